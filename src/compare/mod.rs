@@ -1,0 +1,1 @@
+//! Streaming comparison of an output with the expected one.

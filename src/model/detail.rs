@@ -1,0 +1,82 @@
+//! What explains a failure. Every part is small, as a class holds tens of thousands.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Detail {
+    pub diff: Option<Diff>,
+    /// The start of the program's output, where there is no diff to show it.
+    pub output: Option<Excerpt>,
+    /// Equal for equal wrong outputs, to group students by.
+    pub output_digest: Option<String>,
+    pub stderr: Option<Excerpt>,
+    pub picture: Option<MazePicture>,
+    /// The end of an interactive case's dialogue.
+    pub dialogue: Vec<DialogueLine>,
+    /// A sanitizer's account of a crash: `main.cpp:41: write past the end of a heap array`.
+    pub explanation: Option<String>,
+    /// A checker's words for the staff. Students never see them.
+    pub judge_message: Option<String>,
+}
+
+/// Part of a text, with everything but line ends made printable.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub text: String,
+    /// Whether some of the text was left out.
+    pub cut: bool,
+}
+
+/// A window of two outputs around their first difference, side by side.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Diff {
+    pub rows: Vec<DiffRow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DiffRow {
+    /// False for a line of context.
+    pub differs: bool,
+    pub expected: Option<DiffLine>,
+    pub actual: Option<DiffLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DiffLine {
+    /// From 1.
+    pub number: u64,
+    /// Printable, with invisible characters made visible and `…` where the line was cut.
+    pub text: String,
+    /// The byte ranges of `text` that differ, in order.
+    pub changed: Vec<(u32, u32)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DialogueLine {
+    pub from_program: bool,
+    pub text: String,
+}
+
+/// A cell of a maze as (row, column), both from 1.
+pub type MazeCell = (u32, u32);
+
+/// A maze, or the window of a huge one around the mistake. Cells count in the whole maze.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MazePicture {
+    pub maze_rows: u32,
+    pub maze_columns: u32,
+    /// The window's top-left cell.
+    pub origin: MazeCell,
+    /// The window, a character per cell: `#` blocked, `.` free, or a hexadecimal digit of closed
+    /// doors (N = 8, E = 4, S = 2, W = 1).
+    pub rows: Vec<String>,
+    pub start: MazeCell,
+    pub exit: MazeCell,
+    /// The student's marks (`-`, `|`, `/`, `\`, else a space), shaped like `rows`, or empty.
+    pub student_marks: Vec<String>,
+    /// Routes are polylines, several where one leaves the window. They may end a cell outside it.
+    pub student_route: Vec<Vec<MazeCell>>,
+    pub right_route: Vec<Vec<MazeCell>>,
+    /// Where the student's answer goes wrong.
+    pub faults: Vec<MazeCell>,
+}

@@ -1,0 +1,218 @@
+//! The report: the shape of `report.json`, and all that any other format may know.
+//!
+//! Names and messages may hold any text of a user's. Each format escapes them for itself.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Detail, Excerpt, Limits, Points, Protection, Verdict};
+
+pub const REPORT_SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub schema: u32,
+    pub kind: ReportKind,
+    pub title: String,
+    pub protection: Protection,
+    /// The `--filter` globs. A filtered report is not a whole grade.
+    pub filter: Vec<String>,
+    pub shard: Option<ShardStamp>,
+    /// Where a class came from.
+    pub lms: Option<Lms>,
+    /// For the staff: what in the download belongs to nobody, and the like.
+    pub notes: Vec<String>,
+    pub cases: Vec<CaseInfo>,
+    pub submissions: Vec<SubmissionReport>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReportKind {
+    /// From `run`: one submission.
+    Run,
+    /// From `grade`: a class.
+    Class,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Lms {
+    Moodle,
+    Canvas,
+    Blackboard,
+    Brightspace,
+    /// A plain folder with one entry per student.
+    Folder,
+}
+
+/// Which part of which work a report covers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShardStamp {
+    /// From 1.
+    pub index: u32,
+    pub count: u32,
+    /// Equal in all shards of the same cases, settings and submissions.
+    pub work_digest: String,
+}
+
+/// What is the same about a case for every student.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaseInfo {
+    pub name: String,
+    pub group: Option<String>,
+    pub hidden: bool,
+    pub max_score: Points,
+    /// Null where hidden, as the default output limit tells the case's size.
+    pub limits: Option<Limits>,
+    /// The start of the input, for a case that somebody failed.
+    pub input: Option<Excerpt>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Graded,
+    /// A person must look.
+    #[default]
+    Review,
+    /// On the roster, with nothing handed in.
+    Missing,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SubmissionReport {
+    /// Unique in a report.
+    pub id: String,
+    pub name: String,
+    pub status: Status,
+    /// The automatic part: cases and handed-in outputs, less the findings' penalties.
+    pub score: Option<Points>,
+    pub max_score: Points,
+    /// Why a person must look.
+    pub review_reason: Option<String>,
+    pub findings: Vec<Finding>,
+    /// What the grader chose or mended, such as one of two `main`s. The student sees these.
+    pub notes: Vec<String>,
+    pub builds: Vec<BuildReport>,
+    /// One per entry of `Report::cases` and in that order, or none where nothing was judged.
+    pub cases: Vec<CaseResult>,
+    pub handed_in_outputs: Vec<HandedInOutput>,
+    /// The command that reruns this submission; add `--filter` for one case.
+    pub rerun: Vec<String>,
+    /// The submission's folder as the command's caller would write it, for CI annotations.
+    pub source_folder: Option<String>,
+    pub origin: Origin,
+    /// The whole mark. Only `grade` gives one.
+    pub mark: Option<Mark>,
+    /// Equal for students whose sources are identical. For the staff only.
+    pub source_digest: Option<String>,
+}
+
+/// What the download says of a submission.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The wall-clock time that the download states, in the course's time zone.
+    pub submitted_at: Option<jiff::civil::DateTime>,
+    /// Canvas says that work was late, but not by how much.
+    pub flagged_late: bool,
+    /// Further identifiers that a sheet or a TA may know the student by, such as a user name.
+    pub aliases: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub message: String,
+    /// A rule's penalty stands on its first finding only.
+    pub penalty: Points,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BuildReport {
+    pub language: String,
+    pub files: Vec<String>,
+    /// Null for a program that needs no build.
+    pub command: Option<String>,
+    /// The compiler's first errors, where it failed.
+    pub errors: Option<Excerpt>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A compile error at a line of a student's file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaseResult {
+    pub name: String,
+    pub verdict: Verdict,
+    pub score: Points,
+    pub message: Option<String>,
+    pub cpu_ms: Option<f64>,
+    pub wall_ms: Option<f64>,
+    pub memory_kib: Option<u64>,
+    pub detail: Option<Arc<Detail>>,
+}
+
+/// An output file that the student handed in, checked like a program's output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HandedInOutput {
+    /// The name of the case that it answers.
+    pub case: String,
+    /// Null where the student handed in none.
+    pub file: Option<String>,
+    pub verdict: Verdict,
+    pub score: Points,
+    pub max_score: Points,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub manual: Vec<ManualMark>,
+    pub submitted_at: Option<Timestamp>,
+    pub late: Option<Lateness>,
+    /// The TA's decisions about this student, in words, with their reasons.
+    pub decisions: Vec<String>,
+    /// Null for `review` and `missing`, and while a manual mark is blank.
+    pub grade: Option<Points>,
+    pub max_grade: Points,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ManualMark {
+    pub name: String,
+    pub score: Option<Points>,
+    pub max_score: Points,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lateness {
+    /// Started days after the student's own deadline.
+    pub days: u32,
+    pub penalty: Points,
+}
+
+impl SubmissionReport {
+    /// Whether every case and handed-in output passed and no rule was broken.
+    pub fn passed(&self) -> bool {
+        self.status == Status::Graded
+            && self.findings.is_empty()
+            && self.verdicts().all(Verdict::passed)
+    }
+
+    /// The verdicts of the cases, then of the handed-in outputs.
+    pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        let handed_in = self.handed_in_outputs.iter().map(|output| output.verdict);
+        self.cases.iter().map(|case| case.verdict).chain(handed_in)
+    }
+}

@@ -1,0 +1,62 @@
+//! The verdicts.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Verdict {
+    #[serde(rename = "AC")]
+    Accepted,
+    #[serde(rename = "WA")]
+    WrongAnswer,
+    #[serde(rename = "TLE")]
+    TimeLimit,
+    #[serde(rename = "MLE")]
+    MemoryLimit,
+    #[serde(rename = "OLE")]
+    OutputLimit,
+    #[serde(rename = "RE")]
+    RuntimeError,
+    #[serde(rename = "CE")]
+    CompileError,
+    #[serde(rename = "SKIP")]
+    Skipped,
+    /// The grader or the checker failed. Never a pass, and never the student's fault.
+    #[serde(rename = "JE")]
+    JudgeError,
+}
+
+impl Verdict {
+    pub fn code(self) -> &'static str {
+        self.words().0
+    }
+
+    pub fn meaning(self) -> &'static str {
+        self.words().1
+    }
+
+    pub fn passed(self) -> bool {
+        self == Self::Accepted
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Accepted => ("AC", "accepted"),
+            Self::WrongAnswer => ("WA", "wrong answer"),
+            Self::TimeLimit => ("TLE", "time limit exceeded"),
+            Self::MemoryLimit => ("MLE", "memory limit exceeded"),
+            Self::OutputLimit => ("OLE", "output limit exceeded"),
+            Self::RuntimeError => ("RE", "runtime error"),
+            Self::CompileError => ("CE", "did not compile"),
+            Self::Skipped => ("SKIP", "not run"),
+            Self::JudgeError => ("JE", "the grader or checker failed"),
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.code())
+    }
+}

@@ -1,0 +1,1 @@
+//! The course's rules, checked on the source.

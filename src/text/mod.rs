@@ -1,0 +1,9 @@
+//! Reading users' text files, and showing users' text safely.
+
+mod display;
+mod order;
+mod source;
+
+pub use display::{excerpt, excerpt_of, plural, printable, printable_lines, shell_line};
+pub use order::natural_order;
+pub use source::{Source, TextFile, decoded};

@@ -1,0 +1,35 @@
+//! Natural order: 2 before 10.
+
+use std::cmp::Ordering;
+
+/// A total order that compares runs of digits by value, and letters without regard to case.
+pub fn natural_order(left: &str, right: &str) -> Ordering {
+    pieces(left)
+        .cmp(pieces(right))
+        .then_with(|| left.cmp(right))
+}
+
+/// Each piece is a byte, or a number as `0`, its count of digits and its digits.
+fn pieces(text: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
+    text.as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit())
+        .map(|piece| match piece[0] {
+            b'0'..=b'9' => {
+                let digits = &piece[piece.iter().take_while(|&&digit| digit == b'0').count()..];
+                (b'0', digits.len(), digits)
+            }
+            // A folder's contents stay together.
+            b'/' => (0, 0, &[][..]),
+            byte => (byte.to_ascii_lowercase(), 0, &[][..]),
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_sort_by_value() {
+        let mut names = ["t10", "T3", "t2", "t02", "a-b/1", "a/9", "t"];
+        names.sort_by(|a, b| super::natural_order(a, b));
+        assert_eq!(names, ["a/9", "a-b/1", "t", "t02", "t2", "T3", "t10"]);
+    }
+}

@@ -1,0 +1,149 @@
+//! Streams of bytes that can be read more than once.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::PathBuf;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// Bytes of any size that can be read from the start, again and again.
+pub trait Source {
+    fn open(&self) -> io::Result<Box<dyn BufRead + '_>>;
+}
+
+impl Source for &[u8] {
+    fn open(&self) -> io::Result<Box<dyn BufRead + '_>> {
+        Ok(Box::new(*self))
+    }
+}
+
+impl Source for Vec<u8> {
+    fn open(&self) -> io::Result<Box<dyn BufRead + '_>> {
+        Ok(Box::new(self.as_slice()))
+    }
+}
+
+/// An input or expected file. Unless it is raw, it reads as UTF-8 with no BOM and no CRLF.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TextFile {
+    pub path: PathBuf,
+    pub raw: bool,
+}
+
+impl Source for TextFile {
+    fn open(&self) -> io::Result<Box<dyn BufRead + '_>> {
+        let file = File::open(&self.path).map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", self.path.display()))
+        })?;
+        Ok(if self.raw {
+            Box::new(BufReader::with_capacity(BUFFER_BYTES, file))
+        } else {
+            Box::new(UnixLines::new(decoded(file)))
+        })
+    }
+}
+
+/// Drops a BOM and turns the UTF-16 that it announces into UTF-8. Other bytes pass unchanged.
+pub fn decoded(reader: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(reader)
+}
+
+/// Turns CRLF into LF.
+struct UnixLines<R> {
+    inner: R,
+    buffer: Vec<u8>,
+    unread: std::ops::Range<usize>,
+    /// A chunk ended in CR, and only the next one tells whether it stays.
+    held_return: bool,
+}
+
+impl<R: Read> UnixLines<R> {
+    fn new(inner: R) -> Self {
+        Self {
+            inner,
+            buffer: vec![0; 512],
+            unread: 0..0,
+            held_return: false,
+        }
+    }
+
+    /// Returns false at the end.
+    fn refill(&mut self) -> io::Result<bool> {
+        // Most files are tiny, so the buffer grows with the file.
+        if self.unread.end * 2 > self.buffer.len() {
+            self.buffer
+                .resize((self.buffer.len() * 4).min(BUFFER_BYTES), 0);
+        }
+        let held = usize::from(self.held_return);
+        self.buffer[0] = b'\r';
+        let count = self.inner.read(&mut self.buffer[held..])?;
+        let mut end = held + count;
+        self.held_return = count > 0 && self.buffer[end - 1] == b'\r';
+        end -= usize::from(self.held_return);
+        if let Some(first) = memchr::memchr(b'\r', &self.buffer[..end]) {
+            let mut kept = first;
+            for at in first..end {
+                if !self.buffer[at..end].starts_with(b"\r\n") {
+                    self.buffer[kept] = self.buffer[at];
+                    kept += 1;
+                }
+            }
+            end = kept;
+        }
+        self.unread = 0..end;
+        Ok(count > 0)
+    }
+}
+
+impl<R: Read> BufRead for UnixLines<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.unread.is_empty() && self.refill()? {}
+        Ok(&self.buffer[self.unread.clone()])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.unread.start += count;
+    }
+}
+
+impl<R: Read> Read for UnixLines<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(into)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cleaned(bytes: &[u8]) -> Vec<u8> {
+        let mut clean = Vec::new();
+        UnixLines::new(decoded(bytes))
+            .read_to_end(&mut clean)
+            .unwrap();
+        clean
+    }
+
+    #[test]
+    fn windows_files_read_like_clean_ones() {
+        assert_eq!(cleaned(b"\xef\xbb\xbf1\r\n2\r\n"), b"1\n2\n");
+        assert_eq!(cleaned(b"\xff\xfe1\0\r\0\n\0"), b"1\n");
+        assert_eq!(cleaned(b"\xff a\rb\r"), b"\xff a\rb\r");
+        assert_eq!(cleaned(b""), b"");
+    }
+
+    #[test]
+    fn a_line_end_may_straddle_any_two_chunks() {
+        for padding in 0..7 {
+            let text = "x".repeat(padding) + &"ab\r\r\n".repeat(40_000);
+            assert!(cleaned(text.as_bytes()) == text.replace("\r\n", "\n").as_bytes());
+        }
+    }
+}
