@@ -9,4 +9,5 @@ pub mod model;
 pub mod problems;
 pub mod report;
 pub mod rules;
+pub mod sandbox;
 pub mod text;

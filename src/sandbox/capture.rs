@@ -1,0 +1,215 @@
+//! Runs one job, and takes in what it prints.
+
+use std::fs::File;
+use std::io::{self, BufRead, Write};
+use std::os::fd::OwnedFd;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{MemfdFlags, OFlags, SealFlags};
+use rustix::io::Errno;
+use rustix::pipe::{PipeFlags, pipe_with};
+
+use super::wire::{Activity, Event};
+use super::{Facts, Job, Launcher, Stop};
+use crate::model::Bytes;
+
+/// Most programs end before this, and then the worker wakes only once.
+const QUIET_START: Duration = Duration::from_millis(2);
+/// A program that waits this long is taken to need no core.
+const LONG_WAIT: Duration = Duration::from_millis(30);
+const PIPE_BYTES: usize = 64 << 10;
+const WIDE_PIPE_BYTES: usize = 256 << 10;
+const STDERR_HEAD_BYTES: usize = 64 << 10;
+const STDERR_TAIL_BYTES: usize = 4 << 10;
+
+pub struct Run {
+    pub facts: Facts,
+    pub stderr: Stderr,
+}
+
+/// Both ends of standard error.
+#[derive(Default)]
+pub struct Stderr {
+    pub head: Vec<u8>,
+    /// May overlap `head`.
+    pub tail: Vec<u8>,
+    pub size: Bytes,
+}
+
+impl Write for Stderr {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let room = STDERR_HEAD_BYTES - self.head.len();
+        self.head.extend(&bytes[..bytes.len().min(room)]);
+        self.tail
+            .extend(&bytes[bytes.len().saturating_sub(STDERR_TAIL_BYTES)..]);
+        self.tail
+            .drain(..self.tail.len().saturating_sub(STDERR_TAIL_BYTES));
+        self.size = self.size + Bytes(bytes.len() as u64);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A copy for standard input that can be sought and mapped, has no path and cannot change.
+pub fn sealed_input(content: &mut dyn BufRead) -> io::Result<OwnedFd> {
+    let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
+    let file = File::from(rustix::fs::memfd_create("input", flags)?);
+    let mut size = 0;
+    while let chunk @ [_, ..] = content.fill_buf()? {
+        std::os::unix::fs::FileExt::write_all_at(&file, chunk, size)?;
+        let count = chunk.len();
+        size += count as u64;
+        content.consume(count);
+    }
+    rustix::fs::fcntl_add_seals(
+        &file,
+        SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK,
+    )?;
+    Ok(file.into())
+}
+
+pub fn no_input() -> io::Result<OwnedFd> {
+    Ok(File::open("/dev/null")?.into())
+}
+
+/// The grader's end of a pipe that a program writes to.
+pub(super) struct Outlet {
+    pipe: Option<OwnedFd>,
+    room: u64,
+    buffer: Vec<u8>,
+    pub overflowed: bool,
+}
+
+impl Outlet {
+    pub fn new(most: Bytes) -> io::Result<(Self, OwnedFd)> {
+        let (ours, theirs) = pipe_with(PipeFlags::CLOEXEC)?;
+        rustix::fs::fcntl_setfl(&ours, OFlags::NONBLOCK)?;
+        let buffer = Vec::with_capacity(PIPE_BYTES);
+        Ok((
+            Self {
+                pipe: Some(ours),
+                room: most.0,
+                buffer,
+                overflowed: false,
+            },
+            theirs,
+        ))
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.pipe.is_none()
+    }
+
+    pub fn watch(&self) -> Option<PollFd<'_>> {
+        let pipe = self.pipe.as_ref().filter(|_| !self.overflowed)?;
+        Some(PollFd::new(pipe, PollFlags::IN))
+    }
+
+    /// Passes on all that is there now, up to the bound.
+    pub fn drain(&mut self, into: &mut dyn Write) -> io::Result<()> {
+        while let Some(pipe) = self.pipe.as_ref().filter(|_| !self.overflowed) {
+            self.buffer.clear();
+            match rustix::io::read(pipe, rustix::buffer::spare_capacity(&mut self.buffer)) {
+                Ok(0) => self.pipe = None,
+                Ok(count) => {
+                    let kept = self.room.min(count as u64);
+                    self.overflowed = kept < count as u64;
+                    self.room -= kept;
+                    into.write_all(&self.buffer[..kept as usize])?;
+                    if count < self.buffer.capacity() {
+                        break;
+                    } else if count == PIPE_BYTES {
+                        // Only speed depends on it.
+                        let _ = rustix::pipe::fcntl_setpipe_size(pipe, WIDE_PIPE_BYTES);
+                        self.buffer = Vec::with_capacity(WIDE_PIPE_BYTES);
+                    }
+                }
+                Err(Errno::AGAIN) => break,
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Waits until one of `watched` is ready. An interruption counts as a timeout.
+pub(super) fn wait(watched: &mut [PollFd<'_>], timeout: Option<Duration>) -> io::Result<()> {
+    let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+    match poll(watched, timeout.as_ref()) {
+        Ok(_) | Err(Errno::INTR) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Names the stream that overflowed.
+pub(super) fn note_overflow(facts: &mut Facts, stdout: &Outlet, stderr: &Outlet) {
+    // A program that overflowed is left blocked, so no later reason is its own doing.
+    if stdout.overflowed {
+        facts.stop = Some(Stop::Stdout);
+    } else if stderr.overflowed {
+        facts.stop = Some(Stop::Stderr);
+    }
+}
+
+impl Launcher {
+    pub fn run(&mut self, job: &Job, stdin: OwnedFd, stdout: &mut dyn Write) -> Result<Run> {
+        self.run_noting_wait(job, stdin, stdout, &mut || {})
+    }
+
+    /// Calls `on_long_wait` once, if the program leaves its core idle for a while.
+    pub fn run_noting_wait(
+        &mut self,
+        job: &Job,
+        stdin: OwnedFd,
+        stdout: &mut dyn Write,
+        on_long_wait: &mut dyn FnMut(),
+    ) -> Result<Run> {
+        let (mut out, their_out) = Outlet::new(job.bounds.stdout)?;
+        let (mut err, their_err) = Outlet::new(job.bounds.stderr)?;
+        self.start(job, false, [stdin, their_out, their_err])?;
+        let mut stderr = Stderr::default();
+        let mut on_long_wait = Some(on_long_wait);
+        let mut waiting_since: Option<Instant> = None;
+        let (mut starting, mut cancelled) = (true, false);
+        loop {
+            let socket = self.socket();
+            let mut watched = vec![PollFd::new(&socket, PollFlags::IN)];
+            if std::mem::take(&mut starting) {
+                wait(&mut watched, Some(QUIET_START))?;
+            } else {
+                watched.extend(out.watch().into_iter().chain(err.watch()));
+                wait(
+                    &mut watched,
+                    waiting_since.and(on_long_wait.as_ref()).map(|_| LONG_WAIT),
+                )?;
+            }
+            let has_event = !watched[0].revents().is_empty();
+            let event = has_event.then(|| self.next_event()).transpose()?;
+            out.drain(stdout)
+                .context("cannot keep the program's output")?;
+            err.drain(&mut stderr)?;
+            match event {
+                Some(Event::Done(mut facts)) => {
+                    note_overflow(&mut facts, &out, &err);
+                    return Ok(Run { facts, stderr });
+                }
+                Some(Event::Changed(Activity::Computing)) => waiting_since = None,
+                Some(_) => waiting_since = Some(Instant::now()),
+                None => {}
+            }
+            if waiting_since.is_some_and(|since| since.elapsed() >= LONG_WAIT)
+                && let Some(notify) = on_long_wait.take()
+            {
+                notify();
+            }
+            if (out.overflowed || err.overflowed) && !std::mem::replace(&mut cancelled, true) {
+                self.cancel();
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! What to run, and what came of it.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Bytes, TimeSpan, Usage};
+
+pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    /// The first is the program's path; `PATH` is not searched.
+    pub argv: Vec<OsString>,
+    /// The whole environment. Of two entries with one name, the later counts.
+    pub env: Vec<(String, OsString)>,
+    /// The working folder, and the only place to write.
+    pub folder: PathBuf,
+    /// Files and folders to read and execute, besides the system's.
+    pub read: Vec<PathBuf>,
+    pub bounds: Bounds,
+}
+
+impl Job {
+    /// A job with the small fixed environment.
+    pub fn new(argv: Vec<OsString>, folder: &Path, bounds: Bounds) -> Self {
+        let env: [(&str, OsString); 5] = [
+            ("PATH", SYSTEM_PATH.into()),
+            ("HOME", folder.into()),
+            ("TMPDIR", folder.into()),
+            ("LANG", "C.UTF-8".into()),
+            // The leak checker needs ptrace, which the launcher holds.
+            ("ASAN_OPTIONS", "detect_leaks=0".into()),
+        ];
+        Self {
+            argv,
+            env: env.map(|(name, value)| (name.to_owned(), value)).into(),
+            folder: folder.to_owned(),
+            read: Vec::new(),
+            bounds,
+        }
+    }
+}
+
+/// Past any of these, the whole tree is stopped.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Bounds {
+    pub cpu: Duration,
+    /// Time spent waiting for a core, or for the grader to read, does not count.
+    pub wall: Duration,
+    pub memory: Bytes,
+    pub stack: Bytes,
+    pub stdout: Bytes,
+    pub stderr: Bytes,
+    /// All files in the working folder together.
+    pub disk: Bytes,
+    pub files: u32,
+    /// Processes and threads alive at once.
+    pub tasks: u32,
+}
+
+impl Bounds {
+    /// Roomy in all but the given three.
+    pub fn new(cpu: Duration, memory: Bytes, output: Bytes) -> Self {
+        Self {
+            cpu,
+            wall: cpu * 2 + Duration::from_secs(1),
+            memory,
+            stack: memory,
+            stdout: output,
+            stderr: output.max(Bytes::mib(8)),
+            disk: output.max(Bytes::mib(64)),
+            files: 2000,
+            tasks: 512,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Facts {
+    /// How the first process ended. After a [`Stop`], that is usually the launcher's signal.
+    pub ending: Ending,
+    pub stop: Option<Stop>,
+    pub usage: Usage,
+    /// The stack ran out, or held most of the memory when that ran out.
+    pub stack_overflow: bool,
+    /// The kernel refused an allocation of this size.
+    pub refused_allocation: Option<Bytes>,
+    /// Whether the working folder holds anything.
+    pub left_files: bool,
+}
+
+impl Facts {
+    pub fn succeeded(&self) -> bool {
+        self.stop.is_none() && self.ending == Ending::Exited(0)
+    }
+
+    /// Why the program is no longer running, to follow its name in a sentence.
+    pub fn describe(&self, bounds: &Bounds) -> String {
+        match self.stop {
+            None => self.ending.to_string(),
+            Some(Stop::Cpu) => format!("used more than {} of CPU time", TimeSpan(bounds.cpu)),
+            Some(Stop::Wall) => format!("was still waiting after {}", TimeSpan(bounds.wall)),
+            Some(Stop::Starved) => "got too little of a busy machine to finish".to_owned(),
+            Some(Stop::Memory) => format!("used more than {} of memory", bounds.memory),
+            Some(Stop::Stdout) => format!("printed more than {}", bounds.stdout),
+            Some(Stop::Stderr) => format!("printed more than {} to standard error", bounds.stderr),
+            Some(Stop::Disk) => format!("wrote more than {} to files", bounds.disk),
+            Some(Stop::Files) => format!("made more than {} files", bounds.files),
+            Some(Stop::Tasks) => format!("started more than {} processes or threads", bounds.tasks),
+            Some(Stop::Cancelled) => "was stopped".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Exited(u8),
+    Signalled(i32),
+    /// `execve` failed with this error number.
+    NotStarted(i32),
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(status) => write!(f, "ended with exit status {status}"),
+            Self::NotStarted(errno) => {
+                write!(
+                    f,
+                    "could not start: {}",
+                    std::io::Error::from_raw_os_error(errno)
+                )
+            }
+            Self::Signalled(signal) => {
+                let name = signal_hook::low_level::signal_name(signal);
+                let name = name.map_or_else(|| format!("signal {signal}"), str::to_owned);
+                let cause = match signal {
+                    libc::SIGSEGV => {
+                        "crashed with a segmentation fault: it used memory that is not its own"
+                    }
+                    libc::SIGBUS => "crashed with a bus error: it used memory that is not there",
+                    libc::SIGABRT => {
+                        "aborted, as after a failed assertion or an uncaught exception"
+                    }
+                    libc::SIGFPE => "crashed on arithmetic, such as a division by zero",
+                    libc::SIGILL | libc::SIGTRAP => {
+                        "crashed on an illegal instruction, as when a function ends without returning its value"
+                    }
+                    _ => "was ended by a signal",
+                };
+                write!(f, "{cause} ({name})")
+            }
+        }
+    }
+}
+
+/// Why the tree was stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stop {
+    Cpu,
+    Wall,
+    /// Within its bounds, but only because it hardly got to run.
+    Starved,
+    Memory,
+    Stdout,
+    Stderr,
+    Disk,
+    Files,
+    Tasks,
+    Cancelled,
+}

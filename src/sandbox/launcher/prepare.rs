@@ -1,0 +1,105 @@
+//! Turns a fresh process into a launcher, with nothing of the grader's for a program to inherit.
+
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::{io, mem, ptr};
+
+use anyhow::{Context, Result};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::thread::{CapabilitySet, CapabilitySets};
+
+use crate::sandbox::syscall::syscall;
+
+const MOST_OPEN_FILES: u64 = 4096;
+
+/// Returns a descriptor that is readable when a child changes state.
+pub fn become_launcher() -> Result<OwnedFd> {
+    // SAFETY: nothing in this process owns a descriptor above 2 yet. Before Linux 5.9 this fails,
+    // and there is no sandbox either.
+    let _ = unsafe { syscall(libc::SYS_close_range, [3, u32::MAX as usize, 0]) };
+    // With no terminal, Ctrl-C reaches the grader alone, and the launcher stays to tidy up.
+    rustix::process::setsid().context("setsid")?;
+    rustix::thread::set_name(c"launcher").context("prctl(PR_SET_NAME)")?;
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))
+        .context("prctl(PR_SET_CHILD_SUBREAPER)")?;
+    rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
+    // One byte, as the kernel ignores a limit of 0 when it pipes cores to a crash reporter.
+    for (resource, wanted) in [(Resource::Core, 1), (Resource::Nofile, MOST_OPEN_FILES)] {
+        let most = Some(within_hard_limit(resource, wanted));
+        setrlimit(
+            resource,
+            Rlimit {
+                current: most,
+                maximum: most,
+            },
+        )
+        .context("setrlimit")?;
+    }
+    // SAFETY: this process has one thread and relies on no handler; the set is initialised before
+    // it is read; and the new descriptor has no other owner.
+    unsafe {
+        for signal in 1..=libc::SIGRTMAX() {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        let mut blocked = mem::zeroed();
+        libc::sigemptyset(&mut blocked);
+        libc::sigaddset(&mut blocked, libc::SIGCHLD);
+        libc::sigprocmask(libc::SIG_SETMASK, &blocked, ptr::null_mut());
+        match libc::signalfd(-1, &blocked, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) {
+            -1 => Err(io::Error::last_os_error()).context("signalfd"),
+            signals => Ok(OwnedFd::from_raw_fd(signals)),
+        }
+    }
+}
+
+pub fn within_hard_limit(resource: Resource, wanted: u64) -> u64 {
+    getrlimit(resource)
+        .maximum
+        .map_or(wanted, |hard| hard.min(wanted))
+}
+
+/// With no new privileges, not even root gets its capabilities back from `execve`.
+pub fn drop_privileges() -> Result<()> {
+    rustix::thread::set_no_new_privs(true).context("prctl(PR_SET_NO_NEW_PRIVS)")?;
+    let none = CapabilitySet::empty();
+    let sets = CapabilitySets {
+        effective: none,
+        permitted: none,
+        inheritable: none,
+    };
+    rustix::thread::set_capabilities(None, sets).context("capset")
+}
+
+/// Linux counts the launcher's peak into each program's, so this gives back the pages of code that
+/// start-up touched and resets the peak. If it fails, only tiny programs look larger.
+pub fn shrink() {
+    extern "C" fn release(object: *mut libc::dl_phdr_info, _: usize, _: *mut libc::c_void) -> i32 {
+        // SAFETY: the loader passes a valid description of a loaded object. Segments that were
+        // never writable equal their file, so the kernel reads them back when they are next used.
+        unsafe {
+            let object = &*object;
+            let page = rustix::param::page_size();
+            for segment in std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) {
+                let start = (object.dlpi_addr + segment.p_vaddr) as usize;
+                let (first, end) = (
+                    start.next_multiple_of(page),
+                    (start + segment.p_memsz as usize) / page * page,
+                );
+                if segment.p_type == libc::PT_LOAD
+                    && segment.p_flags & libc::PF_W == 0
+                    && first < end
+                {
+                    libc::madvise(first as *mut _, end - first, libc::MADV_DONTNEED);
+                }
+            }
+        }
+        0
+    }
+    let peak = rustix::fs::open(
+        "/proc/self/clear_refs",
+        rustix::fs::OFlags::WRONLY,
+        rustix::fs::Mode::empty(),
+    );
+    // SAFETY: the callback only reads what the loader hands it.
+    unsafe { libc::dl_iterate_phdr(Some(release), ptr::null_mut()) };
+    let _ = peak.and_then(|peak| rustix::io::write(peak, b"5"));
+}

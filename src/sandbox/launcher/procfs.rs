@@ -1,0 +1,81 @@
+//! What `/proc` says about a process. One that has just ended reads as nothing.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+
+use crate::model::Bytes;
+
+fn read(task: i32, file: &str) -> String {
+    String::from_utf8_lossy(&fs::read(format!("/proc/{task}/{file}")).unwrap_or_default())
+        .into_owned()
+}
+
+/// The number on the line that starts with `label`.
+fn field(text: &str, label: &str) -> Option<u64> {
+    let rest = text.lines().find_map(|line| line.strip_prefix(label))?;
+    rest.split_whitespace().next()?.parse().ok()
+}
+
+fn listed(folder: String) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// The process of a thread that this launcher traces.
+pub fn process_of_tracee(task: i32) -> Option<i32> {
+    let status = read(task, "status");
+    let is_ours = field(&status, "TracerPid:")? == u64::from(std::process::id());
+    is_ours.then_some(field(&status, "Tgid:")? as i32)
+}
+
+pub fn threads(process: i32) -> impl Iterator<Item = i32> {
+    listed(format!("/proc/{process}/task"))
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+pub fn children(task: i32) -> Vec<i32> {
+    let list = read(task, &format!("task/{task}/children"));
+    list.split_whitespace()
+        .filter_map(|child| child.parse().ok())
+        .collect()
+}
+
+/// Whether a thread is on a core or waits for one.
+pub fn is_runnable(task: i32) -> bool {
+    let stat = read(task, &format!("task/{task}/stat"));
+    stat.rsplit_once(") ")
+        .is_some_and(|(_, rest)| rest.starts_with('R'))
+}
+
+pub fn resident(task: i32) -> Bytes {
+    let pages = read(task, "statm")
+        .split(' ')
+        .nth(1)
+        .and_then(|pages| pages.parse::<u64>().ok());
+    Bytes(pages.unwrap_or(0) * rustix::param::page_size() as u64)
+}
+
+/// Resident memory, with each shared page divided among those who share it.
+pub fn proportional(task: i32) -> Bytes {
+    field(&read(task, "smaps_rollup"), "Pss:").map_or_else(|| resident(task), Bytes::kib)
+}
+
+pub fn stack_size(task: i32) -> Bytes {
+    Bytes::kib(field(&read(task, "status"), "VmStk:").unwrap_or(0))
+}
+
+/// The number and first four arguments of the system call that a thread is blocked in.
+pub fn blocked_in(task: i32) -> Option<(i64, [u64; 4])> {
+    let line = read(task, "syscall");
+    let mut words = line.split(' ');
+    let number = words.next()?.parse().ok()?;
+    let mut argument = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
+    Some((number, [argument()?, argument()?, argument()?, argument()?]))
+}
+
+/// The inode and size of each open file on `device` that no longer has a name.
+pub fn nameless_files(task: i32, device: u64) -> impl Iterator<Item = (u64, Bytes)> {
+    listed(format!("/proc/{task}/fd"))
+        .filter_map(|entry| fs::metadata(entry.path()).ok())
+        .filter(move |file| file.nlink() == 0 && file.dev() == device)
+        .map(|file| (file.ino(), Bytes(file.size())))
+}

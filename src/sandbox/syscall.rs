@@ -1,0 +1,58 @@
+//! Raw system calls that pass the launcher's own filter.
+//!
+//! The filter lets through any call whose unused sixth argument is a random key. Only the
+//! launcher's memory holds that key, and `execve` leaves none of it to a program.
+
+use std::arch::asm;
+use std::ffi::c_long;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustix::io::Errno;
+
+pub static KEY: AtomicU64 = AtomicU64::new(0);
+
+/// Touches no `errno`, so a child that shares the launcher's memory may call it.
+///
+/// # Safety
+/// The arguments must be valid for the call.
+pub unsafe fn syscall<const N: usize>(number: c_long, given: [usize; N]) -> Result<usize, Errno> {
+    const { assert!(N <= 5) };
+    let mut args = [0; 5];
+    args[..N].copy_from_slice(&given);
+    let key = KEY.load(Ordering::Relaxed);
+    let result: isize;
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: this is the kernel's calling convention, and the caller vouches for the arguments.
+    unsafe {
+        asm!("syscall", inlateout("rax") number as isize => result,
+            in("rdi") args[0], in("rsi") args[1], in("rdx") args[2], in("r10") args[3],
+            in("r8") args[4], in("r9") key, lateout("rcx") _, lateout("r11") _, options(nostack));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: this is the kernel's calling convention, and the caller vouches for the arguments.
+    unsafe {
+        asm!("svc 0", in("x8") number, inlateout("x0") args[0] => result, in("x1") args[1],
+            in("x2") args[2], in("x3") args[3], in("x4") args[4], in("x5") key, options(nostack));
+    }
+    match result {
+        -4095..0 => Err(Errno::from_raw_os_error(-result as i32)),
+        _ => Ok(result as usize),
+    }
+}
+
+pub fn kill(pid: i32, signal: i32) -> Result<usize, Errno> {
+    // SAFETY: the call takes no pointers.
+    unsafe { syscall(libc::SYS_kill, [pid as usize, signal as usize]) }
+}
+
+pub fn chmod(path: &std::path::Path, mode: u32) -> Result<usize, Errno> {
+    rustix::path::Arg::into_with_c_str(path, |path| {
+        let args = [
+            libc::AT_FDCWD as usize,
+            path.as_ptr() as usize,
+            mode as usize,
+        ];
+        // SAFETY: the path is a C string that outlives the call.
+        unsafe { syscall(libc::SYS_fchmodat, args) }
+    })
+}
