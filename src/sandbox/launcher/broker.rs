@@ -173,9 +173,11 @@ fn signal_group(
     let named = tasks
         .iter()
         .filter(|&(task, &process)| *task == process && is_named(process));
-    named.fold(Err(Errno::SRCH), |result, (&process, _)| {
-        kill(process, signal).or(result)
-    })
+    let mut result = Err(Errno::SRCH);
+    for (&process, _) in named {
+        result = kill(process, signal).or(result);
+    }
+    result
 }
 
 fn c_path(file: &Pinned) -> Result<CString, Errno> {

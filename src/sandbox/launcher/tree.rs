@@ -82,8 +82,9 @@ impl<'a> Tree<'a> {
         loop {
             if !is_killed || !self.traced {
                 self.look_for_untraced();
-                self.processes()
-                    .for_each(|process| drop(kill(process, libc::SIGKILL)));
+                for process in self.processes() {
+let _ = kill(process, libc::SIGKILL);
+}
                 is_killed = true;
             }
             let Ok(Some((task, ended))) = next_with_news(true) else {
@@ -159,9 +160,9 @@ impl<'a> Tree<'a> {
                 self.borrowers.insert(child);
             }),
             libc::PTRACE_EVENT_VFORK_DONE => {
-                task.new_task()
-                    .into_iter()
-                    .for_each(|child| drop(self.borrowers.remove(&child)));
+                if let Ok(child) = task.new_task() {
+self.borrowers.remove(&child);
+}
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return task.leave_stopped(),
             libc::PTRACE_EVENT_STOP => {}
