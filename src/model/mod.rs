@@ -1,6 +1,7 @@
 //! Plain data that every other module shares.
 
 mod detail;
+mod language;
 mod limits;
 mod redact;
 mod report;
@@ -8,6 +9,7 @@ mod units;
 mod verdict;
 
 pub use detail::*;
+pub use language::*;
 pub use limits::*;
 pub use report::*;
 pub use units::*;

@@ -1,0 +1,172 @@
+//! A case, and how it is judged.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::compare::Comparison;
+use crate::model::{Bytes, Limits, Points};
+use crate::problems::{CheckOptions, Problem};
+use crate::text::TextFile;
+
+pub(super) const LEAST_DEFAULT_OUTPUT_LIMIT: Bytes = Bytes::mib(8);
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub name: String,
+    pub input: TextFile,
+    pub expected: Option<TextFile>,
+    pub group: Option<String>,
+    pub hidden: bool,
+    pub max_score: Points,
+    pub limits: Limits,
+    /// Cases with the same number are all or nothing together: those after the first failure may
+    /// be skipped without changing the score.
+    pub chain: Option<usize>,
+    pub args: Vec<String>,
+    /// More files for the working folder, each with its relative name there.
+    pub files: Vec<(String, PathBuf)>,
+    pub exit_status: u8,
+    /// Students hand in this case's `NAME.out`, which is worth this much.
+    pub handed_in_points: Option<Points>,
+    /// Shared by the cases that have the same.
+    pub judging: Arc<Judging>,
+}
+
+#[derive(Debug)]
+pub struct Judging {
+    pub problem: Option<Problem>,
+    pub checker: Checker,
+    pub interactor: Option<Validator>,
+    /// A plain file name, as is `output_file`.
+    pub input_file: Option<String>,
+    pub output_file: Option<String>,
+    pub program: ProgramChoice,
+    pub input_validators: Vec<HelperProgram>,
+}
+
+#[derive(Debug)]
+pub enum Checker {
+    Compare(Comparison),
+    BuiltIn(Problem, CheckOptions),
+    Program(Validator),
+    InteractorDecides,
+}
+
+/// A program of the staff's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HelperProgram {
+    /// A source file, a binary or a folder.
+    pub path: PathBuf,
+    pub args: Vec<String>,
+    /// The exit status by which it accepts or succeeds.
+    pub success: u8,
+}
+
+/// A checker program or an interactor.
+#[derive(Clone, Debug)]
+pub struct Validator {
+    pub program: HelperProgram,
+    pub protocol: Protocol,
+}
+
+/// How a program is called, and how it gives its verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    Testlib,
+    Kattis,
+}
+
+/// Which files make the program.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ProgramChoice {
+    /// Globs on the student's files; empty takes all.
+    pub sources: Vec<String>,
+    pub supplied: Vec<SuppliedFile>,
+}
+
+/// A file of the assignment's that joins the build and replaces the student's copy.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SuppliedFile {
+    pub name: String,
+    pub path: PathBuf,
+    pub language: SuppliedFor,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SuppliedFor {
+    Any,
+    Language(String),
+    /// The languages that have no files of their own.
+    Default,
+}
+
+impl Protocol {
+    pub(super) fn success(self) -> u8 {
+        match self {
+            Self::Testlib => 0,
+            Self::Kattis => 42,
+        }
+    }
+}
+
+impl Validator {
+    pub(super) fn new(path: PathBuf, args: Vec<String>, protocol: Protocol) -> Self {
+        let success = protocol.success();
+        Self { program: HelperProgram { path, args, success }, protocol }
+    }
+}
+
+impl Judging {
+    pub(super) fn needs_expected(&self) -> bool {
+        matches!(self.checker, Checker::Compare(_) | Checker::Program(_))
+    }
+
+    /// The staff's programs and files that it uses.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let checker = match &self.checker {
+            Checker::Program(checker) => Some(checker),
+            _ => None,
+        };
+        let validators = checker.into_iter().chain(&self.interactor);
+        (validators.map(|validator| &validator.program))
+            .chain(&self.input_validators)
+            .map(|program| &program.path)
+            .chain(self.program.supplied.iter().map(|file| &file.path))
+    }
+}
+
+/// Gives equal judgings one allocation, so that what is prepared for one serves all its cases.
+#[derive(Debug, Default)]
+pub(super) struct JudgingPool(HashMap<String, Arc<Judging>>);
+
+impl JudgingPool {
+    pub fn share(&mut self, judging: Judging) -> Arc<Judging> {
+        // Tolerances are floats, which have no hash; their text is exact.
+        let shared = self.0.entry(format!("{judging:?}"));
+        shared.or_insert_with(|| Arc::new(judging)).clone()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.values().flat_map(|judging| judging.paths())
+    }
+}
+
+impl Case {
+    /// The output limit where none is set, which leaves room for a large answer.
+    pub(super) fn default_output_limit(&self) -> Result<Bytes> {
+        let mut size = Bytes(0);
+        for file in [&self.input].into_iter().chain(&self.expected) {
+            let facts = fs::metadata(&file.path);
+            let facts = facts.with_context(|| format!("cannot read {}", file.path.display()))?;
+            size = size + Bytes(facts.len());
+        }
+        Ok(LEAST_DEFAULT_OUTPUT_LIMIT.max(size + size))
+    }
+}
