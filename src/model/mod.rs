@@ -3,6 +3,7 @@
 mod detail;
 mod language;
 mod limits;
+mod obstacle;
 mod redact;
 mod report;
 mod units;
@@ -11,6 +12,7 @@ mod verdict;
 pub use detail::*;
 pub use language::*;
 pub use limits::*;
+pub use obstacle::*;
 pub use report::*;
 pub use units::*;
 pub use verdict::*;

@@ -1,0 +1,24 @@
+//! From a submission's files to a program that can run: choosing, building and caching.
+
+mod build;
+mod cache;
+mod choose;
+mod compiler_errors;
+mod executable;
+mod language;
+mod locate;
+mod make;
+mod outline;
+mod plan;
+mod precompiled;
+mod program;
+mod recipes;
+mod sanitizer;
+mod self_test;
+
+pub use build::{BuildOutcome, Builder, Built};
+pub use cache::cache_folder;
+pub use language::Language;
+pub use locate::Toolchain;
+pub use plan::{Plan, Sources};
+pub use program::Program;
