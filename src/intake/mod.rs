@@ -1,1 +1,93 @@
 //! From archives and LMS downloads to submissions.
+//!
+//! [`read_class`] only lists who handed in what. [`gather`] later copies one student's work, so
+//! that a damaged upload costs only that student a review.
+
+mod archive;
+mod class;
+mod entry;
+mod gather;
+mod kinds;
+mod names;
+#[cfg(test)]
+mod testing;
+mod upload;
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+pub use archive::{UnpackLimits, extract};
+pub use class::{Class, read_class};
+pub use gather::{Gathered, gather};
+pub use upload::Upload;
+
+#[derive(Debug, thiserror::Error)]
+pub enum IntakeError {
+    /// The upload's doing: it is damaged, encrypted, too large, empty or ambiguous.
+    #[error("{0}")]
+    Review(String),
+    /// The grader's or the machine's doing, such as a full disk.
+    #[error(transparent)]
+    Fault(anyhow::Error),
+}
+
+/// Runs [`extract`] on an archive, into a folder that exists.
+pub type Unpack<'a> =
+    dyn Fn(&Path, &Path, UnpackLimits) -> Result<Vec<String>, IntakeError> + Sync + 'a;
+
+/// Whether an absolute, canonical path belongs to the assignment and must not be copied.
+pub type IsPrivate<'a> = dyn Fn(&Path) -> bool + Sync + 'a;
+
+impl IntakeError {
+    fn damaged(cause: impl Display) -> Self {
+        Self::Review(format!(
+            "it is damaged or cut short ({cause}); pack and hand it in again"
+        ))
+    }
+
+    fn encrypted() -> Self {
+        Self::Review("it is encrypted; pack it again without a password".into())
+    }
+
+    fn stray_link(link: &str) -> Self {
+        Self::Review(format!(
+            "{link} is a link to something outside the upload; put the real thing in its place"
+        ))
+    }
+
+    /// Only the operating system's errors are the machine's; a decoder's have no number.
+    fn reading(error: io::Error) -> Self {
+        match error.raw_os_error() {
+            Some(libc::EACCES) => {
+                Self::Review("it may not be read; give it read permission".into())
+            }
+            // A damaged offset makes a seek fail with EINVAL.
+            None | Some(libc::EINVAL) => Self::damaged(error),
+            Some(_) => Self::Fault(anyhow::Error::new(error).context("cannot read the upload")),
+        }
+    }
+
+    fn writing(name: &str, path: &Path, error: io::Error) -> Self {
+        match error.raw_os_error() {
+            Some(libc::EEXIST | libc::EISDIR | libc::ENOTDIR) => Self::Review(format!(
+                "a file and a folder share a name in {name}; rename one of them"
+            )),
+            Some(libc::ENAMETOOLONG | libc::EILSEQ) => {
+                Self::Review(format!("{name} cannot be a file's name here; rename it"))
+            }
+            _ => Self::Fault(anyhow::Error::new(error).context(format!(
+                "cannot write {}; check that its disk has room and is writable",
+                path.display()
+            ))),
+        }
+    }
+
+    /// Says which file the error is about.
+    fn about(self, name: &str) -> Self {
+        match self {
+            Self::Review(reason) => Self::Review(format!("{name}: {reason}")),
+            Self::Fault(error) => Self::Fault(error.context(name.to_owned())),
+        }
+    }
+}

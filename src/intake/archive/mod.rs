@@ -1,0 +1,140 @@
+//! Unpacking one archive, whatever it is called.
+
+mod rar;
+mod seven_zip;
+mod sink;
+mod tar;
+#[cfg(test)]
+mod tests;
+pub(super) mod zip;
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use flate2::read::GzDecoder;
+use serde::{Deserialize, Serialize};
+
+use self::sink::{Owner, Sink};
+use super::IntakeError;
+use crate::model::Bytes;
+
+/// How much of a file [`Format::of`] needs. A compressed tar header fits in it.
+pub(super) const HEAD_BYTES: u64 = 2048;
+
+/// The most that a 7z or rar decoder may take: room for the largest dictionary that their own
+/// programs choose unasked.
+const DECODER_MEMORY: Bytes = Bytes::mib(400);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnpackLimits {
+    /// Of all files together, unpacked.
+    pub bytes: Bytes,
+    /// Files, folders and links.
+    pub entries: usize,
+}
+
+impl UnpackLimits {
+    pub const SUBMISSION: Self = Self {
+        bytes: Bytes::mib(256),
+        entries: 20_000,
+    };
+    pub const CLASS: Self = Self {
+        bytes: Bytes::mib(32 << 10),
+        entries: 500_000,
+    };
+
+    pub(super) fn check(self, bytes: u64, entries: usize) -> Result<(), IntakeError> {
+        let excess = if bytes > self.bytes.0 {
+            self.bytes.to_string()
+        } else if entries > self.entries {
+            format!("{} files and folders", self.entries)
+        } else {
+            return Ok(());
+        };
+        Err(IntakeError::Review(format!(
+            "it holds more than {excess}; leave out what is not needed"
+        )))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Zip,
+    Rar,
+    SevenZip,
+    Tar,
+    TarGz,
+}
+
+impl Format {
+    pub fn of(head: &[u8]) -> Option<Self> {
+        let is_tar = |head: &[u8]| matches!(head.get(257..263), Some(b"ustar\0" | b"ustar "));
+        match head {
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [b'P', b'K', 7, 8, ..] => {
+                Some(Self::Zip)
+            }
+            _ if head.starts_with(b"Rar!\x1a\x07") => Some(Self::Rar),
+            _ if head.starts_with(b"7z\xbc\xaf\x27\x1c") => Some(Self::SevenZip),
+            [0x1f, 0x8b, ..] => {
+                let mut start = [0; 263];
+                GzDecoder::new(head).read_exact(&mut start).ok()?;
+                is_tar(&start).then_some(Self::TarGz)
+            }
+            _ => is_tar(head).then_some(Self::Tar),
+        }
+    }
+
+    /// Leaves the file at its start.
+    pub fn of_file(mut file: &File) -> io::Result<Option<Self>> {
+        let mut head = Vec::new();
+        file.rewind()?;
+        file.take(HEAD_BYTES).read_to_end(&mut head)?;
+        file.rewind()?;
+        Ok(Self::of(&head))
+    }
+}
+
+/// Unpacks one level of a student's archive into an empty folder, and returns notes.
+///
+/// It starts no thread, and only creates plain files and folders below `into`. A reason for a
+/// review does not name the archive, which only the caller knows.
+pub fn extract(
+    archive: File,
+    into: &Path,
+    limits: UnpackLimits,
+) -> Result<Vec<String>, IntakeError> {
+    unpack(archive, Sink::new(into, limits, Owner::Student))
+}
+
+/// Like [`extract`], but what one student's folder holds does not stop the class.
+pub(super) fn extract_class(archive: File, into: &Path) -> Result<Vec<String>, IntakeError> {
+    unpack(archive, Sink::new(into, UnpackLimits::CLASS, Owner::Class))
+}
+
+fn unpack(archive: File, mut sink: Sink) -> Result<Vec<String>, IntakeError> {
+    let format = Format::of_file(&archive).map_err(IntakeError::reading)?;
+    let decode = || {
+        match format {
+        Some(Format::Zip) => zip::unpack(archive, &mut sink),
+        Some(Format::Rar) => rar::unpack(archive, &mut sink),
+        Some(Format::SevenZip) => seven_zip::unpack(archive, &mut sink),
+        Some(Format::Tar) => tar::unpack(io::BufReader::new(archive), &mut sink),
+        Some(Format::TarGz) => tar::unpack(GzDecoder::new(archive), &mut sink),
+        None => Err(IntakeError::Review(
+            "it is not a zip, rar, 7z, tar or tar.gz archive, or its start is damaged; pack it again as a zip"
+                .into(),
+        )),
+    }
+    };
+    let decoded = catch_unwind(AssertUnwindSafe(decode))
+        .unwrap_or_else(|_| Err(IntakeError::damaged("its decoder gave up")));
+    sink.finish(decoded)
+}
+
+fn unsupported(what: impl std::fmt::Display) -> IntakeError {
+    IntakeError::Review(format!(
+        "it is packed in a way that cannot be opened ({what}); pack it again as one plain zip"
+    ))
+}

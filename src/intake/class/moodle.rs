@@ -1,0 +1,30 @@
+//! Moodle: `Ada Example_4711_assignsubmission_file`, then `/`, `_/` or `_` and the file's name.
+
+use super::claim::{Claim, Role};
+use crate::intake::entry::Entry;
+
+pub fn claims(entries: &[Entry]) -> Vec<Option<Claim>> {
+    entries.iter().map(|entry| claim(&entry.name)).collect()
+}
+
+fn claim(entry_name: &str) -> Option<Claim> {
+    let (owner, rest) = entry_name.split_once("_assignsubmission_")?;
+    let (plugin, file) = rest.split_once(['_', '/']).unwrap_or((rest, ""));
+    let owner = owner.trim_end_matches('_');
+    let (name, id) = match owner.rsplit_once('_') {
+        Some((name, id)) if id.bytes().all(|byte| byte.is_ascii_digit()) => (name, id),
+        // The default group has no number.
+        _ => (owner, owner),
+    };
+    (!id.is_empty()).then(|| Claim {
+        id: id.to_owned(),
+        name: name.to_owned(),
+        // A group and a participant may have the same number.
+        key: owner.to_owned(),
+        role: match plugin {
+            "onlinetext" => Role::Typed("online text".into()),
+            _ => Role::Work(file.to_owned()),
+        },
+        ..Claim::default()
+    })
+}

@@ -1,0 +1,113 @@
+//! Canvas renames a file that was uploaded before: `Main.java` becomes `Main-1.java`.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::work::Work;
+use crate::intake::{IntakeError, kinds, names};
+use crate::text::decoded;
+
+/// How much of each source is searched for the names of the others.
+const SEARCHED_BYTES: u64 = 256 << 10;
+
+static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
+    let uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+    let endings = r"(?:\.[A-Za-z0-9+]+)*";
+    Regex::new(&format!(r"^(.+?)-({uuid}|[1-9]\d?)({endings})$")).expect("the pattern is valid")
+});
+
+/// Returns the names that it replaced.
+pub fn restore(work: &mut Work) -> Result<Vec<String>, IntakeError> {
+    let suffixed: Vec<_> = (work.files.keys())
+        .filter(|name| !name.contains('/') && SUFFIXED.is_match(name))
+        .collect();
+    if suffixed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let texts = source_texts(work)?;
+    let mut claimants: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for name in suffixed {
+        let is_referred_to = |candidate: &str| {
+            let mut others = texts.iter().filter(|(other, _)| *other != name);
+            others.any(|(_, text)| mentions(text, candidate))
+        };
+        if let Some(original) = original(name, is_referred_to) {
+            claimants.entry(original).or_default().push(name.clone());
+        }
+    }
+    let (mut restored, mut replaced) = (Vec::new(), Vec::new());
+    for (original, names) in claimants {
+        // `part-1.c` beside `part-2.c` or `part.c` is the student's own numbering.
+        if let [name] = names.as_slice()
+            && !work.files.contains_key(&original)
+            && let Some(data) = work.files.remove(name)
+        {
+            restored.push(format!("{name} as {original}"));
+            replaced.push(name.clone());
+            work.files.insert(original, data);
+        }
+    }
+    if !restored.is_empty() {
+        let restored = names::some_of(restored);
+        work.notes
+            .push(format!("Canvas's numbering was undone: read {restored}"));
+    }
+    Ok(replaced)
+}
+
+fn source_texts(work: &Work) -> Result<Vec<(&String, String)>, IntakeError> {
+    const MOST_FILES: usize = 200;
+    let is_text =
+        |name: &str| kinds::is_source(name) || name.to_ascii_lowercase().starts_with("makefile");
+    let files = work.files.iter().filter(|(name, _)| is_text(name));
+    let texts = files.take(MOST_FILES).map(|(name, data)| {
+        let bytes = data.head(SEARCHED_BYTES).map_err(|e| e.about(name))?;
+        let mut text = Vec::new();
+        let read = decoded(bytes.as_slice()).read_to_end(&mut text);
+        read.map_err(IntakeError::reading)?;
+        Ok((name, String::from_utf8_lossy(&text).into_owned()))
+    });
+    texts.collect()
+}
+
+/// Also as JavaScript's `'./util-2'` and a Makefile's `util-2.o`.
+fn mentions(text: &str, name: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    let stem = names::stem(name);
+    text.match_indices(stem).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + stem.len()..]);
+        let goes_on_with = |ending: &str| {
+            let rest = after.strip_prefix(ending);
+            rest.is_some_and(|rest| !rest.starts_with(is_in_name))
+        };
+        !before.ends_with(is_in_name)
+            && (goes_on_with(&name[stem.len()..])
+                || (kinds::is_source(name) && goes_on_with(".o"))
+                || (before.ends_with("./") && after.starts_with(['"', '\''])))
+    })
+}
+
+/// The name that the student gave to the file, where that is not `name`.
+fn original(name: &str, is_referred_to: impl Fn(&str) -> bool) -> Option<String> {
+    let strip = |name: &String| {
+        let found = SUFFIXED.captures(name)?;
+        Some(format!("{}{}", &found[1], &found[3]))
+    };
+    // A file that was fetched from Canvas and uploaded again has several suffixes.
+    let candidates: Vec<_> = std::iter::successors(Some(name.to_owned()), strip).collect();
+    let suffix = SUFFIXED.captures(name)?.get(2)?.as_str();
+    let chosen = if names::ending(name) == "java" {
+        // No class has a `-` in its name.
+        candidates.last()
+    } else if let Some(referred) = candidates.iter().find(|name| is_referred_to(name)) {
+        Some(referred)
+    } else {
+        // From 8 on Canvas adds a UUID instead.
+        let is_canvas_suffix = suffix.parse::<u8>().map_or(true, |number| number < 8);
+        candidates.get(1).filter(|_| is_canvas_suffix)
+    };
+    chosen.filter(|chosen| *chosen != name).cloned()
+}

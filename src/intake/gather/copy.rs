@@ -1,0 +1,109 @@
+//! Writing the tidy copy.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use super::work::Work;
+use crate::intake::entry::Data;
+use crate::intake::{IntakeError, kinds, names};
+use crate::text::decoded;
+
+/// Writes the files below `root`, and returns their digest.
+pub fn write(work: &mut Work, root: &Path) -> Result<String, IntakeError> {
+    let make_folder = |name: &str| {
+        let place = root.join(name);
+        fs::create_dir_all(&place).map_err(|error| IntakeError::writing(name, &place, error))
+    };
+    let mut digest = blake3::Hasher::new();
+    let mut converted = Vec::new();
+    let mut last_folder = None;
+    for (name, data) in &work.files {
+        let folder = names::folder_of(name);
+        if last_folder.replace(folder) != Some(folder) {
+            make_folder(folder)?;
+        }
+        let copied = copy(name, data, &root.join(name)).map_err(|error| error.about(name))?;
+        // Whether a source has run bits says only where it was packed.
+        let runs = copied.executable && (!kinds::is_source(name) || names::ending(name) == "sh");
+        digest.update(name.as_bytes());
+        digest.update(&[0, u8::from(runs)]);
+        digest.update(copied.digest.as_bytes());
+        if copied.was_utf16 {
+            converted.push(name);
+        }
+    }
+    if work.files.keys().any(|name| kinds::is_makefile(name)) {
+        let is_free =
+            |folder: &&String| !names::prefixes(folder).any(|p| work.files.contains_key(p));
+        for folder in work.folders.iter().filter(is_free) {
+            make_folder(folder)?;
+            digest.update(folder.as_bytes());
+            digest.update(b"/\0");
+        }
+    }
+    if !converted.is_empty() {
+        let converted = names::some_of(converted);
+        work.notes
+            .push(format!("Converted from UTF-16 to UTF-8: {converted}"));
+    }
+    Ok(digest.finalize().to_hex().to_string())
+}
+
+struct Copied {
+    digest: blake3::Hash,
+    executable: bool,
+    was_utf16: bool,
+}
+
+fn copy(name: &str, data: &Data, place: &Path) -> Result<Copied, IntakeError> {
+    data.read(|content| {
+        let mut head = Vec::with_capacity(4);
+        let read = content.take(4).read_to_end(&mut head);
+        read.map_err(IntakeError::reading)?;
+        // An LMS keeps no run bits.
+        let executable = data.executable || head == b"\x7fELF";
+        let is_text = kinds::is_source(name) || kinds::is_makefile(name);
+        let marked = encoding_rs::Encoding::for_bom(&head).filter(|_| is_text);
+        let mut content = head.as_slice().chain(content);
+        let digest = match marked {
+            Some(_) => to_file(&mut decoded(content), name, place, executable)?,
+            None => to_file(&mut content, name, place, executable)?,
+        };
+        Ok(Copied {
+            digest,
+            executable,
+            was_utf16: marked.is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8),
+        })
+    })
+}
+
+/// Returns the digest. Unlike `io::copy`, it tells a damaged upload from a full disk.
+pub fn to_file(
+    content: &mut dyn Read,
+    name: &str,
+    place: &Path,
+    executable: bool,
+) -> Result<blake3::Hash, IntakeError> {
+    let unwritable = |error| IntakeError::writing(name, place, error);
+    let mut file = OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(if executable { 0o755 } else { 0o644 })
+        .open(place)
+        .map_err(unwritable)?;
+    let mut digest = blake3::Hasher::new();
+    let mut buffer = [0; 32 << 10];
+    loop {
+        match content.read(&mut buffer) {
+            Ok(0) => return Ok(digest.finalize()),
+            Ok(count) => {
+                digest.update(&buffer[..count]);
+                file.write_all(&buffer[..count]).map_err(unwritable)?;
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(IntakeError::reading(error)),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Litter that is known by what lies around it. A wrong guess here would cost a student marks,
+//! so whatever may be the student's own stays.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::work::Work;
+use crate::intake::{kinds, names};
+
+/// Files that CMake and Cargo put at the top of a folder that they own.
+const BUILD_MARKERS: [&str; 2] = ["CMakeCache.txt", "CACHEDIR.TAG"];
+
+/// Reports, outputs and data, which may lie in `out/` or beside the program that read them.
+const HANDED_IN_ENDINGS: [&str; 11] = [
+    "pdf", "doc", "docx", "odt", "md", "txt", "in", "out", "ans", "csv", "dat",
+];
+
+pub fn remove(work: &mut Work) {
+    let skips_packages = kinds::has_too_many_packages(work.files.keys().map(String::as_str));
+    let litter = work.files.keys().filter_map(|name| {
+        let shown = match kinds::package_folder(name) {
+            Some(packages) => skips_packages.then_some(packages),
+            None => kinds::environment_part(name, |path| work.files.contains_key(path))
+                .or_else(|| kinds::is_object_or_backup(name).then_some(name)),
+        };
+        Some((name.clone(), shown?.to_owned()))
+    });
+    leave_out(litter.collect(), work);
+    leave_out(tool_output(work), work);
+}
+
+/// Takes each file with the name under which the note lists it.
+fn leave_out(litter: Vec<(String, String)>, work: &mut Work) {
+    for (name, shown) in litter {
+        work.files.remove(&name);
+        work.left_out.insert(shown);
+    }
+}
+
+/// What build and editor folders hold, where the program lies outside them.
+fn tool_output(work: &Work) -> Vec<(String, String)> {
+    let mut by_folder: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut outside = HashSet::new();
+    let own_files = work.files.keys();
+    for name in own_files.filter(|name| kinds::package_folder(name).is_none()) {
+        // A folder that holds everything is a wrapper, even if it is called `release`.
+        let tool_folder = names::prefixes(names::folder_of(name))
+            .find(|folder| kinds::is_tool_folder(folder) && !holds_everything(folder, work));
+        match tool_folder {
+            Some(folder) => by_folder.entry(folder).or_default().push(name),
+            None => drop(outside.insert(names::file_name(name))),
+        }
+    }
+    // A shell script only builds or starts the program.
+    let is_program = |name: &&str| kinds::is_source(name) && names::ending(name) != "sh";
+    if !outside.iter().any(is_program) {
+        return Vec::new();
+    }
+    let has_makefile = outside.iter().any(|name| kinds::is_makefile(name));
+    let is_new = |name: &str| !outside.contains(names::file_name(name));
+    let mut litter = Vec::new();
+    for (folder, files) in by_folder {
+        let is_marked = BUILD_MARKERS
+            .iter()
+            .any(|marker| work.files.contains_key(&names::join(folder, marker)));
+        if !is_marked
+            && files
+                .iter()
+                .any(|name| kinds::is_source(name) && is_new(name))
+        {
+            continue;
+        }
+        let stays = |name: &str| {
+            let is_included = has_makefile && !is_marked && names::ending(name) == "mk";
+            is_included || (is_new(name) && may_be_handed_in(name))
+        };
+        let all_go = !files.iter().any(|name| stays(name));
+        let going = files.into_iter().filter(|name| !stays(name));
+        litter.extend(going.map(|name| (name.into(), if all_go { folder } else { name }.into())));
+    }
+    litter
+}
+
+fn holds_everything(folder: &str, work: &Work) -> bool {
+    let ends = [work.files.first_key_value(), work.files.last_key_value()];
+    let mut ends = ends.into_iter().flatten();
+    ends.all(|(name, _)| names::below(folder, name).is_some())
+}
+
+fn may_be_handed_in(path: &str) -> bool {
+    let name = names::file_name(path);
+    HANDED_IN_ENDINGS.contains(&names::ending(name).as_str())
+        && !["a.out", "CMakeCache.txt"].contains(&name)
+        && !name.ends_with(".FileListAbsolute.txt")
+}

@@ -1,0 +1,200 @@
+//! One student's files as a list of names.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::litter;
+use crate::intake::entry::{Content, Data, Entry};
+use crate::intake::{IntakeError, IsPrivate, UnpackLimits, kinds, names};
+use crate::model::Bytes;
+use crate::text::natural_order;
+
+/// Build folders are listed before they are left out, so more may be listed than kept.
+const LISTING: UnpackLimits = UnpackLimits {
+    entries: 100_000,
+    ..UnpackLimits::SUBMISSION
+};
+
+#[derive(Default)]
+pub struct Work {
+    pub files: BTreeMap<String, Data>,
+    /// Empty ones too: a Makefile may write to `bin/` without making it.
+    pub folders: BTreeSet<String>,
+    pub left_out: BTreeSet<String>,
+    pub notes: Vec<String>,
+    /// The size of all that was listed, build folders included.
+    pub listed: Bytes,
+}
+
+impl Work {
+    /// Lists all below `parts`, without litter and with links resolved.
+    pub fn list(parts: &[Entry], is_private: &IsPrivate) -> Result<Self, IntakeError> {
+        let mut lister = Lister {
+            work: Self::default(),
+            links: BTreeMap::new(),
+            entry_count: 0,
+            is_private,
+        };
+        for part in parts {
+            if part.content.disk_path().is_some_and(is_private) {
+                return Err(IntakeError::Review(
+                    "the upload is one of the assignment's own files or folders; keep submissions apart from them".into(),
+                ));
+            }
+            lister.visit(&part.name, &part.content, None)?;
+        }
+        let Lister {
+            mut work, links, ..
+        } = lister;
+        for link in links.keys() {
+            if kinds::environment_part(link, |path| work.files.contains_key(path)).is_some() {
+                continue;
+            }
+            match names::follow(link, &links).and_then(|path| work.files.get(&path)) {
+                Some(data) => work.add(link.clone(), data.clone())?,
+                // Without it the build would fail, through no fault in the program.
+                None if kinds::is_source(link) => return Err(IntakeError::stray_link(link)),
+                None => drop(work.left_out.insert(format!("{link} (a link)"))),
+            }
+        }
+        work.listed = Bytes(work.bytes());
+        litter::remove(&mut work);
+        Ok(work)
+    }
+
+    fn add(&mut self, name: String, data: Data) -> Result<(), IntakeError> {
+        match self.files.get(&name) {
+            None => drop(self.files.insert(name, data)),
+            Some(twin) if are_equal(twin, &data).map_err(|error| error.about(&name))? => {}
+            Some(_) => {
+                return Err(IntakeError::Review(format!(
+                    "two different files are called {name}; keep the one that counts"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let sizes = self.files.values().map(|data| data.size);
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = (&String, &Data)> {
+        self.files.iter().filter(|(name, _)| kinds::is_source(name))
+    }
+
+    pub fn has_sources(&self) -> bool {
+        self.sources().next().is_some()
+    }
+
+    /// The files and folders at the top.
+    pub fn top_names(&self) -> Vec<String> {
+        let tops = self.files.keys().filter_map(|n| names::prefixes(n).next());
+        let mut tops: Vec<_> = tops.collect();
+        tops.sort_by(|a, b| natural_order(a, b));
+        tops.dedup();
+        tops.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Removes the folders that hold everything, and returns them.
+    pub fn strip_wrapper(&mut self) -> String {
+        let (Some(first), Some(last)) = (self.files.keys().next(), self.files.keys().next_back())
+        else {
+            return String::new();
+        };
+        // A Python package's modules import each other by its name.
+        let is_package = |folder| self.files.contains_key(&names::join(folder, "__init__.py"));
+        let wrapper = names::prefixes(names::folder_of(first))
+            .take_while(|folder| names::below(folder, last).is_some() && !is_package(folder))
+            .last()
+            .unwrap_or_default()
+            .to_owned();
+        if !wrapper.is_empty() {
+            let stripped = |name: &str| names::below(&wrapper, name).map(str::to_owned);
+            self.folders = self.folders.iter().filter_map(|f| stripped(f)).collect();
+            self.files = std::mem::take(&mut self.files)
+                .into_iter()
+                .filter_map(|(name, data)| Some((stripped(&name)?, data)))
+                .collect();
+        }
+        wrapper
+    }
+
+    pub fn all_notes(&self) -> Vec<String> {
+        let mut notes = self.notes.clone();
+        if !self.left_out.is_empty() {
+            notes.push(format!("Left out: {}", names::some_of(&self.left_out)));
+        }
+        notes
+    }
+}
+
+pub fn are_equal(left: &Data, right: &Data) -> Result<bool, IntakeError> {
+    let digest = |data: &Data| {
+        UnpackLimits::SUBMISSION.check(data.size, 0)?;
+        data.read(|content| {
+            let mut hasher = blake3::Hasher::new();
+            let read = hasher.update_reader(content);
+            Ok(read.map_err(IntakeError::reading)?.finalize())
+        })
+    };
+    Ok(left.size == right.size && digest(left)? == digest(right)?)
+}
+
+struct Lister<'a> {
+    work: Work,
+    links: BTreeMap<String, String>,
+    entry_count: usize,
+    is_private: &'a IsPrivate<'a>,
+}
+
+impl Lister<'_> {
+    /// `top` is the folder on disk that the names are relative to.
+    fn visit(
+        &mut self,
+        name: &str,
+        content: &Content,
+        top: Option<&Path>,
+    ) -> Result<(), IntakeError> {
+        self.entry_count += 1;
+        let listed = LISTING.check(0, self.entry_count);
+        listed.map_err(|error| error.about("the upload"))?;
+        if let Some(litter) = kinds::litter_in(name) {
+            self.work.left_out.insert(litter.to_owned());
+            return Ok(());
+        }
+        let name = names::storable(name)?;
+        match content {
+            Content::File(data) => self.work.add(name, data.clone())?,
+            Content::Link(target) => {
+                let target = match top.and_then(|top| target.strip_prefix(top).ok()) {
+                    Some(inside) => {
+                        Path::new(&"../".repeat(name.matches('/').count())).join(inside)
+                    }
+                    None => target.clone(),
+                };
+                self.links.insert(name, target.to_string_lossy().into());
+            }
+            Content::Special => {
+                let described = format!("{name} (a pipe or device)");
+                self.work.left_out.insert(described);
+            }
+            Content::Folder(_) | Content::ZippedFolder(_) => {
+                let (top, shown) = match name.as_str() {
+                    "" => (content.disk_path(), "the upload"),
+                    name => (top, name),
+                };
+                for child in content.children().map_err(|error| error.about(shown))? {
+                    if !child.content.disk_path().is_some_and(self.is_private) {
+                        self.visit(&names::join(&name, &child.name), &child.content, top)?;
+                    }
+                }
+                if !name.is_empty() {
+                    self.work.folders.insert(name);
+                }
+            }
+        }
+        Ok(())
+    }
+}

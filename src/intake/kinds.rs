@@ -1,0 +1,115 @@
+//! What a file or folder is, going by its name.
+
+use super::names::{ending, file_name, folder_of, join, prefixes};
+
+/// A `node_modules` with more files is left out.
+const MOST_PACKAGE_FILES: usize = 2000;
+
+/// Wider than the built-in languages, because an assignment can add its own.
+#[rustfmt::skip]
+const SOURCE_ENDINGS: &[&str] = &[
+    "c", "h", "cc", "cp", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "inl", "ipp", "tpp", "tcc",
+    "inc", "py", "py3", "pyw", "java", "js", "mjs", "cjs", "ts", "rs", "go", "cs", "kt", "scala",
+    "swift", "m", "rb", "pl", "php", "lua", "r", "jl", "hs", "ml", "rkt", "scm", "lisp", "clj", "erl",
+    "ex", "exs", "dart", "zig", "nim", "pas", "f", "f90", "adb", "ads", "s", "asm", "sh", "sql",
+];
+
+#[rustfmt::skip]
+const ARCHIVE_ENDINGS: &[&str] = &["zip", "zipx", "rar", "7z", "tar", "tgz", "txz", "tbz", "tbz2"];
+
+/// Formats that are zip files inside.
+#[rustfmt::skip]
+const ZIPPED_DOCUMENT_ENDINGS: &[&str] = &[
+    "docx", "docm", "dotx", "xlsx", "xlsm", "pptx", "pptm", "ppsx", "vsdx", "xps", "oxps", "odt",
+    "ods", "odp", "odg", "pages", "numbers", "key", "epub", "hwpx", "xmind", "mlx", "slx", "ggb",
+    "sb3", "jar", "war", "ear", "aar", "apk", "whl", "egg", "pyz", "npz", "pt", "pth", "keras",
+    "nupkg", "vsix", "kmz", "3mf",
+];
+
+#[rustfmt::skip]
+const LITTER_NAMES: &[&str] = &[
+    "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".svn", ".hg", ".vs", ".metadata",
+    ".gradle", ".history", ".cache", ".ccls-cache", "__pycache__", ".mypy_cache", ".pytest_cache",
+    ".ruff_cache", ".ipynb_checkpoints", "site-packages", "CMakeFiles", "DerivedData",
+];
+
+#[rustfmt::skip]
+const LITTER_ENDINGS: &[&str] = &[
+    "o", "obj", "class", "pyc", "gch", "pch", "ipch", "pdb", "ilk", "idb", "tlog", "suo", "sdf", "ncb",
+    "gcda", "gcno", "swp", "swo",
+];
+
+const LITTER_FOLDER_ENDINGS: &[&str] = &["dsym", "xcodeproj", "xcworkspace"];
+
+pub fn is_source(path: &str) -> bool {
+    SOURCE_ENDINGS.contains(&ending(path).as_str())
+}
+
+pub fn is_makefile(path: &str) -> bool {
+    let name = file_name(path);
+    name.eq_ignore_ascii_case("makefile") || name == "GNUmakefile"
+}
+
+pub fn is_named_like_archive(path: &str) -> bool {
+    let before_ending = path.rsplit_once('.').map_or("", |(before, _)| before);
+    let ending_of_path = ending(path);
+    ARCHIVE_ENDINGS.contains(&ending_of_path.as_str())
+        || (["gz", "xz", "bz2", "zst"].contains(&ending_of_path.as_str())
+            && ending(before_ending) == "tar")
+}
+
+pub fn is_zipped_document(path: &str) -> bool {
+    ZIPPED_DOCUMENT_ENDINGS.contains(&ending(path).as_str())
+}
+
+/// The start of `path` that is litter whatever else the upload holds.
+pub fn litter_in(path: &str) -> Option<&str> {
+    prefixes(path).find(|prefix| {
+        let name = file_name(prefix);
+        LITTER_NAMES.contains(&name)
+            || ["._", ".#", "~$"].iter().any(|s| name.starts_with(s))
+            || name.ends_with(":Zone.Identifier")
+            || LITTER_FOLDER_ENDINGS.contains(&ending(name).as_str())
+    })
+}
+
+/// For files only: a student's folder may well be called `hw.class` or `ada.o`.
+pub fn is_object_or_backup(path: &str) -> bool {
+    path.ends_with('~') || LITTER_ENDINGS.contains(&ending(path).as_str())
+}
+
+/// The `node_modules` that `path` lies in.
+pub fn package_folder(path: &str) -> Option<&str> {
+    prefixes(path).find(|prefix| file_name(prefix) == "node_modules")
+}
+
+pub fn has_too_many_packages<'a>(paths: impl Iterator<Item = &'a str>) -> bool {
+    let mut packaged = paths.filter_map(package_folder);
+    packaged.nth(MOST_PACKAGE_FILES).is_some()
+}
+
+/// A folder that tools fill, but where students also keep their sources.
+pub fn is_tool_folder(path: &str) -> bool {
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "bin", "obj", "out", "build", "dist", "target", "debug", "release", "x64", "x86", ".vscode",
+        ".idea", ".settings", "nbproject",
+    ];
+    let name = file_name(path).to_ascii_lowercase();
+    NAMES.contains(&name.as_str()) || name.starts_with("cmake-build-")
+}
+
+/// The part of a Python virtual environment that `path` lies in. The environment's own folder is
+/// no such part, as students keep their programs there.
+pub fn environment_part(path: &str, exists: impl Fn(&str) -> bool) -> Option<&str> {
+    #[rustfmt::skip]
+    const PARTS: &[&str] = &[
+        "bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", "share", "etc", "pyvenv.cfg",
+    ];
+    prefixes(path).find(|prefix| {
+        let folder = folder_of(prefix);
+        PARTS.contains(&file_name(prefix))
+            && (matches!(file_name(folder), "venv" | ".venv")
+                || exists(&join(folder, "pyvenv.cfg")))
+    })
+}

@@ -1,0 +1,68 @@
+//! What one student handed in, not yet opened.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, bail};
+
+use super::entry::{Content, Entry};
+use super::names;
+use crate::model::{Lms, Origin};
+
+#[derive(Clone, Debug)]
+pub struct Upload {
+    /// Unique in a class.
+    pub id: String,
+    pub name: String,
+    pub origin: Origin,
+    /// What was chosen or left out in the download, such as earlier attempts.
+    pub notes: Vec<String>,
+    pub(super) lms: Lms,
+    /// The files under the names that they were handed in with, or why there are none to grade.
+    pub(super) parts: Result<Vec<Entry>, String>,
+    /// The parts lie in the grader's scratch folder, where nothing is the assignment's.
+    pub(super) is_unpacked: bool,
+}
+
+impl Upload {
+    /// A file, folder or archive. A link is followed here, as the caller named it.
+    pub fn from_path(path: &Path) -> anyhow::Result<Self> {
+        let unreadable = || format!("cannot read the submission {}", path.display());
+        let real = fs::canonicalize(path).with_context(unreadable)?;
+        let metadata = fs::metadata(&real).with_context(unreadable)?;
+        let name = path.file_name().or(real.file_name()).unwrap_or_default();
+        let name = names::relative(&name.to_string_lossy());
+        let content = Content::on_disk(real, &metadata).with_context(unreadable)?;
+        if matches!(content, Content::Special) {
+            bail!(
+                "{} is a pipe or a device; name a file, a folder or an archive",
+                path.display()
+            );
+        }
+        Ok(Self::of_entry(Entry { name, content }))
+    }
+
+    /// A student who is known only by the name of a file or folder.
+    pub(super) fn of_entry(mut entry: Entry) -> Self {
+        let id = if entry.content.is_folder() {
+            std::mem::take(&mut entry.name)
+        } else {
+            names::stem(&entry.name).to_owned()
+        };
+        Self {
+            name: id.clone(),
+            id,
+            origin: Origin::default(),
+            notes: Vec::new(),
+            lms: Lms::Folder,
+            parts: match entry.content {
+                Content::Link(_) => Err(format!(
+                    "{} is a link, and links out of a class are not followed; put a copy in its place",
+                    entry.name
+                )),
+                _ => Ok(vec![entry]),
+            },
+            is_unpacked: false,
+        }
+    }
+}
