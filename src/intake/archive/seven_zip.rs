@@ -59,6 +59,7 @@ fn explain(error: Error) -> IntakeError {
         Error::MaxMemLimited { .. } => {
             unsupported(format!("it needs over {DECODER_MEMORY} of memory"))
         }
+        Error::Other(cause) => IntakeError::damaged(cause),
         error => IntakeError::damaged(error),
     }
 }

@@ -122,7 +122,8 @@ fn an_encrypted_zip_is_named_as_such() {
 fn an_encrypted_rar_is_named_as_such() {
     let desk = Desk::new();
     let mut rar4 = rar(ArchiveVersion::Rar29, &[("main.c", MAIN)]);
-    let (file_header, password_flag) = (20, 0x04);
+    let (name_offset, password_flag) = (32, 0x04);
+    let file_header = memchr::memmem::find(&rar4, b"main.c").unwrap() - name_offset;
     rar4[file_header + 3] |= password_flag;
     let end = file_header + usize::from(rar4[file_header + 5]);
     let crc = crc32(&rar4[file_header + 2..end]);
