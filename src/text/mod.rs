@@ -3,7 +3,9 @@
 mod display;
 mod order;
 mod source;
+mod spreadsheet;
 
 pub use display::{excerpt, excerpt_of, plural, printable, printable_lines, shell_line};
 pub use order::natural_order;
 pub use source::{Source, TextFile, decoded};
+pub use spreadsheet::spreadsheet_text;

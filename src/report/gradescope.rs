@@ -1,0 +1,91 @@
+//! Gradescope's `results.json`.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::plain;
+use super::words::{self, MOST_EXPLAINED};
+use crate::model::{Points, Report, Verdict};
+
+#[derive(Serialize)]
+struct Results {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<Points>,
+    output: String,
+    /// The default format would interpret a student's HTML.
+    output_format: &'static str,
+    test_output_format: &'static str,
+    test_name_format: &'static str,
+    tests: Vec<Test>,
+}
+
+#[derive(Serialize)]
+struct Test {
+    name: String,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<Points>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_score: Option<Points>,
+    output: String,
+}
+
+/// Writes a run's report as it is given, so redact it first. A `review` gets no score anywhere.
+pub fn write_gradescope(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let [submission] = &report.submissions[..] else {
+        let cause = "Gradescope's results.json holds one submission; use `autograde run`";
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+    };
+    let score = words::score(submission);
+    let test = |name: &str, verdict: Verdict, earned, most, output| Test {
+        name: words::one_line(name).into_owned(),
+        status: if verdict.passed() { "passed" } else { "failed" },
+        score: score.and(Some(earned)),
+        max_score: score.and(Some(most)),
+        output,
+    };
+    let mut tests = Vec::new();
+    let mut explained = 0;
+    for judged in words::judged(report, submission) {
+        let (result, most) = (judged.result, judged.case.max_score);
+        let output = if words::is_failure(result.verdict) && explained < MOST_EXPLAINED {
+            explained += 1;
+            plain::case_text(judged)?
+        } else {
+            words::lines(words::message(result)).into_owned()
+        };
+        tests.push(test(
+            &result.name,
+            result.verdict,
+            result.score,
+            most,
+            output,
+        ));
+    }
+    for output in &submission.handed_in_outputs {
+        let name = format!("Handed-in output for {}", output.case);
+        let message = output
+            .message
+            .as_deref()
+            .unwrap_or(output.verdict.meaning());
+        let message = words::lines(message).into_owned();
+        tests.push(test(
+            &name,
+            output.verdict,
+            output.score,
+            output.max_score,
+            message,
+        ));
+    }
+    let results = Results {
+        score,
+        output: plain::outline_text(report, submission)?,
+        output_format: "text",
+        test_output_format: "text",
+        test_name_format: "text",
+        tests,
+    };
+    serde_json::to_writer_pretty(&mut *out, &results)?;
+    writeln!(out)
+}

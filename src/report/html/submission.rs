@@ -1,0 +1,239 @@
+//! One submission: its score, what concerns all cases, the failures, and then every case.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use maud::{Markup, html};
+
+use super::{Text, badge, case, meter, partial, put, quoted, tone};
+use crate::model::{BuildReport, Mark, Points, Report, Status, SubmissionReport, Verdict};
+use crate::report::words::{self, Judged, MOST_EXPLAINED};
+use crate::text::plural;
+
+/// The failures that start unfolded.
+const MOST_OPEN: usize = 3;
+/// Beyond this, a square per case is no longer a picture.
+const MOST_SQUARES: usize = 120;
+
+pub fn write(
+    report: &Report,
+    submission: &SubmissionReport,
+    staff_notes: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    put(heading(report, submission), out)?;
+    put(preamble(report, submission, staff_notes), out)?;
+    let mut failures = words::failures(report, submission);
+    failures.retain(|it| !it.is_withheld());
+    failures.truncate(MOST_EXPLAINED);
+    if !failures.is_empty() {
+        put(html! { h2 { "What went wrong" } }, out)?;
+    }
+    for (position, &judged) in failures.iter().enumerate() {
+        put(case::card(judged, submission, position < MOST_OPEN), out)?;
+    }
+    put(handed_in_outputs(submission), out)?;
+    let explained = failures.iter().map(|it| it.index).collect();
+    put(table(report, submission, &explained), out)?;
+    let built = submission.builds.iter().filter(|it| it.errors.is_none());
+    put(html! { @for it in built { (build(it)) } }, out)
+}
+
+fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
+    let mood = match submission.status {
+        Status::Graded if submission.passed() => "good",
+        Status::Graded => "bad",
+        Status::Review | Status::Missing => "warn",
+    };
+    let grade = words::grade(report, submission).zip(submission.mark.as_ref());
+    let figure = match (grade, words::score(submission)) {
+        (Some((grade, mark)), _) => Some(("Grade", grade, mark.max_grade)),
+        (None, Some(score)) if submission.mark.is_some() => {
+            Some(("Automatic part", score, submission.max_score))
+        }
+        (None, score) => score.map(|score| ("Score", score, submission.max_score)),
+    };
+    let mut others = words::tally(submission.cases.iter().map(|it| it.verdict));
+    others.remove(&Verdict::Accepted);
+    html! {
+        header.top.(mood) {
+            div {
+                h1 { (Text(&report.title)) }
+                p.quiet { (Text(&words::who(submission))) }
+            }
+            @if let Some((label, earned, most)) = figure {
+                p.score { small { (label) } b { (earned) } " / " (most) }
+            } @else {
+                p.score.none { @if submission.status == Status::Missing { "Nothing handed in" } @else { "No score yet" } }
+            }
+            @if !submission.cases.is_empty() {
+                div.outcome {
+                    @if submission.cases.len() <= MOST_SQUARES {
+                        div.squares aria-hidden="true" {
+                            @for result in &submission.cases { i.(tone(result.verdict)) title=(Text(&result.name)) {} }
+                        }
+                    }
+                    p {
+                        strong { (words::passed(submission)) }
+                        @for (verdict, count) in others { " · " (verdict.meaning()) ": " (count) }
+                        @if !submission.findings.is_empty() {
+                            " · " (plural(submission.findings.len(), "finding")) " against the rules"
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn preamble(report: &Report, submission: &SubmissionReport, staff_notes: &[String]) -> Markup {
+    let notes: Vec<_> = staff_notes.iter().chain(&submission.notes).collect();
+    html! {
+        (partial(report))
+        @if submission.status == Status::Review {
+            div.callout.warn {
+                p { strong { "A person has to look at this submission before it gets a score." } }
+                p.message { (Text(words::review_reason(submission))) }
+            }
+        }
+        @if !notes.is_empty() {
+            ul.callout { @for note in notes { li.message { (Text(note)) } } }
+        }
+        @if let Some(it) = &submission.mark { (mark(report, submission, it)) }
+        @for it in submission.builds.iter().filter(|it| it.errors.is_some()) { (build(it)) }
+        @if !submission.findings.is_empty() {
+            h2 { "Rules of the assignment" }
+            @for finding in &submission.findings {
+                p.callout.bad {
+                    @if let Some(place) = words::place(finding) { code { (Text(&place)) } " " }
+                    (Text(&finding.message)) " "
+                    span.quiet { "(" (Text(&finding.rule)) ")" }
+                    @if finding.penalty > Points::ZERO { " " strong { "−" (words::points(finding.penalty)) } }
+                }
+            }
+        }
+    }
+}
+
+fn mark(report: &Report, submission: &SubmissionReport, mark: &Mark) -> Markup {
+    let has_parts = !mark.manual.is_empty() || mark.late.is_some();
+    let row = |label: &str, earned: Option<Points>, most: Points| {
+        html! {
+            tr {
+                th scope="row" { (Text(label)) }
+                td.number {
+                    @if let Some(earned) = earned { (earned) " / " (most) }
+                    @else { span.quiet { "not yet marked (out of " (most) ")" } }
+                }
+            }
+        }
+    };
+    html! {
+        @if has_parts && submission.status == Status::Graded {
+            h2 { "How the grade is made up" }
+            div.sheet { table {
+                tbody {
+                    (row("Automatic part", words::score(submission), submission.max_score))
+                    @for item in &mark.manual { (row(&item.name, item.score, item.max_score)) }
+                    @if let Some(late) = &mark.late {
+                        tr {
+                            th scope="row" { "Late by " (plural(late.days as usize, "day")) }
+                            td.number { @if late.penalty > Points::ZERO { "−" (late.penalty) } }
+                        }
+                    }
+                }
+                tfoot { (row("Grade", words::grade(report, submission), mark.max_grade)) }
+            } }
+        }
+        @for decision in &mark.decisions {
+            p.callout.message { strong { "Decided by the staff: " } (Text(decision)) }
+        }
+    }
+}
+
+fn build(build: &BuildReport) -> Markup {
+    html! {
+        h2 { @if build.errors.is_some() { "The program did not compile" } @else { "The program" } }
+        div.card.body.bad[build.errors.is_some()] {
+            p {
+                @for file in &build.files { code { (Text(file)) } " " }
+                span.quiet { "(" (Text(&build.language)) ")" }
+            }
+            @if let Some(command) = &build.command { pre.command { (Text(command)) } }
+            @if let Some(errors) = &build.errors { (quoted(errors)) }
+        }
+    }
+}
+
+fn handed_in_outputs(submission: &SubmissionReport) -> Markup {
+    let scored = words::score(submission).is_some();
+    html! {
+        @if !submission.handed_in_outputs.is_empty() {
+            h2 { "Output files that were handed in" }
+            div.sheet { table {
+                thead { tr { th { "Verdict" } th.wide { "Case" } @if scored { th.number { "Points" } } } }
+                @for output in &submission.handed_in_outputs {
+                    tr {
+                        td { (badge(output.verdict)) }
+                        td {
+                            (Text(&output.case)) " "
+                            @if let Some(file) = &output.file { code { (Text(file)) } }
+                            @else { span.quiet { "(no file)" } }
+                            @if let Some(message) = &output.message { p.quiet.message { (Text(message)) } }
+                        }
+                        @if scored { td.number { (output.score) " / " (output.max_score) } }
+                    }
+                }
+            } }
+        }
+    }
+}
+
+fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<usize>) -> Markup {
+    let scored = words::score(submission).is_some();
+    let mut cases: Vec<Judged> = words::judged(report, submission).collect();
+    cases.sort_by_key(|it| it.result.verdict.passed());
+    let mut told = None;
+    html! {
+        @if !cases.is_empty() {
+            h2 { "All cases" }
+            div.sheet { table.cases {
+                thead { tr {
+                    th { "Verdict" } th.wide { "Case" }
+                    @if scored { th.number { "Points" } }
+                    th.number { "CPU time" } th.number { "Memory" }
+                } }
+                @for judged in &cases {
+                    @let (result, limits) = (judged.result, judged.case.limits);
+                    @let has_card = explained.contains(&judged.index);
+                    tr id=[(!has_card && !result.verdict.passed()).then(|| case::anchor(judged.index))] {
+                        td { (badge(result.verdict)) }
+                        td {
+                            @if has_card { a href={ "#" (case::anchor(judged.index)) } { (Text(&result.name)) } }
+                            @else { (Text(&result.name)) }
+                            @if judged.case.hidden { " " span.tag { "hidden" } }
+                            // What many cases in a row have in common is said once.
+                            @if let Some(message) = result.message.as_ref().filter(|it| !has_card && told.replace(*it) != Some(*it)) {
+                                p.quiet.message { (Text(message)) }
+                            }
+                        }
+                        @if scored { td.number { (result.score) " / " (judged.case.max_score) } }
+                        td.number { @if let Some(cpu) = words::cpu(result) {
+                            (cpu) @if let Some(limits) = limits { (meter(cpu.0.div_duration_f64(limits.time))) }
+                        } }
+                        td.number { @if let Some(memory) = words::memory(result) {
+                            (memory) @if let Some(limits) = limits { (meter(memory.0 as f64 / limits.memory.0 as f64)) }
+                        } }
+                    }
+                }
+            } }
+            p.quiet.legend {
+                @for verdict in words::tally(cases.iter().map(|it| it.result.verdict)).keys() {
+                    b { (verdict.code()) } ": " (verdict.meaning()) ". "
+                }
+                "A bar shows how much of the limit was used. "
+                @if cases.iter().any(Judged::is_withheld) { "A hidden case shows only its verdict and points." }
+            }
+        }
+    }
+}

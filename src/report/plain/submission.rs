@@ -1,0 +1,171 @@
+//! One submission as text.
+
+use std::fmt::Write;
+use std::io;
+
+use super::case;
+use super::printer::{BAD, BOLD, DIM, GOOD, INDENT, Length, Printer, WARNING};
+use crate::model::{Report, Status, SubmissionReport, Verdict};
+use crate::report::words::{self, MOST_EXPLAINED};
+use crate::text::plural;
+
+const SHORT_EXPLAINED: usize = 5;
+const SHORT_FAILURES: usize = 25;
+const SHORT_LIST: usize = 20;
+
+pub fn write(
+    report: &Report,
+    submission: &SubmissionReport,
+    printer: &mut Printer,
+) -> io::Result<()> {
+    preamble(submission, printer)?;
+    let failures = words::failures(report, submission);
+    let mut to_explain = printer.most(SHORT_EXPLAINED).min(MOST_EXPLAINED);
+    printer.list(&failures, SHORT_FAILURES, |printer, &judged| {
+        if to_explain == 0 || judged.result.detail.is_none() {
+            return case::headline(judged, printer);
+        }
+        to_explain -= 1;
+        printer.gap();
+        case::explained(judged, printer)?;
+        printer.gap();
+        Ok(())
+    })?;
+    let outputs = submission.handed_in_outputs.iter();
+    let wrong: Vec<_> = outputs.filter(|it| !it.verdict.passed()).collect();
+    printer.list(&wrong, SHORT_LIST, |printer, output| {
+        let name = format!("handed-in output for {}", output.case);
+        let message = output
+            .message
+            .as_deref()
+            .unwrap_or(output.verdict.meaning());
+        printer.verdict(output.verdict).put(BOLD, &name);
+        printer.text("  ").paragraph(message)
+    })?;
+    printer.gap();
+    if printer.length == Length::Full {
+        table(report, submission, printer)?;
+        printer.gap();
+    }
+    totals(submission, printer)
+}
+
+/// What concerns all cases: the build, the notes, the findings, and why cases did not run.
+pub fn preamble(submission: &SubmissionReport, printer: &mut Printer) -> io::Result<()> {
+    for build in &submission.builds {
+        let mut files = build.files[..build.files.len().min(printer.most(6))].join(", ");
+        if build.files.len() > printer.most(6) {
+            files += ", …";
+        }
+        match (&build.errors, &build.command) {
+            (Some(_), _) => printer.put(BAD.bold(), "Did not compile: "),
+            (None, Some(_)) => printer.put(DIM, "Built: "),
+            (None, None) => printer.put(DIM, "Program: "),
+        };
+        printer
+            .text(&format!("{files} ({})", build.language))
+            .end()?;
+        if let Some(errors) = &build.errors {
+            if let Some(command) = &build.command {
+                printer
+                    .text(INDENT)
+                    .put(DIM, &format!("$ {command}"))
+                    .end()?;
+            }
+            printer.quote(errors, 30)?;
+        }
+    }
+    printer.list(&submission.notes, SHORT_LIST, |printer, note| {
+        printer.put(WARNING, "Note: ").paragraph(note)
+    })?;
+    printer.list(&submission.findings, SHORT_LIST, |printer, finding| {
+        printer.put(BAD.bold(), "Rule broken: ");
+        printer.paragraph(&words::finding(finding))
+    })?;
+    for verdict in [Verdict::CompileError, Verdict::Skipped] {
+        let results = submission.cases.iter().filter(|it| it.verdict == verdict);
+        let count = results.clone().count();
+        if count > 0 {
+            let message = results.filter_map(|it| it.message.as_deref()).next();
+            printer.verdict(verdict).put(BOLD, &plural(count, "case"));
+            printer
+                .text("  ")
+                .paragraph(message.unwrap_or(verdict.meaning()))?;
+        }
+    }
+    printer.gap();
+    Ok(())
+}
+
+fn table(report: &Report, submission: &SubmissionReport, printer: &mut Printer) -> io::Result<()> {
+    let scored = words::score(submission).is_some();
+    let mut figures = String::new();
+    for judged in words::judged(report, submission) {
+        let result = judged.result;
+        figures.clear();
+        if scored {
+            let _ = write!(
+                figures,
+                "{:>5} / {:<5}",
+                result.score, judged.case.max_score
+            );
+        }
+        let _ = match (words::cpu(result), words::memory(result)) {
+            (Some(cpu), Some(memory)) => write!(figures, "{cpu:>8} {memory:>9}  "),
+            _ => write!(figures, "{:20}", ""),
+        };
+        printer.verdict(result.verdict).text(&figures);
+        printer.text(&result.name).end()?;
+    }
+    Ok(())
+}
+
+pub fn totals(submission: &SubmissionReport, printer: &mut Printer) -> io::Result<()> {
+    let results = &submission.cases;
+    if !results.is_empty() {
+        let mut others = words::tally(results.iter().map(|it| it.verdict));
+        others.remove(&Verdict::Accepted);
+        let style = if others.is_empty() { GOOD } else { BAD };
+        printer.put(style.bold(), &words::passed(submission));
+        for (verdict, count) in others {
+            printer.text(&format!(", {count} {verdict}"));
+        }
+        printer.end()?;
+    }
+    let outputs = &submission.handed_in_outputs;
+    if !outputs.is_empty() {
+        let right = outputs.iter().filter(|it| it.verdict.passed()).count();
+        let all = plural(outputs.len(), "handed-in output");
+        printer.text(&format!("{right} of {all} accepted")).end()?;
+    }
+    if submission.status == Status::Review {
+        printer.put(WARNING.bold(), "No score, as a person must look: ");
+        printer.paragraph(words::review_reason(submission))?;
+    } else {
+        printer
+            .text("Score: ")
+            .put(BOLD, &words::outcome(submission));
+        if !submission.findings.is_empty() {
+            let findings = plural(submission.findings.len(), "finding");
+            printer.put(BAD, &format!(", with {findings} against the rules"));
+        }
+        printer.end()?;
+    }
+    let slowest = results
+        .iter()
+        .filter_map(|it| Some((words::cpu(it)?, &it.name)));
+    if let Some((cpu, name)) = slowest.rev().max_by_key(|(cpu, _)| *cpu) {
+        printer
+            .put(DIM, &format!("Slowest case: {cpu} ({name})"))
+            .end()?;
+    }
+    let largest = results
+        .iter()
+        .filter_map(|it| Some((words::memory(it)?, &it.name)));
+    if let Some((memory, name)) = largest.rev().max_by_key(|(memory, _)| *memory) {
+        printer
+            .put(DIM, &format!("Largest memory: {memory} ({name})"))
+            .end()?;
+    }
+    Ok(())
+}

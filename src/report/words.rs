@@ -1,0 +1,230 @@
+//! Phrases and figures that several formats share.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::model::{
+    Bytes, CaseInfo, CaseResult, DiffLine, Finding, Points, Report, Status, SubmissionReport,
+    TimeSpan, Verdict,
+};
+use crate::text::{plural, printable, printable_lines, shell_line};
+
+/// How many failures a file explains in full. The rest get a line each.
+pub const MOST_EXPLAINED: usize = 200;
+
+/// [`printable`], without a copy where there is nothing to escape.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    if is_plain(text) {
+        text.into()
+    } else {
+        printable(text).into()
+    }
+}
+
+/// [`printable_lines`], without a copy where there is nothing to escape.
+pub fn lines(text: &str) -> Cow<'_, str> {
+    if is_plain(text) {
+        text.into()
+    } else {
+        printable_lines(text).into()
+    }
+}
+
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+pub fn shortened(text: &str, most_chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(most_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// `Ada Example (4711)`.
+pub fn who(submission: &SubmissionReport) -> String {
+    match &submission.name {
+        name if name.is_empty() || *name == submission.id => submission.id.clone(),
+        name => format!("{name} ({})", submission.id),
+    }
+}
+
+/// The automatic score, which only a graded submission has.
+pub fn score(submission: &SubmissionReport) -> Option<Points> {
+    (submission.score).filter(|_| submission.status == Status::Graded)
+}
+
+/// The final grade, which a filtered report does not have.
+pub fn grade(report: &Report, submission: &SubmissionReport) -> Option<Points> {
+    let whole = submission.status == Status::Graded && report.filter.is_empty();
+    submission.mark.as_ref()?.grade.filter(|_| whole)
+}
+
+/// `10 / 15`, or why there is no score.
+pub fn outcome(submission: &SubmissionReport) -> String {
+    match (score(submission), submission.status) {
+        (Some(score), _) => format!("{score} / {}", submission.max_score),
+        (None, Status::Missing) => "nothing handed in".to_owned(),
+        (None, _) => "no score yet".to_owned(),
+    }
+}
+
+pub fn status(status: Status) -> &'static str {
+    match status {
+        Status::Graded => "graded",
+        Status::Review => "review",
+        Status::Missing => "missing",
+    }
+}
+
+pub fn review_reason(submission: &SubmissionReport) -> &str {
+    (submission.review_reason.as_deref()).unwrap_or("a person must look at this submission")
+}
+
+/// Says so where a report covers only part of the work.
+pub fn partial(report: &Report) -> Option<String> {
+    let filter = (!report.filter.is_empty()).then(|| {
+        let globs = report.filter.join(", ");
+        format!("Only the cases that match {globs} were run, so this is not a whole grade.")
+    });
+    let shard = (report.shard.as_ref()).map(|shard| {
+        let (index, count) = (shard.index, shard.count);
+        format!("This is shard {index} of {count}; `autograde merge` joins them.")
+    });
+    let both: Vec<String> = filter.into_iter().chain(shard).collect();
+    (!both.is_empty()).then(|| both.join(" "))
+}
+
+pub fn message(result: &CaseResult) -> &str {
+    (result.message.as_deref()).unwrap_or(result.verdict.meaning())
+}
+
+/// `main.cpp:3`.
+pub fn place(finding: &Finding) -> Option<String> {
+    let file = finding.file.as_ref()?;
+    Some(match finding.line {
+        Some(line) => format!("{file}:{line}"),
+        None => file.clone(),
+    })
+}
+
+/// `main.cpp:3: uses std::stack (stl-containers, -5 points)`.
+pub fn finding(finding: &Finding) -> String {
+    let place = place(finding).map_or_else(String::new, |place| place + ": ");
+    let cost = if finding.penalty > Points::ZERO {
+        format!(", -{}", points(finding.penalty))
+    } else {
+        String::new()
+    };
+    format!("{place}{} ({}{cost})", finding.message, finding.rule)
+}
+
+pub fn points(points: Points) -> String {
+    format!("{points} point{}", if points.0 == 1.0 { "" } else { "s" })
+}
+
+pub fn span(milliseconds: f64) -> TimeSpan {
+    TimeSpan(Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or_default())
+}
+
+pub fn cpu(result: &CaseResult) -> Option<TimeSpan> {
+    result.cpu_ms.map(span)
+}
+
+pub fn memory(result: &CaseResult) -> Option<Bytes> {
+    result.memory_kib.map(Bytes::kib)
+}
+
+/// Each verdict that occurs, with its count.
+pub fn tally(verdicts: impl Iterator<Item = Verdict>) -> BTreeMap<Verdict, usize> {
+    let mut counts = BTreeMap::new();
+    verdicts.for_each(|verdict| *counts.entry(verdict).or_default() += 1);
+    counts
+}
+
+pub fn passed_count(submission: &SubmissionReport) -> usize {
+    let results = submission.cases.iter();
+    results.filter(|result| result.verdict.passed()).count()
+}
+
+/// `8 of 10 cases passed`.
+pub fn passed(submission: &SubmissionReport) -> String {
+    let all = plural(submission.cases.len(), "case");
+    format!("{} of {all} passed", passed_count(submission))
+}
+
+/// Whether the program ran and did not pass. A failed build is told once, not per case.
+pub fn is_failure(verdict: Verdict) -> bool {
+    !matches!(
+        verdict,
+        Verdict::Accepted | Verdict::CompileError | Verdict::Skipped
+    )
+}
+
+/// A case, with one submission's result.
+#[derive(Clone, Copy)]
+pub struct Judged<'a> {
+    pub index: usize,
+    pub case: &'a CaseInfo,
+    pub result: &'a CaseResult,
+}
+
+impl Judged<'_> {
+    /// Whether all but the verdict and score was taken out.
+    pub fn is_withheld(&self) -> bool {
+        self.case.hidden && self.case.limits.is_none()
+    }
+
+    /// The command that runs this case alone.
+    pub fn rerun(&self, submission: &SubmissionReport) -> Option<String> {
+        if submission.rerun.is_empty() || self.is_withheld() {
+            return None;
+        }
+        let glob = globset::escape(&self.case.name.replace('\\', r"\\"));
+        let mut command = submission.rerun.clone();
+        if glob.starts_with('-') {
+            command.push(format!("--filter={glob}"));
+        } else {
+            command.extend(["--filter".to_owned(), glob]);
+        }
+        Some(shell_line(&command))
+    }
+}
+
+pub fn judged<'a>(
+    report: &'a Report,
+    submission: &'a SubmissionReport,
+) -> impl Iterator<Item = Judged<'a>> + Clone {
+    let pairs = report.cases.iter().zip(&submission.cases).enumerate();
+    pairs.map(|(index, (case, result))| Judged {
+        index,
+        case,
+        result,
+    })
+}
+
+/// The failures, those that have something to show first.
+pub fn failures<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<Judged<'a>> {
+    let all = judged(report, submission);
+    let mut failures: Vec<_> = all.filter(|it| is_failure(it.result.verdict)).collect();
+    failures.sort_by_key(Judged::is_withheld);
+    failures
+}
+
+/// A diff's line in pieces, each with whether it differs. A range that does not fit is ignored.
+pub fn pieces(line: &DiffLine) -> Vec<(&str, bool)> {
+    let mut pieces = Vec::new();
+    let mut done = 0;
+    for &(start, end) in &line.changed {
+        let (start, end) = (start as usize, end as usize);
+        if let (Some(same), Some(changed)) = (line.text.get(done..start), line.text.get(start..end))
+        {
+            pieces.extend([(same, false), (changed, true)]);
+            done = end;
+        }
+    }
+    pieces.push((&line.text[done..], false));
+    pieces.retain(|(text, _)| !text.is_empty());
+    pieces
+}
