@@ -36,6 +36,8 @@ const FEEDBACK: &str = "feedback";
 const STAFF: &str = "staff";
 const MOODLE_ZIP: &str = "moodle-feedback.zip";
 
+const CASES_WORTH_A_THREAD: usize = 200;
+
 /// The files and folders that [`write_all`] may write.
 pub fn file_names(kind: ReportKind) -> &'static [&'static str] {
     match kind {
@@ -64,9 +66,20 @@ pub fn write_all(report: &Report, folder: &OutputFolder) -> Result<()> {
         "{} holds a class's grades, which this run's report would replace; name another folder with --reports",
         folder.path().display()
     );
+    let for_people = || write_for_people(report, folder);
+    let for_programs = || {
+        folder.write(JSON, |out| json::write(report, out))?;
+        folder.write(JUNIT, |out| junit::write(report, out))
+    };
+    if report.cases.len() < CASES_WORTH_A_THREAD {
+        return for_people().and_then(|()| for_programs());
+    }
+    let (first, second) = rayon::join(for_people, for_programs);
+    first.and(second)
+}
+
+fn write_for_people(report: &Report, folder: &OutputFolder) -> Result<()> {
     folder.write(TEXT, |out| plain::write_full(report, out))?;
-    folder.write(JSON, |out| json::write(report, out))?;
-    folder.write(JUNIT, |out| junit::write(report, out))?;
     match report.kind {
         ReportKind::Run => folder.write(PAGE, |out| html::write_run(report, out)),
         ReportKind::Class => {

@@ -5,12 +5,13 @@
 //! every file is whole and the manifest vouches for it.
 
 mod manifest;
+mod staged;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -20,7 +21,8 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use walkdir::WalkDir;
 
 use crate::text::printable;
-use manifest::{Digest, Found, MANIFEST, Manifest, STATE, digest, file_type, is_inside};
+use manifest::{Found, MANIFEST, Manifest, STATE, file_type, is_inside};
+use staged::Staged;
 
 const STAGED_PREFIX: &str = "staged-";
 
@@ -40,11 +42,6 @@ pub struct OutputFolder {
     staged: Mutex<BTreeMap<String, Staged>>,
     /// Held shared, to tell other graders that the staged files are not leftovers.
     _staging_lock: File,
-}
-
-struct Staged {
-    file: TemporaryFile,
-    digest: Digest,
 }
 
 impl OutputFolder {
@@ -140,16 +137,7 @@ impl OutputFolder {
     fn stage(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Staged> {
         let number = self.next_number.fetch_add(1, Ordering::Relaxed);
         let path = self.dir.join(format!("{STATE}/{STAGED_PREFIX}{number:x}"));
-        let digesting = Digesting {
-            file: File::create_new(&path)?,
-            hasher: blake3::Hasher::new(),
-        };
-        let file = TemporaryFile(Some(path));
-        let mut out = BufWriter::with_capacity(64 << 10, digesting);
-        content(&mut out)?;
-        out.flush()?;
-        let digest = digest(&out.get_ref().hasher);
-        Ok(Staged { file, digest })
+        Staged::write(path, content)
     }
 
     /// Puts every staged file in place, or none if one would replace somebody's work.
@@ -175,9 +163,8 @@ impl OutputFolder {
             }
         }
         self.stage(|out| Ok(serde_json::to_writer(out, &manifest)?))
-            .with_context(|| cannot_write(&state.join(MANIFEST)))?
-            .file
-            .move_to(&state.join(MANIFEST))?;
+            .and_then(|staged| staged.move_to(&state.join(MANIFEST)))
+            .with_context(|| cannot_write(&state.join(MANIFEST)))?;
 
         let needed: BTreeSet<&str> = (staged.keys())
             .flat_map(|path| with_parents(path).skip(1))
@@ -192,8 +179,10 @@ impl OutputFolder {
             }
         }
         waiting.iter().try_for_each(|folder| make_folder(folder))?;
-        (staged.into_iter())
-            .try_for_each(|(relative, new)| new.file.move_to(&self.dir.join(relative)))
+        staged.into_iter().try_for_each(|(relative, new)| {
+            let path = self.dir.join(relative);
+            new.swap_with(&path).with_context(|| cannot_write(&path))
+        })
     }
 
     /// The manifest that is true throughout the commit, and the stale files to remove.
@@ -284,42 +273,4 @@ fn clash(dir: &Path, relative: &str, found: &Found) -> Error {
         "{} {cause}, so it will not be replaced; move or delete it, or name another folder",
         shown(&dir.join(relative))
     )
-}
-
-/// Removed when dropped, unless it was moved.
-struct TemporaryFile(Option<PathBuf>);
-
-impl TemporaryFile {
-    fn move_to(mut self, target: &Path) -> Result<()> {
-        if let Some(path) = &self.0 {
-            fs::rename(path, target).with_context(|| cannot_write(target))?;
-        }
-        self.0 = None;
-        Ok(())
-    }
-}
-
-impl Drop for TemporaryFile {
-    fn drop(&mut self) {
-        if let Some(path) = &self.0 {
-            let _ = fs::remove_file(path);
-        }
-    }
-}
-
-struct Digesting {
-    file: File,
-    hasher: blake3::Hasher,
-}
-
-impl Write for Digesting {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.file.write(bytes)?;
-        self.hasher.update(&bytes[..count]);
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

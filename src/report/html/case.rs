@@ -90,12 +90,12 @@ fn diff(diff: &Diff) -> Markup {
     html! {
         table.code.diff {
             colgroup { col.sign; col.line; col; col.line; col; }
-            thead { tr { td {} th colspan="2" { "Expected" } th colspan="2" { "The program’s output" } } }
+            thead { tr { td {} th colspan="2" { "The program’s output" } th colspan="2" { "Expected" } } }
             @for row in &diff.rows {
                 tr {
                     td.sign { @if row.differs { abbr title="differs" { "≠" } } }
-                    (side(row.expected.as_ref(), row.differs, "good"))
                     (side(row.actual.as_ref(), row.differs, "bad"))
+                    (side(row.expected.as_ref(), row.differs, "good"))
                 }
             }
         }

@@ -9,6 +9,8 @@ use super::{Text, case, put, tone};
 use crate::model::{Points, Status};
 use crate::report::{overview, words};
 
+const MOST_HEADER_CHARS: usize = 24;
+
 pub fn group_tag(group: usize) -> String {
     format!("g{group}")
 }
@@ -113,9 +115,17 @@ fn header(class: &Class) -> Markup {
             th.number scope="col" { span { "Score" } }
             th.number scope="col" { span { "Grade" } }
             @for case in &class.report.cases {
-                th.case scope="col" title=(Text(&case.name)) { span { (Text(&case.name)) } }
+                th.case scope="col" title=(Text(&case.name)) { span { (Text(&ending(&case.name))) } }
             }
         } }
+    }
+}
+
+/// Cases' names differ at their ends, so a long one loses its start.
+fn ending(name: &str) -> String {
+    match name.char_indices().nth_back(MOST_HEADER_CHARS) {
+        Some((at, cut)) => format!("…{}", &name[at + cut.len_utf8()..]),
+        None => name.to_owned(),
     }
 }
 

@@ -22,13 +22,14 @@ pub fn figures(picture: &MazePicture) -> Markup {
     let ground = html! {
         path.grid d=(maze.grid()) {}
         path.blocked d=(maze.blocked()) {}
-        path.wall d=(walls) {}
-        path.wall.half d=(one_sided) {}
     };
+    // Drawn over a route, so that a door which it crosses stays in sight.
+    let doors = html! { path.wall d=(walls) {} path.wall.half d=(one_sided) {} };
     let faults: Vec<String> = (picture.faults.iter().take(4))
         .map(|(row, column)| format!("({row},{column})"))
         .collect();
-    let has_answer = !picture.student_route.is_empty() || !picture.student_marks.is_empty();
+    let student_route = maze.route(&picture.student_route) + &maze.marks();
+    let has_answer = !student_route.is_empty();
     let caption = if has_answer {
         "The program’s route"
     } else {
@@ -40,9 +41,10 @@ pub fn figures(picture: &MazePicture) -> Markup {
             rect.spot x=(x - CELL / 2) y=(y - CELL / 2) width=(CELL) height=(CELL) {}
         }
         (ground)
-        path.route.student d={ (maze.route(&picture.student_route)) (maze.marks()) } {}
+        path.route.student d=(student_route) {}
+        (doors)
     };
-    let right = html! { (ground) path.route.right d=(maze.route(&picture.right_route)) {} };
+    let right = html! { (ground) path.route.right d=(maze.route(&picture.right_route)) {} (doors) };
     let (top, left) = (i64::from(picture.origin.0), i64::from(picture.origin.1));
     html! {
         div.mazes {
@@ -185,7 +187,7 @@ impl<'a> Window<'a> {
             i64::from(self.picture.origin.0),
             i64::from(self.picture.origin.1),
         );
-        let cell_pixels = (420 / self.columns.max(self.rows)).clamp(12, 44);
+        let cell_pixels = (420 / self.columns.max(self.rows)).clamp(10, 52);
         // Numbers keep their size on the screen, so a dense maze has room for fewer of them.
         let font = (11 * CELL * 10 / cell_pixels) as f64 / 10.0;
         let digits = |last: i64| last.to_string().len() as f64;
@@ -218,12 +220,12 @@ impl<'a> Window<'a> {
                         (content)
                         @for (letter, cell) in [("E", self.picture.exit), ("S", self.picture.start)] {
                             @let (x, y) = self.centre(cell);
-                            circle.end cx=(x) cy=(y) r="3.2" {}
+                            circle.end cx=(x) cy=(y) r="2.9" {}
                             text.end x=(x) y=(y) { (letter) }
                         }
                         @for &cell in faults {
                             @let (x, y) = self.centre(cell);
-                            circle.fault cx=(x) cy=(y) r="4.6" {}
+                            circle.fault cx=(x) cy=(y) r="3.7" {}
                         }
                     }
                 }

@@ -73,11 +73,11 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
                             @for result in &submission.cases { i.(tone(result.verdict)) title=(Text(&result.name)) {} }
                         }
                     }
-                    p {
+                    p.tally {
                         strong { (words::passed(submission)) }
-                        @for (verdict, count) in others { " · " (verdict.meaning()) ": " (count) }
+                        @for (verdict, count) in others { " " span.quiet { b { (count) } " × " (verdict.meaning()) } }
                         @if !submission.findings.is_empty() {
-                            " · " (plural(submission.findings.len(), "finding")) " against the rules"
+                            " " span.quiet { b { (submission.findings.len()) } " × rule broken" }
                         }
                     }
                 }
@@ -189,10 +189,29 @@ fn handed_in_outputs(submission: &SubmissionReport) -> Markup {
     }
 }
 
+fn usage_cells(judged: &Judged) -> Markup {
+    let (result, limits) = (judged.result, judged.case.limits);
+    html! {
+        td.number.over[result.verdict == Verdict::TimeLimit] {
+            @if let Some(cpu) = words::cpu(result) {
+                (cpu)
+                @if let Some(it) = limits { (meter(cpu.0.div_duration_f64(it.time))) }
+            }
+        }
+        td.number.over[result.verdict == Verdict::MemoryLimit] {
+            @if let Some(memory) = words::memory(result) {
+                (memory)
+                @if let Some(it) = limits { (meter(memory.0 as f64 / it.memory.0 as f64)) }
+            }
+        }
+    }
+}
+
 fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<usize>) -> Markup {
     let scored = words::score(submission).is_some();
     let mut cases: Vec<Judged> = words::judged(report, submission).collect();
     cases.sort_by_key(|it| it.result.verdict.passed());
+    let measured = submission.cases.iter().any(|it| it.cpu_ms.is_some());
     let mut told = None;
     html! {
         @if !cases.is_empty() {
@@ -201,10 +220,10 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<us
                 thead { tr {
                     th { "Verdict" } th.wide { "Case" }
                     @if scored { th.number { "Points" } }
-                    th.number { "CPU time" } th.number { "Memory" }
+                    @if measured { th.number { "CPU time" } th.number { "Memory" } }
                 } }
                 @for judged in &cases {
-                    @let (result, limits) = (judged.result, judged.case.limits);
+                    @let result = judged.result;
                     @let has_card = explained.contains(&judged.index);
                     tr id=[(!has_card && !result.verdict.passed()).then(|| case::anchor(judged.index))] {
                         td { (badge(result.verdict)) }
@@ -213,17 +232,13 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<us
                             @else { (Text(&result.name)) }
                             @if judged.case.hidden { " " span.tag { "hidden" } }
                             // What many cases in a row have in common is said once.
-                            @if let Some(message) = result.message.as_ref().filter(|it| !has_card && told.replace(*it) != Some(*it)) {
+                            @let message = result.message.as_ref().filter(|_| !has_card);
+                            @if let Some(message) = message.filter(|it| told.replace(*it) != Some(*it)) {
                                 p.quiet.message { (Text(message)) }
                             }
                         }
                         @if scored { td.number { (result.score) " / " (judged.case.max_score) } }
-                        td.number { @if let Some(cpu) = words::cpu(result) {
-                            (cpu) @if let Some(limits) = limits { (meter(cpu.0.div_duration_f64(limits.time))) }
-                        } }
-                        td.number { @if let Some(memory) = words::memory(result) {
-                            (memory) @if let Some(limits) = limits { (meter(memory.0 as f64 / limits.memory.0 as f64)) }
-                        } }
+                        @if measured { (usage_cells(judged)) }
                     }
                 }
             } }
@@ -231,7 +246,7 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<us
                 @for verdict in words::tally(cases.iter().map(|it| it.result.verdict)).keys() {
                     b { (verdict.code()) } ": " (verdict.meaning()) ". "
                 }
-                "A bar shows how much of the limit was used. "
+                @if measured { "A bar shows how much of the limit was used. " }
                 @if cases.iter().any(Judged::is_withheld) { "A hidden case shows only its verdict and points." }
             }
         }
