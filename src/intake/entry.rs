@@ -15,7 +15,7 @@ use zip::ZipArchive;
 
 use super::archive::zip::{self as zips, Kind};
 use super::names::{self, NameDecoder};
-use super::{IntakeError, UnpackLimits};
+use super::{Obstacle, UnpackLimits};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -60,14 +60,14 @@ impl Data {
 
     pub fn read<T>(
         &self,
-        reader: impl FnOnce(&mut dyn Read) -> Result<T, IntakeError>,
-    ) -> Result<T, IntakeError> {
+        reader: impl FnOnce(&mut dyn Read) -> Result<T, Obstacle>,
+    ) -> Result<T, Obstacle> {
         // Limits are checked on stated sizes, so no more than that is ever handed out.
         let stated = |content: &mut dyn Read| {
             let mut content = content.take(self.size.saturating_add(1));
             let result = reader(&mut content)?;
             match content.limit() {
-                0 => Err(IntakeError::damaged("it is longer than stated")),
+                0 => Err(Obstacle::damaged("it is longer than stated")),
                 _ => Ok(result),
             }
         };
@@ -78,7 +78,7 @@ impl Data {
                     .read(true)
                     .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
                     .open(path)
-                    .map_err(IntakeError::reading)?;
+                    .map_err(Obstacle::reading)?;
                 stated(&mut file)
             }
             Place::Zip(archive, index) => {
@@ -89,11 +89,11 @@ impl Data {
     }
 
     /// At most the first `most_bytes`.
-    pub fn head(&self, most_bytes: u64) -> Result<Vec<u8>, IntakeError> {
+    pub fn head(&self, most_bytes: u64) -> Result<Vec<u8>, Obstacle> {
         self.read(|content| {
             let mut head = Vec::with_capacity(most_bytes.min(self.size) as usize);
             let read = content.take(most_bytes).read_to_end(&mut head);
-            read.map(|_| head).map_err(IntakeError::reading)
+            read.map(|_| head).map_err(Obstacle::reading)
         })
     }
 }
@@ -117,7 +117,7 @@ impl Content {
     }
 
     /// Lists a class's zip, and returns it with notes.
-    pub fn of_zip(file: File) -> Result<(Self, Vec<String>), IntakeError> {
+    pub fn of_zip(file: File) -> Result<(Self, Vec<String>), Obstacle> {
         let archive = Arc::new(zips::open(SharedFile {
             file: Arc::new(file),
             offset: 0,
@@ -151,7 +151,7 @@ impl Content {
             entries.push(Entry { name, content });
         }
         if encrypted_count > 0 && encrypted_count == file_count {
-            return Err(IntakeError::encrypted());
+            return Err(Obstacle::encrypted());
         }
         let repeats = archive.has_duplicate_names();
         let notes = Vec::from_iter(repeats.then(|| zips::REPEATED_NAMES.into()));
@@ -171,9 +171,9 @@ impl Content {
     }
 
     /// What lies directly in a folder, sorted by name.
-    pub fn children(&self) -> Result<Vec<Entry>, IntakeError> {
+    pub fn children(&self) -> Result<Vec<Entry>, Obstacle> {
         let mut children = match self {
-            Self::Folder(path) => list(path).map_err(IntakeError::reading)?,
+            Self::Folder(path) => list(path).map_err(Obstacle::reading)?,
             Self::ZippedFolder(entries) => top_level(entries),
             _ => Vec::new(),
         };

@@ -22,24 +22,16 @@ pub use class::{Class, read_class};
 pub use gather::{Gathered, gather};
 pub use upload::Upload;
 
-#[derive(Debug, thiserror::Error)]
-pub enum IntakeError {
-    /// The upload's doing: it is damaged, encrypted, too large, empty or ambiguous.
-    #[error("{0}")]
-    Review(String),
-    /// The grader's or the machine's doing, such as a full disk.
-    #[error(transparent)]
-    Fault(anyhow::Error),
-}
+use crate::model::Obstacle;
 
 /// Runs [`extract`] on an archive, into a folder that exists.
 pub type Unpack<'a> =
-    dyn Fn(&Path, &Path, UnpackLimits) -> Result<Vec<String>, IntakeError> + Sync + 'a;
+    dyn Fn(&Path, &Path, UnpackLimits) -> Result<Vec<String>, Obstacle> + Sync + 'a;
 
 /// Whether an absolute, canonical path belongs to the assignment and must not be copied.
 pub type IsPrivate<'a> = dyn Fn(&Path) -> bool + Sync + 'a;
 
-impl IntakeError {
+impl Obstacle {
     fn damaged(cause: impl Display) -> Self {
         Self::Review(format!(
             "it is damaged or cut short ({cause}); pack and hand it in again"

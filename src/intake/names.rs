@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 
-use super::IntakeError;
+use super::Obstacle;
 use crate::text::natural_order;
 
 const MOST_FOLDER_LEVELS: usize = 64;
@@ -71,7 +71,7 @@ pub fn relative(name: &str) -> String {
 }
 
 /// Shortens what is too long for a file's name, as 86 Chinese characters are.
-pub fn storable(path: &str) -> Result<String, IntakeError> {
+pub fn storable(path: &str) -> Result<String, Obstacle> {
     let shortened = |name: &str| {
         if name.len() <= MOST_NAME_BYTES {
             return name.to_owned();
@@ -84,7 +84,7 @@ pub fn storable(path: &str) -> Result<String, IntakeError> {
     let steps: Vec<_> = path.split('/').map(shortened).collect();
     let path = steps.join("/");
     if steps.len() > MOST_FOLDER_LEVELS || path.len() > MOST_PATH_BYTES {
-        return Err(IntakeError::Review(format!(
+        return Err(Obstacle::Review(format!(
             "{}... has over {MOST_FOLDER_LEVELS} levels of folders or {MOST_PATH_BYTES} bytes in its path; move it up",
             &path[..path.floor_char_boundary(60)]
         )));

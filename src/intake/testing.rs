@@ -8,7 +8,7 @@ use rars::ArchiveVersion;
 use zip::CompressionMethod;
 use zip::write::SimpleFileOptions;
 
-use super::{Gathered, IntakeError, UnpackLimits, Upload, extract, gather};
+use super::{Gathered, Obstacle, UnpackLimits, Upload, extract, gather};
 
 pub type Files<'a> = &'a [(&'a str, &'a [u8])];
 pub type Packer = fn(Files) -> Vec<u8>;
@@ -94,14 +94,14 @@ pub fn replaced(bytes: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
     [&bytes[..at], to, &bytes[at + from.len()..]].concat()
 }
 
-pub fn unpack(path: &Path, into: &Path, limits: UnpackLimits) -> Result<Vec<String>, IntakeError> {
+pub fn unpack(path: &Path, into: &Path, limits: UnpackLimits) -> Result<Vec<String>, Obstacle> {
     extract(File::open(path).unwrap(), into, limits)
 }
 
 #[track_caller]
-pub fn assert_review<T: std::fmt::Debug>(result: Result<T, IntakeError>, words: &str) {
+pub fn assert_review<T: std::fmt::Debug>(result: Result<T, Obstacle>, words: &str) {
     match result {
-        Err(IntakeError::Review(reason)) => assert!(reason.contains(words), "{reason}"),
+        Err(Obstacle::Review(reason)) => assert!(reason.contains(words), "{reason}"),
         other => panic!("wanted a review about {words:?}, got {other:?}"),
     }
 }
@@ -155,7 +155,7 @@ impl Desk {
         self.folder(&[(name, content)]).join(name)
     }
 
-    pub fn gather(&self, upload: &Upload) -> Result<Gathered, IntakeError> {
+    pub fn gather(&self, upload: &Upload) -> Result<Gathered, Obstacle> {
         let gathered = gather(upload, &self.empty_folder(), &unpack, &|_| false)?;
         let mut listed = gathered.files.clone();
         listed.sort();
@@ -163,7 +163,7 @@ impl Desk {
         Ok(gathered)
     }
 
-    pub fn gather_path(&self, path: &Path) -> Result<Gathered, IntakeError> {
+    pub fn gather_path(&self, path: &Path) -> Result<Gathered, Obstacle> {
         self.gather(&Upload::from_path(path).unwrap())
     }
 }

@@ -7,5 +7,5 @@ mod spreadsheet;
 
 pub use display::{excerpt, excerpt_of, plural, printable, printable_lines, shell_line};
 pub use order::natural_order;
-pub use source::{Source, TextFile, decoded};
+pub use source::{Source, TextFile, decoded, guess_encoding};
 pub use spreadsheet::spreadsheet_text;

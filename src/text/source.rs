@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -51,6 +53,13 @@ pub fn decoded(reader: impl Read) -> impl Read {
         .utf8_passthru(true)
         .strip_bom(true)
         .build(reader)
+}
+
+/// The likeliest encoding of text that does not announce one.
+pub fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 /// Turns CRLF into LF.

@@ -1,10 +1,8 @@
 //! Runs a plan's build in the sandbox, on a copy, or takes it from the cache.
 
-use std::collections::HashMap;
-use std::hash::Hash;
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -14,6 +12,7 @@ use walkdir::WalkDir;
 use super::cache::{Cache, cache_folder};
 use super::language::{Language, Layout, expand};
 use super::locate::Toolchain;
+use super::memo::Memo;
 use super::plan::{Plan, Project, create};
 use super::precompiled::Headers;
 use super::program::{Program, memory_values};
@@ -44,20 +43,6 @@ pub struct Built {
     pub outcome: BuildOutcome,
     /// None if the build failed.
     pub program: Option<Program>,
-}
-
-/// Computes each key's value once. Other threads that want it wait.
-pub(super) struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<Result<V, String>>>>>);
-
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    pub fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<V> {
-        let cell = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
-        cell.get_or_init(|| compute().map_err(|error| format!("{error:#}"))).clone().map_err(|error| anyhow!(error))
-    }
 }
 
 pub struct Builder<'a> {
@@ -92,8 +77,8 @@ impl<'a> Builder<'a> {
             bounds: Bounds { stack: Bytes::mib(64), disk: Bytes::mib(512), files: 20_000, ..bounds },
             cache: Cache::new(cache_folder()),
             context: blake3::hash(format!("{context:?}").as_bytes()),
-            toolchains: Memo::new(),
-            baselines: Memo::new(),
+            toolchains: Memo::default(),
+            baselines: Memo::default(),
             headers: Headers::new(many),
         })
     }
@@ -211,6 +196,7 @@ impl<'a> Builder<'a> {
     fn make(&self, plan: &Plan, project: &Project, makefile: &str, into: &Path, launcher: &mut Launcher) -> Result<Attempt> {
         let make = which::which("make").map_err(|_| anyhow!("`make` is not on the PATH. Install it, for example with `sudo apt install make`"))?;
         self.in_copy(plan, |folder| {
+            make::restore_output_folders(folder, makefile)?;
             let mut job = project.toolchain.job(&make::command(makefile), &[], folder, self.bounds);
             job.argv[0] = make.clone().into();
             job.read.push(make.clone());

@@ -1,11 +1,13 @@
 //! Building with a student's Makefile.
 
 use std::path::Path;
+use std::{fs, io};
 
 use walkdir::WalkDir;
 
 use super::choose::{base_name, folder_of};
 use super::executable::{has_run_bit, is_binary};
+use super::outline::pattern;
 use super::plan::SourceFile;
 
 /// The topmost Makefile that a person wrote.
@@ -27,6 +29,18 @@ pub fn command(makefile: &str) -> Vec<String> {
         command.push(format!("--file={}", base_name(makefile)));
     }
     command
+}
+
+/// Empty folders do not survive packing, but a Makefile may count on them.
+pub fn restore_output_folders(folder: &Path, makefile: &str) -> io::Result<()> {
+    let text = fs::read(folder.join(makefile))?;
+    let text = String::from_utf8_lossy(&text);
+    let named = pattern!(r"(?m)(?:\b(bin|obj|build|out)/|DIR\s*:?=\s*(?:\./)?(bin|obj|build|out)\s*$)").captures_iter(&text);
+    for name in named.filter_map(|found| found.get(1).or(found.get(2))).filter(|_| !text.contains("mkdir")) {
+        // A file of that name is for the Makefile to deal with.
+        let _ = fs::create_dir(folder.join(folder_of(makefile)).join(name.as_str()));
+    }
+    Ok(())
 }
 
 /// The program that `make` built: the only one, or the only one with a usual name.

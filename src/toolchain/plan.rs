@@ -20,6 +20,7 @@ use super::outline::{Entry, Outline, outline};
 use super::recipes::{Recipe, recipes};
 use crate::assignment::{ProgramChoice, SuppliedFor};
 use crate::model::{Bytes, Obstacle};
+use crate::text::guess_encoding;
 
 const HEADER_ENDINGS: [&str; 8] = ["h", "hpp", "hh", "hxx", "h++", "tpp", "inl", "inc"];
 const MOST_SOURCE_FILES: usize = 1000;
@@ -30,6 +31,8 @@ pub struct Sources<'a> {
     pub root: &'a Path,
     /// Relative to `root`.
     pub files: &'a [String],
+    /// The folders that were taken off the front of `files`, which a glob may still name.
+    pub wrapper: &'a str,
     /// The main file, where a person has named it.
     pub main: Option<&'a str>,
     /// Of programs in several languages, one in these is taken.
@@ -95,7 +98,7 @@ impl Builder<'_> {
     pub fn plan(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
         let own = sources.files.iter().map(|name| SourceFile::read(name, sources.root.join(name), false));
         let mut files = own.collect::<anyhow::Result<Vec<_>>>()?;
-        let mut picked = pick(&files, &choice.sources)?;
+        let mut picked = pick(&files, sources.wrapper, &choice.sources)?;
         let own_languages: BTreeSet<&str> = picked.iter().filter_map(|name| self.language_of(name)).map(|own| own.name.as_str()).collect();
         let is_executable = own_languages.is_empty() && files.iter().any(|file| executable::is_binary(&file.path));
         for supplied in choice.supplied.iter().filter(|_| !is_executable) {
@@ -128,7 +131,7 @@ impl Builder<'_> {
         Ok(plan)
     }
 
-    fn language_of(&self, file: &str) -> Option<&Language> {
+    pub(super) fn language_of(&self, file: &str) -> Option<&Language> {
         self.languages().iter().find(|language| language.owns(file))
     }
 
@@ -209,8 +212,8 @@ pub(super) fn is_header(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, ending)| HEADER_ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending)))
 }
 
-/// The names that `globs` select, by their path or their last part.
-fn pick(files: &[SourceFile], globs: &[String]) -> Result<BTreeSet<String>, Obstacle> {
+/// The names that `globs` select, by any end of their path.
+fn pick(files: &[SourceFile], wrapper: &str, globs: &[String]) -> Result<BTreeSet<String>, Obstacle> {
     let names = files.iter().map(|file| file.name.as_str());
     if globs.is_empty() {
         return Ok(names.map(str::to_owned).collect());
@@ -220,7 +223,10 @@ fn pick(files: &[SourceFile], globs: &[String]) -> Result<BTreeSet<String>, Obst
         set.add(GlobBuilder::new(glob).case_insensitive(true).build().context("autograde.toml: `sources`")?);
     }
     let set = set.build().context("autograde.toml: `sources`")?;
-    let matches = |name: &&str| set.is_match(name) || name.match_indices('/').any(|(at, _)| set.is_match(&name[at + 1..]));
+    let matches = |name: &&str| {
+        let path = format!("/{wrapper}/{name}");
+        path.match_indices('/').any(|(at, _)| set.is_match(&path[at + 1..]))
+    };
     let picked: BTreeSet<String> = names.clone().filter(matches).map(str::to_owned).collect();
     if picked.is_empty() {
         return Err(Obstacle::Review(format!("no file matches {}; there are {}", globs.join(", "), name_some(names))));
@@ -255,6 +261,17 @@ impl Plan {
             Kind::Source(project) => Some(project),
             _ => None,
         }
+    }
+
+    /// Equal for equal code of the student's own, whatever the files are called.
+    pub fn source_digests(&self) -> impl Iterator<Item = blake3::Hash> {
+        let is_code = |name: &str| self.project().is_some_and(|it| it.toolchain.language.owns(name) || is_header(name));
+        let own = self.files.iter().filter(move |file| !file.supplied && (file.name == self.main || is_code(&file.name)));
+        own.map(|file| file.digest)
+    }
+
+    pub fn is_supplied(&self, name: &str) -> bool {
+        self.files.iter().any(|file| file.supplied && file.name == name)
     }
 
     /// Java wants a public class in a file of its name, which an upload form may have changed.
@@ -312,5 +329,5 @@ fn as_utf8(bytes: Vec<u8>) -> Vec<u8> {
     if declares_encoding || str::from_utf8(&bytes).is_ok() {
         return bytes;
     }
-    crate::text::legacy_text(&bytes).into_bytes()
+    guess_encoding(&bytes).decode_without_bom_handling(&bytes).0.into_owned().into_bytes()
 }

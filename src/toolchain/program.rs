@@ -126,7 +126,6 @@ fn data_files(plan: &Plan, built_files: &[String]) -> Vec<String> {
     let code = plan.files.iter().filter(|file| is_code(&file.name) || is_header(&&file.name));
     let code = code.filter(|file| file.path.metadata().is_ok_and(|file| Bytes(file.len()) <= LARGEST_SEARCHED_FILE));
     let code: Vec<u8> = code.flat_map(|file| fs::read(&file.path).unwrap_or_default()).collect();
-    let is_supplied_data = |name: &String| plan.files.iter().any(|file| file.supplied && file.name == *name);
-    let is_named = |name: &&String| is_supplied_data(name) || memchr::memmem::find(&code, base_name(name).as_bytes()).is_some();
+    let is_named = |name: &&String| memchr::memmem::find(&code, base_name(name).as_bytes()).is_some();
     candidates.into_iter().filter(is_named).cloned().collect()
 }

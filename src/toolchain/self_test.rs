@@ -62,7 +62,7 @@ impl Builder<'_> {
         let root = self.sandbox.new_folder()?;
         let files = [format!("Main.{}", language.endings.first().map_or("", String::as_str))];
         fs::write(root.join(&files[0]), language.traits.self_test.unwrap_or_default())?;
-        let sources = Sources { root: &root, files: &files, main: None, preferred_languages: &[] };
+        let sources = Sources { root: &root, files: &files, wrapper: "", main: None, preferred_languages: &[] };
         let built = self.build_unchecked(&self.plan(&sources, &ProgramChoice::default())?, launcher)?;
         let Some(program) = built.program else {
             bail!("{}", built.outcome.report.errors.unwrap_or_default().text.trim_end());

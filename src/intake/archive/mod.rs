@@ -17,7 +17,7 @@ use flate2::read::GzDecoder;
 use serde::{Deserialize, Serialize};
 
 use self::sink::{Owner, Sink};
-use super::IntakeError;
+use super::Obstacle;
 use crate::model::Bytes;
 
 /// How much of a file [`Format::of`] needs. A compressed tar header fits in it.
@@ -45,7 +45,7 @@ impl UnpackLimits {
         entries: 500_000,
     };
 
-    pub(super) fn check(self, bytes: u64, entries: usize) -> Result<(), IntakeError> {
+    pub(super) fn check(self, bytes: u64, entries: usize) -> Result<(), Obstacle> {
         let excess = if bytes > self.bytes.0 {
             self.bytes.to_string()
         } else if entries > self.entries {
@@ -53,7 +53,7 @@ impl UnpackLimits {
         } else {
             return Ok(());
         };
-        Err(IntakeError::Review(format!(
+        Err(Obstacle::Review(format!(
             "it holds more than {excess}; leave out what is not needed"
         )))
     }
@@ -104,17 +104,17 @@ pub fn extract(
     archive: File,
     into: &Path,
     limits: UnpackLimits,
-) -> Result<Vec<String>, IntakeError> {
+) -> Result<Vec<String>, Obstacle> {
     unpack(archive, Sink::new(into, limits, Owner::Student))
 }
 
 /// Like [`extract`], but what one student's folder holds does not stop the class.
-pub(super) fn extract_class(archive: File, into: &Path) -> Result<Vec<String>, IntakeError> {
+pub(super) fn extract_class(archive: File, into: &Path) -> Result<Vec<String>, Obstacle> {
     unpack(archive, Sink::new(into, UnpackLimits::CLASS, Owner::Class))
 }
 
-fn unpack(archive: File, mut sink: Sink) -> Result<Vec<String>, IntakeError> {
-    let format = Format::of_file(&archive).map_err(IntakeError::reading)?;
+fn unpack(archive: File, mut sink: Sink) -> Result<Vec<String>, Obstacle> {
+    let format = Format::of_file(&archive).map_err(Obstacle::reading)?;
     let decode = || {
         match format {
         Some(Format::Zip) => zip::unpack(archive, &mut sink),
@@ -122,19 +122,19 @@ fn unpack(archive: File, mut sink: Sink) -> Result<Vec<String>, IntakeError> {
         Some(Format::SevenZip) => seven_zip::unpack(archive, &mut sink),
         Some(Format::Tar) => tar::unpack(io::BufReader::new(archive), &mut sink),
         Some(Format::TarGz) => tar::unpack(GzDecoder::new(archive), &mut sink),
-        None => Err(IntakeError::Review(
+        None => Err(Obstacle::Review(
             "it is not a zip, rar, 7z, tar or tar.gz archive, or its start is damaged; pack it again as a zip"
                 .into(),
         )),
     }
     };
     let decoded = catch_unwind(AssertUnwindSafe(decode))
-        .unwrap_or_else(|_| Err(IntakeError::damaged("its decoder gave up")));
+        .unwrap_or_else(|_| Err(Obstacle::damaged("its decoder gave up")));
     sink.finish(decoded)
 }
 
-fn unsupported(what: impl std::fmt::Display) -> IntakeError {
-    IntakeError::Review(format!(
+fn unsupported(what: impl std::fmt::Display) -> Obstacle {
+    Obstacle::Review(format!(
         "it is packed in a way that cannot be opened ({what}); pack it again as one plain zip"
     ))
 }

@@ -10,12 +10,12 @@ use rars::{
 
 use super::sink::{Kind, Sink};
 use super::{DECODER_MEMORY, UnpackLimits, unsupported};
-use crate::intake::IntakeError;
+use crate::intake::Obstacle;
 
 /// RAR 5's redirection types for a hard link and a copy. The lower ones are symbolic links.
 const COPIES: [u64; 2] = [4, 5];
 
-pub fn unpack(file: File, sink: &mut Sink) -> Result<(), IntakeError> {
+pub fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
     let options = ArchiveReadOptions::new()
         .with_max_header_count(UnpackLimits::CLASS.entries as u64)
         .with_max_reader_workspace_bytes(DECODER_MEMORY.0)
@@ -24,7 +24,7 @@ pub fn unpack(file: File, sink: &mut Sink) -> Result<(), IntakeError> {
     check_whole(&archive)?;
     let members: Vec<_> = archive.members().map(|member| member.meta).collect();
     if members.iter().any(|member| member.is_encrypted) {
-        return Err(IntakeError::encrypted());
+        return Err(Obstacle::encrypted());
     }
     let listing: Vec<_> = members
         .iter()
@@ -42,22 +42,22 @@ pub fn unpack(file: File, sink: &mut Sink) -> Result<(), IntakeError> {
 }
 
 /// The library accepts an archive that stops between two files.
-fn check_whole(archive: &Archive) -> Result<(), IntakeError> {
+fn check_whole(archive: &Archive) -> Result<(), Obstacle> {
     match archive {
         Archive::Rar50Plus(rar) if rar.main.is_volume() => Err(in_parts()),
         Archive::Rar15To40(rar) if rar.main.is_volume() => Err(in_parts()),
         Archive::Rar50Plus(rar) if !matches!(rar.blocks.last(), Some(Block::End(_))) => {
-            Err(IntakeError::damaged("its end is missing"))
+            Err(Obstacle::damaged("its end is missing"))
         }
         _ => Ok(()),
     }
 }
 
-fn in_parts() -> IntakeError {
+fn in_parts() -> Obstacle {
     unsupported("it is one of several parts")
 }
 
-fn start(member: &ArchiveMember, sink: &mut Sink) -> Result<ExtractionDecision, IntakeError> {
+fn start(member: &ArchiveMember, sink: &mut Sink) -> Result<ExtractionDecision, Obstacle> {
     let meta = &member.meta;
     if let ArchiveMemberDetail::Rar50Plus {
         redirection: Some(link),
@@ -85,12 +85,12 @@ fn start(member: &ArchiveMember, sink: &mut Sink) -> Result<ExtractionDecision, 
     })
 }
 
-fn explain(error: Error) -> IntakeError {
+fn explain(error: Error) -> Obstacle {
     match (error.root_cause(), error.kind()) {
         // Encryption is the one feature of the library's that a reader can miss.
         (Error::FeatureDisabled { .. } | Error::Rar50Crypto(_), _)
-        | (_, ErrorKind::PasswordRequired | ErrorKind::BadPassword) => IntakeError::encrypted(),
+        | (_, ErrorKind::PasswordRequired | ErrorKind::BadPassword) => Obstacle::encrypted(),
         (_, ErrorKind::UnsupportedFeature | ErrorKind::ResourceLimit) => unsupported(error),
-        _ => IntakeError::damaged(error),
+        _ => Obstacle::damaged(error),
     }
 }

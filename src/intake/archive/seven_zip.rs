@@ -7,9 +7,9 @@ use sevenz_rust2::{Archive, ArchiveEntry, ArchiveReader, EntryDecision, Error, P
 
 use super::sink::{Kind, Sink};
 use super::{DECODER_MEMORY, unsupported};
-use crate::intake::IntakeError;
+use crate::intake::Obstacle;
 
-pub fn unpack(file: File, sink: &mut Sink) -> Result<(), IntakeError> {
+pub fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
     let memory_kib = DECODER_MEMORY.whole_kib() as usize;
     let mut reader =
         ArchiveReader::new_with_memory_limit(BufReader::new(file), Password::empty(), memory_kib)
@@ -29,9 +29,9 @@ pub fn unpack(file: File, sink: &mut Sink) -> Result<(), IntakeError> {
     outcome.and(decoded.map_err(explain))
 }
 
-fn expect(archive: &Archive, sink: &mut Sink) -> Result<(), IntakeError> {
+fn expect(archive: &Archive, sink: &mut Sink) -> Result<(), Obstacle> {
     if (0..archive.files.len()).any(|index| archive.is_file_encrypted(index)) {
-        return Err(IntakeError::encrypted());
+        return Err(Obstacle::encrypted());
     }
     let files = archive.files.iter();
     let listing: Vec<_> = files.map(|f| (f.name.as_bytes(), f.size)).collect();
@@ -48,18 +48,18 @@ fn kind_of(entry: &ArchiveEntry) -> Kind {
     Kind::new(entry.is_directory, mode)
 }
 
-fn explain(error: Error) -> IntakeError {
+fn explain(error: Error) -> Obstacle {
     match error {
-        Error::Io(error, _) => IntakeError::reading(error),
-        Error::PasswordRequired => IntakeError::encrypted(),
+        Error::Io(error, _) => Obstacle::reading(error),
+        Error::PasswordRequired => Obstacle::encrypted(),
         Error::UnsupportedCompressionMethod(name) if name.starts_with("AES") => {
-            IntakeError::encrypted()
+            Obstacle::encrypted()
         }
         Error::UnsupportedCompressionMethod(name) => unsupported(name),
         Error::MaxMemLimited { .. } => {
             unsupported(format!("it needs over {DECODER_MEMORY} of memory"))
         }
-        Error::Other(cause) => IntakeError::damaged(cause),
-        error => IntakeError::damaged(error),
+        Error::Other(cause) => Obstacle::damaged(cause),
+        error => Obstacle::damaged(error),
     }
 }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use super::UnpackLimits;
 use crate::intake::names::{self, NameDecoder};
-use crate::intake::{IntakeError, kinds};
+use crate::intake::{Obstacle, kinds};
 
 const MOST_LINK_BYTES: usize = 4096;
 
@@ -52,7 +52,7 @@ struct Meter {
     limits: UnpackLimits,
     bytes: Cell<u64>,
     /// Why a write failed. Decoders would report that as damage.
-    failure: Cell<Option<IntakeError>>,
+    failure: Cell<Option<Obstacle>>,
 }
 
 pub struct Sink<'a> {
@@ -97,7 +97,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Takes an archive's own list of names and sizes, to refuse a large one before any work.
-    pub fn expect(&mut self, listing: &[(&[u8], u64)]) -> Result<(), IntakeError> {
+    pub fn expect(&mut self, listing: &[(&[u8], u64)]) -> Result<(), Obstacle> {
         UnpackLimits::CLASS.check(0, listing.len())?;
         self.decoder = NameDecoder::for_names(listing.iter().map(|(name, _)| name));
         let paths: Vec<_> = listing
@@ -117,7 +117,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Refuses an entry by its stated size, for a format that has no list.
-    pub fn expect_bytes(&self, size: u64) -> Result<(), IntakeError> {
+    pub fn expect_bytes(&self, size: u64) -> Result<(), Obstacle> {
         let total = self.meter.bytes.get().saturating_add(size);
         self.limits().check(total, 0)
     }
@@ -131,11 +131,11 @@ impl<'a> Sink<'a> {
         kinds::litter_in(path).or_else(packages)
     }
 
-    fn path_of(&mut self, raw_name: &[u8]) -> Result<String, IntakeError> {
+    fn path_of(&mut self, raw_name: &[u8]) -> Result<String, Obstacle> {
         let name = self.decoder.decode(raw_name);
         let path = names::storable(&names::relative(&name))?;
         if self.owner == Owner::Student && names::climbs(&name) {
-            return Err(IntakeError::Review(format!(
+            return Err(Obstacle::Review(format!(
                 "the path of {path} leads out of the archive with \"..\"; pack it again from the folder that holds the files"
             )));
         }
@@ -143,7 +143,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Starts an entry. Its content goes to the result, which may have no use for it.
-    pub fn open(&mut self, raw_name: &[u8], kind: Kind) -> Result<Output, IntakeError> {
+    pub fn open(&mut self, raw_name: &[u8], kind: Kind) -> Result<Output, Obstacle> {
         let path = self.path_of(raw_name)?;
         let mut output = Output {
             meter: Rc::clone(&self.meter),
@@ -174,7 +174,7 @@ impl<'a> Sink<'a> {
     }
 
     /// A hard link, or what rar stores for a second copy of a file.
-    pub fn copy_of(&mut self, raw_name: &[u8], raw_original: &[u8]) -> Result<(), IntakeError> {
+    pub fn copy_of(&mut self, raw_name: &[u8], raw_original: &[u8]) -> Result<(), Obstacle> {
         let original = self.path_of(raw_original)?;
         if self.path_of(raw_name)? == original {
             Ok(())
@@ -187,30 +187,30 @@ impl<'a> Sink<'a> {
         }
     }
 
-    fn copy(&mut self, raw_name: &[u8], original: &str) -> Result<(), IntakeError> {
-        let mut file = File::open(self.into.join(original)).map_err(IntakeError::reading)?;
-        let metadata = file.metadata().map_err(IntakeError::reading)?;
+    fn copy(&mut self, raw_name: &[u8], original: &str) -> Result<(), Obstacle> {
+        let mut file = File::open(self.into.join(original)).map_err(Obstacle::reading)?;
+        let metadata = file.metadata().map_err(Obstacle::reading)?;
         let kind = Kind::new(false, metadata.permissions().mode());
         self.open(raw_name, kind)?.fill(&mut file).map(drop)
     }
 
-    fn count_entry(&mut self) -> Result<(), IntakeError> {
+    fn count_entry(&mut self) -> Result<(), Obstacle> {
         self.entry_count += 1;
         self.limits().check(0, self.entry_count)
     }
 
-    fn make_folder(&mut self, path: &str) -> Result<(), IntakeError> {
+    fn make_folder(&mut self, path: &str) -> Result<(), Obstacle> {
         for folder in names::prefixes(path) {
             if !folder.is_empty() && self.folders.insert(folder.to_owned()) {
                 self.count_entry()?;
                 let place = self.into.join(folder);
-                fs::create_dir(&place).map_err(|e| IntakeError::writing(folder, &place, e))?;
+                fs::create_dir(&place).map_err(|e| Obstacle::writing(folder, &place, e))?;
             }
         }
         Ok(())
     }
 
-    fn create(&mut self, path: String, executable: bool) -> Result<Place, IntakeError> {
+    fn create(&mut self, path: String, executable: bool) -> Result<Place, Obstacle> {
         let place = self.into.join(&path);
         let is_new = self.files.insert(path.clone());
         if !is_new {
@@ -222,12 +222,12 @@ impl<'a> Sink<'a> {
             .truncate(!is_new)
             .mode(if executable { 0o755 } else { 0o644 })
             .open(&place)
-            .map_err(|error| IntakeError::writing(&path, &place, error))?;
+            .map_err(|error| Obstacle::writing(&path, &place, error))?;
         Ok(Place::File(file, place))
     }
 
     /// Ends the work, given how the decoder fared, and returns the notes.
-    pub fn finish(mut self, decoded: Result<(), IntakeError>) -> Result<Vec<String>, IntakeError> {
+    pub fn finish(mut self, decoded: Result<(), Obstacle>) -> Result<Vec<String>, Obstacle> {
         let done = decoded.and_then(|()| self.settle_links());
         self.meter.failure.take().map_or(done, Err)?;
         if !self.repeated.is_empty() {
@@ -244,7 +244,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Runs after the last entry, so that nothing is ever written through a link.
-    fn settle_links(&mut self) -> Result<(), IntakeError> {
+    fn settle_links(&mut self) -> Result<(), Obstacle> {
         let links: BTreeMap<String, String> = std::mem::take(&mut self.links)
             .into_iter()
             .map(|(link, target)| (link, self.decoder.decode(&target.borrow()).into_owned()))
@@ -255,14 +255,14 @@ impl<'a> Sink<'a> {
                 let place = self.into.join(link);
                 let target = if target.is_empty() { "/" } else { target };
                 symlink(target.replace('\0', "_"), &place)
-                    .map_err(|error| IntakeError::writing(link, &place, error))?;
+                    .map_err(|error| Obstacle::writing(link, &place, error))?;
             } else if kinds::environment_part(link, |path| self.files.contains(path)).is_none() {
                 match names::follow(link, &links) {
                     Some(file) if self.files.contains(&file) => {
                         self.copy(link.as_bytes(), &file)?
                     }
                     Some(_) if !kinds::is_source(link) => drop(self.left_out.insert(link.clone())),
-                    _ => return Err(IntakeError::stray_link(link)),
+                    _ => return Err(Obstacle::stray_link(link)),
                 }
             }
         }
@@ -288,20 +288,20 @@ impl Output {
     }
 
     /// Returns the number of bytes.
-    pub fn fill(mut self, content: &mut dyn Read) -> Result<u64, IntakeError> {
-        io::copy(content, &mut self).map_err(IntakeError::reading)
+    pub fn fill(mut self, content: &mut dyn Read) -> Result<u64, Obstacle> {
+        io::copy(content, &mut self).map_err(Obstacle::reading)
     }
 
-    fn store(&mut self, bytes: &[u8]) -> Result<(), IntakeError> {
+    fn store(&mut self, bytes: &[u8]) -> Result<(), Obstacle> {
         let total = self.meter.bytes.get() + bytes.len() as u64;
         self.meter.bytes.set(total);
         self.meter.limits.check(total, 0)?;
         match &mut self.place {
             Place::File(file, place) => file
                 .write_all(bytes)
-                .map_err(|error| IntakeError::writing("the archive", place, error)),
+                .map_err(|error| Obstacle::writing("the archive", place, error)),
             Place::Link(target) if target.borrow().len() + bytes.len() >= MOST_LINK_BYTES => {
-                Err(IntakeError::damaged("a link is too long"))
+                Err(Obstacle::damaged("a link is too long"))
             }
             Place::Link(target) => {
                 target.borrow_mut().extend(bytes);

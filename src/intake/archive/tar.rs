@@ -6,12 +6,12 @@ use tar::{Archive, EntryType};
 
 use super::UnpackLimits;
 use super::sink::{Kind, Sink};
-use crate::intake::IntakeError;
+use crate::intake::Obstacle;
 
 /// Room for an entry's header, extended header and padding.
 const OVERHEAD_BYTES_PER_ENTRY: u64 = 2048;
 
-pub fn unpack(stream: impl Read, sink: &mut Sink) -> Result<(), IntakeError> {
+pub fn unpack(stream: impl Read, sink: &mut Sink) -> Result<(), Obstacle> {
     // Headers reach no file, so the sink cannot count them.
     let UnpackLimits { bytes, entries } = sink.limits();
     let overhead = (entries as u64 + 8).saturating_mul(OVERHEAD_BYTES_PER_ENTRY);
@@ -23,10 +23,10 @@ pub fn unpack(stream: impl Read, sink: &mut Sink) -> Result<(), IntakeError> {
     unpacked
 }
 
-fn unpack_entries(stream: impl Read, sink: &mut Sink) -> Result<(), IntakeError> {
+fn unpack_entries(stream: impl Read, sink: &mut Sink) -> Result<(), Obstacle> {
     let mut archive = Archive::new(stream);
-    for entry in archive.entries().map_err(IntakeError::reading)? {
-        let mut entry = entry.map_err(IntakeError::reading)?;
+    for entry in archive.entries().map_err(Obstacle::reading)? {
+        let mut entry = entry.map_err(Obstacle::reading)?;
         let name = entry.path_bytes().into_owned();
         let target = entry.link_name_bytes().unwrap_or_default().into_owned();
         let size = entry.size();
@@ -36,7 +36,7 @@ fn unpack_entries(stream: impl Read, sink: &mut Sink) -> Result<(), IntakeError>
                 let permissions = entry.header().mode().unwrap_or(0) & 0o777;
                 let kind = Kind::new(name.ends_with(b"/"), permissions);
                 if sink.open(&name, kind)?.fill(&mut entry)? != size {
-                    return Err(IntakeError::damaged("a file ends early"));
+                    return Err(Obstacle::damaged("a file ends early"));
                 }
             }
             EntryType::Directory => drop(sink.open(&name, Kind::Folder)?),
@@ -51,9 +51,9 @@ fn unpack_entries(stream: impl Read, sink: &mut Sink) -> Result<(), IntakeError>
 
 /// A tar ends with two blocks of zeros, of which the library reads one and demands none. Gzip's
 /// checksum comes after them.
-fn read_end(mut stream: impl Read) -> Result<(), IntakeError> {
-    match io::copy(&mut stream, &mut io::sink()).map_err(IntakeError::reading)? {
-        0 => Err(IntakeError::damaged("its end is missing")),
+fn read_end(mut stream: impl Read) -> Result<(), Obstacle> {
+    match io::copy(&mut stream, &mut io::sink()).map_err(Obstacle::reading)? {
+        0 => Err(Obstacle::damaged("its end is missing")),
         _ => Ok(()),
     }
 }

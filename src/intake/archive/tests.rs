@@ -15,13 +15,13 @@ fn extracted_within(
     desk: &Desk,
     archive: &[u8],
     limits: UnpackLimits,
-) -> Result<(PathBuf, Vec<String>), IntakeError> {
+) -> Result<(PathBuf, Vec<String>), Obstacle> {
     let into = desk.empty_folder();
     let notes = testing::unpack(&desk.file("hw.zip", archive), &into, limits)?;
     Ok((into, notes))
 }
 
-fn extracted(desk: &Desk, archive: &[u8]) -> Result<(PathBuf, Vec<String>), IntakeError> {
+fn extracted(desk: &Desk, archive: &[u8]) -> Result<(PathBuf, Vec<String>), Obstacle> {
     extracted_within(desk, archive, UnpackLimits::SUBMISSION)
 }
 
@@ -63,7 +63,7 @@ fn a_truncated_archive_never_yields_part_of_the_work() {
         let step = if format == "tar" { 128 } else { 1 };
         for length in (0..archive.len()).step_by(step) {
             match extracted(&desk, &archive[..length]) {
-                Err(IntakeError::Review(_)) => {}
+                Err(Obstacle::Review(_)) => {}
                 Ok((into, _)) if files_in(&into).len() == PROJECT.len() => {}
                 // Rar 4 needs no end mark, so a cut between two files looks like a whole archive.
                 Ok((into, _)) if format == "rar4" => {
@@ -98,7 +98,7 @@ fn damage_gives_a_review_or_the_right_bytes() {
             let at = random.usize(..damaged.len());
             damaged[at] ^= random.u8(1..);
             match extracted(&desk, &damaged) {
-                Err(IntakeError::Review(_)) => {}
+                Err(Obstacle::Review(_)) => {}
                 Err(fault) => panic!("{format} at {at}: {fault:?}"),
                 Ok((into, _)) => {
                     for name in files_in(&into) {
@@ -354,7 +354,7 @@ fn a_false_size_gains_nothing() {
     let lying = replaced(&replaced(&honest, &real, &stated), &real, &stated);
     let into = desk.empty_folder();
     let result = testing::unpack(&desk.file("hw", &lying), &into, SMALL);
-    assert!(matches!(result, Err(IntakeError::Review(_))), "{result:?}");
+    assert!(matches!(result, Err(Obstacle::Review(_))), "{result:?}");
     assert!(fs::metadata(into.join("zeros")).unwrap().len() <= SMALL.bytes.0);
 
     let padded = gzip(&[testing::tar(&[("a", MAIN)]), vec![0; 1 << 20]].concat());
@@ -380,6 +380,6 @@ fn a_place_that_cannot_be_written_is_no_fault_of_the_student() {
             &missing,
             UnpackLimits::SUBMISSION,
         );
-        assert!(matches!(result, Err(IntakeError::Fault(_))), "{format}");
+        assert!(matches!(result, Err(Obstacle::Fault(_))), "{format}");
     }
 }

@@ -10,11 +10,11 @@ use zip::result::ZipError;
 pub use super::sink::Kind;
 use super::sink::Sink;
 use super::unsupported;
-use crate::intake::IntakeError;
+use crate::intake::Obstacle;
 
 pub const REPEATED_NAMES: &str = "Some files were packed more than once, and the last copy counts";
 
-pub fn open<R: Read + Seek>(reader: R) -> Result<ZipArchive<R>, IntakeError> {
+pub fn open<R: Read + Seek>(reader: R) -> Result<ZipArchive<R>, Obstacle> {
     // Left to search, the library takes a zip inside a truncated one for the whole.
     let config = Config {
         archive_offset: ArchiveOffset::Known(0),
@@ -28,25 +28,25 @@ pub fn kind_of(entry: &ZipFileEntry) -> Kind {
     Kind::new(is_folder, entry.unix_mode().unwrap_or(0))
 }
 
-pub fn explain(error: ZipError) -> IntakeError {
+pub fn explain(error: ZipError) -> Obstacle {
     match error {
-        ZipError::Io(error) => IntakeError::reading(error),
-        ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => IntakeError::encrypted(),
+        ZipError::Io(error) => Obstacle::reading(error),
+        ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => Obstacle::encrypted(),
         ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
             unsupported(error)
         }
-        error => IntakeError::damaged(error),
+        error => Obstacle::damaged(error),
     }
 }
 
-pub(super) fn unpack(file: File, sink: &mut Sink) -> Result<(), IntakeError> {
+pub(super) fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
     let mut archive = open(BufReader::new(file))?;
     let directory = archive.metadata();
     let entries: Vec<_> = (0..directory.len())
         .map(|index| directory.entry(index).map_err(explain))
         .collect::<Result<_, _>>()?;
     if entries.iter().any(ZipFileEntry::encrypted) {
-        return Err(IntakeError::encrypted());
+        return Err(Obstacle::encrypted());
     }
     let listing: Vec<_> = entries.iter().map(|e| (e.name_raw(), e.size())).collect();
     sink.expect(&listing)?;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::work::Work;
-use crate::intake::{IntakeError, kinds, names};
+use crate::intake::{Obstacle, kinds, names};
 use crate::text::decoded;
 
 /// How much of each source is searched for the names of the others.
@@ -20,7 +20,7 @@ static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Returns the names that it replaced.
-pub fn restore(work: &mut Work) -> Result<Vec<String>, IntakeError> {
+pub fn restore(work: &mut Work) -> Result<Vec<String>, Obstacle> {
     let suffixed: Vec<_> = (work.files.keys())
         .filter(|name| !name.contains('/') && SUFFIXED.is_match(name))
         .collect();
@@ -58,7 +58,7 @@ pub fn restore(work: &mut Work) -> Result<Vec<String>, IntakeError> {
     Ok(replaced)
 }
 
-fn source_texts(work: &Work) -> Result<Vec<(&String, String)>, IntakeError> {
+fn source_texts(work: &Work) -> Result<Vec<(&String, String)>, Obstacle> {
     const MOST_FILES: usize = 200;
     let is_text =
         |name: &str| kinds::is_source(name) || name.to_ascii_lowercase().starts_with("makefile");
@@ -67,7 +67,7 @@ fn source_texts(work: &Work) -> Result<Vec<(&String, String)>, IntakeError> {
         let bytes = data.head(SEARCHED_BYTES).map_err(|e| e.about(name))?;
         let mut text = Vec::new();
         let read = decoded(bytes.as_slice()).read_to_end(&mut text);
-        read.map_err(IntakeError::reading)?;
+        read.map_err(Obstacle::reading)?;
         Ok((name, String::from_utf8_lossy(&text).into_owned()))
     });
     texts.collect()

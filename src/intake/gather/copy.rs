@@ -7,14 +7,14 @@ use std::path::Path;
 
 use super::work::Work;
 use crate::intake::entry::Data;
-use crate::intake::{IntakeError, kinds, names};
+use crate::intake::{Obstacle, kinds, names};
 use crate::text::decoded;
 
 /// Writes the files below `root`, and returns their digest.
-pub fn write(work: &mut Work, root: &Path) -> Result<String, IntakeError> {
+pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
     let make_folder = |name: &str| {
         let place = root.join(name);
-        fs::create_dir_all(&place).map_err(|error| IntakeError::writing(name, &place, error))
+        fs::create_dir_all(&place).map_err(|error| Obstacle::writing(name, &place, error))
     };
     let mut digest = blake3::Hasher::new();
     let mut converted = Vec::new();
@@ -57,11 +57,11 @@ struct Copied {
     was_utf16: bool,
 }
 
-fn copy(name: &str, data: &Data, place: &Path) -> Result<Copied, IntakeError> {
+fn copy(name: &str, data: &Data, place: &Path) -> Result<Copied, Obstacle> {
     data.read(|content| {
         let mut head = Vec::with_capacity(4);
         let read = content.take(4).read_to_end(&mut head);
-        read.map_err(IntakeError::reading)?;
+        read.map_err(Obstacle::reading)?;
         // An LMS keeps no run bits.
         let executable = data.executable || head == b"\x7fELF";
         let is_text = kinds::is_source(name) || kinds::is_makefile(name);
@@ -85,8 +85,8 @@ pub fn to_file(
     name: &str,
     place: &Path,
     executable: bool,
-) -> Result<blake3::Hash, IntakeError> {
-    let unwritable = |error| IntakeError::writing(name, place, error);
+) -> Result<blake3::Hash, Obstacle> {
+    let unwritable = |error| Obstacle::writing(name, place, error);
     let mut file = OpenOptions::new()
         .write(true)
         .create_new(true)
@@ -103,7 +103,7 @@ pub fn to_file(
                 file.write_all(&buffer[..count]).map_err(unwritable)?;
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(IntakeError::reading(error)),
+            Err(error) => return Err(Obstacle::reading(error)),
         }
     }
 }

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use self::nested::Opener;
 use self::work::Work;
-use super::{IntakeError, IsPrivate, Unpack, UnpackLimits, Upload, names};
+use super::{Obstacle, IsPrivate, Unpack, UnpackLimits, Upload, names};
 use crate::model::Lms;
 use crate::text::natural_order;
 
@@ -44,9 +44,9 @@ pub fn gather(
     into: &Path,
     unpack: &Unpack,
     is_private: &IsPrivate,
-) -> Result<Gathered, IntakeError> {
+) -> Result<Gathered, Obstacle> {
     let parts = upload.parts.as_ref();
-    let parts = parts.map_err(|reason| IntakeError::Review(reason.clone()))?;
+    let parts = parts.map_err(|reason| Obstacle::Review(reason.clone()))?;
     let mut work = Work::list(parts, &|path| !upload.is_unpacked && is_private(path))?;
     let renamed = match upload.lms {
         Lms::Canvas => canvas_names::restore(&mut work)?,
@@ -82,10 +82,10 @@ pub fn gather(
     })
 }
 
-fn check(work: &Work) -> Result<(), IntakeError> {
+fn check(work: &Work) -> Result<(), Obstacle> {
     if work.files.is_empty() {
         let notes = work.all_notes().join("; ");
-        return Err(IntakeError::Review(match notes.as_str() {
+        return Err(Obstacle::Review(match notes.as_str() {
             "" => "the upload is empty".into(),
             _ => format!("the upload holds nothing to grade. {notes}"),
         }));

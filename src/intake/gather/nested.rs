@@ -7,7 +7,7 @@ use super::copy;
 use super::work::{Work, are_equal};
 use crate::intake::archive::{Format, HEAD_BYTES};
 use crate::intake::entry::{Content, Data, Entry};
-use crate::intake::{IntakeError, Unpack, UnpackLimits, kinds, names};
+use crate::intake::{Obstacle, Unpack, UnpackLimits, kinds, names};
 use crate::model::{Bytes, Lms};
 
 const MOST_LEVELS: usize = 4;
@@ -47,7 +47,7 @@ impl<'a> Opener<'a> {
     }
 
     /// Puts each archive's content in its place. Returns whether one at the top held the work.
-    pub fn open_archives(&mut self, work: &mut Work) -> Result<bool, IntakeError> {
+    pub fn open_archives(&mut self, work: &mut Work) -> Result<bool, Obstacle> {
         let mut opened: Vec<Opened> = Vec::new();
         for (name, data) in take_archives(work)? {
             let archive = self.open(&name, &data).map_err(|e| e.about(&name))?;
@@ -83,15 +83,15 @@ impl<'a> Opener<'a> {
         Ok(from_archive)
     }
 
-    fn open(&mut self, name: &str, data: &Data) -> Result<Opened, IntakeError> {
+    fn open(&mut self, name: &str, data: &Data) -> Result<Opened, Obstacle> {
         if self.level == MOST_LEVELS || self.archive_count == MOST_ARCHIVES {
-            return Err(IntakeError::Review(format!(
+            return Err(Obstacle::Review(format!(
                 "an upload may hold {MOST_ARCHIVES} archives, {MOST_LEVELS} levels deep; pack the files in one"
             )));
         }
         self.archive_count += 1;
         let folder = self.staging.join(self.archive_count.to_string());
-        fs::create_dir_all(&folder).map_err(|e| IntakeError::writing(name, &folder, e))?;
+        fs::create_dir_all(&folder).map_err(|e| Obstacle::writing(name, &folder, e))?;
         let spooled = folder.with_extension("archive");
         let archive = match data.disk_path() {
             Some(path) => path,
@@ -119,7 +119,7 @@ impl<'a> Opener<'a> {
         })
     }
 
-    fn spend(&mut self, bytes: u64, entries: usize) -> Result<(), IntakeError> {
+    fn spend(&mut self, bytes: u64, entries: usize) -> Result<(), Obstacle> {
         self.remaining.check(bytes, entries)?;
         self.remaining.bytes = self.remaining.bytes - Bytes(bytes);
         self.remaining.entries -= entries;
@@ -132,7 +132,7 @@ impl<'a> Opener<'a> {
         archive: &mut Opened,
         base: &str,
         work: &mut Work,
-    ) -> Result<(), IntakeError> {
+    ) -> Result<(), Obstacle> {
         let mut differing = None;
         for (name, packed) in archive.work.sources() {
             let name = names::join(base, name);
@@ -148,7 +148,7 @@ impl<'a> Opener<'a> {
         };
         let packed = &archive.name;
         if self.level == 0 && self.lms != Lms::Folder {
-            return Err(IntakeError::Review(format!(
+            return Err(Obstacle::Review(format!(
                 "{name} was handed in both by itself and in {packed}, and the two differ; keep the one that counts"
             )));
         }
@@ -161,7 +161,7 @@ impl<'a> Opener<'a> {
     }
 }
 
-fn take_archives(work: &mut Work) -> Result<Vec<(String, Data)>, IntakeError> {
+fn take_archives(work: &mut Work) -> Result<Vec<(String, Data)>, Obstacle> {
     let mut found = Vec::new();
     for (name, data) in &work.files {
         if is_archive(name, data).map_err(|error| error.about(name))? {
@@ -172,7 +172,7 @@ fn take_archives(work: &mut Work) -> Result<Vec<(String, Data)>, IntakeError> {
     Ok(taken.flatten().collect())
 }
 
-fn is_archive(name: &str, data: &Data) -> Result<bool, IntakeError> {
+fn is_archive(name: &str, data: &Data) -> Result<bool, Obstacle> {
     /// Office, OpenDocument and Java files start with one of these, whatever they are called.
     const DOCUMENT_ENTRIES: [&[u8]; 3] = [b"[Content_Types].xml", b"mimetype", b"META-INF/"];
     /// Where a zip has the name of its first entry.
@@ -189,7 +189,7 @@ fn is_archive(name: &str, data: &Data) -> Result<bool, IntakeError> {
 }
 
 /// An earlier archive with the same files, as when a student hands in both a zip and a rar.
-fn find_twin<'a>(archive: &Opened, earlier: &'a [Opened]) -> Result<Option<&'a str>, IntakeError> {
+fn find_twin<'a>(archive: &Opened, earlier: &'a [Opened]) -> Result<Option<&'a str>, Obstacle> {
     let files = &archive.work.files;
     'earlier: for other in earlier {
         // `ex1.zip` and `ex2.zip` answer two exercises, even if they are alike.
@@ -234,7 +234,7 @@ fn own_folder(archive: &str, work: &Work) -> String {
     }
 }
 
-fn merge(archive: Opened, base: &str, work: &mut Work) -> Result<(), IntakeError> {
+fn merge(archive: Opened, base: &str, work: &mut Work) -> Result<(), Obstacle> {
     let packed = archive.name;
     let notes = archive.work.all_notes();
     work.notes

@@ -24,7 +24,7 @@ fn kept(names: &[&str]) -> Vec<String> {
     loose.files
 }
 
-fn from_moodle(desk: &Desk, files: Files) -> Result<Gathered, IntakeError> {
+fn from_moodle(desk: &Desk, files: Files) -> Result<Gathered, Obstacle> {
     let class = desk.empty_folder();
     let student = class.join("Ada Example_1_assignsubmission_file");
     fs::rename(desk.folder(files), student).unwrap();

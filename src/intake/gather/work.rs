@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::litter;
 use crate::intake::entry::{Content, Data, Entry};
-use crate::intake::{IntakeError, IsPrivate, UnpackLimits, kinds, names};
+use crate::intake::{Obstacle, IsPrivate, UnpackLimits, kinds, names};
 use crate::model::Bytes;
 use crate::text::natural_order;
 
@@ -28,7 +28,7 @@ pub struct Work {
 
 impl Work {
     /// Lists all below `parts`, without litter and with links resolved.
-    pub fn list(parts: &[Entry], is_private: &IsPrivate) -> Result<Self, IntakeError> {
+    pub fn list(parts: &[Entry], is_private: &IsPrivate) -> Result<Self, Obstacle> {
         let mut lister = Lister {
             work: Self::default(),
             links: BTreeMap::new(),
@@ -37,7 +37,7 @@ impl Work {
         };
         for part in parts {
             if part.content.disk_path().is_some_and(is_private) {
-                return Err(IntakeError::Review(
+                return Err(Obstacle::Review(
                     "the upload is one of the assignment's own files or folders; keep submissions apart from them".into(),
                 ));
             }
@@ -53,7 +53,7 @@ impl Work {
             match names::follow(link, &links).and_then(|path| work.files.get(&path)) {
                 Some(data) => work.add(link.clone(), data.clone())?,
                 // Without it the build would fail, through no fault in the program.
-                None if kinds::is_source(link) => return Err(IntakeError::stray_link(link)),
+                None if kinds::is_source(link) => return Err(Obstacle::stray_link(link)),
                 None => drop(work.left_out.insert(format!("{link} (a link)"))),
             }
         }
@@ -62,12 +62,12 @@ impl Work {
         Ok(work)
     }
 
-    fn add(&mut self, name: String, data: Data) -> Result<(), IntakeError> {
+    fn add(&mut self, name: String, data: Data) -> Result<(), Obstacle> {
         match self.files.get(&name) {
             None => drop(self.files.insert(name, data)),
             Some(twin) if are_equal(twin, &data).map_err(|error| error.about(&name))? => {}
             Some(_) => {
-                return Err(IntakeError::Review(format!(
+                return Err(Obstacle::Review(format!(
                     "two different files are called {name}; keep the one that counts"
                 )));
             }
@@ -130,13 +130,13 @@ impl Work {
     }
 }
 
-pub fn are_equal(left: &Data, right: &Data) -> Result<bool, IntakeError> {
+pub fn are_equal(left: &Data, right: &Data) -> Result<bool, Obstacle> {
     let digest = |data: &Data| {
         UnpackLimits::SUBMISSION.check(data.size, 0)?;
         data.read(|content| {
             let mut hasher = blake3::Hasher::new();
             let read = hasher.update_reader(content);
-            Ok(read.map_err(IntakeError::reading)?.finalize())
+            Ok(read.map_err(Obstacle::reading)?.finalize())
         })
     };
     Ok(left.size == right.size && digest(left)? == digest(right)?)
@@ -156,7 +156,7 @@ impl Lister<'_> {
         name: &str,
         content: &Content,
         top: Option<&Path>,
-    ) -> Result<(), IntakeError> {
+    ) -> Result<(), Obstacle> {
         self.entry_count += 1;
         let listed = LISTING.check(0, self.entry_count);
         listed.map_err(|error| error.about("the upload"))?;

@@ -1,0 +1,50 @@
+//! How one case went, before it is scored.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::assignment::Partial;
+use crate::model::{Detail, Usage, Verdict};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Judged {
+    pub verdict: Verdict,
+    pub partial: Option<Partial>,
+    pub message: Option<String>,
+    /// Without a runtime's baseline.
+    pub usage: Option<Usage>,
+    pub detail: Option<Arc<Detail>>,
+    /// Of a finished program's output, where students also hand one in.
+    pub lines_digest: Option<[u8; 16]>,
+}
+
+impl Judged {
+    pub fn new(verdict: Verdict) -> Self {
+        Self { verdict, partial: None, message: None, usage: None, detail: None, lines_digest: None }
+    }
+
+    pub fn saying(verdict: Verdict, message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..Self::new(verdict) }
+    }
+
+    /// Students read the message, so the checker's own words go to the staff alone.
+    pub(super) fn judge_error(message: impl Into<String>, for_staff: Option<String>) -> Self {
+        let mut judged = Self::saying(Verdict::JudgeError, message);
+        if for_staff.is_some() {
+            judged.detail_mut().judge_message = for_staff;
+        }
+        judged
+    }
+
+    pub fn detail_mut(&mut self) -> &mut Detail {
+        Arc::make_mut(self.detail.get_or_insert_default())
+    }
+
+    /// The message, with any words that are for the staff.
+    pub fn told_to_staff(&self) -> String {
+        let for_staff = self.detail.as_ref().and_then(|detail| detail.judge_message.as_deref());
+        let parts: Vec<&str> = self.message.as_deref().into_iter().chain(for_staff).collect();
+        parts.join(": ")
+    }
+}

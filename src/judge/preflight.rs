@@ -1,0 +1,62 @@
+//! Finds the faults of a case before any submission runs on it.
+
+use std::fmt::Write;
+
+use anyhow::{Context, Result, bail};
+
+use super::{Bench, Judge};
+use crate::assignment::{Case, Checker};
+use crate::compare::{Comparison, compare};
+use crate::model::Diff;
+use crate::problems::Check;
+use crate::text::Source;
+
+impl Judge<'_> {
+    /// Whether [`Self::preflight`] has anything to do.
+    pub fn needs_preflight(case: &Case) -> bool {
+        !matches!(case.judging.checker, Checker::Compare(_)) || case.judging.interactor.is_some()
+    }
+
+    /// `reveal` lets an error show a hidden case's text.
+    pub fn preflight(&self, case: &Case, reveal: bool, bench: &mut Bench<'_>) -> Result<()> {
+        self.build_validators(case, bench)?;
+        match check_built_in(case) {
+            Err(_) if case.hidden && !reveal => {
+                bail!("the hidden case {} is faulty; `autograde verify` tells the staff how", case.name)
+            }
+            checked => checked,
+        }
+    }
+}
+
+fn check_built_in(case: &Case) -> Result<()> {
+    let Checker::BuiltIn(problem, options) = case.judging.checker else { return Ok(()) };
+    let in_input = || format!("{} is not a valid {problem} input", case.input.path.display());
+    let Some(expected) = &case.expected else {
+        return problem.validate(&case.input).with_context(in_input);
+    };
+    let reason = match problem.check(&case.input, expected, options).with_context(in_input)? {
+        Check::Accepted => return Ok(()),
+        Check::Rejected { message: reason, .. } | Check::Undecided { reason } => reason,
+    };
+    let mut solved = Vec::new();
+    problem.solve(&mut case.input.open()?, &mut solved).with_context(in_input)?;
+    let diff = compare(&Comparison::Lines, expected, &solved)?.map(|mismatch| mismatch.diff);
+    bail!(
+        "{} is not a right answer: {reason}\n{}Mend or delete it, or set `checker = \"lines\"` if the course words its answers differently",
+        expected.path.display(),
+        differing_lines(&diff.unwrap_or_default())
+    )
+}
+
+fn differing_lines(diff: &Diff) -> String {
+    let mut text = String::new();
+    for row in diff.rows.iter().filter(|row| row.differs) {
+        for (side, line) in [("- expected", &row.expected), ("+ solver  ", &row.actual)] {
+            if let Some(line) = line {
+                let _ = writeln!(text, "  {side} {} | {}", line.number, line.text);
+            }
+        }
+    }
+    text
+}
