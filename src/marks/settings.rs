@@ -74,7 +74,9 @@ impl TryFrom<TypedAmount> for DailyPenalty {
     type Error = &'static str;
     fn try_from(typed: TypedAmount) -> Result<Self, Self::Error> {
         match typed {
-            TypedAmount::Points(points) => is_points(points).then_some(Self::Points(Points(points))),
+            TypedAmount::Points(points) => {
+                is_points(points).then_some(Self::Points(Points(points)))
+            }
             TypedAmount::Percent(text) => (text.trim().strip_suffix('%'))
                 .and_then(|number| number.trim().parse().ok())
                 .filter(|percent| (0.0..=100.0).contains(percent))
@@ -116,7 +118,9 @@ fn is_points(number: f64) -> bool {
 pub(super) fn points<'de, D: Deserializer<'de>>(input: D) -> Result<Points, D::Error> {
     let number = f64::deserialize(input)?;
     is_points(number).then_some(Points(number)).ok_or_else(|| {
-        D::Error::custom(format!("{number} is not a number of points; write 0 or more"))
+        D::Error::custom(format!(
+            "{number} is not a number of points; write 0 or more"
+        ))
     })
 }
 

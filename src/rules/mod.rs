@@ -1,5 +1,186 @@
 //! The course's rules, checked on a submission's files and parsed source.
 
+mod cpp;
+mod evidence;
+mod java;
+mod python;
 mod settings;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod upload;
 
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::model::{Finding, Points};
+use crate::text::{plural, printable};
+use evidence::{Evidence, Place};
 pub use settings::Rules;
+use settings::{Construct, Rule};
+use syntax::{Reader, Stop};
+
+const MOST_FINDINGS_PER_RULE: usize = 10;
+
+/// What the rules are checked on.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    pub root: &'a Path,
+    /// Every file, relative to `root`. No other file is opened.
+    pub files: &'a [String],
+    /// The files that were built. What they include or import is checked too.
+    pub sources: &'a [String],
+    /// Empty for a binary.
+    pub languages: &'a [String],
+    /// The names of the files as they were handed in, with their endings.
+    pub upload_names: &'a [String],
+    /// False for a working folder or single file, which need not be packed like an upload yet.
+    pub is_upload: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// The rules that could not be decided, in words.
+    pub unchecked: Vec<String>,
+}
+
+/// Fails only where a file of the subject cannot be read.
+pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
+    let mut outcome = Outcome::default();
+    check_languages(rules, subject, &mut outcome);
+    if subject.is_upload {
+        upload::check(rules, subject, &mut outcome);
+    }
+    if rules.on_source().next().is_some() {
+        let evidence = gather(rules, subject)?;
+        report_uses(&evidence, &mut outcome);
+        report_requirements(rules, &evidence, &mut outcome);
+        if let Some(cause) = evidence.unread {
+            let names: Vec<_> = rules.on_source().map(Rule::name).collect();
+            outcome.undecided(&names.join(", "), &cause);
+        }
+    }
+    for (rule, penalty) in &rules.penalty {
+        let mut findings = outcome.findings.iter_mut();
+        if let Some(first) = findings.find(|finding| finding.rule == rule.name()) {
+            first.penalty = penalty.0;
+        }
+    }
+    Ok(outcome)
+}
+
+impl Outcome {
+    fn broken(&mut self, rule: Rule, place: Option<&Place>, message: String) {
+        self.findings.push(Finding {
+            rule: rule.name().to_owned(),
+            file: place.map(|place| place.file.to_owned()),
+            line: place.map(|place| place.line),
+            message,
+            penalty: Points::ZERO,
+        });
+    }
+
+    fn undecided(&mut self, rules: &str, cause: &str) {
+        let words = format!("could not check {rules}: {cause}");
+        self.unchecked.push(printable(words));
+    }
+}
+
+fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
+    if rules.languages.is_empty() {
+        return;
+    }
+    if subject.languages.is_empty() {
+        outcome.undecided(Rule::Languages.name(), "there is no source");
+    }
+    let mut others = subject.languages.iter();
+    if let Some(other) = others.find(|language| !rules.languages.contains(language)) {
+        let allowed = rules.languages.join(" or ");
+        let message = format!("written in {other}; the course takes {allowed}");
+        outcome.broken(Rule::Languages, None, message);
+    }
+}
+
+fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
+    let mut evidence = Evidence::default();
+    let mut reader = Reader::new(subject);
+    let ending = |file: &str| Some(file.rsplit_once('.')?.1.to_lowercase());
+    let sources_ending = |endings: &[&str]| -> Vec<&'a str> {
+        let fits = |file: &&str| ending(file).is_some_and(|it| endings.contains(&it.as_str()));
+        (subject.sources.iter().map(String::as_str).filter(fits)).collect()
+    };
+    let units = sources_ending(&["c", "cc", "cp", "cpp", "cxx", "c++"]);
+    let (classes, scripts) = (sources_ending(&["java"]), sources_ending(&["py"]));
+    let uses = |language: &str| subject.languages.iter().any(|it| it == language);
+    let built_as_cpp = uses("cpp") && !uses("c");
+
+    let scanned = cpp::scan(rules, &units, built_as_cpp, &mut reader, &mut evidence)
+        .and_then(|()| java::scan(rules, &classes, &mut reader, &mut evidence))
+        .and_then(|()| python::scan(rules, &scripts, &mut reader, &mut evidence));
+    evidence.unread = match scanned {
+        Err(Stop::Failed(error)) => return Err(error),
+        Err(Stop::PastLimit(cause)) => Some(cause),
+        Ok(()) if subject.sources.is_empty() => Some("there is no source".to_owned()),
+        Ok(()) => (units.is_empty() && classes.is_empty() && scripts.is_empty()
+            || ["javascript", "rust", "go"].into_iter().any(uses))
+        .then(|| "only C, C++, Java and Python are parsed".to_owned()),
+    };
+    Ok(evidence)
+}
+
+fn report_uses(evidence: &Evidence, outcome: &mut Outcome) {
+    for rule in [
+        Rule::StlContainers,
+        Rule::ForbidHeaders,
+        Rule::ForbidFunctions,
+    ] {
+        let of_rule = || evidence.uses.iter().filter(|it| it.rule == rule);
+        let certain: Vec<_> = of_rule().filter(|it| it.doubt.is_none()).collect();
+        for (index, found) in certain.iter().enumerate().take(MOST_FINDINGS_PER_RULE) {
+            let mut message = format!("{}, which the course forbids", found.what);
+            let left = certain.len() - index - 1;
+            if index + 1 == MOST_FINDINGS_PER_RULE && left > 0 {
+                message += &format!(" (and {})", plural(left, "more place"));
+            }
+            outcome.broken(rule, Some(&found.place), message);
+        }
+        if certain.is_empty()
+            && let Some(found) = of_rule().next()
+            && let Some(doubt) = found.doubt
+        {
+            let Place { file, line } = found.place;
+            let cause = format!("{file}:{line} {}, but {doubt}", found.what);
+            outcome.undecided(rule.name(), &cause);
+        }
+    }
+}
+
+fn report_requirements(rules: &Rules, evidence: &Evidence, outcome: &mut Outcome) {
+    if evidence.unread.is_some() {
+        return;
+    }
+    let constructs = [Construct::Class, Construct::Struct, Construct::Template]
+        .into_iter()
+        .filter(|it| rules.require.contains(it) && !evidence.constructs.contains(it))
+        .map(|it| (Rule::from(it), Rule::from(it).name(), String::new()));
+    let functions = (rules.require_functions.iter())
+        .filter(|typed| !evidence.defines(typed))
+        .map(|typed| {
+            let name = evidence::last_segment(typed);
+            (Rule::RequireFunctions, name, format!("function {typed}"))
+        });
+    for (rule, word, function) in constructs.chain(functions) {
+        let what = if function.is_empty() { word } else { &function };
+        match evidence.doubtful_words.get(word) {
+            Some(doubt) => {
+                outcome.undecided(rule.name(), &format!("no {what} is seen, but {doubt}"))
+            }
+            None => {
+                let message = format!("defines no {what}, which the course requires");
+                outcome.broken(rule, None, message);
+            }
+        }
+    }
+}

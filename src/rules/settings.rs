@@ -46,6 +46,23 @@ impl Rules {
     pub fn languages(&self) -> &[String] {
         &self.languages
     }
+
+    pub(super) fn forbids_containers(&self) -> bool {
+        self.forbid.contains(&Forbidden::StlContainers)
+    }
+
+    /// The rules in force that need the source parsed.
+    pub(super) fn on_source(&self) -> impl Iterator<Item = Rule> {
+        [
+            (Rule::StlContainers, self.forbids_containers()),
+            (Rule::ForbidHeaders, !self.forbid_headers.is_empty()),
+            (Rule::ForbidFunctions, !self.forbid_functions.is_empty()),
+            (Rule::RequireFunctions, !self.require_functions.is_empty()),
+        ]
+        .into_iter()
+        .filter_map(|(rule, in_force)| in_force.then_some(rule))
+        .chain(self.require.iter().map(|&construct| construct.into()))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -64,7 +81,7 @@ pub(super) enum Construct {
 }
 
 /// A rule, named as in the settings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Rule {
     Languages,
@@ -198,9 +215,8 @@ fn header_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::E
 fn function_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     names(input, "one function, like \"qsort\"", |typed| {
         let name = typed.trim_end_matches("()").trim_start_matches("::");
-        let is_word = |word: &str| {
-            !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_')
-        };
+        let is_word =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
         let valid = name.replace("::", ".").split('.').all(is_word);
         valid.then(|| name.to_owned())
     })
@@ -216,5 +232,8 @@ fn names<'de, D: Deserializer<'de>>(
             .filter(|name| !name.is_empty())
             .ok_or_else(|| D::Error::custom(format!("{typed:?} is not the name of {wanted}")))
     };
-    Vec::<String>::deserialize(input)?.iter().map(read).collect()
+    Vec::<String>::deserialize(input)?
+        .iter()
+        .map(read)
+        .collect()
 }

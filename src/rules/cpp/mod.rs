@@ -1,0 +1,83 @@
+//! C and C++: each source is preprocessed, parsed, and searched for names that are the library's.
+
+mod condition;
+mod library;
+mod macros;
+mod names;
+mod scopes;
+mod tokens;
+mod unit;
+
+use super::Rules;
+use super::evidence::{Evidence, Use};
+use super::settings::Rule;
+use super::syntax::{Reader, Stop};
+use names::Program;
+use unit::{Branches, Unit};
+
+const CONDITIONAL: &str =
+    "an #if on a macro from outside the source decides whether it is compiled";
+
+pub(super) fn scan<'a>(
+    rules: &Rules,
+    files: &[&'a str],
+    built_as_cpp: bool,
+    reader: &mut Reader<'a>,
+    evidence: &mut Evidence<'a>,
+) -> Result<(), Stop> {
+    let (mut likely, mut possible) = (Program::default(), Program::default());
+    let mut if_all_compiled = Evidence::default();
+    for file in files {
+        let is_cpp = built_as_cpp || !file.ends_with(".c");
+        let mut read = |branches, program: &mut Program<'a>, evidence: &mut Evidence<'a>| {
+            let unit = unit::preprocess(file, is_cpp, branches, reader)?;
+            check_headers(rules, &unit, evidence);
+            let language = if is_cpp {
+                tree_sitter_cpp::LANGUAGE
+            } else {
+                tree_sitter_c::LANGUAGE
+            };
+            let tree = reader.parse(language.into(), &unit.text, file)?;
+            names::collect(rules, &unit, &tree, program, evidence);
+            Ok(unit.has_unlikely_branches)
+        };
+        if read(Branches::Likely, &mut likely, evidence)? {
+            read(Branches::All, &mut possible, &mut if_all_compiled)?;
+        }
+    }
+    possible.own_functions.extend(likely.own_functions.clone());
+    likely.finish(evidence);
+    possible.finish(&mut if_all_compiled);
+
+    for found in if_all_compiled.uses {
+        let doubt = Some(CONDITIONAL);
+        evidence.add(Use { doubt, ..found });
+    }
+    for construct in if_all_compiled.constructs {
+        evidence.doubt(Rule::from(construct).name(), CONDITIONAL);
+    }
+    for (function, owners) in if_all_compiled.functions {
+        if (evidence.functions.get(&function)).is_none_or(|seen| !seen.is_superset(&owners)) {
+            evidence.doubt(&function, CONDITIONAL);
+        }
+    }
+    Ok(())
+}
+
+fn check_headers<'a>(rules: &Rules, unit: &Unit<'a>, evidence: &mut Evidence<'a>) {
+    for (included, place) in &unit.libraries {
+        if rules.forbids_containers() && library::is_container(included) {
+            let what = format!("includes <{included}>");
+            evidence.add_certain(Rule::StlContainers, what, *place);
+        }
+        let mut forbidden = rules.forbid_headers.iter();
+        if let Some(header) = forbidden.find(|header| library::provides(included, header)) {
+            let what = if header == included {
+                format!("includes <{header}>")
+            } else {
+                format!("includes <{included}> and so <{header}>")
+            };
+            evidence.add_certain(Rule::ForbidHeaders, what, *place);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! C and C++ as the preprocessor sees them: lines of tokens, without comments.
+
+use std::rc::Rc;
+
+/// Longest first.
+const OPERATORS: [&str; 26] = [
+    "<<=", ">>=", "...", "->*", "<=>", "::", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
+    "&&", "||", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "##",
+];
+
+#[derive(Clone, Debug)]
+pub(super) struct Token {
+    pub text: Rc<str>,
+    pub line: u32,
+    pub follows_space: bool,
+}
+
+impl Token {
+    pub fn is(&self, text: &str) -> bool {
+        *self.text == *text
+    }
+
+    pub fn is_name(&self) -> bool {
+        self.text
+            .starts_with(|c: char| is_name_part(c) && !c.is_ascii_digit())
+            && !self.text.ends_with(['"', '\''])
+    }
+
+    pub fn with_text(&self, text: &str) -> Self {
+        Self {
+            text: text.into(),
+            ..*self
+        }
+    }
+}
+
+fn is_name_part(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '$' || !(c.is_ascii() || c.is_whitespace())
+}
+
+/// The logical lines of `source` that hold a token.
+pub(super) fn lines(source: &str) -> Vec<Vec<Token>> {
+    let (text, line_starts) = spliced(source);
+    let mut lines = vec![Vec::new()];
+    let (mut at, mut follows_space) = (0, false);
+    while let Some(first) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let blank = if let Some(comment) = rest.strip_prefix("/*") {
+            comment.find("*/").map_or(rest.len(), |end| end + 4)
+        } else if rest.starts_with("//") {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if first.is_whitespace() {
+            first.len_utf8()
+        } else {
+            0
+        };
+        if first == '\n' && lines.last().is_some_and(|line| !line.is_empty()) {
+            lines.push(Vec::new());
+        }
+        if blank > 0 {
+            (at, follows_space) = (at + blank, true);
+        } else if let Some(line) = lines.last_mut() {
+            let length = token_length(rest, first);
+            line.push(Token {
+                text: rest[..length].into(),
+                line: line_starts.partition_point(|&start| start <= at) as u32,
+                follows_space,
+            });
+            (at, follows_space) = (at + length, false);
+        }
+    }
+    lines.pop_if(|line| line.is_empty());
+    lines
+}
+
+/// Joins the lines that end in a backslash, and tells where each written line starts.
+fn spliced(source: &str) -> (String, Vec<usize>) {
+    let mut text = String::with_capacity(source.len() + 1);
+    let mut line_starts = Vec::new();
+    for line in source.split('\n') {
+        line_starts.push(text.len());
+        match line.trim_end_matches([' ', '\t']).strip_suffix('\\') {
+            Some(continued) => text.push_str(continued),
+            None => text.extend([line, "\n"]),
+        }
+    }
+    (text, line_starts)
+}
+
+fn token_length(rest: &str, first: char) -> usize {
+    if first == '"' || first == '\'' {
+        return quoted_length(rest);
+    }
+    let digits = rest.strip_prefix('.').unwrap_or(rest);
+    if digits.starts_with(|c: char| c.is_ascii_digit()) {
+        return number_length(rest.as_bytes());
+    }
+    if !is_name_part(first) {
+        let operator = OPERATORS.iter().find(|it| rest.starts_with(*it));
+        return operator.map_or(1, |operator| operator.len());
+    }
+    let (word, after) = rest.split_at(rest.find(|c| !is_name_part(c)).unwrap_or(rest.len()));
+    word.len()
+        + match word {
+            "R" | "LR" | "uR" | "UR" | "u8R" => raw_string_length(after).unwrap_or(0),
+            "L" | "u" | "U" | "u8" if after.starts_with(['"', '\'']) => quoted_length(after),
+            _ => 0,
+        }
+}
+
+/// A quote that is never closed, as in prose under `#if 0`, ends with its line.
+fn quoted_length(rest: &str) -> usize {
+    let bytes = rest.as_bytes();
+    let mut escaped = false;
+    for (at, &byte) in bytes.iter().enumerate().skip(1) {
+        if byte == b'\n' {
+            return at;
+        }
+        if byte == bytes[0] && !escaped {
+            return at + 1;
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    rest.len()
+}
+
+fn raw_string_length(rest: &str) -> Option<usize> {
+    let tag_length = (rest.strip_prefix('"')?.bytes().take(17)).position(|byte| byte == b'(')?;
+    let end = format!("){}\"", &rest[1..=tag_length]);
+    Some(rest.find(&end).map_or(rest.len(), |at| at + end.len()))
+}
+
+fn number_length(rest: &[u8]) -> usize {
+    let continues = |at: usize| match rest[at] {
+        b'+' | b'-' => b"eEpP".contains(&rest[at - 1]),
+        b'\'' => rest.get(at + 1).is_some_and(u8::is_ascii_alphanumeric),
+        byte => byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_',
+    };
+    (1..rest.len())
+        .find(|&at| !continues(at))
+        .unwrap_or(rest.len())
+}

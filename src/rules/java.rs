@@ -1,0 +1,196 @@
+//! Java: imports, calls and definitions.
+
+use std::collections::HashSet;
+
+use tree_sitter::Node;
+
+use super::Rules;
+use super::evidence::{Evidence, Place, UNPARSED, last_segment};
+use super::settings::{Construct, Rule};
+use super::syntax::{Reader, Step, Stop, dotted_name, field_text, line_of, text_of, walk};
+
+/// Whose a name is shows only once every file is read.
+#[derive(Default)]
+struct Program<'a> {
+    own_types: HashSet<String>,
+    /// Each type that a wildcard import may bring in, by its full name.
+    wildcard_uses: Vec<(String, Place<'a>)>,
+    calls: Vec<Call<'a>>,
+}
+
+struct Call<'a> {
+    /// A class or a variable, or `None` for any other expression.
+    receiver: Option<String>,
+    /// The receiver comes from a static import, which the student's own method would hide.
+    is_bare: bool,
+    method: String,
+    place: Place<'a>,
+}
+
+struct File<'f, 'a> {
+    rules: &'f Rules,
+    name: &'a str,
+    text: &'f str,
+    /// As written; a wildcard ends in a dot.
+    imports: Vec<String>,
+}
+
+pub(super) fn scan<'a>(
+    rules: &Rules,
+    files: &[&'a str],
+    reader: &mut Reader<'a>,
+    evidence: &mut Evidence<'a>,
+) -> Result<(), Stop> {
+    let mut program = Program::default();
+    for &name in files {
+        let text = &reader.text(name)?;
+        let tree = reader.parse(tree_sitter_java::LANGUAGE.into(), text, name)?;
+        let mut file = File {
+            rules,
+            name,
+            text,
+            imports: vec!["java.lang.".to_owned()],
+        };
+        walk(&tree, |step, ancestors| {
+            file.visit(step, ancestors, &mut program, evidence);
+        });
+    }
+    for (path, place) in program.wildcard_uses {
+        if !program.own_types.contains(last_segment(&path)) {
+            evidence.add_certain(Rule::ForbidHeaders, format!("uses {path}"), place);
+        }
+    }
+    for call in program.calls {
+        let receiver = call.receiver.as_deref().unwrap_or("object");
+        let class = last_segment(receiver);
+        let is_library_class = !call.is_bare
+            && class.starts_with(char::is_uppercase)
+            && class.contains(char::is_lowercase)
+            && (!program.own_types.contains(class) || receiver.starts_with("java."));
+        if (is_library_class || !evidence.functions.contains_key(&call.method))
+            && let Some(typed) = rules.forbidden_function(&format!("{receiver}.{}", call.method))
+        {
+            evidence.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), call.place);
+        }
+    }
+    Ok(())
+}
+
+impl<'a> File<'_, 'a> {
+    fn visit(
+        &mut self,
+        step: Step,
+        ancestors: &[Step],
+        program: &mut Program<'a>,
+        evidence: &mut Evidence<'a>,
+    ) {
+        let (node, text) = (step.node, self.text);
+        let place = Place {
+            file: self.name,
+            line: line_of(node),
+        };
+        if step.is_stray && node.child_count() == 0 {
+            evidence.doubt(text_of(node, text), UNPARSED);
+        }
+        match node.kind() {
+            "import_declaration" => self.import(node, place, evidence),
+            kind @ ("class_declaration"
+            | "record_declaration"
+            | "interface_declaration"
+            | "enum_declaration") => {
+                (program.own_types).insert(field_text(node, "name", text).to_owned());
+                evidence.constructs.extend(match kind {
+                    "class_declaration" => Some(Construct::Class),
+                    "record_declaration" => Some(Construct::Struct),
+                    _ => None,
+                });
+            }
+            "type_parameters" => drop(evidence.constructs.insert(Construct::Template)),
+            "method_declaration" if node.child_by_field_name("body").is_some() => {
+                let class = ancestors.iter().nth_back(1);
+                let owner = class.map_or("", |class| field_text(class.node, "name", text));
+                evidence.define(owner, field_text(node, "name", text));
+            }
+            "method_invocation" => {
+                let method = field_text(node, "name", text);
+                self.call(node.child_by_field_name("object"), method, place, program);
+            }
+            "method_reference" => {
+                let method = last_segment(text_of(node, text)).trim();
+                self.call(node.named_child(0), method, place, program);
+            }
+            "scoped_type_identifier" | "field_access" => {
+                let path = dotted_name(node, text).unwrap_or_default();
+                if let Some(typed) = self.rules.forbidden_module(&path) {
+                    evidence.add_certain(Rule::ForbidHeaders, format!("uses {typed}"), place);
+                }
+            }
+            "type_identifier" | "identifier" if step.field != "name" => {
+                let name = text_of(node, text);
+                for typed in &self.rules.forbid_headers {
+                    let package = typed.strip_suffix(name).filter(|it| it.ends_with('.'));
+                    if package.is_some_and(|it| self.imports.iter().any(|import| import == it)) {
+                        program.wildcard_uses.push((typed.clone(), place));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn import(&mut self, node: Node, place: Place<'a>, evidence: &mut Evidence<'a>) {
+        let Some(mut path) = node
+            .named_child(0)
+            .and_then(|it| dotted_name(it, self.text))
+        else {
+            return;
+        };
+        if self.rules.forbidden_module(&path).is_some() {
+            evidence.add_certain(Rule::ForbidHeaders, format!("imports {path}"), place);
+        }
+        if node
+            .named_child(1)
+            .is_some_and(|it| it.kind() == "asterisk")
+        {
+            path.push('.');
+        }
+        // Only imports that bear on a rule are kept, so the list stays short.
+        let class = last_segment(&path);
+        let matters = self.rules.watches_function(class)
+            || (self.rules.forbid_headers.iter()).any(|typed| typed.starts_with(&path))
+            || (self.rules.forbid_functions.iter()).any(|it| it.split('.').any(|it| it == class));
+        if matters && !self.imports.contains(&path) {
+            self.imports.push(path);
+        }
+    }
+
+    fn call(
+        &self,
+        object: Option<Node>,
+        method: &str,
+        place: Place<'a>,
+        program: &mut Program<'a>,
+    ) {
+        if !self.rules.watches_function(method) {
+            return;
+        }
+        let receiver = match object {
+            Some(object) => dotted_name(object, self.text),
+            None => self.static_import(method),
+        };
+        program.calls.push(Call {
+            receiver,
+            is_bare: object.is_none(),
+            method: method.to_owned(),
+            place,
+        });
+    }
+
+    fn static_import(&self, method: &str) -> Option<String> {
+        self.imports.iter().find_map(|import| {
+            let (class, member) = import.rsplit_once('.')?;
+            let is_class = last_segment(class).starts_with(char::is_uppercase);
+            (is_class && (member == method || member.is_empty())).then(|| class.to_owned())
+        })
+    }
+}

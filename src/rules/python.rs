@@ -1,0 +1,295 @@
+//! Python: imports, calls and definitions.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::Rules;
+use super::evidence::{Evidence, Place, UNPARSED};
+use super::settings::{Construct, Rule};
+use super::syntax::{
+    Reader, Regions, Step, Stop, dotted_name, field_text, kind_above, line_of, text_of, walk,
+};
+
+const NO_SUCH_CONSTRUCT: &str = "Python has no such thing";
+
+struct Module<'m, 'a> {
+    rules: &'m Rules,
+    file: &'a str,
+    text: &'m str,
+    reader: &'m Reader<'a>,
+    evidence: &'m mut Evidence<'a>,
+    /// The student's files that this one imports.
+    own_imports: Vec<&'a str>,
+    /// What each name that comes from a library stands for.
+    library_names: HashMap<String, String>,
+    /// The libraries of `from library import *`.
+    star_imports: Vec<String>,
+    /// The functions, classes and comprehensions around the current node.
+    scopes: Vec<Range<usize>>,
+    bindings: HashMap<String, Vec<Range<usize>>>,
+    /// Dotted names that may mean something forbidden, with their byte and line.
+    mentions: Vec<(String, usize, u32)>,
+}
+
+pub(super) fn scan<'a>(
+    rules: &Rules,
+    files: &[&'a str],
+    reader: &mut Reader<'a>,
+    evidence: &mut Evidence<'a>,
+) -> Result<(), Stop> {
+    let mut unread: Vec<_> = files.iter().rev().copied().collect();
+    let mut known: HashSet<_> = files.iter().copied().collect();
+    let mut calls_unless_own = Vec::new();
+    while let Some(file) = unread.pop() {
+        evidence.doubt("struct", NO_SUCH_CONSTRUCT);
+        evidence.doubt("template", NO_SUCH_CONSTRUCT);
+        let text = &reader.text(file)?;
+        let tree = reader.parse(tree_sitter_python::LANGUAGE.into(), text, file)?;
+        let mut module = Module {
+            rules,
+            file,
+            text,
+            reader,
+            evidence,
+            own_imports: Vec::new(),
+            library_names: HashMap::new(),
+            star_imports: Vec::new(),
+            scopes: Vec::new(),
+            bindings: HashMap::new(),
+            mentions: Vec::new(),
+        };
+        walk(&tree, |step, ancestors| module.visit(step, ancestors));
+        module.resolve(&mut calls_unless_own);
+        unread.extend(module.own_imports.iter().filter(|it| known.insert(it)));
+    }
+    for (path, place) in calls_unless_own {
+        let name = super::evidence::last_segment(&path);
+        // A method never hides a built-in function.
+        let is_own = evidence
+            .functions
+            .get(name)
+            .is_some_and(|owners| owners.contains("") || !path.starts_with("builtins."));
+        if !is_own && let Some(typed) = rules.forbidden_function(&path) {
+            evidence.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), place);
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Module<'_, 'a> {
+    fn visit(&mut self, step: Step, ancestors: &[Step]) {
+        let (node, text) = (step.node, self.text);
+        while (self.scopes.pop_if(|scope| scope.end <= node.start_byte())).is_some() {}
+        if step.is_stray && node.child_count() == 0 {
+            self.evidence.doubt(text_of(node, text), UNPARSED);
+        }
+        match node.kind() {
+            "import_statement" | "import_from_statement" => self.import_statement(node),
+            "class_definition" => {
+                self.evidence.constructs.insert(Construct::Class);
+                self.bind(field_text(node, "name", text));
+                self.scopes.push(node.byte_range());
+            }
+            "function_definition" => {
+                let name = field_text(node, "name", text);
+                let mut above = ancestors.iter().rev().take(3).map(|step| step.node);
+                let around = above
+                    .find(|it| matches!(it.kind(), "class_definition" | "function_definition"));
+                let owner = around.map_or("", |it| field_text(it, "name", text));
+                self.evidence.define(owner, name);
+                if around.is_none_or(|it| it.kind() != "class_definition") {
+                    self.bind(name);
+                }
+                self.scopes.push(node.byte_range());
+            }
+            "lambda"
+            | "list_comprehension"
+            | "set_comprehension"
+            | "dictionary_comprehension"
+            | "generator_expression" => self.scopes.push(node.byte_range()),
+            "call" => self.import_call(node),
+            "attribute" if !is_bound(step, ancestors) => match dotted_name(node, text) {
+                Some(path) => self.mention(path, node),
+                None => self.mention(
+                    format!("object.{}", field_text(node, "attribute", text)),
+                    node,
+                ),
+            },
+            "identifier" if is_bound(step, ancestors) => self.bind(text_of(node, text)),
+            "identifier"
+                if !matches!(step.field, "name" | "attribute" | "alias")
+                    && kind_above(ancestors, 1) != "dotted_name" =>
+            {
+                self.mention(text_of(node, text).to_owned(), node);
+            }
+            _ => {}
+        }
+        if node.kind() == "attribute" && is_bound(step, ancestors) {
+            self.bind(&format!(".{}", field_text(node, "attribute", text)));
+        }
+    }
+
+    /// An attribute is bound by its name with a leading dot.
+    fn bind(&mut self, name: &str) {
+        let scope = self.scopes.last().filter(|_| !name.starts_with('.'));
+        let ranges = self.bindings.entry(name.to_owned()).or_default();
+        ranges.push(scope.cloned().unwrap_or(0..usize::MAX));
+    }
+
+    fn mention(&mut self, path: String, node: Node) {
+        self.mentions.push((path, node.start_byte(), line_of(node)));
+    }
+
+    fn import_statement(&mut self, node: Node) {
+        let text = self.text;
+        let from = (node.child_by_field_name("module_name")).and_then(|it| dotted_name(it, text));
+        let mut cursor = node.walk();
+        let names: Vec<_> = node.children_by_field_name("name", &mut cursor).collect();
+        if names.is_empty()
+            && let Some(from) = &from
+            && self.import(from, line_of(node))
+            && !self.star_imports.contains(from)
+            && (self.rules.forbid_functions.iter()).any(|typed| typed.starts_with(from))
+        {
+            self.star_imports.push(from.clone());
+        }
+        for item in names {
+            let name = item.child_by_field_name("name").unwrap_or(item);
+            let Some(name) = dotted_name(name, text) else {
+                continue;
+            };
+            let path = match &from {
+                Some(from) if from.ends_with('.') => format!("{from}{name}"),
+                Some(from) => format!("{from}.{name}"),
+                None => name.clone(),
+            };
+            let top = name.split('.').next().unwrap_or_default();
+            let (bound, meaning) = match field_text(item, "alias", text) {
+                "" if from.is_none() => (top, top),
+                "" => (top, path.as_str()),
+                alias => (alias, path.as_str()),
+            };
+            if self.import(&path, line_of(item)) {
+                (self.library_names).insert(bound.to_owned(), meaning.to_owned());
+            } else {
+                self.bind(bound);
+            }
+        }
+    }
+
+    /// `__import__("heapq")` and `importlib.import_module("heapq")`.
+    fn import_call(&mut self, node: Node) {
+        let function = field_text(node, "function", self.text);
+        if matches!(
+            function,
+            "__import__" | "import_module" | "importlib.import_module"
+        ) && let Some(arguments) = node.child_by_field_name("arguments")
+            && let Some(string) = arguments.named_child(0).filter(|it| it.kind() == "string")
+            && let Some(path) = string
+                .named_child(1)
+                .and_then(|it| dotted_name(it, self.text))
+        {
+            self.import(&path, line_of(node));
+        }
+    }
+
+    /// Returns whether `path` is a library's.
+    fn import(&mut self, path: &str, line: u32) -> bool {
+        let absolute = path.trim_start_matches('.');
+        let levels_up = (path.len() - absolute.len()).saturating_sub(1);
+        let count_before = self.own_imports.len();
+        let folders = self
+            .file
+            .rmatch_indices('/')
+            .map(|(at, _)| &self.file[..=at]);
+        for folder in folders.chain([""]).skip(levels_up) {
+            let mut stem = folder.to_owned();
+            for part in absolute.split('.') {
+                stem += part;
+                for file in [format!("{stem}.py"), format!("{stem}/__init__.py")] {
+                    self.own_imports
+                        .extend(self.reader.files.get(file.as_str()));
+                }
+                stem.push('/');
+            }
+        }
+        let is_library = self.own_imports.len() == count_before && path == absolute;
+        if is_library && self.rules.forbidden_module(path).is_some() {
+            let file = self.file;
+            let what = format!("imports {path}");
+            (self.evidence).add_certain(Rule::ForbidHeaders, what, Place { file, line });
+        }
+        is_library
+    }
+
+    fn resolve(&mut self, calls_unless_own: &mut Vec<(String, Place<'a>)>) {
+        let bindings: HashMap<_, Regions> = (self.bindings.drain())
+            .map(|(name, ranges)| (name, ranges.into_iter().collect()))
+            .collect();
+        for (path, at, line) in self.mentions.drain(..) {
+            let is_bound = |name: &str| bindings.get(name).is_some_and(|it| it.contains(at));
+            let file = self.file;
+            let place = Place { file, line };
+            let (first, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
+            let library = self.library_names.get(first).filter(|_| !is_bound(first));
+            if let Some(library) = library {
+                let path = format!("{library}{rest}");
+                if let Some(typed) = self.rules.forbidden_function(&path) {
+                    let what = format!("uses {typed}");
+                    self.evidence
+                        .add_certain(Rule::ForbidFunctions, what, place);
+                }
+                // `import collections` is allowed where only `collections.deque` is not.
+                if self.rules.forbidden_module(library).is_none()
+                    && let Some(typed) = self.rules.forbidden_module(&path)
+                {
+                    let what = format!("uses {typed}");
+                    self.evidence.add_certain(Rule::ForbidHeaders, what, place);
+                }
+                continue;
+            }
+            let own_name = path.rfind('.').map_or(first, |dot| &path[dot..]);
+            if is_bound(own_name)
+                || !self
+                    .rules
+                    .watches_function(own_name.trim_start_matches('.'))
+            {
+                continue;
+            }
+            if rest.is_empty() {
+                let sources = self
+                    .star_imports
+                    .iter()
+                    .map(String::as_str)
+                    .chain(["builtins"]);
+                calls_unless_own.extend(sources.map(|source| (format!("{source}.{path}"), place)));
+            } else {
+                calls_unless_own.push((path, place));
+            }
+        }
+    }
+}
+
+/// Whether the node is a parameter or the target of an assignment.
+fn is_bound(step: Step, ancestors: &[Step]) -> bool {
+    match kind_above(ancestors, 1) {
+        "assignment" | "for_statement" | "for_in_clause" => step.field == "left",
+        "default_parameter" | "typed_default_parameter" | "named_expression" => {
+            step.field == "name"
+        }
+        "parameters"
+        | "lambda_parameters"
+        | "typed_parameter"
+        | "pattern_list"
+        | "tuple_pattern"
+        | "list_pattern"
+        | "list_splat_pattern"
+        | "dictionary_splat_pattern"
+        | "as_pattern_target"
+        | "global_statement"
+        | "nonlocal_statement" => true,
+        _ => false,
+    }
+}
