@@ -1,5 +1,34 @@
 //! The whole mark: manual items, lateness, the TA's decisions and the LMS's worksheet.
 
+mod dates;
+mod decisions;
+mod lateness;
+mod marking;
 mod settings;
+mod sheet;
+mod table;
+#[cfg(test)]
+mod tests;
+mod worksheet;
 
+pub use decisions::{Decision, Decisions};
+pub use marking::Marking;
 pub use settings::{Deadline, ManualItem};
+pub use sheet::SHEET_NAME;
+pub use worksheet::{Worksheet, WorksheetOptions};
+
+/// The form in which names are compared: without regard to case or spacing.
+fn folded(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().collect();
+    words.join(" ").to_lowercase()
+}
+
+/// The first few of `names`, for a message.
+fn listed<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 10;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,124 @@
+//! The times in a worksheet, which Moodle writes in the user's language and spreadsheets rewrite.
+
+use std::sync::LazyLock;
+
+use jiff::civil::DateTime;
+use regex_lite::Regex;
+
+/// English, German, French, Spanish, Portuguese, Italian, Dutch, Catalan, Swedish and Turkish.
+/// A date library knows only English.
+const MONTHS: [&str; 12] = [
+    "january januar jänner janvier enero janeiro gennaio januari gener ocak",
+    "february februar février febrero fevereiro febbraio februari febrer şubat",
+    "march märz mrz mars marzo março maart mrt març mart",
+    "april avril abril aprile nisan",
+    "may mai mayo maio maggio mei maig maj mayıs",
+    "june juni juin junio junho giugno juny haziran",
+    "july juli juillet julio julho luglio juliol temmuz",
+    "august août agosto augustus agost augusti ağustos",
+    "september septembre septiembre setiembre setembro settembre setembre eylül",
+    "october oktober octobre octubre outubro ottobre ekim",
+    "november novembre noviembre novembro kasım",
+    "december dezember décembre diciembre dezembro dicembre desembre aralık",
+];
+
+const MORNING: [&str; 4] = ["am", "上午", "午前", "오전"];
+const AFTERNOON: [&str; 4] = ["pm", "下午", "午後", "오후"];
+
+static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(\d{1,2})(?::|h|時 ?|时 ?)(\d\d)(?::\d\d(?:\.\d+)?)?")
+        .expect("the pattern is valid")
+});
+
+/// How `03/04/2025` is meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+/// Each cell's possible meanings: none if it is unreadable, and two for a date like `03/04/2025`
+/// where no other cell of the column shows the order.
+pub(super) fn read_column(cells: &[&str]) -> Vec<Vec<DateTime>> {
+    let both = |cell: &&str| [Order::DayFirst, Order::MonthFirst].map(|order| read(cell, order));
+    let readings: Vec<_> = cells.iter().map(both).collect();
+    let needs =
+        |order: usize| (readings.iter()).any(|it| it[order].is_some() && it[1 - order].is_none());
+    let only = match (needs(0), needs(1)) {
+        (true, false) => 0..1,
+        (false, true) => 1..2,
+        _ => 0..2,
+    };
+    let meanings = |both: &[Option<DateTime>; 2]| {
+        let mut meanings: Vec<_> = both[only.clone()].iter().flatten().copied().collect();
+        meanings.dedup();
+        meanings
+    };
+    readings.iter().map(meanings).collect()
+}
+
+/// Whether the cell is a time, readable or not, or Moodle's dash for none.
+pub(super) fn looks_like_time(cell: &str) -> bool {
+    is_blank(cell) || cell.len() < 100 && CLOCK.is_match(cell)
+}
+
+pub(super) fn is_blank(cell: &str) -> bool {
+    matches!(cell, "" | "-" | "'-")
+}
+
+fn read(cell: &str, order: Order) -> Option<DateTime> {
+    let text = cell.to_lowercase();
+    let clock = CLOCK.captures(&text)?;
+    let span = clock.get(0)?.range();
+    let (before, after) = (&text[..span.start], &text[span.end..]);
+    // A time with a zone of its own is not on the course's clocks.
+    if ["z", "utc", "gmt"].contains(&after.trim()) || after.trim_start().starts_with(['+', '-']) {
+        return None;
+    }
+    let suffix: String = after.chars().filter(|c| c.is_alphabetic()).collect();
+    let says =
+        |words: [&str; 4]| suffix == words[0] || words[1..].iter().any(|it| text.contains(it));
+    let hour = match clock[1].parse::<i8>().ok()? {
+        hour @ ..12 if says(AFTERNOON) => hour + 12,
+        12 if says(MORNING) => 0,
+        hour => hour,
+    };
+    let (year, month, day) = date(&format!("{before} {after}"), order)?;
+    let (month, day) = (month.try_into().ok()?, day.try_into().ok()?);
+    let time = DateTime::new(year, month, day, hour, clock[2].parse().ok()?, 0, 0).ok()?;
+    (2000..2200).contains(&year).then_some(time)
+}
+
+fn date(text: &str, order: Order) -> Option<(i16, i16, i16)> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let numbers = text
+        .split(|c| !is_digit(c))
+        .filter(|digits| !digits.is_empty());
+    let numbers: Vec<i16> = numbers.map(|it| it.parse().ok()).collect::<Option<_>>()?;
+    let (lead, rest) = text.split_at(text.find(is_digit)?);
+    let between = rest.trim_start_matches(is_digit).split(is_digit).next()?;
+    let words = |text| str::split(text, |c: char| !c.is_alphabetic()).filter(|it| !it.is_empty());
+    // Before the day there may be a weekday such as "mar.", so only the nearest word counts.
+    let named_month = || match words(between).any(|word| word.chars().count() > 2) {
+        true => words(between).find_map(month),
+        false => words(lead).next_back().and_then(month),
+    };
+    let full = |year| if year < 100 { year + 2000 } else { year };
+    Some(match numbers[..] {
+        [year @ (1000..), month, day] => (year, month, day),
+        [day, month, year] if between.starts_with('.') || order == Order::DayFirst => {
+            (full(year), month, day)
+        }
+        [month, day, year] => (full(year), month, day),
+        [day, year] => (full(year), named_month()?, day),
+        _ => return None,
+    })
+}
+
+/// A month's name, or a start of it that fits no other month.
+fn month(word: &str) -> Option<i16> {
+    let fits = |names: &str| names.split(' ').any(|name| name.starts_with(word));
+    let mut months = (1..).zip(MONTHS).filter(|(_, names)| fits(names));
+    let (number, _) = months.next()?;
+    (word.chars().count() > 2 && months.next().is_none()).then_some(number)
+}

@@ -1,0 +1,110 @@
+//! How late work is, and what that costs.
+
+use jiff::civil::DateTime;
+
+use super::decisions::{Decision, Extension};
+use super::settings::{DailyPenalty, Deadline, PercentOf};
+use super::worksheet::Entry;
+use crate::model::{Lms, Origin, Points};
+
+const MINUTES_PER_DAY: u64 = 24 * 60;
+
+/// What is known of when one student's work came in.
+pub(super) struct Arrival<'a> {
+    pub lms: Option<Lms>,
+    pub origin: &'a Origin,
+    pub entry: Option<&'a Entry>,
+    pub decision: Option<&'a Decision>,
+}
+
+impl Arrival<'_> {
+    /// More than one where the worksheet's date is ambiguous.
+    pub fn possible_times(&self) -> &[DateTime] {
+        match (&self.origin.submitted_at, self.entry) {
+            (None, Some(entry)) => &entry.submitted_at,
+            (time, _) => time.as_slice(),
+        }
+    }
+}
+
+impl Deadline {
+    pub(super) fn has_penalty(&self) -> bool {
+        self.penalty_per_day.is_some() || self.max_days_late.is_some()
+    }
+
+    /// Started days after the student's own deadline. The error says why they are not known.
+    pub(super) fn days_late(&self, arrival: &Arrival) -> Result<u32, &'static str> {
+        if let Some(days) = arrival.decision.and_then(|decision| decision.days_late) {
+            return Ok(days.into());
+        }
+        let extension = arrival.decision.and_then(|decision| decision.extension);
+        let due = match extension {
+            None => self.due.0,
+            Some(Extension::By(span)) => self.due.0.saturating_add(span),
+            Some(Extension::Until(time)) => time,
+        };
+        let mut days = (arrival.possible_times().iter()).map(|&time| self.days_after(due, time));
+        let Some(first) = days.next() else {
+            return match arrival.entry {
+                _ if arrival.origin.flagged_late => {
+                    Err("Canvas flags the work as late, but not by how much")
+                }
+                _ if arrival.lms == Some(Lms::Canvas) => Ok(0),
+                Some(entry) if entry.states_time => Err(
+                    "the worksheet's time is unreadable (one downloaded in English and not saved again will do)",
+                ),
+                Some(_) => Err("the worksheet does not say when the work came in"),
+                None => Err(
+                    "nothing says when the work came in (a Moodle worksheet does, with --worksheet)",
+                ),
+            };
+        };
+        if days.any(|other| other != first) {
+            return Err(
+                "the worksheet's date could be day first or month first (one that was not saved again will do)",
+            );
+        }
+        let lms_gives_longer = arrival.entry.is_some_and(|entry| {
+            entry.has_extension
+                || entry
+                    .due_at
+                    .iter()
+                    .any(|&own| self.days_after(due, own) > 0)
+        });
+        if first > 0 && extension.is_none() && lms_gives_longer {
+            return Err(
+                "the work is late, but the worksheet shows an extension or a later due date",
+            );
+        }
+        Ok(first)
+    }
+
+    /// Both are wall-clock times, so a day that changes the clocks counts as one day.
+    fn days_after(&self, due: DateTime, time: DateTime) -> u32 {
+        let minute = |time: DateTime| time.date().at(time.hour(), time.minute(), 0, 0);
+        let minutes = minute(time).duration_since(minute(due)).as_mins();
+        match u64::try_from(minutes) {
+            Ok(minutes) if minutes > self.grace_minutes.into() => {
+                minutes.div_ceil(MINUTES_PER_DAY) as u32
+            }
+            _ => 0,
+        }
+    }
+
+    /// Never more than what was earned.
+    pub(super) fn penalty(&self, days: u32, earned: Points, max_grade: Points) -> Points {
+        if self.max_days_late.is_some_and(|most| days > most.into()) {
+            return earned;
+        }
+        let per_day = match (self.penalty_per_day, self.percent_of) {
+            (None, _) => Points::ZERO,
+            (Some(DailyPenalty::Points(points)), _) => points,
+            (Some(DailyPenalty::Percent(percent)), PercentOf::Maximum) => {
+                max_grade * (percent / 100.0)
+            }
+            (Some(DailyPenalty::Percent(percent)), PercentOf::Earned) => earned * (percent / 100.0),
+        };
+        // Adding rounds away the noise of the multiplications.
+        Points((per_day * f64::from(days)).0.min(earned.0)) + Points::ZERO
+    }
+}

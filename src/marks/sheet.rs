@@ -1,0 +1,274 @@
+//! `marks.csv`, in which the TA types manual marks. The grader only ever adds rows and columns.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File, Permissions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::table::{self, Row, Table};
+use super::{ManualItem, folded};
+use crate::model::{Points, SubmissionReport};
+use crate::text::spreadsheet_text;
+
+pub const SHEET_NAME: &str = "marks.csv";
+
+/// The BOM makes Excel read the names as UTF-8.
+const EMPTY_SHEET: &str = "\u{feff}id,name\n";
+const MOST_ATTEMPTS: usize = 10;
+
+/// One per manual item.
+pub(super) type Marks = Vec<Option<Points>>;
+
+pub(super) struct Sheet<'a> {
+    path: PathBuf,
+    items: &'a [ManualItem],
+    /// As read; `None` where there is no file yet.
+    bytes: Option<Vec<u8>>,
+    table: Table,
+    id_column: usize,
+    /// One per row of the table.
+    marks: Vec<Marks>,
+}
+
+pub(super) struct Typed {
+    /// One per student.
+    pub marks: Vec<Marks>,
+    /// The rows that hold marks and belong to none of the students.
+    pub unclaimed: Vec<String>,
+}
+
+/// Reads the students' marks, and gives the sheet a row for each student and a column for each item.
+pub(super) fn read_and_extend(
+    root: &Path,
+    items: &[ManualItem],
+    students: &[&SubmissionReport],
+) -> Result<Typed> {
+    // Some network file systems cannot lock a folder. The sheet stays whole there too, and rows
+    // that another grader displaced are added again by the next run.
+    let _lock = File::open(root).and_then(|folder| folder.lock().map(|()| folder));
+    for _ in 0..MOST_ATTEMPTS {
+        let sheet = Sheet::read(root, items)?;
+        let rows = sheet.rows_of(students);
+        let written = sheet.extend(students, &rows).with_context(|| {
+            format!("cannot add to {}; close it in other programs and check that its folder is writable", sheet.path.display())
+        })?;
+        if written {
+            return Ok(sheet.typed(&rows));
+        }
+    }
+    bail!("{SHEET_NAME} keeps changing; run again when it is saved")
+}
+
+impl<'a> Sheet<'a> {
+    pub fn read(root: &Path, items: &'a [ManualItem]) -> Result<Self> {
+        let mut names = HashSet::new();
+        if let Some(twin) = items.iter().find(|item| !names.insert(folded(&item.name))) {
+            bail!(
+                "autograde.toml has two [[manual]] items named {:?}; rename one",
+                twin.name
+            );
+        }
+        let path = root.join(SHEET_NAME);
+        let bytes = read_if_present(&path)?;
+        Self::parse(path.clone(), bytes, items).with_context(|| path.display().to_string())
+    }
+
+    fn parse(path: PathBuf, bytes: Option<Vec<u8>>, items: &'a [ManualItem]) -> Result<Self> {
+        let content = bytes.as_deref().filter(|it| !it.trim_ascii().is_empty());
+        let table = Table::parse(content.unwrap_or(EMPTY_SHEET.as_bytes()), |row, _| {
+            row.column("id").is_some()
+        })?
+        .context("it has no header with an `id` column; restore that row, or move the file away to get a new sheet")?;
+        let mut sheet = Self {
+            path,
+            items,
+            bytes,
+            id_column: table.header.column("id").unwrap_or_default(),
+            table,
+            marks: Vec::new(),
+        };
+        let columns = items.iter().map(|item| sheet.column_of(item));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        sheet.check_widths()?;
+        for row in &sheet.table.rows {
+            let marks = items.iter().zip(&columns).map(|(item, column)| {
+                mark(column.map_or("", |column| row.cell(column)), item)
+                    .with_context(|| format!("line {}, column {:?}", row.line, item.name))
+            });
+            sheet.marks.push(marks.collect::<Result<_>>()?);
+        }
+        sheet.check_twins()?;
+        Ok(sheet)
+    }
+
+    fn column_of(&self, item: &ManualItem) -> Result<Option<usize>> {
+        let wanted = folded(&plain(&spreadsheet_text(&item.name)));
+        let headings = self.table.header.cells.iter().enumerate();
+        let mut columns = headings.filter(|(_, heading)| folded(&plain(heading)) == wanted);
+        let first = columns.next().map(|(column, _)| column);
+        ensure!(
+            columns.next().is_none(),
+            "two columns are headed {:?}; rename one",
+            item.name
+        );
+        Ok(first)
+    }
+
+    /// `12,5` typed into a comma-separated file would otherwise be read as 12.
+    fn check_widths(&self) -> Result<()> {
+        let Table { header, rows, .. } = &self.table;
+        if let Some(row) = rows.iter().find(|row| row.cells.len() > header.cells.len()) {
+            bail!(
+                "line {} has more cells than the header; write 12.5 for 12,5, or give the extra column a heading",
+                row.line
+            );
+        }
+        Ok(())
+    }
+
+    fn check_twins(&self) -> Result<()> {
+        let mut lines = HashMap::new();
+        for (row, marks) in self.table.rows.iter().zip(&self.marks) {
+            let id = self.id(row);
+            if !id.is_empty()
+                && marks.iter().any(Option::is_some)
+                && let Some((line, earlier)) = lines.insert(id, (row.line, marks))
+                && earlier != marks
+            {
+                bail!(
+                    "lines {line} and {} give one student different marks; keep one",
+                    row.line
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn id(&self, row: &Row) -> String {
+        plain(row.cell(self.id_column))
+    }
+
+    /// Each student's row, as an index.
+    fn rows_of(&self, students: &[&SubmissionReport]) -> Vec<Option<usize>> {
+        let is_marked = |index: usize| self.marks[index].iter().any(Option::is_some);
+        let mut by_id = HashMap::new();
+        for (index, row) in self.table.rows.iter().enumerate() {
+            let kept = by_id.entry(self.id(row)).or_insert(index);
+            if is_marked(index) {
+                *kept = index;
+            }
+        }
+        // A spreadsheet saves the id 007 as 7.
+        let ids: Vec<_> = students
+            .iter()
+            .map(|it| plain(&spreadsheet_text(&it.id)))
+            .collect();
+        let mut sharers: HashMap<&str, usize> = HashMap::new();
+        for id in &ids {
+            *sharers.entry(without_zeros(id)).or_default() += 1;
+        }
+        let row_of = |id: &String| {
+            let short = Some(without_zeros(id)).filter(|short| sharers[short] == 1);
+            by_id.get(id).or_else(|| by_id.get(short?)).copied()
+        };
+        ids.iter().map(row_of).collect()
+    }
+
+    /// Returns false, and writes nothing, if the file changed after it was read.
+    fn extend(&self, students: &[&SubmissionReport], rows: &[Option<usize>]) -> Result<bool> {
+        let header = &self.table.header;
+        let absent = self
+            .items
+            .iter()
+            .filter(|item| matches!(self.column_of(item), Ok(None)));
+        let headings: Vec<_> = absent.map(|item| spreadsheet_text(&item.name)).collect();
+        let new_students = students.iter().zip(rows).filter(|(_, row)| row.is_none());
+        let new_row = |(student, _): (&&SubmissionReport, _)| {
+            let mut cells = vec![String::new(); header.cells.len() + headings.len()];
+            cells[self.id_column] = spreadsheet_text(&student.id);
+            if let Some(column) = header.column("name") {
+                cells[column] = spreadsheet_text(&student.name);
+            }
+            cells
+        };
+        let new_rows: Vec<_> = new_students.map(new_row).collect();
+        if headings.is_empty() && new_rows.is_empty() {
+            return Ok(true);
+        }
+
+        let headings: Vec<_> = headings.iter().map(String::as_str).collect();
+        let target = self
+            .path
+            .canonicalize()
+            .unwrap_or_else(|_| self.path.clone());
+        let mut copy = tempfile::Builder::new()
+            .prefix(".marks")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(target.parent().unwrap_or(Path::new(".")))?;
+        if let Ok(metadata) = fs::metadata(&target) {
+            copy.as_file().set_permissions(metadata.permissions())?;
+        }
+        copy.write_all(&self.table.extended(&headings, &new_rows))?;
+        copy.as_file().sync_all()?;
+        if read_if_present(&target)? != self.bytes {
+            return Ok(false);
+        }
+        copy.persist(target)?;
+        Ok(true)
+    }
+
+    fn typed(&self, rows: &[Option<usize>]) -> Typed {
+        let blank = || vec![None; self.items.len()];
+        let marks_in = |row: &Option<usize>| row.map_or_else(blank, |it| self.marks[it].clone());
+        let claimed: HashSet<_> = (rows.iter().flatten())
+            .map(|&index| self.id(&self.table.rows[index]))
+            .collect();
+        let unclaimed = (self.table.rows.iter().zip(&self.marks))
+            .filter(|(row, marks)| {
+                marks.iter().any(Option::is_some) && !claimed.contains(&self.id(row))
+            })
+            .map(|(row, _)| format!("{:?} on line {}", self.id(row), row.line));
+        Typed {
+            marks: rows.iter().map(marks_in).collect(),
+            unclaimed: unclaimed.collect(),
+        }
+    }
+}
+
+fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match table::read_bytes(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read
+            .map(Some)
+            .with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+fn mark(cell: &str, item: &ManualItem) -> Result<Option<Points>> {
+    let most = item.points;
+    match table::number(cell).map(Points) {
+        _ if cell.is_empty() => Ok(None),
+        Some(points) if points <= most => Ok(Some(points)),
+        _ => bail!(
+            "{cell:?} is not a mark; write a number from 0 to {most}, or leave the cell blank"
+        ),
+    }
+}
+
+/// A cell's text, whether or not the spreadsheet kept the `'` that guards a formula.
+fn plain(cell: &str) -> String {
+    let bare = cell
+        .strip_prefix('\'')
+        .filter(|bare| spreadsheet_text(bare).starts_with('\''));
+    bare.unwrap_or(cell).trim().to_owned()
+}
+
+fn without_zeros(id: &str) -> &str {
+    match id.trim_start_matches('0') {
+        digits if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => digits,
+        _ => id,
+    }
+}

@@ -1,0 +1,132 @@
+use super::*;
+
+const DEADLINE: &str = "[deadline]\ndue = '2025-03-04 23:59'\ntime_zone = '+08:00'\n";
+
+fn handed_in(times: &[&str]) -> Report {
+    let ids: Vec<_> = (1..=times.len()).map(|id| id.to_string()).collect();
+    let students: Vec<_> = ids
+        .iter()
+        .map(|id| (id.as_str(), "Ada", Some(10.0)))
+        .collect();
+    let mut report = class(Lms::Blackboard, &students);
+    for (student, time) in report.submissions.iter_mut().zip(times) {
+        student.origin.submitted_at = time.parse().ok();
+    }
+    report
+}
+
+#[test]
+fn each_started_day_costs() {
+    let times = [
+        "2025-03-04 23:59:59",
+        "2025-03-05 00:00",
+        "2025-03-05 23:59",
+        "2025-03-06 00:00",
+        "2025-04-01 00:00",
+    ];
+    for (settings, wanted) in [
+        ("", [10.0; 5]),
+        ("penalty_per_day = 2", [10.0, 8.0, 8.0, 6.0, 0.0]),
+        ("penalty_per_day = '10%'", [10.0, 8.5, 8.5, 7.0, 0.0]),
+        (
+            "penalty_per_day = '10 %'\npercent_of = 'earned'",
+            [10.0, 9.0, 9.0, 8.0, 0.0],
+        ),
+        (
+            "penalty_per_day = 2\ngrace_minutes = 1",
+            [10.0, 10.0, 8.0, 6.0, 0.0],
+        ),
+        ("max_days_late = 1", [10.0, 10.0, 10.0, 0.0, 0.0]),
+    ] {
+        let report = Course::new(&format!("{DEADLINE}{settings}")).marked(handed_in(&times));
+        assert_eq!(grades(&report), wanted.map(Some), "{settings}");
+        let mark = report.submissions[3].mark.as_ref().unwrap();
+        assert_eq!(mark.late.as_ref().unwrap().days, 2);
+        assert_eq!(
+            mark.submitted_at.unwrap().to_string(),
+            "2025-03-05T16:00:00Z"
+        );
+    }
+}
+
+#[test]
+fn extensions_move_one_students_deadline() {
+    let course = Course::new(&format!("{DEADLINE}penalty_per_day = 1"));
+    course.write(
+        "decisions.toml",
+        "[1]\nextension = 1\n[2]\nextension = '36 hours'\n[3]\nextension = 2025-03-07\n\
+         [4]\nextension = 2025-03-07T11:00:00\n[5]\ndays_late = 0",
+    );
+    let report = course.marked(handed_in(&["2025-03-07 12:00"; 6]));
+    assert_eq!(grades(&report), [8.0, 8.0, 10.0, 9.0, 10.0, 7.0].map(Some));
+}
+
+#[test]
+fn an_unknown_time_gives_no_grade() {
+    let course = Course::new(&format!("{DEADLINE}penalty_per_day = 1"));
+    let report = course.marked(handed_in(&[""]));
+    assert_eq!(
+        (grades(&report), report.submissions[0].score),
+        (vec![None], Some(Points(10.0)))
+    );
+    assert_says(&report.notes[0], "nothing says when");
+    assert_eq!(
+        grades(&Course::new(DEADLINE).marked(handed_in(&[""]))),
+        [Some(10.0)]
+    );
+
+    let mut canvas = handed_in(&["", "", ""]);
+    canvas.lms = Some(Lms::Canvas);
+    canvas.submissions[1..]
+        .iter_mut()
+        .for_each(|it| it.origin.flagged_late = true);
+    course.write("decisions.toml", "[3]\ndays_late = 2");
+    assert_eq!(
+        grades(&course.marked(canvas)),
+        [Some(10.0), None, Some(8.0)]
+    );
+}
+
+#[test]
+fn the_worksheet_tells_the_time() {
+    let course = Course::new(&format!("{DEADLINE}penalty_per_day = 1"));
+    course.write(
+        "lms.csv",
+        "Identifier;Status;Due date;Grade;Last modified (submission)\n\
+         Participant 1;;;;Wednesday, 5 March 2025, 12:01 AM\n\
+         Participant 2;;;;3/4/2025 9:00\n\
+         Participant 3;;;;1/2/2025 9:00\n\
+         Participant 4;;;;yesterday\n\
+         Participant 5;Extension granted until: Friday;;;5 March 2025, 9:00\n\
+         Participant 6;;7 March 2025, 9:00;;5 March 2025, 9:00\n",
+    );
+    let mut report = handed_in(&[""; 6]);
+    report.lms = Some(Lms::Moodle);
+    let report = course.marked(report);
+    assert_eq!(
+        grades(&report),
+        [Some(9.0), None, Some(10.0), None, None, None]
+    );
+    for cause in [
+        "day first or month first",
+        "is unreadable",
+        "shows an extension",
+    ] {
+        assert_says(&report.notes.join("\n"), cause);
+    }
+}
+
+#[test]
+fn a_bad_setting_is_refused_with_its_line() {
+    for setting in [
+        "due = '03/04/2025'\ntime_zone = '+08:00'",
+        "due = 2025-03-04T23:59:00Z\ntime_zone = '+08:00'",
+        "time_zone = 'Nowhere/City'\ndue = 2025-03-04",
+        "penalty_per_day = '110%'",
+        "penalty_per_day = -1",
+        "penalty = 1",
+    ] {
+        let error = toml::from_str::<Settings>(&format!("[deadline]\n{setting}")).unwrap_err();
+        assert_says(&error.to_string(), "line 2");
+    }
+}

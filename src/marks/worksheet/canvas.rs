@@ -1,0 +1,107 @@
+//! Canvas's gradebook export.
+
+use anyhow::{Result, bail};
+
+use super::{Entry, Layout};
+use crate::marks::table::{Row, Table, number};
+use crate::marks::{folded, listed};
+use crate::model::Lms;
+
+const IDENTITY_HEADINGS: [&str; 3] = ["SIS User ID", "SIS Login ID", "Integration ID"];
+
+pub(super) fn is_header(row: &Row) -> bool {
+    let has_assignment = || row.cells.iter().any(|cell| title_and_id(cell).is_some());
+    row.column("ID").is_some_and(|column| column > 0)
+        && (row.column("Student").is_some() || row.column("Section").is_some() || has_assignment())
+}
+
+/// Of a heading like `Lab 1 (3301)`.
+fn title_and_id(heading: &str) -> Option<(&str, &str)> {
+    let (title, id) = heading.strip_suffix(')')?.rsplit_once('(')?;
+    (!id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit())).then_some((title, id))
+}
+
+pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
+    let header = &table.header;
+    let id_column = header.column("ID").unwrap_or_default();
+    let grade_column = grade_column(header, chosen)?;
+    let identity_columns: Vec<_> = IDENTITY_HEADINGS
+        .iter()
+        .filter_map(|it| header.column(it))
+        .collect();
+
+    // Rows without an id come first: the posting policy, and "Points Possible" in some language.
+    let preamble = table
+        .rows
+        .iter()
+        .take_while(|row| row.cell(id_column).is_empty());
+    let maximum = preamble
+        .map(|row| row.cell(grade_column))
+        .find(|cell| number(cell).is_some());
+    let students =
+        (table.rows.iter().enumerate()).filter(|(_, row)| !row.cell(id_column).is_empty());
+    let entries = students.map(|(index, row)| {
+        let names: Vec<_> = (0..id_column)
+            .map(|it| row.cell(it))
+            .filter(|it| !it.is_empty())
+            .collect();
+        let other_ids = identity_columns.iter().map(|&column| row.cell(column));
+        let is_excused = row.cell(grade_column).eq_ignore_ascii_case("EX");
+        Entry {
+            row: index,
+            id: row.cell(id_column).to_owned(),
+            name: names.join(", "),
+            other_ids: other_ids
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned)
+                .collect(),
+            frozen: is_excused.then_some("they are excused"),
+            ..Entry::default()
+        }
+    });
+    Ok(Layout {
+        lms: Lms::Canvas,
+        grade_column,
+        maximum: maximum.map(str::to_owned),
+        entries: entries.collect(),
+    })
+}
+
+fn grade_column(header: &Row, chosen: Option<&str>) -> Result<usize> {
+    if let Some(column) = chosen.and_then(|chosen| header.column(chosen)) {
+        return Ok(column);
+    }
+    let columns = 0..header.cells.len();
+    let assignments: Vec<_> = columns
+        .filter(|&it| title_and_id(header.cell(it)).is_some())
+        .collect();
+    let is_chosen = |column: &usize| match (chosen, title_and_id(header.cell(*column))) {
+        (Some(chosen), Some((title, id))) => folded(title) == folded(chosen) || id == chosen,
+        _ => true,
+    };
+    let fitting: Vec<_> = assignments.iter().copied().filter(is_chosen).collect();
+    let headings = |columns: &[usize]| {
+        listed(
+            &columns
+                .iter()
+                .map(|&it| header.cell(it))
+                .collect::<Vec<_>>(),
+        )
+    };
+    match (&fitting[..], chosen) {
+        ([column], _) => Ok(*column),
+        _ if assignments.is_empty() => {
+            bail!(
+                "it has no assignment's column, like \"Lab 1 (3301)\"; name the column to fill in with --column"
+            )
+        }
+        ([], Some(chosen)) => bail!(
+            "no column is headed {chosen:?}; give --column one of {}",
+            headings(&assignments)
+        ),
+        _ => bail!(
+            "it has several assignments; give --column one of {}",
+            headings(&fitting)
+        ),
+    }
+}

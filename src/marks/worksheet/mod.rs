@@ -1,0 +1,276 @@
+//! The LMS's own sheet: the roster, when work came in, and the cells that the grades go into.
+
+mod canvas;
+mod moodle;
+mod roster;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::civil::DateTime;
+
+use super::marking::Remarks;
+use super::table::{self, Table};
+use crate::model::{Lms, Origin, Points, Report, Status, SubmissionReport};
+use roster::Placement;
+
+/// The LMS shows a maximum to two decimals.
+const SAME_MAXIMUM_WITHIN: f64 = 0.005;
+
+#[derive(Clone, Debug, Default)]
+pub struct WorksheetOptions {
+    /// The heading of the column to fill in.
+    pub column: Option<String>,
+    /// Whether to scale the grades to the sheet's maximum.
+    pub scale: bool,
+}
+
+/// A Moodle grading worksheet or a Canvas gradebook.
+#[derive(Clone, Debug)]
+pub struct Worksheet {
+    file_name: String,
+    table: Table,
+    layout: Layout,
+    /// What a grade is multiplied by.
+    factor: f64,
+}
+
+#[derive(Clone, Debug)]
+struct Layout {
+    lms: Lms,
+    grade_column: usize,
+    /// The cell that states the most that a grade may be.
+    maximum: Option<String>,
+    entries: Vec<Entry>,
+}
+
+/// A student's row.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Entry {
+    /// In `Table::rows`.
+    row: usize,
+    id: String,
+    /// Empty under blind marking.
+    name: String,
+    /// E-mail addresses, logins and student numbers.
+    other_ids: Vec<String>,
+    /// The cells that may name the student's group.
+    groups: Vec<String>,
+    /// Why the grade cell is left as it is.
+    frozen: Option<&'static str>,
+    /// Whether the sheet gives a time of submission, readable or not.
+    pub states_time: bool,
+    /// The possible meanings of that time.
+    pub submitted_at: Vec<DateTime>,
+    /// The possible meanings of the student's own due date.
+    pub due_at: Vec<DateTime>,
+    pub has_extension: bool,
+}
+
+impl Worksheet {
+    pub fn load(path: &Path, options: &WorksheetOptions, max_grade: Points) -> Result<Self> {
+        let bytes = table::read_bytes(path)
+            .with_context(|| format!("cannot read the worksheet {}", path.display()))?;
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        Self::parse(file_name.into_owned(), &bytes, options, max_grade)
+            .with_context(|| path.display().to_string())
+    }
+
+    fn parse(
+        file_name: String,
+        bytes: &[u8],
+        options: &WorksheetOptions,
+        max_grade: Points,
+    ) -> Result<Self> {
+        let table = Table::parse(bytes, |row, next| canvas::is_header(row) || moodle::is_header(row, next))?
+            .context(
+                "it is neither a Moodle grading worksheet (with a column like \"Participant 4711\") nor a Canvas gradebook (with Student and ID); download one from the LMS",
+            )?;
+        let column = options.column.as_deref();
+        let layout = if canvas::is_header(&table.header) {
+            canvas::layout(&table, column)?
+        } else {
+            moodle::layout(&table, column)?
+        };
+        ensure!(
+            !layout.entries.is_empty(),
+            "it lists no students; clear the LMS's filters and download it again"
+        );
+        let mut ids = HashSet::new();
+        if let Some(twin) = layout.entries.iter().find(|entry| !ids.insert(&entry.id)) {
+            bail!(
+                "line {} repeats the student {}; delete one of the rows",
+                table.rows[twin.row].line,
+                twin.id
+            );
+        }
+        Ok(Self {
+            file_name,
+            factor: factor(layout.maximum.as_deref(), max_grade, options.scale)?,
+            table,
+            layout,
+        })
+    }
+
+    /// The sheet's name, and its bytes with the final grades filled in.
+    pub fn filled(&self, report: &Report) -> Result<(String, Vec<u8>)> {
+        ensure!(
+            report.filter.is_empty(),
+            "{} is not filled in, as a filtered run gives no whole grade; run without --filter",
+            self.file_name
+        );
+        let maximum = self.layout.maximum.as_deref().unwrap_or_default();
+        let most = table::number(maximum).unwrap_or(f64::INFINITY);
+        // Moodle reads grades as it wrote the maximum: in the uploader's language.
+        let decimal_mark = maximum.rmatches(['.', ',']).next().unwrap_or(".");
+        let mut cells = BTreeMap::new();
+        for (student, placement) in report
+            .submissions
+            .iter()
+            .zip(roster::place(&self.layout, report))
+        {
+            let grade = student.mark.as_ref().and_then(|mark| mark.grade);
+            let (Status::Graded, Some(grade), Placement::Sure(entries)) =
+                (student.status, grade, placement)
+            else {
+                continue;
+            };
+            let rounded = (grade.0 * self.factor * 100.0).round() / 100.0;
+            let text = rounded.min(most).to_string().replace('.', decimal_mark);
+            for entry in entries.into_iter().filter(|entry| entry.frozen.is_none()) {
+                cells.insert(entry.row, text.clone());
+            }
+        }
+        let cells = cells
+            .into_iter()
+            .map(|(row, text)| (&self.table.rows[row], text));
+        Ok((
+            self.file_name.clone(),
+            self.table.with_cells(self.layout.grade_column, cells),
+        ))
+    }
+
+    /// Adds the `missing` students, and returns every student's row.
+    pub(super) fn enrol(
+        &self,
+        report: &mut Report,
+        max_score: Points,
+        remarks: &mut Remarks,
+    ) -> Result<Vec<Option<&Entry>>> {
+        let file = &self.file_name;
+        let mut entries = Vec::new();
+        let mut claimed = HashSet::new();
+        for (student, placement) in report
+            .submissions
+            .iter()
+            .zip(roster::place(&self.layout, report))
+        {
+            let (Placement::Sure(rows) | Placement::Unsure(rows)) = &placement;
+            claimed.extend(rows.iter().map(|entry| entry.row));
+            let remark = match &placement {
+                Placement::Sure(rows) => rows.iter().find_map(|entry| entry.frozen),
+                Placement::Unsure(rows) if rows.is_empty() => Some("it has no row for them"),
+                Placement::Unsure(_) => Some("it is not clear which row is theirs"),
+            };
+            if let Some(cause) = remark {
+                remarks.add(format!("No grade goes into {file}, as {cause}"), student);
+            }
+            entries.push(match placement {
+                Placement::Sure(rows) => rows.first().copied(),
+                Placement::Unsure(_) => None,
+            });
+        }
+        if report.shard.is_some() {
+            return Ok(entries);
+        }
+        ensure!(
+            !claimed.is_empty() || report.submissions.is_empty(),
+            "{file} lists none of the students who handed in work; download the sheet of this very assignment"
+        );
+
+        let mut ids: HashSet<_> = report.submissions.iter().map(|it| it.id.clone()).collect();
+        for entry in self
+            .layout
+            .entries
+            .iter()
+            .filter(|entry| !claimed.contains(&entry.row))
+        {
+            let student = missing(entry, max_score, &mut ids);
+            if entry.states_time {
+                let remark =
+                    format!("Not in the download, although {file} gives a time of submission");
+                remarks.add(remark, &student);
+            }
+            report.submissions.push(student);
+            entries.push(Some(entry));
+        }
+        if self.layout.maximum.is_none() {
+            report.notes.push(format!(
+                "{file} states no maximum; check that the LMS's is this assignment's"
+            ));
+        }
+        if let Some(format) = self.table.unusual_format() {
+            report.notes.push(format!(
+                "{file} and its filled copy are {format}; choose that on upload, or save the copy as CSV UTF-8"
+            ));
+        }
+        Ok(entries)
+    }
+}
+
+fn missing(entry: &Entry, max_score: Points, ids: &mut HashSet<String>) -> SubmissionReport {
+    // A group's number may equal a participant's.
+    let mut id = entry.id.clone();
+    while !ids.insert(id.clone()) {
+        id.insert_str(0, roster::ROW_PREFIX);
+    }
+    SubmissionReport {
+        name: if entry.name.is_empty() {
+            &id
+        } else {
+            &entry.name
+        }
+        .clone(),
+        id,
+        status: Status::Missing,
+        max_score,
+        origin: Origin {
+            aliases: entry.other_ids.clone(),
+            ..Origin::default()
+        },
+        ..SubmissionReport::default()
+    }
+}
+
+fn factor(maximum: Option<&str>, max_grade: Points, scale: bool) -> Result<f64> {
+    let Some(cell) = maximum else {
+        ensure!(
+            !scale,
+            "it states no maximum to scale to; download it again, or leave out --scale"
+        );
+        return Ok(1.0);
+    };
+    let most = (table::number(cell).filter(|most| most.is_finite())).with_context(|| {
+        format!(
+            "its maximum {cell:?} is not a number; make the assignment one that is graded in points"
+        )
+    })?;
+    if (most - max_grade.0).abs() <= SAME_MAXIMUM_WITHIN {
+        return Ok(1.0);
+    }
+    ensure!(
+        scale,
+        "its maximum is {cell}, but this assignment's is {max_grade}; change one of them, or scale the grades with --scale"
+    );
+    ensure!(
+        cell.split_once(['.', ','])
+            .is_none_or(|(_, rest)| rest.len() != 3),
+        "its maximum {cell} could have decimals or thousands; write it without the separator"
+    );
+    ensure!(
+        most > 0.0 && max_grade.0 > 0.0,
+        "grades out of {max_grade} cannot be scaled to a maximum of {cell}; give both some points"
+    );
+    Ok(most / max_grade.0)
+}

@@ -1,0 +1,179 @@
+//! Moodle's grading worksheet. English headings name the columns; in any other language, their
+//! order and contents do.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Entry, Layout};
+use crate::marks::table::{Row, Table, number};
+use crate::marks::{dates, listed};
+use crate::model::Lms;
+
+pub(super) fn is_header(row: &Row, next: Option<&Row>) -> bool {
+    let is_wide = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count() >= 3;
+    let first = first_column(row);
+    let starts_with_participant = |row: &Row| {
+        let cell = row.cell(first);
+        participant(cell).is_some_and(|number| number != cell)
+    };
+    row.column("Identifier").is_some()
+        || is_wide(row)
+            && !starts_with_participant(row)
+            && next.is_some_and(|next| is_wide(next) && starts_with_participant(next))
+}
+
+fn first_column(row: &Row) -> usize {
+    row.cells.iter().take_while(|cell| cell.is_empty()).count()
+}
+
+/// The number of `Participant 4711`, `Teilnehmer/in4711` and the like.
+fn participant(cell: &str) -> Option<&str> {
+    let (word, number) = cell.split_at(cell.find(|c: char| c.is_ascii_digit())?);
+    let is_number = number.bytes().all(|byte| byte.is_ascii_digit());
+    (is_number && !word.contains([',', ';', '\t'])).then_some(number)
+}
+
+struct Students<'t> {
+    header: &'t Row,
+    rows: Vec<&'t Row>,
+}
+
+pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
+    let header = &table.header;
+    let id_column = header
+        .column("Identifier")
+        .unwrap_or_else(|| first_column(header));
+    let (indices, rows): (Vec<_>, Vec<_>) = (table.rows.iter().enumerate())
+        .filter(|(_, row)| participant(row.cell(id_column)).is_some())
+        .unzip();
+    let students = Students { header, rows };
+    let grade_column = students.grade_column(chosen)?;
+    let maximum_column = (header.column("Maximum grade"))
+        .or_else(|| Some(grade_column + 1).filter(|&column| students.is_one_number(column)));
+    ensure!(
+        maximum_column.is_some() || header.column("Scale").is_none(),
+        "the assignment is graded on a scale; set its grade type to points in Moodle"
+    );
+
+    let is_english = header.column("Identifier").is_some() && header.column("Grade").is_some();
+    let (name_column, time_column, identity_columns, group_columns);
+    if is_english {
+        let named =
+            |headings: &[&str]| headings.iter().filter_map(|it| header.column(it)).collect();
+        name_column = header.column("Full name");
+        time_column = header.column("Last modified (submission)");
+        identity_columns = named(&["Email address", "Username", "ID number"]);
+        group_columns = named(&["Group"]);
+    } else {
+        // Under blind marking the status follows the identifier, and no name does.
+        name_column = Some(id_column + 1).filter(|&column| students.holds_names(column));
+        time_column = students.submission_time_column(grade_column);
+        identity_columns = (id_column + 2..grade_column).collect::<Vec<_>>();
+        group_columns = (id_column + 2..grade_column).collect::<Vec<_>>();
+    }
+    let identity_columns: Vec<_> = (identity_columns.into_iter())
+        .filter(|&column| is_english || students.holds_identifiers(column))
+        .collect();
+
+    let times = |column| dates::read_column(&students.cells(column).collect::<Vec<_>>());
+    let (status_column, lock_column) = (
+        header.column("Status"),
+        header.column("Grade can be changed"),
+    );
+    let all_times = times(time_column)
+        .into_iter()
+        .zip(times(header.column("Due date")));
+    let rows = indices.into_iter().zip(&students.rows).zip(all_times);
+    let entries = rows.map(|((index, row), (submitted_at, due_at))| {
+        let cell = |column: Option<usize>| column.map_or("", |column| row.cell(column));
+        let cells = |columns: &[usize]| {
+            let cells = columns.iter().map(|&column| row.cell(column));
+            cells
+                .filter(|cell| !cell.is_empty())
+                .map(str::to_owned)
+                .collect()
+        };
+        Entry {
+            row: index,
+            id: participant(row.cell(id_column))
+                .unwrap_or_default()
+                .to_owned(),
+            name: cell(name_column).to_owned(),
+            other_ids: cells(&identity_columns),
+            groups: cells(&group_columns),
+            frozen: (cell(lock_column) == "No").then_some("Moodle has locked their grade"),
+            states_time: !dates::is_blank(cell(time_column)),
+            submitted_at,
+            due_at,
+            has_extension: cell(status_column).contains("Extension granted"),
+        }
+    });
+    Ok(Layout {
+        lms: Lms::Moodle,
+        grade_column,
+        maximum: (students.cells(maximum_column).find(|cell| !cell.is_empty())).map(str::to_owned),
+        entries: entries.collect(),
+    })
+}
+
+impl<'t> Students<'t> {
+    fn cells(&self, column: Option<usize>) -> impl Iterator<Item = &'t str> {
+        (self.rows.iter()).map(move |row| column.map_or("", |column| row.cell(column)))
+    }
+
+    fn is_one_number(&self, column: usize) -> bool {
+        let mut numbers = self.cells(Some(column)).map(number);
+        (numbers.next().flatten()).is_some_and(|first| numbers.all(|it| it == Some(first)))
+    }
+
+    fn distinct_cells(&self, column: usize) -> usize {
+        let cells: std::collections::HashSet<_> = self.cells(Some(column)).collect();
+        cells.len()
+    }
+
+    fn holds_names(&self, column: usize) -> bool {
+        self.distinct_cells(column) * 2 > self.rows.len()
+    }
+
+    fn holds_identifiers(&self, column: usize) -> bool {
+        let is_one_word = |cell: &str| !cell.contains(' ');
+        self.holds_names(column) && self.cells(Some(column)).all(is_one_word)
+    }
+
+    /// The grade comes right before the maximum, which is one number for all, before a word.
+    fn grade_column(&self, chosen: Option<&str>) -> Result<usize> {
+        let headings = || listed(&self.header.cells);
+        if let Some(chosen) = chosen {
+            return (self.header.column(chosen)).with_context(|| {
+                format!(
+                    "no column is headed {chosen:?}; give --column one of {}",
+                    headings()
+                )
+            });
+        }
+        if let Some(column) = self.header.column("Grade") {
+            return Ok(column);
+        }
+        let holds_grades =
+            |column| (self.cells(Some(column))).all(|it| it.is_empty() || number(it).is_some());
+        let holds_no_number = |column| self.cells(Some(column)).all(|it| number(it).is_none());
+        let candidates: Vec<_> = (0..self.header.cells.len())
+            .filter(|&at| holds_grades(at) && self.is_one_number(at + 1) && holds_no_number(at + 2))
+            .collect();
+        let [column] = candidates[..] else {
+            bail!(
+                "it is not clear which column takes the grades; give --column one of {}",
+                headings()
+            );
+        };
+        Ok(column)
+    }
+
+    /// After the grade come two columns of times: the submission's, then the grade's.
+    fn submission_time_column(&self, grade_column: usize) -> Option<usize> {
+        let mut columns = (grade_column + 1..self.header.cells.len()).filter(|&column| {
+            self.cells(Some(column)).all(dates::looks_like_time)
+                && self.cells(Some(column)).any(|cell| !cell.is_empty())
+        });
+        columns.next().filter(|_| columns.next().is_some())
+    }
+}
