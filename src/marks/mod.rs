@@ -17,10 +17,19 @@ pub use settings::{Deadline, ManualItem};
 pub use sheet::SHEET_NAME;
 pub use worksheet::{Worksheet, WorksheetOptions};
 
-/// The form in which names are compared: without regard to case or spacing.
+/// The form in which names are compared: without regard to case, width or spacing.
 fn folded(text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().collect();
-    words.join(" ").to_lowercase()
+    narrowed(&words.join(" ")).to_lowercase()
+}
+
+/// With ASCII in place of the full-width forms that East Asian keyboards type.
+fn narrowed(text: &str) -> String {
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from((c as u32 - 0xfee0) as u8),
+        _ => c,
+    };
+    text.chars().map(narrow).collect()
 }
 
 /// The first few of `names`, for a message.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::table::{self, Row, Table};
+use super::table::{self, Row, Table, bare_id};
 use super::{ManualItem, folded};
 use crate::model::{Points, SubmissionReport};
 use crate::text::spreadsheet_text;
@@ -153,28 +153,27 @@ impl<'a> Sheet<'a> {
 
     /// Each student's row, as an index.
     fn rows_of(&self, students: &[&SubmissionReport]) -> Vec<Option<usize>> {
-        let is_marked = |index: usize| self.marks[index].iter().any(Option::is_some);
-        let mut by_id = HashMap::new();
-        for (index, row) in self.table.rows.iter().enumerate() {
-            let kept = by_id.entry(self.id(row)).or_insert(index);
-            if is_marked(index) {
-                *kept = index;
-            }
-        }
-        // A spreadsheet saves the id 007 as 7.
         let ids: Vec<_> = students
             .iter()
             .map(|it| plain(&spreadsheet_text(&it.id)))
             .collect();
         let mut sharers: HashMap<&str, usize> = HashMap::new();
         for id in &ids {
-            *sharers.entry(without_zeros(id)).or_default() += 1;
+            *sharers.entry(bare_id(id)).or_default() += 1;
         }
-        let row_of = |id: &String| {
-            let short = Some(without_zeros(id)).filter(|short| sharers[short] == 1);
-            by_id.get(id).or_else(|| by_id.get(short?)).copied()
+        // Where both 007 and 7 are students, only the exact id will do.
+        let key = |id: &str| match sharers.get(bare_id(id)) {
+            Some(1) => bare_id(id).to_owned(),
+            _ => id.to_owned(),
         };
-        ids.iter().map(row_of).collect()
+        let mut rows = HashMap::new();
+        for (index, row) in self.table.rows.iter().enumerate() {
+            let kept = rows.entry(key(&self.id(row))).or_insert(index);
+            if self.marks[*kept].iter().all(Option::is_none) {
+                *kept = index;
+            }
+        }
+        ids.iter().map(|id| rows.get(&key(id)).copied()).collect()
     }
 
     /// Returns false, and writes nothing, if the file changed after it was read.
@@ -264,11 +263,4 @@ fn plain(cell: &str) -> String {
         .strip_prefix('\'')
         .filter(|bare| spreadsheet_text(bare).starts_with('\''));
     bare.unwrap_or(cell).trim().to_owned()
-}
-
-fn without_zeros(id: &str) -> &str {
-    match id.trim_start_matches('0') {
-        digits if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => digits,
-        _ => id,
-    }
 }

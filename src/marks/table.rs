@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::folded;
+use super::{folded, narrowed};
 use crate::model::Bytes;
 
 const LARGEST_FILE: Bytes = Bytes::mib(32);
@@ -283,7 +283,8 @@ fn cell_spans(body: &[u8], row: &Row, delimiter: u8) -> Option<Vec<Range<usize>>
 
 /// A number with a decimal point or comma. Where both occur, the last is the decimal mark.
 pub(super) fn number(cell: &str) -> Option<f64> {
-    let (whole, fraction) = cell.rsplit_once(['.', ',']).unwrap_or((cell, ""));
+    let cell = narrowed(cell);
+    let (whole, fraction) = cell.rsplit_once(['.', ',']).unwrap_or((&cell, ""));
     let grouping = if cell[whole.len()..].starts_with(',') {
         '.'
     } else {
@@ -298,4 +299,15 @@ pub(super) fn number(cell: &str) -> Option<f64> {
     groups.next();
     (is_plain && groups.all(|group| group.len() == 3))
         .then(|| format!("{digits}.{fraction}").parse().ok())?
+}
+
+/// What survives of an id that a spreadsheet takes for a number: `7`, of `007` and `7.00`.
+pub(super) fn bare_id(id: &str) -> &str {
+    let (whole, decimals) = id.split_once(['.', ',']).unwrap_or((id, ""));
+    let digits = whole.trim_start_matches('0');
+    let is_whole_number = !digits.is_empty()
+        && digits.bytes().all(|byte| byte.is_ascii_digit())
+        && decimals.len() < 3
+        && decimals.bytes().all(|byte| byte == b'0');
+    if is_whole_number { digits } else { id }
 }

@@ -17,6 +17,9 @@ use crate::text::decoded;
 const LARGEST_FILE: Bytes = Bytes::mib(1);
 /// A header counts each time that it is read.
 const MOST_READ: Bytes = Bytes::mib(16);
+/// Ambiguous C++ such as `a<a<a<...` costs the parser memory by the step, not by the byte.
+/// It reports its progress every 100 steps.
+const MOST_PROGRESS_REPORTS: u32 = 4000;
 /// Far above what any program within the other limits needs, unless it is a heap of syntax errors.
 const LONGEST_PARSING: Duration = Duration::from_secs(20);
 
@@ -67,8 +70,10 @@ impl<'a> Reader<'a> {
         let mut parser = Parser::new();
         (parser.set_language(&language)).map_err(|error| Stop::Failed(error.into()))?;
         let start = Instant::now();
-        let mut watch_clock = |_: &ParseState| {
-            if self.parsing + start.elapsed() > LONGEST_PARSING {
+        let mut reports = 0;
+        let mut within_limits = |_: &ParseState| {
+            reports += 1;
+            if reports > MOST_PROGRESS_REPORTS || self.parsing + start.elapsed() > LONGEST_PARSING {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
@@ -77,10 +82,10 @@ impl<'a> Reader<'a> {
         let tree = parser.parse_with_options(
             &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
             None,
-            Some(ParseOptions::new().progress_callback(&mut watch_clock)),
+            Some(ParseOptions::new().progress_callback(&mut within_limits)),
         );
         self.parsing += start.elapsed();
-        tree.ok_or_else(|| Stop::PastLimit(format!("{file} takes too long to parse")))
+        tree.ok_or_else(|| Stop::PastLimit(format!("{file} is too long or tangled to parse")))
     }
 }
 

@@ -287,6 +287,7 @@ fn source_past_a_limit_is_undecided() {
     for (code, cause) in [
         (doubling + "M0", "macros in a.cpp"),
         (nested, "macros in a.cpp"),
+        (format!("int x = {}b;", "a<".repeat(50_000)), "tangled"),
         ("#include \"a.cpp\"".to_owned(), "levels deep"),
         (" ".repeat(2 << 20), "a.cpp is over 1 MB"),
     ] {

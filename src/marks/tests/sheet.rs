@@ -36,6 +36,7 @@ fn any_saved_form_gives_the_same_marks() {
     for saved in [
         b"Marks, week 3\r\n\r\nName;ID;REPORT ;Comment\r\nAda;7; 12,5 ;tr\xe8s bien\r\n;;;\r\n"
             .to_vec(),
+        "id,name,Report\n7.0,Ada,１２．５\n".into(),
         utf16("id\tname\tReport\r\n007\tAda\t12.50\r\n"),
         b"id,name,Report\r007,Ada,\r007,Ada,\"12,5\"".to_vec(),
     ] {

@@ -157,6 +157,17 @@ fn a_groups_grade_goes_to_its_members_and_not_to_its_number() {
     assert_eq!(filled, sheet.replace("@@", "7"));
     let ids: Vec<_> = report.submissions.iter().map(|it| &it.id).collect();
     assert_eq!(ids, ["13", "row-13"]);
+
+    let others = [
+        ("13", "Team Gone", Some(1.0)),
+        ("11", "Team Red-Ada", Some(7.0)),
+    ];
+    let (report, filled) = filled_with(&course, sheet, class(Lms::Moodle, &others));
+    assert_eq!(filled, sheet.replacen("@@", "7", 1).replace("@@", ""));
+    assert_says(
+        &report.notes[0],
+        "not clear which row is theirs (1 student): Team Gone",
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::{Entry, Layout};
-use crate::marks::table::{Row, Table, number};
+use crate::marks::table::{Row, Table, bare_id, number};
 use crate::marks::{folded, listed};
 use crate::model::Lms;
 
@@ -49,7 +49,7 @@ pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
         let is_excused = row.cell(grade_column).eq_ignore_ascii_case("EX");
         Entry {
             row: index,
-            id: row.cell(id_column).to_owned(),
+            id: bare_id(row.cell(id_column)).to_owned(),
             name: names.join(", "),
             other_ids: other_ids
                 .filter(|id| !id.is_empty())

@@ -86,12 +86,16 @@ impl<'e> Roster<'e> {
         let by_id = self.ids.get(student.id.trim_start_matches(ROW_PREFIX));
         let confirmed = by_id.filter(|entries| entries.iter().any(|it| name_key(&it.name) == name));
         // A group's folder bears the group's number, which may be some participant's too.
-        if shares_ids
-            && lms == Lms::Moodle
-            && confirmed.is_none()
-            && let Some(members) = self.groups.get(&group_key(&student.name))
-        {
-            return Placement::Sure(members.to_vec());
+        if shares_ids && lms == Lms::Moodle && confirmed.is_none() {
+            if let Some(members) = self.groups.get(&group_key(&student.name)) {
+                return Placement::Sure(members.to_vec());
+            }
+            if let Some([entry]) = by_id
+                && !entry.groups.is_empty()
+                && are_strangers(&entry.name, &student.name)
+            {
+                return Placement::Unsure(vec![entry]);
+            }
         }
         // Where the ids are the same LMS's, an equal name with another id is another person.
         let entries = if shares_ids {
@@ -117,6 +121,14 @@ fn name_key(name: &str) -> String {
     let mut words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).collect();
     words.sort_unstable();
     words.concat()
+}
+
+/// Whether the sheet gives a name, and no word of it is in the other.
+fn are_strangers(on_sheet: &str, other: &str) -> bool {
+    let (on_sheet, other) = (on_sheet.to_lowercase(), other.to_lowercase());
+    let words = on_sheet.split(|c: char| !c.is_alphanumeric());
+    let mut words = words.filter(|word| !word.is_empty()).peekable();
+    words.peek().is_some() && words.all(|word| !other.contains(word))
 }
 
 /// Moodle drops or replaces some punctuation in a folder's name.
