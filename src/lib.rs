@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` lists the modules in order; each uses only those before it.
 
+pub mod assignment;
 pub mod compare;
 pub mod intake;
 pub mod marks;

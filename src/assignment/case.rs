@@ -14,7 +14,7 @@ use crate::model::{Bytes, Limits, Points};
 use crate::problems::{CheckOptions, Problem};
 use crate::text::TextFile;
 
-pub(super) const LEAST_DEFAULT_OUTPUT_LIMIT: Bytes = Bytes::mib(8);
+const LEAST_DEFAULT_OUTPUT_LIMIT: Bytes = Bytes::mib(8);
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -50,7 +50,7 @@ pub struct Judging {
     pub input_validators: Vec<HelperProgram>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Checker {
     Compare(Comparison),
     BuiltIn(Problem, CheckOptions),
@@ -119,7 +119,14 @@ impl Protocol {
 impl Validator {
     pub(super) fn new(path: PathBuf, args: Vec<String>, protocol: Protocol) -> Self {
         let success = protocol.success();
-        Self { program: HelperProgram { path, args, success }, protocol }
+        Self {
+            program: HelperProgram {
+                path,
+                args,
+                success,
+            },
+            protocol,
+        }
     }
 }
 

@@ -52,7 +52,9 @@ impl<'de> Deserialize<'de> for Words {
     fn deserialize<D: Deserializer<'de>>(typed: D) -> Result<Self, D::Error> {
         let words = typed.deserialize_any(WordsVisitor)?;
         if words.iter().any(|word| word.contains('\0')) {
-            return Err(de::Error::custom("an argument cannot hold a NUL; remove it"));
+            return Err(de::Error::custom(
+                "an argument cannot hold a NUL; remove it",
+            ));
         }
         Ok(Self(words))
     }

@@ -1,0 +1,202 @@
+//! From the keys that apply to a case, and the flags, to its settings.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::assignment::case::JudgingPool;
+use crate::assignment::layout::Template;
+use crate::assignment::load::checker_of_flag;
+use crate::assignment::paths::{existing, named_files, with_contents};
+use crate::assignment::settings::{CaseKeys, CheckerKey, OneOrMany, TextOr, ValidatorKey};
+use crate::assignment::{
+    Checker, HelperProgram, Judging, Overrides, ProgramChoice, Protocol, SuppliedFile, SuppliedFor,
+    Validator,
+};
+use crate::compare::Comparison;
+use crate::model::Bytes;
+use crate::problems::{CheckOptions, Problem};
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(2);
+const DEFAULT_MEMORY_LIMIT: Bytes = Bytes::mib(256);
+
+pub(super) struct Resolver<'a> {
+    root: &'a Path,
+    flags: &'a Overrides,
+    flag_checker: Option<Checker>,
+    pool: JudgingPool,
+    private: Vec<PathBuf>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(root: &'a Path, flags: &'a Overrides) -> Result<Self> {
+        let flag_checker = checker_of_flag(flags)?;
+        Ok(Self {
+            root,
+            flags,
+            flag_checker,
+            pool: JudgingPool::default(),
+            private: Vec::new(),
+        })
+    }
+
+    pub fn template(&mut self, keys: &CaseKeys, group: Option<&str>) -> Result<Template> {
+        let flags = self.flags;
+        let judging = self.judging(keys)?;
+        ensure!(
+            keys.handed_in_points.is_none() || judging.interactor.is_none(),
+            "an interactive case has no output to hand in; remove `handed_in_points`"
+        );
+        let template = Template {
+            group: group.map(str::to_owned),
+            hidden: keys.hidden.unwrap_or(false),
+            raw: keys.raw.unwrap_or(false),
+            time_limit: (flags.time_limit)
+                .or(keys.time_limit.map(|limit| limit.0.0))
+                .unwrap_or(DEFAULT_TIME_LIMIT),
+            memory_limit: (flags.memory_limit)
+                .or(keys.memory_limit.map(|limit| limit.0))
+                .unwrap_or(DEFAULT_MEMORY_LIMIT),
+            output_limit: flags
+                .output_limit
+                .or(keys.output_limit.map(|limit| limit.0)),
+            args: keys.args.clone().unwrap_or_default().0,
+            files: self.files(&keys.files, "files")?,
+            exit_status: keys.exit_status.unwrap_or(0),
+            handed_in_points: keys.handed_in_points.map(|worth| worth.0),
+            judging: self.pool.share(judging),
+        };
+        self.accept_files(&template)?;
+        Ok(template)
+    }
+
+    /// Checks the files for the working folder, and makes them private.
+    pub fn accept_files(&mut self, template: &Template) -> Result<()> {
+        let judging = &template.judging;
+        for (name, path) in &template.files {
+            for (key, taken) in [
+                ("input_file", &judging.input_file),
+                ("output_file", &judging.output_file),
+            ] {
+                ensure!(
+                    Some(name) != taken.as_ref(),
+                    "{name:?} is both `{key}` and a file for the working folder; rename one"
+                );
+            }
+            self.private.push(path.clone());
+        }
+        Ok(())
+    }
+
+    pub fn into_private(mut self) -> Result<Vec<PathBuf>> {
+        self.private.extend(with_contents(self.pool.paths())?);
+        Ok(self.private)
+    }
+
+    fn judging(&mut self, keys: &CaseKeys) -> Result<Judging> {
+        let problem = self.flags.problem.or(keys.problem.map(|problem| problem.0));
+        let interactor = keys
+            .interactor
+            .as_ref()
+            .map(|key| self.validator(key, "interactor"));
+        let interactor = interactor.transpose()?;
+        let [input_file, output_file] =
+            [&keys.input_file, &keys.output_file].map(|name| name.clone().map(|name| name.0));
+        ensure!(
+            input_file.is_none() || input_file != output_file,
+            "`input_file` and `output_file` are the same; rename one"
+        );
+        ensure!(
+            interactor.is_none() || (input_file.is_none() && output_file.is_none()),
+            "an interactive program talks to its interactor alone; remove `input_file` and `output_file`"
+        );
+        let supplied = self.files(&keys.build_files, "build_files")?.into_iter();
+        let supplied = supplied.map(|(name, path)| SuppliedFile {
+            name,
+            path,
+            language: SuppliedFor::Any,
+        });
+        let input_validator = keys.input_validator.as_ref().map(|key| match key {
+            TextOr::Table(key) => Ok(self.validator(key, "input_validator")?.program),
+            TextOr::Text(path) => {
+                existing(self.root, path, "input_validator").map(|path| HelperProgram {
+                    path,
+                    args: Vec::new(),
+                    success: 0,
+                })
+            }
+        });
+        Ok(Judging {
+            problem,
+            checker: self.checker(keys, problem, interactor.as_ref())?,
+            interactor,
+            input_file,
+            output_file,
+            program: ProgramChoice {
+                sources: keys
+                    .sources
+                    .clone()
+                    .map(|globs| globs.0)
+                    .unwrap_or_default(),
+                supplied: supplied.collect(),
+            },
+            input_validators: input_validator.into_iter().collect::<Result<_>>()?,
+        })
+    }
+
+    fn checker(
+        &mut self,
+        keys: &CaseKeys,
+        problem: Option<Problem>,
+        interactor: Option<&Validator>,
+    ) -> Result<Checker> {
+        let of_keys = keys.checker.as_ref().map(|key| match key {
+            TextOr::Table(program) => self.validator(program, "checker").map(Checker::Program),
+            TextOr::Text(text) => match &text.0 {
+                CheckerKey::Compare(comparison) => Ok(Checker::Compare(comparison.clone())),
+                CheckerKey::Program(program) => {
+                    self.validator(program, "checker").map(Checker::Program)
+                }
+            },
+        });
+        // A checker that the flag replaces need not exist, but stays private if it does.
+        if let Some(Ok(Checker::Program(checker))) = &of_keys {
+            self.private.push(checker.program.path.clone());
+        }
+        let chosen = self.flag_checker.clone().map(Ok).or(of_keys).transpose()?;
+        let accept_leaving_marks = keys.accept_leaving_marks.unwrap_or(false);
+        Ok(
+            match (
+                chosen,
+                interactor.map(|interactor| interactor.protocol),
+                problem,
+            ) {
+                (None, Some(_), _) => Checker::InteractorDecides,
+                (None, None, Some(problem)) => Checker::BuiltIn(
+                    problem,
+                    CheckOptions {
+                        accept_leaving_marks,
+                    },
+                ),
+                (None, None, None) => Checker::Compare(Comparison::Lines),
+                (Some(checker), None, _)
+                | (Some(checker @ Checker::Program(_)), Some(Protocol::Testlib), _) => checker,
+                (Some(_), Some(_), _) => bail!(
+                    "only a testlib `interactor` can be followed by a checker, and only by a program; \
+                 leave the checker out"
+                ),
+            },
+        )
+    }
+
+    fn validator(&self, key: &ValidatorKey, name: &str) -> Result<Validator> {
+        let path = existing(self.root, &key.program, name)?;
+        Ok(Validator::new(path, key.args.0.clone(), key.protocol))
+    }
+
+    fn files(&mut self, typed: &Option<OneOrMany>, key: &str) -> Result<Vec<(String, PathBuf)>> {
+        let typed = typed.as_ref().map_or(&[][..], |paths| &paths.0);
+        named_files(self.root, typed, key, &mut self.private)
+    }
+}

@@ -1,0 +1,339 @@
+//! Putting an assignment together, and refusing one that could not be graded rightly.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::document::{listed, nearest, read_toml};
+use super::layout::Draft;
+use super::package::{self, Metadata};
+use super::paths::{existing, outermost, planned, with_contents, with_home};
+use super::patterns::kept_by_filter;
+use super::scoring::Scoring;
+use super::settings::{CheckerKey, Settings, TextOr};
+use super::solutions::{self, Conventions};
+use super::{Assignment, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder};
+use crate::model::{Bytes, LanguageSettings, Limits};
+use crate::text::plural;
+
+pub(super) const SETTINGS_FILE: &str = "autograde.toml";
+pub(super) const BUILT_IN_LANGUAGES: [&str; 7] =
+    ["c", "cpp", "python", "java", "javascript", "rust", "go"];
+
+const STAFF_FILES: [&str; 9] = [
+    ".autograde",
+    ".git",
+    SETTINGS_FILE,
+    "decisions.toml",
+    "expected",
+    "marks.csv",
+    "reports",
+    "submissions",
+    "testcases",
+];
+
+/// What is private of a reports folder that holds the assignment too.
+const REPORT_FILES: [&str; 7] = [
+    "feedback",
+    "grades.csv",
+    "junit.xml",
+    "report.html",
+    "report.json",
+    "report.txt",
+    "sources",
+];
+
+/// What a package may say, and a plain folder has defaults for.
+pub(super) struct Defaults {
+    pub title: Option<String>,
+    pub time_margins: TimeMargins,
+    pub time_resolution: Duration,
+    pub build_time_limit: Option<Duration>,
+    pub build_memory_limit: Option<Bytes>,
+    pub code_limit: Option<Bytes>,
+    pub checker_limits: Limits,
+    pub languages: Vec<String>,
+    pub conventions: Conventions,
+}
+
+const PLAIN_DEFAULTS: Defaults = Defaults {
+    title: None,
+    time_margins: TimeMargins {
+        accepted: 2.0,
+        too_slow: 1.5,
+    },
+    time_resolution: Duration::from_secs(1),
+    build_time_limit: None,
+    build_memory_limit: None,
+    code_limit: None,
+    checker_limits: Limits {
+        time: Duration::from_secs(10),
+        memory: Bytes::mib(1024),
+        output: Bytes::mib(8),
+    },
+    languages: Vec::new(),
+    conventions: Conventions::Plain,
+};
+
+impl Assignment {
+    pub fn load(root: &Path, flags: &Overrides, needs: Needs) -> Result<Self> {
+        let found = root.canonicalize().ok().filter(|root| root.is_dir());
+        let root = found.with_context(|| {
+            format!(
+                "{} is not a folder; name the assignment's folder with -C DIR",
+                root.display()
+            )
+        })?;
+        let top = Top::read(&root)?;
+        let file = root.join(SETTINGS_FILE);
+        let in_file = || file.display().to_string();
+        let mut settings: Settings = if top.has_settings {
+            read_toml(&file)?
+        } else {
+            Settings::default()
+        };
+        let reports = planned(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
+
+        let metadata = top.is_package.then(|| Metadata::read(&root)).transpose()?;
+        let (layout, extras) = match &metadata {
+            Some(metadata) => package::load(&root, metadata, &settings, flags, needs)?,
+            None => {
+                let layout = folder::load(&root, &reports, &settings, flags, needs)?;
+                (layout, package::Extras::default())
+            }
+        };
+        let defaults = metadata.as_ref().map_or(PLAIN_DEFAULTS, Metadata::defaults);
+
+        let names: Vec<_> = layout
+            .drafts
+            .iter()
+            .map(|draft| draft.name.as_str())
+            .collect();
+        let kept = kept_by_filter(&flags.filter, &names)?;
+        let drafts = layout.drafts.into_iter().zip(&kept);
+        let drafts: Vec<_> = drafts
+            .filter_map(|(draft, kept)| kept.then_some(draft))
+            .collect();
+        if needs == Needs::CasesAndExpected {
+            require_expected(&drafts, &layout.expected, top.is_package)?;
+        }
+        let case = |draft: Draft| draft.template.case(draft.name, draft.input, draft.expected);
+        let mut cases = drafts.into_iter().map(case).collect::<Result<Vec<_>>>()?;
+        let scoring = Scoring::new(layout.scoring, kept, &mut cases);
+
+        let known_solutions = solutions::find(&root, defaults.conventions)?;
+        ensure!(
+            !extras.needs_time_limit
+                || needs != Needs::CasesAndExpected
+                || solutions::reference_among(&known_solutions).is_some(),
+            "{} gives no time limit, and submissions/accepted has no solution to derive one from; \
+             add one, or pass --time-limit",
+            root.join(package::METADATA_FILE).display()
+        );
+        let reference = match &settings.reference {
+            Some(path) => Some(existing(&root, path, "reference").with_context(in_file)?),
+            None => solutions::reference_among(&known_solutions),
+        };
+        let generator = generator(&root, &settings).with_context(in_file)?;
+        check_languages(&root, &mut settings.language).with_context(in_file)?;
+        check_manual_items(&settings).with_context(in_file)?;
+        settings.rules.default_languages(defaults.languages);
+
+        let mut private = [top.private, layout.private].concat();
+        let programs = (known_solutions.iter().map(|solution| &solution.path))
+            .chain(&reference)
+            .chain(generator.as_ref().map(|generator| &generator.path));
+        private.extend(with_contents(programs)?);
+        if root.starts_with(&reports) || layout.testcases.starts_with(&reports) {
+            private.extend(REPORT_FILES.map(|name| reports.join(name)));
+        } else {
+            private.push(reports.clone());
+        }
+
+        let folder_name = || {
+            root.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        let limits = defaults.checker_limits;
+        Ok(Self {
+            title: settings
+                .title
+                .or(defaults.title)
+                .unwrap_or_else(folder_name),
+            is_package: top.is_package,
+            testcases: layout.testcases,
+            expected: layout.expected,
+            reports,
+            cases,
+            filter: flags.filter.clone(),
+            needs_time_limit: extras.needs_time_limit,
+            time_margins: defaults.time_margins,
+            build_time_limit: (settings.build_time_limit.map(|limit| limit.0.0))
+                .or(defaults.build_time_limit),
+            build_memory_limit: (settings.build_memory_limit.map(|limit| limit.0))
+                .or(defaults.build_memory_limit),
+            code_limit: settings
+                .code_limit
+                .map(|limit| limit.0)
+                .or(defaults.code_limit),
+            checker_limits: Limits {
+                time: settings
+                    .checker_time_limit
+                    .map_or(limits.time, |limit| limit.0.0),
+                memory: settings
+                    .checker_memory_limit
+                    .map_or(limits.memory, |limit| limit.0),
+                ..limits
+            },
+            languages: settings.language,
+            rules: settings.rules,
+            manual: settings.manual,
+            deadline: settings.deadline,
+            reference,
+            generator,
+            known_solutions,
+            unsupported_validators: extras.unsupported_validators,
+            unchecked_data: extras.unchecked_data,
+            private: outermost(private),
+            time_resolution: defaults.time_resolution,
+            templates: layout.templates,
+            scoring,
+            root,
+        })
+    }
+}
+
+/// What lies at the top of the assignment's folder.
+struct Top {
+    has_settings: bool,
+    is_package: bool,
+    private: Vec<PathBuf>,
+}
+
+impl Top {
+    fn read(root: &Path) -> Result<Self> {
+        let private = STAFF_FILES.map(|name| root.join(name)).into();
+        let mut top = Self {
+            has_settings: false,
+            is_package: false,
+            private,
+        };
+        let mut misnamed = None;
+        let unreadable = || format!("cannot read {}", root.display());
+        for entry in fs::read_dir(root).with_context(unreadable)? {
+            let entry = entry.with_context(unreadable)?;
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            top.has_settings |= name == SETTINGS_FILE;
+            top.is_package |= name == package::METADATA_FILE;
+            if STAFF_FILES.contains(&&*name) && entry.path().is_symlink() {
+                let target = entry.path().canonicalize().ok();
+                top.private
+                    .extend(target.filter(|target| !root.starts_with(target)));
+            }
+            if name
+                .trim_end_matches(".txt")
+                .eq_ignore_ascii_case(SETTINGS_FILE)
+            {
+                misnamed = Some(entry.path());
+            }
+        }
+        match misnamed.filter(|_| !top.has_settings) {
+            Some(path) => bail!(
+                "{} would not be read; rename it to {SETTINGS_FILE}",
+                path.display()
+            ),
+            None => Ok(top),
+        }
+    }
+}
+
+pub(super) fn checker_of_flag(flags: &Overrides) -> Result<Option<Checker>> {
+    let Some(text) = &flags.checker else {
+        return Ok(None);
+    };
+    Ok(Some(
+        match text
+            .parse()
+            .map_err(|fault| anyhow!("--checker: {fault}"))?
+        {
+            CheckerKey::Compare(comparison) => Checker::Compare(comparison),
+            CheckerKey::Program(key) => {
+                let here = std::env::current_dir().context("cannot find the current folder")?;
+                let path = existing(&here, &key.program, "--checker")?;
+                Checker::Program(Validator::new(path, Vec::new(), key.protocol))
+            }
+        },
+    ))
+}
+
+fn require_expected(drafts: &[Draft], folder: &Path, is_package: bool) -> Result<()> {
+    let lacks =
+        |draft: &&Draft| draft.expected.is_none() && draft.template.judging.needs_expected();
+    let ending = if is_package { "ans" } else { "out" };
+    let file = |draft: &Draft| format!("{}.{ending}", draft.name);
+    let missing: Vec<_> = drafts.iter().filter(lacks).map(file).collect();
+    ensure!(
+        missing.is_empty(),
+        "no expected output for {}: {} lacks {}; add the files, or write them from a right \
+         solution with `autograde bless SOLUTION`",
+        plural(missing.len(), "case"),
+        folder.display(),
+        listed(&missing)
+    );
+    Ok(())
+}
+
+fn generator(root: &Path, settings: &Settings) -> Result<Option<HelperProgram>> {
+    let (path, args) = match &settings.generator {
+        None => return Ok(None),
+        Some(TextOr::Text(path)) => (path, Vec::new()),
+        Some(TextOr::Table(key)) => (&key.program, key.args.0.clone()),
+    };
+    Ok(Some(HelperProgram {
+        path: existing(root, path, "generator")?,
+        args,
+        success: 0,
+    }))
+}
+
+fn check_languages(root: &Path, languages: &mut BTreeMap<String, LanguageSettings>) -> Result<()> {
+    for (name, language) in languages {
+        let is_whole = language.endings.is_some() && language.run.is_some();
+        if !is_whole && !BUILT_IN_LANGUAGES.contains(&name.as_str()) {
+            let built_in = match nearest(&name.replace('+', "p"), BUILT_IN_LANGUAGES.into_iter()) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => format!("the built-in ones are {}", BUILT_IN_LANGUAGES.join(", ")),
+            };
+            bail!("the new language {name:?} needs `endings` and `run`; {built_in}");
+        }
+        for (key, words) in [("endings", &language.endings), ("run", &language.run)] {
+            ensure!(
+                words.as_ref().is_none_or(|words| !words.is_empty()),
+                "`{key}` of the language {name:?} is empty; fill it in or remove it"
+            );
+        }
+        // A toolchain that this machine lacks matters only once somebody uses it.
+        for folder in &mut language.read {
+            *folder = planned(&root.join(with_home(folder)))?;
+        }
+    }
+    Ok(())
+}
+
+fn check_manual_items(settings: &Settings) -> Result<()> {
+    let mut names = HashSet::new();
+    for item in &settings.manual {
+        let name = &item.name;
+        ensure!(
+            names.insert(name.to_lowercase()),
+            "two [[manual]] items are named {name:?}; rename one"
+        );
+    }
+    Ok(())
+}

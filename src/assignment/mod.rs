@@ -1,0 +1,174 @@
+//! An assignment: its settings, its cases and how they score, from either folder layout.
+
+mod case;
+mod discover;
+mod document;
+mod folder;
+mod layout;
+mod load;
+mod package;
+mod paths;
+mod patterns;
+mod scoring;
+mod settings;
+mod solutions;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+pub use case::{
+    Case, Checker, HelperProgram, Judging, ProgramChoice, Protocol, SuppliedFile, SuppliedFor,
+    Validator,
+};
+pub use scoring::{Credit, Partial};
+pub use settings::json_schema;
+pub use solutions::KnownSolution;
+
+use crate::marks::{Deadline, ManualItem};
+use crate::model::{Bytes, LanguageSettings, Limits, Points};
+use crate::problems::Problem;
+use crate::rules::Rules;
+
+/// The flags of a command. They win over the file, also over a group's or a case's value.
+///
+/// Paths are relative to the current folder.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub testcases: Option<PathBuf>,
+    pub expected: Option<PathBuf>,
+    pub reports: Option<PathBuf>,
+    pub time_limit: Option<Duration>,
+    pub memory_limit: Option<Bytes>,
+    pub output_limit: Option<Bytes>,
+    /// A comparison, `testlib:PATH` or `kattis:PATH`.
+    pub checker: Option<String>,
+    pub problem: Option<Problem>,
+    /// Globs on case names. A plain case or folder name matches too.
+    pub filter: Vec<String>,
+    /// The class that is being graded. Students' `.in` files are not the assignment's cases.
+    pub class: Option<PathBuf>,
+}
+
+/// What a command cannot do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    CasesAndExpected,
+    Cases,
+    Nothing,
+}
+
+/// How far from the time limit the known solutions should stay, as factors.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimeMargins {
+    /// The limit should be this many times the slowest accepted solution's time.
+    pub accepted: f64,
+    /// A solution that is too slow should take this many times the limit.
+    pub too_slow: f64,
+}
+
+/// All paths are canonical.
+#[derive(Debug)]
+pub struct Assignment {
+    pub root: PathBuf,
+    pub title: String,
+    pub is_package: bool,
+    pub testcases: PathBuf,
+    /// Equal to `testcases` where expected files lie beside their inputs.
+    pub expected: PathBuf,
+    pub reports: PathBuf,
+    /// After the filter, in order.
+    pub cases: Vec<Case>,
+    pub filter: Vec<String>,
+    /// Until `derive_time_limit` is called, the cases carry a generous limit.
+    pub needs_time_limit: bool,
+    pub time_margins: TimeMargins,
+    pub build_time_limit: Option<Duration>,
+    pub build_memory_limit: Option<Bytes>,
+    pub code_limit: Option<Bytes>,
+    pub checker_limits: Limits,
+    pub languages: BTreeMap<String, LanguageSettings>,
+    pub rules: Rules,
+    pub manual: Vec<ManualItem>,
+    pub deadline: Option<Deadline>,
+    pub reference: Option<PathBuf>,
+    pub generator: Option<HelperProgram>,
+    pub known_solutions: Vec<KnownSolution>,
+    /// A package's input validators that cannot be run here.
+    pub unsupported_validators: Vec<PathBuf>,
+    /// A package's tests of its own validators, such as `data/invalid_input`, which are not run.
+    pub unchecked_data: Vec<PathBuf>,
+    /// What no submission may read or have copied. Sorted, and none lies below another. Some,
+    /// such as the reports, may not exist yet.
+    pub private: Vec<PathBuf>,
+    time_resolution: Duration,
+    templates: layout::Templates,
+    scoring: scoring::Scoring,
+}
+
+impl Assignment {
+    /// Whether the path is, or lies below, one of `private`.
+    pub fn is_private(&self, absolute: &Path) -> bool {
+        let after = self
+            .private
+            .partition_point(|path| path.as_path() <= absolute);
+        (self.private[..after].last()).is_some_and(|path| absolute.starts_with(path))
+    }
+
+    /// What the cases and the handed-in outputs are worth.
+    pub fn max_score(&self) -> Points {
+        let worth = |case: &Case| [case.max_score].into_iter().chain(case.handed_in_points);
+        self.cases.iter().flat_map(worth).sum()
+    }
+
+    /// Each case's points, from how each case went. The submission's score is their sum.
+    ///
+    /// An error is a checker's score that the rules forbid: a `JE`.
+    pub fn score(&self, credits: &[Credit]) -> Result<Vec<Points>, String> {
+        Ok(self.scoring.judge(&self.cases, credits)?.points)
+    }
+
+    /// Where a case's expected file is, or where it belongs.
+    pub fn expected_path(&self, case: &Case) -> PathBuf {
+        let ending = if self.is_package { "ans" } else { "out" };
+        match &case.expected {
+            Some(file) => file.path.clone(),
+            None => self.expected.join(format!("{}.{ending}", case.name)),
+        }
+    }
+
+    /// How a case of this name would be judged.
+    pub fn judging_for(&self, case_name: &str) -> Arc<Judging> {
+        self.templates.of(case_name).judging.clone()
+    }
+
+    /// A case that is not among the assignment's, with the settings that its name would get.
+    pub fn new_case(&self, name: &str, input: PathBuf, expected: Option<PathBuf>) -> Result<Case> {
+        let real = |path: PathBuf| {
+            (path.canonicalize()).with_context(|| format!("cannot read {}", path.display()))
+        };
+        let (input, expected) = (real(input)?, expected.map(real).transpose()?);
+        self.templates
+            .of(name)
+            .case(name.to_owned(), input, expected)
+    }
+
+    /// Gives every case the least multiple of the package's resolution that leaves its margin.
+    pub fn derive_time_limit(&mut self, slowest_accepted: Duration) -> Duration {
+        let wanted = slowest_accepted.as_secs_f64() * self.time_margins.accepted;
+        // Without the allowance, rounding could push an exact multiple up a step.
+        let steps = (wanted / self.time_resolution.as_secs_f64() - 1e-9).ceil();
+        let limit = self.time_resolution.saturating_mul((steps as u32).max(1));
+        for case in &mut self.cases {
+            case.limits.time = limit;
+        }
+        self.templates.set_time_limit(limit);
+        self.needs_time_limit = false;
+        limit
+    }
+}

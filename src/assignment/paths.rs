@@ -1,0 +1,111 @@
+//! Paths as settings and flags give them, made canonical.
+
+use std::env;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::discover::Listing;
+
+/// The file or folder that `key` names, which must exist.
+pub(super) fn existing(root: &Path, typed: &Path, key: &str) -> Result<PathBuf> {
+    let path = root.join(with_home(typed));
+    let as_on_windows = || {
+        root.join(typed.to_string_lossy().replace('\\', "/"))
+            .canonicalize()
+    };
+    let found = (path.canonicalize())
+        .or_else(|error| as_on_windows().map_err(|_| error))
+        .map_err(|error| {
+            anyhow!(
+                "`{key}` names {}, which cannot be found ({error}); mend the path",
+                path.display()
+            )
+        })?;
+    ensure!(
+        !root.starts_with(&found),
+        "`{key}` names {typed:?}, which holds the whole assignment; name a file, or a folder of its own"
+    );
+    Ok(found)
+}
+
+pub(super) fn with_home(typed: &Path) -> PathBuf {
+    match (typed.strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => typed.to_owned(),
+    }
+}
+
+/// The canonical form of a path whose end may not exist yet.
+pub(super) fn planned(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path).with_context(|| format!("{path:?} is not a path"))?;
+    let found = path
+        .ancestors()
+        .find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    let (mut real, rest) = found.with_context(|| format!("cannot reach {}", path.display()))?;
+    for part in rest.components() {
+        match part {
+            Component::ParentDir => drop(real.pop()),
+            part => real.push(part),
+        }
+    }
+    Ok(real)
+}
+
+/// The files that `key` names. A file keeps its name, and a folder gives what it holds.
+pub(super) fn named_files(
+    root: &Path,
+    typed: &[String],
+    key: &str,
+    private: &mut Vec<PathBuf>,
+) -> Result<Vec<(String, PathBuf)>> {
+    let mut files = Vec::new();
+    for typed in typed {
+        let path = existing(root, typed.as_ref(), key)?;
+        private.push(path.clone());
+        if path.is_dir() {
+            files.extend(Listing::contents(&path)?);
+        } else {
+            ensure!(
+                path.is_file(),
+                "`{key}` names {typed:?}, which is not a plain file; remove it"
+            );
+            files.push((
+                typed.rsplit(['/', '\\']).next().unwrap_or(typed).to_owned(),
+                path,
+            ));
+        }
+    }
+    files.sort();
+    files.dedup();
+    for pair in files.windows(2) {
+        let name = &pair[0].0;
+        ensure!(
+            *name != pair[1].0,
+            "`{key}` gives two files the name {name:?}; leave one out"
+        );
+    }
+    Ok(files)
+}
+
+/// The programs and the files of those that are folders, since a link may lead out of one.
+pub(super) fn with_contents<'a>(
+    programs: impl Iterator<Item = &'a PathBuf>,
+) -> Result<Vec<PathBuf>> {
+    let mut paths = outermost(programs.cloned().collect());
+    for program in paths.clone() {
+        paths.extend(
+            Listing::contents(&program)?
+                .into_iter()
+                .map(|(_, path)| path),
+        );
+    }
+    Ok(paths)
+}
+
+/// Sorts the paths, and drops those that lie below another.
+pub(super) fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.sort_unstable();
+    paths.dedup_by(|later, earlier| later.starts_with(earlier));
+    paths
+}

@@ -1,0 +1,96 @@
+//! Choosing cases by name, for groups and for `--filter`.
+
+use anyhow::{Result, bail};
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::document::{listed, nearest};
+use crate::text::printable;
+
+/// A name or a glob. It matches a case, or a folder that the case lies in.
+#[derive(Clone, Debug)]
+pub(super) struct CasePattern {
+    name: String,
+    glob: Option<GlobMatcher>,
+}
+
+impl CasePattern {
+    pub fn new(typed: &str) -> Self {
+        Self::compile(typed, false)
+    }
+
+    /// As packages have it: `*` stops at a slash.
+    pub fn within_folders(typed: &str) -> Self {
+        Self::compile(typed, true)
+    }
+
+    fn compile(typed: &str, stops_at_slash: bool) -> Self {
+        let name = typed.trim_start_matches("./").trim_end_matches('/');
+        // What is not a valid glob can still be a name.
+        let glob = (name.contains(['*', '?', '[', '{']))
+            .then(|| {
+                GlobBuilder::new(name)
+                    .literal_separator(stops_at_slash)
+                    .build()
+                    .ok()
+            })
+            .flatten();
+        Self {
+            name: name.to_owned(),
+            glob: glob.map(|glob| glob.compile_matcher()),
+        }
+    }
+
+    /// The first spelling that matches a case: as typed, or as the path of an input file.
+    pub fn fitting(typed: &str, names: &[&str]) -> Option<Self> {
+        let path = typed.replace('\\', "/");
+        let path = path.trim_start_matches("./");
+        let below = ["testcases/", "data/"]
+            .iter()
+            .find_map(|top| path.strip_prefix(top));
+        let below = below.unwrap_or(path);
+        let stem = below.strip_suffix(".in").or(below.strip_suffix(".IN"));
+        let mut spellings = [typed, stem.unwrap_or(below)].into_iter().map(Self::new);
+        spellings.find(|pattern| names.iter().any(|name| pattern.matches(name)))
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        let folders = name.match_indices('/').map(|(slash, _)| &name[..slash]);
+        [name].into_iter().chain(folders).any(|part| {
+            part == self.name || self.glob.as_ref().is_some_and(|glob| glob.is_match(part))
+        })
+    }
+}
+
+/// Which of the cases the filter keeps.
+pub(super) fn kept_by_filter(filter: &[String], names: &[&str]) -> Result<Vec<bool>> {
+    let mut kept = vec![filter.is_empty(); names.len()];
+    for typed in filter {
+        // Only as a last resort in any folder, so that a case's full name picks it alone.
+        let pattern = CasePattern::fitting(typed, names)
+            .or_else(|| CasePattern::fitting(&format!("*/{typed}"), names));
+        let Some(pattern) = pattern else {
+            bail!(
+                "--filter {typed:?} matches no case; {}",
+                choices(typed, names)
+            );
+        };
+        for (keep, name) in kept.iter_mut().zip(names) {
+            *keep = *keep || pattern.matches(name);
+        }
+    }
+    Ok(kept)
+}
+
+/// What to write in place of a pattern that matches nothing.
+pub(super) fn choices(typed: &str, names: &[&str]) -> String {
+    let folders = names
+        .iter()
+        .filter_map(|name| Some(name.rsplit_once('/')?.0));
+    match nearest(
+        typed.trim_end_matches(['*', '/']),
+        folders.chain(names.iter().copied()),
+    ) {
+        Some(name) => format!("did you mean `{}`?", printable(name)),
+        None => format!("choose from the cases' names: {}", listed(names)),
+    }
+}
