@@ -1,0 +1,84 @@
+//! Says in one line how an output is wrong.
+
+use std::io;
+
+use super::cursor::is_space;
+use super::difference::{Criteria, Spacing};
+use super::place::Place;
+use crate::text::printable;
+
+pub fn explain(
+    criteria: Criteria,
+    expected: &Place,
+    actual: &Place,
+    numeric_error: Option<f64>,
+) -> io::Result<String> {
+    let in_word = |place: &Place| place.follows_text && place.byte.is_some_and(|b| !is_space(b));
+    let words_differ = in_word(expected) || in_word(actual);
+    let wanted = describe(expected, words_differ);
+    let got = describe(actual, words_differ);
+    let position = |place: &Place| format!("line {}, column {}", place.line, place.column);
+    let (here, there) = (position(actual), position(expected));
+
+    if actual.opens_text && actual.ended && !expected.ended {
+        let printed = match (actual.offset, actual.byte) {
+            (0, None) => "is empty",
+            _ => "is empty but for white space",
+        };
+        return Ok(format!(
+            "the output {printed}: {there} should have {wanted}"
+        ));
+    }
+    let mut detail = format!("{here}: expected {wanted}, got {got}");
+    if let Some(error) = numeric_error {
+        detail += &format!(", which is off by {error:.2e}");
+    }
+    Ok(match presentation_error(criteria, expected, actual)? {
+        Some(kind) => format!("{kind}, first at {detail}"),
+        None if words_differ => detail,
+        None if actual.ended => format!("the output ends early: {there} should have {wanted}"),
+        None if expected.ended => {
+            format!("the output goes on after the expected end: {here} has {got}")
+        }
+        None => detail,
+    })
+}
+
+fn describe(place: &Place, as_word: bool) -> String {
+    match place.byte.filter(|_| !as_word) {
+        None if !as_word => "the end of the output".to_owned(),
+        Some(b'\n') => "a line break".to_owned(),
+        Some(b' ') => "a space".to_owned(),
+        Some(b'\t') => "a tab".to_owned(),
+        Some(b'\r') => r"a carriage return (\r)".to_owned(),
+        Some(byte) if is_space(byte) => format!("\"{}\"", printable([byte])),
+        _ => format!("\"{}\"", printable(&place.word)),
+    }
+}
+
+/// Whether the whole output would be right if spacing or letter case did not count.
+fn presentation_error(
+    criteria: Criteria,
+    expected: &Place,
+    actual: &Place,
+) -> io::Result<Option<&'static str>> {
+    let accepted = |spacing, ignore_case| {
+        let mut relaxed = criteria;
+        (relaxed.spacing, relaxed.ignore_case) = (spacing, ignore_case);
+        relaxed.accepts(expected.source, actual.source)
+    };
+    // Numbers can be held to a tolerance only while something separates them.
+    let accepted_in_any_spacing = |ignore_case| -> io::Result<bool> {
+        Ok(accepted(Spacing::Dropped, ignore_case)?
+            || (criteria.tolerance.is_some() && accepted(Spacing::Separates, ignore_case)?))
+    };
+    Ok(if !accepted_in_any_spacing(true)? {
+        None
+    } else if criteria.ignore_case || accepted_in_any_spacing(false)? {
+        Some("only the spacing differs")
+    } else if accepted(criteria.spacing, true)? {
+        Some("only the letter case differs")
+    } else {
+        Some("only the spacing and the letter case differ")
+    })
+}

@@ -1,0 +1,78 @@
+//! Numbers within a tolerance.
+
+/// A longer token is text. The exact decimal form of any `f64` is shorter.
+pub const LONGEST_NUMBER_BYTES: usize = 4096;
+
+#[derive(Clone, Copy)]
+pub enum Tolerance {
+    /// Absolute or relative, on decimal numbers.
+    Either(f64),
+    /// With the syntax and the arithmetic of problemtools' validator.
+    Kattis {
+        absolute: Option<f64>,
+        relative: Option<f64>,
+    },
+}
+
+impl Tolerance {
+    /// Infinities and NaN are not numbers, so they compare as text.
+    pub fn parse(self, token: &[u8]) -> Option<f64> {
+        if token.len() > LONGEST_NUMBER_BYTES {
+            return None;
+        }
+        let token = str::from_utf8(token).ok()?;
+        let value = match self {
+            Self::Either(_) => token.parse().ok(),
+            Self::Kattis { .. } => token.parse().ok().or_else(|| hexadecimal(token)),
+        };
+        value.filter(|value| value.is_finite())
+    }
+
+    pub fn accepts(self, expected: f64, actual: f64) -> bool {
+        let error = (expected - actual).abs();
+        match self {
+            Self::Either(tolerance) => {
+                let allowed = tolerance * expected.abs().max(1.0);
+                // 0.100001 is within 1e-6 of 0.1, though their nearest doubles are not.
+                let rounding = f64::EPSILON * expected.abs().max(actual.abs()).max(allowed);
+                error <= allowed + (2.0 * rounding).min(allowed / 1000.0)
+            }
+            Self::Kattis { absolute, relative } => {
+                absolute.is_some_and(|tolerance| error <= tolerance)
+                    || relative.is_some_and(|tolerance| error <= tolerance * expected.abs())
+            }
+        }
+    }
+}
+
+/// C's `0x1.8p3`.
+fn hexadecimal(token: &str) -> Option<f64> {
+    let unsigned = token.strip_prefix(['+', '-']).unwrap_or(token);
+    let rest = unsigned.strip_prefix('0')?.strip_prefix(['x', 'X'])?;
+    let (digits, exponent) = rest.split_once(['p', 'P']).unwrap_or((rest, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let exponent_digits = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+    if whole.len() + fraction.len() == 0 || !exponent_digits.bytes().all(|b| b.is_ascii_digit()) {
+        return None;
+    }
+    let mut exponent = exponent.parse::<f64>().ok()? - 4.0 * fraction.len() as f64;
+    let mut mantissa = 0u64;
+    for digit in whole.chars().chain(fraction.chars()) {
+        let digit = u64::from(digit.to_digit(16)?);
+        if mantissa >> 60 == 0 {
+            mantissa = mantissa << 4 | digit;
+        } else {
+            // Digits past the precision matter only to break a tie in rounding.
+            mantissa |= u64::from(digit != 0);
+            exponent += 4.0;
+        }
+    }
+    // In two halves, as the power alone may be out of range where the product is not.
+    let exponent = exponent.clamp(-2000.0, 2000.0) as i32;
+    let value = mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2);
+    Some(if token.starts_with('-') {
+        -value
+    } else {
+        value
+    })
+}
