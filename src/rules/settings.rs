@@ -47,6 +47,13 @@ impl Rules {
         &self.languages
     }
 
+    /// Allows only these languages, unless the rules name their own.
+    pub fn default_languages(&mut self, languages: Vec<String>) {
+        if self.languages.is_empty() {
+            self.languages = languages;
+        }
+    }
+
     pub(super) fn forbids_containers(&self) -> bool {
         self.forbid.contains(&Forbidden::StlContainers)
     }
