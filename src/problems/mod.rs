@@ -1,7 +1,21 @@
 //! The built-in problems.
 
+mod door_maze;
+mod geometry;
+mod grid_maze;
+mod scanner;
+mod shrink;
+#[cfg(test)]
+mod tests;
+mod window;
+
+use std::collections::HashSet;
 use std::fmt;
+use std::io::{self, BufRead, BufReader, Write};
 use std::str::FromStr;
+
+use crate::model::MazePicture;
+use crate::text::{Source, decoded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Problem {
@@ -15,8 +29,99 @@ pub struct CheckOptions {
     pub accept_leaving_marks: bool,
 }
 
+/// A checker's view of an output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Check {
+    Accepted,
+    Rejected {
+        /// One printable line.
+        message: String,
+        picture: Option<MazePicture>,
+    },
+    /// The checker reached its bound, so a person must look.
+    Undecided {
+        reason: String,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProblemError {
+    /// The input, never the output, breaks the problem's format. Both numbers count from 1.
+    #[error("line {line}, column {column}: {message}")]
+    Malformed {
+        line: u64,
+        column: u64,
+        message: String,
+    },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
 impl Problem {
     pub const ALL: [Self; 2] = [Self::DoorMaze, Self::GridMaze];
+
+    /// Writes in large chunks and flushes, so `output` needs no buffer.
+    pub fn solve(
+        self,
+        input: &mut dyn BufRead,
+        output: &mut dyn Write,
+    ) -> Result<(), ProblemError> {
+        let input = Box::new(BufReader::new(decoded(input)));
+        match self {
+            Self::DoorMaze => door_maze::solve(input, output)?,
+            Self::GridMaze => grid_maze::solve(input, output)?,
+        }
+        Ok(output.flush()?)
+    }
+
+    /// Checks the format. A maze may have several right answers.
+    pub fn validate(self, input: &dyn Source) -> Result<(), ProblemError> {
+        match self {
+            Self::DoorMaze => door_maze::Maze::read(input.open()?).map(drop),
+            Self::GridMaze => grid_maze::Grid::read(input.open()?).map(drop),
+        }
+    }
+
+    pub fn check(
+        self,
+        input: &dyn Source,
+        output: &dyn Source,
+        options: CheckOptions,
+    ) -> Result<Check, ProblemError> {
+        match self {
+            Self::DoorMaze => door_maze::check(input, output),
+            Self::GridMaze => grid_maze::check(input, output, options),
+        }
+    }
+
+    /// A repeatable input whose longer side is `size`, brought within the problem's limits.
+    /// Any eight consecutive seeds give every shape of maze and every kind of answer that fits.
+    pub fn generate(self, seed: u64, size: u32) -> Vec<u8> {
+        match self {
+            Self::DoorMaze => door_maze::generate(seed, size),
+            Self::GridMaze => grid_maze::generate(seed, size),
+        }
+    }
+
+    /// Valid inputs with fewer cells, or as many and fewer ways to go, boldest first.
+    /// A malformed input has none.
+    pub fn smaller(self, input: &[u8]) -> Box<dyn Iterator<Item = Vec<u8>>> {
+        let candidates: Option<Box<dyn Iterator<Item = Vec<u8>>>> = match self {
+            Self::DoorMaze => door_maze::smaller(input).map(|all| Box::new(all) as _),
+            Self::GridMaze => grid_maze::smaller(input).map(|all| Box::new(all) as _),
+        };
+        let mut seen = HashSet::new();
+        let candidates = candidates.into_iter().flatten();
+        Box::new(candidates.filter(move |text| seen.insert(blake3::hash(text))))
+    }
+
+    /// The input of the statement's example.
+    pub fn sample(self) -> &'static str {
+        match self {
+            Self::DoorMaze => "4 4\n12 11 12 13\n5 9 2 4\n1 0 12 5\n7 7 3 2\n",
+            Self::GridMaze => "s 0 0 b 0\nb b 0 b 0\n0 b 0 b b\n0 b b 0 e\n",
+        }
+    }
 }
 
 impl fmt::Display for Problem {

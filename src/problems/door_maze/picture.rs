@@ -1,0 +1,63 @@
+//! The picture of a wrong answer.
+
+use std::collections::HashMap;
+use std::iter::from_fn;
+
+use super::answer::{PathReader, Step};
+use super::maze::{ENTRANCE, Input, Maze, Side};
+use crate::model::{MazeCell, MazePicture};
+use crate::problems::ProblemError;
+use crate::problems::window::Window;
+use crate::text::Source;
+
+pub struct Scene {
+    pub faults: Vec<MazeCell>,
+    /// How many cells of the student's path begin a shortest one.
+    pub right_cells: usize,
+}
+
+pub fn draw(
+    scene: Scene,
+    maze: &Maze,
+    has_path: bool,
+    input: &dyn Source,
+    output: &dyn Source,
+) -> Result<MazePicture, ProblemError> {
+    let window = Window::around(maze.size, scene.faults.first().copied().unwrap_or(ENTRANCE));
+    // The maze keeps neither the outer wall nor both sides of a door.
+    let mut shown = HashMap::new();
+    Input::open(input.open()?)?.each_cell(|cell, doors| {
+        if window.contains(cell) {
+            shown.insert(cell, b"0123456789abcdef"[usize::from(doors)]);
+        }
+    })?;
+
+    let mut picture = window.frame(ENTRANCE, maze.size.last_cell());
+    picture.rows = window.draw(|cell| shown.get(&cell).map_or('f', |&digit| char::from(digit)));
+    picture.student_route = window.clip(student_walk(maze, output)?);
+    if has_path {
+        // Of all shortest paths, one that stays with the student's for longest.
+        let shared = || student_walk(maze, output).map(|walk| walk.take(scene.right_cells));
+        let parting = shared()?.last().unwrap_or(ENTRANCE);
+        let before_parting = shared()?.take_while(|&cell| cell != parting);
+        picture.right_route = window.clip(before_parting.chain(maze.path_from(parting)));
+    }
+    picture.faults = scene.faults;
+    Ok(picture)
+}
+
+/// The student's path for as long as it can be drawn, through closed doors too.
+fn student_walk(
+    maze: &Maze,
+    output: &dyn Source,
+) -> Result<impl Iterator<Item = MazeCell>, ProblemError> {
+    let mut reader = PathReader::open(output)?;
+    let mut last = None;
+    Ok(from_fn(move || {
+        let Ok(Step::Cell(cell)) = reader.step() else {
+            return None;
+        };
+        let follows = |last| last == cell || Side::between(last, cell).is_some();
+        (maze.size.contains(cell) && last.replace(cell).is_none_or(follows)).then_some(cell)
+    }))
+}

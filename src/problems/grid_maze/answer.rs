@@ -1,0 +1,129 @@
+//! Reading a student's grid and total.
+
+use std::io;
+
+use super::grid::{Cell, Grid};
+use crate::compare::is_space;
+use crate::model::MazeCell;
+use crate::problems::geometry::named;
+use crate::problems::scanner::{Scanner, numbers_in, wording_fault};
+use crate::text::plural;
+
+const LONGEST_TOTAL_BYTES: usize = 200;
+
+pub fn total_line(moves: usize) -> String {
+    format!("Total {moves} Steps.")
+}
+
+/// Why an output is not the maze with marks on it.
+pub struct GridFault {
+    pub message: String,
+    /// A cell that was changed, and the student's symbol there.
+    pub changed: Option<(MazeCell, u8)>,
+}
+
+/// Copies the student's marks onto `grid`.
+pub fn read_marks(scanner: &mut Scanner, grid: &mut Grid) -> io::Result<Option<GridFault>> {
+    // Reading goes on past a changed cell, so that the picture has all the marks.
+    let mut first_change = None;
+    let misshapen = |first_change: Option<_>, message| {
+        let changed = None;
+        Ok(first_change.or(Some(GridFault { message, changed })))
+    };
+    let (rows, columns) = grid.size.last_cell();
+    for row in 1..=rows {
+        if !scanner.text_goes_on()? || scanner.symbol()?.is_none() {
+            let (position, got) = (scanner.position(), scanner.quote_line()?);
+            let message = if row == 1 {
+                format!(
+                    "there is a route, so expected the marked grid with spaces between its cells, got {got}"
+                )
+            } else {
+                format!("{position}: expected row {row} of {rows}, got {got}")
+            };
+            return misshapen(first_change, message);
+        }
+        for column in 1..=columns {
+            if !scanner.line_goes_on()? {
+                let cells = plural(column as usize - 1, "cell");
+                return misshapen(
+                    first_change,
+                    format!("row {row} has {cells}, not {columns}"),
+                );
+            }
+            let Some(symbol) = scanner.symbol()? else {
+                let (position, got) = (scanner.position(), scanner.quote_word()?);
+                let place = named((row, column));
+                let message = format!("{position}: expected one symbol for {place}, got {got}");
+                return misshapen(first_change, message);
+            };
+            let index = grid.index((row, column));
+            let old = grid.cells[index];
+            match Cell::from_symbol(symbol) {
+                Some(new) if new == old || (new.is_mark() && old == Cell::FREE) => {
+                    grid.cells[index] = new;
+                }
+                new if first_change.is_none() => {
+                    first_change = Some(GridFault {
+                        message: change(old, new, named((row, column)), scanner.quote_word()?),
+                        changed: Some(((row, column), symbol)),
+                    });
+                }
+                _ => {}
+            }
+            scanner.advance(1);
+        }
+        if scanner.line_goes_on()? {
+            let (cells, got) = (plural(columns as usize, "cell"), scanner.quote_line()?);
+            return misshapen(
+                first_change,
+                format!("row {row} goes on after its {cells}: {got}"),
+            );
+        }
+    }
+    Ok(first_change)
+}
+
+fn change(old: Cell, new: Option<Cell>, place: String, got: String) -> String {
+    let symbol = char::from(old.symbol());
+    match (old, new) {
+        (Cell::BLOCKED, Some(new)) if new.is_mark() => {
+            format!("the route goes through the blocked cell {place}")
+        }
+        (Cell::START | Cell::EXIT, _) => {
+            format!("{place} must keep its letter \"{symbol}\", but shows {got}")
+        }
+        (Cell::FREE, None) => format!(r#"{place} shows {got}, but must be 0 or a mark: - | / \"#),
+        _ => format!("{place} is \"{symbol}\" in the maze, but shows {got}"),
+    }
+}
+
+/// What is wrong with the output after the grid.
+pub fn total_fault(scanner: &mut Scanner, moves: usize) -> io::Result<Option<String>> {
+    let wanted = total_line(moves);
+    if !scanner.text_goes_on()? {
+        return Ok(Some(format!("the last line, \"{wanted}\", is missing")));
+    }
+    let got = scanner.quote_line()?;
+    let line = scanner.rest_of_line(LONGEST_TOTAL_BYTES)?;
+    let words = line.split(|&byte| is_space(byte)).filter(|w| !w.is_empty());
+    if words.ne(wanted.split(' ').map(str::as_bytes)) {
+        let fault = match numbers_in(line)[..] {
+            [total] if total as usize == moves => wording_fault(&wanted, line),
+            [total] if total as usize + 1 == moves => "the total must count the move into e too",
+            [total] if total as usize == moves + 1 => "the total must count moves, not cells",
+            [_] => "the total is not the number of moves",
+            _ => "the total must follow the grid",
+        };
+        return Ok(Some(format!("{fault}: expected \"{wanted}\", got {got}")));
+    }
+    let length = line.len();
+    scanner.advance(length);
+    if scanner.text_goes_on()? {
+        let (position, got) = (scanner.position(), scanner.quote_line()?);
+        return Ok(Some(format!(
+            "the output goes on after the total: {position} has {got}"
+        )));
+    }
+    Ok(None)
+}

@@ -1,0 +1,210 @@
+//! Accepts every route whose marks and total are right.
+
+use std::collections::VecDeque;
+
+use super::answer::{read_marks, total_fault};
+use super::grid::{Cell, Grid};
+use super::linker::{Break, Linker, Marking, Need};
+use super::no_route;
+use super::picture::{Scene, Sketch, StudentRoute};
+use super::search::{MOST_STEPS, Outcome, link_route};
+use crate::problems::geometry::named;
+use crate::problems::scanner::Scanner;
+use crate::problems::{Check, CheckOptions, ProblemError};
+use crate::text::Source;
+
+/// The verdict, supposing that the maze has a route.
+enum Finding {
+    Right,
+    /// The route is right, and the text after it is not.
+    WrongTotal(String, Scene),
+    Wrong(String, Scene),
+    Undecided,
+}
+
+pub fn check(
+    input: &dyn Source,
+    output: &dyn Source,
+    options: CheckOptions,
+) -> Result<Check, ProblemError> {
+    check_within(input, output, options, MOST_STEPS)
+}
+
+pub fn check_within(
+    input: &dyn Source,
+    output: &dyn Source,
+    options: CheckOptions,
+    most_steps: u64,
+) -> Result<Check, ProblemError> {
+    let mut grid = Grid::read(input.open()?)?;
+    let (message, scene) = match examine(&mut grid, output, options, most_steps)? {
+        Finding::Right => return Ok(Check::Accepted),
+        Finding::WrongTotal(message, scene) => {
+            let picture = Some(Sketch::of_student(&mut grid, scene).finish());
+            return Ok(Check::Rejected { message, picture });
+        }
+        Finding::Wrong(message, scene) => (Some(message), scene),
+        Finding::Undecided => (None, Scene::default()),
+    };
+    let mut sketch = Sketch::of_student(&mut grid, scene);
+    let message = if link_shortest_route(&mut grid) {
+        let Some(message) = message else {
+            let reason = "the marks can be joined in too many ways to tell whether one of them \
+                          is a route; check this output by hand";
+            return Ok(Check::Undecided {
+                reason: reason.to_owned(),
+            });
+        };
+        sketch.add_right_route(&grid);
+        Some(message)
+    } else {
+        no_route::fault(output, grid.size.columns)?
+    };
+    Ok(message.map_or(Check::Accepted, |message| Check::Rejected {
+        message,
+        picture: Some(sketch.finish()),
+    }))
+}
+
+fn examine(
+    grid: &mut Grid,
+    output: &dyn Source,
+    options: CheckOptions,
+    most_steps: u64,
+) -> Result<Finding, ProblemError> {
+    let mut scanner = Scanner::new(output.open()?);
+    if let Some(fault) = read_marks(&mut scanner, grid)? {
+        let scene = Scene {
+            fault: fault.changed.map(|(cell, _)| cell),
+            symbol_at_fault: fault.changed.map(|(_, symbol)| symbol),
+            ..Scene::default()
+        };
+        return Ok(Finding::Wrong(fault.message, scene));
+    }
+    let marks = grid.cells.iter().filter(|cell| cell.is_mark()).count();
+    let total_fault = total_fault(&mut scanner, marks + 1)?;
+    let linked = |marking| Scene {
+        route: StudentRoute::Linked(marking),
+        ..Scene::default()
+    };
+    let right_route = |marking, total_fault| match total_fault {
+        Some(fault) => {
+            Finding::WrongTotal(format!("the route is right, but {fault}"), linked(marking))
+        }
+        None => Finding::Right,
+    };
+
+    let arriving = match link_route(grid, Marking::Arriving, most_steps) {
+        Outcome::Route => return Ok(right_route(Marking::Arriving, total_fault)),
+        Outcome::Broken(reason) => Some(reason),
+        Outcome::Undecided => None,
+    };
+    let leaving = link_route(grid, Marking::Leaving, most_steps);
+    Ok(match (arriving, leaving, options.accept_leaving_marks) {
+        (_, Outcome::Route, true) => right_route(Marking::Leaving, total_fault),
+        (None, _, _) | (_, Outcome::Undecided, true) => total_fault
+            .map_or(Finding::Undecided, |fault| {
+                Finding::Wrong(fault, Scene::default())
+            }),
+        (Some(_), Outcome::Route, false) => {
+            let mut message = "each mark shows the move by which the rat leaves the cell; it must \
+                               show the move by which the rat arrived there"
+                .to_owned();
+            message.extend(total_fault.map(|fault| format!("; also, {fault}")));
+            let fault = first_bend(grid).map(|index| grid.place(index));
+            Finding::Wrong(
+                message,
+                Scene {
+                    fault,
+                    ..linked(Marking::Leaving)
+                },
+            )
+        }
+        (Some(_), _, _) if marks == 0 => {
+            let message = "there is a route, but the output marks none";
+            Finding::Wrong(message.to_owned(), Scene::default())
+        }
+        (Some(arriving), leaving, accept_leaving) => {
+            let mut breaks = |marking| Linker::new(grid, marking).plain_breaks().count();
+            match leaving {
+                Outcome::Broken(leaving)
+                    if accept_leaving && breaks(Marking::Leaving) < breaks(Marking::Arriving) =>
+                {
+                    explain(grid, Marking::Leaving, leaving)
+                }
+                _ => explain(grid, Marking::Arriving, arriving),
+            }
+        }
+    })
+}
+
+/// On a route linked by leaving marks, the first cell whose arriving mark would differ.
+fn first_bend(grid: &Grid) -> Option<usize> {
+    let route = || grid.trace_back(grid.start);
+    let mut moves = route().zip(route().skip(1));
+    let bend = moves.find(|&(from, to)| {
+        let arriving = grid.cells[from].arrival().map(Cell::mark);
+        grid.cells[to].is_mark() && arriving != Some(grid.cells[to].bare())
+    });
+    bend.map(|(_, to)| to)
+}
+
+fn explain(grid: &mut Grid, marking: Marking, reason: Break) -> Finding {
+    // A mark that lines up with nothing is the mistake itself; its neighbours only suffer from it.
+    let is_secondary = |reason: &Break| !matches!(reason, Break::Unmet(Need::Predecessor(_)));
+    let plain = Linker::new(grid, marking)
+        .plain_breaks()
+        .min_by_key(is_secondary);
+    let reason = plain.unwrap_or(reason);
+    let (cell, place) = (grid.cells[reason.cell()], grid.place(reason.cell()));
+    let what = format!("\"{}\" at {}", char::from(cell.symbol()), named(place));
+    let message = match (reason, marking) {
+        (Break::Unmet(Need::Predecessor(_)), Marking::Arriving) if cell.is_mark() => {
+            format!("the {what} does not line up with a cell that the rat could have come from")
+        }
+        (Break::Unmet(Need::Predecessor(_)), Marking::Leaving) if cell.is_mark() => {
+            format!("the {what} does not line up with a cell that the rat could go on to")
+        }
+        (Break::Unmet(Need::Predecessor(_)), Marking::Arriving)
+        | (Break::Unmet(Need::Successor(_)), Marking::Leaving) => {
+            format!("the marks do not lead to the {what}")
+        }
+        (Break::Unmet(_), _) => format!("no mark continues the route from the {what}"),
+        (Break::LooseEnd(_), _) => format!("the route breaks off at the {what}"),
+        (Break::Detached(_), _) => {
+            format!("no single route from s to e takes in all the marks; look near the {what}")
+        }
+    };
+    let scene = Scene {
+        fault: Some(place),
+        route: StudentRoute::Broken(marking),
+        ..Scene::default()
+    };
+    Finding::Wrong(message, scene)
+}
+
+/// Ignores the marks. Tells whether the exit can be reached.
+fn link_shortest_route(grid: &mut Grid) -> bool {
+    for cell in &mut grid.cells {
+        *cell = if cell.is_mark() {
+            Cell::FREE
+        } else {
+            cell.bare()
+        };
+    }
+    let mut queue = VecDeque::from([grid.start as u32]);
+    while let Some(index) = queue.pop_front() {
+        // Straight moves first, which draws fewer needless zigzags.
+        for direction in [0, 2, 4, 6, 1, 3, 5, 7] {
+            let next = grid.ahead(index as usize, direction);
+            if let cell @ (Cell::FREE | Cell::EXIT) = grid.cells[next] {
+                grid.cells[next] = cell.with_arrival(Some(direction));
+                if next == grid.exit {
+                    return true;
+                }
+                queue.push_back(next as u32);
+            }
+        }
+    }
+    false
+}

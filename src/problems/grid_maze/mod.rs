@@ -1,0 +1,21 @@
+//! `grid-maze`: any route in eight directions, marked on the grid.
+
+mod answer;
+mod checker;
+mod generator;
+mod grid;
+mod linker;
+mod no_route;
+mod picture;
+mod plan;
+mod search;
+mod shrinker;
+mod solver;
+#[cfg(test)]
+mod tests;
+
+pub use checker::check;
+pub use generator::generate;
+pub use grid::Grid;
+pub use shrinker::smaller;
+pub use solver::solve;

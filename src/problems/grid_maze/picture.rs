@@ -1,0 +1,103 @@
+//! The picture of a wrong answer.
+
+use std::iter::from_fn;
+
+use super::grid::{Cell, Grid, MARKS};
+use super::linker::{Link, Linker, Marking};
+use crate::model::{MazeCell, MazePicture};
+use crate::problems::window::Window;
+
+#[derive(Default)]
+pub struct Scene {
+    pub fault: Option<MazeCell>,
+    /// What the student wrote at the fault, where the grid could not take it.
+    pub symbol_at_fault: Option<u8>,
+    pub route: StudentRoute,
+}
+
+pub enum StudentRoute {
+    /// The grid holds its moves.
+    Linked(Marking),
+    Broken(Marking),
+}
+
+impl Default for StudentRoute {
+    fn default() -> Self {
+        Self::Broken(Marking::Arriving)
+    }
+}
+
+/// The grid holds one route at a time, so the picture is drawn in two steps.
+pub struct Sketch {
+    window: Window,
+    picture: MazePicture,
+}
+
+impl Sketch {
+    pub fn of_student(grid: &mut Grid, scene: Scene) -> Self {
+        let (start, exit) = (grid.place(grid.start), grid.place(grid.exit));
+        let window = Window::around(grid.size, scene.fault.unwrap_or(start));
+        let mut picture = window.frame(start, exit);
+        let cell = |place| grid.cells[grid.index(place)];
+        picture.rows = window.draw(|place| {
+            if cell(place) == Cell::BLOCKED {
+                '#'
+            } else {
+                '.'
+            }
+        });
+        picture.student_marks = window.draw(|place| {
+            let written = scene.symbol_at_fault.filter(|_| scene.fault == Some(place));
+            let symbol = written.unwrap_or(cell(place).symbol());
+            char::from(if MARKS.contains(&symbol) {
+                symbol
+            } else {
+                b' '
+            })
+        });
+        picture.faults.extend(scene.fault);
+
+        let (marking, end) = match scene.route {
+            StudentRoute::Linked(marking) => (marking, marking.ends(grid).1),
+            StudentRoute::Broken(marking) => (marking, link_while_plain(grid, marking)),
+        };
+        picture.student_route = traced(grid, window, marking, end);
+        picture.student_route.retain(|stretch| stretch.len() > 1);
+        Self { window, picture }
+    }
+
+    /// The grid must hold the moves of a route from the start.
+    pub fn add_right_route(&mut self, grid: &Grid) {
+        self.picture.right_route = traced(grid, self.window, Marking::Arriving, grid.exit);
+    }
+
+    pub fn finish(self) -> MazePicture {
+        self.picture
+    }
+}
+
+/// The linked moves up to `end`, in the order in which the rat makes them.
+fn traced(grid: &Grid, window: Window, marking: Marking, end: usize) -> Vec<Vec<MazeCell>> {
+    let mut stretches = window.clip(grid.trace_back(end).map(|index| grid.place(index)));
+    if marking == Marking::Arriving {
+        stretches.iter_mut().for_each(|stretch| stretch.reverse());
+        stretches.reverse();
+    }
+    stretches
+}
+
+/// Follows broken marks for as long as they can be read in one way only. Returns the last cell.
+fn link_while_plain(grid: &mut Grid, marking: Marking) -> usize {
+    let mut linker = Linker::new(grid, marking);
+    let (first, last) = (linker.first, linker.last);
+    let mut here = first;
+    let cells = from_fn(|| {
+        let mut ways = linker.departures(here).filter(|_| here != last);
+        let direction = ways.next().filter(|_| ways.next().is_none())?;
+        let from = here as u32;
+        linker.set(Link { from, direction }, true);
+        here = linker.grid.ahead(here, direction);
+        Some(here)
+    });
+    cells.last().unwrap_or(first)
+}

@@ -1,0 +1,180 @@
+//! Decides whether marks form one route, trying the links that are not forced.
+//!
+//! The forced links leave chains of cells. A choice joins two chains and forces more links; it
+//! fails when one of them closes a loop, or reaches the exit while other chains remain.
+
+use std::collections::HashMap;
+
+use super::grid::Grid;
+use super::linker::{Break, Directions, Link, Linker, Marking};
+
+/// Bounds the memory of a search.
+const MOST_CHAINS: usize = 1 << 20;
+/// Bounds its time, in links tried and cells passed over.
+pub const MOST_STEPS: u64 = 20_000_000;
+
+pub enum Outcome {
+    /// The grid holds the route's moves.
+    Route,
+    Broken(Break),
+    Undecided,
+}
+
+pub fn link_route(grid: &mut Grid, marking: Marking, most_steps: u64) -> Outcome {
+    let mut linker = Linker::new(grid, marking);
+    let search = linker.link_forced().and_then(|()| Search::new(linker));
+    match search {
+        Ok(Some(search)) => search.run(most_steps),
+        Ok(None) => Outcome::Undecided,
+        Err(reason) => Outcome::Broken(reason),
+    }
+}
+
+struct Search<'a> {
+    linker: Linker<'a>,
+    /// The first cells of the chains that need a predecessor, in row-major order.
+    heads: Vec<u32>,
+    /// For each end of a chain, its other end.
+    other_end: HashMap<u32, u32>,
+    /// The links made, each with the outer ends of the two chains that it joined.
+    trail: Vec<(Link, u32, u32)>,
+    steps: u64,
+}
+
+struct Choice {
+    cell: u32,
+    untried: Directions,
+    trail_length: usize,
+    /// All heads before this one were linked when the choice came up.
+    first_open_head: usize,
+}
+
+impl<'a> Search<'a> {
+    /// Returns `None` if there are too many chains.
+    fn new(linker: Linker<'a>) -> Result<Option<Self>, Break> {
+        let grid = &*linker.grid;
+        let is_tail = |&index: &usize| linker.lacks_successor(index) || index == linker.last;
+        let tails = (0..grid.cells.len()).filter(is_tail).take(MOST_CHAINS + 1);
+        let tails = Vec::from_iter(tails.map(|tail| tail as u32));
+        if tails.len() > MOST_CHAINS {
+            return Ok(None);
+        }
+        let (mut heads, mut other_end, mut chained) = (Vec::new(), HashMap::new(), 0);
+        for &tail in &tails {
+            let chain = grid.trace_back(tail as usize).inspect(|_| chained += 1);
+            let head = chain.last().map_or(tail, |head| head as u32);
+            other_end.extend([(head, tail), (tail, head)]);
+            heads.extend((head as usize != linker.first).then_some(head));
+        }
+        heads.sort_unstable();
+
+        let marks = grid.cells.iter().filter(|cell| cell.is_mark()).count();
+        if chained < marks + 2 {
+            return Err(Break::Detached(cell_on_loop(linker.grid, &tails)));
+        }
+        if other_end.get(&(linker.first as u32)) == Some(&(linker.last as u32))
+            && let Some(&head) = heads.first()
+        {
+            return Err(Break::Detached(head));
+        }
+        Ok(Some(Self {
+            linker,
+            heads,
+            other_end,
+            trail: Vec::new(),
+            steps: 0,
+        }))
+    }
+
+    fn run(mut self, most_steps: u64) -> Outcome {
+        let mut choices: Vec<Choice> = Vec::new();
+        // A cell whose every option failed is tried again straight after each step back. That
+        // passes quickly over the choices that have nothing to do with its failure.
+        let mut stuck: Option<u32> = None;
+        loop {
+            let passed = choices.last().map_or(0, |choice| choice.first_open_head);
+            let is_open = |head: &u32| self.linker.lacks_predecessor(*head as usize);
+            stuck = stuck.filter(is_open);
+            let (cell, first_open_head) = if let Some(cell) = stuck {
+                (cell, passed)
+            } else if let Some(skipped) = self.heads[passed..].iter().position(is_open) {
+                self.steps += skipped as u64;
+                (self.heads[passed + skipped], passed + skipped)
+            } else {
+                return Outcome::Route;
+            };
+            choices.push(Choice {
+                cell,
+                untried: self.linker.arrivals(cell as usize),
+                trail_length: self.trail.len(),
+                first_open_head,
+            });
+            loop {
+                let Some(choice) = choices.last_mut() else {
+                    return Outcome::Broken(Break::Detached(stuck.unwrap_or(cell)));
+                };
+                if self.steps >= most_steps {
+                    return Outcome::Undecided;
+                }
+                self.undo_to(choice.trail_length);
+                if let Some(direction) = choice.untried.next() {
+                    let from = self.linker.grid.behind(choice.cell as usize, direction) as u32;
+                    if self.link_with_consequences(Link { from, direction }) {
+                        break;
+                    }
+                } else {
+                    stuck.get_or_insert(choice.cell);
+                    choices.pop();
+                }
+            }
+        }
+    }
+
+    /// Tells whether a route is still possible.
+    fn link_with_consequences(&mut self, mut link: Link) -> bool {
+        loop {
+            self.steps += 1;
+            let to = self.target(link);
+            let (head, tail) = (self.other_end[&link.from], self.other_end[&to]);
+            let completes = (head as usize, tail as usize) == (self.linker.first, self.linker.last);
+            if head == to || (completes && self.trail.len() + 1 < self.heads.len()) {
+                return false;
+            }
+            self.other_end.extend([(head, tail), (tail, head)]);
+            self.trail.push((link, head, tail));
+            self.linker.link(link);
+            match self.linker.next_forced() {
+                Ok(Some(next)) => link = next,
+                outcome => return outcome.is_ok(),
+            }
+        }
+    }
+
+    fn undo_to(&mut self, trail_length: usize) {
+        while self.trail.len() > trail_length
+            && let Some((link, head, tail)) = self.trail.pop()
+        {
+            self.linker.unlink(link);
+            let (from, to) = (link.from, self.target(link));
+            self.other_end
+                .extend([(head, from), (from, head), (tail, to), (to, tail)]);
+        }
+    }
+
+    fn target(&self, link: Link) -> u32 {
+        self.linker.grid.ahead(link.from as usize, link.direction) as u32
+    }
+}
+
+/// Undoes the chains that end in `tails`. Any link that is left then lies on a loop.
+fn cell_on_loop(grid: &mut Grid, tails: &[u32]) -> u32 {
+    for &tail in tails {
+        let mut index = tail as usize;
+        while let Some(arrival) = grid.cells[index].arrival() {
+            grid.cells[index] = grid.cells[index].bare();
+            index = grid.behind(index, arrival);
+        }
+    }
+    let linked = grid.cells.iter().position(|cell| cell.arrival().is_some());
+    linked.unwrap_or(grid.start) as u32
+}
