@@ -3,12 +3,16 @@
 //! `docs/architecture.md` lists the modules in order; each uses only those before it.
 
 pub mod assignment;
+pub mod cli;
 pub mod compare;
 pub mod intake;
+pub mod judge;
 pub mod marks;
 pub mod model;
 pub mod problems;
 pub mod report;
 pub mod rules;
+pub mod runner;
 pub mod sandbox;
 pub mod text;
+pub mod toolchain;

@@ -135,14 +135,18 @@ impl Judging {
         matches!(self.checker, Checker::Compare(_) | Checker::Program(_))
     }
 
-    /// The staff's programs and files that it uses.
-    pub(super) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+    /// Its checker program and its interactor.
+    pub fn validators(&self) -> impl Iterator<Item = &Validator> {
         let checker = match &self.checker {
             Checker::Program(checker) => Some(checker),
             _ => None,
         };
-        let validators = checker.into_iter().chain(&self.interactor);
-        (validators.map(|validator| &validator.program))
+        checker.into_iter().chain(&self.interactor)
+    }
+
+    /// The staff's programs and files that it uses.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        (self.validators().map(|validator| &validator.program))
             .chain(&self.input_validators)
             .map(|program| &program.path)
             .chain(self.program.supplied.iter().map(|file| &file.path))

@@ -6,19 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Bench, Judge};
-use crate::assignment::{Case, Checker, Validator};
+use crate::assignment::{Case, Checker};
 
 pub fn content_digest(path: &Path) -> Result<blake3::Hash> {
     let digest = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
     digest.with_context(|| format!("cannot read {}", path.display()))
-}
-
-fn validators(case: &Case) -> impl Iterator<Item = &Validator> {
-    let checker = match &case.judging.checker {
-        Checker::Program(checker) => Some(checker),
-        _ => None,
-    };
-    checker.into_iter().chain(&case.judging.interactor)
 }
 
 impl Judge<'_> {
@@ -38,7 +30,7 @@ impl Judge<'_> {
         if !matches!(judging.checker, Checker::Program(_)) {
             parts.push(format!("{:?}", judging.checker));
         }
-        for validator in validators(case) {
+        for validator in case.judging.validators() {
             let helper = self.helper(&validator.program.path, bench.staff_launcher()?)?;
             parts.push(format!("{:?}", (&helper.files_digest, &validator.program.args, validator.protocol, self.assignment.checker_limits)));
         }
@@ -48,14 +40,14 @@ impl Judge<'_> {
     /// Also covers the toolchains that built the case's checker and interactor.
     pub fn case_digest(&self, case: &Case, bench: &mut Bench<'_>) -> Result<blake3::Hash> {
         let mut hasher = blake3::Hasher::new_keyed(self.portable_digest(case, bench)?.as_bytes());
-        for validator in validators(case) {
+        for validator in case.judging.validators() {
             hasher.update(self.helper(&validator.program.path, bench.staff_launcher()?)?.build_digest.as_bytes());
         }
         Ok(hasher.finalize())
     }
 
     /// Builds the case's checker and interactor, if that is still to do.
-    pub(super) fn build_validators(&self, case: &Case, bench: &mut Bench<'_>) -> Result<()> {
-        validators(case).try_for_each(|validator| self.helper(&validator.program.path, bench.staff_launcher()?).map(drop))
+    pub fn build_validators(&self, case: &Case, bench: &mut Bench<'_>) -> Result<()> {
+        case.judging.validators().try_for_each(|validator| self.helper(&validator.program.path, bench.staff_launcher()?).map(drop))
     }
 }

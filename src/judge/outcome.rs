@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::assignment::Partial;
+use crate::assignment::{Case, Partial, Protocol};
 use crate::model::{Detail, Usage, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +35,25 @@ impl Judged {
             judged.detail_mut().judge_message = for_staff;
         }
         judged
+    }
+
+    /// testlib's partial scores are not its `ok`, so one that falls short is a wrong answer. That
+    /// depends on the case's points, which is why a stored result does not hold it.
+    pub fn weighed_for(mut self, case: &Case) -> Self {
+        let is_testlib = case.judging.validators().any(|validator| validator.protocol == Protocol::Testlib);
+        if is_testlib && self.verdict.passed() && self.share_of(case) < 1.0 - 1e-6 {
+            self.verdict = Verdict::WrongAnswer;
+        }
+        self
+    }
+
+    /// How much of the case's worth the output earns, from 0 to 1.
+    pub fn share_of(&self, case: &Case) -> f64 {
+        match self.partial {
+            Some(Partial::Share(share)) => share.min(1.0),
+            Some(Partial::Points(points)) => (points / case.max_score.0).min(1.0),
+            None => f64::from(u8::from(self.verdict.passed())),
+        }
     }
 
     pub fn detail_mut(&mut self) -> &mut Detail {

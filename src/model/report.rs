@@ -56,6 +56,8 @@ pub struct ShardStamp {
     pub count: u32,
     /// Equal in all shards of the same cases, settings and submissions.
     pub work_digest: String,
+    /// What `merge` needs to know of the command that made the shard.
+    pub call: serde_json::Value,
 }
 
 /// What is the same about a case for every student.
@@ -208,6 +210,14 @@ impl SubmissionReport {
         self.status == Status::Graded
             && self.findings.is_empty()
             && self.verdicts().all(Verdict::passed)
+    }
+
+    /// The points of the cases and handed-in outputs, less the penalties, and never below zero.
+    pub fn total(&self) -> Points {
+        let handed_in = self.handed_in_outputs.iter().map(|output| output.score);
+        let earned: Points = self.cases.iter().map(|case| case.score).chain(handed_in).sum();
+        let lost: Points = self.findings.iter().map(|finding| finding.penalty).sum();
+        Points((earned - lost).0.max(0.0))
     }
 
     /// The verdicts of the cases, then of the handed-in outputs.

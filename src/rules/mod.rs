@@ -37,6 +37,8 @@ pub struct Subject<'a> {
     pub upload_names: &'a [String],
     /// False for a working folder or single file, which need not be packed like an upload yet.
     pub is_upload: bool,
+    /// False for a single file, which is not all that will be handed in.
+    pub is_whole: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,9 +52,7 @@ pub struct Outcome {
 pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     check_languages(rules, subject, &mut outcome);
-    if subject.is_upload {
-        upload::check(rules, subject, &mut outcome);
-    }
+    upload::check(rules, subject, &mut outcome);
     if rules.on_source().next().is_some() {
         let evidence = gather(rules, subject)?;
         report_uses(&evidence, &mut outcome);

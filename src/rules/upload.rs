@@ -9,7 +9,7 @@ const ARCHIVE_ENDINGS: [&str; 11] = [
 ];
 
 pub(super) fn check(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
-    if let Some(pattern) = &rules.archive_name {
+    if let Some(pattern) = rules.archive_name.as_ref().filter(|_| subject.is_upload) {
         let names = subject.upload_names;
         let fits = |name: &String| {
             let whole_name = &pattern.whole_name;
@@ -30,7 +30,7 @@ pub(super) fn check(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
             }
         }
     }
-    for pattern in &rules.required_files {
+    for pattern in rules.required_files.iter().filter(|_| subject.is_whole) {
         let fits = |file: &String| pattern.in_any_folder.is_match(file);
         if !subject.files.iter().any(fits) {
             let message = format!("holds no {}, which the course requires", pattern.typed);

@@ -33,7 +33,7 @@ pub enum Event<'a> {
     /// This many more cases need no more work.
     Advanced(usize),
     /// A program has just run on a case.
-    Ran(&'a Case, &'a Judged),
+    Ran(&'a Judged),
 }
 
 type OnOutput<'a> = dyn Fn(&Case, &dyn Source, Verdict) -> Result<()> + Sync + 'a;
@@ -42,6 +42,8 @@ pub struct Batch<'a> {
     pub judge: &'a Judge<'a>,
     /// All of the assignment's, or some of them in order.
     pub cases: &'a [Case],
+    /// Whether the case at an index is to run here. The others come out as skipped.
+    pub is_ours: &'a (dyn Fn(usize) -> bool + Sync),
     pub jobs: usize,
     pub store: Option<&'a Store>,
     pub skipping: Skipping,
@@ -87,6 +89,7 @@ impl<'a> Batch<'a> {
         Self {
             judge,
             cases: &judge.assignment.cases,
+            is_ours: &|_| true,
             jobs,
             store: None,
             skipping: Skipping::WithinGroups,
@@ -178,10 +181,10 @@ impl Session<'_> {
         });
         for (case, &part) in opened.part_of_case.iter().enumerate() {
             if let Some(judged) = store.and_then(|store| store.get(&self.key("result", &opened.parts[part], Some(case)))) {
-                progress.record(case, self.links[case], self.share_detail(judged));
+                progress.record(case, self.links[case], self.share_detail(Judged::weighed_for(judged, &cases[case])));
             }
         }
-        let is_due = |progress: &Progress, case: usize| progress.results[case].is_none() && !progress.is_skipped(self.links[case]);
+        let is_due = |progress: &Progress, case: usize| (self.batch.is_ours)(case) && progress.results[case].is_none() && !progress.is_skipped(self.links[case]);
         let (mut programs, mut builds) = (Vec::new(), Vec::new());
         for (number, part) in opened.parts.iter().enumerate() {
             let own_cases = || (0..cases.len()).filter(|&case| opened.part_of_case[case] == number);
@@ -230,15 +233,15 @@ impl Session<'_> {
             let progress = entry.progress();
             progress.obstacle.is_none() && !progress.is_skipped(self.links[index])
         };
-        if let Some(program) = entry.programs[part].as_deref().filter(|_| is_wanted) {
+        if let Some(program) = entry.programs[part].as_ref().filter(|_| is_wanted) {
             let on_output = &|output: &dyn Source, verdict| on_output(case, output, verdict);
             match judge.judge(&Attempt { program, case, checking, sharing: turn, on_output }, bench) {
                 Ok(judged) => {
                     if let Some(store) = store.filter(|_| judged.verdict != Verdict::JudgeError) {
                         store.put(&self.key("result", &entry.opened.parts[part], Some(index)), &judged)?;
                     }
-                    on_event(Event::Ran(case, &judged));
-                    let judged = self.share_detail(judged);
+                    let judged = self.share_detail(judged.weighed_for(case));
+                    on_event(Event::Ran(&judged));
                     entry.progress().record(index, self.links[index], judged);
                 }
                 Err(obstacle) => {

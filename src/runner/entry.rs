@@ -26,6 +26,8 @@ pub enum Origin {
     BuiltIn,
     /// Handed in to a class.
     Class(Upload),
+    /// The TA's repair of an upload, which is not packed like one.
+    Mended(Upload),
     /// Named on the command line. The assignment's own files stay out of it.
     Path(PathBuf),
     /// One of the assignment's own solutions.
@@ -56,7 +58,7 @@ impl Entry {
         };
         let report = match &origin {
             Origin::BuiltIn => SubmissionReport { id: "built-in".to_owned(), name: "built-in solver".to_owned(), ..SubmissionReport::default() },
-            Origin::Class(upload) => known(upload),
+            Origin::Class(upload) | Origin::Mended(upload) => known(upload),
             Origin::Path(path) | Origin::Staff(path) => known(&Upload::from_path(path)?),
         };
         Ok(Self { origin, report, main: None })
@@ -79,6 +81,13 @@ impl Entry {
         }
     }
 
+    /// The program that would answer `case`, or its compiler's errors.
+    pub fn program_for(&self, judge: &Judge<'_>, case: &Case, bench: &mut Bench<'_>) -> anyhow::Result<Result<Program, String>> {
+        let opened = self.open(judge, std::slice::from_ref(case), bench).map_err(|(obstacle, _)| obstacle)?;
+        let (build, program) = opened.parts.first().context("there is no program")?.build(judge, bench)?;
+        Ok(program.ok_or_else(|| build.and_then(|build| build.report.errors).unwrap_or_default().text))
+    }
+
     fn plan(&self, judge: &Judge<'_>, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
         if choice.sources.is_empty() {
             return judge.builder.plan(sources, choice);
@@ -92,7 +101,7 @@ impl Entry {
         let assignment = judge.assignment;
         let files = match &self.origin {
             Origin::BuiltIn => return Ok(None),
-            Origin::Class(upload) => judge.gather(upload, &|path| assignment.is_private(path), bench.launcher()?)?,
+            Origin::Class(upload) | Origin::Mended(upload) => judge.gather(upload, &|path| assignment.is_private(path), bench.launcher()?)?,
             Origin::Path(path) | Origin::Staff(path) => {
                 let real = path.canonicalize()?;
                 // Whoever names one of the assignment's solutions may already read it.
@@ -136,12 +145,12 @@ impl Part {
         }
     }
 
-    pub fn build(&self, judge: &Judge<'_>, bench: &mut Bench<'_>) -> anyhow::Result<(Option<BuildOutcome>, Option<Arc<Program>>)> {
+    pub fn build(&self, judge: &Judge<'_>, bench: &mut Bench<'_>) -> anyhow::Result<(Option<BuildOutcome>, Option<Program>)> {
         Ok(match self {
-            Self::BuiltIn(problem) => (None, Some(Arc::new(Program::own(&["solve", &problem.to_string()])?))),
+            Self::BuiltIn(problem) => (None, Some(Program::own(&["solve", &problem.to_string()])?)),
             Self::Planned(plan) => {
                 let built = judge.builder.build(plan, bench.launcher()?)?;
-                (Some(built.outcome), built.program.map(Arc::new))
+                (Some(built.outcome), built.program)
             }
         })
     }

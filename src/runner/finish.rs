@@ -71,7 +71,7 @@ impl Session<'_> {
         let handed_in: Vec<(usize, Points)> = cases.iter().enumerate().filter_map(|(index, case)| Some((index, case.handed_in_points?))).collect();
         let gathered = entry.opened.files.as_ref().map(|files| &files.gathered);
         let origin = &self.entries[entry.index].origin;
-        let is_upload = matches!(origin, Origin::Class(_)) || gathered.is_some_and(|gathered| gathered.from_archive);
+        let is_upload = matches!(origin, Origin::Class(_) | Origin::Mended(_)) || gathered.is_some_and(|gathered| gathered.from_archive);
         // Work in progress is not asked for files that it has none of yet.
         let has_outputs = gathered.filter(|gathered| is_upload || handed_in.iter().any(|&(index, _)| handed_in::is_handed_in(&cases[index], &gathered.files)));
         if has_outputs.is_none() {
@@ -90,7 +90,7 @@ impl Session<'_> {
             sources: &sources,
             languages: &languages,
             upload_names: &gathered.upload_names,
-            is_upload,
+            is_upload: is_upload && !matches!(origin, Origin::Mended(_)),
             is_whole: is_upload || matches!(origin, Origin::Path(path) if path.is_dir()),
         };
         let outcome = rules::check(&judge.assignment.rules, &subject)?;

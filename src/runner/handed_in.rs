@@ -8,7 +8,7 @@ use crate::judge::{Bench, Judge, Judged, lines_digest};
 use crate::model::{Finding, HandedInOutput, Obstacle, Points, Verdict};
 use crate::text::TextFile;
 
-const RULE: &str = "handed-in-output";
+pub const HANDED_IN_RULE: &str = "handed-in-output";
 
 /// The files that could be `case`'s output, by the longest end of its name that any has.
 fn candidates<'a>(case: &Case, files: &'a [String]) -> Vec<&'a String> {
@@ -49,16 +49,14 @@ pub fn check(
     if let Some(other) = digests.iter().position(|other| *other != digest) {
         return Err(Obstacle::Review(format!("{name} and {} differ, and it is not clear which is handed in", names[other])));
     }
-    let judged = judge.check(case, &text(name), false, bench)?;
+    let judged = judge.check(case, &text(name), false, bench)?.weighed_for(case);
+    output.score = max_score * judged.share_of(case);
     output.file = Some(name.clone());
     output.verdict = judged.verdict;
     output.message = judged.message;
-    if judged.verdict.passed() {
-        output.score = max_score * judged.partial.map_or(1.0, |partial| partial.share_of(case));
-    }
     let differs = ran.and_then(|ran| ran.lines_digest).is_some_and(|printed| printed != digest);
     let finding = differs.then(|| Finding {
-        rule: RULE.to_owned(),
+        rule: HANDED_IN_RULE.to_owned(),
         file: Some(name.clone()),
         line: None,
         message: format!("the program prints something else for {}", case.name),

@@ -11,6 +11,7 @@ mod store;
 
 pub use batch::{Batch, Event, Graded, Skipping};
 pub use entry::{Entry, Origin};
+pub use handed_in::HANDED_IN_RULE;
 pub use pool::{Solo, map_in_parallel};
 pub use score::{score_cases, skip_after_failures};
 pub use store::Store;

@@ -1,7 +1,7 @@
 //! What is known of a submission while its cases run.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::entry::Opened;
@@ -13,7 +13,7 @@ pub struct OpenEntry {
     pub index: usize,
     pub opened: Opened,
     /// By part. None where it is not needed, or did not build.
-    pub programs: Vec<Option<Arc<Program>>>,
+    pub programs: Vec<Option<Program>>,
     pub builds: Vec<Option<BuildOutcome>>,
     pub started: Instant,
     pub progress: Mutex<Progress>,

@@ -37,8 +37,7 @@ pub fn score_cases(assignment: &Assignment, results: &mut [CaseResult], partials
     let place: HashMap<&str, usize> = results.iter().enumerate().map(|(index, result)| (result.name.as_str(), index)).collect();
     let places: Vec<Option<usize>> = assignment.cases.iter().map(|case| place.get(case.name.as_str()).copied()).collect();
     let credit = |place: &Option<usize>| match *place {
-        Some(index) if results[index].verdict.passed() => Credit { verdict: Verdict::Accepted, partial: partials[index] },
-        Some(index) => Credit { verdict: results[index].verdict, partial: None },
+        Some(index) => Credit { verdict: results[index].verdict, partial: partials[index] },
         None => Credit { verdict: Verdict::Skipped, partial: None },
     };
     let scores = assignment.score(&places.iter().map(credit).collect::<Vec<_>>())?;

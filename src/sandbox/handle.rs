@@ -6,10 +6,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail};
+use regex_lite::Regex;
 use rustix::net::{AddressFamily, SendFlags, SocketFlags, SocketType, socketpair};
 
 use super::wire::{self, Event, Request, Setup};
@@ -50,6 +52,13 @@ pub fn protection(sandbox: bool) -> Result<Protection> {
     )
 }
 
+/// A program's message, with its files named as the student knows them.
+pub fn without_scratch_paths(text: &str) -> String {
+    static SCRATCH_PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/\d+/"#).expect("a fixed pattern"));
+    SCRATCH_PATH.replace_all(text, "").into_owned()
+}
+
 /// What all launchers of one command share. Dropping it removes the scratch folder.
 pub struct Sandbox {
     setup: Setup,
@@ -86,6 +95,10 @@ impl Sandbox {
 
     pub fn protection(&self) -> Protection {
         self.setup.protection
+    }
+
+    pub fn scratch(&self) -> &Path {
+        &self.setup.scratch
     }
 
     /// A new empty folder, whose path says nothing about the assignment and is never used again.

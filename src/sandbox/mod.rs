@@ -18,6 +18,6 @@ mod wire;
 pub use capture::{Run, Stderr, no_input, sealed_input};
 pub use dialogue::{Dialogue, Stall, converse};
 pub use folder::{open_left_file, remove_tree};
-pub use handle::{Launcher, Sandbox, protection};
+pub use handle::{Launcher, Sandbox, protection, without_scratch_paths};
 pub use job::{Bounds, Ending, Facts, Job, SYSTEM_PATH, Stop};
-pub use launcher::{LAUNCHER_ARGUMENT, serve};
+pub use launcher::{LAUNCHER_ARGUMENT, protections, serve};

@@ -38,6 +38,15 @@ fn is_invisible(c: char) -> bool {
         | '\u{205f}'..='\u{206f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// GitHub's runner obeys `::` at the start of a line, and `##[` anywhere.
+pub fn without_log_commands(text: &str) -> String {
+    let lines = text.split_inclusive('\n').map(|line| match line.trim_start().starts_with("::") {
+        true => line.replacen(':', r"\x3a", 1),
+        false => line.to_owned(),
+    });
+    lines.collect::<String>().replace("##[", r"##\x5b")
+}
+
 /// The start of `bytes`, within both bounds.
 pub fn excerpt(bytes: &[u8], most_lines: usize, most_bytes: usize) -> Excerpt {
     let mut end = bytes.len().min(most_bytes);

@@ -68,9 +68,9 @@ impl<'a> Builder<'a> {
     /// `many` says that a class is to be built, so that preparing for it pays at once.
     pub fn new(sandbox: &'a Sandbox, assignment: &Assignment, many: bool) -> Result<Self> {
         let time = assignment.build_time_limit.unwrap_or(DEFAULT_BUILD_TIME);
-        let bounds = Bounds::new(time, BUILD_MEMORY, Bytes::mib(8));
+        let bounds = Bounds::new(time, assignment.build_memory_limit.unwrap_or(BUILD_MEMORY), Bytes::mib(8));
         let grader = std::fs::metadata("/proc/self/exe").and_then(|file| Ok((file.len(), file.modified()?)))?;
-        let context = (env!("CARGO_PKG_VERSION"), grader, sandbox.protection(), time);
+        let context = (env!("CARGO_PKG_VERSION"), grader, sandbox.protection(), time, bounds.memory);
         Ok(Self {
             sandbox,
             languages: Language::all(&assignment.languages)?,

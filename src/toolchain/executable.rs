@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::choose::{base_name, name_some};
+use super::language::Language;
 use super::plan::SourceFile;
 use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;
@@ -51,6 +52,12 @@ pub fn is_binary(path: &Path) -> bool {
 
 pub fn has_run_bit(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
+}
+
+/// Whether a file that is meant to start as it is lacks the permission to.
+pub fn lacks_run_bit(path: &Path, languages: &[Language]) -> bool {
+    let is_source = languages.iter().any(|language| language.owns(&path.to_string_lossy()));
+    !is_source && path.is_file() && !has_run_bit(path) && matches!(recognise(path), Some(Ok(_)))
 }
 
 /// The one file that can start.

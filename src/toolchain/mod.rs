@@ -20,6 +20,7 @@ mod self_test;
 
 pub use build::{BuildOutcome, Builder, Built};
 pub use cache::cache_folder;
+pub use executable::{is_binary, lacks_run_bit};
 pub use language::Language;
 pub use locate::Toolchain;
 pub use memo::Memo;

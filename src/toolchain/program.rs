@@ -86,13 +86,11 @@ impl Program {
         job
     }
 
-    /// Copies the program's data files into a working folder. Returns whether there were any.
-    pub fn place_data_files(&self, folder: &Path, reserved: &[&str]) -> io::Result<bool> {
-        let Some(own) = &self.folder else { return Ok(false) };
-        for name in self.data_files.iter().filter(|name| !reserved.contains(&name.as_str())) {
-            io::copy(&mut fs::File::open(own.join(name))?, &mut create(&folder.join(name))?)?;
-        }
-        Ok(!self.data_files.is_empty())
+    /// Copies the program's data files into a working folder. Returns their sizes.
+    pub fn place_data_files(&self, folder: &Path, reserved: &[&str]) -> io::Result<Vec<u64>> {
+        let Some(own) = &self.folder else { return Ok(Vec::new()) };
+        let names = self.data_files.iter().filter(|name| !reserved.contains(&name.as_str()));
+        names.map(|name| io::copy(&mut fs::File::open(own.join(name))?, &mut create(&folder.join(name))?)).collect()
     }
 }
 

@@ -1,0 +1,267 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+use super::flags::Flags;
+use super::shard::Shard;
+use crate::problems::Problem;
+
+/// Runs programs on test cases, under limits and in a sandbox, and reports who passed.
+#[derive(Parser)]
+#[command(name = "autograde", version, max_term_width = 100, after_help = "\
+With no command, autograde does `run`.
+
+Examples:
+  autograde init                    Start an assignment here
+  autograde run main.cpp            Judge one program
+  autograde grade download.zip --worksheet from-moodle.csv
+                                    Grade a class
+
+Exit status: 0 all passed; 1 the submission failed a case or a rule; 2 the call, the assignment or the grader is at fault.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Judge one executable, source file, folder or archive
+    #[command(after_help = "\
+Examples:
+  autograde run main.cpp
+  autograde run ./a.out --filter 'door-maze/*'
+  autograde run A1095500_hw3.zip    Check the very file that you will upload
+  autograde run . --watch           Rerun on every save")]
+    Run(RunArgs),
+    /// Judge a class: an LMS download, or a folder with one entry per student
+    #[command(after_help = "\
+Examples:
+  autograde grade download.zip --worksheet from-moodle.csv
+  autograde grade class/ --shard 2/4 --reports shard-2
+  autograde grade download.zip --slurm 8 -- --partition=short --cpus-per-task=4
+
+Exit status: 0 when every student has a row, whatever they scored; 2 after a judge error or a missing toolchain.")]
+    Grade(GradeArgs),
+    /// Solve a built-in problem, from standard input to standard output
+    #[command(after_help = "Example:\n  autograde solve grid-maze < test1.in")]
+    Solve {
+        /// door-maze or grid-maze
+        problem: Problem,
+    },
+    /// Write missing expected outputs from a reference solution
+    #[command(after_help = "Examples:\n  autograde bless solution.cpp\n  autograde bless --overwrite --filter 'secret/*'")]
+    Bless(BlessArgs),
+    /// Start an assignment that passes at once
+    #[command(after_help = "Examples:\n  autograde init hw1\n  autograde init --problem grid-maze")]
+    Init(InitArgs),
+    /// Generate repeatable cases
+    #[command(after_help = "Example:\n  autograde gen --count 20 --size 50 --seed 7")]
+    Gen(GenArgs),
+    /// Find a small input on which a submission fails
+    #[command(after_help = "Example:\n  autograde stress main.cpp --problem door-maze")]
+    Stress(StressArgs),
+    /// Check an assignment against its known right and wrong solutions
+    #[command(after_help = "Example:\n  autograde verify -C hw1")]
+    Verify(Flags),
+    /// Join the reports of shards
+    #[command(after_help = "Example:\n  autograde merge shard-1 shard-2 shard-3")]
+    Merge(MergeArgs),
+    /// Show the protections and toolchains that this machine has
+    Doctor(DoctorArgs),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  autograde completions bash > ~/.local/share/bash-completion/completions/autograde")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  autograde man | man -l -")]
+    Man,
+    /// Print the JSON Schema of autograde.toml
+    Schema,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// What to judge [default: the built-in solver, else the reference solution]
+    pub submission: Option<PathBuf>,
+    /// The main file, where there are several
+    #[arg(long, value_name = "FILE")]
+    pub main: Option<String>,
+    /// Rerun on every save, last failures first
+    #[arg(long, conflicts_with = "shard")]
+    pub watch: bool,
+    /// Stop at the first failure
+    #[arg(long, conflicts_with = "shard")]
+    pub fail_fast: bool,
+    /// Keep each case's output as DIR/NAME.out
+    #[arg(long, value_name = "DIR")]
+    pub save_outputs: Option<PathBuf>,
+    /// Show all about hidden cases; for the staff
+    #[arg(long)]
+    pub show_hidden: bool,
+    /// Also write Gradescope's results.json among the reports
+    #[arg(long)]
+    pub gradescope: bool,
+    /// Run part I of N of the cases, for `merge` to join
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct GradeArgs {
+    /// The download, packed or unpacked, or a folder with one entry per student
+    pub class: PathBuf,
+    #[command(flatten)]
+    pub sheet: SheetArgs,
+    /// Rerun all, whatever results are stored
+    #[arg(long)]
+    pub fresh: bool,
+    /// Grade part I of N of the students, for `merge` to join
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Grade in N tasks of a Slurm job array
+    #[arg(long, value_name = "N", conflicts_with = "shard")]
+    pub slurm: Option<NonZeroU32>,
+    /// Options for sbatch
+    #[arg(last = true, requires = "slurm", value_name = "SBATCH_OPTION")]
+    pub sbatch: Vec<OsString>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args, Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct SheetArgs {
+    /// A Moodle grading worksheet or Canvas gradebook, of which a copy is filled in
+    #[arg(long, value_name = "CSV")]
+    pub worksheet: Option<PathBuf>,
+    /// The heading of the worksheet's grade column, where that is not clear
+    #[arg(long, value_name = "HEADING", requires = "worksheet")]
+    pub column: Option<String>,
+    /// Scale the grades to the worksheet's maximum
+    #[arg(long, requires = "worksheet")]
+    pub scale: bool,
+}
+
+#[derive(Args)]
+pub struct BlessArgs {
+    /// The reference solution [default: `reference` in the settings, else the built-in solver]
+    pub submission: Option<PathBuf>,
+    /// Also replace expected files that exist
+    #[arg(long, visible_alias = "force")]
+    pub overwrite: bool,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct InitArgs {
+    /// The folder to start it in [default: the current one]
+    pub folder: Option<PathBuf>,
+    /// The same as FOLDER
+    #[arg(short = 'C', value_name = "DIR", conflicts_with = "folder")]
+    pub root: Option<PathBuf>,
+    /// A built-in problem: door-maze or grid-maze
+    #[arg(long)]
+    pub problem: Option<Problem>,
+}
+
+#[derive(Args)]
+pub struct GenArgs {
+    /// How many cases
+    #[arg(long, short = 'n', default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub count: u32,
+    /// The first case's seed; each further case takes the next
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    pub seed: u64,
+    /// How large: about the longer side of a maze
+    #[arg(long, default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
+    pub size: u32,
+    /// The folder below testcases/ [default: generated]
+    #[arg(long, value_name = "NAME")]
+    pub into: Option<String>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct StressArgs {
+    /// What to test
+    pub submission: PathBuf,
+    /// How many cases to try
+    #[arg(long, short = 'n', default_value_t = 400, value_parser = clap::value_parser!(u32).range(1..))]
+    pub count: u32,
+    /// The first case's seed; each further case takes the next
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    pub seed: u64,
+    /// How large the last cases are
+    #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    pub size: u32,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct MergeArgs {
+    /// The shards' report folders
+    #[arg(required = true, value_name = "DIR")]
+    pub shards: Vec<PathBuf>,
+    /// The assignment folder [default: the one that the shards were given]
+    #[arg(short = 'C', value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// The folder for the reports [default: reports]
+    #[arg(long, value_name = "DIR")]
+    pub reports: Option<PathBuf>,
+    #[command(flatten)]
+    pub sheet: SheetArgs,
+}
+
+#[derive(Args)]
+pub struct DoctorArgs {
+    /// The assignment whose languages to try [default: the current folder]
+    #[arg(short = 'C', value_name = "DIR")]
+    pub root: Option<PathBuf>,
+}
+
+impl Cli {
+    /// Parses the words, with `run` as the command where none is named.
+    pub fn from_words(mut words: Vec<OsString>) -> Self {
+        // `-C DIR` may come before the command, as with git and make.
+        let at = if words.get(1).is_some_and(|word| word == "-C") { 3 } else { 1 };
+        let word = words.get(at).map(|word| word.to_string_lossy());
+        let is_command = |word: &str| {
+            matches!(word, "help" | "-h" | "--help" | "-V" | "--version")
+                || Command::has_subcommand(word)
+                // Then clap suggests what was meant.
+                || !(word.starts_with('-') || word.contains(['.', '/']) || Path::new(word).exists())
+        };
+        let command = if word.is_some_and(|word| is_command(&word)) { words.remove(at) } else { "run".into() };
+        words.insert(words.len().min(1), command);
+        Self::parse_from(words)
+    }
+}
+
+/// One page for all commands.
+pub fn write_manual(out: &mut dyn Write) -> io::Result<()> {
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    let page = clap_mangen::Man::new(command.clone());
+    page.render_title(out)?;
+    page.render_name_section(out)?;
+    page.render_synopsis_section(out)?;
+    page.render_extra_section(out)?;
+    for subcommand in command.get_subcommands() {
+        let page = clap_mangen::Man::new(subcommand.clone());
+        let mut sections = Vec::new();
+        page.render_description_section(&mut sections)?;
+        page.render_synopsis_section(&mut sections)?;
+        page.render_options_section(&mut sections)?;
+        writeln!(out, ".SH AUTOGRADE {}", subcommand.get_name().to_uppercase())?;
+        out.write_all(String::from_utf8_lossy(&sections).replace(".SH ", ".SS ").as_bytes())?;
+    }
+    Ok(())
+}
