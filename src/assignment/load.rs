@@ -1,13 +1,12 @@
 //! Putting an assignment together, and refusing one that could not be graded rightly.
 
-use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::document::{listed, nearest, read_toml};
+use super::document::{listed, read_toml};
 use super::layout::Draft;
 use super::package::{self, Metadata};
 use super::paths::{existing, outermost, planned, with_contents, with_home};
@@ -16,12 +15,10 @@ use super::scoring::Scoring;
 use super::settings::{CheckerKey, Settings, TextOr};
 use super::solutions::{self, Conventions};
 use super::{Assignment, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder};
-use crate::model::{Bytes, LanguageSettings, Limits};
+use crate::model::{Bytes, Limits};
 use crate::text::plural;
 
 pub(super) const SETTINGS_FILE: &str = "autograde.toml";
-pub(super) const BUILT_IN_LANGUAGES: [&str; 7] =
-    ["c", "cpp", "python", "java", "javascript", "rust", "go"];
 
 const STAFF_FILES: [&str; 9] = [
     ".autograde",
@@ -138,8 +135,14 @@ impl Assignment {
             None => solutions::reference_among(&known_solutions),
         };
         let generator = generator(&root, &settings).with_context(in_file)?;
-        check_languages(&root, &mut settings.language).with_context(in_file)?;
-        check_manual_items(&settings).with_context(in_file)?;
+        // A toolchain that this machine lacks matters only once somebody uses it.
+        for folder in settings
+            .language
+            .values_mut()
+            .flat_map(|language| &mut language.read)
+        {
+            *folder = planned(&root.join(with_home(folder)))?;
+        }
         settings.rules.default_languages(defaults.languages);
 
         let mut private = [top.private, layout.private].concat();
@@ -300,40 +303,4 @@ fn generator(root: &Path, settings: &Settings) -> Result<Option<HelperProgram>> 
         args,
         success: 0,
     }))
-}
-
-fn check_languages(root: &Path, languages: &mut BTreeMap<String, LanguageSettings>) -> Result<()> {
-    for (name, language) in languages {
-        let is_whole = language.endings.is_some() && language.run.is_some();
-        if !is_whole && !BUILT_IN_LANGUAGES.contains(&name.as_str()) {
-            let built_in = match nearest(&name.replace('+', "p"), BUILT_IN_LANGUAGES.into_iter()) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None => format!("the built-in ones are {}", BUILT_IN_LANGUAGES.join(", ")),
-            };
-            bail!("the new language {name:?} needs `endings` and `run`; {built_in}");
-        }
-        for (key, words) in [("endings", &language.endings), ("run", &language.run)] {
-            ensure!(
-                words.as_ref().is_none_or(|words| !words.is_empty()),
-                "`{key}` of the language {name:?} is empty; fill it in or remove it"
-            );
-        }
-        // A toolchain that this machine lacks matters only once somebody uses it.
-        for folder in &mut language.read {
-            *folder = planned(&root.join(with_home(folder)))?;
-        }
-    }
-    Ok(())
-}
-
-fn check_manual_items(settings: &Settings) -> Result<()> {
-    let mut names = HashSet::new();
-    for item in &settings.manual {
-        let name = &item.name;
-        ensure!(
-            names.insert(name.to_lowercase()),
-            "two [[manual]] items are named {name:?}; rename one"
-        );
-    }
-    Ok(())
 }

@@ -143,22 +143,15 @@ pub(super) fn load(
     })
 }
 
-fn in_order(mut inputs: Vec<&Found>) -> Result<Vec<&Found>> {
-    let mut named: Vec<_> = inputs
-        .drain(..)
-        .map(|input| (input.stem(), input))
-        .collect();
+fn in_order<'a>(inputs: impl Iterator<Item = &'a Found>) -> Result<Vec<&'a Found>> {
+    let mut named: Vec<_> = inputs.map(|input| (input.stem(), input)).collect();
     named.sort_unstable_by(|a, b| natural_order(a.0, b.0));
-    if let Some([a, b]) = named.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        bail!(
-            "{} and {} would both be the case {:?}; rename one",
-            a.1.path.display(),
-            b.1.path.display(),
-            a.0
-        );
+    if let Some([(name, first), (_, second)]) = named.windows(2).find(|pair| pair[0].0 == pair[1].0)
+    {
+        let (first, second) = (first.path.display(), second.path.display());
+        bail!("{first} and {second} would both be the case {name:?}; rename one");
     }
-    inputs.extend(named.into_iter().map(|(_, input)| input));
-    Ok(inputs)
+    Ok(named.into_iter().map(|(_, input)| input).collect())
 }
 
 fn is_case_file(file: &Found) -> bool {

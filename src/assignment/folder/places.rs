@@ -115,7 +115,7 @@ impl Places {
             self.is_loose && BUILD_TEMPLATES.iter().any(|name| file.path.ends_with(name))
         };
         let inputs = listing.files.iter().filter(|file| file.has_ending("in"));
-        in_order(inputs.filter(|file| !is_template(file)).collect())
+        in_order(inputs.filter(|file| !is_template(file)))
     }
 
     /// Where new expected files go: with the others.
