@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use rayon::prelude::*;
 
 use super::document::{listed, read_toml};
 use super::layout::Draft;
@@ -14,11 +15,15 @@ use super::patterns::kept_by_filter;
 use super::scoring::Scoring;
 use super::settings::{CheckerKey, Settings, TextOr};
 use super::solutions::{self, Conventions};
-use super::{Assignment, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder};
+use super::{
+    Assignment, Case, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder,
+};
 use crate::model::{Bytes, Limits};
 use crate::text::plural;
 
 pub(super) const SETTINGS_FILE: &str = "autograde.toml";
+
+const CASES_WORTH_THREADS: usize = 1000;
 
 const STAFF_FILES: [&str; 9] = [
     ".autograde",
@@ -117,8 +122,7 @@ impl Assignment {
         if needs == Needs::CasesAndExpected {
             require_expected(&drafts, &layout.expected, top.is_package)?;
         }
-        let case = |draft: Draft| draft.template.case(draft.name, draft.input, draft.expected);
-        let mut cases = drafts.into_iter().map(case).collect::<Result<Vec<_>>>()?;
+        let mut cases = finished(drafts)?;
         let scoring = Scoring::new(layout.scoring, kept, &mut cases);
 
         let known_solutions = solutions::find(&root, defaults.conventions)?;
@@ -273,6 +277,17 @@ pub(super) fn checker_of_flag(flags: &Overrides) -> Result<Option<Checker>> {
             }
         },
     ))
+}
+
+/// Asking for the files' sizes is most of the time that a large assignment takes to load.
+fn finished(drafts: Vec<Draft>) -> Result<Vec<Case>> {
+    let case = |draft: Draft| draft.template.case(draft.name, draft.input, draft.expected);
+    if drafts.len() < CASES_WORTH_THREADS {
+        return drafts.into_iter().map(case).collect();
+    }
+    // A pool of its own, since the global one is for `-j` to size.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build()?;
+    pool.install(|| drafts.into_par_iter().map(case).collect())
 }
 
 fn require_expected(drafts: &[Draft], folder: &Path, is_package: bool) -> Result<()> {

@@ -11,6 +11,8 @@ use crate::text::printable;
 pub(super) struct CasePattern {
     name: String,
     glob: Option<GlobMatcher>,
+    /// Whether `name` ends in its only `*`. Most globs do, and need no matcher.
+    is_prefix: bool,
 }
 
 impl CasePattern {
@@ -25,8 +27,12 @@ impl CasePattern {
 
     fn compile(typed: &str, stops_at_slash: bool) -> Self {
         let name = typed.trim_start_matches("./").trim_end_matches('/');
+        let is_special = |text: &str| text.contains(['*', '?', '[', '{', '\\']);
+        let is_prefix = name
+            .strip_suffix('*')
+            .is_some_and(|start| !is_special(start));
         // What is not a valid glob can still be a name.
-        let glob = (name.contains(['*', '?', '[', '{']))
+        let glob = (is_special(name) && !is_prefix)
             .then(|| {
                 GlobBuilder::new(name)
                     .literal_separator(stops_at_slash)
@@ -36,6 +42,7 @@ impl CasePattern {
             .flatten();
         Self {
             name: name.to_owned(),
+            is_prefix,
             glob: glob.map(|glob| glob.compile_matcher()),
         }
     }
@@ -54,6 +61,9 @@ impl CasePattern {
     }
 
     pub fn matches(&self, name: &str) -> bool {
+        if self.is_prefix {
+            return name.starts_with(&self.name[..self.name.len() - 1]);
+        }
         let folders = name.match_indices('/').map(|(slash, _)| &name[..slash]);
         [name].into_iter().chain(folders).any(|part| {
             part == self.name || self.glob.as_ref().is_some_and(|glob| glob.is_match(part))

@@ -147,9 +147,9 @@ impl Places {
         used: &[&Found],
     ) -> Vec<PathBuf> {
         let holds_more = |file: &Found| !file.name.contains('/') && !is_case_file(file);
-        if !self.root.starts_with(folder)
-            && !(may_be_shared && listing.files.iter().any(holds_more))
-        {
+        let is_shared = self.root.starts_with(folder)
+            || (may_be_shared && listing.files.iter().any(holds_more));
+        if !is_shared {
             return [&[folder.to_owned()], &listing.link_targets[..]].concat();
         }
         let used: HashSet<_> = used.iter().map(|file| &file.path).collect();

@@ -59,7 +59,7 @@ schema!(Parsed<CheckerKey>, "Comparison", {
 });
 schema!(OneOrMany, "OneOrMany", { "type": ["string", "array"], "items": { "type": "string" } });
 
-/// Text, or a table. Unlike an untagged enum, it keeps the errors of both.
+/// Text, or a table.
 #[derive(Clone, Debug, JsonSchema)]
 #[schemars(untagged, inline)]
 pub enum TextOr<S, T> {
@@ -67,6 +67,7 @@ pub enum TextOr<S, T> {
     Table(T),
 }
 
+// An untagged enum would lose the errors of both forms.
 impl<'de, S: Deserialize<'de>, T: Deserialize<'de>> Deserialize<'de> for TextOr<S, T> {
     fn deserialize<D: Deserializer<'de>>(typed: D) -> Result<Self, D::Error> {
         typed.deserialize_any(TextOrVisitor(PhantomData))

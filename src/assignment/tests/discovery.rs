@@ -247,3 +247,9 @@ fn the_default_output_limit_leaves_room_for_a_large_answer() {
         .collect();
     assert_eq!(limits, [Bytes::mib(8), Bytes::mib(10)]);
 }
+
+#[test]
+fn many_cases_keep_their_order() {
+    let numbers: Vec<_> = (0..1200).map(|number| number.to_string()).collect();
+    assert_eq!(names(&plain(&numbers.join(" "), "").load()), numbers);
+}
