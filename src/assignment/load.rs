@@ -1,13 +1,13 @@
 //! Putting an assignment together, and refusing one that could not be graded rightly.
 
-use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use rayon::prelude::*;
 
-use super::document::{listed, nearest, read_toml};
+use super::document::{listed, read_toml};
 use super::layout::Draft;
 use super::package::{self, Metadata};
 use super::paths::{existing, outermost, planned, with_contents, with_home};
@@ -15,13 +15,15 @@ use super::patterns::kept_by_filter;
 use super::scoring::Scoring;
 use super::settings::{CheckerKey, Settings, TextOr};
 use super::solutions::{self, Conventions};
-use super::{Assignment, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder};
-use crate::model::{Bytes, LanguageSettings, Limits};
+use super::{
+    Assignment, Case, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder,
+};
+use crate::model::{Bytes, Limits};
 use crate::text::plural;
 
 pub(super) const SETTINGS_FILE: &str = "autograde.toml";
-pub(super) const BUILT_IN_LANGUAGES: [&str; 7] =
-    ["c", "cpp", "python", "java", "javascript", "rust", "go"];
+
+const CASES_WORTH_THREADS: usize = 1000;
 
 const STAFF_FILES: [&str; 9] = [
     ".autograde",
@@ -120,8 +122,7 @@ impl Assignment {
         if needs == Needs::CasesAndExpected {
             require_expected(&drafts, &layout.expected, top.is_package)?;
         }
-        let case = |draft: Draft| draft.template.case(draft.name, draft.input, draft.expected);
-        let mut cases = drafts.into_iter().map(case).collect::<Result<Vec<_>>>()?;
+        let mut cases = finished(drafts)?;
         let scoring = Scoring::new(layout.scoring, kept, &mut cases);
 
         let known_solutions = solutions::find(&root, defaults.conventions)?;
@@ -138,8 +139,14 @@ impl Assignment {
             None => solutions::reference_among(&known_solutions),
         };
         let generator = generator(&root, &settings).with_context(in_file)?;
-        check_languages(&root, &mut settings.language).with_context(in_file)?;
-        check_manual_items(&settings).with_context(in_file)?;
+        // A toolchain that this machine lacks matters only once somebody uses it.
+        for folder in settings
+            .language
+            .values_mut()
+            .flat_map(|language| &mut language.read)
+        {
+            *folder = planned(&root.join(with_home(folder)))?;
+        }
         settings.rules.default_languages(defaults.languages);
 
         let mut private = [top.private, layout.private].concat();
@@ -272,6 +279,17 @@ pub(super) fn checker_of_flag(flags: &Overrides) -> Result<Option<Checker>> {
     ))
 }
 
+/// Asking for the files' sizes is most of the time that a large assignment takes to load.
+fn finished(drafts: Vec<Draft>) -> Result<Vec<Case>> {
+    let case = |draft: Draft| draft.template.case(draft.name, draft.input, draft.expected);
+    if drafts.len() < CASES_WORTH_THREADS {
+        return drafts.into_iter().map(case).collect();
+    }
+    // A pool of its own, since the global one is for `-j` to size.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build()?;
+    pool.install(|| drafts.into_par_iter().map(case).collect())
+}
+
 fn require_expected(drafts: &[Draft], folder: &Path, is_package: bool) -> Result<()> {
     let lacks =
         |draft: &&Draft| draft.expected.is_none() && draft.template.judging.needs_expected();
@@ -300,40 +318,4 @@ fn generator(root: &Path, settings: &Settings) -> Result<Option<HelperProgram>> 
         args,
         success: 0,
     }))
-}
-
-fn check_languages(root: &Path, languages: &mut BTreeMap<String, LanguageSettings>) -> Result<()> {
-    for (name, language) in languages {
-        let is_whole = language.endings.is_some() && language.run.is_some();
-        if !is_whole && !BUILT_IN_LANGUAGES.contains(&name.as_str()) {
-            let built_in = match nearest(&name.replace('+', "p"), BUILT_IN_LANGUAGES.into_iter()) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None => format!("the built-in ones are {}", BUILT_IN_LANGUAGES.join(", ")),
-            };
-            bail!("the new language {name:?} needs `endings` and `run`; {built_in}");
-        }
-        for (key, words) in [("endings", &language.endings), ("run", &language.run)] {
-            ensure!(
-                words.as_ref().is_none_or(|words| !words.is_empty()),
-                "`{key}` of the language {name:?} is empty; fill it in or remove it"
-            );
-        }
-        // A toolchain that this machine lacks matters only once somebody uses it.
-        for folder in &mut language.read {
-            *folder = planned(&root.join(with_home(folder)))?;
-        }
-    }
-    Ok(())
-}
-
-fn check_manual_items(settings: &Settings) -> Result<()> {
-    let mut names = HashSet::new();
-    for item in &settings.manual {
-        let name = &item.name;
-        ensure!(
-            names.insert(name.to_lowercase()),
-            "two [[manual]] items are named {name:?}; rename one"
-        );
-    }
-    Ok(())
 }
