@@ -13,7 +13,11 @@ use crate::problems::Problem;
 
 /// Runs programs on test cases, under limits and in a sandbox, and reports who passed.
 #[derive(Parser)]
-#[command(name = "autograde", version, max_term_width = 100, after_help = "\
+#[command(
+    name = "autograde",
+    version,
+    max_term_width = 100,
+    after_help = "\
 With no command, autograde does `run`.
 
 Examples:
@@ -22,7 +26,8 @@ Examples:
   autograde grade download.zip --worksheet from-moodle.csv
                                     Grade a class
 
-Exit status: 0 all passed; 1 the submission failed a case or a rule; 2 the call, the assignment or the grader is at fault.")]
+Exit status: 0 all passed; 1 the submission failed a case or a rule; 2 the call, the assignment or the grader is at fault."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -54,7 +59,9 @@ Exit status: 0 when every student has a row, whatever they scored; 2 after a jud
         problem: Problem,
     },
     /// Write missing expected outputs from a reference solution
-    #[command(after_help = "Examples:\n  autograde bless solution.cpp\n  autograde bless --overwrite --filter 'secret/*'")]
+    #[command(
+        after_help = "Examples:\n  autograde bless solution.cpp\n  autograde bless --overwrite --filter 'secret/*'"
+    )]
     Bless(BlessArgs),
     /// Start an assignment that passes at once
     #[command(after_help = "Examples:\n  autograde init hw1\n  autograde init --problem grid-maze")]
@@ -74,7 +81,9 @@ Exit status: 0 when every student has a row, whatever they scored; 2 after a jud
     /// Show the protections and toolchains that this machine has
     Doctor(DoctorArgs),
     /// Print a completion script for a shell
-    #[command(after_help = "Example:\n  autograde completions bash > ~/.local/share/bash-completion/completions/autograde")]
+    #[command(
+        after_help = "Example:\n  autograde completions bash > ~/.local/share/bash-completion/completions/autograde"
+    )]
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     #[command(after_help = "Example:\n  autograde man | man -l -")]
@@ -231,7 +240,11 @@ impl Cli {
     /// Parses the words, with `run` as the command where none is named.
     pub fn from_words(mut words: Vec<OsString>) -> Self {
         // `-C DIR` may come before the command, as with git and make.
-        let at = if words.get(1).is_some_and(|word| word == "-C") { 3 } else { 1 };
+        let at = if words.get(1).is_some_and(|word| word == "-C") {
+            3
+        } else {
+            1
+        };
         let word = words.get(at).map(|word| word.to_string_lossy());
         let is_command = |word: &str| {
             matches!(word, "help" | "-h" | "--help" | "-V" | "--version")
@@ -239,7 +252,11 @@ impl Cli {
                 // Then clap suggests what was meant.
                 || !(word.starts_with('-') || word.contains(['.', '/']) || Path::new(word).exists())
         };
-        let command = if word.is_some_and(|word| is_command(&word)) { words.remove(at) } else { "run".into() };
+        let command = if word.is_some_and(|word| is_command(&word)) {
+            words.remove(at)
+        } else {
+            "run".into()
+        };
         words.insert(words.len().min(1), command);
         Self::parse_from(words)
     }
@@ -260,8 +277,16 @@ pub fn write_manual(out: &mut dyn Write) -> io::Result<()> {
         page.render_description_section(&mut sections)?;
         page.render_synopsis_section(&mut sections)?;
         page.render_options_section(&mut sections)?;
-        writeln!(out, ".SH AUTOGRADE {}", subcommand.get_name().to_uppercase())?;
-        out.write_all(String::from_utf8_lossy(&sections).replace(".SH ", ".SS ").as_bytes())?;
+        writeln!(
+            out,
+            ".SH AUTOGRADE {}",
+            subcommand.get_name().to_uppercase()
+        )?;
+        out.write_all(
+            String::from_utf8_lossy(&sections)
+                .replace(".SH ", ".SS ")
+                .as_bytes(),
+        )?;
     }
     Ok(())
 }

@@ -28,13 +28,17 @@ pub fn bless(args: &BlessArgs) -> Result<Exit> {
     let submission = args.submission.as_deref();
     let workspace = Workspace::new(&args.flags, args.flags.load(Needs::Cases, None)?, &[])?;
     let assignment = &workspace.assignment;
-    let is_due = |case: &&Case| case.judging.interactor.is_none() && (args.overwrite || case.expected.is_none());
+    let is_due = |case: &&Case| {
+        case.judging.interactor.is_none() && (args.overwrite || case.expected.is_none())
+    };
     let mut cases: Vec<Case> = assignment.cases.iter().filter(is_due).cloned().collect();
     if cases.is_empty() {
         terminal::say("Every case has its expected file. To write them again, pass --overwrite.")?;
         return Ok(Exit::Passed);
     }
-    cases.iter_mut().for_each(|case| make_room(case, args.flags.output_limit));
+    cases
+        .iter_mut()
+        .for_each(|case| make_room(case, args.flags.output_limit));
     let judge = workspace.judge(false)?;
     refuse_unless_runnable(&judge, submission)?;
     let entry = match (submission, &assignment.reference) {
@@ -48,31 +52,78 @@ pub fn bless(args: &BlessArgs) -> Result<Exit> {
             return Ok(());
         }
         if let Checker::BuiltIn(problem, options) = case.judging.checker
-            && let Check::Rejected { message: reason, .. } | Check::Undecided { reason } = problem.check(&case.input, output, options)?
+            && let Check::Rejected {
+                message: reason, ..
+            }
+            | Check::Undecided { reason } = problem.check(&case.input, output, options)?
         {
-            rejected.lock().unwrap_or_else(PoisonError::into_inner).insert(format!("{}: {reason}", case.name));
-        } else if case.expected.as_ref().map_or(Ok(true), |expected| compare(&Comparison::Exact, expected, output).map(|it| it.is_some()))? {
+            rejected
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(format!("{}: {reason}", case.name));
+        } else if case.expected.as_ref().map_or(Ok(true), |expected| {
+            compare(&Comparison::Exact, expected, output).map(|it| it.is_some())
+        })? {
             let path = assignment.expected_path(case);
             write_whole(&path, output, args.overwrite)?;
-            written.lock().unwrap_or_else(PoisonError::into_inner).insert(path);
+            written
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(path);
         }
         Ok(())
     };
-    let batch = Batch { cases: &cases, skipping: Skipping::Never, checking: Checking::RunOnly, gives_feedback: false, on_output: &keep, ..Batch::new(&judge, workspace.jobs) };
+    let batch = Batch {
+        cases: &cases,
+        skipping: Skipping::Never,
+        checking: Checking::RunOnly,
+        gives_feedback: false,
+        on_output: &keep,
+        ..Batch::new(&judge, workspace.jobs)
+    };
     let graded = judge_one(batch, entry)?;
     if let Some(reason) = graded.fault.or(why_it_cannot_run(&graded.report)) {
         bail!("{} cannot be the reference: {reason}", graded.report.name);
     }
 
-    let failed = graded.report.cases.iter().filter(|case| !case.verdict.passed());
-    let mut failures: Vec<String> = failed.map(|case| format!("{}: {} {}", case.name, case.verdict, case.message.as_deref().unwrap_or_default())).collect();
-    failures.extend(rejected.into_inner().unwrap_or_else(PoisonError::into_inner));
+    let failed = graded
+        .report
+        .cases
+        .iter()
+        .filter(|case| !case.verdict.passed());
+    let mut failures: Vec<String> = failed
+        .map(|case| {
+            format!(
+                "{}: {} {}",
+                case.name,
+                case.verdict,
+                case.message.as_deref().unwrap_or_default()
+            )
+        })
+        .collect();
+    failures.extend(
+        rejected
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner),
+    );
     let written = written.into_inner().unwrap_or_else(PoisonError::into_inner);
-    written.iter().try_for_each(|path| terminal::say(&format!("wrote {}", terminal::shown(path))))?;
-    failures.iter().try_for_each(|failure| terminal::say_with(BAD, "not written", failure))?;
+    written
+        .iter()
+        .try_for_each(|path| terminal::say(&format!("wrote {}", terminal::shown(path))))?;
+    failures
+        .iter()
+        .try_for_each(|failure| terminal::say_with(BAD, "not written", failure))?;
     let unchanged = cases.len() - written.len() - failures.len();
-    terminal::say(&format!("{} written, {unchanged} unchanged, {} failed.", plural(written.len(), "expected file"), failures.len()))?;
-    Ok(if failures.is_empty() { Exit::Passed } else { Exit::Failed })
+    terminal::say(&format!(
+        "{} written, {unchanged} unchanged, {} failed.",
+        plural(written.len(), "expected file"),
+        failures.len()
+    ))?;
+    Ok(if failures.is_empty() {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    })
 }
 
 pub fn make_room(case: &mut Case, flag: Option<Bytes>) {
@@ -81,7 +132,10 @@ pub fn make_room(case: &mut Case, flag: Option<Bytes>) {
 
 pub fn why_it_cannot_run(report: &SubmissionReport) -> Option<String> {
     let errors = report.builds.iter().find_map(|build| build.errors.as_ref());
-    report.review_reason.clone().or(errors.map(|errors| format!("it does not compile\n{}", errors.text.trim_end())))
+    report
+        .review_reason
+        .clone()
+        .or(errors.map(|errors| format!("it does not compile\n{}", errors.text.trim_end())))
 }
 
 /// Writes a file of the assignment's, which appears whole or not at all.
@@ -89,9 +143,15 @@ pub fn write_whole(path: &Path, content: &dyn Source, overwrite: bool) -> Result
     let write = || -> io::Result<()> {
         let folder = path.parent().unwrap_or(".".as_ref());
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
         io::copy(&mut content.open()?, &mut file)?;
-        if overwrite { file.persist(path) } else { file.persist_noclobber(path) }?;
+        if overwrite {
+            file.persist(path)
+        } else {
+            file.persist_noclobber(path)
+        }?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))

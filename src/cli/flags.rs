@@ -60,12 +60,18 @@ pub enum Switch {
 }
 
 fn jobs(text: &str) -> Result<NonZeroU16, &'static str> {
-    text.parse().ok().filter(|jobs: &NonZeroU16| jobs.get() <= 256).ok_or("give a number from 1 to 256")
+    text.parse()
+        .ok()
+        .filter(|jobs: &NonZeroU16| jobs.get() <= 256)
+        .ok_or("give a number from 1 to 256")
 }
 
 impl Flags {
     pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(|| thread::available_parallelism().map_or(1, usize::from), |jobs| jobs.get().into())
+        self.jobs.map_or_else(
+            || thread::available_parallelism().map_or(1, usize::from),
+            |jobs| jobs.get().into(),
+        )
     }
 
     /// `class` is the class that is being graded, if any.
@@ -82,25 +88,49 @@ impl Flags {
             filter: self.filter.clone(),
             class,
         };
-        Assignment::load(self.root.as_deref().unwrap_or(".".as_ref()), &overrides, needs)
+        Assignment::load(
+            self.root.as_deref().unwrap_or(".".as_ref()),
+            &overrides,
+            needs,
+        )
     }
 
     /// The words that choose the same cases and judge them alike, without the filter.
     pub fn judging_words(&self) -> Vec<String> {
-        let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.to_string_lossy().into_owned());
-        let size = |size: Bytes| if size.0.is_multiple_of(1 << 20) { format!("{}MB", size.whole_mib()) } else { format!("{}B", size.0) };
+        let path = |path: &Option<PathBuf>| {
+            path.as_ref()
+                .map(|path| path.to_string_lossy().into_owned())
+        };
+        let size = |size: Bytes| {
+            if size.0.is_multiple_of(1 << 20) {
+                format!("{}MB", size.whole_mib())
+            } else {
+                format!("{}B", size.0)
+            }
+        };
         let values = [
             ("-C", path(&self.root)),
             ("--testcases", path(&self.testcases)),
             ("--expected", path(&self.expected)),
-            ("--time-limit", self.time_limit.map(|span| format!("{}s", span.0.as_secs_f64()))),
+            (
+                "--time-limit",
+                self.time_limit
+                    .map(|span| format!("{}s", span.0.as_secs_f64())),
+            ),
             ("--memory-limit", self.memory_limit.map(size)),
             ("--output-limit", self.output_limit.map(size)),
             ("--checker", self.checker.clone()),
             ("--problem", self.problem.map(|problem| problem.to_string())),
-            ("--sandbox", (self.sandbox == Switch::Off).then(|| "off".to_owned())),
+            (
+                "--sandbox",
+                (self.sandbox == Switch::Off).then(|| "off".to_owned()),
+            ),
         ];
-        values.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten().collect()
+        values
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+            .flatten()
+            .collect()
     }
 
     /// Like [`Self::judging_words`], with the filter.

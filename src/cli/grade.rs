@@ -42,12 +42,23 @@ pub struct Results {
 
 impl Marks {
     pub fn load(assignment: &Assignment, sheet: &SheetArgs) -> Result<Self> {
-        let mut marks = Self { decisions: Decisions::load(&assignment.root)?, worksheet: None };
-        let options = WorksheetOptions { column: sheet.column.clone(), scale: sheet.scale };
+        let mut marks = Self {
+            decisions: Decisions::load(&assignment.root)?,
+            worksheet: None,
+        };
+        let options = WorksheetOptions {
+            column: sheet.column.clone(),
+            scale: sheet.scale,
+        };
         let max_grade = marks.marking(assignment).max_grade();
         // A filtered run gives no grades, and its maximum is not the sheet's.
-        let path = sheet.worksheet.as_deref().filter(|_| assignment.filter.is_empty());
-        marks.worksheet = path.map(|path| Worksheet::load(path, &options, max_grade)).transpose()?;
+        let path = sheet
+            .worksheet
+            .as_deref()
+            .filter(|_| assignment.filter.is_empty());
+        marks.worksheet = path
+            .map(|path| Worksheet::load(path, &options, max_grade))
+            .transpose()?;
         marks.marking(assignment).preflight()?;
         let mut names = [file_names(ReportKind::Class), &[SOURCES]].concat();
         names.extend(marks.worksheet.as_ref().map(Worksheet::file_name));
@@ -68,19 +79,34 @@ impl Marks {
 
     /// Adds the marks, unless it is a shard, and writes every output.
     pub fn publish(&self, assignment: &Assignment, results: Results) -> Result<Exit> {
-        let Results { mut report, sources, faults } = results;
+        let Results {
+            mut report,
+            sources,
+            faults,
+        } = results;
         let is_whole = report.shard.is_none();
         if is_whole {
             self.marking(assignment).apply(&mut report)?;
         }
-        let unsettled: HashMap<&String, &String> = report.submissions.iter().filter(|it| it.status == Status::Review).map(|it| (&it.id, &it.name)).collect();
+        let unsettled: HashMap<&String, &String> = report
+            .submissions
+            .iter()
+            .filter(|it| it.status == Status::Review)
+            .map(|it| (&it.id, &it.name))
+            .collect();
         let mut by_fault: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for (id, fault) in &faults {
             if let Some(name) = unsettled.get(id) {
                 by_fault.entry(fault).or_default().push(name);
             }
         }
-        let told = |(fault, names): (&&str, &Vec<&str>)| format!("{fault} ({}, such as {})", plural(names.len(), "student"), names[0]);
+        let told = |(fault, names): (&&str, &Vec<&str>)| {
+            format!(
+                "{fault} ({}, such as {})",
+                plural(names.len(), "student"),
+                names[0]
+            )
+        };
         let faults: Vec<String> = by_fault.iter().map(told).collect();
         if is_whole {
             report.notes.extend(faults.iter().cloned());
@@ -94,26 +120,43 @@ impl Marks {
             }
         }
         let worksheet = self.worksheet.as_ref().filter(|_| is_whole);
-        let filled = worksheet.map(|worksheet| worksheet.filled(&report)).transpose()?;
+        let filled = worksheet
+            .map(|worksheet| worksheet.filled(&report))
+            .transpose()?;
         if let Some((name, bytes)) = &filled {
             output.write(name, |out| out.write_all(bytes))?;
         }
         output.commit(Stale::Remove)?;
         print_summary(&report, &assignment.reports)?;
         if let Some((name, _)) = filled {
-            terminal::say(&format!("Upload: {}", terminal::shown(&assignment.reports.join(name))))?;
+            terminal::say(&format!(
+                "Upload: {}",
+                terminal::shown(&assignment.reports.join(name))
+            ))?;
         }
-        faults.iter().take(10).for_each(|fault| terminal::error(fault));
-        Ok(if faults.is_empty() { Exit::Passed } else { Exit::Fault })
+        faults
+            .iter()
+            .take(10)
+            .for_each(|fault| terminal::error(fault));
+        Ok(if faults.is_empty() {
+            Exit::Passed
+        } else {
+            Exit::Fault
+        })
     }
 }
 
 /// Binaries are not for reading.
 fn copy_sources(folder: &Path, stem: &str, output: &OutputFolder) -> Result<()> {
-    let files = WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let files = WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
     for file in files.filter(|file| !is_binary(file.path())) {
         let name = file.path().strip_prefix(folder)?.to_string_lossy();
-        output.write(&format!("{SOURCES}/{stem}/{name}"), |out| io::copy(&mut File::open(file.path())?, out).map(drop))?;
+        output.write(&format!("{SOURCES}/{stem}/{name}"), |out| {
+            io::copy(&mut File::open(file.path())?, out).map(drop)
+        })?;
     }
     Ok(())
 }
@@ -126,57 +169,134 @@ pub struct Prepared {
 }
 
 pub fn prepare(args: &GradeArgs) -> Result<Prepared> {
-    let assignment = args.flags.load(Needs::CasesAndExpected, Some(args.class.clone()))?;
+    let assignment = args
+        .flags
+        .load(Needs::CasesAndExpected, Some(args.class.clone()))?;
     let marks = Marks::load(&assignment, &args.sheet)?;
     let mended = marks.decisions.folders();
-    let secrets: Vec<&Path> = mended.iter().chain([&args.class]).chain(&args.sheet.worksheet).map(PathBuf::as_path).collect();
+    let secrets: Vec<&Path> = mended
+        .iter()
+        .chain([&args.class])
+        .chain(&args.sheet.worksheet)
+        .map(PathBuf::as_path)
+        .collect();
     let workspace = Workspace::new(&args.flags, assignment, &secrets)?;
-    let sheet = args.sheet.worksheet.as_ref().and_then(|path| path.canonicalize().ok());
-    let is_private = |path: &Path| workspace.assignment.is_private(path) || sheet.as_deref() == Some(path) || mended.iter().any(|folder| folder == path && !folder.starts_with(args.class.canonicalize().unwrap_or_default()));
+    let sheet = args
+        .sheet
+        .worksheet
+        .as_ref()
+        .and_then(|path| path.canonicalize().ok());
+    let is_private = |path: &Path| {
+        workspace.assignment.is_private(path)
+            || sheet.as_deref() == Some(path)
+            || mended.iter().any(|folder| {
+                folder == path && !folder.starts_with(args.class.canonicalize().unwrap_or_default())
+            })
+    };
     let class = read_class(&args.class, &workspace.sandbox.new_folder()?, &is_private)?;
-    let students = class.uploads.iter().map(|upload| (upload.id.as_str(), upload.name.as_str(), upload.origin.aliases.as_slice()));
+    let students = class.uploads.iter().map(|upload| {
+        (
+            upload.id.as_str(),
+            upload.name.as_str(),
+            upload.origin.aliases.as_slice(),
+        )
+    });
     marks.decisions.check_unambiguous(students)?;
-    Ok(Prepared { workspace, marks, class })
+    Ok(Prepared {
+        workspace,
+        marks,
+        class,
+    })
 }
 
 pub fn grade(args: &GradeArgs) -> Result<Exit> {
-    let Prepared { workspace, marks, class } = prepare(args)?;
+    let Prepared {
+        workspace,
+        marks,
+        class,
+    } = prepare(args)?;
     let assignment = &workspace.assignment;
     let uploads = match args.shard {
         Some(shard) => shard.part_of(class.uploads),
         None => class.uploads,
     };
-    let entries = uploads.into_iter().map(|upload| entry_for(upload, &marks.decisions)).collect::<Result<Vec<_>>>()?;
+    let entries = uploads
+        .into_iter()
+        .map(|upload| entry_for(upload, &marks.decisions))
+        .collect::<Result<Vec<_>>>()?;
     let judge = workspace.judge(entries.len() >= 10)?;
     let store = Store::open(&assignment.root, args.fresh)?;
-    let batch = Batch { store: Some(&store), ..Batch::new(&judge, workspace.jobs) };
+    let batch = Batch {
+        store: Some(&store),
+        ..Batch::new(&judge, workspace.jobs)
+    };
     batch.preflight(true)?;
     let graded = judge_with_progress(batch, &entries)?;
     drop(entries);
 
-    let (mut submissions, mut sources, mut faults, mut kept) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
+    let (mut submissions, mut sources, mut faults, mut kept) =
+        (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
     for mut student in graded {
         let id = &student.report.id;
         faults.extend(student.fault.map(|fault| (id.clone(), fault)));
         if let Some(files) = student.files {
             sources.insert(id.clone(), files.gathered.root.clone());
-            let upload = files.gathered.upload_names.first().filter(|_| files.gathered.from_archive);
-            student.report.rerun = ["autograde", "run", upload.map_or(".", String::as_str)].map(str::to_owned).into();
+            let upload = files
+                .gathered
+                .upload_names
+                .first()
+                .filter(|_| files.gathered.from_archive);
+            student.report.rerun = ["autograde", "run", upload.map_or(".", String::as_str)]
+                .map(str::to_owned)
+                .into();
             kept.push(files);
         }
         submissions.push(student.report);
     }
-    let mut report = assemble(assignment, &assignment.cases, ReportKind::Class, workspace.sandbox.protection(), submissions)?;
+    let mut report = assemble(
+        assignment,
+        &assignment.cases,
+        ReportKind::Class,
+        workspace.sandbox.protection(),
+        submissions,
+    )?;
     report.lms = Some(class.lms);
     report.notes = class.notes;
     if let Some(shard) = args.shard {
-        let SheetArgs { worksheet, column, scale } = args.sheet.clone();
-        let (stems, faults, class) = (student_stems(&report), faults.clone(), Some(args.class.clone()));
-        let call = Call { class, worksheet, column, scale, stems, faults, ..Call::new(&args.flags, assignment) };
-        let digest = work_digest(&judge, workspace.jobs, &class_digest(args, assignment, &marks.decisions)?)?;
+        let SheetArgs {
+            worksheet,
+            column,
+            scale,
+        } = args.sheet.clone();
+        let (stems, faults, class) = (
+            student_stems(&report),
+            faults.clone(),
+            Some(args.class.clone()),
+        );
+        let call = Call {
+            class,
+            worksheet,
+            column,
+            scale,
+            stems,
+            faults,
+            ..Call::new(&args.flags, assignment)
+        };
+        let digest = work_digest(
+            &judge,
+            workspace.jobs,
+            &class_digest(args, assignment, &marks.decisions)?,
+        )?;
         report.shard = Some(shard.stamp(digest, &call)?);
     }
-    marks.publish(assignment, Results { report, sources, faults })
+    marks.publish(
+        assignment,
+        Results {
+            report,
+            sources,
+            faults,
+        },
+    )
 }
 
 fn entry_for(upload: Upload, decisions: &Decisions) -> Result<Entry> {
@@ -184,21 +304,45 @@ fn entry_for(upload: Upload, decisions: &Decisions) -> Result<Entry> {
     let mut entry = Entry::new(Origin::Class(upload))?;
     entry.main = decision.and_then(|decision| decision.main.clone());
     if let Some(folder) = decision.and_then(|decision| decision.folder.as_ref()) {
-        let mended = Upload::from_path(folder).with_context(|| format!("{}: the folder of {}", Decisions::FILE_NAME, entry.report.name))?;
+        let mended = Upload::from_path(folder).with_context(|| {
+            format!(
+                "{}: the folder of {}",
+                Decisions::FILE_NAME,
+                entry.report.name
+            )
+        })?;
         entry.origin = Origin::Mended(mended);
     }
     Ok(entry)
 }
 
 /// Covers the class's files, and the decisions that change what runs.
-pub fn class_digest(args: &GradeArgs, assignment: &Assignment, decisions: &Decisions) -> Result<String> {
+pub fn class_digest(
+    args: &GradeArgs,
+    assignment: &Assignment,
+    decisions: &Decisions,
+) -> Result<String> {
     let mut parts = Vec::new();
-    for top in [args.class.canonicalize()?].into_iter().chain(decisions.folders()) {
-        let is_work = |path: &Path| !path.ends_with(".git") && !assignment.is_private(path) && !OutputFolder::is_ours(path);
-        let entries = WalkDir::new(&top).into_iter().filter_entry(|entry| entry.depth() == 0 || is_work(entry.path()));
-        for file in entries.flatten().filter(|entry| entry.file_type().is_file()) {
+    for top in [args.class.canonicalize()?]
+        .into_iter()
+        .chain(decisions.folders())
+    {
+        let is_work = |path: &Path| {
+            !path.ends_with(".git") && !assignment.is_private(path) && !OutputFolder::is_ours(path)
+        };
+        let entries = WalkDir::new(&top)
+            .into_iter()
+            .filter_entry(|entry| entry.depth() == 0 || is_work(entry.path()));
+        for file in entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+        {
             // A file that cannot be read costs its student a review, on every machine.
-            parts.push(format!("{:?} {:?}", file.path().strip_prefix(&top)?, content_digest(file.path()).ok()));
+            parts.push(format!(
+                "{:?} {:?}",
+                file.path().strip_prefix(&top)?,
+                content_digest(file.path()).ok()
+            ));
         }
     }
     parts.sort();

@@ -39,9 +39,13 @@ pub fn main() -> ExitCode {
             sandbox::serve();
             Ok(Exit::Passed)
         }
-        Some(UNPACK_ARGUMENT) => {
-            unpack_standard_input(words.get(2).and_then(|word| word.to_str()).unwrap_or_default()).map(|()| Exit::Passed)
-        }
+        Some(UNPACK_ARGUMENT) => unpack_standard_input(
+            words
+                .get(2)
+                .and_then(|word| word.to_str())
+                .unwrap_or_default(),
+        )
+        .map(|()| Exit::Passed),
         _ => execute(Cli::from_words(words).command),
     };
     let exit = outcome.unwrap_or_else(|error| {
@@ -81,9 +85,17 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Exit> {
 
 fn solve(problem: Problem) -> Result<Exit> {
     let mut output = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let mut input = io::BufReader::with_capacity(64 << 10, crate::text::decoded(io::stdin().lock()));
-    match problem.solve(&mut input, &mut output).and_then(|()| output.flush().map_err(ProblemError::Io)) {
-        Err(ProblemError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Exit::Passed),
-        solved => solved.map(|()| Exit::Passed).with_context(|| format!("standard input is not a valid {problem} input")),
+    let mut input =
+        io::BufReader::with_capacity(64 << 10, crate::text::decoded(io::stdin().lock()));
+    match problem
+        .solve(&mut input, &mut output)
+        .and_then(|()| output.flush().map_err(ProblemError::Io))
+    {
+        Err(ProblemError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            Ok(Exit::Passed)
+        }
+        solved => solved
+            .map(|()| Exit::Passed)
+            .with_context(|| format!("standard input is not a valid {problem} input")),
     }
 }

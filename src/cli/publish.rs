@@ -9,7 +9,9 @@ use anyhow::{Context, Result};
 
 use super::terminal::{self, Exit};
 use crate::assignment::{Assignment, Case};
-use crate::model::{CaseInfo, Protection, REPORT_SCHEMA, Report, ReportKind, Status, SubmissionReport, Verdict};
+use crate::model::{
+    CaseInfo, Protection, REPORT_SCHEMA, Report, ReportKind, Status, SubmissionReport, Verdict,
+};
 use crate::report::{self, OutputFolder, Stale};
 use crate::text::excerpt_of;
 
@@ -20,7 +22,10 @@ pub fn failed_cases(case_count: usize, submissions: &[SubmissionReport]) -> Vec<
     let mut failed = vec![false; case_count];
     for submission in submissions {
         for (failed, result) in failed.iter_mut().zip(&submission.cases) {
-            *failed |= !matches!(result.verdict, Verdict::Accepted | Verdict::Skipped | Verdict::CompileError);
+            *failed |= !matches!(
+                result.verdict,
+                Verdict::Accepted | Verdict::Skipped | Verdict::CompileError
+            );
         }
     }
     failed
@@ -41,7 +46,9 @@ pub fn assemble(
             max_score: case.max_score,
             limits: Some(case.limits),
             // An interactor's input holds what the program is to find out.
-            input: (failed && case.judging.interactor.is_none()).then(|| excerpt_of(&case.input, 30, 1500)).transpose()?,
+            input: (failed && case.judging.interactor.is_none())
+                .then(|| excerpt_of(&case.input, 30, 1500))
+                .transpose()?,
         })
     };
     Ok(Report {
@@ -53,7 +60,11 @@ pub fn assemble(
         shard: None,
         lms: None,
         notes: Vec::new(),
-        cases: cases.iter().zip(failed_cases(cases.len(), &submissions)).map(info).collect::<Result<_>>()?,
+        cases: cases
+            .iter()
+            .zip(failed_cases(cases.len(), &submissions))
+            .map(info)
+            .collect::<Result<_>>()?,
         submissions,
     })
 }
@@ -75,17 +86,30 @@ pub fn publish_run(report: &Report, folder: &Path, gradescope: bool) -> Result<E
             let mut out = BufWriter::new(File::options().append(true).create(true).open(&path)?);
             report::write_github_summary(report, &mut out).and_then(|()| out.flush())
         };
-        append().with_context(|| format!("cannot write {}, which GITHUB_STEP_SUMMARY names", path.display()))?;
+        append().with_context(|| {
+            format!(
+                "cannot write {}, which GITHUB_STEP_SUMMARY names",
+                path.display()
+            )
+        })?;
     }
     let exit = |submission: &SubmissionReport| match submission.status {
         Status::Graded if submission.passed() => Exit::Passed,
         Status::Graded => Exit::Failed,
         _ => Exit::Fault,
     };
-    Ok(report.submissions.iter().map(exit).max().unwrap_or(Exit::Fault))
+    Ok(report
+        .submissions
+        .iter()
+        .map(exit)
+        .max()
+        .unwrap_or(Exit::Fault))
 }
 
 pub fn print_summary(report: &Report, folder: &Path) -> Result<()> {
     terminal::print(|out| report::write_summary(report, out))?;
-    terminal::say(&format!("Report: {}", terminal::shown(&folder.join("report.html"))))
+    terminal::say(&format!(
+        "Report: {}",
+        terminal::shown(&folder.join("report.html"))
+    ))
 }

@@ -21,8 +21,15 @@ use crate::toolchain::lacks_run_bit;
 /// `failures` names the cases to run first, and is set to those that failed.
 pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
     let submission = args.submission.as_deref();
-    let secrets: Vec<&Path> = submission.into_iter().chain(args.save_outputs.as_deref()).collect();
-    let workspace = Workspace::new(&args.flags, args.flags.load(Needs::CasesAndExpected, None)?, &secrets)?;
+    let secrets: Vec<&Path> = submission
+        .into_iter()
+        .chain(args.save_outputs.as_deref())
+        .collect();
+    let workspace = Workspace::new(
+        &args.flags,
+        args.flags.load(Needs::CasesAndExpected, None)?,
+        &secrets,
+    )?;
     let assignment = &workspace.assignment;
     let judge = workspace.judge(args.watch)?;
     let mut entry = workspace.entry(submission)?;
@@ -31,17 +38,32 @@ pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
     entry.report.rerun = rerun_command(args);
 
     let reports = folder_for(&assignment.reports, ReportKind::Run);
-    let names: Vec<&str> = file_names(ReportKind::Run).iter().copied().chain(args.gradescope.then_some(GRADESCOPE_FILE)).collect();
+    let names: Vec<&str> = file_names(ReportKind::Run)
+        .iter()
+        .copied()
+        .chain(args.gradescope.then_some(GRADESCOPE_FILE))
+        .collect();
     OutputFolder::check(&reports, &names)?;
     let is_saved = |case: &Case| args.show_hidden || !case.hidden;
     let saved = args.save_outputs.as_deref().map(|folder| {
-        let names: Vec<String> = assignment.cases.iter().filter(|case| is_saved(case)).map(output_name).collect();
-        OutputFolder::check(folder, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let names: Vec<String> = assignment
+            .cases
+            .iter()
+            .filter(|case| is_saved(case))
+            .map(output_name)
+            .collect();
+        OutputFolder::check(
+            folder,
+            &names.iter().map(String::as_str).collect::<Vec<_>>(),
+        )?;
         OutputFolder::begin(folder)
     });
     let saved = saved.transpose()?;
-    let save = |case: &Case, output: &dyn Source, _| match saved.as_ref().filter(|_| is_saved(case)) {
-        Some(folder) => folder.write(&output_name(case), |out| io::copy(&mut output.open()?, out).map(drop)),
+    let save = |case: &Case, output: &dyn Source, _| match saved.as_ref().filter(|_| is_saved(case))
+    {
+        Some(folder) => folder.write(&output_name(case), |out| {
+            io::copy(&mut output.open()?, out).map(drop)
+        }),
         None => Ok(()),
     };
     let is_ours = |index: usize| args.shard.is_none_or(|shard| shard.holds(index));
@@ -51,22 +73,60 @@ pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
         (false, Some(_)) => Skipping::Never,
         (false, None) => Skipping::WithinGroups,
     };
-    let batch = Batch { is_ours: &is_ours, skipping, first: failures, on_output: &save, ..Batch::new(&judge, workspace.jobs) };
+    let batch = Batch {
+        is_ours: &is_ours,
+        skipping,
+        first: failures,
+        on_output: &save,
+        ..Batch::new(&judge, workspace.jobs)
+    };
     batch.preflight(args.show_hidden)?;
-    let Graded { report: mut result, partials, fault, files } = judge_one(batch, entry)?;
+    let Graded {
+        report: mut result,
+        partials,
+        fault,
+        files,
+    } = judge_one(batch, entry)?;
     saved.map(|folder| folder.commit(Stale::Keep)).transpose()?;
 
-    let failed = result.cases.iter().filter(|case| !matches!(case.verdict, Verdict::Accepted | Verdict::Skipped));
+    let failed = result
+        .cases
+        .iter()
+        .filter(|case| !matches!(case.verdict, Verdict::Accepted | Verdict::Skipped));
     *failures = failed.map(|case| case.name.clone()).collect();
     let gathered = files.as_ref().map(|files| &files.gathered);
-    if let (Some(path), Some(gathered)) = (submission, gathered.filter(|gathered| !gathered.from_archive)) {
-        let folder = if path.is_dir() { path.join(&gathered.wrapper) } else { path.with_file_name("") };
+    if let (Some(path), Some(gathered)) = (
+        submission,
+        gathered.filter(|gathered| !gathered.from_archive),
+    ) {
+        let folder = if path.is_dir() {
+            path.join(&gathered.wrapper)
+        } else {
+            path.with_file_name("")
+        };
         result.source_folder = Some(terminal::shown(&folder));
     }
-    let mut report = assemble(assignment, &assignment.cases, ReportKind::Run, workspace.sandbox.protection(), vec![result])?;
+    let mut report = assemble(
+        assignment,
+        &assignment.cases,
+        ReportKind::Run,
+        workspace.sandbox.protection(),
+        vec![result],
+    )?;
     if let Some(shard) = args.shard {
-        let work = format!("{:?}", (gathered.map(|gathered| &gathered.digest), &args.main, args.show_hidden));
-        let call = Call { gradescope: args.gradescope, partials, ..Call::new(&args.flags, assignment) };
+        let work = format!(
+            "{:?}",
+            (
+                gathered.map(|gathered| &gathered.digest),
+                &args.main,
+                args.show_hidden
+            )
+        );
+        let call = Call {
+            gradescope: args.gradescope,
+            partials,
+            ..Call::new(&args.flags, assignment)
+        };
         report.shard = Some(shard.stamp(work_digest(&judge, workspace.jobs, &work)?, &call)?);
         keep_own_cases(shard, &mut report);
     }
@@ -84,15 +144,27 @@ fn output_name(case: &Case) -> String {
 
 pub fn refuse_unless_runnable(judge: &Judge<'_>, submission: Option<&Path>) -> Result<()> {
     match submission.filter(|path| lacks_run_bit(path, judge.builder.languages())) {
-        Some(path) => bail!("{0} cannot start, as it has no permission to run; give it that with `chmod +x {0}`", path.display()),
+        Some(path) => bail!(
+            "{0} cannot start, as it has no permission to run; give it that with `chmod +x {0}`",
+            path.display()
+        ),
         None => Ok(()),
     }
 }
 
 fn rerun_command(args: &RunArgs) -> Vec<String> {
-    let submission = args.submission.iter().map(|path| path.to_string_lossy().into_owned());
+    let submission = args
+        .submission
+        .iter()
+        .map(|path| path.to_string_lossy().into_owned());
     let main = args.main.iter().map(|main| format!("--main={main}"));
-    ["autograde", "run"].map(str::to_owned).into_iter().chain(submission).chain(main).chain(args.flags.judging_words()).collect()
+    ["autograde", "run"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(submission)
+        .chain(main)
+        .chain(args.flags.judging_words())
+        .collect()
 }
 
 fn keep_own_cases(shard: Shard, report: &mut Report) {

@@ -22,8 +22,15 @@ pub struct Shard {
 impl FromStr for Shard {
     type Err = &'static str;
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text.split_once('/').and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        parsed.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("write I/N with I from 1 to N, like 2/4")
+        let parsed = text.split_once('/').and_then(|(index, count)| {
+            Some(Self {
+                index: index.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        });
+        parsed
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("write I/N with I from 1 to N, like 2/4")
     }
 }
 
@@ -34,12 +41,22 @@ impl Shard {
     }
 
     pub fn part_of<T>(self, items: Vec<T>) -> Vec<T> {
-        items.into_iter().enumerate().filter(|(item, _)| self.holds(*item)).map(|(_, value)| value).collect()
+        items
+            .into_iter()
+            .enumerate()
+            .filter(|(item, _)| self.holds(*item))
+            .map(|(_, value)| value)
+            .collect()
     }
 
     pub fn stamp(self, work_digest: String, call: &Call) -> Result<ShardStamp> {
         let call = serde_json::to_value(call).context("a shard's paths must be UTF-8")?;
-        Ok(ShardStamp { index: self.index, count: self.count, work_digest, call })
+        Ok(ShardStamp {
+            index: self.index,
+            count: self.count,
+            work_digest,
+            call,
+        })
     }
 }
 
@@ -77,15 +94,35 @@ pub struct Call {
 impl Call {
     pub fn new(flags: &Flags, assignment: &Assignment) -> Self {
         let folder = std::env::current_dir().unwrap_or_default();
-        Self { words: flags.words(), folder, marking_digest: marking_digest(assignment), ..Self::default() }
+        Self {
+            words: flags.words(),
+            folder,
+            marking_digest: marking_digest(assignment),
+            ..Self::default()
+        }
     }
 }
 
 /// Covers what turns verdicts into a score.
 pub fn marking_digest(assignment: &Assignment) -> String {
-    let worth = |case: &Case| format!("{:?}", (&case.name, &case.group, case.hidden, case.max_score, case.chain, case.handed_in_points));
+    let worth = |case: &Case| {
+        format!(
+            "{:?}",
+            (
+                &case.name,
+                &case.group,
+                case.hidden,
+                case.max_score,
+                case.chain,
+                case.handed_in_points
+            )
+        )
+    };
     let cases: Vec<String> = assignment.cases.iter().map(worth).collect();
-    short_digest(&format!("{:?}", (cases, &assignment.rules, &assignment.filter)))
+    short_digest(&format!(
+        "{:?}",
+        (cases, &assignment.rules, &assignment.filter)
+    ))
 }
 
 /// Equal for the same cases, settings and `submissions`, on any machine.
@@ -93,11 +130,33 @@ pub fn work_digest(judge: &Judge<'_>, jobs: usize, submissions: &str) -> Result<
     let assignment = judge.assignment;
     let cases = map_in_parallel(judge, jobs, &assignment.cases, |case, bench| {
         let program = &case.judging.program;
-        let supplied = program.supplied.iter().map(|file| Ok((&file.name, &file.language, content_digest(&file.path)?)));
-        Ok(format!("{:?}", (judge.portable_digest(case, bench)?, &program.sources, supplied.collect::<Result<Vec<_>>>()?)))
+        let supplied = program
+            .supplied
+            .iter()
+            .map(|file| Ok((&file.name, &file.language, content_digest(&file.path)?)));
+        Ok(format!(
+            "{:?}",
+            (
+                judge.portable_digest(case, bench)?,
+                &program.sources,
+                supplied.collect::<Result<Vec<_>>>()?
+            )
+        ))
     })?;
-    let grader = (env!("CARGO_PKG_VERSION"), judge.sandbox.protection().sandbox);
-    Ok(short_digest(&format!("{:?}", (grader, cases, marking_digest(assignment), &assignment.languages, submissions))))
+    let grader = (
+        env!("CARGO_PKG_VERSION"),
+        judge.sandbox.protection().sandbox,
+    );
+    Ok(short_digest(&format!(
+        "{:?}",
+        (
+            grader,
+            cases,
+            marking_digest(assignment),
+            &assignment.languages,
+            submissions
+        )
+    )))
 }
 
 pub fn short_digest(text: &str) -> String {

@@ -34,31 +34,65 @@ pub struct SourceOfCases<'a> {
 
 impl<'a> SourceOfCases<'a> {
     /// `wanted` picks among the assignment's problems.
-    pub fn new(judge: &'a Judge<'a>, wanted: Option<Problem>, bench: &mut Bench<'_>) -> Result<Self> {
+    pub fn new(
+        judge: &'a Judge<'a>,
+        wanted: Option<Problem>,
+        bench: &mut Bench<'_>,
+    ) -> Result<Self> {
         let assignment = judge.assignment;
         let generator = assignment.generator.as_ref().filter(|_| wanted.is_none());
         let (problem, template) = match generator {
-            Some(_) => (assignment.judging_for(&format!("{USUAL_FOLDER}/1")).problem, None),
-            None => choose_problem(assignment, wanted).map(|(problem, template)| (Some(problem), template))?,
+            Some(_) => (
+                assignment.judging_for(&format!("{USUAL_FOLDER}/1")).problem,
+                None,
+            ),
+            None => choose_problem(assignment, wanted)
+                .map(|(problem, template)| (Some(problem), template))?,
         };
-        let folder = template.and_then(|case| case.name.rsplit_once('/')).map_or(USUAL_FOLDER, |(folder, _)| folder);
+        let folder = template
+            .and_then(|case| case.name.rsplit_once('/'))
+            .map_or(USUAL_FOLDER, |(folder, _)| folder);
         let scratch = judge.sandbox.new_folder()?;
-        let mut source = Self { judge, problem, generator, reference: None, folder: folder.to_owned(), template, scratch };
+        let mut source = Self {
+            judge,
+            problem,
+            generator,
+            reference: None,
+            folder: folder.to_owned(),
+            template,
+            scratch,
+        };
         if let Some(path) = &assignment.reference {
             let case = source.case(b"", None)?;
             let program = Entry::new(Origin::Staff(path.clone()))?.program_for(judge, &case, bench);
-            source.reference = Some(program?.map_err(|errors| anyhow!("{} does not compile\n{errors}", path.display()))?);
+            source.reference = Some(
+                program?
+                    .map_err(|errors| anyhow!("{} does not compile\n{errors}", path.display()))?,
+            );
         }
         Ok(source)
     }
 
     pub fn input(&self, seed: u64, size: u32, bench: &mut Bench<'_>) -> Result<Vec<u8>> {
         let Some(generator) = self.generator else {
-            return self.problem.map(|problem| problem.generate(seed, size)).context("there is no generator");
+            return self
+                .problem
+                .map(|problem| problem.generate(seed, size))
+                .context("there is no generator");
         };
         let no_input: &[u8] = &[];
-        let printed = self.judge.run_helper(generator, &[seed.to_string(), size.to_string()], &no_input, bench)?;
-        printed.map_err(|reason| anyhow!("with seed {seed} and size {size}, {} {reason}", generator.path.display()))
+        let printed = self.judge.run_helper(
+            generator,
+            &[seed.to_string(), size.to_string()],
+            &no_input,
+            bench,
+        )?;
+        printed.map_err(|reason| {
+            anyhow!(
+                "with seed {seed} and size {size}, {} {reason}",
+                generator.path.display()
+            )
+        })
     }
 
     /// None where there is no reference solution and no built-in solver.
@@ -69,13 +103,33 @@ impl<'a> SourceOfCases<'a> {
             _ if case.judging.interactor.is_some() => {}
             (Some(program), _) => {
                 make_room(&mut case, None);
-                let on_output = &|output: &dyn Source, _| Ok(output.open()?.read_to_end(&mut answer.borrow_mut()).map(drop)?);
-                let judged = self.judge.judge(&Attempt { program, case: &case, checking: Checking::RunOnly, sharing: &Solo, on_output }, bench)?;
+                let on_output = &|output: &dyn Source, _| {
+                    Ok(output
+                        .open()?
+                        .read_to_end(&mut answer.borrow_mut())
+                        .map(drop)?)
+                };
+                let judged = self.judge.judge(
+                    &Attempt {
+                        program,
+                        case: &case,
+                        checking: Checking::RunOnly,
+                        sharing: &Solo,
+                        on_output,
+                    },
+                    bench,
+                )?;
                 if judged.verdict != Verdict::Accepted {
-                    bail!("the reference solution fails on a generated case: {} {}", judged.verdict, judged.told_to_staff());
+                    bail!(
+                        "the reference solution fails on a generated case: {} {}",
+                        judged.verdict,
+                        judged.told_to_staff()
+                    );
                 }
             }
-            (None, Some(problem)) => problem.solve(&mut &*input, &mut *answer.borrow_mut()).context("a generated case is not valid")?,
+            (None, Some(problem)) => problem
+                .solve(&mut &*input, &mut *answer.borrow_mut())
+                .context("a generated case is not valid")?,
             (None, None) => return Ok(None),
         }
         Ok(Some(answer.into_inner()))
@@ -83,30 +137,55 @@ impl<'a> SourceOfCases<'a> {
 
     /// A visible case of its own, whose files last until the next call.
     pub fn case(&self, input: &[u8], answer: Option<&[u8]>) -> Result<Case> {
-        let (input_path, answer_path) = (self.scratch.join("case.in"), self.scratch.join("case.out"));
-        fs::write(&input_path, input).and_then(|()| fs::write(&answer_path, answer.unwrap_or_default()))?;
+        let (input_path, answer_path) =
+            (self.scratch.join("case.in"), self.scratch.join("case.out"));
+        fs::write(&input_path, input)
+            .and_then(|()| fs::write(&answer_path, answer.unwrap_or_default()))?;
         self.case_at(input_path, answer.map(|_| answer_path))
     }
 
     pub fn case_at(&self, input: PathBuf, expected: Option<PathBuf>) -> Result<Case> {
-        let name = self.template.map_or(format!("{USUAL_FOLDER}/1"), |case| case.name.clone());
+        let name = self
+            .template
+            .map_or(format!("{USUAL_FOLDER}/1"), |case| case.name.clone());
         let case = self.judge.assignment.new_case(&name, input, expected)?;
-        Ok(Case { hidden: false, chain: None, handed_in_points: None, ..case })
+        Ok(Case {
+            hidden: false,
+            chain: None,
+            handed_in_points: None,
+            ..case
+        })
     }
 }
 
-fn choose_problem(assignment: &Assignment, wanted: Option<Problem>) -> Result<(Problem, Option<&Case>)> {
+fn choose_problem(
+    assignment: &Assignment,
+    wanted: Option<Problem>,
+) -> Result<(Problem, Option<&Case>)> {
     let usual = assignment.judging_for(&format!("{USUAL_FOLDER}/1")).problem;
     if let Some(problem) = usual.filter(|&usual| wanted.is_none_or(|wanted| wanted == usual)) {
         return Ok((problem, None));
     }
-    let with_problem = assignment.cases.iter().rev().filter_map(|case| Some((case.judging.problem?, case)));
-    let found: BTreeMap<String, (Problem, &Case)> = with_problem.map(|(problem, case)| (problem.to_string(), (problem, case))).collect();
-    let mut fitting = found.values().filter(|(problem, _)| wanted.is_none_or(|wanted| wanted == *problem));
+    let with_problem = assignment
+        .cases
+        .iter()
+        .rev()
+        .filter_map(|case| Some((case.judging.problem?, case)));
+    let found: BTreeMap<String, (Problem, &Case)> = with_problem
+        .map(|(problem, case)| (problem.to_string(), (problem, case)))
+        .collect();
+    let mut fitting = found
+        .values()
+        .filter(|(problem, _)| wanted.is_none_or(|wanted| wanted == *problem));
     match (fitting.next(), fitting.next(), wanted) {
         (Some(&(problem, case)), None, _) => Ok((problem, Some(case))),
-        (Some(_), Some(_), _) => bail!("this assignment has several problems; choose one, as in `--problem {}`", found.keys().next().map_or("", String::as_str)),
+        (Some(_), Some(_), _) => bail!(
+            "this assignment has several problems; choose one, as in `--problem {}`",
+            found.keys().next().map_or("", String::as_str)
+        ),
         (None, _, Some(wanted)) => Ok((wanted, None)),
-        (None, _, None) => bail!("there is no generator: set `generator` or `problem` in autograde.toml, or pass --problem"),
+        (None, _, None) => bail!(
+            "there is no generator: set `generator` or `problem` in autograde.toml, or pass --problem"
+        ),
     }
 }

@@ -30,7 +30,11 @@ struct Trial<'a> {
 }
 
 pub fn stress(args: &StressArgs) -> Result<Exit> {
-    let workspace = Workspace::new(&args.flags, args.flags.load(Needs::Nothing, None)?, &[&args.submission])?;
+    let workspace = Workspace::new(
+        &args.flags,
+        args.flags.load(Needs::Nothing, None)?,
+        &[&args.submission],
+    )?;
     let judge = workspace.judge(false)?;
     let mut entry = workspace.entry(Some(&args.submission))?;
     refuse_unless_runnable(&judge, Some(&args.submission))?;
@@ -38,36 +42,96 @@ pub fn stress(args: &StressArgs) -> Result<Exit> {
     let source = SourceOfCases::new(&judge, None, &mut bench)?;
     let program = match entry.program_for(&judge, &source.case(b"", None)?, &mut bench)? {
         Ok(program) => program,
-        Err(errors) => return terminal::say_with(BAD, "CE", &format!("it does not compile\n{errors}")).map(|()| Exit::Failed),
+        Err(errors) => {
+            return terminal::say_with(BAD, "CE", &format!("it does not compile\n{errors}"))
+                .map(|()| Exit::Failed);
+        }
     };
-    let mut trial = Trial { judge: &judge, source, program, bench };
+    let mut trial = Trial {
+        judge: &judge,
+        source,
+        program,
+        bench,
+    };
     let Some((seed, size, input, verdict)) = trial.first_failure(args)? else {
-        terminal::say_with(GOOD, "passed", &format!("{}, of sizes up to {}", plural(args.count as usize, "generated case"), args.size))?;
+        terminal::say_with(
+            GOOD,
+            "passed",
+            &format!(
+                "{}, of sizes up to {}",
+                plural(args.count as usize, "generated case"),
+                args.size
+            ),
+        )?;
         return Ok(Exit::Passed);
     };
     let shrunk = trial.shrink(&input, verdict)?;
 
     let name = format!("seed-{seed}");
-    let folder = args.flags.reports.clone().unwrap_or_else(|| workspace.assignment.root.join(FOLDER));
+    let folder = args
+        .flags
+        .reports
+        .clone()
+        .unwrap_or_else(|| workspace.assignment.root.join(FOLDER));
     let answer = trial.source.answer(&shrunk, &mut trial.bench)?;
     let (input_name, answer_name) = (format!("{name}.in"), format!("{name}.out"));
     let saved = OutputFolder::begin(&folder)?;
     saved.write(&input_name, |out| out.write_all(&shrunk))?;
-    saved.write(&answer_name, |out| out.write_all(answer.as_deref().unwrap_or_default()))?;
+    saved.write(&answer_name, |out| {
+        out.write_all(answer.as_deref().unwrap_or_default())
+    })?;
     saved.commit(Stale::Keep)?;
     let how = if shrunk == input { "" } else { ", then shrunk" };
-    terminal::say_with(BAD, "failed", &format!("on seed {seed} at size {size}{how}. Saved as {}:", terminal::shown(&folder.join(&input_name))))?;
+    terminal::say_with(
+        BAD,
+        "failed",
+        &format!(
+            "on seed {seed} at size {size}{how}. Saved as {}:",
+            terminal::shown(&folder.join(&input_name))
+        ),
+    )?;
     let shown = excerpt(&shrunk, 30, 2000);
-    terminal::say(&format!("\n{}{}", shown.text, if shown.cut { "…\n" } else { "" }))?;
+    terminal::say(&format!(
+        "\n{}{}",
+        shown.text,
+        if shown.cut { "…\n" } else { "" }
+    ))?;
 
-    let cases = [Case { name, ..trial.source.case_at(folder.join(input_name), Some(folder.join(answer_name)))? }];
+    let cases = [Case {
+        name,
+        ..trial
+            .source
+            .case_at(folder.join(input_name), Some(folder.join(answer_name)))?
+    }];
     let mut flags = args.flags.clone();
-    (flags.testcases, flags.expected, flags.problem) = (Some(terminal::shown(&folder).into()), None, cases[0].judging.problem);
-    entry.report.rerun = ["autograde".to_owned(), "run".to_owned(), args.submission.to_string_lossy().into_owned()].into();
+    (flags.testcases, flags.expected, flags.problem) = (
+        Some(terminal::shown(&folder).into()),
+        None,
+        cases[0].judging.problem,
+    );
+    entry.report.rerun = [
+        "autograde".to_owned(),
+        "run".to_owned(),
+        args.submission.to_string_lossy().into_owned(),
+    ]
+    .into();
     entry.report.rerun.extend(flags.judging_words());
-    let mut result = judge_one(Batch { cases: &cases, ..Batch::new(&judge, 1) }, entry)?.report;
+    let mut result = judge_one(
+        Batch {
+            cases: &cases,
+            ..Batch::new(&judge, 1)
+        },
+        entry,
+    )?
+    .report;
     result.max_score = cases[0].max_score;
-    let mut report = assemble(&workspace.assignment, &cases, ReportKind::Run, workspace.sandbox.protection(), vec![result])?;
+    let mut report = assemble(
+        &workspace.assignment,
+        &cases,
+        ReportKind::Run,
+        workspace.sandbox.protection(),
+        vec![result],
+    )?;
     report.redact();
     publish_run(&report, &folder, false)?;
     Ok(Exit::Failed)
@@ -78,9 +142,17 @@ impl Trial<'_> {
         let answer = self.source.answer(input, &mut self.bench)?;
         let case = self.source.case(input, answer.as_deref())?;
         if answer.is_none() && matches!(case.judging.checker, Checker::Compare(_)) {
-            bail!("there is nothing to compare with: set `reference` in autograde.toml to a right solution");
+            bail!(
+                "there is nothing to compare with: set `reference` in autograde.toml to a right solution"
+            );
         }
-        let attempt = Attempt { program: &self.program, case: &case, checking: Checking::Output, sharing: &Solo, on_output: &|_, _| Ok(()) };
+        let attempt = Attempt {
+            program: &self.program,
+            case: &case,
+            checking: Checking::Output,
+            sharing: &Solo,
+            on_output: &|_, _| Ok(()),
+        };
         let judged = self.judge.judge(&attempt, &mut self.bench)?;
         if judged.verdict == Verdict::JudgeError {
             bail!("on a generated case, {}", judged.told_to_staff());
@@ -107,10 +179,15 @@ impl Trial<'_> {
     /// Takes any simpler input that fails in the same way, until there is none.
     fn shrink(&mut self, input: &[u8], verdict: Verdict) -> Result<Vec<u8>> {
         let mut input = input.to_vec();
-        let Some(problem) = self.source.problem else { return Ok(input) };
+        let Some(problem) = self.source.problem else {
+            return Ok(input);
+        };
         let started = Instant::now();
         'simpler: loop {
-            for candidate in problem.smaller(&input).take_while(|_| started.elapsed() < LONGEST_SHRINKING) {
+            for candidate in problem
+                .smaller(&input)
+                .take_while(|_| started.elapsed() < LONGEST_SHRINKING)
+            {
                 if self.verdict_on(&candidate)? == verdict {
                     input = candidate;
                     continue 'simpler;

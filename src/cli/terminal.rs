@@ -55,7 +55,10 @@ pub fn error(text: &str) {
 /// A path as the caller would type it.
 pub fn shown(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here).unwrap_or(path).display().to_string()
+    path.strip_prefix(here)
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
 /// A bar on a terminal, and nothing elsewhere.
@@ -66,7 +69,8 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(total: usize, unit: &str) -> Self {
-        let is_plain = !io::stderr().is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let is_plain = !io::stderr().is_terminal()
+            || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let bar = (!is_plain).then(|| {
             let template = format!("{{spinner}} {{bar:30.cyan/dim}} {{pos}}/{{len}} {unit} {{elapsed:.dim}} {{msg:.red}}");
             let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -74,14 +78,20 @@ impl Progress {
             bar.enable_steady_tick(Duration::from_millis(120));
             bar
         });
-        Self { bar, failures: AtomicUsize::new(0) }
+        Self {
+            bar,
+            failures: AtomicUsize::new(0),
+        }
     }
 
     pub fn note(&self, event: Event<'_>) {
         match (&self.bar, event) {
             (Some(bar), Event::Advanced(count)) => bar.inc(count as u64),
             (Some(bar), Event::Ran(judged)) if !judged.verdict.passed() => {
-                bar.set_message(format!("{} failed", self.failures.fetch_add(1, Ordering::Relaxed) + 1));
+                bar.set_message(format!(
+                    "{} failed",
+                    self.failures.fetch_add(1, Ordering::Relaxed) + 1
+                ));
             }
             _ => {}
         }

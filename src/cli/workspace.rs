@@ -27,16 +27,38 @@ pub struct Workspace {
 impl Workspace {
     /// `secrets` are what else no program may read, such as the class.
     pub fn new(flags: &Flags, assignment: Assignment, secrets: &[&Path]) -> Result<Self> {
-        let mut all: BTreeSet<PathBuf> = assignment.private.iter().filter(|path| !path.starts_with(&assignment.root)).cloned().collect();
+        let mut all: BTreeSet<PathBuf> = assignment
+            .private
+            .iter()
+            .filter(|path| !path.starts_with(&assignment.root))
+            .cloned()
+            .collect();
         if all.len() > MOST_SECRETS {
-            all = all.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
+            all = all
+                .iter()
+                .filter_map(|path| Some(path.parent()?.to_owned()))
+                .collect();
         }
-        all.extend(secrets.iter().filter_map(|path| path.canonicalize().ok()).chain(cache_folder()));
+        all.extend(
+            secrets
+                .iter()
+                .filter_map(|path| path.canonicalize().ok())
+                .chain(cache_folder()),
+        );
         all.insert(assignment.root.clone());
-        let sandbox = Sandbox::new(protection(flags.sandbox == Switch::On)?, all.into_iter().collect())?;
-        let mut workspace = Self { assignment, sandbox, jobs: flags.jobs() };
+        let sandbox = Sandbox::new(
+            protection(flags.sandbox == Switch::On)?,
+            all.into_iter().collect(),
+        )?;
+        let mut workspace = Self {
+            assignment,
+            sandbox,
+            jobs: flags.jobs(),
+        };
         if workspace.assignment.needs_time_limit {
-            let slowest = workspace.slowest_accepted(flags).context("the package has no time limit, and none can be derived; pass --time-limit")?;
+            let slowest = workspace.slowest_accepted(flags).context(
+                "the package has no time limit, and none can be derived; pass --time-limit",
+            )?;
             workspace.assignment.derive_time_limit(slowest);
         }
         Ok(workspace)
@@ -48,15 +70,34 @@ impl Workspace {
 
     /// Over all cases, whatever the filter. The times are stored, so that the limit stays put.
     fn slowest_accepted(&self, flags: &Flags) -> Result<Duration> {
-        let whole = Flags { filter: Vec::new(), ..flags.clone() }.load(Needs::Cases, None)?;
-        let accepted = whole.known_solutions.iter().filter(|solution| solution.is_accepted());
-        let entries = accepted.map(|solution| Entry::new(Origin::Staff(solution.path.clone()))).collect::<Result<Vec<_>>>()?;
+        let whole = Flags {
+            filter: Vec::new(),
+            ..flags.clone()
+        }
+        .load(Needs::Cases, None)?;
+        let accepted = whole
+            .known_solutions
+            .iter()
+            .filter(|solution| solution.sets_time_limit() && solution.unsupported.is_none());
+        let entries = accepted
+            .map(|solution| Entry::new(Origin::Staff(solution.path.clone())))
+            .collect::<Result<Vec<_>>>()?;
         let judge = Judge::new(&whole, &self.sandbox, false)?;
         // A package may lie where nothing can be written.
         let store = Store::open(&whole.root, false).ok();
         let checking = Checking::RunOnly;
-        let graded = judge_with_progress(Batch { store: store.as_ref(), checking, gives_feedback: false, ..Batch::new(&judge, self.jobs) }, &entries)?;
-        let passing = graded.iter().map(|graded| &graded.report).filter(|report| !report.cases.is_empty() && report.verdicts().all(|verdict| verdict.passed()));
+        let graded = judge_with_progress(
+            Batch {
+                store: store.as_ref(),
+                checking,
+                gives_feedback: false,
+                ..Batch::new(&judge, self.jobs)
+            },
+            &entries,
+        )?;
+        let passing = graded.iter().map(|graded| &graded.report).filter(|report| {
+            !report.cases.is_empty() && report.verdicts().all(|verdict| verdict.passed())
+        });
         match passing.filter_map(slowest_case).max() {
             Some(slowest) => Ok(slowest),
             None => match graded.into_iter().find_map(|graded| graded.fault) {
@@ -68,7 +109,11 @@ impl Workspace {
 
     /// The submission at `path`, else the built-in solver, else the reference solution.
     pub fn entry(&self, path: Option<&Path>) -> Result<Entry> {
-        let has_solver = self.assignment.cases.iter().all(|case| case.judging.problem.is_some());
+        let has_solver = self
+            .assignment
+            .cases
+            .iter()
+            .all(|case| case.judging.problem.is_some());
         Entry::new(match (path, &self.assignment.reference) {
             (Some(path), _) => Origin::Path(path.to_owned()),
             (None, _) if has_solver => Origin::BuiltIn,
@@ -81,15 +126,25 @@ impl Workspace {
 }
 
 pub fn slowest_case(report: &SubmissionReport) -> Option<Duration> {
-    report.cases.iter().filter_map(|case| Duration::try_from_secs_f64(case.cpu_ms? / 1000.0).ok()).max()
+    report
+        .cases
+        .iter()
+        .filter_map(|case| Duration::try_from_secs_f64(case.cpu_ms? / 1000.0).ok())
+        .max()
 }
 
 pub fn judge_with_progress(batch: Batch<'_>, entries: &[Entry]) -> Result<Vec<Graded>> {
     let progress = Progress::new(entries.len() * batch.cases.len(), "cases");
-    Batch { on_event: &|event| progress.note(event), ..batch }.judge(entries)
+    Batch {
+        on_event: &|event| progress.note(event),
+        ..batch
+    }
+    .judge(entries)
 }
 
 /// Judges one submission.
 pub fn judge_one(batch: Batch<'_>, entry: Entry) -> Result<Graded> {
-    judge_with_progress(batch, &[entry])?.pop().context("the submission got no result")
+    judge_with_progress(batch, &[entry])?
+        .pop()
+        .context("the submission got no result")
 }

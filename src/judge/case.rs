@@ -11,7 +11,9 @@ use super::output::{Output, lines_digest};
 use super::{Bench, Judge, Judged};
 use crate::assignment::Case;
 use crate::model::{Bytes, Excerpt, Obstacle, Usage, Verdict};
-use crate::sandbox::{Bounds, Job, Run, Stderr, Stop, open_left_file, sealed_input, without_scratch_paths};
+use crate::sandbox::{
+    Bounds, Job, Run, Stderr, Stop, open_left_file, sealed_input, without_scratch_paths,
+};
 use crate::text::{Source, excerpt, excerpt_of};
 use crate::toolchain::{Plan, Program};
 
@@ -45,8 +47,14 @@ pub struct Attempt<'a> {
 impl Judge<'_> {
     pub fn judge(&self, attempt: &Attempt<'_>, bench: &mut Bench<'_>) -> Result<Judged, Obstacle> {
         let case = attempt.case;
-        let baseline = self.builder.baseline(attempt.program, case.limits.memory, bench.launcher()?)?;
-        let terms = Terms { limits: case.limits, baseline, exit_status: case.exit_status };
+        let baseline =
+            self.builder
+                .baseline(attempt.program, case.limits.memory, bench.launcher()?)?;
+        let terms = Terms {
+            limits: case.limits,
+            baseline,
+            exit_status: case.exit_status,
+        };
         let once = |alone: bool, bench: &mut Bench<'_>| match &case.judging.interactor {
             Some(interactor) => self.judge_dialogue(attempt, interactor, &terms, alone, bench),
             None => self.judge_batch(attempt, &terms, alone, bench),
@@ -59,18 +67,43 @@ impl Judge<'_> {
     }
 
     /// None if the case must be rerun alone.
-    fn judge_batch(&self, attempt: &Attempt<'_>, terms: &Terms, alone: bool, bench: &mut Bench<'_>) -> Result<Option<Judged>, Obstacle> {
+    fn judge_batch(
+        &self,
+        attempt: &Attempt<'_>,
+        terms: &Terms,
+        alone: bool,
+        bench: &mut Bench<'_>,
+    ) -> Result<Option<Judged>, Obstacle> {
         let case = attempt.case;
         let launcher = bench.launcher()?;
-        let job = prepare(attempt.program, case, launcher.folder(), terms.bounds(alone))?;
-        let expected = case.expected.as_ref().map(|expected| expected as &dyn Source);
+        let job = prepare(
+            attempt.program,
+            case,
+            launcher.folder(),
+            terms.bounds(alone),
+        )?;
+        let expected = case
+            .expected
+            .as_ref()
+            .map(|expected| expected as &dyn Source);
         let mut output = Output::new(expected, self.sandbox.scratch())?;
         let stdin = sealed_input(&mut case.input.open()?)?;
-        let mut run = launcher.run_noting_wait(&job, stdin, &mut output, &mut || attempt.sharing.release_core())?;
-        let written = case.judging.output_file.as_deref().and_then(|name| open_left_file(&job.folder, name));
-        if let Some(file) = written.filter(|file| file.metadata().is_ok_and(|file| file.len() > 0)) {
+        let mut run = launcher.run_noting_wait(&job, stdin, &mut output, &mut || {
+            attempt.sharing.release_core()
+        })?;
+        let written = case
+            .judging
+            .output_file
+            .as_deref()
+            .and_then(|name| open_left_file(&job.folder, name));
+        if let Some(file) = written.filter(|file| file.metadata().is_ok_and(|file| file.len() > 0))
+        {
             output = Output::new(expected, self.sandbox.scratch())?;
-            if Bytes(io::copy(&mut file.take(case.limits.output.0.saturating_add(1)), &mut output)?) > case.limits.output {
+            if Bytes(io::copy(
+                &mut file.take(case.limits.output.0.saturating_add(1)),
+                &mut output,
+            )?) > case.limits.output
+            {
                 run.facts.stop = Some(Stop::Stdout);
             }
         }
@@ -97,7 +130,11 @@ impl Judge<'_> {
         };
         if !judged.verdict.passed() {
             if is_disk_full {
-                return Err(anyhow!("the disk of {} is full; free some space or set TMPDIR", self.sandbox.scratch().display()).into());
+                return Err(anyhow!(
+                    "the disk of {} is full; free some space or set TMPDIR",
+                    self.sandbox.scratch().display()
+                )
+                .into());
             }
             describe_output(&mut judged, &output)?;
         }
@@ -110,16 +147,35 @@ impl Judge<'_> {
     }
 
     /// A sanitizer's account of a crash on `case`. It never changes a verdict.
-    pub fn explain_crash(&self, plan: &Plan, case: &Case, bench: &mut Bench<'_>) -> anyhow::Result<Option<String>> {
+    pub fn explain_crash(
+        &self,
+        plan: &Plan,
+        case: &Case,
+        bench: &mut Bench<'_>,
+    ) -> anyhow::Result<Option<String>> {
         let launcher = bench.launcher()?;
-        let sanitized = case.judging.interactor.is_none().then(|| self.builder.sanitized(plan, launcher));
-        let Some(program) = sanitized.flatten() else { return Ok(None) };
+        let sanitized = case
+            .judging
+            .interactor
+            .is_none()
+            .then(|| self.builder.sanitized(plan, launcher));
+        let Some(program) = sanitized.flatten() else {
+            return Ok(None);
+        };
         let mut limits = case.limits;
         limits.time *= 5;
-        let terms = Terms { limits, baseline: limits.memory + limits.memory + Bytes::mib(512), exit_status: 0 };
+        let terms = Terms {
+            limits,
+            baseline: limits.memory + limits.memory + Bytes::mib(512),
+            exit_status: 0,
+        };
         let mut job = prepare(&program, case, launcher.folder(), terms.bounds(true))?;
         Plan::prepare_sanitized_run(&mut job);
-        let run = launcher.run(&job, sealed_input(&mut case.input.open()?)?, &mut io::sink())?;
+        let run = launcher.run(
+            &job,
+            sealed_input(&mut case.input.open()?)?,
+            &mut io::sink(),
+        )?;
         let explanation = plan.explain_crash(&job.folder, &run.stderr);
         launcher.empty_folder()?;
         Ok(explanation)
@@ -127,18 +183,38 @@ impl Judge<'_> {
 }
 
 /// Lays out the working folder, and returns the job to run in it.
-pub(super) fn prepare(program: &Program, case: &Case, folder: &Path, bounds: Bounds) -> anyhow::Result<Job> {
+pub(super) fn prepare(
+    program: &Program,
+    case: &Case,
+    folder: &Path,
+    bounds: Bounds,
+) -> anyhow::Result<Job> {
     let mut job = program.job(folder, bounds);
     job.argv.extend(case.args.iter().map(Into::into));
     let judging = &case.judging;
-    let input_file = judging.input_file.as_deref().filter(|_| judging.interactor.is_none());
-    let reserved: Vec<&str> = input_file.into_iter().chain(judging.output_file.as_deref()).collect();
+    let input_file = judging
+        .input_file
+        .as_deref()
+        .filter(|_| judging.interactor.is_none());
+    let reserved: Vec<&str> = input_file
+        .into_iter()
+        .chain(judging.output_file.as_deref())
+        .collect();
     // What the grader lays out is not charged to the program.
-    let mut placed = program.place_data_files(folder, &reserved).context("cannot copy the program's data files")?;
+    let mut placed = program
+        .place_data_files(folder, &reserved)
+        .context("cannot copy the program's data files")?;
     for (name, source) in &case.files {
         let copy = folder.join(name);
-        let size = copy.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| io::copy(&mut File::open(source)?, &mut File::create(&copy)?));
-        placed.push(size.with_context(|| format!("cannot copy {} to the working folder", source.display()))?);
+        let size = copy
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| io::copy(&mut File::open(source)?, &mut File::create(&copy)?));
+        placed.push(
+            size.with_context(|| {
+                format!("cannot copy {} to the working folder", source.display())
+            })?,
+        );
     }
     if let Some(name) = input_file {
         placed.push(place(&case.input, &folder.join(name))?);
@@ -150,12 +226,16 @@ pub(super) fn prepare(program: &Program, case: &Case, folder: &Path, bounds: Bou
 
 /// Writes a copy, and returns its size.
 pub(super) fn place(source: &dyn Source, path: &Path) -> anyhow::Result<u64> {
-    let copied = source.open().and_then(|mut content| io::copy(&mut content, &mut File::create(path)?));
+    let copied = source
+        .open()
+        .and_then(|mut content| io::copy(&mut content, &mut File::create(path)?));
     copied.with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn is_full(folder: &Path) -> bool {
-    rustix::fs::statvfs(folder).is_ok_and(|disk| disk.f_blocks > 0 && Bytes(disk.f_bavail.saturating_mul(disk.f_frsize)) < LEAST_FREE_SPACE)
+    rustix::fs::statvfs(folder).is_ok_and(|disk| {
+        disk.f_blocks > 0 && Bytes(disk.f_bavail.saturating_mul(disk.f_frsize)) < LEAST_FREE_SPACE
+    })
 }
 
 fn describe_output(judged: &mut Judged, output: &dyn Source) -> io::Result<()> {
@@ -165,14 +245,19 @@ fn describe_output(judged: &mut Judged, output: &dyn Source) -> io::Result<()> {
         detail.output = Some(excerpt_of(output, 12, 600)?).filter(|output| !output.text.is_empty());
     }
     if is_wrong {
-        let digest = blake3::Hasher::new().update_reader(output.open()?)?.finalize();
+        let digest = blake3::Hasher::new()
+            .update_reader(output.open()?)?
+            .finalize();
         detail.output_digest = Some(digest.to_hex()[..16].to_owned());
     }
     Ok(())
 }
 
 pub(super) fn describe_run(judged: &mut Judged, run: &Run, terms: &Terms) {
-    judged.usage = Some(Usage { memory: run.facts.usage.memory - terms.baseline, ..run.facts.usage });
+    judged.usage = Some(Usage {
+        memory: run.facts.usage.memory - terms.baseline,
+        ..run.facts.usage
+    });
     if !judged.verdict.passed() && !run.stderr.head.is_empty() {
         judged.detail_mut().stderr = Some(both_ends(&run.stderr));
     }
@@ -184,8 +269,19 @@ fn both_ends(stderr: &Stderr) -> Excerpt {
     let mut shown = if whole.cut {
         let start = excerpt(&stderr.head, 7, 450);
         let tail = &stderr.tail[stderr.tail.len().saturating_sub(450)..];
-        let from = memchr::memrchr_iter(b'\n', tail).take(7).skip(1).last().map_or(0, |line_end| line_end + 1);
-        Excerpt { text: format!("{}\n…\n{}", start.text.trim_end(), excerpt(&tail[from..], 8, 450).text), cut: false }
+        let from = memchr::memrchr_iter(b'\n', tail)
+            .take(7)
+            .skip(1)
+            .last()
+            .map_or(0, |line_end| line_end + 1);
+        Excerpt {
+            text: format!(
+                "{}\n…\n{}",
+                start.text.trim_end(),
+                excerpt(&tail[from..], 8, 450).text
+            ),
+            cut: false,
+        }
     } else {
         whole
     };

@@ -14,36 +14,58 @@ use crate::text::Source;
 
 impl Judge<'_> {
     /// `equals_expected` says that the output is known to be the expected file, byte for byte.
-    pub fn check(&self, case: &Case, output: &dyn Source, equals_expected: bool, bench: &mut Bench<'_>) -> Result<Judged> {
+    pub fn check(
+        &self,
+        case: &Case,
+        output: &dyn Source,
+        equals_expected: bool,
+        bench: &mut Bench<'_>,
+    ) -> Result<Judged> {
         match &case.judging.checker {
-            Checker::Program(checker) => self.ask_checker(checker, case, output, bench.staff_launcher()?),
+            Checker::Program(checker) => {
+                self.ask_checker(checker, case, output, bench.staff_launcher()?)
+            }
             // A built-in checker has accepted the expected file before any run.
             _ if equals_expected => Ok(Judged::new(Verdict::Accepted)),
             Checker::InteractorDecides => Ok(Judged::new(Verdict::Accepted)),
             Checker::Compare(comparison) => {
-                let expected = case.expected.as_ref().with_context(|| format!("{} has no expected output", case.name))?;
-                Ok(compare(comparison, expected, output)?.map_or(Judged::new(Verdict::Accepted), |mismatch| {
-                    let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
-                    judged.detail_mut().diff = Some(mismatch.diff);
-                    judged
-                }))
+                let expected = case
+                    .expected
+                    .as_ref()
+                    .with_context(|| format!("{} has no expected output", case.name))?;
+                Ok(compare(comparison, expected, output)?.map_or(
+                    Judged::new(Verdict::Accepted),
+                    |mismatch| {
+                        let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
+                        judged.detail_mut().diff = Some(mismatch.diff);
+                        judged
+                    },
+                ))
             }
             Checker::BuiltIn(problem, options) => {
                 let check = problem.check(&case.input, output, *options);
-                Ok(match check.with_context(|| case.input.path.display().to_string())? {
-                    Check::Accepted => Judged::new(Verdict::Accepted),
-                    Check::Undecided { reason } => Judged::judge_error(reason, None),
-                    Check::Rejected { message, picture } => {
-                        let mut judged = Judged::saying(Verdict::WrongAnswer, message);
-                        judged.detail_mut().picture = picture;
-                        judged
-                    }
-                })
+                Ok(
+                    match check.with_context(|| case.input.path.display().to_string())? {
+                        Check::Accepted => Judged::new(Verdict::Accepted),
+                        Check::Undecided { reason } => Judged::judge_error(reason, None),
+                        Check::Rejected { message, picture } => {
+                            let mut judged = Judged::saying(Verdict::WrongAnswer, message);
+                            judged.detail_mut().picture = picture;
+                            judged
+                        }
+                    },
+                )
             }
         }
     }
 
-    fn ask_checker(&self, checker: &Validator, case: &Case, output: &dyn Source, launcher: &mut Launcher) -> Result<Judged> {
+    fn ask_checker(
+        &self,
+        checker: &Validator,
+        case: &Case,
+        output: &dyn Source,
+        launcher: &mut Launcher,
+    ) -> Result<Judged> {
         let mut job = self.validator_job(checker, Role::Checker, case, launcher)?;
         let stdin = match checker.protocol {
             Protocol::Kattis => sealed_input(&mut output.open()?)?,
@@ -63,14 +85,26 @@ impl Judge<'_> {
     }
 
     /// Lays out copies of the case's files, and returns the job that reads them.
-    pub(super) fn validator_job(&self, validator: &Validator, role: Role, case: &Case, launcher: &mut Launcher) -> Result<Job> {
+    pub(super) fn validator_job(
+        &self,
+        validator: &Validator,
+        role: Role,
+        case: &Case,
+        launcher: &mut Launcher,
+    ) -> Result<Job> {
         let mut job = self.helper_job(&validator.program, launcher)?;
         let no_answer: &[u8] = &[];
-        let answer = case.expected.as_ref().map_or(&no_answer as &dyn Source, |expected| expected);
-        let placed = place(&case.input, &job.folder.join(INPUT))? + place(answer, &job.folder.join(ANSWER))?;
+        let answer = case
+            .expected
+            .as_ref()
+            .map_or(&no_answer as &dyn Source, |expected| expected);
+        let placed =
+            place(&case.input, &job.folder.join(INPUT))? + place(answer, &job.folder.join(ANSWER))?;
         job.bounds.disk = job.bounds.disk + Bytes(placed);
-        job.argv.extend(checker_arguments(validator.protocol, &job.folder)?);
-        job.argv.extend(validator.program.args.iter().map(Into::into));
+        job.argv
+            .extend(checker_arguments(validator.protocol, &job.folder)?);
+        job.argv
+            .extend(validator.program.args.iter().map(Into::into));
         if role == Role::Interactor {
             job.bounds.stdout = job.bounds.stdout + case.limits.output + Bytes::mib(64);
         }

@@ -28,7 +28,8 @@ const OUT_OF_STACK: [&str; 5] = [
     "has overflowed its stack",
     "goroutine stack exceeds",
 ];
-const STACK_OVERFLOW: &str = "stack overflow: the recursion is too deep, or a local array too large";
+const STACK_OVERFLOW: &str =
+    "stack overflow: the recursion is too deep, or a local array too large";
 
 /// What a case asks of a run.
 pub struct Terms {
@@ -40,15 +41,27 @@ pub struct Terms {
 impl Terms {
     /// Among other work, a program may run on past its limit, to show whether it is only just over.
     pub fn bounds(&self, alone: bool) -> Bounds {
-        let Limits { time, memory, output } = self.limits;
+        let Limits {
+            time,
+            memory,
+            output,
+        } = self.limits;
         let cpu = if alone { time } else { time * MOST_INFLATION };
-        Bounds { cpu, wall: self.limits.wall_cap(), memory: memory + self.baseline, ..Bounds::new(time, memory, output) }
+        Bounds {
+            cpu,
+            wall: self.limits.wall_cap(),
+            memory: memory + self.baseline,
+            ..Bounds::new(time, memory, output)
+        }
     }
 
     /// Whether other work on the machine may have decided the verdict.
     pub fn deserves_rerun(&self, facts: &Facts) -> bool {
         match facts.stop {
-            None => facts.usage.cpu > self.limits.time || facts.ending == Ending::Signalled(libc::SIGKILL),
+            None => {
+                facts.usage.cpu > self.limits.time
+                    || facts.ending == Ending::Signalled(libc::SIGKILL)
+            }
             Some(stop) => stop == Stop::Starved,
         }
     }
@@ -58,26 +71,57 @@ impl Terms {
         let Limits { time, memory, .. } = self.limits;
         let bounds = self.bounds(true);
         let said = |signs: &[&str]| {
-            signs.iter().any(|sign| [&stderr.head, &stderr.tail].iter().any(|text| find(text, sign.as_bytes()).is_some()))
+            signs.iter().any(|sign| {
+                [&stderr.head, &stderr.tail]
+                    .iter()
+                    .any(|text| find(text, sign.as_bytes()).is_some())
+            })
         };
         let crashed = facts.ending != Ending::Exited(self.exit_status);
-        let hit_stack_end = facts.stop == Some(Stop::Memory) || facts.ending == Ending::Signalled(libc::SIGSEGV);
+        let hit_stack_end =
+            facts.stop == Some(Stop::Memory) || facts.ending == Ending::Signalled(libc::SIGSEGV);
         let overflowed = facts.stack_overflow && hit_stack_end || crashed && said(&OUT_OF_STACK);
         let too_much_memory = format!("used more than {memory} of memory");
         Some(match facts.stop {
-            Some(Stop::Stdout | Stop::Stderr | Stop::Disk | Stop::Files) => (Verdict::OutputLimit, facts.describe(&bounds)),
+            Some(Stop::Stdout | Stop::Stderr | Stop::Disk | Stop::Files) => {
+                (Verdict::OutputLimit, facts.describe(&bounds))
+            }
             Some(Stop::Tasks) => (Verdict::RuntimeError, facts.describe(&bounds)),
-            _ if facts.usage.memory > bounds.memory && overflowed => (Verdict::MemoryLimit, format!("{too_much_memory}; {STACK_OVERFLOW}")),
+            _ if facts.usage.memory > bounds.memory && overflowed => (
+                Verdict::MemoryLimit,
+                format!("{too_much_memory}; {STACK_OVERFLOW}"),
+            ),
             _ if facts.usage.memory > bounds.memory => (Verdict::MemoryLimit, too_much_memory),
-            _ if facts.usage.cpu > time => (Verdict::TimeLimit, format!("used more than {} of CPU time", TimeSpan(time))),
+            _ if facts.usage.cpu > time => (
+                Verdict::TimeLimit,
+                format!("used more than {} of CPU time", TimeSpan(time)),
+            ),
             Some(Stop::Wall) => (Verdict::TimeLimit, waited(bounds.wall)),
-            Some(_) => (Verdict::JudgeError, format!("the program {}", facts.describe(&bounds))),
+            Some(_) => (
+                Verdict::JudgeError,
+                format!("the program {}", facts.describe(&bounds)),
+            ),
             None if !crashed => return None,
-            None if overflowed => (Verdict::RuntimeError, format!("crashed with a {STACK_OVERFLOW}")),
+            None if overflowed => (
+                Verdict::RuntimeError,
+                format!("crashed with a {STACK_OVERFLOW}"),
+            ),
             None => match facts.refused_allocation {
-                Some(size) => (Verdict::MemoryLimit, format!("asked for {size} of memory at once; the limit is {memory}")),
-                None if said(&OUT_OF_MEMORY) => (Verdict::MemoryLimit, format!("ran out of memory; the limit is {memory}")),
-                None if self.exit_status != 0 => (Verdict::RuntimeError, format!("{}, where exit status {} is expected", facts.ending, self.exit_status)),
+                Some(size) => (
+                    Verdict::MemoryLimit,
+                    format!("asked for {size} of memory at once; the limit is {memory}"),
+                ),
+                None if said(&OUT_OF_MEMORY) => (
+                    Verdict::MemoryLimit,
+                    format!("ran out of memory; the limit is {memory}"),
+                ),
+                None if self.exit_status != 0 => (
+                    Verdict::RuntimeError,
+                    format!(
+                        "{}, where exit status {} is expected",
+                        facts.ending, self.exit_status
+                    ),
+                ),
                 None => (Verdict::RuntimeError, facts.ending.to_string()),
             },
         })
@@ -85,13 +129,20 @@ impl Terms {
 }
 
 pub fn waited(cap: Duration) -> String {
-    format!("was stopped after {}, waiting and not computing; look for a sleep, or a wait for something that never comes", TimeSpan(cap))
+    format!(
+        "was stopped after {}, waiting and not computing; look for a sleep, or a wait for something that never comes",
+        TimeSpan(cap)
+    )
 }
 
 /// Why the program never reached its own code, which is then the same on every case.
 pub fn failure_to_start(facts: &Facts, stderr: &Stderr) -> Option<String> {
     let rebuild = "hand in its source, or build it on this machine";
-    let first_line = stderr.head.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let first_line = stderr
+        .head
+        .split(|&byte| byte == b'\n')
+        .next()
+        .unwrap_or_default();
     let loader_said = |text: &str| find(first_line, text.as_bytes()).is_some();
     // The loader's own words are not shown, as a program could pass a hidden input off as them.
     match facts.ending {

@@ -9,7 +9,8 @@ use super::{Bench, Judge};
 use crate::assignment::{Case, Checker};
 
 pub fn content_digest(path: &Path) -> Result<blake3::Hash> {
-    let digest = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    let digest =
+        File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
     digest.with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -19,7 +20,15 @@ impl Judge<'_> {
         let judging = &case.judging;
         let mut parts = vec![format!(
             "{:?}",
-            (case.input.raw, case.limits, &case.args, case.exit_status, case.handed_in_points.is_some(), &judging.input_file, &judging.output_file)
+            (
+                case.input.raw,
+                case.limits,
+                &case.args,
+                case.exit_status,
+                case.handed_in_points.is_some(),
+                &judging.input_file,
+                &judging.output_file
+            )
         )];
         for file in [&case.input].into_iter().chain(&case.expected) {
             parts.push(content_digest(&file.path)?.to_string());
@@ -32,7 +41,15 @@ impl Judge<'_> {
         }
         for validator in case.judging.validators() {
             let helper = self.helper(&validator.program.path, bench.staff_launcher()?)?;
-            parts.push(format!("{:?}", (&helper.files_digest, &validator.program.args, validator.protocol, self.assignment.checker_limits)));
+            parts.push(format!(
+                "{:?}",
+                (
+                    &helper.files_digest,
+                    &validator.program.args,
+                    validator.protocol,
+                    self.assignment.checker_limits
+                )
+            ));
         }
         Ok(blake3::hash(format!("{parts:?}").as_bytes()))
     }
@@ -41,13 +58,20 @@ impl Judge<'_> {
     pub fn case_digest(&self, case: &Case, bench: &mut Bench<'_>) -> Result<blake3::Hash> {
         let mut hasher = blake3::Hasher::new_keyed(self.portable_digest(case, bench)?.as_bytes());
         for validator in case.judging.validators() {
-            hasher.update(self.helper(&validator.program.path, bench.staff_launcher()?)?.build_digest.as_bytes());
+            hasher.update(
+                self.helper(&validator.program.path, bench.staff_launcher()?)?
+                    .build_digest
+                    .as_bytes(),
+            );
         }
         Ok(hasher.finalize())
     }
 
     /// Builds the case's checker and interactor, if that is still to do.
     pub fn build_validators(&self, case: &Case, bench: &mut Bench<'_>) -> Result<()> {
-        case.judging.validators().try_for_each(|validator| self.helper(&validator.program.path, bench.staff_launcher()?).map(drop))
+        case.judging.validators().try_for_each(|validator| {
+            self.helper(&validator.program.path, bench.staff_launcher()?)
+                .map(drop)
+        })
     }
 }

@@ -14,7 +14,8 @@ use crate::sandbox::{Stall, converse, open_left_file};
 use crate::text::excerpt;
 
 const SHOWN_LINES: usize = 12;
-const FLUSH_HINT: &str = "flush the output after each line (`fflush(stdout)`, `std::endl`, `flush=True`)";
+const FLUSH_HINT: &str =
+    "flush the output after each line (`fflush(stdout)`, `std::endl`, `flush=True`)";
 
 impl Judge<'_> {
     /// None if the case must be rerun alone.
@@ -32,7 +33,12 @@ impl Judge<'_> {
         let their_job = self.validator_job(interactor, Role::Interactor, case, theirs)?;
         let settles = |facts: &_, stderr: &_| !may_accept(interactor.protocol, facts, stderr);
         let dialogue = converse((ours, &job), (theirs, &their_job), &settles)?;
-        let decision = read_verdict(interactor.protocol, Role::Interactor, &dialogue.interactor, &their_job);
+        let decision = read_verdict(
+            interactor.protocol,
+            Role::Interactor,
+            &dialogue.interactor,
+            &their_job,
+        );
         let mut result = Output::new(None, self.sandbox.scratch())?;
         if let Some(mut file) = open_left_file(&their_job.folder, OUTPUT) {
             io::copy(&mut file, &mut result)?;
@@ -45,16 +51,34 @@ impl Judge<'_> {
         }
 
         let decided_first = !decision.verdict.passed() && !dialogue.interactor_saw_end;
-        let mut judged = match (dialogue.stall, terms.failure(&program.facts, &program.stderr)) {
-            (Some(Stall::Deadlock), _) => Judged::saying(Verdict::TimeLimit, format!("the program and the interactor were both waiting to read; {FLUSH_HINT}")),
-            (Some(Stall::ProgramWaited), _) => Judged::saying(Verdict::TimeLimit, format!("{}, and {FLUSH_HINT}", waited(job.bounds.wall))),
+        let mut judged = match (
+            dialogue.stall,
+            terms.failure(&program.facts, &program.stderr),
+        ) {
+            (Some(Stall::Deadlock), _) => Judged::saying(
+                Verdict::TimeLimit,
+                format!("the program and the interactor were both waiting to read; {FLUSH_HINT}"),
+            ),
+            (Some(Stall::ProgramWaited), _) => Judged::saying(
+                Verdict::TimeLimit,
+                format!("{}, and {FLUSH_HINT}", waited(job.bounds.wall)),
+            ),
             (Some(Stall::InteractorWaited), _) => Judged::judge_error("the interactor hangs", None),
             (None, _) if decided_first => decision,
             (None, _) if !alone && terms.deserves_rerun(&program.facts) => return Ok(None),
             (None, Some((verdict, message))) => Judged::saying(verdict, message),
-            (None, None) if decision.verdict.passed() && !matches!(case.judging.checker, Checker::InteractorDecides) => {
+            (None, None)
+                if decision.verdict.passed()
+                    && !matches!(case.judging.checker, Checker::InteractorDecides) =>
+            {
                 let checked = self.check(case, &result, false, bench)?;
-                Judged { partial: checked.partial.or(decision.partial).filter(|_| checked.verdict.passed()), ..checked }
+                Judged {
+                    partial: checked
+                        .partial
+                        .or(decision.partial)
+                        .filter(|_| checked.verdict.passed()),
+                    ..checked
+                }
             }
             (None, None) => decision,
         };
@@ -73,7 +97,10 @@ fn last_lines(transcript: VecDeque<(bool, u8)>) -> Vec<DialogueLine> {
         .map(|line| {
             let bytes: Vec<u8> = line.iter().map(|&(_, byte)| byte).collect();
             let shown = excerpt(bytes.trim_ascii_end(), 1, 100);
-            DialogueLine { from_program: line[0].0, text: shown.text + if shown.cut { "…" } else { "" } }
+            DialogueLine {
+                from_program: line[0].0,
+                text: shown.text + if shown.cut { "…" } else { "" },
+            }
         })
         .collect();
     lines.reverse();

@@ -41,11 +41,19 @@ impl<'a> Judge<'a> {
     /// `many` says that a class is to be built.
     pub fn new(assignment: &'a Assignment, sandbox: &'a Sandbox, many: bool) -> Result<Self> {
         let builder = Builder::new(sandbox, assignment, many)?;
-        Ok(Self { assignment, sandbox, builder, helpers: Memo::default() })
+        Ok(Self {
+            assignment,
+            sandbox,
+            builder,
+            helpers: Memo::default(),
+        })
     }
 
     pub fn bench(&self) -> Bench<'a> {
-        Bench { sandbox: self.sandbox, launchers: [None, None] }
+        Bench {
+            sandbox: self.sandbox,
+            launchers: [None, None],
+        }
     }
 }
 
@@ -66,7 +74,10 @@ impl Bench<'_> {
 
     fn both(&mut self) -> Result<(&mut Launcher, &mut Launcher)> {
         let [student, staff] = &mut self.launchers;
-        Ok((started(student, self.sandbox)?, started(staff, self.sandbox)?))
+        Ok((
+            started(student, self.sandbox)?,
+            started(staff, self.sandbox)?,
+        ))
     }
 
     /// Ends whatever runs. After an error, nothing is known of a launcher or its folder.

@@ -21,11 +21,21 @@ pub struct Judged {
 
 impl Judged {
     pub fn new(verdict: Verdict) -> Self {
-        Self { verdict, partial: None, message: None, usage: None, detail: None, lines_digest: None }
+        Self {
+            verdict,
+            partial: None,
+            message: None,
+            usage: None,
+            detail: None,
+            lines_digest: None,
+        }
     }
 
     pub fn saying(verdict: Verdict, message: impl Into<String>) -> Self {
-        Self { message: Some(message.into()), ..Self::new(verdict) }
+        Self {
+            message: Some(message.into()),
+            ..Self::new(verdict)
+        }
     }
 
     /// Students read the message, so the checker's own words go to the staff alone.
@@ -40,7 +50,10 @@ impl Judged {
     /// testlib's partial scores are not its `ok`, so one that falls short is a wrong answer. That
     /// depends on the case's points, which is why a stored result does not hold it.
     pub fn weighed_for(mut self, case: &Case) -> Self {
-        let is_testlib = case.judging.validators().any(|validator| validator.protocol == Protocol::Testlib);
+        let is_testlib = case
+            .judging
+            .validators()
+            .any(|validator| validator.protocol == Protocol::Testlib);
         if is_testlib && self.verdict.passed() && self.share_of(case) < 1.0 - 1e-6 {
             self.verdict = Verdict::WrongAnswer;
         }
@@ -62,8 +75,16 @@ impl Judged {
 
     /// The message, with any words that are for the staff.
     pub fn told_to_staff(&self) -> String {
-        let for_staff = self.detail.as_ref().and_then(|detail| detail.judge_message.as_deref());
-        let parts: Vec<&str> = self.message.as_deref().into_iter().chain(for_staff).collect();
+        let for_staff = self
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.judge_message.as_deref());
+        let parts: Vec<&str> = self
+            .message
+            .as_deref()
+            .into_iter()
+            .chain(for_staff)
+            .collect();
         parts.join(": ")
     }
 }

@@ -25,11 +25,20 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     pub fn new(expected: Option<&'a dyn Source>, spill_folder: &'a Path) -> io::Result<Self> {
         let unmatched = expected.map(Source::open).transpose()?;
-        Ok(Self { expected, unmatched, matched_bytes: 0, rest: Vec::new(), spill: None, spill_folder })
+        Ok(Self {
+            expected,
+            unmatched,
+            matched_bytes: 0,
+            rest: Vec::new(),
+            spill: None,
+            spill_folder,
+        })
     }
 
     pub fn equals_expected(&mut self) -> io::Result<bool> {
-        self.unmatched.as_mut().map_or(Ok(false), |unmatched| Ok(unmatched.fill_buf()?.is_empty()))
+        self.unmatched
+            .as_mut()
+            .map_or(Ok(false), |unmatched| Ok(unmatched.fill_buf()?.is_empty()))
     }
 }
 
@@ -66,7 +75,10 @@ impl Source for Output<'_> {
             whole = Box::new(expected.open()?.take(self.matched_bytes).chain(whole));
         }
         if let Some(file) = &self.spill {
-            whole = Box::new(whole.chain(BufReader::with_capacity(READ_BYTES, FromStart { file, offset: 0 })));
+            whole = Box::new(whole.chain(BufReader::with_capacity(
+                READ_BYTES,
+                FromStart { file, offset: 0 },
+            )));
         }
         Ok(whole)
     }
@@ -94,7 +106,9 @@ pub fn lines_digest(text: &dyn Source) -> io::Result<[u8; 16]> {
     for byte in text.open()?.bytes() {
         match byte? {
             b'\n' => (line_ends, spacing) = (line_ends + 1, 0),
-            space if space.is_ascii_whitespace() => spacing = spacing.wrapping_mul(131).wrapping_add(space.into()),
+            space if space.is_ascii_whitespace() => {
+                spacing = spacing.wrapping_mul(131).wrapping_add(space.into())
+            }
             other => {
                 if (line_ends, spacing) != (0, 0) {
                     write!(hasher, " {line_ends} {spacing} ")?;
@@ -115,12 +129,23 @@ mod tests {
 
     #[test]
     fn what_is_written_reads_back_wherever_it_departs() {
-        let expected: Vec<u8> = (0..3_000_000u32).map(|number| (number % 251) as u8).collect();
+        let expected: Vec<u8> = (0..3_000_000u32)
+            .map(|number| (number % 251) as u8)
+            .collect();
         let folder = std::env::temp_dir();
-        for (same, more) in [(0, 0), (0, 5), (7, 0), (70_000, 2_500_000), (3_000_000, 0), (3_000_000, 1)] {
+        for (same, more) in [
+            (0, 0),
+            (0, 5),
+            (7, 0),
+            (70_000, 2_500_000),
+            (3_000_000, 0),
+            (3_000_000, 1),
+        ] {
             let printed = [&expected[..same], &vec![255; more]].concat();
             let mut output = Output::new(Some(&expected), &folder).unwrap();
-            printed.chunks(65_000).for_each(|chunk| output.write_all(chunk).unwrap());
+            printed
+                .chunks(65_000)
+                .for_each(|chunk| output.write_all(chunk).unwrap());
             assert_eq!(output.equals_expected().unwrap(), printed == expected);
             let mut read = Vec::new();
             output.open().unwrap().read_to_end(&mut read).unwrap();

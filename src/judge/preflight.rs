@@ -22,7 +22,10 @@ impl Judge<'_> {
         self.build_validators(case, bench)?;
         match check_built_in(case) {
             Err(_) if case.hidden && !reveal => {
-                bail!("the hidden case {} is faulty; `autograde verify` tells the staff how", case.name)
+                bail!(
+                    "the hidden case {} is faulty; `autograde verify` tells the staff how",
+                    case.name
+                )
             }
             checked => checked,
         }
@@ -30,17 +33,32 @@ impl Judge<'_> {
 }
 
 fn check_built_in(case: &Case) -> Result<()> {
-    let Checker::BuiltIn(problem, options) = case.judging.checker else { return Ok(()) };
-    let in_input = || format!("{} is not a valid {problem} input", case.input.path.display());
+    let Checker::BuiltIn(problem, options) = case.judging.checker else {
+        return Ok(());
+    };
+    let in_input = || {
+        format!(
+            "{} is not a valid {problem} input",
+            case.input.path.display()
+        )
+    };
     let Some(expected) = &case.expected else {
         return problem.validate(&case.input).with_context(in_input);
     };
-    let reason = match problem.check(&case.input, expected, options).with_context(in_input)? {
+    let reason = match problem
+        .check(&case.input, expected, options)
+        .with_context(in_input)?
+    {
         Check::Accepted => return Ok(()),
-        Check::Rejected { message: reason, .. } | Check::Undecided { reason } => reason,
+        Check::Rejected {
+            message: reason, ..
+        }
+        | Check::Undecided { reason } => reason,
     };
     let mut solved = Vec::new();
-    problem.solve(&mut case.input.open()?, &mut solved).with_context(in_input)?;
+    problem
+        .solve(&mut case.input.open()?, &mut solved)
+        .with_context(in_input)?;
     let diff = compare(&Comparison::Lines, expected, &solved)?.map(|mismatch| mismatch.diff);
     bail!(
         "{} is not a right answer: {reason}\n{}Mend or delete it, or set `checker = \"lines\"` if the course words its answers differently",

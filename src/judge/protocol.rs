@@ -37,7 +37,11 @@ pub enum Role {
 
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Checker { "the checker" } else { "the interactor" })
+        f.write_str(if *self == Self::Checker {
+            "the checker"
+        } else {
+            "the interactor"
+        })
     }
 }
 
@@ -57,32 +61,54 @@ pub fn may_accept(protocol: Protocol, facts: &Facts, stderr: &Stderr) -> bool {
     facts.stop.is_none()
         && match (protocol, facts.ending) {
             (Protocol::Kattis, ending) => ending == Ending::Exited(KATTIS_ACCEPTED),
-            (Protocol::Testlib, Ending::Exited(status)) => testlib_verdict(status, &stderr.head).is_ok_and(|judged| judged.verdict.passed()),
+            (Protocol::Testlib, Ending::Exited(status)) => {
+                testlib_verdict(status, &stderr.head).is_ok_and(|judged| judged.verdict.passed())
+            }
             (Protocol::Testlib, _) => false,
         }
 }
 
 pub fn read_verdict(protocol: Protocol, role: Role, run: &Run, job: &Job) -> Judged {
     let verdict = match (run.facts.stop, run.facts.ending, protocol) {
-        (None, Ending::Exited(status), Protocol::Testlib) => testlib_verdict(status, &run.stderr.head),
+        (None, Ending::Exited(status), Protocol::Testlib) => {
+            testlib_verdict(status, &run.stderr.head)
+        }
         (None, Ending::Exited(status), Protocol::Kattis) => kattis_verdict(status, &job.folder),
         _ => Err(run.facts.describe(&job.bounds)),
     };
     verdict.unwrap_or_else(|fault| {
-        let said = [feedback(&job.folder, "judgeerror.txt"), feedback(&job.folder, "judgemessage.txt"), Some(run.stderr.head.clone())];
-        let said = without_scratch_paths(excerpt(&said.into_iter().flatten().flatten().collect::<Vec<u8>>(), 12, 1000).text.trim_end());
-        Judged::judge_error(format!("{role} {fault}"), Some(said).filter(|said| !said.is_empty()))
+        let said = [
+            feedback(&job.folder, "judgeerror.txt"),
+            feedback(&job.folder, "judgemessage.txt"),
+            Some(run.stderr.head.clone()),
+        ];
+        let said = without_scratch_paths(
+            excerpt(
+                &said.into_iter().flatten().flatten().collect::<Vec<u8>>(),
+                12,
+                1000,
+            )
+            .text
+            .trim_end(),
+        );
+        Judged::judge_error(
+            format!("{role} {fault}"),
+            Some(said).filter(|said| !said.is_empty()),
+        )
     })
 }
 
 fn one_line(text: &[u8]) -> Option<String> {
     let lines = excerpt(text.trim_ascii(), 5, 400);
-    let line = printable(lines.text.split_whitespace().collect::<Vec<_>>().join(" ")) + if lines.cut { "…" } else { "" };
+    let line = printable(lines.text.split_whitespace().collect::<Vec<_>>().join(" "))
+        + if lines.cut { "…" } else { "" };
     Some(line).filter(|line| !line.is_empty())
 }
 
 fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
 }
 
 fn testlib_verdict(status: u8, said: &[u8]) -> Result<Judged, String> {
@@ -90,39 +116,69 @@ fn testlib_verdict(status: u8, said: &[u8]) -> Result<Judged, String> {
     // A checker may print other things first.
     let after = |start: &str| text.lines().find_map(|line| line.strip_prefix(start));
     let share = after("partially correct (").and_then(|rest| number(rest.split_once(')')?.0));
-    let is_verdict = ["ok", "wrong ", "unexpected eof"].iter().any(|start| text.starts_with(start));
+    let is_verdict = ["ok", "wrong ", "unexpected eof"]
+        .iter()
+        .any(|start| text.starts_with(start));
     let (verdict, partial) = match (status, share) {
         // `_pc(n)` exits with n, or with 50 + n in a TESTSYS build.
-        (_, Some(percent)) if !is_verdict && [percent, percent + 50.0].iter().any(|code| code % 256.0 == f64::from(status)) => {
+        (_, Some(percent))
+            if !is_verdict
+                && [percent, percent + 50.0]
+                    .iter()
+                    .any(|code| code % 256.0 == f64::from(status)) =>
+        {
             (Verdict::Accepted, Some(Partial::Share(percent / 100.0)))
         }
         (0, _) => return Ok(Judged::new(Verdict::Accepted)),
-        _ if !is_verdict && DEATH_NOTICES.iter().any(|notice| after(notice).is_some()) => return Err("died of an uncaught exception".to_owned()),
+        _ if !is_verdict && DEATH_NOTICES.iter().any(|notice| after(notice).is_some()) => {
+            return Err("died of an uncaught exception".to_owned());
+        }
         (1 | 2 | 4 | 8, _) => (Verdict::WrongAnswer, None),
         (3, _) => return Err("reports a fault of the case or of its own".to_owned()),
         (7, _) => {
             let points = after("points ").and_then(|rest| number(rest.split_whitespace().next()?));
-            (Verdict::Accepted, Some(Partial::Points(points.ok_or("ended with status 7, but gave no `points NUMBER`")?)))
+            (
+                Verdict::Accepted,
+                Some(Partial::Points(
+                    points.ok_or("ended with status 7, but gave no `points NUMBER`")?,
+                )),
+            )
         }
-        _ => return Err(format!("ended with exit status {status}, which is not one of testlib's")),
+        _ => {
+            return Err(format!(
+                "ended with exit status {status}, which is not one of testlib's"
+            ));
+        }
     };
     let message = one_line(said).or_else(|| Some("the checker rejects the output".to_owned()));
-    Ok(Judged { partial, message, ..Judged::new(verdict) })
+    Ok(Judged {
+        partial,
+        message,
+        ..Judged::new(verdict)
+    })
 }
 
 fn feedback(folder: &Path, name: &str) -> Option<Vec<u8>> {
     let mut content = Vec::new();
-    open_left_file(folder, &format!("{FEEDBACK}/{name}"))?.take(16 << 10).read_to_end(&mut content).ok()?;
+    open_left_file(folder, &format!("{FEEDBACK}/{name}"))?
+        .take(16 << 10)
+        .read_to_end(&mut content)
+        .ok()?;
     Some(content)
 }
 
 fn kattis_verdict(status: u8, folder: &Path) -> Result<Judged, String> {
     let score = |name: &str| {
-        let parsed = feedback(folder, name).map(|text| number(String::from_utf8_lossy(&text).trim()));
-        parsed.map(|score| score.ok_or(format!("wrote a {name} that is not a number from 0 up"))).transpose()
+        let parsed =
+            feedback(folder, name).map(|text| number(String::from_utf8_lossy(&text).trim()));
+        parsed
+            .map(|score| score.ok_or(format!("wrote a {name} that is not a number from 0 up")))
+            .transpose()
     };
     let partial = match (score("score.txt")?, score("score_multiplier.txt")?) {
-        (Some(_), Some(_)) => return Err("wrote both score.txt and score_multiplier.txt".to_owned()),
+        (Some(_), Some(_)) => {
+            return Err("wrote both score.txt and score_multiplier.txt".to_owned());
+        }
         (points, share) => points.map(Partial::Points).or(share.map(Partial::Share)),
     };
     if feedback(folder, "nextpass.in").is_some() {
@@ -130,12 +186,27 @@ fn kattis_verdict(status: u8, folder: &Path) -> Result<Judged, String> {
     }
     let message = feedback(folder, "teammessage.txt").and_then(|text| one_line(&text));
     let mut judged = match status {
-        KATTIS_ACCEPTED => Judged { partial, message, ..Judged::new(Verdict::Accepted) },
-        KATTIS_REJECTED if partial.is_some() => return Err("rejects the output, but gives it a score".to_owned()),
-        KATTIS_REJECTED => Judged::saying(Verdict::WrongAnswer, message.unwrap_or("the checker rejects the output".to_owned())),
-        _ => return Err(format!("ended with exit status {status}, where 42 accepts and 43 rejects")),
+        KATTIS_ACCEPTED => Judged {
+            partial,
+            message,
+            ..Judged::new(Verdict::Accepted)
+        },
+        KATTIS_REJECTED if partial.is_some() => {
+            return Err("rejects the output, but gives it a score".to_owned());
+        }
+        KATTIS_REJECTED => Judged::saying(
+            Verdict::WrongAnswer,
+            message.unwrap_or("the checker rejects the output".to_owned()),
+        ),
+        _ => {
+            return Err(format!(
+                "ended with exit status {status}, where 42 accepts and 43 rejects"
+            ));
+        }
     };
-    if let Some(text) = feedback(folder, "judgemessage.txt").filter(|text| status == KATTIS_REJECTED && !text.is_empty()) {
+    if let Some(text) = feedback(folder, "judgemessage.txt")
+        .filter(|text| status == KATTIS_REJECTED && !text.is_empty())
+    {
         judged.detail_mut().judge_message = Some(excerpt(text.trim_ascii(), 12, 1000).text);
     }
     Ok(judged)

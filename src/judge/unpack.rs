@@ -27,7 +27,11 @@ enum Reply {
 /// Unpacks into the current folder, within `limits` as JSON, and prints a reply.
 pub fn unpack_standard_input(limits: &str) -> Result<()> {
     let archive = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let reply = match extract(archive, &std::env::current_dir()?, serde_json::from_str(limits)?) {
+    let reply = match extract(
+        archive,
+        &std::env::current_dir()?,
+        serde_json::from_str(limits)?,
+    ) {
         Ok(notes) => Reply::Notes(notes),
         Err(Obstacle::Review(reason)) => Reply::Review(reason),
         Err(fault) => Reply::Fault(fault.to_string()),
@@ -35,7 +39,12 @@ pub fn unpack_standard_input(limits: &str) -> Result<()> {
     Ok(serde_json::to_writer(io::stdout(), &reply)?)
 }
 
-pub fn confined(archive: &Path, into: &Path, limits: UnpackLimits, launcher: &mut Launcher) -> Result<Vec<String>, Obstacle> {
+pub fn confined(
+    archive: &Path,
+    into: &Path,
+    limits: UnpackLimits,
+    launcher: &mut Launcher,
+) -> Result<Vec<String>, Obstacle> {
     let bounds = Bounds {
         stack: Bytes::mib(8),
         // The unpacker's own limits come first, with better words.
@@ -46,12 +55,17 @@ pub fn confined(archive: &Path, into: &Path, limits: UnpackLimits, launcher: &mu
     let limits = serde_json::to_string(&limits).context("cannot state the limits")?;
     let job = Program::own(&[UNPACK_ARGUMENT, &limits])?.job(into, bounds);
     let mut reply = Vec::new();
-    let facts = launcher.run(&job, File::open(archive)?.into(), &mut reply)?.facts;
+    let facts = launcher
+        .run(&job, File::open(archive)?.into(), &mut reply)?
+        .facts;
     match (serde_json::from_slice(&reply), facts.ending) {
         (Ok(Reply::Notes(notes)), _) if facts.succeeded() => Ok(notes),
         (Ok(Reply::Review(reason)), _) => Err(Obstacle::Review(reason)),
         (Ok(Reply::Fault(fault)), _) => Err(anyhow!(fault).into()),
         (_, Ending::NotStarted(_)) => Err(anyhow!("the unpacker {}", facts.ending).into()),
-        _ => Err(Obstacle::Review(format!("it is damaged or too large: unpacking it {}", facts.describe(&bounds)))),
+        _ => Err(Obstacle::Review(format!(
+            "it is damaged or too large: unpacking it {}",
+            facts.describe(&bounds)
+        ))),
     }
 }

@@ -173,6 +173,12 @@ impl Decisions {
         self.fitting(id, name, aliases).first().copied()
     }
 
+    /// Each named main file, after its student's key.
+    pub fn mains(&self) -> impl Iterator<Item = String> {
+        let decisions = self.by_folded_key.iter();
+        decisions.filter_map(|(key, it)| Some(format!("{key} {}", it.main.as_ref()?)))
+    }
+
     /// The mended folders.
     pub fn folders(&self) -> Vec<PathBuf> {
         let decisions = self.by_folded_key.values();

@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::{folded, narrowed};
 use crate::model::Bytes;
+use crate::text::guess_encoding;
 
 const LARGEST_FILE: Bytes = Bytes::mib(32);
 /// A title and notes may stand above the header.
@@ -71,11 +71,7 @@ impl Table {
             bail!("it is a workbook or an archive; save the sheet as CSV");
         }
         let bom = Encoding::for_bom(bytes);
-        let (encoding, bom_length) = bom.unwrap_or_else(|| {
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(bytes, true);
-            (detector.guess(None, Utf8Detection::Allow), 0)
-        });
+        let (encoding, bom_length) = bom.unwrap_or_else(|| (guess_encoding(bytes), 0));
         let mut body = bytes[bom_length..].to_vec();
         if encoding.output_encoding() != encoding {
             body = (encoding.decode_without_bom_handling(&body).0.into_owned()).into_bytes();

@@ -215,7 +215,12 @@ impl SubmissionReport {
     /// The points of the cases and handed-in outputs, less the penalties, and never below zero.
     pub fn total(&self) -> Points {
         let handed_in = self.handed_in_outputs.iter().map(|output| output.score);
-        let earned: Points = self.cases.iter().map(|case| case.score).chain(handed_in).sum();
+        let earned: Points = self
+            .cases
+            .iter()
+            .map(|case| case.score)
+            .chain(handed_in)
+            .sum();
         let lost: Points = self.findings.iter().map(|finding| finding.penalty).sum();
         Points((earned - lost).0.max(0.0))
     }

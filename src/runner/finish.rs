@@ -26,30 +26,50 @@ impl Session<'_> {
         }
         let mut report = self.entries[entry.index].report.clone();
         report.max_score = judge.assignment.max_score();
-        report.notes.extend(entry.opened.files.iter().flat_map(|files| files.gathered.notes.clone()));
+        report.notes.extend(
+            entry
+                .opened
+                .files
+                .iter()
+                .flat_map(|files| files.gathered.notes.clone()),
+        );
         for build in entry.builds.iter().flatten() {
             report.notes.extend(build.notes.iter().cloned());
             report.builds.push(build.report.clone());
         }
         report.source_digest = source_digest(entry);
 
-        let partials = results.iter().map(|result| result.as_ref()?.partial).collect::<Vec<_>>();
+        let partials = results
+            .iter()
+            .map(|result| result.as_ref()?.partial)
+            .collect::<Vec<_>>();
         let mut obstacle = progress.obstacle;
         if obstacle.is_none() {
             if self.batch.gives_feedback {
-                obstacle = self.give_feedback(entry, &mut results, &mut report, bench).err();
+                obstacle = self
+                    .give_feedback(entry, &mut results, &mut report, bench)
+                    .err();
             }
-            report.cases = cases.iter().zip(&results).map(|(case, result)| case_result(case, result.as_ref())).collect();
+            report.cases = cases
+                .iter()
+                .zip(&results)
+                .map(|(case, result)| case_result(case, result.as_ref()))
+                .collect();
         }
         let mut fault = judge_error(cases, &results);
         if obstacle.is_none() && fault.is_none() {
             fault = score_cases(judge.assignment, &mut report.cases, &partials).err();
         }
-        if report.handed_in_outputs.iter().any(|output| output.verdict == Verdict::JudgeError) {
+        if report
+            .handed_in_outputs
+            .iter()
+            .any(|output| output.verdict == Verdict::JudgeError)
+        {
             fault.get_or_insert("the checker failed on a handed-in output".to_owned());
         }
         // Students read the reason, so a fault's own words go to the staff alone.
-        let fault_reason = "the grader, a checker or a toolchain failed (JE), which is not the student's fault";
+        let fault_reason =
+            "the grader, a checker or a toolchain failed (JE), which is not the student's fault";
         report.review_reason = match obstacle {
             Some(Obstacle::Review(reason)) => Some(reason),
             Some(error) => {
@@ -63,26 +83,66 @@ impl Session<'_> {
             report.status = Status::Graded;
             report.score = Some(report.total());
         }
-        Ok(Graded { report, partials, fault, files: entry.opened.files.clone() })
+        Ok(Graded {
+            report,
+            partials,
+            fault,
+            files: entry.opened.files.clone(),
+        })
     }
 
-    fn give_feedback(&self, entry: &OpenEntry, results: &mut [Option<Judged>], report: &mut SubmissionReport, bench: &mut Bench<'_>) -> Result<(), Obstacle> {
+    fn give_feedback(
+        &self,
+        entry: &OpenEntry,
+        results: &mut [Option<Judged>],
+        report: &mut SubmissionReport,
+        bench: &mut Bench<'_>,
+    ) -> Result<(), Obstacle> {
         let Batch { judge, cases, .. } = *self.batch;
-        let handed_in: Vec<(usize, Points)> = cases.iter().enumerate().filter_map(|(index, case)| Some((index, case.handed_in_points?))).collect();
+        let handed_in: Vec<(usize, Points)> = cases
+            .iter()
+            .enumerate()
+            .filter_map(|(index, case)| Some((index, case.handed_in_points?)))
+            .collect();
         let gathered = entry.opened.files.as_ref().map(|files| &files.gathered);
         let origin = &self.entries[entry.index].origin;
-        let is_upload = matches!(origin, Origin::Class(_) | Origin::Mended(_)) || gathered.is_some_and(|gathered| gathered.from_archive);
+        let is_upload = matches!(origin, Origin::Class(_) | Origin::Mended(_))
+            || gathered.is_some_and(|gathered| gathered.from_archive);
         // Work in progress is not asked for files that it has none of yet.
-        let has_outputs = gathered.filter(|gathered| is_upload || handed_in.iter().any(|&(index, _)| handed_in::is_handed_in(&cases[index], &gathered.files)));
+        let has_outputs = gathered.filter(|gathered| {
+            is_upload
+                || handed_in
+                    .iter()
+                    .any(|&(index, _)| handed_in::is_handed_in(&cases[index], &gathered.files))
+        });
         if has_outputs.is_none() {
-            report.max_score = report.max_score - judge.assignment.cases.iter().filter_map(|case| case.handed_in_points).sum();
+            report.max_score = report.max_score
+                - judge
+                    .assignment
+                    .cases
+                    .iter()
+                    .filter_map(|case| case.handed_in_points)
+                    .sum();
         }
-        let Some(gathered) = gathered else { return Ok(()) };
+        let Some(gathered) = gathered else {
+            return Ok(());
+        };
 
         let plans = || entry.opened.parts.iter().filter_map(|part| part.plan());
-        let built = || report.builds.iter().filter(|build| build.language != "executable");
-        let is_own = |name: &&String| gathered.files.contains(name) && !plans().any(|plan| plan.is_supplied(name));
-        let sources: Vec<String> = built().flat_map(|build| &build.files).filter(is_own).cloned().collect();
+        let built = || {
+            report
+                .builds
+                .iter()
+                .filter(|build| build.language != "executable")
+        };
+        let is_own = |name: &&String| {
+            gathered.files.contains(name) && !plans().any(|plan| plan.is_supplied(name))
+        };
+        let sources: Vec<String> = built()
+            .flat_map(|build| &build.files)
+            .filter(is_own)
+            .cloned()
+            .collect();
         let languages: Vec<String> = built().map(|build| build.language.clone()).collect();
         let subject = Subject {
             root: &gathered.root,
@@ -96,7 +156,13 @@ impl Session<'_> {
         let outcome = rules::check(&judge.assignment.rules, &subject)?;
         report.findings = outcome.findings;
         for &(index, points) in handed_in.iter().filter(|_| has_outputs.is_some()) {
-            let (output, finding) = handed_in::check(judge, (&cases[index], points), gathered, results[index].as_ref(), bench)?;
+            let (output, finding) = handed_in::check(
+                judge,
+                (&cases[index], points),
+                gathered,
+                results[index].as_ref(),
+                bench,
+            )?;
             report.handed_in_outputs.push(output);
             report.findings.extend(finding);
         }
@@ -109,19 +175,40 @@ impl Session<'_> {
     }
 
     /// A visible case comes first, as the student sees nothing of a hidden one.
-    fn explain_first_crash(&self, entry: &OpenEntry, results: &mut [Option<Judged>], bench: &mut Bench<'_>) -> Result<()> {
-        let Batch { judge, cases, store, .. } = *self.batch;
-        let crashes = results.iter_mut().enumerate().filter_map(|(index, result)| Some((index, result.as_mut()?)));
+    fn explain_first_crash(
+        &self,
+        entry: &OpenEntry,
+        results: &mut [Option<Judged>],
+        bench: &mut Bench<'_>,
+    ) -> Result<()> {
+        let Batch {
+            judge,
+            cases,
+            store,
+            ..
+        } = *self.batch;
+        let crashes = results
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(index, result)| Some((index, result.as_mut()?)));
         let crashes = crashes.filter(|(_, judged)| judged.verdict == Verdict::RuntimeError);
-        let Some((index, judged)) = crashes.min_by_key(|&(index, _)| (cases[index].hidden, index)) else { return Ok(()) };
+        let Some((index, judged)) = crashes.min_by_key(|&(index, _)| (cases[index].hidden, index))
+        else {
+            return Ok(());
+        };
         let part = &entry.opened.parts[entry.opened.part_of_case[index]];
-        let Some(plan) = part.plan() else { return Ok(()) };
+        let Some(plan) = part.plan() else {
+            return Ok(());
+        };
         let key = self.key("crash", part, Some(index));
         let explanation = match store.and_then(|store| store.get(&key)) {
             Some(explanation) => explanation,
             None => {
                 // An explanation is a courtesy, and its failure changes nothing.
-                let explanation = judge.explain_crash(plan, &cases[index], bench).inspect_err(|_| bench.reset()).unwrap_or(None);
+                let explanation = judge
+                    .explain_crash(plan, &cases[index], bench)
+                    .inspect_err(|_| bench.reset())
+                    .unwrap_or(None);
                 store.map_or(Ok(()), |store| store.put(&key, &explanation))?;
                 explanation
             }
@@ -135,7 +222,10 @@ impl Session<'_> {
 
 fn source_digest(entry: &OpenEntry) -> Option<String> {
     let plans = entry.opened.parts.iter().filter_map(|part| part.plan());
-    let mut digests: Vec<[u8; 32]> = plans.flat_map(|plan| plan.source_digests()).map(Into::into).collect();
+    let mut digests: Vec<[u8; 32]> = plans
+        .flat_map(|plan| plan.source_digests())
+        .map(Into::into)
+        .collect();
     digests.sort_unstable();
     digests.dedup();
     (!digests.is_empty()).then(|| blake3::hash(digests.as_flattened()).to_hex()[..32].to_owned())
@@ -143,13 +233,21 @@ fn source_digest(entry: &OpenEntry) -> Option<String> {
 
 fn judge_error(cases: &[Case], results: &[Option<Judged>]) -> Option<String> {
     cases.iter().zip(results).find_map(|(case, result)| {
-        let judged = result.as_ref().filter(|judged| judged.verdict == Verdict::JudgeError)?;
-        Some(if case.hidden { format!("{}: JE", case.name) } else { format!("{}: {}", case.name, judged.message.as_deref()?) })
+        let judged = result
+            .as_ref()
+            .filter(|judged| judged.verdict == Verdict::JudgeError)?;
+        Some(if case.hidden {
+            format!("{}: JE", case.name)
+        } else {
+            format!("{}: {}", case.name, judged.message.as_deref()?)
+        })
     })
 }
 
 fn case_result(case: &Case, judged: Option<&Judged>) -> CaseResult {
-    let Some(judged) = judged else { return skipped(&case.name) };
+    let Some(judged) = judged else {
+        return skipped(&case.name);
+    };
     let milliseconds = |time: Duration| (time.as_micros() / 10) as f64 / 100.0;
     CaseResult {
         name: case.name.clone(),

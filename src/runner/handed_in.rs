@@ -16,8 +16,15 @@ fn candidates<'a>(case: &Case, files: &'a [String]) -> Vec<&'a String> {
     let ends = name.match_indices('/').map(|(at, _)| &name[at..]);
     // Windows hides the ending that Notepad adds.
     let ends = ends.flat_map(|end| [end.to_owned(), format!("{end}.txt")]);
-    let matching = |end: String| files.iter().filter(|file| format!("/{}", file.to_lowercase()).ends_with(&end)).collect::<Vec<_>>();
-    ends.map(matching).find(|found| !found.is_empty()).unwrap_or_default()
+    let matching = |end: String| {
+        files
+            .iter()
+            .filter(|file| format!("/{}", file.to_lowercase()).ends_with(&end))
+            .collect::<Vec<_>>()
+    };
+    ends.map(matching)
+        .find(|found| !found.is_empty())
+        .unwrap_or_default()
 }
 
 pub fn is_handed_in(case: &Case, files: &[String]) -> bool {
@@ -38,23 +45,39 @@ pub fn check(
         verdict: Verdict::WrongAnswer,
         score: Points::ZERO,
         max_score,
-        message: Some(format!("no {}.out was handed in", case.name.rsplit('/').next().unwrap_or_default())),
+        message: Some(format!(
+            "no {}.out was handed in",
+            case.name.rsplit('/').next().unwrap_or_default()
+        )),
     };
     let names = candidates(case, &gathered.files);
-    let text = |name: &str| TextFile { path: gathered.root.join(name), raw: case.input.raw };
-    let digests = names.iter().map(|name| lines_digest(&text(name))).collect::<Result<Vec<_>, _>>()?;
+    let text = |name: &str| TextFile {
+        path: gathered.root.join(name),
+        raw: case.input.raw,
+    };
+    let digests = names
+        .iter()
+        .map(|name| lines_digest(&text(name)))
+        .collect::<Result<Vec<_>, _>>()?;
     let (Some(&name), Some(&digest)) = (names.first(), digests.first()) else {
         return Ok((output, None));
     };
     if let Some(other) = digests.iter().position(|other| *other != digest) {
-        return Err(Obstacle::Review(format!("{name} and {} differ, and it is not clear which is handed in", names[other])));
+        return Err(Obstacle::Review(format!(
+            "{name} and {} differ, and it is not clear which is handed in",
+            names[other]
+        )));
     }
-    let judged = judge.check(case, &text(name), false, bench)?.weighed_for(case);
+    let judged = judge
+        .check(case, &text(name), false, bench)?
+        .weighed_for(case);
     output.score = max_score * judged.share_of(case);
     output.file = Some(name.clone());
     output.verdict = judged.verdict;
     output.message = judged.message;
-    let differs = ran.and_then(|ran| ran.lines_digest).is_some_and(|printed| printed != digest);
+    let differs = ran
+        .and_then(|ran| ran.lines_digest)
+        .is_some_and(|printed| printed != digest);
     let finding = differs.then(|| Finding {
         rule: HANDED_IN_RULE.to_owned(),
         file: Some(name.clone()),

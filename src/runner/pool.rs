@@ -47,7 +47,12 @@ pub struct Turn<'a, T> {
 }
 
 /// Works through `seeds` and what they lead to. The first error ends it.
-pub fn work_through<T: Send>(judge: &Judge<'_>, jobs: usize, seeds: Vec<T>, work: &Work<'_, T>) -> Result<()> {
+pub fn work_through<T: Send>(
+    judge: &Judge<'_>,
+    jobs: usize,
+    seeds: Vec<T>,
+    work: &Work<'_, T>,
+) -> Result<()> {
     let state = State {
         follow_ups: VecDeque::new(),
         seeds: seeds.into(),
@@ -59,16 +64,26 @@ pub fn work_through<T: Send>(judge: &Judge<'_>, jobs: usize, seeds: Vec<T>, work
         spare_workers: 0,
         failure: None,
     };
-    let pool = Pool { jobs, judge, work, state: Mutex::new(state), changed: Condvar::new() };
+    let pool = Pool {
+        jobs,
+        judge,
+        work,
+        state: Mutex::new(state),
+        changed: Condvar::new(),
+    };
     let worker = || thread::scope(|spares| pool.serve(spares));
     if jobs == 1 {
         worker();
     } else {
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs - 1).build();
-        threads.context("cannot start the workers; lower -j")?.in_place_scope(|scope| {
-            scope.spawn_broadcast(|_, _| worker());
-            worker();
-        });
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(jobs - 1)
+            .build();
+        threads
+            .context("cannot start the workers; lower -j")?
+            .in_place_scope(|scope| {
+                scope.spawn_broadcast(|_, _| worker());
+                worker();
+            });
     }
     pool.lock().failure.take().map_or(Ok(()), Err)
 }
@@ -83,14 +98,28 @@ pub fn map_in_parallel<I: Sync, O: Send>(
     let results = Mutex::new(Vec::with_capacity(items.len()));
     let each = |index: usize, bench: &mut Bench<'_>, _: &Turn<'_, usize>| {
         let result = work(&items[index], bench);
-        let go_on = result.as_ref().map(drop).map_err(|_| anyhow::anyhow!("an item failed"));
-        results.lock().unwrap_or_else(PoisonError::into_inner).push((index, result));
+        let go_on = result
+            .as_ref()
+            .map(drop)
+            .map_err(|_| anyhow::anyhow!("an item failed"));
+        results
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push((index, result));
         go_on
     };
-    let ended = work_through(judge, jobs.min(items.len()).max(1), (0..items.len()).collect(), &each);
+    let ended = work_through(
+        judge,
+        jobs.min(items.len()).max(1),
+        (0..items.len()).collect(),
+        &each,
+    );
     let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
     results.sort_by_key(|(index, _)| *index);
-    let results = results.into_iter().map(|(_, result)| result).collect::<Result<_>>()?;
+    let results = results
+        .into_iter()
+        .map(|(_, result)| result)
+        .collect::<Result<_>>()?;
     ended.map(|()| results)
 }
 
@@ -102,9 +131,15 @@ impl<T: Send> Pool<'_, T> {
     fn serve<'scope>(&'scope self, spares: &'scope thread::Scope<'scope, '_>) {
         let mut bench = self.judge.bench();
         // Without a spare worker, the work only takes longer.
-        let add_worker = || drop(thread::Builder::new().spawn_scoped(spares, || self.serve(spares)));
+        let add_worker =
+            || drop(thread::Builder::new().spawn_scoped(spares, || self.serve(spares)));
         while let Some(task) = self.next_task() {
-            let turn = Turn { pool: self, add_worker: &add_worker, is_computing: Cell::new(true), is_alone: Cell::new(false) };
+            let turn = Turn {
+                pool: self,
+                add_worker: &add_worker,
+                is_computing: Cell::new(true),
+                is_alone: Cell::new(false),
+            };
             if let Err(error) = (self.work)(task, &mut bench, &turn) {
                 bench.reset();
                 self.lock().failure.get_or_insert(error);
@@ -123,10 +158,16 @@ impl<T: Send> Pool<'_, T> {
             if !is_empty && state.computing < self.jobs && state.wanting_solitude == 0 {
                 state.running += 1;
                 state.computing += 1;
-                return state.follow_ups.pop_front().or_else(|| state.seeds.pop_front());
+                return state
+                    .follow_ups
+                    .pop_front()
+                    .or_else(|| state.seeds.pop_front());
             }
             state.idle_workers += 1;
-            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state = self
+                .changed
+                .wait(state)
+                .unwrap_or_else(PoisonError::into_inner);
             state.idle_workers -= 1;
         }
     }
@@ -161,7 +202,11 @@ impl<T: Send> Sharing for Turn<'_, T> {
         state.wanting_solitude += 1;
         self.pool.changed.notify_all();
         let must_wait = |state: &mut State<T>| state.computing > 0 || state.is_someone_alone;
-        state = self.pool.changed.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
+        state = self
+            .pool
+            .changed
+            .wait_while(state, must_wait)
+            .unwrap_or_else(PoisonError::into_inner);
         state.is_someone_alone = true;
         self.is_alone.set(true);
     }
@@ -169,7 +214,11 @@ impl<T: Send> Sharing for Turn<'_, T> {
 
 impl<T> Drop for Turn<'_, T> {
     fn drop(&mut self) {
-        let mut state = self.pool.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self
+            .pool
+            .state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         state.running -= 1;
         state.computing -= usize::from(self.is_computing.get());
         if self.is_alone.get() {

@@ -40,22 +40,35 @@ impl OpenEntry {
 
 impl Progress {
     pub fn new(case_count: usize) -> Self {
-        Self { results: vec![None; case_count], ..Self::default() }
+        Self {
+            results: vec![None; case_count],
+            ..Self::default()
+        }
     }
 
     pub fn record(&mut self, case: usize, link: Option<Link>, judged: Judged) {
         if let Some((chain, place)) = link.filter(|_| ends_chain(judged.verdict)) {
-            self.first_failures.entry(chain).and_modify(|first| *first = place.min(*first)).or_insert(place);
+            self.first_failures
+                .entry(chain)
+                .and_modify(|first| *first = place.min(*first))
+                .or_insert(place);
         }
         self.results[case] = Some(judged);
     }
 
     pub fn is_skipped(&self, link: Option<Link>) -> bool {
-        link.is_some_and(|(chain, place)| self.first_failures.get(&chain).is_some_and(|&first| first < place))
+        link.is_some_and(|(chain, place)| {
+            self.first_failures
+                .get(&chain)
+                .is_some_and(|&first| first < place)
+        })
     }
 }
 
 /// A judge error decides nothing, and a compile error stands on every case.
 pub fn ends_chain(verdict: Verdict) -> bool {
-    !matches!(verdict, Verdict::Accepted | Verdict::JudgeError | Verdict::CompileError | Verdict::Skipped)
+    !matches!(
+        verdict,
+        Verdict::Accepted | Verdict::JudgeError | Verdict::CompileError | Verdict::Skipped
+    )
 }

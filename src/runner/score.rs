@@ -33,12 +33,30 @@ pub fn skip_after_failures(cases: &[Case], results: &mut [CaseResult]) {
 
 /// Fills in the scores of `results`, which are those of some or all of the assignment's cases.
 /// The error says how a checker broke the scoring rules.
-pub fn score_cases(assignment: &Assignment, results: &mut [CaseResult], partials: &[Option<Partial>]) -> Result<(), String> {
-    let place: HashMap<&str, usize> = results.iter().enumerate().map(|(index, result)| (result.name.as_str(), index)).collect();
-    let places: Vec<Option<usize>> = assignment.cases.iter().map(|case| place.get(case.name.as_str()).copied()).collect();
+pub fn score_cases(
+    assignment: &Assignment,
+    results: &mut [CaseResult],
+    partials: &[Option<Partial>],
+) -> Result<(), String> {
+    let place: HashMap<&str, usize> = results
+        .iter()
+        .enumerate()
+        .map(|(index, result)| (result.name.as_str(), index))
+        .collect();
+    let places: Vec<Option<usize>> = assignment
+        .cases
+        .iter()
+        .map(|case| place.get(case.name.as_str()).copied())
+        .collect();
     let credit = |place: &Option<usize>| match *place {
-        Some(index) => Credit { verdict: results[index].verdict, partial: partials[index] },
-        None => Credit { verdict: Verdict::Skipped, partial: None },
+        Some(index) => Credit {
+            verdict: results[index].verdict,
+            partial: partials[index],
+        },
+        None => Credit {
+            verdict: Verdict::Skipped,
+            partial: None,
+        },
     };
     let scores = assignment.score(&places.iter().map(credit).collect::<Vec<_>>())?;
     for (place, score) in places.into_iter().zip(scores) {

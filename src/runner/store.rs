@@ -41,8 +41,15 @@ impl Store {
     /// With `fresh`, nothing is found, and what is stored replaces what was there.
     pub fn open(root: &Path, fresh: bool) -> Result<Self> {
         let folder = Self::folder_in(root).join("results");
-        let mut store = Self { folder, logs: Vec::new(), index: HashMap::new(), own_log: Mutex::new(None) };
-        let opened = store.list_logs().map(|logs| if fresh { Vec::new() } else { logs });
+        let mut store = Self {
+            folder,
+            logs: Vec::new(),
+            index: HashMap::new(),
+            own_log: Mutex::new(None),
+        };
+        let opened = store
+            .list_logs()
+            .map(|logs| if fresh { Vec::new() } else { logs });
         for log in opened.with_context(|| store.cannot_write())? {
             // A log that another grader has just deleted is no loss.
             let _ = store.read_log(log);
@@ -51,7 +58,10 @@ impl Store {
     }
 
     fn cannot_write(&self) -> String {
-        format!("cannot keep results in {}; free some space or make it writable, then repeat the command", self.folder.display())
+        format!(
+            "cannot keep results in {}; free some space or make it writable, then repeat the command",
+            self.folder.display()
+        )
     }
 
     /// Oldest first.
@@ -60,7 +70,10 @@ impl Store {
             fs::create_dir_all(&self.folder)?;
             fs::write(self.folder.with_file_name(".gitignore"), "*\n")?;
         }
-        let mut logs: Vec<PathBuf> = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path()).collect();
+        let mut logs: Vec<PathBuf> = fs::read_dir(&self.folder)?
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
         logs.retain(|log| log.extension().is_some_and(|ending| ending == "log"));
         logs.sort();
         let mut total = 0;
@@ -70,7 +83,8 @@ impl Store {
             Bytes(newer) < MOST_BYTES
         };
         let kept = logs.iter().rev().take(MOST_LOGS).take_while(fits).count();
-        logs.drain(..logs.len() - kept).for_each(|log| drop(fs::remove_file(log)));
+        logs.drain(..logs.len() - kept)
+            .for_each(|log| drop(fs::remove_file(log)));
         Ok(logs)
     }
 
@@ -99,19 +113,33 @@ impl Store {
     pub fn get<T: DeserializeOwned>(&self, key: &blake3::Hash) -> Option<T> {
         let &(log, offset, length) = self.index.get(&short(key))?;
         let mut value = vec![0; length as usize];
-        File::open(&self.logs[log as usize]).ok()?.read_exact_at(&mut value, offset).ok()?;
+        File::open(&self.logs[log as usize])
+            .ok()?
+            .read_exact_at(&mut value, offset)
+            .ok()?;
         postcard::from_bytes(&value).ok()
     }
 
     pub fn put(&self, key: &blake3::Hash, value: &impl Serialize) -> Result<()> {
         let (key, value) = (short(key), postcard::to_stdvec(value)?);
-        let record = [&key[..], &(value.len() as u32).to_le_bytes(), &checksum(&key, &value), &value].concat();
+        let record = [
+            &key[..],
+            &(value.len() as u32).to_le_bytes(),
+            &checksum(&key, &value),
+            &value,
+        ]
+        .concat();
         let mut own_log = self.own_log.lock().unwrap_or_else(PoisonError::into_inner);
         let log = match &mut *own_log {
             Some(log) => log,
             None => {
-                let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
-                let path = self.folder.join(format!("{now:020}-{:08x}.log", fastrand::u32(..)));
+                let now = SystemTime::UNIX_EPOCH
+                    .elapsed()
+                    .unwrap_or_default()
+                    .as_micros();
+                let path = self
+                    .folder
+                    .join(format!("{now:020}-{:08x}.log", fastrand::u32(..)));
                 own_log.insert(File::create_new(path).with_context(|| self.cannot_write())?)
             }
         };
@@ -137,7 +165,8 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let keys = [blake3::hash(b"a"), blake3::hash(b"b")];
         let store = Store::open(root.path(), false).unwrap();
-        keys.iter().for_each(|key| store.put(key, &"value").unwrap());
+        keys.iter()
+            .for_each(|key| store.put(key, &"value").unwrap());
         let log = store.list_logs().unwrap().remove(0);
         let whole = fs::read(&log).unwrap();
         for length in 0..=whole.len() {

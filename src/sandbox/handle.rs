@@ -54,8 +54,9 @@ pub fn protection(sandbox: bool) -> Result<Protection> {
 
 /// A program's message, with its files named as the student knows them.
 pub fn without_scratch_paths(text: &str) -> String {
-    static SCRATCH_PATH: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/\d+/"#).expect("a fixed pattern"));
+    static SCRATCH_PATH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/\d+/"#).expect("a fixed pattern")
+    });
     SCRATCH_PATH.replace_all(text, "").into_owned()
 }
 

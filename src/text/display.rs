@@ -40,10 +40,12 @@ fn is_invisible(c: char) -> bool {
 
 /// GitHub's runner obeys `::` at the start of a line, and `##[` anywhere.
 pub fn without_log_commands(text: &str) -> String {
-    let lines = text.split_inclusive('\n').map(|line| match line.trim_start().starts_with("::") {
-        true => line.replacen(':', r"\x3a", 1),
-        false => line.to_owned(),
-    });
+    let lines = text
+        .split_inclusive('\n')
+        .map(|line| match line.trim_start().starts_with("::") {
+            true => line.replacen(':', r"\x3a", 1),
+            false => line.to_owned(),
+        });
     lines.collect::<String>().replace("##[", r"##\x5b")
 }
 

@@ -20,7 +20,9 @@ use super::recipes::{Recipe, as_argument};
 use super::{compiler_errors, executable, make};
 use crate::assignment::Assignment;
 use crate::model::{BuildReport, Bytes, Excerpt};
-use crate::sandbox::{Bounds, Ending, Job, Launcher, Sandbox, Stop, no_input, open_left_file, remove_tree};
+use crate::sandbox::{
+    Bounds, Ending, Job, Launcher, Sandbox, Stop, no_input, open_left_file, remove_tree,
+};
 use crate::text::{printable, shell_line};
 
 pub(super) const BUILD_FOLDER: &str = ".build";
@@ -68,13 +70,29 @@ impl<'a> Builder<'a> {
     /// `many` says that a class is to be built, so that preparing for it pays at once.
     pub fn new(sandbox: &'a Sandbox, assignment: &Assignment, many: bool) -> Result<Self> {
         let time = assignment.build_time_limit.unwrap_or(DEFAULT_BUILD_TIME);
-        let bounds = Bounds::new(time, assignment.build_memory_limit.unwrap_or(BUILD_MEMORY), Bytes::mib(8));
-        let grader = std::fs::metadata("/proc/self/exe").and_then(|file| Ok((file.len(), file.modified()?)))?;
-        let context = (env!("CARGO_PKG_VERSION"), grader, sandbox.protection(), time, bounds.memory);
+        let bounds = Bounds::new(
+            time,
+            assignment.build_memory_limit.unwrap_or(BUILD_MEMORY),
+            Bytes::mib(8),
+        );
+        let grader = std::fs::metadata("/proc/self/exe")
+            .and_then(|file| Ok((file.len(), file.modified()?)))?;
+        let context = (
+            env!("CARGO_PKG_VERSION"),
+            grader,
+            sandbox.protection(),
+            time,
+            bounds.memory,
+        );
         Ok(Self {
             sandbox,
             languages: Language::all(&assignment.languages)?,
-            bounds: Bounds { stack: Bytes::mib(64), disk: Bytes::mib(512), files: 20_000, ..bounds },
+            bounds: Bounds {
+                stack: Bytes::mib(64),
+                disk: Bytes::mib(512),
+                files: 20_000,
+                ..bounds
+            },
             cache: Cache::new(cache_folder()),
             context: blake3::hash(format!("{context:?}").as_bytes()),
             toolchains: Memo::default(),
@@ -88,7 +106,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn toolchain(&self, language: &Language) -> Result<Arc<Toolchain>> {
-        self.toolchains.get(language.name.clone(), || Toolchain::locate(language).map(Arc::new))
+        self.toolchains.get(language.name.clone(), || {
+            Toolchain::locate(language).map(Arc::new)
+        })
     }
 
     /// A key for `parts` that also changes with the grader's version and protection.
@@ -113,7 +133,11 @@ impl<'a> Builder<'a> {
         let folder = self.sandbox.new_folder()?;
         let outcome = match plan.project() {
             None => BuildOutcome {
-                report: BuildReport { language: "executable".to_owned(), files: vec![plan.main.clone()], ..BuildReport::default() },
+                report: BuildReport {
+                    language: "executable".to_owned(),
+                    files: vec![plan.main.clone()],
+                    ..BuildReport::default()
+                },
                 repeatable: true,
                 ..BuildOutcome::default()
             },
@@ -134,20 +158,45 @@ impl<'a> Builder<'a> {
         };
         if outcome.report.errors.is_some() {
             remove_tree(&folder)?;
-            return Ok(Built { outcome, program: None });
+            return Ok(Built {
+                outcome,
+                program: None,
+            });
         }
-        let program = Program::install(plan, &outcome.report.files, folder).context("cannot copy the program")?;
-        Ok(Built { outcome, program: Some(program) })
+        let program = Program::install(plan, &outcome.report.files, folder)
+            .context("cannot copy the program")?;
+        Ok(Built {
+            outcome,
+            program: Some(program),
+        })
     }
 
     /// Tries each way to build. Returns the outcome, and the files that it put in `into`.
-    fn compile(&self, plan: &Plan, project: &Project, into: &Path, launcher: &mut Launcher) -> Result<(BuildOutcome, Vec<String>)> {
+    fn compile(
+        &self,
+        plan: &Plan,
+        project: &Project,
+        into: &Path,
+        launcher: &mut Launcher,
+    ) -> Result<(BuildOutcome, Vec<String>)> {
         let language = &project.toolchain.language;
-        let mut outcome = BuildOutcome { notes: plan.notes.clone(), repeatable: true, ..BuildOutcome::default() };
+        let mut outcome = BuildOutcome {
+            notes: plan.notes.clone(),
+            repeatable: true,
+            ..BuildOutcome::default()
+        };
         outcome.report.language.clone_from(&language.name);
         let mut failures: Vec<(BuildReport, Attempt)> = Vec::new();
         if let Some(makefile) = &project.makefile {
-            let sources = plan.files.iter().map(|file| file.name.clone()).filter(|name| self.languages.iter().any(|it| it.traits.layout == Layout::C && it.owns(name)));
+            let sources = plan
+                .files
+                .iter()
+                .map(|file| file.name.clone())
+                .filter(|name| {
+                    self.languages
+                        .iter()
+                        .any(|it| it.traits.layout == Layout::C && it.owns(name))
+                });
             outcome.report.files = sources.collect();
             outcome.report.command = Some(shell_line(&make::command(makefile)));
             let attempt = self.make(plan, project, makefile, into, launcher)?;
@@ -156,28 +205,38 @@ impl<'a> Builder<'a> {
                 return Ok((outcome, vec![OUTPUT.to_owned()]));
             }
             // A Makefile written for another machine is no reason for a zero. One that pries is.
-            let is_final = attempt.stopped.is_some() || memchr::memmem::find(&attempt.output, b"Permission denied").is_some();
+            let is_final = attempt.stopped.is_some()
+                || memchr::memmem::find(&attempt.output, b"Permission denied").is_some();
             failures.push((outcome.report.clone(), attempt));
             if is_final {
                 return Ok((failed(plan, project, outcome, failures), Vec::new()));
             }
-            outcome.notes.push(format!("{makefile} did not make one program, so the sources were compiled without it"));
+            outcome.notes.push(format!(
+                "{makefile} did not make one program, so the sources were compiled without it"
+            ));
         }
         for recipe in &project.recipes {
             let values = build_values(plan, project, recipe);
             outcome.report.files.clone_from(&recipe.files);
-            outcome.report.command = (!language.build.is_empty()).then(|| shell_line(&expand(&language.build, &values)));
+            outcome.report.command =
+                (!language.build.is_empty()).then(|| shell_line(&expand(&language.build, &values)));
             if language.build.is_empty() {
                 return Ok((outcome, Vec::new()));
             }
             let (attempt, made) = self.in_copy(plan, |folder| {
-                let job = project.toolchain.job(&language.build, &values, folder, self.bounds);
+                let job = project
+                    .toolchain
+                    .job(&language.build, &values, folder, self.bounds);
                 let quick = self.quicken(&job, plan, project, recipe, launcher);
                 let mut attempt = self.attempt(quick.as_ref().unwrap_or(&job), launcher)?;
                 if quick.is_some() && !attempt.succeeded && attempt.stopped.is_none() {
                     attempt = self.attempt(&job, launcher)?;
                 }
-                let made = if attempt.succeeded { keep_built(folder, into)? } else { Vec::new() };
+                let made = if attempt.succeeded {
+                    keep_built(folder, into)?
+                } else {
+                    Vec::new()
+                };
                 Ok((attempt, made))
             })?;
             if attempt.succeeded {
@@ -193,17 +252,32 @@ impl<'a> Builder<'a> {
         Ok((failed(plan, project, outcome, failures), Vec::new()))
     }
 
-    fn make(&self, plan: &Plan, project: &Project, makefile: &str, into: &Path, launcher: &mut Launcher) -> Result<Attempt> {
-        let make = which::which("make").map_err(|_| anyhow!("`make` is not on the PATH. Install it, for example with `sudo apt install make`"))?;
+    fn make(
+        &self,
+        plan: &Plan,
+        project: &Project,
+        makefile: &str,
+        into: &Path,
+        launcher: &mut Launcher,
+    ) -> Result<Attempt> {
+        let make = which::which("make").map_err(|_| {
+            anyhow!(
+                "`make` is not on the PATH. Install it, for example with `sudo apt install make`"
+            )
+        })?;
         self.in_copy(plan, |folder| {
             make::restore_output_folders(folder, makefile)?;
-            let mut job = project.toolchain.job(&make::command(makefile), &[], folder, self.bounds);
+            let mut job = project
+                .toolchain
+                .job(&make::command(makefile), &[], folder, self.bounds);
             job.argv[0] = make.clone().into();
             job.read.push(make.clone());
             let mut attempt = self.attempt(&job, launcher)?;
             let program = make::built_program(folder).filter(|_| attempt.succeeded);
             match program.and_then(|name| open_left_file(folder, &name)) {
-                Some(mut program) => io::copy(&mut program, &mut create(&into.join(OUTPUT))?).map(drop)?,
+                Some(mut program) => {
+                    io::copy(&mut program, &mut create(&into.join(OUTPUT))?).map(drop)?
+                }
                 None => attempt.succeeded = false,
             }
             Ok(attempt)
@@ -213,10 +287,14 @@ impl<'a> Builder<'a> {
     fn in_copy<T>(&self, plan: &Plan, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
         let folder = self.sandbox.new_folder()?;
         // Old products would pass for new ones.
-        let is_product = |name: &str| name.starts_with(BUILD_FOLDER) || name.ends_with(".o") || name.ends_with(".class");
-        plan.copy_files(&folder, &|file| file.supplied || !(is_product(&file.name) || executable::is_binary(&file.path)))
-            .and_then(|()| std::fs::create_dir_all(folder.join(BUILD_FOLDER)))
-            .context("cannot copy the sources")?;
+        let is_product = |name: &str| {
+            name.starts_with(BUILD_FOLDER) || name.ends_with(".o") || name.ends_with(".class")
+        };
+        plan.copy_files(&folder, &|file| {
+            file.supplied || !(is_product(&file.name) || executable::is_binary(&file.path))
+        })
+        .and_then(|()| std::fs::create_dir_all(folder.join(BUILD_FOLDER)))
+        .context("cannot copy the sources")?;
         let result = work(&folder);
         let _ = remove_tree(&folder);
         result
@@ -237,20 +315,37 @@ impl<'a> Builder<'a> {
             output = text.replace(&folder, "").into_bytes();
         }
         let compiler = printable(job.argv[0].as_encoded_bytes());
-        let fault = compiler_errors::machine_fault(&text).filter(|_| !run.facts.succeeded() && run.facts.stop.is_none());
+        let fault = compiler_errors::machine_fault(&text)
+            .filter(|_| !run.facts.succeeded() && run.facts.stop.is_none());
         match (fault, run.facts.ending, run.facts.stop) {
-            (Some(line), ..) => bail!("{compiler} failed through no fault of the source: {}", printable(line)),
-            (_, Ending::NotStarted(_), _) | (_, _, Some(Stop::Starved | Stop::Cancelled)) | (_, Ending::Signalled(libc::SIGKILL), None) => {
+            (Some(line), ..) => bail!(
+                "{compiler} failed through no fault of the source: {}",
+                printable(line)
+            ),
+            (_, Ending::NotStarted(_), _)
+            | (_, _, Some(Stop::Starved | Stop::Cancelled))
+            | (_, Ending::Signalled(libc::SIGKILL), None) => {
                 bail!("{compiler} {}", run.facts.describe(&job.bounds))
             }
             _ => {}
         }
-        let stopped = run.facts.stop.map(|_| format!("the build {}", run.facts.describe(&job.bounds)));
-        Ok(Attempt { output, succeeded: run.facts.succeeded(), stopped })
+        let stopped = run
+            .facts
+            .stop
+            .map(|_| format!("the build {}", run.facts.describe(&job.bounds)));
+        Ok(Attempt {
+            output,
+            succeeded: run.facts.succeeded(),
+            stopped,
+        })
     }
 }
 
-fn build_values(plan: &Plan, project: &Project, recipe: &Recipe) -> Vec<(&'static str, Vec<String>)> {
+fn build_values(
+    plan: &Plan,
+    project: &Project,
+    recipe: &Recipe,
+) -> Vec<(&'static str, Vec<String>)> {
     let mut values = vec![
         ("flags", project.toolchain.language.flags.clone()),
         ("sources", recipe.arguments.clone()),
@@ -266,8 +361,16 @@ fn build_values(plan: &Plan, project: &Project, recipe: &Recipe) -> Vec<(&'stati
 /// Copies the plain files of the build folder, and returns their names.
 fn keep_built(folder: &Path, into: &Path) -> io::Result<Vec<String>> {
     let mut made = Vec::new();
-    for entry in WalkDir::new(folder.join(BUILD_FOLDER)).into_iter().flatten() {
-        let name = entry.path().strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or_default();
+    for entry in WalkDir::new(folder.join(BUILD_FOLDER))
+        .into_iter()
+        .flatten()
+    {
+        let name = entry
+            .path()
+            .strip_prefix(folder)
+            .ok()
+            .and_then(Path::to_str)
+            .unwrap_or_default();
         if let Some(mut file) = open_left_file(folder, name) {
             io::copy(&mut file, &mut create(&into.join(name))?)?;
             made.push(name.to_owned());
@@ -277,21 +380,38 @@ fn keep_built(folder: &Path, into: &Path) -> io::Result<Vec<String>> {
 }
 
 /// The outcome once every way has failed.
-fn failed(plan: &Plan, project: &Project, mut outcome: BuildOutcome, mut failures: Vec<(BuildReport, Attempt)>) -> BuildOutcome {
+fn failed(
+    plan: &Plan,
+    project: &Project,
+    mut outcome: BuildOutcome,
+    mut failures: Vec<(BuildReport, Attempt)>,
+) -> BuildOutcome {
     let text = |attempt: &Attempt| String::from_utf8_lossy(&attempt.output).into_owned();
     let is_link_failure = |attempt: &Attempt| compiler_errors::is_link_failure(&text(attempt));
     let files: Vec<&str> = plan.files.iter().map(|file| file.name.as_str()).collect();
     // A narrower attempt leaves out leftovers' errors, but fails to link if it leaves out too much.
-    let shown = failures.iter().rposition(|(_, attempt)| !is_link_failure(attempt)).unwrap_or(0);
+    let shown = failures
+        .iter()
+        .rposition(|(_, attempt)| !is_link_failure(attempt))
+        .unwrap_or(0);
     let (report, attempt) = failures.swap_remove(shown);
     let output = text(&attempt);
     let errors = compiler_errors::first_errors(&attempt.output);
     outcome.repeatable = attempt.stopped.is_none();
     outcome.notes.clone_from(&plan.notes);
     outcome.review = match project.toolchain.language.traits.layout {
-        _ if project.recipes.is_empty() || is_link_failure(&attempt) && project.doubt.is_some() => project.doubt.clone(),
-        _ if compiler_errors::defines_twice(&output) && failures.iter().any(|(other, _)| other.files != report.files) => {
-            Some("two files define the same thing, and it is not clear which belongs to the program".to_owned())
+        _ if project.recipes.is_empty() || is_link_failure(&attempt) && project.doubt.is_some() => {
+            project.doubt.clone()
+        }
+        _ if compiler_errors::defines_twice(&output)
+            && failures
+                .iter()
+                .any(|(other, _)| other.files != report.files) =>
+        {
+            Some(
+                "two files define the same thing, and it is not clear which belongs to the program"
+                    .to_owned(),
+            )
         }
         Layout::C => compiler_errors::doubt_about_c(&output),
         _ => None,
@@ -299,7 +419,10 @@ fn failed(plan: &Plan, project: &Project, mut outcome: BuildOutcome, mut failure
     outcome.report = BuildReport {
         diagnostics: compiler_errors::diagnostics(&output, &files),
         errors: Some(match attempt.stopped {
-            Some(reason) => Excerpt { text: format!("{reason}\n{}", errors.text), ..errors },
+            Some(reason) => Excerpt {
+                text: format!("{reason}\n{}", errors.text),
+                ..errors
+            },
             None => errors,
         }),
         ..report

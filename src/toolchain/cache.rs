@@ -22,7 +22,9 @@ const FILES: &str = "files";
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 pub fn cache_folder() -> Option<PathBuf> {
-    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let named = env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute());
     let base = named.or_else(|| Some(env::home_dir()?.join(".cache")))?;
     Some(base.canonicalize().unwrap_or(base).join("autograde"))
 }
@@ -38,7 +40,11 @@ type Record<T> = (u64, Vec<(String, u64)>, T);
 
 impl Cache {
     pub fn new(folder: Option<PathBuf>) -> Self {
-        Self { folder, most: MOST_BYTES, added_bytes: AtomicU64::new(0) }
+        Self {
+            folder,
+            most: MOST_BYTES,
+            added_bytes: AtomicU64::new(0),
+        }
     }
 
     fn entry(&self, key: &blake3::Hash) -> Option<PathBuf> {
@@ -46,9 +52,14 @@ impl Cache {
     }
 
     /// The value, and the folder of the entry's files. They are copied to `into` if that is given.
-    pub fn get<T: DeserializeOwned>(&self, key: &blake3::Hash, into: Option<&Path>) -> Option<(T, PathBuf)> {
+    pub fn get<T: DeserializeOwned>(
+        &self,
+        key: &blake3::Hash,
+        into: Option<&Path>,
+    ) -> Option<(T, PathBuf)> {
         let entry = self.entry(key)?;
-        let (_, files, value): Record<T> = postcard::from_bytes(&fs::read(entry.join(RECORD)).ok()?).ok()?;
+        let (_, files, value): Record<T> =
+            postcard::from_bytes(&fs::read(entry.join(RECORD)).ok()?).ok()?;
         for (name, size) in files {
             let mut file = File::open(entry.join(FILES).join(&name)).ok()?;
             (file.metadata().ok()?.len() == size).then_some(())?;
@@ -62,13 +73,21 @@ impl Cache {
 
     /// Keeps `value` with the `files` below `from`.
     pub fn put(&self, key: &blake3::Hash, value: &impl Serialize, from: &Path, files: &[String]) {
-        let (Some(folder), Some(entry)) = (&self.folder, self.entry(key)) else { return };
+        let (Some(folder), Some(entry)) = (&self.folder, self.entry(key)) else {
+            return;
+        };
         let write = || -> io::Result<u64> {
-            fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            fs::DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(folder)?;
             let unfinished = tempfile::tempdir_in(folder)?;
             let copy = |name: &String| {
                 let mut copy = create(&unfinished.path().join(FILES).join(name))?;
-                Ok((name.clone(), io::copy(&mut File::open(from.join(name))?, &mut copy)?))
+                Ok((
+                    name.clone(),
+                    io::copy(&mut File::open(from.join(name))?, &mut copy)?,
+                ))
             };
             let files = files.iter().map(copy).collect::<io::Result<Vec<_>>>()?;
             // Folders and small files take whole blocks.
@@ -91,8 +110,18 @@ impl Cache {
             return;
         }
         let mut entries = Vec::new();
-        for entry in self.folder.iter().flat_map(fs::read_dir).flatten().flatten() {
-            let age = entry.metadata().and_then(|entry| entry.modified()).ok().and_then(|used| used.elapsed().ok());
+        for entry in self
+            .folder
+            .iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten()
+        {
+            let age = entry
+                .metadata()
+                .and_then(|entry| entry.modified())
+                .ok()
+                .and_then(|used| used.elapsed().ok());
             let is_unfinished = entry.file_name().as_encoded_bytes().starts_with(b".");
             let record = fs::read(entry.path().join(RECORD)).unwrap_or_default();
             match postcard::take_from_bytes::<u64>(&record) {
@@ -139,7 +168,10 @@ mod tests {
             cache.put(key, &7u8, folder.path(), &["program".to_owned()]);
         }
         cache.trim();
-        let kept: Vec<_> = keys.iter().filter_map(|key| Some((key, cache.get::<u8>(key, None)?))).collect();
+        let kept: Vec<_> = keys
+            .iter()
+            .filter_map(|key| Some((key, cache.get::<u8>(key, None)?)))
+            .collect();
         assert_eq!(kept.len(), 4);
         let (key, (_, files)) = &kept[0];
         fs::write(files.join("program"), "cut").unwrap();

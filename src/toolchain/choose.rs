@@ -17,17 +17,23 @@ pub struct Unit<'a> {
 
 impl Unit<'_> {
     pub fn layout(&self) -> Layout {
-        self.language.map_or(Layout::C, |language| language.traits.layout)
+        self.language
+            .map_or(Layout::C, |language| language.traits.layout)
     }
 
     /// Whether `other` includes or imports this.
     pub fn is_needed_by(&self, other: &Self) -> bool {
-        let names_it = |include: &String| base_name(include).eq_ignore_ascii_case(base_name(&self.file.name));
+        let names_it =
+            |include: &String| base_name(include).eq_ignore_ascii_case(base_name(&self.file.name));
         self.file.name != other.file.name
             && self.layout() == other.layout()
             && match self.layout() {
                 Layout::C => other.outline.needs.iter().any(names_it),
-                Layout::Java => self.outline.types.iter().any(|name| other.outline.needs.contains(name)),
+                Layout::Java => self
+                    .outline
+                    .types
+                    .iter()
+                    .any(|name| other.outline.needs.contains(name)),
                 _ => other.outline.needs.contains(stem(&self.file.name)),
             }
     }
@@ -36,10 +42,22 @@ impl Unit<'_> {
     fn rank(&self, units: &[Self]) -> u8 {
         let name = self.file.name.to_lowercase();
         let is_script = self.layout() == Layout::Script;
-        let is_main = matches!(stem(&name), "main" | "__main__") || (is_script && stem(&name) == "index");
-        let is_conditional = self.outline.entry.as_ref().is_some_and(|entry| entry.conditional);
-        let is_library = is_script && units.iter().any(|other| self.is_needed_by(other) && !is_leftover(&other.file.name));
-        let drives_student = || units.iter().any(|other| !other.file.supplied && other.is_needed_by(self));
+        let is_main =
+            matches!(stem(&name), "main" | "__main__") || (is_script && stem(&name) == "index");
+        let is_conditional = self
+            .outline
+            .entry
+            .as_ref()
+            .is_some_and(|entry| entry.conditional);
+        let is_library = is_script
+            && units
+                .iter()
+                .any(|other| self.is_needed_by(other) && !is_leftover(&other.file.name));
+        let drives_student = || {
+            units
+                .iter()
+                .any(|other| !other.file.supplied && other.is_needed_by(self))
+        };
         match self.file.supplied {
             true if !is_conditional && (!is_script || is_main || drives_student()) => 0,
             true => 6,
@@ -67,7 +85,9 @@ pub fn folder_of(path: &str) -> &str {
 
 /// Whether a name says that the file is an old copy, a test or a tool.
 pub fn is_leftover(name: &str) -> bool {
-    let words = pattern!(r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)");
+    let words = pattern!(
+        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)"
+    );
     words.is_match(name)
 }
 
@@ -80,38 +100,82 @@ pub fn choose_main<'a, 'b>(
     let sources = units.iter().filter(|unit| unit.language.is_some());
     if let Some(named) = named {
         let exact = sources.clone().find(|unit| unit.file.name == named);
-        let mut alike = sources.clone().filter(|unit| base_name(&unit.file.name).eq_ignore_ascii_case(base_name(named)));
+        let mut alike = sources
+            .clone()
+            .filter(|unit| base_name(&unit.file.name).eq_ignore_ascii_case(base_name(named)));
         let found = exact.or_else(|| alike.next().filter(|_| alike.next().is_none()));
         return found.map(|unit| (unit, None)).ok_or_else(|| {
-            Obstacle::Review(format!("{named} is named as the main file, but the source files are {}", listed(sources)))
+            Obstacle::Review(format!(
+                "{named} is named as the main file, but the source files are {}",
+                listed(sources)
+            ))
         });
     }
-    let is_preferred = |unit: &&Unit<'_>| unit.language.is_some_and(|language| preferred_languages.contains(&language.name));
+    let is_preferred = |unit: &&Unit<'_>| {
+        unit.language
+            .is_some_and(|language| preferred_languages.contains(&language.name))
+    };
     let mut sources: Vec<&Unit<'_>> = sources.collect();
     if sources.iter().any(is_preferred) {
         sources.retain(is_preferred);
     }
     let is_included = |unit: &Unit<'_>| {
-        unit.layout() == Layout::C && units.iter().any(|other| unit.is_needed_by(other) && !is_leftover(&other.file.name))
+        unit.layout() == Layout::C
+            && units
+                .iter()
+                .any(|other| unit.is_needed_by(other) && !is_leftover(&other.file.name))
     };
-    let mut entries: Vec<&Unit<'_>> = sources.iter().copied().filter(|unit| unit.outline.entry.is_some() && !is_included(unit)).collect();
+    let mut entries: Vec<&Unit<'_>> = sources
+        .iter()
+        .copied()
+        .filter(|unit| unit.outline.entry.is_some() && !is_included(unit))
+        .collect();
     if entries.is_empty() {
         // The compiler says best what is wrong, or finds a `main` that a macro or header holds.
         let languages: BTreeSet<_> = sources.iter().map(|unit| unit.layout() as u8).collect();
-        entries = if languages.len() == 1 { sources[..1].to_vec() } else { sources };
+        entries = if languages.len() == 1 {
+            sources[..1].to_vec()
+        } else {
+            sources
+        };
     }
     let ranks: Vec<u8> = entries.iter().map(|unit| unit.rank(units)).collect();
     let best = ranks.iter().copied().min().unwrap_or(0);
     let with_rank = |wanted: &dyn Fn(u8) -> bool| -> Vec<&Unit<'_>> {
-        entries.iter().zip(&ranks).filter(|(_, rank)| wanted(**rank)).map(|(unit, _)| *unit).collect()
+        entries
+            .iter()
+            .zip(&ranks)
+            .filter(|(_, rank)| wanted(**rank))
+            .map(|(unit, _)| *unit)
+            .collect()
     };
-    let (winners, rivals) = (with_rank(&|rank| rank == best), with_rank(&|rank| rank > best && rank < 4));
+    let (winners, rivals) = (
+        with_rank(&|rank| rank == best),
+        with_rank(&|rank| rank > best && rank < 4),
+    );
     match winners[..] {
         [main] if rivals.is_empty() => Ok((main, None)),
-        [main] => Ok((main, Some(format!("{} was taken as the program, not {}", main.file.name, listed(rivals))))),
+        [main] => Ok((
+            main,
+            Some(format!(
+                "{} was taken as the program, not {}",
+                main.file.name,
+                listed(rivals)
+            )),
+        )),
         // Copies of one file are one choice.
-        [main, ..] if winners.iter().all(|unit| unit.file.digest == main.file.digest) && units.len() == winners.len() => Ok((main, None)),
-        _ => Err(Obstacle::Review(format!("it is not clear which file is the program: {}", listed(winners)))),
+        [main, ..]
+            if winners
+                .iter()
+                .all(|unit| unit.file.digest == main.file.digest)
+                && units.len() == winners.len() =>
+        {
+            Ok((main, None))
+        }
+        _ => Err(Obstacle::Review(format!(
+            "it is not clear which file is the program: {}",
+            listed(winners)
+        ))),
     }
 }
 

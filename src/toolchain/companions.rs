@@ -15,28 +15,56 @@ impl Builder<'_> {
     /// Each file's name relative to `source`'s folder, and its path. Headers are also looked for
     /// in `include_folders`. No link is followed, and only code is taken.
     pub fn companions(&self, source: &Path, include_folders: &[&Path]) -> Vec<(String, PathBuf)> {
-        let (Some(home), Some(name)) = (source.parent(), source.file_name().and_then(|name| name.to_str())) else {
+        let (Some(home), Some(name)) = (
+            source.parent(),
+            source.file_name().and_then(|name| name.to_str()),
+        ) else {
             return Vec::new();
         };
-        let Some(language) = self.language_of(name) else { return Vec::new() };
+        let Some(language) = self.language_of(name) else {
+            return Vec::new();
+        };
         let layout = language.traits.layout;
         let mut seen = BTreeSet::from([name.to_owned()]);
         let mut found = vec![(name.to_owned(), source.to_owned())];
         let mut next = 0;
         while let Some((name, path)) = found.get(next).filter(|_| next < MOST_COMPANIONS).cloned() {
             next += 1;
-            let needs = outline(&String::from_utf8_lossy(&fs::read(path).unwrap_or_default()), layout).needs;
+            let needs = outline(
+                &String::from_utf8_lossy(&fs::read(path).unwrap_or_default()),
+                layout,
+            )
+            .needs;
             let beside = Path::new(&name).parent().unwrap_or(Path::new(""));
             for need in needs.iter().map(|need| beside.join(need)) {
-                let sources = language.endings.iter().map(|ending| need.with_extension(ending));
+                let sources = language
+                    .endings
+                    .iter()
+                    .map(|ending| need.with_extension(ending));
                 let is_own_file = layout != Layout::C || home.join(&need).is_file();
                 for candidate in sources.filter(|_| is_own_file).chain([need.clone()]) {
-                    let is_plain = candidate.components().all(|part| matches!(part, Component::Normal(_)));
-                    let Some(name) = candidate.to_str().filter(|name| is_plain && (is_header(name) || language.owns(name))) else { continue };
-                    let folders = [home].into_iter().chain(include_folders.iter().copied().filter(|_| is_header(name)));
-                    let is_there = |path: &PathBuf| path.is_file() && path.canonicalize().is_ok_and(|real| real == *path);
+                    let is_plain = candidate
+                        .components()
+                        .all(|part| matches!(part, Component::Normal(_)));
+                    let Some(name) = candidate
+                        .to_str()
+                        .filter(|name| is_plain && (is_header(name) || language.owns(name)))
+                    else {
+                        continue;
+                    };
+                    let folders = [home]
+                        .into_iter()
+                        .chain(include_folders.iter().copied().filter(|_| is_header(name)));
+                    let is_there = |path: &PathBuf| {
+                        path.is_file() && path.canonicalize().is_ok_and(|real| real == *path)
+                    };
                     if seen.insert(name.to_owned()) {
-                        found.extend(folders.map(|folder| folder.join(name)).find(is_there).map(|path| (name.to_owned(), path)));
+                        found.extend(
+                            folders
+                                .map(|folder| folder.join(name))
+                                .find(is_there)
+                                .map(|path| (name.to_owned(), path)),
+                        );
                     }
                 }
             }

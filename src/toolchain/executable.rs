@@ -12,7 +12,11 @@ use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;
 
 const HEAD_BYTES: u64 = 256;
-const THIS_MACHINE: u16 = if cfg!(target_arch = "aarch64") { 183 } else { 62 };
+const THIS_MACHINE: u16 = if cfg!(target_arch = "aarch64") {
+    183
+} else {
+    62
+};
 
 pub enum Start {
     Binary,
@@ -23,15 +27,24 @@ pub enum Start {
 /// What a file is, by its first bytes. The error says why such a program cannot start here.
 fn recognise(path: &Path) -> Option<Result<Start, String>> {
     let mut head = Vec::new();
-    File::open(path).ok()?.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
+    File::open(path)
+        .ok()?
+        .take(HEAD_BYTES)
+        .read_to_end(&mut head)
+        .ok()?;
     let rebuild = "hand in its source, or build it on this machine";
     Some(match head[..] {
         [0x7f, b'E', b'L', b'F', class, ..] if head.len() > 20 => {
             let half = |at: usize| u16::from_le_bytes([head[at], head[at + 1]]);
             match (class, half(16), half(18)) {
-                (_, 1, _) => Err("is an object file, not a program; link it, without -c".to_owned()),
+                (_, 1, _) => {
+                    Err("is an object file, not a program; link it, without -c".to_owned())
+                }
                 (2, _, THIS_MACHINE) => Ok(Start::Binary),
-                _ => Err(format!("is built for another kind of processor than {}; {rebuild}", std::env::consts::ARCH)),
+                _ => Err(format!(
+                    "is built for another kind of processor than {}; {rebuild}",
+                    std::env::consts::ARCH
+                )),
             }
         }
         [b'M', b'Z', ..] if head.contains(&0) => Err(format!("is a Windows program; {rebuild}")),
@@ -51,18 +64,26 @@ pub fn is_binary(path: &Path) -> bool {
 }
 
 pub fn has_run_bit(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
 }
 
 /// Whether a file that is meant to start as it is lacks the permission to.
 pub fn lacks_run_bit(path: &Path, languages: &[Language]) -> bool {
-    let is_source = languages.iter().any(|language| language.owns(&path.to_string_lossy()));
+    let is_source = languages
+        .iter()
+        .any(|language| language.owns(&path.to_string_lossy()));
     !is_source && path.is_file() && !has_run_bit(path) && matches!(recognise(path), Some(Ok(_)))
 }
 
 /// The one file that can start.
-pub fn choose<'a>(files: &[&'a SourceFile], named: Option<&str>) -> Result<(&'a SourceFile, Start), Obstacle> {
-    let is_wanted = |file: &SourceFile| named.is_none_or(|name| file.name == name || base_name(&file.name) == name);
+pub fn choose<'a>(
+    files: &[&'a SourceFile],
+    named: Option<&str>,
+) -> Result<(&'a SourceFile, Start), Obstacle> {
+    let is_wanted = |file: &SourceFile| {
+        named.is_none_or(|name| file.name == name || base_name(&file.name) == name)
+    };
     let (mut startable, mut refusals) = (Vec::new(), Vec::new());
     for &file in files.iter().filter(|file| is_wanted(file)) {
         match recognise(&file.path) {
@@ -73,7 +94,9 @@ pub fn choose<'a>(files: &[&'a SourceFile], named: Option<&str>) -> Result<(&'a 
     }
     if startable.len() > 1 {
         let names = name_some(startable.iter().map(|(file, _)| file.name.as_str()));
-        return Err(Obstacle::Review(format!("it is not clear which file is the program: {names}")));
+        return Err(Obstacle::Review(format!(
+            "it is not clear which file is the program: {names}"
+        )));
     }
     startable.pop().ok_or_else(|| {
         Obstacle::Review(refusals.into_iter().next().unwrap_or_else(|| match files {

@@ -198,14 +198,19 @@ fn words(line: &str) -> Vec<String> {
 
 impl Row {
     fn language(&self) -> Language {
-        let pairs = self.env.split_whitespace().filter_map(|pair| pair.split_once('='));
+        let pairs = self
+            .env
+            .split_whitespace()
+            .filter_map(|pair| pair.split_once('='));
         Language {
             name: self.name.to_owned(),
             endings: words(self.endings),
             flags: words(self.flags),
             build: words(self.build),
             run: words(self.run),
-            env: pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+            env: pairs
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
             read: Vec::new(),
             traits: self.traits,
             is_stock: true,
@@ -225,7 +230,10 @@ impl Language {
             }
         }
         if let Some(language) = all.iter().find(|language| language.run.is_empty()) {
-            bail!("autograde.toml: [language.{}] needs a `run` command", language.name);
+            bail!(
+                "autograde.toml: [language.{}] needs a `run` command",
+                language.name
+            );
         }
         Ok(all)
     }
@@ -238,7 +246,11 @@ impl Language {
                  or give the new language `endings` and a `build` or `run` command"
             );
         }
-        let mut language = Self { name: name.to_owned(), run: words("{output}"), ..Self::default() };
+        let mut language = Self {
+            name: name.to_owned(),
+            run: words("{output}"),
+            ..Self::default()
+        };
         language.change(settings);
         language.traits.managed = language.run[..] != ["{output}"];
         Ok(language)
@@ -260,40 +272,64 @@ impl Language {
         self.read.clone_from(&settings.read);
         self.is_stock &= settings.build.is_none();
         if self.tools().next() != stock_tools.first().map(String::as_str) {
-            self.traits = Traits { probe: "", home_follows: None, install: "", ..self.traits };
+            self.traits = Traits {
+                probe: "",
+                home_follows: None,
+                install: "",
+                ..self.traits
+            };
         }
     }
 
     /// The programs that the commands start, the builder's first.
     pub fn tools(&self) -> impl Iterator<Item = &str> {
-        let firsts = [&self.build, &self.run].into_iter().filter_map(|command| command.first());
-        firsts.map(String::as_str).filter(|word| !word.starts_with('{'))
+        let firsts = [&self.build, &self.run]
+            .into_iter()
+            .filter_map(|command| command.first());
+        firsts
+            .map(String::as_str)
+            .filter(|word| !word.starts_with('{'))
     }
 
     pub fn owns(&self, file: &str) -> bool {
         let ending = file.rsplit_once('.').map_or("", |(_, ending)| ending);
-        self.endings.iter().any(|own| own.eq_ignore_ascii_case(ending))
+        self.endings
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(ending))
     }
 
     /// Whether the program reads its source files when it runs.
     pub fn runs_source(&self) -> bool {
-        self.run.iter().any(|word| word.contains("{main}") || word.contains("{sources}"))
+        self.run
+            .iter()
+            .any(|word| word.contains("{main}") || word.contains("{sources}"))
     }
 }
 
 /// Fills in a command's placeholders. What is filled in is never looked at again.
 pub fn expand(command: &[String], values: &[(&str, Vec<String>)]) -> Vec<String> {
-    let value_of = |name: &str| values.iter().find(|(known, _)| *known == name).map(|(_, words)| words);
+    let value_of = |name: &str| {
+        values
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, words)| words)
+    };
     let mut expanded = Vec::new();
     for word in command {
-        if let Some(words) = word.strip_prefix('{').and_then(|rest| value_of(rest.strip_suffix('}')?)) {
+        if let Some(words) = word
+            .strip_prefix('{')
+            .and_then(|rest| value_of(rest.strip_suffix('}')?))
+        {
             expanded.extend_from_slice(words);
             continue;
         }
         let mut pieces = word.split('{');
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            match piece.split_once('}').and_then(|(name, rest)| Some((value_of(name)?, rest))) {
+            match piece
+                .split_once('}')
+                .and_then(|(name, rest)| Some((value_of(name)?, rest)))
+            {
                 Some((words, rest)) => filled += &(words.join(" ") + rest),
                 None => filled += &format!("{{{piece}"),
             }
@@ -309,8 +345,15 @@ mod tests {
 
     #[test]
     fn a_file_name_is_not_a_placeholder() {
-        let values = [("sources", words("{main}.c b.c")), ("main", words("m")), ("flags", vec![])];
+        let values = [
+            ("sources", words("{main}.c b.c")),
+            ("main", words("m")),
+            ("flags", vec![]),
+        ];
         let command = words("cc {flags} {sources} -D{main}={other}");
-        assert_eq!(expand(&command, &values), ["cc", "{main}.c", "b.c", "-Dm={other}"]);
+        assert_eq!(
+            expand(&command, &values),
+            ["cc", "{main}.c", "b.c", "-Dm={other}"]
+        );
     }
 }

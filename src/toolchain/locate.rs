@@ -14,7 +14,16 @@ use crate::sandbox::{Bounds, Job, SYSTEM_PATH};
 use crate::text::printable;
 
 /// What a toolchain may keep beside its `bin` folder.
-const PREFIX_PARTS: [&str; 8] = ["bin", "lib", "lib64", "libexec", "include", "share", "conf", "pyvenv.cfg"];
+const PREFIX_PARTS: [&str; 8] = [
+    "bin",
+    "lib",
+    "lib64",
+    "libexec",
+    "include",
+    "share",
+    "conf",
+    "pyvenv.cfg",
+];
 
 #[derive(Debug)]
 pub struct Toolchain {
@@ -37,10 +46,14 @@ impl Toolchain {
         let mut answer = String::new();
         let mut bin = None;
         for (index, name) in language.tools().enumerate() {
-            let beside_first = bin.as_ref().map(|bin: &PathBuf| bin.join(name)).filter(|path| path.is_file());
+            let beside_first = bin
+                .as_ref()
+                .map(|bin: &PathBuf| bin.join(name))
+                .filter(|path| path.is_file());
             let mut path = beside_first.map_or_else(|| find(name, language), Ok)?;
             if index == 0 && !language.traits.probe.is_empty() {
-                answer = ask(&path, language.traits.probe).map_err(|error| missing(language, &error.to_string()))?;
+                answer = ask(&path, language.traits.probe)
+                    .map_err(|error| missing(language, &error.to_string()))?;
                 path = toolchain.follow_probe(name, &answer).unwrap_or(path);
                 bin = path.parent().map(Path::to_owned);
             }
@@ -48,14 +61,28 @@ impl Toolchain {
             toolchain.tools.entry(name.to_owned()).or_insert(path);
         }
         if let Some(start) = language.traits.etc {
-            toolchain.read.extend(entries(Path::new("/etc"), |name| name.starts_with(start)));
+            toolchain
+                .read
+                .extend(entries(Path::new("/etc"), |name| name.starts_with(start)));
         }
         toolchain.read.sort();
         toolchain.read.dedup();
-        let stamp = |path: &PathBuf| fs::metadata(path).map(|file| (file.size(), file.mtime())).ok();
-        let stamps: Vec<_> = toolchain.tools.values().map(|path| (path, stamp(path))).collect();
+        let stamp = |path: &PathBuf| {
+            fs::metadata(path)
+                .map(|file| (file.size(), file.mtime()))
+                .ok()
+        };
+        let stamps: Vec<_> = toolchain
+            .tools
+            .values()
+            .map(|path| (path, stamp(path)))
+            .collect();
         // Where the answer is about places, it holds settings of the moment too.
-        let version = if language.traits.home_follows.is_none() { &answer } else { "" };
+        let version = if language.traits.home_follows.is_none() {
+            &answer
+        } else {
+            ""
+        };
         toolchain.identity = blake3::hash(format!("{language:?} {stamps:?} {version}").as_bytes());
         Ok(toolchain)
     }
@@ -63,15 +90,36 @@ impl Toolchain {
     /// The first line of what the toolchain calls itself.
     pub fn version(&self) -> String {
         let flag = Some(self.language.traits.version).filter(|flag| !flag.is_empty());
-        let tool = self.language.tools().next().and_then(|name| self.tools.get(name));
+        let tool = self
+            .language
+            .tools()
+            .next()
+            .and_then(|name| self.tools.get(name));
         let answer = tool.and_then(|tool| ask(tool, flag.unwrap_or("--version")).ok());
-        printable(answer.as_deref().and_then(|answer| answer.lines().next()).unwrap_or("unknown version"))
+        printable(
+            answer
+                .as_deref()
+                .and_then(|answer| answer.lines().next())
+                .unwrap_or("unknown version"),
+        )
     }
 
     /// A job for `command` with its placeholders filled in, which may read the toolchain.
-    pub(super) fn job(&self, command: &[String], values: &[(&str, Vec<String>)], folder: &Path, bounds: Bounds) -> Job {
-        let mut argv: Vec<OsString> = expand(command, values).into_iter().map(Into::into).collect();
-        if let (Some(first), Some(path)) = (argv.first_mut(), command.first().and_then(|name| self.tools.get(name))) {
+    pub(super) fn job(
+        &self,
+        command: &[String],
+        values: &[(&str, Vec<String>)],
+        folder: &Path,
+        bounds: Bounds,
+    ) -> Job {
+        let mut argv: Vec<OsString> = expand(command, values)
+            .into_iter()
+            .map(Into::into)
+            .collect();
+        if let (Some(first), Some(path)) = (
+            argv.first_mut(),
+            command.first().and_then(|name| self.tools.get(name)),
+        ) {
             *first = path.into();
         }
         let mut job = Job::new(argv, folder, bounds);
@@ -82,7 +130,10 @@ impl Toolchain {
         search.push(SYSTEM_PATH);
         job.env.push(("PATH".to_owned(), search));
         for (name, value) in &self.language.env {
-            job.env.push((name.clone(), expand(std::slice::from_ref(value), values).join(" ").into()));
+            job.env.push((
+                name.clone(),
+                expand(std::slice::from_ref(value), values).join(" ").into(),
+            ));
         }
         job.read.clone_from(&self.read);
         job
@@ -91,9 +142,14 @@ impl Toolchain {
     /// The real program, where the probe's answer names it or its home.
     fn follow_probe(&mut self, name: &str, answer: &str) -> Option<PathBuf> {
         let marker = self.language.traits.home_follows?;
-        let mut paths = answer.lines().filter_map(|line| line.trim_start().strip_prefix(marker)).map(Path::new);
+        let mut paths = answer
+            .lines()
+            .filter_map(|line| line.trim_start().strip_prefix(marker))
+            .map(Path::new);
         let first = paths.next().filter(|path| path.is_absolute())?;
-        paths.filter(|path| path.is_absolute()).for_each(|prefix| self.allow_prefix(prefix));
+        paths
+            .filter(|path| path.is_absolute())
+            .for_each(|prefix| self.allow_prefix(prefix));
         if first.is_file() {
             return Some(first.to_owned());
         }
@@ -105,8 +161,15 @@ impl Toolchain {
     }
 
     fn allow_program(&mut self, path: &Path) {
-        for program in [Ok(path.to_owned()), path.canonicalize()].into_iter().flatten() {
-            if let Some(prefix) = program.parent().filter(|bin| bin.ends_with("bin")).and_then(Path::parent) {
+        for program in [Ok(path.to_owned()), path.canonicalize()]
+            .into_iter()
+            .flatten()
+        {
+            if let Some(prefix) = program
+                .parent()
+                .filter(|bin| bin.ends_with("bin"))
+                .and_then(Path::parent)
+            {
                 self.allow_prefix(prefix);
             }
             self.read.push(program);
@@ -116,7 +179,9 @@ impl Toolchain {
     fn allow_prefix(&mut self, prefix: &Path) {
         if !is_shared_prefix(prefix) {
             // Conda keeps a compiler's headers and libraries in a folder named for the target.
-            self.read.extend(entries(prefix, |name| PREFIX_PARTS.contains(&name) || name.ends_with("-linux-gnu")));
+            self.read.extend(entries(prefix, |name| {
+                PREFIX_PARTS.contains(&name) || name.ends_with("-linux-gnu")
+            }));
         }
     }
 }
@@ -129,18 +194,25 @@ fn is_shared_prefix(prefix: &Path) -> bool {
 
 fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let all = fs::read_dir(folder).into_iter().flatten().flatten();
-    all.filter(|entry| wanted(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+    all.filter(|entry| wanted(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path())
+        .collect()
 }
 
 fn find(name: &str, language: &Language) -> Result<PathBuf> {
     // A relative entry of PATH could lead into a submission.
     let mut found = which::which_all(name).into_iter().flatten();
-    found.find(|path| path.is_absolute()).ok_or_else(|| missing(language, &format!("`{name}` is not on the PATH")))
+    found
+        .find(|path| path.is_absolute())
+        .ok_or_else(|| missing(language, &format!("`{name}` is not on the PATH")))
 }
 
 fn missing(language: &Language, cause: &str) -> anyhow::Error {
     let fix = match language.traits.install {
-        "" => format!("Install it, or change [language.{}] in autograde.toml", language.name),
+        "" => format!(
+            "Install it, or change [language.{}] in autograde.toml",
+            language.name
+        ),
         command => format!("Install it, for example with `{command}`"),
     };
     anyhow!("the {} toolchain is missing: {cause}. {fix}", language.name)
@@ -149,10 +221,18 @@ fn missing(language: &Language, cause: &str) -> anyhow::Error {
 /// Runs the user's own program, unconfined: a shim needs the home folder to make its choice.
 fn ask(program: &Path, arguments: &str) -> Result<String> {
     // Shims obey files in the current folder, which may be a student's.
-    let output = Command::new(program).args(arguments.split(' ')).current_dir("/").stdin(Stdio::null()).output()?;
+    let output = Command::new(program)
+        .args(arguments.split(' '))
+        .current_dir("/")
+        .stdin(Stdio::null())
+        .output()?;
     let answer = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if !output.status.success() {
-        bail!("{} fails with \"{}\"", program.display(), printable(answer.trim().lines().next().unwrap_or_default()));
+        bail!(
+            "{} fails with \"{}\"",
+            program.display(),
+            printable(answer.trim().lines().next().unwrap_or_default())
+        );
     }
     Ok(answer)
 }

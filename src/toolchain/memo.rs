@@ -19,7 +19,13 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     pub fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<V> {
-        let slot = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        let slot = Arc::clone(
+            self.0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_default(),
+        );
         let value = slot.get_or_init(|| compute().map_err(|error| format!("{error:#}")));
         value.clone().map_err(|error| anyhow!(error))
     }

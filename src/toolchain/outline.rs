@@ -3,7 +3,6 @@
 //! This reads words, not syntax, so that it works on code that will not compile.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
@@ -11,7 +10,8 @@ use super::language::Layout;
 
 macro_rules! pattern {
     ($text:literal) => {{
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new($text).expect("a fixed pattern"));
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> =
+            std::sync::LazyLock::new(|| regex_lite::Regex::new($text).expect("a fixed pattern"));
         &*PATTERN
     }};
 }
@@ -40,9 +40,19 @@ pub fn outline(text: &str, layout: Layout) -> Outline {
     match layout {
         Layout::C => c_outline(text),
         Layout::Java => java_outline(&code_only(text)),
-        Layout::Go => Outline { entry: has(pattern!(r"(?m)^\s*func\s+main\s*\(")), ..Outline::default() },
-        Layout::Rust => Outline { entry: has(pattern!(r"\bfn\s+main\s*\(")), ..Outline::default() },
-        Layout::Script => Outline { entry: Some(Entry::default()), needs: imports(text), ..Outline::default() },
+        Layout::Go => Outline {
+            entry: has(pattern!(r"(?m)^\s*func\s+main\s*\(")),
+            ..Outline::default()
+        },
+        Layout::Rust => Outline {
+            entry: has(pattern!(r"\bfn\s+main\s*\(")),
+            ..Outline::default()
+        },
+        Layout::Script => Outline {
+            entry: Some(Entry::default()),
+            needs: imports(text),
+            ..Outline::default()
+        },
     }
 }
 
@@ -53,11 +63,21 @@ fn code_only(text: &str) -> String {
 }
 
 fn c_outline(text: &str) -> Outline {
-    let uncommented = pattern!(r#"//.*|/\*(?s:.*?)(?:\*/|$)|("(?:\\.|[^"\\\n])*"?)"#)
-        .replace_all(text, |found: &Captures<'_>| found.get(1).map_or(" ", |string| string.as_str()).to_owned());
-    let includes = pattern!(r#"(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]"#).captures_iter(&uncommented);
+    let uncommented = pattern!(r#"//.*|/\*(?s:.*?)(?:\*/|$)|("(?:\\.|[^"\\\n])*"?)"#).replace_all(
+        text,
+        |found: &Captures<'_>| {
+            found
+                .get(1)
+                .map_or(" ", |string| string.as_str())
+                .to_owned()
+        },
+    );
+    let includes = pattern!(r#"(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]"#)
+        .captures_iter(&uncommented);
     let needs = includes.map(|found| found[1].to_owned()).collect();
-    let marks = pattern!(r"(?m)^[ \t]*#[ \t]*(if|endif)|(?:^|[^\w.:>])main\s*\([^;{}]{0,200}\)[^;{}()]{0,200}\{");
+    let marks = pattern!(
+        r"(?m)^[ \t]*#[ \t]*(if|endif)|(?:^|[^\w.:>])main\s*\([^;{}]{0,200}\)[^;{}()]{0,200}\{"
+    );
     let mut depth = 0usize;
     let mut entry: Option<Entry> = None;
     for found in marks.captures_iter(&code_only(text)) {
@@ -66,11 +86,18 @@ fn c_outline(text: &str) -> Outline {
             Some(_) => depth = depth.saturating_sub(1),
             None => {
                 let conditional = depth > 0 && entry.is_none_or(|earlier| earlier.conditional);
-                entry = Some(Entry { conditional, class: None });
+                entry = Some(Entry {
+                    conditional,
+                    class: None,
+                });
             }
         }
     }
-    Outline { entry, needs, ..Outline::default() }
+    Outline {
+        entry,
+        needs,
+        ..Outline::default()
+    }
 }
 
 fn java_outline(code: &str) -> Outline {
@@ -90,36 +117,54 @@ fn java_outline(code: &str) -> Outline {
             (_, Some(name)) => {
                 if open.is_empty() {
                     outline.types.push(name.clone());
-                    outline.public_type = outline.public_type.or(found.get(1).map(|_| name.clone()));
+                    outline.public_type =
+                        outline.public_type.or(found.get(1).map(|_| name.clone()));
                 }
                 declared = Some(name);
             }
             (_, None) => {
                 let names: Vec<&str> = open.iter().flatten().map(String::as_str).collect();
-                let is_preferred = names.len() == 1 && outline.public_type.as_deref() == Some(names[0]);
+                let is_preferred =
+                    names.len() == 1 && outline.public_type.as_deref() == Some(names[0]);
                 if outline.entry.is_none() || is_preferred {
                     let class = Some(package.clone().unwrap_or_default() + &names.join("$"));
-                    outline.entry = Some(Entry { conditional: false, class: class.filter(|_| !names.is_empty()) });
+                    outline.entry = Some(Entry {
+                        conditional: false,
+                        class: class.filter(|_| !names.is_empty()),
+                    });
                 }
             }
         }
     }
     let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
-    outline.needs = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
+    outline.needs = words
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect();
     outline
 }
 
 /// Every word of the lines that import something.
 fn imports(text: &str) -> BTreeSet<String> {
-    let lines = pattern!(r#"(?m)^[ \t]*(?:from|import|export .* from|\} from)\b.*|\b(?:require\w*|import|load)[ (]*["'][^"'\n]*"#);
+    let lines = pattern!(
+        r#"(?m)^[ \t]*(?:from|import|export .* from|\} from)\b.*|\b(?:require\w*|import|load)[ (]*["'][^"'\n]*"#
+    );
     let statements = lines.find_iter(text).map(|found| found.as_str());
     // What follows `from a import` are names in `a`, which only a package makes files of.
     let modules = statements.map(|line| match line.split_once(" import ") {
-        Some((module, names)) if !module.ends_with('.') => [module, if names.contains("main") { "" } else { names }].join(" "),
+        Some((module, names)) if !module.ends_with('.') => {
+            [module, if names.contains("main") { "" } else { names }].join(" ")
+        }
         _ => line.to_owned(),
     });
     let is_separator = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
-    modules.flat_map(|line| line.split(is_separator).map(str::to_owned).collect::<Vec<_>>()).collect()
+    modules
+        .flat_map(|line| {
+            line.split(is_separator)
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -128,11 +173,27 @@ mod tests {
 
     #[test]
     fn a_main_is_found_however_it_is_written() {
-        let entry = |text| outline(text, Layout::C).entry.map(|entry| entry.conditional);
-        for text in ["main(){}", "signed main (int c, char **v)\n{", "auto main() -> int {", "#if A\n#endif\nint main() try {"] {
+        let entry = |text| {
+            outline(text, Layout::C)
+                .entry
+                .map(|entry| entry.conditional)
+        };
+        for text in [
+            "main(){}",
+            "signed main (int c, char **v)\n{",
+            "auto main() -> int {",
+            "#if A\n#endif\nint main() try {",
+        ] {
             assert_eq!(entry(text), Some(false), "{text}");
         }
-        for text in ["// int main() {", "/* int main() { */", "char *s = \"main() {\";", "int main();", "void A::main() {", "int domain() {"] {
+        for text in [
+            "// int main() {",
+            "/* int main() { */",
+            "char *s = \"main() {\";",
+            "int main();",
+            "void A::main() {",
+            "int domain() {",
+        ] {
             assert_eq!(entry(text), None, "{text}");
         }
         assert_eq!(entry("#ifdef TEST\nint main() {}\n#endif"), Some(true));
@@ -143,6 +204,9 @@ mod tests {
         let text = "package a.b; class H {} public final class Out { static class In { public static void main(String[] a) {} } }";
         let outline = outline(text, Layout::Java);
         assert_eq!(outline.entry.unwrap().class.as_deref(), Some("a.b.Out$In"));
-        assert_eq!((outline.types, outline.public_type.unwrap()), (vec!["H".into(), "Out".into()], "Out".into()));
+        assert_eq!(
+            (outline.types, outline.public_type.unwrap()),
+            (vec!["H".into(), "Out".into()], "Out".into())
+        );
     }
 }

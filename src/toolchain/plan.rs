@@ -81,14 +81,23 @@ pub(super) struct Project {
 
 impl SourceFile {
     fn read(name: &str, path: PathBuf, supplied: bool) -> anyhow::Result<Self> {
-        let digest = File::open(&path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+        let digest = File::open(&path)
+            .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
         let digest = digest.with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { name: name.to_owned(), path, digest, supplied })
+        Ok(Self {
+            name: name.to_owned(),
+            path,
+            digest,
+            supplied,
+        })
     }
 
     pub(super) fn text(&self) -> Result<String, Obstacle> {
         if Bytes(self.path.metadata()?.len()) > LARGEST_SOURCE {
-            return Err(Obstacle::Review(format!("{} is larger than {LARGEST_SOURCE}", self.name)));
+            return Err(Obstacle::Review(format!(
+                "{} is larger than {LARGEST_SOURCE}",
+                self.name
+            )));
         }
         Ok(String::from_utf8_lossy(&fs::read(&self.path)?).into_owned())
     }
@@ -96,34 +105,67 @@ impl SourceFile {
 
 impl Builder<'_> {
     pub fn plan(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
-        let own = sources.files.iter().map(|name| SourceFile::read(name, sources.root.join(name), false));
+        let own = sources
+            .files
+            .iter()
+            .map(|name| SourceFile::read(name, sources.root.join(name), false));
         let mut files = own.collect::<anyhow::Result<Vec<_>>>()?;
         let mut picked = pick(&files, sources.wrapper, &choice.sources)?;
-        let own_languages: BTreeSet<&str> = picked.iter().filter_map(|name| self.language_of(name)).map(|own| own.name.as_str()).collect();
-        let is_executable = own_languages.is_empty() && files.iter().any(|file| executable::is_binary(&file.path));
+        let own_languages: BTreeSet<&str> = picked
+            .iter()
+            .filter_map(|name| self.language_of(name))
+            .map(|own| own.name.as_str())
+            .collect();
+        let is_executable =
+            own_languages.is_empty() && files.iter().any(|file| executable::is_binary(&file.path));
         for supplied in choice.supplied.iter().filter(|_| !is_executable) {
-            let has_own_folder = |name: &&str| choice.supplied.iter().any(|other| other.language == SuppliedFor::Language((*name).to_owned()));
+            let has_own_folder = |name: &&str| {
+                choice
+                    .supplied
+                    .iter()
+                    .any(|other| other.language == SuppliedFor::Language((*name).to_owned()))
+            };
             let applies = match &supplied.language {
                 SuppliedFor::Any => true,
                 SuppliedFor::Language(name) => own_languages.contains(name.as_str()),
                 SuppliedFor::Default => !own_languages.iter().any(has_own_folder),
             };
             if applies {
-                files.retain(|file| file.supplied || !base_name(&file.name).eq_ignore_ascii_case(base_name(&supplied.name)));
-                files.push(SourceFile::read(&supplied.name, supplied.path.clone(), true)?);
+                files.retain(|file| {
+                    file.supplied
+                        || !base_name(&file.name).eq_ignore_ascii_case(base_name(&supplied.name))
+                });
+                files.push(SourceFile::read(
+                    &supplied.name,
+                    supplied.path.clone(),
+                    true,
+                )?);
                 picked.insert(supplied.name.clone());
             }
         }
-        let is_source = |file: &SourceFile| picked.contains(&file.name) && self.language_of(&file.name).is_some();
-        let names_other_file = sources.main.is_some_and(|main| self.language_of(main).is_none());
+        let is_source = |file: &SourceFile| {
+            picked.contains(&file.name) && self.language_of(&file.name).is_some()
+        };
+        let names_other_file = sources
+            .main
+            .is_some_and(|main| self.language_of(main).is_none());
         let mut plan = if files.iter().any(is_source) && !names_other_file {
-            if files.iter().all(|file| file.supplied || !(is_source(file) || is_header(&file.name))) {
-                return Err(Obstacle::Review("there is no source file of the student's own".to_owned()));
+            if files
+                .iter()
+                .all(|file| file.supplied || !(is_source(file) || is_header(&file.name)))
+            {
+                return Err(Obstacle::Review(
+                    "there is no source file of the student's own".to_owned(),
+                ));
             }
-            let may_use_make = choice.sources.is_empty() && choice.supplied.is_empty() && sources.main.is_none();
+            let may_use_make =
+                choice.sources.is_empty() && choice.supplied.is_empty() && sources.main.is_none();
             self.plan_project(&files, &is_source, sources, may_use_make)?
         } else {
-            let candidates: Vec<&SourceFile> = files.iter().filter(|file| picked.contains(&file.name)).collect();
+            let candidates: Vec<&SourceFile> = files
+                .iter()
+                .filter(|file| picked.contains(&file.name))
+                .collect();
             let (main, start) = executable::choose(&candidates, sources.main)?;
             Plan::new(&files, &main.name, self.kind_of(main, start)?)
         };
@@ -141,12 +183,23 @@ impl Builder<'_> {
         };
         let interpreter = words.first().map_or("", |word| base_name(word));
         let runs_it = |language: &&Language| {
-            language.runs_source() && [interpreter, &format!("{interpreter}3")].contains(&language.run[0].as_str())
+            language.runs_source()
+                && [interpreter, &format!("{interpreter}3")].contains(&language.run[0].as_str())
         };
         if let Some(language) = self.languages().iter().find(runs_it) {
-            let recipe = Recipe { files: vec![main.name.clone()], arguments: vec![format!("./{}", main.name)], note: None };
+            let recipe = Recipe {
+                files: vec![main.name.clone()],
+                arguments: vec![format!("./{}", main.name)],
+                note: None,
+            };
             let (toolchain, class) = (self.toolchain(language)?, main.name.clone());
-            return Ok(Kind::Source(Project { toolchain, class, makefile: None, recipes: vec![recipe], doubt: None }));
+            return Ok(Kind::Source(Project {
+                toolchain,
+                class,
+                makefile: None,
+                recipes: vec![recipe],
+                doubt: None,
+            }));
         }
         let path = executable::system_interpreter(&main.name, interpreter)?;
         words[0] = path.to_string_lossy().into_owned();
@@ -161,20 +214,45 @@ impl Builder<'_> {
         may_use_make: bool,
     ) -> Result<Plan, Obstacle> {
         let units = self.units(files, is_source)?;
-        let c_unit = units.iter().find(|unit| unit.language.is_some() && unit.layout() == Layout::C);
-        let makefile = c_unit.filter(|_| may_use_make).and_then(|_| make::find_makefile(files));
-        let (main, note, doubt) = match (choose_main(&units, sources.main, sources.preferred_languages), c_unit) {
+        let c_unit = units
+            .iter()
+            .find(|unit| unit.language.is_some() && unit.layout() == Layout::C);
+        let makefile = c_unit
+            .filter(|_| may_use_make)
+            .and_then(|_| make::find_makefile(files));
+        let (main, note, doubt) = match (
+            choose_main(&units, sources.main, sources.preferred_languages),
+            c_unit,
+        ) {
             (Ok((main, note)), _) => (main, note, None),
-            (Err(Obstacle::Review(doubt)), Some(unit)) if makefile.is_some() => (unit, None, Some(doubt)),
+            (Err(Obstacle::Review(doubt)), Some(unit)) if makefile.is_some() => {
+                (unit, None, Some(doubt))
+            }
             (Err(obstacle), _) => return Err(obstacle),
         };
         let Some(mut language) = main.language else {
-            return Err(Obstacle::Review(format!("{} is not a source file", main.file.name)));
+            return Err(Obstacle::Review(format!(
+                "{} is not a source file",
+                main.file.name
+            )));
         };
-        let cpp = units.iter().filter(|unit| unit.outline.entry.is_none()).filter_map(|unit| unit.language).find(|other| other.name == "cpp");
+        let cpp = units
+            .iter()
+            .filter(|unit| unit.outline.entry.is_none())
+            .filter_map(|unit| unit.language)
+            .find(|other| other.name == "cpp");
         language = cpp.filter(|_| language.name == "c").unwrap_or(language);
-        let recipes = if doubt.is_some() { Vec::new() } else { recipes(main, &units, files, language)? };
-        let own_main = units.iter().find(|unit| main.file.supplied && !unit.file.supplied && unit.layout() == Layout::C && unit.outline.entry.is_some());
+        let recipes = if doubt.is_some() {
+            Vec::new()
+        } else {
+            recipes(main, &units, files, language)?
+        };
+        let own_main = units.iter().find(|unit| {
+            main.file.supplied
+                && !unit.file.supplied
+                && unit.layout() == Layout::C
+                && unit.outline.entry.is_some()
+        });
         let project = Project {
             toolchain: self.toolchain(language)?,
             class: main.outline.entry.as_ref().and_then(|entry| entry.class.clone()).unwrap_or_else(|| stem(&main.file.name).to_owned()),
@@ -191,45 +269,81 @@ impl Builder<'_> {
         Ok(plan)
     }
 
-    fn units<'a>(&'a self, files: &'a [SourceFile], is_source: &dyn Fn(&SourceFile) -> bool) -> Result<Vec<Unit<'a>>, Obstacle> {
-        let files: Vec<_> = files.iter().filter(|file| is_source(file) || is_header(&file.name)).collect();
+    fn units<'a>(
+        &'a self,
+        files: &'a [SourceFile],
+        is_source: &dyn Fn(&SourceFile) -> bool,
+    ) -> Result<Vec<Unit<'a>>, Obstacle> {
+        let files: Vec<_> = files
+            .iter()
+            .filter(|file| is_source(file) || is_header(&file.name))
+            .collect();
         if files.len() > MOST_SOURCE_FILES {
-            return Err(Obstacle::Review(format!("there are more than {MOST_SOURCE_FILES} source files")));
+            return Err(Obstacle::Review(format!(
+                "there are more than {MOST_SOURCE_FILES} source files"
+            )));
         }
         let unit = |file: &'a SourceFile| {
             let language = self.language_of(&file.name);
             let outline = match language.map_or(Layout::C, |language| language.traits.layout) {
-                layout if layout == Layout::Java || files.len() > 1 => outline(&file.text()?, layout),
-                _ => Outline { entry: Some(Entry::default()), ..Outline::default() },
+                layout if layout == Layout::Java || files.len() > 1 => {
+                    outline(&file.text()?, layout)
+                }
+                _ => Outline {
+                    entry: Some(Entry::default()),
+                    ..Outline::default()
+                },
             };
-            Ok(Unit { file, language, outline })
+            Ok(Unit {
+                file,
+                language,
+                outline,
+            })
         };
         files.iter().copied().map(unit).collect()
     }
 }
 
 pub(super) fn is_header(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, ending)| HEADER_ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending)))
+    name.rsplit_once('.').is_some_and(|(_, ending)| {
+        HEADER_ENDINGS
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(ending))
+    })
 }
 
 /// The names that `globs` select, by any end of their path.
-fn pick(files: &[SourceFile], wrapper: &str, globs: &[String]) -> Result<BTreeSet<String>, Obstacle> {
+fn pick(
+    files: &[SourceFile],
+    wrapper: &str,
+    globs: &[String],
+) -> Result<BTreeSet<String>, Obstacle> {
     let names = files.iter().map(|file| file.name.as_str());
     if globs.is_empty() {
         return Ok(names.map(str::to_owned).collect());
     }
     let mut set = GlobSetBuilder::new();
     for glob in globs {
-        set.add(GlobBuilder::new(glob).case_insensitive(true).build().context("autograde.toml: `sources`")?);
+        set.add(
+            GlobBuilder::new(glob)
+                .case_insensitive(true)
+                .build()
+                .context("autograde.toml: `sources`")?,
+        );
     }
     let set = set.build().context("autograde.toml: `sources`")?;
     let matches = |name: &&str| {
         let path = format!("/{wrapper}/{name}");
-        path.match_indices('/').any(|(at, _)| set.is_match(&path[at + 1..]))
+        path.match_indices('/')
+            .any(|(at, _)| set.is_match(&path[at + 1..]))
     };
     let picked: BTreeSet<String> = names.clone().filter(matches).map(str::to_owned).collect();
     if picked.is_empty() {
-        return Err(Obstacle::Review(format!("no file matches {}; there are {}", globs.join(", "), name_some(names))));
+        return Err(Obstacle::Review(format!(
+            "no file matches {}; there are {}",
+            globs.join(", "),
+            name_some(names)
+        )));
     }
     Ok(picked)
 }
@@ -239,11 +353,21 @@ fn windows_spellings(units: &[Unit<'_>]) -> Vec<(String, String)> {
     let mut aliases = BTreeSet::new();
     for unit in units.iter().filter(|unit| unit.layout() == Layout::C) {
         for include in &unit.outline.needs {
-            let is_exact = units.iter().any(|other| base_name(&other.file.name) == base_name(include)) && !include.contains('\\');
-            let stays_inside = include.split('/').all(|part| !matches!(part, "" | ".." | "."));
-            let meant = units.iter().find(|other| base_name(&other.file.name).eq_ignore_ascii_case(base_name(include)));
+            let is_exact = units
+                .iter()
+                .any(|other| base_name(&other.file.name) == base_name(include))
+                && !include.contains('\\');
+            let stays_inside = include
+                .split('/')
+                .all(|part| !matches!(part, "" | ".." | "."));
+            let meant = units
+                .iter()
+                .find(|other| base_name(&other.file.name).eq_ignore_ascii_case(base_name(include)));
             if let Some(meant) = meant.filter(|_| !is_exact && stays_inside) {
-                aliases.insert((format!("{}/{include}", folder_of(&unit.file.name)), meant.file.name.clone()));
+                aliases.insert((
+                    format!("{}/{include}", folder_of(&unit.file.name)),
+                    meant.file.name.clone(),
+                ));
             }
         }
     }
@@ -253,7 +377,14 @@ fn windows_spellings(units: &[Unit<'_>]) -> Vec<(String, String)> {
 impl Plan {
     fn new(files: &[SourceFile], main: &str, kind: Kind) -> Self {
         let (aliases, notes, digest) = (Vec::new(), Vec::new(), blake3::hash(b""));
-        Self { files: files.to_vec(), main: main.to_owned(), kind, aliases, notes, digest }
+        Self {
+            files: files.to_vec(),
+            main: main.to_owned(),
+            kind,
+            aliases,
+            notes,
+            digest,
+        }
     }
 
     pub(super) fn project(&self) -> Option<&Project> {
@@ -265,43 +396,92 @@ impl Plan {
 
     /// Equal for equal code of the student's own, whatever the files are called.
     pub fn source_digests(&self) -> impl Iterator<Item = blake3::Hash> {
-        let is_code = |name: &str| self.project().is_some_and(|it| it.toolchain.language.owns(name) || is_header(name));
-        let own = self.files.iter().filter(move |file| !file.supplied && (file.name == self.main || is_code(&file.name)));
+        let is_code = |name: &str| {
+            self.project()
+                .is_some_and(|it| it.toolchain.language.owns(name) || is_header(name))
+        };
+        let own = self
+            .files
+            .iter()
+            .filter(move |file| !file.supplied && (file.name == self.main || is_code(&file.name)));
         own.map(|file| file.digest)
     }
 
     pub fn is_supplied(&self, name: &str) -> bool {
-        self.files.iter().any(|file| file.supplied && file.name == name)
+        self.files
+            .iter()
+            .any(|file| file.supplied && file.name == name)
     }
 
     /// Java wants a public class in a file of its name, which an upload form may have changed.
     fn name_for_class(&mut self, unit: &Unit<'_>) {
         let old = &unit.file.name;
-        let Some(class) = unit.outline.public_type.as_ref().filter(|class| class.chars().all(|c| c.is_alphanumeric() || c == '_')) else { return };
+        let Some(class) = unit
+            .outline
+            .public_type
+            .as_ref()
+            .filter(|class| class.chars().all(|c| c.is_alphanumeric() || c == '_'))
+        else {
+            return;
+        };
         let new = format!("{}{class}.java", &old[..old.len() - base_name(old).len()]);
-        let Kind::Source(project) = &mut self.kind else { return };
+        let Kind::Source(project) = &mut self.kind else {
+            return;
+        };
         if self.files.iter().any(|file| file.name == new) {
             return;
         }
-        let words = project.recipes.iter_mut().flat_map(|recipe| &mut recipe.arguments);
-        let names = self.files.iter_mut().map(|file| &mut file.name).chain(words);
-        names.filter(|name| *name == old).for_each(|name| name.clone_from(&new));
-        self.notes.push(format!("{old} was built as {new}, the name of its public class"));
+        let words = project
+            .recipes
+            .iter_mut()
+            .flat_map(|recipe| &mut recipe.arguments);
+        let names = self
+            .files
+            .iter_mut()
+            .map(|file| &mut file.name)
+            .chain(words);
+        names
+            .filter(|name| *name == old)
+            .for_each(|name| name.clone_from(&new));
+        self.notes.push(format!(
+            "{old} was built as {new}, the name of its public class"
+        ));
     }
 
     pub(super) fn seal(&mut self) {
-        let files: Vec<_> = self.files.iter().map(|file| (&file.name, file.digest)).collect();
+        let files: Vec<_> = self
+            .files
+            .iter()
+            .map(|file| (&file.name, file.digest))
+            .collect();
         let kind = match &self.kind {
-            Kind::Source(it) => format!("{:?}", (it.toolchain.identity, &it.class, &it.makefile, &it.recipes, &it.doubt)),
+            Kind::Source(it) => format!(
+                "{:?}",
+                (
+                    it.toolchain.identity,
+                    &it.class,
+                    &it.makefile,
+                    &it.recipes,
+                    &it.doubt
+                )
+            ),
             other => format!("{other:?}"),
         };
-        self.digest = blake3::hash(format!("{:?}", (files, &self.main, kind, &self.notes)).as_bytes());
+        self.digest =
+            blake3::hash(format!("{:?}", (files, &self.main, kind, &self.notes)).as_bytes());
     }
 
     /// Copies the files that `wanted` accepts into `folder`.
-    pub(super) fn copy_files(&self, folder: &Path, wanted: &dyn Fn(&SourceFile) -> bool) -> io::Result<()> {
+    pub(super) fn copy_files(
+        &self,
+        folder: &Path,
+        wanted: &dyn Fn(&SourceFile) -> bool,
+    ) -> io::Result<()> {
         // C takes any bytes. The others refuse a comment in a legacy encoding.
-        let language = self.project().map(|project| &project.toolchain.language).filter(|it| it.traits.layout != Layout::C);
+        let language = self
+            .project()
+            .map(|project| &project.toolchain.language)
+            .filter(|it| it.traits.layout != Layout::C);
         for file in self.files.iter().filter(|file| wanted(file)) {
             let mut copy = create(&folder.join(&file.name))?;
             if language.is_some_and(|language| language.owns(&file.name)) {
@@ -312,7 +492,8 @@ impl Plan {
         }
         for (alias, name) in &self.aliases {
             // Without the alias, the compiler names the file that it misses.
-            let _ = fs::create_dir_all(folder.join(folder_of(alias))).and_then(|()| fs::hard_link(folder.join(name), folder.join(alias)));
+            let _ = fs::create_dir_all(folder.join(folder_of(alias)))
+                .and_then(|()| fs::hard_link(folder.join(name), folder.join(alias)));
         }
         Ok(())
     }
@@ -320,14 +501,32 @@ impl Plan {
 
 /// Makes a file with the run bit, and the folders above it.
 pub(super) fn create(path: &Path) -> io::Result<File> {
-    let open = || File::options().write(true).create(true).truncate(true).mode(0o755).open(path);
-    open().or_else(|_| path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| open()))
+    let open = || {
+        File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o755)
+            .open(path)
+    };
+    open().or_else(|_| {
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| open())
+    })
 }
 
 fn as_utf8(bytes: Vec<u8>) -> Vec<u8> {
-    let declares_encoding = bytes.split(|&byte| byte == b'\n').take(2).any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"coding").is_some());
+    let declares_encoding = bytes
+        .split(|&byte| byte == b'\n')
+        .take(2)
+        .any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"coding").is_some());
     if declares_encoding || str::from_utf8(&bytes).is_ok() {
         return bytes;
     }
-    guess_encoding(&bytes).decode_without_bom_handling(&bytes).0.into_owned().into_bytes()
+    guess_encoding(&bytes)
+        .decode_without_bom_handling(&bytes)
+        .0
+        .into_owned()
+        .into_bytes()
 }

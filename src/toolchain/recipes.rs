@@ -20,51 +20,99 @@ pub struct Recipe {
 
 /// A name that no program takes for an option or an argument file.
 pub fn as_argument(name: &str) -> String {
-    if name.starts_with(['-', '@']) { format!("./{name}") } else { name.to_owned() }
+    if name.starts_with(['-', '@']) {
+        format!("./{name}")
+    } else {
+        name.to_owned()
+    }
 }
 
 impl Recipe {
     fn of<'a>(flags: &[String], units: impl IntoIterator<Item = &'a &'a Unit<'a>>) -> Self {
-        let files: Vec<String> = units.into_iter().map(|unit| unit.file.name.clone()).collect();
-        let arguments = flags.iter().cloned().chain(files.iter().map(|name| as_argument(name))).collect();
-        Self { files, arguments, note: None }
+        let files: Vec<String> = units
+            .into_iter()
+            .map(|unit| unit.file.name.clone())
+            .collect();
+        let arguments = flags
+            .iter()
+            .cloned()
+            .chain(files.iter().map(|name| as_argument(name)))
+            .collect();
+        Self {
+            files,
+            arguments,
+            note: None,
+        }
     }
 
     fn noting_left_out(mut self, all: &[&Unit<'_>]) -> Self {
         let names = all.iter().map(|unit| unit.file.name.as_str());
         let left_out = name_some(names.filter(|name| !self.files.iter().any(|file| file == name)));
-        self.note = (!left_out.is_empty()).then(|| format!("built without {left_out}, which the program does not use"));
+        self.note = (!left_out.is_empty())
+            .then(|| format!("built without {left_out}, which the program does not use"));
         self
     }
 }
 
-pub fn recipes(main: &Unit<'_>, units: &[Unit<'_>], files: &[SourceFile], language: &Language) -> Result<Vec<Recipe>, Obstacle> {
+pub fn recipes(
+    main: &Unit<'_>,
+    units: &[Unit<'_>],
+    files: &[SourceFile],
+    language: &Language,
+) -> Result<Vec<Recipe>, Obstacle> {
     let is_main = |unit: &Unit<'_>| unit.file.name == main.file.name;
-    let kin = units.iter().filter(|unit| unit.language.is_some() && unit.layout() == main.layout());
+    let kin = units
+        .iter()
+        .filter(|unit| unit.language.is_some() && unit.layout() == main.layout());
     let kin: Vec<&Unit<'_>> = kin.collect();
-    let has_no_main = |unit: &Unit<'_>| unit.outline.entry.as_ref().is_none_or(|entry| entry.conditional);
+    let has_no_main = |unit: &Unit<'_>| {
+        unit.outline
+            .entry
+            .as_ref()
+            .is_none_or(|entry| entry.conditional)
+    };
     let mut recipes = match main.layout() {
         Layout::C => {
             let reached = reached_from(main, units);
-            let is_included = |unit: &Unit<'_>| reached.iter().any(|other| unit.is_needed_by(other));
-            let all: Vec<_> = kin.into_iter().filter(|unit| is_main(unit) || (has_no_main(unit) && !is_included(unit))).collect();
+            let is_included =
+                |unit: &Unit<'_>| reached.iter().any(|other| unit.is_needed_by(other));
+            let all: Vec<_> = kin
+                .into_iter()
+                .filter(|unit| is_main(unit) || (has_no_main(unit) && !is_included(unit)))
+                .collect();
             c_recipes(&all, &reached, units, language)
         }
         Layout::Java => {
-            let all: Vec<_> = kin.into_iter().filter(|unit| base_name(&unit.file.name) != "module-info.java").collect();
+            let all: Vec<_> = kin
+                .into_iter()
+                .filter(|unit| base_name(&unit.file.name) != "module-info.java")
+                .collect();
             let needed = Recipe::of(&[], &reached_from(main, units)).noting_left_out(&all);
             vec![Recipe::of(&[], &all), needed]
         }
         Layout::Go => {
             let is_part = |unit: &&Unit<'_>| {
-                folder_of(&unit.file.name) == folder_of(&main.file.name) && !unit.file.name.ends_with("_test.go") && (is_main(unit) || has_no_main(unit))
+                folder_of(&unit.file.name) == folder_of(&main.file.name)
+                    && !unit.file.name.ends_with("_test.go")
+                    && (is_main(unit) || has_no_main(unit))
             };
             let all: Vec<_> = kin.into_iter().filter(is_part).collect();
-            vec![Recipe::of(&[], &all), Recipe::of(&[], &[main]).noting_left_out(&all)]
+            vec![
+                Recipe::of(&[], &all),
+                Recipe::of(&[], &[main]).noting_left_out(&all),
+            ]
         }
         Layout::Rust => vec![Recipe::of(&rust_edition(files, language)?, &[main])],
-        Layout::Script if language.build.iter().chain(&language.run).any(|word| word == "{sources}") => {
-            let same_language = kin.into_iter().filter(|unit| language.owns(&unit.file.name));
+        Layout::Script
+            if language
+                .build
+                .iter()
+                .chain(&language.run)
+                .any(|word| word == "{sources}") =>
+        {
+            let same_language = kin
+                .into_iter()
+                .filter(|unit| language.owns(&unit.file.name));
             vec![Recipe::of(&[], &same_language.collect::<Vec<_>>())]
         }
         Layout::Script => vec![Recipe::of(&[], &reached_from(main, units))],
@@ -77,15 +125,30 @@ pub fn recipes(main: &Unit<'_>, units: &[Unit<'_>], files: &[SourceFile], langua
 fn reached_from<'a, 'b>(main: &'b Unit<'a>, units: &'b [Unit<'a>]) -> Vec<&'b Unit<'a>> {
     let mut reached = vec![main];
     // Of two files that offer the same, the nearer and less like a leftover comes first.
-    let mut others: Vec<&Unit<'_>> = units.iter().filter(|unit| unit.file.name != main.file.name).collect();
-    others.sort_by_key(|unit| (is_leftover(&unit.file.name), folder_of(&unit.file.name) != folder_of(&main.file.name)));
+    let mut others: Vec<&Unit<'_>> = units
+        .iter()
+        .filter(|unit| unit.file.name != main.file.name)
+        .collect();
+    others.sort_by_key(|unit| {
+        (
+            is_leftover(&unit.file.name),
+            folder_of(&unit.file.name) != folder_of(&main.file.name),
+        )
+    });
     let mut next = 0;
     while let Some(&current) = reached.get(next) {
         next += 1;
         others.retain(|&unit| {
-            let implements = current.language.is_none() && unit.layout() == Layout::C && stem(&unit.file.name) == stem(&current.file.name);
+            let implements = current.language.is_none()
+                && unit.layout() == Layout::C
+                && stem(&unit.file.name) == stem(&current.file.name);
             let is_twin = |other: &&Unit<'_>| {
-                base_name(&other.file.name) == base_name(&unit.file.name) || other.outline.types.iter().any(|name| unit.outline.types.contains(name))
+                base_name(&other.file.name) == base_name(&unit.file.name)
+                    || other
+                        .outline
+                        .types
+                        .iter()
+                        .any(|name| unit.outline.types.contains(name))
             };
             let joins = (implements || unit.is_needed_by(current)) && !reached.iter().any(is_twin);
             reached.extend(joins.then_some(unit));
@@ -95,13 +158,20 @@ fn reached_from<'a, 'b>(main: &'b Unit<'a>, units: &'b [Unit<'a>]) -> Vec<&'b Un
     reached
 }
 
-fn c_recipes(all: &[&Unit<'_>], reached: &[&Unit<'_>], units: &[Unit<'_>], language: &Language) -> Vec<Recipe> {
+fn c_recipes(
+    all: &[&Unit<'_>],
+    reached: &[&Unit<'_>],
+    units: &[Unit<'_>],
+    language: &Language,
+) -> Vec<Recipe> {
     let mut folders = BTreeSet::new();
     if language.is_stock && units.iter().any(|unit| unit.language.is_none()) {
         let is_angled = |unit: &Unit<'_>| {
             let name = base_name(&unit.file.name);
             let text = |other: &&Unit<'_>| fs::read(&other.file.path).unwrap_or_default();
-            reached.iter().any(|other| memchr::memmem::find(&text(other), format!("{name}>").as_bytes()).is_some())
+            reached.iter().any(|other| {
+                memchr::memmem::find(&text(other), format!("{name}>").as_bytes()).is_some()
+            })
         };
         for header in reached.iter().filter(|unit| unit.language.is_none()) {
             let folder = folder_of(&header.file.name);
@@ -112,19 +182,37 @@ fn c_recipes(all: &[&Unit<'_>], reached: &[&Unit<'_>], units: &[Unit<'_>], langu
         }
     }
     // Quoted names find the student's headers first, and the others find the system's first.
-    let flags: Vec<String> = folders.iter().flat_map(|folder| ["-iquote", "-idirafter"].map(|flag| format!("{flag}{folder}"))).collect();
-    let is_reached = |unit: &&Unit<'_>| reached.iter().any(|other| other.file.name == unit.file.name) || unit.file.supplied;
+    let flags: Vec<String> = folders
+        .iter()
+        .flat_map(|folder| ["-iquote", "-idirafter"].map(|flag| format!("{flag}{folder}")))
+        .collect();
+    let is_reached = |unit: &&Unit<'_>| {
+        reached
+            .iter()
+            .any(|other| other.file.name == unit.file.name)
+            || unit.file.supplied
+    };
     let needed: Vec<&Unit<'_>> = all.iter().copied().filter(is_reached).collect();
-    let mut recipes = vec![Recipe::of(&flags, all), Recipe::of(&flags, &needed).noting_left_out(all)];
+    let mut recipes = vec![
+        Recipe::of(&flags, all),
+        Recipe::of(&flags, &needed).noting_left_out(all),
+    ];
 
     // g++ reads C as C++, which suits a header without `extern "C"`; and gcc knows few capitals.
     let is_c = |unit: &Unit<'_>| unit.language.is_some_and(|own| own.name == "c");
     let has_capital_ending = |unit: &&Unit<'_>| unit.file.name.ends_with(char::is_uppercase);
-    if language.is_stock && all.iter().any(|unit| has_capital_ending(unit) || (is_c(unit) && language.name != "c")) {
+    if language.is_stock
+        && all
+            .iter()
+            .any(|unit| has_capital_ending(unit) || (is_c(unit) && language.name != "c"))
+    {
         let mut typed = Recipe::of(&flags, all);
         typed.arguments.truncate(flags.len());
         for unit in all {
-            typed.arguments.extend([if is_c(unit) { "-xc" } else { "-xc++" }.to_owned(), as_argument(&unit.file.name)]);
+            typed.arguments.extend([
+                if is_c(unit) { "-xc" } else { "-xc++" }.to_owned(),
+                as_argument(&unit.file.name),
+            ]);
         }
         recipes.insert(usize::from(language.name != "c"), typed);
         if language.name == "c" && all.iter().any(has_capital_ending) {
@@ -138,14 +226,34 @@ fn c_recipes(all: &[&Unit<'_>], reached: &[&Unit<'_>], units: &[Unit<'_>], langu
 /// The edition that `Cargo.toml` names, unless the assignment names one.
 fn rust_edition(files: &[SourceFile], language: &Language) -> Result<Vec<String>, Obstacle> {
     let manifest = files.iter().find(|file| file.name == "Cargo.toml");
-    let manifest = manifest.and_then(|file| fs::read_to_string(&file.path).ok()?.parse::<toml::Table>().ok()).unwrap_or_default();
-    if manifest.get("dependencies").and_then(|list| list.as_table()).is_some_and(|list| !list.is_empty()) {
-        return Err(Obstacle::Review("Cargo.toml names dependencies, which a build cannot download".to_owned()));
+    let manifest = manifest
+        .and_then(|file| {
+            fs::read_to_string(&file.path)
+                .ok()?
+                .parse::<toml::Table>()
+                .ok()
+        })
+        .unwrap_or_default();
+    if manifest
+        .get("dependencies")
+        .and_then(|list| list.as_table())
+        .is_some_and(|list| !list.is_empty())
+    {
+        return Err(Obstacle::Review(
+            "Cargo.toml names dependencies, which a build cannot download".to_owned(),
+        ));
     }
-    if !language.is_stock || language.flags.iter().any(|flag| flag.starts_with("--edition")) {
+    if !language.is_stock
+        || language
+            .flags
+            .iter()
+            .any(|flag| flag.starts_with("--edition"))
+    {
         return Ok(Vec::new());
     }
-    let edition = manifest.get("package").and_then(|package| package.get("edition")?.as_str());
+    let edition = manifest
+        .get("package")
+        .and_then(|package| package.get("edition")?.as_str());
     let edition = edition.filter(|year| pattern!(r"^20\d\d$").is_match(year));
     Ok(vec![format!("--edition={}", edition.unwrap_or("2021"))])
 }

@@ -14,14 +14,23 @@ use crate::text::printable;
 
 /// Unoptimised, so that the faulty access is still there. A position-independent executable can
 /// land in the sanitizer's own range of addresses.
-const FLAGS: [&str; 6] = ["-fsanitize=address,undefined", "-g", "-O0", "-fno-omit-frame-pointer", "-no-pie", "-w"];
+const FLAGS: [&str; 6] = [
+    "-fsanitize=address,undefined",
+    "-g",
+    "-O0",
+    "-fno-omit-frame-pointer",
+    "-no-pie",
+    "-w",
+];
 const LOG: &str = ".sanitizer";
 
 impl Builder<'_> {
     /// The same program with sanitizers, where they are installed.
     pub fn sanitized(&self, plan: &Plan, launcher: &mut Launcher) -> Option<Program> {
         let mut plan = plan.clone();
-        let Kind::Source(project) = &mut plan.kind else { return None };
+        let Kind::Source(project) = &mut plan.kind else {
+            return None;
+        };
         let language = &Arc::clone(&project.toolchain).language;
         if language.traits.layout != Layout::C || project.recipes.is_empty() {
             return None;
@@ -45,7 +54,11 @@ impl Plan {
     pub fn explain_crash(&self, folder: &Path, stderr: &Stderr) -> Option<String> {
         let mut said = Vec::new();
         for entry in std::fs::read_dir(folder).ok()?.flatten() {
-            let name = entry.file_name().into_string().ok().filter(|name| name.starts_with(LOG));
+            let name = entry
+                .file_name()
+                .into_string()
+                .ok()
+                .filter(|name| name.starts_with(LOG));
             if let Some(log) = name.and_then(|name| open_left_file(folder, &name)) {
                 log.take(256 << 10).read_to_end(&mut said).ok()?;
             }
@@ -57,41 +70,82 @@ impl Plan {
 }
 
 fn explain(said: &str, files: &[&str]) -> Option<String> {
-    let own = |path: &str| files.iter().find(|name| path == **name || path.ends_with(&format!("/{name}")) && !path.starts_with("/usr/") && !path.starts_with("../"));
-    let undefined = pattern!(r"(?m)^([^:\n]+):(\d+):\d+: runtime error: (.{1,160})").captures_iter(said);
-    let undefined = undefined.filter_map(|found| Some((format!("{}:{}", own(&found[1])?, &found[2]), printable(&found[3]))));
-    let undefined: Vec<(String, String)> = undefined.collect();
-    let fatal = pattern!(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)(?s:.*)").captures(said).and_then(|report| {
-        let mut frames = pattern!(r"(?m)^ *#\d+ 0x[0-9a-f]+ in .*? (/[^:\n]+|[^ :\n]+):(\d+)").captures_iter(&report[0]);
-        let place = frames.find_map(|frame| Some(format!("{}:{}", own(&frame[1])?, &frame[2])))?;
-        Some((place, in_words(&report[1], &report[0])))
+    let own = |path: &str| {
+        files.iter().find(|name| {
+            path == **name
+                || path.ends_with(&format!("/{name}"))
+                    && !path.starts_with("/usr/")
+                    && !path.starts_with("../")
+        })
+    };
+    let undefined =
+        pattern!(r"(?m)^([^:\n]+):(\d+):\d+: runtime error: (.{1,160})").captures_iter(said);
+    let undefined = undefined.filter_map(|found| {
+        Some((
+            format!("{}:{}", own(&found[1])?, &found[2]),
+            printable(&found[3]),
+        ))
     });
+    let undefined: Vec<(String, String)> = undefined.collect();
+    let fatal = pattern!(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)(?s:.*)")
+        .captures(said)
+        .and_then(|report| {
+            let mut frames = pattern!(r"(?m)^ *#\d+ 0x[0-9a-f]+ in .*? (/[^:\n]+|[^ :\n]+):(\d+)")
+                .captures_iter(&report[0]);
+            let place =
+                frames.find_map(|frame| Some(format!("{}:{}", own(&frame[1])?, &frame[2])))?;
+            Some((place, in_words(&report[1], &report[0])))
+        });
     let (place, what) = match fatal {
         Some((place, Some(what))) => (place, what),
         // UBSan often knows more about a bare signal.
-        Some((place, None)) => undefined.into_iter().rfind(|(at, _)| *at == place).unwrap_or((place, "the program crashed here".to_owned())),
+        Some((place, None)) => undefined
+            .into_iter()
+            .rfind(|(at, _)| *at == place)
+            .unwrap_or((place, "the program crashed here".to_owned())),
         None => undefined.into_iter().next()?,
     };
     Some(format!("{place}: {what}"))
 }
 
 fn in_words(kind: &str, report: &str) -> Option<String> {
-    let access = if pattern!(r"WRITE of size|caused by a WRITE").is_match(report) { "write" } else { "read" };
-    let is_before = pattern!(r"bytes (?:to the left of|before)|underflows this variable").is_match(report);
-    let side = if is_before { "before the start" } else { "past the end" };
+    let access = if pattern!(r"WRITE of size|caused by a WRITE").is_match(report) {
+        "write"
+    } else {
+        "read"
+    };
+    let is_before =
+        pattern!(r"bytes (?:to the left of|before)|underflows this variable").is_match(report);
+    let side = if is_before {
+        "before the start"
+    } else {
+        "past the end"
+    };
     Some(match kind {
         "heap-buffer-overflow" => format!("{access} {side} of a heap array"),
-        "stack-buffer-overflow" | "stack-buffer-underflow" | "dynamic-stack-buffer-overflow" => format!("{access} {side} of a local array"),
+        "stack-buffer-overflow" | "stack-buffer-underflow" | "dynamic-stack-buffer-overflow" => {
+            format!("{access} {side} of a local array")
+        }
         "global-buffer-overflow" => format!("{access} outside a global array"),
         "heap-use-after-free" => format!("{access} of memory that was already freed"),
-        "stack-use-after-return" | "stack-use-after-scope" => format!("{access} of a local variable that no longer exists"),
+        "stack-use-after-return" | "stack-use-after-scope" => {
+            format!("{access} of a local variable that no longer exists")
+        }
         "double-free" => "the same memory is freed twice".to_owned(),
         "free" | "bad-free" => "memory is freed that was not allocated".to_owned(),
-        "alloc-dealloc-mismatch" => "memory is freed in another way than it was allocated".to_owned(),
-        "stack-overflow" => "stack overflow: the recursion is too deep, or a local array too large".to_owned(),
-        "SEGV" if report.contains("points to the zero page") => format!("{access} through a null pointer"),
+        "alloc-dealloc-mismatch" => {
+            "memory is freed in another way than it was allocated".to_owned()
+        }
+        "stack-overflow" => {
+            "stack overflow: the recursion is too deep, or a local array too large".to_owned()
+        }
+        "SEGV" if report.contains("points to the zero page") => {
+            format!("{access} through a null pointer")
+        }
         "FPE" => "division by zero".to_owned(),
-        "ABRT" => "the program aborted here, on a failed assertion or an uncaught exception".to_owned(),
+        "ABRT" => {
+            "the program aborted here, on a failed assertion or an uncaught exception".to_owned()
+        }
         _ => return None,
     })
 }

@@ -23,26 +23,46 @@ impl Builder<'_> {
     /// Builds and runs a small program, once per command.
     pub fn self_test(&self, toolchain: &Arc<Toolchain>, launcher: &mut Launcher) -> Result<()> {
         let key = (toolchain.language.name.clone(), Bytes(0));
-        self.baselines.get(key, || self.try_toolchain(toolchain, USUAL_LIMIT, launcher)).map(drop)
+        self.baselines
+            .get(key, || self.try_toolchain(toolchain, USUAL_LIMIT, launcher))
+            .map(drop)
     }
 
     /// The memory that the program's runtime takes under `limit`, garbage included.
-    pub fn baseline(&self, program: &Program, limit: Bytes, launcher: &mut Launcher) -> Result<Bytes> {
-        let Some(toolchain) = program.toolchain().filter(|toolchain| toolchain.language.traits.managed) else {
+    pub fn baseline(
+        &self,
+        program: &Program,
+        limit: Bytes,
+        launcher: &mut Launcher,
+    ) -> Result<Bytes> {
+        let Some(toolchain) = program
+            .toolchain()
+            .filter(|toolchain| toolchain.language.traits.managed)
+        else {
             return Ok(Bytes(0));
         };
-        self.baselines.get((toolchain.language.name.clone(), limit), || {
-            let key = self.key(&[b"baseline", toolchain.identity.as_bytes(), &limit.0.to_le_bytes()]);
-            if let Some((baseline, _)) = self.cache.get(&key, None) {
-                return Ok(baseline);
-            }
-            let baseline = self.try_toolchain(toolchain, limit, launcher)?;
-            self.cache.put(&key, &baseline, "".as_ref(), &[]);
-            Ok(baseline)
-        })
+        self.baselines
+            .get((toolchain.language.name.clone(), limit), || {
+                let key = self.key(&[
+                    b"baseline",
+                    toolchain.identity.as_bytes(),
+                    &limit.0.to_le_bytes(),
+                ]);
+                if let Some((baseline, _)) = self.cache.get(&key, None) {
+                    return Ok(baseline);
+                }
+                let baseline = self.try_toolchain(toolchain, limit, launcher)?;
+                self.cache.put(&key, &baseline, "".as_ref(), &[]);
+                Ok(baseline)
+            })
     }
 
-    fn try_toolchain(&self, toolchain: &Toolchain, limit: Bytes, launcher: &mut Launcher) -> Result<Bytes> {
+    fn try_toolchain(
+        &self,
+        toolchain: &Toolchain,
+        limit: Bytes,
+        launcher: &mut Launcher,
+    ) -> Result<Bytes> {
         let language = &toolchain.language;
         let measured = self.run_sample(toolchain, limit, launcher);
         match language.traits.self_test {
@@ -57,24 +77,61 @@ impl Builder<'_> {
         }
     }
 
-    fn run_sample(&self, toolchain: &Toolchain, limit: Bytes, launcher: &mut Launcher) -> Result<Bytes> {
+    fn run_sample(
+        &self,
+        toolchain: &Toolchain,
+        limit: Bytes,
+        launcher: &mut Launcher,
+    ) -> Result<Bytes> {
         let language = &toolchain.language;
         let root = self.sandbox.new_folder()?;
-        let files = [format!("Main.{}", language.endings.first().map_or("", String::as_str))];
-        fs::write(root.join(&files[0]), language.traits.self_test.unwrap_or_default())?;
-        let sources = Sources { root: &root, files: &files, wrapper: "", main: None, preferred_languages: &[] };
-        let built = self.build_unchecked(&self.plan(&sources, &ProgramChoice::default())?, launcher)?;
+        let files = [format!(
+            "Main.{}",
+            language.endings.first().map_or("", String::as_str)
+        )];
+        fs::write(
+            root.join(&files[0]),
+            language.traits.self_test.unwrap_or_default(),
+        )?;
+        let sources = Sources {
+            root: &root,
+            files: &files,
+            wrapper: "",
+            main: None,
+            preferred_languages: &[],
+        };
+        let built =
+            self.build_unchecked(&self.plan(&sources, &ProgramChoice::default())?, launcher)?;
         let Some(program) = built.program else {
-            bail!("{}", built.outcome.report.errors.unwrap_or_default().text.trim_end());
+            bail!(
+                "{}",
+                built
+                    .outcome
+                    .report
+                    .errors
+                    .unwrap_or_default()
+                    .text
+                    .trim_end()
+            );
         };
         let bounds = Bounds::new(Duration::from_secs(30), limit, Bytes::mib(1));
-        let job = program.job(&root, Bounds { memory: limit + LARGEST_BASELINE, ..bounds });
+        let job = program.job(
+            &root,
+            Bounds {
+                memory: limit + LARGEST_BASELINE,
+                ..bounds
+            },
+        );
         let mut output = Vec::new();
         let run = launcher.run(&job, sealed_input(&mut &*ECHOED)?, &mut output)?;
         remove_tree(&root)?;
         if !run.facts.succeeded() || (language.traits.self_test.is_some() && output != ECHOED) {
             let said = excerpt(&[run.stderr.head, output].concat(), 5, 500).text;
-            bail!("it {} and printed: {}", run.facts.describe(&job.bounds), said.trim_end());
+            bail!(
+                "it {} and printed: {}",
+                run.facts.describe(&job.bounds),
+                said.trim_end()
+            );
         }
         Ok(run.facts.usage.memory)
     }

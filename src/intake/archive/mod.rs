@@ -100,11 +100,7 @@ impl Format {
 ///
 /// It starts no thread, and only creates plain files and folders below `into`. A reason for a
 /// review does not name the archive, which only the caller knows.
-pub fn extract(
-    archive: File,
-    into: &Path,
-    limits: UnpackLimits,
-) -> Result<Vec<String>, Obstacle> {
+pub fn extract(archive: File, into: &Path, limits: UnpackLimits) -> Result<Vec<String>, Obstacle> {
     unpack(archive, Sink::new(into, limits, Owner::Student))
 }
 

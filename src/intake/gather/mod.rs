@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use self::nested::Opener;
 use self::work::Work;
-use super::{Obstacle, IsPrivate, Unpack, UnpackLimits, Upload, names};
+use super::{IsPrivate, Obstacle, Unpack, UnpackLimits, Upload, names};
 use crate::model::Lms;
 use crate::text::natural_order;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::litter;
 use crate::intake::entry::{Content, Data, Entry};
-use crate::intake::{Obstacle, IsPrivate, UnpackLimits, kinds, names};
+use crate::intake::{IsPrivate, Obstacle, UnpackLimits, kinds, names};
 use crate::model::Bytes;
 use crate::text::natural_order;
 
@@ -151,12 +151,7 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     /// `top` is the folder on disk that the names are relative to.
-    fn visit(
-        &mut self,
-        name: &str,
-        content: &Content,
-        top: Option<&Path>,
-    ) -> Result<(), Obstacle> {
+    fn visit(&mut self, name: &str, content: &Content, top: Option<&Path>) -> Result<(), Obstacle> {
         self.entry_count += 1;
         let listed = LISTING.check(0, self.entry_count);
         listed.map_err(|error| error.about("the upload"))?;

@@ -113,6 +113,10 @@ impl Worksheet {
         })
     }
 
+    pub fn file_name(&self) -> &str {
+        &self.file_name
+    }
+
     /// The sheet's name, and its bytes with the final grades filled in.
     pub fn filled(&self, report: &Report) -> Result<(String, Vec<u8>)> {
         ensure!(

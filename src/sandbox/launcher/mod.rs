@@ -35,12 +35,24 @@ const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 
 /// What is protected and by which means, on a kernel with this Landlock ABI.
 pub fn protections(abi: u32) -> [(&'static str, String); 5] {
-    let signals = if abi >= landlock::FIRST_ABI_WITH_SIGNALS { "Landlock" } else { "seccomp" };
+    let signals = if abi >= landlock::FIRST_ABI_WITH_SIGNALS {
+        "Landlock"
+    } else {
+        "seccomp"
+    };
     [
-        ("files", format!("Landlock ABI {abi}: reads the system and its own files, writes only in its folder")),
+        (
+            "files",
+            format!(
+                "Landlock ABI {abi}: reads the system and its own files, writes only in its folder"
+            ),
+        ),
         ("network", "seccomp: no sockets".to_owned()),
         ("signals", format!("{signals}: only to its own processes")),
-        ("processes", "ptrace: counted, and none outlives its case".to_owned()),
+        (
+            "processes",
+            "ptrace: counted, and none outlives its case".to_owned(),
+        ),
         ("privileges", "no capabilities, and no new ones".to_owned()),
     ]
 }

@@ -83,8 +83,8 @@ impl<'a> Tree<'a> {
             if !is_killed || !self.traced {
                 self.look_for_untraced();
                 for process in self.processes() {
-let _ = kill(process, libc::SIGKILL);
-}
+                    let _ = kill(process, libc::SIGKILL);
+                }
                 is_killed = true;
             }
             let Ok(Some((task, ended))) = next_with_news(true) else {
@@ -161,8 +161,8 @@ let _ = kill(process, libc::SIGKILL);
             }),
             libc::PTRACE_EVENT_VFORK_DONE => {
                 if let Ok(child) = task.new_task() {
-self.borrowers.remove(&child);
-}
+                    self.borrowers.remove(&child);
+                }
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return task.leave_stopped(),
             libc::PTRACE_EVENT_STOP => {}
