@@ -169,11 +169,12 @@ pub struct Prepared {
 }
 
 pub fn prepare(args: &GradeArgs) -> Result<Prepared> {
-    let assignment = args
-        .flags
-        .load(Needs::CasesAndExpected, Some(args.class.clone()))?;
+    let mut assignment = args.flags.load(Needs::CasesAndExpected, Some(args.class.clone()))?;
     let marks = Marks::load(&assignment, &args.sheet)?;
     let mended = marks.decisions.folders();
+    let top = args.class.canonicalize().with_context(|| format!("cannot read {}", args.class.display()))?;
+    // A class is often kept in `submissions/`.
+    assignment.private.retain(|private| !mended.iter().chain([&top]).any(|work| work.starts_with(private)));
     let secrets: Vec<&Path> = mended
         .iter()
         .chain([&args.class])
@@ -189,9 +190,7 @@ pub fn prepare(args: &GradeArgs) -> Result<Prepared> {
     let is_private = |path: &Path| {
         workspace.assignment.is_private(path)
             || sheet.as_deref() == Some(path)
-            || mended.iter().any(|folder| {
-                folder == path && !folder.starts_with(args.class.canonicalize().unwrap_or_default())
-            })
+            
     };
     let class = read_class(&args.class, &workspace.sandbox.new_folder()?, &is_private)?;
     let students = class.uploads.iter().map(|upload| {

@@ -170,11 +170,10 @@ impl Entry {
             )?,
             Origin::Path(path) | Origin::Staff(path) => {
                 let real = path.canonicalize()?;
-                // Whoever names one of the assignment's solutions may already read it.
-                let is_own =
-                    matches!(self.origin, Origin::Staff(_)) || assignment.is_private(&real);
-                let is_case_file = |path: &Path| {
-                    let mut files = assignment
+                // Whoever names one of the assignment's own solutions may already read it.
+                let is_own = matches!(self.origin, Origin::Staff(_)) || assignment.is_private(&real);
+                let is_private = |path: &Path| !is_own && assignment.is_private(path);
+                let mut files = assignment
                         .cases
                         .iter()
                         .flat_map(|case| [&case.input].into_iter().chain(&case.expected));

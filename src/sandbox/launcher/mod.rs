@@ -25,7 +25,7 @@ use self::tree::Tree;
 use super::capture::wait;
 use super::wire::{self, Activity, Event, Request, Setup};
 use super::{Ending, Facts, Job, Stop, folder};
-use crate::model::Usage;
+use crate::model::{Bytes, Usage};
 
 pub(super) use self::landlock::abi as landlock_abi;
 
@@ -96,6 +96,7 @@ struct Server {
     child_signals: OwnedFd,
     confinement: Option<Confinement>,
     spawner: Spawner,
+    own_peak: Bytes,
 }
 
 impl Server {
@@ -107,12 +108,11 @@ impl Server {
             confinement = Some(Confinement::new(abi, setup.secrets.clone()));
             filter::install(abi).context("seccomp")?;
         }
-        prepare::shrink();
         Ok(Self {
             socket,
             child_signals,
             confinement,
-            spawner: Spawner::new(),
+            spawner: Spawner::new(), own_peak: Bytes(0),
         })
     }
 
@@ -142,7 +142,7 @@ impl Server {
             None => tree.ending.context("the program's ending was not seen")?,
         };
         let (disk_stop, left_files) = meter.last_look_at_folder();
-        let memory = tree.peak_memory.max(meter.peak_memory);
+        let memory = self.without_own_peak(tree.inherited_peak).max(tree.peak_memory).max(meter.peak_memory);
         Ok(Facts {
             ending,
             stop: tree.stop.or(disk_stop),
@@ -155,6 +155,16 @@ impl Server {
             refused_allocation: tree.broker.refused_allocation,
             left_files,
         })
+    }
+
+    /// Linux carries the launcher's peak into the first process's, so only a larger one is news.
+    fn without_own_peak(&mut self, peak: Bytes) -> Bytes {
+        // The kernel's counters lag by a few pages per core.
+        const SLACK: Bytes = Bytes::mib(1);
+        if peak > self.own_peak + SLACK {
+            self.own_peak = procfs::peak_resident(std::process::id() as i32);
+        }
+        if peak > self.own_peak + SLACK { peak } else { Bytes(0) }
     }
 
     /// Returns once the first process has ended, or there is a reason to stop.

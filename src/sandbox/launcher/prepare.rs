@@ -68,38 +68,3 @@ pub fn drop_privileges() -> Result<()> {
     };
     rustix::thread::set_capabilities(None, sets).context("capset")
 }
-
-/// Linux counts the launcher's peak into each program's, so this gives back the pages of code that
-/// start-up touched and resets the peak. If it fails, only tiny programs look larger.
-pub fn shrink() {
-    extern "C" fn release(object: *mut libc::dl_phdr_info, _: usize, _: *mut libc::c_void) -> i32 {
-        // SAFETY: the loader passes a valid description of a loaded object. Segments that were
-        // never writable equal their file, so the kernel reads them back when they are next used.
-        unsafe {
-            let object = &*object;
-            let page = rustix::param::page_size();
-            for segment in std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) {
-                let start = (object.dlpi_addr + segment.p_vaddr) as usize;
-                let (first, end) = (
-                    start.next_multiple_of(page),
-                    (start + segment.p_memsz as usize) / page * page,
-                );
-                if segment.p_type == libc::PT_LOAD
-                    && segment.p_flags & libc::PF_W == 0
-                    && first < end
-                {
-                    libc::madvise(first as *mut _, end - first, libc::MADV_DONTNEED);
-                }
-            }
-        }
-        0
-    }
-    let peak = rustix::fs::open(
-        "/proc/self/clear_refs",
-        rustix::fs::OFlags::WRONLY,
-        rustix::fs::Mode::empty(),
-    );
-    // SAFETY: the callback only reads what the loader hands it.
-    unsafe { libc::dl_iterate_phdr(Some(release), ptr::null_mut()) };
-    let _ = peak.and_then(|peak| rustix::io::write(peak, b"5"));
-}

@@ -1,13 +1,16 @@
 //! What `/proc` says about a process. One that has just ended reads as nothing.
 
 use std::fs;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 
 use crate::model::Bytes;
 
 fn read(task: i32, file: &str) -> String {
-    String::from_utf8_lossy(&fs::read(format!("/proc/{task}/{file}")).unwrap_or_default())
-        .into_owned()
+    // These files state no size, and nearly all fit one read.
+    let mut bytes = Vec::with_capacity(4096);
+    let _ = fs::File::open(format!("/proc/{task}/{file}")).and_then(|file| file.take(1 << 20).read_to_end(&mut bytes));
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// The number on the line that starts with `label`.
@@ -57,6 +60,11 @@ pub fn resident(task: i32) -> Bytes {
 /// Resident memory, with each shared page divided among those who share it.
 pub fn proportional(task: i32) -> Bytes {
     field(&read(task, "smaps_rollup"), "Pss:").map_or_else(|| resident(task), Bytes::kib)
+}
+
+/// Since its last `execve`.
+pub fn peak_resident(task: i32) -> Bytes {
+    Bytes::kib(field(&read(task, "status"), "VmHWM:").unwrap_or(0))
 }
 
 pub fn stack_size(task: i32) -> Bytes {

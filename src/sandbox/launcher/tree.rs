@@ -27,6 +27,8 @@ pub struct Tree<'a> {
     pub cpu_of_departed: Duration,
     /// The kernel's peak of the largest process that has ended.
     pub peak_memory: Bytes,
+    /// The kernel's peak of the first process over all its life, which began as the launcher.
+    pub inherited_peak: Bytes,
     pub ending: Option<Ending>,
     pub stop: Option<Stop>,
     pub stack_overflow: bool,
@@ -43,6 +45,7 @@ impl<'a> Tree<'a> {
             broker: Broker::new(&job.folder),
             cpu_of_departed: Duration::ZERO,
             peak_memory: Bytes(0),
+inherited_peak: Bytes(0),
             ending: None,
             stop: None,
             stack_overflow: false,
@@ -90,9 +93,10 @@ impl<'a> Tree<'a> {
             let Ok(Some((task, ended))) = next_with_news(true) else {
                 return;
             };
-            // A child that was born meanwhile stops before its first instruction.
+            // One that was born meanwhile stops before its first instruction, and any at its exit.
             if self.collect(task, ended).is_some() {
                 let _ = kill(task.0, libc::SIGKILL);
+                task.resume(0, false);
             }
         }
     }
@@ -131,11 +135,15 @@ impl<'a> Tree<'a> {
         if libc::WIFSTOPPED(status) {
             return Some(status);
         }
-        self.tasks.remove(&task.0);
+        let process = self.tasks.remove(&task.0);
         self.borrowers.remove(&task.0);
         self.broker.note_departure(task);
         self.cpu_of_departed += cpu;
-        self.peak_memory = self.peak_memory.max(peak);
+        if process == Some(self.root) || task.0 == self.root {
+            self.inherited_peak = self.inherited_peak.max(peak);
+        } else if process.is_some() {
+            self.peak_memory = self.peak_memory.max(peak);
+        }
         if task.0 == self.root && self.ending.is_none() {
             self.ending = Some(match libc::WIFEXITED(status) {
                 true => Ending::Exited(libc::WEXITSTATUS(status) as u8),
@@ -166,6 +174,7 @@ impl<'a> Tree<'a> {
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return task.leave_stopped(),
             libc::PTRACE_EVENT_STOP => {}
+ libc::PTRACE_EVENT_EXIT => self.peak_memory = self.peak_memory.max(procfs::peak_resident(task.0)),
             libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, &self.tasks),
             _ if signal == STOP_AT_CALL => self.broker.follow(task),
             _ => {
@@ -173,7 +182,7 @@ impl<'a> Tree<'a> {
                 passed_on = signal;
             }
         }
-        if self.stop.is_none() {
+        if self.stop.is_none() || status >> 16 == libc::PTRACE_EVENT_EXIT {
             task.resume(passed_on, self.broker.follows(task));
         }
     }

@@ -1,0 +1,18 @@
+//! Drives the real command with real compilers, processes and archives.
+
+mod support;
+
+mod authoring;
+mod builds;
+mod checkers;
+mod class;
+mod examples;
+mod honest;
+mod interactive;
+mod languages;
+mod leaks;
+mod resume;
+mod run;
+mod shards;
+mod slurm;
+mod verdicts;
