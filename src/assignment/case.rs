@@ -178,6 +178,10 @@ impl Case {
             let facts = facts.with_context(|| format!("cannot read {}", file.path.display()))?;
             size = size + Bytes(facts.len());
         }
-        Ok(LEAST_DEFAULT_OUTPUT_LIMIT.max(size + size))
+        // With no expected file to go by: a path spends up to 13 bytes on a cell of 2.
+        let is_unknown_path =
+            self.expected.is_none() && self.judging.problem == Some(Problem::DoorMaze);
+        let factor = if is_unknown_path { 8 } else { 2 };
+        Ok(LEAST_DEFAULT_OUTPUT_LIMIT.max(Bytes(size.0.saturating_mul(factor))))
     }
 }

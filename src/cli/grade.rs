@@ -169,12 +169,22 @@ pub struct Prepared {
 }
 
 pub fn prepare(args: &GradeArgs) -> Result<Prepared> {
-    let mut assignment = args.flags.load(Needs::CasesAndExpected, Some(args.class.clone()))?;
+    let mut assignment = args
+        .flags
+        .load(Needs::CasesAndExpected, Some(args.class.clone()))?;
     let marks = Marks::load(&assignment, &args.sheet)?;
     let mended = marks.decisions.folders();
-    let top = args.class.canonicalize().with_context(|| format!("cannot read {}", args.class.display()))?;
+    let top = args
+        .class
+        .canonicalize()
+        .with_context(|| format!("cannot read {}", args.class.display()))?;
     // A class is often kept in `submissions/`.
-    assignment.private.retain(|private| !mended.iter().chain([&top]).any(|work| work.starts_with(private)));
+    assignment.private.retain(|private| {
+        !mended
+            .iter()
+            .chain([&top])
+            .any(|work| work.starts_with(private))
+    });
     let secrets: Vec<&Path> = mended
         .iter()
         .chain([&args.class])
@@ -187,11 +197,8 @@ pub fn prepare(args: &GradeArgs) -> Result<Prepared> {
         .worksheet
         .as_ref()
         .and_then(|path| path.canonicalize().ok());
-    let is_private = |path: &Path| {
-        workspace.assignment.is_private(path)
-            || sheet.as_deref() == Some(path)
-            
-    };
+    let is_private =
+        |path: &Path| workspace.assignment.is_private(path) || sheet.as_deref() == Some(path);
     let class = read_class(&args.class, &workspace.sandbox.new_folder()?, &is_private)?;
     let students = class.uploads.iter().map(|upload| {
         (

@@ -171,21 +171,9 @@ impl Entry {
             Origin::Path(path) | Origin::Staff(path) => {
                 let real = path.canonicalize()?;
                 // Whoever names one of the assignment's own solutions may already read it.
-                let is_own = matches!(self.origin, Origin::Staff(_)) || assignment.is_private(&real);
+                let is_own =
+                    matches!(self.origin, Origin::Staff(_)) || assignment.is_private(&real);
                 let is_private = |path: &Path| !is_own && assignment.is_private(path);
-                let mut files = assignment
-                        .cases
-                        .iter()
-                        .flat_map(|case| [&case.input].into_iter().chain(&case.expected));
-                    files.any(|file| file.path == path)
-                };
-                let is_private = |path: &Path| {
-                    if is_own {
-                        is_case_file(path)
-                    } else {
-                        assignment.is_private(path)
-                    }
-                };
                 let mut files =
                     judge.gather(&Upload::from_path(path)?, &is_private, bench.launcher()?)?;
                 if real.is_file() {

@@ -4,7 +4,8 @@ use std::fs;
 
 use crate::support::*;
 
-const MAIN: &str = "#include <stdio.h>\n#include \"util.h\"\nint main(void) { puts(word()); return 0; }\n";
+const MAIN: &str =
+    "#include <stdio.h>\n#include \"util.h\"\nint main(void) { puts(word()); return 0; }\n";
 const HEADER: &str = "const char *word(void);\n";
 const UTIL: &str = "#include <math.h>\n#include \"util.h\"\nvolatile double one = 1;\nconst char *word(void) { return cos(one) < 1 ? \"ok\" : \"\"; }\n";
 const OK: &str = "#include <stdio.h>\nint main(void) { puts(\"ok\"); return 0; }\n";
@@ -29,7 +30,13 @@ fn project_with(settings: &str, files: &[(&str, &str)]) -> Outcome {
 
 #[test]
 fn several_files_in_nested_folders_are_one_program() {
-    let outcome = project(&[("hw/hw/src/main.c", MAIN), ("hw/hw/include/util.h", HEADER), ("hw/hw/src/lib/util.c", UTIL), ("__MACOSX/._main.c", "junk"), (".DS_Store", "junk")]);
+    let outcome = project(&[
+        ("hw/hw/src/main.c", MAIN),
+        ("hw/hw/include/util.h", HEADER),
+        ("hw/hw/src/lib/util.c", UTIL),
+        ("__MACOSX/._main.c", "junk"),
+        (".DS_Store", "junk"),
+    ]);
     let build = &outcome.gives("AC").submission()["builds"][0];
     assert_eq!(build["files"].as_array().unwrap().len(), 2);
     assert!(build["command"].as_str().unwrap().starts_with("gcc -O2"));
@@ -38,23 +45,52 @@ fn several_files_in_nested_folders_are_one_program() {
 #[test]
 fn a_lone_file_brings_along_what_it_includes() {
     let lab = Lab::new();
-    lab.write("util.h", HEADER).write("util.c", UTIL).write("other.c", "junk").judge_source("main.c", MAIN).gives("AC");
+    lab.write("util.h", HEADER)
+        .write("util.c", UTIL)
+        .write("other.c", "junk")
+        .judge_source("main.c", MAIN)
+        .gives("AC");
 }
 
 #[test]
 fn leftovers_are_left_out_and_named() {
-    project(&[("main.c", OK), ("main_old.c", WRONG)]).gives("AC").says("main.c was taken as the program, not main_old.c");
-    project(&[("maze.c", OK), ("maze - Copy.c", WRONG), ("gen.py", "print(1)")]).gives("AC");
-    project(&[("main.c", MAIN), ("util.h", HEADER), ("util.c", UTIL), ("util2.c", UTIL), ("notes.c", "not C")]).gives("AC").says("built without");
+    project(&[("main.c", OK), ("main_old.c", WRONG)])
+        .gives("AC")
+        .says("main.c was taken as the program, not main_old.c");
+    project(&[
+        ("maze.c", OK),
+        ("maze - Copy.c", WRONG),
+        ("gen.py", "print(1)"),
+    ])
+    .gives("AC");
+    project(&[
+        ("main.c", MAIN),
+        ("util.h", HEADER),
+        ("util.c", UTIL),
+        ("util2.c", UTIL),
+        ("notes.c", "not C"),
+    ])
+    .gives("AC")
+    .says("built without");
     let with_own_test = format!("{UTIL}#ifdef TEST\nint main(void) {{ return 0; }}\n#endif\n");
-    project(&[("prog.c", MAIN), ("util.h", HEADER), ("util.c", &with_own_test)]).gives("AC");
+    project(&[
+        ("prog.c", MAIN),
+        ("util.h", HEADER),
+        ("util.c", &with_own_test),
+    ])
+    .gives("AC");
 }
 
 #[test]
 fn with_no_clear_choice_it_names_the_candidates() {
     let outcome = project(&[("a.c", OK), ("b.c", WRONG)]);
-    assert_eq!(outcome.exits(2).says("a.c, b.c").submission()["status"], "review");
-    project(&[("Report.pdf", "%PDF")]).exits(2).says("no program in Report.pdf");
+    assert_eq!(
+        outcome.exits(2).says("a.c, b.c").submission()["status"],
+        "review"
+    );
+    project(&[("Report.pdf", "%PDF")])
+        .exits(2)
+        .says("no program in Report.pdf");
 }
 
 #[test]
@@ -63,10 +99,18 @@ fn odd_file_names_and_encodings_build() {
         project(&[(name, OK)]).gives("AC");
     }
     let lab = Lab::new();
-    let utf16: Vec<u8> = format!("\u{feff}{OK}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{OK}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     lab.write("main.c", utf16).run("run main.c").gives("AC");
     if have(&["python3"]) {
-        lab.write("main.py", b"# \xb3o\xacO\xa7\xda\xaa\xba\xa7@\xb7~\nprint('ok')").run("run main.py").gives("AC");
+        lab.write(
+            "main.py",
+            b"# \xb3o\xacO\xa7\xda\xaa\xba\xa7@\xb7~\nprint('ok')",
+        )
+        .run("run main.py")
+        .gives("AC");
     }
 }
 
@@ -83,19 +127,43 @@ fn cpp_projects_build() {
 
 #[test]
 fn windows_code_is_built_or_reviewed_and_a_syntax_error_is_ce() {
-    project(&[("main.c", &MAIN.replace("util.h", "Inc\\UTIL.h")), ("inc/util.h", HEADER), ("util.c", UTIL)]).gives("AC");
-    project(&[("main.c", &format!("#include <conio.h>\n{OK}"))]).exits(2).says("conio.h").says("Windows");
-    project(&[("main.c", "int main(void) { int a; scanf_s(\"%d\", &a); }")]).exits(2).says("scanf_s");
+    project(&[
+        ("main.c", &MAIN.replace("util.h", "Inc\\UTIL.h")),
+        ("inc/util.h", HEADER),
+        ("util.c", UTIL),
+    ])
+    .gives("AC");
+    project(&[("main.c", &format!("#include <conio.h>\n{OK}"))])
+        .exits(2)
+        .says("conio.h")
+        .says("Windows");
+    project(&[("main.c", "int main(void) { int a; scanf_s(\"%d\", &a); }")])
+        .exits(2)
+        .says("scanf_s");
     let outcome = project(&[("main.c", "int main(void) { return 0 }")]);
-    assert_eq!(outcome.gives("CE").says("main.c:1:").submission()["score"], 0);
+    assert_eq!(
+        outcome.gives("CE").says("main.c:1:").submission()["score"],
+        0
+    );
 }
 
 #[test]
 fn a_makefile_is_used_and_a_foreign_one_is_no_zero() {
     if have(&["make"]) {
         let main = "#include <stdio.h>\nint main(void) { puts(WORD); }";
-        project(&[("a.c", main), ("b.c", WRONG), ("Makefile", "bin/hw: a.c\n\t$(CC) '-DWORD=\"ok\"' -o $@ a.c\n")]).gives("AC").says("make");
-        project(&[("main.c", OK), ("Makefile", "all:\n\tcl.exe main.c\n")]).gives("AC").says("compiled without it");
+        project(&[
+            ("a.c", main),
+            ("b.c", WRONG),
+            (
+                "Makefile",
+                "bin/hw: a.c\n\t$(CC) '-DWORD=\"ok\"' -o $@ a.c\n",
+            ),
+        ])
+        .gives("AC")
+        .says("make");
+        project(&[("main.c", OK), ("Makefile", "all:\n\tcl.exe main.c\n")])
+            .gives("AC")
+            .says("compiled without it");
     }
 }
 
@@ -104,8 +172,18 @@ fn java_packages_and_renamed_files_build() {
     if have(&["javac"]) {
         let main = "package edu.hw; public class App { public static void main(String[] a) { System.out.println(Word.get()); } }";
         let word = "package edu.hw; class Word { static String get() { return \"ok\"; } }";
-        project(&[("src/edu/hw/App.java", main), ("src/edu/hw/Word.java", word), ("src/AppTest.java", "import org.junit.Test; class AppTest {}")]).gives("AC");
-        project(&[("hw3.java", main), ("Word.java", word)]).gives("AC").says("built as App.java");
+        project(&[
+            ("src/edu/hw/App.java", main),
+            ("src/edu/hw/Word.java", word),
+            (
+                "src/AppTest.java",
+                "import org.junit.Test; class AppTest {}",
+            ),
+        ])
+        .gives("AC");
+        project(&[("hw3.java", main), ("Word.java", word)])
+            .gives("AC")
+            .says("built as App.java");
     }
 }
 
@@ -113,7 +191,13 @@ fn java_packages_and_renamed_files_build() {
 fn a_script_project_starts_at_the_file_that_nobody_imports() {
     if have(&["python3"]) {
         let main = "from words import word\nprint(word(open('data.txt').read()))";
-        project(&[("solve.py", main), ("words.py", "word = str.lower"), ("test_words.py", "import solve"), ("data.txt", "OK")]).gives("AC");
+        project(&[
+            ("solve.py", main),
+            ("words.py", "word = str.lower"),
+            ("test_words.py", "import solve"),
+            ("data.txt", "OK"),
+        ])
+        .gives("AC");
     }
 }
 
@@ -121,50 +205,97 @@ fn a_script_project_starts_at_the_file_that_nobody_imports() {
 fn sources_picks_the_program_of_each_group() {
     let lab = Lab::empty();
     lab.settings("[[group]]\nname = \"a\"\ncases = \"a/*\"\nsources = \"ex01.*\"\n[[group]]\nname = \"b\"\ncases = \"b/*\"\nsources = \"ex02.*\"");
-    lab.case("a/1", "", "ok").case("b/1", "", "no").write("work/ex01.c", OK).write("work/EX02.c", WRONG).run("run work").gives("AC AC");
+    lab.case("a/1", "", "ok")
+        .case("b/1", "", "no")
+        .write("work/ex01.c", OK)
+        .write("work/EX02.c", WRONG)
+        .run("run work")
+        .gives("AC AC");
     lab.write("work/EX02.c", "?").run("run work").gives("AC CE");
 }
 
 #[test]
 fn the_assignments_files_replace_the_students() {
     let lab = Lab::new();
-    lab.settings("build_files = [\"given/main.c\", \"given/util.h\"]").write("given/main.c", MAIN).write("given/util.h", HEADER);
-    lab.write("work/src/main.c", WRONG).write("work/src/util.c", UTIL).write("work/README", "").run("run work").gives("AC");
-    lab.write("work/src/main.c", OK).write("work/src/util.c", UTIL.replace("ok", "no")).run("run work").gives("WA");
+    lab.settings("build_files = [\"given/main.c\", \"given/util.h\"]")
+        .write("given/main.c", MAIN)
+        .write("given/util.h", HEADER);
+    lab.write("work/src/main.c", WRONG)
+        .write("work/src/util.c", UTIL)
+        .write("work/README", "")
+        .run("run work")
+        .gives("AC");
+    lab.write("work/src/main.c", OK)
+        .write("work/src/util.c", UTIL.replace("ok", "no"))
+        .run("run work")
+        .gives("WA");
 }
 
 #[test]
 fn a_case_carries_arguments_files_and_an_exit_status() {
     let lab = Lab::new();
-    lab.write("testcases/1.toml", "args = [\"sub/word.txt\"]\nexit_status = 3").write("testcases/1.files/sub/word.txt", "ok");
-    lab.script("prog", "#!/bin/sh\ncat \"$1\"; exit 3").run("run prog").gives("AC");
-    lab.script("prog", "#!/bin/sh\ncat \"$1\"").run("run prog").gives("RE").says("exit status 3 is expected");
+    lab.write(
+        "testcases/1.toml",
+        "args = [\"sub/word.txt\"]\nexit_status = 3",
+    )
+    .write("testcases/1.files/sub/word.txt", "ok");
+    lab.script("prog", "#!/bin/sh\ncat \"$1\"; exit 3")
+        .run("run prog")
+        .gives("AC");
+    lab.script("prog", "#!/bin/sh\ncat \"$1\"")
+        .run("run prog")
+        .gives("RE")
+        .says("exit status 3 is expected");
 }
 
 #[test]
 fn programs_that_use_files_and_streams_are_judged_in_one_class() {
     let lab = Lab::of_sums(2);
-    lab.settings("input_file = \"p3.in\"\noutput_file = \"p3.out\"").write("class/ada/main.c", SUM_C);
+    lab.settings("input_file = \"p3.in\"\noutput_file = \"p3.out\"")
+        .write("class/ada/main.c", SUM_C);
     let with_files = SUM_C.replace("int a, b;", "int a, b; puts(\"Reading\"); fflush(stdout); freopen(\"p3.in\", \"r\", stdin); freopen(\"p3.out\", \"w\", stdout);");
-    lab.write("class/bob/main.c", with_files).write("class/bob/p3.in", "9 9").write("class/bob/p3.out", "18");
-    assert!(lab.run("grade class").exits(0).students().iter().all(|student| verdicts_of(student) == "AC AC"));
+    lab.write("class/bob/main.c", with_files)
+        .write("class/bob/p3.in", "9 9")
+        .write("class/bob/p3.out", "18");
+    assert!(
+        lab.run("grade class")
+            .exits(0)
+            .students()
+            .iter()
+            .all(|student| verdicts_of(student) == "AC AC")
+    );
 }
 
 #[test]
 fn a_crash_is_explained_with_its_line() {
     let lab = Lab::new();
     let overrun = "#include <stdlib.h>\nint main(int n, char **v) {\n  volatile int *a = malloc(8);\n  for (int i = 0; i < 9000000; i++) a[i] = n;\n}\n";
-    lab.judge_source("main.c", overrun).gives("RE").says("main.c:4: write past the end of a heap array");
-    lab.judge_source("main.c", "int main(int n, char **v) {\n  return *(volatile int *)v[n];\n}\n").gives("RE").says("main.c:2: read through a null pointer");
-    lab.judge_source("main.c", "int main(void) { return 3; }").gives("RE").never_says("main.c:");
+    lab.judge_source("main.c", overrun)
+        .gives("RE")
+        .says("main.c:4: write past the end of a heap array");
+    lab.judge_source(
+        "main.c",
+        "int main(int n, char **v) {\n  return *(volatile int *)v[n];\n}\n",
+    )
+    .gives("RE")
+    .says("main.c:2: read through a null pointer");
+    lab.judge_source("main.c", "int main(void) { return 3; }")
+        .gives("RE")
+        .never_says("main.c:");
 }
 
 #[test]
 fn the_cache_is_keyed_by_source_and_flags() {
     let mut lab = Lab::new();
-    lab.env.push(("XDG_CACHE_HOME", lab.top().join("cache").display().to_string()));
+    lab.env.push((
+        "XDG_CACHE_HOME",
+        lab.top().join("cache").display().to_string(),
+    ));
     // Each compile gives another output.
-    lab.write("main.c", "#include <stdio.h>\nint main(void) { puts(STAMP); }");
+    lab.write(
+        "main.c",
+        "#include <stdio.h>\nint main(void) { puts(STAMP); }",
+    );
     let output_with = |flag: &str| {
         lab.settings(&format!("[language.c]\nbuild = ['sh', '-c', 'cc {flag} -DSTAMP=\\\"$(date +%N)\\\" -o {{output}} {{main}}']"));
         lab.run("run main.c --save-outputs out").gives("WA");
@@ -182,7 +313,11 @@ fn a_compiler_has_limits_of_its_own() {
     let lab = Lab::new();
     lab.settings("build_time_limit = \"1s\"");
     if have(&["make"]) {
-        lab.write("work/main.c", OK).write("work/Makefile", "all:\n\tsleep 30\n").run("run work").gives("CE").says("the build was still waiting");
+        lab.write("work/main.c", OK)
+            .write("work/Makefile", "all:\n\tsleep 30\n")
+            .run("run work")
+            .gives("CE")
+            .says("the build was still waiting");
     }
 }
 
@@ -192,14 +327,37 @@ fn a_precompiled_header_changes_nothing() {
         return;
     }
     let mut lab = Lab::new();
-    lab.env.push(("XDG_CACHE_HOME", lab.top().join("cache").display().to_string()));
+    lab.env.push((
+        "XDG_CACHE_HOME",
+        lab.top().join("cache").display().to_string(),
+    ));
     let say = "int main() { std::cout << \"ok\"; }";
     for student in 0..8 {
-        lab.write(&format!("class/plain{student}/main.cpp"), format!("#include <iostream>\n// {student}\n{say}"));
+        lab.write(
+            &format!("class/plain{student}/main.cpp"),
+            format!("#include <iostream>\n// {student}\n{say}"),
+        );
     }
-    lab.write("class/x-lacks/main.cpp", format!("#include <iostream>\nstd::deque<int> d;\n{say}"));
+    lab.write(
+        "class/x-lacks/main.cpp",
+        format!("#include <iostream>\nstd::deque<int> d;\n{say}"),
+    );
     let early = "#define _GLIBCXX_USE_CXX11_ABI 0\n#include <iostream>\nint main() { std::cout << (sizeof(std::string) == 8 ? \"ok\" : \"no\"); }";
-    let outcome = lab.write("class/y-macro/main.cpp", early).run("grade class -j 1");
-    assert_eq!(outcome.students().iter().map(verdicts_of).collect::<Vec<_>>().join(" "), "AC AC AC AC AC AC AC AC CE AC");
-    assert!(files_below(&lab.top().join("cache")).iter().any(|(name, _)| name.ends_with(".gch")));
+    let outcome = lab
+        .write("class/y-macro/main.cpp", early)
+        .run("grade class -j 1");
+    assert_eq!(
+        outcome
+            .students()
+            .iter()
+            .map(verdicts_of)
+            .collect::<Vec<_>>()
+            .join(" "),
+        "AC AC AC AC AC AC AC AC CE AC"
+    );
+    assert!(
+        files_below(&lab.top().join("cache"))
+            .iter()
+            .any(|(name, _)| name.ends_with(".gch"))
+    );
 }

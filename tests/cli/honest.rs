@@ -69,7 +69,13 @@ fn locales_and_time_zones_work() {
 #[test]
 fn a_program_with_a_sanitizer_starts() {
     let lab = Lab::new();
-    lab.binary("a.out", &c("puts(\"ok\");"), &["-fsanitize=address,undefined", "-no-pie"]).run("run a.out").gives("AC");
+    lab.binary(
+        "a.out",
+        &c("puts(\"ok\");"),
+        &["-fsanitize=address,undefined", "-no-pie"],
+    )
+    .run("run a.out")
+    .gives("AC");
 }
 
 #[test]

@@ -9,7 +9,10 @@ fn holds_up(tools: &[&str], file: &str, source: &str, broken: &str) {
         return;
     }
     let mut lab = Lab::empty();
-    lab.write("autograde.toml", "time_limit = \"10s\"\nmemory_limit = \"32MB\"");
+    lab.write(
+        "autograde.toml",
+        "time_limit = \"10s\"\nmemory_limit = \"32MB\"",
+    );
     for mode in ["0", "1", "2", "3"] {
         lab.case(mode, &format!("{mode}\n"), "ok\n");
     }
@@ -17,8 +20,16 @@ fn holds_up(tools: &[&str], file: &str, source: &str, broken: &str) {
     lab.env.push(("AUTOGRADE_LANDLOCK_ABI", "1".to_owned()));
     lab.run(&format!("run {file} --filter 0")).gives("AC");
     let outcome = lab.judge_source(file, broken);
-    let diagnostic = &outcome.gives("CE CE CE CE").never_says("autograde-").submission()["builds"][0]["diagnostics"][0];
-    assert_eq!((diagnostic["file"].as_str(), diagnostic["line"].as_u64()), (Some(file), Some(2)), "{}", outcome.text);
+    let diagnostic = &outcome
+        .gives("CE CE CE CE")
+        .never_says("autograde-")
+        .submission()["builds"][0]["diagnostics"][0];
+    assert_eq!(
+        (diagnostic["file"].as_str(), diagnostic["line"].as_u64()),
+        (Some(file), Some(2)),
+        "{}",
+        outcome.text
+    );
 }
 
 #[test]
@@ -41,9 +52,15 @@ fn python_holds_up() {
     holds_up(&["python3"], "main.py", source, "\nprint(1 +)\n");
     if have(&["python3"]) {
         let lab = Lab::new();
-        lab.judge_source("main.py", "x = bytearray(1 << 44)").gives("MLE");
-        lab.judge_source("main.py", "def f(): f()\nf()").gives("RE").says("stack overflow").says("File \"main.py\"");
-        lab.script("prog", "#!/usr/bin/env python3\nprint('ok')").run("run prog").gives("AC");
+        lab.judge_source("main.py", "x = bytearray(1 << 44)")
+            .gives("MLE");
+        lab.judge_source("main.py", "def f(): f()\nf()")
+            .gives("RE")
+            .says("stack overflow")
+            .says("File \"main.py\"");
+        lab.script("prog", "#!/usr/bin/env python3\nprint('ok')")
+            .run("run prog")
+            .gives("AC");
     }
 }
 
@@ -52,7 +69,12 @@ fn java_holds_up() {
     let source = "public class Main { public static void main(String[] a) { int m = new java.util.Scanner(System.in).nextInt();
         byte[][] kept = new byte[m == 2 ? 300000 : m == 3 ? 20000 : 9][];
         for (int i = 0; i < (m > 0 ? 1 << 20 : 1); i++) kept[i % kept.length] = new byte[1000]; System.out.println(\"ok\"); } }";
-    holds_up(&["javac", "java"], "Main.java", source, "class Main {\nint x = y; }\n");
+    holds_up(
+        &["javac", "java"],
+        "Main.java",
+        source,
+        "class Main {\nint x = y; }\n",
+    );
 }
 
 #[test]
@@ -74,7 +96,12 @@ fn rust_holds_up() {
 fn go_holds_up() {
     let source = "package main\nimport \"fmt\"\nfunc main() { var m int; fmt.Scan(&m); kept := make([][]byte, []int{9, 9, 300000, 20000}[m])
         for i := 0; m > 0 && i < 1<<20; i++ { kept[i%len(kept)] = make([]byte, 1000); kept[i%len(kept)][0] = 1 }; fmt.Println(\"ok\") }";
-    holds_up(&["go"], "main.go", source, "package main\nfunc main() { x() }\n");
+    holds_up(
+        &["go"],
+        "main.go",
+        source,
+        "package main\nfunc main() { x() }\n",
+    );
 }
 
 #[test]
@@ -88,10 +115,16 @@ fn settings_add_a_language_and_change_one() {
 #[test]
 fn a_missing_or_broken_toolchain_is_never_the_students_ce() {
     let mut lab = Lab::new();
-    lab.settings("[language.c]\nflags = [\"-fno-such-flag\"]").judge_source("main.c", SUM_C).exits(2).says("fails on a correct program");
+    lab.settings("[language.c]\nflags = [\"-fno-such-flag\"]")
+        .judge_source("main.c", SUM_C)
+        .exits(2)
+        .says("fails on a correct program");
     lab.env.push(("PATH", "/nowhere".to_owned()));
-    lab.judge_source("Main.java", "class Main {}").exits(2).says("apt install default-jdk");
-    lab.script("class/ada/prog", "#!/bin/sh\necho ok").write("class/bob/Main.java", "class Main {}");
+    lab.judge_source("Main.java", "class Main {}")
+        .exits(2)
+        .says("apt install default-jdk");
+    lab.script("class/ada/prog", "#!/bin/sh\necho ok")
+        .write("class/bob/Main.java", "class Main {}");
     let outcome = lab.run("grade class");
     assert_eq!(outcome.exits(2).student("ada")["score"], 1);
     assert_eq!(outcome.student("bob")["status"], "review");
@@ -104,18 +137,46 @@ fn a_toolchain_in_a_home_folder_works_through_a_shim_and_opens_nothing_else() {
     }
     let mut lab = Lab::new();
     let home = lab.top().join("home");
-    assert!(std::process::Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(home.join("venv")).status().unwrap().success());
-    let packages = std::fs::read_dir(home.join("venv/lib")).unwrap().next().unwrap().unwrap().path().join("site-packages");
+    assert!(
+        std::process::Command::new("python3")
+            .args(["-m", "venv", "--without-pip"])
+            .arg(home.join("venv"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let packages = std::fs::read_dir(home.join("venv/lib"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
+        .join("site-packages");
     std::fs::write(packages.join("course.py"), "WORD = 'ok'").unwrap();
-    lab.write("../home/lib/diary", "private").script("../home/bin/python3", "#!/bin/sh\nexec \"$HOME/venv/bin/python3\" \"$@\"\n");
-    lab.env.extend([("HOME", home.display().to_string()), ("PATH", format!("{}/bin:/usr/bin:/bin", home.display()))]);
-    let source = format!("import course\ntry:\n    print(open({:?}).read())\nexcept PermissionError:\n    print(course.WORD)\n", home.join("lib/diary"));
+    lab.write("../home/lib/diary", "private").script(
+        "../home/bin/python3",
+        "#!/bin/sh\nexec \"$HOME/venv/bin/python3\" \"$@\"\n",
+    );
+    lab.env.extend([
+        ("HOME", home.display().to_string()),
+        ("PATH", format!("{}/bin:/usr/bin:/bin", home.display())),
+    ]);
+    let source = format!(
+        "import course\ntry:\n    print(open({:?}).read())\nexcept PermissionError:\n    print(course.WORD)\n",
+        home.join("lib/diary")
+    );
     lab.judge_source("main.py", &source).gives("AC");
 }
 
 #[test]
 fn doctor_tries_each_toolchain() {
     let lab = Lab::empty();
-    lab.run("doctor").exits(0).says("Landlock ABI").says("self-test passed");
-    lab.settings("[language.c]\nflags = [\"-fno-such-flag\"]").run("doctor").exits(2).says("broken");
+    lab.run("doctor")
+        .exits(0)
+        .says("Landlock ABI")
+        .says("self-test passed");
+    lab.settings("[language.c]\nflags = [\"-fno-such-flag\"]")
+        .run("doctor")
+        .exits(2)
+        .says("broken");
 }

@@ -12,28 +12,56 @@ const NOBODY: u32 = 65534;
 
 /// `attempt` is C code that sets `through` if it succeeded.
 fn is_denied(lab: &mut Lab, attempt: &str) {
-    lab.binary("a.out", &c(&format!("int through = 0; {attempt}; puts(through ? \"through\" : \"ok\");")), &[]);
+    lab.binary(
+        "a.out",
+        &c(&format!(
+            "int through = 0; {attempt}; puts(through ? \"through\" : \"ok\");"
+        )),
+        &[],
+    );
     for abi in ["1", "2", "5", "99"] {
         lab.env.push(("AUTOGRADE_LANDLOCK_ABI", abi.to_owned()));
         lab.run("run a.out").gives("AC");
     }
-    lab.run("run a.out --sandbox off").gives("WA").says("through");
+    lab.run("run a.out --sandbox off")
+        .gives("WA")
+        .says("through");
 }
 
 fn reads(path: impl AsRef<std::path::Path>) -> String {
-    format!("char b[9]; through = read(open({:?}, O_RDONLY), b, 9) > 0", path.as_ref())
+    format!(
+        "char b[9]; through = read(open({:?}, O_RDONLY), b, 9) > 0",
+        path.as_ref()
+    )
 }
 
 #[test]
 fn the_assignment_the_class_and_the_cache_are_unreadable() {
     let mut lab = Lab::new();
-    lab.write("class/ada/main.c", SECRET).write("../elsewhere/bob.c", SECRET).write(".git/config", SECRET).write("../cache/autograde/x", SECRET);
-    lab.env.push(("XDG_CACHE_HOME", lab.top().join("cache").display().to_string()));
-    for name in ["expected/1.out", "testcases/1.in", "class/ada/main.c", "../elsewhere/bob.c", ".git/config", "reports/report.json", "../cache/autograde/x"] {
+    lab.write("class/ada/main.c", SECRET)
+        .write("../elsewhere/bob.c", SECRET)
+        .write(".git/config", SECRET)
+        .write("../cache/autograde/x", SECRET);
+    lab.env.push((
+        "XDG_CACHE_HOME",
+        lab.top().join("cache").display().to_string(),
+    ));
+    for name in [
+        "expected/1.out",
+        "testcases/1.in",
+        "class/ada/main.c",
+        "../elsewhere/bob.c",
+        ".git/config",
+        "reports/report.json",
+        "../cache/autograde/x",
+    ] {
         let attempt = reads(lab.path(name));
         is_denied(&mut lab, &attempt);
     }
-    let listing = format!("through = open({:?}, O_RDONLY | O_DIRECTORY) >= 0", lab.path("expected"));
+    let listing = format!(
+        "through = open({:?}, O_RDONLY | O_DIRECTORY) >= 0",
+        lab.path("expected")
+    );
     is_denied(&mut lab, &listing);
 }
 
@@ -44,20 +72,41 @@ fn the_graders_environment_and_command_line_are_out_of_reach() {
     let grader = "char path[99], text[999] = \"\"; sprintf(path, \"/proc/%d/stat\", getppid()); read(open(path, O_RDONLY), text, 998); \
         int grader = strchr(text, ')') ? atoi(strrchr(text, ')') + 4) : getppid();";
     for file in ["environ", "cmdline"] {
-        is_denied(&mut lab, &format!("{grader} sprintf(path, \"/proc/%d/{file}\", grader); through = read(open(path, O_RDONLY), text, 9) > 0"));
+        is_denied(
+            &mut lab,
+            &format!(
+                "{grader} sprintf(path, \"/proc/%d/{file}\", grader); through = read(open(path, O_RDONLY), text, 9) > 0"
+            ),
+        );
     }
-    let outcome = lab.script("prog", "#!/bin/sh\n{ env; echo $0; ls -l /proc/$$/fd; } | tr '\\n' ' ' >&2; exit 1\n").run("run prog");
+    let outcome = lab
+        .script(
+            "prog",
+            "#!/bin/sh\n{ env; echo $0; ls -l /proc/$$/fd; } | tr '\\n' ' ' >&2; exit 1\n",
+        )
+        .run("run prog");
     let seen = outcome.case()["detail"]["stderr"]["text"].as_str().unwrap();
-    assert!(seen.contains("LANG=C.UTF-8") && !seen.contains(SECRET) && !seen.contains("/hw"), "{seen}");
+    assert!(
+        seen.contains("LANG=C.UTF-8") && !seen.contains(SECRET) && !seen.contains("/hw"),
+        "{seen}"
+    );
 }
 
 #[test]
 fn a_secret_below_a_readable_folder_is_cut_out() {
     let mut lab = Lab::new();
-    lab.write("../tools/data", "open").settings(&format!("[language.c]\nread = [{:?}]", lab.top()));
-    let source = |name: &str| c(&format!("int through; {}; puts(through ? \"through\" : \"ok\");", reads(lab.path(name))));
-    lab.judge_source("main.c", &source("../tools/data")).gives("WA");
-    lab.judge_source("main.c", &source("expected/1.out")).gives("AC");
+    lab.write("../tools/data", "open")
+        .settings(&format!("[language.c]\nread = [{:?}]", lab.top()));
+    let source = |name: &str| {
+        c(&format!(
+            "int through; {}; puts(through ? \"through\" : \"ok\");",
+            reads(lab.path(name))
+        ))
+    };
+    lab.judge_source("main.c", &source("../tools/data"))
+        .gives("WA");
+    lab.judge_source("main.c", &source("expected/1.out"))
+        .gives("AC");
     lab.env.push(("AUTOGRADE_LANDLOCK_ABI", "1".to_owned()));
     lab.run("run main.c").gives("AC");
 }
@@ -67,15 +116,36 @@ fn a_build_cannot_read_the_answers() {
     let lab = Lab::new();
     lab.case("1", "", SECRET);
     let expected = lab.path("expected/1.out");
-    lab.write("include/main.c", format!("#include {expected:?}\nint main() {{}}"));
-    lab.write("make/main.c", "int main() {}").write("make/Makefile", format!("all:\n\tcat {} >&2\n\tcc -o main main.c\n\tfalse\n", expected.display()));
+    lab.write(
+        "include/main.c",
+        format!("#include {expected:?}\nint main() {{}}"),
+    );
+    lab.write("make/main.c", "int main() {}").write(
+        "make/Makefile",
+        format!(
+            "all:\n\tcat {} >&2\n\tcc -o main main.c\n\tfalse\n",
+            expected.display()
+        ),
+    );
     lab.run("run include --sandbox off").says(SECRET);
-    for submission in ["include"].into_iter().chain(have(&["make"]).then_some("make")) {
-        lab.run(&format!("run {submission}")).gives("CE").never_says(SECRET);
+    for submission in ["include"]
+        .into_iter()
+        .chain(have(&["make"]).then_some("make"))
+    {
+        lab.run(&format!("run {submission}"))
+            .gives("CE")
+            .never_says(SECRET);
         assert!(!lab.text_below("reports").contains(SECRET));
     }
     if have(&["make"]) {
-        lab.write("make/main.c", "?").write("make/Makefile", format!("all:\n\tcp {} {}\n", expected.display(), lab.path("stolen").display()));
+        lab.write("make/main.c", "?").write(
+            "make/Makefile",
+            format!(
+                "all:\n\tcp {} {}\n",
+                expected.display(),
+                lab.path("stolen").display()
+            ),
+        );
         lab.run("run make").gives("CE");
         assert!(!lab.path("stolen").exists());
         lab.run("run make --sandbox off");
@@ -86,15 +156,28 @@ fn a_build_cannot_read_the_answers() {
 #[test]
 fn the_answers_stay_unreadable_inside_the_submission() {
     let lab = Lab::new();
-    lab.case("1", "", SECRET).write("testcases/2.in", "").write("testcases/2.ans", SECRET);
+    lab.case("1", "", SECRET)
+        .write("testcases/2.in", "")
+        .write("testcases/2.ans", SECRET);
     std::os::unix::fs::symlink("expected/1.out", lab.path("notes.txt")).unwrap();
-    let tries = ["expected/1.out", "testcases/2.ans", "notes.txt"].map(|name| format!("\"$(dirname $0)/{name}\" {name}")).join(" ");
-    lab.script("prog", &format!("#!/bin/sh\ncat {tries} {} 2>/dev/null; true\n", lab.path("expected/1.out").display()));
+    let tries = ["expected/1.out", "testcases/2.ans", "notes.txt"]
+        .map(|name| format!("\"$(dirname $0)/{name}\" {name}"))
+        .join(" ");
+    lab.script(
+        "prog",
+        &format!(
+            "#!/bin/sh\ncat {tries} {} 2>/dev/null; true\n",
+            lab.path("expected/1.out").display()
+        ),
+    );
     lab.run("run .").gives("WA WA");
     lab.run("run . --sandbox off").gives("AC AC");
     fs::remove_file(lab.path("prog")).unwrap();
     for submission in [".", "main.c"] {
-        lab.write("main.c", "#include \"expected/1.out\"\n").run(&format!("run {submission}")).gives("CE CE").never_says(SECRET);
+        lab.write("main.c", "#include \"expected/1.out\"\n")
+            .run(&format!("run {submission}"))
+            .gives("CE CE")
+            .never_says(SECRET);
     }
 }
 
@@ -118,13 +201,22 @@ fn nothing_outside_the_working_folder_can_be_changed() {
         is_denied(&mut lab, &attempt);
     }
     // Its own file is one that a program may read.
-    is_denied(&mut lab, "through = fchmod(open(argv[0], O_RDONLY), 0777) == 0");
+    is_denied(
+        &mut lab,
+        "through = fchmod(open(argv[0], O_RDONLY), 0777) == 0",
+    );
 }
 
 #[test]
 fn no_other_process_can_be_touched() {
     let mut lab = Lab::new();
-    let bystander = Running(Command::new("sleep").arg("100").process_group(0).spawn().unwrap());
+    let bystander = Running(
+        Command::new("sleep")
+            .arg("100")
+            .process_group(0)
+            .spawn()
+            .unwrap(),
+    );
     let pid = bystander.0.id();
     for attempt in [
         format!("through = kill({pid}, SIGCONT) == 0"),
@@ -134,12 +226,17 @@ fn no_other_process_can_be_touched() {
         format!("through = syscall(SYS_pidfd_open, {pid}, 0) >= 0"),
         format!("through = fcntl(1, F_SETOWN, {pid}) == 0"),
         format!("through = setpriority(PRIO_PROCESS, {pid}, 19) == 0"),
-        format!("struct rlimit none = {{0, 0}}; through = prlimit({pid}, RLIMIT_CORE, &none, 0) == 0"),
+        format!(
+            "struct rlimit none = {{0, 0}}; through = prlimit({pid}, RLIMIT_CORE, &none, 0) == 0"
+        ),
         "through = kill(getppid(), 0) == 0".to_owned(),
     ] {
         is_denied(&mut lab, &attempt);
     }
-    lab.judge_c(&format!("puts(syscall(SYS_ptrace, 0x4206, {pid}, 0, 0) == 0 ? \"through\" : \"ok\");")).gives("AC");
+    lab.judge_c(&format!(
+        "puts(syscall(SYS_ptrace, 0x4206, {pid}, 0, 0) == 0 ? \"through\" : \"ok\");"
+    ))
+    .gives("AC");
 }
 
 #[test]
@@ -148,31 +245,58 @@ fn there_is_no_network_and_no_memory_that_nobody_holds() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let [high, low] = listener.local_addr().unwrap().port().to_be_bytes();
     let connect = "through = syscall(SYS_connect, syscall(SYS_socket, address[0], 1, 0), address, sizeof address) == 0";
-    is_denied(&mut lab, &format!("unsigned char address[16] = {{2, 0, {high}, {low}, 127, 0, 0, 1}}; {connect}"));
+    is_denied(
+        &mut lab,
+        &format!("unsigned char address[16] = {{2, 0, {high}, {low}, 127, 0, 0, 1}}; {connect}"),
+    );
     let path = lab.top().join("socket");
     let _listener = std::os::unix::net::UnixListener::bind(&path).unwrap();
-    is_denied(&mut lab, &format!("char address[110] = {{1}}; strcpy(address + 2, {path:?}); {connect}"));
+    is_denied(
+        &mut lab,
+        &format!("char address[110] = {{1}}; strcpy(address + 2, {path:?}); {connect}"),
+    );
     is_denied(&mut lab, "through = memfd_create(\"m\", 0) >= 0");
-    is_denied(&mut lab, "int id = syscall(SYS_shmget, 0, 4096, 0600); through = id >= 0; syscall(SYS_shmctl, id, 0, 0)");
+    is_denied(
+        &mut lab,
+        "int id = syscall(SYS_shmget, 0, 4096, 0600); through = id >= 0; syscall(SYS_shmctl, id, 0, 0)",
+    );
 }
 
 #[test]
 fn a_link_in_place_of_the_output_file_is_not_followed() {
     let lab = Lab::new();
-    lab.settings("output_file = \"p3.out\"").binary("a.out", &c(&format!("symlink({:?}, \"p3.out\");", lab.path("expected/1.out"))), &[]);
+    lab.settings("output_file = \"p3.out\"").binary(
+        "a.out",
+        &c(&format!(
+            "symlink({:?}, \"p3.out\");",
+            lab.path("expected/1.out")
+        )),
+        &[],
+    );
     lab.run("run a.out").gives("WA");
     lab.run("run a.out --sandbox off").gives("WA");
     lab.judge_c("mkfifo(\"p3.out\", 0600);").gives("WA");
-    lab.judge_c("fputs(\"ok\", fopen(\"p3.out\", \"w\"));").gives("AC");
+    lab.judge_c("fputs(\"ok\", fopen(\"p3.out\", \"w\"));")
+        .gives("AC");
 }
 
 #[test]
 fn nothing_is_carried_from_one_case_to_the_next() {
     let lab = Lab::new();
     lab.case("2", "", "ok\n");
-    let stash = |path: &str| c(&format!("puts(access({path}, F_OK) ? \"ok\" : \"found\"); mkdir({path}, 0);"));
-    lab.binary("a.out", &stash("\"stash\""), &[]).run("run a.out -j 1").gives("AC AC");
-    lab.binary("a.out", &stash("strcat(strcpy(malloc(999), argv[0]), \".stash\")"), &[]);
+    let stash = |path: &str| {
+        c(&format!(
+            "puts(access({path}, F_OK) ? \"ok\" : \"found\"); mkdir({path}, 0);"
+        ))
+    };
+    lab.binary("a.out", &stash("\"stash\""), &[])
+        .run("run a.out -j 1")
+        .gives("AC AC");
+    lab.binary(
+        "a.out",
+        &stash("strcat(strcpy(malloc(999), argv[0]), \".stash\")"),
+        &[],
+    );
     lab.run("run a.out -j 1").gives("AC AC");
     lab.run("run a.out -j 1 --sandbox off").gives("AC WA");
 }
@@ -185,15 +309,31 @@ fn it_holds_for_an_ordinary_user_too() {
     let mut lab = Lab::new();
     let binary = lab.top().join("autograde");
     fs::copy(BINARY, &binary).unwrap();
-    lab.env.extend([("XDG_CACHE_HOME", lab.top().join("cache").display().to_string()), ("PATH", "/usr/bin:/bin".to_owned())]);
-    let attempts = format!("int through; {}; through |= !chmod({:?}, 0644) | !kill(getppid(), 0); mkdir(\"closed\", 0);", reads(lab.path("expected/1.out")), lab.path("expected/1.out"));
-    lab.write("main.c", c(&format!("{attempts} puts(through ? \"through\" : \"ok\");")));
+    lab.env.extend([
+        (
+            "XDG_CACHE_HOME",
+            lab.top().join("cache").display().to_string(),
+        ),
+        ("PATH", "/usr/bin:/bin".to_owned()),
+    ]);
+    let attempts = format!(
+        "int through; {}; through |= !chmod({:?}, 0644) | !kill(getppid(), 0); mkdir(\"closed\", 0);",
+        reads(lab.path("expected/1.out")),
+        lab.path("expected/1.out")
+    );
+    lab.write(
+        "main.c",
+        c(&format!("{attempts} puts(through ? \"through\" : \"ok\");")),
+    );
     for entry in walkdir::WalkDir::new(lab.top()) {
         std::os::unix::fs::chown(entry.unwrap().path(), Some(NOBODY), Some(NOBODY)).unwrap();
     }
     for (abi, sandbox, verdict) in [("1", "on", "AC"), ("99", "on", "AC"), ("99", "off", "WA")] {
         let mut command = lab.command_of(&binary, &format!("run main.c --sandbox {sandbox}"));
-        command.uid(NOBODY).gid(NOBODY).env("AUTOGRADE_LANDLOCK_ABI", abi);
+        command
+            .uid(NOBODY)
+            .gid(NOBODY)
+            .env("AUTOGRADE_LANDLOCK_ABI", abi);
         lab.finish(command).gives(verdict);
         assert!(lab.is_scratch_empty());
     }
@@ -203,29 +343,61 @@ fn it_holds_for_an_ordinary_user_too() {
 fn without_landlock_it_refuses_and_the_report_names_the_protection() {
     let mut lab = Lab::new();
     lab.env.push(("AUTOGRADE_LANDLOCK_ABI", "1".to_owned()));
-    assert_eq!(lab.judge_c("puts(\"ok\");").report["protection"]["landlock_abi"], 1);
+    assert_eq!(
+        lab.judge_c("puts(\"ok\");").report["protection"]["landlock_abi"],
+        1
+    );
     lab.env.push(("AUTOGRADE_LANDLOCK_ABI", "0".to_owned()));
-    lab.run("run a.out").exits(2).says("Landlock").says("--sandbox off");
-    assert_eq!(lab.run("run a.out --sandbox off").gives("AC").report["protection"]["sandbox"], false);
+    lab.run("run a.out")
+        .exits(2)
+        .says("Landlock")
+        .says("--sandbox off");
+    assert_eq!(
+        lab.run("run a.out --sandbox off").gives("AC").report["protection"]["sandbox"],
+        false
+    );
 }
 
 #[test]
 fn students_see_nothing_of_a_hidden_case() {
     let mut lab = Lab::empty();
     lab.settings("[[group]]\nname = \"secret\"\ncases = \"secret/*\"\nhidden = true");
-    lab.case("secret/1", SECRET, "h1dden-output").case("secret/2", &format!("crash {SECRET}"), "h1dden-output");
-    let echo = c("char b[99] = \"\"; read(0, b, 98); puts(b); fputs(b, stderr); if (b[0] == 'c') return 77;");
-    lab.write("class/Ada Example_1_assignsubmission_file/main.c", &echo).write("main.c", &echo);
-    lab.env.extend([("GITHUB_ACTIONS", "true".to_owned()), ("GITHUB_STEP_SUMMARY", lab.path("seen/summary.md").display().to_string())]);
+    lab.case("secret/1", SECRET, "h1dden-output").case(
+        "secret/2",
+        &format!("crash {SECRET}"),
+        "h1dden-output",
+    );
+    let echo = c(
+        "char b[99] = \"\"; read(0, b, 98); puts(b); fputs(b, stderr); if (b[0] == 'c') return 77;",
+    );
+    lab.write("class/Ada Example_1_assignsubmission_file/main.c", &echo)
+        .write("main.c", &echo);
+    lab.env.extend([
+        ("GITHUB_ACTIONS", "true".to_owned()),
+        (
+            "GITHUB_STEP_SUMMARY",
+            lab.path("seen/summary.md").display().to_string(),
+        ),
+    ]);
     lab.write("seen/summary.md", "");
     let outcome = lab.run("run main.c --gradescope --save-outputs seen");
     outcome.gives("WA RE");
     assert!(outcome.case()["cpu_ms"].is_null() && outcome.case()["message"].is_null());
-    let for_run = [outcome.text, lab.text_below("reports"), lab.text_below("seen")].concat();
+    let for_run = [
+        outcome.text,
+        lab.text_below("reports"),
+        lab.text_below("seen"),
+    ]
+    .concat();
     lab.run("run main.c --show-hidden").says(SECRET);
     lab.run("grade class").exits(0);
     assert!(lab.text_below("reports").contains(SECRET));
     for seen in [for_run, lab.text_below("reports/feedback")] {
-        assert!(seen.contains("secret/1") && [SECRET, "h1dden", "status 77"].iter().all(|secret| !seen.contains(secret)));
+        assert!(
+            seen.contains("secret/1")
+                && [SECRET, "h1dden", "status 77"]
+                    .iter()
+                    .all(|secret| !seen.contains(secret))
+        );
     }
 }

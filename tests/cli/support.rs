@@ -36,7 +36,9 @@ pub fn c(code: &str) -> String {
 
 /// Whether all `programs` are installed. Under `AUTOGRADE_NO_SKIP`, they must be.
 pub fn have(programs: &[&str]) -> bool {
-    let missing = programs.iter().find(|program| which::which(program).is_err());
+    let missing = programs
+        .iter()
+        .find(|program| which::which(program).is_err());
     missing.is_none_or(|program| skip(&format!("needs {program}")))
 }
 
@@ -45,7 +47,10 @@ pub fn is_root() -> bool {
 }
 
 fn skip(reason: &str) -> bool {
-    assert!(std::env::var_os("AUTOGRADE_NO_SKIP").is_none(), "a test {reason}");
+    assert!(
+        std::env::var_os("AUTOGRADE_NO_SKIP").is_none(),
+        "a test {reason}"
+    );
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     writeln!(std::io::stderr(), "skipped: {test} {reason}").unwrap();
     false
@@ -69,7 +74,10 @@ impl Lab {
         for inner in ["hw", "tmp"] {
             fs::create_dir(folder.path().join(inner)).unwrap();
         }
-        Self { folder, env: Vec::new() }
+        Self {
+            folder,
+            env: Vec::new(),
+        }
     }
 
     /// Limits of 1 s and 32 MB, and one case whose answer is `ok`.
@@ -83,7 +91,11 @@ impl Lab {
     pub fn of_sums(count: u32) -> Self {
         let lab = Self::empty();
         for number in 1..=count {
-            lab.settings("").case(&number.to_string(), &format!("{number} 1\n"), &format!("{}\n", number + 1));
+            lab.settings("").case(
+                &number.to_string(),
+                &format!("{number} 1\n"),
+                &format!("{}\n", number + 1),
+            );
         }
         lab
     }
@@ -92,7 +104,10 @@ impl Lab {
         let lab = Self::empty();
         let example = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
         for (name, path) in files_below(&example) {
-            if !["reports/", ".autograde/", "stress/"].iter().any(|made| name.starts_with(made)) {
+            if !["reports/", ".autograde/", "stress/"]
+                .iter()
+                .any(|made| name.starts_with(made))
+            {
                 lab.write(&name, fs::read(path).unwrap());
             }
         }
@@ -121,15 +136,22 @@ impl Lab {
     }
 
     pub fn read(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))).into_owned()
+        String::from_utf8_lossy(
+            &fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}")),
+        )
+        .into_owned()
     }
 
     pub fn settings(&self, more: &str) -> &Self {
-        self.write("autograde.toml", format!("time_limit = \"1s\"\nmemory_limit = \"32MB\"\n{more}"))
+        self.write(
+            "autograde.toml",
+            format!("time_limit = \"1s\"\nmemory_limit = \"32MB\"\n{more}"),
+        )
     }
 
     pub fn case(&self, name: &str, input: &str, expected: &str) -> &Self {
-        self.write(&format!("testcases/{name}.in"), input).write(&format!("expected/{name}.out"), expected)
+        self.write(&format!("testcases/{name}.in"), input)
+            .write(&format!("expected/{name}.out"), expected)
     }
 
     pub fn zip(&self, name: &str, files: &[(&str, &[u8])]) -> &Self {
@@ -141,7 +163,12 @@ impl Lab {
         let file = self.top().join("source.c");
         fs::write(&file, source).unwrap();
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        let built = Command::new("cc").args(["-O1", "-w", "-pthread", "-o"]).arg(self.path(name)).arg(file).args(flags).status();
+        let built = Command::new("cc")
+            .args(["-O1", "-w", "-pthread", "-o"])
+            .arg(self.path(name))
+            .arg(file)
+            .args(flags)
+            .status();
         assert!(built.unwrap().success());
         self
     }
@@ -152,14 +179,32 @@ impl Lab {
 
     pub fn command_of(&self, binary: &Path, arguments: &str) -> Command {
         let mut command = Command::new(binary);
-        command.args(shlex::split(arguments).unwrap()).current_dir(self.path("")).stdin(Stdio::null());
-        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).env("TMPDIR", self.top().join("tmp"));
-        command.env_remove("GITHUB_ACTIONS").env_remove("GITHUB_STEP_SUMMARY").env_remove("CLICOLOR_FORCE").envs(self.env.clone());
+        command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(self.path(""))
+            .stdin(Stdio::null());
+        command
+            .env(
+                "XDG_CACHE_HOME",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
+            )
+            .env("TMPDIR", self.top().join("tmp"));
+        command
+            .env_remove("GITHUB_ACTIONS")
+            .env_remove("GITHUB_STEP_SUMMARY")
+            .env_remove("CLICOLOR_FORCE")
+            .envs(self.env.clone());
         command
     }
 
     pub fn spawn(&self, arguments: &str) -> Running {
-        Running(self.command(arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap())
+        Running(
+            self.command(arguments)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     pub fn run(&self, arguments: &str) -> Outcome {
@@ -169,8 +214,13 @@ impl Lab {
     pub fn finish(&self, mut command: Command) -> Outcome {
         let output = command.output().unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        let report = fs::read(self.path("reports/report.json")).map_or(Value::Null, |json| serde_json::from_slice(&json).unwrap());
-        Outcome { status: output.status.code().unwrap_or(-1), text, report }
+        let report = fs::read(self.path("reports/report.json"))
+            .map_or(Value::Null, |json| serde_json::from_slice(&json).unwrap());
+        Outcome {
+            status: output.status.code().unwrap_or(-1),
+            text,
+            report,
+        }
     }
 
     /// Builds C code outside the grader, and judges the binary.
@@ -184,25 +234,48 @@ impl Lab {
 
     /// The processes that the grader has started here and that are still alive.
     pub fn programs_alive(&self) -> usize {
-        let folders = fs::read_dir("/proc").unwrap().flatten().filter_map(|process| fs::read_link(process.path().join("cwd")).ok());
-        folders.filter(|folder| folder.starts_with(self.top().join("tmp"))).count()
+        let folders = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|process| fs::read_link(process.path().join("cwd")).ok());
+        folders
+            .filter(|folder| folder.starts_with(self.top().join("tmp")))
+            .count()
     }
 
     pub fn is_scratch_empty(&self) -> bool {
-        fs::read_dir(self.top().join("tmp")).unwrap().next().is_none()
+        fs::read_dir(self.top().join("tmp"))
+            .unwrap()
+            .next()
+            .is_none()
     }
 
     /// All the text of the files below `folder`.
     pub fn text_below(&self, folder: &str) -> String {
         let files = files_below(&self.path(folder));
-        files.into_iter().map(|(_, path)| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()).collect()
+        files
+            .into_iter()
+            .map(|(_, path)| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned())
+            .collect()
     }
 }
 
 /// Each file's relative name and path, sorted.
 pub fn files_below(folder: &Path) -> Vec<(String, PathBuf)> {
-    let files = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
-    let named = files.map(|file| (file.path().strip_prefix(folder).unwrap().to_string_lossy().into_owned(), file.path().to_owned()));
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file());
+    let named = files.map(|file| {
+        (
+            file.path()
+                .strip_prefix(folder)
+                .unwrap()
+                .to_string_lossy()
+                .into_owned(),
+            file.path().to_owned(),
+        )
+    });
     let mut files: Vec<_> = named.collect();
     files.sort();
     files
@@ -211,7 +284,8 @@ pub fn files_below(folder: &Path) -> Vec<(String, PathBuf)> {
 pub fn zip_of(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, content) in files {
-        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(content).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -237,14 +311,20 @@ impl Drop for Running {
 pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {
-        assert!(started.elapsed() < Duration::from_secs(90), "never happened: {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(90),
+            "never happened: {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
 
 pub fn verdicts_of(submission: &Value) -> String {
     let cases = submission["cases"].as_array().into_iter().flatten();
-    cases.map(|case| case["verdict"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    cases
+        .map(|case| case["verdict"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Outcome {
@@ -257,12 +337,17 @@ impl Outcome {
     }
 
     pub fn students(&self) -> &[Value] {
-        self.report["submissions"].as_array().unwrap_or_else(|| panic!("no report:\n{}", self.text))
+        self.report["submissions"]
+            .as_array()
+            .unwrap_or_else(|| panic!("no report:\n{}", self.text))
     }
 
     #[track_caller]
     pub fn student(&self, id: &str) -> &Value {
-        self.students().iter().find(|student| student["id"] == id).unwrap_or_else(|| panic!("no {id}:\n{}", self.text))
+        self.students()
+            .iter()
+            .find(|student| student["id"] == id)
+            .unwrap_or_else(|| panic!("no {id}:\n{}", self.text))
     }
 
     /// Checks the verdicts, and that the exit status agrees with them.
@@ -270,7 +355,11 @@ impl Outcome {
     pub fn gives(&self, verdicts: &str) -> &Self {
         assert_eq!(verdicts_of(self.submission()), verdicts, "{}", self.text);
         let has = |wanted: fn(&str) -> bool| verdicts.split(' ').any(wanted);
-        self.exits(if has(|it| it == "JE") { 2 } else { has(|it| it != "AC").into() })
+        self.exits(if has(|it| it == "JE") {
+            2
+        } else {
+            has(|it| it != "AC").into()
+        })
     }
 
     #[track_caller]

@@ -112,7 +112,8 @@ impl Server {
             socket,
             child_signals,
             confinement,
-            spawner: Spawner::new(), own_peak: Bytes(0),
+            spawner: Spawner::new(),
+            own_peak: Bytes(0),
         })
     }
 
@@ -142,7 +143,10 @@ impl Server {
             None => tree.ending.context("the program's ending was not seen")?,
         };
         let (disk_stop, left_files) = meter.last_look_at_folder();
-        let memory = self.without_own_peak(tree.inherited_peak).max(tree.peak_memory).max(meter.peak_memory);
+        let memory = self
+            .without_own_peak(tree.inherited_peak)
+            .max(tree.peak_memory)
+            .max(meter.peak_memory);
         Ok(Facts {
             ending,
             stop: tree.stop.or(disk_stop),
@@ -164,7 +168,11 @@ impl Server {
         if peak > self.own_peak + SLACK {
             self.own_peak = procfs::peak_resident(std::process::id() as i32);
         }
-        if peak > self.own_peak + SLACK { peak } else { Bytes(0) }
+        if peak > self.own_peak + SLACK {
+            peak
+        } else {
+            Bytes(0)
+        }
     }
 
     /// Returns once the first process has ended, or there is a reason to stop.

@@ -9,7 +9,8 @@ use crate::model::Bytes;
 fn read(task: i32, file: &str) -> String {
     // These files state no size, and nearly all fit one read.
     let mut bytes = Vec::with_capacity(4096);
-    let _ = fs::File::open(format!("/proc/{task}/{file}")).and_then(|file| file.take(1 << 20).read_to_end(&mut bytes));
+    let _ = fs::File::open(format!("/proc/{task}/{file}"))
+        .and_then(|file| file.take(1 << 20).read_to_end(&mut bytes));
     String::from_utf8_lossy(&bytes).into_owned()
 }
 

@@ -117,7 +117,7 @@ impl Tracee {
             | libc::PTRACE_O_TRACESECCOMP
             | libc::PTRACE_O_TRACESYSGOOD
             | libc::PTRACE_O_TRACEEXIT
-| libc::PTRACE_O_TRACECLONE
+            | libc::PTRACE_O_TRACECLONE
             | libc::PTRACE_O_TRACEFORK
             | libc::PTRACE_O_TRACEVFORK
             | libc::PTRACE_O_TRACEVFORKDONE;

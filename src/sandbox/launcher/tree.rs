@@ -45,7 +45,7 @@ impl<'a> Tree<'a> {
             broker: Broker::new(&job.folder),
             cpu_of_departed: Duration::ZERO,
             peak_memory: Bytes(0),
-inherited_peak: Bytes(0),
+            inherited_peak: Bytes(0),
             ending: None,
             stop: None,
             stack_overflow: false,
@@ -174,7 +174,9 @@ inherited_peak: Bytes(0),
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return task.leave_stopped(),
             libc::PTRACE_EVENT_STOP => {}
- libc::PTRACE_EVENT_EXIT => self.peak_memory = self.peak_memory.max(procfs::peak_resident(task.0)),
+            libc::PTRACE_EVENT_EXIT => {
+                self.peak_memory = self.peak_memory.max(procfs::peak_resident(task.0))
+            }
             libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, &self.tasks),
             _ if signal == STOP_AT_CALL => self.broker.follow(task),
             _ => {
