@@ -23,7 +23,7 @@ impl Tolerance {
         let token = str::from_utf8(token).ok()?;
         let value = match self {
             Self::Either(_) => token.parse().ok(),
-            Self::Kattis { .. } => token.parse().ok().or_else(|| hexadecimal(token)),
+            Self::Kattis { .. } => token.parse().ok().or_else(|| like_scanf(token)),
         };
         value.filter(|value| value.is_finite())
     }
@@ -42,6 +42,27 @@ impl Tolerance {
                     || relative.is_some_and(|tolerance| error <= tolerance * expected.abs())
             }
         }
+    }
+}
+
+/// What glibc's `scanf` reads besides decimal numbers: hexadecimal ones, and unfinished ones such
+/// as `1e+` and `0x.`.
+fn like_scanf(token: &str) -> Option<f64> {
+    let is_hexadecimal = token.contains(['x', 'X']);
+    let exponent_letters = if is_hexadecimal {
+        ['p', 'P']
+    } else {
+        ['e', 'E']
+    };
+    let finished = match token.split_once(exponent_letters) {
+        Some((significand, "" | "+" | "-")) => significand,
+        _ => token,
+    };
+    let unsigned = token.strip_prefix(['+', '-']).unwrap_or(token);
+    match unsigned {
+        "0x." | "0X." => Some(0.0),
+        _ if is_hexadecimal => hexadecimal(finished),
+        _ => finished.parse().ok(),
     }
 }
 

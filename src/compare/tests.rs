@@ -159,6 +159,8 @@ fn kattis_flags_work_as_in_problemtools() {
         ("float_relative_tolerance 0.5", "0", "0.1", false),
         ("float_tolerance 0", "12 -0.5", "0x1.8p3 -0X.8", true),
         ("float_tolerance 0", "0", "0x", false),
+        ("float_tolerance 0", "1 30 0", "1e+ 0x1e 0x.", true),
+        ("float_tolerance 0", "1", "1e0e", false),
         ("float_tolerance 9", "inf nan", "INF NaN", true),
         ("float_tolerance 9", "inf", "infinity", false),
     ] {
