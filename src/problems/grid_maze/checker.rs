@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::answer::{read_marks, total_fault};
 use super::grid::{Cell, Grid};
-use super::linker::{Break, Linker, Marking, Need};
+use super::linker::{Break, Linker, Marking, Tangle};
 use super::no_route;
 use super::picture::{Scene, Sketch, StudentRoute};
 use super::search::{MOST_STEPS, Outcome, link_route};
@@ -96,7 +96,7 @@ fn examine(
 
     let arriving = match link_route(grid, Marking::Arriving, most_steps) {
         Outcome::Route => return Ok(right_route(Marking::Arriving, total_fault)),
-        Outcome::Broken(reason) => Some(reason),
+        Outcome::Broken(tangle) => Some(tangle),
         Outcome::Undecided => None,
     };
     let leaving = link_route(grid, Marking::Leaving, most_steps);
@@ -149,29 +149,25 @@ fn first_bend(grid: &Grid) -> Option<usize> {
     bend.map(|(_, to)| to)
 }
 
-fn explain(grid: &mut Grid, marking: Marking, reason: Break) -> Finding {
-    // A mark that lines up with nothing is the mistake itself; its neighbours only suffer from it.
-    let is_secondary = |reason: &Break| !matches!(reason, Break::Unmet(Need::Predecessor(_)));
-    let plain = Linker::new(grid, marking)
-        .plain_breaks()
-        .min_by_key(is_secondary);
-    let reason = plain.unwrap_or(reason);
-    let (cell, place) = (grid.cells[reason.cell()], grid.place(reason.cell()));
+fn explain(grid: &mut Grid, marking: Marking, Tangle(near): Tangle) -> Finding {
+    let (kind, index) = Linker::new(grid, marking).plain_breaks().min().unzip();
+    let index = index.unwrap_or(near as usize);
+    let (cell, place) = (grid.cells[index], grid.place(index));
     let what = format!("\"{}\" at {}", char::from(cell.symbol()), named(place));
-    let message = match (reason, marking) {
-        (Break::Unmet(Need::Predecessor(_)), Marking::Arriving) if cell.is_mark() => {
+    let message = match (kind, marking) {
+        (Some(Break::NoPredecessor), Marking::Arriving) if cell.is_mark() => {
             format!("the {what} does not line up with a cell that the rat could have come from")
         }
-        (Break::Unmet(Need::Predecessor(_)), Marking::Leaving) if cell.is_mark() => {
+        (Some(Break::NoPredecessor), Marking::Leaving) if cell.is_mark() => {
             format!("the {what} does not line up with a cell that the rat could go on to")
         }
-        (Break::Unmet(Need::Predecessor(_)), Marking::Arriving)
-        | (Break::Unmet(Need::Successor(_)), Marking::Leaving) => {
+        (Some(Break::NoPredecessor), Marking::Arriving)
+        | (Some(Break::NoSuccessor), Marking::Leaving) => {
             format!("the marks do not lead to the {what}")
         }
-        (Break::Unmet(_), _) => format!("no mark continues the route from the {what}"),
-        (Break::LooseEnd(_), _) => format!("the route breaks off at the {what}"),
-        (Break::Detached(_), _) => {
+        (Some(Break::LooseEnd), _) => format!("the route breaks off at the {what}"),
+        (Some(_), _) => format!("no mark continues the route from the {what}"),
+        (None, _) => {
             format!("no single route from s to e takes in all the marks; look near the {what}")
         }
     };

@@ -26,7 +26,7 @@ impl Marking {
 
 /// A link that a cell must have.
 #[derive(Clone, Copy)]
-pub enum Need {
+enum Need {
     Predecessor(u32),
     Successor(u32),
 }
@@ -38,23 +38,18 @@ pub struct Link {
     pub direction: Direction,
 }
 
-/// Why the marks are not one route.
+/// A cell near which the marks cannot be linked.
 #[derive(Clone, Copy)]
-pub enum Break {
-    Unmet(Need),
-    /// The cell touches the route on one side only.
-    LooseEnd(u32),
-    /// No route from the start to the exit can take in this cell along with all the others.
-    Detached(u32),
-}
+pub struct Tangle(pub u32);
 
-impl Break {
-    pub fn cell(self) -> usize {
-        let (Self::Unmet(Need::Predecessor(cell) | Need::Successor(cell))
-        | Self::LooseEnd(cell)
-        | Self::Detached(cell)) = self;
-        cell as usize
-    }
+/// What a cell's neighbours alone show to be wrong. The first kinds are the likeliest to be the
+/// student's mistake itself, and not an effect of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Break {
+    NoPredecessor,
+    NoSuccessor,
+    /// One neighbour would have to be both.
+    LooseEnd,
 }
 
 /// A set of directions, a bit each.
@@ -131,7 +126,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Links every move that is forced.
-    pub fn link_forced(&mut self) -> Result<(), Break> {
+    pub fn link_forced(&mut self) -> Result<(), Tangle> {
         for index in 0..self.grid.cells.len() {
             if self.lacks_predecessor(index) || self.lacks_successor(index) {
                 let index = index as u32;
@@ -146,7 +141,7 @@ impl<'a> Linker<'a> {
     }
 
     /// A link that the earlier ones leave no alternative to.
-    pub fn next_forced(&mut self) -> Result<Option<Link>, Break> {
+    pub fn next_forced(&mut self) -> Result<Option<Link>, Tangle> {
         while let Some(need) = self.pending.pop() {
             let candidates = match need {
                 Need::Predecessor(cell) if self.lacks_predecessor(cell as usize) => {
@@ -158,7 +153,8 @@ impl<'a> Linker<'a> {
                 _ => continue,
             };
             if candidates.0 == 0 {
-                return Err(Break::Unmet(need));
+                let (Need::Predecessor(cell) | Need::Successor(cell)) = need;
+                return Err(Tangle(cell));
             }
             if let Some(direction) = candidates.only() {
                 let from = match need {
@@ -199,19 +195,18 @@ impl<'a> Linker<'a> {
         cells[to] = cells[to].with_arrival(linked.then_some(direction));
     }
 
-    /// Before any linking: the breaks that a cell's neighbours alone show. These lie next to the
-    /// student's mistake, whereas a chain of forced links may fail far from it.
-    pub fn plain_breaks(&self) -> impl Iterator<Item = Break> {
+    /// Before any linking. These lie next to the student's mistake, whereas a chain of forced
+    /// links may fail far from it.
+    pub fn plain_breaks(&self) -> impl Iterator<Item = (Break, usize)> {
         (0..self.grid.cells.len()).filter_map(|index| {
             let arrivals = self.lacks_predecessor(index).then(|| self.arrivals(index));
             let departures = self.lacks_successor(index).then(|| self.departures(index));
-            let cell = index as u32;
             match (arrivals, departures) {
-                (Some(Directions(0)), _) => Some(Break::Unmet(Need::Predecessor(cell))),
-                (_, Some(Directions(0))) => Some(Break::Unmet(Need::Successor(cell))),
+                (Some(Directions(0)), _) => Some((Break::NoPredecessor, index)),
+                (_, Some(Directions(0))) => Some((Break::NoSuccessor, index)),
                 (Some(arrivals), Some(departures)) => {
                     let turns_back = (arrivals.only()? + 4) % 8 == departures.only()?;
-                    turns_back.then_some(Break::LooseEnd(cell))
+                    turns_back.then_some((Break::LooseEnd, index))
                 }
                 _ => None,
             }

@@ -1,22 +1,23 @@
 //! Decides whether marks form one route, trying the links that are not forced.
 //!
 //! The forced links leave chains of cells. A choice joins two chains and forces more links; it
-//! fails when one of them closes a loop, or reaches the exit while other chains remain.
+//! fails when one of them closes a loop, or reaches the exit while other chains remain. Choices
+//! with one workable option come before any guess, and leave few guesses to make.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::grid::Grid;
-use super::linker::{Break, Directions, Link, Linker, Marking};
+use super::grid::{Direction, Grid};
+use super::linker::{Directions, Link, Linker, Marking, Tangle};
 
 /// Bounds the memory of a search.
-const MOST_CHAINS: usize = 1 << 20;
+const MOST_CHAINS: usize = 1 << 19;
 /// Bounds its time, in links tried and cells passed over.
 pub const MOST_STEPS: u64 = 20_000_000;
 
 pub enum Outcome {
     /// The grid holds the route's moves.
     Route,
-    Broken(Break),
+    Broken(Tangle),
     Undecided,
 }
 
@@ -26,18 +27,20 @@ pub fn link_route(grid: &mut Grid, marking: Marking, most_steps: u64) -> Outcome
     match search {
         Ok(Some(search)) => search.run(most_steps),
         Ok(None) => Outcome::Undecided,
-        Err(reason) => Outcome::Broken(reason),
+        Err(tangle) => Outcome::Broken(tangle),
     }
 }
 
 struct Search<'a> {
     linker: Linker<'a>,
-    /// The first cells of the chains that need a predecessor, in row-major order.
+    /// The first cells of the chains that need a predecessor, in the order of guessing.
     heads: Vec<u32>,
     /// For each end of a chain, its other end.
     other_end: HashMap<u32, u32>,
     /// The links made, each with the outer ends of the two chains that it joined.
     trail: Vec<(Link, u32, u32)>,
+    /// Heads whose chains have grown since their options were last tried.
+    suspects: BTreeSet<u32>,
     steps: u64,
 }
 
@@ -51,7 +54,7 @@ struct Choice {
 
 impl<'a> Search<'a> {
     /// Returns `None` if there are too many chains.
-    fn new(linker: Linker<'a>) -> Result<Option<Self>, Break> {
+    fn new(linker: Linker<'a>) -> Result<Option<Self>, Tangle> {
         let grid = &*linker.grid;
         let is_tail = |&index: &usize| linker.lacks_successor(index) || index == linker.last;
         let tails = (0..grid.cells.len()).filter(is_tail).take(MOST_CHAINS + 1);
@@ -70,15 +73,16 @@ impl<'a> Search<'a> {
 
         let marks = grid.cells.iter().filter(|cell| cell.is_mark()).count();
         if chained < marks + 2 {
-            return Err(Break::Detached(cell_on_loop(linker.grid, &tails)));
+            return Err(Tangle(cell_on_loop(linker.grid, &tails)));
         }
         if other_end.get(&(linker.first as u32)) == Some(&(linker.last as u32))
             && let Some(&head) = heads.first()
         {
-            return Err(Break::Detached(head));
+            return Err(Tangle(head));
         }
         Ok(Some(Self {
             linker,
+            suspects: heads.iter().copied().collect(),
             heads,
             other_end,
             trail: Vec::new(),
@@ -87,15 +91,20 @@ impl<'a> Search<'a> {
     }
 
     fn run(mut self, most_steps: u64) -> Outcome {
+        self.put_even_choices_last(most_steps);
         let mut choices: Vec<Choice> = Vec::new();
-        // A cell whose every option failed is tried again straight after each step back. That
-        // passes quickly over the choices that have nothing to do with its failure.
-        let mut stuck: Option<u32> = None;
+        // Cells whose every option failed come first after each step back, the latest first. That
+        // passes quickly over the choices that have nothing to do with the failure.
+        let mut troubled: Vec<u32> = Vec::new();
         loop {
             let passed = choices.last().map_or(0, |choice| choice.first_open_head);
+            // Passing over a cell costs a fraction of a link.
+            self.steps += troubled.len() as u64 / 8;
+            let mut latest_first = troubled.iter().rev().copied();
+            let urgent = latest_first.find(|&cell| self.linker.lacks_predecessor(cell as usize));
+            let urgent = urgent.or_else(|| self.head_without_choice(most_steps));
             let is_open = |head: &u32| self.linker.lacks_predecessor(*head as usize);
-            stuck = stuck.filter(is_open);
-            let (cell, first_open_head) = if let Some(cell) = stuck {
+            let (cell, first_open_head) = if let Some(cell) = urgent {
                 (cell, passed)
             } else if let Some(skipped) = self.heads[passed..].iter().position(is_open) {
                 self.steps += skipped as u64;
@@ -111,27 +120,78 @@ impl<'a> Search<'a> {
             });
             loop {
                 let Some(choice) = choices.last_mut() else {
-                    return Outcome::Broken(Break::Detached(stuck.unwrap_or(cell)));
+                    return Outcome::Broken(Tangle(cell));
                 };
                 if self.steps >= most_steps {
                     return Outcome::Undecided;
                 }
                 self.undo_to(choice.trail_length);
                 if let Some(direction) = choice.untried.next() {
-                    let from = self.linker.grid.behind(choice.cell as usize, direction) as u32;
-                    if self.link_with_consequences(Link { from, direction }) {
+                    if self.link_with_consequences(choice.cell, direction) {
+                        let grown = self.trail[choice.trail_length..].iter();
+                        self.suspects.extend(grown.map(|&(_, head, _)| head));
                         break;
                     }
                 } else {
-                    stuck.get_or_insert(choice.cell);
+                    if choice.cell == cell {
+                        troubled.retain(|&other| other != cell);
+                        troubled.push(cell);
+                    }
                     choices.pop();
                 }
             }
         }
     }
 
-    /// Tells whether a route is still possible.
-    fn link_with_consequences(&mut self, mut link: Link) -> bool {
+    /// Only a choice of an even number of links changes whether the number of loops is odd.
+    /// Once these are used up wrongly, all later guesses are in vain.
+    fn put_even_choices_last(&mut self, most_steps: u64) {
+        let mut is_even = HashMap::new();
+        for index in 0..self.heads.len() {
+            let head = self.heads[index];
+            if is_even.contains_key(&head) || self.steps >= most_steps {
+                continue;
+            }
+            for direction in self.linker.arrivals(head as usize) {
+                if self.link_with_consequences(head, direction) {
+                    let linked = self.trail.iter().map(|&(link, ..)| self.target(link));
+                    is_even.extend(linked.map(|cell| (cell, self.trail.len().is_multiple_of(2))));
+                }
+                self.undo_to(0);
+            }
+        }
+        self.heads
+            .sort_by_key(|head| is_even.get(head) == Some(&true));
+    }
+
+    /// Tries out the suspects' options, and returns a head for which at most one works.
+    fn head_without_choice(&mut self, most_steps: u64) -> Option<u32> {
+        while self.steps < most_steps {
+            let head = self.suspects.pop_last()?;
+            if !self.linker.lacks_predecessor(head as usize) {
+                continue;
+            }
+            let trail_length = self.trail.len();
+            let mut workable = 0;
+            for direction in self.linker.arrivals(head as usize) {
+                workable += u32::from(self.link_with_consequences(head, direction));
+                // These belong to the same choice, so trying them too would only repeat it.
+                for index in trail_length..self.trail.len() {
+                    self.suspects.remove(&self.target(self.trail[index].0));
+                }
+                self.undo_to(trail_length);
+            }
+            if workable < 2 {
+                return Some(head);
+            }
+        }
+        None
+    }
+
+    /// Tells whether a route is still possible after this move into `cell`.
+    fn link_with_consequences(&mut self, cell: u32, direction: Direction) -> bool {
+        let from = self.linker.grid.behind(cell as usize, direction) as u32;
+        let mut link = Link { from, direction };
         loop {
             self.steps += 1;
             let to = self.target(link);

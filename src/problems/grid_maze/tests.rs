@@ -247,7 +247,7 @@ fn random_self_touching_routes_are_accepted() {
     let mut random = Rng::with_seed(4);
     for side in (0..600)
         .map(|round| 2 + round % 20)
-        .chain([60, 60, 60, 150])
+        .chain([60, 60, 60, 150, 300])
     {
         let leaving = random.u8(..4) == 0;
         let room = Room::with_random_route(&mut random, side, leaving);
