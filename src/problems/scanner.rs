@@ -119,6 +119,22 @@ impl<'a> Scanner<'a> {
         })
     }
 
+    /// Passes the next word if it is a number from 0 to 15. An input is mostly these.
+    #[inline]
+    pub fn take_up_to_15(&mut self) -> io::Result<Option<u8>> {
+        let (length, number) = match *self.cursor.ahead(3)? {
+            [units @ b'0'..=b'9', b' ', ..] => (1, Some(units - b'0')),
+            [b'1', units @ b'0'..=b'5', b' ', ..] => (2, Some(10 + units - b'0')),
+            _ => {
+                let word = self.word()?;
+                let number = whole_number(word).filter(|&number| number <= 15);
+                (word.len(), number.map(|number| number as u8))
+            }
+        };
+        self.advance(if number.is_some() { length } else { 0 });
+        Ok(number)
+    }
+
     /// At most `most` bytes of the rest of the line, without white space at their end.
     pub fn rest_of_line(&mut self, most: usize) -> io::Result<&[u8]> {
         let line = self.run_of(most, |byte| byte != b'\n')?;

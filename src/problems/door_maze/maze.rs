@@ -101,17 +101,14 @@ impl<'a> Input<'a> {
         for row in 1..=rows {
             for column in 1..=columns {
                 scanner.text_goes_on()?;
-                let word = scanner.word()?;
-                let (length, doors) = (word.len(), whole_number(word));
-                let Some(doors @ 0..=15) = doors else {
+                let Some(doors) = scanner.take_up_to_15()? else {
                     let got = scanner.quote_word()?;
                     return Err(scanner.position().malformed(format!(
                         "expected a number from 0 to 15 for cell ({row},{column}) \
                          of {rows} x {columns}, got {got}"
                     )));
                 };
-                scanner.advance(length);
-                visit((row, column), doors as u8);
+                visit((row, column), doors);
             }
         }
         if scanner.text_goes_on()? {
@@ -129,6 +126,11 @@ const EAST_CLOSED: u8 = 1;
 const SOUTH_CLOSED: u8 = 2;
 const RING_SHIFT: u8 = 2;
 const UNREACHED: u8 = 0;
+
+#[inline]
+fn ring_around(ring: u8) -> u8 {
+    if ring == 3 { 1 } else { ring + 1 }
+}
 
 pub struct Maze {
     pub size: Size,
@@ -181,7 +183,7 @@ impl Maze {
         let mut queue = VecDeque::from([exit as u32]);
         while let Some(index @ 1..) = queue.pop_front() {
             let index = index as usize;
-            let next_ring = self.ring(index) % 3 + 1;
+            let next_ring = ring_around(self.ring(index));
             for side in Side::ALL {
                 if let Some(next) = self.through(index, side)
                     && self.ring(next) == UNREACHED
@@ -201,21 +203,28 @@ impl Maze {
     /// After the search: whether a shortest path through `cell` may go on to this side.
     #[inline]
     pub fn leads_nearer(&self, cell: MazeCell, side: Side) -> bool {
-        let index = self.size.index(cell);
-        self.through(index, side).is_some_and(|next| {
-            matches!(
-                (self.ring(index), self.ring(next)),
-                (1, 3) | (2, 1) | (3, 2)
-            )
-        })
+        self.nearer(self.size.index(cell), side).is_some()
     }
 
     /// After the search: the rest of a shortest path that has come as far as `cell`.
     pub fn path_from(&self, cell: MazeCell) -> impl Iterator<Item = MazeCell> {
-        successors(Some(cell), |&cell| {
-            let mut sides = Side::ALL.into_iter();
-            Some(sides.find(|&side| self.leads_nearer(cell, side))?.of(cell))
+        let mut index = self.size.index(cell);
+        successors(Some(cell), move |&cell| {
+            for side in Side::ALL {
+                if let Some(next) = self.nearer(index, side) {
+                    index = next;
+                    return Some(side.of(cell));
+                }
+            }
+            None
         })
+    }
+
+    #[inline(always)]
+    fn nearer(&self, index: usize, side: Side) -> Option<usize> {
+        let next = self.through(index, side)?;
+        let ring = self.ring(next);
+        (ring != UNREACHED && self.ring(index) == ring_around(ring)).then_some(next)
     }
 
     /// The neighbour behind an open door. The outer wall is stored closed.

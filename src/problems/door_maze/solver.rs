@@ -7,6 +7,7 @@ use super::maze::{ENTRANCE, Maze};
 use crate::problems::ProblemError;
 
 const CHUNK_BYTES: usize = 64 << 10;
+const LONGEST_STEP_BYTES: usize = "->(12345678,12345678)".len();
 
 pub fn solve(input: Box<dyn BufRead + '_>, output: &mut dyn Write) -> Result<(), ProblemError> {
     let mut maze = Maze::read(input)?;
@@ -22,32 +23,54 @@ pub fn solve(input: Box<dyn BufRead + '_>, output: &mut dyn Write) -> Result<(),
 
 /// A path may have 16 million cells, too many for `write!` within a second.
 fn write_path(maze: &Maze, output: &mut dyn Write) -> io::Result<()> {
-    let mut text = b"(1,1)".to_vec();
+    output.write_all(b"(1,1)")?;
+    let mut chunk = vec![0; CHUNK_BYTES];
+    let mut end = 0;
+    let (mut row_digits, mut column_digits) = (Digits::of(1), Digits::of(1));
     for (row, column) in maze.path_from(ENTRANCE).skip(1) {
-        text.extend_from_slice(b"->(");
-        push_number(&mut text, row);
-        text.push(b',');
-        push_number(&mut text, column);
-        text.push(b')');
-        if text.len() >= CHUNK_BYTES {
-            output.write_all(&text)?;
-            text.clear();
+        if row == row_digits.number {
+            column_digits = Digits::of(column);
+        } else {
+            row_digits = Digits::of(row);
+        }
+        // Each copy has a fixed size, which is far quicker; the next one covers its excess.
+        let step = &mut chunk[end..end + LONGEST_STEP_BYTES];
+        step[..3].copy_from_slice(b"->(");
+        step[3..11].copy_from_slice(&row_digits.bytes);
+        let comma = 3 + row_digits.count;
+        step[comma] = b',';
+        step[comma + 1..comma + 9].copy_from_slice(&column_digits.bytes);
+        let bracket = comma + 1 + column_digits.count;
+        step[bracket] = b')';
+        end += bracket + 1;
+        if end + LONGEST_STEP_BYTES > CHUNK_BYTES {
+            output.write_all(&chunk[..end])?;
+            end = 0;
         }
     }
-    text.push(b'\n');
-    output.write_all(&text)
+    chunk[end] = b'\n';
+    output.write_all(&chunk[..=end])
 }
 
-/// `number` has at most eight digits, as a maze has fewer than 100 million cells.
-#[inline]
-fn push_number(text: &mut Vec<u8>, mut number: u32) {
-    let (mut digits, mut length) = (0u64, text.len());
-    while number > 0 {
-        digits = digits << 8 | u64::from(b'0') | u64::from(number % 10);
-        number /= 10;
-        length += 1;
+/// A row or column in decimal. Eight digits do, as a maze has fewer than 100 million cells.
+struct Digits {
+    number: u32,
+    bytes: [u8; 8],
+    count: usize,
+}
+
+impl Digits {
+    #[inline]
+    fn of(number: u32) -> Self {
+        let (mut packed, mut count, mut rest) = (0u64, 0, number);
+        while rest > 0 {
+            packed = packed << 8 | u64::from(b'0') | u64::from(rest % 10);
+            (count, rest) = (count + 1, rest / 10);
+        }
+        Self {
+            number,
+            bytes: packed.to_le_bytes(),
+            count,
+        }
     }
-    // A copy of fixed size is one instruction.
-    text.extend_from_slice(&digits.to_le_bytes());
-    text.truncate(length);
 }

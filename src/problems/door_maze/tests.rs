@@ -74,6 +74,13 @@ fn the_statement_is_answered_as_written() {
 }
 
 #[test]
+fn a_long_path_is_written_whole() {
+    let path = Vec::from_iter((1..=12_000).map(|row| (row, 1)));
+    let input = format!("12000 1\n{}", "5\n".repeat(12_000));
+    assert!(solved(DoorMaze, input.as_bytes()) == written(&path) + "\n");
+}
+
+#[test]
 fn a_malformed_maze_names_its_line_and_column() {
     for (input, start) in [
         ("", "line 1, column 1: expected the number of rows"),
