@@ -160,7 +160,7 @@ fn a_makefile_is_used_and_a_foreign_one_is_no_zero() {
             ),
         ])
         .gives("AC")
-        .says("make");
+        .never_says("without it");
         project(&[("main.c", OK), ("Makefile", "all:\n\tcl.exe main.c\n")])
             .gives("AC")
             .says("compiled without it");

@@ -1,0 +1,226 @@
+//! What is measured. Autograde always runs with its defaults: sandbox on, every report written.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use autograde::model::Bytes;
+
+use crate::bench::*;
+
+pub const ALL: [(&str, fn()); 8] = [
+    ("tiny", tiny_cases),
+    ("oj", against_oj),
+    ("many", ten_times_the_cases),
+    ("class", cpp_class),
+    ("output", large_output),
+    ("sleep", sleeper),
+    ("start", one_case),
+    ("scale", large_class),
+];
+
+const SUM: &str = "#include <stdio.h>\nint main(void) { int a, b; scanf(\"%d %d\", &a, &b); printf(\"%d\\n\", a + b); }\n";
+
+fn with_sum(cases: usize) -> Bench {
+    let bench = Bench::of_sums(cases);
+    bench.compile("sum", SUM);
+    bench
+}
+
+fn tiny_cases() {
+    let bench = with_sum(1000);
+    let script = format!(
+        "seq 1000 | xargs -P {} -n 1 sh -c './sum < testcases/$0.in | cmp -s - expected/$0.out'",
+        cores()
+    );
+    let floor = || {
+        let started = Instant::now();
+        std::thread::scope(|threads| {
+            for first in 1..=cores() {
+                let bench = &bench;
+                threads.spawn(move || {
+                    for number in (first..=1000).step_by(cores()) {
+                        let input =
+                            std::fs::File::open(bench.path(&format!("testcases/{number}.in")))
+                                .unwrap();
+                        let mut sum = Command::new(bench.path("sum"));
+                        assert!(
+                            sum.env_clear()
+                                .stdin(input)
+                                .stdout(std::process::Stdio::null())
+                                .status()
+                                .unwrap()
+                                .success()
+                        );
+                    }
+                });
+            }
+        });
+        started.elapsed()
+    };
+    let [ours, xargs, floor] = medians(
+        15,
+        [
+            &|| run(bench.autograde("run sum"), 0),
+            &|| run(bench.shell(&script), 0),
+            &floor,
+        ],
+    );
+    row("1,000 tiny cases", ours, ("`xargs` and `cmp`", xargs), 0.6);
+    row("The same", ours, ("spawn and wait alone", floor), 1.5);
+}
+
+fn against_oj() {
+    if which::which("oj").is_err() {
+        return println!(
+            "| 1,000 tiny cases | | skipped: `pip install online-judge-tools` | | 0.15 |"
+        );
+    }
+    let bench = with_sum(1000);
+    run(
+        bench.shell("mkdir test && cp testcases/* expected/* test"),
+        0,
+    );
+    let oj = format!("oj test -c ./sum -j {}", cores());
+    let [ours, oj] = medians(
+        3,
+        [&|| run(bench.autograde("run sum"), 0), &|| {
+            run(bench.shell(&oj), 0)
+        }],
+    );
+    row("The same", ours, ("`oj test -j`", oj), 0.15);
+}
+
+fn ten_times_the_cases() {
+    let (few, many) = (with_sum(1000), with_sum(10_000));
+    let [few, many] = medians(
+        5,
+        [&|| run(few.autograde("run sum"), 0), &|| {
+            run(many.autograde("run sum"), 0)
+        }],
+    );
+    row("10,000 tiny cases", many, ("our 1,000", few), 11.0);
+}
+
+fn cpp_class() {
+    let bench = Bench::of_sums(10);
+    for student in 0..60 {
+        let includes = [
+            "#include <bits/stdc++.h>",
+            "#include <iostream>\n#include <numeric>\n#include <vector>",
+        ][student % 2];
+        let source = format!(
+            "// Student {student}\n{includes}\nusing namespace std;\nint main() {{ vector<long> numbers; long number{student};
+            while (cin >> number{student}) numbers.push_back(number{student});
+            cout << accumulate(numbers.begin(), numbers.end(), 0L) << endl; }}\n"
+        );
+        bench.write(&format!("class/{student}/main.cpp"), source);
+    }
+    let script = format!(
+        "mkdir -p built; ls class | xargs -P {} -n 1 sh -c 'g++ -O2 -o built/$0 class/$0/main.cpp && \
+        for n in $(seq 10); do built/$0 < testcases/$n.in | cmp -s - expected/$n.out || exit; done'",
+        cores()
+    );
+    let grade = || run(bench.autograde("grade class"), 0);
+    let first = || {
+        bench.forget();
+        grade()
+    };
+    let [first, again, shell] = medians(3, [&first, &grade, &|| run(bench.shell(&script), 0)]);
+    assert_eq!(bench.passes(), 600);
+    row(
+        "60 C++ students × 10 cases, empty cache",
+        first,
+        ("`g++ -O2`, run and `cmp`", shell),
+        0.5,
+    );
+    row(
+        "The same class again",
+        again,
+        ("our first run", first),
+        0.05,
+    );
+}
+
+fn large_output() {
+    let bench = Bench::of_sums(1);
+    bench.compile("count", "#include <stdio.h>\nint main(void) { for (int i = 0; i < 5242880; i++) printf(\"%09d\\n\", i); }");
+    run(bench.shell("./count > expected/1.out"), 0);
+    let [ours, piped] = medians(
+        15,
+        [&|| run(bench.autograde("run count"), 0), &|| {
+            run(bench.shell("./count | cmp - expected/1.out"), 0)
+        }],
+    );
+    row(
+        "One case with 50 MB of output",
+        ours,
+        ("piped into `cmp`", piped),
+        1.1,
+    );
+    memory_row(
+        "The grader's memory on it",
+        run_watching_memory(bench.autograde("run count")).1,
+        Bytes::mib(40),
+    );
+}
+
+fn sleeper() {
+    let bench = with_sum(20);
+    bench.write("autograde.toml", "time_limit = \"1s\"");
+    bench.compile(
+        "sleeper",
+        "#include <unistd.h>\nint main(void) { sleep(30); }",
+    );
+    run(bench.shell("mkdir class; cp sleeper class/0; for n in $(seq 30); do (cat sum; echo $n) > class/$n; done"), 0);
+    let cap = ("one wall-clock cap", Duration::from_secs(3));
+    let [alone, in_class] = medians(
+        3,
+        [&|| run(bench.autograde("run sleeper"), 1), &|| {
+            run(bench.autograde("grade class --fresh"), 0)
+        }],
+    );
+    assert_eq!(bench.passes(), 600);
+    row("A program that sleeps on each of 20 cases", alone, cap, 2.0);
+    row("The same, with 30 other students", in_class, cap, 2.0);
+}
+
+fn one_case() {
+    let bench = with_sum(1);
+    // Not through a shim, which would take far longer than Python does.
+    let python = || run(bench.command("/usr/bin/python3", &["-c", "pass"]), 0);
+    let [ours, python] = medians(201, [&|| run(bench.autograde("run sum"), 0), &python]);
+    row(
+        "One tiny case, start to exit",
+        ours,
+        ("`python3 -c pass`", python),
+        1.0,
+    );
+}
+
+fn large_class() {
+    let [(small, _), (large, peak)] = [300, 3000].map(|students| {
+        let bench = with_sum(20);
+        bench.compile(
+            "wrong",
+            &SUM.replace("a + b", "a * b + (int)((long)&a >> 8 & 0xfffff)"),
+        );
+        let programs = ["sum", "sum", "wrong"].map(|name| std::fs::read(bench.path(name)).unwrap());
+        for student in 0..students {
+            // The tail makes each a program of its own.
+            bench.write(
+                &format!("class/{student}/a.out"),
+                [&programs[student % 3], student.to_string().as_bytes()].concat(),
+            );
+        }
+        let measured = run_watching_memory(bench.autograde("grade class"));
+        assert_eq!(bench.passes(), students / 3 * 2 * 20);
+        measured
+    });
+    row(
+        "3,000 students × 20 cases, a third of them wrong",
+        large,
+        ("our 300", small),
+        11.0,
+    );
+    memory_row("The grader's memory on it", peak, Bytes::mib(300));
+}
