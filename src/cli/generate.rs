@@ -16,15 +16,16 @@ use crate::text::{TextFile, plural};
 
 pub fn generate(args: &GenArgs) -> Result<Exit> {
     // The new cases will be judged by the file's settings, so those decide where they belong.
-    let workspace = Workspace::new(
-        &args.flags,
-        Flags {
-            problem: None,
-            ..args.flags.clone()
-        }
-        .load(Needs::Nothing, None)?,
-        &[],
-    )?;
+    let mut flags = Flags {
+        problem: None,
+        ..args.flags.clone()
+    };
+    let mut assignment = flags.load(Needs::Nothing, None)?;
+    if assignment.cases.is_empty() && assignment.testcases == assignment.root {
+        flags.testcases = Some(assignment.root.join("testcases"));
+        assignment = flags.load(Needs::Nothing, None)?;
+    }
+    let workspace = Workspace::new(&flags, assignment, &[])?;
     let assignment = &workspace.assignment;
     let judge = workspace.judge(false)?;
     let mut bench = judge.bench();

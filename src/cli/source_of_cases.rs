@@ -73,6 +73,11 @@ impl<'a> SourceOfCases<'a> {
         Ok(source)
     }
 
+    /// Whether its cases take a group's settings, which a case elsewhere would not get.
+    pub fn has_own_settings(&self) -> bool {
+        self.template.is_some()
+    }
+
     pub fn input(&self, seed: u64, size: u32, bench: &mut Bench<'_>) -> Result<Vec<u8>> {
         let Some(generator) = self.generator else {
             return self

@@ -12,7 +12,7 @@ use super::terminal::{self, BAD, Exit, GOOD, Progress};
 use super::workspace::{Workspace, judge_one};
 use crate::assignment::{Case, Checker, Needs};
 use crate::judge::{Attempt, Bench, Checking, Judge};
-use crate::model::{ReportKind, Verdict};
+use crate::model::{ReportKind, TimeSpan, Verdict};
 use crate::report::{OutputFolder, Stale};
 use crate::runner::{Batch, Event, Solo};
 use crate::text::{excerpt, plural};
@@ -27,6 +27,13 @@ struct Trial<'a> {
     source: SourceOfCases<'a>,
     program: Program,
     bench: Bench<'a>,
+}
+
+struct Failure {
+    seed: u64,
+    size: u32,
+    input: Vec<u8>,
+    verdict: Verdict,
 }
 
 pub fn stress(args: &StressArgs) -> Result<Exit> {
@@ -53,7 +60,13 @@ pub fn stress(args: &StressArgs) -> Result<Exit> {
         program,
         bench,
     };
-    let Some((seed, size, input, verdict)) = trial.first_failure(args)? else {
+    let Some(Failure {
+        seed,
+        size,
+        input,
+        verdict,
+    }) = trial.first_failure(args)?
+    else {
         terminal::say_with(
             GOOD,
             "passed",
@@ -109,6 +122,10 @@ pub fn stress(args: &StressArgs) -> Result<Exit> {
         None,
         cases[0].judging.problem,
     );
+    if trial.source.has_own_settings() {
+        flags.time_limit = Some(TimeSpan(cases[0].limits.time));
+        flags.memory_limit = Some(cases[0].limits.memory);
+    }
     entry.report.rerun = [
         "autograde".to_owned(),
         "run".to_owned(),
@@ -160,7 +177,7 @@ impl Trial<'_> {
         Ok(judged.weighed_for(&case).verdict)
     }
 
-    fn first_failure(&mut self, args: &StressArgs) -> Result<Option<(u64, u32, Vec<u8>, Verdict)>> {
+    fn first_failure(&mut self, args: &StressArgs) -> Result<Option<Failure>> {
         let progress = Progress::new(args.count as usize, "cases");
         for step in 0..args.count {
             // Most cases are small, where most mistakes show and are easiest to see.
@@ -170,7 +187,14 @@ impl Trial<'_> {
             let input = self.source.input(seed, size, &mut self.bench)?;
             match self.verdict_on(&input)? {
                 Verdict::Accepted => progress.note(Event::Advanced(1)),
-                verdict => return Ok(Some((seed, size, input, verdict))),
+                verdict => {
+                    return Ok(Some(Failure {
+                        seed,
+                        size,
+                        input,
+                        verdict,
+                    }));
+                }
             }
         }
         Ok(None)

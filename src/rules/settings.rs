@@ -1,6 +1,7 @@
 //! `[rules]` of `autograde.toml`.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use globset::{GlobBuilder, GlobMatcher};
 use regex_lite::Regex;
@@ -148,7 +149,7 @@ impl TryFrom<f64> for Penalty {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct NamePattern {
     pub typed: String,
@@ -168,11 +169,24 @@ impl TryFrom<String> for NamePattern {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct FilePattern {
     pub typed: String,
     pub in_any_folder: GlobMatcher,
+}
+
+// Shards compare their rules by this text, and a compiled pattern's differs from run to run.
+impl fmt::Debug for NamePattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.typed.fmt(f)
+    }
+}
+
+impl fmt::Debug for FilePattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.typed.fmt(f)
+    }
 }
 
 impl TryFrom<String> for FilePattern {

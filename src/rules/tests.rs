@@ -31,6 +31,7 @@ fn outcome<T: AsRef<[u8]>>(rules: &str, files: &[(&str, T)]) -> Outcome {
         languages: &[language.to_owned()],
         upload_names: &[],
         is_upload: false,
+        is_whole: false,
     };
     check(&toml::from_str(rules).unwrap(), &subject).unwrap()
 }
@@ -312,6 +313,7 @@ fn packing_rules_hold_for_uploads_only() {
             languages: &[language.to_owned()],
             upload_names: &[upload.to_owned()],
             is_upload,
+            is_whole: is_upload,
         };
         assert_eq!(
             check(&Rules::default(), &subject).unwrap(),

@@ -37,7 +37,7 @@ pub enum Origin {
 /// How to get one of a submission's programs.
 pub enum Part {
     BuiltIn(Problem),
-    Planned(Plan),
+    Planned(Box<Plan>),
 }
 
 pub struct Opened {
@@ -97,9 +97,10 @@ impl Entry {
         };
         let (choices, part_of_case) = distinct(cases.iter().map(|case| &case.judging.program));
         let sources = files.sources(self.main.as_deref(), judge.assignment.rules.languages());
-        let parts = choices
-            .into_iter()
-            .map(|choice| self.plan(judge, &sources, choice).map(Part::Planned));
+        let parts = choices.into_iter().map(|choice| {
+            self.plan(judge, &sources, choice)
+                .map(|plan| Part::Planned(Box::new(plan)))
+        });
         match parts.collect() {
             Ok(parts) => Ok(Opened {
                 parts,

@@ -94,6 +94,10 @@ impl Program {
         })
     }
 
+    pub(super) fn is_own(&self) -> bool {
+        self.folder.is_none()
+    }
+
     pub(super) fn toolchain(&self) -> Option<&Arc<Toolchain>> {
         match &self.command {
             Command::Toolchain(toolchain, _) => Some(toolchain),

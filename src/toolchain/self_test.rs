@@ -12,7 +12,7 @@ use super::plan::Sources;
 use super::program::Program;
 use crate::assignment::ProgramChoice;
 use crate::model::Bytes;
-use crate::sandbox::{Bounds, Launcher, remove_tree, sealed_input};
+use crate::sandbox::{Bounds, Launcher, no_input, remove_tree, sealed_input};
 use crate::text::excerpt;
 
 const ECHOED: &[u8] = b"ping\n";
@@ -35,6 +35,17 @@ impl Builder<'_> {
         limit: Bytes,
         launcher: &mut Launcher,
     ) -> Result<Bytes> {
+        if program.is_own() {
+            // The grader's executable is large, and how much of it gets mapped is the kernel's choice.
+            return self.baselines.get((String::new(), Bytes(0)), || {
+                let job = program.job(launcher.folder(), self.bounds);
+                Ok(launcher
+                    .run(&job, no_input()?, &mut std::io::sink())?
+                    .facts
+                    .usage
+                    .memory)
+            });
+        }
         let Some(toolchain) = program
             .toolchain()
             .filter(|toolchain| toolchain.language.traits.managed)

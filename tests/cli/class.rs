@@ -1,1 +1,186 @@
+//! `autograde grade`, from a download to its grades.
 
+use crate::support::*;
+
+fn moodle(name: &str, number: u32, file: &str) -> String {
+    format!("{name}_{number}_assignsubmission_file/{file}")
+}
+
+#[test]
+fn no_upload_costs_anybody_else_and_none_is_a_false_zero() {
+    let lab = Lab::of_sums(2);
+    let sum = SUM_C.as_bytes();
+    let packed = zip_of(&[("src\\main.c", sum)]);
+    let nested = zip_of(&[("hw/inner.zip", &packed)]);
+    let climbing = zip_of(&[("../../escaped.c", sum)]);
+    let uploads: [(String, &[u8]); 9] = [
+        (moodle("Pat O'Example", 1, "main.c"), sum),
+        (moodle("王 範例", 2, "hw.zip"), &nested),
+        (moodle("Sam Twin", 3, "hw.rar"), &packed),
+        (
+            moodle("Sam Twin", 4, "main.c"),
+            b"int main(void) { return 0 }",
+        ),
+        (moodle("=1+1", 5, "hw.zip"), &packed[..60]),
+        (moodle("Only Paper", 6, "Report.pdf"), b"%PDF"),
+        (moodle("Up Out", 7, "hw.zip"), &climbing),
+        (moodle("Win Dows", 8, "main.c"), b"#include <windows.h>\n"),
+        ("stray.txt".to_owned(), b"whose?"),
+    ];
+    lab.zip(
+        "download.zip",
+        &uploads
+            .each_ref()
+            .map(|(name, content)| (name.as_str(), *content)),
+    );
+    let outcome = lab.run("grade download.zip");
+    outcome.exits(0).says("stray.txt").says("Identical sources");
+    let rows: Vec<String> = (1..=8)
+        .map(|id| outcome.student(&id.to_string()))
+        .map(|it| format!("{} {}", it["status"].as_str().unwrap(), it["score"]))
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            "graded 2",
+            "graded 2",
+            "graded 2",
+            "graded 0",
+            "review null",
+            "review null",
+            "review null",
+            "review null"
+        ]
+    );
+    assert!(lab.read("reports/grades.csv").contains("'=1+1"));
+    assert!(lab.text_below("reports/sources").contains("windows.h"));
+    assert!(!lab.text_below("reports/feedback").contains("dentical"));
+    assert!(lab.is_scratch_empty());
+}
+
+#[test]
+fn canvas_names_are_restored() {
+    let lab = Lab::of_sums(1);
+    lab.zip(
+        "submissions.zip",
+        &[
+            (
+                "exampleada_LATE_815_90210_main-1.c",
+                b"#include \"util.h\"\n",
+            ),
+            ("exampleada_LATE_815_90211_util-2.h", SUM_C.as_bytes()),
+        ],
+    );
+    assert_eq!(
+        verdicts_of(lab.run("grade submissions.zip").exits(0).student("815")),
+        "AC"
+    );
+}
+
+#[test]
+fn a_student_checks_the_very_archive() {
+    let lab = Lab::of_sums(1);
+    lab.settings("[rules]\narchive_name = \"A[0-9]{7}_hw3\"\nrequired_files = [\"Report.pdf\"]\nforbid_functions = [\"system\"]");
+    let files: [(&str, &[u8]); 2] = [("hw/main.c", SUM_C.as_bytes()), ("hw/Report.pdf", b"%PDF")];
+    lab.zip("A1000001_hw3.zip", &files)
+        .run("run A1000001_hw3.zip")
+        .gives("AC");
+    lab.zip("hw.zip", &files[..1])
+        .run("run hw.zip")
+        .exits(1)
+        .says("named hw.zip")
+        .says("Report.pdf")
+        .says("1 / 1");
+    lab.write("work/main.c", SUM_C)
+        .run("run work")
+        .exits(1)
+        .says("Report.pdf")
+        .never_says("named");
+    lab.judge_source("main.c", SUM_C).gives("AC");
+    let outcome = lab.judge_source(
+        "main.c",
+        &SUM_C.replace("return 0", "\nreturn system(\"\")"),
+    );
+    assert_eq!(outcome.exits(1).submission()["findings"][0]["line"], 3);
+}
+
+#[test]
+fn decisions_settle_reviews_and_survive_a_regrade() {
+    let lab = Lab::of_sums(2);
+    lab.write("submissions/ada/a.c", "int main(void) { return 0; }")
+        .write("submissions/ada/b.c", SUM_C);
+    lab.write("submissions/bob.zip", "PK\x03\x04 cut")
+        .write("submissions/cy/notes.txt", "sorry");
+    assert!(
+        lab.run("grade submissions")
+            .exits(0)
+            .students()
+            .iter()
+            .all(|student| student["status"] == "review")
+    );
+    lab.write("mended/bob/main.c", SUM_C);
+    lab.write("decisions.toml", "[ada]\nmain = \"b.c\"\n[bob]\nfolder = \"mended/bob\"\n[cy]\nscore = 1.5\nreason = \"shown in person\"");
+    for arguments in ["grade submissions", "grade submissions --fresh"] {
+        let outcome = lab.run(arguments);
+        let scores: Vec<_> = outcome
+            .exits(0)
+            .students()
+            .iter()
+            .map(|student| student["score"].as_f64().unwrap())
+            .collect();
+        assert_eq!(scores, [2.0, 2.0, 1.5]);
+        assert!(lab.read("reports/report.html").contains("shown in person"));
+    }
+}
+
+#[test]
+fn handed_in_outputs_are_scored_and_compared_with_the_program() {
+    let lab = Lab::of_sums(2);
+    lab.settings("handed_in_points = 5")
+        .write("class/ada/main.c", SUM_C.replace("a + b", "2"));
+    let outcome = lab
+        .write("class/ada/1.out", "\u{feff}2\r\n")
+        .write("class/ada/2.OUT", "3")
+        .write("class/bob/main.c", SUM_C)
+        .run("grade class");
+    let (ada, bob) = (outcome.exits(0).student("ada"), outcome.student("bob"));
+    assert_eq!(
+        (&ada["score"], &bob["score"], &bob["max_score"]),
+        (&11.into(), &2.into(), &12.into())
+    );
+    assert_eq!(
+        ada["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| &finding["file"])
+            .collect::<Vec<_>>(),
+        ["2.OUT"]
+    );
+}
+
+#[test]
+fn a_case_that_everybody_fails_is_called_out() {
+    let lab = Lab::of_sums(2);
+    lab.case("3", "1 1", "5");
+    for student in ["ada", "bob", "cy"] {
+        lab.write(
+            &format!("class/{student}.c"),
+            format!("{SUM_C}// {student}"),
+        );
+    }
+    lab.run("grade class").exits(0).says("wrong");
+}
+
+#[test]
+fn a_run_does_not_replace_a_classs_grades() {
+    let lab = Lab::of_sums(1);
+    lab.write("class/ada.c", SUM_C).run("grade class").exits(0);
+    assert_eq!(
+        lab.run("run class/ada.c")
+            .exits(0)
+            .says("reports/run/report.html")
+            .report["kind"],
+        "class"
+    );
+}

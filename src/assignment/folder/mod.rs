@@ -61,6 +61,12 @@ pub(super) fn load(
         groups: Vec::new(),
         others: Arc::new(others),
     };
+    // Cases from elsewhere, such as those that `stress` saves, may belong to no group at all.
+    let fits = |group: &GroupKeys| patterns_of(group, &names, needs).is_ok();
+    let is_elsewhere = flags.testcases.is_some()
+        && !places.testcases.ends_with("testcases")
+        && !settings.group.iter().any(fits);
+    let needs = if is_elsewhere { Needs::Nothing } else { needs };
     let mut group_names = HashSet::new();
     for (group, keys) in settings.group.iter().zip(&group_keys) {
         let name = &group.name;

@@ -137,6 +137,11 @@ impl Class<'_> {
             @for group in &overview.identical_sources {
                 p.callout.warn { strong { "Identical sources: " } (self.names(group, usize::MAX)) }
             }
+            @for (index, student) in self.report.submissions.iter().enumerate() {
+                @for decision in student.mark.iter().flat_map(|mark| &mark.decisions) {
+                    p.callout { strong { "Decided for " (self.link(index)) ": " } (Text(decision)) }
+                }
+            }
             @for note in &overview.notes { p.callout.message { (Text(note)) } }
         };
         html! {

@@ -134,6 +134,7 @@ fn part_of_the_work_gives_nothing_to_upload() {
     let (mut filtered, mut shard) = (sample::class(), sample::class());
     filtered.filter.push("maze/*".into());
     shard.shard = Some(ShardStamp {
+        call: serde_json::Value::Null,
         index: 1,
         count: 2,
         work_digest: String::new(),
