@@ -52,7 +52,8 @@ fn skip(reason: &str) -> bool {
         "a test {reason}"
     );
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "skipped: {test} {reason}").unwrap();
+    // The harness would swallow `eprintln!`.
+    let _ = writeln!(std::io::stderr(), "skipped: {test} {reason}");
     false
 }
 
