@@ -105,7 +105,8 @@ impl Sandbox {
     /// A new empty folder, whose path says nothing about the assignment and is never used again.
     pub fn new_folder(&self) -> Result<PathBuf> {
         let number = self.folders_made.fetch_add(1, Ordering::Relaxed);
-        let path = self.setup.scratch.join(number.to_string());
+        // Paths of one length put a program's stack at the same address in every run.
+        let path = self.setup.scratch.join(format!("{number:06}"));
         fs::create_dir(&path).with_context(|| {
             format!(
                 "cannot make {}; free some space or set TMPDIR",

@@ -224,9 +224,12 @@ impl<'a> Builder<'a> {
                 return Ok((outcome, Vec::new()));
             }
             let (attempt, made) = self.in_copy(plan, |folder| {
-                let job = project
+                let mut job = project
                     .toolchain
                     .job(&language.build, &values, folder, self.bounds);
+                // Go ignores a `go.mod` that lies in the temporary folder itself.
+                job.env
+                    .push(("TMPDIR".to_owned(), folder.join(BUILD_FOLDER).into()));
                 let quick = self.quicken(&job, plan, project, recipe, launcher);
                 let mut attempt = self.attempt(quick.as_ref().unwrap_or(&job), launcher)?;
                 if quick.is_some() && !attempt.succeeded && attempt.stopped.is_none() {

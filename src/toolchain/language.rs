@@ -142,7 +142,7 @@ const ROWS: [Row; 7] = [
         flags: "",
         build: "node --check {main}",
         run: "node --max-old-space-size={memory_mb} --max-semi-space-size={young_mb} --stack-size={stack_kb} {flags} {main}",
-        env: "",
+        env: "OPENSSL_CONF=/dev/null",
         traits: Traits {
             layout: Layout::Script,
             probe: "-p process.execPath",

@@ -17,6 +17,8 @@ use crate::text::excerpt;
 
 const ECHOED: &[u8] = b"ping\n";
 const USUAL_LIMIT: Bytes = Bytes::mib(256);
+/// What an empty C program takes, and so is charged in every language.
+const ANY_PROCESS: Bytes = Bytes::mib(1);
 const LARGEST_BASELINE: Bytes = Bytes::mib(1024);
 
 impl Builder<'_> {
@@ -43,7 +45,8 @@ impl Builder<'_> {
                     .run(&job, no_input()?, &mut std::io::sink())?
                     .facts
                     .usage
-                    .memory)
+                    .memory
+                    - ANY_PROCESS)
             });
         }
         let Some(toolchain) = program
@@ -144,6 +147,6 @@ impl Builder<'_> {
                 said.trim_end()
             );
         }
-        Ok(run.facts.usage.memory)
+        Ok(run.facts.usage.memory - ANY_PROCESS)
     }
 }

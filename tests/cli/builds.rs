@@ -188,6 +188,32 @@ fn java_packages_and_renamed_files_build() {
 }
 
 #[test]
+fn go_modules_and_cargo_projects_build() {
+    if have(&["go"]) {
+        let main =
+            "package main\nimport (\"fmt\"; \"hw/words\")\nfunc main() { fmt.Println(words.Word) }";
+        project(&[
+            ("go.mod", "module hw\ngo 1.18\n"),
+            ("main.go", main),
+            ("words/words.go", "package words\nconst Word = \"ok\""),
+        ])
+        .gives("AC");
+    }
+    let main =
+        "mod words;\nfn main() { if let Some(w) = words::WORD && true { println!(\"{w}\") } }";
+    let manifest = "[package]\nname = \"hw\"\nedition = \"2024\"\n[dependencies]\n";
+    project(&[
+        ("Cargo.toml", manifest),
+        ("src/main.rs", main),
+        (
+            "src/words.rs",
+            "pub const WORD: Option<&str> = Some(\"ok\");",
+        ),
+    ])
+    .gives("AC");
+}
+
+#[test]
 fn a_script_project_starts_at_the_file_that_nobody_imports() {
     if have(&["python3"]) {
         let main = "from words import word\nprint(word(open('data.txt').read()))";

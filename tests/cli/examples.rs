@@ -39,7 +39,7 @@ fn the_door_maze_course() {
         rows(&lab.run("grade class")),
         [
             "ada-example: graded 100 100 [] AC AC AC AC AC AC AC AC AC AC",
-            "bob-wrong: graded 80 80 [] AC AC AC AC AC WA AC AC WA AC",
+            "bob-wrong: graded 80 80 [] AC AC WA AC AC AC AC AC WA AC",
             "cy-slow: graded 80 80 [] AC AC AC AC AC AC AC AC TLE TLE",
             "dee-crash: graded 60 60 [] AC AC AC AC AC AC RE RE RE RE",
             "eve-no-struct: graded 80 80 [struct] AC AC AC AC AC AC AC AC AC AC",
@@ -48,7 +48,7 @@ fn the_door_maze_course() {
             "hal-typo: graded 0 0 [class struct] CE CE CE CE CE CE CE CE CE CE",
         ]
     );
-    lab.run("run submissions/wrong_answer/depth_first.cpp --show-hidden")
+    lab.run("run submissions/wrong_answer/depth_first.cpp")
         .exits(1);
     assert!(lab.read("reports/run/report.html").contains("<svg"));
 }

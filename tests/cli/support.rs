@@ -46,7 +46,7 @@ pub fn is_root() -> bool {
     rustix::process::geteuid().is_root() || skip("needs root")
 }
 
-fn skip(reason: &str) -> bool {
+pub fn skip(reason: &str) -> bool {
     assert!(
         std::env::var_os("AUTOGRADE_NO_SKIP").is_none(),
         "a test {reason}"

@@ -168,6 +168,28 @@ fn waiting_for_ever_is_tle_and_says_so() {
 }
 
 #[test]
+fn a_program_finds_the_same_addresses_in_every_run() {
+    let may_fix_addresses = std::process::Command::new("setarch")
+        .args(["-R", "true"])
+        .status();
+    if !may_fix_addresses.is_ok_and(|status| status.success()) {
+        skip("needs a container that allows fixed addresses");
+        return;
+    }
+    let lab = Lab::of_sums(12);
+    lab.binary("a.out", &c("printf(\"%p %p\", &argc, malloc(1));"), &[]);
+    let outputs = ["1", "12"].map(|jobs| {
+        lab.run(&format!("run a.out -j {jobs} --save-outputs out"));
+        lab.text_below("out")
+    });
+    assert!(
+        outputs
+            .iter()
+            .all(|text| *text == lab.read("out/1.out").repeat(12))
+    );
+}
+
+#[test]
 fn floods_are_stopped() {
     let lab = Lab::new();
     let flood = |body: &str| {

@@ -51,6 +51,7 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
         (None, Some(score)) if submission.mark.is_some() => {
             Some(("Automatic part", score, submission.max_score))
         }
+        (None, _) if submission.max_score.0 == 0.0 => None,
         (None, score) => score.map(|score| ("Score", score, submission.max_score)),
     };
     let mut others = words::tally(submission.cases.iter().map(|it| it.verdict));

@@ -141,7 +141,7 @@ pub fn totals(submission: &SubmissionReport, printer: &mut Printer) -> io::Resul
     if submission.status == Status::Review {
         printer.put(WARNING.bold(), "No score, as a person must look: ");
         printer.paragraph(words::review_reason(submission))?;
-    } else {
+    } else if submission.max_score.0 > 0.0 || !submission.findings.is_empty() {
         printer
             .text("Score: ")
             .put(BOLD, &words::outcome(submission));

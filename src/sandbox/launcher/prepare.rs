@@ -22,6 +22,9 @@ pub fn become_launcher() -> Result<OwnedFd> {
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))
         .context("prctl(PR_SET_CHILD_SUBREAPER)")?;
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
+    // SAFETY: the call takes no pointers. With fixed addresses, a program that reads memory it never
+    // set tends to get the same verdict each time. Docker denies this, and then they stay random.
+    let _ = unsafe { syscall(libc::SYS_personality, [libc::ADDR_NO_RANDOMIZE as usize]) };
     // One byte, as the kernel ignores a limit of 0 when it pipes cores to a crash reporter.
     for (resource, wanted) in [(Resource::Core, 1), (Resource::Nofile, MOST_OPEN_FILES)] {
         let most = Some(within_hard_limit(resource, wanted));
