@@ -230,7 +230,8 @@ pub fn grade(args: &GradeArgs) -> Result<Exit> {
         .into_iter()
         .map(|upload| entry_for(upload, &marks.decisions))
         .collect::<Result<Vec<_>>>()?;
-    let judge = workspace.judge(entries.len() >= 10)?;
+    let mut judge = workspace.judge(entries.len() >= 10)?;
+    judge.builder.rebuilds = args.fresh;
     let store = Store::open(&assignment.root, args.fresh)?;
     let batch = Batch {
         store: Some(&store),

@@ -27,12 +27,7 @@ pub struct Workspace {
 impl Workspace {
     /// `secrets` are what else no program may read, such as the class.
     pub fn new(flags: &Flags, assignment: Assignment, secrets: &[&Path]) -> Result<Self> {
-        let mut all: BTreeSet<PathBuf> = assignment
-            .private
-            .iter()
-            .filter(|path| !path.starts_with(&assignment.root))
-            .cloned()
-            .collect();
+        let mut all: BTreeSet<PathBuf> = assignment.private.iter().cloned().collect();
         if all.len() > MOST_SECRETS {
             all = all
                 .iter()

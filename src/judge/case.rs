@@ -22,8 +22,8 @@ const LEAST_FREE_SPACE: Bytes = Bytes::mib(1);
 
 /// How a run shares the machine with other work.
 pub trait Sharing {
-    /// The program is waiting, so its core is free for other work.
-    fn release_core(&self);
+    /// While the program only waits, its core is free for other work.
+    fn need_core(&self, needed: bool);
     /// Returns once nothing else is computing, which stays so until this case ends.
     fn run_alone(&self);
 }
@@ -88,8 +88,8 @@ impl Judge<'_> {
             .map(|expected| expected as &dyn Source);
         let mut output = Output::new(expected, self.sandbox.scratch())?;
         let stdin = sealed_input(&mut case.input.open()?)?;
-        let mut run = launcher.run_noting_wait(&job, stdin, &mut output, &mut || {
-            attempt.sharing.release_core()
+        let mut run = launcher.run_noting_wait(&job, stdin, &mut output, &|needed| {
+            attempt.sharing.need_core(needed)
         })?;
         let written = case
             .judging
@@ -111,7 +111,7 @@ impl Judge<'_> {
         if run.facts.left_files {
             launcher.empty_folder()?;
         }
-        if let Some(reason) = failure_to_start(&run.facts, &run.stderr) {
+        if let Some(reason) = failure_to_start(&run, case.hidden) {
             return Err(Obstacle::Review(reason));
         }
         if !alone && terms.deserves_rerun(&run.facts) {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use memchr::memmem::find;
 
 use crate::model::{Bytes, Limits, TimeSpan, Verdict};
-use crate::sandbox::{Bounds, Ending, Facts, Stderr, Stop};
+use crate::sandbox::{Bounds, Ending, Facts, Run, Stderr, Stop};
+use crate::text::excerpt;
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
 const MOST_INFLATION: u32 = 2;
@@ -136,7 +137,7 @@ pub fn waited(cap: Duration) -> String {
 }
 
 /// Why the program never reached its own code, which is then the same on every case.
-pub fn failure_to_start(facts: &Facts, stderr: &Stderr) -> Option<String> {
+pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<String> {
     let rebuild = "hand in its source, or build it on this machine";
     let first_line = stderr
         .head
@@ -155,6 +156,25 @@ pub fn failure_to_start(facts: &Facts, stderr: &Stderr) -> Option<String> {
         Ending::Exited(1) if loader_said("' not found (required by ") => {
             Some(format!("the program cannot start, as it was built for newer system libraries; {rebuild}"))
         }
+        Ending::Exited(1) => missing_module(stderr).map(|name| {
+            let name = if is_hidden { "a module".to_owned() } else { format!("`{name}`") };
+            format!("the program imports {name}, which is neither among its files nor installed here")
+        }),
         _ => None,
     }
+}
+
+/// As Python and Node name it.
+fn missing_module(stderr: &Stderr) -> Option<String> {
+    let starts = [
+        "ModuleNotFoundError: No module named '",
+        "Error: Cannot find module '",
+    ];
+    let text = String::from_utf8_lossy(&stderr.tail);
+    let name = text.lines().find_map(|line| {
+        starts
+            .iter()
+            .find_map(|start| line.strip_prefix(start)?.split('\'').next())
+    })?;
+    Some(excerpt(name.as_bytes(), 1, 60).text)
 }

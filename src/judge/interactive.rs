@@ -31,8 +31,9 @@ impl Judge<'_> {
         let (ours, theirs) = bench.both()?;
         let job = prepare(attempt.program, case, ours.folder(), terms.bounds(alone))?;
         let their_job = self.validator_job(interactor, Role::Interactor, case, theirs)?;
+        let has_failed = |facts: &_, stderr: &_| terms.failure(facts, stderr).is_some();
         let settles = |facts: &_, stderr: &_| !may_accept(interactor.protocol, facts, stderr);
-        let dialogue = converse((ours, &job), (theirs, &their_job), &settles)?;
+        let dialogue = converse((ours, &job), (theirs, &their_job), &has_failed, &settles)?;
         let decision = read_verdict(
             interactor.protocol,
             Role::Interactor,
@@ -46,7 +47,7 @@ impl Judge<'_> {
         ours.empty_folder()?;
         theirs.empty_folder()?;
         let program = &dialogue.program;
-        if let Some(reason) = failure_to_start(&program.facts, &program.stderr) {
+        if let Some(reason) = failure_to_start(program, case.hidden) {
             return Err(Obstacle::Review(reason));
         }
 

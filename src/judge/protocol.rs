@@ -16,6 +16,7 @@ pub const ANSWER: &str = "answer";
 /// The student's output for a checker; an interactor writes it for a checker that follows.
 pub const OUTPUT: &str = "output";
 const FEEDBACK: &str = "feedback";
+const PARTLY_RIGHT: &str = "partially correct (";
 const KATTIS_ACCEPTED: u8 = 42;
 const KATTIS_REJECTED: u8 = 43;
 /// Runtimes end with testlib's statuses 1 and 2 when a program dies. Their words tell them apart.
@@ -115,7 +116,16 @@ fn testlib_verdict(status: u8, said: &[u8]) -> Result<Judged, String> {
     let text = String::from_utf8_lossy(said);
     // A checker may print other things first.
     let after = |start: &str| text.lines().find_map(|line| line.strip_prefix(start));
-    let share = after("partially correct (").and_then(|rest| number(rest.split_once(')')?.0));
+    // With a rejecting status, a later line may be the student's own, echoed.
+    let first = text.strip_prefix(PARTLY_RIGHT);
+    let share = if matches!(status, 1 | 2) {
+        first
+    } else {
+        after(PARTLY_RIGHT)
+    };
+    let share = share
+        .and_then(|rest| number(rest.split_once(')')?.0))
+        .filter(|percent| *percent <= 100.0);
     let is_verdict = ["ok", "wrong ", "unexpected eof"]
         .iter()
         .any(|start| text.starts_with(start));
@@ -125,7 +135,7 @@ fn testlib_verdict(status: u8, said: &[u8]) -> Result<Judged, String> {
             if !is_verdict
                 && [percent, percent + 50.0]
                     .iter()
-                    .any(|code| code % 256.0 == f64::from(status)) =>
+                    .any(|code| *code == f64::from(status)) =>
         {
             (Verdict::Accepted, Some(Partial::Share(percent / 100.0)))
         }

@@ -199,10 +199,12 @@ impl Session<'_> {
         let case = case
             .and_then(|case| self.case_digests.get(case))
             .map_or(&[][..], |digest| digest.as_bytes());
-        self.batch
-            .judge
-            .builder
-            .key(&[what.as_bytes(), part.digest().as_bytes(), case])
+        self.batch.judge.builder.key(&[
+            what.as_bytes(),
+            part.digest().as_bytes(),
+            case,
+            &[self.batch.checking as u8],
+        ])
     }
 
     fn open(&self, index: usize, bench: &mut Bench<'_>, turn: &Turn<'_, Task>) -> Result<()> {

@@ -128,6 +128,20 @@ impl<T: Send> Pool<'_, T> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// So few that their programs together fit half of the machine's memory.
+    fn most_spare_workers(&self) -> usize {
+        let machine = rustix::system::sysinfo();
+        let limits = self
+            .judge
+            .assignment
+            .cases
+            .iter()
+            .map(|case| case.limits.memory.0);
+        let fitting =
+            machine.totalram * u64::from(machine.mem_unit) / 2 / limits.max().unwrap_or(1).max(1);
+        MOST_SPARE_WORKERS.min(fitting as usize)
+    }
+
     fn serve<'scope>(&'scope self, spares: &'scope thread::Scope<'scope, '_>) {
         let mut bench = self.judge.bench();
         // Without a spare worker, the work only takes longer.
@@ -181,13 +195,19 @@ impl<T: Send> Turn<'_, T> {
 }
 
 impl<T: Send> Sharing for Turn<'_, T> {
-    fn release_core(&self) {
-        if self.is_alone.get() || !self.is_computing.replace(false) {
+    fn need_core(&self, needed: bool) {
+        if self.is_alone.get() || self.is_computing.replace(needed) == needed {
             return;
         }
         let mut state = self.pool.lock();
+        if needed {
+            // It cannot be held back, so new tasks wait until there is room again.
+            state.computing += 1;
+            return;
+        }
         state.computing -= 1;
-        let needs_worker = state.idle_workers == 0 && state.spare_workers < MOST_SPARE_WORKERS;
+        let needs_worker =
+            state.idle_workers == 0 && state.spare_workers < self.pool.most_spare_workers();
         state.spare_workers += usize::from(needs_worker);
         drop(state);
         self.pool.changed.notify_all();
@@ -236,6 +256,6 @@ impl<T> Drop for Turn<'_, T> {
 pub struct Solo;
 
 impl Sharing for Solo {
-    fn release_core(&self) {}
+    fn need_core(&self, _: bool) {}
     fn run_alone(&self) {}
 }

@@ -158,22 +158,21 @@ pub(super) fn note_overflow(facts: &mut Facts, stdout: &Outlet, stderr: &Outlet)
 
 impl Launcher {
     pub fn run(&mut self, job: &Job, stdin: OwnedFd, stdout: &mut dyn Write) -> Result<Run> {
-        self.run_noting_wait(job, stdin, stdout, &mut || {})
+        self.run_noting_wait(job, stdin, stdout, &|_| {})
     }
 
-    /// Calls `on_long_wait` once, if the program leaves its core idle for a while.
+    /// Tells `needs_core` when the program has left its core idle for a while, and when it is back.
     pub fn run_noting_wait(
         &mut self,
         job: &Job,
         stdin: OwnedFd,
         stdout: &mut dyn Write,
-        on_long_wait: &mut dyn FnMut(),
+        needs_core: &dyn Fn(bool),
     ) -> Result<Run> {
         let (mut out, their_out) = Outlet::new(job.bounds.stdout)?;
         let (mut err, their_err) = Outlet::new(job.bounds.stderr)?;
         self.start(job, false, [stdin, their_out, their_err])?;
         let mut stderr = Stderr::default();
-        let mut on_long_wait = Some(on_long_wait);
         let mut waiting_since: Option<Instant> = None;
         let (mut starting, mut cancelled) = (true, false);
         loop {
@@ -183,10 +182,7 @@ impl Launcher {
                 wait(&mut watched, Some(QUIET_START))?;
             } else {
                 watched.extend(out.watch().into_iter().chain(err.watch()));
-                wait(
-                    &mut watched,
-                    waiting_since.and(on_long_wait.as_ref()).map(|_| LONG_WAIT),
-                )?;
+                wait(&mut watched, waiting_since.map(|_| LONG_WAIT))?;
             }
             let has_event = !watched[0].revents().is_empty();
             let event = has_event.then(|| self.next_event()).transpose()?;
@@ -198,14 +194,18 @@ impl Launcher {
                     note_overflow(&mut facts, &out, &err);
                     return Ok(Run { facts, stderr });
                 }
-                Some(Event::Changed(Activity::Computing)) => waiting_since = None,
+                Some(Event::Changed(Activity::Computing)) => {
+                    waiting_since = None;
+                    needs_core(true);
+                }
                 Some(_) => waiting_since = Some(Instant::now()),
                 None => {}
             }
-            if waiting_since.is_some_and(|since| since.elapsed() >= LONG_WAIT)
-                && let Some(notify) = on_long_wait.take()
+            if waiting_since
+                .take_if(|since| since.elapsed() >= LONG_WAIT)
+                .is_some()
             {
-                notify();
+                needs_core(false);
             }
             if (out.overflowed || err.overflowed) && !std::mem::replace(&mut cancelled, true) {
                 self.cancel();

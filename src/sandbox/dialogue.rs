@@ -144,11 +144,12 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Runs both jobs to their end. The program is stopped once `is_final` says that the
+/// Runs both jobs to their end. `has_failed` judges the program's ending. The program is stopped once `is_final` says that the
 /// interactor's ending settles the case.
 pub fn converse(
     program: (&mut Launcher, &Job),
     interactor: (&mut Launcher, &Job),
+    has_failed: &dyn Fn(&Facts, &Stderr) -> bool,
     is_final: &dyn Fn(&Facts, &Stderr) -> bool,
 ) -> Result<Dialogue> {
     let (program_cap, interactor_cap) = (program.1.bounds.wall, interactor.1.bounds.wall);
@@ -199,7 +200,10 @@ pub fn converse(
             program.stdin = None;
         }
         if program.is_silent() && interactor.unsent.is_empty() && interactor.stdin.is_some() {
-            let ended_well = program.facts.as_ref().is_some_and(Facts::succeeded);
+            let ended_well = program
+                .facts
+                .as_ref()
+                .is_some_and(|facts| !has_failed(facts, &program.stderr));
             let wants_more = (quiet >= TICK && interactor.starving().is_some())
                 || quiet >= DEADLOCK_WITH_THREADS;
             if interactor.facts.is_none() && (ended_well || wants_more) {

@@ -13,6 +13,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, bail};
 use regex_lite::Regex;
 use rustix::net::{AddressFamily, SendFlags, SocketFlags, SocketType, socketpair};
+use rustix::rand::GetRandomFlags;
 
 use super::wire::{self, Event, Request, Setup};
 use super::{Job, LAUNCHER_ARGUMENT, folder, launcher};
@@ -55,7 +56,8 @@ pub fn protection(sandbox: bool) -> Result<Protection> {
 /// A program's message, with its files named as the student knows them.
 pub fn without_scratch_paths(text: &str) -> String {
     static SCRATCH_PATH: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/\d+/"#).expect("a fixed pattern")
+        Regex::new(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/[0-9a-f]{16}/"#)
+            .expect("a fixed pattern")
     });
     SCRATCH_PATH.replace_all(text, "").into_owned()
 }
@@ -64,6 +66,7 @@ pub fn without_scratch_paths(text: &str) -> String {
 pub struct Sandbox {
     setup: Setup,
     folders_made: AtomicUsize,
+    name_key: [u8; 32],
 }
 
 impl Sandbox {
@@ -84,6 +87,8 @@ impl Sandbox {
             )
         })?;
         secrets.push(scratch.clone());
+        let mut name_key = [0; 32];
+        rustix::rand::getrandom(&mut name_key, GetRandomFlags::empty()).context("getrandom")?;
         Ok(Self {
             setup: Setup {
                 protection,
@@ -91,6 +96,7 @@ impl Sandbox {
                 scratch,
             },
             folders_made: AtomicUsize::new(0),
+            name_key,
         })
     }
 
@@ -105,8 +111,9 @@ impl Sandbox {
     /// A new empty folder, whose path says nothing about the assignment and is never used again.
     pub fn new_folder(&self) -> Result<PathBuf> {
         let number = self.folders_made.fetch_add(1, Ordering::Relaxed);
-        // Paths of one length put a program's stack at the same address in every run.
-        let path = self.setup.scratch.join(format!("{number:06}"));
+        // Landlock lets a program read a link whose path it knows, so no name may be guessed.
+        let name = blake3::keyed_hash(&self.name_key, &number.to_le_bytes()).to_hex();
+        let path = self.setup.scratch.join(&name[..16]);
         fs::create_dir(&path).with_context(|| {
             format!(
                 "cannot make {}; free some space or set TMPDIR",

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::language::{Language, Layout};
-use super::outline::{Outline, pattern};
+use super::names::{base_name, is_leftover, name_some, stem};
+use super::outline::Outline;
 use super::plan::SourceFile;
 use crate::model::Obstacle;
 
@@ -38,6 +39,16 @@ impl Unit<'_> {
             }
     }
 
+    /// Whether being named `main` says too little beside `other`, a program in another language.
+    fn yields_to(&self, other: &Self) -> bool {
+        let depth = |unit: &Self| unit.file.name.matches('/').count();
+        let is_rival = other.outline.entry.is_some() && !is_leftover(&other.file.name);
+        let ending = |unit: &Self| unit.language.map(|language| language.name.clone());
+        is_rival
+            && ending(other) != ending(self)
+            && (self.layout() == Layout::Script || depth(other) < depth(self))
+    }
+
     /// Lower is likelier to be the program.
     fn rank(&self, units: &[Self]) -> u8 {
         let name = self.file.name.to_lowercase();
@@ -50,6 +61,7 @@ impl Unit<'_> {
             .as_ref()
             .is_some_and(|entry| entry.conditional);
         let is_library = is_script
+            && !self.outline.runs_alone
             && units
                 .iter()
                 .any(|other| self.is_needed_by(other) && !is_leftover(&other.file.name));
@@ -61,34 +73,19 @@ impl Unit<'_> {
         match self.file.supplied {
             true if !is_conditional && (!is_script || is_main || drives_student()) => 0,
             true => 6,
-            false if is_main && !is_leftover(&name) => 1,
+            false
+                if is_main
+                    && !is_leftover(&name)
+                    && !units.iter().any(|other| self.yields_to(other)) =>
+            {
+                1
+            }
             false if is_library || stem(&name) == "__init__" => 5,
-            false if is_conditional => 4,
-            false if is_leftover(&name) => 3,
+            false if is_leftover(&name) => 4,
+            false if is_conditional => 3,
             false => 2,
         }
     }
-}
-
-pub fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-pub fn stem(path: &str) -> &str {
-    let name = base_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
-}
-
-/// Whether a name says that the file is an old copy, a test or a tool.
-pub fn is_leftover(name: &str) -> bool {
-    let words = pattern!(
-        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)"
-    );
-    words.is_match(name)
 }
 
 /// The main unit, and a note if there were others to choose from.
@@ -151,7 +148,7 @@ pub fn choose_main<'a, 'b>(
     };
     let (winners, rivals) = (
         with_rank(&|rank| rank == best),
-        with_rank(&|rank| rank > best && rank < 4),
+        with_rank(&|rank| rank > best && rank < 5),
     );
     match winners[..] {
         [main] if rivals.is_empty() => Ok((main, None)),
@@ -181,14 +178,4 @@ pub fn choose_main<'a, 'b>(
 
 fn listed<'a, 'b: 'a>(units: impl IntoIterator<Item = &'a Unit<'b>>) -> String {
     name_some(units.into_iter().map(|unit| unit.file.name.as_str()))
-}
-
-/// The first few names, and how many more there are.
-pub fn name_some<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 8;
-    let names: Vec<&str> = names.into_iter().collect();
-    match names.len().checked_sub(SHOWN) {
-        Some(more @ 1..) => format!("{} and {more} more", names[..SHOWN].join(", ")),
-        _ => names.join(", "),
-    }
 }

@@ -6,8 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use super::build::Builder;
 use super::language::Layout;
+use super::names::is_header;
 use super::outline::outline;
-use super::plan::is_header;
 
 const MOST_COMPANIONS: usize = 200;
 

@@ -89,7 +89,23 @@ pub fn doubt_about_c(output: &str) -> Option<String> {
             ));
         }
     }
-    None
+    let library = pattern!(
+        r"(?:No such file or directory|file not found)\n.*#\s*include\s*<([\w./+-]{1,80})>"
+    )
+    .captures(output)?;
+    Some(format!(
+        "it includes <{}>, which is not installed here",
+        &library[1]
+    ))
+}
+
+pub fn doubt_about_java(output: &str) -> Option<String> {
+    let package =
+        pattern!(r"error: package ([\w.]{1,80}) does not exist\n\s*import ").captures(output)?;
+    Some(format!(
+        "it imports {}, which is neither among its files nor installed here",
+        &package[1]
+    ))
 }
 
 pub fn is_link_failure(output: &str) -> bool {

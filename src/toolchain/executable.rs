@@ -5,8 +5,8 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::choose::{base_name, name_some};
 use super::language::Language;
+use super::names::{base_name, name_some};
 use super::plan::SourceFile;
 use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Result, anyhow, bail};
+use walkdir::WalkDir;
 
 use super::language::{Language, expand};
 use crate::sandbox::{Bounds, Job, SYSTEM_PATH};
@@ -24,6 +25,9 @@ const PREFIX_PARTS: [&str; 8] = [
     "conf",
     "pyvenv.cfg",
 ];
+
+/// A course's own library is small, and a whole compiler changes with its program.
+const MOST_STAMPED_FILES: usize = 5000;
 
 #[derive(Debug)]
 pub struct Toolchain {
@@ -69,7 +73,7 @@ impl Toolchain {
         toolchain.read.dedup();
         let stamp = |path: &PathBuf| {
             fs::metadata(path)
-                .map(|file| (file.size(), file.mtime()))
+                .map(|file| (file.size(), file.mtime(), file.mtime_nsec()))
                 .ok()
         };
         let stamps: Vec<_> = toolchain
@@ -77,13 +81,23 @@ impl Toolchain {
             .values()
             .map(|path| (path, stamp(path)))
             .collect();
+        let course_files = language.read.iter().flat_map(|folder| {
+            WalkDir::new(folder)
+                .into_iter()
+                .flatten()
+                .take(MOST_STAMPED_FILES)
+        });
+        let course_files: BTreeMap<_, _> = course_files
+            .map(|entry| (entry.path().to_owned(), stamp(&entry.path().to_owned())))
+            .collect();
         // Where the answer is about places, it holds settings of the moment too.
         let version = if language.traits.home_follows.is_none() {
             &answer
         } else {
             ""
         };
-        toolchain.identity = blake3::hash(format!("{language:?} {stamps:?} {version}").as_bytes());
+        toolchain.identity =
+            blake3::hash(format!("{language:?} {stamps:?} {version} {course_files:?}").as_bytes());
         Ok(toolchain)
     }
 

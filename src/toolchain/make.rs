@@ -3,12 +3,15 @@
 use std::path::Path;
 use std::{fs, io};
 
-use walkdir::WalkDir;
+use anyhow::{Result, anyhow};
 
-use super::choose::{base_name, folder_of};
+use super::build::{Builder, OUTPUT};
+use super::compile::{Attempt, files_below};
 use super::executable::{has_run_bit, is_binary};
+use super::names::{base_name, folder_of, is_leftover};
 use super::outline::pattern;
-use super::plan::SourceFile;
+use super::plan::{Plan, Project, SourceFile, create};
+use crate::sandbox::{Launcher, open_left_file};
 
 /// The topmost Makefile that a person wrote.
 pub fn find_makefile(files: &[SourceFile]) -> Option<String> {
@@ -38,7 +41,7 @@ pub fn command(makefile: &str) -> Vec<String> {
 }
 
 /// Empty folders do not survive packing, but a Makefile may count on them.
-pub fn restore_output_folders(folder: &Path, makefile: &str) -> io::Result<()> {
+fn restore_output_folders(folder: &Path, makefile: &str) -> io::Result<()> {
     let text = fs::read(folder.join(makefile))?;
     let text = String::from_utf8_lossy(&text);
     let named =
@@ -54,18 +57,57 @@ pub fn restore_output_folders(folder: &Path, makefile: &str) -> io::Result<()> {
     Ok(())
 }
 
+/// Whether it tried to read what is not its own. Writing elsewhere is only a path gone wrong.
+pub fn was_denied_reading(output: &[u8]) -> bool {
+    let writing = pattern!(r"(?i)creat|output|dependency file|writ|remov|mkdir");
+    String::from_utf8_lossy(output)
+        .lines()
+        .any(|line| line.contains("Permission denied") && !writing.is_match(line))
+}
+
 /// The program that `make` built: the only one, or the only one with a usual name.
-pub fn built_program(folder: &Path) -> Option<String> {
-    let files = WalkDir::new(folder)
-        .into_iter()
-        .flatten()
-        .filter(|entry| entry.file_type().is_file());
-    let programs = files.filter(|entry| has_run_bit(entry.path()) && is_binary(entry.path()));
-    let names = programs
-        .filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_str()?.to_owned()));
-    let mut names: Vec<String> = names.filter(|name| !name.ends_with(".so")).collect();
+fn built_program(folder: &Path) -> Option<String> {
+    let is_program =
+        |name: &String| has_run_bit(&folder.join(name)) && is_binary(&folder.join(name));
+    let mut names = files_below(folder, "");
+    names
+        .retain(|name| !name.ends_with(".so") && !is_leftover(base_name(name)) && is_program(name));
     if names.len() > 1 {
         names.retain(|name| matches!(base_name(name), "main" | "a.out"));
     }
     names.pop().filter(|_| names.is_empty())
+}
+
+impl Builder<'_> {
+    pub(super) fn make(
+        &self,
+        plan: &Plan,
+        project: &Project,
+        makefile: &str,
+        into: &Path,
+        launcher: &mut Launcher,
+    ) -> Result<Attempt> {
+        let make = which::which("make").map_err(|_| {
+            anyhow!(
+                "`make` is not on the PATH. Install it, for example with `sudo apt install make`"
+            )
+        })?;
+        self.in_copy(plan, |folder| {
+            restore_output_folders(folder, makefile)?;
+            let mut job = project
+                .toolchain
+                .job(&command(makefile), &[], folder, self.bounds);
+            job.argv[0] = make.clone().into();
+            job.read.push(make.clone());
+            let mut attempt = self.attempt(&job, launcher)?;
+            let program = built_program(folder).filter(|_| attempt.succeeded);
+            match program.and_then(|name| open_left_file(folder, &name)) {
+                Some(mut program) => {
+                    io::copy(&mut program, &mut create(&into.join(OUTPUT))?).map(drop)?
+                }
+                None => attempt.succeeded = false,
+            }
+            Ok(attempt)
+        })
+    }
 }

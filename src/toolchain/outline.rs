@@ -25,6 +25,8 @@ pub struct Outline {
     /// Java's top-level types.
     pub types: Vec<String>,
     pub public_type: Option<String>,
+    /// A script that reads input under a `__main__` guard is a program, even if it is imported.
+    pub runs_alone: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -51,6 +53,8 @@ pub fn outline(text: &str, layout: Layout) -> Outline {
         Layout::Script => Outline {
             entry: Some(Entry::default()),
             needs: imports(text),
+            runs_alone: pattern!(r"__main__|require\.main").is_match(text)
+                && pattern!(r"\binput\(|stdin|\bopen\(|readFileSync").is_match(text),
             ..Outline::default()
         },
     }

@@ -13,8 +13,7 @@ use anyhow::{Context, Result};
 use super::build::Builder;
 use super::locate::Toolchain;
 use super::outline::pattern;
-use super::plan::{Plan, Project};
-use super::recipes::Recipe;
+use super::plan::{Plan, Project, Recipe};
 use crate::sandbox::{Job, Launcher, remove_tree};
 
 const HEADER_FILE: &str = "precompiled.h";
@@ -185,7 +184,7 @@ impl Builder<'_> {
             &command,
             &[("flags", toolchain.language.flags.clone())],
             &folder,
-            self.bounds,
+            self.roomy_bounds(),
         );
         if self.attempt(&job, launcher)?.succeeded {
             self.cache

@@ -8,8 +8,8 @@ use std::{env, fs, io};
 use anyhow::{Context, Result};
 
 use super::build::{BUILD_FOLDER, OUTPUT};
-use super::choose::base_name;
 use super::locate::Toolchain;
+use super::names::{base_name, is_header};
 use super::plan::{Kind, Plan, create};
 use crate::model::Bytes;
 use crate::sandbox::{Bounds, Job, remove_tree};
@@ -175,13 +175,13 @@ fn data_files(plan: &Plan, built_files: &[String]) -> Vec<String> {
                 .iter()
                 .any(|ending| name.to_lowercase().ends_with(ending))
     };
-    let is_header = |name: &&String| plan.project().is_some() && super::plan::is_header(name);
+    let is_included = |name: &&String| plan.project().is_some() && is_header(name);
     let candidates = plan
         .files
         .iter()
         .map(|file| &file.name)
         .filter(is_data)
-        .filter(|name| !is_header(name));
+        .filter(|name| !is_included(name));
     let candidates: Vec<&String> = candidates.take(MOST_DATA_FILES).collect();
     if candidates.is_empty() {
         return Vec::new();
@@ -189,7 +189,7 @@ fn data_files(plan: &Plan, built_files: &[String]) -> Vec<String> {
     let code = plan
         .files
         .iter()
-        .filter(|file| is_code(&file.name) || is_header(&&file.name));
+        .filter(|file| is_code(&file.name) || is_included(&&file.name));
     let code = code.filter(|file| {
         file.path
             .metadata()

@@ -3,29 +3,12 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::choose::{Unit, base_name, folder_of, is_leftover, name_some, stem};
+use super::choose::Unit;
 use super::language::{Language, Layout};
+use super::names::{as_argument, base_name, folder_of, is_leftover, name_some, stem};
 use super::outline::pattern;
-use super::plan::SourceFile;
+use super::plan::{Recipe, SourceFile};
 use crate::model::Obstacle;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Recipe {
-    pub files: Vec<String>,
-    /// What `{sources}` stands for: the files, and any flags that they need.
-    pub arguments: Vec<String>,
-    /// For the report, if this is the one that builds.
-    pub note: Option<String>,
-}
-
-/// A name that no program takes for an option or an argument file.
-pub fn as_argument(name: &str) -> String {
-    if name.starts_with(['-', '@']) {
-        format!("./{name}")
-    } else {
-        name.to_owned()
-    }
-}
 
 impl Recipe {
     fn of<'a>(flags: &[String], units: impl IntoIterator<Item = &'a &'a Unit<'a>>) -> Self {
@@ -78,7 +61,12 @@ pub fn recipes(
                 |unit: &Unit<'_>| reached.iter().any(|other| unit.is_needed_by(other));
             let all: Vec<_> = kin
                 .into_iter()
-                .filter(|unit| is_main(unit) || (has_no_main(unit) && !is_included(unit)))
+                .filter(|unit| {
+                    is_main(unit)
+                        || (has_no_main(unit)
+                            && !is_included(unit)
+                            && (language.name != "c" || language.owns(&unit.file.name)))
+                })
                 .collect();
             c_recipes(&all, &reached, units, language)
         }
@@ -122,7 +110,7 @@ pub fn recipes(
 }
 
 /// `main` and all that it needs, in turn. A header brings along the unit of its name.
-fn reached_from<'a, 'b>(main: &'b Unit<'a>, units: &'b [Unit<'a>]) -> Vec<&'b Unit<'a>> {
+pub fn reached_from<'a, 'b>(main: &'b Unit<'a>, units: &'b [Unit<'a>]) -> Vec<&'b Unit<'a>> {
     let mut reached = vec![main];
     // Of two files that offer the same, the nearer and less like a leftover comes first.
     let mut others: Vec<&Unit<'_>> = units
@@ -242,6 +230,10 @@ fn rust_edition(files: &[SourceFile], language: &Language) -> Result<Vec<String>
         return Err(Obstacle::Review(
             "Cargo.toml names dependencies, which a build cannot download".to_owned(),
         ));
+    }
+    let has = |name: &str| files.iter().any(|file| file.name == name);
+    if has("src/lib.rs") && has("src/main.rs") {
+        return Err(Obstacle::Review("it is a library and a program, and only one crate can be built; declare the modules in main.rs".to_owned()));
     }
     if !language.is_stock
         || language

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::build::Builder;
 use super::locate::Toolchain;
-use super::plan::Sources;
+use super::planner::Sources;
 use super::program::Program;
 use crate::assignment::ProgramChoice;
 use crate::model::Bytes;

@@ -48,19 +48,17 @@ impl<'a> Broker<'a> {
         self.departed.insert(task.0);
     }
 
-    /// Whether the task should stop before and after its calls.
-    pub fn follows(&self, task: Tracee) -> bool {
-        self.allocating.contains_key(&task) || self.temp_files.follows(task)
+    /// Whether the task should stop when its call returns.
+    pub fn awaits_return(&self, task: Tracee) -> bool {
+        self.allocating.contains_key(&task) || self.temp_files.awaits_return(task)
     }
 
-    pub fn follow(&mut self, task: Tracee) {
-        let Ok(call) = task.call() else { return };
-        if !call.has_returned() {
-            return self.temp_files.redirect(task, &call);
-        }
-        self.temp_files.restore(task);
+    pub fn note_return(&mut self, task: Tracee) {
+        self.temp_files.note_return(task);
         if let Some(size) = self.allocating.remove(&task)
-            && call.result() == -i64::from(libc::ENOMEM)
+            && task
+                .call()
+                .is_ok_and(|call| call.result() == -i64::from(libc::ENOMEM))
         {
             self.refused_allocation = Some(size);
         }
@@ -89,8 +87,9 @@ impl<'a> Broker<'a> {
                 self.allocating.insert(task, Bytes(second));
                 return Decision::Pass;
             }
-            number if TempFiles::opens(number) => {
-                self.temp_files.redirect(task, call);
+            number if TempFiles::handles(number) => {
+                let process = tasks.get(&task.0).copied().unwrap_or(task.0);
+                self.temp_files.redirect(task, process, call);
                 return Decision::Pass;
             }
             libc::SYS_kill if first as i32 <= 0 => {

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering;
 
 use libc::*;
 
+use super::bpf::{Code, finish, load, load_high, load_word, mask, unless, when, when_any};
 use super::landlock::{FIRST_ABI_WITH_SIGNALS, FIRST_ABI_WITH_TRUNCATE};
 use crate::sandbox::syscall::{KEY, syscall};
 
@@ -20,6 +21,7 @@ const AUDIT_ARCH: u32 = 0xc000_00b7;
 /// The kernel refuses only allocations far above this.
 const WATCHED_ALLOCATION_BYTES: u32 = 1 << 30;
 const TRACE: u32 = SECCOMP_RET_TRACE;
+pub const ADDED_FILTER_FLAGS: u64 = SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
 
 #[rustfmt::skip]
 const ALLOWED: &[c_long] = &[
@@ -94,7 +96,20 @@ pub fn install(landlock_abi: u32) -> Result<(), rustix::io::Errno> {
     .map(drop)
 }
 
-type Code = Vec<sock_filter>;
+/// A filter that stops `calls` for the launcher: its number of instructions, and their bytes.
+pub fn tracing(calls: &[c_long]) -> (u64, Vec<u8>) {
+    let calls: Vec<i32> = calls.iter().map(|&call| call as i32).collect();
+    let code = [load_word(0), when_any(&calls, finish(TRACE)), allow()].concat();
+    let bytes = |it: &sock_filter| {
+        [
+            &it.code.to_le_bytes()[..],
+            &[it.jt, it.jf],
+            &it.k.to_le_bytes(),
+        ]
+        .concat()
+    };
+    (code.len() as u64, code.iter().flat_map(bytes).collect())
+}
 
 fn program(landlock_abi: u32) -> Code {
     let namespaces = CLONE_NEWNS
@@ -137,6 +152,9 @@ fn program(landlock_abi: u32) -> Code {
             [
                 load(0),
                 when(BPF_JSET, (namespaces | CLONE_UNTRACED) as u32, deny(EPERM)),
+                // A `vfork` child is taken to have no memory of its own.
+                mask((CLONE_VFORK | CLONE_VM) as u32),
+                when(BPF_JEQ, CLONE_VFORK as u32, deny(EPERM)),
                 allow(),
             ]
             .concat(),
@@ -162,6 +180,16 @@ fn program(landlock_abi: u32) -> Code {
                 load(1),
                 when(BPF_JEQ, 0, allow()),
                 deny(EPERM),
+            ]
+            .concat(),
+        ),
+        // A further filter can only deny more, as these flags ask for no listener.
+        (
+            SYS_seccomp,
+            [
+                load(1),
+                when(BPF_JEQ, ADDED_FILTER_FLAGS as u32, allow()),
+                deny(EINVAL),
             ]
             .concat(),
         ),
@@ -248,7 +276,8 @@ fn allow_runs(calls: &[c_long]) -> Code {
 }
 
 fn open_rule(flags: u32) -> Code {
-    let creates = O_CREAT | (O_TMPFILE & !O_DIRECTORY);
+    // Any of these could be making a temporary file.
+    let is_new = O_EXCL | O_TRUNC | (O_TMPFILE & !O_DIRECTORY);
     // Landlock checks nothing for access mode 3, and before ABI 3 lets a reader truncate.
     let unchecked = [O_ACCMODE, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC];
     [
@@ -256,7 +285,7 @@ fn open_rule(flags: u32) -> Code {
         mask((O_ACCMODE | O_TRUNC) as u32),
         when_any(&unchecked, deny(EACCES)),
         load(flags),
-        when(BPF_JSET, creates as u32, refuse(TRACE)),
+        when(BPF_JSET, is_new as u32, refuse(TRACE)),
         allow(),
     ]
     .concat()
@@ -273,67 +302,6 @@ fn mmap_rule() -> Code {
         finish(TRACE),
     ]
     .concat()
-}
-
-fn instruction(code: u32, k: u32, jt: usize, jf: usize) -> Code {
-    let short = |jump| u8::try_from(jump).expect("the filter's blocks are short");
-    vec![sock_filter {
-        code: code as u16,
-        jt: short(jt),
-        jf: short(jf),
-        k,
-    }]
-}
-
-/// Loads from `seccomp_data`.
-fn load_word(offset: u32) -> Code {
-    instruction(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0)
-}
-
-/// The low half of an argument, which is all that the kernel reads of an `int`.
-fn load(argument: u32) -> Code {
-    load_word(16 + 8 * argument)
-}
-
-fn load_high(argument: u32) -> Code {
-    load_word(20 + 8 * argument)
-}
-
-fn mask(bits: u32) -> Code {
-    instruction(BPF_ALU | BPF_AND | BPF_K, bits, 0, 0)
-}
-
-fn when(test: u32, value: u32, then: Code) -> Code {
-    [
-        instruction(BPF_JMP | test | BPF_K, value, 0, then.len()),
-        then,
-    ]
-    .concat()
-}
-
-fn unless(test: u32, value: u32, then: Code) -> Code {
-    [
-        instruction(BPF_JMP | test | BPF_K, value, then.len(), 0),
-        then,
-    ]
-    .concat()
-}
-
-fn when_any(values: &[i32], then: Code) -> Code {
-    let tests = values.iter().enumerate().flat_map(|(at, &value)| {
-        let later = values.len() - 1 - at;
-        instruction(
-            BPF_JMP | BPF_JEQ | BPF_K,
-            value as u32,
-            later,
-            if later == 0 { then.len() } else { 0 },
-        )
-    });
-    tests.chain(then.iter().copied()).collect()
-}
-
-fn finish(action: u32) -> Code {
-    instruction(BPF_RET | BPF_K, action, 0, 0)
 }
 
 fn allow() -> Code {

@@ -22,9 +22,9 @@ const SAMPLES_PER_LOOK_AT_OPEN_FILES: u32 = 4;
 
 pub struct Meter<'a> {
     job: &'a Job,
-    /// The program's end of the pipe, to tell when the grader keeps it waiting.
-    stdout: Option<OwnedFd>,
-    in_dialogue: bool,
+    /// The program's ends of its pipes, to tell when the grader keeps it waiting. None in a
+    /// dialogue, where the worker decides whose waiting counts.
+    outlets: Option<[OwnedFd; 2]>,
     last_sample: Instant,
     samples: u32,
     elapsed: Duration,
@@ -35,11 +35,10 @@ pub struct Meter<'a> {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(job: &'a Job, stdout: Option<OwnedFd>, in_dialogue: bool) -> Self {
+    pub fn new(job: &'a Job, outlets: Option<[OwnedFd; 2]>) -> Self {
         Self {
             job,
-            stdout,
-            in_dialogue,
+            outlets,
             last_sample: Instant::now(),
             samples: 0,
             elapsed: Duration::ZERO,
@@ -59,10 +58,12 @@ impl<'a> Meter<'a> {
         self.samples += 1;
         self.elapsed += gap;
         let activity = self.activity(tree);
-        if activity != Activity::Computing && !self.in_dialogue {
+        if activity != Activity::Computing && self.outlets.is_some() {
             self.waited += gap;
         }
-        self.sample_memory(tree);
+        if tree.has_started() {
+            self.sample_memory(tree);
+        }
         let cpu = tree.cpu();
         let stop = if self.peak_memory > bounds.memory {
             let largest_stack = tree.processes().map(procfs::stack_size).max();
@@ -122,7 +123,16 @@ impl<'a> Meter<'a> {
                 size => size,
             })
             .collect();
-        let largest = resident.iter().copied().max().unwrap_or_default();
+        let borrowed = tree
+            .borrowers
+            .iter()
+            .map(|&process| procfs::resident(process));
+        let largest = resident
+            .iter()
+            .copied()
+            .chain(borrowed)
+            .max()
+            .unwrap_or_default();
         self.peak_memory = self.peak_memory.max(largest);
         let at_most: u64 = resident.iter().map(|size| size.0).sum();
         let total = match at_most > self.peak_memory.0 {
@@ -140,10 +150,10 @@ impl<'a> Meter<'a> {
     }
 
     fn activity(&self, tree: &Tree<'_>) -> Activity {
-        if tree.tasks.keys().any(|&task| procfs::is_runnable(task)) || self.waits_for_grader() {
+        if tree.is_busy() || self.waits_for_grader() {
             return Activity::Computing;
         }
-        if !self.in_dialogue {
+        if self.outlets.is_some() {
             return Activity::Waiting;
         }
         let calls: Vec<_> = tree
@@ -163,8 +173,8 @@ impl<'a> Meter<'a> {
     }
 
     fn waits_for_grader(&self) -> bool {
-        self.stdout.as_ref().is_some_and(|stdout| {
-            let mut watched = [PollFd::new(stdout, PollFlags::OUT)];
+        self.outlets.iter().flatten().any(|outlet| {
+            let mut watched = [PollFd::new(outlet, PollFlags::OUT)];
             wait(&mut watched, Some(Duration::ZERO)).is_ok() && watched[0].revents().is_empty()
         })
     }

@@ -1,5 +1,6 @@
 //! The launcher process: it serves one worker, a job at a time.
 
+mod bpf;
 mod broker;
 mod filter;
 mod landlock;
@@ -129,10 +130,11 @@ impl Server {
         let started = Instant::now();
         let child = self.spawner.spawn(job, &streams, rules)?;
         let mut tree = Tree::new(child.pid, child.traced, job);
-        let [_, stdout, _] = streams;
-        // In a dialogue, holding it would hide from the other side that it was closed.
-        let stdout = Some(stdout).filter(|_| !in_dialogue);
-        let mut meter = Meter::new(job, stdout, in_dialogue);
+        let [stdin, stdout, stderr] = streams;
+        drop(stdin);
+        // In a dialogue, holding them would hide from the other side that they were closed.
+        let outlets = Some([stdout, stderr]).filter(|_| !in_dialogue);
+        let mut meter = Meter::new(job, outlets);
         let watched = Self::watch(self.socket, &self.child_signals, &mut tree, &mut meter);
         let wall = started.elapsed();
         tree.end();

@@ -5,7 +5,7 @@ use std::{io, mem, ptr};
 
 use anyhow::{Context, Result};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use rustix::thread::{CapabilitySet, CapabilitySets};
+use rustix::thread::{CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 
 use crate::sandbox::syscall::syscall;
 
@@ -25,6 +25,8 @@ pub fn become_launcher() -> Result<OwnedFd> {
     // SAFETY: the call takes no pointers. With fixed addresses, a program that reads memory it never
     // set tends to get the same verdict each time. Docker denies this, and then they stay random.
     let _ = unsafe { syscall(libc::SYS_personality, [libc::ADDR_NO_RANDOMIZE as usize]) };
+    // With huge pages, one touched byte would count as 2 MB on some machines and not on others.
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     // One byte, as the kernel ignores a limit of 0 when it pipes cores to a crash reporter.
     for (resource, wanted) in [(Resource::Core, 1), (Resource::Nofile, MOST_OPEN_FILES)] {
         let most = Some(within_hard_limit(resource, wanted));
@@ -63,6 +65,8 @@ pub fn within_hard_limit(resource: Resource, wanted: u64) -> u64 {
 /// With no new privileges, not even root gets its capabilities back from `execve`.
 pub fn drop_privileges() -> Result<()> {
     rustix::thread::set_no_new_privs(true).context("prctl(PR_SET_NO_NEW_PRIVS)")?;
+    // Otherwise the kernel treats each of root's programs as set-uid, and randomises its addresses.
+    let _ = rustix::thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT);
     let none = CapabilitySet::empty();
     let sets = CapabilitySets {
         effective: none,

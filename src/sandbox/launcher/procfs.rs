@@ -43,11 +43,25 @@ pub fn children(task: i32) -> Vec<i32> {
         .collect()
 }
 
-/// Whether a thread is on a core or waits for one.
-pub fn is_runnable(task: i32) -> bool {
+/// A field of `stat`, counted from the one after the name.
+fn stat_field(task: i32, index: usize) -> Option<String> {
     let stat = read(task, &format!("task/{task}/stat"));
-    stat.rsplit_once(") ")
-        .is_some_and(|(_, rest)| rest.starts_with('R'))
+    stat.rsplit_once(") ")?
+        .1
+        .split(' ')
+        .nth(index)
+        .map(str::to_owned)
+}
+
+pub fn state(task: i32) -> char {
+    stat_field(task, 0)
+        .and_then(|state| state.chars().next())
+        .unwrap_or('X')
+}
+
+pub fn has_called_exec(task: i32) -> bool {
+    let flags = stat_field(task, 6).and_then(|flags| flags.parse::<u32>().ok());
+    flags.is_none_or(|flags| flags & libc::PF_FORKNOEXEC as u32 == 0)
 }
 
 pub fn resident(task: i32) -> Bytes {

@@ -12,6 +12,8 @@ use crate::sandbox::syscall::syscall;
 const PTRACE_GET_SYSCALL_INFO: u32 = 0x420e;
 const WORD: usize = size_of::<u64>();
 
+pub type Registers = libc::user_regs_struct;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tracee(pub i32);
 
@@ -29,10 +31,6 @@ pub struct CallInfo {
 }
 
 impl CallInfo {
-    pub fn has_returned(&self) -> bool {
-        self.op == 2
-    }
-
     pub fn number(&self) -> c_long {
         self.number_or_result
     }
@@ -203,10 +201,10 @@ impl Tracee {
         Err(Errno::NAMETOOLONG)
     }
 
-    /// Writes a C string that ends below `top`, and returns where it starts.
-    pub fn write_path_below(self, top: u64, path: &[u8]) -> Result<u64, Errno> {
-        let mut padded = path.to_vec();
-        padded.resize((path.len() + 1).next_multiple_of(WORD), 0);
+    /// Writes bytes that end below `top`, and returns where they start.
+    pub fn write_below(self, top: u64, bytes: &[u8]) -> Result<u64, Errno> {
+        let mut padded = bytes.to_vec();
+        padded.resize(bytes.len().next_multiple_of(WORD), 0);
         let start = top.wrapping_sub(padded.len() as u64) & !(WORD as u64 - 1);
         for (index, &word) in padded.as_chunks::<WORD>().0.iter().enumerate() {
             let at = (start as usize).wrapping_add(index * WORD);
@@ -216,11 +214,22 @@ impl Tracee {
         Ok(start)
     }
 
+    /// Makes another call in place of the one that it is about to make. Returns its registers.
+    pub fn replace_call(self, number: c_long, args: [u64; 3]) -> Result<Registers, Errno> {
+        let mut before = None;
+        self.edit(|registers| before = Some(*registers))?;
+        (0..)
+            .zip(args)
+            .try_for_each(|(index, value)| self.set_argument(index, value))?;
+        self.set_number(number)?;
+        before.ok_or(Errno::SRCH)
+    }
+
     /// Changes the general registers.
-    fn edit(self, change: impl FnOnce(&mut libc::user_regs_struct)) -> Result<(), Errno> {
+    fn edit(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
         // SAFETY: zeroes are valid registers, and the vector describes exactly that structure.
         unsafe {
-            let mut registers: libc::user_regs_struct = mem::zeroed();
+            let mut registers: Registers = mem::zeroed();
             let iov_len = size_of_val(&registers);
             let mut vector = libc::iovec {
                 iov_base: (&raw mut registers).cast(),
@@ -248,8 +257,23 @@ impl Tracee {
         self.edit(|registers| (registers.orig_rax, registers.rax) = (u64::MAX, result as u64))
     }
 
+    fn set_number(self, number: c_long) -> Result<(), Errno> {
+        self.edit(|registers| registers.orig_rax = number as u64)
+    }
+
     pub fn set_argument(self, index: usize, value: u64) -> Result<(), Errno> {
         self.edit(|r| *[&mut r.rdi, &mut r.rsi, &mut r.rdx, &mut r.r10][index] = value)
+    }
+
+    /// Steps back over the two bytes of `syscall`, to make the call of `before` after all.
+    pub fn repeat_call(self, before: Registers) -> Result<(), Errno> {
+        self.edit(|registers| {
+            *registers = Registers {
+                rip: before.rip.wrapping_sub(2),
+                rax: before.orig_rax,
+                ..before
+            }
+        })
     }
 }
 
@@ -257,8 +281,13 @@ impl Tracee {
 impl Tracee {
     /// Skips the call that it is about to make, which then returns `result`.
     pub fn answer(self, result: i64) -> Result<(), Errno> {
+        self.set_number(-1)?;
+        self.set_argument(0, result as u64)
+    }
+
+    fn set_number(self, number: c_long) -> Result<(), Errno> {
         const NT_ARM_SYSTEM_CALL: usize = 0x404;
-        let mut number = -1i32;
+        let mut number = number as i32;
         let vector = libc::iovec {
             iov_base: (&raw mut number).cast(),
             iov_len: size_of::<i32>(),
@@ -270,11 +299,20 @@ impl Tracee {
                 NT_ARM_SYSTEM_CALL,
                 &raw const vector as usize,
             )
-        }?;
-        self.set_argument(0, result as u64)
+        }
     }
 
     pub fn set_argument(self, index: usize, value: u64) -> Result<(), Errno> {
         self.edit(|registers| registers.regs[index] = value)
+    }
+
+    /// Steps back over the four bytes of `svc`, to make the call of `before` after all.
+    pub fn repeat_call(self, before: Registers) -> Result<(), Errno> {
+        self.edit(|registers| {
+            *registers = Registers {
+                pc: before.pc.wrapping_sub(4),
+                ..before
+            }
+        })
     }
 }

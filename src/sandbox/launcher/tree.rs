@@ -23,6 +23,8 @@ pub struct Tree<'a> {
     pub tasks: BTreeMap<i32, i32>,
     /// Children of `vfork`, whose memory is still their parent's.
     pub borrowers: BTreeSet<i32>,
+    /// Threads that `SIGSTOP` or the like has stopped.
+    suspended: BTreeSet<i32>,
     pub broker: Broker<'a>,
     pub cpu_of_departed: Duration,
     /// The kernel's peak of the largest process that has ended.
@@ -42,6 +44,7 @@ impl<'a> Tree<'a> {
             most_tasks: job.bounds.tasks as usize,
             tasks: BTreeMap::from([(root, root)]),
             borrowers: BTreeSet::new(),
+            suspended: BTreeSet::new(),
             broker: Broker::new(&job.folder),
             cpu_of_departed: Duration::ZERO,
             peak_memory: Bytes(0),
@@ -57,6 +60,22 @@ impl<'a> Tree<'a> {
             .iter()
             .filter(|(task, process)| task == process)
             .map(|(&task, _)| task)
+    }
+
+    /// Whether a thread computes, or waits for a core, a disk or the launcher.
+    pub fn is_busy(&self) -> bool {
+        self.tasks.keys().any(|task| match procfs::state(*task) {
+            'R' => true,
+            't' => !self.suspended.contains(task),
+            // The parent of a `vfork` waits like this too.
+            'D' => self.borrowers.is_empty(),
+            _ => false,
+        })
+    }
+
+    /// Whether the first process has left the launcher's memory.
+    pub fn has_started(&self) -> bool {
+        self.tasks.len() > 1 || procfs::has_called_exec(self.root)
     }
 
     pub fn cpu(&self) -> Duration {
@@ -155,6 +174,7 @@ impl<'a> Tree<'a> {
 
     fn handle_stop(&mut self, task: Tracee, status: i32) {
         self.adopt(task.0);
+        self.suspended.remove(&task.0);
         let signal = libc::WSTOPSIG(status);
         let mut passed_on = 0;
         match status >> 16 {
@@ -172,20 +192,23 @@ impl<'a> Tree<'a> {
                     self.borrowers.remove(&child);
                 }
             }
-            libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return task.leave_stopped(),
+            libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => {
+                self.suspended.insert(task.0);
+                return task.leave_stopped();
+            }
             libc::PTRACE_EVENT_STOP => {}
             libc::PTRACE_EVENT_EXIT => {
                 self.peak_memory = self.peak_memory.max(procfs::peak_resident(task.0))
             }
             libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, &self.tasks),
-            _ if signal == STOP_AT_CALL => self.broker.follow(task),
+            _ if signal == STOP_AT_CALL => self.broker.note_return(task),
             _ => {
                 self.note_signal(task, signal);
                 passed_on = signal;
             }
         }
         if self.stop.is_none() || status >> 16 == libc::PTRACE_EVENT_EXIT {
-            task.resume(passed_on, self.broker.follows(task));
+            task.resume(passed_on, self.broker.awaits_return(task));
         }
     }
 
