@@ -56,6 +56,10 @@ pub(super) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
                 format!("`{key}` does not belong in this table; move it above the first table");
         } else if line.contains(['“', '”', '‘', '’']) {
             message += "; use straight quotes (\")";
+        } else if ["[group]", "[manual]"].contains(&line) {
+            message = format!("there can be several of these, so write [{line}]");
+        } else if message.starts_with("invalid type: string") && message.ends_with("expected f64") {
+            message = "this must be a number, without quotes".to_owned();
         }
         let line: String = line.chars().take(MOST_QUOTED_CHARACTERS).collect();
         let (message, line) = (printable_lines(message), printable(line));

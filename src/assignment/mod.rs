@@ -35,6 +35,9 @@ use crate::model::{Bytes, LanguageSettings, Limits, Points};
 use crate::problems::Problem;
 use crate::rules::Rules;
 
+/// Where `stress` saves cases: apart from `testcases/`, where they would change everybody's score.
+pub const STRESS_FOLDER: &str = "stress";
+
 /// The flags of a command. They win over the file, also over a group's or a case's value.
 ///
 /// Paths are relative to the current folder.

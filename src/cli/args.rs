@@ -225,6 +225,9 @@ pub struct MergeArgs {
     /// The folder for the reports [default: reports]
     #[arg(long, value_name = "DIR")]
     pub reports: Option<PathBuf>,
+    /// Also write Gradescope's results.json, for the shards of a run
+    #[arg(long)]
+    pub gradescope: bool,
     #[command(flatten)]
     pub sheet: SheetArgs,
 }

@@ -41,7 +41,7 @@ pub fn merge(args: &MergeArgs) -> Result<Exit> {
         assignment.root.display()
     );
     if parts[0].report.kind == ReportKind::Run {
-        let gradescope = call.gradescope;
+        let gradescope = args.gradescope || call.gradescope;
         let report = join_run(parts, &assignment)?;
         return publish_run(
             &report,

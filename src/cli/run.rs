@@ -3,20 +3,20 @@
 use std::io;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::args::RunArgs;
 use super::publish::{GRADESCOPE_FILE, assemble, publish_run};
 use super::shard::{Call, Shard, work_digest};
 use super::terminal::{self, Exit};
 use super::workspace::{Workspace, judge_one};
-use crate::assignment::{Case, Needs};
+use crate::assignment::{Assignment, Case, Needs};
 use crate::judge::Judge;
 use crate::model::{Report, ReportKind, Verdict};
 use crate::report::{OutputFolder, Stale, file_names, folder_for};
 use crate::runner::{Batch, Graded, Skipping};
 use crate::text::Source;
-use crate::toolchain::lacks_run_bit;
+use crate::toolchain::{UNCLEAR_MAIN, lacks_run_bit};
 
 /// `failures` names the cases to run first, and is set to those that failed.
 pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
@@ -46,6 +46,7 @@ pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
     OutputFolder::check(&reports, &names)?;
     let is_saved = |case: &Case| args.show_hidden || !case.hidden;
     let saved = args.save_outputs.as_deref().map(|folder| {
+        refuse_answer_folder(folder, assignment)?;
         let names: Vec<String> = assignment
             .cases
             .iter()
@@ -134,8 +135,48 @@ pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
         report.redact();
     }
     let exit = publish_run(&report, &reports, args.gradescope)?;
-    fault.iter().for_each(|fault| terminal::error(fault));
+    let result = &report.submissions[0];
+    if let Some(fault) = fault {
+        let has_more = !args.show_hidden
+            && result
+                .verdicts()
+                .any(|verdict| verdict == Verdict::JudgeError);
+        terminal::error(
+            &(fault
+                + if has_more {
+                    "; with --show-hidden, the staff see the checker's own words"
+                } else {
+                    ""
+                }),
+        );
+    } else if result
+        .review_reason
+        .as_ref()
+        .is_some_and(|reason| reason.starts_with(UNCLEAR_MAIN))
+    {
+        terminal::say(
+            "Remove the others before you hand it in, or name the one to try with --main FILE.",
+        )?;
+    }
     Ok(exit)
+}
+
+/// There, a student's outputs would be taken for the expected ones from then on.
+fn refuse_answer_folder(folder: &Path, assignment: &Assignment) -> Result<()> {
+    let real = folder
+        .canonicalize()
+        .or_else(|_| std::path::absolute(folder))?;
+    let answers = [
+        &assignment.testcases,
+        &assignment.expected,
+        &assignment.root.join("expected"),
+    ];
+    ensure!(
+        !answers.contains(&&real),
+        "outputs saved in {} would be taken for the expected ones; name another folder, or use `autograde bless`",
+        folder.display()
+    );
+    Ok(())
 }
 
 fn output_name(case: &Case) -> String {

@@ -72,6 +72,7 @@ pub fn grade(args: &GradeArgs) -> Result<Exit> {
         shards,
         root: flags.root.clone(),
         reports: flags.reports.clone(),
+        gradescope: false,
         sheet: args.sheet.clone(),
     })?;
     // The results stay in the store, so the next call repeats only what has changed or failed.

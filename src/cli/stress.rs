@@ -10,7 +10,7 @@ use super::run::refuse_unless_runnable;
 use super::source_of_cases::SourceOfCases;
 use super::terminal::{self, BAD, Exit, GOOD, Progress};
 use super::workspace::{Workspace, judge_one};
-use crate::assignment::{Case, Checker, Needs};
+use crate::assignment::{Case, Checker, Needs, STRESS_FOLDER};
 use crate::judge::{Attempt, Bench, Checking, Judge};
 use crate::model::{ReportKind, TimeSpan, Verdict};
 use crate::report::{OutputFolder, Stale};
@@ -18,8 +18,6 @@ use crate::runner::{Batch, Event, Solo};
 use crate::text::{excerpt, plural};
 use crate::toolchain::Program;
 
-/// Apart from `testcases/`, where a new case would change everybody's score.
-const FOLDER: &str = "stress";
 const LONGEST_SHRINKING: Duration = Duration::from_secs(20);
 
 struct Trial<'a> {
@@ -85,7 +83,7 @@ pub fn stress(args: &StressArgs) -> Result<Exit> {
         .flags
         .reports
         .clone()
-        .unwrap_or_else(|| workspace.assignment.root.join(FOLDER));
+        .unwrap_or_else(|| workspace.assignment.root.join(STRESS_FOLDER));
     let answer = trial.source.answer(&shrunk, &mut trial.bench)?;
     let (input_name, answer_name) = (format!("{name}.in"), format!("{name}.out"));
     let saved = OutputFolder::begin(&folder)?;

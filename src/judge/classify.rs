@@ -156,6 +156,9 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
         Ending::Exited(1) if loader_said("' not found (required by ") => {
             Some(format!("the program cannot start, as it was built for newer system libraries; {rebuild}"))
         }
+        Ending::Exited(1) if find(&stderr.tail, b"\nImportError: attempted relative import").is_some() => {
+            Some("the program is a package that imports with `from .`, and cannot start as a script".to_owned())
+        }
         Ending::Exited(1) => missing_module(stderr).map(|name| {
             let name = if is_hidden { "a module".to_owned() } else { format!("`{name}`") };
             format!("the program imports {name}, which is neither among its files nor installed here")

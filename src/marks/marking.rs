@@ -221,12 +221,6 @@ impl Marking<'_> {
         };
         let earned = Points(parts().flatten().sum::<Points>().0.max(0.0));
         let mut is_final = parts().all(|part| part.is_some());
-        if is_graded && manual.contains(&None) {
-            remarks.add(
-                format!("No final grade yet, as marks in {SHEET_NAME} are blank"),
-                student,
-            );
-        }
         let mut penalty = Points::ZERO;
         if let Some(deadline) = self.deadline {
             match deadline.days_late(arrival) {

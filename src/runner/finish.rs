@@ -116,6 +116,9 @@ impl Session<'_> {
                     .any(|&(index, _)| handed_in::is_handed_in(&cases[index], &gathered.files))
         });
         if has_outputs.is_none() {
+            if gathered.is_some() && !handed_in.is_empty() {
+                report.notes.push("the output files to hand in are not here, so their points are left out; `--save-outputs DIR` makes them".to_owned());
+            }
             report.max_score = report.max_score
                 - judge
                     .assignment
@@ -124,6 +127,7 @@ impl Session<'_> {
                     .filter_map(|case| case.handed_in_points)
                     .sum();
         }
+        let is_shard_of_run = !(0..cases.len()).all(self.batch.is_ours);
         let Some(gathered) = gathered else {
             return Ok(());
         };
@@ -167,6 +171,13 @@ impl Session<'_> {
             report.findings.extend(finding);
         }
         self.explain_first_crash(entry, results, bench)?;
+        if let Some(doubt) = doubt_about_failing(entry, cases, results).filter(|_| !is_shard_of_run)
+        {
+            if matches!(origin, Origin::Class(_) | Origin::Mended(_)) {
+                return Err(Obstacle::Review(format!("it passes no case; {doubt}")));
+            }
+            report.notes.push(doubt);
+        }
         if is_upload && !outcome.unchecked.is_empty() {
             return Err(Obstacle::Review(outcome.unchecked.join("; ")));
         }
@@ -218,6 +229,34 @@ impl Session<'_> {
         }
         Ok(())
     }
+}
+
+/// Why a program that passes none of its cases may not deserve that.
+fn doubt_about_failing(
+    entry: &OpenEntry,
+    cases: &[Case],
+    results: &[Option<Judged>],
+) -> Option<String> {
+    entry
+        .opened
+        .parts
+        .iter()
+        .enumerate()
+        .find_map(|(number, part)| {
+            let own = || (0..cases.len()).filter(|&case| entry.opened.part_of_case[case] == number);
+            let verdicts = || own().filter_map(|case| Some(results[case].as_ref()?.verdict));
+            if verdicts().count() == 0 || verdicts().any(Verdict::passed) {
+                return None;
+            }
+            let judging = &cases[own().next()?].judging;
+            let fixed_names: Vec<&str> = judging
+                .input_file
+                .iter()
+                .chain(&judging.output_file)
+                .map(String::as_str)
+                .collect();
+            part.plan()?.doubt_about_failing(&fixed_names)
+        })
 }
 
 fn source_digest(entry: &OpenEntry) -> Option<String> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::language::{Language, Layout};
-use super::names::{base_name, is_leftover, name_some, stem};
+use super::names::{UNCLEAR_MAIN, base_name, is_leftover, name_some, stem};
 use super::outline::Outline;
 use super::plan::SourceFile;
 use crate::model::Obstacle;
@@ -88,12 +88,12 @@ impl Unit<'_> {
     }
 }
 
-/// The main unit, and a note if there were others to choose from.
+/// The main unit, and the others that there were to choose from.
 pub fn choose_main<'a, 'b>(
     units: &'b [Unit<'a>],
     named: Option<&str>,
     preferred_languages: &[String],
-) -> Result<(&'b Unit<'a>, Option<String>), Obstacle> {
+) -> Result<(&'b Unit<'a>, Vec<String>), Obstacle> {
     let sources = units.iter().filter(|unit| unit.language.is_some());
     if let Some(named) = named {
         let exact = sources.clone().find(|unit| unit.file.name == named);
@@ -101,7 +101,7 @@ pub fn choose_main<'a, 'b>(
             .clone()
             .filter(|unit| base_name(&unit.file.name).eq_ignore_ascii_case(base_name(named)));
         let found = exact.or_else(|| alike.next().filter(|_| alike.next().is_none()));
-        return found.map(|unit| (unit, None)).ok_or_else(|| {
+        return found.map(|unit| (unit, Vec::new())).ok_or_else(|| {
             Obstacle::Review(format!(
                 "{named} is named as the main file, but the source files are {}",
                 listed(sources)
@@ -133,45 +133,39 @@ pub fn choose_main<'a, 'b>(
         entries = if languages.len() == 1 {
             sources[..1].to_vec()
         } else {
-            sources
+            sources.clone()
         };
     }
-    let ranks: Vec<u8> = entries.iter().map(|unit| unit.rank(units)).collect();
-    let best = ranks.iter().copied().min().unwrap_or(0);
-    let with_rank = |wanted: &dyn Fn(u8) -> bool| -> Vec<&Unit<'_>> {
-        entries
-            .iter()
-            .zip(&ranks)
-            .filter(|(_, rank)| wanted(**rank))
-            .map(|(unit, _)| *unit)
-            .collect()
-    };
-    let (winners, rivals) = (
-        with_rank(&|rank| rank == best),
-        with_rank(&|rank| rank > best && rank < 5),
-    );
-    match winners[..] {
-        [main] if rivals.is_empty() => Ok((main, None)),
-        [main] => Ok((
-            main,
-            Some(format!(
-                "{} was taken as the program, not {}",
-                main.file.name,
-                listed(rivals)
-            )),
-        )),
-        // Copies of one file are one choice.
-        [main, ..]
-            if winners
+    let mut ranked: Vec<(u8, &Unit<'_>)> = entries
+        .iter()
+        .map(|&unit| (unit.rank(units), unit))
+        .collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let best = ranked.first().map_or(0, |(rank, _)| *rank);
+    let (winners, others) = ranked.split_at(ranked.partition_point(|(rank, _)| *rank == best));
+    match *winners {
+        // Beside the assignment's own `main`, the student's are no rivals.
+        [(0, main)] => Ok((main, Vec::new())),
+        [(_, main)] => {
+            let rivals = others
                 .iter()
-                .all(|unit| unit.file.digest == main.file.digest)
-                && units.len() == winners.len() =>
-        {
-            Ok((main, None))
+                .filter(|(rank, _)| *rank < 5)
+                .map(|(_, unit)| *unit);
+            // Where only a leftover has a `main`, the real one may be mistyped.
+            let mistyped = sources
+                .into_iter()
+                .filter(|unit| best == 4 && unit.outline.entry.is_none());
+            Ok((
+                main,
+                rivals
+                    .chain(mistyped)
+                    .map(|unit| unit.file.name.clone())
+                    .collect(),
+            ))
         }
         _ => Err(Obstacle::Review(format!(
-            "it is not clear which file is the program: {}",
-            listed(winners)
+            "{UNCLEAR_MAIN}: {}",
+            listed(winners.iter().map(|(_, unit)| *unit))
         ))),
     }
 }

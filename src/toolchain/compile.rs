@@ -233,16 +233,10 @@ fn failed(
         _ if project.recipes.is_empty() || is_link_failure(&attempt) && project.doubt.is_some() => {
             project.doubt.clone()
         }
-        _ if compiler_errors::defines_twice(&output)
-            && failures
-                .iter()
-                .any(|(other, _)| other.files != report.files) =>
-        {
-            Some(
-                "two files define the same thing, and it is not clear which belongs to the program"
-                    .to_owned(),
-            )
-        }
+        _ if compiler_errors::defines_twice(&output) && report.files.len() > 1 => Some(
+            "two files define the same thing, and it is not clear which belongs to the program"
+                .to_owned(),
+        ),
         Layout::C => compiler_errors::doubt_about_c(&output),
         Layout::Java => compiler_errors::doubt_about_java(&output),
         _ => None,

@@ -67,12 +67,18 @@ pub fn diagnostics(output: &str, files: &[&str]) -> Vec<Diagnostic> {
 
 /// Why a failed C or C++ build may not be the student's mistake.
 pub fn doubt_about_c(output: &str) -> Option<String> {
+    if pattern!(
+        r"(?m)^[^:\n]+\.c:.*error: (?:iostream|cstdio|vector|string|bits/stdc\+\+\.h): No such file"
+    )
+    .is_match(output)
+    {
+        return Some("it is C++ in a file that ends in .c; rename that to .cpp".to_owned());
+    }
     let windows_header = pattern!(
         r"(?i)\b((?:conio|windows|winsock2?|direct|io|process|tchar|dos|crtdbg|intrin|stdafx|pch|corecrt\w*|graphics|_mingw)\.h)'?:? (?:No such file|file not found)"
     );
-    let capitalised_header = pattern!(
-        r"error: ((?i:(?:std\w+|string|math|ctype|time|limits|assert)\.h|iostream|string|vector|algorithm|bits.stdc\+\+\.h)): No such file"
-    );
+    let capitalised_header =
+        pattern!(r"error: ((?i:(?:std\w+|string|math|ctype|time|limits|assert)\.h)): No such file");
     let windows_name = pattern!(
         r"[`'‘]((?:\w*(?:scanf|printf|cpy|cat|tok|open|gets|time|nlen)_s|_?getche?|_?kbhit|_?itoa|_?strn?icmp|_?strcmpi|_?strrev|_?strupr|_?strlwr|Sleep|__int64|_tmain|errno_t|_countof|gets))['’]"
     );
@@ -83,7 +89,15 @@ pub fn doubt_about_c(output: &str) -> Option<String> {
         let void_main = pattern!(r"main['’] must return ['‘]int")
             .is_match(line)
             .then_some("void main");
-        if let Some(name) = found.as_ref().map(|found| &found[1]).or(void_main) {
+        let exception = line
+            .contains("std::exception::exception(const char")
+            .then_some("std::exception(text)");
+        if let Some(name) = found
+            .as_ref()
+            .map(|found| &found[1])
+            .or(void_main)
+            .or(exception)
+        {
             return Some(format!(
                 "it uses `{name}`, which builds on Windows but not here"
             ));
@@ -100,6 +114,9 @@ pub fn doubt_about_c(output: &str) -> Option<String> {
 }
 
 pub fn doubt_about_java(output: &str) -> Option<String> {
+    if pattern!(r"error: .*(?:preview feature|not supported in -source)").is_match(output) {
+        return Some("it needs a newer Java than the one that is installed here".to_owned());
+    }
     let package =
         pattern!(r"error: package ([\w.]{1,80}) does not exist\n\s*import ").captures(output)?;
     Some(format!(

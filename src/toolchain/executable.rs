@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::language::Language;
-use super::names::{base_name, name_some};
+use super::names::{UNCLEAR_MAIN, base_name, name_some};
 use super::plan::SourceFile;
 use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;
@@ -94,9 +94,7 @@ pub fn choose<'a>(
     }
     if startable.len() > 1 {
         let names = name_some(startable.iter().map(|(file, _)| file.name.as_str()));
-        return Err(Obstacle::Review(format!(
-            "it is not clear which file is the program: {names}"
-        )));
+        return Err(Obstacle::Review(format!("{UNCLEAR_MAIN}: {names}")));
     }
     startable.pop().ok_or_else(|| {
         Obstacle::Review(refusals.into_iter().next().unwrap_or_else(|| match files {

@@ -2,6 +2,7 @@
 
 use super::outline::pattern;
 
+pub const UNCLEAR_MAIN: &str = "it is not clear which file is the program";
 const HEADER_ENDINGS: [&str; 8] = ["h", "hpp", "hh", "hxx", "h++", "tpp", "inl", "inc"];
 
 pub fn base_name(path: &str) -> &str {
@@ -20,7 +21,7 @@ pub fn folder_of(path: &str) -> &str {
 /// Whether a name says that the file is an old copy, a test or a tool.
 pub fn is_leftover(name: &str) -> bool {
     let words = pattern!(
-        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator|bench|benchmark|plot)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)"
+        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator|bench|benchmark|plot|conftest|tempcoderunnerfile|mvn)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)|(?:^|/)setup\.py$"
     );
     words.is_match(name)
 }

@@ -51,7 +51,7 @@ pub fn outline(text: &str, layout: Layout) -> Outline {
             ..Outline::default()
         },
         Layout::Script => Outline {
-            entry: Some(Entry::default()),
+            entry: (!text.trim().is_empty()).then(Entry::default),
             needs: imports(text),
             runs_alone: pattern!(r"__main__|require\.main").is_match(text)
                 && pattern!(r"\binput\(|stdin|\bopen\(|readFileSync").is_match(text),

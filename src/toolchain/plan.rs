@@ -1,18 +1,17 @@
 //! What a submission's program is made of, and how to build it.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 
-use super::language::Layout;
 use super::locate::Toolchain;
+use super::mend::mended;
 use super::names::{folder_of, is_header};
 use crate::model::{Bytes, Obstacle};
-use crate::text::guess_encoding;
 
 const LARGEST_SOURCE: Bytes = Bytes::mib(16);
 
@@ -30,6 +29,8 @@ pub struct SourceFile {
 pub struct Plan {
     pub(super) files: Vec<SourceFile>,
     pub(super) main: String,
+    /// Other files that could have been the main one.
+    pub(super) rivals: Vec<String>,
     pub(super) kind: Kind,
     /// Further names for files, as includes and imports spell them.
     pub(super) aliases: Vec<(String, String)>,
@@ -95,6 +96,7 @@ impl Plan {
         Self {
             files: files.to_vec(),
             main: main.to_owned(),
+            rivals: Vec::new(),
             kind,
             aliases,
             notes,
@@ -162,17 +164,14 @@ impl Plan {
         folder: &Path,
         wanted: &dyn Fn(&SourceFile) -> bool,
     ) -> io::Result<()> {
-        // C takes any bytes. The others refuse a comment in a legacy encoding.
-        let language = self
-            .project()
-            .map(|project| &project.toolchain.language)
-            .filter(|it| it.traits.layout != Layout::C);
+        let language = self.project().map(|project| &project.toolchain.language);
         for file in self.files.iter().filter(|file| wanted(file)) {
             let mut copy = create(&folder.join(&file.name))?;
-            if language.is_some_and(|language| language.owns(&file.name)) {
-                io::Write::write_all(&mut copy, &as_utf8(fs::read(&file.path)?))?;
-            } else {
-                io::copy(&mut File::open(&file.path)?, &mut copy)?;
+            match language.filter(|language| language.owns(&file.name) || is_header(&file.name)) {
+                Some(language) => {
+                    copy.write_all(&mended(fs::read(&file.path)?, language.traits.layout))?
+                }
+                None => drop(io::copy(&mut File::open(&file.path)?, &mut copy)?),
             }
         }
         for (alias, name) in &self.aliases {
@@ -199,19 +198,4 @@ pub(super) fn create(path: &Path) -> io::Result<File> {
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| open())
     })
-}
-
-fn as_utf8(bytes: Vec<u8>) -> Vec<u8> {
-    let declares_encoding = bytes
-        .split(|&byte| byte == b'\n')
-        .take(2)
-        .any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"coding").is_some());
-    if declares_encoding || str::from_utf8(&bytes).is_ok() {
-        return bytes;
-    }
-    guess_encoding(&bytes)
-        .decode_without_bom_handling(&bytes)
-        .0
-        .into_owned()
-        .into_bytes()
 }

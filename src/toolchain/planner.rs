@@ -11,7 +11,7 @@ use super::choose::{Unit, choose_main};
 use super::executable::{self, Start};
 use super::language::{Language, Layout};
 use super::make;
-use super::names::{base_name, folder_of, is_header, name_some, stem};
+use super::names::{base_name, folder_of, is_header, is_leftover, name_some, stem};
 use super::outline::{Entry, Outline, outline};
 use super::plan::{Kind, Plan, Project, Recipe, SourceFile};
 use super::recipes::{reached_from, recipes};
@@ -41,6 +41,7 @@ impl Builder<'_> {
             .map(|name| SourceFile::read(name, sources.root.join(name), false));
         let mut files = own.collect::<anyhow::Result<Vec<_>>>()?;
         let mut picked = pick(&files, sources.wrapper, &choice.sources)?;
+        picked.extend(self.shared_units(&files, &picked)?);
         let own_languages: BTreeSet<&str> = picked
             .iter()
             .filter_map(|name| self.language_of(name))
@@ -107,6 +108,29 @@ impl Builder<'_> {
         self.languages().iter().find(|language| language.owns(file))
     }
 
+    /// The C and C++ files that were not picked, but implement a header that a picked one includes.
+    fn shared_units(
+        &self,
+        files: &[SourceFile],
+        picked: &BTreeSet<String>,
+    ) -> Result<Vec<String>, Obstacle> {
+        if picked.len() == files.len() {
+            return Ok(Vec::new());
+        }
+        let units = self.units(files, &|file| {
+            self.language_of(&file.name)
+                .is_some_and(|it| it.traits.layout == Layout::C)
+        })?;
+        let reached = units
+            .iter()
+            .filter(|unit| picked.contains(&unit.file.name))
+            .flat_map(|unit| reached_from(unit, &units));
+        Ok(reached
+            .filter(|unit| unit.outline.entry.is_none())
+            .map(|unit| unit.file.name.clone())
+            .collect())
+    }
+
     fn kind_of(&self, main: &SourceFile, start: Start) -> Result<Kind, Obstacle> {
         let Start::Script(mut words) = start else {
             return Ok(Kind::Binary);
@@ -150,13 +174,13 @@ impl Builder<'_> {
         let makefile = c_unit
             .filter(|_| may_use_make)
             .and_then(|_| make::find_makefile(files));
-        let (main, note, doubt) = match (
+        let (main, mut rivals, doubt) = match (
             choose_main(&units, sources.main, sources.preferred_languages),
             c_unit,
         ) {
-            (Ok((main, note)), _) => (main, note, None),
+            (Ok((main, rivals)), _) => (main, rivals, None),
             (Err(Obstacle::Review(doubt)), Some(unit)) if makefile.is_some() => {
-                (unit, None, Some(doubt))
+                (unit, Vec::new(), Some(doubt))
             }
             (Err(obstacle), _) => return Err(obstacle),
         };
@@ -191,7 +215,16 @@ impl Builder<'_> {
             doubt: doubt.or(own_main.map(|unit| format!("{} has a `main` besides the assignment's, and the build fails without that file", unit.file.name))),
         };
         let mut plan = Plan::new(files, &main.file.name, Kind::Source(project));
-        plan.notes.extend(note);
+        if !rivals.is_empty() {
+            let others = name_some(rivals.iter().map(String::as_str));
+            plan.notes.push(format!(
+                "{} was taken as the program, not {others}",
+                plan.main
+            ));
+        }
+        // An old copy that says so in its name leaves no doubt.
+        rivals.retain(|rival| !is_leftover(rival) || !stem(rival).starts_with(stem(&plan.main)));
+        plan.rivals = rivals;
         plan.aliases = [
             windows_spellings(&units),
             package_names(&units, sources.wrapper),

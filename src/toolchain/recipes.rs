@@ -68,7 +68,9 @@ pub fn recipes(
                             && (language.name != "c" || language.owns(&unit.file.name)))
                 })
                 .collect();
-            c_recipes(&all, &reached, units, language)
+            let mut recipes = c_recipes(&all, &reached, units, language);
+            recipes.extend(lenient_recipe(&recipes[0], files, language));
+            recipes
         }
         Layout::Java => {
             let all: Vec<_> = kin
@@ -209,6 +211,31 @@ fn c_recipes(
         }
     }
     recipes
+}
+
+/// The build with a flag that the student's own compiler had, or had no need of.
+fn lenient_recipe(usual: &Recipe, files: &[SourceFile], language: &Language) -> Option<Recipe> {
+    let mut project_files = files
+        .iter()
+        .filter(|file| file.name.ends_with("CMakeLists.txt") || file.name.ends_with(".vcxproj"));
+    let asks_for_newer = |file: &SourceFile| {
+        file.text().is_ok_and(|text| {
+            pattern!(r"CXX_STANDARD\s+2\d|cxx_std_2\d|stdcpp(?:2\d|latest)").is_match(&text)
+        })
+    };
+    let has_standard = language.flags.iter().any(|flag| flag.starts_with("-std"));
+    let (flag, reason) = match language.name.as_str() {
+        _ if !language.is_stock => return None,
+        "c" if usual.files.len() > 1 => ("-fcommon", "a header defines a variable"),
+        "cpp" if !has_standard && project_files.any(asks_for_newer) => {
+            ("-std=gnu++20", "the project asks for it")
+        }
+        _ => return None,
+    };
+    let mut recipe = usual.clone();
+    recipe.arguments.push(flag.to_owned());
+    recipe.note = Some(format!("built with {flag}, as {reason}"));
+    Some(recipe)
 }
 
 /// The edition that `Cargo.toml` names, unless the assignment names one.

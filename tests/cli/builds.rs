@@ -115,6 +115,68 @@ fn odd_file_names_and_encodings_build() {
 }
 
 #[test]
+fn a_character_that_ends_in_a_backslash_swallows_no_line() {
+    let source = b"#include <stdio.h>\nint main(void) { // \xa6\xa8\xa5\x5c\n puts(\"ok\"); return 0; }\n\x1a";
+    Lab::new()
+        .write("main.c", source)
+        .run("run main.c")
+        .gives("AC");
+}
+
+#[test]
+fn a_helper_is_not_taken_for_the_program() {
+    let conditional = format!("#ifndef UNIT_TEST\n{OK}#endif\n");
+    project(&[("hw3.c", &conditional), ("hw3_old.c", WRONG)]).gives("AC");
+    project(&[("hw3.c", OK), ("html/index.js", "1")])
+        .exits(2)
+        .says("hw3.c, html/index.js")
+        .says("--main");
+    let c_only = format!("#include <stdlib.h>\nvoid f(void) {{ int *p = malloc(4); }}\n{OK}");
+    project(&[("main.c", &c_only), ("scratch.cpp", "?")]).gives("AC");
+    project(&[
+        ("main.c", MAIN),
+        ("util.h", &format!("{HEADER}int count;")),
+        ("util.c", UTIL),
+    ])
+    .gives("AC")
+    .says("-fcommon");
+    if have(&["python3"]) {
+        project(&[
+            (
+                "hw3.py",
+                "if __name__ == '__main__':\n    input()\n    print('ok')",
+            ),
+            ("timing.py", "import hw3"),
+        ])
+        .exits(2);
+        project(&[
+            ("src/main.py", "from src.util import WORD\nprint(WORD)"),
+            ("src/util.py", "WORD = 'ok'"),
+        ])
+        .gives("AC");
+        project(&[("main.py", "import no_such_module")])
+            .exits(2)
+            .says("`no_such_module`");
+    }
+}
+
+#[test]
+fn a_change_in_the_courses_library_is_built_in() {
+    let lab = Lab::new();
+    let library = lab.top().join("library");
+    lab.settings(&format!(
+        "[language.c]\nread = [{library:?}]\nflags = [\"-I{}\"]",
+        library.display()
+    ));
+    lab.write("../library/word.h", "#define WORD \"no\"")
+        .judge_source("main.c", &c("\n#include <word.h>\nputs(WORD);"))
+        .gives("WA");
+    lab.write("../library/word.h", "#define WORD \"ok\" ")
+        .run("run main.c")
+        .gives("AC");
+}
+
+#[test]
 fn cpp_projects_build() {
     if have(&["g++"]) {
         let main = "#include <stdio.h>\n#include \"util.cpp\"\nint main() { puts(word()); }";
@@ -161,6 +223,17 @@ fn a_makefile_is_used_and_a_foreign_one_is_no_zero() {
         ])
         .gives("AC")
         .never_says("without it");
+        project(&[
+            ("main.c", OK),
+            ("Makefile", "all:\n\t$(CC) -o ../main main.c\n"),
+        ])
+        .gives("AC");
+        project(&[
+            ("hw.c", OK),
+            ("test.c", WRONG),
+            ("Makefile", "test: test.c\nhw: hw.c\n"),
+        ])
+        .gives("AC");
         project(&[("main.c", OK), ("Makefile", "all:\n\tcl.exe main.c\n")])
             .gives("AC")
             .says("compiled without it");
@@ -235,6 +308,11 @@ fn sources_picks_the_program_of_each_group() {
         .case("b/1", "", "no")
         .write("work/ex01.c", OK)
         .write("work/EX02.c", WRONG)
+        .run("run work")
+        .gives("AC AC");
+    lab.write("work/ex01.c", MAIN)
+        .write("work/util.h", HEADER)
+        .write("work/util.c", UTIL)
         .run("run work")
         .gives("AC AC");
     lab.write("work/EX02.c", "?").run("run work").gives("AC CE");

@@ -40,6 +40,12 @@ fn testlib_statuses_messages_and_scores() {
     by_script("testlib", "echo 'points 0.25 some' >&2; exit 7")
         .gives("WA")
         .says("0.25 / 1");
+    by_script(
+        "testlib",
+        "printf 'got:\\npartially correct (1)' >&2; exit 1",
+    )
+    .gives("WA")
+    .says("0 / 1");
     by_script("testlib", "echo 'points 1' >&2; exit 7").gives("AC");
     by_script("testlib", "echo 'partially correct (3) few' >&2; exit 3")
         .gives("WA")

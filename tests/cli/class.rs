@@ -78,6 +78,84 @@ fn canvas_names_are_restored() {
 }
 
 #[test]
+fn digits_in_a_canvas_name_or_file_are_not_taken_for_the_id() {
+    let lab = Lab::of_sums(1);
+    let names = [
+        "exampleada_815_90210_main.c",
+        "team_1_819_90215_sum.c",
+        "samplebob_816_90211_1_sum.c",
+    ];
+    let outcome = lab
+        .zip(
+            "submissions.zip",
+            &names.map(|name| (name, SUM_C.as_bytes())),
+        )
+        .run("grade submissions.zip");
+    assert_eq!(
+        outcome
+            .students()
+            .iter()
+            .map(|student| &student["id"])
+            .collect::<Vec<_>>(),
+        ["815", "816", "819"]
+    );
+}
+
+#[test]
+fn a_program_that_passes_nothing_is_reviewed_where_there_is_doubt() {
+    let lab = Lab::of_sums(2);
+    let stub = "#include <stdio.h>\nint main(void) { puts(\"Hello, World!\"); return 0; }";
+    lab.settings("input_file = \"in.txt\"");
+    let opening = |name: &str| {
+        SUM_C.replace(
+            "int a, b;",
+            &format!("int a, b; freopen({name:?}, \"r\", stdin);"),
+        )
+    };
+    for (file, text) in [
+        ("stub/main.c", stub.to_owned()),
+        ("stub/sum.c", SUM_C.to_owned()),
+        (
+            "void/main.c",
+            SUM_C
+                .replace("int main", "void main")
+                .replace("return 0;", "")
+                .replace("return 1", "return"),
+        ),
+        ("letter-case/main.c", opening("In.txt")),
+        ("drive/main.c", opening("C:\\hw\\in.txt")),
+        (
+            "library/main.c",
+            format!("#include <no-such-library.h>\n{SUM_C}"),
+        ),
+        ("wrong/main.c", stub.to_owned()),
+        ("wrong/main_old.c", SUM_C.to_owned()),
+    ] {
+        lab.write(&format!("class/{file}"), text);
+    }
+    let outcome = lab.run("grade class");
+    let graded: Vec<_> = outcome
+        .exits(0)
+        .students()
+        .iter()
+        .filter(|student| student["status"] == "graded")
+        .collect();
+    assert_eq!(
+        graded
+            .iter()
+            .map(|student| &student["id"])
+            .collect::<Vec<_>>(),
+        ["wrong"]
+    );
+    outcome
+        .says("it may be sum.c")
+        .says("`void main`")
+        .says("`In.txt`")
+        .says("<no-such-library.h>");
+    lab.run("run class/void").gives("RE RE").says("`void main`");
+}
+
+#[test]
 fn a_student_checks_the_very_archive() {
     let lab = Lab::of_sums(1);
     lab.settings("[rules]\narchive_name = \"A[0-9]{7}_hw3\"\nrequired_files = [\"Report.pdf\"]\nforbid_functions = [\"system\"]");

@@ -57,6 +57,16 @@ fn temporary_files_work_and_land_in_the_working_folder() {
 }
 
 #[test]
+fn a_temporary_file_serves_every_thread_and_slows_no_other_call() {
+    passes(
+        "static char name[] = \"/tmp/honestXXXXXX\"; static volatile int made;
+        void *work(void *_) { while (!made) usleep(100); return fopen(name, \"r\"); }
+        int main() { pthread_t t; void *file; pthread_create(&t, 0, work, 0); usleep(20000); made = mkstemp(name);
+        pthread_join(t, &file); for (int i = 0; i < 500000; i++) getppid(); puts(file ? \"ok\" : \"no\"); }",
+    );
+}
+
+#[test]
 fn locales_and_time_zones_work() {
     passes(
         "#include <locale.h>

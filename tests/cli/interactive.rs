@@ -40,6 +40,9 @@ fn whoever_fails_first_decides() {
         lab.judge_c("for (int i = 0; i < 1000000; i++) { puts(\"7\"); fflush(stdout); }")
             .gives(&always("WA"))
             .says("│ 7");
+        lab.binary("a.out", &c("spin(0.06); puts(\"7\");"), &[])
+            .run("run a.out --time-limit 50ms")
+            .gives(&always("WA"));
         lab.judge_c(&format!("{DOUBLE} return 1;"))
             .gives(&always("RE"));
     }

@@ -109,6 +109,10 @@ fn a_secret_below_a_readable_folder_is_cut_out() {
         .gives("AC");
     lab.env.push(("AUTOGRADE_LANDLOCK_ABI", "1".to_owned()));
     lab.run("run main.c").gives("AC");
+    lab.write("support/right.c", SECRET)
+        .settings("reference = \"support/right.c\"\n[language.c]\nread = [\"support\"]");
+    lab.judge_source("main.c", &source("support/right.c"))
+        .gives("AC");
 }
 
 #[test]
@@ -302,6 +306,17 @@ fn nothing_is_carried_from_one_case_to_the_next() {
 }
 
 #[test]
+fn a_program_cannot_guess_the_folder_of_another_run() {
+    let lab = Lab::new();
+    lab.case("2", "", "ok\n")
+        .script("prog", "#!/bin/sh\nbasename $PWD; sleep 0.3")
+        .run("run prog -j 2 --save-outputs out");
+    let names = ["out/1.out", "out/2.out"]
+        .map(|file| u64::from_str_radix(lab.read(file).trim(), 16).unwrap());
+    assert!(names[0].abs_diff(names[1]) > 1 << 24);
+}
+
+#[test]
 fn it_holds_for_an_ordinary_user_too() {
     if !is_root() {
         return;
@@ -390,6 +405,9 @@ fn students_see_nothing_of_a_hidden_case() {
     ]
     .concat();
     lab.run("run main.c --show-hidden").says(SECRET);
+    lab.run("run main.c --testcases testcases/secret")
+        .exits(2)
+        .never_says(SECRET);
     lab.run("grade class").exits(0);
     assert!(lab.text_below("reports").contains(SECRET));
     for seen in [for_run, lab.text_below("reports/feedback")] {

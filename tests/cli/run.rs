@@ -120,6 +120,10 @@ fn no_file_of_somebody_elses_is_overwritten() {
         .says("report.txt");
     lab.run("run sum --save-outputs expected")
         .exits(2)
+        .says("taken for the expected");
+    lab.write("theirs/1.out", "mine")
+        .run("run sum --save-outputs theirs")
+        .exits(2)
         .says("1.out");
     assert_eq!(
         [lab.read("mine/report.txt"), lab.read("expected/1.out")],
@@ -219,10 +223,18 @@ fn nothing_is_left_after_an_interrupt_or_a_kill() {
 
 #[test]
 fn a_suspended_grader_costs_the_program_no_time() {
+    for stream in ["stdout", "stderr"] {
+        suspend_while_it_writes_to(stream);
+    }
+}
+
+fn suspend_while_it_writes_to(stream: &str) {
     let lab = Lab::new();
-    lab.case("1", "", &"ok\n".repeat(500_000)).binary(
+    lab.binary(
         "a.out",
-        &c("usleep(300000); for (int i = 0; i < 500000; i++) puts(\"ok\");"),
+        &c(&format!(
+            "puts(\"ok\"); usleep(300000); fprintf({stream}, \"%2000000s\", \"\");"
+        )),
         &[],
     );
     let mut grader = lab.spawn("run a.out --time-limit 200ms");

@@ -42,6 +42,9 @@ fn an_allocation_that_the_machine_refuses_is_mle() {
 fn memory_that_is_not_touched_is_free() {
     let code = "static char big[256 << 20]; int main(int n, char **v) { memset(big, n, 1 << 20); puts(big[n] ? \"ok\" : \"\"); }";
     Lab::new().judge_c(code).gives("AC");
+    let sparse = "volatile char *p = mmap(0, 100 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); madvise((char *)p, 100 << 20, MADV_HUGEPAGE); \
+        for (int i = 0; i < 100; i++) p[i << 20] = 1; puts(\"ok\");";
+    Lab::new().judge_c(sparse).gives("AC");
 }
 
 fn recursion(depth: u32) -> String {

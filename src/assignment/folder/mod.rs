@@ -21,7 +21,7 @@ use super::load::SETTINGS_FILE;
 use super::patterns::{CasePattern, choices};
 use super::scoring::{Accepts, CheckerScore, Combine, Group, Node};
 use super::settings::{CaseKeys, GroupKeys, GroupScoring, Settings};
-use super::{Needs, Overrides};
+use super::{Needs, Overrides, STRESS_FOLDER};
 use crate::text::natural_order;
 
 pub(super) fn load(
@@ -61,12 +61,12 @@ pub(super) fn load(
         groups: Vec::new(),
         others: Arc::new(others),
     };
-    // Cases from elsewhere, such as those that `stress` saves, may belong to no group at all.
-    let fits = |group: &GroupKeys| patterns_of(group, &names, needs).is_ok();
-    let is_elsewhere = flags.testcases.is_some()
-        && !places.testcases.ends_with("testcases")
-        && !settings.group.iter().any(fits);
-    let needs = if is_elsewhere { Needs::Nothing } else { needs };
+    // The cases that `stress` saves belong to no group.
+    let needs = if places.testcases == root.join(STRESS_FOLDER) {
+        Needs::Nothing
+    } else {
+        needs
+    };
     let mut group_names = HashSet::new();
     for (group, keys) in settings.group.iter().zip(&group_keys) {
         let name = &group.name;

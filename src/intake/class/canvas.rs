@@ -20,10 +20,35 @@ static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 });
 
 pub fn claims(entries: &[Entry]) -> Vec<Option<Claim>> {
-    let mut attachments = HashSet::new();
-    let claims: Vec<_> = entries
+    let readings: Vec<_> = entries.iter().map(|entry| readings(&entry.name)).collect();
+    let mut sure: Vec<f64> = readings
         .iter()
-        .map(|entry| claim(&entry.name, &mut attachments))
+        .filter(|all| all.len() == 1)
+        .filter_map(|all| all[0].attachment)
+        .collect();
+    sure.sort_by(f64::total_cmp);
+    // The files of one download have ids near each other, and larger than any number in a name.
+    let usual = sure.get(sure.len() / 2).copied().unwrap_or(1e12);
+    let oddness = |reading: &Reading| {
+        ((reading.attachment.unwrap_or(usual) + 1.0) / (usual + 1.0))
+            .ln()
+            .abs()
+    };
+    let chosen: Vec<_> = readings
+        .into_iter()
+        .map(|all| {
+            all.into_iter()
+                .min_by(|a, b| oddness(a).total_cmp(&oddness(b)))
+        })
+        .collect();
+    let attachments: HashSet<_> = chosen
+        .iter()
+        .flatten()
+        .map(|reading| reading.attachment.map(f64::to_bits))
+        .collect();
+    let claims: Vec<_> = chosen
+        .into_iter()
+        .map(|reading| Some(reading?.claim))
         .collect();
     // `ada_2025_03_hw.zip` and `hw_1_2_ada.c` fit the pattern, but their numbers are no ids.
     let mut names = HashMap::new();
@@ -38,12 +63,38 @@ pub fn claims(entries: &[Entry]) -> Vec<Option<Claim>> {
     }
 }
 
-fn claim<'a>(entry_name: &'a str, attachments: &mut HashSet<&'a str>) -> Option<Claim> {
+struct Reading {
+    claim: Claim,
+    attachment: Option<f64>,
+}
+
+/// `team_1_819_90215_a.py` is user 1's file `90215_a.py`, or the file `a.py` of "team_1".
+fn readings(entry_name: &str) -> Vec<Reading> {
+    let mut readings = Vec::from_iter(reading(entry_name));
+    while let Some(Reading {
+        claim,
+        attachment: Some(_),
+    }) = readings.last().filter(|last| !last.claim.flagged_late)
+    {
+        let name = format!("{}_{}", claim.name, claim.id);
+        let rest = entry_name.strip_prefix(&name).and_then(reading);
+        match rest.filter(|rest| rest.claim.name == rest.claim.id) {
+            Some(rest) => readings.push(Reading {
+                claim: Claim { name, ..rest.claim },
+                ..rest
+            }),
+            None => break,
+        }
+    }
+    readings
+}
+
+fn reading(entry_name: &str) -> Option<Reading> {
     let found = PATTERNS.iter().find_map(|p| p.captures(entry_name))?;
     let text = |group| found.name(group).map(|text| text.as_str());
     let id = text("id")?;
-    attachments.insert(text("attachment").unwrap_or_default());
-    Some(Claim {
+    let attachment = text("attachment").and_then(|digits| digits.parse().ok());
+    let claim = Claim {
         id: id.to_owned(),
         name: text("name").filter(|n| !n.is_empty()).unwrap_or(id).into(),
         key: id.to_owned(),
@@ -54,5 +105,6 @@ fn claim<'a>(entry_name: &'a str, attachments: &mut HashSet<&'a str>) -> Option<
             (None, _) => Role::Typed("online text".into()),
         },
         ..Claim::default()
-    })
+    };
+    Some(Reading { claim, attachment })
 }

@@ -1,0 +1,65 @@
+//! Why a program that passes nothing may still be right, so that a person should look.
+
+use super::names::{is_header, name_some};
+use super::outline::pattern;
+use super::plan::Plan;
+use crate::text::printable;
+
+impl Plan {
+    /// `fixed_names` are those of the files that the program is to read and write.
+    pub fn doubt_about_failing(&self, fixed_names: &[&str]) -> Option<String> {
+        if !self.rivals.is_empty() {
+            let rivals = name_some(self.rivals.iter().map(String::as_str));
+            return Some(format!(
+                "{} was taken as the program, but it may be {rivals}",
+                self.main
+            ));
+        }
+        let language = &self.project()?.toolchain.language;
+        let is_code = |name: &str| language.owns(name) || is_header(name);
+        let mut own_code = self
+            .files
+            .iter()
+            .filter(|file| !file.supplied && is_code(&file.name));
+        own_code.find_map(|file| {
+            let text = file.text().ok()?;
+            let habit = windows_habit(&text, language.name == "c")
+                .or_else(|| other_spelling(&text, fixed_names))?;
+            Some(format!(
+                "{} has `{}`, which works only on Windows",
+                file.name,
+                printable(habit)
+            ))
+        })
+    }
+}
+
+fn windows_habit(text: &str, is_c: bool) -> Option<&str> {
+    let habits = pattern!(
+        r#"%I64[dux]|["'][A-Za-z]:[\\/][^"'\n]{0,60}|"[\w.]+\\\\[\w\\]+\.\w{2,4}"|\b(?:_tmain|wmain|WinMain)\b"#
+    );
+    // Its exit status is then whatever a register held.
+    let void_main = pattern!(r"\bvoid\s+main\b").find(text).filter(|_| is_c);
+    let is_commented = |at: usize| {
+        text[..at]
+            .rsplit('\n')
+            .next()
+            .is_some_and(|line| line.contains("//") || line.contains('#'))
+    };
+    let habit = habits
+        .find_iter(text)
+        .take(50)
+        .find(|found| !is_commented(found.start()));
+    void_main
+        .or(habit)
+        .map(|found| found.as_str().trim_matches(['"', '\'']))
+}
+
+/// One of `names` in another letter case.
+fn other_spelling<'a>(text: &'a str, names: &[&str]) -> Option<&'a str> {
+    text.split(['"', '\'']).find(|quoted| {
+        names
+            .iter()
+            .any(|name| quoted != name && quoted.eq_ignore_ascii_case(name))
+    })
+}
