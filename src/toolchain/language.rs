@@ -178,7 +178,8 @@ const ROWS: [Row; 7] = [
         flags: "",
         build: "go build {flags} -o {output} {sources}",
         run: "{output}",
-        env: "GOMEMLIMIT={memory_mb}MiB GOMAXPROCS=2 CGO_ENABLED=0 GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-buildvcs=false",
+        // On two threads of a busy machine, the collector falls behind and passes its limit.
+        env: "GOMEMLIMIT={memory_mb}MiB GOMAXPROCS=1 CGO_ENABLED=0 GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-buildvcs=false",
         traits: Traits {
             layout: Layout::Go,
             probe: "env GOROOT",

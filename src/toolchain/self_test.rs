@@ -17,7 +17,7 @@ use crate::text::excerpt;
 
 const ECHOED: &[u8] = b"ping\n";
 const USUAL_LIMIT: Bytes = Bytes::mib(256);
-/// What an empty C program takes, and so is charged in every language.
+/// What an empty C program takes, and so stays charged to the built-in solvers.
 const ANY_PROCESS: Bytes = Bytes::mib(1);
 const LARGEST_BASELINE: Bytes = Bytes::mib(1024);
 
@@ -147,6 +147,7 @@ impl Builder<'_> {
                 said.trim_end()
             );
         }
-        Ok(run.facts.usage.memory - ANY_PROCESS)
+        // A runtime's share varies with what it loads and compiles, and a heap may fill the limit.
+        Ok(Bytes(run.facts.usage.memory.0 / 4 * 5))
     }
 }

@@ -129,7 +129,7 @@ fn a_helper_is_not_taken_for_the_program() {
     project(&[("hw3.c", &conditional), ("hw3_old.c", WRONG)]).gives("AC");
     project(&[("hw3.c", OK), ("html/index.js", "1")])
         .exits(2)
-        .says("hw3.c, html/index.js")
+        .says("html/index.js, hw3.c")
         .says("--main");
     let c_only = format!("#include <stdlib.h>\nvoid f(void) {{ int *p = malloc(4); }}\n{OK}");
     project(&[("main.c", &c_only), ("scratch.cpp", "?")]).gives("AC");

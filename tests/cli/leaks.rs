@@ -97,10 +97,11 @@ fn a_secret_below_a_readable_folder_is_cut_out() {
     let mut lab = Lab::new();
     lab.write("../tools/data", "open")
         .settings(&format!("[language.c]\nread = [{:?}]", lab.top()));
+    let root = lab.path("");
     let source = |name: &str| {
         c(&format!(
             "int through; {}; puts(through ? \"through\" : \"ok\");",
-            reads(lab.path(name))
+            reads(root.join(name))
         ))
     };
     lab.judge_source("main.c", &source("../tools/data"))

@@ -183,7 +183,9 @@ fn a_program_finds_the_same_addresses_in_every_run() {
     lab.binary("a.out", &c("printf(\"%p %p\", &argc, malloc(1));"), &[]);
     let outputs = ["1", "12"].map(|jobs| {
         lab.run(&format!("run a.out -j {jobs} --save-outputs out"));
-        lab.text_below("out")
+        (1..=12)
+            .map(|case| lab.read(&format!("out/{case}.out")))
+            .collect::<String>()
     });
     assert!(
         outputs

@@ -243,7 +243,10 @@ fn a_bad_setting_names_its_place_and_its_fix() {
 #[test]
 fn the_schema_and_the_manual_have_every_key() {
     let schema: serde_json::Value = serde_json::from_str(&json_schema()).unwrap();
-    let manual = include_str!("../../../docs/settings.md");
+    let manual = concat!(
+        include_str!("../../../docs/settings.md"),
+        include_str!("../../../docs/languages.md")
+    );
     for table in [
         &schema,
         &schema["$defs"]["GroupKeys"],

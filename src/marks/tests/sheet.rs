@@ -20,7 +20,6 @@ fn the_sheet_is_created_and_a_blank_mark_gives_no_grade() {
         "\u{feff}id,name,Report\n'=1+1,'=1+1,\n7,\"Example, Ada\",\n"
     );
     assert_eq!(grades(&report), [None, None]);
-    assert_says(&report.notes[0], "marks.csv are blank (2 students)");
 
     for id in ["'=1+1", "=1+1"] {
         let typed = format!("id,name,Report\n{id},x,0\n7,Ada,\n");

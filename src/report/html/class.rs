@@ -127,7 +127,7 @@ impl Class<'_> {
                 }
             }
             @for (students, cause) in [
-                (&overview.unmarked, " with a blank manual mark, and so no final grade yet: "),
+                (&overview.unmarked, " with a blank mark in marks.csv, and so no final grade yet: "),
                 (&overview.missing, " with nothing handed in: "),
             ] {
                 @if !students.is_empty() {

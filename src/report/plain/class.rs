@@ -50,7 +50,7 @@ fn needs_a_person(report: &Report, overview: &Overview, printer: &mut Printer) -
     for (students, cause) in [
         (
             &overview.unmarked,
-            "with a blank manual mark, and so no final grade yet",
+            "with a blank mark in marks.csv, and so no final grade yet",
         ),
         (&overview.missing, "with nothing handed in"),
     ] {

@@ -63,7 +63,7 @@ fn a_class_starts_with_what_needs_a_person() {
     for part in [
         "1 student to review\n  Éva Review (15): the archive is encrypted",
         "decisions.toml",
-        "blank manual mark, and so no final grade yet\n  Bo O'Sample_Jr (12)\n",
+        "blank mark in marks.csv, and so no final grade yet\n  Bo O'Sample_Jr (12)\n",
         "nothing handed in\n  Max Missing (16)",
         "out of 3: median 1, mean 1\n",
         "30-39%    2",
