@@ -170,6 +170,11 @@ impl JudgingPool {
 }
 
 impl Case {
+    /// For a reference solution: the default limit follows from the file that it is about to write.
+    pub fn make_room_for_answer(&mut self) {
+        self.limits.output = self.limits.output.max(Bytes::mib(512));
+    }
+
     /// The output limit where none is set, which leaves room for a large answer.
     pub(super) fn default_output_limit(&self) -> Result<Bytes> {
         let mut size = Bytes(0);

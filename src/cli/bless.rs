@@ -1,28 +1,21 @@
 //! `autograde bless`.
 
 use std::collections::BTreeSet;
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::args::BlessArgs;
-use super::run::refuse_unless_runnable;
 use super::terminal::{self, BAD, Exit};
-use super::workspace::{Workspace, judge_one};
+use super::whole_file::write_whole;
+use super::workspace::{Workspace, judge_one, why_it_cannot_run};
 use crate::assignment::{Case, Checker, Needs};
 use crate::compare::{Comparison, compare};
 use crate::judge::Checking;
-use crate::model::{Bytes, SubmissionReport, Verdict};
+use crate::model::Verdict;
 use crate::problems::Check;
 use crate::runner::{Batch, Entry, Origin, Skipping};
 use crate::text::{Source, plural};
-
-/// The default output limit follows from the expected file, which is not there yet.
-const ROOM_FOR_AN_ANSWER: Bytes = Bytes::mib(512);
 
 pub fn bless(args: &BlessArgs) -> Result<Exit> {
     let submission = args.submission.as_deref();
@@ -36,11 +29,10 @@ pub fn bless(args: &BlessArgs) -> Result<Exit> {
         terminal::say("Every case has its expected file. To write them again, pass --overwrite.")?;
         return Ok(Exit::Passed);
     }
-    cases
-        .iter_mut()
-        .for_each(|case| make_room(case, args.flags.output_limit));
+    if args.flags.output_limit.is_none() {
+        cases.iter_mut().for_each(Case::make_room_for_answer);
+    }
     let judge = workspace.judge(false)?;
-    refuse_unless_runnable(&judge, submission)?;
     let entry = match (submission, &assignment.reference) {
         (None, Some(reference)) => Entry::new(Origin::Staff(reference.clone()))?,
         _ => workspace.entry(submission)?,
@@ -124,35 +116,4 @@ pub fn bless(args: &BlessArgs) -> Result<Exit> {
     } else {
         Exit::Failed
     })
-}
-
-pub fn make_room(case: &mut Case, flag: Option<Bytes>) {
-    case.limits.output = flag.unwrap_or(case.limits.output.max(ROOM_FOR_AN_ANSWER));
-}
-
-pub fn why_it_cannot_run(report: &SubmissionReport) -> Option<String> {
-    let errors = report.builds.iter().find_map(|build| build.errors.as_ref());
-    report
-        .review_reason
-        .clone()
-        .or(errors.map(|errors| format!("it does not compile\n{}", errors.text.trim_end())))
-}
-
-/// Writes a file of the assignment's, which appears whole or not at all.
-pub fn write_whole(path: &Path, content: &dyn Source, overwrite: bool) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(".".as_ref());
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        io::copy(&mut content.open()?, &mut file)?;
-        if overwrite {
-            file.persist(path)
-        } else {
-            file.persist_noclobber(path)
-        }?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -6,10 +6,10 @@ use std::path::{Component, Path};
 use anyhow::{Result, ensure};
 
 use super::args::GenArgs;
-use super::bless::write_whole;
 use super::flags::Flags;
 use super::source_of_cases::SourceOfCases;
 use super::terminal::{self, Exit};
+use super::whole_file::write_whole;
 use super::workspace::Workspace;
 use crate::assignment::{Case, Needs};
 use crate::text::{TextFile, plural};

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::args::InitArgs;
-use super::bless::write_whole;
 use super::terminal::{self, Exit};
+use super::whole_file::write_whole;
 use crate::problems::Problem;
 use crate::text::shell_line;
 

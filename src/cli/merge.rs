@@ -8,8 +8,8 @@ use clap::Parser;
 
 use super::args::{MergeArgs, SheetArgs};
 use super::flags::Flags;
-use super::grade::{Marks, Results, SOURCES};
 use super::publish::{failed_cases, publish_run};
+use super::publish_class::{Marks, Results, SOURCES};
 use super::shard::{Call, deal_back, marking_digest};
 use super::terminal::Exit;
 use crate::assignment::{Assignment, Needs};

@@ -9,6 +9,7 @@ mod grade;
 mod init;
 mod merge;
 mod publish;
+mod publish_class;
 mod run;
 mod shard;
 mod slurm;
@@ -17,6 +18,7 @@ mod stress;
 mod terminal;
 mod verify;
 mod watch;
+mod whole_file;
 mod workspace;
 
 use std::env;

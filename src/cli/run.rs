@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::args::RunArgs;
 use super::publish::{GRADESCOPE_FILE, assemble, publish_run};
@@ -11,12 +11,11 @@ use super::shard::{Call, Shard, work_digest};
 use super::terminal::{self, Exit};
 use super::workspace::{Workspace, judge_one};
 use crate::assignment::{Assignment, Case, Needs};
-use crate::judge::Judge;
 use crate::model::{Report, ReportKind, Verdict};
 use crate::report::{OutputFolder, Stale, file_names, folder_for};
 use crate::runner::{Batch, Graded, Skipping};
 use crate::text::Source;
-use crate::toolchain::{UNCLEAR_MAIN, lacks_run_bit};
+use crate::toolchain::UNCLEAR_MAIN;
 
 /// `failures` names the cases to run first, and is set to those that failed.
 pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
@@ -33,7 +32,6 @@ pub fn run(args: &RunArgs, failures: &mut Vec<String>) -> Result<Exit> {
     let assignment = &workspace.assignment;
     let judge = workspace.judge(args.watch)?;
     let mut entry = workspace.entry(submission)?;
-    refuse_unless_runnable(&judge, submission)?;
     entry.main.clone_from(&args.main);
     entry.report.rerun = rerun_command(args);
 
@@ -181,16 +179,6 @@ fn refuse_answer_folder(folder: &Path, assignment: &Assignment) -> Result<()> {
 
 fn output_name(case: &Case) -> String {
     format!("{}.out", case.name)
-}
-
-pub fn refuse_unless_runnable(judge: &Judge<'_>, submission: Option<&Path>) -> Result<()> {
-    match submission.filter(|path| lacks_run_bit(path, judge.builder.languages())) {
-        Some(path) => bail!(
-            "{0} cannot start, as it has no permission to run; give it that with `chmod +x {0}`",
-            path.display()
-        ),
-        None => Ok(()),
-    }
 }
 
 fn rerun_command(args: &RunArgs) -> Vec<String> {

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::bless::make_room;
 use crate::assignment::{Assignment, Case, HelperProgram};
 use crate::judge::{Attempt, Bench, Checking, Judge};
 use crate::model::Verdict;
@@ -107,7 +106,7 @@ impl<'a> SourceOfCases<'a> {
         match (&self.reference, self.problem) {
             _ if case.judging.interactor.is_some() => {}
             (Some(program), _) => {
-                make_room(&mut case, None);
+                case.make_room_for_answer();
                 let on_output = &|output: &dyn Source, _| {
                     Ok(output
                         .open()?

@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 
 use super::args::StressArgs;
 use super::publish::{assemble, publish_run};
-use super::run::refuse_unless_runnable;
 use super::source_of_cases::SourceOfCases;
 use super::terminal::{self, BAD, Exit, GOOD, Progress};
 use super::workspace::{Workspace, judge_one};
@@ -42,7 +41,6 @@ pub fn stress(args: &StressArgs) -> Result<Exit> {
     )?;
     let judge = workspace.judge(false)?;
     let mut entry = workspace.entry(Some(&args.submission))?;
-    refuse_unless_runnable(&judge, Some(&args.submission))?;
     let mut bench = judge.bench();
     let source = SourceOfCases::new(&judge, None, &mut bench)?;
     let program = match entry.program_for(&judge, &source.case(b"", None)?, &mut bench)? {

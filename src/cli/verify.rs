@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::bless::why_it_cannot_run;
 use super::flags::Flags;
 use super::terminal::{self, BAD, Exit, GOOD, WARNING};
-use super::workspace::{Workspace, judge_with_progress, slowest_case};
+use super::workspace::{Workspace, judge_with_progress, slowest_case, why_it_cannot_run};
 use crate::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
 use crate::judge::{Bench, Judge};
 use crate::model::{TimeSpan, Verdict};

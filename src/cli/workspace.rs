@@ -13,7 +13,7 @@ use crate::judge::{Checking, Judge};
 use crate::model::SubmissionReport;
 use crate::runner::{Batch, Entry, Graded, Origin, Store};
 use crate::sandbox::{Sandbox, protection};
-use crate::toolchain::cache_folder;
+use crate::toolchain::{Language, cache_folder, lacks_run_bit};
 
 /// Past this many, loose secret files are hidden by their folders.
 const MOST_SECRETS: usize = 500;
@@ -104,6 +104,15 @@ impl Workspace {
 
     /// The submission at `path`, else the built-in solver, else the reference solution.
     pub fn entry(&self, path: Option<&Path>) -> Result<Entry> {
+        let languages = Language::all(&self.assignment.languages)?;
+        if let Some(path) = path
+            .filter(|path| lacks_run_bit(path, &languages))
+            .map(Path::display)
+        {
+            bail!(
+                "{path} cannot start, as it has no permission to run; give it that with `chmod +x {path}`"
+            );
+        }
         let has_solver = self
             .assignment
             .cases
@@ -118,6 +127,14 @@ impl Workspace {
             ),
         })
     }
+}
+
+pub fn why_it_cannot_run(report: &SubmissionReport) -> Option<String> {
+    let errors = report.builds.iter().find_map(|build| build.errors.as_ref());
+    report
+        .review_reason
+        .clone()
+        .or(errors.map(|errors| format!("it does not compile\n{}", errors.text.trim_end())))
 }
 
 pub fn slowest_case(report: &SubmissionReport) -> Option<Duration> {

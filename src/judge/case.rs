@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 
-use super::classify::{Terms, failure_to_start};
+use super::cannot_start::failure_to_start;
+use super::classify::Terms;
 use super::output::{Output, lines_digest};
 use super::{Bench, Judge, Judged};
 use crate::assignment::Case;

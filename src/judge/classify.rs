@@ -5,8 +5,7 @@ use std::time::Duration;
 use memchr::memmem::find;
 
 use crate::model::{Bytes, Limits, TimeSpan, Verdict};
-use crate::sandbox::{Bounds, Ending, Facts, Run, Stderr, Stop};
-use crate::text::excerpt;
+use crate::sandbox::{Bounds, Ending, Facts, Stderr, Stop};
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
 const MOST_INFLATION: u32 = 2;
@@ -134,50 +133,4 @@ pub fn waited(cap: Duration) -> String {
         "was stopped after {}, waiting and not computing; look for a sleep, or a wait for something that never comes",
         TimeSpan(cap)
     )
-}
-
-/// Why the program never reached its own code, which is then the same on every case.
-pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<String> {
-    let rebuild = "hand in its source, or build it on this machine";
-    let first_line = stderr
-        .head
-        .split(|&byte| byte == b'\n')
-        .next()
-        .unwrap_or_default();
-    let loader_said = |text: &str| find(first_line, text.as_bytes()).is_some();
-    // The loader's own words are not shown, as a program could pass a hidden input off as them.
-    match facts.ending {
-        Ending::NotStarted(libc::ENOENT) => Some(format!("the program cannot start, as the loader that it names is not installed; {rebuild}")),
-        Ending::NotStarted(libc::EACCES) => Some("the program cannot start: permission denied; if TMPDIR is mounted noexec, set it to another folder".to_owned()),
-        Ending::NotStarted(_) => Some(format!("the program {}; {rebuild}", facts.ending)),
-        Ending::Exited(127) if loader_said("error while loading shared libraries") => {
-            Some(format!("the program cannot start, as it needs a library that the system's folders lack (`ldd` names it); {rebuild}"))
-        }
-        Ending::Exited(1) if loader_said("' not found (required by ") => {
-            Some(format!("the program cannot start, as it was built for newer system libraries; {rebuild}"))
-        }
-        Ending::Exited(1) if find(&stderr.tail, b"\nImportError: attempted relative import").is_some() => {
-            Some("the program is a package that imports with `from .`, and cannot start as a script".to_owned())
-        }
-        Ending::Exited(1) => missing_module(stderr).map(|name| {
-            let name = if is_hidden { "a module".to_owned() } else { format!("`{name}`") };
-            format!("the program imports {name}, which is neither among its files nor installed here")
-        }),
-        _ => None,
-    }
-}
-
-/// As Python and Node name it.
-fn missing_module(stderr: &Stderr) -> Option<String> {
-    let starts = [
-        "ModuleNotFoundError: No module named '",
-        "Error: Cannot find module '",
-    ];
-    let text = String::from_utf8_lossy(&stderr.tail);
-    let name = text.lines().find_map(|line| {
-        starts
-            .iter()
-            .find_map(|start| line.strip_prefix(start)?.split('\'').next())
-    })?;
-    Some(excerpt(name.as_bytes(), 1, 60).text)
 }

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::io;
 
+use super::cannot_start::failure_to_start;
 use super::case::{Attempt, describe_run, prepare};
-use super::classify::{Terms, failure_to_start, waited};
+use super::classify::{Terms, waited};
 use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
 use super::{Bench, Judge, Judged};

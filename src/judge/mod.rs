@@ -2,6 +2,7 @@
 //!
 //! A student's failure is a value, and so is a checker's (`JE`). `Err` means that the grader failed.
 
+mod cannot_start;
 mod case;
 mod check;
 mod classify;

@@ -15,6 +15,9 @@ use crate::judge::{Bench, Judged};
 use crate::model::{CaseResult, Obstacle, Points, Status, SubmissionReport, Verdict};
 use crate::rules::{self, Subject};
 
+const NO_OUTPUTS_YET: &str = "the output files to hand in are not here, so their points are left \
+    out; `--save-outputs DIR` makes them";
+
 impl Session<'_> {
     pub fn finish(&self, entry: &OpenEntry, bench: &mut Bench<'_>) -> Result<Graded> {
         let Batch { judge, cases, .. } = *self.batch;
@@ -117,7 +120,7 @@ impl Session<'_> {
         });
         if has_outputs.is_none() {
             if gathered.is_some() && !handed_in.is_empty() {
-                report.notes.push("the output files to hand in are not here, so their points are left out; `--save-outputs DIR` makes them".to_owned());
+                report.notes.push(NO_OUTPUTS_YET.to_owned());
             }
             report.max_score = report.max_score
                 - judge

@@ -144,8 +144,8 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Runs both jobs to their end. `has_failed` judges the program's ending. The program is stopped once `is_final` says that the
-/// interactor's ending settles the case.
+/// Runs both jobs to their end. `has_failed` judges the program's ending. The program is stopped
+/// once `is_final` says that the interactor's ending settles the case.
 pub fn converse(
     program: (&mut Launcher, &Job),
     interactor: (&mut Launcher, &Job),

@@ -207,12 +207,17 @@ impl Builder<'_> {
                 && unit.layout() == Layout::C
                 && unit.outline.entry.is_some()
         });
+        let second_main = own_main.map(|unit| {
+            let name = &unit.file.name;
+            format!("{name} has a `main` besides the assignment's, and the build fails without it")
+        });
+        let class = main.outline.entry.as_ref().and_then(|it| it.class.clone());
         let project = Project {
             toolchain: self.toolchain(language)?,
-            class: main.outline.entry.as_ref().and_then(|entry| entry.class.clone()).unwrap_or_else(|| stem(&main.file.name).to_owned()),
+            class: class.unwrap_or_else(|| stem(&main.file.name).to_owned()),
             makefile: makefile.filter(|_| main.layout() == Layout::C),
             recipes,
-            doubt: doubt.or(own_main.map(|unit| format!("{} has a `main` besides the assignment's, and the build fails without that file", unit.file.name))),
+            doubt: doubt.or(second_main),
         };
         let mut plan = Plan::new(files, &main.file.name, Kind::Source(project));
         if !rivals.is_empty() {

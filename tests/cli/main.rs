@@ -6,6 +6,7 @@ mod authoring;
 mod builds;
 mod checkers;
 mod class;
+mod compiling;
 mod examples;
 mod honest;
 mod interactive;

@@ -1,0 +1,99 @@
+//! The build cache, the compiler's limits and what makes builds quicker.
+
+use std::fs;
+
+use crate::support::*;
+
+#[test]
+fn a_change_in_the_courses_library_is_built_in() {
+    let lab = Lab::new();
+    let library = lab.top().join("library");
+    lab.settings(&format!(
+        "[language.c]\nread = [{library:?}]\nflags = [\"-I{}\"]",
+        library.display()
+    ));
+    lab.write("../library/word.h", "#define WORD \"no\"")
+        .judge_source("main.c", &c("\n#include <word.h>\nputs(WORD);"))
+        .gives("WA");
+    lab.write("../library/word.h", "#define WORD \"ok\" ")
+        .run("run main.c")
+        .gives("AC");
+}
+
+#[test]
+fn the_cache_is_keyed_by_source_and_flags() {
+    let mut lab = Lab::new();
+    lab.env.push((
+        "XDG_CACHE_HOME",
+        lab.top().join("cache").display().to_string(),
+    ));
+    // Each compile gives another output.
+    lab.write(
+        "main.c",
+        "#include <stdio.h>\nint main(void) { puts(STAMP); }",
+    );
+    let output_with = |flag: &str| {
+        lab.settings(&format!("[language.c]\nbuild = ['sh', '-c', 'cc {flag} -DSTAMP=\\\"$(date +%N)\\\" -o {{output}} {{main}}']"));
+        lab.run("run main.c --save-outputs out").gives("WA");
+        lab.read("out/1.out")
+    };
+    let first = output_with("-O1");
+    assert_eq!(output_with("-O1"), first);
+    assert_ne!(output_with("-O2"), first);
+    fs::remove_dir_all(lab.top().join("cache")).unwrap();
+    assert_ne!(output_with("-O1"), first);
+}
+
+#[test]
+fn a_compiler_has_limits_of_its_own() {
+    let lab = Lab::new();
+    lab.settings("build_time_limit = \"1s\"");
+    if have(&["make"]) {
+        lab.write("work/main.c", SUM_C)
+            .write("work/Makefile", "all:\n\tsleep 30\n")
+            .run("run work")
+            .gives("CE")
+            .says("the build was still waiting");
+    }
+}
+
+#[test]
+fn a_precompiled_header_changes_nothing() {
+    if !have(&["g++"]) {
+        return;
+    }
+    let mut lab = Lab::new();
+    lab.env.push((
+        "XDG_CACHE_HOME",
+        lab.top().join("cache").display().to_string(),
+    ));
+    let say = "int main() { std::cout << \"ok\"; }";
+    for student in 0..8 {
+        lab.write(
+            &format!("class/plain{student}/main.cpp"),
+            format!("#include <iostream>\n// {student}\n{say}"),
+        );
+    }
+    lab.write(
+        "class/x-lacks/main.cpp",
+        format!("#include <iostream>\nstd::deque<int> d;\n{say}"),
+    );
+    let early = "#define _GLIBCXX_USE_CXX11_ABI 0\n#include <iostream>\nint main() { std::cout << (sizeof(std::string) == 8 ? \"ok\" : \"no\"); }";
+    let outcome = lab
+        .write("class/y-macro/main.cpp", early)
+        .run("grade class -j 1");
+    assert_eq!(
+        outcome
+            .students()
+            .iter()
+            .map(verdicts_of)
+            .collect::<Vec<_>>()
+            .join(" "),
+        "AC AC AC AC AC AC AC AC CE AC"
+    );
+    assert!(
+        files_below(&lab.top().join("cache"))
+            .iter()
+            .any(|(name, _)| name.ends_with(".gch"))
+    );
+}
