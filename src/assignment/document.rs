@@ -11,7 +11,6 @@ use crate::model::Bytes;
 use crate::text::{Source, TextFile, printable, printable_lines};
 
 const LARGEST_DOCUMENT: Bytes = Bytes::mib(1);
-const MOST_LISTED: usize = 10;
 const MOST_QUOTED_CHARACTERS: usize = 120;
 
 fn read(path: &Path) -> Result<String> {
@@ -115,17 +114,4 @@ pub(super) fn nearest<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -
         .filter(|(likeness, _)| *likeness > 0.8)
         .min_by(|a, b| b.0.total_cmp(&a.0))
         .map(|(_, choice)| choice)
-}
-
-/// The first few names, and how many more there are.
-pub(super) fn listed(names: &[impl AsRef<str>]) -> String {
-    let first = names
-        .iter()
-        .take(MOST_LISTED)
-        .map(|name| printable(name.as_ref()));
-    let first = first.collect::<Vec<_>>().join(", ");
-    match names.len().saturating_sub(MOST_LISTED) {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
 }

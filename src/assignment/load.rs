@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use super::document::{listed, read_toml};
+use super::document::read_toml;
 use super::layout::Draft;
 use super::package::{self, Metadata};
 use super::paths::{existing, outermost, planned, with_contents, with_home};
@@ -19,7 +19,7 @@ use super::{
     Assignment, Case, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder,
 };
 use crate::model::{Bytes, Limits};
-use crate::text::plural;
+use crate::text::{listed, plural};
 
 pub(super) const SETTINGS_FILE: &str = "autograde.toml";
 
@@ -38,14 +38,18 @@ const STAFF_FILES: [&str; 9] = [
 ];
 
 /// What is private of a reports folder that holds the assignment too.
-const REPORT_FILES: [&str; 7] = [
+const REPORT_FILES: [&str; 11] = [
+    ".autograde-files",
     "feedback",
     "grades.csv",
     "junit.xml",
     "report.html",
     "report.json",
     "report.txt",
+    "moodle-feedback.zip",
+    "run",
     "sources",
+    "staff",
 ];
 
 /// What a package may say, and a plain folder has defaults for.

@@ -15,7 +15,7 @@ mod solutions;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -121,6 +121,23 @@ impl Assignment {
             .private
             .partition_point(|path| path.as_path() <= absolute);
         (self.private[..after].last()).is_some_and(|path| absolute.starts_with(path))
+    }
+
+    /// The names and globs by which the settings speak of a student's files.
+    pub fn file_names(&self) -> Vec<String> {
+        let handed_in = self
+            .cases
+            .iter()
+            .filter(|case| case.handed_in_points.is_some());
+        let sources = self
+            .cases
+            .iter()
+            .flat_map(|case| &case.judging.program.sources);
+        let names = self.rules.required_files().chain(sources).cloned();
+        let names: BTreeSet<_> = names
+            .chain(handed_in.map(|case| format!("{}.out", case.name)))
+            .collect();
+        names.into_iter().collect()
     }
 
     /// What the cases and the handed-in outputs are worth.

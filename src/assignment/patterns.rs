@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::document::{listed, nearest};
-use crate::text::printable;
+use super::document::nearest;
+use crate::text::{listed, printable};
 
 /// A name or a glob. It matches a case, or a folder that the case lies in.
 #[derive(Clone, Debug)]

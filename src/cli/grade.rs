@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
@@ -85,9 +86,13 @@ pub fn grade(args: &GradeArgs) -> Result<Exit> {
         Some(shard) => shard.part_of(class.uploads),
         None => class.uploads,
     };
+    let course_names: Arc<[String]> = assignment.file_names().into();
     let entries = uploads
         .into_iter()
-        .map(|upload| entry_for(upload, &marks.decisions))
+        .map(|mut upload| {
+            upload.course_names = Arc::clone(&course_names);
+            entry_for(upload, &marks.decisions)
+        })
         .collect::<Result<Vec<_>>>()?;
     let mut judge = workspace.judge(entries.len() >= 10)?;
     judge.builder.rebuilds = args.fresh;

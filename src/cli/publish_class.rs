@@ -56,7 +56,8 @@ impl Marks {
             .transpose()?;
         marks.marking(assignment).preflight()?;
         let mut names = [file_names(ReportKind::Class), &[SOURCES]].concat();
-        names.extend(marks.worksheet.as_ref().map(Worksheet::file_name));
+        let filled = marks.worksheet.as_ref().map(filled_name);
+        names.extend(filled.as_deref());
         OutputFolder::check(&assignment.reports, &names)?;
         Ok(marks)
     }
@@ -116,7 +117,11 @@ impl Marks {
         }
         let worksheet = self.worksheet.as_ref().filter(|_| is_whole);
         let filled = worksheet
-            .map(|worksheet| worksheet.filled(&report))
+            .map(|worksheet| {
+                worksheet
+                    .filled(&report)
+                    .map(|bytes| (filled_name(worksheet), bytes))
+            })
             .transpose()?;
         if let Some((name, bytes)) = &filled {
             output.write(name, |out| out.write_all(bytes))?;
@@ -139,6 +144,14 @@ impl Marks {
             Exit::Fault
         })
     }
+}
+
+fn filled_name(worksheet: &Worksheet) -> String {
+    let name = worksheet.file_name();
+    let is_taken = file_names(ReportKind::Class)
+        .iter()
+        .any(|ours| ours.eq_ignore_ascii_case(name));
+    format!("{}{name}", if is_taken { "filled-" } else { "" })
 }
 
 /// Binaries are not for reading.

@@ -7,7 +7,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 
 use super::Obstacle;
-use crate::text::natural_order;
+use crate::text::{listed, natural_order};
 
 const MOST_FOLDER_LEVELS: usize = 64;
 const MOST_PATH_BYTES: usize = 2048;
@@ -166,15 +166,11 @@ pub fn stem(path: &str) -> &str {
     }
 }
 
-/// The first few of `names`, for a message.
+/// The first few of `names` in natural order, for a message.
 pub fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 8;
     let names: Vec<_> = names.into_iter().collect();
     let mut names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
     names.sort_by(|a, b| natural_order(a, b));
     names.dedup();
-    match names.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
-    }
+    listed(names)
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
 
@@ -17,6 +18,8 @@ pub struct Upload {
     pub origin: Origin,
     /// What was chosen or left out in the download, such as earlier attempts.
     pub notes: Vec<String>,
+    /// The file names that the course asks for, which are never taken for Canvas's numbering.
+    pub course_names: Arc<[String]>,
     pub(super) lms: Lms,
     /// The files under the names that they were handed in with, or why there are none to grade.
     pub(super) parts: Result<Vec<Entry>, String>,
@@ -63,6 +66,7 @@ impl Upload {
                 _ => Ok(vec![entry]),
             },
             is_unpacked: false,
+            course_names: Default::default(),
         }
     }
 }

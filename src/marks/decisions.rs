@@ -11,10 +11,10 @@ use jiff::civil::DateTime;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use super::folded;
 use super::settings::{self, WallClock};
-use super::{folded, listed};
 use crate::model::Points;
-use crate::text::{decoded, plural};
+use crate::text::{decoded, listed, plural};
 
 /// A key with this start fits an id and nothing else.
 const ID_ONLY: &str = "id:";

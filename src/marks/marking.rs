@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 
 use super::lateness::Arrival;
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
-use super::{Deadline, Decision, Decisions, ManualItem, Worksheet, listed};
+use super::{Deadline, Decision, Decisions, ManualItem, Worksheet};
 use crate::model::{Lateness, ManualMark, Mark, Points, Report, Status, SubmissionReport};
-use crate::text::plural;
+use crate::text::{listed, plural};
 
 const DECISIONS: &str = Decisions::FILE_NAME;
 
@@ -31,11 +31,7 @@ pub(super) struct Remarks(BTreeMap<String, Vec<String>>);
 
 impl Remarks {
     pub fn add(&mut self, remark: impl Into<String>, student: &SubmissionReport) {
-        let who = match &student.name {
-            name if *name == student.id => name.clone(),
-            name => format!("{name} ({})", student.id),
-        };
-        self.0.entry(remark.into()).or_default().push(who);
+        self.0.entry(remark.into()).or_default().push(student.who());
     }
 
     fn into_notes(self) -> impl Iterator<Item = String> {
@@ -43,7 +39,7 @@ impl Remarks {
             format!(
                 "{remark} ({}): {}",
                 plural(students.len(), "student"),
-                listed(&students)
+                students.join(", ")
             )
         })
     }

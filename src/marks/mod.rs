@@ -31,13 +31,3 @@ fn narrowed(text: &str) -> String {
     };
     text.chars().map(narrow).collect()
 }
-
-/// The first few of `names`, for a message.
-fn listed<S: AsRef<str>>(names: &[S]) -> String {
-    const SHOWN: usize = 10;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}

@@ -205,6 +205,14 @@ pub struct Lateness {
 }
 
 impl SubmissionReport {
+    /// The name, with the id where that says more.
+    pub fn who(&self) -> String {
+        match &self.name {
+            name if name.is_empty() || *name == self.id => self.id.clone(),
+            name => format!("{name} ({})", self.id),
+        }
+    }
+
     /// Whether every case and handed-in output passed and no rule was broken.
     pub fn passed(&self) -> bool {
         self.status == Status::Graded

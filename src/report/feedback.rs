@@ -83,7 +83,7 @@ pub fn left_out_note(report: &Report) -> Option<String> {
     let students = report.submissions.iter();
     let left_out: Vec<String> = students
         .filter(|it| has_moodle_zip(report) && it.status != Status::Missing && !has_number(it))
-        .map(words::who)
+        .map(SubmissionReport::who)
         .collect();
     (!left_out.is_empty()).then(|| {
         format!(

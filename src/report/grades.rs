@@ -74,6 +74,14 @@ fn note(report: &Report, student: &SubmissionReport) -> String {
     }
     if super::overview::is_unmarked(student) {
         notes.push("a manual mark is blank");
+    } else if student.status == Status::Graded
+        && report.filter.is_empty()
+        && student
+            .mark
+            .as_ref()
+            .is_some_and(|mark| mark.grade.is_none())
+    {
+        notes.push("it is not known whether this was on time");
     }
     if !report.filter.is_empty() {
         notes.push("only some cases were run");

@@ -40,7 +40,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             r#"<testsuite name="{}" tests="{}" failures="{}" errors="{}" skipped="{}" time="{}">"#,
-            Xml(&words::one_line(&words::who(submission))),
+            Xml(&words::one_line(&submission.who())),
             tests.len(),
             count("failure"),
             count("error"),

@@ -19,6 +19,7 @@ pub struct Overview {
     pub missing: Vec<usize>,
     /// Graded students who have a blank manual mark.
     pub unmarked: Vec<usize>,
+    graded: usize,
     /// The automatic scores, rising.
     pub scores: Vec<Points>,
     pub max_score: Points,
@@ -62,6 +63,7 @@ impl Overview {
             reviews: select(&|student| student.status == Status::Review),
             missing: select(&|student| student.status == Status::Missing),
             unmarked: select(&is_unmarked),
+            graded: select(&|student| student.status == Status::Graded).len(),
             scores,
             max_score: Points(maxima.fold(0.0, f64::max)),
             cases: (0..report.cases.len())
@@ -76,8 +78,7 @@ impl Overview {
 
     /// `30 students: 27 graded, 2 to review, 1 missing`.
     pub fn headcount(&self) -> String {
-        let (graded, reviews, missing) =
-            (self.scores.len(), self.reviews.len(), self.missing.len());
+        let (graded, reviews, missing) = (self.graded, self.reviews.len(), self.missing.len());
         let all = plural(graded + reviews + missing, "student");
         format!("{all}: {graded} graded, {reviews} to review, {missing} missing")
     }
@@ -159,7 +160,11 @@ impl CaseRate {
 }
 
 pub fn is_unmarked(student: &SubmissionReport) -> bool {
-    let mut manual = student.mark.iter().flat_map(|mark| &mark.manual);
+    let mut manual = student
+        .mark
+        .iter()
+        .filter(|mark| mark.grade.is_none())
+        .flat_map(|mark| &mark.manual);
     student.status == Status::Graded && manual.any(|item| item.score.is_none())
 }
 

@@ -42,14 +42,6 @@ pub fn shortened(text: &str, most_chars: usize) -> Cow<'_, str> {
     }
 }
 
-/// `Ada Example (4711)`.
-pub fn who(submission: &SubmissionReport) -> String {
-    match &submission.name {
-        name if name.is_empty() || *name == submission.id => submission.id.clone(),
-        name => format!("{name} ({})", submission.id),
-    }
-}
-
 /// The automatic score, which only a graded submission has.
 pub fn score(submission: &SubmissionReport) -> Option<Points> {
     (submission.score).filter(|_| submission.status == Status::Graded)

@@ -7,12 +7,16 @@ use tree_sitter::Node;
 use super::Rules;
 use super::evidence::{Evidence, Place, UNPARSED, last_segment};
 use super::settings::{Construct, Rule};
-use super::syntax::{Reader, Step, Stop, dotted_name, field_text, line_of, text_of, walk};
+use super::syntax::{
+    Reader, Step, Stop, dotted_name, field_text, kind_above, line_of, text_of, walk,
+};
 
 /// Whose a name is shows only once every file is read.
 #[derive(Default)]
 struct Program<'a> {
     own_types: HashSet<String>,
+    /// The student's methods that are called on an object, a record's accessors among them.
+    instance_methods: HashSet<String>,
     /// Each type that a wildcard import may bring in, by its full name.
     wildcard_uses: Vec<(String, Place<'a>)>,
     calls: Vec<Call<'a>>,
@@ -67,7 +71,11 @@ pub(super) fn scan<'a>(
             && class.starts_with(char::is_uppercase)
             && class.contains(char::is_lowercase)
             && (!program.own_types.contains(class) || receiver.starts_with("java."));
-        if (is_library_class || !evidence.functions.contains_key(&call.method))
+        let names_own_class =
+            call.is_bare || program.own_types.contains(class) || receiver == "this";
+        let is_own = program.instance_methods.contains(&call.method)
+            || (names_own_class && evidence.functions.contains_key(&call.method));
+        if (is_library_class || !is_own)
             && let Some(typed) = rules.forbidden_function(&format!("{receiver}.{}", call.method))
         {
             evidence.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), call.place);
@@ -109,7 +117,19 @@ impl<'a> File<'_, 'a> {
             "method_declaration" if node.child_by_field_name("body").is_some() => {
                 let class = ancestors.iter().nth_back(1);
                 let owner = class.map_or("", |class| field_text(class.node, "name", text));
-                evidence.define(owner, field_text(node, "name", text));
+                let name = field_text(node, "name", text);
+                evidence.define(owner, name);
+                let modifiers = node.child(0).filter(|it| it.kind() == "modifiers");
+                if !modifiers.is_some_and(|it| {
+                    text_of(it, text)
+                        .split_whitespace()
+                        .any(|word| word == "static")
+                }) {
+                    program.instance_methods.insert(name.to_owned());
+                }
+            }
+            "formal_parameter" if kind_above(ancestors, 2) == "record_declaration" => {
+                (program.instance_methods).insert(field_text(node, "name", text).to_owned());
             }
             "method_invocation" => {
                 let method = field_text(node, "name", text);

@@ -29,6 +29,10 @@ pub struct Subject<'a> {
     pub root: &'a Path,
     /// Every file, relative to `root`. No other file is opened.
     pub files: &'a [String],
+    /// What else the files were called in the upload, before it was tidied.
+    pub former_names: &'a [String],
+    /// The course's flags for C and C++, which may define macros.
+    pub flags: &'a [String],
     /// The files that were built. What they include or import is checked too.
     pub sources: &'a [String],
     /// Empty for a binary.
@@ -46,6 +50,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// The rules that could not be decided, in words.
     pub unchecked: Vec<String>,
+    /// The names of those rules.
+    unchecked_rules: Vec<String>,
 }
 
 /// Fails only where a file of the subject cannot be read.
@@ -72,6 +78,15 @@ pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
 }
 
 impl Outcome {
+    /// Whether a rule that could not be decided would cost points.
+    pub fn leaves_score_open(&self, rules: &Rules) -> bool {
+        let mut costly = rules
+            .penalty
+            .iter()
+            .filter(|(_, penalty)| penalty.0 > Points::ZERO);
+        costly.any(|(rule, _)| self.unchecked_rules.iter().any(|name| name == rule.name()))
+    }
+
     fn broken(&mut self, rule: Rule, place: Option<&Place>, message: String) {
         self.findings.push(Finding {
             rule: rule.name().to_owned(),
@@ -85,6 +100,8 @@ impl Outcome {
     fn undecided(&mut self, rules: &str, cause: &str) {
         let words = format!("could not check {rules}: {cause}");
         self.unchecked.push(printable(words));
+        self.unchecked_rules
+            .extend(rules.split(", ").map(str::to_owned));
     }
 }
 
@@ -116,9 +133,16 @@ fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
     let uses = |language: &str| subject.languages.iter().any(|it| it == language);
     let built_as_cpp = uses("cpp") && !uses("c");
 
-    let scanned = cpp::scan(rules, &units, built_as_cpp, &mut reader, &mut evidence)
-        .and_then(|()| java::scan(rules, &classes, &mut reader, &mut evidence))
-        .and_then(|()| python::scan(rules, &scripts, &mut reader, &mut evidence));
+    let scanned = cpp::scan(
+        rules,
+        &units,
+        built_as_cpp,
+        subject.flags,
+        &mut reader,
+        &mut evidence,
+    )
+    .and_then(|()| java::scan(rules, &classes, &mut reader, &mut evidence))
+    .and_then(|()| python::scan(rules, &scripts, &mut reader, &mut evidence));
     evidence.unread = match scanned {
         Err(Stop::Failed(error)) => return Err(error),
         Err(Stop::PastLimit(cause)) => Some(cause),

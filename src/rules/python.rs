@@ -26,6 +26,10 @@ struct Module<'m, 'a> {
     library_names: HashMap<String, String>,
     /// The libraries of `from library import *`.
     star_imports: Vec<String>,
+    /// The names under which it imports them.
+    own_modules: HashSet<String>,
+    /// The attributes that any of the student's files sets.
+    attributes: &'m mut HashSet<String>,
     /// The functions, classes and comprehensions around the current node.
     scopes: Vec<Range<usize>>,
     bindings: HashMap<String, Vec<Range<usize>>>,
@@ -42,6 +46,7 @@ pub(super) fn scan<'a>(
     let mut unread: Vec<_> = files.iter().rev().copied().collect();
     let mut known: HashSet<_> = files.iter().copied().collect();
     let mut calls_unless_own = Vec::new();
+    let mut attributes = HashSet::new();
     while let Some(file) = unread.pop() {
         evidence.doubt("struct", NO_SUCH_CONSTRUCT);
         evidence.doubt("template", NO_SUCH_CONSTRUCT);
@@ -56,6 +61,8 @@ pub(super) fn scan<'a>(
             own_imports: Vec::new(),
             library_names: HashMap::new(),
             star_imports: Vec::new(),
+            own_modules: HashSet::new(),
+            attributes: &mut attributes,
             scopes: Vec::new(),
             bindings: HashMap::new(),
             mentions: Vec::new(),
@@ -64,13 +71,14 @@ pub(super) fn scan<'a>(
         module.resolve(&mut calls_unless_own);
         unread.extend(module.own_imports.iter().filter(|it| known.insert(it)));
     }
-    for (path, place) in calls_unless_own {
+    for (path, is_attribute, place) in calls_unless_own {
         let name = super::evidence::last_segment(&path);
-        // A method never hides a built-in function.
-        let is_own = evidence
-            .functions
-            .get(name)
-            .is_some_and(|owners| owners.contains("") || !path.starts_with("builtins."));
+        // A method never hides a built-in function, nor a function a list's method.
+        let mut owners = evidence.functions.get(name).into_iter().flatten();
+        let is_own = match is_attribute {
+            true => attributes.contains(name) || owners.any(|owner| !owner.is_empty()),
+            false => owners.any(|owner| owner.is_empty() || !path.starts_with("builtins.")),
+        };
         if !is_own && let Some(typed) = rules.forbidden_function(&path) {
             evidence.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), place);
         }
@@ -117,7 +125,13 @@ impl<'a> Module<'_, 'a> {
                     node,
                 ),
             },
-            "identifier" if is_bound(step, ancestors) => self.bind(text_of(node, text)),
+            "identifier" if is_bound(step, ancestors) => {
+                self.bind(text_of(node, text));
+                // A field: an assignment, in a statement, in the block of a class.
+                if kind_above(ancestors, 4) == "class_definition" {
+                    self.attributes.insert(text_of(node, text).to_owned());
+                }
+            }
             "identifier"
                 if !matches!(step.field, "name" | "attribute" | "alias")
                     && kind_above(ancestors, 1) != "dotted_name" =>
@@ -127,13 +141,13 @@ impl<'a> Module<'_, 'a> {
             _ => {}
         }
         if node.kind() == "attribute" && is_bound(step, ancestors) {
-            self.bind(&format!(".{}", field_text(node, "attribute", text)));
+            self.attributes
+                .insert(field_text(node, "attribute", text).to_owned());
         }
     }
 
-    /// An attribute is bound by its name with a leading dot.
     fn bind(&mut self, name: &str) {
-        let scope = self.scopes.last().filter(|_| !name.starts_with('.'));
+        let scope = self.scopes.last();
         let ranges = self.bindings.entry(name.to_owned()).or_default();
         ranges.push(scope.cloned().unwrap_or(0..usize::MAX));
     }
@@ -175,6 +189,7 @@ impl<'a> Module<'_, 'a> {
                 (self.library_names).insert(bound.to_owned(), meaning.to_owned());
             } else {
                 self.bind(bound);
+                self.own_modules.insert(bound.to_owned());
             }
         }
     }
@@ -224,7 +239,7 @@ impl<'a> Module<'_, 'a> {
         is_library
     }
 
-    fn resolve(&mut self, calls_unless_own: &mut Vec<(String, Place<'a>)>) {
+    fn resolve(&mut self, calls_unless_own: &mut Vec<(String, bool, Place<'a>)>) {
         let bindings: HashMap<_, Regions> = (self.bindings.drain())
             .map(|(name, ranges)| (name, ranges.into_iter().collect()))
             .collect();
@@ -264,9 +279,10 @@ impl<'a> Module<'_, 'a> {
                     .iter()
                     .map(String::as_str)
                     .chain(["builtins"]);
-                calls_unless_own.extend(sources.map(|source| (format!("{source}.{path}"), place)));
-            } else {
-                calls_unless_own.push((path, place));
+                calls_unless_own
+                    .extend(sources.map(|source| (format!("{source}.{path}"), false, place)));
+            } else if !self.own_modules.contains(first) {
+                calls_unless_own.push((path, true, place));
             }
         }
     }

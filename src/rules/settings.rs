@@ -43,6 +43,10 @@ pub struct Rules {
 }
 
 impl Rules {
+    pub fn required_files(&self) -> impl Iterator<Item = &String> {
+        self.required_files.iter().map(|pattern| &pattern.typed)
+    }
+
     /// The languages that students may use. Empty where any will do.
     pub fn languages(&self) -> &[String] {
         &self.languages

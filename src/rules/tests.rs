@@ -25,6 +25,8 @@ fn outcome<T: AsRef<[u8]>>(rules: &str, files: &[(&str, T)]) -> Outcome {
         ending => ending,
     };
     let subject = Subject {
+        former_names: &[],
+        flags: &[],
         root: root.path(),
         files: &files,
         sources: &sources,
@@ -306,6 +308,8 @@ fn packing_rules_hold_for_uploads_only() {
                  required_files = ['Report.pdf']";
     let broken = |upload: &str, file: &str, language: &str, is_upload| {
         let subject = Subject {
+            former_names: &[],
+            flags: &[],
             // These rules open no file.
             root: Path::new("absent"),
             files: &[file.to_owned()],
@@ -371,4 +375,20 @@ proptest! {
             prop_assert!((1..=source.lines().count() as u32).contains(&finding.line.unwrap()));
         }
     }
+}
+
+#[test]
+fn a_students_own_names_are_theirs_in_any_file_and_hide_no_library_method() {
+    let main = format!("{BITS}int main() {{ list(3); }}");
+    let own_list = [
+        ("main.cpp", main.as_str()),
+        ("also.cpp", "void list(int) {}"),
+    ];
+    assert_eq!(found(NO_STL, &own_list), [""; 0]);
+    let rules = "forbid_functions = ['sort', 'max']";
+    let python = "class R:\n    max: int\ndef sort(a):\n    a.sort() #!\nsort([R().max])";
+    assert_marked(rules, "main.py", python);
+    let java = "record R(int max) {}\nclass M { static void sort(java.util.List<R> l) {\n\
+                l.sort(null); //!\nl.get(0).max(); sort(l); M.sort(l); } }";
+    assert_marked(rules, "M.java", java);
 }

@@ -32,7 +32,7 @@ pub(super) fn check(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
     }
     for pattern in rules.required_files.iter().filter(|_| subject.is_whole) {
         let fits = |file: &String| pattern.in_any_folder.is_match(file);
-        if !subject.files.iter().any(fits) {
+        if !subject.files.iter().chain(subject.former_names).any(fits) {
             let message = format!("holds no {}, which the course requires", pattern.typed);
             outcome.broken(Rule::RequiredFiles, None, message);
         }

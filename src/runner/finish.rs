@@ -151,7 +151,29 @@ impl Session<'_> {
             .cloned()
             .collect();
         let languages: Vec<String> = built().map(|build| build.language.clone()).collect();
+        let wrapped = gathered
+            .files
+            .iter()
+            .map(|name| format!("{}/{name}", gathered.wrapper));
+        let former_names = [
+            &wrapped.collect(),
+            &gathered.archives,
+            &gathered.upload_names,
+        ]
+        .map(Vec::as_slice)
+        .concat();
+        let used = judge
+            .builder
+            .languages()
+            .iter()
+            .filter(|it| languages.contains(&it.name));
+        let flags: Vec<String> = used
+            .flat_map(|it| it.flags.iter().chain(&it.build))
+            .cloned()
+            .collect();
         let subject = Subject {
+            former_names: &former_names,
+            flags: &flags,
             root: &gathered.root,
             files: &gathered.files,
             sources: &sources,
@@ -161,6 +183,7 @@ impl Session<'_> {
             is_whole: is_upload || matches!(origin, Origin::Path(path) if path.is_dir()),
         };
         let outcome = rules::check(&judge.assignment.rules, &subject)?;
+        let is_score_open = outcome.leaves_score_open(&judge.assignment.rules);
         report.findings = outcome.findings;
         for &(index, points) in handed_in.iter().filter(|_| has_outputs.is_some()) {
             let (output, finding) = handed_in::check(
@@ -181,7 +204,7 @@ impl Session<'_> {
             }
             report.notes.push(doubt);
         }
-        if is_upload && !outcome.unchecked.is_empty() {
+        if is_upload && is_score_open {
             return Err(Obstacle::Review(outcome.unchecked.join("; ")));
         }
         report.notes.extend(outcome.unchecked);

@@ -6,7 +6,8 @@ mod source;
 mod spreadsheet;
 
 pub use display::{
-    excerpt, excerpt_of, plural, printable, printable_lines, shell_line, without_log_commands,
+    excerpt, excerpt_of, listed, plural, printable, printable_lines, shell_line,
+    without_log_commands,
 };
 pub use order::natural_order;
 pub use source::{Source, TextFile, decoded, guess_encoding};

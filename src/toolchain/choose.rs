@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::language::{Language, Layout};
-use super::names::{UNCLEAR_MAIN, base_name, is_leftover, name_some, stem};
+use super::names::{UNCLEAR_MAIN, base_name, is_leftover, stem};
 use super::outline::Outline;
 use super::plan::SourceFile;
 use crate::model::Obstacle;
+use crate::text::listed;
 
 /// A source file or header, and what is in it.
 pub struct Unit<'a> {
@@ -104,7 +105,7 @@ pub fn choose_main<'a, 'b>(
         return found.map(|unit| (unit, Vec::new())).ok_or_else(|| {
             Obstacle::Review(format!(
                 "{named} is named as the main file, but the source files are {}",
-                listed(sources)
+                listed(sources.map(|unit| &unit.file.name))
             ))
         });
     }
@@ -165,11 +166,7 @@ pub fn choose_main<'a, 'b>(
         }
         _ => Err(Obstacle::Review(format!(
             "{UNCLEAR_MAIN}: {}",
-            listed(winners.iter().map(|(_, unit)| *unit))
+            listed(winners.iter().map(|(_, unit)| &unit.file.name))
         ))),
     }
-}
-
-fn listed<'a, 'b: 'a>(units: impl IntoIterator<Item = &'a Unit<'b>>) -> String {
-    name_some(units.into_iter().map(|unit| unit.file.name.as_str()))
 }

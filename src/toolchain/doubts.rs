@@ -1,15 +1,15 @@
 //! Why a program that passes nothing may still be right, so that a person should look.
 
-use super::names::{is_header, name_some};
+use super::names::is_header;
 use super::outline::pattern;
 use super::plan::Plan;
-use crate::text::printable;
+use crate::text::{listed, printable};
 
 impl Plan {
     /// `fixed_names` are those of the files that the program is to read and write.
     pub fn doubt_about_failing(&self, fixed_names: &[&str]) -> Option<String> {
         if !self.rivals.is_empty() {
-            let rivals = name_some(self.rivals.iter().map(String::as_str));
+            let rivals = listed(&self.rivals);
             return Some(format!(
                 "{} was taken as the program, but it may be {rivals}",
                 self.main

@@ -6,10 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::language::Language;
-use super::names::{UNCLEAR_MAIN, base_name, name_some};
+use super::names::{UNCLEAR_MAIN, base_name};
 use super::plan::SourceFile;
 use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;
+use crate::text::listed;
 
 const HEAD_BYTES: u64 = 256;
 const THIS_MACHINE: u16 = if cfg!(target_arch = "aarch64") {
@@ -93,7 +94,7 @@ pub fn choose<'a>(
         }
     }
     if startable.len() > 1 {
-        let names = name_some(startable.iter().map(|(file, _)| file.name.as_str()));
+        let names = listed(startable.iter().map(|(file, _)| file.name.as_str()));
         return Err(Obstacle::Review(format!("{UNCLEAR_MAIN}: {names}")));
     }
     startable.pop().ok_or_else(|| {
@@ -102,7 +103,7 @@ pub fn choose<'a>(
             _ => format!(
                 "there is no program in {}: no executable, no `#!` line and no source in a known language \
                  ([language.NAME] in autograde.toml adds one)",
-                name_some(files.iter().map(|file| file.name.as_str()))
+                listed(files.iter().map(|file| file.name.as_str()))
             ),
         }))
     })

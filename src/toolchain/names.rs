@@ -21,19 +21,9 @@ pub fn folder_of(path: &str) -> &str {
 /// Whether a name says that the file is an old copy, a test or a tool.
 pub fn is_leftover(name: &str) -> bool {
     let words = pattern!(
-        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator|bench|benchmark|plot|conftest|tempcoderunnerfile|mvn)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)|(?:^|/)setup\.py$"
+        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator|bench|benchmark|plot|conftest|tempcoderunnerfile|mvn)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)|(?:^|/)(?:setup\.py$|(?:build|out|dist|debug|release|obj|target)/)"
     );
     words.is_match(name)
-}
-
-/// The first few names, and how many more there are.
-pub fn name_some<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 8;
-    let names: Vec<&str> = names.into_iter().collect();
-    match names.len().checked_sub(SHOWN) {
-        Some(more @ 1..) => format!("{} and {more} more", names[..SHOWN].join(", ")),
-        _ => names.join(", "),
-    }
 }
 
 /// A name that no program takes for an option or an argument file.

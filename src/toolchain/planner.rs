@@ -11,12 +11,13 @@ use super::choose::{Unit, choose_main};
 use super::executable::{self, Start};
 use super::language::{Language, Layout};
 use super::make;
-use super::names::{base_name, folder_of, is_header, is_leftover, name_some, stem};
+use super::names::{base_name, folder_of, is_header, is_leftover, stem};
 use super::outline::{Entry, Outline, outline};
 use super::plan::{Kind, Plan, Project, Recipe, SourceFile};
 use super::recipes::{reached_from, recipes};
 use crate::assignment::{ProgramChoice, SuppliedFor};
 use crate::model::Obstacle;
+use crate::text::listed;
 
 const MOST_SOURCE_FILES: usize = 1000;
 
@@ -221,7 +222,7 @@ impl Builder<'_> {
         };
         let mut plan = Plan::new(files, &main.file.name, Kind::Source(project));
         if !rivals.is_empty() {
-            let others = name_some(rivals.iter().map(String::as_str));
+            let others = listed(&rivals);
             plan.notes.push(format!(
                 "{} was taken as the program, not {others}",
                 plan.main
@@ -306,7 +307,7 @@ fn pick(
         return Err(Obstacle::Review(format!(
             "no file matches {}; there are {}",
             globs.join(", "),
-            name_some(names)
+            listed(names)
         )));
     }
     Ok(picked)

@@ -5,10 +5,11 @@ use std::fs;
 
 use super::choose::Unit;
 use super::language::{Language, Layout};
-use super::names::{as_argument, base_name, folder_of, is_leftover, name_some, stem};
+use super::names::{as_argument, base_name, folder_of, is_leftover, stem};
 use super::outline::pattern;
 use super::plan::{Recipe, SourceFile};
 use crate::model::Obstacle;
+use crate::text::listed;
 
 impl Recipe {
     fn of<'a>(flags: &[String], units: impl IntoIterator<Item = &'a &'a Unit<'a>>) -> Self {
@@ -30,7 +31,7 @@ impl Recipe {
 
     fn noting_left_out(mut self, all: &[&Unit<'_>]) -> Self {
         let names = all.iter().map(|unit| unit.file.name.as_str());
-        let left_out = name_some(names.filter(|name| !self.files.iter().any(|file| file == name)));
+        let left_out = listed(names.filter(|name| !self.files.iter().any(|file| file == name)));
         self.note = (!left_out.is_empty())
             .then(|| format!("built without {left_out}, which the program does not use"));
         self

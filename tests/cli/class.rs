@@ -156,6 +156,74 @@ fn a_program_that_passes_nothing_is_reviewed_where_there_is_doubt() {
 }
 
 #[test]
+fn tidying_costs_no_file_that_the_course_or_the_program_needs() {
+    let lab = Lab::of_sums(1);
+    let sum = SUM_C.as_bytes();
+    lab.settings("[rules]\nrequired_files = [\"lab-1.c\"]").zip(
+        "canvas.zip",
+        &[
+            ("exampleada_815_90210_lab-1.c", sum),
+            ("samplebob_816_90211_lab-1-2.c", sum),
+        ],
+    );
+    assert!(
+        lab.run("grade canvas.zip")
+            .exits(0)
+            .students()
+            .iter()
+            .all(|student| student["findings"] == serde_json::json!([]))
+    );
+    lab.settings("[rules]\nrequired_files = [\"src/*\", \"results.zip\"]");
+    let results = zip_of(&[("table.csv", b"1")]);
+    let files: [(&str, &[u8]); 4] = [
+        ("hw/src/main.c", b"#include \"debug/util.h\""),
+        ("hw/src/util.h", b"//"),
+        ("hw/src/debug/util.h", sum),
+        ("hw/src/results.zip", &results),
+    ];
+    lab.zip("hw.zip", &files)
+        .run("run hw.zip --reports own")
+        .exits(0);
+}
+
+#[test]
+fn repairs_and_stress_cases_do_not_join_a_loose_assignment() {
+    let lab = Lab::empty();
+    for folder in [".", "mended/bob", "stress", "class/bob"] {
+        lab.write(&format!("{folder}/1.in"), "1 1")
+            .write(&format!("{folder}/1.out"), "2");
+    }
+    lab.write("mended/bob/main.c", SUM_C)
+        .write("decisions.toml", "[bob]\nfolder = \"mended/bob\"");
+    assert_eq!(verdicts_of(lab.run("grade class").student("bob")), "AC");
+}
+
+#[test]
+fn a_rule_follows_the_courses_macros_and_only_a_costly_doubt_is_a_review() {
+    let lab = Lab::of_sums(1);
+    lab.write(
+        "class/ada.c",
+        format!("#ifndef JUDGE\n#include <math.h>\n#endif\n{SUM_C}"),
+    );
+    lab.write(
+        "class/bob.c",
+        format!("#ifdef DEBUG\n#include <math.h>\n#endif\n{SUM_C}"),
+    );
+    let scores = |penalty: u32| {
+        lab.settings(&format!("[language.c]\nflags = [\"-DJUDGE\"]\n[rules]\nforbid_headers = [\"math.h\"]\npenalty = {{ forbid_headers = {penalty} }}"));
+        lab.run("grade class")
+            .students()
+            .iter()
+            .map(|student| student["score"].as_u64())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        [scores(0), scores(1)],
+        [[Some(1), Some(1)], [Some(1), None]]
+    );
+}
+
+#[test]
 fn a_student_checks_the_very_archive() {
     let lab = Lab::of_sums(1);
     lab.settings("[rules]\narchive_name = \"A[0-9]{7}_hw3\"\nrequired_files = [\"Report.pdf\"]\nforbid_functions = [\"system\"]");

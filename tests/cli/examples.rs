@@ -85,6 +85,10 @@ fn the_grid_maze_course() {
     assert_eq!(grades, ["100", "67", "40", "", "65", "80", "", ""]);
     assert_eq!(after.len(), before.len() + grades.concat().len());
     assert!(lab.path("reports/moodle-feedback.zip").exists());
+    lab.write("grades.csv", &before)
+        .run("grade download.zip --worksheet grades.csv")
+        .exits(0);
+    assert_eq!(lab.read("reports/filled-grades.csv"), after);
     lab.run("grade download.zip --worksheet from-moodle.csv --filter test1")
         .exits(0);
     assert!(

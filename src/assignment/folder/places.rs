@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::{in_order, is_case_file};
+use crate::assignment::STRESS_FOLDER;
 use crate::assignment::discover::{Found, Listing, Visit, case_data};
 use crate::assignment::paths::planned;
 use crate::assignment::{Needs, Overrides};
+use crate::marks::Decisions;
 
 /// Folders that hold no cases, where the assignment folder itself is searched.
-const OTHER_FOLDERS: [&str; 11] = [
+const OTHER_FOLDERS: [&str; 12] = [
     "__pycache__",
     "bin",
     "build",
@@ -20,6 +22,7 @@ const OTHER_FOLDERS: [&str; 11] = [
     "node_modules",
     "obj",
     "reports",
+    STRESS_FOLDER,
     "submissions",
     "target",
     "venv",
@@ -91,12 +94,23 @@ impl Places {
     /// The files below the cases' folder, and those below the expected files' folder.
     pub fn list(&self, reports: &Path, flags: &Overrides) -> Result<(Listing, Listing)> {
         let class = flags.class.as_deref().map(planned).transpose()?;
+        // Students' own inputs may lie in the TA's repairs. A faulty file is for `grade` to name.
+        let decisions = self
+            .is_loose
+            .then(|| Decisions::load(&self.root).ok())
+            .flatten();
+        let mended = decisions.map(|it| it.folders()).unwrap_or_default();
+        let mended: Vec<_> = mended
+            .iter()
+            .filter_map(|it| it.canonicalize().ok())
+            .collect();
         let list = |folder: &Path| {
             let is_loose = self.root.starts_with(folder);
             Listing::of(folder, &|name, path, is_folder| {
                 let is_other = is_folder
                     && (path == reports
                         || Some(path) == class.as_deref()
+                        || mended.iter().any(|folder| folder == path)
                         || Some(path) == self.expected.as_deref()
                         || (is_loose && is_other_folder(name, path)));
                 if is_other {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Metadata, language_name, package_data};
 use crate::assignment::discover::{Listing, entries};
-use crate::assignment::document::listed;
 use crate::assignment::{SuppliedFile, SuppliedFor};
+use crate::text::listed;
 
 const LARGEST_SOURCE_BYTES: u64 = 16 << 20;
 

@@ -74,6 +74,7 @@ fn latest(lms: Lms, all: Vec<(Claim, Entry)>) -> Option<Upload> {
         lms,
         parts: Ok(Vec::new()),
         is_unpacked: false,
+        course_names: Default::default(),
     };
     let (mut parts, mut typed) = (Vec::new(), Vec::new());
     for (claim, entry) in all.into_iter().filter(|(claim, _)| claim.attempt == *last) {

@@ -20,7 +20,7 @@ static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Returns the names that it replaced.
-pub fn restore(work: &mut Work) -> Result<Vec<String>, Obstacle> {
+pub fn restore(work: &mut Work, course_names: &[String]) -> Result<Vec<String>, Obstacle> {
     let suffixed: Vec<_> = (work.files.keys())
         .filter(|name| !name.contains('/') && SUFFIXED.is_match(name))
         .collect();
@@ -32,7 +32,11 @@ pub fn restore(work: &mut Work) -> Result<Vec<String>, Obstacle> {
     for name in suffixed {
         let is_referred_to = |candidate: &str| {
             let mut others = texts.iter().filter(|(other, _)| *other != name);
-            others.any(|(_, text)| mentions(text, candidate))
+            let is_the_courses = |name: &String| {
+                names::stem(names::file_name(name)).eq_ignore_ascii_case(names::stem(candidate))
+            };
+            course_names.iter().any(is_the_courses)
+                || others.any(|(_, text)| mentions(text, candidate))
         };
         if let Some(original) = original(name, is_referred_to) {
             claimants.entry(original).or_default().push(name.clone());

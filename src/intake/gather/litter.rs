@@ -1,9 +1,9 @@
 //! Litter that is known by what lies around it. A wrong guess here would cost a student marks,
 //! so whatever may be the student's own stays.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use super::work::Work;
+use super::work::{Work, are_equal};
 use crate::intake::{kinds, names};
 
 /// Files that CMake and Cargo put at the top of a folder that they own.
@@ -39,7 +39,7 @@ fn leave_out(litter: Vec<(String, String)>, work: &mut Work) {
 /// What build and editor folders hold, where the program lies outside them.
 fn tool_output(work: &Work) -> Vec<(String, String)> {
     let mut by_folder: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let mut outside = HashSet::new();
+    let mut outside: HashMap<&str, Vec<&String>> = HashMap::new();
     let own_files = work.files.keys();
     for name in own_files.filter(|name| kinds::package_folder(name).is_none()) {
         // A folder that holds everything is a wrapper, even if it is called `release`.
@@ -47,16 +47,26 @@ fn tool_output(work: &Work) -> Vec<(String, String)> {
             .find(|folder| kinds::is_tool_folder(folder) && !holds_everything(folder, work));
         match tool_folder {
             Some(folder) => by_folder.entry(folder).or_default().push(name),
-            None => drop(outside.insert(names::file_name(name))),
+            None => outside
+                .entry(names::file_name(name))
+                .or_default()
+                .push(name),
         }
     }
     // A shell script only builds or starts the program.
     let is_program = |name: &&str| kinds::is_source(name) && names::ending(name) != "sh";
-    if !outside.iter().any(is_program) {
+    if !outside.keys().any(is_program) {
         return Vec::new();
     }
-    let has_makefile = outside.iter().any(|name| kinds::is_makefile(name));
-    let is_new = |name: &str| !outside.contains(names::file_name(name));
+    let has_makefile = outside.keys().any(|name| kinds::is_makefile(name));
+    let is_new = |name: &str| !outside.contains_key(names::file_name(name));
+    // `debug/util.h` beside another `util.h` is the student's own, and so is any `__init__.py`.
+    let is_copy = |name: &str| {
+        let mut namesakes = outside.get(names::file_name(name)).into_iter().flatten();
+        let data = &work.files[name];
+        data.size > 0
+            && namesakes.any(|other| are_equal(data, &work.files[*other]).unwrap_or(false))
+    };
     let mut litter = Vec::new();
     for (folder, files) in by_folder {
         let is_marked = BUILD_MARKERS
@@ -65,7 +75,7 @@ fn tool_output(work: &Work) -> Vec<(String, String)> {
         if !is_marked
             && files
                 .iter()
-                .any(|name| kinds::is_source(name) && is_new(name))
+                .any(|name| kinds::is_source(name) && !is_copy(name))
         {
             continue;
         }

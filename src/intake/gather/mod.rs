@@ -30,6 +30,8 @@ pub struct Gathered {
     /// The names that the student gave to what was uploaded, archives unopened. Canvas's `hw-3.zip`
     /// may have been `hw.zip` or `hw-3.zip`, so both are listed.
     pub upload_names: Vec<String>,
+    /// Every archive that was opened, and so is no longer among the files.
+    pub archives: Vec<String>,
     /// Whether one of `upload_names` is an archive that the work came from.
     pub from_archive: bool,
     /// What was mended or left out. `Upload::notes` are not repeated.
@@ -49,7 +51,7 @@ pub fn gather(
     let parts = parts.map_err(|reason| Obstacle::Review(reason.clone()))?;
     let mut work = Work::list(parts, &|path| !upload.is_unpacked && is_private(path))?;
     let renamed = match upload.lms {
-        Lms::Canvas => canvas_names::restore(&mut work)?,
+        Lms::Canvas => canvas_names::restore(&mut work, &upload.course_names)?,
         _ => Vec::new(),
     };
     let upload_names = [work.top_names(), renamed].concat();
@@ -76,6 +78,7 @@ pub fn gather(
         files,
         wrapper,
         upload_names,
+        archives: opener.opened_names,
         from_archive,
         notes,
         digest,

@@ -14,6 +14,7 @@ const MOST_LEVELS: usize = 4;
 const MOST_ARCHIVES: usize = 32;
 
 pub struct Opener<'a> {
+    pub opened_names: Vec<String>,
     unpack: &'a Unpack<'a>,
     staging: &'a Path,
     lms: Lms,
@@ -33,6 +34,7 @@ struct Opened {
 impl<'a> Opener<'a> {
     pub fn new(unpack: &'a Unpack<'a>, staging: &'a Path, lms: Lms) -> Self {
         Self {
+            opened_names: Vec::new(),
             unpack,
             staging,
             lms,
@@ -50,6 +52,7 @@ impl<'a> Opener<'a> {
     pub fn open_archives(&mut self, work: &mut Work) -> Result<bool, Obstacle> {
         let mut opened: Vec<Opened> = Vec::new();
         for (name, data) in take_archives(work)? {
+            self.opened_names.push(name.clone());
             let archive = self.open(&name, &data).map_err(|e| e.about(&name))?;
             match find_twin(&archive, &opened)? {
                 Some(twin) => work.notes.push(format!("{name} holds the same as {twin}")),

@@ -69,7 +69,7 @@ impl Course {
         marking.preflight()?;
         marking.apply(&mut report)?;
         let filled = worksheet.map(|it| it.filled(&report)).transpose()?;
-        Ok((report, filled.unwrap_or_default().1))
+        Ok((report, filled.unwrap_or_default()))
     }
 
     fn marked(&self, report: Report) -> Report {

@@ -3,9 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::{Entry, Layout};
+use crate::marks::folded;
 use crate::marks::table::{Row, Table, bare_id, number};
-use crate::marks::{folded, listed};
 use crate::model::Lms;
+use crate::text::listed;
 
 const IDENTITY_HEADINGS: [&str; 3] = ["SIS User ID", "SIS Login ID", "Integration ID"];
 
@@ -82,7 +83,7 @@ fn grade_column(header: &Row, chosen: Option<&str>) -> Result<usize> {
     let fitting: Vec<_> = assignments.iter().copied().filter(is_chosen).collect();
     let headings = |columns: &[usize]| {
         listed(
-            &columns
+            columns
                 .iter()
                 .map(|&it| header.cell(it))
                 .collect::<Vec<_>>(),

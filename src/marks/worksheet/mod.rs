@@ -117,8 +117,8 @@ impl Worksheet {
         &self.file_name
     }
 
-    /// The sheet's name, and its bytes with the final grades filled in.
-    pub fn filled(&self, report: &Report) -> Result<(String, Vec<u8>)> {
+    /// The sheet's bytes, with the final grades filled in.
+    pub fn filled(&self, report: &Report) -> Result<Vec<u8>> {
         ensure!(
             report.filter.is_empty(),
             "{} is not filled in, as a filtered run gives no whole grade; run without --filter",
@@ -149,10 +149,7 @@ impl Worksheet {
         let cells = cells
             .into_iter()
             .map(|(row, text)| (&self.table.rows[row], text));
-        Ok((
-            self.file_name.clone(),
-            self.table.with_cells(self.layout.grade_column, cells),
-        ))
+        Ok(self.table.with_cells(self.layout.grade_column, cells))
     }
 
     /// Adds the `missing` students, and returns every student's row.
@@ -181,7 +178,11 @@ impl Worksheet {
                 remarks.add(format!("No grade goes into {file}, as {cause}"), student);
             }
             entries.push(match placement {
-                Placement::Sure(rows) => rows.first().copied(),
+                // A group has the longest time that any of its members has.
+                Placement::Sure(rows) => rows
+                    .into_iter()
+                    .rev()
+                    .max_by_key(|row| (row.has_extension, row.due_at.iter().max())),
                 Placement::Unsure(_) => None,
             });
         }

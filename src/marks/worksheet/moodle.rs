@@ -4,9 +4,10 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Entry, Layout};
+use crate::marks::dates;
 use crate::marks::table::{Row, Table, number};
-use crate::marks::{dates, listed};
 use crate::model::Lms;
+use crate::text::listed;
 
 pub(super) fn is_header(row: &Row, next: Option<&Row>) -> bool {
     let is_wide = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count() >= 3;

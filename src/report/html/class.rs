@@ -85,7 +85,7 @@ impl Class<'_> {
     }
 
     fn link(&self, student: usize) -> Markup {
-        html! { a href=(self.fullest_page(student)) { (Text(&words::who(self.student(student)))) } }
+        html! { a href=(self.fullest_page(student)) { (Text(&self.student(student).who())) } }
     }
 
     fn names(&self, students: &[usize], most: usize) -> Markup {

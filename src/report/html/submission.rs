@@ -60,7 +60,7 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
         header.top.(mood) {
             div {
                 h1 { (Text(&report.title)) }
-                p.quiet { (Text(&words::who(submission))) }
+                p.quiet { (Text(&submission.who())) }
             }
             @if let Some((label, earned, most)) = figure {
                 p.score { small { (label) } b { (earned) } " / " (most) }

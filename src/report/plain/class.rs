@@ -41,7 +41,7 @@ fn needs_a_person(report: &Report, overview: &Overview, printer: &mut Printer) -
         printer.put(WARNING.bold(), &heading).end()?;
         printer.list(&overview.reviews, SHORT_REVIEWS, |printer, &index| {
             let student = &report.submissions[index];
-            printer.text("  ").put(BOLD, &words::who(student));
+            printer.text("  ").put(BOLD, &student.who());
             printer.text(": ").paragraph(words::review_reason(student))
         })?;
         printer.put(DIM, HOW_TO_SETTLE).end()?;
@@ -68,7 +68,7 @@ fn names(report: &Report, students: &[usize], printer: &mut Printer) -> io::Resu
     let shown = students.len().min(printer.most(SHORT_NAMES));
     for (position, &index) in students[..shown].iter().enumerate() {
         printer.text(if position == 0 { "  " } else { ", " });
-        printer.text(&words::who(&report.submissions[index]));
+        printer.text(&report.submissions[index].who());
     }
     if shown < students.len() {
         printer.put(DIM, &format!(" and {} more", students.len() - shown));
@@ -123,7 +123,7 @@ fn failed_cases(report: &Report, overview: &Overview, printer: &mut Printer) -> 
 
 fn students(report: &Report, printer: &mut Printer) -> io::Result<()> {
     for student in &report.submissions {
-        printer.text(&words::who(student)).text(": ");
+        printer.text(&student.who()).text(": ");
         if student.status == Status::Review {
             printer.text("review, ");
         }

@@ -22,6 +22,7 @@ pub(super) fn scan<'a>(
     rules: &Rules,
     files: &[&'a str],
     built_as_cpp: bool,
+    flags: &[String],
     reader: &mut Reader<'a>,
     evidence: &mut Evidence<'a>,
 ) -> Result<(), Stop> {
@@ -30,7 +31,7 @@ pub(super) fn scan<'a>(
     for file in files {
         let is_cpp = built_as_cpp || !file.ends_with(".c");
         let mut read = |branches, program: &mut Program<'a>, evidence: &mut Evidence<'a>| {
-            let unit = unit::preprocess(file, is_cpp, branches, reader)?;
+            let unit = unit::preprocess(file, is_cpp, flags, branches, reader)?;
             check_headers(rules, &unit, evidence);
             let language = if is_cpp {
                 tree_sitter_cpp::LANGUAGE

@@ -272,7 +272,12 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
             };
             if self.is_container(&mention) {
                 let found = found(Rule::StlContainers, format!("uses std::{name}"));
-                self.evidence.add(found);
+                // `list(3)` may be a call of a function that another unit defines.
+                if prefix != Prefix::Std && self.is_followed_by(node, '(') {
+                    self.program.uses_unless_own.push((name.to_owned(), found));
+                } else {
+                    self.evidence.add(found);
+                }
             }
             if let Some(function) = self.forbidden_function(&mention) {
                 let found = found(Rule::ForbidFunctions, format!("uses {function}"));
@@ -287,7 +292,7 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
     fn is_container(&self, &Mention { name, node, prefix }: &Mention) -> bool {
         let names_a_template = self.is_followed_by(node, '<')
             || node.kind() == "type_identifier"
-            || self.is_followed_by(node, '(') && !self.program.own_functions.contains(name);
+            || self.is_followed_by(node, '(');
         let reaches_std = match prefix {
             Prefix::Scope(scope) => self.scopes.namespaces.contains(scope) || scope == "pmr",
             _ => prefix != Prefix::Object,

@@ -37,6 +37,7 @@ pub(super) struct Unit<'a> {
 pub(super) fn preprocess<'a>(
     file: &'a str,
     is_cpp: bool,
+    flags: &[String],
     branches: Branches,
     reader: &mut Reader<'a>,
 ) -> Result<Unit<'a>, Stop> {
@@ -48,6 +49,12 @@ pub(super) fn preprocess<'a>(
         once: HashSet::new(),
         unit: Unit::default(),
     };
+    for definition in flags.iter().filter_map(|flag| flag.strip_prefix("-D")) {
+        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+        for line in tokens::lines(&format!("{name} {value}")) {
+            preprocessor.macros.define(&line);
+        }
+    }
     preprocessor.read(file, 0)?;
     Ok(preprocessor.unit)
 }
