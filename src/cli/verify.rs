@@ -1,6 +1,7 @@
 //! `autograde verify`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
 use std::io::Read;
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use crate::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
 use crate::judge::{Bench, Judge};
 use crate::model::{TimeSpan, Verdict};
 use crate::runner::{Batch, Entry, Graded, Origin, Skipping, map_in_parallel};
-use crate::text::{Source, plural};
+use crate::text::{Source, listed, plural};
 
 const JUNK: &[u8] = b"junk 9e9 ~ -7 \x01 not an answer\n";
 
@@ -46,6 +47,7 @@ pub fn verify(flags: &Flags) -> Result<Exit> {
         ));
     }
 
+    found.warnings.extend(unknown_folders(assignment));
     let (solutions, skipped): (Vec<_>, Vec<_>) = assignment
         .known_solutions
         .iter()
@@ -167,6 +169,29 @@ fn check_case(judge: &Judge<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<V
         }
     }
     Ok(faults)
+}
+
+/// A slip in a folder's name would otherwise pass unseen.
+fn unknown_folders(assignment: &Assignment) -> Option<String> {
+    let folders = fs::read_dir(assignment.root.join("submissions"))
+        .ok()?
+        .flatten();
+    let names = folders
+        .filter(|it| it.path().is_dir())
+        .map(|it| it.file_name().to_string_lossy().into_owned());
+    let is_known = |name: &String| {
+        assignment
+            .known_solutions
+            .iter()
+            .any(|it| it.name.starts_with(&format!("{name}/")))
+    };
+    let unknown: BTreeSet<String> = names.filter(|name| !is_known(name)).collect();
+    (!unknown.is_empty()).then(|| {
+        format!(
+            "nothing was run from {} in submissions/; solutions go in folders like accepted and wrong_answer",
+            listed(&unknown)
+        )
+    })
 }
 
 fn duplicates(cases: &[Case]) -> Result<Vec<String>> {

@@ -78,12 +78,11 @@ impl Workspace {
             .map(|solution| Entry::new(Origin::Staff(solution.path.clone())))
             .collect::<Result<Vec<_>>>()?;
         let judge = Judge::new(&whole, &self.sandbox, false)?;
-        // A package may lie where nothing can be written.
-        let store = Store::open(&whole.root, false).ok();
+        let store = Store::open(&whole.root, false)?;
         let checking = Checking::RunOnly;
         let graded = judge_with_progress(
             Batch {
-                store: store.as_ref(),
+                store: Some(&store),
                 checking,
                 gives_feedback: false,
                 ..Batch::new(&judge, self.jobs)

@@ -22,15 +22,27 @@ impl NameDecoder {
     /// One name is little to guess from, so all that came together are weighed together.
     pub fn for_names(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let mut detector = None;
+        let mut ends_in_backslash = false;
         for name in names {
             if str::from_utf8(name.as_ref()).is_err() {
                 let detector =
                     detector.get_or_insert_with(|| EncodingDetector::new(Iso2022JpDetection::Deny));
+                let is_cut =
+                    |it: &[u8]| it[0] >= 0x80 && it[1] == b'\\' && !it[2].is_ascii_alphanumeric();
+                ends_in_backslash |= name.as_ref().windows(3).any(is_cut);
                 detector.feed(name.as_ref(), false);
                 detector.feed(b"\n", false);
             }
         }
-        Self(detector.map(|detector| detector.guess(None, Utf8Detection::Deny)))
+        let guess = detector.map(|detector| detector.guess(None, Utf8Detection::Deny));
+        // One character is too little to guess from, but `é\.c` is no name and Big5's `許.c` is.
+        Self(guess.map(|guess| {
+            if guess.is_single_byte() && ends_in_backslash {
+                encoding_rs::BIG5
+            } else {
+                guess
+            }
+        }))
     }
 
     /// Comes before any splitting: in Big5 and Shift-JIS a character may end in the byte of `\`.

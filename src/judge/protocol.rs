@@ -143,6 +143,10 @@ fn testlib_verdict(status: u8, said: &[u8]) -> Result<Judged, String> {
         _ if !is_verdict && DEATH_NOTICES.iter().any(|notice| after(notice).is_some()) => {
             return Err("died of an uncaught exception".to_owned());
         }
+        // A shell's own status for a script that it cannot read.
+        (2, _) if !is_verdict && text.starts_with('/') && text.contains("yntax error") => {
+            return Err("has a syntax error".to_owned());
+        }
         (1 | 2 | 4 | 8, _) => (Verdict::WrongAnswer, None),
         (3, _) => return Err("reports a fault of the case or of its own".to_owned()),
         (7, _) => {

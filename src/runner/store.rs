@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::Bytes;
+use crate::toolchain::cache_folder;
 
 /// Older logs past these are deleted, which costs only their reruns.
 const MOST_BYTES: Bytes = Bytes::mib(512);
@@ -40,7 +41,19 @@ impl Store {
 
     /// With `fresh`, nothing is found, and what is stored replaces what was there.
     pub fn open(root: &Path, fresh: bool) -> Result<Self> {
-        let folder = Self::folder_in(root).join("results");
+        let own = Self::folder_in(root);
+        let nearest = [&own.join("results"), &own, root]
+            .into_iter()
+            .find(|it| it.exists())
+            .map(Path::to_owned);
+        let is_writable =
+            nearest.is_some_and(|it| rustix::fs::access(it, rustix::fs::Access::WRITE_OK).is_ok());
+        // A course's shared folder may be read-only.
+        let elsewhere = cache_folder().filter(|_| !is_writable).map(|cache| {
+            let name = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
+            cache.with_file_name("autograde-results").join(&name[..16])
+        });
+        let folder = elsewhere.unwrap_or(own).join("results");
         let mut store = Self {
             folder,
             logs: Vec::new(),

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use regex_lite::Regex;
 use rustix::net::{AddressFamily, SendFlags, SocketFlags, SocketType, socketpair};
 use rustix::rand::GetRandomFlags;
@@ -73,6 +73,15 @@ impl Sandbox {
     /// `secrets` are canonical paths to cut out of any readable folder that they lie in.
     pub fn new(protection: Protection, mut secrets: Vec<PathBuf>) -> Result<Self> {
         let parent = env::temp_dir();
+        // Its path goes into commands.
+        let is_text = parent
+            .canonicalize()
+            .map_or(true, |real| real.to_str().is_some());
+        ensure!(
+            is_text,
+            "the name of {} is not UTF-8; set TMPDIR to another folder",
+            parent.display()
+        );
         let make = || -> std::io::Result<PathBuf> {
             let scratch = parent
                 .canonicalize()?

@@ -20,6 +20,7 @@ pub struct Job {
     /// The working folder, and the only place to write.
     pub folder: PathBuf,
     /// Files and folders to read and execute, besides the system's.
+    #[serde(with = "super::any_path")]
     pub read: Vec<PathBuf>,
     pub bounds: Bounds,
 }
@@ -106,7 +107,7 @@ impl Facts {
             Some(Stop::Wall) => format!("was still waiting after {}", TimeSpan(bounds.wall)),
             Some(Stop::Starved) => "got too little of a busy machine to finish".to_owned(),
             Some(Stop::Memory) => format!("used more than {} of memory", bounds.memory),
-            Some(Stop::Stdout) => format!("printed more than {}", bounds.stdout),
+            Some(Stop::Stdout) => format!("wrote more than {} of output", bounds.stdout),
             Some(Stop::Stderr) => format!("printed more than {} to standard error", bounds.stderr),
             Some(Stop::Disk) => format!("wrote more than {} to files", bounds.disk),
             Some(Stop::Files) => format!("made more than {} files", bounds.files),

@@ -6,6 +6,7 @@
 //! the launcher dies, the kernel ends the tree. `docs/sandbox.md` says what that protects.
 #![allow(unsafe_code)]
 
+mod any_path;
 mod capture;
 mod dialogue;
 mod folder;

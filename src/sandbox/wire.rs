@@ -23,6 +23,7 @@ pub const LARGEST_REQUEST_BYTES: usize = 256 << 10;
 pub struct Setup {
     pub protection: Protection,
     /// Cut out of any readable folder that they lie in.
+    #[serde(with = "super::any_path")]
     pub secrets: Vec<PathBuf>,
     /// Removed if the grader dies.
     pub scratch: PathBuf,

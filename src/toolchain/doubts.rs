@@ -1,6 +1,6 @@
 //! Why a program that passes nothing may still be right, so that a person should look.
 
-use super::names::is_header;
+use super::names::{base_name, is_header};
 use super::outline::pattern;
 use super::plan::Plan;
 use crate::text::{listed, printable};
@@ -16,6 +16,19 @@ impl Plan {
             ));
         }
         let language = &self.project()?.toolchain.language;
+        let name = base_name(&self.main);
+        if language.name == "go" && (name.starts_with(['_', '.']) || name.ends_with("_test.go")) {
+            return Some(format!(
+                "Go builds no program from a file named like {name}"
+            ));
+        }
+        let main = self.files.iter().find(|file| file.name == self.main);
+        if main.is_some_and(|main| main.digest == blake3::hash(b"")) {
+            return Some(format!(
+                "{} is empty, so the upload may have failed",
+                self.main
+            ));
+        }
         let is_code = |name: &str| language.owns(name) || is_header(name);
         let mut own_code = self
             .files

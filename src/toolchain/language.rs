@@ -2,8 +2,8 @@
 //!
 //! In a command, `{flags}` and `{sources}` stand for several words. `{main}` is the main file,
 //! `{class}` its class, `{output}` the executable and `{build}` a folder for anything else that is
-//! built. `{memory_mb}` is the memory limit, and `{heap_mb}`, `{young_mb}` and `{stack_kb}` follow
-//! from it.
+//! built. `{memory_mb}` is the memory limit, and `{heap_mb}`, `{young_mb}`, `{semi_mb}` and
+//! `{stack_kb}` follow from it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -141,7 +141,7 @@ const ROWS: [Row; 7] = [
         endings: "js mjs cjs",
         flags: "",
         build: "node --check {main}",
-        run: "node --max-old-space-size={memory_mb} --max-semi-space-size={young_mb} --stack-size={stack_kb} {flags} {main}",
+        run: "node --max-old-space-size={memory_mb} --max-semi-space-size={semi_mb} --stack-size={stack_kb} {flags} {main}",
         env: "OPENSSL_CONF=/dev/null",
         traits: Traits {
             layout: Layout::Script,

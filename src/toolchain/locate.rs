@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use walkdir::WalkDir;
 
 use super::language::{Language, expand};
@@ -57,7 +57,7 @@ impl Toolchain {
             let mut path = beside_first.map_or_else(|| find(name, language), Ok)?;
             if index == 0 && !language.traits.probe.is_empty() {
                 answer = ask(&path, language.traits.probe)
-                    .map_err(|error| missing(language, &error.to_string()))?;
+                    .with_context(|| format!("the {} toolchain does not run; check its installation, and this shell's `ulimit -a`", language.name))?;
                 path = toolchain.follow_probe(name, &answer).unwrap_or(path);
                 bin = path.parent().map(Path::to_owned);
             }
@@ -245,7 +245,12 @@ fn ask(program: &Path, arguments: &str) -> Result<String> {
         bail!(
             "{} fails with \"{}\"",
             program.display(),
-            printable(answer.trim().lines().next().unwrap_or_default())
+            printable(
+                answer
+                    .lines()
+                    .find(|line| line.contains(char::is_alphabetic))
+                    .unwrap_or_default()
+            )
         );
     }
     Ok(answer)

@@ -159,6 +159,8 @@ pub(super) fn memory_values(limit: Bytes) -> Vec<(&'static str, Vec<String>)> {
     let values = [
         ("memory_mb", memory_mb),
         ("young_mb", young_mb),
+        // Node keeps three of these.
+        ("semi_mb", young_mb / 3),
         ("heap_mb", memory_mb + young_mb),
         ("stack_kb", stack_kb),
     ];

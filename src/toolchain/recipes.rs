@@ -191,11 +191,13 @@ fn c_recipes(
 
     // g++ reads C as C++, which suits a header without `extern "C"`; and gcc knows few capitals.
     let is_c = |unit: &Unit<'_>| unit.language.is_some_and(|own| own.name == "c");
-    let has_capital_ending = |unit: &&Unit<'_>| unit.file.name.ends_with(char::is_uppercase);
+    let has_odd_ending = |unit: &&Unit<'_>| {
+        unit.file.name.ends_with(char::is_uppercase) || stem(&unit.file.name).is_empty()
+    };
     if language.is_stock
         && all
             .iter()
-            .any(|unit| has_capital_ending(unit) || (is_c(unit) && language.name != "c"))
+            .any(|unit| has_odd_ending(unit) || (is_c(unit) && language.name != "c"))
     {
         let mut typed = Recipe::of(&flags, all);
         typed.arguments.truncate(flags.len());
@@ -206,7 +208,7 @@ fn c_recipes(
             ]);
         }
         recipes.insert(usize::from(language.name != "c"), typed);
-        if language.name == "c" && all.iter().any(has_capital_ending) {
+        if language.name == "c" && all.iter().any(has_odd_ending) {
             // By custom, `.C` is C++.
             recipes[1].arguments.push("-lstdc++".to_owned());
         }

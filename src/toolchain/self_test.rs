@@ -148,6 +148,6 @@ impl Builder<'_> {
             );
         }
         // A runtime's share varies with what it loads and compiles, and a heap may fill the limit.
-        Ok(Bytes(run.facts.usage.memory.0 / 4 * 5))
+        Ok(Bytes(run.facts.usage.memory.0 / 8 * 9))
     }
 }

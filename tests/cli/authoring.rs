@@ -148,6 +148,10 @@ fn verify_finds_each_kind_of_fault() {
         .exits(1)
         .says("wrong_answer/right.c");
     sound()
+        .write("submissions/acepted/sum.c", SUM_C)
+        .run("verify")
+        .says("nothing was run from acepted");
+    sound()
         .write("submissions/accepted/typo.c", "?")
         .run("verify")
         .exits(1)

@@ -93,6 +93,7 @@ fn a_checker_that_crashes_hangs_or_floods_is_je() {
             "sleep 30",
             "head -c 50000000 /dev/zero; exit 42",
             "exit 9",
+            "if then",
         ] {
             let outcome = by_script(protocol, body);
             assert!(outcome.gives("JE").submission()["score"].is_null());

@@ -59,6 +59,19 @@ fn no_upload_costs_anybody_else_and_none_is_a_false_zero() {
 }
 
 #[test]
+fn a_short_big5_name_keeps_its_last_character() {
+    let lab = Lab::of_sums(1);
+    let mut archive = zip_of(&[("A1_XY.c", SUM_C.as_bytes())]);
+    while let Some(at) = memchr::memmem::find(&archive, b"XY.c") {
+        archive[at..at + 2].copy_from_slice(b"\xb3\x5c");
+    }
+    lab.write("hw.zip", archive)
+        .run("run hw.zip")
+        .gives("AC")
+        .says("A1_許.c");
+}
+
+#[test]
 fn canvas_names_are_restored() {
     let lab = Lab::of_sums(1);
     lab.zip(

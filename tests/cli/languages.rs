@@ -78,6 +78,23 @@ fn java_holds_up() {
 }
 
 #[test]
+fn java_names_endless_recursion_and_may_fill_its_heap_with_garbage() {
+    if have(&["javac"]) {
+        let lab = Lab::new();
+        let endless = "class Main { static int f(int n) { return f(n + 1) + 1; } public static void main(String[] a) { f(0); } }";
+        lab.write("Main.java", endless)
+            .run("run Main.java --time-limit 10s")
+            .exits(1)
+            .says("stack overflow");
+        let queue = "class Main { public static void main(String[] a) { byte[][] kept = new byte[6000][]; new java.util.Scanner(System.in).nextInt();
+            java.util.stream.IntStream.range(0, 1 << 20).forEach(i -> kept[i % 6000] = new byte[1000]); System.out.printf(\"%s\", \"ok\"); } }";
+        lab.write("Main.java", queue)
+            .run("run Main.java --time-limit 10s")
+            .gives("AC");
+    }
+}
+
+#[test]
 fn javascript_holds_up() {
     let source = "const m = Number(require('fs').readFileSync(0, 'utf8')); const kept = new Array([9, 9, 300000, 20000][m]);
         for (let i = 0; i < (m == 1 ? 1 << 20 : kept.length); i++) kept[i % kept.length] = new Array(120).fill(i); console.log('ok');";

@@ -353,6 +353,11 @@ fn it_holds_for_an_ordinary_user_too() {
         lab.finish(command).gives(verdict);
         assert!(lab.is_scratch_empty());
     }
+    // Nor need that user be able to write in the assignment's folder.
+    std::os::unix::fs::chown(lab.write("class/ada.c", SUM_C).path(""), Some(0), Some(0)).unwrap();
+    let mut command = lab.command_of(&binary, "grade class");
+    command.uid(NOBODY).gid(NOBODY);
+    lab.finish(command).exits(0);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::ffi::OsStrExt;
 use std::process::Stdio;
 
 use rustix::process::Signal;
@@ -46,6 +47,16 @@ fn a_loose_folder_of_files_as_users_save_them_needs_no_settings() {
         .map(|case| &case["name"])
         .collect();
     assert_eq!(names, ["test2", "TEST10", "王's 測試/2"]);
+}
+
+#[test]
+fn folders_whose_names_are_not_utf8_work() {
+    let lab = Lab::of_sums(1);
+    let odd = lab.top().join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    fs::rename(lab.write("sum.c", SUM_C).path(""), &odd).unwrap();
+    let mut command = lab.write("empty", "").command("run --reports reports -C");
+    command.arg(&odd).arg(odd.join("sum.c"));
+    lab.finish(command).gives("AC");
 }
 
 #[test]

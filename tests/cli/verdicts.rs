@@ -68,6 +68,22 @@ fn the_stack_may_use_the_memory_limit() {
 }
 
 #[test]
+fn a_limit_of_the_graders_own_shell_is_not_the_students_fault() {
+    let lab = Lab::new();
+    let under = |limit: &str| {
+        lab.finish(lab.command_of(
+            "sh".as_ref(),
+            &format!("-c 'ulimit {limit}; {BINARY} run a.out'"),
+        ))
+    };
+    lab.binary("a.out", &c(&recursion(20_000)), &[]);
+    under("-S -s 8192").gives("AC");
+    under("-s 8192").exits(2).says("ulimit -s");
+    lab.binary("a.out", &c("puts(\"ok\");"), &[]);
+    under("-s 8192").gives("AC");
+}
+
+#[test]
 fn crashes_and_statuses_are_re_in_plain_words() {
     let lab = Lab::new();
     lab.judge_c("assert(0);")

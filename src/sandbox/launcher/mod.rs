@@ -3,6 +3,7 @@
 mod bpf;
 mod broker;
 mod filter;
+mod inherited;
 mod landlock;
 mod meter;
 mod prepare;
@@ -149,7 +150,7 @@ impl Server {
             .without_own_peak(tree.inherited_peak)
             .max(tree.peak_memory)
             .max(meter.peak_memory);
-        Ok(Facts {
+        let facts = Facts {
             ending,
             stop: tree.stop.or(disk_stop),
             usage: Usage {
@@ -160,7 +161,9 @@ impl Server {
             stack_overflow: tree.stack_overflow,
             refused_allocation: tree.broker.refused_allocation,
             left_files,
-        })
+        };
+        inherited::refuse_blame(&facts, &job.bounds)?;
+        Ok(facts)
     }
 
     /// Linux carries the launcher's peak into the first process's, so only a larger one is news.

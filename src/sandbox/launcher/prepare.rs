@@ -4,9 +4,10 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use std::{io, mem, ptr};
 
 use anyhow::{Context, Result};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, setrlimit};
 use rustix::thread::{CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 
+use super::inherited::{lift_soft_limits, within_hard_limit};
 use crate::sandbox::syscall::syscall;
 
 const MOST_OPEN_FILES: u64 = 4096;
@@ -27,6 +28,7 @@ pub fn become_launcher() -> Result<OwnedFd> {
     let _ = unsafe { syscall(libc::SYS_personality, [libc::ADDR_NO_RANDOMIZE as usize]) };
     // With huge pages, one touched byte would count as 2 MB on some machines and not on others.
     let _ = rustix::thread::disable_transparent_huge_pages(true);
+    lift_soft_limits()?;
     // One byte, as the kernel ignores a limit of 0 when it pipes cores to a crash reporter.
     for (resource, wanted) in [(Resource::Core, 1), (Resource::Nofile, MOST_OPEN_FILES)] {
         let most = Some(within_hard_limit(resource, wanted));
@@ -54,12 +56,6 @@ pub fn become_launcher() -> Result<OwnedFd> {
             signals => Ok(OwnedFd::from_raw_fd(signals)),
         }
     }
-}
-
-pub fn within_hard_limit(resource: Resource, wanted: u64) -> u64 {
-    getrlimit(resource)
-        .maximum
-        .map_or(wanted, |hard| hard.min(wanted))
 }
 
 /// With no new privileges, not even root gets its capabilities back from `execve`.

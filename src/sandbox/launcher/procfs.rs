@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Read;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 
 use crate::model::Bytes;
@@ -84,6 +85,21 @@ pub fn peak_resident(task: i32) -> Bytes {
 
 pub fn stack_size(task: i32) -> Bytes {
     Bytes::kib(field(&read(task, "status"), "VmStk:").unwrap_or(0))
+}
+
+/// The mapping that holds `address`, if it lies right above a guard, as a thread's stack does.
+pub fn guarded_mapping(task: i32, address: u64) -> Option<Range<u64>> {
+    let mapping = |line: &str| {
+        let (range, rest) = line.split_once(' ')?;
+        let (start, end) = range.split_once('-')?;
+        let range = u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?;
+        Some((range, rest.starts_with("---")))
+    };
+    let mappings: Vec<_> = read(task, "maps").lines().filter_map(mapping).collect();
+    let [(below, is_guard), (range, _)] = mappings
+        .array_windows()
+        .find(|[_, (range, _)]| range.contains(&address))?;
+    (*is_guard && below.end == range.start).then(|| range.clone())
 }
 
 /// The number and first four arguments of the system call that a thread is blocked in.

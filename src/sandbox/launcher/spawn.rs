@@ -15,8 +15,8 @@ use rustix::io::Errno;
 use rustix::process::Resource;
 use rustix::thread::futex;
 
+use super::inherited::within_hard_limit;
 use super::landlock::Rules;
-use super::prepare::within_hard_limit;
 use super::tracee::Tracee;
 use crate::sandbox::Job;
 use crate::sandbox::syscall::{kill, syscall};

@@ -19,6 +19,7 @@ pub struct Tree<'a> {
     /// False only with the sandbox off, where ptrace is denied. Then `/proc` shows the tree.
     traced: bool,
     most_tasks: usize,
+    stack_limit: Bytes,
     /// Each live thread, with its process.
     pub tasks: BTreeMap<i32, i32>,
     /// Children of `vfork`, whose memory is still their parent's.
@@ -41,6 +42,7 @@ impl<'a> Tree<'a> {
         Self {
             root,
             traced,
+            stack_limit: job.bounds.stack,
             most_tasks: job.bounds.tasks as usize,
             tasks: BTreeMap::from([(root, root)]),
             borrowers: BTreeSet::new(),
@@ -115,6 +117,7 @@ impl<'a> Tree<'a> {
             // One that was born meanwhile stops before its first instruction, and any at its exit.
             if self.collect(task, ended).is_some() {
                 let _ = kill(task.0, libc::SIGKILL);
+                self.note_deep_thread(task);
                 task.resume(0, false);
             }
         }
@@ -224,6 +227,18 @@ impl<'a> Tree<'a> {
     fn check_task_count(&mut self) {
         if self.tasks.len() > self.most_tasks && self.ending.is_none() {
             self.stop.get_or_insert(Stop::Tasks);
+        }
+    }
+
+    /// A thread's stack is no `VmStk`, so whether it took the memory shows only as the thread ends.
+    fn note_deep_thread(&mut self, task: Tracee) {
+        if self.stop == Some(Stop::Memory)
+            && let Ok(call) = task.call()
+            && let Some(stack) = procfs::guarded_mapping(task.0, call.stack_pointer)
+        {
+            let is_full_size = stack.end - stack.start > self.stack_limit.0 / 4 * 3;
+            self.stack_overflow |=
+                is_full_size && call.stack_pointer - stack.start < self.stack_limit.0 / 2;
         }
     }
 
