@@ -163,8 +163,12 @@ pub fn totals(submission: &SubmissionReport, printer: &mut Printer) -> io::Resul
         .iter()
         .filter_map(|it| Some((words::memory(it)?, &it.name)));
     if let Some((memory, name)) = largest.rev().max_by_key(|(memory, _)| *memory) {
+        let figure = match memory.0 {
+            0 => "0 B beyond the runtime's own".to_owned(),
+            _ => format!("{memory} ({name})"),
+        };
         printer
-            .put(DIM, &format!("Largest memory: {memory} ({name})"))
+            .put(DIM, &format!("Largest memory: {figure}"))
             .end()?;
     }
     Ok(())
