@@ -67,9 +67,9 @@ impl Bench {
         )
     }
 
-    /// Drops the build cache and the stored results.
+    /// Drops the build cache, the stored results and the reports.
     pub fn forget(&self) {
-        for folder in ["cache", ".autograde"] {
+        for folder in ["cache", ".autograde", "reports"] {
             let _ = fs::remove_dir_all(self.path(folder));
         }
     }

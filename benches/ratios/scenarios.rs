@@ -1,5 +1,6 @@
 //! What is measured. Autograde always runs with its defaults: sandbox on, every report written.
 
+use std::cell::Cell;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -198,29 +199,37 @@ fn one_case() {
 }
 
 fn large_class() {
-    let [(small, _), (large, peak)] = [300, 3000].map(|students| {
+    let peak = Cell::new(Bytes(0));
+    let [small, large] = [300, 3000].map(|students| {
         let bench = with_sum(20);
+        // No two of its outputs are alike, so no failure's details are shared.
         bench.compile(
             "wrong",
-            &SUM.replace("a + b", "a * b + (int)((long)&a >> 8 & 0xfffff)"),
+            &format!("#include <unistd.h>\n{}", SUM.replace("a + b", "-getpid()")),
         );
         let programs = ["sum", "sum", "wrong"].map(|name| std::fs::read(bench.path(name)).unwrap());
         for student in 0..students {
             // The tail makes each a program of its own.
-            bench.write(
-                &format!("class/{student}/a.out"),
-                [&programs[student % 3], student.to_string().as_bytes()].concat(),
-            );
+            let program = [&programs[student % 3], student.to_string().as_bytes()].concat();
+            bench.write(&format!("class/{student}/a.out"), program);
         }
-        let measured = run_watching_memory(bench.autograde("grade class"));
-        assert_eq!(bench.passes(), students / 3 * 2 * 20);
-        measured
+        let peak = &peak;
+        move || {
+            bench.forget();
+            let (time, memory) = run_watching_memory(bench.autograde("grade class"));
+            assert_eq!(bench.passes(), students / 3 * 2 * 20);
+            peak.set(peak.get().max(memory));
+            time
+        }
     });
+    // A machine's speed drifts over seconds, so both sides run equally long.
+    let mean_of_small = || (0..10).map(|_| small()).sum::<Duration>() / 10;
+    let [small, large] = medians(3, [&mean_of_small, &large]);
     row(
         "3,000 students × 20 cases, a third of them wrong",
         large,
         ("our 300", small),
         11.0,
     );
-    memory_row("The grader's memory on it", peak, Bytes::mib(300));
+    memory_row("The grader's memory on it", peak.get(), Bytes::mib(300));
 }
