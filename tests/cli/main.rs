@@ -2,6 +2,7 @@
 
 mod support;
 
+mod archives;
 mod authoring;
 mod builds;
 mod checkers;
