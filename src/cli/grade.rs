@@ -15,11 +15,11 @@ use super::terminal::Exit;
 use super::workspace::{Workspace, judge_with_progress};
 use crate::assignment::{Assignment, Needs};
 use crate::intake::{Class, Upload, read_class};
-use crate::judge::content_digest;
 use crate::marks::Decisions;
 use crate::model::ReportKind;
 use crate::report::{OutputFolder, student_stems};
 use crate::runner::{Batch, Entry, Origin, Store};
+use crate::toolchain::content_digest;
 
 /// All that `grade` reads before it runs anything.
 pub struct Prepared {

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::flags::Flags;
 use crate::assignment::{Assignment, Case, Partial};
-use crate::judge::{Judge, content_digest};
+use crate::judge::Judge;
 use crate::model::ShardStamp;
 use crate::runner::map_in_parallel;
+use crate::toolchain::content_digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {

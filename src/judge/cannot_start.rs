@@ -4,8 +4,7 @@ use memchr::memmem::find;
 
 use crate::sandbox::{Ending, Run, Stderr};
 use crate::text::excerpt;
-
-const REBUILD: &str = "hand in its source, or build it on this machine";
+use crate::toolchain::REBUILD;
 
 /// The reason is the same on every case. Of a hidden case it quotes nothing, as a program could
 /// pass the input off as the loader's words.

@@ -6,6 +6,7 @@ use memchr::memmem::find;
 
 use crate::model::{Bytes, Limits, TimeSpan, Verdict};
 use crate::sandbox::{Bounds, Ending, Facts, Stderr, Stop};
+use crate::toolchain::STACK_OVERFLOW;
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
 const MOST_INFLATION: u32 = 2;
@@ -28,8 +29,6 @@ const OUT_OF_STACK: [&str; 5] = [
     "has overflowed its stack",
     "goroutine stack exceeds",
 ];
-const STACK_OVERFLOW: &str =
-    "stack overflow: the recursion is too deep, or a local array too large";
 
 /// What a case asks of a run.
 pub struct Terms {

@@ -1,18 +1,10 @@
 //! Digests of all that could change a case's verdict, other than the program.
 
-use std::fs::File;
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{Bench, Judge};
 use crate::assignment::{Case, Checker};
-
-pub fn content_digest(path: &Path) -> Result<blake3::Hash> {
-    let digest =
-        File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-    digest.with_context(|| format!("cannot read {}", path.display()))
-}
+use crate::toolchain::content_digest;
 
 impl Judge<'_> {
     /// Equal on every machine and in every folder. Names and points are no part of it.

@@ -21,7 +21,6 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use case::{Attempt, Checking, Sharing};
-pub use fingerprint::content_digest;
 pub use helpers::Files;
 pub use outcome::Judged;
 pub use output::lines_digest;

@@ -11,9 +11,11 @@ use super::handed_in;
 use super::progress::OpenEntry;
 use super::score::{score_cases, skipped};
 use crate::assignment::Case;
+use crate::intake::Gathered;
 use crate::judge::{Bench, Judged};
-use crate::model::{CaseResult, Obstacle, Points, Status, SubmissionReport, Verdict};
+use crate::model::{BuildReport, CaseResult, Obstacle, Points, Status, SubmissionReport, Verdict};
 use crate::rules::{self, Subject};
+use crate::toolchain::NO_LANGUAGE;
 
 const NO_OUTPUTS_YET: &str = "the output files to hand in are not here, so their points are left \
     out; `--save-outputs DIR` makes them";
@@ -102,46 +104,69 @@ impl Session<'_> {
         bench: &mut Bench<'_>,
     ) -> Result<(), Obstacle> {
         let Batch { judge, cases, .. } = *self.batch;
-        let handed_in: Vec<(usize, Points)> = cases
-            .iter()
-            .enumerate()
-            .filter_map(|(index, case)| Some((index, case.handed_in_points?)))
-            .collect();
         let gathered = entry.opened.files.as_ref().map(|files| &files.gathered);
         let origin = &self.entries[entry.index].origin;
-        let is_upload = matches!(origin, Origin::Class(_) | Origin::Mended(_))
-            || gathered.is_some_and(|gathered| gathered.from_archive);
+        let is_in_class = matches!(origin, Origin::Class(_) | Origin::Mended(_));
+        let is_upload = is_in_class || gathered.is_some_and(|gathered| gathered.from_archive);
+        let handed_in = || {
+            cases
+                .iter()
+                .enumerate()
+                .filter_map(|(index, case)| Some((index, case, case.handed_in_points?)))
+        };
         // Work in progress is not asked for files that it has none of yet.
-        let has_outputs = gathered.filter(|gathered| {
+        let has_outputs = gathered.is_some_and(|gathered| {
             is_upload
-                || handed_in
-                    .iter()
-                    .any(|&(index, _)| handed_in::is_handed_in(&cases[index], &gathered.files))
+                || handed_in().any(|(_, case, _)| handed_in::is_handed_in(case, &gathered.files))
         });
-        if has_outputs.is_none() {
-            if gathered.is_some() && !handed_in.is_empty() {
+        if !has_outputs {
+            if gathered.is_some() && handed_in().next().is_some() {
                 report.notes.push(NO_OUTPUTS_YET.to_owned());
             }
-            report.max_score = report.max_score
-                - judge
-                    .assignment
-                    .cases
-                    .iter()
-                    .filter_map(|case| case.handed_in_points)
-                    .sum();
+            let all_cases = judge.assignment.cases.iter();
+            report.max_score =
+                report.max_score - all_cases.filter_map(|case| case.handed_in_points).sum();
         }
-        let is_shard_of_run = !(0..cases.len()).all(self.batch.is_ours);
         let Some(gathered) = gathered else {
             return Ok(());
         };
 
+        let outcome = self.check_rules(entry, gathered, &report.builds, is_upload)?;
+        let is_score_open = outcome.leaves_score_open(&judge.assignment.rules);
+        report.findings = outcome.findings;
+        for (index, case, points) in handed_in().filter(|_| has_outputs) {
+            let ran = results[index].as_ref();
+            let (output, finding) = handed_in::check(judge, (case, points), gathered, ran, bench)?;
+            report.handed_in_outputs.push(output);
+            report.findings.extend(finding);
+        }
+        self.explain_first_crash(entry, results, bench)?;
+        let is_shard_of_run = !(0..cases.len()).all(self.batch.is_ours);
+        if let Some(doubt) = doubt_about_failing(entry, cases, results).filter(|_| !is_shard_of_run)
+        {
+            if is_in_class {
+                return Err(Obstacle::Review(format!("it passes no case; {doubt}")));
+            }
+            report.notes.push(doubt);
+        }
+        if is_upload && is_score_open {
+            return Err(Obstacle::Review(outcome.unchecked.join("; ")));
+        }
+        report.notes.extend(outcome.unchecked);
+        Ok(())
+    }
+
+    fn check_rules(
+        &self,
+        entry: &OpenEntry,
+        gathered: &Gathered,
+        builds: &[BuildReport],
+        is_upload: bool,
+    ) -> Result<rules::Outcome> {
+        let judge = self.batch.judge;
+        let origin = &self.entries[entry.index].origin;
         let plans = || entry.opened.parts.iter().filter_map(|part| part.plan());
-        let built = || {
-            report
-                .builds
-                .iter()
-                .filter(|build| build.language != "executable")
-        };
+        let built = || builds.iter().filter(|build| build.language != NO_LANGUAGE);
         let is_own = |name: &&String| {
             gathered.files.contains(name) && !plans().any(|plan| plan.is_supplied(name))
         };
@@ -151,17 +176,13 @@ impl Session<'_> {
             .cloned()
             .collect();
         let languages: Vec<String> = built().map(|build| build.language.clone()).collect();
-        let wrapped = gathered
-            .files
-            .iter()
-            .map(|name| format!("{}/{name}", gathered.wrapper));
-        let former_names = [
-            &wrapped.collect(),
-            &gathered.archives,
-            &gathered.upload_names,
-        ]
-        .map(Vec::as_slice)
-        .concat();
+        let mut former_names = [&gathered.archives[..], &gathered.upload_names].concat();
+        former_names.extend(
+            gathered
+                .files
+                .iter()
+                .map(|name| format!("{}/{name}", gathered.wrapper)),
+        );
         let used = judge
             .builder
             .languages()
@@ -172,43 +193,17 @@ impl Session<'_> {
             .cloned()
             .collect();
         let subject = Subject {
-            former_names: &former_names,
-            flags: &flags,
             root: &gathered.root,
             files: &gathered.files,
+            former_names: &former_names,
+            flags: &flags,
             sources: &sources,
             languages: &languages,
             upload_names: &gathered.upload_names,
             is_upload: is_upload && !matches!(origin, Origin::Mended(_)),
             is_whole: is_upload || matches!(origin, Origin::Path(path) if path.is_dir()),
         };
-        let outcome = rules::check(&judge.assignment.rules, &subject)?;
-        let is_score_open = outcome.leaves_score_open(&judge.assignment.rules);
-        report.findings = outcome.findings;
-        for &(index, points) in handed_in.iter().filter(|_| has_outputs.is_some()) {
-            let (output, finding) = handed_in::check(
-                judge,
-                (&cases[index], points),
-                gathered,
-                results[index].as_ref(),
-                bench,
-            )?;
-            report.handed_in_outputs.push(output);
-            report.findings.extend(finding);
-        }
-        self.explain_first_crash(entry, results, bench)?;
-        if let Some(doubt) = doubt_about_failing(entry, cases, results).filter(|_| !is_shard_of_run)
-        {
-            if matches!(origin, Origin::Class(_) | Origin::Mended(_)) {
-                return Err(Obstacle::Review(format!("it passes no case; {doubt}")));
-            }
-            report.notes.push(doubt);
-        }
-        if is_upload && is_score_open {
-            return Err(Obstacle::Review(outcome.unchecked.join("; ")));
-        }
-        report.notes.extend(outcome.unchecked);
-        Ok(())
+        rules::check(&judge.assignment.rules, &subject)
     }
 
     /// A visible case comes first, as the student sees nothing of a hidden one.

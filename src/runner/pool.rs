@@ -34,7 +34,7 @@ struct State<T> {
     wanting_solitude: usize,
     is_someone_alone: bool,
     idle_workers: usize,
-    spare_workers: usize,
+    spare_workers_left: usize,
     failure: Option<anyhow::Error>,
 }
 
@@ -61,7 +61,7 @@ pub fn work_through<T: Send>(
         wanting_solitude: 0,
         is_someone_alone: false,
         idle_workers: 0,
-        spare_workers: 0,
+        spare_workers_left: most_spare_workers(judge),
         failure: None,
     };
     let pool = Pool {
@@ -86,6 +86,18 @@ pub fn work_through<T: Send>(
             });
     }
     pool.lock().failure.take().map_or(Ok(()), Err)
+}
+
+/// So few that their programs together fit half of the machine's memory.
+fn most_spare_workers(judge: &Judge<'_>) -> usize {
+    let machine = rustix::system::sysinfo();
+    let half_bytes = machine.totalram * u64::from(machine.mem_unit) / 2;
+    let limits = judge
+        .assignment
+        .cases
+        .iter()
+        .map(|case| case.limits.memory.0);
+    MOST_SPARE_WORKERS.min((half_bytes / limits.max().unwrap_or(1).max(1)) as usize)
 }
 
 /// `work` on each item. Of several errors, that of the first item is returned.
@@ -126,20 +138,6 @@ pub fn map_in_parallel<I: Sync, O: Send>(
 impl<T: Send> Pool<'_, T> {
     fn lock(&self) -> MutexGuard<'_, State<T>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// So few that their programs together fit half of the machine's memory.
-    fn most_spare_workers(&self) -> usize {
-        let machine = rustix::system::sysinfo();
-        let limits = self
-            .judge
-            .assignment
-            .cases
-            .iter()
-            .map(|case| case.limits.memory.0);
-        let fitting =
-            machine.totalram * u64::from(machine.mem_unit) / 2 / limits.max().unwrap_or(1).max(1);
-        MOST_SPARE_WORKERS.min(fitting as usize)
     }
 
     fn serve<'scope>(&'scope self, spares: &'scope thread::Scope<'scope, '_>) {
@@ -206,9 +204,8 @@ impl<T: Send> Sharing for Turn<'_, T> {
             return;
         }
         state.computing -= 1;
-        let needs_worker =
-            state.idle_workers == 0 && state.spare_workers < self.pool.most_spare_workers();
-        state.spare_workers += usize::from(needs_worker);
+        let needs_worker = state.idle_workers == 0 && state.spare_workers_left > 0;
+        state.spare_workers_left -= usize::from(needs_worker);
         drop(state);
         self.pool.changed.notify_all();
         if needs_worker {

@@ -17,6 +17,8 @@ use crate::assignment::Assignment;
 use crate::model::{BuildReport, Bytes};
 use crate::sandbox::{Bounds, Launcher, Sandbox, remove_tree};
 
+/// What a report calls the language of a program that came without source.
+pub const NO_LANGUAGE: &str = "executable";
 pub(super) const BUILD_FOLDER: &str = ".build";
 pub(super) const OUTPUT: &str = ".build/program";
 const DEFAULT_BUILD_TIME: Duration = Duration::from_secs(60);
@@ -135,7 +137,7 @@ impl<'a> Builder<'a> {
         let outcome = match plan.project() {
             None => BuildOutcome {
                 report: BuildReport {
-                    language: "executable".to_owned(),
+                    language: NO_LANGUAGE.to_owned(),
                     files: vec![plan.main.clone()],
                     ..BuildReport::default()
                 },

@@ -12,6 +12,7 @@ use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;
 use crate::text::listed;
 
+pub const REBUILD: &str = "hand in its source, or build it on this machine";
 const HEAD_BYTES: u64 = 256;
 const THIS_MACHINE: u16 = if cfg!(target_arch = "aarch64") {
     183
@@ -33,7 +34,6 @@ fn recognise(path: &Path) -> Option<Result<Start, String>> {
         .take(HEAD_BYTES)
         .read_to_end(&mut head)
         .ok()?;
-    let rebuild = "hand in its source, or build it on this machine";
     Some(match head[..] {
         [0x7f, b'E', b'L', b'F', class, ..] if head.len() > 20 => {
             let half = |at: usize| u16::from_le_bytes([head[at], head[at + 1]]);
@@ -43,13 +43,13 @@ fn recognise(path: &Path) -> Option<Result<Start, String>> {
                 }
                 (2, _, THIS_MACHINE) => Ok(Start::Binary),
                 _ => Err(format!(
-                    "is built for another kind of processor than {}; {rebuild}",
+                    "is built for another kind of processor than {}; {REBUILD}",
                     std::env::consts::ARCH
                 )),
             }
         }
-        [b'M', b'Z', ..] if head.contains(&0) => Err(format!("is a Windows program; {rebuild}")),
-        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] => Err(format!("is a macOS program; {rebuild}")),
+        [b'M', b'Z', ..] if head.contains(&0) => Err(format!("is a Windows program; {REBUILD}")),
+        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] => Err(format!("is a macOS program; {REBUILD}")),
         [b'#', b'!', ..] => {
             let text = String::from_utf8_lossy(&head[2..]);
             let words = text.lines().next().unwrap_or_default().split_whitespace();

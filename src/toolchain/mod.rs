@@ -24,13 +24,14 @@ mod sanitizer;
 mod self_test;
 mod warm;
 
-pub use build::{BuildOutcome, Builder, Built};
+pub use build::{BuildOutcome, Builder, Built, NO_LANGUAGE};
 pub use cache::cache_folder;
-pub use executable::{is_binary, lacks_run_bit};
+pub use executable::{REBUILD, is_binary, lacks_run_bit};
 pub use language::Language;
 pub use locate::Toolchain;
 pub use memo::Memo;
 pub use names::UNCLEAR_MAIN;
-pub use plan::Plan;
+pub use plan::{Plan, content_digest};
 pub use planner::Sources;
 pub use program::Program;
+pub use sanitizer::STACK_OVERFLOW;

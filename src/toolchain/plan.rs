@@ -66,11 +66,15 @@ pub struct Recipe {
     pub note: Option<String>,
 }
 
+pub fn content_digest(path: &Path) -> anyhow::Result<blake3::Hash> {
+    let digest =
+        File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    digest.with_context(|| format!("cannot read {}", path.display()))
+}
+
 impl SourceFile {
     pub(super) fn read(name: &str, path: PathBuf, supplied: bool) -> anyhow::Result<Self> {
-        let digest = File::open(&path)
-            .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-        let digest = digest.with_context(|| format!("cannot read {}", path.display()))?;
+        let digest = content_digest(&path)?;
         Ok(Self {
             name: name.to_owned(),
             path,

@@ -22,6 +22,8 @@ const FLAGS: [&str; 6] = [
     "-no-pie",
     "-w",
 ];
+pub const STACK_OVERFLOW: &str =
+    "stack overflow: the recursion is too deep, or a local array too large";
 const LOG: &str = ".sanitizer";
 
 impl Builder<'_> {
@@ -136,9 +138,7 @@ fn in_words(kind: &str, report: &str) -> Option<String> {
         "alloc-dealloc-mismatch" => {
             "memory is freed in another way than it was allocated".to_owned()
         }
-        "stack-overflow" => {
-            "stack overflow: the recursion is too deep, or a local array too large".to_owned()
-        }
+        "stack-overflow" => STACK_OVERFLOW.to_owned(),
         "SEGV" if report.contains("points to the zero page") => {
             format!("{access} through a null pointer")
         }
