@@ -14,7 +14,7 @@ use super::terminal::{self, Exit};
 use crate::assignment::Assignment;
 use crate::marks::{Decisions, Marking, Worksheet, WorksheetOptions};
 use crate::model::{Report, ReportKind, Status};
-use crate::report::{OutputFolder, Stale, file_names, student_stems, write_all};
+use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_all};
 use crate::text::plural;
 use crate::toolchain::is_binary;
 
@@ -128,11 +128,15 @@ impl Marks {
         }
         output.commit(Stale::Remove)?;
         print_summary(&report, &assignment.reports)?;
-        if let Some((name, _)) = filled {
-            terminal::say(&format!(
-                "Upload: {}",
-                terminal::shown(&assignment.reports.join(name))
-            ))?;
+        let uploads = filled
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain([MOODLE_ZIP]);
+        for path in uploads
+            .map(|name| assignment.reports.join(name))
+            .filter(|path| path.exists())
+        {
+            terminal::say(&format!("Upload: {}", terminal::shown(&path)))?;
         }
         faults
             .iter()

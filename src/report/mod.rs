@@ -34,7 +34,7 @@ const JUNIT: &str = "junit.xml";
 const GRADES: &str = "grades.csv";
 const FEEDBACK: &str = "feedback";
 const STAFF: &str = "staff";
-const MOODLE_ZIP: &str = "moodle-feedback.zip";
+pub const MOODLE_ZIP: &str = "moodle-feedback.zip";
 
 const CASES_WORTH_A_THREAD: usize = 200;
 

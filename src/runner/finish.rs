@@ -62,7 +62,8 @@ impl Session<'_> {
                 .collect();
         }
         let mut fault = judge_error(cases, &results);
-        if obstacle.is_none() && fault.is_none() {
+        // A review that comes after the runs keeps the cases' points, for whoever settles it.
+        if !report.cases.is_empty() && fault.is_none() {
             fault = score_cases(judge.assignment, &mut report.cases, &partials).err();
         }
         if report

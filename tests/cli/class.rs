@@ -234,6 +234,10 @@ fn a_rule_follows_the_courses_macros_and_only_a_costly_doubt_is_a_review() {
         [scores(0), scores(1)],
         [[Some(1), Some(1)], [Some(1), None]]
     );
+    assert_eq!(
+        lab.run("grade class").student("bob")["cases"][0]["score"],
+        1
+    );
 }
 
 #[test]

@@ -87,7 +87,8 @@ fn the_grid_maze_course() {
     assert!(lab.path("reports/moodle-feedback.zip").exists());
     lab.write("grades.csv", &before)
         .run("grade download.zip --worksheet grades.csv")
-        .exits(0);
+        .exits(0)
+        .says("Upload: reports/moodle-feedback.zip");
     assert_eq!(lab.read("reports/filled-grades.csv"), after);
     lab.run("grade download.zip --worksheet from-moodle.csv --filter test1")
         .exits(0);
