@@ -17,4 +17,6 @@ mod resume;
 mod run;
 mod shards;
 mod slurm;
+mod snapshots;
+mod stored;
 mod verdicts;

@@ -102,13 +102,14 @@ impl Lab {
     }
 
     pub fn of_example(name: &str) -> Self {
+        Self::of_folder(name, &["reports/", ".autograde/", "stress/"])
+    }
+
+    /// A copy of one of the project's folders.
+    pub fn of_folder(name: &str, left_out: &[&str]) -> Self {
         let lab = Self::empty();
-        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
-        for (name, path) in files_below(&example) {
-            if !["reports/", ".autograde/", "stress/"]
-                .iter()
-                .any(|made| name.starts_with(made))
-            {
+        for (name, path) in files_below(&Path::new(env!("CARGO_MANIFEST_DIR")).join(name)) {
+            if !left_out.iter().any(|start| name.starts_with(start)) {
                 lab.write(&name, fs::read(path).unwrap());
             }
         }
