@@ -1,6 +1,6 @@
 //! A case, and how it is judged.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub struct Case {
     pub judging: Arc<Judging>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Judging {
     pub problem: Option<Problem>,
     pub checker: Checker,
@@ -50,7 +50,7 @@ pub struct Judging {
     pub input_validators: Vec<HelperProgram>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Checker {
     Compare(Comparison),
     BuiltIn(Problem, CheckOptions),
@@ -69,7 +69,7 @@ pub struct HelperProgram {
 }
 
 /// A checker program or an interactor.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Validator {
     pub program: HelperProgram,
     pub protocol: Protocol,
@@ -155,17 +155,15 @@ impl Judging {
 
 /// Gives equal judgings one allocation, so that what is prepared for one serves all its cases.
 #[derive(Debug, Default)]
-pub(super) struct JudgingPool(HashMap<String, Arc<Judging>>);
+pub(super) struct JudgingPool(HashSet<Arc<Judging>>);
 
 impl JudgingPool {
     pub fn share(&mut self, judging: Judging) -> Arc<Judging> {
-        // Tolerances are floats, which have no hash; their text is exact.
-        let shared = self.0.entry(format!("{judging:?}"));
-        shared.or_insert_with(|| Arc::new(judging)).clone()
+        crate::model::shared(&mut self.0, Arc::new(judging))
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.values().flat_map(|judging| judging.paths())
+        self.0.iter().flat_map(|judging| judging.paths())
     }
 }
 

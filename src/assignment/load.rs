@@ -2,26 +2,21 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::document::read_toml;
-use super::layout::Draft;
+use super::inventory::{Draft, PLAIN_DEFAULTS};
 use super::package::{self, Metadata};
 use super::paths::{existing, outermost, planned, with_contents, with_home};
 use super::patterns::kept_by_filter;
 use super::scoring::Scoring;
-use super::settings::{CheckerKey, Settings, TextOr};
-use super::solutions::{self, Conventions};
-use super::{
-    Assignment, Case, Checker, HelperProgram, Needs, Overrides, TimeMargins, Validator, folder,
-};
-use crate::model::{Bytes, Limits};
+use super::settings::{SETTINGS_FILE, Settings, TextOr};
+use super::solutions::{self};
+use super::{Assignment, Case, HelperProgram, Needs, Overrides, folder};
+use crate::model::Limits;
 use crate::text::{listed, plural};
-
-pub(super) const SETTINGS_FILE: &str = "autograde.toml";
 
 const CASES_WORTH_THREADS: usize = 1000;
 
@@ -52,38 +47,6 @@ const REPORT_FILES: [&str; 11] = [
     "staff",
 ];
 
-/// What a package may say, and a plain folder has defaults for.
-pub(super) struct Defaults {
-    pub title: Option<String>,
-    pub time_margins: TimeMargins,
-    pub time_resolution: Duration,
-    pub build_time_limit: Option<Duration>,
-    pub build_memory_limit: Option<Bytes>,
-    pub code_limit: Option<Bytes>,
-    pub checker_limits: Limits,
-    pub languages: Vec<String>,
-    pub conventions: Conventions,
-}
-
-const PLAIN_DEFAULTS: Defaults = Defaults {
-    title: None,
-    time_margins: TimeMargins {
-        accepted: 2.0,
-        too_slow: 1.5,
-    },
-    time_resolution: Duration::from_secs(1),
-    build_time_limit: None,
-    build_memory_limit: None,
-    code_limit: None,
-    checker_limits: Limits {
-        time: Duration::from_secs(10),
-        memory: Bytes::mib(1024),
-        output: Bytes::mib(8),
-    },
-    languages: Vec::new(),
-    conventions: Conventions::Plain,
-};
-
 impl Assignment {
     pub fn load(root: &Path, flags: &Overrides, needs: Needs) -> Result<Self> {
         let found = root.canonicalize().ok().filter(|root| root.is_dir());
@@ -104,30 +67,30 @@ impl Assignment {
         let reports = planned(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
 
         let metadata = top.is_package.then(|| Metadata::read(&root)).transpose()?;
-        let (layout, extras) = match &metadata {
+        let (inventory, extras) = match &metadata {
             Some(metadata) => package::load(&root, metadata, &settings, flags, needs)?,
             None => {
-                let layout = folder::load(&root, &reports, &settings, flags, needs)?;
-                (layout, package::Extras::default())
+                let inventory = folder::load(&root, &reports, &settings, flags, needs)?;
+                (inventory, package::Extras::default())
             }
         };
         let defaults = metadata.as_ref().map_or(PLAIN_DEFAULTS, Metadata::defaults);
 
-        let names: Vec<_> = layout
+        let names: Vec<_> = inventory
             .drafts
             .iter()
             .map(|draft| draft.name.as_str())
             .collect();
         let kept = kept_by_filter(&flags.filter, &names)?;
-        let drafts = layout.drafts.into_iter().zip(&kept);
+        let drafts = inventory.drafts.into_iter().zip(&kept);
         let drafts: Vec<_> = drafts
             .filter_map(|(draft, kept)| kept.then_some(draft))
             .collect();
         if needs == Needs::CasesAndExpected {
-            require_expected(&drafts, &layout.expected, top.is_package)?;
+            require_expected(&drafts, &inventory.expected, top.is_package)?;
         }
         let mut cases = finished(drafts)?;
-        let scoring = Scoring::new(layout.scoring, kept, &mut cases);
+        let scoring = Scoring::new(inventory.scoring, kept, &mut cases);
 
         let known_solutions = solutions::find(&root, defaults.conventions)?;
         ensure!(
@@ -153,12 +116,12 @@ impl Assignment {
         }
         settings.rules.default_languages(defaults.languages);
 
-        let mut private = [top.private, layout.private].concat();
+        let mut private = [top.private, inventory.private].concat();
         let programs = (known_solutions.iter().map(|solution| &solution.path))
             .chain(&reference)
             .chain(generator.as_ref().map(|generator| &generator.path));
         private.extend(with_contents(programs)?);
-        if root.starts_with(&reports) || layout.testcases.starts_with(&reports) {
+        if root.starts_with(&reports) || inventory.testcases.starts_with(&reports) {
             private.extend(REPORT_FILES.map(|name| reports.join(name)));
         } else {
             private.push(reports.clone());
@@ -177,8 +140,8 @@ impl Assignment {
                 .or(defaults.title)
                 .unwrap_or_else(folder_name),
             is_package: top.is_package,
-            testcases: layout.testcases,
-            expected: layout.expected,
+            testcases: inventory.testcases,
+            expected: inventory.expected,
             reports,
             cases,
             filter: flags.filter.clone(),
@@ -212,7 +175,7 @@ impl Assignment {
             unchecked_data: extras.unchecked_data,
             private: outermost(private),
             time_resolution: defaults.time_resolution,
-            templates: layout.templates,
+            templates: inventory.templates,
             scoring,
             root,
         })
@@ -262,25 +225,6 @@ impl Top {
             None => Ok(top),
         }
     }
-}
-
-pub(super) fn checker_of_flag(flags: &Overrides) -> Result<Option<Checker>> {
-    let Some(text) = &flags.checker else {
-        return Ok(None);
-    };
-    Ok(Some(
-        match text
-            .parse()
-            .map_err(|fault| anyhow!("--checker: {fault}"))?
-        {
-            CheckerKey::Compare(comparison) => Checker::Compare(comparison),
-            CheckerKey::Program(key) => {
-                let here = std::env::current_dir().context("cannot find the current folder")?;
-                let path = existing(&here, &key.program, "--checker")?;
-                Checker::Program(Validator::new(path, Vec::new(), key.protocol))
-            }
-        },
-    ))
 }
 
 /// Asking for the files' sizes is most of the time that a large assignment takes to load.

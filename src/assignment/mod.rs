@@ -4,11 +4,12 @@ mod case;
 mod discover;
 mod document;
 mod folder;
-mod layout;
+mod inventory;
 mod load;
 mod package;
 mod paths;
 mod patterns;
+mod request;
 mod scoring;
 mod settings;
 mod solutions;
@@ -26,54 +27,16 @@ pub use case::{
     Case, Checker, HelperProgram, Judging, ProgramChoice, Protocol, SuppliedFile, SuppliedFor,
     Validator,
 };
+pub use inventory::{STRESS_FOLDER, TimeMargins};
+pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};
 pub use settings::json_schema;
+pub use settings::{marks, rules};
 pub use solutions::KnownSolution;
 
-use crate::marks::{Deadline, ManualItem};
+use self::marks::{Deadline, ManualItem};
+use self::rules::Rules;
 use crate::model::{Bytes, LanguageSettings, Limits, Points};
-use crate::problems::Problem;
-use crate::rules::Rules;
-
-/// Where `stress` saves cases: apart from `testcases/`, where they would change everybody's score.
-pub const STRESS_FOLDER: &str = "stress";
-
-/// The flags of a command. They win over the file, also over a group's or a case's value.
-///
-/// Paths are relative to the current folder.
-#[derive(Clone, Debug, Default)]
-pub struct Overrides {
-    pub testcases: Option<PathBuf>,
-    pub expected: Option<PathBuf>,
-    pub reports: Option<PathBuf>,
-    pub time_limit: Option<Duration>,
-    pub memory_limit: Option<Bytes>,
-    pub output_limit: Option<Bytes>,
-    /// A comparison, `testlib:PATH` or `kattis:PATH`.
-    pub checker: Option<String>,
-    pub problem: Option<Problem>,
-    /// Globs on case names. A plain case or folder name matches too.
-    pub filter: Vec<String>,
-    /// The class that is being graded. Students' `.in` files are not the assignment's cases.
-    pub class: Option<PathBuf>,
-}
-
-/// What a command cannot do without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Needs {
-    CasesAndExpected,
-    Cases,
-    Nothing,
-}
-
-/// How far from the time limit the known solutions should stay, as factors.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TimeMargins {
-    /// The limit should be this many times the slowest accepted solution's time.
-    pub accepted: f64,
-    /// A solution that is too slow should take this many times the limit.
-    pub too_slow: f64,
-}
 
 /// All paths are canonical.
 #[derive(Debug)]
@@ -110,7 +73,7 @@ pub struct Assignment {
     /// such as the reports, may not exist yet.
     pub private: Vec<PathBuf>,
     time_resolution: Duration,
-    templates: layout::Templates,
+    templates: inventory::Templates,
     scoring: scoring::Scoring,
 }
 

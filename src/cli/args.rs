@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use super::flags::Flags;
-use super::shard::Shard;
+use super::flags::{Flags, SheetArgs};
+use crate::app::Shard;
 use crate::problems::Problem;
 
 /// Runs programs on test cases, under limits and in a sandbox, and reports who passed.
@@ -141,19 +141,6 @@ pub struct GradeArgs {
     pub sbatch: Vec<OsString>,
     #[command(flatten)]
     pub flags: Flags,
-}
-
-#[derive(Args, Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct SheetArgs {
-    /// A Moodle grading worksheet or Canvas gradebook, of which a copy is filled in
-    #[arg(long, value_name = "CSV")]
-    pub worksheet: Option<PathBuf>,
-    /// The heading of the worksheet's grade column, where that is not clear
-    #[arg(long, value_name = "HEADING", requires = "worksheet")]
-    pub column: Option<String>,
-    /// Scale the grades to the worksheet's maximum
-    #[arg(long, requires = "worksheet")]
-    pub scale: bool,
 }
 
 #[derive(Args)]

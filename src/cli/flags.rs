@@ -2,12 +2,11 @@
 
 use std::num::NonZeroU16;
 use std::path::PathBuf;
-use std::thread;
 
-use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use crate::assignment::{Assignment, Needs, Overrides};
+use crate::app::{Options, SheetOptions};
+use crate::assignment::Overrides;
 use crate::model::{Bytes, TimeSpan};
 use crate::problems::Problem;
 
@@ -66,76 +65,54 @@ fn jobs(text: &str) -> Result<NonZeroU16, &'static str> {
         .ok_or("give a number from 1 to 256")
 }
 
-impl Flags {
-    pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(
-            || thread::available_parallelism().map_or(1, usize::from),
-            |jobs| jobs.get().into(),
-        )
-    }
+#[derive(Args)]
+pub struct SheetArgs {
+    /// A Moodle grading worksheet or Canvas gradebook, of which a copy is filled in
+    #[arg(long, value_name = "CSV")]
+    pub worksheet: Option<PathBuf>,
+    /// The heading of the worksheet's grade column, where that is not clear
+    #[arg(long, value_name = "HEADING", requires = "worksheet")]
+    pub column: Option<String>,
+    /// Scale the grades to the worksheet's maximum
+    #[arg(long, requires = "worksheet")]
+    pub scale: bool,
+}
 
-    /// `class` is the class that is being graded, if any.
-    pub fn load(&self, needs: Needs, class: Option<PathBuf>) -> Result<Assignment> {
+impl From<Flags> for Options {
+    fn from(flags: Flags) -> Self {
         let overrides = Overrides {
-            testcases: self.testcases.clone(),
-            expected: self.expected.clone(),
-            reports: self.reports.clone(),
-            time_limit: self.time_limit.map(|span| span.0),
-            memory_limit: self.memory_limit,
-            output_limit: self.output_limit,
-            checker: self.checker.clone(),
-            problem: self.problem,
-            filter: self.filter.clone(),
-            class,
+            testcases: flags.testcases,
+            expected: flags.expected,
+            reports: flags.reports,
+            time_limit: flags.time_limit.map(|span| span.0),
+            memory_limit: flags.memory_limit,
+            output_limit: flags.output_limit,
+            checker: flags.checker,
+            problem: flags.problem,
+            filter: flags.filter,
+            class: None,
         };
-        Assignment::load(
-            self.root.as_deref().unwrap_or(".".as_ref()),
-            &overrides,
-            needs,
-        )
+        Self {
+            root: flags.root,
+            overrides,
+            jobs: flags.jobs.map(|jobs| jobs.get().into()),
+            is_unconfined: flags.sandbox == Switch::Off,
+        }
     }
+}
 
-    /// The words that choose the same cases and judge them alike, without the filter.
-    pub fn judging_words(&self) -> Vec<String> {
-        let path = |path: &Option<PathBuf>| {
-            path.as_ref()
-                .map(|path| path.to_string_lossy().into_owned())
-        };
-        let size = |size: Bytes| {
-            if size.0.is_multiple_of(1 << 20) {
-                format!("{}MB", size.whole_mib())
-            } else {
-                format!("{}B", size.0)
-            }
-        };
-        let values = [
-            ("-C", path(&self.root)),
-            ("--testcases", path(&self.testcases)),
-            ("--expected", path(&self.expected)),
-            (
-                "--time-limit",
-                self.time_limit
-                    .map(|span| format!("{}s", span.0.as_secs_f64())),
-            ),
-            ("--memory-limit", self.memory_limit.map(size)),
-            ("--output-limit", self.output_limit.map(size)),
-            ("--checker", self.checker.clone()),
-            ("--problem", self.problem.map(|problem| problem.to_string())),
-            (
-                "--sandbox",
-                (self.sandbox == Switch::Off).then(|| "off".to_owned()),
-            ),
-        ];
-        values
-            .into_iter()
-            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
-            .flatten()
-            .collect()
-    }
-
-    /// Like [`Self::judging_words`], with the filter.
-    pub fn words(&self) -> Vec<String> {
-        let filter = self.filter.iter().map(|glob| format!("--filter={glob}"));
-        self.judging_words().into_iter().chain(filter).collect()
+impl From<SheetArgs> for Option<SheetOptions> {
+    fn from(
+        SheetArgs {
+            worksheet,
+            column,
+            scale,
+        }: SheetArgs,
+    ) -> Self {
+        worksheet.map(|path| SheetOptions {
+            path,
+            column,
+            scale,
+        })
     }
 }

@@ -1,37 +1,27 @@
 //! The commands: their arguments, what they print and their exit status.
 
 mod args;
-mod bless;
-mod doctor;
 mod flags;
-mod generate;
-mod grade;
-mod init;
-mod merge;
-mod publish;
-mod publish_class;
-mod run;
-mod shard;
-mod slurm;
-mod source_of_cases;
-mod stress;
+mod live;
+mod show;
 mod terminal;
-mod verify;
-mod watch;
-mod whole_file;
-mod workspace;
 
 use std::env;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use self::args::{Cli, Command};
-use self::terminal::Exit;
+use self::args::{Cli, Command, GenArgs, StressArgs};
+use self::live::Live;
+use self::terminal::{Exit, say};
+use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
 use crate::judge::{UNPACK_ARGUMENT, unpack_standard_input};
 use crate::problems::{Problem, ProblemError};
+use crate::runner::Listener;
+use crate::text::{plural, shell_line, shown};
 use crate::{assignment, sandbox};
 
 pub fn main() -> ExitCode {
@@ -58,19 +48,88 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<Exit> {
+    let live = Live::default();
+    let listener: &Listener<'_> = &|event| live.note(event);
     match command {
-        Command::Run(args) if args.watch => watch::watch(&args),
-        Command::Run(args) => run::run(&args, &mut Vec::new()),
-        Command::Grade(args) if args.slurm.is_some() => slurm::grade(&args),
-        Command::Grade(args) => grade::grade(&args),
+        Command::Run(args) => {
+            let options = RunOptions {
+                options: args.flags.into(),
+                submission: args.submission,
+                main: args.main,
+                fail_fast: args.fail_fast,
+                save_outputs: args.save_outputs,
+                formats: RunFormats {
+                    show_hidden: args.show_hidden,
+                    gradescope: args.gradescope,
+                },
+                shard: args.shard,
+                last_failures: args.watch.then(Vec::new),
+            };
+            match args.watch {
+                true => watch(options, listener),
+                false => show::run(&app::run(&options, listener)?),
+            }
+        }
+        Command::Grade(args) => {
+            let options = GradeOptions {
+                options: args.flags.into(),
+                class: args.class,
+                sheet: args.sheet.into(),
+                fresh: args.fresh,
+                shard: args.shard,
+            };
+            match args.slurm.map(u32::from) {
+                Some(count) => show::merged(&app::grade_on_slurm(
+                    &options,
+                    count,
+                    &args.sbatch,
+                    listener,
+                )?),
+                None => show::class(&app::grade(&options, listener)?),
+            }
+        }
+        Command::Merge(args) => show::merged(&app::merge(&MergeOptions {
+            shards: args.shards,
+            root: args.root,
+            reports: args.reports,
+            sheet: args.sheet.into(),
+            gradescope: args.gradescope,
+        })?),
         Command::Solve { problem } => solve(problem),
-        Command::Bless(args) => bless::bless(&args),
-        Command::Init(args) => init::init(&args),
-        Command::Gen(args) => generate::generate(&args),
-        Command::Stress(args) => stress::stress(&args),
-        Command::Verify(flags) => verify::verify(&flags),
-        Command::Merge(args) => merge::merge(&args),
-        Command::Doctor(args) => doctor::doctor(&args),
+        Command::Bless(args) => {
+            let (options, solution) = (args.flags.into(), args.submission.as_deref());
+            show::blessed(&app::bless(&options, solution, args.overwrite, listener)?)
+        }
+        Command::Init(args) => init(args.folder.or(args.root).as_deref(), args.problem),
+        Command::Gen(GenArgs {
+            count,
+            seed,
+            size,
+            into,
+            flags,
+        }) => {
+            let series = Series { count, seed, size };
+            let made = app::generate(&flags.into(), series, into.as_deref(), listener)?;
+            let cases = plural(count as usize, "case");
+            say(&format!("{cases} in {}", shown(&made.folder)))?;
+            if made.lacks_answers {
+                say("Write their expected outputs with `autograde bless SOLUTION`.")?;
+            }
+            Ok(Exit::Passed)
+        }
+        Command::Stress(StressArgs {
+            submission,
+            count,
+            seed,
+            size,
+            flags,
+        }) => {
+            let series = Series { count, seed, size };
+            let stressed = app::stress(&flags.into(), &submission, series, listener)?;
+            show::stressed(&stressed, series)
+        }
+        Command::Verify(flags) => show::verification(&app::verify(&flags.into(), listener)?),
+        Command::Doctor(args) => show::checkup(&app::doctor(args.root)?),
         Command::Completions { shell } => print(|out| {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "autograde", &mut script);
@@ -100,4 +159,41 @@ fn solve(problem: Problem) -> Result<Exit> {
             .map(|()| Exit::Passed)
             .with_context(|| format!("standard input is not a valid {problem} input")),
     }
+}
+
+fn watch(mut options: RunOptions, listener: &Listener<'_>) -> Result<Exit> {
+    let watch = Watch::new(&options)?;
+    loop {
+        let mut out = io::stdout();
+        if out.is_terminal() {
+            let _ = write!(out, "\x1b[2J\x1b[H").and_then(|()| out.flush());
+        }
+        let shown = app::run(&options, listener).and_then(|outcome| {
+            let results = outcome.report.submissions.iter().flat_map(|it| &it.cases);
+            let failed = results.filter(|it| it.verdict.is_failure());
+            options.last_failures = Some(failed.map(|it| it.name.clone()).collect());
+            show::run(&outcome)
+        });
+        if let Err(error) = shown {
+            terminal::error(&format!("{error:#}"));
+        }
+        say("Watching for changes; Ctrl-C stops.")?;
+        watch.wait_for_save()?;
+    }
+}
+
+fn init(named: Option<&Path>, problem: Option<Problem>) -> Result<Exit> {
+    let here = Path::new(".");
+    for path in app::init(named.unwrap_or(here), problem)? {
+        say(&format!(
+            "wrote {}",
+            path.strip_prefix(here).unwrap_or(&path).display()
+        ))?;
+    }
+    let there = named.map(|root| format!(" -C {}", shell_line(&[root.to_string_lossy()])));
+    let there = there.unwrap_or_default();
+    say(&format!(
+        "Try it with `autograde run{there}`, then judge a program with `autograde run{there} main.c`."
+    ))?;
+    Ok(Exit::Passed)
 }

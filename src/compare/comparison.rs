@@ -1,6 +1,7 @@
 //! The ways to compare, as settings spell them.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 /// What counts as the same output. Identical bytes always do.
@@ -32,6 +33,16 @@ const KATTIS_FLAGS: [&str; 5] = [
     "float_absolute_tolerance",
     "float_relative_tolerance",
 ];
+
+/// No tolerance is NaN.
+impl Eq for Comparison {}
+
+impl Hash for Comparison {
+    /// As the settings spell it, since a tolerance has no hash.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.to_string().hash(hasher);
+    }
+}
 
 impl KattisFlags {
     /// A repeated tolerance replaces the earlier one, as when a group adds to a package's flags.

@@ -5,15 +5,6 @@ use super::names::{ending, file_name, folder_of, join, prefixes};
 /// A `node_modules` with more files is left out.
 const MOST_PACKAGE_FILES: usize = 2000;
 
-/// Wider than the built-in languages, because an assignment can add its own.
-#[rustfmt::skip]
-const SOURCE_ENDINGS: &[&str] = &[
-    "c", "h", "cc", "cp", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "inl", "ipp", "tpp", "tcc",
-    "inc", "py", "py3", "pyw", "java", "js", "mjs", "cjs", "ts", "rs", "go", "cs", "kt", "scala",
-    "swift", "m", "rb", "pl", "php", "lua", "r", "jl", "hs", "ml", "rkt", "scm", "lisp", "clj", "erl",
-    "ex", "exs", "dart", "zig", "nim", "pas", "f", "f90", "adb", "ads", "s", "asm", "sh", "sql",
-];
-
 #[rustfmt::skip]
 const ARCHIVE_ENDINGS: &[&str] = &["zip", "zipx", "rar", "7z", "tar", "tgz", "txz", "tbz", "tbz2"];
 
@@ -40,10 +31,6 @@ const LITTER_ENDINGS: &[&str] = &[
 ];
 
 const LITTER_FOLDER_ENDINGS: &[&str] = &["dsym", "xcodeproj", "xcworkspace"];
-
-pub fn is_source(path: &str) -> bool {
-    SOURCE_ENDINGS.contains(&ending(path).as_str())
-}
 
 pub fn is_makefile(path: &str) -> bool {
     let name = file_name(path);

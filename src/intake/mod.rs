@@ -5,8 +5,8 @@
 
 mod archive;
 mod class;
-mod entry;
 mod gather;
+mod item;
 mod kinds;
 mod names;
 #[cfg(test)]
@@ -20,16 +20,11 @@ use std::path::Path;
 pub use archive::{UnpackLimits, extract};
 pub use class::{Class, read_class};
 pub use gather::{Gathered, gather};
-pub use upload::Upload;
+pub use upload::{IsPrivate, Upload};
+
+use rustix::io::Errno;
 
 use crate::model::Obstacle;
-
-/// Runs [`extract`] on an archive, into a folder that exists.
-pub type Unpack<'a> =
-    dyn Fn(&Path, &Path, UnpackLimits) -> Result<Vec<String>, Obstacle> + Sync + 'a;
-
-/// Whether an absolute, canonical path belongs to the assignment and must not be copied.
-pub type IsPrivate<'a> = dyn Fn(&Path) -> bool + Sync + 'a;
 
 impl Obstacle {
     fn damaged(cause: impl Display) -> Self {
@@ -50,36 +45,36 @@ impl Obstacle {
 
     /// Only the operating system's errors are the machine's; a decoder's have no number.
     fn reading(error: io::Error) -> Self {
-        match error.raw_os_error() {
-            Some(libc::EACCES) => {
+        match Errno::from_io_error(&error) {
+            Some(Errno::ACCESS) => {
                 Self::Review("it may not be read; give it read permission".into())
             }
             // A damaged offset makes a seek fail with EINVAL.
-            None | Some(libc::EINVAL) => Self::damaged(error),
-            Some(_) => Self::Fault(anyhow::Error::new(error).context("cannot read the upload")),
+            None | Some(Errno::INVAL) => Self::damaged(error),
+            Some(_) => Self::Fault(format!("cannot read the upload: {error}")),
         }
     }
 
     fn writing(name: &str, path: &Path, error: io::Error) -> Self {
-        match error.raw_os_error() {
-            Some(libc::EEXIST | libc::EISDIR | libc::ENOTDIR) => Self::Review(format!(
+        match Errno::from_io_error(&error) {
+            Some(Errno::EXIST | Errno::ISDIR | Errno::NOTDIR) => Self::Review(format!(
                 "a file and a folder share a name in {name}; rename one of them"
             )),
-            Some(libc::ENAMETOOLONG | libc::EILSEQ) => {
+            Some(Errno::NAMETOOLONG | Errno::ILSEQ) => {
                 Self::Review(format!("{name} cannot be a file's name here; rename it"))
             }
-            _ => Self::Fault(anyhow::Error::new(error).context(format!(
-                "cannot write {}; check that its disk has room and is writable",
+            _ => Self::Fault(format!(
+                "cannot write {}; check that its disk has room and is writable: {error}",
                 path.display()
-            ))),
+            )),
         }
     }
 
     /// Says which file the error is about.
     fn about(self, name: &str) -> Self {
         match self {
-            Self::Review(reason) => Self::Review(format!("{name}: {reason}")),
-            Self::Fault(error) => Self::Fault(error.context(name.to_owned())),
+            Self::Fault(fault) => Self::Fault(format!("{name}: {fault}")),
+            review => Self::Review(format!("{name}: {review}")),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 
-use super::entry::{Content, Entry};
+use super::item::{Content, Item};
 use super::names;
 use crate::model::{Lms, Origin};
 
@@ -22,7 +22,7 @@ pub struct Upload {
     pub course_names: Arc<[String]>,
     pub(super) lms: Lms,
     /// The files under the names that they were handed in with, or why there are none to grade.
-    pub(super) parts: Result<Vec<Entry>, String>,
+    pub(super) parts: Result<Vec<Item>, String>,
     /// The parts lie in the grader's scratch folder, where nothing is the assignment's.
     pub(super) is_unpacked: bool,
 }
@@ -42,11 +42,11 @@ impl Upload {
                 path.display()
             );
         }
-        Ok(Self::of_entry(Entry { name, content }))
+        Ok(Self::of_item(Item { name, content }))
     }
 
     /// A student who is known only by the name of a file or folder.
-    pub(super) fn of_entry(mut entry: Entry) -> Self {
+    pub(super) fn of_item(mut entry: Item) -> Self {
         let id = if entry.content.is_folder() {
             std::mem::take(&mut entry.name)
         } else {
@@ -70,3 +70,6 @@ impl Upload {
         }
     }
 }
+
+/// Whether an absolute, canonical path belongs to the assignment and must not be copied.
+pub type IsPrivate<'a> = dyn Fn(&Path) -> bool + Sync + 'a;

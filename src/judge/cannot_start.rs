@@ -2,6 +2,7 @@
 
 use memchr::memmem::find;
 
+use crate::languages::last_words;
 use crate::sandbox::{Ending, Run, Stderr};
 use crate::text::excerpt;
 use crate::toolchain::REBUILD;
@@ -12,8 +13,8 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
     let first_line = stderr.head.split(|&byte| byte == b'\n').next();
     let loader_said = |text: &str| find(first_line.unwrap_or_default(), text.as_bytes()).is_some();
     let (cause, fix) = match facts.ending {
-        Ending::NotStarted(libc::ENOENT) => ("the loader that it names is not installed", REBUILD),
-        Ending::NotStarted(libc::EACCES) => (
+        Ending::NOT_FOUND => ("the loader that it names is not installed", REBUILD),
+        Ending::NOT_PERMITTED => (
             "permission is denied",
             "if TMPDIR is mounted noexec, set it to another folder",
         ),
@@ -25,11 +26,11 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
         Ending::Exited(1) if loader_said("' not found (required by ") => {
             ("it was built for newer system libraries", REBUILD)
         }
-        Ending::Exited(1) if find(&stderr.tail, b"\nImportError: attempted relative").is_some() => {
-            (
-                "it is a package that imports with `from .`",
-                "import its modules by their plain names",
-            )
+        Ending::Exited(1)
+            if let Some(&(_, cause, fix)) =
+                last_words(|words| words.cannot_start).find(|it| stderr.holds(it.0)) =>
+        {
+            (cause, fix)
         }
         Ending::Exited(1) => {
             let name = format!("`{}`", missing_module(stderr)?);
@@ -43,15 +44,10 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
     Some(format!("the program cannot start, as {cause}; {fix}"))
 }
 
-/// As Python and Node name it.
 fn missing_module(stderr: &Stderr) -> Option<String> {
-    let starts = [
-        "ModuleNotFoundError: No module named '",
-        "Error: Cannot find module '",
-    ];
     let text = String::from_utf8_lossy(&stderr.tail);
-    let rest = text
-        .lines()
-        .find_map(|line| starts.iter().find_map(|start| line.strip_prefix(start)))?;
+    let rest = text.lines().find_map(|line| {
+        last_words(|words| words.missing_module).find_map(|start| line.strip_prefix(start))
+    })?;
     Some(excerpt(rest.split('\'').next()?.as_bytes(), 1, 60).text)
 }

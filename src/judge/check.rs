@@ -2,17 +2,17 @@
 
 use anyhow::{Context, Result};
 
-use super::case::place;
-use super::protocol::{ANSWER, INPUT, OUTPUT, Role, checker_arguments, read_verdict};
-use super::{Bench, Judge, Judged};
+use super::folder::place;
+use super::protocol::{OUTPUT, Role, read_verdict};
+use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Protocol, Validator};
 use crate::compare::compare;
 use crate::model::{Bytes, Verdict};
 use crate::problems::Check;
-use crate::sandbox::{Job, Launcher, no_input, sealed_input};
+use crate::sandbox::{Bench, Launcher, no_input, sealed_input};
 use crate::text::Source;
 
-impl Judge<'_> {
+impl Staff<'_> {
     /// `equals_expected` says that the output is known to be the expected file, byte for byte.
     pub fn check(
         &self,
@@ -82,32 +82,5 @@ impl Judge<'_> {
         let judged = read_verdict(checker.protocol, Role::Checker, &run, &job);
         launcher.empty_folder()?;
         Ok(judged)
-    }
-
-    /// Lays out copies of the case's files, and returns the job that reads them.
-    pub(super) fn validator_job(
-        &self,
-        validator: &Validator,
-        role: Role,
-        case: &Case,
-        launcher: &mut Launcher,
-    ) -> Result<Job> {
-        let mut job = self.helper_job(&validator.program, launcher)?;
-        let no_answer: &[u8] = &[];
-        let answer = case
-            .expected
-            .as_ref()
-            .map_or(&no_answer as &dyn Source, |expected| expected);
-        let placed =
-            place(&case.input, &job.folder.join(INPUT))? + place(answer, &job.folder.join(ANSWER))?;
-        job.bounds.disk = job.bounds.disk + Bytes(placed);
-        job.argv
-            .extend(checker_arguments(validator.protocol, &job.folder)?);
-        job.argv
-            .extend(validator.program.args.iter().map(Into::into));
-        if role == Role::Interactor {
-            job.bounds.stdout = job.bounds.stdout + case.limits.output + Bytes::mib(64);
-        }
-        Ok(job)
     }
 }

@@ -2,50 +2,35 @@
 
 use std::time::Duration;
 
-use memchr::memmem::find;
-
-use crate::model::{Bytes, Limits, TimeSpan, Verdict};
+use crate::languages::{LastWords, last_words};
+use crate::model::{Bytes, Limits, STACK_OVERFLOW, TimeSpan, Verdict};
 use crate::sandbox::{Bounds, Ending, Facts, Stderr, Stop};
-use crate::toolchain::STACK_OVERFLOW;
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
 const MOST_INFLATION: u32 = 2;
-
-const OUT_OF_MEMORY: [&str; 9] = [
-    "std::bad_alloc",
-    "\nMemoryError",
-    "ArrayMemoryError",
-    "java.lang.OutOfMemoryError",
-    "JavaScript heap out of memory",
-    "Array buffer allocation failed",
-    "memory allocation of ",
-    "runtime: out of memory",
-    "runtime: cannot allocate memory",
-];
-const OUT_OF_STACK: [&str; 5] = [
-    "java.lang.StackOverflowError",
-    "\nRecursionError",
-    "Maximum call stack size exceeded",
-    "has overflowed its stack",
-    "goroutine stack exceeds",
-];
 
 /// What a case asks of a run.
 pub struct Terms {
     pub limits: Limits,
     pub baseline: Bytes,
     pub exit_status: u8,
+    /// Whether nothing else computes meanwhile.
+    pub is_alone: bool,
 }
 
 impl Terms {
     /// Among other work, a program may run on past its limit, to show whether it is only just over.
-    pub fn bounds(&self, alone: bool) -> Bounds {
+    pub fn bounds(&self) -> Bounds {
         let Limits {
             time,
             memory,
             output,
         } = self.limits;
-        let cpu = if alone { time } else { time * MOST_INFLATION };
+        let cpu = if self.is_alone {
+            time
+        } else {
+            time * MOST_INFLATION
+        };
         Bounds {
             cpu,
             wall: self.limits.wall_cap(),
@@ -56,30 +41,24 @@ impl Terms {
 
     /// Whether other work on the machine may have decided the verdict.
     pub fn deserves_rerun(&self, facts: &Facts) -> bool {
-        match facts.stop {
-            None => {
-                facts.usage.cpu > self.limits.time
-                    || facts.ending == Ending::Signalled(libc::SIGKILL)
+        !self.is_alone
+            && match facts.stop {
+                None => facts.usage.cpu > self.limits.time || facts.ending == Ending::KILLED,
+                Some(stop) => stop == Stop::Starved,
             }
-            Some(stop) => stop == Stop::Starved,
-        }
     }
 
     /// None if the program ran as it should.
     pub fn failure(&self, facts: &Facts, stderr: &Stderr) -> Option<(Verdict, String)> {
         let Limits { time, memory, .. } = self.limits;
-        let bounds = self.bounds(true);
-        let said = |signs: &[&str]| {
-            signs.iter().any(|sign| {
-                [&stderr.head, &stderr.tail]
-                    .iter()
-                    .any(|text| find(text, sign.as_bytes()).is_some())
-            })
+        let bounds = self.bounds();
+        let said = |kind: fn(&LastWords) -> &'static [&'static str]| {
+            last_words(kind).any(|sign| stderr.holds(sign))
         };
         let crashed = facts.ending != Ending::Exited(self.exit_status);
-        let hit_stack_end =
-            facts.stop == Some(Stop::Memory) || facts.ending == Ending::Signalled(libc::SIGSEGV);
-        let overflowed = facts.stack_overflow && hit_stack_end || crashed && said(&OUT_OF_STACK);
+        let hit_stack_end = facts.stop == Some(Stop::Memory) || facts.ending == Ending::SEGFAULT;
+        let overflowed =
+            facts.stack_overflow && hit_stack_end || crashed && said(|words| words.out_of_stack);
         let too_much_memory = format!("used more than {memory} of memory");
         Some(match facts.stop {
             Some(Stop::Stdout | Stop::Stderr | Stop::Disk | Stop::Files) => {
@@ -110,7 +89,7 @@ impl Terms {
                     Verdict::MemoryLimit,
                     format!("asked for {size} of memory at once; the limit is {memory}"),
                 ),
-                None if said(&OUT_OF_MEMORY) => (
+                None if said(|words| words.out_of_memory) => (
                     Verdict::MemoryLimit,
                     format!("ran out of memory; the limit is {memory}"),
                 ),

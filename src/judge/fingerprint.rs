@@ -2,68 +2,45 @@
 
 use anyhow::Result;
 
-use super::{Bench, Judge};
+use super::Staff;
 use crate::assignment::{Case, Checker};
-use crate::toolchain::content_digest;
+use crate::model::digest_of;
+use crate::sandbox::Bench;
+use crate::text::content_digest;
 
-impl Judge<'_> {
-    /// Equal on every machine and in every folder. Names and points are no part of it.
-    pub fn portable_digest(&self, case: &Case, bench: &mut Bench<'_>) -> Result<blake3::Hash> {
-        let judging = &case.judging;
-        let mut parts = vec![format!(
-            "{:?}",
+/// Names and points are no part of it.
+#[derive(Hash)]
+pub struct Fingerprint {
+    /// Equal on every machine and in every folder.
+    pub portable: blake3::Hash,
+    /// Of the checker and interactor, with their toolchains.
+    builds: Vec<blake3::Hash>,
+}
+
+impl Fingerprint {
+    pub fn of(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Self> {
+        let (judging, helpers) = (&case.judging, staff.validators(case, bench)?);
+        let texts = [&case.input].into_iter().chain(&case.expected);
+        let files = (texts.map(|text| ("", &text.path)))
+            .chain(case.files.iter().map(|(name, path)| (name.as_str(), path)));
+        let files = files.map(|(name, path)| Ok((name, content_digest(path)?)));
+        let validators = judging.validators().zip(&helpers).map(|(it, helper)| {
             (
-                case.input.raw,
-                case.limits,
-                &case.args,
-                case.exit_status,
-                case.handed_in_points.is_some(),
-                &judging.input_file,
-                &judging.output_file
+                &helper.files_digest,
+                &it.program.args,
+                it.protocol,
+                staff.assignment.checker_limits,
             )
-        )];
-        for file in [&case.input].into_iter().chain(&case.expected) {
-            parts.push(content_digest(&file.path)?.to_string());
-        }
-        for (name, path) in &case.files {
-            parts.push(format!("{name} {}", content_digest(path)?));
-        }
-        if !matches!(judging.checker, Checker::Program(_)) {
-            parts.push(format!("{:?}", judging.checker));
-        }
-        for validator in case.judging.validators() {
-            let helper = self.helper(&validator.program.path, bench.staff_launcher()?)?;
-            parts.push(format!(
-                "{:?}",
-                (
-                    &helper.files_digest,
-                    &validator.program.args,
-                    validator.protocol,
-                    self.assignment.checker_limits
-                )
-            ));
-        }
-        Ok(blake3::hash(format!("{parts:?}").as_bytes()))
-    }
-
-    /// Also covers the toolchains that built the case's checker and interactor.
-    pub fn case_digest(&self, case: &Case, bench: &mut Bench<'_>) -> Result<blake3::Hash> {
-        let mut hasher = blake3::Hasher::new_keyed(self.portable_digest(case, bench)?.as_bytes());
-        for validator in case.judging.validators() {
-            hasher.update(
-                self.helper(&validator.program.path, bench.staff_launcher()?)?
-                    .build_digest
-                    .as_bytes(),
-            );
-        }
-        Ok(hasher.finalize())
-    }
-
-    /// Builds the case's checker and interactor, if that is still to do.
-    pub fn build_validators(&self, case: &Case, bench: &mut Bench<'_>) -> Result<()> {
-        case.judging.validators().try_for_each(|validator| {
-            self.helper(&validator.program.path, bench.staff_launcher()?)
-                .map(drop)
-        })
+        });
+        let portable = digest_of((
+            (case.input.raw, case.limits, &case.args, case.exit_status),
+            (&judging.input_file, &judging.output_file),
+            case.handed_in_points.is_some(),
+            files.collect::<Result<Vec<_>>>()?,
+            Some(&judging.checker).filter(|it| !matches!(it, Checker::Program(_))),
+            validators.collect::<Vec<_>>(),
+        ));
+        let builds = helpers.iter().map(|it| it.build_digest).collect();
+        Ok(Self { portable, builds })
     }
 }

@@ -1,94 +1,119 @@
-//! From one program and one case to a verdict.
+//! From a program and one unit of work to verdicts.
 //!
 //! A student's failure is a value, and so is a checker's (`JE`). `Err` means that the grader failed.
 
+mod attempt;
 mod cannot_start;
-mod case;
 mod check;
 mod classify;
+mod crash;
+mod dialogue;
+mod files;
 mod fingerprint;
-mod helpers;
-mod interactive;
+mod folder;
+mod input;
 mod outcome;
 mod output;
 mod preflight;
 mod protocol;
+mod staff;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
 mod unpack;
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::ops::Range;
 
-use anyhow::Result;
+use anyhow::Context;
 
-pub use case::{Attempt, Checking, Sharing};
-pub use helpers::Files;
+pub use attempt::{Attempt, Checking, OnOutput, Sharing};
+pub use crash::explain_crash;
+pub use files::Files;
+pub use fingerprint::Fingerprint;
 pub use outcome::Judged;
 pub use output::lines_digest;
+pub use preflight::{needs_preflight, preflight};
+pub use staff::Staff;
 pub use unpack::{UNPACK_ARGUMENT, unpack_standard_input};
 
-use crate::assignment::Assignment;
-use crate::sandbox::{Launcher, Sandbox};
-use crate::toolchain::{Builder, Memo};
+use self::classify::Terms;
+use crate::assignment::{Assignment, Case};
+use crate::model::Obstacle;
+use crate::sandbox::{Bench, Sandbox};
+use crate::toolchain::{Memo, Tools};
+
+/// Divides cases into units of work, each of which one start of a program decides.
+pub fn units_of(cases: &[Case]) -> Vec<Range<usize>> {
+    (0..cases.len()).map(|case| case..case + 1).collect()
+}
 
 pub struct Judge<'a> {
     pub assignment: &'a Assignment,
     pub sandbox: &'a Sandbox,
-    pub builder: Builder<'a>,
-    helpers: Memo<PathBuf, Arc<helpers::Helper>>,
+    pub tools: &'a Tools<'a>,
+    pub staff: Staff<'a>,
 }
 
 impl<'a> Judge<'a> {
-    /// `many` says that a class is to be built.
-    pub fn new(assignment: &'a Assignment, sandbox: &'a Sandbox, many: bool) -> Result<Self> {
-        let builder = Builder::new(sandbox, assignment, many)?;
-        Ok(Self {
+    pub fn new(assignment: &'a Assignment, sandbox: &'a Sandbox, tools: &'a Tools<'a>) -> Self {
+        let staff = Staff {
             assignment,
             sandbox,
-            builder,
-            helpers: Memo::default(),
-        })
-    }
-
-    pub fn bench(&self) -> Bench<'a> {
-        Bench {
-            sandbox: self.sandbox,
-            launchers: [None, None],
+            tools,
+            built: Memo::default(),
+        };
+        Self {
+            assignment,
+            sandbox,
+            tools,
+            staff,
         }
     }
-}
 
-/// One worker's launchers: one for submissions and one for the staff's programs.
-pub struct Bench<'a> {
-    sandbox: &'a Sandbox,
-    launchers: [Option<Launcher>; 2],
-}
-
-impl Bench<'_> {
-    pub fn launcher(&mut self) -> Result<&mut Launcher> {
-        started(&mut self.launchers[0], self.sandbox)
+    /// A result for each case of one of [`units_of`].
+    pub fn judge(
+        &self,
+        unit: &[Case],
+        attempt: &Attempt<'_>,
+        bench: &mut Bench<'_>,
+    ) -> Result<Vec<Judged>, Obstacle> {
+        unit.iter()
+            .map(|case| self.judge_case(case, attempt, bench))
+            .collect()
     }
 
-    fn staff_launcher(&mut self) -> Result<&mut Launcher> {
-        started(&mut self.launchers[1], self.sandbox)
+    /// An input or a dialogue.
+    pub fn judge_case(
+        &self,
+        case: &Case,
+        attempt: &Attempt<'_>,
+        bench: &mut Bench<'_>,
+    ) -> Result<Judged, Obstacle> {
+        let Case {
+            limits,
+            exit_status,
+            ..
+        } = *case;
+        let baseline = (self.tools).baseline(attempt.program, limits.memory, bench.launcher()?)?;
+        let mut once = |is_alone: bool| {
+            let terms = &Terms {
+                limits,
+                baseline,
+                exit_status,
+                is_alone,
+            };
+            match &case.judging.interactor {
+                Some(it) => {
+                    dialogue::judge_dialogue((case, it), attempt, terms, &self.staff, bench)
+                }
+                None => input::judge_input(case, attempt, terms, &self.staff, bench),
+            }
+        };
+        if let Some(judged) = once(false)? {
+            return Ok(judged);
+        }
+        attempt.sharing.run_alone();
+        Ok(once(true)?.context("a rerun gave no verdict")?)
     }
-
-    fn both(&mut self) -> Result<(&mut Launcher, &mut Launcher)> {
-        let [student, staff] = &mut self.launchers;
-        Ok((
-            started(student, self.sandbox)?,
-            started(staff, self.sandbox)?,
-        ))
-    }
-
-    /// Ends whatever runs. After an error, nothing is known of a launcher or its folder.
-    pub fn reset(&mut self) {
-        self.launchers = [None, None];
-    }
-}
-
-fn started<'a>(slot: &'a mut Option<Launcher>, sandbox: &Sandbox) -> Result<&'a mut Launcher> {
-    Ok(match slot {
-        Some(launcher) => launcher,
-        None => slot.insert(sandbox.launcher()?),
-    })
 }

@@ -2,34 +2,25 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 
-use super::{Bench, Judge};
+use super::Staff;
 use crate::assignment::{Case, Checker};
 use crate::compare::{Comparison, compare};
 use crate::model::Diff;
 use crate::problems::Check;
+use crate::sandbox::Bench;
 use crate::text::Source;
 
-impl Judge<'_> {
-    /// Whether [`Self::preflight`] has anything to do.
-    pub fn needs_preflight(case: &Case) -> bool {
-        !matches!(case.judging.checker, Checker::Compare(_)) || case.judging.interactor.is_some()
-    }
+/// Whether [`preflight`] has anything to do.
+pub fn needs_preflight(case: &Case) -> bool {
+    !matches!(case.judging.checker, Checker::Compare(_)) || case.judging.interactor.is_some()
+}
 
-    /// `reveal` lets an error show a hidden case's text.
-    pub fn preflight(&self, case: &Case, reveal: bool, bench: &mut Bench<'_>) -> Result<()> {
-        self.build_validators(case, bench)?;
-        match check_built_in(case) {
-            Err(_) if case.hidden && !reveal => {
-                bail!(
-                    "the hidden case {} is faulty; `autograde verify` tells the staff how",
-                    case.name
-                )
-            }
-            checked => checked,
-        }
-    }
+/// Builds the case's checker and interactor, and returns its fault if it has one.
+pub fn preflight(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Option<Error>> {
+    staff.validators(case, bench)?;
+    Ok(check_built_in(case).err())
 }
 
 fn check_built_in(case: &Case) -> Result<()> {

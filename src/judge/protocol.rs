@@ -7,6 +7,7 @@ use std::{fmt, fs};
 
 use super::Judged;
 use crate::assignment::{Partial, Protocol};
+use crate::languages::last_words;
 use crate::model::Verdict;
 use crate::sandbox::{Ending, Facts, Job, Run, Stderr, open_left_file, without_scratch_paths};
 use crate::text::{excerpt, printable};
@@ -19,16 +20,6 @@ const FEEDBACK: &str = "feedback";
 const PARTLY_RIGHT: &str = "partially correct (";
 const KATTIS_ACCEPTED: u8 = 42;
 const KATTIS_REJECTED: u8 = 43;
-/// Runtimes end with testlib's statuses 1 and 2 when a program dies. Their words tell them apart.
-const DEATH_NOTICES: [&str; 7] = [
-    "Traceback (most recent call last)",
-    "Exception in thread ",
-    "Error: Could not find or load main class",
-    "Error: Main method not found",
-    "Node.js v",
-    "    at Module._compile",
-    "goroutine ",
-];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -140,7 +131,10 @@ fn testlib_verdict(status: u8, said: &[u8]) -> Result<Judged, String> {
             (Verdict::Accepted, Some(Partial::Share(percent / 100.0)))
         }
         (0, _) => return Ok(Judged::new(Verdict::Accepted)),
-        _ if !is_verdict && DEATH_NOTICES.iter().any(|notice| after(notice).is_some()) => {
+        // Runtimes end with testlib's statuses 1 and 2 when a program dies.
+        _ if !is_verdict
+            && last_words(|words| words.uncaught).any(|notice| after(notice).is_some()) =>
+        {
             return Err("died of an uncaught exception".to_owned());
         }
         // A shell's own status for a script that it cannot read.

@@ -7,7 +7,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use serde::{Deserialize, Serialize};
 
 use crate::intake::{UnpackLimits, extract};
 use crate::model::{Bytes, Obstacle};
@@ -17,25 +16,11 @@ use crate::toolchain::Program;
 /// The first argument that makes the executable call [`unpack_standard_input`].
 pub const UNPACK_ARGUMENT: &str = "__unpack";
 
-#[derive(Serialize, Deserialize)]
-enum Reply {
-    Notes(Vec<String>),
-    Review(String),
-    Fault(String),
-}
-
 /// Unpacks into the current folder, within `limits` as JSON, and prints a reply.
 pub fn unpack_standard_input(limits: &str) -> Result<()> {
     let archive = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let reply = match extract(
-        archive,
-        &std::env::current_dir()?,
-        serde_json::from_str(limits)?,
-    ) {
-        Ok(notes) => Reply::Notes(notes),
-        Err(Obstacle::Review(reason)) => Reply::Review(reason),
-        Err(fault) => Reply::Fault(fault.to_string()),
-    };
+    let limits = serde_json::from_str(limits)?;
+    let reply = extract(archive, &std::env::current_dir()?, limits);
     Ok(serde_json::to_writer(io::stdout(), &reply)?)
 }
 
@@ -59,9 +44,7 @@ pub fn confined(
         .run(&job, File::open(archive)?.into(), &mut reply)?
         .facts;
     match (serde_json::from_slice(&reply), facts.ending) {
-        (Ok(Reply::Notes(notes)), _) if facts.succeeded() => Ok(notes),
-        (Ok(Reply::Review(reason)), _) => Err(Obstacle::Review(reason)),
-        (Ok(Reply::Fault(fault)), _) => Err(anyhow!(fault).into()),
+        (Ok(reply), _) if facts.succeeded() => reply,
         (_, Ending::NotStarted(_)) => Err(anyhow!("the unpacker {}", facts.ending).into()),
         _ => Err(Obstacle::Review(format!(
             "it is damaged or too large: unpacking it {}",

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::folded;
-use super::settings::{self, WallClock};
+use crate::assignment::marks::{self, WallClock};
 use crate::model::Points;
 use crate::text::{decoded, listed, plural};
 
@@ -64,7 +64,7 @@ impl TryFrom<toml::Value> for Extension {
 }
 
 fn some_points<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Points>, D::Error> {
-    settings::points(input).map(Some)
+    marks::points(input).map(Some)
 }
 
 impl Decision {
@@ -174,9 +174,11 @@ impl Decisions {
     }
 
     /// Each named main file, after its student's key.
-    pub fn mains(&self) -> impl Iterator<Item = String> {
+    pub fn mains(&self) -> Vec<(&String, &String)> {
         let decisions = self.by_folded_key.iter();
-        decisions.filter_map(|(key, it)| Some(format!("{key} {}", it.main.as_ref()?)))
+        decisions
+            .filter_map(|(key, it)| Some((key, it.main.as_ref()?)))
+            .collect()
     }
 
     /// The mended folders.

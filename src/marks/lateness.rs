@@ -3,8 +3,8 @@
 use jiff::civil::DateTime;
 
 use super::decisions::{Decision, Extension};
-use super::settings::{DailyPenalty, Deadline, PercentOf};
-use super::worksheet::Entry;
+use super::worksheet::Enrolment;
+use crate::assignment::marks::{DailyPenalty, Deadline, PercentOf};
 use crate::model::{Lms, Origin, Points};
 
 const MINUTES_PER_DAY: u64 = 24 * 60;
@@ -13,7 +13,7 @@ const MINUTES_PER_DAY: u64 = 24 * 60;
 pub(super) struct Arrival<'a> {
     pub lms: Option<Lms>,
     pub origin: &'a Origin,
-    pub entry: Option<&'a Entry>,
+    pub entry: Option<&'a Enrolment>,
     pub decision: Option<&'a Decision>,
 }
 

@@ -1,15 +1,17 @@
 //! From automatic scores to grades.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use super::lateness::Arrival;
+use super::remarks::Remarks;
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
 use super::{Deadline, Decision, Decisions, ManualItem, Worksheet};
-use crate::model::{Lateness, ManualMark, Mark, Points, Report, Status, SubmissionReport};
-use crate::text::{listed, plural};
+use crate::model::{
+    AutoReport, Lateness, ManualMark, Mark, Points, Report, Status, SubmissionReport,
+};
+use crate::text::listed;
 
 const DECISIONS: &str = Decisions::FILE_NAME;
 
@@ -25,26 +27,6 @@ pub struct Marking<'a> {
     pub max_score: Points,
 }
 
-/// Notes for the TA, each with the students that it is about.
-#[derive(Default)]
-pub(super) struct Remarks(BTreeMap<String, Vec<String>>);
-
-impl Remarks {
-    pub fn add(&mut self, remark: impl Into<String>, student: &SubmissionReport) {
-        self.0.entry(remark.into()).or_default().push(student.who());
-    }
-
-    fn into_notes(self) -> impl Iterator<Item = String> {
-        self.0.into_iter().map(|(remark, students)| {
-            format!(
-                "{remark} ({}): {}",
-                plural(students.len(), "student"),
-                students.join(", ")
-            )
-        })
-    }
-}
-
 impl Marking<'_> {
     pub fn max_grade(&self) -> Points {
         self.max_score + self.manual.iter().map(|item| item.points).sum()
@@ -58,15 +40,14 @@ impl Marking<'_> {
         Ok(())
     }
 
-    /// Gives every student of a fresh class report a mark, and adds those who handed in nothing.
-    pub fn apply(&self, report: &mut Report) -> Result<()> {
+    /// The class with every student's mark, and with those who handed in nothing.
+    pub fn mark(&self, auto: &AutoReport) -> Result<Report> {
+        let mut report = auto.unmarked.clone();
         let mut remarks = Remarks::default();
-        // In a shard, whoever is absent may be in another shard.
-        let is_whole_class = report.shard.is_none();
         let is_whole_score = report.filter.is_empty();
         let mut entries = vec![None; report.submissions.len()];
         if let Some(worksheet) = self.worksheet {
-            entries = worksheet.enrol(report, self.max_score, &mut remarks)?;
+            entries = worksheet.enrol(&mut report, self.max_score, &mut remarks)?;
         }
 
         let students = &mut report.submissions;
@@ -94,7 +75,7 @@ impl Marking<'_> {
                 entry,
                 decision,
             };
-            let mut mark = self.mark(student, &arrival, manual, &mut remarks);
+            let mut mark = self.mark_of(student, &arrival, manual, &mut remarks);
             mark.grade = mark.grade.filter(|_| is_whole_score);
             student.mark = Some(mark);
         }
@@ -112,14 +93,14 @@ impl Marking<'_> {
             ),
         ];
         for (file, what, strays) in strays {
-            if is_whole_class && !strays.is_empty() {
+            if !strays.is_empty() {
                 report
                     .notes
                     .push(format!("{file} has {what}: {}", listed(&strays)));
             }
         }
         report.notes.extend(remarks.into_notes());
-        Ok(())
+        Ok(report)
     }
 
     fn settle(
@@ -175,7 +156,7 @@ impl Marking<'_> {
         Ok((marks, typed.unclaimed))
     }
 
-    fn mark(
+    fn mark_of(
         &self,
         student: &mut SubmissionReport,
         arrival: &Arrival,

@@ -4,16 +4,16 @@ mod dates;
 mod decisions;
 mod lateness;
 mod marking;
-mod settings;
+mod remarks;
 mod sheet;
 mod table;
 #[cfg(test)]
 mod tests;
 mod worksheet;
 
+use crate::assignment::marks::{Deadline, ManualItem};
 pub use decisions::{Decision, Decisions};
 pub use marking::Marking;
-pub use settings::{Deadline, ManualItem};
 pub use sheet::SHEET_NAME;
 pub use worksheet::{Worksheet, WorksheetOptions};
 

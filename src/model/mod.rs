@@ -1,6 +1,7 @@
 //! Plain data that every other module shares.
 
 mod detail;
+mod digest;
 mod language;
 mod limits;
 mod obstacle;
@@ -10,9 +11,11 @@ mod units;
 mod verdict;
 
 pub use detail::*;
+pub use digest::*;
 pub use language::*;
 pub use limits::*;
 pub use obstacle::*;
+pub use redact::*;
 pub use report::*;
 pub use units::*;
 pub use verdict::*;

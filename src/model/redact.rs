@@ -1,25 +1,53 @@
 //! The one place that decides what students may see.
 
 use std::collections::HashSet;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{CaseInfo, CaseResult, Report, SubmissionReport};
+use super::{CaseResult, Report, ReportKind, SubmissionReport};
+
+/// All that a format for students takes. Only this file can make one.
+#[derive(Clone, Debug)]
+pub struct StudentReport(Report);
+
+impl Deref for StudentReport {
+    type Target = Report;
+    fn deref(&self) -> &Report {
+        &self.0
+    }
+}
 
 impl Report {
-    /// Takes out all that is for the staff only.
-    pub fn redact(&mut self) {
+    /// Without all that is for the staff only.
+    pub fn redact(mut self) -> StudentReport {
         self.notes.clear();
-        self.cases.iter_mut().for_each(CaseInfo::redact);
-        for submission in &mut self.submissions {
-            submission.redact(&self.cases);
+        let mut hidden = HashSet::new();
+        for case in self.cases.iter_mut().filter(|case| case.hidden) {
+            (case.limits, case.input) = (None, None);
+            hidden.insert(&case.name);
         }
+        for submission in &mut self.submissions {
+            submission.source_digest = None;
+            for result in &mut submission.cases {
+                result.redact(hidden.contains(&result.name));
+            }
+            for output in &mut submission.handed_in_outputs {
+                output.message.take_if(|_| hidden.contains(&output.case));
+            }
+        }
+        StudentReport(self)
+    }
+
+    /// With nothing taken out, where the staff ask for that with `--show-hidden`.
+    pub fn disclose(self) -> StudentReport {
+        StudentReport(self)
     }
 
     /// The report that one student gets: nothing of anybody else, and nothing hidden.
-    pub fn for_student(&self, submission: &SubmissionReport) -> Self {
-        let mut report = Self {
+    pub fn for_student(&self, submission: &SubmissionReport) -> StudentReport {
+        let own = Self {
             schema: self.schema,
-            kind: super::ReportKind::Run,
+            kind: ReportKind::Run,
             title: self.title.clone(),
             protection: self.protection,
             filter: self.filter.clone(),
@@ -29,41 +57,12 @@ impl Report {
             cases: self.cases.clone(),
             submissions: vec![submission.clone()],
         };
-        report.redact();
-        report
-    }
-}
-
-impl CaseInfo {
-    fn redact(&mut self) {
-        if self.hidden {
-            self.limits = None;
-            self.input = None;
-        }
-    }
-}
-
-impl SubmissionReport {
-    fn redact(&mut self, cases: &[CaseInfo]) {
-        self.source_digest = None;
-        let hidden: HashSet<&str> = cases
-            .iter()
-            .filter(|case| case.hidden)
-            .map(|case| case.name.as_str())
-            .collect();
-        for result in &mut self.cases {
-            result.redact(hidden.contains(result.name.as_str()));
-        }
-        for output in &mut self.handed_in_outputs {
-            if hidden.contains(output.case.as_str()) {
-                output.message = None;
-            }
-        }
+        own.redact()
     }
 }
 
 impl CaseResult {
-    fn redact(&mut self, hidden: bool) {
+    pub fn redact(&mut self, hidden: bool) {
         if hidden {
             // Every field is named, so that a new one has to be decided here.
             *self = Self {

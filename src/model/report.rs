@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Detail, Excerpt, Limits, Points, Protection, Verdict};
+use super::{Detail, Excerpt, Limits, Obstacle, Points, Protection, Verdict};
 
 pub const REPORT_SCHEMA: u32 = 1;
 
@@ -26,6 +26,14 @@ pub struct Report {
     pub notes: Vec<String>,
     pub cases: Vec<CaseInfo>,
     pub submissions: Vec<SubmissionReport>,
+}
+
+/// The automatic part alone. It can be marked again and again without judging.
+#[derive(Clone, Debug)]
+pub struct AutoReport {
+    pub unmarked: Report,
+    /// For each submission, why it has no score, in words for the staff.
+    pub obstacles: Vec<Option<Obstacle>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,8 +64,6 @@ pub struct ShardStamp {
     pub count: u32,
     /// Equal in all shards of the same cases, settings and submissions.
     pub work_digest: String,
-    /// What `merge` needs to know of the command that made the shard.
-    pub call: serde_json::Value,
 }
 
 /// What is the same about a case for every student.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::iter::Sum;
 use std::ops::{Add, Mul, Sub};
 use std::str::FromStr;
@@ -129,6 +130,12 @@ pub struct Points(pub f64);
 
 impl Points {
     pub const ZERO: Self = Self(0.0);
+}
+
+impl Hash for Points {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.to_bits().hash(hasher);
+    }
 }
 
 impl Add for Points {

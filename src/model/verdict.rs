@@ -4,6 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub const STACK_OVERFLOW: &str =
+    "stack overflow: the recursion is too deep, or a local array too large";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Verdict {
     #[serde(rename = "AC")]
@@ -38,6 +41,11 @@ impl Verdict {
 
     pub fn passed(self) -> bool {
         self == Self::Accepted
+    }
+
+    /// Whether the program ran and did not pass. A failed build is told once, not per case.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Accepted | Self::CompileError | Self::Skipped)
     }
 
     fn words(self) -> (&'static str, &'static str) {

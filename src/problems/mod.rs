@@ -3,6 +3,7 @@
 mod door_maze;
 mod geometry;
 mod grid_maze;
+mod outcome;
 mod scanner;
 mod shrink;
 #[cfg(test)]
@@ -11,50 +12,16 @@ mod window;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::str::FromStr;
 
-use crate::model::MazePicture;
+pub use self::outcome::{Check, CheckOptions, ProblemError};
 use crate::text::{Source, decoded};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Problem {
     DoorMaze,
     GridMaze,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct CheckOptions {
-    /// In `grid-maze`, also accept marks that show the move out of each cell.
-    pub accept_leaving_marks: bool,
-}
-
-/// A checker's view of an output.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Check {
-    Accepted,
-    Rejected {
-        /// One printable line.
-        message: String,
-        picture: Option<MazePicture>,
-    },
-    /// The checker reached its bound, so a person must look.
-    Undecided {
-        reason: String,
-    },
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ProblemError {
-    /// The input, never the output, breaks the problem's format. Both numbers count from 1.
-    #[error("line {line}, column {column}: {message}")]
-    Malformed {
-        line: u64,
-        column: u64,
-        message: String,
-    },
-    #[error(transparent)]
-    Io(#[from] io::Error),
 }
 
 impl Problem {

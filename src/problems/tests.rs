@@ -1,6 +1,7 @@
 //! What holds for every problem, and helpers for each problem's own tests.
 
 use super::*;
+use crate::model::MazePicture;
 
 pub fn solved(problem: Problem, mut input: &[u8]) -> String {
     let mut output = Vec::new();

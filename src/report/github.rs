@@ -4,9 +4,8 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::overview::Overview;
 use super::{plain, words};
-use crate::model::{Report, ReportKind, SubmissionReport};
+use crate::model::{Report, StudentReport, SubmissionReport};
 
 /// GitHub drops a summary of over 1 MiB, and escaping makes a text up to six times as long.
 const MOST_SUMMARY_TEXT_BYTES: usize = 100 << 10;
@@ -17,9 +16,9 @@ const MOST_ANNOTATIONS: usize = 10;
 const MOST_ANNOTATION_CHARS: usize = 4000;
 
 /// Markdown made of HTML blocks, inside which a student's text is not read as Markdown.
-pub fn write_github_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let run = (report.submissions.first()).filter(|_| report.kind == ReportKind::Run);
-    let outcome = run.map_or_else(|| Overview::of(report).headcount(), words::outcome);
+pub fn write_github_summary(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
+    let run = report.submissions.first();
+    let outcome = run.map(words::outcome).unwrap_or_default();
     let text = plain::summary_text(report)?;
     let kept = &text[..text.floor_char_boundary(MOST_SUMMARY_TEXT_BYTES)];
     let blocks = [
@@ -56,7 +55,7 @@ fn cell(text: &str) -> String {
 }
 
 /// Workflow commands that mark the lines of compile errors and findings.
-pub fn write_github_annotations(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_github_annotations(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
     let commands = report.submissions.iter().flat_map(|submission| {
         let diagnostics = submission.builds.iter().flat_map(|it| &it.diagnostics);
         let errors = diagnostics.map(|it| {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::plain;
 use super::words::{self, MOST_EXPLAINED};
-use crate::model::{Points, Report, Verdict};
+use crate::model::{Points, StudentReport, Verdict};
 
 #[derive(Serialize)]
 struct Results {
@@ -31,8 +31,8 @@ struct Test {
     output: String,
 }
 
-/// Writes a run's report as it is given, so redact it first. A `review` gets no score anywhere.
-pub fn write_gradescope(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+/// A `review` gets no score anywhere.
+pub fn write_gradescope(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
     let [submission] = &report.submissions[..] else {
         let cause = "Gradescope's results.json holds one submission; use `autograde run`";
         return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
@@ -49,7 +49,7 @@ pub fn write_gradescope(report: &Report, out: &mut dyn Write) -> io::Result<()> 
     let mut explained = 0;
     for judged in words::judged(report, submission) {
         let (result, most) = (judged.result, judged.case.max_score);
-        let output = if words::is_failure(result.verdict) && explained < MOST_EXPLAINED {
+        let output = if result.verdict.is_failure() && explained < MOST_EXPLAINED {
             explained += 1;
             plain::case_text(judged)?
         } else {

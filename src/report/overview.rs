@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
-use super::{feedback, words};
+use super::{moodle, words};
 use crate::model::{Points, Report, Status, SubmissionReport, Verdict};
 use crate::text::plural;
 
@@ -71,7 +71,7 @@ impl Overview {
                 .collect(),
             identical_sources: shared(report, |student| student.source_digest.as_deref()),
             notes: (report.notes.iter().cloned())
-                .chain(feedback::left_out_note(report))
+                .chain(moodle::left_out_note(report))
                 .collect(),
         }
     }
@@ -138,7 +138,7 @@ impl CaseRate {
             case,
             passed: count(Verdict::passed),
             judged: count(|_| true),
-            failed: count(words::is_failure),
+            failed: count(Verdict::is_failure),
             verdicts,
         }
     }

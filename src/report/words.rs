@@ -146,23 +146,15 @@ pub fn passed(submission: &SubmissionReport) -> String {
     format!("{} of {all} passed", passed_count(submission))
 }
 
-/// Whether the program ran and did not pass. A failed build is told once, not per case.
-pub fn is_failure(verdict: Verdict) -> bool {
-    !matches!(
-        verdict,
-        Verdict::Accepted | Verdict::CompileError | Verdict::Skipped
-    )
-}
-
 /// A case, with one submission's result.
 #[derive(Clone, Copy)]
-pub struct Judged<'a> {
+pub struct CaseView<'a> {
     pub index: usize,
     pub case: &'a CaseInfo,
     pub result: &'a CaseResult,
 }
 
-impl Judged<'_> {
+impl CaseView<'_> {
     /// Whether all but the verdict and score was taken out.
     pub fn is_withheld(&self) -> bool {
         self.case.hidden && self.case.limits.is_none()
@@ -187,9 +179,9 @@ impl Judged<'_> {
 pub fn judged<'a>(
     report: &'a Report,
     submission: &'a SubmissionReport,
-) -> impl Iterator<Item = Judged<'a>> + Clone {
+) -> impl Iterator<Item = CaseView<'a>> + Clone {
     let pairs = report.cases.iter().zip(&submission.cases).enumerate();
-    pairs.map(|(index, (case, result))| Judged {
+    pairs.map(|(index, (case, result))| CaseView {
         index,
         case,
         result,
@@ -197,10 +189,10 @@ pub fn judged<'a>(
 }
 
 /// The failures, those that have something to show first.
-pub fn failures<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<Judged<'a>> {
+pub fn failures<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<CaseView<'a>> {
     let all = judged(report, submission);
-    let mut failures: Vec<_> = all.filter(|it| is_failure(it.result.verdict)).collect();
-    failures.sort_by_key(Judged::is_withheld);
+    let mut failures: Vec<_> = all.filter(|it| it.result.verdict.is_failure()).collect();
+    failures.sort_by_key(CaseView::is_withheld);
     failures
 }
 
@@ -219,4 +211,14 @@ pub fn pieces(line: &DiffLine) -> Vec<(&str, bool)> {
     pieces.push((&line.text[done..], false));
     pieces.retain(|(text, _)| !text.is_empty());
     pieces
+}
+
+/// Whether the student's own page withholds something about a failure.
+pub fn has_staff_page(report: &Report, student: &SubmissionReport) -> bool {
+    let mut outputs = student.handed_in_outputs.iter();
+    let is_hidden = |name: &str| (report.cases.iter()).any(|case| case.hidden && case.name == name);
+    judged(report, student).any(|it| {
+        (it.case.hidden && it.result.verdict.is_failure())
+            || (it.result.detail.as_ref()).is_some_and(|detail| detail.judge_message.is_some())
+    }) || outputs.any(|output| !output.verdict.passed() && is_hidden(&output.case))
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Rules;
-use super::settings::{Construct, Rule};
+use crate::assignment::rules::{Construct, Rule};
 
 pub(super) const UNPARSED: &str = "part of the source could not be parsed";
 

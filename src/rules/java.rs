@@ -6,9 +6,9 @@ use tree_sitter::Node;
 
 use super::Rules;
 use super::evidence::{Evidence, Place, UNPARSED, last_segment};
-use super::settings::{Construct, Rule};
-use super::syntax::{
-    Reader, Step, Stop, dotted_name, field_text, kind_above, line_of, text_of, walk,
+use crate::assignment::rules::{Construct, Rule};
+use crate::syntax::{
+    Grammar, Reader, Step, Unread, dotted_name, field_text, kind_above, line_of, text_of, walk,
 };
 
 /// Whose a name is shows only once every file is read.
@@ -44,11 +44,11 @@ pub(super) fn scan<'a>(
     files: &[&'a str],
     reader: &mut Reader<'a>,
     evidence: &mut Evidence<'a>,
-) -> Result<(), Stop> {
+) -> Result<(), Unread> {
     let mut program = Program::default();
     for &name in files {
         let text = &reader.text(name)?;
-        let tree = reader.parse(tree_sitter_java::LANGUAGE.into(), text, name)?;
+        let tree = reader.parse(Grammar::Java, text, name)?;
         let mut file = File {
             rules,
             name,

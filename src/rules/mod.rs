@@ -3,56 +3,23 @@
 mod cpp;
 mod evidence;
 mod java;
+mod outcome;
 mod python;
-mod settings;
-mod syntax;
 #[cfg(test)]
 mod tests;
 mod upload;
 
-use std::path::Path;
-
 use anyhow::Result;
 
-use crate::model::{Finding, Points};
-use crate::text::{plural, printable};
+pub use crate::assignment::rules::Rules;
+use crate::assignment::rules::{Construct, Rule};
+use crate::languages;
+use crate::syntax::{Grammar, Reader, Unread};
+use crate::text::plural;
 use evidence::{Evidence, Place};
-pub use settings::Rules;
-use settings::{Construct, Rule};
-use syntax::{Reader, Stop};
+pub use outcome::{Outcome, Subject};
 
 const MOST_FINDINGS_PER_RULE: usize = 10;
-
-/// What the rules are checked on.
-#[derive(Clone, Copy, Debug)]
-pub struct Subject<'a> {
-    pub root: &'a Path,
-    /// Every file, relative to `root`. No other file is opened.
-    pub files: &'a [String],
-    /// What else the files were called in the upload, before it was tidied.
-    pub former_names: &'a [String],
-    /// The course's flags for C and C++, which may define macros.
-    pub flags: &'a [String],
-    /// The files that were built. What they include or import is checked too.
-    pub sources: &'a [String],
-    /// Empty for a binary.
-    pub languages: &'a [String],
-    /// The names of the files as they were handed in, with their endings.
-    pub upload_names: &'a [String],
-    /// False for a working folder or single file, which need not be packed like an upload yet.
-    pub is_upload: bool,
-    /// False for a single file, which is not all that will be handed in.
-    pub is_whole: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outcome {
-    pub findings: Vec<Finding>,
-    /// The rules that could not be decided, in words.
-    pub unchecked: Vec<String>,
-    /// The names of those rules.
-    unchecked_rules: Vec<String>,
-}
 
 /// Fails only where a file of the subject cannot be read.
 pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
@@ -77,34 +44,6 @@ pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
     Ok(outcome)
 }
 
-impl Outcome {
-    /// Whether a rule that could not be decided would cost points.
-    pub fn leaves_score_open(&self, rules: &Rules) -> bool {
-        let mut costly = rules
-            .penalty
-            .iter()
-            .filter(|(_, penalty)| penalty.0 > Points::ZERO);
-        costly.any(|(rule, _)| self.unchecked_rules.iter().any(|name| name == rule.name()))
-    }
-
-    fn broken(&mut self, rule: Rule, place: Option<&Place>, message: String) {
-        self.findings.push(Finding {
-            rule: rule.name().to_owned(),
-            file: place.map(|place| place.file.to_owned()),
-            line: place.map(|place| place.line),
-            message,
-            penalty: Points::ZERO,
-        });
-    }
-
-    fn undecided(&mut self, rules: &str, cause: &str) {
-        let words = format!("could not check {rules}: {cause}");
-        self.unchecked.push(printable(words));
-        self.unchecked_rules
-            .extend(rules.split(", ").map(str::to_owned));
-    }
-}
-
 fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
     if rules.languages.is_empty() {
         return;
@@ -122,14 +61,14 @@ fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
 
 fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
     let mut evidence = Evidence::default();
-    let mut reader = Reader::new(subject);
-    let ending = |file: &str| Some(file.rsplit_once('.')?.1.to_lowercase());
-    let sources_ending = |endings: &[&str]| -> Vec<&'a str> {
-        let fits = |file: &&str| ending(file).is_some_and(|it| endings.contains(&it.as_str()));
+    let mut reader = Reader::new(subject.root, subject.files);
+    let sources_in = |grammars: &[Grammar]| -> Vec<&'a str> {
+        let grammar = |file: &str| languages::of_source(file)?.grammar;
+        let fits = |file: &&str| grammar(file).is_some_and(|it| grammars.contains(&it));
         (subject.sources.iter().map(String::as_str).filter(fits)).collect()
     };
-    let units = sources_ending(&["c", "cc", "cp", "cpp", "cxx", "c++"]);
-    let (classes, scripts) = (sources_ending(&["java"]), sources_ending(&["py"]));
+    let units = sources_in(&[Grammar::C, Grammar::Cpp]);
+    let (classes, scripts) = (sources_in(&[Grammar::Java]), sources_in(&[Grammar::Python]));
     let uses = |language: &str| subject.languages.iter().any(|it| it == language);
     let built_as_cpp = uses("cpp") && !uses("c");
 
@@ -144,11 +83,11 @@ fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
     .and_then(|()| java::scan(rules, &classes, &mut reader, &mut evidence))
     .and_then(|()| python::scan(rules, &scripts, &mut reader, &mut evidence));
     evidence.unread = match scanned {
-        Err(Stop::Failed(error)) => return Err(error),
-        Err(Stop::PastLimit(cause)) => Some(cause),
+        Err(Unread::Failed(error)) => return Err(error),
+        Err(Unread::PastLimit(cause)) => Some(cause),
         Ok(()) if subject.sources.is_empty() => Some("there is no source".to_owned()),
         Ok(()) => (units.is_empty() && classes.is_empty() && scripts.is_empty()
-            || ["javascript", "rust", "go"].into_iter().any(uses))
+            || (languages::BUILT_IN.iter()).any(|it| it.grammar.is_none() && uses(it.name)))
         .then(|| "only C, C++, Java and Python are parsed".to_owned()),
     };
     Ok(evidence)

@@ -7,9 +7,10 @@ use tree_sitter::Node;
 
 use super::Rules;
 use super::evidence::{Evidence, Place, UNPARSED};
-use super::settings::{Construct, Rule};
-use super::syntax::{
-    Reader, Regions, Step, Stop, dotted_name, field_text, kind_above, line_of, text_of, walk,
+use crate::assignment::rules::{Construct, Rule};
+use crate::syntax::{
+    Grammar, Reader, Regions, Step, Unread, dotted_name, field_text, kind_above, line_of, text_of,
+    walk,
 };
 
 const NO_SUCH_CONSTRUCT: &str = "Python has no such thing";
@@ -42,7 +43,7 @@ pub(super) fn scan<'a>(
     files: &[&'a str],
     reader: &mut Reader<'a>,
     evidence: &mut Evidence<'a>,
-) -> Result<(), Stop> {
+) -> Result<(), Unread> {
     let mut unread: Vec<_> = files.iter().rev().copied().collect();
     let mut known: HashSet<_> = files.iter().copied().collect();
     let mut calls_unless_own = Vec::new();
@@ -51,7 +52,7 @@ pub(super) fn scan<'a>(
         evidence.doubt("struct", NO_SUCH_CONSTRUCT);
         evidence.doubt("template", NO_SUCH_CONSTRUCT);
         let text = &reader.text(file)?;
-        let tree = reader.parse(tree_sitter_python::LANGUAGE.into(), text, file)?;
+        let tree = reader.parse(Grammar::Python, text, file)?;
         let mut module = Module {
             rules,
             file,

@@ -1,9 +1,11 @@
 use std::fs;
+use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::model::{Finding, Points};
 
 const NO_STL: &str = "forbid = ['stl-containers']";
 const BITS: &str = "#include <bits/stdc++.h>\nusing namespace std;\n";

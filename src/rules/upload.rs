@@ -1,7 +1,7 @@
 //! The rules on how an upload is packed.
 
-use super::settings::Rule;
 use super::{Outcome, Rules, Subject};
+use crate::assignment::rules::Rule;
 
 /// `.tar.gz` stands before `.gz`.
 const ARCHIVE_ENDINGS: [&str; 11] = [

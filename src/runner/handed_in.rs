@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use crate::assignment::Case;
 use crate::intake::Gathered;
-use crate::judge::{Bench, Judge, Judged, lines_digest};
+use crate::judge::{Staff, lines_digest};
 use crate::model::{Finding, HandedInOutput, Obstacle, Points, Verdict};
+use crate::sandbox::Bench;
 use crate::text::TextFile;
 
-pub const HANDED_IN_RULE: &str = "handed-in-output";
+const HANDED_IN_RULE: &str = "handed-in-output";
 
 /// The files that could be `case`'s output, by the longest end of its name that any has.
 fn candidates<'a>(case: &Case, files: &'a [String]) -> Vec<&'a String> {
@@ -31,12 +32,12 @@ pub fn is_handed_in(case: &Case, files: &[String]) -> bool {
     !candidates(case, files).is_empty()
 }
 
-/// `ran` is how the student's program did on the case.
+/// `printed` is the digest of what the student's program printed on the case.
 pub fn check(
-    judge: &Judge<'_>,
+    staff: &Staff<'_>,
     (case, max_score): (&Case, Points),
     gathered: &Gathered,
-    ran: Option<&Judged>,
+    printed: Option<[u8; 16]>,
     bench: &mut Bench<'_>,
 ) -> Result<(HandedInOutput, Option<Finding>), Obstacle> {
     let mut output = HandedInOutput {
@@ -68,16 +69,14 @@ pub fn check(
             names[other]
         )));
     }
-    let judged = judge
+    let judged = staff
         .check(case, &text(name), false, bench)?
         .weighed_for(case);
     output.score = max_score * judged.share_of(case);
     output.file = Some(name.clone());
     output.verdict = judged.verdict;
     output.message = judged.message;
-    let differs = ran
-        .and_then(|ran| ran.lines_digest)
-        .is_some_and(|printed| printed != digest);
+    let differs = printed.is_some_and(|printed| printed != digest);
     let finding = differs.then(|| Finding {
         rule: HANDED_IN_RULE.to_owned(),
         file: Some(name.clone()),

@@ -1,17 +1,25 @@
-//! Judges submissions on all their cases, building and running in one pool.
+//! Judges submissions on all their cases: `execute` runs them in one pool, and `finish` scores.
 
 mod batch;
-mod entry;
+mod chains;
+mod events;
+mod execute;
 mod finish;
 mod handed_in;
+mod inspect;
 mod pool;
-mod progress;
-mod score;
+mod raw;
+mod session;
 mod store;
+mod submission;
+#[cfg(test)]
+mod tests;
 
-pub use batch::{Batch, Event, Graded, Skipping};
-pub use entry::{Entry, Origin};
-pub use handed_in::HANDED_IN_RULE;
-pub use pool::{Solo, map_in_parallel};
-pub use score::{score_cases, skip_after_failures};
+pub use batch::Batch;
+pub use chains::Skipping;
+pub use events::{Event, Listener, Stage};
+pub use execute::execute;
+pub use finish::finish;
+pub use raw::RawResults;
 pub use store::Store;
+pub use submission::{Provenance, Submission};

@@ -4,22 +4,30 @@
 //! worker takes it. A task can also ask to compute alone.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::collections::{BTreeMap, VecDeque};
 use std::thread;
 
 use anyhow::{Context, Result};
+use parking_lot::{Condvar, Mutex};
 
-use crate::judge::{Bench, Judge, Sharing};
+use crate::assignment::Case;
+use crate::judge::Sharing;
+use crate::sandbox::{Bench, Sandbox, total_memory};
 
 /// Each holds a launcher and a waiting program.
 const MOST_SPARE_WORKERS: usize = 48;
 
 type Work<'a, T> = dyn Fn(T, &mut Bench<'_>, &Turn<'_, T>) -> Result<()> + Sync + 'a;
 
+#[derive(Clone, Copy)]
+pub struct Workers<'a> {
+    sandbox: &'a Sandbox,
+    pub jobs: usize,
+    most_spares: usize,
+}
+
 struct Pool<'a, T> {
-    jobs: usize,
-    judge: &'a Judge<'a>,
+    workers: Workers<'a>,
     work: &'a Work<'a, T>,
     state: Mutex<State<T>>,
     changed: Condvar,
@@ -46,102 +54,84 @@ pub struct Turn<'a, T> {
     is_alone: Cell<bool>,
 }
 
-/// Works through `seeds` and what they lead to. The first error ends it.
-pub fn work_through<T: Send>(
-    judge: &Judge<'_>,
-    jobs: usize,
-    seeds: Vec<T>,
-    work: &Work<'_, T>,
-) -> Result<()> {
-    let state = State {
-        follow_ups: VecDeque::new(),
-        seeds: seeds.into(),
-        running: 0,
-        computing: 0,
-        wanting_solitude: 0,
-        is_someone_alone: false,
-        idle_workers: 0,
-        spare_workers_left: most_spare_workers(judge),
-        failure: None,
-    };
-    let pool = Pool {
-        jobs,
-        judge,
-        work,
-        state: Mutex::new(state),
-        changed: Condvar::new(),
-    };
-    let worker = || thread::scope(|spares| pool.serve(spares));
-    if jobs == 1 {
-        worker();
-    } else {
-        let threads = rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs - 1)
-            .build();
-        threads
-            .context("cannot start the workers; lower -j")?
-            .in_place_scope(|scope| {
+impl<'a> Workers<'a> {
+    pub fn new(sandbox: &'a Sandbox, jobs: usize, cases: &[Case]) -> Self {
+        // So few that their programs together fit half of the machine's memory.
+        let largest = cases.iter().map(|case| case.limits.memory.0).max();
+        let fitting = total_memory().0 / 2 / largest.unwrap_or(1).max(1);
+        Self {
+            sandbox,
+            jobs,
+            most_spares: MOST_SPARE_WORKERS.min(fitting as usize),
+        }
+    }
+
+    pub fn at_most(self, jobs: usize) -> Self {
+        Self {
+            jobs: self.jobs.min(jobs).max(1),
+            ..self
+        }
+    }
+
+    /// Works through `seeds` and what they lead to. The first error ends it.
+    pub(super) fn work_through<T: Send>(self, seeds: Vec<T>, work: &Work<'_, T>) -> Result<()> {
+        let state = State {
+            follow_ups: VecDeque::new(),
+            seeds: seeds.into(),
+            running: 0,
+            computing: 0,
+            wanting_solitude: 0,
+            is_someone_alone: false,
+            idle_workers: 0,
+            spare_workers_left: self.most_spares,
+            failure: None,
+        };
+        let pool = Pool {
+            workers: self,
+            work,
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        };
+        let worker = || thread::scope(|spares| pool.serve(spares));
+        if self.jobs == 1 {
+            worker();
+        } else {
+            let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs - 1);
+            let threads = threads
+                .build()
+                .context("cannot start the workers; lower -j")?;
+            threads.in_place_scope(|scope| {
                 scope.spawn_broadcast(|_, _| worker());
                 worker();
             });
+        }
+        pool.state.into_inner().failure.map_or(Ok(()), Err)
     }
-    pool.lock().failure.take().map_or(Ok(()), Err)
-}
 
-/// So few that their programs together fit half of the machine's memory.
-fn most_spare_workers(judge: &Judge<'_>) -> usize {
-    let machine = rustix::system::sysinfo();
-    let half_bytes = machine.totalram * u64::from(machine.mem_unit) / 2;
-    let limits = judge
-        .assignment
-        .cases
-        .iter()
-        .map(|case| case.limits.memory.0);
-    MOST_SPARE_WORKERS.min((half_bytes / limits.max().unwrap_or(1).max(1)) as usize)
-}
-
-/// `work` on each item. Of several errors, that of the first item is returned.
-pub fn map_in_parallel<I: Sync, O: Send>(
-    judge: &Judge<'_>,
-    jobs: usize,
-    items: &[I],
-    work: impl Fn(&I, &mut Bench<'_>) -> Result<O> + Sync,
-) -> Result<Vec<O>> {
-    let results = Mutex::new(Vec::with_capacity(items.len()));
-    let each = |index: usize, bench: &mut Bench<'_>, _: &Turn<'_, usize>| {
-        let result = work(&items[index], bench);
-        let go_on = result
-            .as_ref()
-            .map(drop)
-            .map_err(|_| anyhow::anyhow!("an item failed"));
-        results
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push((index, result));
-        go_on
-    };
-    let ended = work_through(
-        judge,
-        jobs.min(items.len()).max(1),
-        (0..items.len()).collect(),
-        &each,
-    );
-    let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
-    results.sort_by_key(|(index, _)| *index);
-    let results = results
-        .into_iter()
-        .map(|(_, result)| result)
-        .collect::<Result<_>>()?;
-    ended.map(|()| results)
+    /// `work` on each item. Of several errors, that of the first item is returned.
+    pub fn map<I: Sync, O: Send>(
+        self,
+        items: &[I],
+        work: impl Fn(&I, &mut Bench<'_>) -> Result<O> + Sync,
+    ) -> Result<Vec<O>> {
+        let results = Mutex::new(BTreeMap::new());
+        let seeds = (0..items.len()).collect();
+        let ended = self
+            .at_most(items.len())
+            .work_through(seeds, &|index: usize, bench, _| {
+                let result = work(&items[index], bench);
+                let is_ok = result.is_ok();
+                results.lock().insert(index, result);
+                is_ok.then_some(()).context("an item failed")
+            });
+        let results = results.into_inner().into_values().collect::<Result<_>>()?;
+        ended.map(|()| results)
+    }
 }
 
 impl<T: Send> Pool<'_, T> {
-    fn lock(&self) -> MutexGuard<'_, State<T>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn serve<'scope>(&'scope self, spares: &'scope thread::Scope<'scope, '_>) {
-        let mut bench = self.judge.bench();
+        let mut bench = Bench::new(self.workers.sandbox);
         // Without a spare worker, the work only takes longer.
         let add_worker =
             || drop(thread::Builder::new().spawn_scoped(spares, || self.serve(spares)));
@@ -154,20 +144,20 @@ impl<T: Send> Pool<'_, T> {
             };
             if let Err(error) = (self.work)(task, &mut bench, &turn) {
                 bench.reset();
-                self.lock().failure.get_or_insert(error);
+                self.state.lock().failure.get_or_insert(error);
             }
         }
     }
 
     fn next_task(&self) -> Option<T> {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         loop {
             let is_empty = state.follow_ups.is_empty() && state.seeds.is_empty();
             if state.failure.is_some() || (is_empty && state.running == 0) {
                 self.changed.notify_all();
                 return None;
             }
-            if !is_empty && state.computing < self.jobs && state.wanting_solitude == 0 {
+            if !is_empty && state.computing < self.workers.jobs && state.wanting_solitude == 0 {
                 state.running += 1;
                 state.computing += 1;
                 return state
@@ -176,10 +166,7 @@ impl<T: Send> Pool<'_, T> {
                     .or_else(|| state.seeds.pop_front());
             }
             state.idle_workers += 1;
-            state = self
-                .changed
-                .wait(state)
-                .unwrap_or_else(PoisonError::into_inner);
+            self.changed.wait(&mut state);
             state.idle_workers -= 1;
         }
     }
@@ -187,7 +174,7 @@ impl<T: Send> Pool<'_, T> {
 
 impl<T: Send> Turn<'_, T> {
     pub fn follow_with(&self, tasks: impl IntoIterator<Item = T>) {
-        self.pool.lock().follow_ups.extend(tasks);
+        self.pool.state.lock().follow_ups.extend(tasks);
         self.pool.changed.notify_all();
     }
 }
@@ -197,7 +184,7 @@ impl<T: Send> Sharing for Turn<'_, T> {
         if self.is_alone.get() || self.is_computing.replace(needed) == needed {
             return;
         }
-        let mut state = self.pool.lock();
+        let mut state = self.pool.state.lock();
         if needed {
             // It cannot be held back, so new tasks wait until there is room again.
             state.computing += 1;
@@ -214,16 +201,12 @@ impl<T: Send> Sharing for Turn<'_, T> {
     }
 
     fn run_alone(&self) {
-        let mut state = self.pool.lock();
+        let mut state = self.pool.state.lock();
         state.computing -= usize::from(self.is_computing.replace(false));
         state.wanting_solitude += 1;
         self.pool.changed.notify_all();
         let must_wait = |state: &mut State<T>| state.computing > 0 || state.is_someone_alone;
-        state = self
-            .pool
-            .changed
-            .wait_while(state, must_wait)
-            .unwrap_or_else(PoisonError::into_inner);
+        self.pool.changed.wait_while(&mut state, must_wait);
         state.is_someone_alone = true;
         self.is_alone.set(true);
     }
@@ -231,11 +214,7 @@ impl<T: Send> Sharing for Turn<'_, T> {
 
 impl<T> Drop for Turn<'_, T> {
     fn drop(&mut self) {
-        let mut state = self
-            .pool
-            .state
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.pool.state.lock();
         state.running -= 1;
         state.computing -= usize::from(self.is_computing.get());
         if self.is_alone.get() {
@@ -247,12 +226,4 @@ impl<T> Drop for Turn<'_, T> {
             self.pool.changed.notify_all();
         }
     }
-}
-
-/// For a run with no other work beside it.
-pub struct Solo;
-
-impl Sharing for Solo {
-    fn need_core(&self, _: bool) {}
-    fn run_alone(&self) {}
 }

@@ -8,10 +8,10 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -142,7 +142,7 @@ impl Store {
             &value,
         ]
         .concat();
-        let mut own_log = self.own_log.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut own_log = self.own_log.lock();
         let log = match &mut *own_log {
             Some(log) => log,
             None => {

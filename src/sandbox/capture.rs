@@ -1,17 +1,17 @@
 //! Runs one job, and takes in what it prints.
 
 use std::fs::File;
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{MemfdFlags, OFlags, SealFlags};
+use rustix::event::{PollFd, PollFlags};
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 
-use super::wire::{Activity, Event};
+use super::wire::{Activity, Event, wait};
 use super::{Facts, Job, Launcher, Stop};
 use crate::model::Bytes;
 
@@ -38,6 +38,14 @@ pub struct Stderr {
     pub size: Bytes,
 }
 
+impl Stderr {
+    pub fn holds(&self, text: &str) -> bool {
+        [&self.head, &self.tail]
+            .iter()
+            .any(|end| memchr::memmem::find(end, text.as_bytes()).is_some())
+    }
+}
+
 impl Write for Stderr {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let room = STDERR_HEAD_BYTES - self.head.len();
@@ -53,24 +61,6 @@ impl Write for Stderr {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// A copy for standard input that can be sought and mapped, has no path and cannot change.
-pub fn sealed_input(content: &mut dyn BufRead) -> io::Result<OwnedFd> {
-    let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
-    let file = File::from(rustix::fs::memfd_create("input", flags)?);
-    let mut size = 0;
-    while let chunk @ [_, ..] = content.fill_buf()? {
-        std::os::unix::fs::FileExt::write_all_at(&file, chunk, size)?;
-        let count = chunk.len();
-        size += count as u64;
-        content.consume(count);
-    }
-    rustix::fs::fcntl_add_seals(
-        &file,
-        SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK,
-    )?;
-    Ok(file.into())
 }
 
 pub fn no_input() -> io::Result<OwnedFd> {
@@ -134,15 +124,6 @@ impl Outlet {
             }
         }
         Ok(())
-    }
-}
-
-/// Waits until one of `watched` is ready. An interruption counts as a timeout.
-pub(super) fn wait(watched: &mut [PollFd<'_>], timeout: Option<Duration>) -> io::Result<()> {
-    let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
-    match poll(watched, timeout.as_ref()) {
-        Ok(_) | Err(Errno::INTR) => Ok(()),
-        Err(error) => Err(error.into()),
     }
 }
 

@@ -14,8 +14,8 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 
-use super::capture::{Outlet, note_overflow, wait};
-use super::wire::{Activity, Event};
+use super::capture::{Outlet, note_overflow};
+use super::wire::{Activity, Event, wait};
 use super::{Facts, Job, Launcher, Run, Stderr};
 
 const TICK: Duration = Duration::from_millis(20);

@@ -2,13 +2,39 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
-use super::syscall::chmod;
+use super::os::chmod;
 use crate::model::Bytes;
+
+/// With less room than this, a program's failure may be the disk's.
+const LEAST_FREE_SPACE: Bytes = Bytes::mib(1);
+
+/// A folder that goes when this is dropped.
+#[derive(Debug)]
+pub struct Scratch(pub(super) PathBuf);
+
+impl Deref for Scratch {
+    type Target = Path;
+    fn deref(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = remove_tree(self);
+    }
+}
+
+pub fn is_full(folder: &Path) -> bool {
+    rustix::fs::statvfs(folder).is_ok_and(|disk| {
+        disk.f_blocks > 0 && Bytes(disk.f_bavail.saturating_mul(disk.f_frsize)) < LEAST_FREE_SPACE
+    })
+}
 
 /// Opens a plain file that a finished program left below `folder`. No link is followed.
 pub fn open_left_file(folder: &Path, relative: &str) -> Option<File> {
@@ -23,7 +49,7 @@ pub fn open_left_file(folder: &Path, relative: &str) -> Option<File> {
 }
 
 /// Removes a folder whatever its depth and modes.
-pub fn remove_tree(folder: &Path) -> io::Result<()> {
+pub(super) fn remove_tree(folder: &Path) -> io::Result<()> {
     empty(folder)?;
     fs::remove_dir(folder)
 }
@@ -48,63 +74,4 @@ pub(super) fn empty(top: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// The size and number of all that lies below `top`. Counting stops past `most_files`.
-pub(super) fn measure(top: &Path, most_files: u32) -> (Bytes, u32) {
-    let (mut size, mut files) = (Bytes(0), 0);
-    let mut pending = vec![top.to_owned()];
-    while let Some(folder) = pending.pop() {
-        let entries = match fs::read_dir(&folder) {
-            Ok(entries) => entries,
-            Err(error) if error.raw_os_error() == Some(libc::ENAMETOOLONG) => {
-                return (size, u32::MAX);
-            }
-            // A folder that cannot be listed could hold anything.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                open_up(&folder, top);
-                continue;
-            }
-            Err(_) => continue,
-        };
-        for entry in entries.flatten() {
-            files += 1;
-            if files > most_files {
-                return (size, files);
-            }
-            match entry.metadata() {
-                Ok(metadata) if metadata.is_dir() => pending.push(entry.path()),
-                Ok(metadata) => size = size + Bytes(metadata.size()),
-                Err(_) => {}
-            }
-        }
-    }
-    (size, files)
-}
-
-fn open_up(folder: &Path, top: &Path) {
-    if let Some(pinned) = Pinned::below(top, folder, true) {
-        let _ = chmod(&pinned.path(), 0o700);
-    }
-}
-
-/// A file that is known to lie below a folder, however a running program renames things.
-pub(super) struct Pinned(std::os::fd::OwnedFd);
-
-impl Pinned {
-    pub fn below(top: &Path, path: &Path, follow: bool) -> Option<Self> {
-        let last_link = if follow {
-            OFlags::empty()
-        } else {
-            OFlags::NOFOLLOW
-        };
-        let flags = OFlags::PATH | OFlags::CLOEXEC | last_link;
-        let pinned = Self(rustix::fs::open(path, flags, Mode::empty()).ok()?);
-        let real = fs::read_link(pinned.path()).ok()?;
-        (real.starts_with(top) && real != top).then_some(pinned)
-    }
-
-    pub fn path(&self) -> std::path::PathBuf {
-        format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&self.0)).into()
-    }
 }

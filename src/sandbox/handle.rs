@@ -3,70 +3,35 @@
 use std::borrow::Cow;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::DirBuilderExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::process::Child;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, fs};
+use std::{env, fs, io};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use regex_lite::Regex;
+use anyhow::{Context, Result, anyhow, ensure};
 use rustix::net::{AddressFamily, SendFlags, SocketFlags, SocketType, socketpair};
 use rustix::rand::GetRandomFlags;
 
 use super::wire::{self, Event, Request, Setup};
-use super::{Job, LAUNCHER_ARGUMENT, folder, launcher};
+use super::{Job, Scratch, folder, os};
 use crate::model::Protection;
-
-/// Asks the kernel for no more than this Landlock ABI, to try what an older one does.
-const ABI_VARIABLE: &str = "AUTOGRADE_LANDLOCK_ABI";
-
-/// The protection that this machine gives, or why it gives none.
-pub fn protection(sandbox: bool) -> Result<Protection> {
-    if !sandbox {
-        return Ok(Protection {
-            sandbox,
-            landlock_abi: None,
-        });
-    }
-    let most = match env::var(ABI_VARIABLE) {
-        Ok(text) => text
-            .parse()
-            .with_context(|| format!("{ABI_VARIABLE} must be a number"))?,
-        Err(_) => u32::MAX,
-    };
-    let reason = match launcher::landlock_abi().map(|abi| abi.min(most)) {
-        Ok(0) => format!("{ABI_VARIABLE} is 0"),
-        Ok(abi) => {
-            return Ok(Protection {
-                sandbox,
-                landlock_abi: Some(abi),
-            });
-        }
-        Err(rustix::io::Errno::OPNOTSUPP) => "it is not in the kernel's `lsm=` list".to_owned(),
-        Err(error) => format!("it needs Linux 5.13, and a container that allows it: {error}"),
-    };
-    bail!(
-        "programs cannot be confined, as Landlock is not available ({reason}). \
-         To run programs that you trust without it, pass `--sandbox off`"
-    )
-}
+use crate::text::pattern;
 
 /// A program's message, with its files named as the student knows them.
 pub fn without_scratch_paths(text: &str) -> String {
-    static SCRATCH_PATH: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/[0-9a-f]{16}/"#)
-            .expect("a fixed pattern")
-    });
-    SCRATCH_PATH.replace_all(text, "").into_owned()
+    let scratch_path = pattern!(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/[0-9a-f]{16}/"#);
+    scratch_path.replace_all(text, "").into_owned()
 }
+
+/// Has something serve a launcher's end of the socket.
+pub(super) type Starter = dyn Fn(OwnedFd) -> io::Result<Option<Child>> + Send + Sync;
 
 /// What all launchers of one command share. Dropping it removes the scratch folder.
 pub struct Sandbox {
     setup: Setup,
     folders_made: AtomicUsize,
     name_key: [u8; 32],
+    pub(super) starter: Box<Starter>,
 }
 
 impl Sandbox {
@@ -106,6 +71,7 @@ impl Sandbox {
             },
             folders_made: AtomicUsize::new(0),
             name_key,
+            starter: Box::new(|socket| os::start_launcher(socket).map(Some)),
         })
     }
 
@@ -118,7 +84,7 @@ impl Sandbox {
     }
 
     /// A new empty folder, whose path says nothing about the assignment and is never used again.
-    pub fn new_folder(&self) -> Result<PathBuf> {
+    pub fn new_folder(&self) -> Result<Scratch> {
         let number = self.folders_made.fetch_add(1, Ordering::Relaxed);
         // Landlock lets a program read a link whose path it knows, so no name may be guessed.
         let name = blake3::keyed_hash(&self.name_key, &number.to_le_bytes()).to_hex();
@@ -129,7 +95,7 @@ impl Sandbox {
                 path.display()
             )
         })?;
-        Ok(path)
+        Ok(Scratch(path))
     }
 
     pub fn launcher(&self) -> Result<Launcher> {
@@ -139,15 +105,8 @@ impl Sandbox {
             SocketFlags::CLOEXEC,
             None,
         )?;
-        let process = Command::new("/proc/self/exe")
-            .arg0("launcher")
-            .arg(LAUNCHER_ARGUMENT)
-            .env_clear()
-            .stdin(theirs)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .context("cannot start a launcher; is /proc mounted?")?;
+        let process =
+            (self.starter)(theirs).context("cannot start a launcher; is /proc mounted?")?;
         wire::send(socket.as_fd(), &self.setup, &[], SendFlags::empty())
             .context("cannot set up a launcher")?;
         Ok(Launcher {
@@ -167,8 +126,8 @@ impl Drop for Sandbox {
 /// Runs one job at a time. After an error it must be dropped, which ends the job.
 pub struct Launcher {
     socket: OwnedFd,
-    process: Child,
-    folder: PathBuf,
+    process: Option<Child>,
+    folder: Scratch,
 }
 
 impl Launcher {
@@ -213,6 +172,6 @@ impl Launcher {
 impl Drop for Launcher {
     fn drop(&mut self) {
         let _ = wire::send(self.socket(), &Request::Quit, &[], SendFlags::empty());
-        let _ = self.process.wait();
+        let _ = self.process.as_mut().map(Child::wait);
     }
 }

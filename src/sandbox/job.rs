@@ -125,6 +125,15 @@ pub enum Ending {
     NotStarted(i32),
 }
 
+impl Ending {
+    /// By the signal that limits and the kernel's hunt for memory use.
+    pub const KILLED: Self = Self::Signalled(libc::SIGKILL);
+    pub const SEGFAULT: Self = Self::Signalled(libc::SIGSEGV);
+    /// The program, or the loader that it names, is not there.
+    pub const NOT_FOUND: Self = Self::NotStarted(libc::ENOENT);
+    pub const NOT_PERMITTED: Self = Self::NotStarted(libc::EACCES);
+}
+
 impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::io::{self, Read};
+use std::path::Path;
 
 use super::Source;
 use crate::model::Excerpt;
@@ -113,6 +114,15 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 /// `1 case`, `2 cases`.
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A path as the caller would type it.
+pub fn shown(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(here)
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
 #[cfg(test)]

@@ -2,13 +2,15 @@
 
 mod display;
 mod order;
+mod pattern;
 mod source;
 mod spreadsheet;
 
 pub use display::{
-    excerpt, excerpt_of, listed, plural, printable, printable_lines, shell_line,
+    excerpt, excerpt_of, listed, plural, printable, printable_lines, shell_line, shown,
     without_log_commands,
 };
 pub use order::natural_order;
-pub use source::{Source, TextFile, decoded, guess_encoding};
+pub(crate) use pattern::pattern;
+pub use source::{Source, TextFile, content_digest, decoded, guess_encoding};
 pub use spreadsheet::spreadsheet_text;

@@ -2,8 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -126,6 +127,13 @@ impl<R: Read> Read for UnixLines<R> {
         self.consume(count);
         Ok(count)
     }
+}
+
+/// Of a file's bytes.
+pub fn content_digest(path: &Path) -> anyhow::Result<blake3::Hash> {
+    let digest =
+        File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+    digest.with_context(|| format!("cannot read {}", path.display()))
 }
 
 #[cfg(test)]

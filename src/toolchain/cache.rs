@@ -12,7 +12,7 @@ use std::{env, io};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::plan::create;
+use super::files::create;
 use crate::model::Bytes;
 
 const MOST_BYTES: Bytes = Bytes::mib(1024);

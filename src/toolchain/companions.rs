@@ -4,14 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::build::Builder;
-use super::language::Layout;
-use super::names::is_header;
-use super::outline::outline;
+use super::planner::Planner;
+use crate::languages::of_header;
 
 const MOST_COMPANIONS: usize = 200;
 
-impl Builder<'_> {
+impl Planner {
     /// Each file's name relative to `source`'s folder, and its path. Headers are also looked for
     /// in `include_folders`. No link is followed, and only code is taken.
     pub fn companions(&self, source: &Path, include_folders: &[&Path]) -> Vec<(String, PathBuf)> {
@@ -24,37 +22,42 @@ impl Builder<'_> {
         let Some(language) = self.language_of(name) else {
             return Vec::new();
         };
-        let layout = language.traits.layout;
+        let has_headers = !language.definition.headers.is_empty();
         let mut seen = BTreeSet::from([name.to_owned()]);
         let mut found = vec![(name.to_owned(), source.to_owned())];
         let mut next = 0;
         while let Some((name, path)) = found.get(next).filter(|_| next < MOST_COMPANIONS).cloned() {
             next += 1;
-            let needs = outline(
-                &String::from_utf8_lossy(&fs::read(path).unwrap_or_default()),
-                layout,
-            )
-            .needs;
+            let text = fs::read(path).unwrap_or_default();
+            let outline = (language.definition.outline)(&name, &String::from_utf8_lossy(&text));
+            let needs = if has_headers {
+                outline.includes
+            } else {
+                outline.needs
+            };
             let beside = Path::new(&name).parent().unwrap_or(Path::new(""));
             for need in needs.iter().map(|need| beside.join(need)) {
                 let sources = language
                     .endings
                     .iter()
                     .map(|ending| need.with_extension(ending));
-                let is_own_file = layout != Layout::C || home.join(&need).is_file();
+                let is_own_file = !has_headers || home.join(&need).is_file();
                 for candidate in sources.filter(|_| is_own_file).chain([need.clone()]) {
                     let is_plain = candidate
                         .components()
                         .all(|part| matches!(part, Component::Normal(_)));
                     let Some(name) = candidate
                         .to_str()
-                        .filter(|name| is_plain && (is_header(name) || language.owns(name)))
+                        .filter(|name| is_plain && language.reads(name))
                     else {
                         continue;
                     };
-                    let folders = [home]
-                        .into_iter()
-                        .chain(include_folders.iter().copied().filter(|_| is_header(name)));
+                    let folders = [home].into_iter().chain(
+                        include_folders
+                            .iter()
+                            .copied()
+                            .filter(|_| of_header(name).is_some()),
+                    );
                     let is_there = |path: &PathBuf| {
                         path.is_file() && path.canonicalize().is_ok_and(|real| real == *path)
                     };

@@ -1,67 +1,67 @@
 //! Submissions that need no build: binaries, and scripts with a `#!` line.
 
+use std::env::consts::ARCH;
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::language::Language;
-use super::names::{UNCLEAR_MAIN, base_name};
-use super::plan::SourceFile;
+use object::elf::{self, FileHeader64};
+use object::read::elf::FileHeader;
+use object::{Endianness, macho};
+
+use crate::languages::SourceFile;
+use crate::languages::names::base_name;
 use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;
 use crate::text::listed;
 
 pub const REBUILD: &str = "hand in its source, or build it on this machine";
 const HEAD_BYTES: u64 = 256;
-const THIS_MACHINE: u16 = if cfg!(target_arch = "aarch64") {
-    183
+const THIS_MACHINE: elf::Machine = if cfg!(target_arch = "aarch64") {
+    elf::EM_AARCH64
 } else {
-    62
+    elf::EM_X86_64
 };
 
-pub enum Start {
-    Binary,
-    /// The words of the `#!` line, without `env`.
-    Script(Vec<String>),
-}
+/// The words of a script's `#!` line, without `env`. None for a binary.
+type Interpreter = Option<Vec<String>>;
 
 /// What a file is, by its first bytes. The error says why such a program cannot start here.
-fn recognise(path: &Path) -> Option<Result<Start, String>> {
+fn recognise(path: &Path) -> Option<Result<Interpreter, String>> {
     let mut head = Vec::new();
-    File::open(path)
-        .ok()?
-        .take(HEAD_BYTES)
-        .read_to_end(&mut head)
-        .ok()?;
-    Some(match head[..] {
-        [0x7f, b'E', b'L', b'F', class, ..] if head.len() > 20 => {
-            let half = |at: usize| u16::from_le_bytes([head[at], head[at + 1]]);
-            match (class, half(16), half(18)) {
-                (_, 1, _) => {
-                    Err("is an object file, not a program; link it, without -c".to_owned())
-                }
-                (2, _, THIS_MACHINE) => Ok(Start::Binary),
-                _ => Err(format!(
-                    "is built for another kind of processor than {}; {REBUILD}",
-                    std::env::consts::ARCH
-                )),
+    let file = File::open(path).ok()?;
+    file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
+    let is_for_macos = |magic: &u32| head.starts_with(&magic.to_le_bytes());
+    Some(if head.starts_with(&elf::ELFMAG) {
+        let header = FileHeader64::<Endianness>::parse(&*head).ok();
+        let native = Endianness::default();
+        match header.map(|it| (it.e_type(native), it.e_machine(native))) {
+            Some((elf::ET_REL, _)) => {
+                Err("is an object file, not a program; link it, without -c".to_owned())
             }
+            Some((_, THIS_MACHINE)) => Ok(None),
+            _ => Err(format!(
+                "is built for another kind of processor than {ARCH}; {REBUILD}"
+            )),
         }
-        [b'M', b'Z', ..] if head.contains(&0) => Err(format!("is a Windows program; {REBUILD}")),
-        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] => Err(format!("is a macOS program; {REBUILD}")),
-        [b'#', b'!', ..] => {
-            let text = String::from_utf8_lossy(&head[2..]);
-            let words = text.lines().next().unwrap_or_default().split_whitespace();
-            let words = words.skip_while(|word| base_name(word) == "env" || *word == "-S");
-            Ok(Start::Script(words.map(str::to_owned).collect()))
-        }
-        _ => return None,
+    } else if head.starts_with(b"MZ") && head.contains(&0) {
+        Err(format!("is a Windows program; {REBUILD}"))
+    } else if [macho::MH_MAGIC, macho::MH_MAGIC_64]
+        .iter()
+        .any(is_for_macos)
+    {
+        Err(format!("is a macOS program; {REBUILD}"))
+    } else {
+        let text = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
+        let words = text.lines().next().unwrap_or_default().split_whitespace();
+        let words = words.skip_while(|word| base_name(word) == "env" || *word == "-S");
+        Ok(Some(words.map(str::to_owned).collect()))
     })
 }
 
 pub fn is_binary(path: &Path) -> bool {
-    matches!(recognise(path), Some(Ok(Start::Binary)))
+    matches!(recognise(path), Some(Ok(None)))
 }
 
 pub fn has_run_bit(path: &Path) -> bool {
@@ -69,33 +69,30 @@ pub fn has_run_bit(path: &Path) -> bool {
         .is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
 }
 
-/// Whether a file that is meant to start as it is lacks the permission to.
-pub fn lacks_run_bit(path: &Path, languages: &[Language]) -> bool {
-    let is_source = languages
-        .iter()
-        .any(|language| language.owns(&path.to_string_lossy()));
-    !is_source && path.is_file() && !has_run_bit(path) && matches!(recognise(path), Some(Ok(_)))
+/// Whether a file that could start as it is lacks the permission to.
+pub fn lacks_run_bit(path: &Path) -> bool {
+    path.is_file() && !has_run_bit(path) && matches!(recognise(path), Some(Ok(_)))
 }
 
 /// The one file that can start.
-pub fn choose<'a>(
-    files: &[&'a SourceFile],
+pub fn choose(
+    files: &[&SourceFile],
     named: Option<&str>,
-) -> Result<(&'a SourceFile, Start), Obstacle> {
+) -> Result<(String, Interpreter), Obstacle> {
     let is_wanted = |file: &SourceFile| {
         named.is_none_or(|name| file.name == name || base_name(&file.name) == name)
     };
     let (mut startable, mut refusals) = (Vec::new(), Vec::new());
     for &file in files.iter().filter(|file| is_wanted(file)) {
         match recognise(&file.path) {
-            Some(Ok(start)) => startable.push((file, start)),
+            Some(Ok(start)) => startable.push((file.name.clone(), start)),
             Some(Err(reason)) => refusals.push(format!("{} {reason}", file.name)),
             None => {}
         }
     }
     if startable.len() > 1 {
-        let names = listed(startable.iter().map(|(file, _)| file.name.as_str()));
-        return Err(Obstacle::Review(format!("{UNCLEAR_MAIN}: {names}")));
+        let names = listed(startable.iter().map(|(name, _)| name));
+        return Err(Obstacle::UnclearMain(names));
     }
     startable.pop().ok_or_else(|| {
         Obstacle::Review(refusals.into_iter().next().unwrap_or_else(|| match files {

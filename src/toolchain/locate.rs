@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::hash::{Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -10,7 +11,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, bail};
 use walkdir::WalkDir;
 
-use super::language::{Language, expand};
+use crate::languages::{Language, expand};
+use crate::model::digest_of;
 use crate::sandbox::{Bounds, Job, SYSTEM_PATH};
 use crate::text::printable;
 
@@ -36,7 +38,13 @@ pub struct Toolchain {
     tools: BTreeMap<String, PathBuf>,
     read: Vec<PathBuf>,
     /// Changes with the programs, their version and the language's settings.
-    pub identity: blake3::Hash,
+    identity: blake3::Hash,
+}
+
+impl Hash for Toolchain {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.identity.hash(hasher);
+    }
 }
 
 impl Toolchain {
@@ -55,8 +63,8 @@ impl Toolchain {
                 .map(|bin: &PathBuf| bin.join(name))
                 .filter(|path| path.is_file());
             let mut path = beside_first.map_or_else(|| find(name, language), Ok)?;
-            if index == 0 && !language.traits.probe.is_empty() {
-                answer = ask(&path, language.traits.probe)
+            if index == 0 && !language.probe.arguments.is_empty() {
+                answer = ask(&path, language.probe.arguments)
                     .with_context(|| format!("the {} toolchain does not run; check its installation, and this shell's `ulimit -a`", language.name))?;
                 path = toolchain.follow_probe(name, &answer).unwrap_or(path);
                 bin = path.parent().map(Path::to_owned);
@@ -64,7 +72,7 @@ impl Toolchain {
             toolchain.allow_program(&path);
             toolchain.tools.entry(name.to_owned()).or_insert(path);
         }
-        if let Some(start) = language.traits.etc {
+        if let Some(start) = language.probe.etc {
             toolchain
                 .read
                 .extend(entries(Path::new("/etc"), |name| name.starts_with(start)));
@@ -91,25 +99,23 @@ impl Toolchain {
             .map(|entry| (entry.path().to_owned(), stamp(&entry.path().to_owned())))
             .collect();
         // Where the answer is about places, it holds settings of the moment too.
-        let version = if language.traits.home_follows.is_none() {
+        let version = if language.probe.home_follows.is_none() {
             &answer
         } else {
             ""
         };
-        toolchain.identity =
-            blake3::hash(format!("{language:?} {stamps:?} {version} {course_files:?}").as_bytes());
+        toolchain.identity = digest_of((&language.commands, stamps, version, course_files));
         Ok(toolchain)
     }
 
     /// The first line of what the toolchain calls itself.
     pub fn version(&self) -> String {
-        let flag = Some(self.language.traits.version).filter(|flag| !flag.is_empty());
         let tool = self
             .language
             .tools()
             .next()
             .and_then(|name| self.tools.get(name));
-        let answer = tool.and_then(|tool| ask(tool, flag.unwrap_or("--version")).ok());
+        let answer = tool.and_then(|tool| ask(tool, self.language.probe.version).ok());
         printable(
             answer
                 .as_deref()
@@ -122,10 +128,11 @@ impl Toolchain {
     pub(super) fn job(
         &self,
         command: &[String],
-        values: &[(&str, Vec<String>)],
+        values: &[(&'static str, Vec<String>)],
         folder: &Path,
         bounds: Bounds,
     ) -> Job {
+        let values = &[values, &[("flags", self.language.flags.clone())]].concat();
         let mut argv: Vec<OsString> = expand(command, values)
             .into_iter()
             .map(Into::into)
@@ -155,7 +162,7 @@ impl Toolchain {
 
     /// The real program, where the probe's answer names it or its home.
     fn follow_probe(&mut self, name: &str, answer: &str) -> Option<PathBuf> {
-        let marker = self.language.traits.home_follows?;
+        let marker = self.language.probe.home_follows?;
         let mut paths = answer
             .lines()
             .filter_map(|line| line.trim_start().strip_prefix(marker))
@@ -222,7 +229,7 @@ fn find(name: &str, language: &Language) -> Result<PathBuf> {
 }
 
 fn missing(language: &Language, cause: &str) -> anyhow::Error {
-    let fix = match language.traits.install {
+    let fix = match language.probe.install {
         "" => format!(
             "Install it, or change [language.{}] in autograde.toml",
             language.name

@@ -5,13 +5,14 @@ use std::{fs, io};
 
 use anyhow::{Result, anyhow};
 
-use super::build::{Builder, OUTPUT};
-use super::compile::{Attempt, files_below};
 use super::executable::{has_run_bit, is_binary};
-use super::names::{base_name, folder_of, is_leftover};
-use super::outline::pattern;
-use super::plan::{Plan, Project, SourceFile, create};
-use crate::sandbox::{Launcher, open_left_file};
+use super::files::{OUTPUT, create, files_below};
+use super::locate::Toolchain;
+use super::workshop::{Compiled, run_compiler};
+use crate::languages::SourceFile;
+use crate::languages::names::{base_name, folder_of, is_leftover};
+use crate::sandbox::{Bounds, Launcher, open_left_file};
+use crate::text::pattern;
 
 /// The topmost Makefile that a person wrote.
 pub fn find_makefile(files: &[SourceFile]) -> Option<String> {
@@ -78,36 +79,26 @@ fn built_program(folder: &Path) -> Option<String> {
     names.pop().filter(|_| names.is_empty())
 }
 
-impl Builder<'_> {
-    pub(super) fn make(
-        &self,
-        plan: &Plan,
-        project: &Project,
-        makefile: &str,
-        into: &Path,
-        launcher: &mut Launcher,
-    ) -> Result<Attempt> {
-        let make = which::which("make").map_err(|_| {
-            anyhow!(
-                "`make` is not on the PATH. Install it, for example with `sudo apt install make`"
-            )
-        })?;
-        self.in_copy(plan, |folder| {
-            restore_output_folders(folder, makefile)?;
-            let mut job = project
-                .toolchain
-                .job(&command(makefile), &[], folder, self.bounds);
-            job.argv[0] = make.clone().into();
-            job.read.push(make.clone());
-            let mut attempt = self.attempt(&job, launcher)?;
-            let program = built_program(folder).filter(|_| attempt.succeeded);
-            match program.and_then(|name| open_left_file(folder, &name)) {
-                Some(mut program) => {
-                    io::copy(&mut program, &mut create(&into.join(OUTPUT))?).map(drop)?
-                }
-                None => attempt.succeeded = false,
-            }
-            Ok(attempt)
-        })
+/// Runs `makefile` in `folder`, and puts the program that it makes below `into`.
+pub fn make(
+    makefile: &str,
+    toolchain: &Toolchain,
+    (folder, bounds): (&Path, Bounds),
+    into: &Path,
+    launcher: &mut Launcher,
+) -> Result<Compiled> {
+    let make = which::which("make").map_err(|_| {
+        anyhow!("`make` is not on the PATH. Install it, for example with `sudo apt install make`")
+    })?;
+    restore_output_folders(folder, makefile)?;
+    let mut job = toolchain.job(&command(makefile), &[], folder, bounds);
+    job.argv[0] = make.clone().into();
+    job.read.push(make);
+    let mut compiled = run_compiler(&job, launcher)?;
+    let program = built_program(folder).filter(|_| compiled.succeeded);
+    match program.and_then(|name| open_left_file(folder, &name)) {
+        Some(mut program) => drop(io::copy(&mut program, &mut create(&into.join(OUTPUT))?)?),
+        None => compiled.succeeded = false,
     }
+    Ok(compiled)
 }

@@ -1,37 +1,133 @@
-//! From a submission's files to a program that can run: choosing, building and caching.
+//! From a submission's files to a program that can run: a planner chooses, and a builder builds.
 
-mod build;
+mod builder;
 mod cache;
 mod choose;
 mod companions;
-mod compile;
-mod compiler_errors;
 mod doubts;
 mod executable;
-mod language;
+mod files;
 mod locate;
 mod make;
 mod memo;
-mod mend;
-mod names;
-mod outline;
+mod outcome;
 mod plan;
 mod planner;
-mod precompiled;
+mod prebuilt;
 mod program;
-mod recipes;
-mod sanitizer;
 mod self_test;
-mod warm;
+mod workshop;
 
-pub use build::{BuildOutcome, Builder, Built, NO_LANGUAGE};
+use std::hash::Hash;
+
+use anyhow::Result;
+
+pub use builder::{Builder, Builds, Built};
 pub use cache::cache_folder;
 pub use executable::{REBUILD, is_binary, lacks_run_bit};
-pub use language::Language;
-pub use locate::Toolchain;
 pub use memo::Memo;
-pub use names::UNCLEAR_MAIN;
-pub use plan::{Plan, content_digest};
-pub use planner::Sources;
+pub use outcome::{BuildOutcome, NO_LANGUAGE};
+pub use plan::Plan;
+pub use planner::{Planner, Sources};
 pub use program::Program;
-pub use sanitizer::STACK_OVERFLOW;
+
+use self::prebuilt::Prebuilder;
+use self::self_test::self_test;
+use self::workshop::Workshop;
+use crate::assignment::Assignment;
+use crate::languages::Language;
+use crate::model::Bytes;
+use crate::sandbox::{Launcher, Sandbox, no_input};
+
+const USUAL_LIMIT: Bytes = Bytes::mib(256);
+/// What an empty C program takes, and so stays charged to the built-in solvers.
+const ANY_PROCESS: Bytes = Bytes::mib(1);
+
+/// A planner and a builder, and what has been proved of the toolchains that they use.
+pub struct Tools<'a> {
+    pub planner: Planner,
+    pub builder: Builder<'a>,
+    /// By language and memory limit.
+    baselines: Memo<(String, Option<Bytes>), Bytes>,
+}
+
+impl<'a> Tools<'a> {
+    pub fn new(sandbox: &'a Sandbox, assignment: &Assignment, builds: Builds) -> Result<Self> {
+        Ok(Self {
+            planner: Planner::new(Language::all(&assignment.languages)?),
+            builder: Builder {
+                workshop: Workshop::new(sandbox, assignment)?,
+                prebuilder: Prebuilder::new(builds.count),
+                builds,
+            },
+            baselines: Memo::default(),
+        })
+    }
+
+    /// A key for `what` that also changes with the grader's version and protection.
+    pub fn key(&self, what: impl Hash) -> blake3::Hash {
+        self.builder.workshop.key(what)
+    }
+
+    /// A toolchain that builds nothing is not the student's fault, so a failure has it tested.
+    pub fn build(&self, plan: &Plan, launcher: &mut Launcher) -> Result<Built> {
+        let built = self.builder.build(plan, launcher)?;
+        if let Some(language) = plan.language().filter(|_| built.program.is_none()) {
+            self.prove(language, launcher)?;
+        }
+        Ok(built)
+    }
+
+    /// Builds and runs a small program, once per command.
+    pub fn prove(&self, language: &Language, launcher: &mut Launcher) -> Result<()> {
+        let test = || {
+            self_test(
+                language,
+                USUAL_LIMIT,
+                &self.planner,
+                &self.builder,
+                launcher,
+            )
+        };
+        self.baselines
+            .get((language.name.clone(), None), test)
+            .map(drop)
+    }
+
+    /// The memory that the program's runtime takes under `limit`, garbage included.
+    pub fn baseline(
+        &self,
+        program: &Program,
+        limit: Bytes,
+        launcher: &mut Launcher,
+    ) -> Result<Bytes> {
+        let workshop = &self.builder.workshop;
+        match program.toolchain().filter(|it| it.language.is_managed()) {
+            // The grader's executable is large, and how much of it gets mapped is the kernel's choice.
+            None if program.is_own() => self.baselines.get((String::new(), None), || {
+                let job = program.job(launcher.folder(), workshop.bounds);
+                let run = launcher.run(&job, no_input()?, &mut std::io::sink())?;
+                Ok(run.facts.usage.memory - ANY_PROCESS)
+            }),
+            None => Ok(Bytes(0)),
+            Some(toolchain) => {
+                self.baselines
+                    .get((toolchain.language.name.clone(), Some(limit)), || {
+                        let key = workshop.key(("baseline", toolchain, limit));
+                        if let Some((baseline, _)) = workshop.cache.get(&key, None) {
+                            return Ok(baseline);
+                        }
+                        let baseline = self_test(
+                            &toolchain.language,
+                            limit,
+                            &self.planner,
+                            &self.builder,
+                            launcher,
+                        )?;
+                        workshop.cache.put(&key, &baseline, "".as_ref(), &[]);
+                        Ok(baseline)
+                    })
+            }
+        }
+    }
+}

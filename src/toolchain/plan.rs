@@ -2,164 +2,92 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Context;
-
+use super::files::create;
 use super::locate::Toolchain;
-use super::mend::mended;
-use super::names::{folder_of, is_header};
-use crate::model::{Bytes, Obstacle};
+use crate::languages::names::{folder_of, stem};
+use crate::languages::{Arrangement, Language, Sanitizer, SourceFile, words};
 
-const LARGEST_SOURCE: Bytes = Bytes::mib(16);
-
-#[derive(Clone, Debug)]
-pub struct SourceFile {
-    /// Its place in the build.
-    pub name: String,
-    pub path: PathBuf,
-    pub digest: blake3::Hash,
-    /// Whether it is the assignment's.
-    pub supplied: bool,
-}
-
-#[derive(Clone, Debug)]
+/// Its hash covers all that could change the program.
+#[derive(Clone, Debug, Hash)]
 pub struct Plan {
     pub(super) files: Vec<SourceFile>,
     pub(super) main: String,
     /// Other files that could have been the main one.
     pub(super) rivals: Vec<String>,
     pub(super) kind: Kind,
-    /// Further names for files, as includes and imports spell them.
-    pub(super) aliases: Vec<(String, String)>,
-    pub(super) notes: Vec<String>,
-    /// Covers all that could change the program.
-    pub digest: blake3::Hash,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(super) enum Kind {
-    Binary,
-    Script(Vec<String>),
-    Source(Project),
+    /// A binary, or a script with the words of its `#!` line.
+    Executable(Vec<String>),
+    Source(Box<Compilation>),
 }
 
-#[derive(Clone, Debug)]
-pub(super) struct Project {
+#[derive(Clone, Debug, Hash)]
+pub(super) struct Compilation {
     pub toolchain: Arc<Toolchain>,
-    pub class: String,
     pub makefile: Option<String>,
-    /// Empty where only the Makefile can tell.
-    pub recipes: Vec<Recipe>,
-    /// Why a failed build is for a person to look at.
-    pub doubt: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Recipe {
-    pub files: Vec<String>,
-    /// What `{sources}` stands for: the files, and any flags that they need.
-    pub arguments: Vec<String>,
-    /// For the report, if this is the one that builds.
-    pub note: Option<String>,
-}
-
-pub fn content_digest(path: &Path) -> anyhow::Result<blake3::Hash> {
-    let digest =
-        File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
-    digest.with_context(|| format!("cannot read {}", path.display()))
-}
-
-impl SourceFile {
-    pub(super) fn read(name: &str, path: PathBuf, supplied: bool) -> anyhow::Result<Self> {
-        let digest = content_digest(&path)?;
-        Ok(Self {
-            name: name.to_owned(),
-            path,
-            digest,
-            supplied,
-        })
-    }
-
-    pub(super) fn text(&self) -> Result<String, Obstacle> {
-        if Bytes(self.path.metadata()?.len()) > LARGEST_SOURCE {
-            return Err(Obstacle::Review(format!(
-                "{} is larger than {LARGEST_SOURCE}",
-                self.name
-            )));
-        }
-        Ok(String::from_utf8_lossy(&fs::read(&self.path)?).into_owned())
-    }
+    /// It has no recipes where only the Makefile can tell.
+    pub arranged: Arrangement,
 }
 
 impl Plan {
-    pub(super) fn new(files: &[SourceFile], main: &str, kind: Kind) -> Self {
-        let (aliases, notes, digest) = (Vec::new(), Vec::new(), blake3::hash(b""));
-        Self {
-            files: files.to_vec(),
-            main: main.to_owned(),
-            rivals: Vec::new(),
-            kind,
-            aliases,
-            notes,
-            digest,
-        }
-    }
-
-    pub(super) fn project(&self) -> Option<&Project> {
+    pub(super) fn compilation(&self) -> Option<&Compilation> {
         match &self.kind {
-            Kind::Source(project) => Some(project),
-            _ => None,
+            Kind::Source(compilation) => Some(compilation),
+            Kind::Executable(_) => None,
         }
     }
 
-    /// Equal for equal code of the student's own, whatever the files are called.
-    pub fn source_digests(&self) -> impl Iterator<Item = blake3::Hash> {
-        let is_code = |name: &str| {
-            self.project()
-                .is_some_and(|it| it.toolchain.language.owns(name) || is_header(name))
-        };
-        let own = self
-            .files
+    pub fn language(&self) -> Option<&Language> {
+        Some(&self.compilation()?.toolchain.language)
+    }
+
+    pub(super) fn class(&self) -> String {
+        let named = self.compilation().and_then(|it| it.arranged.class.clone());
+        named.unwrap_or_else(|| stem(&self.main).to_owned())
+    }
+
+    pub fn file_names(&self) -> Vec<&str> {
+        self.files.iter().map(|file| file.name.as_str()).collect()
+    }
+
+    /// The code that the student wrote.
+    pub fn own_code(&self) -> impl Iterator<Item = &SourceFile> {
+        let is_code =
+            |name: &str| name == self.main || self.language().is_some_and(|it| it.reads(name));
+        self.files
             .iter()
-            .filter(move |file| !file.supplied && (file.name == self.main || is_code(&file.name)));
-        own.map(|file| file.digest)
+            .filter(move |file| !file.supplied && is_code(&file.name))
     }
 
     pub fn is_supplied(&self, name: &str) -> bool {
-        self.files
-            .iter()
-            .any(|file| file.supplied && file.name == name)
+        (self.files.iter()).any(|file| file.supplied && file.name == name)
     }
 
-    pub(super) fn seal(&mut self) {
-        let files: Vec<_> = self
-            .files
-            .iter()
-            .map(|file| (&file.name, file.digest))
-            .collect();
-        let kind = match &self.kind {
-            Kind::Source(it) => format!(
-                "{:?}",
-                (
-                    it.toolchain.identity,
-                    &it.class,
-                    &it.makefile,
-                    &it.recipes,
-                    &it.doubt
-                )
-            ),
-            other => format!("{other:?}"),
+    /// The same program, built to explain its own crash.
+    pub fn sanitized(&self) -> Option<(Self, &'static Sanitizer)> {
+        let sanitizer = self.language()?.definition.sanitizer.as_ref()?;
+        let mut compilation = Compilation {
+            makefile: None,
+            ..self.compilation()?.clone()
         };
-        self.digest = blake3::hash(
-            format!(
-                "{:?}",
-                (files, &self.main, kind, &self.notes, &self.aliases)
-            )
-            .as_bytes(),
-        );
+        compilation.arranged.recipes.first()?;
+        for recipe in &mut compilation.arranged.recipes {
+            recipe.arguments.extend(words(sanitizer.flags));
+        }
+        let kind = Kind::Source(Box::new(compilation));
+        Some((
+            Self {
+                kind,
+                ..self.clone()
+            },
+            sanitizer,
+        ))
     }
 
     /// Copies the files that `wanted` accepts into `folder`.
@@ -168,38 +96,22 @@ impl Plan {
         folder: &Path,
         wanted: &dyn Fn(&SourceFile) -> bool,
     ) -> io::Result<()> {
-        let language = self.project().map(|project| &project.toolchain.language);
         for file in self.files.iter().filter(|file| wanted(file)) {
             let mut copy = create(&folder.join(&file.name))?;
-            match language.filter(|language| language.owns(&file.name) || is_header(&file.name)) {
-                Some(language) => {
-                    copy.write_all(&mended(fs::read(&file.path)?, language.traits.layout))?
-                }
+            match self.language().filter(|it| it.reads(&file.name)) {
+                Some(it) => copy.write_all(&(it.definition.mend)(fs::read(&file.path)?))?,
                 None => drop(io::copy(&mut File::open(&file.path)?, &mut copy)?),
             }
         }
-        for (alias, name) in &self.aliases {
+        for (alias, name) in self
+            .compilation()
+            .iter()
+            .flat_map(|it| &it.arranged.aliases)
+        {
             // Without the alias, the compiler names the file that it misses.
             let _ = fs::create_dir_all(folder.join(folder_of(alias)))
                 .and_then(|()| fs::hard_link(folder.join(name), folder.join(alias)));
         }
         Ok(())
     }
-}
-
-/// Makes a file with the run bit, and the folders above it.
-pub(super) fn create(path: &Path) -> io::Result<File> {
-    let open = || {
-        File::options()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o755)
-            .open(path)
-    };
-    open().or_else(|_| {
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| open())
-    })
 }

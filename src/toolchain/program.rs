@@ -7,23 +7,24 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 
-use super::build::{BUILD_FOLDER, OUTPUT};
+use super::files::{BUILD_FOLDER, OUTPUT, create};
 use super::locate::Toolchain;
-use super::names::{base_name, is_header};
-use super::plan::{Kind, Plan, create};
+use super::plan::{Kind, Plan};
+use crate::languages::names::{base_name, has_ending};
+use crate::languages::{SourceFile, Values, memory_values, of_header};
 use crate::model::Bytes;
-use crate::sandbox::{Bounds, Job, remove_tree};
+use crate::sandbox::{Bounds, Job, Scratch};
 
 const LARGEST_SEARCHED_FILE: Bytes = Bytes::mib(16);
 const MOST_DATA_FILES: usize = 200;
 /// Such files answer to a case, so a student's old ones must not stand in.
-const CASE_ENDINGS: [&str; 3] = [".in", ".out", ".ans"];
+const CASE_ENDINGS: [&str; 3] = ["in", "out", "ans"];
 
 #[derive(Debug)]
 pub struct Program {
     command: Command,
-    /// Holds its files, and goes with it.
-    folder: Option<PathBuf>,
+    /// Holds its files.
+    folder: Option<Scratch>,
     /// The student's files that the source names, to lie in the working folder.
     data_files: Vec<String>,
 }
@@ -31,7 +32,7 @@ pub struct Program {
 #[derive(Debug)]
 enum Command {
     Plain(Vec<OsString>),
-    Toolchain(Arc<Toolchain>, Vec<(&'static str, Vec<String>)>),
+    Toolchain(Arc<Toolchain>, Values),
 }
 
 impl Program {
@@ -52,38 +53,28 @@ impl Program {
     pub(super) fn install(
         plan: &Plan,
         built_files: &[String],
-        folder: PathBuf,
+        folder: Scratch,
     ) -> io::Result<Self> {
         let path = |name: &str| folder.join(name).to_string_lossy().into_owned();
         let command = match &plan.kind {
-            Kind::Binary => Command::Plain(vec![path(&plan.main).into()]),
-            Kind::Script(words) => Command::Plain(
-                words
-                    .iter()
-                    .cloned()
-                    .chain([path(&plan.main)])
-                    .map(Into::into)
-                    .collect(),
-            ),
-            Kind::Source(project) => {
+            Kind::Executable(interpreter) => {
+                let words = interpreter.iter().cloned().chain([path(&plan.main)]);
+                Command::Plain(words.map(Into::into).collect())
+            }
+            Kind::Source(compilation) => {
+                let sources = built_files.iter().map(|name| path(name)).collect();
                 let values = vec![
-                    ("flags", project.toolchain.language.flags.clone()),
                     ("main", vec![path(&plan.main)]),
-                    (
-                        "sources",
-                        built_files.iter().map(|name| path(name)).collect(),
-                    ),
-                    ("class", vec![project.class.clone()]),
+                    ("sources", sources),
+                    ("class", vec![plan.class()]),
                     ("output", vec![path(OUTPUT)]),
                     ("build", vec![path(BUILD_FOLDER)]),
                 ];
-                Command::Toolchain(Arc::clone(&project.toolchain), values)
+                Command::Toolchain(Arc::clone(&compilation.toolchain), values)
             }
         };
         let data_files = data_files(plan, built_files);
-        let needs_all = plan
-            .project()
-            .is_none_or(|project| project.toolchain.language.runs_source());
+        let needs_all = plan.language().is_none_or(|it| it.runs_source());
         plan.copy_files(&folder, &|file| {
             needs_all || data_files.contains(&file.name)
         })?;
@@ -114,11 +105,8 @@ impl Program {
                 toolchain.job(&toolchain.language.run, &values, folder, bounds)
             }
         };
-        job.read.push(
-            self.folder
-                .clone()
-                .unwrap_or_else(|| job.argv[0].clone().into()),
-        );
+        let own = self.folder.as_deref().unwrap_or(job.argv[0].as_ref());
+        job.read.push(own.to_owned());
         job
     }
 
@@ -142,65 +130,23 @@ impl Program {
     }
 }
 
-impl Drop for Program {
-    fn drop(&mut self) {
-        if let Some(folder) = &self.folder {
-            let _ = remove_tree(folder);
-        }
-    }
-}
-
-pub(super) fn memory_values(limit: Bytes) -> Vec<(&'static str, Vec<String>)> {
-    let memory_mb = limit.whole_mib().max(4);
-    // New objects get room beside the limit, as the baseline pays for it.
-    let young_mb = (memory_mb / 16).clamp(4, 32);
-    // Java allows no more than 1 GB, and Node must notice before the kernel does.
-    let stack_kb = memory_mb.min(1024) * 900;
-    let values = [
-        ("memory_mb", memory_mb),
-        ("young_mb", young_mb),
-        // Node keeps three of these.
-        ("semi_mb", young_mb / 3),
-        ("heap_mb", memory_mb + young_mb),
-        ("stack_kb", stack_kb),
-    ];
-    values
-        .map(|(name, value)| (name, vec![value.to_string()]))
-        .into()
-}
-
 fn data_files(plan: &Plan, built_files: &[String]) -> Vec<String> {
-    let is_code = |name: &String| *name == plan.main || built_files.contains(name);
-    let is_data = |name: &&String| {
-        !is_code(name)
-            && !CASE_ENDINGS
-                .iter()
-                .any(|ending| name.to_lowercase().ends_with(ending))
-    };
-    let is_included = |name: &&String| plan.project().is_some() && is_header(name);
-    let candidates = plan
-        .files
-        .iter()
-        .map(|file| &file.name)
-        .filter(is_data)
-        .filter(|name| !is_included(name));
-    let candidates: Vec<&String> = candidates.take(MOST_DATA_FILES).collect();
-    if candidates.is_empty() {
-        return Vec::new();
-    }
-    let code = plan
-        .files
-        .iter()
-        .filter(|file| is_code(&file.name) || is_included(&&file.name));
-    let code = code.filter(|file| {
-        file.path
-            .metadata()
-            .is_ok_and(|file| Bytes(file.len()) <= LARGEST_SEARCHED_FILE)
+    let (code, mut data): (Vec<&SourceFile>, Vec<_>) = plan.files.iter().partition(|file| {
+        let is_included = plan.language().and(of_header(&file.name)).is_some();
+        file.name == plan.main || built_files.contains(&file.name) || is_included
     });
-    let code: Vec<u8> = code
-        .flat_map(|file| fs::read(&file.path).unwrap_or_default())
+    data.retain(|file| !has_ending(&file.name, CASE_ENDINGS));
+    data.truncate(MOST_DATA_FILES);
+    let is_small = |path: &&PathBuf| {
+        path.metadata()
+            .is_ok_and(|it| Bytes(it.len()) <= LARGEST_SEARCHED_FILE)
+    };
+    let searched = code.iter().filter(|_| !data.is_empty()).map(|it| &it.path);
+    let code: Vec<u8> = searched
+        .filter(is_small)
+        .flat_map(fs::read)
+        .flatten()
         .collect();
-    let is_named =
-        |name: &&String| memchr::memmem::find(&code, base_name(name).as_bytes()).is_some();
-    candidates.into_iter().filter(is_named).cloned().collect()
+    data.retain(|file| memchr::memmem::find(&code, base_name(&file.name).as_bytes()).is_some());
+    data.into_iter().map(|file| file.name.clone()).collect()
 }

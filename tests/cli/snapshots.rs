@@ -18,7 +18,10 @@ const UNSTEADY: [(&str, &str); 15] = [
     (r#"(landlock_abi":|Landlock ABI )\d+"#, "$1#"),
     (r"autograde \d+\.\d+\.\d+", "autograde #"),
     (r"(?m)(Slowest case|Largest memory): .*$", "$1: #"),
-    (r"(<dt>(?:Slowest case|Largest memory)</dt><dd>).*?</dd>", "$1#</dd>"),
+    (
+        r"(<dt>(?:Slowest case|Largest memory)</dt><dd>).*?</dd>",
+        "$1#</dd>",
+    ),
     (r"slowest accepted is .*×", "slowest accepted is #"),
     (r", at [0-9.]+ m?s or more", ", at # or more"),
     (r" +[0-9.]+ m?s +[0-9.]+ [KM]?B  ", " # #  "),
@@ -46,7 +49,10 @@ impl Transcript {
 
     fn run(&mut self, arguments: &str) -> &mut Self {
         let Outcome { status, text, .. } = self.lab.run(arguments);
-        let _ = writeln!(self.text, "$ autograde {arguments}\n{text}[exit {status}]\n");
+        let _ = writeln!(
+            self.text,
+            "$ autograde {arguments}\n{text}[exit {status}]\n"
+        );
         self
     }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 
 use crate::assignment::case::JudgingPool;
-use crate::assignment::layout::Template;
-use crate::assignment::load::checker_of_flag;
+use crate::assignment::inventory::Template;
 use crate::assignment::paths::{existing, named_files, with_contents};
+use crate::assignment::request::checker_of_flag;
 use crate::assignment::settings::{CaseKeys, CheckerKey, OneOrMany, TextOr, ValidatorKey};
 use crate::assignment::{
     Checker, HelperProgram, Judging, Overrides, ProgramChoice, Protocol, SuppliedFile, SuppliedFor,

@@ -4,25 +4,22 @@ mod keys;
 mod places;
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use keys::Resolver;
-use places::Places;
+use places::{Places, is_case_file, is_compiled_program};
 
 use super::discover::{Companions, Found, Listing, Stems};
 use super::document::read_toml;
-use super::layout::{Draft, Layout, Templates};
-use super::load::SETTINGS_FILE;
+use super::inventory::{Draft, Inventory, Templates};
 use super::patterns::{CasePattern, choices};
 use super::scoring::{Accepts, CheckerScore, Combine, Group, Node};
+use super::settings::SETTINGS_FILE;
 use super::settings::{CaseKeys, GroupKeys, GroupScoring, Settings};
 use super::{Needs, Overrides, STRESS_FOLDER};
-use crate::text::natural_order;
 
 pub(super) fn load(
     root: &Path,
@@ -30,7 +27,7 @@ pub(super) fn load(
     settings: &Settings,
     flags: &Overrides,
     needs: Needs,
-) -> Result<Layout> {
+) -> Result<Inventory> {
     let places = Places::find(root, flags, needs)?;
     let (listing, expected_listing) = places.list(reports, flags)?;
     let inputs = places.inputs(&listing)?;
@@ -139,7 +136,7 @@ pub(super) fn load(
     let mut private = resolver.into_private()?;
     private.extend(places.private(&listing, &expected_listing, &case_files));
     let expected = places.home_of_expected(any_beside);
-    Ok(Layout {
+    Ok(Inventory {
         testcases: places.testcases,
         expected,
         drafts,
@@ -149,39 +146,11 @@ pub(super) fn load(
     })
 }
 
-fn in_order<'a>(inputs: impl Iterator<Item = &'a Found>) -> Result<Vec<&'a Found>> {
-    let mut named: Vec<_> = inputs.map(|input| (input.stem(), input)).collect();
-    named.sort_unstable_by(|a, b| natural_order(a.0, b.0));
-    if let Some([(name, first), (_, second)]) = named.windows(2).find(|pair| pair[0].0 == pair[1].0)
-    {
-        let (first, second) = (first.path.display(), second.path.display());
-        bail!("{first} and {second} would both be the case {name:?}; rename one");
-    }
-    Ok(named.into_iter().map(|(_, input)| input).collect())
-}
-
-fn is_case_file(file: &Found) -> bool {
-    ["in", "out", "ans", "toml", "files"]
-        .iter()
-        .any(|ending| file.has_ending(ending))
-        && !is_compiled_program(file)
-}
-
 fn expected_among<'a>(files: &Companions<'a>) -> Option<&'a Found> {
     let out = files
         .ending("out")
         .filter(|file| !is_compiled_program(file));
     out.or_else(|| files.ending("ans"))
-}
-
-/// A compiler's `a.out` is not the answer to `a.in`.
-fn is_compiled_program(file: &Found) -> bool {
-    let mut magic = [0; 4];
-    (file.name == "a.out" || file.name.ends_with("/a.out"))
-        && File::open(&file.path)
-            .and_then(|mut file| file.read_exact(&mut magic))
-            .is_ok()
-        && magic == *b"\x7fELF"
 }
 
 fn patterns_of(group: &GroupKeys, names: &[&str], needs: Needs) -> Result<Vec<CasePattern>> {

@@ -1,16 +1,19 @@
 //! Where a plain folder keeps its cases, and which of its files are private.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use anyhow::{Result, ensure};
 
-use super::{in_order, is_case_file};
 use crate::assignment::STRESS_FOLDER;
 use crate::assignment::discover::{Found, Listing, Visit, case_data};
 use crate::assignment::paths::planned;
 use crate::assignment::{Needs, Overrides};
 use crate::marks::Decisions;
+use crate::text::natural_order;
 
 /// Folders that hold no cases, where the assignment folder itself is searched.
 const OTHER_FOLDERS: [&str; 12] = [
@@ -192,4 +195,32 @@ fn is_other_folder(name: &str, path: &Path) -> bool {
     OTHER_FOLDERS.contains(&name)
         || name.starts_with("cmake-build-")
         || path.join("pyvenv.cfg").exists()
+}
+
+pub fn in_order<'a>(inputs: impl Iterator<Item = &'a Found>) -> Result<Vec<&'a Found>> {
+    let mut named: Vec<_> = inputs.map(|input| (input.stem(), input)).collect();
+    named.sort_unstable_by(|a, b| natural_order(a.0, b.0));
+    if let Some([(name, first), (_, second)]) = named.windows(2).find(|pair| pair[0].0 == pair[1].0)
+    {
+        let (first, second) = (first.path.display(), second.path.display());
+        bail!("{first} and {second} would both be the case {name:?}; rename one");
+    }
+    Ok(named.into_iter().map(|(_, input)| input).collect())
+}
+
+pub fn is_case_file(file: &Found) -> bool {
+    ["in", "out", "ans", "toml", "files"]
+        .iter()
+        .any(|ending| file.has_ending(ending))
+        && !is_compiled_program(file)
+}
+
+/// A compiler's `a.out` is not the answer to `a.in`.
+pub fn is_compiled_program(file: &Found) -> bool {
+    let mut magic = [0; 4];
+    (file.name == "a.out" || file.name.ends_with("/a.out"))
+        && File::open(&file.path)
+            .and_then(|mut file| file.read_exact(&mut magic))
+            .is_ok()
+        && magic == *b"\x7fELF"
 }

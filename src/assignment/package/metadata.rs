@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{METADATA_FILE, language_name};
+use super::files::{METADATA_FILE, language_name};
 use crate::assignment::TimeMargins;
 use crate::assignment::document::read_yaml;
-use crate::assignment::load::Defaults;
+use crate::assignment::inventory::Defaults;
 use crate::assignment::settings::{OneOrMany, Parsed};
 use crate::assignment::solutions::Conventions;
 use crate::model::{Bytes, Limits, TimeSpan};

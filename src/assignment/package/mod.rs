@@ -1,5 +1,6 @@
 //! Kattis problem packages, in the legacy format and in 2025-09.
 
+mod files;
 mod groups;
 mod metadata;
 mod points;
@@ -11,6 +12,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
+pub(super) use files::METADATA_FILE;
+use files::{GROUP_FILE, LEGACY_GROUP_FILE, folder_of_group_file, package_data};
 use groups::GroupKeys;
 pub(super) use metadata::Metadata;
 use metadata::Version;
@@ -18,16 +21,12 @@ use programs::Programs;
 use reader::Reader;
 
 use super::case::JudgingPool;
-use super::discover::{Found, Listing, Stems, Visit, case_data};
-use super::layout::{Layout, Templates};
-use super::load::{SETTINGS_FILE, checker_of_flag};
+use super::discover::{Found, Listing, Stems};
+use super::inventory::{Inventory, Templates};
 use super::paths::{planned, with_contents};
-use super::settings::Settings;
+use super::request::checker_of_flag;
+use super::settings::{SETTINGS_FILE, Settings};
 use super::{Needs, Overrides};
-
-pub(super) const METADATA_FILE: &str = "problem.yaml";
-const LEGACY_GROUP_FILE: &str = "testdata.yaml";
-const GROUP_FILE: &str = "test_group.yaml";
 
 const VALIDATION_DATA: [&str; 3] = ["invalid_input", "invalid_output", "valid_output"];
 
@@ -54,28 +53,13 @@ pub(super) struct Extras {
     pub unchecked_data: Vec<PathBuf>,
 }
 
-/// Our name for a language that a package names by its code.
-fn language_name(code: &str) -> &str {
-    if code == "python3" { "python" } else { code }
-}
-
-/// The format has files with other names treated as absent.
-fn package_data(name: &str, path: &Path, is_folder: bool) -> Visit {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
-    if name.starts_with('-') || !name.bytes().all(is_allowed) {
-        Visit::Skip
-    } else {
-        case_data(name, path, is_folder)
-    }
-}
-
 pub(super) fn load(
     root: &Path,
     metadata: &Metadata,
     settings: &Settings,
     flags: &Overrides,
     needs: Needs,
-) -> Result<(Layout, Extras)> {
+) -> Result<(Inventory, Extras)> {
     refuse_other_cases(root, settings, flags)?;
     let programs = Programs::find(root, metadata)?;
     let data = planned(&root.join("data"))?;
@@ -162,7 +146,7 @@ pub(super) fn load(
     };
     let (testcases, drafts) = (data.clone(), reader.drafts);
     Ok((
-        Layout {
+        Inventory {
             testcases,
             expected: data,
             drafts,
@@ -233,11 +217,6 @@ fn inputs<'a>(listing: &'a Listing, data: &Path, needs: Needs) -> Result<Vec<&'a
         data.join("secret").display()
     );
     Ok(inputs)
-}
-
-fn folder_of_group_file<'a>(file: &'a Found, group_file: &str) -> Option<&'a str> {
-    let (folder, name) = file.name.rsplit_once('/').unwrap_or(("", &file.name));
-    (name == group_file).then_some(folder)
 }
 
 /// The name of this package's group files, which also tells how it is scored.

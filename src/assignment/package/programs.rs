@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Metadata, language_name, package_data};
+use super::files::{language_name, package_data};
+use super::metadata::Metadata;
 use crate::assignment::discover::{Listing, entries};
 use crate::assignment::{SuppliedFile, SuppliedFor};
 use crate::text::listed;

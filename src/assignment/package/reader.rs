@@ -8,15 +8,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use super::files::{LEGACY_GROUP_FILE, METADATA_FILE, folder_of_group_file};
 use super::groups::{Arguments, GroupKeys};
 use super::metadata::{Metadata, Version};
 use super::points::{Folder, Item};
 use super::programs::Programs;
-use super::{LEGACY_GROUP_FILE, METADATA_FILE, folder_of_group_file};
 use crate::assignment::case::JudgingPool;
 use crate::assignment::discover::{Found, Listing, Stems};
 use crate::assignment::document::read_yaml;
-use crate::assignment::layout::{Draft, Template};
+use crate::assignment::inventory::{Draft, Template};
 use crate::assignment::patterns::CasePattern;
 use crate::assignment::settings::CaseKeys;
 use crate::assignment::{

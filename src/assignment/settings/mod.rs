@@ -1,5 +1,7 @@
 //! The keys of `autograde.toml`. Their doc comments are the JSON Schema's descriptions.
 
+pub mod marks;
+pub mod rules;
 mod values;
 
 use std::collections::BTreeMap;
@@ -12,10 +14,12 @@ pub(super) use values::{
     CheckerKey, FileName, Globs, OneOrMany, Parsed, ProgramKey, TextOr, ValidatorKey, Worth,
 };
 
-use crate::marks::{Deadline, ManualItem};
+use self::marks::{Deadline, ManualItem};
+use self::rules::Rules;
 use crate::model::{Bytes, LanguageSettings, TimeSpan, Words};
 use crate::problems::Problem;
-use crate::rules::Rules;
+
+pub(super) const SETTINGS_FILE: &str = "autograde.toml";
 
 /// Declares the keys that the file's top, a group and a case all take. `serde(flatten)` would do
 /// the same, but loses the line of an error and lets unknown keys pass.

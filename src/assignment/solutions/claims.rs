@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::Conventions;
 use crate::assignment::patterns::CasePattern;
 use crate::assignment::scoring::exceeds;
 use crate::model::{CaseResult, Points, Verdict};
@@ -256,4 +255,12 @@ impl Demand {
 
 pub(super) fn got(result: &CaseResult) -> String {
     format!("gets {} on {}", result.verdict, printable(&result.name))
+}
+
+/// Whose rules give the folders' names their meaning.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::assignment) enum Conventions {
+    Plain,
+    LegacyPackage,
+    Package,
 }

@@ -1,5 +1,6 @@
 //! The known solutions under `submissions/`, and what each claims of itself.
 
+mod check;
 mod claims;
 
 use std::collections::BTreeMap;
@@ -9,22 +10,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use claims::{Claim, Demand, Outcome::Tle, got};
+pub(super) use claims::Conventions;
+use claims::{Claim, Demand, Outcome::Tle};
 
 use super::discover::entries;
 use super::document::read_yaml;
 use super::patterns::CasePattern;
-use super::{Assignment, Credit};
-use crate::model::{CaseResult, Points, Verdict};
+use crate::languages;
 use crate::text::{natural_order, printable};
-
-/// Whose rules give the folders' names their meaning.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Conventions {
-    Plain,
-    LegacyPackage,
-    Package,
-}
 
 #[derive(Clone, Debug)]
 pub struct KnownSolution {
@@ -75,63 +68,6 @@ impl KnownSolution {
         words.collect::<Vec<_>>().join("; ")
     }
 
-    /// An error says how the results, one per case and in order, break the claim.
-    pub fn check(&self, assignment: &Assignment, results: &[CaseResult]) -> Result<(), String> {
-        let with = |verdicts: &[_]| {
-            results
-                .iter()
-                .find(|result| verdicts.contains(&result.verdict))
-        };
-        if let Some(result) = with(&[Verdict::CompileError, Verdict::JudgeError]) {
-            return Err(format!("{}: {}", got(result), result.verdict.meaning()));
-        }
-        let has_failed = results
-            .iter()
-            .any(|result| ![Verdict::Accepted, Verdict::Skipped].contains(&result.verdict));
-        if let Some(result) = with(&[Verdict::Skipped]).filter(|_| !has_failed) {
-            return Err(format!("was not run on {}", printable(&result.name)));
-        }
-        if results.len() != assignment.cases.len() {
-            return Err("was not run on every case".into());
-        }
-        let is_filtered = !assignment.filter.is_empty();
-        for demand in &self.demands {
-            demand.check(results, is_filtered)?;
-        }
-        if self.is_partly_accepted() && !is_filtered {
-            self.check_partly_accepted(assignment, results)?;
-        }
-        Ok(())
-    }
-
-    fn check_partly_accepted(
-        &self,
-        assignment: &Assignment,
-        results: &[CaseResult],
-    ) -> Result<(), String> {
-        let score: Points = results.iter().map(|result| result.score).sum();
-        let most: Points = assignment.cases.iter().map(|case| case.max_score).sum();
-        let credit = |result: &CaseResult| Credit {
-            verdict: result.verdict,
-            partial: None,
-        };
-        let credits: Vec<_> = results.iter().map(credit).collect();
-        // The legacy format lets a solution be accepted with no points.
-        let is_accepted = score > Points::ZERO
-            || (self.conventions == Conventions::LegacyPackage
-                && assignment
-                    .scoring
-                    .judge(&assignment.cases, &credits)
-                    .is_ok_and(|all| all.accepted));
-        if !is_accepted {
-            Err("scores nothing".into())
-        } else if score >= most {
-            Err(format!("gets the full score of {most}"))
-        } else {
-            Ok(())
-        }
-    }
-
     fn folder(&self) -> &str {
         self.name.split('/').next().unwrap_or_default()
     }
@@ -148,9 +84,7 @@ impl KnownSolution {
                 "`entrypoint: {}` is not supported",
                 printable(entry)
             ))
-        } else if let Some(code) =
-            language.filter(|code| !USUAL_LANGUAGES.iter().any(|(usual, _)| usual == code))
-        {
+        } else if let Some(code) = language.filter(|code| languages::named(code).is_none()) {
             Some(format!("`language: {}` is not supported", printable(code)))
         } else if is_python_2(&self.path) {
             Some("Python 2 is not supported".into())
@@ -164,17 +98,6 @@ impl KnownSolution {
         }
     }
 }
-
-/// Packages' codes for the built-in languages and their endings, the handiest reference first.
-const USUAL_LANGUAGES: [(&str, &[&str]); 7] = [
-    ("cpp", &["cpp", "cc", "cxx"]),
-    ("c", &["c"]),
-    ("rust", &["rs"]),
-    ("python3", &["py"]),
-    ("java", &["java"]),
-    ("go", &["go"]),
-    ("javascript", &["js"]),
-];
 
 fn is_python_2(path: &Path) -> bool {
     let mut start = Vec::new();
@@ -265,11 +188,10 @@ pub(super) fn reference_among(solutions: &[KnownSolution]) -> Option<PathBuf> {
             .demands
             .iter()
             .any(|demand| demand.claim.model_solution == Some(true));
-        let ending = solution.name.rsplit('.').next().unwrap_or_default();
-        let language = USUAL_LANGUAGES
-            .iter()
-            .position(|(_, endings)| endings.contains(&ending));
-        (language.is_none(), !is_model, language)
+        let language = languages::of_source(&solution.name);
+        let is_slow = language.map(|it| it.managed);
+        let place = language.and_then(|it| languages::BUILT_IN.element_offset(it));
+        (language.is_none(), !is_model, is_slow, place)
     };
     let usable =
         |solution: &&KnownSolution| solution.is_accepted() && solution.unsupported.is_none();

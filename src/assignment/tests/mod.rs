@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::model::Verdict;
+use crate::problems::Problem;
 
 /// An assignment's folder, inside a temporary one that has room for things beside it.
 struct Folder {

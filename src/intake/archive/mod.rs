@@ -1,5 +1,6 @@
 //! Unpacking one archive, whatever it is called.
 
+mod limits;
 mod rar;
 mod seven_zip;
 mod sink;
@@ -14,50 +15,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use flate2::read::GzDecoder;
-use serde::{Deserialize, Serialize};
 
+pub use self::limits::UnpackLimits;
 use self::sink::{Owner, Sink};
 use super::Obstacle;
-use crate::model::Bytes;
 
 /// How much of a file [`Format::of`] needs. A compressed tar header fits in it.
 pub(super) const HEAD_BYTES: u64 = 2048;
-
-/// The most that a 7z or rar decoder may take: room for the largest dictionary that their own
-/// programs choose unasked.
-const DECODER_MEMORY: Bytes = Bytes::mib(400);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct UnpackLimits {
-    /// Of all files together, unpacked.
-    pub bytes: Bytes,
-    /// Files, folders and links.
-    pub entries: usize,
-}
-
-impl UnpackLimits {
-    pub const SUBMISSION: Self = Self {
-        bytes: Bytes::mib(256),
-        entries: 20_000,
-    };
-    pub const CLASS: Self = Self {
-        bytes: Bytes::mib(32 << 10),
-        entries: 500_000,
-    };
-
-    pub(super) fn check(self, bytes: u64, entries: usize) -> Result<(), Obstacle> {
-        let excess = if bytes > self.bytes.0 {
-            self.bytes.to_string()
-        } else if entries > self.entries {
-            format!("{} files and folders", self.entries)
-        } else {
-            return Ok(());
-        };
-        Err(Obstacle::Review(format!(
-            "it holds more than {excess}; leave out what is not needed"
-        )))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -127,10 +91,4 @@ fn unpack(archive: File, mut sink: Sink) -> Result<Vec<String>, Obstacle> {
     let decoded = catch_unwind(AssertUnwindSafe(decode))
         .unwrap_or_else(|_| Err(Obstacle::damaged("its decoder gave up")));
     sink.finish(decoded)
-}
-
-fn unsupported(what: impl std::fmt::Display) -> Obstacle {
-    Obstacle::Review(format!(
-        "it is packed in a way that cannot be opened ({what}); pack it again as one plain zip"
-    ))
 }

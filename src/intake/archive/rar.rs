@@ -8,8 +8,8 @@ use rars::{
     Error, ErrorKind, ExtractionDecision,
 };
 
+use super::limits::{DECODER_MEMORY, UnpackLimits, unsupported};
 use super::sink::{Kind, Sink};
-use super::{DECODER_MEMORY, UnpackLimits, unsupported};
 use crate::intake::Obstacle;
 
 /// RAR 5's redirection types for a hard link and a copy. The lower ones are symbolic links.

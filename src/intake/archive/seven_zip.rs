@@ -5,8 +5,8 @@ use std::io::BufReader;
 
 use sevenz_rust2::{Archive, ArchiveEntry, ArchiveReader, EntryDecision, Error, Password};
 
+use super::limits::{DECODER_MEMORY, unsupported};
 use super::sink::{Kind, Sink};
-use super::{DECODER_MEMORY, unsupported};
 use crate::intake::Obstacle;
 
 pub fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {

@@ -8,9 +8,12 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::UnpackLimits;
+use rustix::fs::{FileType, RawMode};
+
+use super::limits::UnpackLimits;
 use crate::intake::names::{self, NameDecoder};
 use crate::intake::{Obstacle, kinds};
+use crate::languages::is_code;
 
 const MOST_LINK_BYTES: usize = 4096;
 
@@ -36,9 +39,9 @@ pub enum Kind {
 impl Kind {
     /// `mode` is 0 where the archive was not made on Unix.
     pub fn new(is_folder: bool, mode: u32) -> Self {
-        match mode & libc::S_IFMT {
-            libc::S_IFLNK => Self::Link,
-            libc::S_IFDIR => Self::Folder,
+        match FileType::from_raw_mode(mode as RawMode) {
+            FileType::Symlink => Self::Link,
+            FileType::Directory => Self::Folder,
             _ if is_folder => Self::Folder,
             _ => Self::File {
                 executable: mode & 0o111 != 0,
@@ -261,7 +264,7 @@ impl<'a> Sink<'a> {
                     Some(file) if self.files.contains(&file) => {
                         self.copy(link.as_bytes(), &file)?
                     }
-                    Some(_) if !kinds::is_source(link) => drop(self.left_out.insert(link.clone())),
+                    Some(_) if !is_code(link) => drop(self.left_out.insert(link.clone())),
                     _ => return Err(Obstacle::stray_link(link)),
                 }
             }

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use tar::{Archive, EntryType};
 
-use super::UnpackLimits;
+use super::limits::UnpackLimits;
 use super::sink::{Kind, Sink};
 use crate::intake::Obstacle;
 

@@ -10,6 +10,7 @@ use rars::ArchiveVersion;
 
 use super::*;
 use crate::intake::testing::{self, *};
+use crate::model::Bytes;
 
 fn extracted_within(
     desk: &Desk,

@@ -7,9 +7,9 @@ use zip::ZipArchive;
 use zip::read::{ArchiveOffset, Config, ZipFileEntry};
 use zip::result::ZipError;
 
+use super::limits::unsupported;
 pub use super::sink::Kind;
 use super::sink::Sink;
-use super::unsupported;
 use crate::intake::Obstacle;
 
 pub const REPEATED_NAMES: &str = "Some files were packed more than once, and the last copy counts";

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use jiff::civil::DateTime;
 
 use super::claim::{Attempt, Claim, Role};
-use crate::intake::entry::{Content, Entry};
+use crate::intake::item::{Content, Item};
 
-pub fn claims(entries: &[Entry]) -> Vec<Option<Claim>> {
+pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     let mut claims: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
     // Both the title and a user name may hold `_`. The title is what all names start with.
     let heads = claims.iter().flatten().map(|claim| claim.key.as_str());
@@ -55,7 +55,7 @@ fn common_start<'a>(left: &'a str, right: &str) -> &'a str {
 }
 
 /// The full name and user name, from a first line like `Name: Ada Example (aexample)`.
-fn owner_on_receipt(receipt: &Entry, head: &str) -> Option<(String, String)> {
+fn owner_on_receipt(receipt: &Item, head: &str) -> Option<(String, String)> {
     let Content::File(data) = &receipt.content else {
         return None;
     };

@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 use regex_lite::Regex;
 
 use super::claim::{Attempt, Claim, Role};
-use crate::intake::entry::Entry;
+use crate::intake::item::Item;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -23,7 +23,7 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^(?<day>.*) (?<hour>\d\d?)[^\d\s]?(?<minute>\d\d)\W*(?<half>[ap]\.?m\.?)?$")
 });
 
-pub fn claims(entries: &[Entry]) -> Vec<Option<Claim>> {
+pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     let mut claims: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
     // One of the two numbers is the assignment's. The student's is the one that varies.
     let pairs = claims

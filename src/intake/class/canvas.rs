@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::claim::{Claim, Role};
-use crate::intake::entry::Entry;
+use crate::intake::item::Item;
 
 const TAIL: &str = r"_(?:(?<attachment>\d+)_(?<file>.+)|(?<typed>text|link)\.html)$";
 
@@ -19,7 +19,7 @@ static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     .map(|head| Regex::new(&format!("{head}{TAIL}")).expect("the pattern is valid"))
 });
 
-pub fn claims(entries: &[Entry]) -> Vec<Option<Claim>> {
+pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     let readings: Vec<_> = entries.iter().map(|entry| readings(&entry.name)).collect();
     let mut sure: Vec<f64> = readings
         .iter()

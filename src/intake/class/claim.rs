@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::DateTime;
 
-use super::nobodys;
-use crate::intake::entry::Entry;
+use crate::intake::item::Item;
 use crate::intake::{Upload, names};
 use crate::model::{Lms, Origin};
 use crate::text::plural;
@@ -45,11 +44,11 @@ pub enum Role {
 
 pub fn uploads(
     lms: Lms,
-    entries: Vec<Entry>,
+    entries: Vec<Item>,
     claims: Vec<Option<Claim>>,
     notes: &mut Vec<String>,
 ) -> Vec<Upload> {
-    let mut students: BTreeMap<String, Vec<(Claim, Entry)>> = BTreeMap::new();
+    let mut students: BTreeMap<String, Vec<(Claim, Item)>> = BTreeMap::new();
     for (entry, claim) in entries.into_iter().zip(claims) {
         match claim {
             Some(mut claim) => {
@@ -63,7 +62,7 @@ pub fn uploads(
     students.filter_map(|all| latest(lms, all)).collect()
 }
 
-fn latest(lms: Lms, all: Vec<(Claim, Entry)>) -> Option<Upload> {
+fn latest(lms: Lms, all: Vec<(Claim, Item)>) -> Option<Upload> {
     let attempts: BTreeSet<_> = all.iter().map(|(claim, _)| claim.attempt.clone()).collect();
     let last = attempts.last()?;
     let mut upload = Upload {
@@ -83,7 +82,7 @@ fn latest(lms: Lms, all: Vec<(Claim, Entry)>) -> Option<Upload> {
         upload.origin.flagged_late |= claim.flagged_late;
         match claim.role {
             Role::Work(name) if name.is_empty() && !entry.content.is_folder() => parts.push(entry),
-            Role::Work(name) => parts.push(Entry {
+            Role::Work(name) => parts.push(Item {
                 name: names::relative(&name),
                 content: entry.content,
             }),
@@ -127,4 +126,8 @@ fn date(upload: &mut Upload, last: &Attempt, attempt_count: usize) {
             ));
         }
     }
+}
+
+pub fn nobodys(entry: &Item) -> String {
+    format!("{} belongs to no student and was not graded", entry.name)
 }

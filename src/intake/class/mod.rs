@@ -14,10 +14,11 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 
-use self::claim::Claim;
+use self::claim::{Claim, nobodys};
 use super::archive::{Format, extract_class};
-use super::entry::{Content, Entry};
+use super::item::{Content, Item};
 use super::{IsPrivate, Upload, kinds, names};
+use crate::languages::is_code;
 use crate::model::Lms;
 use crate::text::natural_order;
 
@@ -113,7 +114,7 @@ fn open(path: &Path, scratch: &Path) -> anyhow::Result<(Content, Vec<String>)> {
 struct Level {
     name: String,
     /// What may be a student's.
-    entries: Vec<Entry>,
+    entries: Vec<Item>,
     notes: Vec<String>,
     is_repository: bool,
 }
@@ -158,7 +159,7 @@ impl Level {
     }
 
     fn looks_like_one_program(&self) -> bool {
-        let gives_it_away = |entry: &Entry| {
+        let gives_it_away = |entry: &Item| {
             let stem = names::stem(&entry.name).to_ascii_lowercase();
             ["main", "src", "makefile", "cmakelists", "cargo"].contains(&stem.as_str())
                 || ["h", "hpp"].contains(&names::ending(&entry.name).as_str())
@@ -167,7 +168,7 @@ impl Level {
             || self.entries.iter().any(gives_it_away)
             || matches!(
                 self.entries.as_slice(),
-                [] | [Entry {
+                [] | [Item {
                     content: Content::File(_),
                     ..
                 }]
@@ -176,7 +177,7 @@ impl Level {
 }
 
 /// Hidden files, a README, a roster and the like, unless an LMS's prefix makes them a student's.
-fn is_for_staff(entry: &Entry) -> bool {
+fn is_for_staff(entry: &Item) -> bool {
     let name = entry.name.to_ascii_lowercase();
     let is_paperwork = names::stem(&name) == "readme"
         || ["index.html", "autograde.toml"].contains(&name.as_str())
@@ -185,13 +186,9 @@ fn is_for_staff(entry: &Entry) -> bool {
         && recognise(std::slice::from_ref(entry)).is_none()
 }
 
-fn nobodys(entry: &Entry) -> String {
-    format!("{} belongs to no student and was not graded", entry.name)
-}
-
 /// The LMS whose names account for at least half of the work, and what each name says.
-fn recognise(entries: &[Entry]) -> Option<(Lms, Vec<Option<Claim>>)> {
-    type Reader = fn(&[Entry]) -> Vec<Option<Claim>>;
+fn recognise(entries: &[Item]) -> Option<(Lms, Vec<Option<Claim>>)> {
+    type Reader = fn(&[Item]) -> Vec<Option<Claim>>;
     // Canvas comes last, as its names are the least distinctive.
     const READERS: [(Lms, Reader); 4] = [
         (Lms::Moodle, moodle::claims),
@@ -199,9 +196,9 @@ fn recognise(entries: &[Entry]) -> Option<(Lms, Vec<Option<Claim>>)> {
         (Lms::Brightspace, brightspace::claims),
         (Lms::Canvas, canvas::claims),
     ];
-    let may_be_work = |entry: &Entry| {
+    let may_be_work = |entry: &Item| {
         entry.content.is_folder()
-            || kinds::is_source(&entry.name)
+            || is_code(&entry.name)
             || kinds::is_named_like_archive(&entry.name)
     };
     READERS.into_iter().find_map(|(lms, read)| {
@@ -226,9 +223,9 @@ fn plain_depth(levels: &[Level], is_archive: bool) -> usize {
     levels.windows(2).take_while(wraps).count()
 }
 
-fn plain_uploads(entries: Vec<Entry>, notes: &mut Vec<String>) -> Vec<Upload> {
+fn plain_uploads(entries: Vec<Item>, notes: &mut Vec<String>) -> Vec<Upload> {
     let full_names: Vec<_> = entries.iter().map(|entry| entry.name.clone()).collect();
-    let mut uploads: Vec<_> = entries.into_iter().map(Upload::of_entry).collect();
+    let mut uploads: Vec<_> = entries.into_iter().map(Upload::of_item).collect();
     let mut counts: HashMap<String, usize> = HashMap::new();
     for upload in &uploads {
         *counts.entry(upload.id.clone()).or_default() += 1;

@@ -1,9 +1,9 @@
 //! Moodle: `Ada Example_4711_assignsubmission_file`, then `/`, `_/` or `_` and the file's name.
 
 use super::claim::{Claim, Role};
-use crate::intake::entry::Entry;
+use crate::intake::item::Item;
 
-pub fn claims(entries: &[Entry]) -> Vec<Option<Claim>> {
+pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     entries.iter().map(|entry| claim(&entry.name)).collect()
 }
 

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::work::Work;
-use crate::intake::{Obstacle, kinds, names};
+use crate::intake::{Obstacle, names};
+use crate::languages::is_code;
 use crate::text::decoded;
 
 /// How much of each source is searched for the names of the others.
@@ -64,8 +65,7 @@ pub fn restore(work: &mut Work, course_names: &[String]) -> Result<Vec<String>, 
 
 fn source_texts(work: &Work) -> Result<Vec<(&String, String)>, Obstacle> {
     const MOST_FILES: usize = 200;
-    let is_text =
-        |name: &str| kinds::is_source(name) || name.to_ascii_lowercase().starts_with("makefile");
+    let is_text = |name: &str| is_code(name) || name.to_ascii_lowercase().starts_with("makefile");
     let files = work.files.iter().filter(|(name, _)| is_text(name));
     let texts = files.take(MOST_FILES).map(|(name, data)| {
         let bytes = data.head(SEARCHED_BYTES).map_err(|e| e.about(name))?;
@@ -89,7 +89,7 @@ fn mentions(text: &str, name: &str) -> bool {
         };
         !before.ends_with(is_in_name)
             && (goes_on_with(&name[stem.len()..])
-                || (kinds::is_source(name) && goes_on_with(".o"))
+                || (is_code(name) && goes_on_with(".o"))
                 || (before.ends_with("./") && after.starts_with(['"', '\''])))
     })
 }

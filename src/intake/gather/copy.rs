@@ -6,8 +6,9 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use super::work::Work;
-use crate::intake::entry::Data;
+use crate::intake::item::Data;
 use crate::intake::{Obstacle, kinds, names};
+use crate::languages::is_code;
 use crate::text::decoded;
 
 /// Writes the files below `root`, and returns their digest.
@@ -26,7 +27,7 @@ pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
         }
         let copied = copy(name, data, &root.join(name)).map_err(|error| error.about(name))?;
         // Whether a source has run bits says only where it was packed.
-        let runs = copied.executable && (!kinds::is_source(name) || names::ending(name) == "sh");
+        let runs = copied.executable && (!is_code(name) || names::ending(name) == "sh");
         digest.update(name.as_bytes());
         digest.update(&[0, u8::from(runs)]);
         digest.update(copied.digest.as_bytes());
@@ -64,7 +65,7 @@ fn copy(name: &str, data: &Data, place: &Path) -> Result<Copied, Obstacle> {
         read.map_err(Obstacle::reading)?;
         // An LMS keeps no run bits.
         let executable = data.executable || head == b"\x7fELF";
-        let is_text = kinds::is_source(name) || kinds::is_makefile(name);
+        let is_text = is_code(name) || kinds::is_makefile(name);
         let marked = encoding_rs::Encoding::for_bom(&head).filter(|_| is_text);
         let mut content = head.as_slice().chain(content);
         let digest = match marked {

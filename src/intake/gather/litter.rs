@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::work::{Work, are_equal};
 use crate::intake::{kinds, names};
+use crate::languages::is_code;
 
 /// Files that CMake and Cargo put at the top of a folder that they own.
 const BUILD_MARKERS: [&str; 2] = ["CMakeCache.txt", "CACHEDIR.TAG"];
@@ -14,7 +15,7 @@ const HANDED_IN_ENDINGS: [&str; 11] = [
     "pdf", "doc", "docx", "odt", "md", "txt", "in", "out", "ans", "csv", "dat",
 ];
 
-pub fn remove(work: &mut Work) {
+pub fn without_litter(mut work: Work) -> Work {
     let skips_packages = kinds::has_too_many_packages(work.files.keys().map(String::as_str));
     let litter = work.files.keys().filter_map(|name| {
         let shown = match kinds::package_folder(name) {
@@ -24,8 +25,9 @@ pub fn remove(work: &mut Work) {
         };
         Some((name.clone(), shown?.to_owned()))
     });
-    leave_out(litter.collect(), work);
-    leave_out(tool_output(work), work);
+    leave_out(litter.collect(), &mut work);
+    leave_out(tool_output(&work), &mut work);
+    work
 }
 
 /// Takes each file with the name under which the note lists it.
@@ -54,7 +56,7 @@ fn tool_output(work: &Work) -> Vec<(String, String)> {
         }
     }
     // A shell script only builds or starts the program.
-    let is_program = |name: &&str| kinds::is_source(name) && names::ending(name) != "sh";
+    let is_program = |name: &&str| is_code(name) && names::ending(name) != "sh";
     if !outside.keys().any(is_program) {
         return Vec::new();
     }
@@ -72,11 +74,7 @@ fn tool_output(work: &Work) -> Vec<(String, String)> {
         let is_marked = BUILD_MARKERS
             .iter()
             .any(|marker| work.files.contains_key(&names::join(folder, marker)));
-        if !is_marked
-            && files
-                .iter()
-                .any(|name| kinds::is_source(name) && !is_copy(name))
-        {
+        if !is_marked && files.iter().any(|name| is_code(name) && !is_copy(name)) {
             continue;
         }
         let stays = |name: &str| {

@@ -14,9 +14,10 @@ mod work;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use self::nested::Opener;
+use self::litter::without_litter;
+use self::nested::{Opener, Unpack};
 use self::work::Work;
-use super::{IsPrivate, Obstacle, Unpack, UnpackLimits, Upload, names};
+use super::{IsPrivate, Obstacle, UnpackLimits, Upload, names};
 use crate::model::Lms;
 use crate::text::natural_order;
 
@@ -49,7 +50,9 @@ pub fn gather(
 ) -> Result<Gathered, Obstacle> {
     let parts = upload.parts.as_ref();
     let parts = parts.map_err(|reason| Obstacle::Review(reason.clone()))?;
-    let mut work = Work::list(parts, &|path| !upload.is_unpacked && is_private(path))?;
+    let mut work = without_litter(Work::list(parts, &|path| {
+        !upload.is_unpacked && is_private(path)
+    })?);
     let renamed = match upload.lms {
         Lms::Canvas => canvas_names::restore(&mut work, &upload.course_names)?,
         _ => Vec::new(),

@@ -4,10 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use super::copy;
+use super::litter::without_litter;
 use super::work::{Work, are_equal};
 use crate::intake::archive::{Format, HEAD_BYTES};
-use crate::intake::entry::{Content, Data, Entry};
-use crate::intake::{Obstacle, Unpack, UnpackLimits, kinds, names};
+use crate::intake::item::{Content, Data, Item};
+use crate::intake::{Obstacle, UnpackLimits, kinds, names};
+use crate::languages::is_code;
 use crate::model::{Bytes, Lms};
 
 const MOST_LEVELS: usize = 4;
@@ -105,11 +107,11 @@ impl<'a> Opener<'a> {
             }
         };
         let notes = (self.unpack)(archive, &folder, self.remaining)?;
-        let unpacked = Entry {
+        let unpacked = Item {
             name: String::new(),
             content: Content::Folder(folder),
         };
-        let mut work = Work::list(&[unpacked], &|_| false)?;
+        let mut work = without_litter(Work::list(&[unpacked], &|_| false)?);
         self.spend(work.listed.0, work.files.len())?;
         work.notes.splice(0..0, notes);
         self.level += 1;
@@ -158,7 +160,7 @@ impl<'a> Opener<'a> {
         work.notes.push(format!(
             "{packed} holds another version of {name}; the sources outside it count"
         ));
-        let is_program = |name: &str| kinds::is_source(name) || kinds::is_makefile(name);
+        let is_program = |name: &str| is_code(name) || kinds::is_makefile(name);
         archive.work.files.retain(|name, _| !is_program(name));
         Ok(())
     }
@@ -255,3 +257,7 @@ fn merge(archive: Opened, base: &str, work: &mut Work) -> Result<(), Obstacle> {
         .extend(folders.map(|folder| names::join(base, folder)));
     Ok(())
 }
+
+/// Runs [`extract`] on an archive, into a folder that exists.
+pub type Unpack<'a> =
+    dyn Fn(&Path, &Path, UnpackLimits) -> Result<Vec<String>, Obstacle> + Sync + 'a;

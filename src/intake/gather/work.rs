@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::litter;
-use crate::intake::entry::{Content, Data, Entry};
+use crate::intake::item::{Content, Data, Item};
 use crate::intake::{IsPrivate, Obstacle, UnpackLimits, kinds, names};
+use crate::languages::is_code;
 use crate::model::Bytes;
 use crate::text::natural_order;
 
@@ -27,8 +27,8 @@ pub struct Work {
 }
 
 impl Work {
-    /// Lists all below `parts`, without litter and with links resolved.
-    pub fn list(parts: &[Entry], is_private: &IsPrivate) -> Result<Self, Obstacle> {
+    /// Lists all below `parts`, with links resolved.
+    pub fn list(parts: &[Item], is_private: &IsPrivate) -> Result<Self, Obstacle> {
         let mut lister = Lister {
             work: Self::default(),
             links: BTreeMap::new(),
@@ -53,12 +53,11 @@ impl Work {
             match names::follow(link, &links).and_then(|path| work.files.get(&path)) {
                 Some(data) => work.add(link.clone(), data.clone())?,
                 // Without it the build would fail, through no fault in the program.
-                None if kinds::is_source(link) => return Err(Obstacle::stray_link(link)),
+                None if is_code(link) => return Err(Obstacle::stray_link(link)),
                 None => drop(work.left_out.insert(format!("{link} (a link)"))),
             }
         }
         work.listed = Bytes(work.bytes());
-        litter::remove(&mut work);
         Ok(work)
     }
 
@@ -81,7 +80,7 @@ impl Work {
     }
 
     pub fn sources(&self) -> impl Iterator<Item = (&String, &Data)> {
-        self.files.iter().filter(|(name, _)| kinds::is_source(name))
+        self.files.iter().filter(|(name, _)| is_code(name))
     }
 
     pub fn has_sources(&self) -> bool {

@@ -47,7 +47,7 @@ impl Course {
     }
 
     /// The marked report, and the filled copy of `lms.csv` where the folder has one.
-    fn grade(&self, mut report: Report) -> Result<(Report, Vec<u8>)> {
+    fn grade(&self, report: Report) -> Result<(Report, Vec<u8>)> {
         let root = self.folder.path();
         let marking = Marking {
             root,
@@ -67,7 +67,10 @@ impl Course {
             ..marking
         };
         marking.preflight()?;
-        marking.apply(&mut report)?;
+        let report = marking.mark(&AutoReport {
+            unmarked: report,
+            obstacles: Vec::new(),
+        })?;
         let filled = worksheet.map(|it| it.filled(&report)).transpose()?;
         Ok((report, filled.unwrap_or_default()))
     }

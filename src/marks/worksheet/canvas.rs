@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Entry, Layout};
+use super::enrolment::{Enrolment, Enrolments};
 use crate::marks::folded;
 use crate::marks::table::{Row, Table, bare_id, number};
 use crate::model::Lms;
@@ -22,7 +22,7 @@ fn title_and_id(heading: &str) -> Option<(&str, &str)> {
     (!id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit())).then_some((title, id))
 }
 
-pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
+pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolments> {
     let header = &table.header;
     let id_column = header.column("ID").unwrap_or_default();
     let grade_column = grade_column(header, chosen)?;
@@ -48,7 +48,7 @@ pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
             .collect();
         let other_ids = identity_columns.iter().map(|&column| row.cell(column));
         let is_excused = row.cell(grade_column).eq_ignore_ascii_case("EX");
-        Entry {
+        Enrolment {
             row: index,
             id: bare_id(row.cell(id_column)).to_owned(),
             name: names.join(", "),
@@ -57,10 +57,10 @@ pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
                 .map(str::to_owned)
                 .collect(),
             frozen: is_excused.then_some("they are excused"),
-            ..Entry::default()
+            ..Enrolment::default()
         }
     });
-    Ok(Layout {
+    Ok(Enrolments {
         lms: Lms::Canvas,
         grade_column,
         maximum: maximum.map(str::to_owned),

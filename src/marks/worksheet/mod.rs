@@ -1,6 +1,7 @@
 //! The LMS's own sheet: the roster, when work came in, and the cells that the grades go into.
 
 mod canvas;
+mod enrolment;
 mod moodle;
 mod roster;
 
@@ -8,11 +9,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::civil::DateTime;
 
-use super::marking::Remarks;
+use super::remarks::Remarks;
 use super::table::{self, Table};
-use crate::model::{Lms, Origin, Points, Report, Status, SubmissionReport};
+use crate::model::{Origin, Points, Report, Status, SubmissionReport};
+pub(super) use enrolment::Enrolment;
+use enrolment::Enrolments;
 use roster::Placement;
 
 /// The LMS shows a maximum to two decimals.
@@ -31,41 +33,9 @@ pub struct WorksheetOptions {
 pub struct Worksheet {
     file_name: String,
     table: Table,
-    layout: Layout,
+    enrolments: Enrolments,
     /// What a grade is multiplied by.
     factor: f64,
-}
-
-#[derive(Clone, Debug)]
-struct Layout {
-    lms: Lms,
-    grade_column: usize,
-    /// The cell that states the most that a grade may be.
-    maximum: Option<String>,
-    entries: Vec<Entry>,
-}
-
-/// A student's row.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Entry {
-    /// In `Table::rows`.
-    row: usize,
-    id: String,
-    /// Empty under blind marking.
-    name: String,
-    /// E-mail addresses, logins and student numbers.
-    other_ids: Vec<String>,
-    /// The cells that may name the student's group.
-    groups: Vec<String>,
-    /// Why the grade cell is left as it is.
-    frozen: Option<&'static str>,
-    /// Whether the sheet gives a time of submission, readable or not.
-    pub states_time: bool,
-    /// The possible meanings of that time.
-    pub submitted_at: Vec<DateTime>,
-    /// The possible meanings of the student's own due date.
-    pub due_at: Vec<DateTime>,
-    pub has_extension: bool,
 }
 
 impl Worksheet {
@@ -88,17 +58,21 @@ impl Worksheet {
                 "it is neither a Moodle grading worksheet (with a column like \"Participant 4711\") nor a Canvas gradebook (with Student and ID); download one from the LMS",
             )?;
         let column = options.column.as_deref();
-        let layout = if canvas::is_header(&table.header) {
-            canvas::layout(&table, column)?
+        let enrolments = if canvas::is_header(&table.header) {
+            canvas::enrolments(&table, column)?
         } else {
-            moodle::layout(&table, column)?
+            moodle::enrolments(&table, column)?
         };
         ensure!(
-            !layout.entries.is_empty(),
+            !enrolments.entries.is_empty(),
             "it lists no students; clear the LMS's filters and download it again"
         );
         let mut ids = HashSet::new();
-        if let Some(twin) = layout.entries.iter().find(|entry| !ids.insert(&entry.id)) {
+        if let Some(twin) = enrolments
+            .entries
+            .iter()
+            .find(|entry| !ids.insert(&entry.id))
+        {
             bail!(
                 "line {} repeats the student {}; delete one of the rows",
                 table.rows[twin.row].line,
@@ -107,9 +81,9 @@ impl Worksheet {
         }
         Ok(Self {
             file_name,
-            factor: factor(layout.maximum.as_deref(), max_grade, options.scale)?,
+            factor: factor(enrolments.maximum.as_deref(), max_grade, options.scale)?,
             table,
-            layout,
+            enrolments,
         })
     }
 
@@ -124,7 +98,7 @@ impl Worksheet {
             "{} is not filled in, as a filtered run gives no whole grade; run without --filter",
             self.file_name
         );
-        let maximum = self.layout.maximum.as_deref().unwrap_or_default();
+        let maximum = self.enrolments.maximum.as_deref().unwrap_or_default();
         let most = table::number(maximum).unwrap_or(f64::INFINITY);
         // Moodle reads grades as it wrote the maximum: in the uploader's language.
         let decimal_mark = maximum.rmatches(['.', ',']).next().unwrap_or(".");
@@ -132,7 +106,7 @@ impl Worksheet {
         for (student, placement) in report
             .submissions
             .iter()
-            .zip(roster::place(&self.layout, report))
+            .zip(roster::place(&self.enrolments, report))
         {
             let grade = student.mark.as_ref().and_then(|mark| mark.grade);
             let (Status::Graded, Some(grade), Placement::Sure(entries)) =
@@ -149,7 +123,7 @@ impl Worksheet {
         let cells = cells
             .into_iter()
             .map(|(row, text)| (&self.table.rows[row], text));
-        Ok(self.table.with_cells(self.layout.grade_column, cells))
+        Ok(self.table.with_cells(self.enrolments.grade_column, cells))
     }
 
     /// Adds the `missing` students, and returns every student's row.
@@ -158,14 +132,14 @@ impl Worksheet {
         report: &mut Report,
         max_score: Points,
         remarks: &mut Remarks,
-    ) -> Result<Vec<Option<&Entry>>> {
+    ) -> Result<Vec<Option<&Enrolment>>> {
         let file = &self.file_name;
         let mut entries = Vec::new();
         let mut claimed = HashSet::new();
         for (student, placement) in report
             .submissions
             .iter()
-            .zip(roster::place(&self.layout, report))
+            .zip(roster::place(&self.enrolments, report))
         {
             let (Placement::Sure(rows) | Placement::Unsure(rows)) = &placement;
             claimed.extend(rows.iter().map(|entry| entry.row));
@@ -186,9 +160,6 @@ impl Worksheet {
                 Placement::Unsure(_) => None,
             });
         }
-        if report.shard.is_some() {
-            return Ok(entries);
-        }
         ensure!(
             !claimed.is_empty() || report.submissions.is_empty(),
             "{file} lists none of the students who handed in work; download the sheet of this very assignment"
@@ -196,7 +167,7 @@ impl Worksheet {
 
         let mut ids: HashSet<_> = report.submissions.iter().map(|it| it.id.clone()).collect();
         for entry in self
-            .layout
+            .enrolments
             .entries
             .iter()
             .filter(|entry| !claimed.contains(&entry.row))
@@ -210,7 +181,7 @@ impl Worksheet {
             report.submissions.push(student);
             entries.push(Some(entry));
         }
-        if self.layout.maximum.is_none() {
+        if self.enrolments.maximum.is_none() {
             report.notes.push(format!(
                 "{file} states no maximum; check that the LMS's is this assignment's"
             ));
@@ -224,7 +195,7 @@ impl Worksheet {
     }
 }
 
-fn missing(entry: &Entry, max_score: Points, ids: &mut HashSet<String>) -> SubmissionReport {
+fn missing(entry: &Enrolment, max_score: Points, ids: &mut HashSet<String>) -> SubmissionReport {
     // A group's number may equal a participant's.
     let mut id = entry.id.clone();
     while !ids.insert(id.clone()) {

@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Entry, Layout};
+use super::enrolment::{Enrolment, Enrolments};
 use crate::marks::dates;
 use crate::marks::table::{Row, Table, number};
 use crate::model::Lms;
@@ -38,7 +38,7 @@ struct Students<'t> {
     rows: Vec<&'t Row>,
 }
 
-pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
+pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolments> {
     let header = &table.header;
     let id_column = header
         .column("Identifier")
@@ -93,7 +93,7 @@ pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
                 .map(str::to_owned)
                 .collect()
         };
-        Entry {
+        Enrolment {
             row: index,
             id: participant(row.cell(id_column))
                 .unwrap_or_default()
@@ -108,7 +108,7 @@ pub(super) fn layout(table: &Table, chosen: Option<&str>) -> Result<Layout> {
             has_extension: cell(status_column).contains("Extension granted"),
         }
     });
-    Ok(Layout {
+    Ok(Enrolments {
         lms: Lms::Moodle,
         grade_column,
         maximum: (students.cells(maximum_column).find(|cell| !cell.is_empty())).map(str::to_owned),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Entry, Layout};
+use super::enrolment::{Enrolment, Enrolments};
 use crate::marks::folded;
 use crate::model::{Lms, Report, SubmissionReport};
 
@@ -11,23 +11,23 @@ pub(super) const ROW_PREFIX: &str = "row-";
 
 pub(super) enum Placement<'e> {
     /// The student's row, or the rows of a group.
-    Sure(Vec<&'e Entry>),
+    Sure(Vec<&'e Enrolment>),
     /// The rows that may be the student's; none for one who is not on the sheet.
-    Unsure(Vec<&'e Entry>),
+    Unsure(Vec<&'e Enrolment>),
 }
 
 #[derive(Default)]
-struct Index<'e>(HashMap<String, Vec<&'e Entry>>);
+struct Index<'e>(HashMap<String, Vec<&'e Enrolment>>);
 
 impl<'e> Index<'e> {
-    fn add(&mut self, key: String, entry: &'e Entry) {
+    fn add(&mut self, key: String, entry: &'e Enrolment) {
         let entries = self.0.entry(key).or_default();
         if entries.last().is_none_or(|last| last.row != entry.row) {
             entries.push(entry);
         }
     }
 
-    fn get(&self, key: &str) -> Option<&[&'e Entry]> {
+    fn get(&self, key: &str) -> Option<&[&'e Enrolment]> {
         self.0
             .get(key)
             .filter(|_| !key.is_empty())
@@ -44,9 +44,9 @@ struct Roster<'e> {
 }
 
 /// One placement for each student of the report.
-pub(super) fn place<'e>(layout: &'e Layout, report: &Report) -> Vec<Placement<'e>> {
+pub(super) fn place<'e>(enrolments: &'e Enrolments, report: &Report) -> Vec<Placement<'e>> {
     let mut roster = Roster::default();
-    for entry in &layout.entries {
+    for entry in &enrolments.entries {
         roster.ids.add(entry.id.clone(), entry);
         roster.names.add(name_key(&entry.name), entry);
         for other in &entry.other_ids {
@@ -59,8 +59,8 @@ pub(super) fn place<'e>(layout: &'e Layout, report: &Report) -> Vec<Placement<'e
             roster.groups.add(group_key(group), entry);
         }
     }
-    let shares_ids = report.lms == Some(layout.lms);
-    let place = |student| roster.place(student, shares_ids, layout.lms);
+    let shares_ids = report.lms == Some(enrolments.lms);
+    let place = |student| roster.place(student, shares_ids, enrolments.lms);
     let placements: Vec<_> = report.submissions.iter().map(place).collect();
 
     let mut claims: HashMap<usize, usize> = HashMap::new();

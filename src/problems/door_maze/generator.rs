@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
+use super::floor::Floor;
 use super::maze::Side;
-use super::plan::Plan;
 use crate::problems::geometry::Size;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,32 +39,32 @@ pub fn generate(seed: u64, longer_side: u32) -> Vec<u8> {
     let random = &mut Rng::with_seed(seed);
     let shape = SHAPES[(seed % SHAPES.len() as u64) as usize];
     let size = Size::random(random, longer_side, shape == Shape::Thin);
-    let mut plan = Plan::closed(size);
+    let mut floor = Floor::closed(size);
     match shape {
         Shape::Loops | Shape::Inconsistent => {
-            carve_tree(&mut plan, random);
+            carve_tree(&mut floor, random);
             let percent = random.u32(10..45);
-            open_doors(&mut plan, || random.u32(..100) < percent);
+            open_doors(&mut floor, || random.u32(..100) < percent);
         }
-        Shape::Severed | Shape::Winding => carve_tree(&mut plan, random),
-        Shape::OpenRoom | Shape::SealedRoom | Shape::Thin => open_doors(&mut plan, || true),
-        Shape::Corridor => carve_corridor(&mut plan, random.bool()),
+        Shape::Severed | Shape::Winding => carve_tree(&mut floor, random),
+        Shape::OpenRoom | Shape::SealedRoom | Shape::Thin => open_doors(&mut floor, || true),
+        Shape::Corridor => carve_corridor(&mut floor, random.bool()),
     }
     match shape {
-        Shape::Inconsistent => break_one_door(&mut plan, random),
+        Shape::Inconsistent => break_one_door(&mut floor, random),
         Shape::SealedRoom => {
-            plan.set(size.last_cell(), Side::North, true);
-            plan.set(size.last_cell(), Side::West, true);
+            floor.set(size.last_cell(), Side::North, true);
+            floor.set(size.last_cell(), Side::West, true);
         }
         _ => {
-            let path = plan.keep_one_shortest_path(|count| below(random, count));
+            let path = floor.keep_one_shortest_path(|count| below(random, count));
             if shape == Shape::Severed && !path.is_empty() {
                 let (cell, side) = path[below(random, path.len())];
-                plan.set(cell, side, true);
+                floor.set(cell, side, true);
             }
         }
     }
-    plan.to_text()
+    floor.to_text()
 }
 
 /// The same on every platform, which `Rng::usize` is not.
@@ -73,8 +73,8 @@ fn below(random: &mut Rng, count: usize) -> usize {
 }
 
 /// Joins all cells by a depth-first walk, which leaves one path between any two.
-fn carve_tree(plan: &mut Plan, random: &mut Rng) {
-    let size = plan.size;
+fn carve_tree(floor: &mut Floor, random: &mut Rng) {
+    let size = floor.size;
     let mut cell = size.random_cell(random);
     let mut visited = vec![false; size.cell_count()];
     let mut moves: Vec<Side> = Vec::new();
@@ -86,7 +86,7 @@ fn carve_tree(plan: &mut Plan, random: &mut Rng) {
         sides.extend(Side::ALL.into_iter().filter(|side| is_new(side.of(cell))));
         if !sides.is_empty() {
             let side = sides[below(random, sides.len())];
-            plan.set(cell, side, false);
+            floor.set(cell, side, false);
             moves.push(side);
             cell = side.of(cell);
         } else if let Some(side) = moves.pop() {
@@ -97,37 +97,37 @@ fn carve_tree(plan: &mut Plan, random: &mut Rng) {
     }
 }
 
-fn open_doors(plan: &mut Plan, mut chosen: impl FnMut() -> bool) {
-    for cell in plan.size.cells() {
+fn open_doors(floor: &mut Floor, mut chosen: impl FnMut() -> bool) {
+    for cell in floor.size.cells() {
         for side in [Side::East, Side::South] {
             if chosen() {
-                plan.set(cell, side, false);
+                floor.set(cell, side, false);
             }
         }
     }
 }
 
-fn carve_corridor(plan: &mut Plan, along_rows: bool) {
-    let Size { rows, columns } = plan.size;
-    for cell @ (row, column) in plan.size.cells() {
+fn carve_corridor(floor: &mut Floor, along_rows: bool) {
+    let Size { rows, columns } = floor.size;
+    for cell @ (row, column) in floor.size.cells() {
         let (lane, place, length, along, across) = if along_rows {
             (row, column, columns, Side::East, Side::South)
         } else {
             (column, row, rows, Side::South, Side::East)
         };
-        plan.set(cell, along, false);
+        floor.set(cell, along, false);
         if place == if lane % 2 == 1 { length } else { 1 } {
-            plan.set(cell, across, false);
+            floor.set(cell, across, false);
         }
     }
 }
 
-fn break_one_door(plan: &mut Plan, random: &mut Rng) {
-    while plan.size.cell_count() > 1 {
-        let cell = plan.size.random_cell(random);
+fn break_one_door(floor: &mut Floor, random: &mut Rng) {
+    while floor.size.cell_count() > 1 {
+        let cell = floor.size.random_cell(random);
         let side = Side::ALL[below(random, Side::ALL.len())];
-        if plan.size.contains(side.of(cell)) {
-            return plan.set_one_side(cell, side, !plan.is_closed(cell, side));
+        if floor.size.contains(side.of(cell)) {
+            return floor.set_one_side(cell, side, !floor.is_closed(cell, side));
         }
     }
 }

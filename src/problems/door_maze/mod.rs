@@ -2,10 +2,10 @@
 
 mod answer;
 mod checker;
+mod floor;
 mod generator;
 mod maze;
 mod picture;
-mod plan;
 mod shrinker;
 mod solver;
 #[cfg(test)]

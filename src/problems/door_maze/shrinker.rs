@@ -3,38 +3,38 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::floor::Floor;
 use super::maze::Side;
-use super::plan::Plan;
 use crate::problems::shrink::{Cut, ever_smaller_spans};
 
 pub fn smaller(input: &[u8]) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
-    let plan = Rc::new(Plan::parse(input)?);
-    let size = plan.size;
+    let floor = Rc::new(Floor::parse(input)?);
+    let size = floor.size;
     let cuts = Cut::all(size).flat_map(|cut| [(cut.clone(), true), (cut, false)]);
     let cuts = cuts.map({
-        let plan = Rc::clone(&plan);
-        move |(cut, open_seam)| without(&plan, &cut, open_seam)
+        let floor = Rc::clone(&floor);
+        move |(cut, open_seam)| without(&floor, &cut, open_seam)
     });
     let closings = ever_smaller_spans(2 * size.cell_count()).filter_map(move |doors| {
-        let closed = with_closed(&plan, doors);
-        (closed != *plan).then_some(closed)
+        let closed = with_closed(&floor, doors);
+        (closed != *floor).then_some(closed)
     });
-    Some(cuts.chain(closings).filter_map(|mut plan| {
-        let pairs = plan.to_maze().inconsistent.map_or(0, |(_, count)| count);
-        plan.keep_one_shortest_path(|_| 0);
-        (pairs <= 1).then(|| plan.to_text())
+    Some(cuts.chain(closings).filter_map(|mut floor| {
+        let pairs = floor.to_maze().inconsistent.map_or(0, |(_, count)| count);
+        floor.keep_one_shortest_path(|_| 0);
+        (pairs <= 1).then(|| floor.to_text())
     }))
 }
 
 /// Where the two sides of the seam disagree, `open_seam` decides.
-fn without(plan: &Plan, cut: &Cut, open_seam: bool) -> Plan {
-    let size = cut.remaining(plan.size);
-    let mut rest = Plan::closed(size);
+fn without(floor: &Floor, cut: &Cut, open_seam: bool) -> Floor {
+    let size = cut.remaining(floor.size);
+    let mut rest = Floor::closed(size);
     for cell in size.cells() {
         for side in Side::ALL.into_iter().filter(|s| size.contains(s.of(cell))) {
             let (old, old_neighbour) = (cut.before(cell), cut.before(side.of(cell)));
-            let near = plan.is_closed(old, side);
-            let far = plan.is_closed(old_neighbour, side.opposite());
+            let near = floor.is_closed(old, side);
+            let far = floor.is_closed(old_neighbour, side.opposite());
             let is_seam = side.of(old) != old_neighbour;
             rest.set_one_side(
                 cell,
@@ -51,11 +51,11 @@ fn without(plan: &Plan, cut: &Cut, open_seam: bool) -> Plan {
 }
 
 /// Doors are numbered two to a cell, east then south.
-fn with_closed(plan: &Plan, doors: Range<usize>) -> Plan {
-    let mut closed = plan.clone();
+fn with_closed(floor: &Floor, doors: Range<usize>) -> Floor {
+    let mut closed = floor.clone();
     for door in doors {
         closed.set(
-            plan.size.cell(door / 2),
+            floor.size.cell(door / 2),
             [Side::East, Side::South][door % 2],
             true,
         );

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
+use super::floor::Floor;
 use super::maze::{ENTRANCE, Side};
-use super::plan::Plan;
 use crate::model::MazeCell;
 use crate::problems::Check;
 use crate::problems::Problem::DoorMaze;
@@ -16,21 +16,21 @@ fn written(path: &[MazeCell]) -> String {
     Vec::from_iter(path.iter().map(|&cell| named(cell))).join("->")
 }
 
-fn open_neighbours(plan: &Plan, cell: MazeCell) -> Vec<MazeCell> {
-    let open = Side::ALL.into_iter().filter(|&s| !plan.is_closed(cell, s));
+fn open_neighbours(floor: &Floor, cell: MazeCell) -> Vec<MazeCell> {
+    let open = Side::ALL.into_iter().filter(|&s| !floor.is_closed(cell, s));
     let cells = open.map(|side| side.of(cell));
-    cells.filter(|&next| plan.size.contains(next)).collect()
+    cells.filter(|&next| floor.size.contains(next)).collect()
 }
 
 /// The moves of a shortest path and the number of such paths, by counting walks of each length.
-fn shortest_paths(plan: &Plan) -> Option<(usize, u64)> {
+fn shortest_paths(floor: &Floor) -> Option<(usize, u64)> {
     let mut walks = HashMap::from([(ENTRANCE, 1u64)]);
-    for moves in 0..plan.size.cell_count() {
-        if let Some(&count) = walks.get(&plan.size.last_cell()) {
+    for moves in 0..floor.size.cell_count() {
+        if let Some(&count) = walks.get(&floor.size.last_cell()) {
             return Some((moves, count));
         }
         for (cell, count) in std::mem::take(&mut walks) {
-            for next in open_neighbours(plan, cell) {
+            for next in open_neighbours(floor, cell) {
                 let total = walks.entry(next).or_default();
                 *total = total.saturating_add(count);
             }
@@ -39,18 +39,20 @@ fn shortest_paths(plan: &Plan) -> Option<(usize, u64)> {
     None
 }
 
-fn inconsistent_pairs(plan: &Plan) -> usize {
-    let doors = (plan.size.cells()).flat_map(|cell| [(cell, Side::East), (cell, Side::South)]);
-    let inner = doors.filter(|(cell, side)| plan.size.contains(side.of(*cell)));
+fn inconsistent_pairs(floor: &Floor) -> usize {
+    let doors = (floor.size.cells()).flat_map(|cell| [(cell, Side::East), (cell, Side::South)]);
+    let inner = doors.filter(|(cell, side)| floor.size.contains(side.of(*cell)));
     inner
-        .filter(|&(c, side)| plan.is_closed(c, side) != plan.is_closed(side.of(c), side.opposite()))
+        .filter(|&(c, side)| {
+            floor.is_closed(c, side) != floor.is_closed(side.of(c), side.opposite())
+        })
         .count()
 }
 
 fn assert_keeps_promises(input: &[u8]) {
-    let plan = Plan::parse(input).unwrap();
-    let kept = match inconsistent_pairs(&plan) {
-        0 => shortest_paths(&plan).is_none_or(|(_, count)| count == 1),
+    let floor = Floor::parse(input).unwrap();
+    let kept = match inconsistent_pairs(&floor) {
+        0 => shortest_paths(&floor).is_none_or(|(_, count)| count == 1),
         pairs => pairs == 1,
     };
     assert!(kept, "{}", String::from_utf8_lossy(input));
@@ -157,10 +159,10 @@ fn a_walk_is_accepted_exactly_when_it_is_a_shortest_path() {
     let mut accepted = 0;
     for _ in 0..2000 {
         let (rows, columns) = (random.u32(1..5), random.u32(1..5));
-        let mut plan = Plan::closed(Size { rows, columns });
-        for cell in plan.size.cells() {
-            plan.set(cell, Side::East, random.u8(..4) == 0);
-            plan.set(cell, Side::South, random.u8(..4) == 0);
+        let mut floor = Floor::closed(Size { rows, columns });
+        for cell in floor.size.cells() {
+            floor.set(cell, Side::East, random.u8(..4) == 0);
+            floor.set(cell, Side::South, random.u8(..4) == 0);
         }
         let (mut walk, mut cell, mut is_legal) = (vec![ENTRANCE], ENTRANCE, true);
         for _ in 0..40 {
@@ -168,17 +170,17 @@ fn a_walk_is_accepted_exactly_when_it_is_a_shortest_path() {
                 break;
             }
             let side = [Side::East, Side::South, Side::ALL[random.usize(..4)]][random.usize(..3)];
-            if plan.size.contains(side.of(cell))
-                && (!plan.is_closed(cell, side) || random.u8(..9) == 0)
+            if floor.size.contains(side.of(cell))
+                && (!floor.is_closed(cell, side) || random.u8(..9) == 0)
             {
-                is_legal &= !plan.is_closed(cell, side);
+                is_legal &= !floor.is_closed(cell, side);
                 cell = side.of(cell);
                 walk.push(cell);
             }
         }
-        let shortest = shortest_paths(&plan).map(|(moves, _)| moves);
+        let shortest = shortest_paths(&floor).map(|(moves, _)| moves);
         let is_right = is_legal && cell == (rows, columns) && shortest == Some(walk.len() - 1);
-        let input = plan.to_text();
+        let input = floor.to_text();
         assert_eq!(
             checked(DoorMaze, &input, written(&walk)) == Check::Accepted,
             is_right
@@ -227,7 +229,7 @@ fn generated_mazes_keep_the_promises_and_give_each_answer() {
         for seed in first_seed..first_seed + 8 {
             let input = DoorMaze.generate(seed, size);
             assert_keeps_promises(&input);
-            let Size { rows, columns } = Plan::parse(&input).unwrap().size;
+            let Size { rows, columns } = Floor::parse(&input).unwrap().size;
             assert_eq!(rows.max(columns), size);
             kinds += &solved(DoorMaze, &input)[..1];
         }
@@ -238,9 +240,9 @@ fn generated_mazes_keep_the_promises_and_give_each_answer() {
 #[test]
 fn smaller_mazes_are_simpler_and_keep_the_promises() {
     let measure = |input: &[u8]| {
-        let plan = Plan::parse(input).unwrap();
-        let doors = plan.size.cells().map(|c| open_neighbours(&plan, c).len());
-        (plan.size.cell_count(), doors.sum::<usize>())
+        let floor = Floor::parse(input).unwrap();
+        let doors = floor.size.cells().map(|c| open_neighbours(&floor, c).len());
+        (floor.size.cell_count(), doors.sum::<usize>())
     };
     let inputs = (0..16).map(|seed| DoorMaze.generate(seed, 5));
     for input in inputs.chain([TWO_PAIRS.into(), "2 3 0 0 0 0 0 0".into()]) {
@@ -254,10 +256,10 @@ fn smaller_mazes_are_simpler_and_keep_the_promises() {
 
 /// The answer of a student who prints the first path that a depth-first search finds.
 fn first_path_found(input: &[u8]) -> String {
-    let plan = Plan::parse(input).unwrap();
+    let floor = Floor::parse(input).unwrap();
     let (mut path, mut seen) = (vec![ENTRANCE], vec![ENTRANCE]);
-    while let Some(&cell) = path.last().filter(|&&cell| cell != plan.size.last_cell()) {
-        match open_neighbours(&plan, cell)
+    while let Some(&cell) = path.last().filter(|&&cell| cell != floor.size.last_cell()) {
+        match open_neighbours(&floor, cell)
             .into_iter()
             .find(|next| !seen.contains(next))
         {
@@ -268,7 +270,7 @@ fn first_path_found(input: &[u8]) -> String {
             None => drop(path.pop()),
         }
     }
-    if path.is_empty() || inconsistent_pairs(&plan) > 0 {
+    if path.is_empty() || inconsistent_pairs(&floor) > 0 {
         return solved(DoorMaze, input);
     }
     written(&path)
@@ -276,11 +278,11 @@ fn first_path_found(input: &[u8]) -> String {
 
 /// The answer of a student who confuses two of a cell's bits.
 fn with_bits_swapped(input: &[u8], one: Side, other: Side) -> String {
-    let plan = Plan::parse(input).unwrap();
-    let mut misread = plan.clone();
-    for cell in plan.size.cells() {
-        misread.set_one_side(cell, one, plan.is_closed(cell, other));
-        misread.set_one_side(cell, other, plan.is_closed(cell, one));
+    let floor = Floor::parse(input).unwrap();
+    let mut misread = floor.clone();
+    for cell in floor.size.cells() {
+        misread.set_one_side(cell, one, floor.is_closed(cell, other));
+        misread.set_one_side(cell, other, floor.is_closed(cell, one));
     }
     solved(DoorMaze, &misread.to_text())
 }
@@ -306,7 +308,7 @@ fn typical_bugs_are_found_and_shrunk_to_a_few_cells() {
         ),
         (
             "an array of 10 columns",
-            |input| match Plan::parse(input).unwrap().size.columns {
+            |input| match Floor::parse(input).unwrap().size.columns {
                 ..=10 => solved(DoorMaze, input),
                 _ => String::new(),
             },
@@ -321,7 +323,7 @@ fn typical_bugs_are_found_and_shrunk_to_a_few_cells() {
             inputs.find(|input| fails(input)).expect(bug),
             fails,
         );
-        let cells = Plan::parse(small.as_bytes()).unwrap().size.cell_count();
+        let cells = Floor::parse(small.as_bytes()).unwrap().size.cell_count();
         assert!(cells <= most_cells, "{bug}: {small}");
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::plan::Plan;
+use super::terrain::Terrain;
 use crate::model::MazeCell;
 use crate::problems::geometry::Size;
 
@@ -55,18 +55,18 @@ pub fn generate(seed: u64, longer_side: u32) -> Vec<u8> {
         Shape::Corridor if along_rows => is_corridor_wall(cell.0, cell.1, size.columns),
         Shape::Corridor => is_corridor_wall(cell.1, cell.0, size.rows),
     });
-    let mut plan = Plan {
+    let mut terrain = Terrain {
         size,
         blocked: blocked.collect(),
         start,
         exit,
     };
     match shape {
-        Shape::Scattered | Shape::Dense => carve_route(&mut plan, random),
-        Shape::Parted => part(&mut plan),
+        Shape::Scattered | Shape::Dense => carve_route(&mut terrain, random),
+        Shape::Parted => part(&mut terrain),
         _ => {}
     }
-    plan.to_text()
+    terrain.to_text()
 }
 
 fn ends(size: Size, shape: Shape, random: &mut Rng) -> (MazeCell, MazeCell) {
@@ -97,9 +97,9 @@ fn is_corridor_wall(lane: u32, place: u32, length: u32) -> bool {
 }
 
 /// Frees a wavering line from the start to the exit, by way of some other cell.
-fn carve_route(plan: &mut Plan, random: &mut Rng) {
-    let mut cell = plan.start;
-    for goal in [plan.size.random_cell(random), plan.exit] {
+fn carve_route(terrain: &mut Terrain, random: &mut Rng) {
+    let mut cell = terrain.start;
+    for goal in [terrain.size.random_cell(random), terrain.exit] {
         while cell != goal {
             let mut step = |from: u32, to: u32, last: u32| match random.u32(..5) {
                 0 => (from + 1).min(last),
@@ -107,20 +107,20 @@ fn carve_route(plan: &mut Plan, random: &mut Rng) {
                 _ => to.clamp(from - 1, from + 1),
             };
             cell = (
-                step(cell.0, goal.0, plan.size.rows),
-                step(cell.1, goal.1, plan.size.columns),
+                step(cell.0, goal.0, terrain.size.rows),
+                step(cell.1, goal.1, terrain.size.columns),
             );
-            plan.set(cell, false);
+            terrain.set(cell, false);
         }
     }
 }
 
-fn part(plan: &mut Plan) {
-    let (start, exit) = (plan.start, plan.exit);
+fn part(terrain: &mut Terrain) {
+    let (start, exit) = (terrain.start, terrain.exit);
     let is_across_rows = start.0.abs_diff(exit.0) > start.1.abs_diff(exit.1);
     let line = |cell: MazeCell| if is_across_rows { cell.0 } else { cell.1 };
     let wall = line(start).midpoint(line(exit));
-    for cell in plan.size.cells().filter(|&cell| line(cell) == wall) {
-        plan.set(cell, true);
+    for cell in terrain.size.cells().filter(|&cell| line(cell) == wall) {
+        terrain.set(cell, true);
     }
 }

@@ -7,10 +7,10 @@ mod grid;
 mod linker;
 mod no_route;
 mod picture;
-mod plan;
 mod search;
 mod shrinker;
 mod solver;
+mod terrain;
 #[cfg(test)]
 mod tests;
 

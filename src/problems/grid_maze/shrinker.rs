@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use super::plan::Plan;
+use super::terrain::Terrain;
 use crate::problems::shrink::{Cut, ever_smaller_spans};
 
 pub fn smaller(input: &[u8]) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
-    let plan = Rc::new(Plan::parse(input)?);
-    let size = plan.size;
+    let terrain = Rc::new(Terrain::parse(input)?);
+    let size = terrain.size;
     let cuts = Cut::all(size).filter_map({
-        let plan = Rc::clone(&plan);
-        move |cut| Some(without(&plan, &cut)?.to_text())
+        let terrain = Rc::clone(&terrain);
+        move |cut| Some(without(&terrain, &cut)?.to_text())
     });
-    let text = plan.to_text();
+    let text = terrain.to_text();
     let fillings = ever_smaller_spans(size.cell_count()).map(move |cells| {
-        let mut filled = Plan::clone(&plan);
+        let mut filled = Terrain::clone(&terrain);
         filled.blocked[cells].fill(true);
         filled.to_text()
     });
@@ -22,11 +22,14 @@ pub fn smaller(input: &[u8]) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
 }
 
 /// `None` if the start and the exit would meet in one cell.
-fn without(plan: &Plan, cut: &Cut) -> Option<Plan> {
-    let size = cut.remaining(plan.size);
-    let (start, exit) = (cut.after(plan.start, size), cut.after(plan.exit, size));
-    let was_blocked = |cell| plan.blocked[plan.size.index(cut.before(cell))];
-    (start != exit).then(|| Plan {
+fn without(terrain: &Terrain, cut: &Cut) -> Option<Terrain> {
+    let size = cut.remaining(terrain.size);
+    let (start, exit) = (
+        cut.after(terrain.start, size),
+        cut.after(terrain.exit, size),
+    );
+    let was_blocked = |cell| terrain.blocked[terrain.size.index(cut.before(cell))];
+    (start != exit).then(|| Terrain {
         size,
         blocked: size.cells().map(was_blocked).collect(),
         start,

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 
 use super::checker::check_within;
-use super::plan::Plan;
+use super::terrain::Terrain;
 use crate::problems::Problem::GridMaze;
 use crate::problems::tests::{checked, malformed, rejection, shrunk, solved};
 use crate::problems::{Check, CheckOptions};
@@ -344,7 +344,7 @@ fn generated_mazes_have_a_route_or_none_as_their_shape_says() {
 fn smaller_mazes_are_valid_and_simpler() {
     let measure = |input: &[u8]| {
         let free = input.iter().filter(|&&symbol| symbol == b'0').count();
-        (Plan::parse(input).unwrap().size.cell_count(), free)
+        (Terrain::parse(input).unwrap().size.cell_count(), free)
     };
     for input in (0..16).map(|seed| GridMaze.generate(seed, 7)) {
         assert!(GridMaze.smaller(&input).next().is_some());

@@ -15,9 +15,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
+use parking_lot::Mutex;
+use rustix::fs::OFlags;
 use walkdir::WalkDir;
 
 use crate::text::printable;
@@ -110,7 +111,7 @@ impl OutputFolder {
         })
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.dir
     }
 
@@ -129,8 +130,7 @@ impl OutputFolder {
         let staged = self
             .stage(content)
             .with_context(|| cannot_write(&self.dir.join(relative)))?;
-        let mut all = self.staged.lock().unwrap_or_else(PoisonError::into_inner);
-        all.insert(relative.to_owned(), staged);
+        self.staged.lock().insert(relative.to_owned(), staged);
         Ok(())
     }
 
@@ -142,8 +142,7 @@ impl OutputFolder {
 
     /// Puts every staged file in place, or none if one would replace somebody's work.
     pub fn commit(mut self, stale: Stale) -> Result<()> {
-        let staged = self.staged.get_mut();
-        let staged = std::mem::take(staged.unwrap_or_else(PoisonError::into_inner));
+        let staged = std::mem::take(self.staged.get_mut());
         let state = self.dir.join(STATE);
         let commit_lock = open_lock(&state.join("commit.lock"))?;
         let _ = commit_lock.lock();
@@ -251,7 +250,9 @@ fn make_folder(path: &Path) -> Result<()> {
 fn open_lock(path: &Path) -> Result<File> {
     let mut options = File::options();
     options.read(true).write(true).create(true);
-    let file = options.custom_flags(libc::O_NOFOLLOW).open(path);
+    let file = options
+        .custom_flags(OFlags::NOFOLLOW.bits() as i32)
+        .open(path);
     file.with_context(|| cannot_write(path))
 }
 

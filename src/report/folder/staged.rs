@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
-
 use super::manifest::{Digest, digest};
+use crate::sandbox::exchange;
 
 /// Removed when dropped, unless it was moved.
 pub struct Staged {
@@ -45,11 +44,8 @@ impl Staged {
     /// As atomic as [`Self::move_to`], and quicker: ext4 starts writing a file to disk when a
     /// rename replaces another, but not when the two are exchanged. The drop removes the old one.
     pub fn swap_with(self, target: &Path) -> io::Result<()> {
-        match renameat_with(CWD, &self.path, CWD, target, RenameFlags::EXCHANGE) {
-            Ok(()) => Ok(()),
-            // The target is new, or the file system cannot exchange.
-            Err(_) => self.move_to(target),
-        }
+        // That fails where the target is new, or the file system cannot exchange.
+        exchange(&self.path, target).or_else(|_| self.move_to(target))
     }
 }
 

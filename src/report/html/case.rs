@@ -2,15 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::{Text, badge, capitalised, maze, meter, quoted, tone};
+use super::maze;
+use super::parts::{Text, badge, capitalised, meter, quoted, tone};
 use crate::model::{Diff, DiffLine, SubmissionReport, TimeSpan, Verdict};
-use crate::report::words::{self, Judged};
+use crate::report::words::{self, CaseView};
 
 pub fn anchor(case: usize) -> String {
     format!("case-{}", case + 1)
 }
 
-pub fn card(judged: Judged, submission: &SubmissionReport, open: bool) -> Markup {
+pub fn card(judged: CaseView, submission: &SubmissionReport, open: bool) -> Markup {
     let result = judged.result;
     html! {
         details.card.(tone(result.verdict)) open[open] {
@@ -33,7 +34,7 @@ pub fn card(judged: Judged, submission: &SubmissionReport, open: bool) -> Markup
     }
 }
 
-pub fn explanation(judged: Judged) -> Markup {
+pub fn explanation(judged: CaseView) -> Markup {
     let result = judged.result;
     let detail = result.detail.as_deref();
     html! {
@@ -102,7 +103,7 @@ fn diff(diff: &Diff) -> Markup {
     }
 }
 
-fn usage(judged: Judged) -> Markup {
+fn usage(judged: CaseView) -> Markup {
     let (result, limits) = (judged.result, judged.case.limits);
     html! {
         dl.usage {

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{POLICY, Text, case, close, grid, meter, open, partial, put, staff_banner};
+use super::class_view::Class;
+use super::parts::{POLICY, Text, close, meter, open, partial, put, staff_banner};
+use super::{case, grid};
 use crate::model::{Report, SubmissionReport};
-use crate::report::feedback::has_staff_page;
 use crate::report::overview::{self, EVERYBODY_FAILS, HOW_TO_SETTLE, Overview, SameOutput};
-use crate::report::words::{self, Judged};
-use crate::report::{FEEDBACK, GRADES, STAFF};
+use crate::report::words::{self, CaseView};
+use crate::report::{FEEDBACK, GRADES};
 use crate::text::plural;
 
 const STYLE: &str = include_str!("class.css");
@@ -23,16 +24,6 @@ const GROUPS_IN_VIEW: usize = 8;
 /// The room for the groups' diffs and pictures, within the page's 5 MB.
 const EXPLANATION_BYTES: usize = 800 << 10;
 
-pub struct Class<'a> {
-    pub report: &'a Report,
-    pub overview: Overview,
-    pub groups: Vec<SameOutput>,
-    /// How many groups there are, with those that are not shown.
-    all_groups: usize,
-    stems: &'a [String],
-    has_staff_page: Vec<bool>,
-}
-
 pub fn write(report: &Report, stems: &[String], out: &mut dyn Write) -> io::Result<()> {
     let mut groups = overview::same_outputs(report);
     let all_groups = groups.len();
@@ -44,7 +35,7 @@ pub fn write(report: &Report, stems: &[String], out: &mut dyn Write) -> io::Resu
         all_groups,
         stems,
         has_staff_page: (report.submissions.iter())
-            .map(|student| has_staff_page(report, student))
+            .map(|student| words::has_staff_page(report, student))
             .collect(),
     };
     let policy = format!("{POLICY}; script-src '{SCRIPT_DIGEST}'");
@@ -67,19 +58,6 @@ pub fn write(report: &Report, stems: &[String], out: &mut dyn Write) -> io::Resu
 }
 
 impl Class<'_> {
-    pub fn feedback_page(&self, student: usize) -> String {
-        format!("{FEEDBACK}/{}.html", self.stems[student])
-    }
-
-    pub fn staff_page(&self, student: usize) -> Option<String> {
-        self.has_staff_page[student].then(|| format!("{STAFF}/{}.html", self.stems[student]))
-    }
-
-    /// The page that shows the most about a student.
-    pub fn fullest_page(&self, student: usize) -> String {
-        (self.staff_page(student)).unwrap_or_else(|| self.feedback_page(student))
-    }
-
     fn student(&self, index: usize) -> &SubmissionReport {
         &self.report.submissions[index]
     }
@@ -234,7 +212,7 @@ impl Class<'_> {
     }
 
     fn group(&self, index: usize, group: &SameOutput, room: &mut usize) -> Markup {
-        let judged = Judged {
+        let judged = CaseView {
             index: group.case,
             case: &self.report.cases[group.case],
             result: &self.student(group.students[0]).cases[group.case],

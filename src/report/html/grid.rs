@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::class::Class;
-use super::{Text, case, put, tone};
+use super::case;
+use super::class_view::Class;
+use super::parts::{Text, put, tone};
 use crate::model::{Points, Status};
 use crate::report::{overview, words};
 

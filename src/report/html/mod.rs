@@ -2,24 +2,23 @@
 
 mod case;
 mod class;
+mod class_view;
 mod grid;
 mod maze;
+mod parts;
 mod submission;
 
 use std::io::{self, Write};
 
-use maud::{Markup, PreEscaped, Render, html};
+use maud::html;
 
-use super::{FEEDBACK, PAGE, words};
-use crate::model::{Excerpt, Report, SubmissionReport, Verdict};
+use self::parts::{POLICY, close, open, put, staff_banner};
+use super::{FEEDBACK, PAGE};
+use crate::model::{Report, StudentReport, SubmissionReport};
 pub use class::write as write_class;
 
-const STYLE: &str = include_str!("page.css");
-const POLICY: &str =
-    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
-
 /// The page of a run, and of a student's feedback.
-pub fn write_run(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_run(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
     let name = report.submissions.first().map_or("", |it| &it.name);
     open(&format!("{}: {name}", report.title), POLICY, "", out)?;
     if report
@@ -50,86 +49,4 @@ pub fn write_staff(
     put(staff_banner(links), out)?;
     submission::write(report, student, &[], out)?;
     close(report, out)
-}
-
-fn open(title: &str, policy: &str, more_style: &str, out: &mut dyn Write) -> io::Result<()> {
-    let head = html! {
-        head {
-            meta charset="utf-8";
-            meta name="viewport" content="width=device-width, initial-scale=1";
-            meta http-equiv="Content-Security-Policy" content=(policy);
-            title { (Text(title)) }
-            style { (PreEscaped(STYLE)) (PreEscaped(more_style)) }
-        }
-    };
-    write!(
-        out,
-        "<!DOCTYPE html>\n<html lang=\"en\">{}<body><main>\n",
-        head.0
-    )
-}
-
-fn close(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let (version, protection) = (env!("CARGO_PKG_VERSION"), report.protection);
-    writeln!(
-        out,
-        "</main><footer>autograde {version} · {protection}</footer></body></html>"
-    )
-}
-
-fn put(markup: Markup, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(markup.0.as_bytes())
-}
-
-fn staff_banner(more: Markup) -> Markup {
-    html! { p.staff role="note" { strong { "This page is not for students." } " " (more) } }
-}
-
-fn partial(report: &Report) -> Markup {
-    html! { @if let Some(text) = words::partial(report) { p.callout.warn { (Text(&text)) } } }
-}
-
-/// A user's text, with control and invisible characters shown as escapes.
-struct Text<'a>(&'a str);
-
-impl Render for Text<'_> {
-    fn render_to(&self, buffer: &mut String) {
-        words::lines(self.0).render_to(buffer);
-    }
-}
-
-/// The style sheet's class for a verdict, which sets its colour and its symbol.
-fn tone(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Accepted => "good",
-        Verdict::Skipped | Verdict::JudgeError => "warn",
-        _ => "bad",
-    }
-}
-
-fn badge(verdict: Verdict) -> Markup {
-    html! { abbr.badge.(tone(verdict)) title=(verdict.meaning()) { (verdict.code()) } }
-}
-
-fn quoted(excerpt: &Excerpt) -> Markup {
-    // The parser drops one line end after `<pre>`, which must not be the text's own.
-    html! {
-        pre tabindex="0" {
-            "\n" (Text(&excerpt.text))
-            @if excerpt.cut { span.quiet { "… (the rest is not shown)" } }
-            @else if excerpt.text.is_empty() { span.quiet { "(empty)" } }
-        }
-    }
-}
-
-/// A bar that is filled to `share`, from 0 to 1. The figure always stands beside it.
-fn meter(share: f64) -> Markup {
-    let percent = (share * 100.0).clamp(0.0, 100.0).ceil() as u32;
-    html! { span.meter { i style={ "width:" (percent) "%" } {} } }
-}
-
-fn capitalised(text: &str) -> String {
-    let mut chars = text.chars();
-    let first = chars.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(chars).collect()
 }

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::{Text, badge, case, meter, partial, put, quoted, tone};
+use super::case;
+use super::parts::{Text, badge, meter, partial, put, quoted, tone};
 use crate::model::{BuildReport, Mark, Points, Report, Status, SubmissionReport, Verdict};
-use crate::report::words::{self, Judged, MOST_EXPLAINED};
+use crate::report::words::{self, CaseView, MOST_EXPLAINED};
 use crate::text::plural;
 
 /// The failures that start unfolded.
@@ -190,7 +191,7 @@ fn handed_in_outputs(submission: &SubmissionReport) -> Markup {
     }
 }
 
-fn usage_cells(judged: &Judged) -> Markup {
+fn usage_cells(judged: &CaseView) -> Markup {
     let (result, limits) = (judged.result, judged.case.limits);
     html! {
         td.number.over[result.verdict == Verdict::TimeLimit] {
@@ -210,7 +211,7 @@ fn usage_cells(judged: &Judged) -> Markup {
 
 fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<usize>) -> Markup {
     let scored = words::score(submission).is_some();
-    let mut cases: Vec<Judged> = words::judged(report, submission).collect();
+    let mut cases: Vec<CaseView> = words::judged(report, submission).collect();
     cases.sort_by_key(|it| it.result.verdict.passed());
     let measured = submission.cases.iter().any(|it| it.cpu_ms.is_some());
     let mut told = None;
@@ -248,7 +249,7 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<us
                     b { (verdict.code()) } ": " (verdict.meaning()) ". "
                 }
                 @if measured { "A bar shows how much of the limit was used. " }
-                @if cases.iter().any(Judged::is_withheld) { "A hidden case shows only its verdict and points." }
+                @if cases.iter().any(CaseView::is_withheld) { "A hidden case shows only its verdict and points." }
             }
         }
     }

@@ -6,13 +6,13 @@ use anstyle::Style;
 
 use super::printer::{BAD, BOLD, DIM, GOOD, INDENT, Length, PLAIN, Printer};
 use crate::model::{Diff, DiffLine, Excerpt};
-use crate::report::words::{self, Judged};
+use crate::report::words::{self, CaseView};
 
 const SHORT_LINES: usize = 6;
 const SHORT_DIFFERING_ROWS: usize = 3;
 
 /// The verdict, the name and the message.
-pub fn headline(judged: Judged, printer: &mut Printer) -> io::Result<()> {
+pub fn headline(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
     let result = judged.result;
     printer.verdict(result.verdict).put(BOLD, &result.name);
     if judged.case.hidden {
@@ -21,7 +21,7 @@ pub fn headline(judged: Judged, printer: &mut Printer) -> io::Result<()> {
     printer.text("  ").paragraph(words::message(result))
 }
 
-pub fn explained(judged: Judged, printer: &mut Printer) -> io::Result<()> {
+pub fn explained(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
     headline(judged, printer)?;
     if printer.length == Length::Full {
         labelled("input", judged.case.input.as_ref(), printer)?;

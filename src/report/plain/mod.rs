@@ -7,12 +7,17 @@ mod submission;
 
 use std::io::{self, Write};
 
-use super::words::{self, Judged};
-use crate::model::{Report, ReportKind, SubmissionReport};
+use super::words::{self, CaseView};
+use crate::model::{Report, ReportKind, StudentReport, SubmissionReport};
 use printer::{BOLD, Length, Printer, WARNING};
 
 /// What the terminal shows, with colour codes.
-pub fn write_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_summary(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
+    write_class_summary(report, out)
+}
+
+/// The same for the staff, with nothing withheld.
+pub fn write_class_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut out = io::BufWriter::new(out);
     whole(report, &mut Printer::new(&mut out, Length::Short).styled())?;
     out.flush()
@@ -32,7 +37,7 @@ pub fn summary_text(report: &Report) -> io::Result<String> {
 }
 
 /// One case's verdict and all that explains it.
-pub fn case_text(judged: Judged) -> io::Result<String> {
+pub fn case_text(judged: CaseView) -> io::Result<String> {
     to_string(Length::Full, |printer| case::explained(judged, printer))
 }
 

@@ -96,8 +96,7 @@ fn no_format_of_a_redacted_run_holds_a_hidden_case() {
     report.kind = ReportKind::Run;
     report.submissions.truncate(1);
     assert!(everything(&report).iter().all(|it| it.contains(SECRET)));
-    report.redact();
-    for text in everything(&report) {
+    for text in everything(&report.redact()) {
         assert!(
             text.contains("secret/3") && !text.contains(SECRET),
             "{text}"
@@ -134,7 +133,6 @@ fn part_of_the_work_gives_nothing_to_upload() {
     let (mut filtered, mut shard) = (sample::class(), sample::class());
     filtered.filter.push("maze/*".into());
     shard.shard = Some(ShardStamp {
-        call: serde_json::Value::Null,
         index: 1,
         count: 2,
         work_digest: String::new(),
@@ -202,15 +200,11 @@ fn stems_are_safe_and_unique() {
 fn a_run_does_not_replace_a_classs_grades() {
     let dir = written(&sample::class());
     let folder = OutputFolder::begin(dir.path()).unwrap();
-    let error = write_all(&sample::run(&[Accepted]), &folder).unwrap_err();
+    let error = write_run(&sample::run(&[Accepted]).redact(), &folder).unwrap_err();
     assert!(error.to_string().contains("holds a class's grades"));
-    assert_eq!(
-        folder_for(dir.path(), ReportKind::Run),
-        dir.path().join("run")
-    );
-    assert_eq!(folder_for(dir.path(), ReportKind::Class), dir.path());
+    assert_eq!(folder_for_run(dir.path()), dir.path().join("run"));
     let dir = written(&sample::run(&[Accepted]));
-    assert_eq!(folder_for(dir.path(), ReportKind::Run), dir.path());
+    assert_eq!(folder_for_run(dir.path()), dir.path());
 }
 
 #[test]

@@ -9,13 +9,17 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{OutputFolder, Stale, write_all};
-use crate::model::Report;
+use super::{OutputFolder, Stale, write_class, write_run};
+use crate::model::{Report, ReportKind, StudentReport};
 
 fn written(report: &Report) -> TempDir {
     let dir = TempDir::new().unwrap();
     let folder = OutputFolder::begin(dir.path()).unwrap();
-    write_all(report, &folder).unwrap();
+    match report.kind {
+        ReportKind::Run => write_run(&report.clone().disclose(), &folder),
+        ReportKind::Class => write_class(report, &folder),
+    }
+    .unwrap();
     folder.commit(Stale::Remove).unwrap();
     dir
 }
@@ -24,9 +28,12 @@ fn read(dir: &TempDir, name: &str) -> String {
     std::fs::read_to_string(dir.path().join(name)).unwrap()
 }
 
-fn rendered(write: fn(&Report, &mut dyn Write) -> io::Result<()>, report: &Report) -> String {
+fn rendered(
+    write: fn(&StudentReport, &mut dyn Write) -> io::Result<()>,
+    report: &Report,
+) -> String {
     let mut bytes = Vec::new();
-    write(report, &mut bytes).unwrap();
+    write(&report.clone().disclose(), &mut bytes).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 

@@ -159,5 +159,5 @@ fn gradescope_gets_plain_text_and_no_score_for_a_review() {
     report.submissions[0].status = Status::Review;
     let results = parse(&report);
     assert!(results.get("score").is_none() && results["tests"][1].get("score").is_none());
-    assert!(write_gradescope(&sample::class(), &mut Vec::new()).is_err());
+    assert!(write_gradescope(&sample::class().redact(), &mut Vec::new()).is_err());
 }

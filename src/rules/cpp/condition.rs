@@ -1,7 +1,7 @@
 //! The value of an `#if`.
 
 use super::macros::{Macros, Runaway};
-use super::tokens::Token;
+use crate::syntax::tokens::Token;
 
 const DEEPEST_EXPRESSION: usize = 64;
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::tokens::Token;
+use crate::syntax::tokens::Token;
 
 const DEEPEST_ARGUMENT: usize = 64;
 const MOST_EXPANDED_BYTES: usize = 2 << 20;

@@ -5,13 +5,12 @@ mod library;
 mod macros;
 mod names;
 mod scopes;
-mod tokens;
 mod unit;
 
 use super::Rules;
 use super::evidence::{Evidence, Use};
-use super::settings::Rule;
-use super::syntax::{Reader, Stop};
+use crate::assignment::rules::Rule;
+use crate::syntax::{Grammar, Reader, Unread};
 use names::Program;
 use unit::{Branches, Unit};
 
@@ -25,7 +24,7 @@ pub(super) fn scan<'a>(
     flags: &[String],
     reader: &mut Reader<'a>,
     evidence: &mut Evidence<'a>,
-) -> Result<(), Stop> {
+) -> Result<(), Unread> {
     let (mut likely, mut possible) = (Program::default(), Program::default());
     let mut if_all_compiled = Evidence::default();
     for file in files {
@@ -33,12 +32,8 @@ pub(super) fn scan<'a>(
         let mut read = |branches, program: &mut Program<'a>, evidence: &mut Evidence<'a>| {
             let unit = unit::preprocess(file, is_cpp, flags, branches, reader)?;
             check_headers(rules, &unit, evidence);
-            let language = if is_cpp {
-                tree_sitter_cpp::LANGUAGE
-            } else {
-                tree_sitter_c::LANGUAGE
-            };
-            let tree = reader.parse(language.into(), &unit.text, file)?;
+            let grammar = if is_cpp { Grammar::Cpp } else { Grammar::C };
+            let tree = reader.parse(grammar, &unit.text, file)?;
             names::collect(rules, &unit, &tree, program, evidence);
             Ok(unit.has_unlikely_branches)
         };

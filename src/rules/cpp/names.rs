@@ -7,10 +7,10 @@ use tree_sitter::{Node, Tree};
 use super::library;
 use super::scopes::{Owner, Scopes, name_parts};
 use super::unit::Unit;
+use crate::assignment::rules::{Construct, Rule};
 use crate::rules::Rules;
 use crate::rules::evidence::{Evidence, UNPARSED, Use};
-use crate::rules::settings::{Construct, Rule};
-use crate::rules::syntax::{Regions, Step, kind_above, text_of, walk};
+use crate::syntax::{Regions, Step, kind_above, text_of, walk};
 
 /// What only all the units together can tell.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::rules::syntax::{Regions, Step, text_of};
+use crate::syntax::{Regions, Step, text_of};
 
 const EVERYWHERE: Range<usize> = 0..usize::MAX;
 

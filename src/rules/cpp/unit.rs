@@ -7,9 +7,9 @@ use std::collections::HashSet;
 
 use super::condition::{self, Condition};
 use super::macros::{Macros, Runaway};
-use super::tokens::{self, Token};
 use crate::rules::evidence::Place;
-use crate::rules::syntax::{Reader, Stop};
+use crate::syntax::tokens::{self, Token};
+use crate::syntax::{Reader, Unread};
 
 const DEEPEST_INCLUDE: usize = 32;
 const LARGEST_UNIT_BYTES: usize = 1 << 20;
@@ -40,7 +40,7 @@ pub(super) fn preprocess<'a>(
     flags: &[String],
     branches: Branches,
     reader: &mut Reader<'a>,
-) -> Result<Unit<'a>, Stop> {
+) -> Result<Unit<'a>, Unread> {
     let mut preprocessor = Preprocessor {
         reader,
         is_cpp,
@@ -78,10 +78,10 @@ struct Preprocessor<'r, 'a> {
 }
 
 impl<'a> Preprocessor<'_, 'a> {
-    fn read(&mut self, file: &'a str, depth: usize) -> Result<(), Stop> {
+    fn read(&mut self, file: &'a str, depth: usize) -> Result<(), Unread> {
         if depth > DEEPEST_INCLUDE {
             let cause = format!("{file} is included more than {DEEPEST_INCLUDE} levels deep");
-            return Err(Stop::PastLimit(cause));
+            return Err(Unread::PastLimit(cause));
         }
         let mut choices: Vec<Choice> = Vec::new();
         let mut code = Vec::new();
@@ -158,7 +158,7 @@ impl<'a> Preprocessor<'_, 'a> {
         Ok(())
     }
 
-    fn include(&mut self, operand: &[Token], place: Place<'a>, depth: usize) -> Result<(), Stop> {
+    fn include(&mut self, operand: &[Token], place: Place<'a>, depth: usize) -> Result<(), Unread> {
         let mut operand = operand.to_vec();
         if operand.first().is_some_and(Token::is_name) {
             operand = (self.macros.expand(operand)).map_err(|Runaway| runaway(place.file))?;
@@ -201,7 +201,7 @@ impl<'a> Preprocessor<'_, 'a> {
             .min_by_key(|file| (!file.eq_ignore_ascii_case(&beside), file.len()))
     }
 
-    fn emit(&mut self, code: Vec<Token>, file: &'a str) -> Result<(), Stop> {
+    fn emit(&mut self, code: Vec<Token>, file: &'a str) -> Result<(), Unread> {
         let unit = &mut self.unit;
         for token in self.macros.expand(code).map_err(|Runaway| runaway(file))? {
             let line = token.line;
@@ -218,15 +218,15 @@ impl<'a> Preprocessor<'_, 'a> {
             unit.text.push(' ');
             if unit.text.len() > LARGEST_UNIT_BYTES {
                 let cause = format!("{file} is over 1 MB with its headers and macros");
-                return Err(Stop::PastLimit(cause));
+                return Err(Unread::PastLimit(cause));
             }
         }
         Ok(())
     }
 }
 
-fn runaway(file: &str) -> Stop {
-    Stop::PastLimit(format!("the macros in {file} nest or grow too much"))
+fn runaway(file: &str) -> Unread {
+    Unread::PastLimit(format!("the macros in {file} nest or grow too much"))
 }
 
 fn normalised(path: &str) -> String {

@@ -1,0 +1,71 @@
+//! Tries this machine's protections and toolchains.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::options::Options;
+use super::workspace::Workspace;
+use crate::assignment::Needs;
+use crate::model::Protection;
+use crate::sandbox::protection;
+use crate::toolchain::Builds;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    Working,
+    Untested,
+    Missing,
+    Broken,
+}
+
+pub struct Checkup {
+    /// Why programs cannot be confined.
+    pub unconfined: Option<anyhow::Error>,
+    pub protection: Protection,
+    /// Each language, with its toolchain's version or what is wrong with it.
+    pub toolchains: Vec<(String, Health, String)>,
+}
+
+pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
+    let unconfined = protection(true).err();
+    let options = Options {
+        root,
+        is_unconfined: unconfined.is_some(),
+        ..Options::default()
+    };
+    let mut assignment = options.load(Needs::Nothing)?;
+    assignment.needs_time_limit = false;
+    let workspace = Workspace::new(&options, assignment, &[], &|_| {})?;
+    let toolchains = workspace.with_batch(Builds::default(), |batch| {
+        let tools = batch.judge.tools;
+        batch
+            .workers
+            .map(&tools.planner.languages, |language, bench| {
+                let name = language.name.clone();
+                let version = match tools.planner.toolchain(&name) {
+                    Ok(toolchain) => toolchain.version(),
+                    Err(reason) => return Ok((name, Health::Missing, format!("{reason:#}"))),
+                };
+                let (health, result) = match tools
+                    .prove(language, bench.launcher()?)
+                    .inspect_err(|_| bench.reset())
+                {
+                    Err(reason) => (Health::Broken, format!("{reason:#}")),
+                    Ok(()) if language.definition.self_test.is_some() => {
+                        (Health::Working, "self-test passed".into())
+                    }
+                    Ok(()) => (
+                        Health::Untested,
+                        "an added language has no self-test".into(),
+                    ),
+                };
+                Ok((name, health, format!("{version}; {result}")))
+            })
+    })?;
+    Ok(Checkup {
+        unconfined,
+        protection: workspace.sandbox.protection(),
+        toolchains,
+    })
+}

@@ -1,0 +1,149 @@
+//! Gives a class its marks, and writes all its outputs.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use walkdir::WalkDir;
+
+use super::options::SheetOptions;
+use crate::assignment::Assignment;
+use crate::marks::{Decisions, Marking, Worksheet, WorksheetOptions};
+use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status};
+use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_class};
+use crate::text::plural;
+use crate::toolchain::is_binary;
+
+pub const SOURCES: &str = "sources";
+
+/// The TA's own files, read and checked before any long work.
+pub struct StaffFiles {
+    pub decisions: Decisions,
+    worksheet: Option<Worksheet>,
+}
+
+pub struct ClassOutcome {
+    pub report: Report,
+    pub folder: PathBuf,
+    /// The files for the LMS.
+    pub uploads: Vec<PathBuf>,
+    /// What the staff must mend.
+    pub faults: Vec<String>,
+}
+
+impl StaffFiles {
+    pub fn load(assignment: &Assignment, sheet: Option<&SheetOptions>) -> Result<Self> {
+        let mut files = Self {
+            decisions: Decisions::load(&assignment.root)?,
+            worksheet: None,
+        };
+        // A filtered run gives no grades, and its maximum is not the sheet's.
+        if let Some(SheetOptions {
+            path,
+            column,
+            scale,
+        }) = sheet.filter(|_| assignment.filter.is_empty()).cloned()
+        {
+            let (options, most) = (
+                WorksheetOptions { column, scale },
+                files.marking(assignment).max_grade(),
+            );
+            files.worksheet = Some(Worksheet::load(&path, &options, most)?);
+        }
+        files.marking(assignment).preflight()?;
+        let mut names = [file_names(ReportKind::Class), &[SOURCES]].concat();
+        let filled = files.worksheet.as_ref().map(filled_name);
+        names.extend(filled.as_deref());
+        OutputFolder::check(&assignment.reports, &names)?;
+        Ok(files)
+    }
+
+    fn marking<'a>(&'a self, assignment: &'a Assignment) -> Marking<'a> {
+        Marking {
+            root: &assignment.root,
+            manual: &assignment.manual,
+            deadline: assignment.deadline.as_ref(),
+            decisions: &self.decisions,
+            worksheet: self.worksheet.as_ref(),
+            max_score: assignment.max_score(),
+        }
+    }
+
+    /// Adds the marks, unless it is a shard. `sources` are the students' folders, in their order.
+    pub fn publish(
+        &self,
+        auto: AutoReport,
+        sources: &[Option<PathBuf>],
+        assignment: &Assignment,
+        output: OutputFolder,
+    ) -> Result<ClassOutcome> {
+        let is_whole = auto.unmarked.shard.is_none();
+        let marked = is_whole.then(|| self.marking(assignment).mark(&auto));
+        let mut report = marked.transpose()?.unwrap_or(auto.unmarked);
+        let faults = unsettled_faults(&report, &auto.obstacles);
+        report
+            .notes
+            .extend(faults.iter().filter(|_| is_whole).cloned());
+
+        write_class(&report, &output)?;
+        for (folder, stem) in sources.iter().zip(student_stems(&report)) {
+            folder
+                .iter()
+                .try_for_each(|it| copy_sources(it, &stem, &output))?;
+        }
+        let (folder, mut uploads) = (output.path().to_owned(), Vec::new());
+        if let Some(worksheet) = self.worksheet.as_ref().filter(|_| is_whole) {
+            let (name, bytes) = (filled_name(worksheet), worksheet.filled(&report)?);
+            output.write(&name, |out| out.write_all(&bytes))?;
+            uploads.push(folder.join(name));
+        }
+        output.commit(Stale::Remove)?;
+        uploads.extend(Some(folder.join(MOODLE_ZIP)).filter(|zip| zip.exists()));
+        Ok(ClassOutcome {
+            report,
+            folder,
+            uploads,
+            faults,
+        })
+    }
+}
+
+/// Each once, with whom it keeps from a grade.
+fn unsettled_faults(report: &Report, obstacles: &[Option<Obstacle>]) -> Vec<String> {
+    let mut by_fault: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (student, obstacle) in report.submissions.iter().zip(obstacles) {
+        if let (Status::Review, Some(Obstacle::Fault(fault))) = (student.status, obstacle) {
+            by_fault.entry(fault).or_default().push(&student.name);
+        }
+    }
+    let told = |(fault, names): (&str, Vec<&str>)| {
+        let count = plural(names.len(), "student");
+        format!("{fault} ({count}, such as {})", names[0])
+    };
+    by_fault.into_iter().map(told).collect()
+}
+
+fn filled_name(worksheet: &Worksheet) -> String {
+    let name = worksheet.file_name();
+    let is_taken = file_names(ReportKind::Class)
+        .iter()
+        .any(|ours| ours.eq_ignore_ascii_case(name));
+    format!("{}{name}", if is_taken { "filled-" } else { "" })
+}
+
+/// Binaries are not for reading.
+fn copy_sources(folder: &Path, stem: &str, output: &OutputFolder) -> Result<()> {
+    let files = WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    for file in files.filter(|file| !is_binary(file.path())) {
+        let name = file.path().strip_prefix(folder)?.to_string_lossy();
+        output.write(&format!("{SOURCES}/{stem}/{name}"), |out| {
+            io::copy(&mut File::open(file.path())?, out).map(drop)
+        })?;
+    }
+    Ok(())
+}

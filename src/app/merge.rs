@@ -1,0 +1,184 @@
+//! Joins shards, and finishes them as one run would have.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::marking::{ClassOutcome, SOURCES, StaffFiles};
+use super::options::SheetOptions;
+use super::publish::RunOutcome;
+use super::shard::{Call, SHARD_FILE, marking_digest};
+use crate::assignment::{Assignment, Needs};
+use crate::model::{ReportKind, ShardStamp};
+use crate::report::{OutputFolder, folder_for_run, read_json, student_stems};
+use crate::runner::{RawResults, finish};
+
+/// What is not given is as the shards' commands had it.
+#[derive(Clone, Debug, Default)]
+pub struct MergeOptions {
+    pub shards: Vec<PathBuf>,
+    pub root: Option<PathBuf>,
+    pub reports: Option<PathBuf>,
+    pub sheet: Option<SheetOptions>,
+    pub gradescope: bool,
+}
+
+pub enum Merged {
+    Run(RunOutcome),
+    Class(ClassOutcome),
+}
+
+struct StoredShard {
+    folder: PathBuf,
+    stamp: ShardStamp,
+    call: Call,
+    raw: RawResults,
+}
+
+pub fn merge(merge: &MergeOptions) -> Result<Merged> {
+    let shards = read_all(&merge.shards)?;
+    let (call, kind) = (&shards[0].call, shards[0].raw.unscored.kind);
+    let assignment = merge.load_assignment(call)?;
+    ensure!(
+        marking_digest(&assignment) == call.marking_digest
+            && shards.iter().all(|it| it.raw.fits(assignment.cases.len())),
+        "the shards in {} come from other cases or settings than {}; name their assignment with -C, or run them again",
+        shards[0].folder.display(),
+        assignment.root.display()
+    );
+    let (mut formats, mut sheet) = (call.formats, call.sheet.clone());
+    formats.gradescope |= merge.gradescope;
+    sheet
+        .iter_mut()
+        .for_each(|it| it.path = found(&it.path, call));
+
+    let (mut raws, mut sources) = (Vec::new(), HashMap::new());
+    let weakest = shards
+        .iter()
+        .map(|it| it.raw.unscored.protection)
+        .min_by_key(|it| it.landlock_abi);
+    for StoredShard {
+        folder, mut raw, ..
+    } in shards
+    {
+        let ids = raw.unscored.submissions.iter().map(|it| it.id.clone());
+        let stems = student_stems(&raw.unscored).into_iter();
+        sources.extend(ids.zip(stems.map(|stem| folder.join(SOURCES).join(stem))));
+        raw.unscored.protection = weakest.unwrap_or(raw.unscored.protection);
+        raws.push(raw);
+    }
+    if kind == ReportKind::Run {
+        let auto = finish(RawResults::join_cases(raws, &assignment.cases), &assignment);
+        let output = OutputFolder::begin(&folder_for_run(&assignment.reports))?;
+        return formats.publish(auto, output).map(Merged::Run);
+    }
+    let staff_files = StaffFiles::load(&assignment, merge.sheet.as_ref().or(sheet.as_ref()))?;
+    let auto = finish(RawResults::join_submissions(raws), &assignment);
+    let sources: Vec<_> = auto
+        .unmarked
+        .submissions
+        .iter()
+        .map(|it| sources.remove(&it.id))
+        .collect();
+    let output = OutputFolder::begin(&assignment.reports)?;
+    staff_files
+        .publish(auto, &sources, &assignment, output)
+        .map(Merged::Class)
+}
+
+/// A path as the shard's command typed it: from that command's folder where that is still there,
+/// as on a shared disk, and else from this one, as in another CI job's checkout.
+fn found(path: &Path, call: &Call) -> PathBuf {
+    Some(call.folder.join(path))
+        .filter(|there| there.exists())
+        .unwrap_or_else(|| path.to_owned())
+}
+
+impl MergeOptions {
+    fn load_assignment(&self, call: &Call) -> Result<Assignment> {
+        let mut options = call.options.with(|it| {
+            for path in [&mut it.testcases, &mut it.expected, &mut it.class]
+                .into_iter()
+                .flatten()
+            {
+                *path = found(path, call);
+            }
+            it.class.take_if(|class| !class.exists());
+            it.reports.clone_from(&self.reports);
+        });
+        let root = options.root.take().unwrap_or_else(|| ".".into());
+        let is_here = ["autograde.toml", "testcases", "problem.yaml"]
+            .iter()
+            .any(|it| root.join(it).exists());
+        options.root =
+            (self.root.clone()).or(Some(if is_here { root } else { found(&root, call) }));
+        options.load(Needs::Cases)
+    }
+}
+
+impl StoredShard {
+    fn read(folder: &Path) -> Result<Self> {
+        let name = folder.display();
+        let stamp = read_json(&folder.join("report.json"))?.shard;
+        let stamp =
+            stamp.with_context(|| format!("{name} is not a shard; it was made without --shard"))?;
+        let bytes = fs::read(folder.join(SHARD_FILE)).unwrap_or_default();
+        let stored = serde_json::from_slice::<(Call, RawResults)>(&bytes).ok();
+        let stored = stored.filter(|(_, raw)| raw.unscored.shard.as_ref() == Some(&stamp));
+        let (call, mut raw) = stored.with_context(|| {
+            format!("{name} lacks its {SHARD_FILE}, or is from another version; run it again")
+        })?;
+        raw.unscored.shard = None;
+        Ok(Self {
+            folder: folder.to_owned(),
+            stamp,
+            call,
+            raw,
+        })
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.stamp.work_digest, self.stamp.count) == (&other.stamp.work_digest, other.stamp.count)
+    }
+
+    fn name(&self) -> String {
+        let ShardStamp { index, count, .. } = self.stamp;
+        format!("shard {index}/{count} in {}", self.folder.display())
+    }
+}
+
+/// All shards of one piece of work, in order.
+fn read_all(folders: &[PathBuf]) -> Result<Vec<StoredShard>> {
+    let mut shards = folders
+        .iter()
+        .map(|it| StoredShard::read(it))
+        .collect::<Result<Vec<_>>>()?;
+    let likes = |shard: &&StoredShard| shards.iter().filter(|it| it.is_like(shard)).count();
+    let usual = shards.iter().rev().max_by_key(likes);
+    let usual = usual.context("name the shards' report folders")?;
+    if let Some(foreign) = shards.iter().find(|it| !it.is_like(usual)) {
+        let (foreign, usual) = (foreign.name(), usual.name());
+        bail!(
+            "{foreign} is foreign: it comes from other cases, settings or submissions than {usual}; run it again"
+        );
+    }
+    let count = usual.stamp.count;
+    shards.sort_by_key(|it| it.stamp.index);
+    if let Some([first, second]) = shards
+        .array_windows()
+        .find(|[a, b]| a.stamp.index == b.stamp.index)
+    {
+        let (first, second) = (first.name(), second.folder.display());
+        bail!("{first} is repeated in {second}; name each shard once");
+    }
+    let missing = (1..=count).filter(|index| !shards.iter().any(|it| it.stamp.index == *index));
+    let missing: Vec<String> = missing.take(20).map(|it| format!("{it}/{count}")).collect();
+    ensure!(
+        missing.is_empty(),
+        "shard {} is missing; run it, and name its report folder too",
+        missing.join(", ")
+    );
+    Ok(shards)
+}

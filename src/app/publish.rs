@@ -1,0 +1,56 @@
+//! From the raw results of one submission to the report that students see.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{AutoReport, Obstacle, ReportKind, StudentReport};
+use crate::report::{self, OutputFolder, Stale};
+
+const GRADESCOPE_FILE: &str = "results.json";
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct RunFormats {
+    /// For the staff.
+    pub show_hidden: bool,
+    pub gradescope: bool,
+}
+
+pub struct RunOutcome {
+    pub report: StudentReport,
+    pub folder: PathBuf,
+    /// Why there is no score.
+    pub obstacle: Option<Obstacle>,
+    pub is_redacted: bool,
+}
+
+impl RunFormats {
+    /// Fails before any long work if the reports would replace somebody's files.
+    pub(super) fn check(self, folder: &Path) -> Result<()> {
+        let mut names = report::file_names(ReportKind::Run).to_vec();
+        names.extend(self.gradescope.then_some(GRADESCOPE_FILE));
+        OutputFolder::check(folder, &names)
+    }
+
+    pub(super) fn publish(self, mut auto: AutoReport, output: OutputFolder) -> Result<RunOutcome> {
+        let report = match self.show_hidden {
+            true => auto.unmarked.disclose(),
+            false => auto.unmarked.redact(),
+        };
+        report::write_run(&report, &output)?;
+        if self.gradescope {
+            output.write(GRADESCOPE_FILE, |out| {
+                report::write_gradescope(&report, out)
+            })?;
+        }
+        let folder = output.path().to_owned();
+        output.commit(Stale::Keep)?;
+        Ok(RunOutcome {
+            report,
+            folder,
+            obstacle: auto.obstacles.pop().flatten(),
+            is_redacted: !self.show_hidden,
+        })
+    }
+}

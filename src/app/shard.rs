@@ -1,0 +1,139 @@
+//! Splits work the same way on every machine, and keeps what `merge` needs to join it.
+
+use std::env;
+use std::hash::Hash;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::options::{Options, SheetOptions};
+use super::publish::RunFormats;
+use crate::assignment::Assignment;
+use crate::judge::Fingerprint;
+use crate::model::{ShardStamp, digest_of};
+use crate::report::OutputFolder;
+use crate::runner::{Batch, RawResults};
+use crate::text::content_digest;
+
+/// Holds a shard's [`Call`] and its [`RawResults`].
+pub const SHARD_FILE: &str = "shard.json";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1.
+    pub index: u32,
+    pub count: u32,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parsed = text.split_once('/').and_then(|(index, count)| {
+            Some(Self {
+                index: index.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        });
+        parsed
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("write I/N with I from 1 to N, like 2/4")
+    }
+}
+
+impl Shard {
+    /// Items are dealt out in turn.
+    pub fn holds(self, item: usize) -> bool {
+        item % self.count as usize + 1 == self.index as usize
+    }
+
+    pub fn keep_own<T>(self, items: &mut Vec<T>) {
+        let mut numbers = 0..;
+        items.retain(|_| numbers.next().is_some_and(|item| self.holds(item)));
+    }
+
+    /// `submissions` covers what is judged.
+    pub(super) fn stamp(self, batch: Batch<'_>, submissions: impl Hash) -> Result<ShardStamp> {
+        Ok(ShardStamp {
+            index: self.index,
+            count: self.count,
+            work_digest: work_digest(batch, submissions)?,
+        })
+    }
+}
+
+/// The command that made a shard.
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub options: Options,
+    /// Where it was typed.
+    pub folder: PathBuf,
+    pub marking_digest: String,
+    pub sheet: Option<SheetOptions>,
+    pub formats: RunFormats,
+}
+
+impl Call {
+    pub fn new(options: &Options, assignment: &Assignment) -> Self {
+        Self {
+            options: options.clone(),
+            folder: env::current_dir().unwrap_or_default(),
+            marking_digest: marking_digest(assignment),
+            sheet: None,
+            formats: RunFormats::default(),
+        }
+    }
+
+    pub fn write_with(&self, raw: &RawResults, output: &OutputFolder) -> Result<()> {
+        output.write(SHARD_FILE, |out| {
+            Ok(serde_json::to_writer(out, &(self, raw))?)
+        })
+    }
+}
+
+/// Covers what turns verdicts into a score.
+pub fn marking_digest(assignment: &Assignment) -> String {
+    let worths = (assignment.cases.iter()).map(|it| {
+        (
+            &it.name,
+            &it.group,
+            it.hidden,
+            it.max_score,
+            it.chain,
+            it.handed_in_points,
+        )
+    });
+    short_digest((
+        Vec::from_iter(worths),
+        &assignment.rules,
+        &assignment.filter,
+    ))
+}
+
+/// Equal for the same cases, settings and `submissions`, on any machine.
+pub fn work_digest(batch: Batch<'_>, submissions: impl Hash) -> Result<String> {
+    let (judge, assignment) = (batch.judge, batch.judge.assignment);
+    let cases = batch.workers.map(batch.cases, |case, bench| {
+        let program = &case.judging.program;
+        let supplied = (program.supplied.iter())
+            .map(|it| Ok((&it.name, &it.language, content_digest(&it.path)?)));
+        let supplied = supplied.collect::<Result<Vec<_>>>()?;
+        let fingerprint = Fingerprint::of(case, &judge.staff, bench)?;
+        Ok(digest_of((
+            fingerprint.portable,
+            &program.sources,
+            supplied,
+        )))
+    })?;
+    let grader = (
+        env!("CARGO_PKG_VERSION"),
+        judge.sandbox.protection().sandbox,
+    );
+    let settings = (marking_digest(assignment), &assignment.languages);
+    Ok(short_digest((grader, cases, settings, submissions)))
+}
+
+fn short_digest(what: impl Hash) -> String {
+    digest_of(what).to_hex()[..24].to_owned()
+}

@@ -1,0 +1,271 @@
+//! Checks an assignment against its known right and wrong solutions.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::io::Read;
+
+use anyhow::Result;
+
+use super::options::Options;
+use super::workspace::{Workspace, judge_solutions, why_it_cannot_run};
+use crate::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
+use crate::judge::{Staff, preflight};
+use crate::model::{CaseResult, Obstacle, SubmissionReport, TimeSpan, Verdict};
+use crate::runner::{Batch, Listener, Skipping};
+use crate::sandbox::Bench;
+use crate::text::{Source, listed, shown};
+use crate::toolchain::Builds;
+
+const JUNK: &[u8] = b"junk 9e9 ~ -7 \x01 not an answer\n";
+
+#[derive(Default)]
+pub struct Verification {
+    pub cases: Vec<String>,
+    /// Each solution that ran, with a result for each case.
+    pub solutions: Vec<(KnownSolution, Vec<CaseResult>)>,
+    /// How far the solutions are from the time limit, in words.
+    pub margins: Vec<String>,
+    pub warnings: Vec<String>,
+    pub faults: Vec<String>,
+}
+
+pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification> {
+    let assignment = options.load(Needs::CasesAndExpected)?;
+    let is_derived = assignment.needs_time_limit;
+    let workspace = Workspace::new(options, assignment, &[], listener)?;
+    let assignment = &workspace.assignment;
+    let runnable = || (assignment.known_solutions.iter()).filter(|it| it.unsupported.is_none());
+    let builds = Builds {
+        count: runnable().count(),
+        are_fresh: false,
+    };
+    let (faults, auto) = workspace.with_batch(builds, |batch| {
+        let faults = batch.workers.map(batch.cases, |case, bench| {
+            check_case(&batch.judge.staff, case, bench)
+        })?;
+        Ok((
+            faults.concat(),
+            judge_solutions(
+                Batch {
+                    skipping: Skipping::Never,
+                    ..batch
+                },
+                runnable(),
+            )?,
+        ))
+    })?;
+    let mut found = Verification {
+        cases: assignment.cases.iter().map(|it| it.name.clone()).collect(),
+        warnings: [duplicates(&assignment.cases)?, unused(assignment)].concat(),
+        faults,
+        ..Verification::default()
+    };
+    for (solution, (report, obstacle)) in
+        runnable().zip(auto.unmarked.submissions.into_iter().zip(auto.obstacles))
+    {
+        found.check_claim(assignment, solution, report, obstacle);
+    }
+    if !found.solutions.iter().any(|it| it.0.is_accepted()) {
+        let warning = "no solution in submissions/accepted/ ran, so nothing shows that the cases can be passed";
+        found.warnings.push(warning.to_owned());
+    }
+    found.check_margins(assignment, is_derived);
+    Ok(found)
+}
+
+fn check_case(staff: &Staff<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<Vec<String>> {
+    let fault = preflight(case, staff, bench)?;
+    let mut faults = Vec::from_iter(fault.map(|fault| format!("{fault:#}")));
+    if let Some(Err(fault)) = case
+        .judging
+        .problem
+        .filter(|_| faults.is_empty())
+        .map(|problem| problem.validate(&case.input))
+    {
+        faults.push(format!("{} is not valid: {fault}", shown(&case.input.path)));
+    }
+    for validator in &case.judging.input_validators {
+        if let Err(reason) = staff.run_helper(validator, &[], &case.input, bench)? {
+            faults.push(format!(
+                "{} rejects the input of {}: it {reason}",
+                shown(&validator.path),
+                case.name
+            ));
+        }
+    }
+    let (Checker::Program(_), None, Some(expected)) = (
+        &case.judging.checker,
+        &case.judging.interactor,
+        &case.expected,
+    ) else {
+        return Ok(faults);
+    };
+    let judged = staff.check(case, expected, true, bench)?;
+    if !judged.verdict.passed() {
+        faults.push(format!(
+            "the checker does not accept the expected file of {}: {}",
+            case.name,
+            judged.told_to_staff()
+        ));
+    }
+    let is_blank = expected
+        .open()?
+        .bytes()
+        .flatten()
+        .all(|byte| byte.is_ascii_whitespace());
+    for (what, junk) in [("junk", JUNK), ("an empty output", b"")]
+        .into_iter()
+        .filter(|(_, junk)| !(is_blank && junk.is_empty()))
+    {
+        let judged = staff.check(case, &junk, false, bench)?.weighed_for(case);
+        match judged.verdict {
+            Verdict::Accepted => {
+                faults.push(format!("the checker accepts {what} for {}", case.name))
+            }
+            Verdict::JudgeError => faults.push(format!(
+                "on {what} for {}, {}",
+                case.name,
+                judged.told_to_staff()
+            )),
+            _ => {}
+        }
+    }
+    Ok(faults)
+}
+
+/// What of the assignment is passed over.
+fn unused(assignment: &Assignment) -> Vec<String> {
+    let files = (assignment.unsupported_validators.iter()).chain(&assignment.unchecked_data);
+    let files = files.map(|path| format!("{} is not supported, and was not used", shown(path)));
+    let solutions = (assignment.known_solutions.iter()).filter_map(|it| {
+        Some(format!(
+            "{} was not run: {}",
+            it.name,
+            it.unsupported.as_ref()?
+        ))
+    });
+    files
+        .chain(unknown_folders(assignment))
+        .chain(solutions)
+        .collect()
+}
+
+/// A slip in a folder's name would otherwise pass unseen.
+fn unknown_folders(assignment: &Assignment) -> Option<String> {
+    let folders = fs::read_dir(assignment.root.join("submissions"))
+        .ok()?
+        .flatten();
+    let names = folders
+        .filter(|it| it.path().is_dir())
+        .map(|it| it.file_name().to_string_lossy().into_owned());
+    let is_known = |name: &String| {
+        assignment
+            .known_solutions
+            .iter()
+            .any(|it| it.name.starts_with(&format!("{name}/")))
+    };
+    let unknown: BTreeSet<String> = names.filter(|name| !is_known(name)).collect();
+    (!unknown.is_empty()).then(|| {
+        format!(
+            "nothing was run from {} in submissions/; solutions go in folders like accepted and wrong_answer",
+            listed(&unknown)
+        )
+    })
+}
+
+fn duplicates(cases: &[Case]) -> Result<Vec<String>> {
+    let mut first_with = HashMap::new();
+    let mut warnings = Vec::new();
+    for case in cases {
+        let input = blake3::Hasher::new()
+            .update_reader(case.input.open()?)?
+            .finalize();
+        let first = *first_with
+            .entry((input, &case.args, &case.files, &case.judging.program))
+            .or_insert(&case.name);
+        if *first != case.name {
+            warnings.push(format!("{} is a duplicate of {first}", case.name));
+        }
+    }
+    Ok(warnings)
+}
+
+impl Verification {
+    fn check_claim(
+        &mut self,
+        assignment: &Assignment,
+        solution: &KnownSolution,
+        report: SubmissionReport,
+        obstacle: Option<Obstacle>,
+    ) {
+        let name = &solution.name;
+        let judge_error = (report.cases.iter()).find(|it| it.verdict == Verdict::JudgeError);
+        let checker_said =
+            judge_error.and_then(|it| Some(format!("{}: {}", it.name, it.message.as_ref()?)));
+        let fault = checker_said.or(why_it_cannot_run(&report, obstacle.as_ref()));
+        match fault.or_else(|| solution.check(assignment, &report.cases).err()) {
+            // Packages carry solutions in many languages, of which a machine has a few.
+            Some(reason)
+                if report.builds.is_empty() && !matches!(obstacle, Some(Obstacle::Fault(_))) =>
+            {
+                self.warnings.push(format!("{name} was not run: {reason}"));
+            }
+            fault => self.faults.extend(fault.map(|it| format!("{name}: {it}"))),
+        }
+        if !report.cases.is_empty() {
+            self.solutions.push((solution.clone(), report.cases));
+        }
+    }
+
+    fn check_margins(&mut self, assignment: &Assignment, is_derived: bool) {
+        // Each solution's case that comes nearest to its limit, or goes furthest past it.
+        let tightest = |wanted: fn(&KnownSolution) -> bool| {
+            let solutions = self.solutions.iter().filter(move |it| wanted(&it.0));
+            solutions.filter_map(|(solution, results)| {
+                let shares = results
+                    .iter()
+                    .zip(&assignment.cases)
+                    .filter_map(|(result, case)| {
+                        let limit = case.limits.time;
+                        Some((
+                            result.cpu_ms? / 1000.0 / limit.as_secs_f64(),
+                            limit,
+                            &solution.name,
+                        ))
+                    });
+                shares.max_by(|a, b| a.0.total_cmp(&b.0))
+            })
+        };
+        let wanted = assignment.time_margins;
+        let slowest = tightest(KnownSolution::is_accepted).max_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some((share, limit, name)) = slowest {
+            let how = if is_derived {
+                ", derived from the accepted solutions"
+            } else {
+                ""
+            };
+            let (took, margin) = (TimeSpan(limit.mul_f64(share)), 1.0 / share.max(1e-3));
+            self.margins.push(format!(
+                "Time limit {}{how}. The slowest accepted is {name} at {took}, a margin of {margin:.1}×.",
+                TimeSpan(limit)
+            ));
+            if margin < wanted.accepted && !is_derived {
+                self.warnings.push(format!(
+                    "the time limit is less than {}× the time of {name}; a slower machine may fail right work",
+                    wanted.accepted
+                ));
+            }
+        }
+        let too_slow = tightest(KnownSolution::is_too_slow).filter(|&(share, ..)| share > 1.0);
+        if let Some((share, limit, name)) = too_slow.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            let took = TimeSpan(limit.mul_f64(share));
+            let margin = format!("The quickest of those too slow is {name}, at {took} or more.");
+            self.margins.push(margin);
+            // A run is stopped at twice its limit, so no more than that can be seen.
+            if share < wanted.too_slow.min(2.0) {
+                let warning = format!("{name} is only just too slow; a faster machine may pass it");
+                self.warnings.push(warning);
+            }
+        }
+    }
+}

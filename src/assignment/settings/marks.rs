@@ -1,0 +1,145 @@
+//! `[[manual]]` and `[deadline]` of `autograde.toml`.
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::model::Points;
+
+/// A part of the mark that a person gives, in a column of `marks.csv`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ManualItem {
+    /// What is marked, such as "Report".
+    #[serde(deserialize_with = "item_name")]
+    pub name: String,
+    /// The most that it is worth.
+    #[serde(deserialize_with = "points")]
+    pub points: Points,
+}
+
+/// When work is due, and what late work costs.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Deadline {
+    /// The last minute that is on time, such as "2025-03-04 23:59". A date alone means its end.
+    #[schemars(with = "String")]
+    pub due: WallClock,
+    /// The zone of `due` and of the times that the LMS shows, such as "Asia/Taipei" or "+08:00".
+    #[serde(deserialize_with = "time_zone")]
+    #[schemars(with = "String")]
+    pub time_zone: TimeZone,
+    /// What each started day costs: points, or a share such as "10%". By default, nothing.
+    #[serde(default)]
+    #[schemars(with = "Option<TypedAmount>")]
+    pub penalty_per_day: Option<DailyPenalty>,
+    /// What a penalty in percent is a share of.
+    #[serde(default)]
+    pub percent_of: PercentOf,
+    /// Work that is at most this many minutes late is on time.
+    #[serde(default)]
+    pub grace_minutes: u16,
+    /// Work that is more than this many started days late gets 0. By default, no such limit.
+    #[serde(default)]
+    pub max_days_late: Option<u16>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum PercentOf {
+    /// The assignment's full marks.
+    #[default]
+    Maximum,
+    /// What the student would get on time.
+    Earned,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "TypedAmount")]
+pub enum DailyPenalty {
+    Points(Points),
+    Percent(f64),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write points, like 5, or a share, like \"10%\"")]
+enum TypedAmount {
+    Points(f64),
+    Percent(String),
+}
+
+impl TryFrom<TypedAmount> for DailyPenalty {
+    type Error = &'static str;
+    fn try_from(typed: TypedAmount) -> Result<Self, Self::Error> {
+        match typed {
+            TypedAmount::Points(points) => {
+                is_points(points).then_some(Self::Points(Points(points)))
+            }
+            TypedAmount::Percent(text) => (text.trim().strip_suffix('%'))
+                .and_then(|number| number.trim().parse().ok())
+                .filter(|percent| (0.0..=100.0).contains(percent))
+                .map(Self::Percent),
+        }
+        .ok_or("write the points to take off, like 5, or a share up to 100%, like \"10%\"")
+    }
+}
+
+/// A time on the course's clocks, typed as a TOML date or as text.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct WallClock(pub DateTime);
+
+impl TryFrom<toml::Value> for WallClock {
+    type Error = String;
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let text = match value {
+            toml::Value::String(text) => text.trim().replace('/', "-"),
+            toml::Value::Datetime(time) => time.to_string(),
+            other => other.to_string(),
+        };
+        let formats = ["%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %I:%M %p"];
+        (formats.iter())
+            .find_map(|format| DateTime::strptime(format, text.replace('T', " ")).ok())
+            .or_else(|| Some(Date::strptime("%Y-%m-%d", &text).ok()?.at(23, 59, 0, 0)))
+            .filter(|time| (1970..3000).contains(&time.year()))
+            .map(Self)
+            .ok_or_else(|| {
+                format!("{text:?} is not a date; write it year first and with no zone, like \"2025-03-04 23:59\"")
+            })
+    }
+}
+
+fn is_points(number: f64) -> bool {
+    (0.0..=1e9).contains(&number)
+}
+
+pub fn points<'de, D: Deserializer<'de>>(input: D) -> Result<Points, D::Error> {
+    let number = f64::deserialize(input)?;
+    is_points(number).then_some(Points(number)).ok_or_else(|| {
+        D::Error::custom(format!(
+            "{number} is not a number of points; write 0 or more"
+        ))
+    })
+}
+
+fn item_name<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    let name = String::deserialize(input)?.trim().to_owned();
+    if name.is_empty() || ["id", "name"].contains(&name.to_lowercase().as_str()) {
+        return Err(D::Error::custom(format!(
+            "{name:?} cannot head a column of marks.csv; say what is marked, like \"Report\""
+        )));
+    }
+    Ok(name)
+}
+
+fn time_zone<'de, D: Deserializer<'de>>(input: D) -> Result<TimeZone, D::Error> {
+    let name = String::deserialize(input)?;
+    let parser = jiff::fmt::temporal::DateTimeParser::new();
+    parser.parse_time_zone(name.trim()).map_err(|_| {
+        D::Error::custom(format!(
+            "{name:?} is not a time zone that this machine knows; write one like \"Asia/Taipei\" (needs tzdata) or \"+08:00\""
+        ))
+    })
+}

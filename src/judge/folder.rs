@@ -1,0 +1,63 @@
+//! Lays out a working folder.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use anyhow::Context;
+
+use crate::assignment::Case;
+use crate::model::Bytes;
+use crate::sandbox::{Bounds, Job};
+use crate::text::Source;
+use crate::toolchain::Program;
+
+/// Lays out the working folder, and returns the job to run in it.
+pub fn prepare(
+    program: &Program,
+    case: &Case,
+    folder: &Path,
+    bounds: Bounds,
+) -> anyhow::Result<Job> {
+    let mut job = program.job(folder, bounds);
+    job.argv.extend(case.args.iter().map(Into::into));
+    let judging = &case.judging;
+    let input_file = judging
+        .input_file
+        .as_deref()
+        .filter(|_| judging.interactor.is_none());
+    let reserved: Vec<&str> = input_file
+        .into_iter()
+        .chain(judging.output_file.as_deref())
+        .collect();
+    // What the grader lays out is not charged to the program.
+    let mut placed = program
+        .place_data_files(folder, &reserved)
+        .context("cannot copy the program's data files")?;
+    for (name, source) in &case.files {
+        let copy = folder.join(name);
+        let size = copy
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| io::copy(&mut File::open(source)?, &mut File::create(&copy)?));
+        placed.push(
+            size.with_context(|| {
+                format!("cannot copy {} to the working folder", source.display())
+            })?,
+        );
+    }
+    if let Some(name) = input_file {
+        placed.push(place(&case.input, &folder.join(name))?);
+    }
+    job.bounds.disk = job.bounds.disk + Bytes(placed.iter().sum());
+    job.bounds.files = job.bounds.files.saturating_add(2 * placed.len() as u32);
+    Ok(job)
+}
+
+/// Writes a copy, and returns its size.
+pub fn place(source: &dyn Source, path: &Path) -> anyhow::Result<u64> {
+    let copied = source
+        .open()
+        .and_then(|mut content| io::copy(&mut content, &mut File::create(path)?));
+    copied.with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,163 @@
+//! All that the grader knows about a language.
+
+use std::path::Path;
+
+use regex_lite::Regex;
+
+use super::commands::Commands;
+use super::project::{Arrangement, Project, Recipe, SourceFile};
+use super::script;
+use crate::model::Obstacle;
+use crate::syntax::{Grammar, Outline};
+
+/// Lists of words are one string, with spaces between them.
+#[derive(Debug)]
+pub struct Definition {
+    pub name: &'static str,
+    /// Other names that settings and Kattis packages may use.
+    pub aliases: &'static str,
+    pub endings: &'static str,
+    /// The endings of files that sources include as text.
+    pub headers: &'static str,
+    pub flags: &'static str,
+    pub build: &'static str,
+    pub run: &'static str,
+    pub env: &'static str,
+    pub probe: Probe,
+    /// Whether it has a runtime, whose own memory is not the student's.
+    pub managed: bool,
+    /// Copies a line of input. A managed one also makes garbage, as any program may.
+    pub self_test: Option<&'static str>,
+
+    /// Languages of one family make a program together.
+    pub family: &'static str,
+    pub takes_makefile: bool,
+    /// For the course's rules.
+    pub grammar: Option<Grammar>,
+    /// From a file's name and text.
+    pub outline: fn(&str, &str) -> Outline,
+    pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
+    /// Undoes what an editor has done that the compiler would misread.
+    pub mend: fn(Vec<u8>) -> Vec<u8>,
+    /// For a built-in build command, with the path of its compiler.
+    pub shortcut: fn(&Commands, &Recipe, &[SourceFile], &Path) -> Shortcut,
+    pub sanitizer: Option<Sanitizer>,
+
+    /// Finds a compile error's `file`, `line` and `message`, where it is not shaped like gcc's.
+    pub diagnostic: Option<fn() -> &'static Regex>,
+    /// From the compiler's words, why a failed build may not be the student's mistake.
+    pub doubt_about_build: fn(&str) -> Option<String>,
+    /// From a file's name and text, why a program that passes nothing may still be right.
+    pub doubt_about_failing: fn(&str, &str) -> Option<String>,
+    pub last_words: LastWords,
+}
+
+/// How to find a toolchain behind any shim.
+#[derive(Clone, Copy, Debug)]
+pub struct Probe {
+    /// Make its first program say which version it is, or where it really lies.
+    pub arguments: &'static str,
+    /// What comes before that path in the answer. Later lines may name more prefixes.
+    pub home_follows: Option<&'static str>,
+    pub version: &'static str,
+    /// The start of the names in `/etc` that it reads.
+    pub etc: Option<&'static str>,
+    pub install: &'static str,
+}
+
+/// What a runtime prints when a program dies.
+#[derive(Debug)]
+pub struct LastWords {
+    pub out_of_memory: &'static [&'static str],
+    pub out_of_stack: &'static [&'static str],
+    /// The starts of lines that only an uncaught error prints.
+    pub uncaught: &'static [&'static str],
+    /// What comes before the name of a module that is not there.
+    pub missing_module: &'static [&'static str],
+    /// Each with why the program cannot start, and the fix.
+    pub cannot_start: &'static [(&'static str, &'static str, &'static str)],
+}
+
+/// What makes a build quicker. If a build with other flags fails, the plain one is what counts.
+#[derive(Default)]
+pub struct Shortcut {
+    pub flags: Vec<String>,
+    pub prebuilt: Option<Prebuilt>,
+}
+
+/// What is built once, from one file, for many builds.
+#[derive(Hash)]
+pub struct Prebuilt {
+    pub file: &'static str,
+    pub text: String,
+    pub command: Vec<String>,
+    pub usage: PrebuiltUsage,
+}
+
+#[derive(Clone, Copy, Hash)]
+pub enum PrebuiltUsage {
+    /// This flag names the file, beside which its products lie. A build can do without.
+    NamedBy(&'static str),
+    /// Each build waits for a copy of this folder.
+    Copied(&'static str),
+}
+
+/// How to build a program so that it explains its own crash.
+#[derive(Debug)]
+pub struct Sanitizer {
+    pub flags: &'static str,
+    pub env: (&'static str, &'static str),
+    /// The start of the names of the logs that it leaves.
+    pub log: &'static str,
+    /// From the logs and standard error, and the names of the student's files.
+    pub explain: fn(&str, &[&str]) -> Option<String>,
+}
+
+impl Definition {
+    /// A language that settings add, and what any other starts from.
+    pub const PLAIN: Self = Self {
+        name: "",
+        aliases: "",
+        endings: "",
+        headers: "",
+        flags: "",
+        build: "",
+        run: "{output}",
+        env: "",
+        probe: Probe::NONE,
+        managed: false,
+        self_test: None,
+        family: script::FAMILY,
+        takes_makefile: false,
+        grammar: None,
+        outline: script::outline,
+        arrange: script::arrange,
+        mend: script::mend,
+        shortcut: |_, _, _, _| Shortcut::default(),
+        sanitizer: None,
+        diagnostic: None,
+        doubt_about_build: |_| None,
+        doubt_about_failing: |_, _| None,
+        last_words: LastWords::NONE,
+    };
+}
+
+impl Probe {
+    pub const NONE: Self = Self {
+        arguments: "",
+        home_follows: None,
+        version: "--version",
+        etc: None,
+        install: "",
+    };
+}
+
+impl LastWords {
+    pub const NONE: Self = Self {
+        out_of_memory: &[],
+        out_of_stack: &[],
+        uncaught: &[],
+        missing_module: &[],
+        cannot_start: &[],
+    };
+}

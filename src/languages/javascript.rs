@@ -1,0 +1,35 @@
+//! JavaScript, on Node.
+
+use super::definition::{Definition, LastWords, Probe};
+use crate::text::pattern;
+
+pub const JAVASCRIPT: Definition = Definition {
+    name: "javascript",
+    aliases: "js node",
+    endings: "js mjs cjs",
+    build: "node --check {main}",
+    run: "node --max-old-space-size={memory_mb} --max-semi-space-size={semi_mb} --stack-size={stack_kb} {flags} {main}",
+    env: "OPENSSL_CONF=/dev/null",
+    probe: Probe {
+        arguments: "-p process.execPath",
+        home_follows: Some(""),
+        install: "sudo apt install nodejs",
+        ..Probe::NONE
+    },
+    managed: true,
+    self_test: Some(include_str!("self_test/main.js")),
+    diagnostic: Some(|| {
+        pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+)\n(?:.*\n){0,4}?(?<message>\w+Error: .+)")
+    }),
+    last_words: LastWords {
+        out_of_memory: &[
+            "JavaScript heap out of memory",
+            "Array buffer allocation failed",
+        ],
+        out_of_stack: &["Maximum call stack size exceeded"],
+        uncaught: &["Node.js v", "    at Module._compile"],
+        missing_module: &["Error: Cannot find module '"],
+        ..LastWords::NONE
+    },
+    ..Definition::PLAIN
+};

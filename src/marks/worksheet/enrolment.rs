@@ -1,0 +1,37 @@
+//! What the sheet of any LMS says.
+
+use jiff::civil::DateTime;
+
+use crate::model::Lms;
+
+#[derive(Clone, Debug)]
+pub struct Enrolments {
+    pub lms: Lms,
+    pub grade_column: usize,
+    /// The cell that states the most that a grade may be.
+    pub maximum: Option<String>,
+    pub entries: Vec<Enrolment>,
+}
+
+/// A student's row.
+#[derive(Clone, Debug, Default)]
+pub struct Enrolment {
+    /// In `Table::rows`.
+    pub row: usize,
+    pub id: String,
+    /// Empty under blind marking.
+    pub name: String,
+    /// E-mail addresses, logins and student numbers.
+    pub other_ids: Vec<String>,
+    /// The cells that may name the student's group.
+    pub groups: Vec<String>,
+    /// Why the grade cell is left as it is.
+    pub frozen: Option<&'static str>,
+    /// Whether the sheet gives a time of submission, readable or not.
+    pub states_time: bool,
+    /// The possible meanings of that time.
+    pub submitted_at: Vec<DateTime>,
+    /// The possible meanings of the student's own due date.
+    pub due_at: Vec<DateTime>,
+    pub has_extension: bool,
+}

@@ -1,0 +1,67 @@
+//! What the rules are checked on, and what comes of it.
+
+use std::path::Path;
+
+use super::evidence::Place;
+use crate::assignment::rules::{Rule, Rules};
+use crate::model::{Finding, Points};
+use crate::text::printable;
+
+/// What the rules are checked on.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    pub root: &'a Path,
+    /// Every file, relative to `root`. No other file is opened.
+    pub files: &'a [String],
+    /// What else the files were called in the upload, before it was tidied.
+    pub former_names: &'a [String],
+    /// The course's flags for C and C++, which may define macros.
+    pub flags: &'a [String],
+    /// The files that were built. What they include or import is checked too.
+    pub sources: &'a [String],
+    /// Empty for a binary.
+    pub languages: &'a [String],
+    /// The names of the files as they were handed in, with their endings.
+    pub upload_names: &'a [String],
+    /// False for a working folder or single file, which need not be packed like an upload yet.
+    pub is_upload: bool,
+    /// False for a single file, which is not all that will be handed in.
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// The rules that could not be decided, in words.
+    pub unchecked: Vec<String>,
+    /// The names of those rules.
+    unchecked_rules: Vec<String>,
+}
+
+impl Outcome {
+    /// Whether a rule that could not be decided would cost points.
+    pub fn leaves_score_open(&self, rules: &Rules) -> bool {
+        let mut costly = rules
+            .penalty
+            .iter()
+            .filter(|(_, penalty)| penalty.0 > Points::ZERO);
+        costly.any(|(rule, _)| self.unchecked_rules.iter().any(|name| name == rule.name()))
+    }
+
+    pub(super) fn broken(&mut self, rule: Rule, place: Option<&Place>, message: String) {
+        self.findings.push(Finding {
+            rule: rule.name().to_owned(),
+            file: place.map(|place| place.file.to_owned()),
+            line: place.map(|place| place.line),
+            message,
+            penalty: Points::ZERO,
+        });
+    }
+
+    pub(super) fn undecided(&mut self, rules: &str, cause: &str) {
+        let words = format!("could not check {rules}: {cause}");
+        self.unchecked.push(printable(words));
+        self.unchecked_rules
+            .extend(rules.split(", ").map(str::to_owned));
+    }
+}

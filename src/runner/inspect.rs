@@ -1,0 +1,114 @@
+//! Looks at a submission's files once its cases have run: the rules, handed-in outputs and doubts.
+
+use anyhow::Result;
+
+use super::finish::passes_nothing;
+use super::handed_in;
+use super::raw::Evidence;
+use super::submission::{Part, Provenance, Submission};
+use crate::assignment::Case;
+use crate::intake::Gathered;
+use crate::judge::{Judge, Judged};
+use crate::model::{BuildReport, Obstacle, SubmissionReport, Verdict};
+use crate::rules::{self, Subject};
+use crate::sandbox::Bench;
+use crate::toolchain::NO_LANGUAGE;
+
+const NO_OUTPUTS_YET: &str = "the output files to hand in are not here, so their points are left \
+    out; `--save-outputs DIR` makes them";
+
+pub struct Inspection<'a> {
+    pub judge: &'a Judge<'a>,
+    pub cases: &'a [Case],
+    pub submission: &'a Submission,
+    pub parts: &'a [Part],
+    pub results: &'a [Option<Judged>],
+}
+
+impl Inspection<'_> {
+    pub fn add_to(
+        &self,
+        report: &mut SubmissionReport,
+        evidence: &mut Evidence,
+        files: Option<&Gathered>,
+        bench: &mut Bench<'_>,
+    ) -> Result<(), Obstacle> {
+        let is_upload = self.submission.is_in_class() || files.is_some_and(|it| it.from_archive);
+        let asked: Vec<_> = (self.cases.iter().enumerate())
+            .filter_map(|(index, case)| Some((index, case, case.handed_in_points?)))
+            .collect();
+        // Work in progress is not asked for files that it has none of yet.
+        let has_outputs = files.is_some_and(|it| {
+            is_upload || (asked.iter()).any(|(_, case, _)| handed_in::is_handed_in(case, &it.files))
+        });
+        if !has_outputs && !asked.is_empty() {
+            report
+                .notes
+                .extend(files.map(|_| NO_OUTPUTS_YET.to_owned()));
+            report.max_score = report.max_score - asked.iter().map(|it| it.2).sum();
+        }
+        let Some(files) = files else { return Ok(()) };
+
+        let outcome = self.check_rules(files, &report.builds, is_upload)?;
+        evidence.is_score_open =
+            is_upload && outcome.leaves_score_open(&self.judge.assignment.rules);
+        (report.findings, evidence.unchecked) = (outcome.findings, outcome.unchecked);
+        for &(index, case, points) in asked.iter().filter(|_| has_outputs) {
+            let printed = self.results[index].as_ref().and_then(|it| it.lines_digest);
+            let (output, mismatch) =
+                handed_in::check(&self.judge.staff, (case, points), files, printed, bench)?;
+            report.handed_in_outputs.push(output);
+            evidence.mismatches.extend(mismatch.map(|it| (index, it)));
+        }
+        let is_unrun = |&case: &usize| report.cases[case].verdict == Verdict::Skipped;
+        let unproven = (self.parts.iter())
+            .filter(|it| passes_nothing(&it.cases, &report.cases) || it.cases.iter().all(is_unrun));
+        evidence.doubts = unproven.filter_map(|it| self.doubt_about(it)).collect();
+        Ok(())
+    }
+
+    fn doubt_about(&self, part: &Part) -> Option<(Vec<usize>, String)> {
+        let judging = &self.cases[*part.cases.first()?].judging;
+        let fixed_names = judging.input_file.iter().chain(&judging.output_file);
+        let fixed_names: Vec<&str> = fixed_names.map(String::as_str).collect();
+        let doubt = part.plan()?.doubt_about_failing(&fixed_names)?;
+        Some((part.cases.clone(), doubt))
+    }
+
+    fn check_rules(
+        &self,
+        files: &Gathered,
+        builds: &[BuildReport],
+        is_upload: bool,
+    ) -> Result<rules::Outcome> {
+        let plans = || self.parts.iter().filter_map(Part::plan);
+        let built = || builds.iter().filter(|build| build.language != NO_LANGUAGE);
+        let is_own =
+            |name: &&String| files.files.contains(name) && !plans().any(|it| it.is_supplied(name));
+        let sources: Vec<String> = built()
+            .flat_map(|it| &it.files)
+            .filter(is_own)
+            .cloned()
+            .collect();
+        let languages: Vec<String> = built().map(|build| build.language.clone()).collect();
+        let mut former_names = [&files.archives[..], &files.upload_names].concat();
+        former_names.extend((files.files.iter()).map(|name| format!("{}/{name}", files.wrapper)));
+        let used = plans().filter_map(|plan| plan.language());
+        let flags: Vec<String> = used
+            .flat_map(|it| [&it.flags[..], &it.build].concat())
+            .collect();
+        let source = &self.submission.source;
+        let subject = Subject {
+            root: &files.root,
+            files: &files.files,
+            former_names: &former_names,
+            flags: &flags,
+            sources: &sources,
+            languages: &languages,
+            upload_names: &files.upload_names,
+            is_upload: is_upload && !matches!(source, Provenance::Mended(_)),
+            is_whole: is_upload || matches!(source, Provenance::Path(path) if path.is_dir()),
+        };
+        rules::check(&self.judge.assignment.rules, &subject)
+    }
+}

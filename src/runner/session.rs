@@ -1,0 +1,346 @@
+//! The three tasks of a submission: opening it, running a unit of work, and closing it.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::batch::Batch;
+use super::chains::{FirstFailures, Link, skip_after_failures, skipped};
+use super::events::Event;
+use super::finish::first_crash;
+use super::inspect::Inspection;
+use super::raw::Evidence;
+use super::submission::{Part, Submission};
+use crate::assignment::Case;
+use crate::judge::{Attempt, Files, Judged, Sharing, explain_crash};
+use crate::model::{
+    CaseResult, Detail, Obstacle, Points, SubmissionReport, Verdict, digest_of, shared,
+};
+use crate::sandbox::Bench;
+use crate::toolchain::{BuildOutcome, Plan, Program};
+
+pub struct Session<'a> {
+    pub batch: Batch<'a>,
+    pub submissions: &'a [Submission],
+    pub links: Vec<Link>,
+    /// By case. Empty without a store.
+    pub fingerprints: Vec<blake3::Hash>,
+    /// Many students fail alike, and share one copy of the details.
+    pub details: Mutex<HashSet<Arc<Detail>>>,
+}
+
+/// A submission while its cases run.
+pub struct Open {
+    pub index: usize,
+    files: Option<Files>,
+    parts: Vec<Part>,
+    /// By part. None where it is not needed, or did not build.
+    programs: Vec<Option<Program>>,
+    builds: Vec<BuildOutcome>,
+    started: Instant,
+    progress: Mutex<Progress>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// By case. None for one that has not run.
+    results: Vec<Option<Judged>>,
+    failures: FirstFailures,
+    obstacle: Option<Obstacle>,
+}
+
+/// Keys how long a submission took, to start slow ones first. It outlives any change.
+pub fn pace_key(submission: &Submission) -> blake3::Hash {
+    digest_of(("pace", &submission.known.id))
+}
+
+impl Session<'_> {
+    /// What the store holds as `what` of a part, or of a part on a case.
+    fn stored<T: DeserializeOwned>(
+        &self,
+        what: &str,
+        part: &Part,
+        case: Option<usize>,
+    ) -> Option<T> {
+        self.batch.store?.get(&self.key(what, part, case))
+    }
+
+    fn store(
+        &self,
+        what: &str,
+        part: &Part,
+        case: Option<usize>,
+        value: &impl Serialize,
+    ) -> Result<()> {
+        (self.batch.store).map_or(Ok(()), |store| {
+            store.put(&self.key(what, part, case), value)
+        })
+    }
+
+    fn key(&self, what: &str, part: &Part, case: Option<usize>) -> blake3::Hash {
+        let case = case.map(|case| self.fingerprints[case]);
+        (self.batch.judge.tools).key((what, part.digest, case, self.batch.checking))
+    }
+
+    fn record(&self, progress: &mut Progress, case: usize, judged: Judged) {
+        let mut judged = judged.weighed_for(&self.batch.cases[case]);
+        judged.detail = judged.detail.map(|it| shared(&mut self.details.lock(), it));
+        progress.failures.note(self.links[case], judged.verdict);
+        progress.results[case] = Some(judged);
+    }
+
+    fn is_due(&self, progress: &Progress, case: usize) -> bool {
+        (self.batch.is_ours)(case)
+            && progress.results[case].is_none()
+            && !progress.failures.skips(self.links[case])
+    }
+
+    /// Copies, plans and builds, as far as stored results leave anything to do.
+    pub fn open(&self, index: usize, bench: &mut Bench<'_>) -> Result<Open> {
+        let Batch { judge, cases, .. } = self.batch;
+        let (submission, started) = (&self.submissions[index], Instant::now());
+        let mut progress = Progress {
+            results: vec![None; cases.len()],
+            ..Progress::default()
+        };
+        let (mut files, mut programs, mut builds) = (None, Vec::new(), Vec::new());
+        let mut plan = || {
+            files = submission.gather(judge, bench.launcher()?)?;
+            submission.plan(files.as_ref(), cases, judge)
+        };
+        let parts = plan()
+            .map_err(|it| progress.obstacle = Some(it))
+            .unwrap_or_default();
+        for part in &parts {
+            for &case in &part.cases {
+                if let Some(judged) = self.stored("result", part, Some(case)) {
+                    self.record(&mut progress, case, judged);
+                }
+            }
+        }
+        for part in &parts {
+            let is_needed = part.cases.iter().any(|&case| self.is_due(&progress, case));
+            let (build, program) = match self.stored::<BuildOutcome>("build", part, None) {
+                Some(build) if build.has_failed() || !is_needed => (Some(build), None),
+                _ => {
+                    let built = (bench.launcher()).and_then(|it| part.build(judge.tools, it));
+                    let built = built
+                        .map_err(|it| progress.obstacle = Some(it.into()))
+                        .unwrap_or_default();
+                    if let Some(build) = built.0.as_ref().filter(|build| !build.is_unsure) {
+                        self.store("build", part, None, build)?;
+                    }
+                    built
+                }
+            };
+            if let Some(build) = build.as_ref().filter(|build| build.has_failed()) {
+                for &case in &part.cases {
+                    progress.results[case] = Some(Judged::new(Verdict::CompileError));
+                }
+                progress.obstacle =
+                    (progress.obstacle).or(build.review.clone().map(Obstacle::Review));
+                (self.batch.listener)(Event::DidNotCompile {
+                    submission: &submission.known.name,
+                });
+            }
+            programs.push(program);
+            builds.extend(build);
+        }
+        if matches!(progress.obstacle, Some(Obstacle::Fault(_))) {
+            bench.reset();
+        }
+        Ok(Open {
+            index,
+            files,
+            parts,
+            programs,
+            builds,
+            started,
+            progress: Mutex::new(progress),
+        })
+    }
+
+    /// Those of `units` that are still to run, each after the index of its program.
+    pub fn due(&self, open: &Open, units: &[Range<usize>]) -> Vec<(usize, Range<usize>)> {
+        let progress = open.progress.lock();
+        let is_due = |unit: &&Range<usize>| {
+            progress.obstacle.is_none()
+                && (unit.start..unit.end).any(|it| self.is_due(&progress, it))
+        };
+        let with_part = |unit: &Range<usize>| Some((open.part_of(unit.start)?, unit.clone()));
+        units.iter().filter(is_due).filter_map(with_part).collect()
+    }
+
+    pub fn run(
+        &self,
+        open: &Open,
+        part: usize,
+        unit: Range<usize>,
+        bench: &mut Bench<'_>,
+        sharing: &dyn Sharing,
+    ) -> Result<()> {
+        let Batch {
+            judge,
+            cases,
+            checking,
+            on_output,
+            ..
+        } = self.batch;
+        let is_due = !self.due(open, std::slice::from_ref(&unit)).is_empty();
+        let Some(program) = open.programs[part].as_ref().filter(|_| is_due) else {
+            return Ok(());
+        };
+        let attempt = Attempt {
+            program,
+            checking,
+            sharing,
+            on_output,
+        };
+        let results = judge
+            .judge(&cases[unit.clone()], &attempt, bench)
+            .map_err(|obstacle| {
+                bench.reset();
+                open.progress.lock().obstacle.get_or_insert(obstacle);
+            });
+        for (index, judged) in unit.zip(results.unwrap_or_default()) {
+            if judged.verdict != Verdict::JudgeError {
+                self.store("result", &open.parts[part], Some(index), &judged)?;
+            }
+            let mut progress = open.progress.lock();
+            self.record(&mut progress, index, judged);
+            if let Some(failed) = progress.results[index]
+                .as_ref()
+                .filter(|it| !it.verdict.passed())
+            {
+                let mut result = case_result(&cases[index], Some(failed));
+                result.redact(cases[index].hidden);
+                (self.batch.listener)(Event::Failed {
+                    submission: &self.submissions[open.index].known.name,
+                    result: &result,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn close(
+        &self,
+        mut open: Open,
+        bench: &mut Bench<'_>,
+    ) -> Result<(SubmissionReport, Evidence, Option<Files>)> {
+        let Batch {
+            judge,
+            cases,
+            store,
+            ..
+        } = self.batch;
+        let submission = &self.submissions[open.index];
+        if let Some(store) = store.filter(|_| open.programs.iter().any(Option::is_some)) {
+            store.put(&pace_key(submission), &open.started.elapsed())?;
+        }
+        let Progress {
+            results, obstacle, ..
+        } = std::mem::take(open.progress.get_mut());
+        let mut report = submission.known.clone();
+        report.max_score = judge.assignment.max_score();
+        report.source_digest = source_digest(&open.parts);
+        (report.notes).extend(open.files.iter().flat_map(|it| it.notes.clone()));
+        for build in open.builds.drain(..) {
+            report.notes.extend(build.notes);
+            report.builds.push(build.report);
+        }
+        let mut evidence = Evidence {
+            obstacle,
+            ..Evidence::default()
+        };
+        if evidence.obstacle.is_none() {
+            evidence.partials = results.iter().map(|it| it.as_ref()?.partial).collect();
+            report.cases = (cases.iter().zip(&results))
+                .map(|(case, it)| case_result(case, it.as_ref()))
+                .collect();
+            skip_after_failures(&self.links, &mut report.cases);
+        }
+        if evidence.obstacle.is_none() && self.batch.gives_feedback {
+            let inspection = Inspection {
+                judge,
+                cases,
+                submission,
+                parts: &open.parts,
+                results: &results,
+            };
+            let files = open.files.as_deref();
+            evidence.obstacle = inspection
+                .add_to(&mut report, &mut evidence, files, bench)
+                .inspect_err(|_| bench.reset())
+                .err();
+            self.explain_first_crash(&open, &mut report.cases, bench)
+                .transpose()?;
+        }
+        Ok((report, evidence, open.files))
+    }
+
+    fn explain_first_crash(
+        &self,
+        open: &Open,
+        results: &mut [CaseResult],
+        bench: &mut Bench<'_>,
+    ) -> Option<Result<()>> {
+        let Batch { judge, cases, .. } = self.batch;
+        let index = first_crash(|case| cases[case].hidden, results)?;
+        let part = &open.parts[open.part_of(index)?];
+        let (plan, known) = (part.plan()?, self.stored("crash", part, Some(index)));
+        let is_new = known.is_none();
+        let explanation: Option<String> = known.unwrap_or_else(|| {
+            let explain = |it| explain_crash(plan, &cases[index], &judge.tools.builder, it);
+            // An explanation is a courtesy, and its failure changes nothing.
+            bench
+                .launcher()
+                .and_then(explain)
+                .inspect_err(|_| bench.reset())
+                .ok()?
+        });
+        if explanation.is_some() {
+            Arc::make_mut(results[index].detail.get_or_insert_default()).explanation =
+                explanation.clone();
+        }
+        is_new.then(|| self.store("crash", part, Some(index), &explanation))
+    }
+}
+
+impl Open {
+    fn part_of(&self, case: usize) -> Option<usize> {
+        (self.parts.iter()).position(|part| part.cases.binary_search(&case).is_ok())
+    }
+}
+
+/// Equal for equal code of the student's own, whatever the files are called.
+fn source_digest(parts: &[Part]) -> Option<String> {
+    let code = parts.iter().filter_map(Part::plan).flat_map(Plan::own_code);
+    let mut digests: Vec<[u8; 32]> = code.map(|file| file.digest.into()).collect();
+    digests.sort_unstable();
+    digests.dedup();
+    (!digests.is_empty()).then(|| blake3::hash(digests.as_flattened()).to_hex()[..32].to_owned())
+}
+
+fn case_result(case: &Case, judged: Option<&Judged>) -> CaseResult {
+    let Some(judged) = judged else {
+        return skipped(&case.name);
+    };
+    let milliseconds = |time: Duration| (time.as_micros() / 10) as f64 / 100.0;
+    CaseResult {
+        name: case.name.clone(),
+        verdict: judged.verdict,
+        score: Points::ZERO,
+        message: judged.message.clone(),
+        cpu_ms: judged.usage.map(|usage| milliseconds(usage.cpu)),
+        wall_ms: judged.usage.map(|usage| milliseconds(usage.wall)),
+        memory_kib: judged.usage.map(|usage| usage.memory.whole_kib()),
+        detail: judged.detail.clone(),
+    }
+}

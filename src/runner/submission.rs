@@ -1,0 +1,217 @@
+//! A submission, from its upload to the plans of its programs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::assignment::{Case, ProgramChoice};
+use crate::intake::Upload;
+use crate::judge::{Files, Judge};
+use crate::model::{Bytes, Obstacle, SubmissionReport, digest_of};
+use crate::problems::Problem;
+use crate::sandbox::Launcher;
+use crate::toolchain::{BuildOutcome, Plan, Program, Sources, Tools};
+
+/// Something to judge.
+#[derive(Clone)]
+pub struct Submission {
+    pub source: Provenance,
+    /// Its id, name, notes and whatever else is known before it is judged.
+    pub known: SubmissionReport,
+    pub main: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum Provenance {
+    BuiltIn,
+    /// Handed in to a class.
+    Class(Upload),
+    /// The TA's repair of an upload, which is not packed like one.
+    Mended(Upload),
+    /// Named on the command line. The assignment's own files stay out of it.
+    Path(PathBuf),
+    /// One of the assignment's own solutions.
+    Staff(PathBuf),
+}
+
+/// One of a submission's programs.
+pub struct Part {
+    how: How,
+    pub digest: blake3::Hash,
+    /// The indices of the cases that it answers.
+    pub cases: Vec<usize>,
+}
+
+#[derive(Hash)]
+enum How {
+    BuiltIn(Problem),
+    Planned(Plan),
+}
+
+impl Submission {
+    pub fn new(source: Provenance) -> Result<Self> {
+        let of = |upload: &Upload| SubmissionReport {
+            id: upload.id.clone(),
+            name: upload.name.clone(),
+            origin: upload.origin.clone(),
+            notes: upload.notes.clone(),
+            ..SubmissionReport::default()
+        };
+        let known = match &source {
+            Provenance::BuiltIn => SubmissionReport {
+                id: "built-in".to_owned(),
+                name: "built-in solver".to_owned(),
+                ..SubmissionReport::default()
+            },
+            Provenance::Class(upload) | Provenance::Mended(upload) => of(upload),
+            Provenance::Path(path) | Provenance::Staff(path) => of(&Upload::from_path(path)?),
+        };
+        Ok(Self {
+            source,
+            known,
+            main: None,
+        })
+    }
+
+    pub fn is_in_class(&self) -> bool {
+        matches!(self.source, Provenance::Class(_) | Provenance::Mended(_))
+    }
+
+    /// A tidy copy of its files. None for the built-in solver.
+    pub(super) fn gather(
+        &self,
+        judge: &Judge<'_>,
+        launcher: &mut Launcher,
+    ) -> Result<Option<Files>, Obstacle> {
+        let Judge {
+            assignment,
+            sandbox,
+            tools,
+            ..
+        } = *judge;
+        let files = match &self.source {
+            Provenance::BuiltIn => return Ok(None),
+            Provenance::Class(upload) | Provenance::Mended(upload) => {
+                Files::gather(upload, &|it| assignment.is_private(it), sandbox, launcher)?
+            }
+            Provenance::Path(path) | Provenance::Staff(path) => {
+                // Whoever names one of the assignment's own solutions may already read it.
+                let is_own = matches!(self.source, Provenance::Staff(_))
+                    || assignment.is_private(&path.canonicalize()?);
+                let is_private = |path: &Path| !is_own && assignment.is_private(path);
+                let mut files =
+                    Files::gather(&Upload::from_path(path)?, &is_private, sandbox, launcher)?;
+                files.add_companions(path, &[], &is_private, &tools.planner)?;
+                files
+            }
+        };
+        if let Some(most) = assignment.code_limit {
+            let code =
+                (files.files.iter()).filter(|name| tools.planner.language_of(name).is_some());
+            let sizes = code.flat_map(|name| files.root.join(name).metadata());
+            let size = Bytes(sizes.map(|file| file.len()).sum());
+            if size > most {
+                let reason = format!("its source has {size}, and the package allows {most}");
+                return Err(Obstacle::Review(reason));
+            }
+        }
+        Ok(Some(files))
+    }
+
+    /// The programs that `cases` need.
+    pub(super) fn plan(
+        &self,
+        files: Option<&Files>,
+        cases: &[Case],
+        judge: &Judge<'_>,
+    ) -> Result<Vec<Part>, Obstacle> {
+        let Some(files) = files else {
+            return parts(
+                cases,
+                |case| case.judging.problem,
+                |problem| {
+                    let lack = "there is no built-in solver for some cases; name a submission, as in `autograde run main.cpp`";
+                    Ok(How::BuiltIn(problem.context(lack)?))
+                },
+            );
+        };
+        let named = files.sources(self.main.as_deref(), judge.assignment.rules.languages());
+        let unnamed = Sources {
+            main: None,
+            ..named
+        };
+        let plan = |choice: &ProgramChoice| match judge.tools.planner.plan(&named, choice) {
+            // Of several programs, a named main file settles only the one that it belongs to.
+            Err(_) if !choice.sources.is_empty() => judge.tools.planner.plan(&unnamed, choice),
+            planned => planned,
+        };
+        parts(
+            cases,
+            |case| &case.judging.program,
+            |choice| plan(choice).map(How::Planned),
+        )
+    }
+
+    /// The program that would answer `case`, or its compiler's errors.
+    pub fn program_for(
+        &self,
+        case: Case,
+        judge: &Judge<'_>,
+        launcher: &mut Launcher,
+    ) -> Result<Result<Program, String>> {
+        let files = self.gather(judge, launcher)?;
+        let part = self.plan(files.as_ref(), &[case], judge)?.pop();
+        let (build, program) = part
+            .context("there is no program")?
+            .build(judge.tools, launcher)?;
+        Ok(program.ok_or_else(|| {
+            build
+                .and_then(|it| it.report.errors)
+                .unwrap_or_default()
+                .text
+        }))
+    }
+}
+
+impl Part {
+    pub fn plan(&self) -> Option<&Plan> {
+        match &self.how {
+            How::Planned(plan) => Some(plan),
+            How::BuiltIn(_) => None,
+        }
+    }
+
+    pub fn build(
+        &self,
+        tools: &Tools<'_>,
+        launcher: &mut Launcher,
+    ) -> Result<(Option<BuildOutcome>, Option<Program>)> {
+        Ok(match &self.how {
+            How::BuiltIn(problem) => (None, Some(Program::own(&["solve", &problem.to_string()])?)),
+            How::Planned(plan) => {
+                let built = tools.build(plan, launcher)?;
+                (Some(built.outcome), built.program)
+            }
+        })
+    }
+}
+
+/// A part for each different `key`, in order of first appearance.
+fn parts<'a, K: PartialEq + Copy>(
+    cases: &'a [Case],
+    key: impl Fn(&'a Case) -> K,
+    how: impl Fn(K) -> Result<How, Obstacle>,
+) -> Result<Vec<Part>, Obstacle> {
+    let mut parts: Vec<(K, Part)> = Vec::new();
+    for (index, key) in cases.iter().map(key).enumerate() {
+        match parts.iter_mut().find(|(other, _)| *other == key) {
+            Some((_, part)) => part.cases.push(index),
+            None => {
+                let how = how(key)?;
+                let (digest, cases) = (digest_of(&how), vec![index]);
+                parts.push((key, Part { how, digest, cases }));
+            }
+        }
+    }
+    Ok(parts.into_iter().map(|(_, part)| part).collect())
+}

@@ -1,0 +1,318 @@
+//! One traced thread: waiting for it, and its registers and memory while it is stopped.
+
+use std::ffi::c_long;
+use std::mem;
+use std::time::Duration;
+
+use rustix::io::Errno;
+
+use super::syscall::syscall;
+use crate::model::Bytes;
+
+const PTRACE_GET_SYSCALL_INFO: u32 = 0x420e;
+const WORD: usize = size_of::<u64>();
+
+pub type Registers = libc::user_regs_struct;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tracee(pub i32);
+
+/// `struct ptrace_syscall_info`.
+#[repr(C)]
+#[derive(Default)]
+pub struct CallInfo {
+    op: u8,
+    arch: u32,
+    instruction_pointer: u64,
+    pub stack_pointer: u64,
+    number_or_result: i64,
+    pub args: [u64; 6],
+    filter_data: u64,
+}
+
+impl CallInfo {
+    pub fn number(&self) -> c_long {
+        self.number_or_result
+    }
+
+    pub fn result(&self) -> i64 {
+        self.number_or_result
+    }
+}
+
+/// The next child or tracee with news, which stays uncollected, and whether it has ended.
+pub fn next_with_news(block: bool) -> Result<Option<(Tracee, bool)>, Errno> {
+    let flags =
+        libc::WEXITED | libc::WNOWAIT | libc::__WALL | if block { 0 } else { libc::WNOHANG };
+    // SAFETY: zeroes are a valid `siginfo_t`, and the kernel leaves its pid 0 if there is no news.
+    unsafe {
+        let mut info: libc::siginfo_t = mem::zeroed();
+        syscall(
+            libc::SYS_waitid,
+            [
+                libc::P_ALL as usize,
+                0,
+                &raw mut info as usize,
+                flags as usize,
+                0,
+            ],
+        )?;
+        let ended = matches!(
+            info.si_code,
+            libc::CLD_EXITED | libc::CLD_KILLED | libc::CLD_DUMPED
+        );
+        Ok((info.si_pid() != 0).then(|| (Tracee(info.si_pid()), ended)))
+    }
+}
+
+/// The CPU time of all threads of a process, without its children. Works until it is collected.
+pub fn cpu_time(process: i32) -> Duration {
+    // The kernel's MAKE_PROCESS_CPUCLOCK(pid, CPUCLOCK_SCHED).
+    let clock = !process << 3 | 2;
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the kernel writes one `timespec`.
+    let _ = unsafe {
+        syscall(
+            libc::SYS_clock_gettime,
+            [clock as usize, &raw mut time as usize],
+        )
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+impl Tracee {
+    /// # Safety
+    /// `data` and `address` must be what `request` expects.
+    unsafe fn ptrace(self, request: u32, address: usize, data: usize) -> Result<(), Errno> {
+        // SAFETY: the caller vouches for the arguments.
+        unsafe {
+            syscall(
+                libc::SYS_ptrace,
+                [request as usize, self.0 as usize, address, data],
+            )
+        }
+        .map(drop)
+    }
+
+    /// Reads what `request` writes through its data pointer.
+    ///
+    /// # Safety
+    /// The request must write no more than a `T`, for which any bytes are valid.
+    unsafe fn get<T>(self, request: u32, address: usize) -> Result<T, Errno> {
+        // SAFETY: the caller vouches for the size and for every bit pattern.
+        unsafe {
+            let mut value: T = mem::zeroed();
+            self.ptrace(request, address, &raw mut value as usize)?;
+            Ok(value)
+        }
+    }
+
+    pub fn seize(self) -> Result<(), Errno> {
+        let options = libc::PTRACE_O_EXITKILL
+            | libc::PTRACE_O_TRACESECCOMP
+            | libc::PTRACE_O_TRACESYSGOOD
+            | libc::PTRACE_O_TRACEEXIT
+            | libc::PTRACE_O_TRACECLONE
+            | libc::PTRACE_O_TRACEFORK
+            | libc::PTRACE_O_TRACEVFORK
+            | libc::PTRACE_O_TRACEVFORKDONE;
+        // SAFETY: the data is a number.
+        unsafe { self.ptrace(libc::PTRACE_SEIZE, 0, options as usize) }
+    }
+
+    /// Takes the news: a wait status, and the peak of the process and the children it waited for.
+    pub fn collect(self) -> Result<(i32, Bytes), Errno> {
+        let mut status = 0i32;
+        // SAFETY: zeroes are a valid `rusage`, and the kernel writes one of each.
+        unsafe {
+            let mut usage: libc::rusage = mem::zeroed();
+            let args = [
+                self.0 as usize,
+                &raw mut status as usize,
+                libc::__WALL as usize,
+                &raw mut usage as usize,
+            ];
+            syscall(libc::SYS_wait4, args)?;
+            Ok((status, Bytes::kib(usage.ru_maxrss as u64)))
+        }
+    }
+
+    /// Lets it run on. This fails only if it has been killed, which the next news tells.
+    pub fn resume(self, signal: i32, stop_at_calls: bool) {
+        let request = if stop_at_calls {
+            libc::PTRACE_SYSCALL
+        } else {
+            libc::PTRACE_CONT
+        };
+        // SAFETY: the data is a number.
+        let _ = unsafe { self.ptrace(request, 0, signal as usize) };
+    }
+
+    /// Leaves it stopped until it gets `SIGCONT`.
+    pub fn leave_stopped(self) {
+        // SAFETY: the request takes no data.
+        let _ = unsafe { self.ptrace(libc::PTRACE_LISTEN, 0, 0) };
+    }
+
+    /// The thread that a fork, vfork or clone event is about.
+    pub fn new_task(self) -> Result<i32, Errno> {
+        // SAFETY: the request writes one `unsigned long`.
+        unsafe { self.get::<u64>(libc::PTRACE_GETEVENTMSG, 0) }.map(|tid| tid as i32)
+    }
+
+    pub fn fault_address(self) -> Result<u64, Errno> {
+        // SAFETY: the request writes one `siginfo_t`, whose address field is plain data.
+        unsafe {
+            Ok(self
+                .get::<libc::siginfo_t>(libc::PTRACE_GETSIGINFO, 0)?
+                .si_addr() as u64)
+        }
+    }
+
+    pub fn call(self) -> Result<CallInfo, Errno> {
+        // SAFETY: the request writes no more than the size that it is given.
+        unsafe { self.get(PTRACE_GET_SYSCALL_INFO, size_of::<CallInfo>()) }
+    }
+
+    pub fn read_word(self, address: u64) -> Result<u64, Errno> {
+        // SAFETY: the raw request writes one word.
+        unsafe { self.get(libc::PTRACE_PEEKDATA, address as usize) }
+    }
+
+    pub fn read_path(self, address: u64) -> Result<Vec<u8>, Errno> {
+        let mut path = Vec::new();
+        // Aligned words never reach into a page that the string does not.
+        let mut skipped = address as usize % WORD;
+        for at in (address - skipped as u64..u64::MAX)
+            .step_by(WORD)
+            .take(libc::PATH_MAX as usize / WORD)
+        {
+            let word = self.read_word(at).map_err(|_| Errno::FAULT)?.to_ne_bytes();
+            for &byte in &word[mem::take(&mut skipped)..] {
+                if byte == 0 {
+                    return Ok(path);
+                }
+                path.push(byte);
+            }
+        }
+        Err(Errno::NAMETOOLONG)
+    }
+
+    /// Writes bytes that end below `top`, and returns where they start.
+    pub fn write_below(self, top: u64, bytes: &[u8]) -> Result<u64, Errno> {
+        let mut padded = bytes.to_vec();
+        padded.resize(bytes.len().next_multiple_of(WORD), 0);
+        let start = top.wrapping_sub(padded.len() as u64) & !(WORD as u64 - 1);
+        for (index, &word) in padded.as_chunks::<WORD>().0.iter().enumerate() {
+            let at = (start as usize).wrapping_add(index * WORD);
+            // SAFETY: the address is the tracee's, and the data is a number.
+            unsafe { self.ptrace(libc::PTRACE_POKEDATA, at, usize::from_ne_bytes(word)) }?;
+        }
+        Ok(start)
+    }
+
+    /// Makes another call in place of the one that it is about to make. Returns its registers.
+    pub fn replace_call(self, number: c_long, args: [u64; 3]) -> Result<Registers, Errno> {
+        let mut before = None;
+        self.edit(|registers| before = Some(*registers))?;
+        (0..)
+            .zip(args)
+            .try_for_each(|(index, value)| self.set_argument(index, value))?;
+        self.set_number(number)?;
+        before.ok_or(Errno::SRCH)
+    }
+
+    /// Changes the general registers.
+    fn edit(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
+        // SAFETY: zeroes are valid registers, and the vector describes exactly that structure.
+        unsafe {
+            let mut registers: Registers = mem::zeroed();
+            let iov_len = size_of_val(&registers);
+            let mut vector = libc::iovec {
+                iov_base: (&raw mut registers).cast(),
+                iov_len,
+            };
+            self.ptrace(
+                libc::PTRACE_GETREGSET,
+                libc::NT_PRSTATUS as usize,
+                &raw mut vector as usize,
+            )?;
+            change(&mut *vector.iov_base.cast());
+            self.ptrace(
+                libc::PTRACE_SETREGSET,
+                libc::NT_PRSTATUS as usize,
+                &raw mut vector as usize,
+            )
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Tracee {
+    /// Skips the call that it is about to make, which then returns `result`.
+    pub fn answer(self, result: i64) -> Result<(), Errno> {
+        self.edit(|registers| (registers.orig_rax, registers.rax) = (u64::MAX, result as u64))
+    }
+
+    fn set_number(self, number: c_long) -> Result<(), Errno> {
+        self.edit(|registers| registers.orig_rax = number as u64)
+    }
+
+    pub fn set_argument(self, index: usize, value: u64) -> Result<(), Errno> {
+        self.edit(|r| *[&mut r.rdi, &mut r.rsi, &mut r.rdx, &mut r.r10][index] = value)
+    }
+
+    /// Steps back over the two bytes of `syscall`, to make the call of `before` after all.
+    pub fn repeat_call(self, before: Registers) -> Result<(), Errno> {
+        self.edit(|registers| {
+            *registers = Registers {
+                rip: before.rip.wrapping_sub(2),
+                rax: before.orig_rax,
+                ..before
+            }
+        })
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+impl Tracee {
+    /// Skips the call that it is about to make, which then returns `result`.
+    pub fn answer(self, result: i64) -> Result<(), Errno> {
+        self.set_number(-1)?;
+        self.set_argument(0, result as u64)
+    }
+
+    fn set_number(self, number: c_long) -> Result<(), Errno> {
+        const NT_ARM_SYSTEM_CALL: usize = 0x404;
+        let mut number = number as i32;
+        let vector = libc::iovec {
+            iov_base: (&raw mut number).cast(),
+            iov_len: size_of::<i32>(),
+        };
+        // SAFETY: this register set is one `int`.
+        unsafe {
+            self.ptrace(
+                libc::PTRACE_SETREGSET,
+                NT_ARM_SYSTEM_CALL,
+                &raw const vector as usize,
+            )
+        }
+    }
+
+    pub fn set_argument(self, index: usize, value: u64) -> Result<(), Errno> {
+        self.edit(|registers| registers.regs[index] = value)
+    }
+
+    /// Steps back over the four bytes of `svc`, to make the call of `before` after all.
+    pub fn repeat_call(self, before: Registers) -> Result<(), Errno> {
+        self.edit(|registers| {
+            *registers = Registers {
+                pc: before.pc.wrapping_sub(4),
+                ..before
+            }
+        })
+    }
+}

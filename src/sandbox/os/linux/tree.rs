@@ -1,0 +1,255 @@
+//! Follows every process and thread of one run, and ends them all.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use super::broker::Broker;
+use super::procfs;
+use super::syscall::kill;
+use super::tracee::{Tracee, cpu_time, next_with_news};
+use crate::model::Bytes;
+use crate::sandbox::{Ending, Job, Stop};
+
+const STOP_AT_CALL: i32 = libc::SIGTRAP | 0x80;
+/// A fault this close to the stack pointer is the stack running out.
+const NEAR_STACK_BYTES: u64 = 64 << 10;
+
+pub struct Tree<'a> {
+    root: i32,
+    /// False only with the sandbox off, where ptrace is denied. Then `/proc` shows the tree.
+    traced: bool,
+    most_tasks: usize,
+    stack_limit: Bytes,
+    /// Each live thread, with its process.
+    pub tasks: BTreeMap<i32, i32>,
+    /// Children of `vfork`, whose memory is still their parent's.
+    pub borrowers: BTreeSet<i32>,
+    /// Threads that `SIGSTOP` or the like has stopped.
+    suspended: BTreeSet<i32>,
+    pub broker: Broker<'a>,
+    pub cpu_of_departed: Duration,
+    /// The kernel's peak of the largest process that has ended.
+    pub peak_memory: Bytes,
+    /// The kernel's peak of the first process over all its life, which began as the launcher.
+    pub inherited_peak: Bytes,
+    pub ending: Option<Ending>,
+    pub stop: Option<Stop>,
+    pub stack_overflow: bool,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(root: i32, traced: bool, job: &'a Job) -> Self {
+        Self {
+            root,
+            traced,
+            stack_limit: job.bounds.stack,
+            most_tasks: job.bounds.tasks as usize,
+            tasks: BTreeMap::from([(root, root)]),
+            borrowers: BTreeSet::new(),
+            suspended: BTreeSet::new(),
+            broker: Broker::new(&job.folder),
+            cpu_of_departed: Duration::ZERO,
+            peak_memory: Bytes(0),
+            inherited_peak: Bytes(0),
+            ending: None,
+            stop: None,
+            stack_overflow: false,
+        }
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = i32> {
+        self.tasks
+            .iter()
+            .filter(|(task, process)| task == process)
+            .map(|(&task, _)| task)
+    }
+
+    /// Whether a thread computes, or waits for a core, a disk or the launcher.
+    pub fn is_busy(&self) -> bool {
+        self.tasks.keys().any(|task| match procfs::state(*task) {
+            'R' => true,
+            't' => !self.suspended.contains(task),
+            // The parent of a `vfork` waits like this too.
+            'D' => self.borrowers.is_empty(),
+            _ => false,
+        })
+    }
+
+    /// Whether the first process has left the launcher's memory.
+    pub fn has_started(&self) -> bool {
+        self.tasks.len() > 1 || procfs::has_called_exec(self.root)
+    }
+
+    pub fn cpu(&self) -> Duration {
+        self.cpu_of_departed + self.processes().map(cpu_time).sum::<Duration>()
+    }
+
+    /// Returns whether events may be left, because `deadline` came first.
+    pub fn handle_events(&mut self, deadline: Instant) -> bool {
+        while self.ending.is_none() && self.stop.is_none() {
+            let Ok(Some((task, ended))) = next_with_news(false) else {
+                return false;
+            };
+            if let Some(status) = self.collect(task, ended) {
+                self.handle_stop(task, status);
+            }
+            if Instant::now() >= deadline {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Kills whatever is left, and returns once all of it is gone.
+    pub fn end(&mut self) {
+        let mut is_killed = false;
+        loop {
+            if !is_killed || !self.traced {
+                self.look_for_untraced();
+                for process in self.processes() {
+                    let _ = kill(process, libc::SIGKILL);
+                }
+                is_killed = true;
+            }
+            let Ok(Some((task, ended))) = next_with_news(true) else {
+                return;
+            };
+            // One that was born meanwhile stops before its first instruction, and any at its exit.
+            if self.collect(task, ended).is_some() {
+                let _ = kill(task.0, libc::SIGKILL);
+                self.note_deep_thread(task);
+                task.resume(0, false);
+            }
+        }
+    }
+
+    pub fn look_for_untraced(&mut self) {
+        if self.traced {
+            return;
+        }
+        self.tasks.clear();
+        let mut pending = procfs::children(std::process::id() as i32);
+        pending.extend(
+            self.ending
+                .is_none()
+                .then_some(self.root)
+                .filter(|root| !pending.contains(root)),
+        );
+        while let Some(process) = pending.pop() {
+            for thread in procfs::threads(process) {
+                self.tasks.insert(thread, process);
+                pending.extend(procfs::children(thread));
+            }
+        }
+        self.check_task_count();
+    }
+
+    /// Takes a task's news. Returns its wait status if it is only stopped.
+    fn collect(&mut self, task: Tracee, ended: bool) -> Option<i32> {
+        // An orphan's end is told twice: to its tracer, and again once the launcher inherits it.
+        let is_known_process = self.tasks.get(&task.0) == Some(&task.0);
+        let cpu = if ended && is_known_process {
+            cpu_time(task.0)
+        } else {
+            Duration::ZERO
+        };
+        let (status, peak) = task.collect().ok()?;
+        if libc::WIFSTOPPED(status) {
+            return Some(status);
+        }
+        let process = self.tasks.remove(&task.0);
+        self.borrowers.remove(&task.0);
+        self.broker.note_departure(task);
+        self.cpu_of_departed += cpu;
+        if process == Some(self.root) || task.0 == self.root {
+            self.inherited_peak = self.inherited_peak.max(peak);
+        } else if process.is_some() {
+            self.peak_memory = self.peak_memory.max(peak);
+        }
+        if task.0 == self.root && self.ending.is_none() {
+            self.ending = Some(match libc::WIFEXITED(status) {
+                true => Ending::Exited(libc::WEXITSTATUS(status) as u8),
+                false => Ending::Signalled(libc::WTERMSIG(status)),
+            });
+        }
+        None
+    }
+
+    fn handle_stop(&mut self, task: Tracee, status: i32) {
+        self.adopt(task.0);
+        self.suspended.remove(&task.0);
+        let signal = libc::WSTOPSIG(status);
+        let mut passed_on = 0;
+        match status >> 16 {
+            libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_CLONE => {
+                task.new_task()
+                    .into_iter()
+                    .for_each(|child| self.adopt(child));
+            }
+            libc::PTRACE_EVENT_VFORK => task.new_task().into_iter().for_each(|child| {
+                self.adopt(child);
+                self.borrowers.insert(child);
+            }),
+            libc::PTRACE_EVENT_VFORK_DONE => {
+                if let Ok(child) = task.new_task() {
+                    self.borrowers.remove(&child);
+                }
+            }
+            libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => {
+                self.suspended.insert(task.0);
+                return task.leave_stopped();
+            }
+            libc::PTRACE_EVENT_STOP => {}
+            libc::PTRACE_EVENT_EXIT => {
+                self.peak_memory = self.peak_memory.max(procfs::peak_resident(task.0))
+            }
+            libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, &self.tasks),
+            _ if signal == STOP_AT_CALL => self.broker.note_return(task),
+            _ => {
+                self.note_signal(task, signal);
+                passed_on = signal;
+            }
+        }
+        if self.stop.is_none() || status >> 16 == libc::PTRACE_EVENT_EXIT {
+            task.resume(passed_on, self.broker.awaits_return(task));
+        }
+    }
+
+    fn adopt(&mut self, task: i32) {
+        if !self.tasks.contains_key(&task)
+            && let Some(process) = procfs::process_of_tracee(task)
+        {
+            self.tasks.insert(task, process);
+            self.check_task_count();
+        }
+    }
+
+    fn check_task_count(&mut self) {
+        if self.tasks.len() > self.most_tasks && self.ending.is_none() {
+            self.stop.get_or_insert(Stop::Tasks);
+        }
+    }
+
+    /// A thread's stack is no `VmStk`, so whether it took the memory shows only as the thread ends.
+    fn note_deep_thread(&mut self, task: Tracee) {
+        if self.stop == Some(Stop::Memory)
+            && let Ok(call) = task.call()
+            && let Some(stack) = procfs::guarded_mapping(task.0, call.stack_pointer)
+        {
+            let is_full_size = stack.end - stack.start > self.stack_limit.0 / 4 * 3;
+            self.stack_overflow |=
+                is_full_size && call.stack_pointer - stack.start < self.stack_limit.0 / 2;
+        }
+    }
+
+    fn note_signal(&mut self, task: Tracee, signal: i32) {
+        match (signal, task.fault_address(), task.call()) {
+            (libc::SIGXFSZ, ..) => self.stop = Some(Stop::Disk),
+            (libc::SIGSEGV, Ok(address), Ok(call)) => {
+                self.stack_overflow = address.abs_diff(call.stack_pointer) < NEAR_STACK_BYTES
+                    || task.read_word(call.stack_pointer).is_err();
+            }
+            _ => {}
+        }
+    }
+}
