@@ -10,9 +10,9 @@ use super::marking::{ClassOutcome, StaffFiles};
 use super::options::{Options, SheetOptions};
 use super::shard::{Call, Shard};
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Needs};
+use crate::assignment::{Assignment, Decisions, Needs};
 use crate::intake::{Class, Upload, read_class};
-use crate::marks::Decisions;
+use crate::judge::unpack;
 use crate::model::{ReportKind, digest_of};
 use crate::report::OutputFolder;
 use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
@@ -113,7 +113,10 @@ impl GradeOptions {
         let is_private =
             |path: &Path| workspace.assignment.is_private(path) || sheet.as_deref() == Some(path);
         let unpacked = workspace.sandbox.new_folder()?;
-        let class = read_class(&self.class, &unpacked, &is_private)?;
+        let unpack = |archive: &Path, into: &Path, limits| {
+            unpack(archive, into, limits, &mut workspace.sandbox.launcher()?)
+        };
+        let class = read_class(&self.class, &unpacked, &unpack, &is_private)?;
         let students = (class.uploads.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         staff_files.decisions.check_unambiguous(students)?;
         Ok(Prepared {

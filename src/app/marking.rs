@@ -9,8 +9,8 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::options::SheetOptions;
-use crate::assignment::Assignment;
-use crate::marks::{Decisions, Marking, Worksheet, WorksheetOptions};
+use crate::assignment::{Assignment, Decisions};
+use crate::marks::{Marking, Worksheet, WorksheetOptions};
 use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status};
 use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_class};
 use crate::text::plural;

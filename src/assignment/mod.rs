@@ -1,6 +1,7 @@
 //! An assignment: its settings, its cases and how they score, from either folder layout.
 
 mod case;
+mod decisions;
 mod discover;
 mod document;
 mod folder;
@@ -27,6 +28,7 @@ pub use case::{
     Case, Checker, HelperProgram, Judging, ProgramChoice, Protocol, SuppliedFile, SuppliedFor,
     Validator,
 };
+pub use decisions::{Decision, Decisions, Extension};
 pub use inventory::{STRESS_FOLDER, TimeMargins};
 pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};

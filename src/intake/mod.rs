@@ -20,7 +20,7 @@ use std::path::Path;
 pub use archive::{UnpackLimits, extract};
 pub use class::{Class, read_class};
 pub use gather::{Gathered, gather};
-pub use upload::{IsPrivate, Upload};
+pub use upload::{IsPrivate, Unpack, Upload};
 
 use rustix::io::Errno;
 

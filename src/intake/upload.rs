@@ -7,8 +7,8 @@ use std::sync::Arc;
 use anyhow::{Context, bail};
 
 use super::item::{Content, Item};
-use super::names;
-use crate::model::{Lms, Origin};
+use super::{UnpackLimits, names};
+use crate::model::{Lms, Obstacle, Origin};
 
 #[derive(Clone, Debug)]
 pub struct Upload {
@@ -73,3 +73,7 @@ impl Upload {
 
 /// Whether an absolute, canonical path belongs to the assignment and must not be copied.
 pub type IsPrivate<'a> = dyn Fn(&Path) -> bool + Sync + 'a;
+
+/// Runs `extract` on an archive, into a folder that exists.
+pub type Unpack<'a> =
+    dyn Fn(&Path, &Path, UnpackLimits) -> Result<Vec<String>, Obstacle> + Sync + 'a;

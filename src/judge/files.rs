@@ -39,7 +39,7 @@ impl Files {
     ) -> Result<Self, Obstacle> {
         let (folder, launcher) = (sandbox.new_folder()?, Mutex::new(launcher));
         let unpack = |archive: &Path, into: &Path, limits| {
-            unpack::confined(archive, into, limits, &mut launcher.lock())
+            unpack(archive, into, limits, &mut launcher.lock())
         };
         Ok(Self {
             gathered: gather(upload, &folder, &unpack, is_private)?,

@@ -35,7 +35,7 @@ pub use outcome::Judged;
 pub use output::lines_digest;
 pub use preflight::{needs_preflight, preflight};
 pub use staff::Staff;
-pub use unpack::{UNPACK_ARGUMENT, unpack_standard_input};
+pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
 use self::classify::Terms;
 use crate::assignment::{Assignment, Case};

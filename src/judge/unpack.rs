@@ -1,4 +1,4 @@
-//! Unpacks a student's archive in the sandbox, so that a bad one can harm only its own run.
+//! Unpacks an archive in the sandbox, so that a bad one can harm only its own run.
 
 use std::fs::File;
 use std::io;
@@ -15,6 +15,7 @@ use crate::toolchain::Program;
 
 /// The first argument that makes the executable call [`unpack_standard_input`].
 pub const UNPACK_ARGUMENT: &str = "__unpack";
+const SLOWEST_MIB_PER_SECOND: u64 = 4;
 
 /// Unpacks into the current folder, within `limits` as JSON, and prints a reply.
 pub fn unpack_standard_input(limits: &str) -> Result<()> {
@@ -24,18 +25,19 @@ pub fn unpack_standard_input(limits: &str) -> Result<()> {
     Ok(serde_json::to_writer(io::stdout(), &reply)?)
 }
 
-pub fn confined(
+pub fn unpack(
     archive: &Path,
     into: &Path,
     limits: UnpackLimits,
     launcher: &mut Launcher,
 ) -> Result<Vec<String>, Obstacle> {
+    let time = Duration::from_secs(60.max(limits.bytes.whole_mib() / SLOWEST_MIB_PER_SECOND));
     let bounds = Bounds {
         stack: Bytes::mib(8),
         // The unpacker's own limits come first, with better words.
         disk: limits.bytes + Bytes::mib(64),
         files: u32::try_from(limits.entries.saturating_mul(8)).unwrap_or(u32::MAX),
-        ..Bounds::new(Duration::from_secs(60), Bytes::mib(768), Bytes::mib(8))
+        ..Bounds::new(time, Bytes::mib(768), Bytes::mib(8))
     };
     let limits = serde_json::to_string(&limits).context("cannot state the limits")?;
     let job = Program::own(&[UNPACK_ARGUMENT, &limits])?.job(into, bounds);

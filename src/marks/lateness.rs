@@ -2,9 +2,9 @@
 
 use jiff::civil::DateTime;
 
-use super::decisions::{Decision, Extension};
 use super::worksheet::Enrolment;
 use crate::assignment::marks::{DailyPenalty, Deadline, PercentOf};
+use crate::assignment::{Decision, Extension};
 use crate::model::{Lms, Origin, Points};
 
 const MINUTES_PER_DAY: u64 = 24 * 60;

@@ -70,7 +70,7 @@ impl Outline {
                     declared = Some(name);
                 }
                 (_, name) if is_name(name) && !outline.needs.contains(name) => {
-                    drop(outline.needs.insert(name.to_owned()))
+                    outline.needs.insert(name.to_owned());
                 }
                 _ => {}
             }

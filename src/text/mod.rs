@@ -10,7 +10,7 @@ pub use display::{
     excerpt, excerpt_of, listed, plural, printable, printable_lines, shell_line, shown,
     without_log_commands,
 };
-pub use order::natural_order;
+pub use order::{folded, narrowed, natural_order};
 pub(crate) use pattern::pattern;
 pub use source::{Source, TextFile, content_digest, decoded, guess_encoding};
 pub use spreadsheet::spreadsheet_text;

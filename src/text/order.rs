@@ -1,4 +1,4 @@
-//! Natural order: 2 before 10.
+//! Comparing names as people do.
 
 use std::cmp::Ordering;
 
@@ -22,6 +22,21 @@ fn pieces(text: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
             b'/' => (0, 0, &[][..]),
             byte => (byte.to_ascii_lowercase(), 0, &[][..]),
         })
+}
+
+/// The form in which names are compared: without regard to case, width or spacing.
+pub fn folded(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().collect();
+    narrowed(&words.join(" ")).to_lowercase()
+}
+
+/// With ASCII in place of the full-width forms that East Asian keyboards type.
+pub fn narrowed(text: &str) -> String {
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from((c as u32 - 0xfee0) as u8),
+        _ => c,
+    };
+    text.chars().map(narrow).collect()
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use object::Endianness;
 use object::elf::{self, FileHeader64};
 use object::read::elf::FileHeader;
-use object::{Endianness, macho};
 
 use crate::languages::SourceFile;
 use crate::languages::names::base_name;
@@ -32,7 +32,6 @@ fn recognise(path: &Path) -> Option<Result<Interpreter, String>> {
     let mut head = Vec::new();
     let file = File::open(path).ok()?;
     file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
-    let is_for_macos = |magic: &u32| head.starts_with(&magic.to_le_bytes());
     Some(if head.starts_with(&elf::ELFMAG) {
         let header = FileHeader64::<Endianness>::parse(&*head).ok();
         let native = Endianness::default();
@@ -47,10 +46,7 @@ fn recognise(path: &Path) -> Option<Result<Interpreter, String>> {
         }
     } else if head.starts_with(b"MZ") && head.contains(&0) {
         Err(format!("is a Windows program; {REBUILD}"))
-    } else if [macho::MH_MAGIC, macho::MH_MAGIC_64]
-        .iter()
-        .any(is_for_macos)
-    {
+    } else if matches!(head[..], [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..]) {
         Err(format!("is a macOS program; {REBUILD}"))
     } else {
         let text = String::from_utf8_lossy(head.strip_prefix(b"#!")?);

@@ -14,16 +14,20 @@ pub struct UnpackLimits {
     pub bytes: Bytes,
     /// Files, folders and links.
     pub entries: usize,
+    /// Then links are kept, and what one student's folder holds does not stop the rest.
+    pub is_class: bool,
 }
 
 impl UnpackLimits {
     pub const SUBMISSION: Self = Self {
         bytes: Bytes::mib(256),
         entries: 20_000,
+        is_class: false,
     };
     pub const CLASS: Self = Self {
         bytes: Bytes::mib(32 << 10),
         entries: 500_000,
+        is_class: true,
     };
 
     pub fn check(self, bytes: u64, entries: usize) -> Result<(), Obstacle> {

@@ -11,13 +11,12 @@ pub(super) mod zip;
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use flate2::read::GzDecoder;
 
 pub use self::limits::UnpackLimits;
-use self::sink::{Owner, Sink};
+use self::sink::Sink;
 use super::Obstacle;
 
 /// How much of a file [`Format::of`] needs. A compressed tar header fits in it.
@@ -60,23 +59,13 @@ impl Format {
     }
 }
 
-/// Unpacks one level of a student's archive into an empty folder, and returns notes.
+/// Unpacks one level of an archive into an empty folder, and returns notes.
 ///
-/// It starts no thread, and only creates plain files and folders below `into`. A reason for a
-/// review does not name the archive, which only the caller knows.
+/// It starts no thread, and only creates things below `into`. A reason for a review does not name
+/// the archive, which only the caller knows.
 pub fn extract(archive: File, into: &Path, limits: UnpackLimits) -> Result<Vec<String>, Obstacle> {
-    unpack(archive, Sink::new(into, limits, Owner::Student))
-}
-
-/// Like [`extract`], but what one student's folder holds does not stop the class.
-pub(super) fn extract_class(archive: File, into: &Path) -> Result<Vec<String>, Obstacle> {
-    unpack(archive, Sink::new(into, UnpackLimits::CLASS, Owner::Class))
-}
-
-fn unpack(archive: File, mut sink: Sink) -> Result<Vec<String>, Obstacle> {
-    let format = Format::of_file(&archive).map_err(Obstacle::reading)?;
-    let decode = || {
-        match format {
+    let mut sink = Sink::new(into, limits);
+    let decoded = match Format::of_file(&archive).map_err(Obstacle::reading)? {
         Some(Format::Zip) => zip::unpack(archive, &mut sink),
         Some(Format::Rar) => rar::unpack(archive, &mut sink),
         Some(Format::SevenZip) => seven_zip::unpack(archive, &mut sink),
@@ -86,9 +75,6 @@ fn unpack(archive: File, mut sink: Sink) -> Result<Vec<String>, Obstacle> {
             "it is not a zip, rar, 7z, tar or tar.gz archive, or its start is damaged; pack it again as a zip"
                 .into(),
         )),
-    }
     };
-    let decoded = catch_unwind(AssertUnwindSafe(decode))
-        .unwrap_or_else(|_| Err(Obstacle::damaged("its decoder gave up")));
     sink.finish(decoded)
 }

@@ -18,13 +18,6 @@ use crate::languages::is_code;
 const MOST_LINK_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Owner {
-    Student,
-    /// Links are kept as links, to be judged student by student.
-    Class,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     File {
         executable: bool,
@@ -60,7 +53,6 @@ struct Meter {
 
 pub struct Sink<'a> {
     into: &'a Path,
-    owner: Owner,
     meter: Rc<Meter>,
     entry_count: usize,
     decoder: NameDecoder,
@@ -74,10 +66,9 @@ pub struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(into: &'a Path, limits: UnpackLimits, owner: Owner) -> Self {
+    pub fn new(into: &'a Path, limits: UnpackLimits) -> Self {
         Self {
             into,
-            owner,
             meter: Rc::new(Meter {
                 limits,
                 bytes: Cell::new(0),
@@ -107,7 +98,7 @@ impl<'a> Sink<'a> {
             .iter()
             .map(|(name, _)| names::relative(&self.decoder.decode(name)))
             .collect();
-        self.skips_packages = self.owner == Owner::Student
+        self.skips_packages = !self.limits().is_class
             && kinds::has_too_many_packages(paths.iter().map(String::as_str));
         let (mut bytes, mut entries) = (0u64, 0);
         for (path, (_, size)) in paths.iter().zip(listing) {
@@ -137,7 +128,7 @@ impl<'a> Sink<'a> {
     fn path_of(&mut self, raw_name: &[u8]) -> Result<String, Obstacle> {
         let name = self.decoder.decode(raw_name);
         let path = names::storable(&names::relative(&name))?;
-        if self.owner == Owner::Student && names::climbs(&name) {
+        if !self.limits().is_class && names::climbs(&name) {
             return Err(Obstacle::Review(format!(
                 "the path of {path} leads out of the archive with \"..\"; pack it again from the folder that holds the files"
             )));
@@ -254,7 +245,7 @@ impl<'a> Sink<'a> {
             .filter(|(link, _)| !self.files.contains(link) && !self.folders.contains(link))
             .collect();
         for (link, target) in &links {
-            if self.owner == Owner::Class {
+            if self.limits().is_class {
                 let place = self.into.join(link);
                 let target = if target.is_empty() { "/" } else { target };
                 symlink(target.replace('\0', "_"), &place)

@@ -13,7 +13,7 @@ const OVERHEAD_BYTES_PER_ENTRY: u64 = 2048;
 
 pub fn unpack(stream: impl Read, sink: &mut Sink) -> Result<(), Obstacle> {
     // Headers reach no file, so the sink cannot count them.
-    let UnpackLimits { bytes, entries } = sink.limits();
+    let UnpackLimits { bytes, entries, .. } = sink.limits();
     let overhead = (entries as u64 + 8).saturating_mul(OVERHEAD_BYTES_PER_ENTRY);
     let mut stream = stream.take(bytes.0.saturating_add(overhead));
     let unpacked = unpack_entries(&mut stream, sink).and_then(|()| read_end(&mut stream));

@@ -306,7 +306,12 @@ fn nothing_is_written_through_a_link() {
     let (into, _) = extracted(&desk, &archive).unwrap();
     assert_eq!(files_in(&into), ["a/x.c"]);
     let into = desk.empty_folder();
-    extract_class(File::open(desk.file("class", &archive)).unwrap(), &into).unwrap();
+    extract(
+        File::open(desk.file("class", &archive)).unwrap(),
+        &into,
+        UnpackLimits::CLASS,
+    )
+    .unwrap();
     assert_eq!(files_in(&into), ["a/x.c"]);
     assert_eq!(files_in(&outside), [""; 0]);
 }
@@ -326,6 +331,7 @@ fn run_bits_are_kept_and_no_other() {
 }
 
 const SMALL: UnpackLimits = UnpackLimits {
+    is_class: false,
     bytes: Bytes::kib(4),
     entries: 3,
 };

@@ -15,9 +15,9 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 
 use self::claim::{Claim, nobodys};
-use super::archive::{Format, extract_class};
+use super::archive::Format;
 use super::item::{Content, Item};
-use super::{IsPrivate, Upload, kinds, names};
+use super::{IsPrivate, Unpack, UnpackLimits, Upload, kinds, names};
 use crate::languages::is_code;
 use crate::model::Lms;
 use crate::text::natural_order;
@@ -37,15 +37,25 @@ pub struct Class {
 ///
 /// The uploads read from `path` later. A rar, 7z or tar is first unpacked below `scratch`, which
 /// must then outlive them.
-pub fn read_class(path: &Path, scratch: &Path, is_private: &IsPrivate) -> anyhow::Result<Class> {
-    read(path, scratch, is_private)
+pub fn read_class(
+    path: &Path,
+    scratch: &Path,
+    unpack: &Unpack,
+    is_private: &IsPrivate,
+) -> anyhow::Result<Class> {
+    read(path, scratch, unpack, is_private)
         .with_context(|| format!("cannot read the class {}", path.display()))
 }
 
-fn read(path: &Path, scratch: &Path, is_private: &IsPrivate) -> anyhow::Result<Class> {
+fn read(
+    path: &Path,
+    scratch: &Path,
+    unpack: &Unpack,
+    is_private: &IsPrivate,
+) -> anyhow::Result<Class> {
     let path = fs::canonicalize(path)?;
     let is_archive = !path.is_dir();
-    let (root, mut notes) = open(&path, scratch)?;
+    let (root, mut notes) = open(&path, scratch, unpack)?;
     let is_unpacked = is_archive && root.disk_path().is_some();
     let is_private = |path: &Path| !is_unpacked && is_private(path);
 
@@ -90,7 +100,7 @@ fn read(path: &Path, scratch: &Path, is_private: &IsPrivate) -> anyhow::Result<C
     })
 }
 
-fn open(path: &Path, scratch: &Path) -> anyhow::Result<(Content, Vec<String>)> {
+fn open(path: &Path, scratch: &Path, unpack: &Unpack) -> anyhow::Result<(Content, Vec<String>)> {
     const WANTED: &str = "it is neither a folder nor a zip, rar, 7z, tar or tar.gz archive; to judge one program, use `autograde run`";
     if path.is_dir() {
         return Ok((Content::Folder(path.to_owned()), Vec::new()));
@@ -104,7 +114,7 @@ fn open(path: &Path, scratch: &Path) -> anyhow::Result<(Content, Vec<String>)> {
             let folder = fs::create_dir_all(scratch)
                 .and_then(|()| tempfile::tempdir_in(scratch))
                 .with_context(|| format!("cannot make a folder in {}", scratch.display()))?;
-            let notes = extract_class(file, folder.path())?;
+            let notes = unpack(path, folder.path(), UnpackLimits::CLASS)?;
             Ok((Content::Folder(folder.keep()), notes))
         }
     }

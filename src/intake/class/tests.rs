@@ -7,7 +7,7 @@ use super::*;
 use crate::intake::testing::*;
 
 fn read(desk: &Desk, path: &Path) -> Class {
-    read_class(path, &desk.empty_folder(), &|_| false).unwrap()
+    read_class(path, &desk.empty_folder(), &unpack, &|_| false).unwrap()
 }
 
 /// `id | name | files`, or the reason for a review in place of the files.
@@ -355,7 +355,7 @@ fn the_assignment_is_not_a_student() {
     let desk = Desk::new();
     let folder = desk.folder(&[("ada.c", MAIN), ("expected/1.out", b"42")]);
     let is_private = |path: &Path| path == folder.join("expected");
-    let class = read_class(&folder, &desk.empty_folder(), &is_private).unwrap();
+    let class = read_class(&folder, &desk.empty_folder(), &unpack, &is_private).unwrap();
     assert_eq!(rows(&desk, &class), ["ada | ada | ada.c"]);
     assert_noted(&class.notes, "expected");
 }
@@ -373,7 +373,7 @@ fn what_is_no_class_is_an_error() {
         ),
         (desk.empty_folder().join("typo"), "No such file"),
     ] {
-        let error = read_class(&path, &desk.empty_folder(), &|_| false).unwrap_err();
+        let error = read_class(&path, &desk.empty_folder(), &unpack, &|_| false).unwrap_err();
         let message = format!("{error:#}");
         assert!(
             message.contains(words) && message.contains(path.to_str().unwrap()),
@@ -393,6 +393,7 @@ fn a_large_class_is_gathered_in_parallel_from_its_zip() {
     let class = read_class(
         &desk.file("class.zip", &stored_zip(&files)),
         &scratch,
+        &unpack,
         &|_| false,
     )
     .unwrap();

@@ -15,9 +15,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use self::litter::without_litter;
-use self::nested::{Opener, Unpack};
+use self::nested::Opener;
 use self::work::Work;
-use super::{IsPrivate, Obstacle, UnpackLimits, Upload, names};
+use super::{IsPrivate, Obstacle, Unpack, UnpackLimits, Upload, names};
 use crate::model::Lms;
 use crate::text::natural_order;
 

@@ -8,7 +8,7 @@ use super::litter::without_litter;
 use super::work::{Work, are_equal};
 use crate::intake::archive::{Format, HEAD_BYTES};
 use crate::intake::item::{Content, Data, Item};
-use crate::intake::{Obstacle, UnpackLimits, kinds, names};
+use crate::intake::{Obstacle, Unpack, UnpackLimits, kinds, names};
 use crate::languages::is_code;
 use crate::model::{Bytes, Lms};
 
@@ -257,7 +257,3 @@ fn merge(archive: Opened, base: &str, work: &mut Work) -> Result<(), Obstacle> {
         .extend(folders.map(|folder| names::join(base, folder)));
     Ok(())
 }
-
-/// Runs [`extract`] on an archive, into a folder that exists.
-pub type Unpack<'a> =
-    dyn Fn(&Path, &Path, UnpackLimits) -> Result<Vec<String>, Obstacle> + Sync + 'a;

@@ -28,7 +28,7 @@ fn from_moodle(desk: &Desk, files: Files) -> Result<Gathered, Obstacle> {
     let class = desk.empty_folder();
     let student = class.join("Ada Example_1_assignsubmission_file");
     fs::rename(desk.folder(files), student).unwrap();
-    let class = read_class(&class, &desk.empty_folder(), &|_| false).unwrap();
+    let class = read_class(&class, &desk.empty_folder(), &unpack, &|_| false).unwrap();
     desk.gather(&class.uploads[0])
 }
 

@@ -16,16 +16,16 @@ fn the_sheet_is_created_and_a_blank_mark_gives_no_grade() {
     };
     let report = course.marked(students());
     assert_eq!(
-        course.read(SHEET_NAME),
+        course.read("marks.csv"),
         "\u{feff}id,name,Report\n'=1+1,'=1+1,\n7,\"Example, Ada\",\n"
     );
     assert_eq!(grades(&report), [None, None]);
 
     for id in ["'=1+1", "=1+1"] {
         let typed = format!("id,name,Report\n{id},x,0\n7,Ada,\n");
-        course.write(SHEET_NAME, &typed);
+        course.write("marks.csv", &typed);
         assert_eq!(grades(&course.marked(students())), [Some(1.0), None]);
-        assert_eq!(course.read(SHEET_NAME), typed);
+        assert_eq!(course.read("marks.csv"), typed);
     }
 }
 
@@ -39,11 +39,11 @@ fn any_saved_form_gives_the_same_marks() {
         utf16("id\tname\tReport\r\n007\tAda\t12.50\r\n"),
         b"id,name,Report\r007,Ada,\r007,Ada,\"12,5\"".to_vec(),
     ] {
-        course.write(SHEET_NAME, &saved);
+        course.write("marks.csv", &saved);
         let report = course.marked(class(Lms::Folder, &[("007", "Ada", Some(10.0))]));
         assert_eq!((grades(&report), report.notes), (vec![Some(22.5)], vec![]));
         assert_eq!(
-            fs::read(course.folder.path().join(SHEET_NAME)).unwrap(),
+            fs::read(course.folder.path().join("marks.csv")).unwrap(),
             saved
         );
     }
@@ -53,23 +53,23 @@ fn any_saved_form_gives_the_same_marks() {
 fn later_students_and_items_are_added_around_what_was_typed() {
     let course = Course::new(&format!("{REPORT}[[manual]]\nname = 'Style'\npoints = 5"));
     course.write(
-        SHEET_NAME,
+        "marks.csv",
         "id;name;Report;Note\r\n11;Ada;\"7,0\";\"two\nlines\"\r\n99;Gone;3",
     );
     let report = course.marked(ada_and_bob());
     assert_eq!(
-        course.read(SHEET_NAME),
+        course.read("marks.csv"),
         "id;name;Report;Note;Style\r\n11;Ada;\"7,0\";\"two\nlines\";\r\n99;Gone;3;;\r\n12;Bob Sample;;;"
     );
     assert_says(&report.notes[0], "\"99\" on line 4");
 
     course.write(
-        SHEET_NAME,
+        "marks.csv",
         b"id,name,Report,Style\n1,Ren\xe9e Fran\xe7aise,1,1\n",
     );
     course.marked(class(Lms::Folder, &[("王", "王", None)]));
     assert_eq!(
-        course.read(SHEET_NAME),
+        course.read("marks.csv"),
         "\u{feff}id,name,Report,Style\n1,Renée Française,1,1\n王,王,,\n"
     );
 }
@@ -77,13 +77,13 @@ fn later_students_and_items_are_added_around_what_was_typed() {
 #[test]
 fn graders_at_once_keep_every_row() {
     let course = Course::new(REPORT);
-    course.write(SHEET_NAME, "id,name,Report\nada,Ada,7\n");
+    course.write("marks.csv", "id,name,Report\nada,Ada,7\n");
     std::thread::scope(|threads| {
         for id in ["a", "b", "c", "d", "e", "f"] {
             threads.spawn(|| course.marked(class(Lms::Folder, &[(id, id, None)])));
         }
     });
-    let text = course.read(SHEET_NAME);
+    let text = course.read("marks.csv");
     assert!(text.starts_with("id,name,Report\nada,Ada,7\n"));
     assert_eq!(text.lines().count(), 8, "{text}");
 }
@@ -105,9 +105,9 @@ fn a_faulty_sheet_is_named_and_left_alone() {
         ("11,Ada,1", "no header"),
         ("PK\x03\x04", "save the sheet as CSV"),
     ] {
-        course.write(SHEET_NAME, typed);
+        course.write("marks.csv", typed);
         assert_says(&course.error(ada_and_bob()), message);
-        assert_eq!(course.read(SHEET_NAME), typed);
+        assert_eq!(course.read("marks.csv"), typed);
     }
     assert_says(
         &Course::new(&REPORT.repeat(2)).error(ada_and_bob()),

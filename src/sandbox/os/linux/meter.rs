@@ -17,7 +17,7 @@ use crate::sandbox::{Job, Stop};
 const LONGEST_GAP: Duration = Duration::from_millis(50);
 /// Time that is not charged is still bounded: this many wall-clock caps, and a minute.
 const CAPS_UNTIL_STARVED: u32 = 20;
-const SAMPLES_PER_LOOK_AT_OPEN_FILES: u32 = 4;
+const WALKS_PER_LOOK_AT_OPEN_FILES: u32 = 4;
 
 pub struct Meter<'a> {
     job: &'a Job,
@@ -25,7 +25,8 @@ pub struct Meter<'a> {
     /// dialogue, where the worker decides whose waiting counts.
     outlets: Option<[OwnedFd; 2]>,
     last_sample: Instant,
-    samples: u32,
+    next_look_at_folder: Instant,
+    walks: u32,
     elapsed: Duration,
     /// Time in which the program neither had a core nor wanted one.
     waited: Duration,
@@ -39,7 +40,8 @@ impl<'a> Meter<'a> {
             job,
             outlets,
             last_sample: Instant::now(),
-            samples: 0,
+            next_look_at_folder: Instant::now(),
+            walks: 0,
             elapsed: Duration::ZERO,
             waited: Duration::ZERO,
             last_total_memory: Bytes(0),
@@ -54,7 +56,6 @@ impl<'a> Meter<'a> {
             .elapsed()
             .min(LONGEST_GAP);
         tree.look_for_untraced();
-        self.samples += 1;
         self.elapsed += gap;
         let activity = self.activity(tree);
         if activity != Activity::Computing && self.outlets.is_some() {
@@ -74,8 +75,15 @@ impl<'a> Meter<'a> {
             Some(Stop::Wall)
         } else if self.elapsed > bounds.wall * CAPS_UNTIL_STARVED + Duration::from_secs(60) {
             Some(Stop::Starved)
+        } else if self.last_sample >= self.next_look_at_folder {
+            let started = Instant::now();
+            self.walks += 1;
+            let stop = self.look_at_folder(self.nameless_files(tree)).0;
+            // Walking a huge folder must not take all the launcher's time.
+            self.next_look_at_folder = started + started.elapsed() * 4;
+            stop
         } else {
-            self.look_at_folder(self.nameless_files(tree)).0
+            None
         };
         tree.stop = tree.stop.or(stop);
         activity
@@ -97,7 +105,7 @@ impl<'a> Meter<'a> {
     }
 
     fn nameless_files(&self, tree: &Tree<'_>) -> Bytes {
-        if !self.samples.is_multiple_of(SAMPLES_PER_LOOK_AT_OPEN_FILES) {
+        if !self.walks.is_multiple_of(WALKS_PER_LOOK_AT_OPEN_FILES) {
             return Bytes(0);
         }
         let device = self.job.folder.metadata().map_or(0, |folder| folder.dev());

@@ -11,10 +11,9 @@ use jiff::civil::DateTime;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use super::folded;
-use crate::assignment::marks::{self, WallClock};
+use super::marks::{self, WallClock};
 use crate::model::Points;
-use crate::text::{decoded, listed, plural};
+use crate::text::{decoded, folded, listed, plural};
 
 /// A key with this start fits an id and nothing else.
 const ID_ONLY: &str = "id:";
@@ -31,20 +30,20 @@ pub struct Decision {
     pub folder: Option<PathBuf>,
     /// In place of the automatic score.
     #[serde(default, deserialize_with = "some_points")]
-    pub(super) score: Option<Points>,
+    pub score: Option<Points>,
     /// In place of the whole mark.
     #[serde(default, deserialize_with = "some_points")]
-    pub(super) grade: Option<Points>,
-    pub(super) extension: Option<Extension>,
-    pub(super) days_late: Option<u16>,
+    pub grade: Option<Points>,
+    pub extension: Option<Extension>,
+    pub days_late: Option<u16>,
     reason: Option<String>,
     #[serde(skip)]
-    pub(super) key: String,
+    pub key: String,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
-pub(super) enum Extension {
+pub enum Extension {
     By(Span),
     Until(DateTime),
 }
@@ -69,7 +68,7 @@ fn some_points<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Points>, D:
 
 impl Decision {
     /// For the report. It names no path of the grader's.
-    pub(super) fn in_words(&self) -> Option<String> {
+    pub fn in_words(&self) -> Option<String> {
         let parts = [
             self.main
                 .as_ref()
