@@ -7,12 +7,13 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use super::marking::{ClassOutcome, StaffFiles};
-use super::options::{Options, SheetOptions};
+use super::options::Options;
 use super::shard::{Call, Shard};
 use super::workspace::Workspace;
 use crate::assignment::{Assignment, Decisions, Needs};
 use crate::intake::{Class, Upload, read_class};
 use crate::judge::unpack;
+use crate::marks::SheetOptions;
 use crate::model::{ReportKind, digest_of};
 use crate::report::OutputFolder;
 use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};

@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::options::SheetOptions;
 use crate::assignment::{Assignment, Decisions};
-use crate::marks::{Marking, Worksheet, WorksheetOptions};
+use crate::marks::{Marking, SheetOptions, Worksheet};
 use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status};
 use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_class};
 use crate::text::plural;
@@ -40,17 +39,9 @@ impl StaffFiles {
             worksheet: None,
         };
         // A filtered run gives no grades, and its maximum is not the sheet's.
-        if let Some(SheetOptions {
-            path,
-            column,
-            scale,
-        }) = sheet.filter(|_| assignment.filter.is_empty()).cloned()
-        {
-            let (options, most) = (
-                WorksheetOptions { column, scale },
-                files.marking(assignment).max_grade(),
-            );
-            files.worksheet = Some(Worksheet::load(&path, &options, most)?);
+        if let Some(sheet) = sheet.filter(|_| assignment.filter.is_empty()) {
+            let most = files.marking(assignment).max_grade();
+            files.worksheet = Some(Worksheet::load(sheet, most)?);
         }
         files.marking(assignment).preflight()?;
         let mut names = [file_names(ReportKind::Class), &[SOURCES]].concat();

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::marking::{ClassOutcome, SOURCES, StaffFiles};
-use super::options::SheetOptions;
 use super::publish::RunOutcome;
 use super::shard::{Call, SHARD_FILE, marking_digest};
 use crate::assignment::{Assignment, Needs};
+use crate::marks::SheetOptions;
 use crate::model::{ReportKind, ShardStamp};
 use crate::report::{OutputFolder, folder_for_run, read_json, student_stems};
 use crate::runner::{RawResults, finish};

@@ -26,7 +26,7 @@ pub use grade::{GradeOptions, grade};
 pub use init::init;
 pub use marking::ClassOutcome;
 pub use merge::{MergeOptions, Merged, merge};
-pub use options::{Options, SheetOptions};
+pub use options::Options;
 pub use publish::{RunFormats, RunOutcome};
 pub use run::{RunOptions, run};
 pub use shard::Shard;

@@ -20,14 +20,6 @@ pub struct Options {
     pub is_unconfined: bool,
 }
 
-/// The LMS's sheet that is to be filled in.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SheetOptions {
-    pub path: PathBuf,
-    pub column: Option<String>,
-    pub scale: bool,
-}
-
 impl Options {
     pub(super) fn jobs(&self) -> usize {
         (self.jobs).unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))

@@ -8,10 +8,11 @@ use std::str::FromStr;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::options::{Options, SheetOptions};
+use super::options::Options;
 use super::publish::RunFormats;
 use crate::assignment::Assignment;
 use crate::judge::Fingerprint;
+use crate::marks::SheetOptions;
 use crate::model::{ShardStamp, digest_of};
 use crate::report::OutputFolder;
 use crate::runner::{Batch, RawResults};

@@ -49,10 +49,8 @@ pub(super) struct Template {
 
 impl Template {
     pub fn case(&self, name: String, input: PathBuf, expected: Option<PathBuf>) -> Result<Case> {
-        let text = |path| TextFile {
-            path,
-            raw: self.raw,
-        };
+        let raw = self.raw;
+        let text = |path| TextFile { path, raw };
         let mut case = Case {
             name,
             input: text(input),

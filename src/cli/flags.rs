@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use crate::app::{Options, SheetOptions};
+use crate::app::Options;
 use crate::assignment::Overrides;
+use crate::marks::SheetOptions;
 use crate::model::{Bytes, TimeSpan};
 use crate::problems::Problem;
 

@@ -1,9 +1,9 @@
 //! Keeps a program's output, in little memory.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
+
+use tempfile::NamedTempFile;
 
 use crate::text::Source;
 
@@ -18,7 +18,7 @@ pub struct Output<'a> {
     matched_bytes: u64,
     rest: Vec<u8>,
     /// Takes over from `rest` once that is large.
-    spill: Option<File>,
+    spill: Option<NamedTempFile>,
     spill_folder: &'a Path,
 }
 
@@ -55,7 +55,7 @@ impl Write for Output<'_> {
             self.unmatched = None;
         }
         if self.spill.is_none() && self.rest.len() + bytes.len() > IN_MEMORY_BYTES {
-            self.spill = Some(tempfile::tempfile_in(self.spill_folder)?);
+            self.spill = Some(NamedTempFile::new_in(self.spill_folder)?);
         }
         match &mut self.spill {
             Some(spill) => spill.write(bytes),
@@ -75,26 +75,10 @@ impl Source for Output<'_> {
             whole = Box::new(expected.open()?.take(self.matched_bytes).chain(whole));
         }
         if let Some(file) = &self.spill {
-            whole = Box::new(whole.chain(BufReader::with_capacity(
-                READ_BYTES,
-                FromStart { file, offset: 0 },
-            )));
+            let spilled = BufReader::with_capacity(READ_BYTES, file.reopen()?);
+            whole = Box::new(whole.chain(spilled));
         }
         Ok(whole)
-    }
-}
-
-/// Reads a file without moving its shared position.
-struct FromStart<'a> {
-    file: &'a File,
-    offset: u64,
-}
-
-impl Read for FromStart<'_> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let count = self.file.read_at(into, self.offset)?;
-        self.offset += count as u64;
-        Ok(count)
     }
 }
 

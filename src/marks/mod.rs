@@ -14,4 +14,4 @@ use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Decision, Decisions};
 use crate::text::{folded, narrowed};
 pub use marking::Marking;
-pub use worksheet::{Worksheet, WorksheetOptions};
+pub use worksheet::{SheetOptions, Worksheet};

@@ -65,11 +65,7 @@ pub fn write_gradescope(report: &StudentReport, out: &mut dyn Write) -> io::Resu
     }
     for output in &submission.handed_in_outputs {
         let name = format!("Handed-in output for {}", output.case);
-        let message = output
-            .message
-            .as_deref()
-            .unwrap_or(output.verdict.meaning());
-        let message = words::lines(message).into_owned();
+        let message = words::lines(words::output_message(output)).into_owned();
         tests.push(test(
             &name,
             output.verdict,

@@ -1,11 +1,10 @@
 //! `report.json`.
 
-use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Write};
+use std::fs;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use serde::de::DeserializeOwned;
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::ser::{Formatter, Serializer};
 
@@ -27,26 +26,15 @@ pub fn read_json(path: &Path) -> Result<Report> {
         schema: u32,
     }
 
-    let schema = match parse::<Report>(path) {
-        Ok(report) if report.schema == REPORT_SCHEMA => return Ok(report),
-        Ok(report) => report.schema,
-        Err(error) => match parse(path) {
-            Ok(Stamp { schema }) if schema != REPORT_SCHEMA => schema,
-            _ => return Err(error),
-        },
-    };
-    bail!(
-        "{} has schema {schema}, and this autograde reads schema {REPORT_SCHEMA}; use the version that wrote it",
-        path.display()
-    )
-}
-
-fn parse<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    serde_json::from_reader(BufReader::new(file)).with_context(|| {
-        let path = path.display();
-        format!("{path} is not a whole report of autograde's; write it again")
-    })
+    let name = path.display();
+    let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
+    let broken = || format!("{name} is not a whole report of autograde's; write it again");
+    let Stamp { schema } = serde_json::from_slice(&bytes).with_context(broken)?;
+    ensure!(
+        schema == REPORT_SCHEMA,
+        "{name} has schema {schema}, and this autograde reads schema {REPORT_SCHEMA}; use the version that wrote it"
+    );
+    serde_json::from_slice(&bytes).with_context(broken)
 }
 
 /// A line per case: fit for `grep` and `diff`, at a fraction of the size of indented JSON.

@@ -1,8 +1,9 @@
 //! `junit.xml`, as GitLab and Jenkins read it: a suite per submission.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::io::{self, Write};
+
+use maud::{Markup, PreEscaped, html};
 
 use super::words::{self, MOST_EXPLAINED};
 use super::{plain, student_stems};
@@ -26,33 +27,54 @@ struct Fault<'a> {
     details: String,
 }
 
+/// HTML's escapes serve XML too, for printable text holds no character that XML forbids.
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-    let title = words::one_line(&report.title);
-    writeln!(out, r#"<testsuites name="{}">"#, Xml(&title))?;
+    let title = html! { (words::one_line(&report.title)) };
+    writeln!(out, r#"<testsuites name="{}">"#, title.0)?;
     // A stem has no dot, at which Jenkins would split it.
     for (submission, stem) in report.submissions.iter().zip(student_stems(report)) {
         let tests = tests(report, submission)?;
-        let count = |element| {
-            let faults = tests.iter().filter_map(|test| test.fault.as_ref());
-            faults.filter(|fault| fault.element == element).count()
+        let faults = || tests.iter().filter_map(|test| test.fault.as_ref());
+        let count = |element| faults().filter(|fault| fault.element == element).count();
+        let suite = html! {
+            testsuite name=(words::one_line(&submission.who())) tests=(tests.len())
+                failures=(count("failure")) errors=(count("error")) skipped=(count("skipped"))
+                time=(seconds(tests.iter().map(|test| test.wall_ms).sum())) {
+                "\n" @for test in &tests { (testcase(test, &stem)) "\n" }
+            }
         };
-        writeln!(
-            out,
-            r#"<testsuite name="{}" tests="{}" failures="{}" errors="{}" skipped="{}" time="{}">"#,
-            Xml(&words::one_line(&submission.who())),
-            tests.len(),
-            count("failure"),
-            count("error"),
-            count("skipped"),
-            Seconds(tests.iter().map(|test| test.wall_ms).sum()),
-        )?;
-        for test in &tests {
-            test.write(&stem, out)?;
-        }
-        writeln!(out, "</testsuite>")?;
+        writeln!(out, "{}", suite.0)?;
     }
     writeln!(out, "</testsuites>")
+}
+
+fn testcase(test: &Test<'_>, class: &str) -> Markup {
+    let (name, time) = (
+        html! { (words::one_line(&test.name)) }.0,
+        seconds(test.wall_ms),
+    );
+    let start = format!(r#"<testcase classname="{class}" name="{name}" time="{time}""#);
+    let Some(Fault {
+        element,
+        kind,
+        message,
+        details,
+    }) = &test.fault
+    else {
+        return PreEscaped(start + "/>");
+    };
+    let message = words::shortened(message, MOST_MESSAGE_CHARS);
+    let details = html! { (words::lines(if details.is_empty() { &message } else { details })) }.0;
+    let message = html! { (words::one_line(&message)) }.0;
+    PreEscaped(format!(
+        r#"{start}><{element} type="{kind}" message="{message}">{details}</{element}></testcase>"#
+    ))
+}
+
+fn seconds(milliseconds: f64) -> String {
+    let whole = milliseconds.round() as u64;
+    format!("{}.{:03}", whole / 1000, whole % 1000)
 }
 
 fn tests<'a>(report: &'a Report, submission: &'a SubmissionReport) -> io::Result<Vec<Test<'a>>> {
@@ -90,11 +112,7 @@ fn tests<'a>(report: &'a Report, submission: &'a SubmissionReport) -> io::Result
         add(format!("[finding {number}] {}", finding.rule), Some(fault));
     }
     for output in &submission.handed_in_outputs {
-        let message = output
-            .message
-            .as_deref()
-            .unwrap_or(output.verdict.meaning());
-        let fault = Fault::of(output.verdict, message);
+        let fault = Fault::of(output.verdict, words::output_message(output));
         add(format!("[handed in] {}", output.case), fault);
     }
     let mut explained = 0;
@@ -135,64 +153,5 @@ impl<'a> Fault<'a> {
             _ => "failure",
         };
         Some(Self::new(element, verdict.code(), message))
-    }
-}
-
-impl Test<'_> {
-    fn write(&self, class: &str, out: &mut dyn Write) -> io::Result<()> {
-        let name = words::one_line(&self.name);
-        let (name, time) = (Xml(&name), Seconds(self.wall_ms));
-        write!(
-            out,
-            r#"<testcase classname="{class}" name="{name}" time="{time}""#
-        )?;
-        let Some(fault) = &self.fault else {
-            return out.write_all(b"/>\n");
-        };
-        let message = words::shortened(fault.message, MOST_MESSAGE_CHARS);
-        let details = match fault.details.as_str() {
-            "" => &message,
-            details => details,
-        };
-        writeln!(
-            out,
-            r#"><{element} type="{}" message="{}">{}</{element}></testcase>"#,
-            fault.kind,
-            Xml(&words::one_line(&message)),
-            Xml(&words::lines(details)),
-            element = fault.element,
-        )
-    }
-}
-
-/// Printable text, which holds no character that XML forbids, with its markup escaped.
-struct Xml<'a>(&'a str);
-
-impl fmt::Display for Xml<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut done = 0;
-        for (at, byte) in self.0.bytes().enumerate() {
-            let entity = match byte {
-                b'&' => "&amp;",
-                b'<' => "&lt;",
-                b'>' => "&gt;",
-                b'"' => "&quot;",
-                _ => continue,
-            };
-            f.write_str(&self.0[done..at])?;
-            f.write_str(entity)?;
-            done = at + 1;
-        }
-        f.write_str(&self.0[done..])
-    }
-}
-
-/// Milliseconds, shown as seconds.
-struct Seconds(f64);
-
-impl fmt::Display for Seconds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let milliseconds = self.0.round() as u64;
-        write!(f, "{}.{:03}", milliseconds / 1000, milliseconds % 1000)
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::model::{
-    Bytes, CaseInfo, CaseResult, DiffLine, Finding, Points, Report, Status, SubmissionReport,
-    TimeSpan, Verdict,
+    Bytes, CaseInfo, CaseResult, DiffLine, Finding, HandedInOutput, Points, Report, Status,
+    SubmissionReport, TimeSpan, Verdict,
 };
 use crate::text::{plural, printable, printable_lines, shell_line};
 
@@ -15,24 +15,18 @@ pub const MOST_EXPLAINED: usize = 200;
 
 /// [`printable`], without a copy where there is nothing to escape.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    if is_plain(text) {
-        text.into()
-    } else {
-        printable(text).into()
-    }
+    unless_plain(text, printable)
 }
 
-/// [`printable_lines`], without a copy where there is nothing to escape.
 pub fn lines(text: &str) -> Cow<'_, str> {
-    if is_plain(text) {
-        text.into()
-    } else {
-        printable_lines(text).into()
-    }
+    unless_plain(text, printable_lines)
 }
 
-fn is_plain(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+fn unless_plain<'a>(text: &'a str, escaped: fn(&'a str) -> String) -> Cow<'a, str> {
+    match text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        true => text.into(),
+        false => escaped(text).into(),
+    }
 }
 
 pub fn shortened(text: &str, most_chars: usize) -> Cow<'_, str> {
@@ -221,4 +215,8 @@ pub fn has_staff_page(report: &Report, student: &SubmissionReport) -> bool {
         (it.case.hidden && it.result.verdict.is_failure())
             || (it.result.detail.as_ref()).is_some_and(|detail| detail.judge_message.is_some())
     }) || outputs.any(|output| !output.verdict.passed() && is_hidden(&output.case))
+}
+
+pub fn output_message(output: &HandedInOutput) -> &str {
+    (output.message.as_deref()).unwrap_or(output.verdict.meaning())
 }

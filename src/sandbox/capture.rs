@@ -68,11 +68,11 @@ pub fn no_input() -> io::Result<OwnedFd> {
 }
 
 /// The grader's end of a pipe that a program writes to.
-pub(super) struct Outlet {
+struct Outlet {
     pipe: Option<OwnedFd>,
     room: u64,
     buffer: Vec<u8>,
-    pub overflowed: bool,
+    overflowed: bool,
 }
 
 impl Outlet {
@@ -89,10 +89,6 @@ impl Outlet {
             },
             theirs,
         ))
-    }
-
-    pub fn is_closed(&self) -> bool {
-        self.pipe.is_none()
     }
 
     pub fn watch(&self) -> Option<PollFd<'_>> {
@@ -127,13 +123,80 @@ impl Outlet {
     }
 }
 
-/// Names the stream that overflowed.
-pub(super) fn note_overflow(facts: &mut Facts, stdout: &Outlet, stderr: &Outlet) {
-    // A program that overflowed is left blocked, so no later reason is its own doing.
-    if stdout.overflowed {
-        facts.stop = Some(Stop::Stdout);
-    } else if stderr.overflowed {
-        facts.stop = Some(Stop::Stderr);
+/// A job that has started, and what it has said so far.
+pub(super) struct Running<'a> {
+    pub launcher: &'a Launcher,
+    out: Outlet,
+    err: Outlet,
+    pub stderr: Stderr,
+    pub activity: Activity,
+    /// Once it has ended.
+    pub facts: Option<Facts>,
+    cancelled: bool,
+}
+
+impl<'a> Running<'a> {
+    pub fn start(
+        launcher: &'a Launcher,
+        job: &Job,
+        stdin: OwnedFd,
+        in_dialogue: bool,
+    ) -> Result<Self> {
+        let (out, their_out) = Outlet::new(job.bounds.stdout)?;
+        let (err, their_err) = Outlet::new(job.bounds.stderr)?;
+        launcher.start(job, in_dialogue, [stdin, their_out, their_err])?;
+        Ok(Self {
+            launcher,
+            out,
+            err,
+            stderr: Stderr::default(),
+            activity: Activity::Computing,
+            facts: None,
+            cancelled: false,
+        })
+    }
+
+    pub fn outlets(&self) -> impl Iterator<Item = PollFd<'_>> {
+        self.out.watch().into_iter().chain(self.err.watch())
+    }
+
+    pub fn has_closed_output(&self) -> bool {
+        self.out.pipe.is_none()
+    }
+
+    /// Takes in what is there now. `has_event` says that the launcher has news.
+    pub fn listen(&mut self, has_event: bool, stdout: &mut dyn Write) -> Result<()> {
+        let event = has_event.then(|| self.launcher.next_event()).transpose()?;
+        (self.out.drain(stdout)).context("cannot keep the program's output")?;
+        self.err.drain(&mut self.stderr)?;
+        let overflow = (self.out.overflowed.then_some(Stop::Stdout))
+            .or(self.err.overflowed.then_some(Stop::Stderr));
+        match event {
+            Some(Event::Changed(activity)) => self.activity = activity,
+            // A program that overflowed is left blocked, so no later reason is its own doing.
+            Some(Event::Done(facts)) => {
+                self.facts = Some(Facts {
+                    stop: overflow.or(facts.stop),
+                    ..facts
+                })
+            }
+            _ => {}
+        }
+        if overflow.is_some() {
+            self.cancel();
+        }
+        Ok(())
+    }
+
+    pub fn cancel(&mut self) {
+        if self.facts.is_none() && !std::mem::replace(&mut self.cancelled, true) {
+            self.launcher.cancel();
+        }
+    }
+
+    pub fn into_run(self) -> Result<Run> {
+        let (facts, stderr) = (self.facts.context("the job has not ended")?, self.stderr);
+        Ok(Run { facts, stderr })
     }
 }
 
@@ -150,47 +213,28 @@ impl Launcher {
         stdout: &mut dyn Write,
         needs_core: &dyn Fn(bool),
     ) -> Result<Run> {
-        let (mut out, their_out) = Outlet::new(job.bounds.stdout)?;
-        let (mut err, their_err) = Outlet::new(job.bounds.stderr)?;
-        self.start(job, false, [stdin, their_out, their_err])?;
-        let mut stderr = Stderr::default();
-        let mut waiting_since: Option<Instant> = None;
-        let (mut starting, mut cancelled) = (true, false);
-        loop {
-            let socket = self.socket();
+        let (mut running, socket) = (Running::start(self, job, stdin, false)?, self.socket());
+        let (mut waiting_since, mut starting) = (None::<Instant>, true);
+        while running.facts.is_none() {
             let mut watched = vec![PollFd::new(&socket, PollFlags::IN)];
             if std::mem::take(&mut starting) {
                 wait(&mut watched, Some(QUIET_START))?;
             } else {
-                watched.extend(out.watch().into_iter().chain(err.watch()));
+                watched.extend(running.outlets());
                 wait(&mut watched, waiting_since.map(|_| LONG_WAIT))?;
             }
-            let has_event = !watched[0].revents().is_empty();
-            let event = has_event.then(|| self.next_event()).transpose()?;
-            out.drain(stdout)
-                .context("cannot keep the program's output")?;
-            err.drain(&mut stderr)?;
-            match event {
-                Some(Event::Done(mut facts)) => {
-                    note_overflow(&mut facts, &out, &err);
-                    return Ok(Run { facts, stderr });
-                }
-                Some(Event::Changed(Activity::Computing)) => {
-                    waiting_since = None;
+            let (has_event, before) = (!watched[0].revents().is_empty(), running.activity);
+            running.listen(has_event, stdout)?;
+            if running.activity != before {
+                waiting_since = (running.activity != Activity::Computing).then(Instant::now);
+                if waiting_since.is_none() {
                     needs_core(true);
                 }
-                Some(_) => waiting_since = Some(Instant::now()),
-                None => {}
             }
-            if waiting_since
-                .take_if(|since| since.elapsed() >= LONG_WAIT)
-                .is_some()
-            {
+            if (waiting_since.take_if(|since| since.elapsed() >= LONG_WAIT)).is_some() {
                 needs_core(false);
             }
-            if (out.overflowed || err.overflowed) && !std::mem::replace(&mut cancelled, true) {
-                self.cancel();
-            }
         }
+        running.into_run()
     }
 }

@@ -14,8 +14,8 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 
-use super::capture::{Outlet, note_overflow};
-use super::wire::{Activity, Event, wait};
+use super::capture::Running;
+use super::wire::{Activity, wait};
 use super::{Facts, Job, Launcher, Run, Stderr};
 
 const TICK: Duration = Duration::from_millis(20);
@@ -45,63 +45,26 @@ pub enum Stall {
 }
 
 struct Side<'a> {
-    launcher: &'a Launcher,
+    job: Running<'a>,
     stdin: Option<OwnedFd>,
     unsent: VecDeque<u8>,
-    out: Outlet,
-    err: Outlet,
-    stderr: Stderr,
-    activity: Activity,
-    facts: Option<Facts>,
-    cancelled: bool,
 }
 
 impl<'a> Side<'a> {
     fn start(launcher: &'a Launcher, job: &Job) -> Result<Self> {
         let (their_in, stdin) = pipe_with(PipeFlags::CLOEXEC)?;
         rustix::fs::fcntl_setfl(&stdin, OFlags::NONBLOCK)?;
-        let (out, their_out) = Outlet::new(job.bounds.stdout)?;
-        let (err, their_err) = Outlet::new(job.bounds.stderr)?;
-        launcher.start(job, true, [their_in, their_out, their_err])?;
         Ok(Self {
-            launcher,
+            job: Running::start(launcher, job, their_in, true)?,
             stdin: Some(stdin),
             unsent: VecDeque::new(),
-            out,
-            err,
-            stderr: Stderr::default(),
-            activity: Activity::Computing,
-            facts: None,
-            cancelled: false,
         })
     }
 
     fn watch(&self) -> impl Iterator<Item = PollFd<'_>> {
         let stdin = self.stdin.as_ref().filter(|_| !self.unsent.is_empty());
         let stdin = stdin.map(|stdin| PollFd::new(stdin, PollFlags::OUT));
-        [self.out.watch(), self.err.watch(), stdin]
-            .into_iter()
-            .flatten()
-    }
-
-    /// Returns what the side said.
-    fn listen(&mut self, has_event: bool) -> Result<Vec<u8>> {
-        let event = has_event.then(|| self.launcher.next_event()).transpose()?;
-        let mut said = Vec::new();
-        self.out.drain(&mut said)?;
-        self.err.drain(&mut self.stderr)?;
-        match event {
-            Some(Event::Changed(activity)) => self.activity = activity,
-            Some(Event::Done(mut facts)) => {
-                note_overflow(&mut facts, &self.out, &self.err);
-                self.facts = Some(facts);
-            }
-            _ => {}
-        }
-        if self.out.overflowed || self.err.overflowed {
-            self.cancel();
-        }
-        Ok(said)
+        self.job.outlets().chain(stdin)
     }
 
     fn tell(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -118,24 +81,18 @@ impl<'a> Side<'a> {
         Ok(())
     }
 
-    fn cancel(&mut self) {
-        if self.facts.is_none() && !std::mem::replace(&mut self.cancelled, true) {
-            self.launcher.cancel();
-        }
-    }
-
     fn is_silent(&self) -> bool {
-        self.facts.is_some() || self.out.is_closed()
+        self.job.facts.is_some() || self.job.has_closed_output()
     }
 
     fn is_idle(&self) -> bool {
-        self.facts.is_some() || self.activity != Activity::Computing
+        self.job.facts.is_some() || self.job.activity != Activity::Computing
     }
 
     /// Whether it waits for input and has had all there is: `Some(alone)`.
     fn starving(&self) -> Option<bool> {
         let unread = self.stdin.as_ref().map(rustix::io::ioctl_fionread);
-        match (self.activity, &self.facts, unread) {
+        match (self.job.activity, &self.job.facts, unread) {
             (Activity::Reading { alone }, None, Some(Ok(0))) if self.unsent.is_empty() => {
                 Some(alone)
             }
@@ -161,7 +118,10 @@ pub fn converse(
     let [mut quiet, mut program_waited, mut interactor_waited] = [Duration::ZERO; 3];
     let mut last_turn = Instant::now();
     loop {
-        let sockets = [program.launcher.socket(), interactor.launcher.socket()];
+        let sockets = [
+            program.job.launcher.socket(),
+            interactor.job.launcher.socket(),
+        ];
         let mut watched: Vec<_> = sockets
             .iter()
             .map(|s| PollFd::new(s, PollFlags::IN))
@@ -169,8 +129,9 @@ pub fn converse(
         watched.extend(program.watch().chain(interactor.watch()));
         wait(&mut watched, Some(TICK))?;
         let has_event = [0, 1].map(|side| !watched[side].revents().is_empty());
-        let asked = interactor.listen(has_event[1])?;
-        let answered = program.listen(has_event[0])?;
+        let (mut asked, mut answered) = (Vec::new(), Vec::new());
+        interactor.job.listen(has_event[1], &mut asked)?;
+        program.job.listen(has_event[0], &mut answered)?;
         program.tell(&asked)?;
         interactor.tell(&answered)?;
         for (from_program, said) in [(false, &asked), (true, &answered)] {
@@ -187,8 +148,8 @@ pub fn converse(
             quiet = Duration::ZERO;
         } else {
             quiet += elapsed;
-            let interactors_turn = interactor.facts.is_none()
-                && (program.facts.is_some() || program.starving().is_some());
+            let interactors_turn = interactor.job.facts.is_none()
+                && (program.job.facts.is_some() || program.starving().is_some());
             *(if interactors_turn {
                 &mut interactor_waited
             } else {
@@ -196,29 +157,30 @@ pub fn converse(
             }) += elapsed;
         }
 
-        if interactor.facts.is_some() && program.unsent.is_empty() {
+        if interactor.job.facts.is_some() && program.unsent.is_empty() {
             program.stdin = None;
         }
         if program.is_silent() && interactor.unsent.is_empty() && interactor.stdin.is_some() {
             let ended_well = program
+                .job
                 .facts
                 .as_ref()
-                .is_some_and(|facts| !has_failed(facts, &program.stderr));
+                .is_some_and(|facts| !has_failed(facts, &program.job.stderr));
             let wants_more = (quiet >= TICK && interactor.starving().is_some())
                 || quiet >= DEADLOCK_WITH_THREADS;
-            if interactor.facts.is_none() && (ended_well || wants_more) {
+            if interactor.job.facts.is_none() && (ended_well || wants_more) {
                 interactor.stdin = None;
                 interactor_saw_end = true;
             }
         }
-        if interactor.out.is_closed() && program.unsent.is_empty() && quiet >= TICK {
+        if interactor.job.has_closed_output() && program.unsent.is_empty() && quiet >= TICK {
             program.stdin = None;
         }
-        if let Some(facts) = &interactor.facts
+        if let Some(facts) = &interactor.job.facts
             && !interactor_saw_end
-            && is_final(facts, &interactor.stderr)
+            && is_final(facts, &interactor.job.stderr)
         {
-            program.cancel();
+            program.job.cancel();
         }
 
         let patience = match (program.starving(), interactor.starving()) {
@@ -236,19 +198,13 @@ pub fn converse(
             .find(|(is_so, _)| *is_so)
             .map(|&(_, stall)| stall));
         if stall.is_some() {
-            program.cancel();
-            interactor.cancel();
+            program.job.cancel();
+            interactor.job.cancel();
         }
-        if let (Some(ours), Some(theirs)) = (&program.facts, &interactor.facts) {
+        if program.job.facts.is_some() && interactor.job.facts.is_some() {
             return Ok(Dialogue {
-                program: Run {
-                    facts: ours.clone(),
-                    stderr: program.stderr,
-                },
-                interactor: Run {
-                    facts: theirs.clone(),
-                    stderr: interactor.stderr,
-                },
+                program: program.job.into_run()?,
+                interactor: interactor.job.into_run()?,
                 interactor_saw_end,
                 stall,
                 transcript,

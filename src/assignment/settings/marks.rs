@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use super::Worth;
 use crate::model::Points;
 
 /// A part of the mark that a person gives, in a column of `marks.csv`.
@@ -75,7 +76,7 @@ impl TryFrom<TypedAmount> for DailyPenalty {
     fn try_from(typed: TypedAmount) -> Result<Self, Self::Error> {
         match typed {
             TypedAmount::Points(points) => {
-                is_points(points).then_some(Self::Points(Points(points)))
+                Worth::try_from(points).ok().map(|it| Self::Points(it.0))
             }
             TypedAmount::Percent(text) => (text.trim().strip_suffix('%'))
                 .and_then(|number| number.trim().parse().ok())
@@ -111,17 +112,8 @@ impl TryFrom<toml::Value> for WallClock {
     }
 }
 
-fn is_points(number: f64) -> bool {
-    (0.0..=1e9).contains(&number)
-}
-
 pub fn points<'de, D: Deserializer<'de>>(input: D) -> Result<Points, D::Error> {
-    let number = f64::deserialize(input)?;
-    is_points(number).then_some(Points(number)).ok_or_else(|| {
-        D::Error::custom(format!(
-            "{number} is not a number of points; write 0 or more"
-        ))
-    })
+    Worth::deserialize(input).map(|worth| worth.0)
 }
 
 fn item_name<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {

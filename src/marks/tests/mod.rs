@@ -26,7 +26,7 @@ struct Settings {
 struct Course {
     folder: TempDir,
     settings: Settings,
-    options: WorksheetOptions,
+    options: SheetOptions,
 }
 
 impl Course {
@@ -34,7 +34,7 @@ impl Course {
         Self {
             folder: tempfile::tempdir().unwrap(),
             settings: toml::from_str(settings).unwrap(),
-            options: WorksheetOptions::default(),
+            options: SheetOptions::default(),
         }
     }
 
@@ -58,8 +58,15 @@ impl Course {
             max_score: MAX_SCORE,
         };
         let path = Some(root.join("lms.csv")).filter(|path| path.exists());
-        let load =
-            |path: std::path::PathBuf| Worksheet::load(&path, &self.options, marking.max_grade());
+        let load = |path: std::path::PathBuf| {
+            Worksheet::load(
+                &SheetOptions {
+                    path,
+                    ..self.options.clone()
+                },
+                marking.max_grade(),
+            )
+        };
         let worksheet = path.map(load).transpose()?;
         let worksheet = worksheet.as_ref();
         let marking = Marking {

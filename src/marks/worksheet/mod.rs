@@ -6,9 +6,10 @@ mod moodle;
 mod roster;
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::remarks::Remarks;
 use super::table::{self, Table};
@@ -20,8 +21,10 @@ use roster::Placement;
 /// The LMS shows a maximum to two decimals.
 const SAME_MAXIMUM_WITHIN: f64 = 0.005;
 
-#[derive(Clone, Debug, Default)]
-pub struct WorksheetOptions {
+/// The LMS's sheet that is to be filled in.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SheetOptions {
+    pub path: PathBuf,
     /// The heading of the column to fill in.
     pub column: Option<String>,
     /// Whether to scale the grades to the sheet's maximum.
@@ -39,7 +42,8 @@ pub struct Worksheet {
 }
 
 impl Worksheet {
-    pub fn load(path: &Path, options: &WorksheetOptions, max_grade: Points) -> Result<Self> {
+    pub fn load(options: &SheetOptions, max_grade: Points) -> Result<Self> {
+        let path = &options.path;
         let bytes = table::read_bytes(path)
             .with_context(|| format!("cannot read the worksheet {}", path.display()))?;
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -50,7 +54,7 @@ impl Worksheet {
     fn parse(
         file_name: String,
         bytes: &[u8],
-        options: &WorksheetOptions,
+        options: &SheetOptions,
         max_grade: Points,
     ) -> Result<Self> {
         let table = Table::parse(bytes, |row, next| canvas::is_header(row) || moodle::is_header(row, next))?

@@ -35,10 +35,7 @@ pub fn write(
     let wrong: Vec<_> = outputs.filter(|it| !it.verdict.passed()).collect();
     printer.list(&wrong, SHORT_LIST, |printer, output| {
         let name = format!("handed-in output for {}", output.case);
-        let message = output
-            .message
-            .as_deref()
-            .unwrap_or(output.verdict.meaning());
+        let message = words::output_message(output);
         printer.verdict(output.verdict).put(BOLD, &name);
         printer.text("  ").paragraph(message)
     })?;
