@@ -2,8 +2,7 @@
 //!
 //! In a command, `{flags}` and `{sources}` stand for several words. `{main}` is the main file,
 //! `{class}` its class, `{output}` the executable and `{build}` a folder for anything else that is
-//! built. `{memory_mb}` is the memory limit, and `{heap_mb}`, `{young_mb}`, `{semi_mb}` and
-//! `{stack_kb}` follow from it.
+//! built. `{memory_mb}` is the memory limit, and a runtime's other sizes follow from it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -73,9 +72,12 @@ pub fn memory_values(limit: Bytes) -> Values {
         ("heap_mb", memory_mb + young_mb),
         ("stack_kb", stack_kb),
     ];
+    let mut values = Values::from(values.map(|(name, value)| (name, vec![value.to_string()])));
+    values.push((
+        "heap_hex",
+        vec![format!("{:x}", (memory_mb + young_mb) << 20)],
+    ));
     values
-        .map(|(name, value)| (name, vec![value.to_string()]))
-        .into()
 }
 
 /// Fills in a command's placeholders. What is filled in is never looked at again.

@@ -1,10 +1,10 @@
 //! All that the grader knows about a language.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-use super::commands::Commands;
+use super::commands::{Commands, Values};
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 use super::script;
 use crate::model::Obstacle;
@@ -16,6 +16,8 @@ pub struct Definition {
     pub name: &'static str,
     /// Other names that settings and Kattis packages may use.
     pub aliases: &'static str,
+    /// Whether a table of its name with `endings` and a command takes nothing from this one.
+    pub is_replaceable: bool,
     pub endings: &'static str,
     /// The endings of files that sources include as text.
     pub headers: &'static str,
@@ -63,6 +65,8 @@ pub struct Probe {
     /// The start of the names in `/etc` that it reads.
     pub etc: Option<&'static str>,
     pub install: &'static str,
+    /// From the answer: more to read, and more placeholders. None if a part is not installed.
+    pub survey: fn(&str) -> Option<(Vec<PathBuf>, Values)>,
 }
 
 /// What a runtime prints when a program dies.
@@ -118,6 +122,7 @@ impl Definition {
     pub const PLAIN: Self = Self {
         name: "",
         aliases: "",
+        is_replaceable: false,
         endings: "",
         headers: "",
         flags: "",
@@ -149,6 +154,7 @@ impl Probe {
         version: "--version",
         etc: None,
         install: "",
+        survey: |_| Some(Default::default()),
     };
 }
 

@@ -19,8 +19,8 @@ pub const GO: Definition = Definition {
         arguments: "env GOROOT",
         home_follows: Some(""),
         version: "version",
-        etc: None,
         install: "sudo apt install golang-go",
+        ..Probe::NONE
     },
     managed: true,
     self_test: Some(include_str!("self_test/main.go")),

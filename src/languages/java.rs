@@ -18,6 +18,7 @@ pub const JAVA: Definition = Definition {
         version: "-version",
         etc: Some("java"),
         install: "sudo apt install default-jdk",
+        ..Probe::NONE
     },
     managed: true,
     self_test: Some(include_str!("self_test/Main.java")),

@@ -92,6 +92,7 @@ impl Language {
         for (name, changes) in settings {
             let is_whole = changes.endings.is_some()
                 && changes.build.as_ref().or(changes.run.as_ref()).is_some();
+            all.retain(|it| !(is_whole && it.name == *name && it.definition.is_replaceable));
             let place = match all.iter().position(|language| language.name == *name) {
                 Some(place) => place,
                 None if is_whole => {

@@ -58,6 +58,8 @@ pub struct Arrangement {
     pub aliases: Vec<(String, String)>,
     /// Files' own names, each with the one that the compiler wants.
     pub renames: Vec<(String, String)>,
+    /// Files that the grader adds to the build, with their text.
+    pub written: Vec<(&'static str, &'static str)>,
     pub notes: Vec<String>,
     /// Why a build that fails to link is for a person to look at.
     pub doubt: Option<String>,

@@ -11,7 +11,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, bail};
 use walkdir::WalkDir;
 
-use crate::languages::{Language, expand};
+use crate::languages::{Language, Values, expand};
 use crate::model::digest_of;
 use crate::sandbox::{Bounds, Job, SYSTEM_PATH};
 use crate::text::printable;
@@ -37,6 +37,7 @@ pub struct Toolchain {
     /// The path of each program that the commands start.
     tools: BTreeMap<String, PathBuf>,
     read: Vec<PathBuf>,
+    values: Values,
     /// Changes with the programs, their version and the language's settings.
     identity: blake3::Hash,
 }
@@ -53,6 +54,7 @@ impl Toolchain {
             language: language.clone(),
             tools: BTreeMap::new(),
             read: language.read.clone(),
+            values: Vec::new(),
             identity: blake3::hash(b""),
         };
         let mut answer = String::new();
@@ -72,6 +74,11 @@ impl Toolchain {
             toolchain.allow_program(&path);
             toolchain.tools.entry(name.to_owned()).or_insert(path);
         }
+        let surveyed = (language.probe.survey)(&answer);
+        let (read, values) =
+            surveyed.ok_or_else(|| missing(language, "its compiler is not there"))?;
+        toolchain.read.extend(read);
+        toolchain.values = [values, vec![("flags", language.flags.clone())]].concat();
         if let Some(start) = language.probe.etc {
             toolchain
                 .read
@@ -132,7 +139,7 @@ impl Toolchain {
         folder: &Path,
         bounds: Bounds,
     ) -> Job {
-        let values = &[values, &[("flags", self.language.flags.clone())]].concat();
+        let values = &[values, &self.values].concat();
         let mut argv: Vec<OsString> = expand(command, values)
             .into_iter()
             .map(Into::into)

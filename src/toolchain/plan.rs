@@ -103,11 +103,13 @@ impl Plan {
                 None => drop(io::copy(&mut File::open(&file.path)?, &mut copy)?),
             }
         }
-        for (alias, name) in self
-            .compilation()
-            .iter()
-            .flat_map(|it| &it.arranged.aliases)
-        {
+        let Some(Compilation { arranged, .. }) = self.compilation() else {
+            return Ok(());
+        };
+        for (name, text) in &arranged.written {
+            create(&folder.join(name))?.write_all(text.as_bytes())?;
+        }
+        for (alias, name) in &arranged.aliases {
             // Without the alias, the compiler names the file that it misses.
             let _ = fs::create_dir_all(folder.join(folder_of(alias)))
                 .and_then(|()| fs::hard_link(folder.join(name), folder.join(alias)));
