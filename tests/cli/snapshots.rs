@@ -220,10 +220,9 @@ fn common_errors() {
         "checker = \"testlib:bad.c\"",
         "[rules]\nforbid_functions = [\"scanf\"]\nlanguages = [\"C++\"]",
     ] {
-        let known = "(?:c|cpp|python|java|javascript|rust|go|csharp)";
         it.lab.write("autograde.toml", settings);
         it.show("autograde.toml").run("run main.c");
-        let list = Regex::new(&format!("{known}(?:, {known})+")).unwrap();
+        let list = Regex::new(r"c, cpp(?:, \w+)+").unwrap();
         it.text = list.replace(&it.text, "LANGUAGES").into_owned();
     }
     it.pin("errors");
