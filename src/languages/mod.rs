@@ -2,6 +2,7 @@
 
 mod c;
 mod commands;
+mod csharp;
 mod definition;
 pub mod diagnostics;
 mod encoding;
@@ -36,10 +37,11 @@ pub static BUILT_IN: &[Definition] = &[
     javascript::JAVASCRIPT,
     rust::RUST,
     go::GO,
+    csharp::CSHARP,
 ];
 
 /// Of the languages that an assignment may add.
-const OTHER_ENDINGS: &str = "py3 pyw ts cs kt scala swift m rb pl php lua r jl hs ml rkt scm lisp \
+const OTHER_ENDINGS: &str = "py3 pyw ts kt scala swift m rb pl php lua r jl hs ml rkt scm lisp \
     clj erl ex exs dart zig nim pas f f90 adb ads s asm sh sql";
 
 /// The built-in language with this name or alias, in any letter case.

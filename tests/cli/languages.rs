@@ -1,4 +1,4 @@
-//! All seven languages under the sandbox at 32 MB, and languages from the settings.
+//! The built-in languages under the sandbox at 32 MB, and languages from the settings.
 
 use crate::support::*;
 
@@ -196,4 +196,54 @@ fn doctor_tries_each_toolchain() {
         .run("doctor")
         .exits(2)
         .says("broken");
+}
+
+#[test]
+fn csharp_holds_up() {
+    let source = "int m = int.Parse(Console.ReadLine()); var kept = new byte[new[] { 9, 9, 300000, 20000 }[m]][];
+        for (int i = 0; i < (m > 0 ? 1 << 20 : 1); i++) Array.Fill(kept[i % kept.Length] = new byte[1000], (byte)1); Console.WriteLine(\"ok\");";
+    holds_up(&["dotnet"], "Program.cs", source, "\nint x = y;\n");
+}
+
+#[test]
+fn csharp_projects_are_built_as_their_sdk_would() {
+    if !have(&["dotnet"]) {
+        return;
+    }
+    let lab = Lab::new();
+    let attribute = "[assembly: System.Reflection.AssemblyTitle(\"hw\")]";
+    lab.write(
+        "new/Program.cs",
+        "using Course;\nConsole.WriteLine(new Word(\"ok\").Text);",
+    )
+    .write(
+        "new/Word.cs",
+        "namespace Course;\npublic record Word(string Text);",
+    )
+    .write("new/Old.cs", "class Old { static void Main() {} }")
+    .write("new/obj/Debug/Info.cs", attribute)
+    .write("new/obj/Release/Info.cs", attribute)
+    .run("run new")
+    .gives("AC");
+    let clashing = "using System.Timers; class P { static Timer t; static void Main() { System.Console.Write(\"ok\"); } }";
+    lab.judge_source("Clash.cs", clashing).gives("AC");
+    lab.judge_source("Deep.cs", "int F(int n) => F(n + 1) + 1; F(0);")
+        .exits(1)
+        .says("stack overflow");
+    lab.judge_source("Forms.cs", "using System.Windows.Forms; Console.Write(1);")
+        .exits(2)
+        .says("`Forms`");
+}
+
+#[test]
+fn a_courses_own_definition_wins_over_a_built_in_language() {
+    let lab = Lab::new();
+    for name in ["csharp", "mono"] {
+        lab.settings(&format!(
+            "[language.{name}]\nendings = 'cs'\nrun = 'sh {{main}}'"
+        ))
+        .judge_source("main.cs", "echo ok")
+        .gives("AC")
+        .says(&format!("({name})"));
+    }
 }
