@@ -16,6 +16,11 @@ pub fn is_blank(byte: u8) -> bool {
     byte != b'\n' && is_space(byte)
 }
 
+pub fn trim_end(bytes: &[u8]) -> &[u8] {
+    let last = bytes.iter().rposition(|&byte| !is_space(byte));
+    &bytes[..last.map_or(0, |last| last + 1)]
+}
+
 pub struct Cursor<'a> {
     /// `None` once it has ended.
     reader: Option<Box<dyn BufRead + 'a>>,

@@ -7,7 +7,7 @@ use similar::{Algorithm, capture_diff_slices_deadline};
 
 use super::cursor::{Cursor, is_space};
 use super::difference::{Criteria, Spacing};
-use super::highlight::{Line, row};
+use super::highlight::{Line, Pair, row};
 use super::place::{Place, whole_end, whole_start};
 use crate::model::Diff;
 
@@ -24,12 +24,6 @@ struct Side {
     context: Vec<Line>,
     /// From the line of the difference on.
     lines: Vec<Line>,
-}
-
-struct Pair<'a> {
-    expected: Option<&'a Line>,
-    actual: Option<&'a Line>,
-    differs: bool,
 }
 
 pub fn draw(criteria: Criteria, expected: &Place, actual: &Place) -> io::Result<Diff> {
@@ -55,10 +49,8 @@ pub fn draw(criteria: Criteria, expected: &Place, actual: &Place) -> io::Result<
     pairs.truncate(last_differing + 1 + TRAILING_CONTEXT_ROWS);
 
     let rows = context.chain(pairs);
-    let rows = rows.map(|pair| row(criteria, pair.expected, pair.actual, pair.differs, deadline));
-    Ok(Diff {
-        rows: rows.collect(),
-    })
+    let rows = rows.map(|pair| row(criteria, pair, deadline)).collect();
+    Ok(Diff { rows })
 }
 
 /// Pairs lines by their position, unless a missing or an extra line explains much more.
@@ -85,10 +77,7 @@ fn pair_up<'a>(
             }
         })
     };
-    let keys = |lines: &'a [Line]| -> Vec<&[u8]> {
-        let trimmed = lines.iter().map(|line| line.bytes.trim_ascii());
-        trimmed.collect()
-    };
+    let keys = |lines: &'a [Line]| Vec::from_iter(lines.iter().map(|line| line.bytes.trim_ascii()));
     let (old, new) = (keys(expected), keys(actual));
     let aligned = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))
         .iter()
@@ -158,13 +147,11 @@ fn read_line(cursor: &mut Cursor, number: u64) -> io::Result<Option<Line>> {
     }
     let length = memchr::memchr(b'\n', ahead).unwrap_or(ahead.len());
     let cut_end = length > LINE_BYTES;
-    let kept = whole_end(ahead, LINE_BYTES).len();
-    let bytes = ahead[..if cut_end {
-        kept
+    let bytes = if cut_end {
+        whole_end(ahead, LINE_BYTES).to_vec()
     } else {
-        ahead.len().min(length + 1)
-    }]
-        .to_vec();
+        ahead[..ahead.len().min(length + 1)].to_vec()
+    };
     if cursor.skip_while(|byte| byte != b'\n')?.is_some() {
         cursor.advance(1);
     }

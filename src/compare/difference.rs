@@ -169,10 +169,8 @@ impl Criteria {
         } else {
             let in_token = |byte: &u8| !self.ends_token(*byte);
             loop {
-                match (
-                    expected.peek()?.filter(in_token),
-                    actual.peek()?.filter(in_token),
-                ) {
+                let (one, other) = (expected.peek()?, actual.peek()?);
+                match (one.filter(in_token), other.filter(in_token)) {
                     (None, None) => break,
                     (Some(one), Some(other)) if self.same(one, other) => {
                         expected.advance(1);

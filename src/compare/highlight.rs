@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::cursor::is_space;
+use super::cursor::{is_space, trim_end};
 use super::difference::{Criteria, Spacing};
 use crate::model::{DiffLine, DiffRow};
 use crate::text::printable;
@@ -25,16 +25,17 @@ pub struct Line {
 /// Ranges of a line's bytes.
 type Changes = Vec<Range<usize>>;
 
-pub fn row(
-    criteria: Criteria,
-    expected: Option<&Line>,
-    actual: Option<&Line>,
-    differs: bool,
-    deadline: Instant,
-) -> DiffRow {
+pub struct Pair<'a> {
+    pub expected: Option<&'a Line>,
+    pub actual: Option<&'a Line>,
+    pub differs: bool,
+}
+
+pub fn row(criteria: Criteria, pair: Pair, deadline: Instant) -> DiffRow {
+    let (expected, actual) = (pair.expected, pair.actual);
     let whole = |line: Option<&Line>| Changes::from_iter(line.map(|line| 0..line.bytes.len()));
     let (expected_changes, actual_changes) = match (expected, actual) {
-        _ if !differs => Default::default(),
+        _ if !pair.differs => Default::default(),
         (Some(one), Some(other)) => {
             let (one, other) = (one.judged(criteria), other.judged(criteria));
             changed_tokens(criteria, one, other)
@@ -44,7 +45,7 @@ pub fn row(
     };
     let alone = expected.is_none() || actual.is_none();
     DiffRow {
-        differs,
+        differs: pair.differs,
         expected: expected.map(|line| line.draw(&expected_changes, alone)),
         actual: actual.map(|line| line.draw(&actual_changes, alone)),
     }
@@ -94,12 +95,8 @@ fn changed_characters(one: &[u8], other: &[u8], deadline: Instant) -> (Changes, 
     };
     (ops.iter().enumerate())
         .filter(|(index, op)| op.tag() != DiffTag::Equal || is_chance(*index, &old[op.old_range()]))
-        .map(|(_, op)| {
-            (
-                in_bytes(&old, op.old_range()),
-                in_bytes(&new, op.new_range()),
-            )
-        })
+        .map(|(_, op)| (op.old_range(), op.new_range()))
+        .map(|(ours, theirs)| (in_bytes(&old, ours), in_bytes(&new, theirs)))
         .unzip()
 }
 
@@ -124,8 +121,7 @@ impl Line {
         if criteria.spacing == Spacing::Exact || self.cut_end {
             return &self.bytes;
         }
-        let last = self.bytes.iter().rposition(|&byte| !is_space(byte));
-        &self.bytes[..last.map_or(0, |last| last + 1)]
+        trim_end(&self.bytes)
     }
 
     /// A line that is `alone` is changed as a whole, so its spacing is not the point.

@@ -14,7 +14,8 @@ mod tests;
 use std::io;
 
 pub use comparison::{Comparison, KattisFlags};
-pub(crate) use cursor::{Cursor, is_blank, is_space};
+pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
+pub(crate) use place::whole_end;
 
 use crate::model::Diff;
 use crate::text::Source;

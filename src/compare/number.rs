@@ -48,29 +48,26 @@ impl Tolerance {
 /// What glibc's `scanf` reads besides decimal numbers: hexadecimal ones, and unfinished ones such
 /// as `1e+` and `0x.`.
 fn like_scanf(token: &str) -> Option<f64> {
-    let is_hexadecimal = token.contains(['x', 'X']);
-    let exponent_letters = if is_hexadecimal {
-        ['p', 'P']
-    } else {
-        ['e', 'E']
-    };
-    let finished = match token.split_once(exponent_letters) {
-        Some((significand, "" | "+" | "-")) => significand,
-        _ => token,
-    };
     let unsigned = token.strip_prefix(['+', '-']).unwrap_or(token);
-    match unsigned {
-        "0x." | "0X." => Some(0.0),
-        _ if is_hexadecimal => hexadecimal(finished),
-        _ => finished.parse().ok(),
+    let sign = if token.starts_with('-') { -1.0 } else { 1.0 };
+    match unsigned.split_at_checked(2) {
+        Some(("0x" | "0X", ".")) => Some(0.0),
+        Some(("0x" | "0X", rest)) => Some(sign * hexadecimal(finished(rest, ['p', 'P']))?),
+        _ => finished(token, ['e', 'E']).parse().ok(),
     }
 }
 
-/// C's `0x1.8p3`.
-fn hexadecimal(token: &str) -> Option<f64> {
-    let unsigned = token.strip_prefix(['+', '-']).unwrap_or(token);
-    let rest = unsigned.strip_prefix('0')?.strip_prefix(['x', 'X'])?;
-    let (digits, exponent) = rest.split_once(['p', 'P']).unwrap_or((rest, "0"));
+/// Without an exponent that has no digits.
+fn finished(number: &str, exponent_letters: [char; 2]) -> &str {
+    match number.split_once(exponent_letters) {
+        Some((significand, "" | "+" | "-")) => significand,
+        _ => number,
+    }
+}
+
+/// The `1.8p3` of C's `0x1.8p3`.
+fn hexadecimal(number: &str) -> Option<f64> {
+    let (digits, exponent) = number.split_once(['p', 'P']).unwrap_or((number, "0"));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let exponent_digits = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
     if whole.len() + fraction.len() == 0 || !exponent_digits.bytes().all(|b| b.is_ascii_digit()) {
@@ -90,10 +87,5 @@ fn hexadecimal(token: &str) -> Option<f64> {
     }
     // In two halves, as the power alone may be out of range where the product is not.
     let exponent = exponent.clamp(-2000.0, 2000.0) as i32;
-    let value = mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2);
-    Some(if token.starts_with('-') {
-        -value
-    } else {
-        value
-    })
+    Some(mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
 }

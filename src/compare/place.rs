@@ -34,17 +34,14 @@ pub struct Place<'a> {
     pub ended: bool,
 }
 
-pub fn continues_character(byte: u8) -> bool {
+fn continues_character(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }
 
 /// Drops the pieces of characters that cutting `bytes` left at its start.
 pub fn whole_start(bytes: &[u8]) -> &[u8] {
-    let pieces = bytes
-        .iter()
-        .take(3)
-        .take_while(|&&b| continues_character(b));
-    &bytes[pieces.count()..]
+    let pieces = bytes.iter().take_while(|&&b| continues_character(b));
+    &bytes[pieces.count().min(3)..]
 }
 
 /// At most `most` bytes, ending between characters.
@@ -102,18 +99,13 @@ impl<'a> Place<'a> {
 fn word_around(before: &[u8], after: &[u8]) -> Vec<u8> {
     let head = before.rsplit(|&b| is_space(b)).next().unwrap_or_default();
     let tail = after.split(|&b| is_space(b)).next().unwrap_or_default();
-    let ellipsis = |part: &[u8]| if part.len() > QUOTED_BYTES { "…" } else { "" };
-    let kept_head = if head.len() > QUOTED_BYTES {
-        whole_start(head)
-    } else {
-        head
-    };
-    let kept_tail = whole_end(tail, QUOTED_BYTES);
-    [
-        ellipsis(head).as_bytes(),
-        kept_head,
-        kept_tail,
-        ellipsis(tail).as_bytes(),
-    ]
-    .concat()
+    let mut word = head.to_vec();
+    if head.len() > QUOTED_BYTES {
+        word = ["…".as_bytes(), whole_start(head)].concat();
+    }
+    word.extend(whole_end(tail, QUOTED_BYTES));
+    if tail.len() > QUOTED_BYTES {
+        word.extend("…".bytes());
+    }
+    word
 }

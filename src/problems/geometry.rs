@@ -57,6 +57,12 @@ impl Size {
         (1..=self.rows).flat_map(move |row| (1..=self.columns).map(move |column| (row, column)))
     }
 
+    /// What follows a cell in the text of a maze.
+    #[inline]
+    pub fn separator_after(self, (_, column): MazeCell) -> u8 {
+        if column == self.columns { b'\n' } else { b' ' }
+    }
+
     pub fn random_cell(self, random: &mut Rng) -> MazeCell {
         (random.u32(1..=self.rows), random.u32(1..=self.columns))
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, BufRead};
 
 use super::ProblemError;
-use crate::compare::{Cursor, is_blank, is_space};
+use crate::compare::{Cursor, is_blank, is_space, trim_end, whole_end};
 use crate::text::printable;
 
 /// No valid word of either problem is this long.
@@ -70,10 +70,8 @@ impl<'a> Scanner<'a> {
     /// Skips white space within the line, and tells whether the line has another word.
     #[inline]
     pub fn line_goes_on(&mut self) -> io::Result<bool> {
-        Ok(self
-            .cursor
-            .skip_while(is_blank)?
-            .is_some_and(|b| b != b'\n'))
+        let next = self.cursor.skip_while(is_blank)?;
+        Ok(next.is_some_and(|byte| byte != b'\n'))
     }
 
     /// Skips all white space, and tells whether there is another word.
@@ -137,15 +135,23 @@ impl<'a> Scanner<'a> {
 
     /// At most `most` bytes of the rest of the line, without white space at their end.
     pub fn rest_of_line(&mut self, most: usize) -> io::Result<&[u8]> {
-        let line = self.run_of(most, |byte| byte != b'\n')?;
-        let last = line.iter().rposition(|&byte| !is_space(byte));
-        Ok(&line[..last.map_or(0, |last| last + 1)])
+        self.run_of(most, |byte| byte != b'\n').map(trim_end)
     }
 
     /// The rest of the line, for a message.
     pub fn quote_line(&mut self) -> io::Result<String> {
         const QUOTED_BYTES: usize = 60;
         Ok(quoted(self.rest_of_line(QUOTED_BYTES + 2)?, QUOTED_BYTES))
+    }
+
+    /// The fault of an output that should have ended here, after its `last_part`.
+    pub fn surplus(&mut self, last_part: &str) -> io::Result<Option<String>> {
+        if !self.text_goes_on()? {
+            return Ok(None);
+        }
+        let (position, got) = (self.position(), self.quote_line()?);
+        let message = format!("the output goes on after the {last_part}: {position} has {got}");
+        Ok(Some(message))
     }
 
     /// The next word, for a message.
@@ -158,27 +164,20 @@ fn quoted(bytes: &[u8], most: usize) -> String {
     if bytes.is_empty() {
         return "nothing".to_owned();
     }
-    let between_characters = |&end: &usize| bytes.get(end).is_none_or(|b| b & 0xc0 != 0x80);
-    let end = (most - 3..=most).rfind(between_characters).unwrap_or(most);
-    let ellipsis = if bytes.len() > end { "…" } else { "" };
-    format!(
-        "\"{}{ellipsis}\"",
-        printable(&bytes[..end.min(bytes.len())])
-    )
+    let kept = whole_end(bytes, most);
+    let ellipsis = if kept.len() < bytes.len() { "…" } else { "" };
+    format!("\"{}{ellipsis}\"", printable(kept))
 }
 
 /// The value of plain digits, unless they were cut. One too large for the type becomes its largest.
 #[inline]
 pub fn whole_number(digits: &[u8]) -> Option<u32> {
-    let value = digits.iter().try_fold(0u32, |value, &digit| {
-        let next = || {
-            value
-                .saturating_mul(10)
-                .saturating_add(u32::from(digit - b'0'))
-        };
-        digit.is_ascii_digit().then(next)
-    });
-    value.filter(|_| (1..WORD_BYTES).contains(&digits.len()))
+    let mut value = 0u32;
+    for &digit in digits {
+        let digit = char::from(digit).to_digit(10)?;
+        value = value.saturating_mul(10).saturating_add(digit);
+    }
+    (1..WORD_BYTES).contains(&digits.len()).then_some(value)
 }
 
 /// Each run of digits in `text`.

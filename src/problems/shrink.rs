@@ -8,9 +8,9 @@ use crate::model::MazeCell;
 
 /// Rows or columns to take out of a maze. They count from 1.
 #[derive(Clone)]
-pub enum Cut {
-    Rows(Range<u32>),
-    Columns(Range<u32>),
+pub struct Cut {
+    rows: Range<u32>,
+    columns: Range<u32>,
 }
 
 impl Cut {
@@ -22,43 +22,33 @@ impl Cut {
             spans.map(|span| span.start as u32 + 1..span.end as u32 + 1)
         };
         (1..u32::BITS).flat_map(move |halvings| {
-            let rows = lines(size.rows, halvings).map(Self::Rows);
-            rows.chain(lines(size.columns, halvings).map(Self::Columns))
+            let rows = lines(size.rows, halvings).map(|rows| (rows, 0..0));
+            let columns = lines(size.columns, halvings).map(|columns| (0..0, columns));
+            let spans = rows.chain(columns);
+            spans.map(|(rows, columns)| Self { rows, columns })
         })
     }
 
     pub fn remaining(&self, mut size: Size) -> Size {
-        match self {
-            Self::Rows(rows) => size.rows -= rows.len() as u32,
-            Self::Columns(columns) => size.columns -= columns.len() as u32,
-        }
+        size.rows -= self.rows.len() as u32;
+        size.columns -= self.columns.len() as u32;
         size
     }
 
     /// Where a cell of the remaining maze was before the cut.
-    pub fn before(&self, cell: MazeCell) -> MazeCell {
-        self.shift(cell, |line, cut| {
-            line + if line >= cut.start {
-                cut.len() as u32
-            } else {
-                0
-            }
-        })
+    pub fn before(&self, (row, column): MazeCell) -> MazeCell {
+        let old = |line: u32, cut: &Range<u32>| {
+            let skipped = if line >= cut.start { cut.len() } else { 0 };
+            line + skipped as u32
+        };
+        (old(row, &self.rows), old(column, &self.columns))
     }
 
     /// Where a cell is after the cut. One that is cut out moves to the seam.
-    pub fn after(&self, cell: MazeCell, remaining: Size) -> MazeCell {
-        let (row, column) = self.shift(cell, |line, cut| {
-            line - (line.clamp(cut.start, cut.end) - cut.start)
-        });
+    pub fn after(&self, (row, column): MazeCell, remaining: Size) -> MazeCell {
+        let new = |line: u32, cut: &Range<u32>| line - (line.clamp(cut.start, cut.end) - cut.start);
+        let (row, column) = (new(row, &self.rows), new(column, &self.columns));
         (row.min(remaining.rows), column.min(remaining.columns))
-    }
-
-    fn shift(&self, (row, column): MazeCell, to: impl Fn(u32, &Range<u32>) -> u32) -> MazeCell {
-        match self {
-            Self::Rows(rows) => (to(row, rows), column),
-            Self::Columns(columns) => (row, to(column, columns)),
-        }
     }
 }
 

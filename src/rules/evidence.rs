@@ -1,6 +1,6 @@
 //! What the parsed source shows, whatever its language.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::Rules;
 use crate::assignment::rules::{Construct, Rule};
@@ -28,7 +28,7 @@ pub(super) struct Use<'a> {
 pub(super) struct Evidence<'a> {
     pub uses: Vec<Use<'a>>,
     seen: HashSet<Use<'a>>,
-    pub constructs: BTreeSet<Construct>,
+    pub constructs: HashSet<Construct>,
     /// Each defined function's name, with the classes or namespaces that define it.
     pub functions: HashMap<String, HashSet<String>>,
     /// Keywords and names that may belong to a definition which could not be seen, and why not.
@@ -53,6 +53,13 @@ impl<'a> Evidence<'a> {
             place,
             doubt,
         });
+    }
+
+    /// Counts a use of the library function at `path`, if it is forbidden.
+    pub fn check_function(&mut self, rules: &Rules, path: &str, place: Place<'a>) {
+        if let Some(typed) = rules.forbidden_function(path) {
+            self.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), place);
+        }
     }
 
     pub fn define(&mut self, owner: &str, function: &str) {
@@ -97,12 +104,9 @@ impl Rules {
 
     /// The rule's entry for a module or package that `path` is, or lies in.
     pub(super) fn forbidden_module(&self, path: &str) -> Option<&str> {
-        self.forbid_headers
-            .iter()
-            .map(String::as_str)
-            .find(|typed| {
-                (path.strip_prefix(typed))
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            })
+        let holds_path = |typed: &&str| {
+            (path.strip_prefix(typed)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        (self.forbid_headers.iter().map(String::as_str)).find(holds_path)
     }
 }

@@ -35,6 +35,8 @@ struct File<'f, 'a> {
     rules: &'f Rules,
     name: &'a str,
     text: &'f str,
+    program: &'f mut Program<'a>,
+    evidence: &'f mut Evidence<'a>,
     /// As written; a wildcard ends in a dot.
     imports: Vec<String>,
 }
@@ -53,11 +55,11 @@ pub(super) fn scan<'a>(
             rules,
             name,
             text,
+            program: &mut program,
+            evidence,
             imports: vec!["java.lang.".to_owned()],
         };
-        walk(&tree, |step, ancestors| {
-            file.visit(step, ancestors, &mut program, evidence);
-        });
+        walk(&tree, |step, ancestors| file.visit(step, ancestors));
     }
     for (path, place) in program.wildcard_uses {
         if !program.own_types.contains(last_segment(&path)) {
@@ -75,24 +77,17 @@ pub(super) fn scan<'a>(
             call.is_bare || program.own_types.contains(class) || receiver == "this";
         let is_own = program.instance_methods.contains(&call.method)
             || (names_own_class && evidence.functions.contains_key(&call.method));
-        if (is_library_class || !is_own)
-            && let Some(typed) = rules.forbidden_function(&format!("{receiver}.{}", call.method))
-        {
-            evidence.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), call.place);
+        if is_library_class || !is_own {
+            evidence.check_function(rules, &format!("{receiver}.{}", call.method), call.place);
         }
     }
     Ok(())
 }
 
 impl<'a> File<'_, 'a> {
-    fn visit(
-        &mut self,
-        step: Step,
-        ancestors: &[Step],
-        program: &mut Program<'a>,
-        evidence: &mut Evidence<'a>,
-    ) {
+    fn visit(&mut self, step: Step, ancestors: &[Step]) {
         let (node, text) = (step.node, self.text);
+        let (program, evidence) = (&mut *self.program, &mut *self.evidence);
         let place = Place {
             file: self.name,
             line: line_of(node),
@@ -101,7 +96,7 @@ impl<'a> File<'_, 'a> {
             evidence.doubt(text_of(node, text), UNPARSED);
         }
         match node.kind() {
-            "import_declaration" => self.import(node, place, evidence),
+            "import_declaration" => self.import(node, place),
             kind @ ("class_declaration"
             | "record_declaration"
             | "interface_declaration"
@@ -120,11 +115,8 @@ impl<'a> File<'_, 'a> {
                 let name = field_text(node, "name", text);
                 evidence.define(owner, name);
                 let modifiers = node.child(0).filter(|it| it.kind() == "modifiers");
-                if !modifiers.is_some_and(|it| {
-                    text_of(it, text)
-                        .split_whitespace()
-                        .any(|word| word == "static")
-                }) {
+                let modifiers = modifiers.map_or("", |it| text_of(it, text));
+                if !modifiers.split_whitespace().any(|word| word == "static") {
                     program.instance_methods.insert(name.to_owned());
                 }
             }
@@ -133,11 +125,11 @@ impl<'a> File<'_, 'a> {
             }
             "method_invocation" => {
                 let method = field_text(node, "name", text);
-                self.call(node.child_by_field_name("object"), method, place, program);
+                self.call(node.child_by_field_name("object"), method, place);
             }
             "method_reference" => {
                 let method = last_segment(text_of(node, text)).trim();
-                self.call(node.named_child(0), method, place, program);
+                self.call(node.named_child(0), method, place);
             }
             "scoped_type_identifier" | "field_access" => {
                 let path = dotted_name(node, text).unwrap_or_default();
@@ -158,20 +150,16 @@ impl<'a> File<'_, 'a> {
         }
     }
 
-    fn import(&mut self, node: Node, place: Place<'a>, evidence: &mut Evidence<'a>) {
-        let Some(mut path) = node
-            .named_child(0)
-            .and_then(|it| dotted_name(it, self.text))
-        else {
+    fn import(&mut self, node: Node, place: Place<'a>) {
+        let (name, suffix) = (node.named_child(0), node.named_child(1));
+        let Some(mut path) = name.and_then(|it| dotted_name(it, self.text)) else {
             return;
         };
         if self.rules.forbidden_module(&path).is_some() {
-            evidence.add_certain(Rule::ForbidHeaders, format!("imports {path}"), place);
+            let what = format!("imports {path}");
+            self.evidence.add_certain(Rule::ForbidHeaders, what, place);
         }
-        if node
-            .named_child(1)
-            .is_some_and(|it| it.kind() == "asterisk")
-        {
+        if suffix.is_some_and(|it| it.kind() == "asterisk") {
             path.push('.');
         }
         // Only imports that bear on a rule are kept, so the list stays short.
@@ -184,13 +172,7 @@ impl<'a> File<'_, 'a> {
         }
     }
 
-    fn call(
-        &self,
-        object: Option<Node>,
-        method: &str,
-        place: Place<'a>,
-        program: &mut Program<'a>,
-    ) {
+    fn call(&mut self, object: Option<Node>, method: &str, place: Place<'a>) {
         if !self.rules.watches_function(method) {
             return;
         }
@@ -198,7 +180,7 @@ impl<'a> File<'_, 'a> {
             Some(object) => dotted_name(object, self.text),
             None => self.static_import(method),
         };
-        program.calls.push(Call {
+        self.program.calls.push(Call {
             receiver,
             is_bare: object.is_none(),
             method: method.to_owned(),

@@ -29,10 +29,9 @@ pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
     if rules.on_source().next().is_some() {
         let evidence = gather(rules, subject)?;
         report_uses(&evidence, &mut outcome);
-        report_requirements(rules, &evidence, &mut outcome);
-        if let Some(cause) = evidence.unread {
-            let names: Vec<_> = rules.on_source().map(Rule::name).collect();
-            outcome.undecided(&names.join(", "), &cause);
+        match &evidence.unread {
+            Some(cause) => outcome.undecided(&Vec::from_iter(rules.on_source()), cause),
+            None => report_requirements(rules, &evidence, &mut outcome),
         }
     }
     for (rule, penalty) in &rules.penalty {
@@ -49,7 +48,7 @@ fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
         return;
     }
     if subject.languages.is_empty() {
-        outcome.undecided(Rule::Languages.name(), "there is no source");
+        outcome.undecided(&[Rule::Languages], "there is no source");
     }
     let mut others = subject.languages.iter();
     if let Some(other) = others.find(|language| !rules.languages.contains(language)) {
@@ -69,25 +68,17 @@ fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
     };
     let units = sources_in(&[Grammar::C, Grammar::Cpp]);
     let (classes, scripts) = (sources_in(&[Grammar::Java]), sources_in(&[Grammar::Python]));
-    let uses = |language: &str| subject.languages.iter().any(|it| it == language);
-    let built_as_cpp = uses("cpp") && !uses("c");
 
-    let scanned = cpp::scan(
-        rules,
-        &units,
-        built_as_cpp,
-        subject.flags,
-        &mut reader,
-        &mut evidence,
-    )
-    .and_then(|()| java::scan(rules, &classes, &mut reader, &mut evidence))
-    .and_then(|()| python::scan(rules, &scripts, &mut reader, &mut evidence));
+    let scanned = cpp::scan(rules, &units, subject, &mut reader, &mut evidence)
+        .and_then(|()| java::scan(rules, &classes, &mut reader, &mut evidence))
+        .and_then(|()| python::scan(rules, &scripts, &mut reader, &mut evidence));
     evidence.unread = match scanned {
         Err(Unread::Failed(error)) => return Err(error),
         Err(Unread::PastLimit(cause)) => Some(cause),
         Ok(()) if subject.sources.is_empty() => Some("there is no source".to_owned()),
         Ok(()) => (units.is_empty() && classes.is_empty() && scripts.is_empty()
-            || (languages::BUILT_IN.iter()).any(|it| it.grammar.is_none() && uses(it.name)))
+            || (languages::BUILT_IN.iter())
+                .any(|it| it.grammar.is_none() && subject.is_in(it.name)))
         .then(|| "only C, C++, Java and Python are parsed".to_owned()),
     };
     Ok(evidence)
@@ -115,35 +106,30 @@ fn report_uses(evidence: &Evidence, outcome: &mut Outcome) {
         {
             let Place { file, line } = found.place;
             let cause = format!("{file}:{line} {}, but {doubt}", found.what);
-            outcome.undecided(rule.name(), &cause);
+            outcome.undecided(&[rule], &cause);
         }
     }
 }
 
 fn report_requirements(rules: &Rules, evidence: &Evidence, outcome: &mut Outcome) {
-    if evidence.unread.is_some() {
-        return;
+    let mut report_missing = |rule, word: &str, what: &str| {
+        if let Some(doubt) = evidence.doubtful_words.get(word) {
+            outcome.undecided(&[rule], &format!("no {what} is seen, but {doubt}"));
+        } else {
+            let message = format!("defines no {what}, which the course requires");
+            outcome.broken(rule, None, message);
+        }
+    };
+    for construct in [Construct::Class, Construct::Struct, Construct::Template] {
+        if rules.require.contains(&construct) && !evidence.constructs.contains(&construct) {
+            let rule = Rule::from(construct);
+            report_missing(rule, rule.name(), rule.name());
+        }
     }
-    let constructs = [Construct::Class, Construct::Struct, Construct::Template]
-        .into_iter()
-        .filter(|it| rules.require.contains(it) && !evidence.constructs.contains(it))
-        .map(|it| (Rule::from(it), Rule::from(it).name(), String::new()));
-    let functions = (rules.require_functions.iter())
-        .filter(|typed| !evidence.defines(typed))
-        .map(|typed| {
+    for typed in &rules.require_functions {
+        if !evidence.defines(typed) {
             let name = evidence::last_segment(typed);
-            (Rule::RequireFunctions, name, format!("function {typed}"))
-        });
-    for (rule, word, function) in constructs.chain(functions) {
-        let what = if function.is_empty() { word } else { &function };
-        match evidence.doubtful_words.get(word) {
-            Some(doubt) => {
-                outcome.undecided(rule.name(), &format!("no {what} is seen, but {doubt}"))
-            }
-            None => {
-                let message = format!("defines no {what}, which the course requires");
-                outcome.broken(rule, None, message);
-            }
+            report_missing(Rule::RequireFunctions, name, &format!("function {typed}"));
         }
     }
 }

@@ -29,23 +29,25 @@ pub struct Subject<'a> {
     pub is_whole: bool,
 }
 
+impl Subject<'_> {
+    pub(super) fn is_in(&self, language: &str) -> bool {
+        self.languages.iter().any(|it| it == language)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
     pub findings: Vec<Finding>,
     /// The rules that could not be decided, in words.
     pub unchecked: Vec<String>,
-    /// The names of those rules.
-    unchecked_rules: Vec<String>,
+    unchecked_rules: Vec<Rule>,
 }
 
 impl Outcome {
     /// Whether a rule that could not be decided would cost points.
     pub fn leaves_score_open(&self, rules: &Rules) -> bool {
-        let mut costly = rules
-            .penalty
-            .iter()
-            .filter(|(_, penalty)| penalty.0 > Points::ZERO);
-        costly.any(|(rule, _)| self.unchecked_rules.iter().any(|name| name == rule.name()))
+        let mut penalties = rules.penalty.iter();
+        penalties.any(|(rule, cost)| cost.0 > Points::ZERO && self.unchecked_rules.contains(rule))
     }
 
     pub(super) fn broken(&mut self, rule: Rule, place: Option<&Place>, message: String) {
@@ -58,10 +60,10 @@ impl Outcome {
         });
     }
 
-    pub(super) fn undecided(&mut self, rules: &str, cause: &str) {
-        let words = format!("could not check {rules}: {cause}");
+    pub(super) fn undecided(&mut self, rules: &[Rule], cause: &str) {
+        let names: Vec<_> = rules.iter().map(|rule| rule.name()).collect();
+        let words = format!("could not check {}: {cause}", names.join(", "));
         self.unchecked.push(printable(words));
-        self.unchecked_rules
-            .extend(rules.split(", ").map(str::to_owned));
+        self.unchecked_rules.extend(rules);
     }
 }

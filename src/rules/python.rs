@@ -6,7 +6,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::Rules;
-use super::evidence::{Evidence, Place, UNPARSED};
+use super::evidence::{Evidence, Place, UNPARSED, last_segment};
 use crate::assignment::rules::{Construct, Rule};
 use crate::syntax::{
     Grammar, Reader, Regions, Step, Unread, dotted_name, field_text, kind_above, line_of, text_of,
@@ -73,15 +73,15 @@ pub(super) fn scan<'a>(
         unread.extend(module.own_imports.iter().filter(|it| known.insert(it)));
     }
     for (path, is_attribute, place) in calls_unless_own {
-        let name = super::evidence::last_segment(&path);
+        let name = last_segment(&path);
         // A method never hides a built-in function, nor a function a list's method.
         let mut owners = evidence.functions.get(name).into_iter().flatten();
         let is_own = match is_attribute {
             true => attributes.contains(name) || owners.any(|owner| !owner.is_empty()),
             false => owners.any(|owner| owner.is_empty() || !path.starts_with("builtins.")),
         };
-        if !is_own && let Some(typed) = rules.forbidden_function(&path) {
-            evidence.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), place);
+        if !is_own {
+            evidence.check_function(rules, &path, place);
         }
     }
     Ok(())
@@ -119,13 +119,15 @@ impl<'a> Module<'_, 'a> {
             | "dictionary_comprehension"
             | "generator_expression" => self.scopes.push(node.byte_range()),
             "call" => self.import_call(node),
-            "attribute" if !is_bound(step, ancestors) => match dotted_name(node, text) {
-                Some(path) => self.mention(path, node),
-                None => self.mention(
-                    format!("object.{}", field_text(node, "attribute", text)),
-                    node,
-                ),
-            },
+            "attribute" => {
+                let name = field_text(node, "attribute", text);
+                if is_bound(step, ancestors) {
+                    self.attributes.insert(name.to_owned());
+                } else {
+                    let path = dotted_name(node, text).unwrap_or_else(|| format!("object.{name}"));
+                    self.mention(path, node);
+                }
+            }
             "identifier" if is_bound(step, ancestors) => {
                 self.bind(text_of(node, text));
                 // A field: an assignment, in a statement, in the block of a class.
@@ -140,10 +142,6 @@ impl<'a> Module<'_, 'a> {
                 self.mention(text_of(node, text).to_owned(), node);
             }
             _ => {}
-        }
-        if node.kind() == "attribute" && is_bound(step, ancestors) {
-            self.attributes
-                .insert(field_text(node, "attribute", text).to_owned());
         }
     }
 
@@ -197,15 +195,12 @@ impl<'a> Module<'_, 'a> {
 
     /// `__import__("heapq")` and `importlib.import_module("heapq")`.
     fn import_call(&mut self, node: Node) {
-        let function = field_text(node, "function", self.text);
-        if matches!(
-            function,
-            "__import__" | "import_module" | "importlib.import_module"
-        ) && let Some(arguments) = node.child_by_field_name("arguments")
+        const IMPORTERS: [&str; 3] = ["__import__", "import_module", "importlib.import_module"];
+        if IMPORTERS.contains(&field_text(node, "function", self.text))
+            && let Some(arguments) = node.child_by_field_name("arguments")
             && let Some(string) = arguments.named_child(0).filter(|it| it.kind() == "string")
-            && let Some(path) = string
-                .named_child(1)
-                .and_then(|it| dotted_name(it, self.text))
+            && let Some(content) = string.named_child(1)
+            && let Some(path) = dotted_name(content, self.text)
         {
             self.import(&path, line_of(node));
         }
@@ -216,24 +211,20 @@ impl<'a> Module<'_, 'a> {
         let absolute = path.trim_start_matches('.');
         let levels_up = (path.len() - absolute.len()).saturating_sub(1);
         let count_before = self.own_imports.len();
-        let folders = self
-            .file
-            .rmatch_indices('/')
-            .map(|(at, _)| &self.file[..=at]);
+        let file = self.file;
+        let folders = file.rmatch_indices('/').map(|(at, _)| &file[..=at]);
         for folder in folders.chain([""]).skip(levels_up) {
             let mut stem = folder.to_owned();
             for part in absolute.split('.') {
                 stem += part;
-                for file in [format!("{stem}.py"), format!("{stem}/__init__.py")] {
-                    self.own_imports
-                        .extend(self.reader.files.get(file.as_str()));
-                }
+                let modules = [format!("{stem}.py"), format!("{stem}/__init__.py")];
+                let found = modules.iter().filter_map(|it| self.reader.files.get(&**it));
+                self.own_imports.extend(found);
                 stem.push('/');
             }
         }
         let is_library = self.own_imports.len() == count_before && path == absolute;
         if is_library && self.rules.forbidden_module(path).is_some() {
-            let file = self.file;
             let what = format!("imports {path}");
             (self.evidence).add_certain(Rule::ForbidHeaders, what, Place { file, line });
         }
@@ -242,7 +233,7 @@ impl<'a> Module<'_, 'a> {
 
     fn resolve(&mut self, calls_unless_own: &mut Vec<(String, bool, Place<'a>)>) {
         let bindings: HashMap<_, Regions> = (self.bindings.drain())
-            .map(|(name, ranges)| (name, ranges.into_iter().collect()))
+            .map(|(name, ranges)| (name, Regions::new(ranges)))
             .collect();
         for (path, at, line) in self.mentions.drain(..) {
             let is_bound = |name: &str| bindings.get(name).is_some_and(|it| it.contains(at));
@@ -252,11 +243,7 @@ impl<'a> Module<'_, 'a> {
             let library = self.library_names.get(first).filter(|_| !is_bound(first));
             if let Some(library) = library {
                 let path = format!("{library}{rest}");
-                if let Some(typed) = self.rules.forbidden_function(&path) {
-                    let what = format!("uses {typed}");
-                    self.evidence
-                        .add_certain(Rule::ForbidFunctions, what, place);
-                }
+                self.evidence.check_function(self.rules, &path, place);
                 // `import collections` is allowed where only `collections.deque` is not.
                 if self.rules.forbidden_module(library).is_none()
                     && let Some(typed) = self.rules.forbidden_module(&path)
@@ -267,21 +254,15 @@ impl<'a> Module<'_, 'a> {
                 continue;
             }
             let own_name = path.rfind('.').map_or(first, |dot| &path[dot..]);
-            if is_bound(own_name)
-                || !self
-                    .rules
-                    .watches_function(own_name.trim_start_matches('.'))
-            {
+            let function = own_name.trim_start_matches('.');
+            if is_bound(own_name) || !self.rules.watches_function(function) {
                 continue;
             }
             if rest.is_empty() {
-                let sources = self
-                    .star_imports
-                    .iter()
-                    .map(String::as_str)
-                    .chain(["builtins"]);
-                calls_unless_own
-                    .extend(sources.map(|source| (format!("{source}.{path}"), false, place)));
+                let libraries = self.star_imports.iter().map(String::as_str);
+                for library in libraries.chain(["builtins"]) {
+                    calls_unless_own.push((format!("{library}.{path}"), false, place));
+                }
             } else if !self.own_modules.contains(first) {
                 calls_unless_own.push((path, true, place));
             }

@@ -15,11 +15,9 @@ pub(super) fn check(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
             let whole_name = &pattern.whole_name;
             whole_name.is_match(without_ending(name)) || whole_name.is_match(name)
         };
-        match names
-            .iter()
-            .min_by_key(|name| without_ending(name) == *name)
-        {
-            None => outcome.undecided(Rule::ArchiveName.name(), "the upload's name is not known"),
+        let is_unpacked = |name: &&String| without_ending(name) == *name;
+        match names.iter().min_by_key(is_unpacked) {
+            None => outcome.undecided(&[Rule::ArchiveName], "the upload's name is not known"),
             Some(_) if names.iter().any(fits) => {}
             Some(name) => {
                 let wanted = &pattern.typed;

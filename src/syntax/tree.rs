@@ -162,20 +162,11 @@ pub fn line_of(node: Node) -> u32 {
 }
 
 /// The parts of a text in which a name means something of the student's.
-#[derive(Default)]
 pub struct Regions(Vec<Range<usize>>);
 
 impl Regions {
-    pub fn contains(&self, at: usize) -> bool {
-        let after = self.0.partition_point(|range| range.start <= at);
-        self.0[..after].last().is_some_and(|range| at < range.end)
-    }
-}
-
-impl FromIterator<Range<usize>> for Regions {
-    fn from_iter<I: IntoIterator<Item = Range<usize>>>(ranges: I) -> Self {
-        let mut ranges: Vec<_> = ranges.into_iter().collect();
-        ranges.sort_by_key(|range| range.start);
+    pub fn new(mut ranges: Vec<Range<usize>>) -> Self {
+        ranges.sort_unstable_by_key(|range| range.start);
         ranges.dedup_by(|next, kept| {
             let overlaps = next.start <= kept.end;
             if overlaps {
@@ -184,5 +175,10 @@ impl FromIterator<Range<usize>> for Regions {
             overlaps
         });
         Self(ranges)
+    }
+
+    pub fn contains(&self, at: usize) -> bool {
+        let after = self.0.partition_point(|range| range.start <= at);
+        self.0[..after].last().is_some_and(|range| at < range.end)
     }
 }

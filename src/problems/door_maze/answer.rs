@@ -56,13 +56,9 @@ pub fn sentence_fault(output: &dyn Source, wanted: &str) -> io::Result<Option<St
         return Ok(Some(format!("{fault}: expected \"{wanted}\", got {got}")));
     }
     scanner.advance(wanted.len());
-    if scanner.text_goes_on()? {
-        let (position, got) = (scanner.position(), scanner.quote_line()?);
-        return Ok(Some(format!(
-            "the output goes on after the answer: {position} has {got}"
-        )));
-    }
-    Ok(is_indented.then(|| "only the spacing differs: the answer comes after white space".into()))
+    let indented = "only the spacing differs: the answer comes after white space";
+    let surplus = scanner.surplus("answer")?;
+    Ok(surplus.or(is_indented.then(|| indented.to_owned())))
 }
 
 /// The cells of a student's path. It reads past stray white space, and notes the first.

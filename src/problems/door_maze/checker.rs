@@ -4,44 +4,27 @@ use std::io;
 
 use super::answer::{Claim, NO_PATH, PathReader, Step, inconsistency, sentence_fault};
 use super::maze::{ENTRANCE, Input, Maze, Pair, Side};
-use super::picture::{Scene, draw};
+use super::picture::draw;
 use crate::model::MazeCell;
 use crate::problems::geometry::named;
 use crate::problems::{Check, ProblemError};
 use crate::text::{Source, plural};
 
-struct Fault {
-    message: String,
-    /// `None` where the mistake is not in the maze.
-    scene: Option<Scene>,
-}
-
-impl Fault {
-    fn in_wording(message: String) -> Self {
-        Self {
-            message,
-            scene: None,
-        }
-    }
-
-    fn at(faults: Vec<MazeCell>, message: String) -> Self {
-        Self {
-            message,
-            scene: Some(Scene {
-                faults,
-                right_cells: 0,
-            }),
-        }
-    }
+/// Each kind holds its message, and those that can be drawn the cells at fault.
+enum Fault {
+    InWording(String),
+    At(Vec<MazeCell>, String),
+    /// With how many cells of the path begin a shortest one.
+    OnPath(Vec<MazeCell>, String, usize),
 }
 
 pub fn check(input: &dyn Source, output: &dyn Source) -> Result<Check, ProblemError> {
     let mut maze = Maze::read(input.open()?)?;
     let first_pair = maze.inconsistent.map(|(pair, _)| pair);
-    let has_path = first_pair.is_none() && maze.search();
+    let has_path = maze.search();
     let fault = match (Claim::read(output)?, first_pair) {
         (Claim::Inconsistent(pair), _) => match pair_fault(input, &maze, pair)? {
-            None => sentence_fault(output, &inconsistency(pair))?.map(Fault::in_wording),
+            None => sentence_fault(output, &inconsistency(pair))?.map(Fault::InWording),
             fault => fault,
         },
         (Claim::Unknown(got), _) => {
@@ -51,29 +34,29 @@ pub fn check(input: &dyn Source, output: &dyn Source) -> Result<Check, ProblemEr
                 None => format!("\"{NO_PATH}\""),
             };
             let faults = first_pair.map_or(Vec::new(), |(one, other)| vec![one, other]);
-            Some(Fault::at(faults, format!("expected {wanted}, got {got}")))
+            Some(Fault::At(faults, format!("expected {wanted}, got {got}")))
         }
         (_, Some(pair @ (one, other))) => {
             let wanted = inconsistency(pair);
             let message = format!("the doors are checked before any search: expected \"{wanted}\"");
-            Some(Fault::at(vec![one, other], message))
+            Some(Fault::At(vec![one, other], message))
         }
         (Claim::NoPath, None) if has_path => {
             let moves = plural(shortest_moves(&maze), "move");
             let message = format!("the output says that there is no path, but one takes {moves}");
-            Some(Fault::at(Vec::new(), message))
+            Some(Fault::At(Vec::new(), message))
         }
-        (Claim::NoPath, None) => sentence_fault(output, NO_PATH)?.map(Fault::in_wording),
-        (Claim::Path, None) => path_fault(&maze, has_path, output)?,
+        (Claim::NoPath, None) => sentence_fault(output, NO_PATH)?.map(Fault::InWording),
+        (Claim::Path, None) => path_fault(&maze, output)?,
     };
-    let Some(Fault { message, scene }) = fault else {
-        return Ok(Check::Accepted);
+    let draw = |faults, right_cells| draw(faults, right_cells, &maze, input, output).map(Some);
+    let (message, picture) = match fault {
+        None => return Ok(Check::Accepted),
+        Some(Fault::InWording(message)) => (message, None),
+        Some(Fault::At(faults, message)) => (message, draw(faults, 0)?),
+        Some(Fault::OnPath(faults, message, right_cells)) => (message, draw(faults, right_cells)?),
     };
-    let picture = scene.map(|scene| draw(scene, &maze, has_path, input, output));
-    Ok(Check::Rejected {
-        message,
-        picture: picture.transpose()?,
-    })
+    Ok(Check::Rejected { message, picture })
 }
 
 fn shortest_moves(maze: &Maze) -> usize {
@@ -115,28 +98,26 @@ fn pair_fault(input: &dyn Source, maze: &Maze, pair: Pair) -> Result<Option<Faul
         Some((first, _)) => format!("; expected \"{}\"", inconsistency(first)),
         None => "; this maze has no inconsistent doors".to_owned(),
     };
-    Ok(Some(Fault::at(faults, message)))
+    Ok(Some(Fault::At(faults, message)))
 }
 
-fn path_fault(maze: &Maze, has_path: bool, output: &dyn Source) -> io::Result<Option<Fault>> {
+fn path_fault(maze: &Maze, output: &dyn Source) -> io::Result<Option<Fault>> {
     let mut reader = PathReader::open(output)?;
     let mut last: Option<MazeCell> = None;
     let (mut cells, mut right_cells) = (0, 0);
     let mut first_wrong_turn = None;
-    let exit = maze.size.last_cell();
-    let (faults, message) = loop {
+    let (exit, has_path) = (maze.size.last_cell(), maze.has_path());
+    let (faults, mut message) = loop {
         let step = reader.step()?;
         let here = last.unwrap_or(ENTRANCE);
         let cell = match step {
             Step::Cell(cell) => cell,
-            Step::Unreadable(message) if has_path => return Ok(Some(Fault::in_wording(message))),
+            Step::Unreadable(message) if has_path => return Ok(Some(Fault::InWording(message))),
             Step::Unreadable(message) => break (Vec::new(), message),
             Step::End if here != exit => {
                 let (end, exit) = (named(here), named(exit));
-                break (
-                    vec![here],
-                    format!("the path ends at {end}, not at the exit {exit}"),
-                );
+                let message = format!("the path ends at {end}, not at the exit {exit}");
+                break (vec![here], message);
             }
             Step::End => match first_wrong_turn {
                 Some((from, to)) => break (vec![to], detour(maze, cells - 1, from, to)),
@@ -145,7 +126,7 @@ fn path_fault(maze: &Maze, has_path: bool, output: &dyn Source) -> io::Result<Op
                         let message = format!(
                             "only the spacing differs: the path has white space at {position}"
                         );
-                        Fault::in_wording(message)
+                        Fault::InWording(message)
                     }));
                 }
             },
@@ -162,26 +143,17 @@ fn path_fault(maze: &Maze, has_path: bool, output: &dyn Source) -> io::Result<Op
         right_cells += usize::from(first_wrong_turn.is_none());
         last = Some(cell);
     };
-    Ok(Some(Fault {
-        message: if has_path {
-            message
-        } else {
-            format!("expected \"{NO_PATH}\", got a path: {message}")
-        },
-        scene: Some(Scene {
-            faults,
-            right_cells,
-        }),
-    }))
+    if !has_path {
+        message = format!("expected \"{NO_PATH}\", got a path: {message}");
+    }
+    Ok(Some(Fault::OnPath(faults, message, right_cells)))
 }
 
 /// The door that a move takes, or the cells at fault and the message.
 fn take_step(maze: &Maze, from: MazeCell, to: MazeCell) -> Result<Side, (Vec<MazeCell>, String)> {
     if !maze.size.contains(to) {
-        return Err((
-            vec![from],
-            format!("after {}, {}", named(from), outside(maze, to)),
-        ));
+        let message = format!("after {}, {}", named(from), outside(maze, to));
+        return Err((vec![from], message));
     }
     let message = match Side::between(from, to) {
         Some(side) if maze.is_open(from, side) => return Ok(side),

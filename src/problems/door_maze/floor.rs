@@ -63,7 +63,7 @@ impl Floor {
     ) -> Vec<(MazeCell, Side)> {
         let mut maze = self.to_maze();
         let mut path = Vec::new();
-        if maze.inconsistent.is_some() || !maze.search() {
+        if !maze.search() {
             return path;
         }
         let mut cell = ENTRANCE;
@@ -71,9 +71,9 @@ impl Floor {
             let mut sides = Side::ALL.to_vec();
             sides.retain(|&side| maze.leads_nearer(cell, side));
             let kept = sides.remove(choose(sides.len()));
-            sides
-                .into_iter()
-                .for_each(|side| self.set(cell, side, true));
+            for side in sides {
+                self.set(cell, side, true);
+            }
             path.push((cell, kept));
             cell = kept.of(cell);
         }
@@ -82,16 +82,11 @@ impl Floor {
 
     pub fn to_text(&self) -> Vec<u8> {
         let mut text = format!("{} {}\n", self.size.rows, self.size.columns).into_bytes();
-        for ((_, column), &doors) in self.size.cells().zip(&self.doors) {
+        for (cell, &doors) in self.size.cells().zip(&self.doors) {
             if doors >= 10 {
                 text.push(b'1');
             }
-            text.push(b'0' + doors % 10);
-            text.push(if column == self.size.columns {
-                b'\n'
-            } else {
-                b' '
-            });
+            text.extend([b'0' + doors % 10, self.size.separator_after(cell)]);
         }
         text
     }

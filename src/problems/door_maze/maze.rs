@@ -170,14 +170,16 @@ impl Maze {
         }
         let east = Side::East.is_closed_in(doors) | (column == self.size.columns);
         let south = Side::South.is_closed_in(doors) | (row == self.size.rows);
-        self.set(
-            index,
-            (u8::from(east) * EAST_CLOSED) | (u8::from(south) * SOUTH_CLOSED),
-        );
+        let closed = (u8::from(east) * EAST_CLOSED) | (u8::from(south) * SOUTH_CLOSED);
+        self.set(index, closed);
     }
 
     /// Searches from the exit until the entrance is found, and tells whether it was.
+    /// An inconsistent maze has no path.
     pub fn search(&mut self) -> bool {
+        if self.inconsistent.is_some() {
+            return false;
+        }
         let exit = self.size.cell_count() - 1;
         self.set(exit, 1 << RING_SHIFT);
         let mut queue = VecDeque::from([exit as u32]);
@@ -193,6 +195,11 @@ impl Maze {
                 }
             }
         }
+        self.has_path()
+    }
+
+    /// After the search.
+    pub fn has_path(&self) -> bool {
         self.ring(0) != UNREACHED
     }
 

@@ -10,20 +10,15 @@ use crate::problems::ProblemError;
 use crate::problems::window::Window;
 use crate::text::Source;
 
-pub struct Scene {
-    pub faults: Vec<MazeCell>,
-    /// How many cells of the student's path begin a shortest one.
-    pub right_cells: usize,
-}
-
+/// `right_cells` is how many cells of the student's path begin a shortest one.
 pub fn draw(
-    scene: Scene,
+    faults: Vec<MazeCell>,
+    right_cells: usize,
     maze: &Maze,
-    has_path: bool,
     input: &dyn Source,
     output: &dyn Source,
 ) -> Result<MazePicture, ProblemError> {
-    let window = Window::around(maze.size, scene.faults.first().copied().unwrap_or(ENTRANCE));
+    let window = Window::around(maze.size, faults.first().copied().unwrap_or(ENTRANCE));
     // The maze keeps neither the outer wall nor both sides of a door.
     let mut shown = HashMap::new();
     Input::open(input.open()?)?.each_cell(|cell, doors| {
@@ -35,14 +30,14 @@ pub fn draw(
     let mut picture = window.frame(ENTRANCE, maze.size.last_cell());
     picture.rows = window.draw(|cell| shown.get(&cell).map_or('f', |&digit| char::from(digit)));
     picture.student_route = window.clip(student_walk(maze, output)?);
-    if has_path {
+    if maze.has_path() {
         // Of all shortest paths, one that stays with the student's for longest.
-        let shared = || student_walk(maze, output).map(|walk| walk.take(scene.right_cells));
+        let shared = || student_walk(maze, output).map(|walk| walk.take(right_cells));
         let parting = shared()?.last().unwrap_or(ENTRANCE);
         let before_parting = shared()?.take_while(|&cell| cell != parting);
         picture.right_route = window.clip(before_parting.chain(maze.path_from(parting)));
     }
-    picture.faults = scene.faults;
+    picture.faults = faults;
     Ok(picture)
 }
 

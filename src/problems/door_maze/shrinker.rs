@@ -1,23 +1,20 @@
 //! Simpler mazes: fewer rows or columns, then fewer open doors.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use super::floor::Floor;
 use super::maze::Side;
 use crate::problems::shrink::{Cut, ever_smaller_spans};
 
 pub fn smaller(input: &[u8]) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
-    let floor = Rc::new(Floor::parse(input)?);
+    let floor = Floor::parse(input)?;
     let size = floor.size;
+    let whole = floor.clone();
     let cuts = Cut::all(size).flat_map(|cut| [(cut.clone(), true), (cut, false)]);
-    let cuts = cuts.map({
-        let floor = Rc::clone(&floor);
-        move |(cut, open_seam)| without(&floor, &cut, open_seam)
-    });
+    let cuts = cuts.map(move |(cut, open_seam)| without(&whole, &cut, open_seam));
     let closings = ever_smaller_spans(2 * size.cell_count()).filter_map(move |doors| {
         let closed = with_closed(&floor, doors);
-        (closed != *floor).then_some(closed)
+        (closed != floor).then_some(closed)
     });
     Some(cuts.chain(closings).filter_map(|mut floor| {
         let pairs = floor.to_maze().inconsistent.map_or(0, |(_, count)| count);
@@ -35,16 +32,8 @@ fn without(floor: &Floor, cut: &Cut, open_seam: bool) -> Floor {
             let (old, old_neighbour) = (cut.before(cell), cut.before(side.of(cell)));
             let near = floor.is_closed(old, side);
             let far = floor.is_closed(old_neighbour, side.opposite());
-            let is_seam = side.of(old) != old_neighbour;
-            rest.set_one_side(
-                cell,
-                side,
-                if is_seam && near != far {
-                    !open_seam
-                } else {
-                    near
-                },
-            );
+            let is_disputed = side.of(old) != old_neighbour && near != far;
+            rest.set_one_side(cell, side, if is_disputed { !open_seam } else { near });
         }
     }
     rest
@@ -54,11 +43,8 @@ fn without(floor: &Floor, cut: &Cut, open_seam: bool) -> Floor {
 fn with_closed(floor: &Floor, doors: Range<usize>) -> Floor {
     let mut closed = floor.clone();
     for door in doors {
-        closed.set(
-            floor.size.cell(door / 2),
-            [Side::East, Side::South][door % 2],
-            true,
-        );
+        let side = [Side::East, Side::South][door % 2];
+        closed.set(floor.size.cell(door / 2), side, true);
     }
     closed
 }

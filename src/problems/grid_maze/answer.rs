@@ -3,8 +3,8 @@
 use std::io;
 
 use super::grid::{Cell, Grid};
+use super::picture::Scene;
 use crate::compare::is_space;
-use crate::model::MazeCell;
 use crate::problems::geometry::named;
 use crate::problems::scanner::{Scanner, numbers_in, wording_fault};
 use crate::text::plural;
@@ -15,21 +15,11 @@ pub fn total_line(moves: usize) -> String {
     format!("Total {moves} Steps.")
 }
 
-/// Why an output is not the maze with marks on it.
-pub struct GridFault {
-    pub message: String,
-    /// A cell that was changed, and the student's symbol there.
-    pub changed: Option<(MazeCell, u8)>,
-}
-
-/// Copies the student's marks onto `grid`.
-pub fn read_marks(scanner: &mut Scanner, grid: &mut Grid) -> io::Result<Option<GridFault>> {
+/// Copies the student's marks onto `grid`, and tells why the output is not the maze with marks.
+pub fn read_marks(scanner: &mut Scanner, grid: &mut Grid) -> io::Result<Option<(String, Scene)>> {
     // Reading goes on past a changed cell, so that the picture has all the marks.
     let mut first_change = None;
-    let misshapen = |first_change: Option<_>, message| {
-        let changed = None;
-        Ok(first_change.or(Some(GridFault { message, changed })))
-    };
+    let misshapen = |change: Option<_>, message| Ok(change.or(Some((message, Scene::default()))));
     let (rows, columns) = grid.size.last_cell();
     for row in 1..=rows {
         if !scanner.text_goes_on()? || scanner.symbol()?.is_none() {
@@ -46,10 +36,8 @@ pub fn read_marks(scanner: &mut Scanner, grid: &mut Grid) -> io::Result<Option<G
         for column in 1..=columns {
             if !scanner.line_goes_on()? {
                 let cells = plural(column as usize - 1, "cell");
-                return misshapen(
-                    first_change,
-                    format!("row {row} has {cells}, not {columns}"),
-                );
+                let message = format!("row {row} has {cells}, not {columns}");
+                return misshapen(first_change, message);
             }
             let Some(symbol) = scanner.symbol()? else {
                 let (position, got) = (scanner.position(), scanner.quote_word()?);
@@ -64,10 +52,13 @@ pub fn read_marks(scanner: &mut Scanner, grid: &mut Grid) -> io::Result<Option<G
                     grid.cells[index] = new;
                 }
                 new if first_change.is_none() => {
-                    first_change = Some(GridFault {
-                        message: change(old, new, named((row, column)), scanner.quote_word()?),
-                        changed: Some(((row, column), symbol)),
-                    });
+                    let message = change(old, new, named((row, column)), scanner.quote_word()?);
+                    let scene = Scene {
+                        fault: Some((row, column)),
+                        symbol_at_fault: Some(symbol),
+                        ..Scene::default()
+                    };
+                    first_change = Some((message, scene));
                 }
                 _ => {}
             }
@@ -75,10 +66,8 @@ pub fn read_marks(scanner: &mut Scanner, grid: &mut Grid) -> io::Result<Option<G
         }
         if scanner.line_goes_on()? {
             let (cells, got) = (plural(columns as usize, "cell"), scanner.quote_line()?);
-            return misshapen(
-                first_change,
-                format!("row {row} goes on after its {cells}: {got}"),
-            );
+            let message = format!("row {row} goes on after its {cells}: {got}");
+            return misshapen(first_change, message);
         }
     }
     Ok(first_change)
@@ -119,11 +108,5 @@ pub fn total_fault(scanner: &mut Scanner, moves: usize) -> io::Result<Option<Str
     }
     let length = line.len();
     scanner.advance(length);
-    if scanner.text_goes_on()? {
-        let (position, got) = (scanner.position(), scanner.quote_line()?);
-        return Ok(Some(format!(
-            "the output goes on after the total: {position} has {got}"
-        )));
-    }
-    Ok(None)
+    scanner.surplus("total")
 }

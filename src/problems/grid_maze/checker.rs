@@ -6,7 +6,7 @@ use super::answer::{read_marks, total_fault};
 use super::grid::{Cell, Grid};
 use super::linker::{Break, Linker, Marking, Tangle};
 use super::no_route;
-use super::picture::{Scene, Sketch, StudentRoute};
+use super::picture::{Scene, Sketch};
 use super::search::{MOST_STEPS, Outcome, link_route};
 use crate::problems::geometry::named;
 use crate::problems::scanner::Scanner;
@@ -40,7 +40,7 @@ pub fn check_within(
     let (message, scene) = match examine(&mut grid, output, options, most_steps)? {
         Finding::Right => return Ok(Check::Accepted),
         Finding::WrongTotal(message, scene) => {
-            let picture = Some(Sketch::of_student(&mut grid, scene).finish());
+            let picture = Some(Sketch::of_student(&mut grid, scene).picture);
             return Ok(Check::Rejected { message, picture });
         }
         Finding::Wrong(message, scene) => (Some(message), scene),
@@ -50,10 +50,9 @@ pub fn check_within(
     let message = if link_shortest_route(&mut grid) {
         let Some(message) = message else {
             let reason = "the marks can be joined in too many ways to tell whether one of them \
-                          is a route; check this output by hand";
-            return Ok(Check::Undecided {
-                reason: reason.to_owned(),
-            });
+                          is a route; check this output by hand"
+                .to_owned();
+            return Ok(Check::Undecided { reason });
         };
         sketch.add_right_route(&grid);
         Some(message)
@@ -62,7 +61,7 @@ pub fn check_within(
     };
     Ok(message.map_or(Check::Accepted, |message| Check::Rejected {
         message,
-        picture: Some(sketch.finish()),
+        picture: Some(sketch.picture),
     }))
 }
 
@@ -73,18 +72,14 @@ fn examine(
     most_steps: u64,
 ) -> Result<Finding, ProblemError> {
     let mut scanner = Scanner::new(output.open()?);
-    if let Some(fault) = read_marks(&mut scanner, grid)? {
-        let scene = Scene {
-            fault: fault.changed.map(|(cell, _)| cell),
-            symbol_at_fault: fault.changed.map(|(_, symbol)| symbol),
-            ..Scene::default()
-        };
-        return Ok(Finding::Wrong(fault.message, scene));
+    if let Some((message, scene)) = read_marks(&mut scanner, grid)? {
+        return Ok(Finding::Wrong(message, scene));
     }
     let marks = grid.cells.iter().filter(|cell| cell.is_mark()).count();
     let total_fault = total_fault(&mut scanner, marks + 1)?;
     let linked = |marking| Scene {
-        route: StudentRoute::Linked(marking),
+        marking,
+        is_linked: true,
         ..Scene::default()
     };
     let right_route = |marking, total_fault| match total_fault {
@@ -111,14 +106,9 @@ fn examine(
                                show the move by which the rat arrived there"
                 .to_owned();
             message.extend(total_fault.map(|fault| format!("; also, {fault}")));
-            let fault = first_bend(grid).map(|index| grid.place(index));
-            Finding::Wrong(
-                message,
-                Scene {
-                    fault,
-                    ..linked(Marking::Leaving)
-                },
-            )
+            let mut scene = linked(Marking::Leaving);
+            scene.fault = first_bend(grid).map(|index| grid.place(index));
+            Finding::Wrong(message, scene)
         }
         (Some(_), _, _) if marks == 0 => {
             let message = "there is a route, but the output marks none";
@@ -173,7 +163,7 @@ fn explain(grid: &mut Grid, marking: Marking, Tangle(near): Tangle) -> Finding {
     };
     let scene = Scene {
         fault: Some(place),
-        route: StudentRoute::Broken(marking),
+        marking,
         ..Scene::default()
     };
     Finding::Wrong(message, scene)

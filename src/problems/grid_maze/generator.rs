@@ -106,10 +106,8 @@ fn carve_route(terrain: &mut Terrain, random: &mut Rng) {
                 1 => (from - 1).max(1),
                 _ => to.clamp(from - 1, from + 1),
             };
-            cell = (
-                step(cell.0, goal.0, terrain.size.rows),
-                step(cell.1, goal.1, terrain.size.columns),
-            );
+            cell.0 = step(cell.0, goal.0, terrain.size.rows);
+            cell.1 = step(cell.1, goal.1, terrain.size.columns);
             terrain.set(cell, false);
         }
     }

@@ -119,11 +119,7 @@ impl Grid {
             }
         }
         let [Some(start), Some(exit)] = ends else {
-            let missing = if ends[0].is_none() {
-                "start \"s\""
-            } else {
-                "exit \"e\""
-            };
+            let missing = ends[0].map_or("start \"s\"", |_| "exit \"e\"");
             let message = format!("the maze has no {missing}; it needs exactly one");
             return Err(scanner.position().malformed(message));
         };

@@ -7,8 +7,9 @@
 use super::grid::{Cell, DIRECTIONS, Direction, Grid};
 
 /// Which move of a cell its mark shows.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Marking {
+    #[default]
     Arriving,
     /// The same as arriving marks on the way back, so these are linked from the exit.
     Leaving,
@@ -61,7 +62,7 @@ impl Directions {
         Self(all.fold(0, |bits, to| bits | u8::from(fits(to)) << to))
     }
 
-    fn only(self) -> Option<Direction> {
+    pub fn only(self) -> Option<Direction> {
         (self.0.is_power_of_two()).then_some(self.0.trailing_zeros() as Direction)
     }
 }

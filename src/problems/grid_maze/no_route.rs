@@ -9,28 +9,22 @@ use crate::text::Source;
 
 /// What is wrong with `output`.
 pub fn fault(output: &dyn Source, columns: u32) -> io::Result<Option<String>> {
-    let mut reader = output.open()?;
     // A longer line is no row of the grid, and is judged in pieces.
     let most_bytes = 4 * u64::from(columns) + 4096;
+    let mut reader = output.open()?.take(most_bytes);
     let (mut line, mut number, mut is_empty) = (Vec::new(), 1, true);
-    while (&mut reader)
-        .take(most_bytes)
-        .read_until(b'\n', &mut line)?
-        > 0
-    {
+    while reader.read_until(b'\n', &mut line)? > 0 {
+        let claim = |what| format!("the maze has no route, but line {number} {what}");
         if has_mark(&line) {
-            return Ok(Some(format!(
-                "the maze has no route, but line {number} marks one"
-            )));
+            return Ok(Some(claim("marks one")));
         }
         if has_positive_total(&line.to_ascii_lowercase()) {
-            return Ok(Some(format!(
-                "the maze has no route, but line {number} gives a total"
-            )));
+            return Ok(Some(claim("gives a total")));
         }
         is_empty &= line.iter().all(|&byte| is_space(byte));
         number += u64::from(line.ends_with(b"\n"));
         line.clear();
+        reader.set_limit(most_bytes);
     }
     Ok(is_empty
         .then(|| "the output is empty: say that there is no route, as in \"No path.\"".into()))
@@ -58,10 +52,8 @@ fn has_positive_total(line: &[u8]) -> bool {
             b"", b"-", b"of", b"is", b"number", b"step", b"steps", b"move", b"moves",
         ];
         let next = words.skip(1).find(|word| !filler.contains(word));
-        let mut digits = next
-            .into_iter()
-            .flatten()
-            .take_while(|b| b.is_ascii_digit());
+        let bytes = next.unwrap_or_default().iter();
+        let mut digits = bytes.take_while(|byte| byte.is_ascii_digit());
         digits.any(|&digit| digit != b'0')
     })
 }

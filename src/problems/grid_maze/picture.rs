@@ -1,7 +1,5 @@
 //! The picture of a wrong answer.
 
-use std::iter::from_fn;
-
 use super::grid::{Cell, Grid, MARKS};
 use super::linker::{Link, Linker, Marking};
 use crate::model::{MazeCell, MazePicture};
@@ -12,25 +10,15 @@ pub struct Scene {
     pub fault: Option<MazeCell>,
     /// What the student wrote at the fault, where the grid could not take it.
     pub symbol_at_fault: Option<u8>,
-    pub route: StudentRoute,
-}
-
-pub enum StudentRoute {
-    /// The grid holds its moves.
-    Linked(Marking),
-    Broken(Marking),
-}
-
-impl Default for StudentRoute {
-    fn default() -> Self {
-        Self::Broken(Marking::Arriving)
-    }
+    pub marking: Marking,
+    /// The marks form a route, and the grid holds its moves.
+    pub is_linked: bool,
 }
 
 /// The grid holds one route at a time, so the picture is drawn in two steps.
 pub struct Sketch {
     window: Window,
-    picture: MazePicture,
+    pub picture: MazePicture,
 }
 
 impl Sketch {
@@ -39,29 +27,24 @@ impl Sketch {
         let window = Window::around(grid.size, scene.fault.unwrap_or(start));
         let mut picture = window.frame(start, exit);
         let cell = |place| grid.cells[grid.index(place)];
-        picture.rows = window.draw(|place| {
-            if cell(place) == Cell::BLOCKED {
-                '#'
-            } else {
-                '.'
-            }
+        picture.rows = window.draw(|place| match cell(place) {
+            Cell::BLOCKED => '#',
+            _ => '.',
         });
         picture.student_marks = window.draw(|place| {
             let written = scene.symbol_at_fault.filter(|_| scene.fault == Some(place));
             let symbol = written.unwrap_or(cell(place).symbol());
-            char::from(if MARKS.contains(&symbol) {
-                symbol
-            } else {
-                b' '
-            })
+            let is_mark = MARKS.contains(&symbol);
+            if is_mark { char::from(symbol) } else { ' ' }
         });
         picture.faults.extend(scene.fault);
 
-        let (marking, end) = match scene.route {
-            StudentRoute::Linked(marking) => (marking, marking.ends(grid).1),
-            StudentRoute::Broken(marking) => (marking, link_while_plain(grid, marking)),
+        let end = if scene.is_linked {
+            scene.marking.ends(grid).1
+        } else {
+            link_while_plain(grid, scene.marking)
         };
-        picture.student_route = traced(grid, window, marking, end);
+        picture.student_route = traced(grid, window, scene.marking, end);
         picture.student_route.retain(|stretch| stretch.len() > 1);
         Self { window, picture }
     }
@@ -69,10 +52,6 @@ impl Sketch {
     /// The grid must hold the moves of a route from the start.
     pub fn add_right_route(&mut self, grid: &Grid) {
         self.picture.right_route = traced(grid, self.window, Marking::Arriving, grid.exit);
-    }
-
-    pub fn finish(self) -> MazePicture {
-        self.picture
     }
 }
 
@@ -89,15 +68,13 @@ fn traced(grid: &Grid, window: Window, marking: Marking, end: usize) -> Vec<Vec<
 /// Follows broken marks for as long as they can be read in one way only. Returns the last cell.
 fn link_while_plain(grid: &mut Grid, marking: Marking) -> usize {
     let mut linker = Linker::new(grid, marking);
-    let (first, last) = (linker.first, linker.last);
-    let mut here = first;
-    let cells = from_fn(|| {
-        let mut ways = linker.departures(here).filter(|_| here != last);
-        let direction = ways.next().filter(|_| ways.next().is_none())?;
+    let mut here = linker.first;
+    while here != linker.last
+        && let Some(direction) = linker.departures(here).only()
+    {
         let from = here as u32;
         linker.set(Link { from, direction }, true);
         here = linker.grid.ahead(here, direction);
-        Some(here)
-    });
-    cells.last().unwrap_or(first)
+    }
+    here
 }

@@ -1,20 +1,16 @@
 //! Simpler mazes: fewer rows or columns, then fewer free cells.
 
-use std::rc::Rc;
-
 use super::terrain::Terrain;
 use crate::problems::shrink::{Cut, ever_smaller_spans};
 
 pub fn smaller(input: &[u8]) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
-    let terrain = Rc::new(Terrain::parse(input)?);
+    let terrain = Terrain::parse(input)?;
     let size = terrain.size;
-    let cuts = Cut::all(size).filter_map({
-        let terrain = Rc::clone(&terrain);
-        move |cut| Some(without(&terrain, &cut)?.to_text())
-    });
+    let whole = terrain.clone();
+    let cuts = Cut::all(size).filter_map(move |cut| Some(without(&whole, &cut)?.to_text()));
     let text = terrain.to_text();
     let fillings = ever_smaller_spans(size.cell_count()).map(move |cells| {
-        let mut filled = Terrain::clone(&terrain);
+        let mut filled = terrain.clone();
         filled.blocked[cells].fill(true);
         filled.to_text()
     });
@@ -24,10 +20,8 @@ pub fn smaller(input: &[u8]) -> Option<impl Iterator<Item = Vec<u8>> + use<>> {
 /// `None` if the start and the exit would meet in one cell.
 fn without(terrain: &Terrain, cut: &Cut) -> Option<Terrain> {
     let size = cut.remaining(terrain.size);
-    let (start, exit) = (
-        cut.after(terrain.start, size),
-        cut.after(terrain.exit, size),
-    );
+    let start = cut.after(terrain.start, size);
+    let exit = cut.after(terrain.exit, size);
     let was_blocked = |cell| terrain.blocked[terrain.size.index(cut.before(cell))];
     (start != exit).then(|| Terrain {
         size,

@@ -38,11 +38,7 @@ impl Terrain {
                 true => b'b',
                 false => b'0',
             });
-            text.push(if cell.1 == self.size.columns {
-                b'\n'
-            } else {
-                b' '
-            });
+            text.push(self.size.separator_after(cell));
         }
         text
     }

@@ -35,9 +35,7 @@ impl Macros {
     /// Takes what follows `#define`.
     pub fn define(&mut self, tokens: &[Token]) {
         let [name, rest @ ..] = tokens else { return };
-        let takes_arguments = rest
-            .first()
-            .is_some_and(|it| it.is("(") && !it.follows_space);
+        let takes_arguments = matches!(rest, [open, ..] if open.is("(") && !open.follows_space);
         let close = rest.iter().position(|it| it.is(")"));
         let (list, body) = rest.split_at(close.filter(|_| takes_arguments).map_or(0, |at| at + 1));
         let names = list.windows(2).filter_map(|pair| match &*pair[1].text {

@@ -7,8 +7,8 @@ mod names;
 mod scopes;
 mod unit;
 
-use super::Rules;
 use super::evidence::{Evidence, Use};
+use super::{Rules, Subject};
 use crate::assignment::rules::Rule;
 use crate::syntax::{Grammar, Reader, Unread};
 use names::Program;
@@ -20,17 +20,17 @@ const CONDITIONAL: &str =
 pub(super) fn scan<'a>(
     rules: &Rules,
     files: &[&'a str],
-    built_as_cpp: bool,
-    flags: &[String],
+    subject: &Subject,
     reader: &mut Reader<'a>,
     evidence: &mut Evidence<'a>,
 ) -> Result<(), Unread> {
     let (mut likely, mut possible) = (Program::default(), Program::default());
     let mut if_all_compiled = Evidence::default();
+    let built_as_cpp = subject.is_in("cpp") && !subject.is_in("c");
     for file in files {
         let is_cpp = built_as_cpp || !file.ends_with(".c");
         let mut read = |branches, program: &mut Program<'a>, evidence: &mut Evidence<'a>| {
-            let unit = unit::preprocess(file, is_cpp, flags, branches, reader)?;
+            let unit = unit::preprocess(file, is_cpp, subject.flags, branches, reader)?;
             check_headers(rules, &unit, evidence);
             let grammar = if is_cpp { Grammar::Cpp } else { Grammar::C };
             let tree = reader.parse(grammar, &unit.text, file)?;

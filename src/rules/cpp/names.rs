@@ -205,17 +205,15 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
             self.mentions.push(Mention { name, node, prefix });
             return;
         }
-        let is_function = kind_above(ancestors, 1) == "function_declarator";
-        let owner = self.scopes.around_signature();
-        // A prototype does not make a library function the student's; a definition does.
-        if !(is_function && (owner == Owner::Global || is_friend(ancestors))) {
-            let owner = if is_function {
-                owner
-            } else {
-                self.scopes.current()
-            };
-            self.scopes.declare(name, owner, node.start_byte());
+        let mut owner = self.scopes.current();
+        if kind_above(ancestors, 1) == "function_declarator" {
+            owner = self.scopes.around_signature();
+            // A prototype does not make a library function the student's; a definition does.
+            if owner == Owner::Global || is_friend(ancestors) {
+                return;
+            }
         }
+        self.scopes.declare(name, owner, node.start_byte());
     }
 
     /// The prefix of the leaf that comes next.

@@ -95,10 +95,8 @@ impl<'s> Scopes<'s> {
     }
 
     pub fn see_inside(&mut self, class_or_namespace: &'s str, range: Range<usize>) {
-        self.insides
-            .entry(class_or_namespace)
-            .or_default()
-            .push(range);
+        let ranges = self.insides.entry(class_or_namespace).or_default();
+        ranges.push(range);
     }
 
     pub fn use_namespace(&mut self, name: &'s str, at: usize) {
@@ -132,10 +130,8 @@ impl<'s> Scopes<'s> {
             seen_inside.extend(&self.derived_classes);
         }
         let insides = seen_inside.iter().filter_map(|name| self.insides.get(name));
-        ranges
-            .into_iter()
-            .chain(insides.flatten().cloned())
-            .collect()
+        ranges.extend(insides.flatten().cloned());
+        Regions::new(ranges)
     }
 }
 
