@@ -1,7 +1,7 @@
 //! The ways to compare, as settings spell them.
 
-use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
 use std::str::FromStr;
 
 /// What counts as the same output. Identical bytes always do.
@@ -38,9 +38,17 @@ const KATTIS_FLAGS: [&str; 5] = [
 impl Eq for Comparison {}
 
 impl Hash for Comparison {
-    /// As the settings spell it, since a tolerance has no hash.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.to_string().hash(hasher);
+        discriminant(self).hash(hasher);
+        match self {
+            Self::Lines | Self::Exact | Self::Tokens => {}
+            Self::Float(tolerance) => tolerance.to_bits().hash(hasher),
+            Self::Kattis(it) => {
+                let tolerances = [it.float_absolute_tolerance, it.float_relative_tolerance];
+                tolerances.map(|it| it.map(f64::to_bits)).hash(hasher);
+                (it.case_sensitive, it.space_change_sensitive).hash(hasher);
+            }
+        }
     }
 }
 
@@ -106,40 +114,5 @@ impl FromStr for Comparison {
                  `float:EPS` (like `float:1e-6`) or `kattis [FLAGS]`"
             )),
         }
-    }
-}
-
-impl fmt::Display for Comparison {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Lines => f.write_str("lines"),
-            Self::Exact => f.write_str("exact"),
-            Self::Tokens => f.write_str("tokens"),
-            Self::Float(tolerance) => write!(f, "float:{tolerance:e}"),
-            Self::Kattis(flags) if *flags == KattisFlags::default() => f.write_str("kattis"),
-            Self::Kattis(flags) => write!(f, "kattis {flags}"),
-        }
-    }
-}
-
-impl fmt::Display for KattisFlags {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut words = Vec::new();
-        if self.case_sensitive {
-            words.push("case_sensitive".to_owned());
-        }
-        if self.space_change_sensitive {
-            words.push("space_change_sensitive".to_owned());
-        }
-        match (self.float_absolute_tolerance, self.float_relative_tolerance) {
-            (Some(absolute), Some(relative)) if absolute == relative => {
-                words.push(format!("float_tolerance {absolute:e}"));
-            }
-            (absolute, relative) => {
-                words.extend(absolute.map(|value| format!("float_absolute_tolerance {value:e}")));
-                words.extend(relative.map(|value| format!("float_relative_tolerance {value:e}")));
-            }
-        }
-        f.write_str(&words.join(" "))
     }
 }

@@ -37,25 +37,35 @@ fn rows(how: &str, expected: impl AsRef<[u8]>, actual: impl AsRef<[u8]>) -> Vec<
 }
 
 #[test]
-fn comparisons_are_read_in_any_case_and_written_back() {
-    for (typed, written) in [
-        (" Lines ", "lines"),
-        ("EXACT", "exact"),
-        ("tokens", "tokens"),
-        ("Float: 0.001", "float:1e-3"),
-        ("kattis", "kattis"),
+fn comparisons_are_read_in_any_case() {
+    let kattis = |case_sensitive, space_change_sensitive, absolute, relative| {
+        Comparison::Kattis(KattisFlags {
+            case_sensitive,
+            space_change_sensitive,
+            float_absolute_tolerance: absolute,
+            float_relative_tolerance: relative,
+        })
+    };
+    let rows = [
+        (" Lines ", Comparison::Lines),
+        ("EXACT", Comparison::Exact),
+        ("tokens", Comparison::Tokens),
+        ("Float: 0.001", Comparison::Float(1e-3)),
+        ("float:1e-6", Comparison::Float(1e-6)),
+        ("kattis", kattis(false, false, None, None)),
         (
             "Kattis FLOAT_TOLERANCE 1E-6 case_sensitive",
-            "kattis case_sensitive float_tolerance 1e-6",
+            kattis(true, false, Some(1e-6), Some(1e-6)),
         ),
         (
             "kattis float_tolerance 1 float_relative_tolerance 2 space_change_sensitive",
-            "kattis space_change_sensitive float_absolute_tolerance 1e0 float_relative_tolerance 2e0",
+            kattis(false, true, Some(1.0), Some(2.0)),
         ),
-    ] {
-        let comparison: Comparison = typed.parse().unwrap();
-        assert_eq!(comparison.to_string(), written);
-        assert_eq!(written.parse(), Ok(comparison));
+    ];
+    let mut digests = std::collections::HashSet::new();
+    for (typed, meant) in rows {
+        assert!(digests.insert(crate::model::digest_of(&meant)), "{typed}");
+        assert_eq!(typed.parse(), Ok(meant));
     }
 }
 

@@ -50,7 +50,7 @@ pub struct Words(pub Vec<String>);
 
 impl<'de> Deserialize<'de> for Words {
     fn deserialize<D: Deserializer<'de>>(typed: D) -> Result<Self, D::Error> {
-        let words = typed.deserialize_any(WordsVisitor)?;
+        let words = typed.deserialize_any(TextOrList(shlex::split))?;
         if words.iter().any(|word| word.contains('\0')) {
             return Err(de::Error::custom(
                 "an argument cannot hold a NUL; remove it",
@@ -60,9 +60,10 @@ impl<'de> Deserialize<'de> for Words {
     }
 }
 
-struct WordsVisitor;
+/// Reads a list of strings, or one string that this function takes apart.
+pub struct TextOrList(pub fn(&str) -> Option<Vec<String>>);
 
-impl<'de> Visitor<'de> for WordsVisitor {
+impl<'de> Visitor<'de> for TextOrList {
     type Value = Vec<String>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -70,7 +71,7 @@ impl<'de> Visitor<'de> for WordsVisitor {
     }
 
     fn visit_str<E: de::Error>(self, line: &str) -> Result<Self::Value, E> {
-        shlex::split(line)
+        self.0(line)
             .ok_or_else(|| E::custom("a quote is not closed; close it, or write a list of words"))
     }
 

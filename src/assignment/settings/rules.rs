@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use super::Worth;
 use crate::languages;
 use crate::model::Points;
 
@@ -40,7 +41,7 @@ pub struct Rules {
     pub require_functions: Vec<String>,
     /// The points that breaking a rule costs, once however often it is broken.
     #[schemars(with = "BTreeMap<Rule, Points>")]
-    pub penalty: BTreeMap<Rule, Penalty>,
+    pub penalty: BTreeMap<Rule, Worth>,
 }
 
 impl Rules {
@@ -133,23 +134,6 @@ impl From<Construct> for Rule {
             Construct::Class => Self::Class,
             Construct::Struct => Self::Struct,
             Construct::Template => Self::Template,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Hash, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Penalty(pub Points);
-
-impl TryFrom<f64> for Penalty {
-    type Error = String;
-    fn try_from(points: f64) -> Result<Self, String> {
-        if points.is_finite() && points >= 0.0 {
-            Ok(Self(Points(points)))
-        } else {
-            Err(format!(
-                "{points} is not a penalty; write the points to take off, like 5"
-            ))
         }
     }
 }

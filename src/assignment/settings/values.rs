@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
-use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::assignment::Protocol;
 use crate::compare::Comparison;
-use crate::model::{Bytes, Points, TimeSpan, Words};
+use crate::model::{Bytes, Points, TextOrList, TimeSpan, Words};
 use crate::problems::Problem;
 
 /// A value that is typed as text, or as a bare number.
@@ -98,23 +98,9 @@ pub struct OneOrMany(pub Vec<String>);
 
 impl<'de> Deserialize<'de> for OneOrMany {
     fn deserialize<D: Deserializer<'de>>(typed: D) -> Result<Self, D::Error> {
-        typed.deserialize_any(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for OneOrMany {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string, or a list of strings")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
-        Ok(Self(vec![text.to_owned()]))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self, A::Error> {
-        Vec::deserialize(SeqAccessDeserializer::new(list)).map(Self)
+        typed
+            .deserialize_any(TextOrList(|text| Some(vec![text.to_owned()])))
+            .map(Self)
     }
 }
 
@@ -156,7 +142,7 @@ impl TryFrom<String> for FileName {
 }
 
 /// A number of points.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Hash, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Worth(pub Points);
 
