@@ -9,7 +9,7 @@ use anyhow::Context;
 use crate::assignment::Case;
 use crate::model::Bytes;
 use crate::sandbox::{Bounds, Job};
-use crate::text::Source;
+use crate::text::{Source, TextFile};
 use crate::toolchain::Program;
 
 /// Lays out the working folder, and returns the job to run in it.
@@ -36,15 +36,9 @@ pub fn prepare(
         .context("cannot copy the program's data files")?;
     for (name, source) in &case.files {
         let copy = folder.join(name);
-        let size = copy
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| io::copy(&mut File::open(source)?, &mut File::create(&copy)?));
-        placed.push(
-            size.with_context(|| {
-                format!("cannot copy {} to the working folder", source.display())
-            })?,
-        );
+        copy.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let (path, raw) = (source.clone(), true);
+        placed.push(place(&TextFile { path, raw }, &copy)?);
     }
     if let Some(name) = input_file {
         placed.push(place(&case.input, &folder.join(name))?);

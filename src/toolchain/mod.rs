@@ -18,9 +18,7 @@ mod program;
 mod self_test;
 mod workshop;
 
-use std::hash::Hash;
-
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub use builder::{Builder, Builds, Built};
 pub use cache::cache_folder;
@@ -32,7 +30,7 @@ pub use planner::{Planner, Sources};
 pub use program::Program;
 
 use self::prebuilt::Prebuilder;
-use self::self_test::self_test;
+use self::self_test::run_sample;
 use self::workshop::Workshop;
 use crate::assignment::Assignment;
 use crate::languages::Language;
@@ -64,11 +62,6 @@ impl<'a> Tools<'a> {
         })
     }
 
-    /// A key for `what` that also changes with the grader's version and protection.
-    pub fn key(&self, what: impl Hash) -> blake3::Hash {
-        self.builder.workshop.key(what)
-    }
-
     /// A toolchain that builds nothing is not the student's fault, so a failure has it tested.
     pub fn build(&self, plan: &Plan, launcher: &mut Launcher) -> Result<Built> {
         let built = self.builder.build(plan, launcher)?;
@@ -80,18 +73,24 @@ impl<'a> Tools<'a> {
 
     /// Builds and runs a small program, once per command.
     pub fn prove(&self, language: &Language, launcher: &mut Launcher) -> Result<()> {
-        let test = || {
-            self_test(
-                language,
-                USUAL_LIMIT,
-                &self.planner,
-                &self.builder,
-                launcher,
-            )
-        };
+        let test = || self.self_test(language, USUAL_LIMIT, launcher);
         self.baselines
             .get((language.name.clone(), None), test)
             .map(drop)
+    }
+
+    fn self_test(&self, it: &Language, limit: Bytes, launcher: &mut Launcher) -> Result<Bytes> {
+        let measured = run_sample(it, limit, &self.planner, &self.builder, launcher);
+        match it.definition.self_test {
+            // An added language is tried with an empty file, which need not be a program in it.
+            None => Ok(measured.unwrap_or_default()),
+            Some(_) => measured.with_context(|| {
+                format!(
+                    "the {0} toolchain fails on a correct program; check its installation, and [language.{0}] in autograde.toml",
+                    it.name
+                )
+            }),
+        }
     }
 
     /// The memory that the program's runtime takes under `limit`, garbage included.
@@ -117,13 +116,7 @@ impl<'a> Tools<'a> {
                         if let Some((baseline, _)) = workshop.cache.get(&key, None) {
                             return Ok(baseline);
                         }
-                        let baseline = self_test(
-                            &toolchain.language,
-                            limit,
-                            &self.planner,
-                            &self.builder,
-                            launcher,
-                        )?;
+                        let baseline = self.self_test(&toolchain.language, limit, launcher)?;
                         workshop.cache.put(&key, &baseline, "".as_ref(), &[]);
                         Ok(baseline)
                     })

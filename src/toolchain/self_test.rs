@@ -17,27 +17,7 @@ const ECHOED: &[u8] = b"ping\n";
 const LARGEST_BASELINE: Bytes = Bytes::mib(1024);
 
 /// Builds and runs a small program under `limit`, and returns the memory that it takes.
-pub fn self_test(
-    language: &Language,
-    limit: Bytes,
-    planner: &Planner,
-    builder: &Builder<'_>,
-    launcher: &mut Launcher,
-) -> Result<Bytes> {
-    let measured = run_sample(language, limit, planner, builder, launcher);
-    match language.definition.self_test {
-        // An added language is tried with an empty file, which need not be a program in it.
-        None => Ok(measured.unwrap_or_default()),
-        Some(_) => measured.with_context(|| {
-            format!(
-                "the {0} toolchain fails on a correct program; check its installation, and [language.{0}] in autograde.toml",
-                language.name
-            )
-        }),
-    }
-}
-
-fn run_sample(
+pub fn run_sample(
     language: &Language,
     limit: Bytes,
     planner: &Planner,

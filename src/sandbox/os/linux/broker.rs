@@ -4,19 +4,22 @@
 //! that names a path is never passed: the launcher makes it itself, on a pinned file.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::{CString, OsStr};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
+use rustix::path::Arg;
 use rustix::process::{Pid, getpgid};
 
+use super::filter::SIGNALLING;
 use super::live_folder::Pinned;
 use super::syscall::{chmod, kill, syscall};
 use super::temp_files::TempFiles;
 use super::tracee::{CallInfo, Tracee};
 use crate::model::Bytes;
 
+const ON_PROCESS: [i64; 2] = [libc::SYS_prlimit64, libc::SYS_sched_setaffinity];
 const CWD: u64 = libc::AT_FDCWD as u64;
 
 pub struct Broker<'a> {
@@ -95,13 +98,7 @@ impl<'a> Broker<'a> {
             libc::SYS_kill if first as i32 <= 0 => {
                 signal_group(task, first as i32, second as i32, tasks)
             }
-            libc::SYS_kill
-            | libc::SYS_tkill
-            | libc::SYS_tgkill
-            | libc::SYS_rt_sigqueueinfo
-            | libc::SYS_rt_tgsigqueueinfo
-            | libc::SYS_prlimit64
-            | libc::SYS_sched_setaffinity => {
+            number if SIGNALLING.contains(&number) || ON_PROCESS.contains(&number) => {
                 let target = first as i32;
                 // A thread that called `execve` gives up its id without any news.
                 let is_alive =
@@ -179,39 +176,24 @@ fn signal_group(
     result
 }
 
-fn c_path(file: &Pinned) -> Result<CString, Errno> {
-    CString::new(file.path().into_os_string().into_vec()).map_err(|_| Errno::INVAL)
-}
-
 fn truncate(file: &Pinned, length: u64) -> Result<usize, Errno> {
-    let path = c_path(file)?;
-    // SAFETY: the path is a C string that outlives the call.
-    unsafe {
-        syscall(
-            libc::SYS_truncate,
-            [path.as_ptr() as usize, length as usize],
-        )
-    }
+    file.path().into_with_c_str(|path| {
+        let args = [path.as_ptr() as usize, length as usize];
+        // SAFETY: the path is a C string that outlives the call.
+        unsafe { syscall(libc::SYS_truncate, args) }
+    })
 }
 
 fn set_times(task: Tracee, file: &Pinned, address: u64) -> Result<usize, Errno> {
-    let path = c_path(file)?;
     let mut times = [0, libc::UTIME_NOW as u64, 0, libc::UTIME_NOW as u64];
     if address != 0 {
         for (word, offset) in times.iter_mut().zip((0..).step_by(8)) {
             *word = task.read_word(address.wrapping_add(offset))?;
         }
     }
-    // SAFETY: the path is a C string, and the four words are two `timespec`s.
-    unsafe {
-        syscall(
-            libc::SYS_utimensat,
-            [
-                CWD as usize,
-                path.as_ptr() as usize,
-                times.as_ptr() as usize,
-                0,
-            ],
-        )
-    }
+    file.path().into_with_c_str(|path| {
+        let (path, times) = (path.as_ptr() as usize, times.as_ptr() as usize);
+        // SAFETY: the path is a C string, and the four words are two `timespec`s.
+        unsafe { syscall(libc::SYS_utimensat, [CWD as usize, path, times, 0]) }
+    })
 }

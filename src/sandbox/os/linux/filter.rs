@@ -70,6 +70,16 @@ const ALLOWED_HERE: &[c_long] = &[
 #[cfg(target_arch = "aarch64")]
 const ALLOWED_HERE: &[c_long] = &[38, 71, 223];
 
+#[rustfmt::skip]
+pub const SIGNALLING: &[c_long] = &[
+    SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
+];
+#[rustfmt::skip]
+const ATTRIBUTES: &[c_long] = &[
+    SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr,
+    SYS_listxattr, SYS_llistxattr, SYS_flistxattr,
+];
+
 /// Installs the filter on this process and all that it will start.
 pub fn install(landlock_abi: u32) -> Result<(), rustix::io::Errno> {
     let mut key = [0; 8];
@@ -82,24 +92,19 @@ pub fn install(landlock_abi: u32) -> Result<(), rustix::io::Errno> {
     };
     // Without this flag, older kernels slow a filtered process down with Spectre mitigations.
     let flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW as usize;
+    let mode = SECCOMP_SET_MODE_FILTER as usize;
     // SAFETY: the program outlives the call, which copies it.
-    unsafe {
-        syscall(
-            SYS_seccomp,
-            [
-                SECCOMP_SET_MODE_FILTER as usize,
-                flags,
-                &raw const program as usize,
-            ],
-        )
-    }
-    .map(drop)
+    unsafe { syscall(SYS_seccomp, [mode, flags, &raw const program as usize]) }.map(drop)
 }
 
 /// A filter that stops `calls` for the launcher: its number of instructions, and their bytes.
 pub fn tracing(calls: &[c_long]) -> (u64, Vec<u8>) {
-    let calls: Vec<i32> = calls.iter().map(|&call| call as i32).collect();
-    let code = [load_word(0), when_any(&calls, finish(TRACE)), allow()].concat();
+    let code = [
+        load_word(0),
+        when_any(&numbers(calls), finish(TRACE)),
+        allow(),
+    ]
+    .concat();
     let bytes = |it: &sock_filter| {
         [
             &it.code.to_le_bytes()[..],
@@ -132,130 +137,57 @@ fn program(landlock_abi: u32) -> Code {
     ];
     // F_SETOWN and F_SETOWN_EX would send signals, and a lease would hold up other processes.
     let fcntls = [F_SETOWN, 15, F_SETLEASE, F_NOTIFY];
-    let mut rules: Vec<(c_long, Code)> = vec![
-        (SYS_openat, open_rule(2)),
-        (SYS_mmap, mmap_rule()),
-        (
-            SYS_ioctl,
-            [load(1), when_any(&ioctls, allow()), deny(ENOTTY)].concat(),
-        ),
-        (
-            SYS_fcntl,
-            [load(1), when_any(&fcntls, deny(EPERM)), allow()].concat(),
-        ),
-        (
-            SYS_prctl,
-            [load(0), when_any(&prctls, allow()), deny(EINVAL)].concat(),
-        ),
-        (
-            SYS_clone,
-            [
-                load(0),
-                when(BPF_JSET, (namespaces | CLONE_UNTRACED) as u32, deny(EPERM)),
-                // A `vfork` child is taken to have no memory of its own.
-                mask((CLONE_VFORK | CLONE_VM) as u32),
-                when(BPF_JEQ, CLONE_VFORK as u32, deny(EPERM)),
-                allow(),
-            ]
-            .concat(),
-        ),
-        // A datagram socket could be pointed at any other.
-        (
-            SYS_socketpair,
-            [
-                load(0),
-                unless(BPF_JEQ, AF_UNIX as u32, deny(EACCES)),
-                load(1),
-                mask(0xf),
-                when_any(&[SOCK_STREAM, SOCK_SEQPACKET], allow()),
-                deny(EACCES),
-            ]
-            .concat(),
-        ),
-        (
-            SYS_setpriority,
-            [
-                load(0),
-                unless(BPF_JEQ, 0, deny(EPERM)),
-                load(1),
-                when(BPF_JEQ, 0, allow()),
-                deny(EPERM),
-            ]
-            .concat(),
-        ),
-        // A further filter can only deny more, as these flags ask for no listener.
-        (
-            SYS_seccomp,
-            [
-                load(1),
-                when(BPF_JEQ, ADDED_FILTER_FLAGS as u32, allow()),
-                deny(EINVAL),
-            ]
-            .concat(),
-        ),
-        (SYS_socket, deny(EACCES)),
-        (SYS_fallocate, deny(EOPNOTSUPP)),
-        (
-            SYS_truncate,
-            if landlock_abi < FIRST_ABI_WITH_TRUNCATE {
-                refuse(TRACE)
-            } else {
-                allow()
-            },
-        ),
-    ];
-    let mut add =
-        |calls: &[c_long], rule: Code| rules.extend(calls.iter().map(|&call| (call, rule.clone())));
-    add(
-        &[SYS_prlimit64, SYS_sched_setaffinity],
-        [load(0), when(BPF_JEQ, 0, allow()), refuse(TRACE)].concat(),
-    );
-    add(
-        &[
-            SYS_kill,
-            SYS_tkill,
-            SYS_tgkill,
-            SYS_rt_sigqueueinfo,
-            SYS_rt_tgsigqueueinfo,
-        ],
-        if landlock_abi < FIRST_ABI_WITH_SIGNALS {
-            refuse(TRACE)
-        } else {
-            allow()
-        },
-    );
-    add(&[SYS_fchmod, SYS_fchmodat, SYS_utimensat], refuse(TRACE));
-    add(&[SYS_ptrace, SYS_fchown, SYS_fchownat], deny(EPERM));
-    add(
-        &[
-            SYS_getxattr,
-            SYS_lgetxattr,
-            SYS_fgetxattr,
-            SYS_setxattr,
-            SYS_lsetxattr,
-            SYS_fsetxattr,
-        ],
-        deny(EOPNOTSUPP),
-    );
-    add(
-        &[SYS_listxattr, SYS_llistxattr, SYS_flistxattr],
-        deny(EOPNOTSUPP),
-    );
-    #[cfg(target_arch = "x86_64")]
-    {
-        add(&[SYS_open], open_rule(1));
-        add(&[SYS_chmod], refuse(TRACE));
-        add(&[SYS_chown, SYS_lchown], deny(EPERM));
-    }
-
     let mut code = [
         load_word(4),
         unless(BPF_JEQ, AUDIT_ARCH, finish(SECCOMP_RET_KILL_PROCESS)),
         load_word(0),
     ]
     .concat();
-    for (call, rule) in rules {
-        code.extend(when(BPF_JEQ, call as u32, rule));
+    let mut add = |calls: &[c_long], rule: Code| code.extend(when_any(&numbers(calls), rule));
+    let traced_before = |abi: u32| {
+        if landlock_abi < abi {
+            refuse(TRACE)
+        } else {
+            allow()
+        }
+    };
+    add(&[SYS_openat], open_rule(2));
+    add(&[SYS_mmap], mmap_rule());
+    add(&[SYS_ioctl], choose(1, &ioctls, allow(), deny(ENOTTY)));
+    add(&[SYS_fcntl], choose(1, &fcntls, deny(EPERM), allow()));
+    add(&[SYS_prctl], choose(0, &prctls, allow(), deny(EINVAL)));
+    let clone = [
+        load(0),
+        when(BPF_JSET, (namespaces | CLONE_UNTRACED) as u32, deny(EPERM)),
+        // A `vfork` child is taken to have no memory of its own.
+        mask((CLONE_VFORK | CLONE_VM) as u32),
+        when(BPF_JEQ, CLONE_VFORK as u32, deny(EPERM)),
+        allow(),
+    ];
+    add(&[SYS_clone], clone.concat());
+    // A datagram socket could be pointed at any other.
+    let connected = when_any(&[SOCK_STREAM, SOCK_SEQPACKET], allow());
+    let pair = [load(1), mask(0xf), connected, deny(EACCES)].concat();
+    add(&[SYS_socketpair], choose(0, &[AF_UNIX], pair, deny(EACCES)));
+    let own = choose(1, &[0], allow(), deny(EPERM));
+    add(&[SYS_setpriority], choose(0, &[0], own, deny(EPERM)));
+    // A further filter can only deny more, as these flags ask for no listener.
+    let flags = [ADDED_FILTER_FLAGS as i32];
+    add(&[SYS_seccomp], choose(1, &flags, allow(), deny(EINVAL)));
+    add(&[SYS_socket], deny(EACCES));
+    add(&[SYS_fallocate], deny(EOPNOTSUPP));
+    add(&[SYS_truncate], traced_before(FIRST_ABI_WITH_TRUNCATE));
+    let on_itself = choose(0, &[0], allow(), refuse(TRACE));
+    add(&[SYS_prlimit64, SYS_sched_setaffinity], on_itself);
+    add(SIGNALLING, traced_before(FIRST_ABI_WITH_SIGNALS));
+    add(&[SYS_fchmod, SYS_fchmodat, SYS_utimensat], refuse(TRACE));
+    add(&[SYS_ptrace, SYS_fchown, SYS_fchownat], deny(EPERM));
+    add(ATTRIBUTES, deny(EOPNOTSUPP));
+    #[cfg(target_arch = "x86_64")]
+    {
+        add(&[SYS_open], open_rule(1));
+        add(&[SYS_chmod], refuse(TRACE));
+        add(&[SYS_chown, SYS_lchown], deny(EPERM));
     }
     // The kernel skips the filter for a call that is allowed whatever its arguments.
     let mut allowed = [ALLOWED, ALLOWED_HERE].concat();
@@ -302,6 +234,15 @@ fn mmap_rule() -> Code {
         finish(TRACE),
     ]
     .concat()
+}
+
+fn numbers(calls: &[c_long]) -> Vec<i32> {
+    calls.iter().map(|&call| call as i32).collect()
+}
+
+/// `then` where an argument is one of `values`.
+fn choose(argument: u32, values: &[i32], then: Code, otherwise: Code) -> Code {
+    [load(argument), when_any(values, then), otherwise].concat()
 }
 
 fn allow() -> Code {

@@ -12,20 +12,11 @@ pub fn within_hard_limit(resource: Resource, wanted: u64) -> u64 {
         .map_or(wanted, |hard| hard.min(wanted))
 }
 
-pub fn lift_soft_limits() -> Result<()> {
-    [Resource::Cpu, Resource::As, Resource::Data, Resource::Nproc]
-        .into_iter()
-        .try_for_each(|resource| {
-            let maximum = getrlimit(resource).maximum;
-            setrlimit(
-                resource,
-                Rlimit {
-                    current: maximum,
-                    maximum,
-                },
-            )
-            .context("setrlimit")
-        })
+/// Sets both the soft and the hard limit, as near to `wanted` as it may.
+pub fn set_limit(resource: Resource, wanted: u64) -> Result<()> {
+    let current = Some(within_hard_limit(resource, wanted));
+    let maximum = current;
+    setrlimit(resource, Rlimit { current, maximum }).context("setrlimit")
 }
 
 /// Fails where such a limit, and not the program, may have ended the run.

@@ -4,10 +4,10 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use std::{io, mem, ptr};
 
 use anyhow::{Context, Result};
-use rustix::process::{Resource, Rlimit, setrlimit};
+use rustix::process::Resource;
 use rustix::thread::{CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 
-use super::inherited::{lift_soft_limits, within_hard_limit};
+use super::inherited::set_limit;
 use super::syscall::syscall;
 
 const MOST_OPEN_FILES: u64 = 4096;
@@ -28,19 +28,12 @@ pub fn become_launcher() -> Result<OwnedFd> {
     let _ = unsafe { syscall(libc::SYS_personality, [libc::ADDR_NO_RANDOMIZE as usize]) };
     // With huge pages, one touched byte would count as 2 MB on some machines and not on others.
     let _ = rustix::thread::disable_transparent_huge_pages(true);
-    lift_soft_limits()?;
-    // One byte, as the kernel ignores a limit of 0 when it pipes cores to a crash reporter.
-    for (resource, wanted) in [(Resource::Core, 1), (Resource::Nofile, MOST_OPEN_FILES)] {
-        let most = Some(within_hard_limit(resource, wanted));
-        setrlimit(
-            resource,
-            Rlimit {
-                current: most,
-                maximum: most,
-            },
-        )
-        .context("setrlimit")?;
+    for resource in [Resource::Cpu, Resource::As, Resource::Data, Resource::Nproc] {
+        set_limit(resource, u64::MAX)?;
     }
+    // One byte, as the kernel ignores a limit of 0 when it pipes cores to a crash reporter.
+    set_limit(Resource::Core, 1)?;
+    set_limit(Resource::Nofile, MOST_OPEN_FILES)?;
     // SAFETY: this process has one thread and relies on no handler; the set is initialised before
     // it is read; and the new descriptor has no other owner.
     unsafe {

@@ -155,14 +155,7 @@ impl Server {
                 PollFd::new(signals, PollFlags::IN),
             ];
             let patience = next_sample.saturating_duration_since(Instant::now());
-            wait(
-                &mut watched,
-                Some(if more_events {
-                    Duration::ZERO
-                } else {
-                    patience
-                }),
-            )?;
+            wait(&mut watched, Some(patience * u32::from(!more_events)))?;
             // Whatever the worker says in the middle of a job, or its death, ends the job.
             if !watched[0].revents().is_empty() {
                 tree.stop = Some(Stop::Cancelled);

@@ -47,16 +47,8 @@ pub fn next_with_news(block: bool) -> Result<Option<(Tracee, bool)>, Errno> {
     // SAFETY: zeroes are a valid `siginfo_t`, and the kernel leaves its pid 0 if there is no news.
     unsafe {
         let mut info: libc::siginfo_t = mem::zeroed();
-        syscall(
-            libc::SYS_waitid,
-            [
-                libc::P_ALL as usize,
-                0,
-                &raw mut info as usize,
-                flags as usize,
-                0,
-            ],
-        )?;
+        let (all, address) = (libc::P_ALL as usize, &raw mut info as usize);
+        syscall(libc::SYS_waitid, [all, 0, address, flags as usize, 0])?;
         let ended = matches!(
             info.si_code,
             libc::CLD_EXITED | libc::CLD_KILLED | libc::CLD_DUMPED
@@ -235,17 +227,10 @@ impl Tracee {
                 iov_base: (&raw mut registers).cast(),
                 iov_len,
             };
-            self.ptrace(
-                libc::PTRACE_GETREGSET,
-                libc::NT_PRSTATUS as usize,
-                &raw mut vector as usize,
-            )?;
+            let (set, address) = (libc::NT_PRSTATUS as usize, &raw mut vector as usize);
+            self.ptrace(libc::PTRACE_GETREGSET, set, address)?;
             change(&mut *vector.iov_base.cast());
-            self.ptrace(
-                libc::PTRACE_SETREGSET,
-                libc::NT_PRSTATUS as usize,
-                &raw mut vector as usize,
-            )
+            self.ptrace(libc::PTRACE_SETREGSET, set, address)
         }
     }
 }
