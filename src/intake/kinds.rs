@@ -1,6 +1,7 @@
 //! What a file or folder is, going by its name.
 
-use super::names::{ending, file_name, folder_of, join, prefixes};
+use super::names::{file_name, folder_of, join, prefixes};
+use crate::languages::names::has_ending;
 
 /// A `node_modules` with more files is left out.
 const MOST_PACKAGE_FILES: usize = 2000;
@@ -39,14 +40,12 @@ pub fn is_makefile(path: &str) -> bool {
 
 pub fn is_named_like_archive(path: &str) -> bool {
     let before_ending = path.rsplit_once('.').map_or("", |(before, _)| before);
-    let ending_of_path = ending(path);
-    ARCHIVE_ENDINGS.contains(&ending_of_path.as_str())
-        || (["gz", "xz", "bz2", "zst"].contains(&ending_of_path.as_str())
-            && ending(before_ending) == "tar")
+    has_ending(path, ARCHIVE_ENDINGS)
+        || (has_ending(path, ["gz", "xz", "bz2", "zst"]) && has_ending(before_ending, ["tar"]))
 }
 
 pub fn is_zipped_document(path: &str) -> bool {
-    ZIPPED_DOCUMENT_ENDINGS.contains(&ending(path).as_str())
+    has_ending(path, ZIPPED_DOCUMENT_ENDINGS)
 }
 
 /// The start of `path` that is litter whatever else the upload holds.
@@ -56,13 +55,13 @@ pub fn litter_in(path: &str) -> Option<&str> {
         LITTER_NAMES.contains(&name)
             || ["._", ".#", "~$"].iter().any(|s| name.starts_with(s))
             || name.ends_with(":Zone.Identifier")
-            || LITTER_FOLDER_ENDINGS.contains(&ending(name).as_str())
+            || has_ending(name, LITTER_FOLDER_ENDINGS)
     })
 }
 
 /// For files only: a student's folder may well be called `hw.class` or `ada.o`.
 pub fn is_object_or_backup(path: &str) -> bool {
-    path.ends_with('~') || LITTER_ENDINGS.contains(&ending(path).as_str())
+    path.ends_with('~') || has_ending(path, LITTER_ENDINGS)
 }
 
 /// The `node_modules` that `path` lies in.

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::Encoding;
+use encoding_rs::{BIG5, Encoding};
 
 use super::Obstacle;
+use crate::languages::names::has_ending;
 use crate::text::{listed, natural_order};
 
 const MOST_FOLDER_LEVELS: usize = 64;
@@ -36,13 +37,8 @@ impl NameDecoder {
         }
         let guess = detector.map(|detector| detector.guess(None, Utf8Detection::Deny));
         // One character is too little to guess from, but `é\.c` is no name and Big5's `許.c` is.
-        Self(guess.map(|guess| {
-            if guess.is_single_byte() && ends_in_backslash {
-                encoding_rs::BIG5
-            } else {
-                guess
-            }
-        }))
+        let is_big5 = ends_in_backslash && guess.is_some_and(Encoding::is_single_byte);
+        Self(if is_big5 { Some(BIG5) } else { guess })
     }
 
     /// Comes before any splitting: in Big5 and Shift-JIS a character may end in the byte of `\`.
@@ -162,27 +158,30 @@ pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     }
 }
 
-/// The last ending, in lower case and without its dot.
-pub fn ending(path: &str) -> String {
-    let ending = file_name(path).rsplit_once('.');
-    ending.map_or(String::new(), |(_, ending)| ending.to_ascii_lowercase())
-}
-
 /// The file's name without its ending; `.tar.gz` is one ending.
 pub fn stem(path: &str) -> &str {
     let name = file_name(path);
     match name.rsplit_once('.') {
-        Some((stem, _)) if ending(stem) == "tar" && stem.len() > 4 => &stem[..stem.len() - 4],
+        Some((stem, _)) if has_ending(stem, ["tar"]) && stem.len() > 4 => &stem[..stem.len() - 4],
         Some((stem, _)) if !stem.is_empty() => stem,
         _ => name,
     }
 }
 
-/// The first few of `names` in natural order, for a message.
-pub fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let names: Vec<_> = names.into_iter().collect();
-    let mut names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+/// In natural order, and each once.
+pub fn in_order(mut names: Vec<&str>) -> Vec<String> {
     names.sort_by(|a, b| natural_order(a, b));
     names.dedup();
-    listed(names)
+    names.into_iter().map(str::to_owned).collect()
+}
+
+/// The first few of `names`, for a message.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    listed(in_order(names.into_iter().map(String::as_str).collect()))
+}
+
+/// `start` and the first few of `names`, if there are any.
+pub fn note<'a>(start: &str, names: impl IntoIterator<Item = &'a String>) -> Option<String> {
+    let names = some_of(names);
+    (!names.is_empty()).then(|| format!("{start} {names}"))
 }

@@ -52,21 +52,31 @@ impl Upload {
         } else {
             names::stem(&entry.name).to_owned()
         };
+        let parts = match entry.content {
+            Content::Link(_) => Err(format!(
+                "{} is a link, and links out of a class are not followed; put a copy in its place",
+                entry.name
+            )),
+            _ => Ok(vec![entry]),
+        };
+        Self::new(id.clone(), id, Lms::Folder, parts)
+    }
+
+    pub(super) fn new(
+        id: String,
+        name: String,
+        lms: Lms,
+        parts: Result<Vec<Item>, String>,
+    ) -> Self {
         Self {
-            name: id.clone(),
             id,
+            name,
             origin: Origin::default(),
             notes: Vec::new(),
-            lms: Lms::Folder,
-            parts: match entry.content {
-                Content::Link(_) => Err(format!(
-                    "{} is a link, and links out of a class are not followed; put a copy in its place",
-                    entry.name
-                )),
-                _ => Ok(vec![entry]),
-            },
-            is_unpacked: false,
             course_names: Default::default(),
+            lms,
+            parts,
+            is_unpacked: false,
         }
     }
 }

@@ -24,6 +24,8 @@ pub fn folder_of_group_file<'a>(file: &'a Found, group_file: &str) -> Option<&'a
 }
 
 /// Our name for a language that a package names by its code.
-pub fn language_name(code: &str) -> &str {
-    crate::languages::named(code).map_or(code, |it| it.name)
+pub fn language_name(code: &str) -> String {
+    crate::languages::named(code)
+        .map_or(code, |it| it.name)
+        .into()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -76,13 +76,11 @@ impl GroupKeys {
     }
 
     pub fn refuse_unsupported(&self) -> Result<()> {
-        if let Some(grading) = self
-            .grading
-            .as_ref()
-            .filter(|grading| *grading != "default")
-        {
-            bail!("`grading: {grading}` is not supported; use the default grader's `grader_flags`");
-        }
+        let grading = self.grading.as_deref().unwrap_or("default");
+        ensure!(
+            grading == "default",
+            "`grading: {grading}` is not supported; use the default grader's `grader_flags`"
+        );
         ensure!(
             self.reject_score.is_none_or(|score| score.0 == 0.0),
             "a `reject_score` other than 0 is not supported; remove it"
@@ -96,9 +94,8 @@ impl GroupKeys {
 }
 
 fn first_set<const N: usize>(keys: [(&'static str, bool); N]) -> Option<&'static str> {
-    keys.into_iter()
-        .find(|(_, is_set)| *is_set)
-        .map(|(key, _)| key)
+    let (key, _) = keys.into_iter().find(|(_, is_set)| *is_set)?;
+    Some(key)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -124,11 +121,10 @@ pub(super) struct Score(pub f64);
 impl TryFrom<String> for Score {
     type Error = String;
     fn try_from(text: String) -> Result<Self, String> {
-        let number: f64 = text
-            .trim()
-            .parse()
-            .map_err(|_| format!("{text:?} is not a score; write a number"))?;
-        Worth::try_from(number).map(|_| Self(number))
+        match text.trim().parse::<f64>() {
+            Ok(number) => Worth::try_from(number).map(|_| Self(number)),
+            Err(_) => Err(format!("{text:?} is not a score; write a number")),
+        }
     }
 }
 
@@ -140,10 +136,10 @@ pub(super) struct MaxScore(pub Option<f64>);
 impl TryFrom<String> for MaxScore {
     type Error = String;
     fn try_from(text: String) -> Result<Self, String> {
-        let score = (text != "unbounded")
-            .then(|| Score::try_from(text))
-            .transpose()?;
-        Ok(Self(score.map(|score| score.0)))
+        match text.as_str() {
+            "unbounded" => Ok(Self(None)),
+            _ => Ok(Self(Some(Score::try_from(text)?.0))),
+        }
     }
 }
 
@@ -173,12 +169,8 @@ pub(super) enum Arguments {
 impl Arguments {
     /// `program` is a file's or a folder's name.
     pub fn of(arguments: Option<&Self>, program: &str) -> Vec<String> {
-        let is_program = |name: &String| {
-            name == program
-                || program
-                    .rsplit_once('.')
-                    .is_some_and(|(stem, _)| stem == name)
-        };
+        let stem = program.rsplit_once('.').map_or(program, |(stem, _)| stem);
+        let is_program = |name: &String| name == program || name == stem;
         match arguments {
             None => Vec::new(),
             Some(Self::ForAll(words)) => words.clone(),
@@ -212,9 +204,8 @@ impl<'de> Visitor<'de> for ArgumentsVisitor {
     }
 
     fn visit_str<E: de::Error>(self, line: &str) -> Result<Arguments, E> {
-        Ok(Arguments::ForAll(
-            line.split_whitespace().map(str::to_owned).collect(),
-        ))
+        let words = line.split_whitespace().map(str::to_owned);
+        Ok(Arguments::ForAll(words.collect()))
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Arguments, E> {

@@ -128,6 +128,9 @@ pub(in crate::assignment) struct Metadata {
     pub(super) validator_gives_scores: bool,
     pub(super) validator_flags: Vec<String>,
     pub(super) constants: Vec<String>,
+    pub(super) time_limit: Option<Duration>,
+    pub(super) memory_limit: Bytes,
+    pub(super) output_limit: Option<Bytes>,
     title: Option<String>,
     languages: Vec<String>,
     limits: LimitKeys,
@@ -148,31 +151,12 @@ impl Metadata {
                 bail!("the format version {other:?} is not supported; use `legacy` or `2025-09`")
             }
         };
-        let words = |list: Option<OneOrMany>| -> Vec<String> {
-            let list = list.unwrap_or_default().0;
-            list.iter()
-                .flat_map(|text| text.split_whitespace())
-                .map(str::to_owned)
-                .collect()
-        };
-        let line = |text: Option<String>| words(text.map(|text| OneOrMany(vec![text])));
-        let (kinds, validation) = (words(keys.r#type), line(keys.validation));
+        let words_of = |list: Option<OneOrMany>| words(list.map(|list| list.0.join(" ")));
+        let (kinds, validation) = (words_of(keys.r#type), words(keys.validation));
         let limits = keys.limits.unwrap_or_default();
-        for (key, words, known) in [
-            ("type", &kinds, &["pass-fail", "scoring", "interactive"][..]),
-            (
-                "validation",
-                &validation,
-                &["default", "custom", "interactive", "score"],
-            ),
-        ] {
-            if let Some(word) = words.iter().find(|word| !known.contains(&word.as_str())) {
-                bail!(
-                    "`{key}: {word}` is not supported; autograde judges {}",
-                    known.join(", ")
-                );
-            }
-        }
+        refuse_unknown("type", &kinds, &["pass-fail", "scoring", "interactive"])?;
+        let validations = ["default", "custom", "interactive", "score"];
+        refuse_unknown("validation", &validation, &validations)?;
         let says = |word: &str| kinds.iter().chain(&validation).any(|said| said == word);
         ensure!(
             !(says("pass-fail") && says("scoring")),
@@ -192,12 +176,10 @@ impl Metadata {
                 "`objective: {objective}` is not supported, as more points must be better; use `max`"
             );
         }
-        let languages = words(keys.languages);
-        let languages = if languages == ["all"] {
-            Vec::new()
-        } else {
-            languages
-        };
+        let mut languages = words_of(keys.languages);
+        if languages == ["all"] {
+            languages.clear();
+        }
         Ok(Self {
             version,
             is_scoring: says("scoring"),
@@ -206,27 +188,15 @@ impl Metadata {
                 .then(|| says("custom") || says("interactive")),
             validator_gives_scores: says("score")
                 || (version != Version::Legacy && says("scoring")),
-            validator_flags: line(keys.validator_flags),
+            validator_flags: words(keys.validator_flags),
             constants: keys.constants.unwrap_or_default().into_keys().collect(),
             title: keys.name.as_ref().and_then(title),
-            languages: languages
-                .iter()
-                .map(|code| language_name(code).to_owned())
-                .collect(),
+            languages: languages.iter().map(|code| language_name(code)).collect(),
+            time_limit: seconds(limits.time_limit),
+            memory_limit: mebibytes(limits.memory).unwrap_or(Bytes::mib(2048)),
+            output_limit: mebibytes(limits.output),
             limits,
         })
-    }
-
-    pub(super) fn time_limit(&self) -> Option<Duration> {
-        seconds(self.limits.time_limit)
-    }
-
-    pub(super) fn memory_limit(&self) -> Bytes {
-        mebibytes(self.limits.memory).unwrap_or(Bytes::mib(2048))
-    }
-
-    pub(super) fn output_limit(&self) -> Option<Bytes> {
-        mebibytes(self.limits.output)
     }
 
     pub fn defaults(&self) -> Defaults {
@@ -235,14 +205,9 @@ impl Metadata {
             Version::Legacy => (Conventions::LegacyPackage, 5.0, 2.0),
             Version::Draft | Version::Current => (Conventions::Package, 2.0, 1.5),
         };
-        let accepted_key = limits
-            .time_multipliers
-            .ac_to_time_limit
-            .or(limits.time_multiplier);
-        let too_slow_key = limits
-            .time_multipliers
-            .time_limit_to_tle
-            .or(limits.time_safety_margin);
+        let multipliers = &limits.time_multipliers;
+        let accepted_key = multipliers.ac_to_time_limit.or(limits.time_multiplier);
+        let too_slow_key = multipliers.time_limit_to_tle.or(limits.time_safety_margin);
         Defaults {
             title: self.title.clone(),
             time_margins: TimeMargins {
@@ -262,6 +227,19 @@ impl Metadata {
             conventions,
         }
     }
+}
+
+fn words(line: Option<String>) -> Vec<String> {
+    let line = line.unwrap_or_default();
+    line.split_whitespace().map(str::to_owned).collect()
+}
+
+fn refuse_unknown(key: &str, words: &[String], known: &[&str]) -> Result<()> {
+    if let Some(word) = words.iter().find(|word| !known.contains(&word.as_str())) {
+        let known = known.join(", ");
+        bail!("`{key}: {word}` is not supported; autograde judges {known}");
+    }
+    Ok(())
 }
 
 /// Of names in several languages, the English one.

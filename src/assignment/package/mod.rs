@@ -90,14 +90,8 @@ pub(super) fn load(
         templates: Vec::new(),
     };
     let tree = reader.folder("", 0..inputs.len(), &GroupKeys::default())?;
-    if let Some(empty) = reader
-        .empty_scored_group()
-        .filter(|_| needs != Needs::Nothing)
-    {
-        bail!(
-            "{}: this group has points and no case; add one, or remove it",
-            empty.display()
-        );
+    if needs != Needs::Nothing && metadata.is_scoring {
+        reader.refuse_empty_groups()?;
     }
     let scoring = if !metadata.is_scoring {
         points::pass_fail(&tree)?
@@ -107,32 +101,21 @@ pub(super) fn load(
     } else {
         points::current(&tree)?
     };
-    let secret = reader
-        .templates
-        .iter()
-        .find(|(_, template)| template.group.as_deref() == Some("secret"));
-    let others = match secret {
+    let mut templates = reader.templates.iter();
+    let others = match templates.find(|(_, it)| it.group.as_deref() == Some("secret")) {
         Some((_, template)) => template.clone(),
         None => Arc::new(reader.template("secret", &tree.keys)?),
     };
 
     let mut private = with_contents(reader.pool.paths())?;
     for path in STAFF_FILES.map(|name| root.join(name)) {
-        private.extend(
-            path.canonicalize()
-                .ok()
-                .filter(|real| !root.starts_with(real)),
-        );
+        let real = path.canonicalize().ok();
+        private.extend(real.filter(|real| !root.starts_with(real)));
         private.push(path);
     }
     private.extend(listing.link_targets.iter().cloned());
-    private.extend(
-        reader
-            .drafts
-            .iter()
-            .flat_map(|draft| &draft.template.files)
-            .map(|(_, path)| path.clone()),
-    );
+    let files = reader.drafts.iter().flat_map(|draft| &draft.template.files);
+    private.extend(files.map(|(_, path)| path.clone()));
     let extras = Extras {
         needs_time_limit: reader.time_limit().is_none(),
         unsupported_validators: programs.unsupported_validators.clone(),
@@ -144,18 +127,15 @@ pub(super) fn load(
         groups: reader.templates,
         others,
     };
-    let (testcases, drafts) = (data.clone(), reader.drafts);
-    Ok((
-        Inventory {
-            testcases,
-            expected: data,
-            drafts,
-            scoring,
-            templates,
-            private,
-        },
-        extras,
-    ))
+    let inventory = Inventory {
+        testcases: data.clone(),
+        drafts: reader.drafts,
+        expected: data,
+        scoring,
+        templates,
+        private,
+    };
+    Ok((inventory, extras))
 }
 
 /// A package says for itself what its cases are and how they are judged.
@@ -172,9 +152,8 @@ fn refuse_other_cases(root: &Path, settings: &Settings, flags: &Overrides) -> Re
         );
     }
     let keys = settings.case_keys();
-    let mut keys = keys
-        .keys_set()
-        .chain(settings.group.first().map(|_| "[[group]]"));
+    let group = settings.group.first().map(|_| "[[group]]");
+    let mut keys = keys.keys_set().chain(group);
     match keys.find(|key| !["time_limit", "memory_limit", "output_limit"].contains(key)) {
         Some(key) => bail!(
             "{}: `{key}` does not apply to a problem package, whose own files say how cases are judged; remove it",
@@ -198,21 +177,16 @@ fn inputs<'a>(listing: &'a Listing, data: &Path, needs: Needs) -> Result<Vec<&'a
         }
     }
     inputs.sort_by_cached_key(|file| file.stem().replace('/', "\0"));
-    if let Some(pair) = inputs
-        .windows(2)
-        .find(|pair| pair[0].stem() == pair[1].stem())
-    {
-        bail!(
+    for [one, next] in inputs.array_windows() {
+        ensure!(
+            one.stem() != next.stem(),
             "{} and {} would be the same case; rename one",
-            pair[0].path.display(),
-            pair[1].path.display()
+            one.path.display(),
+            next.path.display()
         );
     }
     ensure!(
-        needs == Needs::Nothing
-            || inputs
-                .last()
-                .is_some_and(|last| last.name.starts_with("secret/")),
+        needs == Needs::Nothing || inputs.iter().any(|file| file.name.starts_with("secret/")),
         "no cases found: there is no *.in file below {}; add some",
         data.join("secret").display()
     );
@@ -222,10 +196,8 @@ fn inputs<'a>(listing: &'a Listing, data: &Path, needs: Needs) -> Result<Vec<&'a
 /// The name of this package's group files, which also tells how it is scored.
 fn group_file(listing: &Listing, version: Version) -> Result<&'static str> {
     let first = |name| {
-        listing
-            .files
-            .iter()
-            .find(|file| folder_of_group_file(file, name).is_some())
+        let mut files = listing.files.iter();
+        files.find(|file| folder_of_group_file(file, name).is_some())
     };
     let is_legacy = match version {
         Version::Legacy => true,

@@ -34,22 +34,19 @@ impl Folder {
         })
     }
 
-    /// Those below it at any depth.
-    fn descendants(&self) -> Vec<&Self> {
-        self.folders()
-            .flat_map(|folder| [vec![folder], folder.descendants()].concat())
-            .collect()
+    /// It and those below it at any depth.
+    fn tree(&self) -> Vec<&Self> {
+        let below = self.folders().flat_map(Self::tree);
+        [self].into_iter().chain(below).collect()
     }
 
     fn leaves(&self, worth: f64, checker_score: CheckerScore) -> Vec<Node> {
-        self.cases
-            .clone()
-            .map(|at| Node::Case {
-                at,
-                worth,
-                checker_score,
-            })
-            .collect()
+        let leaf = |at| Node::Case {
+            at,
+            worth,
+            checker_score,
+        };
+        self.cases.clone().map(leaf).collect()
     }
 
     fn has_flag(&self, flag: &str) -> bool {
@@ -57,11 +54,8 @@ impl Folder {
     }
 
     fn grader_flags(&self) -> impl Iterator<Item = &str> {
-        self.keys
-            .grader_flags
-            .as_deref()
-            .unwrap_or("")
-            .split_whitespace()
+        let flags = self.keys.grader_flags.as_deref();
+        flags.unwrap_or("").split_whitespace()
     }
 
     fn place(&self) -> String {
@@ -71,7 +65,7 @@ impl Folder {
 
 /// The format gives such a problem no score, so each case is worth 1, as in a plain folder.
 pub(super) fn pass_fail(data: &Folder) -> Result<Group> {
-    for folder in [vec![data], data.descendants()].concat() {
+    for folder in data.tree() {
         let flag = ["always_accept", "accept_if_any_accepted"]
             .into_iter()
             .find(|flag| folder.has_flag(flag));
@@ -84,8 +78,8 @@ pub(super) fn pass_fail(data: &Folder) -> Result<Group> {
         }
     }
     let leaves = |folder: &Folder| {
-        let is_ignored = folder.name == "sample" && data.has_flag("ignore_sample");
-        folder.leaves(if is_ignored { 0.0 } else { 1.0 }, CheckerScore::Forbidden)
+        let worth = if is_ignored(folder, data) { 0.0 } else { 1.0 };
+        folder.leaves(worth, CheckerScore::Forbidden)
     };
     Ok(Group {
         children: data.folders().flat_map(leaves).collect(),
@@ -97,10 +91,9 @@ pub(super) fn pass_fail(data: &Folder) -> Result<Group> {
 pub(super) fn legacy(folder: &Folder, validator_gives_scores: bool) -> Result<Group> {
     let keys = &folder.keys;
     let mut group = Group {
-        name: if folder.name.is_empty() {
-            "data".into()
-        } else {
-            folder.name.clone()
+        name: match folder.name.as_str() {
+            "" => "data".into(),
+            name => name.into(),
         },
         accepts: Accepts::IfAll,
         stops_at_failure: keys.on_reject != Some(OnReject::Continue),
@@ -127,10 +120,7 @@ pub(super) fn legacy(folder: &Folder, validator_gives_scores: bool) -> Result<Gr
     }
 
     let default = keys.accept_score.map_or(1.0, |score| score.0);
-    let most = group
-        .range
-        .map(|range| range.1)
-        .filter(|most| most.is_finite());
+    let most = keys.range.map(|it| it.1).filter(|most| most.is_finite());
     for item in &folder.items {
         group.children.push(match *item {
             Item::Case(at) if validator_gives_scores => {
@@ -146,11 +136,7 @@ pub(super) fn legacy(folder: &Folder, validator_gives_scores: bool) -> Result<Gr
                 worth: default,
                 checker_score: CheckerScore::Forbidden,
             },
-            Item::Folder(ref inner)
-                if inner.name == "sample" && folder.has_flag("ignore_sample") =>
-            {
-                Node::Group(practice(inner))
-            }
+            Item::Folder(ref inner) if is_ignored(inner, folder) => Node::Group(practice(inner)),
             Item::Folder(ref inner) => Node::Group(legacy(inner, validator_gives_scores)?),
         });
     }
@@ -195,23 +181,19 @@ fn secret(folder: &Folder, pass_fail_groups: &mut Vec<String>) -> Result<Group> 
     if !folder.folders().any(|inner| inner.has_file) {
         return of_cases(folder, aggregation, most, pass_fail_groups);
     }
+    let is_group = |item: &Item| matches!(item, Item::Folder(inner) if inner.has_file);
     ensure!(
-        folder
-            .items
-            .iter()
-            .all(|item| matches!(item, Item::Folder(inner) if inner.has_file)),
+        folder.items.iter().all(is_group),
         "{} has groups, so every case must lie in a folder with a test_group.yaml; move the others into one",
         folder.file.with_file_name("").display()
     );
-    let requires = required(folder, pass_fail_groups)?;
-    let mut children = Vec::new();
+    let is_pass_fail = aggregation == Aggregation::PassFail;
+    let mut group = empty_group(folder, aggregation, is_pass_fail, pass_fail_groups)?;
     for inner in folder.folders() {
-        let own = inner
-            .keys
-            .score_aggregation
-            .unwrap_or(Aggregation::PassFail);
-        let mut own_most = inner.keys.max_score.and_then(|most| most.0);
-        if aggregation == Aggregation::PassFail {
+        let keys = &inner.keys;
+        let own = keys.score_aggregation.unwrap_or(Aggregation::PassFail);
+        let mut own_most = keys.max_score.and_then(|most| most.0);
+        if is_pass_fail {
             ensure!(
                 own == aggregation,
                 "{}: `secret` is pass-fail, so its groups must be; remove `score_aggregation`",
@@ -220,35 +202,13 @@ fn secret(folder: &Folder, pass_fail_groups: &mut Vec<String>) -> Result<Group> 
             let most = most.with_context(|| unbounded(folder, "a `max_score`"))?;
             own_most = Some(most * inner.cases.len() as f64 / folder.cases.len() as f64);
         }
-        children.push(Node::Group(of_cases(
-            inner,
-            own,
-            own_most,
-            pass_fail_groups,
-        )?));
+        let child = of_cases(inner, own, own_most, pass_fail_groups)?;
+        group.children.push(Node::Group(child));
     }
-    let group = Group {
-        name: folder.name.clone(),
-        children,
-        combine: if aggregation == Aggregation::Min {
-            Combine::Min
-        } else {
-            Combine::Sum
-        },
-        accepts: if aggregation == Aggregation::PassFail {
-            Accepts::IfAll
-        } else {
-            Accepts::Always
-        },
-        stops_at_failure: aggregation == Aggregation::PassFail,
-        requires,
-        ..Group::default()
-    };
-    match (group.best_score(), most) {
-        (best, Some(most)) if exceeds(best, most) => {
-            bail!(too_much(folder, best, most, "max_score"))
-        }
-        _ => Ok(group),
+    let best = group.best_score();
+    match most.filter(|&most| exceeds(best, most)) {
+        Some(most) => bail!(too_much(folder, best, most, "max_score")),
+        None => Ok(group),
     }
 }
 
@@ -258,7 +218,7 @@ fn of_cases(
     most: Option<f64>,
     pass_fail_groups: &mut Vec<String>,
 ) -> Result<Group> {
-    if let Some(nested) = folder.descendants().iter().find(|nested| nested.has_file) {
+    if let Some(nested) = folder.tree()[1..].iter().find(|nested| nested.has_file) {
         bail!(
             "{}: only the folders right below data/secret can be groups; move or remove it",
             nested.place()
@@ -266,49 +226,52 @@ fn of_cases(
     }
     let most = most.with_context(|| unbounded(folder, "a `max_score`"))?;
     let share = most / folder.cases.len() as f64;
-    let (children, combine, accepts) = match aggregation {
-        Aggregation::PassFail => (
-            folder.leaves(share, CheckerScore::Forbidden),
-            Combine::Sum,
-            Accepts::IfAll,
-        ),
-        Aggregation::Sum => (
-            folder.leaves(share, CheckerScore::WhenAccepted),
-            Combine::Sum,
-            Accepts::Always,
-        ),
-        Aggregation::Min => (
-            folder.leaves(most, CheckerScore::WhenAccepted),
-            Combine::Min,
-            Accepts::IfAll,
-        ),
+    let needs_all = aggregation != Aggregation::Sum;
+    let mut group = empty_group(folder, aggregation, needs_all, pass_fail_groups)?;
+    group.children = match aggregation {
+        Aggregation::PassFail => folder.leaves(share, CheckerScore::Forbidden),
+        Aggregation::Sum => folder.leaves(share, CheckerScore::WhenAccepted),
+        Aggregation::Min => folder.leaves(most, CheckerScore::WhenAccepted),
     };
-    let requires = required(folder, pass_fail_groups)?;
     if aggregation == Aggregation::PassFail {
         pass_fail_groups.push(folder.name.clone());
     }
-    let (name, stops_at_failure) = (folder.name.clone(), accepts == Accepts::IfAll);
-    Ok(Group {
-        name,
-        children,
-        combine,
-        accepts,
-        stops_at_failure,
-        requires,
-        ..Group::default()
-    })
+    Ok(group)
 }
 
-fn required(folder: &Folder, pass_fail_groups: &[String]) -> Result<Vec<String>> {
-    let names = folder.keys.require_pass.clone().unwrap_or_default().0;
-    if let Some(name) = names.iter().find(|name| !pass_fail_groups.contains(name)) {
+/// With `needs_all`, it scores nothing once a child fails.
+fn empty_group(
+    folder: &Folder,
+    aggregation: Aggregation,
+    needs_all: bool,
+    pass_fail_groups: &[String],
+) -> Result<Group> {
+    let requires = folder.keys.require_pass.clone().unwrap_or_default().0;
+    if let Some(name) = requires.iter().find(|it| !pass_fail_groups.contains(it)) {
         bail!(
             "{}: `require_pass` names {name:?}, which is not an earlier pass-fail group; choose from {}",
             folder.place(),
             pass_fail_groups.join(", ")
         );
     }
-    Ok(names)
+    Ok(Group {
+        name: folder.name.clone(),
+        combine: match aggregation {
+            Aggregation::Min => Combine::Min,
+            Aggregation::PassFail | Aggregation::Sum => Combine::Sum,
+        },
+        accepts: match needs_all {
+            true => Accepts::IfAll,
+            false => Accepts::Always,
+        },
+        stops_at_failure: needs_all,
+        requires,
+        ..Group::default()
+    })
+}
+
+fn is_ignored(folder: &Folder, outer: &Folder) -> bool {
+    folder.name == "sample" && outer.has_flag("ignore_sample")
 }
 
 fn practice(samples: &Folder) -> Group {

@@ -9,6 +9,7 @@ use super::files::{language_name, package_data};
 use super::metadata::Metadata;
 use crate::assignment::discover::{Listing, entries};
 use crate::assignment::{SuppliedFile, SuppliedFor};
+use crate::languages::names::has_ending;
 use crate::text::listed;
 
 const LARGEST_SOURCE_BYTES: u64 = 16 << 20;
@@ -54,19 +55,14 @@ impl Programs {
 fn programs_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut programs = entries(folder)?;
     programs.retain(|(name, _)| {
-        let name = name.to_ascii_lowercase();
-        !name.starts_with("readme")
-            && ![".h", ".hpp", ".md", ".txt"]
-                .iter()
-                .any(|ending| name.ends_with(ending))
+        !name.to_ascii_lowercase().starts_with("readme")
+            && !has_ending(name, ["h", "hpp", "md", "txt"])
     });
     Ok(programs)
 }
 
 fn has_scripts(program: &Path) -> bool {
-    ["build", "run"]
-        .iter()
-        .any(|script| program.join(script).is_file())
+    program.join("build").is_file() || program.join("run").is_file()
 }
 
 fn output_validator(root: &Path, metadata: &Metadata) -> Result<Option<PathBuf>> {
@@ -78,11 +74,10 @@ fn output_validator(root: &Path, metadata: &Metadata) -> Result<Option<PathBuf>>
         _ => found.push(("output_validator".into(), own_folder.canonicalize()?)),
     }
     let shown = root.display();
-    let names: Vec<_> = found.iter().map(|(name, _)| name).collect();
     ensure!(
-        names.len() < 2,
+        found.len() < 2,
         "{shown}: several output validators are not supported ({}); keep one",
-        listed(&names)
+        listed(found.iter().map(|(name, _)| name))
     );
     let validator = found.pop().map(|(_, path)| path);
     match &validator {
@@ -112,7 +107,7 @@ fn included(root: &Path) -> Result<Vec<SuppliedFile>> {
         );
         let language = match code.as_str() {
             "default" => SuppliedFor::Default,
-            code => SuppliedFor::Language(language_name(code).to_owned()),
+            code => SuppliedFor::Language(language_name(code)),
         };
         let files = Listing::contents(&folder)?.into_iter();
         let files =
@@ -138,20 +133,14 @@ fn refuse_constants(root: &Path, constants: &[String]) -> Result<()> {
         "output_validator",
         "submissions",
     ] {
-        let listing = Listing::of(&root.join(folder), &package_data)?;
-        for file in listing
-            .files
-            .iter()
-            .filter(|file| folder != "data" || file.has_ending("yaml"))
-        {
-            let shown = file.path.display();
-            if !file
-                .path
-                .metadata()
-                .is_ok_and(|facts| facts.is_file() && facts.len() <= LARGEST_SOURCE_BYTES)
-            {
+        for file in Listing::of(&root.join(folder), &package_data)?.files {
+            let is_small =
+                |facts: fs::Metadata| facts.is_file() && facts.len() <= LARGEST_SOURCE_BYTES;
+            let may_use_constants = folder != "data" || file.has_ending("yaml");
+            if !may_use_constants || !file.path.metadata().is_ok_and(is_small) {
                 continue;
             }
+            let shown = file.path.display();
             let text = fs::read(&file.path).with_context(|| format!("cannot read {shown}"))?;
             let text = String::from_utf8_lossy(&text);
             let mut named = text.split("{{").skip(1).filter_map(|rest| {

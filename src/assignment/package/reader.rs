@@ -50,10 +50,8 @@ pub(super) struct Reader<'a> {
 impl Reader<'_> {
     pub fn folder(&mut self, name: &str, cases: Range<usize>, outer: &GroupKeys) -> Result<Folder> {
         let own = self.group_files.remove(name);
-        let keys = own
-            .map(|file| self.read_keys(&file.path, true))
-            .transpose()?;
-        let keys = keys.unwrap_or_default().within(outer);
+        let keys = own.map(|file| self.read_keys(&file.path, true));
+        let keys = keys.transpose()?.unwrap_or_default().within(outer);
         let file = self.data.join(name).join(self.group_file);
         let template = self.template(name, &keys).with_context(|| {
             own.map_or(METADATA_FILE.into(), |file| file.path.display().to_string())
@@ -72,11 +70,8 @@ impl Reader<'_> {
             };
             let is_inside = |input: &&Found| input.name.starts_with(&path[..=slash]);
             let end = at + inputs[at..cases.end].partition_point(is_inside);
-            items.push(Item::Folder(Box::new(self.folder(
-                &path[..slash],
-                at..end,
-                &keys,
-            )?)));
+            let inner = self.folder(&path[..slash], at..end, &keys)?;
+            items.push(Item::Folder(Box::new(inner)));
             at = end;
         }
         self.templates
@@ -103,10 +98,8 @@ impl Reader<'_> {
         let is_own = |file: &&Found| folder_of_group_file(file, self.group_file).is_none();
         if let Some(file) = beside.ending("yaml").filter(is_own) {
             let keys = self.read_keys(&file.path, false)?.within(keys);
-            template = Arc::new(
-                self.template(folder, &keys)
-                    .with_context(|| file.path.display().to_string())?,
-            );
+            let own = self.template(folder, &keys);
+            template = Arc::new(own.with_context(|| file.path.display().to_string())?);
         }
         if let Some(files) = beside.ending("files") {
             Arc::make_mut(&mut template).add_files(Listing::contents(&files.path)?);
@@ -124,14 +117,12 @@ impl Reader<'_> {
         let keys: GroupKeys = read_yaml(path)?;
         keys.refuse_unsupported()
             .with_context(|| path.display().to_string())?;
-        let is_legacy = self.group_file == LEGACY_GROUP_FILE;
-        let legacy = keys
-            .legacy_scoring_key()
-            .filter(|_| !is_group || !is_legacy);
-        let current = keys
-            .current_scoring_key()
-            .filter(|_| !is_group || is_legacy);
-        match legacy.or(current) {
+        let misplaced = match (is_group, self.group_file) {
+            (true, LEGACY_GROUP_FILE) => keys.current_scoring_key(),
+            (true, _) => keys.legacy_scoring_key(),
+            (false, _) => keys.legacy_scoring_key().or(keys.current_scoring_key()),
+        };
+        match misplaced {
             Some(key) => bail!(
                 "{}: the format has no `{key}` in this file; remove it",
                 path.display()
@@ -140,20 +131,23 @@ impl Reader<'_> {
         }
     }
 
-    /// Its points would be lost in silence.
-    pub fn empty_scored_group(&self) -> Option<&Path> {
-        let unread = self
-            .group_files
-            .iter()
-            .filter(|(folder, _)| folder.starts_with("secret/"));
-        let first = unread.map(|(_, file)| file.path.as_path()).min();
-        first.filter(|_| self.metadata.is_scoring)
+    /// Their points would be lost in silence.
+    pub fn refuse_empty_groups(&self) -> Result<()> {
+        let unread = self.group_files.iter();
+        let scored = unread.filter(|(folder, _)| folder.starts_with("secret/"));
+        match scored.map(|(_, file)| &file.path).min() {
+            Some(empty) => bail!(
+                "{}: this group has points and no case; add one, or remove it",
+                empty.display()
+            ),
+            None => Ok(()),
+        }
     }
 
     pub fn time_limit(&self) -> Option<Duration> {
         (self.flags.time_limit)
             .or(self.course.time_limit.map(|limit| limit.0.0))
-            .or(self.metadata.time_limit())
+            .or(self.metadata.time_limit)
     }
 
     pub fn template(&mut self, folder: &str, keys: &GroupKeys) -> Result<Template> {
@@ -170,10 +164,10 @@ impl Reader<'_> {
             time_limit: self.time_limit().unwrap_or(GENEROUS_TIME_LIMIT),
             memory_limit: (flags.memory_limit)
                 .or(self.course.memory_limit.map(|limit| limit.0))
-                .unwrap_or(metadata.memory_limit()),
+                .unwrap_or(metadata.memory_limit),
             output_limit: (flags.output_limit)
                 .or(self.course.output_limit.map(|limit| limit.0))
-                .or(metadata.output_limit()),
+                .or(metadata.output_limit),
             args,
             files: Vec::new(),
             exit_status: 0,
@@ -184,11 +178,8 @@ impl Reader<'_> {
 
     fn judging(&self, keys: &GroupKeys, args: &[String]) -> Result<Judging> {
         let path = self.programs.output_validator.as_ref();
-        let name = path
-            .and_then(|path| path.file_name())
-            .unwrap_or_default()
-            .to_string_lossy();
-        let own_args = Arguments::of(keys.output_validator_args.as_ref(), &name);
+        let name = path.and_then(|path| path.file_name()).unwrap_or_default();
+        let own_args = Arguments::of(keys.output_validator_args.as_ref(), &name.to_string_lossy());
         let validator_args = [self.metadata.validator_flags.clone(), own_args].concat();
         let validator =
             |path: &PathBuf| Validator::new(path.clone(), validator_args.clone(), Protocol::Kattis);
@@ -203,15 +194,14 @@ impl Reader<'_> {
                 (Checker::Compare(Comparison::Kattis(flags)), None)
             }
         };
-        let input_validator = |(name, path): &(String, PathBuf)| HelperProgram {
-            path: path.clone(),
-            args: [
-                &Arguments::of(keys.input_validator_args.as_ref(), name),
-                args,
-            ]
-            .concat(),
-            success: Protocol::Kattis.success(),
-        };
+        let input_validators = self.programs.input_validators.iter().map(|(name, path)| {
+            let own_args = Arguments::of(keys.input_validator_args.as_ref(), name);
+            HelperProgram {
+                path: path.clone(),
+                args: [&own_args, args].concat(),
+                success: Protocol::Kattis.success(),
+            }
+        });
         Ok(Judging {
             problem: None,
             checker,
@@ -222,12 +212,7 @@ impl Reader<'_> {
                 sources: Vec::new(),
                 supplied: self.programs.included.clone(),
             },
-            input_validators: self
-                .programs
-                .input_validators
-                .iter()
-                .map(input_validator)
-                .collect(),
+            input_validators: input_validators.collect(),
         })
     }
 }

@@ -9,11 +9,7 @@ use crate::text::printable;
 impl KnownSolution {
     /// An error says how the results, one per case and in order, break the claim.
     pub fn check(&self, assignment: &Assignment, results: &[CaseResult]) -> Result<(), String> {
-        let with = |verdicts: &[_]| {
-            results
-                .iter()
-                .find(|result| verdicts.contains(&result.verdict))
-        };
+        let with = |verdicts: &[_]| results.iter().find(|it| verdicts.contains(&it.verdict));
         if let Some(result) = with(&[Verdict::CompileError, Verdict::JudgeError]) {
             return Err(format!("{}: {}", got(result), result.verdict.meaning()));
         }
@@ -48,13 +44,11 @@ impl KnownSolution {
             partial: None,
         };
         let credits: Vec<_> = results.iter().map(credit).collect();
+        let judged = || assignment.scoring.judge(&assignment.cases, &credits);
         // The legacy format lets a solution be accepted with no points.
-        let is_accepted = score > Points::ZERO
-            || (self.conventions == Conventions::LegacyPackage
-                && assignment
-                    .scoring
-                    .judge(&assignment.cases, &credits)
-                    .is_ok_and(|all| all.accepted));
+        let is_legacy = self.conventions == Conventions::LegacyPackage;
+        let is_accepted =
+            score > Points::ZERO || (is_legacy && judged().is_ok_and(|all| all.accepted));
         if !is_accepted {
             Err("scores nothing".into())
         } else if score >= most {

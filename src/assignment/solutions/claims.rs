@@ -43,16 +43,11 @@ impl Outcome {
 }
 
 fn covers(outcomes: &[Outcome], verdict: Verdict) -> bool {
-    outcomes
-        .iter()
-        .any(|outcome| outcome.verdicts().contains(&verdict))
+    outcomes.iter().any(|it| it.verdicts().contains(&verdict))
 }
 
 fn either(outcomes: &[Outcome]) -> String {
-    let codes: Vec<_> = outcomes
-        .iter()
-        .map(|outcome| outcome.verdicts()[0].code())
-        .collect();
+    let codes: Vec<_> = outcomes.iter().map(|it| it.verdicts()[0].code()).collect();
     codes.join(" or ")
 }
 
@@ -166,24 +161,19 @@ pub(super) struct Demand {
 impl Demand {
     pub fn words(&self) -> Option<String> {
         let claim = &self.claim;
-        let words = [
-            claim
-                .required
-                .as_deref()
-                .map(|any| format!("{} on some case", either(any))),
-            claim
-                .permitted
-                .as_deref()
-                .map(|all| format!("{} on every case", either(all))),
-            claim
-                .score_range()
-                .map(|(least, most)| format!("a score of {least} to {most}")),
-            claim
-                .message
-                .as_ref()
-                .map(|text| format!("the checker's message {text:?}")),
-        ];
-        let words: Vec<_> = words.into_iter().flatten().collect();
+        let mut words = Vec::new();
+        if let Some(required) = &claim.required {
+            words.push(format!("{} on some case", either(required)));
+        }
+        if let Some(permitted) = &claim.permitted {
+            words.push(format!("{} on every case", either(permitted)));
+        }
+        if let Some((least, most)) = claim.score_range() {
+            words.push(format!("a score of {least} to {most}"));
+        }
+        if let Some(text) = &claim.message {
+            words.push(format!("the checker's message {text:?}"));
+        }
         (!words.is_empty()).then(|| words.join(", ") + &self.place())
     }
 
@@ -197,22 +187,14 @@ impl Demand {
     pub fn check(&self, results: &[CaseResult], is_filtered: bool) -> Result<(), String> {
         let (claim, place) = (&self.claim, self.place());
         let pattern = self.cases.as_deref().map(CasePattern::within_folders);
-        let applies = |result: &&CaseResult| {
-            pattern
-                .as_ref()
-                .is_none_or(|cases| cases.matches(&result.name))
-        };
-        let results: Vec<_> = results.iter().filter(applies).collect();
+        let applies = |name| pattern.as_ref().is_none_or(|cases| cases.matches(name));
+        let results: Vec<_> = results.iter().filter(|it| applies(&it.name)).collect();
+        let mut ran = results.iter().filter(|it| it.verdict != Verdict::Skipped);
         if let Some(permitted) = &claim.permitted
-            && let Some(result) = results.iter().find(|result| {
-                !covers(permitted, result.verdict) && result.verdict != Verdict::Skipped
-            })
+            && let Some(result) = ran.find(|it| !covers(permitted, it.verdict))
         {
-            return Err(format!(
-                "{}, but may only get {}",
-                got(result),
-                either(permitted)
-            ));
+            let permitted = either(permitted);
+            return Err(format!("{}, but may only get {permitted}", got(result)));
         }
         if is_filtered {
             return Ok(());
@@ -223,9 +205,7 @@ impl Demand {
             ));
         }
         if let Some(required) = &claim.required
-            && !results
-                .iter()
-                .any(|result| covers(required, result.verdict))
+            && !results.iter().any(|it| covers(required, it.verdict))
         {
             return Err(format!("gets {} on no case{place}", either(required)));
         }
@@ -248,7 +228,18 @@ impl Demand {
         }
     }
 
-    pub fn counts_for_time_limit(&self) -> bool {
+    pub fn demands_timeout(&self) -> bool {
+        self.counts_for_time_limit() && self.claim.required.as_deref() == Some(&[Tle])
+    }
+
+    pub fn forbids_timeout(&self) -> bool {
+        let permitted = self.claim.permitted.as_ref();
+        self.cases.is_none()
+            && self.counts_for_time_limit()
+            && permitted.is_some_and(|all| !all.contains(&Tle))
+    }
+
+    fn counts_for_time_limit(&self) -> bool {
         self.claim.use_for_time_limit != Some(TimeUse::Whether(false))
     }
 }

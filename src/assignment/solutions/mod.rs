@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 pub(super) use claims::Conventions;
-use claims::{Claim, Demand, Outcome::Tle};
+use claims::{Claim, Demand};
 
 use super::discover::entries;
 use super::document::read_yaml;
@@ -37,35 +37,23 @@ impl KnownSolution {
 
     /// Whether it should exceed the time limit by the margin.
     pub fn is_too_slow(&self) -> bool {
-        (self.demands.iter()).any(|demand| {
-            demand.counts_for_time_limit() && demand.claim.required.as_deref() == Some(&[Tle])
-        })
+        self.demands.iter().any(Demand::demands_timeout)
     }
 
     /// Whether its time counts when the limit is derived. In a 2025-09 package, that of any
     /// solution does that may never be too slow.
     pub fn sets_time_limit(&self) -> bool {
-        let is_never_slow = |demand: &Demand| {
-            (demand.cases.is_none() && demand.counts_for_time_limit())
-                && demand
-                    .claim
-                    .permitted
-                    .as_ref()
-                    .is_some_and(|all| !all.contains(&Tle))
-        };
         self.unsupported.is_none()
             && (self.is_accepted() || self.conventions == Conventions::Package)
-            && self.demands.iter().any(is_never_slow)
+            && self.demands.iter().any(Demand::forbids_timeout)
     }
 
     pub fn claim(&self) -> String {
-        let partly = self
-            .is_partly_accepted()
-            .then(|| "part of the score".to_owned());
-        let words = partly
-            .into_iter()
-            .chain(self.demands.iter().filter_map(Demand::words));
-        words.collect::<Vec<_>>().join("; ")
+        let mut words: Vec<_> = self.demands.iter().filter_map(Demand::words).collect();
+        if self.is_partly_accepted() {
+            words.insert(0, "part of the score".into());
+        }
+        words.join("; ")
     }
 
     fn folder(&self) -> &str {
@@ -76,23 +64,22 @@ impl KnownSolution {
         self.folder() == "partially_accepted"
     }
 
+    fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.demands.iter().map(|demand| &demand.claim)
+    }
+
     fn lacking_feature(&self) -> Option<String> {
-        let claims = || self.demands.iter().map(|demand| &demand.claim);
-        let language = claims().find_map(|claim| claim.language.as_deref());
-        if let Some(entry) = claims().find_map(|claim| claim.entrypoint.as_ref()) {
-            Some(format!(
-                "`entrypoint: {}` is not supported",
-                printable(entry)
-            ))
+        let language = self.claims().find_map(|claim| claim.language.as_deref());
+        if let Some(entry) = self.claims().find_map(|claim| claim.entrypoint.as_ref()) {
+            let entry = printable(entry);
+            Some(format!("`entrypoint: {entry}` is not supported"))
         } else if let Some(code) = language.filter(|code| languages::named(code).is_none()) {
             Some(format!("`language: {}` is not supported", printable(code)))
         } else if is_python_2(&self.path) {
             Some("Python 2 is not supported".into())
         } else if self.claim().is_empty() {
-            Some(format!(
-                "the folder {} claims no verdict",
-                printable(self.folder())
-            ))
+            let folder = printable(self.folder());
+            Some(format!("the folder {folder} claims no verdict"))
         } else {
             None
         }
@@ -105,11 +92,8 @@ fn is_python_2(path: &Path) -> bool {
         let _ = File::open(path).and_then(|file| file.take(100).read_to_end(&mut start));
     }
     let start = String::from_utf8_lossy(&start);
-    start.starts_with("#!")
-        && start
-            .lines()
-            .next()
-            .is_some_and(|line| line.contains("python2"))
+    let first_line = start.lines().next().unwrap_or_default();
+    first_line.starts_with("#!") && first_line.contains("python2")
 }
 
 pub(super) fn find(root: &Path, conventions: Conventions) -> Result<Vec<KnownSolution>> {
@@ -125,13 +109,11 @@ pub(super) fn find(root: &Path, conventions: Conventions) -> Result<Vec<KnownSol
         let usual = Claim::of_folder(&folder, conventions);
         // Under the folder's own name, the file replaces the usual claim.
         let own = stated.remove(&folder);
-        let is_named = || {
-            stated
-                .keys()
-                .any(|key| key.split('/').next() == Some(&folder))
-        };
+        let is_named = stated
+            .keys()
+            .any(|key| key.split('/').next() == Some(&folder));
         // A plain assignment may keep its class here.
-        if conventions == Conventions::Plain && usual.is_none() && own.is_none() && !is_named() {
+        if conventions == Conventions::Plain && usual.is_none() && own.is_none() && !is_named {
             continue;
         }
         let (usual, mut claim) = (usual.unwrap_or_default(), own.unwrap_or_default());
@@ -140,9 +122,8 @@ pub(super) fn find(root: &Path, conventions: Conventions) -> Result<Vec<KnownSol
         folders.push((folder, path, claim));
     }
 
-    let patterns: Vec<_> = stated
-        .keys()
-        .map(|key| CasePattern::within_folders(key))
+    let patterned: Vec<_> = (stated.iter())
+        .map(|(key, claim)| (CasePattern::within_folders(key), claim))
         .collect();
     let mut solutions = Vec::new();
     for (folder, path, claim) in folders {
@@ -153,11 +134,7 @@ pub(super) fn find(root: &Path, conventions: Conventions) -> Result<Vec<KnownSol
             let name = format!("{folder}/{name}");
             let mut demands = Vec::new();
             claim.demands(None, &mut demands);
-            for (_, claim) in patterns
-                .iter()
-                .zip(stated.values())
-                .filter(|(pattern, _)| pattern.matches(&name))
-            {
+            for (_, claim) in patterned.iter().filter(|(key, _)| key.matches(&name)) {
                 claim.demands(None, &mut demands);
             }
             let mut solution = KnownSolution {
@@ -184,20 +161,13 @@ pub(super) fn find(root: &Path, conventions: Conventions) -> Result<Vec<KnownSol
 /// The model solution, else the first accepted one in the language most likely to be installed.
 pub(super) fn reference_among(solutions: &[KnownSolution]) -> Option<PathBuf> {
     let rank = |solution: &&KnownSolution| {
-        let is_model = solution
-            .demands
-            .iter()
-            .any(|demand| demand.claim.model_solution == Some(true));
+        let is_model = solution.claims().any(|it| it.model_solution == Some(true));
         let language = languages::of_source(&solution.name);
         let is_slow = language.map(|it| it.managed);
         let place = language.and_then(|it| languages::BUILT_IN.element_offset(it));
         (language.is_none(), !is_model, is_slow, place)
     };
-    let usable =
-        |solution: &&KnownSolution| solution.is_accepted() && solution.unsupported.is_none();
-    solutions
-        .iter()
-        .filter(usable)
-        .min_by_key(rank)
-        .map(|solution| solution.path.clone())
+    let accepted = solutions.iter().filter(|it| it.is_accepted());
+    let usable = accepted.filter(|it| it.unsupported.is_none());
+    Some(usable.min_by_key(rank)?.path.clone())
 }

@@ -43,6 +43,7 @@ pub fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
 
 /// The library accepts an archive that stops between two files.
 fn check_whole(archive: &Archive) -> Result<(), Obstacle> {
+    let in_parts = || unsupported("it is one of several parts");
     match archive {
         Archive::Rar50Plus(rar) if rar.main.is_volume() => Err(in_parts()),
         Archive::Rar15To40(rar) if rar.main.is_volume() => Err(in_parts()),
@@ -51,10 +52,6 @@ fn check_whole(archive: &Archive) -> Result<(), Obstacle> {
         }
         _ => Ok(()),
     }
-}
-
-fn in_parts() -> Obstacle {
-    unsupported("it is one of several parts")
 }
 
 fn start(member: &ArchiveMember, sink: &mut Sink) -> Result<ExtractionDecision, Obstacle> {
@@ -67,8 +64,7 @@ fn start(member: &ArchiveMember, sink: &mut Sink) -> Result<ExtractionDecision, 
         if COPIES.contains(&link.redirection_type) {
             sink.copy_of(&meta.name, &link.target_name)?;
         } else {
-            let output = sink.open(&meta.name, Kind::Link)?;
-            output.fill(&mut link.target_name.as_slice())?;
+            sink.link(&meta.name, &link.target_name)?;
         }
         return Ok(ExtractionDecision::Skip);
     }

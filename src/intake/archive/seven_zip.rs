@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use sevenz_rust2::{Archive, ArchiveEntry, ArchiveReader, EntryDecision, Error, Password};
+use sevenz_rust2::{ArchiveEntry, ArchiveReader, EntryDecision, Error, Password};
 
 use super::limits::{DECODER_MEMORY, unsupported};
 use super::sink::{Kind, Sink};
@@ -15,7 +15,13 @@ pub fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
         ArchiveReader::new_with_memory_limit(BufReader::new(file), Password::empty(), memory_kib)
             .map_err(explain)?;
     reader.set_thread_count(1);
-    expect(reader.archive(), sink)?;
+    let archive = reader.archive();
+    if (0..archive.files.len()).any(|index| archive.is_file_encrypted(index)) {
+        return Err(Obstacle::encrypted());
+    }
+    let files = archive.files.iter();
+    let listing: Vec<_> = files.map(|f| (f.name.as_bytes(), f.size)).collect();
+    sink.expect(&listing)?;
     let mut outcome = Ok(0);
     let decoded = reader.for_each_entries_with_decision(|entry, content| {
         outcome = sink
@@ -27,15 +33,6 @@ pub fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
         })
     });
     outcome.and(decoded.map_err(explain))
-}
-
-fn expect(archive: &Archive, sink: &mut Sink) -> Result<(), Obstacle> {
-    if (0..archive.files.len()).any(|index| archive.is_file_encrypted(index)) {
-        return Err(Obstacle::encrypted());
-    }
-    let files = archive.files.iter();
-    let listing: Vec<_> = files.map(|f| (f.name.as_bytes(), f.size)).collect();
-    sink.expect(&listing)
 }
 
 fn kind_of(entry: &ArchiveEntry) -> Kind {

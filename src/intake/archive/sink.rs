@@ -62,7 +62,7 @@ pub struct Sink<'a> {
     links: BTreeMap<String, Rc<RefCell<Vec<u8>>>>,
     left_out: BTreeSet<String>,
     repeated: BTreeSet<String>,
-    notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 impl<'a> Sink<'a> {
@@ -116,10 +116,6 @@ impl<'a> Sink<'a> {
         self.limits().check(total, 0)
     }
 
-    pub fn note(&mut self, note: String) {
-        self.notes.push(note);
-    }
-
     fn litter_in<'p>(&self, path: &'p str) -> Option<&'p str> {
         let packages = || kinds::package_folder(path).filter(|_| self.skips_packages);
         kinds::litter_in(path).or_else(packages)
@@ -167,6 +163,10 @@ impl<'a> Sink<'a> {
         Ok(output)
     }
 
+    pub fn link(&mut self, raw_name: &[u8], mut target: &[u8]) -> Result<(), Obstacle> {
+        self.open(raw_name, Kind::Link)?.fill(&mut target).map(drop)
+    }
+
     /// A hard link, or what rar stores for a second copy of a file.
     pub fn copy_of(&mut self, raw_name: &[u8], raw_original: &[u8]) -> Result<(), Obstacle> {
         let original = self.path_of(raw_original)?;
@@ -175,9 +175,7 @@ impl<'a> Sink<'a> {
         } else if self.files.contains(&original) {
             self.copy(raw_name, &original)
         } else {
-            let target = [b"/", raw_original].concat();
-            self.open(raw_name, Kind::Link)?.fill(&mut &target[..])?;
-            Ok(())
+            self.link(raw_name, &[b"/", raw_original].concat())
         }
     }
 
@@ -224,16 +222,9 @@ impl<'a> Sink<'a> {
     pub fn finish(mut self, decoded: Result<(), Obstacle>) -> Result<Vec<String>, Obstacle> {
         let done = decoded.and_then(|()| self.settle_links());
         self.meter.failure.take().map_or(done, Err)?;
-        if !self.repeated.is_empty() {
-            let repeated = names::some_of(&self.repeated);
-            self.note(format!(
-                "Packed more than once, and the last copy counts: {repeated}"
-            ));
-        }
-        if !self.left_out.is_empty() {
-            let left_out = names::some_of(&self.left_out);
-            self.note(format!("Left out: {left_out}"));
-        }
+        let repeated = "Packed more than once, and the last copy counts:";
+        self.notes.extend(names::note(repeated, &self.repeated));
+        self.notes.extend(names::note("Left out:", &self.left_out));
         Ok(self.notes)
     }
 

@@ -40,7 +40,7 @@ fn unpack_entries(stream: impl Read, sink: &mut Sink) -> Result<(), Obstacle> {
                 }
             }
             EntryType::Directory => drop(sink.open(&name, Kind::Folder)?),
-            EntryType::Symlink => drop(sink.open(&name, Kind::Link)?.fill(&mut &target[..])?),
+            EntryType::Symlink => sink.link(&name, &target)?,
             EntryType::Link => sink.copy_of(&name, &target)?,
             EntryType::XGlobalHeader => {}
             _ => drop(sink.open(&name, Kind::Special)?),

@@ -51,7 +51,7 @@ pub(super) fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
     let listing: Vec<_> = entries.iter().map(|e| (e.name_raw(), e.size())).collect();
     sink.expect(&listing)?;
     if archive.has_duplicate_names() {
-        sink.note(REPEATED_NAMES.into());
+        sink.notes.push(REPEATED_NAMES.into());
     }
     for (index, entry) in entries.iter().enumerate() {
         let output = sink.open(entry.name_raw(), kind_of(entry))?;

@@ -1,6 +1,6 @@
 //! Canvas: `exampleada_LATE_815_90210_main.c`, with the user's id and then the file's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -34,33 +34,24 @@ pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
             .ln()
             .abs()
     };
-    let chosen: Vec<_> = readings
-        .into_iter()
-        .map(|all| {
-            all.into_iter()
-                .min_by(|a, b| oddness(a).total_cmp(&oddness(b)))
-        })
-        .collect();
-    let attachments: HashSet<_> = chosen
-        .iter()
-        .flatten()
-        .map(|reading| reading.attachment.map(f64::to_bits))
-        .collect();
-    let claims: Vec<_> = chosen
-        .into_iter()
-        .map(|reading| Some(reading?.claim))
-        .collect();
-    // `ada_2025_03_hw.zip` and `hw_1_2_ada.c` fit the pattern, but their numbers are no ids.
-    let mut names = HashMap::new();
-    let ids_have_one_name = (claims.iter().flatten())
-        .all(|claim| *names.entry(&claim.id).or_insert(&claim.name) == &claim.name);
-    let numbers_never_change =
-        claims.iter().flatten().count() > 1 && names.len() == 1 && attachments.len() == 1;
-    if ids_have_one_name && !numbers_never_change {
-        claims
-    } else {
-        vec![None; entries.len()]
+    let likeliest = |all: Vec<Reading>| {
+        all.into_iter()
+            .min_by(|a, b| oddness(a).total_cmp(&oddness(b)))
+    };
+    let chosen: Vec<_> = readings.into_iter().map(likeliest).collect();
+    if !numbers_are_ids(&Vec::from_iter(chosen.iter().flatten())) {
+        return vec![None; entries.len()];
     }
+    chosen.into_iter().map(|it| Some(it?.claim)).collect()
+}
+
+/// `ada_2025_03_hw.zip` and `hw_1_2_ada.c` fit the pattern, but their numbers are no ids.
+fn numbers_are_ids(all: &[&Reading]) -> bool {
+    let mut names = HashMap::new();
+    let ids_have_one_name = (all.iter().map(|it| &it.claim))
+        .all(|claim| *names.entry(&claim.id).or_insert(&claim.name) == &claim.name);
+    let numbers_change = names.len() > 1 || all.iter().any(|it| it.attachment != all[0].attachment);
+    ids_have_one_name && (all.len() <= 1 || numbers_change)
 }
 
 struct Reading {
@@ -71,20 +62,17 @@ struct Reading {
 /// `team_1_819_90215_a.py` is user 1's file `90215_a.py`, or the file `a.py` of "team_1".
 fn readings(entry_name: &str) -> Vec<Reading> {
     let mut readings = Vec::from_iter(reading(entry_name));
-    while let Some(Reading {
-        claim,
-        attachment: Some(_),
-    }) = readings.last().filter(|last| !last.claim.flagged_late)
+    while let Some(Reading { claim, attachment }) = readings.last()
+        && attachment.is_some()
+        && !claim.flagged_late
     {
         let name = format!("{}_{}", claim.name, claim.id);
         let rest = entry_name.strip_prefix(&name).and_then(reading);
-        match rest.filter(|rest| rest.claim.name == rest.claim.id) {
-            Some(rest) => readings.push(Reading {
-                claim: Claim { name, ..rest.claim },
-                ..rest
-            }),
-            None => break,
-        }
+        let Some(mut rest) = rest.filter(|rest| rest.claim.name == rest.claim.id) else {
+            break;
+        };
+        rest.claim.name = name;
+        readings.push(rest);
     }
     readings
 }

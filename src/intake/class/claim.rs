@@ -1,12 +1,12 @@
 //! From what an LMS's file names say to one upload per student.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::civil::DateTime;
 
 use crate::intake::item::Item;
 use crate::intake::{Upload, names};
-use crate::model::{Lms, Origin};
+use crate::model::Lms;
 use crate::text::plural;
 
 /// What the name of one entry of a download says.
@@ -23,7 +23,7 @@ pub struct Claim {
 }
 
 /// The default stands for an LMS that hands out only the latest attempt.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Attempt {
     #[default]
     Only,
@@ -63,18 +63,9 @@ pub fn uploads(
 }
 
 fn latest(lms: Lms, all: Vec<(Claim, Item)>) -> Option<Upload> {
-    let attempts: BTreeSet<_> = all.iter().map(|(claim, _)| claim.attempt.clone()).collect();
-    let last = attempts.last()?;
-    let mut upload = Upload {
-        id: String::new(),
-        name: String::new(),
-        origin: Origin::default(),
-        notes: Vec::new(),
-        lms,
-        parts: Ok(Vec::new()),
-        is_unpacked: false,
-        course_names: Default::default(),
-    };
+    let attempts: HashSet<_> = all.iter().map(|(claim, _)| claim.attempt.clone()).collect();
+    let last = attempts.iter().max()?;
+    let mut upload = Upload::new(String::new(), String::new(), lms, Ok(Vec::new()));
     let (mut parts, mut typed) = (Vec::new(), Vec::new());
     for (claim, entry) in all.into_iter().filter(|(claim, _)| claim.attempt == *last) {
         (upload.id, upload.name) = (claim.id, claim.name);
@@ -90,15 +81,12 @@ fn latest(lms: Lms, all: Vec<(Claim, Item)>) -> Option<Upload> {
             Role::Receipt => {}
         }
     }
-    let typed = names::some_of(typed);
-    upload.parts = match (parts.is_empty(), typed.is_empty()) {
-        (true, true) => Err("no file was handed in".into()),
-        (true, false) => Err(format!("no file was handed in, only {typed}")),
-        (false, true) => Ok(parts),
-        (false, false) => {
-            upload.notes.push(format!("Not graded: {typed}"));
-            Ok(parts)
-        }
+    upload.parts = if parts.is_empty() {
+        let only_typed = names::note("no file was handed in, only", &typed);
+        Err(only_typed.unwrap_or("no file was handed in".into()))
+    } else {
+        upload.notes.extend(names::note("Not graded:", &typed));
+        Ok(parts)
     };
     date(&mut upload, last, attempts.len());
     Some(upload)

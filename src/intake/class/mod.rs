@@ -19,6 +19,7 @@ use super::archive::Format;
 use super::item::{Content, Item};
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, kinds, names};
 use crate::languages::is_code;
+use crate::languages::names::has_ending;
 use crate::model::Lms;
 use crate::text::natural_order;
 
@@ -133,17 +134,17 @@ impl Level {
     fn of(name: &str, folder: &Content, is_private: &IsPrivate) -> anyhow::Result<Self> {
         let children = folder.children()?;
         let is_repository = children.iter().any(|child| child.name == ".git");
-        let (litter, children): (Vec<_>, Vec<_>) = children
-            .into_iter()
-            .partition(|child| kinds::litter_in(&child.name).is_some());
-        let (others, entries): (Vec<_>, Vec<_>) = children.into_iter().partition(|child| {
-            child.content.disk_path().is_some_and(is_private) || is_for_staff(child)
-        });
-        let mut notes: Vec<_> = others.iter().map(nobodys).collect();
-        if !litter.is_empty() {
-            let litter = names::some_of(litter.iter().map(|entry| &entry.name));
-            notes.push(format!("Left out: {litter}"));
+        let (mut entries, mut notes, mut litter) = (Vec::new(), Vec::new(), Vec::new());
+        for child in children {
+            if kinds::litter_in(&child.name).is_some() {
+                litter.push(child.name);
+            } else if child.content.disk_path().is_some_and(is_private) || is_for_staff(&child) {
+                notes.push(nobodys(&child));
+            } else {
+                entries.push(child);
+            }
         }
+        notes.extend(names::note("Left out:", &litter));
         Ok(Self {
             name: name.to_owned(),
             entries,
@@ -172,17 +173,12 @@ impl Level {
         let gives_it_away = |entry: &Item| {
             let stem = names::stem(&entry.name).to_ascii_lowercase();
             ["main", "src", "makefile", "cmakelists", "cargo"].contains(&stem.as_str())
-                || ["h", "hpp"].contains(&names::ending(&entry.name).as_str())
+                || has_ending(&entry.name, ["h", "hpp"])
         };
+        let is_file = |entry: &Item| matches!(entry.content, Content::File(_));
         self.is_repository
             || self.entries.iter().any(gives_it_away)
-            || matches!(
-                self.entries.as_slice(),
-                [] | [Item {
-                    content: Content::File(_),
-                    ..
-                }]
-            )
+            || (self.entries.len() <= 1 && self.entries.iter().all(is_file))
     }
 }
 
@@ -191,7 +187,7 @@ fn is_for_staff(entry: &Item) -> bool {
     let name = entry.name.to_ascii_lowercase();
     let is_paperwork = names::stem(&name) == "readme"
         || ["index.html", "autograde.toml"].contains(&name.as_str())
-        || ["csv", "tsv", "xlsx"].contains(&names::ending(&name).as_str());
+        || has_ending(&name, ["csv", "tsv", "xlsx"]);
     (name.starts_with('.') || (is_paperwork && !entry.content.is_folder()))
         && recognise(std::slice::from_ref(entry)).is_none()
 }

@@ -9,6 +9,7 @@ use regex_lite::Regex;
 use super::work::Work;
 use crate::intake::{Obstacle, names};
 use crate::languages::is_code;
+use crate::languages::names::has_ending;
 use crate::text::decoded;
 
 /// How much of each source is searched for the names of the others.
@@ -55,11 +56,8 @@ pub fn restore(work: &mut Work, course_names: &[String]) -> Result<Vec<String>, 
             work.files.insert(original, data);
         }
     }
-    if !restored.is_empty() {
-        let restored = names::some_of(restored);
-        work.notes
-            .push(format!("Canvas's numbering was undone: read {restored}"));
-    }
+    let note = names::note("Canvas's numbering was undone: read", &restored);
+    work.notes.extend(note);
     Ok(replaced)
 }
 
@@ -103,7 +101,7 @@ fn original(name: &str, is_referred_to: impl Fn(&str) -> bool) -> Option<String>
     // A file that was fetched from Canvas and uploaded again has several suffixes.
     let candidates: Vec<_> = std::iter::successors(Some(name.to_owned()), strip).collect();
     let suffix = SUFFIXED.captures(name)?.get(2)?.as_str();
-    let chosen = if names::ending(name) == "java" {
+    let chosen = if has_ending(name, ["java"]) {
         // No class has a `-` in its name.
         candidates.last()
     } else if let Some(referred) = candidates.iter().find(|name| is_referred_to(name)) {

@@ -5,10 +5,13 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use blake3::Hasher;
+
 use super::work::Work;
 use crate::intake::item::Data;
 use crate::intake::{Obstacle, kinds, names};
 use crate::languages::is_code;
+use crate::languages::names::has_ending;
 use crate::text::decoded;
 
 /// Writes the files below `root`, and returns their digest.
@@ -17,7 +20,7 @@ pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
         let place = root.join(name);
         fs::create_dir_all(&place).map_err(|error| Obstacle::writing(name, &place, error))
     };
-    let mut digest = blake3::Hasher::new();
+    let mut digest = Hasher::new();
     let mut converted = Vec::new();
     let mut last_folder = None;
     for (name, data) in &work.files {
@@ -25,13 +28,8 @@ pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
         if last_folder.replace(folder) != Some(folder) {
             make_folder(folder)?;
         }
-        let copied = copy(name, data, &root.join(name)).map_err(|error| error.about(name))?;
-        // Whether a source has run bits says only where it was packed.
-        let runs = copied.executable && (!is_code(name) || names::ending(name) == "sh");
-        digest.update(name.as_bytes());
-        digest.update(&[0, u8::from(runs)]);
-        digest.update(copied.digest.as_bytes());
-        if copied.was_utf16 {
+        let was_utf16 = copy(name, data, &root.join(name), &mut digest);
+        if was_utf16.map_err(|error| error.about(name))? {
             converted.push(name);
         }
     }
@@ -44,21 +42,13 @@ pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
             digest.update(b"/\0");
         }
     }
-    if !converted.is_empty() {
-        let converted = names::some_of(converted);
-        work.notes
-            .push(format!("Converted from UTF-16 to UTF-8: {converted}"));
-    }
+    let note = names::note("Converted from UTF-16 to UTF-8:", converted);
+    work.notes.extend(note);
     Ok(digest.finalize().to_hex().to_string())
 }
 
-struct Copied {
-    digest: blake3::Hash,
-    executable: bool,
-    was_utf16: bool,
-}
-
-fn copy(name: &str, data: &Data, place: &Path) -> Result<Copied, Obstacle> {
+/// Adds the file to `digest`, and returns whether it was UTF-16.
+fn copy(name: &str, data: &Data, place: &Path, digest: &mut Hasher) -> Result<bool, Obstacle> {
     data.read(|content| {
         let mut head = Vec::with_capacity(4);
         let read = content.take(4).read_to_end(&mut head);
@@ -68,15 +58,16 @@ fn copy(name: &str, data: &Data, place: &Path) -> Result<Copied, Obstacle> {
         let is_text = is_code(name) || kinds::is_makefile(name);
         let marked = encoding_rs::Encoding::for_bom(&head).filter(|_| is_text);
         let mut content = head.as_slice().chain(content);
-        let digest = match marked {
+        let written = match marked {
             Some(_) => to_file(&mut decoded(content), name, place, executable)?,
             None => to_file(&mut content, name, place, executable)?,
         };
-        Ok(Copied {
-            digest,
-            executable,
-            was_utf16: marked.is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8),
-        })
+        // Whether a source has run bits says only where it was packed.
+        let runs = executable && (!is_code(name) || has_ending(name, ["sh"]));
+        digest.update(name.as_bytes());
+        digest.update(&[0, u8::from(runs)]);
+        digest.update(written.as_bytes());
+        Ok(marked.is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8))
     })
 }
 
@@ -94,7 +85,7 @@ pub fn to_file(
         .mode(if executable { 0o755 } else { 0o644 })
         .open(place)
         .map_err(unwritable)?;
-    let mut digest = blake3::Hasher::new();
+    let mut digest = Hasher::new();
     let mut buffer = [0; 32 << 10];
     loop {
         match content.read(&mut buffer) {

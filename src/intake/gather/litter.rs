@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::work::{Work, are_equal};
 use crate::intake::{kinds, names};
 use crate::languages::is_code;
+use crate::languages::names::has_ending;
 
 /// Files that CMake and Cargo put at the top of a folder that they own.
 const BUILD_MARKERS: [&str; 2] = ["CMakeCache.txt", "CACHEDIR.TAG"];
@@ -41,22 +42,20 @@ fn leave_out(litter: Vec<(String, String)>, work: &mut Work) {
 /// What build and editor folders hold, where the program lies outside them.
 fn tool_output(work: &Work) -> Vec<(String, String)> {
     let mut by_folder: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let mut outside: HashMap<&str, Vec<&String>> = HashMap::new();
+    let mut outside: HashMap<&str, Vec<&str>> = HashMap::new();
     let own_files = work.files.keys();
     for name in own_files.filter(|name| kinds::package_folder(name).is_none()) {
         // A folder that holds everything is a wrapper, even if it is called `release`.
         let tool_folder = names::prefixes(names::folder_of(name))
-            .find(|folder| kinds::is_tool_folder(folder) && !holds_everything(folder, work));
-        match tool_folder {
-            Some(folder) => by_folder.entry(folder).or_default().push(name),
-            None => outside
-                .entry(names::file_name(name))
-                .or_default()
-                .push(name),
-        }
+            .find(|folder| kinds::is_tool_folder(folder) && !work.lies_wholly_in(folder));
+        let list = match tool_folder {
+            Some(folder) => by_folder.entry(folder).or_default(),
+            None => outside.entry(names::file_name(name)).or_default(),
+        };
+        list.push(name);
     }
     // A shell script only builds or starts the program.
-    let is_program = |name: &&str| is_code(name) && names::ending(name) != "sh";
+    let is_program = |name: &&str| is_code(name) && !has_ending(name, ["sh"]);
     if !outside.keys().any(is_program) {
         return Vec::new();
     }
@@ -78,7 +77,7 @@ fn tool_output(work: &Work) -> Vec<(String, String)> {
             continue;
         }
         let stays = |name: &str| {
-            let is_included = has_makefile && !is_marked && names::ending(name) == "mk";
+            let is_included = has_makefile && !is_marked && has_ending(name, ["mk"]);
             is_included || (is_new(name) && may_be_handed_in(name))
         };
         let all_go = !files.iter().any(|name| stays(name));
@@ -88,15 +87,9 @@ fn tool_output(work: &Work) -> Vec<(String, String)> {
     litter
 }
 
-fn holds_everything(folder: &str, work: &Work) -> bool {
-    let ends = [work.files.first_key_value(), work.files.last_key_value()];
-    let mut ends = ends.into_iter().flatten();
-    ends.all(|(name, _)| names::below(folder, name).is_some())
-}
-
 fn may_be_handed_in(path: &str) -> bool {
     let name = names::file_name(path);
-    HANDED_IN_ENDINGS.contains(&names::ending(name).as_str())
+    has_ending(name, HANDED_IN_ENDINGS)
         && !["a.out", "CMakeCache.txt"].contains(&name)
         && !name.ends_with(".FileListAbsolute.txt")
 }

@@ -19,7 +19,6 @@ use self::nested::Opener;
 use self::work::Work;
 use super::{IsPrivate, Obstacle, Unpack, UnpackLimits, Upload, names};
 use crate::model::Lms;
-use crate::text::natural_order;
 
 #[derive(Clone, Debug)]
 pub struct Gathered {
@@ -50,9 +49,8 @@ pub fn gather(
 ) -> Result<Gathered, Obstacle> {
     let parts = upload.parts.as_ref();
     let parts = parts.map_err(|reason| Obstacle::Review(reason.clone()))?;
-    let mut work = without_litter(Work::list(parts, &|path| {
-        !upload.is_unpacked && is_private(path)
-    })?);
+    let is_private = |path: &Path| !upload.is_unpacked && is_private(path);
+    let mut work = without_litter(Work::list(parts, &is_private)?);
     let renamed = match upload.lms {
         Lms::Canvas => canvas_names::restore(&mut work, &upload.course_names)?,
         _ => Vec::new(),
@@ -67,23 +65,20 @@ pub fn gather(
         check(&work)?;
         Ok((from_archive, wrapper, copy::write(&mut work, &root)?))
     });
-    if opener.has_staged() {
+    if !opener.opened_names.is_empty() {
         // What stays behind goes with `into`, which the caller removes.
         let _ = fs::remove_dir_all(&staging);
     }
     let (from_archive, wrapper, digest) = copied?;
 
-    let notes = work.all_notes();
-    let mut files: Vec<_> = work.files.into_keys().collect();
-    files.sort_by(|a, b| natural_order(a, b));
     Ok(Gathered {
         root,
-        files,
+        files: names::in_order(work.files.keys().map(String::as_str).collect()),
         wrapper,
         upload_names,
         archives: opener.opened_names,
         from_archive,
-        notes,
+        notes: work.all_notes(),
         digest,
     })
 }

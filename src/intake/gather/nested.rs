@@ -22,7 +22,6 @@ pub struct Opener<'a> {
     lms: Lms,
     /// All archives of an upload share one set of limits.
     remaining: UnpackLimits,
-    archive_count: usize,
     level: usize,
 }
 
@@ -41,20 +40,14 @@ impl<'a> Opener<'a> {
             staging,
             lms,
             remaining: UnpackLimits::SUBMISSION,
-            archive_count: 0,
             level: 0,
         }
-    }
-
-    pub fn has_staged(&self) -> bool {
-        self.archive_count > 0
     }
 
     /// Puts each archive's content in its place. Returns whether one at the top held the work.
     pub fn open_archives(&mut self, work: &mut Work) -> Result<bool, Obstacle> {
         let mut opened: Vec<Opened> = Vec::new();
         for (name, data) in take_archives(work)? {
-            self.opened_names.push(name.clone());
             let archive = self.open(&name, &data).map_err(|e| e.about(&name))?;
             match find_twin(&archive, &opened)? {
                 Some(twin) => work.notes.push(format!("{name} holds the same as {twin}")),
@@ -89,13 +82,13 @@ impl<'a> Opener<'a> {
     }
 
     fn open(&mut self, name: &str, data: &Data) -> Result<Opened, Obstacle> {
-        if self.level == MOST_LEVELS || self.archive_count == MOST_ARCHIVES {
+        if self.level == MOST_LEVELS || self.opened_names.len() == MOST_ARCHIVES {
             return Err(Obstacle::Review(format!(
                 "an upload may hold {MOST_ARCHIVES} archives, {MOST_LEVELS} levels deep; pack the files in one"
             )));
         }
-        self.archive_count += 1;
-        let folder = self.staging.join(self.archive_count.to_string());
+        self.opened_names.push(name.to_owned());
+        let folder = self.staging.join(self.opened_names.len().to_string());
         fs::create_dir_all(&folder).map_err(|e| Obstacle::writing(name, &folder, e))?;
         let spooled = folder.with_extension("archive");
         let archive = match data.disk_path() {
@@ -141,9 +134,7 @@ impl<'a> Opener<'a> {
         let mut differing = None;
         for (name, packed) in archive.work.sources() {
             let name = names::join(base, name);
-            if let Some(loose) = work.files.get(&name)
-                && !are_equal(loose, packed).map_err(|error| error.about(&name))?
-            {
+            if work.clashes_with(&name, packed)? {
                 differing = Some(name);
                 break;
             }
@@ -246,11 +237,10 @@ fn merge(archive: Opened, base: &str, work: &mut Work) -> Result<(), Obstacle> {
         .extend(notes.iter().map(|note| format!("{packed}: {note}")));
     for (name, data) in archive.work.files {
         let name = names::storable(&names::join(base, &name))?;
-        match work.files.get(&name) {
-            None => drop(work.files.insert(name, data)),
-            Some(loose) if are_equal(loose, &data).map_err(|error| error.about(&name))? => {}
-            Some(_) => drop(work.left_out.insert(format!("a second {name} in {packed}"))),
+        if work.clashes_with(&name, &data)? {
+            work.left_out.insert(format!("a second {name} in {packed}"));
         }
+        work.files.entry(name).or_insert(data);
     }
     let folders = archive.work.folders.iter();
     work.folders

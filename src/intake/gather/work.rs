@@ -1,13 +1,12 @@
 //! One student's files as a list of names.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::intake::item::{Content, Data, Item};
 use crate::intake::{IsPrivate, Obstacle, UnpackLimits, kinds, names};
 use crate::languages::is_code;
 use crate::model::Bytes;
-use crate::text::natural_order;
 
 /// Build folders are listed before they are left out, so more may be listed than kept.
 const LISTING: UnpackLimits = UnpackLimits {
@@ -43,9 +42,7 @@ impl Work {
             }
             lister.visit(&part.name, &part.content, None)?;
         }
-        let Lister {
-            mut work, links, ..
-        } = lister;
+        let (mut work, links) = (lister.work, lister.links);
         for link in links.keys() {
             if kinds::environment_part(link, |path| work.files.contains_key(path)).is_some() {
                 continue;
@@ -62,16 +59,21 @@ impl Work {
     }
 
     fn add(&mut self, name: String, data: Data) -> Result<(), Obstacle> {
-        match self.files.get(&name) {
-            None => drop(self.files.insert(name, data)),
-            Some(twin) if are_equal(twin, &data).map_err(|error| error.about(&name))? => {}
-            Some(_) => {
-                return Err(Obstacle::Review(format!(
-                    "two different files are called {name}; keep the one that counts"
-                )));
-            }
+        if self.clashes_with(&name, &data)? {
+            return Err(Obstacle::Review(format!(
+                "two different files are called {name}; keep the one that counts"
+            )));
         }
+        self.files.entry(name).or_insert(data);
         Ok(())
+    }
+
+    /// Whether a file with other content has this name.
+    pub fn clashes_with(&self, name: &str, data: &Data) -> Result<bool, Obstacle> {
+        match self.files.get(name) {
+            Some(own) => Ok(!are_equal(own, data).map_err(|error| error.about(name))?),
+            None => Ok(false),
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -90,22 +92,22 @@ impl Work {
     /// The files and folders at the top.
     pub fn top_names(&self) -> Vec<String> {
         let tops = self.files.keys().filter_map(|n| names::prefixes(n).next());
-        let mut tops: Vec<_> = tops.collect();
-        tops.sort_by(|a, b| natural_order(a, b));
-        tops.dedup();
-        tops.into_iter().map(str::to_owned).collect()
+        names::in_order(tops.collect())
+    }
+
+    pub fn lies_wholly_in(&self, folder: &str) -> bool {
+        let ends = [self.files.first_key_value(), self.files.last_key_value()];
+        let mut ends = ends.into_iter().flatten();
+        ends.all(|(name, _)| names::below(folder, name).is_some())
     }
 
     /// Removes the folders that hold everything, and returns them.
     pub fn strip_wrapper(&mut self) -> String {
-        let (Some(first), Some(last)) = (self.files.keys().next(), self.files.keys().next_back())
-        else {
-            return String::new();
-        };
+        let first = self.files.keys().next().map_or("", String::as_str);
         // A Python package's modules import each other by its name.
         let is_package = |folder| self.files.contains_key(&names::join(folder, "__init__.py"));
         let wrapper = names::prefixes(names::folder_of(first))
-            .take_while(|folder| names::below(folder, last).is_some() && !is_package(folder))
+            .take_while(|folder| self.lies_wholly_in(folder) && !is_package(folder))
             .last()
             .unwrap_or_default()
             .to_owned();
@@ -122,9 +124,7 @@ impl Work {
 
     pub fn all_notes(&self) -> Vec<String> {
         let mut notes = self.notes.clone();
-        if !self.left_out.is_empty() {
-            notes.push(format!("Left out: {}", names::some_of(&self.left_out)));
-        }
+        notes.extend(names::note("Left out:", &self.left_out));
         notes
     }
 }
@@ -162,12 +162,9 @@ impl Lister<'_> {
         match content {
             Content::File(data) => self.work.add(name, data.clone())?,
             Content::Link(target) => {
-                let target = match top.and_then(|top| target.strip_prefix(top).ok()) {
-                    Some(inside) => {
-                        Path::new(&"../".repeat(name.matches('/').count())).join(inside)
-                    }
-                    None => target.clone(),
-                };
+                let up = PathBuf::from("../".repeat(name.matches('/').count()));
+                let inside = top.and_then(|top| target.strip_prefix(top).ok());
+                let target = inside.map_or(target.clone(), |inside| up.join(inside));
                 self.links.insert(name, target.to_string_lossy().into());
             }
             Content::Special => {

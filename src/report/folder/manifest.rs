@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -101,21 +101,14 @@ impl Manifest {
 
 /// Whether a path stays in the folder and out of the grader's own state.
 pub fn is_inside(relative: &str) -> bool {
-    !relative.contains('\0')
-        && relative.split('/').next() != Some(STATE)
-        && !relative
-            .split('/')
-            .any(|part| matches!(part, "" | "." | ".."))
+    let is_odd = |part: &str| matches!(part, "" | "." | "..") || part.contains('\0');
+    relative.split('/').next() != Some(STATE) && !relative.split('/').any(is_odd)
 }
 
 pub fn file_type(path: &Path) -> Result<Option<fs::FileType>> {
     match fs::symlink_metadata(path) {
         Ok(metadata) => Ok(Some(metadata.file_type())),
-        Err(error) if is_absent(&error) => Ok(None),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot look at {}", path.display())),
     }
-}
-
-fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }

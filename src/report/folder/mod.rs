@@ -9,12 +9,11 @@ mod staged;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use parking_lot::Mutex;
@@ -23,9 +22,7 @@ use walkdir::WalkDir;
 
 use crate::text::printable;
 use manifest::{Found, MANIFEST, Manifest, STATE, file_type, is_inside};
-use staged::Staged;
-
-const STAGED_PREFIX: &str = "staged-";
+use staged::{STAGED_PREFIX, Staged};
 
 /// What a commit does with the grader's earlier files that were not written again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +35,6 @@ pub enum Stale {
 /// Dropping it without a commit leaves the folder's files as they were.
 pub struct OutputFolder {
     dir: PathBuf,
-    /// Counts from a random start, so that two graders' staged files have different names.
-    next_number: AtomicU64,
     staged: Mutex<BTreeMap<String, Staged>>,
     /// Held shared, to tell other graders that the staged files are not leftovers.
     _staging_lock: File,
@@ -92,11 +87,8 @@ impl OutputFolder {
         let staging_lock = open_lock(&state.join("staging.lock"))?;
         if staging_lock.try_lock().is_ok() {
             for entry in fs::read_dir(&state).into_iter().flatten().flatten() {
-                if entry
-                    .file_name()
-                    .to_string_lossy()
-                    .starts_with(STAGED_PREFIX)
-                {
+                let name = entry.file_name();
+                if name.to_string_lossy().starts_with(STAGED_PREFIX) {
                     let _ = fs::remove_file(entry.path());
                 }
             }
@@ -105,7 +97,6 @@ impl OutputFolder {
         let _ = staging_lock.lock_shared();
         Ok(Self {
             dir: dir.to_owned(),
-            next_number: AtomicU64::new(fastrand::u64(..) ^ u64::from(std::process::id()) << 32),
             staged: Mutex::default(),
             _staging_lock: staging_lock,
         })
@@ -127,17 +118,10 @@ impl OutputFolder {
             printable(relative),
             self.dir.display()
         );
-        let staged = self
-            .stage(content)
+        let staged = Staged::write(&self.dir.join(STATE), content)
             .with_context(|| cannot_write(&self.dir.join(relative)))?;
         self.staged.lock().insert(relative.to_owned(), staged);
         Ok(())
-    }
-
-    fn stage(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Staged> {
-        let number = self.next_number.fetch_add(1, Ordering::Relaxed);
-        let path = self.dir.join(format!("{STATE}/{STAGED_PREFIX}{number:x}"));
-        Staged::write(path, content)
     }
 
     /// Puts every staged file in place, or none if one would replace somebody's work.
@@ -151,9 +135,7 @@ impl OutputFolder {
         // Folders take room, so they are made before any file changes. One that waits for a
         // stale file to go is made afterwards.
         let mut waiting = Vec::new();
-        let folders = staged
-            .keys()
-            .filter_map(|path| Some(path.rsplit_once('/')?.0));
+        let folders = staged.keys().filter_map(|path| with_parents(path).nth(1));
         for folder in folders.collect::<BTreeSet<_>>() {
             if with_parents(folder).any(|path| to_remove.contains(path)) {
                 waiting.push(self.dir.join(folder));
@@ -161,7 +143,7 @@ impl OutputFolder {
                 make_folder(&self.dir.join(folder))?;
             }
         }
-        self.stage(|out| Ok(serde_json::to_writer(out, &manifest)?))
+        Staged::write(&state, |out| Ok(serde_json::to_writer(out, &manifest)?))
             .and_then(|staged| staged.move_to(&state.join(MANIFEST)))
             .with_context(|| cannot_write(&state.join(MANIFEST)))?;
 
@@ -223,7 +205,7 @@ impl OutputFolder {
     /// Whether a folder holds nothing but stale files.
     fn will_vanish(&self, folder: &str, to_remove: &BTreeSet<String>) -> bool {
         let prefix = format!("{folder}/");
-        let stale: BTreeSet<PathBuf> = (to_remove.iter())
+        let stale: HashSet<PathBuf> = (to_remove.iter())
             .filter(|path| path.starts_with(&prefix))
             .flat_map(|path| with_parents(path))
             .map(|path| self.dir.join(path))
@@ -250,10 +232,8 @@ fn make_folder(path: &Path) -> Result<()> {
 fn open_lock(path: &Path) -> Result<File> {
     let mut options = File::options();
     options.read(true).write(true).create(true);
-    let file = options
-        .custom_flags(OFlags::NOFOLLOW.bits() as i32)
-        .open(path);
-    file.with_context(|| cannot_write(path))
+    options.custom_flags(OFlags::NOFOLLOW.bits() as i32);
+    options.open(path).with_context(|| cannot_write(path))
 }
 
 fn shown(path: &Path) -> String {

@@ -1,44 +1,42 @@
 //! A file that is written in full before it takes its place.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use tempfile::TempPath;
 
 use super::manifest::{Digest, digest};
 use crate::sandbox::exchange;
 
+pub const STAGED_PREFIX: &str = "staged-";
+
 /// Removed when dropped, unless it was moved.
 pub struct Staged {
-    pub path: PathBuf,
+    pub path: TempPath,
     pub digest: Digest,
-    moved: bool,
 }
 
 impl Staged {
     pub fn write(
-        path: PathBuf,
+        folder: &Path,
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Self> {
-        let digesting = Digesting {
-            file: File::create_new(&path)?,
-            hasher: blake3::Hasher::new(),
-        };
-        let mut staged = Self {
-            path,
-            digest: Digest::new(),
-            moved: false,
-        };
-        let mut out = BufWriter::with_capacity(64 << 10, digesting);
+        // Made here, as the library's own files are for their owner only.
+        let (file, path) = tempfile::Builder::new()
+            .prefix(STAGED_PREFIX)
+            .make_in(folder, |path| File::create_new(path))?
+            .into_parts();
+        let hasher = blake3::Hasher::new();
+        let mut out = BufWriter::with_capacity(64 << 10, Digesting { file, hasher });
         content(&mut out)?;
         out.flush()?;
-        staged.digest = digest(&out.get_ref().hasher);
-        Ok(staged)
+        let digest = digest(&out.get_ref().hasher);
+        Ok(Self { path, digest })
     }
 
-    pub fn move_to(mut self, target: &Path) -> io::Result<()> {
-        fs::rename(&self.path, target)?;
-        self.moved = true;
-        Ok(())
+    pub fn move_to(self, target: &Path) -> io::Result<()> {
+        Ok(self.path.persist(target)?)
     }
 
     /// As atomic as [`Self::move_to`], and quicker: ext4 starts writing a file to disk when a
@@ -46,14 +44,6 @@ impl Staged {
     pub fn swap_with(self, target: &Path) -> io::Result<()> {
         // That fails where the target is new, or the file system cannot exchange.
         exchange(&self.path, target).or_else(|_| self.move_to(target))
-    }
-}
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        if !self.moved {
-            let _ = fs::remove_file(&self.path);
-        }
     }
 }
 

@@ -168,7 +168,7 @@ fn the_next_run_works_after_a_kill_between_two_renames() {
     save(dir, &[("a", "1"), ("b", "1")]).unwrap();
     let folder = staged(dir, &[("a", "2"), ("b", "2"), ("c", "2")]);
     // With b's staged file elsewhere, the commit stops just after a, and a leftover stays.
-    let b = folder.staged.lock()["b"].path.clone();
+    let b = folder.staged.lock()["b"].path.to_path_buf();
     fs::rename(b, dir.join(STATE).join("staged-left")).unwrap();
     assert!(folder.commit(Stale::Remove).is_err());
     assert_eq!(contents(dir), "a=2 b=1");

@@ -39,18 +39,12 @@ pub fn write(report: &Report, stems: &[String], out: &mut dyn Write) -> io::Resu
             .collect(),
     };
     let policy = format!("{POLICY}; script-src '{SCRIPT_DIGEST}'");
-    open(
-        &format!("Staff only: {}", report.title),
-        &policy,
-        STYLE,
-        out,
-    )?;
+    let title = format!("Staff only: {}", report.title);
+    open(&title, &policy, STYLE, out)?;
     put(class.heading(), out)?;
     put(class.needs_a_person(), out)?;
-    put(
-        html! { div.pair.charts { (class.distribution()) (class.pass_rates()) } },
-        out,
-    )?;
+    let charts = html! { div.pair.charts { (class.distribution()) (class.pass_rates()) } };
+    put(charts, out)?;
     grid::write(&class, out)?;
     put(class.same_outputs(), out)?;
     put(html! { script { (PreEscaped(SCRIPT)) } }, out)?;
@@ -141,12 +135,7 @@ impl Class<'_> {
 
     fn distribution(&self) -> Markup {
         let bands = self.overview.distribution();
-        let tallest = bands
-            .iter()
-            .map(|band| band.students)
-            .max()
-            .unwrap_or(0)
-            .max(1);
+        let tallest = bands.iter().map(|band| band.students).fold(1, usize::max);
         html! {
             section {
                 h2 { "Automatic scores" }

@@ -49,10 +49,7 @@ fn tags(class: &Class) -> Vec<Vec<String>> {
             ("passing", student.passed()),
             ("findings", !student.findings.is_empty()),
             ("unmarked", overview::is_unmarked(student)),
-            (
-                "late",
-                (student.mark.as_ref()).is_some_and(|it| it.late.is_some()),
-            ),
+            ("late", student.mark.iter().any(|it| it.late.is_some())),
         ];
         let own = own.into_iter().filter(|(_, applies)| *applies);
         tags.push(own.map(|(tag, _)| tag.to_owned()).collect());

@@ -45,7 +45,7 @@ pub fn figures(picture: &MazePicture) -> Markup {
         (doors)
     };
     let right = html! { (ground) path.route.right d=(maze.route(&picture.right_route)) {} (doors) };
-    let (top, left) = (i64::from(picture.origin.0), i64::from(picture.origin.1));
+    let Window { top, left, .. } = maze;
     html! {
         div.mazes {
             @if has_answer || !faults.is_empty() || picture.right_route.is_empty() {
@@ -68,6 +68,8 @@ pub fn figures(picture: &MazePicture) -> Markup {
 /// The part of the maze that is drawn. Its rows and columns count from 0.
 struct Window<'a> {
     picture: &'a MazePicture,
+    top: i64,
+    left: i64,
     rows: i64,
     columns: i64,
 }
@@ -76,6 +78,8 @@ impl<'a> Window<'a> {
     fn new(picture: &'a MazePicture) -> Self {
         Self {
             picture,
+            top: picture.origin.0.into(),
+            left: picture.origin.1.into(),
             rows: picture.rows.len() as i64,
             columns: picture.rows.iter().map(String::len).max().unwrap_or(0) as i64,
         }
@@ -92,9 +96,8 @@ impl<'a> Window<'a> {
     }
 
     fn centre(&self, (row, column): MazeCell) -> (i64, i64) {
-        let (top, left) = self.picture.origin;
-        let along = |at: u32, from: u32| (i64::from(at) - i64::from(from)) * CELL + CELL / 2;
-        (along(column, left), along(row, top))
+        let along = |at: u32, from: i64| (i64::from(at) - from) * CELL + CELL / 2;
+        (along(column, self.left), along(row, self.top))
     }
 
     fn grid(&self) -> String {
@@ -107,9 +110,8 @@ impl<'a> Window<'a> {
     fn blocked(&self) -> String {
         let mut path = String::new();
         for row in 0..self.rows {
-            for (x, length) in runs(self.columns, |column| {
-                self.symbol(row, column) == Some(b'#')
-            }) {
+            let is_blocked = |column| self.symbol(row, column) == Some(b'#');
+            for (x, length) in runs(self.columns, is_blocked) {
                 let _ = write!(path, "M{x} {}h{length}v{CELL}h-{length}z", row * CELL);
             }
         }
@@ -124,23 +126,15 @@ impl<'a> Window<'a> {
         };
         let mut path = String::new();
         for row in 0..=self.rows {
-            let closed = |at| {
-                agree(
-                    self.is_closed(row - 1, at, SOUTH),
-                    self.is_closed(row, at, NORTH),
-                )
-            };
+            let above = |at| self.is_closed(row - 1, at, SOUTH);
+            let closed = |at| agree(above(at), self.is_closed(row, at, NORTH));
             for (x, length) in runs(self.columns, closed) {
                 let _ = write!(path, "M{x} {}h{length}", row * CELL);
             }
         }
         for column in 0..=self.columns {
-            let closed = |at| {
-                agree(
-                    self.is_closed(at, column - 1, EAST),
-                    self.is_closed(at, column, WEST),
-                )
-            };
+            let before = |at| self.is_closed(at, column - 1, EAST);
+            let closed = |at| agree(before(at), self.is_closed(at, column, WEST));
             for (y, length) in runs(self.rows, closed) {
                 let _ = write!(path, "M{} {y}v{length}", column * CELL);
             }
@@ -183,19 +177,14 @@ impl<'a> Window<'a> {
 
     fn figure(&self, caption: &str, content: Markup, faults: &[MazeCell]) -> Markup {
         let (width, height) = (self.columns * CELL, self.rows * CELL);
-        let (top, left) = (
-            i64::from(self.picture.origin.0),
-            i64::from(self.picture.origin.1),
-        );
+        let Self { top, left, .. } = *self;
         let cell_pixels = (420 / self.columns.max(self.rows)).clamp(10, 52);
         // Numbers keep their size on the screen, so a dense maze has room for fewer of them.
         let font = (11 * CELL * 10 / cell_pixels) as f64 / 10.0;
         let digits = |last: i64| last.to_string().len() as f64;
         let every = |room: f64| {
-            let mut steps = [1, 2, 5].into_iter();
-            steps
-                .find(|step| (step * CELL) as f64 >= room)
-                .unwrap_or(10)
+            let fits = |step: &i64| (step * CELL) as f64 >= room;
+            [1, 2, 5].into_iter().find(fits).unwrap_or(10)
         };
         let row_step = every(font * 1.3);
         let column_step = every(font * (0.65 * digits(left + self.columns) + 0.6));

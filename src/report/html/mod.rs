@@ -21,11 +21,8 @@ pub use class::write as write_class;
 pub fn write_run(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
     let name = report.submissions.first().map_or("", |it| &it.name);
     open(&format!("{}: {name}", report.title), POLICY, "", out)?;
-    if report
-        .cases
-        .iter()
-        .any(|it| it.hidden && it.limits.is_some())
-    {
+    let mut hidden = report.cases.iter().filter(|it| it.hidden);
+    if hidden.any(|it| it.limits.is_some()) {
         put(staff_banner(html! { "It shows hidden cases." }), out)?;
     }
     for submission in &report.submissions {

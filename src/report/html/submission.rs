@@ -1,6 +1,6 @@
 //! One submission: its score, what concerns all cases, the failures, and then every case.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use maud::{Markup, html};
@@ -209,7 +209,7 @@ fn usage_cells(judged: &CaseView) -> Markup {
     }
 }
 
-fn table(report: &Report, submission: &SubmissionReport, explained: &BTreeSet<usize>) -> Markup {
+fn table(report: &Report, submission: &SubmissionReport, explained: &HashSet<usize>) -> Markup {
     let scored = words::score(submission).is_some();
     let mut cases: Vec<CaseView> = words::judged(report, submission).collect();
     cases.sort_by_key(|it| it.result.verdict.passed());
