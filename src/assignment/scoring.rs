@@ -87,7 +87,7 @@ pub(super) struct Group {
     pub range: Option<(f64, f64)>,
 }
 
-struct Outcome {
+struct Scored {
     accepted: bool,
     /// Whether the filter kept any of its cases.
     judged: bool,
@@ -105,7 +105,7 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn node(&mut self, node: &'a Node) -> Result<Outcome, String> {
+    fn node(&mut self, node: &'a Node) -> Result<Scored, String> {
         let (at, worth, rule) = match *node {
             Node::Group(ref group) => return self.group(group),
             Node::Case {
@@ -119,7 +119,7 @@ impl<'a> Tally<'a> {
             case_score(credit, worth, rule)
                 .map_err(|fault| format!("on case {}, the checker {fault}", printable(name)))
         })?;
-        Ok(Outcome {
+        Ok(Scored {
             accepted: credit.is_none_or(|(_, credit)| credit.verdict.passed()),
             judged: credit.is_some(),
             score,
@@ -127,7 +127,7 @@ impl<'a> Tally<'a> {
         })
     }
 
-    fn group(&mut self, group: &'a Group) -> Result<Outcome, String> {
+    fn group(&mut self, group: &'a Group) -> Result<Scored, String> {
         let mut counted = Vec::with_capacity(group.children.len());
         for child in &group.children {
             let outcome = self.node(child)?;
@@ -151,7 +151,7 @@ impl<'a> Tally<'a> {
                 Accepts::IfAny => counted.iter().any(|child| child.accepted),
             };
         if !accepted {
-            return Ok(Outcome {
+            return Ok(Scored {
                 accepted,
                 judged,
                 score: 0.0,
@@ -168,7 +168,7 @@ impl<'a> Tally<'a> {
                 printable(&group.name)
             ));
         }
-        Ok(Outcome {
+        Ok(Scored {
             accepted,
             judged,
             score,
@@ -217,7 +217,7 @@ impl Node {
 }
 
 impl Group {
-    fn combined(&self, children: Vec<Outcome>) -> (f64, Vec<(usize, f64)>) {
+    fn combined(&self, children: Vec<Scored>) -> (f64, Vec<(usize, f64)>) {
         let scores = children.iter().map(|child| child.score);
         let pooled = match self.combine {
             Combine::Min => scores.reduce(f64::min),

@@ -11,6 +11,7 @@ use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
     Blessed, Checkup, ClassOutcome, Health, Merged, RunOutcome, Series, Stressed, Verification,
 };
+use crate::model::Cause;
 use crate::model::{Obstacle, SubmissionReport, Verdict};
 use crate::text::{excerpt, plural, shown};
 use crate::{report, sandbox, toolchain};
@@ -48,10 +49,10 @@ pub fn run(outcome: &RunOutcome) -> Result<Exit> {
             ));
         }
         Some(Obstacle::Fault(fault)) => terminal::error(fault),
-        Some(Obstacle::UnclearMain(_)) => say(
+        Some(Obstacle::Review(Cause::Main, _)) => say(
             "Remove the others before you hand it in, or name the one to try with --main FILE.",
         )?,
-        Some(Obstacle::Review(_)) => {}
+        Some(Obstacle::Review(_, _)) => {}
     }
     Ok(Exit::Fault)
 }

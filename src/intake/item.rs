@@ -39,14 +39,14 @@ pub enum Content {
 /// A plain file's bytes.
 #[derive(Clone, Debug)]
 pub struct Data {
-    place: Place,
+    place: Location,
     /// As stated, which in a zip may be false.
     pub size: u64,
     pub executable: bool,
 }
 
 #[derive(Clone, Debug)]
-enum Place {
+enum Location {
     Disk(PathBuf),
     Zip(Arc<ZipArchive<SharedFile>>, usize),
 }
@@ -54,8 +54,8 @@ enum Place {
 impl Data {
     pub fn disk_path(&self) -> Option<&Path> {
         match &self.place {
-            Place::Disk(path) => Some(path),
-            Place::Zip(..) => None,
+            Location::Disk(path) => Some(path),
+            Location::Zip(..) => None,
         }
     }
 
@@ -73,7 +73,7 @@ impl Data {
             }
         };
         match &self.place {
-            Place::Disk(path) => {
+            Location::Disk(path) => {
                 // The flags matter only if the file has been swapped since it was listed.
                 let mut file = OpenOptions::new()
                     .read(true)
@@ -82,7 +82,7 @@ impl Data {
                     .map_err(Obstacle::reading)?;
                 stated(&mut file)
             }
-            Place::Zip(archive, index) => {
+            Location::Zip(archive, index) => {
                 let mut archive = ZipArchive::clone(archive);
                 stated(&mut archive.by_index(*index).map_err(zips::explain)?)
             }
@@ -108,7 +108,7 @@ impl Content {
             Self::Link(fs::read_link(path)?)
         } else if metadata.is_file() {
             Self::File(Data {
-                place: Place::Disk(path),
+                place: Location::Disk(path),
                 size: metadata.len(),
                 executable: metadata.permissions().mode() & 0o111 != 0,
             })
@@ -130,7 +130,7 @@ impl Content {
         for index in 0..archive.len() {
             let entry = archive.by_index_data(index).map_err(zips::explain)?;
             let data = |executable| Data {
-                place: Place::Zip(Arc::clone(&archive), index),
+                place: Location::Zip(Arc::clone(&archive), index),
                 size: entry.size(),
                 executable,
             };

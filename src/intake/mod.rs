@@ -28,17 +28,17 @@ use crate::model::Obstacle;
 
 impl Obstacle {
     fn damaged(cause: impl Display) -> Self {
-        Self::Review(format!(
+        Self::upload(format!(
             "it is damaged or cut short ({cause}); pack and hand it in again"
         ))
     }
 
     fn encrypted() -> Self {
-        Self::Review("it is encrypted; pack it again without a password".into())
+        Self::upload("it is encrypted; pack it again without a password")
     }
 
     fn stray_link(link: &str) -> Self {
-        Self::Review(format!(
+        Self::upload(format!(
             "{link} is a link to something outside the upload; put the real thing in its place"
         ))
     }
@@ -46,9 +46,7 @@ impl Obstacle {
     /// Only the operating system's errors are the machine's; a decoder's have no number.
     fn reading(error: io::Error) -> Self {
         match Errno::from_io_error(&error) {
-            Some(Errno::ACCESS) => {
-                Self::Review("it may not be read; give it read permission".into())
-            }
+            Some(Errno::ACCESS) => Self::upload("it may not be read; give it read permission"),
             // A damaged offset makes a seek fail with EINVAL.
             None | Some(Errno::INVAL) => Self::damaged(error),
             Some(_) => Self::Fault(format!("cannot read the upload: {error}")),
@@ -57,11 +55,11 @@ impl Obstacle {
 
     fn writing(name: &str, path: &Path, error: io::Error) -> Self {
         match Errno::from_io_error(&error) {
-            Some(Errno::EXIST | Errno::ISDIR | Errno::NOTDIR) => Self::Review(format!(
+            Some(Errno::EXIST | Errno::ISDIR | Errno::NOTDIR) => Self::upload(format!(
                 "a file and a folder share a name in {name}; rename one of them"
             )),
             Some(Errno::NAMETOOLONG | Errno::ILSEQ) => {
-                Self::Review(format!("{name} cannot be a file's name here; rename it"))
+                Self::upload(format!("{name} cannot be a file's name here; rename it"))
             }
             _ => Self::Fault(format!(
                 "cannot write {}; check that its disk has room and is writable: {error}",
@@ -74,7 +72,7 @@ impl Obstacle {
     fn about(self, name: &str) -> Self {
         match self {
             Self::Fault(fault) => Self::Fault(format!("{name}: {fault}")),
-            review => Self::Review(format!("{name}: {review}")),
+            review => Self::upload(format!("{name}: {review}")),
         }
     }
 }

@@ -92,7 +92,7 @@ pub fn storable(path: &str) -> Result<String, Obstacle> {
     let steps: Vec<_> = path.split('/').map(shortened).collect();
     let path = steps.join("/");
     if steps.len() > MOST_FOLDER_LEVELS || path.len() > MOST_PATH_BYTES {
-        return Err(Obstacle::Review(format!(
+        return Err(Obstacle::upload(format!(
             "{}... has over {MOST_FOLDER_LEVELS} levels of folders or {MOST_PATH_BYTES} bytes in its path; move it up",
             &path[..path.floor_char_boundary(60)]
         )));

@@ -101,7 +101,7 @@ pub fn unpack(path: &Path, into: &Path, limits: UnpackLimits) -> Result<Vec<Stri
 #[track_caller]
 pub fn assert_review<T: std::fmt::Debug>(result: Result<T, Obstacle>, words: &str) {
     match result {
-        Err(Obstacle::Review(reason)) => assert!(reason.contains(words), "{reason}"),
+        Err(Obstacle::Review(_, reason)) => assert!(reason.contains(words), "{reason}"),
         other => panic!("wanted a review about {words:?}, got {other:?}"),
     }
 }

@@ -11,6 +11,7 @@ use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
 use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Validator};
+use crate::model::Cause;
 use crate::model::{DialogueLine, Obstacle, Verdict};
 use crate::sandbox::{Bench, Stall, converse, open_left_file};
 use crate::text::excerpt;
@@ -47,7 +48,7 @@ pub fn judge_dialogue(
     theirs.empty_folder()?;
     let program = &dialogue.program;
     if let Some(reason) = failure_to_start(program, case.hidden) {
-        return Err(Obstacle::Review(reason));
+        return Err(Obstacle::Review(Cause::NotInstalled, reason));
     }
 
     let decided_first = !decision.verdict.passed() && !dialogue.interactor_saw_end;

@@ -11,6 +11,7 @@ use super::folder::prepare;
 use super::output::{Output, lines_digest};
 use super::{Judged, Staff};
 use crate::assignment::Case;
+use crate::model::Cause;
 use crate::model::{Bytes, Obstacle, Verdict};
 use crate::sandbox::{Bench, Stop, is_full, open_left_file, sealed_input};
 use crate::text::{Source, excerpt_of};
@@ -54,7 +55,7 @@ pub fn judge_input(
         launcher.empty_folder()?;
     }
     if let Some(reason) = failure_to_start(&run, case.hidden) {
-        return Err(Obstacle::Review(reason));
+        return Err(Obstacle::Review(Cause::NotInstalled, reason));
     }
     if terms.deserves_rerun(&run.facts) {
         return Ok(None);

@@ -99,7 +99,7 @@ impl<'a> Judge<'a> {
         let mut once = |is_alone: bool| {
             let terms = &Terms {
                 limits,
-                baseline,
+                baseline: baseline.memory,
                 exit_status,
                 is_alone,
             };

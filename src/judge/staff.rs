@@ -76,7 +76,11 @@ impl Staff<'_> {
         let program = &self.helper(&helper.path, launcher)?.program;
         let limits = self.assignment.checker_limits;
         let bounds = Bounds::new(limits.time, limits.memory, limits.output);
-        let memory = limits.memory + self.tools.baseline(program, limits.memory, launcher)?;
+        let memory = limits.memory
+            + self
+                .tools
+                .baseline(program, limits.memory, launcher)?
+                .memory;
         program.place_data_files(launcher.folder(), &[])?;
         Ok(program.job(launcher.folder(), Bounds { memory, ..bounds }))
     }

@@ -85,7 +85,10 @@ fn the_wanted_exit_status_is_the_only_right_one() {
 
 #[test]
 fn what_is_not_the_programs_doing_is_no_verdict() {
-    assert!(matches!(judged("", "vanish").0, Err(Obstacle::Review(_))));
+    assert!(matches!(
+        judged("", "vanish").0,
+        Err(Obstacle::Review(_, _))
+    ));
     assert!(matches!(judged("", "break").0, Err(Obstacle::Fault(_))));
 }
 

@@ -48,7 +48,7 @@ pub fn unpack(
     match (serde_json::from_slice(&reply), facts.ending) {
         (Ok(reply), _) if facts.succeeded() => reply,
         (_, Ending::NotStarted(_)) => Err(anyhow!("the unpacker {}", facts.ending).into()),
-        _ => Err(Obstacle::Review(format!(
+        _ => Err(Obstacle::upload(format!(
             "it is damaged or too large: unpacking it {}",
             facts.describe(&bounds)
         ))),

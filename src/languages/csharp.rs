@@ -26,7 +26,6 @@ Console.WriteLine($"{Console.ReadLine().Split(' ').OrderBy(word => word).First()
 
 pub const CSHARP: Definition = Definition {
     name: "csharp",
-    aliases: "c# cs",
     is_replaceable: true,
     endings: "cs",
     flags: "-optimize -unsafe",

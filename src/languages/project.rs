@@ -77,7 +77,7 @@ pub struct Recipe {
 impl SourceFile {
     pub fn text(&self) -> Result<String, Obstacle> {
         if Bytes(self.path.metadata()?.len()) > LARGEST_SOURCE {
-            return Err(Obstacle::Review(format!(
+            return Err(Obstacle::upload(format!(
                 "{} is larger than {LARGEST_SOURCE}",
                 self.name
             )));

@@ -4,6 +4,7 @@ use std::fs;
 
 use super::definition::{Definition, LastWords, Probe};
 use super::project::{Arrangement, Project, Recipe};
+use crate::model::Cause;
 use crate::model::Obstacle;
 use crate::syntax::Outline;
 use crate::text::pattern;
@@ -44,11 +45,11 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let dependencies = manifest.get("dependencies").and_then(toml::Value::as_table);
     if dependencies.is_some_and(|list| !list.is_empty()) {
         let reason = "Cargo.toml names dependencies, which a build cannot download";
-        return Err(Obstacle::Review(reason.to_owned()));
+        return Err(Obstacle::Review(Cause::NotInstalled, reason.to_owned()));
     }
     if find("src/lib.rs").and(find("src/main.rs")).is_some() {
         let reason = "it is a library and a program, and only one crate can be built; declare the modules in main.rs";
-        return Err(Obstacle::Review(reason.to_owned()));
+        return Err(Obstacle::Review(Cause::NotInstalled, reason.to_owned()));
     }
     let edition = (manifest.get("package")).and_then(|package| package.get("edition")?.as_str());
     let edition = edition.filter(|year| pattern!(r"^20\d\d$").is_match(year));

@@ -1,5 +1,6 @@
 //! Plain data that every other module shares.
 
+mod cause;
 mod detail;
 mod digest;
 mod language;
@@ -10,6 +11,7 @@ mod report;
 mod units;
 mod verdict;
 
+pub use cause::*;
 pub use detail::*;
 pub use digest::*;
 pub use language::*;

@@ -2,17 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Cause;
+
 #[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
 pub enum Obstacle {
     /// The submission's doing. A person must look, and nobody else is affected.
-    #[error("{0}")]
-    Review(String),
-    /// A review that naming one of these files settles.
-    #[error("it is not clear which file is the program: {0}")]
-    UnclearMain(String),
+    #[error("{1}")]
+    Review(Cause, String),
     /// The fault of the grader, the assignment or the machine.
     #[error("{0}")]
     Fault(String),
+}
+
+impl Obstacle {
+    /// What was handed in cannot be judged as it is.
+    pub fn upload(reason: impl Into<String>) -> Self {
+        Self::Review(Cause::Upload, reason.into())
+    }
 }
 
 impl From<anyhow::Error> for Obstacle {

@@ -27,7 +27,8 @@ impl Report {
             hidden.insert(&case.name);
         }
         for submission in &mut self.submissions {
-            submission.source_digest = None;
+            (submission.source_digest, submission.upload_digest) = (None, None);
+            (submission.proposal, submission.staff_notes) = (None, Vec::new());
             for result in &mut submission.cases {
                 result.redact(hidden.contains(&result.name));
             }

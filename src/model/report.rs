@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Detail, Excerpt, Limits, Obstacle, Points, Protection, Verdict};
+use super::{Cause, Detail, Excerpt, Limits, Obstacle, Points, Protection, Verdict};
 
 pub const REPORT_SCHEMA: u32 = 1;
 
@@ -101,6 +101,9 @@ pub struct SubmissionReport {
     pub max_score: Points,
     /// Why a person must look.
     pub review_reason: Option<String>,
+    pub review_cause: Option<Cause>,
+    /// What the grader would give, were the review settled as it guesses. For the staff only.
+    pub proposal: Option<Proposal>,
     pub findings: Vec<Finding>,
     /// What the grader chose or mended, such as one of two `main`s. The student sees these.
     pub notes: Vec<String>,
@@ -117,6 +120,18 @@ pub struct SubmissionReport {
     pub mark: Option<Mark>,
     /// Equal for students whose sources are identical. For the staff only.
     pub source_digest: Option<String>,
+    /// Changes with the work that was handed in. For the staff only.
+    pub upload_digest: Option<String>,
+    /// For the staff only, as they may tell of a hidden case or file.
+    #[serde(default)]
+    pub staff_notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub score: Points,
+    /// The file that was taken as the program, where that is the doubt.
+    pub main: Option<String>,
 }
 
 /// What the download says of a submission.
@@ -217,6 +232,20 @@ impl SubmissionReport {
             name if name.is_empty() || *name == self.id => self.id.clone(),
             name => format!("{name} ({})", self.id),
         }
+    }
+
+    /// Takes the score away, until a person has looked.
+    pub fn set_aside(&mut self, cause: Cause, reason: &str) {
+        (self.status, self.score) = (Status::Review, None);
+        (self.review_cause, self.review_reason) = (Some(cause), Some(reason.to_owned()));
+    }
+
+    /// The key and value for `decisions.toml` that settle its review as proposed.
+    pub fn proposed_decision(&self) -> Option<(&'static str, &str)> {
+        Some(match &self.proposal.as_ref()?.main {
+            Some(main) => ("main", main),
+            None => ("accept", self.review_cause?.name()),
+        })
     }
 
     /// Whether every case and handed-in output passed and no rule was broken.

@@ -8,7 +8,7 @@ use crate::assignment::rules::{Construct, Rule};
 pub(super) const UNPARSED: &str = "part of the source could not be parsed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place<'a> {
+pub(super) struct Spot<'a> {
     pub file: &'a str,
     pub line: u32,
 }
@@ -19,13 +19,13 @@ pub(super) struct Use<'a> {
     pub rule: Rule,
     /// Such as "uses std::vector".
     pub what: String,
-    pub place: Place<'a>,
+    pub place: Spot<'a>,
     /// Why it may be none after all.
     pub doubt: Option<&'static str>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Evidence<'a> {
+pub(super) struct Sightings<'a> {
     pub uses: Vec<Use<'a>>,
     seen: HashSet<Use<'a>>,
     pub constructs: HashSet<Construct>,
@@ -37,7 +37,7 @@ pub(super) struct Evidence<'a> {
     pub unread: Option<String>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> Sightings<'a> {
     /// A header that several files include counts once.
     pub fn add(&mut self, found: Use<'a>) {
         if self.seen.insert(found.clone()) {
@@ -45,7 +45,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub fn add_certain(&mut self, rule: Rule, what: String, place: Place<'a>) {
+    pub fn add_certain(&mut self, rule: Rule, what: String, place: Spot<'a>) {
         let doubt = None;
         self.add(Use {
             rule,
@@ -56,7 +56,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Counts a use of the library function at `path`, if it is forbidden.
-    pub fn check_function(&mut self, rules: &Rules, path: &str, place: Place<'a>) {
+    pub fn check_function(&mut self, rules: &Rules, path: &str, place: Spot<'a>) {
         if let Some(typed) = rules.forbidden_function(path) {
             self.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), place);
         }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::Rules;
-use super::evidence::{Evidence, Place, UNPARSED, last_segment};
+use super::evidence::{Sightings, Spot, UNPARSED, last_segment};
 use crate::assignment::rules::{Construct, Rule};
 use crate::syntax::{
     Grammar, Reader, Step, Unread, dotted_name, field_text, kind_above, line_of, text_of, walk,
@@ -18,7 +18,7 @@ struct Program<'a> {
     /// The student's methods that are called on an object, a record's accessors among them.
     instance_methods: HashSet<String>,
     /// Each type that a wildcard import may bring in, by its full name.
-    wildcard_uses: Vec<(String, Place<'a>)>,
+    wildcard_uses: Vec<(String, Spot<'a>)>,
     calls: Vec<Call<'a>>,
 }
 
@@ -28,7 +28,7 @@ struct Call<'a> {
     /// The receiver comes from a static import, which the student's own method would hide.
     is_bare: bool,
     method: String,
-    place: Place<'a>,
+    place: Spot<'a>,
 }
 
 struct File<'f, 'a> {
@@ -36,7 +36,7 @@ struct File<'f, 'a> {
     name: &'a str,
     text: &'f str,
     program: &'f mut Program<'a>,
-    evidence: &'f mut Evidence<'a>,
+    evidence: &'f mut Sightings<'a>,
     /// As written; a wildcard ends in a dot.
     imports: Vec<String>,
 }
@@ -45,7 +45,7 @@ pub(super) fn scan<'a>(
     rules: &Rules,
     files: &[&'a str],
     reader: &mut Reader<'a>,
-    evidence: &mut Evidence<'a>,
+    evidence: &mut Sightings<'a>,
 ) -> Result<(), Unread> {
     let mut program = Program::default();
     for &name in files {
@@ -88,7 +88,7 @@ impl<'a> File<'_, 'a> {
     fn visit(&mut self, step: Step, ancestors: &[Step]) {
         let (node, text) = (step.node, self.text);
         let (program, evidence) = (&mut *self.program, &mut *self.evidence);
-        let place = Place {
+        let place = Spot {
             file: self.name,
             line: line_of(node),
         };
@@ -150,7 +150,7 @@ impl<'a> File<'_, 'a> {
         }
     }
 
-    fn import(&mut self, node: Node, place: Place<'a>) {
+    fn import(&mut self, node: Node, place: Spot<'a>) {
         let (name, suffix) = (node.named_child(0), node.named_child(1));
         let Some(mut path) = name.and_then(|it| dotted_name(it, self.text)) else {
             return;
@@ -172,7 +172,7 @@ impl<'a> File<'_, 'a> {
         }
     }
 
-    fn call(&mut self, object: Option<Node>, method: &str, place: Place<'a>) {
+    fn call(&mut self, object: Option<Node>, method: &str, place: Spot<'a>) {
         if !self.rules.watches_function(method) {
             return;
         }

@@ -16,7 +16,7 @@ use crate::assignment::rules::{Construct, Rule};
 use crate::languages;
 use crate::syntax::{Grammar, Reader, Unread};
 use crate::text::plural;
-use evidence::{Evidence, Place};
+use evidence::{Sightings, Spot};
 pub use outcome::{Outcome, Subject};
 
 const MOST_FINDINGS_PER_RULE: usize = 10;
@@ -58,8 +58,8 @@ fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
     }
 }
 
-fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
-    let mut evidence = Evidence::default();
+fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Sightings<'a>> {
+    let mut evidence = Sightings::default();
     let mut reader = Reader::new(subject.root, subject.files);
     let sources_in = |grammars: &[Grammar]| -> Vec<&'a str> {
         let grammar = |file: &str| languages::of_source(file)?.grammar;
@@ -84,7 +84,7 @@ fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
     Ok(evidence)
 }
 
-fn report_uses(evidence: &Evidence, outcome: &mut Outcome) {
+fn report_uses(evidence: &Sightings, outcome: &mut Outcome) {
     for rule in [
         Rule::StlContainers,
         Rule::ForbidHeaders,
@@ -104,14 +104,14 @@ fn report_uses(evidence: &Evidence, outcome: &mut Outcome) {
             && let Some(found) = of_rule().next()
             && let Some(doubt) = found.doubt
         {
-            let Place { file, line } = found.place;
+            let Spot { file, line } = found.place;
             let cause = format!("{file}:{line} {}, but {doubt}", found.what);
             outcome.undecided(&[rule], &cause);
         }
     }
 }
 
-fn report_requirements(rules: &Rules, evidence: &Evidence, outcome: &mut Outcome) {
+fn report_requirements(rules: &Rules, evidence: &Sightings, outcome: &mut Outcome) {
     let mut report_missing = |rule, word: &str, what: &str| {
         if let Some(doubt) = evidence.doubtful_words.get(word) {
             outcome.undecided(&[rule], &format!("no {what} is seen, but {doubt}"));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::evidence::Place;
+use super::evidence::Spot;
 use crate::assignment::rules::{Rule, Rules};
 use crate::model::{Finding, Points};
 use crate::text::printable;
@@ -50,7 +50,7 @@ impl Outcome {
         penalties.any(|(rule, cost)| cost.0 > Points::ZERO && self.unchecked_rules.contains(rule))
     }
 
-    pub(super) fn broken(&mut self, rule: Rule, place: Option<&Place>, message: String) {
+    pub(super) fn broken(&mut self, rule: Rule, place: Option<&Spot>, message: String) {
         self.findings.push(Finding {
             rule: rule.name().to_owned(),
             file: place.map(|place| place.file.to_owned()),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::Rules;
-use super::evidence::{Evidence, Place, UNPARSED, last_segment};
+use super::evidence::{Sightings, Spot, UNPARSED, last_segment};
 use crate::assignment::rules::{Construct, Rule};
 use crate::syntax::{
     Grammar, Reader, Regions, Step, Unread, dotted_name, field_text, kind_above, line_of, text_of,
@@ -20,7 +20,7 @@ struct Module<'m, 'a> {
     file: &'a str,
     text: &'m str,
     reader: &'m Reader<'a>,
-    evidence: &'m mut Evidence<'a>,
+    evidence: &'m mut Sightings<'a>,
     /// The student's files that this one imports.
     own_imports: Vec<&'a str>,
     /// What each name that comes from a library stands for.
@@ -42,7 +42,7 @@ pub(super) fn scan<'a>(
     rules: &Rules,
     files: &[&'a str],
     reader: &mut Reader<'a>,
-    evidence: &mut Evidence<'a>,
+    evidence: &mut Sightings<'a>,
 ) -> Result<(), Unread> {
     let mut unread: Vec<_> = files.iter().rev().copied().collect();
     let mut known: HashSet<_> = files.iter().copied().collect();
@@ -226,19 +226,19 @@ impl<'a> Module<'_, 'a> {
         let is_library = self.own_imports.len() == count_before && path == absolute;
         if is_library && self.rules.forbidden_module(path).is_some() {
             let what = format!("imports {path}");
-            (self.evidence).add_certain(Rule::ForbidHeaders, what, Place { file, line });
+            (self.evidence).add_certain(Rule::ForbidHeaders, what, Spot { file, line });
         }
         is_library
     }
 
-    fn resolve(&mut self, calls_unless_own: &mut Vec<(String, bool, Place<'a>)>) {
+    fn resolve(&mut self, calls_unless_own: &mut Vec<(String, bool, Spot<'a>)>) {
         let bindings: HashMap<_, Regions> = (self.bindings.drain())
             .map(|(name, ranges)| (name, Regions::new(ranges)))
             .collect();
         for (path, at, line) in self.mentions.drain(..) {
             let is_bound = |name: &str| bindings.get(name).is_some_and(|it| it.contains(at));
             let file = self.file;
-            let place = Place { file, line };
+            let place = Spot { file, line };
             let (first, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
             let library = self.library_names.get(first).filter(|_| !is_bound(first));
             if let Some(library) = library {

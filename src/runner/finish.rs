@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::raw::{Evidence, RawResults};
 use crate::assignment::{Assignment, Credit, Partial};
+use crate::model::Cause;
 use crate::model::{
     AutoReport, CaseInfo, CaseResult, Obstacle, ReportKind, Status, SubmissionReport, Verdict,
 };
@@ -33,8 +34,8 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
             (review, fault) => fault.map(Obstacle::Fault).or(review),
         };
         match &obstacle {
-            Some(Obstacle::Fault(_)) => submission.review_reason = Some(FAULT_REASON.to_owned()),
-            Some(review) => submission.review_reason = Some(review.to_string()),
+            Some(Obstacle::Fault(_)) => submission.set_aside(Cause::Grader, FAULT_REASON),
+            Some(Obstacle::Review(cause, reason)) => submission.set_aside(*cause, reason),
             None => {
                 (submission.status, submission.score) = (Status::Graded, Some(submission.total()))
             }
@@ -90,12 +91,15 @@ fn weigh_doubts(
     let doubt = (evidence.doubts.into_iter()).find(|it| passes_nothing(&it.0, &submission.cases));
     match (doubt, kind) {
         (Some((_, doubt)), ReportKind::Class) => {
-            return Some(Obstacle::Review(format!("it passes no case; {doubt}")));
+            return Some(Obstacle::Review(
+                doubt.cause,
+                format!("it passes no case; {}", doubt.reason),
+            ));
         }
-        (doubt, _) => submission.notes.extend(doubt.map(|it| it.1)),
+        (doubt, _) => submission.notes.extend(doubt.map(|it| it.1.reason)),
     }
     if evidence.is_score_open {
-        return Some(Obstacle::Review(evidence.unchecked.join("; ")));
+        return Some(Obstacle::Review(Cause::Rule, evidence.unchecked.join("; ")));
     }
     submission.notes.extend(evidence.unchecked);
     None

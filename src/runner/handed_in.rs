@@ -64,7 +64,7 @@ pub fn check(
         return Ok((output, None));
     };
     if let Some(other) = digests.iter().position(|other| *other != digest) {
-        return Err(Obstacle::Review(format!(
+        return Err(Obstacle::upload(format!(
             "{name} and {} differ, and it is not clear which is handed in",
             names[other]
         )));

@@ -9,7 +9,7 @@ use super::submission::{Part, Provenance, Submission};
 use crate::assignment::Case;
 use crate::intake::Gathered;
 use crate::judge::{Judge, Judged};
-use crate::model::{BuildReport, Obstacle, SubmissionReport, Verdict};
+use crate::model::{BuildReport, Doubt, Obstacle, SubmissionReport, Verdict};
 use crate::rules::{self, Subject};
 use crate::sandbox::Bench;
 use crate::toolchain::NO_LANGUAGE;
@@ -67,11 +67,11 @@ impl Inspection<'_> {
         Ok(())
     }
 
-    fn doubt_about(&self, part: &Part) -> Option<(Vec<usize>, String)> {
+    fn doubt_about(&self, part: &Part) -> Option<(Vec<usize>, Doubt)> {
         let judging = &self.cases[*part.cases.first()?].judging;
         let fixed_names = judging.input_file.iter().chain(&judging.output_file);
         let fixed_names: Vec<&str> = fixed_names.map(String::as_str).collect();
-        let doubt = part.plan()?.doubt_about_failing(&fixed_names)?;
+        let doubt = part.plan()?.doubts(&fixed_names).into_iter().next()?;
         Some((part.cases.clone(), doubt))
     }
 

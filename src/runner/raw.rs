@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chains::{Skipping, skip_after_failures};
 use crate::assignment::{Case, Partial};
-use crate::model::{Finding, Obstacle, Report, SubmissionReport};
+use crate::model::{Doubt, Finding, Obstacle, Report, SubmissionReport};
 
 /// A shard is one of these on disk.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub struct Evidence {
     pub partials: Vec<Option<Partial>>,
     pub obstacle: Option<Obstacle>,
     /// For a program's cases, why it may be right even if it passes none.
-    pub doubts: Vec<(Vec<usize>, String)>,
+    pub doubts: Vec<(Vec<usize>, Doubt)>,
     /// The rules that could not be decided, in words.
     pub unchecked: Vec<String>,
     /// Whether one of those would cost points.

@@ -138,7 +138,7 @@ impl Session<'_> {
                     let built = built
                         .map_err(|it| progress.obstacle = Some(it.into()))
                         .unwrap_or_default();
-                    if let Some(build) = built.0.as_ref().filter(|build| !build.is_unsure) {
+                    if let Some(build) = built.0.as_ref().filter(|build| build.doubt.is_none()) {
                         self.store("build", part, None, build)?;
                     }
                     built
@@ -148,8 +148,10 @@ impl Session<'_> {
                 for &case in &part.cases {
                     progress.results[case] = Some(Judged::new(Verdict::CompileError));
                 }
-                progress.obstacle =
-                    (progress.obstacle).or(build.review.clone().map(Obstacle::Review));
+                progress.obstacle = (progress.obstacle).or(build
+                    .doubt
+                    .clone()
+                    .map(|it| Obstacle::Review(it.cause, it.reason)));
                 (self.batch.listener)(Event::DidNotCompile {
                     submission: &submission.known.name,
                 });
@@ -258,6 +260,7 @@ impl Session<'_> {
         (report.notes).extend(open.files.iter().flat_map(|it| it.notes.clone()));
         for build in open.builds.drain(..) {
             report.notes.extend(build.notes);
+            report.staff_notes.extend(build.staff_notes);
             report.builds.push(build.report);
         }
         let mut evidence = Evidence {

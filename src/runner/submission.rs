@@ -112,7 +112,7 @@ impl Submission {
             let size = Bytes(sizes.map(|file| file.len()).sum());
             if size > most {
                 let reason = format!("its source has {size}, and the package allows {most}");
-                return Err(Obstacle::Review(reason));
+                return Err(Obstacle::upload(reason));
             }
         }
         Ok(Some(files))

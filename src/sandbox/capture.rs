@@ -11,7 +11,7 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 
-use super::wire::{Activity, Event, wait};
+use super::wire::{Activity, Reply, wait};
 use super::{Facts, Job, Launcher, Stop};
 use crate::model::Bytes;
 
@@ -172,9 +172,9 @@ impl<'a> Running<'a> {
         let overflow = (self.out.overflowed.then_some(Stop::Stdout))
             .or(self.err.overflowed.then_some(Stop::Stderr));
         match event {
-            Some(Event::Changed(activity)) => self.activity = activity,
+            Some(Reply::Changed(activity)) => self.activity = activity,
             // A program that overflowed is left blocked, so no later reason is its own doing.
-            Some(Event::Done(facts)) => {
+            Some(Reply::Done(facts)) => {
                 self.facts = Some(Facts {
                     stop: overflow.or(facts.stop),
                     ..facts

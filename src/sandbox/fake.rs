@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustix::net::SendFlags;
 
-use super::wire::{self, Event, Request, Setup};
+use super::wire::{self, Reply, Request, Setup};
 use super::{Ending, Facts, Job, Sandbox};
 use crate::model::Usage;
 
@@ -37,6 +37,8 @@ pub fn ended(ending: Ending) -> Facts {
         stack_overflow: false,
         refused_allocation: None,
         left_files: true,
+        denied: Vec::new(),
+        outside_limit: None,
     }
 }
 
@@ -46,7 +48,7 @@ fn serve(socket: &OwnedFd, act: &Act) {
     while let Ok((request, streams)) = wire::receive(socket.as_fd(), &mut buffer) {
         if let Request::Start { job, .. } = request {
             let streams = <[OwnedFd; 3]>::try_from(streams).unwrap().map(File::from);
-            let event = act(&job, streams).map_or_else(Event::Failed, Event::Done);
+            let event = act(&job, streams).map_or_else(Reply::Failed, Reply::Done);
             let _ = wire::send(socket.as_fd(), &event, &[], SendFlags::empty());
         }
     }

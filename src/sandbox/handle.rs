@@ -12,7 +12,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use rustix::net::{AddressFamily, SendFlags, SocketFlags, SocketType, socketpair};
 use rustix::rand::GetRandomFlags;
 
-use super::wire::{self, Event, Request, Setup};
+use super::wire::{self, Reply, Request, Setup};
 use super::{Job, Scratch, folder, os};
 use crate::model::Protection;
 use crate::text::pattern;
@@ -160,9 +160,9 @@ impl Launcher {
         let _ = wire::send(self.socket(), &Request::Cancel, &[], SendFlags::empty());
     }
 
-    pub(super) fn next_event(&self) -> Result<Event> {
+    pub(super) fn next_event(&self) -> Result<Reply> {
         match wire::receive(self.socket(), &mut [0; 4096]) {
-            Ok((Event::Failed(reason), _)) => Err(anyhow!("the sandbox failed: {reason}")),
+            Ok((Reply::Failed(reason), _)) => Err(anyhow!("the sandbox failed: {reason}")),
             Ok((event, _)) => Ok(event),
             Err(error) => Err(error).context("the launcher was ended from outside"),
         }

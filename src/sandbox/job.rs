@@ -22,6 +22,10 @@ pub struct Job {
     /// Files and folders to read and execute, besides the system's.
     #[serde(with = "super::any_path")]
     pub read: Vec<PathBuf>,
+    /// One of `read` that holds the program. A run may write there, and no other run sees that.
+    pub program_folder: Option<PathBuf>,
+    /// Whether standard output is a terminal, to which libraries write each line at once.
+    pub is_on_terminal: bool,
     pub bounds: Bounds,
 }
 
@@ -41,6 +45,8 @@ impl Job {
             env: env.map(|(name, value)| (name.to_owned(), value)).into(),
             folder: folder.to_owned(),
             read: Vec::new(),
+            program_folder: None,
+            is_on_terminal: false,
             bounds,
         }
     }
@@ -92,6 +98,21 @@ pub struct Facts {
     pub refused_allocation: Option<Bytes>,
     /// Whether the working folder holds anything.
     pub left_files: bool,
+    /// The first few that differ.
+    pub denied: Vec<Denial>,
+    /// A limit of the machine's, not of the job's, that the run may have met: its cause and fix.
+    pub outside_limit: Option<String>,
+}
+
+/// A call that the sandbox refused.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Denial {
+    /// The system call's name, which holds nothing of the program's.
+    pub call: String,
+    /// What it was aimed at, such as a path. A program can put its input here.
+    pub target: String,
+    /// Whether that is another's: the assignment, the class, another run or another process.
+    pub is_trespass: bool,
 }
 
 impl Facts {

@@ -45,7 +45,7 @@ pub enum Request<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Event {
+pub enum Reply {
     Changed(Activity),
     Done(Facts),
     Failed(String),

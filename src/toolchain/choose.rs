@@ -2,6 +2,7 @@
 
 use crate::languages::names::{base_name, is_leftover, stem};
 use crate::languages::{self, SCRIPTS, Unit};
+use crate::model::Cause;
 use crate::model::Obstacle;
 use crate::text::listed;
 
@@ -64,9 +65,10 @@ pub fn choose_main<'a, 'b>(
         let found = exact.or_else(|| alike.next().filter(|_| alike.next().is_none()));
         return found.map(|&unit| (unit, Vec::new())).ok_or_else(|| {
             let names = listed(sources.iter().map(|unit| unit.name()));
-            Obstacle::Review(format!(
-                "{named} is named as the main file, but the source files are {names}"
-            ))
+            Obstacle::Review(
+                Cause::Main,
+                format!("{named} is named as the main file, but the source files are {names}"),
+            )
         });
     }
     let is_preferred = |unit: &&Unit<'_>| {
@@ -104,8 +106,12 @@ pub fn choose_main<'a, 'b>(
             sources.retain(|unit| best == Rank::Leftover && unit.outline.entry.is_none());
             Ok((main, rivals.chain(sources).map(Unit::name).collect()))
         }
-        _ => Err(Obstacle::UnclearMain(listed(
+        _ => Err(unclear_main(&listed(
             winners.iter().map(|(_, unit)| unit.name()),
         ))),
     }
+}
+
+pub fn unclear_main(names: &str) -> Obstacle {
+    Obstacle::Review(Cause::Main, format!("{}: {names}", Cause::Main.meaning()))
 }

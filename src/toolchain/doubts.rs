@@ -1,11 +1,22 @@
 //! Why a program that passes nothing may still be right, so that a person should look.
 
 use super::plan::Plan;
+use crate::model::{Cause, Doubt, Stands};
 use crate::text::{listed, pattern, printable};
 
 impl Plan {
     /// `fixed_names` are those of the files that the program is to read and write.
-    pub fn doubt_about_failing(&self, fixed_names: &[&str]) -> Option<String> {
+    pub fn doubts(&self, fixed_names: &[&str]) -> Vec<Doubt> {
+        let cause = if self.rivals.is_empty() {
+            Cause::OtherSystem
+        } else {
+            Cause::Main
+        };
+        let reason = self.doubt_about_failing(fixed_names);
+        Vec::from_iter(reason.map(|it| cause.doubt(Stands::UnlessOnePasses, it)))
+    }
+
+    fn doubt_about_failing(&self, fixed_names: &[&str]) -> Option<String> {
         let main = &self.main;
         if !self.rivals.is_empty() {
             let rivals = listed(&self.rivals);

@@ -10,8 +10,10 @@ use object::Endianness;
 use object::elf::{self, FileHeader64};
 use object::read::elf::FileHeader;
 
+use super::choose::unclear_main;
 use crate::languages::SourceFile;
 use crate::languages::names::base_name;
+use crate::model::Cause;
 use crate::model::Obstacle;
 use crate::sandbox::SYSTEM_PATH;
 use crate::text::listed;
@@ -88,10 +90,10 @@ pub fn choose(
     }
     if startable.len() > 1 {
         let names = listed(startable.iter().map(|(name, _)| name));
-        return Err(Obstacle::UnclearMain(names));
+        return Err(unclear_main(&names));
     }
     startable.pop().ok_or_else(|| {
-        Obstacle::Review(refusals.into_iter().next().unwrap_or_else(|| match files {
+        Obstacle::upload(refusals.into_iter().next().unwrap_or_else(|| match files {
             [] => "there are no files".to_owned(),
             _ => format!(
                 "there is no program in {}: no executable, no `#!` line and no source in a known language \
@@ -106,6 +108,6 @@ pub fn choose(
 pub fn system_interpreter(script: &str, interpreter: &str) -> Result<PathBuf, Obstacle> {
     let candidates = std::env::split_paths(SYSTEM_PATH).map(|bin| bin.join(base_name(interpreter)));
     candidates.into_iter().find(|path| path.is_file()).ok_or_else(|| {
-        Obstacle::Review(format!("{script} cannot start: its `#!` line names {interpreter:?}, which is not installed in {SYSTEM_PATH}"))
+        Obstacle::Review (Cause::NotInstalled, format!("{script} cannot start: its `#!` line names {interpreter:?}, which is not installed in {SYSTEM_PATH}"))
     })
 }

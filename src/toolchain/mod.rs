@@ -28,6 +28,7 @@ pub use outcome::{BuildOutcome, NO_LANGUAGE};
 pub use plan::Plan;
 pub use planner::{Planner, Sources};
 pub use program::Program;
+pub use self_test::Baseline;
 
 use self::prebuilt::Prebuilder;
 use self::self_test::run_sample;
@@ -46,7 +47,7 @@ pub struct Tools<'a> {
     pub planner: Planner,
     pub builder: Builder<'a>,
     /// By language and memory limit.
-    baselines: Memo<(String, Option<Bytes>), Bytes>,
+    baselines: Memo<(String, Option<Bytes>), Baseline>,
 }
 
 impl<'a> Tools<'a> {
@@ -79,7 +80,7 @@ impl<'a> Tools<'a> {
             .map(drop)
     }
 
-    fn self_test(&self, it: &Language, limit: Bytes, launcher: &mut Launcher) -> Result<Bytes> {
+    fn self_test(&self, it: &Language, limit: Bytes, launcher: &mut Launcher) -> Result<Baseline> {
         let measured = run_sample(it, limit, &self.planner, &self.builder, launcher);
         match it.definition.self_test {
             // An added language is tried with an empty file, which need not be a program in it.
@@ -93,22 +94,25 @@ impl<'a> Tools<'a> {
         }
     }
 
-    /// The memory that the program's runtime takes under `limit`, garbage included.
+    /// What the program's runtime takes under `limit`.
     pub fn baseline(
         &self,
         program: &Program,
         limit: Bytes,
         launcher: &mut Launcher,
-    ) -> Result<Bytes> {
+    ) -> Result<Baseline> {
         let workshop = &self.builder.workshop;
         match program.toolchain().filter(|it| it.language.is_managed()) {
             // The grader's executable is large, and how much of it gets mapped is the kernel's choice.
             None if program.is_own() => self.baselines.get((String::new(), None), || {
                 let job = program.job(launcher.folder(), workshop.bounds);
                 let run = launcher.run(&job, no_input()?, &mut std::io::sink())?;
-                Ok(run.facts.usage.memory - ANY_PROCESS)
+                Ok(Baseline {
+                    memory: run.facts.usage.memory - ANY_PROCESS,
+                    denied: run.facts.denied,
+                })
             }),
-            None => Ok(Bytes(0)),
+            None => Ok(Baseline::default()),
             Some(toolchain) => {
                 self.baselines
                     .get((toolchain.language.name.clone(), Some(limit)), || {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{Compilation, Plan};
 use super::workshop::Compiled;
 use crate::languages::diagnostics::{defines_twice, diagnostics, first_errors, is_link_failure};
-use crate::model::BuildReport;
+use crate::model::{BuildReport, Cause, Doubt, Stands};
 
 /// What a report calls the language of a program that came without source.
 pub const NO_LANGUAGE: &str = "executable";
@@ -14,10 +14,10 @@ pub const NO_LANGUAGE: &str = "executable";
 pub struct BuildOutcome {
     pub report: BuildReport,
     pub notes: Vec<String>,
-    /// Why a person must look at a failed build.
-    pub review: Option<String>,
-    /// Whether a limit or something missing on this machine may have decided it.
-    pub is_unsure: bool,
+    /// These may quote a hidden file.
+    pub staff_notes: Vec<String>,
+    /// Why the failure may not be the student's, or what was guessed to make it build.
+    pub doubt: Option<Doubt>,
 }
 
 impl BuildOutcome {
@@ -67,8 +67,8 @@ impl BuildOutcome {
         Self {
             report,
             notes: arranged.notes.clone(),
-            is_unsure: compiled.stopped.is_some() || review.is_some(),
-            review,
+            staff_notes: Vec::new(),
+            doubt: review.map(|it| Cause::Build.doubt(Stands::Always, it)),
         }
     }
 

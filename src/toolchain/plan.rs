@@ -14,7 +14,7 @@ use crate::languages::{Arrangement, Language, Sanitizer, SourceFile, words};
 #[derive(Clone, Debug, Hash)]
 pub struct Plan {
     pub(super) files: Vec<SourceFile>,
-    pub(super) main: String,
+    pub main: String,
     /// Other files that could have been the main one.
     pub(super) rivals: Vec<String>,
     pub(super) kind: Kind,

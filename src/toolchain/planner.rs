@@ -92,7 +92,7 @@ impl Planner {
         let units = self.units(&files, &is_source)?;
         if units.iter().all(|unit| unit.file.supplied) {
             let reason = "there is no source file of the student's own";
-            return Err(Obstacle::Review(reason.to_owned()));
+            return Err(Obstacle::upload(reason));
         }
         let may_use_make = *choice == ProgramChoice::default() && sources.main.is_none();
         self.plan_project(&files, &units, sources, may_use_make)
@@ -258,7 +258,7 @@ impl Planner {
         });
         let count = code.clone().count();
         if count > MOST_SOURCE_FILES {
-            return Err(Obstacle::Review(format!(
+            return Err(Obstacle::upload(format!(
                 "there are more than {MOST_SOURCE_FILES} source files"
             )));
         }
@@ -319,7 +319,7 @@ fn pick(
     };
     let picked: BTreeSet<String> = names.clone().filter(matches).map(str::to_owned).collect();
     if picked.is_empty() {
-        return Err(Obstacle::Review(format!(
+        return Err(Obstacle::upload(format!(
             "no file matches {}; there are {}",
             globs.join(", "),
             listed(names)

@@ -107,6 +107,7 @@ impl Program {
         };
         let own = self.folder.as_deref().unwrap_or(job.argv[0].as_ref());
         job.read.push(own.to_owned());
+        job.program_folder = self.folder.as_deref().map(Path::to_owned);
         job
     }
 

@@ -4,26 +4,35 @@ use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
 
 use super::builder::Builder;
 use super::planner::{Planner, Sources};
 use crate::assignment::ProgramChoice;
 use crate::languages::Language;
 use crate::model::Bytes;
-use crate::sandbox::{Bounds, Launcher, sealed_input};
+use crate::sandbox::{Bounds, Denial, Launcher, sealed_input};
 use crate::text::excerpt;
 
 const ECHOED: &[u8] = b"ping\n";
 const LARGEST_BASELINE: Bytes = Bytes::mib(1024);
 
-/// Builds and runs a small program under `limit`, and returns the memory that it takes.
+/// What a runtime does for any program, and so is not the student's doing.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Baseline {
+    /// Garbage included.
+    pub memory: Bytes,
+    pub denied: Vec<Denial>,
+}
+
+/// Builds and runs a small program under `limit`, and returns what it takes.
 pub fn run_sample(
     language: &Language,
     limit: Bytes,
     planner: &Planner,
     builder: &Builder<'_>,
     launcher: &mut Launcher,
-) -> Result<Bytes> {
+) -> Result<Baseline> {
     let (root, source) = (
         builder.workshop.sandbox.new_folder()?,
         language.definition.self_test,
@@ -56,5 +65,8 @@ pub fn run_sample(
         bail!("it {ending} and printed: {}", said.trim_end());
     }
     // A runtime's share varies with what it loads and compiles, and a heap may fill the limit.
-    Ok(Bytes(run.facts.usage.memory.0 / 8 * 9))
+    Ok(Baseline {
+        memory: Bytes(run.facts.usage.memory.0 / 8 * 9),
+        denied: run.facts.denied,
+    })
 }

@@ -238,9 +238,9 @@ fn csharp_projects_are_built_as_their_sdk_would() {
 #[test]
 fn a_courses_own_definition_wins_over_a_built_in_language() {
     let lab = Lab::new();
-    for name in ["csharp", "mono"] {
+    for name in ["csharp", "cs", "mono"] {
         lab.settings(&format!(
-            "[language.{name}]\nendings = 'cs'\nrun = 'sh {{main}}'"
+            "[language.{name}]\nendings = 'cs'\nrun = 'sh {{main}}'\n[rules]\nlanguages = ['{name}']"
         ))
         .judge_source("main.cs", "echo ok")
         .gives("AC")

@@ -10,6 +10,7 @@ use super::metadata::Metadata;
 use crate::assignment::discover::{Listing, entries};
 use crate::assignment::{SuppliedFile, SuppliedFor};
 use crate::languages::names::has_ending;
+use crate::languages::of_header;
 use crate::text::listed;
 
 const LARGEST_SOURCE_BYTES: u64 = 16 << 20;
@@ -56,7 +57,8 @@ fn programs_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut programs = entries(folder)?;
     programs.retain(|(name, _)| {
         !name.to_ascii_lowercase().starts_with("readme")
-            && !has_ending(name, ["h", "hpp", "md", "txt"])
+            && !has_ending(name, ["md", "txt"])
+            && of_header(name).is_none()
     });
     Ok(programs)
 }

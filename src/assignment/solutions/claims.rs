@@ -13,7 +13,7 @@ use crate::text::printable;
 /// A verdict as claims have it. Packages know only the first four.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub(super) enum Outcome {
+pub(super) enum ClaimedVerdict {
     Ac,
     Wa,
     Tle,
@@ -22,9 +22,9 @@ pub(super) enum Outcome {
     Ole,
 }
 
-use Outcome::{Ac, Mle, Ole, Rte, Tle, Wa};
+use ClaimedVerdict::{Ac, Mle, Ole, Rte, Tle, Wa};
 
-impl Outcome {
+impl ClaimedVerdict {
     /// Judges disagree on whether too much output is a crash or a wrong answer.
     fn verdicts(self) -> &'static [Verdict] {
         match self {
@@ -42,11 +42,11 @@ impl Outcome {
     }
 }
 
-fn covers(outcomes: &[Outcome], verdict: Verdict) -> bool {
+fn covers(outcomes: &[ClaimedVerdict], verdict: Verdict) -> bool {
     outcomes.iter().any(|it| it.verdicts().contains(&verdict))
 }
 
-fn either(outcomes: &[Outcome]) -> String {
+fn either(outcomes: &[ClaimedVerdict]) -> String {
     let codes: Vec<_> = outcomes.iter().map(|it| it.verdicts()[0].code()).collect();
     codes.join(" or ")
 }
@@ -54,8 +54,8 @@ fn either(outcomes: &[Outcome]) -> String {
 /// An entry of `submissions.yaml`.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(super) struct Claim {
-    pub permitted: Option<Vec<Outcome>>,
-    pub required: Option<Vec<Outcome>>,
+    pub permitted: Option<Vec<ClaimedVerdict>>,
+    pub required: Option<Vec<ClaimedVerdict>>,
     score: Option<ScoreRange>,
     message: Option<String>,
     use_for_time_limit: Option<TimeUse>,

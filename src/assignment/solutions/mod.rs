@@ -165,7 +165,8 @@ pub(super) fn reference_among(solutions: &[KnownSolution]) -> Option<PathBuf> {
         let language = languages::of_source(&solution.name);
         let is_slow = language.map(|it| it.managed);
         let place = language.and_then(|it| languages::BUILT_IN.element_offset(it));
-        (language.is_none(), !is_model, is_slow, place)
+        let is_cpp = language.is_some_and(|it| it.name == "cpp");
+        (language.is_none(), !is_model, !is_cpp, is_slow, place)
     };
     let accepted = solutions.iter().filter(|it| it.is_accepted());
     let usable = accepted.filter(|it| it.unsupported.is_none());

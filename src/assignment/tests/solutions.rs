@@ -132,3 +132,10 @@ fn the_reference_is_an_accepted_solution_that_can_run() {
     assert_eq!(assignment.known_solutions.len(), 3);
     assert!(known(&assignment, "accepted/b.py").unsupported.is_some());
 }
+
+#[test]
+fn of_several_languages_the_reference_is_in_cpp() {
+    let folder = plain("1", "").files("submissions/accepted/a.c submissions/accepted/b.cpp");
+    let wanted = folder.path("submissions/accepted/b.cpp");
+    assert_eq!(folder.load().reference, Some(wanted));
+}

@@ -38,14 +38,14 @@ impl UnpackLimits {
         } else {
             return Ok(());
         };
-        Err(Obstacle::Review(format!(
+        Err(Obstacle::upload(format!(
             "it holds more than {excess}; leave out what is not needed"
         )))
     }
 }
 
 pub fn unsupported(what: impl std::fmt::Display) -> Obstacle {
-    Obstacle::Review(format!(
+    Obstacle::upload(format!(
         "it is packed in a way that cannot be opened ({what}); pack it again as one plain zip"
     ))
 }

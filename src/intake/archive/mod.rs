@@ -71,9 +71,8 @@ pub fn extract(archive: File, into: &Path, limits: UnpackLimits) -> Result<Vec<S
         Some(Format::SevenZip) => seven_zip::unpack(archive, &mut sink),
         Some(Format::Tar) => tar::unpack(io::BufReader::new(archive), &mut sink),
         Some(Format::TarGz) => tar::unpack(GzDecoder::new(archive), &mut sink),
-        None => Err(Obstacle::Review(
-            "it is not a zip, rar, 7z, tar or tar.gz archive, or its start is damaged; pack it again as a zip"
-                .into(),
+        None => Err(Obstacle::upload(
+            "it is not a zip, rar, 7z, tar or tar.gz archive, or its start is damaged; pack it again as a zip",
         )),
     };
     sink.finish(decoded)

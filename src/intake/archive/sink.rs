@@ -125,7 +125,7 @@ impl<'a> Sink<'a> {
         let name = self.decoder.decode(raw_name);
         let path = names::storable(&names::relative(&name))?;
         if !self.limits().is_class && names::climbs(&name) {
-            return Err(Obstacle::Review(format!(
+            return Err(Obstacle::upload(format!(
                 "the path of {path} leads out of the archive with \"..\"; pack it again from the folder that holds the files"
             )));
         }
@@ -137,7 +137,7 @@ impl<'a> Sink<'a> {
         let path = self.path_of(raw_name)?;
         let mut output = Output {
             meter: Rc::clone(&self.meter),
-            place: Place::Nowhere,
+            place: Destination::Nowhere,
         };
         if let Some(litter) = self.litter_in(&path) {
             // A student with nothing but litter must still have a folder in the class.
@@ -155,7 +155,7 @@ impl<'a> Sink<'a> {
             Kind::File { executable } => output.place = self.create(path, executable)?,
             Kind::Link => {
                 let target = Rc::default();
-                output.place = Place::Link(Rc::clone(&target));
+                output.place = Destination::Link(Rc::clone(&target));
                 self.links.insert(path, target);
             }
             Kind::Folder | Kind::Special => drop(self.left_out.insert(path)),
@@ -202,7 +202,7 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    fn create(&mut self, path: String, executable: bool) -> Result<Place, Obstacle> {
+    fn create(&mut self, path: String, executable: bool) -> Result<Destination, Obstacle> {
         let place = self.into.join(&path);
         let is_new = self.files.insert(path.clone());
         if !is_new {
@@ -215,7 +215,7 @@ impl<'a> Sink<'a> {
             .mode(if executable { 0o755 } else { 0o644 })
             .open(&place)
             .map_err(|error| Obstacle::writing(&path, &place, error))?;
-        Ok(Place::File(file, place))
+        Ok(Destination::File(file, place))
     }
 
     /// Ends the work, given how the decoder fared, and returns the notes.
@@ -255,7 +255,7 @@ impl<'a> Sink<'a> {
     }
 }
 
-enum Place {
+enum Destination {
     File(File, PathBuf),
     Link(Rc<RefCell<Vec<u8>>>),
     Nowhere,
@@ -264,12 +264,12 @@ enum Place {
 /// Takes one entry's content.
 pub struct Output {
     meter: Rc<Meter>,
-    place: Place,
+    place: Destination,
 }
 
 impl Output {
     pub fn is_wanted(&self) -> bool {
-        !matches!(self.place, Place::Nowhere)
+        !matches!(self.place, Destination::Nowhere)
     }
 
     /// Returns the number of bytes.
@@ -282,17 +282,17 @@ impl Output {
         self.meter.bytes.set(total);
         self.meter.limits.check(total, 0)?;
         match &mut self.place {
-            Place::File(file, place) => file
+            Destination::File(file, place) => file
                 .write_all(bytes)
                 .map_err(|error| Obstacle::writing("the archive", place, error)),
-            Place::Link(target) if target.borrow().len() + bytes.len() >= MOST_LINK_BYTES => {
+            Destination::Link(target) if target.borrow().len() + bytes.len() >= MOST_LINK_BYTES => {
                 Err(Obstacle::damaged("a link is too long"))
             }
-            Place::Link(target) => {
+            Destination::Link(target) => {
                 target.borrow_mut().extend(bytes);
                 Ok(())
             }
-            Place::Nowhere => Ok(()),
+            Destination::Nowhere => Ok(()),
         }
     }
 }

@@ -64,7 +64,7 @@ fn a_truncated_archive_never_yields_part_of_the_work() {
         let step = if format == "tar" { 128 } else { 1 };
         for length in (0..archive.len()).step_by(step) {
             match extracted(&desk, &archive[..length]) {
-                Err(Obstacle::Review(_)) => {}
+                Err(Obstacle::Review(_, _)) => {}
                 Ok((into, _)) if files_in(&into).len() == PROJECT.len() => {}
                 // Rar 4 needs no end mark, so a cut between two files looks like a whole archive.
                 Ok((into, _)) if format == "rar4" => {
@@ -99,7 +99,7 @@ fn damage_gives_a_review_or_the_right_bytes() {
             let at = random.usize(..damaged.len());
             damaged[at] ^= random.u8(1..);
             match extracted(&desk, &damaged) {
-                Err(Obstacle::Review(_)) => {}
+                Err(Obstacle::Review(_, _)) => {}
                 Err(fault) => panic!("{format} at {at}: {fault:?}"),
                 Ok((into, _)) => {
                     for name in files_in(&into) {
@@ -361,7 +361,7 @@ fn a_false_size_gains_nothing() {
     let lying = replaced(&replaced(&honest, &real, &stated), &real, &stated);
     let into = desk.empty_folder();
     let result = testing::unpack(&desk.file("hw", &lying), &into, SMALL);
-    assert!(matches!(result, Err(Obstacle::Review(_))), "{result:?}");
+    assert!(matches!(result, Err(Obstacle::Review(_, _))), "{result:?}");
     assert!(fs::metadata(into.join("zeros")).unwrap().len() <= SMALL.bytes.0);
 
     let padded = gzip(&[testing::tar(&[("a", MAIN)]), vec![0; 1 << 20]].concat());

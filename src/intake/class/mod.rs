@@ -20,6 +20,7 @@ use super::item::{Content, Item};
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, kinds, names};
 use crate::languages::is_code;
 use crate::languages::names::has_ending;
+use crate::languages::of_header;
 use crate::model::Lms;
 use crate::text::natural_order;
 
@@ -173,7 +174,7 @@ impl Level {
         let gives_it_away = |entry: &Item| {
             let stem = names::stem(&entry.name).to_ascii_lowercase();
             ["main", "src", "makefile", "cmakelists", "cargo"].contains(&stem.as_str())
-                || has_ending(&entry.name, ["h", "hpp"])
+                || of_header(&entry.name).is_some()
         };
         let is_file = |entry: &Item| matches!(entry.content, Content::File(_));
         self.is_repository

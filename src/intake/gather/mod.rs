@@ -48,7 +48,7 @@ pub fn gather(
     is_private: &IsPrivate,
 ) -> Result<Gathered, Obstacle> {
     let parts = upload.parts.as_ref();
-    let parts = parts.map_err(|reason| Obstacle::Review(reason.clone()))?;
+    let parts = parts.map_err(|reason| Obstacle::upload(reason.clone()))?;
     let is_private = |path: &Path| !upload.is_unpacked && is_private(path);
     let mut work = without_litter(Work::list(parts, &is_private)?);
     let renamed = match upload.lms {
@@ -86,7 +86,7 @@ pub fn gather(
 fn check(work: &Work) -> Result<(), Obstacle> {
     if work.files.is_empty() {
         let notes = work.all_notes().join("; ");
-        return Err(Obstacle::Review(match notes.as_str() {
+        return Err(Obstacle::upload(match notes.as_str() {
             "" => "the upload is empty".into(),
             _ => format!("the upload holds nothing to grade. {notes}"),
         }));

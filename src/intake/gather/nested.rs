@@ -83,7 +83,7 @@ impl<'a> Opener<'a> {
 
     fn open(&mut self, name: &str, data: &Data) -> Result<Opened, Obstacle> {
         if self.level == MOST_LEVELS || self.opened_names.len() == MOST_ARCHIVES {
-            return Err(Obstacle::Review(format!(
+            return Err(Obstacle::upload(format!(
                 "an upload may hold {MOST_ARCHIVES} archives, {MOST_LEVELS} levels deep; pack the files in one"
             )));
         }
@@ -144,7 +144,7 @@ impl<'a> Opener<'a> {
         };
         let packed = &archive.name;
         if self.level == 0 && self.lms != Lms::Folder {
-            return Err(Obstacle::Review(format!(
+            return Err(Obstacle::upload(format!(
                 "{name} was handed in both by itself and in {packed}, and the two differ; keep the one that counts"
             )));
         }

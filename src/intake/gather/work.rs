@@ -36,8 +36,8 @@ impl Work {
         };
         for part in parts {
             if part.content.disk_path().is_some_and(is_private) {
-                return Err(Obstacle::Review(
-                    "the upload is one of the assignment's own files or folders; keep submissions apart from them".into(),
+                return Err(Obstacle::upload(
+                    "the upload is one of the assignment's own files or folders; keep submissions apart from them",
                 ));
             }
             lister.visit(&part.name, &part.content, None)?;
@@ -60,7 +60,7 @@ impl Work {
 
     fn add(&mut self, name: String, data: Data) -> Result<(), Obstacle> {
         if self.clashes_with(&name, &data)? {
-            return Err(Obstacle::Review(format!(
+            return Err(Obstacle::upload(format!(
                 "two different files are called {name}; keep the one that counts"
             )));
         }

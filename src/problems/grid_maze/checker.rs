@@ -7,7 +7,7 @@ use super::grid::{Cell, Grid};
 use super::linker::{Break, Linker, Marking, Tangle};
 use super::no_route;
 use super::picture::{Scene, Sketch};
-use super::search::{MOST_STEPS, Outcome, link_route};
+use super::search::{Linking, MOST_STEPS, link_route};
 use crate::problems::geometry::named;
 use crate::problems::scanner::Scanner;
 use crate::problems::{Check, CheckOptions, ProblemError};
@@ -90,18 +90,18 @@ fn examine(
     };
 
     let arriving = match link_route(grid, Marking::Arriving, most_steps) {
-        Outcome::Route => return Ok(right_route(Marking::Arriving, total_fault)),
-        Outcome::Broken(tangle) => Some(tangle),
-        Outcome::Undecided => None,
+        Linking::Route => return Ok(right_route(Marking::Arriving, total_fault)),
+        Linking::Broken(tangle) => Some(tangle),
+        Linking::Undecided => None,
     };
     let leaving = link_route(grid, Marking::Leaving, most_steps);
     Ok(match (arriving, leaving, options.accept_leaving_marks) {
-        (_, Outcome::Route, true) => right_route(Marking::Leaving, total_fault),
-        (None, _, _) | (_, Outcome::Undecided, true) => total_fault
+        (_, Linking::Route, true) => right_route(Marking::Leaving, total_fault),
+        (None, _, _) | (_, Linking::Undecided, true) => total_fault
             .map_or(Finding::Undecided, |fault| {
                 Finding::Wrong(fault, Scene::default())
             }),
-        (Some(_), Outcome::Route, false) => {
+        (Some(_), Linking::Route, false) => {
             let mut message = "each mark shows the move by which the rat leaves the cell; it must \
                                show the move by which the rat arrived there"
                 .to_owned();
@@ -117,7 +117,7 @@ fn examine(
         (Some(arriving), leaving, accept_leaving) => {
             let mut breaks = |marking| Linker::new(grid, marking).plain_breaks().count();
             match leaving {
-                Outcome::Broken(leaving)
+                Linking::Broken(leaving)
                     if accept_leaving && breaks(Marking::Leaving) < breaks(Marking::Arriving) =>
                 {
                     explain(grid, Marking::Leaving, leaving)

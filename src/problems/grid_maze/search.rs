@@ -14,20 +14,20 @@ const MOST_CHAINS: usize = 1 << 19;
 /// Bounds its time, in links tried and cells passed over.
 pub const MOST_STEPS: u64 = 20_000_000;
 
-pub enum Outcome {
+pub enum Linking {
     /// The grid holds the route's moves.
     Route,
     Broken(Tangle),
     Undecided,
 }
 
-pub fn link_route(grid: &mut Grid, marking: Marking, most_steps: u64) -> Outcome {
+pub fn link_route(grid: &mut Grid, marking: Marking, most_steps: u64) -> Linking {
     let mut linker = Linker::new(grid, marking);
     let search = linker.link_forced().and_then(|()| Search::new(linker));
     match search {
         Ok(Some(search)) => search.run(most_steps),
-        Ok(None) => Outcome::Undecided,
-        Err(tangle) => Outcome::Broken(tangle),
+        Ok(None) => Linking::Undecided,
+        Err(tangle) => Linking::Broken(tangle),
     }
 }
 
@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
         }))
     }
 
-    fn run(mut self, most_steps: u64) -> Outcome {
+    fn run(mut self, most_steps: u64) -> Linking {
         self.put_even_choices_last(most_steps);
         let mut choices: Vec<Choice> = Vec::new();
         // Cells whose every option failed come first after each step back, the latest first. That
@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
                 self.steps += skipped as u64;
                 (self.heads[passed + skipped], passed + skipped)
             } else {
-                return Outcome::Route;
+                return Linking::Route;
             };
             choices.push(Choice {
                 cell,
@@ -120,10 +120,10 @@ impl<'a> Search<'a> {
             });
             loop {
                 let Some(choice) = choices.last_mut() else {
-                    return Outcome::Broken(Tangle(cell));
+                    return Linking::Broken(Tangle(cell));
                 };
                 if self.steps >= most_steps {
-                    return Outcome::Undecided;
+                    return Linking::Undecided;
                 }
                 self.undo_to(choice.trail_length);
                 if let Some(direction) = choice.untried.next() {

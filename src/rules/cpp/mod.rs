@@ -7,12 +7,12 @@ mod names;
 mod scopes;
 mod unit;
 
-use super::evidence::{Evidence, Use};
+use super::evidence::{Sightings, Use};
 use super::{Rules, Subject};
 use crate::assignment::rules::Rule;
 use crate::syntax::{Grammar, Reader, Unread};
 use names::Program;
-use unit::{Branches, Unit};
+use unit::{Branches, TranslationUnit};
 
 const CONDITIONAL: &str =
     "an #if on a macro from outside the source decides whether it is compiled";
@@ -22,14 +22,14 @@ pub(super) fn scan<'a>(
     files: &[&'a str],
     subject: &Subject,
     reader: &mut Reader<'a>,
-    evidence: &mut Evidence<'a>,
+    evidence: &mut Sightings<'a>,
 ) -> Result<(), Unread> {
     let (mut likely, mut possible) = (Program::default(), Program::default());
-    let mut if_all_compiled = Evidence::default();
+    let mut if_all_compiled = Sightings::default();
     let built_as_cpp = subject.is_in("cpp") && !subject.is_in("c");
     for file in files {
         let is_cpp = built_as_cpp || !file.ends_with(".c");
-        let mut read = |branches, program: &mut Program<'a>, evidence: &mut Evidence<'a>| {
+        let mut read = |branches, program: &mut Program<'a>, evidence: &mut Sightings<'a>| {
             let unit = unit::preprocess(file, is_cpp, subject.flags, branches, reader)?;
             check_headers(rules, &unit, evidence);
             let grammar = if is_cpp { Grammar::Cpp } else { Grammar::C };
@@ -60,7 +60,7 @@ pub(super) fn scan<'a>(
     Ok(())
 }
 
-fn check_headers<'a>(rules: &Rules, unit: &Unit<'a>, evidence: &mut Evidence<'a>) {
+fn check_headers<'a>(rules: &Rules, unit: &TranslationUnit<'a>, evidence: &mut Sightings<'a>) {
     for (included, place) in &unit.libraries {
         if rules.forbids_containers() && library::is_container(included) {
             let what = format!("includes <{included}>");

@@ -6,10 +6,10 @@ use tree_sitter::{Node, Tree};
 
 use super::library;
 use super::scopes::{Owner, Scopes, name_parts};
-use super::unit::Unit;
+use super::unit::TranslationUnit;
 use crate::assignment::rules::{Construct, Rule};
 use crate::rules::Rules;
-use crate::rules::evidence::{Evidence, UNPARSED, Use};
+use crate::rules::evidence::{Sightings, UNPARSED, Use};
 use crate::syntax::{Regions, Step, kind_above, text_of, walk};
 
 /// What only all the units together can tell.
@@ -22,7 +22,7 @@ pub(super) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn finish(self, evidence: &mut Evidence<'a>) {
+    pub fn finish(self, evidence: &mut Sightings<'a>) {
         for (name, found) in self.uses_unless_own {
             if !self.own_functions.contains(&name) {
                 evidence.add(found);
@@ -59,7 +59,7 @@ struct Collector<'c, 't, 's, 'a> {
     rules: &'c Rules,
     text: &'s str,
     program: &'c mut Program<'a>,
-    evidence: &'c mut Evidence<'a>,
+    evidence: &'c mut Sightings<'a>,
     scopes: Scopes<'s>,
     /// `std` and its aliases.
     std_names: HashSet<&'s str>,
@@ -74,10 +74,10 @@ struct Collector<'c, 't, 's, 'a> {
 
 pub(super) fn collect<'a>(
     rules: &Rules,
-    unit: &Unit<'a>,
+    unit: &TranslationUnit<'a>,
     tree: &Tree,
     program: &mut Program<'a>,
-    evidence: &mut Evidence<'a>,
+    evidence: &mut Sightings<'a>,
 ) {
     let mut collector = Collector {
         rules,
@@ -240,7 +240,7 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         (rest.trim_start().strip_prefix(punctuation)).is_some_and(|rest| rest.starts_with(' '))
     }
 
-    fn resolve(&mut self, unit: &Unit<'a>) {
+    fn resolve(&mut self, unit: &TranslationUnit<'a>) {
         let mut declared: HashMap<&str, Own> = HashMap::new();
         for mention in std::mem::take(&mut self.mentions) {
             let Mention { name, node, prefix } = mention;

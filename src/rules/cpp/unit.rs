@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::condition::{self, Condition};
 use super::macros::{Macros, Runaway};
-use crate::rules::evidence::Place;
+use crate::rules::evidence::Spot;
 use crate::syntax::tokens::{self, Token};
 use crate::syntax::{Reader, Unread};
 
@@ -23,13 +23,13 @@ pub(super) enum Branches {
 }
 
 #[derive(Default)]
-pub(super) struct Unit<'a> {
+pub(super) struct TranslationUnit<'a> {
     /// Tokens with a space after each. Literal text is emptied.
     pub text: String,
     /// Where each line of `text` was written.
-    pub places: Vec<Place<'a>>,
+    pub places: Vec<Spot<'a>>,
     /// The included headers that are not the student's.
-    pub libraries: Vec<(String, Place<'a>)>,
+    pub libraries: Vec<(String, Spot<'a>)>,
     /// Whether reading all branches would give another text.
     pub has_unlikely_branches: bool,
 }
@@ -40,14 +40,14 @@ pub(super) fn preprocess<'a>(
     flags: &[String],
     branches: Branches,
     reader: &mut Reader<'a>,
-) -> Result<Unit<'a>, Unread> {
+) -> Result<TranslationUnit<'a>, Unread> {
     let mut preprocessor = Preprocessor {
         reader,
         is_cpp,
         branches,
         macros: Macros::default(),
         once: HashSet::new(),
-        unit: Unit::default(),
+        unit: TranslationUnit::default(),
     };
     for definition in flags.iter().filter_map(|flag| flag.strip_prefix("-D")) {
         let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
@@ -74,7 +74,7 @@ struct Preprocessor<'r, 'a> {
     branches: Branches,
     macros: Macros,
     once: HashSet<&'a str>,
-    unit: Unit<'a>,
+    unit: TranslationUnit<'a>,
 }
 
 impl<'a> Preprocessor<'_, 'a> {
@@ -121,7 +121,7 @@ impl<'a> Preprocessor<'_, 'a> {
                 }
                 "include" | "include_next" | "import" => {
                     let line = directive.line;
-                    self.include(rest, Place { file, line }, depth)?;
+                    self.include(rest, Spot { file, line }, depth)?;
                 }
                 _ => {}
             }
@@ -158,7 +158,7 @@ impl<'a> Preprocessor<'_, 'a> {
         Ok(())
     }
 
-    fn include(&mut self, operand: &[Token], place: Place<'a>, depth: usize) -> Result<(), Unread> {
+    fn include(&mut self, operand: &[Token], place: Spot<'a>, depth: usize) -> Result<(), Unread> {
         let mut operand = operand.to_vec();
         if operand.first().is_some_and(Token::is_name) {
             operand = (self.macros.expand(operand)).map_err(|Runaway| runaway(place.file))?;
@@ -205,9 +205,9 @@ impl<'a> Preprocessor<'_, 'a> {
         let unit = &mut self.unit;
         for token in self.macros.expand(code).map_err(|Runaway| runaway(file))? {
             let line = token.line;
-            if unit.places.last() != Some(&Place { file, line }) {
+            if unit.places.last() != Some(&Spot { file, line }) {
                 unit.text.extend((!unit.places.is_empty()).then_some('\n'));
-                unit.places.push(Place { file, line });
+                unit.places.push(Spot { file, line });
             }
             let is_number = token.text.starts_with(|c: char| c.is_ascii_digit());
             unit.text += match token.text.chars().find(|c| ['"', '\''].contains(c)) {

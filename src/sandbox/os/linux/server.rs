@@ -13,7 +13,7 @@ use super::spawn::Spawner;
 use super::tree::Tree;
 use super::{filter, inherited, prepare, procfs};
 use crate::model::{Bytes, Usage};
-use crate::sandbox::wire::{self, Activity, Event, Request, Setup, wait};
+use crate::sandbox::wire::{self, Activity, Reply, Request, Setup, wait};
 use crate::sandbox::{Ending, Facts, Job, Stop, folder};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(10);
@@ -37,7 +37,7 @@ pub fn serve() {
             Ok((Request::Quit, _)) => return,
             Err(_) => break,
         };
-        let event = outcome.map_or_else(|error| Event::Failed(format!("{error:#}")), Event::Done);
+        let event = outcome.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Done);
         if wire::send(socket, &event, &[], SendFlags::empty()).is_err() {
             break;
         }
@@ -120,6 +120,8 @@ impl Server {
             stack_overflow: tree.stack_overflow,
             refused_allocation: tree.broker.refused_allocation,
             left_files,
+            denied: Vec::new(),
+            outside_limit: None,
         };
         inherited::refuse_blame(&facts, &job.bounds)?;
         Ok(facts)
@@ -169,7 +171,7 @@ impl Server {
                 let activity = meter.sample(tree);
                 // A grader that is suspended must not hold up the limits.
                 if activity != told
-                    && wire::send(socket, &Event::Changed(activity), &[], SendFlags::DONTWAIT)
+                    && wire::send(socket, &Reply::Changed(activity), &[], SendFlags::DONTWAIT)
                         .is_ok()
                 {
                     told = activity;

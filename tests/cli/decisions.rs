@@ -1,0 +1,1 @@
+//! Decisions and marks belong to the work that they were made for.

@@ -1,0 +1,1 @@
+//! Code that worked where it was written.

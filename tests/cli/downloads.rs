@@ -1,0 +1,1 @@
+//! Downloads and sheets as real courses have them.
