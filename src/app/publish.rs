@@ -33,15 +33,35 @@ impl RunFormats {
         OutputFolder::check(folder, &names)
     }
 
+    /// Does `work`, so that Gradescope finds no earlier results and no silence, however that ends.
+    pub(super) fn guard<T>(self, reports: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.gradescope {
+            return work();
+        }
+        let tell = |fault: &str| {
+            let output = OutputFolder::begin(&report::folder_for_run(reports))?;
+            output.write(GRADESCOPE_FILE, |out| {
+                report::write_gradescope_fault(fault, out)
+            })?;
+            output.commit(Stale::Keep)
+        };
+        tell("it was stopped before it finished")?;
+        work().inspect_err(|fault| drop(tell(&format!("{fault:#}"))))
+    }
+
     pub(super) fn publish(self, mut auto: AutoReport, output: OutputFolder) -> Result<RunOutcome> {
         let report = match self.show_hidden {
             true => auto.unmarked.disclose(),
             false => auto.unmarked.redact(),
         };
         report::write_run(&report, &output)?;
+        let obstacle = auto.obstacles.pop().flatten();
         if self.gradescope {
-            output.write(GRADESCOPE_FILE, |out| {
-                report::write_gradescope(&report, out)
+            output.write(GRADESCOPE_FILE, |out| match &obstacle {
+                Some(Obstacle::Fault(fault)) if report.submissions[0].cases.is_empty() => {
+                    report::write_gradescope_fault(fault, out)
+                }
+                _ => report::write_gradescope(&report, out),
             })?;
         }
         let folder = output.path().to_owned();
@@ -49,7 +69,7 @@ impl RunFormats {
         Ok(RunOutcome {
             report,
             folder,
-            obstacle: auto.obstacles.pop().flatten(),
+            obstacle,
             is_redacted: !self.show_hidden,
         })
     }

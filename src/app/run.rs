@@ -10,7 +10,7 @@ use super::publish::{RunFormats, RunOutcome};
 use super::shard::{Call, Shard};
 use super::workspace::{Workspace, submission_at};
 use crate::assignment::{Assignment, Case, Needs};
-use crate::model::{Report, ReportKind};
+use crate::model::ReportKind;
 use crate::report::{OutputFolder, Stale, folder_for_run};
 use crate::runner::{Batch, Listener, Skipping, execute, finish};
 use crate::text::{Source, shown};
@@ -31,6 +31,12 @@ pub struct RunOptions {
 }
 
 pub fn run(run: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
+    let usual = run.options.root.clone().unwrap_or_default().join("reports");
+    let reports = run.options.overrides.reports.as_ref().unwrap_or(&usual);
+    run.formats.guard(reports, || load_and_judge(run, listener))
+}
+
+fn load_and_judge(run: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
     let secrets = run.submission.iter().chain(&run.save_outputs);
     let secrets: Vec<&Path> = secrets.map(PathBuf::as_path).collect();
     let assignment = run.options.load(Needs::CasesAndExpected)?;
@@ -99,7 +105,7 @@ impl RunOptions {
         };
         // Students may read a shard's files too.
         if !formats.show_hidden {
-            raw.unscored = Report::clone(&raw.unscored.redact());
+            raw = raw.redact();
         }
         Call {
             formats,

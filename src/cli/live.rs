@@ -12,7 +12,7 @@ use crate::model::Verdict;
 use crate::runner::Event;
 use crate::text::{plural, printable};
 
-const MOST_FAILURES_SHOWN: usize = 8;
+const MOST_FAILURES_SHOWN: usize = 5;
 
 /// The summary tells every failure, so all of this goes when its stage ends.
 #[derive(Default)]

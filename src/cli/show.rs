@@ -52,7 +52,7 @@ pub fn run(outcome: &RunOutcome) -> Result<Exit> {
         Some(Obstacle::Review(Cause::Main, _)) => say(
             "Remove the others before you hand it in, or name the one to try with --main FILE.",
         )?,
-        Some(Obstacle::Review(_, _)) => {}
+        Some(Obstacle::Review(..)) => {}
     }
     Ok(Exit::Fault)
 }

@@ -104,7 +104,21 @@ impl FromStr for Comparison {
             "lines" if rest.is_empty() => Ok(Self::Lines),
             "exact" if rest.is_empty() => Ok(Self::Exact),
             "tokens" if rest.is_empty() => Ok(Self::Tokens),
-            "float" => tolerance(Some(rest), "float:1e-6").map(Self::Float),
+            "float" => match tolerance(Some(rest), "float:1e-6")? {
+                error @ ..1.0 => Ok(Self::Float(error)),
+                // Either the exponent lacks its minus, or it is a number of decimals.
+                error => {
+                    let decimals = if error < 16.0 && !rest.contains(['e', 'E']) {
+                        error
+                    } else {
+                        error.log10()
+                    };
+                    Err(format!(
+                        "{text:?} lets a number be off by its own size, so nearly all would pass; write `float:1e-{:.0}`",
+                        decimals.max(1.0)
+                    ))
+                }
+            },
             "kattis" => {
                 let words: Vec<String> = rest.split_whitespace().map(str::to_owned).collect();
                 KattisFlags::parse(&words).map(Self::Kattis)

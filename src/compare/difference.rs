@@ -159,10 +159,13 @@ impl Criteria {
         if let Some(tolerance) = self.tolerance
             && let Some(wanted) = tolerance.parse(self.token_start(expected)?)
         {
-            let got = tolerance.parse(self.token_start(actual)?);
-            if !got.is_some_and(|got| tolerance.accepts(wanted, got)) {
+            let token = self.token_start(actual)?;
+            let got = tolerance.parse(token);
+            if !got.is_some_and(|got| tolerance.accepts(wanted, got))
+                || tolerance.refuses_as_counts(self.token_start(expected)?, token)
+            {
                 return Ok(Some(Difference {
-                    numeric_error: got.map(|got| (got - wanted).abs()),
+                    numeric_error: got.map(|got| (got - wanted).abs()).filter(|it| *it > 0.0),
                     ..Difference::at(expected, actual)
                 }));
             }

@@ -12,6 +12,8 @@ use crate::text::printable;
 
 /// Matches shorter than this between two changes are chance, and only clutter the marks.
 const SHORTEST_MATCH: usize = 3;
+/// Marking a longer one whole would not show where it differs.
+const LONGEST_MARKED_TOKEN_BYTES: usize = 60;
 
 /// The part of a line that is shown.
 pub struct Line {
@@ -61,7 +63,11 @@ fn changed_tokens(criteria: Criteria, one: &[u8], other: &[u8]) -> Option<(Chang
     let wrong: (Changes, Changes) = (ours.into_iter().zip(theirs))
         .filter(|(a, b)| !criteria.accepts_bytes(&one[a.clone()], &other[b.clone()]))
         .unzip();
-    (same_count && !wrong.0.is_empty()).then_some(wrong)
+    let are_short = wrong
+        .0
+        .iter()
+        .all(|it| it.len() <= LONGEST_MARKED_TOKEN_BYTES);
+    (same_count && are_short && !wrong.0.is_empty()).then_some(wrong)
 }
 
 fn tokens(bytes: &[u8]) -> Changes {

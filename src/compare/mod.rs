@@ -17,7 +17,7 @@ pub use comparison::{Comparison, KattisFlags};
 pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
 pub(crate) use place::whole_end;
 
-use crate::model::Diff;
+use crate::model::{Diff, Slip};
 use crate::text::Source;
 use difference::Criteria;
 use place::Place;
@@ -27,6 +27,7 @@ use place::Place;
 pub struct Mismatch {
     /// One printable line.
     pub message: String,
+    pub slip: Option<Slip>,
     pub diff: Diff,
 }
 
@@ -42,8 +43,10 @@ pub fn compare(
     };
     let expected = Place::find(expected, difference.expected_offset)?;
     let actual = Place::find(actual, difference.actual_offset)?;
+    let (message, slip) = message::explain(criteria, &expected, &actual, difference.numeric_error)?;
     Ok(Some(Mismatch {
-        message: message::explain(criteria, &expected, &actual, difference.numeric_error)?,
+        message,
+        slip,
         diff: diff::draw(criteria, &expected, &actual)?,
     }))
 }

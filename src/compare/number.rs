@@ -28,6 +28,12 @@ impl Tolerance {
         value.filter(|value| value.is_finite())
     }
 
+    /// Whether two words are different whole numbers, which no rounding explains.
+    pub fn refuses_as_counts(self, expected: &[u8], actual: &[u8]) -> bool {
+        let both = whole_number(expected).zip(whole_number(actual));
+        matches!(self, Self::Either(_)) && both.is_some_and(|(one, other)| one != other)
+    }
+
     pub fn accepts(self, expected: f64, actual: f64) -> bool {
         let error = (expected - actual).abs();
         match self {
@@ -43,6 +49,15 @@ impl Tolerance {
             }
         }
     }
+}
+
+/// Whether it is below zero, and its digits.
+fn whole_number(token: &[u8]) -> Option<(bool, &[u8])> {
+    let digits = token.strip_prefix(b"-").or(token.strip_prefix(b"+"));
+    let digits = digits.unwrap_or(token);
+    digits.iter().all(u8::is_ascii_digit).then_some(())?;
+    let digits = &digits[digits.iter().take_while(|digit| **digit == b'0').count()..];
+    Some((token.starts_with(b"-") && !digits.is_empty(), digits))
 }
 
 /// What glibc's `scanf` reads besides decimal numbers: hexadecimal ones, and unfinished ones such

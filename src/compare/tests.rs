@@ -128,7 +128,8 @@ fn floats_are_held_to_their_tolerance() {
         ("0.1", "0.100001", true),
         ("0.333333", "0.333334", true),
         ("0.1", "0.1000011", false),
-        ("1000000", "1000001", true),
+        ("1000000", "1000001", false),
+        ("1000000", "1000001.0", true),
         ("1000000", "1000001.1", false),
         ("0.5 1", ".5 +1.", true),
         ("1", "0x1", false),
@@ -185,7 +186,7 @@ fn the_message_names_the_place_and_the_kind_of_mistake() {
     let table = [
         ("lines", "a\nb 123\n", "a\nb 124\n", r#"line 2, column 5: expected "123", got "124""#),
         ("lines", "123\n", "12\n", r#"line 1, column 3: expected "123", got "12""#),
-        ("lines", "王小明", "王小昌", r#"line 1, column 3: expected "王小明", got "王小昌""#),
+        ("lines", "王小明", "王小昌", r#"line 1, column 3: expected "王小明", got "王小昌" (U+660C in place of U+660E)"#),
         ("lines", "a\n", "", r#"the output is empty: line 1, column 1 should have "a""#),
         ("tokens", "a\n", " \n", r#"the output is empty but for white space: line 1, column 1 should have "a""#),
         ("lines", "a\nb\n", "a", r#"the output ends early: line 2, column 1 should have "b""#),

@@ -10,22 +10,6 @@ use crate::sandbox::{Run, Stderr, without_scratch_paths};
 use crate::text::{Source, excerpt};
 use crate::toolchain::Program;
 
-/// How a run shares the machine with other work.
-pub trait Sharing {
-    /// While the program only waits, its core is free for other work.
-    fn need_core(&self, needed: bool);
-    /// Returns once nothing else is computing, which stays so until this case ends.
-    fn run_alone(&self);
-}
-
-/// For a run with no other work beside it.
-struct Solo;
-
-impl Sharing for Solo {
-    fn need_core(&self, _: bool) {}
-    fn run_alone(&self) {}
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Checking {
     Output,
@@ -39,7 +23,12 @@ pub type OnOutput<'a> = dyn Fn(&Case, &dyn Source, Verdict) -> Result<()> + Sync
 pub struct Attempt<'a> {
     pub program: &'a Program,
     pub checking: Checking,
-    pub sharing: &'a dyn Sharing,
+    /// Whether no other work can slow it down. If not, it may have to be repeated so.
+    pub is_alone: bool,
+    /// Whether to find out what a program that was stopped still had in its buffer.
+    pub recovers_output: bool,
+    /// While the program only waits, its core is free for other work.
+    pub need_core: &'a dyn Fn(bool),
     pub on_output: &'a OnOutput<'a>,
 }
 
@@ -49,7 +38,9 @@ impl<'a> Attempt<'a> {
         Self {
             program,
             checking: Checking::Output,
-            sharing: &Solo,
+            is_alone: true,
+            recovers_output: false,
+            need_core: &|_| {},
             on_output: &|_, _, _| Ok(()),
         }
     }
@@ -57,7 +48,7 @@ impl<'a> Attempt<'a> {
 
 pub(super) fn describe_run(judged: &mut Judged, run: &Run, terms: &Terms) {
     judged.usage = Some(Usage {
-        memory: run.facts.usage.memory - terms.baseline,
+        memory: run.facts.usage.memory - terms.baseline.memory,
         ..run.facts.usage
     });
     if !judged.verdict.passed() && !run.stderr.head.is_empty() {
@@ -65,8 +56,8 @@ pub(super) fn describe_run(judged: &mut Judged, run: &Run, terms: &Terms) {
     }
 }
 
-/// Java says why it died in its first line, and Python in its last.
-fn both_ends(stderr: &Stderr) -> Excerpt {
+/// Java says why it died in its first line, and Python in its last. An output shows how far it got.
+pub(super) fn both_ends(stderr: &Stderr) -> Excerpt {
     let whole = excerpt(&stderr.head, 14, 900);
     let mut shown = if whole.cut {
         let start = excerpt(&stderr.head, 7, 450);

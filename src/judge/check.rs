@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::blame::refuse_outside_limit;
 use super::folder::place;
 use super::protocol::{OUTPUT, Role, read_verdict};
 use super::{Judged, Staff};
@@ -37,7 +38,8 @@ impl Staff<'_> {
                     Judged::new(Verdict::Accepted),
                     |mismatch| {
                         let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
-                        judged.detail_mut().diff = Some(mismatch.diff);
+                        let detail = judged.detail_mut();
+                        (detail.diff, detail.slip) = (Some(mismatch.diff), mismatch.slip);
                         judged
                     },
                 ))
@@ -81,6 +83,7 @@ impl Staff<'_> {
         }
         let judged = read_verdict(checker.protocol, Role::Checker, &run, &job);
         launcher.empty_folder()?;
+        refuse_outside_limit(&judged, &run)?;
         Ok(judged)
     }
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use crate::languages::{LastWords, last_words};
-use crate::model::{Bytes, Limits, STACK_OVERFLOW, TimeSpan, Verdict};
+use crate::model::{Limits, STACK_OVERFLOW, TimeSpan, Verdict};
 use crate::sandbox::{Bounds, Ending, Facts, Stderr, Stop};
+use crate::toolchain::Baseline;
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
 const MOST_INFLATION: u32 = 2;
@@ -12,7 +13,7 @@ const MOST_INFLATION: u32 = 2;
 /// What a case asks of a run.
 pub struct Terms {
     pub limits: Limits,
-    pub baseline: Bytes,
+    pub baseline: Baseline,
     pub exit_status: u8,
     /// Whether nothing else computes meanwhile.
     pub is_alone: bool,
@@ -34,7 +35,7 @@ impl Terms {
         Bounds {
             cpu,
             wall: self.limits.wall_cap(),
-            memory: memory + self.baseline,
+            memory: memory + self.baseline.memory,
             ..Bounds::new(time, memory, output)
         }
     }
@@ -48,23 +49,42 @@ impl Terms {
             }
     }
 
+    fn last_words(
+        &self,
+        kind: fn(&LastWords) -> &'static [&'static str],
+    ) -> impl Iterator<Item = &'static str> {
+        last_words(kind).copied()
+    }
+
     /// None if the program ran as it should.
     pub fn failure(&self, facts: &Facts, stderr: &Stderr) -> Option<(Verdict, String)> {
         let Limits { time, memory, .. } = self.limits;
         let bounds = self.bounds();
-        let said = |kind: fn(&LastWords) -> &'static [&'static str]| {
-            last_words(kind).any(|sign| stderr.holds(sign))
-        };
-        let crashed = facts.ending != Ending::Exited(self.exit_status);
+        let said = |kind| self.last_words(kind).any(|sign| stderr.holds(sign));
+        let has_wanted_status = facts.ending == Ending::Exited(self.exit_status);
+        // A runtime ends with the very statuses that courses ask for.
+        let crashed = !has_wanted_status
+            || self.exit_status != 0
+                && self
+                    .last_words(|words| words.uncaught)
+                    .any(|start| starts_a_line(stderr, start));
         let hit_stack_end = facts.stop == Some(Stop::Memory) || facts.ending == Ending::SEGFAULT;
         let overflowed =
             facts.stack_overflow && hit_stack_end || crashed && said(|words| words.out_of_stack);
-        let too_much_memory = format!("used more than {memory} of memory");
+        let too_much_memory = format!("used more than {memory} of memory (`memory_limit`)");
+        let ran_out = |how: String| {
+            (
+                Verdict::MemoryLimit,
+                format!("{how}; `memory_limit` is {memory}"),
+            )
+        };
+        let over = |setting: &str| format!("{} ({setting})", facts.describe(&bounds));
         Some(match facts.stop {
-            Some(Stop::Stdout | Stop::Stderr | Stop::Disk | Stop::Files) => {
-                (Verdict::OutputLimit, facts.describe(&bounds))
+            Some(Stop::Stdout | Stop::Stderr | Stop::Disk) => {
+                (Verdict::OutputLimit, over("`output_limit`"))
             }
-            Some(Stop::Tasks) => (Verdict::RuntimeError, facts.describe(&bounds)),
+            Some(Stop::Files) => (Verdict::OutputLimit, over("a fixed limit")),
+            Some(Stop::Tasks) => (Verdict::RuntimeError, over("a fixed limit")),
             _ if facts.usage.memory > bounds.memory && overflowed => (
                 Verdict::MemoryLimit,
                 format!("{too_much_memory}; {STACK_OVERFLOW}"),
@@ -72,7 +92,10 @@ impl Terms {
             _ if facts.usage.memory > bounds.memory => (Verdict::MemoryLimit, too_much_memory),
             _ if facts.usage.cpu > time => (
                 Verdict::TimeLimit,
-                format!("used more than {} of CPU time", TimeSpan(time)),
+                format!(
+                    "used more than {} of CPU time (`time_limit`)",
+                    TimeSpan(time)
+                ),
             ),
             Some(Stop::Wall) => (Verdict::TimeLimit, waited(bounds.wall)),
             Some(_) => (
@@ -85,14 +108,11 @@ impl Terms {
                 format!("crashed with a {STACK_OVERFLOW}"),
             ),
             None => match facts.refused_allocation {
-                Some(size) => (
-                    Verdict::MemoryLimit,
-                    format!("asked for {size} of memory at once; the limit is {memory}"),
-                ),
-                None if said(|words| words.out_of_memory) => (
-                    Verdict::MemoryLimit,
-                    format!("ran out of memory; the limit is {memory}"),
-                ),
+                Some(size) => ran_out(format!("asked for {size} of memory at once")),
+                None if said(|words| words.out_of_memory) => ran_out("ran out of memory".into()),
+                None if has_wanted_status => {
+                    (Verdict::RuntimeError, "died of an uncaught error".into())
+                }
                 None if self.exit_status != 0 => (
                     Verdict::RuntimeError,
                     format!(
@@ -106,9 +126,13 @@ impl Terms {
     }
 }
 
+fn starts_a_line(stderr: &Stderr, start: &str) -> bool {
+    stderr.head.starts_with(start.as_bytes()) || stderr.holds(&format!("\n{start}"))
+}
+
 pub fn waited(cap: Duration) -> String {
     format!(
-        "was stopped after {}, waiting and not computing; look for a sleep, or a wait for something that never comes",
+        "was stopped after {} (twice `time_limit`, and 1 s), waiting and not computing; look for a sleep, or a wait for something that never comes",
         TimeSpan(cap)
     )
 }

@@ -11,7 +11,7 @@ use crate::assignment::Case;
 use crate::model::Bytes;
 use crate::sandbox::{Launcher, open_left_file, sealed_input};
 use crate::text::Source;
-use crate::toolchain::{Builder, Plan};
+use crate::toolchain::{Baseline, Builder, Plan};
 
 const LONGEST_LOG_BYTES: u64 = 256 << 10;
 
@@ -34,7 +34,10 @@ pub fn explain_crash(
     limits.time *= 5;
     let terms = Terms {
         limits,
-        baseline: limits.memory + limits.memory + Bytes::mib(512),
+        baseline: Baseline {
+            memory: limits.memory + limits.memory + Bytes::mib(512),
+            ..Baseline::default()
+        },
         exit_status: 0,
         is_alone: true,
     };

@@ -3,16 +3,17 @@
 use std::collections::VecDeque;
 use std::io;
 
+use anyhow::Result;
+
 use super::attempt::{Attempt, describe_run};
-use super::cannot_start::failure_to_start;
+use super::blame::{blame, refuse_outside_limit};
 use super::classify::{Terms, waited};
 use super::folder::prepare;
 use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
 use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Validator};
-use crate::model::Cause;
-use crate::model::{DialogueLine, Obstacle, Verdict};
+use crate::model::{DialogueLine, Verdict};
 use crate::sandbox::{Bench, Stall, converse, open_left_file};
 use crate::text::excerpt;
 
@@ -27,7 +28,7 @@ pub fn judge_dialogue(
     terms: &Terms,
     staff: &Staff<'_>,
     bench: &mut Bench<'_>,
-) -> Result<Option<Judged>, Obstacle> {
+) -> Result<Option<Judged>> {
     let (ours, theirs) = bench.both()?;
     let job = prepare(attempt.program, case, ours.folder(), terms.bounds())?;
     let their_job = staff.validator_job(interactor, Role::Interactor, case, theirs)?;
@@ -47,9 +48,6 @@ pub fn judge_dialogue(
     ours.empty_folder()?;
     theirs.empty_folder()?;
     let program = &dialogue.program;
-    if let Some(reason) = failure_to_start(program, case.hidden) {
-        return Err(Obstacle::Review(Cause::NotInstalled, reason));
-    }
 
     let decided_first = !decision.verdict.passed() && !dialogue.interactor_saw_end;
     let mut judged = match (
@@ -86,6 +84,8 @@ pub fn judge_dialogue(
     if !judged.verdict.passed() {
         judged.detail_mut().dialogue = last_lines(dialogue.transcript);
     }
+    refuse_outside_limit(&judged, &dialogue.interactor)?;
+    blame(&mut judged, program, &terms.baseline.denied, case.hidden)?;
     describe_run(&mut judged, program, terms);
     Ok(Some(judged))
 }

@@ -1,20 +1,23 @@
 //! Judges a program on an input.
 
 use std::io::{self, Read};
+use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::Result;
 
-use super::attempt::{Attempt, Checking, describe_run};
-use super::cannot_start::failure_to_start;
+use super::attempt::{Attempt, Checking, both_ends, describe_run};
+use super::blame::blame;
 use super::classify::Terms;
 use super::folder::prepare;
 use super::output::{Output, lines_digest};
 use super::{Judged, Staff};
 use crate::assignment::Case;
-use crate::model::Cause;
-use crate::model::{Bytes, Obstacle, Verdict};
-use crate::sandbox::{Bench, Stop, is_full, open_left_file, sealed_input};
-use crate::text::{Source, excerpt_of};
+use crate::model::{Bytes, Verdict};
+use crate::sandbox::{Bench, Ending, Stderr, Stop, open_left_file};
+use crate::text::Source;
+
+/// For the run that shows what was still in a buffer.
+const RECOVERY_TIME: Duration = Duration::from_millis(250);
 
 /// None if the case must be rerun alone.
 pub fn judge_input(
@@ -23,7 +26,7 @@ pub fn judge_input(
     terms: &Terms,
     staff: &Staff<'_>,
     bench: &mut Bench<'_>,
-) -> Result<Option<Judged>, Obstacle> {
+) -> Result<Option<Judged>> {
     let launcher = bench.launcher()?;
     let job = prepare(attempt.program, case, launcher.folder(), terms.bounds())?;
     let expected = case
@@ -31,10 +34,8 @@ pub fn judge_input(
         .as_ref()
         .map(|expected| expected as &dyn Source);
     let mut output = Output::new(expected, staff.sandbox.scratch())?;
-    let stdin = sealed_input(&mut case.input.open()?)?;
-    let mut run = launcher.run_noting_wait(&job, stdin, &mut output, &|needed| {
-        attempt.sharing.need_core(needed)
-    })?;
+    let input = staff.inputs.share(&case.input);
+    let mut run = launcher.run_noting_wait(&job, input.open()?, &mut output, attempt.need_core)?;
     let written = case
         .judging
         .output_file
@@ -50,12 +51,8 @@ pub fn judge_input(
             run.facts.stop = Some(Stop::Stdout);
         }
     }
-    let is_disk_full = run.facts.left_files && is_full(&job.folder);
     if run.facts.left_files {
         launcher.empty_folder()?;
-    }
-    if let Some(reason) = failure_to_start(&run, case.hidden) {
-        return Err(Obstacle::Review(Cause::NotInstalled, reason));
     }
     if terms.deserves_rerun(&run.facts) {
         return Ok(None);
@@ -71,15 +68,24 @@ pub fn judge_input(
             staff.check(case, &output, equals_expected, bench)?
         }
     };
+    blame(&mut judged, &run, &terms.baseline.denied, case.hidden)?;
     if !judged.verdict.passed() {
-        if is_disk_full {
-            return Err(anyhow!(
-                "the disk of {} is full; free some space or set TMPDIR",
-                staff.sandbox.scratch().display()
-            )
-            .into());
+        let was_cut_off =
+            run.facts.stop.is_some() || matches!(run.facts.ending, Ending::Signalled(_));
+        let mut recovered = Stderr::default();
+        if was_cut_off && attempt.recovers_output && judged.verdict != Verdict::OutputLimit {
+            let launcher = bench.launcher()?;
+            let mut job = prepare(attempt.program, case, launcher.folder(), terms.bounds())?;
+            (job.is_on_terminal, job.bounds.cpu, job.bounds.wall) =
+                (true, RECOVERY_TIME, RECOVERY_TIME);
+            // It is a courtesy, and its failure changes nothing.
+            let again =
+                launcher.run_noting_wait(&job, input.open()?, &mut recovered, attempt.need_core);
+            if again.and_then(|_| launcher.empty_folder()).is_err() {
+                bench.reset();
+            }
         }
-        describe_output(&mut judged, &output)?;
+        describe_output(&mut judged, &output, recovered)?;
     }
     if finished && case.handed_in_points.is_some() {
         judged.lines_digest = Some(lines_digest(&output)?);
@@ -89,11 +95,17 @@ pub fn judge_input(
     Ok(Some(judged))
 }
 
-fn describe_output(judged: &mut Judged, output: &dyn Source) -> io::Result<()> {
+/// `recovered` is what it prints to a terminal, where a buffer holds no more than a line.
+fn describe_output(judged: &mut Judged, output: &dyn Source, recovered: Stderr) -> io::Result<()> {
     let is_wrong = judged.verdict == Verdict::WrongAnswer;
     let detail = judged.detail_mut();
     if detail.diff.is_none() {
-        detail.output = Some(excerpt_of(output, 12, 600)?).filter(|output| !output.text.is_empty());
+        let mut ends = Stderr::default();
+        io::copy(&mut output.open()?, &mut ends)?;
+        if recovered.size > ends.size && recovered.head.starts_with(&ends.head) {
+            ends = recovered;
+        }
+        detail.output = Some(both_ends(&ends)).filter(|output| !output.text.is_empty());
     }
     if is_wrong {
         let digest = blake3::Hasher::new()

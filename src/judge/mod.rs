@@ -3,6 +3,7 @@
 //! A student's failure is a value, and so is a checker's (`JE`). `Err` means that the grader failed.
 
 mod attempt;
+mod blame;
 mod cannot_start;
 mod check;
 mod classify;
@@ -12,6 +13,7 @@ mod files;
 mod fingerprint;
 mod folder;
 mod input;
+mod inputs;
 mod outcome;
 mod output;
 mod preflight;
@@ -25,9 +27,9 @@ mod unpack;
 
 use std::ops::Range;
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 
-pub use attempt::{Attempt, Checking, OnOutput, Sharing};
+pub use attempt::{Attempt, Checking, OnOutput};
 pub use crash::explain_crash;
 pub use files::Files;
 pub use fingerprint::Fingerprint;
@@ -39,7 +41,6 @@ pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
 use self::classify::Terms;
 use crate::assignment::{Assignment, Case};
-use crate::model::Obstacle;
 use crate::sandbox::{Bench, Sandbox};
 use crate::toolchain::{Memo, Tools};
 
@@ -62,6 +63,7 @@ impl<'a> Judge<'a> {
             sandbox,
             tools,
             built: Memo::default(),
+            inputs: Default::default(),
         };
         Self {
             assignment,
@@ -71,49 +73,49 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// A result for each case of one of [`units_of`].
+    /// A result for each case of one of [`units_of`]. None if it must be repeated alone.
     pub fn judge(
         &self,
         unit: &[Case],
         attempt: &Attempt<'_>,
         bench: &mut Bench<'_>,
-    ) -> Result<Vec<Judged>, Obstacle> {
+    ) -> Result<Option<Vec<Judged>>> {
         unit.iter()
-            .map(|case| self.judge_case(case, attempt, bench))
+            .map(|case| self.try_case(case, attempt, bench))
             .collect()
     }
 
-    /// An input or a dialogue.
+    /// With no other work beside it.
     pub fn judge_case(
         &self,
         case: &Case,
         attempt: &Attempt<'_>,
         bench: &mut Bench<'_>,
-    ) -> Result<Judged, Obstacle> {
-        let Case {
-            limits,
-            exit_status,
-            ..
-        } = *case;
-        let baseline = (self.tools).baseline(attempt.program, limits.memory, bench.launcher()?)?;
-        let mut once = |is_alone: bool| {
-            let terms = &Terms {
-                limits,
-                baseline: baseline.memory,
-                exit_status,
-                is_alone,
-            };
-            match &case.judging.interactor {
-                Some(it) => {
-                    dialogue::judge_dialogue((case, it), attempt, terms, &self.staff, bench)
-                }
-                None => input::judge_input(case, attempt, terms, &self.staff, bench),
-            }
+    ) -> Result<Judged> {
+        self.try_case(case, attempt, bench)?
+            .context("a run gave no verdict")
+    }
+
+    /// An input or a dialogue.
+    fn try_case(
+        &self,
+        case: &Case,
+        attempt: &Attempt<'_>,
+        bench: &mut Bench<'_>,
+    ) -> Result<Option<Judged>> {
+        let terms = &Terms {
+            limits: case.limits,
+            baseline: (self.tools).baseline(
+                attempt.program,
+                case.limits.memory,
+                bench.launcher()?,
+            )?,
+            exit_status: case.exit_status,
+            is_alone: attempt.is_alone,
         };
-        if let Some(judged) = once(false)? {
-            return Ok(judged);
+        match &case.judging.interactor {
+            Some(it) => dialogue::judge_dialogue((case, it), attempt, terms, &self.staff, bench),
+            None => input::judge_input(case, attempt, terms, &self.staff, bench),
         }
-        attempt.sharing.run_alone();
-        Ok(once(true)?.context("a rerun gave no verdict")?)
     }
 }

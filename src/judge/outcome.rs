@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Case, Partial, Protocol};
-use crate::model::{Detail, Usage, Verdict};
+use crate::model::{Detail, Doubt, Usage, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judged {
@@ -17,6 +17,10 @@ pub struct Judged {
     pub detail: Option<Arc<Detail>>,
     /// Of a finished program's output, where students also hand one in.
     pub lines_digest: Option<[u8; 16]>,
+    /// Why the failure may not be the student's.
+    pub doubt: Option<Doubt>,
+    /// Each follows "the program" in a sentence.
+    pub staff_notes: Vec<String>,
 }
 
 impl Judged {
@@ -28,6 +32,8 @@ impl Judged {
             usage: None,
             detail: None,
             lines_digest: None,
+            doubt: None,
+            staff_notes: Vec::new(),
         }
     }
 
@@ -58,6 +64,11 @@ impl Judged {
             self.verdict = Verdict::WrongAnswer;
         }
         self
+    }
+
+    /// Whether it is a pass or the student's own failure, and so holds on any other day.
+    pub fn is_final(&self) -> bool {
+        self.verdict != Verdict::JudgeError && self.doubt.is_none()
     }
 
     /// How much of the case's worth the output earns, from 0 to 1.

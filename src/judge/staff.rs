@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::files::Files;
 use super::folder::place;
+use super::inputs::Inputs;
 use super::protocol::{ANSWER, INPUT, Role, checker_arguments};
 use crate::assignment::{Assignment, Case, HelperProgram, ProgramChoice, Validator};
 use crate::intake::Upload;
@@ -17,10 +18,11 @@ use crate::toolchain::{Memo, Program, Tools};
 
 /// Builds each on first use.
 pub struct Staff<'a> {
-    pub(super) assignment: &'a Assignment,
+    pub assignment: &'a Assignment,
     pub(super) sandbox: &'a Sandbox,
     pub(super) tools: &'a Tools<'a>,
     pub(super) built: Memo<PathBuf, Arc<Helper>>,
+    pub(super) inputs: Inputs,
 }
 
 pub(super) struct Helper {

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::Judge;
 use crate::assignment::{Assignment, Needs, Overrides};
 use crate::model::Bytes;
-use crate::sandbox::{Ending, Facts, Job, Sandbox, Stop, fake};
+use crate::sandbox::{Denial, Ending, Facts, Job, Sandbox, Stop, fake};
 use crate::toolchain::{Builds, Tools};
 
 pub struct FakeCourse {
@@ -48,7 +48,8 @@ impl FakeCourse {
         let log = Arc::clone(&runs);
         let sandbox = fake::sandbox(move |job, [stdin, stdout, stderr]| {
             let input = io::read_to_string(stdin).unwrap();
-            log.lock().push(input.clone());
+            log.lock()
+                .extend((!job.is_on_terminal).then(|| input.clone()));
             act(&input, job, stdout, stderr)
         });
         Self {
@@ -93,6 +94,17 @@ fn act(input: &str, job: &Job, mut stdout: File, mut stderr: File) -> Result<Fac
             "wait" => facts.stop = Some(Stop::Wall),
             "flood" => facts.stop = Some(Stop::Disk),
             "starve" => facts.stop = Some(Stop::Starved),
+            "kill" => {
+                (facts.ending, facts.outside_limit) =
+                    (Ending::KILLED, Some("killed from outside".into()))
+            }
+            "fill" => facts.outside_limit = Some("the disk is full".into()),
+            "open" | "pry" => facts.denied.push(Denial {
+                call: "openat".into(),
+                target: rest.into(),
+                is_trespass: verb == "pry",
+            }),
+            "buffer" if job.is_on_terminal => writeln!(stdout, "{rest}").unwrap(),
             "break" => return Err("it broke".to_owned()),
             _ => {}
         }

@@ -2,10 +2,11 @@ use super::testing::FakeCourse;
 use super::*;
 use crate::assignment::ProgramChoice;
 use crate::intake::Upload;
+use crate::model::Cause;
 use crate::model::Verdict::{self, *};
 
 /// How the one case went, and how often it was run.
-fn judged(settings: &str, deeds: &str) -> (Result<Judged, Obstacle>, usize) {
+fn judged(settings: &str, deeds: &str) -> (Result<Judged>, usize) {
     let course = FakeCourse::new(settings, &[("1", deeds)]);
     let judged = course.with_judge(|judge| {
         let (bench, upload) = (
@@ -20,7 +21,24 @@ fn judged(settings: &str, deeds: &str) -> (Result<Judged, Obstacle>, usize) {
             .build(&plan, bench.launcher()?)?
             .program
             .unwrap();
-        judge.judge_case(&course.assignment.cases[0], &Attempt::solo(&program), bench)
+        let (case, alone) = (
+            &course.assignment.cases[0],
+            Attempt {
+                recovers_output: true,
+                ..Attempt::solo(&program)
+            },
+        );
+        match judge.try_case(
+            case,
+            &Attempt {
+                is_alone: false,
+                ..alone
+            },
+            bench,
+        )? {
+            Some(judged) => Ok(judged),
+            None => judge.judge_case(case, &alone, bench),
+        }
     });
     (judged, course.runs().len())
 }
@@ -81,21 +99,69 @@ fn the_wanted_exit_status_is_the_only_right_one() {
     let verdict = |deeds| judged("exit_status = 2", deeds).0.unwrap().verdict;
     assert_eq!(verdict("print ok, exit 2"), Accepted);
     assert_eq!(verdict("print ok"), RuntimeError);
+    assert_eq!(
+        verdict("print ok, complain goroutine 1 [running]:, exit 2"),
+        RuntimeError
+    );
+    assert_eq!(
+        verdict("print ok, complain no goroutine here, exit 2"),
+        Accepted
+    );
 }
 
 #[test]
-fn what_is_not_the_programs_doing_is_no_verdict() {
-    assert!(matches!(
-        judged("", "vanish").0,
-        Err(Obstacle::Review(_, _))
-    ));
-    assert!(matches!(judged("", "break").0, Err(Obstacle::Fault(_))));
+fn the_machines_fault_is_no_verdict_unless_the_case_is_passed() {
+    for deeds in ["break", "kill", "fill, print no", "fill, crash"] {
+        assert!(judged("", deeds).0.is_err(), "{deeds}");
+    }
+    assert_eq!(verdict("fill, print ok"), Accepted);
 }
 
 #[test]
-fn a_missing_module_is_not_named_on_a_hidden_case() {
-    let deeds = "complain ModuleNotFoundError: No module named 'secret', exit 1";
-    let reason = |settings| judged(settings, deeds).0.unwrap_err().to_string();
-    assert!(reason("").contains("secret"));
-    assert!(!reason("hidden = true").contains("secret"));
+fn only_a_failure_after_a_harmless_denial_is_in_doubt() {
+    for (deeds, cause, notes) in [
+        ("print no", None, 0),
+        ("open /etc/hosts, print ok", None, 0),
+        ("open /etc/hosts, print no", Some(Cause::Denied), 0),
+        ("open /etc/hosts, compute 5000", Some(Cause::Denied), 0),
+        ("pry /course/1.out, print no", None, 1),
+        ("pry /course/1.out, print ok", None, 1),
+        ("vanish", Some(Cause::NotInstalled), 0),
+    ] {
+        let judged = judged("", deeds).0.unwrap();
+        assert_eq!(judged.is_final(), cause.is_none(), "{deeds}");
+        assert_eq!(judged.doubt.map(|it| it.cause), cause, "{deeds}");
+        assert_eq!(judged.staff_notes.len(), notes, "{deeds}");
+    }
+}
+
+#[test]
+fn a_program_that_was_stopped_shows_what_was_in_its_buffer() {
+    let output = |deeds| {
+        judged("", deeds)
+            .0
+            .unwrap()
+            .detail
+            .unwrap()
+            .output
+            .clone()
+            .unwrap()
+            .text
+    };
+    assert_eq!(output("print a, buffer b, crash"), "a\nb\n");
+    assert_eq!(output("print a, buffer b, compute 5000"), "a\nb\n");
+    assert_eq!(output("buffer other, print a, crash"), "a\n");
+    assert_eq!(verdict("buffer ok, wait"), TimeLimit);
+}
+
+#[test]
+fn a_doubt_quotes_nothing_of_a_hidden_case() {
+    for deeds in [
+        "complain ModuleNotFoundError: No module named 'secret', exit 1",
+        "open /secret, crash",
+    ] {
+        let reason = |settings| judged(settings, deeds).0.unwrap().doubt.unwrap().reason;
+        assert!(reason("").contains("secret"));
+        assert!(!reason("hidden = true").contains("secret"));
+    }
 }

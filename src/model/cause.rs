@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Verdict;
+
 /// Reviews with one cause are shown together, and can be settled together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -31,7 +33,7 @@ pub struct Doubt {
 }
 
 /// Which results leave a doubt standing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Stands {
     Always,
     UnlessAllPass,
@@ -92,6 +94,18 @@ impl Cause {
             ),
             Self::Denied => ("denied", "the sandbox denied what another computer allows"),
             Self::Rule => ("rule", "a rule with a penalty cannot be decided"),
+        }
+    }
+}
+
+impl Stands {
+    /// `verdicts` are those of the cases that the doubt is about.
+    pub fn given(self, verdicts: impl Iterator<Item = Verdict> + Clone) -> bool {
+        let mut judged = verdicts.filter(|it| *it != Verdict::Skipped);
+        match self {
+            Self::Always => true,
+            Self::UnlessAllPass => !judged.all(Verdict::passed),
+            Self::UnlessOnePasses => judged.clone().count() > 0 && !judged.any(Verdict::passed),
         }
     }
 }

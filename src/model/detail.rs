@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Detail {
     pub diff: Option<Diff>,
-    /// The start of the program's output, where there is no diff to show it.
+    /// What alone keeps a wrong output from being right.
+    pub slip: Option<Slip>,
+    /// Both ends of the program's output, where there is no diff to show it.
     pub output: Option<Excerpt>,
     /// Equal for equal wrong outputs, to group students by.
     pub output_digest: Option<String>,
@@ -17,6 +19,18 @@ pub struct Detail {
     pub explanation: Option<String>,
     /// A checker's words for the staff. Students never see them.
     pub judge_message: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Slip {
+    /// The words are right, so `tokens` would accept it.
+    SpacingBetweenWords,
+    /// Words are joined or split.
+    SpacingInWords,
+    /// Perhaps the spacing too.
+    LetterCase,
+    NoOutput,
 }
 
 /// Part of a text, with everything but line ends made printable.

@@ -10,6 +10,7 @@ mod redact;
 mod report;
 mod units;
 mod verdict;
+mod zero;
 
 pub use cause::*;
 pub use detail::*;
@@ -21,3 +22,4 @@ pub use redact::*;
 pub use report::*;
 pub use units::*;
 pub use verdict::*;
+pub use zero::*;

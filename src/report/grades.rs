@@ -69,8 +69,10 @@ fn row(report: &Report, student: &SubmissionReport, manual: &[&str]) -> Vec<Stri
 
 fn note(report: &Report, student: &SubmissionReport) -> String {
     let mut notes = Vec::new();
+    let proposal = words::proposal(student).map(|it| format!("As judged, it {it}"));
     if student.status == Status::Review {
         notes.push(words::review_reason(student));
+        notes.extend(proposal.as_deref());
     }
     if super::overview::is_unmarked(student) {
         notes.push("a manual mark is blank");

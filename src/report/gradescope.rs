@@ -74,9 +74,27 @@ pub fn write_gradescope(report: &StudentReport, out: &mut dyn Write) -> io::Resu
             message,
         ));
     }
+    write(score, plain::outline_text(report, submission)?, tests, out)
+}
+
+/// Where the grader failed. Further lines of `fault` may quote the assignment's files.
+pub fn write_gradescope_fault(fault: &str, out: &mut dyn Write) -> io::Result<()> {
+    let fault = words::one_line(fault.lines().next().unwrap_or_default());
+    let output = format!(
+        "No score, as the grader failed, which is not your fault. Please tell the staff: {fault}"
+    );
+    write(None, output, Vec::new(), out)
+}
+
+fn write(
+    score: Option<Points>,
+    output: String,
+    tests: Vec<Test>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let results = Results {
         score,
-        output: plain::outline_text(report, submission)?,
+        output,
         output_format: "text",
         test_output_format: "text",
         test_name_format: "text",

@@ -1,21 +1,25 @@
 //! A class at a glance: the figures behind its page and its summary.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
-use std::hash::Hash;
+use std::collections::BTreeMap;
 
+use super::groups::{groups, shared};
+use super::reviews::Reviews;
 use super::{moodle, words};
+use crate::model::Zero;
+use crate::model::tally;
 use crate::model::{Points, Report, Status, SubmissionReport, Verdict};
 use crate::text::plural;
 
 const BANDS: usize = 10;
 
-pub const HOW_TO_SETTLE: &str = "To settle a review, name the main file, supply a mended folder or set a score in decisions.toml, then grade again.";
 pub const EVERYBODY_FAILS: &str = "check the input, the expected output and the limits";
 
 /// Students are indexes into `Report::submissions`, and cases into `Report::cases`.
 pub struct Overview {
-    pub reviews: Vec<usize>,
+    pub reviews: Vec<Reviews>,
+    /// The largest group first.
+    pub zeros: Vec<(Zero, Vec<usize>)>,
     pub missing: Vec<usize>,
     /// Graded students who have a blank manual mark.
     pub unmarked: Vec<usize>,
@@ -60,7 +64,8 @@ impl Overview {
         scores.sort_by(|a, b| a.0.total_cmp(&b.0));
         let maxima = students.iter().map(|student| student.max_score.0);
         Self {
-            reviews: select(&|student| student.status == Status::Review),
+            reviews: Reviews::of(report),
+            zeros: groups(report, SubmissionReport::zero),
             missing: select(&|student| student.status == Status::Missing),
             unmarked: select(&is_unmarked),
             graded: select(&|student| student.status == Status::Graded).len(),
@@ -76,9 +81,17 @@ impl Overview {
         }
     }
 
+    pub fn review_count(&self) -> usize {
+        self.reviews.iter().map(Reviews::count).sum()
+    }
+
+    pub fn zero_count(&self) -> usize {
+        self.zeros.iter().map(|(_, students)| students.len()).sum()
+    }
+
     /// `30 students: 27 graded, 2 to review, 1 missing`.
     pub fn headcount(&self) -> String {
-        let (graded, reviews, missing) = (self.graded, self.reviews.len(), self.missing.len());
+        let (graded, reviews, missing) = (self.graded, self.review_count(), self.missing.len());
         let all = plural(graded + reviews + missing, "student");
         format!("{all}: {graded} graded, {reviews} to review, {missing} missing")
     }
@@ -129,7 +142,7 @@ impl Overview {
 impl CaseRate {
     fn of(report: &Report, case: usize) -> Self {
         let graded = (report.submissions.iter()).filter(|student| student.status == Status::Graded);
-        let verdicts = words::tally(graded.filter_map(|it| Some(it.cases.get(case)?.verdict)));
+        let verdicts = tally(graded.filter_map(|it| Some(it.cases.get(case)?.verdict)));
         let count = |wanted: fn(Verdict) -> bool| {
             let counts = verdicts.iter().filter(|(verdict, _)| wanted(**verdict));
             counts.map(|(_, count)| count).sum()
@@ -180,21 +193,5 @@ pub fn same_outputs(report: &Report) -> Vec<SameOutput> {
         groups.extend((by_output.into_iter()).map(|students| SameOutput { case, students }));
     }
     groups.sort_by_key(|group| Reverse(group.students.len()));
-    groups
-}
-
-/// The groups of two or more students with one key, the largest first.
-fn shared<'a, K: Eq + Hash>(
-    report: &'a Report,
-    key: impl Fn(&'a SubmissionReport) -> Option<K>,
-) -> Vec<Vec<usize>> {
-    let mut groups = HashMap::<K, Vec<usize>>::new();
-    for (index, student) in report.submissions.iter().enumerate() {
-        if let Some(key) = key(student) {
-            groups.entry(key).or_default().push(index);
-        }
-    }
-    let mut groups: Vec<_> = groups.into_values().filter(|it| it.len() > 1).collect();
-    groups.sort_by_key(|group| (Reverse(group.len()), group[0]));
     groups
 }

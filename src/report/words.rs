@@ -1,12 +1,11 @@
 //! Phrases and figures that several formats share.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::model::{
     Bytes, CaseInfo, CaseResult, DiffLine, Finding, HandedInOutput, Points, Report, Status,
-    SubmissionReport, TimeSpan, Verdict,
+    SubmissionReport, TimeSpan,
 };
 use crate::text::{plural, printable, printable_lines, shell_line};
 
@@ -68,6 +67,16 @@ pub fn review_reason(submission: &SubmissionReport) -> &str {
     (submission.review_reason.as_deref()).unwrap_or("a person must look at this submission")
 }
 
+/// `would get 8 / 10`.
+pub fn proposal(submission: &SubmissionReport) -> Option<String> {
+    let proposal =
+        (submission.proposal.as_ref()).filter(|_| submission.status == Status::Review)?;
+    Some(format!(
+        "would get {} / {}",
+        proposal.score, submission.max_score
+    ))
+}
+
 /// Says so where a report covers only part of the work.
 pub fn partial(report: &Report) -> Option<String> {
     let filter = (!report.filter.is_empty()).then(|| {
@@ -120,13 +129,6 @@ pub fn cpu(result: &CaseResult) -> Option<TimeSpan> {
 
 pub fn memory(result: &CaseResult) -> Option<Bytes> {
     result.memory_kib.map(Bytes::kib)
-}
-
-/// Each verdict that occurs, with its count.
-pub fn tally(verdicts: impl Iterator<Item = Verdict>) -> BTreeMap<Verdict, usize> {
-    let mut counts = BTreeMap::new();
-    verdicts.for_each(|verdict| *counts.entry(verdict).or_default() += 1);
-    counts
 }
 
 pub fn passed_count(submission: &SubmissionReport) -> usize {
@@ -211,10 +213,12 @@ pub fn pieces(line: &DiffLine) -> Vec<(&str, bool)> {
 pub fn has_staff_page(report: &Report, student: &SubmissionReport) -> bool {
     let mut outputs = student.handed_in_outputs.iter();
     let is_hidden = |name: &str| (report.cases.iter()).any(|case| case.hidden && case.name == name);
-    judged(report, student).any(|it| {
-        (it.case.hidden && it.result.verdict.is_failure())
-            || (it.result.detail.as_ref()).is_some_and(|detail| detail.judge_message.is_some())
-    }) || outputs.any(|output| !output.verdict.passed() && is_hidden(&output.case))
+    !student.staff_notes.is_empty()
+        || judged(report, student).any(|it| {
+            (it.case.hidden && it.result.verdict.is_failure())
+                || (it.result.detail.as_ref()).is_some_and(|detail| detail.judge_message.is_some())
+        })
+        || outputs.any(|output| !output.verdict.passed() && is_hidden(&output.case))
 }
 
 pub fn output_message(output: &HandedInOutput) -> &str {

@@ -12,13 +12,15 @@ use parking_lot::Mutex;
 use super::batch::Batch;
 use super::chains::Skipping;
 use super::events::Stage;
-use super::finish::is_failed_by_any;
+use super::finish::{is_failed_by_any, nobody_passes};
+use super::pool::Turn;
 use super::raw::RawResults;
 use super::session::{Open, Session, pace_key};
 use super::submission::Submission;
 use crate::assignment::Case;
 use crate::judge::{Files, Fingerprint, units_of};
 use crate::model::{CaseInfo, REPORT_SCHEMA, Report, ReportKind, SubmissionReport, digest_of};
+use crate::sandbox::Bench;
 use crate::text::excerpt_of;
 
 /// Inputs below this size take no time worth planning for.
@@ -59,39 +61,48 @@ pub fn execute(
     let last_time = |index: usize| store?.get(&pace_key(&submissions[index]));
     order.sort_by_cached_key(|&index| Reverse(last_time(index).unwrap_or(Duration::MAX)));
 
-    let closed = Mutex::new(BTreeMap::new());
-    let seeds = order.into_iter().map(Task::Open).collect();
-    workers
-        .at_most(submissions.len() * units.len())
-        .work_through(seeds, &|task, bench, turn| {
-            let open = match task {
-                Task::Open(index) => {
-                    let open = Arc::new(session.open(index, bench)?);
-                    let due = session.due(&open, &units);
-                    stage.advance(
-                        cases.len() - due.iter().map(|(_, unit)| unit.len()).sum::<usize>(),
-                    );
-                    turn.follow_with(
-                        due.into_iter()
-                            .map(|(part, unit)| Task::Run(open.clone(), part, unit)),
-                    );
-                    open
-                }
-                Task::Run(open, part, unit) => {
-                    session.run(&open, part, unit.clone(), bench, turn)?;
-                    stage.advance(unit.len());
-                    open
-                }
-            };
-            // Each of a submission's tasks holds it, and the last one closes it.
-            if let Some(open) = Arc::into_inner(open) {
-                let (index, results) = (open.index, session.close(open, bench)?);
-                closed.lock().insert(index, results);
+    let (closed, put_off) = (Mutex::new(BTreeMap::new()), Mutex::new(Vec::new()));
+    let work = |task, bench: &mut Bench<'_>, turn: &Turn<'_, Task>, is_alone: bool| {
+        let open = match task {
+            Task::Open(index) => {
+                let open = Arc::new(session.open(index, bench)?);
+                let due = session.due(&open, &units);
+                stage.advance(cases.len() - due.iter().map(|(_, unit)| unit.len()).sum::<usize>());
+                let runs = due
+                    .into_iter()
+                    .map(|(part, unit)| Task::Run(open.clone(), part, unit));
+                turn.follow_with(runs);
+                open
             }
-            Ok(())
-        })?;
+            Task::Run(open, part, unit) => {
+                let need_core = &|needed| turn.need_core(needed);
+                if !session.run(&open, (part, unit.clone()), is_alone, need_core, bench)? {
+                    put_off.lock().push(Task::Run(open, part, unit));
+                    return Ok(());
+                }
+                stage.advance(unit.len());
+                open
+            }
+        };
+        // Each of a submission's tasks holds it, and the last one closes it.
+        if let Some(open) = Arc::into_inner(open) {
+            let (index, results) = (open.index, session.close(open, bench)?);
+            closed.lock().insert(index, results);
+        }
+        Ok(())
+    };
+    let seeds = order.into_iter().map(Task::Open).collect();
+    let together = workers.at_most(submissions.len() * units.len());
+    together.work_through(seeds, &|task, bench, turn| work(task, bench, turn, false))?;
+    // The runs that other work may have slowed down come last, so that nothing waits for them.
+    let again = std::mem::take(&mut *put_off.lock());
+    let apart = workers.apart().at_most(again.len());
+    apart.work_through(again, &|task, bench, turn| work(task, bench, turn, true))?;
     let (reports, evidence, files) = closed.into_inner().into_values().collect();
     let unscored = report_of(&batch, kind, reports)?;
+    if let Some(store) = store.filter(|_| nobody_passes(&unscored)) {
+        store.forget_new();
+    }
     Ok((RawResults { unscored, evidence }, files))
 }
 

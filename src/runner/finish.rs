@@ -3,19 +3,27 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::raw::{Evidence, RawResults};
+use super::doubts::{Scope, propose, weigh_doubts};
+use super::raw::RawResults;
 use crate::assignment::{Assignment, Credit, Partial};
-use crate::model::Cause;
 use crate::model::{
-    AutoReport, CaseInfo, CaseResult, Obstacle, ReportKind, Status, SubmissionReport, Verdict,
+    AutoReport, CaseInfo, CaseResult, Cause, Obstacle, Points, Report, ReportKind, Status,
+    SubmissionReport, Verdict, most_frequent,
 };
 
 /// Students read the reason, so a fault's own words go to the staff alone.
 const FAULT_REASON: &str =
     "the grader, a checker or a toolchain failed (JE), which is not the student's fault";
 
+const LEAST_TELLING_CLASS: usize = 5;
+
 pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
     let mut report = raw.unscored;
+    let scope = match (report.kind, &report.shard) {
+        (ReportKind::Class, _) => Scope::Class,
+        (ReportKind::Run, None) => Scope::Run,
+        (ReportKind::Run, Some(_)) => Scope::SomeCases,
+    };
     let mut obstacles = Vec::new();
     for (submission, mut evidence) in report.submissions.iter_mut().zip(raw.evidence) {
         let ran = |case: usize| submission.cases[case].verdict != Verdict::Skipped;
@@ -25,11 +33,7 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
         // A review that comes after the runs keeps the cases' points, for whoever settles it.
         let fault = judge_error(&report.cases, submission)
             .or_else(|| score_cases(assignment, &mut submission.cases, &evidence.partials).err());
-        // The other shards' cases may pass.
-        evidence
-            .doubts
-            .retain(|_| report.shard.is_none() || report.kind == ReportKind::Class);
-        let obstacle = match (weigh_doubts(submission, evidence, report.kind), fault) {
+        let obstacle = match (evidence.obstacle.take(), fault) {
             (Some(own @ Obstacle::Fault(_)), _) => Some(own),
             (review, fault) => fault.map(Obstacle::Fault).or(review),
         };
@@ -40,7 +44,11 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
                 (submission.status, submission.score) = (Status::Graded, Some(submission.total()))
             }
         }
-        obstacles.push(obstacle);
+        obstacles
+            .push(obstacle.or_else(|| weigh_doubts(submission, evidence, &report.cases, scope)));
+    }
+    if report.shard.is_none() && nobody_passes(&report) {
+        stop_for_a_person(&mut report.submissions, &mut obstacles);
     }
     for (index, case) in report.cases.iter_mut().enumerate() {
         case.input
@@ -57,10 +65,40 @@ pub fn is_failed_by_any(case: usize, submissions: &[SubmissionReport]) -> bool {
     results.any(|result| result.verdict.is_failure())
 }
 
-/// Whether a program was run on some of `cases`, and passed none.
-pub fn passes_nothing(cases: &[usize], results: &[CaseResult]) -> bool {
-    let mut verdicts = cases.iter().map(|&case| results[case].verdict);
-    verdicts.clone().any(|it| it != Verdict::Skipped) && !verdicts.any(Verdict::passed)
+/// Then the assignment or the machine is likelier to be wrong than the whole class.
+pub fn nobody_passes(report: &Report) -> bool {
+    let mut results = report.submissions.iter().flat_map(|it| &it.cases);
+    report.kind == ReportKind::Class
+        && report.filter.is_empty()
+        && report.submissions.len() >= LEAST_TELLING_CLASS
+        && !results.any(|it| it.verdict.passed() || it.score > Points::ZERO)
+}
+
+fn stop_for_a_person(students: &mut [SubmissionReport], obstacles: &mut [Option<Obstacle>]) {
+    let failures = students.iter().filter_map(SubmissionReport::usual_failure);
+    let Some((usual, count)) = most_frequent(failures) else {
+        return;
+    };
+    let (cause, all) = (Cause::NobodyPasses, students.len());
+    let fault = format!(
+        "{}, and {count} of {all} {}: {}. If the zeros are right, repeat this with `--accept {cause}`",
+        cause.meaning(),
+        usual.what_they_did(),
+        usual.advice()
+    );
+    for (student, obstacle) in students
+        .iter_mut()
+        .zip(obstacles)
+        .filter(|it| it.1.is_none())
+    {
+        propose(
+            student,
+            cause,
+            "the staff must check the assignment first",
+            None,
+        );
+        *obstacle = Some(Obstacle::Fault(fault.clone()));
+    }
 }
 
 /// A visible case comes first, as the student sees nothing of a hidden one.
@@ -77,32 +115,6 @@ fn keep_first_explanation(cases: &[CaseInfo], results: &mut [CaseResult]) {
     details
         .filter(|it| it.explanation.is_some())
         .for_each(|it| Arc::make_mut(it).explanation = None);
-}
-
-/// A doubt is a review in a class, and else a note.
-fn weigh_doubts(
-    submission: &mut SubmissionReport,
-    evidence: Evidence,
-    kind: ReportKind,
-) -> Option<Obstacle> {
-    if evidence.obstacle.is_some() {
-        return evidence.obstacle;
-    }
-    let doubt = (evidence.doubts.into_iter()).find(|it| passes_nothing(&it.0, &submission.cases));
-    match (doubt, kind) {
-        (Some((_, doubt)), ReportKind::Class) => {
-            return Some(Obstacle::Review(
-                doubt.cause,
-                format!("it passes no case; {}", doubt.reason),
-            ));
-        }
-        (doubt, _) => submission.notes.extend(doubt.map(|it| it.1.reason)),
-    }
-    if evidence.is_score_open {
-        return Some(Obstacle::Review(Cause::Rule, evidence.unchecked.join("; ")));
-    }
-    submission.notes.extend(evidence.unchecked);
-    None
 }
 
 fn judge_error(cases: &[CaseInfo], submission: &SubmissionReport) -> Option<String> {

@@ -11,25 +11,41 @@ use crate::text::TextFile;
 
 const HANDED_IN_RULE: &str = "handed-in-output";
 
-/// The files that could be `case`'s output, by the longest end of its name that any has.
-fn candidates<'a>(case: &Case, files: &'a [String]) -> Vec<&'a String> {
+/// How much of the end of the case's name the path has. None if it is not named like its output.
+fn fit(case: &Case, path: &str) -> Option<usize> {
     let name = format!("/{}.out", case.name.to_lowercase());
-    let ends = name.match_indices('/').map(|(at, _)| &name[at..]);
     // Windows hides the ending that Notepad adds.
-    let ends = ends.flat_map(|end| [end.to_owned(), format!("{end}.txt")]);
-    let matching = |end: String| {
-        files
-            .iter()
-            .filter(|file| format!("/{}", file.to_lowercase()).ends_with(&end))
-            .collect::<Vec<_>>()
-    };
-    ends.map(matching)
-        .find(|found| !found.is_empty())
-        .unwrap_or_default()
+    let bare = path.strip_suffix(".txt");
+    let mut ends = name.match_indices('/').map(|(at, _)| &name[at..]);
+    let end = ends.find(|end| bare.unwrap_or(path).ends_with(end))?;
+    Some(2 * end.len() + usize::from(bare.is_none()))
 }
 
-pub fn is_handed_in(case: &Case, files: &[String]) -> bool {
-    !candidates(case, files).is_empty()
+/// The files that fit `case` best, and no other case better. Each has a case that it fits as well.
+fn candidates<'a, 'b>(
+    case: &Case,
+    gathered: &'a Gathered,
+    cases: &'b [Case],
+) -> Vec<(&'a String, Option<&'b Case>)> {
+    let fitting = gathered.files.iter().filter_map(|file| {
+        let path = format!("/{}/{file}", gathered.wrapper).to_lowercase();
+        let own = fit(case, &path)?;
+        let mut others = cases.iter().filter(|other| other.name != case.name);
+        others
+            .clone()
+            .all(|it| fit(it, &path) <= Some(own))
+            .then_some(())?;
+        let rival = others.find(|it| it.handed_in_points.is_some() && fit(it, &path) == Some(own));
+        Some((own, file, rival))
+    });
+    let fitting: Vec<_> = fitting.collect();
+    let best = fitting.iter().map(|it| it.0).max();
+    let best = fitting.into_iter().filter(|it| Some(it.0) == best);
+    best.map(|(_, file, rival)| (file, rival)).collect()
+}
+
+pub fn is_handed_in(case: &Case, gathered: &Gathered, cases: &[Case]) -> bool {
+    !candidates(case, gathered, cases).is_empty()
 }
 
 /// `printed` is the digest of what the student's program printed on the case.
@@ -51,7 +67,15 @@ pub fn check(
             case.name.rsplit('/').next().unwrap_or_default()
         )),
     };
-    let names = candidates(case, &gathered.files);
+    let (names, rivals): (Vec<_>, Vec<_>) = candidates(case, gathered, &staff.assignment.cases)
+        .into_iter()
+        .unzip();
+    if let Some(rival) = rivals.into_iter().flatten().next() {
+        return Err(Obstacle::upload(format!(
+            "it is not clear whether {} is for {} or for {}; put it in a folder named like the case's",
+            names[0], case.name, rival.name
+        )));
+    }
     let text = |name: &str| TextFile {
         path: gathered.root.join(name),
         raw: case.input.raw,

@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 
-use super::finish::passes_nothing;
 use super::handed_in;
 use super::raw::Evidence;
 use super::submission::{Part, Provenance, Submission};
 use crate::assignment::Case;
 use crate::intake::Gathered;
 use crate::judge::{Judge, Judged};
-use crate::model::{BuildReport, Doubt, Obstacle, SubmissionReport, Verdict};
+use crate::model::{BuildReport, Doubt, Obstacle, SubmissionReport};
 use crate::rules::{self, Subject};
 use crate::sandbox::Bench;
 use crate::toolchain::NO_LANGUAGE;
@@ -39,7 +38,8 @@ impl Inspection<'_> {
             .collect();
         // Work in progress is not asked for files that it has none of yet.
         let has_outputs = files.is_some_and(|it| {
-            is_upload || (asked.iter()).any(|(_, case, _)| handed_in::is_handed_in(case, &it.files))
+            is_upload
+                || (asked.iter()).any(|(_, case, _)| handed_in::is_handed_in(case, it, self.cases))
         });
         if !has_outputs && !asked.is_empty() {
             report
@@ -60,19 +60,20 @@ impl Inspection<'_> {
             report.handed_in_outputs.push(output);
             evidence.mismatches.extend(mismatch.map(|it| (index, it)));
         }
-        let is_unrun = |&case: &usize| report.cases[case].verdict == Verdict::Skipped;
-        let unproven = (self.parts.iter())
-            .filter(|it| passes_nothing(&it.cases, &report.cases) || it.cases.iter().all(is_unrun));
-        evidence.doubts = unproven.filter_map(|it| self.doubt_about(it)).collect();
+        for part in self.parts {
+            let doubts = self.doubts_about(part).into_iter().flatten();
+            evidence
+                .doubts
+                .extend(doubts.map(|it| (part.cases.clone(), it)));
+        }
         Ok(())
     }
 
-    fn doubt_about(&self, part: &Part) -> Option<(Vec<usize>, Doubt)> {
+    fn doubts_about(&self, part: &Part) -> Option<Vec<Doubt>> {
         let judging = &self.cases[*part.cases.first()?].judging;
         let fixed_names = judging.input_file.iter().chain(&judging.output_file);
         let fixed_names: Vec<&str> = fixed_names.map(String::as_str).collect();
-        let doubt = part.plan()?.doubts(&fixed_names).into_iter().next()?;
-        Some((part.cases.clone(), doubt))
+        Some(part.plan()?.doubts(&fixed_names))
     }
 
     fn check_rules(

@@ -2,6 +2,7 @@
 
 mod batch;
 mod chains;
+mod doubts;
 mod events;
 mod execute;
 mod finish;

@@ -1,7 +1,7 @@
 //! Keeps as many tasks computing as there are jobs.
 //!
 //! Rayon runs a worker per job. A task whose program only waits gives up its core, and a spare
-//! worker takes it. A task can also ask to compute alone.
+//! worker takes it.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
@@ -11,7 +11,6 @@ use anyhow::{Context, Result};
 use parking_lot::{Condvar, Mutex};
 
 use crate::assignment::Case;
-use crate::judge::Sharing;
 use crate::sandbox::{Bench, Sandbox, total_memory};
 
 /// Each holds a launcher and a waiting program.
@@ -39,8 +38,6 @@ struct State<T> {
     seeds: VecDeque<T>,
     running: usize,
     computing: usize,
-    wanting_solitude: usize,
-    is_someone_alone: bool,
     idle_workers: usize,
     spare_workers_left: usize,
     failure: Option<anyhow::Error>,
@@ -51,7 +48,6 @@ pub struct Turn<'a, T> {
     pool: &'a Pool<'a, T>,
     add_worker: &'a dyn Fn(),
     is_computing: Cell<bool>,
-    is_alone: Cell<bool>,
 }
 
 impl<'a> Workers<'a> {
@@ -73,6 +69,12 @@ impl<'a> Workers<'a> {
         }
     }
 
+    /// So few that each has a whole core, where two threads share one.
+    pub(super) fn apart(self) -> Self {
+        let threads = thread::available_parallelism().map_or(1, usize::from);
+        self.at_most(self.jobs.min(threads) / 2)
+    }
+
     /// Works through `seeds` and what they lead to. The first error ends it.
     pub(super) fn work_through<T: Send>(self, seeds: Vec<T>, work: &Work<'_, T>) -> Result<()> {
         let state = State {
@@ -80,8 +82,6 @@ impl<'a> Workers<'a> {
             seeds: seeds.into(),
             running: 0,
             computing: 0,
-            wanting_solitude: 0,
-            is_someone_alone: false,
             idle_workers: 0,
             spare_workers_left: self.most_spares,
             failure: None,
@@ -140,7 +140,6 @@ impl<T: Send> Pool<'_, T> {
                 pool: self,
                 add_worker: &add_worker,
                 is_computing: Cell::new(true),
-                is_alone: Cell::new(false),
             };
             if let Err(error) = (self.work)(task, &mut bench, &turn) {
                 bench.reset();
@@ -157,7 +156,7 @@ impl<T: Send> Pool<'_, T> {
                 self.changed.notify_all();
                 return None;
             }
-            if !is_empty && state.computing < self.workers.jobs && state.wanting_solitude == 0 {
+            if !is_empty && state.computing < self.workers.jobs {
                 state.running += 1;
                 state.computing += 1;
                 return state
@@ -177,11 +176,9 @@ impl<T: Send> Turn<'_, T> {
         self.pool.state.lock().follow_ups.extend(tasks);
         self.pool.changed.notify_all();
     }
-}
 
-impl<T: Send> Sharing for Turn<'_, T> {
-    fn need_core(&self, needed: bool) {
-        if self.is_alone.get() || self.is_computing.replace(needed) == needed {
+    pub fn need_core(&self, needed: bool) {
+        if self.is_computing.replace(needed) == needed {
             return;
         }
         let mut state = self.pool.state.lock();
@@ -199,17 +196,6 @@ impl<T: Send> Sharing for Turn<'_, T> {
             (self.add_worker)();
         }
     }
-
-    fn run_alone(&self) {
-        let mut state = self.pool.state.lock();
-        state.computing -= usize::from(self.is_computing.replace(false));
-        state.wanting_solitude += 1;
-        self.pool.changed.notify_all();
-        let must_wait = |state: &mut State<T>| state.computing > 0 || state.is_someone_alone;
-        self.pool.changed.wait_while(&mut state, must_wait);
-        state.is_someone_alone = true;
-        self.is_alone.set(true);
-    }
 }
 
 impl<T> Drop for Turn<'_, T> {
@@ -217,12 +203,8 @@ impl<T> Drop for Turn<'_, T> {
         let mut state = self.pool.state.lock();
         state.running -= 1;
         state.computing -= usize::from(self.is_computing.get());
-        if self.is_alone.get() {
-            state.wanting_solitude -= 1;
-            state.is_someone_alone = false;
-        }
-        // This worker takes the next task itself, so others need to wake only for a change of rule.
-        if self.is_alone.get() || state.wanting_solitude > 0 || thread::panicking() {
+        // Otherwise this worker takes the next task itself, and nobody needs to wake.
+        if thread::panicking() {
             self.pool.changed.notify_all();
         }
     }

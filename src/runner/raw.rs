@@ -23,8 +23,12 @@ pub struct Evidence {
     /// By case, a checker's score.
     pub partials: Vec<Option<Partial>>,
     pub obstacle: Option<Obstacle>,
-    /// For a program's cases, why it may be right even if it passes none.
+    /// Each with the cases that it is about.
     pub doubts: Vec<(Vec<usize>, Doubt)>,
+    /// The file that was taken as the program, where there is one program.
+    pub main: Option<String>,
+    /// For the staff, what the program did on a case.
+    pub remarks: Vec<(usize, String)>,
     /// The rules that could not be decided, in words.
     pub unchecked: Vec<String>,
     /// Whether one of those would cost points.
@@ -44,14 +48,23 @@ impl RawResults {
                 report.cases.len(),
                 evidence.doubts.iter().flat_map(|it| &it.0),
             );
-            let mut named = doubted.chain(evidence.mismatches.iter().map(|it| &it.0));
+            let mismatched = evidence.mismatches.iter().map(|it| &it.0);
+            let remarked = evidence.remarks.iter().map(|it| &it.0);
+            let mut named = doubted.chain(mismatched).chain(remarked);
             [0, case_count].contains(&count)
                 && evidence.partials.len() == count
-                && named.all(|&case| case < count)
+                && (evidence.obstacle.is_some() || named.all(|&case| case < count))
         };
         cases.len() == case_count
             && submissions.len() == self.evidence.len()
             && submissions.iter().zip(&self.evidence).all(fits)
+    }
+
+    /// For a shard that students may read.
+    pub fn redact(mut self) -> Self {
+        self.unscored = Report::clone(&self.unscored.redact());
+        self.evidence.iter_mut().for_each(|it| it.remarks.clear());
+        self
     }
 
     /// The results of one run, from those of all its shards in order.
@@ -83,6 +96,8 @@ impl RawResults {
                 evidence.obstacle = evidence.obstacle.take().or(more.obstacle.clone());
                 evidence.mismatches.extend(more.mismatches.iter().cloned());
                 evidence.mismatches.sort_by_key(|(case, _)| *case);
+                evidence.doubts.extend(more.doubts.iter().cloned());
+                evidence.remarks.extend(more.remarks.iter().cloned());
             }
         }
         let links = Skipping::WithinGroups.links(cases, 0..cases.len());

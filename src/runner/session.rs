@@ -18,7 +18,7 @@ use super::inspect::Inspection;
 use super::raw::Evidence;
 use super::submission::{Part, Submission};
 use crate::assignment::Case;
-use crate::judge::{Attempt, Files, Judged, Sharing, explain_crash};
+use crate::judge::{Attempt, Files, Judged, explain_crash};
 use crate::model::{
     CaseResult, Detail, Obstacle, Points, SubmissionReport, Verdict, digest_of, shared,
 };
@@ -42,7 +42,8 @@ pub struct Open {
     parts: Vec<Part>,
     /// By part. None where it is not needed, or did not build.
     programs: Vec<Option<Program>>,
-    builds: Vec<BuildOutcome>,
+    /// By part. None for a built-in solver.
+    builds: Vec<Option<BuildOutcome>>,
     started: Instant,
     progress: Mutex<Progress>,
 }
@@ -144,20 +145,17 @@ impl Session<'_> {
                     built
                 }
             };
-            if let Some(build) = build.as_ref().filter(|build| build.has_failed()) {
+            if build.as_ref().is_some_and(BuildOutcome::has_failed) {
                 for &case in &part.cases {
                     progress.results[case] = Some(Judged::new(Verdict::CompileError));
                 }
-                progress.obstacle = (progress.obstacle).or(build
-                    .doubt
-                    .clone()
-                    .map(|it| Obstacle::Review(it.cause, it.reason)));
+
                 (self.batch.listener)(Event::DidNotCompile {
                     submission: &submission.known.name,
                 });
             }
             programs.push(program);
-            builds.extend(build);
+            builds.push(build);
         }
         if matches!(progress.obstacle, Some(Obstacle::Fault(_))) {
             bench.reset();
@@ -184,39 +182,41 @@ impl Session<'_> {
         units.iter().filter(is_due).filter_map(with_part).collect()
     }
 
+    /// Returns false if the unit must be repeated alone.
     pub fn run(
         &self,
         open: &Open,
-        part: usize,
-        unit: Range<usize>,
+        (part, unit): (usize, Range<usize>),
+        is_alone: bool,
+        need_core: &dyn Fn(bool),
         bench: &mut Bench<'_>,
-        sharing: &dyn Sharing,
-    ) -> Result<()> {
-        let Batch {
-            judge,
-            cases,
-            checking,
-            on_output,
-            ..
-        } = self.batch;
+    ) -> Result<bool> {
+        let Batch { judge, cases, .. } = self.batch;
         let is_due = !self.due(open, std::slice::from_ref(&unit)).is_empty();
         let Some(program) = open.programs[part].as_ref().filter(|_| is_due) else {
-            return Ok(());
+            return Ok(true);
         };
         let attempt = Attempt {
             program,
-            checking,
-            sharing,
-            on_output,
+            checking: self.batch.checking,
+            is_alone,
+            // Unconfined, one more run could leave its traces.
+            recovers_output: self.batch.gives_feedback && judge.sandbox.protection().sandbox,
+            need_core,
+            on_output: self.batch.on_output,
         };
         let results = judge
             .judge(&cases[unit.clone()], &attempt, bench)
-            .map_err(|obstacle| {
+            .unwrap_or_else(|fault| {
                 bench.reset();
-                open.progress.lock().obstacle.get_or_insert(obstacle);
+                open.progress.lock().obstacle.get_or_insert(fault.into());
+                Some(Vec::new())
             });
-        for (index, judged) in unit.zip(results.unwrap_or_default()) {
-            if judged.verdict != Verdict::JudgeError {
+        let Some(results) = results else {
+            return Ok(false);
+        };
+        for (index, judged) in unit.zip(results) {
+            if judged.is_final() {
                 self.store("result", &open.parts[part], Some(index), &judged)?;
             }
             let mut progress = open.progress.lock();
@@ -233,7 +233,7 @@ impl Session<'_> {
                 });
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     pub fn close(
@@ -258,21 +258,37 @@ impl Session<'_> {
         report.max_score = judge.assignment.max_score();
         report.source_digest = source_digest(&open.parts);
         (report.notes).extend(open.files.iter().flat_map(|it| it.notes.clone()));
-        for build in open.builds.drain(..) {
-            report.notes.extend(build.notes);
-            report.staff_notes.extend(build.staff_notes);
-            report.builds.push(build.report);
-        }
         let mut evidence = Evidence {
             obstacle,
             ..Evidence::default()
         };
+        for (part, build) in open.parts.iter().zip(open.builds.drain(..)) {
+            let Some(build) = build else { continue };
+            report.notes.extend(build.notes);
+            report.staff_notes.extend(build.staff_notes);
+            report.builds.push(build.report);
+            evidence
+                .doubts
+                .extend(build.doubt.map(|it| (part.cases.clone(), it)));
+        }
+        if let [part] = &open.parts[..] {
+            evidence.main = part.plan().map(|plan| plan.main.clone());
+        }
         if evidence.obstacle.is_none() {
             evidence.partials = results.iter().map(|it| it.as_ref()?.partial).collect();
             report.cases = (cases.iter().zip(&results))
                 .map(|(case, it)| case_result(case, it.as_ref()))
                 .collect();
             skip_after_failures(&self.links, &mut report.cases);
+            for (case, judged) in results.iter().enumerate() {
+                let Some(judged) = judged else { continue };
+                evidence
+                    .doubts
+                    .extend(judged.doubt.clone().map(|it| (vec![case], it)));
+                evidence
+                    .remarks
+                    .extend(judged.staff_notes.iter().map(|it| (case, it.clone())));
+            }
         }
         if evidence.obstacle.is_none() && self.batch.gives_feedback {
             let inspection = Inspection {

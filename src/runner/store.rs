@@ -30,7 +30,7 @@ pub struct Store {
     logs: Vec<PathBuf>,
     /// The log, offset and length of each value that was there at the start.
     index: HashMap<Key, (u32, u64, u32)>,
-    own_log: Mutex<Option<File>>,
+    own_log: Mutex<Option<(File, PathBuf)>>,
 }
 
 impl Store {
@@ -133,6 +133,13 @@ impl Store {
         postcard::from_bytes(&value).ok()
     }
 
+    /// Drops all that was put since it was opened.
+    pub fn forget_new(&self) {
+        if let Some((_, path)) = self.own_log.lock().take() {
+            let _ = fs::remove_file(path);
+        }
+    }
+
     pub fn put(&self, key: &blake3::Hash, value: &impl Serialize) -> Result<()> {
         let (key, value) = (short(key), postcard::to_stdvec(value)?);
         let record = [
@@ -143,7 +150,7 @@ impl Store {
         ]
         .concat();
         let mut own_log = self.own_log.lock();
-        let log = match &mut *own_log {
+        let (log, _) = match &mut *own_log {
             Some(log) => log,
             None => {
                 let now = SystemTime::UNIX_EPOCH
@@ -153,7 +160,8 @@ impl Store {
                 let path = self
                     .folder
                     .join(format!("{now:020}-{:08x}.log", fastrand::u32(..)));
-                own_log.insert(File::create_new(path).with_context(|| self.cannot_write())?)
+                let log = File::create_new(&path).with_context(|| self.cannot_write())?;
+                own_log.insert((log, path))
             }
         };
         log.write_all(&record).with_context(|| self.cannot_write())

@@ -151,3 +151,72 @@ fn events_name_each_failure_and_withhold_a_hidden_one() {
         "{secret}"
     );
 }
+
+#[test]
+fn only_a_pass_and_the_students_own_failure_are_stored() {
+    for (deeds, is_stored) in [
+        ("crash", true),
+        ("open /etc/hosts, crash", false),
+        ("kill", false),
+        ("fill, print no", false),
+    ] {
+        let course = FakeCourse::new("", &[("1", deeds)]);
+        let run = || {
+            let store = Some(&Store::open(&course.assignment.root, false).unwrap());
+            (
+                finished(&course, executed!(course, 1, 1, store)).1,
+                course.runs().is_empty(),
+            )
+        };
+        let score = is_stored.then_some(Points::ZERO);
+        assert_eq!(
+            [run(), run()],
+            [(score, false), (score, is_stored)],
+            "{deeds}"
+        );
+    }
+}
+
+#[test]
+fn a_review_keeps_the_verdicts_and_proposes_their_score_in_shards_too() {
+    let course = FakeCourse::new(
+        "",
+        &[
+            ("1", "print ok"),
+            ("2", "open /etc/hosts, print no"),
+            ("3", "pry /course, print ok"),
+        ],
+    );
+    let whole = finish(executed!(course, 1, 1), &course.assignment).unmarked;
+    let student = &whole.submissions[0];
+    assert_eq!((student.score, student.cases.len()), (None, 3));
+    assert_eq!(student.proposal.as_ref().unwrap().score, Points(2.0));
+    assert_eq!(student.proposed_decision(), Some(("accept", "denied")));
+    assert!(
+        student
+            .review_reason
+            .as_ref()
+            .unwrap()
+            .contains("openat(/etc/hosts)")
+    );
+    assert!(student.staff_notes[0].starts_with("on 3, "));
+    let shard = |number| {
+        let is_ours = &move |case| case % 3 == number;
+        executed!(course, 1, 1, is_ours)
+    };
+    let joined = RawResults::join_cases((0..3).map(shard).collect(), &course.assignment.cases);
+    assert_eq!(finish(joined, &course.assignment).unmarked, whole);
+    let seen = &whole.redact().submissions[0].clone();
+    assert!(seen.proposal.is_none() && seen.staff_notes.is_empty());
+}
+
+#[test]
+fn runs_near_the_limit_are_repeated_after_all_other_work() {
+    let slow = "print ok, compute 900, share";
+    let course = FakeCourse::new("", &[("1", slow), ("2", "print ok")]);
+    assert_eq!(finished(&course, executed!(course, 2, 1)).0, "AC AC");
+    assert_eq!(
+        course.runs(),
+        [slow, "print ok", slow, "print ok", slow, slow]
+    );
+}

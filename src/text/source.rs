@@ -28,7 +28,7 @@ impl Source for Vec<u8> {
     }
 }
 
-/// An input or expected file. Unless it is raw, it reads as UTF-8 with no BOM and no CRLF.
+/// An input or expected file. Unless it is raw, it reads as UTF-8 with no BOM, and LF ends its lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextFile {
     pub path: PathBuf,
@@ -37,13 +37,15 @@ pub struct TextFile {
 
 impl Source for TextFile {
     fn open(&self) -> io::Result<Box<dyn BufRead + '_>> {
-        let file = File::open(&self.path).map_err(|error| {
-            io::Error::new(error.kind(), format!("{}: {error}", self.path.display()))
-        })?;
+        let open = || {
+            File::open(&self.path).map_err(|error| {
+                io::Error::new(error.kind(), format!("{}: {error}", self.path.display()))
+            })
+        };
         Ok(if self.raw {
-            Box::new(BufReader::with_capacity(BUFFER_BYTES, file))
+            Box::new(BufReader::with_capacity(BUFFER_BYTES, open()?))
         } else {
-            Box::new(UnixLines::new(decoded(file)))
+            Box::new(UnixLines::new(move || open().map(decoded))?)
         })
     }
 }
@@ -63,23 +65,38 @@ pub fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     detector.guess(None, Utf8Detection::Allow)
 }
 
-/// Turns CRLF into LF.
-struct UnixLines<R> {
+/// Turns CRLF into LF, and so CR in a text that has no LF. Elsewhere a CR may be meant.
+struct UnixLines<R, F> {
     inner: R,
+    open: F,
+    /// Known once the first lone CR is met.
+    has_line_feeds: Option<bool>,
     buffer: Vec<u8>,
     unread: std::ops::Range<usize>,
     /// A chunk ended in CR, and only the next one tells whether it stays.
     held_return: bool,
 }
 
-impl<R: Read> UnixLines<R> {
-    fn new(inner: R) -> Self {
-        Self {
-            inner,
+impl<R: Read, F: Fn() -> io::Result<R>> UnixLines<R, F> {
+    fn new(open: F) -> io::Result<Self> {
+        Ok(Self {
+            inner: open()?,
+            open,
+            has_line_feeds: None,
             buffer: vec![0; 512],
             unread: 0..0,
             held_return: false,
+        })
+    }
+
+    fn has_line_feeds(&mut self) -> io::Result<bool> {
+        if self.has_line_feeds.is_none() {
+            // With one more at the end, there are two lines only if it has one of its own.
+            let mut text = BufReader::new((self.open)()?.chain(&b"\n"[..]));
+            text.skip_until(b'\n')?;
+            self.has_line_feeds = Some(!text.fill_buf()?.is_empty());
         }
+        Ok(self.has_line_feeds == Some(true))
     }
 
     /// Returns false at the end.
@@ -99,7 +116,8 @@ impl<R: Read> UnixLines<R> {
             let mut kept = first;
             for at in first..end {
                 if !self.buffer[at..end].starts_with(b"\r\n") {
-                    self.buffer[kept] = self.buffer[at];
+                    let ends_line = self.buffer[at] == b'\r' && !self.has_line_feeds()?;
+                    self.buffer[kept] = if ends_line { b'\n' } else { self.buffer[at] };
                     kept += 1;
                 }
             }
@@ -110,7 +128,7 @@ impl<R: Read> UnixLines<R> {
     }
 }
 
-impl<R: Read> BufRead for UnixLines<R> {
+impl<R: Read, F: Fn() -> io::Result<R>> BufRead for UnixLines<R, F> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.unread.is_empty() && self.refill()? {}
         Ok(&self.buffer[self.unread.clone()])
@@ -121,7 +139,7 @@ impl<R: Read> BufRead for UnixLines<R> {
     }
 }
 
-impl<R: Read> Read for UnixLines<R> {
+impl<R: Read, F: Fn() -> io::Result<R>> Read for UnixLines<R, F> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let count = self.fill_buf()?.read(into)?;
         self.consume(count);
@@ -142,7 +160,8 @@ mod tests {
 
     fn cleaned(bytes: &[u8]) -> Vec<u8> {
         let mut clean = Vec::new();
-        UnixLines::new(decoded(bytes))
+        UnixLines::new(|| Ok(decoded(bytes)))
+            .unwrap()
             .read_to_end(&mut clean)
             .unwrap();
         clean
@@ -152,7 +171,11 @@ mod tests {
     fn windows_files_read_like_clean_ones() {
         assert_eq!(cleaned(b"\xef\xbb\xbf1\r\n2\r\n"), b"1\n2\n");
         assert_eq!(cleaned(b"\xff\xfe1\0\r\0\n\0"), b"1\n");
-        assert_eq!(cleaned(b"\xff a\rb\r"), b"\xff a\rb\r");
+        assert_eq!(cleaned(b"\xff a\rb\r\n"), b"\xff a\rb\n");
+        assert_eq!(cleaned(b"a\r\rb\r"), b"a\n\nb\n");
+        assert_eq!(cleaned(b"\xff\xfe1\0\r\x002\0"), b"1\n2");
+        let progress = "1%\r".repeat(90_000) + "2%\n";
+        assert!(cleaned(progress.as_bytes()) == progress.as_bytes());
         assert_eq!(cleaned(b""), b"");
     }
 

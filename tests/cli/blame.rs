@@ -1,1 +1,322 @@
-//! Whose fault a failure is, and what a review proposes.
+//! Whose fault a failure is, and how reviews and zeros are shown.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const RIGHT: &str = "#!/bin/sh\necho ok\n";
+
+fn class_of(lab: &Lab, students: &[(&str, &str)]) {
+    for (name, commands) in students {
+        lab.write(
+            &format!("class/{name}/main"),
+            format!("#!/bin/sh\n{commands}\n"),
+        );
+    }
+}
+
+#[test]
+fn the_summary_names_every_zero_by_its_cause() {
+    let lab = Lab::new();
+    lab.case("1", "", "a b\n")
+        .write("class/ivy/main.c", "int main() { return 0 }");
+    class_of(
+        &lab,
+        &[
+            ("ann", "echo a b"),
+            ("bob", "echo a; echo b"),
+            ("cat", "echo 'a  b'"),
+            ("dan", "echo ab"),
+            ("eve", "echo A B"),
+            ("fay", "true"),
+            ("gus", "exit 3"),
+            ("hal", "echo no"),
+        ],
+    );
+    let graded = lab.run("grade class");
+    graded
+        .exits(0)
+        .says("8 students with a zero")
+        .says("0 to review");
+    let page = lab.read("reports/report.html");
+    for (cause, who) in [
+        (
+            "2 differed only in spacing, and would pass under `tokens`",
+            "bob, cat",
+        ),
+        ("1 differed only in spaces that join or split words", "dan"),
+        ("1 differed only in letter case, or that and spacing", "eve"),
+        ("1 printed nothing", "fay"),
+        ("1 crashed, or ended with a wrong exit status", "gus"),
+        ("1 gave wrong answers", "hal"),
+        ("1 did not compile", "ivy"),
+    ] {
+        graded.says(&format!("{cause}: {who}\n"));
+        assert!(page.contains(cause), "{cause}");
+    }
+    let relaxed = lab.run("grade class --checker tokens");
+    relaxed
+        .says("6 students with a zero")
+        .never_says("bob, cat");
+}
+
+#[test]
+fn a_class_in_which_nobody_passes_stops_for_a_person() {
+    let lab = Lab::new();
+    lab.case("1", "", "o  k\n");
+    class_of(&lab, &["a", "b", "c", "d"].map(|name| (name, "echo o k")));
+    lab.run("grade class").exits(0).says("4 graded");
+    class_of(&lab, &[("e", "exit 1")]);
+    std::fs::remove_dir_all(lab.path(".autograde")).unwrap();
+    let stopped = lab.run("grade class");
+    stopped
+        .exits(2)
+        .says("4 of 5 differed only in spacing")
+        .says("--accept nobody-passes");
+    for student in stopped.students() {
+        assert_eq!(student["review_cause"], "nobody-passes");
+        assert_eq!(
+            (&student["score"], &student["mark"]["grade"]),
+            (&Value::Null, &Value::Null)
+        );
+    }
+    assert!(files_below(&lab.path(".autograde/results")).is_empty());
+    lab.run("grade class --filter 1").exits(0);
+    lab.run("grade class --checker tokens")
+        .exits(0)
+        .says("5 graded");
+}
+
+#[test]
+fn reviews_with_one_cause_are_shown_once_with_their_answer() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::new();
+    for name in ["ann", "b\"ob"] {
+        lab.write(
+            &format!("class/{name}/main.py"),
+            "import no_such_module_here",
+        );
+    }
+    let graded = lab.run("grade class");
+    graded
+        .exits(0)
+        .says("ann (would get 0 / 1), b\"ob (would get 0 / 1): the program imports");
+    assert_eq!(graded.text.matches("no_such_module_here").count(), 1);
+    let lines = graded
+        .text
+        .lines()
+        .filter(|line| line.starts_with("      "));
+    let offered: toml::Table = lines.collect::<Vec<_>>().join("\n").parse().unwrap();
+    assert_eq!(
+        offered["id:b\"ob"]["accept"].as_str(),
+        Some("not-installed")
+    );
+    assert!(!lab.text_below("reports/feedback").contains("would get"));
+}
+
+#[test]
+fn an_uncaught_exception_is_not_the_wanted_exit_status() {
+    if !have(&["python3", "javac", "node"]) {
+        return;
+    }
+    let lab = Lab::new();
+    lab.settings("exit_status = 1");
+    let java =
+        "class Main { public static void main(String[] a) { System.out.println(\"ok\"); END; } }";
+    for (name, source, dies, exits) in [
+        (
+            "main.py",
+            "print('ok'); END",
+            "1 / 0",
+            "exit('no such file')",
+        ),
+        (
+            "main.js",
+            "console.log('ok'); END",
+            "null.x",
+            "process.exitCode = 1",
+        ),
+        ("Main.java", java, "throw new Error()", "System.exit(1)"),
+    ] {
+        lab.judge_source(name, &source.replace("END", dies))
+            .gives("RE")
+            .says("uncaught");
+        lab.judge_source(name, &source.replace("END", exits))
+            .gives("AC");
+    }
+}
+
+#[test]
+fn a_tolerance_is_for_fractions() {
+    let lab = Lab::new();
+    for (checker, expected, printed, verdict) in [
+        ("float:1e-6", "1000000007", "1000000008", "WA"),
+        (
+            "float:1e-6",
+            "123456789012345678901",
+            "123456789012345678902",
+            "WA",
+        ),
+        ("float:1e-6", "-5000000 0", "-05000000 -0", "AC"),
+        ("float:1e-6", "2", "1.9999999", "AC"),
+        ("float:1e-6", "1000000007.0", "1000000008", "AC"),
+        (
+            "'kattis float_tolerance 1e-6'",
+            "1000000007",
+            "1000000008",
+            "AC",
+        ),
+    ] {
+        lab.case("1", "", expected)
+            .script("main", &format!("#!/bin/sh\necho {printed}"));
+        lab.run(&format!("run main --checker {checker}"))
+            .gives(verdict);
+    }
+    for (typed, meant) in [
+        ("1e6", "1e-6"),
+        ("1E9", "1e-9"),
+        ("6", "1e-6"),
+        ("1000", "1e-3"),
+    ] {
+        lab.run(&format!("run main --checker float:{typed}"))
+            .exits(2)
+            .says(&format!("`float:{meant}`"));
+    }
+}
+
+#[test]
+fn a_difference_that_cannot_be_seen_is_named_by_its_code_point() {
+    let lab = Lab::new();
+    for (expected, printed, told) in [
+        ("a - b", "a \u{2013} b", "U+2013 in place of U+002D"),
+        ("a b", "a\u{a0}b", "U+00A0 in place of U+0020"),
+        ("caf\u{e9}", "cafe\u{301}", "U+0065 in place of U+00E9"),
+        ("ok", "\u{43e}k", "U+043E in place of U+006F"),
+    ] {
+        lab.case("1", "", expected)
+            .script("main", &format!("#!/bin/sh\necho '{printed}'"));
+        lab.run("run main").gives("WA").says(told);
+    }
+    lab.script("main", "#!/bin/sh\necho no")
+        .run("run main")
+        .gives("WA")
+        .never_says("U+");
+}
+
+#[test]
+fn cases_whose_lines_end_in_cr_alone_are_as_clean_ones() {
+    let lab = Lab::new();
+    lab.case("1", "1\r2\r", "2\r1\r")
+        .script("main", "#!/bin/sh\nread a; read b; echo $b; echo $a");
+    lab.run("run main --checker exact").gives("AC");
+}
+
+#[test]
+fn a_failure_names_its_limit_and_shows_how_far_the_program_got() {
+    let lab = Lab::new();
+    let long = "for (int i = 1; i <= 5000; i++) printf(\"row %d\\n\", i);";
+    lab.judge_c(&format!("{long} return 3;"))
+        .gives("RE")
+        .says("row 1\n")
+        .says("row 5000");
+    lab.judge_c("touch(99);")
+        .gives("MLE")
+        .says("`memory_limit`");
+    lab.judge_c("for (int i = 0; i < 3000000; i++) puts(\"flood\");")
+        .gives("OLE")
+        .says("`output_limit`");
+    lab.judge_c(&format!("{long} abort();"))
+        .gives("RE")
+        .says("row 5000");
+    lab.judge_c("puts(\"ok\"); spin(9);")
+        .gives("TLE")
+        .says("`time_limit`")
+        .says("│ ok");
+}
+
+#[test]
+fn a_handed_in_file_counts_for_its_own_case() {
+    let lab = Lab::empty();
+    lab.settings("handed_in_points = 1")
+        .case("a/1", "", "ok\n")
+        .case("b/1", "", "ok\n");
+    for (student, outputs) in [
+        ("both", "a/1.out b/1.out"),
+        ("one", "out/b/1.out"),
+        ("bare", "1.out"),
+    ] {
+        lab.write(&format!("class/{student}/main"), RIGHT);
+        for name in outputs.split(' ') {
+            lab.write(&format!("class/{student}/{name}"), "ok\n");
+        }
+    }
+    let graded = lab.run("grade class");
+    assert_eq!(graded.student("both")["score"], 4);
+    assert_eq!(graded.student("one")["score"], 3);
+    assert_eq!(graded.student("bare")["status"], "review");
+}
+
+#[test]
+fn gradescope_is_told_what_failed_and_never_gets_old_results() {
+    let mut lab = Lab::new();
+    let results =
+        |lab: &Lab| serde_json::from_str::<Value>(&lab.read("reports/results.json")).unwrap();
+    lab.script("main", RIGHT)
+        .run("run main --gradescope")
+        .exits(0);
+    assert_eq!(results(&lab)["score"], 1);
+    lab.settings("args = ['731942' 5]")
+        .run("run main --gradescope")
+        .exits(2);
+    let told = results(&lab)["output"].to_string();
+    assert!(
+        told.contains("autograde.toml") && !told.contains("731942"),
+        "{told}"
+    );
+    assert!(results(&lab).get("score").is_none());
+
+    lab.settings("")
+        .script("slow", "#!/bin/sh\nsleep 2")
+        .run("run main --gradescope")
+        .exits(0);
+    let running = lab.spawn("run slow --gradescope");
+    eventually("the program starts", || lab.programs_alive() > 0);
+    drop(running);
+    assert!(results(&lab).get("score").is_none());
+
+    lab.env.push(("PATH", "/nowhere".into()));
+    lab.write("main.c", SUM_C)
+        .run("run main.c --gradescope")
+        .exits(2);
+    assert!(
+        results(&lab)["output"]
+            .to_string()
+            .contains("toolchain is missing")
+    );
+}
+
+#[test]
+fn a_terminal_shows_a_failure_while_other_cases_still_run() {
+    if !have(&["script"]) {
+        return;
+    }
+    let lab = Lab::new();
+    lab.case("2", "slow\n", "ok\n").script(
+        "main",
+        "#!/bin/sh\ngrep -q slow && sleep 1 && echo ok || echo no",
+    );
+    let line = format!(
+        "stty rows 24 cols 100; {} run main",
+        shlex::try_quote(BINARY).unwrap()
+    );
+    let mut command = lab.command_of("script".as_ref(), "--quiet /dev/null --command");
+    command
+        .arg(line)
+        .env("TERM", "xterm")
+        .env_remove("NO_COLOR");
+    let shown = lab.finish(command).text;
+    let (live, _) = shown.rsplit_once("1/2 cases").expect(&shown);
+    assert!(live.contains("main  1  line 1, column 1"), "{shown}");
+}

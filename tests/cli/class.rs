@@ -143,6 +143,7 @@ fn a_program_that_passes_nothing_is_reviewed_where_there_is_doubt() {
         ),
         ("wrong/main.c", stub.to_owned()),
         ("wrong/main_old.c", SUM_C.to_owned()),
+        ("yes/main.c", SUM_C.to_owned()),
     ] {
         lab.write(&format!("class/{file}"), text);
     }
@@ -158,7 +159,7 @@ fn a_program_that_passes_nothing_is_reviewed_where_there_is_doubt() {
             .iter()
             .map(|student| &student["id"])
             .collect::<Vec<_>>(),
-        ["wrong"]
+        ["wrong", "yes"]
     );
     outcome
         .says("it may be sum.c")

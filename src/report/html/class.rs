@@ -8,7 +8,8 @@ use super::class_view::Class;
 use super::parts::{POLICY, Text, close, meter, open, partial, put, staff_banner};
 use super::{case, grid};
 use crate::model::{Report, SubmissionReport};
-use crate::report::overview::{self, EVERYBODY_FAILS, HOW_TO_SETTLE, Overview, SameOutput};
+use crate::report::overview::{self, EVERYBODY_FAILS, Overview, SameOutput};
+use crate::report::reviews::Reviews;
 use crate::report::words::{self, CaseView};
 use crate::report::{FEEDBACK, GRADES};
 use crate::text::plural;
@@ -113,23 +114,53 @@ impl Class<'_> {
                 @for decision in student.mark.iter().flat_map(|mark| &mark.decisions) {
                     p.callout { strong { "Decided for " (self.link(index)) ": " } (Text(decision)) }
                 }
+                @if let Some(note) = student.staff_notes.first().and_then(|it| it.lines().next()) {
+                    p.callout.message { strong { (self.link(index)) ": " } (Text(&words::shortened(note, 300))) }
+                }
             }
             @for note in &overview.notes { p.callout.message { (Text(note)) } }
         };
         html! {
             @if !overview.reviews.is_empty() {
-                h2 { (plural(overview.reviews.len(), "student")) " to review" }
-                div.sheet.short tabindex="0" { table #reviews {
-                    @for &student in &overview.reviews {
-                        tr {
-                            th scope="row" { (self.link(student)) }
-                            td.message { (Text(&words::shortened(words::review_reason(self.student(student)), 500))) }
-                        }
+                h2 { (plural(overview.review_count(), "student")) " to review" }
+                div #reviews { @for reviews in &overview.reviews { (self.reviews(reviews)) } }
+            }
+            @if !overview.zeros.is_empty() {
+                h2 { (plural(overview.zero_count(), "student")) " with a zero" }
+                @for (zero, students) in &overview.zeros {
+                    p.callout.bad.zeros {
+                        strong { (students.len()) " " (zero.what_they_did()) ": " }
+                        (self.names(students, usize::MAX))
                     }
-                } }
-                p.quiet.legend { (HOW_TO_SETTLE) }
+                }
             }
             @if !others.0.is_empty() { h2 { "Worth a look" } (others) }
+        }
+    }
+
+    fn reviews(&self, reviews: &Reviews) -> Markup {
+        let lines = reviews.lines(self.report, usize::MAX);
+        html! {
+            h3 { (reviews.heading()) }
+            div.sheet.short tabindex="0" { table.reviews {
+                @for (reason, students) in &reviews.reasons {
+                    tr {
+                        th scope="row" {
+                            @for &student in students {
+                                div {
+                                    (self.link(student))
+                                    @if let Some(it) = words::proposal(self.student(student)) { " " span.quiet { (it) } }
+                                }
+                            }
+                        }
+                        td.message { (Text(&words::shortened(reason, 500))) }
+                    }
+                }
+            } }
+            p.quiet.legend { (reviews.how_to_settle()) }
+            @if !lines.is_empty() {
+                details { summary.more { "Lines for decisions.toml" } pre.command { (Text(&lines.join("\n"))) } }
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use maud::{Markup, html};
 use super::case;
 use super::class_view::Class;
 use super::parts::{Text, put, tone};
+use crate::model::tally;
 use crate::model::{Points, Status};
 use crate::report::{overview, words};
 
@@ -30,7 +31,7 @@ pub fn write(class: &Class, out: &mut dyn Write) -> io::Result<()> {
     let results = class.report.submissions.iter().flat_map(|it| &it.cases);
     let legend = html! {
         p.quiet.legend {
-            @for verdict in words::tally(results.map(|it| it.verdict)).keys() {
+            @for verdict in tally(results.map(|it| it.verdict)).keys() {
                 b { @if verdict.passed() { "✓" } @else { (verdict.code()) } } ": " (verdict.meaning()) ". "
             }
             "A name opens the page that the student gets, and a failure opens its details."

@@ -7,6 +7,7 @@ use maud::{Markup, html};
 
 use super::case;
 use super::parts::{Text, badge, meter, partial, put, quoted, tone};
+use crate::model::tally;
 use crate::model::{BuildReport, Mark, Points, Report, Status, SubmissionReport, Verdict};
 use crate::report::words::{self, CaseView, MOST_EXPLAINED};
 use crate::text::plural;
@@ -55,7 +56,7 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
         (None, _) if submission.max_score.0 == 0.0 => None,
         (None, score) => score.map(|score| ("Score", score, submission.max_score)),
     };
-    let mut others = words::tally(submission.cases.iter().map(|it| it.verdict));
+    let mut others = tally(submission.cases.iter().map(|it| it.verdict));
     others.remove(&Verdict::Accepted);
     html! {
         header.top.(mood) {
@@ -89,17 +90,18 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
 }
 
 fn preamble(report: &Report, submission: &SubmissionReport, staff_notes: &[String]) -> Markup {
-    let notes: Vec<_> = staff_notes.iter().chain(&submission.notes).collect();
+    let notes: Vec<_> = [staff_notes, &submission.notes, &submission.staff_notes].concat();
     html! {
         (partial(report))
         @if submission.status == Status::Review {
             div.callout.warn {
                 p { strong { "A person has to look at this submission before it gets a score." } }
                 p.message { (Text(words::review_reason(submission))) }
+                @if let Some(proposal) = words::proposal(submission) { p { "As judged, it " (proposal) "." } }
             }
         }
         @if !notes.is_empty() {
-            ul.callout { @for note in notes { li.message { (Text(note)) } } }
+            ul.callout { @for note in notes { li.message { (Text(&note)) } } }
         }
         @if let Some(it) = &submission.mark { (mark(report, submission, it)) }
         @for it in submission.builds.iter().filter(|it| it.errors.is_some()) { (build(it)) }
@@ -245,7 +247,7 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &HashSet<usi
                 }
             } }
             p.quiet.legend {
-                @for verdict in words::tally(cases.iter().map(|it| it.result.verdict)).keys() {
+                @for verdict in tally(cases.iter().map(|it| it.result.verdict)).keys() {
                     b { (verdict.code()) } ": " (verdict.meaning()) ". "
                 }
                 @if measured { "A bar shows how much of the limit was used. " }

@@ -64,7 +64,13 @@ fn labelled(label: &str, excerpt: Option<&Excerpt>, printer: &mut Printer) -> io
         return Ok(());
     };
     printer.text(INDENT).put(DIM, label).end()?;
-    printer.quote(excerpt, SHORT_LINES)
+    // How a text ends tells most about a failure.
+    let mut lines: Vec<&str> = excerpt.text.lines().collect();
+    if lines.len() > printer.most(SHORT_LINES + 1) {
+        lines.splice(2..lines.len() + 2 - SHORT_LINES, ["…"]);
+    }
+    let text = lines.join("\n");
+    printer.quote(&Excerpt { text, ..*excerpt }, usize::MAX)
 }
 
 fn diff(diff: &Diff, printer: &mut Printer) -> io::Result<()> {

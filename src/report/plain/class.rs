@@ -4,12 +4,14 @@ use std::io;
 
 use super::printer::{BAD, BOLD, DIM, GOOD, Length, Printer, WARNING};
 use crate::model::{Report, Status};
-use crate::report::overview::{EVERYBODY_FAILS, HOW_TO_SETTLE, Overview};
+use crate::report::overview::{EVERYBODY_FAILS, Overview};
+use crate::report::reviews::Reviews;
 use crate::report::words;
 use crate::text::plural;
 
 const BAR_COLUMNS: usize = 30;
 const SHORT_REVIEWS: usize = 30;
+const SHORT_ZEROS: usize = 500;
 const SHORT_LIST: usize = 10;
 const SHORT_NAMES: usize = 5;
 
@@ -21,12 +23,23 @@ pub fn write(report: &Report, printer: &mut Printer) -> io::Result<()> {
     if !overview.identical_sources.is_empty() {
         printer.put(WARNING.bold(), "Identical sources").end()?;
         printer.list(&overview.identical_sources, SHORT_LIST, |printer, group| {
-            names(report, group, printer)
+            names(report, group, "  ", SHORT_NAMES, printer)
         })?;
         printer.gap();
     }
     printer.list(&overview.notes, SHORT_REVIEWS, |printer, note| {
         printer.put(WARNING, "Note: ").paragraph(note)
+    })?;
+    let noted = Vec::from_iter(
+        report
+            .submissions
+            .iter()
+            .filter(|it| !it.staff_notes.is_empty()),
+    );
+    printer.list(&noted, SHORT_LIST, |printer, student| {
+        let first_line = student.staff_notes[0].lines().next().unwrap_or_default();
+        printer.put(WARNING, "Note: ").put(BOLD, &student.who());
+        printer.text(": ").text(first_line).end()
     })?;
     printer.gap();
     if printer.length == Length::Full {
@@ -37,14 +50,20 @@ pub fn write(report: &Report, printer: &mut Printer) -> io::Result<()> {
 
 fn needs_a_person(report: &Report, overview: &Overview, printer: &mut Printer) -> io::Result<()> {
     if !overview.reviews.is_empty() {
-        let heading = format!("{} to review", plural(overview.reviews.len(), "student"));
+        let heading = format!("{} to review", plural(overview.review_count(), "student"));
         printer.put(WARNING.bold(), &heading).end()?;
-        printer.list(&overview.reviews, SHORT_REVIEWS, |printer, &index| {
-            let student = &report.submissions[index];
-            printer.text("  ").put(BOLD, &student.who());
-            printer.text(": ").paragraph(words::review_reason(student))
-        })?;
-        printer.put(DIM, HOW_TO_SETTLE).end()?;
+        (overview.reviews.iter()).try_for_each(|it| reviews(report, it, printer))?;
+    }
+    if !overview.zeros.is_empty() {
+        let heading = format!("{} with a zero", plural(overview.zero_count(), "student"));
+        printer.put(BAD.bold(), &heading).end()?;
+        for (zero, students) in &overview.zeros {
+            printer.put(
+                BOLD,
+                &format!("  {} {}:", students.len(), zero.what_they_did()),
+            );
+            names(report, students, " ", SHORT_ZEROS, printer)?;
+        }
         printer.gap();
     }
     for (students, cause) in [
@@ -57,17 +76,59 @@ fn needs_a_person(report: &Report, overview: &Overview, printer: &mut Printer) -
         if !students.is_empty() {
             let heading = format!("{} {cause}", plural(students.len(), "student"));
             printer.put(WARNING.bold(), &heading).end()?;
-            names(report, students, printer)?;
+            names(report, students, "  ", SHORT_NAMES, printer)?;
             printer.gap();
         }
     }
     Ok(())
 }
 
-fn names(report: &Report, students: &[usize], printer: &mut Printer) -> io::Result<()> {
-    let shown = students.len().min(printer.most(SHORT_NAMES));
+fn reviews(report: &Report, reviews: &Reviews, printer: &mut Printer) -> io::Result<()> {
+    printer.text("  ").put(WARNING, &reviews.heading()).end()?;
+    printer.list(
+        &reviews.reasons,
+        SHORT_REVIEWS,
+        |printer, (reason, students)| {
+            let shown = students.len().min(printer.most(SHORT_REVIEWS));
+            for (position, &index) in students[..shown].iter().enumerate() {
+                let student = &report.submissions[index];
+                printer
+                    .text(if position == 0 { "    " } else { ", " })
+                    .put(BOLD, &student.who());
+                printer
+                    .text(&words::proposal(student).map_or(String::new(), |it| format!(" ({it})")));
+            }
+            if shown < students.len() {
+                printer.put(DIM, &format!(" and {} more", students.len() - shown));
+            }
+            printer.text(": ").paragraph(reason)
+        },
+    )?;
+    printer
+        .text("    ")
+        .put(DIM, &reviews.how_to_settle())
+        .end()?;
+    let most = printer.most(SHORT_NAMES);
+    for line in reviews.lines(report, most) {
+        printer.text("      ").text(&line).end()?;
+    }
+    if reviews.proposed.len() > most {
+        printer.put(DIM, "      # and more, in report.txt").end()?;
+    }
+    printer.gap();
+    Ok(())
+}
+
+fn names(
+    report: &Report,
+    students: &[usize],
+    start: &str,
+    short: usize,
+    printer: &mut Printer,
+) -> io::Result<()> {
+    let shown = students.len().min(printer.most(short));
     for (position, &index) in students[..shown].iter().enumerate() {
-        printer.text(if position == 0 { "  " } else { ", " });
+        printer.text(if position == 0 { start } else { ", " });
         printer.text(&report.submissions[index].who());
     }
     if shown < students.len() {
@@ -134,6 +195,9 @@ fn students(report: &Report, printer: &mut Printer) -> io::Result<()> {
         printer.end()?;
         for decision in student.mark.iter().flat_map(|mark| &mark.decisions) {
             printer.text("  Decision: ").paragraph(decision)?;
+        }
+        for note in &student.staff_notes {
+            printer.text("  For the staff: ").paragraph(note)?;
         }
         for finding in &student.findings {
             printer

@@ -5,6 +5,7 @@ use std::io;
 
 use super::case;
 use super::printer::{BAD, BOLD, DIM, GOOD, INDENT, Length, Printer, WARNING};
+use crate::model::tally;
 use crate::model::{Report, Status, SubmissionReport, Verdict};
 use crate::report::words::{self, MOST_EXPLAINED};
 use crate::text::plural;
@@ -75,6 +76,9 @@ pub fn preamble(submission: &SubmissionReport, printer: &mut Printer) -> io::Res
     printer.list(&submission.notes, SHORT_LIST, |printer, note| {
         printer.put(WARNING, "Note: ").paragraph(note)
     })?;
+    printer.list(&submission.staff_notes, SHORT_LIST, |printer, note| {
+        printer.put(WARNING, "For the staff: ").paragraph(note)
+    })?;
     printer.list(&submission.findings, SHORT_LIST, |printer, finding| {
         printer.put(BAD.bold(), "Rule broken: ");
         printer.paragraph(&words::finding(finding))
@@ -120,7 +124,7 @@ fn table(report: &Report, submission: &SubmissionReport, printer: &mut Printer) 
 pub fn totals(submission: &SubmissionReport, printer: &mut Printer) -> io::Result<()> {
     let results = &submission.cases;
     if !results.is_empty() {
-        let mut others = words::tally(results.iter().map(|it| it.verdict));
+        let mut others = tally(results.iter().map(|it| it.verdict));
         others.remove(&Verdict::Accepted);
         let style = if others.is_empty() { GOOD } else { BAD };
         printer.put(style.bold(), &words::passed(submission));
@@ -138,6 +142,9 @@ pub fn totals(submission: &SubmissionReport, printer: &mut Printer) -> io::Resul
     if submission.status == Status::Review {
         printer.put(WARNING.bold(), "No score, as a person must look: ");
         printer.paragraph(words::review_reason(submission))?;
+        if let Some(proposal) = words::proposal(submission) {
+            printer.text(&format!("As judged, it {proposal}.")).end()?;
+        }
     } else if submission.max_score.0 > 0.0 || !submission.findings.is_empty() {
         printer
             .text("Score: ")

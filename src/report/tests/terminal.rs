@@ -61,8 +61,10 @@ fn a_class_starts_with_what_needs_a_person() {
     let text = summary(&sample::class());
     let mut rest = text.as_str();
     for part in [
-        "1 student to review\n  Éva Review (15): the archive is encrypted",
+        "1 student to review\n  1 student: the upload is damaged",
+        "Éva Review (15): the archive is encrypted",
         "decisions.toml",
+        "1 student with a zero\n  1 did not compile: =1+1 (14)\n",
         "blank mark in marks.csv, and so no final grade yet\n  Bo O'Sample_Jr (12)\n",
         "nothing handed in\n  Max Missing (16)",
         "out of 3: median 1, mean 1\n",

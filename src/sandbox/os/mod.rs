@@ -6,7 +6,7 @@ mod linux;
 #[cfg(target_os = "linux")]
 use linux as system;
 pub use system::{
-    LAUNCHER_ARGUMENT, exchange, own_executable, protection, protections, sealed_input, serve,
-    total_memory,
+    LAUNCHER_ARGUMENT, exchange, own_executable, protection, protections, reopen, sealed_input,
+    serve, total_memory,
 };
 pub(super) use system::{chmod, start_launcher};

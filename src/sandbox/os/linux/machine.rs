@@ -65,3 +65,9 @@ pub fn sealed_input(content: &mut dyn BufRead) -> io::Result<OwnedFd> {
     )?;
     Ok(file.into())
 }
+
+/// The same file, with a position of its own.
+pub fn reopen(file: &OwnedFd) -> io::Result<OwnedFd> {
+    let number = std::os::fd::AsRawFd::as_raw_fd(file);
+    File::open(format!("/proc/self/fd/{number}")).map(Into::into)
+}

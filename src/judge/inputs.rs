@@ -1,0 +1,42 @@
+//! Standard inputs. Programs that run on one large input at once share one copy of it.
+
+use std::collections::HashMap;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use crate::sandbox::{reopen, sealed_input};
+use crate::text::{Source, TextFile};
+
+type Copy = Mutex<Option<OwnedFd>>;
+
+/// By path, and whether it is raw.
+#[derive(Default)]
+pub struct Inputs(Mutex<HashMap<(PathBuf, bool), Weak<Copy>>>);
+
+/// The copy lives as long as one of these.
+pub struct Input<'a>(&'a TextFile, Arc<Copy>);
+
+impl Inputs {
+    pub fn share<'a>(&self, file: &'a TextFile) -> Input<'a> {
+        let mut copies = self.0.lock();
+        copies.retain(|_, copy| copy.strong_count() > 0);
+        let known = copies.entry((file.path.clone(), file.raw)).or_default();
+        let copy = known.upgrade().unwrap_or_default();
+        *known = Arc::downgrade(&copy);
+        Input(file, copy)
+    }
+}
+
+impl Input<'_> {
+    /// From its start, whatever others have read.
+    pub fn open(&self) -> io::Result<OwnedFd> {
+        match &mut *self.1.lock() {
+            Some(copy) => reopen(copy),
+            none => none.insert(sealed_input(&mut self.0.open()?)?).try_clone(),
+        }
+    }
+}

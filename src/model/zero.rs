@@ -1,0 +1,117 @@
+//! Why a student has no points.
+
+use std::collections::BTreeMap;
+
+use super::{Points, Slip, Status, SubmissionReport, Verdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Zero {
+    /// Every wrong answer has this slip, and nothing else fails.
+    Slip(Slip),
+    /// The most frequent failure.
+    Failure(Verdict),
+    Rules,
+    Late,
+    Decided,
+}
+
+impl Zero {
+    /// Of the students who have this cause, to follow their number.
+    pub fn what_they_did(self) -> &'static str {
+        self.words().0
+    }
+
+    /// What the staff should look at where a whole class has this cause.
+    pub fn advice(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Slip(Slip::SpacingBetweenWords) => (
+                "differed only in spacing, and would pass under `tokens`",
+                "set `checker = \"tokens\"`, or mend the expected files",
+            ),
+            Self::Slip(Slip::SpacingInWords) => (
+                "differed only in spaces that join or split words",
+                "check the spaces in the expected files",
+            ),
+            Self::Slip(Slip::LetterCase) => (
+                "differed only in letter case, or that and spacing",
+                "set `checker = \"kattis\"`, which ignores both, or mend the expected files",
+            ),
+            Self::Slip(Slip::NoOutput) => (
+                "printed nothing",
+                "if the programs use files or arguments, set `input_file`, `output_file` or `args`",
+            ),
+            Self::Failure(Verdict::CompileError) => (
+                "did not compile",
+                "check the language's `flags`, and whether `build_files` lacks a file",
+            ),
+            Self::Failure(Verdict::RuntimeError) => (
+                "crashed, or ended with a wrong exit status",
+                "check the inputs, `args`, `files`, `input_file` and `exit_status`",
+            ),
+            Self::Failure(Verdict::TimeLimit) => (
+                "went over `time_limit`",
+                "check it, and whether the inputs end as the programs expect",
+            ),
+            Self::Failure(Verdict::MemoryLimit) => ("went over `memory_limit`", "check it"),
+            Self::Failure(Verdict::OutputLimit) => (
+                "went over `output_limit`",
+                "check whether the inputs end as the programs expect",
+            ),
+            Self::Failure(_) => (
+                "gave wrong answers",
+                "check the expected files, such as for prompts that they lack, and the `checker`",
+            ),
+            Self::Rules => ("lost all points to broken rules", ""),
+            Self::Late => ("lost all points for being late", ""),
+            Self::Decided => ("got 0 by a decision", ""),
+        }
+    }
+}
+
+impl SubmissionReport {
+    /// None unless the automatic score or the grade is 0, where it could have been more.
+    pub fn zero(&self) -> Option<Zero> {
+        let is_zero = |points: Option<Points>, most: Points| {
+            self.status == Status::Graded && points == Some(Points::ZERO) && most > Points::ZERO
+        };
+        let mark = (self.mark.as_ref()).filter(|mark| is_zero(mark.grade, mark.max_grade));
+        if !is_zero(self.score, self.max_score) {
+            return mark.map(|it| it.late.as_ref().map_or(Zero::Decided, |_| Zero::Late));
+        }
+        let has_earned = self.cases.iter().any(|case| case.score > Points::ZERO);
+        Some(match self.usual_failure() {
+            _ if self.total() > Points::ZERO => Zero::Decided,
+            _ if has_earned => Zero::Rules,
+            failure => failure.unwrap_or(Zero::Decided),
+        })
+    }
+
+    /// How its cases fail.
+    pub fn usual_failure(&self) -> Option<Zero> {
+        let has_failed = |verdict: Verdict| !verdict.passed() && verdict != Verdict::Skipped;
+        let failures = self.cases.iter().filter(|it| has_failed(it.verdict));
+        let mut slips = failures.map(|it| it.detail.as_ref()?.slip);
+        match slips.next().flatten() {
+            Some(slip) if slips.all(|other| other == Some(slip)) => Some(Zero::Slip(slip)),
+            _ => most_frequent(self.verdicts().filter(|it| has_failed(*it)))
+                .map(|(verdict, _)| Zero::Failure(verdict)),
+        }
+    }
+}
+
+/// With its count. Of equally frequent ones, the least.
+pub fn most_frequent<T: Ord>(items: impl Iterator<Item = T>) -> Option<(T, usize)> {
+    let counts = tally(items).into_iter();
+    counts.rev().max_by_key(|(_, count)| *count)
+}
+
+/// Each item that occurs, with its count.
+pub fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}

@@ -1,0 +1,80 @@
+//! Whether a score stands, or is only proposed to a person.
+
+use super::raw::Evidence;
+use crate::model::{CaseInfo, Cause, Obstacle, Proposal, Stands, SubmissionReport, Verdict};
+
+const MOST_REMARKS: usize = 5;
+
+/// What was judged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Class,
+    Run,
+    /// Those of a run's shard.
+    SomeCases,
+}
+
+/// Sets a scored submission aside where a doubt stands, and returns why.
+pub fn weigh_doubts(
+    submission: &mut SubmissionReport,
+    mut evidence: Evidence,
+    cases: &[CaseInfo],
+    scope: Scope,
+) -> Option<Obstacle> {
+    let verdict = |case: &usize| submission.cases[*case].verdict;
+    evidence
+        .remarks
+        .retain(|(case, _)| verdict(case) != Verdict::Skipped);
+    evidence.remarks.sort();
+    evidence.remarks.dedup_by(|later, first| later.1 == first.1);
+    let remarks = evidence.remarks.iter().take(MOST_REMARKS);
+    let told = remarks.map(|(case, it)| format!("on {}, the program {it}", cases[*case].name));
+    submission.staff_notes.extend(told);
+
+    let mut doubts = evidence.doubts;
+    doubts.retain(|(about, doubt)| doubt.stands.given(about.iter().map(verdict)));
+    // Of each cause the first is told. That of a visible case says more.
+    let is_hidden = |about: &[usize]| about.iter().all(|&case| cases[case].hidden);
+    doubts.sort_by_key(|(about, it)| {
+        (
+            it.cause,
+            it.stands,
+            is_hidden(about),
+            about.first().copied(),
+        )
+    });
+    doubts.dedup_by_key(|(_, doubt)| doubt.cause);
+    let mut standing = Vec::new();
+    for (_, doubt) in doubts {
+        match (doubt.stands, scope) {
+            (Stands::UnlessOnePasses, Scope::Class) => {
+                standing.push((doubt.cause, format!("it passes no case; {}", doubt.reason)))
+            }
+            // Whoever runs one program can see for themselves.
+            (Stands::UnlessOnePasses, Scope::Run) => submission.notes.push(doubt.reason),
+            // The other shards' cases may pass.
+            (Stands::UnlessOnePasses, Scope::SomeCases) => {}
+            _ => standing.push((doubt.cause, doubt.reason)),
+        }
+    }
+    match evidence.is_score_open {
+        true => standing.push((Cause::Rule, evidence.unchecked.join("; "))),
+        false => submission.notes.extend(evidence.unchecked),
+    }
+    let (causes, reasons): (Vec<Cause>, Vec<String>) = standing.into_iter().unzip();
+    let (cause, reason) = (*causes.first()?, reasons.join("; and "));
+    let main = evidence.main.filter(|_| causes == [Cause::Main]);
+    propose(submission, cause, &reason, main);
+    Some(Obstacle::Review(cause, reason))
+}
+
+/// Sets it aside, with its score as judged. So provoking a review gains nothing.
+pub fn propose(
+    submission: &mut SubmissionReport,
+    cause: Cause,
+    reason: &str,
+    main: Option<String>,
+) {
+    submission.proposal = submission.score.map(|score| Proposal { score, main });
+    submission.set_aside(cause, reason);
+}
