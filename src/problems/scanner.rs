@@ -118,7 +118,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Passes the next word if it is a number from 0 to 15. An input is mostly these.
-    #[inline]
+    #[inline(always)]
     pub fn take_up_to_15(&mut self) -> io::Result<Option<u8>> {
         let (length, number) = match *self.cursor.ahead(3)? {
             [units @ b'0'..=b'9', b' ', ..] => (1, Some(units - b'0')),

@@ -1,6 +1,5 @@
 //! Reading a maze into four bits a cell, and the search for its shortest paths.
 
-use std::collections::VecDeque;
 use std::io::BufRead;
 use std::iter::successors;
 
@@ -158,7 +157,7 @@ impl Maze {
     }
 
     /// Cells must come in row-major order.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, cell @ (row, column): MazeCell, doors: u8) {
         let index = self.size.index(cell);
         for (side, inside) in [(Side::North, row > 1), (Side::West, column > 1)] {
@@ -182,18 +181,21 @@ impl Maze {
         }
         let exit = self.size.cell_count() - 1;
         self.set(exit, 1 << RING_SHIFT);
-        let mut queue = VecDeque::from([exit as u32]);
-        while let Some(index @ 1..) = queue.pop_front() {
-            let index = index as usize;
-            let next_ring = ring_around(self.ring(index));
-            for side in Side::ALL {
-                if let Some(next) = self.through(index, side)
-                    && self.ring(next) == UNREACHED
-                {
-                    self.set(next, next_ring << RING_SHIFT);
-                    queue.push_back(next as u32);
+        let (mut ring, mut cells, mut next_cells) = (1, vec![exit as u32], Vec::new());
+        while !cells.is_empty() && !self.has_path() {
+            ring = ring_around(ring);
+            for &index in &cells {
+                for side in Side::ALL {
+                    if let Some(next) = self.through(index as usize, side)
+                        && self.ring(next) == UNREACHED
+                    {
+                        self.set(next, ring << RING_SHIFT);
+                        next_cells.push(next as u32);
+                    }
                 }
             }
+            cells.clear();
+            std::mem::swap(&mut cells, &mut next_cells);
         }
         self.has_path()
     }
