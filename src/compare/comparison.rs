@@ -4,7 +4,9 @@ use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 use std::str::FromStr;
 
-/// What counts as the same output. Identical bytes always do.
+use super::loose::Loose;
+
+/// What counts as the same output.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Comparison {
     /// Ignores white space at the end of a line, and blank lines at the end.
@@ -16,6 +18,7 @@ pub enum Comparison {
     Float(f64),
     /// The default output validator of Kattis problem packages.
     Kattis(KattisFlags),
+    Loose(Loose),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,6 +45,7 @@ impl Hash for Comparison {
         discriminant(self).hash(hasher);
         match self {
             Self::Lines | Self::Exact | Self::Tokens => {}
+            Self::Loose(it) => it.hash(hasher),
             Self::Float(tolerance) => tolerance.to_bits().hash(hasher),
             Self::Kattis(it) => {
                 let tolerances = [it.float_absolute_tolerance, it.float_relative_tolerance];
@@ -49,6 +53,13 @@ impl Hash for Comparison {
                 (it.case_sensitive, it.space_change_sensitive).hash(hasher);
             }
         }
+    }
+}
+
+impl Comparison {
+    /// Whether output that is the expected file, byte for byte, is right.
+    pub fn accepts_expected(&self) -> bool {
+        *self != Self::Loose(Loose::Pattern)
     }
 }
 
@@ -104,6 +115,10 @@ impl FromStr for Comparison {
             "lines" if rest.is_empty() => Ok(Self::Lines),
             "exact" if rest.is_empty() => Ok(Self::Exact),
             "tokens" if rest.is_empty() => Ok(Self::Tokens),
+            "contains" if rest.is_empty() => Ok(Self::Loose(Loose::Contains)),
+            "numbers" if rest.is_empty() => Ok(Self::Loose(Loose::Numbers)),
+            "regex" if rest.is_empty() => Ok(Self::Loose(Loose::Pattern)),
+            "none" if rest.is_empty() => Ok(Self::Loose(Loose::Anything)),
             "float" => match tolerance(Some(rest), "float:1e-6")? {
                 error @ ..1.0 => Ok(Self::Float(error)),
                 // Either the exponent lacks its minus, or it is a number of decimals.
@@ -124,7 +139,7 @@ impl FromStr for Comparison {
                 KattisFlags::parse(&words).map(Self::Kattis)
             }
             _ => Err(format!(
-                "{text:?} is not a comparison; choose `lines`, `exact`, `tokens`, \
+                "{text:?} is not a comparison; choose `lines`, `exact`, `tokens`, `contains`, `numbers`, `regex`, `none`, \
                  `float:EPS` (like `float:1e-6`) or `kattis [FLAGS]`"
             )),
         }

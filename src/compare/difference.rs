@@ -56,7 +56,7 @@ impl From<&Comparison> for Criteria {
             nul_ends_token: false,
         };
         match *comparison {
-            Comparison::Lines => plain(Spacing::FreeAtEnds, None),
+            Comparison::Lines | Comparison::Loose(_) => plain(Spacing::FreeAtEnds, None),
             Comparison::Exact => plain(Spacing::Exact, None),
             Comparison::Tokens => plain(Spacing::Separates, None),
             Comparison::Float(error) => plain(Spacing::Separates, Some(Tolerance::Either(error))),

@@ -5,16 +5,19 @@ mod cursor;
 mod diff;
 mod difference;
 mod highlight;
+mod lexer;
+mod loose;
 mod message;
 mod number;
 mod place;
 #[cfg(test)]
 mod tests;
 
-use std::io;
+use std::io::{self, Read};
 
 pub use comparison::{Comparison, KattisFlags};
 pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
+pub use loose::Loose;
 pub(crate) use place::whole_end;
 
 use crate::model::{Diff, Slip};
@@ -28,15 +31,24 @@ pub struct Mismatch {
     /// One printable line.
     pub message: String,
     pub slip: Option<Slip>,
-    pub diff: Diff,
+    /// Where the output is to be like the expected one, line by line.
+    pub diff: Option<Diff>,
 }
 
-/// Returns `None` when `actual` is right. Time is linear and memory is bounded.
+/// Returns `None` when `actual` is right. Time is linear.
 pub fn compare(
     comparison: &Comparison,
     expected: &dyn Source,
     actual: &dyn Source,
 ) -> io::Result<Option<Mismatch>> {
+    if let Comparison::Loose(loose) = comparison {
+        let (slip, diff) = (None, None);
+        return Ok((loose.fault(expected, actual)?).map(|message| Mismatch {
+            message,
+            slip,
+            diff,
+        }));
+    }
     let criteria = Criteria::from(comparison);
     let Some(difference) = criteria.first_difference(expected, actual)? else {
         return Ok(None);
@@ -44,9 +56,49 @@ pub fn compare(
     let expected = Place::find(expected, difference.expected_offset)?;
     let actual = Place::find(actual, difference.actual_offset)?;
     let (message, slip) = message::explain(criteria, &expected, &actual, difference.numeric_error)?;
+    let slip = slip.map_or_else(
+        || wording(expected.source, actual.source),
+        |it| Ok(Some(it)),
+    )?;
     Ok(Some(Mismatch {
         message,
         slip,
-        diff: diff::draw(criteria, &expected, &actual)?,
+        diff: Some(diff::draw(criteria, &expected, &actual)?),
     }))
+}
+
+/// Whether a looser comparison finds the answer among the program's own words.
+fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip>> {
+    let (Some(expected), Some(actual)) = (short(expected)?, short(actual)?) else {
+        return Ok(None);
+    };
+    // More of the same is a wrong answer, and not a prompt.
+    let letters = |it: &[u8]| {
+        it.iter()
+            .filter(|byte| byte.is_ascii_alphabetic() || **byte > 127)
+            .count()
+    };
+    let holds = |how: Loose, it: &[u8]| how.fault(&expected, &it).map(|fault| fault.is_none());
+    for (how, slip) in [
+        (Loose::Contains, Slip::Prompts),
+        (Loose::Numbers, Slip::Wording),
+    ] {
+        let is_worded = how == Loose::Numbers && letters(&expected) > 0
+            || letters(&actual) > letters(&expected);
+        if is_worded && holds(how, &actual)? && !holds(how, b"")? {
+            return Ok(Some(slip));
+        }
+    }
+    Ok(None)
+}
+
+/// None for more than a person would read.
+fn short(source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
+    const MOST_BYTES: usize = 64 << 10;
+    let mut bytes = Vec::new();
+    let count = source
+        .open()?
+        .take(MOST_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    Ok((count <= MOST_BYTES).then_some(bytes))
 }

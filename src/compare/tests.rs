@@ -28,7 +28,7 @@ fn rows(how: &str, expected: impl AsRef<[u8]>, actual: impl AsRef<[u8]>) -> Vec<
             format!("{}:{text}", line.number)
         })
     };
-    let diff = mismatch(how, expected, actual).unwrap().diff;
+    let diff = mismatch(how, expected, actual).unwrap().diff.unwrap();
     let rows = diff.rows.iter().map(|row| {
         let sign = if row.differs { '!' } else { '=' };
         format!("{sign} {} | {}", side(&row.expected), side(&row.actual))
@@ -279,7 +279,10 @@ fn one_huge_line_gives_a_small_window() {
                 .message
                 .starts_with("line 1, column 2000001: expected \"…777")
         );
-        let line = found.diff.rows[0].actual.as_ref().unwrap();
+        let line = found.diff.as_ref().unwrap().rows[0]
+            .actual
+            .as_ref()
+            .unwrap();
         assert!(line.text.len() < 130 && line.text.starts_with('…') && line.text.ends_with('…'));
         let (start, end) = line.changed[0];
         assert_eq!(&line.text[start as usize..end as usize], "8");
@@ -347,7 +350,16 @@ fn random_pairs_agree_with_the_definitions_in_any_chunks() {
             assert_eq!(chunked, found, "{context}");
             assert!(accepts(how, &actual, &actual), "{context}");
             match found {
-                Some(found) => assert!(found.diff.rows.iter().any(|row| row.differs), "{context}"),
+                Some(found) => assert!(
+                    found
+                        .diff
+                        .as_ref()
+                        .unwrap()
+                        .rows
+                        .iter()
+                        .any(|row| row.differs),
+                    "{context}"
+                ),
                 None => accepted += 1,
             }
         }

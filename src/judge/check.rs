@@ -1,5 +1,7 @@
 //! Decides whether an output is right.
 
+use std::io;
+
 use anyhow::{Context, Result};
 
 use super::blame::refuse_outside_limit;
@@ -7,7 +9,7 @@ use super::folder::place;
 use super::protocol::{OUTPUT, Role, read_verdict};
 use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Protocol, Validator};
-use crate::compare::compare;
+use crate::compare::{Comparison, Loose, compare};
 use crate::model::{Bytes, Verdict};
 use crate::problems::Check;
 use crate::sandbox::{Bench, Launcher, no_input, sealed_input};
@@ -26,23 +28,31 @@ impl Staff<'_> {
             Checker::Program(checker) => {
                 self.ask_checker(checker, case, output, bench.staff_launcher()?)
             }
-            // A built-in checker has accepted the expected file before any run.
-            _ if equals_expected => Ok(Judged::new(Verdict::Accepted)),
-            Checker::InteractorDecides => Ok(Judged::new(Verdict::Accepted)),
+            Checker::Compare(it) if equals_expected && it.accepts_expected() => {
+                Ok(Judged::new(Verdict::Accepted))
+            }
+            // It has accepted the expected file before any run.
+            Checker::BuiltIn(..) if equals_expected => Ok(Judged::new(Verdict::Accepted)),
+            Checker::InteractorDecides | Checker::Compare(Comparison::Loose(Loose::Anything)) => {
+                Ok(Judged::new(Verdict::Accepted))
+            }
             Checker::Compare(comparison) => {
                 let expected = case
                     .expected
                     .as_ref()
                     .with_context(|| format!("{} has no expected output", case.name))?;
-                Ok(compare(comparison, expected, output)?.map_or(
-                    Judged::new(Verdict::Accepted),
-                    |mismatch| {
+                let mut accepted = Judged::new(Verdict::Accepted);
+                if *comparison == Comparison::Loose(Loose::Contains) {
+                    accepted.staff_notes.extend(shotgun_note(expected, output)?);
+                }
+                Ok(
+                    compare(comparison, expected, output)?.map_or(accepted, |mismatch| {
                         let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
                         let detail = judged.detail_mut();
-                        (detail.diff, detail.slip) = (Some(mismatch.diff), mismatch.slip);
+                        (detail.diff, detail.slip) = (mismatch.diff, mismatch.slip);
                         judged
-                    },
-                ))
+                    }),
+                )
             }
             Checker::BuiltIn(problem, options) => {
                 let check = problem.check(&case.input, output, *options);
@@ -86,4 +96,17 @@ impl Staff<'_> {
         refuse_outside_limit(&judged, &run)?;
         Ok(judged)
     }
+}
+
+/// `contains` also passes a program that prints every possible answer.
+fn shotgun_note(expected: &dyn Source, output: &dyn Source) -> io::Result<Option<String>> {
+    /// What prompts and a menu may take.
+    const TALK: Bytes = Bytes::kib(1);
+    let size = |text: &dyn Source| io::copy(&mut text.open()?, &mut io::sink()).map(Bytes);
+    let (wanted, got) = (size(expected)?, size(output)?);
+    Ok((got > Bytes(wanted.0.saturating_mul(10)) + TALK).then(|| {
+        format!(
+            "printed {got} where {wanted} are expected, so it may pass by printing many answers"
+        )
+    }))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 
 use super::Staff;
 use crate::assignment::{Case, Checker};
@@ -14,12 +14,19 @@ use crate::text::Source;
 
 /// Whether [`preflight`] has anything to do.
 pub fn needs_preflight(case: &Case) -> bool {
-    !matches!(case.judging.checker, Checker::Compare(_)) || case.judging.interactor.is_some()
+    !matches!(&case.judging.checker, Checker::Compare(it) if it.accepts_expected())
+        || case.judging.interactor.is_some()
 }
 
 /// Builds the case's checker and interactor, and returns its fault if it has one.
 pub fn preflight(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Option<Error>> {
     staff.validators(case, bench)?;
+    if let (Checker::Compare(Comparison::Loose(loose)), Some(file)) =
+        (&case.judging.checker, &case.expected)
+    {
+        let fault = loose.fault_of_expected(file)?;
+        return Ok(fault.map(|fault| anyhow!("{}: {fault}", file.path.display())));
+    }
     Ok(check_built_in(case).err())
 }
 
@@ -50,7 +57,7 @@ fn check_built_in(case: &Case) -> Result<()> {
     problem
         .solve(&mut case.input.open()?, &mut solved)
         .with_context(in_input)?;
-    let diff = compare(&Comparison::Lines, expected, &solved)?.map(|mismatch| mismatch.diff);
+    let diff = compare(&Comparison::Lines, expected, &solved)?.and_then(|mismatch| mismatch.diff);
     bail!(
         "{} is not a right answer: {reason}\n{}Mend or delete it, or set `checker = \"lines\"` if the course words its answers differently",
         expected.path.display(),

@@ -31,6 +31,10 @@ pub enum Slip {
     /// Perhaps the spacing too.
     LetterCase,
     NoOutput,
+    /// The answer is there among more text, so `contains` would accept it.
+    Prompts,
+    /// The numbers are right, so `numbers` would accept it.
+    Wording,
 }
 
 /// Part of a text, with everything but line ends made printable.

@@ -40,6 +40,14 @@ impl Zero {
                 "differed only in letter case, or that and spacing",
                 "set `checker = \"kattis\"`, which ignores both, or mend the expected files",
             ),
+            Self::Slip(Slip::Prompts) => (
+                "printed prompts or other text, and would pass under `contains`",
+                "set `checker = \"contains\"`",
+            ),
+            Self::Slip(Slip::Wording) => (
+                "worded the answer differently, and would pass under `numbers`",
+                "set `checker = \"numbers\"`",
+            ),
             Self::Slip(Slip::NoOutput) => (
                 "printed nothing",
                 "if the programs use files or arguments, set `input_file`, `output_file` or `args`",
@@ -63,7 +71,7 @@ impl Zero {
             ),
             Self::Failure(_) => (
                 "gave wrong answers",
-                "check the expected files, such as for prompts that they lack, and the `checker`",
+                "check the expected files and the `checker`",
             ),
             Self::Rules => ("lost all points to broken rules", ""),
             Self::Late => ("lost all points for being late", ""),

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::groups::{groups, shared};
 use super::reviews::Reviews;
 use super::{moodle, words};
+use crate::model::Slip;
 use crate::model::Zero;
 use crate::model::tally;
 use crate::model::{Points, Report, Status, SubmissionReport, Verdict};
@@ -20,6 +21,8 @@ pub struct Overview {
     pub reviews: Vec<Reviews>,
     /// The largest group first.
     pub zeros: Vec<(Zero, Vec<usize>)>,
+    /// Those who have points, and lose the rest to one slip.
+    pub slips: Vec<(Zero, Vec<usize>)>,
     pub missing: Vec<usize>,
     /// Graded students who have a blank manual mark.
     pub unmarked: Vec<usize>,
@@ -66,6 +69,11 @@ impl Overview {
         Self {
             reviews: Reviews::of(report),
             zeros: groups(report, SubmissionReport::zero),
+            slips: groups(report, |student| {
+                let is_slip = |it: &Zero| matches!(it, Zero::Slip(slip) if *slip != Slip::NoOutput);
+                words::score(student).filter(|_| student.zero().is_none())?;
+                student.usual_failure().filter(is_slip)
+            }),
             missing: select(&|student| student.status == Status::Missing),
             unmarked: select(&is_unmarked),
             graded: select(&|student| student.status == Status::Graded).len(),
@@ -85,8 +93,21 @@ impl Overview {
         self.reviews.iter().map(Reviews::count).sum()
     }
 
-    pub fn zero_count(&self) -> usize {
-        self.zeros.iter().map(|(_, students)| students.len()).sum()
+    /// The zeros and the slips, each under its heading.
+    pub fn losses(&self) -> impl Iterator<Item = (String, &[(Zero, Vec<usize>)])> {
+        let all = [
+            (&self.zeros, "with a zero"),
+            (
+                &self.slips,
+                "who lost points only to the form of their output",
+            ),
+        ];
+        all.into_iter()
+            .filter(|it| !it.0.is_empty())
+            .map(|(groups, what)| {
+                let count = groups.iter().map(|(_, students)| students.len()).sum();
+                (format!("{} {what}", plural(count, "student")), &groups[..])
+            })
     }
 
     /// `30 students: 27 graded, 2 to review, 1 missing`.

@@ -320,3 +320,54 @@ fn a_terminal_shows_a_failure_while_other_cases_still_run() {
     let (live, _) = shown.rsplit_once("1/2 cases").expect(&shown);
     assert!(live.contains("main  1  line 1, column 1"), "{shown}");
 }
+
+#[test]
+fn the_summary_names_the_checker_that_would_pass_a_program_that_talks() {
+    let lab = Lab::new();
+    lab.case("1", "", "Sum: 7\n")
+        .case("2", "quiet\n", "Sum: 7\n");
+    class_of(
+        &lab,
+        &[
+            ("ann", "echo 'Enter a and b: Sum: 7'"),
+            ("bob", "echo 'They make 7.'"),
+            ("cat", "echo Sum: 17"),
+            ("dan", "grep -q quiet || echo Hello; echo Sum: 7"),
+            ("eve", "seq 0 999 | sed 's/^/Sum: /'"),
+        ],
+    );
+    lab.run("grade class")
+        .says("2 printed prompts or other text, and would pass under `contains`: ann, eve\n")
+        .says("1 worded the answer differently, and would pass under `numbers`: bob\n")
+        .says("only to the form of their output\n  1 printed prompts or other text, and would pass under `contains`: dan\n");
+    let scores = |graded: &Outcome| {
+        Value::from_iter(graded.students().iter().map(|it| it["score"].clone())).to_string()
+    };
+    let contains = lab.run("grade class --checker contains");
+    assert_eq!(scores(&contains), "[2,0,0,2,2]");
+    contains.says("eve: on 1, the program printed 8.7 KB where 7 B are expected");
+    assert_eq!(
+        scores(&lab.run("grade class --checker numbers")),
+        "[2,2,0,2,0]"
+    );
+    assert_eq!(
+        scores(&lab.run("grade class --checker none")),
+        "[2,2,2,2,2]"
+    );
+}
+
+#[test]
+fn a_pattern_is_checked_first_and_does_not_match_itself() {
+    let lab = Lab::new();
+    lab.settings("checker = 'regex'").case("1", "", "[0-9]+\n");
+    lab.script("main", "#!/bin/sh\necho 12")
+        .run("run main")
+        .gives("AC");
+    lab.script("main", "#!/bin/sh\necho '[0-9]+'")
+        .run("run main")
+        .gives("WA");
+    lab.case("1", "", "f(x")
+        .run("run main")
+        .exits(2)
+        .says("1.out: it is no pattern (unclosed group)");
+}

@@ -125,9 +125,9 @@ impl Class<'_> {
                 h2 { (plural(overview.review_count(), "student")) " to review" }
                 div #reviews { @for reviews in &overview.reviews { (self.reviews(reviews)) } }
             }
-            @if !overview.zeros.is_empty() {
-                h2 { (plural(overview.zero_count(), "student")) " with a zero" }
-                @for (zero, students) in &overview.zeros {
+            @for (heading, groups) in overview.losses() {
+                h2 { (heading) }
+                @for (zero, students) in groups {
                     p.callout.bad.zeros {
                         strong { (students.len()) " " (zero.what_they_did()) ": " }
                         (self.names(students, usize::MAX))

@@ -54,10 +54,9 @@ fn needs_a_person(report: &Report, overview: &Overview, printer: &mut Printer) -
         printer.put(WARNING.bold(), &heading).end()?;
         (overview.reviews.iter()).try_for_each(|it| reviews(report, it, printer))?;
     }
-    if !overview.zeros.is_empty() {
-        let heading = format!("{} with a zero", plural(overview.zero_count(), "student"));
+    for (heading, groups) in overview.losses() {
         printer.put(BAD.bold(), &heading).end()?;
-        for (zero, students) in &overview.zeros {
+        for (zero, students) in groups {
             printer.put(
                 BOLD,
                 &format!("  {} {}:", students.len(), zero.what_they_did()),

@@ -1,0 +1,241 @@
+//! The comparisons for programs that talk to people, whose wording is their own.
+
+use std::io::{self, Read};
+
+use memchr::memmem;
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::lexer::{Lines, find_in_lines, numbers, words};
+use super::number::is_same_number;
+use crate::text::{Source, excerpt};
+
+const LARGEST_PATTERN_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Loose {
+    /// Holds each expected line, in order, as whole words and numbers.
+    Contains,
+    /// Has the same numbers in the same order.
+    Numbers,
+    /// The expected text is a pattern for the whole output.
+    Pattern,
+    Anything,
+}
+
+impl Loose {
+    /// Why `actual` is wrong, in one printable line.
+    pub fn fault(self, expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
+        match self {
+            Self::Contains => missing_line(expected, actual),
+            Self::Numbers => wrong_number(expected, actual),
+            Self::Pattern => {
+                let (text, output) = (read(expected)?, read(actual)?);
+                let is_match = pattern(&text).map_err(io::Error::other)?.is_match(&output);
+                let shown = || quoted(&String::from_utf8_lossy(&text));
+                Ok((!is_match)
+                    .then(|| format!("the output does not match the pattern {}", shown())))
+            }
+            Self::Anything => Ok(None),
+        }
+    }
+
+    /// Why `expected` cannot serve, and the fix.
+    pub fn fault_of_expected(self, expected: &dyn Source) -> io::Result<Option<String>> {
+        Ok(match self {
+            Self::Pattern => pattern(&read(expected)?).err(),
+            _ => None,
+        })
+    }
+}
+
+fn read(source: &dyn Source) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.open()?.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// White space at the end counts on neither side.
+fn pattern(text: &[u8]) -> Result<Regex, String> {
+    let text = str::from_utf8(text).map_err(|_| "it is not UTF-8; save it in that encoding")?;
+    let text = text.trim_end_matches(['\n', '\r']);
+    let build = |text: &str| {
+        RegexBuilder::new(text)
+            .multi_line(true)
+            .crlf(true)
+            .size_limit(LARGEST_PATTERN_BYTES)
+            .build()
+    };
+    // Alone first, as `a)(b` would be a pattern within the brackets.
+    build(text).and_then(|_| build(&format!(r"\A(?:{text})\s*\z"))).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        format!("it is no pattern ({cause}); put a `\\` before each of ()[]{{}}*+?.|^$ that means itself")
+    })
+}
+
+fn quoted(line: &str) -> String {
+    let shown = excerpt(line.trim().as_bytes(), usize::MAX, 120);
+    format!(
+        "\"{}{}\"",
+        shown.text.replace('\n', r"\n"),
+        if shown.cut { "…" } else { "" }
+    )
+}
+
+/// With a line break before and after each word, so that a search finds only whole ones.
+fn separated(line: &str) -> String {
+    words(line).fold("\n".to_owned(), |text, word| text + word + "\n")
+}
+
+fn missing_line(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
+    let mut output = Lines::new(actual)?;
+    let (mut line, mut done, mut found_in) = (separated(""), 0, None);
+    find_in_lines(expected, |wanted, number| {
+        let needle = separated(wanted);
+        let finder = memmem::Finder::new(&needle);
+        loop {
+            if let Some(at) = finder.find(&line.as_bytes()[done..]) {
+                done += at + needle.len() - 1;
+                found_in = Some(output.number).filter(|it| *it > 0);
+                return Ok(None);
+            }
+            if !output.advance()? {
+                let after = found_in.map_or(String::new(), |it| {
+                    format!(", after the one before it in line {it}")
+                });
+                let wanted = quoted(wanted);
+                return Ok(Some(format!(
+                    "the output lacks {wanted} (expected line {number}){after}"
+                )));
+            }
+            (line, done) = (separated(&output.text), 0);
+        }
+    })
+}
+
+fn wrong_number(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
+    let (mut output, mut waiting) = (Lines::new(actual)?, Vec::new().into_iter());
+    let mut next = || -> io::Result<Option<(String, u64)>> {
+        while waiting.len() == 0 && output.advance()? {
+            waiting = Vec::from_iter(numbers(&output.text).map(str::to_owned)).into_iter();
+        }
+        Ok(waiting.next().map(|number| (number, output.number)))
+    };
+    let mut count = 0;
+    let wrong = find_in_lines(expected, |line, _| {
+        for wanted in numbers(line) {
+            count += 1;
+            let fault = match next()? {
+                Some((got, _)) if is_same_number(wanted, &got) => continue,
+                Some((got, line)) => format!("line {line} has {}", quoted(&got)),
+                None => "the output has no more".to_owned(),
+            };
+            return Ok(Some(format!(
+                "number {count} should be {}, but {fault}",
+                quoted(wanted)
+            )));
+        }
+        Ok(None)
+    })?;
+    let surplus = |(got, line): (String, u64)| {
+        format!(
+            "line {line} has {} after the last expected number",
+            quoted(&got)
+        )
+    };
+    Ok(wrong.or(next()?.map(surplus)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(how: Loose, rows: &[(&str, &str, bool)]) {
+        for &(expected, actual, is_right) in rows {
+            let fault = how.fault(&expected.as_bytes(), &actual.as_bytes()).unwrap();
+            assert_eq!(
+                fault.is_none(),
+                is_right,
+                "{expected:?} {actual:?} {fault:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn contains_finds_whole_words_and_numbers_in_order() {
+        check(
+            Loose::Contains,
+            &[
+                ("7", "Enter a, b: The sum is 7.\n", true),
+                ("7", "17", false),
+                ("7", "-7", false),
+                ("7", "7.5", false),
+                ("7", "0.7 .7 70 7e3 x7", false),
+                ("7", "x=7kg", true),
+                ("7", "和为7。", true),
+                ("7", "10-7", true),
+                ("-7", "10-7", false),
+                ("-7", "is: -7", true),
+                ("7", "well...7", true),
+                ("prime", "primes", false),
+                ("olá", "olás", false),
+                ("Sum: 7", "Sum:7", true),
+                ("Sum: 7", "Sum:\n7", false),
+                ("a\nb", "a b", true),
+                ("a\nb", "b\na", false),
+                ("a\na", "a", false),
+                ("\na\n\nb\n", "a\r\nx\nb", true),
+                ("a b", "a x b", false),
+                ("yes", "Yes", false),
+                ("", "", true),
+                ("a", "", false),
+            ],
+        );
+    }
+
+    #[test]
+    fn numbers_are_compared_by_value_whatever_surrounds_them() {
+        check(
+            Loose::Numbers,
+            &[
+                ("Sum: 7\n2.5", "sum=7.00, mean 2.50.", true),
+                ("7", "7 7", false),
+                ("7 8", "8 7", false),
+                ("7 8", "7", false),
+                ("-7", "7", false),
+                ("0", "-0.0", true),
+                ("1 2", "[1,2]", true),
+                ("1000", "1e3", true),
+                ("3 7", "3-7", true),
+                ("9007199254740993", "9007199254740992", false),
+                ("0.5", "is .5", true),
+                ("none", "nothing", true),
+                ("1e999", "1e998", false),
+                ("7", "R$7", true),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_pattern_covers_the_whole_output_in_linear_time() {
+        let many = "a".repeat(200_000) + "!";
+        check(
+            Loose::Pattern,
+            &[
+                ("Sum: \\d+\n", "Sum: 12 \n\n", true),
+                ("7", "17", false),
+                ("a|b", "ab", false),
+                ("\\d", "\\d", false),
+                ("^a$\n^b$", "a\nb\n", true),
+                ("(?s).*is 7\\b.*", "Enter:\nIt is 7.\nBye", true),
+                ("(a+)+", &many, false),
+            ],
+        );
+        for broken in ["a)(b", "(?=a)", "[", "(a{1000}){1000}{1000}"] {
+            let fault = Loose::Pattern
+                .fault_of_expected(&broken.as_bytes())
+                .unwrap();
+            assert!(fault.unwrap().starts_with("it is no pattern"), "{broken}");
+        }
+    }
+}
