@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use super::marking::{ClassOutcome, StaffFiles};
+use super::marking::{Choice, ClassOutcome, StaffFiles};
 use super::options::Options;
 use super::shard::{Call, Shard};
 use super::workspace::Workspace;
@@ -29,6 +29,8 @@ pub struct GradeOptions {
     /// Whether to rerun all, whatever is stored.
     pub fresh: bool,
     pub shard: Option<Shard>,
+    /// The causes and students whose reviews are settled as proposed.
+    pub accepted: Vec<String>,
 }
 
 /// All that `grade` reads before it runs anything.
@@ -42,7 +44,7 @@ pub struct Prepared<'a> {
 pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutcome> {
     let Prepared {
         workspace,
-        staff_files,
+        mut staff_files,
         mut class,
         _unpacked,
     } = grade.prepare(listener)?;
@@ -79,10 +81,15 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
                 .into();
         }
     }
+    let students = raw.unscored.submissions.iter();
+    staff_files.judged_with = students
+        .map(|it| (it.id.clone(), Choice::of(it, decisions)))
+        .collect();
     let output = OutputFolder::begin(&assignment.reports)?;
     if grade.shard.is_some() {
         Call {
             sheet: grade.sheet.clone(),
+            judged_with: staff_files.judged_with.clone(),
             ..Call::new(&grade.loading(), assignment)
         }
         .write_with(&raw, &output)?;
@@ -91,7 +98,8 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         .iter()
         .map(|it| Some(it.as_ref()?.root.clone()))
         .collect();
-    staff_files.publish(finish(raw, assignment), &sources, assignment, output)
+    let auto = finish(raw, assignment);
+    staff_files.publish(auto, &grade.accepted, &sources, assignment, output)
 }
 
 impl GradeOptions {
@@ -155,12 +163,13 @@ impl GradeOptions {
             }
         }
         files.sort();
-        Ok(digest_of((files, decisions.mains())))
+        Ok(digest_of((files, decisions.choices())))
     }
 }
 
 fn submission_of(upload: Upload, decisions: &Decisions) -> Result<Submission> {
     let decision = decisions.for_student(&upload.id, &upload.name, &upload.origin.aliases);
+    let decision = decision.as_ref();
     let mut submission = Submission::new(Provenance::Class(upload))?;
     submission.main = decision.and_then(|decision| decision.main.clone());
     if let Some(folder) = decision.and_then(|decision| decision.folder.as_ref()) {

@@ -5,12 +5,13 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::assignment::{Assignment, Decisions};
-use crate::marks::{Marking, SheetOptions, Worksheet};
-use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status};
+use crate::marks::{Bindings, Marking, SheetOptions, Worksheet, accept};
+use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status, SubmissionReport};
 use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_class};
 use crate::text::plural;
 use crate::toolchain::is_binary;
@@ -21,6 +22,32 @@ pub const SOURCES: &str = "sources";
 pub struct StaffFiles {
     pub decisions: Decisions,
     worksheet: Option<Worksheet>,
+    /// By id, what was decided when each student was judged.
+    pub judged_with: BTreeMap<String, Choice>,
+}
+
+/// The decisions that change which files are judged.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    main: Option<String>,
+    folder: Option<String>,
+}
+
+impl Choice {
+    pub fn of(student: &SubmissionReport, decisions: &Decisions) -> Self {
+        let decision = decisions.for_student(&student.id, &student.name, &student.origin.aliases);
+        decision.map_or_else(Self::default, |it| Self {
+            main: it.main,
+            folder: it.typed_folder,
+        })
+    }
+
+    /// Whether a student who was judged with `earlier` needs no new judging.
+    fn is_met_by(&self, earlier: &Self, student: &SubmissionReport) -> bool {
+        let tried = student.proposal.as_ref().map(|it| &it.main);
+        let is_tried = self.main.is_some() && tried == Some(&self.main);
+        self.folder == earlier.folder && (self.main == earlier.main || is_tried)
+    }
 }
 
 pub struct ClassOutcome {
@@ -37,6 +64,7 @@ impl StaffFiles {
         let mut files = Self {
             decisions: Decisions::load(&assignment.root)?,
             worksheet: None,
+            judged_with: BTreeMap::new(),
         };
         // A filtered run gives no grades, and its maximum is not the sheet's.
         if let Some(sheet) = sheet.filter(|_| assignment.filter.is_empty()) {
@@ -62,17 +90,51 @@ impl StaffFiles {
         }
     }
 
+    /// Writes down the proposals that `accepted` names, and marks the class.
+    fn mark(
+        &mut self,
+        auto: &AutoReport,
+        assignment: &Assignment,
+        accepted: &[String],
+    ) -> Result<(Report, Bindings)> {
+        // What was decided during a long run was decided for the work of the last report.
+        self.decisions = Decisions::load(&assignment.root)?;
+        let students = &auto.unmarked.submissions;
+        let identities = (students.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
+        self.decisions.check_unambiguous(identities)?;
+        for student in students {
+            let now = Choice::of(student, &self.decisions);
+            ensure!(
+                (self.judged_with.get(&student.id)).is_some_and(|it| now.is_met_by(it, student)),
+                "{}: the `main` or `folder` of {} changed after the judging; run `grade` again, or its shards",
+                Decisions::FILE_NAME,
+                student.who()
+            );
+        }
+        let (report, bindings) = self.marking(assignment).mark(auto)?;
+        if accepted.is_empty() {
+            return Ok((report, bindings));
+        }
+        let notes = accept(&assignment.root, &report, accepted, &bindings)?;
+        self.decisions = Decisions::load(&assignment.root)?;
+        let (mut report, bindings) = self.marking(assignment).mark(auto)?;
+        report.notes.extend(notes);
+        Ok((report, bindings))
+    }
+
     /// Adds the marks, unless it is a shard. `sources` are the students' folders, in their order.
     pub fn publish(
-        &self,
+        mut self,
         auto: AutoReport,
+        accepted: &[String],
         sources: &[Option<PathBuf>],
         assignment: &Assignment,
         output: OutputFolder,
     ) -> Result<ClassOutcome> {
         let is_whole = auto.unmarked.shard.is_none();
-        let marked = is_whole.then(|| self.marking(assignment).mark(&auto));
-        let mut report = marked.transpose()?.unwrap_or(auto.unmarked);
+        let marked = is_whole.then(|| self.mark(&auto, assignment, accepted));
+        let (report, bindings) = marked.transpose()?.unzip();
+        let mut report = report.unwrap_or(auto.unmarked);
         let faults = unsettled_faults(&report, &auto.obstacles);
         report
             .notes
@@ -91,6 +153,7 @@ impl StaffFiles {
             uploads.push(folder.join(name));
         }
         output.commit(Stale::Remove)?;
+        bindings.iter().try_for_each(Bindings::save)?;
         uploads.extend(Some(folder.join(MOODLE_ZIP)).filter(|zip| zip.exists()));
         Ok(ClassOutcome {
             report,

@@ -1,6 +1,6 @@
 //! Joins shards, and finishes them as one run would have.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -23,6 +23,8 @@ pub struct MergeOptions {
     pub reports: Option<PathBuf>,
     pub sheet: Option<SheetOptions>,
     pub gradescope: bool,
+    /// The causes and students whose reviews are settled as proposed.
+    pub accepted: Vec<String>,
 }
 
 pub enum Merged {
@@ -55,14 +57,19 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         .for_each(|it| it.path = found(&it.path, call));
 
     let (mut raws, mut sources) = (Vec::new(), HashMap::new());
+    let mut judged_with = BTreeMap::new();
     let weakest = shards
         .iter()
         .map(|it| it.raw.unscored.protection)
         .min_by_key(|it| it.landlock_abi);
     for StoredShard {
-        folder, mut raw, ..
+        folder,
+        mut raw,
+        call,
+        ..
     } in shards
     {
+        judged_with.extend(call.judged_with);
         let ids = raw.unscored.submissions.iter().map(|it| it.id.clone());
         let stems = student_stems(&raw.unscored).into_iter();
         sources.extend(ids.zip(stems.map(|stem| folder.join(SOURCES).join(stem))));
@@ -70,11 +77,16 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         raws.push(raw);
     }
     if kind == ReportKind::Run {
+        ensure!(
+            merge.accepted.is_empty(),
+            "--accept is for the shards of a class, and these are of a run"
+        );
         let auto = finish(RawResults::join_cases(raws, &assignment.cases), &assignment);
         let output = OutputFolder::begin(&folder_for_run(&assignment.reports))?;
         return formats.publish(auto, output).map(Merged::Run);
     }
-    let staff_files = StaffFiles::load(&assignment, merge.sheet.as_ref().or(sheet.as_ref()))?;
+    let mut staff_files = StaffFiles::load(&assignment, merge.sheet.as_ref().or(sheet.as_ref()))?;
+    staff_files.judged_with = judged_with;
     let auto = finish(RawResults::join_submissions(raws), &assignment);
     let sources: Vec<_> = auto
         .unmarked
@@ -84,7 +96,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         .collect();
     let output = OutputFolder::begin(&assignment.reports)?;
     staff_files
-        .publish(auto, &sources, &assignment, output)
+        .publish(auto, &merge.accepted, &sources, &assignment, output)
         .map(Merged::Class)
 }
 

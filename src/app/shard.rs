@@ -1,5 +1,6 @@
 //! Splits work the same way on every machine, and keeps what `merge` needs to join it.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::hash::Hash;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::marking::Choice;
 use super::options::Options;
 use super::publish::RunFormats;
 use crate::assignment::Assignment;
@@ -73,6 +75,7 @@ pub struct Call {
     pub marking_digest: String,
     pub sheet: Option<SheetOptions>,
     pub formats: RunFormats,
+    pub judged_with: BTreeMap<String, Choice>,
 }
 
 impl Call {
@@ -82,6 +85,7 @@ impl Call {
             folder: env::current_dir().unwrap_or_default(),
             marking_digest: marking_digest(assignment),
             sheet: None,
+            judged_with: BTreeMap::new(),
             formats: RunFormats::default(),
         }
     }
@@ -131,7 +135,10 @@ pub fn work_digest(batch: Batch<'_>, submissions: impl Hash) -> Result<String> {
         env!("CARGO_PKG_VERSION"),
         judge.sandbox.protection().sandbox,
     );
-    let settings = (marking_digest(assignment), &assignment.languages);
+    let mut languages = assignment.languages.clone();
+    // Where a toolchain's folders lie is each machine's own affair.
+    (languages.values_mut()).for_each(|it| it.read.fill(PathBuf::new()));
+    let settings = (marking_digest(assignment), languages);
     Ok(short_digest((grader, cases, settings, submissions)))
 }
 

@@ -84,6 +84,7 @@ pub fn grade_on_slurm(
         reports: grade.options.overrides.reports.clone(),
         gradescope: false,
         sheet: grade.sheet.clone(),
+        accepted: grade.accepted.clone(),
     })?;
     // The results stay in the store, so the next call repeats only what has changed or failed.
     fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;

@@ -20,10 +20,11 @@ use crate::text::{listed, plural};
 
 const CASES_WORTH_THREADS: usize = 1000;
 
-const STAFF_FILES: [&str; 9] = [
+const STAFF_FILES: [&str; 10] = [
     ".autograde",
     ".git",
     SETTINGS_FILE,
+    "bindings.toml",
     "decisions.toml",
     "expected",
     "marks.csv",

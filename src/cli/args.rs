@@ -47,6 +47,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   autograde grade download.zip --worksheet from-moodle.csv
+  autograde grade download.zip --accept new-work
   autograde grade class/ --shard 2/4 --reports shard-2
   autograde grade download.zip --slurm 8 -- --partition=short --cpus-per-task=4
 
@@ -127,6 +128,9 @@ pub struct GradeArgs {
     pub class: PathBuf,
     #[command(flatten)]
     pub sheet: SheetArgs,
+    /// Settle the reviews of a cause or a student as proposed, in decisions.toml; may be repeated
+    #[arg(long, value_name = "WHAT", conflicts_with_all = ["shard", "filter"])]
+    pub accept: Vec<String>,
     /// Rerun all, whatever results are stored
     #[arg(long)]
     pub fresh: bool,
@@ -212,6 +216,9 @@ pub struct MergeArgs {
     /// The folder for the reports [default: reports]
     #[arg(long, value_name = "DIR")]
     pub reports: Option<PathBuf>,
+    /// Settle the reviews of a cause or a student as proposed, in decisions.toml; may be repeated
+    #[arg(long, value_name = "WHAT")]
+    pub accept: Vec<String>,
     /// Also write Gradescope's results.json, for the shards of a run
     #[arg(long)]
     pub gradescope: bool,

@@ -76,6 +76,7 @@ fn execute(command: Command) -> Result<Exit> {
                 class: args.class,
                 sheet: args.sheet.into(),
                 fresh: args.fresh,
+                accepted: args.accept,
                 shard: args.shard,
             };
             match args.slurm.map(u32::from) {
@@ -94,6 +95,7 @@ fn execute(command: Command) -> Result<Exit> {
             reports: args.reports,
             sheet: args.sheet.into(),
             gradescope: args.gradescope,
+            accepted: args.accept,
         })?),
         Command::Solve { problem } => solve(problem),
         Command::Bless(args) => {

@@ -7,9 +7,10 @@ use anyhow::{Result, ensure};
 use super::lateness::Arrival;
 use super::remarks::Remarks;
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
-use super::{Deadline, Decision, Decisions, ManualItem, Worksheet};
+use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
 use crate::model::{
-    AutoReport, Lateness, ManualMark, Mark, Points, Report, Status, SubmissionReport,
+    AutoReport, Cause, Lateness, ManualMark, Mark, Points, Proposal, Report, Status,
+    SubmissionReport,
 };
 use crate::text::listed;
 
@@ -32,16 +33,17 @@ impl Marking<'_> {
         self.max_score + self.manual.iter().map(|item| item.points).sum()
     }
 
-    /// Finds the faults of the marks sheet before a long run. It writes nothing.
+    /// Finds the faults of the marks sheet and the bindings before a long run. It writes nothing.
     pub fn preflight(&self) -> Result<()> {
         if !self.manual.is_empty() {
             Sheet::read(self.root, self.manual)?;
         }
-        Ok(())
+        Bindings::load(self.root, &[]).map(drop)
     }
 
-    /// The class with every student's mark, and with those who handed in nothing.
-    pub fn mark(&self, auto: &AutoReport) -> Result<Report> {
+    /// The class with every student's mark, and with those who handed in nothing. The bindings
+    /// are to be saved with the report.
+    pub fn mark(&self, auto: &AutoReport) -> Result<(Report, Bindings)> {
         let mut report = auto.unmarked.clone();
         let mut remarks = Remarks::default();
         let is_whole_score = report.filter.is_empty();
@@ -59,15 +61,25 @@ impl Marking<'_> {
                     .for_student(&it.id, &it.name, &it.origin.aliases)
             })
             .collect();
-        for (student, decision) in students.iter_mut().zip(&decisions) {
+
+        let mut bindings = Bindings::load(self.root, students)?;
+        let (manual, unclaimed) = self.manual_marks(students)?;
+        let facts = entries.into_iter().zip(&decisions).zip(manual);
+        for (student, ((entry, decision), manual)) in students.iter_mut().zip(facts) {
+            let decision = decision.as_ref();
+            let outdated = self.outdated(student, decision, &manual, &mut bindings, &mut remarks);
+            let judged = (student.score).or(student.proposal.as_ref().map(|it| it.score));
+            let mut words = Vec::from_iter(decision.and_then(Decision::in_words));
             if let Some(decision) = decision.filter(|_| is_whole_score) {
                 self.settle(student, decision, &mut remarks)?;
+                words.extend(accept_proposal(student, decision, &mut remarks));
             }
-        }
-
-        let (manual, unclaimed) = self.manual_marks(students)?;
-        let facts = entries.into_iter().zip(decisions).zip(manual);
-        for (student, ((entry, decision), manual)) in students.iter_mut().zip(facts) {
+            if !outdated.is_empty() {
+                let is_mended = decision.is_some_and(|it| it.folder.is_some());
+                hold_back(student, &outdated, judged, is_mended);
+                student.proposal.take_if(|_| !is_whole_score);
+                words.clear();
+            }
             let origin = student.origin.clone();
             let arrival = Arrival {
                 lms: report.lms,
@@ -77,6 +89,7 @@ impl Marking<'_> {
             };
             let mut mark = self.mark_of(student, &arrival, manual, &mut remarks);
             mark.grade = mark.grade.filter(|_| is_whole_score);
+            mark.decisions = words;
             student.mark = Some(mark);
         }
 
@@ -100,7 +113,32 @@ impl Marking<'_> {
             }
         }
         report.notes.extend(remarks.into_notes());
-        Ok(report)
+        Ok((report, bindings))
+    }
+
+    /// The decisions and marks that were made for other work than the student's present one.
+    fn outdated(
+        &self,
+        student: &SubmissionReport,
+        decision: Option<&Decision>,
+        manual: &Marks,
+        bindings: &mut Bindings,
+        remarks: &mut Remarks,
+    ) -> Vec<String> {
+        let mut values = decision.map(Decision::bound_values).unwrap_or_default();
+        let marks = self.manual.iter().zip(manual);
+        values.extend(
+            marks.filter_map(|(item, &mark)| Some(format!("mark {} for {}", mark?.0, item.name))),
+        );
+        let accepted = decision.iter().flat_map(|it| &it.accept);
+        let confirmations = accepted.filter(|it| **it == Cause::NewWork).count();
+        let standing = bindings.bind(student, values, confirmations);
+        // A spreadsheet may still hold marks for the earlier work.
+        if standing.is_changed && standing.outdated.is_empty() && manual.contains(&None) {
+            let remark = "The work has changed since the last report; marks saved from now on count for the new work";
+            remarks.add(remark, student);
+        }
+        standing.outdated
     }
 
     fn settle(
@@ -122,10 +160,9 @@ impl Marking<'_> {
         }
         if decision.score.is_some() || decision.grade.is_some() {
             let is_all_automatic = self.manual.is_empty();
-            student.score =
+            let score =
                 (decision.score.or(student.score)).or(decision.grade.filter(|_| is_all_automatic));
-            student.status = Status::Graded;
-            student.review_reason = None;
+            end_review(student, score);
         }
         if student.status == Status::Missing && decision.folder.is_some() {
             let remark = "A mended folder is not graded for those who are not in the download; add their work to it";
@@ -170,11 +207,6 @@ impl Marking<'_> {
         };
         let mut mark = Mark {
             manual: self.manual.iter().zip(&manual).map(item_mark).collect(),
-            decisions: arrival
-                .decision
-                .and_then(Decision::in_words)
-                .into_iter()
-                .collect(),
             max_grade: self.max_grade(),
             ..Mark::default()
         };
@@ -184,12 +216,14 @@ impl Marking<'_> {
         if student.status == Status::Missing {
             return mark;
         }
-        mark.grade = arrival.decision.and_then(|decision| decision.grade);
+        let is_graded = student.status == Status::Graded;
+        mark.grade = arrival
+            .decision
+            .and_then(|it| it.grade.filter(|_| is_graded));
         if mark.grade.is_some() {
             return mark;
         }
 
-        let is_graded = student.status == Status::Graded;
         let parts = || {
             manual
                 .iter()
@@ -221,4 +255,74 @@ impl Marking<'_> {
         mark.grade = is_final.then(|| earned - penalty);
         mark
     }
+}
+
+fn end_review(student: &mut SubmissionReport, score: Option<Points>) {
+    (student.status, student.score) = (Status::Graded, score);
+    (student.review_cause, student.review_reason) = (None, None);
+    student.proposal = None;
+}
+
+/// Settles a review whose proposal the decision agrees to. Returns what was accepted, in words.
+fn accept_proposal(
+    student: &mut SubmissionReport,
+    decision: &Decision,
+    remarks: &mut Remarks,
+) -> Option<String> {
+    let open = student.review_cause.zip(student.proposal.clone());
+    let open = open.filter(|(cause, _)| *cause != Cause::Grader);
+    let is_open = |cause: Cause| open.as_ref().is_some_and(|(own, _)| *own == cause);
+    for &cause in &decision.accept {
+        if cause != Cause::NewWork && !is_open(cause) {
+            let remark = format!(
+                "accept = \"{cause}\" has no effect, as no review with that cause proposes a score"
+            );
+            remarks.add(remark, student);
+        }
+    }
+    let is_confirmed = decision.accept.contains(&Cause::NewWork);
+    let mut words = Vec::from_iter(is_confirmed.then(|| "confirmed for new work".to_owned()));
+    if let Some((cause, proposal)) = open {
+        if decision.accept.contains(&cause) {
+            end_review(student, Some(proposal.score));
+            words.push(format!(
+                "the score is accepted as judged, although {}",
+                cause.meaning()
+            ));
+        } else if proposal.main.is_some() && proposal.main == decision.main {
+            // It was decided after the judging, which tried this very file.
+            end_review(student, Some(proposal.score));
+        }
+    }
+    (!words.is_empty()).then(|| words.join("; "))
+}
+
+/// Turns a settled student into a review that proposes that settlement.
+fn hold_back(
+    student: &mut SubmissionReport,
+    outdated: &[String],
+    judged: Option<Points>,
+    is_mended: bool,
+) {
+    // Students read the reason, and a folder's path is the staff's.
+    let shown = |value: &'_ String| match value.starts_with("folder ") {
+        true => "a mended folder".to_owned(),
+        false => value.clone(),
+    };
+    let decided = Vec::from_iter(outdated.iter().map(shown)).join(", ");
+    let notes = &mut student.staff_notes;
+    match judged {
+        _ if student.upload_digest.is_none() => {
+            notes.push("The download has no work of theirs".to_owned())
+        }
+        _ if is_mended => notes.push(format!(
+            "The mended copy was judged; to judge the new work, take `folder` out of {DECISIONS}"
+        )),
+        Some(score) => notes.push(format!("As judged, the new work scores {score}")),
+        None => {}
+    }
+    notes.extend((student.review_reason.take()).map(|it| format!("Also for review: {it}")));
+    student.proposal = student.score.map(|score| Proposal { score, main: None });
+    let reason = format!("the work has changed since this was decided for it: {decided}");
+    student.set_aside(Cause::NewWork, &reason);
 }

@@ -1,10 +1,13 @@
 //! The whole mark: manual items, lateness, the TA's decisions and the LMS's worksheet.
 
+mod accept;
+mod bindings;
 mod dates;
 mod lateness;
 mod marking;
 mod remarks;
 mod sheet;
+mod staff_file;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -13,5 +16,7 @@ mod worksheet;
 use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Decision, Decisions};
 use crate::text::{folded, narrowed};
+pub use accept::{accept, proposed_lines};
+pub use bindings::Bindings;
 pub use marking::Marking;
 pub use worksheet::{SheetOptions, Worksheet};

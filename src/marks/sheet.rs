@@ -1,13 +1,11 @@
 //! `marks.csv`, in which the TA types manual marks. The grader only ever adds rows and columns.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File, Permissions};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::staff_file::{read_if_present, update};
 use super::table::{self, Row, Table, bare_id};
 use super::{ManualItem, folded};
 use crate::model::{Points, SubmissionReport};
@@ -17,16 +15,12 @@ pub const SHEET_NAME: &str = "marks.csv";
 
 /// The BOM makes Excel read the names as UTF-8.
 const EMPTY_SHEET: &str = "\u{feff}id,name\n";
-const MOST_ATTEMPTS: usize = 10;
 
 /// One per manual item.
 pub(super) type Marks = Vec<Option<Points>>;
 
 pub(super) struct Sheet<'a> {
-    path: PathBuf,
     items: &'a [ManualItem],
-    /// As read; `None` where there is no file yet.
-    bytes: Option<Vec<u8>>,
     table: Table,
     id_column: usize,
     /// One per row of the table.
@@ -46,24 +40,23 @@ pub(super) fn read_and_extend(
     items: &[ManualItem],
     students: &[&SubmissionReport],
 ) -> Result<Typed> {
-    // Some network file systems cannot lock a folder. The sheet stays whole there too, and rows
-    // that another grader displaced are added again by the next run.
-    let _lock = File::open(root).and_then(|folder| folder.lock().map(|()| folder));
-    for _ in 0..MOST_ATTEMPTS {
-        let sheet = Sheet::read(root, items)?;
+    update(&root.join(SHEET_NAME), |bytes| {
+        let sheet = Sheet::of(root, bytes, items)?;
         let rows = sheet.rows_of(students);
-        let written = sheet.extend(students, &rows).with_context(|| {
-            format!("cannot add to {}; close it in other programs and check that its folder is writable", sheet.path.display())
-        })?;
-        if written {
-            return Ok(sheet.typed(&rows));
-        }
-    }
-    bail!("{SHEET_NAME} keeps changing; run again when it is saved")
+        Ok((sheet.extended(students, &rows), sheet.typed(&rows)))
+    })
 }
 
 impl<'a> Sheet<'a> {
     pub fn read(root: &Path, items: &'a [ManualItem]) -> Result<Self> {
+        Self::of(
+            root,
+            read_if_present(&root.join(SHEET_NAME))?.as_deref(),
+            items,
+        )
+    }
+
+    fn of(root: &Path, bytes: Option<&[u8]>, items: &'a [ManualItem]) -> Result<Self> {
         let mut names = HashSet::new();
         if let Some(twin) = items.iter().find(|item| !names.insert(folded(&item.name))) {
             bail!(
@@ -71,21 +64,17 @@ impl<'a> Sheet<'a> {
                 twin.name
             );
         }
-        let path = root.join(SHEET_NAME);
-        let bytes = read_if_present(&path)?;
-        Self::parse(path.clone(), bytes, items).with_context(|| path.display().to_string())
+        Self::parse(bytes, items).with_context(|| root.join(SHEET_NAME).display().to_string())
     }
 
-    fn parse(path: PathBuf, bytes: Option<Vec<u8>>, items: &'a [ManualItem]) -> Result<Self> {
-        let content = bytes.as_deref().filter(|it| !it.trim_ascii().is_empty());
+    fn parse(bytes: Option<&[u8]>, items: &'a [ManualItem]) -> Result<Self> {
+        let content = bytes.filter(|it| !it.trim_ascii().is_empty());
         let table = Table::parse(content.unwrap_or(EMPTY_SHEET.as_bytes()), |row, _| {
             row.column("id").is_some()
         })?
         .context("it has no header with an `id` column; restore that row, or move the file away to get a new sheet")?;
         let mut sheet = Self {
-            path,
             items,
-            bytes,
             id_column: table.header.column("id").unwrap_or_default(),
             table,
             marks: Vec::new(),
@@ -176,8 +165,8 @@ impl<'a> Sheet<'a> {
         ids.iter().map(|id| rows.get(&key(id)).copied()).collect()
     }
 
-    /// Returns false, and writes nothing, if the file changed after it was read.
-    fn extend(&self, students: &[&SubmissionReport], rows: &[Option<usize>]) -> Result<bool> {
+    /// None where no row or column is lacking.
+    fn extended(&self, students: &[&SubmissionReport], rows: &[Option<usize>]) -> Option<Vec<u8>> {
         let header = &self.table.header;
         let absent = self
             .items
@@ -194,29 +183,9 @@ impl<'a> Sheet<'a> {
             cells
         };
         let new_rows: Vec<_> = new_students.map(new_row).collect();
-        if headings.is_empty() && new_rows.is_empty() {
-            return Ok(true);
-        }
-
         let headings: Vec<_> = headings.iter().map(String::as_str).collect();
-        let target = self
-            .path
-            .canonicalize()
-            .unwrap_or_else(|_| self.path.clone());
-        let mut copy = tempfile::Builder::new()
-            .prefix(".marks")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(target.parent().unwrap_or(Path::new(".")))?;
-        if let Ok(metadata) = fs::metadata(&target) {
-            copy.as_file().set_permissions(metadata.permissions())?;
-        }
-        copy.write_all(&self.table.extended(&headings, &new_rows))?;
-        copy.as_file().sync_all()?;
-        if read_if_present(&target)? != self.bytes {
-            return Ok(false);
-        }
-        copy.persist(target)?;
-        Ok(true)
+        let is_whole = headings.is_empty() && new_rows.is_empty();
+        (!is_whole).then(|| self.table.extended(&headings, &new_rows))
     }
 
     fn typed(&self, rows: &[Option<usize>]) -> Typed {
@@ -234,15 +203,6 @@ impl<'a> Sheet<'a> {
             marks: rows.iter().map(marks_in).collect(),
             unclaimed: unclaimed.collect(),
         }
-    }
-}
-
-fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
-    match table::read_bytes(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read
-            .map(Some)
-            .with_context(|| format!("cannot read {}", path.display())),
     }
 }
 

@@ -115,3 +115,36 @@ fn a_missing_repeated_or_foreign_shard_is_named() {
         .says("in changed is foreign");
     lab.run("run sum --shard 0/3").exits(2).says("from 1");
 }
+
+#[test]
+fn shards_from_different_folders_and_homes_merge() {
+    let labs = [1, 2].map(|index| {
+        let mut lab = Lab::of_sums(2);
+        lab.env.push(("HOME", lab.top().display().to_string()));
+        lab.settings(
+            "checker = { program = \"check.c\", protocol = \"testlib\" }\nbuild_files = [\"given.h\"]\n[language.c]\nread = [\"lib\", \"~/sdk\", \"../beside\"]",
+        );
+        for name in ["given.h", "lib/a.h", "../sdk/a.h", "../beside/a.h"] {
+            lab.write(name, "// nothing\n");
+        }
+        lab.write("check.c", "int main(void) { return 0; }")
+            .write("class/ada.c", SUM_C)
+            .write("class/bob.zip", "PK\x03\x04 cut")
+            .write("mended/bob/main.c", SUM_C)
+            .write("decisions.toml", "[bob]\nfolder = \"mended/bob\"");
+        for (job, folder) in [("grade class", "class"), ("run class/ada.c", "run")] {
+            lab.run(&format!("{job} --shard {index}/2 --reports ../{folder}")).exits(0);
+        }
+        lab
+    });
+    for (folder, students) in [("run", 1), ("class", 2)] {
+        let other = labs[1].top().join(folder);
+        let merged = labs[0].run(&format!("merge ../{folder} {}", other.display()));
+        let scores = merged
+            .exits(0)
+            .students()
+            .iter()
+            .map(|it| it["score"].as_f64());
+        assert_eq!(Vec::from_iter(scores), vec![Some(2.0); students]);
+    }
+}

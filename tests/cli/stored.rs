@@ -69,3 +69,25 @@ fn a_stored_report_that_was_edited_is_still_protected() {
             .says("grades.csv was changed after autograde wrote it");
     }
 }
+
+#[test]
+fn stored_decisions_and_marks_bind_to_the_work_first_seen() {
+    let lab = Lab::of_folder(RELEASES[0], &[]);
+    let download = std::fs::File::open(lab.path("download.zip")).unwrap();
+    let mut download = zip::ZipArchive::new(download).unwrap();
+    download.extract(lab.path("later")).unwrap();
+    for (name, _) in files_below(&lab.path("later")) {
+        if name.contains("_4711_") || name.contains("_4715_") {
+            lab.write(&format!("later/{name}"), SUM_C);
+        }
+    }
+    let new_work = |class: &str| {
+        let graded = lab.run(&format!("grade {class} --worksheet from-moodle.csv"));
+        let students = graded.exits(0).students().iter();
+        let new = students.filter(|it| it["review_cause"] == "new-work");
+        Vec::from_iter(new.map(|it| it["id"].clone()))
+    };
+    assert!(new_work("download.zip").is_empty());
+    assert_eq!(new_work("later"), ["4711", "4715"]);
+    assert!(new_work("later --accept new-work").is_empty());
+}

@@ -93,6 +93,16 @@ fn faults_are_named() {
         ("[11]\nextension = 1\ndays_late = 1", "keep one"),
         ("[11]\n['Ada Example']", "join their tables"),
         ("[ada]\n[ADA]", "the same student"),
+        ("[11]\naccept = 'deneid'", "not-installed, build, denied"),
+        (
+            "[11]\nmain = 'a'\n[11]\nmain = 'b'",
+            "line 3, [\"11\"]: [\"11\"] is the same student",
+        ),
+        (
+            "[11]\nmain = 'a'\n['id:11']\nmain = 'b'",
+            "join their tables",
+        ),
+        ("[11]\n[11]\naccept = 'rule'\n[12", "line 4"),
     ] {
         course.write("decisions.toml", text);
         assert_says(&course.error(ada_and_bob()), message);

@@ -1,3 +1,5 @@
+mod accept;
+mod bindings;
 mod dates;
 mod decisions;
 mod lateness;
@@ -74,10 +76,11 @@ impl Course {
             ..marking
         };
         marking.preflight()?;
-        let report = marking.mark(&AutoReport {
+        let (report, bindings) = marking.mark(&AutoReport {
             unmarked: report,
             obstacles: Vec::new(),
         })?;
+        bindings.save()?;
         let filled = worksheet.map(|it| it.filled(&report)).transpose()?;
         Ok((report, filled.unwrap_or_default()))
     }
@@ -100,6 +103,7 @@ fn class(lms: Lms, students: &[(&str, &str, Option<f64>)]) -> Report {
         score: score.map(Points),
         max_score: MAX_SCORE,
         review_reason: score.is_none().then(|| "only a PDF".to_owned()),
+        upload_digest: Some("first".to_owned()),
         ..SubmissionReport::default()
     };
     Report {
