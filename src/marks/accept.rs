@@ -14,7 +14,7 @@ use crate::text::{folded, listed};
 
 /// The table that settles a student's review as proposed. It may be pasted at the end of
 /// `decisions.toml`, whether or not the student has a table there.
-pub fn proposed_lines(student: &SubmissionReport) -> Option<String> {
+pub(super) fn proposed_lines(student: &SubmissionReport) -> Option<String> {
     let (key, value) = proposed(student)?;
     let heading = Key::new(Decisions::key_of(&student.id));
     Some(format!("[{heading}]\n{key} = {}\n", Value::from(value)))

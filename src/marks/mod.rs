@@ -16,7 +16,7 @@ mod worksheet;
 use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Decision, Decisions};
 use crate::text::{folded, narrowed};
-pub use accept::{accept, proposed_lines};
+pub use accept::accept;
 pub use bindings::Bindings;
 pub use marking::Marking;
 pub use worksheet::{SheetOptions, Worksheet};

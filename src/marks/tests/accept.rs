@@ -1,4 +1,5 @@
 use super::*;
+use crate::marks::accept::proposed_lines;
 
 /// Ada and Bob are for review with `cause`, and 7 is proposed for each.
 fn doubted(cause: Cause, main: Option<&str>) -> Report {
