@@ -18,11 +18,12 @@ use self::args::{Cli, Command, GenArgs, StressArgs};
 use self::live::Live;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
+use crate::assignment::json_schema;
 use crate::judge::{UNPACK_ARGUMENT, unpack_standard_input};
 use crate::problems::{Problem, ProblemError};
 use crate::runner::Listener;
+use crate::sandbox;
 use crate::text::{plural, shell_line, shown};
-use crate::{assignment, sandbox};
 
 pub fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().collect();
@@ -138,7 +139,7 @@ fn execute(command: Command) -> Result<Exit> {
             out.write_all(&script)
         }),
         Command::Man => print(args::write_manual),
-        Command::Schema => print(|out| writeln!(out, "{}", assignment::json_schema())),
+        Command::Schema => print(|out| writeln!(out, "{}", json_schema())),
     }
 }
 
