@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::marking::{Choice, ClassOutcome, StaffFiles};
@@ -53,7 +54,7 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         .shard
         .inspect(|shard| shard.keep_own(&mut class.uploads));
     let course_names: Arc<[String]> = assignment.file_names().into();
-    let submissions = class.uploads.into_iter().map(|mut upload| {
+    let submissions = class.uploads.into_par_iter().map(|mut upload| {
         upload.course_names = Arc::clone(&course_names);
         submission_of(upload, decisions)
     });
@@ -170,7 +171,9 @@ impl GradeOptions {
 fn submission_of(upload: Upload, decisions: &Decisions) -> Result<Submission> {
     let decision = decisions.for_student(&upload.id, &upload.name, &upload.origin.aliases);
     let decision = decision.as_ref();
+    let digest = upload.digest();
     let mut submission = Submission::new(Provenance::Class(upload))?;
+    submission.known.upload_digest = Some(digest);
     submission.main = decision.and_then(|decision| decision.main.clone());
     if let Some(folder) = decision.and_then(|decision| decision.folder.as_ref()) {
         let whose = || {

@@ -5,6 +5,7 @@
 
 mod archive;
 mod class;
+mod digest;
 mod gather;
 mod item;
 mod kinds;
