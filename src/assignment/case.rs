@@ -89,6 +89,10 @@ pub struct ProgramChoice {
     /// Globs on the student's files; empty takes all.
     pub sources: Vec<String>,
     pub supplied: Vec<SuppliedFile>,
+    /// The names of those among `supplied` that only hidden cases have.
+    pub hidden: Vec<String>,
+    /// The entry point, where there is a file of this name.
+    pub main: Option<String>,
 }
 
 /// A file of the assignment's that joins the build and replaces the student's copy.

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use super::names::has_ending;
 use crate::model::Bytes;
+use crate::text::pattern;
 
 /// What each placeholder stands for.
 pub type Values = Vec<(&'static str, Vec<String>)>;
@@ -43,7 +44,16 @@ impl Commands {
     }
 
     pub fn has_flag(&self, start: &str) -> bool {
-        self.flags.iter().any(|flag| flag.starts_with(start))
+        (self.flags.iter().chain(&self.build)).any(|flag| flag.starts_with(start))
+    }
+
+    /// Whether `{sources}` may also hold flags for the built-in compiler.
+    pub fn takes_flags(&self) -> bool {
+        let is_gcc =
+            |name: &String| pattern!(r"(?:^|[/-])(?:g?cc|[gc]\+\+)(?:-\d+)?$").is_match(name);
+        self.is_stock
+            || self.build.first().is_some_and(is_gcc)
+                && self.build.iter().any(|it| it == "{sources}")
     }
 
     /// Whether the program reads its source files when it runs.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::commands::Values;
 use super::definition::{Definition, LastWords, Probe};
+use super::dialect::{Reading, Step, Trial};
 use super::project::{Arrangement, Project, Recipe};
-use crate::model::Obstacle;
+use crate::model::{Cause, Obstacle};
 use crate::syntax::{EntryPoint, Outline, tokens};
 use crate::text::{natural_order, pattern};
 
@@ -20,6 +21,15 @@ const RUNTIME: (&str, &str) = (
     r#"{"runtimeOptions": {"rollForward": "LatestMajor",
         "framework": {"name": "Microsoft.NETCore.App", "version": "7.0.0"}}}"#,
 );
+const REFERENCES: (&str, &str) = (".references", "{references}");
+const KEYS: &str = "static class StandInConsole {
+    public static void Pause(bool intercept = false) {}
+    public static System.ConsoleKeyInfo ReadKey(bool intercept = false) {
+        int read = System.Console.Read();
+        char key = read < 0 || read == 10 ? (char)13 : (char)read;
+        return new System.ConsoleKeyInfo(key, (System.ConsoleKey)(char.ToUpper(key) & 255), false, false, false);
+    }
+}";
 const SELF_TEST: &str = r#"var kept = new object[1000];
 for (int i = 0; i < 200000; i++) kept[i % 1000] = new byte[200];
 Console.WriteLine($"{Console.ReadLine().Split(' ').OrderBy(word => word).First()}");"#;
@@ -29,7 +39,7 @@ pub const CSHARP: Definition = Definition {
     is_replaceable: true,
     endings: "cs",
     flags: "-optimize -unsafe",
-    build: "dotnet {csc} -nologo -noconfig {references} {flags} -out:{output}.dll {sources}",
+    build: "dotnet {csc} -nologo -noconfig -debug:embedded @.references {flags} -out:{output}.dll {sources}",
     run: "dotnet {output}.dll",
     // The runtime's sockets and its second mapping of code are denied in the sandbox, and
     // its default collector crashes in a small heap.
@@ -48,7 +58,8 @@ pub const CSHARP: Definition = Definition {
     diagnostic: Some(|| {
         pattern!(r"(?m)^(?<file>[^(\n]+)\((?<line>\d+),\d+\): error (?<message>.+)")
     }),
-    doubt_about_build,
+    steps: &[keys_from_input],
+    read_failure,
     last_words: LastWords {
         out_of_memory: &["System.OutOfMemoryException", "Out of memory."],
         out_of_stack: &["Stack overflow."],
@@ -74,7 +85,7 @@ fn survey(answer: &str) -> Option<(Vec<PathBuf>, Values)> {
         ("csc", vec![csc]),
         (
             "references",
-            references.map(|it| format!("-r:{it}")).collect(),
+            references.map(|it| format!("-r:\"{it}\"")).collect(),
         ),
     ];
     Some((vec![home.to_owned()], values))
@@ -106,13 +117,57 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let mut recipes = recipes.concat();
     recipes.sort_by_key(|recipe| recipe.files.len() < all.len());
     Ok(Arrangement {
-        written: vec![USINGS, RUNTIME],
+        written: [USINGS, RUNTIME, REFERENCES]
+            .map(|(name, text)| (name, text.to_owned()))
+            .into(),
         ..recipes.into()
     })
 }
 
-fn doubt_about_build(output: &str) -> Option<String> {
+/// `Console.ReadKey` throws where the input is no keyboard. One that only waits takes nothing from it.
+fn keys_from_input(trial: &Trial<'_>) -> Option<Step> {
+    (trial.is_built && trial.steps.is_empty() && trial.holds("ReadKey")).then_some(())?;
+    let mut step = trial.rewrite("a stand-in for `Console.ReadKey`", |_, text| {
+        let words: Vec<_> = tokens::words(text).collect();
+        let calls = (1..words.len()).filter(|&at| {
+            words[at].text == "ReadKey" && words.get(at + 1).is_some_and(|it| it.text == "(")
+        });
+        let edit = |at: usize| {
+            let before = words[..at]
+                .iter()
+                .rev()
+                .take_while(|it| matches!(it.text, "." | "Console" | "System"));
+            let first = at - before.count();
+            (first < at && words[first].text != "." || trial.holds("static System.Console"))
+                .then_some(())?;
+            let is_alone = words[..first]
+                .last()
+                .is_none_or(|it| matches!(it.text, ";" | "{" | "}"));
+            let name = if is_alone { "Pause" } else { "ReadKey" };
+            Some((
+                words[first].offset..words[at + 1].offset,
+                format!("StandInConsole.{name}"),
+            ))
+        };
+        calls.filter_map(edit).collect()
+    })?;
+    step.flags.push(".keys.cs".to_owned());
+    Some(step.with_file(".keys.cs", KEYS).foreign())
+}
+
+fn read_failure(trial: &Trial<'_>) -> Reading {
     let missing = pattern!(r"error CS(?:0234|1069): The type (?:or namespace )?name '(\w+)'");
-    let name = &missing.captures(output)?[1];
-    Some(format!("it uses `{name}`, which is no part of .NET here"))
+    if let Some(name) = missing.captures(trial.output) {
+        let reason = format!("it uses `{}`, which is no part of .NET here", &name[1]);
+        return Reading::Doubtful(Cause::NotInstalled, reason);
+    }
+    match pattern!(r"error CS\d+: .*(?:is currently in Preview|Please use language version)")
+        .is_match(trial.output)
+    {
+        true => Reading::Doubtful(
+            Cause::TooNew,
+            "it needs a newer C# than the one that is installed here".to_owned(),
+        ),
+        false => Reading::Mistake,
+    }
 }

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 
 use super::commands::{Commands, Values};
+use super::dialect::{Reading, Release, Step, Trial};
+use super::encoding::Alphabet;
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 use super::script;
-use crate::model::Obstacle;
+use crate::model::{Bytes, Obstacle};
 use crate::syntax::{Grammar, Outline};
 
 /// Lists of words are one string, with spaces between them.
@@ -28,6 +30,9 @@ pub struct Definition {
     pub probe: Probe,
     /// Whether it has a runtime, whose own memory is not the student's.
     pub managed: bool,
+    /// For a runtime that keeps its heap within the limit by itself: what its compiler and its
+    /// classes may take, beyond what the self-test shows.
+    pub headroom: Bytes,
     /// Copies a line of input. A managed one also makes garbage, as any program may.
     pub self_test: Option<&'static str>,
 
@@ -40,17 +45,18 @@ pub struct Definition {
     pub outline: fn(&str, &str) -> Outline,
     pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
     /// Undoes what an editor has done that the compiler would misread.
-    pub mend: fn(Vec<u8>) -> Vec<u8>,
+    pub mend: fn(Vec<u8>, &Alphabet) -> Vec<u8>,
     /// For a built-in build command, with the path of its compiler.
     pub shortcut: fn(&Commands, &Recipe, &[SourceFile], &Path) -> Shortcut,
     pub sanitizer: Option<Sanitizer>,
 
     /// Finds a compile error's `file`, `line` and `message`, where it is not shaped like gcc's.
     pub diagnostic: Option<fn() -> &'static Regex>,
-    /// From the compiler's words, why a failed build may not be the student's mistake.
-    pub doubt_about_build: fn(&str) -> Option<String>,
-    /// From a file's name and text, why a program that passes nothing may still be right.
-    pub doubt_about_failing: fn(&str, &str) -> Option<String>,
+    /// After each build, the first of these that offers something new is tried.
+    pub steps: &'static [fn(&Trial<'_>) -> Option<Step>],
+    pub read_failure: fn(&Trial<'_>) -> Reading,
+    /// The release that brought the newest thing that the code is seen to use.
+    pub release_needed: fn(&Trial<'_>) -> Option<Release>,
     pub last_words: LastWords,
 }
 
@@ -61,6 +67,8 @@ pub struct Probe {
     pub arguments: &'static str,
     /// What comes before that path in the answer. Later lines may name more prefixes.
     pub home_follows: Option<&'static str>,
+    /// What comes before each folder of installed packages in the answer.
+    pub packages_follow: Option<&'static str>,
     pub version: &'static str,
     /// The start of the names in `/etc` that it reads.
     pub etc: Option<&'static str>,
@@ -131,6 +139,7 @@ impl Definition {
         env: "",
         probe: Probe::NONE,
         managed: false,
+        headroom: Bytes(0),
         self_test: None,
         family: script::FAMILY,
         takes_makefile: false,
@@ -141,8 +150,9 @@ impl Definition {
         shortcut: |_, _, _, _| Shortcut::default(),
         sanitizer: None,
         diagnostic: None,
-        doubt_about_build: |_| None,
-        doubt_about_failing: |_, _| None,
+        steps: &[],
+        read_failure: |_| Reading::Mistake,
+        release_needed: |_| None,
         last_words: LastWords::NONE,
     };
 }
@@ -151,6 +161,7 @@ impl Probe {
     pub const NONE: Self = Self {
         arguments: "",
         home_follows: None,
+        packages_follow: None,
         version: "--version",
         etc: None,
         install: "",

@@ -68,16 +68,14 @@ pub fn defines_twice(output: &str) -> bool {
     pattern!(r"multiple definition of|duplicate symbol|duplicate class").is_match(output)
 }
 
-/// A failure that says nothing about the source.
+/// The words of a failure that says nothing about the source.
 pub fn machine_fault(output: &str) -> Option<&str> {
     let fault = pattern!(
-        r"(?m)^[^ \n].*(?:No space left on device|Disk quota exceeded|internal compiler error|Killed signal terminated|Resource temporarily unavailable)"
+        r"^\S.*?(No space left on device|Disk quota exceeded|internal compiler error|Killed signal terminated|Resource temporarily unavailable|Too many open files|error while loading shared libraries)"
     );
     // A source can say anything through `#error`.
-    fault
-        .find(output)
-        .map(|found| found.as_str())
-        .filter(|line| !line.contains("#error"))
+    let mut lines = output.lines().filter(|line| !line.contains("#error"));
+    lines.find_map(|line| Some(fault.captures(line)?.get(1)?.as_str()))
 }
 
 #[cfg(test)]

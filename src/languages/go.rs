@@ -2,10 +2,12 @@
 
 use super::commands::Commands;
 use super::definition::{Definition, LastWords, Prebuilt, PrebuiltUsage, Probe, Shortcut};
+use super::dialect::{Reading, Release, Step, Trial, latest};
 use super::names::{base_name, folder_of};
 use super::project::{Arrangement, Project, Recipe};
-use crate::model::Obstacle;
+use crate::model::{Cause, Obstacle, Stands};
 use crate::syntax::Outline;
+use crate::text::pattern;
 
 const USUAL_PACKAGES: &str = "bufio bytes container/heap container/list fmt io log math math/big math/bits os sort strconv strings";
 
@@ -28,7 +30,9 @@ pub const GO: Definition = Definition {
     outline: |_, text| Outline::of_functions(text, "func"),
     arrange,
     shortcut: |language, _, _, _| compiled_packages(language),
-    doubt_about_failing,
+    steps: &[older_module],
+    read_failure,
+    release_needed,
     last_words: LastWords {
         out_of_memory: &["runtime: out of memory", "runtime: cannot allocate memory"],
         out_of_stack: &["goroutine stack exceeds"],
@@ -63,9 +67,70 @@ fn compiled_packages(language: &Commands) -> Shortcut {
     }
 }
 
-fn doubt_about_failing(file: &str, text: &str) -> Option<String> {
-    let name = base_name(file);
-    let is_ignored = name.starts_with(['_', '.']) || name.ends_with("_test.go");
-    (is_ignored && Outline::of_functions(text, "func").entry.is_some())
-        .then(|| format!("Go builds no program from a file named like {name}"))
+/// `go mod init` names the student's release, which the code seldom needs.
+fn older_module(trial: &Trial<'_>) -> Option<Step> {
+    let signs = pattern!(r"invalid go version|requires go >=|unknown directive: toolchain");
+    let file = trial
+        .files
+        .iter()
+        .find(|it| it.name == "go.mod")
+        .filter(|_| signs.is_match(trial.output))?;
+    let (text, (major, minor)) = (file.text().ok()?, (trial.release)());
+    let text = pattern!(r"(?m)^(?:go|toolchain) .*").replace_all(&text, "");
+    let step = Step {
+        name: format!("Go {major}.{minor}, which is older than the one that go.mod names"),
+        doubt: Some((Cause::TooNew, Stands::UnlessAllPass)),
+        ..Step::default()
+    };
+    Some(step.with_file("go.mod", format!("{text}\ngo {major}.{minor}\n")))
+}
+
+fn read_failure(trial: &Trial<'_>) -> Reading {
+    let name = base_name(trial.main);
+    if name.starts_with(['_', '.']) || name.ends_with("_test.go") {
+        let reason = format!("Go builds no program from a file named like {name}");
+        return Reading::Doubtful(Cause::Build, reason);
+    }
+    match pattern!(r"(?:provides package|go\.sum entry for.* package) ([\w./-]{1,80})")
+        .captures(trial.output)
+    {
+        Some(it) => Reading::Doubtful(
+            Cause::NotInstalled,
+            format!("it imports {}, which a build cannot download", &it[1]),
+        ),
+        None => Reading::Mistake,
+    }
+}
+
+fn release_needed(trial: &Trial<'_>) -> Option<Release> {
+    let features = [
+        ((1, 18), pattern!(r"undefined: (?:any|strings\.Cut)\b")),
+        (
+            (1, 20),
+            pattern!(r"undefined: (?:errors\.Join|strings\.Cut(?:Pre|Suf)fix)\b"),
+        ),
+        (
+            (1, 21),
+            pattern!(
+                r"package (?:slices|maps|cmp|log/slog) is not in|undefined: (?:min|max|clear)\b"
+            ),
+        ),
+        (
+            (1, 22),
+            pattern!(
+                r"cannot range over .*\bint\d*\b(?: constant)?\)|package math/rand/v2 is not in|undefined: slices\.Concat"
+            ),
+        ),
+        (
+            (1, 23),
+            pattern!(
+                r"package (?:iter|unique) is not in|cannot range over .*func\(|undefined: (?:slices\.(?:Sorted|Collect|Values)|maps\.(?:Keys|Values))"
+            ),
+        ),
+        (
+            (1, 24),
+            pattern!(r"undefined: strings\.(?:Lines|SplitSeq|FieldsSeq)"),
+        ),
+    ];
+    latest(features, |it| it.is_match(trial.output))
 }

@@ -1,9 +1,10 @@
 //! Java.
 
 use super::definition::{Definition, LastWords, Probe};
-use super::names::base_name;
+use super::dialect::{Reading, Release, Step, Trial, latest};
+use super::names::{base_name, has_ending, stem};
 use super::project::{Arrangement, Project, Recipe};
-use crate::model::Obstacle;
+use crate::model::{Bytes, Cause, Obstacle};
 use crate::syntax::{Grammar, Outline, tokens};
 use crate::text::pattern;
 
@@ -11,7 +12,7 @@ pub const JAVA: Definition = Definition {
     name: "java",
     endings: "java",
     build: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -encoding UTF-8 -proc:none {flags} -d {build} {sources}",
-    run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mb}m -Xms{heap_mb}m -Xmn{young_mb}m -Xss{stack_kb}k -Dfile.encoding=UTF-8 -Djava.io.tmpdir=. -cp {build} {class}",
+    run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mb}m -Xms{heap_mb}m -Xmn{young_mb}m -Xss{stack_kb}k -Dfile.encoding={encoding} -Dstdout.encoding={encoding} -DONLINE_JUDGE=true -Djava.io.tmpdir=. -cp {build} {class}",
     probe: Probe {
         arguments: "-J-XshowSettings:properties -version",
         home_follows: Some("java.home = "),
@@ -21,12 +22,15 @@ pub const JAVA: Definition = Definition {
         ..Probe::NONE
     },
     managed: true,
+    headroom: Bytes::mib(48),
     self_test: Some(include_str!("self_test/Main.java")),
     family: "java",
     grammar: Some(Grammar::Java),
     outline: |_, text| Outline::of_types(text, |kind, name| (kind, name) == ("void", "main")),
     arrange,
-    doubt_about_build,
+    steps: &[java8],
+    read_failure,
+    release_needed,
     last_words: LastWords {
         out_of_memory: &["java.lang.OutOfMemoryError"],
         out_of_stack: &["java.lang.StackOverflowError"],
@@ -46,6 +50,16 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let entry = project.main.outline.entry.as_ref();
     if let Some(entry) = entry.filter(|entry| !entry.types.is_empty()) {
         arranged.class = Some(package_prefix(&project.main.file.text()?) + &entry.types.join("$"));
+    }
+    // Methods outside any class make one that is named for their file.
+    let main = project.main.name();
+    if entry.is_some_and(|it| it.types.is_empty())
+        && !pattern!(r"^[A-Za-z_]\w*$").is_match(stem(main))
+    {
+        arranged.class = Some("Main".to_owned());
+        arranged
+            .renames
+            .push((main.to_owned(), "Main.java".to_owned()));
     }
     // A public class must lie in a file of its name, which an upload form may have changed.
     for unit in &project.units {
@@ -72,16 +86,95 @@ fn package_prefix(text: &str) -> String {
     if name.is_empty() { name } else { name + "." }
 }
 
-fn doubt_about_build(output: &str) -> Option<String> {
-    if pattern!(r"error: .*(?:preview feature|not supported in -source)").is_match(output) {
-        return Some("it needs a newer Java than the one that is installed here".to_owned());
+/// Later releases have made keywords of `_`, `var`, `record` and `yield`.
+fn java8(trial: &Trial<'_>) -> Option<Step> {
+    let is_named = ["--release", "-source", "--source"]
+        .iter()
+        .any(|it| trial.language.has_flag(it));
+    let signs =
+        pattern!(r"as of release|restricted identifier|underscore not allowed|'_' is only allowed");
+    (!is_named && signs.is_match(trial.output))
+        .then(|| Step::of_flags("Java 8", "--release 8").trade())
+}
+
+fn read_failure(trial: &Trial<'_>) -> Reading {
+    let import = pattern!(r"error: package ([\w.]{1,80}) does not exist\n\s*import ");
+    // Every JDK has all of `java.`, so such a name is misspelt.
+    let is_elsewhere = |name: &&str| {
+        strsim::osa_distance(name.split('.').next().unwrap_or(name), "java") > 1
+            || name.starts_with("javax")
+    };
+    let package = import
+        .captures(trial.output)
+        .and_then(|it| it.get(1))
+        .map(|it| it.as_str());
+    if let Some(package) = package.filter(is_elsewhere) {
+        let reason =
+            format!("it imports {package}, which is neither among its files nor installed here");
+        return Reading::Doubtful(Cause::NotInstalled, reason);
     }
-    let package =
-        pattern!(r"error: package ([\w.]{1,80}) does not exist\n\s*import ").captures(output)?;
-    Some(format!(
-        "it imports {}, which is neither among its files nor installed here",
-        &package[1]
-    ))
+    let missed = pattern!(r"symbol: +(?:class|variable) ([A-Z]\w*)").captures(trial.output);
+    let compiled = missed.and_then(|missed| {
+        let holds_it = |name: &&String| {
+            has_ending(name, ["jar"]) || base_name(name) == format!("{}.class", &missed[1])
+        };
+        trial.files.iter().map(|it| &it.name).find(holds_it)
+    });
+    compiled.map_or(Reading::Mistake, |file| {
+        Reading::Doubtful(
+            Cause::NotInstalled,
+            format!("it may need {file}, and only sources are built"),
+        )
+    })
+}
+
+fn release_needed(trial: &Trial<'_>) -> Option<Release> {
+    if ["--release", "-source", "--source"]
+        .iter()
+        .any(|it| trial.language.has_flag(it))
+    {
+        return None;
+    }
+    let main = &trial.code.get(trial.main)?.ascii;
+    let is_classic = pattern!(
+        r"(?:public\s+(?:final\s+)?static|static\s+public)[\w\s]*\svoid\s+main\s*\(\s*[^)\s]"
+    )
+    .is_match(main);
+    // Any other `main` builds, but only starts on the newer one.
+    let has_new_main = !is_classic && pattern!(r"\bvoid\s+main\s*\(").is_match(main);
+    let in_output = [
+        (
+            (17, 0),
+            pattern!(
+                r"(?:text blocks|records|switch expressions|sealed classes) are (?:a preview|not supported)"
+            ),
+        ),
+        (
+            (21, 0),
+            pattern!(
+                r"patterns.* are (?:a preview|not supported)|null in switch|symbol: +method (?:(?:get|add|remove)(?:First|Last)|reversed|repeat)\(.*\n.*location: .*\b(?:\w*List|\w*Set|StringBuilder)\b|method clamp\(.*\n.*class Math"
+            ),
+        ),
+        ((22, 0), pattern!(r"'_' is a keyword|unnamed variables")),
+        (
+            (25, 0),
+            pattern!(
+                r"symbol: +variable IO\n|import module |call to (?:super|this) must be first|(?:unnamed|implicitly declared) classes"
+            ),
+        ),
+    ];
+    let has_record_pattern =
+        !trial.is_built && trial.has(pattern!(r"\b(?:instanceof|case)\s+[A-Z]\w*\(\w+ \w"));
+    let needed = latest(in_output, |it| it.is_match(trial.output))
+        .max(has_record_pattern.then_some((21, 0)))
+        .max(has_new_main.then_some((25, 0)));
+    let is_plain = !trial.is_built
+        && has_new_main
+        && trial.output.contains("cannot find symbol")
+        && !trial.output.contains("variable IO");
+    needed.filter(|_| {
+        !is_plain && (trial.is_built || trial.holds("import module") || trial.parses(Grammar::Java))
+    })
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! JavaScript, on Node.
 
 use super::definition::{Definition, LastWords, Probe};
+use super::dialect::{Step, Trial};
 use crate::text::pattern;
 
 pub const JAVASCRIPT: Definition = Definition {
@@ -21,6 +22,7 @@ pub const JAVASCRIPT: Definition = Definition {
     diagnostic: Some(|| {
         pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+)\n(?:.*\n){0,4}?(?<message>\w+Error: .+)")
     }),
+    steps: &[as_module],
     last_words: LastWords {
         out_of_memory: &[
             "JavaScript heap out of memory",
@@ -33,3 +35,14 @@ pub const JAVASCRIPT: Definition = Definition {
     },
     ..Definition::PLAIN
 };
+
+/// Node 22 sees by itself that a file is a module.
+fn as_module(trial: &Trial<'_>) -> Option<Step> {
+    let signs = pattern!(
+        r"import statement outside a module|Unexpected token 'export'|await is only valid"
+    );
+    let step = Step::of_flags("its files taken as modules", "");
+    signs
+        .is_match(trial.output)
+        .then(|| step.with_file("package.json", r#"{"type": "module"}"#))
+}

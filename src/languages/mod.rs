@@ -5,6 +5,7 @@ mod commands;
 mod csharp;
 mod definition;
 pub mod diagnostics;
+mod dialect;
 mod encoding;
 mod go;
 mod java;
@@ -22,11 +23,14 @@ use anyhow::{Result, bail, ensure};
 
 pub use commands::{Commands, Values, expand, memory_values, words};
 pub use definition::{Definition, LastWords, Prebuilt, PrebuiltUsage, Probe, Sanitizer};
+pub use dialect::{Code, Reading, Release, Step, Trial};
+pub use encoding::{Alphabet, with_unix_lines};
 pub use project::{Arrangement, Project, Recipe, SourceFile, Unit};
 pub use script::FAMILY as SCRIPTS;
 
 use self::names::has_ending;
 use crate::model::LanguageSettings;
+use crate::text::pattern;
 
 /// Those likeliest to be installed come first.
 pub static BUILT_IN: &[Definition] = &[
@@ -172,6 +176,27 @@ impl Language {
     /// Whether it has a runtime, whose own memory is not the student's.
     pub fn is_managed(&self) -> bool {
         self.definition.managed || self.definition.name.is_empty() && self.run != ["{output}"]
+    }
+
+    /// Takes out the flags that ask something of a program, such as `-Dmain=student_main`.
+    pub fn drop_demands(&mut self) {
+        let demand = pattern!(r"^-(?:[DU]|include|imacros|Werror|Wl,-?-(?:wrap|defsym))");
+        let (is_gcc, own) = (self.definition.takes_makefile, &mut self.commands);
+        for words in [&mut own.flags, &mut own.build]
+            .into_iter()
+            .filter(|_| is_gcc)
+        {
+            let mut is_argument = false;
+            words.retain(|word| {
+                let takes_next = ["-D", "-U", "-include", "-imacros"].contains(&word.as_str());
+                !std::mem::replace(&mut is_argument, takes_next) && !demand.is_match(word)
+            });
+        }
+    }
+
+    /// Whether the course says how to build, so that a student's Makefile may not.
+    pub fn is_prescribed(&self) -> bool {
+        !self.is_stock || self.flags != words(self.definition.flags)
     }
 
     /// Whether the file is one of its sources, or a header.

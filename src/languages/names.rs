@@ -15,6 +15,20 @@ pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
+/// `relative` as seen from `folder`, without `.` and `..`. None if it leads outside.
+pub fn joined(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" => return None,
+            "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
 /// Whether a name says that the file is an old copy, a test or a tool.
 pub fn is_leftover(name: &str) -> bool {
     let words = pattern!(

@@ -20,6 +20,8 @@ pub struct SourceFile {
     pub digest: blake3::Hash,
     /// Whether it is the assignment's.
     pub supplied: bool,
+    /// Whether it is for hidden cases alone.
+    pub hidden: bool,
 }
 
 /// A source file or header, and what is in it.
@@ -58,15 +60,21 @@ pub struct Arrangement {
     pub aliases: Vec<(String, String)>,
     /// Files' own names, each with the one that the compiler wants.
     pub renames: Vec<(String, String)>,
-    /// Files that the grader adds to the build, with their text.
-    pub written: Vec<(&'static str, &'static str)>,
+    /// Files that the grader adds to the build, with their text or a placeholder for it.
+    pub written: Vec<(&'static str, String)>,
+    /// One of `written` that starts the program, in place of the main file.
+    pub starter: Option<&'static str>,
+    /// The files that the sources include.
+    pub included: Vec<String>,
     pub notes: Vec<String>,
     /// Why a build that fails to link is for a person to look at.
     pub doubt: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Recipe {
+    /// A command that builds a library for it first.
+    pub before: Vec<String>,
     pub files: Vec<String>,
     /// What `{sources}` stands for: the files, and any flags that they need.
     pub arguments: Vec<String>,
@@ -89,7 +97,7 @@ impl SourceFile {
 /// Where it lies makes no difference.
 impl Hash for SourceFile {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.name, self.digest, self.supplied).hash(hasher);
+        (&self.name, self.digest, self.supplied, self.hidden).hash(hasher);
     }
 }
 
@@ -170,7 +178,7 @@ impl Recipe {
         Self {
             files,
             arguments,
-            note: None,
+            ..Self::default()
         }
     }
 

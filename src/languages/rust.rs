@@ -2,7 +2,10 @@
 
 use std::fs;
 
+use super::commands::words;
 use super::definition::{Definition, LastWords, Probe};
+use super::dialect::{Reading, Trial};
+use super::names::{folder_of, joined};
 use super::project::{Arrangement, Project, Recipe};
 use crate::model::Cause;
 use crate::model::Obstacle;
@@ -24,6 +27,7 @@ pub const RUST: Definition = Definition {
     family: "rust",
     outline: |_, text| Outline::of_functions(text, "fn"),
     arrange,
+    read_failure,
     diagnostic: Some(|| {
         pattern!(r"(?m)^error(?:\[\w+\])?: (?<message>.+)\n *--> (?<file>[^:\n]+):(?<line>\d+)")
     }),
@@ -37,8 +41,14 @@ pub const RUST: Definition = Definition {
 
 /// The main file names the others. `Cargo.toml` gives the edition, unless the assignment does.
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let find = |name: &str| project.files.iter().find(|file| file.name == name);
-    let manifest = find("Cargo.toml").and_then(|file| fs::read_to_string(&file.path).ok());
+    let find = |name: &str| {
+        let name = joined(folder_of(project.main.name()), name)?;
+        project.files.iter().find(|file| file.name == name)
+    };
+    let manifest = ["Cargo.toml", "../Cargo.toml", "../../Cargo.toml"]
+        .into_iter()
+        .find_map(find);
+    let manifest = manifest.and_then(|file| fs::read_to_string(&file.path).ok());
     let manifest: toml::Table = manifest
         .and_then(|text| text.parse().ok())
         .unwrap_or_default();
@@ -47,13 +57,48 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         let reason = "Cargo.toml names dependencies, which a build cannot download";
         return Err(Obstacle::Review(Cause::NotInstalled, reason.to_owned()));
     }
-    if find("src/lib.rs").and(find("src/main.rs")).is_some() {
-        let reason = "it is a library and a program, and only one crate can be built; declare the modules in main.rs";
-        return Err(Obstacle::Review(Cause::NotInstalled, reason.to_owned()));
-    }
     let edition = (manifest.get("package")).and_then(|package| package.get("edition")?.as_str());
     let edition = edition.filter(|year| pattern!(r"^20\d\d$").is_match(year));
     let flag = (project.language.is_stock && !project.language.has_flag("--edition"))
         .then(|| format!("--edition={}", edition.unwrap_or("2021")));
-    Ok(vec![Recipe::of(flag.as_slice(), &[project.main])].into())
+    let mut recipe = Recipe::of(flag.as_slice(), &[project.main]);
+    let name = ["lib", "package"]
+        .into_iter()
+        .find_map(|table| manifest.get(table)?.get("name")?.as_str());
+    let name = name
+        .map(|it| it.replace('-', "_"))
+        .filter(|it| pattern!(r"^\w+$").is_match(it));
+    let is_module = pattern!(r"\bmod\s+lib\b").is_match(&project.main.file.text()?);
+    let library = find("lib.rs").or_else(|| find("../lib.rs"));
+    if let Some((name, library)) = name
+        .zip(library)
+        .filter(|_| project.language.is_stock && !is_module)
+    {
+        recipe.before = words(&format!(
+            "rustc {{flags}} --crate-type rlib --crate-name {name} -o lib{name}.rlib"
+        ));
+        recipe
+            .before
+            .extend(flag.into_iter().chain([format!("./{}", library.name)]));
+        recipe
+            .arguments
+            .push(format!("--extern={name}=lib{name}.rlib"));
+        recipe.files.push(library.name.clone());
+    }
+    Ok(vec![recipe].into())
+}
+
+fn read_failure(trial: &Trial<'_>) -> Reading {
+    let is_new =
+        pattern!(r"error\[E0658\]|error: .*(?:edition \d+ is unstable|argument for `--edition`)");
+    match is_new.is_match(trial.output) {
+        true => {
+            let (major, minor) = (trial.release)();
+            Reading::Doubtful(
+                Cause::TooNew,
+                format!("it needs a newer Rust than {major}.{minor}, which is installed here"),
+            )
+        }
+        false => Reading::Mistake,
+    }
 }

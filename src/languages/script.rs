@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::encoding::recoded;
+use super::encoding::{Alphabet, recoded, with_unix_lines};
 use super::names::{base_name, stem};
 use super::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
@@ -70,8 +70,8 @@ fn package_names(project: &Project<'_>) -> Vec<(String, String)> {
         .collect()
 }
 
-pub fn mend(bytes: Vec<u8>) -> Vec<u8> {
-    recoded(bytes, |bytes, likeliest| {
+pub fn mend(bytes: Vec<u8>, alphabet: &Alphabet) -> Vec<u8> {
+    recoded(with_unix_lines(bytes), alphabet, |bytes, likeliest| {
         let mut first_lines = bytes.split(|&byte| byte == b'\n').take(2);
         let declares_its_own = first_lines
             .any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"coding").is_some());

@@ -102,6 +102,13 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// None for a text that is past the limits.
+pub fn parse(grammar: Grammar, text: &str) -> Option<Tree> {
+    let mut reader = Reader::new(Path::new(""), &[]);
+    let is_small = Bytes(text.len() as u64) <= LARGEST_FILE;
+    is_small.then(|| reader.parse(grammar, text, "").ok())?
+}
+
 /// A node on the way down from the root.
 #[derive(Clone, Copy)]
 pub struct Step<'t> {

@@ -1,10 +1,22 @@
 //! Which file of a project is the program.
 
+use std::cmp::Reverse;
+
 use crate::languages::names::{base_name, is_leftover, stem};
 use crate::languages::{self, SCRIPTS, Unit};
-use crate::model::Cause;
-use crate::model::Obstacle;
-use crate::text::listed;
+use crate::model::{Cause, Doubt, Obstacle, Stands};
+use crate::syntax::tokens::words;
+use crate::text::{listed, pattern};
+
+/// An editor's template has fewer.
+const MOST_WORDS_OF_A_STUB: usize = 60;
+
+pub struct Choice<'a, 'b> {
+    pub main: &'b Unit<'a>,
+    /// The others that there were to choose from.
+    pub rivals: Vec<&'a str>,
+    pub doubt: Option<Doubt>,
+}
 
 /// The earlier, the likelier to be the program.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,26 +63,42 @@ fn rank(unit: &Unit<'_>, units: &[Unit<'_>]) -> Rank {
     }
 }
 
-/// The main unit, and the others that there were to choose from.
-pub fn choose_main<'a, 'b>(
-    units: &'b [Unit<'a>],
-    named: Option<&str>,
-    preferred_languages: &[String],
-) -> Result<(&'b Unit<'a>, Vec<&'a str>), Obstacle> {
-    let mut sources: Vec<&Unit<'_>> = units.iter().filter(|it| it.language.is_some()).collect();
-    if let Some(named) = named {
-        let exact = sources.iter().find(|unit| unit.name() == named);
-        let mut alike = (sources.iter())
-            .filter(|it| base_name(it.name()).eq_ignore_ascii_case(base_name(named)));
-        let found = exact.or_else(|| alike.next().filter(|_| alike.next().is_none()));
-        return found.map(|&unit| (unit, Vec::new())).ok_or_else(|| {
-            let names = listed(sources.iter().map(|unit| unit.name()));
+/// Whether the program that starts there reads any input, and how many words it has.
+fn substance(unit: &Unit<'_>, units: &[Unit<'_>]) -> (bool, usize) {
+    let reads = pattern!(
+        r"^(?:f?scanf(?:_s)?|cin|get(?:char|line|c|s)|fget[cs]|f(?:re)?open|f?read|i?fstream|[sS]tdin|(?:raw_)?input|open|Scanner|BufferedReader|ReadLine|Scan\w*|readFileSync)$"
+    );
+    let texts = unit.reach(units).into_iter().flat_map(|it| it.file.text());
+    texts.fold((false, 0), |(has_read, count), text| {
+        (
+            has_read || words(&text).any(|it| reads.is_match(it.text)),
+            count + words(&text).count(),
+        )
+    })
+}
+
+pub fn find_named<'a, 'b>(units: &'b [Unit<'a>], named: &str) -> Result<&'b Unit<'a>, Obstacle> {
+    let sources = || units.iter().filter(|it| it.language.is_some());
+    let mut alike =
+        sources().filter(|it| base_name(it.name()).eq_ignore_ascii_case(base_name(named)));
+    let exact = sources().find(|unit| unit.name() == named);
+    exact
+        .or_else(|| alike.next().filter(|_| alike.next().is_none()))
+        .ok_or_else(|| {
+            let names = listed(sources().map(Unit::name));
             Obstacle::Review(
                 Cause::Main,
                 format!("{named} is named as the main file, but the source files are {names}"),
             )
-        });
-    }
+        })
+}
+
+/// By the files alone. None if there is no source.
+pub fn choose_main<'a, 'b>(
+    units: &'b [Unit<'a>],
+    preferred_languages: &[String],
+) -> Option<Choice<'a, 'b>> {
+    let mut sources: Vec<&Unit<'_>> = units.iter().filter(|it| it.language.is_some()).collect();
     let is_preferred = |unit: &&Unit<'_>| {
         unit.language
             .is_some_and(|it| preferred_languages.contains(&it.name))
@@ -93,25 +121,63 @@ pub fn choose_main<'a, 'b>(
     }
     let mut ranked: Vec<_> = entries.iter().map(|&it| (rank(it, units), it)).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
-    let (winners, others) = ranked.split_at(ranked.partition_point(|it| it.0 == ranked[0].0));
-    match *winners {
-        // Beside the assignment's own `main`, the student's are no rivals.
-        [(Rank::Driver, main)] => Ok((main, Vec::new())),
-        [(best, main)] => {
-            let rivals = others
-                .iter()
-                .filter(|it| it.0 < Rank::Library)
-                .map(|it| it.1);
-            // Where only a leftover has a `main`, the real one may be mistyped.
-            sources.retain(|unit| best == Rank::Leftover && unit.outline.entry.is_none());
-            Ok((main, rivals.chain(sources).map(Unit::name).collect()))
+    let &(best, first) = ranked.first()?;
+    let of_rank = |wanted: &dyn Fn(Rank) -> bool| {
+        let ranked = ranked.iter().filter(|it| wanted(it.0));
+        ranked.map(|it| it.1).collect::<Vec<_>>()
+    };
+    let (mut peers, plain) = (of_rank(&|it| it == best), of_rank(&|it| it == Rank::Plain));
+    if best == Rank::NamedMain && !plain.is_empty() {
+        let (reads, size) = substance(first, units);
+        let mut others = plain.iter().map(|it| substance(it, units));
+        if others
+            .any(|other| other.0 && !reads || size <= MOST_WORDS_OF_A_STUB && other.1 > 2 * size)
+        {
+            peers.extend(&plain);
         }
-        _ => Err(unclear_main(&listed(
-            winners.iter().map(|(_, unit)| unit.name()),
-        ))),
     }
+    if peers.len() > 1 {
+        peers.sort_by_cached_key(|it| Reverse(substance(it, units)));
+        let names: Vec<_> = peers.iter().map(|it| it.name()).collect();
+        let mut doubt = unclear_main(&names);
+        if peers.iter().all(|it| it.file.supplied) {
+            doubt.reason += &format!(
+                "; these are the course's files, so `main = {:?}` in autograde.toml settles it for everybody",
+                names[0]
+            );
+        }
+        return Some(Choice {
+            main: peers[0],
+            rivals: names[1..].to_vec(),
+            doubt: Some(doubt),
+        });
+    }
+    // Beside the assignment's own `main`, the student's are no rivals.
+    let rivals = of_rank(&|it| best != Rank::Driver && best < it && it < Rank::Library);
+    // Where only a leftover has a `main`, the real one may be mistyped.
+    sources.retain(|unit| best == Rank::Leftover && unit.outline.entry.is_none());
+    let rivals: Vec<_> = rivals.into_iter().chain(sources).map(Unit::name).collect();
+    // An old copy that says so in its name leaves no doubt.
+    let is_copy = |name: &str| is_leftover(name) && stem(name).starts_with(stem(first.name()));
+    let serious = listed(rivals.iter().filter(|it| !is_copy(it)));
+    let stands = match best == Rank::NamedMain && !plain.is_empty() {
+        true => Stands::UnlessAllPass,
+        false => Stands::UnlessOnePasses,
+    };
+    let reason = format!(
+        "{} was taken as the program, but it may be {serious}",
+        first.name()
+    );
+    let doubt = (!serious.is_empty()).then(|| Cause::Main.doubt(stands, reason));
+    Some(Choice {
+        main: first,
+        rivals,
+        doubt,
+    })
 }
 
-pub fn unclear_main(names: &str) -> Obstacle {
-    Obstacle::Review(Cause::Main, format!("{}: {names}", Cause::Main.meaning()))
+/// The first of `names` is the guess.
+pub fn unclear_main(names: &[&str]) -> Doubt {
+    let reason = format!("{}: {}", Cause::Main.meaning(), listed(names));
+    Cause::Main.doubt(Stands::Always, reason)
 }

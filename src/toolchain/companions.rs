@@ -37,6 +37,7 @@ impl Planner {
             };
             let beside = Path::new(&name).parent().unwrap_or(Path::new(""));
             for need in needs.iter().map(|need| beside.join(need)) {
+                let need = as_spelt_in(home, need);
                 let sources = language
                     .endings
                     .iter()
@@ -74,4 +75,23 @@ impl Planner {
         }
         found.split_off(1)
     }
+}
+
+/// The file that Windows would take `name` for.
+fn as_spelt_in(home: &Path, name: PathBuf) -> PathBuf {
+    let (inner, base) = (
+        name.parent().unwrap_or(Path::new("")),
+        name.file_name().unwrap_or_default(),
+    );
+    if name.extension().is_none() || home.join(&name).exists() {
+        return name;
+    }
+    let mut there = fs::read_dir(home.join(inner))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|it| it.file_name());
+    there
+        .find(|it| it.eq_ignore_ascii_case(base))
+        .map_or(name.clone(), |it| inner.join(it))
 }

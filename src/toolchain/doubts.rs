@@ -1,48 +1,44 @@
-//! Why a program that passes nothing may still be right, so that a person should look.
+//! Why a program that fails may still be right, so that a person should look.
 
 use super::plan::Plan;
 use crate::model::{Cause, Doubt, Stands};
-use crate::text::{listed, pattern, printable};
+use crate::text::{pattern, printable};
 
 impl Plan {
     /// `fixed_names` are those of the files that the program is to read and write.
     pub fn doubts(&self, fixed_names: &[&str]) -> Vec<Doubt> {
-        let cause = if self.rivals.is_empty() {
-            Cause::OtherSystem
-        } else {
-            Cause::Main
-        };
-        let reason = self.doubt_about_failing(fixed_names);
-        Vec::from_iter(reason.map(|it| cause.doubt(Stands::UnlessOnePasses, it)))
+        // Where there is a Makefile, only the build knows whether the guess was needed.
+        let has_makefile = self.compilation().is_some_and(|it| it.makefile.is_some());
+        let main = self.main_doubt.clone().filter(|_| !has_makefile);
+        let doubts = [
+            main,
+            self.bypass_doubt.clone(),
+            self.doubt_about_code(fixed_names),
+        ];
+        doubts.into_iter().flatten().collect()
     }
 
-    fn doubt_about_failing(&self, fixed_names: &[&str]) -> Option<String> {
-        let main = &self.main;
-        if !self.rivals.is_empty() {
-            let rivals = listed(&self.rivals);
-            return Some(format!(
-                "{main} was taken as the program, but it may be {rivals}"
-            ));
-        }
-        let own_doubt = self.language()?.definition.doubt_about_failing;
+    fn doubt_about_code(&self, fixed_names: &[&str]) -> Option<Doubt> {
+        self.language()?;
         self.own_code().find_map(|file| {
             let (name, text) = (&file.name, file.text().ok()?);
-            if name == main && text.is_empty() {
-                return Some(format!("{main} is empty, so the upload may have failed"));
+            if *name == self.main && text.is_empty() {
+                let reason = format!("{name} is empty, so the upload may have failed");
+                return Some(Cause::Upload.doubt(Stands::UnlessOnePasses, reason));
             }
-            own_doubt(name, &text).or_else(|| {
-                let habit =
-                    printable(windows_habit(&text).or_else(|| other_spelling(&text, fixed_names))?);
-                Some(format!("{name} has `{habit}`, which works only on Windows"))
-            })
+            let habit =
+                printable(windows_path(&text).or_else(|| other_spelling(&text, fixed_names))?);
+            let reason = format!("{name} has `{habit}`, which works only on Windows");
+            Some(Cause::OtherSystem.doubt(Stands::UnlessOnePasses, reason))
         })
     }
 }
 
-fn windows_habit(text: &str) -> Option<&str> {
-    let habits = pattern!(
-        r#"%I64[dux]|["'][A-Za-z]:[\\/][^"'\n]{0,60}|"[\w.]+\\\\[\w\\]+\.\w{2,4}"|\b(?:_tmain|wmain|WinMain)\b"#
-    );
+fn windows_path(text: &str) -> Option<&str> {
+    // Most sources have neither, and these are quick to look for.
+    (text.contains("\\\\") || text.contains(":\\") || text.contains(":/")).then_some(())?;
+    let habits =
+        pattern!(r#"["'][A-Za-z]:(?:\\\\|/|\\[A-Z])[^"'\n]{0,60}|"[\w.]+\\\\[\w\\]+\.\w{2,4}""#);
     let is_commented = |at: usize| {
         text[..at]
             .rsplit('\n')

@@ -12,9 +12,8 @@ use object::read::elf::FileHeader;
 
 use super::choose::unclear_main;
 use crate::languages::SourceFile;
-use crate::languages::names::base_name;
-use crate::model::Cause;
-use crate::model::Obstacle;
+use crate::languages::names::{base_name, is_leftover, stem};
+use crate::model::{Cause, Doubt, Obstacle};
 use crate::sandbox::SYSTEM_PATH;
 use crate::text::listed;
 
@@ -62,6 +61,11 @@ pub fn is_binary(path: &Path) -> bool {
     matches!(recognise(path), Some(Ok(None)))
 }
 
+/// Whether it was built, for this system or another.
+pub fn is_program(path: &Path) -> bool {
+    matches!(recognise(path), Some(Ok(None) | Err(_)))
+}
+
 pub fn has_run_bit(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
@@ -72,11 +76,11 @@ pub fn lacks_run_bit(path: &Path) -> bool {
     path.is_file() && !has_run_bit(path) && matches!(recognise(path), Some(Ok(_)))
 }
 
-/// The one file that can start.
+/// The file that can start, or the likeliest of several.
 pub fn choose(
     files: &[&SourceFile],
     named: Option<&str>,
-) -> Result<(String, Interpreter), Obstacle> {
+) -> Result<(String, Interpreter, Option<Doubt>), Obstacle> {
     let is_wanted = |file: &SourceFile| {
         named.is_none_or(|name| file.name == name || base_name(&file.name) == name)
     };
@@ -88,11 +92,16 @@ pub fn choose(
             None => {}
         }
     }
-    if startable.len() > 1 {
-        let names = listed(startable.iter().map(|(name, _)| name));
-        return Err(unclear_main(&names));
-    }
-    startable.pop().ok_or_else(|| {
+    startable.sort_by_key(|(name, _)| {
+        (
+            is_leftover(name),
+            !matches!(stem(name), "main" | "a" | "run"),
+        )
+    });
+    let names: Vec<&str> = startable.iter().map(|(name, _)| name.as_str()).collect();
+    let doubt = (names.len() > 1).then(|| unclear_main(&names));
+    let first = startable.into_iter().next();
+    first.map(|(name, start)| (name, start, doubt)).ok_or_else(|| {
         Obstacle::upload(refusals.into_iter().next().unwrap_or_else(|| match files {
             [] => "there are no files".to_owned(),
             _ => format!(

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs;
 use std::hash::{Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, bail};
 use walkdir::WalkDir;
 
-use crate::languages::{Language, Values, expand};
+use super::surroundings::{Surroundings, is_shared_prefix};
+use crate::languages::{Language, Release, Values, expand};
 use crate::model::digest_of;
 use crate::sandbox::{Bounds, Job, SYSTEM_PATH};
-use crate::text::printable;
+use crate::text::{pattern, printable};
 
 /// What a toolchain may keep beside its `bin` folder.
 const PREFIX_PARTS: [&str; 8] = [
@@ -38,6 +40,8 @@ pub struct Toolchain {
     tools: BTreeMap<String, PathBuf>,
     read: Vec<PathBuf>,
     values: Values,
+    surroundings: Surroundings,
+    release: OnceLock<Release>,
     /// Changes with the programs, their version and the language's settings.
     identity: blake3::Hash,
 }
@@ -49,12 +53,14 @@ impl Hash for Toolchain {
 }
 
 impl Toolchain {
-    pub fn locate(language: &Language) -> Result<Self> {
+    pub fn locate(language: &Language, surroundings: &Surroundings) -> Result<Self> {
         let mut toolchain = Self {
             language: language.clone(),
             tools: BTreeMap::new(),
             read: language.read.clone(),
             values: Vec::new(),
+            surroundings: surroundings.clone(),
+            release: OnceLock::new(),
             identity: blake3::hash(b""),
         };
         let mut answer = String::new();
@@ -78,7 +84,11 @@ impl Toolchain {
         let (read, values) =
             surveyed.ok_or_else(|| missing(language, "its compiler is not there"))?;
         toolchain.read.extend(read);
-        toolchain.values = [values, vec![("flags", language.flags.clone())]].concat();
+        toolchain.values = values;
+        toolchain.values.extend([
+            ("flags", language.flags.clone()),
+            ("encoding", vec!["UTF-8".to_owned()]),
+        ]);
         if let Some(start) = language.probe.etc {
             toolchain
                 .read
@@ -86,11 +96,6 @@ impl Toolchain {
         }
         toolchain.read.sort();
         toolchain.read.dedup();
-        let stamp = |path: &PathBuf| {
-            fs::metadata(path)
-                .map(|file| (file.size(), file.mtime(), file.mtime_nsec()))
-                .ok()
-        };
         let stamps: Vec<_> = toolchain
             .tools
             .values()
@@ -103,7 +108,7 @@ impl Toolchain {
                 .take(MOST_STAMPED_FILES)
         });
         let course_files: BTreeMap<_, _> = course_files
-            .map(|entry| (entry.path().to_owned(), stamp(&entry.path().to_owned())))
+            .map(|entry| (entry.path().to_owned(), stamp(entry.path())))
             .collect();
         // Where the answer is about places, it holds settings of the moment too.
         let version = if language.probe.home_follows.is_none() {
@@ -111,7 +116,11 @@ impl Toolchain {
         } else {
             ""
         };
-        toolchain.identity = digest_of((&language.commands, stamps, version, course_files));
+        let marker = language.probe.packages_follow;
+        let folders = answer.lines().filter_map(|it| it.strip_prefix(marker?));
+        let packages: BTreeMap<_, _> = folders.flat_map(|it| packages_in(it.as_ref())).collect();
+        let installed = (stamps, version, course_files, packages, surroundings);
+        toolchain.identity = digest_of((&language.commands, installed));
         Ok(toolchain)
     }
 
@@ -131,6 +140,27 @@ impl Toolchain {
         )
     }
 
+    /// A release that cannot be told is taken for the oldest.
+    pub fn release(&self) -> Release {
+        *self.release.get_or_init(|| {
+            let version = pattern!(r"\(.*?\)")
+                .replace_all(&self.version(), "")
+                .into_owned();
+            let found = pattern!(r"(?:^| |go|v)(\d+)(?:\.(\d+))?").captures(&version);
+            let part = |at| {
+                found
+                    .as_ref()
+                    .and_then(|it| it.get(at)?.as_str().parse().ok())
+            };
+            (part(1).unwrap_or(0), part(2).unwrap_or(0))
+        })
+    }
+
+    /// `values`, and those of the placeholders that the toolchain itself fills.
+    pub(super) fn with_own(&self, values: &[(&'static str, Vec<String>)]) -> Values {
+        [values, &self.values].concat()
+    }
+
     /// A job for `command` with its placeholders filled in, which may read the toolchain.
     pub(super) fn job(
         &self,
@@ -139,7 +169,7 @@ impl Toolchain {
         folder: &Path,
         bounds: Bounds,
     ) -> Job {
-        let values = &[values, &self.values].concat();
+        let values = &self.with_own(values);
         let mut argv: Vec<OsString> = expand(command, values)
             .into_iter()
             .map(Into::into)
@@ -157,13 +187,14 @@ impl Toolchain {
         }
         search.push(SYSTEM_PATH);
         job.env.push(("PATH".to_owned(), search));
+        job.read.clone_from(&self.read);
+        self.surroundings.add_to(&mut job);
         for (name, value) in &self.language.env {
             job.env.push((
                 name.clone(),
                 expand(std::slice::from_ref(value), values).join(" ").into(),
             ));
         }
-        job.read.clone_from(&self.read);
         job
     }
 
@@ -214,10 +245,25 @@ impl Toolchain {
     }
 }
 
-/// Whether a folder holds much besides a toolchain. The sandbox opens the system's own.
-fn is_shared_prefix(prefix: &Path) -> bool {
-    let is_home = |home: PathBuf| home.starts_with(prefix) || home.join(".local") == prefix;
-    Path::new("/usr/local").starts_with(prefix) || env::home_dir().is_some_and(is_home)
+type Stamp = Option<(u64, i64, i64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let file = fs::metadata(path).ok()?;
+    Some((file.size(), file.mtime(), file.mtime_nsec()))
+}
+
+/// An installer replaces a package's files and its record. A folder also changes when Python
+/// merely caches what it has compiled.
+fn packages_in(folder: &Path) -> impl Iterator<Item = (PathBuf, [Stamp; 2])> + use<> {
+    entries(folder, |name| name != "__pycache__")
+        .into_iter()
+        .map(|path| {
+            let stamps = match path.is_dir() {
+                true => ["__init__.py", "RECORD"].map(|it| stamp(&path.join(it))),
+                false => [stamp(&path), None],
+            };
+            (path, stamps)
+        })
 }
 
 fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {

@@ -1,18 +1,31 @@
 //! Building with a student's Makefile.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
 use anyhow::{Result, anyhow};
 
+use super::attempt::{Attempt, Site, report};
 use super::executable::{has_run_bit, is_binary};
 use super::files::{OUTPUT, create, files_below};
-use super::locate::Toolchain;
 use super::workshop::{Compiled, run_compiler};
-use crate::languages::SourceFile;
-use crate::languages::names::{base_name, folder_of, is_leftover};
-use crate::sandbox::{Bounds, Launcher, open_left_file};
+use crate::languages::names::{as_argument, base_name, folder_of, is_leftover, joined};
+use crate::languages::{self, Recipe, SourceFile};
+use crate::model::{BuildReport, Stands};
+use crate::sandbox::{Launcher, open_left_file};
 use crate::text::pattern;
+
+pub enum Made {
+    Program(BuildReport),
+    /// A Makefile written for another machine is no reason for a zero. One that pries is.
+    Trespass(Box<Attempt>),
+    Nothing {
+        note: String,
+        /// What it would have compiled.
+        recipe: Option<Recipe>,
+    },
+}
 
 /// The topmost Makefile that a person wrote.
 pub fn find_makefile(files: &[SourceFile]) -> Option<String> {
@@ -30,7 +43,7 @@ pub fn find_makefile(files: &[SourceFile]) -> Option<String> {
         .map(|file| file.name.clone())
 }
 
-pub fn command(makefile: &str) -> Vec<String> {
+fn command(makefile: &str) -> Vec<String> {
     let mut command = vec!["make".to_owned()];
     if folder_of(makefile) != "." {
         command.push(format!("--directory={}", folder_of(makefile)));
@@ -59,7 +72,7 @@ fn restore_output_folders(folder: &Path, makefile: &str) -> io::Result<()> {
 }
 
 /// Whether it tried to read what is not its own. Writing elsewhere is only a path gone wrong.
-pub fn was_denied_reading(output: &[u8]) -> bool {
+fn was_denied_reading(output: &[u8]) -> bool {
     let writing = pattern!(r"(?i)creat|output|dependency file|writ|remov|mkdir");
     String::from_utf8_lossy(output)
         .lines()
@@ -79,26 +92,124 @@ fn built_program(folder: &Path) -> Option<String> {
     names.pop().filter(|_| names.is_empty())
 }
 
-/// Runs `makefile` in `folder`, and puts the program that it makes below `into`.
-pub fn make(
+/// Puts the program that `makefile` makes below `into`. Where the course says how to build, the
+/// Makefile is only asked what it would compile.
+pub fn make(makefile: &str, site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Made> {
+    let language = &site.compilation.toolchain.language;
+    let mut note = format!("the course's way to build was used, and not that of {makefile}");
+    if !language.is_prescribed() {
+        let mut sources = site.plan.file_names();
+        sources.retain(|name| is_source(name, site));
+        let sources = sources.into_iter().map(str::to_owned).collect();
+        let (report, folder) = (
+            report(&language.name, sources, &command(makefile)),
+            site.copy()?,
+        );
+        let compiled = run(makefile, &[], site, &folder, launcher)?;
+        // Its default rule may go on to run the program, which then asks for input without end.
+        let program =
+            built_program(&folder).filter(|_| compiled.succeeded || compiled.stopped.is_some());
+        if let Some(mut program) = program.and_then(|name| open_left_file(&folder, &name)) {
+            io::copy(&mut program, &mut create(&into.join(OUTPUT))?)?;
+            return Ok(Made::Program(report));
+        }
+        if was_denied_reading(&compiled.output) {
+            let compiled = Compiled {
+                succeeded: false,
+                ..compiled
+            };
+            let (steps, dropped, code) = (Vec::new(), Vec::new(), BTreeMap::new());
+            return Ok(Made::Trespass(Box::new(Attempt {
+                report,
+                compiled,
+                steps,
+                dropped,
+                code,
+                folder,
+            })));
+        }
+        note =
+            format!("{makefile} did not make one program, so the sources were compiled without it");
+        if compiled.stopped.is_some() {
+            return Ok(Made::Nothing { note, recipe: None });
+        }
+    }
+    let told = run(
+        makefile,
+        &["--dry-run", "--always-make"],
+        site,
+        &site.copy()?,
+        launcher,
+    )?;
+    let recipe = recipe_of(&told.text(), folder_of(makefile), site).filter(|_| told.succeeded);
+    Ok(Made::Nothing { note, recipe })
+}
+
+fn is_source(name: &str, site: Site<'_>) -> bool {
+    site.compilation.toolchain.language.owns(name)
+        || languages::of_source(name).is_some_and(|it| it.takes_makefile)
+}
+
+fn run(
     makefile: &str,
-    toolchain: &Toolchain,
-    (folder, bounds): (&Path, Bounds),
-    into: &Path,
+    more: &[&str],
+    site: Site<'_>,
+    folder: &Path,
     launcher: &mut Launcher,
 ) -> Result<Compiled> {
     let make = which::which("make").map_err(|_| {
         anyhow!("`make` is not on the PATH. Install it, for example with `sudo apt install make`")
     })?;
     restore_output_folders(folder, makefile)?;
-    let mut job = toolchain.job(&command(makefile), &[], folder, bounds);
+    let mut job =
+        (site.compilation.toolchain).job(&command(makefile), &[], folder, site.workshop.bounds);
     job.argv[0] = make.clone().into();
+    job.argv.extend(more.iter().map(Into::into));
     job.read.push(make);
-    let mut compiled = run_compiler(&job, launcher)?;
-    let program = built_program(folder).filter(|_| compiled.succeeded);
-    match program.and_then(|name| open_left_file(folder, &name)) {
-        Some(mut program) => drop(io::copy(&mut program, &mut create(&into.join(OUTPUT))?)?),
-        None => compiled.succeeded = false,
+    run_compiler(&job, launcher)
+}
+
+/// The sources, macros, include folders and libraries in the commands that run in `folder`.
+fn recipe_of(commands: &str, folder: &str, site: Site<'_>) -> Option<Recipe> {
+    let (language, names) = (&site.compilation.toolchain.language, site.plan.file_names());
+    let (mut recipe, mut flags) = (Recipe::default(), Vec::new());
+    for word in commands.lines().filter_map(shlex::split).flatten() {
+        let file =
+            joined(folder, &word).filter(|it| names.contains(&it.as_str()) && is_source(it, site));
+        let macro_name = word.strip_prefix("-D").and_then(|it| it.split('=').next());
+        // The course's own macros and standard stay as they are.
+        let is_free = macro_name.is_some_and(|it| {
+            !it.is_empty()
+                && !language.has_flag(&format!("-D{it}"))
+                && !language.has_flag(&format!("-U{it}"))
+        }) || word.starts_with("-std=")
+            && !language.has_flag("-std")
+            && !language.has_flag("-ansi")
+            || pattern!(r"^-(?:l\w+|fopenmp)$").is_match(&word);
+        let included = word
+            .strip_prefix("-I")
+            .and_then(|it| joined(folder, it.trim_end_matches('/')));
+        recipe
+            .files
+            .extend(file.filter(|it| !recipe.files.contains(it)));
+        flags.extend(
+            included
+                .map(|it| format!("-I./{it}"))
+                .or(is_free.then_some(word)),
+        );
     }
-    Ok(compiled)
+    let is_guess = site
+        .plan
+        .main_doubt
+        .as_ref()
+        .is_some_and(|it| it.stands == Stands::Always);
+    let flags = flags.into_iter().filter(|_| language.takes_flags());
+    recipe.arguments = recipe
+        .files
+        .iter()
+        .map(|it| as_argument(it))
+        .chain(flags)
+        .collect();
+    (recipe.files.contains(&site.plan.main) || is_guess && !recipe.files.is_empty())
+        .then_some(recipe)
 }

@@ -1,12 +1,16 @@
 //! From a submission's files to a program that can run: a planner chooses, and a builder builds.
 
+mod attempt;
+mod blame;
 mod builder;
 mod cache;
 mod choose;
 mod companions;
+mod data;
 mod doubts;
 mod executable;
 mod files;
+mod hidden;
 mod locate;
 mod make;
 mod memo;
@@ -16,9 +20,12 @@ mod planner;
 mod prebuilt;
 mod program;
 mod self_test;
+mod surroundings;
 mod workshop;
 
-use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
 
 pub use builder::{Builder, Builds, Built};
 pub use cache::cache_folder;
@@ -31,11 +38,11 @@ pub use program::Program;
 pub use self_test::Baseline;
 
 use self::prebuilt::Prebuilder;
-use self::self_test::run_sample;
+use self::self_test::{build_sample, run_sample};
 use self::workshop::Workshop;
 use crate::assignment::Assignment;
 use crate::languages::Language;
-use crate::model::Bytes;
+use crate::model::{Bytes, Cause, Stands};
 use crate::sandbox::{Launcher, Sandbox, no_input};
 
 const USUAL_LIMIT: Bytes = Bytes::mib(256);
@@ -46,14 +53,21 @@ const ANY_PROCESS: Bytes = Bytes::mib(1);
 pub struct Tools<'a> {
     pub planner: Planner,
     pub builder: Builder<'a>,
+    /// Plans the self-tests, without the flags that only the course's own programs can satisfy.
+    prover: Planner,
+    reference: Option<PathBuf>,
     /// By language and memory limit.
     baselines: Memo<(String, Option<Bytes>), Baseline>,
 }
 
 impl<'a> Tools<'a> {
     pub fn new(sandbox: &'a Sandbox, assignment: &Assignment, builds: Builds) -> Result<Self> {
+        let mut prover = Planner::new(assignment)?;
+        prover.languages.iter_mut().for_each(Language::drop_demands);
         Ok(Self {
-            planner: Planner::new(Language::all(&assignment.languages)?),
+            planner: Planner::new(assignment)?,
+            prover,
+            reference: assignment.reference.clone(),
             builder: Builder {
                 workshop: Workshop::new(sandbox, assignment)?,
                 prebuilder: Prebuilder::new(builds.count),
@@ -65,11 +79,58 @@ impl<'a> Tools<'a> {
 
     /// A toolchain that builds nothing is not the student's fault, so a failure has it tested.
     pub fn build(&self, plan: &Plan, launcher: &mut Launcher) -> Result<Built> {
-        let built = self.builder.build(plan, launcher)?;
-        if let Some(language) = plan.language().filter(|_| built.program.is_none()) {
-            self.prove(language, launcher)?;
+        let mut built = self.builder.build(plan, launcher)?;
+        let Some(language) = plan.language().filter(|_| built.program.is_none()) else {
+            return Ok(built);
+        };
+        match language.definition.self_test {
+            Some(_) => self.prove(language, launcher)?,
+            None => self.weigh_added(language, plan, &mut built.outcome, launcher)?,
+        }
+        if plan.has_hidden_files() {
+            let visible = plan
+                .visible
+                .as_ref()
+                .map(|it| self.builder.build(it, launcher));
+            let visible = visible.transpose()?.map(|it| it.outcome);
+            built.outcome = hidden::hide(plan, built.outcome, visible, self.reference.as_deref());
         }
         Ok(built)
+    }
+
+    /// No program is known for an added language. Its compiler shows that it works by naming a
+    /// line of the student's, by building an empty file, or at least by telling the two apart.
+    fn weigh_added(
+        &self,
+        language: &Language,
+        plan: &Plan,
+        outcome: &mut BuildOutcome,
+        launcher: &mut Launcher,
+    ) -> Result<()> {
+        let said = outcome.errors().replace(&plan.main, "");
+        if !outcome.report.diagnostics.is_empty() || outcome.doubt.is_some() {
+            return Ok(());
+        }
+        let sample = build_sample(language, &self.planner, &self.builder, launcher)?.outcome;
+        let of_sample = sample
+            .report
+            .files
+            .iter()
+            .fold(sample.errors().to_owned(), |text, name| {
+                text.replace(name, "")
+            });
+        if sample.has_failed() && of_sample == said {
+            bail!(
+                "the {0} compiler fails alike on any file, saying {1:?}; check its installation, and [language.{0}] in autograde.toml",
+                language.name,
+                sample.errors().lines().next().unwrap_or_default()
+            );
+        }
+        if sample.has_failed() && !outcome.errors().contains(&plan.main) {
+            let reason = "the build failed, but the compiler names no place in the code";
+            outcome.doubt = Some(Cause::Build.doubt(Stands::Always, reason));
+        }
+        Ok(())
     }
 
     /// Builds and runs a small program, once per command.
@@ -81,7 +142,16 @@ impl<'a> Tools<'a> {
     }
 
     fn self_test(&self, it: &Language, limit: Bytes, launcher: &mut Launcher) -> Result<Baseline> {
-        let measured = run_sample(it, limit, &self.planner, &self.builder, launcher);
+        let is_changed = (self.prover.languages.iter())
+            .any(|own| own.name == it.name && (&own.flags, &own.build) != (&it.flags, &it.build));
+        let planner = if is_changed {
+            &self.prover
+        } else {
+            &self.planner
+        };
+        let folder = self.builder.workshop.sandbox.new_folder()?;
+        let measured = build_sample(it, planner, &self.builder, launcher)
+            .and_then(|built| run_sample(it, built, limit, &folder, launcher));
         match it.definition.self_test {
             // An added language is tried with an empty file, which need not be a program in it.
             None => Ok(measured.unwrap_or_default()),
@@ -102,7 +172,11 @@ impl<'a> Tools<'a> {
         launcher: &mut Launcher,
     ) -> Result<Baseline> {
         let workshop = &self.builder.workshop;
-        match program.toolchain().filter(|it| it.language.is_managed()) {
+        // C's library asks for nothing that could be denied.
+        let has_runtime = |it: &Language| {
+            it.is_managed() || it.definition.sanitizer.is_none() || it.has_flag("-fsanitize")
+        };
+        match program.toolchain().filter(|it| has_runtime(&it.language)) {
             // The grader's executable is large, and how much of it gets mapped is the kernel's choice.
             None if program.is_own() => self.baselines.get((String::new(), None), || {
                 let job = program.job(launcher.folder(), workshop.bounds);
@@ -110,6 +184,7 @@ impl<'a> Tools<'a> {
                 Ok(Baseline {
                     memory: run.facts.usage.memory - ANY_PROCESS,
                     denied: run.facts.denied,
+                    ..Baseline::default()
                 })
             }),
             None => Ok(Baseline::default()),
@@ -120,7 +195,10 @@ impl<'a> Tools<'a> {
                         if let Some((baseline, _)) = workshop.cache.get(&key, None) {
                             return Ok(baseline);
                         }
-                        let baseline = self.self_test(&toolchain.language, limit, launcher)?;
+                        let mut baseline = self.self_test(&toolchain.language, limit, launcher)?;
+                        if !toolchain.language.is_managed() {
+                            baseline.memory = Bytes(0);
+                        }
                         workshop.cache.put(&key, &baseline, "".as_ref(), &[]);
                         Ok(baseline)
                     })

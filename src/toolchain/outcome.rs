@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Compilation, Plan};
-use super::workshop::Compiled;
-use crate::languages::diagnostics::{defines_twice, diagnostics, first_errors, is_link_failure};
-use crate::model::{BuildReport, Cause, Doubt, Stands};
+use super::attempt::{Attempt, Site};
+use super::blame::{blame, too_new};
+use crate::languages::diagnostics::{diagnostics, first_errors};
+use crate::model::{BuildReport, Doubt, Stands};
 
 /// What a report calls the language of a program that came without source.
 pub const NO_LANGUAGE: &str = "executable";
@@ -29,46 +29,80 @@ impl BuildOutcome {
         }
     }
 
-    /// Once every way has failed.
-    pub(super) fn failed(
-        plan: &Plan,
-        compilation: &Compilation,
-        mut failures: Vec<(BuildReport, Compiled)>,
-    ) -> Self {
-        let (arranged, definition) = (
-            &compilation.arranged,
-            compilation.toolchain.language.definition,
-        );
-        let text = |compiled: &Compiled| String::from_utf8_lossy(&compiled.output).into_owned();
-        // A narrower attempt leaves out leftovers' errors, but fails to link if it leaves out too much.
-        let shown = failures
-            .iter()
-            .rposition(|(_, it)| !is_link_failure(&text(it)));
-        let (mut report, compiled) = failures.swap_remove(shown.unwrap_or(0));
-        let output = text(&compiled);
-        let review = if arranged.recipes.is_empty()
-            || is_link_failure(&output) && arranged.doubt.is_some()
-        {
-            arranged.doubt.clone()
-        } else if defines_twice(&output) && report.files.len() > 1 {
-            let reason =
-                "two files define the same thing, and it is not clear which belongs to the program";
-            Some(reason.to_owned())
-        } else {
-            (definition.doubt_about_build)(&output)
+    /// Of an attempt that has built.
+    pub(super) fn of(site: Site<'_>, attempt: Attempt, notes: Vec<String>) -> Self {
+        let language = &site.compilation.toolchain.language;
+        let imitating = || attempt.steps.iter().filter(|it| it.doubt.is_some());
+        let doubts = imitating().filter_map(|it| it.doubt);
+        let doubt = doubts
+            .min_by_key(|it| it.1 != Stands::Always)
+            .map(|(cause, stands)| {
+                let names: Vec<_> = imitating().map(|it| it.name.as_str()).collect();
+                // A stand-in may have let pass what the course's flags are there to refuse.
+                let is_strict =
+                    language.has_flag("-Werror") || language.has_flag("-pedantic-errors");
+                let reason = format!(
+                    "{}, and was built with {}",
+                    cause.meaning(),
+                    names.join("; ")
+                );
+                cause.doubt(if is_strict { Stands::Always } else { stands }, reason)
+            });
+        let is_new = || {
+            site.examine(&attempt, |it| {
+                too_new(site.compilation, it, Stands::UnlessAllPass)
+            })
         };
+        Self {
+            doubt: doubt.or_else(is_new),
+            notes: [
+                site.compilation.arranged.notes.clone(),
+                notes,
+                Vec::from_iter(dialects(&attempt)),
+            ]
+            .concat(),
+            report: attempt.report,
+            staff_notes: Vec::new(),
+        }
+    }
+
+    /// Once every way has failed.
+    pub(super) fn failed(site: Site<'_>, attempt: Attempt, notes: Vec<String>) -> Self {
+        let Site {
+            plan, compilation, ..
+        } = site;
+        let doubt = site.examine(&attempt, |it| {
+            blame(plan, compilation, &attempt.compiled, it)
+        });
+        let notes = [
+            compilation.arranged.notes.clone(),
+            notes,
+            Vec::from_iter(dialects(&attempt)),
+        ]
+        .concat();
+        let Attempt {
+            mut report,
+            compiled,
+            ..
+        } = attempt;
         let mut errors = first_errors(&compiled.output);
         if let Some(reason) = &compiled.stopped {
             errors.text = format!("{reason}\n{}", errors.text);
         }
         report.errors = Some(errors);
-        let shape = definition.diagnostic.map(|shape| shape());
-        report.diagnostics = diagnostics(&output, &plan.file_names(), shape);
+        let shape = compilation
+            .toolchain
+            .language
+            .definition
+            .diagnostic
+            .map(|shape| shape());
+        report.diagnostics = diagnostics(&compiled.text(), &plan.file_names(), shape);
         Self {
             report,
-            notes: arranged.notes.clone(),
+            notes,
             staff_notes: Vec::new(),
-            doubt: review.map(|it| Cause::Build.doubt(Stands::Always, it)),
+            // Another file may be the program, and build.
+            doubt: doubt.or_else(|| plan.main_doubt.clone()),
         }
     }
 
@@ -82,5 +116,25 @@ impl BuildOutcome {
             .errors
             .as_ref()
             .map_or("", |it| it.text.trim_end())
+    }
+}
+
+/// Which dialects were tried after the usual one, and which built it.
+fn dialects(attempt: &Attempt) -> Option<String> {
+    let kept: Vec<_> = attempt.steps.iter().map(|it| it.name.as_str()).collect();
+    let (kept, dropped) = (kept.join("; "), attempt.dropped.join("; "));
+    match (
+        attempt.compiled.succeeded,
+        kept.is_empty(),
+        dropped.is_empty(),
+    ) {
+        (_, true, true) | (true, true, _) => None,
+        (true, _, true) => Some(format!("built with {kept}")),
+        (true, ..) => Some(format!("built with {kept} (also tried: {dropped})")),
+        (false, true, _) => Some(format!("it does not build with {dropped} either")),
+        (false, _, true) => Some(format!("the errors are those that remain with {kept}")),
+        (false, ..) => Some(format!(
+            "the errors are those that remain with {kept} (also tried: {dropped})"
+        )),
     }
 }

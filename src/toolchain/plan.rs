@@ -1,29 +1,37 @@
 //! What a submission's program is made of, and how to build it.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::files::create;
 use super::locate::Toolchain;
-use crate::languages::names::{folder_of, stem};
-use crate::languages::{Arrangement, Language, Sanitizer, SourceFile, words};
+use super::surroundings::Surroundings;
+use crate::languages::names::{base_name, folder_of, has_ending, stem};
+use crate::languages::{
+    Alphabet, Arrangement, Language, Sanitizer, SourceFile, expand, with_unix_lines, words,
+};
+use crate::model::Doubt;
 
 /// Its hash covers all that could change the program.
 #[derive(Clone, Debug, Hash)]
 pub struct Plan {
     pub(super) files: Vec<SourceFile>,
     pub main: String,
-    /// Other files that could have been the main one.
-    pub(super) rivals: Vec<String>,
+    /// Where another file could have been the main one.
+    pub(super) main_doubt: Option<Doubt>,
+    /// Where a program came ready-made, and so without the course's own files.
+    pub(super) bypass_doubt: Option<Doubt>,
+    /// The same without the hidden files, if it has any and can do without.
+    pub(super) visible: Option<Box<Plan>>,
     pub(super) kind: Kind,
 }
 
 #[derive(Clone, Debug, Hash)]
 pub(super) enum Kind {
     /// A binary, or a script with the words of its `#!` line.
-    Executable(Vec<String>),
+    Executable(Vec<String>, Surroundings),
     Source(Box<Compilation>),
 }
 
@@ -31,7 +39,7 @@ pub(super) enum Kind {
 pub(super) struct Compilation {
     pub toolchain: Arc<Toolchain>,
     pub makefile: Option<String>,
-    /// It has no recipes where only the Makefile can tell.
+    pub alphabet: Alphabet,
     pub arranged: Arrangement,
 }
 
@@ -39,7 +47,7 @@ impl Plan {
     pub(super) fn compilation(&self) -> Option<&Compilation> {
         match &self.kind {
             Kind::Source(compilation) => Some(compilation),
-            Kind::Executable(_) => None,
+            Kind::Executable(..) => None,
         }
     }
 
@@ -69,14 +77,22 @@ impl Plan {
         (self.files.iter()).any(|file| file.supplied && file.name == name)
     }
 
-    /// The same program, built to explain its own crash.
+    pub(super) fn has_hidden_files(&self) -> bool {
+        self.files.iter().any(|file| file.hidden)
+    }
+
+    /// The same program, built to explain its own crash. That could tell of a hidden file.
     pub fn sanitized(&self) -> Option<(Self, &'static Sanitizer)> {
         let sanitizer = self.language()?.definition.sanitizer.as_ref()?;
+        (!self.has_hidden_files()).then_some(())?;
         let mut compilation = Compilation {
             makefile: None,
             ..self.compilation()?.clone()
         };
-        compilation.arranged.recipes.first()?;
+        // The Makefile may have made another file's program.
+        if self.compilation()?.makefile.is_some() && self.main_doubt.is_some() {
+            return None;
+        }
         for recipe in &mut compilation.arranged.recipes {
             recipe.arguments.extend(words(sanitizer.flags));
         }
@@ -90,24 +106,43 @@ impl Plan {
         ))
     }
 
-    /// Copies the files that `wanted` accepts into `folder`.
+    /// Copies the files that `wanted` accepts into `folder`, but for those that a build has put there.
     pub(super) fn copy_files(
         &self,
         folder: &Path,
         wanted: &dyn Fn(&SourceFile) -> bool,
     ) -> io::Result<()> {
-        for file in self.files.iter().filter(|file| wanted(file)) {
+        let is_due = |file: &&SourceFile| wanted(file) && !folder.join(&file.name).exists();
+        for file in self.files.iter().filter(is_due) {
             let mut copy = create(&folder.join(&file.name))?;
-            match self.language().filter(|it| it.reads(&file.name)) {
-                Some(it) => copy.write_all(&(it.definition.mend)(fs::read(&file.path)?))?,
+            match self
+                .compilation()
+                .filter(|it| it.toolchain.language.reads(&file.name))
+            {
+                Some(it) => copy.write_all(&(it.toolchain.language.definition.mend)(
+                    fs::read(&file.path)?,
+                    &it.alphabet,
+                ))?,
+                None if is_windows_script(file) => {
+                    copy.write_all(&with_unix_lines(fs::read(&file.path)?))?
+                }
                 None => drop(io::copy(&mut File::open(&file.path)?, &mut copy)?),
             }
         }
-        let Some(Compilation { arranged, .. }) = self.compilation() else {
+        let Some(Compilation {
+            arranged,
+            toolchain,
+            ..
+        }) = self.compilation()
+        else {
             return Ok(());
         };
         for (name, text) in &arranged.written {
-            create(&folder.join(name))?.write_all(text.as_bytes())?;
+            let lines = match text.starts_with('{') {
+                true => expand(std::slice::from_ref(text), &toolchain.with_own(&[])),
+                false => vec![text.clone()],
+            };
+            create(&folder.join(name))?.write_all(lines.join("\n").as_bytes())?;
         }
         for (alias, name) in &arranged.aliases {
             // Without the alias, the compiler names the file that it misses.
@@ -116,4 +151,14 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+/// A script or Makefile whose first line ends in CRLF.
+fn is_windows_script(file: &SourceFile) -> bool {
+    let mut line = Vec::new();
+    let read = File::open(&file.path)
+        .and_then(|it| BufReader::new(it.take(256)).read_until(b'\n', &mut line));
+    let is_named =
+        has_ending(&file.name, ["sh"]) || base_name(&file.name).eq_ignore_ascii_case("makefile");
+    read.is_ok() && line.ends_with(b"\r\n") && (is_named || line.starts_with(b"#!"))
 }

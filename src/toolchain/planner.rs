@@ -1,25 +1,30 @@
 //! Decides what a submission's program is, without running anything of the student's.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSetBuilder};
 
-use super::choose::choose_main;
+use super::choose::{Choice, choose_main, find_named};
 use super::locate::Toolchain;
 use super::memo::Memo;
 use super::plan::{Compilation, Kind, Plan};
+use super::surroundings::Surroundings;
 use super::{executable, make};
-use crate::assignment::{ProgramChoice, SuppliedFile, SuppliedFor};
-use crate::languages::names::{as_argument, base_name, is_leftover, stem};
-use crate::languages::{self, Arrangement, Language, Project, Recipe, SourceFile, Unit};
-use crate::model::Obstacle;
+use crate::assignment::{Assignment, ProgramChoice, SuppliedFile, SuppliedFor};
+use crate::languages::names::{as_argument, base_name};
+use crate::languages::{self, Alphabet, Arrangement, Language, Project, Recipe, SourceFile, Unit};
+use crate::model::{Cause, Obstacle, Stands};
 use crate::syntax::{EntryPoint, Outline};
-use crate::text::{content_digest, listed};
+use crate::text::{Source, TextFile, content_digest, listed};
 
 const MOST_SOURCE_FILES: usize = 1000;
+/// How much of the expected output tells its encoding.
+const SAMPLED_FILES: usize = 200;
+const SAMPLED_BYTES: u64 = 16 << 10;
 
 /// A private copy of somebody's files.
 #[derive(Clone, Copy)]
@@ -38,14 +43,21 @@ pub struct Sources<'a> {
 pub struct Planner {
     pub languages: Vec<Language>,
     toolchains: Memo<String, Arc<Toolchain>>,
+    surroundings: Surroundings,
+    expected: Vec<TextFile>,
+    alphabet: OnceLock<Alphabet>,
 }
 
 impl Planner {
-    pub fn new(languages: Vec<Language>) -> Self {
-        Self {
-            languages,
+    pub fn new(assignment: &Assignment) -> Result<Self> {
+        let expected = assignment.cases.iter().filter_map(|it| it.expected.clone());
+        Ok(Self {
+            languages: Language::all(&assignment.languages)?,
             toolchains: Memo::default(),
-        }
+            surroundings: Surroundings::of(assignment),
+            expected: expected.take(SAMPLED_FILES).collect(),
+            alphabet: OnceLock::new(),
+        })
     }
 
     pub fn language_of(&self, file: &str) -> Option<&Language> {
@@ -54,19 +66,40 @@ impl Planner {
 
     pub fn toolchain(&self, name: &str) -> Result<Arc<Toolchain>> {
         let language = self.languages.iter().find(|it| it.name == name);
-        let locate = || Toolchain::locate(language.context("no such language")?).map(Arc::new);
+        let locate = || {
+            Toolchain::locate(language.context("no such language")?, &self.surroundings)
+                .map(Arc::new)
+        };
         self.toolchains.get(name.to_owned(), locate)
     }
 
     pub fn plan(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
-        let own = (sources.files.iter()).map(|name| read(name, sources.root.join(name), false));
+        let mut plan = self.plan_with(sources, choice)?;
+        if plan.has_hidden_files() {
+            let mut visible = choice.clone();
+            visible
+                .supplied
+                .retain(|it| !choice.hidden.contains(&it.name));
+            // A Makefile has no say in the real build either.
+            visible.main.get_or_insert_default();
+            plan.visible = self.plan_with(sources, &visible).ok().map(Box::new);
+        }
+        Ok(plan)
+    }
+
+    fn plan_with(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
+        let own = (sources.files.iter()).map(|name| read(name, sources.root.join(name)));
         let mut files = own.collect::<Result<Vec<_>>>()?;
         let mut picked = pick(&files, sources.wrapper, &choice.sources)?;
         picked.extend(self.shared_units(&files, &picked)?);
         for supplied in self.supplied_for(&files, &picked, choice) {
             let name = base_name(&supplied.name);
             files.retain(|it| it.supplied || !base_name(&it.name).eq_ignore_ascii_case(name));
-            files.push(read(&supplied.name, supplied.path.clone(), true)?);
+            files.push(SourceFile {
+                supplied: true,
+                hidden: choice.hidden.contains(&supplied.name),
+                ..read(&supplied.name, supplied.path.clone())?
+            });
             picked.insert(supplied.name.clone());
         }
         let is_source = |file: &SourceFile| {
@@ -80,13 +113,21 @@ impl Planner {
                 .iter()
                 .filter(|it| picked.contains(&it.name))
                 .collect();
-            let (main, interpreter) = executable::choose(&candidates, sources.main)?;
-            let (kind, rivals) = (self.kind_of(&main, interpreter)?, Vec::new());
+            let (main, interpreter, main_doubt) = executable::choose(&candidates, sources.main)?;
+            let is_driver = |it: &SuppliedFile| {
+                it.language == SuppliedFor::Any && self.language_of(&it.name).is_some()
+            };
+            let is_bypass = choice.supplied.iter().any(is_driver)
+                && !candidates.iter().any(|it| it.supplied && it.name == main);
+            let reason =
+                format!("{main} came ready-made, so the course's `build_files` are no part of it");
             return Ok(Plan {
+                kind: self.kind_of(&main, interpreter)?,
                 files,
                 main,
-                rivals,
-                kind,
+                main_doubt,
+                bypass_doubt: is_bypass.then(|| Cause::Upload.doubt(Stands::Always, reason)),
+                visible: None,
             });
         }
         let units = self.units(&files, &is_source)?;
@@ -94,8 +135,7 @@ impl Planner {
             let reason = "there is no source file of the student's own";
             return Err(Obstacle::upload(reason));
         }
-        let may_use_make = *choice == ProgramChoice::default() && sources.main.is_none();
-        self.plan_project(&files, &units, sources, may_use_make)
+        self.plan_project(&files, &units, sources, choice)
     }
 
     /// The assignment's files that join a submission's.
@@ -143,7 +183,7 @@ impl Planner {
     /// `words` are those of the file's `#!` line.
     fn kind_of(&self, main: &str, words: Option<Vec<String>>) -> Result<Kind, Obstacle> {
         let Some(mut words) = words else {
-            return Ok(Kind::Executable(Vec::new()));
+            return Ok(Kind::Executable(Vec::new(), self.surroundings.clone()));
         };
         let interpreter = words.first().map_or("", |word| base_name(word));
         let runs_it = |it: &&Language| {
@@ -154,13 +194,18 @@ impl Planner {
             let recipe = Recipe {
                 files: vec![main.to_owned()],
                 arguments: vec![format!("./{main}")],
-                note: None,
+                ..Recipe::default()
             };
-            return self.source_kind(&language.name, None, vec![recipe].into());
+            return self.source_kind(
+                &language.name,
+                None,
+                vec![recipe].into(),
+                Alphabet::default(),
+            );
         }
         let path = executable::system_interpreter(main, interpreter)?;
         words.splice(..1, [path.to_string_lossy().into_owned()]);
-        Ok(Kind::Executable(words))
+        Ok(Kind::Executable(words, self.surroundings.clone()))
     }
 
     fn source_kind(
@@ -168,13 +213,42 @@ impl Planner {
         language: &str,
         makefile: Option<String>,
         arranged: Arrangement,
+        alphabet: Alphabet,
     ) -> Result<Kind, Obstacle> {
         let toolchain = self.toolchain(arranged.built_as.as_deref().unwrap_or(language))?;
         Ok(Kind::Source(Box::new(Compilation {
             toolchain,
             makefile,
             arranged,
+            alphabet,
         })))
+    }
+
+    /// It matters only to code that is not all ASCII.
+    fn alphabet_for(&self, units: &[Unit<'_>]) -> Alphabet {
+        if units
+            .iter()
+            .flat_map(|it| it.file.text())
+            .all(|it| it.is_ascii())
+        {
+            return Alphabet::default();
+        }
+        let sample = || {
+            let mut lines = Vec::new();
+            for file in &self.expected {
+                let mut head = Vec::new();
+                let _ = file
+                    .open()
+                    .and_then(|it| it.take(SAMPLED_BYTES).read_to_end(&mut head));
+                if head.len() as u64 == SAMPLED_BYTES {
+                    // It may end within a letter.
+                    head.truncate(head.iter().rposition(u8::is_ascii).unwrap_or(0));
+                }
+                lines.extend(head.into_iter().filter(|_| !file.raw));
+            }
+            Alphabet::of(&lines)
+        };
+        self.alphabet.get_or_init(sample).clone()
     }
 
     fn plan_project(
@@ -182,21 +256,36 @@ impl Planner {
         files: &[SourceFile],
         units: &[Unit<'_>],
         sources: &Sources<'_>,
-        may_use_make: bool,
+        choice: &ProgramChoice,
     ) -> Result<Plan, Obstacle> {
-        let takes_makefile = |unit: &&Unit<'_>| {
-            self.language_of(unit.name())
-                .is_some_and(|it| it.definition.takes_makefile)
-        };
-        let made = units.iter().find(takes_makefile).filter(|_| may_use_make);
-        let makefile = made.and_then(|_| make::find_makefile(files));
-        let (main, mut rivals, doubt) = match (
-            choose_main(units, sources.main, sources.preferred_languages),
-            made,
-        ) {
-            (Ok((main, rivals)), _) => (main, rivals, None),
-            (Err(doubt), Some(unit)) if makefile.is_some() => (unit, Vec::new(), Some(doubt)),
-            (Err(obstacle), _) => return Err(obstacle),
+        // A student who has called the course's main file otherwise is no worse off for the key.
+        let of_course = choice
+            .main
+            .as_ref()
+            .and_then(|it| find_named(units, it).ok());
+        let of_person = sources.main.map(|it| find_named(units, it)).transpose()?;
+        // Naming a file of functions does not put the course's driver aside.
+        let has_driver = units
+            .iter()
+            .any(|it| it.file.supplied && it.outline.entry.is_some());
+        let of_person = of_person.filter(|it| it.outline.entry.is_some() || !has_driver);
+        let named = of_course
+            .filter(|it| it.file.supplied)
+            .or(of_person)
+            .or(of_course);
+        let Choice {
+            main,
+            rivals,
+            doubt,
+        } = match named {
+            Some(main) => Choice {
+                main,
+                rivals: Vec::new(),
+                doubt: None,
+            },
+            None => {
+                choose_main(units, sources.preferred_languages).context("there is no source")?
+            }
         };
         let language = self
             .language_of(main.name())
@@ -211,9 +300,9 @@ impl Planner {
         arranged
             .recipes
             .dedup_by(|later, earlier| later.arguments == earlier.arguments);
-        if let Some(doubt) = doubt {
-            (arranged.recipes, arranged.doubt) = (Vec::new(), Some(doubt.to_string()));
-        }
+        let may_use_make = *choice == ProgramChoice::default() && named.is_none();
+        let makefile = make::find_makefile(files)
+            .filter(|_| may_use_make && language.definition.takes_makefile);
         if !rivals.is_empty() {
             let note = format!(
                 "{} was taken as the program, not {}",
@@ -222,8 +311,6 @@ impl Planner {
             );
             arranged.notes.insert(0, note);
         }
-        // An old copy that says so in its name leaves no doubt.
-        rivals.retain(|rival| !is_leftover(rival) || !stem(rival).starts_with(stem(main.name())));
         let mut files = files.to_vec();
         for (old, new) in &arranged.renames {
             let words = arranged.recipes.iter_mut().flat_map(|it| &mut it.arguments);
@@ -234,12 +321,10 @@ impl Planner {
         Ok(Plan {
             files,
             main: main.name().to_owned(),
-            rivals: rivals.into_iter().map(str::to_owned).collect(),
-            kind: self.source_kind(
-                &language.name,
-                makefile.filter(|_| takes_makefile(&main)),
-                arranged,
-            )?,
+            main_doubt: doubt,
+            bypass_doubt: None,
+            visible: None,
+            kind: self.source_kind(&language.name, makefile, arranged, self.alphabet_for(units))?,
         })
     }
 
@@ -282,13 +367,14 @@ impl Planner {
     }
 }
 
-fn read(name: &str, path: PathBuf, supplied: bool) -> Result<SourceFile> {
+fn read(name: &str, path: PathBuf) -> Result<SourceFile> {
     let (name, digest) = (name.to_owned(), content_digest(&path)?);
     Ok(SourceFile {
         name,
         path,
         digest,
-        supplied,
+        supplied: false,
+        hidden: false,
     })
 }
 

@@ -1,37 +1,32 @@
 //! A program that is ready to run.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 
+use super::data::data_files;
 use super::files::{BUILD_FOLDER, OUTPUT, create};
 use super::locate::Toolchain;
 use super::plan::{Kind, Plan};
-use crate::languages::names::{base_name, has_ending};
-use crate::languages::{SourceFile, Values, memory_values, of_header};
-use crate::model::Bytes;
+use super::surroundings::Surroundings;
+use crate::languages::{Values, memory_values};
 use crate::sandbox::{Bounds, Job, Scratch};
-
-const LARGEST_SEARCHED_FILE: Bytes = Bytes::mib(16);
-const MOST_DATA_FILES: usize = 200;
-/// Such files answer to a case, so a student's old ones must not stand in.
-const CASE_ENDINGS: [&str; 3] = ["in", "out", "ans"];
 
 #[derive(Debug)]
 pub struct Program {
     command: Command,
     /// Holds its files.
     folder: Option<Scratch>,
-    /// The student's files that the source names, to lie in the working folder.
-    data_files: Vec<String>,
+    /// The student's files that the source names, each after its place in the working folder.
+    data_files: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
 enum Command {
-    Plain(Vec<OsString>),
+    Plain(Vec<OsString>, Surroundings),
     Toolchain(Arc<Toolchain>, Values),
 }
 
@@ -43,7 +38,7 @@ impl Program {
             .into_iter()
             .chain(arguments.iter().map(Into::into));
         Ok(Self {
-            command: Command::Plain(argv.collect()),
+            command: Command::Plain(argv.collect(), Surroundings::default()),
             folder: None,
             data_files: Vec::new(),
         })
@@ -57,14 +52,21 @@ impl Program {
     ) -> io::Result<Self> {
         let path = |name: &str| folder.join(name).to_string_lossy().into_owned();
         let command = match &plan.kind {
-            Kind::Executable(interpreter) => {
+            Kind::Executable(interpreter, surroundings) => {
                 let words = interpreter.iter().cloned().chain([path(&plan.main)]);
-                Command::Plain(words.map(Into::into).collect())
+                Command::Plain(words.map(Into::into).collect(), surroundings.clone())
             }
             Kind::Source(compilation) => {
                 let sources = built_files.iter().map(|name| path(name)).collect();
                 let values = vec![
-                    ("main", vec![path(&plan.main)]),
+                    (
+                        "main",
+                        vec![path(compilation.arranged.starter.unwrap_or(&plan.main))],
+                    ),
+                    (
+                        "encoding",
+                        vec![compilation.alphabet.encoding().name().to_owned()],
+                    ),
                     ("sources", sources),
                     ("class", vec![plan.class()]),
                     ("output", vec![path(OUTPUT)]),
@@ -76,7 +78,7 @@ impl Program {
         let data_files = data_files(plan, built_files);
         let needs_all = plan.language().is_none_or(|it| it.runs_source());
         plan.copy_files(&folder, &|file| {
-            needs_all || data_files.contains(&file.name)
+            needs_all || data_files.iter().any(|it| it.1 == file.name)
         })?;
         Ok(Self {
             command,
@@ -92,14 +94,18 @@ impl Program {
     pub(super) fn toolchain(&self) -> Option<&Arc<Toolchain>> {
         match &self.command {
             Command::Toolchain(toolchain, _) => Some(toolchain),
-            Command::Plain(_) => None,
+            Command::Plain(..) => None,
         }
     }
 
     /// A runtime is told to keep within `bounds.stack`, which is the memory limit as stated.
     pub fn job(&self, folder: &Path, bounds: Bounds) -> Job {
         let mut job = match &self.command {
-            Command::Plain(argv) => Job::new(argv.clone(), folder, bounds),
+            Command::Plain(argv, surroundings) => {
+                let mut job = Job::new(argv.clone(), folder, bounds);
+                surroundings.add_to(&mut job);
+                job
+            }
             Command::Toolchain(toolchain, values) => {
                 let values = [values.clone(), memory_values(bounds.stack)].concat();
                 toolchain.job(&toolchain.language.run, &values, folder, bounds)
@@ -119,35 +125,14 @@ impl Program {
         let names = self
             .data_files
             .iter()
-            .filter(|name| !reserved.contains(&name.as_str()));
+            .filter(|(place, _)| !reserved.iter().any(|it| Path::new(place).starts_with(it)));
         names
-            .map(|name| {
+            .map(|(place, name)| {
                 io::copy(
                     &mut fs::File::open(own.join(name))?,
-                    &mut create(&folder.join(name))?,
+                    &mut create(&folder.join(place))?,
                 )
             })
             .collect()
     }
-}
-
-fn data_files(plan: &Plan, built_files: &[String]) -> Vec<String> {
-    let (code, mut data): (Vec<&SourceFile>, Vec<_>) = plan.files.iter().partition(|file| {
-        let is_included = plan.language().and(of_header(&file.name)).is_some();
-        file.name == plan.main || built_files.contains(&file.name) || is_included
-    });
-    data.retain(|file| !has_ending(&file.name, CASE_ENDINGS));
-    data.truncate(MOST_DATA_FILES);
-    let is_small = |path: &&PathBuf| {
-        path.metadata()
-            .is_ok_and(|it| Bytes(it.len()) <= LARGEST_SEARCHED_FILE)
-    };
-    let searched = code.iter().filter(|_| !data.is_empty()).map(|it| &it.path);
-    let code: Vec<u8> = searched
-        .filter(is_small)
-        .flat_map(fs::read)
-        .flatten()
-        .collect();
-    data.retain(|file| memchr::memmem::find(&code, base_name(&file.name).as_bytes()).is_some());
-    data.into_iter().map(|file| file.name.clone()).collect()
 }

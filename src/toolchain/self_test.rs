@@ -1,15 +1,16 @@
 //! Proves that a toolchain works in the sandbox, and measures what its runtime takes for itself.
 
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::builder::Builder;
+use super::builder::{Builder, Built};
 use super::planner::{Planner, Sources};
 use crate::assignment::ProgramChoice;
-use crate::languages::Language;
+use crate::languages::{Definition, Language};
 use crate::model::Bytes;
 use crate::sandbox::{Bounds, Denial, Launcher, sealed_input};
 use crate::text::excerpt;
@@ -22,17 +23,18 @@ const LARGEST_BASELINE: Bytes = Bytes::mib(1024);
 pub struct Baseline {
     /// Garbage included.
     pub memory: Bytes,
+    /// The part of `memory` that is only room to spare, and that a report should not take off.
+    pub headroom: Bytes,
     pub denied: Vec<Denial>,
 }
 
-/// Builds and runs a small program under `limit`, and returns what it takes.
-pub fn run_sample(
+/// Builds the language's small program, which for an added language is an empty file.
+pub fn build_sample(
     language: &Language,
-    limit: Bytes,
     planner: &Planner,
     builder: &Builder<'_>,
     launcher: &mut Launcher,
-) -> Result<Baseline> {
+) -> Result<Built> {
     let (root, source) = (
         builder.workshop.sandbox.new_folder()?,
         language.definition.self_test,
@@ -47,13 +49,28 @@ pub fn run_sample(
         main: None,
         preferred_languages: &[],
     };
-    let built = builder.build(
+    builder.build(
         &planner.plan(&sources, &ProgramChoice::default())?,
         launcher,
-    )?;
+    )
+}
+
+/// Runs that program under `limit`, and returns what it takes.
+pub fn run_sample(
+    language: &Language,
+    built: Built,
+    limit: Bytes,
+    folder: &Path,
+    launcher: &mut Launcher,
+) -> Result<Baseline> {
+    let Definition {
+        self_test: source,
+        headroom,
+        ..
+    } = *language.definition;
     let program = built.program.context(built.outcome.errors().to_owned())?;
     let mut job = program.job(
-        &root,
+        folder,
         Bounds::new(Duration::from_secs(30), limit, Bytes::mib(1)),
     );
     job.bounds.memory = limit + LARGEST_BASELINE;
@@ -66,7 +83,8 @@ pub fn run_sample(
     }
     // A runtime's share varies with what it loads and compiles, and a heap may fill the limit.
     Ok(Baseline {
-        memory: Bytes(run.facts.usage.memory.0 / 8 * 9),
+        memory: Bytes(run.facts.usage.memory.0 / 8 * 9) + headroom,
+        headroom,
         denied: run.facts.denied,
     })
 }

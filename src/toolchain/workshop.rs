@@ -1,5 +1,6 @@
 //! Where builds take place: the sandbox, their limits and the cache.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 use std::time::Duration;
 
@@ -29,6 +30,19 @@ pub struct Compiled {
     pub succeeded: bool,
     /// The limit that it broke, in words.
     pub stopped: Option<String>,
+}
+
+impl Compiled {
+    /// Where there is nothing to build.
+    pub const NOTHING: Self = Self {
+        output: Vec::new(),
+        succeeded: true,
+        stopped: None,
+    };
+
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.output)
+    }
 }
 
 impl<'a> Workshop<'a> {
@@ -84,8 +98,8 @@ pub fn run_compiler(job: &Job, launcher: &mut Launcher) -> Result<Compiled> {
         output = text.replace(&folder, "").into_bytes();
     }
     let compiler = printable(job.argv[0].as_encoded_bytes());
-    let fault = diagnostics::machine_fault(&text)
-        .filter(|_| !run.facts.succeeded() && run.facts.stop.is_none());
+    let fault = diagnostics::machine_fault(&text).filter(|_| run.facts.stop.is_none());
+    let fault = (fault.or(run.facts.outside_limit.as_deref())).filter(|_| !run.facts.succeeded());
     match (fault, run.facts.ending, run.facts.stop) {
         (Some(line), ..) => bail!(
             "{compiler} failed through no fault of the source: {}",

@@ -1,5 +1,6 @@
 //! From the keys that apply to a case, and the flags, to its settings.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ pub(super) struct Resolver<'a> {
     flag_checker: Option<Checker>,
     pool: JudgingPool,
     private: Vec<PathBuf>,
+    /// The `build_files` that students may be told about.
+    visible: HashSet<PathBuf>,
 }
 
 impl<'a> Resolver<'a> {
@@ -38,7 +41,18 @@ impl<'a> Resolver<'a> {
             flag_checker,
             pool: JudgingPool::default(),
             private: Vec::new(),
+            visible: HashSet::new(),
         })
+    }
+
+    /// Call it for all tables before [`Self::template`], which reports any fault of theirs.
+    pub fn note_visible(&mut self, keys: &CaseKeys) {
+        if keys.hidden != Some(true) {
+            let files = self
+                .files(&keys.build_files, "build_files")
+                .unwrap_or_default();
+            self.visible.extend(files.into_iter().map(|(_, path)| path));
+        }
     }
 
     pub fn template(&mut self, keys: &CaseKeys, group: Option<&str>) -> Result<Template> {
@@ -111,8 +125,11 @@ impl<'a> Resolver<'a> {
             interactor.is_none() || (input_file.is_none() && output_file.is_none()),
             "an interactive program talks to its interactor alone; remove `input_file` and `output_file`"
         );
-        let supplied = self.files(&keys.build_files, "build_files")?.into_iter();
-        let supplied = supplied.map(|(name, path)| SuppliedFile {
+        let supplied = self.files(&keys.build_files, "build_files")?;
+        let is_hidden = |path| keys.hidden == Some(true) && !self.visible.contains(path);
+        let hidden = supplied.iter().filter(|it| is_hidden(&it.1));
+        let hidden = hidden.map(|it| it.0.clone()).collect();
+        let supplied = supplied.into_iter().map(|(name, path)| SuppliedFile {
             name,
             path,
             language: SuppliedFor::Any,
@@ -140,6 +157,8 @@ impl<'a> Resolver<'a> {
                     .map(|globs| globs.0)
                     .unwrap_or_default(),
                 supplied: supplied.collect(),
+                hidden,
+                main: keys.main.as_ref().map(|it| it.replace('\\', "/")),
             },
             input_validators: input_validator.into_iter().collect::<Result<_>>()?,
         })

@@ -48,6 +48,15 @@ pub(super) fn load(
         .iter()
         .map(|group| group.case_keys().within(&top))
         .collect();
+    // The top's files are no case's of their own where every group hides them.
+    let is_all_hidden =
+        !group_keys.is_empty() && group_keys.iter().all(|it| it.hidden == Some(true));
+    for keys in group_keys
+        .iter()
+        .chain(Some(&top).filter(|_| !is_all_hidden))
+    {
+        resolver.note_visible(keys);
+    }
     let others = resolver.template(&top, None);
     let others = if file.exists() {
         others.with_context(in_file)?

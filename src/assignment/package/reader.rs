@@ -209,8 +209,8 @@ impl Reader<'_> {
             input_file: None,
             output_file: None,
             program: ProgramChoice {
-                sources: Vec::new(),
                 supplied: self.programs.included.clone(),
+                ..ProgramChoice::default()
             },
             input_validators: input_validators.collect(),
         })

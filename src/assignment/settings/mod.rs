@@ -99,6 +99,8 @@ tables! {
         sources: Globs,
         /// Files that join the build and replace the student's copies.
         build_files: OneOrMany,
+        /// The file where the program starts, if several could be it.
+        main: String,
         /// Students also hand in each case's NAME.out, and each is worth this much.
         handed_in_points: Worth,
         /// Students see only verdicts.

@@ -1,21 +1,24 @@
 //! C and C++.
 
-mod doubts;
+mod errors;
 mod outline;
 mod precompiled;
 mod recipes;
+mod rewrites;
 mod sanitizer;
+mod stand_ins;
+mod standards;
 
-use encoding_rs::{BIG5, Encoding};
+use encoding_rs::{BIG5, Encoding, UTF_8};
 
 use super::definition::{Definition, LastWords, Probe};
-use super::encoding::recoded;
+use super::encoding::{Alphabet, recoded};
 use crate::syntax::Grammar;
 
 pub const C: Definition = Definition {
     name: "c",
     endings: "c",
-    headers: "h hpp hh hxx h++ tpp ipp tcc inl inc",
+    headers: "h hpp hh hxx h++ tpp ipp tcc txx icc inl inc impl def",
     flags: "-O2",
     build: "gcc {flags} -o {output} {sources} -lm -pthread",
     probe: Probe {
@@ -29,10 +32,32 @@ pub const C: Definition = Definition {
     grammar: Some(Grammar::C),
     outline: outline::outline,
     arrange: recipes::arrange,
-    mend: |bytes| recoded(bytes, encoding_with_backslashes),
+    mend,
     sanitizer: Some(sanitizer::SANITIZER),
-    doubt_about_build: doubts::about_build,
-    doubt_about_failing: doubts::about_void_main,
+    steps: &[
+        stand_ins::cpp_in_a_c_file,
+        stand_ins::headers,
+        standards::newer_c,
+        standards::older_c,
+        stand_ins::names,
+        standards::older_linking,
+        rewrites::void_main,
+        rewrites::windows_main,
+        rewrites::shadowed_parameters,
+        rewrites::early_friends,
+        rewrites::missing_typename,
+        rewrites::exception_with_text,
+        standards::cpp14,
+        standards::cpp98,
+        standards::cpp20,
+        standards::cpp23,
+        rewrites::lenience,
+        rewrites::long_formats,
+        rewrites::pauses,
+        standards::missing_returns,
+    ],
+    read_failure: errors::read_failure,
+    release_needed: errors::release_needed,
     ..Definition::PLAIN
 };
 
@@ -43,13 +68,35 @@ pub const CPP: Definition = Definition {
     build: "g++ {flags} -o {output} {sources} -pthread",
     grammar: Some(Grammar::Cpp),
     shortcut: precompiled::shortcut,
-    doubt_about_failing: |_, _| None,
+    self_test: Some(include_str!("../self_test/main.cpp")),
     last_words: LastWords {
         out_of_memory: &["std::bad_alloc"],
         ..LastWords::NONE
     },
     ..C
 };
+
+/// A C program prints the bytes of its source, so those are to be the course's.
+fn mend(bytes: Vec<u8>, alphabet: &Alphabet) -> Vec<u8> {
+    let wanted = alphabet.encoding();
+    if wanted.is_single_byte()
+        && let Ok(text) = str::from_utf8(&bytes)
+    {
+        return wanted.encode(text).0.into_owned();
+    }
+    recoded(bytes, alphabet, |bytes, likeliest| {
+        // In UTF-8, such a letter would not fit its `char`.
+        let has_letter = || {
+            bytes
+                .array_windows()
+                .any(|it| matches!(it, [b'\'', 0x80..=0xff, b'\'']))
+        };
+        match wanted == UTF_8 && !alphabet.is_ascii() && !has_letter() {
+            true => Some(likeliest),
+            false => encoding_with_backslashes(bytes, likeliest),
+        }
+    })
+}
 
 /// C takes any bytes, but in Big5, GBK and Shift-JIS a character can end in that of `\`.
 fn encoding_with_backslashes(

@@ -30,7 +30,7 @@ pub fn outline(name: &str, text: &str) -> Outline {
                 outline.needs.extend(included.map(key));
                 outline.includes.extend(included.map(str::to_owned));
             }
-            "(" if last == "main"
+            "(" if matches!(last, "main" | "_tmain")
                 && before[0].is_none_or(|it| !matches!(it.text, "." | "::" | "->")) =>
             {
                 let mut rest = words.clone().take(MOST_WORDS_BEFORE_BODY).map(|it| it.text);

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use super::outline::outline;
 use crate::languages::commands::Commands;
-use crate::languages::names::{as_argument, base_name, folder_of, stem};
-use crate::languages::project::{Arrangement, Project, Recipe, SourceFile, Unit};
+use crate::languages::names::{as_argument, base_name, folder_of, joined, stem};
+use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
 use crate::text::pattern;
 
@@ -27,15 +28,22 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .iter()
         .copied()
         .filter(|unit| unit.file.supplied || reached.iter().any(|it| it.name() == unit.name()));
-    let flags = if language.is_stock {
-        include_flags(&all, &reached)
-    } else {
-        Vec::new()
-    };
+    let (mut flags, mut notes) = (Vec::new(), Vec::new());
+    if language.is_stock {
+        flags = include_flags(&all, &reached);
+    }
+    if language.takes_flags()
+        && !language.has_flag("-UONLINE_JUDGE")
+        && reached.iter().any(|it| expects_a_judge(it))
+    {
+        flags.push("-DONLINE_JUDGE".to_owned());
+        notes.push(
+            "built with -DONLINE_JUDGE, as the code asks whether it is being judged".to_owned(),
+        );
+    }
     let mut recipes = Recipe::wide_then_narrow(&flags, &all, &needed.collect::<Vec<_>>());
     if language.is_stock {
         add_typed_recipe(&mut recipes, &flags, &all, language);
-        recipes.extend(lenient_recipe(&recipes[0], project.files, language));
     }
     let has_own_main = |unit: &&&Unit<'_>| {
         project.main.file.supplied && !unit.file.supplied && unit.outline.entry.is_some()
@@ -46,7 +54,9 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     });
     Ok(Arrangement {
         built_as: Some(language.name.clone()),
-        aliases: windows_spellings(&project.units),
+        aliases: windows_spellings(project),
+        included: reached.iter().map(|it| it.name().to_owned()).collect(),
+        notes,
         doubt,
         ..recipes.into()
     })
@@ -102,44 +112,39 @@ fn add_typed_recipe(
     }
 }
 
-/// The build with a flag that the student's own compiler had, or had no need of.
-fn lenient_recipe(usual: &Recipe, files: &[SourceFile], language: &Commands) -> Option<Recipe> {
-    let mut project_files = files
-        .iter()
-        .filter(|file| file.name.ends_with("CMakeLists.txt") || file.name.ends_with(".vcxproj"));
-    let asks_for_newer = |file: &SourceFile| {
-        file.text().is_ok_and(|text| {
-            pattern!(r"CXX_STANDARD\s+2\d|cxx_std_2\d|stdcpp(?:2\d|latest)").is_match(&text)
-        })
-    };
-    let (flag, reason) = match language.name.as_str() {
-        "c" if usual.files.len() > 1 => ("-fcommon", "a header defines a variable"),
-        "cpp" if !language.has_flag("-std") && project_files.any(asks_for_newer) => {
-            ("-std=gnu++20", "the project asks for it")
-        }
-        _ => return None,
-    };
-    let mut recipe = usual.clone();
-    recipe.arguments.push(flag.to_owned());
-    recipe.note = Some(format!("built with {flag}, as {reason}"));
-    Some(recipe)
+/// Contest habit: the program opens its own test files, unless a judge defines this name.
+fn expects_a_judge(unit: &Unit<'_>) -> bool {
+    let opens_for_the_judge = pattern!(r"ifdef\s+ONLINE_JUDGE\s+freopen");
+    let text = unit.file.text().unwrap_or_default();
+    text.contains("ONLINE_JUDGE") && !opens_for_the_judge.is_match(&text)
 }
 
-/// For each include that only Windows would find: the name that it uses, and the file's own.
-fn windows_spellings(units: &[&Unit<'_>]) -> Vec<(String, String)> {
-    let mut aliases = BTreeSet::new();
-    for unit in units {
-        for include in &unit.outline.includes {
-            let (wanted, mut names) = (base_name(include), units.iter().map(|it| it.name()));
-            let is_exact =
-                names.clone().any(|it| base_name(it) == wanted) && !include.contains('\\');
-            let stays_inside = (include.split('/')).all(|part| !matches!(part, "" | ".." | "."));
-            let meant = names.find(|it| base_name(it).eq_ignore_ascii_case(wanted));
-            if let Some(meant) = meant.filter(|_| !is_exact && stays_inside) {
-                aliases.insert((
-                    format!("{}/{include}", folder_of(unit.name())),
-                    meant.to_owned(),
-                ));
+/// For each include that only Windows or macOS would find: the name that it uses, and the file's own.
+fn windows_spellings(project: &Project<'_>) -> Vec<(String, String)> {
+    let of_unit = |it: &&Unit<'_>| (it.name().to_owned(), it.outline.includes.clone());
+    let mut includers: Vec<_> = project.units.iter().map(of_unit).collect();
+    let (mut aliases, mut next) = (BTreeSet::new(), 0);
+    while let Some((includer, includes)) = includers.get(next).cloned() {
+        next += 1;
+        for include in &includes {
+            let is_exact = |name: &str| name == include || name.ends_with(&format!("/{include}"));
+            let alias = joined(folder_of(&includer), include);
+            let alike = (project.files.iter())
+                .filter(|it| base_name(&it.name).eq_ignore_ascii_case(base_name(include)));
+            let is_there = |name: &str| Some(name) == alias.as_deref();
+            let nearest = alike.min_by_key(|it| {
+                let is_in_place = alias
+                    .as_ref()
+                    .is_some_and(|alias| alias.eq_ignore_ascii_case(&it.name));
+                (!is_there(&it.name), !is_exact(&it.name), !is_in_place)
+            });
+            let Some(meant) = nearest else { continue };
+            if !includers.iter().any(|(name, _)| *name == meant.name) {
+                let text = meant.text().unwrap_or_default();
+                includers.push((meant.name.clone(), outline(&meant.name, &text).includes));
+            }
+            if !is_exact(&meant.name) && !is_there(&meant.name) {
+                aliases.extend(alias.map(|alias| (alias, meant.name.clone())));
             }
         }
     }

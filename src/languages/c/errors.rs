@@ -1,0 +1,148 @@
+//! What gcc's errors say about the code.
+
+use crate::languages::dialect::{Reading, Release, Trial, latest};
+use crate::model::Cause;
+use crate::syntax::Grammar;
+use crate::text::pattern;
+
+pub const STANDARD_HEADERS: &str = "assert.h ctype.h errno.h float.h inttypes.h limits.h locale.h \
+    malloc.h math.h memory.h signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h \
+    time.h unistd.h algorithm array bits/stdc++.h bitset cassert cctype cfloat chrono climits cmath \
+    cstdint cstdio cstdlib cstring ctime deque fstream functional iomanip iostream iterator limits list \
+    map memory numeric queue random set sstream stack stdexcept string unordered_map unordered_set \
+    utility vector";
+
+/// The message of each error, the compiler's or the linker's.
+pub fn messages(output: &str) -> impl Iterator<Item = &str> {
+    let error = pattern!(r"^\S.*?(?:error: |: ((?:undefined reference|multiple definition) ))");
+    output.lines().filter_map(move |line| {
+        let found = error.captures(line)?;
+        let start = found.get(1).map_or(found[0].len(), |it| it.start());
+        Some(&line[start..]).filter(|it| !it.starts_with("ld returned"))
+    })
+}
+
+/// The name that a message misses.
+pub fn unknown_name(message: &str) -> Option<&str> {
+    let shapes = pattern!(
+        r"^[‘'](?:\w+::)*(\w+)[’'] (?:was not declared|undeclared|has not been declared|does not name a|is not a member of|in namespace .* does not name)|(?:unknown type name|has no member named|implicit declaration of function|undefined reference to|there are no arguments to) [‘'`]([\w:~]+)|[‘']std::(\w+)<.*(?:incomplete type|initializer but)"
+    );
+    let found = shapes.captures(message)?;
+    found.iter().skip(1).flatten().next().map(|it| it.as_str())
+}
+
+pub fn missing_header(output: &str) -> Option<&str> {
+    messages(output).find_map(|it| it.strip_suffix(": No such file or directory"))
+}
+
+pub fn is_cpp(trial: &Trial<'_>) -> bool {
+    trial.language.name != "c"
+}
+
+/// Whether the course has chosen the dialect.
+pub fn has_standard(trial: &Trial<'_>) -> bool {
+    ["-std", "--std", "-ansi"]
+        .iter()
+        .any(|it| trial.language.has_flag(it))
+}
+
+/// Whether the first error is one in any dialect. Later ones often only follow from it.
+pub fn is_mistake(trial: &Trial<'_>) -> bool {
+    let Some(first) = messages(trial.output).next() else {
+        return false;
+    };
+    let slip = pattern!(
+        r"^(?:expected [‘'][;,)\]}][’']|missing terminating|unterminated|stray )|without a previous|at end of input|\[-Werror"
+    );
+    let grammar = if is_cpp(trial) {
+        Grammar::Cpp
+    } else {
+        Grammar::C
+    };
+    unknown_name(first).is_some()
+        || slip.is_match(first)
+        || first.starts_with("expected ") && !trial.parses(grammar)
+}
+
+pub fn read_failure(trial: &Trial<'_>) -> Reading {
+    if let Some(header) = missing_header(trial.output) {
+        return read_missing(header, trial);
+    }
+    let first = messages(trial.output).next().unwrap_or_default();
+    let name = unknown_name(first).unwrap_or_default();
+    let has_stand_ins = trial
+        .steps
+        .iter()
+        .any(|it| it.flags.iter().any(|it| it.starts_with("-idirafter")));
+    let is_of_a_system = pattern!(r"^(?:_+[a-z]\w+|\w{3,}_s)$").is_match(name)
+        || has_stand_ins && pattern!(r"^(?:[A-Z][a-z]+[A-Z]\w+|[A-Z_]{4,})$").is_match(name);
+    if is_of_a_system && !resembles_own_name(name, trial) {
+        let reason = format!("it uses `{name}`, which another system may have, but this one lacks");
+        return Reading::Doubtful(Cause::OtherSystem, reason);
+    }
+    // MSVC reads a template only when it is used, and then also looks into its bases.
+    let before = trial.output.split("error: ").next().unwrap_or_default();
+    let place = before.lines().rfind(|it| it.contains(": In "));
+    let is_in_template = place.is_some_and(|it| pattern!(r"<[A-Z]\w*(?:, \w+)*>::").is_match(it));
+    let is_of_a_base = is_in_template
+        && !name.is_empty()
+        && trial.has(pattern!(r":\s*(?:public|protected|private)\s+\w+\s*<"));
+    let breaks_standard = has_standard(trial)
+        && pattern!(r"only available|-std=|ISO C|\[-Wpedantic").is_match(trial.output);
+    match breaks_standard || is_mistake(trial) && !is_of_a_base {
+        true => Reading::Mistake,
+        false => Reading::Unclear,
+    }
+}
+
+fn read_missing(header: &str, trial: &Trial<'_>) -> Reading {
+    let is_near = |known: &str| strsim::osa_distance(known, header) == 1;
+    let is_misspelt = STANDARD_HEADERS.split(' ').any(is_near) && !header.ends_with("io.h")
+        || ["studio.h", "sdtio.h", "stio.h"].contains(&header);
+    if is_misspelt {
+        Reading::Mistake
+    } else if trial.holds(&format!("<{header}>")) {
+        let reason = format!("it includes <{header}>, which is not installed here");
+        Reading::Doubtful(Cause::NotInstalled, reason)
+    } else {
+        Reading::Unclear
+    }
+}
+
+/// Whether it looks like a slip for a name that the code has too.
+fn resembles_own_name(name: &str, trial: &Trial<'_>) -> bool {
+    let words = trial
+        .code
+        .values()
+        .flat_map(|it| crate::syntax::tokens::words(&it.ascii));
+    words
+        .map(|it| it.text)
+        .any(|it| it != name && it.len() > 3 && strsim::osa_distance(it, name) == 1)
+}
+
+/// The gcc that has what the errors miss.
+pub fn release_needed(trial: &Trial<'_>) -> Option<Release> {
+    if trial.is_built || has_standard(trial) && missing_header(trial.output).is_none() {
+        return None;
+    }
+    let first = messages(trial.output).next()?;
+    let features = [
+        (
+            (13, 0),
+            pattern!(
+                r"^(?:format|stdfloat): No such|^[‘'](?:constexpr|nullptr_t|typeof_unqual)[’'] undeclared|type name [‘']constexpr|^[‘'](?:zip|enumerate|chunk|slide|stride|fold_left)[’'] is not a member of [‘']std::"
+            ),
+        ),
+        (
+            (14, 0),
+            pattern!(
+                r"^(?:print|generator|stdckdint\.h|stdbit\.h): No such|^[‘']to[’'] is not a member of [‘']std::ranges|_BitInt"
+            ),
+        ),
+        (
+            (15, 0),
+            pattern!(r"^flat_(?:map|set): No such|directive #embed"),
+        ),
+    ];
+    latest(features, |it| it.is_match(first))
+}

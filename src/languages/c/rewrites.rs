@@ -1,0 +1,189 @@
+//! Says in gcc's way what other compilers let a program say in theirs. No line moves.
+
+use regex_lite::Regex;
+use tree_sitter::Node;
+
+use super::errors::{is_cpp, messages};
+use crate::languages::dialect::{Edit, Step, Trial};
+use crate::syntax::tokens::words;
+use crate::syntax::{Grammar, parse, text_of, walk};
+use crate::text::pattern;
+
+/// The first group of each error that matches.
+fn named<'a>(trial: &Trial<'a>, pattern: &Regex) -> Vec<&'a str> {
+    let found = messages(trial.output).filter_map(|it| pattern.captures(it)?.get(1));
+    found.map(|it| it.as_str()).collect()
+}
+
+/// The edits that `edit` makes of each node, with its ancestors.
+fn of_nodes(text: &str, edit: impl Fn(Node<'_>, &[Node<'_>]) -> Option<Edit>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    if let Some(tree) = parse(Grammar::Cpp, text) {
+        walk(&tree, |step, above| {
+            if step.node.kind() == "type_identifier" {
+                let above: Vec<_> = above.iter().map(|it| it.node).collect();
+                edits.extend(edit(step.node, &above));
+            }
+        });
+    }
+    edits
+}
+
+/// gcc takes `void main` in C, but the exit status is then whatever a register held.
+pub fn void_main(trial: &Trial<'_>) -> Option<Step> {
+    let is_refused = || !named(trial, pattern!(r"(main)[’'] must return")).is_empty();
+    let applies = if is_cpp(trial) {
+        is_refused()
+    } else {
+        trial.is_built && trial.holds("void")
+    };
+    let step = trial.rewrite("`void main` taken to return 0", |_, text| {
+        let words: Vec<_> = words(text).take_while(|_| applies).collect();
+        let mut edits = Vec::new();
+        for [kind, name, open, next] in words.array_windows() {
+            if [kind.text, name.text, open.text] == ["void", "main", "("] {
+                edits.push((name.offset..open.offset, "void_main".to_owned()));
+                let (takes, passes) = match next.text {
+                    ")" | "void" => ("void", ""),
+                    _ => ("int count, char **words", "count, words"),
+                };
+                let main = format!("\n\nint main({takes}) {{ void_main({passes}); return 0; }}\n");
+                edits.retain(|it| it.0.start < text.len());
+                edits.push((text.len()..text.len(), main));
+            }
+        }
+        edits
+    })?;
+    Some(if is_cpp(trial) { step.foreign() } else { step })
+}
+
+pub fn windows_main(trial: &Trial<'_>) -> Option<Step> {
+    named(trial, pattern!(r"undefined reference to [`'](main)'")).first()?;
+    trial
+        .replace("`main` for `_tmain`", pattern!(r"\b(_tmain)\s*\("), "main")
+        .map(Step::foreign)
+}
+
+/// MSVC lets a member or variable have the name of a template's parameter.
+pub fn shadowed_parameters(trial: &Trial<'_>) -> Option<Step> {
+    let names = named(
+        trial,
+        pattern!(r"declaration of [‘'].*?(\w+)[’'] shadows template parameter"),
+    );
+    names.first()?;
+    let step = trial.rewrite("other names for templates' parameters", |_, text| {
+        of_nodes(text, |node, above| {
+            let (name, end) = (text_of(node, text), node.end_byte());
+            let is_in_template = above.iter().any(|it| it.kind() == "template_declaration");
+            (is_in_template && names.contains(&name)).then(|| (end..end, "_parameter".to_owned()))
+        })
+    });
+    step.map(Step::foreign)
+}
+
+/// MSVC takes `friend class List<T>;` before anything has declared `List`.
+pub fn early_friends(trial: &Trial<'_>) -> Option<Step> {
+    let names = named(trial, pattern!(r"^[‘'](\w+)[’'] is not a class template"));
+    names.first()?;
+    let step = trial.rewrite(
+        "templates declared before they are named as friends",
+        |_, text| {
+            of_nodes(text, |node, above| {
+                let name = Some(text_of(node, text)).filter(|it| names.contains(it))?;
+                above.iter().find(|it| it.kind() == "friend_declaration")?;
+                let count = above
+                    .last()?
+                    .child_by_field_name("arguments")?
+                    .named_child_count();
+                let start = above
+                    .iter()
+                    .find(|it| it.kind() == "template_declaration")?
+                    .start_byte();
+                let parameters = vec!["class"; count].join(", ");
+                Some((
+                    start..start,
+                    format!("template <{parameters}> class {name}; "),
+                ))
+            })
+        },
+    );
+    step.map(Step::foreign)
+}
+
+pub fn missing_typename(trial: &Trial<'_>) -> Option<Step> {
+    named(trial, pattern!(r"^need [‘'](typename)")).first()?;
+    let errors = pattern!(r"(?m)^(?:\./)?([^:\n]+):(\d+):\d+: error: need [‘']typename");
+    let dependent = pattern!(r"(typename\s+)?(?:\w+::)*\w+\s*<[^;=()]*>\s*::\s*\w+[\s*&]+\w");
+    let step = trial.rewrite("`typename` where MSVC needs none", |file, text| {
+        let here = errors
+            .captures_iter(trial.output)
+            .filter(|it| it[1] == *file);
+        let edit = |number: usize| {
+            let start: usize = text
+                .split_inclusive('\n')
+                .take(number.checked_sub(1)?)
+                .map(str::len)
+                .sum();
+            let found = dependent
+                .captures(text[start..].lines().next()?)
+                .filter(|it| it.get(1).is_none())?;
+            let at = start + found.get(0)?.start();
+            Some((at..at, "typename ".to_owned()))
+        };
+        let mut edits: Vec<_> = here.filter_map(|it| edit(it[2].parse().ok()?)).collect();
+        edits.dedup();
+        edits
+    });
+    step.map(Step::foreign)
+}
+
+pub fn exception_with_text(trial: &Trial<'_>) -> Option<Step> {
+    named(trial, pattern!(r"std::(exception)::exception\(const char")).first()?;
+    let name = "`runtime_error` for an `exception` with a text";
+    let mut step = trial.replace(
+        name,
+        pattern!(r"\bthrow\s+(?:new\s+)?(?:std::)?(exception)\s*\(\s*[^)\s]"),
+        "runtime_error",
+    )?;
+    step.flags = vec!["-include".to_owned(), "stdexcept".to_owned()];
+    Some(step.foreign())
+}
+
+/// `-fpermissive` takes far more than any compiler, so every error must be one that MSVC lets pass.
+pub fn lenience(trial: &Trial<'_>) -> Option<Step> {
+    let passes = pattern!(
+        r"^(?:extra qualification|taking address of (?:rvalue|temporary)|cast from .* loses precision|there are no arguments to|default argument given for).*\[-fpermissive\]"
+    );
+    messages(trial.output).next()?;
+    let applies = is_cpp(trial) && messages(trial.output).all(|it| passes.is_match(it));
+    applies.then(|| {
+        Step::of_flags("the lenience of MSVC", "-fpermissive")
+            .foreign()
+            .trade()
+    })
+}
+
+/// `%I64d` builds here too, but means something else.
+pub fn long_formats(trial: &Trial<'_>) -> Option<Step> {
+    (trial.is_built && trial.holds("I64")).then_some(())?;
+    let step = trial.rewrite("`%lld` for `%I64d`", |_, text| {
+        let strings = words(text).filter(|it| it.text.starts_with('"'));
+        let edits = strings.flat_map(|string| {
+            let sizes = pattern!(r"%[-+0-9.]*(I64)[diuxXo]").captures_iter(string.text);
+            let at = move |it: regex_lite::Match<'_>| {
+                string.offset + it.start()..string.offset + it.end()
+            };
+            sizes.filter_map(move |it| Some((at(it.get(1)?), "ll".to_owned())))
+        });
+        edits.collect()
+    });
+    step.map(Step::foreign)
+}
+
+/// A `getch();` that only waits for a key takes nothing from the input.
+pub fn pauses(trial: &Trial<'_>) -> Option<Step> {
+    let has_stand_in = |step: &Step| step.name.contains("getch");
+    (trial.is_built && trial.steps.iter().any(has_stand_in)).then_some(())?;
+    let pause = pattern!(r"(?m)(?:^|[;{}])\s*(_?getche?\s*\(\s*\))\s*;");
+    trial.replace("no waiting for a key", pause, "(void)0")
+}

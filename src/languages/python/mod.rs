@@ -1,0 +1,147 @@
+//! Python.
+
+mod python2;
+
+use super::definition::{Definition, LastWords, Probe};
+use super::dialect::{Release, Trial, latest};
+use super::names::{base_name, folder_of};
+use super::project::{Arrangement, Project, Unit};
+use super::script;
+use crate::model::Obstacle;
+use crate::syntax::Grammar;
+use crate::text::pattern;
+
+const STARTER: &str = ".start.py";
+
+pub const PYTHON: Definition = Definition {
+    name: "python",
+    aliases: "py python3",
+    endings: "py",
+    build: "python3 -I -m py_compile {main}",
+    run: "python3 {flags} {main}",
+    env: "PYTHONHASHSEED=0 PYTHONUTF8=1 PYTHONIOENCODING={encoding}:surrogateescape",
+    probe: Probe {
+        arguments: r"-I -c print(*map(vars(__import__('sys')).get,['executable','prefix','base_prefix']),*map('packages='.__add__,__import__('sys').path),sep='\n')",
+        home_follows: Some(""),
+        packages_follow: Some("packages="),
+        etc: Some("python3"),
+        install: "sudo apt install python3",
+        ..Probe::NONE
+    },
+    managed: true,
+    self_test: Some(include_str!("../self_test/main.py")),
+    grammar: Some(Grammar::Python),
+    arrange,
+    steps: &[python2::step],
+    release_needed,
+    diagnostic: Some(|| {
+        pattern!(
+            r#"File "(?<file>[^"\n]+)", line (?<line>\d+)\n(?:.*\n){0,3}?(?<message>\w+Error: .+)"#
+        )
+    }),
+    last_words: LastWords {
+        out_of_memory: &["\nMemoryError", "ArrayMemoryError"],
+        out_of_stack: &["\nRecursionError"],
+        uncaught: &["Traceback (most recent call last)"],
+        missing_module: &["ModuleNotFoundError: No module named '"],
+        cannot_start: &[(
+            "\nImportError: attempted relative",
+            "it is a package that imports with `from .`",
+            "import its modules by their plain names",
+        )],
+    },
+    ..Definition::PLAIN
+};
+
+/// A main file that lies in a package starts as with `python3 -m`.
+fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
+    let (mut arranged, main) = (script::arrange(project)?, project.main.name());
+    let is_relative = |unit: &&Unit<'_>| {
+        let text = unit.file.text().unwrap_or_default();
+        text.contains("from .") && pattern!(r"(?m)^from \.").is_match(&text)
+    };
+    let (folder, reached) = (folder_of(main), project.reached());
+    let beside = || {
+        reached
+            .iter()
+            .copied()
+            .filter(|it| folder_of(it.name()) == folder)
+    };
+    let names_own_folder = |it: &Unit<'_>| {
+        it.outline.needs.contains(base_name(folder))
+            && !project
+                .units
+                .iter()
+                .any(|it| it.outline.offers == [base_name(folder)])
+    };
+    if !beside().any(|it| is_relative(&it) || names_own_folder(it)) {
+        return Ok(arranged);
+    }
+    let mut module = main.trim_start_matches("src/").to_owned();
+    if !module.contains('/') || project.units.iter().any(|it| it.name() == "__init__.py") {
+        let package = Some(base_name(project.wrapper)).filter(|it| pattern!(r"^\w+$").is_match(it));
+        let package = package.unwrap_or("package");
+        let within = project
+            .files
+            .iter()
+            .map(|it| (format!("{package}/{}", it.name), it.name.clone()));
+        arranged.aliases.extend(within);
+        module = format!("{package}/{main}");
+    }
+    let module = module
+        .rsplit_once('.')
+        .map_or("", |it| it.0)
+        .replace('/', ".");
+    let [module, folder] = [module.as_str(), folder].map(|it| serde_json::Value::from(it));
+    let starter = format!(
+        "import os, runpy, sys\n\
+         sys.path[1:1] = [os.path.join(sys.path[0], it) for it in ('src', {folder})]\n\
+         runpy.run_module({module}, run_name='__main__', alter_sys=True)\n"
+    );
+    arranged.written.push((STARTER, starter));
+    arranged.starter = Some(STARTER);
+    Ok(arranged)
+}
+
+fn release_needed(trial: &Trial<'_>) -> Option<Release> {
+    let features = [
+        (
+            (3, 9),
+            pattern!(r"\.remove(?:pre|suf)fix\(|math\.lcm\(|functools\.cache\b"),
+        ),
+        (
+            (3, 10),
+            pattern!(
+                r"(?m)^\s*match .+:\s+case |\.bit_count\(\)|itertools(?:\.| import .*)pairwise"
+            ),
+        ),
+        (
+            (3, 11),
+            pattern!(
+                r"(?m)^\s*except\s*\*|^from (?:typing|enum) import .*\b(?:Self|StrEnum)\b|math\.(?:cbrt|exp2)\("
+            ),
+        ),
+        (
+            (3, 12),
+            pattern!(
+                r"(?m)^\s*(?:type \w+(?:\[.*\])?\s*=|(?:def|class) \w+\[)|itertools(?:\.| import .*)batched|^from typing import .*\boverride\b|math\.sumprod\("
+            ),
+        ),
+        (
+            (3, 13),
+            pattern!(
+                r"(?m)^from typing import .*\b(?:ReadOnly|TypeIs)\b|copy\.replace\(|math\.fma\("
+            ),
+        ),
+        (
+            (3, 14),
+            pattern!(r#"(?m)^\s*except [\w.]+, [A-Z][\w., ]*:|[=(] ?t["'].*\{|heapq\.\w+_max\("#),
+        ),
+    ];
+    // Since 3.12, what stands in an f-string's braces may hold quotes, backslashes and line ends.
+    let is_in_braces =
+        pattern!(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '\}')")
+            .is_match(trial.output);
+    let needed = latest(features, |it| trial.has(it)).max(is_in_braces.then_some((3, 12)));
+    needed.filter(|_| trial.is_built || trial.parses(Grammar::Python))
+}

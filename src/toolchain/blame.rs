@@ -1,0 +1,129 @@
+//! Whose fault a failed build is. Only the student's is a `CE` with no doubt.
+
+use std::fs::File;
+use std::io::Read;
+
+use super::executable::is_program;
+use super::plan::{Compilation, Plan};
+use super::workshop::Compiled;
+use crate::languages::diagnostics::{defines_twice, diagnostics, is_link_failure};
+use crate::languages::names::{base_name, has_ending};
+use crate::languages::{Reading, Release, SourceFile, Trial};
+use crate::model::{Cause, Doubt, Stands};
+use crate::text::{pattern, printable};
+
+const PROJECT_ENDINGS: [&str; 7] = ["vcxproj", "vcproj", "sln", "dev", "cbp", "pbxproj", "pro"];
+const HEAD_BYTES: u64 = 1024;
+
+/// None if it is the student's. What is the machine's has ended the build with an error before.
+pub fn blame(
+    plan: &Plan,
+    compilation: &Compilation,
+    compiled: &Compiled,
+    trial: &Trial<'_>,
+) -> Option<Doubt> {
+    let doubt = |cause: Cause, reason: String| Some(cause.doubt(Stands::Always, reason));
+    let (definition, output) = (compilation.toolchain.language.definition, trial.output);
+    let is_used = |it: &&SourceFile| {
+        !it.supplied && (it.name == trial.main || trial.code.contains_key(&it.name))
+    };
+    if let Some((file, kind)) = plan
+        .files
+        .iter()
+        .filter(is_used)
+        .find_map(|it| Some((it, real_kind(it)?)))
+    {
+        let name = printable(&file.name);
+        return doubt(
+            Cause::Upload,
+            format!("{name} is {kind}, and not source code; hand in the code as plain text"),
+        );
+    }
+    if let Some(too_new) = too_new(compilation, trial, Stands::Always) {
+        return Some(too_new);
+    }
+    let reading = (definition.read_failure)(trial);
+    if let Some(limit) = &compiled.stopped {
+        let has_errors = !diagnostics(
+            output,
+            &plan.file_names(),
+            definition.diagnostic.map(|it| it()),
+        )
+        .is_empty();
+        let is_plain = has_errors && matches!(reading, Reading::Mistake);
+        let reason = format!("{limit}; `build_time_limit` and `build_memory_limit` set its limits");
+        return doubt(Cause::Build, reason).filter(|_| !is_plain);
+    }
+    if let Some(reason) = compilation
+        .arranged
+        .doubt
+        .clone()
+        .filter(|_| is_link_failure(output))
+    {
+        return doubt(Cause::Build, reason);
+    }
+    if defines_twice(output) && trial.code.len() > 1 {
+        let reason =
+            "two files define the same thing, and it is not clear which belongs to the program";
+        return doubt(Cause::Build, reason.to_owned());
+    }
+    match reading {
+        Reading::Mistake => None,
+        Reading::Doubtful(cause, reason) => doubt(cause, reason),
+        Reading::Unclear => {
+            let evidence = printable(&plan.files.iter().find(|it| shows_a_build(it))?.name);
+            definition.grammar.filter(|&it| trial.parses(it))?;
+            doubt(
+                Cause::OtherSystem,
+                format!(
+                    "it does not build here, but {evidence} shows that another compiler may have built it"
+                ),
+            )
+        }
+    }
+}
+
+/// Where the code uses what came after the installed release.
+pub fn too_new(compilation: &Compilation, trial: &Trial<'_>, stands: Stands) -> Option<Doubt> {
+    let language = &compilation.toolchain.language;
+    let needed = (language.definition.release_needed)(trial)?;
+    let installed = Some((trial.release)()).filter(|&it| it < needed)?;
+    let shown = |(major, minor): Release| match needed.1 {
+        0 => major.to_string(),
+        _ => format!("{major}.{minor}"),
+    };
+    let tool = language.tools().next().unwrap_or(&language.name);
+    let (needed, installed) = (shown(needed), shown(installed));
+    Some(Cause::TooNew.doubt(stands, format!("it needs version {needed} of `{tool}` or later, and the {installed} that is installed here is too old")))
+}
+
+fn shows_a_build(file: &SourceFile) -> bool {
+    let is_project =
+        has_ending(&file.name, PROJECT_ENDINGS) || base_name(&file.name) == "CMakeLists.txt";
+    !file.supplied && (is_project || is_program(&file.path))
+}
+
+/// What a file is, if it is no plain text.
+fn real_kind(file: &SourceFile) -> Option<&'static str> {
+    let mut head = Vec::new();
+    File::open(&file.path)
+        .ok()?
+        .take(HEAD_BYTES)
+        .read_to_end(&mut head)
+        .ok()?;
+    let text = String::from_utf8_lossy(&head);
+    let starts = [
+        ("{\\rtf", "a rich text (RTF) document"),
+        ("%PDF", "a PDF document"),
+        ("PK\x03\x04", "a Word document or a zip archive"),
+    ];
+    let by_start = starts.into_iter().find(|it| text.starts_with(it.0));
+    by_start.map(|it| it.1).or_else(|| match () {
+        _ if is_program(&file.path) => Some("a compiled program"),
+        _ if head.contains(&0) => Some("a binary file"),
+        _ if pattern!(r"(?i)^\s*<(?:!doctype html|html)").is_match(&text) => Some("a web page"),
+        _ => pattern!(r#"^\s*\{\s*"(?:cells|nbformat)""#)
+            .is_match(&text)
+            .then_some("a Jupyter notebook"),
+    })
+}
