@@ -127,8 +127,7 @@ fn a_helper_is_not_taken_for_the_program() {
     project(&[("hw3.c", &conditional), ("hw3_old.c", WRONG)]).gives("AC");
     project(&[("hw3.c", OK), ("html/index.js", "1")])
         .exits(2)
-        .says("html/index.js, hw3.c")
-        .says("--main");
+        .says("hw3.c, html/index.js");
     let c_only = format!("#include <stdlib.h>\nvoid f(void) {{ int *p = malloc(4); }}\n{OK}");
     project(&[("main.c", &c_only), ("scratch.cpp", "?")]).gives("AC");
     project(&[
@@ -170,20 +169,24 @@ fn cpp_projects_build() {
 }
 
 #[test]
-fn windows_code_is_built_or_reviewed_and_a_syntax_error_is_ce() {
+fn includes_mind_no_letter_case_and_a_syntax_error_is_ce() {
     project(&[
         ("main.c", &MAIN.replace("util.h", "Inc\\UTIL.h")),
         ("inc/util.h", HEADER),
         ("util.c", UTIL),
     ])
     .gives("AC");
-    project(&[("main.c", &format!("#include <conio.h>\n{OK}"))])
-        .exits(2)
-        .says("conio.h")
-        .says("Windows");
-    project(&[("main.c", "int main(void) { int a; scanf_s(\"%d\", &a); }")])
-        .exits(2)
-        .says("scanf_s");
+    for (include, file) in [
+        ("Sum.ipp", "sum.ipp"),
+        ("Words.TXT", "words.txt"),
+        ("Inc/a.h", "inc/a.h"),
+    ] {
+        project(&[("main.c", &format!("#include \"{include}\"\n")), (file, OK)]).gives("AC");
+    }
+    let lab = Lab::new();
+    lab.write("sum.ipp", OK)
+        .judge_source("main.c", "#include \"Sum.ipp\"\n")
+        .gives("AC");
     let outcome = project(&[("main.c", "int main(void) { return 0 }")]);
     assert_eq!(
         outcome.gives("CE").says("main.c:1:").submission()["score"],
@@ -368,4 +371,150 @@ fn a_crash_is_explained_with_its_line() {
     lab.judge_source("main.c", "int main(void) { return 3; }")
         .gives("RE")
         .never_says("main.c:");
+}
+
+#[test]
+fn a_cargo_project_may_be_a_library_and_a_program() {
+    project(&[
+        (
+            "Cargo.toml",
+            "[package]\nname = \"hw-3\"\nedition = \"2021\"\n",
+        ),
+        (
+            "src/main.rs",
+            "fn main() { println!(\"{}\", hw_3::words::WORD) }",
+        ),
+        ("src/lib.rs", "pub mod words;"),
+        ("src/words.rs", "pub const WORD: &str = \"ok\";"),
+    ])
+    .gives("AC");
+}
+
+#[test]
+fn a_makefile_that_runs_the_program_without_end_has_built_it() {
+    if have(&["make"]) {
+        let asking = "#include <stdio.h>\n#include <unistd.h>\nint main(void) { int a; alarm(30); while (scanf(\"%d\", &a) != 1) puts(\"Again:\"); puts(WORD); }";
+        let makefile = "run: hw\n\t./hw\nhw: hw.c\n\t$(CC) '-DWORD=\"ok\"' -o hw hw.c\n";
+        project(&[("hw.c", asking), ("Makefile", makefile)]).gives("AC");
+    }
+}
+
+#[test]
+fn the_courses_flags_and_files_hold_for_a_makefile() {
+    if have(&["make"]) {
+        let strict = "[language.c]\nflags = '-Wall -Werror'";
+        let makefile = (
+            "Makefile",
+            "hw: b.c\n\t$(CC) -w '-DWORD=\"ok\"' -o hw b.c\n",
+        );
+        let program = "#include <stdio.h>\nint main(void) { puts(WORD); }";
+        project_with(strict, &[("a.c", WRONG), ("b.c", program), makefile]).gives("AC");
+        let careless = program.replace("puts", "int unused; puts");
+        project_with(strict, &[("b.c", &careless), makefile]).gives("CE");
+
+        let lab = Lab::new();
+        lab.settings("build_files = ['given/main.c', 'given/util.h']")
+            .write("given/main.c", MAIN)
+            .write("given/util.h", HEADER)
+            .write("work/util.c", UTIL.replace("ok", "no"))
+            .write("work/own.c", OK)
+            .write("work/Makefile", "hw: own.c\n\t$(CC) -o hw own.c\n")
+            .run("run work")
+            .gives("WA");
+        lab.binary("ready/a.out", OK, &[])
+            .run("run ready")
+            .exits(2)
+            .says("ready-made");
+    }
+}
+
+#[test]
+fn the_main_key_settles_which_of_the_courses_files_starts() {
+    if have(&["python3"]) {
+        let lab = Lab::new();
+        let given = "build_files = ['given/cli.py', 'given/demo.py']";
+        lab.settings(given)
+            .write("given/cli.py", "import words\ninput()\nprint(words.WORD)")
+            .write("given/demo.py", "import words\nprint(words.WORD * 2)")
+            .write("work/words.py", "WORD = 'ok'");
+        lab.run("run work")
+            .exits(2)
+            .says("`main = \"cli.py\"` in autograde.toml");
+        lab.settings(&format!("{given}\nmain = 'cli.py'"))
+            .run("run work")
+            .gives("AC");
+        lab.settings(&format!("{given}\nmain = 'demo.py'"))
+            .run("run work")
+            .gives("WA");
+    }
+    project_with("main = 'b.c'", &[("a.c", WRONG), ("b.c", OK)]).gives("AC");
+    project_with("main = 'b.c'", &[("hw.c", OK)]).gives("AC");
+}
+
+#[test]
+fn every_data_file_that_the_code_names_is_there() {
+    let names: Vec<_> = (0..250).map(|it| format!("levels/map{it}.txt")).collect();
+    let main = c(
+        "char name[99]; sprintf(name, \"levels/map%d.txt\", 99); if (fopen(name, \"r\") && fopen(\"Zoo.TXT\", \"r\")) puts(\"ok\");",
+    );
+    let mut files: Vec<_> = names.iter().map(|it| (it.as_str(), "1")).collect();
+    files.extend([("main.c", main.as_str()), ("zoo.txt", "1")]);
+    project(&files).gives("AC");
+    if have(&["javac"]) {
+        let main = "public class Main { public static void main(String[] a) throws Exception { System.out.println(new java.util.Scanner(new java.io.File(\"word.txt\")).next()); } }";
+        project(&[("Main-1.java", main), ("word.txt", "ok")]).gives("AC");
+    }
+}
+
+#[test]
+fn a_hidden_driver_never_reaches_students() {
+    let lab = Lab::new();
+    let driver = "#include <stdio.h>\n#include \"add.h\"\nint main(void) { int secret_name = add(731942, 5); puts(secret_name ? \"ok\" : \"\"); }";
+    lab.settings(
+        "[[group]]\nname = 'secret'\ncases = '1'\nhidden = true\nbuild_files = 'given/driver.c'",
+    )
+    .write("given/driver.c", driver);
+    let right = "int add(int a, int b) { return a + b; }";
+    for (id, header, code) in [
+        ("right", "int add(int, int);", right),
+        (
+            "one-argument",
+            "int add(int);",
+            "int add(int a) { return a; }",
+        ),
+        ("macro", "#define add(a, b) x##a", right),
+        (
+            "pragma",
+            "#define SAY(x) _Pragma(#x)\n#define add(a, b) SAY(GCC error #a)",
+            right,
+        ),
+        (
+            "own-error",
+            "int add(int, int);",
+            "int add(int a, int b) { return a + c; }",
+        ),
+        (
+            "crash",
+            "static int add(int a, int b) { return ((volatile int *)0)[a]; }",
+            "int unused;",
+        ),
+    ] {
+        lab.write(&format!("class/{id}/add.h"), header)
+            .write(&format!("class/{id}/add.c"), code);
+        lab.run(&format!("run class/{id}"))
+            .never_says("731942")
+            .never_says("secret_name");
+        assert!(!lab.text_below("reports").contains("731942"), "{id}");
+    }
+    lab.run("run class/one-argument")
+        .gives("CE")
+        .says("as the assignment asks: add");
+    lab.run("run class/own-error").gives("CE").says("add.c:1:");
+    let outcome = lab.run("grade class");
+    assert!(!lab.text_below("reports/feedback").contains("731942"));
+    assert!(
+        outcome.student("one-argument")["staff_notes"]
+            .to_string()
+            .contains("731942")
+    );
 }

@@ -47,14 +47,47 @@ fn the_cache_is_keyed_by_source_and_flags() {
 #[test]
 fn a_compiler_has_limits_of_its_own() {
     let lab = Lab::new();
-    lab.settings("build_time_limit = \"1s\"");
-    if have(&["make"]) {
-        lab.write("work/main.c", SUM_C)
-            .write("work/Makefile", "all:\n\tsleep 30\n")
-            .run("run work")
-            .gives("CE")
-            .says("the build was still waiting");
+    lab.settings("build_time_limit = '1s'\n[language.c]\nbuild = ['sh', '-c', 'grep -q slow {main} && sleep 30; cc -o {output} {main}']");
+    let outcome = lab.judge_source("main.c", &format!("{SUM_C}// slow"));
+    outcome
+        .exits(2)
+        .says("the build was still waiting")
+        .says("build_time_limit");
+}
+
+#[test]
+fn a_syntax_error_is_ce_whatever_the_flags_demand() {
+    let lab = Lab::new();
+    for flags in ["-DSIZE=5", "-Dmain=student_main", "-D c=1 -include given.h"] {
+        lab.settings(&format!("[language.c]\nflags = '{flags}'"));
+        lab.judge_source("main.c", "int main(void) { return 0 }")
+            .gives("CE");
     }
+}
+
+#[test]
+fn libraries_of_a_clusters_modules_are_found_and_open_nothing_else() {
+    let mut lab = Lab::new();
+    let (module, home) = (lab.top().join("module"), lab.top().join("home"));
+    lab.binary(
+        "../module/libword.so",
+        "const char *word(void) { return \"ok\"; }",
+        &["-shared", "-fPIC"],
+    )
+    .write("../module/word.h", "const char *word(void);")
+    .write("../home/diary", "private")
+    .settings("[language.c]\nflags = '-Wl,--no-as-needed -lword'");
+    let folders = [&module, &home, &lab.path("expected")]
+        .map(|it| it.display().to_string())
+        .join(":");
+    lab.env
+        .extend(["LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH"].map(|it| (it, folders.clone())));
+    lab.env.push(("HOME", home.display().to_string()));
+    let (diary, answer) = (home.join("diary"), lab.path("expected/1.out"));
+    let code = format!(
+        "\n#include <word.h>\nif (!fopen({diary:?}, \"r\") && !fopen({answer:?}, \"r\")) puts(word());"
+    );
+    lab.judge_source("main.c", &c(&code)).gives("AC");
 }
 
 #[test]

@@ -1,1 +1,541 @@
 //! Code that worked where it was written.
+
+use crate::support::*;
+
+/// The folder of a second set of toolchains: gcc 15, JDK 25 and Python 3.14.
+const NEWER: &str = "AUTOGRADE_NEWER_TOOLCHAINS";
+
+/// A student's id, what is to come of the work, and its files.
+type Student<'a> = (&'a str, &'a str, Vec<(&'a str, String)>);
+
+fn newer_path() -> Option<String> {
+    let folder = std::env::var(NEWER).ok();
+    let path = folder.map(|it| format!("{it}/bin:{}", std::env::var("PATH").unwrap()));
+    (path.is_some() || skip(&format!("needs {NEWER}"))).then_some(path?)
+}
+
+/// Like `AC`, or `main: WA` for a review with its cause.
+fn result_of(student: &serde_json::Value) -> String {
+    match student["cause"].as_str() {
+        Some(cause) => format!("{cause}: {}", verdicts_of(student)),
+        None => verdicts_of(student),
+    }
+}
+
+/// Grades them on the case `1 2` → `ok`, beside one who passes.
+#[track_caller]
+fn grade(lab: &Lab, students: &[Student<'_>]) -> Outcome {
+    lab.script("class/zz/prog", "#!/bin/sh\necho ok");
+    for (id, _, files) in students {
+        for (name, text) in files {
+            lab.write(&format!("class/{id}/{name}"), text);
+        }
+    }
+    let outcome = lab.run("grade class --time-limit 10s");
+    let wrong = students.iter().filter_map(|(id, wanted, _)| {
+        let student = outcome.student(id);
+        let said = [
+            &student["review_reason"],
+            &student["notes"],
+            &student["builds"][0]["errors"]["text"],
+        ];
+        (result_of(student) != *wanted)
+            .then(|| format!("{id}: {}, not {wanted}: {said:?}\n", result_of(student)))
+    });
+    assert_eq!(wrong.collect::<String>(), "", "{:?}", lab.env);
+    outcome
+}
+
+#[track_caller]
+fn on_both(settings: &str, students: &[Student<'_>]) -> Outcome {
+    let mut lab = Lab::new();
+    lab.settings(settings);
+    let outcome = grade(&lab, students);
+    if let Some(path) = newer_path() {
+        lab.env.push(("PATH", path));
+        grade(&lab, students);
+    }
+    outcome
+}
+
+fn one<'a>(id: &'a str, wanted: &'a str, name: &'a str, text: &str) -> Student<'a> {
+    (id, wanted, vec![(name, text.to_owned())])
+}
+
+fn in_c<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
+    one(
+        id,
+        wanted,
+        "main.c",
+        &format!("#include <stdio.h>\n{text}\n"),
+    )
+}
+
+fn in_cpp<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
+    one(
+        id,
+        wanted,
+        "main.cpp",
+        &format!("#include <iostream>\n{text}\n"),
+    )
+}
+
+fn with<'a>(mut student: Student<'a>, name: &'a str, text: &str) -> Student<'a> {
+    student.2.push((name, text.to_owned()));
+    student
+}
+
+fn text_of(outcome: &Outcome, id: &str) -> String {
+    outcome.student(id).to_string()
+}
+
+#[test]
+fn c_gets_one_grade_from_any_gcc() {
+    let outcome = on_both(
+        "",
+        &[
+            in_c(
+                "undeclared-call",
+                "AC",
+                r#"int main() { puts(two() == 2 ? "ok" : ""); } int two() { return 2; }"#,
+            ),
+            in_c("untyped-main", "AC", r#"main() { puts("ok"); }"#),
+            in_c(
+                "own-bool",
+                "AC",
+                r#"typedef int bool; int main() { bool b = 1; puts(b ? "ok" : ""); }"#,
+            ),
+            in_c(
+                "own-true",
+                "AC",
+                r#"enum { false, true }; int main() { puts(true ? "ok" : ""); }"#,
+            ),
+            in_c(
+                "open-list",
+                "AC",
+                r#"long add(); int main() { puts(add(1L, 2L) == 3 ? "ok" : ""); } long add(long a, long b) { return a + b; }"#,
+            ),
+            in_c(
+                "pointers",
+                "AC",
+                r#"int main() { char s[3] = "ok"; char *p = &s; puts(p); return; }"#,
+            ),
+            in_c(
+                "gets",
+                "AC",
+                r#"int main() { char s[9]; gets(s); puts("ok"); }"#,
+            ),
+            in_c(
+                "c23",
+                "AC",
+                r#"int main() { bool b = true; char *p = nullptr; puts(b && !p ? "ok" : ""); }"#,
+            ),
+            in_c("void-main", "AC", r#"void main() { printf("ok"); }"#),
+            in_c(
+                "void-main-wrong",
+                "WA",
+                r#"void main(int n, char **v) { printf("no"); }"#,
+            ),
+            in_c(
+                "judge",
+                "AC",
+                "int main() { int a;\n#ifndef ONLINE_JUDGE\nfreopen(\"in.txt\", \"r\", stdin);\n#endif\nif (scanf(\"%d\", &a) == 1) puts(\"ok\"); }",
+            ),
+            in_c(
+                "of-no-gcc",
+                "CE",
+                r#"main() { bool b = true; puts("ok"); }"#,
+            ),
+            in_c("syntax", "CE", r#"int main() { puts("ok") }"#),
+            in_c("misspelt", "CE", r#"int main() { putz("ok"); }"#),
+            in_c("misspelt-header", "CE", "#include <stdlb.h>\nint main() {}"),
+        ],
+    );
+    assert!(text_of(&outcome, "c23").contains("built with C23"));
+    assert_eq!(
+        outcome.student("syntax")["notes"].as_array().unwrap().len(),
+        0
+    );
+}
+
+#[test]
+fn cpp_gets_one_grade_from_any_gcc() {
+    if have(&["g++"]) {
+        on_both(
+            "",
+            &[
+                in_cpp(
+                    "free-header",
+                    "AC",
+                    r#"int main() { uint64_t n = 1; std::cout << (n ? "ok" : ""); }"#,
+                ),
+                in_cpp(
+                    "cpp20",
+                    "AC",
+                    r#"int main() { std::string s = "ok"; if (s.starts_with("o")) std::cout << s; }"#,
+                ),
+                in_cpp(
+                    "cpp14",
+                    "AC",
+                    r#"using namespace std; int data[2]; int main() { data[0] = 1; cout << "ok"; }"#,
+                ),
+                in_cpp(
+                    "cpp98",
+                    "AC",
+                    r#"int main() { int a[] = {1.5}; std::cout << (a[0] ? "ok" : ""); }"#,
+                ),
+                in_cpp(
+                    "no-return",
+                    "AC",
+                    "int say() { std::cout << \"ok\";\n}\nint main() { say(); }",
+                ),
+                in_cpp(
+                    "of-no-compiler",
+                    "CE",
+                    r#"int main() { int *p = 5; std::cout << "ok"; }"#,
+                ),
+            ],
+        );
+    }
+}
+
+#[test]
+fn the_courses_standard_and_flags_hold_in_every_dialect() {
+    on_both(
+        "[language.c]\nflags = '-std=c99 -Werror'",
+        &[
+            in_c(
+                "undeclared-call",
+                "CE",
+                r#"int main() { puts(two() ? "ok" : ""); } int two() { return 2; }"#,
+            ),
+            in_c("c23", "CE", r#"int main() { bool b = true; puts("ok"); }"#),
+            in_c("right", "AC", r#"int main() { puts("ok"); }"#),
+        ],
+    );
+    on_both(
+        "[language.c]\nflags = '-std=c11 -pedantic-errors'",
+        &[in_c("untyped-main", "CE", r#"main() { puts("ok"); }"#)],
+    );
+    on_both(
+        "[language.c]\nflags = '-std=c11'",
+        &[in_c("untyped-main", "AC", r#"main() { puts("ok"); }"#)],
+    );
+    let newer = in_cpp(
+        "cpp20",
+        "CE",
+        r#"int main() { std::string s = "ok"; if (s.starts_with("o")) std::cout << s; }"#,
+    );
+    grade(
+        Lab::new().settings("[language.cpp]\nflags = '-std=c++17'"),
+        &[newer],
+    );
+}
+
+#[test]
+fn c_for_windows_is_built_with_stand_ins() {
+    let outcome = on_both(
+        "",
+        &[
+            in_c(
+                "scanf-s",
+                "AC",
+                r#"int main() { char s[9]; int b; scanf_s("%s %d", s, 9, &b); puts(*s == '1' && b == 2 ? "ok" : ""); }"#,
+            ),
+            in_c(
+                "conio",
+                "AC",
+                "#include <conio.h>\nvoid main() { int a; clrscr(); getch(); scanf(\"%d\", &a); printf(a == 1 ? \"ok\" : \"\"); getch(); }",
+            ),
+            in_c(
+                "windows",
+                "AC",
+                "#include \"stdafx.h\"\n#include <Windows.h>\nint main() { char s[9] = \"KO\", n[9]; Sleep(9000); if (!strcmp(itoa(-12, n, 10), \"-12\")) puts(strlwr(strrev(s))); }",
+            ),
+            in_c(
+                "int64",
+                "AC",
+                r#"int main() { __int64 a = -1; char s[99]; scanf("%I64d", &a); sprintf(s, "%I64d", a); puts(a == 1 && !s[1] ? "ok" : ""); }"#,
+            ),
+            in_c(
+                "wrong",
+                "other-system: WA",
+                r#"int main() { int a; scanf_s("%d", &a); puts("no"); }"#,
+            ),
+            in_c("syntax", "CE", "#include <conio.h>\nint main() { getch() }"),
+            in_c(
+                "unknown-call",
+                "other-system: CE",
+                "#include <windows.h>\nint main() { MessageBoxA(0, 0, 0, 0); }",
+            ),
+            in_c(
+                "library",
+                "not-installed: CE",
+                "#include <graphics.h>\nint main() {}",
+            ),
+            one(
+                "cpp",
+                "other-system: AC",
+                "main.c",
+                "#include <iostream>\nint main() { std::cout << \"ok\"; }",
+            ),
+        ],
+    );
+    assert!(text_of(&outcome, "scanf-s").contains("`scanf_s`"));
+}
+
+#[test]
+fn cpp_for_visual_studio_is_built_or_reviewed() {
+    if !have(&["g++"]) {
+        return;
+    }
+    let of_studio = |id, wanted, text| with(in_cpp(id, wanted, text), "hw.vcxproj", "<Project/>");
+    let temporary =
+        "void say(std::string &s) { std::cout << s; } int main() { say(std::string(\"ok\")); }";
+    let habits = "#include <list>\n\
+        template <class T> class Link { friend class Chain<T>; T word; };\n\
+        template <class T> class Chain { public: T Chain::get() { std::list<T> all(1, \"ok\");\n std::list<T>::iterator it = all.begin(); return *it; } };\n\
+        void main() { if (sqrt(4.0) > INT_MAX) throw std::exception(\"no\"); std::cout << Chain<std::string>().get(); }";
+    grade(
+        &Lab::new(),
+        &[
+            of_studio(
+                "shadow",
+                "AC",
+                "template <class word> struct Box { Box(word w) : word(w) {}\n word word; };\nint main() { std::cout << Box<const char *>(\"ok\").word; }",
+            ),
+            of_studio("habits", "AC", habits),
+            of_studio("temporary", "other-system: CE", temporary),
+            in_cpp("no-evidence", "CE", temporary),
+            of_studio("syntax", "CE", "int main() { std::cout << \"ok\" }"),
+            of_studio("undeclared", "CE", "int main() { total = 1; }"),
+            of_studio(
+                "misspelt",
+                "CE",
+                "int main() { std::cuot << std::string().lenght(); }",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn code_that_is_too_new_says_which_version_it_needs() {
+    let Some(newer) = newer_path().filter(|_| have(&["python3", "javac", "g++"])) else {
+        return;
+    };
+    let instance = "class Main { void main() { System.out.println(\"ok\"); } }";
+    let mut students = [
+        one(
+            "alias",
+            "too-new: CE",
+            "main.py",
+            "type Pair = tuple[int, int]\nprint('ok')",
+        ),
+        one(
+            "quotes",
+            "too-new: CE",
+            "main.py",
+            "print(f\"{\"\".join(\"ok\")}\")",
+        ),
+        one(
+            "library",
+            "too-new: RE",
+            "main.py",
+            "from itertools import batched\nprint('ok')",
+        ),
+        one(
+            "classless",
+            "too-new: CE",
+            "Main.java",
+            "void main() { IO.println(\"ok\"); }",
+        ),
+        one("instance", "too-new: RE", "Main.java", instance),
+        one(
+            "first",
+            "too-new: CE",
+            "Main.java",
+            "class Main { public static void main(String[] a) { System.out.println(java.util.List.of(\"ok\").getFirst()); } }",
+        ),
+        in_cpp(
+            "format",
+            "too-new: CE",
+            "#include <format>\nint main() { std::cout << std::format(\"{}\", \"ok\"); }",
+        ),
+        one("x-python", "CE", "main.py", "type Pair = int\nprint('ok'"),
+        one(
+            "x-java",
+            "CE",
+            "Main.java",
+            "import java.utill.List;\nclass Main { public static void main(String[] a) {} }",
+        ),
+    ];
+    let mut lab = Lab::new();
+    lab.settings("")
+        .env
+        .push(("PATH", "/usr/bin:/bin".to_owned()));
+    let outcome = grade(&lab, &students);
+    assert!(text_of(&outcome, "alias").contains("version 3.12 of `python3`"));
+    assert!(text_of(&outcome, "classless").contains("version 25 of `javac`"));
+    students[..7].iter_mut().for_each(|it| it.1 = "AC");
+    lab.env.push(("PATH", newer));
+    grade(&lab, &students);
+}
+
+#[test]
+fn go_that_is_too_new_is_no_zero() {
+    if have(&["go"]) {
+        let program =
+            |body: &str| format!("package main\nimport \"fmt\"\nfunc main() {{ {body} }}");
+        let outcome = grade(
+            &Lab::new(),
+            &[
+                with(
+                    one("module", "AC", "main.go", &program("fmt.Println(\"ok\")")),
+                    "go.mod",
+                    "module hw\ngo 1.99.0\n",
+                ),
+                with(
+                    one("undeclared", "CE", "main.go", &program("fmt.Println(x)")),
+                    "go.mod",
+                    "module hw\ngo 1.99\n",
+                ),
+            ],
+        );
+        assert!(text_of(&outcome, "module").contains("go.mod names"));
+        let ranging =
+            Lab::new().judge_source("main.go", &program("for range 1 { fmt.Println(\"ok\") }"));
+        assert!(
+            ranging.status == 0 || ranging.text.contains("version 1.22 of `go`"),
+            "{}",
+            ranging.text
+        );
+    }
+}
+
+#[test]
+fn python_2_and_packages_run() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let old = "a, b = map(int, raw_input().split())\ntry:\n\tb /= 4\nexcept ValueError, e:\n        pass\nif a / 2 == b and 1.0 / 2 <> 0:\n    print 'ok',\nprint\n";
+    let package = |id, main| {
+        with(
+            one(id, "AC", main, "from .words import WORD\nprint(WORD)"),
+            "app/words.py",
+            "WORD = 'ok'",
+        )
+    };
+    on_both(
+        "",
+        &[
+            one("two", "AC", "main.py", old),
+            one("two-names", "AC", "main.py", "raw_input()\nprint('ok')"),
+            one("two-wrong", "other-system: WA", "main.py", "print 'no'"),
+            one("slip", "CE", "main.py", "print(f'{1}')\nprint 'ok'"),
+            with(package("package", "app/__main__.py"), "app/__init__.py", ""),
+            with(package("beside-readme", "app/main.py"), "README.md", "hw"),
+        ],
+    );
+}
+
+#[test]
+fn a_key_that_csharp_waits_for_is_no_crash() {
+    if have(&["dotnet"]) {
+        let lab = Lab::new();
+        let waiting = "Console.ReadKey();\nif (Console.ReadKey(true).KeyChar == '1') Console.WriteLine(\"ok\");\nSystem.Console.ReadKey();";
+        lab.judge_source("Program.cs", waiting)
+            .gives("AC")
+            .never_says("{csc}");
+        let outcome = lab.judge_source("Program.cs", "\nthrow new Exception();");
+        outcome.gives("RE").says("Program.cs:line 2");
+        assert!(
+            !outcome.submission()["builds"][0]["command"]
+                .as_str()
+                .unwrap()
+                .contains('{')
+        );
+    }
+}
+
+#[test]
+fn a_file_that_is_no_source_is_named_for_what_it_is() {
+    let lab = Lab::new();
+    lab.binary("class/binary/main.c", SUM_C, &[]);
+    let outcome = grade(
+        &lab,
+        &[
+            one(
+                "rtf",
+                "upload: CE",
+                "main.c",
+                "{\\rtf1\\ansi int main() \\{\\}}",
+            ),
+            ("binary", "upload: CE", Vec::new()),
+            one(
+                "crlf",
+                "AC",
+                "run.sh",
+                "#!/bin/sh\r\nif true; then\r\necho ok\r\nfi\r\n",
+            ),
+        ],
+    );
+    assert!(text_of(&outcome, "rtf").contains("RTF"));
+    assert!(text_of(&outcome, "binary").contains("a compiled program"));
+}
+
+#[test]
+fn a_letter_is_printed_as_the_course_writes_it() {
+    let programs = [
+        (
+            "gcc",
+            "main.c",
+            "#include <stdio.h>\nint main() { puts(\"olá\"); }",
+        ),
+        ("python3", "main.py", "print('olá')"),
+        (
+            "javac",
+            "Main.java",
+            "class Main { public static void main(String[] a) { System.out.println(\"olá\"); } }",
+        ),
+    ];
+    let both = |text: &str| {
+        [
+            text.as_bytes().to_vec(),
+            text.chars().map(|it| it as u8).collect(),
+        ]
+    };
+    for (_, name, text) in programs.into_iter().filter(|it| have(&[it.0])) {
+        for expected in both("olá\n") {
+            let lab = Lab::new();
+            lab.write("expected/1.out", expected);
+            for source in both(text) {
+                lab.write(name, source)
+                    .run(&format!("run {name} --time-limit 10s"))
+                    .gives("AC");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_unclear_main_file_is_guessed_from_the_files() {
+    let real = r#"int main() { int a, b; scanf("%d %d", &a, &b); puts(a < b ? "ok" : "no"); }"#;
+    let (lucky, wrong) = (r#"int main() { puts("ok"); }"#, real.replace('<', ">"));
+    let beside = |id, wanted, main, other: &str| {
+        with(
+            in_c(id, wanted, main),
+            "maze.c",
+            &format!("#include <stdio.h>\n{other}"),
+        )
+    };
+    let outcome = grade(
+        &Lab::new(),
+        &[
+            beside("stub", "main: WA", lucky, &wrong),
+            beside("scratch", "AC", real, lucky),
+            beside("either", "main: WA", &wrong, real),
+        ],
+    );
+    assert_eq!(outcome.student("stub")["proposal"]["main"], "maze.c");
+    assert_eq!(outcome.student("either")["proposal"]["main"], "main.c");
+}

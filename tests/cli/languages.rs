@@ -183,6 +183,10 @@ fn a_toolchain_in_a_home_folder_works_through_a_shim_and_opens_nothing_else() {
         home.join("lib/diary")
     );
     lab.judge_source("main.py", &source).gives("AC");
+    lab.write("class/ada/main.py", &source);
+    assert_eq!(lab.run("grade class").student("ada")["score"], 1);
+    std::fs::write(packages.join("course.py"), "WORD = 'new'").unwrap();
+    assert_eq!(verdicts_of(lab.run("grade class").student("ada")), "WA");
 }
 
 #[test]
@@ -245,5 +249,34 @@ fn a_courses_own_definition_wins_over_a_built_in_language() {
         .judge_source("main.cs", "echo ok")
         .gives("AC")
         .says(&format!("({name})"));
+    }
+}
+
+#[test]
+fn a_broken_compiler_of_an_added_language_is_nobodys_ce() {
+    let lab = Lab::new();
+    let judged = |script: &str| {
+        lab.settings(&format!(
+            "[language.toy]\nendings = 'toy'\nbuild = ['sh', '-c', '{script}']"
+        ))
+        .judge_source("main.toy", "text")
+    };
+    judged("echo cannot build {main}: the licence has run out >&2; exit 1")
+        .exits(2)
+        .says("fails alike on any file");
+    judged("echo {main}:1: no such word >&2; exit 1").gives("CE");
+    judged("! grep text {main}").gives("CE");
+}
+
+#[test]
+fn java_may_keep_half_of_its_memory_while_it_formats_text() {
+    if have(&["javac"]) {
+        let source = "class Main { public static void main(String[] a) { int[][] kept = new int[8000][1000]; long n = 0;
+            for (int i = 0; i < 400000; i++) n += String.format(\"%d %s %.2f\", i, \"x\", i / 3.0).length();
+            System.out.println(n > kept.length ? \"ok\" : \"\"); } }";
+        Lab::new()
+            .write("Main.java", source)
+            .run("run Main.java --time-limit 30s --memory-limit 64MB")
+            .gives("AC");
     }
 }
