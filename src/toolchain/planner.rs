@@ -348,8 +348,9 @@ impl Planner {
             )));
         }
         code.map(|(file, language, definition)| {
+            let may_include = files.len() > 1 && !definition.headers.is_empty();
             // A lone file is the program, and is read only for the name of its class.
-            let outline = match count > 1 || definition.run.contains("{class}") {
+            let outline = match count > 1 || may_include || definition.run.contains("{class}") {
                 true => (definition.outline)(&file.name, &file.text()?),
                 false => Outline {
                     entry: Some(EntryPoint::default()),

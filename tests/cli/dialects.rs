@@ -16,7 +16,7 @@ fn newer_path() -> Option<String> {
 
 /// Like `AC`, or `main: WA` for a review with its cause.
 fn result_of(student: &serde_json::Value) -> String {
-    match student["cause"].as_str() {
+    match student["review_cause"].as_str() {
         Some(cause) => format!("{cause}: {}", verdicts_of(student)),
         None => verdicts_of(student),
     }
@@ -370,9 +370,7 @@ fn code_that_is_too_new_says_which_version_it_needs() {
         ),
     ];
     let mut lab = Lab::new();
-    lab.settings("")
-        .env
-        .push(("PATH", "/usr/bin:/bin".to_owned()));
+    lab.env.push(("PATH", "/usr/bin:/bin".to_owned()));
     let outcome = grade(&lab, &students);
     assert!(text_of(&outcome, "alias").contains("version 3.12 of `python3`"));
     assert!(text_of(&outcome, "classless").contains("version 25 of `javac`"));

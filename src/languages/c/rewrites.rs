@@ -57,6 +57,28 @@ pub fn void_main(trial: &Trial<'_>) -> Option<Step> {
     Some(if is_cpp(trial) { step.foreign() } else { step })
 }
 
+/// So is it after a `return` with no value.
+pub fn bare_return(trial: &Trial<'_>) -> Option<Step> {
+    (trial.is_built && trial.output.contains("with no value")).then_some(())?;
+    trial.rewrite("0 for a `return` with no value in `main`", |_, text| {
+        let all: Vec<_> = words(text).collect();
+        let pairs = all
+            .array_windows()
+            .skip_while(|[name, next]| [name.text, next.text] != ["main", "("]);
+        let (mut depth, mut edits) = (0, Vec::new());
+        for [word, next] in pairs {
+            match [word.text, next.text] {
+                ["{", _] => depth += 1,
+                ["}", _] if depth <= 1 => break,
+                ["}", _] => depth -= 1,
+                ["return", ";"] => edits.push((next.offset..next.offset, " 0".to_owned())),
+                _ => {}
+            }
+        }
+        edits
+    })
+}
+
 pub fn windows_main(trial: &Trial<'_>) -> Option<Step> {
     named(trial, pattern!(r"undefined reference to [`'](main)'")).first()?;
     trial
@@ -110,31 +132,55 @@ pub fn early_friends(trial: &Trial<'_>) -> Option<Step> {
     step.map(Step::foreign)
 }
 
-pub fn missing_typename(trial: &Trial<'_>) -> Option<Step> {
-    named(trial, pattern!(r"^need [‘'](typename)")).first()?;
-    let errors = pattern!(r"(?m)^(?:\./)?([^:\n]+):(\d+):\d+: error: need [‘']typename");
-    let dependent = pattern!(r"(typename\s+)?(?:\w+::)*\w+\s*<[^;=()]*>\s*::\s*\w+[\s*&]+\w");
-    let step = trial.rewrite("`typename` where MSVC needs none", |file, text| {
-        let here = errors
+/// Puts `new` for the first group of `pattern`, in each line where an error starts with `error`.
+fn at_errors(
+    trial: &Trial<'_>,
+    name: &str,
+    error: &str,
+    pattern: &Regex,
+    new: &str,
+) -> Option<Step> {
+    trial.output.contains(error).then_some(())?;
+    let places = pattern!(r"(?m)^(?:\./)?([^:\n]+):(\d+):\d+: error: (.*)");
+    let step = trial.rewrite(name, |file, text| {
+        let here = places
             .captures_iter(trial.output)
-            .filter(|it| it[1] == *file);
+            .filter(|it| it[1] == *file && it[3].starts_with(error));
         let edit = |number: usize| {
-            let start: usize = text
-                .split_inclusive('\n')
-                .take(number.checked_sub(1)?)
-                .map(str::len)
-                .sum();
-            let found = dependent
-                .captures(text[start..].lines().next()?)
-                .filter(|it| it.get(1).is_none())?;
-            let at = start + found.get(0)?.start();
-            Some((at..at, "typename ".to_owned()))
+            let before = text.split_inclusive('\n').take(number.checked_sub(1)?);
+            let start: usize = before.map(str::len).sum();
+            let found = pattern.captures(text[start..].lines().next()?)?.get(1)?;
+            Some((start + found.start()..start + found.end(), new.to_owned()))
         };
         let mut edits: Vec<_> = here.filter_map(|it| edit(it[2].parse().ok()?)).collect();
         edits.dedup();
         edits
     });
     step.map(Step::foreign)
+}
+
+pub fn missing_typename(trial: &Trial<'_>) -> Option<Step> {
+    let dependent =
+        pattern!(r"(?:^|[;{}(,]|\bconst)\s*()(?:\w+::)*\w+\s*<[^;=()]*>\s*::\s*\w+[\s*&]+\w");
+    at_errors(
+        trial,
+        "`typename` where MSVC needs none",
+        "need ‘typename’",
+        dependent,
+        "typename ",
+    )
+}
+
+/// MSVC lets a class name itself before a member that it declares.
+pub fn extra_qualification(trial: &Trial<'_>) -> Option<Step> {
+    let owner = pattern!(r"(\w+(?:<[\w, ]*>)?\s*::\s*)(?:~?\w+|operator\s*\S+?)\s*\(");
+    at_errors(
+        trial,
+        "members named without their class",
+        "extra qualification",
+        owner,
+        "",
+    )
 }
 
 pub fn exception_with_text(trial: &Trial<'_>) -> Option<Step> {
@@ -152,7 +198,7 @@ pub fn exception_with_text(trial: &Trial<'_>) -> Option<Step> {
 /// `-fpermissive` takes far more than any compiler, so every error must be one that MSVC lets pass.
 pub fn lenience(trial: &Trial<'_>) -> Option<Step> {
     let passes = pattern!(
-        r"^(?:extra qualification|taking address of (?:rvalue|temporary)|cast from .* loses precision|there are no arguments to|default argument given for).*\[-fpermissive\]"
+        r"^(?:taking address of (?:rvalue|temporary)|cast from .* loses precision|there are no arguments to|default argument given for).*\[-fpermissive\]"
     );
     messages(trial.output).next()?;
     let applies = is_cpp(trial) && messages(trial.output).all(|it| passes.is_match(it));
