@@ -13,17 +13,25 @@ const MINUTES_PER_DAY: u64 = 24 * 60;
 pub(super) struct Arrival<'a> {
     pub lms: Option<Lms>,
     pub origin: &'a Origin,
-    pub entry: Option<&'a Enrolment>,
+    /// The worksheet's row, or those of all the members of a group.
+    pub entry: Option<Vec<&'a Enrolment>>,
     pub decision: Option<&'a Decision>,
 }
 
 impl Arrival<'_> {
     /// More than one where the worksheet's date is ambiguous.
     pub fn possible_times(&self) -> &[DateTime] {
-        match (&self.origin.submitted_at, self.entry) {
+        match (
+            &self.origin.submitted_at,
+            self.rows().find(|it| it.states_time),
+        ) {
             (None, Some(entry)) => &entry.submitted_at,
             (time, _) => time.as_slice(),
         }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &Enrolment> {
+        self.entry.iter().flatten().copied()
     }
 }
 
@@ -39,18 +47,22 @@ impl Deadline {
         }
         let extension = arrival.decision.and_then(|decision| decision.extension);
         let due = match extension {
-            None => self.due.0,
+            // A group has the longest time that any of its members has.
+            None => (arrival
+                .rows()
+                .filter_map(|it| it.extended_to.as_ref()?.iter().min()))
+            .fold(self.due.0, |due, &end| due.max(end)),
             Some(Extension::By(span)) => self.due.0.saturating_add(span),
             Some(Extension::Until(time)) => time,
         };
         let mut days = (arrival.possible_times().iter()).map(|&time| self.days_after(due, time));
         let Some(first) = days.next() else {
-            return match arrival.entry {
+            return match &arrival.entry {
                 _ if arrival.origin.flagged_late => {
                     Err("Canvas flags the work as late, but not by how much")
                 }
                 _ if arrival.lms == Some(Lms::Canvas) => Ok(0),
-                Some(entry) if entry.states_time => Err(
+                Some(rows) if rows.iter().any(|it| it.states_time) => Err(
                     "the worksheet's time is unreadable (one downloaded in English and not saved again will do)",
                 ),
                 Some(_) => Err("the worksheet does not say when the work came in"),
@@ -64,8 +76,11 @@ impl Deadline {
                 "the worksheet's date could be day first or month first (one that was not saved again will do)",
             );
         }
-        let lms_gives_longer = arrival.entry.is_some_and(|entry| {
-            entry.has_extension
+        let lms_gives_longer = arrival.rows().any(|entry| {
+            entry
+                .extended_to
+                .as_ref()
+                .is_some_and(|ends| ends.len() != 1)
                 || entry
                     .due_at
                     .iter()
@@ -73,7 +88,7 @@ impl Deadline {
         });
         if first > 0 && extension.is_none() && lms_gives_longer {
             return Err(
-                "the work is late, but the worksheet shows an extension or a later due date",
+                "the work is late, but the worksheet shows an extension whose end is not clear, or a later due date",
             );
         }
         Ok(first)

@@ -1,6 +1,5 @@
 //! The whole mark: manual items, lateness, the TA's decisions and the LMS's worksheet.
 
-mod dates;
 mod lateness;
 mod marking;
 mod remarks;

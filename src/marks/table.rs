@@ -11,7 +11,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::{folded, narrowed};
 use crate::model::Bytes;
-use crate::text::guess_encoding;
+use crate::text::{composed, guess_encoding};
 
 const LARGEST_FILE: Bytes = Bytes::mib(32);
 /// A title and notes may stand above the header.
@@ -20,7 +20,7 @@ const MOST_ROWS_TO_HEADER: usize = 50;
 #[derive(Clone, Debug)]
 pub(super) struct Row {
     pub line: usize,
-    /// Without the spaces around them.
+    /// Without the spaces around them, and with accents composed.
     pub cells: Vec<String>,
     /// In `Table::body`, without the line end.
     span: Range<usize>,
@@ -244,13 +244,7 @@ fn rows(
                 .count();
         line += memchr::memchr_iter(b'\n', &body[counted..start]).count();
         counted = start;
-        let text = |cell| {
-            encoding
-                .decode_without_bom_handling(cell)
-                .0
-                .trim()
-                .to_owned()
-        };
+        let text = |cell| composed(encoding.decode_without_bom_handling(cell).0.trim());
         Some(Ok(Row {
             line,
             cells: record.iter().map(text).collect(),

@@ -143,6 +143,9 @@ pub struct Origin {
     pub flagged_late: bool,
     /// Further identifiers that a sheet or a TA may know the student by, such as a user name.
     pub aliases: Vec<String>,
+    /// The id may be the number of a Moodle group, and so also that of some other participant.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_group: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

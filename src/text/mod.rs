@@ -1,5 +1,6 @@
 //! Reading users' text files, and showing users' text safely.
 
+pub mod dates;
 mod display;
 mod order;
 mod pattern;
@@ -10,7 +11,7 @@ pub use display::{
     excerpt, excerpt_of, listed, plural, printable, printable_lines, shell_line, shown,
     without_log_commands,
 };
-pub use order::{folded, narrowed, natural_order};
+pub use order::{composed, folded, narrowed, natural_order};
 pub(crate) use pattern::pattern;
 pub use source::{Source, TextFile, content_digest, decoded, guess_encoding};
 pub use spreadsheet::spreadsheet_text;

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// A total order that compares runs of digits by value, and letters without regard to case.
 pub fn natural_order(left: &str, right: &str) -> Ordering {
     pieces(left)
@@ -24,10 +26,18 @@ fn pieces(text: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
         })
 }
 
-/// The form in which names are compared: without regard to case, width or spacing.
+/// The form in which names are compared: without regard to case, width, spacing or normal form.
 pub fn folded(text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().collect();
-    narrowed(&words.join(" ")).to_lowercase()
+    words.join(" ").nfkc().collect::<String>().to_lowercase()
+}
+
+/// With `é` as the one character that keyboards type, where macOS writes a letter and an accent.
+pub fn composed(text: &str) -> String {
+    match unicode_normalization::is_nfc(text) {
+        true => text.to_owned(),
+        false => text.nfc().collect(),
+    }
 }
 
 /// With ASCII in place of the full-width forms that East Asian keyboards type.

@@ -1,6 +1,6 @@
 use jiff::civil::date;
 
-use crate::marks::dates::read_column;
+use crate::text::dates::read_column;
 
 #[test]
 fn every_spelling_gives_the_same_minute() {

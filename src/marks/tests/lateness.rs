@@ -130,3 +130,86 @@ fn a_bad_setting_is_refused_with_its_line() {
         assert_says(&error.to_string(), "line 2");
     }
 }
+
+fn moodle_grades(sheet: &str, students: &[(&str, &str)]) -> Vec<Option<f64>> {
+    let course = Course::new(&format!("{DEADLINE}penalty_per_day = 1"));
+    course.write("lms.csv", sheet);
+    let students: Vec<_> = students.iter().map(|it| (it.0, it.1, Some(10.0))).collect();
+    grades(&course.marked(class(Lms::Moodle, &students)))
+}
+
+#[test]
+fn an_extension_counts_in_any_language() {
+    for (status, grade) in [
+        ("Abgegeben - 1 Tag 9 Stunden zu spät", Some(8.0)),
+        (
+            "Abgegeben - Verlängertes Abgabeende bis: Freitag, 7. März 2025, 23:59",
+            Some(10.0),
+        ),
+        (
+            "Abgegeben - 9 Stunden zu spät - Verlängert bis Mittwoch, 5. März 2025, 23:59",
+            Some(9.0),
+        ),
+        (
+            "Extension granted until: Friday, March 7, 2025, 11:59 PM",
+            Some(10.0),
+        ),
+        (
+            "已繳交 - 寬延繳交日期到：2025年 03月 7日(週五) 23:59",
+            Some(10.0),
+        ),
+        (
+            "Enviado - Plazo ampliado hasta: sábado, 1 de marzo de 2025, 23:59",
+            Some(8.0),
+        ),
+        (
+            "Przesłane - Przedłużono do: piątek, 7 marca 2025, 23:59",
+            None,
+        ),
+    ] {
+        let sheet = format!(
+            "ID;Name;Stand;Bewertung;Bestwertung;Änderbar;Abgabe;Bewertet\n\
+             Teilnehmer/in1;Ada;{status};;15;Ja;Donnerstag, 6. März 2025, 09:00;-\n"
+        );
+        assert_eq!(moodle_grades(&sheet, &[("1", "Ada")]), [grade], "{status}");
+    }
+}
+
+#[test]
+fn a_due_date_of_ones_own_is_seen_in_any_language() {
+    let sheet = "ID;Name;Status;Beginn;Fällig;Ende;Bewertung;Bestwertung;Änderbar;Abgabe;Bewertet\n\
+        Teilnehmer/in1;Ada;Da;;7. März 2025, 23:59;9. März 2025, 23:59;;15;Ja;6. März 2025, 09:00;-\n\
+        Teilnehmer/in2;Bob;Da;;4. März 2025, 23:59;9. März 2025, 23:59;;15;Ja;6. März 2025, 09:00;-\n";
+    assert_eq!(
+        moodle_grades(sheet, &[("1", "Ada"), ("2", "Bob")]),
+        [None, Some(8.0)]
+    );
+}
+
+#[test]
+fn one_members_extension_is_the_groups() {
+    let rows = "Participant 1;Ada;Sent;Red;;15;Yes;6 March 2025, 9:00;-\n\
+        Participant 2;Bob;Sent - More time: 7 March 2025, 23:59;Red;;15;Yes;6 March 2025, 9:00;-\n\
+        Participant 3;Cy;Sent - More time: 5 March 2025, 9:00;Red;;15;Yes;6 March 2025, 9:00;-\n\
+        Participant 4;Di;Sent;Blue;;15;Yes;6 March 2025, 9:00;-\n";
+    for header in [
+        "Identifier;Full name;Status;Group;Grade;Maximum grade;Open;Last modified (submission);Marked",
+        "ID;Name;Status;Gruppe;Bewertung;Bestwertung;Änderbar;Abgabe;Bewertet",
+    ] {
+        let sheet = format!("{header}\n{rows}");
+        assert_eq!(
+            moodle_grades(&sheet, &[("4", "Red"), ("2", "Blue")]),
+            [10.0, 8.0].map(Some)
+        );
+        let copies = [
+            ("1", "Red-Ada"),
+            ("2", "Red-Bob"),
+            ("3", "Red-Cy"),
+            ("4", "Blue-Di"),
+        ];
+        assert_eq!(
+            moodle_grades(&sheet, &copies),
+            [10.0, 10.0, 10.0, 8.0].map(Some)
+        );
+    }
+}

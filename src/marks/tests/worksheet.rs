@@ -171,6 +171,66 @@ fn a_groups_grade_goes_to_its_members_and_not_to_its_number() {
 }
 
 #[test]
+fn a_brightspace_gradebook_is_filled_in_by_name() {
+    let english = "OrgDefinedId,Username,Last Name,First Name,Lab 1 Points Grade <Numeric MaxPoints:15 Weight:5>,End-of-Line Indicator\r\n\
+        #20001,#aexample,Example,Ada,@@,#\r\n#11,#bsample,Sample,Bob,,#\r\n";
+    let french = "Code;Utilisateur;Nom;Prénom;TP 1 Note <Numérique PointsMax:15>;Fin de ligne\n\
+        #20001;#aexample;Example;Ada;@@;#\n#11;#bsample;Sample;Bob;;#\n";
+    let bare = "Username,Lab 1 Points Grade,End-of-Line Indicator\n#aexample,@@,#\n#bsample,,#\n";
+    for (sheet, lms, id, name) in [
+        (english, Lms::Brightspace, "11", "Ada Example"),
+        (french, Lms::Brightspace, "11", "Ada Example"),
+        (english, Lms::Folder, "20001", "20001"),
+        (bare, Lms::Folder, "aexample", "aexample"),
+    ] {
+        let (report, filled) = filled_with(
+            &Course::new(""),
+            sheet,
+            class(lms, &[(id, name, Some(7.5))]),
+        );
+        assert_eq!(filled, sheet.replace("@@", "7.5"));
+        assert_eq!(report.submissions[1].status, Status::Missing);
+    }
+    let course = Course::new("");
+    course.write("lms.csv", english.replace("MaxPoints:15", "MaxPoints:10"));
+    assert_says(&course.error(ada_and_bob()), "maximum is 10");
+}
+
+#[test]
+fn a_blackboard_gradebook_is_filled_in_by_user_name() {
+    let sheet = "Last Name\tFirst Name\tUsername\tStudent ID\tLast Access\tAvailability\t\
+        Total [Total Pts: up to 15 Score] |3300\tLab 1 [Total Pts: 15 Score] |3301\n\
+        Example\tAda\taexample\t501\t2025-03-04 17:05:00\tYes\t\t@@\nSample\tBob\tbsample\t502\t\tYes\t\t\n";
+    let course = Course::new("");
+    let ada = || class(Lms::Blackboard, &[("aexample", "aexample", Some(7.5))]);
+    for sheet in [sheet.to_owned(), sheet.replace("Username", "Identifiant")] {
+        course.write("lms.csv", utf16(&sheet.replace("@@", "Needs Grading")));
+        let (report, filled) = course.grade(ada()).unwrap();
+        assert_eq!(filled, utf16(&sheet.replace("@@", "7.5")));
+        assert_eq!(report.submissions[1].who(), "Bob Sample (bsample)");
+    }
+    course.write("lms.csv", sheet.replace("15 Score", "15 Percentage"));
+    assert_says(&course.error(ada()), "does not take points");
+}
+
+#[test]
+fn a_name_matches_in_any_normal_form() {
+    for (on_sheet, folder) in [
+        ("José", "Jose\u{301}"),
+        ("Jose\u{301}", "José"),
+        ("김", "\u{1100}\u{1175}\u{11b7}"),
+    ] {
+        let sheet = MOODLE.replace("Ada Example", on_sheet);
+        let (_, filled) = filled_with(
+            &Course::new(""),
+            &sheet,
+            class(Lms::Folder, &[(folder, folder, Some(7.0))]),
+        );
+        assert_eq!(filled, sheet.replace("@@", "7"));
+    }
+}
+
+#[test]
 fn a_missing_student_can_be_given_a_score() {
     let course = Course::new("");
     course.write(

@@ -1,16 +1,15 @@
 //! Canvas's gradebook export.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
+use super::column::grade_column;
 use super::enrolment::{Enrolment, Enrolments};
-use crate::marks::folded;
 use crate::marks::table::{Row, Table, bare_id, number};
 use crate::model::Lms;
-use crate::text::listed;
 
 const IDENTITY_HEADINGS: [&str; 3] = ["SIS User ID", "SIS Login ID", "Integration ID"];
 
-pub(super) fn is_header(row: &Row) -> bool {
+pub(super) fn is_header(row: &Row, _: Option<&Row>) -> bool {
     let has_assignment = || row.cells.iter().any(|cell| title_and_id(cell).is_some());
     row.column("ID").is_some_and(|column| column > 0)
         && (row.column("Student").is_some() || row.column("Section").is_some() || has_assignment())
@@ -25,7 +24,7 @@ fn title_and_id(heading: &str) -> Option<(&str, &str)> {
 pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolments> {
     let header = &table.header;
     let id_column = header.column("ID").unwrap_or_default();
-    let grade_column = grade_column(header, chosen)?;
+    let grade_column = grade_column(header, chosen, title_and_id, "Lab 1 (3301)")?;
     let identity_columns: Vec<_> = IDENTITY_HEADINGS
         .iter()
         .filter_map(|it| header.column(it))
@@ -66,43 +65,4 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
         maximum: maximum.map(str::to_owned),
         entries: entries.collect(),
     })
-}
-
-fn grade_column(header: &Row, chosen: Option<&str>) -> Result<usize> {
-    if let Some(column) = chosen.and_then(|chosen| header.column(chosen)) {
-        return Ok(column);
-    }
-    let columns = 0..header.cells.len();
-    let assignments: Vec<_> = columns
-        .filter(|&it| title_and_id(header.cell(it)).is_some())
-        .collect();
-    let is_chosen = |column: &usize| match (chosen, title_and_id(header.cell(*column))) {
-        (Some(chosen), Some((title, id))) => folded(title) == folded(chosen) || id == chosen,
-        _ => true,
-    };
-    let fitting: Vec<_> = assignments.iter().copied().filter(is_chosen).collect();
-    let headings = |columns: &[usize]| {
-        listed(
-            columns
-                .iter()
-                .map(|&it| header.cell(it))
-                .collect::<Vec<_>>(),
-        )
-    };
-    match (&fitting[..], chosen) {
-        ([column], _) => Ok(*column),
-        _ if assignments.is_empty() => {
-            bail!(
-                "it has no assignment's column, like \"Lab 1 (3301)\"; name the column to fill in with --column"
-            )
-        }
-        ([], Some(chosen)) => bail!(
-            "no column is headed {chosen:?}; give --column one of {}",
-            headings(&assignments)
-        ),
-        _ => bail!(
-            "it has several assignments; give --column one of {}",
-            headings(&fitting)
-        ),
-    }
 }

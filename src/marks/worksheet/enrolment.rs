@@ -33,5 +33,6 @@ pub struct Enrolment {
     pub submitted_at: Vec<DateTime>,
     /// The possible meanings of the student's own due date.
     pub due_at: Vec<DateTime>,
-    pub has_extension: bool,
+    /// The possible meanings of an extension's end; none of them where it is unreadable.
+    pub extended_to: Option<Vec<DateTime>>,
 }

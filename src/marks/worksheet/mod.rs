@@ -1,6 +1,9 @@
 //! The LMS's own sheet: the roster, when work came in, and the cells that the grades go into.
 
+mod blackboard;
+mod brightspace;
 mod canvas;
+mod column;
 mod enrolment;
 mod moodle;
 mod roster;
@@ -12,14 +15,28 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::remarks::Remarks;
-use super::table::{self, Table};
-use crate::model::{Origin, Points, Report, Status, SubmissionReport};
+use super::table::{self, Row, Table};
+use crate::model::{Lms, Origin, Points, Report, Status, SubmissionReport};
 pub(super) use enrolment::Enrolment;
 use enrolment::Enrolments;
 use roster::Placement;
 
 /// The LMS shows a maximum to two decimals.
 const SAME_MAXIMUM_WITHIN: f64 = 0.005;
+
+/// Whether a row, given the next, is the header of an LMS's sheet; and how to read that sheet.
+type Layout = (
+    fn(&Row, Option<&Row>) -> bool,
+    fn(&Table, Option<&str>) -> Result<Enrolments>,
+);
+
+/// Moodle comes last, as its shape is the least distinctive.
+const LAYOUTS: [Layout; 4] = [
+    (brightspace::is_header, brightspace::enrolments),
+    (blackboard::is_header, blackboard::enrolments),
+    (canvas::is_header, canvas::enrolments),
+    (moodle::is_header, moodle::enrolments),
+];
 
 /// The LMS's sheet that is to be filled in.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,7 +48,7 @@ pub struct SheetOptions {
     pub scale: bool,
 }
 
-/// A Moodle grading worksheet or a Canvas gradebook.
+/// A Moodle grading worksheet, or another LMS's gradebook.
 #[derive(Clone, Debug)]
 pub struct Worksheet {
     file_name: String,
@@ -57,16 +74,13 @@ impl Worksheet {
         options: &SheetOptions,
         max_grade: Points,
     ) -> Result<Self> {
-        let table = Table::parse(bytes, |row, next| canvas::is_header(row) || moodle::is_header(row, next))?
-            .context(
-                "it is neither a Moodle grading worksheet (with a column like \"Participant 4711\") nor a Canvas gradebook (with Student and ID); download one from the LMS",
-            )?;
-        let column = options.column.as_deref();
-        let enrolments = if canvas::is_header(&table.header) {
-            canvas::enrolments(&table, column)?
-        } else {
-            moodle::enrolments(&table, column)?
-        };
+        const UNKNOWN: &str = "it is neither a Moodle grading worksheet (with a column like \"Participant 4711\") nor a gradebook of Canvas, Brightspace or Blackboard; download one from the LMS";
+        let layout =
+            |row: &Row, next: Option<&Row>| LAYOUTS.into_iter().find(|(fits, _)| fits(row, next));
+        let table =
+            Table::parse(bytes, |row, next| layout(row, next).is_some())?.context(UNKNOWN)?;
+        let (_, read) = layout(&table.header, table.rows.first()).context(UNKNOWN)?;
+        let enrolments = read(&table, options.column.as_deref())?;
         ensure!(
             !enrolments.entries.is_empty(),
             "it lists no students; clear the LMS's filters and download it again"
@@ -113,14 +127,16 @@ impl Worksheet {
             .zip(roster::place(&self.enrolments, report))
         {
             let grade = student.mark.as_ref().and_then(|mark| mark.grade);
-            let (Status::Graded, Some(grade), Placement::Sure(entries)) =
-                (student.status, grade, placement)
-            else {
+            let (Status::Graded, Some(grade)) = (student.status, grade) else {
                 continue;
             };
             let rounded = (grade.0 * self.factor * 100.0).round() / 100.0;
             let text = rounded.min(most).to_string().replace('.', decimal_mark);
-            for entry in entries.into_iter().filter(|entry| entry.frozen.is_none()) {
+            for entry in placement
+                .sure_rows()
+                .iter()
+                .filter(|entry| entry.frozen.is_none())
+            {
                 cells.insert(entry.row, text.clone());
             }
         }
@@ -130,43 +146,49 @@ impl Worksheet {
         Ok(self.table.with_cells(self.enrolments.grade_column, cells))
     }
 
-    /// Adds the `missing` students, and returns every student's row.
+    /// Adds the `missing` students, and returns for every student the rows of all whose work it is.
     pub(super) fn enrol(
         &self,
         report: &mut Report,
         max_score: Points,
         remarks: &mut Remarks,
-    ) -> Result<Vec<Option<&Enrolment>>> {
+    ) -> Result<Vec<Option<Vec<&Enrolment>>>> {
         let file = &self.file_name;
         let mut entries = Vec::new();
         let mut claimed = HashSet::new();
-        for (student, placement) in report
-            .submissions
+        let placements = roster::place(&self.enrolments, report);
+        let is_moodle = report.lms == Some(Lms::Moodle) && self.enrolments.lms == Lms::Moodle;
+        let has_groups = placements
             .iter()
-            .zip(roster::place(&self.enrolments, report))
-        {
-            let (Placement::Sure(rows) | Placement::Unsure(rows)) = &placement;
-            claimed.extend(rows.iter().map(|entry| entry.row));
-            let remark = match &placement {
-                Placement::Sure(rows) => rows.iter().find_map(|entry| entry.frozen),
-                Placement::Unsure(rows) if rows.is_empty() => Some("it has no row for them"),
-                Placement::Unsure(_) => Some("it is not clear which row is theirs"),
+            .any(|it| matches!(it, Placement::Group(_)));
+        for (student, placement) in report.submissions.iter_mut().zip(placements) {
+            let (rows, remark) = match &placement {
+                Placement::Unsure(rows) if rows.is_empty() => {
+                    (&rows[..], Some("it has no row for them"))
+                }
+                Placement::Unsure(rows) => (&rows[..], Some("it is not clear which row is theirs")),
+                sure => (
+                    sure.sure_rows(),
+                    sure.sure_rows().iter().find_map(|it| it.frozen),
+                ),
             };
+            claimed.extend(rows.iter().map(|entry| entry.row));
             if let Some(cause) = remark {
                 remarks.add(format!("No grade goes into {file}, as {cause}"), student);
             }
+            if is_moodle {
+                student.origin.is_group = !matches!(placement, Placement::Own(..))
+                    && (student.origin.is_group || has_groups || !rows.is_empty());
+            }
             entries.push(match placement {
-                // A group has the longest time that any of its members has.
-                Placement::Sure(rows) => rows
-                    .into_iter()
-                    .rev()
-                    .max_by_key(|row| (row.has_extension, row.due_at.iter().max())),
+                Placement::Own(own, members) => Some([vec![own], members].concat()),
+                Placement::Group(members) => Some(members),
                 Placement::Unsure(_) => None,
             });
         }
         ensure!(
             !claimed.is_empty() || report.submissions.is_empty(),
-            "{file} lists none of the students who handed in work; download the sheet of this very assignment"
+            "{file} lists none of the students who handed in work; download the sheet of this very assignment, with the students' names"
         );
 
         let mut ids: HashSet<_> = report.submissions.iter().map(|it| it.id.clone()).collect();
@@ -183,7 +205,7 @@ impl Worksheet {
                 remarks.add(remark, &student);
             }
             report.submissions.push(student);
-            entries.push(Some(entry));
+            entries.push(Some(vec![entry]));
         }
         if self.enrolments.maximum.is_none() {
             report.notes.push(format!(

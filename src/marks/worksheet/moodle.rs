@@ -4,10 +4,9 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::enrolment::{Enrolment, Enrolments};
-use crate::marks::dates;
 use crate::marks::table::{Row, Table, number};
 use crate::model::Lms;
-use crate::text::listed;
+use crate::text::{dates, listed, pattern};
 
 pub(super) fn is_header(row: &Row, next: Option<&Row>) -> bool {
     let is_wide = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count() >= 3;
@@ -56,18 +55,20 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
     );
 
     let is_english = header.column("Identifier").is_some() && header.column("Grade").is_some();
-    let (name_column, time_column, identity_columns, group_columns);
+    let (name_column, time_column, due_column, identity_columns, group_columns);
     if is_english {
         let named =
             |headings: &[&str]| headings.iter().filter_map(|it| header.column(it)).collect();
         name_column = header.column("Full name");
         time_column = header.column("Last modified (submission)");
+        due_column = header.column("Due date");
         identity_columns = named(&["Email address", "Username", "ID number"]);
         group_columns = named(&["Group"]);
     } else {
         // Under blind marking the status follows the identifier, and no name does.
         name_column = Some(id_column + 1).filter(|&column| students.holds_names(column));
         time_column = students.submission_time_column(grade_column);
+        due_column = students.due_column(grade_column);
         identity_columns = (id_column + 2..grade_column).collect::<Vec<_>>();
         group_columns = (id_column + 2..grade_column).collect::<Vec<_>>();
     }
@@ -80,9 +81,7 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
         header.column("Status"),
         header.column("Grade can be changed"),
     );
-    let all_times = times(time_column)
-        .into_iter()
-        .zip(times(header.column("Due date")));
+    let all_times = times(time_column).into_iter().zip(times(due_column));
     let rows = indices.into_iter().zip(&students.rows).zip(all_times);
     let entries = rows.map(|((index, row), (submitted_at, due_at))| {
         let cell = |column: Option<usize>| column.map_or("", |column| row.cell(column));
@@ -105,7 +104,9 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
             states_time: !dates::is_blank(cell(time_column)),
             submitted_at,
             due_at,
-            has_extension: cell(status_column).contains("Extension granted"),
+            extended_to: (0..grade_column)
+                .find_map(|column| extension(row.cell(column), Some(column) == status_column))
+                .map(|end| dates::read_column(&[end]).concat()),
         }
     });
     Ok(Enrolments {
@@ -114,6 +115,16 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
         maximum: (students.cells(maximum_column).find(|cell| !cell.is_empty())).map(str::to_owned),
         entries: entries.collect(),
     })
+}
+
+/// The part of a status that tells of an extension. Moodle joins the parts with dashes, and in
+/// every language that one comes last and alone has a date.
+fn extension(cell: &str, is_status: bool) -> Option<&str> {
+    let last = cell.rsplit(" - ").next()?;
+    let is_labelled = last != cell || pattern!(r"^\D+(?:: |：)").is_match(cell);
+    let is_extension = (is_status || is_labelled) && dates::has_clock(last)
+        || is_status && pattern!(r"\d{4}|Extension granted").is_match(cell);
+    is_extension.then_some(last)
 }
 
 impl<'t> Students<'t> {
@@ -167,6 +178,20 @@ impl<'t> Students<'t> {
             );
         };
         Ok(column)
+    }
+
+    /// Where a student has dates of their own, three columns before the grade give everybody's:
+    /// the opening, the due date and the cut-off.
+    fn due_column(&self, grade_column: usize) -> Option<usize> {
+        let is_date = |cell| dates::looks_like_time(cell) && extension(cell, false).is_none();
+        let takes_dates = |column| self.cells(Some(column)).all(is_date);
+        let has_dates =
+            |&column: &usize| takes_dates(column) && !self.cells(Some(column)).all(dates::is_blank);
+        let mut dated = (1..grade_column).filter(has_dates);
+        let middle = dated
+            .clone()
+            .find(|&it| takes_dates(it - 1) && takes_dates(it + 1));
+        middle.or_else(|| dated.next_back())
     }
 
     /// After the grade come two columns of times: the submission's, then the grade's.

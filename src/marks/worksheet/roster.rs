@@ -5,15 +5,29 @@ use std::collections::HashMap;
 use super::enrolment::{Enrolment, Enrolments};
 use crate::marks::folded;
 use crate::model::{Lms, Report, SubmissionReport};
+use crate::text::composed;
 
 /// Goes before the id of a `missing` student where somebody else has that id.
 pub(super) const ROW_PREFIX: &str = "row-";
 
 pub(super) enum Placement<'e> {
-    /// The student's row, or the rows of a group.
-    Sure(Vec<&'e Enrolment>),
+    /// The student's row, and the rows of any others whose copy of a group's work is the same.
+    Own(&'e Enrolment, Vec<&'e Enrolment>),
+    /// The rows of a group's members.
+    Group(Vec<&'e Enrolment>),
     /// The rows that may be the student's; none for one who is not on the sheet.
     Unsure(Vec<&'e Enrolment>),
+}
+
+impl<'e> Placement<'e> {
+    /// The rows that take the grade.
+    pub fn sure_rows(&self) -> &[&'e Enrolment] {
+        match self {
+            Self::Own(row, _) => std::slice::from_ref(row),
+            Self::Group(rows) => rows,
+            Self::Unsure(_) => &[],
+        }
+    }
 }
 
 #[derive(Default)]
@@ -59,80 +73,108 @@ pub(super) fn place<'e>(enrolments: &'e Enrolments, report: &Report) -> Vec<Plac
             roster.groups.add(group_key(group), entry);
         }
     }
-    let shares_ids = report.lms == Some(enrolments.lms);
-    let place = |student| roster.place(student, shares_ids, enrolments.lms);
+    let place = |student| match report.lms {
+        Some(Lms::Moodle) if enrolments.lms == Lms::Moodle => roster.by_moodle_number(student),
+        // Brightspace's sheet lacks the number that its download has.
+        Some(lms) if lms == enrolments.lms && lms != Lms::Brightspace => {
+            one_of(roster.by_id(student))
+        }
+        lms => roster.by_any_name(student, lms == Some(Lms::Brightspace)),
+    };
     let placements: Vec<_> = report.submissions.iter().map(place).collect();
 
     let mut claims: HashMap<usize, usize> = HashMap::new();
-    for placement in &placements {
-        if let Placement::Sure(entries) = placement {
-            entries
-                .iter()
-                .for_each(|entry| *claims.entry(entry.row).or_default() += 1);
-        }
+    for entry in placements.iter().flat_map(Placement::sure_rows) {
+        *claims.entry(entry.row).or_default() += 1;
     }
-    let uncontested = |placement| match placement {
-        Placement::Sure(entries) if entries.iter().any(|entry| claims[&entry.row] > 1) => {
-            Placement::Unsure(entries)
-        }
-        placement => placement,
+    let uncontested = |placement: Placement<'e>| match placement.sure_rows() {
+        rows if rows.iter().any(|entry| claims[&entry.row] > 1) => Placement::Unsure(rows.to_vec()),
+        _ => placement,
     };
     placements.into_iter().map(uncontested).collect()
 }
 
+fn one_of<'e>(entries: Option<&[&'e Enrolment]>) -> Placement<'e> {
+    match entries.unwrap_or_default() {
+        [entry] => Placement::Own(entry, Vec::new()),
+        entries => Placement::Unsure(entries.to_vec()),
+    }
+}
+
 impl<'e> Roster<'e> {
-    fn place(&self, student: &SubmissionReport, shares_ids: bool, lms: Lms) -> Placement<'e> {
+    /// Where the ids are the same LMS's, an equal name with another id is another person.
+    fn by_id(&self, student: &SubmissionReport) -> Option<&[&'e Enrolment]> {
+        self.ids.get(student.id.trim_start_matches(ROW_PREFIX))
+    }
+
+    fn by_id_and_name(&self, student: &SubmissionReport) -> Option<&[&'e Enrolment]> {
         let name = name_key(&student.name);
-        let by_id = self.ids.get(student.id.trim_start_matches(ROW_PREFIX));
-        let confirmed = by_id.filter(|entries| entries.iter().any(|it| name_key(&it.name) == name));
-        // A group's folder bears the group's number, which may be some participant's too.
-        if shares_ids && lms == Lms::Moodle && confirmed.is_none() {
-            if let Some(members) = self.groups.get(&group_key(&student.name)) {
-                return Placement::Sure(members.to_vec());
-            }
-            if let Some([entry]) = by_id
-                && !entry.groups.is_empty()
-                && are_strangers(&entry.name, &student.name)
-            {
-                return Placement::Unsure(vec![entry]);
-            }
+        (self.by_id(student)).filter(|entries| entries.iter().any(|it| name_key(&it.name) == name))
+    }
+
+    /// A group's folder bears the group's number, which may be some participant's too.
+    fn by_moodle_number(&self, student: &SubmissionReport) -> Placement<'e> {
+        if let Some(confirmed) = self.by_id_and_name(student) {
+            return one_of(Some(confirmed));
         }
-        // Where the ids are the same LMS's, an equal name with another id is another person.
-        let entries = if shares_ids {
-            by_id
-        } else {
-            let ids = || std::iter::once(&student.id).chain(&student.origin.aliases);
-            confirmed
-                .or_else(|| ids().find_map(|id| self.other_ids.get(&folded(id))))
-                .or(by_id
-                    .filter(|_| student.name == student.id || student.id.starts_with(ROW_PREFIX)))
-                .or_else(|| self.names.get(&name))
+        let key = group_key(&student.name);
+        if let Some(members) = self.groups.get(&key) {
+            return Placement::Group(members.to_vec());
+        }
+        let Some(&[entry]) = self.by_id(student) else {
+            return Placement::Unsure(Vec::new());
         };
-        match entries.unwrap_or_default() {
-            [entry] => Placement::Sure(vec![entry]),
-            entries => Placement::Unsure(entries.to_vec()),
+        // Older releases give each member a copy, named like `Team Red-Ada Example`.
+        let is_named = |group: &String| {
+            key.strip_prefix(group)
+                .is_some_and(|it| it.starts_with('-'))
+        };
+        let group = entry.groups.iter().map(|it| group_key(it)).find(is_named);
+        let may_be_group = student.origin.is_group || !entry.groups.is_empty();
+        match group.and_then(|group| self.groups.get(&group)) {
+            Some(members) => Placement::Own(entry, members.to_vec()),
+            None if may_be_group && are_strangers(&entry.name, student) => {
+                Placement::Unsure(vec![entry])
+            }
+            None => Placement::Own(entry, Vec::new()),
         }
+    }
+
+    /// `has_private_id` is for a number of the download's that nobody knows the student by.
+    fn by_any_name(&self, student: &SubmissionReport, has_private_id: bool) -> Placement<'e> {
+        let ids = std::iter::once(&student.id).chain(&student.origin.aliases);
+        let mut ids = ids.skip(has_private_id.into());
+        let is_only_an_id = student.name == student.id || student.id.starts_with(ROW_PREFIX);
+        one_of(
+            (self.by_id_and_name(student))
+                .or_else(|| ids.find_map(|id| self.other_ids.get(&folded(id))))
+                .or(self.by_id(student).filter(|_| is_only_an_id))
+                .or_else(|| self.names.get(&name_key(&student.name))),
+        )
     }
 }
 
 /// The same for `Example, Ada` and `ada_example`.
 fn name_key(name: &str) -> String {
-    let name = name.to_lowercase().replace(['\'', '’'], "");
+    let name = folded(name).replace(['\'', '’'], "");
     let mut words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).collect();
     words.sort_unstable();
     words.concat()
 }
 
-/// Whether the sheet gives a name, and no word of it is in the other.
-fn are_strangers(on_sheet: &str, other: &str) -> bool {
-    let (on_sheet, other) = (on_sheet.to_lowercase(), other.to_lowercase());
+/// Whether the sheet's name, which blind marking leaves out, speaks against the student's.
+fn are_strangers(on_sheet: &str, student: &SubmissionReport) -> bool {
+    let (on_sheet, other) = (folded(on_sheet), folded(&student.name));
     let words = on_sheet.split(|c: char| !c.is_alphanumeric());
     let mut words = words.filter(|word| !word.is_empty()).peekable();
-    words.peek().is_some() && words.all(|word| !other.contains(word))
+    match student.origin.is_group {
+        true => on_sheet.is_empty() || !other.ends_with(&format!("-{on_sheet}")),
+        false => words.peek().is_some() && words.all(|word| !other.contains(word)),
+    }
 }
 
 /// Moodle drops or replaces some punctuation in a folder's name.
 fn group_key(name: &str) -> String {
     let is_dropped = |c: char| c.is_whitespace() || "_&<>\"`|':\\/*?".contains(c);
-    name.replace(is_dropped, "")
+    composed(name).replace(is_dropped, "")
 }

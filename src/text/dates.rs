@@ -1,16 +1,16 @@
-//! The times in a worksheet, which Moodle writes in the user's language and spreadsheets rewrite.
+//! Times as an LMS writes them in the user's language, and as spreadsheets rewrite them.
 
 use std::sync::LazyLock;
 
 use jiff::civil::DateTime;
 use regex_lite::Regex;
 
-/// English, German, French, Spanish, Portuguese, Italian, Dutch, Catalan, Swedish and Turkish.
-/// A date library knows only English.
+/// English, German, French, Spanish, Portuguese, Italian, Dutch, Catalan, Danish, Norwegian,
+/// Swedish and Turkish. A date library knows only English.
 const MONTHS: [&str; 12] = [
     "january januar jänner janvier enero janeiro gennaio januari gener ocak",
     "february februar février febrero fevereiro febbraio februari febrer şubat",
-    "march märz mrz mars marzo março maart mrt març mart",
+    "march märz mrz mars marzo março maart mrt març mart marts",
     "april avril abril aprile nisan",
     "may mai mayo maio maggio mei maig maj mayıs",
     "june juni juin junio junho giugno juny haziran",
@@ -39,7 +39,7 @@ enum Order {
 
 /// Each cell's possible meanings: none if it is unreadable, and two for a date like `03/04/2025`
 /// where no other cell of the column shows the order.
-pub(super) fn read_column(cells: &[&str]) -> Vec<Vec<DateTime>> {
+pub fn read_column(cells: &[&str]) -> Vec<Vec<DateTime>> {
     let both = |cell: &&str| [Order::DayFirst, Order::MonthFirst].map(|order| read(cell, order));
     let readings: Vec<_> = cells.iter().map(both).collect();
     let needs =
@@ -58,11 +58,15 @@ pub(super) fn read_column(cells: &[&str]) -> Vec<Vec<DateTime>> {
 }
 
 /// Whether the cell is a time, readable or not, or Moodle's dash for none.
-pub(super) fn looks_like_time(cell: &str) -> bool {
-    is_blank(cell) || cell.len() < 100 && CLOCK.is_match(cell)
+pub fn looks_like_time(cell: &str) -> bool {
+    is_blank(cell) || cell.len() < 100 && has_clock(cell)
 }
 
-pub(super) fn is_blank(cell: &str) -> bool {
+pub fn has_clock(text: &str) -> bool {
+    CLOCK.is_match(text)
+}
+
+pub fn is_blank(cell: &str) -> bool {
     matches!(cell, "" | "-" | "'-")
 }
 
@@ -76,8 +80,9 @@ fn read(cell: &str, order: Order) -> Option<DateTime> {
         return None;
     }
     let suffix: String = after.chars().filter(|c| c.is_alphabetic()).collect();
-    let says =
-        |words: [&str; 4]| suffix == words[0] || words[1..].iter().any(|it| text.contains(it));
+    let says = |words: [&str; 4]| {
+        suffix.starts_with(words[0]) || words[1..].iter().any(|it| text.contains(it))
+    };
     let hour = match clock[1].parse::<i8>().ok()? {
         hour @ ..12 if says(AFTERNOON) => hour + 12,
         12 if says(MORNING) => 0,
