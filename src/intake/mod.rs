@@ -9,6 +9,7 @@ mod gather;
 mod item;
 mod kinds;
 mod names;
+mod source;
 #[cfg(test)]
 mod testing;
 mod upload;

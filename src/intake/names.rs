@@ -8,7 +8,7 @@ use encoding_rs::{BIG5, Encoding};
 
 use super::Obstacle;
 use crate::languages::names::has_ending;
-use crate::text::{listed, natural_order};
+use crate::text::{composed, listed, natural_order};
 
 const MOST_FOLDER_LEVELS: usize = 64;
 const MOST_PATH_BYTES: usize = 2048;
@@ -68,14 +68,15 @@ pub fn is_absolute(name: &str) -> bool {
     }
 }
 
-/// A path that stays below its folder: no root, drive, `..` or control character.
+/// A path that stays below its folder: no root, drive, `..` or control character. Its accents
+/// are composed, so that it is one name whichever system wrote it.
 pub fn relative(name: &str) -> String {
     let has_drive = is_absolute(name) && !name.starts_with(['/', '\\']);
     let steps: Vec<_> = steps(name)
         .skip(usize::from(has_drive))
         .filter(|step| *step != "..")
         .collect();
-    steps.join("/").replace(char::is_control, "_")
+    composed(&steps.join("/")).replace(char::is_control, "_")
 }
 
 /// Shortens what is too long for a file's name, as 86 Chinese characters are.
@@ -125,7 +126,7 @@ fn link_target(link: &str, target: &str) -> Option<String> {
             path.push(step);
         }
     }
-    Some(path.join("/"))
+    Some(composed(&path.join("/")))
 }
 
 pub fn join(folder: &str, name: &str) -> String {

@@ -16,13 +16,15 @@ pub struct Upload {
     pub id: String,
     pub name: String,
     pub origin: Origin,
-    /// What was chosen or left out in the download, such as earlier attempts.
+    /// What was chosen or left out in the download, such as online text.
     pub notes: Vec<String>,
     /// The file names that the course asks for, which are never taken for Canvas's numbering.
     pub course_names: Arc<[String]>,
     pub(super) lms: Lms,
     /// The files under the names that they were handed in with, or why there are none to grade.
     pub(super) parts: Result<Vec<Item>, String>,
+    /// Those of earlier attempts, the newest first.
+    pub(super) earlier_parts: Vec<Vec<Item>>,
     /// The parts lie in the grader's scratch folder, where nothing is the assignment's.
     pub(super) is_unpacked: bool,
 }
@@ -76,6 +78,7 @@ impl Upload {
             course_names: Default::default(),
             lms,
             parts,
+            earlier_parts: Vec::new(),
             is_unpacked: false,
         }
     }

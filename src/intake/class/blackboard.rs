@@ -1,14 +1,21 @@
 //! Blackboard: `Lab 1_aexample_attempt_2025-03-04-17-05-59_main.c`, and a receipt per attempt.
+//! The word `attempt` is in the language of whoever downloaded it.
 
 use std::collections::HashMap;
 
 use jiff::civil::DateTime;
 
-use super::claim::{Attempt, Claim, Role};
+use super::claim::{Claim, Role, Time};
 use crate::intake::item::{Content, Item};
+use crate::text::pattern;
 
 pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
-    let mut claims: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
+    let readings: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
+    let is_blackboards = has_blackboards_shape(&Vec::from_iter(readings.iter().flatten()));
+    let claims = readings
+        .into_iter()
+        .map(|it| Some(it.filter(|_| is_blackboards)?.0));
+    let mut claims: Vec<_> = claims.collect();
     // Both the title and a user name may hold `_`. The title is what all names start with.
     let heads = claims.iter().flatten().map(|claim| claim.key.as_str());
     let title_bytes = heads.reduce(common_start).and_then(|all| all.rfind('_'));
@@ -30,23 +37,36 @@ pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     claims
 }
 
-/// Its key is the title and user name.
-fn claim(entry_name: &str) -> Option<Claim> {
-    const STAMP_BYTES: usize = "2025-03-04-17-05-59".len();
-    entry_name
-        .match_indices("_attempt_")
-        .find_map(|(at, word)| {
-            let (stamp, rest) = entry_name[at + word.len()..].split_at_checked(STAMP_BYTES)?;
-            Some(Claim {
-                key: entry_name[..at].to_owned(),
-                attempt: Attempt::At(DateTime::strptime("%Y-%m-%d-%H-%M-%S", stamp).ok()?),
-                role: match rest {
-                    ".txt" => Role::Receipt,
-                    _ => Role::Work(rest.strip_prefix('_').unwrap_or_default().to_owned()),
-                },
-                ..Claim::default()
-            })
-        })
+/// Its key is the title and user name. The word for an attempt comes with it.
+fn claim(entry_name: &str) -> Option<(Claim, &str)> {
+    let stamps = pattern!(r"_([^_\d]+)_(\d{4}(?:-\d\d){5})");
+    stamps.captures_iter(entry_name).find_map(|found| {
+        let (place, written) = (found.get(0)?.range(), found[2].to_owned());
+        let meanings = vec![DateTime::strptime("%Y-%m-%d-%H-%M-%S", &written).ok()?];
+        let claim = Claim {
+            key: entry_name[..place.start].to_owned(),
+            time: Time { meanings, written },
+            role: match &entry_name[place.end..] {
+                ".txt" => Role::Receipt,
+                rest => Role::Work(rest.strip_prefix('_').unwrap_or_default().to_owned()),
+            },
+            ..Claim::default()
+        };
+        Some((claim, found.get(1)?.as_str()))
+    })
+}
+
+/// Other systems also put a time after a word, but there the word may be the student's name.
+fn has_blackboards_shape(all: &[&(Claim, &str)]) -> bool {
+    let mut words = HashMap::new();
+    let heads_keep_word = all
+        .iter()
+        .all(|(claim, word)| words.entry(&claim.key).or_insert(word) == &word);
+    let title = all.iter().map(|it| it.0.key.as_str()).reduce(common_start);
+    let is_receipt = |it: &&(Claim, &str)| matches!(it.0.role, Role::Receipt);
+    all.iter().all(|it| it.1 == "attempt")
+        || heads_keep_word
+            && (title.is_some_and(|it| it.contains('_')) || all.iter().any(is_receipt))
 }
 
 fn common_start<'a>(left: &'a str, right: &str) -> &'a str {
@@ -61,7 +81,7 @@ fn owner_on_receipt(receipt: &Item, head: &str) -> Option<(String, String)> {
     };
     let start = data.head(512).ok()?;
     let start = String::from_utf8_lossy(&start);
-    let (_, owner) = start.lines().next()?.split_once(':')?;
+    let (_, owner) = start.lines().next()?.split_once([':', '：'])?;
     let (name, user) = owner.trim().strip_suffix(')')?.rsplit_once(" (")?;
     let agrees = !user.is_empty() && head.strip_suffix(user)?.ends_with('_');
     agrees.then(|| (name.to_owned(), user.to_owned()))

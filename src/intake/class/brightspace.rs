@@ -2,11 +2,9 @@
 
 use std::collections::HashSet;
 
-use jiff::civil::DateTime;
-
-use super::claim::{Attempt, Claim, Role};
+use super::claim::{Claim, Role, Time};
 use crate::intake::item::Item;
-use crate::text::pattern;
+use crate::text::{dates, pattern};
 
 pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     let mut claims: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
@@ -20,43 +18,62 @@ pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
             claim.id = if second_is_student { second } else { first }.to_owned();
         }
     }
+    // One student's 28/3 shows how another's 4/3 is meant.
+    let written = claims
+        .iter()
+        .flatten()
+        .map(|it| with_colon(&it.time.written));
+    let written: Vec<_> = written.map(Option::unwrap_or_default).collect();
+    let meanings = dates::read_column(&Vec::from_iter(written.iter().map(String::as_str)));
+    for (claim, meanings) in claims.iter_mut().flatten().zip(meanings) {
+        claim.time.meanings = meanings;
+    }
     claims
 }
 
 fn claim(entry_name: &str) -> Option<Claim> {
-    if !entry_name.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
-    }
-    // The date is the first field after the name that has a year, whatever its language.
-    let fields = pattern!(
-        r"^(?<ids>\d+-\d+) - (?<name>.+?) ?- (?<date>[^-]*?\b20\d\d\b.*?)(?: - (?<file>.+))?$"
-    );
-    let found = fields.captures(entry_name)?;
-    let (ids, date) = (&found["ids"], &found["date"]);
+    let found = pattern!(r"^(\d+-\d+) - (.+)$").captures(entry_name)?;
+    let (ids, rest) = (&found[1], &found[2]);
+    // A name, a group's name and a file's may all hold dashes and numbers.
+    let dashes: Vec<_> = pattern!(" ?- ").find_iter(rest).collect();
+    let fields = dashes.iter().enumerate().map(|(index, before)| {
+        let (date, file) = match dashes.get(index + 1) {
+            Some(after) => (&rest[before.end()..after.start()], &rest[after.end()..]),
+            None => (&rest[before.end()..], ""),
+        };
+        (&rest[..before.start()], date, file)
+    });
+    let has_year_and_clock = |date: &str| {
+        pattern!(r"\d\D+\d.*\d\d").is_match(date) && date.matches(char::is_numeric).count() >= 7
+    };
+    let readable = fields
+        .clone()
+        .find(|(_, date, _)| with_colon(date).is_some());
+    let (name, date, file) =
+        readable.or_else(|| fields.clone().find(|it| has_year_and_clock(it.1)))?;
     Some(Claim {
-        name: found["name"].to_owned(),
+        name: name.to_owned(),
         key: ids.to_owned(),
         alias: Some(ids.to_owned()),
-        attempt: time_of(date).map_or_else(|| Attempt::Unclear(date.to_owned()), Attempt::At),
-        role: Role::Work(found.name("file").map_or("", |file| file.as_str()).into()),
+        time: Time {
+            meanings: Vec::new(),
+            written: date.to_owned(),
+        },
+        role: Role::Work(file.to_owned()),
         ..Claim::default()
     })
 }
 
-/// Reads only dates that cannot be mistaken: with an English month, or the year first.
-fn time_of(date: &str) -> Option<DateTime> {
-    // The colon of the time is kept, dropped or replaced, depending on who unpacked the download.
-    let fields =
-        pattern!(r"(?i)^(?<day>.*) (?<hour>\d\d?)[^\d\s]?(?<minute>\d\d)\W*(?<half>[ap]\.?m\.?)?$");
-    let found = fields.captures(date)?;
-    let day = found["day"]
-        .replace([',', '.'], "")
-        .replace("Sept ", "Sep ");
-    let half = found.name("half").map_or("", |half| half.as_str());
-    let clock = if half.is_empty() { "%H:%M" } else { "%I:%M%p" };
-    let (hour, minute) = (&found["hour"], &found["minute"]);
-    let text = format!("{day} {hour}:{minute}{}", half.replace('.', ""));
-    ["%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%Y-%m-%d"]
-        .iter()
-        .find_map(|day| DateTime::strptime(format!("{day} {clock}"), &text).ok())
+/// The date as the site showed it, if it is readable. A file's name has lost or changed the colon
+/// and any slashes, depending on who unpacked the download.
+fn with_colon(date: &str) -> Option<String> {
+    let date = pattern!(r"^(20\d\d)([01]\d)(\d\d)\b").replace(date, "$1-$2-$3");
+    let date = pattern!(r"^(\d\d)(\d\d)(20\d\d)\b").replace(&date, "$1/$2/$3");
+    let clocks = [
+        pattern!(r"^(.*\D)(\d\d?)\D{0,3}(\d\d)(\D*)$"),
+        pattern!(r"^(.*\D)(\d\d?)\D?(\d\d)\D?\d\d(\D*)$"),
+    ];
+    let texts = clocks.into_iter().filter_map(|it| it.captures(&date));
+    let mut texts = texts.map(|it| format!("{} {}:{} {}", &it[1], &it[2], &it[3], &it[4]));
+    texts.find(|text| !dates::read_column(&[text]).concat().is_empty())
 }

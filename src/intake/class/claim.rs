@@ -1,6 +1,6 @@
 //! From what an LMS's file names say to one upload per student.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use jiff::civil::DateTime;
 
@@ -18,18 +18,17 @@ pub struct Claim {
     pub key: String,
     pub alias: Option<String>,
     pub flagged_late: bool,
-    pub attempt: Attempt,
+    pub is_group: bool,
+    pub time: Time,
     pub role: Role,
 }
 
-/// The default stands for an LMS that hands out only the latest attempt.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Attempt {
-    #[default]
-    Only,
-    At(DateTime),
-    /// A date that could not be read, as written.
-    Unclear(String),
+/// When an attempt came in. The default stands for an LMS that hands out only the latest.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time {
+    /// None where it is unreadable; day first and month first where it could be either.
+    pub meanings: Vec<DateTime>,
+    pub written: String,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,61 +58,79 @@ pub fn uploads(
         }
     }
     let students = students.into_values();
-    students.filter_map(|all| latest(lms, all)).collect()
+    students.filter_map(|all| upload(lms, all)).collect()
 }
 
-fn latest(lms: Lms, all: Vec<(Claim, Item)>) -> Option<Upload> {
-    let attempts: HashSet<_> = all.iter().map(|(claim, _)| claim.attempt.clone()).collect();
-    let last = attempts.iter().max()?;
+fn upload(lms: Lms, mut all: Vec<(Claim, Item)>) -> Option<Upload> {
+    all.sort_by(|a, b| a.0.time.cmp(&b.0.time));
     let mut upload = Upload::new(String::new(), String::new(), lms, Ok(Vec::new()));
-    let (mut parts, mut typed) = (Vec::new(), Vec::new());
-    for (claim, entry) in all.into_iter().filter(|(claim, _)| claim.attempt == *last) {
+    let mut last_time = all.last()?.0.time.clone();
+    let (mut attempts, mut typed) = (BTreeMap::<Time, Vec<Item>>::new(), Vec::new());
+    for (claim, entry) in all {
         (upload.id, upload.name) = (claim.id, claim.name);
         upload.origin.aliases = Vec::from_iter(claim.alias);
         upload.origin.flagged_late |= claim.flagged_late;
-        match claim.role {
-            Role::Work(name) if name.is_empty() && !entry.content.is_folder() => parts.push(entry),
-            Role::Work(name) => parts.push(Item {
+        upload.origin.is_group = claim.is_group;
+        let part = match claim.role {
+            Role::Work(name) if name.is_empty() && !entry.content.is_folder() => entry,
+            Role::Work(name) => Item {
                 name: names::relative(&name),
                 content: entry.content,
-            }),
-            Role::Typed(what) => typed.push(what),
-            Role::Receipt => {}
-        }
+            },
+            Role::Typed(what) => {
+                typed.push(what);
+                continue;
+            }
+            Role::Receipt => continue,
+        };
+        last_time.clone_from(&claim.time);
+        attempts.entry(claim.time).or_default().push(part);
     }
-    upload.parts = if parts.is_empty() {
-        let only_typed = names::note("no file was handed in, only", &typed);
-        Err(only_typed.unwrap_or("no file was handed in".into()))
-    } else {
-        upload.notes.extend(names::note("Not graded:", &typed));
-        Ok(parts)
+    let (count, doubtful) = (
+        attempts.len(),
+        unordered(attempts.keys().collect()).cloned(),
+    );
+    let mut newest_first = attempts.into_values().rev();
+    upload.parts = match (newest_first.next(), doubtful) {
+        (None, _) => {
+            let only_typed = names::note("no file was handed in, only", &typed);
+            Err(only_typed.unwrap_or("no file was handed in".into()))
+        }
+        (_, Some(Time { written, .. })) => Err(format!(
+            "the latest of {count} attempts is unknown, as the date \"{written}\" is not clear; remove the earlier ones, or download in English"
+        )),
+        (Some(parts), None) => {
+            upload.notes.extend(names::note("Not graded:", &typed));
+            Ok(parts)
+        }
     };
-    date(&mut upload, last, attempts.len());
-    Some(upload)
-}
-
-fn date(upload: &mut Upload, last: &Attempt, attempt_count: usize) {
-    match last {
-        Attempt::Only => {}
-        Attempt::At(time) => {
-            upload.origin.submitted_at = Some(*time);
-            if attempt_count > 1 {
+    upload.earlier_parts = newest_first.collect();
+    match last_time.meanings[..] {
+        [time] => {
+            upload.origin.submitted_at = Some(time);
+            if count > 1 {
                 upload.notes.push(format!(
-                    "The attempt of {} counts; {} left out",
+                    "The attempt of {} is the latest, after {}",
                     time.strftime("%Y-%m-%d %H:%M"),
-                    plural(attempt_count - 1, "earlier attempt")
+                    plural(count - 1, "earlier attempt")
                 ));
             }
         }
-        Attempt::Unclear(date) if attempt_count == 1 => upload.notes.push(format!(
-            "The date \"{date}\" could not be read, so the time of handing in is unknown"
+        _ if last_time.written.is_empty() => {}
+        _ => upload.notes.push(format!(
+            "The date \"{}\" could not be read for certain, so the time of handing in is unknown",
+            last_time.written
         )),
-        Attempt::Unclear(date) => {
-            upload.parts = Err(format!(
-                "the latest of {attempt_count} attempts is unknown, as the date \"{date}\" could not be read; remove the earlier ones, or download in English"
-            ));
-        }
     }
+    Some(upload)
+}
+
+/// One of the sorted `times` whose place among them is not certain.
+fn unordered(times: Vec<&Time>) -> Option<&Time> {
+    let is_doubtful = |[earlier, later]: &&[&Time; 2]| {
+        earlier.meanings.is_empty() || earlier.meanings.last() > later.meanings.last()
+    };
+    Some(times.array_windows().find(is_doubtful)?[0])
 }
 
 pub fn nobodys(entry: &Item) -> String {

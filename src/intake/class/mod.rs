@@ -4,7 +4,10 @@ mod blackboard;
 mod brightspace;
 mod canvas;
 mod claim;
+mod layout;
+mod level;
 mod moodle;
+mod sections;
 #[cfg(test)]
 mod tests;
 
@@ -14,17 +17,16 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 
-use self::claim::{Claim, nobodys};
+use self::layout::{check_is_plain, recognise};
+use self::level::Level;
 use super::archive::Format;
 use super::item::{Content, Item};
-use super::{IsPrivate, Unpack, UnpackLimits, Upload, kinds, names};
-use crate::languages::is_code;
-use crate::languages::names::has_ending;
-use crate::languages::of_header;
+use super::{IsPrivate, Unpack, UnpackLimits, Upload, names};
 use crate::model::Lms;
 use crate::text::natural_order;
 
 const MOST_WRAPPER_FOLDERS: usize = 8;
+const MOST_SECTION_LEVELS: usize = 2;
 
 #[derive(Debug)]
 pub struct Class {
@@ -65,14 +67,26 @@ fn read(
     let mut levels = vec![Level::of(&name, &root, &is_private)?];
     drop(root);
     // Only the names inside tell whether a lone folder is a wrapper or a student.
-    let (depth, claims) = loop {
+    let depth = loop {
         let depth = levels.len() - 1;
-        if let Some(claims) = recognise(&levels[depth].entries) {
-            break (depth, Some(claims));
+        if recognise(&levels[depth].entries).is_some() {
+            break depth;
         }
         match levels[depth].inner(&is_private) {
             Some(inner) if depth < MOST_WRAPPER_FOLDERS => levels.push(inner),
-            _ => break (plain_depth(&levels, is_archive), None),
+            _ => {
+                let Level { entries, .. } = &levels[depth];
+                let is_class = depth > 0
+                    && entries.len() > 1
+                    && !levels[depth].has_project_files()
+                    && (check_is_plain(entries).is_err()
+                        || sections::find(entries, &is_private).is_some());
+                break if is_class {
+                    depth
+                } else {
+                    plain_depth(&levels, is_archive)
+                };
+            }
         }
     };
     levels.truncate(depth + 1);
@@ -82,9 +96,13 @@ fn read(
         entries = level.entries;
     }
 
-    let (lms, mut uploads) = match claims {
+    let places = flatten(&mut entries, &mut notes, &is_private);
+    let (lms, mut uploads) = match recognise(&entries) {
         Some((lms, claims)) => (lms, claim::uploads(lms, entries, claims, &mut notes)),
-        None => (Lms::Folder, plain_uploads(entries, &mut notes)),
+        None => {
+            check_is_plain(&entries)?;
+            (Lms::Folder, plain_uploads(entries, &places, &mut notes))
+        }
     };
     ensure!(
         !uploads.is_empty(),
@@ -122,100 +140,38 @@ fn open(path: &Path, scratch: &Path, unpack: &Unpack) -> anyhow::Result<(Content
     }
 }
 
-/// One folder on the way down to the students.
-struct Level {
-    name: String,
-    /// What may be a student's.
-    entries: Vec<Item>,
-    notes: Vec<String>,
-    is_repository: bool,
-}
-
-impl Level {
-    fn of(name: &str, folder: &Content, is_private: &IsPrivate) -> anyhow::Result<Self> {
-        let children = folder.children()?;
-        let is_repository = children.iter().any(|child| child.name == ".git");
-        let (mut entries, mut notes, mut litter) = (Vec::new(), Vec::new(), Vec::new());
-        for child in children {
-            if kinds::litter_in(&child.name).is_some() {
-                litter.push(child.name);
-            } else if child.content.disk_path().is_some_and(is_private) || is_for_staff(&child) {
-                notes.push(nobodys(&child));
-            } else {
-                entries.push(child);
-            }
-        }
-        notes.extend(names::note("Left out:", &litter));
-        Ok(Self {
-            name: name.to_owned(),
-            entries,
-            notes,
-            is_repository,
-        })
-    }
-
-    /// The level below, where this one holds a single folder or zip.
-    fn inner(&self, is_private: &IsPrivate) -> Option<Self> {
-        let [only] = self.entries.as_slice() else {
-            return None;
+/// Puts the students of each section in its place, and returns where each entry lay.
+fn flatten(
+    entries: &mut Vec<Item>,
+    notes: &mut Vec<String>,
+    is_private: &IsPrivate,
+) -> Vec<String> {
+    let mut places = vec![String::new(); entries.len()];
+    for _ in 0..MOST_SECTION_LEVELS {
+        let found = recognise(entries)
+            .is_none()
+            .then(|| sections::find(entries, is_private));
+        let Some(sections) = found.flatten() else {
+            break;
         };
-        // What cannot be opened stays one student's upload, and its review gives the reason.
-        if only.content.is_folder() {
-            return Self::of(&only.name, &only.content, is_private).ok();
+        let (mut flat, mut titles) = (Vec::new(), Vec::new());
+        for ((entry, place), section) in entries.drain(..).zip(places).zip(sections) {
+            let Some(section) = section else {
+                flat.push((entry, place));
+                continue;
+            };
+            let place = names::join(&place, &entry.name);
+            notes.extend(section.notes.iter().map(|note| format!("{place}: {note}")));
+            flat.extend(section.entries.into_iter().map(|it| (it, place.clone())));
+            titles.push(place);
         }
-        let file = File::open(only.content.disk_path()?).ok()?;
-        let (zip, notes) = Content::of_zip(file).ok()?;
-        let mut level = Self::of(&only.name, &zip, is_private).ok()?;
-        level.notes.extend(notes);
-        recognise(&level.entries).map(|_| level)
+        notes.extend(names::note(
+            "Read as sections of the class, each with its students:",
+            &titles,
+        ));
+        (*entries, places) = flat.into_iter().unzip();
     }
-
-    fn looks_like_one_program(&self) -> bool {
-        let gives_it_away = |entry: &Item| {
-            let stem = names::stem(&entry.name).to_ascii_lowercase();
-            ["main", "src", "makefile", "cmakelists", "cargo"].contains(&stem.as_str())
-                || of_header(&entry.name).is_some()
-        };
-        let is_file = |entry: &Item| matches!(entry.content, Content::File(_));
-        self.is_repository
-            || self.entries.iter().any(gives_it_away)
-            || (self.entries.len() <= 1 && self.entries.iter().all(is_file))
-    }
-}
-
-/// Hidden files, a README, a roster and the like, unless an LMS's prefix makes them a student's.
-fn is_for_staff(entry: &Item) -> bool {
-    let name = entry.name.to_ascii_lowercase();
-    let is_paperwork = names::stem(&name) == "readme"
-        || ["index.html", "autograde.toml"].contains(&name.as_str())
-        || has_ending(&name, ["csv", "tsv", "xlsx"]);
-    (name.starts_with('.') || (is_paperwork && !entry.content.is_folder()))
-        && recognise(std::slice::from_ref(entry)).is_none()
-}
-
-/// The LMS whose names account for at least half of the work, and what each name says.
-fn recognise(entries: &[Item]) -> Option<(Lms, Vec<Option<Claim>>)> {
-    type Reader = fn(&[Item]) -> Vec<Option<Claim>>;
-    // Canvas comes last, as its names are the least distinctive.
-    const READERS: [(Lms, Reader); 4] = [
-        (Lms::Moodle, moodle::claims),
-        (Lms::Blackboard, blackboard::claims),
-        (Lms::Brightspace, brightspace::claims),
-        (Lms::Canvas, canvas::claims),
-    ];
-    let may_be_work = |entry: &Item| {
-        entry.content.is_folder()
-            || is_code(&entry.name)
-            || kinds::is_named_like_archive(&entry.name)
-    };
-    READERS.into_iter().find_map(|(lms, read)| {
-        let claims = read(entries);
-        let claimed = claims.iter().flatten().count();
-        let unclaimed = (entries.iter().zip(&claims))
-            .filter(|(entry, claim)| claim.is_none() && may_be_work(entry))
-            .count();
-        (claimed > 0 && claimed >= unclaimed).then_some((lms, claims))
-    })
+    places
 }
 
 /// How many lone folders wrap a plain class. Packing a folder nearly always adds one, while a
@@ -230,8 +186,10 @@ fn plain_depth(levels: &[Level], is_archive: bool) -> usize {
     levels.windows(2).take_while(wraps).count()
 }
 
-fn plain_uploads(entries: Vec<Item>, notes: &mut Vec<String>) -> Vec<Upload> {
-    let full_names: Vec<_> = entries.iter().map(|entry| entry.name.clone()).collect();
+fn plain_uploads(entries: Vec<Item>, places: &[String], notes: &mut Vec<String>) -> Vec<Upload> {
+    let full_names: Vec<_> = (places.iter().zip(&entries))
+        .map(|(place, entry)| names::join(place, &entry.name))
+        .collect();
     let mut uploads: Vec<_> = entries.into_iter().map(Upload::of_item).collect();
     let mut counts: HashMap<String, usize> = HashMap::new();
     for upload in &uploads {

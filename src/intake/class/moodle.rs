@@ -2,9 +2,24 @@
 
 use super::claim::{Claim, Role};
 use crate::intake::item::Item;
+use crate::text::{folded, pattern};
 
 pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
-    entries.iter().map(|entry| claim(&entry.name)).collect()
+    let mut claims: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
+    // An assignment is for groups or it is not, so one group's name tells of all.
+    let has_groups = claims.iter().flatten().any(|claim| claim.is_group);
+    for claim in claims.iter_mut().flatten() {
+        claim.is_group = has_groups;
+    }
+    claims
+}
+
+/// A group's entry has the very shape of a student's, so only a worksheet tells for certain.
+fn is_named_like_group(name: &str) -> bool {
+    let words = pattern!(
+        r"(?:^|[^a-z])(?:team|group|groupe|groep|grp|grup|grupa|grupo|grupp|gruppe|gruppo|pair|[eé]quip[aeo]|binôme|ryhmä|skupina|zespół)(?:[^a-z]|$)|группа|команда|[組组隊队]|グループ|チーム|그룹|\d ?[조팀班]"
+    );
+    words.is_match(&folded(name))
 }
 
 fn claim(entry_name: &str) -> Option<Claim> {
@@ -16,11 +31,14 @@ fn claim(entry_name: &str) -> Option<Claim> {
         // The default group has no number.
         _ => (owner, owner),
     };
+    // Before 4.1 each member had a copy under their own number, like `Team Red-Ada Example`.
+    let is_members_copy = name.contains('-') && rest.contains('_');
     (!id.is_empty()).then(|| Claim {
         id: id.to_owned(),
         name: name.to_owned(),
         // A group and a participant may have the same number.
         key: owner.to_owned(),
+        is_group: !is_members_copy && (name == id || is_named_like_group(name)),
         role: match plugin {
             "onlinetext" => Role::Typed("online text".into()),
             _ => Role::Work(file.to_owned()),

@@ -1,19 +1,14 @@
 //! Canvas renames a file that was uploaded before: `Main.java` becomes `Main-1.java`.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
 use super::work::Work;
+use crate::intake::source::Source;
 use crate::intake::{Obstacle, names};
-use crate::languages::is_code;
 use crate::languages::names::has_ending;
-use crate::text::decoded;
-
-/// How much of each source is searched for the names of the others.
-const SEARCHED_BYTES: u64 = 256 << 10;
 
 static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| {
     let uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
@@ -29,7 +24,7 @@ pub fn restore(work: &mut Work, course_names: &[String]) -> Result<Vec<String>, 
     if suffixed.is_empty() {
         return Ok(Vec::new());
     }
-    let texts = source_texts(work)?;
+    let texts = work.texts()?;
     let mut claimants: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for name in suffixed {
         let is_referred_to = |candidate: &str| {
@@ -37,8 +32,13 @@ pub fn restore(work: &mut Work, course_names: &[String]) -> Result<Vec<String>, 
             let is_the_courses = |name: &String| {
                 names::stem(names::file_name(name)).eq_ignore_ascii_case(names::stem(candidate))
             };
-            course_names.iter().any(is_the_courses)
-                || others.any(|(_, text)| mentions(text, candidate))
+            // `level-1.txt`, to a program that opens "level-" and a number.
+            let start = SUFFIXED.captures(candidate).filter(|it| it[2].len() <= 2);
+            let start = start.map(|found| format!("{}-", &found[1]));
+            let names_it = |text: &Source| {
+                text.mentions(candidate) || start.as_ref().is_some_and(|it| text.completes(it))
+            };
+            course_names.iter().any(is_the_courses) || others.any(|(_, text)| names_it(text))
         };
         if let Some(original) = original(name, is_referred_to) {
             claimants.entry(original).or_default().push(name.clone());
@@ -59,37 +59,6 @@ pub fn restore(work: &mut Work, course_names: &[String]) -> Result<Vec<String>, 
     let note = names::note("Canvas's numbering was undone: read", &restored);
     work.notes.extend(note);
     Ok(replaced)
-}
-
-fn source_texts(work: &Work) -> Result<Vec<(&String, String)>, Obstacle> {
-    const MOST_FILES: usize = 200;
-    let is_text = |name: &str| is_code(name) || name.to_ascii_lowercase().starts_with("makefile");
-    let files = work.files.iter().filter(|(name, _)| is_text(name));
-    let texts = files.take(MOST_FILES).map(|(name, data)| {
-        let bytes = data.head(SEARCHED_BYTES).map_err(|e| e.about(name))?;
-        let mut text = Vec::new();
-        let read = decoded(bytes.as_slice()).read_to_end(&mut text);
-        read.map_err(Obstacle::reading)?;
-        Ok((name, String::from_utf8_lossy(&text).into_owned()))
-    });
-    texts.collect()
-}
-
-/// Also as JavaScript's `'./util-2'` and a Makefile's `util-2.o`.
-fn mentions(text: &str, name: &str) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    let stem = names::stem(name);
-    text.match_indices(stem).any(|(at, _)| {
-        let (before, after) = (&text[..at], &text[at + stem.len()..]);
-        let goes_on_with = |ending: &str| {
-            let rest = after.strip_prefix(ending);
-            rest.is_some_and(|rest| !rest.starts_with(is_in_name))
-        };
-        !before.ends_with(is_in_name)
-            && (goes_on_with(&name[stem.len()..])
-                || (is_code(name) && goes_on_with(".o"))
-                || (before.ends_with("./") && after.starts_with(['"', '\''])))
-    })
 }
 
 /// The name that the student gave to the file, where that is not `name`.

@@ -87,7 +87,7 @@ fn tool_output(work: &Work) -> Vec<(String, String)> {
     litter
 }
 
-fn may_be_handed_in(path: &str) -> bool {
+pub fn may_be_handed_in(path: &str) -> bool {
     let name = names::file_name(path);
     has_ending(name, HANDED_IN_ENDINGS)
         && !["a.out", "CMakeCache.txt"].contains(&name)

@@ -3,6 +3,7 @@
 //! The tidying works on a list of names, so that litter is never copied and each file is written
 //! once, under its final name.
 
+mod attempts;
 mod canvas_names;
 mod copy;
 mod litter;
@@ -11,13 +12,16 @@ mod nested;
 mod tests;
 mod work;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use self::attempts::Attempt;
 use self::litter::without_litter;
 use self::nested::Opener;
 use self::work::Work;
-use super::{IsPrivate, Obstacle, Unpack, UnpackLimits, Upload, names};
+use super::item::Item;
+use super::{IsPrivate, Obstacle, Unpack, UnpackLimits, Upload, kinds, names};
 use crate::model::Lms;
 
 #[derive(Clone, Debug)]
@@ -50,37 +54,49 @@ pub fn gather(
     let parts = upload.parts.as_ref();
     let parts = parts.map_err(|reason| Obstacle::upload(reason.clone()))?;
     let is_private = |path: &Path| !upload.is_unpacked && is_private(path);
-    let mut work = without_litter(Work::list(parts, &is_private)?);
-    let renamed = match upload.lms {
-        Lms::Canvas => canvas_names::restore(&mut work, &upload.course_names)?,
-        _ => Vec::new(),
-    };
-    let upload_names = [work.top_names(), renamed].concat();
-
     let staging = into.join("unpacked");
-    let root = into.join("files");
     let mut opener = Opener::new(unpack, &staging, upload.lms);
-    let copied = opener.open_archives(&mut work).and_then(|from_archive| {
-        let wrapper = work.strip_wrapper();
-        check(&work)?;
-        Ok((from_archive, wrapper, copy::write(&mut work, &root)?))
+    let mut seen = HashSet::new();
+    let mut open = |parts: &[Item]| -> Result<Attempt, Obstacle> {
+        let mut work = without_litter(Work::list(parts, &is_private)?);
+        // An archive that was handed in again is not even opened.
+        (work.files)
+            .retain(|name, _| !kinds::is_named_like_archive(name) || seen.insert(name.clone()));
+        let renamed = match upload.lms {
+            Lms::Canvas => canvas_names::restore(&mut work, &upload.course_names)?,
+            _ => Vec::new(),
+        };
+        let upload_names = [work.top_names(), renamed].concat();
+        let opened_before = opener.opened_names.len();
+        Ok(Attempt {
+            from_archive: opener.open_archives(&mut work)?,
+            archives: opener.opened_names[opened_before..].to_vec(),
+            wrapper: work.strip_wrapper(),
+            upload_names,
+            work,
+        })
+    };
+    let root = into.join("files");
+    let gathered = open(parts).and_then(|latest| {
+        let earlier = upload.earlier_parts.iter().map(|it| open(it)).collect();
+        let mut all = attempts::combine(latest, earlier, &upload.course_names)?;
+        check(&all.work)?;
+        Ok(Gathered {
+            digest: copy::write(&mut all.work, &root)?,
+            root,
+            files: names::in_order(all.work.files.keys().map(String::as_str).collect()),
+            wrapper: all.wrapper,
+            upload_names: all.upload_names,
+            archives: all.archives,
+            from_archive: all.from_archive,
+            notes: all.work.all_notes(),
+        })
     });
     if !opener.opened_names.is_empty() {
         // What stays behind goes with `into`, which the caller removes.
         let _ = fs::remove_dir_all(&staging);
     }
-    let (from_archive, wrapper, digest) = copied?;
-
-    Ok(Gathered {
-        root,
-        files: names::in_order(work.files.keys().map(String::as_str).collect()),
-        wrapper,
-        upload_names,
-        archives: opener.opened_names,
-        from_archive,
-        notes: work.all_notes(),
-        digest,
-    })
+    gathered
 }
 
 fn check(work: &Work) -> Result<(), Obstacle> {

@@ -108,8 +108,9 @@ impl<'a> Opener<'a> {
         self.spend(work.listed.0, work.files.len())?;
         work.notes.splice(0..0, notes);
         self.level += 1;
-        self.open_archives(&mut work)?;
+        let opened = self.open_archives(&mut work);
         self.level -= 1;
+        opened?;
         Ok(Opened {
             name: name.to_owned(),
             wrapper: work.strip_wrapper(),

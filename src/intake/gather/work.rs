@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::intake::item::{Content, Data, Item};
+use crate::intake::source::Source;
 use crate::intake::{IsPrivate, Obstacle, UnpackLimits, kinds, names};
 use crate::languages::is_code;
 use crate::model::Bytes;
@@ -83,6 +84,19 @@ impl Work {
 
     pub fn sources(&self) -> impl Iterator<Item = (&String, &Data)> {
         self.files.iter().filter(|(name, _)| is_code(name))
+    }
+
+    /// The sources and Makefiles, read.
+    pub fn texts(&self) -> Result<BTreeMap<String, Source>, Obstacle> {
+        const MOST_FILES: usize = 500;
+        let is_text = |name: &str| {
+            is_code(name)
+                || name.to_ascii_lowercase().starts_with("makefile")
+                || kinds::is_makefile(name)
+        };
+        let files = self.files.iter().filter(|(name, _)| is_text(name));
+        let read = |(name, data): (&String, _)| Ok((name.clone(), Source::read(name, data)?));
+        files.take(MOST_FILES).map(read).collect()
     }
 
     pub fn has_sources(&self) -> bool {

@@ -1,3 +1,6 @@
+mod attempts;
+mod shapes;
+
 use std::os::unix::fs::symlink;
 
 use jiff::civil::datetime;
@@ -195,7 +198,7 @@ fn blackboard_with_the_latest_attempt() {
         ada.origin.submitted_at,
         Some(datetime(2025, 3, 4, 17, 5, 59, 0))
     );
-    assert_noted(&ada.notes, "1 earlier attempt left out");
+    assert_noted(&ada.notes, "after 1 earlier attempt");
 }
 
 #[test]
@@ -212,7 +215,7 @@ fn brightspace_with_the_latest_attempt() {
             MAIN,
         ),
         ("14-99 - Cy Example - 4 March, 2025 1705/main.c", MAIN),
-        ("15-99 - Di Example - 4 mrt 2025 1705/main.c", MAIN),
+        ("15-99 - Di Example - 4 kwi 2025 1705/main.c", MAIN),
         ("index.html", b""),
     ];
     let wanted = [
@@ -245,7 +248,7 @@ fn brightspace_with_the_latest_attempt() {
 fn attempts_that_cannot_be_ordered_need_a_person() {
     let desk = Desk::new();
     let folder = desk.folder(&[
-        ("99-12 - Ada Example - 4 mrt 2025 1705/a.c", MAIN),
+        ("99-12 - Ada Example - 4 kwi 2025 1705/a.c", MAIN),
         ("99-12 - Ada Example - 1 Apr 2025 1705/a.c", MAIN),
         ("99-13 - Bo Example - 1 Apr 2025 1705/a.c", MAIN),
     ]);
