@@ -176,7 +176,7 @@ fn a_brightspace_gradebook_is_filled_in_by_name() {
         #20001,#aexample,Example,Ada,@@,#\r\n#11,#bsample,Sample,Bob,,#\r\n";
     let french = "Code;Utilisateur;Nom;Prénom;TP 1 Note <Numérique PointsMax:15>;Fin de ligne\n\
         #20001;#aexample;Example;Ada;@@;#\n#11;#bsample;Sample;Bob;;#\n";
-    let bare = "Username,Lab 1 Points Grade,End-of-Line Indicator\n#aexample,@@,#\n#bsample,,#\n";
+    let bare = "Lab 1 Points Grade,Username,End-of-Line Indicator\n@@,#aexample,#\n,#bsample,#\n0,Total,\n";
     for (sheet, lms, id, name) in [
         (english, Lms::Brightspace, "11", "Ada Example"),
         (french, Lms::Brightspace, "11", "Ada Example"),
@@ -189,7 +189,8 @@ fn a_brightspace_gradebook_is_filled_in_by_name() {
             class(lms, &[(id, name, Some(7.5))]),
         );
         assert_eq!(filled, sheet.replace("@@", "7.5"));
-        assert_eq!(report.submissions[1].status, Status::Missing);
+        let others = Vec::from_iter(report.submissions[1..].iter().map(|it| it.status));
+        assert_eq!(others, [Status::Missing]);
     }
     let course = Course::new("");
     course.write("lms.csv", english.replace("MaxPoints:15", "MaxPoints:10"));

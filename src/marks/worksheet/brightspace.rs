@@ -45,18 +45,28 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
     let cells = |column| table.rows.iter().map(move |row| row.cell(column));
     let first_grade = (0..grade_column).find(|&it| title_and_id(header.cell(it)).is_some());
     // In any language the ids come first, then the last and first name, then the e-mail address.
-    let (id_columns, others): (Vec<_>, Vec<_>) = (0..first_grade.unwrap_or(grade_column))
-        .partition(|&column| {
-            ["OrgDefinedId", "Username"]
-                .iter()
-                .any(|it| header.column(it) == Some(column))
-                || cells(column).any(|cell| cell.starts_with('#') || cell.contains('@'))
-        });
+    let is_leading = |&column: &usize| column < first_grade.unwrap_or(grade_column);
+    let (id_columns, others): (Vec<_>, Vec<_>) = (0..header.cells.len()).partition(|column| {
+        ["OrgDefinedId", "Username", "Email"]
+            .iter()
+            .any(|it| header.column(it) == Some(*column))
+            || is_leading(column)
+                && cells(*column).any(|cell| cell.len() > 1 && cell.contains(['#', '@']))
+    });
     let name_columns = match (header.column("Last Name"), header.column("First Name")) {
         (Some(last), Some(first)) => vec![first, last],
-        _ => others.into_iter().take(2).rev().collect(),
+        _ => others
+            .into_iter()
+            .take(2)
+            .rev()
+            .filter(is_leading)
+            .collect(),
     };
-    let entries = table.rows.iter().enumerate().filter_map(|(index, row)| {
+    // A total or a remark that somebody added below has no `#`.
+    let is_marked = |row: &Row| row.cells.iter().any(|cell| cell.starts_with('#'));
+    let has_marks = table.rows.iter().any(is_marked);
+    let students = (table.rows.iter().enumerate()).filter(|(_, row)| !has_marks || is_marked(row));
+    let entries = students.filter_map(|(index, row)| {
         let texts = |columns: &[usize]| -> Vec<String> {
             let cells = columns
                 .iter()
