@@ -2,7 +2,6 @@
 
 mod accept;
 mod bindings;
-mod dates;
 mod lateness;
 mod marking;
 mod remarks;
