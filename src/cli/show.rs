@@ -13,8 +13,10 @@ use crate::app::{
 };
 use crate::model::Cause;
 use crate::model::{Obstacle, SubmissionReport, Verdict};
+use crate::report;
+use crate::sandbox;
 use crate::text::{excerpt, plural, shown};
-use crate::{report, sandbox, toolchain};
+use crate::toolchain;
 
 const CASES_PER_BLOCK: usize = 12;
 

@@ -26,6 +26,13 @@ impl Upload {
     pub fn digest(&self) -> String {
         let (mut files, mut records) = (Vec::new(), Vec::new());
         let mut open = self.parts.clone().unwrap_or_default();
+        // Files of earlier attempts may be graded too. Each attempt is a folder that no upload has.
+        for (age, parts) in self.earlier_parts.iter().enumerate() {
+            open.push(Item {
+                name: format!("\0{age}"),
+                content: Content::ZippedFolder(parts.clone()),
+            });
+        }
         while let Some(Item { name, content }) = open.pop() {
             let below = match content {
                 _ if is_trace(&name) => continue,

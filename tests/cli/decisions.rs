@@ -249,3 +249,19 @@ fn a_proposed_score_follows_the_cases() {
         2.0
     );
 }
+
+#[test]
+fn work_in_several_attempts_is_new_when_any_file_is() {
+    let lab = Lab::of_sums(2);
+    let attempt = |minute: u32, name: &str, content: &str| {
+        let folder = format!("class/11-900 - Ada Example - Mar 4, 2025 5{minute} PM");
+        lab.write(&format!("{folder}/{name}"), content);
+    };
+    lab.write("decisions.toml", SCORE.replace("ada", "11"));
+    attempt(10, "main.c", &half_right());
+    attempt(11, "sum.h", "// the same");
+    assert_eq!(standing(&lab.run("grade class"), "11"), 1.0);
+    attempt(12, "main.c", SUM_C);
+    attempt(13, "sum.h", "// the same");
+    assert_eq!(standing(&lab.run("grade class"), "11"), "new-work");
+}

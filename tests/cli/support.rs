@@ -102,7 +102,10 @@ impl Lab {
     }
 
     pub fn of_example(name: &str) -> Self {
-        Self::of_folder(name, &["reports/", ".autograde/", "stress/"])
+        Self::of_folder(
+            name,
+            &["reports/", ".autograde/", "stress/", "bindings.toml"],
+        )
     }
 
     /// A copy of one of the project's folders.
