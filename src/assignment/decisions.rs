@@ -13,7 +13,7 @@ use toml::Spanned;
 
 use super::marks::{self, WallClock};
 use crate::model::{Cause, Points};
-use crate::text::{decoded, folded, listed, plural};
+use crate::text::{composed, decoded, folded, listed, plural};
 
 /// A key with this start fits an id and nothing else.
 const ID_ONLY: &str = "id:";
@@ -254,7 +254,7 @@ impl Decisions {
 
     /// The heading that fits this id alone.
     pub fn key_of(id: &str) -> String {
-        format!("{ID_ONLY}{}", id.trim())
+        format!("{ID_ONLY}{}", composed(id.trim()))
     }
 
     pub fn fits(key: &str, id: &str, name: &str, aliases: &[String]) -> bool {

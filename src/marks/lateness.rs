@@ -4,8 +4,8 @@ use jiff::civil::DateTime;
 
 use super::worksheet::Enrolment;
 use crate::assignment::marks::{DailyPenalty, Deadline, PercentOf};
-use crate::assignment::{Decision, Extension};
-use crate::model::{Lms, Origin, Points};
+use crate::assignment::{Decision, Decisions, Extension};
+use crate::model::{Lms, Origin, Points, SubmissionReport};
 
 const MINUTES_PER_DAY: u64 = 24 * 60;
 
@@ -16,6 +16,29 @@ pub(super) struct Arrival<'a> {
     /// The worksheet's row, or those of all the members of a group.
     pub entry: Option<Vec<&'a Enrolment>>,
     pub decision: Option<&'a Decision>,
+    /// What was granted to single members of the group.
+    pub members_extensions: Vec<Extension>,
+}
+
+/// The decisions that extend the deadline of one of `members`, the rows of a student's group.
+pub(super) fn extensions_of(
+    members: &[&Enrolment],
+    students: &[SubmissionReport],
+    decisions: &Decisions,
+) -> Vec<Decision> {
+    let of_member = |row: &&Enrolment| {
+        let by_name = || decisions.for_student("", &row.name, &row.other_ids);
+        let decision = match students.iter().find(|it| it.id == row.id) {
+            // That key means the group which has the same number.
+            Some(other) if other.origin.is_group => by_name(),
+            Some(own) => {
+                (decisions.for_student(&own.id, &own.name, &own.origin.aliases)).or_else(by_name)
+            }
+            None => decisions.for_student(&row.id, &row.name, &row.other_ids),
+        };
+        decision.filter(|it| it.extension.is_some())
+    };
+    members.iter().filter_map(of_member).collect()
 }
 
 impl Arrival<'_> {
@@ -46,15 +69,17 @@ impl Deadline {
             return Ok(days.into());
         }
         let extension = arrival.decision.and_then(|decision| decision.extension);
-        let due = match extension {
-            // A group has the longest time that any of its members has.
-            None => (arrival
-                .rows()
-                .filter_map(|it| it.extended_to.as_ref()?.iter().min()))
-            .fold(self.due.0, |due, &end| due.max(end)),
-            Some(Extension::By(span)) => self.due.0.saturating_add(span),
-            Some(Extension::Until(time)) => time,
+        let end_of = |extension| match extension {
+            Extension::By(span) => self.due.0.saturating_add(span),
+            Extension::Until(time) => time,
         };
+        // A group has the longest time that any of its members has.
+        let in_lms = arrival
+            .rows()
+            .filter_map(|it| it.extended_to.as_ref()?.iter().min().copied());
+        let granted = arrival.members_extensions.iter().copied().map(end_of);
+        let own = extension.map_or_else(|| in_lms.fold(self.due.0, DateTime::max), end_of);
+        let due = granted.fold(own, DateTime::max);
         let mut days = (arrival.possible_times().iter()).map(|&time| self.days_after(due, time));
         let Some(first) = days.next() else {
             return match &arrival.entry {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::lateness::Arrival;
+use super::lateness::{Arrival, extensions_of};
 use super::remarks::Remarks;
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
 use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
@@ -54,7 +54,7 @@ impl Marking<'_> {
 
         let students = &mut report.submissions;
         let identities = (students.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
-        let unused_keys = self.decisions.check_unambiguous(identities)?;
+        let mut unused_keys = self.decisions.check_unambiguous(identities)?;
         let decisions: Vec<_> = (students.iter())
             .map(|it| {
                 self.decisions
@@ -62,10 +62,24 @@ impl Marking<'_> {
             })
             .collect();
 
+        let extensions = (entries.iter()).map(|rows| {
+            extensions_of(
+                rows.as_deref().unwrap_or_default(),
+                students,
+                self.decisions,
+            )
+        });
+        let extensions: Vec<_> = extensions.collect();
+        unused_keys.retain(|key| extensions.iter().flatten().all(|it| it.key != *key));
+
         let mut bindings = Bindings::load(self.root, students)?;
         let (manual, unclaimed) = self.manual_marks(students)?;
-        let facts = entries.into_iter().zip(&decisions).zip(manual);
-        for (student, ((entry, decision), manual)) in students.iter_mut().zip(facts) {
+        let facts = entries
+            .into_iter()
+            .zip(extensions)
+            .zip(&decisions)
+            .zip(manual);
+        for (student, (((entry, extensions), decision), manual)) in students.iter_mut().zip(facts) {
             let decision = decision.as_ref();
             let outdated = self.outdated(student, decision, &manual, &mut bindings, &mut remarks);
             let judged = (student.score).or(student.proposal.as_ref().map(|it| it.score));
@@ -86,6 +100,7 @@ impl Marking<'_> {
                 origin: &origin,
                 entry,
                 decision,
+                members_extensions: extensions.iter().filter_map(|it| it.extension).collect(),
             };
             let mut mark = self.mark_of(student, &arrival, manual, &mut remarks);
             mark.grade = mark.grade.filter(|_| is_whole_score);

@@ -213,3 +213,32 @@ fn one_members_extension_is_the_groups() {
         );
     }
 }
+
+#[test]
+fn an_extension_decided_for_one_member_is_the_groups() {
+    let course = Course::new(&format!("{DEADLINE}penalty_per_day = 1"));
+    course.write(
+        "lms.csv",
+        "Identifier;Full name;Group;Grade;Maximum grade;Last modified (submission)\n\
+         Participant 1;Ada;Red;;15;6 March 2025, 9:00\n\
+         Participant 2;Bob;Red;;15;6 March 2025, 9:00\n\
+         Participant 3;Cy;Blue;;15;6 March 2025, 9:00\n",
+    );
+    let groups: &[_] = &[("7", "Red"), ("1", "Blue")];
+    let copies: &[_] = &[("1", "Red-Ada"), ("2", "Red-Bob"), ("3", "Blue-Cy")];
+    for (key, students, wanted) in [
+        ("Bob", groups, &[10.0, 8.0][..]),
+        ("2", groups, &[10.0, 8.0]),
+        ("1", groups, &[8.0, 10.0]),
+        ("2", copies, &[10.0, 10.0, 8.0]),
+    ] {
+        course.write("decisions.toml", format!("[{key}]\nextension = 2"));
+        let students: Vec<_> = students.iter().map(|it| (it.0, it.1, Some(10.0))).collect();
+        let report = course.marked(class(Lms::Moodle, &students));
+        assert_eq!(
+            grades(&report),
+            Vec::from_iter(wanted.iter().copied().map(Some))
+        );
+        assert!(!report.notes.concat().contains("fit no student"));
+    }
+}
