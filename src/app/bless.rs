@@ -10,7 +10,7 @@ use super::options::Options;
 use super::whole_file::write_whole;
 use super::workspace::{Workspace, judge_all, submission_at, why_it_cannot_run};
 use crate::assignment::{Case, Checker, Needs};
-use crate::compare::{Comparison, compare};
+use crate::compare::{Comparison, Loose, compare};
 use crate::judge::Checking;
 use crate::model::Verdict;
 use crate::problems::Check;
@@ -36,8 +36,15 @@ pub fn bless(
     let workspace = Workspace::new(options, options.load(Needs::Cases)?, &[], listener)?;
     let assignment = &workspace.assignment;
     let mut cases = assignment.cases.clone();
-    cases
-        .retain(|case| case.judging.interactor.is_none() && (overwrite || case.expected.is_none()));
+    cases.retain(|case| {
+        let has_file = case.expected.as_ref().map(|it| it.inline.is_none());
+        // An output is no pattern for others.
+        let is_wanted = !matches!(
+            &case.judging.checker,
+            Checker::Compare(Comparison::Loose(Loose::Anything | Loose::Pattern))
+        );
+        case.judging.interactor.is_none() && is_wanted && has_file.is_none_or(|it| it && overwrite)
+    });
     if cases.is_empty() {
         return Ok(Blessed::default());
     }

@@ -86,7 +86,7 @@ fn write_cases(
             } else {
                 let path = staged.join(files.len().to_string());
                 fs::write(&path, content)?;
-                files.push((target, TextFile { path, raw: true }));
+                files.push((target, TextFile::new(path, true)));
             }
         }
     }

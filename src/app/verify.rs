@@ -181,7 +181,13 @@ fn duplicates(cases: &[Case]) -> Result<Vec<String>> {
             .update_reader(case.input.open()?)?
             .finalize();
         let first = *first_with
-            .entry((input, &case.args, &case.files, &case.judging.program))
+            .entry((
+                input,
+                &case.task,
+                &case.args,
+                &case.files,
+                &case.judging.program,
+            ))
             .or_insert(&case.name);
         if *first != case.name {
             warnings.push(format!("{} is a duplicate of {first}", case.name));

@@ -1,15 +1,14 @@
 //! A case, and how it is judged.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::compare::Comparison;
+use crate::compare::{Comparison, Loose};
 use crate::model::{Bytes, Limits, Points};
 use crate::problems::{CheckOptions, Problem};
 use crate::text::TextFile;
@@ -21,6 +20,8 @@ pub struct Case {
     pub name: String,
     pub input: TextFile,
     pub expected: Option<TextFile>,
+    pub task: Task,
+    pub demands: Demands,
     pub group: Option<String>,
     pub hidden: bool,
     pub max_score: Points,
@@ -36,6 +37,40 @@ pub struct Case {
     pub handed_in_points: Option<Points>,
     /// Shared by the cases that have the same.
     pub judging: Arc<Judging>,
+}
+
+/// What runs for a case.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Task {
+    #[default]
+    Program,
+    /// A shell line that starts the program.
+    Command {
+        line: String,
+        /// The program also lies in the working folder under this name.
+        program_name: Option<String>,
+    },
+    /// A shell line that looks at the student's files, and passes by its exit status.
+    Check(String),
+}
+
+/// What a run must leave besides its standard output.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Demands {
+    pub stderr: Option<TextFile>,
+    /// Each with its relative name in the working folder.
+    pub files: Vec<(String, TextFile)>,
+}
+
+impl Demands {
+    /// Standard error has no name.
+    pub fn texts(&self) -> impl Iterator<Item = (Option<&str>, &TextFile)> {
+        let files = self
+            .files
+            .iter()
+            .map(|(name, it)| (Some(name.as_str()), it));
+        self.stderr.iter().map(|it| (None, it)).chain(files)
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -93,6 +128,8 @@ pub struct ProgramChoice {
     pub hidden: Vec<String>,
     /// The entry point, where there is a file of this name.
     pub main: Option<String>,
+    /// Whether the files are only looked at.
+    pub is_unbuilt: bool,
 }
 
 /// A file of the assignment's that joins the build and replaces the student's copy.
@@ -135,8 +172,9 @@ impl Validator {
 }
 
 impl Judging {
-    pub(super) fn needs_expected(&self) -> bool {
+    pub fn needs_expected(&self) -> bool {
         matches!(self.checker, Checker::Compare(_) | Checker::Program(_))
+            && self.checker != Checker::Compare(Comparison::Loose(Loose::Anything))
     }
 
     /// Its checker program and its interactor.
@@ -180,10 +218,9 @@ impl Case {
     /// The output limit where none is set, which leaves room for a large answer.
     pub(super) fn default_output_limit(&self) -> Result<Bytes> {
         let mut size = Bytes(0);
-        for file in [&self.input].into_iter().chain(&self.expected) {
-            let facts = fs::metadata(&file.path);
-            let facts = facts.with_context(|| format!("cannot read {}", file.path.display()))?;
-            size = size + Bytes(facts.len());
+        let more = self.demands.texts().map(|(_, text)| text);
+        for file in [&self.input].into_iter().chain(&self.expected).chain(more) {
+            size = size + Bytes(file.size()?);
         }
         // With no expected file to go by: a path spends up to 13 bytes on a cell of 2.
         let is_unknown_path =

@@ -24,6 +24,10 @@ impl Found {
         self.split().0
     }
 
+    pub fn folder(&self) -> &str {
+        self.name.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
     pub fn has_ending(&self, ending: &str) -> bool {
         self.split().1.eq_ignore_ascii_case(ending)
     }

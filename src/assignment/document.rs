@@ -19,10 +19,7 @@ fn read(path: &Path) -> Result<String> {
         path.is_file(),
         "{shown} is not a file that can be read; mend or remove it"
     );
-    let file = TextFile {
-        path: path.to_owned(),
-        raw: false,
-    };
+    let file = TextFile::new(path.to_owned(), false);
     let mut bytes = Vec::new();
     (file
         .open()?
@@ -55,7 +52,7 @@ pub(super) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
                 format!("`{key}` does not belong in this table; move it above the first table");
         } else if line.contains(['“', '”', '‘', '’']) {
             message += "; use straight quotes (\")";
-        } else if ["[group]", "[manual]"].contains(&line) {
+        } else if ["[group]", "[manual]", "[case]", "[suite]", "[check]"].contains(&line) {
             message = format!("there can be several of these, so write [{line}]");
         } else if message.starts_with("invalid type: string") && message.ends_with("expected f64") {
             message = "this must be a number, without quotes".to_owned();

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::patterns::CasePattern;
 use super::scoring::Group;
 use super::solutions::Conventions;
-use super::{Case, Judging};
+use super::{Case, Demands, Judging, Task};
 use crate::model::{Bytes, Limits, Points};
 use crate::text::TextFile;
 
@@ -26,8 +26,8 @@ pub(super) struct Inventory {
 /// A case whose files have not been looked at yet.
 pub(super) struct Draft {
     pub name: String,
-    pub input: PathBuf,
-    pub expected: Option<PathBuf>,
+    pub input: TextFile,
+    pub expected: Option<TextFile>,
     pub template: Arc<Template>,
 }
 
@@ -37,6 +37,8 @@ pub(super) struct Template {
     pub group: Option<String>,
     pub hidden: bool,
     pub raw: bool,
+    pub task: Task,
+    pub demands: Demands,
     pub time_limit: Duration,
     pub memory_limit: Bytes,
     pub output_limit: Option<Bytes>,
@@ -48,13 +50,17 @@ pub(super) struct Template {
 }
 
 impl Template {
-    pub fn case(&self, name: String, input: PathBuf, expected: Option<PathBuf>) -> Result<Case> {
-        let raw = self.raw;
-        let text = |path| TextFile { path, raw };
+    pub fn text(&self, path: PathBuf) -> TextFile {
+        TextFile::new(path, self.raw)
+    }
+
+    pub fn case(&self, name: String, input: TextFile, expected: Option<TextFile>) -> Result<Case> {
         let mut case = Case {
             name,
-            input: text(input),
-            expected: expected.map(text),
+            input,
+            expected,
+            task: self.task.clone(),
+            demands: self.demands.clone(),
             group: self.group.clone(),
             hidden: self.hidden,
             max_score: Points(1.0),

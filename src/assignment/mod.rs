@@ -17,7 +17,7 @@ mod solutions;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,8 +25,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 pub use case::{
-    Case, Checker, HelperProgram, Judging, ProgramChoice, Protocol, SuppliedFile, SuppliedFor,
-    Validator,
+    Case, Checker, Demands, HelperProgram, Judging, ProgramChoice, Protocol, SuppliedFile,
+    SuppliedFor, Task, Validator,
 };
 pub use decisions::{Decision, Decisions, Extension};
 pub use inventory::{STRESS_FOLDER, TimeMargins};
@@ -105,6 +105,13 @@ impl Assignment {
         names.into_iter().collect()
     }
 
+    /// Those of the groups, whatever the filter, and of the cases.
+    pub fn program_choices(&self) -> impl Iterator<Item = &ProgramChoice> {
+        let of_groups = self.templates.groups.iter().map(|(_, it)| &it.judging);
+        let all = of_groups.chain(self.cases.iter().map(|it| &it.judging));
+        HashSet::<_>::from_iter(all.map(|it| &it.program)).into_iter()
+    }
+
     /// What the cases and the handed-in outputs are worth.
     pub fn max_score(&self) -> Points {
         let worth = |case: &Case| [case.max_score].into_iter().chain(case.handed_in_points);
@@ -138,9 +145,9 @@ impl Assignment {
             (path.canonicalize()).with_context(|| format!("cannot read {}", path.display()))
         };
         let (input, expected) = (real(input)?, expected.map(real).transpose()?);
-        self.templates
-            .of(name)
-            .case(name.to_owned(), input, expected)
+        let template = self.templates.of(name);
+        let text = |path| template.text(path);
+        template.case(name.to_owned(), text(input), expected.map(text))
     }
 
     /// Gives every case the least multiple of the package's resolution that leaves its margin.

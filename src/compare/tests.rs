@@ -110,7 +110,11 @@ fn windows_expected_files_compare_like_clean_ones() {
         let path = path.clone();
         let found = compare(
             &Comparison::Exact,
-            &TextFile { path, raw },
+            &TextFile {
+                inline: None,
+                path,
+                raw,
+            },
             &b"3\n".to_vec(),
         );
         assert_eq!(found.unwrap().is_some(), raw);

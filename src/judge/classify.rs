@@ -15,6 +15,10 @@ pub struct Terms {
     pub limits: Limits,
     pub baseline: Baseline,
     pub exit_status: u8,
+    /// None where the runtime is not known, so that any one's count.
+    pub last_words: Option<&'static LastWords>,
+    /// Whether a shell line may hide how the program ended.
+    pub is_in_shell: bool,
     /// Whether nothing else computes meanwhile.
     pub is_alone: bool,
 }
@@ -53,7 +57,12 @@ impl Terms {
         &self,
         kind: fn(&LastWords) -> &'static [&'static str],
     ) -> impl Iterator<Item = &'static str> {
-        last_words(kind).copied()
+        let all = last_words(kind).filter(|_| self.last_words.is_none());
+        self.last_words
+            .into_iter()
+            .flat_map(kind)
+            .chain(all)
+            .copied()
     }
 
     /// None if the program ran as it should.
@@ -64,7 +73,7 @@ impl Terms {
         let has_wanted_status = facts.ending == Ending::Exited(self.exit_status);
         // A runtime ends with the very statuses that courses ask for.
         let crashed = !has_wanted_status
-            || self.exit_status != 0
+            || (self.exit_status != 0 || self.is_in_shell)
                 && self
                     .last_words(|words| words.uncaught)
                     .any(|start| starts_a_line(stderr, start));

@@ -30,7 +30,13 @@ pub fn judge_dialogue(
     bench: &mut Bench<'_>,
 ) -> Result<Option<Judged>> {
     let (ours, theirs) = bench.both()?;
-    let job = prepare(attempt.program, case, ours.folder(), terms.bounds())?;
+    let job = prepare(
+        attempt.program,
+        case,
+        ours.folder(),
+        terms.bounds(),
+        &staff.tools.planner,
+    )?;
     let their_job = staff.validator_job(interactor, Role::Interactor, case, theirs)?;
     let has_failed = |facts: &_, stderr: &_| terms.failure(facts, stderr).is_some();
     let settles = |facts: &_, stderr: &_| !may_accept(interactor.protocol, facts, stderr);

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Staff;
+use super::shell::line_of;
 use crate::assignment::{Case, Checker};
 use crate::model::digest_of;
 use crate::sandbox::Bench;
@@ -13,7 +14,7 @@ use crate::text::content_digest;
 pub struct Fingerprint {
     /// Equal on every machine and in every folder.
     pub portable: blake3::Hash,
-    /// Of the checker and interactor, with their toolchains.
+    /// Of the checker and interactor, with their toolchains, and of the tools of a shell line.
     builds: Vec<blake3::Hash>,
 }
 
@@ -21,9 +22,14 @@ impl Fingerprint {
     pub fn of(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Self> {
         let (judging, helpers) = (&case.judging, staff.validators(case, bench)?);
         let texts = [&case.input].into_iter().chain(&case.expected);
-        let files = (texts.map(|text| ("", &text.path)))
-            .chain(case.files.iter().map(|(name, path)| (name.as_str(), path)));
-        let files = files.map(|(name, path)| Ok((name, content_digest(path)?)));
+        let texts = texts
+            .map(|text| (Some(""), text))
+            .chain(case.demands.texts());
+        let texts = texts.map(|(name, text)| Ok((name, text.digest()?)));
+        let files = case
+            .files
+            .iter()
+            .map(|(name, path)| Ok((name, content_digest(path)?)));
         let validators = judging.validators().zip(&helpers).map(|(it, helper)| {
             (
                 &helper.files_digest,
@@ -36,11 +42,17 @@ impl Fingerprint {
             (case.input.raw, case.limits, &case.args, case.exit_status),
             (&judging.input_file, &judging.output_file),
             case.handed_in_points.is_some(),
+            (&case.task, texts.collect::<Result<Vec<_>>>()?),
             files.collect::<Result<Vec<_>>>()?,
             Some(&judging.checker).filter(|it| !matches!(it, Checker::Program(_))),
             validators.collect::<Vec<_>>(),
         ));
-        let builds = helpers.iter().map(|it| it.build_digest).collect();
+        let tools = line_of(&case.task).map(|it| digest_of(staff.tools.planner.tools_of(it)));
+        let builds = helpers
+            .iter()
+            .map(|it| it.build_digest)
+            .chain(tools)
+            .collect();
         Ok(Self { portable, builds })
     }
 }

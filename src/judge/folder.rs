@@ -1,16 +1,18 @@
 //! Lays out a working folder.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::Context;
 
+use super::shell::wrap;
 use crate::assignment::Case;
 use crate::model::Bytes;
 use crate::sandbox::{Bounds, Job};
 use crate::text::{Source, TextFile};
-use crate::toolchain::Program;
+use crate::toolchain::{Planner, Program, has_run_bit};
 
 /// Lays out the working folder, and returns the job to run in it.
 pub fn prepare(
@@ -18,6 +20,7 @@ pub fn prepare(
     case: &Case,
     folder: &Path,
     bounds: Bounds,
+    planner: &Planner,
 ) -> anyhow::Result<Job> {
     let mut job = program.job(folder, bounds);
     job.argv.extend(case.args.iter().map(Into::into));
@@ -29,6 +32,8 @@ pub fn prepare(
     let reserved: Vec<&str> = input_file
         .into_iter()
         .chain(judging.output_file.as_deref())
+        // A student's old result must not stand in for a new one.
+        .chain(case.demands.texts().filter_map(|(name, _)| name))
         .collect();
     // What the grader lays out is not charged to the program.
     let mut placed = program
@@ -37,14 +42,18 @@ pub fn prepare(
     for (name, source) in &case.files {
         let copy = folder.join(name);
         copy.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let (path, raw) = (source.clone(), true);
-        placed.push(place(&TextFile { path, raw }, &copy)?);
+        placed.push(place(&TextFile::new(source.clone(), true), &copy)?);
+        if has_run_bit(source) {
+            fs::set_permissions(&copy, Permissions::from_mode(0o755))?;
+        }
     }
     if let Some(name) = input_file {
         placed.push(place(&case.input, &folder.join(name))?);
     }
     job.bounds.disk = job.bounds.disk + Bytes(placed.iter().sum());
     job.bounds.files = job.bounds.files.saturating_add(2 * placed.len() as u32);
+    job.keeps_stderr = case.demands.stderr.is_some();
+    wrap(&mut job, &case.task, planner)?;
     Ok(job)
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::attempt::{Attempt, Checking, both_ends, describe_run};
 use super::blame::blame;
@@ -11,8 +11,9 @@ use super::classify::Terms;
 use super::folder::prepare;
 use super::output::{Output, lines_digest};
 use super::{Judged, Staff};
-use crate::assignment::Case;
-use crate::model::{Bytes, Verdict};
+use super::{demands, shell};
+use crate::assignment::{Case, Task};
+use crate::model::{Bytes, Cause, Stands, Verdict};
 use crate::sandbox::{Bench, Ending, Stderr, Stop, open_left_file};
 use crate::text::Source;
 
@@ -27,8 +28,21 @@ pub fn judge_input(
     staff: &Staff<'_>,
     bench: &mut Bench<'_>,
 ) -> Result<Option<Judged>> {
+    if matches!(&case.task, Task::Check(line) if line.contains("{sources}") && attempt.program.lacks_sources())
+    {
+        return Ok(Some(Judged::saying(
+            Verdict::WrongAnswer,
+            "there is no source file to check",
+        )));
+    }
     let launcher = bench.launcher()?;
-    let job = prepare(attempt.program, case, launcher.folder(), terms.bounds())?;
+    let job = prepare(
+        attempt.program,
+        case,
+        launcher.folder(),
+        terms.bounds(),
+        &staff.tools.planner,
+    )?;
     let expected = case
         .expected
         .as_ref()
@@ -51,6 +65,7 @@ pub fn judge_input(
             run.facts.stop = Some(Stop::Stdout);
         }
     }
+    let left = demands::collect(case, &job.folder, &run.stderr)?;
     if run.facts.left_files {
         launcher.empty_folder()?;
     }
@@ -58,24 +73,55 @@ pub fn judge_input(
         return Ok(None);
     }
 
-    let failure = terms.failure(&run.facts, &run.stderr);
+    let mut failure = terms.failure(&run.facts, &run.stderr);
+    if let (Task::Check(_), Ending::Exited(1..), None) =
+        (&case.task, run.facts.ending, run.facts.stop)
+    {
+        failure = Some((
+            Verdict::WrongAnswer,
+            format!("the check {}", run.facts.ending),
+        ));
+    }
     let finished = failure.is_none();
     let mut judged = match failure {
         Some((verdict, message)) => Judged::saying(verdict, message),
         None if attempt.checking == Checking::RunOnly => Judged::new(Verdict::Accepted),
         None => {
             let equals_expected = output.equals_expected()?;
-            staff.check(case, &output, equals_expected, bench)?
+            let judged = staff.check(case, &output, equals_expected, bench)?;
+            match judged.verdict.passed() {
+                true => demands::check(case, &left)?.unwrap_or(judged),
+                false => judged,
+            }
         }
     };
     blame(&mut judged, &run, &terms.baseline.denied, case.hidden)?;
     if !judged.verdict.passed() {
+        if let Some(complaint) = shell::line_of(&case.task).and(shell::complaint(&run.stderr)) {
+            let reason = "the course's command does not run here";
+            ensure!(
+                !matches!(case.task, Task::Check(_)),
+                "the [[check]] {:?} does not run here: {complaint}; install the tool, or mend its `command`",
+                case.name
+            );
+            // A program can print the same words.
+            judged.doubt = Some(Cause::NotInstalled.doubt(Stands::UnlessAllPass, reason));
+            judged
+                .staff_notes
+                .push(format!("or its command made the shell say: {complaint}"));
+        }
         let was_cut_off =
             run.facts.stop.is_some() || matches!(run.facts.ending, Ending::Signalled(_));
         let mut recovered = Stderr::default();
         if was_cut_off && attempt.recovers_output && judged.verdict != Verdict::OutputLimit {
             let launcher = bench.launcher()?;
-            let mut job = prepare(attempt.program, case, launcher.folder(), terms.bounds())?;
+            let mut job = prepare(
+                attempt.program,
+                case,
+                launcher.folder(),
+                terms.bounds(),
+                &staff.tools.planner,
+            )?;
             (job.is_on_terminal, job.bounds.cpu, job.bounds.wall) =
                 (true, RECOVERY_TIME, RECOVERY_TIME);
             // It is a courtesy, and its failure changes nothing.

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -13,9 +12,8 @@ use crate::text::{Source, TextFile};
 
 type Copy = Mutex<Option<OwnedFd>>;
 
-/// By path, and whether it is raw.
 #[derive(Default)]
-pub struct Inputs(Mutex<HashMap<(PathBuf, bool), Weak<Copy>>>);
+pub struct Inputs(Mutex<HashMap<TextFile, Weak<Copy>>>);
 
 /// The copy lives as long as one of these.
 pub struct Input<'a>(&'a TextFile, Arc<Copy>);
@@ -24,7 +22,7 @@ impl Inputs {
     pub fn share<'a>(&self, file: &'a TextFile) -> Input<'a> {
         let mut copies = self.0.lock();
         copies.retain(|_, copy| copy.strong_count() > 0);
-        let known = copies.entry((file.path.clone(), file.raw)).or_default();
+        let known = copies.entry(file.clone()).or_default();
         let copy = known.upgrade().unwrap_or_default();
         *known = Arc::downgrade(&copy);
         Input(file, copy)

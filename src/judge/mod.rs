@@ -7,7 +7,7 @@ mod blame;
 mod cannot_start;
 mod check;
 mod classify;
-mod crash;
+mod demands;
 mod dialogue;
 mod files;
 mod fingerprint;
@@ -18,6 +18,8 @@ mod outcome;
 mod output;
 mod preflight;
 mod protocol;
+mod sanitized;
+mod shell;
 mod staff;
 #[cfg(test)]
 pub mod testing;
@@ -30,17 +32,17 @@ use std::ops::Range;
 use anyhow::{Context, Result};
 
 pub use attempt::{Attempt, Checking, OnOutput};
-pub use crash::explain_crash;
 pub use files::Files;
 pub use fingerprint::Fingerprint;
 pub use outcome::Judged;
 pub use output::lines_digest;
 pub use preflight::{needs_preflight, preflight};
+pub use sanitized::{explain_crash, find_leaks};
 pub use staff::Staff;
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
 use self::classify::Terms;
-use crate::assignment::{Assignment, Case};
+use crate::assignment::{Assignment, Case, Task};
 use crate::sandbox::{Bench, Sandbox};
 use crate::toolchain::{Memo, Tools};
 
@@ -111,6 +113,8 @@ impl<'a> Judge<'a> {
                 bench.launcher()?,
             )?,
             exit_status: case.exit_status,
+            last_words: attempt.program.last_words(),
+            is_in_shell: matches!(case.task, Task::Command { .. }),
             is_alone: attempt.is_alone,
         };
         match &case.judging.interactor {

@@ -20,7 +20,7 @@ use crate::toolchain::{Memo, Program, Tools};
 pub struct Staff<'a> {
     pub assignment: &'a Assignment,
     pub(super) sandbox: &'a Sandbox,
-    pub(super) tools: &'a Tools<'a>,
+    pub tools: &'a Tools<'a>,
     pub(super) built: Memo<PathBuf, Arc<Helper>>,
     pub(super) inputs: Inputs,
 }

@@ -9,6 +9,7 @@ use super::dialect::{Reading, Release, Step, Trial};
 use super::encoding::Alphabet;
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 use super::script;
+use crate::model::Finding;
 use crate::model::{Bytes, Obstacle};
 use crate::syntax::{Grammar, Outline};
 
@@ -49,6 +50,8 @@ pub struct Definition {
     /// For a built-in build command, with the path of its compiler.
     pub shortcut: fn(&Commands, &Recipe, &[SourceFile], &Path) -> Shortcut,
     pub sanitizer: Option<Sanitizer>,
+    /// The start of the flags that choose warnings, and the flag for the usual ones.
+    pub warnings: (&'static str, &'static str),
 
     /// Finds a compile error's `file`, `line` and `message`, where it is not shaped like gcc's.
     pub diagnostic: Option<fn() -> &'static Regex>,
@@ -123,6 +126,11 @@ pub struct Sanitizer {
     pub log: &'static str,
     /// From the logs and standard error, and the names of the student's files.
     pub explain: fn(&str, &[&str]) -> Option<String>,
+    /// Make it tell of memory that it has not freed, in the same logs.
+    pub leak_flags: &'static str,
+    pub leak_env: (&'static str, &'static str),
+    /// From the same. A leak outside the student's files has no line.
+    pub leaks: fn(&str, &[&str]) -> Vec<Finding>,
 }
 
 impl Definition {
@@ -149,6 +157,7 @@ impl Definition {
         mend: script::mend,
         shortcut: |_, _, _, _| Shortcut::default(),
         sanitizer: None,
+        warnings: ("", ""),
         diagnostic: None,
         steps: &[],
         read_failure: |_| Reading::Mistake,

@@ -22,6 +22,7 @@ pub const JAVA: Definition = Definition {
         ..Probe::NONE
     },
     managed: true,
+    warnings: ("-Xlint", "-Xlint:all,-serial,-auxiliaryclass"),
     headroom: Bytes::mib(48),
     self_test: Some(include_str!("self_test/Main.java")),
     family: "java",

@@ -123,6 +123,13 @@ impl Language {
         Ok(all)
     }
 
+    /// A program on the PATH, which builds nothing.
+    pub fn of_tool(name: &str) -> Self {
+        let mut tool = Self::new(name, &Definition::PLAIN);
+        tool.commands.run = vec![name.to_owned()];
+        tool
+    }
+
     fn new(name: &str, definition: &'static Definition) -> Self {
         let pairs = definition
             .env

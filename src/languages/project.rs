@@ -8,7 +8,7 @@ use super::commands::Commands;
 use super::names::{as_argument, base_name, folder_of, is_leftover, stem};
 use crate::model::{Bytes, Obstacle};
 use crate::syntax::Outline;
-use crate::text::listed;
+use crate::text::{content_digest, listed};
 
 const LARGEST_SOURCE: Bytes = Bytes::mib(16);
 
@@ -83,6 +83,17 @@ pub struct Recipe {
 }
 
 impl SourceFile {
+    pub fn read(name: &str, path: PathBuf) -> anyhow::Result<Self> {
+        let (name, digest) = (name.to_owned(), content_digest(&path)?);
+        Ok(Self {
+            name,
+            path,
+            digest,
+            supplied: false,
+            hidden: false,
+        })
+    }
+
     pub fn text(&self) -> Result<String, Obstacle> {
         if Bytes(self.path.metadata()?.len()) > LARGEST_SOURCE {
             return Err(Obstacle::upload(format!(

@@ -60,7 +60,7 @@ impl Outcome {
         });
     }
 
-    pub(super) fn undecided(&mut self, rules: &[Rule], cause: &str) {
+    pub fn undecided(&mut self, rules: &[Rule], cause: &str) {
         let names: Vec<_> = rules.iter().map(|rule| rule.name()).collect();
         let words = format!("could not check {}: {cause}", names.join(", "));
         self.unchecked.push(printable(words));

@@ -114,8 +114,8 @@ fn units_in_order(batch: &Batch<'_>) -> Vec<Range<usize>> {
         batch.skipping != Skipping::Everything && (jobs + 1..jobs * 100).contains(&units.len());
     units.sort_by_cached_key(|unit| {
         let case = &batch.cases[unit.start];
-        let input = (may_reorder && case.chain.is_none()).then(|| case.input.path.metadata());
-        let size = input.and_then(Result::ok).map_or(0, |file| file.len());
+        let input = (may_reorder && case.chain.is_none()).then(|| case.input.size());
+        let size = input.and_then(Result::ok).unwrap_or(0);
         (
             !first.contains(&case.name),
             Reverse(size / LARGE_INPUT_BYTES),

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::doubts::{Scope, propose, weigh_doubts};
 use super::raw::RawResults;
+use crate::assignment::rules::Rule;
 use crate::assignment::{Assignment, Credit, Partial};
+use crate::model::Finding;
 use crate::model::{
     AutoReport, CaseInfo, CaseResult, Cause, Obstacle, Points, Report, ReportKind, Status,
     SubmissionReport, Verdict, most_frequent,
@@ -27,8 +29,12 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
     let mut obstacles = Vec::new();
     for (submission, mut evidence) in report.submissions.iter_mut().zip(raw.evidence) {
         let ran = |case: usize| submission.cases[case].verdict != Verdict::Skipped;
-        let mismatches = evidence.mismatches.drain(..).filter(|(case, _)| ran(*case));
-        submission.findings.extend(mismatches.map(|it| it.1));
+        let findings = evidence.findings.drain(..).filter(|(case, _)| ran(*case));
+        let mut findings = Vec::from_iter(findings);
+        keep_first_leaks(&report.cases, &mut findings);
+        submission
+            .findings
+            .extend(findings.into_iter().map(|it| it.1));
         keep_first_explanation(&report.cases, &mut submission.cases);
         // A review that comes after the runs keeps the cases' points, for whoever settles it.
         let fault = judge_error(&report.cases, submission)
@@ -105,6 +111,14 @@ fn stop_for_a_person(students: &mut [SubmissionReport], obstacles: &mut [Option<
 pub fn first_crash(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult]) -> Option<usize> {
     let crashes = (0..results.len()).filter(|&case| results[case].verdict == Verdict::RuntimeError);
     crashes.min_by_key(|&case| is_hidden(case))
+}
+
+/// Each shard has those of its own first case with leaks, and their penalty.
+fn keep_first_leaks(cases: &[CaseInfo], findings: &mut Vec<(usize, Finding)>) {
+    let is_leak = |it: &Finding| it.rule == Rule::Leaks.name();
+    let leaking = findings.iter().filter(|it| is_leak(&it.1)).map(|it| it.0);
+    let first = leaking.min_by_key(|&case| (cases[case].hidden, case));
+    findings.retain(|(case, it)| !is_leak(it) || Some(*case) == first);
 }
 
 /// Each shard explains its own first crash.

@@ -76,10 +76,7 @@ pub fn check(
             names[0], case.name, rival.name
         )));
     }
-    let text = |name: &str| TextFile {
-        path: gathered.root.join(name),
-        raw: case.input.raw,
-    };
+    let text = |name: &str| TextFile::new(gathered.root.join(name), case.input.raw);
     let digests = names
         .iter()
         .map(|name| lines_digest(&text(name)))

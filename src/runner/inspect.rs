@@ -3,9 +3,13 @@
 use anyhow::Result;
 
 use super::handed_in;
+use super::parts::Part;
 use super::raw::Evidence;
-use super::submission::{Part, Provenance, Submission};
+use super::runtime_rules::{self, LeakSearch};
+use super::store::Store;
+use super::submission::{Provenance, Submission};
 use crate::assignment::Case;
+use crate::assignment::rules::Forbidden;
 use crate::intake::Gathered;
 use crate::judge::{Judge, Judged};
 use crate::model::{BuildReport, Doubt, Obstacle, SubmissionReport};
@@ -22,6 +26,9 @@ pub struct Inspection<'a> {
     pub submission: &'a Submission,
     pub parts: &'a [Part],
     pub results: &'a [Option<Judged>],
+    pub store: Option<&'a Store>,
+    /// By case, where there is a store.
+    pub fingerprints: &'a [blake3::Hash],
 }
 
 impl Inspection<'_> {
@@ -49,7 +56,28 @@ impl Inspection<'_> {
         }
         let Some(files) = files else { return Ok(()) };
 
-        let outcome = self.check_rules(files, &report.builds, is_upload)?;
+        let mut outcome = self.check_rules(files, &report.builds, is_upload)?;
+        let plans = Vec::from_iter(
+            self.parts
+                .iter()
+                .filter_map(|part| Some((part, part.plan()?))),
+        );
+        let (rules, tools) = (&self.judge.assignment.rules, self.judge.tools);
+        if rules.forbid.contains(&Forbidden::Warnings) {
+            runtime_rules::warnings(&plans, rules, (tools, bench.launcher()?), &mut outcome)?;
+        }
+        if rules.forbid.contains(&Forbidden::Leaks) {
+            let mut passed = Vec::from_iter(0..self.cases.len());
+            passed.retain(|&case| report.cases[case].verdict.passed());
+            let search = LeakSearch {
+                cases: self.cases,
+                passed,
+                tools,
+                store: self.store,
+                fingerprints: self.fingerprints,
+            };
+            evidence.findings = search.run(&plans, rules, bench.launcher()?, &mut outcome)?;
+        }
         evidence.is_score_open =
             is_upload && outcome.leaves_score_open(&self.judge.assignment.rules);
         (report.findings, evidence.unchecked) = (outcome.findings, outcome.unchecked);
@@ -58,7 +86,7 @@ impl Inspection<'_> {
             let (output, mismatch) =
                 handed_in::check(&self.judge.staff, (case, points), files, printed, bench)?;
             report.handed_in_outputs.push(output);
-            evidence.mismatches.extend(mismatch.map(|it| (index, it)));
+            evidence.findings.extend(mismatch.map(|it| (index, it)));
         }
         for part in self.parts {
             let doubts = self.doubts_about(part).into_iter().flatten();

@@ -25,7 +25,7 @@ pub struct Evidence {
     pub obstacle: Option<Obstacle>,
     /// Each with the cases that it is about.
     pub doubts: Vec<(Vec<usize>, Doubt)>,
-    /// The file that was taken as the program, where there is one program.
+    /// The file that was taken as the program, where that of one program is in doubt.
     pub main: Option<String>,
     /// For the staff, what the program did on a case.
     pub remarks: Vec<(usize, String)>,
@@ -33,8 +33,8 @@ pub struct Evidence {
     pub unchecked: Vec<String>,
     /// Whether one of those would cost points.
     pub is_score_open: bool,
-    /// The cases whose handed-in output is not what the program prints.
-    pub mismatches: Vec<(usize, Finding)>,
+    /// What was found on a case: a leak, or a handed-in output that the program does not print.
+    pub findings: Vec<(usize, Finding)>,
 }
 
 impl RawResults {
@@ -48,9 +48,9 @@ impl RawResults {
                 report.cases.len(),
                 evidence.doubts.iter().flat_map(|it| &it.0),
             );
-            let mismatched = evidence.mismatches.iter().map(|it| &it.0);
+            let found_on = evidence.findings.iter().map(|it| &it.0);
             let remarked = evidence.remarks.iter().map(|it| &it.0);
-            let mut named = doubted.chain(mismatched).chain(remarked);
+            let mut named = doubted.chain(found_on).chain(remarked);
             [0, case_count].contains(&count)
                 && evidence.partials.len() == count
                 && (evidence.obstacle.is_some() || named.all(|&case| case < count))
@@ -94,9 +94,10 @@ impl RawResults {
                     evidence.partials[case] = more.partials[case];
                 }
                 evidence.obstacle = evidence.obstacle.take().or(more.obstacle.clone());
-                evidence.mismatches.extend(more.mismatches.iter().cloned());
-                evidence.mismatches.sort_by_key(|(case, _)| *case);
+                evidence.findings.extend(more.findings.iter().cloned());
+                evidence.findings.sort_by_key(|(case, _)| *case);
                 evidence.doubts.extend(more.doubts.iter().cloned());
+                evidence.is_score_open |= more.is_score_open;
                 evidence.remarks.extend(more.remarks.iter().cloned());
             }
         }

@@ -15,12 +15,13 @@ use super::chains::{FirstFailures, Link, skip_after_failures, skipped};
 use super::events::Event;
 use super::finish::first_crash;
 use super::inspect::Inspection;
+use super::parts::Part;
 use super::raw::Evidence;
-use super::submission::{Part, Submission};
+use super::submission::Submission;
 use crate::assignment::Case;
 use crate::judge::{Attempt, Files, Judged, explain_crash};
 use crate::model::{
-    CaseResult, Detail, Obstacle, Points, SubmissionReport, Verdict, digest_of, shared,
+    CaseResult, Cause, Detail, Obstacle, Points, SubmissionReport, Verdict, digest_of, shared,
 };
 use crate::sandbox::Bench;
 use crate::toolchain::{BuildOutcome, Plan, Program};
@@ -154,6 +155,13 @@ impl Session<'_> {
                     submission: &submission.known.name,
                 });
             }
+            for &case in part.absence().iter().flat_map(|_| &part.cases) {
+                let message = format!(
+                    "nothing was handed in: {}",
+                    part.absence().unwrap_or_default()
+                );
+                progress.results[case] = Some(Judged::saying(Verdict::CompileError, message));
+            }
             programs.push(program);
             builds.push(build);
         }
@@ -271,9 +279,11 @@ impl Session<'_> {
                 .doubts
                 .extend(build.doubt.map(|it| (part.cases.clone(), it)));
         }
-        if let [part] = &open.parts[..] {
-            evidence.main = part.plan().map(|plan| plan.main.clone());
-        }
+        let guessed = open
+            .parts
+            .iter()
+            .filter_map(|it| Some((it.cases.clone(), it.doubt.clone()?)));
+        evidence.doubts.extend(guessed);
         if evidence.obstacle.is_none() {
             evidence.partials = results.iter().map(|it| it.as_ref()?.partial).collect();
             report.cases = (cases.iter().zip(&results))
@@ -297,6 +307,8 @@ impl Session<'_> {
                 submission,
                 parts: &open.parts,
                 results: &results,
+                store,
+                fingerprints: &self.fingerprints,
             };
             let files = open.files.as_deref();
             evidence.obstacle = inspection
@@ -305,6 +317,13 @@ impl Session<'_> {
                 .err();
             self.explain_first_crash(&open, &mut report.cases, bench)
                 .transpose()?;
+        }
+        let is_unclear = |part: &&Part| {
+            (evidence.doubts.iter())
+                .any(|(cases, it)| it.cause == Cause::Main && *cases == part.cases)
+        };
+        if let [part] = open.parts.iter().filter(is_unclear).collect::<Vec<_>>()[..] {
+            evidence.main = part.plan().map(|plan| plan.main.clone());
         }
         Ok((report, evidence, open.files))
     }
@@ -321,7 +340,7 @@ impl Session<'_> {
         let (plan, known) = (part.plan()?, self.stored("crash", part, Some(index)));
         let is_new = known.is_none();
         let explanation: Option<String> = known.unwrap_or_else(|| {
-            let explain = |it| explain_crash(plan, &cases[index], &judge.tools.builder, it);
+            let explain = |it| explain_crash(plan, &cases[index], judge.tools, it);
             // An explanation is a courtesy, and its failure changes nothing.
             bench
                 .launcher()

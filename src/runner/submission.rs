@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::assignment::{Case, ProgramChoice};
+use super::parts::{self, Part};
+use crate::assignment::Case;
 use crate::intake::Upload;
 use crate::judge::{Files, Judge};
-use crate::model::{Bytes, Obstacle, SubmissionReport, digest_of};
-use crate::problems::Problem;
+use crate::model::{Bytes, Obstacle, SubmissionReport};
 use crate::sandbox::Launcher;
-use crate::toolchain::{BuildOutcome, Plan, Program, Sources, Tools};
+use crate::text::composed;
+use crate::toolchain::Program;
 
 /// Something to judge.
 #[derive(Clone)]
@@ -32,20 +33,6 @@ pub enum Provenance {
     Path(PathBuf),
     /// One of the assignment's own solutions.
     Staff(PathBuf),
-}
-
-/// One of a submission's programs.
-pub struct Part {
-    how: How,
-    pub digest: blake3::Hash,
-    /// The indices of the cases that it answers.
-    pub cases: Vec<usize>,
-}
-
-#[derive(Hash)]
-enum How {
-    BuiltIn(Problem),
-    Planned(Plan),
 }
 
 impl Submission {
@@ -126,30 +113,11 @@ impl Submission {
         judge: &Judge<'_>,
     ) -> Result<Vec<Part>, Obstacle> {
         let Some(files) = files else {
-            return parts(
-                cases,
-                |case| case.judging.problem,
-                |problem| {
-                    let lack = "there is no built-in solver for some cases; name a submission, as in `autograde run main.cpp`";
-                    Ok(How::BuiltIn(problem.context(lack)?))
-                },
-            );
+            return Ok(parts::built_in(cases)?);
         };
-        let named = files.sources(self.main.as_deref(), judge.assignment.rules.languages());
-        let unnamed = Sources {
-            main: None,
-            ..named
-        };
-        let plan = |choice: &ProgramChoice| match judge.tools.planner.plan(&named, choice) {
-            // Of several programs, a named main file settles only the one that it belongs to.
-            Err(_) if !choice.sources.is_empty() => judge.tools.planner.plan(&unnamed, choice),
-            planned => planned,
-        };
-        parts(
-            cases,
-            |case| &case.judging.program,
-            |choice| plan(choice).map(How::Planned),
-        )
+        let main = self.main.as_deref().map(composed);
+        let sources = files.sources(main.as_deref(), judge.assignment.rules.languages());
+        parts::plan(&sources, cases, judge)
     }
 
     /// The program that would answer `case`, or its compiler's errors.
@@ -164,54 +132,6 @@ impl Submission {
         let (build, program) = part
             .context("there is no program")?
             .build(judge.tools, launcher)?;
-        Ok(program.ok_or_else(|| {
-            build
-                .and_then(|it| it.report.errors)
-                .unwrap_or_default()
-                .text
-        }))
+        Ok(program.ok_or_else(|| build.unwrap_or_default().errors().to_owned()))
     }
-}
-
-impl Part {
-    pub fn plan(&self) -> Option<&Plan> {
-        match &self.how {
-            How::Planned(plan) => Some(plan),
-            How::BuiltIn(_) => None,
-        }
-    }
-
-    pub fn build(
-        &self,
-        tools: &Tools<'_>,
-        launcher: &mut Launcher,
-    ) -> Result<(Option<BuildOutcome>, Option<Program>)> {
-        Ok(match &self.how {
-            How::BuiltIn(problem) => (None, Some(Program::own(&["solve", &problem.to_string()])?)),
-            How::Planned(plan) => {
-                let built = tools.build(plan, launcher)?;
-                (Some(built.outcome), built.program)
-            }
-        })
-    }
-}
-
-/// A part for each different `key`, in order of first appearance.
-fn parts<'a, K: PartialEq + Copy>(
-    cases: &'a [Case],
-    key: impl Fn(&'a Case) -> K,
-    how: impl Fn(K) -> Result<How, Obstacle>,
-) -> Result<Vec<Part>, Obstacle> {
-    let mut parts: Vec<(K, Part)> = Vec::new();
-    for (index, key) in cases.iter().map(key).enumerate() {
-        match parts.iter_mut().find(|(other, _)| *other == key) {
-            Some((_, part)) => part.cases.push(index),
-            None => {
-                let how = how(key)?;
-                let (digest, cases) = (digest_of(&how), vec![index]);
-                parts.push((key, Part { how, digest, cases }));
-            }
-        }
-    }
-    Ok(parts.into_iter().map(|(_, part)| part).collect())
 }

@@ -36,6 +36,8 @@ pub struct Stderr {
     /// May overlap `head`.
     pub tail: Vec<u8>,
     pub size: Bytes,
+    /// Where the job asks for it.
+    pub whole: Option<Vec<u8>>,
 }
 
 impl Stderr {
@@ -54,6 +56,7 @@ impl Write for Stderr {
             .extend(&bytes[bytes.len().saturating_sub(STDERR_TAIL_BYTES)..]);
         self.tail
             .drain(..self.tail.len().saturating_sub(STDERR_TAIL_BYTES));
+        self.whole.iter_mut().for_each(|whole| whole.extend(bytes));
         self.size = self.size + Bytes(bytes.len() as u64);
         Ok(bytes.len())
     }
@@ -149,7 +152,10 @@ impl<'a> Running<'a> {
             launcher,
             out,
             err,
-            stderr: Stderr::default(),
+            stderr: Stderr {
+                whole: job.keeps_stderr.then(Vec::new),
+                ..Stderr::default()
+            },
             activity: Activity::Computing,
             facts: None,
             cancelled: false,

@@ -26,6 +26,8 @@ pub struct Job {
     pub program_folder: Option<PathBuf>,
     /// Whether standard output is a terminal, to which libraries write each line at once.
     pub is_on_terminal: bool,
+    /// Whether all of standard error is wanted, and not only its ends.
+    pub keeps_stderr: bool,
     pub bounds: Bounds,
 }
 
@@ -47,6 +49,7 @@ impl Job {
             read: Vec::new(),
             program_folder: None,
             is_on_terminal: false,
+            keeps_stderr: false,
             bounds,
         }
     }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -29,14 +30,42 @@ impl Source for Vec<u8> {
 }
 
 /// An input or expected file. Unless it is raw, it reads as UTF-8 with no BOM, and LF ends its lines.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TextFile {
     pub path: PathBuf,
     pub raw: bool,
+    /// In place of the content of `path`, which then names the settings that hold it.
+    pub inline: Option<Arc<str>>,
+}
+
+impl TextFile {
+    pub fn new(path: PathBuf, raw: bool) -> Self {
+        Self {
+            path,
+            raw,
+            inline: None,
+        }
+    }
+
+    pub fn size(&self) -> anyhow::Result<u64> {
+        let of_file = || self.path.metadata().map(|it| it.len());
+        let size = (self.inline.as_ref()).map_or_else(of_file, |it| Ok(it.len() as u64));
+        size.with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
+    pub fn digest(&self) -> anyhow::Result<blake3::Hash> {
+        match &self.inline {
+            Some(text) => Ok(blake3::hash(text.as_bytes())),
+            None => content_digest(&self.path),
+        }
+    }
 }
 
 impl Source for TextFile {
     fn open(&self) -> io::Result<Box<dyn BufRead + '_>> {
+        if let Some(text) = &self.inline {
+            return Ok(Box::new(text.as_bytes()));
+        }
         let open = || {
             File::open(&self.path).map_err(|error| {
                 io::Error::new(error.kind(), format!("{}: {error}", self.path.display()))

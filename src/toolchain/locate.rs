@@ -38,7 +38,7 @@ pub struct Toolchain {
     pub language: Language,
     /// The path of each program that the commands start.
     tools: BTreeMap<String, PathBuf>,
-    read: Vec<PathBuf>,
+    pub(super) read: Vec<PathBuf>,
     values: Values,
     surroundings: Surroundings,
     release: OnceLock<Release>,
@@ -124,6 +124,11 @@ impl Toolchain {
         Ok(toolchain)
     }
 
+    /// The folders of its programs.
+    pub(super) fn bins(&self) -> impl Iterator<Item = &Path> {
+        self.tools.values().filter_map(|tool| tool.parent())
+    }
+
     /// The first line of what the toolchain calls itself.
     pub fn version(&self) -> String {
         let tool = self
@@ -182,7 +187,7 @@ impl Toolchain {
         }
         let mut job = Job::new(argv, folder, bounds);
         let mut search = OsString::new();
-        for bin in self.tools.values().filter_map(|tool| tool.parent()) {
+        for bin in self.bins() {
             search.extend([bin.as_os_str(), ":".as_ref()]);
         }
         search.push(SYSTEM_PATH);

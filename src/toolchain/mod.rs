@@ -20,7 +20,10 @@ mod planner;
 mod prebuilt;
 mod program;
 mod self_test;
+mod shell;
+mod sources;
 mod surroundings;
+mod unbuilt;
 mod workshop;
 
 use std::path::PathBuf;
@@ -29,13 +32,15 @@ use anyhow::{Context, Result, bail};
 
 pub use builder::{Builder, Builds, Built};
 pub use cache::cache_folder;
-pub use executable::{REBUILD, is_binary, lacks_run_bit};
+pub use executable::{REBUILD, has_run_bit, is_binary, lacks_run_bit};
 pub use memo::Memo;
 pub use outcome::{BuildOutcome, NO_LANGUAGE};
 pub use plan::Plan;
-pub use planner::{Planner, Sources};
+pub use planner::Planner;
 pub use program::Program;
 pub use self_test::Baseline;
+pub use sources::Sources;
+pub use unbuilt::Unbuilt;
 
 use self::prebuilt::Prebuilder;
 use self::self_test::{build_sample, run_sample};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::attempt::{Attempt, Site};
 use super::blame::{blame, too_new};
 use crate::languages::diagnostics::{diagnostics, first_errors};
-use crate::model::{BuildReport, Doubt, Stands};
+use crate::model::{BuildReport, Diagnostic, Doubt, Stands};
 
 /// What a report calls the language of a program that came without source.
 pub const NO_LANGUAGE: &str = "executable";
@@ -14,6 +14,8 @@ pub const NO_LANGUAGE: &str = "executable";
 pub struct BuildOutcome {
     pub report: BuildReport,
     pub notes: Vec<String>,
+    /// Those on lines of the student's, where it has built.
+    pub warnings: Vec<Diagnostic>,
     /// These may quote a hidden file.
     pub staff_notes: Vec<String>,
     /// Why the failure may not be the student's, or what was guessed to make it build.
@@ -53,7 +55,14 @@ impl BuildOutcome {
                 too_new(site.compilation, it, Stands::UnlessAllPass)
             })
         };
+        let own = Vec::from_iter(site.plan.own_code().map(|it| it.name.as_str()));
+        let as_errors = attempt.compiled.text().replace("warning:", "error:");
         Self {
+            warnings: diagnostics(
+                &as_errors,
+                &own,
+                language.definition.diagnostic.map(|it| it()),
+            ),
             doubt: doubt.or_else(is_new),
             notes: [
                 site.compilation.arranged.notes.clone(),
@@ -100,6 +109,7 @@ impl BuildOutcome {
         Self {
             report,
             notes,
+            warnings: Vec::new(),
             staff_notes: Vec::new(),
             // Another file may be the program, and build.
             doubt: doubt.or_else(|| plan.main_doubt.clone()),

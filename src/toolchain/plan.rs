@@ -77,33 +77,40 @@ impl Plan {
         (self.files.iter()).any(|file| file.supplied && file.name == name)
     }
 
-    pub(super) fn has_hidden_files(&self) -> bool {
+    pub fn has_hidden_files(&self) -> bool {
         self.files.iter().any(|file| file.hidden)
+    }
+
+    /// Whether the file is built into the program.
+    pub fn uses(&self, name: &str) -> bool {
+        let narrowest = self
+            .compilation()
+            .and_then(|it| it.arranged.recipes.iter().min_by_key(|it| it.files.len()));
+        name == self.main || narrowest.is_some_and(|it| it.files.iter().any(|file| file == name))
     }
 
     /// The same program, built to explain its own crash. That could tell of a hidden file.
     pub fn sanitized(&self) -> Option<(Self, &'static Sanitizer)> {
         let sanitizer = self.language()?.definition.sanitizer.as_ref()?;
         (!self.has_hidden_files()).then_some(())?;
-        let mut compilation = Compilation {
-            makefile: None,
-            ..self.compilation()?.clone()
-        };
+        Some((self.with_flags(sanitizer.flags)?, sanitizer))
+    }
+
+    /// The same program, built with more flags and so without any Makefile.
+    pub fn with_flags(&self, flags: &str) -> Option<Self> {
+        let mut compilation = Box::new(self.compilation()?.clone());
         // The Makefile may have made another file's program.
-        if self.compilation()?.makefile.is_some() && self.main_doubt.is_some() {
+        if compilation.makefile.take().is_some() && self.main_doubt.is_some() {
             return None;
         }
         for recipe in &mut compilation.arranged.recipes {
-            recipe.arguments.extend(words(sanitizer.flags));
+            recipe.arguments.extend(words(flags));
         }
-        let kind = Kind::Source(Box::new(compilation));
-        Some((
-            Self {
-                kind,
-                ..self.clone()
-            },
-            sanitizer,
-        ))
+        let kind = Kind::Source(compilation);
+        Some(Self {
+            kind,
+            ..self.clone()
+        })
     }
 
     /// Copies the files that `wanted` accepts into `folder`, but for those that a build has put there.

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
-use globset::{GlobBuilder, GlobSetBuilder};
 
 use super::choose::{Choice, choose_main, find_named};
 use super::locate::Toolchain;
 use super::memo::Memo;
 use super::plan::{Compilation, Kind, Plan};
+use super::sources::Sources;
 use super::surroundings::Surroundings;
 use super::{executable, make};
 use crate::assignment::{Assignment, ProgramChoice, SuppliedFile, SuppliedFor};
@@ -19,26 +18,12 @@ use crate::languages::names::{as_argument, base_name};
 use crate::languages::{self, Alphabet, Arrangement, Language, Project, Recipe, SourceFile, Unit};
 use crate::model::{Cause, Obstacle, Stands};
 use crate::syntax::{EntryPoint, Outline};
-use crate::text::{Source, TextFile, content_digest, listed};
+use crate::text::{Source, TextFile, listed};
 
 const MOST_SOURCE_FILES: usize = 1000;
 /// How much of the expected output tells its encoding.
 const SAMPLED_FILES: usize = 200;
 const SAMPLED_BYTES: u64 = 16 << 10;
-
-/// A private copy of somebody's files.
-#[derive(Clone, Copy)]
-pub struct Sources<'a> {
-    pub root: &'a Path,
-    /// Relative to `root`.
-    pub files: &'a [String],
-    /// The folders that were taken off the front of `files`, which a glob may still name.
-    pub wrapper: &'a str,
-    /// The main file, where a person has named it.
-    pub main: Option<&'a str>,
-    /// Of programs in several languages, one in these is taken.
-    pub preferred_languages: &'a [String],
-}
 
 pub struct Planner {
     pub languages: Vec<Language>,
@@ -73,6 +58,12 @@ impl Planner {
         self.toolchains.get(name.to_owned(), locate)
     }
 
+    pub(super) fn tool(&self, name: &str) -> Result<Arc<Toolchain>> {
+        let locate =
+            || Toolchain::locate(&Language::of_tool(name), &self.surroundings).map(Arc::new);
+        self.toolchains.get(format!("/{name}"), locate)
+    }
+
     pub fn plan(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
         let mut plan = self.plan_with(sources, choice)?;
         if plan.has_hidden_files() {
@@ -88,9 +79,14 @@ impl Planner {
     }
 
     fn plan_with(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
-        let own = (sources.files.iter()).map(|name| read(name, sources.root.join(name)));
+        let own =
+            (sources.files.iter()).map(|name| SourceFile::read(name, sources.root.join(name)));
         let mut files = own.collect::<Result<Vec<_>>>()?;
-        let mut picked = pick(&files, sources.wrapper, &choice.sources)?;
+        let mut picked =
+            BTreeSet::from_iter(sources.matching(&choice.sources)?.into_iter().cloned());
+        if picked.is_empty() && !choice.sources.is_empty() {
+            return Err(Obstacle::upload(sources.lack(&choice.sources)));
+        }
         picked.extend(self.shared_units(&files, &picked)?);
         for supplied in self.supplied_for(&files, &picked, choice) {
             let name = base_name(&supplied.name);
@@ -98,7 +94,7 @@ impl Planner {
             files.push(SourceFile {
                 supplied: true,
                 hidden: choice.hidden.contains(&supplied.name),
-                ..read(&supplied.name, supplied.path.clone())?
+                ..SourceFile::read(&supplied.name, supplied.path.clone())?
             });
             picked.insert(supplied.name.clone());
         }
@@ -366,51 +362,4 @@ impl Planner {
         })
         .collect()
     }
-}
-
-fn read(name: &str, path: PathBuf) -> Result<SourceFile> {
-    let (name, digest) = (name.to_owned(), content_digest(&path)?);
-    Ok(SourceFile {
-        name,
-        path,
-        digest,
-        supplied: false,
-        hidden: false,
-    })
-}
-
-/// The names that `globs` select, by any end of their path.
-fn pick(
-    files: &[SourceFile],
-    wrapper: &str,
-    globs: &[String],
-) -> Result<BTreeSet<String>, Obstacle> {
-    let names = files.iter().map(|file| file.name.as_str());
-    if globs.is_empty() {
-        return Ok(names.map(str::to_owned).collect());
-    }
-    let mut set = GlobSetBuilder::new();
-    for glob in globs {
-        set.add(
-            GlobBuilder::new(glob)
-                .case_insensitive(true)
-                .build()
-                .context("autograde.toml: `sources`")?,
-        );
-    }
-    let set = set.build().context("autograde.toml: `sources`")?;
-    let matches = |name: &&str| {
-        let path = format!("/{wrapper}/{name}");
-        path.match_indices('/')
-            .any(|(at, _)| set.is_match(&path[at + 1..]))
-    };
-    let picked: BTreeSet<String> = names.clone().filter(matches).map(str::to_owned).collect();
-    if picked.is_empty() {
-        return Err(Obstacle::upload(format!(
-            "no file matches {}; there are {}",
-            globs.join(", "),
-            listed(names)
-        )));
-    }
-    Ok(picked)
 }

@@ -12,7 +12,8 @@ use super::files::{BUILD_FOLDER, OUTPUT, create};
 use super::locate::Toolchain;
 use super::plan::{Kind, Plan};
 use super::surroundings::Surroundings;
-use crate::languages::{Values, memory_values};
+use super::unbuilt::Unbuilt;
+use crate::languages::{LastWords, Values, memory_values};
 use crate::sandbox::{Bounds, Job, Scratch};
 
 #[derive(Debug)]
@@ -41,6 +42,26 @@ impl Program {
             command: Command::Plain(argv.collect(), Surroundings::default()),
             folder: None,
             data_files: Vec::new(),
+        })
+    }
+
+    /// Its command is the names of the sources, and all its files go to the working folder.
+    pub fn of_files(unbuilt: &Unbuilt, folder: Scratch) -> io::Result<Self> {
+        for file in &unbuilt.files {
+            io::copy(
+                &mut fs::File::open(&file.path)?,
+                &mut create(&folder.join(&file.name))?,
+            )?;
+        }
+        let names = unbuilt
+            .files
+            .iter()
+            .map(|it| (it.name.clone(), it.name.clone()));
+        let sources = unbuilt.sources.iter().map(Into::into).collect();
+        Ok(Self {
+            command: Command::Plain(sources, Surroundings::default()),
+            folder: Some(folder),
+            data_files: names.collect(),
         })
     }
 
@@ -87,6 +108,17 @@ impl Program {
         })
     }
 
+    /// None for a binary or script, which does not say what it runs on.
+    pub fn last_words(&self) -> Option<&'static LastWords> {
+        let definition = self.toolchain()?.language.definition;
+        (!definition.name.is_empty()).then_some(&definition.last_words)
+    }
+
+    /// Whether it is files among which there is no source.
+    pub fn lacks_sources(&self) -> bool {
+        matches!(&self.command, Command::Plain(words, _) if words.is_empty())
+    }
+
     pub(super) fn is_own(&self) -> bool {
         self.folder.is_none()
     }
@@ -111,8 +143,8 @@ impl Program {
                 toolchain.job(&toolchain.language.run, &values, folder, bounds)
             }
         };
-        let own = self.folder.as_deref().unwrap_or(job.argv[0].as_ref());
-        job.read.push(own.to_owned());
+        let own = (self.folder.as_deref()).or(job.argv.first().map(AsRef::as_ref));
+        job.read.extend(own.map(Path::to_owned));
         job.program_folder = self.folder.as_deref().map(Path::to_owned);
         job
     }

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::builder::{Builder, Built};
-use super::planner::{Planner, Sources};
+use super::planner::Planner;
+use super::sources::Sources;
 use crate::assignment::ProgramChoice;
 use crate::languages::{Definition, Language};
 use crate::model::Bytes;

@@ -371,3 +371,70 @@ fn a_pattern_is_checked_first_and_does_not_match_itself() {
         .exits(2)
         .says("1.out: it is no pattern (unclosed group)");
 }
+
+/// Two exercises, each with a case whose answer is its number.
+fn two_exercises() -> Lab {
+    let lab = Lab::empty();
+    let group = |n| format!("[[group]]\nname = 'ex{n}'\nsources = 'ex{n}.*'\n");
+    lab.settings(&(group(1) + &group(2)))
+        .case("ex1/1", "", "1")
+        .case("ex2/1", "", "2");
+    lab
+}
+
+fn printing(number: u8) -> String {
+    format!("#include <stdio.h>\nint main(void) {{ puts(\"{number}\"); return 0; }}")
+}
+
+#[test]
+fn an_exercise_that_is_left_out_costs_only_its_own_points() {
+    let lab = two_exercises();
+    lab.write("class/one/ex1.c", printing(1))
+        .write(
+            "class/helped/ex1.c",
+            format!("#include \"util.h\"\n{}", printing(1)),
+        )
+        .write("class/helped/util.h", "int f(void);")
+        .write("class/helped/util.c", "int f(void) { return 0; }")
+        .write("class/misnamed/ex1.c", printing(1))
+        .write("class/misnamed/exercise_2.c", printing(2))
+        .write("class/none/notes.txt", "sorry");
+    let graded = lab.run("grade class");
+    for student in ["one", "helped"].map(|it| graded.student(it)) {
+        assert_eq!(
+            (verdicts_of(student), &student["score"]),
+            ("AC CE".into(), &1.into())
+        );
+    }
+    assert_eq!(graded.student("none")["review_cause"], "upload");
+    graded.says("no file matches ex2.*, so exercise_2.c was taken for it");
+    graded.says("main = \"exercise_2.c\"  # would get 2 / 2");
+    lab.run("grade class --accept main").exits(0);
+    assert_eq!(lab.run("grade class").student("misnamed")["score"], 2);
+    lab.run("run class/one")
+        .gives("AC CE")
+        .says("nothing was handed in: no file matches ex2.*");
+}
+
+#[test]
+fn a_mistyped_main_file_is_refused_among_several_programs() {
+    let lab = two_exercises();
+    lab.write("work/ex1.c", printing(1))
+        .write("work/ex2.c", printing(2));
+    lab.run("run work --main ex2.c").gives("AC AC");
+    lab.run("run work --main ex2.c --filter ex1").gives("AC");
+    for filter in ["", "--filter ex1"] {
+        lab.run(&format!("run work --main xe2.c {filter}"))
+            .exits(2)
+            .says("xe2.c");
+    }
+}
+
+#[test]
+fn only_its_own_runtimes_last_words_explain_a_failure() {
+    let source = "#include <stdio.h>\nint main(void) { fputs(\"Stack overflow.\\nOut of memory.\", stderr); return 1; }";
+    Lab::new()
+        .judge_source("stack.c", source)
+        .gives("RE")
+        .says("ended with exit status 1");
+}

@@ -8,6 +8,7 @@ mod blame;
 mod builds;
 mod checkers;
 mod class;
+mod commands;
 mod compiling;
 mod decisions;
 mod dialects;

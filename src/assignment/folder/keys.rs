@@ -10,16 +10,21 @@ use crate::assignment::case::JudgingPool;
 use crate::assignment::inventory::Template;
 use crate::assignment::paths::{existing, named_files, with_contents};
 use crate::assignment::request::checker_of_flag;
-use crate::assignment::settings::{CaseKeys, CheckerKey, OneOrMany, TextOr, ValidatorKey};
-use crate::assignment::{
-    Checker, HelperProgram, Judging, Overrides, ProgramChoice, Protocol, SuppliedFile, SuppliedFor,
-    Validator,
+use crate::assignment::settings::{
+    CaseKeys, CheckKeys, CheckerKey, OneOrMany, SETTINGS_FILE, TextOr, ValidatorKey,
 };
-use crate::compare::Comparison;
+use crate::assignment::{
+    Checker, Demands, HelperProgram, Judging, Overrides, ProgramChoice, Protocol, SuppliedFile,
+    SuppliedFor, Task, Validator,
+};
+use crate::compare::{Comparison, Loose};
 use crate::model::Bytes;
 use crate::problems::{CheckOptions, Problem};
+use crate::text::{TextFile, composed};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(2);
+const CHECK_TIME_LIMIT: Duration = Duration::from_secs(30);
+const CHECK_MEMORY_LIMIT: Bytes = Bytes::mib(2048);
 const DEFAULT_MEMORY_LIMIT: Bytes = Bytes::mib(256);
 
 pub(super) struct Resolver<'a> {
@@ -62,10 +67,28 @@ impl<'a> Resolver<'a> {
             keys.handed_in_points.is_none() || judging.interactor.is_none(),
             "an interactive case has no output to hand in; remove `handed_in_points`"
         );
+        let raw = keys.raw.unwrap_or(false);
+        let expected_files = self
+            .files(&keys.expected_files, "expected_files")?
+            .into_iter();
+        let demands = Demands {
+            stderr: keys.expected_stderr.as_deref().map(|it| self.inline(it)),
+            files: expected_files
+                .map(|(name, path)| (name, TextFile::new(path, raw)))
+                .collect(),
+        };
+        self.private
+            .extend(demands.files.iter().map(|(_, it)| it.path.clone()));
+        ensure!(
+            judging.interactor.is_none() || keys.command.is_none() && demands == Demands::default(),
+            "an interactor alone judges its program; remove `command`, `expected_stderr` and `expected_files`"
+        );
         let template = Template {
             group: group.map(str::to_owned),
             hidden: keys.hidden.unwrap_or(false),
-            raw: keys.raw.unwrap_or(false),
+            raw,
+            task: task(keys)?,
+            demands,
             time_limit: (flags.time_limit)
                 .or(keys.time_limit.map(|limit| limit.0.0))
                 .unwrap_or(DEFAULT_TIME_LIMIT),
@@ -85,8 +108,61 @@ impl<'a> Resolver<'a> {
         Ok(template)
     }
 
+    /// A `[[check]]` takes nothing from the top's keys or the flags, which are for programs.
+    pub fn template_of_check(
+        &mut self,
+        keys: &CheckKeys,
+        group: Option<&str>,
+        hidden: bool,
+    ) -> Result<Template> {
+        let program = ProgramChoice {
+            sources: keys.sources.clone().map(|it| it.0).unwrap_or_default(),
+            is_unbuilt: true,
+            ..ProgramChoice::default()
+        };
+        Ok(Template {
+            group: group.map(str::to_owned),
+            hidden: keys.hidden.unwrap_or(hidden),
+            raw: false,
+            task: Task::Check(keys.command.0.clone()),
+            demands: Demands::default(),
+            time_limit: keys.time_limit.map_or(CHECK_TIME_LIMIT, |it| it.0.0),
+            memory_limit: keys.memory_limit.map_or(CHECK_MEMORY_LIMIT, |it| it.0),
+            output_limit: None,
+            args: Vec::new(),
+            files: self.files(&keys.files, "files")?,
+            exit_status: 0,
+            handed_in_points: None,
+            judging: self.pool.share(Judging {
+                problem: None,
+                checker: Checker::Compare(Comparison::Loose(Loose::Anything)),
+                interactor: None,
+                input_file: None,
+                output_file: None,
+                program,
+                input_validators: Vec::new(),
+            }),
+        })
+    }
+
+    pub fn inline(&self, text: &str) -> TextFile {
+        TextFile {
+            inline: Some(text.into()),
+            ..TextFile::new(self.root.join(SETTINGS_FILE), true)
+        }
+    }
+
+    pub fn add_files(
+        &mut self,
+        template: &mut Template,
+        files: Vec<(String, PathBuf)>,
+    ) -> Result<()> {
+        template.add_files(files);
+        self.accept_files(template)
+    }
+
     /// Checks the files for the working folder, and makes them private.
-    pub fn accept_files(&mut self, template: &Template) -> Result<()> {
+    fn accept_files(&mut self, template: &Template) -> Result<()> {
         let judging = &template.judging;
         for (name, path) in &template.files {
             for (key, taken) in [
@@ -158,7 +234,11 @@ impl<'a> Resolver<'a> {
                     .unwrap_or_default(),
                 supplied: supplied.collect(),
                 hidden,
-                main: keys.main.as_ref().map(|it| it.replace('\\', "/")),
+                is_unbuilt: false,
+                main: keys
+                    .main
+                    .as_ref()
+                    .map(|it| composed(&it.replace('\\', "/"))),
             },
             input_validators: input_validator.into_iter().collect::<Result<_>>()?,
         })
@@ -218,4 +298,17 @@ impl<'a> Resolver<'a> {
         let typed = typed.as_ref().map_or(&[][..], |paths| &paths.0);
         named_files(self.root, typed, key, &mut self.private)
     }
+}
+
+fn task(keys: &CaseKeys) -> Result<Task> {
+    let Some(line) = keys.command.clone().map(|it| it.0) else {
+        return Ok(Task::Program);
+    };
+    let program_name = keys.program_name.clone().map(|it| it.0);
+    ensure!(
+        line.contains("{program}") || program_name.is_some(),
+        "the command {:?} never starts the program; write {{program}} in it, or set `program_name` to the name that it uses",
+        line.lines().next().unwrap_or_default()
+    );
+    Ok(Task::Command { line, program_name })
 }

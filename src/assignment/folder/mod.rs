@@ -1,7 +1,9 @@
 //! The plain layout: `testcases/`, `expected/` and the groups of `autograde.toml`.
 
+mod companions;
 mod keys;
 mod places;
+mod unfiled;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -13,12 +15,11 @@ use keys::Resolver;
 use places::{Places, is_case_file, is_compiled_program};
 
 use super::discover::{Companions, Found, Listing, Stems};
-use super::document::read_toml;
-use super::inventory::{Draft, Inventory, Templates};
+use super::inventory::{Draft, Inventory, Template, Templates};
 use super::patterns::{CasePattern, choices};
 use super::scoring::{Accepts, CheckerScore, Combine, Group, Node};
 use super::settings::SETTINGS_FILE;
-use super::settings::{CaseKeys, GroupKeys, GroupScoring, Settings};
+use super::settings::{GroupKeys, GroupScoring, Settings};
 use super::{Needs, Overrides, STRESS_FOLDER};
 
 pub(super) fn load(
@@ -31,7 +32,10 @@ pub(super) fn load(
     let places = Places::find(root, flags, needs)?;
     let (listing, expected_listing) = places.list(reports, flags)?;
     let inputs = places.inputs(&listing)?;
-    let names: Vec<_> = inputs.iter().map(|input| input.stem()).collect();
+    let of_files: HashSet<_> = inputs.iter().map(|input| input.stem()).collect();
+    let unfiled = unfiled::all(settings);
+    let names = inputs.iter().map(|input| input.stem());
+    let names: Vec<_> = names.chain(unfiled.iter().map(|it| it.name())).collect();
     ensure!(
         needs == Needs::Nothing || !names.is_empty(),
         "no cases found: there is no *.in file below {}; add some, name the assignment's folder \
@@ -88,54 +92,74 @@ pub(super) fn load(
     }
 
     let (stems, expected_stems) = (Stems::of(&listing), Stems::of(&expected_listing));
-    let mut drafts = Vec::with_capacity(inputs.len());
+    let mut drafts = Vec::with_capacity(names.len());
     let mut members = vec![Vec::new(); settings.group.len()];
     let mut scoring = Group::default();
+    // Gives the next case its place in the score. Returns what its group, if any, says.
+    let mut enrol = |name: &str, at: usize, points: Option<f64>| -> Result<_> {
+        let group = group_of(name, &templates, &settings.group).with_context(in_file)?;
+        let Some(group) = group else {
+            scoring.children.push(leaf(at, points.unwrap_or(1.0)));
+            return Ok((&top, &templates.others));
+        };
+        members[group].push((at, points));
+        Ok((&group_keys[group], &templates.groups[group].1))
+    };
     let mut case_files = Vec::new();
     let mut any_beside = false;
-    for (at, input) in inputs.into_iter().enumerate() {
-        let name = input.stem();
-        let group = group_of(name, &templates, &settings.group).with_context(in_file)?;
-        match group {
-            Some(group) => members[group].push(at),
-            None => scoring.children.push(leaf(at, 1.0)),
-        }
+    for input in inputs {
+        let (outer_keys, template) = enrol(input.stem(), drafts.len(), None)?;
         let beside = stems.companions(input, &stems);
         let apart = expected_stems.companions(input, &stems);
         let expected = expected_among(&apart)
             .or_else(|| expected_among(&beside).inspect(|_| any_beside = true));
-        let own_keys = beside.ending("toml").filter(|own| own.path != file);
-        let own_files = beside.ending("files").filter(|own| own.path.is_dir());
 
-        let mut template = group
-            .map_or(&templates.others, |at| &templates.groups[at].1)
-            .clone();
-        if let Some(own) = own_keys {
-            let keys = read_toml::<CaseKeys>(&own.path)?;
-            let keys = keys.within(group.map_or(&top, |at| &group_keys[at]));
-            let own_template = resolver.template(&keys, template.group.as_deref());
-            template = Arc::new(own_template.with_context(|| own.path.display().to_string())?);
+        let mut template = template.clone();
+        if let Some((keys, path)) = companions::own_keys(&beside, &file)? {
+            let own = resolver.template(&keys.within(outer_keys), template.group.as_deref());
+            template = Arc::new(own.with_context(|| path.display().to_string())?);
         }
-        if let Some(own) = own_files {
-            let template = Arc::make_mut(&mut template);
-            template.add_files(Listing::contents(&own.path)?);
-            resolver
-                .accept_files(template)
-                .with_context(|| own.path.display().to_string())?;
+        let is_command = input.has_ending("run");
+        if is_command {
+            let data = companions::data_of(input, &of_files, &listing, root);
+            resolver.add_files(Arc::make_mut(&mut template), data)?;
         }
-        case_files.extend(
-            beside
-                .0
-                .into_iter()
-                .chain(apart.0)
-                .filter(|file| is_case_file(file)),
-        );
+        if let Some(own) = beside.ending("files").filter(|own| own.path.is_dir()) {
+            let added =
+                resolver.add_files(Arc::make_mut(&mut template), Listing::contents(&own.path)?);
+            added.with_context(|| own.path.display().to_string())?;
+        }
+        let text = |template: &Template, file: &Found| template.text(file.path.clone());
+        if let Some(own) = apart.ending("err").or(beside.ending("err")) {
+            Arc::make_mut(&mut template).demands.stderr = Some(text(&template, own));
+        }
+        let companions = beside.0.into_iter().chain(apart.0);
+        case_files.extend(companions.filter(|file| is_command || is_case_file(file)));
         drafts.push(Draft {
-            name: name.to_owned(),
-            input: input.path.clone(),
-            expected: expected.map(|file| file.path.clone()),
+            name: input.stem().to_owned(),
+            input: if is_command {
+                resolver.inline("")
+            } else {
+                text(&template, input)
+            },
+            expected: expected.map(|file| text(&template, file)),
             template,
         });
+    }
+    let mut taken = of_files;
+    for case in &unfiled {
+        let name = case.name();
+        let in_table = || format!("{}: {} {name:?}", in_file(), case.table());
+        ensure!(
+            taken.insert(name),
+            "{}: another case has this name; rename one",
+            in_table()
+        );
+        let (outer_keys, outer) = enrol(name, drafts.len(), case.points())?;
+        drafts.push(
+            case.draft(&mut resolver, outer_keys, outer)
+                .with_context(in_table)?,
+        );
     }
     let groups = settings.group.iter().zip(&members);
     scoring
@@ -202,17 +226,24 @@ fn leaf(at: usize, worth: f64) -> Node {
     }
 }
 
-fn scored(keys: &GroupKeys, cases: &[usize]) -> Node {
-    let count = cases.len() as f64;
-    let points = keys.points.map_or(count, |worth| worth.0.0);
-    let leaves = |worth| cases.iter().map(|&at| leaf(at, worth)).collect();
+/// Each of `cases` may have points of its own, which count unless the group has some.
+fn scored(keys: &GroupKeys, cases: &[(usize, Option<f64>)]) -> Node {
+    let shared = keys.points.map(|worth| worth.0.0);
+    let points = shared.unwrap_or_else(|| cases.iter().map(|it| it.1.unwrap_or(1.0)).sum());
+    let share = shared.map(|points| points / cases.len() as f64);
+    let leaves = |worth: Option<f64>| {
+        let leaves = cases
+            .iter()
+            .map(|&(at, own)| leaf(at, worth.or(own).unwrap_or(1.0)));
+        leaves.collect()
+    };
     Node::Group(match keys.scoring {
         GroupScoring::Each => Group {
-            children: leaves(points / count),
+            children: leaves(share),
             ..Group::default()
         },
         GroupScoring::All => Group {
-            children: leaves(points),
+            children: leaves(Some(points)),
             combine: Combine::Min,
             accepts: Accepts::IfAll,
             stops_at_failure: true,

@@ -131,7 +131,24 @@ impl Places {
         let is_template = |file: &Found| {
             self.is_loose && BUILD_TEMPLATES.iter().any(|name| file.path.ends_with(name))
         };
-        let inputs = listing.files.iter().filter(|file| file.has_ending("in"));
+        // Where commands make the cases, the inputs are their data.
+        let with_commands: HashSet<_> = listing
+            .files
+            .iter()
+            .filter(|it| it.has_ending("run"))
+            .map(Found::folder)
+            .collect();
+        let ending = |file: &Found| {
+            if with_commands.contains(file.folder()) {
+                "run"
+            } else {
+                "in"
+            }
+        };
+        let inputs = listing
+            .files
+            .iter()
+            .filter(|file| file.has_ending(ending(file)));
         in_order(inputs.filter(|file| !is_template(file)))
     }
 
@@ -209,7 +226,7 @@ pub fn in_order<'a>(inputs: impl Iterator<Item = &'a Found>) -> Result<Vec<&'a F
 }
 
 pub fn is_case_file(file: &Found) -> bool {
-    ["in", "out", "ans", "toml", "files"]
+    ["in", "out", "ans", "err", "rc", "run", "toml", "files"]
         .iter()
         .any(|ending| file.has_ending(ending))
         && !is_compiled_program(file)

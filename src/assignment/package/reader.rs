@@ -106,8 +106,11 @@ impl Reader<'_> {
         }
         self.drafts.push(Draft {
             name: input.stem().to_owned(),
-            input: input.path.clone(),
-            expected: beside.ending("ans").map(|file| file.path.clone()),
+            input: template.text(input.path.clone()),
+            expected: beside
+                .ending("ans")
+                .map(|file| file.path.clone())
+                .map(|it| template.text(it)),
             template,
         });
         Ok(())
@@ -158,6 +161,8 @@ impl Reader<'_> {
             && !(metadata.is_interactive && metadata.version == Version::Legacy);
         let judging = self.judging(keys, &args)?;
         Ok(Template {
+            task: Default::default(),
+            demands: Default::default(),
             group: Some(folder.to_owned()),
             hidden: !keys.full_feedback.unwrap_or(is_shown),
             raw: false,

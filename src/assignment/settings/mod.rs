@@ -11,7 +11,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub(super) use values::{
-    CheckerKey, FileName, Globs, OneOrMany, Parsed, ProgramKey, TextOr, ValidatorKey, Worth,
+    CaseName, CheckerKey, FileName, Globs, OneOrMany, Parsed, ProgramKey, ShellLine, TextOr,
+    ValidatorKey, Worth,
 };
 
 use self::marks::{Deadline, ManualItem};
@@ -91,6 +92,14 @@ tables! {
         accept_leaving_marks: bool,
         /// The program's command-line arguments.
         args: Words,
+        /// A shell line to run, in which {program} starts the program.
+        command: ShellLine,
+        /// The program also lies in the working folder under this name, for `command` to start.
+        program_name: FileName,
+        /// What the program must print to standard error. By default anything.
+        expected_stderr: String,
+        /// Files that the program must write to its working folder. A folder gives what it holds.
+        expected_files: OneOrMany,
         /// Files for the working folder. A folder gives what it holds.
         files: OneOrMany,
         /// The exit status that the program must end with. By default 0.
@@ -129,6 +138,12 @@ tables! {
         /// Cases that share points and settings.
         #[serde(default)]
         pub group: Vec<GroupKeys>,
+        /// Cases without files.
+        #[serde(default)]
+        pub case: Vec<InlineKeys>,
+        /// Tools that look at the student's files.
+        #[serde(default)]
+        pub check: Vec<CheckKeys>,
         /// Changes a built-in language, or adds another.
         #[serde(default)]
         pub language: BTreeMap<String, LanguageSettings>,
@@ -151,6 +166,41 @@ tables! {
         #[serde(default)]
         pub scoring: GroupScoring,
     }
+
+    /// A case without files.
+    struct InlineKeys {
+        /// Shown in reports.
+        pub name: CaseName,
+        /// Standard input. By default none.
+        #[serde(default)]
+        pub input: String,
+        /// What the program must print.
+        pub expected: Option<String>,
+        /// By default 1, or its share of its group's.
+        pub points: Option<Worth>,
+    }
+}
+
+/// A tool that looks at the student's files, and gives points by ending with status 0.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CheckKeys {
+    /// Shown in reports.
+    pub name: CaseName,
+    /// A shell line, in which {sources} stands for the student's source files.
+    pub command: ShellLine,
+    /// By default 1, or its share of its group's.
+    pub points: Option<Worth>,
+    /// The tool's settings and scripts, for the working folder.
+    pub files: Option<OneOrMany>,
+    /// Globs for the student's files that {sources} stands for. By default all code.
+    pub sources: Option<Globs>,
+    /// By default 30s.
+    pub time_limit: Option<Parsed<TimeSpan>>,
+    /// By default 2GB.
+    pub memory_limit: Option<Parsed<Bytes>>,
+    /// Students see only the verdict.
+    pub hidden: Option<bool>,
 }
 
 /// How a group's cases earn its points.

@@ -26,7 +26,7 @@ pub struct Rules {
     /// Files that an upload must hold, in any folder and letter case. Globs such as "*.pdf" work.
     #[schemars(with = "Vec<String>")]
     pub required_files: Vec<FilePattern>,
-    /// Parts of the standard library that students may not use.
+    /// What a program may not have.
     pub forbid: Vec<Forbidden>,
     /// Headers, packages or modules that may not be included or imported, such as "algorithm".
     #[serde(deserialize_with = "header_names")]
@@ -65,6 +65,10 @@ impl Rules {
         self.forbid.contains(&Forbidden::StlContainers)
     }
 
+    pub fn penalty_of(&self, rule: Rule) -> Points {
+        self.penalty.get(&rule).map_or(Points::ZERO, |it| it.0)
+    }
+
     /// The rules in force that need the source parsed.
     pub fn on_source(&self) -> impl Iterator<Item = Rule> {
         [
@@ -84,6 +88,10 @@ impl Rules {
 pub enum Forbidden {
     /// The containers and adaptors of C++. `std::string` and `std::pair` do not count.
     StlContainers,
+    /// Memory that a C or C++ program has lost when it ends.
+    Leaks,
+    /// Those of -Wall, or of the course's own flags.
+    Warnings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
@@ -109,6 +117,8 @@ pub enum Rule {
     Struct,
     Template,
     RequireFunctions,
+    Leaks,
+    Warnings,
 }
 
 impl Rule {
@@ -124,6 +134,8 @@ impl Rule {
             Self::Struct => "struct",
             Self::Template => "template",
             Self::RequireFunctions => "require_functions",
+            Self::Leaks => "leaks",
+            Self::Warnings => "warnings",
         }
     }
 }

@@ -15,6 +15,7 @@ use crate::assignment::Protocol;
 use crate::compare::Comparison;
 use crate::model::{Bytes, Points, TextOrList, TimeSpan, Words};
 use crate::problems::Problem;
+use crate::text::composed;
 
 /// A value that is typed as text, or as a bare number.
 #[derive(Clone, Copy, Debug)]
@@ -119,7 +120,7 @@ impl TryFrom<OneOrMany> for Globs {
                 )
             })?;
         }
-        Ok(Self(typed.0))
+        Ok(Self(typed.0.iter().map(|it| composed(it)).collect()))
     }
 }
 
@@ -138,6 +139,39 @@ impl TryFrom<String> for FileName {
             ));
         }
         Ok(Self(name.to_owned()))
+    }
+}
+
+/// It may become a file's name, as under `--save-outputs`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct CaseName(pub String);
+
+impl TryFrom<String> for CaseName {
+    type Error = String;
+    fn try_from(typed: String) -> Result<Self, String> {
+        let is_odd = |part: &str| ["", ".", ".."].contains(&part.trim()) || part.len() > 200;
+        if typed.split('/').any(is_odd) || typed.contains(char::is_control) {
+            return Err(format!(
+                "{typed:?} cannot name a case; write a short name, like \"usage\" or \"errors/1\""
+            ));
+        }
+        Ok(Self(typed))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct ShellLine(pub String);
+
+impl TryFrom<String> for ShellLine {
+    type Error = &'static str;
+    fn try_from(typed: String) -> Result<Self, Self::Error> {
+        match typed.trim() {
+            "" => Err("this is empty; write a shell line, like \"{program} 3 4\""),
+            line if line.contains('\0') => Err("a command cannot hold a NUL; remove it"),
+            line => Ok(Self(line.to_owned())),
+        }
     }
 }
 

@@ -15,6 +15,8 @@ use super::definition::{Definition, LastWords, Probe};
 use super::encoding::{Alphabet, recoded};
 use crate::syntax::Grammar;
 
+const SANITIZERS_REPORT: &str = "SUMMARY: AddressSanitizer";
+
 pub const C: Definition = Definition {
     name: "c",
     endings: "c",
@@ -34,6 +36,11 @@ pub const C: Definition = Definition {
     arrange: recipes::arrange,
     mend,
     sanitizer: Some(sanitizer::SANITIZER),
+    warnings: ("-W", "-Wall"),
+    last_words: LastWords {
+        uncaught: &[SANITIZERS_REPORT],
+        ..LastWords::NONE
+    },
     steps: &[
         stand_ins::cpp_in_a_c_file,
         stand_ins::headers,
@@ -73,6 +80,7 @@ pub const CPP: Definition = Definition {
     self_test: Some(include_str!("../self_test/main.cpp")),
     last_words: LastWords {
         out_of_memory: &["std::bad_alloc"],
+        uncaught: &[SANITIZERS_REPORT],
         ..LastWords::NONE
     },
     ..C

@@ -1,7 +1,9 @@
 //! Explains a crash, with AddressSanitizer and UBSan.
 
+use regex_lite::Captures;
+
 use crate::languages::definition::Sanitizer;
-use crate::model::STACK_OVERFLOW;
+use crate::model::{Bytes, Finding, Points, STACK_OVERFLOW};
 use crate::text::{pattern, printable};
 
 pub const SANITIZER: Sanitizer = Sanitizer {
@@ -14,23 +16,51 @@ pub const SANITIZER: Sanitizer = Sanitizer {
     ),
     log: ".sanitizer",
     explain,
+    leak_flags: "-fsanitize=leak -g -O0 -fno-omit-frame-pointer -no-pie -w",
+    leak_env: (
+        "LSAN_OPTIONS",
+        "log_path=.sanitizer:fast_unwind_on_malloc=0",
+    ),
+    leaks,
 };
+
+/// The name among `files` of a path in a report.
+fn own<'a>(path: &str, files: &[&'a str]) -> Option<&'a str> {
+    let is_system = path.starts_with("/usr/") || path.starts_with("../");
+    let is_it = |name: &&str| path == *name || path.ends_with(&format!("/{name}")) && !is_system;
+    files.iter().copied().find(is_it)
+}
+
+/// The first frame of a report that is in one of `files`.
+fn own_frame<'a>(report: &str, files: &[&'a str]) -> Option<(&'a str, u32)> {
+    let frames = pattern!(r"(?m)^ *#\d+ 0x[0-9a-f]+ in .*? (/[^:\n]+|[^ :\n]+):(\d+)");
+    (frames.captures_iter(report)).find_map(|it| Some((own(&it[1], files)?, it[2].parse().ok()?)))
+}
+
+fn leaks(said: &str, files: &[&str]) -> Vec<Finding> {
+    let reports = pattern!(r"(?m)^(?:Direct|Indirect) leak of (\d+) byte.*\n(?: +#.*\n)*")
+        .captures_iter(said);
+    let finding = |report: Captures<'_>| {
+        let (file, line) = own_frame(&report[0], files).unzip();
+        let size = Bytes(report[1].parse().unwrap_or_default());
+        Finding {
+            rule: String::new(),
+            file: file.map(str::to_owned),
+            line,
+            message: format!("allocates {size} that it never frees"),
+            penalty: Points::ZERO,
+        }
+    };
+    reports.map(finding).collect()
+}
 
 /// A line such as `main.cpp:41: write past the end of a heap array`.
 fn explain(said: &str, files: &[&str]) -> Option<String> {
-    let own = |path: &str| {
-        files.iter().find(|name| {
-            path == **name
-                || path.ends_with(&format!("/{name}"))
-                    && !path.starts_with("/usr/")
-                    && !path.starts_with("../")
-        })
-    };
     let undefined =
         pattern!(r"(?m)^([^:\n]+):(\d+):\d+: runtime error: (.{1,160})").captures_iter(said);
     let undefined = undefined.filter_map(|found| {
         Some((
-            format!("{}:{}", own(&found[1])?, &found[2]),
+            format!("{}:{}", own(&found[1], files)?, &found[2]),
             printable(&found[3]),
         ))
     });
@@ -38,10 +68,8 @@ fn explain(said: &str, files: &[&str]) -> Option<String> {
     let fatal = pattern!(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)(?s:.*)")
         .captures(said)
         .and_then(|report| {
-            let mut frames = pattern!(r"(?m)^ *#\d+ 0x[0-9a-f]+ in .*? (/[^:\n]+|[^ :\n]+):(\d+)")
-                .captures_iter(&report[0]);
-            let place =
-                frames.find_map(|frame| Some(format!("{}:{}", own(&frame[1])?, &frame[2])))?;
+            let (file, line) = own_frame(&report[0], files)?;
+            let place = format!("{file}:{line}");
             Some((place, in_words(&report[1], &report[0])))
         });
     let (place, what) = match fatal {

@@ -1,0 +1,125 @@
+//! Runs a program under a sanitizer, to explain a crash or to find leaks. That changes no verdict.
+
+use std::fs;
+use std::io::{self, Read};
+
+use anyhow::Result;
+
+use super::folder::prepare;
+use crate::assignment::Case;
+use crate::model::{Bytes, Finding};
+use crate::sandbox::{Bounds, Launcher, open_left_file, sealed_input};
+use crate::text::Source;
+use crate::toolchain::{Plan, Program, Tools};
+
+const LONGEST_LOG_BYTES: u64 = 256 << 10;
+
+pub fn explain_crash(
+    plan: &Plan,
+    case: &Case,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<String>> {
+    let Some((plan, sanitizer)) = plan
+        .sanitized()
+        .filter(|_| case.judging.interactor.is_none())
+    else {
+        return Ok(None);
+    };
+    let Some(program) = tools.builder.build(&plan, launcher)?.program else {
+        return Ok(None);
+    };
+    let (said, _) = run(
+        &program,
+        case,
+        (sanitizer.env, sanitizer.log),
+        tools,
+        launcher,
+    )?;
+    Ok((sanitizer.explain)(&said, &plan.file_names()))
+}
+
+/// Those of the first of `cases` that has any, with its index. None if that cannot be told.
+pub fn find_leaks(
+    plan: &Plan,
+    cases: &[&Case],
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<(usize, Vec<Finding>)>> {
+    let Some(language) = plan.language() else {
+        return Ok(None);
+    };
+    // Other languages free their memory themselves.
+    let Some(sanitizer) = language
+        .definition
+        .sanitizer
+        .as_ref()
+        .filter(|_| !cases.is_empty())
+    else {
+        return Ok(Some(Default::default()));
+    };
+    let built = plan
+        .with_flags(sanitizer.leak_flags)
+        .map(|it| tools.builder.build(&it, launcher));
+    let Some(program) = built.transpose()?.and_then(|it| it.program) else {
+        return Ok(None);
+    };
+    let own = Vec::from_iter(plan.own_code().map(|it| it.name.as_str()));
+    let mut is_sure = true;
+    for (index, case) in cases.iter().enumerate() {
+        let (said, has_ended) = run(
+            &program,
+            case,
+            (sanitizer.leak_env, sanitizer.log),
+            tools,
+            launcher,
+        )?;
+        // What a driver of the staff's allocates is not the student's to answer for.
+        let mut leaks = (sanitizer.leaks)(&said, &own);
+        leaks.retain(|it| it.file.is_some());
+        if !leaks.is_empty() {
+            return Ok(Some((index, leaks)));
+        }
+        is_sure &= has_ended && !said.contains("LeakSanitizer has encountered");
+    }
+    Ok(is_sure.then(Default::default))
+}
+
+/// The sanitizer's logs and standard error, and whether the program came to its own end.
+fn run(
+    program: &Program,
+    case: &Case,
+    ((name, value), log): ((&str, &str), &str),
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<(String, bool)> {
+    let limits = case.limits;
+    let bounds = Bounds {
+        memory: Bytes(limits.memory.0 * 3) + Bytes::mib(512),
+        ..Bounds::new(limits.time * 5, limits.memory, limits.output)
+    };
+    let mut job = prepare(program, case, launcher.folder(), bounds, &tools.planner)?;
+    job.env.push((name.into(), value.into()));
+    let run = launcher.run(
+        &job,
+        sealed_input(&mut case.input.open()?)?,
+        &mut io::sink(),
+    )?;
+    let mut said = Vec::new();
+    let names = fs::read_dir(&job.folder)?.flatten();
+    for name in names.flat_map(|entry| entry.file_name().into_string()) {
+        if let Some(file) = name
+            .starts_with(log)
+            .then(|| open_left_file(&job.folder, &name))
+            .flatten()
+        {
+            file.take(LONGEST_LOG_BYTES).read_to_end(&mut said)?;
+        }
+    }
+    launcher.empty_folder()?;
+    said.extend([run.stderr.head, run.stderr.tail].concat());
+    Ok((
+        String::from_utf8_lossy(&said).into_owned(),
+        run.facts.stop.is_none(),
+    ))
+}

@@ -1,0 +1,47 @@
+//! A student's files as a tool of the staff's gets to see them.
+
+use anyhow::Result;
+
+use super::planner::Planner;
+use super::sources::Sources;
+use crate::languages::names::{as_argument, base_name, has_ending, is_leftover};
+use crate::languages::{SourceFile, of_header};
+use crate::text::pattern;
+
+#[derive(Hash)]
+pub struct Unbuilt {
+    pub(super) files: Vec<SourceFile>,
+    /// What `{sources}` stands for.
+    pub(super) sources: Vec<String>,
+}
+
+impl Planner {
+    /// `globs` choose the sources. Without any, all code is taken but leftovers.
+    pub fn unbuilt(&self, sources: &Sources<'_>, globs: &[String]) -> Result<Unbuilt> {
+        let mut chosen = sources.matching(globs)?;
+        chosen.retain(|name| !is_tool_setting(name));
+        if globs.is_empty() {
+            chosen.retain(|name| self.language_of(name).is_some() || of_header(name).is_some());
+            if !chosen.iter().all(|name| is_leftover(name)) {
+                chosen.retain(|name| !is_leftover(name));
+            }
+        }
+        let kept = sources.files.iter().filter(|name| !is_tool_setting(name));
+        Ok(Unbuilt {
+            files: kept
+                .map(|name| SourceFile::read(name, sources.root.join(name)))
+                .collect::<Result<_>>()?,
+            sources: chosen.into_iter().map(|name| as_argument(name)).collect(),
+        })
+    }
+}
+
+/// Whether a tool might obey the file.
+fn is_tool_setting(name: &str) -> bool {
+    let known = pattern!(
+        r"(?i)^(?:_clang-format|(?:gnu)?makefile|pylintrc|(?:conftest|setup|sitecustomize|usercustomize)\.py|compile_\w+\.\w+|package\.json|[jt]sconfig\.json|.+\.config\.\w+|(?:checkstyle|pom)\.xml)$"
+    );
+    name.split('/').any(|part| part.starts_with('.'))
+        || has_ending(name, ["toml", "ini", "cfg", "yml", "yaml", "mk"])
+        || known.is_match(base_name(name))
+}
