@@ -4,7 +4,7 @@ use super::commands::Commands;
 use super::definition::{Definition, LastWords, Prebuilt, PrebuiltUsage, Probe, Shortcut};
 use super::dialect::{Reading, Release, Step, Trial, latest};
 use super::names::{base_name, folder_of};
-use super::project::{Arrangement, Project, Recipe};
+use super::project::{Arrangement, Project, Recipe, SourceFile};
 use crate::model::{Cause, Obstacle, Stands};
 use crate::syntax::Outline;
 use crate::text::pattern;
@@ -111,9 +111,7 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
         ),
         (
             (1, 21),
-            pattern!(
-                r"package (?:slices|maps|cmp|log/slog) is not in|undefined: (?:min|max|clear)\b"
-            ),
+            pattern!(r"package (?:slices|maps|cmp|log/slog) is not in"),
         ),
         (
             (1, 22),
@@ -132,5 +130,25 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
             pattern!(r"undefined: strings\.(?:Lines|SplitSeq|FieldsSeq)"),
         ),
     ];
+    let misses_call = |name: &&str| {
+        trial.output.contains(&format!("undefined: {name}\n")) && trial.holds(&format!("{name}("))
+    };
+    // Since 1.22, each turn of a loop has variables of its own.
+    let asks_for_them = |file: &SourceFile| {
+        file.name == "go.mod"
+            && file
+                .text()
+                .is_ok_and(|it| pattern!(r"(?m)^go 1\.(?:2[2-9]|[3-9]\d)").is_match(&it))
+    };
+    let keeps_them = trial.is_built
+        && trial.files.iter().any(asks_for_them)
+        && trial.has(pattern!(r"(?:go|defer) func\(\)|append\(\w+, (?:&|func)"));
     latest(features, |it| it.is_match(trial.output))
+        .max(
+            ["min", "max", "clear"]
+                .iter()
+                .any(misses_call)
+                .then_some((1, 21)),
+        )
+        .max(keeps_them.then_some((1, 22)))
 }

@@ -144,7 +144,13 @@ impl Site<'_> {
                 }
             }
             compiled = run_compiler(&quick, launcher)?;
-            if quick.argv != job.argv && !compiled.succeeded && compiled.stopped.is_none() {
+            // Another linker has no part in a syntax error.
+            let is_sure = quick.read == job.read && compiled.text().contains(": error: expected ");
+            if quick.argv != job.argv
+                && !compiled.succeeded
+                && compiled.stopped.is_none()
+                && !is_sure
+            {
                 compiled = run_compiler(&job, launcher)?;
             }
         }

@@ -15,6 +15,7 @@ mod locate;
 mod make;
 mod memo;
 mod outcome;
+mod pick;
 mod plan;
 mod planner;
 mod prebuilt;

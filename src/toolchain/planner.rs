@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
-use globset::{GlobBuilder, GlobSetBuilder};
 
 use super::choose::{Choice, choose_main, find_named};
 use super::locate::Toolchain;
 use super::memo::Memo;
+use super::pick::pick;
 use super::plan::{Compilation, Kind, Plan};
 use super::surroundings::Surroundings;
 use super::{executable, make};
@@ -377,40 +377,4 @@ fn read(name: &str, path: PathBuf) -> Result<SourceFile> {
         supplied: false,
         hidden: false,
     })
-}
-
-/// The names that `globs` select, by any end of their path.
-fn pick(
-    files: &[SourceFile],
-    wrapper: &str,
-    globs: &[String],
-) -> Result<BTreeSet<String>, Obstacle> {
-    let names = files.iter().map(|file| file.name.as_str());
-    if globs.is_empty() {
-        return Ok(names.map(str::to_owned).collect());
-    }
-    let mut set = GlobSetBuilder::new();
-    for glob in globs {
-        set.add(
-            GlobBuilder::new(glob)
-                .case_insensitive(true)
-                .build()
-                .context("autograde.toml: `sources`")?,
-        );
-    }
-    let set = set.build().context("autograde.toml: `sources`")?;
-    let matches = |name: &&str| {
-        let path = format!("/{wrapper}/{name}");
-        path.match_indices('/')
-            .any(|(at, _)| set.is_match(&path[at + 1..]))
-    };
-    let picked: BTreeSet<String> = names.clone().filter(matches).map(str::to_owned).collect();
-    if picked.is_empty() {
-        return Err(Obstacle::upload(format!(
-            "no file matches {}; there are {}",
-            globs.join(", "),
-            listed(names)
-        )));
-    }
-    Ok(picked)
 }

@@ -12,6 +12,7 @@ use super::files::{BUILD_FOLDER, OUTPUT, create};
 use super::locate::Toolchain;
 use super::plan::{Kind, Plan};
 use super::surroundings::Surroundings;
+use crate::languages::names::base_name;
 use crate::languages::{Values, memory_values};
 use crate::sandbox::{Bounds, Job, Scratch};
 
@@ -122,10 +123,13 @@ impl Program {
         let Some(own) = &self.folder else {
             return Ok(Vec::new());
         };
-        let names = self
-            .data_files
-            .iter()
-            .filter(|(place, _)| !reserved.iter().any(|it| Path::new(place).starts_with(it)));
+        // Under any spelling, an old copy of the case's own file must not stand in for it.
+        let is_reserved = |(place, name): &&(String, String)| {
+            let top = place.split('/').next().unwrap_or(place);
+            let is_the_cases = |it: &str| reserved.iter().any(|own| own.eq_ignore_ascii_case(it));
+            is_the_cases(top) || place != name && is_the_cases(base_name(name))
+        };
+        let names = self.data_files.iter().filter(|it| !is_reserved(it));
         names
             .map(|(place, name)| {
                 io::copy(

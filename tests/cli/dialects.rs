@@ -304,10 +304,30 @@ fn cpp_for_visual_studio_is_built_or_reviewed() {
                 "AC",
                 "template <class word> struct Box { Box(word w) : word(w) {}\n word word; };\nint main() { std::cout << Box<const char *>(\"ok\").word; }",
             ),
+            with(
+                one(
+                    "late",
+                    "AC",
+                    "main.cpp",
+                    "#include \"box.h\"\n#include <iostream>\nusing namespace std;\nint main() { Box<int>().say(); }",
+                ),
+                "box.h",
+                "template <class T> struct Box { void say() { cout << \"ok\" << endl; } };",
+            ),
+            of_studio(
+                "uncalled",
+                "other-system: CE",
+                "template <class T> struct Box { void add() { total++; } }; int main() {}",
+            ),
             of_studio("habits", "AC", habits),
             of_studio("temporary", "other-system: CE", temporary),
             in_cpp("no-evidence", "CE", temporary),
             of_studio("syntax", "CE", "int main() { std::cout << \"ok\" }"),
+            of_studio(
+                "uncounted",
+                "CE",
+                "using namespace std; int main() { count++; }",
+            ),
             of_studio("undeclared", "CE", "int main() { total = 1; }"),
             of_studio(
                 "misspelt",

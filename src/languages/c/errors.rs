@@ -3,6 +3,7 @@
 use crate::languages::dialect::{Reading, Release, Trial, latest};
 use crate::model::Cause;
 use crate::syntax::Grammar;
+use crate::syntax::tokens::words;
 use crate::text::pattern;
 
 pub const STANDARD_HEADERS: &str = "assert.h ctype.h errno.h float.h inttypes.h limits.h locale.h \
@@ -31,8 +32,28 @@ pub fn unknown_name(message: &str) -> Option<&str> {
     found.iter().skip(1).flatten().next().map(|it| it.as_str())
 }
 
+/// Whether the code only ever calls it or gives it arguments, so that it is no forgotten variable.
+pub fn is_only_called(name: &str, trial: &Trial<'_>) -> bool {
+    trial.code.values().all(|code| {
+        let mut pairs = words(&code.ascii).zip(words(&code.ascii).skip(1));
+        pairs.all(|(word, next)| word.text != name || matches!(next.text, "(" | "<" | ">"))
+    })
+}
+
 pub fn missing_header(output: &str) -> Option<&str> {
     messages(output).find_map(|it| it.strip_suffix(": No such file or directory"))
+}
+
+/// The function of a class template in which the first error lies, before any type is put in.
+pub fn template_function(output: &str) -> Option<&str> {
+    let before = output.split("error: ").next()?;
+    let place = before.lines().rfind(|it| it.contains(": In "))?;
+    Some(
+        pattern!(r"<[A-Z]\w*(?:, \w+)*>::~?(\w+)")
+            .captures(place)?
+            .get(1)?
+            .as_str(),
+    )
 }
 
 pub fn is_cpp(trial: &Trial<'_>) -> bool {
@@ -70,26 +91,31 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
     }
     let first = messages(trial.output).next().unwrap_or_default();
     let name = unknown_name(first).unwrap_or_default();
-    let has_stand_ins = trial
-        .steps
-        .iter()
-        .any(|it| it.flags.iter().any(|it| it.starts_with("-idirafter")));
     let is_of_a_system = pattern!(r"^(?:_+[a-z]\w+|\w{3,}_s)$").is_match(name)
-        || has_stand_ins && pattern!(r"^(?:[A-Z][a-z]+[A-Z]\w+|[A-Z_]{4,})$").is_match(name);
+        && is_only_called(name, trial)
+        || pattern!(r"^(?:[A-Z][a-z]+[A-Z]\w+|[A-Z_]{4,})$").is_match(name)
+            && trial.has(pattern!(r"(?i)<windows\.h>"))
+        || pattern!(
+            r"^(?:text(?:color|background)|delay|cprintf|cputs|putch|randomize|where[xy])$"
+        )
+        .is_match(name)
+            && trial.has(pattern!(r"<(?:conio|dos)\.h>"));
     if is_of_a_system && !resembles_own_name(name, trial) {
         let reason = format!("it uses `{name}`, which another system may have, but this one lacks");
         return Reading::Doubtful(Cause::OtherSystem, reason);
     }
-    // MSVC reads a template only when it is used, and then also looks into its bases.
-    let before = trial.output.split("error: ").next().unwrap_or_default();
-    let place = before.lines().rfind(|it| it.contains(": In "));
-    let is_in_template = place.is_some_and(|it| pattern!(r"<[A-Z]\w*(?:, \w+)*>::").is_match(it));
-    let is_of_a_base = is_in_template
-        && !name.is_empty()
-        && trial.has(pattern!(r":\s*(?:public|protected|private)\s+\w+\s*<"));
+    // MSVC reads a template's function only when it is called, and then also looks into its bases.
+    let has_base = || trial.has(pattern!(r":\s*(?:public|protected|private)\s+\w+\s*<"));
+    let is_read_late = template_function(trial.output).is_some_and(|function| {
+        let is_called = [".", "->"]
+            .iter()
+            .any(|it| trial.holds(&format!("{it}{function}")));
+        let is_structor = trial.output.contains("structor ");
+        !name.is_empty() && (has_base() || !is_called && !is_structor)
+    });
     let breaks_standard = has_standard(trial)
         && pattern!(r"only available|-std=|ISO C|\[-Wpedantic").is_match(trial.output);
-    match breaks_standard || is_mistake(trial) && !is_of_a_base {
+    match breaks_standard || is_mistake(trial) && !is_read_late {
         true => Reading::Mistake,
         false => Reading::Unclear,
     }
@@ -111,12 +137,8 @@ fn read_missing(header: &str, trial: &Trial<'_>) -> Reading {
 
 /// Whether it looks like a slip for a name that the code has too.
 fn resembles_own_name(name: &str, trial: &Trial<'_>) -> bool {
-    let words = trial
-        .code
-        .values()
-        .flat_map(|it| crate::syntax::tokens::words(&it.ascii));
-    words
-        .map(|it| it.text)
+    let all = trial.code.values().flat_map(|it| words(&it.ascii));
+    all.map(|it| it.text)
         .any(|it| it != name && it.len() > 3 && strsim::osa_distance(it, name) == 1)
 }
 

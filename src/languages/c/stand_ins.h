@@ -1,6 +1,7 @@
 /* Each section is added to a build that misses one of the names in its heading. Before the names
    stands whom it is for: "gcc" for C++ that some release of gcc took as it is, "c++" and "c" for
-   what other libraries' headers include, "not c" for what C has anyway, and "any". */
+   what other libraries' headers include, "stdlib" for C with that header, "not c" for what C has
+   anyway, "template" for what MSVC lets a template use before it is included, and "any". */
 
 //: gcc: int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t intmax_t uintmax_t int_fast32_t int_fast64_t uint_fast32_t uint_fast64_t INT32_MAX INT32_MIN INT64_MAX INT64_MIN UINT8_MAX UINT16_MAX UINT32_MAX UINT64_MAX SIZE_MAX
 #include <cstdint>
@@ -42,6 +43,12 @@
 #include <limits.h>
 //: c: uint8_t uint16_t uint32_t uint64_t INT32_MAX INT32_MIN INT64_MAX SIZE_MAX
 #include <stdint.h>
+//: template: NULL cout cin cerr endl string size_t
+#include <iostream>
+using namespace std;
+//: stdlib: max min
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define min(a, b) ((a) < (b) ? (a) : (b))
 //: any: scanf_s fscanf_s sscanf_s
 #include <stdarg.h>
 #include <stdio.h>

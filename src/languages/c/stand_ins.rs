@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::errors::{STANDARD_HEADERS, is_cpp, messages, missing_header, unknown_name};
+use super::errors::{
+    STANDARD_HEADERS, is_cpp, is_only_called, messages, missing_header, template_function,
+    unknown_name,
+};
 use crate::languages::dialect::{Step, Trial};
 use crate::model::{Cause, Stands};
 use crate::text::{listed, pattern};
@@ -71,10 +74,23 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
         let applies = match kind {
             "gcc" | "c++" => has_cpp_library,
             "c" => has_library && !is_cpp(trial),
+            "stdlib" => !is_cpp(trial) && trial.holds("<stdlib.h>"),
+            "template" => {
+                template_function(trial.output).is_some()
+                    && trial.holds("<iostream>")
+                    && trial.holds("using namespace std")
+            }
             "not c" => is_cpp(trial),
             _ => true,
         };
-        let mut names = names.split(' ').filter(|it| applies && missed.contains(it));
+        let is_meant = |name: &&str| {
+            name.contains(|it: char| !it.is_ascii_lowercase())
+                || kind == "template"
+                || is_only_called(name, trial)
+        };
+        let mut names = names
+            .split(' ')
+            .filter(|it| applies && missed.contains(it) && is_meant(it));
         let is_there = |step: &Step| {
             step.files
                 .iter()

@@ -129,9 +129,7 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
         ),
         (
             (3, 13),
-            pattern!(
-                r"(?m)^from typing import .*\b(?:ReadOnly|TypeIs)\b|copy\.replace\(|math\.fma\("
-            ),
+            pattern!(r"(?m)^from typing import .*\b(?:ReadOnly|TypeIs)\b|math\.fma\("),
         ),
         (
             (3, 14),
