@@ -60,6 +60,9 @@ pub struct Definition {
     pub last_words: LastWords,
 }
 
+/// More to read, and more placeholders.
+pub type Survey = (Vec<PathBuf>, Values);
+
 /// How to find a toolchain behind any shim.
 #[derive(Clone, Copy, Debug)]
 pub struct Probe {
@@ -73,8 +76,8 @@ pub struct Probe {
     /// The start of the names in `/etc` that it reads.
     pub etc: Option<&'static str>,
     pub install: &'static str,
-    /// From the answer: more to read, and more placeholders. None if a part is not installed.
-    pub survey: fn(&str) -> Option<(Vec<PathBuf>, Values)>,
+    /// From the answer. None if a part is not installed.
+    pub survey: fn(&str) -> Option<Survey>,
 }
 
 /// What a runtime prints when a program dies.

@@ -71,7 +71,10 @@ pub fn blame(
         Reading::Mistake => None,
         Reading::Doubtful(cause, reason) => doubt(cause, reason),
         Reading::Unclear => {
-            let evidence = printable(&plan.files.iter().find(|it| shows_a_build(it))?.name);
+            let file = plan.files.iter().find(|it| shows_a_build(it));
+            let is_foreign = trial.steps.iter().any(|it| it.doubt.is_some());
+            let evidence = file.map(|it| printable(&it.name));
+            let evidence = evidence.or_else(|| is_foreign.then(|| "its style".to_owned()))?;
             definition.grammar.filter(|&it| trial.parses(it))?;
             doubt(
                 Cause::OtherSystem,

@@ -319,6 +319,17 @@ fn cpp_for_visual_studio_is_built_or_reviewed() {
                 "other-system: CE",
                 "template <class T> struct Box { void add() { total++; } }; int main() {}",
             ),
+            one(
+                "turbo",
+                "AC",
+                "MAIN.CPP",
+                "#include <iostream.h>\nvoid main() { for (int i = 0; i < 1; i++) cout << 'o'; for (i = 0; i < 1; i++) cout << 'k'; }",
+            ),
+            in_cpp(
+                "after-loop",
+                "CE",
+                "int main() { for (int i = 0; i < 1; i++); for (i = 0; i < 1; i++); }",
+            ),
             of_studio("habits", "AC", habits),
             of_studio("temporary", "other-system: CE", temporary),
             in_cpp("no-evidence", "CE", temporary),

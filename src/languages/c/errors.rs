@@ -56,6 +56,20 @@ pub fn template_function(output: &str) -> Option<&str> {
     )
 }
 
+/// A loop's variable that is missed after its loop, in code for a compiler as old as Turbo C++,
+/// which let it live on.
+pub fn outlived_loop<'a>(trial: &Trial<'a>) -> Option<&'a str> {
+    let is_old = is_cpp(trial)
+        && (trial.holds("void_main") || trial.holds("clrscr") || trial.holds("<iostream.h>"));
+    let name = unknown_name(messages(trial.output).next().filter(|_| is_old)?)?;
+    let loops = pattern!(r"\bfor\s*\(\s*int\s+(\w+)");
+    let mut declared = trial
+        .code
+        .values()
+        .flat_map(|it| loops.captures_iter(&it.ascii));
+    declared.any(|it| it[1] == *name).then_some(name)
+}
+
 pub fn is_cpp(trial: &Trial<'_>) -> bool {
     trial.language.name != "c"
 }
@@ -115,7 +129,7 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
     });
     let breaks_standard = has_standard(trial)
         && pattern!(r"only available|-std=|ISO C|\[-Wpedantic").is_match(trial.output);
-    match breaks_standard || is_mistake(trial) && !is_read_late {
+    match breaks_standard || is_mistake(trial) && !is_read_late && outlived_loop(trial).is_none() {
         true => Reading::Mistake,
         false => Reading::Unclear,
     }

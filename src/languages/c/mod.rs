@@ -43,6 +43,7 @@ pub const C: Definition = Definition {
         standards::older_linking,
         rewrites::void_main,
         rewrites::bare_return,
+        rewrites::loop_variables,
         rewrites::windows_main,
         rewrites::extra_qualification,
         rewrites::shadowed_parameters,

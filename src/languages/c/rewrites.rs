@@ -3,7 +3,7 @@
 use regex_lite::Regex;
 use tree_sitter::Node;
 
-use super::errors::{is_cpp, messages};
+use super::errors::{is_cpp, messages, outlived_loop};
 use crate::languages::dialect::{Edit, Step, Trial};
 use crate::syntax::tokens::words;
 use crate::syntax::{Grammar, parse, text_of, walk};
@@ -77,6 +77,23 @@ pub fn bare_return(trial: &Trial<'_>) -> Option<Step> {
         }
         edits
     })
+}
+
+/// Each later loop gets a variable of its own, unless one outside any loop has that name.
+pub fn loop_variables(trial: &Trial<'_>) -> Option<Step> {
+    let name = outlived_loop(trial)?;
+    let step = trial.rewrite("a variable of its own for each loop", |_, text| {
+        let (all, mut edits) = (words(text).collect::<Vec<_>>(), Vec::new());
+        for [first, second, word, next] in all.array_windows().filter(|it| it[2].text == name) {
+            match [first.text, second.text, next.text] {
+                ["for", "(", "="] => edits.push((word.offset..word.offset, "int ".to_owned())),
+                [";" | "{" | "}", "int", _] => return Vec::new(),
+                _ => {}
+            }
+        }
+        edits
+    });
+    step.map(Step::foreign)
 }
 
 pub fn windows_main(trial: &Trial<'_>) -> Option<Step> {

@@ -92,7 +92,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .rsplit_once('.')
         .map_or("", |it| it.0)
         .replace('/', ".");
-    let [module, folder] = [module.as_str(), folder].map(|it| serde_json::Value::from(it));
+    let [module, folder] = [module.as_str(), folder].map(serde_json::Value::from);
     let starter = format!(
         "import os, runpy, sys\n\
          sys.path[1:1] = [os.path.join(sys.path[0], it) for it in ('src', {folder})]\n\
