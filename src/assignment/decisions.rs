@@ -161,7 +161,7 @@ impl Decision {
             "days_late would override the extension; keep one of them"
         );
         if let Some(main) = &mut self.main {
-            *main = main.replace('\\', "/").trim_start_matches("./").to_owned();
+            *main = composed(main.replace('\\', "/").trim_start_matches("./"));
         }
         if let Some(folder) = &mut self.folder {
             let typed = folder.to_string_lossy().replace('\\', "/");

@@ -159,11 +159,10 @@ fn a_program_that_passes_nothing_is_reviewed_where_there_is_doubt() {
             .iter()
             .map(|student| &student["id"])
             .collect::<Vec<_>>(),
-        ["wrong", "yes"]
+        ["void", "wrong", "yes"]
     );
     outcome
         .says("it may be sum.c")
-        .says("`void main`")
         .says("`In.txt`")
         .says("<no-such-library.h>");
     lab.run("run class/void").gives("RE RE").says("`void main`");

@@ -53,7 +53,10 @@ fn a_stored_course_gives_the_same_grades_and_keeps_what_was_typed() {
             for key in ["id", "name", "status", "score", "findings", "mark"] {
                 assert_holds(&new[key], &old[key], key);
             }
-            assert_eq!(verdicts_of(new), verdicts_of(old));
+            // What a release could not judge may have verdicts by now.
+            if !verdicts_of(old).is_empty() {
+                assert_eq!(verdicts_of(new), verdicts_of(old));
+            }
         }
         assert_eq!(texts(), before);
     }

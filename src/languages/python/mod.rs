@@ -92,7 +92,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .rsplit_once('.')
         .map_or("", |it| it.0)
         .replace('/', ".");
-    let [module, folder] = [module.as_str(), folder].map(|it| serde_json::Value::from(it));
+    let [module, folder] = [module.as_str(), folder].map(serde_json::Value::from);
     let starter = format!(
         "import os, runpy, sys\n\
          sys.path[1:1] = [os.path.join(sys.path[0], it) for it in ('src', {folder})]\n\
@@ -129,9 +129,7 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
         ),
         (
             (3, 13),
-            pattern!(
-                r"(?m)^from typing import .*\b(?:ReadOnly|TypeIs)\b|copy\.replace\(|math\.fma\("
-            ),
+            pattern!(r"(?m)^from typing import .*\b(?:ReadOnly|TypeIs)\b|math\.fma\("),
         ),
         (
             (3, 14),
