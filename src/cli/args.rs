@@ -67,6 +67,14 @@ Exit status: 0 when every student has a row, whatever they scored; 2 after a jud
     /// Start an assignment that passes at once
     #[command(after_help = "Examples:\n  autograde init hw1\n  autograde init --problem grid-maze")]
     Init(InitArgs),
+    /// Start an assignment from a file of VPL or GitHub Classroom
+    #[command(after_help = "\
+Examples:
+  autograde import vpl_evaluate.cases --max-grade 100
+  autograde import .github/classroom/autograding.json
+
+Exit status: 0 when every test has carried over; 1 when some are left out.")]
+    Import(ImportArgs),
     /// Generate repeatable cases
     #[command(after_help = "Example:\n  autograde gen --count 20 --size 50 --seed 7")]
     Gen(GenArgs),
@@ -168,6 +176,21 @@ pub struct InitArgs {
     /// A built-in problem: door-maze or grid-maze
     #[arg(long)]
     pub problem: Option<Problem>,
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// vpl_evaluate.cases, autograding.json or classroom.yml
+    pub file: PathBuf,
+    /// The folder to write autograde.toml in
+    #[arg(short = 'C', value_name = "DIR", default_value = ".")]
+    pub root: PathBuf,
+    /// The maximum grade of the VPL activity [default: 10]
+    #[arg(long, value_name = "N")]
+    pub max_grade: Option<f64>,
+    /// The variation of the VPL activity whose cases to take
+    #[arg(long, value_name = "NAME")]
+    pub variation: Option<String>,
 }
 
 #[derive(Args)]

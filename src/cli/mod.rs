@@ -19,6 +19,7 @@ use self::live::Live;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
 use crate::assignment::json_schema;
+use crate::import::Activity;
 use crate::judge::{UNPACK_ARGUMENT, unpack_standard_input};
 use crate::problems::{Problem, ProblemError};
 use crate::runner::Listener;
@@ -104,6 +105,14 @@ fn execute(command: Command) -> Result<Exit> {
             show::blessed(&app::bless(&options, solution, args.overwrite, listener)?)
         }
         Command::Init(args) => init(args.folder.or(args.root).as_deref(), args.problem),
+        Command::Import(args) => {
+            let activity = Activity {
+                max_grade: args.max_grade,
+                variation: args.variation,
+            };
+            let (settings, imported) = app::import(&args.file, &args.root, &activity)?;
+            show::imported(&settings, &imported)
+        }
         Command::Gen(GenArgs {
             count,
             seed,

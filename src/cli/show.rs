@@ -11,6 +11,7 @@ use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
     Blessed, Checkup, ClassOutcome, Health, Merged, RunOutcome, Series, Stressed, Verification,
 };
+use crate::import::Imported;
 use crate::model::Cause;
 use crate::model::{Obstacle, SubmissionReport, Verdict};
 use crate::report;
@@ -97,6 +98,16 @@ pub fn blessed(
         )),
     }?;
     Ok(Exit::failed_unless(failed == 0))
+}
+
+pub fn imported(settings: &Path, imported: &Imported) -> Result<Exit> {
+    let settings = shown(settings.strip_prefix(".").unwrap_or(settings));
+    let cases = plural(imported.cases, "case");
+    say(&format!("wrote {settings}, with {cases}"))?;
+    (imported.left_out.iter()).try_for_each(|it| say_with(BAD, "left out:", it))?;
+    (imported.notes.iter()).try_for_each(|it| say_with(WARNING, "note:", it))?;
+    say("Try it on a right solution with `autograde run SOLUTION`.")?;
+    Ok(Exit::failed_unless(imported.left_out.is_empty()))
 }
 
 pub fn stressed(stressed: &Stressed, series: Series) -> Result<Exit> {

@@ -1,9 +1,11 @@
 //! The ways to compare, as settings spell them.
 
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 use std::str::FromStr;
 
+use super::borrowed::Borrowed;
 use super::loose::Loose;
 
 /// What counts as the same output.
@@ -28,6 +30,27 @@ pub struct KattisFlags {
     pub float_absolute_tolerance: Option<f64>,
     pub float_relative_tolerance: Option<f64>,
 }
+
+/// Those that take no value.
+const NAMED: [(&str, Comparison); 11] = [
+    ("lines", Comparison::Lines),
+    ("exact", Comparison::Exact),
+    ("tokens", Comparison::Tokens),
+    ("contains", Comparison::Loose(Loose::Contains)),
+    ("numbers", Comparison::Loose(Loose::Numbers)),
+    ("regex", Comparison::Loose(Loose::Pattern)),
+    ("none", Comparison::Loose(Loose::Anything)),
+    ("vpl", Comparison::of(Borrowed::Vpl)),
+    ("classroom:exact", Comparison::of(Borrowed::ClassroomExact)),
+    (
+        "classroom:included",
+        Comparison::of(Borrowed::ClassroomIncluded),
+    ),
+    (
+        "classroom:regex",
+        Comparison::of(Borrowed::ClassroomPattern),
+    ),
+];
 
 const KATTIS_FLAGS: [&str; 5] = [
     "case_sensitive",
@@ -56,10 +79,39 @@ impl Hash for Comparison {
     }
 }
 
+/// As the settings spell it.
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Float(tolerance) => write!(f, "float:{tolerance:e}"),
+            Self::Kattis(it) => {
+                let value = |name, it: Option<f64>| it.map(|it| format!("{name} {it:e}"));
+                let words = [
+                    Some("kattis".to_owned()),
+                    it.case_sensitive.then(|| "case_sensitive".into()),
+                    (it.space_change_sensitive).then(|| "space_change_sensitive".into()),
+                    value("float_absolute_tolerance", it.float_absolute_tolerance),
+                    value("float_relative_tolerance", it.float_relative_tolerance),
+                ];
+                f.write_str(&Vec::from_iter(words.into_iter().flatten()).join(" "))
+            }
+            _ => (NAMED.iter().filter(|it| it.1 == *self)).try_for_each(|it| f.write_str(it.0)),
+        }
+    }
+}
+
 impl Comparison {
+    pub const fn of(tool: Borrowed) -> Self {
+        Self::Loose(Loose::Borrowed(tool))
+    }
+
     /// Whether output that is the expected file, byte for byte, is right.
     pub fn accepts_expected(&self) -> bool {
-        *self != Self::Loose(Loose::Pattern)
+        use Borrowed::{ClassroomPattern, Vpl};
+        !matches!(
+            self,
+            Self::Loose(Loose::Pattern | Loose::Borrowed(Vpl | ClassroomPattern))
+        )
     }
 }
 
@@ -107,18 +159,15 @@ impl FromStr for Comparison {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
+        let plain = text.trim_end_matches(':');
+        if let Some((_, it)) = NAMED.iter().find(|it| it.0.eq_ignore_ascii_case(plain)) {
+            return Ok(it.clone());
+        }
         let (name, rest) = text
             .split_once(|c: char| c == ':' || c.is_whitespace())
             .unwrap_or((text, ""));
         let rest = rest.trim_start().trim_start_matches(':');
         match name.to_ascii_lowercase().as_str() {
-            "lines" if rest.is_empty() => Ok(Self::Lines),
-            "exact" if rest.is_empty() => Ok(Self::Exact),
-            "tokens" if rest.is_empty() => Ok(Self::Tokens),
-            "contains" if rest.is_empty() => Ok(Self::Loose(Loose::Contains)),
-            "numbers" if rest.is_empty() => Ok(Self::Loose(Loose::Numbers)),
-            "regex" if rest.is_empty() => Ok(Self::Loose(Loose::Pattern)),
-            "none" if rest.is_empty() => Ok(Self::Loose(Loose::Anything)),
             "float" => match tolerance(Some(rest), "float:1e-6")? {
                 error @ ..1.0 => Ok(Self::Float(error)),
                 // Either the exponent lacks its minus, or it is a number of decimals.

@@ -5,11 +5,11 @@ use std::io::{self, Read};
 use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::borrowed::Borrowed;
+use super::foreign_pattern::LARGEST_PATTERN_BYTES;
 use super::lexer::{Lines, find_in_lines, numbers, words};
 use super::number::is_same_number;
 use crate::text::{Source, excerpt};
-
-const LARGEST_PATTERN_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Loose {
@@ -20,6 +20,7 @@ pub enum Loose {
     /// The expected text is a pattern for the whole output.
     Pattern,
     Anything,
+    Borrowed(Borrowed),
 }
 
 impl Loose {
@@ -36,6 +37,14 @@ impl Loose {
                     .then(|| format!("the output does not match the pattern {}", shown())))
             }
             Self::Anything => Ok(None),
+            Self::Borrowed(how) => {
+                let (text, output) = (read(expected)?, read(actual)?);
+                let got = quoted(&String::from_utf8_lossy(&output));
+                let lack = how.lack(&String::from_utf8_lossy(&text), output);
+                Ok(lack.map_err(io::Error::other)?.map(|(demand, text)| {
+                    format!("the output should {demand} {}, but is {got}", quoted(&text))
+                }))
+            }
         }
     }
 
@@ -43,6 +52,9 @@ impl Loose {
     pub fn fault_of_expected(self, expected: &dyn Source) -> io::Result<Option<String>> {
         Ok(match self {
             Self::Pattern => pattern(&read(expected)?).err(),
+            Self::Borrowed(how) => {
+                (how.lack(&String::from_utf8_lossy(&read(expected)?), Vec::new())).err()
+            }
             _ => None,
         })
     }

@@ -1,9 +1,11 @@
 //! Streaming comparison of an output with the expected one.
 
+mod borrowed;
 mod comparison;
 mod cursor;
 mod diff;
 mod difference;
+mod foreign_pattern;
 mod highlight;
 mod lexer;
 mod loose;
@@ -12,13 +14,16 @@ mod number;
 mod place;
 #[cfg(test)]
 mod tests;
+mod vpl;
 
 use std::io::{self, Read};
 
+pub use borrowed::Borrowed;
 pub use comparison::{Comparison, KattisFlags};
 pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
 pub use loose::Loose;
 pub(crate) use place::whole_end;
+pub use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
 
 use crate::model::{Diff, Slip};
 use crate::text::Source;

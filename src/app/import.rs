@@ -1,0 +1,50 @@
+//! Starts an assignment from another grader's file.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::whole_file::write_whole;
+use crate::assignment::{Assignment, Needs, Overrides};
+use crate::import::{Activity, Imported, convert};
+use crate::model::Bytes;
+use crate::text::{Source, TextFile, guess_encoding, plural};
+
+const LARGEST_FILE: Bytes = Bytes::mib(64);
+
+/// Returns the settings file that it wrote, too.
+pub fn import(file: &Path, root: &Path, activity: &Activity) -> Result<(PathBuf, Imported)> {
+    let settings = root.join("autograde.toml");
+    ensure!(
+        settings.symlink_metadata().is_err(),
+        "{} is already there, and import overwrites nothing; move it, or name another folder with -C DIR",
+        settings.display()
+    );
+    ensure!(
+        file.metadata()
+            .is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE.0),
+        "{} is not a file of up to {LARGEST_FILE}; name a vpl_evaluate.cases, an autograding.json or a classroom.yml",
+        file.display()
+    );
+    let mut bytes = Vec::new();
+    (TextFile::new(file.to_owned(), false).open()?).read_to_end(&mut bytes)?;
+    let in_file = || format!("cannot import {}", file.display());
+    let text = guess_encoding(&bytes).decode(&bytes).0;
+    let mut imported = convert(&text, root, activity).with_context(in_file)?;
+
+    write_whole(&settings, &imported.settings.as_bytes(), false)?;
+    let loaded = Assignment::load(root, &Overrides::default(), Needs::Cases);
+    if loaded.is_err() {
+        fs::remove_file(&settings)?;
+    }
+    let others = (loaded.with_context(in_file)?.cases.len()).saturating_sub(imported.cases);
+    imported.notes.extend((others > 0).then(|| {
+        format!(
+            "The folder's own *.in files make {} more. If they are only data, add an empty testcases/",
+            plural(others, "case")
+        )
+    }));
+    Ok((settings, imported))
+}
