@@ -1,0 +1,90 @@
+//! What the frameworks for C and C++ share.
+
+use std::path::{Path, PathBuf};
+
+use super::{Search, own_units, staff_units};
+use crate::languages::c::CPP;
+use crate::languages::commands::{Commands, words};
+use crate::languages::definition::{Prebuilt, PrebuiltUsage};
+use crate::languages::names::as_argument;
+use crate::languages::project::{Arrangement, Project, Recipe};
+use crate::model::Obstacle;
+use crate::text::pattern;
+
+const RUNNER: &str = ".runner.cpp";
+
+pub fn is_intruder(name: &str, text: &str) -> bool {
+    pattern!(r"(?:^|/)(?:gtest|gmock|googletest|catch2)/|(?:^|/)catch(?:_amalgamated)?\.[ch]pp$").is_match(name)
+        || pattern!(r"(?m)^\s*(?:(?:TEST(?:_F|_P|_CASE)?|SCENARIO)\s*\(|#\s*define CATCH_CONFIG_)").is_match(text)
+            && pattern!(r"#\s*include.*(?:gtest|gmock|catch)").is_match(text)
+}
+
+/// Lets the build find `header`, and returns the prefix that it is installed below.
+pub fn find(header: &str, commands: &mut Commands, search: &Search<'_>) -> Option<PathBuf> {
+    let has_it = |prefix: &&Path| prefix.join("include").join(header).is_file();
+    let named = search.library.iter().chain(search.packages);
+    let Some(prefix) = named.map(PathBuf::as_path).find(has_it) else {
+        let mut usual = ["/usr/local", "/usr"].into_iter().map(Path::new);
+        return usual.find(has_it).map(Path::to_owned);
+    };
+    let shown = prefix.display();
+    commands.flags.push(format!("-isystem{shown}/include"));
+    for lib in ["lib", "lib64"] {
+        let flags = ["-L", "-Wl,-rpath,"].map(|flag| format!("{flag}{shown}/{lib}"));
+        commands.build.extend(flags);
+    }
+    Some(prefix.to_owned())
+}
+
+/// The program starts in the runner, so a student's file may keep its `main`. `header` is
+/// precompiled, and `edit` gives the text that each of the staff's sources is built from.
+pub fn arrange(
+    project: &Project<'_>,
+    runner: String,
+    header: Option<&'static str>,
+    edit: impl Fn(&str) -> String,
+) -> Result<Arrangement, Obstacle> {
+    let mut arranged = (CPP.arrange)(project)?;
+    arranged.doubt = None;
+    let is_included = |unit| project.units.iter().any(|it| super::Unit::is_needed_by(unit, it));
+    let programs = own_units(project).into_iter();
+    for unit in programs.filter(|it| !project.can_link(it) && !is_included(it)) {
+        let add = |recipe: &mut Recipe| {
+            recipe.files.push(unit.name().to_owned());
+            recipe.arguments.push(as_argument(unit.name()));
+        };
+        // It goes with a header that the tests include, or else may hold what they lack.
+        if arranged.included.iter().any(|it| it == unit.name()) {
+            arranged.recipes.iter_mut().for_each(add);
+            break;
+        }
+        let mut wider = arranged.recipes[0].clone();
+        add(&mut wider);
+        arranged.recipes.push(wider);
+    }
+    for recipe in &mut arranged.recipes {
+        (recipe.arguments).extend(words(&format!("-xnone {RUNNER} -Wl,--wrap=main")));
+    }
+    for unit in staff_units(project) {
+        let text = unit.file.text()?;
+        let edited = edit(&text);
+        if edited != text {
+            arranged.written.push((unit.name().to_owned(), edited));
+        }
+    }
+    let runner = format!("{}{runner}", include_str!("runners/results.hpp"));
+    arranged.prebuilt.push(Prebuilt {
+        file: RUNNER,
+        text: runner.clone(),
+        command: words("g++ {flags} -O0 -w -pthread -c {sources} -o {sources}.o"),
+        usage: PrebuiltUsage::Object,
+    });
+    arranged.prebuilt.extend(header.map(|file| Prebuilt {
+        file,
+        text: format!("#pragma GCC system_header\n#include_next <{file}>\n"),
+        command: words("g++ {flags} -w -pthread -xc++-header {sources} -o {sources}.gch"),
+        usage: PrebuiltUsage::Searched,
+    }));
+    arranged.written.push((RUNNER.into(), runner));
+    Ok(arranged)
+}

@@ -1,0 +1,115 @@
+//! The unit-test frameworks. Each is a file here, and a line in [`FRAMEWORKS`].
+//!
+//! A framework changes its language's commands, and adds a runner from `runners/`. The runner takes
+//! a path from `AUTOGRADE_RESULTS`. It runs the tests that `PATH.tests` names, one a line, or all
+//! if there is no such file. To `PATH` it appends a line for each event, at once:
+//!
+//! `KIND <tab> MICROSECONDS <tab> NAME <tab> MESSAGE`, with `\\`, `\t` and `\n` escaped.
+//!
+//! `KIND` is `start`, `pass`, `fail` (an assertion), `error` (an exception), `skip`, or `broken`
+//! for an error that keeps all tests whose names begin with `NAME` from running.
+
+mod cargo;
+mod catch2;
+mod cpp;
+mod go;
+mod googletest;
+mod junit;
+mod node;
+mod python;
+
+use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+
+use super::commands::Commands;
+use super::project::{Arrangement, Project, Unit};
+use crate::model::{Bytes, Obstacle};
+
+pub const RESULTS_VARIABLE: &str = "AUTOGRADE_RESULTS";
+
+pub static FRAMEWORKS: &[Framework] = &[
+    python::PYTEST,
+    python::UNITTEST,
+    junit::JUNIT,
+    googletest::GOOGLETEST,
+    catch2::CATCH2,
+    cargo::CARGO,
+    go::GO,
+    node::NODE,
+];
+
+#[derive(Debug)]
+pub struct Framework {
+    pub name: &'static str,
+    pub language: &'static str,
+    /// What it may take for itself, on top of a test's limits.
+    pub start_time: Duration,
+    pub own_memory: Bytes,
+    /// Makes the language's commands build and run tests. Fails if it is not installed.
+    pub equip: fn(&mut Commands, &Search<'_>) -> Result<()>,
+    /// From its name and text: whether a student's file is a test, or would steer the framework.
+    pub is_intruder: fn(&str, &str) -> bool,
+    /// The project's main file is one of the staff's, and needs all the others.
+    pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
+    /// Options for the runtime that select tests, where the runner cannot.
+    pub select: fn(&[&str]) -> Vec<String>,
+}
+
+/// Where to look for a framework, and for what.
+pub struct Search<'a> {
+    /// The suite's `library`.
+    pub library: &'a [PathBuf],
+    /// The toolchain's folders of installed packages.
+    pub packages: &'a [PathBuf],
+    /// The text of all the staff's code.
+    pub tests: &'a str,
+}
+
+impl Framework {
+    const PLAIN: Self = Self {
+        name: "",
+        language: "",
+        start_time: Duration::ZERO,
+        own_memory: Bytes::mib(8),
+        equip: |_, _| Ok(()),
+        is_intruder: |_, _| false,
+        arrange: super::script::arrange,
+        select: |_| Vec::new(),
+    };
+}
+
+impl PartialEq for Framework {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Framework {}
+
+impl Hash for Framework {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.name.hash(hasher);
+    }
+}
+
+fn missing(what: &str, install: &str) -> anyhow::Error {
+    anyhow!(
+        "{what} is not installed. Install it, for example with `{install}`, or name its folder as the suite's `library`"
+    )
+}
+
+fn staff_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
+    project.units_that(|it| it.file.supplied && it.language.is_some())
+}
+
+fn own_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
+    project.units_that(|it| !it.file.supplied && it.language.is_some())
+}
+
+/// A list of strings, as Python and JavaScript both read it.
+fn as_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    serde_json::Value::from_iter(names).to_string()
+}

@@ -1,0 +1,67 @@
+//! Node's own test runner.
+
+use std::time::Duration;
+
+use super::{Framework, as_list, own_units, staff_units};
+use crate::languages::names::{base_name, folder_of, is_leftover, joined, stem};
+use crate::languages::project::{Arrangement, Project, Recipe};
+use crate::model::{Bytes, Obstacle};
+use crate::text::pattern;
+
+const RUNNER: &str = ".runner.mjs";
+/// Between the names of a test and of the groups around it.
+const SEPARATOR: &str = " > ";
+
+pub const NODE: Framework = Framework {
+    name: "node",
+    language: "javascript",
+    start_time: Duration::from_millis(500),
+    own_memory: Bytes::mib(32),
+    equip: |commands, _| {
+        commands.build.clear();
+        (commands.run).insert(1, "--test-reporter={build}/../.reporter.mjs".to_owned());
+        Ok(())
+    },
+    is_intruder: |name, _| pattern!(r"[._-](?:test|spec)\.[cm]?js$").is_match(name),
+    arrange,
+    select: |names| {
+        let own = names.iter().filter_map(|it| it.rsplit(SEPARATOR).next());
+        let escaped = own.map(|it| pattern!(r"[\\^$.*+?()\[\]{}|/]").replace_all(it, r"\$0"));
+        (escaped.map(|it| format!("--test-name-pattern={it}$"))).collect()
+    },
+};
+
+fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
+    let mut arranged = Arrangement::from(vec![Recipe::of(&[], &project.reached())]);
+    let (mut tests, mut is_module) = (Vec::new(), false);
+    let mut own = own_units(project);
+    own.sort_by_key(|it| is_leftover(it.name()));
+    for unit in staff_units(project) {
+        let text = unit.file.text()?;
+        tests.extend(text.contains("node:test").then_some(unit.name()));
+        is_module |= unit.name().ends_with(".js") && pattern!(r"(?m)^import ").is_match(&text);
+        // The student's files go where the tests look for them.
+        for import in pattern!(r#"["'](\.\.?/[\w./-]+)["']"#).captures_iter(&text) {
+            let Some(place) = joined(folder_of(unit.name()), &import[1]) else {
+                continue;
+            };
+            let Some(found) = own.iter().find(|it| stem(it.name()) == stem(&place)) else {
+                continue;
+            };
+            let beside = (own.iter()).filter(|it| folder_of(it.name()) == folder_of(found.name()));
+            arranged.aliases.extend(beside.map(|it| {
+                let alias = format!("{}/{}", folder_of(&place), base_name(it.name()));
+                (alias, it.name().to_owned())
+            }));
+        }
+    }
+    if !(project.files.iter()).any(|it| it.supplied && it.name == "package.json") {
+        let kind = if is_module { "module" } else { "commonjs" };
+        (arranged.written).push(("package.json".into(), format!(" {{\"type\": \"{kind}\"}}")));
+    }
+    let runner = format!("const tests = {};\n", as_list(tests)) + include_str!("runners/runner.mjs");
+    let reporter = include_str!("runners/reporter.mjs").to_owned();
+    (arranged.written).extend([(RUNNER.into(), runner), (".reporter.mjs".into(), reporter)]);
+    arranged.starter = Some(RUNNER);
+    Ok(arranged)
+}

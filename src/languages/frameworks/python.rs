@@ -1,0 +1,107 @@
+//! pytest and unittest.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Framework, Search, as_list, missing, own_units, staff_units};
+use crate::languages::commands::Commands;
+use crate::languages::names::{base_name, folder_of, is_leftover};
+use crate::languages::project::{Arrangement, Project, Recipe};
+use crate::languages::script;
+use crate::model::{Bytes, Obstacle};
+use crate::text::pattern;
+
+const RUNNER: &str = ".runner.py";
+
+pub const UNITTEST: Framework = Framework {
+    name: "unittest",
+    language: "python",
+    start_time: Duration::from_millis(250),
+    own_memory: Bytes::mib(16),
+    equip,
+    is_intruder,
+    arrange: |project| arrange(project, include_str!("runners/with_unittest.py")),
+    ..Framework::PLAIN
+};
+
+pub const PYTEST: Framework = Framework {
+    name: "pytest",
+    start_time: Duration::from_secs(1),
+    own_memory: Bytes::mib(48),
+    equip: |commands, search| {
+        let mut folders = search.library.iter().chain(search.packages);
+        if !folders.any(|it| it.join("pytest").is_dir()) {
+            let what = format!("pytest, for the `{}` on the PATH,", commands.run[0]);
+            let install = format!("{} -m pip install pytest", commands.run[0]);
+            return Err(missing(&what, &install));
+        }
+        equip(commands, search)
+    },
+    arrange: |project| arrange(project, include_str!("runners/with_pytest.py")),
+    ..UNITTEST
+};
+
+/// Nothing is built: a file that does not parse fails only the tests that import it.
+fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
+    commands.build.clear();
+    if !search.library.is_empty() {
+        let folders = std::env::join_paths(search.library)?;
+        (commands.env).insert("PYTHONPATH".into(), folders.to_string_lossy().into());
+    }
+    Ok(())
+}
+
+fn is_intruder(name: &str, _: &str) -> bool {
+    pattern!(
+        r"(?:^|/)(?:(?:conftest|test_[^/]*|[^/]*_test)\.py$|\.?pytest\.(?:ini|toml)$|(?:tox\.ini|setup\.cfg|pyproject\.toml)$|(?:_?pytest|unittest|pluggy)(?:\.py$|/)|tests?/__init__\.py$)|\.(?:dist|egg)-info/|\.pyc$"
+    )
+    .is_match(name)
+}
+
+fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle> {
+    let mut arranged = script::arrange(project)?;
+    let (staff, mut own) = (staff_units(project), own_units(project));
+    own.sort_by_key(|it| (is_leftover(it.name()), it.name().matches('/').count()));
+    let mut tests = Vec::new();
+    for unit in &staff {
+        let text = unit.file.text()?;
+        let has_tests = pattern!(r"(?m)^\s*(?:async )?def test|TestCase\b").is_match(&text);
+        let is_named = pattern!(r"^test.*\.py$|_tests?\.py$").is_match(base_name(unit.name()));
+        if has_tests && base_name(unit.name()) != "conftest.py" {
+            tests.push((is_named, unit.name()));
+        }
+        // The tests may import through a package that the student has left out.
+        for import in pattern!(r"(?m)^\s*(?:from|import) ([\w.]+)\.(\w+)").captures_iter(&text) {
+            let (package, file) = (import[1].replace('.', "/"), format!("{}.py", &import[2]));
+            let found = own.iter().find(|it| base_name(it.name()) == file);
+            let Some(found) = found.filter(|it| !folder_of(it.name()).ends_with(&package)) else {
+                continue;
+            };
+            let is_own = !pattern!(r"^(?:/|os$|unittest|collections|urllib)").is_match(&package);
+            let beside = (own.iter()).filter(|it| folder_of(it.name()) == folder_of(found.name()));
+            arranged.aliases.extend(beside.filter(|_| is_own).map(|it| {
+                let alias = format!("{package}/{}", base_name(it.name()));
+                (alias, it.name().to_owned())
+            }));
+        }
+    }
+    // Beside files that are named as tests, the others are their helpers.
+    let any_named = tests.iter().any(|it| it.0);
+    tests.retain(|it| it.0 == any_named);
+    let mut seen = BTreeSet::new();
+    let folders = (own.iter().map(|it| folder_of(it.name())))
+        .flat_map(|it| [folder_of(it), it])
+        .filter(|it| seen.insert(*it));
+    let text = format!(
+        "TESTS, FOLDERS = {}, {}\n{}{runner}",
+        as_list(tests.iter().map(|it| it.1)),
+        as_list(folders),
+        include_str!("runners/common.py")
+    );
+    arranged.recipes = vec![Recipe::of(&[], &project.reached())];
+    arranged.written.push((RUNNER.into(), text));
+    arranged.starter = Some(RUNNER);
+    Ok(arranged)
+}

@@ -1,0 +1,5 @@
+import { described, tell } from './.reporter.mjs';
+
+for (const file of tests) {
+  await import(new URL(file, import.meta.url)).catch((error) => tell('broken', '', described(error)));
+}

@@ -1,0 +1,60 @@
+import pytest
+
+
+def name_of(node):
+    file, _, rest = node.nodeid.partition("::")
+    return prefix_of(file) + rest.replace("::", ".") if file in TESTS else ""
+
+
+class Reporter:
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        items[:] = [it for it in items if is_wanted(name_of(it))]
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            lines = report.longreprtext.split("\n")
+            said = [re.sub(r"^E {1,3}", "", it) for it in lines if it.startswith("E ")]
+            tell("broken", name_of(report), "\n".join(said or lines))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item):
+        tell("start", name_of(item))
+        self.kind, self.message, started = "skip", "", perf_counter()
+        self.has_failed = False
+        if not (yield).excinfo:
+            tell(self.kind, name_of(item), self.message, perf_counter() - started)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call):
+        report = (yield).get_result()
+        if report.failed and not self.has_failed and call.excinfo:
+            error = call.excinfo.value
+            is_assertion = isinstance(error, (AssertionError, pytest.fail.Exception))
+            self.kind, self.message = "fail" if is_assertion else "error", described(error)
+            self.has_failed = True
+
+    def pytest_runtest_logreport(self, report):
+        if self.has_failed:
+            return
+        if report.failed:
+            self.kind, self.message, self.has_failed = "fail", report.longreprtext, True
+        elif report.when == "call":
+            self.kind = "pass" if report.passed else "skip"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self):
+        finish()
+
+
+open_the_way()
+# A student's settings were left out, so any that lie here are the staff's.
+near = [os.path.join(ROOT, folder, name) for folder in [os.path.dirname(it) for it in TESTS[:1]] + [""]
+        for name in ["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]]
+settings = next(filter(os.path.exists, near), os.devnull)
+pytest.main(
+    ["-c", settings, "--rootdir", ROOT, "--confcutdir", ROOT, "-p", "no:cacheprovider", "-p", "no:faulthandler",
+     "--continue-on-collection-errors", "--maxfail=0", "--tb=short", "--capture=sys", "-q"]
+    + sys.argv[1:] + [os.path.join(ROOT, it) for it in wanted_files()],
+    plugins=[Reporter()],
+)

@@ -1,0 +1,65 @@
+import importlib
+import unittest
+
+
+def name_of(test):
+    return prefix + ".".join(test.id().split(".")[-2:])
+
+
+def tests_in(suite):
+    for it in suite:
+        yield from tests_in(it) if isinstance(it, unittest.TestSuite) else [it]
+
+
+class Reporter(unittest.TestResult):
+    outcome = None
+
+    def startTest(self, test):
+        tell("start", name_of(test))
+        self.outcome, self.started = ("skip", ""), perf_counter()
+
+    def stopTest(self, test):
+        tell(self.outcome[0], name_of(test), self.outcome[1], perf_counter() - self.started)
+        self.outcome = None
+
+    def note(self, kind, message=""):
+        if self.outcome[0] == "skip":
+            self.outcome = kind, message
+
+    def addSuccess(self, test):
+        self.note("pass")
+
+    def addExpectedFailure(self, test, error):
+        self.note("pass")
+
+    def addUnexpectedSuccess(self, test):
+        self.note("fail", "unexpected success")
+
+    def addFailure(self, test, error):
+        self.addError(test, error)
+
+    def addSubTest(self, test, subtest, error):
+        if error:
+            self.addError(test, error)
+
+    def addError(self, test, error):
+        if self.outcome:
+            return self.note("fail" if isinstance(error[1], AssertionError) else "error", described(error[1]))
+        owner = re.match(r"\w+Class \(.*\.(\w+)\)", test.id())
+        tell("broken", prefix + (owner[1] + "." if owner else ""), described(error[1]))
+
+
+open_the_way()
+for file in wanted_files():
+    prefix, folder = prefix_of(file), os.path.dirname(os.path.join(ROOT, file))
+    while folder != ROOT and os.path.exists(os.path.join(folder, "__init__.py")):
+        folder = os.path.dirname(folder)
+    sys.path.insert(0, folder)
+    try:
+        module = importlib.import_module(os.path.relpath(os.path.join(ROOT, file), folder)[:-3].replace("/", "."))
+        found = tests_in(unittest.defaultTestLoader.loadTestsFromModule(module))
+    except BaseException as error:
+        tell("broken", prefix, described(error))
+        continue
+    unittest.TestSuite(it for it in found if is_wanted(name_of(it))).run(Reporter())
+finish()
