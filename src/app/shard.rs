@@ -127,7 +127,7 @@ pub fn work_digest(batch: Batch<'_>, submissions: impl Hash) -> Result<String> {
         let fingerprint = Fingerprint::of(case, &judge.staff, bench)?;
         Ok(digest_of((
             fingerprint.portable,
-            &program.sources,
+            (&program.sources, &program.main, &program.hidden),
             supplied,
         )))
     })?;

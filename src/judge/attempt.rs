@@ -48,7 +48,7 @@ impl<'a> Attempt<'a> {
 
 pub(super) fn describe_run(judged: &mut Judged, run: &Run, terms: &Terms) {
     judged.usage = Some(Usage {
-        memory: run.facts.usage.memory - terms.baseline.memory,
+        memory: run.facts.usage.memory - (terms.baseline.memory - terms.baseline.headroom),
         ..run.facts.usage
     });
     if !judged.verdict.passed() && !run.stderr.head.is_empty() {

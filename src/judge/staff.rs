@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::bail;
 use anyhow::{Context, Result};
 
 use super::files::Files;
@@ -11,6 +12,7 @@ use super::inputs::Inputs;
 use super::protocol::{ANSWER, INPUT, Role, checker_arguments};
 use crate::assignment::{Assignment, Case, HelperProgram, ProgramChoice, Validator};
 use crate::intake::Upload;
+use crate::model::Stands;
 use crate::model::{Bytes, digest_of};
 use crate::sandbox::{Bench, Bounds, Ending, Job, Launcher, Run, Sandbox, sealed_input};
 use crate::text::{Source, excerpt};
@@ -20,7 +22,7 @@ use crate::toolchain::{Memo, Program, Tools};
 pub struct Staff<'a> {
     pub assignment: &'a Assignment,
     pub(super) sandbox: &'a Sandbox,
-    pub(super) tools: &'a Tools<'a>,
+    pub tools: &'a Tools<'a>,
     pub(super) built: Memo<PathBuf, Arc<Helper>>,
     pub(super) inputs: Inputs,
 }
@@ -64,6 +66,10 @@ impl Staff<'_> {
         let above: Vec<&Path> = path.ancestors().skip(2).take_while(is_inside).collect();
         files.add_companions(path, &above, &|_| false, planner)?;
         let plan = planner.plan(&files.sources(None, &[]), &ProgramChoice::default())?;
+        // Nobody reviews a guess about a checker.
+        if let Some(doubt) = (plan.doubts(&[]).into_iter()).find(|it| it.stands == Stands::Always) {
+            bail!("{}; name one file, or call it main", doubt.reason);
+        }
         let built = self.tools.build(&plan, launcher)?;
         let errors = built.outcome.errors();
         Ok(Helper {

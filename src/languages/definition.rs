@@ -9,6 +9,7 @@ use super::dialect::{Reading, Release, Step, Trial};
 use super::encoding::Alphabet;
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 use super::script;
+use crate::model::Finding;
 use crate::model::{Bytes, Obstacle};
 use crate::syntax::{Grammar, Outline};
 
@@ -49,6 +50,8 @@ pub struct Definition {
     /// For a built-in build command, with the path of its compiler.
     pub shortcut: fn(&Commands, &Recipe, &[SourceFile], &Path) -> Shortcut,
     pub sanitizer: Option<Sanitizer>,
+    /// The start of the flags that choose warnings, and the flag for the usual ones.
+    pub warnings: (&'static str, &'static str),
 
     /// Finds a compile error's `file`, `line` and `message`, where it is not shaped like gcc's.
     pub diagnostic: Option<fn() -> &'static Regex>,
@@ -59,6 +62,9 @@ pub struct Definition {
     pub release_needed: fn(&Trial<'_>) -> Option<Release>,
     pub last_words: LastWords,
 }
+
+/// More to read, and more placeholders.
+pub type Survey = (Vec<PathBuf>, Values);
 
 /// How to find a toolchain behind any shim.
 #[derive(Clone, Copy, Debug)]
@@ -73,8 +79,8 @@ pub struct Probe {
     /// The start of the names in `/etc` that it reads.
     pub etc: Option<&'static str>,
     pub install: &'static str,
-    /// From the answer: more to read, and more placeholders. None if a part is not installed.
-    pub survey: fn(&str) -> Option<(Vec<PathBuf>, Values)>,
+    /// From the answer. None if a part is not installed.
+    pub survey: fn(&str) -> Option<Survey>,
 }
 
 /// What a runtime prints when a program dies.
@@ -123,6 +129,11 @@ pub struct Sanitizer {
     pub log: &'static str,
     /// From the logs and standard error, and the names of the student's files.
     pub explain: fn(&str, &[&str]) -> Option<String>,
+    /// Make it tell of memory that it has not freed, in the same logs.
+    pub leak_flags: &'static str,
+    pub leak_env: (&'static str, &'static str),
+    /// From the same. A leak outside the student's files has no line.
+    pub leaks: fn(&str, &[&str]) -> Vec<Finding>,
 }
 
 impl Definition {
@@ -149,6 +160,7 @@ impl Definition {
         mend: script::mend,
         shortcut: |_, _, _, _| Shortcut::default(),
         sanitizer: None,
+        warnings: ("", ""),
         diagnostic: None,
         steps: &[],
         read_failure: |_| Reading::Mistake,
