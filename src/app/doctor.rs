@@ -6,7 +6,9 @@ use anyhow::Result;
 
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::Needs;
+use crate::assignment::{Needs, ProgramChoice};
+use crate::judge::Judge;
+use crate::languages::frameworks::{FRAMEWORKS, Framework};
 use crate::model::Protection;
 use crate::sandbox::protection;
 use crate::toolchain::Builds;
@@ -23,7 +25,7 @@ pub struct Checkup {
     /// Why programs cannot be confined.
     pub unconfined: Option<anyhow::Error>,
     pub protection: Protection,
-    /// Each language, with its toolchain's version or what is wrong with it.
+    /// Each language and test framework, with its toolchain's version or what is wrong with it.
     pub toolchains: Vec<(String, Health, String)>,
 }
 
@@ -39,7 +41,7 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
     let workspace = Workspace::new(&options, assignment, &[], &|_| {})?;
     let toolchains = workspace.with_batch(Builds::default(), |batch| {
         let tools = batch.judge.tools;
-        batch
+        let languages = batch
             .workers
             .map(&tools.planner.languages, |language, bench| {
                 let name = language.name.clone();
@@ -61,11 +63,27 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
                     ),
                 };
                 Ok((name, health, format!("{version}; {result}")))
-            })
+            })?;
+        let frameworks = FRAMEWORKS.iter().map(|it| framework_health(it, batch.judge));
+        Ok(languages.into_iter().chain(frameworks).collect())
     })?;
     Ok(Checkup {
         unconfined,
         protection: workspace.sandbox.protection(),
         toolchains,
     })
+}
+
+/// As the assignment's own suite would find it, if it has one.
+fn framework_health(framework: &'static Framework, judge: &Judge<'_>) -> (String, Health, String) {
+    let (plain, usual) = (ProgramChoice::default(), (framework, Vec::new()));
+    let mut suites = (judge.assignment.program_choices()).filter_map(|it| Some((it.framework.as_ref()?, it)));
+    let own = suites.find(|it| it.0.0 == framework);
+    let (suite, choice) = own.unwrap_or((&usual, &plain));
+    let (health, text) = match judge.tools.planner.equipped(suite, choice) {
+        Ok(_) => (Health::Untested, format!("unit tests in {}", framework.language)),
+        Err(reason) if own.is_some() => (Health::Broken, format!("{reason:#}")),
+        Err(reason) => (Health::Missing, format!("{reason:#}")),
+    };
+    (framework.name.to_owned(), health, text)
 }

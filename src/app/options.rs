@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 use std::thread;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::workspace::Workspace;
+use crate::judge::list_tests;
+use crate::toolchain::Builds;
 use crate::assignment::{Assignment, Needs, Overrides};
 use crate::model::Bytes;
 
@@ -26,8 +29,28 @@ impl Options {
     }
 
     pub(super) fn load(&self, needs: Needs) -> Result<Assignment> {
+        self.load_for(needs, false)
+    }
+
+    /// Unless it needs nothing, each suite has its tests. Only `the_staff` learn why a hidden one
+    /// cannot be listed.
+    pub(super) fn load_for(&self, needs: Needs, the_staff: bool) -> Result<Assignment> {
         let root = self.root.as_deref().unwrap_or(".".as_ref());
-        Assignment::load(root, &self.overrides, needs)
+        let assignment = Assignment::load(root, &self.overrides, needs)?;
+        if needs == Needs::Nothing || assignment.suites.iter().all(|it| it.tests.is_some()) {
+            return Ok(assignment);
+        }
+        let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
+        let lists = workspace.with_batch(Builds::default(), |batch| {
+            let tests = batch.cases.iter().filter_map(|it| Some((it, it.test()?)));
+            let unlisted = Vec::from_iter(tests.filter(|it| it.1.name.is_empty()));
+            batch.workers.map(&unlisted, |(case, test), bench| {
+                let tests = list_tests(case, the_staff, batch.judge, bench);
+                let in_suite = || format!("autograde.toml: [[suite]] {:?}", test.suite);
+                Ok((test.suite.clone(), tests.with_context(in_suite)?))
+            })
+        })?;
+        Assignment::load_with(root, &self.overrides, needs, lists.into_iter().collect())
     }
 
     /// With some of the overrides changed.

@@ -30,7 +30,7 @@ pub struct Verification {
 }
 
 pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification> {
-    let assignment = options.load(Needs::CasesAndExpected)?;
+    let assignment = options.load_for(Needs::CasesAndExpected, true)?;
     let is_derived = assignment.needs_time_limit;
     let workspace = Workspace::new(options, assignment, &[], listener)?;
     let assignment = &workspace.assignment;

@@ -33,6 +33,9 @@ impl Watch {
             [&assignment.testcases, &assignment.expected]
                 .map(|folder| (folder.clone(), RecursiveMode::Recursive)),
         );
+        let tests = assignment.suites.iter().flat_map(|it| &it.files);
+        let folders = tests.filter_map(|(_, path)| path.parent());
+        watched.extend(folders.map(|it| (it.to_owned(), RecursiveMode::NonRecursive)));
         if let Some(path) = run.submission.as_ref().or(assignment.reference.as_ref()) {
             let path = path
                 .canonicalize()

@@ -8,6 +8,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::suite::Test;
+use crate::languages::frameworks::Framework;
 use crate::compare::{Comparison, Loose};
 use crate::model::{Bytes, Limits, Points};
 use crate::problems::{CheckOptions, Problem};
@@ -52,6 +54,7 @@ pub enum Task {
     },
     /// A shell line that looks at the student's files, and passes by its exit status.
     Check(String),
+    Test(Test),
 }
 
 /// What a run must leave besides its standard output.
@@ -73,7 +76,7 @@ impl Demands {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Judging {
     pub problem: Option<Problem>,
     pub checker: Checker,
@@ -130,6 +133,8 @@ pub struct ProgramChoice {
     pub main: Option<String>,
     /// Whether the files are only looked at.
     pub is_unbuilt: bool,
+    /// Where `supplied` are unit tests: what runs them, and the folders of their libraries.
+    pub framework: Option<(&'static Framework, Vec<PathBuf>)>,
 }
 
 /// A file of the assignment's that joins the build and replaces the student's copy.
@@ -210,6 +215,13 @@ impl JudgingPool {
 }
 
 impl Case {
+    pub fn test(&self) -> Option<&Test> {
+        match &self.task {
+            Task::Test(test) => Some(test),
+            _ => None,
+        }
+    }
+
     /// For a reference solution: the default limit follows from the file that it is about to write.
     pub fn make_room_for_answer(&mut self) {
         self.limits.output = self.limits.output.max(Bytes::mib(512));

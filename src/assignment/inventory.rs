@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::patterns::CasePattern;
 use super::scoring::Group;
 use super::solutions::Conventions;
-use super::{Case, Demands, Judging, Task};
+use super::{Case, Demands, Judging, Suite, Task};
 use crate::model::{Bytes, Limits, Points};
 use crate::text::TextFile;
 
@@ -17,6 +17,7 @@ pub(super) struct Inventory {
     pub testcases: PathBuf,
     pub expected: PathBuf,
     pub drafts: Vec<Draft>,
+    pub suites: Vec<Suite>,
     /// Its leaves count in `drafts`.
     pub scoring: Group,
     pub templates: Templates,

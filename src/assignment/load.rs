@@ -14,7 +14,7 @@ use super::patterns::kept_by_filter;
 use super::scoring::Scoring;
 use super::settings::{SETTINGS_FILE, Settings, TextOr};
 use super::solutions::{self};
-use super::{Assignment, Case, HelperProgram, Needs, Overrides, folder};
+use super::{Assignment, Case, HelperProgram, Needs, Overrides, TestLists, folder};
 use crate::model::Limits;
 use crate::text::{listed, plural};
 
@@ -50,6 +50,11 @@ const REPORT_FILES: [&str; 11] = [
 
 impl Assignment {
     pub fn load(root: &Path, flags: &Overrides, needs: Needs) -> Result<Self> {
+        Self::load_with(root, flags, needs, TestLists::new())
+    }
+
+    /// While a suite's tests are not known, neither the filter nor `needs` applies.
+    pub fn load_with(root: &Path, flags: &Overrides, mut needs: Needs, lists: TestLists) -> Result<Self> {
         let found = root.canonicalize().ok().filter(|root| root.is_dir());
         let root = found.with_context(|| {
             format!(
@@ -65,6 +70,18 @@ impl Assignment {
         } else {
             Settings::default()
         };
+        for suite in settings.suite.iter_mut().filter(|it| it.tests.is_none()) {
+            suite.tests = lists.get(&suite.name.0).cloned();
+        }
+        let mut filter = &flags.filter[..];
+        if settings.suite.iter().any(|it| it.tests.is_none()) {
+            (needs, filter) = (Needs::Nothing, &[]);
+        }
+        ensure!(
+            !top.is_package || settings.suite.is_empty(),
+            "{}: a problem package has no [[suite]]; remove it",
+            in_file()
+        );
         let reports = planned(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
 
         let metadata = top.is_package.then(|| Metadata::read(&root)).transpose()?;
@@ -82,7 +99,7 @@ impl Assignment {
             .iter()
             .map(|draft| draft.name.as_str())
             .collect();
-        let kept = kept_by_filter(&flags.filter, &names)?;
+        let kept = kept_by_filter(filter, &names)?;
         let drafts = inventory.drafts.into_iter().zip(&kept);
         let drafts: Vec<_> = drafts
             .filter_map(|(draft, kept)| kept.then_some(draft))
@@ -145,6 +162,7 @@ impl Assignment {
             expected: inventory.expected,
             reports,
             cases,
+            suites: inventory.suites,
             filter: flags.filter.clone(),
             needs_time_limit: extras.needs_time_limit,
             time_margins: defaults.time_margins,

@@ -14,6 +14,7 @@ mod request;
 mod scoring;
 mod settings;
 mod solutions;
+mod suite;
 #[cfg(test)]
 mod tests;
 
@@ -35,6 +36,7 @@ pub use scoring::{Credit, Partial};
 pub use settings::json_schema;
 pub use settings::{marks, rules};
 pub use solutions::KnownSolution;
+pub use suite::{Harness, Suite, Test, TestLists};
 
 use self::marks::{Deadline, ManualItem};
 use self::rules::Rules;
@@ -52,6 +54,7 @@ pub struct Assignment {
     pub reports: PathBuf,
     /// After the filter, in order.
     pub cases: Vec<Case>,
+    pub suites: Vec<Suite>,
     pub filter: Vec<String>,
     /// Until `derive_time_limit` is called, the cases carry a generous limit.
     pub needs_time_limit: bool,

@@ -21,13 +21,14 @@ mod protocol;
 mod sanitized;
 mod shell;
 mod staff;
+mod suite;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
 mod unpack;
 
-use std::ops::Range;
+use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 
@@ -39,6 +40,7 @@ pub use output::lines_digest;
 pub use preflight::{needs_preflight, preflight};
 pub use sanitized::{explain_crash, find_leaks};
 pub use staff::Staff;
+pub use suite::list_tests;
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
 use self::classify::Terms;
@@ -46,9 +48,34 @@ use crate::assignment::{Assignment, Case, Task};
 use crate::sandbox::{Bench, Sandbox};
 use crate::toolchain::{Memo, Tools};
 
-/// Divides cases into units of work, each of which one start of a program decides.
-pub fn units_of(cases: &[Case]) -> Vec<Range<usize>> {
-    (0..cases.len()).map(|case| case..case + 1).collect()
+/// Divides cases into units of work, each of which one start of a program may decide.
+pub fn units_of(cases: &[Case]) -> Vec<Vec<usize>> {
+    let (mut units, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
+    for (index, case) in cases.iter().enumerate() {
+        // A hidden test must leave nothing in memory for a visible one to tell.
+        let key = case.test().map(|it| (&it.suite, case.hidden, case.limits, &case.files, &case.judging));
+        match key.map(|key| *places.entry(key).or_insert(units.len())) {
+            Some(place) if place < units.len() => units[place].push(index),
+            _ => units.push(vec![index]),
+        }
+    }
+    units
+}
+
+/// What one start of a program has decided. Cases go by their places.
+#[derive(Default)]
+pub struct Step {
+    pub judged: Vec<(usize, Judged)>,
+    /// Smaller units, of what it left open.
+    pub again: Vec<Vec<usize>>,
+    /// Whether the unit must be repeated with no other work beside it.
+    pub is_put_off: bool,
+}
+
+impl Step {
+    fn put_off() -> Self {
+        Self { is_put_off: true, ..Self::default() }
+    }
 }
 
 pub struct Judge<'a> {
@@ -75,16 +102,15 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// A result for each case of one of [`units_of`]. None if it must be repeated alone.
-    pub fn judge(
-        &self,
-        unit: &[Case],
-        attempt: &Attempt<'_>,
-        bench: &mut Bench<'_>,
-    ) -> Result<Option<Vec<Judged>>> {
-        unit.iter()
-            .map(|case| self.try_case(case, attempt, bench))
-            .collect()
+    /// `unit` is one of [`units_of`] the cases, or of [`Step::again`].
+    pub fn judge(&self, cases: &[Case], unit: &[usize], attempt: &Attempt<'_>, bench: &mut Bench<'_>) -> Result<Step> {
+        let tests = unit.iter().filter_map(|&at| Some((at, &cases[at], cases[at].test()?)));
+        let tests = Vec::from_iter(tests);
+        if !tests.is_empty() {
+            return suite::judge_tests(&tests, attempt, self.tools, bench.launcher()?);
+        }
+        let judged = self.try_case(&cases[unit[0]], attempt, bench)?;
+        Ok(judged.map_or_else(Step::put_off, |it| Step { judged: vec![(unit[0], it)], ..Step::default() }))
     }
 
     /// With no other work beside it.

@@ -16,11 +16,16 @@ use crate::text::Source;
 pub fn needs_preflight(case: &Case) -> bool {
     !matches!(&case.judging.checker, Checker::Compare(it) if it.accepts_expected())
         || case.judging.interactor.is_some()
+        || case.judging.program.framework.is_some()
 }
 
 /// Builds the case's checker and interactor, and returns its fault if it has one.
 pub fn preflight(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Option<Error>> {
     staff.validators(case, bench)?;
+    let choice = &case.judging.program;
+    if let Some(suite) = &choice.framework {
+        staff.tools.planner.equipped(suite, choice)?;
+    }
     if let (Checker::Compare(Comparison::Loose(loose)), Some(file)) =
         (&case.judging.checker, &case.expected)
     {

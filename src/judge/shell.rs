@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use anyhow::Result;
 
-use crate::assignment::Task;
+use crate::assignment::{Harness, Task, Test};
 use crate::sandbox::{Job, Stderr};
 use crate::text::{pattern, printable, shell_line};
 use crate::toolchain::Planner;
@@ -19,7 +19,8 @@ const WATCHER: &str =
 pub fn line_of(task: &Task) -> Option<&str> {
     match task {
         Task::Command { line, .. } | Task::Check(line) => Some(line),
-        Task::Program => None,
+        Task::Test(Test { harness: Harness::Command { line, .. }, .. }) => Some(line),
+        Task::Program | Task::Test(_) => None,
     }
 }
 
@@ -47,8 +48,9 @@ pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
             line.replace("{program}", &watched)
         )
     } else {
-        // A student's `flake8.py` is not the tool.
-        job.env.push(("PYTHONSAFEPATH".to_owned(), "1".into()));
+        // A student's `flake8.py` is not the tool. Tests, though, import from the working folder.
+        let is_check = matches!(task, Task::Check(_));
+        job.env.extend(is_check.then(|| ("PYTHONSAFEPATH".to_owned(), "1".into())));
         line.replace("{sources}", &words)
     };
     job.argv = ["/bin/sh", "-c", &filled, SHELL_NAME]

@@ -118,7 +118,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     recipes.sort_by_key(|recipe| recipe.files.len() < all.len());
     Ok(Arrangement {
         written: [USINGS, RUNTIME, REFERENCES]
-            .map(|(name, text)| (name, text.to_owned()))
+            .map(|(name, text)| (name.to_owned(), text.to_owned()))
             .into(),
         ..recipes.into()
     })

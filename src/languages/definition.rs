@@ -104,7 +104,7 @@ pub struct Shortcut {
 }
 
 /// What is built once, from one file, for many builds.
-#[derive(Hash)]
+#[derive(Clone, Debug, Hash)]
 pub struct Prebuilt {
     pub file: &'static str,
     pub text: String,
@@ -112,8 +112,12 @@ pub struct Prebuilt {
     pub usage: PrebuiltUsage,
 }
 
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub enum PrebuiltUsage {
+    /// Its folder is searched for headers first. A build can do without.
+    Searched,
+    /// Each build waits for `FILE.o`, and takes it in place of the file.
+    Object,
     /// This flag names the file, beside which its products lie. A build can do without.
     NamedBy(&'static str),
     /// Each build waits for a copy of this folder.

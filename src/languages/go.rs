@@ -9,7 +9,7 @@ use crate::model::{Cause, Obstacle, Stands};
 use crate::syntax::Outline;
 use crate::text::pattern;
 
-const USUAL_PACKAGES: &str = "bufio bytes container/heap container/list fmt io log math math/big math/bits os sort strconv strings";
+pub(super) const USUAL_PACKAGES: &str = "bufio bytes container/heap container/list fmt io log math math/big math/bits os sort strconv strings";
 
 pub const GO: Definition = Definition {
     name: "go",

@@ -80,7 +80,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 }
 
 /// Like `a.b.`, or empty.
-fn package_prefix(text: &str) -> String {
+pub(super) fn package_prefix(text: &str) -> String {
     let words = tokens::words(text).map(|word| word.text);
     let name = words.skip_while(|word| *word != "package").skip(1);
     let name: String = name.take_while(|word| *word != ";").collect();

@@ -7,6 +7,7 @@ mod definition;
 pub mod diagnostics;
 mod dialect;
 mod encoding;
+pub mod frameworks;
 mod go;
 mod java;
 mod javascript;

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
 use super::commands::Commands;
+use super::definition::Prebuilt;
 use super::names::{as_argument, base_name, folder_of, is_leftover, stem};
 use crate::model::{Bytes, Obstacle};
 use crate::syntax::Outline;
@@ -61,7 +62,9 @@ pub struct Arrangement {
     /// Files' own names, each with the one that the compiler wants.
     pub renames: Vec<(String, String)>,
     /// Files that the grader adds to the build, with their text or a placeholder for it.
-    pub written: Vec<(&'static str, String)>,
+    pub written: Vec<(String, String)>,
+    /// What is built once for all programs that are arranged like this one.
+    pub prebuilt: Vec<Prebuilt>,
     /// One of `written` that starts the program, in place of the main file.
     pub starter: Option<&'static str>,
     /// The files that the sources include.
@@ -177,6 +180,18 @@ impl<'a> Project<'a> {
     pub fn can_link(&self, unit: &Unit<'_>) -> bool {
         let entry = unit.outline.entry.as_ref();
         unit.name() == self.main.name() || entry.is_none_or(|entry| entry.conditional)
+    }
+}
+
+impl Arrangement {
+    /// Carries out `renames`.
+    pub fn rename(&mut self, files: &mut [SourceFile]) {
+        for (old, new) in &self.renames {
+            let words = self.recipes.iter_mut().flat_map(|it| &mut it.arguments);
+            let names = files.iter_mut().map(|file| &mut file.name).chain(words);
+            let olds = names.filter(|name| *name == old || **name == as_argument(old));
+            olds.for_each(|name| name.clone_from(new));
+        }
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Detail {
     /// Equal for equal wrong outputs, to group students by.
     pub output_digest: Option<String>,
     pub stderr: Option<Excerpt>,
+    /// The rest of what a framework says of a failed test.
+    pub failure: Option<Excerpt>,
     pub picture: Option<MazePicture>,
     /// The end of an interactive case's dialogue.
     pub dialogue: Vec<DialogueLine>,

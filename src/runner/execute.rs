@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,7 +28,7 @@ const LARGE_INPUT_BYTES: u64 = 64 << 10;
 enum Task {
     Open(usize),
     /// With the index of the program.
-    Run(Arc<Open>, usize, Range<usize>),
+    Run(Arc<Open>, usize, Vec<usize>),
 }
 
 /// The results, and each submission's files where it got that far.
@@ -76,11 +75,14 @@ pub fn execute(
             }
             Task::Run(open, part, unit) => {
                 let need_core = &|needed| turn.need_core(needed);
-                if !session.run(&open, (part, unit.clone()), is_alone, need_core, bench)? {
+                let step = session.run(&open, (part, &unit), is_alone, need_core, bench)?;
+                if step.is_put_off {
                     put_off.lock().push(Task::Run(open, part, unit));
                     return Ok(());
                 }
-                stage.advance(unit.len());
+                stage.advance(unit.len() - step.again.iter().map(Vec::len).sum::<usize>());
+                let again = step.again.into_iter();
+                turn.follow_with(again.map(|unit| Task::Run(open.clone(), part, unit)));
                 open
             }
         };
@@ -92,7 +94,7 @@ pub fn execute(
         Ok(())
     };
     let seeds = order.into_iter().map(Task::Open).collect();
-    let together = workers.at_most(submissions.len() * units.len());
+    let together = workers.at_most(submissions.len() * cases.len());
     together.work_through(seeds, &|task, bench, turn| work(task, bench, turn, false))?;
     // The runs that other work may have slowed down come last, so that nothing waits for them.
     let again = std::mem::take(&mut *put_off.lock());
@@ -107,13 +109,13 @@ pub fn execute(
 }
 
 /// Large inputs start early, unless case order decides what is skipped.
-fn units_in_order(batch: &Batch<'_>) -> Vec<Range<usize>> {
+fn units_in_order(batch: &Batch<'_>) -> Vec<Vec<usize>> {
     let first: HashSet<&String> = batch.first.iter().collect();
     let (mut units, jobs) = (units_of(batch.cases), batch.workers.jobs);
     let may_reorder =
         batch.skipping != Skipping::Everything && (jobs + 1..jobs * 100).contains(&units.len());
     units.sort_by_cached_key(|unit| {
-        let case = &batch.cases[unit.start];
+        let case = &batch.cases[unit[0]];
         let input = (may_reorder && case.chain.is_none()).then(|| case.input.size());
         let size = input.and_then(Result::ok).unwrap_or(0);
         (
@@ -131,7 +133,7 @@ fn report_of(
 ) -> Result<Report> {
     let info = |(index, case): (usize, &Case)| {
         // An interactor's input holds what the program is to find out.
-        let is_shown = case.judging.interactor.is_none() && is_failed_by_any(index, &submissions);
+        let is_shown = case.judging.interactor.is_none() && case.test().is_none() && is_failed_by_any(index, &submissions);
         Ok(CaseInfo {
             name: case.name.clone(),
             group: case.group.clone(),

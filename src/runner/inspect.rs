@@ -12,6 +12,7 @@ use crate::assignment::Case;
 use crate::assignment::rules::Forbidden;
 use crate::intake::Gathered;
 use crate::judge::{Judge, Judged};
+use crate::languages::names::is_leftover;
 use crate::model::{BuildReport, Doubt, Obstacle, SubmissionReport};
 use crate::rules::{self, Subject};
 use crate::sandbox::Bench;
@@ -114,12 +115,19 @@ impl Inspection<'_> {
         let built = || builds.iter().filter(|build| build.language != NO_LANGUAGE);
         let is_own =
             |name: &&String| files.files.contains(name) && !plans().any(|it| it.is_supplied(name));
-        let sources: Vec<String> = built()
+        let mut sources: Vec<String> = built()
             .flat_map(|it| &it.files)
             .filter(is_own)
             .cloned()
             .collect();
-        let languages: Vec<String> = built().map(|build| build.language.clone()).collect();
+        let mut languages: Vec<String> = built().map(|build| build.language.clone()).collect();
+        // What a suite's command builds is not known.
+        if builds.is_empty() && self.cases.iter().any(|it| it.test().is_some()) {
+            let planner = &self.judge.tools.planner;
+            let code = files.files.iter().filter(|it| !is_leftover(it));
+            let code = code.filter_map(|it| Some((it.clone(), planner.language_of(it)?.name.clone())));
+            (sources, languages) = code.unzip();
+        }
         let mut former_names = [&files.archives[..], &files.upload_names].concat();
         former_names.extend((files.files.iter()).map(|name| format!("{}/{name}", files.wrapper)));
         let used = plans().filter_map(|plan| plan.language());

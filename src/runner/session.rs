@@ -1,7 +1,6 @@
 //! The three tasks of a submission: opening it, running a unit of work, and closing it.
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -19,7 +18,7 @@ use super::parts::Part;
 use super::raw::Evidence;
 use super::submission::Submission;
 use crate::assignment::Case;
-use crate::judge::{Attempt, Files, Judged, explain_crash};
+use crate::judge::{Attempt, Files, Judged, Step, explain_crash};
 use crate::model::{
     CaseResult, Cause, Detail, Obstacle, Points, SubmissionReport, Verdict, digest_of, shared,
 };
@@ -180,29 +179,28 @@ impl Session<'_> {
     }
 
     /// Those of `units` that are still to run, each after the index of its program.
-    pub fn due(&self, open: &Open, units: &[Range<usize>]) -> Vec<(usize, Range<usize>)> {
+    pub fn due(&self, open: &Open, units: &[Vec<usize>]) -> Vec<(usize, Vec<usize>)> {
         let progress = open.progress.lock();
-        let is_due = |unit: &&Range<usize>| {
-            progress.obstacle.is_none()
-                && (unit.start..unit.end).any(|it| self.is_due(&progress, it))
+        let is_due = |unit: &&Vec<usize>| {
+            progress.obstacle.is_none() && unit.iter().any(|&it| self.is_due(&progress, it))
         };
-        let with_part = |unit: &Range<usize>| Some((open.part_of(unit.start)?, unit.clone()));
+        let with_part = |unit: &Vec<usize>| Some((open.part_of(unit[0])?, unit.clone()));
         units.iter().filter(is_due).filter_map(with_part).collect()
     }
 
-    /// Returns false if the unit must be repeated alone.
+    /// Records what is judged, and returns what is left to do.
     pub fn run(
         &self,
         open: &Open,
-        (part, unit): (usize, Range<usize>),
+        (part, unit): (usize, &Vec<usize>),
         is_alone: bool,
         need_core: &dyn Fn(bool),
         bench: &mut Bench<'_>,
-    ) -> Result<bool> {
+    ) -> Result<Step> {
         let Batch { judge, cases, .. } = self.batch;
-        let is_due = !self.due(open, std::slice::from_ref(&unit)).is_empty();
+        let is_due = !self.due(open, std::slice::from_ref(unit)).is_empty();
         let Some(program) = open.programs[part].as_ref().filter(|_| is_due) else {
-            return Ok(true);
+            return Ok(Step::default());
         };
         let attempt = Attempt {
             program,
@@ -213,17 +211,13 @@ impl Session<'_> {
             need_core,
             on_output: self.batch.on_output,
         };
-        let results = judge
-            .judge(&cases[unit.clone()], &attempt, bench)
-            .unwrap_or_else(|fault| {
-                bench.reset();
-                open.progress.lock().obstacle.get_or_insert(fault.into());
-                Some(Vec::new())
-            });
-        let Some(results) = results else {
-            return Ok(false);
-        };
-        for (index, judged) in unit.zip(results) {
+        let mut step = (judge.judge(cases, unit, &attempt, bench)).unwrap_or_else(|fault| {
+            bench.reset();
+            open.progress.lock().obstacle.get_or_insert(fault.into());
+            Step::default()
+        });
+        // A suite runs whole in each shard, as its tests may depend on each other.
+        for (index, judged) in step.judged.drain(..).filter(|it| (self.batch.is_ours)(it.0)) {
             if judged.is_final() {
                 self.store("result", &open.parts[part], Some(index), &judged)?;
             }
@@ -241,7 +235,7 @@ impl Session<'_> {
                 });
             }
         }
-        Ok(true)
+        Ok(step)
     }
 
     pub fn close(

@@ -117,7 +117,10 @@ impl Site<'_> {
             compiled = run_compiler(&job(&recipe.before), launcher)?;
         }
         if compiled.succeeded && !language.build.is_empty() {
-            let job = job(&language.build);
+            let mut job = job(&language.build);
+            for prebuilt in &self.compilation.arranged.prebuilt {
+                (self.prebuilder).supply(prebuilt, &mut job, toolchain, self.workshop, launcher);
+            }
             let mut quick = job.clone();
             // What was prepared holds for the course's flags alone.
             let is_usual = steps.iter().all(|it| it.flags.is_empty())
@@ -125,7 +128,7 @@ impl Site<'_> {
                     .arguments
                     .iter()
                     .any(|it| it.starts_with("-D") || it.starts_with("-std"));
-            if language.is_stock && is_usual {
+            if language.is_stock && is_usual && !self.compilation.is_suite {
                 let shortcut = (language.definition.shortcut)(
                     language,
                     recipe,

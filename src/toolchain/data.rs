@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::plan::Plan;
 use crate::languages::names::{base_name, folder_of, has_ending, joined, stem};
-use crate::languages::{SourceFile, of_header};
+use crate::languages::{SourceFile, is_code, of_header};
 use crate::model::Bytes;
 
 const LARGEST_SEARCHED_FILE: Bytes = Bytes::mib(16);
@@ -70,6 +70,11 @@ pub fn data_files(plan: &Plan, built_files: &[String]) -> Vec<(String, String)> 
                 .map(|it| (it, name.clone())),
         );
     }
+    // Tests are written to start at the top of their project.
+    let is_script = plan.language().is_some_and(|it| it.runs_source());
+    let near = (plan.files.iter().filter(|_| plan.is_suite()))
+        .filter(|it| is_script || it.supplied && !is_code(&it.name));
+    placed.extend(near.map(|it| (it.name.clone(), it.name.clone())));
     placed.sort();
     placed.dedup_by(|later, earlier| {
         later.0 == earlier.0 || later.0.starts_with(&format!("{}/", earlier.0))

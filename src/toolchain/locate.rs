@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use walkdir::WalkDir;
 
 use super::surroundings::{Surroundings, is_shared_prefix};
-use crate::languages::{Language, Release, Values, expand};
+use crate::languages::{Commands, Language, Release, Values, expand};
 use crate::model::digest_of;
 use crate::sandbox::{Bounds, Job, SYSTEM_PATH};
 use crate::text::{pattern, printable};
@@ -33,12 +33,13 @@ const PREFIX_PARTS: [&str; 8] = [
 /// A course's own library is small, and a whole compiler changes with its program.
 const MOST_STAMPED_FILES: usize = 5000;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Toolchain {
     pub language: Language,
     /// The path of each program that the commands start.
     tools: BTreeMap<String, PathBuf>,
     pub(super) read: Vec<PathBuf>,
+    packages: Vec<PathBuf>,
     values: Values,
     surroundings: Surroundings,
     release: OnceLock<Release>,
@@ -58,6 +59,7 @@ impl Toolchain {
             language: language.clone(),
             tools: BTreeMap::new(),
             read: language.read.clone(),
+            packages: Vec::new(),
             values: Vec::new(),
             surroundings: surroundings.clone(),
             release: OnceLock::new(),
@@ -101,15 +103,7 @@ impl Toolchain {
             .values()
             .map(|path| (path, stamp(path)))
             .collect();
-        let course_files = language.read.iter().flat_map(|folder| {
-            WalkDir::new(folder)
-                .into_iter()
-                .flatten()
-                .take(MOST_STAMPED_FILES)
-        });
-        let course_files: BTreeMap<_, _> = course_files
-            .map(|entry| (entry.path().to_owned(), stamp(entry.path())))
-            .collect();
+        let course_files = stamps_below(&language.read);
         // Where the answer is about places, it holds settings of the moment too.
         let version = if language.probe.home_follows.is_none() {
             &answer
@@ -118,7 +112,8 @@ impl Toolchain {
         };
         let marker = language.probe.packages_follow;
         let folders = answer.lines().filter_map(|it| it.strip_prefix(marker?));
-        let packages: BTreeMap<_, _> = folders.flat_map(|it| packages_in(it.as_ref())).collect();
+        toolchain.packages = folders.map(Into::into).collect();
+        let packages: BTreeMap<_, _> = toolchain.packages.iter().flat_map(|it| packages_in(it)).collect();
         let installed = (stamps, version, course_files, packages, surroundings);
         toolchain.identity = digest_of((&language.commands, installed));
         Ok(toolchain)
@@ -127,6 +122,23 @@ impl Toolchain {
     /// The folders of its programs.
     pub(super) fn bins(&self) -> impl Iterator<Item = &Path> {
         self.tools.values().filter_map(|tool| tool.parent())
+    }
+
+    /// The same programs, started otherwise.
+    pub(super) fn with_commands(&self, commands: Commands) -> Self {
+        let mut changed = self.clone();
+        changed.identity = digest_of((self.identity, &commands, stamps_below(&commands.read)));
+        changed.read.extend_from_slice(&commands.read);
+        changed.values.insert(0, ("flags", commands.flags.clone()));
+        changed.language.commands = commands;
+        changed
+    }
+
+    /// Where its libraries are installed: those that it names, and a prefix of its own.
+    pub(super) fn package_folders(&self) -> Vec<PathBuf> {
+        let prefixes = self.bins().filter_map(Path::parent).filter(|it| !is_shared_prefix(it));
+        let named = self.packages.iter().chain(&self.language.read).cloned();
+        named.chain(prefixes.map(Path::to_owned)).collect()
     }
 
     /// The first line of what the toolchain calls itself.
@@ -251,6 +263,12 @@ impl Toolchain {
 }
 
 type Stamp = Option<(u64, i64, i64)>;
+
+fn stamps_below(folders: &[PathBuf]) -> BTreeMap<PathBuf, Stamp> {
+    let below = |folder| WalkDir::new(folder).into_iter().flatten().take(MOST_STAMPED_FILES);
+    let entries = folders.iter().flat_map(below);
+    entries.map(|it| (it.path().to_owned(), stamp(it.path()))).collect()
+}
 
 fn stamp(path: &Path) -> Stamp {
     let file = fs::metadata(path).ok()?;

@@ -22,13 +22,17 @@ mod program;
 mod self_test;
 mod shell;
 mod sources;
+mod suite;
 mod surroundings;
 mod unbuilt;
 mod workshop;
 
+use std::hash::Hash;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub use builder::{Builder, Builds, Built};
 pub use cache::cache_folder;
@@ -138,6 +142,16 @@ impl<'a> Tools<'a> {
         Ok(())
     }
 
+    /// What `compute` gave for `key` before, on this machine.
+    pub fn remembered<T: Serialize + DeserializeOwned>(&self, key: impl Hash, compute: impl FnOnce() -> Result<T>) -> Result<T> {
+        let workshop = &self.builder.workshop;
+        let key = workshop.key(key);
+        if let Some((value, _)) = workshop.cache.get(&key, None) {
+            return Ok(value);
+        }
+        compute().inspect(|value| workshop.cache.put(&key, value, "".as_ref(), &[]))
+    }
+
     /// Builds and runs a small program, once per command.
     pub fn prove(&self, language: &Language, launcher: &mut Launcher) -> Result<()> {
         let test = || self.self_test(language, USUAL_LIMIT, launcher);
@@ -196,16 +210,12 @@ impl<'a> Tools<'a> {
             Some(toolchain) => {
                 self.baselines
                     .get((toolchain.language.name.clone(), Some(limit)), || {
-                        let key = workshop.key(("baseline", toolchain, limit));
-                        if let Some((baseline, _)) = workshop.cache.get(&key, None) {
-                            return Ok(baseline);
-                        }
+                        self.remembered(("baseline", toolchain, limit), || {
                         let mut baseline = self.self_test(&toolchain.language, limit, launcher)?;
                         if !toolchain.language.is_managed() {
                             baseline.memory = Bytes(0);
                         }
-                        workshop.cache.put(&key, &baseline, "".as_ref(), &[]);
-                        Ok(baseline)
+                                                Ok(baseline)})
                     })
             }
         }

@@ -39,6 +39,7 @@ pub(super) enum Kind {
 pub(super) struct Compilation {
     pub toolchain: Arc<Toolchain>,
     pub makefile: Option<String>,
+    pub is_suite: bool,
     pub alphabet: Alphabet,
     pub arranged: Arrangement,
 }
@@ -81,6 +82,11 @@ impl Plan {
         self.files.iter().any(|file| file.hidden)
     }
 
+    /// Whether it runs a suite's tests.
+    pub fn is_suite(&self) -> bool {
+        self.compilation().is_some_and(|it| it.is_suite)
+    }
+
     /// Whether the file is built into the program.
     pub fn uses(&self, name: &str) -> bool {
         let narrowest = self
@@ -92,7 +98,7 @@ impl Plan {
     /// The same program, built to explain its own crash. That could tell of a hidden file.
     pub fn sanitized(&self) -> Option<(Self, &'static Sanitizer)> {
         let sanitizer = self.language()?.definition.sanitizer.as_ref()?;
-        (!self.has_hidden_files()).then_some(())?;
+        (!self.has_hidden_files() && !self.is_suite()).then_some(())?;
         Some((self.with_flags(sanitizer.flags)?, sanitizer))
     }
 

@@ -14,7 +14,7 @@ use super::sources::Sources;
 use super::surroundings::Surroundings;
 use super::{executable, make};
 use crate::assignment::{Assignment, ProgramChoice, SuppliedFile, SuppliedFor};
-use crate::languages::names::{as_argument, base_name};
+use crate::languages::names::base_name;
 use crate::languages::{self, Alphabet, Arrangement, Language, Project, Recipe, SourceFile, Unit};
 use crate::model::{Cause, Obstacle, Stands};
 use crate::syntax::{EntryPoint, Outline};
@@ -27,7 +27,7 @@ const SAMPLED_BYTES: u64 = 16 << 10;
 
 pub struct Planner {
     pub languages: Vec<Language>,
-    toolchains: Memo<String, Arc<Toolchain>>,
+    pub(super) toolchains: Memo<String, Arc<Toolchain>>,
     surroundings: Surroundings,
     expected: Vec<TextFile>,
     alphabet: OnceLock<Alphabet>,
@@ -65,6 +65,9 @@ impl Planner {
     }
 
     pub fn plan(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
+        if let Some(suite) = &choice.framework {
+            return self.plan_suite(suite, sources, choice);
+        }
         let mut plan = self.plan_with(sources, choice)?;
         if plan.has_hidden_files() {
             let mut visible = choice.clone();
@@ -158,7 +161,7 @@ impl Planner {
     }
 
     /// The files that were not picked, but implement a header that a picked one includes.
-    fn shared_units(
+    pub(super) fn shared_units(
         &self,
         files: &[SourceFile],
         picked: &BTreeSet<String>,
@@ -215,13 +218,14 @@ impl Planner {
         Ok(Kind::Source(Box::new(Compilation {
             toolchain,
             makefile,
+            is_suite: false,
             arranged,
             alphabet,
         })))
     }
 
     /// It matters only to code that is not all ASCII.
-    fn alphabet_for(&self, units: &[Unit<'_>]) -> Alphabet {
+    pub(super) fn alphabet_for(&self, units: &[Unit<'_>]) -> Alphabet {
         if units
             .iter()
             .flat_map(|it| it.file.text())
@@ -308,12 +312,7 @@ impl Planner {
             arranged.notes.insert(0, note);
         }
         let mut files = files.to_vec();
-        for (old, new) in &arranged.renames {
-            let words = arranged.recipes.iter_mut().flat_map(|it| &mut it.arguments);
-            let names = files.iter_mut().map(|file| &mut file.name).chain(words);
-            let olds = names.filter(|name| *name == old || **name == as_argument(old));
-            olds.for_each(|name| name.clone_from(new));
-        }
+        arranged.rename(&mut files);
         Ok(Plan {
             files,
             main: main.name().to_owned(),
@@ -325,7 +324,7 @@ impl Planner {
     }
 
     /// The sources that `is_source` accepts, and all headers.
-    fn units<'a>(
+    pub(super) fn units<'a>(
         &'a self,
         files: &'a [SourceFile],
         is_source: &dyn Fn(&SourceFile) -> bool,

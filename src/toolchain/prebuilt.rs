@@ -1,11 +1,12 @@
 //! Builds once what a language's shortcut needs, such as a precompiled header.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::files::{BUILD_FOLDER, OUTPUT, files_below};
+use super::files::{BUILD_FOLDER, OUTPUT, create, files_below};
 use super::locate::Toolchain;
 use super::memo::Memo;
 use super::workshop::{Workshop, run_compiler};
@@ -55,11 +56,20 @@ impl Prebuilder {
                 let _ = self.folders.get(key, build);
                 cache.get::<()>(&key, Some(&job.folder));
             }
-            PrebuiltUsage::NamedBy(flag) => {
+            PrebuiltUsage::Object => {
+                let named = job.argv.iter_mut().find(|it| *it == prebuilt.file);
+                if let (Some(word), Ok(folder)) = (named, self.folders.get(key, build)) {
+                    *word = folder.join(format!("{}.o", prebuilt.file)).into();
+                    job.read.push(folder);
+                }
+            }
+            PrebuiltUsage::NamedBy(_) | PrebuiltUsage::Searched => {
                 let pays = self.is_eager || cached().is_some() || is_in_demand(&key, workshop);
                 if pays && let Some(Ok(folder)) = self.folders.get_now(key, build) {
-                    job.argv
-                        .extend([flag.into(), folder.join(prebuilt.file).into()]);
+                    job.argv.extend(match prebuilt.usage {
+                        PrebuiltUsage::NamedBy(flag) => [flag.into(), folder.join(prebuilt.file).into()],
+                        _ => ["-I".into(), folder.clone().into()],
+                    });
                     job.read.push(folder);
                 }
             }
@@ -83,7 +93,7 @@ fn build(
     launcher: &mut Launcher,
 ) -> Result<()> {
     let folder = workshop.sandbox.new_folder()?;
-    fs::write(folder.join(prebuilt.file), &prebuilt.text)?;
+    create(&folder.join(prebuilt.file))?.write_all(prebuilt.text.as_bytes())?;
     fs::create_dir(folder.join(BUILD_FOLDER))?;
     let values = [("output", OUTPUT), ("sources", prebuilt.file)]
         .map(|(name, value)| (name, vec![value.to_owned()]));
@@ -91,7 +101,7 @@ fn build(
     if run_compiler(&job, launcher)?.succeeded {
         let kept = match prebuilt.usage {
             PrebuiltUsage::Copied(inner) => inner,
-            PrebuiltUsage::NamedBy(_) => "",
+            _ => "",
         };
         workshop
             .cache

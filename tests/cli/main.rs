@@ -25,4 +25,5 @@ mod shards;
 mod slurm;
 mod snapshots;
 mod stored;
+mod suites;
 mod verdicts;

@@ -3,9 +3,10 @@
 mod companions;
 mod keys;
 mod places;
+mod suites;
 mod unfiled;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,10 +32,17 @@ pub(super) fn load(
 ) -> Result<Inventory> {
     let places = Places::find(root, flags, needs)?;
     let (listing, expected_listing) = places.list(reports, flags)?;
-    let inputs = places.inputs(&listing)?;
+    let in_suite = |name: &str| format!("{}: [[suite]] {name:?}", root.join(SETTINGS_FILE).display());
+    let suites = (settings.suite.iter()).map(|it| suites::Reading::new(root, it).with_context(|| in_suite(&it.name.0)));
+    let mut suites = suites.collect::<Result<Vec<_>>>()?;
+    let suite_paths = Vec::from_iter(suites.iter().flat_map(|it| it.tops.clone()));
+    let mut inputs = places.inputs(&listing)?;
+    inputs.retain(|input| !suite_paths.iter().any(|it| input.path.starts_with(it)));
     let of_files: HashSet<_> = inputs.iter().map(|input| input.stem()).collect();
     let unfiled = unfiled::all(settings);
     let names = inputs.iter().map(|input| input.stem());
+    let tests = Vec::from_iter(suites.iter().flat_map(|it| it.names.clone()));
+    let names = names.chain(tests.iter().map(String::as_str));
     let names: Vec<_> = names.chain(unfiled.iter().map(|it| it.name())).collect();
     ensure!(
         needs == Needs::Nothing || !names.is_empty(),
@@ -146,7 +154,22 @@ pub(super) fn load(
             template,
         });
     }
+    for suite in &mut suites {
+        let (points, mut known) = (suite.settle(&templates, &settings.group), HashMap::new());
+        for (at, name) in suite.names.iter().enumerate() {
+            let (outer_keys, outer) = enrol(name, drafts.len(), points)?;
+            if !known.contains_key(&outer.group) {
+                let template = suite.template(&mut resolver, outer_keys, outer.group.as_deref());
+                known.insert(&outer.group, template.with_context(|| in_suite(&suite.suite.name))?);
+            }
+            drafts.push(suite.draft(at, known[&outer.group].clone(), &resolver));
+        }
+    }
     let mut taken = of_files;
+    let shown = Vec::from_iter(drafts[taken.len()..].iter().map(|it| it.name.clone()));
+    if let Some(name) = shown.iter().find(|it| !taken.insert(it)) {
+        bail!("{}: two cases are named {name:?}; rename a [[suite]] or a case", in_file());
+    }
     for case in &unfiled {
         let name = case.name();
         let in_table = || format!("{}: {} {name:?}", in_file(), case.table());
@@ -168,11 +191,15 @@ pub(super) fn load(
 
     let mut private = resolver.into_private()?;
     private.extend(places.private(&listing, &expected_listing, &case_files));
+    private.extend(suite_paths);
+    let suites = Vec::from_iter(suites.into_iter().map(|it| it.suite));
+    private.extend(suites.iter().flat_map(|it| &it.files).map(|it| it.1.clone()));
     let expected = places.home_of_expected(any_beside);
     Ok(Inventory {
         testcases: places.testcases,
         expected,
         drafts,
+        suites,
         scoring,
         templates,
         private,

@@ -2,6 +2,7 @@
 
 pub mod marks;
 pub mod rules;
+mod suite;
 mod values;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub(super) use suite::SuiteKeys;
 pub(super) use values::{
     CaseName, CheckerKey, FileName, Globs, OneOrMany, Parsed, ProgramKey, ShellLine, TextOr,
     ValidatorKey, Worth,
@@ -141,6 +143,9 @@ tables! {
         /// Cases without files.
         #[serde(default)]
         pub case: Vec<InlineKeys>,
+        /// Unit tests.
+        #[serde(default)]
+        pub suite: Vec<SuiteKeys>,
         /// Tools that look at the student's files.
         #[serde(default)]
         pub check: Vec<CheckKeys>,

@@ -47,7 +47,9 @@ pub const JUNIT: Framework = Framework {
 };
 
 fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
-    let is_jupiter = search.tests.contains(JUPITER);
+    // `doctor` has no tests, and asks for the newer one.
+    let tests = Some(search.tests).filter(|it| !it.is_empty()).unwrap_or(JUPITER);
+    let is_jupiter = tests.contains(JUPITER);
     let entries = search.library.iter().flat_map(|path| {
         let inside = fs::read_dir(path).into_iter().flatten().flatten();
         inside.map(|it| it.path()).chain([path.clone()])
@@ -64,7 +66,7 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
         false => (pattern!(r"^junit(?:4|-4|\.jar|-platform-console-standalone)"), "JUnit 4", "junit4"),
     };
     let is_own = has(&jars, core);
-    let needed = JARS.iter().filter(|it| search.tests.contains(it.0));
+    let needed = JARS.iter().filter(|it| tests.contains(it.0));
     let names = (needed.map(|it| it.1))
         .chain((!is_jupiter).then_some("junit4 junit hamcrest"))
         .flat_map(str::split_whitespace)

@@ -25,7 +25,8 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 
 use super::commands::Commands;
-use super::project::{Arrangement, Project, Unit};
+use super::names::is_leftover;
+use super::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::{Bytes, Obstacle};
 
 pub const RESULTS_VARIABLE: &str = "AUTOGRADE_RESULTS";
@@ -107,6 +108,13 @@ fn staff_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
 
 fn own_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
     project.units_that(|it| !it.file.supplied && it.language.is_some())
+}
+
+/// Tests may load any file by a name that they compute.
+fn script_recipe(project: &Project<'_>) -> Recipe {
+    let reached = project.reached();
+    let is_reached = |unit: &Unit<'_>| reached.iter().any(|it| it.name() == unit.name());
+    Recipe::of(&[], &project.units_that(|it| is_reached(it) || !is_leftover(it.name())))
 }
 
 /// A list of strings, as Python and JavaScript both read it.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Framework, as_list, own_units, staff_units};
+use super::{Framework, as_list, own_units, script_recipe, staff_units};
 use crate::languages::names::{base_name, folder_of, is_leftover, joined, stem};
-use crate::languages::project::{Arrangement, Project, Recipe};
+use crate::languages::project::{Arrangement, Project};
 use crate::model::{Bytes, Obstacle};
 use crate::text::pattern;
 
@@ -32,7 +32,7 @@ pub const NODE: Framework = Framework {
 };
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let mut arranged = Arrangement::from(vec![Recipe::of(&[], &project.reached())]);
+    let mut arranged = Arrangement::from(vec![script_recipe(project)]);
     let (mut tests, mut is_module) = (Vec::new(), false);
     let mut own = own_units(project);
     own.sort_by_key(|it| is_leftover(it.name()));

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Framework, Search, as_list, missing, own_units, staff_units};
+use super::{Framework, Search, as_list, missing, own_units, script_recipe, staff_units};
 use crate::languages::commands::Commands;
 use crate::languages::names::{base_name, folder_of, is_leftover};
-use crate::languages::project::{Arrangement, Project, Recipe};
+use crate::languages::project::{Arrangement, Project};
 use crate::languages::script;
 use crate::model::{Bytes, Obstacle};
 use crate::text::pattern;
@@ -100,7 +100,7 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         as_list(folders),
         include_str!("runners/common.py")
     );
-    arranged.recipes = vec![Recipe::of(&[], &project.reached())];
+    arranged.recipes = vec![script_recipe(project)];
     arranged.written.push((RUNNER.into(), text));
     arranged.starter = Some(RUNNER);
     Ok(arranged)

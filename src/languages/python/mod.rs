@@ -98,7 +98,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
          sys.path[1:1] = [os.path.join(sys.path[0], it) for it in ('src', {folder})]\n\
          runpy.run_module({module}, run_name='__main__', alter_sys=True)\n"
     );
-    arranged.written.push((STARTER, starter));
+    arranged.written.push((STARTER.into(), starter));
     arranged.starter = Some(STARTER);
     Ok(arranged)
 }

@@ -44,6 +44,7 @@ pub fn explanation(judged: CaseView) -> Markup {
         }
         @if let Some(detail) = detail {
             @if let Some(explanation) = &detail.explanation { p.callout.bad.message { (Text(explanation)) } }
+            @if let Some(failure) = &detail.failure { (quoted(failure)) }
             @if let Some(picture) = &detail.picture { (maze::figures(picture)) }
             @if let Some(rows) = &detail.diff { (diff(rows)) }
             @if !detail.dialogue.is_empty() {

@@ -39,6 +39,7 @@ pub fn explained(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
     if let Some(rows) = &detail.diff {
         diff(rows, printer)?;
     }
+    labelled("the test says", detail.failure.as_ref(), printer)?;
     labelled("output", detail.output.as_ref(), printer)?;
     let skipped = (detail.dialogue.len()).saturating_sub(printer.most(SHORT_LINES));
     if skipped > 0 {

@@ -55,5 +55,5 @@ extern "C" int __wrap_main(int argc, char **argv) {
     Catch::Session session;
     if (int fault = session.applyCommandLine(argc, argv)) return fault;
     if (!filter.empty()) session.configData().testsOrTags = {filter};
-    _exit(session.run());
+    return session.run();
 }

@@ -41,7 +41,7 @@ extern "C" int __wrap_main(int argc, char **argv) {
         if (!filter.empty()) testing::GTEST_FLAG(filter) = filter;
         testing::UnitTest::GetInstance()->listeners().Append(new Reporter);
     }
-    if (staff_main) _exit(staff_main(argc, argv));
+    if (staff_main) return staff_main(argc, argv);
     testing::InitGoogleTest(&argc, argv);
-    _exit(RUN_ALL_TESTS());
+    return RUN_ALL_TESTS();
 }

@@ -1,0 +1,161 @@
+//! Makes cases of the tests of a `[[suite]]`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::keys::Resolver;
+use crate::assignment::discover::Listing;
+use crate::assignment::inventory::{Draft, Template, Templates};
+use crate::assignment::paths::existing;
+use crate::assignment::settings::{CaseKeys, GroupKeys, SuiteKeys};
+use crate::assignment::{Checker, Harness, Suite, SuppliedFile, SuppliedFor, Task, Test};
+use crate::compare::{Comparison, Loose};
+use crate::languages::names::{base_name, joined};
+use crate::text::printable;
+
+pub struct Reading<'a> {
+    keys: &'a SuiteKeys,
+    pub suite: Suite,
+    harness: Harness,
+    library: Vec<PathBuf>,
+    /// The files and folders that `files` names.
+    pub tops: Vec<PathBuf>,
+    /// What a group knows each test by.
+    pub names: Vec<String>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(root: &Path, keys: &'a SuiteKeys) -> Result<Self> {
+        let harness = match (&keys.framework, &keys.command, &keys.results) {
+            (Some(framework), None, None) => Harness::Framework(framework.0),
+            (None, Some(line), Some(results)) => Harness::Command {
+                line: line.0.clone(),
+                results: joined(".", results).filter(|it| !it.is_empty()).context(
+                    "`results` is not a file in the working folder; write a name like \"out.xml\"",
+                )?,
+            },
+            _ => bail!(
+                "write either `framework`, or both `command` and `results`, the file that the command writes"
+            ),
+        };
+        let (mut files, mut tops) = (Vec::new(), Vec::new());
+        for typed in keys.files.iter().flat_map(|it| &it.0) {
+            let path = existing(root, typed.as_ref(), "files")?;
+            let plain = typed.replace('\\', "/");
+            let plain = plain.trim_end_matches('/');
+            let place = joined(".", plain).unwrap_or_else(|| base_name(plain).to_owned());
+            if path.is_dir() {
+                let inner = Listing::contents(&path)?.into_iter();
+                files.extend(inner.map(|(name, path)| (format!("{place}/{name}"), path)));
+            } else {
+                files.push((place, path.clone()));
+            }
+            tops.push(path);
+        }
+        files.sort();
+        files.dedup();
+        ensure!(
+            !files.is_empty() || keys.command.is_some(),
+            "it has no test files; name them, as in files = \"tests\""
+        );
+        let library = keys.library.iter().flat_map(|it| &it.0);
+        let library = library.map(|it| existing(root, it.as_ref(), "library"));
+        let name = &keys.name.0;
+        let names = match &keys.tests {
+            Some(tests) if tests.is_empty() || tests.iter().any(String::is_empty) => {
+                bail!("`tests` lacks a name; list the tests, or remove the key")
+            }
+            Some(tests) => Vec::from_iter(tests.iter().map(|it| format!("{name}/{}", printable(it)))),
+            None => vec![name.clone()],
+        };
+        Ok(Self {
+            suite: Suite {
+                name: name.clone(),
+                files,
+                tests: keys.tests.clone(),
+                is_secret: keys.hidden == Some(true),
+            },
+            library: library.collect::<Result<_>>()?,
+            keys,
+            harness,
+            tops,
+            names,
+        })
+    }
+
+    /// Takes in what the groups say, and returns the points of a test that gets none from them.
+    pub fn settle(&mut self, templates: &Templates, groups: &[GroupKeys]) -> Option<f64> {
+        // While the tests are not known, any group may hide some.
+        let may_hide = self.suite.tests.is_none() && templates.groups.iter().any(|it| it.1.hidden);
+        self.suite.is_secret |= may_hide || self.names.iter().any(|it| templates.of(it).hidden);
+        let is_paid = |name: &&String| templates.claiming(name).any(|it| groups[it].points.is_some());
+        let unpaid = self.names.iter().filter(|it| !is_paid(it)).count();
+        Some(self.keys.points?.0.0 / unpaid.max(1) as f64)
+    }
+
+    /// For the tests of one group, or of none. Keys that are about input and output do not apply.
+    pub fn template(
+        &self,
+        resolver: &mut Resolver<'_>,
+        outer: &CaseKeys,
+        group: Option<&str>,
+    ) -> Result<Template> {
+        let keys = CaseKeys {
+            time_limit: self.keys.time_limit.or(outer.time_limit),
+            memory_limit: self.keys.memory_limit.or(outer.memory_limit),
+            output_limit: outer.output_limit,
+            args: self.keys.args.clone(),
+            sources: self.keys.sources.clone().or(outer.sources.clone()),
+            files: outer.files.clone(),
+            build_files: outer.build_files.clone(),
+            hidden: self.keys.hidden.filter(|it| *it).or(outer.hidden),
+            ..CaseKeys::default()
+        };
+        let mut template = resolver.template(&keys, group)?;
+        let mut judging = (*template.judging).clone();
+        judging.problem = None;
+        judging.checker = Checker::Compare(Comparison::Loose(Loose::Anything));
+        let (program, files) = (&mut judging.program, &self.suite.files);
+        match self.harness {
+            Harness::Framework(framework) => {
+                program.framework = Some((framework, self.library.clone()));
+                let supplied = files.iter().cloned().map(|(name, path)| SuppliedFile {
+                    name,
+                    path,
+                    language: SuppliedFor::Any,
+                });
+                program.supplied.splice(..0, supplied);
+                let secret = files.iter().filter(|_| self.suite.is_secret);
+                program.hidden.extend(secret.map(|it| it.0.clone()));
+            }
+            Harness::Command { .. } => {
+                let supplied = program.supplied.drain(..).map(|it| (it.name, it.path));
+                resolver.add_files(&mut template, supplied.chain(files.clone()).collect())?;
+                program.is_unbuilt = true;
+            }
+        }
+        template.judging = Arc::new(judging);
+        Ok(template)
+    }
+
+    pub fn draft(&self, at: usize, mut template: Template, resolver: &Resolver<'_>) -> Draft {
+        let Suite { name, tests, .. } = &self.suite;
+        template.task = Task::Test(Test {
+            suite: name.clone(),
+            name: tests.as_ref().map_or_else(String::new, |it| it[at].clone()),
+            harness: self.harness.clone(),
+            is_secret: self.suite.is_secret,
+        });
+        Draft {
+            name: match template.hidden {
+                true => format!("{name}/{}", at + 1),
+                false => self.names[at].clone(),
+            },
+            input: resolver.inline(""),
+            expected: None,
+            template: Arc::new(template),
+        }
+    }
+}

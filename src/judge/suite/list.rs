@@ -1,0 +1,95 @@
+//! Learns which tests a suite has, by running it on the reference solution.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::results::Outcome;
+use super::run::run_tests;
+use crate::assignment::{Case, Harness, Test};
+use crate::intake::Upload;
+use crate::judge::attempt::both_ends;
+use crate::judge::{Attempt, Files, Fingerprint, Judge};
+use crate::sandbox::Bench;
+use crate::text::{excerpt, printable, shown};
+use crate::toolchain::Program;
+
+/// The whole suite may take as long as this many tests.
+const MOST_SLOW_TESTS: u32 = 60;
+
+/// `case` stands for the whole suite. What is wrong with a hidden one is told only `to_staff`.
+pub fn list_tests(
+    case: &Case,
+    to_staff: bool,
+    judge: &Judge<'_>,
+    bench: &mut Bench<'_>,
+) -> Result<Vec<String>> {
+    let (test, tools) = (case.test().context("a case is no test")?, judge.tools);
+    let reference = judge.assignment.reference.as_deref().context(
+        "its tests are not known; set `reference` to a right solution, put one in submissions/accepted/, or list them as `tests = [...]`",
+    )?;
+    let (fingerprint, choice) = (Fingerprint::of(case, &judge.staff, bench)?, &case.judging.program);
+    let (upload, launcher) = (Upload::from_path(reference)?, bench.launcher()?);
+    let mut files = Files::gather(&upload, &|_| false, judge.sandbox, launcher)?;
+    files.add_companions(reference, &[], &|_| false, &tools.planner)?;
+    let sources = files.sources(None, &[]);
+    let plan = matches!(test.harness, Harness::Framework(_))
+        .then(|| tools.planner.plan(&sources, choice))
+        .transpose()?;
+    let key = ("tests", fingerprint, &plan, &files.digest);
+    tools.remembered(key, || {
+        let program = match &plan {
+            Some(plan) => {
+                let built = tools.builder.build(plan, launcher)?;
+                let errors = built.outcome.errors();
+                (built.program).with_context(|| fault(test, to_staff, "does not build", errors))
+            }
+            None => {
+                let files = tools.planner.unbuilt(&sources, &choice.sources)?;
+                Ok(Program::of_files(&files, judge.sandbox.new_folder()?)?)
+            }
+        };
+        let mut roomy = case.clone();
+        roomy.limits.time = case.limits.time.saturating_mul(MOST_SLOW_TESTS);
+        let names = program.and_then(|program| {
+            let ran = run_tests((&roomy, test), None, &Attempt::solo(&program), tools, launcher)?;
+            passed(&ran, test, to_staff)
+        });
+        names.with_context(|| format!("with the reference solution {}", shown(reference)))
+    })
+}
+
+fn passed(ran: &super::SuiteRun, test: &Test, to_staff: bool) -> Result<Vec<String>> {
+    let (results, run) = (&ran.results, &ran.run);
+    let ending = || {
+        let ending = run.facts.describe(&ran.terms.bounds());
+        format!("the run {ending}\n{}", both_ends(&run.stderr).text)
+    };
+    let mut all = results.breaks.iter().chain(&results.tests);
+    if let Some(bad) = all.find(|it| !matches!(it.outcome, Outcome::Passed | Outcome::Skipped)) {
+        let said = match bad.outcome {
+            Outcome::Started => ending(),
+            _ => excerpt(bad.message.as_bytes(), 20, 1500).text,
+        };
+        let said = format!("{}: {said}", printable(&bad.name));
+        let said = said.trim_start_matches(": ");
+        bail!(fault(test, to_staff, "fails a test; mend the solution or the test", said));
+    }
+    let is_whole = matches!(test.harness, Harness::Command { .. }) || run.facts.succeeded();
+    ensure!(
+        is_whole && run.facts.stop.is_none(),
+        fault(test, to_staff, "does not run to its end", &ending())
+    );
+    let passed = results.tests.iter().filter(|it| it.outcome == Outcome::Passed);
+    let names = Vec::from_iter(passed.map(|it| it.name.clone()));
+    ensure!(
+        !names.is_empty(),
+        fault(test, to_staff, "runs no test; check its `files`, and what runs them", &ending())
+    );
+    Ok(names)
+}
+
+fn fault(test: &Test, to_staff: bool, what: &str, said: &str) -> String {
+    match test.is_secret && !to_staff {
+        true => format!("the suite {what}; `autograde verify` tells the staff more"),
+        false => format!("the suite {what}\n{}", said.trim_end()),
+    }
+}

@@ -1,0 +1,159 @@
+//! Plans the program that a suite's tests make with a student's code.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::locate::Toolchain;
+use super::plan::{Compilation, Kind, Plan};
+use super::planner::Planner;
+use super::sources::Sources;
+use crate::assignment::ProgramChoice;
+use crate::languages::frameworks::{Framework, Search};
+use crate::languages::names::base_name;
+use crate::languages::{Project, SourceFile, Unit, is_code, of_header};
+use crate::model::{Obstacle, digest_of};
+use crate::text::listed;
+
+/// Files of one name that are not copies of each other.
+const COMMON_NAMES: [&str; 3] = ["__init__.py", "mod.rs", "index.js"];
+
+impl Planner {
+    /// The toolchain that builds and runs the suite of `choice`. Fails if its framework is missing.
+    pub fn equipped(
+        &self,
+        (framework, library): &(&'static Framework, Vec<PathBuf>),
+        choice: &ProgramChoice,
+    ) -> Result<Arc<Toolchain>> {
+        let key = digest_of((framework, library, &choice.supplied));
+        self.toolchains.get(key.to_string(), || {
+            let plain = self.toolchain(framework.language)?;
+            let code = choice.supplied.iter().filter(|it| is_code(&it.name));
+            let tests: Vec<u8> = code.flat_map(|it| fs::read(&it.path)).flatten().collect();
+            let search = Search {
+                library,
+                packages: &plain.package_folders(),
+                tests: &String::from_utf8_lossy(&tests),
+            };
+            let mut commands = plain.language.commands.clone();
+            commands.read.clone_from(library);
+            (framework.equip)(&mut commands, &search)?;
+            Ok(Arc::new(plain.with_commands(commands)))
+        })
+    }
+
+    pub(super) fn plan_suite(
+        &self,
+        suite: &(&'static Framework, Vec<PathBuf>),
+        sources: &Sources<'_>,
+        choice: &ProgramChoice,
+    ) -> Result<Plan, Obstacle> {
+        let (framework, toolchain) = (suite.0, self.equipped(suite, choice)?);
+        let mut files = joined_files(framework, sources, choice)?;
+        let mut picked = Vec::from_iter(sources.matching(&choice.sources)?.into_iter().cloned());
+        picked.extend(self.shared_units(&files, &picked.iter().cloned().collect())?);
+        let family = toolchain.language.definition.family;
+        let is_source = |file: &SourceFile| {
+            let language = self.language_of(&file.name);
+            language.is_some_and(|it| it.definition.family == family)
+                && (file.supplied || picked.contains(&file.name))
+        };
+        let mut units = self.units(&files, &is_source)?;
+        units.retain(|it| it.family == family);
+        if units.iter().all(|it| it.file.supplied) {
+            return Err(Obstacle::upload(format!(
+                "there is no {} code for the tests to use, among {}",
+                framework.language,
+                listed(sources.files)
+            )));
+        }
+        let lead = lead(&mut units).with_context(|| {
+            let language = framework.language;
+            format!("a suite's `files` hold no {language} code; mend them in autograde.toml")
+        })?;
+        let mut arranged = (framework.arrange)(&Project {
+            main: &units[lead],
+            language: &toolchain.language,
+            units: units.iter().collect(),
+            files: &files,
+            wrapper: sources.wrapper,
+        })?;
+        (arranged.recipes).dedup_by(|later, earlier| later.arguments == earlier.arguments);
+        let (main, alphabet) = (units[lead].name().to_owned(), self.alphabet_for(&units));
+        arranged.rename(&mut files);
+        // What is wrong with the student's code alone can be told.
+        let own = || ProgramChoice {
+            sources: choice.sources.clone(),
+            main: Some(String::new()),
+            supplied: (choice.supplied.iter().cloned())
+                .filter(|it| !choice.hidden.contains(&it.name))
+                .collect(),
+            ..ProgramChoice::default()
+        };
+        let is_hidden = !choice.hidden.is_empty() && !toolchain.language.build.is_empty();
+        let kept = files.iter().filter(|it| !it.supplied && sources.files.contains(&it.name));
+        let alone = Sources {
+            files: &Vec::from_iter(kept.map(|it| it.name.clone())),
+            ..*sources
+        };
+        let visible = is_hidden.then(|| self.plan(&alone, &own()).ok()).flatten();
+        Ok(Plan {
+            files,
+            main,
+            main_doubt: None,
+            bypass_doubt: None,
+            visible: visible.map(Box::new),
+            kind: Kind::Source(Box::new(Compilation {
+                toolchain,
+                makefile: None,
+                is_suite: true,
+                alphabet,
+                arranged,
+            })),
+        })
+    }
+}
+
+/// The staff's files, and those of the student's that neither copy nor steer them.
+fn joined_files(
+    framework: &Framework,
+    sources: &Sources<'_>,
+    choice: &ProgramChoice,
+) -> Result<Vec<SourceFile>, Obstacle> {
+    let mut files = Vec::new();
+    for supplied in &choice.supplied {
+        files.push(SourceFile {
+            supplied: true,
+            hidden: choice.hidden.contains(&supplied.name),
+            ..SourceFile::read(&supplied.name, supplied.path.clone())?
+        });
+    }
+    for name in sources.files {
+        let is_replaced = choice.supplied.iter().any(|it| {
+            let is_copy = base_name(&it.name).eq_ignore_ascii_case(base_name(name))
+                && !COMMON_NAMES.contains(&base_name(name));
+            is_copy || it.name == *name || it.name.starts_with(&format!("{name}/"))
+        });
+        let file = SourceFile::read(name, sources.root.join(name))?;
+        let text = is_code(name).then(|| file.text()).transpose()?;
+        if !is_replaced && !(framework.is_intruder)(name, &text.unwrap_or_default()) {
+            files.push(file);
+        }
+    }
+    Ok(files)
+}
+
+/// Makes the first of the staff's sources need all that the others do, and returns its place.
+fn lead(units: &mut [Unit<'_>]) -> Option<usize> {
+    let is_test = |it: &Unit<'_>| it.file.supplied && of_header(it.name()).is_none();
+    let lead = units.iter().position(is_test)?;
+    let mut needs = Vec::new();
+    for unit in units.iter_mut().filter(|it| is_test(it)) {
+        unit.outline.entry = None;
+        needs.extend(unit.outline.needs.iter().cloned());
+    }
+    units[lead].outline.needs.extend(needs);
+    Some(lead)
+}
