@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use rustix::pipe::{PipeFlags, pipe_with};
 
 use super::wire::{Activity, Reply, wait};
-use super::{Facts, Job, Launcher, Stop};
+use super::{Facts, Job, Launcher, Stop, os};
 use crate::model::Bytes;
 
 /// Most programs end before this, and then the worker wakes only once.
@@ -73,11 +73,15 @@ struct Outlet {
     room: u64,
     buffer: Vec<u8>,
     overflowed: bool,
+    is_terminal: bool,
 }
 
 impl Outlet {
-    pub fn new(most: Bytes) -> io::Result<(Self, OwnedFd)> {
-        let (ours, theirs) = pipe_with(PipeFlags::CLOEXEC)?;
+    pub fn new(most: Bytes, is_terminal: bool) -> io::Result<(Self, OwnedFd)> {
+        let (ours, theirs) = match is_terminal {
+            true => os::open_terminal()?,
+            false => pipe_with(PipeFlags::CLOEXEC)?,
+        };
         rustix::fs::fcntl_setfl(&ours, OFlags::NONBLOCK)?;
         let buffer = Vec::with_capacity(PIPE_BYTES);
         Ok((
@@ -86,6 +90,7 @@ impl Outlet {
                 room: most.0,
                 buffer,
                 overflowed: false,
+                is_terminal,
             },
             theirs,
         ))
@@ -101,13 +106,15 @@ impl Outlet {
         while let Some(pipe) = self.pipe.as_ref().filter(|_| !self.overflowed) {
             self.buffer.clear();
             match rustix::io::read(pipe, rustix::buffer::spare_capacity(&mut self.buffer)) {
-                Ok(0) => self.pipe = None,
+                // A terminal tells its end by an error.
+                Ok(0) | Err(Errno::IO) => self.pipe = None,
                 Ok(count) => {
                     let kept = self.room.min(count as u64);
                     self.overflowed = kept < count as u64;
                     self.room -= kept;
                     into.write_all(&self.buffer[..kept as usize])?;
-                    if count < self.buffer.capacity() {
+                    // A terminal gives a little at a time, however much it holds.
+                    if count < self.buffer.capacity() && !self.is_terminal {
                         break;
                     } else if count == PIPE_BYTES {
                         // Only speed depends on it.
@@ -142,8 +149,8 @@ impl<'a> Running<'a> {
         stdin: OwnedFd,
         in_dialogue: bool,
     ) -> Result<Self> {
-        let (out, their_out) = Outlet::new(job.bounds.stdout)?;
-        let (err, their_err) = Outlet::new(job.bounds.stderr)?;
+        let (out, their_out) = Outlet::new(job.bounds.stdout, job.is_on_terminal)?;
+        let (err, their_err) = Outlet::new(job.bounds.stderr, false)?;
         launcher.start(job, in_dialogue, [stdin, their_out, their_err])?;
         Ok(Self {
             launcher,

@@ -31,8 +31,14 @@ impl Drop for Scratch {
 }
 
 pub fn is_full(folder: &Path) -> bool {
+    has_less_room(folder, LEAST_FREE_SPACE)
+}
+
+/// A disk that can take no more files has no room.
+pub(super) fn has_less_room(folder: &Path, wanted: Bytes) -> bool {
     rustix::fs::statvfs(folder).is_ok_and(|disk| {
-        disk.f_blocks > 0 && Bytes(disk.f_bavail.saturating_mul(disk.f_frsize)) < LEAST_FREE_SPACE
+        disk.f_blocks > 0 && Bytes(disk.f_bavail.saturating_mul(disk.f_frsize)) < wanted
+            || disk.f_files > 0 && disk.f_favail == 0
     })
 }
 

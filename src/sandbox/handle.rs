@@ -13,7 +13,7 @@ use rustix::net::{AddressFamily, SendFlags, SocketFlags, SocketType, socketpair}
 use rustix::rand::GetRandomFlags;
 
 use super::wire::{self, Reply, Request, Setup};
-use super::{Job, Scratch, folder, os};
+use super::{Job, Scratch, commands, folder, os};
 use crate::model::Protection;
 use crate::text::pattern;
 
@@ -32,6 +32,8 @@ pub struct Sandbox {
     folders_made: AtomicUsize,
     name_key: [u8; 32],
     pub(super) starter: Box<Starter>,
+    /// Removes the scratch folder if the grader dies, even while there is no launcher.
+    _janitor: Option<Connection>,
 }
 
 impl Sandbox {
@@ -47,32 +49,36 @@ impl Sandbox {
             "the name of {} is not UTF-8; set TMPDIR to another folder",
             parent.display()
         );
-        let make = || -> std::io::Result<PathBuf> {
-            let scratch = parent
-                .canonicalize()?
-                .join(format!("autograde-{:016x}", fastrand::u64(..)));
-            fs::DirBuilder::new().mode(0o700).create(&scratch)?;
-            Ok(scratch)
-        };
-        let scratch = make().with_context(|| {
+        let no_room = || {
             format!(
                 "cannot make a folder in {}; set TMPDIR to one with room",
                 parent.display()
             )
-        })?;
+        };
+        let name = format!("autograde-{:016x}", fastrand::u64(..));
+        let scratch = parent.canonicalize().with_context(no_room)?.join(name);
+        let mut setup = Setup {
+            protection,
+            secrets: Vec::new(),
+            scratch: scratch.clone(),
+            home: None,
+        };
+        let janitor = Connection::new(&|socket| os::start_launcher(socket, true).map(Some), &setup);
         secrets.push(scratch.clone());
+        setup.secrets = secrets;
         let mut name_key = [0; 32];
         rustix::rand::getrandom(&mut name_key, GetRandomFlags::empty()).context("getrandom")?;
-        Ok(Self {
-            setup: Setup {
-                protection,
-                secrets,
-                scratch,
-            },
+        (fs::DirBuilder::new().mode(0o700).create(&scratch)).with_context(no_room)?;
+        let sandbox = Self {
+            setup,
             folders_made: AtomicUsize::new(0),
             name_key,
-            starter: Box::new(|socket| os::start_launcher(socket).map(Some)),
-        })
+            starter: Box::new(|socket| os::start_launcher(socket, false).map(Some)),
+            // Whatever keeps it from starting shows with the first launcher.
+            _janitor: janitor.ok(),
+        };
+        commands::make(&scratch).with_context(no_room)?;
+        Ok(sandbox)
     }
 
     pub fn protection(&self) -> Protection {
@@ -99,20 +105,15 @@ impl Sandbox {
     }
 
     pub fn launcher(&self) -> Result<Launcher> {
-        let (socket, theirs) = socketpair(
-            AddressFamily::UNIX,
-            SocketType::SEQPACKET,
-            SocketFlags::CLOEXEC,
-            None,
-        )?;
-        let process =
-            (self.starter)(theirs).context("cannot start a launcher; is /proc mounted?")?;
-        wire::send(socket.as_fd(), &self.setup, &[], SendFlags::empty())
-            .context("cannot set up a launcher")?;
+        let home = self.new_folder()?;
+        let setup = Setup {
+            home: Some(home.to_path_buf()),
+            ..self.setup.clone()
+        };
         Ok(Launcher {
-            socket,
-            process,
+            connection: Connection::new(&self.starter, &setup)?,
             folder: self.new_folder()?,
+            _home: home,
         })
     }
 }
@@ -123,11 +124,40 @@ impl Drop for Sandbox {
     }
 }
 
-/// Runs one job at a time. After an error it must be dropped, which ends the job.
-pub struct Launcher {
+/// A process that serves a socket until this is dropped.
+struct Connection {
     socket: OwnedFd,
     process: Option<Child>,
+}
+
+impl Connection {
+    fn new(starter: &Starter, setup: &Setup) -> Result<Self> {
+        let (socket, theirs) = socketpair(
+            AddressFamily::UNIX,
+            SocketType::SEQPACKET,
+            SocketFlags::CLOEXEC,
+            None,
+        )?;
+        let process = starter(theirs).context("cannot start a launcher; is /proc mounted?")?;
+        let connection = Self { socket, process };
+        wire::send(connection.socket.as_fd(), setup, &[], SendFlags::empty())
+            .context("cannot set up a launcher")?;
+        Ok(connection)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let _ = wire::send(self.socket.as_fd(), &Request::Quit, &[], SendFlags::empty());
+        let _ = self.process.as_mut().map(Child::wait);
+    }
+}
+
+/// Runs one job at a time. After an error it must be dropped, which ends the job.
+pub struct Launcher {
+    connection: Connection,
     folder: Scratch,
+    _home: Scratch,
 }
 
 impl Launcher {
@@ -142,7 +172,7 @@ impl Launcher {
     }
 
     pub(super) fn socket(&self) -> BorrowedFd<'_> {
-        self.socket.as_fd()
+        self.connection.socket.as_fd()
     }
 
     pub(super) fn start(&self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<()> {
@@ -161,17 +191,10 @@ impl Launcher {
     }
 
     pub(super) fn next_event(&self) -> Result<Reply> {
-        match wire::receive(self.socket(), &mut [0; 4096]) {
+        match wire::receive(self.socket(), &mut [0; wire::LARGEST_REPLY_BYTES]) {
             Ok((Reply::Failed(reason), _)) => Err(anyhow!("the sandbox failed: {reason}")),
             Ok((event, _)) => Ok(event),
             Err(error) => Err(error).context("the launcher was ended from outside"),
         }
-    }
-}
-
-impl Drop for Launcher {
-    fn drop(&mut self) {
-        let _ = wire::send(self.socket(), &Request::Quit, &[], SendFlags::empty());
-        let _ = self.process.as_mut().map(Child::wait);
     }
 }

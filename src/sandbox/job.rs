@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Bytes, TimeSpan, Usage};
 
 pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+pub const USER: &str = "student";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -17,7 +18,7 @@ pub struct Job {
     pub argv: Vec<OsString>,
     /// The whole environment. Of two entries with one name, the later counts.
     pub env: Vec<(String, OsString)>,
-    /// The working folder, and the only place to write.
+    /// The working folder, and the only place where what a run writes outlasts it.
     pub folder: PathBuf,
     /// Files and folders to read and execute, besides the system's.
     #[serde(with = "super::any_path")]
@@ -32,13 +33,13 @@ pub struct Job {
 impl Job {
     /// A job with the small fixed environment.
     pub fn new(argv: Vec<OsString>, folder: &Path, bounds: Bounds) -> Self {
-        let env: [(&str, OsString); 5] = [
+        let env: [(&str, OsString); 6] = [
             ("PATH", SYSTEM_PATH.into()),
             ("HOME", folder.into()),
             ("TMPDIR", folder.into()),
             ("LANG", "C.UTF-8".into()),
-            // The leak checker needs ptrace, which the launcher holds.
-            ("ASAN_OPTIONS", "detect_leaks=0".into()),
+            ("USER", USER.into()),
+            ("LOGNAME", USER.into()),
         ];
         Self {
             argv,
@@ -62,7 +63,7 @@ pub struct Bounds {
     pub stack: Bytes,
     pub stdout: Bytes,
     pub stderr: Bytes,
-    /// All files in the working folder together.
+    /// All files that it writes together.
     pub disk: Bytes,
     pub files: u32,
     /// Processes and threads alive at once.

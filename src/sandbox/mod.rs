@@ -8,6 +8,7 @@
 mod any_path;
 mod bench;
 mod capture;
+mod commands;
 mod dialogue;
 #[cfg(test)]
 pub mod fake;
@@ -15,6 +16,8 @@ mod folder;
 mod handle;
 mod job;
 mod os;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 pub use bench::Bench;

@@ -21,6 +21,8 @@ use crate::model::Protection;
 /// No packet is larger than a socket's default buffer.
 pub const LARGEST_REQUEST_BYTES: usize = 256 << 10;
 
+pub const LARGEST_REPLY_BYTES: usize = 16 << 10;
+
 /// The first message.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
@@ -30,6 +32,8 @@ pub struct Setup {
     pub secrets: Vec<PathBuf>,
     /// Removed if the grader dies.
     pub scratch: PathBuf,
+    /// The launcher's own folder. A janitor has none: it only waits for the grader's death.
+    pub home: Option<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]

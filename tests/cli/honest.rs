@@ -45,12 +45,12 @@ fn shell_commands_and_devices_work() {
 }
 
 #[test]
-fn temporary_files_work_and_land_in_the_working_folder() {
+fn temporary_files_work() {
     passes(
         "#include <semaphore.h>
         int main() { FILE *f = tmpfile(); assert(f && fputs(\"x\", f) >= 0);
         char name[] = \"/tmp/honestXXXXXX\"; int file = mkstemp(name); assert(write(file, \"y\", 1) == 1 && fgetc(fopen(name, \"r\")) == 'y');
-        assert(!access(name + 5, F_OK) && !truncate(name + 5, 0) && !unlink(name) && access(name + 5, F_OK));
+        assert(!access(name, F_OK) && !truncate(name, 0) && !unlink(name) && access(name, F_OK));
         char *other = tmpnam(0); assert(fopen(other, \"w\") && !remove(other));
         assert(sem_open(\"/honest\", O_CREAT | O_EXCL, 0600, 1) != SEM_FAILED && !sem_unlink(\"/honest\")); puts(\"ok\"); }",
     );

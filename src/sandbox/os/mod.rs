@@ -9,4 +9,4 @@ pub use system::{
     LAUNCHER_ARGUMENT, exchange, own_executable, protection, protections, sealed_input, serve,
     total_memory,
 };
-pub(super) use system::{chmod, start_launcher};
+pub(super) use system::{chmod, open_terminal, start_launcher};

@@ -1,6 +1,6 @@
 //! Which system calls a program may make.
 //!
-//! A call that is not listed fails with `ENOSYS`, on which libraries fall back to an older one.
+//! A call that is not listed stops for the launcher, which notes it and has it fail with `ENOSYS`.
 //! That keeps out calls whose arguments a filter cannot see (`clone3`, `openat2`, io_uring),
 //! memory that no process holds (memfd, System V) and all that later kernels add.
 
@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 use libc::*;
 
 use super::bpf::{Code, finish, load, load_high, load_word, mask, unless, when, when_any};
-use super::landlock::{FIRST_ABI_WITH_SIGNALS, FIRST_ABI_WITH_TRUNCATE};
+use super::landlock::FIRST_ABI_WITH_SIGNALS;
 use super::syscall::{KEY, syscall};
 
 #[cfg(target_arch = "x86_64")]
@@ -19,7 +19,10 @@ const AUDIT_ARCH: u32 = 0xc000_003e;
 const AUDIT_ARCH: u32 = 0xc000_00b7;
 
 /// The kernel refuses only allocations far above this.
-const WATCHED_ALLOCATION_BYTES: u32 = 1 << 30;
+pub const WATCHED_ALLOCATION_BYTES: u32 = 1 << 30;
+/// From `pidfd_send_signal` on, calls are so new that libraries fall back to older ones.
+const FIRST_NEW_CALL: u32 = 424;
+const PR_GET_AUXV: i32 = 0x4155_5856;
 const TRACE: u32 = SECCOMP_RET_TRACE;
 pub const ADDED_FILTER_FLAGS: u64 = SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
 
@@ -29,50 +32,58 @@ const ALLOWED: &[c_long] = &[
     SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
     SYS_preadv2, SYS_pwritev2, SYS_close, SYS_close_range, SYS_lseek, SYS_fstat, SYS_newfstatat,
     SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2, SYS_getdents64, SYS_getcwd,
-    SYS_chdir, SYS_fchdir, SYS_readlinkat, SYS_mkdirat, SYS_mknodat, SYS_unlinkat, SYS_renameat2,
-    SYS_linkat, SYS_symlinkat, SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_flock, SYS_umask,
+    SYS_fchdir, SYS_readlinkat, SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_flock, SYS_umask,
     SYS_dup, SYS_dup3, SYS_pipe2, SYS_splice, SYS_tee, SYS_copy_file_range,
     // Memory.
     SYS_brk, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_mincore,
-    SYS_membarrier, SYS_mlock, SYS_munlock,
+    SYS_membarrier, SYS_mlock, SYS_munlock, SYS_mlock2, SYS_mlockall, SYS_munlockall,
     // Its own processes and threads.
-    SYS_execve, SYS_execveat, SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_futex,
+    SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_futex,
     SYS_set_tid_address, SYS_set_robust_list, SYS_rseq, SYS_sched_yield, SYS_setsid, SYS_setpgid,
     SYS_setrlimit, SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid,
     // Signals, timers and waiting.
-    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
+    SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_signalfd4, SYS_restart_syscall, SYS_nanosleep,
     SYS_clock_nanosleep, SYS_getitimer, SYS_setitimer, SYS_timer_create, SYS_timer_settime,
     SYS_timer_gettime, SYS_timer_getoverrun, SYS_timer_delete, SYS_timerfd_create,
     SYS_timerfd_settime, SYS_timerfd_gettime, SYS_eventfd2, SYS_ppoll, SYS_pselect6,
     SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_epoll_pwait2,
-    // The two ends of a socket pair.
+    // Its own Unix sockets.
     SYS_sendto, SYS_recvfrom, SYS_sendmsg, SYS_recvmsg, SYS_shutdown, SYS_getsockname,
-    SYS_getpeername, SYS_getsockopt, SYS_setsockopt,
+    SYS_getpeername, SYS_getsockopt, SYS_setsockopt, SYS_accept, SYS_accept4, SYS_sendmmsg,
+    SYS_recvmmsg,
     // Questions.
-    SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid,
+    SYS_getpid, SYS_getppid, SYS_gettid, SYS_getgid, SYS_getegid,
     SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_getpgid, SYS_getsid, SYS_getrlimit,
     SYS_getrusage, SYS_getpriority, SYS_getrandom, SYS_getcpu, SYS_capget, SYS_uname, SYS_sysinfo,
     SYS_times, SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_sched_getaffinity,
     SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_max,
-    SYS_sched_get_priority_min,
+    SYS_sched_get_priority_min, SYS_sched_rr_get_interval,
 ];
 
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
 const ALLOWED_HERE: &[c_long] = &[
-    SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_getdents, SYS_creat, SYS_mkdir, SYS_rmdir,
-    SYS_mknod, SYS_unlink, SYS_rename, SYS_renameat, SYS_link, SYS_symlink, SYS_dup2, SYS_pipe,
+    SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_getdents, SYS_dup2, SYS_pipe,
     SYS_sendfile, SYS_fadvise64, SYS_fork, SYS_vfork, SYS_arch_prctl, SYS_getpgrp, SYS_time,
     SYS_alarm, SYS_pause, SYS_poll, SYS_select, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd,
 ];
-/// `renameat`, `sendfile` and `fadvise64`, which the `libc` crate does not name here.
+/// `sendfile` and `fadvise64`, which the `libc` crate does not name here.
 #[cfg(target_arch = "aarch64")]
-const ALLOWED_HERE: &[c_long] = &[38, 71, 223];
+const ALLOWED_HERE: &[c_long] = &[71, 223];
 
 #[rustfmt::skip]
 pub const SIGNALLING: &[c_long] = &[
     SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
+];
+/// Every runtime sets what `SIGPIPE` does as it starts, and a look at the user database follows one
+/// of the others. The dynamic loader makes none of these calls.
+pub const STARTING_RUNTIME: &[c_long] = &[SYS_rt_sigaction, SYS_getuid, SYS_geteuid, SYS_connect];
+/// Libraries try these, and do as well without.
+#[rustfmt::skip]
+const PROBED: &[c_long] = &[
+    SYS_get_mempolicy, SYS_set_mempolicy, SYS_mbind, SYS_pkey_alloc, SYS_sched_getattr,
+    SYS_readahead, SYS_name_to_handle_at,
 ];
 #[rustfmt::skip]
 const ATTRIBUTES: &[c_long] = &[
@@ -80,15 +91,20 @@ const ATTRIBUTES: &[c_long] = &[
     SYS_listxattr, SYS_llistxattr, SYS_flistxattr,
 ];
 
-/// Installs the filter on this process and all that it will start.
-pub fn install(landlock_abi: u32) -> Result<(), rustix::io::Errno> {
+/// Installs the filter on this thread and all that it will start. With no Landlock it refuses
+/// nothing, and stops only for what the launcher must know.
+pub fn install(landlock_abi: Option<u32>) -> Result<(), rustix::io::Errno> {
     let mut key = [0; 8];
     rustix::rand::getrandom(&mut key, rustix::rand::GetRandomFlags::empty())?;
     KEY.store(u64::from_ne_bytes(key), Ordering::Relaxed);
-    let mut code = program(landlock_abi);
+    add(&landlock_abi.map_or_else(unconfined_program, program))
+}
+
+/// Allocates nothing.
+pub fn add(code: &[sock_filter]) -> Result<(), rustix::io::Errno> {
     let program = sock_fprog {
         len: code.len() as u16,
-        filter: code.as_mut_ptr(),
+        filter: code.as_ptr().cast_mut(),
     };
     // Without this flag, older kernels slow a filtered process down with Spectre mitigations.
     let flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW as usize;
@@ -97,23 +113,47 @@ pub fn install(landlock_abi: u32) -> Result<(), rustix::io::Errno> {
     unsafe { syscall(SYS_seccomp, [mode, flags, &raw const program as usize]) }.map(drop)
 }
 
-/// A filter that stops `calls` for the launcher: its number of instructions, and their bytes.
-pub fn tracing(calls: &[c_long]) -> (u64, Vec<u8>) {
-    let code = [
-        load_word(0),
+/// A filter that stops `calls` for the launcher.
+pub fn tracing(calls: &[c_long]) -> Code {
+    [
+        only_native(allow()),
         when_any(&numbers(calls), finish(TRACE)),
         allow(),
     ]
-    .concat();
-    let bytes = |it: &sock_filter| {
-        [
-            &it.code.to_le_bytes()[..],
-            &[it.jt, it.jf],
-            &it.k.to_le_bytes(),
-        ]
-        .concat()
-    };
-    (code.len() as u64, code.iter().flat_map(bytes).collect())
+    .concat()
+}
+
+/// Takes `otherwise` for a call of another architecture, and else loads the call's number.
+fn only_native(otherwise: Code) -> Code {
+    [
+        load_word(4),
+        unless(BPF_JEQ, AUDIT_ARCH, otherwise),
+        load_word(0),
+    ]
+    .concat()
+}
+
+fn unconfined_program() -> Code {
+    let untraced = [
+        load(0),
+        when(BPF_JSET, CLONE_UNTRACED as u32, refuse(TRACE)),
+        allow(),
+    ];
+    [
+        only_native(allow()),
+        when_any(&numbers(&[SYS_clone]), untraced.concat()),
+        when_any(&numbers(&[SYS_ptrace]), refuse(TRACE)),
+        when_any(
+            &numbers(&[SYS_tgkill]),
+            choose(2, &[SIGKILL], refuse(TRACE), allow()),
+        ),
+        when_any(
+            &numbers(SIGNALLING),
+            choose(1, &[SIGKILL], refuse(TRACE), allow()),
+        ),
+        allow(),
+    ]
+    .concat()
 }
 
 fn program(landlock_abi: u32) -> Code {
@@ -124,8 +164,10 @@ fn program(landlock_abi: u32) -> Code {
         | CLONE_NEWUSER
         | CLONE_NEWPID
         | CLONE_NEWNET;
-    let ioctls =
-        [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|request| request as i32);
+    let ioctls = [
+        TCGETS, TCGETS2, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX,
+    ]
+    .map(|request| request as i32);
     let prctls = [
         PR_SET_NAME,
         PR_GET_NAME,
@@ -134,66 +176,75 @@ fn program(landlock_abi: u32) -> Code {
         PR_GET_DUMPABLE,
         PR_CAPBSET_READ,
         PR_SET_TIMERSLACK,
+        PR_GET_TIMERSLACK,
+        PR_GET_PDEATHSIG,
+        PR_GET_AUXV,
+        PR_GET_NO_NEW_PRIVS,
+        PR_SET_NO_NEW_PRIVS,
+        PR_GET_SECCOMP,
+        PR_GET_THP_DISABLE,
+        PR_GET_CHILD_SUBREAPER,
+        PR_SET_CHILD_SUBREAPER,
     ];
     // F_SETOWN and F_SETOWN_EX would send signals, and a lease would hold up other processes.
     let fcntls = [F_SETOWN, 15, F_SETLEASE, F_NOTIFY];
-    let mut code = [
-        load_word(4),
-        unless(BPF_JEQ, AUDIT_ARCH, finish(SECCOMP_RET_KILL_PROCESS)),
-        load_word(0),
-    ]
-    .concat();
+    let mut code = only_native(finish(SECCOMP_RET_KILL_PROCESS));
     let mut add = |calls: &[c_long], rule: Code| code.extend(when_any(&numbers(calls), rule));
-    let traced_before = |abi: u32| {
-        if landlock_abi < abi {
-            refuse(TRACE)
-        } else {
-            allow()
-        }
-    };
     add(&[SYS_openat], open_rule(2));
+    add(
+        &[SYS_rt_sigaction],
+        choose(0, &[SIGPIPE], refuse(TRACE), allow()),
+    );
     add(&[SYS_mmap], mmap_rule());
     add(&[SYS_ioctl], choose(1, &ioctls, allow(), deny(ENOTTY)));
-    add(&[SYS_fcntl], choose(1, &fcntls, deny(EPERM), allow()));
-    add(&[SYS_prctl], choose(0, &prctls, allow(), deny(EINVAL)));
+    add(&[SYS_fcntl], choose(1, &fcntls, refuse(TRACE), allow()));
+    let other_prctl = choose(
+        0,
+        &[PR_SET_PTRACER, PR_SET_DUMPABLE],
+        deny(EINVAL),
+        refuse(TRACE),
+    );
+    add(&[SYS_prctl], choose(0, &prctls, allow(), other_prctl));
     let clone = [
         load(0),
-        when(BPF_JSET, (namespaces | CLONE_UNTRACED) as u32, deny(EPERM)),
+        when(BPF_JSET, namespaces as u32, deny(EPERM)),
         // A `vfork` child is taken to have no memory of its own.
         mask((CLONE_VFORK | CLONE_VM) as u32),
         when(BPF_JEQ, CLONE_VFORK as u32, deny(EPERM)),
+        load(0),
+        when(BPF_JSET, CLONE_UNTRACED as u32, refuse(TRACE)),
         allow(),
     ];
     add(&[SYS_clone], clone.concat());
     // A datagram socket could be pointed at any other.
     let connected = when_any(&[SOCK_STREAM, SOCK_SEQPACKET], allow());
-    let pair = [load(1), mask(0xf), connected, deny(EACCES)].concat();
-    add(&[SYS_socketpair], choose(0, &[AF_UNIX], pair, deny(EACCES)));
-    let own = choose(1, &[0], allow(), deny(EPERM));
-    add(&[SYS_setpriority], choose(0, &[0], own, deny(EPERM)));
+    let local = [load(1), mask(0xf), connected, refuse(TRACE)].concat();
+    add(
+        &[SYS_socket, SYS_socketpair],
+        choose(0, &[AF_UNIX], local, refuse(TRACE)),
+    );
+    let own = choose(1, &[0], allow(), refuse(TRACE));
+    add(&[SYS_setpriority], choose(0, &[0], own, refuse(TRACE)));
     // A further filter can only deny more, as these flags ask for no listener.
     let flags = [ADDED_FILTER_FLAGS as i32];
     add(&[SYS_seccomp], choose(1, &flags, allow(), deny(EINVAL)));
-    add(&[SYS_socket], deny(EACCES));
     add(&[SYS_fallocate], deny(EOPNOTSUPP));
-    add(&[SYS_truncate], traced_before(FIRST_ABI_WITH_TRUNCATE));
     let on_itself = choose(0, &[0], allow(), refuse(TRACE));
     add(&[SYS_prlimit64, SYS_sched_setaffinity], on_itself);
-    add(SIGNALLING, traced_before(FIRST_ABI_WITH_SIGNALS));
-    add(&[SYS_fchmod, SYS_fchmodat, SYS_utimensat], refuse(TRACE));
-    add(&[SYS_ptrace, SYS_fchown, SYS_fchownat], deny(EPERM));
-    add(ATTRIBUTES, deny(EOPNOTSUPP));
-    #[cfg(target_arch = "x86_64")]
-    {
-        add(&[SYS_open], open_rule(1));
-        add(&[SYS_chmod], refuse(TRACE));
-        add(&[SYS_chown, SYS_lchown], deny(EPERM));
+    if landlock_abi >= FIRST_ABI_WITH_SIGNALS {
+        // Runtimes signal their own threads all the time.
+        add(&[SYS_tgkill], choose(2, &[SIGKILL], refuse(TRACE), allow()));
     }
+    add(ATTRIBUTES, deny(EOPNOTSUPP));
+    add(PROBED, deny(ENOSYS));
+    #[cfg(target_arch = "x86_64")]
+    add(&[SYS_open], open_rule(1));
     // The kernel skips the filter for a call that is allowed whatever its arguments.
     let mut allowed = [ALLOWED, ALLOWED_HERE].concat();
     allowed.sort_unstable();
     code.extend(allow_runs(&allowed));
-    code.extend(deny(ENOSYS));
+    code.extend(when(BPF_JGE, FIRST_NEW_CALL, deny(ENOSYS)));
+    code.extend(refuse(TRACE));
     code
 }
 
@@ -208,8 +259,8 @@ fn allow_runs(calls: &[c_long]) -> Code {
 }
 
 fn open_rule(flags: u32) -> Code {
-    // Any of these could be making a temporary file.
-    let is_new = O_EXCL | O_TRUNC | (O_TMPFILE & !O_DIRECTORY);
+    // The dynamic loader opens in this way, and two stops would be a twentieth of a tiny case.
+    let like_loader = O_RDONLY | O_CLOEXEC;
     // Landlock checks nothing for access mode 3, and before ABI 3 lets a reader truncate.
     let unchecked = [O_ACCMODE, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC];
     [
@@ -217,8 +268,10 @@ fn open_rule(flags: u32) -> Code {
         mask((O_ACCMODE | O_TRUNC) as u32),
         when_any(&unchecked, deny(EACCES)),
         load(flags),
-        when(BPF_JSET, is_new as u32, refuse(TRACE)),
-        allow(),
+        when(BPF_JSET, O_PATH as u32, allow()),
+        mask(!rustix::fs::OFlags::LARGEFILE.bits()),
+        when_any(&[like_loader], allow()),
+        refuse(TRACE),
     ]
     .concat()
 }

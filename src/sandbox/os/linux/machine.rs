@@ -2,12 +2,12 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use rustix::fs::{CWD, MemfdFlags, RenameFlags, SealFlags};
+use rustix::fs::{CWD, MemfdFlags, Mode, OFlags, RenameFlags, SealFlags};
 
 use crate::model::Bytes;
 
@@ -20,9 +20,13 @@ pub fn own_executable() -> io::Result<Metadata> {
     fs::metadata(OWN_EXECUTABLE)
 }
 
-/// Starts a launcher that serves `socket`.
-pub fn start_launcher(socket: OwnedFd) -> io::Result<Child> {
-    Command::new(OWN_EXECUTABLE)
+/// Starts a launcher that serves `socket`. Ctrl-C misses a janitor from its first moment.
+pub fn start_launcher(socket: OwnedFd, is_janitor: bool) -> io::Result<Child> {
+    let mut command = Command::new(OWN_EXECUTABLE);
+    if is_janitor {
+        command.process_group(0);
+    }
+    command
         .arg0("launcher")
         .arg(LAUNCHER_ARGUMENT)
         .env_clear()
@@ -30,6 +34,27 @@ pub fn start_launcher(socket: OwnedFd) -> io::Result<Child> {
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
+}
+
+/// Both ends of a terminal that changes no byte. The second can only be written.
+pub fn open_terminal() -> io::Result<(OwnedFd, OwnedFd)> {
+    let flags = OFlags::NOCTTY | OFlags::CLOEXEC;
+    let ours = rustix::fs::open("/dev/ptmx", flags | OFlags::RDWR, Mode::empty())?;
+    let check = |result: i32| match result {
+        ..0 => Err(io::Error::last_os_error()),
+        _ => Ok(result),
+    };
+    // SAFETY: zeroes are a valid `termios`, and the new descriptor has no other owner.
+    unsafe {
+        let (master, mut settings) = (ours.as_raw_fd(), std::mem::zeroed());
+        check(libc::unlockpt(master))?;
+        check(libc::tcgetattr(master, &mut settings))?;
+        libc::cfmakeraw(&mut settings);
+        check(libc::tcsetattr(master, libc::TCSANOW, &settings))?;
+        let flags = (flags | OFlags::WRONLY).bits();
+        let theirs = check(libc::ioctl(master, libc::TIOCGPTPEER, flags))?;
+        Ok((ours, OwnedFd::from_raw_fd(theirs)))
+    }
 }
 
 pub fn total_memory() -> Bytes {

@@ -56,6 +56,7 @@ impl<'a> Meter<'a> {
             .elapsed()
             .min(LONGEST_GAP);
         tree.look_for_untraced();
+        tree.broker.look_at_disk();
         self.elapsed += gap;
         let activity = self.activity(tree);
         if activity != Activity::Computing && self.outlets.is_some() {
@@ -78,7 +79,7 @@ impl<'a> Meter<'a> {
         } else if self.last_sample >= self.next_look_at_folder {
             let started = Instant::now();
             self.walks += 1;
-            let stop = self.look_at_folder(self.nameless_files(tree)).0;
+            let stop = self.look_at_folder(tree, self.nameless_files(tree)).0;
             // Walking a huge folder must not take all the launcher's time.
             self.next_look_at_folder = started + started.elapsed() * 4;
             stop
@@ -90,17 +91,25 @@ impl<'a> Meter<'a> {
     }
 
     /// A bound that the folder breaks, and whether it holds anything.
-    pub fn last_look_at_folder(&self) -> (Option<Stop>, bool) {
-        self.look_at_folder(Bytes(0))
+    pub fn last_look_at_folder(&self, tree: &Tree<'_>) -> (Option<Stop>, bool) {
+        self.look_at_folder(tree, Bytes(0))
     }
 
-    fn look_at_folder(&self, nameless: Bytes) -> (Option<Stop>, bool) {
+    fn look_at_folder(&self, tree: &Tree<'_>, nameless: Bytes) -> (Option<Stop>, bool) {
         let bounds = &self.job.bounds;
-        let (size, files) = live_folder::measure(&self.job.folder, bounds.files);
+        let (mut size, mut files) = live_folder::measure(&self.job.folder, bounds.files);
+        let holds_files = files > 0;
+        if let Some(view) = (tree.broker.view.as_ref()).filter(|_| tree.broker.has_stopped) {
+            let (copied_size, copied_files) = view.copied.unwrap_or_default();
+            let most = bounds.files.saturating_add(copied_files);
+            let (own_size, own_files) = live_folder::measure(&view.home().own, most);
+            size = size + Bytes(own_size.0.saturating_sub(copied_size.0));
+            files = files.saturating_add(own_files.saturating_sub(copied_files));
+        }
         let stop = (size + nameless > bounds.disk).then_some(Stop::Disk);
         (
             stop.or((files > bounds.files).then_some(Stop::Files)),
-            files > 0,
+            holds_files,
         )
     }
 
@@ -118,10 +127,9 @@ impl<'a> Meter<'a> {
 
     fn sample_memory(&mut self, tree: &Tree<'_>) {
         // A first thread that has ended shows no memory, so ask the newest of each process.
-        let owners = tree
-            .tasks
-            .iter()
-            .filter(|(_, process)| !tree.borrowers.contains(process));
+        let owners = tree.tasks.iter().filter(|(_, process)| {
+            !tree.borrowers.contains(process) && tree.helper != Some(**process)
+        });
         let newest: BTreeMap<i32, i32> = owners.map(|(&task, &process)| (process, task)).collect();
         let resident: Vec<Bytes> = newest
             .iter()
@@ -133,6 +141,7 @@ impl<'a> Meter<'a> {
         let borrowed = tree
             .borrowers
             .iter()
+            .chain(&tree.helper)
             .map(|&process| procfs::resident(process));
         let largest = resident
             .iter()

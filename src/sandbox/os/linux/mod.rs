@@ -5,21 +5,30 @@
 
 mod bpf;
 mod broker;
+mod calls;
+mod denials;
+mod detour;
+mod files;
 mod filter;
+mod home;
 mod inherited;
 mod landlock;
+mod leak_check;
 mod live_folder;
 mod machine;
 mod meter;
+mod outside;
 mod prepare;
 mod probe;
 mod procfs;
 mod server;
+mod sockets;
 mod spawn;
 mod syscall;
-mod temp_files;
 mod tracee;
 mod tree;
+mod unfiltered;
+mod view;
 
 pub use machine::*;
 pub use probe::{protection, protections};

@@ -7,10 +7,8 @@ use anyhow::{Context, Result};
 use rustix::process::Resource;
 use rustix::thread::{CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 
-use super::inherited::set_limit;
+use super::inherited::{MOST_OPEN_FILES, set_limit};
 use super::syscall::syscall;
-
-const MOST_OPEN_FILES: u64 = 4096;
 
 /// Returns a descriptor that is readable when a child changes state.
 pub fn become_launcher() -> Result<OwnedFd> {
@@ -48,6 +46,14 @@ pub fn become_launcher() -> Result<OwnedFd> {
             -1 => Err(io::Error::last_os_error()).context("signalfd"),
             signals => Ok(OwnedFd::from_raw_fd(signals)),
         }
+    }
+}
+
+/// A signal to the grader's whole job must leave somebody to tidy up.
+pub fn become_janitor() {
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: no handler is involved.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
     }
 }
 

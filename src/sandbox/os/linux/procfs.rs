@@ -1,18 +1,25 @@
 //! What `/proc` says about a process. One that has just ended reads as nothing.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 
+use super::syscall::list;
 use crate::model::Bytes;
 
-fn read(task: i32, file: &str) -> String {
+pub fn bytes(task: i32, file: &str) -> Vec<u8> {
     // These files state no size, and nearly all fit one read.
     let mut bytes = Vec::with_capacity(4096);
     let _ = fs::File::open(format!("/proc/{task}/{file}"))
         .and_then(|file| file.take(1 << 20).read_to_end(&mut bytes));
-    String::from_utf8_lossy(&bytes).into_owned()
+    bytes
+}
+
+fn read(task: i32, file: &str) -> String {
+    String::from_utf8_lossy(&bytes(task, file)).into_owned()
 }
 
 /// The number on the line that starts with `label`.
@@ -21,8 +28,14 @@ fn field(text: &str, label: &str) -> Option<u64> {
     rest.split_whitespace().next()?.parse().ok()
 }
 
-fn listed(folder: String) -> impl Iterator<Item = fs::DirEntry> {
-    fs::read_dir(folder).into_iter().flatten().flatten()
+pub fn names(task: i32, folder: &str) -> Vec<OsString> {
+    let names = list(format!("/proc/{task}/{folder}").as_ref());
+    names.into_iter().flatten().collect()
+}
+
+pub fn open_files(task: i32) -> impl Iterator<Item = fs::Metadata> {
+    let folder = PathBuf::from(format!("/proc/{task}/fd"));
+    (names(task, "fd").into_iter()).filter_map(move |name| folder.join(name).metadata().ok())
 }
 
 /// The process of a thread that this launcher traces.
@@ -33,8 +46,7 @@ pub fn process_of_tracee(task: i32) -> Option<i32> {
 }
 
 pub fn threads(process: i32) -> impl Iterator<Item = i32> {
-    listed(format!("/proc/{process}/task"))
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+    (names(process, "task").into_iter()).filter_map(|name| name.to_str()?.parse().ok())
 }
 
 pub fn children(task: i32) -> Vec<i32> {
@@ -78,9 +90,21 @@ pub fn proportional(task: i32) -> Bytes {
     field(&read(task, "smaps_rollup"), "Pss:").map_or_else(|| resident(task), Bytes::kib)
 }
 
-/// Since its last `execve`.
-pub fn peak_resident(task: i32) -> Bytes {
-    Bytes::kib(field(&read(task, "status"), "VmHWM:").unwrap_or(0))
+/// The most that a process has had since its last `execve`.
+pub struct Peaks {
+    pub resident: Bytes,
+    pub address_space: Bytes,
+    pub file_slots: u64,
+}
+
+pub fn peaks(task: i32) -> Peaks {
+    let status = read(task, "status");
+    let field = |label| field(&status, label).unwrap_or(0);
+    Peaks {
+        resident: Bytes::kib(field("VmHWM:")),
+        address_space: Bytes::kib(field("VmPeak:")),
+        file_slots: field("FDSize:"),
+    }
 }
 
 pub fn stack_size(task: i32) -> Bytes {
@@ -113,8 +137,7 @@ pub fn blocked_in(task: i32) -> Option<(i64, [u64; 4])> {
 
 /// The inode and size of each open file on `device` that no longer has a name.
 pub fn nameless_files(task: i32, device: u64) -> impl Iterator<Item = (u64, Bytes)> {
-    listed(format!("/proc/{task}/fd"))
-        .filter_map(|entry| fs::metadata(entry.path()).ok())
+    open_files(task)
         .filter(move |file| file.nlink() == 0 && file.dev() == device)
         .map(|file| (file.ino(), Bytes(file.size())))
 }

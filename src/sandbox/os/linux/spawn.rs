@@ -4,10 +4,11 @@
 //! may not allocate, lock or touch `errno`.
 
 use std::collections::BTreeMap;
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CString, c_char, c_long, c_void};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
 use std::{io, ptr};
 
 use anyhow::{Context, Result, bail};
@@ -15,6 +16,8 @@ use rustix::io::Errno;
 use rustix::process::Resource;
 use rustix::thread::futex;
 
+use super::bpf::Code;
+use super::filter;
 use super::inherited::within_hard_limit;
 use super::landlock::Rules;
 use super::syscall::{kill, syscall};
@@ -27,6 +30,9 @@ const BUSY_RETRIES: u32 = 2000;
 
 pub struct Spawner {
     stack: Vec<u8>,
+    /// Comes first in `PATH`.
+    commands: PathBuf,
+    has_filter: bool,
 }
 
 /// All that the child reads. It lives until the child is gone.
@@ -38,6 +44,9 @@ struct Launch {
     streams: [RawFd; 3],
     limits: [(Resource, [u64; 2]); 2],
     ruleset: Option<RawFd>,
+    /// A further filter for this run, if it is traced.
+    watch: Option<Code>,
+    is_traced: AtomicBool,
     launcher: rustix::process::Pid,
     may_start: AtomicU32,
     setup_errno: AtomicI32,
@@ -65,8 +74,10 @@ impl Child {
 }
 
 impl Spawner {
-    pub fn new() -> Self {
+    pub fn new(commands: PathBuf, has_filter: bool) -> Self {
         Self {
+            commands,
+            has_filter,
             stack: vec![0; CHILD_STACK_BYTES],
         }
     }
@@ -77,8 +88,10 @@ impl Spawner {
         job: &Job,
         streams: &[OwnedFd; 3],
         rules: Option<&Rules>,
+        watched: &[c_long],
     ) -> Result<Child> {
-        let launch = Box::new(Launch::new(job, streams, rules)?);
+        let mut launch = Box::new(Launch::new(job, streams, rules, &self.commands)?);
+        launch.watch = (!watched.is_empty()).then(|| filter::tracing(watched));
         let top = self.stack.as_mut_ptr_range().end.map_addr(|top| top & !15);
         let argument = ptr::from_ref::<Launch>(&launch).cast_mut().cast();
         // SAFETY: the stack and the launch outlive the child's use of them, and `enter` keeps to raw
@@ -86,7 +99,8 @@ impl Spawner {
         let pid =
             unsafe { libc::clone(enter, top.cast(), libc::CLONE_VM | libc::SIGCHLD, argument) };
         if pid < 0 {
-            return Err(io::Error::last_os_error()).context("clone");
+            return Err(io::Error::last_os_error())
+                .context("cannot start a process; raise `ulimit -u` or lower `-j`");
         }
         let traced = Tracee(pid).seize();
         let own_proc = match (rules, traced) {
@@ -97,10 +111,19 @@ impl Spawner {
                  To run programs that you trust without it, pass `--sandbox off`",
             ),
         };
-        if own_proc.is_err() {
+        // With the sandbox off, a filter would break the calls that it stops unless ptrace works.
+        let needs_filter = traced.is_ok() && !std::mem::replace(&mut self.has_filter, true);
+        if own_proc.is_err() || needs_filter {
             let _ = kill(pid, libc::SIGKILL);
-            let _ = Tracee(pid).collect();
+            while (Tracee(pid).collect()).is_ok_and(|(status, _)| libc::WIFSTOPPED(status)) {
+                Tracee(pid).resume(0, false);
+            }
         }
+        if needs_filter {
+            let _ = rustix::thread::set_no_new_privs(true).and_then(|()| filter::install(None));
+            return self.spawn(job, streams, rules, watched);
+        }
+        launch.is_traced.store(traced.is_ok(), Ordering::Relaxed);
         let own_proc = own_proc?;
         launch.may_start.store(1, Ordering::Release);
         let _ = futex::wake(&launch.may_start, futex::Flags::PRIVATE, 1);
@@ -114,14 +137,26 @@ impl Spawner {
 }
 
 impl Launch {
-    fn new(job: &Job, streams: &[OwnedFd; 3], rules: Option<&Rules>) -> Result<Self> {
+    fn new(
+        job: &Job,
+        streams: &[OwnedFd; 3],
+        rules: Option<&Rules>,
+        commands: &Path,
+    ) -> Result<Self> {
         if job.argv.is_empty() {
             bail!("the command is empty");
         }
         let env: BTreeMap<_, _> = job.env.iter().map(|(name, value)| (name, value)).collect();
-        let env = env
-            .iter()
-            .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
+        let env = env.iter().map(|(name, value)| match name.as_str() {
+            "PATH" => [
+                b"PATH=",
+                commands.as_os_str().as_bytes(),
+                b":",
+                value.as_bytes(),
+            ]
+            .concat(),
+            _ => [name.as_bytes(), b"=", value.as_bytes()].concat(),
+        });
         let strings = job
             .argv
             .iter()
@@ -152,6 +187,8 @@ impl Launch {
                 (Resource::Fsize, [file_size; 2]),
             ],
             ruleset: rules.map(Rules::descriptor),
+            watch: None,
+            is_traced: AtomicBool::new(false),
             launcher: rustix::process::getpid(),
             may_start: AtomicU32::new(0),
             setup_errno: AtomicI32::new(0),
@@ -192,6 +229,11 @@ impl Launch {
             if let Some(ruleset) = self.ruleset {
                 syscall(libc::SYS_landlock_restrict_self, [ruleset as usize, 0])?;
             }
+        }
+        if let Some(code) = (self.watch.as_ref()).filter(|_| self.is_traced.load(Ordering::Relaxed))
+        {
+            // Only the evidence of an outside limit depends on it.
+            let _ = filter::add(code);
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ pub struct Tracee(pub i32);
 
 /// `struct ptrace_syscall_info`.
 #[repr(C)]
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct CallInfo {
     op: u8,
     arch: u32,
@@ -33,6 +33,11 @@ pub struct CallInfo {
 impl CallInfo {
     pub fn number(&self) -> c_long {
         self.number_or_result
+    }
+
+    pub fn has_returned(&self) -> bool {
+        const PTRACE_SYSCALL_INFO_EXIT: u8 = 2;
+        self.op == PTRACE_SYSCALL_INFO_EXIT
     }
 
     pub fn result(&self) -> i64 {
@@ -143,6 +148,31 @@ impl Tracee {
         let _ = unsafe { self.ptrace(request, 0, signal as usize) };
     }
 
+    /// Has it stop soon. A call that it waits in goes on afterwards.
+    pub fn interrupt(self) -> Result<(), Errno> {
+        // SAFETY: the request takes no data.
+        unsafe { self.ptrace(libc::PTRACE_INTERRUPT, 0, 0) }
+    }
+
+    /// Up to `room` bytes of one kind of registers.
+    pub fn register_set(self, kind: u64, room: usize) -> Result<Vec<u8>, Errno> {
+        let mut set = vec![0u8; room];
+        let mut vector = libc::iovec {
+            iov_base: set.as_mut_ptr().cast(),
+            iov_len: room,
+        };
+        // SAFETY: the vector describes the buffer.
+        unsafe {
+            self.ptrace(
+                libc::PTRACE_GETREGSET,
+                kind as usize,
+                &raw mut vector as usize,
+            )
+        }?;
+        set.truncate(vector.iov_len);
+        Ok(set)
+    }
+
     /// Leaves it stopped until it gets `SIGCONT`.
     pub fn leave_stopped(self) {
         // SAFETY: the request takes no data.
@@ -193,17 +223,43 @@ impl Tracee {
         Err(Errno::NAMETOOLONG)
     }
 
+    /// The aligned words that hold a range, and how far into them it starts.
+    fn words(address: u64, length: usize) -> (impl Iterator<Item = u64>, usize) {
+        let skipped = address as usize % WORD;
+        let offsets = (0..(skipped + length) as u64).step_by(WORD);
+        let start = address - skipped as u64;
+        (offsets.map(move |it| start.wrapping_add(it)), skipped)
+    }
+
+    pub fn read(self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {
+        let (words, skipped) = Self::words(address, length);
+        let words = words.map(|at| self.read_word(at).map(u64::to_ne_bytes));
+        let words: Vec<_> = words.collect::<Result<_, _>>().map_err(|_| Errno::FAULT)?;
+        Ok(words.as_flattened()[skipped..][..length].to_vec())
+    }
+
+    pub fn write(self, address: u64, bytes: &[u8]) -> Result<(), Errno> {
+        let (words, skipped) = Self::words(address, bytes.len());
+        let length = (skipped + bytes.len()).next_multiple_of(WORD);
+        let mut whole = self.read(address - skipped as u64, length)?;
+        whole[skipped..][..bytes.len()].copy_from_slice(bytes);
+        for (at, &word) in words.zip(whole.as_chunks::<WORD>().0) {
+            // SAFETY: the address is the tracee's, and the data is a number.
+            unsafe {
+                self.ptrace(
+                    libc::PTRACE_POKEDATA,
+                    at as usize,
+                    usize::from_ne_bytes(word),
+                )
+            }?;
+        }
+        Ok(())
+    }
+
     /// Writes bytes that end below `top`, and returns where they start.
     pub fn write_below(self, top: u64, bytes: &[u8]) -> Result<u64, Errno> {
-        let mut padded = bytes.to_vec();
-        padded.resize(bytes.len().next_multiple_of(WORD), 0);
-        let start = top.wrapping_sub(padded.len() as u64) & !(WORD as u64 - 1);
-        for (index, &word) in padded.as_chunks::<WORD>().0.iter().enumerate() {
-            let at = (start as usize).wrapping_add(index * WORD);
-            // SAFETY: the address is the tracee's, and the data is a number.
-            unsafe { self.ptrace(libc::PTRACE_POKEDATA, at, usize::from_ne_bytes(word)) }?;
-        }
-        Ok(start)
+        let start = top.wrapping_sub(bytes.len() as u64) & !(WORD as u64 - 1);
+        self.write(start, bytes).map(|()| start)
     }
 
     /// Makes another call in place of the one that it is about to make. Returns its registers.
@@ -250,6 +306,14 @@ impl Tracee {
         self.edit(|r| *[&mut r.rdi, &mut r.rsi, &mut r.rdx, &mut r.r10][index] = value)
     }
 
+    pub fn restore_argument(self, index: usize, value: u64) -> Result<(), Errno> {
+        self.set_argument(index, value)
+    }
+
+    pub fn set_result(self, result: i64) -> Result<(), Errno> {
+        self.edit(|registers| registers.rax = result as u64)
+    }
+
     /// Steps back over the two bytes of `syscall`, to make the call of `before` after all.
     pub fn repeat_call(self, before: Registers) -> Result<(), Errno> {
         self.edit(|registers| {
@@ -289,6 +353,18 @@ impl Tracee {
 
     pub fn set_argument(self, index: usize, value: u64) -> Result<(), Errno> {
         self.edit(|registers| registers.regs[index] = value)
+    }
+
+    /// The first argument's register now holds the result.
+    pub fn restore_argument(self, index: usize, value: u64) -> Result<(), Errno> {
+        match index {
+            0 => Ok(()),
+            _ => self.set_argument(index, value),
+        }
+    }
+
+    pub fn set_result(self, result: i64) -> Result<(), Errno> {
+        self.set_argument(0, result as u64)
     }
 
     /// Steps back over the four bytes of `svc`, to make the call of `before` after all.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use super::broker::Broker;
+use super::landlock::Rules;
 use super::procfs;
 use super::syscall::kill;
 use super::tracee::{Tracee, cpu_time, next_with_news};
@@ -13,6 +14,9 @@ use crate::sandbox::{Ending, Job, Stop};
 const STOP_AT_CALL: i32 = libc::SIGTRAP | 0x80;
 /// A fault this close to the stack pointer is the stack running out.
 const NEAR_STACK_BYTES: u64 = 64 << 10;
+
+/// What a stop costs the thread that makes it, in leaving its core and coming back, at most.
+const COST_OF_STOP: Duration = Duration::from_micros(10);
 
 pub struct Tree<'a> {
     root: i32,
@@ -24,10 +28,16 @@ pub struct Tree<'a> {
     pub tasks: BTreeMap<i32, i32>,
     /// Children of `vfork`, whose memory is still their parent's.
     pub borrowers: BTreeSet<i32>,
+    /// The newest helper of LeakSanitizer, whose memory is the program's too.
+    pub helper: Option<i32>,
     /// Threads that `SIGSTOP` or the like has stopped.
     suspended: BTreeSet<i32>,
     pub broker: Broker<'a>,
-    pub cpu_of_departed: Duration,
+    cpu_of_departed: Duration,
+    stops: u32,
+    /// Set to follow those that outlive the first process.
+    pub is_lingering: bool,
+    is_killed: bool,
     /// The kernel's peak of the largest process that has ended.
     pub peak_memory: Bytes,
     /// The kernel's peak of the first process over all its life, which began as the launcher.
@@ -38,7 +48,7 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(root: i32, traced: bool, job: &'a Job) -> Self {
+    pub fn new(root: i32, traced: bool, job: &'a Job, rules: Option<&'a Rules>) -> Self {
         Self {
             root,
             traced,
@@ -47,7 +57,11 @@ impl<'a> Tree<'a> {
             tasks: BTreeMap::from([(root, root)]),
             borrowers: BTreeSet::new(),
             suspended: BTreeSet::new(),
-            broker: Broker::new(&job.folder),
+            broker: Broker::new(job, rules, root),
+            helper: None,
+            stops: 0,
+            is_lingering: false,
+            is_killed: false,
             cpu_of_departed: Duration::ZERO,
             peak_memory: Bytes(0),
             inherited_peak: Bytes(0),
@@ -80,18 +94,28 @@ impl<'a> Tree<'a> {
         self.tasks.len() > 1 || procfs::has_called_exec(self.root)
     }
 
+    /// Without the cost of being traced.
     pub fn cpu(&self) -> Duration {
-        self.cpu_of_departed + self.processes().map(cpu_time).sum::<Duration>()
+        let whole = self.cpu_of_departed + self.processes().map(cpu_time).sum::<Duration>();
+        whole - (COST_OF_STOP * self.stops).min(whole * 2 / 3)
+    }
+
+    pub fn is_running(&self) -> bool {
+        let has_more = self.is_lingering && !self.tasks.is_empty();
+        self.stop.is_none() && (self.ending.is_none() || has_more)
     }
 
     /// Returns whether events may be left, because `deadline` came first.
     pub fn handle_events(&mut self, deadline: Instant) -> bool {
-        while self.ending.is_none() && self.stop.is_none() {
+        while self.is_running() {
             let Ok(Some((task, ended))) = next_with_news(false) else {
                 return false;
             };
             if let Some(status) = self.collect(task, ended) {
                 self.handle_stop(task, status);
+            }
+            while let Some((task, signal)) = self.broker.leak_checks.released.pop() {
+                self.resume(task, signal);
             }
             if Instant::now() >= deadline {
                 return true;
@@ -102,14 +126,18 @@ impl<'a> Tree<'a> {
 
     /// Kills whatever is left, and returns once all of it is gone.
     pub fn end(&mut self) {
-        let mut is_killed = false;
+        self.broker.look_at_disk();
         loop {
-            if !is_killed || !self.traced {
+            if !self.is_killed || !self.traced {
                 self.look_for_untraced();
                 for process in self.processes() {
                     let _ = kill(process, libc::SIGKILL);
                 }
-                is_killed = true;
+                self.is_killed = true;
+                // One that was kept at its exit takes no signal.
+                for &task in &self.suspended {
+                    Tracee(task).resume(0, false);
+                }
             }
             let Ok(Some((task, ended))) = next_with_news(true) else {
                 return;
@@ -118,6 +146,7 @@ impl<'a> Tree<'a> {
             if self.collect(task, ended).is_some() {
                 let _ = kill(task.0, libc::SIGKILL);
                 self.note_deep_thread(task);
+                self.note_limits(&procfs::peaks(task.0));
                 task.resume(0, false);
             }
         }
@@ -159,7 +188,14 @@ impl<'a> Tree<'a> {
         }
         let process = self.tasks.remove(&task.0);
         self.borrowers.remove(&task.0);
+        self.suspended.remove(&task.0);
+        self.helper.take_if(|helper| *helper == task.0);
         self.broker.note_departure(task);
+        self.broker.evidence.was_killed |= is_known_process
+            && libc::WIFSIGNALED(status)
+            && libc::WTERMSIG(status) == libc::SIGKILL
+            && !self.is_killed
+            && !self.broker.has_killed(task.0);
         self.cpu_of_departed += cpu;
         if process == Some(self.root) || task.0 == self.root {
             self.inherited_peak = self.inherited_peak.max(peak);
@@ -178,18 +214,26 @@ impl<'a> Tree<'a> {
     fn handle_stop(&mut self, task: Tracee, status: i32) {
         self.adopt(task.0);
         self.suspended.remove(&task.0);
+        self.stops = self.stops.saturating_add(1);
+        let process = self.process_of(task);
         let signal = libc::WSTOPSIG(status);
         let mut passed_on = 0;
         match status >> 16 {
-            libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_CLONE => {
-                task.new_task()
-                    .into_iter()
-                    .for_each(|child| self.adopt(child));
+            event @ (libc::PTRACE_EVENT_FORK
+            | libc::PTRACE_EVENT_CLONE
+            | libc::PTRACE_EVENT_VFORK) => {
+                if let Ok(child) = task.new_task() {
+                    self.adopt(child);
+                    if self.tasks.get(&child) == Some(&child) {
+                        self.broker.note_birth(process, child);
+                    }
+                    if event == libc::PTRACE_EVENT_VFORK {
+                        self.borrowers.insert(child);
+                    } else if self.broker.starts_helper == Some(task) {
+                        self.helper = Some(child);
+                    }
+                }
             }
-            libc::PTRACE_EVENT_VFORK => task.new_task().into_iter().for_each(|child| {
-                self.adopt(child);
-                self.borrowers.insert(child);
-            }),
             libc::PTRACE_EVENT_VFORK_DONE => {
                 if let Ok(child) = task.new_task() {
                     self.borrowers.remove(&child);
@@ -197,22 +241,47 @@ impl<'a> Tree<'a> {
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => {
                 self.suspended.insert(task.0);
-                return task.leave_stopped();
+                if !self.broker.leak_checks.keeps(task, 0) {
+                    task.leave_stopped();
+                }
+                return;
             }
             libc::PTRACE_EVENT_STOP => {}
             libc::PTRACE_EVENT_EXIT => {
-                self.peak_memory = self.peak_memory.max(procfs::peak_resident(task.0))
+                let peaks = procfs::peaks(task.0);
+                self.peak_memory = self.peak_memory.max(peaks.resident);
+                self.note_limits(&peaks);
+                self.broker.look_at_disk();
             }
-            libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, &self.tasks),
-            _ if signal == STOP_AT_CALL => self.broker.note_return(task),
+            libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, process, &self.tasks),
+            _ if signal == STOP_AT_CALL => self.broker.note_entry_or_return(task, process),
             _ => {
                 self.note_signal(task, signal);
                 passed_on = signal;
             }
         }
         if self.stop.is_none() || status >> 16 == libc::PTRACE_EVENT_EXIT {
-            task.resume(passed_on, self.broker.awaits_return(task));
+            self.resume(task, passed_on);
         }
+    }
+
+    fn resume(&mut self, task: Tracee, signal: i32) {
+        if self.broker.leak_checks.keeps(task, signal) {
+            self.suspended.insert(task.0);
+        } else {
+            self.suspended.remove(&task.0);
+            task.resume(signal, self.broker.follows(task, self.process_of(task)));
+        }
+    }
+
+    fn process_of(&self, task: Tracee) -> i32 {
+        self.tasks.get(&task.0).copied().unwrap_or(task.0)
+    }
+
+    fn note_limits(&mut self, peaks: &procfs::Peaks) {
+        let evidence = &mut self.broker.evidence;
+        evidence.file_slots = evidence.file_slots.max(peaks.file_slots);
+        evidence.address_space = evidence.address_space.max(peaks.address_space);
     }
 
     fn adopt(&mut self, task: i32) {
@@ -225,7 +294,7 @@ impl<'a> Tree<'a> {
     }
 
     fn check_task_count(&mut self) {
-        if self.tasks.len() > self.most_tasks && self.ending.is_none() {
+        if self.tasks.len() > self.most_tasks && self.is_running() {
             self.stop.get_or_insert(Stop::Tasks);
         }
     }

@@ -1,0 +1,123 @@
+//! Unix sockets among a run's own files, as Python's `multiprocessing` uses them.
+//!
+//! Landlock checks where a socket is made, but not which one is reached. So the launcher connects
+//! for the program, to a pinned file.
+
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::io::Errno;
+use rustix::net::SocketAddrUnix;
+
+use super::calls::Use;
+use super::detour::Argument;
+use super::files::{Decision, Request};
+use super::syscall::syscall;
+
+/// Connections that wait hold memory which no process is charged for.
+const LONGEST_QUEUE: u32 = 64;
+/// How long a full queue may hold up the launcher.
+const PATIENCE_MICROSECONDS: usize = 2000;
+const FAMILY: [u8; 2] = (libc::AF_UNIX as u16).to_ne_bytes();
+
+pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
+    match request.call.number() {
+        libc::SYS_bind => {
+            let given = given_path(request)?;
+            let found = request.locate(libc::AT_FDCWD, &given, Use::Make)?;
+            let address = address_of(&found.path);
+            if !found.is_moved {
+                return Ok(Decision::Pass);
+            } else if address.len() > size_of::<libc::sockaddr_un>() {
+                (request.denials).note(libc::SYS_bind, "too long a path", false);
+            }
+            let length = Argument::Number(address.len() as u64);
+            Ok(Decision::Follow(vec![
+                (1, Argument::Bytes(address)),
+                (2, length),
+            ]))
+        }
+        libc::SYS_listen => {
+            let socket = take_socket(request)?;
+            // Another thread may have changed the name on its way to `bind`.
+            let name = SocketAddrUnix::try_from(rustix::net::getsockname(&socket)?)?;
+            name.path_bytes().ok_or(Errno::INVAL)?;
+            let queue = (request.call.args[1] as u32).min(LONGEST_QUEUE);
+            let args = [socket.as_raw_fd() as usize, queue as usize];
+            // SAFETY: the call takes no pointers.
+            Ok(Decision::Answer(unsafe { syscall(libc::SYS_listen, args) }))
+        }
+        _ => {
+            let given = given_path(request)?;
+            let found = request.locate(libc::AT_FDCWD, &given, Use::Connect)?;
+            let file = request.pin(&found.path, true)?;
+            Ok(
+                match connect(&take_socket(request)?, &address_of(&file.path())) {
+                    Err(Errno::INTR) => Decision::Postpone,
+                    result => Decision::Answer(result),
+                },
+            )
+        }
+    }
+}
+
+fn given_path(request: &mut Request<'_, '_>) -> Result<Vec<u8>, Errno> {
+    let args = request.call.args;
+    let length = (args[2] as u32 as usize).min(size_of::<libc::sockaddr_un>());
+    let address = request.task.read(args[1], length)?;
+    let name = address.strip_prefix(&FAMILY).ok_or(Errno::INVAL)?;
+    let path = Vec::from_iter(name.iter().copied().take_while(|&it| it != 0));
+    if path.is_empty() {
+        // All of the machine shares the names that are no paths.
+        (request.denials).note(request.call.number(), "an abstract socket", false);
+        return Err(Errno::ACCESS);
+    }
+    Ok(path)
+}
+
+fn address_of(path: &Path) -> Vec<u8> {
+    [&FAMILY, path.as_os_str().as_bytes()].concat()
+}
+
+/// The socket that is the call's first argument. Some containers forbid taking it.
+fn take_socket(request: &mut Request<'_, '_>) -> Result<OwnedFd, Errno> {
+    let process = *request.tasks.get(&request.task.0).ok_or(Errno::SRCH)?;
+    // SAFETY: these calls take no pointers, and each new descriptor has no other owner.
+    let open = |call, args: [usize; 2]| unsafe {
+        syscall(call, args).map(|file| OwnedFd::from_raw_fd(file as RawFd))
+    };
+    let taken = open(libc::SYS_pidfd_open, [process as usize, 0]).and_then(|process| {
+        let args = [process.as_raw_fd() as usize, request.call.args[0] as usize];
+        open(libc::SYS_pidfd_getfd, args)
+    });
+    if taken.as_ref().is_err_and(|error| *error != Errno::BADF) {
+        (request.denials).note(request.call.number(), "a Unix socket", false);
+    }
+    taken
+}
+
+/// The program decides whether this blocks, so a timer interrupts it.
+fn connect(socket: &OwnedFd, address: &[u8]) -> Result<usize, Errno> {
+    extern "C" fn wake(_: i32) {}
+    // SAFETY: the handler does nothing; zeroes are a valid action, with no `SA_RESTART`; four words
+    // are an `itimerval`; and the address outlives the call.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = wake as *const () as usize;
+        libc::sigaction(libc::SIGALRM, &action, std::ptr::null_mut());
+        let set_timer = |every: usize| {
+            let timer = [0, every, 0, every];
+            let real = libc::ITIMER_REAL as usize;
+            syscall(libc::SYS_setitimer, [real, timer.as_ptr() as usize, 0])
+        };
+        set_timer(PATIENCE_MICROSECONDS)?;
+        let args = [
+            socket.as_raw_fd() as usize,
+            address.as_ptr() as usize,
+            address.len(),
+        ];
+        let result = syscall(libc::SYS_connect, args);
+        set_timer(0).and(result)
+    }
+}

@@ -1,0 +1,210 @@
+//! Where a path leads for one run: its own `/tmp`, `/dev/shm`, program folder and user.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use super::calls::Use;
+use super::home::{Gift, Home};
+use super::landlock::Rules;
+use super::procfs;
+use crate::model::Bytes;
+use crate::sandbox::Job;
+use crate::sandbox::job::USER;
+
+/// Each with the name of the run's own.
+const SHARED: [(&str, &str); 3] = [("/tmp", "t"), ("/var/tmp", "v"), ("/dev/shm", "s")];
+const PROGRAM: &str = "p";
+/// What any of a run's processes may read of another's `/proc` folder.
+const PROC_FILES: &str = "auxv cgroup cmdline comm environ io limits maps mountinfo mounts \
+    smaps smaps_rollup stat statm status";
+
+pub enum Place {
+    /// Where it says. Landlock decides.
+    Real,
+    Moved(PathBuf),
+    /// In a folder of the run's own that is still empty.
+    Missing,
+    /// Such as `/dev/stdin`, which means something else to the launcher.
+    OwnProcess,
+}
+
+pub struct View<'a> {
+    job: &'a Job,
+    pub rules: &'a Rules,
+    root: i32,
+    made: [bool; SHARED.len()],
+    /// What the copy of the program folder held when it was made.
+    pub copied: Option<(Bytes, u32)>,
+    gifts: usize,
+    /// Why the launcher could not make a file for the run.
+    pub failure: Option<std::io::Error>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(job: &'a Job, rules: &'a Rules, root: i32) -> Self {
+        Self {
+            job,
+            rules,
+            root,
+            made: [false; _],
+            copied: None,
+            gifts: 0,
+            failure: None,
+        }
+    }
+
+    pub fn home(&self) -> &'a Home {
+        &self.rules.site.home
+    }
+
+    /// Whether a path can now lead elsewhere, even for a call that only looks.
+    pub fn is_in_use(&self) -> bool {
+        self.copied.is_some() || self.made.contains(&true)
+    }
+
+    /// The name by which the run knows a path that has been moved.
+    pub fn as_seen(&self, real: &Path) -> Option<PathBuf> {
+        let inner = real.strip_prefix(&self.home().own).ok()?;
+        let shared = SHARED.iter().map(|&(top, name)| (Path::new(top), name));
+        let program = self.job.program_folder.as_deref().map(|top| (top, PROGRAM));
+        (shared.chain(program))
+            .find_map(|(top, name)| Some(below(top, inner.strip_prefix(name).ok()?)))
+    }
+
+    /// `path` is absolute and tidy. `tasks` maps each thread of the run to its process.
+    pub fn place(
+        &mut self,
+        path: &Path,
+        usage: Use,
+        task: i32,
+        tasks: &BTreeMap<i32, i32>,
+    ) -> Place {
+        let place = (self.in_program_folder(path, usage))
+            .or_else(|| self.in_proc(path, usage, task, tasks))
+            .or_else(|| (usage == Use::Read).then(|| self.stand_in(path))?)
+            .or_else(|| self.in_shared_folder(path, usage));
+        place.unwrap_or(Place::Real)
+    }
+
+    fn in_program_folder(&mut self, path: &Path, usage: Use) -> Option<Place> {
+        let top = self.job.program_folder.as_deref()?;
+        let inner = path.strip_prefix(top).ok()?;
+        let is_in_vain = || usage == Use::Make && path.exists();
+        if self.copied.is_none() && usage.writes() && !is_cache(path) && !is_in_vain() {
+            let copied = self.home().copy_to_own(top, PROGRAM);
+            self.copied = self.noting_failure(copied);
+        }
+        Some(match self.copied {
+            Some(_) => Place::Moved(below(&self.home().own.join(PROGRAM), inner)),
+            None => Place::Real,
+        })
+    }
+
+    fn in_shared_folder(&mut self, path: &Path, usage: Use) -> Option<Place> {
+        let (index, inner) = (SHARED.iter().enumerate())
+            .find_map(|(index, (top, _))| Some((index, path.strip_prefix(top).ok()?)))?;
+        let (top, name) = SHARED[index];
+        let own = self.home().own.join(name);
+        if let Some(first) = inner.iter().next() {
+            // The grader's folders, or a toolchain, may lie in the real one.
+            let real = Path::new(top).join(first);
+            let is_deep = inner.iter().nth(1).is_some();
+            if self.rules.knows(&real)
+                || is_deep && own.join(first).symlink_metadata().is_err() && real.exists()
+            {
+                return None;
+            }
+            if !self.made[index] && !usage.creates() && usage != Use::Point {
+                return Some(Place::Missing);
+            }
+        }
+        if !self.made[index] {
+            let made = self.home().make_own(name);
+            self.noting_failure(made)?;
+            self.made[index] = true;
+        }
+        Some(Place::Moved(below(&own, inner)))
+    }
+
+    /// Landlock's rules are fixed before there is a second process, so others get a copy.
+    fn in_proc(
+        &mut self,
+        path: &Path,
+        usage: Use,
+        task: i32,
+        tasks: &BTreeMap<i32, i32>,
+    ) -> Option<Place> {
+        let streams = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd"];
+        let path = match path {
+            _ if path == Path::new("/dev/fd") => Path::new("/proc/self/fd"),
+            _ if streams.iter().any(|it| path.starts_with(it)) => return Some(Place::OwnProcess),
+            _ => path,
+        };
+        let mut parts = path.strip_prefix("/proc").ok()?.iter();
+        let owner = match parts.next()?.to_str()? {
+            "self" | "thread-self" => *tasks.get(&task)?,
+            number => number.parse().ok().filter(|it| tasks.contains_key(it))?,
+        };
+        let parts: Vec<_> = parts.map(|it| it.to_str().unwrap_or_default()).collect();
+        let gift = match parts[..] {
+            _ if owner == self.root || usage != Use::Read => None,
+            [name @ ("task" | "fd")] => Some(Gift::Listing(procfs::names(owner, name))),
+            [name] | ["task", _, name] if PROC_FILES.split(' ').any(|it| it == name) => {
+                Some(Gift::File(procfs::bytes(owner, &parts.join("/"))))
+            }
+            _ => None,
+        };
+        (gift.and_then(|gift| self.give(gift))).or(Some(Place::OwnProcess))
+    }
+
+    /// The real ones name the machine's users, and the other runs.
+    fn stand_in(&mut self, path: &Path) -> Option<Place> {
+        let site = &self.rules.site;
+        let (user, group) = site.ids;
+        let gift = if path == Path::new("/etc/passwd") {
+            let home = self.job.folder.display();
+            Gift::File(format!("{USER}:x:{user}:{group}:{USER}:{home}:/bin/sh\n").into())
+        } else if path == Path::new("/etc/group") {
+            Gift::File(format!("{USER}:x:{group}:\n").into())
+        } else if path == site.scratch {
+            let known = self.job.read.iter().chain([&self.job.folder]);
+            let names = known.filter_map(|it| it.strip_prefix(path).ok()?.iter().next());
+            Gift::Listing(names.map(Into::into).collect())
+        } else {
+            return None;
+        };
+        self.give(gift)
+    }
+
+    fn give(&mut self, gift: Gift) -> Option<Place> {
+        let given = self.home().give(self.gifts, gift);
+        self.gifts += 1;
+        self.noting_failure(given).map(Place::Moved)
+    }
+
+    fn noting_failure<T>(&mut self, result: std::io::Result<T>) -> Option<T> {
+        result.map_err(|error| self.failure = Some(error)).ok()
+    }
+}
+
+/// Python writes these beside each module that it imports, and does as well without.
+pub fn is_cache(path: &Path) -> bool {
+    path.iter().any(|name| name == "__pycache__")
+}
+
+/// Without `.` and `..`, as if no part were a link.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::with_capacity(path.as_os_str().len());
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(tidy.pop()),
+            part => tidy.push(part),
+        }
+    }
+    tidy
+}
+
+/// Unlike `join`, it adds no slash for an empty path.
+fn below(top: &Path, inner: &Path) -> PathBuf {
+    top.iter().chain(inner).collect()
+}
