@@ -24,7 +24,7 @@ fn no_upload_costs_anybody_else_and_none_is_a_false_zero() {
         (moodle("=1+1", 5, "hw.zip"), &packed[..60]),
         (moodle("Only Paper", 6, "Report.pdf"), b"%PDF"),
         (moodle("Up Out", 7, "hw.zip"), &climbing),
-        (moodle("Win Dows", 8, "main.c"), b"#include <windows.h>\n"),
+        (moodle("Win Dows", 8, "main.c"), b"#include <windows.h>\nint main(void) { return MessageBox(NULL, \"3\", \"Sum\", MB_OK); }"),
         ("stray.txt".to_owned(), b"whose?"),
     ];
     lab.zip(
@@ -162,7 +162,7 @@ fn a_program_that_passes_nothing_is_reviewed_where_there_is_doubt() {
         ["void", "wrong", "yes"]
     );
     outcome
-        .says("it may be sum.c")
+        .says("main = \"sum.c\"  # would get 2 / 2")
         .says("`In.txt`")
         .says("<no-such-library.h>");
     lab.run("run class/void").gives("RE RE").says("`void main`");

@@ -44,7 +44,7 @@ fn the_door_maze_course() {
             "dee-crash: graded 60 60 [] AC AC AC AC AC AC RE RE RE RE",
             "eve-no-struct: graded 80 80 [struct] AC AC AC AC AC AC AC AC AC AC",
             "fay-nested: graded 100 100 [] AC AC AC AC AC AC AC AC AC AC",
-            "gus-two-mains: review null null []",
+            "gus-two-mains: review null null [class struct] WA WA WA WA WA WA WA WA WA WA",
             "hal-typo: graded 0 0 [class struct] CE CE CE CE CE CE CE CE CE CE",
         ]
     );

@@ -191,7 +191,10 @@ fn common_errors() {
     it.run("run").run("grade").run("rnu").run("--help");
     it.lab.case("1", "1 2\n", "3\n").write("main.c", SUM_C);
     it.lab.write("notes.txt", "").write("bad.c", "int main( {");
-    it.lab.write("windows.c", "#include <conio.h>\n");
+    it.lab.write(
+        "windows.c",
+        "#include <conio.h>\nint main(void) { return getch() < 0; }\n",
+    );
     for arguments in [
         "run",
         "run absent.c",
