@@ -29,7 +29,7 @@ pub const JAVA: Definition = Definition {
     grammar: Some(Grammar::Java),
     outline: |_, text| Outline::of_types(text, |kind, name| (kind, name) == ("void", "main")),
     arrange,
-    steps: &[java8],
+    steps: &[java8, keyboard],
     read_failure,
     release_needed,
     last_words: LastWords {
@@ -77,6 +77,38 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         }
     }
     Ok(arranged)
+}
+
+/// Each reader of a file takes all that is there, where a keyboard gives a line at a time.
+fn keyboard(trial: &Trial<'_>) -> Option<Step> {
+    const LINE_BY_LINE: &str = "new java.io.FilterInputStream(System.in) { \
+        public int available() { return 0; } \
+        public int read(byte[] _b, int _o, int _l) throws java.io.IOException { int _n = 0, _c = 0; \
+        while (_n < _l && _c != 10 && (_c = in.read()) >= 0) _b[_o + _n++] = (byte) _c; \
+        return _n == 0 && _l > 0 ? -1 : _n; } }";
+    let reader = pattern!(r"\bnew\s+[\w.]*(?:Scanner|InputStreamReader)\s*\(\s*(System\.in)\b");
+    let is_made_once = |code: &str, at: usize| {
+        let before = &code[..at];
+        let in_main = before.rfind("main").is_some_and(|main| {
+            let body = &before[main..];
+            body.matches('{').count() == 1 + body.matches('}').count()
+        });
+        in_main
+            || before
+                .rsplit([';', '{', '}'])
+                .next()
+                .is_some_and(|it| it.contains("static "))
+    };
+    let codes = trial.code.values().map(|it| &it.ascii);
+    let once: Vec<bool> = codes
+        .flat_map(|code| {
+            reader
+                .find_iter(code)
+                .map(|it| is_made_once(code, it.start()))
+        })
+        .collect();
+    let name = "input that comes a line at a time, as from a keyboard";
+    (trial.is_built && once != [true]).then(|| trial.replace(name, reader, LINE_BY_LINE))?
 }
 
 /// Like `a.b.`, or empty.

@@ -10,6 +10,7 @@ use crate::text::{listed, pattern};
 
 /// An editor's template has fewer.
 const MOST_WORDS_OF_A_STUB: usize = 60;
+const LEAST_TELLING_NAME_BYTES: usize = 3;
 
 pub struct Choice<'a, 'b> {
     pub main: &'b Unit<'a>,
@@ -34,12 +35,38 @@ fn is_needed(unit: &Unit<'_>, units: &[Unit<'_>]) -> bool {
     (units.iter()).any(|other| unit.is_needed_by(other) && !is_leftover(other.name()))
 }
 
+fn language_of<'a>(unit: &Unit<'a>) -> Option<&'a str> {
+    unit.language.map(|it| it.name.as_str())
+}
+
+/// Whether the assignment's title has its name, or all others are variants of it, as `fuel2.py`
+/// and `fuel.c` are of `fuel.py`.
+fn is_named_as_the_one(unit: &Unit<'_>, peers: &[&Unit<'_>], title: &str) -> bool {
+    let own = stem(unit.name()).to_lowercase();
+    let is_variant = |it: &&Unit<'_>| match stem(it.name()).to_lowercase() {
+        same if same == own => it.name() == unit.name() || language_of(it) != language_of(unit),
+        other => other.contains(&own),
+    };
+    let is_alone = || {
+        peers
+            .iter()
+            .filter(|it| stem(it.name()).eq_ignore_ascii_case(&own))
+            .all(is_variant)
+    };
+    let title = title.to_lowercase();
+    let is_title = title
+        .split(|c: char| !c.is_alphanumeric())
+        .any(|word| word == own);
+    own.len() >= LEAST_TELLING_NAME_BYTES
+        && (is_title && is_alone() || peers.iter().all(is_variant))
+}
+
 /// Whether being named `main` says too little beside `other`, a program in another language.
 fn yields_to(unit: &Unit<'_>, other: &Unit<'_>) -> bool {
     let depth = |unit: &Unit<'_>| unit.name().matches('/').count();
     let is_rival = other.outline.entry.is_some() && !is_leftover(other.name());
     is_rival
-        && other.language.map(|it| &it.name) != unit.language.map(|it| &it.name)
+        && language_of(other) != language_of(unit)
         && (unit.family == SCRIPTS || depth(other) < depth(unit))
 }
 
@@ -97,6 +124,7 @@ pub fn find_named<'a, 'b>(units: &'b [Unit<'a>], named: &str) -> Result<&'b Unit
 pub fn choose_main<'a, 'b>(
     units: &'b [Unit<'a>],
     preferred_languages: &[String],
+    title: &str,
 ) -> Option<Choice<'a, 'b>> {
     let mut sources: Vec<&Unit<'_>> = units.iter().filter(|it| it.language.is_some()).collect();
     let is_preferred = |unit: &&Unit<'_>| {
@@ -137,9 +165,18 @@ pub fn choose_main<'a, 'b>(
         }
     }
     if peers.len() > 1 {
-        peers.sort_by_cached_key(|it| Reverse(substance(it, units)));
+        let all = peers.clone();
+        let is_named_so =
+            |unit: &Unit<'_>| best != Rank::NamedMain && is_named_as_the_one(unit, &all, title);
+        peers.sort_by_cached_key(|it| {
+            let (reads, size) = substance(it, units);
+            Reverse((reads, is_named_so(it), size))
+        });
         let names: Vec<_> = peers.iter().map(|it| it.name()).collect();
         let mut doubt = unclear_main(&names);
+        if is_named_so(peers[0]) && !peers[0].file.supplied {
+            doubt.stands = Stands::UnlessAllPass;
+        }
         if peers.iter().all(|it| it.file.supplied) {
             doubt.reason += &format!(
                 "; these are the course's files, so `main = {:?}` in autograde.toml settles it for everybody",
@@ -156,10 +193,14 @@ pub fn choose_main<'a, 'b>(
     let rivals = of_rank(&|it| best != Rank::Driver && best < it && it < Rank::Library);
     // Where only a leftover has a `main`, the real one may be mistyped.
     sources.retain(|unit| best == Rank::Leftover && unit.outline.entry.is_none());
-    let rivals: Vec<_> = rivals.into_iter().chain(sources).map(Unit::name).collect();
-    // An old copy that says so in its name leaves no doubt.
-    let is_copy = |name: &str| is_leftover(name) && stem(name).starts_with(stem(first.name()));
-    let serious = listed(rivals.iter().filter(|it| !is_copy(it)));
+    let rivals: Vec<_> = rivals.into_iter().chain(sources).collect();
+    // An old copy that says so in its name leaves no doubt, nor does a tool.
+    let is_aside = |it: &Unit<'_>| {
+        let is_tool = || language_of(it) != language_of(first) || !substance(it, units).0;
+        is_leftover(it.name()) && (stem(it.name()).starts_with(stem(first.name())) || is_tool())
+    };
+    let serious = listed(rivals.iter().filter(|it| !is_aside(it)).map(|it| it.name()));
+    let rivals = rivals.into_iter().map(Unit::name).collect();
     let stands = match best == Rank::NamedMain && !plain.is_empty() {
         true => Stands::UnlessAllPass,
         false => Stands::UnlessOnePasses,

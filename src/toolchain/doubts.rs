@@ -1,5 +1,7 @@
 //! Why a program that fails may still be right, so that a person should look.
 
+use regex_lite::Regex;
+
 use super::plan::Plan;
 use crate::model::{Cause, Doubt, Stands};
 use crate::text::{pattern, printable};
@@ -22,13 +24,17 @@ impl Plan {
         self.language()?;
         self.own_code().find_map(|file| {
             let (name, text) = (&file.name, file.text().ok()?);
-            if *name == self.main && text.is_empty() {
+            if *name == self.main && text.trim().is_empty() {
                 let reason = format!("{name} is empty, so the upload may have failed");
                 return Some(Cause::Upload.doubt(Stands::UnlessOnePasses, reason));
             }
-            let habit =
-                printable(windows_path(&text).or_else(|| other_spelling(&text, fixed_names))?);
-            let reason = format!("{name} has `{habit}`, which works only on Windows");
+            let of_windows = windows_path(&text).or_else(|| other_spelling(&text, fixed_names));
+            let (habit, place) = (of_windows.map(|it| (it, "Windows")))
+                .or_else(|| Some((own_file(&text, fixed_names)?, "its author's computer")))?;
+            let reason = format!(
+                "{name} has `{}`, which works only on {place}",
+                printable(habit)
+            );
             Some(Cause::OtherSystem.doubt(Stands::UnlessOnePasses, reason))
         })
     }
@@ -39,17 +45,32 @@ fn windows_path(text: &str) -> Option<&str> {
     (text.contains("\\\\") || text.contains(":\\") || text.contains(":/")).then_some(())?;
     let habits =
         pattern!(r#"["'][A-Za-z]:(?:\\\\|/|\\[A-Z])[^"'\n]{0,60}|"[\w.]+\\\\[\w\\]+\.\w{2,4}""#);
+    outside_comments(habits, text).next()
+}
+
+/// A path in a home folder, or a file in place of a standard stream that the course has not named.
+fn own_file<'a>(text: &'a str, fixed_names: &[&str]) -> Option<&'a str> {
+    let is_guarded = text.contains("ONLINE_JUDGE");
+    let marks = ["/home/", "/Users/", "freopen", "sys.stdin"];
+    marks.iter().any(|it| text.contains(it)).then_some(())?;
+    let habits = pattern!(
+        r#"["']/(?:home|Users)/[^"'\n]{1,60}|\bfreopen\s*\(\s*"[^"\n]{1,60}"[^)\n]*\)|\bsys\.stdin\s*=\s*open\([^)\n]{1,60}\)"#
+    );
+    let is_meant =
+        |habit: &str| fixed_names.iter().any(|it| habit.contains(it)) || habit.contains("/dev/");
+    outside_comments(habits, text).find(|it| !is_guarded && !is_meant(it))
+}
+
+fn outside_comments<'a>(habits: &'static Regex, text: &'a str) -> impl Iterator<Item = &'a str> {
     let is_commented = |at: usize| {
-        text[..at]
-            .rsplit('\n')
-            .next()
-            .is_some_and(|line| line.contains("//") || line.contains('#'))
+        let line = text[..at].rsplit('\n').next();
+        line.is_some_and(|line| line.contains("//") || line.contains('#'))
     };
-    let habit = habits
+    let found = habits
         .find_iter(text)
         .take(50)
-        .find(|found| !is_commented(found.start()));
-    habit.map(|found| found.as_str().trim_matches(['"', '\'']))
+        .filter(move |it| !is_commented(it.start()));
+    found.map(|found| found.as_str().trim_matches(['"', '\'']))
 }
 
 /// One of `names` in another letter case.

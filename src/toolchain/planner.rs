@@ -29,6 +29,7 @@ pub struct Planner {
     pub languages: Vec<Language>,
     toolchains: Memo<String, Arc<Toolchain>>,
     surroundings: Surroundings,
+    title: String,
     expected: Vec<TextFile>,
     alphabet: OnceLock<Alphabet>,
 }
@@ -40,6 +41,7 @@ impl Planner {
             languages: Language::all(&assignment.languages)?,
             toolchains: Memo::default(),
             surroundings: Surroundings::of(assignment),
+            title: assignment.title.clone(),
             expected: expected.take(SAMPLED_FILES).collect(),
             alphabet: OnceLock::new(),
         })
@@ -279,9 +281,8 @@ impl Planner {
                 rivals: Vec::new(),
                 doubt: None,
             },
-            None => {
-                choose_main(units, sources.preferred_languages).context("there is no source")?
-            }
+            None => choose_main(units, sources.preferred_languages, &self.title)
+                .context("there is no source")?,
         };
         let language = self
             .language_of(main.name())

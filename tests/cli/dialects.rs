@@ -568,3 +568,94 @@ fn an_unclear_main_file_is_guessed_from_the_files() {
     assert_eq!(outcome.student("stub")["proposal"]["main"], "maze.c");
     assert_eq!(outcome.student("either")["proposal"]["main"], "main.c");
 }
+
+#[test]
+fn several_scanners_read_as_from_a_keyboard() {
+    if !have(&["javac"]) {
+        return;
+    }
+    let lab = Lab::new();
+    lab.case("1", "1\n2\n", "ok\n");
+    let (new, end) = (
+        "new Scanner(System.in).nextInt()",
+        "System.out.println(n == 3 ? \"ok\" : \"no\"); } }",
+    );
+    let java = |members: &str, sum: &str| {
+        format!(
+            "import java.util.*; class Main {{ {members} public static void main(String[] a) {{ int n = 0; {sum} {end}"
+        )
+    };
+    let asking = java(
+        &format!("static int ask() {{ return {new}; }}"),
+        "n = ask() + ask();",
+    );
+    let plain = java(
+        "",
+        "Scanner s = new Scanner(System.in); n = s.nextInt() + s.nextInt();",
+    );
+    let graded = grade(
+        &lab,
+        &[
+            one(
+                "two",
+                "AC",
+                "Main.java",
+                &java("", &format!("n = {new} + {new};")),
+            ),
+            one(
+                "loop",
+                "AC",
+                "Main.java",
+                &java("", &format!("while (n < 3) {{ n += {new}; }}")),
+            ),
+            one("method", "AC", "Main.java", &asking),
+            one("plain", "AC", "Main.java", &plain),
+        ],
+    );
+    assert_eq!(graded.student("plain")["notes"].to_string(), "[]");
+}
+
+#[test]
+fn names_that_tell_the_program_spare_a_review_only_if_it_passes() {
+    let program = |word: &str| {
+        format!("#include <stdio.h>\nint main(void) {{ getchar(); puts(\"{word}\"); }}")
+    };
+    let files = |names: [&'static str; 2], words: [&str; 2]| {
+        vec![
+            (names[0], program(words[0])),
+            (names[1], program(words[1]) + "int longer;"),
+        ]
+    };
+    let lab = Lab::new();
+    lab.settings("title = 'Lab 1: Credit'");
+    let tool = ("build/report.js", "input()".to_owned());
+    grade(
+        &lab,
+        &[
+            ("title", "AC", files(["credit.c", "other.c"], ["ok", "no"])),
+            ("variant", "AC", files(["fuel.c", "fuel2.c"], ["ok", "no"])),
+            (
+                "failing",
+                "main: WA",
+                files(["fuel.c", "fuel2.c"], ["no", "ok"]),
+            ),
+            (
+                "tie",
+                "main: AC",
+                files(["first.c", "second.c"], ["no", "ok"]),
+            ),
+            ("tool", "WA", vec![("fuel.c", program("no")), tool]),
+            in_c(
+                "local",
+                "other-system: WA",
+                "int main(void) { freopen(\"out.txt\", \"w\", stdout); puts(\"ok\"); }",
+            ),
+            in_c(
+                "home",
+                "other-system: WA",
+                "int main(void) { if (fopen(\"/home/ann/in.txt\", \"r\")) puts(\"ok\"); }",
+            ),
+            one("blank", "upload: CE", "main.c", "\n"),
+        ],
+    );
+}
