@@ -2,6 +2,7 @@
 
 mod bench;
 mod scenarios;
+mod suites;
 
 fn main() {
     let wanted: Vec<String> = std::env::args()

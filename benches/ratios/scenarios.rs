@@ -7,12 +7,16 @@ use std::time::{Duration, Instant};
 use autograde::model::Bytes;
 
 use crate::bench::*;
+use crate::suites;
 
-pub const ALL: [(&str, fn()); 8] = [
+pub const ALL: [(&str, fn()); 11] = [
     ("tiny", tiny_cases),
     ("oj", against_oj),
     ("many", ten_times_the_cases),
     ("class", cpp_class),
+    ("suite-pytest", suites::pytest),
+    ("suite-junit", suites::junit),
+    ("suite-googletest", suites::googletest),
     ("output", large_output),
     ("sleep", sleeper),
     ("start", one_case),

@@ -82,7 +82,11 @@ pub fn judge_tests(
 fn of_report(told: &Told, case: &Case, ran: &SuiteRun) -> Result<Judged> {
     let said = without_scratch_paths(told.message.trim());
     let (headline, more) = said.split_once('\n').unwrap_or((&said, ""));
-    let headline = excerpt(headline.as_bytes(), 1, 300).text;
+    let (headline, more) = match more.starts_with("at ") && !more.contains('\n') {
+        true => (format!("{headline} ({more})"), ""),
+        false => (headline.to_owned(), more),
+    };
+    let headline = excerpt(headline.as_bytes(), 1, 400).text;
     // An exception is read as if it had ended a program.
     let mut as_program = Run {
         facts: Facts {

@@ -14,7 +14,7 @@ use crate::judge::folder::prepare;
 use crate::judge::shell::complaint;
 use crate::languages::frameworks::{Framework, RESULTS_VARIABLE};
 use crate::model::Bytes;
-use crate::sandbox::{Job, Launcher, Run, no_input, open_left_file};
+use crate::sandbox::{Denial, Job, Launcher, Run, no_input, open_left_file};
 use crate::toolchain::Tools;
 
 const LARGEST_RESULTS: Bytes = Bytes::mib(32);
@@ -49,6 +49,13 @@ pub fn run_tests(
         is_alone: attempt.is_alone,
     };
     terms.baseline.memory = terms.baseline.memory + own_memory;
+    if let Harness::Framework(Framework { denied: Some((call, target)), .. }) = test.harness {
+        terms.baseline.denied.push(Denial {
+            call: (*call).to_owned(),
+            target: (*target).to_owned(),
+            is_trespass: false,
+        });
+    }
     terms.limits.time += start_time;
     let folder = launcher.folder().to_owned();
     let mut job = prepare(attempt.program, case, &folder, terms.bounds(), &tools.planner)?;

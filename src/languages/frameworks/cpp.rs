@@ -7,7 +7,7 @@ use crate::languages::c::CPP;
 use crate::languages::commands::{Commands, words};
 use crate::languages::definition::{Prebuilt, PrebuiltUsage};
 use crate::languages::names::as_argument;
-use crate::languages::project::{Arrangement, Project, Recipe};
+use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
 use crate::text::pattern;
 
@@ -46,21 +46,28 @@ pub fn arrange(
 ) -> Result<Arrangement, Obstacle> {
     let mut arranged = (CPP.arrange)(project)?;
     arranged.doubt = None;
-    let is_included = |unit| project.units.iter().any(|it| super::Unit::is_needed_by(unit, it));
+    let is_included = |unit| project.units.iter().any(|it| Unit::is_needed_by(unit, it));
+    let mut plain = arranged.recipes.clone();
+    plain.dedup_by(|later, earlier| later.arguments == earlier.arguments);
     let programs = own_units(project).into_iter();
     for unit in programs.filter(|it| !project.can_link(it) && !is_included(it)) {
-        let add = |recipe: &mut Recipe| {
-            recipe.files.push(unit.name().to_owned());
-            recipe.arguments.push(as_argument(unit.name()));
-        };
+        let is_c = unit.language.is_some_and(|it| it.name == "c");
+        let kinds = &["-xc++", "-xc"][..1 + usize::from(is_c)];
+        let wider = kinds.iter().flat_map(|kind| {
+            plain.iter().cloned().map(|mut recipe: Recipe| {
+                recipe.files.push(unit.name().to_owned());
+                (recipe.arguments).extend([(*kind).to_owned(), as_argument(unit.name())]);
+                recipe
+            })
+        });
         // It goes with a header that the tests include, or else may hold what they lack.
-        if arranged.included.iter().any(|it| it == unit.name()) {
-            arranged.recipes.iter_mut().for_each(add);
-            break;
-        }
-        let mut wider = arranged.recipes[0].clone();
-        add(&mut wider);
-        arranged.recipes.push(wider);
+        let is_due = arranged.included.iter().any(|it| it == unit.name());
+        let place = if is_due { 0 } else { arranged.recipes.len() };
+        arranged.recipes.splice(place..place, wider);
+    }
+    let mut texts = project.reached().into_iter().flat_map(|it| it.file.text());
+    if texts.any(|it| it.contains("extern \"C\"")) {
+        (arranged.recipes).sort_by_key(|it| !it.arguments.iter().any(|word| word == "-xc"));
     }
     for recipe in &mut arranged.recipes {
         (recipe.arguments).extend(words(&format!("-xnone {RUNNER} -Wl,--wrap=main")));

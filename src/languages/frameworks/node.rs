@@ -19,16 +19,16 @@ pub const NODE: Framework = Framework {
     own_memory: Bytes::mib(32),
     equip: |commands, _| {
         commands.build.clear();
-        (commands.run).insert(1, "--test-reporter={build}/../.reporter.mjs".to_owned());
+        (commands.run).insert(1, "--test-reporter={main}.reporter.mjs".to_owned());
         Ok(())
     },
-    is_intruder: |name, _| pattern!(r"[._-](?:test|spec)\.[cm]?js$").is_match(name),
     arrange,
     select: |names| {
         let own = names.iter().filter_map(|it| it.rsplit(SEPARATOR).next());
         let escaped = own.map(|it| pattern!(r"[\\^$.*+?()\[\]{}|/]").replace_all(it, r"\$0"));
         (escaped.map(|it| format!("--test-name-pattern={it}$"))).collect()
     },
+    ..Framework::PLAIN
 };
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
@@ -61,7 +61,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     }
     let runner = format!("const tests = {};\n", as_list(tests)) + include_str!("runners/runner.mjs");
     let reporter = include_str!("runners/reporter.mjs").to_owned();
-    (arranged.written).extend([(RUNNER.into(), runner), (".reporter.mjs".into(), reporter)]);
+    (arranged.written).extend([(RUNNER.into(), runner), (format!("{RUNNER}.reporter.mjs"), reporter)]);
     arranged.starter = Some(RUNNER);
     Ok(arranged)
 }

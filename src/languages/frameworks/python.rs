@@ -46,6 +46,8 @@ pub const PYTEST: Framework = Framework {
 /// Nothing is built: a file that does not parse fails only the tests that import it.
 fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
     commands.build.clear();
+    // pytest loads readline, which would look in /etc.
+    (commands.env).insert("INPUTRC".into(), "/dev/null".into());
     if !search.library.is_empty() {
         let folders = std::env::join_paths(search.library)?;
         (commands.env).insert("PYTHONPATH".into(), folders.to_string_lossy().into());
@@ -53,9 +55,10 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Only the staff's files are collected, so a student's tests do no harm.
 fn is_intruder(name: &str, _: &str) -> bool {
     pattern!(
-        r"(?:^|/)(?:(?:conftest|test_[^/]*|[^/]*_test)\.py$|\.?pytest\.(?:ini|toml)$|(?:tox\.ini|setup\.cfg|pyproject\.toml)$|(?:_?pytest|unittest|pluggy)(?:\.py$|/)|tests?/__init__\.py$)|\.(?:dist|egg)-info/|\.pyc$"
+        r"(?:^|/)(?:conftest\.py$|\.?pytest\.(?:ini|toml)$|(?:tox\.ini|setup\.cfg|pyproject\.toml)$|(?:_?pytest|unittest|pluggy)(?:\.py$|/)|tests?/__init__\.py$)|\.(?:dist|egg)-info/|\.pyc$"
     )
     .is_match(name)
 }
@@ -73,15 +76,16 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
             tests.push((is_named, unit.name()));
         }
         // The tests may import through a package that the student has left out.
-        for import in pattern!(r"(?m)^\s*(?:from|import) ([\w.]+)\.(\w+)").captures_iter(&text) {
+        let dotted = pattern!(r"(?m)^\s*(?:from|import) (\w[\w.]*)\.(\w+)").captures_iter(&text);
+        for import in dotted.chain(pattern!(r"(?m)^\s*from (\w[\w.]*) import (\w+)").captures_iter(&text)) {
             let (package, file) = (import[1].replace('.', "/"), format!("{}.py", &import[2]));
             let found = own.iter().find(|it| base_name(it.name()) == file);
             let Some(found) = found.filter(|it| !folder_of(it.name()).ends_with(&package)) else {
                 continue;
             };
-            let is_own = !pattern!(r"^(?:/|os$|unittest|collections|urllib)").is_match(&package);
+            // Without `__init__.py`, the folder yields to any real module of its name.
             let beside = (own.iter()).filter(|it| folder_of(it.name()) == folder_of(found.name()));
-            arranged.aliases.extend(beside.filter(|_| is_own).map(|it| {
+            arranged.aliases.extend(beside.filter(|it| base_name(it.name()) != "__init__.py").map(|it| {
                 let alias = format!("{package}/{}", base_name(it.name()));
                 (alias, it.name().to_owned())
             }));
