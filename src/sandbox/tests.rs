@@ -30,10 +30,7 @@ impl Trial {
         }
         let secrets = vec![folder.path().join("secret").canonicalize().unwrap()];
         let mut sandbox = Sandbox::new(protection(is_confined).unwrap(), secrets).unwrap();
-        // With one thread, the harness runs the test on the main one.
-        let script = format!(
-            "ulimit {ulimit} && exec \"$0\" --test-threads 1 --exact sandbox::tests::a_launcher_serves"
-        );
+        let script = format!("ulimit {ulimit} && exec \"$0\"");
         sandbox.starter = Box::new(move |socket| {
             let mut command = Command::new("sh");
             command.args(["-c", &script]).arg(env::current_exe()?);
@@ -86,11 +83,21 @@ impl Trial {
     }
 }
 
-#[test]
-fn a_launcher_serves() {
-    if env::var_os(AS_LAUNCHER).is_some() {
-        return super::serve();
+/// A launcher must be its process's first thread, which the harness keeps for itself.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn serve_if_asked() {
+        if env::var_os(AS_LAUNCHER).is_some() {
+            super::serve();
+            std::process::exit(0);
+        }
     }
+    serve_if_asked
+};
+
+#[test]
+fn a_plain_program_is_denied_nothing() {
     let (facts, output) = Trial::new().run_with("puts(\"ok\"); return 3;", |_| {});
     assert_eq!((facts.ending, &*output), (Ending::Exited(3), "ok\n"));
     assert_eq!((facts.denied, facts.outside_limit), (Vec::new(), None));
@@ -170,7 +177,7 @@ fn a_hard_limit_is_told_only_where_the_run_may_have_met_it() {
 fn a_kill_from_outside_is_told_and_the_programs_own_is_not() {
     for is_confined in [true, false] {
         let trial = Trial::under("-c 0", is_confined);
-        let own = "int child = fork(); if (!child) pause(); kill(child, SIGKILL); wait(0); raise(SIGKILL);";
+        let own = "int child = fork(); if (!child) sleep(30); kill(child, SIGKILL); wait(0); raise(SIGKILL);";
         assert_eq!(trial.limit_met_by(own), "");
         let (send, receive) = std::sync::mpsc::channel::<std::path::PathBuf>();
         let killer = std::thread::spawn(move || kill_once_named(&receive.recv().unwrap()));

@@ -45,7 +45,7 @@ fn each_run_has_its_own_tmp_and_the_real_one_is_untouched() {
         assert(readlink("/tmp/link", b, 99) == strlen({0:?}) && !rename("/tmp/link", "/tmp/moved"));
         assert(!chmod("/tmp/moved", 0400) && creat("/var/tmp/x", 0600) > 0 && !unlink("/var/tmp/x"));
         int shared = shm_open("/own", O_CREAT | O_EXCL | O_RDWR, 0600); assert(!ftruncate(shared, 99));
-        assert(!system("cp /bin/sh /tmp/sh && /tmp/sh -c 'test $(ls /tmp | wc -l) = 5'")); puts("ok");"#,
+        assert(!system("cp /bin/sh /tmp/sh && /tmp/sh -c 'test $(ls -A /tmp | wc -l) = 5'")); puts("ok");"#,
         real.path()
     ));
     assert!(real.path().metadata().unwrap().len() == 0 && !Path::new(&new).exists());

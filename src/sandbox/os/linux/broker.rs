@@ -17,15 +17,18 @@ use super::filter::{SIGNALLING, STARTING_RUNTIME};
 use super::landlock::Rules;
 use super::leak_check::LeakChecks;
 use super::outside::Evidence;
-use super::sockets;
 use super::syscall::kill;
 use super::tracee::{CallInfo, Tracee};
 use super::view::View;
+use super::{procfs, sockets};
 use crate::model::Bytes;
 use crate::sandbox::Job;
 
 /// The kernel refuses only allocations far above this.
 const LARGE_ALLOCATION: Bytes = Bytes(super::filter::WATCHED_ALLOCATION_BYTES as u64);
+
+/// `java.nio.file` loads a library that tries a socket each for IPv4, IPv6 and `SO_REUSEPORT`.
+const JVM_PROBES: u32 = 3;
 
 type Tasks = BTreeMap<i32, i32>;
 
@@ -37,6 +40,7 @@ pub struct Broker<'a> {
     /// What each of the run's processes must have before its next call.
     width: Width,
     departed: HashSet<i32>,
+    jvm_probes: u32,
     /// The processes to which the run itself has sent `SIGKILL`.
     killed: HashSet<i32>,
     /// The thread that is starting LeakSanitizer's helper.
@@ -57,6 +61,7 @@ impl<'a> Broker<'a> {
             detours: Detours::default(),
             width: Width::Base,
             departed: HashSet::new(),
+            jvm_probes: 0,
             killed: HashSet::new(),
             starts_helper: None,
             leak_checks: LeakChecks::default(),
@@ -169,7 +174,7 @@ impl<'a> Broker<'a> {
         let untraced = libc::CLONE_UNTRACED as u64;
         match number {
             libc::SYS_clone if first & untraced != 0 => {
-                self.starts_helper = Some(task);
+                self.starts_helper = (first & libc::CLONE_VM as u64 != 0).then_some(task);
                 let flags = Argument::Number(first & !untraced);
                 return Ok(Decision::Follow(vec![(0, flags)]));
             }
@@ -226,6 +231,10 @@ impl<'a> Broker<'a> {
             }
             libc::SYS_ptrace if second as i32 > 0 && !tasks.contains_key(&(second as i32)) => {
                 return Err(self.refuse_outsider(number, second as i32));
+            }
+            libc::SYS_socket if self.jvm_probes < JVM_PROBES && procfs::is_jvm(task.0) => {
+                self.jvm_probes += 1;
+                return Err(Errno::ACCESS);
             }
             libc::SYS_socket | libc::SYS_socketpair => match first as i32 {
                 libc::AF_UNIX => ("a datagram socket", Errno::ACCESS),

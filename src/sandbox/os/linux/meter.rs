@@ -127,9 +127,10 @@ impl<'a> Meter<'a> {
 
     fn sample_memory(&mut self, tree: &Tree<'_>) {
         // A first thread that has ended shows no memory, so ask the newest of each process.
-        let owners = tree.tasks.iter().filter(|(_, process)| {
-            !tree.borrowers.contains(process) && tree.helper != Some(**process)
-        });
+        let owners = tree
+            .tasks
+            .iter()
+            .filter(|(_, process)| !tree.borrows(**process));
         let newest: BTreeMap<i32, i32> = owners.map(|(&task, &process)| (process, task)).collect();
         let resident: Vec<Bytes> = newest
             .iter()
@@ -138,11 +139,7 @@ impl<'a> Meter<'a> {
                 size => size,
             })
             .collect();
-        let borrowed = tree
-            .borrowers
-            .iter()
-            .chain(&tree.helper)
-            .map(|&process| procfs::resident(process));
+        let borrowed = (tree.processes().filter(|&it| tree.borrows(it))).map(procfs::resident);
         let largest = resident
             .iter()
             .copied()

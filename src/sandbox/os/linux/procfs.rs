@@ -77,6 +77,10 @@ pub fn has_called_exec(task: i32) -> bool {
     flags.is_none_or(|flags| flags & libc::PF_FORKNOEXEC as u32 == 0)
 }
 
+pub fn is_jvm(task: i32) -> bool {
+    read(task, "maps").contains("/libjvm.so")
+}
+
 pub fn resident(task: i32) -> Bytes {
     let pages = read(task, "statm")
         .split(' ')

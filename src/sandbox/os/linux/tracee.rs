@@ -62,10 +62,18 @@ pub fn next_with_news(block: bool) -> Result<Option<(Tracee, bool)>, Errno> {
     }
 }
 
+/// The kernel's `CPUCLOCK_VIRT` and `CPUCLOCK_SCHED`.
+#[derive(Clone, Copy)]
+pub enum Clock {
+    /// Outside the kernel, to the nearest tick.
+    User = 1,
+    Whole = 2,
+}
+
 /// The CPU time of all threads of a process, without its children. Works until it is collected.
-pub fn cpu_time(process: i32) -> Duration {
-    // The kernel's MAKE_PROCESS_CPUCLOCK(pid, CPUCLOCK_SCHED).
-    let clock = !process << 3 | 2;
+pub fn cpu_time(process: i32, clock: Clock) -> Duration {
+    // The kernel's MAKE_PROCESS_CPUCLOCK.
+    let clock = !process << 3 | clock as i32;
     let mut time = libc::timespec {
         tv_sec: 0,
         tv_nsec: 0,

@@ -7,7 +7,7 @@ use super::broker::Broker;
 use super::landlock::Rules;
 use super::procfs;
 use super::syscall::kill;
-use super::tracee::{Tracee, cpu_time, next_with_news};
+use super::tracee::{Clock, Tracee, cpu_time, next_with_news};
 use crate::model::Bytes;
 use crate::sandbox::{Ending, Job, Stop};
 
@@ -27,13 +27,14 @@ pub struct Tree<'a> {
     /// Each live thread, with its process.
     pub tasks: BTreeMap<i32, i32>,
     /// Children of `vfork`, whose memory is still their parent's.
-    pub borrowers: BTreeSet<i32>,
+    borrowers: BTreeSet<i32>,
     /// The newest helper of LeakSanitizer, whose memory is the program's too.
-    pub helper: Option<i32>,
+    helper: Option<i32>,
     /// Threads that `SIGSTOP` or the like has stopped.
     suspended: BTreeSet<i32>,
     pub broker: Broker<'a>,
     cpu_of_departed: Duration,
+    user_cpu_of_departed: Duration,
     stops: u32,
     /// Set to follow those that outlive the first process.
     pub is_lingering: bool,
@@ -63,6 +64,7 @@ impl<'a> Tree<'a> {
             is_lingering: false,
             is_killed: false,
             cpu_of_departed: Duration::ZERO,
+            user_cpu_of_departed: Duration::ZERO,
             peak_memory: Bytes(0),
             inherited_peak: Bytes(0),
             ending: None,
@@ -94,10 +96,19 @@ impl<'a> Tree<'a> {
         self.tasks.len() > 1 || procfs::has_called_exec(self.root)
     }
 
-    /// Without the cost of being traced.
+    /// Without the cost of being traced. That lies in the kernel, so stops buy no time to compute.
     pub fn cpu(&self) -> Duration {
-        let whole = self.cpu_of_departed + self.processes().map(cpu_time).sum::<Duration>();
-        whole - (COST_OF_STOP * self.stops).min(whole * 2 / 3)
+        let of_living = |clock| self.processes().map(move |it| cpu_time(it, clock));
+        let whole = self.cpu_of_departed + of_living(Clock::Whole).sum();
+        let user = self.user_cpu_of_departed + of_living(Clock::User).sum();
+        let most = whole.saturating_sub(user).min(whole * 2 / 3);
+        whole - (COST_OF_STOP * self.stops).min(most)
+    }
+
+    /// Whether a process has no memory of its own.
+    pub fn borrows(&self, process: i32) -> bool {
+        self.borrowers.contains(&process)
+            || self.helper == Some(process) && !procfs::has_called_exec(process)
     }
 
     pub fn is_running(&self) -> bool {
@@ -177,10 +188,9 @@ impl<'a> Tree<'a> {
     fn collect(&mut self, task: Tracee, ended: bool) -> Option<i32> {
         // An orphan's end is told twice: to its tracer, and again once the launcher inherits it.
         let is_known_process = self.tasks.get(&task.0) == Some(&task.0);
-        let cpu = if ended && is_known_process {
-            cpu_time(task.0)
-        } else {
-            Duration::ZERO
+        let [cpu, user_cpu] = match ended && is_known_process {
+            true => [Clock::Whole, Clock::User].map(|clock| cpu_time(task.0, clock)),
+            false => [Duration::ZERO; 2],
         };
         let (status, peak) = task.collect().ok()?;
         if libc::WIFSTOPPED(status) {
@@ -197,6 +207,7 @@ impl<'a> Tree<'a> {
             && !self.is_killed
             && !self.broker.has_killed(task.0);
         self.cpu_of_departed += cpu;
+        self.user_cpu_of_departed += user_cpu;
         if process == Some(self.root) || task.0 == self.root {
             self.inherited_peak = self.inherited_peak.max(peak);
         } else if process.is_some() {
