@@ -116,7 +116,6 @@ fn refused_calls_are_told_once_and_trespasses_are_marked() {
         "open TOP/open",
         "!open TOP/secret",
         "mkdir TOP/new",
-        "open ../up",
         "socket the network",
         "shmget ",
         "!kill another process",

@@ -108,7 +108,8 @@ fn a_socket_in_tmp_works_even_while_its_queue_is_full() {
 fn the_folder_above_shows_only_the_runs_own() {
     python_passes(
         "import os\nown = [os.getcwd(), os.path.dirname(__file__)]\n\
-        assert sorted(os.listdir('..')) == sorted(map(os.path.basename, own))\nprint('ok')\n",
+        assert sorted(os.listdir('..')) == sorted(map(os.path.basename, own))\n\
+        open('../log.txt', 'x').close()\nassert os.path.exists('../log.txt')\nprint('ok')\n",
     );
 }
 

@@ -13,9 +13,9 @@ use crate::sandbox::Denial;
 const MOST_OF_A_KIND: usize = 32;
 const LONGEST_TARGET_BYTES: usize = 160;
 /// Libraries try these when they see fit, and do as well without.
-const PROBED: &str = "/etc/nsswitch.conf /etc/selinux /run/nscd /run/systemd /proc/filesystems \
-    /proc/sys/vm /proc/sys/kernel/ngroups_max /proc/sys/kernel/cap_last_cap /proc/sys/crypto \
-    /sys/fs/cgroup /sys/fs/selinux /sys/kernel/mm";
+const PROBED: &str = "/etc/inputrc /etc/nsswitch.conf /etc/selinux /run/nscd /run/systemd \
+    /proc/filesystems /proc/sys/vm /proc/sys/kernel/ngroups_max /proc/sys/kernel/cap_last_cap \
+    /proc/sys/crypto /sys/fs/cgroup /sys/fs/selinux /sys/kernel/mm";
 
 #[derive(Default)]
 pub struct Denials(pub Vec<Denial>);
@@ -46,15 +46,15 @@ impl Denials {
         }
         let acts_on_name = matches!(&*calls::name(call), "unlink" | "rename" | "link");
         let real = |path: &Path, follow| Pinned::new(path, follow)?.real_path();
-        let (real, exists) = match real(path, usage != Use::Make && !acts_on_name) {
+        let real = match real(path, usage != Use::Make && !acts_on_name) {
             Some(_) if usage == Use::Make => return,
-            Some(real) => (real, true),
+            Some(real) => real,
             None if usage.creates() => {
                 let folder = path.parent().and_then(|folder| real(folder, true));
                 let Some((folder, name)) = folder.zip(path.file_name()) else {
                     return;
                 };
-                (folder.join(name), false)
+                folder.join(name)
             }
             None => return,
         };
@@ -64,7 +64,7 @@ impl Denials {
         {
             return;
         }
-        let (target, is_trespass) = describe(real, exists, rules);
+        let (target, is_trespass) = describe(real, rules);
         // SELinux's library asks for this in every `ls` and `mkdir`.
         if target != Path::new("/proc/mounts") {
             self.note(call, &target.to_string_lossy(), is_trespass);
@@ -72,13 +72,12 @@ impl Denials {
     }
 }
 
-fn describe(real: PathBuf, exists: bool, rules: &Rules) -> (PathBuf, bool) {
+fn describe(real: PathBuf, rules: &Rules) -> (PathBuf, bool) {
     let site = &rules.site;
     if let Ok(inner) = real.strip_prefix(&site.scratch) {
-        return match inner.iter().count() {
+        return match inner.iter().next() {
             _ if rules.allows(&real, false) => ("one of the grader's files".into(), false),
-            0 => ("..".into(), false),
-            1 if !exists => (Path::new("..").join(inner), false),
+            None => ("..".into(), false),
             _ => ("another run's files".into(), true),
         };
     }

@@ -11,8 +11,9 @@ use crate::model::Bytes;
 use crate::sandbox::Job;
 use crate::sandbox::job::USER;
 
-/// Each with the name of the run's own.
-const SHARED: [(&str, &str); 3] = [("/tmp", "t"), ("/var/tmp", "v"), ("/dev/shm", "s")];
+const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+/// The names of the run's own: of the folder above the working one, and of each of `SHARED`.
+const OWN: [&str; 4] = ["u", "t", "v", "s"];
 const PROGRAM: &str = "p";
 /// What any of a run's processes may read of another's `/proc` folder.
 const PROC_FILES: &str = "auxv cgroup cmdline comm environ io limits maps mountinfo mounts \
@@ -32,7 +33,7 @@ pub struct View<'a> {
     job: &'a Job,
     pub rules: &'a Rules,
     root: i32,
-    made: [bool; SHARED.len()],
+    made: [bool; OWN.len()],
     /// What the copy of the program folder held when it was made.
     pub copied: Option<(Bytes, u32)>,
     gifts: usize,
@@ -62,12 +63,17 @@ impl<'a> View<'a> {
         self.copied.is_some() || self.made.contains(&true)
     }
 
+    /// Each folder that runs would share, with the name of this run's own.
+    fn shared(&self) -> impl Iterator<Item = (&'a Path, &'static str)> + use<'a> {
+        let tops = [self.rules.site.scratch.as_path()].into_iter();
+        tops.chain(SHARED.map(Path::new)).zip(OWN)
+    }
+
     /// The name by which the run knows a path that has been moved.
     pub fn as_seen(&self, real: &Path) -> Option<PathBuf> {
         let inner = real.strip_prefix(&self.home().own).ok()?;
-        let shared = SHARED.iter().map(|&(top, name)| (Path::new(top), name));
         let program = self.job.program_folder.as_deref().map(|top| (top, PROGRAM));
-        (shared.chain(program))
+        (self.shared().chain(program))
             .find_map(|(top, name)| Some(below(top, inner.strip_prefix(name).ok()?)))
     }
 
@@ -101,16 +107,21 @@ impl<'a> View<'a> {
     }
 
     fn in_shared_folder(&mut self, path: &Path, usage: Use) -> Option<Place> {
-        let (index, inner) = (SHARED.iter().enumerate())
-            .find_map(|(index, (top, _))| Some((index, path.strip_prefix(top).ok()?)))?;
-        let (top, name) = SHARED[index];
+        let (index, (top, name)) = self
+            .shared()
+            .enumerate()
+            .find(|it| path.starts_with(it.1.0))?;
+        let (inner, is_scratch) = (path.strip_prefix(top).ok()?, index == 0);
+        if is_scratch && path == top {
+            return None;
+        }
         let own = self.home().own.join(name);
         if let Some(first) = inner.iter().next() {
             // The grader's folders, or a toolchain, may lie in the real one.
-            let real = Path::new(top).join(first);
-            let is_deep = inner.iter().nth(1).is_some();
+            let real = top.join(first);
+            let may_be_real = is_scratch || inner.iter().nth(1).is_some();
             if self.rules.knows(&real)
-                || is_deep && own.join(first).symlink_metadata().is_err() && real.exists()
+                || may_be_real && own.join(first).symlink_metadata().is_err() && real.exists()
             {
                 return None;
             }
