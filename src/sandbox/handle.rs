@@ -177,7 +177,7 @@ impl Launcher {
 
     pub(super) fn start(&self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<()> {
         let request = Request::Start {
-            job: Cow::Borrowed(job),
+            job: Box::new(Cow::Borrowed(job)),
             in_dialogue,
         };
         let streams = streams.each_ref().map(AsFd::as_fd);

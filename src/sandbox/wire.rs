@@ -40,7 +40,7 @@ pub struct Setup {
 pub enum Request<'a> {
     /// Comes with standard input, output and error.
     Start {
-        job: std::borrow::Cow<'a, Job>,
+        job: Box<std::borrow::Cow<'a, Job>>,
         /// In a dialogue, the worker decides whose waiting counts.
         in_dialogue: bool,
     },

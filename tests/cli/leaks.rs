@@ -268,6 +268,29 @@ fn there_is_no_network_and_no_memory_that_nobody_holds() {
 }
 
 #[test]
+fn a_link_in_its_own_tmp_leads_to_nothing_of_anothers() {
+    let mut lab = Lab::new();
+    let socket = lab.top().join("socket");
+    let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    let link = format!("/tmp/{}-link", lab.top().file_name().unwrap().display());
+    let connects = format!(
+        "char address[110] = {{1}}; strcpy(address + 2, {link:?}); \
+        through = syscall(SYS_connect, syscall(SYS_socket, 1, 1, 0), address, sizeof address) == 0"
+    );
+    for (target, attempt) in [
+        (lab.path("expected/1.out"), reads(&link)),
+        (
+            lab.path("expected/1.out"),
+            format!("through = !chmod({link:?}, 0644)"),
+        ),
+        (socket, connects),
+    ] {
+        let code = format!("assert(!symlink({target:?}, {link:?})); {attempt}; unlink({link:?})");
+        is_denied(&mut lab, &code);
+    }
+}
+
+#[test]
 fn a_link_in_place_of_the_output_file_is_not_followed() {
     let lab = Lab::new();
     lab.settings("output_file = \"p3.out\"").binary(
@@ -333,7 +356,8 @@ fn it_holds_for_an_ordinary_user_too() {
         ("PATH", "/usr/bin:/bin".to_owned()),
     ]);
     let attempts = format!(
-        "int through; {}; through |= !chmod({:?}, 0644) | !kill(getppid(), 0); mkdir(\"closed\", 0);",
+        "int through; {}; through |= !chmod({:?}, 0644) | !kill(getppid(), 0); mkdir(\"closed\", 0); \
+        assert(!mkdir(\"/tmp/closed\", 0) && !chmod(\"/tmp\", 0));",
         reads(lab.path("expected/1.out")),
         lab.path("expected/1.out")
     );

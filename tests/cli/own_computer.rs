@@ -76,7 +76,7 @@ fn the_user_has_a_name_and_learns_no_other() {
     python_passes(
         "import getpass, os, pwd, subprocess\nname = getpass.getuser()\n\
         assert [it.pw_name for it in pwd.getpwall()] == [name] == [pwd.getpwuid(os.getuid()).pw_name]\n\
-        assert subprocess.getoutput('whoami') == name\nprint('ok')\n",
+        assert subprocess.getoutput('whoami') == name == os.getlogin()\nprint('ok')\n",
     );
 }
 

@@ -40,7 +40,7 @@ const ALLOWED: &[c_long] = &[
     // Its own processes and threads.
     SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_futex,
     SYS_set_tid_address, SYS_set_robust_list, SYS_rseq, SYS_sched_yield, SYS_setsid, SYS_setpgid,
-    SYS_setrlimit, SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid,
+    SYS_setuid, SYS_setgid, SYS_setreuid, SYS_setregid, SYS_setresuid, SYS_setresgid,
     // Signals, timers and waiting.
     SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_signalfd4, SYS_restart_syscall, SYS_nanosleep,
@@ -54,7 +54,7 @@ const ALLOWED: &[c_long] = &[
     SYS_recvmmsg,
     // Questions.
     SYS_getpid, SYS_getppid, SYS_gettid, SYS_getgid, SYS_getegid,
-    SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_getpgid, SYS_getsid, SYS_getrlimit,
+    SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_getpgid, SYS_getsid,
     SYS_getrusage, SYS_getpriority, SYS_getrandom, SYS_getcpu, SYS_capget, SYS_uname, SYS_sysinfo,
     SYS_times, SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_sched_getaffinity,
     SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_max,
@@ -67,10 +67,11 @@ const ALLOWED_HERE: &[c_long] = &[
     SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_getdents, SYS_dup2, SYS_pipe,
     SYS_sendfile, SYS_fadvise64, SYS_fork, SYS_vfork, SYS_arch_prctl, SYS_getpgrp, SYS_time,
     SYS_alarm, SYS_pause, SYS_poll, SYS_select, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd,
+    SYS_getrlimit, SYS_setrlimit,
 ];
-/// `sendfile` and `fadvise64`, which the `libc` crate does not name here.
+/// `sendfile`, `getrlimit`, `setrlimit` and `fadvise64`, which the `libc` crate does not name here.
 #[cfg(target_arch = "aarch64")]
-const ALLOWED_HERE: &[c_long] = &[71, 223];
+const ALLOWED_HERE: &[c_long] = &[71, 163, 164, 223];
 
 #[rustfmt::skip]
 pub const SIGNALLING: &[c_long] = &[

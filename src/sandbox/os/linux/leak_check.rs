@@ -45,8 +45,8 @@ impl LeakChecks {
                     return Some(Err(Errno::PERM));
                 }
                 let signal = None;
-                (target.interrupt())
-                    .map(|()| drop(self.holds.insert(target, Hold { helper, signal })))
+                self.holds.insert(target, Hold { helper, signal });
+                target.interrupt()
             }
             libc::PTRACE_DETACH if is_held => {
                 self.release(|held, _| held == target);

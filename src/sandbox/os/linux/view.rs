@@ -158,6 +158,10 @@ impl<'a> View<'a> {
         };
         let parts: Vec<_> = parts.map(|it| it.to_str().unwrap_or_default()).collect();
         let gift = match parts[..] {
+            // `getlogin` starts from it.
+            ["loginuid"] if usage == Use::Read => {
+                Some(Gift::File(self.rules.site.ids.0.to_string().into()))
+            }
             _ if owner == self.root || usage != Use::Read => None,
             [name @ ("task" | "fd")] => Some(Gift::Listing(procfs::names(owner, name))),
             [name] | ["task", _, name] if PROC_FILES.split(' ').any(|it| it == name) => {
