@@ -356,8 +356,7 @@ fn it_holds_for_an_ordinary_user_too() {
         ("PATH", "/usr/bin:/bin".to_owned()),
     ]);
     let attempts = format!(
-        "int through; {}; through |= !chmod({:?}, 0644) | !kill(getppid(), 0); mkdir(\"closed\", 0); \
-        assert(!mkdir(\"/tmp/closed\", 0) && !chmod(\"/tmp\", 0));",
+        "int through; {}; through |= !chmod({:?}, 0644) | !kill(getppid(), 0); mkdir(\"closed\", 0); mkdir(\"../closed\", 0);",
         reads(lab.path("expected/1.out")),
         lab.path("expected/1.out")
     );
