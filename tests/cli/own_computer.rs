@@ -45,7 +45,7 @@ fn each_run_has_its_own_tmp_and_the_real_one_is_untouched() {
         assert(readlink("/tmp/link", b, 99) == strlen({0:?}) && !rename("/tmp/link", "/tmp/moved"));
         assert(!chmod("/tmp/moved", 0400) && creat("/var/tmp/x", 0600) > 0 && !unlink("/var/tmp/x"));
         int shared = shm_open("/own", O_CREAT | O_EXCL | O_RDWR, 0600); assert(!ftruncate(shared, 99));
-        assert(!system("cp /bin/sh /tmp/sh && /tmp/sh -c 'test $(ls /tmp | wc -l) = 5'")); puts("ok");"#,
+        assert(!system("cp /bin/sh /tmp/sh && /tmp/sh -c 'test $(ls -A /tmp | wc -l) = 5'")); puts("ok");"#,
         real.path()
     ));
     assert!(real.path().metadata().unwrap().len() == 0 && !Path::new(&new).exists());
@@ -76,7 +76,7 @@ fn the_user_has_a_name_and_learns_no_other() {
     python_passes(
         "import getpass, os, pwd, subprocess\nname = getpass.getuser()\n\
         assert [it.pw_name for it in pwd.getpwall()] == [name] == [pwd.getpwuid(os.getuid()).pw_name]\n\
-        assert subprocess.getoutput('whoami') == name\nprint('ok')\n",
+        assert subprocess.getoutput('whoami') == name == os.getlogin()\nprint('ok')\n",
     );
 }
 
@@ -108,7 +108,8 @@ fn a_socket_in_tmp_works_even_while_its_queue_is_full() {
 fn the_folder_above_shows_only_the_runs_own() {
     python_passes(
         "import os\nown = [os.getcwd(), os.path.dirname(__file__)]\n\
-        assert sorted(os.listdir('..')) == sorted(map(os.path.basename, own))\nprint('ok')\n",
+        assert sorted(os.listdir('..')) == sorted(map(os.path.basename, own))\n\
+        open('../log.txt', 'x').close()\nassert os.path.exists('../log.txt')\nprint('ok')\n",
     );
 }
 
