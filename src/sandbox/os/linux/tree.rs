@@ -4,15 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use super::broker::Broker;
+use super::landlock::Rules;
 use super::procfs;
 use super::syscall::kill;
-use super::tracee::{Tracee, cpu_time, next_with_news};
+use super::tracee::{Clock, Tracee, cpu_time, next_with_news};
 use crate::model::Bytes;
 use crate::sandbox::{Ending, Job, Stop};
 
 const STOP_AT_CALL: i32 = libc::SIGTRAP | 0x80;
 /// A fault this close to the stack pointer is the stack running out.
 const NEAR_STACK_BYTES: u64 = 64 << 10;
+
+/// What a stop costs the thread that makes it, in leaving its core and coming back, at most.
+const COST_OF_STOP: Duration = Duration::from_micros(10);
 
 pub struct Tree<'a> {
     root: i32,
@@ -23,11 +27,18 @@ pub struct Tree<'a> {
     /// Each live thread, with its process.
     pub tasks: BTreeMap<i32, i32>,
     /// Children of `vfork`, whose memory is still their parent's.
-    pub borrowers: BTreeSet<i32>,
+    borrowers: BTreeSet<i32>,
+    /// The newest helper of LeakSanitizer, whose memory is the program's too.
+    helper: Option<i32>,
     /// Threads that `SIGSTOP` or the like has stopped.
     suspended: BTreeSet<i32>,
     pub broker: Broker<'a>,
-    pub cpu_of_departed: Duration,
+    cpu_of_departed: Duration,
+    user_cpu_of_departed: Duration,
+    stops: u32,
+    /// Set to follow those that outlive the first process.
+    pub is_lingering: bool,
+    is_killed: bool,
     /// The kernel's peak of the largest process that has ended.
     pub peak_memory: Bytes,
     /// The kernel's peak of the first process over all its life, which began as the launcher.
@@ -38,7 +49,7 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(root: i32, traced: bool, job: &'a Job) -> Self {
+    pub fn new(root: i32, traced: bool, job: &'a Job, rules: Option<&'a Rules>) -> Self {
         Self {
             root,
             traced,
@@ -47,8 +58,13 @@ impl<'a> Tree<'a> {
             tasks: BTreeMap::from([(root, root)]),
             borrowers: BTreeSet::new(),
             suspended: BTreeSet::new(),
-            broker: Broker::new(&job.folder),
+            broker: Broker::new(job, rules, root),
+            helper: None,
+            stops: 0,
+            is_lingering: false,
+            is_killed: false,
             cpu_of_departed: Duration::ZERO,
+            user_cpu_of_departed: Duration::ZERO,
             peak_memory: Bytes(0),
             inherited_peak: Bytes(0),
             ending: None,
@@ -80,18 +96,37 @@ impl<'a> Tree<'a> {
         self.tasks.len() > 1 || procfs::has_called_exec(self.root)
     }
 
+    /// Without the cost of being traced. That lies in the kernel, so stops buy no time to compute.
     pub fn cpu(&self) -> Duration {
-        self.cpu_of_departed + self.processes().map(cpu_time).sum::<Duration>()
+        let of_living = |clock| self.processes().map(move |it| cpu_time(it, clock));
+        let whole = self.cpu_of_departed + of_living(Clock::Whole).sum();
+        let user = self.user_cpu_of_departed + of_living(Clock::User).sum();
+        let most = whole.saturating_sub(user).min(whole * 2 / 3);
+        whole - (COST_OF_STOP * self.stops).min(most)
+    }
+
+    /// Whether a process has no memory of its own.
+    pub fn borrows(&self, process: i32) -> bool {
+        self.borrowers.contains(&process)
+            || self.helper == Some(process) && !procfs::has_called_exec(process)
+    }
+
+    pub fn is_running(&self) -> bool {
+        let has_more = self.is_lingering && !self.tasks.is_empty();
+        self.stop.is_none() && (self.ending.is_none() || has_more)
     }
 
     /// Returns whether events may be left, because `deadline` came first.
     pub fn handle_events(&mut self, deadline: Instant) -> bool {
-        while self.ending.is_none() && self.stop.is_none() {
+        while self.is_running() {
             let Ok(Some((task, ended))) = next_with_news(false) else {
                 return false;
             };
             if let Some(status) = self.collect(task, ended) {
                 self.handle_stop(task, status);
+            }
+            while let Some((task, signal)) = self.broker.leak_checks.released.pop() {
+                self.resume(task, signal);
             }
             if Instant::now() >= deadline {
                 return true;
@@ -102,14 +137,18 @@ impl<'a> Tree<'a> {
 
     /// Kills whatever is left, and returns once all of it is gone.
     pub fn end(&mut self) {
-        let mut is_killed = false;
+        self.broker.look_at_disk();
         loop {
-            if !is_killed || !self.traced {
+            if !self.is_killed || !self.traced {
                 self.look_for_untraced();
                 for process in self.processes() {
                     let _ = kill(process, libc::SIGKILL);
                 }
-                is_killed = true;
+                self.is_killed = true;
+                // One that was kept at its exit takes no signal.
+                for &task in &self.suspended {
+                    Tracee(task).resume(0, false);
+                }
             }
             let Ok(Some((task, ended))) = next_with_news(true) else {
                 return;
@@ -118,6 +157,7 @@ impl<'a> Tree<'a> {
             if self.collect(task, ended).is_some() {
                 let _ = kill(task.0, libc::SIGKILL);
                 self.note_deep_thread(task);
+                self.note_limits(&procfs::peaks(task.0));
                 task.resume(0, false);
             }
         }
@@ -148,10 +188,9 @@ impl<'a> Tree<'a> {
     fn collect(&mut self, task: Tracee, ended: bool) -> Option<i32> {
         // An orphan's end is told twice: to its tracer, and again once the launcher inherits it.
         let is_known_process = self.tasks.get(&task.0) == Some(&task.0);
-        let cpu = if ended && is_known_process {
-            cpu_time(task.0)
-        } else {
-            Duration::ZERO
+        let [cpu, user_cpu] = match ended && is_known_process {
+            true => [Clock::Whole, Clock::User].map(|clock| cpu_time(task.0, clock)),
+            false => [Duration::ZERO; 2],
         };
         let (status, peak) = task.collect().ok()?;
         if libc::WIFSTOPPED(status) {
@@ -159,8 +198,16 @@ impl<'a> Tree<'a> {
         }
         let process = self.tasks.remove(&task.0);
         self.borrowers.remove(&task.0);
+        self.suspended.remove(&task.0);
+        self.helper.take_if(|helper| *helper == task.0);
         self.broker.note_departure(task);
+        self.broker.evidence.was_killed |= is_known_process
+            && libc::WIFSIGNALED(status)
+            && libc::WTERMSIG(status) == libc::SIGKILL
+            && !self.is_killed
+            && !self.broker.has_killed(task.0);
         self.cpu_of_departed += cpu;
+        self.user_cpu_of_departed += user_cpu;
         if process == Some(self.root) || task.0 == self.root {
             self.inherited_peak = self.inherited_peak.max(peak);
         } else if process.is_some() {
@@ -178,18 +225,26 @@ impl<'a> Tree<'a> {
     fn handle_stop(&mut self, task: Tracee, status: i32) {
         self.adopt(task.0);
         self.suspended.remove(&task.0);
+        self.stops = self.stops.saturating_add(1);
+        let process = self.process_of(task);
         let signal = libc::WSTOPSIG(status);
         let mut passed_on = 0;
         match status >> 16 {
-            libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_CLONE => {
-                task.new_task()
-                    .into_iter()
-                    .for_each(|child| self.adopt(child));
+            event @ (libc::PTRACE_EVENT_FORK
+            | libc::PTRACE_EVENT_CLONE
+            | libc::PTRACE_EVENT_VFORK) => {
+                if let Ok(child) = task.new_task() {
+                    self.adopt(child);
+                    if self.tasks.get(&child) == Some(&child) {
+                        self.broker.note_birth(process, child);
+                    }
+                    if event == libc::PTRACE_EVENT_VFORK {
+                        self.borrowers.insert(child);
+                    } else if self.broker.starts_helper == Some(task) {
+                        self.helper = Some(child);
+                    }
+                }
             }
-            libc::PTRACE_EVENT_VFORK => task.new_task().into_iter().for_each(|child| {
-                self.adopt(child);
-                self.borrowers.insert(child);
-            }),
             libc::PTRACE_EVENT_VFORK_DONE => {
                 if let Ok(child) = task.new_task() {
                     self.borrowers.remove(&child);
@@ -197,22 +252,47 @@ impl<'a> Tree<'a> {
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => {
                 self.suspended.insert(task.0);
-                return task.leave_stopped();
+                if !self.broker.leak_checks.keeps(task, 0) {
+                    task.leave_stopped();
+                }
+                return;
             }
             libc::PTRACE_EVENT_STOP => {}
             libc::PTRACE_EVENT_EXIT => {
-                self.peak_memory = self.peak_memory.max(procfs::peak_resident(task.0))
+                let peaks = procfs::peaks(task.0);
+                self.peak_memory = self.peak_memory.max(peaks.resident);
+                self.note_limits(&peaks);
+                self.broker.look_at_disk();
             }
-            libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, &self.tasks),
-            _ if signal == STOP_AT_CALL => self.broker.note_return(task),
+            libc::PTRACE_EVENT_SECCOMP => self.broker.decide(task, process, &self.tasks),
+            _ if signal == STOP_AT_CALL => self.broker.note_entry_or_return(task, process),
             _ => {
                 self.note_signal(task, signal);
                 passed_on = signal;
             }
         }
         if self.stop.is_none() || status >> 16 == libc::PTRACE_EVENT_EXIT {
-            task.resume(passed_on, self.broker.awaits_return(task));
+            self.resume(task, passed_on);
         }
+    }
+
+    fn resume(&mut self, task: Tracee, signal: i32) {
+        if self.broker.leak_checks.keeps(task, signal) {
+            self.suspended.insert(task.0);
+        } else {
+            self.suspended.remove(&task.0);
+            task.resume(signal, self.broker.follows(task, self.process_of(task)));
+        }
+    }
+
+    fn process_of(&self, task: Tracee) -> i32 {
+        self.tasks.get(&task.0).copied().unwrap_or(task.0)
+    }
+
+    fn note_limits(&mut self, peaks: &procfs::Peaks) {
+        let evidence = &mut self.broker.evidence;
+        evidence.file_slots = evidence.file_slots.max(peaks.file_slots);
+        evidence.address_space = evidence.address_space.max(peaks.address_space);
     }
 
     fn adopt(&mut self, task: i32) {
@@ -225,7 +305,7 @@ impl<'a> Tree<'a> {
     }
 
     fn check_task_count(&mut self) {
-        if self.tasks.len() > self.most_tasks && self.ending.is_none() {
+        if self.tasks.len() > self.most_tasks && self.is_running() {
             self.stop.get_or_insert(Stop::Tasks);
         }
     }
