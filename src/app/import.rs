@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::whole_file::write_whole;
-use crate::assignment::{Assignment, Needs, Overrides};
+use crate::assignment::{Assignment, Needs, Overrides, SETTINGS_FILE};
 use crate::import::{Activity, Imported, convert};
 use crate::model::Bytes;
 use crate::text::{Source, TextFile, guess_encoding, plural};
@@ -16,7 +16,7 @@ const LARGEST_FILE: Bytes = Bytes::mib(64);
 
 /// Returns the settings file that it wrote, too.
 pub fn import(file: &Path, root: &Path, activity: &Activity) -> Result<(PathBuf, Imported)> {
-    let settings = root.join("autograde.toml");
+    let settings = root.join(SETTINGS_FILE);
     ensure!(
         settings.symlink_metadata().is_err(),
         "{} is already there, and import overwrites nothing; move it, or name another folder with -C DIR",

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::init_suite::SuiteStart;
 use super::whole_file::write_whole;
 use crate::problems::Problem;
 
@@ -11,8 +12,8 @@ const SETTINGS: &str = include_str!("templates/settings.toml");
 const SUM_IN_C: &str = include_str!("templates/sum.c");
 
 /// Returns the files that it wrote.
-pub fn init(root: &Path, problem: Option<Problem>) -> Result<Vec<PathBuf>> {
-    let files = files(problem)?;
+pub fn init(root: &Path, problem: Option<Problem>, suite: Option<&SuiteStart>) -> Result<Vec<PathBuf>> {
+    let files = suite.map_or_else(|| files(problem), |it| Ok(it.files()))?;
     let paths: Vec<PathBuf> = files.iter().map(|(name, _)| root.join(name)).collect();
     if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
         bail!(

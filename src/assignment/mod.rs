@@ -24,6 +24,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 
 pub use case::{
     Case, Checker, Demands, HelperProgram, Judging, ProgramChoice, Protocol, SuppliedFile,
@@ -33,7 +34,8 @@ pub use decisions::{Decision, Decisions, Extension};
 pub use inventory::{STRESS_FOLDER, TimeMargins};
 pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};
-pub use settings::json_schema;
+pub use paths::planned;
+pub use settings::{SETTINGS_FILE, json_schema};
 pub use settings::{marks, rules};
 pub use solutions::KnownSolution;
 pub use suite::{Harness, Suite, Test, TestLists};
@@ -82,6 +84,15 @@ pub struct Assignment {
     scoring: scoring::Scoring,
 }
 
+/// A file by its own name, or what a folder holds. Links are followed.
+pub fn files_at(path: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match path.is_file() {
+        true => Ok(vec![(name.into_owned(), path.to_owned())]),
+        false => discover::Listing::contents(path),
+    }
+}
+
 impl Assignment {
     /// Whether the path is, or lies below, one of `private`.
     pub fn is_private(&self, absolute: &Path) -> bool {
@@ -89,6 +100,28 @@ impl Assignment {
             .private
             .partition_point(|path| path.as_path() <= absolute);
         (self.private[..after].last()).is_some_and(|path| absolute.starts_with(path))
+    }
+
+    /// The settings file, read again, for what a copy of the assignment takes as it was typed.
+    pub fn typed_settings<T: DeserializeOwned + Default>(&self) -> Result<T> {
+        let file = self.root.join(SETTINGS_FILE);
+        match file.exists() {
+            true => document::read_toml(&file),
+            false => Ok(T::default()),
+        }
+    }
+
+    /// The file or folder that students start from.
+    pub fn starter(&self) -> Result<Option<PathBuf>> {
+        let usual = Some(PathBuf::from("starter")).filter(|it| self.root.join(it).is_dir());
+        let typed = self.typed_settings::<settings::Settings>()?.starter.or(usual);
+        let found = typed.map(|it| paths::existing(&self.root, &it, "starter"));
+        (found.transpose()).with_context(|| self.root.join(SETTINGS_FILE).display().to_string())
+    }
+
+    /// Whether it is a package with rules of its own for what a validator's score means.
+    pub fn is_scoring_package(&self) -> Result<bool> {
+        Ok(self.is_package && package::Metadata::read(&self.root)?.is_scoring)
     }
 
     /// The names and globs by which the settings speak of a student's files.

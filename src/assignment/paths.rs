@@ -37,7 +37,7 @@ pub(super) fn with_home(typed: &Path) -> PathBuf {
 }
 
 /// The canonical form of a path whose end may not exist yet.
-pub(super) fn planned(path: &Path) -> Result<PathBuf> {
+pub fn planned(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path).with_context(|| format!("{path:?} is not a path"))?;
     let found = path
         .ancestors()

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::flags::{Flags, SheetArgs};
-use crate::app::Shard;
+use crate::app::{Shard, SuiteStart};
 use crate::problems::Problem;
 
 /// Runs programs on test cases, under limits and in a sandbox, and reports who passed.
@@ -65,7 +65,7 @@ Exit status: 0 when every student has a row, whatever they scored; 2 after a jud
     )]
     Bless(BlessArgs),
     /// Start an assignment that passes at once
-    #[command(after_help = "Examples:\n  autograde init hw1\n  autograde init --problem grid-maze")]
+    #[command(after_help = "Examples:\n  autograde init hw1\n  autograde init hw2 --suite java\n  autograde init --problem grid-maze")]
     Init(InitArgs),
     /// Start an assignment from a file of VPL or GitHub Classroom
     #[command(after_help = "\
@@ -75,6 +75,9 @@ Examples:
 
 Exit status: 0 when every test has carried over; 1 when some are left out.")]
     Import(ImportArgs),
+    /// Write the students' copy of the assignment, which holds nothing private
+    #[command(after_help = "Example:\n  autograde handout ../hw1-for-students")]
+    Handout(HandoutArgs),
     /// Generate repeatable cases
     #[command(after_help = "Example:\n  autograde gen --count 20 --size 50 --seed 7")]
     Gen(GenArgs),
@@ -176,6 +179,9 @@ pub struct InitArgs {
     /// A built-in problem: door-maze or grid-maze
     #[arg(long)]
     pub problem: Option<Problem>,
+    /// Start with unit tests: in python (unittest), java (JUnit 5) or cpp (GoogleTest)
+    #[arg(long, value_name = "LANGUAGE", conflicts_with = "problem")]
+    pub suite: Option<&'static SuiteStart>,
 }
 
 #[derive(Args)]
@@ -191,6 +197,19 @@ pub struct ImportArgs {
     /// The variation of the VPL activity whose cases to take
     #[arg(long, value_name = "NAME")]
     pub variation: Option<String>,
+}
+
+#[derive(Args)]
+pub struct HandoutArgs {
+    /// The folder to write, or to bring up to date
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// The assignment folder [default: the current one]
+    #[arg(short = 'C', value_name = "ASSIGNMENT")]
+    pub root: Option<PathBuf>,
+    /// `off` runs the reference solution unconfined, where it is needed to list tests or set a limit
+    #[arg(long, value_name = "on|off", value_parser = ["on", "off"], hide_possible_values = true)]
+    pub sandbox: Option<String>,
 }
 
 #[derive(Args)]

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use self::args::{Cli, Command, GenArgs, StressArgs};
+use self::args::{Cli, Command, GenArgs, InitArgs, StressArgs};
 use self::live::Live;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
@@ -104,7 +104,7 @@ fn execute(command: Command) -> Result<Exit> {
             let (options, solution) = (args.flags.into(), args.submission.as_deref());
             show::blessed(&app::bless(&options, solution, args.overwrite, listener)?)
         }
-        Command::Init(args) => init(args.folder.or(args.root).as_deref(), args.problem),
+        Command::Init(args) => init(args),
         Command::Import(args) => {
             let activity = Activity {
                 max_grade: args.max_grade,
@@ -112,6 +112,14 @@ fn execute(command: Command) -> Result<Exit> {
             };
             let (settings, imported) = app::import(&args.file, &args.root, &activity)?;
             show::imported(&settings, &imported)
+        }
+        Command::Handout(args) => {
+            let options = app::Options {
+                root: args.root,
+                is_unconfined: args.sandbox.is_some_and(|it| it == "off"),
+                ..app::Options::default()
+            };
+            show::handout(&app::handout(&options, &args.folder, listener)?, &args.folder)
         }
         Command::Gen(GenArgs {
             count,
@@ -194,9 +202,10 @@ fn watch(mut options: RunOptions, listener: &Listener<'_>) -> Result<Exit> {
     }
 }
 
-fn init(named: Option<&Path>, problem: Option<Problem>) -> Result<Exit> {
+fn init(args: InitArgs) -> Result<Exit> {
+    let named = args.folder.as_deref().or(args.root.as_deref());
     let here = Path::new(".");
-    for path in app::init(named.unwrap_or(here), problem)? {
+    for path in app::init(named.unwrap_or(here), args.problem, args.suite)? {
         say(&format!(
             "wrote {}",
             path.strip_prefix(here).unwrap_or(&path).display()
@@ -204,8 +213,10 @@ fn init(named: Option<&Path>, problem: Option<Problem>) -> Result<Exit> {
     }
     let there = named.map(|root| format!(" -C {}", shell_line(&[root.to_string_lossy()])));
     let there = there.unwrap_or_default();
+    let starter = named.unwrap_or("".as_ref()).join("starter");
+    let work = args.suite.map_or("main.c".into(), |_| shell_line(&[starter.to_string_lossy()]));
     say(&format!(
-        "Try it with `autograde run{there}`, then judge a program with `autograde run{there} main.c`."
+        "Try it with `autograde run{there}`, then judge a program with `autograde run{there} {work}`."
     ))?;
     Ok(Exit::Passed)
 }

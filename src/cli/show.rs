@@ -9,14 +9,14 @@ use anyhow::{Context, Result};
 
 use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
-    Blessed, Checkup, ClassOutcome, Health, Merged, RunOutcome, Series, Stressed, Verification,
+    Blessed, Checkup, ClassOutcome, Handout, Health, Merged, RunOutcome, Series, Stressed, Verification,
 };
 use crate::import::Imported;
 use crate::model::Cause;
 use crate::model::{Obstacle, SubmissionReport, Verdict};
 use crate::report;
 use crate::sandbox;
-use crate::text::{excerpt, plural, shown};
+use crate::text::{excerpt, plural, shell_line, shown};
 use crate::toolchain;
 
 const CASES_PER_BLOCK: usize = 12;
@@ -108,6 +108,15 @@ pub fn imported(settings: &Path, imported: &Imported) -> Result<Exit> {
     (imported.notes.iter()).try_for_each(|it| say_with(WARNING, "note:", it))?;
     say("Try it on a right solution with `autograde run SOLUTION`.")?;
     Ok(Exit::failed_unless(imported.left_out.is_empty()))
+}
+
+pub fn handout(handout: &Handout, folder: &Path) -> Result<Exit> {
+    let (cases, hidden) = (plural(handout.cases, "case"), handout.hidden_cases);
+    say(&format!("wrote {}, with {cases}; {hidden} hidden left out", shown(folder)))?;
+    (handout.warnings.iter()).try_for_each(|it| say_with(WARNING, "warning:", it))?;
+    let work = handout.starter.as_deref().map_or("FILE".into(), |it| shell_line(&[it]));
+    say(&format!("In that folder, students run `autograde run {work}`."))?;
+    Ok(Exit::Passed)
 }
 
 pub fn stressed(stressed: &Stressed, series: Series) -> Result<Exit> {

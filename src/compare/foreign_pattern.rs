@@ -67,6 +67,8 @@ pub fn posix(text: &[u8], ignores_case: bool, by_lines: bool) -> Result<Regex, S
             '[' => posix_bracket(&mut rest, by_lines)?,
             '\\' => match take(&mut rest).ok_or("it ends in a backslash")? {
                 it @ ('w' | 'W' | 's' | 'S' | 'b' | 'B' | '<' | '>') => format!(r"\{it}"),
+                // glibc compares it, as it is, with the text in capitals.
+                'a'..='z' if ignores_case => "[a&&b]".into(),
                 '`' => r"\A".into(),
                 '\'' => r"\z".into(),
                 '1'..='9' => return Err(NOT_LINEAR.into()),

@@ -81,12 +81,13 @@ pub fn convert(text: &str, activity: &Activity) -> Result<Draft> {
     let total: f64 = costs.iter().sum();
     let is_all_or_nothing = costs.len() > 1 && costs.iter().all(|it| *it == max);
     let is_over = total > max * (1.0 + 1e-9);
+    let is_even = tests.iter().all(|it| it.reduction.is_none());
     for (test, cost) in tests.iter().zip(&costs) {
         let name = draft.name(test.title);
         match case(test, &name, &mut draft) {
             Ok(mut table) => {
                 set(&mut table, "name", name);
-                if !is_all_or_nothing {
+                if !is_all_or_nothing && !is_even {
                     let points = if is_over { cost * max / total } else { *cost };
                     set(&mut table, "points", number(points));
                 }
@@ -95,17 +96,22 @@ pub fn convert(text: &str, activity: &Activity) -> Result<Draft> {
             Err(reason) => draft.leave_out(&name, &reason),
         }
     }
-    let has_cases = !draft.settings.tables.is_empty();
-    if is_all_or_nothing {
-        let mut group = toml::toml! { name = "all" cases = "*" scoring = "all" };
-        set(&mut group, "points", number(max));
+    let kept = draft.settings.tables.len();
+    if is_all_or_nothing || is_even {
+        let mut group = toml::toml! { name = "tests" cases = "*" };
+        if is_even {
+            set(&mut group, "points", number(max * kept as f64 / tests.len() as f64));
+        } else {
+            set(&mut group, "points", number(max));
+            set(&mut group, "scoring", "all");
+        }
         draft.settings.tables.insert(0, ("group", group));
     } else if is_over {
         draft.note(format!(
             "The grade reductions add up to {}, and VPL takes them off {max} until nothing is left. Here each case earns its share of {max}, so a failure costs less",
             number(total)
         ));
-    } else if has_cases && total < max * (1.0 - 1e-9) {
+    } else if kept > 0 && total < max * (1.0 - 1e-9) {
         let mut table = toml::toml! { command = ": {program}" checker = "none" };
         let (name, rest) = (draft.name("compiles"), number(max - total));
         draft.note(format!(

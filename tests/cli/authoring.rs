@@ -171,3 +171,26 @@ fn verify_finds_each_kind_of_fault() {
         .exits(1)
         .says("not a valid door-maze input");
 }
+
+#[test]
+fn init_starts_a_unit_tested_assignment_that_can_be_handed_out() {
+    for (language, tool, needed) in [
+        ("python", "python3", "/"),
+        ("java", "javac", "/usr/share/java/junit-jupiter-api.jar"),
+        ("c++", "g++", "/usr/include/gtest"),
+    ] {
+        if !have(&[tool]) || !(fs::exists(needed).unwrap() || skip(&format!("needs {needed}"))) {
+            continue;
+        }
+        let lab = Lab::empty();
+        lab.run(&format!("init --suite {language}")).exits(0);
+        lab.run("run").gives("AC AC AC AC");
+        lab.run("handout ../out").exits(0);
+        assert!(!lab.text_below("../out").contains("400"));
+        let tried = lab.run("run -C ../out ../out/starter --reports reports");
+        let verdicts = verdicts_of(tried.exits(1).submission());
+        assert!(["RE RE", "WA WA"].contains(&&*verdicts), "{}", tried.text);
+        lab.run("run -C ../out submissions/accepted/solution --reports reports")
+            .gives("AC AC");
+    }
+}

@@ -120,3 +120,23 @@ fn the_github_workflow_passes_actionlint() {
             .exits(0);
     }
 }
+
+#[test]
+fn the_word_count_course() {
+    if !have(&["pytest"]) {
+        return;
+    }
+    let lab = Lab::of_example("examples/word-count");
+    lab.run("verify").exits(0);
+    assert_eq!(
+        rows(&lab.run("grade class")),
+        [
+            "ada-example: graded 100 100 [] AC AC AC AC AC",
+            "bob-ties: graded 80 80 [] AC AC AC WA AC",
+            "cy-chatty: graded 100 100 [] AC AC AC AC AC",
+            "dee-exits: graded 0 0 [] RE RE RE RE RE",
+            "eve-own-tests: graded 20 20 [] WA WA WA WA AC",
+            "fay-loops: graded 80 80 [] AC AC AC AC TLE",
+        ]
+    );
+}

@@ -121,7 +121,7 @@ fn seconds(time: Option<Parsed<TimeSpan>>) -> Option<Duration> {
 
 pub(in crate::assignment) struct Metadata {
     pub(super) version: Version,
-    pub(super) is_scoring: bool,
+    pub is_scoring: bool,
     pub(super) is_interactive: bool,
     /// What `validation` says, where the key or the legacy format decides it.
     pub(super) has_custom_validator: Option<bool>,

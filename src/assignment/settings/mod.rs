@@ -22,7 +22,7 @@ use self::rules::Rules;
 use crate::model::{Bytes, LanguageSettings, TimeSpan, Words};
 use crate::problems::Problem;
 
-pub(super) const SETTINGS_FILE: &str = "autograde.toml";
+pub const SETTINGS_FILE: &str = "autograde.toml";
 
 /// Declares the keys that the file's top, a group and a case all take. `serde(flatten)` would do
 /// the same, but loses the line of an error and lets unknown keys pass.
@@ -125,6 +125,8 @@ tables! {
         pub title: Option<String>,
         /// A right solution, for `bless`, `gen` and `stress`.
         pub reference: Option<PathBuf>,
+        /// The file or folder that students start from, for `handout`. By default starter/.
+        pub starter: Option<PathBuf>,
         /// A program that prints an input, for `gen` and `stress`.
         pub generator: Option<TextOr<PathBuf, ProgramKey>>,
         /// The time that a build may take.

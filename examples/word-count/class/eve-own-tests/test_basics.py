@@ -1,0 +1,6 @@
+def test_count():
+    pass
+
+
+def test_commonest():
+    pass

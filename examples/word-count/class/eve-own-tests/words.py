@@ -1,0 +1,6 @@
+def count(text):
+    return {}
+
+
+def commonest(text):
+    return None

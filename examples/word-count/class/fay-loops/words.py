@@ -1,0 +1,12 @@
+def count(text):
+    counts = {}
+    for word in text.lower().split():
+        counts[word] = counts.get(word, 0) + 1
+    return counts
+
+
+def commonest(text):
+    counts = count(text)
+    while not counts:
+        counts = count(text)
+    return max(sorted(counts), key=counts.get)

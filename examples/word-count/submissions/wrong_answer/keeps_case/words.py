@@ -1,0 +1,10 @@
+from collections import Counter
+
+
+def count(text):
+    return dict(Counter(text.split()))
+
+
+def commonest(text):
+    counts = count(text)
+    return min(counts, key=lambda word: (-counts[word], word), default=None)
