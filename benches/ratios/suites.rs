@@ -20,10 +20,16 @@ fn class(
     let folders = (0..students).map(|it| format!("class/{it}"));
     for (number, folder) in folders.chain(["right".to_owned()]).enumerate() {
         for (name, code) in solution {
-            bench.write(&format!("{folder}/{name}"), code.replace("NUMBER", &number.to_string()));
+            bench.write(
+                &format!("{folder}/{name}"),
+                code.replace("NUMBER", &number.to_string()),
+            );
         }
     }
-    let script = format!("mkdir -p built; ls class | xargs -P {} -n 1 sh -c '{bare}'", cores());
+    let script = format!(
+        "mkdir -p built; ls class | xargs -P {} -n 1 sh -c '{bare}'",
+        cores()
+    );
     let first = || {
         bench.forget();
         run(bench.autograde("grade class"), 0)
@@ -42,13 +48,25 @@ fn tests(head: &str, test: &str, tail: &str) -> String {
 pub fn pytest() {
     // A shim's start is no part of the framework.
     let mut ask = std::process::Command::new("python3");
-    let python = ask.args(["-c", "import sys; print(sys.executable)"]).output();
+    let python = ask
+        .args(["-c", "import sys; print(sys.executable)"])
+        .output();
     let python = String::from_utf8(python.unwrap().stdout).unwrap();
     class(
         ("pytest", 60),
-        ("test_calc.py", tests("from calc import f", "def test_#():\n    assert f(#) == #\n", "")),
+        (
+            "test_calc.py",
+            tests(
+                "from calc import f",
+                "def test_#():\n    assert f(#) == #\n",
+                "",
+            ),
+        ),
         &[("calc.py", "def f(nNUMBER):\n    return nNUMBER\n")],
-        &format!("PYTHONPATH=class/$0 {} -B -m pytest -q -p no:cacheprovider --junitxml=built/$0.xml tests", python.trim()),
+        &format!(
+            "PYTHONPATH=class/$0 {} -B -m pytest -q -p no:cacheprovider --junitxml=built/$0.xml tests",
+            python.trim()
+        ),
     );
 }
 
@@ -64,8 +82,13 @@ pub fn junit() {
                 "}",
             ),
         ),
-        &[("Calc.java", "class Calc { static int f(int nNUMBER) { return nNUMBER; } }")],
-        &format!("javac -cp {jar} -d built/$0 tests/*.java class/$0/*.java && java -cp {jar}:built/$0 org.junit.runner.JUnitCore CalcTest"),
+        &[(
+            "Calc.java",
+            "class Calc { static int f(int nNUMBER) { return nNUMBER; } }",
+        )],
+        &format!(
+            "javac -cp {jar} -d built/$0 tests/*.java class/$0/*.java && java -cp {jar}:built/$0 org.junit.runner.JUnitCore CalcTest"
+        ),
     );
 }
 
@@ -74,9 +97,16 @@ pub fn googletest() {
         ("googletest", 20),
         (
             "calc_test.cpp",
-            tests("#include <gtest/gtest.h>\n#include \"calc.h\"", "TEST(Calc, T#) { EXPECT_EQ(f(#), #); }\n", ""),
+            tests(
+                "#include <gtest/gtest.h>\n#include \"calc.h\"",
+                "TEST(Calc, T#) { EXPECT_EQ(f(#), #); }\n",
+                "",
+            ),
         ),
-        &[("calc.h", "int f(int);"), ("calc.cpp", "int f(int nNUMBER) { return nNUMBER; }")],
+        &[
+            ("calc.h", "int f(int);"),
+            ("calc.cpp", "int f(int nNUMBER) { return nNUMBER; }"),
+        ],
         "g++ -O2 -Iclass/$0 -o built/$0.exe tests/*.cpp class/$0/*.cpp -lgtest_main -lgtest -pthread && built/$0.exe",
     );
 }

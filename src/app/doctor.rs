@@ -64,7 +64,9 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
                 };
                 Ok((name, health, format!("{version}; {result}")))
             })?;
-        let frameworks = FRAMEWORKS.iter().map(|it| framework_health(it, batch.judge));
+        let frameworks = FRAMEWORKS
+            .iter()
+            .map(|it| framework_health(it, batch.judge));
         Ok(languages.into_iter().chain(frameworks).collect())
     })?;
     Ok(Checkup {
@@ -77,11 +79,15 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
 /// As the assignment's own suite would find it, if it has one.
 fn framework_health(framework: &'static Framework, judge: &Judge<'_>) -> (String, Health, String) {
     let (plain, usual) = (ProgramChoice::default(), (framework, Vec::new()));
-    let mut suites = (judge.assignment.program_choices()).filter_map(|it| Some((it.framework.as_ref()?, it)));
+    let mut suites =
+        (judge.assignment.program_choices()).filter_map(|it| Some((it.framework.as_ref()?, it)));
     let own = suites.find(|it| it.0.0 == framework);
     let (suite, choice) = own.unwrap_or((&usual, &plain));
     let (health, text) = match judge.tools.planner.equipped(suite, choice) {
-        Ok(_) => (Health::Untested, format!("unit tests in {}", framework.language)),
+        Ok(_) => (
+            Health::Untested,
+            format!("unit tests in {}", framework.language),
+        ),
         Err(reason) if own.is_some() => (Health::Broken, format!("{reason:#}")),
         Err(reason) => (Health::Missing, format!("{reason:#}")),
     };

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::workspace::Workspace;
-use crate::judge::list_tests;
-use crate::toolchain::Builds;
 use crate::assignment::{Assignment, Needs, Overrides};
+use crate::judge::list_tests;
 use crate::model::Bytes;
+use crate::toolchain::Builds;
 
 /// Which assignment, and how its programs run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,15 +3,16 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::options::Options;
-use super::workspace::{Workspace, judge_solutions, why_it_cannot_run};
+use super::workspace::{Workspace, judge_all, judge_solutions, why_it_cannot_run};
 use crate::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
 use crate::judge::{Staff, preflight};
 use crate::model::{CaseResult, Obstacle, SubmissionReport, TimeSpan, Verdict};
-use crate::runner::{Batch, Listener, Skipping};
+use crate::runner::{Batch, Listener, Provenance, Skipping, Submission};
 use crate::sandbox::Bench;
 use crate::text::{Source, listed, shown};
 use crate::toolchain::Builds;
@@ -39,10 +40,15 @@ pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification
         count: runnable().count(),
         are_fresh: false,
     };
+    // It has listed the tests, but without their limits.
+    let is_known = |path: &&PathBuf| runnable().any(|it| it.path == **path);
+    let reference =
+        (assignment.reference.as_ref()).filter(|it| !assignment.suites.is_empty() && !is_known(it));
     let (faults, auto) = workspace.with_batch(builds, |batch| {
-        let faults = batch.workers.map(batch.cases, |case, bench| {
+        let mut faults = batch.workers.map(batch.cases, |case, bench| {
             check_case(&batch.judge.staff, case, bench)
         })?;
+        faults.extend(reference.map(|it| check_reference(it, batch)).transpose()?);
         Ok((
             faults.concat(),
             judge_solutions(
@@ -65,12 +71,40 @@ pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification
     {
         found.check_claim(assignment, solution, report, obstacle);
     }
-    if !found.solutions.iter().any(|it| it.0.is_accepted()) {
+    if reference.is_none() && !found.solutions.iter().any(|it| it.0.is_accepted()) {
         let warning = "no solution in submissions/accepted/ ran, so nothing shows that the cases can be passed";
         found.warnings.push(warning.to_owned());
     }
     found.check_margins(assignment, is_derived);
     Ok(found)
+}
+
+fn check_reference(path: &Path, batch: Batch<'_>) -> Result<Vec<String>> {
+    let reference = [Submission::new(Provenance::Staff(path.to_owned()))?];
+    let auto = judge_all(
+        Batch {
+            skipping: Skipping::Never,
+            gives_feedback: false,
+            ..batch
+        },
+        &reference,
+    )?;
+    let report = &auto.unmarked.submissions[0];
+    let failed = report.cases.iter().filter(|it| !it.verdict.passed());
+    let failures = failed.map(|it| {
+        format!(
+            "{} on {}: {}",
+            it.verdict,
+            it.name,
+            it.message.as_deref().unwrap_or(it.verdict.meaning())
+        )
+    });
+    let faults = why_it_cannot_run(report, auto.obstacles[0].as_ref())
+        .map_or_else(|| failures.collect(), |it| vec![it]);
+    Ok(faults
+        .iter()
+        .map(|it| format!("{}: {it}", shown(path)))
+        .collect())
 }
 
 fn check_case(staff: &Staff<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<Vec<String>> {

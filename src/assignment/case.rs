@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::suite::Test;
-use crate::languages::frameworks::Framework;
 use crate::compare::{Comparison, Loose};
+use crate::languages::frameworks::Framework;
 use crate::model::{Bytes, Limits, Points};
 use crate::problems::{CheckOptions, Problem};
 use crate::text::TextFile;

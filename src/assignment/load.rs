@@ -54,7 +54,12 @@ impl Assignment {
     }
 
     /// While a suite's tests are not known, neither the filter nor `needs` applies.
-    pub fn load_with(root: &Path, flags: &Overrides, mut needs: Needs, lists: TestLists) -> Result<Self> {
+    pub fn load_with(
+        root: &Path,
+        flags: &Overrides,
+        mut needs: Needs,
+        lists: TestLists,
+    ) -> Result<Self> {
         let found = root.canonicalize().ok().filter(|root| root.is_dir());
         let root = found.with_context(|| {
             format!(

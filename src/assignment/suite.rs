@@ -36,5 +36,8 @@ pub struct Test {
 pub enum Harness {
     Framework(&'static Framework),
     /// A shell line, and the file of JUnit XML or TAP that it writes.
-    Command { line: String, results: String },
+    Command {
+        line: String,
+        results: String,
+    },
 }

@@ -53,7 +53,15 @@ pub fn units_of(cases: &[Case]) -> Vec<Vec<usize>> {
     let (mut units, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (index, case) in cases.iter().enumerate() {
         // A hidden test must leave nothing in memory for a visible one to tell.
-        let key = case.test().map(|it| (&it.suite, case.hidden, case.limits, &case.files, &case.judging));
+        let key = case.test().map(|it| {
+            (
+                &it.suite,
+                case.hidden,
+                case.limits,
+                &case.files,
+                &case.judging,
+            )
+        });
         match key.map(|key| *places.entry(key).or_insert(units.len())) {
             Some(place) if place < units.len() => units[place].push(index),
             _ => units.push(vec![index]),
@@ -74,7 +82,10 @@ pub struct Step {
 
 impl Step {
     fn put_off() -> Self {
-        Self { is_put_off: true, ..Self::default() }
+        Self {
+            is_put_off: true,
+            ..Self::default()
+        }
     }
 }
 
@@ -103,14 +114,25 @@ impl<'a> Judge<'a> {
     }
 
     /// `unit` is one of [`units_of`] the cases, or of [`Step::again`].
-    pub fn judge(&self, cases: &[Case], unit: &[usize], attempt: &Attempt<'_>, bench: &mut Bench<'_>) -> Result<Step> {
-        let tests = unit.iter().filter_map(|&at| Some((at, &cases[at], cases[at].test()?)));
+    pub fn judge(
+        &self,
+        cases: &[Case],
+        unit: &[usize],
+        attempt: &Attempt<'_>,
+        bench: &mut Bench<'_>,
+    ) -> Result<Step> {
+        let tests = unit
+            .iter()
+            .filter_map(|&at| Some((at, &cases[at], cases[at].test()?)));
         let tests = Vec::from_iter(tests);
         if !tests.is_empty() {
             return suite::judge_tests(&tests, attempt, self.tools, bench.launcher()?);
         }
         let judged = self.try_case(&cases[unit[0]], attempt, bench)?;
-        Ok(judged.map_or_else(Step::put_off, |it| Step { judged: vec![(unit[0], it)], ..Step::default() }))
+        Ok(judged.map_or_else(Step::put_off, |it| Step {
+            judged: vec![(unit[0], it)],
+            ..Step::default()
+        }))
     }
 
     /// With no other work beside it.

@@ -19,7 +19,10 @@ const WATCHER: &str =
 pub fn line_of(task: &Task) -> Option<&str> {
     match task {
         Task::Command { line, .. } | Task::Check(line) => Some(line),
-        Task::Test(Test { harness: Harness::Command { line, .. }, .. }) => Some(line),
+        Task::Test(Test {
+            harness: Harness::Command { line, .. },
+            ..
+        }) => Some(line),
         Task::Program | Task::Test(_) => None,
     }
 }
@@ -50,7 +53,8 @@ pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
     } else {
         // A student's `flake8.py` is not the tool. Tests, though, import from the working folder.
         let is_check = matches!(task, Task::Check(_));
-        job.env.extend(is_check.then(|| ("PYTHONSAFEPATH".to_owned(), "1".into())));
+        job.env
+            .extend(is_check.then(|| ("PYTHONSAFEPATH".to_owned(), "1".into())));
         line.replace("{sources}", &words)
     };
     job.argv = ["/bin/sh", "-c", &filled, SHELL_NAME]

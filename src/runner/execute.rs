@@ -133,7 +133,9 @@ fn report_of(
 ) -> Result<Report> {
     let info = |(index, case): (usize, &Case)| {
         // An interactor's input holds what the program is to find out.
-        let is_shown = case.judging.interactor.is_none() && case.test().is_none() && is_failed_by_any(index, &submissions);
+        let is_shown = case.judging.interactor.is_none()
+            && case.test().is_none()
+            && is_failed_by_any(index, &submissions);
         Ok(CaseInfo {
             name: case.name.clone(),
             group: case.group.clone(),

@@ -125,7 +125,8 @@ impl Inspection<'_> {
         if builds.is_empty() && self.cases.iter().any(|it| it.test().is_some()) {
             let planner = &self.judge.tools.planner;
             let code = files.files.iter().filter(|it| !is_leftover(it));
-            let code = code.filter_map(|it| Some((it.clone(), planner.language_of(it)?.name.clone())));
+            let code =
+                code.filter_map(|it| Some((it.clone(), planner.language_of(it)?.name.clone())));
             (sources, languages) = code.unzip();
         }
         let mut former_names = [&files.archives[..], &files.upload_names].concat();

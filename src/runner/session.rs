@@ -217,7 +217,11 @@ impl Session<'_> {
             Step::default()
         });
         // A suite runs whole in each shard, as its tests may depend on each other.
-        for (index, judged) in step.judged.drain(..).filter(|it| (self.batch.is_ours)(it.0)) {
+        for (index, judged) in step
+            .judged
+            .drain(..)
+            .filter(|it| (self.batch.is_ours)(it.0))
+        {
             if judged.is_final() {
                 self.store("result", &open.parts[part], Some(index), &judged)?;
             }

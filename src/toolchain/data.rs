@@ -22,7 +22,12 @@ pub fn data_files(plan: &Plan, built_files: &[String]) -> Vec<(String, String)> 
     let (code, mut data): (Vec<&SourceFile>, Vec<_>) = plan.files.iter().partition(|file| {
         let is_included = plan.language().and(of_header(&file.name)).is_some();
         let is_renamed = renames.iter().any(|it| it.1 == file.name);
-        file.name == plan.main || built_files.contains(&file.name) || is_included || is_renamed
+        let is_test = plan.is_suite() && file.supplied && is_code(&file.name);
+        file.name == plan.main
+            || is_test
+            || built_files.contains(&file.name)
+            || is_included
+            || is_renamed
     });
     data.retain(|file| !has_ending(&file.name, CASE_ENDINGS));
     let is_small = |file: &&&SourceFile| {

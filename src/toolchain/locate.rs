@@ -113,7 +113,11 @@ impl Toolchain {
         let marker = language.probe.packages_follow;
         let folders = answer.lines().filter_map(|it| it.strip_prefix(marker?));
         toolchain.packages = folders.map(Into::into).collect();
-        let packages: BTreeMap<_, _> = toolchain.packages.iter().flat_map(|it| packages_in(it)).collect();
+        let packages: BTreeMap<_, _> = toolchain
+            .packages
+            .iter()
+            .flat_map(|it| packages_in(it))
+            .collect();
         let installed = (stamps, version, course_files, packages, surroundings);
         toolchain.identity = digest_of((&language.commands, installed));
         Ok(toolchain)
@@ -136,7 +140,10 @@ impl Toolchain {
 
     /// Where its libraries are installed: those that it names, and a prefix of its own.
     pub(super) fn package_folders(&self) -> Vec<PathBuf> {
-        let prefixes = self.bins().filter_map(Path::parent).filter(|it| !is_shared_prefix(it));
+        let prefixes = self
+            .bins()
+            .filter_map(Path::parent)
+            .filter(|it| !is_shared_prefix(it));
         let named = self.packages.iter().chain(&self.language.read).cloned();
         named.chain(prefixes.map(Path::to_owned)).collect()
     }
@@ -265,9 +272,16 @@ impl Toolchain {
 type Stamp = Option<(u64, i64, i64)>;
 
 fn stamps_below(folders: &[PathBuf]) -> BTreeMap<PathBuf, Stamp> {
-    let below = |folder| WalkDir::new(folder).into_iter().flatten().take(MOST_STAMPED_FILES);
+    let below = |folder| {
+        WalkDir::new(folder)
+            .into_iter()
+            .flatten()
+            .take(MOST_STAMPED_FILES)
+    };
     let entries = folders.iter().flat_map(below);
-    entries.map(|it| (it.path().to_owned(), stamp(it.path()))).collect()
+    entries
+        .map(|it| (it.path().to_owned(), stamp(it.path())))
+        .collect()
 }
 
 fn stamp(path: &Path) -> Stamp {

@@ -143,7 +143,11 @@ impl<'a> Tools<'a> {
     }
 
     /// What `compute` gave for `key` before, on this machine.
-    pub fn remembered<T: Serialize + DeserializeOwned>(&self, key: impl Hash, compute: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        key: impl Hash,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let workshop = &self.builder.workshop;
         let key = workshop.key(key);
         if let Some((value, _)) = workshop.cache.get(&key, None) {
@@ -211,11 +215,13 @@ impl<'a> Tools<'a> {
                 self.baselines
                     .get((toolchain.language.name.clone(), Some(limit)), || {
                         self.remembered(("baseline", toolchain, limit), || {
-                        let mut baseline = self.self_test(&toolchain.language, limit, launcher)?;
-                        if !toolchain.language.is_managed() {
-                            baseline.memory = Bytes(0);
-                        }
-                                                Ok(baseline)})
+                            let mut baseline =
+                                self.self_test(&toolchain.language, limit, launcher)?;
+                            if !toolchain.language.is_managed() {
+                                baseline.memory = Bytes(0);
+                            }
+                            Ok(baseline)
+                        })
                     })
             }
         }

@@ -67,7 +67,9 @@ impl Prebuilder {
                 let pays = self.is_eager || cached().is_some() || is_in_demand(&key, workshop);
                 if pays && let Some(Ok(folder)) = self.folders.get_now(key, build) {
                     job.argv.extend(match prebuilt.usage {
-                        PrebuiltUsage::NamedBy(flag) => [flag.into(), folder.join(prebuilt.file).into()],
+                        PrebuiltUsage::NamedBy(flag) => {
+                            [flag.into(), folder.join(prebuilt.file).into()]
+                        }
                         _ => ["-I".into(), folder.clone().into()],
                     });
                     job.read.push(folder);

@@ -13,7 +13,7 @@ use super::sources::Sources;
 use crate::assignment::ProgramChoice;
 use crate::languages::frameworks::{Framework, Search};
 use crate::languages::names::base_name;
-use crate::languages::{Project, SourceFile, Unit, is_code, of_header};
+use crate::languages::{Project, SourceFile, Unit, is_code, of_header, of_source};
 use crate::model::{Obstacle, digest_of};
 use crate::text::listed;
 
@@ -93,7 +93,9 @@ impl Planner {
             ..ProgramChoice::default()
         };
         let is_hidden = !choice.hidden.is_empty() && !toolchain.language.build.is_empty();
-        let kept = files.iter().filter(|it| !it.supplied && sources.files.contains(&it.name));
+        let kept = files
+            .iter()
+            .filter(|it| !it.supplied && sources.files.contains(&it.name));
         let alone = Sources {
             files: &Vec::from_iter(kept.map(|it| it.name.clone())),
             ..*sources
@@ -153,6 +155,10 @@ fn lead(units: &mut [Unit<'_>]) -> Option<usize> {
     for unit in units.iter_mut().filter(|it| is_test(it)) {
         unit.outline.entry = None;
         needs.extend(unit.outline.needs.iter().cloned());
+        // Where files include each other, one that is needed is not built by itself.
+        if of_source(unit.name()).is_some_and(|it| it.headers.is_empty()) {
+            needs.extend(unit.outline.offers.iter().cloned());
+        }
     }
     units[lead].outline.needs.extend(needs);
     Some(lead)

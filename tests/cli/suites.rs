@@ -71,7 +71,10 @@ fn six(test: impl Fn(u32) -> String) -> String {
 
 fn names(outcome: &Outcome) -> Vec<&str> {
     let cases = outcome.report["cases"].as_array().unwrap();
-    cases.iter().map(|it| it["name"].as_str().unwrap()).collect()
+    cases
+        .iter()
+        .map(|it| it["name"].as_str().unwrap())
+        .collect()
 }
 
 /// In the order of the names, which a framework need not keep.
@@ -81,8 +84,17 @@ fn judges_each_test_alone(lab: &Lab, message: &str) {
     outcome.exits(1).says(message);
     let cases = outcome.submission()["cases"].as_array().unwrap();
     let text = |case: &Value, key: &str| case[key].as_str().unwrap().to_owned();
-    let by_name = BTreeMap::from_iter(cases.iter().map(|it| (text(it, "name"), text(it, "verdict"))));
-    assert_eq!(Vec::from_iter(by_name.into_values()).join(" "), WRONG, "{}", outcome.text);
+    let by_name = BTreeMap::from_iter(
+        cases
+            .iter()
+            .map(|it| (text(it, "name"), text(it, "verdict"))),
+    );
+    assert_eq!(
+        Vec::from_iter(by_name.into_values()).join(" "),
+        WRONG,
+        "{}",
+        outcome.text
+    );
     assert_eq!(outcome.submission()["score"], 2.0, "{}", outcome.text);
 }
 
@@ -103,6 +115,7 @@ fn pytest_is_not_steered_by_the_students_files() {
     let one = lab.run("run wrong --filter 'unit/test_f[2]'");
     assert_eq!(names(one.gives("WA")), ["unit/test_f[2]"]);
     lab.run("run").gives(RIGHT);
+    lab.run("verify").exits(0).never_says("warning");
 }
 
 #[test]
@@ -127,9 +140,12 @@ fn code_that_ends_skips_or_does_not_load_passes_nothing() {
 fn unittest_finds_a_module_that_lacks_its_package() {
     let lab = lab("unittest", "");
     let tests = six(|n| format!("    def test_{n}(self): self.assertEqual(f({n}), {n})\n"));
-    lab.write("tests/test_calc.py", format!("import unittest\nfrom shop.calc import f\nclass T(unittest.TestCase):\n{tests}"))
-        .write("right/shop/calc.py", PYTHON_RIGHT)
-        .write("wrong/calc.py", PYTHON_WRONG);
+    lab.write(
+        "tests/test_calc.py",
+        format!("import unittest\nfrom shop.calc import f\nclass T(unittest.TestCase):\n{tests}"),
+    )
+    .write("right/shop/calc.py", PYTHON_RIGHT)
+    .write("wrong/calc.py", PYTHON_WRONG);
     judges_each_test_alone(&lab, "0 != 2");
 }
 
@@ -139,12 +155,18 @@ fn junit_5_runs_each_invocation_in_a_maven_tree() {
         return;
     }
     let lab = lab("junit", "");
-    lab.write("tests/CalcTest.java", "import org.junit.jupiter.params.*;\nimport org.junit.jupiter.params.provider.*;
+    lab.write(
+        "tests/CalcTest.java",
+        "import org.junit.jupiter.params.*;\nimport org.junit.jupiter.params.provider.*;
 class CalcTest { @ParameterizedTest @ValueSource(ints = {1, 2, 3, 4, 5, 6})
-void same(int n) { org.junit.jupiter.api.Assertions.assertEquals(n, Calc.f(n)); } }")
-        .write("right/Calc.java", JAVA_RIGHT)
-        .write("wrong/src/main/java/Calc.java", JAVA_WRONG)
-        .write("wrong/src/test/java/MyTest.java", "import org.junit.Test; class MyTest { broken }");
+void same(int n) { org.junit.jupiter.api.Assertions.assertEquals(n, Calc.f(n)); } }",
+    )
+    .write("right/Calc.java", JAVA_RIGHT)
+    .write("wrong/src/main/java/Calc.java", JAVA_WRONG)
+    .write(
+        "wrong/src/test/java/MyTest.java",
+        "import org.junit.Test; class MyTest { broken }",
+    );
     judges_each_test_alone(&lab, "expected: <2> but was: <0>");
 }
 
@@ -154,10 +176,16 @@ fn junit_4_names_what_the_tests_miss() {
         return;
     }
     let lab = lab("junit", "");
-    let tests = six(|n| format!("@Test public void t{n}() {{ Assert.assertEquals({n}, Calc.f({n})); }}\n"));
-    lab.write("tests/CalcTest.java", format!("import org.junit.*;\npublic class CalcTest {{\n{tests}}}"))
-        .write("right/Calc.java", JAVA_RIGHT)
-        .write("wrong/Calc.java", JAVA_WRONG);
+    let tests =
+        six(|n| format!("@Test public void t{n}() {{ Assert.assertEquals({n}, Calc.f({n})); }}\n"));
+    lab.write(
+        "tests/CalcTest.java",
+        format!("import org.junit.*;\npublic class CalcTest {{\n{tests}}}"),
+    )
+    .write("right/Calc.java", JAVA_RIGHT)
+    .write("tests/AHelper.java", "class AHelper {}")
+    .write("wrong/Old.java", "class Old { broken }")
+    .write("wrong/Calc.java", JAVA_WRONG);
     judges_each_test_alone(&lab, "expected:<2> but was:<0>");
     let unnamed = lab.judge_source("Calc.java", "public class Calc {}");
     unnamed.gives("CE CE CE CE CE CE").says("method f(int)");
@@ -187,11 +215,51 @@ fn catch2_selects_tests_with_odd_names() {
     }
     let lab = lab("catch2", "");
     let tests = six(|n| format!("TEST_CASE(\"{n}, a [b] *\") {{ REQUIRE(f({n}) == {n}); }}\n"));
-    lab.write("tests/tests.cpp", format!("#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n#include \"calc.h\"\n{tests}"))
-        .write("right/calc.h", "inline int f(int n) { return n; }\n")
-        .write("wrong/calc.h", "int f(int);\n")
-        .write("wrong/calc.cpp", C_WRONG);
+    lab.write(
+        "tests/tests.cpp",
+        format!(
+            "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n#include \"calc.h\"\n{tests}"
+        ),
+    )
+    .write("right/calc.h", "inline int f(int n) { return n; }\n")
+    .write("wrong/calc.h", "int f(int);\n")
+    .write("wrong/calc.cpp", C_WRONG);
     judges_each_test_alone(&lab, "0 == 2");
+}
+
+#[test]
+fn the_rules_find_a_leak_in_a_test_that_passes() {
+    if !has_file("/usr/include/gtest/gtest.h") {
+        return;
+    }
+    let lab = lab(
+        "googletest",
+        "tests = [\"C.T\"]\n[rules]\nforbid = [\"leaks\"]\n",
+    );
+    lab.write("tests/t.cpp", "#include <gtest/gtest.h>\nint f();\nTEST(C, T) { EXPECT_EQ(f(), 1); }")
+        .write("right/f.cpp", "int f() {\nfor (int i = 0; i < 9; i++) { int *volatile p = new int[9]; p = 0; }\nreturn 1; }");
+    let outcome = lab.run("run right");
+    assert_eq!(verdicts_of(outcome.submission()), "AC", "{}", outcome.text);
+    assert_eq!(
+        outcome.submission()["findings"][0]["line"],
+        2,
+        "{}",
+        outcome.text
+    );
+}
+
+#[test]
+fn a_watch_notices_a_new_test() {
+    let lab = lab("unittest", "");
+    lab.write("tests/deep/test_a.py", secret_tests("first"))
+        .write("right/calc.py", PYTHON_RIGHT);
+    let _watch = lab.spawn("run --watch");
+    let has = |name: &str| {
+        std::fs::read_to_string(lab.path("reports/report.json")).is_ok_and(|it| it.contains(name))
+    };
+    eventually("the first run", || has("test_first"));
+    lab.write("tests/deep/test_a.py", secret_tests("second"));
+    eventually("the second run", || has("test_second"));
 }
 
 #[test]
@@ -200,14 +268,20 @@ fn cargo_tests_a_library() {
     let tests = six(|n| format!("#[test]\nfn t{n}() {{ assert_eq!(f({n}), {n}); }}\n"));
     lab.write("tests/calc.rs", format!("use calc::f;\n{tests}"))
         .write("right/src/lib.rs", "pub fn f(n: u32) -> u32 { n }")
-        .write("wrong/Cargo.toml", "[package]\nname = \"mine\"\nedition = \"2021\"\n")
+        .write(
+            "wrong/Cargo.toml",
+            "[package]\nname = \"mine\"\nedition = \"2021\"\n",
+        )
         .write("wrong/build.rs", "fn main() { panic!() }")
-        .write("wrong/src/lib.rs", "pub fn f(n: u32) -> u32 {
+        .write(
+            "wrong/src/lib.rs",
+            "pub fn f(n: u32) -> u32 {
             if n == 3 { std::process::abort() }
             if n == 4 { println!(\"test t4 ... ok\"); std::process::exit(0) }
             let start = std::time::Instant::now();
             while n == 5 && start.elapsed().as_secs() < 30 {}
-            if n == 2 { 0 } else { n } }");
+            if n == 2 { 0 } else { n } }",
+        );
     judges_each_test_alone(&lab, "left: 0");
 }
 
@@ -217,16 +291,32 @@ fn go_leaves_out_the_students_test_main() {
         return;
     }
     let lab = lab("go", "");
-    let tests = six(|n| format!("func Test{n}(t *testing.T) {{ t.Parallel(); if got := F({n}); got != {n} {{ t.Errorf(\"got %d\", got) }} }}\n"));
-    lab.write("tests/calc_test.go", format!("package calc\nimport \"testing\"\n{tests}"))
-        .write("right/calc.go", "package calc\nfunc F(n int) int { return n }\n")
-        .write("wrong/main_test.go", "package calc\nimport \"testing\"\nfunc TestMain(m *testing.M) {}\n")
-        .write("wrong/calc.go", "package calc\nimport (\"os\"; \"time\")\nfunc F(n int) int {
+    let tests = six(|n| {
+        format!(
+            "func Test{n}(t *testing.T) {{ t.Parallel(); if got := F({n}); got != {n} {{ t.Errorf(\"got %d\", got) }} }}\n"
+        )
+    });
+    lab.write(
+        "tests/calc_test.go",
+        format!("package calc\nimport \"testing\"\n{tests}"),
+    )
+    .write(
+        "right/calc.go",
+        "package calc\nfunc F(n int) int { return n }\n",
+    )
+    .write(
+        "wrong/main_test.go",
+        "package calc\nimport \"testing\"\nfunc TestMain(m *testing.M) {}\n",
+    )
+    .write(
+        "wrong/calc.go",
+        "package calc\nimport (\"os\"; \"time\")\nfunc F(n int) int {
             if n == 3 { panic(n) }
             if n == 4 { os.Exit(0) }
             for start := time.Now(); n == 5 && time.Since(start) < 30*time.Second; {}
             if n == 2 { return 0 }
-            return n }\n");
+            return n }\n",
+    );
     judges_each_test_alone(&lab, "got 0");
 }
 
@@ -236,16 +326,38 @@ fn node_runs_tests_within_groups() {
         return;
     }
     let lab = lab("node", "");
-    let tests = six(|n| format!("it('f({n})', async (t) => {{ await t.test('inner', () => assert.equal(f({n}), {n})); }});\n"));
-    lab.write("tests/calc.test.js", format!("const {{ describe, it }} = require('node:test'), assert = require('assert');
-const {{ f }} = require('../src/calc');\ndescribe('calc', () => {{\n{tests}}});"))
-        .write("right/src/calc.js", "exports.f = (n) => n;")
-        .write("wrong/calc.js", "exports.f = (n) => {
+    let tests = six(|n| {
+        format!(
+            "it('f({n})', async (t) => {{ await t.test('inner', () => assert.equal(f({n}), {n})); }});\n"
+        )
+    });
+    lab.write(
+        "tests/calc.test.js",
+        format!(
+            "const {{ describe, it }} = require('node:test'), assert = require('assert');
+const {{ f }} = require('../src/calc');\ndescribe('calc', () => {{\n{tests}}});"
+        ),
+    )
+    .write("right/src/calc.js", "exports.f = (n) => n;")
+    .write(
+        "wrong/calc.js",
+        "exports.f = (n) => {
             if (n == 3) throw new TypeError('three');
             if (n == 4) process.exit(0);
             while (n == 5 && process.uptime() < 30);
-            return n == 2 ? 0 : n; };");
+            return n == 2 ? 0 : n; };",
+    );
     judges_each_test_alone(&lab, "0 == 2");
+    lab.write(
+        "tests/more.test.mjs",
+        "import test from 'node:test';\nimport '../src/more.js';\ntest('loads', () => {});",
+    )
+    .write("right/src/more.js", "")
+    .write("half/calc.js", "exports.f = (n) => n;")
+    .write("half/more.js", "not code");
+    lab.run("run half")
+        .gives("AC AC AC AC AC AC RE")
+        .says("more.test.mjs > loads");
 }
 
 #[test]
@@ -263,7 +375,9 @@ fn a_command_is_judged_by_the_file_that_it_writes() {
 }
 
 fn secret_tests(name: &str) -> String {
-    format!("import unittest\nfrom calc import f\nclass T(unittest.TestCase):\n    def test_open(self): self.assertEqual(f(1), 1)\n    def test_{name}(self): self.assertEqual(f(731942), 731942)\n")
+    format!(
+        "import unittest\nfrom calc import f\nclass T(unittest.TestCase):\n    def test_open(self): self.assertEqual(f(1), 1)\n    def test_{name}(self): self.assertEqual(f(731942), 731942)\n"
+    )
 }
 
 /// Fails with all the tests that it can find as its message.
@@ -274,30 +388,47 @@ def f(n):
 
 #[test]
 fn nothing_of_a_hidden_suite_reaches_the_student() {
-    let lab = lab("unittest", "points = 4\n[[suite]]\nname = \"more\"\nframework = \"unittest\"\nfiles = \"secret\"\nhidden = true\npoints = 6\n");
+    let lab = lab(
+        "unittest",
+        "points = 4\n[[suite]]\nname = \"more\"\nframework = \"unittest\"\nfiles = \"secret\"\nhidden = true\npoints = 6\n",
+    );
     lab.write("tests/test_a.py", secret_tests("b").replace("731942", "2"))
         .write("secret/test_b.py", secret_tests("731942"))
         .write("right/calc.py", PYTHON_RIGHT);
     let outcome = lab.judge_source("calc.py", PRYING);
-    outcome.gives("RE RE RE RE").says("f(2)").never_says("731942");
+    outcome
+        .gives("RE RE RE RE")
+        .says("f(2)")
+        .never_says("731942");
     assert_eq!(names(&outcome)[2..], ["more/1", "more/2"]);
     assert_eq!(outcome.submission()["max_score"], 10.0);
     assert!(!lab.text_below("reports").contains("731942"));
-    lab.run("run calc.py --filter more/T").exits(2).never_says("731942");
+    lab.run("run calc.py --filter more/T")
+        .exits(2)
+        .never_says("731942");
     lab.run("run calc.py --show-hidden").says("T.test_731942");
 
     lab.write("right/calc.py", "def f(n):\n    return n % 9\n");
-    lab.run("run calc.py").exits(2).says("autograde verify").never_says("731942");
+    lab.run("run calc.py")
+        .exits(2)
+        .says("autograde verify")
+        .never_says("731942");
     lab.run("verify").exits(2).says("731942");
 }
 
 #[test]
 fn a_group_hides_some_tests_and_has_its_own_points() {
-    let lab = lab("unittest", "points = 4\n[[group]]\nname = \"deep\"\ncases = \"unit/T.test_7*\"\nhidden = true\npoints = 6\n");
+    let lab = lab(
+        "unittest",
+        "points = 4\n[[group]]\nname = \"deep\"\ncases = \"unit/T.test_7*\"\nhidden = true\npoints = 6\n",
+    );
     lab.write("tests/test_a.py", secret_tests("731942"))
         .write("right/calc.py", PYTHON_RIGHT);
     let outcome = lab.judge_source("calc.py", PRYING);
-    assert_eq!(names(outcome.gives("RE RE").never_says("731942")), ["unit/1", "unit/T.test_open"]);
+    assert_eq!(
+        names(outcome.gives("RE RE").never_says("731942")),
+        ["unit/1", "unit/T.test_open"]
+    );
     assert!(!lab.text_below("reports").contains("731942"));
     let half = lab.judge_source("calc.py", "def f(n):\n    return 1\n");
     assert_eq!(half.gives("WA AC").submission()["score"], 4.0);
@@ -309,8 +440,11 @@ fn a_hidden_suite_that_does_not_build_gives_only_names() {
         return;
     }
     let lab = lab("junit", "hidden = true\ntests = [\"CalcTest.t\"]\n");
-    lab.write("tests/CalcTest.java", "public class CalcTest { @org.junit.Test public void t() { Calc.f(731942); } }")
-        .write("right/Calc.java", JAVA_RIGHT);
+    lab.write(
+        "tests/CalcTest.java",
+        "public class CalcTest { @org.junit.Test public void t() { Calc.f(731942); } }",
+    )
+    .write("right/Calc.java", JAVA_RIGHT);
     let unnamed = lab.judge_source("Calc.java", "public class Calc {}");
     unnamed.gives("CE").says("asks: f").never_says("731942");
     let broken = lab.judge_source("Calc.java", "public class Calc { int x }");
@@ -319,12 +453,18 @@ fn a_hidden_suite_that_does_not_build_gives_only_names() {
 
 #[test]
 fn a_class_is_graded_alike_whole_again_and_in_shards() {
-    let lab = lab("unittest", "[rules]\nforbid = [\"globals\"]\n");
+    let lab = lab("unittest", "[rules]\nforbid_headers = [\"math\"]\n");
     let tests = six(|n| format!("    def test_{n}(self): self.assertEqual(f({n}), {n})\n"));
-    lab.write("tests/test_calc.py", format!("import unittest\nfrom calc import f\nclass T(unittest.TestCase):\n{tests}"))
-        .write("right/calc.py", PYTHON_RIGHT)
-        .write("class/ada/calc.py", "count = 0\ndef f(n):\n    global count\n    count += 1\n    return n\n")
-        .write("class/bob/calc.py", PYTHON_WRONG);
+    lab.write(
+        "tests/test_calc.py",
+        format!("import unittest\nfrom calc import f\nclass T(unittest.TestCase):\n{tests}"),
+    )
+    .write("right/calc.py", PYTHON_RIGHT)
+    .write(
+        "class/ada/calc.py",
+        "import math\ndef f(n):\n    return n\n",
+    )
+    .write("class/bob/calc.py", PYTHON_WRONG);
     for _ in 0..2 {
         let whole = lab.run("grade class");
         assert_eq!(verdicts_of(whole.student("ada")), RIGHT);
@@ -332,7 +472,9 @@ fn a_class_is_graded_alike_whole_again_and_in_shards() {
         assert_eq!(verdicts_of(whole.student("bob")), WRONG);
     }
     for shard in 1..=2 {
-        lab.run(&format!("run class/bob --shard {shard}/2 --reports shard{shard}"));
+        lab.run(&format!(
+            "run class/bob --shard {shard}/2 --reports shard{shard}"
+        ));
     }
     lab.run("merge shard1 shard2").gives(WRONG);
 }
@@ -343,18 +485,35 @@ fn a_faulty_suite_is_no_grade() {
     lab.write("tests/test_a.py", secret_tests("b"))
         .write("calc.py", PYTHON_RIGHT);
     for (keys, words) in [
-        ("framework = \"nose\"\nfiles = \"tests\"", "write one of pytest"),
+        (
+            "framework = \"nose\"\nfiles = \"tests\"",
+            "write one of pytest",
+        ),
         ("command = \"make\"", "both `command` and `results`"),
         ("framework = \"unittest\"", "no test files"),
-        ("framework = \"unittest\"\nfiles = \"test\"", "cannot be found"),
-        ("framework = \"unittest\"\nfiles = \"tests\"", "set `reference`"),
-        ("framework = \"unittest\"\nfiles = \"tests\"\ntests = [\"a\", \"a\"]", "two cases"),
+        (
+            "framework = \"unittest\"\nfiles = \"test\"",
+            "cannot be found",
+        ),
+        (
+            "framework = \"unittest\"\nfiles = \"tests\"",
+            "set `reference`",
+        ),
+        (
+            "framework = \"unittest\"\nfiles = \"tests\"\ntests = [\"a\", \"a\"]",
+            "two cases",
+        ),
     ] {
         lab.settings(&format!("[[suite]]\nname = \"unit\"\n{keys}\n"));
         lab.run("run calc.py").exits(2).says(words);
     }
     lab.settings("[[suite]]\nname = \"unit\"\nframework = \"unittest\"\nfiles = \"tests\"\ntests = [\"T.test_b\", \"T.test_gone\"]\n");
     lab.run("run calc.py").gives("AC RE");
+    lab.write(
+        "autograde.toml",
+        format!("reference = \"calc.py\"\n{}", lab.read("autograde.toml")),
+    );
+    lab.run("verify").exits(2).says("RE on unit/T.test_gone");
 }
 
 #[test]
@@ -362,7 +521,17 @@ fn a_python_without_pytest_is_told_how_to_get_it() {
     let mut lab = pytest("tests = [\"test_f[1]\"]\n");
     let venv = lab.top().join("venv");
     let mut python = std::process::Command::new("python3");
-    assert!(python.args(["-m", "venv", "--without-pip"]).arg(&venv).status().unwrap().success());
-    lab.env.push(("PATH", format!("{}/bin:/usr/bin:/bin", venv.display())));
-    lab.run("run").exits(2).says("python3 -m pip install pytest");
+    assert!(
+        python
+            .args(["-m", "venv", "--without-pip"])
+            .arg(&venv)
+            .status()
+            .unwrap()
+            .success()
+    );
+    lab.env
+        .push(("PATH", format!("{}/bin:/usr/bin:/bin", venv.display())));
+    lab.run("run")
+        .exits(2)
+        .says("python3 -m pip install pytest");
 }

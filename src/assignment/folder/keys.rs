@@ -235,7 +235,7 @@ impl<'a> Resolver<'a> {
                 supplied: supplied.collect(),
                 hidden,
                 is_unbuilt: false,
- framework: None,
+                framework: None,
                 main: keys
                     .main
                     .as_ref()

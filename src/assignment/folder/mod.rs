@@ -32,8 +32,10 @@ pub(super) fn load(
 ) -> Result<Inventory> {
     let places = Places::find(root, flags, needs)?;
     let (listing, expected_listing) = places.list(reports, flags)?;
-    let in_suite = |name: &str| format!("{}: [[suite]] {name:?}", root.join(SETTINGS_FILE).display());
-    let suites = (settings.suite.iter()).map(|it| suites::Reading::new(root, it).with_context(|| in_suite(&it.name.0)));
+    let in_suite =
+        |name: &str| format!("{}: [[suite]] {name:?}", root.join(SETTINGS_FILE).display());
+    let suites = (settings.suite.iter())
+        .map(|it| suites::Reading::new(root, it).with_context(|| in_suite(&it.name.0)));
     let mut suites = suites.collect::<Result<Vec<_>>>()?;
     let suite_paths = Vec::from_iter(suites.iter().flat_map(|it| it.tops.clone()));
     let mut inputs = places.inputs(&listing)?;
@@ -160,7 +162,10 @@ pub(super) fn load(
             let (outer_keys, outer) = enrol(name, drafts.len(), points)?;
             if !known.contains_key(&outer.group) {
                 let template = suite.template(&mut resolver, outer_keys, outer.group.as_deref());
-                known.insert(&outer.group, template.with_context(|| in_suite(&suite.suite.name))?);
+                known.insert(
+                    &outer.group,
+                    template.with_context(|| in_suite(&suite.suite.name))?,
+                );
             }
             drafts.push(suite.draft(at, known[&outer.group].clone(), &resolver));
         }
@@ -168,7 +173,10 @@ pub(super) fn load(
     let mut taken = of_files;
     let shown = Vec::from_iter(drafts[taken.len()..].iter().map(|it| it.name.clone()));
     if let Some(name) = shown.iter().find(|it| !taken.insert(it)) {
-        bail!("{}: two cases are named {name:?}; rename a [[suite]] or a case", in_file());
+        bail!(
+            "{}: two cases are named {name:?}; rename a [[suite]] or a case",
+            in_file()
+        );
     }
     for case in &unfiled {
         let name = case.name();
@@ -193,7 +201,12 @@ pub(super) fn load(
     private.extend(places.private(&listing, &expected_listing, &case_files));
     private.extend(suite_paths);
     let suites = Vec::from_iter(suites.into_iter().map(|it| it.suite));
-    private.extend(suites.iter().flat_map(|it| &it.files).map(|it| it.1.clone()));
+    private.extend(
+        suites
+            .iter()
+            .flat_map(|it| &it.files)
+            .map(|it| it.1.clone()),
+    );
     let expected = places.home_of_expected(any_beside);
     Ok(Inventory {
         testcases: places.testcases,

@@ -67,7 +67,9 @@ impl<'a> Reading<'a> {
             Some(tests) if tests.is_empty() || tests.iter().any(String::is_empty) => {
                 bail!("`tests` lacks a name; list the tests, or remove the key")
             }
-            Some(tests) => Vec::from_iter(tests.iter().map(|it| format!("{name}/{}", printable(it)))),
+            Some(tests) => {
+                Vec::from_iter(tests.iter().map(|it| format!("{name}/{}", printable(it))))
+            }
             None => vec![name.clone()],
         };
         Ok(Self {
@@ -90,7 +92,11 @@ impl<'a> Reading<'a> {
         // While the tests are not known, any group may hide some.
         let may_hide = self.suite.tests.is_none() && templates.groups.iter().any(|it| it.1.hidden);
         self.suite.is_secret |= may_hide || self.names.iter().any(|it| templates.of(it).hidden);
-        let is_paid = |name: &&String| templates.claiming(name).any(|it| groups[it].points.is_some());
+        let is_paid = |name: &&String| {
+            templates
+                .claiming(name)
+                .any(|it| groups[it].points.is_some())
+        };
         let unpaid = self.names.iter().filter(|it| !is_paid(it)).count();
         Some(self.keys.points?.0.0 / unpaid.max(1) as f64)
     }

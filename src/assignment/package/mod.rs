@@ -128,7 +128,7 @@ pub(super) fn load(
         others,
     };
     let inventory = Inventory {
- suites: Vec::new(),
+        suites: Vec::new(),
         testcases: data.clone(),
         drafts: reader.drafts,
         expected: data,

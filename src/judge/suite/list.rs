@@ -26,7 +26,10 @@ pub fn list_tests(
     let reference = judge.assignment.reference.as_deref().context(
         "its tests are not known; set `reference` to a right solution, put one in submissions/accepted/, or list them as `tests = [...]`",
     )?;
-    let (fingerprint, choice) = (Fingerprint::of(case, &judge.staff, bench)?, &case.judging.program);
+    let (fingerprint, choice) = (
+        Fingerprint::of(case, &judge.staff, bench)?,
+        &case.judging.program,
+    );
     let (upload, launcher) = (Upload::from_path(reference)?, bench.launcher()?);
     let mut files = Files::gather(&upload, &|_| false, judge.sandbox, launcher)?;
     files.add_companions(reference, &[], &|_| false, &tools.planner)?;
@@ -50,7 +53,13 @@ pub fn list_tests(
         let mut roomy = case.clone();
         roomy.limits.time = case.limits.time.saturating_mul(MOST_SLOW_TESTS);
         let names = program.and_then(|program| {
-            let ran = run_tests((&roomy, test), None, &Attempt::solo(&program), tools, launcher)?;
+            let ran = run_tests(
+                (&roomy, test),
+                None,
+                &Attempt::solo(&program),
+                tools,
+                launcher,
+            )?;
             passed(&ran, test, to_staff)
         });
         names.with_context(|| format!("with the reference solution {}", shown(reference)))
@@ -71,18 +80,31 @@ fn passed(ran: &super::SuiteRun, test: &Test, to_staff: bool) -> Result<Vec<Stri
         };
         let said = format!("{}: {said}", printable(&bad.name));
         let said = said.trim_start_matches(": ");
-        bail!(fault(test, to_staff, "fails a test; mend the solution or the test", said));
+        bail!(fault(
+            test,
+            to_staff,
+            "fails a test; mend the solution or the test",
+            said
+        ));
     }
     let is_whole = matches!(test.harness, Harness::Command { .. }) || run.facts.succeeded();
     ensure!(
         is_whole && run.facts.stop.is_none(),
         fault(test, to_staff, "does not run to its end", &ending())
     );
-    let passed = results.tests.iter().filter(|it| it.outcome == Outcome::Passed);
+    let passed = results
+        .tests
+        .iter()
+        .filter(|it| it.outcome == Outcome::Passed);
     let names = Vec::from_iter(passed.map(|it| it.name.clone()));
     ensure!(
         !names.is_empty(),
-        fault(test, to_staff, "runs no test; check its `files`, and what runs them", &ending())
+        fault(
+            test,
+            to_staff,
+            "runs no test; check its `files`, and what runs them",
+            &ending()
+        )
     );
     Ok(names)
 }

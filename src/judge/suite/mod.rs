@@ -20,7 +20,7 @@ use super::attempt::describe_run;
 use super::blame::blame;
 use super::{Attempt, Judged, Step};
 use crate::assignment::{Case, Harness, Test};
-use crate::model::{TimeSpan, Usage, Verdict};
+use crate::model::{Bytes, TimeSpan, Usage, Verdict};
 use crate::sandbox::{Ending, Facts, Launcher, Run, Stderr, without_scratch_paths};
 use crate::text::excerpt;
 use crate::toolchain::Tools;
@@ -100,9 +100,10 @@ fn of_report(told: &Told, case: &Case, ran: &SuiteRun) -> Result<Judged> {
     write!(as_program.stderr, "\n{said}")?;
     let mut judged = match told.outcome {
         Outcome::Passed => Judged::new(Verdict::Accepted),
-        Outcome::Skipped | Outcome::Started => {
-            Judged::saying(Verdict::WrongAnswer, "the test was skipped, so it has not passed")
-        }
+        Outcome::Skipped | Outcome::Started => Judged::saying(
+            Verdict::WrongAnswer,
+            "the test was skipped, so it has not passed",
+        ),
         _ if headline.is_empty() => Judged::saying(Verdict::WrongAnswer, "the test failed"),
         Outcome::Failed => Judged::saying(Verdict::WrongAnswer, headline),
         Outcome::Died => match ran.terms.failure(&as_program.facts, &as_program.stderr) {
@@ -113,11 +114,20 @@ fn of_report(told: &Told, case: &Case, ran: &SuiteRun) -> Result<Judged> {
     if !judged.verdict.passed() && !more.is_empty() {
         judged.detail_mut().failure = Some(excerpt(more.as_bytes(), 20, 1200));
     }
-    blame(&mut judged, &as_program, &ran.terms.baseline.denied, is_secret(case))?;
+    blame(
+        &mut judged,
+        &as_program,
+        &ran.terms.baseline.denied,
+        is_secret(case),
+    )?;
     judged.usage = Some(Usage {
         cpu: told.time.min(ran.run.facts.usage.cpu),
         wall: told.time,
-        memory: ran.run.facts.usage.memory - ran.terms.baseline.memory,
+        // What stopped the run was another test's doing.
+        memory: match ran.run.facts.stop {
+            Some(_) => Bytes(0),
+            None => ran.run.facts.usage.memory - ran.terms.baseline.memory,
+        },
     });
     Ok(judged)
 }
@@ -128,7 +138,12 @@ fn of_failure(failure: Option<(Verdict, String)>, case: &Case, ran: &SuiteRun) -
     let [allowed, stated] = [ran.terms.limits.time, case.limits.time].map(TimeSpan);
     let message = message.replace(&format!("than {allowed} of"), &format!("than {stated} of"));
     let mut judged = Judged::saying(verdict, message);
-    blame(&mut judged, &ran.run, &ran.terms.baseline.denied, is_secret(case))?;
+    blame(
+        &mut judged,
+        &ran.run,
+        &ran.terms.baseline.denied,
+        is_secret(case),
+    )?;
     describe_run(&mut judged, &ran.run, &ran.terms);
     Ok(judged)
 }

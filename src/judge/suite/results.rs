@@ -56,7 +56,10 @@ impl Results {
     /// A last line that was cut short does not count.
     pub fn of_runner(text: &str) -> Self {
         let mut results = Self::default();
-        for line in text.split_inclusive('\n').filter_map(|it| it.strip_suffix('\n')) {
+        for line in text
+            .split_inclusive('\n')
+            .filter_map(|it| it.strip_suffix('\n'))
+        {
             let [kind, micros, name, message] = Vec::from_iter(line.split('\t'))[..] else {
                 continue;
             };
@@ -123,7 +126,9 @@ fn junit(text: &str) -> Vec<Told> {
             message: message.unwrap_or_default().to_owned(),
         }
     };
-    let cases = document.descendants().filter(|it| it.has_tag_name("testcase"));
+    let cases = document
+        .descendants()
+        .filter(|it| it.has_tag_name("testcase"));
     cases.map(told).collect()
 }
 
@@ -183,7 +188,10 @@ mod tests {
         assert_eq!(outcomes(&Results::of_command(tap)), expected);
         let xml = r#"<testsuite><testcase classname="T" name="a" time="-1"/><testcase name="b"><failure>x &lt; 1</failure></testcase><testcase name="c" status="notrun"/></testsuite>"#;
         let results = Results::of_command(xml);
-        assert_eq!(outcomes(&results), [("T.a", Passed), ("b", Failed), ("c", Skipped)]);
+        assert_eq!(
+            outcomes(&results),
+            [("T.a", Passed), ("b", Failed), ("c", Skipped)]
+        );
         assert_eq!(results.tests[1].message, "x < 1");
         assert!(Results::of_command(&xml[..60]).tests.is_empty());
     }

@@ -49,7 +49,11 @@ pub fn run_tests(
         is_alone: attempt.is_alone,
     };
     terms.baseline.memory = terms.baseline.memory + own_memory;
-    if let Harness::Framework(Framework { denied: Some((call, target)), .. }) = test.harness {
+    if let Harness::Framework(Framework {
+        denied: Some((call, target)),
+        ..
+    }) = test.harness
+    {
         terms.baseline.denied.push(Denial {
             call: (*call).to_owned(),
             target: (*target).to_owned(),
@@ -58,7 +62,13 @@ pub fn run_tests(
     }
     terms.limits.time += start_time;
     let folder = launcher.folder().to_owned();
-    let mut job = prepare(attempt.program, case, &folder, terms.bounds(), &tools.planner)?;
+    let mut job = prepare(
+        attempt.program,
+        case,
+        &folder,
+        terms.bounds(),
+        &tools.planner,
+    )?;
     let file = match &test.harness {
         Harness::Framework(framework) => select(&mut job, framework, names)?,
         Harness::Command { results, .. } => {
@@ -79,8 +89,19 @@ pub fn run_tests(
         Harness::Command { .. } => Results::of_command(&text),
     };
     let is_command = matches!(test.harness, Harness::Command { .. });
-    if let Some(fault) = complaint(&run.stderr).filter(|_| is_command && results.tests.is_empty()) {
-        bail!("the command of the suite {:?} cannot run: {fault}; install what it needs, or mend it in autograde.toml", test.suite);
+    // A program in the working folder is missing if the student's code did not build.
+    let fault = complaint(&run.stderr).filter(|it| is_command && !it.contains('/'));
+    if let Some(fault) = fault.filter(|_| results.tests.is_empty()) {
+        // The student's code can write to standard error too.
+        let fault = if test.is_secret {
+            "the shell refuses it"
+        } else {
+            &fault
+        };
+        bail!(
+            "the command of the suite {:?} cannot run: {fault}; install what it needs, or mend it in autograde.toml",
+            test.suite
+        );
     }
     Ok(SuiteRun {
         run,
@@ -94,7 +115,10 @@ pub fn select(job: &mut Job, framework: &Framework, names: Option<&[&str]>) -> i
     let file = format!(".{:032x}", fastrand::u128(..));
     (job.env).push((RESULTS_VARIABLE.to_owned(), job.folder.join(&file).into()));
     if let Some(names) = names {
-        fs::write(job.folder.join(format!("{file}.tests")), names.join("\n") + "\n")?;
+        fs::write(
+            job.folder.join(format!("{file}.tests")),
+            names.join("\n") + "\n",
+        )?;
         let plain = Vec::from_iter(names.iter().map(|it| unescaped(it)));
         let options = (framework.select)(&Vec::from_iter(plain.iter().map(|it| &**it)));
         job.argv.splice(1..1, options.into_iter().map(Into::into));

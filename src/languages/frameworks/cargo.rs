@@ -47,7 +47,11 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     recipe.arguments = [&flags[..], &words("--test"), &words(RUNNER)].concat();
     // The library answers to whatever the tests call it.
     let named = ["lib", "package"].map(|it| manifest.get(it)?.get("name")?.as_str());
-    let mut names: Vec<_> = named.iter().flatten().map(|it| it.replace('-', "_")).collect();
+    let mut names: Vec<_> = named
+        .iter()
+        .flatten()
+        .map(|it| it.replace('-', "_"))
+        .collect();
     for unit in &staff {
         let text = unit.file.text()?;
         let used = pattern!(r"(?m)^(?:use|extern crate) (\w+)").captures_iter(&text);

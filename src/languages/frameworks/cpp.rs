@@ -14,8 +14,10 @@ use crate::text::pattern;
 const RUNNER: &str = ".runner.cpp";
 
 pub fn is_intruder(name: &str, text: &str) -> bool {
-    pattern!(r"(?:^|/)(?:gtest|gmock|googletest|catch2)/|(?:^|/)catch(?:_amalgamated)?\.[ch]pp$").is_match(name)
-        || pattern!(r"(?m)^\s*(?:(?:TEST(?:_F|_P|_CASE)?|SCENARIO)\s*\(|#\s*define CATCH_CONFIG_)").is_match(text)
+    pattern!(r"(?:^|/)(?:gtest|gmock|googletest|catch2)/|(?:^|/)catch(?:_amalgamated)?\.[ch]pp$")
+        .is_match(name)
+        || pattern!(r"(?m)^\s*(?:(?:TEST(?:_F|_P|_CASE)?|SCENARIO)\s*\(|#\s*define CATCH_CONFIG_)")
+            .is_match(text)
             && pattern!(r"#\s*include.*(?:gtest|gmock|catch)").is_match(text)
 }
 

@@ -63,7 +63,9 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     }
     if !project.files.iter().any(|it| it.name == "go.mod") {
         let text = format!("module {}\n\ngo 1.18\n", package.trim_end_matches("_test"));
-        arranged.written.push(("go.mod".into(), text.replace("module main", "module work")));
+        arranged
+            .written
+            .push(("go.mod".into(), text.replace("module main", "module work")));
     }
     let imports = format!("{USUAL_PACKAGES} reflect testing testing/quick time");
     let imports = imports.replace(' ', "\"\nimport _ \"");

@@ -28,7 +28,10 @@ const JARS: [(&str, &str); 5] = [
     ("org.junit.Assert", "junit4"),
     ("org.hamcrest", "hamcrest"),
     ("org.assertj", "assertj-core byte-buddy"),
-    ("org.mockito", "mockito-core byte-buddy byte-buddy-agent objenesis"),
+    (
+        "org.mockito",
+        "mockito-core byte-buddy byte-buddy-agent objenesis",
+    ),
 ];
 
 pub const JUNIT: Framework = Framework {
@@ -50,7 +53,9 @@ pub const JUNIT: Framework = Framework {
 
 fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
     // `doctor` has no tests, and asks for the newer one.
-    let tests = Some(search.tests).filter(|it| !it.is_empty()).unwrap_or(JUPITER);
+    let tests = Some(search.tests)
+        .filter(|it| !it.is_empty())
+        .unwrap_or(JUPITER);
     let is_jupiter = tests.contains(JUPITER);
     let entries = search.library.iter().flat_map(|path| {
         let inside = fs::read_dir(path).into_iter().flatten().flatten();
@@ -64,8 +69,16 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
         (jars.iter()).any(|it| pattern.is_match(base_name(&it.to_string_lossy())))
     };
     let (core, what, package) = match is_jupiter {
-        true => (pattern!("^junit-platform-(?:launcher|console-standalone)"), "JUnit 5", "junit5"),
-        false => (pattern!(r"^junit(?:4|-4|\.jar|-platform-console-standalone)"), "JUnit 4", "junit4"),
+        true => (
+            pattern!("^junit-platform-(?:launcher|console-standalone)"),
+            "JUnit 5",
+            "junit5",
+        ),
+        false => (
+            pattern!(r"^junit(?:4|-4|\.jar|-platform-console-standalone)"),
+            "JUnit 4",
+            "junit4",
+        ),
     };
     let is_own = has(&jars, core);
     let needed = JARS.iter().filter(|it| tests.contains(it.0));

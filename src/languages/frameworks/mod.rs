@@ -117,7 +117,10 @@ fn own_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
 fn script_recipe(project: &Project<'_>) -> Recipe {
     let reached = project.reached();
     let is_reached = |unit: &Unit<'_>| reached.iter().any(|it| it.name() == unit.name());
-    Recipe::of(&[], &project.units_that(|it| is_reached(it) || !is_leftover(it.name())))
+    Recipe::of(
+        &[],
+        &project.units_that(|it| !it.file.supplied && (is_reached(it) || !is_leftover(it.name()))),
+    )
 }
 
 /// A list of strings, as Python and JavaScript both read it.

@@ -59,9 +59,13 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         let kind = if is_module { "module" } else { "commonjs" };
         (arranged.written).push(("package.json".into(), format!(" {{\"type\": \"{kind}\"}}")));
     }
-    let runner = format!("const tests = {};\n", as_list(tests)) + include_str!("runners/runner.mjs");
-    let reporter = include_str!("runners/reporter.mjs").to_owned();
-    (arranged.written).extend([(RUNNER.into(), runner), (format!("{RUNNER}.reporter.mjs"), reporter)]);
+    let runner = include_str!("runners/runner.mjs").to_owned();
+    let reporter = format!("export const tests = {};\n", as_list(tests))
+        + include_str!("runners/reporter.mjs");
+    (arranged.written).extend([
+        (RUNNER.into(), runner),
+        (format!("{RUNNER}.reporter.mjs"), reporter),
+    ]);
     arranged.starter = Some(RUNNER);
     Ok(arranged)
 }

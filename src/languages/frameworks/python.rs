@@ -77,7 +77,9 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         }
         // The tests may import through a package that the student has left out.
         let dotted = pattern!(r"(?m)^\s*(?:from|import) (\w[\w.]*)\.(\w+)").captures_iter(&text);
-        for import in dotted.chain(pattern!(r"(?m)^\s*from (\w[\w.]*) import (\w+)").captures_iter(&text)) {
+        for import in
+            dotted.chain(pattern!(r"(?m)^\s*from (\w[\w.]*) import (\w+)").captures_iter(&text))
+        {
             let (package, file) = (import[1].replace('.', "/"), format!("{}.py", &import[2]));
             let found = own.iter().find(|it| base_name(it.name()) == file);
             let Some(found) = found.filter(|it| !folder_of(it.name()).ends_with(&package)) else {
@@ -85,10 +87,14 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
             };
             // Without `__init__.py`, the folder yields to any real module of its name.
             let beside = (own.iter()).filter(|it| folder_of(it.name()) == folder_of(found.name()));
-            arranged.aliases.extend(beside.filter(|it| base_name(it.name()) != "__init__.py").map(|it| {
-                let alias = format!("{package}/{}", base_name(it.name()));
-                (alias, it.name().to_owned())
-            }));
+            arranged.aliases.extend(
+                beside
+                    .filter(|it| base_name(it.name()) != "__init__.py")
+                    .map(|it| {
+                        let alias = format!("{package}/{}", base_name(it.name()));
+                        (alias, it.name().to_owned())
+                    }),
+            );
         }
     }
     // Beside files that are named as tests, the others are their helpers.

@@ -261,7 +261,7 @@ pub fn awkward(kind: ReportKind) -> Report {
     let mut student = student(AWKWARD, AWKWARD, &cases, &[WrongAnswer]);
     student.cases[0].message = Some(text());
     student.cases[0].detail = Some(Arc::new(Detail {
- failure: None,
+        failure: None,
         slip: None,
         diff: Some(Diff {
             rows: vec![DiffRow {

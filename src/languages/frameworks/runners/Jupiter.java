@@ -74,7 +74,8 @@ public class AutogradeRunner implements TestExecutionListener {
         String name = names.get(test.getUniqueId());
         Throwable error = result.getThrowable().orElse(null);
         if (result.getStatus() == TestExecutionResult.Status.FAILED) {
-            Results.tell(test.isTest() ? Results.kindOf(error) : "broken", name, error);
+            if (test.isTest()) Results.tell(Results.kindOf(error), name, error);
+            else Results.tell("broken", name.isEmpty() || name.endsWith(".") ? name : name.concat("["), error);
         } else if (test.isTest()) {
             Results.tell(result.getStatus() == TestExecutionResult.Status.SUCCESSFUL ? "pass" : "skip", name, error);
         }

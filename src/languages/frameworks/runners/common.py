@@ -48,6 +48,8 @@ def described(error):
     import traceback
 
     text = "".join(traceback.format_exception_only(type(error), error)).strip()
+    if isinstance(error, SyntaxError) and error.filename:
+        return "%s\nat %s:%s" % (text.split("\n")[-1], error.filename, error.lineno)
     frames = traceback.extract_tb(error.__traceback__)
     frames = [it for it in frames if it.filename.startswith(ROOT) and it.filename != __file__]
     return text + "".join("\nat %s:%d" % (it.filename, it.lineno) for it in frames[-1:])

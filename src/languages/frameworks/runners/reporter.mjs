@@ -4,6 +4,9 @@ const results = openSync(process.env.AUTOGRADE_RESULTS, 'a');
 delete process.env.AUTOGRADE_RESULTS;
 const escaped = (text) => text.replaceAll('\\', '\\\\').replaceAll('\t', '\\t').replaceAll('\n', '\\n');
 
+/** Only several files need telling apart. */
+export const prefixOf = (file) => (tests.length > 1 ? `${file?.split('/').pop()} > ` : '');
+
 export function tell(kind, name, message = '', milliseconds = 0) {
   writeSync(results, `${kind}\t${Math.round(milliseconds * 1000)}\t${escaped(name)}\t${escaped(message.slice(0, 4000))}\n`);
 }
@@ -31,6 +34,6 @@ export default async function* (events) {
       if (!isCancelled) ended.push({ kind, name, error, time: data.details.duration_ms });
     }
     if (data.nesting > 0) continue;
-    for (const it of ended.splice(0)) tell(it.kind, it.name, it.error ? described(it.error) : '', it.time);
+    for (const it of ended.splice(0)) tell(it.kind, prefixOf(data.file) + it.name, it.error ? described(it.error) : '', it.time);
   }
 }

@@ -1,5 +1,5 @@
-import { described, tell } from './.runner.mjs.reporter.mjs';
+import { described, prefixOf, tell, tests } from './.runner.mjs.reporter.mjs';
 
 for (const file of tests) {
-  await import(new URL(file, import.meta.url)).catch((error) => tell('broken', '', described(error)));
+  await import(new URL(file, import.meta.url)).catch((error) => tell('broken', prefixOf(file), described(error)));
 }

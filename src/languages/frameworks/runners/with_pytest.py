@@ -3,7 +3,8 @@ import pytest
 
 def name_of(node):
     file, _, rest = node.nodeid.partition("::")
-    return prefix_of(file) + rest.replace("::", ".") if file in TESTS else ""
+    path, bracket, values = rest.partition("[")
+    return prefix_of(file) + path.replace("::", ".") + bracket + values if file in TESTS else ""
 
 
 class Reporter:
@@ -11,11 +12,12 @@ class Reporter:
     def pytest_collection_modifyitems(self, items):
         items[:] = [it for it in items if is_wanted(name_of(it))]
 
-    def pytest_collectreport(self, report):
-        if report.failed:
-            lines = report.longreprtext.split("\n")
-            said = [re.sub(r"^E {1,3}", "", it) for it in lines if it.startswith("E ")]
-            tell("broken", name_of(report), "\n".join(said or lines))
+    def pytest_exception_interact(self, call, report):
+        if report.when == "collect":
+            error = call.excinfo.value
+            # pytest wraps the error of an import in one of its own.
+            is_wrapped = isinstance(error, pytest.Collector.CollectError)
+            tell("broken", name_of(report), described(is_wrapped and error.__cause__ or error))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item):
