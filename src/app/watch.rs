@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
@@ -67,7 +67,15 @@ impl Watch {
             is_change(event.kind) && !event.paths.iter().all(|it| self.is_no_input(it))
         };
         let save = self.changes.iter().flatten().find(is_save);
-        while self.changes.recv_timeout(SETTLE).is_ok() {}
+        // A program that only reads the files must not hold the run up.
+        let mut settled = Instant::now() + SETTLE;
+        while let Some(left) = settled.checked_duration_since(Instant::now()) {
+            if let Ok(Ok(event)) = self.changes.recv_timeout(left)
+                && is_save(&event)
+            {
+                settled = Instant::now() + SETTLE;
+            }
+        }
         save.map(drop).context("the watch on the files has ended")
     }
 

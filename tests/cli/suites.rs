@@ -228,24 +228,21 @@ fn catch2_selects_tests_with_odd_names() {
 }
 
 #[test]
-fn the_rules_find_a_leak_in_a_test_that_passes() {
+fn the_rules_find_a_leak_and_a_warning_in_a_header() {
     if !has_file("/usr/include/gtest/gtest.h") {
         return;
     }
     let lab = lab(
         "googletest",
-        "tests = [\"C.T\"]\n[rules]\nforbid = [\"leaks\"]\n",
+        "tests = [\"C.T\"]\n[rules]\nforbid = [\"leaks\", \"warnings\"]\n",
     );
-    lab.write("tests/t.cpp", "#include <gtest/gtest.h>\nint f();\nTEST(C, T) { EXPECT_EQ(f(), 1); }")
-        .write("right/f.cpp", "int f() {\nfor (int i = 0; i < 9; i++) { int *volatile p = new int[9]; p = 0; }\nreturn 1; }");
+    lab.write("tests/t.cpp", "#include <gtest/gtest.h>\n#include \"f.h\"\nTEST(C, T) { EXPECT_EQ(f(), 1); }")
+        .write("right/f.h", "inline int f() { int unused;\nfor (int i = 0; i < 9; i++) { int *volatile p = new int[9]; p = 0; }\nreturn 1; }");
     let outcome = lab.run("run right");
     assert_eq!(verdicts_of(outcome.submission()), "AC", "{}", outcome.text);
-    assert_eq!(
-        outcome.submission()["findings"][0]["line"],
-        2,
-        "{}",
-        outcome.text
-    );
+    outcome
+        .says("f.h:1: unused variable")
+        .says("f.h:2: allocates");
 }
 
 #[test]
@@ -476,7 +473,9 @@ fn a_class_is_graded_alike_whole_again_and_in_shards() {
             "run class/bob --shard {shard}/2 --reports shard{shard}"
         ));
     }
-    lab.run("merge shard1 shard2").gives(WRONG);
+    lab.run("merge shard1 shard2").exits(1);
+    let merged: Value = serde_json::from_str(&lab.read("reports/run/report.json")).unwrap();
+    assert_eq!(verdicts_of(&merged["submissions"][0]), WRONG);
 }
 
 #[test]
@@ -513,7 +512,7 @@ fn a_faulty_suite_is_no_grade() {
         "autograde.toml",
         format!("reference = \"calc.py\"\n{}", lab.read("autograde.toml")),
     );
-    lab.run("verify").exits(2).says("RE on unit/T.test_gone");
+    lab.run("verify").exits(1).says("RE on unit/T.test_gone");
 }
 
 #[test]

@@ -77,7 +77,10 @@ fn include_flags(all: &[&Unit<'_>], reached: &[&Unit<'_>]) -> Vec<String> {
             folders.extend([folder, folder_of(folder)]);
         }
     }
-    let flags = |folder| ["-iquote", "-idirafter"].map(|flag| format!("{flag}{folder}"));
+    // `-idirafter` makes a folder the system's, whose headers get no warnings and come last.
+    let mut headers = reached.iter().filter(|unit| unit.language.is_none());
+    let kinds = &["-iquote", "-idirafter"][..1 + usize::from(headers.any(|it| is_angled(it)))];
+    let flags = |folder| kinds.iter().map(move |flag| format!("{flag}{folder}"));
     folders.into_iter().flat_map(flags).collect()
 }
 
