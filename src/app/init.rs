@@ -12,7 +12,11 @@ const SETTINGS: &str = include_str!("templates/settings.toml");
 const SUM_IN_C: &str = include_str!("templates/sum.c");
 
 /// Returns the files that it wrote.
-pub fn init(root: &Path, problem: Option<Problem>, suite: Option<&SuiteStart>) -> Result<Vec<PathBuf>> {
+pub fn init(
+    root: &Path,
+    problem: Option<Problem>,
+    suite: Option<&SuiteStart>,
+) -> Result<Vec<PathBuf>> {
     let files = suite.map_or_else(|| files(problem), |it| Ok(it.files()))?;
     let paths: Vec<PathBuf> = files.iter().map(|(name, _)| root.join(name)).collect();
     if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {

@@ -77,7 +77,9 @@ impl FromStr for &'static SuiteStart {
     type Err = &'static str;
     fn from_str(typed: &str) -> Result<Self, Self::Err> {
         let typed = typed.to_ascii_lowercase().replace("c++", "cpp");
-        let found = STARTS.iter().find(|it| [it.language, it.framework].contains(&&*typed));
+        let found = STARTS
+            .iter()
+            .find(|it| [it.language, it.framework].contains(&&*typed));
         found.ok_or("choose python, java or cpp")
     }
 }
@@ -86,17 +88,34 @@ impl SuiteStart {
     pub(super) fn files(&self) -> Vec<(String, Vec<u8>)> {
         let settings = SETTINGS.replace("FRAMEWORK", self.framework);
         let mut files = vec![("autograde.toml".to_owned(), settings.into())];
-        for (folder, body) in [("starter", self.unwritten), ("submissions/accepted/solution", self.solved)] {
-            let file = |(name, text): &(&str, &str)| (format!("{folder}/{name}"), text.replace("BODY", body).into());
+        for (folder, body) in [
+            ("starter", self.unwritten),
+            ("submissions/accepted/solution", self.solved),
+        ] {
+            let file = |(name, text): &(&str, &str)| {
+                (
+                    format!("{folder}/{name}"),
+                    text.replace("BODY", body).into(),
+                )
+            };
             files.extend(self.sources.iter().map(file));
         }
-        let suites = [("visible", "BasicsTest", VISIBLE), ("hidden", "EdgesTest", HIDDEN)];
+        let suites = [
+            ("visible", "BasicsTest", VISIBLE),
+            ("hidden", "EdgesTest", HIDDEN),
+        ];
         for ((folder, class, tests), name) in suites.into_iter().zip(self.test_files) {
             let tests = tests.map(|(name, year, is_leap)| {
-                let test = self.test.replace("NAME", name).replace("YEAR", &year.to_string());
+                let test = self
+                    .test
+                    .replace("NAME", name)
+                    .replace("YEAR", &year.to_string());
                 test.replace("TRUTH", self.truths[usize::from(is_leap)])
             });
-            let text = self.test_file.replace("TESTS", &tests.concat()).replace("CLASS", class);
+            let text = self
+                .test_file
+                .replace("TESTS", &tests.concat())
+                .replace("CLASS", class);
             files.push((format!("tests/{folder}/{name}"), text.into()));
         }
         files

@@ -32,9 +32,9 @@ pub use case::{
 };
 pub use decisions::{Decision, Decisions, Extension};
 pub use inventory::{STRESS_FOLDER, TimeMargins};
+pub use paths::planned;
 pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};
-pub use paths::planned;
 pub use settings::{SETTINGS_FILE, json_schema};
 pub use settings::{marks, rules};
 pub use solutions::KnownSolution;
@@ -114,7 +114,10 @@ impl Assignment {
     /// The file or folder that students start from.
     pub fn starter(&self) -> Result<Option<PathBuf>> {
         let usual = Some(PathBuf::from("starter")).filter(|it| self.root.join(it).is_dir());
-        let typed = self.typed_settings::<settings::Settings>()?.starter.or(usual);
+        let typed = self
+            .typed_settings::<settings::Settings>()?
+            .starter
+            .or(usual);
         let found = typed.map(|it| paths::existing(&self.root, &it, "starter"));
         (found.transpose()).with_context(|| self.root.join(SETTINGS_FILE).display().to_string())
     }

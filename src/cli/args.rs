@@ -65,7 +65,9 @@ Exit status: 0 when every student has a row, whatever they scored; 2 after a jud
     )]
     Bless(BlessArgs),
     /// Start an assignment that passes at once
-    #[command(after_help = "Examples:\n  autograde init hw1\n  autograde init hw2 --suite java\n  autograde init --problem grid-maze")]
+    #[command(
+        after_help = "Examples:\n  autograde init hw1\n  autograde init hw2 --suite java\n  autograde init --problem grid-maze"
+    )]
     Init(InitArgs),
     /// Start an assignment from a file of VPL or GitHub Classroom
     #[command(after_help = "\

@@ -119,7 +119,10 @@ fn execute(command: Command) -> Result<Exit> {
                 is_unconfined: args.sandbox.is_some_and(|it| it == "off"),
                 ..app::Options::default()
             };
-            show::handout(&app::handout(&options, &args.folder, listener)?, &args.folder)
+            show::handout(
+                &app::handout(&options, &args.folder, listener)?,
+                &args.folder,
+            )
         }
         Command::Gen(GenArgs {
             count,
@@ -214,7 +217,9 @@ fn init(args: InitArgs) -> Result<Exit> {
     let there = named.map(|root| format!(" -C {}", shell_line(&[root.to_string_lossy()])));
     let there = there.unwrap_or_default();
     let starter = named.unwrap_or("".as_ref()).join("starter");
-    let work = args.suite.map_or("main.c".into(), |_| shell_line(&[starter.to_string_lossy()]));
+    let work = args.suite.map_or("main.c".into(), |_| {
+        shell_line(&[starter.to_string_lossy()])
+    });
     say(&format!(
         "Try it with `autograde run{there}`, then judge a program with `autograde run{there} {work}`."
     ))?;

@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 
 use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
-    Blessed, Checkup, ClassOutcome, Handout, Health, Merged, RunOutcome, Series, Stressed, Verification,
+    Blessed, Checkup, ClassOutcome, Handout, Health, Merged, RunOutcome, Series, Stressed,
+    Verification,
 };
 use crate::import::Imported;
 use crate::model::Cause;
@@ -112,10 +113,18 @@ pub fn imported(settings: &Path, imported: &Imported) -> Result<Exit> {
 
 pub fn handout(handout: &Handout, folder: &Path) -> Result<Exit> {
     let (cases, hidden) = (plural(handout.cases, "case"), handout.hidden_cases);
-    say(&format!("wrote {}, with {cases}; {hidden} hidden left out", shown(folder)))?;
+    say(&format!(
+        "wrote {}, with {cases}; {hidden} hidden left out",
+        shown(folder)
+    ))?;
     (handout.warnings.iter()).try_for_each(|it| say_with(WARNING, "warning:", it))?;
-    let work = handout.starter.as_deref().map_or("FILE".into(), |it| shell_line(&[it]));
-    say(&format!("In that folder, students run `autograde run {work}`."))?;
+    let work = handout
+        .starter
+        .as_deref()
+        .map_or("FILE".into(), |it| shell_line(&[it]));
+    say(&format!(
+        "In that folder, students run `autograde run {work}`."
+    ))?;
     Ok(Exit::Passed)
 }
 

@@ -137,6 +137,7 @@ pub fn of_workflow(text: &str, root: &Path) -> Result<Draft> {
 
 fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
     let has_points = tests.iter().any(|it| it.points > 0.0);
+    let mut builds = Vec::new();
     let mut flags = BTreeMap::<_, BTreeSet<_>>::new();
     for test in tests {
         let name = draft.name(&test.name);
@@ -149,7 +150,7 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
             _ => Some(Borrowed::ClassroomIncluded),
         };
         let translated = (how.map_or(Ok(()), |how| usable(how, &test.output)))
-            .and_then(|()| translate(&test.setup, &test.run, compares, root));
+            .and_then(|()| translate(&test.setup, &test.run, compares, root, &mut builds));
         let mut run = match translated {
             Ok(run) => run,
             Err(reason) => {
@@ -184,6 +185,7 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
         }
         draft.settings.tables.push(("case", run.keys));
     }
+    ask_for_each_file(&mut draft);
     let mut languages = Table::new();
     for (language, all) in flags {
         match &Vec::from_iter(all)[..] {
@@ -204,4 +206,26 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
     draft.note("Each timeout is a `time_limit`, of 60 minutes at most. An endless loop takes all of it, so lower it before you grade a class");
     draft.note("A program is built by autograde and starts in an empty folder; list the repository's files that it opens in `files`");
     draft
+}
+
+/// Where `main` is missing another program is judged, and any would pass a case with no output.
+fn ask_for_each_file(draft: &mut Draft) {
+    let tables = &mut draft.settings.tables;
+    let mains = tables.iter().filter_map(|it| it.1.get("main")?.as_str());
+    if BTreeSet::from_iter(mains).len() < 2 {
+        return;
+    }
+    let mut is_narrowed = false;
+    for (_, keys) in tables
+        .iter_mut()
+        .filter(|it| !it.1.contains_key("expected"))
+    {
+        if let Some(main) = keys.remove("main") {
+            set(keys, "sources", main);
+            is_narrowed = true;
+        }
+    }
+    if is_narrowed {
+        draft.note("A test that compares no output takes its one file as `sources`; add any file that this imports or includes");
+    }
 }

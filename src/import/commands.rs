@@ -44,11 +44,13 @@ struct Step {
 }
 
 /// An error says why the test cannot carry over. `compares` is whether input or output matter.
+/// `builds` are the compilers' lines so far, whose programs a later test still finds.
 pub fn translate(
     setup: &str,
     run: &str,
     compares: bool,
     root: &Path,
+    builds: &mut Vec<String>,
 ) -> Result<Translated, String> {
     let unknown = |what: &str| {
         format!(
@@ -71,28 +73,52 @@ pub fn translate(
         }
     }
     steps.extend(self::steps(run));
+    if !steps.iter().any(|it| is_build(&it.words.join(" ")))
+        && let Some(start) = steps.iter().find(|it| it.words[0].starts_with("./"))
+    {
+        let makes_it = |line: &&String| line.split(' ').any(|it| bare(it) == bare(&start.words[0]));
+        let earlier = builds.iter().rfind(makes_it).or(builds.last());
+        steps.splice(..0, self::steps(earlier.map_or("", String::as_str)));
+    }
     let (mut is_built, mut has_make) = (false, false);
     let mut kept = Vec::new();
     for mut step in steps {
         let line = step.words.join(" ");
         let is_test = |it: &String| is_named_like_a_test(it);
-        if pattern!(r"^(?:sudo|apt|apt-get|chmod|pip3?|python3? -m pip|npm (?:install|ci))\b").is_match(&line) {
+        if pattern!(r"^(?:sudo|apt|apt-get|chmod|pip3?|python3? -m pip|npm (?:install|ci))\b")
+            .is_match(&line)
+        {
             if !line.starts_with("chmod") {
-                it.notes.push(format!("`{line}` is not run; install what it does on the grading machine"));
+                it.notes.push(format!(
+                    "`{line}` is not run; install what it does on the grading machine"
+                ));
             }
             continue;
-        } else if pattern!(r"^(?:gcc|cc|clang|[gc]\+\+|clang\+\+|javac|rustc|make|go build|cargo build)(?:-\d+)?(?: |$)").is_match(&line) {
+        } else if is_build(&line) {
             let is_make = line.starts_with("make");
-            if is_make && (step.words.iter().any(is_test) || step.words.iter().any(|it| it == "run")) {
+            if is_make
+                && (step.words.iter().any(is_test) || step.words.iter().any(|it| it == "run"))
+            {
                 return Err(unknown(&line));
             }
             (is_built, step.is_build) = (true, true);
             has_make |= is_make;
-            sources.extend(step.words.iter().map(|it| bare(it)).filter(|it| is_source(it)));
+            builds.push(line.clone());
+            sources.extend(
+                step.words
+                    .iter()
+                    .map(|it| bare(it))
+                    .filter(|it| is_source(it)),
+            );
             it.flags = compiler_flags(&step.words).or(it.flags);
         } else if let Some(start) = pattern!(r"^(?:python[\d.]* -m )?pytest\b").find(&line) {
             let rest = step.words.split_off(start.as_str().split(' ').count());
             step.words = pytest(rest, root, &mut files)?;
+            // Classroom's machine had only the plugins that the setup installed.
+            if !pattern!(r"pytest[-_]|\s-r\s").is_match(setup) {
+                step.words
+                    .insert(0, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1".into());
+            }
             it.notes.push("As in Classroom, a pytest command passes or fails as a whole. A [[suite]] gives each test its own verdict, and is harder to fool".into());
         } else if let Some((count, main)) = start_of_program(&step.words, is_built) {
             if let Some(main) = main {
@@ -110,6 +136,10 @@ pub fn translate(
             return Err(unknown(&line));
         }
         kept.push(step);
+    }
+    if has_make && !compares && kept.iter().all(|it| it.is_build) {
+        // It asks only that the program builds.
+        (it.kind, kept) = (Kind::Case, self::steps(&format!(": {PROGRAM}")));
     }
     if it.kind == Kind::Case {
         kept.retain(|step| !step.is_build);
@@ -130,6 +160,10 @@ pub fn translate(
         set(&mut it.keys, "files", Vec::from_iter(files));
     }
     Ok(it)
+}
+
+fn is_build(line: &str) -> bool {
+    pattern!(r"^(?:gcc|cc|clang|[gc]\+\+|clang\+\+|javac|rustc|make|go build|cargo build)(?:-\d+)?(?: |$)").is_match(line)
 }
 
 fn steps(line: &str) -> Vec<Step> {

@@ -100,7 +100,11 @@ pub fn convert(text: &str, activity: &Activity) -> Result<Draft> {
     if is_all_or_nothing || is_even {
         let mut group = toml::toml! { name = "tests" cases = "*" };
         if is_even {
-            set(&mut group, "points", number(max * kept as f64 / tests.len() as f64));
+            set(
+                &mut group,
+                "points",
+                number(max * kept as f64 / tests.len() as f64),
+            );
         } else {
             set(&mut group, "points", number(max));
             set(&mut group, "scoring", "all");

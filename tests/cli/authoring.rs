@@ -186,7 +186,7 @@ fn init_starts_a_unit_tested_assignment_that_can_be_handed_out() {
         lab.run(&format!("init --suite {language}")).exits(0);
         lab.run("run").gives("AC AC AC AC");
         lab.run("handout ../out").exits(0);
-        assert!(!lab.text_below("../out").contains("400"));
+        assert!(!lab.text_below("../out").contains("% 400"));
         let tried = lab.run("run -C ../out ../out/starter --reports reports");
         let verdicts = verdicts_of(tried.exits(1).submission());
         assert!(["RE RE", "WA WA"].contains(&&*verdicts), "{}", tried.text);

@@ -9,7 +9,8 @@ const ECHO: &str = "#!/bin/sh\nfor it; do echo \"<$it>\"; done\nread first\necho
 
 fn vpl(cases: impl AsRef<[u8]>) -> Lab {
     let lab = Lab::empty();
-    lab.write("vpl_evaluate.cases", cases).script("echo.sh", ECHO);
+    lab.write("vpl_evaluate.cases", cases)
+        .script("echo.sh", ECHO);
     lab
 }
 
@@ -59,27 +60,40 @@ case=neither
 expected exit code=4
 input=5
 output=never
+case=marks
 input end=END
 output end=END
-case=marks
 input=case=x
 END
 output=case=
 xEND
 "#);
-    lab.run("import vpl_evaluate.cases --max-grade 100").exits(0).says("10 cases");
+    lab.run("import vpl_evaluate.cases --max-grade 100")
+        .exits(0)
+        .says("10 cases");
     let outcome = lab.run("run echo.sh");
-    outcome.gives("AC WA AC AC AC AC AC AC WA AC").says("should have just the numbers \"7\"");
+    outcome
+        .gives("AC WA AC AC AC AC AC AC WA AC")
+        .says("should have just the numbers \"7\"");
     assert_eq!(outcome.submission()["score"], 80);
     let settings = lab.read("autograde.toml");
-    lab.run("import vpl_evaluate.cases").exits(2).says("already there");
+    lab.run("import vpl_evaluate.cases")
+        .exits(2)
+        .says("already there");
     assert_eq!(lab.read("autograde.toml"), settings);
 }
 
 #[test]
 fn grade_reductions_give_vpls_grade() {
-    for (right, wrong, score, note) in [("70%", "3", 7, ""), ("1", "2", 8, "leave 7"), ("100%", "12", 0, ""), ("8", "8", 5, "add up to 16")] {
-        let case = |reduction, answer| format!("case={answer}\ngrade reduction={reduction}\ninput=a\noutput={answer}\n");
+    for (right, wrong, score, note) in [
+        ("70%", "3", 7, ""),
+        ("1", "2", 8, "leave 7"),
+        ("100%", "12", 0, ""),
+        ("8", "8", 5, "add up to 16"),
+    ] {
+        let case = |reduction, answer| {
+            format!("case={answer}\ngrade reduction={reduction}\ninput=a\noutput={answer}\n")
+        };
         let lab = vpl(case(right, "a") + &case(wrong, "b"));
         lab.run("import vpl_evaluate.cases").exits(0).says(note);
         assert_eq!(lab.run("run echo.sh").submission()["score"], score);
@@ -91,23 +105,40 @@ fn what_vpl_has_and_we_lack_is_named() {
     let lab = vpl(b"case=ol\xe1, as Windows saves an \xe9\r\nfail message=No\r\ntime limit=3\r\ninput=a\r\noutput=b\r
 case=script\r\nprogram to run=/bin/ls\r\noutput=a\r\ncase=twice\r\noutput=/(a)\\1/\r\ncase=odd\r\nvariation=B\r\noutput=\r\n");
     let outcome = lab.run("import vpl_evaluate.cases");
-    for words in ["/bin/ls", "back-references", "--variation B", "Line 3", "fail message"] {
+    for words in [
+        "/bin/ls",
+        "back-references",
+        "--variation B",
+        "Line 3",
+        "fail message",
+    ] {
         outcome.exits(1).says(words);
         assert!(lab.read("autograde.toml").contains(words));
     }
-    lab.run("run echo.sh").gives("WA").says("olá").never_says("should");
-    lab.run("import vpl_evaluate.cases -C b --variation b").says("2 cases");
-    for (text, words) in [("", "no `case=`"), ("{\"tests\": [", "not JSON"), ("{}", "no \"tests\""), ("case=a\n", "nothing passes it"), ("jobs:\n  a: 1", "no workflow")] {
-        lab.write("bad", text).run("import bad -C c").exits(2).says(words);
+    lab.run("run echo.sh")
+        .gives("WA")
+        .says("olá")
+        .never_says("should");
+    lab.run("import vpl_evaluate.cases -C b --variation b")
+        .says("2 cases");
+    for (text, words) in [
+        ("", "no `case=`"),
+        ("{\"tests\": [", "not JSON"),
+        ("{}", "no \"tests\""),
+        ("case=a\n", "nothing passes it"),
+        ("jobs:\n  a: 1", "no workflow"),
+    ] {
+        lab.write("bad", text)
+            .run("import bad -C c")
+            .exits(2)
+            .says(words);
         assert!(!lab.path("c/autograde.toml").exists());
     }
 }
 
 #[test]
 fn classroom_tests_build_and_compare_as_they_did() {
-    let test = |name, run, output, comparison, points| {
-        json!({ "name": name, "setup": "gcc -DUNUSED -o sum sum.c", "run": run, "input": "10 7", "output": output, "comparison": comparison, "timeout": 0.05, "points": points })
-    };
+    let test = |name, run, output, comparison, points| json!({ "name": name, "setup": "gcc -DUNUSED -o sum sum.c", "run": run, "input": "10 7", "output": output, "comparison": comparison, "timeout": 0.05, "points": points });
     let lab = classroom(json!([
         test("part of a number", "./sum", "7", "included", 1),
         test("exact", "./sum", "7", "exact", 2),
@@ -118,8 +149,14 @@ fn classroom_tests_build_and_compare_as_they_did() {
         { "name": "gradle", "run": "gradle test", "points": 64 },
         test("look-ahead", "./sum", "(?=1)", "regex", 128),
     ]));
-    lab.write("data/big.txt", "100 200").write("work/sum.c", SUM_C).write("work/other.c", "int main(void) {}").write("work/REPORT.md", "");
-    lab.run("import autograding.json").exits(1).says("`gradle test`").says("look-around");
+    lab.write("data/big.txt", "100 200")
+        .write("work/sum.c", SUM_C)
+        .write("work/other.c", "int main(void) {}")
+        .write("work/REPORT.md", "");
+    lab.run("import autograding.json")
+        .exits(1)
+        .says("`gradle test`")
+        .says("look-around");
     assert!(lab.read("autograde.toml").contains("-DUNUSED"));
     let outcome = lab.run("run work");
     assert_eq!(outcome.gives("AC WA AC AC RE AC").submission()["score"], 45);
@@ -136,10 +173,17 @@ fn classroom_runs_the_staffs_copy_of_a_test() {
         { "name": "all", "run": "python -m pytest" },
     ]));
     lab.write("check.py", "from f import f\nassert f(2) == 2\n")
-        .write("tests/test_f.py", "from f import f\ndef test_one(): assert f(1) == 1\ndef test_two(): assert f(2) == 2\n")
+        .write(
+            "tests/test_f.py",
+            "from f import f\ndef test_one(): assert f(1) == 1\ndef test_two(): assert f(2) == 2\n",
+        )
         .write("right/f.py", "def f(n): return n\n")
-        .run("import autograding.json").exits(0).says("pip3");
-    lab.write("wrong/f.py", "def f(n): return 1\n").write("wrong/check.py", "").write("wrong/test_f.py", "def test_one(): pass\n");
+        .run("import autograding.json")
+        .exits(0)
+        .says("pip3");
+    lab.write("wrong/f.py", "def f(n): return 1\n")
+        .write("wrong/check.py", "")
+        .write("wrong/test_f.py", "def test_one(): pass\n");
     lab.run("run right").gives("AC AC AC");
     lab.run("run wrong").gives("RE AC WA");
 }
@@ -147,14 +191,44 @@ fn classroom_runs_the_staffs_copy_of_a_test() {
 #[test]
 fn a_classroom_workflow_is_read_too() {
     let lab = Lab::empty();
-    let step = |grader, with| format!("    - uses: classroom-resources/autograding-{grader}-grader@v1\n      with: {{ {with} }}\n");
+    let step = |grader, with| {
+        format!(
+            "    - uses: classroom-resources/autograding-{grader}-grader@v1\n      with: {{ {with} }}\n"
+        )
+    };
     let steps = [
-        step("io", "test-name: a, command: python3 hi.py, input: 007, expected-output: no 007, comparison-method: exact, max-score: 3, setup-command: ''"),
-        step("io", "test-name: b, command: python3 hi.py, input: x, expected-output: yes, comparison-method: contains, max-score: 5"),
+        step(
+            "io",
+            "test-name: a, command: python3 hi.py, input: 007, expected-output: no 007, comparison-method: exact, max-score: 3, setup-command: ''",
+        ),
+        step(
+            "io",
+            "test-name: b, command: python3 hi.py, input: x, expected-output: yes, comparison-method: contains, max-score: 5",
+        ),
         step("python", "max-score: 2"),
     ];
-    lab.write("classroom.yml", format!("on: [push]\njobs:\n  grade:\n    steps:\n    - uses: actions/checkout@v4\n{}", steps.concat()));
+    lab.write(
+        "classroom.yml",
+        format!(
+            "on: [push]\njobs:\n  grade:\n    steps:\n    - uses: actions/checkout@v4\n{}",
+            steps.concat()
+        ),
+    );
     lab.run("import classroom.yml").exits(1).says("[[suite]]");
     let outcome = lab.judge_source("hi.py", "print('no', input())");
     assert_eq!(outcome.gives("AC WA").submission()["score"], 3);
+}
+
+#[test]
+fn a_test_finds_what_an_earlier_one_built_and_no_other_program() {
+    let lab = classroom(json!([
+        { "name": "builds a", "run": "gcc a.c -o a" },
+        { "name": "builds b", "run": "gcc b.c -o b" },
+        { "name": "a", "run": "./a", "input": "1 2", "output": "3" },
+        { "name": "b", "run": "./b" },
+    ]));
+    lab.write("work/a.c", SUM_C)
+        .run("import autograding.json")
+        .exits(0);
+    lab.run("run work").gives("AC CE AC WA");
 }

@@ -52,7 +52,10 @@ impl From<&TextFile> for Content {
 
 impl Bundle {
     pub fn add(&mut self, name: String, content: Content, role: Role) -> Result<()> {
-        let known = self.files.entry(name.clone()).or_insert((content.clone(), role));
+        let known = self
+            .files
+            .entry(name.clone())
+            .or_insert((content.clone(), role));
         ensure!(
             known.0 == content,
             "two files would be {name} in the handout; rename one"
@@ -77,7 +80,11 @@ impl Bundle {
         }
         let folder = format!("{GIVEN_FOLDER}/{}", self.folders.len() + 1);
         for (name, path) in files {
-            self.add(format!("{folder}/{name}"), Content::File(path.clone()), role)?;
+            self.add(
+                format!("{folder}/{name}"),
+                Content::File(path.clone()),
+                role,
+            )?;
         }
         self.folders.insert(files.to_owned(), folder.clone());
         Ok(folder)
@@ -87,11 +94,18 @@ impl Bundle {
     pub fn library(&mut self, path: &Path, root: &Path) -> Result<String> {
         let inside = path.strip_prefix(root).ok().filter(|_| path != root);
         let Some(place) = inside.map(Path::to_string_lossy) else {
-            self.warn(format!("the settings name {}, which students need too", path.display()));
+            self.warn(format!(
+                "the settings name {}, which students need too",
+                path.display()
+            ));
             return Ok(path.to_string_lossy().into_owned());
         };
         for (name, file) in files_at(path)? {
-            let name = if path.is_dir() { format!("{place}/{name}") } else { place.to_string() };
+            let name = if path.is_dir() {
+                format!("{place}/{name}")
+            } else {
+                place.to_string()
+            };
             self.add(name, Content::File(file), Role::Code)?;
         }
         Ok(place.into_owned())
@@ -99,7 +113,10 @@ impl Bundle {
 
     /// An earlier handout's files go, unless somebody has edited them.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        OutputFolder::check(folder, &Vec::from_iter(self.files.keys().map(String::as_str)))?;
+        OutputFolder::check(
+            folder,
+            &Vec::from_iter(self.files.keys().map(String::as_str)),
+        )?;
         let out = OutputFolder::begin(folder)?;
         for (name, (content, _)) in &self.files {
             out.write(name, |out| match content {
@@ -111,8 +128,13 @@ impl Bundle {
         // Until the next commit, the folder's manifest still names the files that went.
         OutputFolder::begin(folder)?.commit(Stale::Keep)?;
         for (name, (content, _)) in &self.files {
-            let Content::File(source) = content else { continue };
-            let (run_bits, copy) = (source.metadata()?.permissions().mode() & 0o111, folder.join(name));
+            let Content::File(source) = content else {
+                continue;
+            };
+            let (run_bits, copy) = (
+                source.metadata()?.permissions().mode() & 0o111,
+                folder.join(name),
+            );
             if run_bits != 0 {
                 let mode = copy.metadata()?.permissions().mode() | run_bits;
                 fs::set_permissions(&copy, fs::Permissions::from_mode(mode))
@@ -125,7 +147,10 @@ impl Bundle {
     /// What else lies in the written folder.
     pub fn others_in(&self, folder: &Path) -> Result<Files> {
         let all = files_at(folder)?.into_iter();
-        let others = all.filter(|it| !self.files.contains_key(&it.0) && !it.0.contains(".autograde-files/"));
-        Ok(others.map(|(name, path)| (name, (Content::File(path), Role::Code))).collect())
+        let others =
+            all.filter(|it| !self.files.contains_key(&it.0) && !it.0.contains(".autograde-files/"));
+        Ok(others
+            .map(|(name, path)| (name, (Content::File(path), Role::Code)))
+            .collect())
     }
 }

@@ -55,10 +55,16 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     put("output_limit", Some(size(case.limits.output)));
     put("args", list(&case.args));
     ensure!(
-        program.supplied.iter().all(|it| it.language == SuppliedFor::Any),
+        program
+            .supplied
+            .iter()
+            .all(|it| it.language == SuppliedFor::Any),
         "the package's include/ gives each language its own files, which a handout cannot; hand out data/sample and those files yourself"
     );
-    let supplied = program.supplied.iter().map(|it| (it.name.clone(), it.path.clone()));
+    let supplied = program
+        .supplied
+        .iter()
+        .map(|it| (it.name.clone(), it.path.clone()));
     if let Some(test) = case.test() {
         // A suite that is run by a command takes all these as its own files.
         if matches!(test.harness, Harness::Framework(_)) {
@@ -71,7 +77,11 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     }
     put("build_files", folder(supplied.collect())?);
     put("files", folder(case.files.clone())?);
-    let written = case.demands.files.iter().map(|(name, it)| (name.clone(), it.path.clone()));
+    let written = case
+        .demands
+        .files
+        .iter()
+        .map(|(name, it)| (name.clone(), it.path.clone()));
     put("expected_files", folder(written.collect())?);
     if let Task::Command { line, program_name } = &case.task {
         put("command", Some(line.clone().into()));
@@ -79,23 +89,44 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     }
     let texts = [&case.input].into_iter().chain(&case.expected);
     let mut texts = texts.chain(case.demands.texts().map(|it| it.1));
-    put("raw", texts.any(|it| it.raw && it.inline.is_none()).then_some(true.into()));
-    let stderr = case.demands.stderr.as_ref().and_then(|it| it.inline.as_deref());
+    put(
+        "raw",
+        texts
+            .any(|it| it.raw && it.inline.is_none())
+            .then_some(true.into()),
+    );
+    let stderr = case
+        .demands
+        .stderr
+        .as_ref()
+        .and_then(|it| it.inline.as_deref());
     put("expected_stderr", stderr.map(Value::from));
-    put("exit_status", (case.exit_status != 0).then(|| case.exit_status.into()));
-    put("handed_in_points", case.handed_in_points.map(|it| number(it.0)));
+    put(
+        "exit_status",
+        (case.exit_status != 0).then(|| case.exit_status.into()),
+    );
+    put(
+        "handed_in_points",
+        case.handed_in_points.map(|it| number(it.0)),
+    );
     put("main", text(&program.main));
     put("input_file", text(&judging.input_file));
     put("output_file", text(&judging.output_file));
     put("problem", judging.problem.map(|it| it.to_string().into()));
     if let Some(interactor) = &judging.interactor {
-        put("interactor", Some(validator(interactor, assignment, bundle)?));
+        put(
+            "interactor",
+            Some(validator(interactor, assignment, bundle)?),
+        );
     }
     match &judging.checker {
         Checker::Compare(comparison) => put("checker", Some(comparison.to_string().into())),
         Checker::Program(it) => put("checker", Some(validator(it, assignment, bundle)?)),
         Checker::BuiltIn(_, options) => {
-            put("accept_leaving_marks", options.accept_leaving_marks.then_some(true.into()));
+            put(
+                "accept_leaving_marks",
+                options.accept_leaving_marks.then_some(true.into()),
+            );
         }
         Checker::InteractorDecides => {}
     }
@@ -110,9 +141,14 @@ fn validator(validator: &Validator, assignment: &Assignment, bundle: &mut Bundle
     );
     let mut files = files_at(path)?;
     let mut name = String::new();
-    if let [(own, _)] = &files[..] && path.is_file() {
+    if let [(own, _)] = &files[..]
+        && path.is_file()
+    {
         name = format!("/{own}");
-        let above = path.ancestors().skip(2).take_while(|it| it.starts_with(&assignment.root));
+        let above = path
+            .ancestors()
+            .skip(2)
+            .take_while(|it| it.starts_with(&assignment.root));
         files.extend(Planner::new(assignment)?.companions(path, &Vec::from_iter(above)));
     }
     let program = bundle.folder_of(&files, Role::Code)? + &name;

@@ -33,7 +33,10 @@ const STAFF_FILES: [&str; 7] = [
 enum Kind {
     Staff,
     /// The program that it belongs to is numbered.
-    Solution { number: usize, is_right: bool },
+    Solution {
+        number: usize,
+        is_right: bool,
+    },
     HiddenInput,
     /// A visible case may well have the same answer or data.
     HiddenOther,
@@ -53,7 +56,9 @@ fn file(path: &Path) -> TextFile {
 }
 
 fn answers(case: &Case) -> impl Iterator<Item = &TextFile> {
-    case.expected.iter().chain(case.demands.texts().map(|it| it.1))
+    case.expected
+        .iter()
+        .chain(case.demands.texts().map(|it| it.1))
 }
 
 fn data(case: &Case) -> impl Iterator<Item = &PathBuf> {
@@ -64,7 +69,9 @@ fn data(case: &Case) -> impl Iterator<Item = &PathBuf> {
 /// Without white space, so that a copy is found however it was saved.
 fn squeezed(text: &dyn Source) -> io::Result<Vec<u8>> {
     let (mut reader, mut bytes) = (text.open()?, Vec::new());
-    (&mut reader).take(MOST_READ_BYTES).read_to_end(&mut bytes)?;
+    (&mut reader)
+        .take(MOST_READ_BYTES)
+        .read_to_end(&mut bytes)?;
     bytes.retain(|it| !it.is_ascii_whitespace());
     if !reader.fill_buf()?.is_empty() {
         bytes.extend(io::copy(&mut reader, &mut io::sink())?.to_le_bytes());
@@ -75,14 +82,25 @@ fn squeezed(text: &dyn Source) -> io::Result<Vec<u8>> {
 impl<'a> Secrets<'a> {
     pub fn of(assignment: &'a Assignment, visible: &'a [Case]) -> Result<Self> {
         let staff = STAFF_FILES.map(|it| assignment.root.join(it)).into_iter();
-        let mut all = Vec::from_iter(staff.filter(|it| it.is_file()).map(|it| (file(&it), Kind::Staff)));
+        let mut all = Vec::from_iter(
+            staff
+                .filter(|it| it.is_file())
+                .map(|it| (file(&it), Kind::Staff)),
+        );
         let planner = Planner::new(assignment)?;
-        let known = assignment.known_solutions.iter().map(|it| (&it.path, it.is_accepted()));
-        let others = assignment.reference.iter().chain(assignment.generator.as_ref().map(|it| &it.path));
+        let known = assignment
+            .known_solutions
+            .iter()
+            .map(|it| (&it.path, it.is_accepted()));
+        let others = assignment
+            .reference
+            .iter()
+            .chain(assignment.generator.as_ref().map(|it| &it.path));
         for (number, (path, is_right)) in others.map(|it| (it, true)).chain(known).enumerate() {
             let mut files = files_at(path)?;
             files.extend(planner.companions(path, &[]));
-            let is_code = |name: &str| planner.language_of(name).is_some() || of_header(name).is_some();
+            let is_code =
+                |name: &str| planner.language_of(name).is_some() || of_header(name).is_some();
             let code = files.iter().filter(|it| it.1 == *path || is_code(&it.0));
             all.extend(code.map(|it| (file(&it.1), Kind::Solution { number, is_right })));
         }
@@ -91,7 +109,11 @@ impl<'a> Secrets<'a> {
         for case in assignment.cases.iter().filter(|it| it.hidden) {
             all.push((case.input.clone(), Kind::HiddenInput));
             hidden.extend(answers(case).cloned());
-            hidden.extend(data(case).filter(|it| !used.contains(it)).map(|it| file(it)));
+            hidden.extend(
+                data(case)
+                    .filter(|it| !used.contains(it))
+                    .map(|it| file(it)),
+            );
         }
         all.extend(hidden.into_iter().map(|it| (it, Kind::HiddenOther)));
         let own = Vec::from_iter(visible.iter().flat_map(|it| answers(it).chain([&it.input])));
@@ -108,8 +130,11 @@ impl<'a> Secrets<'a> {
     pub fn search(&self, files: &Files) -> Result<Vec<String>> {
         let mut texts = Vec::new();
         for (name, (content, role)) in files {
-            let Content::File(path) = content else { continue };
-            let text = squeezed(&file(path)).with_context(|| format!("cannot read {}", shown(path)))?;
+            let Content::File(path) = content else {
+                continue;
+            };
+            let text =
+                squeezed(&file(path)).with_context(|| format!("cannot read {}", shown(path)))?;
             texts.push((name, path, *role, text));
         }
         let data = texts.iter().filter(|it| it.2 == Role::Data);
@@ -118,22 +143,34 @@ impl<'a> Secrets<'a> {
         let mut solutions = BTreeMap::new();
         let mut shared = Vec::new();
         for (secret, kind) in self.all.iter().filter(|_| !texts.is_empty()) {
-            let wanted = squeezed(secret).with_context(|| format!("cannot read {}", shown(&secret.path)))?;
+            let wanted =
+                squeezed(secret).with_context(|| format!("cannot read {}", shown(&secret.path)))?;
             let (digest, finder) = (blake3::hash(&wanted), memmem::Finder::new(&wanted));
             let is_hidden = matches!(kind, Kind::HiddenInput | Kind::HiddenOther);
             let is_public = is_hidden && self.public.contains(&digest)
                 || *kind == Kind::HiddenOther && data.contains(&digest);
             let found = texts.iter().find(|(_, path, role, text)| {
-                let is_itself = secret.inline.is_none() && **path == secret.path && !self.own_paths.contains(path.as_path());
+                let is_itself = secret.inline.is_none()
+                    && **path == secret.path
+                    && !self.own_paths.contains(path.as_path());
                 let is_copy = wanted.len() >= LEAST_EQUAL_BYTES && *text == wanted;
                 let may_quote = *role == Role::Code || *role == Role::Data && !is_hidden;
-                let is_quoted = || wanted.len() >= LEAST_QUOTED_BYTES && finder.find(text).is_some();
+                let is_quoted =
+                    || wanted.len() >= LEAST_QUOTED_BYTES && finder.find(text).is_some();
                 is_itself || !is_public && (is_copy || may_quote && is_quoted())
             });
             let leak = found.map(|(name, path, ..)| {
-                let name = if path.starts_with(self.root) { shown(path) } else { (*name).clone() };
-                let what = if secret.inline.is_some() { "a hidden case of " } else { "" };
-                format!("{name} holds {what}{}", shown(&secret.path))
+                let name = if path.starts_with(self.root) {
+                    shown(path)
+                } else {
+                    (*name).clone()
+                };
+                let what = if secret.inline.is_some() {
+                    "a hidden case of "
+                } else {
+                    ""
+                };
+                format!("{name} has the text of {what}{}", shown(&secret.path))
             });
             match (*kind, found) {
                 (Kind::Solution { number, is_right }, _) if !wanted.is_empty() => {
@@ -145,7 +182,10 @@ impl<'a> Secrets<'a> {
                     if is_right && found.is_some() && !may_be_given {
                         return refuse(leak);
                     }
-                    shared.extend(leak.clone().filter(|_| found.is_some_and(|it| it.2 == Role::Code)));
+                    shared.extend(
+                        leak.clone()
+                            .filter(|_| found.is_some_and(|it| it.2 == Role::Code)),
+                    );
                     *first = first.take().or(leak);
                 }
                 (Kind::Solution { .. }, _) | (_, None) => {}
@@ -157,8 +197,14 @@ impl<'a> Secrets<'a> {
         }
         shared.sort();
         shared.dedup();
-        let mut warnings = Vec::from_iter(shared.iter().map(|it| format!("{it}; see that students are meant to have it")));
-        let packed = texts.iter().filter(|it| it.2 == Role::Code && it.3.contains(&0));
+        let mut warnings = Vec::from_iter(
+            shared
+                .iter()
+                .map(|it| format!("{it}; see that students are meant to have it")),
+        );
+        let packed = texts
+            .iter()
+            .filter(|it| it.2 == Role::Code && it.3.contains(&0));
         let packed = Vec::from_iter(packed.map(|it| it.0));
         warnings.extend((!packed.is_empty()).then(|| {
             format!("these are not text, so see yourself that no solution is built or packed in them: {}", listed(&packed))

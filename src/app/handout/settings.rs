@@ -20,9 +20,12 @@ const LIST_KEYS: [&str; 3] = ["sources", "files", "build_files"];
 type Keyed<'a> = (&'a Case, Table);
 
 pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Result<()> {
-    let keyed = cases.iter().map(|it| Ok((it, keys::of_case(it, assignment, bundle)?)));
+    let keyed = cases
+        .iter()
+        .map(|it| Ok((it, keys::of_case(it, assignment, bundle)?)));
     let keyed = keyed.collect::<Result<Vec<Keyed<'_>>>>()?;
-    let (mut tests, mut others): (Vec<_>, Vec<_>) = keyed.into_iter().partition(|it| it.0.test().is_some());
+    let (mut tests, mut others): (Vec<_>, Vec<_>) =
+        keyed.into_iter().partition(|it| it.0.test().is_some());
     let mut groups = groups(cases);
     let mut top = Table::new();
     let mut tables = Vec::new();
@@ -47,7 +50,10 @@ pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Resu
         // A case's own interactor sets an outer checker aside.
         !is_for_tests(key) && !(key == "checker" && has_interactor)
     });
-    for group in groups.iter_mut().filter(|group| tests.iter().any(|it| is_in(it.0, group))) {
+    for group in groups
+        .iter_mut()
+        .filter(|group| tests.iter().any(|it| is_in(it.0, group)))
+    {
         shield(group, &top);
     }
     for (case, mut keys) in others {
@@ -79,7 +85,11 @@ pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Resu
     tables.splice(..0, groups.into_iter().map(|it| ("group", it)));
     if !bundle.files.keys().any(|it| it.starts_with("testcases/")) {
         // Without the folder, a student's own `*.in` files would be cases.
-        bundle.add("testcases/.gitkeep".into(), Content::Text(String::new()), Role::Case)?;
+        bundle.add(
+            "testcases/.gitkeep".into(),
+            Content::Text(String::new()),
+            Role::Case,
+        )?;
     }
     let text = SettingsText { top, tables }.text(&[]);
     bundle.add(SETTINGS_FILE.into(), Content::Text(text), Role::Case)
@@ -96,7 +106,11 @@ fn is_in(case: &Case, group: &Table) -> bool {
 }
 
 fn add_files(case: &Case, keys: &Table, bundle: &mut Bundle) -> Result<()> {
-    let stderr = case.demands.stderr.as_ref().filter(|it| it.inline.is_none());
+    let stderr = case
+        .demands
+        .stderr
+        .as_ref()
+        .filter(|it| it.inline.is_none());
     let own_keys = (!keys.is_empty()).then(|| Content::Text(lines_of(keys)));
     for (folder, ending, content) in [
         ("testcases", "in", Some((&case.input).into())),
@@ -105,7 +119,11 @@ fn add_files(case: &Case, keys: &Table, bundle: &mut Bundle) -> Result<()> {
         ("expected", "err", stderr.map(Content::from)),
     ] {
         if let Some(content) = content {
-            bundle.add(format!("{folder}/{}.{ending}", case.name), content, Role::Case)?;
+            bundle.add(
+                format!("{folder}/{}.{ending}", case.name),
+                content,
+                Role::Case,
+            )?;
         }
     }
     Ok(())
@@ -116,16 +134,33 @@ fn groups(cases: &[Case]) -> Vec<Table> {
     let mut seen = HashSet::new();
     let names = cases.iter().filter_map(|it| it.group.as_ref());
     let table = |name: &String| {
-        let (members, rest): (Vec<_>, Vec<_>) = cases.iter().partition(|it| it.group.as_ref() == Some(name));
+        let (members, rest): (Vec<_>, Vec<_>) =
+            cases.iter().partition(|it| it.group.as_ref() == Some(name));
         let folder = |case: &Case| Some(case.name.split_once('/')?.0.to_owned());
-        let taken = HashSet::<_>::from_iter(rest.iter().map(|it| folder(it).unwrap_or(it.name.clone())));
-        let pattern = |case: &&Case| folder(case).filter(|it| !taken.contains(it)).unwrap_or(case.name.clone());
+        let taken =
+            HashSet::<_>::from_iter(rest.iter().map(|it| folder(it).unwrap_or(it.name.clone())));
+        let pattern = |case: &&Case| {
+            folder(case)
+                .filter(|it| !taken.contains(it))
+                .unwrap_or(case.name.clone())
+        };
         let mut table = Table::new();
         set(&mut table, "name", &**name);
-        set(&mut table, "cases", Vec::from_iter(BTreeSet::from_iter(members.iter().map(pattern))));
+        set(
+            &mut table,
+            "cases",
+            Vec::from_iter(BTreeSet::from_iter(members.iter().map(pattern))),
+        );
         // Otherwise each has points of its own.
-        if members.iter().all(|it| it.max_score == members[0].max_score) {
-            set(&mut table, "points", number(members[0].max_score.0 * members.len() as f64));
+        if members
+            .iter()
+            .all(|it| it.max_score == members[0].max_score)
+        {
+            set(
+                &mut table,
+                "points",
+                number(members[0].max_score.0 * members.len() as f64),
+            );
         }
         if members[0].chain.is_some() && members.iter().all(|it| it.chain == members[0].chain) {
             set(&mut table, "scoring", "all");
@@ -166,11 +201,23 @@ fn suite_table(
     if !libraries.is_empty() {
         set(&mut table, "library", libraries);
     }
-    let is_paid = |case: &Case| groups.iter().any(|it| is_in(case, it) && it.contains_key("points"));
+    let is_paid = |case: &Case| {
+        groups
+            .iter()
+            .any(|it| is_in(case, it) && it.contains_key("points"))
+    };
     let unpaid = tests.iter().filter(|it| !is_paid(it.0));
-    set(&mut table, "points", number(unpaid.map(|it| it.0.max_score.0).sum()));
+    set(
+        &mut table,
+        "points",
+        number(unpaid.map(|it| it.0.max_score.0).sum()),
+    );
     set(&mut table, "name", &*suite.name);
-    set(&mut table, "files", Vec::from_iter(files.iter().map(|it| &*it.0)));
+    set(
+        &mut table,
+        "files",
+        Vec::from_iter(files.iter().map(|it| &*it.0)),
+    );
     set(&mut table, "tests", suite.tests.clone().unwrap_or_default());
     Ok(Some(table))
 }
@@ -180,11 +227,15 @@ fn whole_assignment(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle
     top.retain(|key, _| KEPT_KEYS.contains(&key));
     let languages = top.get_mut("language").and_then(Value::as_table_mut);
     for (name, typed) in languages.into_iter().flatten() {
-        let (Some(language), Some(typed)) = (assignment.languages.get(name), typed.as_table_mut()) else {
+        let (Some(language), Some(typed)) = (assignment.languages.get(name), typed.as_table_mut())
+        else {
             continue;
         };
         if !language.read.is_empty() {
-            let folders = language.read.iter().map(|it| bundle.library(it, &assignment.root));
+            let folders = language
+                .read
+                .iter()
+                .map(|it| bundle.library(it, &assignment.root));
             set(typed, "read", folders.collect::<Result<Vec<_>>>()?);
         }
         if !language.env.is_empty() {
@@ -197,16 +248,24 @@ fn whole_assignment(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle
     {
         set(rules, "languages", assignment.rules.languages.clone());
     }
-    let has_validator = cases.iter().any(|it| it.judging.validators().next().is_some());
+    let has_validator = cases
+        .iter()
+        .any(|it| it.judging.validators().next().is_some());
     let of_checker = Some(assignment.checker_limits).filter(|_| has_validator);
     let keys = [
         ("title", Some(assignment.title.clone().into())),
         ("build_time_limit", assignment.build_time_limit.map(time)),
-        ("build_memory_limit", assignment.build_memory_limit.map(size)),
+        (
+            "build_memory_limit",
+            assignment.build_memory_limit.map(size),
+        ),
         ("code_limit", assignment.code_limit.map(size)),
         ("checker_time_limit", of_checker.map(|it| time(it.time))),
         ("checker_memory_limit", of_checker.map(|it| size(it.memory))),
     ];
-    top.extend(keys.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
+    top.extend(
+        keys.into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value?))),
+    );
     Ok(top)
 }

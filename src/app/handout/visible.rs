@@ -45,8 +45,16 @@ fn shares_hidden_test(suite: &Suite, assignment: &Assignment) -> Result<bool> {
         let texts = Vec::from_iter(hidden.files.iter().map(|it| text_of(&it.1)));
         for ((_, path), text) in hidden.files.iter().zip(&texts) {
             // Where no file spells a test's name, any of them may make it.
-            let may_hold = |name: &str| text.contains(name) || !texts.iter().any(|it| it.contains(name));
-            let mut names = hidden.tests.iter().flatten().map(|it| as_in_source(it));
+            let may_hold =
+                |name: &str| text.contains(name) || !texts.iter().any(|it| it.contains(name));
+            let tests = assignment
+                .cases
+                .iter()
+                .filter(|it| it.hidden)
+                .filter_map(Case::test);
+            let mut names = tests
+                .filter(|it| it.suite == hidden.name)
+                .map(|it| as_in_source(&it.name));
             if own.contains(&content_digest(path)?) && names.any(may_hold) {
                 return Ok(true);
             }
@@ -59,7 +67,9 @@ fn shares_hidden_test(suite: &Suite, assignment: &Assignment) -> Result<bool> {
 fn as_in_source(test: &str) -> &str {
     let plain = test.split(['[', '(']).next().unwrap_or(test);
     let mut parts = plain.rsplit([':', '.', '/', '>', '#']).map(str::trim);
-    parts.find(|it| it.contains(char::is_alphabetic)).unwrap_or(test)
+    parts
+        .find(|it| it.contains(char::is_alphabetic))
+        .unwrap_or(test)
 }
 
 fn text_of(path: &Path) -> String {
@@ -76,7 +86,10 @@ fn keep_named_data(case: &mut Case, assignment: &Assignment) {
         let place = assignment.root.join(name);
         place.canonicalize().is_ok_and(|it| it == *path)
             && name.contains('/')
-            && place.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(&assignment.testcases))
+            && place
+                .parent()
+                .and_then(|it| it.canonicalize().ok())
+                .is_some_and(|it| it.starts_with(&assignment.testcases))
     };
     let mut unnamed = Vec::from_iter(case.files.extract_if(.., |it| is_of_folder(it)));
     let mut texts = vec![format!("{line} {}", case.args.join(" "))];
