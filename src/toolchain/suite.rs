@@ -15,10 +15,7 @@ use crate::languages::frameworks::{Framework, Search};
 use crate::languages::names::base_name;
 use crate::languages::{Project, SourceFile, Unit, is_code, of_header, of_source};
 use crate::model::{Obstacle, digest_of};
-use crate::text::listed;
-
-/// Files of one name that are not copies of each other.
-const COMMON_NAMES: [&str; 3] = ["__init__.py", "mod.rs", "index.js"];
+use crate::text::{listed, pattern};
 
 impl Planner {
     /// The toolchain that builds and runs the suite of `choice`. Fails if its framework is missing.
@@ -132,12 +129,23 @@ fn joined_files(
             ..SourceFile::read(&supplied.name, supplied.path.clone())?
         });
     }
+    // A student's copy of a helper goes wherever it lies. A test may be named like what it tests,
+    // and these other names mean something else in each folder.
+    let is_local = pattern!(r"\.(?:rs|[cm]?js)$|(?:^|/)(?:__init__|main)\.\w+$");
+    let is_test = |it: &SourceFile| {
+        is_code(&it.name)
+            && it
+                .text()
+                .is_ok_and(|text| (framework.is_intruder)(&it.name, &text))
+    };
+    let helpers = files
+        .iter()
+        .filter(|it| !is_local.is_match(&it.name) && !is_test(it));
+    let helpers = Vec::from_iter(helpers.map(|it| base_name(&it.name).to_ascii_lowercase()));
     for name in sources.files {
-        let is_replaced = choice.supplied.iter().any(|it| {
-            let is_copy = base_name(&it.name).eq_ignore_ascii_case(base_name(name))
-                && !COMMON_NAMES.contains(&base_name(name));
-            is_copy || it.name == *name || it.name.starts_with(&format!("{name}/"))
-        });
+        let is_in_the_way = |own: &str| own == name || own.starts_with(&format!("{name}/"));
+        let is_replaced = helpers.contains(&base_name(name).to_ascii_lowercase())
+            || choice.supplied.iter().any(|it| is_in_the_way(&it.name));
         let file = SourceFile::read(name, sources.root.join(name))?;
         let text = is_code(name).then(|| file.text()).transpose()?;
         if !is_replaced && !(framework.is_intruder)(name, &text.unwrap_or_default()) {

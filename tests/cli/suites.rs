@@ -150,6 +150,18 @@ fn unittest_finds_a_module_that_lacks_its_package() {
 }
 
 #[test]
+fn a_library_may_lie_in_the_assignment() {
+    let lab = lab("unittest", "library = \"lib\"\n");
+    lab.write("lib/course.py", "ONE = 1\n")
+        .write(
+            "tests/test_a.py",
+            format!("import course\n{}", secret_tests("b")),
+        )
+        .write("right/calc.py", PYTHON_RIGHT);
+    lab.run("run").gives("AC AC");
+}
+
+#[test]
 fn junit_5_runs_each_invocation_in_a_maven_tree() {
     if !have(&["javac"]) || !has_file("/usr/share/java/junit-jupiter-api.jar") {
         return;
@@ -216,7 +228,7 @@ fn catch2_selects_tests_with_odd_names() {
     let lab = lab("catch2", "");
     let tests = six(|n| format!("TEST_CASE(\"{n}, a [b] *\") {{ REQUIRE(f({n}) == {n}); }}\n"));
     lab.write(
-        "tests/tests.cpp",
+        "tests/calc.cpp",
         format!(
             "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n#include \"calc.h\"\n{tests}"
         ),
@@ -487,6 +499,10 @@ fn a_faulty_suite_is_no_grade() {
         (
             "framework = \"nose\"\nfiles = \"tests\"",
             "write one of pytest",
+        ),
+        (
+            "framework = \"unittest\"\nfiles = \"tests\"\n[[suite]]\nname = \"b\"\nframework = \"unittest\"\nfiles = \"tests/test_a.py\"\nhidden = true",
+            "a part of a hidden suite",
         ),
         ("command = \"make\"", "both `command` and `results`"),
         ("framework = \"unittest\"", "no test files"),

@@ -37,6 +37,7 @@ pub(super) fn load(
     let suites = (settings.suite.iter())
         .map(|it| suites::Reading::new(root, it).with_context(|| in_suite(&it.name.0)));
     let mut suites = suites.collect::<Result<Vec<_>>>()?;
+    suites::keep_apart(&suites).with_context(|| root.join(SETTINGS_FILE).display().to_string())?;
     let suite_paths = Vec::from_iter(suites.iter().flat_map(|it| it.tops.clone()));
     let mut inputs = places.inputs(&listing)?;
     inputs.retain(|input| !suite_paths.iter().any(|it| input.path.starts_with(it)));

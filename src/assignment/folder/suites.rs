@@ -13,7 +13,7 @@ use crate::assignment::settings::{CaseKeys, GroupKeys, SuiteKeys};
 use crate::assignment::{Checker, Harness, Suite, SuppliedFile, SuppliedFor, Task, Test};
 use crate::compare::{Comparison, Loose};
 use crate::languages::names::{base_name, joined};
-use crate::text::printable;
+use crate::text::{printable, shown};
 
 pub struct Reading<'a> {
     keys: &'a SuiteKeys,
@@ -24,6 +24,23 @@ pub struct Reading<'a> {
     pub tops: Vec<PathBuf>,
     /// What a group knows each test by.
     pub names: Vec<String>,
+}
+
+/// A visible suite that takes a whole folder must not take hidden tests along.
+pub fn keep_apart(suites: &[Reading<'_>]) -> Result<()> {
+    let (secret, open): (Vec<_>, Vec<_>) =
+        suites.iter().partition(|it| it.keys.hidden == Some(true));
+    for inner in secret.iter().flat_map(|it| &it.tops) {
+        let holds_it = |top: &PathBuf| inner != top && inner.starts_with(top);
+        if let Some(open) = open.iter().find(|it| it.tops.iter().any(holds_it)) {
+            bail!(
+                "the visible suite {:?} takes a folder that holds {}, a part of a hidden suite; move that out, or list the visible suite's `files` one by one",
+                open.suite.name,
+                shown(inner)
+            );
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Reading<'a> {
