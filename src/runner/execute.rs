@@ -50,7 +50,7 @@ pub fn execute(
     let session = Session {
         batch,
         submissions,
-        links: batch.skipping.links(cases, units.iter().cloned().flatten()),
+        links: batch.skipping.links(cases, units.iter().flatten().copied()),
         fingerprints: workers.map(fingerprinted, |case, bench| {
             Fingerprint::of(case, &judge.staff, bench).map(digest_of)
         })?,

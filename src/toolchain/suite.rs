@@ -84,8 +84,9 @@ impl Planner {
         let own = || ProgramChoice {
             sources: choice.sources.clone(),
             main: Some(String::new()),
-            supplied: (choice.supplied.iter().cloned())
+            supplied: (choice.supplied.iter())
                 .filter(|it| !choice.hidden.contains(&it.name))
+                .cloned()
                 .collect(),
             ..ProgramChoice::default()
         };
