@@ -210,6 +210,18 @@ impl JudgingPool {
 }
 
 impl Case {
+    /// Whether passing it shows that a program works, as passing a check of style does not.
+    pub fn needs_right_answer(&self) -> bool {
+        let takes_any_output =
+            self.judging.checker == Checker::Compare(Comparison::Loose(Loose::Anything));
+        match self.task {
+            Task::Check(_) => false,
+            Task::Program | Task::Command { .. } => {
+                !takes_any_output || self.demands != Demands::default()
+            }
+        }
+    }
+
     /// For a reference solution: the default limit follows from the file that it is about to write.
     pub fn make_room_for_answer(&mut self) {
         self.limits.output = self.limits.output.max(Bytes::mib(512));

@@ -51,7 +51,7 @@ pub fn run(outcome: &RunOutcome) -> Result<Exit> {
             ));
         }
         Some(Obstacle::Fault(fault)) => terminal::error(fault),
-        Some(Obstacle::Review(Cause::Main, _)) => say(
+        Some(Obstacle::Review(Cause::Main, _)) if verdicts.next().is_some() => say(
             "Remove the others before you hand it in, or name the one to try with --main FILE.",
         )?,
         Some(Obstacle::Review(..)) => {}

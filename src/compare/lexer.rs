@@ -63,7 +63,10 @@ fn number_at(line: &str, at: usize) -> usize {
             .count()
     };
     let sign = |from: usize| usize::from(matches!(bytes.get(from), Some(b'-' | b'+')));
-    let joins = |c: char| c.is_ascii_digit() || is_letter(c) || ")].-+".contains(c);
+    // An answer may follow a prompt with no space between.
+    let joins = |c: char| {
+        c.is_ascii_digit() || "-+".contains(c) || sign(0) == 0 && (is_letter(c) || c == '.')
+    };
     if digits(0) == 0 && line[..at].ends_with(joins) {
         return 0;
     }

@@ -74,8 +74,9 @@ fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip
     };
     // More of the same is a wrong answer, and not a prompt.
     let letters = |it: &[u8]| {
-        it.iter()
-            .filter(|byte| byte.is_ascii_alphabetic() || **byte > 127)
+        String::from_utf8_lossy(it)
+            .chars()
+            .filter(|it| it.is_alphabetic())
             .count()
     };
     let holds = |how: Loose, it: &[u8]| how.fault(&expected, &it).map(|fault| fault.is_none());

@@ -53,6 +53,9 @@ pub fn refuse_outside_limit(judged: &Judged, run: &Run) -> Result<()> {
 
 fn in_words(denials: &[&Denial]) -> String {
     listed(denials.iter().take(3).map(|Denial { call, target, .. }| {
-        format!("`{call}({})`", excerpt(target.as_bytes(), 1, 100).text)
+        match excerpt(target.as_bytes(), 1, 100).text {
+            target if target.is_empty() => format!("`{call}`"),
+            target => format!("`{call}({target})`"),
+        }
     }))
 }

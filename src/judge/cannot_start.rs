@@ -1,9 +1,9 @@
-//! Tells a program that never reached its own code from one that failed.
+//! Tells a program that lacks something here from one that failed by itself.
 
 use memchr::memmem::find;
 
 use crate::languages::last_words;
-use crate::sandbox::{Ending, Run, Stderr};
+use crate::sandbox::{Ending, Run, Stderr, without_scratch_paths};
 use crate::text::excerpt;
 use crate::toolchain::REBUILD;
 
@@ -26,11 +26,8 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
         Ending::Exited(1) if loader_said("' not found (required by ") => {
             ("it was built for newer system libraries", REBUILD)
         }
-        Ending::Exited(1)
-            if let Some(&(_, cause, fix)) =
-                last_words(|words| words.cannot_start).find(|it| stderr.holds(it.0)) =>
-        {
-            (cause, fix)
+        Ending::Exited(1) | Ending::Signalled(_) if let Some(need) = need(stderr) => {
+            return Some(format!("the program needs {need}"));
         }
         Ending::Exited(1) => {
             let name = format!("`{}`", missing_module(stderr)?);
@@ -42,6 +39,17 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
         _ => return None,
     };
     Some(format!("the program cannot start, as {cause}; {fix}"))
+}
+
+fn need(stderr: &Stderr) -> Option<&'static str> {
+    let text = String::from_utf8_lossy(&stderr.tail);
+    // Not where it is a slip of the pen, or a name of the student's own module.
+    let last = text
+        .lines()
+        .last()
+        .filter(|it| !it.contains("Did you mean") && without_scratch_paths(it) == *it)?;
+    let found = last_words(|words| words.needs).find(|it| last.starts_with(it.0));
+    found.map(|it| it.1)
 }
 
 fn missing_module(stderr: &Stderr) -> Option<String> {

@@ -11,14 +11,17 @@ use crate::toolchain::Baseline;
 const MOST_INFLATION: u32 = 2;
 
 /// What a case asks of a run.
+#[derive(Clone)]
 pub struct Terms {
     pub limits: Limits,
     pub baseline: Baseline,
     pub exit_status: u8,
+    /// Whether the program may print what looks like an uncaught error.
+    pub prints_errors: bool,
     /// None where the runtime is not known, so that any one's count.
     pub last_words: Option<&'static LastWords>,
-    /// Whether a shell line may hide how the program ended.
-    pub is_in_shell: bool,
+    /// Whether the program has ended with a failing status, which a shell line hides.
+    pub has_failed_unseen: bool,
     /// Whether nothing else computes meanwhile.
     pub is_alone: bool,
 }
@@ -73,7 +76,8 @@ impl Terms {
         let has_wanted_status = facts.ending == Ending::Exited(self.exit_status);
         // A runtime ends with the very statuses that courses ask for.
         let crashed = !has_wanted_status
-            || (self.exit_status != 0 || self.is_in_shell)
+            || (self.exit_status != 0 || self.has_failed_unseen)
+                && !self.prints_errors
                 && self
                     .last_words(|words| words.uncaught)
                     .any(|start| starts_a_line(stderr, start));

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::attempt::{Attempt, Checking, both_ends, describe_run};
 use super::blame::blame;
@@ -13,7 +13,7 @@ use super::output::{Output, lines_digest};
 use super::{Judged, Staff};
 use super::{demands, shell};
 use crate::assignment::{Case, Task};
-use crate::model::{Bytes, Cause, Stands, Verdict};
+use crate::model::{Bytes, Verdict};
 use crate::sandbox::{Bench, Ending, Stderr, Stop, open_left_file};
 use crate::text::Source;
 
@@ -66,6 +66,10 @@ pub fn judge_input(
         }
     }
     let left = demands::collect(case, &job.folder, &run.stderr)?;
+    let terms = &Terms {
+        has_failed_unseen: shell::has_failed(&case.task, &job.folder),
+        ..terms.clone()
+    };
     if run.facts.left_files {
         launcher.empty_folder()?;
     }
@@ -95,21 +99,9 @@ pub fn judge_input(
             }
         }
     };
+    shell::blame(&mut judged, case, &run.stderr)?;
     blame(&mut judged, &run, &terms.baseline.denied, case.hidden)?;
     if !judged.verdict.passed() {
-        if let Some(complaint) = shell::line_of(&case.task).and(shell::complaint(&run.stderr)) {
-            let reason = "the course's command does not run here";
-            ensure!(
-                !matches!(case.task, Task::Check(_)),
-                "the [[check]] {:?} does not run here: {complaint}; install the tool, or mend its `command`",
-                case.name
-            );
-            // A program can print the same words.
-            judged.doubt = Some(Cause::NotInstalled.doubt(Stands::UnlessAllPass, reason));
-            judged
-                .staff_notes
-                .push(format!("or its command made the shell say: {complaint}"));
-        }
         let was_cut_off =
             run.facts.stop.is_some() || matches!(run.facts.ending, Ending::Signalled(_));
         let mut recovered = Stderr::default();

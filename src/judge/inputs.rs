@@ -38,3 +38,29 @@ impl Input<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::os::unix::fs::MetadataExt;
+
+    use super::*;
+
+    #[test]
+    fn runs_at_once_read_one_copy_each_from_its_start() {
+        let (inputs, text) = (
+            Inputs::default(),
+            TextFile {
+                inline: Some("1 2".into()),
+                ..TextFile::new("x".into(), true)
+            },
+        );
+        let held = [inputs.share(&text), inputs.share(&text)];
+        let files = held.each_ref().map(|it| File::from(it.open().unwrap()));
+        let [one, other] = files.each_ref().map(|it| it.metadata().unwrap().ino());
+        assert_eq!(one, other);
+        assert_eq!(files.map(|it| io::read_to_string(it).unwrap()), ["1 2"; 2]);
+        drop(held);
+        assert!(inputs.0.lock().values().all(|it| it.strong_count() == 0));
+    }
+}

@@ -42,7 +42,7 @@ pub use staff::Staff;
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
 use self::classify::Terms;
-use crate::assignment::{Assignment, Case, Task};
+use crate::assignment::{Assignment, Case};
 use crate::sandbox::{Bench, Sandbox};
 use crate::toolchain::{Memo, Tools};
 
@@ -114,7 +114,8 @@ impl<'a> Judge<'a> {
             )?,
             exit_status: case.exit_status,
             last_words: attempt.program.last_words(),
-            is_in_shell: matches!(case.task, Task::Command { .. }),
+            has_failed_unseen: false,
+            prints_errors: attempt.program.prints_errors,
             is_alone: attempt.is_alone,
         };
         match &case.judging.interactor {

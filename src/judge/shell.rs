@@ -2,19 +2,22 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use crate::assignment::Task;
+use super::Judged;
+use crate::assignment::{Case, Task};
+use crate::model::{Cause, Stands};
 use crate::sandbox::{Job, Stderr};
 use crate::text::{pattern, printable, shell_line};
 use crate::toolchain::Planner;
 
 /// The shell's name in its messages.
 const SHELL_NAME: &str = "command";
-/// Ends the whole line by the signal that a crash has ended the program with.
-const WATCHER: &str =
-    r#""$@"; s=$?; case $s in 13[2-69]) kill -$((s - 128)) "$AUTOGRADE_SHELL";; esac; exit $s"#;
+/// Ends the whole line by the signal of a crash, and leaves a mark of any other failure.
+const WATCHER: &str = r#""$@"; s=$?; case $s in 0) ;; 13[2-69]) kill -$((s - 128)) "$AUTOGRADE_SHELL";; *) : >"$HOME/.failed";; esac; exit $s"#;
+const MARK: &str = ".failed";
 
 pub fn line_of(task: &Task) -> Option<&str> {
     match task {
@@ -58,11 +61,36 @@ pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
     Ok(())
 }
 
-/// What the shell says where the line itself cannot run here.
-pub fn complaint(stderr: &Stderr) -> Option<String> {
+pub fn has_failed(task: &Task, folder: &Path) -> bool {
+    matches!(task, Task::Command { .. }) && folder.join(MARK).symlink_metadata().is_ok()
+}
+
+/// Where the shell says that the line itself cannot run here, that is not the student's fault.
+pub fn blame(judged: &mut Judged, case: &Case, stderr: &Stderr) -> Result<()> {
     let shape =
-        pattern!(r"(?mi)^command: (?:-c: )?(?:line )?\d+: (.*(?:not found|syntax error).*)");
-    Some(printable(
-        &shape.captures(&String::from_utf8_lossy(&stderr.head))?[1],
-    ))
+        || pattern!(r"(?mi)^command: (?:-c: )?(?:line )?\d+: (.*(?:not found|syntax error).*)");
+    let said = String::from_utf8_lossy(&stderr.head);
+    let Some(found) = line_of(&case.task).and_then(|_| shape().captures(&said)) else {
+        return Ok(());
+    };
+    let complaint = printable(&found[1]);
+    if let Task::Check(_) = case.task {
+        let cause = if case.hidden {
+            "a tool is not found, or the line is no shell's"
+        } else {
+            &complaint
+        };
+        bail!(
+            "the [[check]] {:?} does not run here: {cause}; install the tool, or mend its `command`",
+            case.name
+        );
+    } else if !judged.verdict.passed() {
+        // A program can print the same words.
+        let reason = "the course's command does not run here";
+        judged.doubt = Some(Cause::NotInstalled.doubt(Stands::UnlessAllPass, reason));
+        judged
+            .staff_notes
+            .push(format!("or its command made the shell say: {complaint}"));
+    }
+    Ok(())
 }

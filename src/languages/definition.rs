@@ -92,8 +92,10 @@ pub struct LastWords {
     pub uncaught: &'static [&'static str],
     /// What comes before the name of a module that is not there.
     pub missing_module: &'static [&'static str],
-    /// Each with why the program cannot start, and the fix.
-    pub cannot_start: &'static [(&'static str, &'static str, &'static str)],
+    /// Each with what the program needs that it may have had where it was written.
+    pub needs: &'static [(&'static str, &'static str)],
+    /// What code has that prints the words of `uncaught` and goes on.
+    pub imitations: &'static [&'static str],
 }
 
 /// What makes a build quicker. If a build with other flags fails, the plain one is what counts.
@@ -187,6 +189,7 @@ impl LastWords {
         out_of_stack: &[],
         uncaught: &[],
         missing_module: &[],
-        cannot_start: &[],
+        needs: &[],
+        imitations: &[],
     };
 }

@@ -67,6 +67,15 @@ pub fn review_reason(submission: &SubmissionReport) -> &str {
     (submission.review_reason.as_deref()).unwrap_or("a person must look at this submission")
 }
 
+/// The first note for the staff that fits a line. Longer ones are on the student's staff page.
+pub fn staff_remark(student: &SubmissionReport) -> Option<&str> {
+    student
+        .staff_notes
+        .iter()
+        .map(String::as_str)
+        .find(|it| !it.contains('\n'))
+}
+
 /// `would get 8 / 10`.
 pub fn proposal(submission: &SubmissionReport) -> Option<String> {
     let proposal =

@@ -100,7 +100,7 @@ pub fn execute(
     apart.work_through(again, &|task, bench, turn| work(task, bench, turn, true))?;
     let (reports, evidence, files) = closed.into_inner().into_values().collect();
     let unscored = report_of(&batch, kind, reports)?;
-    if let Some(store) = store.filter(|_| nobody_passes(&unscored)) {
+    if let Some(store) = store.filter(|_| nobody_passes(&unscored, cases)) {
         store.forget_new();
     }
     Ok((RawResults { unscored, evidence }, files))

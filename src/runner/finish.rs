@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::doubts::{Scope, propose, weigh_doubts};
 use super::raw::RawResults;
 use crate::assignment::rules::Rule;
-use crate::assignment::{Assignment, Credit, Partial};
+use crate::assignment::{Assignment, Case, Credit, Partial};
 use crate::model::Finding;
 use crate::model::{
     AutoReport, CaseInfo, CaseResult, Cause, Obstacle, Points, Report, ReportKind, Status,
@@ -53,7 +53,7 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
         obstacles
             .push(obstacle.or_else(|| weigh_doubts(submission, evidence, &report.cases, scope)));
     }
-    if report.shard.is_none() && nobody_passes(&report) {
+    if report.shard.is_none() && nobody_passes(&report, &assignment.cases) {
         stop_for_a_person(&mut report.submissions, &mut obstacles);
     }
     for (index, case) in report.cases.iter_mut().enumerate() {
@@ -72,12 +72,19 @@ pub fn is_failed_by_any(case: usize, submissions: &[SubmissionReport]) -> bool {
 }
 
 /// Then the assignment or the machine is likelier to be wrong than the whole class.
-pub fn nobody_passes(report: &Report) -> bool {
-    let mut results = report.submissions.iter().flat_map(|it| &it.cases);
+pub fn nobody_passes(report: &Report, cases: &[Case]) -> bool {
+    let results = report
+        .submissions
+        .iter()
+        .flat_map(|it| it.cases.iter().zip(cases));
+    let mut telling = results
+        .filter(|(_, case)| case.needs_right_answer())
+        .peekable();
     report.kind == ReportKind::Class
         && report.filter.is_empty()
         && report.submissions.len() >= LEAST_TELLING_CLASS
-        && !results.any(|it| it.verdict.passed() || it.score > Points::ZERO)
+        && telling.peek().is_some()
+        && !telling.any(|(it, _)| it.verdict.passed() || it.score > Points::ZERO)
 }
 
 fn stop_for_a_person(students: &mut [SubmissionReport], obstacles: &mut [Option<Obstacle>]) {

@@ -12,6 +12,7 @@ use crate::assignment::Case;
 use crate::assignment::rules::Forbidden;
 use crate::intake::Gathered;
 use crate::judge::{Judge, Judged};
+use crate::model::Verdict;
 use crate::model::{BuildReport, Doubt, Obstacle, SubmissionReport};
 use crate::rules::{self, Subject};
 use crate::sandbox::Bench;
@@ -57,9 +58,11 @@ impl Inspection<'_> {
         let Some(files) = files else { return Ok(()) };
 
         let mut outcome = self.check_rules(files, &report.builds, is_upload)?;
+        let has_built = |it: &&Part| report.cases[it.cases[0]].verdict != Verdict::CompileError;
         let plans = Vec::from_iter(
             self.parts
                 .iter()
+                .filter(has_built)
                 .filter_map(|part| Some((part, part.plan()?))),
         );
         let (rules, tools) = (&self.judge.assignment.rules, self.judge.tools);

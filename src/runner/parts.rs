@@ -135,7 +135,8 @@ pub fn plan(named: &Sources<'_>, cases: &[Case], judge: &Judge<'_>) -> Result<Ve
             .rev()
             .max_by_key(|&it| likeness(unclaimed[it]))
         else {
-            break;
+            parts[at].doubt = misnamed_file(named, choice);
+            continue;
         };
         let file = unclaimed.remove(best);
         let taken = ProgramChoice {
@@ -170,6 +171,28 @@ pub fn plan(named: &Sources<'_>, cases: &[Case], judge: &Judge<'_>) -> Result<Ve
         Some(lack) if parts.iter().all(|it| it.plan().is_none()) => Err(Obstacle::upload(lack)),
         _ => Ok(parts),
     }
+}
+
+/// A file that is named for the exercise and is no source, such as `ex2.c.txt`.
+fn misnamed_file(sources: &Sources<'_>, choice: &ProgramChoice) -> Option<Doubt> {
+    let any_ending = |glob: &String| {
+        let stem = base_name(glob)
+            .split('.')
+            .next()
+            .filter(|it| it.contains(char::is_alphanumeric))?;
+        Some([stem.to_owned(), format!("{stem}.*")])
+    };
+    let globs = Vec::from_iter(choice.sources.iter().filter_map(any_ending).flatten());
+    let file = *sources
+        .matching(&globs)
+        .ok()
+        .filter(|_| !globs.is_empty())?
+        .first()?;
+    let reason = format!(
+        "no file matches {}, but there is {file}",
+        choice.sources.join(", ")
+    );
+    Some(Cause::Upload.doubt(Stands::Always, reason))
 }
 
 /// The sources that belong to no exercise.

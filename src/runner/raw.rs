@@ -98,6 +98,13 @@ impl RawResults {
                 evidence.findings.sort_by_key(|(case, _)| *case);
                 evidence.doubts.extend(more.doubts.iter().cloned());
                 evidence.is_score_open |= more.is_score_open;
+                let unchecked = more
+                    .unchecked
+                    .iter()
+                    .filter(|it| !evidence.unchecked.contains(it));
+                evidence
+                    .unchecked
+                    .extend(Vec::from_iter(unchecked.cloned()));
                 evidence.remarks.extend(more.remarks.iter().cloned());
             }
         }

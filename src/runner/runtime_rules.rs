@@ -33,14 +33,17 @@ pub fn warnings(
                 usual
             })
         });
-        let Some(warned) = warned else {
+        let built = warned
+            .map(|it| tools.builder.build(&it, launcher))
+            .transpose()?;
+        let Some(built) = built.filter(|it| it.program.is_some()) else {
             outcome.undecided(
                 &[Rule::Warnings],
-                "it is not known how the program is built",
+                "only its Makefile builds it, or there is no source",
             );
             continue;
         };
-        for warning in tools.builder.build(&warned, launcher)?.outcome.warnings {
+        for warning in built.outcome.warnings {
             // A macro can move a hidden file's text into the message.
             let message = if plan.has_hidden_files() {
                 "the compiler warns of this line".to_owned()

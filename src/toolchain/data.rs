@@ -11,7 +11,7 @@ use crate::model::Bytes;
 
 const LARGEST_SEARCHED_FILE: Bytes = Bytes::mib(16);
 /// Such files answer to a case, so a student's old ones must not stand in.
-const CASE_ENDINGS: [&str; 3] = ["in", "out", "ans"];
+pub const CASE_ENDINGS: [&str; 3] = ["in", "out", "ans"];
 const LONGEST_PATH_BYTES: usize = 200;
 
 /// Each file that the code names: where it is looked for, and its own name.
@@ -24,6 +24,9 @@ pub fn data_files(plan: &Plan, built_files: &[String]) -> Vec<(String, String)> 
         let is_renamed = renames.iter().any(|it| it.1 == file.name);
         file.name == plan.main || built_files.contains(&file.name) || is_included || is_renamed
     });
+    // A script may also start another by its name.
+    let runs_source = plan.language().is_some_and(|it| it.runs_source());
+    data.extend(code.iter().filter(|it| runs_source && it.name != plan.main));
     data.retain(|file| !has_ending(&file.name, CASE_ENDINGS));
     let is_small = |file: &&&SourceFile| {
         (file.path.metadata()).is_ok_and(|it| Bytes(it.len()) <= LARGEST_SEARCHED_FILE)
@@ -35,22 +38,33 @@ pub fn data_files(plan: &Plan, built_files: &[String]) -> Vec<(String, String)> 
         .collect();
     let folded = code.to_ascii_lowercase();
     let holds = |text: &str| memmem::find(&code, text.as_bytes()).is_some();
+    // With one of `before` in front, and one of `after`, if any, behind.
+    let is_quoted = |before: &str, text: &str, after: &str| {
+        let is_one = |of: &str, at: Option<usize>| {
+            at.and_then(|at| code.get(at))
+                .is_some_and(|it| of.as_bytes().contains(it))
+        };
+        memmem::find_iter(&code, text).any(|at| {
+            is_one(before, at.checked_sub(1))
+                && (after.is_empty() || is_one(after, Some(at + text.len())))
+        })
+    };
     let mut placed = Vec::new();
     for SourceFile { name, .. } in data {
         let base = base_name(name).to_ascii_lowercase();
         let ends = memmem::find_iter(&folded, base.as_bytes()).map(|at| at + base.len());
         let spellings: Vec<_> = ends.filter_map(|end| quoted_path(&code[..end])).collect();
-        // As in `"level" + n + ".txt"`, or `"maps/" + name`.
+        // As in `"level" + n + ".txt"`, `"maps/" + name` or `"*.dat"`.
         let series = stem(name).trim_end_matches(|it: char| it.is_ascii_digit());
-        let is_composed = series != stem(name)
-            && !series.is_empty()
-            && ["\"", "'", "/"]
-                .iter()
-                .any(|it| holds(&format!("{it}{series}")))
-            || name.contains('/')
-                && ['"', '\'']
-                    .iter()
-                    .any(|it| holds(&format!("{it}{}/", folder_of(name))));
+        let is_numbered = series != stem(name) && !series.is_empty();
+        let (folder, ending) = (
+            base_name(folder_of(name)),
+            &base_name(name)[stem(name).len()..],
+        );
+        let is_composed = is_numbered && is_quoted("\"'/", series, "")
+            || folder != "." && is_quoted("\"'/", folder, "\"'/")
+            || !ending.is_empty()
+                && (is_quoted("\"'*}", ending, "\"'") || is_quoted("\"'", stem(name), "\"'"));
         let is_code = plan.language().is_some_and(|it| it.reads(name));
         if holds(base_name(name)) || is_composed && !is_code {
             placed.push((name.clone(), name.clone()));

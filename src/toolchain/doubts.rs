@@ -2,7 +2,9 @@
 
 use regex_lite::Regex;
 
+use super::data::CASE_ENDINGS;
 use super::plan::Plan;
+use crate::languages::names::{base_name, has_ending};
 use crate::model::{Cause, Doubt, Stands};
 use crate::text::{pattern, printable};
 
@@ -26,6 +28,11 @@ impl Plan {
             let (name, text) = (&file.name, file.text().ok()?);
             if *name == self.main && text.trim().is_empty() {
                 let reason = format!("{name} is empty, so the upload may have failed");
+                return Some(Cause::Upload.doubt(Stands::UnlessOnePasses, reason));
+            }
+            let is_withheld = |it: &&str| has_ending(it, CASE_ENDINGS) && !fixed_names.contains(it) && text.contains(it) && !text.contains("ONLINE_JUDGE");
+            if let Some(data) = self.file_names().into_iter().map(base_name).find(is_withheld) {
+                let reason = format!("{name} names {data}, which is not copied, as it could stand in for a case's file");
                 return Some(Cause::Upload.doubt(Stands::UnlessOnePasses, reason));
             }
             let of_windows = windows_path(&text).or_else(|| other_spelling(&text, fixed_names));

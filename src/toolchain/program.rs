@@ -14,7 +14,7 @@ use super::plan::{Kind, Plan};
 use super::surroundings::Surroundings;
 use super::unbuilt::Unbuilt;
 use crate::languages::names::base_name;
-use crate::languages::{LastWords, Values, memory_values};
+use crate::languages::{LastWords, SourceFile, Values, memory_values};
 use crate::sandbox::{Bounds, Job, Scratch};
 
 #[derive(Debug)]
@@ -24,6 +24,8 @@ pub struct Program {
     folder: Option<Scratch>,
     /// The student's files that the source names, each after its place in the working folder.
     data_files: Vec<(String, String)>,
+    /// Whether its code may print what looks like an uncaught error.
+    pub prints_errors: bool,
 }
 
 #[derive(Debug)]
@@ -43,6 +45,7 @@ impl Program {
             command: Command::Plain(argv.collect(), Surroundings::default()),
             folder: None,
             data_files: Vec::new(),
+            prints_errors: false,
         })
     }
 
@@ -63,6 +66,7 @@ impl Program {
             command: Command::Plain(sources, Surroundings::default()),
             folder: Some(folder),
             data_files: names.collect(),
+            prints_errors: false,
         })
     }
 
@@ -98,6 +102,9 @@ impl Program {
             }
         };
         let data_files = data_files(plan, built_files);
+        let imitations = plan
+            .language()
+            .map_or(&[][..], |it| it.definition.last_words.imitations);
         let needs_all = plan.language().is_none_or(|it| it.runs_source());
         plan.copy_files(&folder, &|file| {
             needs_all || data_files.iter().any(|it| it.1 == file.name)
@@ -106,6 +113,11 @@ impl Program {
             command,
             folder: Some(folder),
             data_files,
+            prints_errors: imitations.iter().any(|it| {
+                plan.own_code()
+                    .flat_map(SourceFile::text)
+                    .any(|text| text.contains(it))
+            }),
         })
     }
 

@@ -82,6 +82,9 @@ fn a_class_in_which_nobody_passes_stops_for_a_person() {
     }
     assert!(files_below(&lab.path(".autograde/results")).is_empty());
     lab.run("grade class --filter 1").exits(0);
+    lab.settings("[[check]]\nname = 'easy'\ncommand = 'true'")
+        .run("grade class")
+        .exits(2);
     lab.run("grade class --checker tokens")
         .exits(0)
         .says("5 graded");
@@ -146,6 +149,8 @@ fn an_uncaught_exception_is_not_the_wanted_exit_status() {
         lab.judge_source(name, &source.replace("END", exits))
             .gives("AC");
     }
+    let handled = "import traceback\nprint('ok')\ntry: 1 / 0\nexcept Exception: traceback.print_exc(); exit(1)";
+    lab.judge_source("main.py", handled).gives("AC");
 }
 
 #[test]
@@ -399,6 +404,8 @@ fn an_exercise_that_is_left_out_costs_only_its_own_points() {
         .write("class/misnamed/ex1.c", printing(1))
         .write("class/misnamed/exercise_2.c", printing(2))
         .write("class/none/notes.txt", "sorry");
+    lab.write("class/text/ex1.c", printing(1))
+        .write("class/text/ex2", printing(2));
     let graded = lab.run("grade class");
     for student in ["one", "helped"].map(|it| graded.student(it)) {
         assert_eq!(
@@ -407,6 +414,7 @@ fn an_exercise_that_is_left_out_costs_only_its_own_points() {
         );
     }
     assert_eq!(graded.student("none")["review_cause"], "upload");
+    assert_eq!(graded.student("text")["proposal"]["score"], 1);
     graded.says("no file matches ex2.*, so exercise_2.c was taken for it");
     graded.says("main = \"exercise_2.c\"  # would get 2 / 2");
     lab.run("grade class --accept main").exits(0);
@@ -437,4 +445,16 @@ fn only_its_own_runtimes_last_words_explain_a_failure() {
         .judge_source("stack.c", source)
         .gives("RE")
         .says("ended with exit status 1");
+}
+
+#[test]
+fn an_interrupted_regrade_leaves_nothing_behind() {
+    let lab = Lab::new();
+    class_of(&lab, &[("ann", "echo ok"), ("bob", "echo ok")]);
+    lab.run("grade class").exits(0);
+    class_of(&lab, &[("bob", "sleep 2")]);
+    let running = lab.spawn("grade class");
+    eventually("the program starts", || lab.programs_alive() > 0);
+    running.signal(rustix::process::Signal::INT);
+    eventually("the scratch folder goes", || lab.is_scratch_empty());
 }

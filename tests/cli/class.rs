@@ -165,7 +165,9 @@ fn a_program_that_passes_nothing_is_reviewed_where_there_is_doubt() {
         .says("main = \"sum.c\"  # would get 2 / 2")
         .says("`In.txt`")
         .says("<no-such-library.h>");
-    lab.run("run class/drive").exits(1).says("Note: main.c has `C:");
+    lab.run("run class/drive")
+        .exits(1)
+        .says("Note: main.c has `C:");
 }
 
 #[test]

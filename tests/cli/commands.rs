@@ -78,6 +78,11 @@ fn a_crash_or_limit_counts_wherever_the_program_stands() {
     lab.judge_c("spin(9);").gives("TLE");
     if have(&["python3"]) {
         lab.judge_source("main.py", "1 / 0").gives("RE");
+        lab.judge_source(
+            "main.py",
+            "import traceback\ntry: 1 / 0\nexcept: traceback.print_exc()",
+        )
+        .gives("AC");
     }
     lab.settings("[[case]]\nname = '1'\nexpected = '2'\ncommand = '{program} 1 1 | no-such-tool'");
     lab.run("run sum.c --show-hidden")
@@ -178,8 +183,12 @@ fn a_check_obeys_the_staffs_settings_alone() {
     }
     assert_eq!(graded.student("tidy")["score"], 6);
     lab.run("run class/untidy").exits(1).says("inc/a.h:1:");
-    lab.settings(&format!("{check} 'no-such-tool {{sources}}'"));
+    lab.settings(&format!("{check} '! no-such-tool {{sources}}'"));
     lab.run("run class/tidy").exits(2).says("no-such-tool");
+    lab.settings(&format!("{check} 'no-such-tool'\nhidden = true"));
+    lab.run("run class/tidy")
+        .exits(2)
+        .never_says("no-such-tool");
 }
 
 #[test]
@@ -217,8 +226,14 @@ fn leaks_and_warnings_are_found_with_their_lines() {
         .says("unused.c:5: unused variable")
         .says("unused.c:6: ")
         .says("Score: 1.5 / 2");
+    lab.write("made/Makefile", "a: a.c\n\tcc -DN=3 -o a a.c")
+        .write("made/a.c", program("int a = N;"));
+    lab.run("run made").says("could not check warnings");
+    lab.write("class/ann/main.c", "int main( {")
+        .run("grade class")
+        .says("0 to review");
     lab.settings("[rules]\nforbid = ['warnings']\n[language.c]\nflags = '-Wshadow'");
-    lab.run("run unused.c").gives("AC AC");
+    lab.run("run unused.c").exits(0);
     lab.judge_source("shadow.c", &program("{ int n = 1; (void)n; }"))
         .exits(1)
         .says("shadow.c:5");

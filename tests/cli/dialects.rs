@@ -659,3 +659,78 @@ fn names_that_tell_the_program_spare_a_review_only_if_it_passes() {
         ],
     );
 }
+
+#[test]
+fn python_finds_what_it_had_at_home_or_is_reviewed() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let reading = |id, wanted, code: &str, data| {
+        (
+            id,
+            wanted,
+            vec![
+                (
+                    "main.py",
+                    format!("import glob, os\nprint(open({code}).read())"),
+                ),
+                (data, "ok".to_owned()),
+            ],
+        )
+    };
+    let pool = "from multiprocessing import Pool\nn = input()\ndef f(x): return 'ok'\nwith Pool(1) as p: print(p.map(f, [1])[0])";
+    let spawning = "import multiprocessing as m\ndef f(): print('ok')\nif __name__ == '__main__':\n m.set_start_method('spawn'); p = m.Process(target=f); p.start(); p.join()";
+    let lab_settings = "[[group]]\nname = '1'\nmemory_limit = '256MB'";
+    on_both(
+        lab_settings,
+        &[
+            reading("stem", "AC", "'%s.%s' % ('conf', 'txt')", "conf.txt"),
+            reading("glob", "AC", "glob.glob('*.dat')[0]", "k.dat"),
+            reading(
+                "folder",
+                "AC",
+                "os.path.join('data', os.listdir('data')[0])",
+                "data/k",
+            ),
+            reading("case", "upload: RE", "'words.in'", "words.in"),
+            (
+                "script",
+                "AC",
+                vec![
+                    (
+                        "main.py",
+                        "import os, sys; os.system(sys.executable + ' helper.py')".to_owned(),
+                    ),
+                    ("helper.py", "print('ok')".to_owned()),
+                ],
+            ),
+            one("pool", "AC", "main.py", pool),
+            one("spawn", "AC", "main.py", spawning),
+            one(
+                "removed",
+                "not-installed: RE",
+                "main.py",
+                "from collections import Iterable",
+            ),
+            one(
+                "locale",
+                "not-installed: RE",
+                "main.py",
+                "import locale; locale.setlocale(locale.LC_ALL, 'xx_XX.UTF-8')",
+            ),
+            one(
+                "terminal",
+                "not-installed: RE",
+                "main.py",
+                "import os; os.get_terminal_size()",
+            ),
+            one("misspelt", "RE", "main.py", "import math; math.sqr(2)"),
+            one("hash", "WA", "main.py", "import hashlib; print(0)"),
+            in_c(
+                "keyword",
+                "AC",
+                "int main(void) { int constexpr = 1, alignas = 2; puts(\"ok\"); }",
+            ),
+        ],
+    );
+}

@@ -81,6 +81,7 @@ pub const CPP: Definition = Definition {
     self_test: Some(include_str!("../self_test/main.cpp")),
     last_words: LastWords {
         out_of_memory: &["std::bad_alloc"],
+        needs: &[("  what():  locale::facet", "a locale that is not installed")],
         uncaught: &[SANITIZERS_REPORT],
         ..LastWords::NONE
     },

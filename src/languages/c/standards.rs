@@ -38,7 +38,7 @@ pub fn older_c(trial: &Trial<'_>) -> Option<Step> {
             pattern!(
                 r"too many arguments|conflicting types|match prototype|[‘'](?:bool|true|false|nullptr|constexpr|alignas|alignof|static_assert|thread_local)[’']|two or more data types"
             ),
-        ) || trial.output.contains("C23"));
+        ) || trial.output.contains("C23") || trial.has(pattern!(r"\b(?:constexpr|alignas|alignof|static_assert|thread_local|typeof_unqual)\s*[=;,\[]")));
     let since = match (was_warning, is_of_c23) {
         (true, _) => STRICT_GCC,
         (_, true) => C23_GCC,

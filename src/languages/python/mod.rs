@@ -19,7 +19,7 @@ pub const PYTHON: Definition = Definition {
     endings: "py",
     build: "python3 -I -m py_compile {main}",
     run: "python3 {flags} {main}",
-    env: "PYTHONHASHSEED=0 PYTHONUTF8=1 PYTHONIOENCODING={encoding}:surrogateescape",
+    env: "PYTHONHASHSEED=0 PYTHONUTF8=1 OPENSSL_CONF=/dev/null PYTHONIOENCODING={encoding}:surrogateescape",
     probe: Probe {
         arguments: r"-I -c print(*map(vars(__import__('sys')).get,['executable','prefix','base_prefix']),*map('packages='.__add__,__import__('sys').path),sep='\n')",
         home_follows: Some(""),
@@ -44,11 +44,30 @@ pub const PYTHON: Definition = Definition {
         out_of_stack: &["\nRecursionError"],
         uncaught: &["Traceback (most recent call last)"],
         missing_module: &["ModuleNotFoundError: No module named '"],
-        cannot_start: &[(
-            "\nImportError: attempted relative",
-            "it is a package that imports with `from .`",
-            "import its modules by their plain names",
-        )],
+        needs: &[
+            (
+                "ImportError: attempted relative",
+                "to be started as part of a package",
+            ),
+            (
+                "ImportError: cannot import name",
+                "a name that this Python's modules lack",
+            ),
+            (
+                "AttributeError: module '",
+                "a name that this Python's modules lack",
+            ),
+            (
+                "RuntimeError: There is no current event loop",
+                "an older Python",
+            ),
+            (
+                "locale.Error: unsupported",
+                "a locale that is not installed",
+            ),
+            ("OSError: [Errno 25]", "a terminal"),
+        ],
+        imitations: &["traceback.", "exc_info", ".exception("],
     },
     ..Definition::PLAIN
 };
@@ -75,6 +94,10 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
                 .any(|it| it.outline.offers == [base_name(folder)])
     };
     if !beside().any(|it| is_relative(&it) || names_own_folder(it)) {
+        if reached.iter().any(|it| starts_processes(it)) {
+            arranged.written.push((STARTER, forking_starter(main)));
+            arranged.starter = Some(STARTER);
+        }
         return Ok(arranged);
     }
     let mut module = main.trim_start_matches("src/").to_owned();
@@ -101,6 +124,23 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     arranged.written.push((STARTER, starter));
     arranged.starter = Some(STARTER);
     Ok(arranged)
+}
+
+fn starts_processes(unit: &Unit<'_>) -> bool {
+    let text = unit.file.text().unwrap_or_default();
+    text.contains("multiprocessing") || text.contains("ProcessPoolExecutor")
+}
+
+/// Since 3.14, new processes run the main file again by default, and find no input left.
+fn forking_starter(main: &str) -> String {
+    let main = serde_json::Value::from(main);
+    format!(
+        "import multiprocessing.context as it, os, runpy, sys\n\
+         it._default_context._default_context = it.ForkContext()\n\
+         sys.argv[0] = os.path.join(sys.path[0], {main})\n\
+         sys.path[0] = os.path.dirname(sys.argv[0])\n\
+         runpy.run_path(sys.argv[0], run_name='__main__')\n"
+    )
 }
 
 fn release_needed(trial: &Trial<'_>) -> Option<Release> {

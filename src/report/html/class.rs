@@ -114,7 +114,7 @@ impl Class<'_> {
                 @for decision in student.mark.iter().flat_map(|mark| &mark.decisions) {
                     p.callout { strong { "Decided for " (self.link(index)) ": " } (Text(decision)) }
                 }
-                @if let Some(note) = student.staff_notes.first().and_then(|it| it.lines().next()) {
+                @if let Some(note) = words::staff_remark(student) {
                     p.callout.message { strong { (self.link(index)) ": " } (Text(&words::shortened(note, 300))) }
                 }
             }

@@ -30,17 +30,15 @@ pub fn write(report: &Report, printer: &mut Printer) -> io::Result<()> {
     printer.list(&overview.notes, SHORT_REVIEWS, |printer, note| {
         printer.put(WARNING, "Note: ").paragraph(note)
     })?;
-    let noted = Vec::from_iter(
-        report
-            .submissions
-            .iter()
-            .filter(|it| !it.staff_notes.is_empty()),
-    );
-    printer.list(&noted, SHORT_LIST, |printer, student| {
-        let first_line = student.staff_notes[0].lines().next().unwrap_or_default();
-        printer.put(WARNING, "Note: ").put(BOLD, &student.who());
-        printer.text(": ").text(first_line).end()
-    })?;
+    let noted = (report.submissions.iter()).filter_map(|it| Some((it, words::staff_remark(it)?)));
+    printer.list(
+        &Vec::from_iter(noted),
+        SHORT_LIST,
+        |printer, (student, note)| {
+            printer.put(WARNING, "Note: ").put(BOLD, &student.who());
+            printer.text(": ").text(note).end()
+        },
+    )?;
     printer.gap();
     if printer.length == Length::Full {
         students(report, printer)?;

@@ -249,10 +249,8 @@ impl<'a> Broker<'a> {
     }
 
     fn on_process(&mut self, number: i64, target: i32, tasks: &Tasks) -> Result<Decision, Errno> {
-        // A thread that called `execve` gives up its id without any news.
-        let is_alive = |process| Path::new(&format!("/proc/{process}/task/{target}")).exists();
-        match tasks.get(&target) {
-            Some(process) if is_alive(process) => Ok(Decision::Pass),
+        match () {
+            _ if procfs::is_among(target, tasks) => Ok(Decision::Pass),
             // As for any process: it works on a zombie, and fails once that is gone.
             _ if self.departed.contains(&target) && number == libc::SYS_kill => {
                 Ok(Decision::Answer(kill(target, 0)))

@@ -163,6 +163,15 @@ impl Request<'_, '_> {
         } else {
             let keeps_link = name == "utimensat" && next as i32 & libc::AT_SYMLINK_NOFOLLOW != 0;
             let found = self.locate(folder, &given, Use::Change)?;
+            if self
+                .view
+                .rules
+                .writable()
+                .iter()
+                .any(|top| tidy(&found.path) == *top)
+            {
+                self.denials.note(number, "its working folder", false);
+            }
             self.pin(&found.path, !keeps_link)
         };
         if given.is_empty() && matches!(file, Err(Errno::PERM)) {

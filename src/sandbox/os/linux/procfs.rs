@@ -1,10 +1,12 @@
 //! What `/proc` says about a process. One that has just ended reads as nothing.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::path::PathBuf;
 
 use super::syscall::list;
@@ -144,4 +146,10 @@ pub fn nameless_files(task: i32, device: u64) -> impl Iterator<Item = (u64, Byte
     open_files(task)
         .filter(move |file| file.nlink() == 0 && file.dev() == device)
         .map(|file| (file.ino(), Bytes(file.size())))
+}
+
+/// `tasks` maps threads to their processes. One that calls `execve` gives up its id without any news.
+pub fn is_among(task: i32, tasks: &BTreeMap<i32, i32>) -> bool {
+    (tasks.get(&task))
+        .is_some_and(|process| Path::new(&format!("/proc/{process}/task/{task}")).exists())
 }

@@ -1,6 +1,7 @@
 //! Where a path leads for one run: its own `/tmp`, `/dev/shm`, program folder and user.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind::{AlreadyExists, DirectoryNotEmpty, NotADirectory};
 use std::path::{Component, Path, PathBuf};
 
 use super::calls::Use;
@@ -15,6 +16,8 @@ const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 /// The names of the run's own: of the folder above the working one, and of each of `SHARED`.
 const OWN: [&str; 4] = ["u", "t", "v", "s"];
 const PROGRAM: &str = "p";
+/// Each name takes an inode, which the run is not charged for.
+const LONGEST_LISTING: usize = 128;
 /// What any of a run's processes may read of another's `/proc` folder.
 const PROC_FILES: &str = "auxv cgroup cmdline comm environ io limits maps mountinfo mounts \
     smaps smaps_rollup stat statm status";
@@ -154,7 +157,10 @@ impl<'a> View<'a> {
         let mut parts = path.strip_prefix("/proc").ok()?.iter();
         let owner = match parts.next()?.to_str()? {
             "self" | "thread-self" => *tasks.get(&task)?,
-            number => number.parse().ok().filter(|it| tasks.contains_key(it))?,
+            number => number
+                .parse()
+                .ok()
+                .filter(|&it| procfs::is_among(it, tasks))?,
         };
         let parts: Vec<_> = parts.map(|it| it.to_str().unwrap_or_default()).collect();
         let gift = match parts[..] {
@@ -163,7 +169,12 @@ impl<'a> View<'a> {
                 Some(Gift::File(self.rules.site.ids.0.to_string().into()))
             }
             _ if owner == self.root || usage != Use::Read => None,
-            [name @ ("task" | "fd")] => Some(Gift::Listing(procfs::names(owner, name))),
+            [name @ ("task" | "fd")] => Some(Gift::Listing(
+                procfs::names(owner, name)
+                    .into_iter()
+                    .take(LONGEST_LISTING)
+                    .collect(),
+            )),
             [name] | ["task", _, name] if PROC_FILES.split(' ').any(|it| it == name) => {
                 Some(Gift::File(procfs::bytes(owner, &parts.join("/"))))
             }
@@ -198,7 +209,15 @@ impl<'a> View<'a> {
     }
 
     fn noting_failure<T>(&mut self, result: std::io::Result<T>) -> Option<T> {
-        result.map_err(|error| self.failure = Some(error)).ok()
+        // The run can put something of its own in the way.
+        let is_own_doing = |kind| matches!(kind, AlreadyExists | DirectoryNotEmpty | NotADirectory);
+        result
+            .map_err(|error| {
+                self.failure = Some(error)
+                    .filter(|it| !is_own_doing(it.kind()))
+                    .or(self.failure.take())
+            })
+            .ok()
     }
 }
 
