@@ -112,6 +112,9 @@ fn files_beside_a_case_give_its_command_status_and_standard_error() {
     lab.script("tests/two.sh", "#!/bin/sh\necho 2")
         .run("run sum.c")
         .gives("AC AC AC");
+    lab.write("tests/2.toml", "expected_stderr = 'other'")
+        .run("run sum.c")
+        .gives("AC WA AC");
     lab.write("tests/2.rc", "two")
         .run("run sum.c")
         .exits(2)

@@ -727,6 +727,11 @@ fn python_finds_what_it_had_at_home_or_is_reviewed() {
             one("misspelt", "RE", "main.py", "import math; math.sqr(2)"),
             one("hash", "WA", "main.py", "import hashlib; print(0)"),
             in_c(
+                "mac",
+                "AC",
+                "#include <string.h>\n#include <sys/syslimits.h>\nint main(void) { char a[PATH_MAX] = \"took\"; if (!strnstr(a, \"ok\", 3)) puts(strnstr(a, \"ok\", 4)); }",
+            ),
+            in_c(
                 "keyword",
                 "AC",
                 "int main(void) { int constexpr = 1, alignas = 2; puts(\"ok\"); }",

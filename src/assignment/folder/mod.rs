@@ -115,7 +115,9 @@ pub(super) fn load(
             .or_else(|| expected_among(&beside).inspect(|_| any_beside = true));
 
         let mut template = template.clone();
+        let mut stderr = apart.ending("err").or(beside.ending("err"));
         if let Some((keys, path)) = companions::own_keys(&beside, &file)? {
+            stderr.take_if(|_| keys.expected_stderr.is_some());
             let own = resolver.template(&keys.within(outer_keys), template.group.as_deref());
             template = Arc::new(own.with_context(|| path.display().to_string())?);
         }
@@ -130,7 +132,7 @@ pub(super) fn load(
             added.with_context(|| own.path.display().to_string())?;
         }
         let text = |template: &Template, file: &Found| template.text(file.path.clone());
-        if let Some(own) = apart.ending("err").or(beside.ending("err")) {
+        if let Some(own) = stderr {
             Arc::make_mut(&mut template).demands.stderr = Some(text(&template, own));
         }
         let companions = beside.0.into_iter().chain(apart.0);

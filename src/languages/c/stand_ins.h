@@ -202,6 +202,22 @@ static char *stand_in_digits(int value, char *to, int base) {
 //: any: strlcpy strlcat
 #define strlcpy(to, from, size) ((unsigned long)__builtin_snprintf(to, size, "%s", from))
 #define strlcat(to, from, size) (__builtin_strlen(__builtin_strncat(to, from, (size) - __builtin_strlen(to) - 1)))
+//: any: strnstr
+static inline char *strnstr(const char *text, const char *part, unsigned long most) {
+    unsigned long length = __builtin_strlen(part), at;
+    for (at = 0; at + length <= most; at++) {
+        if (!__builtin_strncmp(text + at, part, length)) return (char *)text + at;
+        if (!text[at]) break;
+    }
+    return 0;
+}
+//: any: reallocf
+#define reallocf __builtin_realloc
+//: any: getprogname
+#define getprogname() "program"
+//: any: isnumber ishexnumber
+#define isnumber __builtin_isdigit
+#define ishexnumber __builtin_isxdigit
 //: any: flushall fpurge
 #define flushall() ((void)0)
 #define fpurge(file) ((void)0)

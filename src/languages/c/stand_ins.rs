@@ -27,6 +27,8 @@ fn text_of(header: &str) -> Option<String> {
         "stdafx" | "pch" => ("stdio.h", ""),
         "process" | "alloc" | "malloc/malloc" | "malloc/_malloc" => ("stdlib.h", ""),
         "io" | "direct" => ("unistd.h", ""),
+        "sys/syslimits" => ("limits.h", ""),
+        "libc" => ("stdio.h stdlib.h string.h unistd.h fcntl.h", ""),
         "mem" => ("string.h", ""),
         "conio" | "dos" | "crtdbg" | "targetver" | "sdkddkver" | "profileapi" | "synchapi"
         | "sysinfoapi" | "_mingw" | "corecrt" => ("", ""),
