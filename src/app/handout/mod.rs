@@ -59,7 +59,7 @@ pub fn handout(options: &Options, folder: &Path, listener: &Listener<'_>) -> Res
     if !others.is_empty() {
         warnings.push(format!(
             "the folder also holds files that handout did not write: {}",
-            listed(&Vec::from_iter(others.keys()))
+            listed(others.keys())
         ));
     }
     Ok(Handout {

@@ -48,7 +48,7 @@ pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Resu
     let has_interactor = cases.iter().any(|it| it.judging.interactor.is_some());
     let shared = take_shared(programs.map(|it| &mut it.1).collect(), |key| {
         // A case's own interactor sets an outer checker aside.
-        !is_for_tests(key) && !(key == "checker" && has_interactor)
+        !(is_for_tests(key) || key == "checker" && has_interactor)
     });
     for group in groups
         .iter_mut()

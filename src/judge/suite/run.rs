@@ -45,7 +45,8 @@ pub fn run_tests(
         baseline: tools.baseline(attempt.program, case.limits.memory, launcher)?,
         exit_status: 0,
         last_words: attempt.program.last_words(),
-        is_in_shell: false,
+        has_failed_unseen: false,
+        prints_errors: attempt.program.prints_errors,
         is_alone: attempt.is_alone,
     };
     terms.baseline.memory = terms.baseline.memory + own_memory;
