@@ -18,7 +18,7 @@ use self::results::{Outcome, Told};
 use self::run::{SuiteRun, run_tests};
 use super::attempt::describe_run;
 use super::blame::blame;
-use super::{Attempt, Judged, Step};
+use super::{Attempt, Judged, Step, shell};
 use crate::assignment::{Case, Harness, Test};
 use crate::model::{Bytes, TimeSpan, Usage, Verdict};
 use crate::sandbox::{Ending, Facts, Launcher, Run, Stderr, without_scratch_paths};
@@ -144,6 +144,7 @@ fn of_failure(failure: Option<(Verdict, String)>, case: &Case, ran: &SuiteRun) -
         &ran.terms.baseline.denied,
         is_secret(case),
     )?;
+    shell::blame(&mut judged, case, &ran.run.stderr)?;
     describe_run(&mut judged, &ran.run, &ran.terms);
     Ok(judged)
 }

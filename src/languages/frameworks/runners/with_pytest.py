@@ -1,4 +1,10 @@
+import gc
+
+# Loading pytest makes no garbage, and looking for some takes a tenth of a short run.
+gc.disable()
 import pytest
+
+UNUSED = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
 
 
 def name_of(node):
@@ -8,6 +14,10 @@ def name_of(node):
 
 
 class Reporter:
+    def pytest_sessionstart(self):
+        gc.freeze()
+        gc.enable()
+
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items):
         items[:] = [it for it in items if is_wanted(name_of(it))]
@@ -55,8 +65,8 @@ near = [os.path.join(ROOT, folder, name) for folder in [os.path.dirname(it) for 
         for name in ["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]]
 settings = next(filter(os.path.exists, near), os.devnull)
 pytest.main(
-    ["-c", settings, "--rootdir", ROOT, "--confcutdir", ROOT, "-p", "no:cacheprovider", "-p", "no:faulthandler",
+    ["-c", settings, "--rootdir", ROOT, "--confcutdir", ROOT,
      "--continue-on-collection-errors", "--maxfail=0", "--tb=short", "--capture=sys", "-q"]
-    + sys.argv[1:] + [os.path.join(ROOT, it) for it in wanted_files()],
+    + ["-pno:" + it for it in UNUSED.split()] + sys.argv[1:] + [os.path.join(ROOT, it) for it in wanted_files()],
     plugins=[Reporter()],
 )
