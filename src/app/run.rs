@@ -19,7 +19,7 @@ use crate::toolchain::Builds;
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
     pub options: Options,
-    /// By default the built-in solver, else the reference solution.
+    /// By default the built-in solver, else the reference solution, else the starter.
     pub submission: Option<PathBuf>,
     pub main: Option<String>,
     pub fail_fast: bool,

@@ -135,9 +135,9 @@ pub fn submission_at(path: Option<&Path>, judge: &Judge<'_>) -> Result<Submissio
         (Some(path), _) => Provenance::Path(path.to_owned()),
         _ if cases.iter().all(|it| it.judging.problem.is_some()) => Provenance::BuiltIn,
         (None, Some(reference)) => Provenance::Staff(reference.clone()),
-        (None, None) => bail!(
+        (None, None) => Provenance::Path(judge.assignment.starter()?.context(
             "there is nothing to run: name a submission, as in `autograde run main.cpp`, or set `problem` or `reference` in autograde.toml"
-        ),
+        )?),
     })
 }
 

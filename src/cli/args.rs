@@ -108,7 +108,7 @@ Exit status: 0 when every test has carried over; 1 when some are left out.")]
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// What to judge [default: the built-in solver, else the reference solution]
+    /// What to judge [default: the built-in solver, else the reference solution, else the starter]
     pub submission: Option<PathBuf>,
     /// The main file, where there are several
     #[arg(long, value_name = "FILE")]

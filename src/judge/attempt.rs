@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::Judged;
 use super::classify::Terms;
+use super::shell::line_of;
 use crate::assignment::Case;
 use crate::model::{Excerpt, Usage, Verdict};
-use crate::sandbox::{Run, Stderr, without_scratch_paths};
+use crate::sandbox::{Launcher, Run, Stderr, without_scratch_paths};
 use crate::text::{Source, excerpt};
-use crate::toolchain::Program;
+use crate::toolchain::{Program, Tools};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Checking {
@@ -30,6 +31,24 @@ pub struct Attempt<'a> {
     /// While the program only waits, its core is free for other work.
     pub need_core: &'a dyn Fn(bool),
     pub on_output: &'a OnOutput<'a>,
+}
+
+impl Attempt<'_> {
+    pub fn terms(&self, case: &Case, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<Terms> {
+        let mut baseline = tools.baseline(self.program, case.limits.memory, launcher)?;
+        if let Some(line) = line_of(&case.task) {
+            baseline.denied.extend(tools.denied_to(line, launcher)?);
+        }
+        Ok(Terms {
+            limits: case.limits,
+            baseline,
+            exit_status: case.exit_status,
+            last_words: self.program.last_words(),
+            has_failed_unseen: false,
+            prints_errors: self.program.prints_errors,
+            is_alone: self.is_alone,
+        })
+    }
 }
 
 impl<'a> Attempt<'a> {

@@ -43,7 +43,6 @@ pub use staff::Staff;
 pub use suite::list_tests;
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
-use self::classify::Terms;
 use crate::assignment::{Assignment, Case};
 use crate::sandbox::{Bench, Sandbox};
 use crate::toolchain::{Memo, Tools};
@@ -153,19 +152,7 @@ impl<'a> Judge<'a> {
         attempt: &Attempt<'_>,
         bench: &mut Bench<'_>,
     ) -> Result<Option<Judged>> {
-        let terms = &Terms {
-            limits: case.limits,
-            baseline: (self.tools).baseline(
-                attempt.program,
-                case.limits.memory,
-                bench.launcher()?,
-            )?,
-            exit_status: case.exit_status,
-            last_words: attempt.program.last_words(),
-            has_failed_unseen: false,
-            prints_errors: attempt.program.prints_errors,
-            is_alone: attempt.is_alone,
-        };
+        let terms = &attempt.terms(case, self.tools, bench.launcher()?)?;
         match &case.judging.interactor {
             Some(it) => dialogue::judge_dialogue((case, it), attempt, terms, &self.staff, bench),
             None => input::judge_input(case, attempt, terms, &self.staff, bench),

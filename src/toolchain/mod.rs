@@ -46,13 +46,14 @@ pub use self_test::Baseline;
 pub use sources::Sources;
 pub use unbuilt::Unbuilt;
 
+use self::locate::Toolchain;
 use self::prebuilt::Prebuilder;
 use self::self_test::{build_sample, run_sample};
 use self::workshop::Workshop;
 use crate::assignment::Assignment;
 use crate::languages::Language;
 use crate::model::{Bytes, Cause, Stands};
-use crate::sandbox::{Launcher, Sandbox, no_input};
+use crate::sandbox::{Denial, Launcher, Sandbox, no_input};
 
 const USUAL_LIMIT: Bytes = Bytes::mib(256);
 /// What an empty C program takes, and so stays charged to the built-in solvers.
@@ -211,19 +212,37 @@ impl<'a> Tools<'a> {
                 })
             }),
             None => Ok(Baseline::default()),
-            Some(toolchain) => {
-                self.baselines
-                    .get((toolchain.language.name.clone(), Some(limit)), || {
-                        self.remembered(("baseline", toolchain, limit), || {
-                            let mut baseline =
-                                self.self_test(&toolchain.language, limit, launcher)?;
-                            if !toolchain.language.is_managed() {
-                                baseline.memory = Bytes(0);
-                            }
-                            Ok(baseline)
-                        })
-                    })
+            Some(toolchain) => self.baseline_of(toolchain, limit, launcher),
+        }
+    }
+
+    /// What the runtimes of the tools in a shell line are denied, whatever they run.
+    pub fn denied_to(&self, line: &str, launcher: &mut Launcher) -> Result<Vec<Denial>> {
+        let mut denied = Vec::new();
+        for tool in self.planner.tools_of(line).0 {
+            if tool.language.definition.self_test.is_some() {
+                denied.extend(self.baseline_of(&tool, USUAL_LIMIT, launcher)?.denied);
             }
         }
+        Ok(denied)
+    }
+
+    fn baseline_of(
+        &self,
+        toolchain: &Toolchain,
+        limit: Bytes,
+        launcher: &mut Launcher,
+    ) -> Result<Baseline> {
+        let language = &toolchain.language;
+        self.baselines
+            .get((language.name.clone(), Some(limit)), || {
+                self.remembered(("baseline", toolchain, limit), || {
+                    let mut baseline = self.self_test(language, limit, launcher)?;
+                    if !language.is_managed() {
+                        baseline.memory = Bytes(0);
+                    }
+                    Ok(baseline)
+                })
+            })
     }
 }

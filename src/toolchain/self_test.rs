@@ -75,6 +75,9 @@ pub fn run_sample(
         Bounds::new(Duration::from_secs(30), limit, Bytes::mib(1)),
     );
     job.bounds.memory = limit + LARGEST_BASELINE;
+    // After a shell, as in a case with a command, the sandbox sees more of a runtime's opens.
+    let shell = ["/bin/sh", "-c", r#"exec "$@""#, "sh"];
+    job.argv.splice(..0, shell.map(Into::into));
     let mut output = Vec::new();
     let run = launcher.run(&job, sealed_input(&mut &*ECHOED)?, &mut output)?;
     if !run.facts.succeeded() || (source.is_some() && output != ECHOED) {

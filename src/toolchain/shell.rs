@@ -11,7 +11,7 @@ use crate::text::pattern;
 
 /// Its hash changes with the tools.
 #[derive(Clone, Default, Hash)]
-pub struct ShellTools(Vec<Arc<Toolchain>>);
+pub struct ShellTools(pub(super) Vec<Arc<Toolchain>>);
 
 impl Planner {
     pub fn tools_of(&self, line: &str) -> ShellTools {

@@ -275,3 +275,21 @@ fn bad_cases_and_checks_are_refused_before_anything_runs() {
             .says(fault);
     }
 }
+
+#[test]
+fn what_a_runtime_is_denied_after_a_shell_raises_no_doubt() {
+    if !have(&["javac", "python3", "node"]) {
+        return;
+    }
+    let lab = with_cases("[[case]]\nname = 'a'\ncommand = '{program}'\nexpected = '2'");
+    let java = "class Main { public static void main(String[] a) { System.out.println(3); } }";
+    for (name, code) in [
+        ("Main.java", java),
+        ("main.py", "print(3)"),
+        ("main.js", "console.log(3)"),
+    ] {
+        lab.write(name, code)
+            .run(&format!("run {name}"))
+            .gives("WA");
+    }
+}

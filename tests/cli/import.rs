@@ -185,7 +185,7 @@ fn classroom_runs_the_staffs_copy_of_a_test() {
         .write("wrong/check.py", "")
         .write("wrong/test_f.py", "def test_one(): pass\n");
     lab.run("run right").gives("AC AC AC");
-    assert_eq!(verdicts_of(lab.run("run wrong").submission()), "RE AC WA");
+    lab.run("run wrong").gives("RE AC WA");
 }
 
 #[test]

@@ -40,15 +40,8 @@ pub fn run_tests(
         Harness::Framework(it) => (it.start_time, it.own_memory),
         Harness::Command { .. } => (COMMAND_TIME, COMMAND_MEMORY),
     };
-    let mut terms = Terms {
-        limits: case.limits,
-        baseline: tools.baseline(attempt.program, case.limits.memory, launcher)?,
-        exit_status: 0,
-        last_words: attempt.program.last_words(),
-        has_failed_unseen: false,
-        prints_errors: attempt.program.prints_errors,
-        is_alone: attempt.is_alone,
-    };
+    let mut terms = attempt.terms(case, tools, launcher)?;
+    terms.exit_status = 0;
     terms.baseline.memory = terms.baseline.memory + own_memory;
     if let Harness::Framework(Framework {
         denied: Some((call, target)),

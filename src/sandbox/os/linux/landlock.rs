@@ -30,7 +30,8 @@ pub const FIRST_ABI_WITH_SIGNALS: u32 = 6;
 const SYSTEM: &str = "/usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/include /usr/share \
     /usr/local/bin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/include \
     /bin /lib /lib64 /nix/store /etc/ld.so.cache /etc/localtime /etc/timezone /etc/locale.alias \
-    /etc/ssl/openssl.cnf /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu";
+    /etc/ssl/openssl.cnf /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo /proc/stat \
+    /sys/devices/system/cpu";
 const WRITABLE_DEVICES: [&str; 2] = ["/dev/null", "/dev/zero"];
 
 /// Each run adds a rule for its own `/proc` folder, which slows later runs a little.
