@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Needs, Overrides};
-use crate::judge::list_tests;
+use crate::assignment::{Assignment, Case, Needs, Overrides, Suite};
+use crate::judge::tests_of;
 use crate::model::Bytes;
 use crate::toolchain::Builds;
 
@@ -37,17 +37,22 @@ impl Options {
     pub(super) fn load_for(&self, needs: Needs, the_staff: bool) -> Result<Assignment> {
         let root = self.root.as_deref().unwrap_or(".".as_ref());
         let assignment = Assignment::load(root, &self.overrides, needs)?;
-        if needs == Needs::Nothing || assignment.suites.iter().all(|it| it.tests.is_some()) {
+        let has_reference = assignment.reference.is_some();
+        let is_due = |it: &Suite| has_reference || it.tests.is_none();
+        if needs == Needs::Nothing || !assignment.suites.iter().any(is_due) {
             return Ok(assignment);
         }
         let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
         let lists = workspace.with_batch(Builds::default(), |batch| {
-            let tests = batch.cases.iter().filter_map(|it| Some((it, it.test()?)));
-            let unlisted = Vec::from_iter(tests.filter(|it| it.1.name.is_empty()));
-            batch.workers.map(&unlisted, |(case, test), bench| {
-                let tests = list_tests(case, the_staff, batch.judge, bench);
-                let in_suite = || format!("autograde.toml: [[suite]] {:?}", test.suite);
-                Ok((test.suite.clone(), tests.with_context(in_suite)?))
+            let suites = workspace.assignment.suites.iter().filter(|it| is_due(it));
+            let firsts = Vec::from_iter(suites.filter_map(|suite| {
+                let is_its = |case: &&Case| case.test().is_some_and(|it| it.suite == suite.name);
+                Some((suite, batch.cases.iter().find(is_its)?))
+            }));
+            batch.workers.map(&firsts, |(suite, case), bench| {
+                let tests = tests_of(suite, case, the_staff, batch.judge, bench);
+                let in_suite = || format!("autograde.toml: [[suite]] {:?}", suite.name);
+                Ok((suite.name.clone(), tests.with_context(in_suite)?))
             })
         })?;
         Assignment::load_with(root, &self.overrides, needs, lists.into_iter().collect())

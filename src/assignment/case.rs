@@ -133,6 +133,8 @@ pub struct ProgramChoice {
     pub main: Option<String>,
     /// Whether the files are only looked at.
     pub is_unbuilt: bool,
+    /// Where a command looks for tests, so that a student's files there are left out.
+    pub test_folders: Vec<String>,
     /// Where `supplied` are unit tests: what runs them, and the folders of their libraries.
     pub framework: Option<(&'static Framework, Vec<PathBuf>)>,
 }
@@ -220,6 +222,11 @@ impl Case {
             Task::Test(test) => Some(test),
             _ => None,
         }
+    }
+
+    /// Whether its run has something that students must not learn.
+    pub fn is_secret(&self) -> bool {
+        self.hidden || self.test().is_some_and(|it| it.is_secret)
     }
 
     /// Whether passing it shows that a program works, as passing a check of style does not.

@@ -99,6 +99,21 @@ fn separated(line: &str) -> String {
     words(line).fold("\n".to_owned(), |text, word| text + word + "\n")
 }
 
+/// A prompt that ends in a word runs into a number that follows it.
+fn ends_after_prompt(line: &str, wanted: &str) -> bool {
+    let prompt = line.trim_end().strip_suffix(wanted.trim());
+    wanted
+        .trim_start()
+        .starts_with(|it: char| it.is_ascii_digit())
+        && prompt.is_some_and(|it| {
+            it.chars()
+                .rev()
+                .take_while(|it| it.is_alphabetic())
+                .nth(1)
+                .is_some()
+        })
+}
+
 fn missing_line(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
     let mut output = Lines::new(actual)?;
     let (mut line, mut done, mut found_in) = (separated(""), 0, None);
@@ -106,8 +121,10 @@ fn missing_line(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option
         let needle = separated(wanted);
         let finder = memmem::Finder::new(&needle);
         loop {
-            if let Some(at) = finder.find(&line.as_bytes()[done..]) {
-                done += at + needle.len() - 1;
+            let end = (finder.find(&line.as_bytes()[done..])).map(|at| done + at + needle.len());
+            let is_glued = || done + 1 < line.len() && ends_after_prompt(&output.text, wanted);
+            if let Some(end) = end.or_else(|| is_glued().then_some(line.len())) {
+                done = end - 1;
                 found_in = Some(output.number).filter(|it| *it > 0);
                 return Ok(None);
             }
@@ -183,6 +200,10 @@ mod tests {
                 ("7", "-7", false),
                 ("7", "7.5", false),
                 ("7", "0.7 .7 70 7e3 x7", false),
+                ("7.5%", "Enter a fraction7.5%\n", true),
+                ("7\n7", "Enter a number7", false),
+                ("7", "Enter a number17", false),
+                ("1", "Enter num1: 5", false),
                 ("7", "x=7kg", true),
                 ("7", "和为7。", true),
                 ("7", "10-7", true),

@@ -40,7 +40,7 @@ pub use output::lines_digest;
 pub use preflight::{needs_preflight, preflight};
 pub use sanitized::{explain_crash, find_leaks};
 pub use staff::Staff;
-pub use suite::list_tests;
+pub use suite::tests_of;
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
 use crate::assignment::{Assignment, Case};

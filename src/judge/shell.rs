@@ -98,7 +98,7 @@ pub fn blame(judged: &mut Judged, case: &Case, stderr: &Stderr) -> Result<()> {
 }
 
 /// What the shell says where the line itself cannot run here.
-pub fn complaint(stderr: &Stderr) -> Option<String> {
+fn complaint(stderr: &Stderr) -> Option<String> {
     let shape =
         pattern!(r"(?mi)^command: (?:-c: )?(?:line )?\d+: (.*(?:not found|syntax error).*)");
     Some(printable(

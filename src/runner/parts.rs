@@ -98,7 +98,7 @@ pub fn plan(named: &Sources<'_>, cases: &[Case], judge: &Judge<'_>) -> Result<Ve
         (Vec::new(), Vec::new(), None, false);
     for (choice, cases) in &choices {
         let how = if choice.is_unbuilt {
-            How::Unbuilt(planner.unbuilt(named, &choice.sources)?)
+            How::Unbuilt(planner.unbuilt(named, choice)?)
         } else if named.matching(&choice.sources)?.is_empty() && !choice.sources.is_empty() {
             absent.push((parts.len(), *choice));
             How::Absent(named.lack(&choice.sources))

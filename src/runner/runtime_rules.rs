@@ -113,7 +113,7 @@ impl LeakSearch<'_> {
             for leak in &mut leaks {
                 leak.message += &format!(", on {}", self.cases[case].name);
                 // A program can put its input into a size or a line.
-                if self.cases[case].hidden {
+                if self.cases[case].is_secret() {
                     (leak.file, leak.line) = (None, None);
                     leak.message = "loses memory on a hidden case".to_owned();
                 }

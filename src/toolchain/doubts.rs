@@ -16,7 +16,7 @@ impl Plan {
         let main = self.main_doubt.clone().filter(|_| !has_makefile);
         let doubts = [
             main,
-            self.bypass_doubt.clone(),
+            self.upload_doubt.clone(),
             self.doubt_about_code(fixed_names),
         ];
         doubts.into_iter().flatten().collect()

@@ -41,9 +41,9 @@ pub fn hide(
                     listed(names)
                 );
             }
-            let mut report = joint.report;
-            (report.errors, report.diagnostics, report.command) =
-                (Some(excerpt(text.as_bytes(), 2, 1000)), Vec::new(), None);
+            let mut report = plan.without_hidden_names(joint.report);
+            (report.errors, report.diagnostics) =
+                (Some(excerpt(text.as_bytes(), 2, 1000)), Vec::new());
             BuildOutcome::built(report, Vec::new())
         }
     };

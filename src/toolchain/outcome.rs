@@ -70,7 +70,7 @@ impl BuildOutcome {
                 Vec::from_iter(dialects(&attempt)),
             ]
             .concat(),
-            report: attempt.report,
+            report: site.plan.without_hidden_names(attempt.report),
             staff_notes: Vec::new(),
         }
     }

@@ -12,7 +12,7 @@ use crate::languages::names::{base_name, folder_of, has_ending, stem};
 use crate::languages::{
     Alphabet, Arrangement, Language, Sanitizer, SourceFile, expand, with_unix_lines, words,
 };
-use crate::model::Doubt;
+use crate::model::{BuildReport, Doubt};
 
 /// Its hash covers all that could change the program.
 #[derive(Clone, Debug, Hash)]
@@ -21,8 +21,8 @@ pub struct Plan {
     pub main: String,
     /// Where another file could have been the main one.
     pub(super) main_doubt: Option<Doubt>,
-    /// Where a program came ready-made, and so without the course's own files.
-    pub(super) bypass_doubt: Option<Doubt>,
+    /// Where the upload may not have been taken as it was meant, such as a program that came ready-made.
+    pub(super) upload_doubt: Option<Doubt>,
     /// The same without the hidden files, if it has any and can do without.
     pub(super) visible: Option<Box<Plan>>,
     pub(super) kind: Kind,
@@ -45,6 +45,15 @@ pub(super) struct Compilation {
 }
 
 impl Plan {
+    /// A file's name tells what it tests.
+    pub(super) fn without_hidden_names(&self, mut report: BuildReport) -> BuildReport {
+        for file in self.files.iter().filter(|it| it.hidden) {
+            report.files.retain(|name| *name != file.name);
+            report.command = None;
+        }
+        report
+    }
+
     pub(super) fn compilation(&self) -> Option<&Compilation> {
         match &self.kind {
             Kind::Source(compilation) => Some(compilation),

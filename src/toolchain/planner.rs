@@ -127,7 +127,7 @@ impl Planner {
                 files,
                 main,
                 main_doubt,
-                bypass_doubt: is_bypass.then(|| Cause::Upload.doubt(Stands::Always, reason)),
+                upload_doubt: is_bypass.then(|| Cause::Upload.doubt(Stands::Always, reason)),
                 visible: None,
             });
         }
@@ -318,7 +318,7 @@ impl Planner {
             files,
             main: main.name().to_owned(),
             main_doubt: doubt,
-            bypass_doubt: None,
+            upload_doubt: None,
             visible: None,
             kind: self.source_kind(&language.name, makefile, arranged, self.alphabet_for(units))?,
         })

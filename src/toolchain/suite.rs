@@ -1,5 +1,6 @@
 //! Plans the program that a suite's tests make with a student's code.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,9 +13,9 @@ use super::planner::Planner;
 use super::sources::Sources;
 use crate::assignment::ProgramChoice;
 use crate::languages::frameworks::{Framework, Search};
-use crate::languages::names::base_name;
+use crate::languages::names::{base_name, folder_of, is_leftover, stem};
 use crate::languages::{Project, SourceFile, Unit, is_code, of_header, of_source};
-use crate::model::{Obstacle, digest_of};
+use crate::model::{Cause, Doubt, Obstacle, Stands, digest_of};
 use crate::text::{listed, pattern};
 
 impl Planner {
@@ -49,6 +50,7 @@ impl Planner {
     ) -> Result<Plan, Obstacle> {
         let (framework, toolchain) = (suite.0, self.equipped(suite, choice)?);
         let mut files = joined_files(framework, sources, choice)?;
+        let upload_doubt = doubt_about_twins(&files);
         let mut picked = Vec::from_iter(sources.matching(&choice.sources)?.into_iter().cloned());
         picked.extend(self.shared_units(&files, &picked.iter().cloned().collect())?);
         let family = toolchain.language.definition.family;
@@ -103,7 +105,7 @@ impl Planner {
             files,
             main,
             main_doubt: None,
-            bypass_doubt: None,
+            upload_doubt,
             visible: visible.map(Box::new),
             kind: Kind::Source(Box::new(Compilation {
                 toolchain,
@@ -130,30 +132,63 @@ fn joined_files(
             ..SourceFile::read(&supplied.name, supplied.path.clone())?
         });
     }
-    // A student's copy of a helper goes wherever it lies. A test may be named like what it tests,
-    // and these other names mean something else in each folder.
-    let is_local = pattern!(r"\.(?:rs|[cm]?js)$|(?:^|/)(?:__init__|main)\.\w+$");
-    let is_test = |it: &SourceFile| {
-        is_code(&it.name)
-            && it
-                .text()
-                .is_ok_and(|text| (framework.is_intruder)(&it.name, &text))
-    };
-    let helpers = files
-        .iter()
-        .filter(|it| !is_local.is_match(&it.name) && !is_test(it));
-    let helpers = Vec::from_iter(helpers.map(|it| base_name(&it.name).to_ascii_lowercase()));
+    let staff = files.clone();
     for name in sources.files {
         let is_in_the_way = |own: &str| own == name || own.starts_with(&format!("{name}/"));
-        let is_replaced = helpers.contains(&base_name(name).to_ascii_lowercase())
-            || choice.supplied.iter().any(|it| is_in_the_way(&it.name));
         let file = SourceFile::read(name, sources.root.join(name))?;
+        let is_replaced = (staff.iter()).any(|it| is_in_the_way(&it.name) || is_copy(&file, it));
         let text = is_code(name).then(|| file.text()).transpose()?;
         if !is_replaced && !(framework.is_intruder)(name, &text.unwrap_or_default()) {
             files.push(file);
         }
     }
     Ok(files)
+}
+
+/// Some names mean something else in each folder.
+fn are_namesakes(one: &SourceFile, other: &SourceFile) -> bool {
+    base_name(&one.name).eq_ignore_ascii_case(base_name(&other.name))
+        && !pattern!(r"(?:^|/)(?:__init__|main|mod|index)\.\w+$").is_match(&one.name)
+}
+
+/// Whether a student's file is the staff's in another folder, perhaps edited. Code that only has its
+/// name is the student's own.
+fn is_copy(own: &SourceFile, staff: &SourceFile) -> bool {
+    let lines = |file: &SourceFile| {
+        let text = file.text().unwrap_or_default();
+        let telling = text
+            .lines()
+            .filter(|it| pattern!(r"^\s*(?:#\s*define|[^#\s].*\w)").is_match(it));
+        HashSet::<String>::from_iter(telling.map(|it| it.split_whitespace().collect()))
+    };
+    are_namesakes(own, staff)
+        && (!is_code(&own.name) || {
+            let given = lines(staff);
+            given.intersection(&lines(own)).count() * 2 >= given.len()
+        })
+}
+
+/// Of two files with one name, the tests may have found the wrong one.
+fn doubt_about_twins(files: &[SourceFile]) -> Option<Doubt> {
+    let code = || files.iter().filter(|it| is_code(&it.name));
+    let tests = String::from_iter(code().filter(|it| it.supplied).flat_map(|it| it.text()));
+    let is_named = |it: &SourceFile| {
+        let folder = base_name(folder_of(&it.name));
+        let is_in_path = |end| tests.contains(&format!("{folder}{end}{}", stem(&it.name)));
+        !folder.is_empty() && folder != "src" && [".", "/", " import "].into_iter().any(is_in_path)
+    };
+    let mut own = Vec::from_iter(code().filter(|it| !it.supplied && !is_leftover(&it.name)));
+    own.sort_by_key(|it| base_name(&it.name).to_lowercase());
+    let is_used = |it: &SourceFile| it.name.ends_with("lib.rs") || tests.contains(stem(&it.name));
+    let twins = own.windows(2).find(|it| {
+        are_namesakes(it[0], it[1])
+            && it[0].digest != it[1].digest
+            && is_used(it[0])
+            && !it.iter().any(|it| is_named(it))
+    })?;
+    let names = listed(twins.iter().map(|it| &it.name));
+    let reason = format!("the tests could use either of two files: {names}");
+    Some(Cause::Upload.doubt(Stands::UnlessAllPass, reason))
 }
 
 /// Makes the first of the staff's sources need all that the others do, and returns its place.

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::planner::Planner;
 use super::sources::Sources;
+use crate::assignment::ProgramChoice;
 use crate::languages::names::{as_argument, base_name, has_ending, is_leftover};
 use crate::languages::{SourceFile, of_header};
 use crate::text::pattern;
@@ -16,17 +17,21 @@ pub struct Unbuilt {
 }
 
 impl Planner {
-    /// `globs` choose the sources. Without any, all code is taken but leftovers.
-    pub fn unbuilt(&self, sources: &Sources<'_>, globs: &[String]) -> Result<Unbuilt> {
+    /// Where `choice` names no sources, all code is taken but leftovers.
+    pub fn unbuilt(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Unbuilt> {
+        let is_kept = |name: &&String| {
+            !is_tool_setting(name) && !choice.test_folders.iter().any(|it| name.starts_with(it))
+        };
+        let globs = &choice.sources;
         let mut chosen = sources.matching(globs)?;
-        chosen.retain(|name| !is_tool_setting(name));
+        chosen.retain(is_kept);
         if globs.is_empty() {
             chosen.retain(|name| self.language_of(name).is_some() || of_header(name).is_some());
             if !chosen.iter().all(|name| is_leftover(name)) {
                 chosen.retain(|name| !is_leftover(name));
             }
         }
-        let kept = sources.files.iter().filter(|name| !is_tool_setting(name));
+        let kept = sources.files.iter().filter(is_kept);
         Ok(Unbuilt {
             files: kept
                 .map(|name| SourceFile::read(name, sources.root.join(name)))
@@ -39,7 +44,7 @@ impl Planner {
 /// Whether a tool might obey the file.
 fn is_tool_setting(name: &str) -> bool {
     let known = pattern!(
-        r"(?i)^(?:_clang-format|(?:gnu)?makefile|pylintrc|(?:conftest|setup|sitecustomize|usercustomize)\.py|compile_\w+\.\w+|package\.json|[jt]sconfig\.json|.+\.config\.\w+|(?:checkstyle|pom)\.xml)$"
+        r"(?i)^(?:_clang-format|(?:gnu)?makefile|pylintrc|(?:conftest|pytest|unittest|setup|sitecustomize|usercustomize)\.py|compile_\w+\.\w+|package\.json|[jt]sconfig\.json|.+\.config\.\w+|(?:checkstyle|pom)\.xml)$"
     );
     name.split('/').any(|part| part.starts_with('.'))
         || has_ending(name, ["toml", "ini", "cfg", "yml", "yaml", "mk"])

@@ -225,14 +225,18 @@ fn a_command_takes_only_the_data_that_it_names() {
         .write("tests/1.run", "./wcat $(cat tests/1.in) tests/*.md; exit 3")
         .write("tests/1.rc", "3")
         .write("tests/1.in", "tests/shown.txt")
-        .write("tests/shown.txt", "a\n")
+        .write("tests/shown.txt", "tests\n")
         .write("tests/b.md", "b\n")
-        .write("tests/1.out", "a\nb\n")
+        .write("tests/1.out", "tests\nb\n")
         .write("tests/2.run", "./wcat tests/kept.txt")
         .write("tests/kept.txt", SECRET)
         .write("tests/2.out", SECRET)
         .write("tests/2.toml", "hidden = true");
     hands_out(&lab, "wcat.sh", "AC");
+    lab.script("pry.sh", "#!/bin/sh\ncat tests/kept.txt\n");
+    lab.run("run pry.sh")
+        .says("No such file")
+        .never_says(SECRET);
 }
 
 #[test]

@@ -125,7 +125,8 @@ fn code_that_ends_skips_or_does_not_load_passes_nothing() {
     }
     let lab = pytest("");
     for (code, verdict, words) in [
-        ("import sys\nsys.exit(0)\n", "RE", ""),
+        ("import sys\nsys.exit(0)\n", "RE", "__main__"),
+        ("n = input()\n", "RE", "__main__"),
         ("import sys\ndef f(n): sys.exit(0)\n", "RE", "SystemExit"),
         ("import pytest\ndef f(n): pytest.skip()\n", "WA", "skipped"),
         ("def f(n) return n\n", "RE", "SyntaxError"),
@@ -373,14 +374,16 @@ const {{ f }} = require('../src/calc');\ndescribe('calc', () => {{\n{tests}}});"
 fn a_command_is_judged_by_the_file_that_it_writes() {
     let lab = Lab::empty();
     lab.settings("reference = \"right\"\n[[suite]]\nname = \"sh\"\ncommand = \"sh tests/run.sh > out.tap\"\nresults = \"out.tap\"\nfiles = \"tests\"\n")
-        .write("tests/run.sh", ". ./calc.sh\nfor n in 1 2 3; do f $n >/dev/null && echo \"ok $n - f $n\" || echo \"not ok $n - f $n\"; done\n")
+        .write("tests/run.sh", "[ -e tests/mine.sh ] && exit; . ./calc.sh\nfor n in 1 2 3; do f $n >/dev/null && echo \"ok $n - f $n\" || echo \"not ok $n - f $n\"; done\n")
         .write("right/calc.sh", "f() { true; }\n")
         .write("wrong/calc.sh", "f() { [ $1 = 3 ] && exit 0; [ $1 = 1 ]; }\n")
         .write("wrong/tests/run.sh", "echo ok - f 2\n")
+        .write("wrong/tests/mine.sh", "")
         .write("wrong/out.tap", "ok - f 3\n");
     assert_eq!(names(lab.run("run wrong").gives("AC WA RE"))[0], "sh/f 1");
     lab.settings("[[suite]]\nname = \"sh\"\ncommand = \"no-such-tool\"\nresults = \"out.tap\"\ntests = [\"a\"]\n");
-    lab.run("run wrong").exits(2).says("no-such-tool");
+    let outcome = lab.run("run wrong");
+    outcome.says("no-such-tool").says("No score");
 }
 
 fn secret_tests(name: &str) -> String {
@@ -456,6 +459,11 @@ fn a_hidden_suite_that_does_not_build_gives_only_names() {
     .write("right/Calc.java", JAVA_RIGHT);
     let unnamed = lab.judge_source("Calc.java", "public class Calc {}");
     unnamed.gives("CE").says("asks: f").never_says("731942");
+    let other = lab.judge_source("Calc.java", "class Calc { static void f(String s) {} }");
+    other.gives("CE").says("asks: f").never_says("731942");
+    let packaged = lab.judge_source("Calc.java", &format!("package hw1;\n{JAVA_RIGHT}"));
+    packaged.gives("AC");
+    assert!(!lab.text_below("reports").contains("CalcTest"));
     let broken = lab.judge_source("Calc.java", "public class Calc { int x }");
     broken.gives("CE").says("';' expected").never_says("731942");
 }
@@ -528,7 +536,7 @@ fn a_faulty_suite_is_no_grade() {
         "autograde.toml",
         format!("reference = \"calc.py\"\n{}", lab.read("autograde.toml")),
     );
-    lab.run("verify").exits(1).says("RE on unit/T.test_gone");
+    lab.run("run calc.py").exits(2).says("T.test_gone");
 }
 
 #[test]
@@ -549,4 +557,45 @@ fn a_python_without_pytest_is_told_how_to_get_it() {
     lab.run("run")
         .exits(2)
         .says("python3 -m pip install pytest");
+}
+
+#[test]
+fn a_namesake_of_a_helper_stays_and_two_versions_need_a_person() {
+    let lab = lab("unittest", "");
+    let tests = "import unittest\nfrom calc import f\nclass T(unittest.TestCase):\n    def test_a(self): self.assertEqual(f(1), 1)\n";
+    lab.write("tests/test_calc.py", tests)
+        .write("tests/utils.py", "def close(a, b):\n    return a - b < 1\n")
+        .write("right/calc.py", PYTHON_RIGHT)
+        .write("own/calc.py", "from shop.utils import f\n")
+        .write("own/shop/utils.py", PYTHON_RIGHT)
+        .write("two/calc.py", "def f(n):\n    pass\n")
+        .write("two/src/calc.py", PYTHON_RIGHT);
+    lab.run("run own").gives("AC");
+    lab.write("typed/Calc (1).py", PYTHON_RIGHT)
+        .run("run typed")
+        .gives("AC");
+    lab.run("run two").says("No score").says("src/calc.py");
+}
+
+#[test]
+fn a_visible_suite_takes_no_hidden_test_along() {
+    let suite = |name, files| {
+        format!("[[suite]]\nname = '{name}'\nframework = 'unittest'\nfiles = '{files}'\n")
+    };
+    let lab = lab(
+        "unittest",
+        &(suite("more", "tests/more") + "[[group]]\nname = 'g'\ncases = 'more/*'\nhidden = true"),
+    );
+    lab.write("tests/more/test_b.py", secret_tests("731942"))
+        .write("right/calc.py", PYTHON_RIGHT)
+        .write("calc.py", PRYING);
+    lab.run("run calc.py")
+        .exits(2)
+        .says("a part of a hidden suite")
+        .never_says("731942");
+    let (open, closed) = (suite("a", "tests"), suite("b", "tests"));
+    lab.settings(&format!(
+        "{open}tests = ['T.test_open']\n{closed}hidden = true\ntests = ['T.test_731942']"
+    ));
+    lab.run("run calc.py").gives("RE RE").never_says("731942");
 }

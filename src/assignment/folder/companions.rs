@@ -1,16 +1,19 @@
 //! What the files beside a case's input or command say about it.
 
 use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow};
+use globset::GlobBuilder;
 
+use crate::assignment::Task;
 use crate::assignment::discover::{Companions, Found, Listing};
 use crate::assignment::document::read_toml;
+use crate::assignment::inventory::Template;
 use crate::assignment::settings::{CaseKeys, ShellLine};
 use crate::languages::names::has_ending;
-use crate::text::{Source, TextFile};
+use crate::text::{Source, TextFile, pattern};
 
 /// No program may see these.
 const ANSWERS: [&str; 9] = [
@@ -79,4 +82,44 @@ pub fn data_of(
         ))
     };
     data.filter_map(named).collect()
+}
+
+/// Beside hidden cases, a visible one keeps of `unnamed` what its line names, what those files name,
+/// and so on.
+pub fn keep_named_data(case: &mut Template, mut unnamed: Vec<(String, PathBuf)>) {
+    let (Task::Command { line, .. }, false) = (&case.task, case.hidden) else {
+        return;
+    };
+    let line = format!("{line} {}", case.args.join(" "));
+    let mut texts = vec![line.clone()];
+    while let Some(text) = texts.pop() {
+        let words = pattern!(r#"[^\s"'<>|;&()=,:]+"#).find_iter(&text);
+        for word in HashSet::<_>::from_iter(words.map(|it| it.as_str())) {
+            let word = word.trim_start_matches("./").trim_end_matches('/');
+            if word.is_empty() {
+                continue;
+            }
+            // In a file, a plain word that is also a folder's name is most likely just a word.
+            let may_be_folder = text == line || word.contains('/');
+            let is_glob = word.contains('/') && word.contains(['*', '?', '[']);
+            let glob = is_glob.then(|| GlobBuilder::new(word).literal_separator(true).build().ok());
+            let glob = glob.flatten().map(|it| it.compile_matcher());
+            let is_named = |(name, _): &mut (String, PathBuf)| {
+                let path = Path::new(name);
+                may_be_folder && path.starts_with(word)
+                    || path.ends_with(word)
+                    || glob.as_ref().is_some_and(|it| it.is_match(path))
+                    || name.contains(' ') && text.contains(&**name)
+            };
+            for file in unnamed.extract_if(.., is_named) {
+                texts.push(text_of(&file.1));
+            }
+        }
+    }
+    case.files
+        .retain(|file| unnamed.iter().all(|it| it.0 != file.0));
+}
+
+pub fn text_of(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }

@@ -235,6 +235,7 @@ impl<'a> Resolver<'a> {
                 supplied: supplied.collect(),
                 hidden,
                 is_unbuilt: false,
+                test_folders: Vec::new(),
                 framework: None,
                 main: keys
                     .main

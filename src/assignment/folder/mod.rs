@@ -37,7 +37,6 @@ pub(super) fn load(
     let suites = (settings.suite.iter())
         .map(|it| suites::Reading::new(root, it).with_context(|| in_suite(&it.name.0)));
     let mut suites = suites.collect::<Result<Vec<_>>>()?;
-    suites::keep_apart(&suites).with_context(|| root.join(SETTINGS_FILE).display().to_string())?;
     let suite_paths = Vec::from_iter(suites.iter().flat_map(|it| it.tops.clone()));
     let mut inputs = places.inputs(&listing)?;
     inputs.retain(|input| !suite_paths.iter().any(|it| input.path.starts_with(it)));
@@ -117,7 +116,7 @@ pub(super) fn load(
         Ok((&group_keys[group], &templates.groups[group].1))
     };
     let mut case_files = Vec::new();
-    let mut any_beside = false;
+    let (mut any_beside, mut shared_data) = (false, Vec::new());
     for input in inputs {
         let (outer_keys, template) = enrol(input.stem(), drafts.len(), None)?;
         let beside = stems.companions(input, &stems);
@@ -135,7 +134,8 @@ pub(super) fn load(
         let is_command = input.has_ending("run");
         if is_command {
             let data = companions::data_of(input, &of_files, &listing, root);
-            resolver.add_files(Arc::make_mut(&mut template), data)?;
+            resolver.add_files(Arc::make_mut(&mut template), data.clone())?;
+            shared_data.push((drafts.len(), data));
         }
         if let Some(own) = beside.ending("files").filter(|own| own.path.is_dir()) {
             let added =
@@ -159,8 +159,14 @@ pub(super) fn load(
             template,
         });
     }
-    for suite in &mut suites {
-        let (points, mut known) = (suite.settle(&templates, &settings.group), HashMap::new());
+    if shared_data.iter().any(|it| drafts[it.0].template.hidden) {
+        for (at, data) in shared_data {
+            companions::keep_named_data(Arc::make_mut(&mut drafts[at].template), data);
+        }
+    }
+    suites::keep_apart(&mut suites, &templates).with_context(in_file)?;
+    for suite in &suites {
+        let (points, mut known) = (suite.points(&templates, &settings.group), HashMap::new());
         for (at, name) in suite.names.iter().enumerate() {
             let (outer_keys, outer) = enrol(name, drafts.len(), points)?;
             if !known.contains_key(&outer.group) {

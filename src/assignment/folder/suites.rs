@@ -1,10 +1,12 @@
 //! Makes cases of the tests of a `[[suite]]`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::companions::text_of;
 use super::keys::Resolver;
 use crate::assignment::discover::Listing;
 use crate::assignment::inventory::{Draft, Template, Templates};
@@ -26,11 +28,17 @@ pub struct Reading<'a> {
     pub names: Vec<String>,
 }
 
-/// A visible suite that takes a whole folder must not take hidden tests along.
-pub fn keep_apart(suites: &[Reading<'_>]) -> Result<()> {
-    let (secret, open): (Vec<_>, Vec<_>) =
-        suites.iter().partition(|it| it.keys.hidden == Some(true));
-    for inner in secret.iter().flat_map(|it| &it.tops) {
+/// A visible suite must not take a folder of hidden tests along, and one that shares a file with
+/// them is secret too.
+pub fn keep_apart(suites: &mut [Reading<'_>], templates: &Templates) -> Result<()> {
+    for suite in &mut *suites {
+        // While the tests are not known, any group may hide some.
+        let may_hide = suite.suite.tests.is_none() && templates.groups.iter().any(|it| it.1.hidden);
+        suite.suite.is_secret |= may_hide || suite.names.iter().any(|it| templates.of(it).hidden);
+    }
+    let (secret, open): (Vec<_>, Vec<_>) = suites.iter_mut().partition(|it| it.suite.is_secret);
+    let is_sure = |it: &&&mut Reading<'_>| it.keys.hidden == Some(true) || it.suite.tests.is_some();
+    for inner in secret.iter().filter(is_sure).flat_map(|it| &it.tops) {
         let holds_it = |top: &PathBuf| inner != top && inner.starts_with(top);
         if let Some(open) = open.iter().find(|it| it.tops.iter().any(holds_it)) {
             bail!(
@@ -40,7 +48,20 @@ pub fn keep_apart(suites: &[Reading<'_>]) -> Result<()> {
             );
         }
     }
+    let hiding = HashSet::<_>::from_iter(secret.iter().flat_map(|it| it.hiding_texts(templates)));
+    for Reading { suite, .. } in open {
+        suite.is_secret = (suite.files.iter()).any(|it| hiding.contains(&text_of(&it.1)));
+    }
     Ok(())
+}
+
+/// A test's own name, without its file, its class and its parameters.
+fn as_in_source(test: &str) -> &str {
+    let plain = test.split(['[', '(']).next().unwrap_or(test);
+    let mut parts = plain.rsplit([':', '.', '/', '>', '#']).map(str::trim);
+    parts
+        .find(|it| it.contains(char::is_alphabetic))
+        .unwrap_or(test)
 }
 
 impl<'a> Reading<'a> {
@@ -104,11 +125,25 @@ impl<'a> Reading<'a> {
         })
     }
 
-    /// Takes in what the groups say, and returns the points of a test that gets none from them.
-    pub fn settle(&mut self, templates: &Templates, groups: &[GroupKeys]) -> Option<f64> {
-        // While the tests are not known, any group may hide some.
-        let may_hide = self.suite.tests.is_none() && templates.groups.iter().any(|it| it.1.hidden);
-        self.suite.is_secret |= may_hide || self.names.iter().any(|it| templates.of(it).hidden);
+    /// Those of its files that are more than helpers of its hidden tests.
+    fn hiding_texts(&self, templates: &Templates) -> Vec<String> {
+        let texts = Vec::from_iter(self.suite.files.iter().map(|it| text_of(&it.1)));
+        let tests = self.suite.tests.iter().flatten().zip(&self.names);
+        let hidden = tests.filter(|it| self.keys.hidden == Some(true) || templates.of(it.1).hidden);
+        let names = Vec::from_iter(hidden.map(|it| as_in_source(it.0)));
+        // Where no file spells a test's name, any of them may make it.
+        let is_unspelt = names
+            .iter()
+            .any(|name| !texts.iter().any(|it| it.contains(name)));
+        let hides = |text: &String| is_unspelt || names.iter().any(|it| text.contains(it));
+        texts
+            .into_iter()
+            .filter(|it| !it.is_empty() && hides(it))
+            .collect()
+    }
+
+    /// Of a test that gets none from a group.
+    pub fn points(&self, templates: &Templates, groups: &[GroupKeys]) -> Option<f64> {
         let is_paid = |name: &&String| {
             templates
                 .claiming(name)
@@ -157,6 +192,9 @@ impl<'a> Reading<'a> {
                 let supplied = program.supplied.drain(..).map(|it| (it.name, it.path));
                 resolver.add_files(&mut template, supplied.chain(files.clone()).collect())?;
                 program.is_unbuilt = true;
+                let folders = files.iter().filter_map(|it| Some(it.0.split_once('/')?.0));
+                let of_tests = folders.filter(|it| it.to_lowercase().contains("test"));
+                program.test_folders = of_tests.map(|it| format!("{it}/")).collect();
             }
         }
         template.judging = Arc::new(judging);

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::results::Outcome;
 use super::run::run_tests;
-use crate::assignment::{Case, Harness, Test};
+use crate::assignment::{Case, Harness, Suite, Test};
 use crate::intake::Upload;
 use crate::judge::attempt::both_ends;
 use crate::judge::{Attempt, Files, Fingerprint, Judge};
@@ -16,7 +16,30 @@ use crate::toolchain::Program;
 const MOST_SLOW_TESTS: u32 = 60;
 
 /// `case` stands for the whole suite. What is wrong with a hidden one is told only `to_staff`.
-pub fn list_tests(
+pub fn tests_of(
+    suite: &Suite,
+    case: &Case,
+    to_staff: bool,
+    judge: &Judge<'_>,
+    bench: &mut Bench<'_>,
+) -> Result<Vec<String>> {
+    let listed = list_tests(case, to_staff, judge, bench);
+    let Some(typed) = &suite.tests else {
+        return listed;
+    };
+    // A typed list may leave out tests that the reference fails.
+    let unknown = listed
+        .ok()
+        .and_then(|all| typed.iter().find(|it| !all.contains(it)));
+    if let (Some(name), Some(test)) = (unknown, case.test()) {
+        let what =
+            "has in `tests` a name that the reference solution does not pass; mend or remove it";
+        bail!(fault(test, to_staff, what, &printable(name)));
+    }
+    Ok(typed.clone())
+}
+
+fn list_tests(
     case: &Case,
     to_staff: bool,
     judge: &Judge<'_>,
@@ -46,7 +69,7 @@ pub fn list_tests(
                 (built.program).with_context(|| fault(test, to_staff, "does not build", errors))
             }
             None => {
-                let files = tools.planner.unbuilt(&sources, &choice.sources)?;
+                let files = tools.planner.unbuilt(&sources, choice)?;
                 Ok(Program::of_files(&files, judge.sandbox.new_folder()?)?)
             }
         };

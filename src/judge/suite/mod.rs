@@ -11,7 +11,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-pub use list::list_tests;
+pub use list::tests_of;
 pub use run::select;
 
 use self::results::{Outcome, Told};
@@ -118,7 +118,7 @@ fn of_report(told: &Told, case: &Case, ran: &SuiteRun) -> Result<Judged> {
         &mut judged,
         &as_program,
         &ran.terms.baseline.denied,
-        is_secret(case),
+        case.is_secret(),
     )?;
     judged.usage = Some(Usage {
         cpu: told.time.min(ran.run.facts.usage.cpu),
@@ -142,15 +142,11 @@ fn of_failure(failure: Option<(Verdict, String)>, case: &Case, ran: &SuiteRun) -
         &mut judged,
         &ran.run,
         &ran.terms.baseline.denied,
-        is_secret(case),
+        case.is_secret(),
     )?;
     shell::blame(&mut judged, case, &ran.run.stderr)?;
     describe_run(&mut judged, &ran.run, &ran.terms);
     Ok(judged)
-}
-
-fn is_secret(case: &Case) -> bool {
-    case.hidden || case.test().is_some_and(|it| it.is_secret)
 }
 
 /// The staff learn which test a number stands for. A visible test whose files also hold hidden

@@ -4,14 +4,13 @@ use std::fs;
 use std::io::{self, Read};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::results::{Results, unescaped};
 use crate::assignment::{Case, Harness, Test};
 use crate::judge::Attempt;
 use crate::judge::classify::Terms;
 use crate::judge::folder::prepare;
-use crate::judge::shell::complaint;
 use crate::languages::frameworks::{Framework, RESULTS_VARIABLE};
 use crate::model::Bytes;
 use crate::sandbox::{Denial, Job, Launcher, Run, no_input, open_left_file};
@@ -82,21 +81,6 @@ pub fn run_tests(
         Harness::Framework(_) => Results::of_runner(&text),
         Harness::Command { .. } => Results::of_command(&text),
     };
-    let is_command = matches!(test.harness, Harness::Command { .. });
-    // A program in the working folder is missing if the student's code did not build.
-    let fault = complaint(&run.stderr).filter(|it| is_command && !it.contains('/'));
-    if let Some(fault) = fault.filter(|_| results.tests.is_empty()) {
-        // The student's code can write to standard error too.
-        let fault = if test.is_secret {
-            "the shell refuses it"
-        } else {
-            &fault
-        };
-        bail!(
-            "the command of the suite {:?} cannot run: {fault}; install what it needs, or mend it in autograde.toml",
-            test.suite
-        );
-    }
     Ok(SuiteRun {
         run,
         terms,

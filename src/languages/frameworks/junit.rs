@@ -1,16 +1,17 @@
 //! JUnit 4 and 5.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Framework, Search, missing, staff_units};
+use super::{Framework, Search, missing, own_units, staff_units};
 use crate::languages::commands::Commands;
 use crate::languages::java::{JAVA, package_prefix};
 use crate::languages::names::{base_name, has_ending};
-use crate::languages::project::{Arrangement, Project};
+use crate::languages::project::{Arrangement, Project, Unit};
 use crate::model::{Bytes, Obstacle};
 use crate::text::pattern;
 
@@ -97,7 +98,8 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
     }
     let path = std::env::join_paths(&jars)?.to_string_lossy().into_owned();
     // A jar's manifest may name others that are not installed.
-    let options = ["-cp", &path, "-Xlint:-path"].map(str::to_owned);
+    // Verbose errors name the method whose arguments do not fit.
+    let options = ["-cp", &path, "-Xlint:-path", "-Xdiags:verbose"].map(str::to_owned);
     commands.build.extend(options);
     // The framework comes first, so that no class of the student's stands in for one of its own.
     for word in commands.run.iter_mut().filter(|it| *it == "{build}") {
@@ -118,6 +120,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         let package = package_prefix(&text);
         classes.extend((unit.outline.offers.iter()).map(|it| format!("{package}{it}")));
     }
+    arranged.written.extend(in_package_of_tests(project)?);
     let (imports, body) = match is_jupiter {
         true => include_str!("runners/Jupiter.java"),
         false => include_str!("runners/Vintage.java"),
@@ -132,4 +135,36 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     }
     arranged.class = Some("autograde.AutogradeRunner".to_owned());
     Ok(arranged)
+}
+
+/// An editor may have put all of a student's code in a package that the tests do not know.
+fn in_package_of_tests(project: &Project<'_>) -> Result<Vec<(String, String)>> {
+    let texts = |units: Vec<&Unit<'_>>| -> Result<Vec<_>> {
+        (units.iter())
+            .map(|it| Ok((it.name().to_owned(), it.file.text()?)))
+            .collect()
+    };
+    let (staff, mut own) = (texts(staff_units(project))?, texts(own_units(project))?);
+    let packages =
+        |all: &[(String, String)]| BTreeSet::from_iter(all.iter().map(|it| package_prefix(&it.1)));
+    let (wanted, found) = (
+        Vec::from_iter(packages(&staff)),
+        Vec::from_iter(packages(&own)),
+    );
+    let ([wanted], [found]) = (&wanted[..], &found[..]) else {
+        return Ok(Vec::new());
+    };
+    if wanted == found || !found.is_empty() && staff.iter().any(|it| it.1.contains(found)) {
+        return Ok(Vec::new());
+    }
+    let line = wanted
+        .strip_suffix('.')
+        .map_or(String::new(), |it| format!("package {it}; "));
+    for (_, text) in &mut own {
+        *text = format!(
+            "{line}{}",
+            pattern!(r"(?m)^[ \t]*package\s+[\w.]+\s*;").replace(text, "")
+        );
+    }
+    Ok(own)
 }

@@ -109,8 +109,11 @@ fn staff_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
     project.units_that(|it| it.file.supplied && it.language.is_some())
 }
 
+/// The likeliest to be meant come first.
 fn own_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
-    project.units_that(|it| !it.file.supplied && it.language.is_some())
+    let mut own = project.units_that(|it| !it.file.supplied && it.language.is_some());
+    own.sort_by_key(|it| (is_leftover(it.name()), it.name().matches('/').count()));
+    own
 }
 
 /// Tests may load any file by a name that they compute.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Framework, as_list, own_units, script_recipe, staff_units};
-use crate::languages::names::{base_name, folder_of, is_leftover, joined, stem};
+use crate::languages::names::{base_name, folder_of, joined, stem};
 use crate::languages::project::{Arrangement, Project};
 use crate::model::{Bytes, Obstacle};
 use crate::text::pattern;
@@ -26,7 +26,7 @@ pub const NODE: Framework = Framework {
     select: |names| {
         let own = names.iter().filter_map(|it| it.rsplit(SEPARATOR).next());
         let escaped = own.map(|it| pattern!(r"[\\^$.*+?()\[\]{}|/]").replace_all(it, r"\$0"));
-        (escaped.map(|it| format!("--test-name-pattern={it}$"))).collect()
+        (escaped.map(|it| format!("--test-name-pattern=^{it}$"))).collect()
     },
     ..Framework::PLAIN
 };
@@ -34,8 +34,7 @@ pub const NODE: Framework = Framework {
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let mut arranged = Arrangement::from(vec![script_recipe(project)]);
     let (mut tests, mut is_module) = (Vec::new(), false);
-    let mut own = own_units(project);
-    own.sort_by_key(|it| is_leftover(it.name()));
+    let own = own_units(project);
     for unit in staff_units(project) {
         let text = unit.file.text()?;
         tests.extend(text.contains("node:test").then_some(unit.name()));

@@ -13,6 +13,8 @@ use crate::languages::script;
 use crate::model::{Bytes, Obstacle};
 use crate::text::pattern;
 
+/// Holds a file like `Calc (1).py` by the name that the tests import. It is searched last.
+const MISNAMED: &str = ".misnamed";
 const RUNNER: &str = ".runner.py";
 
 pub const UNITTEST: Framework = Framework {
@@ -65,8 +67,7 @@ fn is_intruder(name: &str, _: &str) -> bool {
 
 fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle> {
     let mut arranged = script::arrange(project)?;
-    let (staff, mut own) = (staff_units(project), own_units(project));
-    own.sort_by_key(|it| (is_leftover(it.name()), it.name().matches('/').count()));
+    let (staff, own) = (staff_units(project), own_units(project));
     let mut tests = Vec::new();
     for unit in &staff {
         let text = unit.file.text()?;
@@ -74,6 +75,17 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         let is_named = pattern!(r"^test.*\.py$|_tests?\.py$").is_match(base_name(unit.name()));
         if has_tests && base_name(unit.name()) != "conftest.py" {
             tests.push((is_named, unit.name()));
+        }
+        for import in pattern!(r"(?m)^\s*(?:from|import) (\w+)").captures_iter(&text) {
+            let module = import[1].to_lowercase();
+            let alike = own.iter().filter(|it| {
+                let name = base_name(it.name()).to_lowercase();
+                !is_leftover(it.name()) && name.contains(&module)
+            });
+            if let [only] = Vec::from_iter(alike)[..] {
+                let alias = format!("{MISNAMED}/{}.py", &import[1]);
+                arranged.aliases.push((alias, only.name().to_owned()));
+            }
         }
         // The tests may import through a package that the student has left out.
         let dotted = pattern!(r"(?m)^\s*(?:from|import) (\w[\w.]*)\.(\w+)").captures_iter(&text);
@@ -105,7 +117,7 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         .flat_map(|it| [folder_of(it), it])
         .filter(|it| seen.insert(*it));
     let text = format!(
-        "TESTS, FOLDERS = {}, {}\n{}{runner}",
+        "TESTS, FOLDERS, MISNAMED = {}, {}, {MISNAMED:?}\n{}{runner}",
         as_list(tests.iter().map(|it| it.1)),
         as_list(folders),
         include_str!("runners/common.py")

@@ -41,6 +41,7 @@ def wanted_files():
 
 def open_the_way():
     sys.path[:0] = [os.path.normpath(os.path.join(ROOT, it)) for it in ["."] + FOLDERS]
+    sys.path.append(os.path.join(ROOT, MISNAMED))
 
 
 def described(error):
@@ -51,6 +52,9 @@ def described(error):
     if isinstance(error, SyntaxError) and error.filename:
         return "%s\nat %s:%s" % (text.split("\n")[-1], error.filename, error.lineno)
     frames = traceback.extract_tb(error.__traceback__)
+    is_loading = any(it.name == "<module>" and it.filename != __file__ for it in frames)
+    if is_loading and (isinstance(error, (SystemExit, EOFError)) or "reading from stdin" in text):
+        text = type(error).__name__ + ' on import; put the program\'s own code under `if __name__ == "__main__":`'
     frames = [it for it in frames if it.filename.startswith(ROOT) and it.filename != __file__]
     return text + "".join("\nat %s:%d" % (it.filename, it.lineno) for it in frames[-1:])
 

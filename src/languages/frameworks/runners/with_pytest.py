@@ -54,6 +54,13 @@ class Reporter:
         elif report.when == "call":
             self.kind = "pass" if report.passed else "skip"
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector):
+        # pytest lets an exit during an import end the whole run.
+        error = (yield).excinfo
+        if error:
+            tell("broken", name_of(collector), described(error[1]))
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self):
         finish()
