@@ -285,7 +285,7 @@ fn a_suite_comes_with_its_list_and_no_file_of_a_hidden_test() {
         suite(
             "mixed",
             "\"test_a.py\", \"test_c.py\"",
-            "args = \"-k test_a\"\ntests = [\"test_a\"]",
+            "args = \"-k test_a\"\ntests = [\"test_a/T.test_a\"]",
         ) + &closed,
     ] {
         lab.settings(&format!("{top}{mixed}"))
