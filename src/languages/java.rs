@@ -88,16 +88,9 @@ fn keyboard(trial: &Trial<'_>) -> Option<Step> {
         return _n == 0 && _l > 0 ? -1 : _n; } }";
     let reader = pattern!(r"\bnew\s+[\w.]*(?:Scanner|InputStreamReader)\s*\(\s*(System\.in)\b");
     let is_made_once = |code: &str, at: usize| {
-        let before = &code[..at];
-        let in_main = before.rfind("main").is_some_and(|main| {
-            let body = &before[main..];
-            body.matches('{').count() == 1 + body.matches('}').count()
-        });
-        in_main
-            || before
-                .rsplit([';', '{', '}'])
-                .next()
-                .is_some_and(|it| it.contains("static "))
+        let first_thing =
+            pattern!(r"(?:\bvoid\s+main\s*\([^{}]*\{(?:[^{}]*;)?|\bstatic\s)[^;{}()]*$");
+        first_thing.is_match(&code[..at]) && pattern!(r"\bmain\s*\(").find_iter(code).count() < 2
     };
     let codes = trial.code.values().map(|it| &it.ascii);
     let once: Vec<bool> = codes

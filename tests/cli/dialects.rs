@@ -589,6 +589,10 @@ fn several_scanners_read_as_from_a_keyboard() {
         &format!("static int ask() {{ return {new}; }}"),
         "n = ask() + ask();",
     );
+    let below = java("", "n = ask() + ask();").replace(
+        "} }",
+        &format!("}} static int ask() {{ return {new}; }} }}"),
+    );
     let plain = java(
         "",
         "Scanner s = new Scanner(System.in); n = s.nextInt() + s.nextInt();",
@@ -602,6 +606,7 @@ fn several_scanners_read_as_from_a_keyboard() {
                 "Main.java",
                 &java("", &format!("n = {new} + {new};")),
             ),
+            one("below", "AC", "Main.java", &below),
             one(
                 "loop",
                 "AC",
