@@ -8,6 +8,7 @@ mod handout;
 mod import;
 mod init;
 mod init_suite;
+mod load;
 mod marking;
 mod merge;
 mod options;

@@ -3,14 +3,10 @@
 use std::path::PathBuf;
 use std::thread;
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::workspace::Workspace;
-use crate::assignment::{Assignment, Case, Needs, Overrides, Suite};
-use crate::judge::tests_of;
+use crate::assignment::Overrides;
 use crate::model::Bytes;
-use crate::toolchain::Builds;
 
 /// Which assignment, and how its programs run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,36 +22,6 @@ pub struct Options {
 impl Options {
     pub(super) fn jobs(&self) -> usize {
         (self.jobs).unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
-    }
-
-    pub(super) fn load(&self, needs: Needs) -> Result<Assignment> {
-        self.load_for(needs, false)
-    }
-
-    /// Unless it needs nothing, each suite has its tests. Only `the_staff` learn why a hidden one
-    /// cannot be listed.
-    pub(super) fn load_for(&self, needs: Needs, the_staff: bool) -> Result<Assignment> {
-        let root = self.root.as_deref().unwrap_or(".".as_ref());
-        let assignment = Assignment::load(root, &self.overrides, needs)?;
-        let has_reference = assignment.reference.is_some();
-        let is_due = |it: &Suite| has_reference || it.tests.is_none();
-        if needs == Needs::Nothing || !assignment.suites.iter().any(is_due) {
-            return Ok(assignment);
-        }
-        let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
-        let lists = workspace.with_batch(Builds::default(), |batch| {
-            let suites = workspace.assignment.suites.iter().filter(|it| is_due(it));
-            let firsts = Vec::from_iter(suites.filter_map(|suite| {
-                let is_its = |case: &&Case| case.test().is_some_and(|it| it.suite == suite.name);
-                Some((suite, batch.cases.iter().find(is_its)?))
-            }));
-            batch.workers.map(&firsts, |(suite, case), bench| {
-                let tests = tests_of(suite, case, the_staff, batch.judge, bench);
-                let in_suite = || format!("autograde.toml: [[suite]] {:?}", suite.name);
-                Ok((suite.name.clone(), tests.with_context(in_suite)?))
-            })
-        })?;
-        Assignment::load_with(root, &self.overrides, needs, lists.into_iter().collect())
     }
 
     /// With some of the overrides changed.

@@ -79,7 +79,8 @@ impl<'a> Workspace<'a> {
 
     /// Over all cases, whatever the filter. The times are stored, so that the limit stays put.
     fn slowest_accepted(&self, options: &Options) -> Result<Duration> {
-        let whole = options.with(|it| it.filter.clear()).load(Needs::Cases)?;
+        let unfiltered = options.with(|it| it.filter.clear()).overrides;
+        let whole = Assignment::load(&self.assignment.root, &unfiltered, Needs::Cases)?;
         let accepted = whole
             .known_solutions
             .iter()

@@ -21,6 +21,7 @@ mod protocol;
 mod sanitized;
 mod shell;
 mod staff;
+mod step;
 mod suite;
 #[cfg(test)]
 pub mod testing;
@@ -40,6 +41,7 @@ pub use output::lines_digest;
 pub use preflight::{needs_preflight, preflight};
 pub use sanitized::{explain_crash, find_leaks};
 pub use staff::Staff;
+pub use step::Step;
 pub use suite::tests_of;
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
@@ -67,25 +69,6 @@ pub fn units_of(cases: &[Case]) -> Vec<Vec<usize>> {
         }
     }
     units
-}
-
-/// What one start of a program has decided. Cases go by their places.
-#[derive(Default)]
-pub struct Step {
-    pub judged: Vec<(usize, Judged)>,
-    /// Smaller units, of what it left open.
-    pub again: Vec<Vec<usize>>,
-    /// Whether the unit must be repeated with no other work beside it.
-    pub is_put_off: bool,
-}
-
-impl Step {
-    fn put_off() -> Self {
-        Self {
-            is_put_off: true,
-            ..Self::default()
-        }
-    }
 }
 
 pub struct Judge<'a> {

@@ -7,6 +7,7 @@ use regex_lite::Regex;
 use super::commands::{Commands, Values};
 use super::dialect::{Reading, Release, Step, Trial};
 use super::encoding::Alphabet;
+use super::prebuilt::Prebuilt;
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 use super::script;
 use crate::model::Finding;
@@ -103,27 +104,6 @@ pub struct LastWords {
 pub struct Shortcut {
     pub flags: Vec<String>,
     pub prebuilt: Option<Prebuilt>,
-}
-
-/// What is built once, from one file, for many builds.
-#[derive(Clone, Debug, Hash)]
-pub struct Prebuilt {
-    pub file: &'static str,
-    pub text: String,
-    pub command: Vec<String>,
-    pub usage: PrebuiltUsage,
-}
-
-#[derive(Clone, Copy, Debug, Hash)]
-pub enum PrebuiltUsage {
-    /// Its folder is searched for headers first. A build can do without.
-    Searched,
-    /// Each build waits for `FILE.o`, and takes it in place of the file.
-    Object,
-    /// This flag names the file, beside which its products lie. A build can do without.
-    NamedBy(&'static str),
-    /// Each build waits for a copy of this folder.
-    Copied(&'static str),
 }
 
 /// How to build a program so that it explains its own crash.

@@ -1,9 +1,10 @@
 //! Go.
 
 use super::commands::Commands;
-use super::definition::{Definition, LastWords, Prebuilt, PrebuiltUsage, Probe, Shortcut};
+use super::definition::{Definition, LastWords, Probe, Shortcut};
 use super::dialect::{Reading, Release, Step, Trial, latest};
 use super::names::{base_name, folder_of};
+use super::prebuilt::{Prebuilt, PrebuiltUsage};
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 use crate::model::{Cause, Obstacle, Stands};
 use crate::syntax::Outline;

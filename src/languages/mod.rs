@@ -12,6 +12,7 @@ mod go;
 mod java;
 mod javascript;
 pub mod names;
+mod prebuilt;
 mod project;
 mod python;
 mod rust;
@@ -23,9 +24,10 @@ use std::ops::Deref;
 use anyhow::{Result, bail, ensure};
 
 pub use commands::{Commands, Values, expand, memory_values, words};
-pub use definition::{Definition, LastWords, Prebuilt, PrebuiltUsage, Probe, Sanitizer};
+pub use definition::{Definition, LastWords, Probe, Sanitizer};
 pub use dialect::{Code, Reading, Release, Step, Trial};
 pub use encoding::{Alphabet, with_unix_lines};
+pub use prebuilt::{Prebuilt, PrebuiltUsage};
 pub use project::{Arrangement, Project, Recipe, SourceFile, Unit};
 pub use script::FAMILY as SCRIPTS;
 

@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
 use super::commands::Commands;
-use super::definition::Prebuilt;
 use super::names::{as_argument, base_name, folder_of, is_leftover, stem};
+use super::prebuilt::Prebuilt;
 use crate::model::{Bytes, Obstacle};
 use crate::syntax::Outline;
 use crate::text::{content_digest, listed};

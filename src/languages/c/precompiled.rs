@@ -5,7 +5,8 @@
 use std::path::Path;
 
 use crate::languages::commands::{Commands, words};
-use crate::languages::definition::{Prebuilt, PrebuiltUsage, Shortcut};
+use crate::languages::definition::Shortcut;
+use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
 use crate::languages::project::{Recipe, SourceFile};
 use crate::text::pattern;
 

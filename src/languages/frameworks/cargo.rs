@@ -1,6 +1,6 @@
 //! The tests that `cargo test` runs from `tests/`, built by `rustc --test` as Cargo builds them.
 
-use super::{Framework, own_units, staff_units};
+use super::framework::{Framework, own_units, staff_units};
 use crate::languages::commands::words;
 use crate::languages::names::{base_name, stem};
 use crate::languages::project::{Arrangement, Project, Recipe};

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Search, own_units, staff_units};
+use super::framework::{Search, own_units, staff_units};
 use crate::languages::c::CPP;
 use crate::languages::commands::{Commands, words};
-use crate::languages::definition::{Prebuilt, PrebuiltUsage};
 use crate::languages::names::as_argument;
+use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
 use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
 use crate::text::pattern;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Framework, own_units, staff_units};
+use super::framework::{Framework, own_units, staff_units};
 use crate::languages::commands::words;
-use crate::languages::definition::{Prebuilt, PrebuiltUsage};
 use crate::languages::go::USUAL_PACKAGES;
 use crate::languages::names::{base_name, folder_of, is_leftover};
+use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
 use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
 use crate::text::pattern;

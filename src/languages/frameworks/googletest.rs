@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Framework, Search, cpp, missing};
+use super::cpp;
+use super::framework::{Framework, Search, missing};
 use crate::languages::commands::Commands;
 use crate::text::pattern;
 

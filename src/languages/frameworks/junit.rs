@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Framework, Search, missing, own_units, staff_units};
+use super::framework::{Framework, Search, missing, own_units, staff_units};
 use crate::languages::commands::Commands;
 use crate::languages::java::{JAVA, package_prefix};
 use crate::languages::names::{base_name, has_ending};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Framework, as_list, own_units, script_recipe, staff_units};
+use super::framework::{Framework, as_list, own_units, script_recipe, staff_units};
 use crate::languages::names::{base_name, folder_of, joined, stem};
 use crate::languages::project::{Arrangement, Project};
 use crate::model::{Bytes, Obstacle};

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Framework, Search, as_list, missing, own_units, script_recipe, staff_units};
+use super::framework::{
+    Framework, Search, as_list, missing, own_units, script_recipe, staff_units,
+};
 use crate::languages::commands::Commands;
 use crate::languages::names::{base_name, folder_of, is_leftover};
 use crate::languages::project::{Arrangement, Project};
