@@ -368,6 +368,13 @@ const {{ f }} = require('../src/calc');\ndescribe('calc', () => {{\n{tests}}});"
     lab.run("run half")
         .gives("AC AC AC AC AC AC RE")
         .says("more.test.mjs > loads");
+    lab.write(
+        "tests/calc.test.js",
+        "const { describe, it } = require('node:test'), { f } = require('../src/calc');
+        for (const n of [4, 1]) describe(`of ${n}`, () => it('works', () => f(n)));",
+    )
+    .write("wrong/more.js", "");
+    lab.run("run wrong").gives("RE AC AC");
 }
 
 #[test]

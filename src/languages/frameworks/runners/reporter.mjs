@@ -1,8 +1,12 @@
-import { openSync, writeSync } from 'node:fs';
+import { existsSync, openSync, readFileSync, writeSync } from 'node:fs';
 
 const results = openSync(process.env.AUTOGRADE_RESULTS, 'a');
+const list = `${process.env.AUTOGRADE_RESULTS}.tests`;
+const wanted = existsSync(list) ? readFileSync(list, 'utf8') : null;
 delete process.env.AUTOGRADE_RESULTS;
 const escaped = (text) => text.replaceAll('\\', '\\\\').replaceAll('\t', '\\t').replaceAll('\n', '\\n');
+
+export const isWanted = (part) => wanted?.includes(escaped(part)) ?? true;
 
 /** Only several files need telling apart. */
 export const prefixOf = (file) => (tests.length > 1 ? `${file?.split('/').pop()} > ` : '');
@@ -31,9 +35,9 @@ export default async function* (events) {
       const kind = data.skip || data.todo ? 'skip' : type === 'test:pass' ? 'pass' : failure;
       const isCancelled = data.details.error?.failureType === 'cancelledByParent';
       ended = ended.filter((it) => !isInner(it));
-      if (!isCancelled) ended.push({ kind, name, error, time: data.details.duration_ms });
+      if (!isCancelled) ended.push({ kind, name, error, file: data.file, time: data.details.duration_ms });
     }
     if (data.nesting > 0) continue;
-    for (const it of ended.splice(0)) tell(it.kind, prefixOf(data.file) + it.name, it.error ? described(it.error) : '', it.time);
+    for (const it of ended.splice(0)) tell(it.kind, prefixOf(it.file) + it.name, it.error ? described(it.error) : '', it.time);
   }
 }
