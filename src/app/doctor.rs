@@ -10,7 +10,7 @@ use crate::assignment::{Needs, ProgramChoice};
 use crate::judge::Judge;
 use crate::languages::frameworks::{FRAMEWORKS, Framework};
 use crate::model::Protection;
-use crate::sandbox::protection;
+use crate::sandbox::Sandbox;
 use crate::toolchain::Builds;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub struct Checkup {
 }
 
 pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
-    let unconfined = protection(true).err();
+    let unconfined = Sandbox::new(true, Vec::new()).err();
     let options = Options {
         root,
         is_unconfined: unconfined.is_some(),

@@ -61,7 +61,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     let weakest = shards
         .iter()
         .map(|it| it.raw.unscored.protection)
-        .min_by_key(|it| it.landlock_abi);
+        .min_by_key(|it| it.strength());
     for StoredShard {
         folder,
         mut raw,

@@ -11,7 +11,7 @@ use crate::assignment::{Assignment, KnownSolution, Needs};
 use crate::judge::{Checking, Judge};
 use crate::model::{AutoReport, Obstacle, ReportKind, SubmissionReport, Verdict};
 use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
-use crate::sandbox::{Sandbox, protection};
+use crate::sandbox::Sandbox;
 use crate::toolchain::{Builds, Tools, cache_folder, lacks_run_bit};
 
 /// Past this many, loose secret files are hidden by their folders.
@@ -42,7 +42,7 @@ impl<'a> Workspace<'a> {
         }
         all.extend(secrets.iter().flat_map(|path| path.canonicalize()));
         all.extend(cache_folder().into_iter().chain([assignment.root.clone()]));
-        let sandbox = Sandbox::new(protection(!options.is_unconfined)?, Vec::from_iter(all))?;
+        let sandbox = Sandbox::new(!options.is_unconfined, Vec::from_iter(all))?;
         let mut workspace = Self {
             assignment,
             sandbox,

@@ -33,6 +33,10 @@ pub fn main() -> ExitCode {
             sandbox::serve();
             Ok(Exit::Passed)
         }
+        Some(sandbox::PROBE_ARGUMENT) => {
+            sandbox::probe(&words[2..]);
+            Ok(Exit::Passed)
+        }
         Some(UNPACK_ARGUMENT) => unpack_standard_input(
             words
                 .get(2)

@@ -16,7 +16,6 @@ use crate::import::Imported;
 use crate::model::Cause;
 use crate::model::{Obstacle, SubmissionReport, Verdict};
 use crate::report;
-use crate::sandbox;
 use crate::text::{excerpt, plural, shell_line, shown};
 use crate::toolchain;
 
@@ -207,10 +206,10 @@ pub fn verification(found: &Verification) -> Result<Exit> {
 }
 
 pub fn checkup(checkup: &Checkup) -> Result<Exit> {
-    say("Protections")?;
+    say("Protections, proved by a trial program")?;
     match &checkup.unconfined {
         Some(reason) => say_with(BAD, "  missing", &format!("{reason:#}")),
-        None => (sandbox::protections(checkup.protection).iter())
+        None => (checkup.protection.details().iter())
             .try_for_each(|(what, how)| say_with(GOOD, "  ok     ", &format!("{what:<11} {how}"))),
     }?;
     say(&format!(

@@ -77,7 +77,7 @@ impl FakeCourse {
 
 /// The input is a list of deeds, separated by commas.
 fn act(input: &str, job: &Job, mut stdout: File, mut stderr: File) -> Result<Facts, String> {
-    let mut facts = fake::ended(Ending::Exited(0));
+    let mut facts = Facts::of(Ending::Exited(0));
     let is_alone = job.bounds.cpu == Duration::from_secs(1);
     for deed in input.split(", ") {
         let (verb, rest) = deed.split_once(' ').unwrap_or((deed, ""));

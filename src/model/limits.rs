@@ -32,23 +32,6 @@ pub struct Usage {
     pub memory: Bytes,
 }
 
-/// The protection that was in force.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Protection {
-    pub sandbox: bool,
-    /// Null with the sandbox off.
-    pub landlock_abi: Option<u32>,
-}
-
-impl std::fmt::Display for Protection {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.landlock_abi {
-            Some(abi) => write!(f, "sandbox on (Landlock ABI {abi}, seccomp)"),
-            None => f.write_str("sandbox off"),
-        }
-    }
-}
-
 mod milliseconds {
     use std::time::Duration;
 

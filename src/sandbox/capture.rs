@@ -9,10 +9,9 @@ use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
-use rustix::pipe::{PipeFlags, pipe_with};
 
 use super::wire::{Activity, Reply, wait};
-use super::{Facts, Job, Launcher, Stop, os};
+use super::{Denial, Facts, Job, Launcher, Stop, os};
 use crate::model::Bytes;
 
 /// Most programs end before this, and then the worker wakes only once.
@@ -23,6 +22,12 @@ const PIPE_BYTES: usize = 64 << 10;
 const WIDE_PIPE_BYTES: usize = 256 << 10;
 const STDERR_HEAD_BYTES: usize = 64 << 10;
 const STDERR_TAIL_BYTES: usize = 4 << 10;
+/// How programs word the errors that a sandbox gives.
+const REFUSALS: [&str; 3] = [
+    "ermission denied",
+    "peration not permitted",
+    "AccessDeniedException",
+];
 
 pub struct Run {
     pub facts: Facts,
@@ -70,6 +75,10 @@ pub fn no_input() -> io::Result<OwnedFd> {
     Ok(File::open("/dev/null")?.into())
 }
 
+pub(super) fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
+    io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))
+}
+
 /// The grader's end of a pipe that a program writes to.
 struct Outlet {
     pipe: Option<OwnedFd>,
@@ -83,7 +92,7 @@ impl Outlet {
     pub fn new(most: Bytes, is_terminal: bool) -> io::Result<(Self, OwnedFd)> {
         let (ours, theirs) = match is_terminal {
             true => os::open_terminal()?,
-            false => pipe_with(PipeFlags::CLOEXEC)?,
+            false => pipe()?,
         };
         rustix::fs::fcntl_setfl(&ours, OFlags::NONBLOCK)?;
         let buffer = Vec::with_capacity(PIPE_BYTES);
@@ -120,8 +129,7 @@ impl Outlet {
                     if count < self.buffer.capacity() && !self.is_terminal {
                         break;
                     } else if count == PIPE_BYTES {
-                        // Only speed depends on it.
-                        let _ = rustix::pipe::fcntl_setpipe_size(pipe, WIDE_PIPE_BYTES);
+                        os::widen_pipe(pipe, WIDE_PIPE_BYTES);
                         self.buffer = Vec::with_capacity(WIDE_PIPE_BYTES);
                     }
                 }
@@ -208,7 +216,14 @@ impl<'a> Running<'a> {
     }
 
     pub fn into_run(self) -> Result<Run> {
-        let (facts, stderr) = (self.facts.context("the job has not ended")?, self.stderr);
+        let (mut facts, stderr) = (self.facts.context("the job has not ended")?, self.stderr);
+        if self.launcher.denies_unseen && REFUSALS.iter().any(|it| stderr.holds(it)) {
+            facts.denied.push(Denial {
+                call: "a call that this machine does not show".to_owned(),
+                target: String::new(),
+                is_trespass: false,
+            });
+        }
         Ok(Run { facts, stderr })
     }
 }

@@ -12,9 +12,8 @@ use anyhow::Result;
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
-use rustix::pipe::{PipeFlags, pipe_with};
 
-use super::capture::Running;
+use super::capture::{Running, pipe};
 use super::wire::{Activity, wait};
 use super::{Facts, Job, Launcher, Run, Stderr};
 
@@ -52,7 +51,7 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn start(launcher: &'a Launcher, job: &Job) -> Result<Self> {
-        let (their_in, stdin) = pipe_with(PipeFlags::CLOEXEC)?;
+        let (their_in, stdin) = pipe()?;
         rustix::fs::fcntl_setfl(&stdin, OFlags::NONBLOCK)?;
         Ok(Self {
             job: Running::start(launcher, job, their_in, true)?,

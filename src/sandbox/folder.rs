@@ -1,13 +1,15 @@
 //! Folders that an untrusted program has written in.
 
-use std::fs::{self, File};
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
 use std::io;
 use std::ops::Deref;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
-use super::os::chmod;
 use crate::model::Bytes;
 
 /// With less room than this, a program's failure may be the disk's.
@@ -54,6 +56,18 @@ pub fn open_left_file(folder: &Path, relative: &str) -> Option<File> {
     file.metadata().ok()?.is_file().then_some(file)
 }
 
+/// The names in a folder. A launcher's own filter would stop the library's way to open one.
+pub(super) fn list(path: &Path) -> rustix::io::Result<impl Iterator<Item = OsString> + use<>> {
+    let folder = rustix::fs::open(
+        path.join("."),
+        OFlags::RDONLY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?;
+    let entries = rustix::fs::Dir::new(folder)?.map_while(Result::ok);
+    let names = entries.map(|entry| OsString::from_vec(entry.file_name().to_bytes().to_vec()));
+    Ok(names.filter(|name| name != "." && name != ".."))
+}
+
 /// Removes a folder whatever its depth and modes.
 pub(super) fn remove_tree(folder: &Path) -> io::Result<()> {
     empty(folder)?;
@@ -68,7 +82,7 @@ pub(super) fn empty(top: &Path) -> io::Result<()> {
             let path = entry.path();
             if entry.file_type()?.is_dir() {
                 let lifted = top.join(format!("{:032x}", fastrand::u128(..)));
-                chmod(&path, 0o700)?;
+                fs::set_permissions(&path, Permissions::from_mode(0o700))?;
                 fs::rename(&path, &lifted)?;
                 pending.push(lifted);
             } else {

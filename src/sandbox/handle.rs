@@ -3,18 +3,18 @@
 use std::borrow::Cow;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rustix::net::{AddressFamily, SendFlags, SocketFlags, SocketType, socketpair};
-use rustix::rand::GetRandomFlags;
+use parking_lot::Mutex;
 
 use super::wire::{self, Reply, Request, Setup};
 use super::{Job, Scratch, commands, folder, os};
-use crate::model::Protection;
+use crate::model::{Protection, Tier};
 use crate::text::pattern;
 
 /// A program's message, with its files named as the student knows them.
@@ -28,7 +28,9 @@ pub(super) type Starter = dyn Fn(OwnedFd) -> io::Result<Option<Child>> + Send + 
 
 /// What all launchers of one command share. Dropping it removes the scratch folder.
 pub struct Sandbox {
-    setup: Setup,
+    pub(super) setup: Setup,
+    /// The launcher that proved the protection, until a worker takes it.
+    pub(super) spare: Mutex<Option<Launcher>>,
     folders_made: AtomicUsize,
     name_key: [u8; 32],
     pub(super) starter: Box<Starter>,
@@ -37,8 +39,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// `secrets` are canonical paths to cut out of any readable folder that they lie in.
-    pub fn new(protection: Protection, mut secrets: Vec<PathBuf>) -> Result<Self> {
+    pub(super) fn unconfined(mut secrets: Vec<PathBuf>) -> Result<Self> {
         let parent = env::temp_dir();
         // Its path goes into commands.
         let is_text = parent
@@ -58,7 +59,7 @@ impl Sandbox {
         let name = format!("autograde-{:016x}", fastrand::u64(..));
         let scratch = parent.canonicalize().with_context(no_room)?.join(name);
         let mut setup = Setup {
-            protection,
+            protection: Protection::OFF,
             secrets: Vec::new(),
             scratch: scratch.clone(),
             home: None,
@@ -67,10 +68,11 @@ impl Sandbox {
         secrets.push(scratch.clone());
         setup.secrets = secrets;
         let mut name_key = [0; 32];
-        rustix::rand::getrandom(&mut name_key, GetRandomFlags::empty()).context("getrandom")?;
+        getrandom::fill(&mut name_key).map_err(|error| anyhow!("no random numbers: {error}"))?;
         (fs::DirBuilder::new().mode(0o700).create(&scratch)).with_context(no_room)?;
         let sandbox = Self {
             setup,
+            spare: Mutex::default(),
             folders_made: AtomicUsize::new(0),
             name_key,
             starter: Box::new(|socket| os::start_launcher(socket, false).map(Some)),
@@ -105,6 +107,9 @@ impl Sandbox {
     }
 
     pub fn launcher(&self) -> Result<Launcher> {
+        if let Some(spare) = self.spare.lock().take() {
+            return Ok(spare);
+        }
         let home = self.new_folder()?;
         let setup = Setup {
             home: Some(home.to_path_buf()),
@@ -114,12 +119,14 @@ impl Sandbox {
             connection: Connection::new(&self.starter, &setup)?,
             folder: self.new_folder()?,
             _home: home,
+            denies_unseen: setup.protection.tier.is_some_and(Tier::denies_unseen),
         })
     }
 }
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
+        self.spare.get_mut().take();
         let _ = folder::remove_tree(&self.setup.scratch);
     }
 }
@@ -132,23 +139,17 @@ struct Connection {
 
 impl Connection {
     fn new(starter: &Starter, setup: &Setup) -> Result<Self> {
-        let (socket, theirs) = socketpair(
-            AddressFamily::UNIX,
-            SocketType::SEQPACKET,
-            SocketFlags::CLOEXEC,
-            None,
-        )?;
+        let [socket, theirs] = <[_; 2]>::from(UnixStream::pair()?).map(OwnedFd::from);
         let process = starter(theirs).context("cannot start a launcher; is /proc mounted?")?;
         let connection = Self { socket, process };
-        wire::send(connection.socket.as_fd(), setup, &[], SendFlags::empty())
-            .context("cannot set up a launcher")?;
+        wire::send(connection.socket.as_fd(), setup, &[]).context("cannot set up a launcher")?;
         Ok(connection)
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = wire::send(self.socket.as_fd(), &Request::Quit, &[], SendFlags::empty());
+        let _ = wire::send(self.socket.as_fd(), &Request::Quit, &[]);
         let _ = self.process.as_mut().map(Child::wait);
     }
 }
@@ -158,6 +159,7 @@ pub struct Launcher {
     connection: Connection,
     folder: Scratch,
     _home: Scratch,
+    pub(super) denies_unseen: bool,
 }
 
 impl Launcher {
@@ -181,17 +183,17 @@ impl Launcher {
             in_dialogue,
         };
         let streams = streams.each_ref().map(AsFd::as_fd);
-        wire::send(self.socket(), &request, &streams, SendFlags::empty())
+        wire::send(self.socket(), &request, &streams)
             .context("cannot hand a command to the launcher")
     }
 
     pub(super) fn cancel(&self) {
         // A launcher that is gone shows in the next event.
-        let _ = wire::send(self.socket(), &Request::Cancel, &[], SendFlags::empty());
+        let _ = wire::send(self.socket(), &Request::Cancel, &[]);
     }
 
     pub(super) fn next_event(&self) -> Result<Reply> {
-        match wire::receive(self.socket(), &mut [0; wire::LARGEST_REPLY_BYTES]) {
+        match wire::receive(self.socket()) {
             Ok((Reply::Failed(reason), _)) => Err(anyhow!("the sandbox failed: {reason}")),
             Ok((event, _)) => Ok(event),
             Err(error) => Err(error).context("the launcher was ended from outside"),

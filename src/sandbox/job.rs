@@ -1,5 +1,6 @@
 //! What to run, and what came of it.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -53,6 +54,15 @@ impl Job {
             keeps_stderr: false,
             bounds,
         }
+    }
+
+    /// Each name once, with `commands` first in `PATH`.
+    pub(super) fn environment(&self, commands: &Path) -> BTreeMap<String, OsString> {
+        let mut env = BTreeMap::from_iter(self.env.iter().cloned());
+        if let Some(path) = env.get_mut("PATH") {
+            *path = [commands.as_os_str(), path].join(":".as_ref());
+        }
+        env
     }
 }
 
@@ -120,6 +130,20 @@ pub struct Denial {
 }
 
 impl Facts {
+    /// Of a run that used nothing.
+    pub fn of(ending: Ending) -> Self {
+        Self {
+            ending,
+            stop: None,
+            usage: Usage::default(),
+            stack_overflow: false,
+            refused_allocation: None,
+            left_files: true,
+            denied: Vec::new(),
+            outside_limit: None,
+        }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.stop.is_none() && self.ending == Ending::Exited(0)
     }

@@ -16,7 +16,8 @@ mod folder;
 mod handle;
 mod job;
 mod os;
-#[cfg(test)]
+mod proof;
+#[cfg(all(test, target_os = "linux"))]
 mod tests;
 mod wire;
 
@@ -27,3 +28,4 @@ pub use folder::{Scratch, is_full, open_left_file};
 pub use handle::{Launcher, Sandbox, without_scratch_paths};
 pub use job::{Bounds, Denial, Ending, Facts, Job, SYSTEM_PATH, Stop};
 pub use os::*;
+pub use proof::{PROBE_ARGUMENT, probe};

@@ -5,10 +5,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
-use super::{Bounds, Ending, Facts, Job, Sandbox, Stop, no_input, protection};
+use super::{Bounds, Ending, Facts, Job, Sandbox, Stop, no_input};
 use crate::model::Bytes;
 
-const AS_LAUNCHER: &str = "AUTOGRADE_TEST_LAUNCHER";
 const HEADERS: &str = "assert.h fcntl.h pthread.h signal.h stdio.h stdlib.h string.h unistd.h \
     dirent.h pwd.h termios.h sys/ioctl.h sys/mman.h sys/shm.h sys/socket.h sys/stat.h sys/wait.h";
 
@@ -29,12 +28,16 @@ impl Trial {
             fs::write(folder.path().join(name), name).unwrap();
         }
         let secrets = vec![folder.path().join("secret").canonicalize().unwrap()];
-        let mut sandbox = Sandbox::new(protection(is_confined).unwrap(), secrets).unwrap();
-        let script = format!("ulimit {ulimit} && exec \"$0\"");
+        let mut sandbox = Sandbox::new(is_confined, secrets).unwrap();
+        sandbox.spare.get_mut().take();
+        let script = format!(
+            "ulimit {ulimit} && exec \"$0\" {}",
+            super::LAUNCHER_ARGUMENT
+        );
         sandbox.starter = Box::new(move |socket| {
             let mut command = Command::new("sh");
             command.args(["-c", &script]).arg(env::current_exe()?);
-            command.env(AS_LAUNCHER, "").stdout(Stdio::null());
+            command.stdout(Stdio::null());
             command.stdin(socket).spawn().map(Some)
         });
         Self { sandbox, folder }
@@ -88,10 +91,13 @@ impl Trial {
 #[unsafe(link_section = ".init_array")]
 static BEFORE_MAIN: extern "C" fn() = {
     extern "C" fn serve_if_asked() {
-        if env::var_os(AS_LAUNCHER).is_some() {
-            super::serve();
-            std::process::exit(0);
+        let words = Vec::from_iter(env::args_os());
+        match words.get(1).and_then(|it| it.to_str()) {
+            Some(super::LAUNCHER_ARGUMENT) => super::serve(),
+            Some(super::PROBE_ARGUMENT) => super::probe(&words[2..]),
+            _ => return,
         }
+        std::process::exit(0);
     }
     serve_if_asked
 };

@@ -384,22 +384,57 @@ fn it_holds_for_an_ordinary_user_too() {
 }
 
 #[test]
-fn without_landlock_it_refuses_and_the_report_names_the_protection() {
+fn a_path_that_changes_while_it_is_checked_leads_to_nothing_of_anothers() {
+    let lab = Lab::new();
+    let secret = lab.case("1", "", "ok\n").path("expected/1.out");
+    let source = c(&format!(
+        r#"char path[999] = "own"; void *flip(void *_) {{ for (;;) {{
+            strcpy(path, {secret:?}); symlink(path, "a"); rename("a", "link"); strcpy(path, "own"); symlink(path, "a"); rename("a", "link"); }} }}
+        int main() {{ char b[9]; int through = 0; pthread_t t; creat("own", 0600); pthread_create(&t, 0, flip, 0);
+        for (int i = 0; i < 2000; i++) {{ int f = open(i % 2 ? path : "link", O_RDONLY); through |= read(f, b, 9) > 0; close(f); usleep(20); }}
+        puts(through ? "through" : "ok"); }}"#
+    ));
+    lab.binary("a.out", &source, &[])
+        .run("run a.out --time-limit 20s")
+        .gives("AC");
+    lab.run("run a.out --time-limit 20s --sandbox off")
+        .says("through");
+}
+
+#[test]
+fn a_private_executable_does_not_run_even_as_an_interpreter() {
+    let lab = Lab::new();
+    let reference = lab
+        .binary("support/right", &c("puts(\"ok\");"), &["-static"])
+        .path("support/right");
+    let script = format!("printf '#!{}' > s; chmod +x s; ./s", reference.display());
+    for line in [reference.display().to_string(), script] {
+        lab.script("prog", &format!("#!/bin/sh\n{line}; true\n"));
+        assert_eq!(lab.run("run prog").case()["verdict"], "WA");
+        lab.run("run prog --sandbox off").gives("AC");
+    }
+}
+
+#[test]
+fn another_processs_pipes_are_out_of_reach() {
     let mut lab = Lab::new();
-    lab.env.push(("AUTOGRADE_LANDLOCK_ABI", "1".to_owned()));
-    assert_eq!(
-        lab.judge_c("puts(\"ok\");").report["protection"]["landlock_abi"],
-        1
+    let holder = Running(
+        Command::new("sleep")
+            .arg("100")
+            .stdin(std::process::Stdio::piped())
+            .spawn()
+            .unwrap(),
     );
-    lab.env.push(("AUTOGRADE_LANDLOCK_ABI", "0".to_owned()));
-    lab.run("run a.out")
-        .exits(2)
-        .says("Landlock")
-        .says("--sandbox off");
-    assert_eq!(
-        lab.run("run a.out --sandbox off").gives("AC").report["protection"]["sandbox"],
-        false
-    );
+    let folder = format!("/proc/{}/fd", holder.0.id());
+    for attempt in [
+        format!(r#"through = open("{folder}/0", O_RDWR) >= 0"#),
+        format!(r#"dup2(open("{folder}/0", O_PATH), 9); through = open("/dev/fd/9", O_RDWR) >= 0"#),
+        format!(
+            r#"dup2(open("{folder}", O_PATH | O_DIRECTORY), 9); through = open("/dev/fd/9/0", O_RDWR) >= 0"#
+        ),
+    ] {
+        is_denied(&mut lab, &attempt);
+    }
 }
 
 #[test]

@@ -28,4 +28,5 @@ mod slurm;
 mod snapshots;
 mod stored;
 mod suites;
+mod tiers;
 mod verdicts;

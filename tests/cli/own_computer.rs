@@ -105,6 +105,22 @@ fn a_socket_in_tmp_works_even_while_its_queue_is_full() {
 }
 
 #[test]
+fn named_pipes_modes_and_closed_descriptors_work_as_ever() {
+    c_passes(
+        r#"char b[9] = ""; struct stat s; assert(!mkfifo("p", 0600));
+        for (int late = 0; late < 2; late++) {
+            if (!fork()) { usleep(30000 * late); write(open("p", O_WRONLY), "x", 1); _exit(0); }
+            usleep(30000 * !late); int f = open("p", O_RDONLY); assert(read(f, b, 9) == 1 && read(f, b, 9) == 0); close(f); wait(0);
+        }
+        closefrom(3); umask(077); assert(creat("f", 0666) == 3 && !stat("f", &s) && (s.st_mode & 0777) == 0600);
+        assert(open("f", O_CREAT | O_EXCL, 0) < 0 && errno == EEXIST && open("f/x", O_RDONLY) < 0 && errno == ENOTDIR);
+        assert(!symlink("new", "link") && creat("link", 0600) == 4 && !access("new", F_OK) && !link("f", "g"));
+        assert(fcntl(open("f", O_RDONLY | O_CLOEXEC), F_GETFD) && !fcntl(open("f", O_RDONLY), F_GETFD));
+        assert(!system("mkdir -p $PWD/a/b && rm -r a && bash -c 'cmp <(echo a) <(echo a) > /dev/stdout'")); puts("ok");"#,
+    );
+}
+
+#[test]
 fn the_folder_above_shows_only_the_runs_own() {
     python_passes(
         "import os\nown = [os.getcwd(), os.path.dirname(__file__)]\n\

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -55,6 +56,32 @@ pub fn skip(reason: &str) -> bool {
     // The harness would swallow `eprintln!`.
     let _ = writeln!(std::io::stderr(), "skipped: {test} {reason}");
     false
+}
+
+/// Names what the tests' machine is made to lack, in the words of `deny.c`.
+pub const LACKS: &str = "AUTOGRADE_TEST_LACKS";
+
+pub fn lacks(what: &str) -> bool {
+    std::env::var(LACKS).is_ok_and(|all| all.contains(what))
+}
+
+/// The program of `deny.c`.
+pub fn denier() -> &'static Path {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let lab = Lab::empty();
+        lab.binary("deny", include_str!("deny.c"), &[]);
+        let draft = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        // Not by this process, whose other children would keep the copy busy.
+        let copied = Command::new("cp")
+            .arg(lab.path("deny"))
+            .arg(draft.path())
+            .status();
+        assert!(copied.unwrap().success());
+        let path = draft.path().with_file_name("deny");
+        fs::rename(draft.path().join("deny"), &path).unwrap();
+        path
+    });
+    &BUILT
 }
 
 pub struct Lab {
@@ -179,7 +206,12 @@ impl Lab {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        self.command_of(BINARY.as_ref(), arguments)
+        let mut command = self.command_of(BINARY.as_ref(), arguments);
+        // The portable back end confines only on macOS.
+        if lacks("seccomp") && !arguments.contains("--sandbox") {
+            command.args(["--sandbox", "off"]);
+        }
+        command
     }
 
     pub fn command_of(&self, binary: &Path, arguments: &str) -> Command {
@@ -216,6 +248,10 @@ impl Lab {
 
     pub fn run(&self, arguments: &str) -> Outcome {
         self.finish(self.command(arguments))
+    }
+
+    pub fn run_without(&self, lacks: &str, arguments: &str) -> Outcome {
+        self.finish(self.command_of(denier(), &format!("{lacks:?} {BINARY:?} {arguments}")))
     }
 
     pub fn finish(&self, mut command: Command) -> Outcome {

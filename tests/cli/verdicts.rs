@@ -339,7 +339,7 @@ fn a_file_that_cannot_start_is_explained_once() {
 
 #[test]
 fn limits_hold_where_ptrace_is_taken() {
-    if !have(&["strace"]) {
+    if !have(&["strace"]) || lacks("ptrace") {
         return;
     }
     let lab = Lab::new();
@@ -354,9 +354,10 @@ fn limits_hold_where_ptrace_is_taken() {
         &c("if (!fork()) { setsid(); spin(20); _exit(0); } sleep(20);"),
         &[],
     );
-    traced("run a.out").exits(2).says("--sandbox off");
-    traced("run a.out --sandbox off --time-limit 300ms")
-        .gives("TLE")
-        .says("CPU time");
+    for sandbox in ["on", "off"] {
+        traced(&format!("run a.out --sandbox {sandbox} --time-limit 300ms"))
+            .gives("TLE")
+            .says("CPU time");
+    }
     assert_eq!(lab.programs_alive(), 0);
 }

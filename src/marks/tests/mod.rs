@@ -110,10 +110,7 @@ fn class(lms: Lms, students: &[(&str, &str, Option<f64>)]) -> Report {
         schema: REPORT_SCHEMA,
         kind: ReportKind::Class,
         title: String::new(),
-        protection: Protection {
-            sandbox: false,
-            landlock_abi: None,
-        },
+        protection: Protection::OFF,
         filter: Vec::new(),
         shard: None,
         lms: Some(lms),

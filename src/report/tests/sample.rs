@@ -143,10 +143,7 @@ fn report(kind: ReportKind, cases: Vec<CaseInfo>, submissions: Vec<SubmissionRep
         schema: REPORT_SCHEMA,
         kind,
         title: "Homework 3: Maze".into(),
-        protection: Protection {
-            sandbox: true,
-            landlock_abi: Some(4),
-        },
+        protection: Protection::by(crate::model::Tier::Landlock, Some(4)),
         filter: Vec::new(),
         shard: None,
         lms: (kind == ReportKind::Class).then_some(Lms::Moodle),

@@ -1,12 +1,21 @@
 //! All that differs between operating systems. Each one's module offers these names.
+//!
+//! `posix` is the launcher as far as any system can run it, and `table` is what it must ask of each.
 
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
+mod posix;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
+mod table;
 
 #[cfg(target_os = "linux")]
 use linux as system;
-pub use system::{
-    LAUNCHER_ARGUMENT, exchange, own_executable, protection, protections, reopen, sealed_input,
-    serve, total_memory,
-};
-pub(super) use system::{chmod, open_terminal, start_launcher};
+#[cfg(target_os = "macos")]
+use macos as system;
+pub use posix::{LAUNCHER_ARGUMENT, exchange, own_executable, total_memory};
+pub(super) use posix::{open_terminal, start_launcher};
+pub(super) use system::{NEEDS, candidates, widen_pipe};
+pub use system::{reopen, sealed_input, serve};

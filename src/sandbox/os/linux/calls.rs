@@ -4,6 +4,8 @@ use std::ffi::c_long;
 
 use libc::*;
 
+use super::caller::Call;
+
 /// What a call does with a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
@@ -136,6 +138,17 @@ pub fn path_calls() -> impl Iterator<Item = &'static PathCall> {
 
 pub fn paths_of(number: c_long) -> Option<&'static [PathArgument]> {
     path_calls().find(|it| it.0 == number).map(|it| it.2)
+}
+
+/// What a call does with each of its paths.
+pub fn uses_of(call: &Call) -> impl Iterator<Item = Use> {
+    paths_of(call.number)
+        .into_iter()
+        .flatten()
+        .map(|it| match it.usage {
+            Use::Open => Use::of_open(call.args[it.index + 1] as i32),
+            usage => usage,
+        })
 }
 
 /// The calls whose first path is used as `is_wanted` says.

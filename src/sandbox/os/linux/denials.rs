@@ -4,38 +4,19 @@ use std::ffi::c_long;
 use std::path::{Path, PathBuf};
 
 use super::calls::{self, Use};
-use super::landlock::Rules;
-use super::live_folder::Pinned;
+use super::pinned::Pinned;
+use super::rules::Rules;
 use super::view::is_cache;
-use crate::sandbox::Denial;
+use crate::sandbox::os::posix::tree::Denials;
 
-/// Of trespasses, and of the others. A runtime alone causes fewer than ten.
-const MOST_OF_A_KIND: usize = 32;
-const LONGEST_TARGET_BYTES: usize = 160;
 /// Libraries try these when they see fit, and do as well without.
 const PROBED: &str = "/etc/inputrc /etc/nsswitch.conf /etc/selinux /run/nscd /run/systemd \
     /proc/filesystems /proc/sys/vm /proc/sys/kernel/ngroups_max /proc/sys/kernel/cap_last_cap \
     /proc/sys/crypto /sys/fs/cgroup /sys/fs/selinux /sys/kernel/mm";
 
-#[derive(Default)]
-pub struct Denials(pub Vec<Denial>);
-
 impl Denials {
     pub fn note(&mut self, call: c_long, target: &str, is_trespass: bool) {
         self.note_named(calls::name(call), target, is_trespass);
-    }
-
-    pub fn note_named(&mut self, call: String, target: &str, is_trespass: bool) {
-        let target = target[..target.floor_char_boundary(LONGEST_TARGET_BYTES)].to_owned();
-        let denial = Denial {
-            call,
-            target,
-            is_trespass,
-        };
-        let alike = self.0.iter().filter(|it| it.is_trespass == is_trespass);
-        if alike.count() < MOST_OF_A_KIND && !self.0.contains(&denial) {
-            self.0.push(denial);
-        }
     }
 
     /// Notes a use of a real path, if nothing but the sandbox stands in its way.
@@ -45,7 +26,7 @@ impl Denials {
             return;
         }
         let acts_on_name = matches!(&*calls::name(call), "unlink" | "rename" | "link");
-        let real = |path: &Path, follow| Pinned::new(path, follow)?.real_path();
+        let real = |path: &Path, follow| Pinned::new(path, follow).ok()?.real_path();
         let real = match real(path, usage != Use::Make && !acts_on_name) {
             Some(_) if usage == Use::Make => return,
             Some(real) => real,

@@ -3,12 +3,16 @@
 //! None of this grants anything: the filter and Landlock check whatever the kernel then reads.
 
 use std::collections::HashMap;
+use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::io::Errno;
+use rustix::net::RecvFlags;
 
+use super::caller::Call;
 use super::calls::{self, Use};
-use super::filter::{ADDED_FILTER_FLAGS, tracing};
-use super::tracee::{CallInfo, Registers, Tracee};
+use super::filter::{ADDED_FILTER_FLAGS, Filter, HATCH};
+use super::tracee::{Registers, Tracee};
+use crate::sandbox::wire;
 
 /// Code may use this much below the stack pointer.
 const RED_ZONE_BYTES: u64 = 128;
@@ -32,21 +36,42 @@ pub enum Argument {
 
 enum Pending {
     /// Code relies on a call leaving its arguments' registers alone.
-    Call(CallInfo, Vec<usize>),
+    Call(Call, Vec<usize>),
     /// The call that made way for another, after which its process has this width.
     Repeat(Box<Registers>, Width),
+    /// The `open` that made way for a `recvmsg`, whose control message comes to this address.
+    Gift(Box<Registers>, u64),
 }
 
-#[derive(Default)]
+/// A pair of sockets through which a run gets the files that are opened for it.
+pub struct Hatch {
+    pub ours: OwnedFd,
+    /// Each of the run's processes has it as [`HATCH`].
+    pub theirs: OwnedFd,
+}
+
 pub struct Detours {
+    /// With one, every process has the widest filter from its start.
+    hatch: Option<Hatch>,
     /// By process.
     widths: HashMap<i32, Width>,
     pending: HashMap<Tracee, Pending>,
 }
 
 impl Detours {
+    pub fn new(hatch: Option<Hatch>) -> Self {
+        Self {
+            hatch,
+            widths: HashMap::new(),
+            pending: HashMap::new(),
+        }
+    }
+
     pub fn width(&self, process: i32) -> Width {
-        self.widths.get(&process).copied().unwrap_or_default()
+        match self.hatch {
+            Some(_) => Width::Paths,
+            None => self.widths.get(&process).copied().unwrap_or_default(),
+        }
     }
 
     pub fn note_width(&mut self, process: i32, width: Width) {
@@ -63,7 +88,7 @@ impl Detours {
     }
 
     /// Returns whether the task now adds a filter, and will then make its call anew.
-    pub fn widen(&mut self, task: Tracee, process: i32, call: &CallInfo, width: Width) -> bool {
+    pub fn widen(&mut self, task: Tracee, process: i32, call: &Call, width: Width) -> bool {
         if self.width(process) >= width {
             return false;
         }
@@ -75,11 +100,46 @@ impl Detours {
         true
     }
 
-    /// Has the task make its call again, a moment later.
-    pub fn postpone(&mut self, task: Tracee) -> Result<(), Errno> {
-        let before = Box::new(task.replace_call(libc::SYS_sched_yield, [0; 3])?);
+    /// The hatch takes one file at a time, or two threads could get each other's.
+    pub fn is_giving(&self) -> bool {
         self.pending
-            .insert(task, Pending::Repeat(before, Width::Base));
+            .values()
+            .any(|it| matches!(it, Pending::Gift(..)))
+    }
+
+    /// Has the task's call return a descriptor of `file`.
+    pub fn give(
+        &mut self,
+        task: Tracee,
+        call: &Call,
+        file: &OwnedFd,
+        closes_on_exec: bool,
+    ) -> Result<(), Errno> {
+        let hatch = self.hatch.as_ref().ok_or(Errno::NOSYS)?;
+        // A thread may have been killed before it took its own.
+        while matches!(
+            rustix::net::recv(&hatch.theirs, &mut [0], RecvFlags::DONTWAIT),
+            Ok((1.., _))
+        ) {}
+        wire::send_with(hatch.ours.as_fd(), b"f", &[file.as_fd()])?;
+        // Room for a `cmsghdr` and a descriptor; then a `msghdr` that takes no data.
+        let control =
+            task.write_below(call.stack_pointer.wrapping_sub(RED_ZONE_BYTES), &[0; 24])?;
+        let header = task.write_below(
+            control,
+            [0, 0, 0, 0, control, 24, 0]
+                .map(u64::to_ne_bytes)
+                .as_flattened(),
+        )?;
+        let flags = libc::MSG_DONTWAIT
+            | if closes_on_exec {
+                libc::MSG_CMSG_CLOEXEC
+            } else {
+                0
+            };
+        let before = task.replace_call(libc::SYS_recvmsg, [HATCH as u64, header, flags as u64])?;
+        self.pending
+            .insert(task, Pending::Gift(Box::new(before), control));
         Ok(())
     }
 
@@ -87,7 +147,7 @@ impl Detours {
     pub fn rewrite(
         &mut self,
         task: Tracee,
-        call: &CallInfo,
+        call: &Call,
         changes: &[(usize, Argument)],
     ) -> Result<(), Errno> {
         let mut top = call.stack_pointer.wrapping_sub(RED_ZONE_BYTES);
@@ -107,12 +167,12 @@ impl Detours {
     }
 
     /// Returns the call as the program made it, if that is what has returned.
-    pub fn note_return(&mut self, task: Tracee, process: i32, result: i64) -> Option<CallInfo> {
+    pub fn note_return(&mut self, task: Tracee, process: i32, result: i64) -> Option<Call> {
         // Changing registers fails only if the task has been killed.
         match self.pending.remove(&task)? {
             Pending::Call(call, changed) => {
                 let is_new_program =
-                    result == 0 && matches!(call.number(), libc::SYS_execve | libc::SYS_execveat);
+                    result == 0 && matches!(call.number, libc::SYS_execve | libc::SYS_execveat);
                 for index in changed.into_iter().filter(|_| !is_new_program) {
                     let _ = task.restore_argument(index, call.args[index]);
                 }
@@ -123,18 +183,28 @@ impl Detours {
                 let _ = task.repeat_call(*before);
                 None
             }
+            Pending::Gift(before, control) => {
+                let result = match [0, 16].map(|offset| task.read_word(control + offset)) {
+                    _ if result < 0 => result,
+                    [Ok(1..), Ok(descriptor)] => i64::from(descriptor as i32),
+                    // The kernel drops a file for which there is no room.
+                    _ => -i64::from(libc::EMFILE),
+                };
+                let _ = task.return_to(*before, result);
+                None
+            }
         }
     }
 }
 
 /// Has the task add a filter in place of its call, and returns the registers of that call.
-fn add_filter(task: Tracee, call: &CallInfo, width: Width) -> Result<Box<Registers>, Errno> {
+fn add_filter(task: Tracee, call: &Call, width: Width) -> Result<Box<Registers>, Errno> {
     let mut stopped = calls::using(|usage| usage == Use::Open);
     if width == Width::Paths {
         stopped.extend(calls::using(|usage| usage == Use::Look));
         stopped.push(libc::SYS_getcwd);
     }
-    let code = tracing(&stopped);
+    let code = Filter::tracing(&stopped).code;
     let bytes = code.iter().flat_map(|it| {
         let ([a, b], [c, d, e, f]) = (it.code.to_ne_bytes(), it.k.to_ne_bytes());
         [a, b, it.jt, it.jf, c, d, e, f]

@@ -8,9 +8,11 @@ use std::ffi::c_long;
 use std::sync::atomic::Ordering;
 
 use libc::*;
+use rustix::io::Errno;
 
 use super::bpf::{Code, finish, load, load_high, load_word, mask, unless, when, when_any};
-use super::landlock::FIRST_ABI_WITH_SIGNALS;
+use super::calls::{self, STARTING, Use};
+use super::rules::Site;
 use super::syscall::{KEY, syscall};
 
 #[cfg(target_arch = "x86_64")]
@@ -23,12 +25,14 @@ pub const WATCHED_ALLOCATION_BYTES: u32 = 1 << 30;
 /// From `pidfd_send_signal` on, calls are so new that libraries fall back to older ones.
 const FIRST_NEW_CALL: u32 = 424;
 const PR_GET_AUXV: i32 = 0x4155_5856;
+/// The descriptor of a run's hatch: above those that programs pick, and within the smallest table.
+pub const HATCH: i32 = 47;
 const TRACE: u32 = SECCOMP_RET_TRACE;
 pub const ADDED_FILTER_FLAGS: u64 = SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
 
 #[rustfmt::skip]
 const ALLOWED: &[c_long] = &[
-    // Files. Landlock decides which.
+    // Files that are open, and looks at others.
     SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
     SYS_preadv2, SYS_pwritev2, SYS_close, SYS_close_range, SYS_lseek, SYS_fstat, SYS_newfstatat,
     SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2, SYS_getdents64, SYS_getcwd,
@@ -73,6 +77,11 @@ const ALLOWED_HERE: &[c_long] = &[
 #[cfg(target_arch = "aarch64")]
 const ALLOWED_HERE: &[c_long] = &[71, 163, 164, 223];
 
+#[cfg(target_arch = "x86_64")]
+const REPLACING: &[c_long] = &[SYS_dup2, SYS_dup3];
+#[cfg(target_arch = "aarch64")]
+const REPLACING: &[c_long] = &[SYS_dup3];
+
 #[rustfmt::skip]
 pub const SIGNALLING: &[c_long] = &[
     SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
@@ -92,36 +101,142 @@ const ATTRIBUTES: &[c_long] = &[
     SYS_listxattr, SYS_llistxattr, SYS_flistxattr,
 ];
 
-/// Installs the filter on this thread and all that it will start. With no Landlock it refuses
-/// nothing, and stops only for what the launcher must know.
-pub fn install(landlock_abi: Option<u32>) -> Result<(), rustix::io::Errno> {
+pub fn choose_key() -> Result<(), Errno> {
     let mut key = [0; 8];
     rustix::rand::getrandom(&mut key, rustix::rand::GetRandomFlags::empty())?;
     KEY.store(u64::from_ne_bytes(key), Ordering::Relaxed);
-    add(&landlock_abi.map_or_else(unconfined_program, program))
+    Ok(())
 }
 
-/// Allocates nothing.
-pub fn add(code: &[sock_filter]) -> Result<(), rustix::io::Errno> {
-    let program = sock_fprog {
-        len: code.len() as u16,
-        filter: code.as_ptr().cast_mut(),
-    };
-    // Without this flag, older kernels slow a filtered process down with Spectre mitigations.
-    let flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW as usize;
-    let mode = SECCOMP_SET_MODE_FILTER as usize;
-    // SAFETY: the program outlives the call, which copies it.
-    unsafe { syscall(SYS_seccomp, [mode, flags, &raw const program as usize]) }.map(drop)
+pub struct Filter {
+    pub code: Code,
+    has_listener: bool,
 }
 
-/// A filter that stops `calls` for the launcher.
-pub fn tracing(calls: &[c_long]) -> Code {
-    [
-        only_native(allow()),
-        when_any(&numbers(calls), finish(TRACE)),
-        allow(),
-    ]
-    .concat()
+impl Filter {
+    fn of(code: Code) -> Self {
+        Self {
+            code,
+            has_listener: false,
+        }
+    }
+
+    /// Stops `calls` for a tracer.
+    pub fn tracing(calls: &[c_long]) -> Self {
+        Self::of(
+            [
+                only_native(allow()),
+                when_any(&numbers(calls), finish(TRACE)),
+                allow(),
+            ]
+            .concat(),
+        )
+    }
+
+    /// Refuses nothing, and stops only for what a tracer must know.
+    pub fn unconfined() -> Self {
+        Self::of(unconfined_program())
+    }
+
+    /// A process has one listener at most, so that filter also stops the calls to be `watched`.
+    pub fn confining(site: &Site, watched: &[c_long]) -> Self {
+        let mut code = [
+            only_native(finish(SECCOMP_RET_KILL_PROCESS)),
+            further_stops(site, watched),
+            program(site),
+        ]
+        .concat();
+        let has_listener = !site.is_traced();
+        let stop = finish(TRACE)[0];
+        for instruction in code
+            .iter_mut()
+            .filter(|it| has_listener && (it.code, it.k) == (stop.code, stop.k))
+        {
+            instruction.k = SECCOMP_RET_USER_NOTIF;
+        }
+        Self { code, has_listener }
+    }
+
+    /// Adds it to this thread and all that it will start. Returns its listener's descriptor, if it
+    /// has one. Allocates nothing.
+    pub fn add(&self) -> Result<Option<i32>, Errno> {
+        let program = sock_fprog {
+            len: self.code.len() as u16,
+            filter: self.code.as_ptr().cast_mut(),
+        };
+        let needed = SECCOMP_FILTER_FLAG_NEW_LISTENER * c_ulong::from(self.has_listener);
+        let add = |flags: c_ulong| {
+            let args = [
+                SECCOMP_SET_MODE_FILTER as usize,
+                (needed | flags) as usize,
+                &raw const program as usize,
+            ];
+            // SAFETY: the program outlives the call, which copies it.
+            unsafe { syscall(SYS_seccomp, args) }
+        };
+        // Older kernels lack these. One spares Spectre mitigations, and the other keeps a signal
+        // from interrupting a call that the launcher is making.
+        let (quick, steady) = (
+            SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+            SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
+        );
+        let best = quick | (steady * c_ulong::from(self.has_listener));
+        let added = add(best).or_else(|_| add(quick)).or_else(|_| add(0))?;
+        Ok(self.has_listener.then_some(added as i32))
+    }
+}
+
+/// What the launcher must see where Landlock or ptrace is missing.
+fn further_stops(site: &Site, watched: &[c_long]) -> Code {
+    let mut code = Code::new();
+    let mut add = |calls: &[c_long], rule: Code| code.extend(when_any(&numbers(calls), rule));
+    let stop_for = |argument, value| choose(argument, &[value], refuse(TRACE), allow());
+    if site.is_proxied() {
+        // `fstat` is made in this way, and no look needs a check.
+        for (call, flags) in [(SYS_newfstatat, 3), (SYS_statx, 2)] {
+            add(
+                &[call],
+                [
+                    load(flags),
+                    when(BPF_JSET, AT_EMPTY_PATH as u32, allow()),
+                    refuse(TRACE),
+                ]
+                .concat(),
+            );
+        }
+        add(
+            &calls::using(|it| matches!(it, Use::Open | Use::Look)),
+            refuse(TRACE),
+        );
+    }
+    if site.abi == 0 {
+        add(&[SYS_set_tid_address], refuse(TRACE));
+    }
+    if site.is_proxied() && site.is_traced() {
+        add(&[SYS_getcwd], refuse(TRACE));
+        // A program that closes all its descriptors keeps the hatch.
+        add(&[SYS_close_range], deny(ENOSYS));
+        add(&[SYS_close], choose(0, &[HATCH], deny(0), allow()));
+        let on_hatch = [load(0), when(BPF_JEQ, HATCH as u32, deny(0)), load_word(0)].concat();
+        add(&[SYS_fcntl, SYS_ioctl], on_hatch);
+        add(REPLACING, stop_for(1, HATCH));
+    }
+    if !site.is_traced() {
+        // A signal would make a stopped `fork` fail.
+        add(
+            &Vec::from_iter(
+                watched
+                    .iter()
+                    .copied()
+                    .filter(|it| !STARTING.contains(it))
+                    .chain([SYS_exit_group]),
+            ),
+            refuse(TRACE),
+        );
+        // LeakSanitizer waits in this way.
+        add(&[SYS_wait4], stop_for(2, __WALL));
+    }
+    code
 }
 
 /// Takes `otherwise` for a call of another architecture, and else loads the call's number.
@@ -157,7 +272,8 @@ fn unconfined_program() -> Code {
     .concat()
 }
 
-fn program(landlock_abi: u32) -> Code {
+/// It starts with the call's number loaded.
+fn program(site: &Site) -> Code {
     let namespaces = CLONE_NEWNS
         | CLONE_NEWCGROUP
         | CLONE_NEWUTS
@@ -189,7 +305,7 @@ fn program(landlock_abi: u32) -> Code {
     ];
     // F_SETOWN and F_SETOWN_EX would send signals, and a lease would hold up other processes.
     let fcntls = [F_SETOWN, 15, F_SETLEASE, F_NOTIFY];
-    let mut code = only_native(finish(SECCOMP_RET_KILL_PROCESS));
+    let mut code = Code::new();
     let mut add = |calls: &[c_long], rule: Code| code.extend(when_any(&numbers(calls), rule));
     add(&[SYS_openat], open_rule(2));
     add(
@@ -232,7 +348,7 @@ fn program(landlock_abi: u32) -> Code {
     add(&[SYS_fallocate], deny(EOPNOTSUPP));
     let on_itself = choose(0, &[0], allow(), refuse(TRACE));
     add(&[SYS_prlimit64, SYS_sched_setaffinity], on_itself);
-    if landlock_abi >= FIRST_ABI_WITH_SIGNALS {
+    if site.scopes_signals() {
         // Runtimes signal their own threads all the time.
         add(&[SYS_tgkill], choose(2, &[SIGKILL], refuse(TRACE), allow()));
     }

@@ -7,9 +7,10 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{live_folder, unfiltered};
+use super::unfiltered;
 use crate::model::Bytes;
 use crate::sandbox::folder;
+use crate::sandbox::os::posix::live_folder::measure;
 
 /// A gift lasts for this many later ones, which bounds their room on the disk.
 const MOST_GIFTS: usize = 64;
@@ -46,7 +47,7 @@ impl Home {
         let (from, draft, to) = (from.to_owned(), self.top.join(name), self.own.join(name));
         unfiltered::run(move || {
             let copied = copy_tree(&from, &draft).and_then(|()| {
-                let (size, files) = live_folder::measure(&draft, u32::MAX - 1);
+                let (size, files) = measure(&draft, u32::MAX - 1, &mut |_, _| {});
                 fs::rename(&draft, to).map(|()| (size, files + 1))
             });
             copied.inspect_err(|_| drop(folder::remove_tree(&draft)))
@@ -74,7 +75,7 @@ impl Home {
     /// Call it once the run is gone.
     pub fn empty(&self) -> io::Result<()> {
         for path in [&self.own, &self.given] {
-            if live_folder::measure(path, 0).1 > 0 {
+            if measure(path, 0, &mut |_, _| {}).1 > 0 {
                 let path = path.clone();
                 unfiltered::run(move || folder::empty(&path))?;
             }

@@ -3,12 +3,15 @@
 //! Its helper, a process that shares the program's memory, attaches to each thread, waits for it,
 //! reads its registers and detaches. A thread has one tracer, so the launcher does that for it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use rustix::io::Errno;
 
-use super::procfs;
-use super::tracee::{CallInfo, Tracee};
+use super::caller::{Call, Caller};
+use super::request::Decision;
+use super::tracee::{Registers, Tracee};
+use crate::sandbox::os::posix::tree::{Tasks, Tree};
+use crate::sandbox::os::table;
 
 const GET_REGISTERS: u32 = 12;
 const LARGEST_REGISTER_SET_BYTES: u64 = 64 << 10;
@@ -32,8 +35,8 @@ impl LeakChecks {
     pub fn answer(
         &mut self,
         helper: Tracee,
-        call: &CallInfo,
-        tasks: &BTreeMap<i32, i32>,
+        call: &Call,
+        tasks: &Tasks,
     ) -> Option<Result<usize, Errno>> {
         let [request, target, kind, data, ..] = call.args;
         let (request, target) = (request as u32, Tracee(target as i32));
@@ -41,7 +44,7 @@ impl LeakChecks {
         let done = match request {
             libc::PTRACE_ATTACH if tasks.get(&target.0)? != tasks.get(&helper.0)? => {
                 let is_free = !self.holds.contains_key(&target) && !self.is_helper(target);
-                if !is_free || matches!(procfs::state(target.0), 'Z' | 'X') {
+                if !is_free || matches!(table::state(target.0), 'Z' | 'X') {
                     return Some(Err(Errno::PERM));
                 }
                 let signal = None;
@@ -57,7 +60,7 @@ impl LeakChecks {
                 .register_set(libc::NT_PRSTATUS as u64, 1024)
                 .and_then(|set| helper.write(data, &set)),
             // The thread has ended since it was listed.
-            libc::PTRACE_ATTACH | libc::PTRACE_DETACH if procfs::state(target.0) == 'X' => {
+            libc::PTRACE_ATTACH | libc::PTRACE_DETACH if table::state(target.0) == 'X' => {
                 Err(Errno::SRCH)
             }
             _ => return None,
@@ -74,12 +77,12 @@ impl LeakChecks {
     }
 
     /// Whether the call waits for a thread that the helper has attached to.
-    pub fn is_wait(&self, helper: Tracee, call: &CallInfo) -> bool {
-        call.number() == libc::SYS_wait4 && self.holds(helper, Tracee(call.args[0] as i32))
+    pub fn is_wait(&self, helper: Tracee, call: &Call) -> bool {
+        call.number == libc::SYS_wait4 && self.holds(helper, Tracee(call.args[0] as i32))
     }
 
     /// Such a wait has failed, as the thread is no child of the helper's.
-    pub fn mend_wait(&self, helper: Tracee, call: &CallInfo) {
+    pub fn mend_wait(&self, helper: Tracee, call: &Call) {
         let _ = helper.write(call.args[1], &STOPPED.to_ne_bytes());
         let _ = helper.set_result(i64::from(call.args[0] as i32));
     }
@@ -115,4 +118,81 @@ fn copy_register_set(helper: Tracee, target: Tracee, kind: u64, vector: u64) -> 
     let set = target.register_set(kind, room.min(LARGEST_REGISTER_SET_BYTES) as usize)?;
     helper.write(helper.read_word(vector)?, &set)?;
     helper.write(length_address, &set.len().to_ne_bytes())
+}
+
+/// Without ptrace no thread can be held, and only its stack pointer is known. That is enough for
+/// one that waits in a call. For any other, the sanitizer may be wrong, which is noted as a denial.
+#[derive(Default)]
+pub struct UntracedLeakChecks {
+    /// The thread that has started the newest helper, and its stack pointer then.
+    starter: Option<(i32, u64)>,
+    attached: Option<i32>,
+}
+
+impl UntracedLeakChecks {
+    /// None if the call is no part of a check.
+    pub fn decide(
+        &mut self,
+        helper: &dyn Caller,
+        call: &Call,
+        tree: &mut Tree<'_>,
+    ) -> Option<Decision> {
+        let [first, second, kind, data, ..] = call.args;
+        let stack_of = |task| Some((task, table::blocked_in(task)?.2));
+        let done = match (call.number, first as u32, second as i32) {
+            (libc::SYS_clone, ..) => {
+                self.starter = stack_of(helper.id());
+                return Some(Decision::Pass);
+            }
+            (libc::SYS_wait4, target, _)
+                if self.attached.take_if(|it| *it == target as i32).is_some() =>
+            {
+                let written = helper.write(second, &STOPPED.to_ne_bytes());
+                return Some(Decision::Answer(written.map(|()| target as usize)));
+            }
+            (libc::SYS_wait4, ..) => return Some(Decision::Pass),
+            (libc::SYS_ptrace, request, target)
+                if self.starter.is_some() && table::process_of_descendant(target).is_some() =>
+            {
+                let registers = |room: u64| {
+                    let (_, stack) = self
+                        .starter
+                        .filter(|it| it.0 == target)
+                        .or_else(|| stack_of(target))?;
+                    let mut set = vec![0; size_of::<Registers>()];
+                    set[Tracee::STACK_POINTER_AT..][..8].copy_from_slice(&stack.to_ne_bytes());
+                    Some(set).filter(|it| it.len() as u64 <= room)
+                };
+                let fill = |address, room| {
+                    let set = registers(room).ok_or(Errno::IO)?;
+                    helper.write(address, &set).map(|()| set.len())
+                };
+                let word = |address| {
+                    Ok(u64::from_ne_bytes(
+                        *helper.read(address, 8)?.first_chunk().ok_or(Errno::FAULT)?,
+                    ))
+                };
+                match request {
+                    libc::PTRACE_ATTACH => Ok(self.attached = Some(target)),
+                    libc::PTRACE_DETACH => Ok(()),
+                    libc::PTRACE_GETREGSET if kind != libc::NT_PRSTATUS as u64 => {
+                        return Some(Decision::Answer(Err(Errno::INVAL)));
+                    }
+                    libc::PTRACE_GETREGSET => word(data)
+                        .and_then(|address| fill(address, word(data.wrapping_add(8))?))
+                        .and_then(|length| {
+                            helper.write(data.wrapping_add(8), &length.to_ne_bytes())
+                        }),
+                    GET_REGISTERS => fill(data, u64::MAX).map(drop),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        if done.is_err() {
+            tree.denials
+                .note(call.number, "a thread that is running", false);
+        }
+        Some(Decision::Answer(done.map(|()| 0)))
+    }
 }

@@ -1,76 +1,38 @@
 //! What the grader itself asks of the system in a way that only Linux knows.
 
-use std::fs::{self, File, Metadata};
+use std::env;
+use std::fs::File;
 use std::io::{self, BufRead};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::os::fd::OwnedFd;
 
-use rustix::fs::{CWD, MemfdFlags, Mode, OFlags, RenameFlags, SealFlags};
+use anyhow::{Context, Result};
+use rustix::fs::{MemfdFlags, SealFlags};
 
-use crate::model::Bytes;
+use super::landlock;
+use crate::model::{Protection, Tier};
 
-/// It stays this very executable when an upgrade replaces the file.
-const OWN_EXECUTABLE: &str = "/proc/self/exe";
-/// The first argument that makes the executable call `serve`.
-pub const LAUNCHER_ARGUMENT: &str = "__launcher";
+pub const NEEDS: &str = "It takes seccomp, and either Landlock or leave to read one's own child \
+    processes: grade on such a machine or in a virtual one, or ask its administrator for one of these";
 
-pub fn own_executable() -> io::Result<Metadata> {
-    fs::metadata(OWN_EXECUTABLE)
+/// Asks the kernel for no more than this Landlock ABI, to try what an older one does.
+const ABI_VARIABLE: &str = "AUTOGRADE_LANDLOCK_ABI";
+
+/// The protections to try, strongest first.
+pub fn candidates() -> Result<Vec<Protection>> {
+    let most = env::var(ABI_VARIABLE).map_or(Ok(u32::MAX), |it| it.parse());
+    let abi = landlock::abi(most.with_context(|| format!("{ABI_VARIABLE} must be a number"))?);
+    let with_landlock = [Tier::Landlock, Tier::LandlockUntraced, Tier::LandlockBlind];
+    let with_landlock = with_landlock
+        .map(|it| Protection::by(it, abi))
+        .into_iter()
+        .filter(|_| abi.is_some());
+    let without = [Tier::Launcher, Tier::LauncherUntraced].map(|it| Protection::by(it, None));
+    Ok(with_landlock.chain(without).collect())
 }
 
-/// Starts a launcher that serves `socket`. Ctrl-C misses a janitor from its first moment.
-pub fn start_launcher(socket: OwnedFd, is_janitor: bool) -> io::Result<Child> {
-    let mut command = Command::new(OWN_EXECUTABLE);
-    if is_janitor {
-        command.process_group(0);
-    }
-    command
-        .arg0("launcher")
-        .arg(LAUNCHER_ARGUMENT)
-        .env_clear()
-        .stdin(socket)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-}
-
-/// Both ends of a terminal that changes no byte. The second can only be written.
-pub fn open_terminal() -> io::Result<(OwnedFd, OwnedFd)> {
-    let flags = OFlags::NOCTTY | OFlags::CLOEXEC;
-    let ours = rustix::fs::open("/dev/ptmx", flags | OFlags::RDWR, Mode::empty())?;
-    let check = |result: i32| match result {
-        ..0 => Err(io::Error::last_os_error()),
-        _ => Ok(result),
-    };
-    // SAFETY: zeroes are a valid `termios`, and the new descriptor has no other owner.
-    unsafe {
-        let (master, mut settings) = (ours.as_raw_fd(), std::mem::zeroed());
-        check(libc::unlockpt(master))?;
-        check(libc::tcgetattr(master, &mut settings))?;
-        libc::cfmakeraw(&mut settings);
-        check(libc::tcsetattr(master, libc::TCSANOW, &settings))?;
-        let flags = (flags | OFlags::WRONLY).bits();
-        let theirs = check(libc::ioctl(master, libc::TIOCGPTPEER, flags))?;
-        Ok((ours, OwnedFd::from_raw_fd(theirs)))
-    }
-}
-
-pub fn total_memory() -> Bytes {
-    let machine = rustix::system::sysinfo();
-    Bytes(machine.totalram * u64::from(machine.mem_unit))
-}
-
-/// Gives two files each other's name, at once.
-pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
-    Ok(rustix::fs::renameat_with(
-        CWD,
-        one,
-        CWD,
-        other,
-        RenameFlags::EXCHANGE,
-    )?)
+/// Only speed depends on it.
+pub fn widen_pipe(pipe: &OwnedFd, bytes: usize) {
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, bytes);
 }
 
 /// A copy for standard input that can be sought and mapped, has no path and cannot change.

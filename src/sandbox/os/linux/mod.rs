@@ -1,36 +1,36 @@
-//! Linux: Landlock, seccomp and ptrace.
+//! Linux: a seccomp filter stops the calls that need a decision, and the launcher decides them.
 //!
-//! The launcher installs one seccomp filter for all its runs, and each program adds Landlock rules
-//! before it starts. When the launcher dies, the kernel ends the traced tree.
+//! It learns of a stop by ptrace (`tracer`), else by seccomp's notifications (`listener`). With
+//! ptrace and Landlock, a call on a file goes ahead for Landlock to check. Otherwise the launcher
+//! makes that call itself (`proxy`), as checking a path and letting the call go on would be a race.
 
+mod back_end;
 mod bpf;
 mod broker;
+mod caller;
 mod calls;
 mod denials;
 mod detour;
 mod files;
 mod filter;
 mod home;
-mod inherited;
 mod landlock;
 mod leak_check;
-mod live_folder;
+mod listener;
 mod machine;
-mod meter;
-mod outside;
+mod pinned;
 mod prepare;
-mod probe;
-mod procfs;
-mod server;
+mod proxy;
+mod request;
+mod rules;
 mod sockets;
 mod spawn;
+mod steering;
 mod syscall;
 mod tracee;
-mod tree;
+mod tracer;
 mod unfiltered;
 mod view;
 
+pub use back_end::serve;
 pub use machine::*;
-pub use probe::{protection, protections};
-pub use server::serve;
-pub use syscall::chmod;

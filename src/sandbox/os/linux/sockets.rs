@@ -12,7 +12,7 @@ use rustix::net::SocketAddrUnix;
 
 use super::calls::Use;
 use super::detour::Argument;
-use super::files::{Decision, Request};
+use super::request::{Decision, Request};
 use super::syscall::syscall;
 
 /// Connections that wait hold memory which no process is charged for.
@@ -22,15 +22,28 @@ const PATIENCE_MICROSECONDS: usize = 2000;
 const FAMILY: [u8; 2] = (libc::AF_UNIX as u16).to_ne_bytes();
 
 pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
-    match request.call.number() {
+    match request.call.number {
         libc::SYS_bind => {
             let given = given_path(request)?;
             let found = request.locate(libc::AT_FDCWD, &given, Use::Make)?;
-            let address = address_of(&found.path);
-            if !found.is_moved {
+            let (is_proxied, mut path) = (
+                request.view.rules.site.is_proxied(),
+                found.path().to_owned(),
+            );
+            if is_proxied {
+                // The socket keeps this name, so it is the real one. Only the launcher renames folders.
+                let (folder, name) = request.pin_folder(found.path(), Use::Write)?;
+                path = folder.real_path().ok_or(Errno::NAMETOOLONG)?.join(name);
+            } else if found.moved.is_none() {
                 return Ok(Decision::Pass);
-            } else if address.len() > size_of::<libc::sockaddr_un>() {
+            }
+            let address = address_of(&path);
+            if address.len() > size_of::<libc::sockaddr_un>() {
                 (request.denials).note(libc::SYS_bind, "too long a path", false);
+            }
+            if is_proxied {
+                rustix::net::bind(take_socket(request)?, &SocketAddrUnix::new(path)?)?;
+                return Ok(Decision::Answer(Ok(0)));
             }
             let length = Argument::Number(address.len() as u64);
             Ok(Decision::Follow(vec![
@@ -51,10 +64,10 @@ pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
         _ => {
             let given = given_path(request)?;
             let found = request.locate(libc::AT_FDCWD, &given, Use::Connect)?;
-            let file = request.pin(&found.path, true)?;
+            let file = request.pin_own(found.path(), true)?;
             Ok(
                 match connect(&take_socket(request)?, &address_of(&file.path())) {
-                    Err(Errno::INTR) => Decision::Postpone,
+                    Err(Errno::INTR) => Decision::Wait,
                     result => Decision::Answer(result),
                 },
             )
@@ -70,7 +83,7 @@ fn given_path(request: &mut Request<'_, '_>) -> Result<Vec<u8>, Errno> {
     let path = Vec::from_iter(name.iter().copied().take_while(|&it| it != 0));
     if path.is_empty() {
         // All of the machine shares the names that are no paths.
-        (request.denials).note(request.call.number(), "an abstract socket", false);
+        (request.denials).note(request.call.number, "an abstract socket", false);
         return Err(Errno::ACCESS);
     }
     Ok(path)
@@ -82,7 +95,7 @@ fn address_of(path: &Path) -> Vec<u8> {
 
 /// The socket that is the call's first argument. Some containers forbid taking it.
 fn take_socket(request: &mut Request<'_, '_>) -> Result<OwnedFd, Errno> {
-    let process = *request.tasks.get(&request.task.0).ok_or(Errno::SRCH)?;
+    let process = *request.tasks.get(&request.task.id()).ok_or(Errno::SRCH)?;
     // SAFETY: these calls take no pointers, and each new descriptor has no other owner.
     let open = |call, args: [usize; 2]| unsafe {
         syscall(call, args).map(|file| OwnedFd::from_raw_fd(file as RawFd))
@@ -92,7 +105,7 @@ fn take_socket(request: &mut Request<'_, '_>) -> Result<OwnedFd, Errno> {
         open(libc::SYS_pidfd_getfd, args)
     });
     if taken.as_ref().is_err_and(|error| *error != Errno::BADF) {
-        (request.denials).note(request.call.number(), "a Unix socket", false);
+        (request.denials).note(request.call.number, "a Unix socket", false);
     }
     taken
 }

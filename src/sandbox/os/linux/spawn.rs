@@ -1,38 +1,50 @@
-//! Starts a program, traced and confined from its first instruction.
+//! Starts a program, followed and confined from its first instruction.
 //!
 //! The child shares the launcher's memory until `execve`, which saves copying page tables. So it
 //! may not allocate, lock or touch `errno`.
 
-use std::collections::BTreeMap;
-use std::ffi::{CString, c_char, c_long, c_void};
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::ffi::{CString, c_char, c_void};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 use std::{io, ptr};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use rustix::io::Errno;
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 use rustix::process::Resource;
 use rustix::thread::futex;
 
-use super::bpf::Code;
-use super::filter;
-use super::inherited::within_hard_limit;
-use super::landlock::Rules;
-use super::syscall::{kill, syscall};
+use super::detour::Hatch;
+use super::filter::{Filter, HATCH};
+use super::pinned::Pinned;
+use super::rules::Rules;
+use super::syscall::syscall;
 use super::tracee::Tracee;
-use crate::sandbox::Job;
+use crate::model::Tier;
+use crate::sandbox::os::posix::inherited::{BUSY_RETRIES, BUSY_WAIT, limits_for};
+use crate::sandbox::{Job, wire};
 
 const CHILD_STACK_BYTES: usize = 64 << 10;
-/// A descriptor that another worker's child inherited for a moment keeps a new executable busy.
-const BUSY_RETRIES: u32 = 2000;
 
 pub struct Spawner {
     stack: Vec<u8>,
     /// Comes first in `PATH`.
     commands: PathBuf,
-    has_filter: bool,
+}
+
+pub struct Means<'a> {
+    pub rules: Option<&'a Rules>,
+    /// Besides any that the launcher has itself.
+    pub filters: Vec<Filter>,
+    pub is_traced: bool,
+}
+
+/// How the launcher learns of a run's stops.
+pub enum Channel {
+    Ptrace(Option<Hatch>),
+    Listener(OwnedFd),
 }
 
 /// All that the child reads. It lives until the child is gone.
@@ -44,9 +56,10 @@ struct Launch {
     streams: [RawFd; 3],
     limits: [(Resource, [u64; 2]); 2],
     ruleset: Option<RawFd>,
-    /// A further filter for this run, if it is traced.
-    watch: Option<Code>,
-    is_traced: AtomicBool,
+    filters: Vec<Filter>,
+    /// The child sends its listener through it, or keeps it as its hatch.
+    socket: Option<RawFd>,
+    is_traced: bool,
     launcher: rustix::process::Pid,
     may_start: AtomicU32,
     setup_errno: AtomicI32,
@@ -55,10 +68,9 @@ struct Launch {
 
 pub struct Child {
     pub pid: i32,
-    pub traced: bool,
     launch: Box<Launch>,
     /// Keeps the rule for the program's own `/proc` folder pointing at a live inode.
-    _own_proc: Option<OwnedFd>,
+    _own_proc: Option<Pinned>,
 }
 
 impl Child {
@@ -68,16 +80,18 @@ impl Child {
             0 => Ok(
                 Some(self.launch.exec_errno.load(Ordering::Acquire)).filter(|&errno| errno != 0)
             ),
-            errno => Err(io::Error::from_raw_os_error(errno)).context("confining the program"),
+            errno => Err(anyhow!(
+                "confining a program: {}",
+                io::Error::from_raw_os_error(errno)
+            )),
         }
     }
 }
 
 impl Spawner {
-    pub fn new(commands: PathBuf, has_filter: bool) -> Self {
+    pub fn new(commands: PathBuf) -> Self {
         Self {
             commands,
-            has_filter,
             stack: vec![0; CHILD_STACK_BYTES],
         }
     }
@@ -87,11 +101,23 @@ impl Spawner {
         &mut self,
         job: &Job,
         streams: &[OwnedFd; 3],
-        rules: Option<&Rules>,
-        watched: &[c_long],
-    ) -> Result<Child> {
-        let mut launch = Box::new(Launch::new(job, streams, rules, &self.commands)?);
-        launch.watch = (!watched.is_empty()).then(|| filter::tracing(watched));
+        means: Means<'_>,
+    ) -> Result<(Child, Channel)> {
+        let (rules, is_traced) = (means.rules, means.is_traced);
+        let pair = || {
+            socketpair(
+                AddressFamily::UNIX,
+                SocketType::SEQPACKET,
+                SocketFlags::CLOEXEC,
+                None,
+            )
+        };
+        let sockets = rules
+            .is_some_and(|it| it.site.tier != Tier::Landlock)
+            .then(pair)
+            .transpose()?;
+        let mut launch = Box::new(Launch::new(job, streams, means, &self.commands)?);
+        launch.socket = sockets.as_ref().map(|it| it.1.as_raw_fd());
         let top = self.stack.as_mut_ptr_range().end.map_addr(|top| top & !15);
         let argument = ptr::from_ref::<Launch>(&launch).cast_mut().cast();
         // SAFETY: the stack and the launch outlive the child's use of them, and `enter` keeps to raw
@@ -102,61 +128,51 @@ impl Spawner {
             return Err(io::Error::last_os_error())
                 .context("cannot start a process; raise `ulimit -u` or lower `-j`");
         }
-        let traced = Tracee(pid).seize();
-        let own_proc = match (rules, traced) {
-            (None, _) => Ok(None),
-            (Some(rules), Ok(())) => rules.allow_proc_of(pid).map(Some),
-            (Some(_), Err(error)) => Err(error).context(
-                "ptrace is denied, by a debugger, a container or kernel.yama.ptrace_scope above 1. \
-                 To run programs that you trust without it, pass `--sandbox off`",
-            ),
-        };
-        // With the sandbox off, a filter would break the calls that it stops unless ptrace works.
-        let needs_filter = traced.is_ok() && !std::mem::replace(&mut self.has_filter, true);
-        if own_proc.is_err() || needs_filter {
-            let _ = kill(pid, libc::SIGKILL);
-            while (Tracee(pid).collect()).is_ok_and(|(status, _)| libc::WIFSTOPPED(status)) {
-                Tracee(pid).resume(0, false);
-            }
-        }
-        if needs_filter {
-            let _ = rustix::thread::set_no_new_privs(true).and_then(|()| filter::install(None));
-            return self.spawn(job, streams, rules, watched);
-        }
-        launch.is_traced.store(traced.is_ok(), Ordering::Relaxed);
-        let own_proc = own_proc?;
-        launch.may_start.store(1, Ordering::Release);
-        let _ = futex::wake(&launch.may_start, futex::Flags::PRIVATE, 1);
-        Ok(Child {
+        let mut child = Child {
             pid,
-            traced: traced.is_ok(),
             launch,
-            _own_proc: own_proc,
-        })
+            _own_proc: None,
+        };
+        let start = || {
+            if is_traced {
+                (Tracee(pid).seize()).map_err(|error| anyhow!("ptrace: {error}"))?;
+            }
+            child._own_proc = rules.map(|it| it.allow_proc_of(pid)).transpose()?;
+            child.launch.may_start.store(1, Ordering::Release);
+            let _ = futex::wake(&child.launch.may_start, futex::Flags::PRIVATE, 1);
+            Ok(match sockets {
+                Some((ours, theirs)) if !is_traced => {
+                    drop(theirs);
+                    let listener = wire::fill(ours.as_fd(), &mut [0])
+                        .ok()
+                        .and_then(|mut it| it.pop());
+                    Channel::Listener(listener.context("seccomp gives no notifications")?)
+                }
+                sockets => Channel::Ptrace(sockets.map(|(ours, theirs)| Hatch { ours, theirs })),
+            })
+        };
+        let channel: Result<Channel> = start();
+        let channel = channel.inspect_err(|_| Tracee(pid).end())?;
+        Ok((child, channel))
     }
 }
 
 impl Launch {
-    fn new(
-        job: &Job,
-        streams: &[OwnedFd; 3],
-        rules: Option<&Rules>,
-        commands: &Path,
-    ) -> Result<Self> {
+    fn new(job: &Job, streams: &[OwnedFd; 3], means: Means<'_>, commands: &Path) -> Result<Self> {
         if job.argv.is_empty() {
             bail!("the command is empty");
         }
-        let env: BTreeMap<_, _> = job.env.iter().map(|(name, value)| (name, value)).collect();
-        let env = env.iter().map(|(name, value)| match name.as_str() {
-            "PATH" => [
-                b"PATH=",
-                commands.as_os_str().as_bytes(),
-                b":",
-                value.as_bytes(),
-            ]
-            .concat(),
-            _ => [name.as_bytes(), b"=", value.as_bytes()].concat(),
-        });
+        let mut env = job.environment(commands);
+        if means
+            .rules
+            .is_some_and(|it| it.site.tier == Tier::LandlockBlind)
+        {
+            // Each refused write would be a reason for review.
+            env.insert("PYTHONDONTWRITEBYTECODE".to_owned(), "1".into());
+        }
+        let env = env
+            .iter()
+            .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
         let strings = job
             .argv
             .iter()
@@ -170,25 +186,17 @@ impl Launch {
                 .collect()
         };
         let (argv, env) = strings.split_at(job.argv.len());
-        let stack = within_hard_limit(Resource::Stack, job.bounds.stack.0);
-        let file_size = within_hard_limit(Resource::Fsize, job.bounds.disk.0.saturating_add(1));
         Ok(Self {
             argv: pointers(argv),
             env: pointers(env),
             _strings: strings,
             folder: CString::new(job.folder.as_os_str().as_bytes())?,
             streams: streams.each_ref().map(AsRawFd::as_raw_fd),
-            // A program may raise its own stack limit; the memory limit still holds.
-            limits: [
-                (
-                    Resource::Stack,
-                    [stack, within_hard_limit(Resource::Stack, u64::MAX)],
-                ),
-                (Resource::Fsize, [file_size; 2]),
-            ],
-            ruleset: rules.map(Rules::descriptor),
-            watch: None,
-            is_traced: AtomicBool::new(false),
+            limits: limits_for(job),
+            ruleset: means.rules.and_then(Rules::descriptor),
+            filters: means.filters,
+            socket: None,
+            is_traced: means.is_traced,
             launcher: rustix::process::getpid(),
             may_start: AtomicU32::new(0),
             setup_errno: AtomicI32::new(0),
@@ -229,11 +237,17 @@ impl Launch {
             if let Some(ruleset) = self.ruleset {
                 syscall(libc::SYS_landlock_restrict_self, [ruleset as usize, 0])?;
             }
+            if let Some(socket) = self.socket.filter(|_| self.is_traced) {
+                syscall(libc::SYS_dup3, [socket as usize, HATCH as usize, 0])?;
+            }
         }
-        if let Some(code) = (self.watch.as_ref()).filter(|_| self.is_traced.load(Ordering::Relaxed))
-        {
-            // Only the evidence of an outside limit depends on it.
-            let _ = filter::add(code);
+        for filter in &self.filters {
+            if let Some((listener, socket)) = filter.add()?.zip(self.socket) {
+                // SAFETY: both stay open until `execve`.
+                let [listener, socket] =
+                    [listener, socket].map(|it| unsafe { BorrowedFd::borrow_raw(it) });
+                wire::send_with(socket, b"l", &[listener])?;
+            }
         }
         Ok(())
     }
@@ -251,7 +265,7 @@ impl Launch {
                 Err(Errno::TXTBSY) | Ok(_) => {
                     let _ = rustix::thread::nanosleep(&rustix::time::Timespec {
                         tv_sec: 0,
-                        tv_nsec: 500_000,
+                        tv_nsec: BUSY_WAIT.subsec_nanos().into(),
                     });
                 }
                 Err(error) => return error,

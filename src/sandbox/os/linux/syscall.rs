@@ -4,9 +4,7 @@
 //! launcher's memory holds that key, and `execve` leaves none of it to a program.
 
 use std::arch::asm;
-use std::ffi::{OsString, c_long};
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::c_long;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -46,27 +44,6 @@ pub unsafe fn syscall<const N: usize>(number: c_long, given: [usize; N]) -> Resu
 pub fn kill(pid: i32, signal: i32) -> Result<usize, Errno> {
     // SAFETY: the call takes no pointers.
     unsafe { syscall(libc::SYS_kill, [pid as usize, signal as usize]) }
-}
-
-/// The names in a folder. The library's way to list one stops for a tracer.
-pub fn list(path: &Path) -> Result<impl Iterator<Item = OsString> + use<>, Errno> {
-    let flags = libc::O_RDONLY | libc::O_DIRECTORY | libc::O_CLOEXEC;
-    let folder = rustix::path::Arg::into_with_c_str(path, |path| {
-        let args = [
-            libc::AT_FDCWD as usize,
-            path.as_ptr() as usize,
-            flags as usize,
-        ];
-        // SAFETY: the path is a C string, and the new descriptor has no other owner.
-        unsafe {
-            Ok(OwnedFd::from_raw_fd(
-                syscall(libc::SYS_openat, args)? as RawFd
-            ))
-        }
-    })?;
-    let entries = rustix::fs::Dir::new(folder)?.map_while(Result::ok);
-    let names = entries.map(|entry| OsString::from_vec(entry.file_name().to_bytes().to_vec()));
-    Ok(names.filter(|name| name != "." && name != ".."))
 }
 
 pub fn chmod(path: &Path, mode: u32) -> Result<usize, Errno> {

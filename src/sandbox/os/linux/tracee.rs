@@ -2,11 +2,11 @@
 
 use std::ffi::c_long;
 use std::mem;
-use std::time::Duration;
 
 use rustix::io::Errno;
 
-use super::syscall::syscall;
+use super::caller::{Call, Caller};
+use super::syscall::{kill, syscall};
 use crate::model::Bytes;
 
 const PTRACE_GET_SYSCALL_INFO: u32 = 0x420e;
@@ -19,30 +19,14 @@ pub struct Tracee(pub i32);
 
 /// `struct ptrace_syscall_info`.
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
-pub struct CallInfo {
+struct CallInfo {
     op: u8,
     arch: u32,
     instruction_pointer: u64,
-    pub stack_pointer: u64,
+    stack_pointer: u64,
     number_or_result: i64,
-    pub args: [u64; 6],
+    args: [u64; 6],
     filter_data: u64,
-}
-
-impl CallInfo {
-    pub fn number(&self) -> c_long {
-        self.number_or_result
-    }
-
-    pub fn has_returned(&self) -> bool {
-        const PTRACE_SYSCALL_INFO_EXIT: u8 = 2;
-        self.op == PTRACE_SYSCALL_INFO_EXIT
-    }
-
-    pub fn result(&self) -> i64 {
-        self.number_or_result
-    }
 }
 
 /// The next child or tracee with news, which stays uncollected, and whether it has ended.
@@ -60,32 +44,6 @@ pub fn next_with_news(block: bool) -> Result<Option<(Tracee, bool)>, Errno> {
         );
         Ok((info.si_pid() != 0).then(|| (Tracee(info.si_pid()), ended)))
     }
-}
-
-/// The kernel's `CPUCLOCK_VIRT` and `CPUCLOCK_SCHED`.
-#[derive(Clone, Copy)]
-pub enum Clock {
-    /// Outside the kernel, to the nearest tick.
-    User = 1,
-    Whole = 2,
-}
-
-/// The CPU time of all threads of a process, without its children. Works until it is collected.
-pub fn cpu_time(process: i32, clock: Clock) -> Duration {
-    // The kernel's MAKE_PROCESS_CPUCLOCK.
-    let clock = !process << 3 | clock as i32;
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: the kernel writes one `timespec`.
-    let _ = unsafe {
-        syscall(
-            libc::SYS_clock_gettime,
-            [clock as usize, &raw mut time as usize],
-        )
-    };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 impl Tracee {
@@ -145,6 +103,17 @@ impl Tracee {
         }
     }
 
+    /// Kills it, and returns once it is gone.
+    pub fn end(self) {
+        let _ = kill(self.0, libc::SIGKILL);
+        while self
+            .collect()
+            .is_ok_and(|(status, _)| libc::WIFSTOPPED(status))
+        {
+            self.resume(0, false);
+        }
+    }
+
     /// Lets it run on. This fails only if it has been killed, which the next news tells.
     pub fn resume(self, signal: i32, stop_at_calls: bool) {
         let request = if stop_at_calls {
@@ -193,42 +162,60 @@ impl Tracee {
         unsafe { self.get::<u64>(libc::PTRACE_GETEVENTMSG, 0) }.map(|tid| tid as i32)
     }
 
-    pub fn fault_address(self) -> Result<u64, Errno> {
-        // SAFETY: the request writes one `siginfo_t`, whose address field is plain data.
-        unsafe {
-            Ok(self
-                .get::<libc::siginfo_t>(libc::PTRACE_GETSIGINFO, 0)?
-                .si_addr() as u64)
-        }
+    fn signal_info(self) -> Result<libc::siginfo_t, Errno> {
+        // SAFETY: the request writes one `siginfo_t`.
+        unsafe { self.get(libc::PTRACE_GETSIGINFO, 0) }
     }
 
-    pub fn call(self) -> Result<CallInfo, Errno> {
+    pub fn fault_address(self) -> Result<u64, Errno> {
+        // SAFETY: the address field is plain data.
+        self.signal_info().map(|it| unsafe { it.si_addr() } as u64)
+    }
+
+    /// Whether it is stopped by the filter.
+    pub fn is_at_filter(self) -> bool {
+        self.signal_info()
+            .is_ok_and(|it| it.si_code >> 8 == libc::PTRACE_EVENT_SECCOMP)
+    }
+
+    /// Fails before Linux 5.3.
+    fn call_info(self) -> Result<CallInfo, Errno> {
         // SAFETY: the request writes no more than the size that it is given.
         unsafe { self.get(PTRACE_GET_SYSCALL_INFO, size_of::<CallInfo>()) }
+    }
+
+    /// The call that it is about to make.
+    pub fn call(self) -> Result<Call, Errno> {
+        let told = self.call_info().map(|it| Call {
+            number: it.number_or_result,
+            args: it.args,
+            stack_pointer: it.stack_pointer,
+        });
+        told.or_else(|_| self.registers().map(|it| Self::call_in(&it)))
+    }
+
+    /// At a call's entry or return, its result if it has returned.
+    pub fn result(self, is_expected: bool) -> Result<Option<i64>, Errno> {
+        const PTRACE_SYSCALL_INFO_EXIT: u8 = 2;
+        let told = self
+            .call_info()
+            .map(|it| (it.number_or_result, it.op == PTRACE_SYSCALL_INFO_EXIT));
+        let (result, has_returned) =
+            told.or_else(|_| self.registers().map(|it| Self::result_in(&it)))?;
+        Ok((has_returned || is_expected && told.is_err()).then_some(result))
+    }
+
+    fn registers(self) -> Result<Registers, Errno> {
+        let set = self.register_set(libc::NT_PRSTATUS as u64, size_of::<Registers>())?;
+        // SAFETY: there are enough bytes, and any are valid registers.
+        (set.len() == size_of::<Registers>())
+            .then(|| unsafe { set.as_ptr().cast::<Registers>().read_unaligned() })
+            .ok_or(Errno::IO)
     }
 
     pub fn read_word(self, address: u64) -> Result<u64, Errno> {
         // SAFETY: the raw request writes one word.
         unsafe { self.get(libc::PTRACE_PEEKDATA, address as usize) }
-    }
-
-    pub fn read_path(self, address: u64) -> Result<Vec<u8>, Errno> {
-        let mut path = Vec::new();
-        // Aligned words never reach into a page that the string does not.
-        let mut skipped = address as usize % WORD;
-        for at in (address - skipped as u64..u64::MAX)
-            .step_by(WORD)
-            .take(libc::PATH_MAX as usize / WORD)
-        {
-            let word = self.read_word(at).map_err(|_| Errno::FAULT)?.to_ne_bytes();
-            for &byte in &word[mem::take(&mut skipped)..] {
-                if byte == 0 {
-                    return Ok(path);
-                }
-                path.push(byte);
-            }
-        }
-        Err(Errno::NAMETOOLONG)
     }
 
     /// The aligned words that hold a range, and how far into them it starts.
@@ -239,14 +226,60 @@ impl Tracee {
         (offsets.map(move |it| start.wrapping_add(it)), skipped)
     }
 
-    pub fn read(self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {
+    /// Writes bytes that end below `top`, and returns where they start.
+    pub fn write_below(self, top: u64, bytes: &[u8]) -> Result<u64, Errno> {
+        let start = top.wrapping_sub(bytes.len() as u64) & !(WORD as u64 - 1);
+        self.write(start, bytes).map(|()| start)
+    }
+
+    /// Makes another call in place of the one that it is about to make. Returns its registers.
+    pub fn replace_call(self, number: c_long, args: [u64; 3]) -> Result<Registers, Errno> {
+        let before = self.registers()?;
+        (0..)
+            .zip(args)
+            .try_for_each(|(index, value)| self.set_argument(index, value))?;
+        self.set_number(number)?;
+        Ok(before)
+    }
+
+    /// Has the call that has returned give `result`, with the other registers as `before` it.
+    pub fn return_to(self, before: Registers, result: i64) -> Result<(), Errno> {
+        self.edit(|registers| *registers = before)?;
+        self.set_result(result)
+    }
+
+    /// Changes the general registers.
+    fn edit(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
+        let mut registers = self.registers()?;
+        change(&mut registers);
+        let vector = libc::iovec {
+            iov_base: (&raw mut registers).cast(),
+            iov_len: size_of::<Registers>(),
+        };
+        // SAFETY: the vector describes exactly that structure.
+        unsafe {
+            self.ptrace(
+                libc::PTRACE_SETREGSET,
+                libc::NT_PRSTATUS as usize,
+                &raw const vector as usize,
+            )
+        }
+    }
+}
+
+impl Caller for Tracee {
+    fn id(&self) -> i32 {
+        self.0
+    }
+
+    fn read(&self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {
         let (words, skipped) = Self::words(address, length);
         let words = words.map(|at| self.read_word(at).map(u64::to_ne_bytes));
         let words: Vec<_> = words.collect::<Result<_, _>>().map_err(|_| Errno::FAULT)?;
         Ok(words.as_flattened()[skipped..][..length].to_vec())
     }
 
-    pub fn write(self, address: u64, bytes: &[u8]) -> Result<(), Errno> {
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Errno> {
         let (words, skipped) = Self::words(address, bytes.len());
         let length = (skipped + bytes.len()).next_multiple_of(WORD);
         let mut whole = self.read(address - skipped as u64, length)?;
@@ -264,43 +297,31 @@ impl Tracee {
         Ok(())
     }
 
-    /// Writes bytes that end below `top`, and returns where they start.
-    pub fn write_below(self, top: u64, bytes: &[u8]) -> Result<u64, Errno> {
-        let start = top.wrapping_sub(bytes.len() as u64) & !(WORD as u64 - 1);
-        self.write(start, bytes).map(|()| start)
-    }
-
-    /// Makes another call in place of the one that it is about to make. Returns its registers.
-    pub fn replace_call(self, number: c_long, args: [u64; 3]) -> Result<Registers, Errno> {
-        let mut before = None;
-        self.edit(|registers| before = Some(*registers))?;
-        (0..)
-            .zip(args)
-            .try_for_each(|(index, value)| self.set_argument(index, value))?;
-        self.set_number(number)?;
-        before.ok_or(Errno::SRCH)
-    }
-
-    /// Changes the general registers.
-    fn edit(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
-        // SAFETY: zeroes are valid registers, and the vector describes exactly that structure.
-        unsafe {
-            let mut registers: Registers = mem::zeroed();
-            let iov_len = size_of_val(&registers);
-            let mut vector = libc::iovec {
-                iov_base: (&raw mut registers).cast(),
-                iov_len,
-            };
-            let (set, address) = (libc::NT_PRSTATUS as usize, &raw mut vector as usize);
-            self.ptrace(libc::PTRACE_GETREGSET, set, address)?;
-            change(&mut *vector.iov_base.cast());
-            self.ptrace(libc::PTRACE_SETREGSET, set, address)
-        }
+    fn stride(&self) -> u64 {
+        WORD as u64
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Tracee {
+    pub const STACK_POINTER_AT: usize = mem::offset_of!(Registers, rsp);
+
+    fn call_in(r: &Registers) -> Call {
+        Call {
+            number: r.orig_rax as c_long,
+            args: [r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9],
+            stack_pointer: r.rsp,
+        }
+    }
+
+    /// With whether it looks like one. Until there is a result, its register holds this error.
+    fn result_in(registers: &Registers) -> (i64, bool) {
+        (
+            registers.rax as i64,
+            registers.rax as i64 != -i64::from(libc::ENOSYS),
+        )
+    }
+
     /// Skips the call that it is about to make, which then returns `result`.
     pub fn answer(self, result: i64) -> Result<(), Errno> {
         self.edit(|registers| (registers.orig_rax, registers.rax) = (u64::MAX, result as u64))
@@ -336,6 +357,21 @@ impl Tracee {
 
 #[cfg(target_arch = "aarch64")]
 impl Tracee {
+    pub const STACK_POINTER_AT: usize = mem::offset_of!(Registers, sp);
+
+    fn call_in(registers: &Registers) -> Call {
+        Call {
+            number: registers.regs[8] as c_long,
+            args: std::array::from_fn(|index| registers.regs[index]),
+            stack_pointer: registers.sp,
+        }
+    }
+
+    /// With whether it is one, which the kernel shows in x7 during the stop.
+    fn result_in(registers: &Registers) -> (i64, bool) {
+        (registers.regs[0] as i64, registers.regs[7] == 1)
+    }
+
     /// Skips the call that it is about to make, which then returns `result`.
     pub fn answer(self, result: i64) -> Result<(), Errno> {
         self.set_number(-1)?;

@@ -1,16 +1,16 @@
 //! Where a path leads for one run: its own `/tmp`, `/dev/shm`, program folder and user.
 
-use std::collections::BTreeMap;
 use std::io::ErrorKind::{AlreadyExists, DirectoryNotEmpty, NotADirectory};
 use std::path::{Component, Path, PathBuf};
 
 use super::calls::Use;
 use super::home::{Gift, Home};
-use super::landlock::Rules;
-use super::procfs;
+use super::rules::Rules;
 use crate::model::Bytes;
 use crate::sandbox::Job;
 use crate::sandbox::job::USER;
+use crate::sandbox::os::posix::tree::Tasks;
+use crate::sandbox::os::table;
 
 const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 /// The names of the run's own: of the folder above the working one, and of each of `SHARED`.
@@ -23,7 +23,7 @@ const PROC_FILES: &str = "auxv cgroup cmdline comm environ io limits maps mounti
     smaps smaps_rollup stat statm status";
 
 pub enum Place {
-    /// Where it says. Landlock decides.
+    /// Where it says. The rules decide.
     Real,
     Moved(PathBuf),
     /// In a folder of the run's own that is still empty.
@@ -80,14 +80,8 @@ impl<'a> View<'a> {
             .find_map(|(top, name)| Some(below(top, inner.strip_prefix(name).ok()?)))
     }
 
-    /// `path` is absolute and tidy. `tasks` maps each thread of the run to its process.
-    pub fn place(
-        &mut self,
-        path: &Path,
-        usage: Use,
-        task: i32,
-        tasks: &BTreeMap<i32, i32>,
-    ) -> Place {
+    /// `path` is absolute and tidy.
+    pub fn place(&mut self, path: &Path, usage: Use, task: i32, tasks: &Tasks) -> Place {
         let place = (self.in_program_folder(path, usage))
             .or_else(|| self.in_proc(path, usage, task, tasks))
             .or_else(|| (usage == Use::Read).then(|| self.stand_in(path))?)
@@ -141,13 +135,7 @@ impl<'a> View<'a> {
     }
 
     /// Landlock's rules are fixed before there is a second process, so others get a copy.
-    fn in_proc(
-        &mut self,
-        path: &Path,
-        usage: Use,
-        task: i32,
-        tasks: &BTreeMap<i32, i32>,
-    ) -> Option<Place> {
+    fn in_proc(&mut self, path: &Path, usage: Use, task: i32, tasks: &Tasks) -> Option<Place> {
         let streams = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd"];
         let path = match path {
             _ if path == Path::new("/dev/fd") => Path::new("/proc/self/fd"),
@@ -160,7 +148,7 @@ impl<'a> View<'a> {
             number => number
                 .parse()
                 .ok()
-                .filter(|&it| procfs::is_among(it, tasks))?,
+                .filter(|&it| table::is_among(it, tasks))?,
         };
         let parts: Vec<_> = parts.map(|it| it.to_str().unwrap_or_default()).collect();
         let gift = match parts[..] {
@@ -170,13 +158,13 @@ impl<'a> View<'a> {
             }
             _ if owner == self.root || usage != Use::Read => None,
             [name @ ("task" | "fd")] => Some(Gift::Listing(
-                procfs::names(owner, name)
+                table::names(owner, name)
                     .into_iter()
                     .take(LONGEST_LISTING)
                     .collect(),
             )),
             [name] | ["task", _, name] if PROC_FILES.split(' ').any(|it| it == name) => {
-                Some(Gift::File(procfs::bytes(owner, &parts.join("/"))))
+                Some(Gift::File(table::bytes(owner, &parts.join("/"))))
             }
             _ => None,
         };

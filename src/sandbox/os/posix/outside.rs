@@ -1,11 +1,9 @@
 //! Limits of the machine's, not of the job's, and whether a run may have met one.
 
-use std::ffi::c_long;
 use std::path::Path;
 
 use rustix::process::{Resource, getrlimit};
 
-use super::calls::{FREEING, MAPPING, STARTING};
 use super::inherited::{MOST_OPEN_FILES, within_hard_limit};
 use crate::model::Bytes;
 use crate::sandbox::{Ending, Facts, Job, Stop, folder};
@@ -13,6 +11,10 @@ use crate::sandbox::{Ending, Facts, Job, Stop, folder};
 /// What a run has shown.
 #[derive(Default)]
 pub struct Evidence {
+    /// Whether no call of the run's is seen, so that nothing shows that a limit was not met.
+    pub is_blind: bool,
+    /// Where a segmentation fault was is not known, so it may be the stack's end.
+    pub has_crashed_unseen: bool,
     pub has_written: bool,
     was_disk_full: bool,
     /// By `SIGKILL`, and neither the launcher nor the run sent it.
@@ -28,19 +30,12 @@ pub struct Evidence {
 /// The hard limits that a launcher was started under. Most runs need no look at them.
 pub struct Limits {
     /// The lower of `ulimit -v` and `-d`.
-    memory: Option<(char, Bytes)>,
-    processes: Option<u64>,
+    pub memory: Option<(char, Bytes)>,
+    pub processes: Option<u64>,
     open_files: u64,
 }
 
 impl Evidence {
-    pub fn new(has_written: bool) -> Self {
-        Self {
-            has_written,
-            ..Self::default()
-        }
-    }
-
     pub fn look_at_disk(&mut self, folder: &Path) {
         self.was_disk_full |= self.has_written && folder::is_full(folder);
     }
@@ -59,20 +54,6 @@ impl Limits {
         }
     }
 
-    /// The calls to stop for in this run, as a limit is near enough to refuse them.
-    pub fn calls_to_watch(&self, job: &Job) -> Vec<c_long> {
-        let tasks = || u64::from(rustix::system::sysinfo().procs) + u64::from(job.bounds.tasks);
-        let has_few_processes = self.processes.is_some_and(|most| most < 2 * tasks());
-        let has_little_room = folder::has_less_room(&job.folder, job.bounds.disk + job.bounds.disk);
-        let groups = [
-            (self.memory.is_some(), MAPPING),
-            (has_few_processes, STARTING),
-            (has_little_room, FREEING),
-        ];
-        let wanted = groups.into_iter().filter(|it| it.0);
-        wanted.flat_map(|it| it.1).copied().collect()
-    }
-
     /// The cause and the fix.
     pub fn met(&self, seen: &Evidence, facts: &Facts, job: &Job) -> Option<String> {
         let bounds = &job.bounds;
@@ -89,10 +70,15 @@ impl Limits {
             let is_low = most < bounds.memory + Bytes::mib(64);
             seen.lacked_memory || has_crashed && (is_near || is_low)
         });
+        // macOS has a hard limit of 64 MB, which no stack meets before it has used the most of that.
+        let stack = Bytes(within_hard_limit(Resource::Stack, bounds.stack.0));
+        let may_have_overflowed = seen.has_crashed_unseen
+            && (stack < Bytes::mib(32) || facts.usage.memory.0 > stack.0 / 2);
+        let has_few_files = self.open_files < MOST_OPEN_FILES;
         let flags = [
             (
                 's',
-                facts.stack_overflow
+                (facts.stack_overflow || may_have_overflowed)
                     && facts.stop.is_none()
                     && is_below(Resource::Stack, bounds.stack.0),
             ),
@@ -106,7 +92,8 @@ impl Limits {
             ),
             (
                 'n',
-                self.open_files < MOST_OPEN_FILES && seen.file_slots >= self.open_files,
+                has_few_files
+                    && (seen.file_slots >= self.open_files || seen.is_blind && has_crashed),
             ),
             ('u', seen.lacked_processes),
         ];

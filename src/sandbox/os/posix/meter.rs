@@ -1,17 +1,16 @@
 //! Samples a running tree against its bounds.
 
 use std::collections::BTreeMap;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags};
-
-use super::tree::Tree;
-use super::{live_folder, procfs};
+use super::live_folder;
+use super::tree::{Follower, Tree};
 use crate::model::Bytes;
-use crate::sandbox::wire::{Activity, wait};
-use crate::sandbox::{Job, Stop};
+use crate::sandbox::Stop;
+use crate::sandbox::os::table;
+use crate::sandbox::wire::{Activity, has_room};
 
 /// A longer gap between samples means that the launcher itself was held up.
 const LONGEST_GAP: Duration = Duration::from_millis(50);
@@ -19,8 +18,7 @@ const LONGEST_GAP: Duration = Duration::from_millis(50);
 const CAPS_UNTIL_STARVED: u32 = 20;
 const WALKS_PER_LOOK_AT_OPEN_FILES: u32 = 4;
 
-pub struct Meter<'a> {
-    job: &'a Job,
+pub struct Meter {
     /// The program's ends of its pipes, to tell when the grader keeps it waiting. None in a
     /// dialogue, where the worker decides whose waiting counts.
     outlets: Option<[OwnedFd; 2]>,
@@ -31,13 +29,11 @@ pub struct Meter<'a> {
     /// Time in which the program neither had a core nor wanted one.
     waited: Duration,
     last_total_memory: Bytes,
-    pub peak_memory: Bytes,
 }
 
-impl<'a> Meter<'a> {
-    pub fn new(job: &'a Job, outlets: Option<[OwnedFd; 2]>) -> Self {
+impl Meter {
+    pub fn new(outlets: Option<[OwnedFd; 2]>) -> Self {
         Self {
-            job,
             outlets,
             last_sample: Instant::now(),
             next_look_at_folder: Instant::now(),
@@ -45,30 +41,30 @@ impl<'a> Meter<'a> {
             elapsed: Duration::ZERO,
             waited: Duration::ZERO,
             last_total_memory: Bytes(0),
-            peak_memory: Bytes(0),
         }
     }
 
     /// Sets the tree's reason to stop, if there is one.
-    pub fn sample(&mut self, tree: &mut Tree<'_>) -> Activity {
-        let bounds = &self.job.bounds;
+    pub fn sample(&mut self, follower: &mut dyn Follower, tree: &mut Tree<'_>) -> Activity {
+        let bounds = &tree.job.bounds;
         let gap = std::mem::replace(&mut self.last_sample, Instant::now())
             .elapsed()
             .min(LONGEST_GAP);
-        tree.look_for_untraced();
-        tree.broker.look_at_disk();
+        follower.refresh(tree);
+        tree.look_at_disk();
         self.elapsed += gap;
-        let activity = self.activity(tree);
+        let activity = self.activity(follower, tree);
         if activity != Activity::Computing && self.outlets.is_some() {
             self.waited += gap;
         }
-        if tree.has_started() {
+        // Until then, the first process is in the launcher's memory.
+        if tree.tasks.len() > 1 || table::has_called_exec(tree.root) {
             self.sample_memory(tree);
         }
-        let cpu = tree.cpu();
-        let stop = if self.peak_memory > bounds.memory {
-            let largest_stack = tree.processes().map(procfs::stack_size).max();
-            tree.stack_overflow = largest_stack > Some(Bytes(self.peak_memory.0 / 2));
+        let cpu = follower.cpu(tree);
+        let stop = if tree.peak_memory > bounds.memory {
+            let largest_stack = tree.processes().map(table::stack_size).max();
+            tree.stack_overflow = largest_stack > Some(Bytes(tree.peak_memory.0 / 2));
             Some(Stop::Memory)
         } else if cpu > bounds.cpu {
             Some(Stop::Cpu)
@@ -79,7 +75,9 @@ impl<'a> Meter<'a> {
         } else if self.last_sample >= self.next_look_at_folder {
             let started = Instant::now();
             self.walks += 1;
-            let stop = self.look_at_folder(tree, self.nameless_files(tree)).0;
+            let stop = self
+                .look_at_folder(follower, tree, self.nameless_files(tree))
+                .0;
             // Walking a huge folder must not take all the launcher's time.
             self.next_look_at_folder = started + started.elapsed() * 4;
             stop
@@ -91,18 +89,32 @@ impl<'a> Meter<'a> {
     }
 
     /// A bound that the folder breaks, and whether it holds anything.
-    pub fn last_look_at_folder(&self, tree: &Tree<'_>) -> (Option<Stop>, bool) {
-        self.look_at_folder(tree, Bytes(0))
+    pub fn last_look_at_folder(
+        &self,
+        follower: &dyn Follower,
+        tree: &Tree<'_>,
+    ) -> (Option<Stop>, bool) {
+        self.look_at_folder(follower, tree, Bytes(0))
     }
 
-    fn look_at_folder(&self, tree: &Tree<'_>, nameless: Bytes) -> (Option<Stop>, bool) {
-        let bounds = &self.job.bounds;
-        let (mut size, mut files) = live_folder::measure(&self.job.folder, bounds.files);
+    fn look_at_folder(
+        &self,
+        follower: &dyn Follower,
+        tree: &Tree<'_>,
+        nameless: Bytes,
+    ) -> (Option<Stop>, bool) {
+        let bounds = &tree.job.bounds;
+        let measure = |top, most| {
+            live_folder::measure(top, most, &mut |it, is_closed| {
+                if is_closed {
+                    follower.open_up(it, top)
+                }
+            })
+        };
+        let (mut size, mut files) = measure(&tree.job.folder, bounds.files);
         let holds_files = files > 0;
-        if let Some(view) = (tree.broker.view.as_ref()).filter(|_| tree.broker.has_stopped) {
-            let (copied_size, copied_files) = view.copied.unwrap_or_default();
-            let most = bounds.files.saturating_add(copied_files);
-            let (own_size, own_files) = live_folder::measure(&view.home().own, most);
+        if let Some((own, copied_size, copied_files)) = follower.own_folder() {
+            let (own_size, own_files) = measure(own, bounds.files.saturating_add(copied_files));
             size = size + Bytes(own_size.0.saturating_sub(copied_size.0));
             files = files.saturating_add(own_files.saturating_sub(copied_files));
         }
@@ -117,89 +129,62 @@ impl<'a> Meter<'a> {
         if !self.walks.is_multiple_of(WALKS_PER_LOOK_AT_OPEN_FILES) {
             return Bytes(0);
         }
-        let device = self.job.folder.metadata().map_or(0, |folder| folder.dev());
+        let device = tree.job.folder.metadata().map_or(0, |folder| folder.dev());
         let files: BTreeMap<u64, Bytes> = tree
             .processes()
-            .flat_map(|process| procfs::nameless_files(process, device))
+            .flat_map(|process| table::nameless_files(process, device))
             .collect();
         files.into_values().fold(Bytes(0), |sum, size| sum + size)
     }
 
-    fn sample_memory(&mut self, tree: &Tree<'_>) {
+    fn sample_memory(&mut self, tree: &mut Tree<'_>) {
         // A first thread that has ended shows no memory, so ask the newest of each process.
         let owners = tree
             .tasks
             .iter()
-            .filter(|(_, process)| !tree.borrows(**process));
+            .filter(|(_, process)| !tree.borrowers.contains(process));
         let newest: BTreeMap<i32, i32> = owners.map(|(&task, &process)| (process, task)).collect();
         let resident: Vec<Bytes> = newest
             .iter()
-            .map(|(&process, &task)| match procfs::resident(process) {
-                Bytes(0) => procfs::resident(task),
+            .map(|(&process, &task)| match table::resident(process) {
+                Bytes(0) => table::resident(task),
                 size => size,
             })
             .collect();
-        let borrowed = (tree.processes().filter(|&it| tree.borrows(it))).map(procfs::resident);
+        let borrowed = tree.borrowers.iter().copied().map(table::resident);
         let largest = resident
             .iter()
             .copied()
             .chain(borrowed)
             .max()
             .unwrap_or_default();
-        self.peak_memory = self.peak_memory.max(largest);
+        tree.peak_memory = tree.peak_memory.max(largest);
         let at_most: u64 = resident.iter().map(|size| size.0).sum();
-        let total = match at_most > self.peak_memory.0 {
+        let total = match at_most > tree.peak_memory.0 {
             true => Bytes(
                 newest
                     .values()
-                    .map(|&task| procfs::proportional(task).0)
+                    .map(|&task| table::proportional(task).0)
                     .sum(),
             ),
             false => Bytes(at_most),
         };
         // A fork or exit between two reads counts a page twice, but not in two samples running.
         let confirmed = total.min(std::mem::replace(&mut self.last_total_memory, total));
-        self.peak_memory = self.peak_memory.max(confirmed);
+        tree.peak_memory = tree.peak_memory.max(confirmed);
     }
 
-    fn activity(&self, tree: &Tree<'_>) -> Activity {
-        if tree.is_busy() || self.waits_for_grader() {
-            return Activity::Computing;
-        }
-        if self.outlets.is_some() {
-            return Activity::Waiting;
-        }
-        let calls: Vec<_> = tree
-            .tasks
-            .keys()
-            .filter_map(|&task| procfs::blocked_in(task))
-            .collect();
-        let sleeps = |&(number, _): &(i64, _)| {
-            matches!(number, libc::SYS_nanosleep | libc::SYS_clock_nanosleep)
+    fn activity(&self, follower: &mut dyn Follower, tree: &Tree<'_>) -> Activity {
+        let waits_for_grader = || {
+            self.outlets
+                .iter()
+                .flatten()
+                .any(|it| !has_room(it.as_fd()))
         };
-        match calls.iter().any(awaits_input) && !calls.iter().any(sleeps) {
-            true => Activity::Reading {
-                alone: tree.tasks.len() == 1,
-            },
-            false => Activity::Waiting,
+        match self.outlets {
+            _ if follower.is_busy(tree) || waits_for_grader() => Activity::Computing,
+            Some(_) => Activity::Waiting,
+            None => table::idle_activity(&Vec::from_iter(tree.tasks.keys().copied())),
         }
-    }
-
-    fn waits_for_grader(&self) -> bool {
-        self.outlets.iter().flatten().any(|outlet| {
-            let mut watched = [PollFd::new(outlet, PollFlags::OUT)];
-            wait(&mut watched, Some(Duration::ZERO)).is_ok() && watched[0].revents().is_empty()
-        })
-    }
-}
-
-/// A read, or an event loop with no timer.
-fn awaits_input(&(number, args): &(i64, [u64; 4])) -> bool {
-    match number {
-        libc::SYS_read | libc::SYS_readv => true,
-        libc::SYS_epoll_pwait => args[3] as i32 == -1,
-        #[cfg(target_arch = "x86_64")]
-        libc::SYS_epoll_wait => args[3] as i32 == -1,
-        _ => false,
     }
 }

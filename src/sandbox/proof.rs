@@ -1,0 +1,119 @@
+//! Finds the strongest protection that works on this machine, by trying to get out of it.
+
+use std::ffi::OsString;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Bounds, Job, Launcher, Sandbox, no_input, os};
+use crate::model::{Bytes, Protection};
+use crate::text::listed;
+
+/// The first argument that makes the executable call [`probe`].
+pub const PROBE_ARGUMENT: &str = "__probe";
+const DONE: &str = "done";
+
+/// Prints each way out that is open. The arguments are a file to read, one to make, and a port.
+pub fn probe(arguments: &[OsString]) {
+    let [private, new, port] = arguments else {
+        return;
+    };
+    let port = port.to_str().and_then(|it| it.parse().ok());
+    let attempts = [
+        (fs::read(private).is_ok(), "read a private file"),
+        (fs::write(new, "").is_ok(), "write outside its folder"),
+        (
+            port.is_some_and(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()),
+            "reach the network",
+        ),
+        (fs::write(DONE, "").is_ok(), DONE),
+    ];
+    (attempts.iter().filter(|it| it.0)).for_each(|it| println!("{}", it.1));
+}
+
+impl Sandbox {
+    /// `secrets` are canonical paths to cut out of any readable folder that they lie in.
+    pub fn new(is_confined: bool, secrets: Vec<PathBuf>) -> Result<Self> {
+        let mut sandbox = Self::unconfined(secrets)?;
+        if is_confined {
+            sandbox.confine()?;
+        }
+        Ok(sandbox)
+    }
+
+    fn confine(&mut self) -> Result<()> {
+        let (outside, mut reasons) = (self.new_folder()?, Vec::new());
+        fs::write(outside.join("private"), "")?;
+        for protection in os::candidates()? {
+            self.setup.protection = protection;
+            let mut launcher = self.launcher()?;
+            match ways_out(&mut launcher, protection, &outside) {
+                Ok(ways) if ways.is_empty() => {
+                    *self.spare.get_mut() = Some(launcher);
+                    return Ok(());
+                }
+                Ok(ways) => bail!(
+                    "a program could {} with the {protection}, so nothing is judged. \
+                     Grade on another machine, or in a virtual one",
+                    listed(ways)
+                ),
+                Err(error) => reasons.push(
+                    error
+                        .root_cause()
+                        .to_string()
+                        .replace("the sandbox failed: ", ""),
+                ),
+            }
+        }
+        reasons.dedup();
+        bail!(
+            "programs cannot be confined on this machine ({}), so nothing is judged. {}. \
+             Only for programs of your own, `--sandbox off` lets them read and change all that you can",
+            reasons.join("; "),
+            os::NEEDS
+        )
+    }
+}
+
+/// Fails where the protection cannot be had.
+fn ways_out(
+    launcher: &mut Launcher,
+    protection: Protection,
+    outside: &Path,
+) -> Result<Vec<String>> {
+    // A machine with no loopback has no network to reach.
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok();
+    let port = (listener.as_ref()).and_then(|it| Some(it.local_addr().ok()?.port().to_string()));
+    let executable = env::current_exe()?;
+    let argv = vec![
+        executable.clone().into(),
+        PROBE_ARGUMENT.into(),
+        outside.join("private").into(),
+        outside.join("new").into(),
+        port.unwrap_or_default().into(),
+    ];
+    let bounds = Bounds {
+        stack: Bytes::mib(8),
+        ..Bounds::new(Duration::from_secs(20), Bytes::mib(512), Bytes::mib(1))
+    };
+    let mut job = Job::new(argv, launcher.folder(), bounds);
+    job.read.push(executable);
+    let mut output = Vec::new();
+    let facts = launcher.run(&job, no_input()?, &mut output)?.facts;
+    launcher.empty_folder()?;
+    let mut ways = Vec::from_iter(String::from_utf8_lossy(&output).lines().map(str::to_owned));
+    let is_done = ways.pop_if(|it| it == DONE).is_some();
+    if ways.is_empty() {
+        ensure!(is_done, "a trial program {}", facts.describe(&bounds));
+        let is_seen = facts.denied.iter().any(|it| it.is_trespass);
+        let may_be_unseen = protection.tier.is_some_and(|it| it.denies_unseen());
+        ensure!(
+            is_seen || may_be_unseen,
+            "a program's memory cannot be read"
+        );
+    }
+    Ok(ways)
+}
