@@ -60,7 +60,8 @@ pub fn when_any(values: &[i32], then: Code) -> Code {
             if later == 0 { then.len() } else { 0 },
         )
     });
-    tests.chain(then.iter().copied()).collect()
+    let reached = then.iter().copied().filter(|_| !values.is_empty());
+    tests.chain(reached).collect()
 }
 
 pub fn finish(action: u32) -> Code {
