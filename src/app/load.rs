@@ -1,10 +1,10 @@
 //! Loads the assignment that the options name, with the tests of its suites.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Case, Needs, Suite};
+use crate::assignment::{Assignment, Case, Needs, SETTINGS_FILE, Suite, Table};
 use crate::judge::tests_of;
 use crate::toolchain::Builds;
 
@@ -23,6 +23,7 @@ impl Options {
         if needs == Needs::Nothing || !assignment.suites.iter().any(is_due) {
             return Ok(assignment);
         }
+        let file = assignment.root.join(SETTINGS_FILE);
         let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
         let lists = workspace.with_batch(Builds::default(), |batch| {
             let suites = workspace.assignment.suites.iter().filter(|it| is_due(it));
@@ -32,8 +33,8 @@ impl Options {
             }));
             batch.workers.map(&firsts, |(suite, case), bench| {
                 let tests = tests_of(suite, case, the_staff, batch.judge, bench);
-                let in_suite = || format!("autograde.toml: [[suite]] {:?}", suite.name);
-                Ok((suite.name.clone(), tests.with_context(in_suite)?))
+                let in_suite = |it| Table::Named("suite", &suite.name).fault(&file, it);
+                Ok((suite.name.clone(), tests.map_err(in_suite)?))
             })
         })?;
         Assignment::load_with(root, &self.overrides, needs, lists.into_iter().collect())

@@ -40,17 +40,17 @@ pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification
         count: runnable().count(),
         are_fresh: false,
     };
-    // It has listed the tests, but without their limits.
+    // Of a suite it has listed the tests, but without their limits.
     let is_known = |path: &&PathBuf| runnable().any(|it| it.path == **path);
-    let reference =
-        (assignment.reference.as_ref()).filter(|it| !assignment.suites.is_empty() && !is_known(it));
-    let (faults, auto) = workspace.with_batch(builds, |batch| {
-        let mut faults = batch.workers.map(batch.cases, |case, bench| {
+    let reference = (assignment.reference.as_ref()).filter(|it| !is_known(it));
+    let (faults, (failures, of_reference), auto) = workspace.with_batch(builds, |batch| {
+        let faults = batch.workers.map(batch.cases, |case, bench| {
             check_case(&batch.judge.staff, case, bench)
         })?;
-        faults.extend(reference.map(|it| check_reference(it, batch)).transpose()?);
+        let checked = reference.map(|it| check_reference(it, batch)).transpose()?;
         Ok((
             faults.concat(),
+            checked.unwrap_or_default(),
             judge_solutions(
                 Batch {
                     skipping: Skipping::Never,
@@ -66,6 +66,15 @@ pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification
         faults,
         ..Verification::default()
     };
+    // One that only writes expected files may be too slow by design.
+    match assignment.suites.is_empty() {
+        true => found.warnings.extend(failures),
+        false => found.faults.extend(failures),
+    }
+    if let Some(path) = reference.filter(|_| !of_reference.is_empty()) {
+        let solution = KnownSolution::of_reference(path, &assignment.root);
+        found.solutions.push((solution, of_reference));
+    }
     for (solution, (report, obstacle)) in
         runnable().zip(auto.unmarked.submissions.into_iter().zip(auto.obstacles))
     {
@@ -79,7 +88,8 @@ pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification
     Ok(found)
 }
 
-fn check_reference(path: &Path, batch: Batch<'_>) -> Result<Vec<String>> {
+/// Returns its faults, and its results.
+fn check_reference(path: &Path, batch: Batch<'_>) -> Result<(Vec<String>, Vec<CaseResult>)> {
     let reference = [Submission::new(Provenance::Staff(path.to_owned()))?];
     let auto = judge_all(
         Batch {
@@ -101,10 +111,8 @@ fn check_reference(path: &Path, batch: Batch<'_>) -> Result<Vec<String>> {
     });
     let faults = why_it_cannot_run(report, auto.obstacles[0].as_ref())
         .map_or_else(|| failures.collect(), |it| vec![it]);
-    Ok(faults
-        .iter()
-        .map(|it| format!("{}: {it}", shown(path)))
-        .collect())
+    let faults = faults.iter().map(|it| format!("{}: {it}", shown(path)));
+    Ok((faults.collect(), report.cases.clone()))
 }
 
 fn check_case(staff: &Staff<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<Vec<String>> {

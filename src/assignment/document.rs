@@ -13,7 +13,7 @@ use crate::text::{Source, TextFile, printable, printable_lines};
 const LARGEST_DOCUMENT: Bytes = Bytes::mib(1);
 const MOST_QUOTED_CHARACTERS: usize = 120;
 
-fn read(path: &Path) -> Result<String> {
+pub(super) fn read(path: &Path) -> Result<String> {
     let shown = path.display();
     ensure!(
         path.is_file(),

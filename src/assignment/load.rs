@@ -14,7 +14,7 @@ use super::patterns::kept_by_filter;
 use super::scoring::Scoring;
 use super::settings::{SETTINGS_FILE, Settings, TextOr};
 use super::solutions::{self};
-use super::{Assignment, Case, HelperProgram, Needs, Overrides, TestLists, folder};
+use super::{Assignment, Case, HelperProgram, Needs, Overrides, Table, TestLists, folder};
 use crate::model::Limits;
 use crate::text::{listed, plural};
 
@@ -69,7 +69,7 @@ impl Assignment {
         })?;
         let top = Top::read(&root)?;
         let file = root.join(SETTINGS_FILE);
-        let in_file = || file.display().to_string();
+        let at_top = |fault| Table::Top.fault(&file, fault);
         let mut settings: Settings = if top.has_settings {
             read_toml(&file)?
         } else {
@@ -82,11 +82,10 @@ impl Assignment {
         if settings.suite.iter().any(|it| it.tests.is_none()) {
             (needs, filter) = (Needs::Nothing, &[]);
         }
-        ensure!(
-            !top.is_package || settings.suite.is_empty(),
-            "{}: a problem package has no [[suite]]; remove it",
-            in_file()
-        );
+        if let Some(suite) = settings.suite.first().filter(|_| top.is_package) {
+            let fault = "a problem package has no [[suite]]; remove it";
+            return Err(Table::Named("suite", &suite.name.0).says(&file, fault));
+        }
         let reports = planned(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
 
         let metadata = top.is_package.then(|| Metadata::read(&root)).transpose()?;
@@ -125,10 +124,10 @@ impl Assignment {
             root.join(package::METADATA_FILE).display()
         );
         let reference = match &settings.reference {
-            Some(path) => Some(existing(&root, path, "reference").with_context(in_file)?),
+            Some(path) => Some(existing(&root, path, "reference").map_err(at_top)?),
             None => solutions::reference_among(&known_solutions),
         };
-        let generator = generator(&root, &settings).with_context(in_file)?;
+        let generator = generator(&root, &settings).map_err(at_top)?;
         // A toolchain that this machine lacks matters only once somebody uses it.
         for folder in settings
             .language

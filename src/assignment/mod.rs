@@ -7,6 +7,7 @@ mod document;
 mod folder;
 mod inventory;
 mod load;
+mod located;
 mod package;
 mod paths;
 mod patterns;
@@ -32,6 +33,7 @@ pub use case::{
 };
 pub use decisions::{Decision, Decisions, Extension};
 pub use inventory::{STRESS_FOLDER, TimeMargins};
+pub use located::Table;
 pub use paths::planned;
 pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};

@@ -5,6 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use globset::GlobBuilder;
+use walkdir::WalkDir;
+
 use super::discover::Listing;
 
 /// The file or folder that `key` names, which must exist.
@@ -27,6 +30,54 @@ pub(super) fn existing(root: &Path, typed: &Path, key: &str) -> Result<PathBuf> 
         "`{key}` names {typed:?}, which holds the whole assignment; name a file, or a folder of its own"
     );
     Ok(found)
+}
+
+/// With the files that each glob matches in its place. The name of a real file is no glob.
+pub(super) fn expanded(root: &Path, typed: &[String], key: &str) -> Result<Vec<String>> {
+    let mut all = Vec::new();
+    for typed in typed {
+        let plain = typed.replace('\\', "/");
+        let special = plain.find(['*', '?', '[', '{']);
+        let Some(special) = special.filter(|_| !root.join(with_home(plain.as_ref())).exists())
+        else {
+            all.push(typed.clone());
+            continue;
+        };
+        let (start, rest) = plain.split_at(plain[..special].rfind('/').map_or(0, |at| at + 1));
+        let glob = GlobBuilder::new(rest).literal_separator(true).build();
+        let glob = glob.map_err(|it| {
+            anyhow!(
+                "`{key}` has {typed:?}, which is no glob ({}); mend it",
+                it.kind()
+            )
+        })?;
+        ensure!(
+            !rest.contains('/')
+                || !root.starts_with(planned(&root.join(with_home(start.as_ref())))?),
+            "`{key}` has {typed:?}, which searches the whole assignment; begin it with a folder of its own, as in \"tests/**/*.py\""
+        );
+        let (folder, glob) = (root.join(with_home(start.as_ref())), glob.compile_matcher());
+        let levels = if rest.contains('/') { usize::MAX } else { 1 };
+        let found = WalkDir::new(&folder)
+            .min_depth(1)
+            .max_depth(levels)
+            .into_iter()
+            .flatten();
+        let found = found.filter(|it| it.path().is_file());
+        let names = found.map(|it| it.relative_path().to_string_lossy().into_owned());
+        // As in a shell, `*` passes over what begins with a dot.
+        let is_dotted = |name: &str| name.split('/').any(|it| it.starts_with('.'));
+        let mut names = Vec::from_iter(
+            names.filter(|it| glob.is_match(it) && (!is_dotted(it) || is_dotted(rest))),
+        );
+        ensure!(
+            !names.is_empty(),
+            "`{key}` has {typed:?}, which matches no file; mend it"
+        );
+        names.sort();
+        all.extend(names.iter().map(|it| format!("{start}{it}")));
+    }
+    Ok(all)
 }
 
 pub(super) fn with_home(typed: &Path) -> PathBuf {
@@ -60,7 +111,7 @@ pub(super) fn named_files(
     private: &mut Vec<PathBuf>,
 ) -> Result<Vec<(String, PathBuf)>> {
     let mut files = Vec::new();
-    for typed in typed {
+    for typed in &expanded(root, typed, key)? {
         let path = existing(root, typed.as_ref(), key)?;
         private.push(path.clone());
         if path.is_dir() {

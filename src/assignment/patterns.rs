@@ -1,6 +1,6 @@
 //! Choosing cases by name, for groups and for `--filter`.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::document::nearest;
@@ -78,17 +78,35 @@ pub(super) fn kept_by_filter(filter: &[String], names: &[&str]) -> Result<Vec<bo
         // Only as a last resort in any folder, so that a case's full name picks it alone.
         let pattern = CasePattern::fitting(typed, names)
             .or_else(|| CasePattern::fitting(&format!("*/{typed}"), names));
-        let Some(pattern) = pattern else {
-            bail!(
-                "--filter {typed:?} matches no case; {}",
-                choices(typed, names)
-            );
+        let is_kept = |name: &str| match &pattern {
+            Some(pattern) => pattern.matches(name),
+            None => is_test_called(name, typed),
         };
+        ensure!(
+            names.iter().any(|name| is_kept(name)),
+            "--filter {typed:?} matches no case; {}",
+            choices(typed, names)
+        );
         for (keep, name) in kept.iter_mut().zip(names) {
-            *keep = *keep || pattern.matches(name);
+            *keep = *keep || is_kept(name);
         }
     }
     Ok(kept)
+}
+
+/// Whether `typed` is a test's own name or its class's, as `adds` is of `unit/CalcTest.adds[2]`.
+fn is_test_called(name: &str, typed: &str) -> bool {
+    let is_at = |(at, _)| {
+        let (before, after) = (&name[..at], &name[at + typed.len()..]);
+        let starts = ["/", ".", "::", " > "]
+            .iter()
+            .any(|it| before.ends_with(it));
+        let ends = ["[", "(", ".", "::", " > "]
+            .iter()
+            .any(|it| after.starts_with(it));
+        (starts || at == 0) && !before.contains('[') && (ends || after.is_empty())
+    };
+    name.contains('/') && !typed.is_empty() && name.match_indices(typed).any(is_at)
 }
 
 /// What to write in place of a pattern that matches nothing.

@@ -39,16 +39,20 @@ impl<'a> Lines<'a> {
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
         bytes.clear();
         let count = self.reader.read_until(b'\n', &mut bytes)?;
-        // Bytes that are not UTF-8 must stay different from each other.
-        self.text = String::from_utf8(bytes)
-            .unwrap_or_else(|it| it.as_bytes().iter().copied().map(char::from).collect());
+        self.text = decoded(bytes);
         self.number += 1;
         Ok(count > 0)
     }
 }
 
+/// Bytes that are not UTF-8 must stay different from each other.
+pub fn decoded(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes)
+        .unwrap_or_else(|it| it.as_bytes().iter().copied().map(char::from).collect())
+}
+
 /// A script without spaces or capitals has no words to keep whole.
-fn is_letter(c: char) -> bool {
+pub fn is_letter(c: char) -> bool {
     c == '_' || c.is_lowercase() || c.is_uppercase()
 }
 

@@ -6,6 +6,7 @@ mod cursor;
 mod diff;
 mod difference;
 mod foreign_pattern;
+mod glued;
 mod highlight;
 mod lexer;
 mod loose;
@@ -21,6 +22,8 @@ use std::io::{self, Read};
 pub use borrowed::Borrowed;
 pub use comparison::{Comparison, KattisFlags};
 pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
+pub use glued::Glued;
+pub use lexer::decoded;
 pub use loose::Loose;
 pub(crate) use place::whole_end;
 pub use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
@@ -99,7 +102,7 @@ fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip
 }
 
 /// None for more than a person would read.
-fn short(source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
+pub fn short(source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
     const MOST_BYTES: usize = 64 << 10;
     let mut bytes = Vec::new();
     let count = source

@@ -15,6 +15,8 @@ use crate::compare::{Borrowed, Comparison};
 use crate::text::pattern;
 
 const LONGEST_MINUTES: f64 = 60.0;
+/// A timeout also covers installing and building, and each endless loop would take all of it.
+const LONGEST_RUN_SECONDS: f64 = 10.0;
 
 struct Test {
     name: String,
@@ -169,11 +171,20 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
         if has_points {
             set(keys, "points", number(test.points));
         }
-        let minutes = test.minutes.min(LONGEST_MINUTES);
-        set(keys, "time_limit", format!("{minutes}m"));
         if run.kind == Kind::Check {
+            let minutes = test.minutes.min(LONGEST_MINUTES);
+            set(keys, "time_limit", format!("{minutes}m"));
             draft.settings.tables.push(("check", run.keys));
             continue;
+        }
+        let seconds = test.minutes * 60.0;
+        set(
+            keys,
+            "time_limit",
+            format!("{}s", number(seconds.min(LONGEST_RUN_SECONDS))),
+        );
+        if seconds > LONGEST_RUN_SECONDS {
+            draft.note(format!("Classroom's timeouts are minutes, for setup and build too. Here a program gets {LONGEST_RUN_SECONDS} s of CPU time for its run alone; raise `time_limit` if a right one needs more"));
         }
         let checker = how.map(|it| Comparison::of(it).to_string());
         set(keys, "checker", checker.as_deref().unwrap_or("none"));
@@ -203,7 +214,6 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
         set(&mut draft.settings.top, "language", languages);
     }
     set(&mut draft.settings.top, "memory_limit", "2GB");
-    draft.note("Each timeout is a `time_limit`, of 60 minutes at most. An endless loop takes all of it, so lower it before you grade a class");
     draft.note("A program is built by autograde and starts in an empty folder; list the repository's files that it opens in `files`");
     draft
 }

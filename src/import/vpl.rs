@@ -82,13 +82,16 @@ pub fn convert(text: &str, activity: &Activity) -> Result<Draft> {
     let is_all_or_nothing = costs.len() > 1 && costs.iter().all(|it| *it == max);
     let is_over = total > max * (1.0 + 1e-9);
     let is_even = tests.iter().all(|it| it.reduction.is_none());
+    // Rounding the running sum keeps the total.
+    let (scale, mut paid) = (if is_over { max / total } else { 1.0 }, 0.0);
     for (test, cost) in tests.iter().zip(&costs) {
+        let points = rounded(rounded(paid + cost * scale) - rounded(paid));
+        paid += cost * scale;
         let name = draft.name(test.title);
         match case(test, &name, &mut draft) {
             Ok(mut table) => {
                 set(&mut table, "name", name);
                 if !is_all_or_nothing && !is_even {
-                    let points = if is_over { cost * max / total } else { *cost };
                     set(&mut table, "points", number(points));
                 }
                 draft.settings.tables.push(("case", table));
@@ -103,7 +106,7 @@ pub fn convert(text: &str, activity: &Activity) -> Result<Draft> {
             set(
                 &mut group,
                 "points",
-                number(max * kept as f64 / tests.len() as f64),
+                number(rounded(max * kept as f64 / tests.len() as f64)),
             );
         } else {
             set(&mut group, "points", number(max));
@@ -113,11 +116,14 @@ pub fn convert(text: &str, activity: &Activity) -> Result<Draft> {
     } else if is_over {
         draft.note(format!(
             "The grade reductions add up to {}, and VPL takes them off {max} until nothing is left. Here each case earns its share of {max}, so a failure costs less",
-            number(total)
+            number(rounded(total))
         ));
-    } else if kept > 0 && total < max * (1.0 - 1e-9) {
+    } else if kept > 0 && rounded(total) < rounded(max) {
         let mut table = toml::toml! { command = ": {program}" checker = "none" };
-        let (name, rest) = (draft.name("compiles"), number(max - total));
+        let (name, rest) = (
+            draft.name("compiles"),
+            number(rounded(max - rounded(total))),
+        );
         draft.note(format!(
             "The grade reductions leave {rest} of {max} to any program that compiles: that is the case {name:?}"
         ));
@@ -134,6 +140,11 @@ pub fn convert(text: &str, activity: &Activity) -> Result<Draft> {
     draft.note("The activity's limits, scripts and files are not in the file; set `time_limit`, `memory_limit`, `files` and `build_files` if it has any");
     draft.note("VPL also passes a program if what it prints after the last line of input was sent is right, which depends on timing. Here the whole output counts");
     Ok(draft)
+}
+
+/// To a thousandth, which is finer than VPL shows a grade.
+fn rounded(points: f64) -> f64 {
+    (points * 1000.0).round() / 1000.0
 }
 
 /// The keys of one `[[case]]`, or why there can be none.

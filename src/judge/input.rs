@@ -1,7 +1,6 @@
 //! Judges a program on an input.
 
 use std::io::{self, Read};
-use std::time::Duration;
 
 use anyhow::Result;
 
@@ -10,15 +9,13 @@ use super::blame::blame;
 use super::classify::Terms;
 use super::folder::prepare;
 use super::output::{Output, lines_digest};
+use super::rerun::Rerun;
 use super::{Judged, Staff};
-use super::{demands, shell};
+use super::{demands, prompts, shell};
 use crate::assignment::{Case, Task};
 use crate::model::{Bytes, Verdict};
 use crate::sandbox::{Bench, Ending, Stderr, Stop, open_left_file};
 use crate::text::Source;
-
-/// For the run that shows what was still in a buffer.
-const RECOVERY_TIME: Duration = Duration::from_millis(250);
 
 /// None if the case must be rerun alone.
 pub fn judge_input(
@@ -86,13 +83,25 @@ pub fn judge_input(
             format!("the check {}", run.facts.ending),
         ));
     }
+    let rerun = Rerun {
+        case,
+        attempt,
+        terms,
+        staff,
+    };
     let finished = failure.is_none();
     let mut judged = match failure {
         Some((verdict, message)) => Judged::saying(verdict, message),
         None if attempt.checking == Checking::RunOnly => Judged::new(Verdict::Accepted),
         None => {
             let equals_expected = output.equals_expected()?;
-            let judged = staff.check(case, &output, equals_expected, bench)?;
+            let mut judged = staff.check(case, &output, equals_expected, bench)?;
+            if judged.verdict == Verdict::WrongAnswer {
+                let cases = (case, &staff.assignment.cases[..]);
+                judged = prompts::reconsider(judged, cases, &output, |input| {
+                    rerun.on_part(input, bench.launcher()?)
+                })?;
+            }
             match judged.verdict.passed() {
                 true => demands::check(case, &left)?.unwrap_or(judged),
                 false => judged,
@@ -106,20 +115,9 @@ pub fn judge_input(
             run.facts.stop.is_some() || matches!(run.facts.ending, Ending::Signalled(_));
         let mut recovered = Stderr::default();
         if was_cut_off && attempt.recovers_output && judged.verdict != Verdict::OutputLimit {
-            let launcher = bench.launcher()?;
-            let mut job = prepare(
-                attempt.program,
-                case,
-                launcher.folder(),
-                terms.bounds(),
-                &staff.tools.planner,
-            )?;
-            (job.is_on_terminal, job.bounds.cpu, job.bounds.wall) =
-                (true, RECOVERY_TIME, RECOVERY_TIME);
             // It is a courtesy, and its failure changes nothing.
-            let again =
-                launcher.run_noting_wait(&job, input.open()?, &mut recovered, attempt.need_core);
-            if again.and_then(|_| launcher.empty_folder()).is_err() {
+            let again = rerun.on_terminal(input.open()?, &mut recovered, bench.launcher()?);
+            if again.is_err() {
                 bench.reset();
             }
         }

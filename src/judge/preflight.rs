@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::{Context, Error, Result, anyhow, bail};
 
 use super::Staff;
-use crate::assignment::{Case, Checker};
+use crate::assignment::{Case, Checker, Table};
 use crate::compare::{Comparison, compare};
 use crate::model::Diff;
 use crate::problems::Check;
@@ -30,7 +30,12 @@ pub fn preflight(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Resul
         (&case.judging.checker, &case.expected)
     {
         let fault = loose.fault_of_expected(file)?;
-        return Ok(fault.map(|fault| anyhow!("{}: {fault}", file.path.display())));
+        return Ok(fault.map(|fault| match file.inline {
+            Some(_) => {
+                Table::Named("case", &case.name).fault(&file.path, anyhow!("`expected`: {fault}"))
+            }
+            None => anyhow!("{}: {fault}", file.path.display()),
+        }));
     }
     Ok(check_built_in(case).err())
 }

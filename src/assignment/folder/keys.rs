@@ -309,7 +309,7 @@ fn task(keys: &CaseKeys) -> Result<Task> {
     let program_name = keys.program_name.clone().map(|it| it.0);
     ensure!(
         line.contains("{program}") || program_name.is_some(),
-        "the command {:?} never starts the program; write {{program}} in it, or set `program_name` to the name that it uses",
+        "the `command` {:?} never starts the program; write {{program}} in it, or set `program_name` to the name that it uses",
         line.lines().next().unwrap_or_default()
     );
     Ok(Task::Command { line, program_name })

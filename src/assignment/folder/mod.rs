@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use keys::Resolver;
 use places::{Places, is_case_file, is_compiled_program};
@@ -21,7 +21,7 @@ use super::patterns::{CasePattern, choices};
 use super::scoring::{Accepts, CheckerScore, Combine, Group, Node};
 use super::settings::SETTINGS_FILE;
 use super::settings::{GroupKeys, GroupScoring, Settings};
-use super::{Needs, Overrides, STRESS_FOLDER};
+use super::{Needs, Overrides, STRESS_FOLDER, Table};
 
 pub(super) fn load(
     root: &Path,
@@ -32,11 +32,16 @@ pub(super) fn load(
 ) -> Result<Inventory> {
     let places = Places::find(root, flags, needs)?;
     let (listing, expected_listing) = places.list(reports, flags)?;
-    let in_suite =
-        |name: &str| format!("{}: [[suite]] {name:?}", root.join(SETTINGS_FILE).display());
+    let file = root.join(SETTINGS_FILE);
+    let in_suite = |name: &str, fault| Table::Named("suite", name).fault(&file, fault);
     let suites = (settings.suite.iter())
-        .map(|it| suites::Reading::new(root, it).with_context(|| in_suite(&it.name.0)));
+        .map(|it| suites::Reading::new(root, it).map_err(|fault| in_suite(&it.name.0, fault)));
     let mut suites = suites.collect::<Result<Vec<_>>>()?;
+    let mut suite_names = HashSet::new();
+    if let Some(twin) = suites.iter().find(|it| !suite_names.insert(&it.suite.name)) {
+        let fault = anyhow!("another suite has this name; rename one");
+        return Err(in_suite(&twin.suite.name, fault));
+    }
     let suite_paths = Vec::from_iter(suites.iter().flat_map(|it| it.tops.clone()));
     let mut inputs = places.inputs(&listing)?;
     inputs.retain(|input| !suite_paths.iter().any(|it| input.path.starts_with(it)));
@@ -53,8 +58,6 @@ pub(super) fn load(
         places.testcases.display()
     );
 
-    let file = root.join(SETTINGS_FILE);
-    let in_file = || file.display().to_string();
     let mut resolver = Resolver::new(root, flags)?;
     let top = settings.case_keys();
     let group_keys: Vec<_> = settings
@@ -73,7 +76,7 @@ pub(super) fn load(
     }
     let others = resolver.template(&top, None);
     let others = if file.exists() {
-        others.with_context(in_file)?
+        others.map_err(|it| Table::Top.fault(&file, it))?
     } else {
         others?
     };
@@ -90,14 +93,14 @@ pub(super) fn load(
     let mut group_names = HashSet::new();
     for (group, keys) in settings.group.iter().zip(&group_keys) {
         let name = &group.name;
-        let in_group = || format!("{}: group {name:?}", in_file());
+        let table = Table::Named("group", name);
         ensure!(
             group_names.insert(name),
-            "{}: two groups have this name; rename one",
-            in_group()
+            table.says(&file, "two groups have this name; rename one")
         );
-        let patterns = patterns_of(group, &names, needs).with_context(in_group)?;
-        let template = resolver.template(keys, Some(name)).with_context(in_group)?;
+        let in_group = |fault| table.fault(&file, fault);
+        let patterns = patterns_of(group, &names, needs).map_err(in_group)?;
+        let template = resolver.template(keys, Some(name)).map_err(in_group)?;
         templates.groups.push((patterns, Arc::new(template)));
     }
 
@@ -107,7 +110,7 @@ pub(super) fn load(
     let mut scoring = Group::default();
     // Gives the next case its place in the score. Returns what its group, if any, says.
     let mut enrol = |name: &str, at: usize, points: Option<f64>| -> Result<_> {
-        let group = group_of(name, &templates, &settings.group).with_context(in_file)?;
+        let group = group_of(name, &templates, &settings.group, &file)?;
         let Some(group) = group else {
             scoring.children.push(leaf(at, points.unwrap_or(1.0)));
             return Ok((&top, &templates.others));
@@ -164,7 +167,7 @@ pub(super) fn load(
             companions::keep_named_data(Arc::make_mut(&mut drafts[at].template), data);
         }
     }
-    suites::keep_apart(&mut suites, &templates).with_context(in_file)?;
+    suites::keep_apart(&mut suites, &templates, &file)?;
     for suite in &suites {
         let (points, mut known) = (suite.points(&templates, &settings.group), HashMap::new());
         for (at, name) in suite.names.iter().enumerate() {
@@ -173,33 +176,33 @@ pub(super) fn load(
                 let template = suite.template(&mut resolver, outer_keys, outer.group.as_deref());
                 known.insert(
                     &outer.group,
-                    template.with_context(|| in_suite(&suite.suite.name))?,
+                    template.map_err(|it| in_suite(&suite.suite.name, it))?,
                 );
             }
             drafts.push(suite.draft(at, known[&outer.group].clone(), &resolver));
         }
     }
     let mut taken = of_files;
-    let shown = Vec::from_iter(drafts[taken.len()..].iter().map(|it| it.name.clone()));
-    if let Some(name) = shown.iter().find(|it| !taken.insert(it)) {
-        bail!(
-            "{}: two cases are named {name:?}; rename a [[suite]] or a case",
-            in_file()
-        );
+    let shown = drafts[taken.len()..].iter().map(|it| it.name.clone());
+    let owners = suites
+        .iter()
+        .flat_map(|it| it.names.iter().map(|_| &it.suite.name));
+    let shown = Vec::from_iter(shown.zip(owners));
+    if let Some((name, suite)) = shown.iter().find(|it| !taken.insert(&it.0)) {
+        let fault =
+            anyhow!("two cases are named {name:?}; rename the suite or a case, or mend `tests`");
+        return Err(in_suite(suite, fault));
     }
     for case in &unfiled {
         let name = case.name();
-        let in_table = || format!("{}: {} {name:?}", in_file(), case.table());
+        let table = Table::Named(case.list(), name);
         ensure!(
             taken.insert(name),
-            "{}: another case has this name; rename one",
-            in_table()
+            table.says(&file, "another case has this name; rename one")
         );
         let (outer_keys, outer) = enrol(name, drafts.len(), case.points())?;
-        drafts.push(
-            case.draft(&mut resolver, outer_keys, outer)
-                .with_context(in_table)?,
-        );
+        let draft = case.draft(&mut resolver, outer_keys, outer);
+        drafts.push(draft.map_err(|it| table.fault(&file, it))?);
     }
     let groups = settings.group.iter().zip(&members);
     scoring
@@ -255,14 +258,21 @@ fn patterns_of(group: &GroupKeys, names: &[&str], needs: Needs) -> Result<Vec<Ca
     typed.iter().map(pattern).collect()
 }
 
-fn group_of(name: &str, templates: &Templates, groups: &[GroupKeys]) -> Result<Option<usize>> {
+fn group_of(
+    name: &str,
+    templates: &Templates,
+    groups: &[GroupKeys],
+    file: &Path,
+) -> Result<Option<usize>> {
     let mut claiming = templates.claiming(name);
     match (claiming.next(), claiming.next()) {
-        (Some(first), Some(second)) => bail!(
-            "the groups {:?} and {:?} both claim the case {name:?}; narrow `cases` in one of them",
-            groups[first].name,
-            groups[second].name
-        ),
+        (Some(first), Some(second)) => {
+            let [first, second] = [first, second].map(|it| &groups[it].name);
+            let fault = format!(
+                "the groups {first:?} and {second:?} both claim the case {name:?}; narrow `cases` in one of them"
+            );
+            Err(Table::Named("group", second).says(file, &fault))
+        }
         (group, _) => Ok(group),
     }
 }

@@ -10,9 +10,9 @@ use super::companions::text_of;
 use super::keys::Resolver;
 use crate::assignment::discover::Listing;
 use crate::assignment::inventory::{Draft, Template, Templates};
-use crate::assignment::paths::existing;
+use crate::assignment::paths::{existing, expanded};
 use crate::assignment::settings::{CaseKeys, GroupKeys, SuiteKeys};
-use crate::assignment::{Checker, Harness, Suite, SuppliedFile, SuppliedFor, Task, Test};
+use crate::assignment::{Checker, Harness, Suite, SuppliedFile, SuppliedFor, Table, Task, Test};
 use crate::compare::{Comparison, Loose};
 use crate::languages::names::{base_name, joined};
 use crate::text::{printable, shown};
@@ -30,7 +30,7 @@ pub struct Reading<'a> {
 
 /// A visible suite must not take a folder of hidden tests along, and one that shares a file with
 /// them is secret too.
-pub fn keep_apart(suites: &mut [Reading<'_>], templates: &Templates) -> Result<()> {
+pub fn keep_apart(suites: &mut [Reading<'_>], templates: &Templates, file: &Path) -> Result<()> {
     for suite in &mut *suites {
         // While the tests are not known, any group may hide some.
         let may_hide = suite.suite.tests.is_none() && templates.groups.iter().any(|it| it.1.hidden);
@@ -41,11 +41,11 @@ pub fn keep_apart(suites: &mut [Reading<'_>], templates: &Templates) -> Result<(
     for inner in secret.iter().filter(is_sure).flat_map(|it| &it.tops) {
         let holds_it = |top: &PathBuf| inner != top && inner.starts_with(top);
         if let Some(open) = open.iter().find(|it| it.tops.iter().any(holds_it)) {
-            bail!(
-                "the visible suite {:?} takes a folder that holds {}, a part of a hidden suite; move that out, or list the visible suite's `files` one by one",
-                open.suite.name,
+            let fault = format!(
+                "this visible suite takes a folder that holds {}, a part of a hidden suite; move that out, or list its `files` one by one",
                 shown(inner)
             );
+            return Err(Table::Named("suite", &open.suite.name).says(file, &fault));
         }
     }
     let hiding = HashSet::<_>::from_iter(secret.iter().flat_map(|it| it.hiding_texts(templates)));
@@ -79,7 +79,8 @@ impl<'a> Reading<'a> {
             ),
         };
         let (mut files, mut tops) = (Vec::new(), Vec::new());
-        for typed in keys.files.iter().flat_map(|it| &it.0) {
+        let typed = keys.files.as_ref().map_or(&[][..], |it| &it.0);
+        for typed in &expanded(root, typed, "files")? {
             let path = existing(root, typed.as_ref(), "files")?;
             let plain = typed.replace('\\', "/");
             let plain = plain.trim_end_matches('/');
@@ -96,7 +97,7 @@ impl<'a> Reading<'a> {
         files.dedup();
         ensure!(
             !files.is_empty() || keys.command.is_some(),
-            "it has no test files; name them, as in files = \"tests\""
+            "it has no test `files`; name them, as in files = \"tests\""
         );
         let library = keys.library.iter().flat_map(|it| &it.0);
         let library = library.map(|it| existing(root, it.as_ref(), "library"));

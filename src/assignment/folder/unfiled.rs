@@ -28,10 +28,10 @@ impl Unfiled<'_> {
         }
     }
 
-    pub fn table(&self) -> &'static str {
+    pub fn list(&self) -> &'static str {
         match self {
-            Self::Inline(_) => "[[case]]",
-            Self::Check(_) => "[[check]]",
+            Self::Inline(_) => "case",
+            Self::Check(_) => "check",
         }
     }
 

@@ -31,6 +31,17 @@ pub struct KnownSolution {
 }
 
 impl KnownSolution {
+    /// For a `reference` outside `submissions/`, whose folder claims nothing.
+    pub fn of_reference(path: &Path, root: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            name: printable(&*path.strip_prefix(root).unwrap_or(path).to_string_lossy()),
+            unsupported: None,
+            demands: Vec::new(),
+            conventions: Conventions::Plain,
+        }
+    }
+
     pub fn is_accepted(&self) -> bool {
         self.folder() == "accepted"
     }

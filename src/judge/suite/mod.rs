@@ -20,7 +20,7 @@ use super::attempt::describe_run;
 use super::blame::blame;
 use super::{Attempt, Judged, Step, shell};
 use crate::assignment::{Case, Harness, Test};
-use crate::model::{Bytes, TimeSpan, Usage, Verdict};
+use crate::model::{Bytes, Cause, TimeSpan, Usage, Verdict};
 use crate::sandbox::{Ending, Facts, Launcher, Run, Stderr, without_scratch_paths};
 use crate::text::excerpt;
 use crate::toolchain::Tools;
@@ -38,7 +38,16 @@ pub fn judge_tests(
     let names = Vec::from_iter(unit.iter().map(|it| it.2.name.as_str()));
     let ran = run_tests((first, test), Some(&names), attempt, tools, launcher)?;
     let (facts, results) = (&ran.run.facts, &ran.results);
-    let is_last_word = unit.len() == 1 || matches!(test.harness, Harness::Command { .. });
+    let is_loading = |name: &str| {
+        results
+            .loading
+            .as_ref()
+            .is_some_and(|it| name.starts_with(it))
+    };
+    // An import that never ends would do the same before each test of its file.
+    let is_last_word = unit.len() == 1
+        || matches!(test.harness, Harness::Command { .. })
+        || names.iter().all(|it| is_loading(it));
     let is_doubtful = ran.terms.deserves_rerun(facts);
     if is_last_word && is_doubtful {
         return Ok(Step::put_off());
@@ -47,7 +56,7 @@ pub fn judge_tests(
     let is_over = |verdict| failure.as_ref().is_some_and(|it| it.0 == verdict);
     let is_over_unseen = is_over(Verdict::MemoryLimit) && facts.stop.is_none() && facts.succeeded();
     let has_begun = results.tests.first().map(|it| it.name.as_str());
-    let (mut step, mut rest) = (Step::default(), Vec::new());
+    let (mut step, mut rest, mut unloaded) = (Step::default(), Vec::new(), Vec::new());
     for &(index, case, test) in unit {
         let told = results.of(&test.name);
         let ended = told.filter(|it| it.outcome != Outcome::Started);
@@ -62,7 +71,13 @@ pub fn judge_tests(
             (None, _) if has_begun == Some(&test.name) && !is_doubtful => {
                 of_failure(failure.clone(), case, &ran)?
             }
-            _ if told.is_none() && has_begun.is_some() && !facts.succeeded() => {
+            _ if is_loading(&test.name) => {
+                unloaded.push(index);
+                continue;
+            }
+            _ if told.is_none()
+                && (has_begun.is_some() && !facts.succeeded() || results.loading.is_some()) =>
+            {
                 rest.push(index);
                 continue;
             }
@@ -76,6 +91,8 @@ pub fn judge_tests(
     // In halves, so that many tests that hang do not wait for each other.
     let half = rest.len().div_ceil(2).max(1);
     step.again.extend(rest.chunks(half).map(<[_]>::to_vec));
+    step.again
+        .extend(Some(unloaded).filter(|it| !it.is_empty()));
     Ok(step)
 }
 
@@ -120,6 +137,19 @@ fn of_report(told: &Told, case: &Case, ran: &SuiteRun) -> Result<Judged> {
         &ran.terms.baseline.denied,
         case.is_secret(),
     )?;
+    let supplied = &case.judging.program.supplied;
+    let is_in_tests = (supplied.iter()).any(|it| said.contains(&format!("\nat {}:", it.name)));
+    // What the tests themselves import, the student was to hand in.
+    if let Some(doubt) = &mut judged.doubt
+        && is_in_tests
+        && said.starts_with("ModuleNotFoundError")
+    {
+        doubt.cause = Cause::Main;
+        doubt.reason = doubt
+            .reason
+            .replacen("the program imports", "the tests import", 1)
+            .replacen("its files", "the submission's files", 1);
+    }
     judged.usage = Some(Usage {
         cpu: told.time.min(ran.run.facts.usage.cpu),
         wall: told.time,

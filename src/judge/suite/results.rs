@@ -32,6 +32,8 @@ pub struct Results {
     pub tests: Vec<Told>,
     /// Each keeps the tests whose names begin with its own from running.
     pub breaks: Vec<Told>,
+    /// How the names begin of the tests whose file was being imported when the run ended.
+    pub loading: Option<String>,
     places: HashMap<String, usize>,
 }
 
@@ -75,7 +77,9 @@ impl Results {
                 time: Duration::from_micros(micros.parse().unwrap_or(0)),
                 message: unescaped(message),
             };
+            results.loading = (kind == "load").then(|| name.to_owned());
             match kind {
+                "load" | "loaded" => {}
                 "broken" => results.breaks.push(told),
                 _ => results.add(told),
             }

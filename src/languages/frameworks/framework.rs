@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow};
 
 use crate::languages::commands::Commands;
 use crate::languages::names::is_leftover;
+use crate::languages::names::{base_name, folder_of};
 use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::{Bytes, Obstacle};
 
@@ -98,4 +99,11 @@ pub(super) fn script_recipe(project: &Project<'_>) -> Recipe {
 /// A list of strings, as Python and JavaScript both read it.
 pub(super) fn as_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     serde_json::Value::from_iter(names).to_string()
+}
+
+/// Aliases that put `found`, and the student's files beside it, where the tests look for it.
+pub(super) fn placed_in(folder: &str, found: &str, project: &Project<'_>) -> Vec<(String, String)> {
+    let own = own_units(project);
+    let beside = (own.iter().map(|it| it.name())).filter(|it| folder_of(it) == folder_of(found));
+    Vec::from_iter(beside.map(|it| (format!("{folder}/{}", base_name(it)), it.to_owned())))
 }

@@ -7,7 +7,8 @@
 //! `KIND <tab> MICROSECONDS <tab> NAME <tab> MESSAGE`, with `\\`, `\t` and `\n` escaped.
 //!
 //! `KIND` is `start`, `pass`, `fail` (an assertion), `error` (an exception), `skip`, or `broken`
-//! for an error that keeps all tests whose names begin with `NAME` from running.
+//! for an error that keeps all tests whose names begin with `NAME` from running. `load` says
+//! that the file of those tests is being imported, until the next line, which may be `loaded`.
 
 mod cargo;
 mod catch2;

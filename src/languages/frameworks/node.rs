@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::framework::{Framework, as_list, own_units, script_recipe, staff_units};
-use crate::languages::names::{base_name, folder_of, joined, stem};
+use super::framework::{Framework, as_list, own_units, placed_in, script_recipe, staff_units};
+use crate::languages::names::{folder_of, joined, stem};
 use crate::languages::project::{Arrangement, Project};
 use crate::model::{Bytes, Obstacle};
 use crate::text::pattern;
@@ -47,11 +47,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
             let Some(found) = own.iter().find(|it| stem(it.name()) == stem(&place)) else {
                 continue;
             };
-            let beside = (own.iter()).filter(|it| folder_of(it.name()) == folder_of(found.name()));
-            arranged.aliases.extend(beside.map(|it| {
-                let alias = format!("{}/{}", folder_of(&place), base_name(it.name()));
-                (alias, it.name().to_owned())
-            }));
+            (arranged.aliases).extend(placed_in(folder_of(&place), found.name(), project));
         }
     }
     if !(project.files.iter()).any(|it| it.supplied && it.name == "package.json") {

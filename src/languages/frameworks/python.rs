@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::framework::{
-    Framework, Search, as_list, missing, own_units, script_recipe, staff_units,
+    Framework, Search, as_list, missing, own_units, placed_in, script_recipe, staff_units,
 };
 use crate::languages::commands::Commands;
 use crate::languages::names::{base_name, folder_of, is_leftover};
@@ -100,15 +100,8 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
                 continue;
             };
             // Without `__init__.py`, the folder yields to any real module of its name.
-            let beside = (own.iter()).filter(|it| folder_of(it.name()) == folder_of(found.name()));
-            arranged.aliases.extend(
-                beside
-                    .filter(|it| base_name(it.name()) != "__init__.py")
-                    .map(|it| {
-                        let alias = format!("{package}/{}", base_name(it.name()));
-                        (alias, it.name().to_owned())
-                    }),
-            );
+            let placed = placed_in(&package, found.name(), project).into_iter();
+            (arranged.aliases).extend(placed.filter(|it| base_name(&it.0) != "__init__.py"));
         }
     }
     // Beside files that are named as tests, the others are their helpers.

@@ -6,7 +6,7 @@ use std::io;
 use super::case;
 use super::printer::{BAD, BOLD, DIM, GOOD, INDENT, Length, Printer, WARNING};
 use crate::model::tally;
-use crate::model::{Report, Status, SubmissionReport, Verdict};
+use crate::model::{BuildReport, Report, Status, SubmissionReport, Verdict};
 use crate::report::words::{self, MOST_EXPLAINED};
 use crate::text::plural;
 
@@ -50,7 +50,14 @@ pub fn write(
 
 /// What concerns all cases: the build, the notes, the findings, and why cases did not run.
 pub fn preamble(submission: &SubmissionReport, printer: &mut Printer) -> io::Result<()> {
-    for build in &submission.builds {
+    for (at, build) in submission.builds.iter().enumerate() {
+        // Each suite builds the same files again.
+        let looks_alike = |it: &BuildReport| {
+            (&it.files, &it.language, &it.errors) == (&build.files, &build.language, &build.errors)
+        };
+        if submission.builds[..at].iter().any(looks_alike) {
+            continue;
+        }
         let mut files = build.files[..build.files.len().min(printer.most(6))].join(", ");
         if build.files.len() > printer.most(6) {
             files += ", …";

@@ -56,8 +56,13 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector):
+        is_file = isinstance(collector, pytest.Module) and collector.nodeid in TESTS
+        if is_file:
+            tell("load", name_of(collector))
         # pytest lets an exit during an import end the whole run.
         error = (yield).excinfo
+        if is_file:
+            tell("loaded", name_of(collector))
         if error:
             tell("broken", name_of(collector), described(error[1]))
 

@@ -14,13 +14,19 @@ def tests_in(suite):
 class Reporter(unittest.TestResult):
     outcome = None
 
+    def __init__(self):
+        super().__init__()
+        self.buffer = "-b" in sys.argv or "--buffer" in sys.argv
+
     def startTest(self, test):
+        super().startTest(test)
         tell("start", name_of(test))
         self.outcome, self.started = ("skip", ""), perf_counter()
 
     def stopTest(self, test):
         tell(self.outcome[0], name_of(test), self.outcome[1], perf_counter() - self.started)
         self.outcome = None
+        super().stopTest(test)
 
     def note(self, kind, message=""):
         if self.outcome[0] == "skip":
@@ -55,11 +61,13 @@ for file in wanted_files():
     while folder != ROOT and os.path.exists(os.path.join(folder, "__init__.py")):
         folder = os.path.dirname(folder)
     sys.path.insert(0, folder)
+    tell("load", prefix)
     try:
         module = importlib.import_module(os.path.relpath(os.path.join(ROOT, file), folder)[:-3].replace("/", "."))
         found = tests_in(unittest.defaultTestLoader.loadTestsFromModule(module))
     except BaseException as error:
         tell("broken", prefix, described(error))
         continue
+    tell("loaded", prefix)
     unittest.TestSuite(it for it in found if is_wanted(name_of(it))).run(Reporter())
 finish()

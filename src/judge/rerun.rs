@@ -1,0 +1,72 @@
+//! Runs a case again, to learn more about a failure.
+
+use std::io::Write;
+use std::os::fd::OwnedFd;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Staff;
+use super::attempt::Attempt;
+use super::classify::Terms;
+use super::folder::prepare;
+use crate::assignment::Case;
+use crate::model::Bytes;
+use crate::sandbox::{Ending, Facts, Job, Launcher, sealed_input};
+
+const RECOVERY_TIME: Duration = Duration::from_millis(250);
+/// Many programs prompt for ever once their input has ended.
+const MOST_PRINTED: Bytes = Bytes::kib(128);
+
+pub struct Rerun<'a> {
+    pub case: &'a Case,
+    pub attempt: &'a Attempt<'a>,
+    pub terms: &'a Terms,
+    pub staff: &'a Staff<'a>,
+}
+
+impl Rerun<'_> {
+    /// Shows what was still in a buffer.
+    pub fn on_terminal(
+        &self,
+        input: OwnedFd,
+        output: &mut dyn Write,
+        launcher: &mut Launcher,
+    ) -> Result<Facts> {
+        self.run(input, output, launcher, |job| {
+            job.is_on_terminal = true;
+            (job.bounds.cpu, job.bounds.wall) = (RECOVERY_TIME, RECOVERY_TIME);
+        })
+    }
+
+    /// What it prints for a part of its input. None if it is cut off, which may lose a buffer.
+    pub fn on_part(&self, mut input: &[u8], launcher: &mut Launcher) -> Result<Option<Vec<u8>>> {
+        let mut printed = Vec::new();
+        let facts = self.run(sealed_input(&mut input)?, &mut printed, launcher, |job| {
+            job.bounds.stdout = job.bounds.stdout.min(MOST_PRINTED);
+        })?;
+        // A shell gives a signal as a status above 128.
+        let is_whole = facts.stop.is_none() && matches!(facts.ending, Ending::Exited(..128));
+        Ok(is_whole.then_some(printed))
+    }
+
+    fn run(
+        &self,
+        input: OwnedFd,
+        output: &mut dyn Write,
+        launcher: &mut Launcher,
+        change: impl FnOnce(&mut Job),
+    ) -> Result<Facts> {
+        let mut job = prepare(
+            self.attempt.program,
+            self.case,
+            launcher.folder(),
+            self.terms.bounds(),
+            &self.staff.tools.planner,
+        )?;
+        change(&mut job);
+        let run = launcher.run_noting_wait(&job, input, output, self.attempt.need_core)?;
+        launcher.empty_folder()?;
+        Ok(run.facts)
+    }
+}
