@@ -186,6 +186,10 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
         if seconds > LONGEST_RUN_SECONDS {
             draft.note(format!("Classroom's timeouts are minutes, for setup and build too. Here a program gets {LONGEST_RUN_SECONDS} s of CPU time for its run alone; raise `time_limit` if a right one needs more"));
         }
+        let line = keys.get("command").and_then(|it| it.as_str());
+        if line.is_some_and(|it| it.contains(['|', ';'])) {
+            draft.note("A program that crashes fails its case, also where a pipe or `||` hid that from Classroom");
+        }
         let checker = how.map(|it| Comparison::of(it).to_string());
         set(keys, "checker", checker.as_deref().unwrap_or("none"));
         if how.is_some() {

@@ -85,14 +85,20 @@ fn files_are_globs_and_a_filter_is_a_tests_own_name() {
     ));
     let outcome = lab.run("run right --filter test_2");
     outcome.gives("AC AC AC");
+    assert_eq!(
+        outcome.text.matches("Program:").count(),
+        1,
+        "{}",
+        outcome.text
+    );
     lab.run("run right --filter test").exits(2);
     lab.run("verify").exits(0).says("12 cases and 1 solution");
 }
 
 #[test]
-fn unittest_buffers_the_output_when_asked() {
+fn tests_may_import_by_a_string_and_read_unittests_buffer() {
     let lab = with_tests(&format!("{SUITE}files = \"talks.py\"\nargs = \"-b\""));
-    let test = "import sys, unittest, calc\nclass T(unittest.TestCase):
+    let test = "import importlib, sys, unittest\ncalc = importlib.import_module('src.calc')\nclass T(unittest.TestCase):
     def test_a(self): print(calc.f()); assert sys.stdout.getvalue() == '1\\n'
     test_b = test_a\n";
     lab.write("talks.py", test).run("run right").gives("AC AC");

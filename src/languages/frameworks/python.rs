@@ -89,11 +89,13 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
                 arranged.aliases.push((alias, only.name().to_owned()));
             }
         }
-        // The tests may import through a package that the student has left out.
-        let dotted = pattern!(r"(?m)^\s*(?:from|import) (\w[\w.]*)\.(\w+)").captures_iter(&text);
-        for import in
-            dotted.chain(pattern!(r"(?m)^\s*from (\w[\w.]*) import (\w+)").captures_iter(&text))
-        {
+        // The tests may import through a package that the student has left out, also by a string.
+        let dotted = [
+            pattern!(r"(?m)^\s*(?:from|import) (\w[\w.]*)\.(\w+)"),
+            pattern!(r"(?m)^\s*from (\w[\w.]*) import (\w+)"),
+            pattern!(r#"["'](\w[\w.]*)\.(\w+)["']"#),
+        ];
+        for import in dotted.iter().flat_map(|it| it.captures_iter(&text)) {
             let (package, file) = (import[1].replace('.', "/"), format!("{}.py", &import[2]));
             let found = own.iter().find(|it| base_name(it.name()) == file);
             let Some(found) = found.filter(|it| !folder_of(it.name()).ends_with(&package)) else {
