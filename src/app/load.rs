@@ -37,6 +37,10 @@ impl Options {
                 Ok((suite.name.clone(), tests.map_err(in_suite)?))
             })
         })?;
+        // A typed list has only been checked.
+        if (workspace.assignment.suites.iter()).all(|it| it.tests.is_some()) {
+            return Ok(workspace.assignment);
+        }
         Assignment::load_with(root, &self.overrides, needs, lists.into_iter().collect())
     }
 }

@@ -101,6 +101,18 @@ fn grade_reductions_give_vpls_grade() {
 }
 
 #[test]
+fn points_are_short_and_keep_their_total() {
+    let lab = vpl("case=a\ngrade reduction=7\ninput=a\noutput=a\n".repeat(3));
+    lab.run("import vpl_evaluate.cases").exits(0);
+    let settings = lab.read("autograde.toml");
+    let points = settings
+        .lines()
+        .filter_map(|it| it.strip_prefix("points = "));
+    assert_eq!(Vec::from_iter(points), ["3.333", "3.334", "3.333"]);
+    assert_eq!(lab.run("run echo.sh").submission()["score"], 10);
+}
+
+#[test]
 fn what_vpl_has_and_we_lack_is_named() {
     let lab = vpl(b"case=ol\xe1, as Windows saves an \xe9\r\nfail message=No\r\ntime limit=3\r\ninput=a\r\noutput=b\r
 case=script\r\nprogram to run=/bin/ls\r\noutput=a\r\ncase=twice\r\noutput=/(a)\\1/\r\ncase=odd\r\nvariation=B\r\noutput=\r\n");
@@ -215,6 +227,7 @@ fn a_classroom_workflow_is_read_too() {
         ),
     );
     lab.run("import classroom.yml").exits(1).says("[[suite]]");
+    assert!(lab.read("autograde.toml").contains("time_limit = \"10s\""));
     let outcome = lab.judge_source("hi.py", "print('no', input())");
     assert_eq!(outcome.gives("AC WA").submission()["score"], 3);
 }
