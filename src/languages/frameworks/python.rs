@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::framework::{
-    Framework, Search, as_list, missing, own_units, script_recipe, staff_units,
+    Framework, Search, as_list, missing, own_units, placed_in, script_recipe, staff_units,
 };
 use crate::languages::commands::Commands;
 use crate::languages::names::{base_name, folder_of, is_leftover};
@@ -89,26 +89,21 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
                 arranged.aliases.push((alias, only.name().to_owned()));
             }
         }
-        // The tests may import through a package that the student has left out.
-        let dotted = pattern!(r"(?m)^\s*(?:from|import) (\w[\w.]*)\.(\w+)").captures_iter(&text);
-        for import in
-            dotted.chain(pattern!(r"(?m)^\s*from (\w[\w.]*) import (\w+)").captures_iter(&text))
-        {
+        // The tests may import through a package that the student has left out, also by a string.
+        let dotted = [
+            pattern!(r"(?m)^\s*(?:from|import) (\w[\w.]*)\.(\w+)"),
+            pattern!(r"(?m)^\s*from (\w[\w.]*) import (\w+)"),
+            pattern!(r#"["'](\w[\w.]*)\.(\w+)["']"#),
+        ];
+        for import in dotted.iter().flat_map(|it| it.captures_iter(&text)) {
             let (package, file) = (import[1].replace('.', "/"), format!("{}.py", &import[2]));
             let found = own.iter().find(|it| base_name(it.name()) == file);
             let Some(found) = found.filter(|it| !folder_of(it.name()).ends_with(&package)) else {
                 continue;
             };
             // Without `__init__.py`, the folder yields to any real module of its name.
-            let beside = (own.iter()).filter(|it| folder_of(it.name()) == folder_of(found.name()));
-            arranged.aliases.extend(
-                beside
-                    .filter(|it| base_name(it.name()) != "__init__.py")
-                    .map(|it| {
-                        let alias = format!("{package}/{}", base_name(it.name()));
-                        (alias, it.name().to_owned())
-                    }),
-            );
+            let placed = placed_in(&package, found.name(), project).into_iter();
+            (arranged.aliases).extend(placed.filter(|it| base_name(&it.0) != "__init__.py"));
         }
     }
     // Beside files that are named as tests, the others are their helpers.
