@@ -80,7 +80,7 @@ pub fn reconsider(
         unclear.retain(|seam| !glued.is_word_of(**seam, &text));
     }
     if glued.passes(|seam| ends.contains(&seam) || unclear.contains(&&seam))? {
-        wrong.doubt = Some(Cause::OtherSystem.doubt(Stands::UnlessAllPass, UNCLEAR));
+        wrong.doubt = Some(Cause::Prompt.doubt(Stands::UnlessAllPass, UNCLEAR));
     }
     Ok(wrong)
 }

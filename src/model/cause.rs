@@ -20,6 +20,7 @@ pub enum Cause {
     NotInstalled,
     Build,
     Denied,
+    Prompt,
     Rule,
 }
 
@@ -41,7 +42,7 @@ pub enum Stands {
 }
 
 impl Cause {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Grader,
         Self::NobodyPasses,
         Self::NewWork,
@@ -52,6 +53,7 @@ impl Cause {
         Self::NotInstalled,
         Self::Build,
         Self::Denied,
+        Self::Prompt,
         Self::Rule,
     ];
 
@@ -93,6 +95,7 @@ impl Cause {
                 "the build failed, perhaps through no fault of the code",
             ),
             Self::Denied => ("denied", "the sandbox denied what another computer allows"),
+            Self::Prompt => ("prompt", "an answer may be glued to a prompt"),
             Self::Rule => ("rule", "a rule with a penalty cannot be decided"),
         }
     }
