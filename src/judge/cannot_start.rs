@@ -26,6 +26,9 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
         Ending::Exited(1) if loader_said("' not found (required by ") => {
             ("it was built for newer system libraries", REBUILD)
         }
+        Ending::Exited(1..) if stderr.holds("LeakSanitizer has encountered a fatal error") => {
+            return Some("its leak check needs ptrace, which this machine denies".to_owned());
+        }
         Ending::Exited(1) | Ending::Signalled(_) if let Some(need) = need(stderr) => {
             return Some(format!("the program needs {need}"));
         }

@@ -10,7 +10,6 @@ use anyhow::{Result, bail, ensure};
 
 use super::{Bounds, Job, Launcher, Sandbox, no_input, os};
 use crate::model::{Bytes, Protection};
-use crate::text::listed;
 
 /// The first argument that makes the executable call [`probe`].
 pub const PROBE_ARGUMENT: &str = "__probe";
@@ -58,7 +57,7 @@ impl Sandbox {
                 Ok(ways) => bail!(
                     "a program could {} with the {protection}, so nothing is judged. \
                      Grade on another machine, or in a virtual one",
-                    listed(ways)
+                    ways.join(" and ")
                 ),
                 Err(error) => reasons.push(
                     error

@@ -39,16 +39,33 @@ fn each_run_has_its_own_tmp_and_the_real_one_is_untouched() {
     c_passes(&format!(
         r#"char b[99] = ""; struct stat s; assert(!fopen({0:?}, "r"));
         FILE *f = fopen({0:?}, "w"); fputs("mine", f); fclose(f); assert(!stat({0:?}, &s) && s.st_size == 4);
-        assert(!mkdir({new:?}, 0700) && !chdir({new:?}) && !strcmp(getcwd(b, 99), {new:?}));
-        assert(!mkfifo("../pipe", 0600) && !stat("/tmp/pipe", &s) && S_ISFIFO(s.st_mode));
+        assert(!mkdir({new:?}, 0700) && !chdir("/tmp") && !strcmp(getcwd(b, 99), "/tmp"));
+        assert(!mkfifo("pipe", 0600) && !stat("/tmp/pipe", &s) && S_ISFIFO(s.st_mode));
         assert(!symlink({0:?}, "/tmp/link") && fgetc(fopen("/tmp/link", "r")) == 'm');
         assert(readlink("/tmp/link", b, 99) == strlen({0:?}) && !rename("/tmp/link", "/tmp/moved"));
         assert(!chmod("/tmp/moved", 0400) && creat("/var/tmp/x", 0600) > 0 && !unlink("/var/tmp/x"));
         int shared = shm_open("/own", O_CREAT | O_EXCL | O_RDWR, 0600); assert(!ftruncate(shared, 99));
-        assert(!system("cp /bin/sh /tmp/sh && /tmp/sh -c 'test $(ls -A /tmp | wc -l) = 5'")); puts("ok");"#,
+        assert(!system("test $(ls -A /tmp | wc -l) = 4")); puts("ok");"#,
         real.path()
     ));
     assert!(real.path().metadata().unwrap().len() == 0 && !Path::new(&new).exists());
+}
+
+#[test]
+fn what_is_made_in_tmp_can_be_entered_and_run_or_the_work_is_for_review() {
+    for code in [
+        r#"char b[99]; assert(!mkdir("/tmp/new", 0700) && !chdir("/tmp/new") && !strcmp(getcwd(b, 99), "/tmp/new"));
+        assert(!mkfifo("../pipe", 0600) && !access("/tmp/pipe", F_OK)); puts("ok");"#,
+        r#"assert(!system("cp /bin/sh /tmp/sh && /tmp/sh -c 'echo ok'"));"#,
+    ] {
+        match lacks("ptrace") {
+            true => assert_eq!(
+                Lab::new().judge_c(code).submission()["review_cause"],
+                "denied"
+            ),
+            false => c_passes(code),
+        }
+    }
 }
 
 #[test]
@@ -147,6 +164,9 @@ fn console_commands_succeed_and_print_nothing() {
 
 #[test]
 fn short_threads_are_not_charged_their_tracing() {
+    if lacks("ptrace") {
+        return;
+    }
     // It prints what the kernel has charged it, tracing included.
     let lab = Lab::new();
     let outcome = lab.write("autograde.toml", "time_limit = \"10s\"").judge_c(
@@ -201,6 +221,14 @@ fn leak_sanitizer_finds_leaks_and_only_those() {
             ] {
                 lab.env.push(("AUTOGRADE_LANDLOCK_ABI", abi.to_owned()));
                 let outcome = lab.run(&format!("run {how}"));
+                if lacks("ptrace") {
+                    assert!(
+                        outcome.submission()["review_reason"].is_string(),
+                        "{}",
+                        outcome.text
+                    );
+                    continue;
+                }
                 let case = outcome.gives(verdict).case().to_string();
                 assert_eq!(
                     case.contains("detected memory leaks"),

@@ -124,8 +124,8 @@ fn an_unseen_denial_is_no_zero() {
         lab.write(&format!("class/{name}/main.c"), c(code));
     }
     let outcome = lab.run_without("ptrace memory", "grade class");
-    let is_for_review =
-        ["silent", "loud", "wrong", "right"].map(|it| outcome.student(it)["review_reason"].is_string());
+    let is_for_review = ["silent", "loud", "wrong", "right"]
+        .map(|it| outcome.student(it)["review_reason"].is_string());
     assert_eq!(
         is_for_review,
         [true, true, false, false],

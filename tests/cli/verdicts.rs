@@ -57,14 +57,20 @@ fn recursion(depth: u32) -> String {
 fn the_stack_may_use_the_memory_limit() {
     let lab = Lab::new();
     lab.judge_c(&recursion(20_000)).gives("AC");
+    // Only a tracer sees where a fault was.
+    let words = if lacks("ptrace") {
+        ""
+    } else {
+        "stack overflow"
+    };
     let endless = lab.judge_c(&recursion(500_000));
     assert!(matches!(
-        endless.says("stack overflow").case()["verdict"].as_str(),
+        endless.says(words).case()["verdict"].as_str(),
         Some("MLE" | "RE")
     ));
     lab.judge_c("volatile char big[40 << 20]; big[0] = 1; puts(\"ok\");")
         .gives("RE")
-        .says("stack overflow");
+        .says(words);
 }
 
 #[test]

@@ -149,7 +149,8 @@ impl BackEnd for Linux {
             .usage
             .memory
             .max(self.without_own_peak(tree.inherited_peak));
-        facts.outside_limit = (self.limits.met(&tree.evidence, &facts, job)).or_else(|| {
+        self.limits.conclude(&tree.evidence, &mut facts, job);
+        facts.outside_limit = facts.outside_limit.or_else(|| {
             let error = failure?;
             Some(format!(
                 "cannot make a run's own files: {error}; free some space or set TMPDIR"

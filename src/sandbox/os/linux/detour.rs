@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use rustix::io::Errno;
 use rustix::net::RecvFlags;
 
-use super::caller::Call;
+use super::caller::{Call, Caller};
 use super::calls::{self, Use};
 use super::filter::{ADDED_FILTER_FLAGS, Filter, HATCH};
 use super::tracee::{Registers, Tracee};
@@ -48,6 +48,16 @@ pub struct Hatch {
     pub ours: OwnedFd,
     /// Each of the run's processes has it as [`HATCH`].
     pub theirs: OwnedFd,
+}
+
+impl Hatch {
+    /// Puts a dot before its name in a list of descriptors, which `closefrom` reads until it is empty.
+    pub fn hide(task: Tracee, list: u64, length: i64) -> Option<()> {
+        // The name follows the type, which is a link's.
+        let entry = [&[libc::DT_LNK], HATCH.to_string().as_bytes(), b"\0"].concat();
+        let at = memchr::memmem::find(&task.read(list, length.try_into().ok()?).ok()?, &entry)?;
+        task.write(list + at as u64 + 1, b".").ok()
+    }
 }
 
 pub struct Detours {

@@ -213,7 +213,7 @@ fn further_stops(site: &Site, watched: &[c_long]) -> Code {
         add(&[SYS_set_tid_address], refuse(TRACE));
     }
     if site.is_proxied() && site.is_traced() {
-        add(&[SYS_getcwd], refuse(TRACE));
+        add(&[SYS_getcwd, SYS_getdents64], refuse(TRACE));
         // A program that closes all its descriptors keeps the hatch.
         add(&[SYS_close_range], deny(ENOSYS));
         add(&[SYS_close], choose(0, &[HATCH], deny(0), allow()));
@@ -233,8 +233,6 @@ fn further_stops(site: &Site, watched: &[c_long]) -> Code {
             ),
             refuse(TRACE),
         );
-        // LeakSanitizer waits in this way.
-        add(&[SYS_wait4], stop_for(2, __WALL));
     }
     code
 }

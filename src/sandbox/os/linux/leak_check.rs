@@ -8,9 +8,8 @@ use std::collections::HashMap;
 use rustix::io::Errno;
 
 use super::caller::{Call, Caller};
-use super::request::Decision;
-use super::tracee::{Registers, Tracee};
-use crate::sandbox::os::posix::tree::{Tasks, Tree};
+use super::tracee::Tracee;
+use crate::sandbox::os::posix::tree::Tasks;
 use crate::sandbox::os::table;
 
 const GET_REGISTERS: u32 = 12;
@@ -118,81 +117,4 @@ fn copy_register_set(helper: Tracee, target: Tracee, kind: u64, vector: u64) -> 
     let set = target.register_set(kind, room.min(LARGEST_REGISTER_SET_BYTES) as usize)?;
     helper.write(helper.read_word(vector)?, &set)?;
     helper.write(length_address, &set.len().to_ne_bytes())
-}
-
-/// Without ptrace no thread can be held, and only its stack pointer is known. That is enough for
-/// one that waits in a call. For any other, the sanitizer may be wrong, which is noted as a denial.
-#[derive(Default)]
-pub struct UntracedLeakChecks {
-    /// The thread that has started the newest helper, and its stack pointer then.
-    starter: Option<(i32, u64)>,
-    attached: Option<i32>,
-}
-
-impl UntracedLeakChecks {
-    /// None if the call is no part of a check.
-    pub fn decide(
-        &mut self,
-        helper: &dyn Caller,
-        call: &Call,
-        tree: &mut Tree<'_>,
-    ) -> Option<Decision> {
-        let [first, second, kind, data, ..] = call.args;
-        let stack_of = |task| Some((task, table::blocked_in(task)?.2));
-        let done = match (call.number, first as u32, second as i32) {
-            (libc::SYS_clone, ..) => {
-                self.starter = stack_of(helper.id());
-                return Some(Decision::Pass);
-            }
-            (libc::SYS_wait4, target, _)
-                if self.attached.take_if(|it| *it == target as i32).is_some() =>
-            {
-                let written = helper.write(second, &STOPPED.to_ne_bytes());
-                return Some(Decision::Answer(written.map(|()| target as usize)));
-            }
-            (libc::SYS_wait4, ..) => return Some(Decision::Pass),
-            (libc::SYS_ptrace, request, target)
-                if self.starter.is_some() && table::process_of_descendant(target).is_some() =>
-            {
-                let registers = |room: u64| {
-                    let (_, stack) = self
-                        .starter
-                        .filter(|it| it.0 == target)
-                        .or_else(|| stack_of(target))?;
-                    let mut set = vec![0; size_of::<Registers>()];
-                    set[Tracee::STACK_POINTER_AT..][..8].copy_from_slice(&stack.to_ne_bytes());
-                    Some(set).filter(|it| it.len() as u64 <= room)
-                };
-                let fill = |address, room| {
-                    let set = registers(room).ok_or(Errno::IO)?;
-                    helper.write(address, &set).map(|()| set.len())
-                };
-                let word = |address| {
-                    Ok(u64::from_ne_bytes(
-                        *helper.read(address, 8)?.first_chunk().ok_or(Errno::FAULT)?,
-                    ))
-                };
-                match request {
-                    libc::PTRACE_ATTACH => Ok(self.attached = Some(target)),
-                    libc::PTRACE_DETACH => Ok(()),
-                    libc::PTRACE_GETREGSET if kind != libc::NT_PRSTATUS as u64 => {
-                        return Some(Decision::Answer(Err(Errno::INVAL)));
-                    }
-                    libc::PTRACE_GETREGSET => word(data)
-                        .and_then(|address| fill(address, word(data.wrapping_add(8))?))
-                        .and_then(|length| {
-                            helper.write(data.wrapping_add(8), &length.to_ne_bytes())
-                        }),
-                    GET_REGISTERS => fill(data, u64::MAX).map(drop),
-                    _ => return None,
-                }
-            }
-            _ => return None,
-        };
-        if done.is_err() {
-            tree.denials
-                .note(call.number, "a thread that is running", false);
-        }
-        Some(Decision::Answer(done.map(|()| 0)))
-    }
 }

@@ -17,7 +17,6 @@ use super::broker::Broker;
 use super::caller::{Call, Caller};
 use super::calls::{self, MAPPING};
 use super::filter::SIGNALLING;
-use super::leak_check::UntracedLeakChecks;
 use super::pinned::open_up;
 use super::request::Decision;
 use super::syscall::syscall;
@@ -34,7 +33,6 @@ pub struct Listener<'a, 'run> {
     census: Census<'a>,
     notices: OwnedFd,
     waiting: Vec<libc::seccomp_notif>,
-    leak_checks: UntracedLeakChecks,
     has_few_processes: bool,
     has_answered: bool,
     /// Calls that write a path which cannot be read.
@@ -59,7 +57,6 @@ impl<'a, 'run> Listener<'a, 'run> {
             census: Census::new(child_signals),
             notices,
             waiting: Vec::new(),
-            leak_checks: UntracedLeakChecks::default(),
             has_few_processes,
             has_answered: false,
             unseen_writes: 0,
@@ -120,15 +117,14 @@ impl<'a, 'run> Listener<'a, 'run> {
                 tree.tasks.extend([(task, process), (process, process)]);
             }
         }
-        if let Some(decision) = self.leak_checks.decide(notice, &call, tree) {
-            return decision;
-        }
         if call.number == libc::SYS_exit_group {
             self.census.note_cpu(tree.process_of(task));
             self.broker.note_exit(task, tree);
             // No `fork` is seen to fail, so the launcher tries what is left of the limit.
             tree.evidence.lacked_processes |=
                 self.has_few_processes && std::thread::Builder::new().spawn(|| {}).is_err();
+            return Decision::Pass;
+        } else if call.number == libc::SYS_clone {
             return Decision::Pass;
         } else if MAPPING.contains(&call.number) {
             foresee_mapping(tree, task, &call);

@@ -13,6 +13,7 @@ use super::request::Decision;
 use super::tracee::Tracee;
 use super::view::View;
 use crate::sandbox::os::posix::tree::Tree;
+use crate::sandbox::os::table;
 
 pub struct Steering<'a, 'run> {
     pub broker: &'a mut Broker<'run>,
@@ -76,6 +77,8 @@ impl<'a, 'run> Steering<'a, 'run> {
         } else if STARTING.contains(&call.number) {
             tree.evidence.lacked_processes |= failed_with(libc::EAGAIN);
             self.starts_helper.take_if(|starter| *starter == task);
+        } else if call.number == libc::SYS_getdents64 {
+            Hatch::hide(task, call.args[1], result);
         } else if self.leak_checks.is_wait(task, &call) {
             self.leak_checks.mend_wait(task, &call);
         } else if let Some(view) = &self.broker.view {
@@ -141,16 +144,20 @@ impl<'a, 'run> Steering<'a, 'run> {
     }
 
     fn decision(&mut self, task: Tracee, call: &Call, tree: &mut Tree<'_>) -> Decision {
-        let (number, flags, untraced) = (call.number, call.args[0], libc::CLONE_UNTRACED as u64);
+        let (number, first, untraced) = (call.number, call.args[0], libc::CLONE_UNTRACED as u64);
         match number {
-            libc::SYS_clone if flags & untraced != 0 => {
-                self.starts_helper = (flags & libc::CLONE_VM as u64 != 0).then_some(task);
-                Decision::Follow(vec![(0, Argument::Number(flags & !untraced))])
+            libc::SYS_clone if first & untraced != 0 => {
+                self.starts_helper = (first & libc::CLONE_VM as u64 != 0).then_some(task);
+                Decision::Follow(vec![(0, Argument::Number(first & !untraced))])
             }
             _ if MAPPING.contains(&number) || STARTING.contains(&number) => {
                 tree.evidence.has_mapped |= number == libc::SYS_mmap;
                 Decision::Follow(Vec::new())
             }
+            libc::SYS_getdents64 if table::lists_descriptors(task.0, first as i32) => {
+                Decision::Follow(Vec::new())
+            }
+            libc::SYS_getdents64 => Decision::Pass,
             libc::SYS_ptrace
                 if let Some(answer) = self.leak_checks.answer(task, call, &tree.tasks) =>
             {

@@ -304,8 +304,6 @@ impl Caller for Tracee {
 
 #[cfg(target_arch = "x86_64")]
 impl Tracee {
-    pub const STACK_POINTER_AT: usize = mem::offset_of!(Registers, rsp);
-
     fn call_in(r: &Registers) -> Call {
         Call {
             number: r.orig_rax as c_long,
@@ -357,8 +355,6 @@ impl Tracee {
 
 #[cfg(target_arch = "aarch64")]
 impl Tracee {
-    pub const STACK_POINTER_AT: usize = mem::offset_of!(Registers, sp);
-
     fn call_in(registers: &Registers) -> Call {
         Call {
             number: registers.regs[8] as c_long,

@@ -156,7 +156,7 @@ impl<'a> View<'a> {
             ["loginuid"] if usage == Use::Read => {
                 Some(Gift::File(self.rules.site.ids.0.to_string().into()))
             }
-            _ if owner == self.root || usage != Use::Read => None,
+            _ if owner == self.root || self.rules.site.is_proxied() || usage != Use::Read => None,
             [name @ ("task" | "fd")] => Some(Gift::Listing(
                 table::names(owner, name)
                     .into_iter()

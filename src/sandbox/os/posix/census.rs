@@ -23,6 +23,8 @@ pub struct Census<'a> {
     /// That of the launcher's children, with all that they waited for.
     collected: Duration,
     most_cpu: Duration,
+    /// What it took to confine the first process, which is not the program's.
+    pub excused: Duration,
     /// The ending of the first process, if it came before the launcher killed any.
     pub own_ending: Option<Ending>,
 }
@@ -34,6 +36,7 @@ impl<'a> Census<'a> {
             seen: HashMap::new(),
             collected: Duration::ZERO,
             most_cpu: Duration::ZERO,
+            excused: Duration::ZERO,
             own_ending: None,
         }
     }
@@ -82,10 +85,7 @@ impl Follower for Census<'_> {
     fn handle_events(&mut self, tree: &mut Tree<'_>, _: Instant) -> bool {
         self.collect(tree);
         self.own_ending = tree.ending;
-        if tree.ending == Some(Ending::SEGFAULT) {
-            tree.evidence.has_crashed_unseen = true;
-            tree.stack_overflow |= tree.inherited_peak >= tree.job.bounds.stack;
-        }
+        tree.evidence.has_crashed_unseen = tree.ending == Some(Ending::SEGFAULT);
         false
     }
 
@@ -119,7 +119,8 @@ impl Follower for Census<'_> {
     }
 
     fn cpu(&self, _: &Tree<'_>) -> Duration {
-        (self.most_cpu.max(self.collected)).max(self.seen.values().sum())
+        let whole = (self.most_cpu.max(self.collected)).max(self.seen.values().sum());
+        whole.saturating_sub(self.excused)
     }
 
     fn is_busy(&mut self, tree: &Tree<'_>) -> bool {

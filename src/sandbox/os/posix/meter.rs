@@ -64,7 +64,7 @@ impl Meter {
         let cpu = follower.cpu(tree);
         let stop = if tree.peak_memory > bounds.memory {
             let largest_stack = tree.processes().map(table::stack_size).max();
-            tree.stack_overflow = largest_stack > Some(Bytes(tree.peak_memory.0 / 2));
+            tree.stack_overflow |= largest_stack > Some(Bytes(tree.peak_memory.0 / 2));
             Some(Stop::Memory)
         } else if cpu > bounds.cpu {
             Some(Stop::Cpu)

@@ -54,8 +54,14 @@ impl Limits {
         }
     }
 
+    /// Adds to the facts what can be told only once the run's memory is known.
+    pub fn conclude(&self, seen: &Evidence, facts: &mut Facts, job: &Job) {
+        facts.stack_overflow |= seen.has_crashed_unseen && facts.usage.memory >= job.bounds.stack;
+        facts.outside_limit = self.met(seen, facts, job);
+    }
+
     /// The cause and the fix.
-    pub fn met(&self, seen: &Evidence, facts: &Facts, job: &Job) -> Option<String> {
+    fn met(&self, seen: &Evidence, facts: &Facts, job: &Job) -> Option<String> {
         let bounds = &job.bounds;
         if seen.was_disk_full {
             return Some("the disk of TMPDIR was full; free some space or set TMPDIR".to_owned());

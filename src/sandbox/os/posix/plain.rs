@@ -17,7 +17,6 @@ use super::inherited::{self, BUSY_RETRIES, BUSY_WAIT};
 use super::outside::Limits;
 use super::server::BackEnd;
 use super::tree::Tree;
-use crate::model::Usage;
 use crate::sandbox::os::table;
 use crate::sandbox::wire::Setup;
 use crate::sandbox::{Ending, Facts, Job, commands};
@@ -99,23 +98,20 @@ impl BackEnd for Plain {
             }
         };
         drop(command);
-        // Confining takes time, which is not the program's. It has had little of its own so far.
-        let before = table::cpu_times(root)[0].min(Duration::from_millis(50));
         let (mut tree, mut census) = (
             Tree::new(job, root, started),
             Census::new(self.child_signals.as_fd()),
         );
+        // The program has had little time of its own so far.
+        let most_excused = Duration::from_millis(50) * u32::from(self.confine.is_some());
+        census.excused = table::cpu_times(root)[0].min(most_excused);
         tree.evidence.is_blind = true;
         tree.evidence.has_written = true;
         let mut facts = follow(&mut census, &mut tree, in_dialogue, streams)?;
-        facts.usage = Usage {
-            cpu: facts.usage.cpu.saturating_sub(before),
-            memory: facts.usage.memory.max(tree.inherited_peak),
-            ..facts.usage
-        };
+        facts.usage.memory = facts.usage.memory.max(tree.inherited_peak);
         // Who sent it is not known, and a program hardly ever kills itself.
         tree.evidence.was_killed = census.own_ending == Some(Ending::KILLED);
-        facts.outside_limit = self.limits.met(&tree.evidence, &facts, job);
+        self.limits.conclude(&tree.evidence, &mut facts, job);
         Ok(facts)
     }
 }

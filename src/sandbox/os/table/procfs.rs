@@ -46,6 +46,12 @@ fn open_files(task: i32) -> impl Iterator<Item = fs::Metadata> {
     (names(task, "fd").into_iter()).filter_map(move |name| folder.join(name).metadata().ok())
 }
 
+/// Whether this descriptor of a thread's is a folder like `/proc/self/fd`.
+pub fn lists_descriptors(task: i32, descriptor: i32) -> bool {
+    fs::read_link(format!("/proc/{task}/fd/{descriptor}"))
+        .is_ok_and(|it| it.starts_with("/proc") && it.ends_with("fd"))
+}
+
 /// The process of a thread that this launcher traces.
 pub fn process_of_tracee(task: i32) -> Option<i32> {
     let status = read(task, "status");
@@ -236,15 +242,15 @@ pub fn guarded_mapping(task: i32, address: u64) -> Option<Range<u64>> {
     (*is_guard && below.end == range.start).then(|| range.clone())
 }
 
-/// The system call that a thread is blocked in: its number, six arguments and the stack pointer.
-pub fn blocked_in(task: i32) -> Option<(i64, [u64; 6], u64)> {
+/// The system call that a thread is blocked in: its number and arguments.
+fn blocked_in(task: i32) -> Option<(i64, [u64; 6])> {
     let line = read(task, "syscall");
     let (number, rest) = line.split_once(' ')?;
     let words = rest
         .split(' ')
         .map_while(|it| u64::from_str_radix(it.strip_prefix("0x")?, 16).ok());
     let words = Vec::from_iter(words);
-    Some((number.parse().ok()?, *words.first_chunk()?, *words.get(6)?))
+    Some((number.parse().ok()?, *words.first_chunk()?))
 }
 
 /// What these threads do, none of which computes.
@@ -253,7 +259,7 @@ pub fn idle_activity(tasks: &[i32]) -> Activity {
     let sleeps =
         (calls.iter()).any(|it| matches!(it.0, libc::SYS_nanosleep | libc::SYS_clock_nanosleep));
     // A read, or an event loop with no timer.
-    let awaits_input = calls.iter().any(|&(number, args, _)| match number {
+    let awaits_input = calls.iter().any(|&(number, args)| match number {
         libc::SYS_read | libc::SYS_readv => true,
         libc::SYS_epoll_pwait => args[3] as i32 == -1,
         #[cfg(target_arch = "x86_64")]
