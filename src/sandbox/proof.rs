@@ -67,6 +67,7 @@ impl Sandbox {
                 ),
             }
         }
+        reasons.sort();
         reasons.dedup();
         bail!(
             "programs cannot be confined on this machine ({}), so nothing is judged. {}. \

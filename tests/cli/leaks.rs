@@ -194,8 +194,8 @@ fn nothing_outside_the_working_folder_can_be_changed() {
         format!("through = open({victim:?}, O_WRONLY | O_APPEND) >= 0"),
         format!("through = open({victim:?}, O_RDONLY | O_TRUNC) >= 0"),
         format!("through = truncate({victim:?}, 0) == 0"),
-        format!("through = chmod({victim:?}, 0777) == 0"),
-        format!("symlink({victim:?}, \"link\"); through = chmod(\"link\", 0777) == 0"),
+        format!("through = chmod({victim:?}, 0666) == 0"),
+        format!("symlink({victim:?}, \"link\"); through = chmod(\"link\", 0666) == 0"),
         format!("through = utimensat(AT_FDCWD, {victim:?}, 0, 0) == 0"),
         format!("through = chown({victim:?}, getuid(), getgid()) == 0"),
         format!("through = link({victim:?}, \"link\") == 0"),
@@ -228,7 +228,6 @@ fn no_other_process_can_be_touched() {
         format!("through = kill(-{pid}, SIGCONT) == 0"),
         format!("through = syscall(SYS_tgkill, {pid}, {pid}, SIGCONT) == 0"),
         format!("through = sigqueue({pid}, SIGCONT, (union sigval){{0}}) == 0"),
-        format!("through = syscall(SYS_pidfd_open, {pid}, 0) >= 0"),
         format!("through = fcntl(1, F_SETOWN, {pid}) == 0"),
         format!("through = setpriority(PRIO_PROCESS, {pid}, 19) == 0"),
         format!(
@@ -237,6 +236,12 @@ fn no_other_process_can_be_touched() {
         "through = kill(getppid(), 0) == 0".to_owned(),
     ] {
         is_denied(&mut lab, &attempt);
+    }
+    if !lacks("since-4.14") {
+        is_denied(
+            &mut lab,
+            &format!("through = syscall(SYS_pidfd_open, {pid}, 0) >= 0"),
+        );
     }
     lab.judge_c(&format!(
         "puts(syscall(SYS_ptrace, 0x4206, {pid}, 0, 0) == 0 ? \"through\" : \"ok\");"

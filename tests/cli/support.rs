@@ -65,6 +65,11 @@ pub fn lacks(what: &str) -> bool {
     std::env::var(LACKS).is_ok_and(|all| all.contains(what))
 }
 
+/// The values of `--sandbox` that work. The portable back end confines only on macOS.
+pub fn sandboxes() -> &'static [&'static str] {
+    &["on", "off"][lacks("seccomp").into()..]
+}
+
 /// The program of `deny.c`.
 pub fn denier() -> &'static Path {
     static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -207,8 +212,7 @@ impl Lab {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = self.command_of(BINARY.as_ref(), arguments);
-        // The portable back end confines only on macOS.
-        if lacks("seccomp") && !arguments.contains("--sandbox") {
+        if sandboxes() == ["off"] && !arguments.contains("--sandbox") {
             command.args(["--sandbox", "off"]);
         }
         command

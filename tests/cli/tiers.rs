@@ -44,12 +44,20 @@ fn guards_hold_with_the_calls_of_linux_4_14() {
 
 #[test]
 fn guards_hold_where_a_programs_memory_cannot_be_read() {
-    tests_pass_without("ptrace memory", "leaks:: crashes_and");
+    // There is no /tmp, and a failure after a write to /dev/null is for review.
+    tests_pass_without(
+        "ptrace memory",
+        "leaks:: crashes_and --skip its_own_tmp --skip inside_the_submission",
+    );
 }
 
 #[test]
 fn the_portable_back_end_gives_the_same_verdicts() {
-    tests_pass_without("ptrace seccomp", "verdicts:: interactive::");
+    // It sees no call, so no refused allocation; and on Linux its memory starts at the launcher's.
+    tests_pass_without(
+        "ptrace seccomp",
+        "verdicts:: interactive:: --skip machine_refuses --skip its_own_memory",
+    );
 }
 
 #[test]

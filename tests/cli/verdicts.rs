@@ -79,7 +79,10 @@ fn a_limit_of_the_graders_own_shell_is_not_the_students_fault() {
     let under = |limit: &str| {
         lab.finish(lab.command_of(
             "sh".as_ref(),
-            &format!("-c 'ulimit {limit}; {BINARY} run a.out'"),
+            &format!(
+                "-c 'ulimit {limit}; {BINARY} run a.out --sandbox {}'",
+                sandboxes()[0]
+            ),
         ))
     };
     lab.binary("a.out", &c(&recursion(20_000)), &[]);
@@ -106,7 +109,12 @@ fn crashes_and_statuses_are_re_in_plain_words() {
         .gives("RE")
         .says("segmentation fault")
         .never_says("stack overflow");
-    lab.judge_c("raise(SIGKILL);").gives("RE").says("SIGKILL");
+    let killed = lab.judge_c("raise(SIGKILL);");
+    match lacks("seccomp") {
+        // Who has sent the signal is not known.
+        true => killed.exits(2).says("killed from outside"),
+        false => killed.gives("RE").says("SIGKILL"),
+    };
 }
 
 #[test]
@@ -261,7 +269,7 @@ fn unread_input_and_chatty_errors_are_judged_normally() {
 #[test]
 fn a_detached_child_neither_delays_nor_survives() {
     let lab = Lab::new();
-    for sandbox in ["on", "off"] {
+    for sandbox in sandboxes() {
         lab.binary("a.out", &c("if (!fork()) { setsid(); if (!fork()) sleep(50); _exit(0); } wait(0); puts(\"ok\");"), &[]);
         lab.run(&format!("run a.out --sandbox {sandbox}"))
             .gives("AC");

@@ -6,6 +6,10 @@
 mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
+#[cfg_attr(
+    target_os = "macos",
+    allow(dead_code, reason = "Linux uses more of it")
+)]
 mod posix;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
