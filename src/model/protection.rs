@@ -28,6 +28,10 @@ pub enum Tier {
 }
 
 impl Tier {
+    pub fn is_traced(self) -> bool {
+        matches!(self, Self::Landlock | Self::Launcher)
+    }
+
     /// Whether a program can be denied a file without the grader learning of it.
     pub fn denies_unseen(self) -> bool {
         matches!(self, Self::LandlockBlind | Self::Seatbelt)
@@ -66,9 +70,9 @@ impl Protection {
             (_, Some(abi)) => (format!("Landlock ABI {abi}"), "seccomp"),
             (_, None) => ("opened by the launcher".to_owned(), "seccomp"),
         };
-        let processes = match tier {
-            Tier::Landlock | Tier::Launcher => "ptrace: counted as they start",
-            _ => "no ptrace: counted every 10 ms",
+        let processes = match tier.is_traced() {
+            true => "ptrace: counted as they start",
+            false => "no ptrace: counted every 10 ms",
         };
         let denials = match tier.denies_unseen() {
             true => "told only by a program's own errors, and a run has no /tmp",

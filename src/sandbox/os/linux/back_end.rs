@@ -33,7 +33,7 @@ pub fn serve() {
 }
 
 fn start(setup: &Setup, home: &Path) -> Result<Box<dyn BackEnd>> {
-    prepare::become_launcher()?;
+    prepare::become_launcher(setup.protection.tier.is_none_or(Tier::is_traced))?;
     filter::choose_key()?;
     let Some(tier) = setup.protection.tier else {
         return Ok(match prepare::can_trace() {

@@ -10,9 +10,11 @@ use super::filter::Filter;
 use super::syscall::syscall;
 use super::tracee::Tracee;
 
-pub fn become_launcher() -> Result<()> {
+pub fn become_launcher(is_traced: bool) -> Result<()> {
     rustix::thread::set_name(c"launcher").context("prctl(PR_SET_NAME)")?;
-    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))
+    let inherits = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    // gVisor has lacked this, and a tracer follows orphans anyway.
+    (inherits.or_else(|error| if is_traced { Ok(()) } else { Err(error) }))
         .context("prctl(PR_SET_CHILD_SUBREAPER)")?;
     rustix::thread::set_no_new_privs(true).context("prctl(PR_SET_NO_NEW_PRIVS)")?;
     // SAFETY: the call takes no pointers. With fixed addresses, a program that reads memory it never

@@ -39,7 +39,7 @@ pub struct Site {
 
 impl Site {
     pub fn is_traced(&self) -> bool {
-        matches!(self.tier, Tier::Landlock | Tier::Launcher)
+        self.tier.is_traced()
     }
 
     /// Whether the launcher makes the calls on files.
