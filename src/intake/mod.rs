@@ -58,7 +58,7 @@ impl Obstacle {
     fn writing(name: &str, path: &Path, error: io::Error) -> Self {
         match Errno::from_io_error(&error) {
             Some(Errno::EXIST | Errno::ISDIR | Errno::NOTDIR) => Self::upload(format!(
-                "a file and a folder share a name in {name}; rename one of them"
+                "a file and a folder share a name in {name}, or two names differ only in letter case; rename one of them"
             )),
             Some(Errno::NAMETOOLONG | Errno::ILSEQ) => {
                 Self::upload(format!("{name} cannot be a file's name here; rename it"))

@@ -12,6 +12,7 @@ use super::project::{Arrangement, Project, Recipe, SourceFile};
 use super::script;
 use crate::model::Finding;
 use crate::model::{Bytes, Obstacle};
+use crate::sandbox::Job;
 use crate::syntax::{Grammar, Outline};
 
 /// Lists of words are one string, with spaces between them.
@@ -50,6 +51,11 @@ pub struct Definition {
     pub mend: fn(Vec<u8>, &Alphabet) -> Vec<u8>,
     /// For a built-in build command, with the path of its compiler.
     pub shortcut: fn(&Commands, &Recipe, &[SourceFile], &Path) -> Shortcut,
+    /// Makes a build give the program that other machines get. It is told whether the compiler is
+    /// clang in place of gcc.
+    pub conform: fn(&Commands, bool, &mut Job),
+    /// The names and texts of the files that such a clang needs in a build's folder.
+    pub for_clang: &'static [(&'static str, &'static str)],
     pub sanitizer: Option<Sanitizer>,
     /// The start of the flags that choose warnings, and the flag for the usual ones.
     pub warnings: (&'static str, &'static str),
@@ -145,6 +151,8 @@ impl Definition {
         arrange: script::arrange,
         mend: script::mend,
         shortcut: |_, _, _, _| Shortcut::default(),
+        conform: |_, _, _| {},
+        for_clang: &[],
         sanitizer: None,
         warnings: ("", ""),
         diagnostic: None,

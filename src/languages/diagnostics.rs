@@ -9,7 +9,7 @@ use crate::text::{excerpt, printable};
 const MOST_DIAGNOSTICS: usize = 10;
 
 pub fn is_error(line: &str) -> bool {
-    pattern!(r"(?:^|: )(?:fatal )?error\b|undefined reference|multiple definition|\*\*\*")
+    pattern!(r"(?:^|: )(?:fatal )?error\b|undefined reference|multiple definition|^Undefined symbols|^duplicate symbol|\*\*\*")
         .is_match(line)
 }
 
@@ -61,7 +61,9 @@ pub fn diagnostics(output: &str, files: &[&str], shape: Option<&Regex>) -> Vec<D
 }
 
 pub fn is_link_failure(output: &str) -> bool {
-    output.contains("undefined reference") || output.contains("undefined symbol")
+    ["undefined reference", "ndefined symbol"]
+        .iter()
+        .any(|it| output.contains(it))
 }
 
 pub fn defines_twice(output: &str) -> bool {
@@ -71,7 +73,7 @@ pub fn defines_twice(output: &str) -> bool {
 /// The words of a failure that says nothing about the source.
 pub fn machine_fault(output: &str) -> Option<&str> {
     let fault = pattern!(
-        r"^\S.*?(No space left on device|Disk quota exceeded|internal compiler error|Killed signal terminated|Resource temporarily unavailable|Too many open files|error while loading shared libraries)"
+        r"^\S.*?(No space left on device|Disk quota exceeded|internal compiler error|Killed signal terminated|Resource temporarily unavailable|Too many open files|error while loading shared libraries|frontend command failed)"
     );
     // A source can say anything through `#error`.
     let mut lines = output.lines().filter(|line| !line.contains("#error"));

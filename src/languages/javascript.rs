@@ -1,7 +1,13 @@
 //! JavaScript, on Node.
 
+use std::collections::BTreeSet;
+
 use super::definition::{Definition, LastWords, Probe};
 use super::dialect::{Step, Trial};
+use super::names::{base_name, folder_of, joined, stem};
+use super::project::{Arrangement, Project};
+use super::script;
+use crate::model::Obstacle;
 use crate::text::pattern;
 
 pub const JAVASCRIPT: Definition = Definition {
@@ -22,6 +28,7 @@ pub const JAVASCRIPT: Definition = Definition {
     diagnostic: Some(|| {
         pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+)\n(?:.*\n){0,4}?(?<message>\w+Error: .+)")
     }),
+    arrange,
     steps: &[as_module],
     last_words: LastWords {
         out_of_memory: &[
@@ -35,6 +42,23 @@ pub const JAVASCRIPT: Definition = Definition {
     },
     ..Definition::PLAIN
 };
+
+/// Windows and macOS find `util.js` for `require("./Util")`.
+fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
+    let mut arranged = script::arrange(project)?;
+    let needs = BTreeSet::from_iter(project.units.iter().flat_map(|it| &it.outline.needs));
+    for name in project.units.iter().map(|it| it.name()) {
+        let (own, ending) = base_name(name).split_at(stem(name).len());
+        let others = needs
+            .iter()
+            .filter(|it| **it != own && it.eq_ignore_ascii_case(own));
+        let aliases = others.filter_map(|it| joined(folder_of(name), &format!("{it}{ending}")));
+        arranged
+            .aliases
+            .extend(aliases.map(|it| (it, name.to_owned())));
+    }
+    Ok(arranged)
+}
 
 /// Node 22 sees by itself that a file is a module.
 fn as_module(trial: &Trial<'_>) -> Option<Step> {

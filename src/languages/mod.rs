@@ -17,6 +17,7 @@ mod project;
 mod python;
 mod rust;
 mod script;
+mod wording;
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -30,6 +31,7 @@ pub use encoding::{Alphabet, with_unix_lines};
 pub use prebuilt::{Prebuilt, PrebuiltUsage};
 pub use project::{Arrangement, Project, Recipe, SourceFile, Unit};
 pub use script::FAMILY as SCRIPTS;
+pub use wording::as_gcc;
 
 use self::names::has_ending;
 use crate::model::LanguageSettings;

@@ -104,7 +104,18 @@ impl Inspection<'_> {
     fn doubts_about(&self, part: &Part) -> Option<Vec<Doubt>> {
         let judging = &self.cases[*part.cases.first()?].judging;
         let fixed_names = judging.input_file.iter().chain(&judging.output_file);
-        let fixed_names: Vec<&str> = fixed_names.map(String::as_str).collect();
+        let mut fixed_names: Vec<&str> = fixed_names.map(String::as_str).collect();
+        for case in part
+            .cases
+            .iter()
+            .map(|&it| &self.cases[it])
+            .filter(|it| !it.hidden)
+        {
+            fixed_names.extend(case.files.iter().map(|it| it.0.as_str()));
+            fixed_names.extend(case.demands.texts().filter_map(|it| it.0));
+        }
+        fixed_names.sort_unstable();
+        fixed_names.dedup();
         Some(part.plan()?.doubts(&fixed_names))
     }
 

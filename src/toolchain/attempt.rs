@@ -89,7 +89,7 @@ impl Site<'_> {
             code: &attempt.code,
             steps: &attempt.steps,
             is_built: attempt.compiled.succeeded,
-            output: &attempt.compiled.text(),
+            output: &toolchain.as_gcc(&attempt.compiled.text()),
         })
     }
 
@@ -106,18 +106,18 @@ impl Site<'_> {
         let code = self.code_of(recipe, &folder);
         let (language, values) = (&toolchain.language, self.values(recipe, &steps));
         let job = |command| {
-            let mut job = toolchain.job(command, &values, &folder, self.workshop.bounds);
+            let mut job = toolchain.build_job(command, &values, &folder, self.workshop.bounds)?;
             // Go ignores a `go.mod` that lies in the temporary folder itself.
             job.env
                 .push(("TMPDIR".to_owned(), folder.join(BUILD_FOLDER).into()));
-            job
+            io::Result::Ok(job)
         };
         let mut compiled = Compiled::NOTHING;
         if !recipe.before.is_empty() {
-            compiled = run_compiler(&job(&recipe.before), launcher)?;
+            compiled = run_compiler(&job(&recipe.before)?, launcher)?;
         }
         if compiled.succeeded && !language.build.is_empty() {
-            let mut job = job(&language.build);
+            let mut job = job(&language.build)?;
             for prebuilt in &self.compilation.arranged.prebuilt {
                 (self.prebuilder).supply(prebuilt, &mut job, toolchain, self.workshop, launcher);
             }
@@ -128,7 +128,7 @@ impl Site<'_> {
                     .arguments
                     .iter()
                     .any(|it| it.starts_with("-D") || it.starts_with("-std"));
-            if language.is_stock && is_usual && !self.compilation.is_suite {
+            if language.is_stock && is_usual && !self.compilation.is_suite && !toolchain.is_clang {
                 let shortcut = (language.definition.shortcut)(
                     language,
                     recipe,

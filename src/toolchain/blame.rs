@@ -96,7 +96,11 @@ pub fn too_new(compilation: &Compilation, trial: &Trial<'_>, stands: Stands) -> 
         _ => format!("{major}.{minor}"),
     };
     let tool = language.tools().next().unwrap_or(&language.name);
-    let (needed, installed) = (shown(needed), shown(installed));
+    let installed = match compilation.toolchain.is_clang {
+        true => "clang".to_owned(),
+        false => shown(installed),
+    };
+    let needed = shown(needed);
     Some(Cause::TooNew.doubt(stands, format!("it needs version {needed} of `{tool}` or later, and the {installed} that is installed here is too old")))
 }
 

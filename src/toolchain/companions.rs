@@ -83,15 +83,17 @@ fn as_spelt_in(home: &Path, name: PathBuf) -> PathBuf {
         name.parent().unwrap_or(Path::new("")),
         name.file_name().unwrap_or_default(),
     );
-    if name.extension().is_none() || home.join(&name).exists() {
+    if name.extension().is_none() {
         return name;
     }
-    let mut there = fs::read_dir(home.join(inner))
+    // Only a listing tells the spelling, where the disk ignores letter case.
+    let there = fs::read_dir(home.join(inner))
         .into_iter()
         .flatten()
         .flatten()
         .map(|it| it.file_name());
     there
-        .find(|it| it.eq_ignore_ascii_case(base))
+        .filter(|it| it.eq_ignore_ascii_case(base))
+        .min_by_key(|it| it != base)
         .map_or(name.clone(), |it| inner.join(it))
 }

@@ -1,5 +1,8 @@
 //! Why a program that fails may still be right, so that a person should look.
 
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
 use regex_lite::Regex;
 
 use super::data::CASE_ENDINGS;
@@ -35,8 +38,12 @@ impl Plan {
                 let reason = format!("{name} names {data}, which is not copied, as it could stand in for a case's file");
                 return Some(Cause::Upload.doubt(Stands::UnlessOnePasses, reason));
             }
-            let of_windows = windows_path(&text).or_else(|| other_spelling(&text, fixed_names));
-            let (habit, place) = (of_windows.map(|it| (it, "Windows")))
+            let misspelt = other_spelling(&text, fixed_names);
+            if let Some(habit) = misspelt.filter(|it| it.contains('.') && ignores_case(&file.path)) {
+                let reason = format!("{name} has `{}` in another letter case than the assignment, which works on this disk but not on Linux", printable(habit));
+                return Some(Cause::OtherSystem.doubt(Stands::Always, reason));
+            }
+            let (habit, place) = (windows_path(&text).or(misspelt).map(|it| (it, "Windows")))
                 .or_else(|| Some((own_file(&text, fixed_names)?, "its author's computer")))?;
             let reason = format!(
                 "{name} has `{}`, which works only on {place}",
@@ -80,11 +87,34 @@ fn outside_comments<'a>(habits: &'static Regex, text: &'a str) -> impl Iterator<
     found.map(|found| found.as_str().trim_matches(['"', '\'']))
 }
 
+/// Whether the file is also found with its name in the other letter case.
+fn ignores_case(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    let identity = |name| file.with_file_name(name).metadata().ok().map(|it| it.ino());
+    identity(name.to_ascii_uppercase())
+        .is_some_and(|it| identity(name.to_ascii_lowercase()) == Some(it))
+}
+
 /// One of `names` in another letter case.
 fn other_spelling<'a>(text: &'a str, names: &[&str]) -> Option<&'a str> {
     text.split(['"', '\'']).find(|quoted| {
-        names
-            .iter()
-            .any(|name| quoted != name && quoted.eq_ignore_ascii_case(name))
+        !names.contains(quoted) && names.iter().any(|name| quoted.eq_ignore_ascii_case(name))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    #[test]
+    fn a_disk_ignores_case_where_both_spellings_are_one_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let [lower, upper] = ["main.c", "MAIN.C"].map(|it| folder.path().join(it));
+        fs::write(&lower, "").unwrap();
+        if !upper.exists() {
+            assert!(!super::ignores_case(&lower));
+            fs::hard_link(&lower, &upper).unwrap();
+        }
+        assert!(super::ignores_case(&lower));
+    }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use object::Endianness;
 use object::elf::{self, FileHeader64};
+use object::macho;
 use object::read::elf::FileHeader;
 
 use super::choose::unclear_main;
@@ -33,7 +34,16 @@ fn recognise(path: &Path) -> Option<Result<Interpreter, String>> {
     let mut head = Vec::new();
     let file = File::open(path).ok()?;
     file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
-    Some(if head.starts_with(&elf::ELFMAG) {
+    let is_mac = cfg!(target_os = "macos");
+    Some(if head.starts_with(&elf::ELFMAG) && is_mac {
+        Err(format!("is a Linux program; {REBUILD}"))
+    } else if let Some(is_program) = mach_o(&head) {
+        match (is_mac, is_program) {
+            (true, true) => Ok(None),
+            (true, false) => Err("is an object file or a library, not a program".to_owned()),
+            (false, _) => Err(format!("is a macOS program; {REBUILD}")),
+        }
+    } else if head.starts_with(&elf::ELFMAG) {
         let header = FileHeader64::<Endianness>::parse(&*head).ok();
         let native = Endianness::default();
         match header.map(|it| (it.e_type(native), it.e_machine(native))) {
@@ -47,14 +57,23 @@ fn recognise(path: &Path) -> Option<Result<Interpreter, String>> {
         }
     } else if head.starts_with(b"MZ") && head.contains(&0) {
         Err(format!("is a Windows program; {REBUILD}"))
-    } else if matches!(head[..], [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..]) {
-        Err(format!("is a macOS program; {REBUILD}"))
     } else {
         let text = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
         let words = text.lines().next().unwrap_or_default().split_whitespace();
         let words = words.skip_while(|word| base_name(word) == "env" || *word == "-S");
         Ok(Some(words.map(str::to_owned).collect()))
     })
+}
+
+/// For a file in macOS's format, whether it is a program: not an object, a library or a `.dSYM`.
+fn mach_o(head: &[u8]) -> Option<bool> {
+    let word = |at: usize| Some(u32::from_le_bytes(*head.get(at..)?.first_chunk()?));
+    match word(0)? {
+        macho::MH_MAGIC | macho::MH_MAGIC_64 => Some(word(12) == Some(2)),
+        // For several processors. Where their count stands, a Java class has its version, 45 or more.
+        macho::FAT_CIGAM if word(4)?.swap_bytes() < 45 => Some(true),
+        _ => None,
+    }
 }
 
 pub fn is_binary(path: &Path) -> bool {
@@ -119,4 +138,24 @@ pub fn system_interpreter(script: &str, interpreter: &str) -> Result<PathBuf, Ob
     candidates.into_iter().find(|path| path.is_file()).ok_or_else(|| {
         Obstacle::Review (Cause::NotInstalled, format!("{script} cannot start: its `#!` line names {interpreter:?}, which is not installed in {SYSTEM_PATH}"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mach_o;
+
+    #[test]
+    fn only_a_program_of_macos_counts_as_one() {
+        let of_kind = |kind| {
+            mach_o(&[
+                0xcf, 0xfa, 0xed, 0xfe, 12, 0, 0, 1, 0, 0, 0, 0, kind, 0, 0, 0,
+            ])
+        };
+        assert_eq!(
+            [2, 1, 6, 10].map(of_kind),
+            [true, false, false, false].map(Some)
+        );
+        assert_eq!(mach_o(b"\xca\xfe\xba\xbe\0\0\0\x02"), Some(true));
+        assert_eq!(mach_o(b"\xca\xfe\xba\xbe\0\0\0\x3d"), None);
+    }
 }

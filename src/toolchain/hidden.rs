@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::outcome::BuildOutcome;
 use super::plan::Plan;
+use crate::languages::as_gcc;
 use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::languages::names::stem;
 use crate::syntax::tokens::{is_name, words};
@@ -34,7 +35,7 @@ pub fn hide(
         None => {
             let mut text =
                 "The program does not build together with the hidden tests.\n".to_owned();
-            let names = mismatched_names(&errors, plan, reference);
+            let names = mismatched_names(&as_gcc(&errors), plan, reference);
             if !names.is_empty() {
                 text += &format!(
                     "Missing, or not declared as the assignment asks: {}\n",
@@ -61,7 +62,7 @@ pub fn hide(
 
 /// Whether it failed for more than the lack of the hidden files.
 fn stands_alone(visible: &BuildOutcome, plan: &Plan) -> bool {
-    let errors = visible.errors();
+    let errors = &*as_gcc(visible.errors());
     let mut hidden = plan
         .files
         .iter()

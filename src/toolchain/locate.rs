@@ -1,25 +1,28 @@
 //! Finds a language's programs on this machine, behind any shim, and what they need to read.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::hash::{Hash, Hasher};
+use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
+use super::files::create;
+use super::probe::{ask, find, missing};
 use super::surroundings::{Surroundings, is_shared_prefix};
-use crate::languages::{Commands, Language, Release, Values, expand};
+use crate::languages::{Commands, Language, Release, Values, as_gcc, expand};
 use crate::model::digest_of;
 use crate::sandbox::{Bounds, Job, SYSTEM_PATH};
 use crate::text::{pattern, printable};
 
-/// What a toolchain may keep beside its `bin` folder.
-const PREFIX_PARTS: [&str; 8] = [
+/// What a toolchain may keep beside its `bin` folder. The last three are of Python's frameworks on macOS.
+const PREFIX_PARTS: [&str; 11] = [
     "bin",
     "lib",
     "lib64",
@@ -28,7 +31,14 @@ const PREFIX_PARTS: [&str; 8] = [
     "share",
     "conf",
     "pyvenv.cfg",
+    "Python",
+    "Python3",
+    "Resources",
 ];
+/// Homebrew's packages load each other from these.
+const HOMEBREW_PARTS: [&str; 4] = ["Cellar", "opt", "lib", "etc/openssl@3/openssl.cnf"];
+/// The gcc that clang is made to be like.
+const RELEASE_OF_CLANG: Release = (12, 0);
 
 /// A course's own library is small, and a whole compiler changes with its program.
 const MOST_STAMPED_FILES: usize = 5000;
@@ -43,6 +53,8 @@ pub struct Toolchain {
     values: Values,
     surroundings: Surroundings,
     release: OnceLock<Release>,
+    /// Whether it is clang where the language names gcc, as on a Mac.
+    pub(super) is_clang: bool,
     /// Changes with the programs, their version and the language's settings.
     identity: blake3::Hash,
 }
@@ -63,6 +75,7 @@ impl Toolchain {
             values: Vec::new(),
             surroundings: surroundings.clone(),
             release: OnceLock::new(),
+            is_clang: false,
             identity: blake3::hash(b""),
         };
         let mut answer = String::new();
@@ -73,6 +86,7 @@ impl Toolchain {
                 .map(|bin: &PathBuf| bin.join(name))
                 .filter(|path| path.is_file());
             let mut path = beside_first.map_or_else(|| find(name, language), Ok)?;
+            path = surroundings.behind_shim(path);
             if index == 0 && !language.probe.arguments.is_empty() {
                 answer = ask(&path, language.probe.arguments)
                     .with_context(|| format!("the {} toolchain does not run; check its installation, and this shell's `ulimit -a`", language.name))?;
@@ -82,6 +96,11 @@ impl Toolchain {
             toolchain.allow_program(&path);
             toolchain.tools.entry(name.to_owned()).or_insert(path);
         }
+        // A build command of the course's own is not asked.
+        let is_apples =
+            answer.is_empty() && cfg!(target_os = "macos") && !language.has_flag("clang");
+        toolchain.is_clang =
+            language.definition.takes_makefile && (answer.contains("clang version") || is_apples);
         let surveyed = (language.probe.survey)(&answer);
         let (read, values) =
             surveyed.ok_or_else(|| missing(language, "its compiler is not there"))?;
@@ -167,6 +186,9 @@ impl Toolchain {
     /// A release that cannot be told is taken for the oldest.
     pub fn release(&self) -> Release {
         *self.release.get_or_init(|| {
+            if self.is_clang {
+                return RELEASE_OF_CLANG;
+            }
             let version = pattern!(r"\(.*?\)")
                 .replace_all(&self.version(), "")
                 .into_owned();
@@ -222,6 +244,39 @@ impl Toolchain {
         job
     }
 
+    /// A [`Self::job`] that builds in `folder`, and puts there what that needs.
+    pub(super) fn build_job(
+        &self,
+        command: &[String],
+        values: &[(&'static str, Vec<String>)],
+        folder: &Path,
+        bounds: Bounds,
+    ) -> io::Result<Job> {
+        let (mut job, definition) = (
+            self.job(command, values, folder, bounds),
+            self.language.definition,
+        );
+        for (name, text) in definition.for_clang.iter().filter(|_| self.is_clang) {
+            create(&folder.join(name))?.write_all(text.as_bytes())?;
+        }
+        (definition.conform)(&self.language, self.is_clang, &mut job);
+        self.surroundings.add_to_build(&mut job);
+        Ok(job)
+    }
+
+    /// What its compiler said, in the words that the language reads.
+    pub(super) fn as_gcc<'a>(&self, said: &'a str) -> Cow<'a, str> {
+        match self.is_clang {
+            true => as_gcc(said).into(),
+            false => said.into(),
+        }
+    }
+
+    /// The program that a shim of Apple's stands for.
+    pub(super) fn behind_shim(&self, path: PathBuf) -> PathBuf {
+        self.surroundings.behind_shim(path)
+    }
+
     /// The real program, where the probe's answer names it or its home.
     fn follow_probe(&mut self, name: &str, answer: &str) -> Option<PathBuf> {
         let marker = self.language.probe.home_follows?;
@@ -255,6 +310,11 @@ impl Toolchain {
             {
                 self.allow_prefix(prefix);
             }
+            let cellar = program.ancestors().find(|it| it.ends_with("Cellar"));
+            let parts = cellar
+                .into_iter()
+                .flat_map(|it| HOMEBREW_PARTS.map(|part| it.with_file_name(part)));
+            self.read.extend(parts.filter(|it| it.exists()));
             self.read.push(program);
         }
     }
@@ -308,47 +368,4 @@ fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     all.filter(|entry| wanted(&entry.file_name().to_string_lossy()))
         .map(|entry| entry.path())
         .collect()
-}
-
-fn find(name: &str, language: &Language) -> Result<PathBuf> {
-    // A relative entry of PATH could lead into a submission.
-    let mut found = which::which_all(name).into_iter().flatten();
-    found
-        .find(|path| path.is_absolute())
-        .ok_or_else(|| missing(language, &format!("`{name}` is not on the PATH")))
-}
-
-fn missing(language: &Language, cause: &str) -> anyhow::Error {
-    let fix = match language.probe.install {
-        "" => format!(
-            "Install it, or change [language.{}] in autograde.toml",
-            language.name
-        ),
-        command => format!("Install it, for example with `{command}`"),
-    };
-    anyhow!("the {} toolchain is missing: {cause}. {fix}", language.name)
-}
-
-/// Runs the user's own program, unconfined: a shim needs the home folder to make its choice.
-fn ask(program: &Path, arguments: &str) -> Result<String> {
-    // Shims obey files in the current folder, which may be a student's.
-    let output = Command::new(program)
-        .args(arguments.split(' '))
-        .current_dir("/")
-        .stdin(Stdio::null())
-        .output()?;
-    let answer = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    if !output.status.success() {
-        bail!(
-            "{} fails with \"{}\"",
-            program.display(),
-            printable(
-                answer
-                    .lines()
-                    .find(|line| line.contains(char::is_alphabetic))
-                    .unwrap_or_default()
-            )
-        );
-    }
-    Ok(answer)
 }

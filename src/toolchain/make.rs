@@ -71,12 +71,17 @@ fn restore_output_folders(folder: &Path, makefile: &str) -> io::Result<()> {
     Ok(())
 }
 
+const DENIED: &str = match cfg!(target_os = "macos") {
+    true => "Operation not permitted",
+    false => "Permission denied",
+};
+
 /// Whether it tried to read what is not its own. Writing elsewhere is only a path gone wrong.
 fn was_denied_reading(output: &[u8]) -> bool {
     let writing = pattern!(r"(?i)creat|output|dependency file|writ|remov|mkdir");
     String::from_utf8_lossy(output)
         .lines()
-        .any(|line| line.contains("Permission denied") && !writing.is_match(line))
+        .any(|line| line.contains(DENIED) && !writing.is_match(line))
 }
 
 /// The program that `make` built: the only one, or the only one with a usual name.
@@ -160,9 +165,10 @@ fn run(
     let make = which::which("make").map_err(|_| {
         anyhow!("`make` is not on the PATH. Install it, for example with `sudo apt install make`")
     })?;
+    let toolchain = &site.compilation.toolchain;
+    let make = toolchain.behind_shim(make);
     restore_output_folders(folder, makefile)?;
-    let mut job =
-        (site.compilation.toolchain).job(&command(makefile), &[], folder, site.workshop.bounds);
+    let mut job = toolchain.build_job(&command(makefile), &[], folder, site.workshop.bounds)?;
     job.argv[0] = make.clone().into();
     job.argv.extend(more.iter().map(Into::into));
     job.read.push(make);

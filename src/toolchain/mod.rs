@@ -18,6 +18,7 @@ mod outcome;
 mod plan;
 mod planner;
 mod prebuilt;
+mod probe;
 mod program;
 mod self_test;
 mod shell;
@@ -26,6 +27,7 @@ mod suite;
 mod surroundings;
 mod unbuilt;
 mod workshop;
+mod xcode;
 
 use std::hash::Hash;
 use std::path::PathBuf;

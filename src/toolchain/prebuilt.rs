@@ -63,6 +63,8 @@ impl Prebuilder {
                     job.read.push(folder);
                 }
             }
+            // clang would not look for it.
+            PrebuiltUsage::Searched if toolchain.is_clang => {}
             PrebuiltUsage::NamedBy(_) | PrebuiltUsage::Searched => {
                 let pays = self.is_eager || cached().is_some() || is_in_demand(&key, workshop);
                 if pays && let Some(Ok(folder)) = self.folders.get_now(key, build) {
@@ -99,7 +101,7 @@ fn build(
     fs::create_dir(folder.join(BUILD_FOLDER))?;
     let values = [("output", OUTPUT), ("sources", prebuilt.file)]
         .map(|(name, value)| (name, vec![value.to_owned()]));
-    let job = toolchain.job(&prebuilt.command, &values, &folder, workshop.roomy_bounds());
+    let job = toolchain.build_job(&prebuilt.command, &values, &folder, workshop.roomy_bounds())?;
     if run_compiler(&job, launcher)?.succeeded {
         let kept = match prebuilt.usage {
             PrebuiltUsage::Copied(inner) => inner,

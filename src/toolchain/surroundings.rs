@@ -1,8 +1,10 @@
-//! What a cluster's modules set so that a compiler and its programs find their libraries.
+//! What a cluster's modules set so that a compiler and its programs find their libraries, and what a
+//! Mac has for that.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::xcode::Xcode;
 use crate::assignment::Assignment;
 use crate::sandbox::Job;
 
@@ -19,7 +21,10 @@ const SEARCH_PATHS: [&str; 8] = [
 
 /// The grader's own search paths, without the folders that a program must not read.
 #[derive(Clone, Debug, Default, Hash)]
-pub struct Surroundings(Vec<(&'static str, Vec<PathBuf>)>);
+pub struct Surroundings {
+    paths: Vec<(&'static str, Vec<PathBuf>)>,
+    xcode: Option<Xcode>,
+}
 
 impl Surroundings {
     pub fn of(assignment: &Assignment) -> Self {
@@ -39,11 +44,25 @@ impl Surroundings {
                 .collect();
             (!folders.is_empty()).then_some((name, folders))
         });
-        Self(paths.collect())
+        Self {
+            paths: paths.collect(),
+            xcode: Xcode::find(),
+        }
+    }
+
+    pub fn behind_shim(&self, path: PathBuf) -> PathBuf {
+        self.xcode
+            .as_ref()
+            .and_then(|it| it.behind(&path))
+            .unwrap_or(path)
+    }
+
+    pub fn add_to_build(&self, job: &mut Job) {
+        self.xcode.iter().for_each(|it| it.add_to(job));
     }
 
     pub fn add_to(&self, job: &mut Job) {
-        for (name, folders) in &self.0 {
+        for (name, folders) in &self.paths {
             job.env
                 .extend(env::join_paths(folders).map(|it| ((*name).to_owned(), it)));
             job.read.extend_from_slice(folders);

@@ -54,7 +54,12 @@ fn copy(name: &str, data: &Data, place: &Path, digest: &mut Hasher) -> Result<bo
         let read = content.take(4).read_to_end(&mut head);
         read.map_err(Obstacle::reading)?;
         // An LMS keeps no run bits.
-        let executable = data.executable || head == b"\x7fELF";
+        let magic = if cfg!(target_os = "macos") {
+            b"\xcf\xfa\xed\xfe"
+        } else {
+            b"\x7fELF"
+        };
+        let executable = data.executable || head == magic;
         let is_text = is_code(name) || kinds::is_makefile(name);
         let marked = encoding_rs::Encoding::for_bom(&head).filter(|_| is_text);
         let mut content = head.as_slice().chain(content);

@@ -104,6 +104,10 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
         return read_missing(header, trial);
     }
     let first = messages(trial.output).next().unwrap_or_default();
+    if let Some(what) = only_gcc_takes(first, trial) {
+        let reason = format!("it has {what}, which gcc takes, but the clang that is here does not");
+        return Reading::Doubtful(Cause::OtherSystem, reason);
+    }
     let name = unknown_name(first).unwrap_or_default();
     let is_of_a_system = pattern!(r"^(?:_+[a-z]\w+|\w{3,}_s)$").is_match(name)
         && is_only_called(name, trial)
@@ -132,6 +136,23 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
     match breaks_standard || is_mistake(trial) && !is_read_late && outlived_loop(trial).is_none() {
         true => Reading::Mistake,
         false => Reading::Unclear,
+    }
+}
+
+/// What an error of clang's is about, if gcc would have gone on.
+fn only_gcc_takes(error: &str, trial: &Trial<'_>) -> Option<&'static str> {
+    // A missing `}` looks the same.
+    if error.starts_with("function definition is not allowed") && !is_cpp(trial) {
+        trial
+            .parses(Grammar::C)
+            .then_some("a function inside another")
+    } else if error.starts_with("variable-sized object may not") && is_cpp(trial) {
+        Some("first values for an array of variable size")
+    } else if error.starts_with("fields must have a constant size") && !is_cpp(trial) {
+        Some("a member of variable size")
+    } else {
+        let is_main = pattern!(r"parameters? .*'main'|'main' .*parameter").is_match(error);
+        is_main.then_some("a `main` with unusual parameters")
     }
 }
 

@@ -1,6 +1,7 @@
 //! C and C++.
 
 mod errors;
+mod like_gcc;
 mod outline;
 mod precompiled;
 mod recipes;
@@ -25,7 +26,10 @@ pub const C: Definition = Definition {
     build: "gcc {flags} -o {output} {sources} -lm -pthread",
     probe: Probe {
         arguments: "--version",
-        install: "sudo apt install build-essential",
+        install: match cfg!(target_os = "macos") {
+            true => "xcode-select --install",
+            false => "sudo apt install build-essential",
+        },
         ..Probe::NONE
     },
     self_test: Some(include_str!("../self_test/main.c")),
@@ -35,6 +39,8 @@ pub const C: Definition = Definition {
     outline: outline::outline,
     arrange: recipes::arrange,
     mend,
+    conform: like_gcc::conform,
+    for_clang: like_gcc::HEADERS,
     sanitizer: Some(sanitizer::SANITIZER),
     warnings: ("-W", "-Wall"),
     last_words: LastWords {
@@ -57,6 +63,9 @@ pub const C: Definition = Definition {
         rewrites::early_friends,
         rewrites::missing_typename,
         rewrites::exception_with_text,
+        rewrites::untyped_main,
+        rewrites::cleared_arrays,
+        standards::narrowing,
         standards::cpp14,
         standards::cpp98,
         standards::cpp20,

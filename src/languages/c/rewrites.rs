@@ -159,21 +159,50 @@ fn at_errors(
 ) -> Option<Step> {
     trial.output.contains(error).then_some(())?;
     let places = pattern!(r"(?m)^(?:\./)?([^:\n]+):(\d+):\d+: error: (.*)");
-    let step = trial.rewrite(name, |file, text| {
+    trial.rewrite(name, |file, text| {
         let here = places
             .captures_iter(trial.output)
             .filter(|it| it[1] == *file && it[3].starts_with(error));
         let edit = |number: usize| {
             let before = text.split_inclusive('\n').take(number.checked_sub(1)?);
             let start: usize = before.map(str::len).sum();
-            let found = pattern.captures(text[start..].lines().next()?)?.get(1)?;
-            Some((start + found.start()..start + found.end(), new.to_owned()))
+            let groups = pattern.captures(text[start..].lines().next()?)?;
+            let (found, mut filled) = (groups.get(1)?, String::new());
+            groups.expand(new, &mut filled);
+            Some((start + found.start()..start + found.end(), filled))
         };
         let mut edits: Vec<_> = here.filter_map(|it| edit(it[2].parse().ok()?)).collect();
         edits.dedup();
         edits
-    });
-    step.map(Step::foreign)
+    })
+}
+
+/// g++ takes a `main` with no type, and clang does not.
+pub fn untyped_main(trial: &Trial<'_>) -> Option<Step> {
+    named(
+        trial,
+        pattern!(r"^(?:a type|C\+\+ requires a type) (specifier)"),
+    )
+    .first()?;
+    // Contest code may have made `int` a macro.
+    let main = pattern!(r"(?m)(?:^|[;}])\s*()main\s*\([^()]*\)\s*\{");
+    trial.replace("a type for `main`, as gcc assumes one", main, "signed ")
+}
+
+/// g++ takes `int a[n] = {0};`, and clang does not.
+pub fn cleared_arrays(trial: &Trial<'_>) -> Option<Step> {
+    named(trial, pattern!(r"^(variable)-sized object may not"))
+        .first()
+        .filter(|_| is_cpp(trial))?;
+    let name = "gcc's way to clear an array of variable size";
+    let cleared =
+        pattern!(r"((\w+)((?:\s*\[[^\]]+\])+)\s*=?\s*\{[\s{]*(?:0|false)?[\s,}]*\})\s*[;,]");
+    // A further declarator, so that the list may go on.
+    let new = "$2$3, *${2}_cleared __attribute__((unused)) = (__typeof__(${2}_cleared))__builtin_memset($2, 0, sizeof $2)";
+    let is_plain = !trial.has(pattern!(
+        r"(?:\bstring|>)\s+\w+\s*\[[^\]]+\]\s*=?\s*\{[\s0,]*\}"
+    ));
+    at_errors(trial, name, "variable-sized object", cleared, new).filter(|_| is_plain)
 }
 
 pub fn missing_typename(trial: &Trial<'_>) -> Option<Step> {
@@ -186,6 +215,7 @@ pub fn missing_typename(trial: &Trial<'_>) -> Option<Step> {
         dependent,
         "typename ",
     )
+    .map(Step::foreign)
 }
 
 /// MSVC lets a class name itself before a member that it declares.
@@ -198,6 +228,7 @@ pub fn extra_qualification(trial: &Trial<'_>) -> Option<Step> {
         owner,
         "",
     )
+    .map(Step::foreign)
 }
 
 pub fn exception_with_text(trial: &Trial<'_>) -> Option<Step> {

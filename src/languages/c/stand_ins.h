@@ -1,7 +1,7 @@
 /* Each section is added to a build that misses one of the names in its heading. Before the names
    stands whom it is for: "gcc" for C++ that some release of gcc took as it is, "c++" and "c" for
    what other libraries' headers include, "stdlib" for C with that header, "not c" for what C has
-   anyway, "template" for what MSVC lets a template use before it is included, and "any". */
+   anyway, "gnu" for what only gcc's <algorithm> has, "template" for what MSVC lets a template use before it is included, and "any". */
 
 //: gcc: int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t intmax_t uintmax_t int_fast32_t int_fast64_t uint_fast32_t uint_fast64_t INT32_MAX INT32_MIN INT64_MAX INT64_MIN UINT8_MAX UINT16_MAX UINT32_MAX UINT64_MAX SIZE_MAX
 #include <cstdint>
@@ -39,6 +39,34 @@
 #include <cfloat>
 //: c++: vector
 #include <vector>
+//: c++: queue priority_queue
+#include <queue>
+//: c++: stack
+#include <stack>
+//: c++: deque
+#include <deque>
+//: c++: unordered_map
+#include <unordered_map>
+//: c++: bitset
+#include <bitset>
+//: c++: optional variant
+#include <optional>
+#include <variant>
+//: c++: mutex lock_guard atomic
+#include <atomic>
+#include <mutex>
+//: c++: isdigit isalpha isalnum isspace isupper islower ispunct toupper tolower
+#include <cctype>
+//: c++: va_list va_start
+#include <cstdarg>
+//: gnu: __gcd __lg
+#include <algorithm>
+#include <numeric>
+namespace std {
+template <class T> T stand_in_gcd(T a, T b) { while (b != 0) { T rest = a % b; a = b; b = rest; } return a; }
+template <class T> T __lg(T n) { return 63 - __builtin_clzll(n); }
+}
+#define __gcd stand_in_gcd
 //: c: INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN LLONG_MAX LLONG_MIN
 #include <limits.h>
 //: c: uint8_t uint16_t uint32_t uint64_t INT32_MAX INT32_MIN INT64_MAX SIZE_MAX

@@ -75,6 +75,7 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
         let (kind, names) = heading.split_once(": ")?;
         let applies = match kind {
             "gcc" | "c++" => has_cpp_library,
+            "gnu" => trial.holds("bits/stdc++.h") || trial.holds("<algorithm>"),
             "c" => has_library && !is_cpp(trial),
             "stdlib" => !is_cpp(trial) && trial.holds("<stdlib.h>"),
             "template" => {
@@ -101,7 +102,7 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
         if let Some(name) = names.next().filter(|_| !trial.steps.iter().any(is_there)) {
             text += &format!("/* {heading} */\n{body}\n");
             found.push(format!("`{name}`"));
-            is_foreign |= kind != "gcc";
+            is_foreign |= !matches!(kind, "gcc" | "gnu");
         }
     }
     let file = format!("{FOLDER}/names-{}.h", trial.steps.len());

@@ -126,6 +126,24 @@ pub fn cpp23(trial: &Trial<'_>) -> Option<Step> {
     (may_change_cpp(trial) && helps()).then(|| Step::of_flags("C++23", "-std=gnu++2b").trade())
 }
 
+/// Of a value that is no constant, gcc only warns.
+pub fn narrowing(trial: &Trial<'_>) -> Option<Step> {
+    let is_refused = has_error(
+        trial,
+        pattern!(r"^(?:non-constant-expression|type) .*narrowed"),
+    );
+    (is_refused && !has_error(trial, pattern!("^narrowing")))
+        .then(|| {
+            Step::of_flags(
+                "gcc's rules for values in braces",
+                "-Wno-error=c++11-narrowing",
+            )
+        })
+        .filter(|_| {
+            !trial.language.has_flag("-Werror") && !trial.language.has_flag("-pedantic-errors")
+        })
+}
+
 /// Each standard brings names that clash with a program's own, such as `data` and `size`.
 pub fn cpp14(trial: &Trial<'_>) -> Option<Step> {
     let signs =
