@@ -6,7 +6,7 @@ use crate::support::*;
 const NEWER: &str = "AUTOGRADE_NEWER_TOOLCHAINS";
 
 /// A student's id, what is to come of the work, and its files.
-type Student<'a> = (&'a str, &'a str, Vec<(&'a str, String)>);
+pub type Student<'a> = (&'a str, &'a str, Vec<(&'a str, String)>);
 
 fn newer_path() -> Option<String> {
     let folder = std::env::var(NEWER).ok();
@@ -24,7 +24,7 @@ fn result_of(student: &serde_json::Value) -> String {
 
 /// Grades them on the case `1 2` → `ok`, beside one who passes.
 #[track_caller]
-fn grade(lab: &Lab, students: &[Student<'_>]) -> Outcome {
+pub fn grade(lab: &Lab, students: &[Student<'_>]) -> Outcome {
     lab.script("class/zz/prog", "#!/bin/sh\necho ok");
     for (id, _, files) in students {
         for (name, text) in files {
@@ -58,11 +58,11 @@ fn on_both(settings: &str, students: &[Student<'_>]) -> Outcome {
     outcome
 }
 
-fn one<'a>(id: &'a str, wanted: &'a str, name: &'a str, text: &str) -> Student<'a> {
+pub fn one<'a>(id: &'a str, wanted: &'a str, name: &'a str, text: &str) -> Student<'a> {
     (id, wanted, vec![(name, text.to_owned())])
 }
 
-fn in_c<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
+pub fn in_c<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
     one(
         id,
         wanted,
@@ -71,7 +71,7 @@ fn in_c<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
     )
 }
 
-fn in_cpp<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
+pub fn in_cpp<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
     one(
         id,
         wanted,
@@ -80,12 +80,12 @@ fn in_cpp<'a>(id: &'a str, wanted: &'a str, text: &str) -> Student<'a> {
     )
 }
 
-fn with<'a>(mut student: Student<'a>, name: &'a str, text: &str) -> Student<'a> {
+pub fn with<'a>(mut student: Student<'a>, name: &'a str, text: &str) -> Student<'a> {
     student.2.push((name, text.to_owned()));
     student
 }
 
-fn text_of(outcome: &Outcome, id: &str) -> String {
+pub fn text_of(outcome: &Outcome, id: &str) -> String {
     outcome.student(id).to_string()
 }
 

@@ -7,6 +7,7 @@ mod authoring;
 mod blame;
 mod builds;
 mod checkers;
+mod clang;
 mod class;
 mod commands;
 mod compiling;

@@ -55,8 +55,11 @@ pub fn conform(language: &Commands, is_clang: bool, job: &mut Job) {
             if is_cpp { MILD_IN_CPP } else { MILD_IN_C },
         ));
     }
+    if has("-fpermissive") {
+        first.push("-fms-extensions -Wno-error=address-of-temporary".to_owned());
+    }
     // Apple's linker does not know this flag, and has no need of it.
-    let mut edits = "x-Wl,--no-as-needed s/^-fpermissive$/-fms-extensions/".to_owned();
+    let mut edits = "x-Wl,--no-as-needed x-fpermissive".to_owned();
     if job.argv.iter().any(|it| it == "-xc") && is_cpp {
         // clang refuses a standard of C++ for a C file, which gcc passes over.
         edits += r" s/^-std=.*[+][+].*/-pipe/";
