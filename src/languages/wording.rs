@@ -93,6 +93,10 @@ const MESSAGES: &[(&str, &str)] = &[
         r"(?:static.assert\w*) failed .*!is_signed<.*",
         "'__gcd' was not declared",
     ),
+    (
+        r"reference to overloaded function could not be resolved.*",
+        "'variable' was not declared",
+    ),
     (r"linker command failed.*", "ld returned 1 exit status"),
 ];
 

@@ -57,17 +57,23 @@ impl BuildOutcome {
         };
         let own = Vec::from_iter(site.plan.own_code().map(|it| it.name.as_str()));
         let as_errors = attempt.compiled.text().replace("warning:", "error:");
+        let warnings = diagnostics(
+            &as_errors,
+            &own,
+            language.definition.diagnostic.map(|it| it()),
+        );
+        let may_differ = site.compilation.toolchain.is_clang && !site.plan.has_hidden_files();
+        let chance = warnings
+            .iter()
+            .filter(|_| may_differ)
+            .find_map(left_to_chance);
         Self {
-            warnings: diagnostics(
-                &as_errors,
-                &own,
-                language.definition.diagnostic.map(|it| it()),
-            ),
+            warnings,
             doubt: doubt.or_else(is_new),
             notes: [
                 site.compilation.arranged.notes.clone(),
                 notes,
-                Vec::from_iter(dialects(&attempt)),
+                Vec::from_iter(dialects(&attempt).into_iter().chain(chance)),
             ]
             .concat(),
             report: site.plan.without_hidden_names(attempt.report),
@@ -127,6 +133,26 @@ impl BuildOutcome {
             .as_ref()
             .map_or("", |it| it.text.trim_end())
     }
+}
+
+/// What no flag makes clang do as gcc does.
+fn left_to_chance(
+    Diagnostic {
+        file,
+        line,
+        message,
+    }: &Diagnostic,
+) -> Option<String> {
+    let fault = if message.ends_with("uninitialized]") {
+        "a variable may be read before it has a value"
+    } else if message.ends_with("[-Wunsequenced]") {
+        "a variable is changed and used in no fixed order"
+    } else {
+        return None;
+    };
+    Some(format!(
+        "{file}:{line}: {fault}, so gcc may give other verdicts than the clang that is here"
+    ))
 }
 
 /// Which dialects were tried after the usual one, and which built it.

@@ -66,6 +66,11 @@ fn c_gets_gccs_verdicts() {
                 "CE",
                 "void say() { puts(\"ok\");\nint main() { say(); }",
             ),
+            in_c(
+                "unset",
+                "AC",
+                r#"int main() { int a; if (getchar() == '1') a = 1; puts(a ? "ok" : ""); }"#,
+            ),
             in_c("syntax", "CE", r#"int main() { puts("ok") }"#),
             in_c("misspelt", "CE", r#"int main() { putz("ok"); }"#),
             in_c(
@@ -80,6 +85,7 @@ fn c_gets_gccs_verdicts() {
             ),
         ],
     );
+    assert!(text_of(&outcome, "unset").contains("main.c:2: a variable may be read before"));
     assert!(text_of(&outcome, "nested").contains("which gcc takes"));
     assert!(text_of(&outcome, "syntax").contains("expected ';' after expression"));
 }
@@ -89,7 +95,7 @@ fn cpp_gets_gccs_verdicts() {
     let Some(lab) = mac() else { return };
     let contest = "#include <bits/stdc++.h>\nusing namespace std;\n#define int long long\n\
         main() { int n; cin >> n; int a[n + 1] = {0}, b = 6; optional<char> c{'o'}; char d[] = {n + 106};\n\
-        vector<int> v(1); random_shuffle(v.begin(), v.end());\n\
+        struct A { bool operator<(A &) { return 0; } } v[2]; random_shuffle(v, v + 2); sort(v, v + 2);\n\
         if (__gcd(b, 4 * n) == 2 && __lg(b) == 2 && !a[n]) cout << *c << *d; }";
     let plain = |id, wanted, text: &str| {
         one(

@@ -2,8 +2,8 @@
 
 use crate::languages::dialect::{Reading, Release, Trial, latest};
 use crate::model::Cause;
-use crate::syntax::Grammar;
 use crate::syntax::tokens::words;
+use crate::syntax::{Grammar, parse, walk};
 use crate::text::pattern;
 
 pub const STANDARD_HEADERS: &str = "assert.h ctype.h errno.h float.h inttypes.h limits.h locale.h \
@@ -45,15 +45,41 @@ pub fn missing_header(output: &str) -> Option<&str> {
 }
 
 /// The function of a class template in which the first error lies, before any type is put in.
-pub fn template_function(output: &str) -> Option<&str> {
-    let before = output.split("error: ").next()?;
-    let place = before.lines().rfind(|it| it.contains(": In "))?;
+pub fn template_function<'a>(trial: &Trial<'a>) -> Option<&'a str> {
+    let before = trial.output.split("error: ").next()?;
+    let Some(place) = before.lines().rfind(|it| it.contains(": In ")) else {
+        return template_function_at(before.lines().last()?, trial);
+    };
     Some(
         pattern!(r"<[A-Z]\w*(?:, \w+)*>::~?(\w+)")
             .captures(place)?
             .get(1)?
             .as_str(),
     )
+}
+
+/// clang names no function, but only a `place`.
+fn template_function_at<'a>(place: &str, trial: &Trial<'a>) -> Option<&'a str> {
+    let found = pattern!(r"^(?:\./)?([^:]+):(\d+):").captures(place)?;
+    let (text, line) = (
+        &trial.code.get(&found[1])?.ascii,
+        found[2].parse::<usize>().ok()?,
+    );
+    let (tree, mut name) = (is_cpp(trial).then(|| parse(Grammar::Cpp, text))??, None);
+    walk(&tree, |step, above| {
+        let node = step.node;
+        let is_below = |kind| above.iter().any(|it| it.node.kind() == kind);
+        if node.kind() == "function_definition"
+            && (node.start_position().row..=node.end_position().row).contains(&line.wrapping_sub(1))
+            && is_below("template_declaration")
+            && let Some(head) =
+                pattern!(r"(>\s*::\s*~?)?(\w+)\s*\(").captures(&text[node.byte_range()])
+            && (head.get(1).is_some() || is_below("field_declaration_list"))
+        {
+            name = head.get(2).map(|it| it.as_str());
+        }
+    });
+    name
 }
 
 /// A loop's variable that is missed after its loop, in code for a compiler as old as Turbo C++,
@@ -124,11 +150,14 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
     }
     // MSVC reads a template's function only when it is called, and then also looks into its bases.
     let has_base = || trial.has(pattern!(r":\s*(?:public|protected|private)\s+\w+\s*<"));
-    let is_read_late = template_function(trial.output).is_some_and(|function| {
+    let is_read_late = template_function(trial).is_some_and(|function| {
         let is_called = [".", "->"]
             .iter()
             .any(|it| trial.holds(&format!("{it}{function}")));
-        let is_structor = trial.output.contains("structor ");
+        let is_structor = trial.output.contains("structor ")
+            || ["class", "struct"]
+                .iter()
+                .any(|it| trial.holds(&format!("{it} {function} ")));
         !name.is_empty() && (has_base() || !is_called && !is_structor)
     });
     let breaks_standard = has_standard(trial)
@@ -137,6 +166,15 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
         true => Reading::Mistake,
         false => Reading::Unclear,
     }
+}
+
+/// Whether libc++'s algorithms, and nothing else of it, refuse the student's `operator<`.
+pub fn wants_const_comparison(trial: &Trial<'_>) -> bool {
+    let refusals = pattern!(r"(?m)^(.*): error: invalid operands to binary expression \('const ");
+    let mut places = refusals.captures_iter(trial.output).peekable();
+    places.peek().is_some()
+        && places.all(|it| it[1].contains("algorithm"))
+        && trial.has(pattern!(r"operator\s*<\s*\("))
 }
 
 /// What an error of clang's is about, if gcc would have gone on.
@@ -148,6 +186,8 @@ fn only_gcc_takes(error: &str, trial: &Trial<'_>) -> Option<&'static str> {
             .then_some("a function inside another")
     } else if error.starts_with("variable-sized object may not") && is_cpp(trial) {
         Some("first values for an array of variable size")
+    } else if error.starts_with("invalid operands") && wants_const_comparison(trial) {
+        Some("an `operator<` that is not `const`")
     } else if error.starts_with("fields must have a constant size") && !is_cpp(trial) {
         Some("a member of variable size")
     } else {

@@ -55,6 +55,10 @@ pub fn conform(language: &Commands, is_clang: bool, job: &mut Job) {
             if is_cpp { MILD_IN_CPP } else { MILD_IN_C },
         ));
     }
+    // For a note, where no warning counts against the student.
+    if !has("-W") && job.argv[0] != "make" {
+        first.push("-Wuninitialized -Wconditional-uninitialized".to_owned());
+    }
     if has("-fpermissive") {
         first.push("-fms-extensions -Wno-error=address-of-temporary".to_owned());
     }

@@ -65,6 +65,7 @@ pub const C: Definition = Definition {
         rewrites::exception_with_text,
         rewrites::untyped_main,
         rewrites::cleared_arrays,
+        stand_ins::plain_comparison,
         standards::narrowing,
         standards::cpp14,
         standards::cpp98,

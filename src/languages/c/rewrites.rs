@@ -183,7 +183,8 @@ pub fn untyped_main(trial: &Trial<'_>) -> Option<Step> {
         trial,
         pattern!(r"^(?:a type|C\+\+ requires a type) (specifier)"),
     )
-    .first()?;
+    .first()
+    .filter(|_| is_cpp(trial))?;
     // Contest code may have made `int` a macro.
     let main = pattern!(r"(?m)(?:^|[;}])\s*()main\s*\([^()]*\)\s*\{");
     trial.replace("a type for `main`, as gcc assumes one", main, "signed ")

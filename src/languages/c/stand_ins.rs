@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::errors::{
     STANDARD_HEADERS, is_cpp, is_only_called, messages, missing_header, template_function,
-    unknown_name,
+    unknown_name, wants_const_comparison,
 };
 use crate::languages::dialect::{Step, Trial};
 use crate::model::{Cause, Stands};
@@ -79,7 +79,7 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
             "c" => has_library && !is_cpp(trial),
             "stdlib" => !is_cpp(trial) && trial.holds("<stdlib.h>"),
             "template" => {
-                template_function(trial.output).is_some()
+                template_function(trial).is_some()
                     && trial.holds("<iostream>")
                     && trial.holds("using namespace std")
             }
@@ -113,6 +113,17 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
     let step = Step::of_flags(&name, &format!("-include {file}"));
     let step = step.with_file(file, format!("#pragma GCC system_header\n{text}"));
     (!found.is_empty()).then(|| if is_foreign { step.foreign() } else { step })
+}
+
+/// gcc's `sort` takes an `operator<` that is not `const`, though its `set` does not.
+pub fn plain_comparison(trial: &Trial<'_>) -> Option<Step> {
+    let file = format!("{FOLDER}/less.h");
+    let text = "#pragma GCC system_header\n\
+        template <class T> auto operator<(const T &a, const T &b) -> decltype(((T &)a).operator<((T &)b))\n\
+        { return ((T &)a).operator<((T &)b); }\n";
+    let name = "an `operator<` that need not be `const`, as with gcc";
+    wants_const_comparison(trial)
+        .then(|| Step::of_flags(name, &format!("-include {file}")).with_file(file, text))
 }
 
 /// Some editors build any file as C++. Whether the course allows that is for a person to say.
