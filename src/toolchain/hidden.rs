@@ -103,11 +103,15 @@ fn mismatched_names(errors: &str, plan: &Plan, reference: Option<&Path>) -> Vec<
             .flat_map(|it| names_in(it.path())),
     );
     let shapes = pattern!(
-        r"(?:arguments to function|argument \d+ of|call to|reference to|declaration of function|types for|no member named|type name) [‘'`](?:[^(’']*[ :*&])?(\w+)(?:<.*>)?[(’']|[‘'](\w+)[’'] (?:was not declared|undeclared|does not name|has not been|is not a)|(?:method|constructor|symbol: +(?:class|variable)|undefined:|function|in call to) `?(\w+)"
+        r"(?:arguments to function|argument \d+ of|call to|reference to|declaration of function|types for|no member named|type name) [‘'`](?:[^(’']*[ :*&])?(\w+)(?:<.*>)?[(’']|[‘'](\w+)[’'] (?:was not declared|undeclared|does not name|has not been|is not a|declared here)|(?:method|constructor|symbol: +(?:class|variable)|undefined:|function|in call to) `?(\w+)"
     );
-    let lines = errors
-        .lines()
-        .filter(|it| is_error(it) || it.trim_start().starts_with("symbol:") || it.contains(".go:"));
+    // clang names a function that is called wrongly only in a note.
+    let lines = errors.lines().filter(|it| {
+        is_error(it)
+            || it.ends_with("' declared here")
+            || it.trim_start().starts_with("symbol:")
+            || it.contains(".go:")
+    });
     let found = lines.filter_map(|line| shapes.captures(line)?.iter().skip(1).flatten().next());
     let names: BTreeSet<&str> = found
         .map(|it| it.as_str())

@@ -4,6 +4,7 @@ use crate::dialects::{grade, in_c, in_cpp, one, text_of, with};
 use crate::support::*;
 
 /// Its tools are shims, as Apple's are, that work only through `xcrun` and with the SDK named.
+/// The real ones need another package, as those of Homebrew do.
 fn mac() -> Option<Lab> {
     have(&["clang", "clang++"]).then_some(())?;
     let mut lab = Lab::new();
@@ -13,17 +14,18 @@ fn mac() -> Option<Lab> {
         let real = which::which(name).unwrap();
         let library = if shim == "g++" { "-stdlib=libc++" } else { "" };
         let run = format!(
-            "#!/bin/sh\n[ \"$1\" = --version ] || [ -d \"$SDKROOT\" ] || exit 1\nexec {} {library} \"$@\"",
+            "#!/bin/sh\n[ \"$1\" = --version ] || [ -d \"$SDKROOT\" ] || exit 1\n. {home}/opt/library\nexec {} {library} \"$@\"",
             real.display()
         );
-        lab.script(&format!("../mac/tools/bin/{name}"), &run);
-        lab.script(&format!("../mac/tools/bin/{shim}"), &run);
+        lab.script(&format!("../mac/Cellar/tools/bin/{name}"), &run);
+        lab.script(&format!("../mac/Cellar/tools/bin/{shim}"), &run);
         lab.script(&format!("../mac/bin/{shim}"), "#!/bin/sh\nexit 1");
     }
+    lab.write("../mac/opt/library", "");
     lab.script("../mac/bin/xcode-select", "#!/bin/sh");
     lab.script(
         "../mac/bin/xcrun",
-        &format!("#!/bin/sh\necho {home}/tools${{2:+/bin/$2}}"),
+        &format!("#!/bin/sh\necho {home}/Cellar/tools${{2:+/bin/$2}}"),
     );
     let path = format!("{home}/bin:{}", std::env::var("PATH").unwrap());
     lab.env.push(("PATH", path));
@@ -70,6 +72,11 @@ fn c_gets_gccs_verdicts() {
                 "unset",
                 "AC",
                 r#"int main() { int a; if (getchar() == '1') a = 1; puts(a ? "ok" : ""); }"#,
+            ),
+            with(
+                in_c("above", "CE", "#include \"../a.h\"\nint main() {}"),
+                "a.h",
+                "",
             ),
             in_c("syntax", "CE", r#"int main() { puts("ok") }"#),
             in_c("misspelt", "CE", r#"int main() { putz("ok"); }"#),
@@ -170,7 +177,7 @@ fn a_crash_is_explained_and_a_hidden_file_stays_hidden() {
     .settings("[[group]]\nname = '1'\nhidden = true\nbuild_files = ['driver.c']");
     lab.run("run work")
         .gives("CE")
-        .says("does not build together")
+        .says("as the assignment asks: sum")
         .never_says("731942");
 }
 

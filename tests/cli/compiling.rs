@@ -109,7 +109,7 @@ fn a_precompiled_header_changes_nothing() {
     }
     lab.write(
         "class/x-lacks/main.cpp",
-        format!("#include <iostream>\nstd::deque<int> d;\n{say}"),
+        format!("#include <iostream>\nstd::list<int> d;\n{say}"),
     );
     let early = "#define _GLIBCXX_USE_CXX11_ABI 0\n#include <iostream>\nint main() { std::cout << (sizeof(std::string) == 8 ? \"ok\" : \"no\"); }";
     let outcome = lab

@@ -20,15 +20,23 @@ const CLANGS_OWN: &str = "unknown-warning-option unused-command-line-argument de
     deprecated-non-prototype nonportable-include-path vla-cxx-extension unused-private-field \
     unused-lambda-capture unused-const-variable self-assign literal-conversion string-plus-int \
     parentheses-equality mismatched-tags inconsistent-missing-override gnu-folding-constant newline-eof \
-    invalid-source-encoding unqualified-std-cast-call";
+    invalid-source-encoding for-loop-analysis unqualified-std-cast-call";
 
-/// Headers of GNU's that a Mac lacks. The system's own come first.
+/// It links nothing statically, and knows none of GNU's long flags.
+const FOR_APPLES_LINKER: &str =
+    " x-static x-Wl,--no-as-needed s/^-Wl,--wrap=main$/-Wl,-e,___wrap_main/";
+
+/// Headers of GNU's that a Mac lacks. The system's own come first. They lie deep, so that
+/// `"../a.h"` finds nothing of the student's from there.
 pub const HEADERS: &[(&str, &str)] = &[
-    (".gnu/bits/stdc++.h", include_str!("all_of_cpp.h")),
-    (".gnu/malloc.h", "#include <stdlib.h>\n"),
-    (".gnu/values.h", "#include <float.h>\n#include <limits.h>\n"),
+    (".gnu/for/clang/bits/stdc++.h", include_str!("all_of_cpp.h")),
+    (".gnu/for/clang/malloc.h", "#include <stdlib.h>\n"),
     (
-        ".gnu/stdio_ext.h",
+        ".gnu/for/clang/values.h",
+        "#include <float.h>\n#include <limits.h>\n",
+    ),
+    (
+        ".gnu/for/clang/stdio_ext.h",
         "#include <stdio.h>\n#define __fpurge fpurge\n",
     ),
 ];
@@ -62,8 +70,10 @@ pub fn conform(language: &Commands, is_clang: bool, job: &mut Job) {
     if has("-fpermissive") {
         first.push("-fms-extensions -Wno-error=address-of-temporary".to_owned());
     }
-    // Apple's linker does not know this flag, and has no need of it.
-    let mut edits = "x-Wl,--no-as-needed x-fpermissive".to_owned();
+    let mut edits = "x-fpermissive".to_owned();
+    if cfg!(target_os = "macos") {
+        edits += FOR_APPLES_LINKER;
+    }
     if job.argv.iter().any(|it| it == "-xc") && is_cpp {
         // clang refuses a standard of C++ for a C file, which gcc passes over.
         edits += r" s/^-std=.*[+][+].*/-pipe/";
@@ -74,7 +84,7 @@ pub fn conform(language: &Commands, is_clang: bool, job: &mut Job) {
         first.push(OF_CPP.to_owned());
         first.extend(has("-Wall").then(|| "-Wsign-compare".to_owned()));
     }
-    let last = format!("-idirafter.gnu{}", each("-Wno-", CLANGS_OWN));
+    let last = format!("-idirafter.gnu/for/clang{}", each("-Wno-", CLANGS_OWN));
     // By this variable clang edits its own command, also where a Makefile gives that. `#` silences it.
     let edits = format!(
         "#{edits}{}{}",

@@ -65,13 +65,21 @@ fn explain(said: &str, files: &[&str]) -> Option<String> {
         ))
     });
     let undefined: Vec<(String, String)> = undefined.collect();
-    let fatal = pattern!(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)(?s:.*)")
-        .captures(said)
-        .and_then(|report| {
-            let (file, line) = own_frame(&report[0], files)?;
-            let place = format!("{file}:{line}");
-            Some((place, in_words(&report[1], &report[0])))
-        });
+    let report =
+        pattern!(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)(?s:.*)").captures(said);
+    // clang's sanitizer needs another program to tell lines, which may be missing.
+    let has_lines = pattern!(r"(?m)^ *#\d+ .*\.\w+:\d").is_match(said);
+    if let Some(report) = report
+        .as_ref()
+        .filter(|_| !has_lines && undefined.is_empty())
+    {
+        return in_words(&report[1], &report[0]);
+    }
+    let fatal = report.and_then(|report| {
+        let (file, line) = own_frame(&report[0], files)?;
+        let place = format!("{file}:{line}");
+        Some((place, in_words(&report[1], &report[0])))
+    });
     let (place, what) = match fatal {
         Some((place, Some(what))) => (place, what),
         // UBSan often knows more about a bare signal.
