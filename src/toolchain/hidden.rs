@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::outcome::BuildOutcome;
 use super::plan::Plan;
+use crate::languages::as_gcc;
 use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::languages::names::stem;
 use crate::syntax::tokens::{is_name, words};
@@ -34,7 +35,7 @@ pub fn hide(
         None => {
             let mut text =
                 "The program does not build together with the hidden tests.\n".to_owned();
-            let names = mismatched_names(&errors, plan, reference);
+            let names = mismatched_names(&as_gcc(&errors), plan, reference);
             if !names.is_empty() {
                 text += &format!(
                     "Missing, or not declared as the assignment asks: {}\n",
@@ -61,7 +62,7 @@ pub fn hide(
 
 /// Whether it failed for more than the lack of the hidden files.
 fn stands_alone(visible: &BuildOutcome, plan: &Plan) -> bool {
-    let errors = visible.errors();
+    let errors = &*as_gcc(visible.errors());
     let mut hidden = plan
         .files
         .iter()
@@ -102,11 +103,15 @@ fn mismatched_names(errors: &str, plan: &Plan, reference: Option<&Path>) -> Vec<
             .flat_map(|it| names_in(it.path())),
     );
     let shapes = pattern!(
-        r"(?:arguments to function|argument \d+ of|call to|reference to|declaration of function|types for|no member named|type name) [‘'`](?:[^(’']*[ :*&])?(\w+)(?:<.*>)?[(’']|[‘'](\w+)[’'] (?:was not declared|undeclared|does not name|has not been|is not a)|(?:method|constructor|symbol: +(?:class|variable)|undefined:|function|in call to) `?(\w+)"
+        r"(?:arguments to function|argument \d+ of|call to|reference to|declaration of function|types for|no member named|type name) [‘'`](?:[^(’']*[ :*&])?(\w+)(?:<.*>)?[(’']|[‘'](\w+)[’'] (?:was not declared|undeclared|does not name|has not been|is not a|declared here)|(?:method|constructor|symbol: +(?:class|variable)|undefined:|function|in call to) `?(\w+)"
     );
-    let lines = errors
-        .lines()
-        .filter(|it| is_error(it) || it.trim_start().starts_with("symbol:") || it.contains(".go:"));
+    // clang names a function that is called wrongly only in a note.
+    let lines = errors.lines().filter(|it| {
+        is_error(it)
+            || it.ends_with("' declared here")
+            || it.trim_start().starts_with("symbol:")
+            || it.contains(".go:")
+    });
     let found = lines.filter_map(|line| shapes.captures(line)?.iter().skip(1).flatten().next());
     let names: BTreeSet<&str> = found
         .map(|it| it.as_str())

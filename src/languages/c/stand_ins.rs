@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::errors::{
     STANDARD_HEADERS, is_cpp, is_only_called, messages, missing_header, template_function,
-    unknown_name,
+    unknown_name, wants_const_comparison,
 };
 use crate::languages::dialect::{Step, Trial};
 use crate::model::{Cause, Stands};
@@ -75,10 +75,11 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
         let (kind, names) = heading.split_once(": ")?;
         let applies = match kind {
             "gcc" | "c++" => has_cpp_library,
+            "gnu" => trial.holds("bits/stdc++.h") || trial.holds("<algorithm>"),
             "c" => has_library && !is_cpp(trial),
             "stdlib" => !is_cpp(trial) && trial.holds("<stdlib.h>"),
             "template" => {
-                template_function(trial.output).is_some()
+                template_function(trial).is_some()
                     && trial.holds("<iostream>")
                     && trial.holds("using namespace std")
             }
@@ -101,7 +102,7 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
         if let Some(name) = names.next().filter(|_| !trial.steps.iter().any(is_there)) {
             text += &format!("/* {heading} */\n{body}\n");
             found.push(format!("`{name}`"));
-            is_foreign |= kind != "gcc";
+            is_foreign |= !matches!(kind, "gcc" | "gnu");
         }
     }
     let file = format!("{FOLDER}/names-{}.h", trial.steps.len());
@@ -112,6 +113,17 @@ pub fn names(trial: &Trial<'_>) -> Option<Step> {
     let step = Step::of_flags(&name, &format!("-include {file}"));
     let step = step.with_file(file, format!("#pragma GCC system_header\n{text}"));
     (!found.is_empty()).then(|| if is_foreign { step.foreign() } else { step })
+}
+
+/// gcc's `sort` takes an `operator<` that is not `const`, though its `set` does not.
+pub fn plain_comparison(trial: &Trial<'_>) -> Option<Step> {
+    let file = format!("{FOLDER}/less.h");
+    let text = "#pragma GCC system_header\n\
+        template <class T> auto operator<(const T &a, const T &b) -> decltype(((T &)a).operator<((T &)b))\n\
+        { return ((T &)a).operator<((T &)b); }\n";
+    let name = "an `operator<` that need not be `const`, as with gcc";
+    wants_const_comparison(trial)
+        .then(|| Step::of_flags(name, &format!("-include {file}")).with_file(file, text))
 }
 
 /// Some editors build any file as C++. Whether the course allows that is for a person to say.
