@@ -23,6 +23,10 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
             "it needs a library that is not the system's (`ldd` names it)",
             REBUILD,
         ),
+        Ending::Signalled(_) if loader_said("]: Library not loaded: ") => (
+            "it needs a library that is not the system's (`otool -L` names it)",
+            REBUILD,
+        ),
         Ending::Exited(1) if loader_said("' not found (required by ") => {
             ("it was built for newer system libraries", REBUILD)
         }

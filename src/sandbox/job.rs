@@ -10,7 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Bytes, TimeSpan, Usage};
 
-pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+pub const SYSTEM_PATH: &str = match cfg!(target_os = "macos") {
+    true => "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin",
+    false => "/usr/local/bin:/usr/bin:/bin",
+};
+/// Older versions of macOS lack the second.
+const LOCALE: &str = match cfg!(target_os = "macos") {
+    true => "en_US.UTF-8",
+    false => "C.UTF-8",
+};
 pub const USER: &str = "student";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,7 +48,7 @@ impl Job {
             ("PATH", SYSTEM_PATH.into()),
             ("HOME", folder.into()),
             ("TMPDIR", folder.into()),
-            ("LANG", "C.UTF-8".into()),
+            ("LANG", LOCALE.into()),
             ("USER", USER.into()),
             ("LOGNAME", USER.into()),
         ];

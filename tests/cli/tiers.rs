@@ -56,7 +56,7 @@ fn the_portable_back_end_gives_the_same_verdicts() {
     // It sees no call, so no refused allocation; and on Linux its memory starts at the launcher's.
     tests_pass_without(
         "ptrace seccomp",
-        "verdicts:: interactive:: --skip machine_refuses --skip its_own_memory",
+        "verdicts:: interactive:: clang:: --skip machine_refuses --skip its_own_memory",
     );
 }
 

@@ -26,7 +26,9 @@ pub fn find(header: &str, commands: &mut Commands, search: &Search<'_>) -> Optio
     let has_it = |prefix: &&Path| prefix.join("include").join(header).is_file();
     let named = search.library.iter().chain(search.packages);
     let Some(prefix) = named.map(PathBuf::as_path).find(has_it) else {
-        let mut usual = ["/usr/local", "/usr"].into_iter().map(Path::new);
+        let mut usual = ["/opt/homebrew", "/usr/local", "/usr"]
+            .into_iter()
+            .map(Path::new);
         return usual.find(has_it).map(Path::to_owned);
     };
     let shown = prefix.display();

@@ -2,7 +2,7 @@
 //!
 //! None of this grants anything: the filter and Landlock check whatever the kernel then reads.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::io::Errno;
@@ -66,6 +66,9 @@ pub struct Detours {
     /// By process.
     widths: HashMap<i32, Width>,
     pending: HashMap<Tracee, Pending>,
+    /// Where a call's entry is shown after its stop at the filter, as by gVisor and before Linux
+    /// 4.8: the threads that have shown it.
+    entered: Option<HashSet<Tracee>>,
 }
 
 impl Detours {
@@ -74,6 +77,7 @@ impl Detours {
             hatch,
             widths: HashMap::new(),
             pending: HashMap::new(),
+            entered: None,
         }
     }
 
@@ -95,6 +99,20 @@ impl Detours {
 
     pub fn awaits_return(&self, task: Tracee) -> bool {
         self.pending.contains_key(&task)
+    }
+
+    /// Before Linux 5.3, a call that fails with `ENOSYS` looks as if it had not been made yet.
+    pub fn has_returned(&mut self, task: Tracee, looks_so: bool) -> bool {
+        match self.pending.get(&task) {
+            None => looks_so,
+            // Its `recvmsg` never fails so.
+            Some(Pending::Gift(..)) => {
+                self.entered = self.entered.take().or((!looks_so).then(HashSet::new));
+                looks_so
+            }
+            Some(_) => (self.entered.as_mut())
+                .is_none_or(|it| it.remove(&task) || looks_so || !it.insert(task)),
+        }
     }
 
     /// Returns whether the task now adds a filter, and will then make its call anew.
@@ -132,15 +150,16 @@ impl Detours {
             Ok((1.., _))
         ) {}
         wire::send_with(hatch.ours.as_fd(), b"f", &[file.as_fd()])?;
-        // Room for a `cmsghdr` and a descriptor; then a `msghdr` that takes no data.
-        let control =
-            task.write_below(call.stack_pointer.wrapping_sub(RED_ZONE_BYTES), &[0; 24])?;
-        let header = task.write_below(
-            control,
-            [0, 0, 0, 0, control, 24, 0]
-                .map(u64::to_ne_bytes)
-                .as_flattened(),
-        )?;
+        // Room for a `cmsghdr`, a descriptor and the byte; an `iovec` for that; and a `msghdr`.
+        let put = |below: u64, words: &[u64]| {
+            task.write_below(
+                below,
+                &Vec::from_iter(words.iter().flat_map(|it| it.to_ne_bytes())),
+            )
+        };
+        let control = put(call.stack_pointer.wrapping_sub(RED_ZONE_BYTES), &[0; 4])?;
+        let vector = put(control, &[control + 24, 1])?;
+        let header = put(vector, &[0, 0, vector, 1, control, 24, 0])?;
         let flags = libc::MSG_DONTWAIT
             | if closes_on_exec {
                 libc::MSG_CMSG_CLOEXEC

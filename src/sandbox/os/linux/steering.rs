@@ -55,19 +55,19 @@ impl<'a, 'run> Steering<'a, 'run> {
 
     pub fn note_entry_or_return(&mut self, task: Tracee, tree: &mut Tree<'_>) {
         let process = tree.process_of(task.0);
-        let result = match task.result(self.detours.awaits_return(task)) {
-            Ok(Some(result)) => result,
-            Ok(None) => {
-                if let Ok(now) = task.call()
-                    && !self.detours.widen(task, process, &now, self.width)
-                    && self.leak_checks.is_wait(task, &now)
-                {
-                    let _ = self.detours.rewrite(task, &now, &[]);
-                }
-                return;
-            }
-            Err(_) => return,
+        let Ok((result, looks_returned)) = task.result() else {
+            return;
         };
+        if !self.detours.has_returned(task, looks_returned) {
+            if let Ok(now) = task.call()
+                && !self.detours.awaits_return(task)
+                && !self.detours.widen(task, process, &now, self.width)
+                && self.leak_checks.is_wait(task, &now)
+            {
+                let _ = self.detours.rewrite(task, &now, &[]);
+            }
+            return;
+        }
         let Some(call) = self.detours.note_return(task, process, result) else {
             return;
         };

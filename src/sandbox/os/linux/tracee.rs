@@ -194,15 +194,13 @@ impl Tracee {
         told.or_else(|_| self.registers().map(|it| Self::call_in(&it)))
     }
 
-    /// At a call's entry or return, its result if it has returned.
-    pub fn result(self, is_expected: bool) -> Result<Option<i64>, Errno> {
+    /// At a call's entry or return: its result, and whether this looks like the return.
+    pub fn result(self) -> Result<(i64, bool), Errno> {
         const PTRACE_SYSCALL_INFO_EXIT: u8 = 2;
         let told = self
             .call_info()
             .map(|it| (it.number_or_result, it.op == PTRACE_SYSCALL_INFO_EXIT));
-        let (result, has_returned) =
-            told.or_else(|_| self.registers().map(|it| Self::result_in(&it)))?;
-        Ok((has_returned || is_expected && told.is_err()).then_some(result))
+        told.or_else(|_| self.registers().map(|it| Self::result_in(&it)))
     }
 
     fn registers(self) -> Result<Registers, Errno> {

@@ -217,7 +217,8 @@ pub fn peaks(task: i32) -> Peaks {
     let status = read(task, "status");
     let field = |label| field(&status, label).unwrap_or(0);
     Peaks {
-        resident: Bytes::kib(field("VmHWM:")),
+        // gVisor tells only the second.
+        resident: Bytes::kib(field("VmHWM:").max(field("VmRSS:"))),
         address_space: Bytes::kib(field("VmPeak:")),
         file_slots: field("FDSize:"),
     }
