@@ -216,11 +216,13 @@ impl Marking<'_> {
         remarks: &mut Remarks,
     ) -> Mark {
         let item_mark = |(item, &score): (&ManualItem, _)| ManualMark {
+            rubric: Vec::new(),
             name: item.name.clone(),
             score,
             max_score: item.points,
         };
         let mut mark = Mark {
+            comments: Vec::new(),
             manual: self.manual.iter().zip(&manual).map(item_mark).collect(),
             max_grade: self.max_grade(),
             ..Mark::default()

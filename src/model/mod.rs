@@ -19,7 +19,7 @@ pub use digest::*;
 pub use language::*;
 pub use limits::*;
 pub use obstacle::*;
-pub use protection::{Protection, Tier};
+pub use protection::*;
 pub use redact::*;
 pub use report::*;
 pub use units::*;

@@ -212,6 +212,24 @@ pub struct Mark {
     /// Null for `review` and `missing`, and while a manual mark is blank.
     pub grade: Option<Points>,
     pub max_grade: Points,
+    /// What the markers wrote for the student to read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
+}
+
+/// On a line of one of the student's files, or else on the whole.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Comment {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RubricItem {
+    pub text: String,
+    /// Negative for a deduction.
+    pub points: Points,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -219,6 +237,9 @@ pub struct ManualMark {
     pub name: String,
     pub score: Option<Points>,
     pub max_score: Points,
+    /// The items that apply to this student.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rubric: Vec<RubricItem>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -173,7 +173,9 @@ pub fn finding(message: &str) -> Finding {
 
 fn mark(student: &mut SubmissionReport, manual: Option<f64>) {
     student.mark = Some(Mark {
+        comments: Vec::new(),
         manual: vec![ManualMark {
+            rubric: Vec::new(),
             name: "Report".into(),
             score: manual.map(Points),
             max_score: Points(15.0),
