@@ -106,7 +106,7 @@ impl<'a> Broker<'a> {
     }
 
     pub fn decide(&mut self, task: &dyn Caller, call: &Call, tree: &mut Tree<'_>) -> Decision {
-        self.has_stopped = true;
+        (self.has_stopped, tree.has_started) = (true, true);
         (self.decision(task, call, tree)).unwrap_or_else(|error| Decision::Answer(Err(error)))
     }
 

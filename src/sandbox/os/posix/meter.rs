@@ -57,8 +57,9 @@ impl Meter {
         if activity != Activity::Computing && self.outlets.is_some() {
             self.waited += gap;
         }
-        // Until then, the first process is in the launcher's memory.
-        if tree.tasks.len() > 1 || table::has_called_exec(tree.root) {
+        tree.has_started =
+            tree.has_started || tree.tasks.len() > 1 || table::has_left_launcher(tree.root);
+        if tree.has_started {
             self.sample_memory(tree);
         }
         let cpu = follower.cpu(tree);

@@ -20,6 +20,8 @@ pub struct Tree<'a> {
     pub job: &'a Job,
     pub root: i32,
     pub started: Instant,
+    /// Until then, the first process is in the launcher's memory.
+    pub has_started: bool,
     pub tasks: Tasks,
     /// Processes whose memory is still their parent's, as after `vfork`.
     pub borrowers: BTreeSet<i32>,
@@ -66,6 +68,7 @@ impl<'a> Tree<'a> {
             job,
             root,
             started,
+            has_started: false,
             tasks: Tasks::from([(root, root)]),
             borrowers: BTreeSet::new(),
             is_lingering: false,

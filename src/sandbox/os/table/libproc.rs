@@ -86,7 +86,7 @@ pub fn borrows_memory(_: i32, _: i32) -> bool {
     false
 }
 
-pub fn has_called_exec(_: i32) -> bool {
+pub fn has_left_launcher(_: i32) -> bool {
     true
 }
 

@@ -179,6 +179,11 @@ pub fn has_called_exec(task: i32) -> bool {
     flags.is_none_or(|flags| flags & libc::PF_FORKNOEXEC as u32 == 0)
 }
 
+pub fn has_left_launcher(task: i32) -> bool {
+    // gVisor shows no flags.
+    has_called_exec(task) && bytes(task, "cmdline") != bytes(std::process::id() as i32, "cmdline")
+}
+
 /// The files that a process has mapped as code.
 pub fn mapped_code(task: i32) -> Vec<PathBuf> {
     let maps = bytes(task, "maps");
