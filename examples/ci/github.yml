@@ -1,5 +1,5 @@
-# Copy to .github/workflows/autograde.yml. Set the repository variable AUTOGRADE_GIT to the
-# address of autograde's repository. The step summary and the annotations need no settings.
+# Copy to .github/workflows/autograde.yml. Set the repository variable AUTOGRADE_WHEEL to the URL or
+# path of autograde's wheel for x86-64 Linux. The step summary and the annotations need no settings.
 name: autograde
 on: [push, pull_request]
 permissions:
@@ -12,16 +12,22 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - id: cache
-        uses: actions/cache@v4
-        with:
-          path: ~/.cargo/bin/autograde
-          key: autograde-0.1.0-${{ runner.arch }}
-      - if: steps.cache.outputs.cache-hit != 'true'
-        run: cargo install --locked --git "$AUTOGRADE_GIT"
+      - run: pipx install "$AUTOGRADE_WHEEL"
         env:
-          AUTOGRADE_GIT: ${{ vars.AUTOGRADE_GIT }}
+          AUTOGRADE_WHEEL: ${{ vars.AUTOGRADE_WHEEL }}
+      - id: cache
+        uses: actions/cache/restore@v4
+        with:
+          path: ~/.cache/autograde
+          key: autograde-${{ runner.arch }}-${{ github.sha }}
+          restore-keys: autograde-${{ runner.arch }}-
       - run: autograde run .
+      # The plain cache action saves nothing after a failure.
+      - if: ${{ !cancelled() && steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v4
+        with:
+          path: ~/.cache/autograde
+          key: ${{ steps.cache.outputs.cache-primary-key }}
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

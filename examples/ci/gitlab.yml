@@ -1,12 +1,16 @@
-# Copy to .gitlab-ci.yml. Set the CI variable AUTOGRADE_GIT to the address of autograde's repository.
+# Copy to .gitlab-ci.yml. Set the CI variable AUTOGRADE_WHEEL to the URL or path of autograde's
+# wheel for the runner's processor. The image has gcc, g++ and make too.
 autograde:
-  image: rust:1
+  image: python:3
+  variables:
+    XDG_CACHE_HOME: $CI_PROJECT_DIR/.cache
   cache:
-    key: autograde-0.1.0
-    paths: [.tools]
+    key: autograde
+    paths: [.cache]
+    when: always
   script:
-    - test -x .tools/bin/autograde || cargo install --locked --root .tools --git "$AUTOGRADE_GIT"
-    - .tools/bin/autograde run src
+    - pip install "$AUTOGRADE_WHEEL"
+    - autograde run src
   artifacts:
     when: always
     paths: [reports]

@@ -27,7 +27,7 @@ pub use bless::{Blessed, bless};
 pub use doctor::{Checkup, Health, doctor};
 pub use generate::generate;
 pub use grade::{GradeOptions, grade};
-pub use handout::{Handout, handout};
+pub use handout::{Autograder, Handout, gradescope, handout};
 pub use import::import;
 pub use init::init;
 pub use init_suite::SuiteStart;

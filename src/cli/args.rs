@@ -78,7 +78,10 @@ Examples:
 Exit status: 0 when every test has carried over; 1 when some are left out.")]
     Import(ImportArgs),
     /// Write the students' copy of the assignment, which holds nothing private
-    #[command(after_help = "Example:\n  autograde handout ../hw1-for-students")]
+    #[command(after_help = "\
+Examples:
+  autograde handout ../hw1-for-students
+  autograde handout --gradescope autograder.zip    For the staff only")]
     Handout(HandoutArgs),
     /// Generate repeatable cases
     #[command(after_help = "Example:\n  autograde gen --count 20 --size 50 --seed 7")]
@@ -204,8 +207,14 @@ pub struct ImportArgs {
 #[derive(Args)]
 pub struct HandoutArgs {
     /// The folder to write, or to bring up to date
-    #[arg(value_name = "DIR")]
-    pub folder: PathBuf,
+    #[arg(value_name = "DIR", required_unless_present = "gradescope")]
+    pub folder: Option<PathBuf>,
+    /// Write an autograder for Gradescope instead, which holds the hidden cases
+    #[arg(long, value_name = "FILE.zip", conflicts_with_all = ["folder", "sandbox"])]
+    pub gradescope: Option<PathBuf>,
+    /// The autograde for x86-64 Linux to put in it [default: this one]
+    #[arg(long, value_name = "FILE", conflicts_with = "folder")]
+    pub executable: Option<PathBuf>,
     /// The assignment folder [default: the current one]
     #[arg(short = 'C', value_name = "ASSIGNMENT")]
     pub root: Option<PathBuf>,

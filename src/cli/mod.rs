@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use self::args::{Cli, Command, GenArgs, InitArgs, StressArgs};
+use self::args::{Cli, Command, GenArgs, HandoutArgs, InitArgs, StressArgs};
 use self::live::Live;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
@@ -113,17 +113,7 @@ fn execute(command: Command) -> Result<Exit> {
             let (settings, imported) = app::import(&args.file, &args.root, &activity)?;
             show::imported(&settings, &imported)
         }
-        Command::Handout(args) => {
-            let options = app::Options {
-                root: args.root,
-                is_unconfined: args.sandbox.is_some_and(|it| it == "off"),
-                ..app::Options::default()
-            };
-            show::handout(
-                &app::handout(&options, &args.folder, listener)?,
-                &args.folder,
-            )
-        }
+        Command::Handout(args) => handout(args, listener),
         Command::Gen(GenArgs {
             count,
             seed,
@@ -203,6 +193,21 @@ fn watch(mut options: RunOptions, listener: &Listener<'_>) -> Result<Exit> {
         say("Watching for changes; Ctrl-C stops.")?;
         watch.wait_for_save()?;
     }
+}
+
+fn handout(args: HandoutArgs, listener: &Listener<'_>) -> Result<Exit> {
+    if let Some(file) = &args.gradescope {
+        let root = args.root.as_deref().unwrap_or(".".as_ref());
+        let autograder = app::gradescope(root, args.executable.as_deref(), file)?;
+        return show::autograder(&autograder, file);
+    }
+    let options = app::Options {
+        root: args.root,
+        is_unconfined: args.sandbox.is_some_and(|it| it == "off"),
+        ..app::Options::default()
+    };
+    let folder = args.folder.unwrap_or_default();
+    show::handout(&app::handout(&options, &folder, listener)?, &folder)
 }
 
 fn init(args: InitArgs) -> Result<Exit> {

@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 
 use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
-    Blessed, Checkup, ClassOutcome, Handout, Health, Merged, RunOutcome, Series, Stressed,
-    Verification,
+    Autograder, Blessed, Checkup, ClassOutcome, Handout, Health, Merged, RunOutcome, Series,
+    Stressed, Verification,
 };
 use crate::import::Imported;
 use crate::model::Cause;
@@ -125,6 +125,20 @@ pub fn handout(handout: &Handout, folder: &Path) -> Result<Exit> {
     say(&format!(
         "In that folder, students run `autograde run {work}`."
     ))?;
+    Ok(Exit::Passed)
+}
+
+pub fn autograder(autograder: &Autograder, file: &Path) -> Result<Exit> {
+    say(&format!(
+        "wrote {}, for the staff only: it holds the hidden cases and the solutions",
+        shown(file)
+    ))?;
+    say(&format!(
+        "Its setup.sh installs {}.",
+        autograder.packages.join(", ")
+    ))?;
+    (autograder.warnings.iter()).try_for_each(|it| say_with(WARNING, "warning:", it))?;
+    say("Upload it on the assignment's Configure Autograder page.")?;
     Ok(Exit::Passed)
 }
 

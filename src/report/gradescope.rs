@@ -89,9 +89,20 @@ pub fn write_gradescope_fault(fault: &str, out: &mut dyn Write) -> io::Result<()
 fn write(
     score: Option<Points>,
     output: String,
-    tests: Vec<Test>,
+    mut tests: Vec<Test>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    // Gradescope wants a score or tests, and takes a test that has only a status.
+    if score.is_none() {
+        let notice = Test {
+            name: "Not graded: the staff must look at this".to_owned(),
+            status: "failed",
+            score: None,
+            max_score: None,
+            output: "Any total that Gradescope shows is not your grade.".to_owned(),
+        };
+        tests.insert(0, notice);
+    }
     let results = Results {
         score,
         output,

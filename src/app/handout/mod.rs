@@ -4,22 +4,23 @@
 //! so it can hold only what one of them uses.
 
 mod bundle;
+mod faithful;
+mod gradescope;
 mod keys;
 mod privacy;
 mod settings;
 mod visible;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use self::bundle::{Bundle, Content, Role};
+pub use self::gradescope::{Autograder, gradescope};
 use self::privacy::Secrets;
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Case, Needs, Overrides, files_at, planned};
-use crate::model::digest_of;
+use crate::assignment::{Assignment, Needs, files_at, planned};
 use crate::runner::Listener;
 use crate::text::{listed, shown};
 
@@ -55,7 +56,8 @@ pub fn handout(options: &Options, folder: &Path, listener: &Listener<'_>) -> Res
     let unfit = || format!("do not hand out {}", shown(&folder));
     let others = bundle.others_in(&folder)?;
     secrets.search(&others).with_context(unfit)?;
-    compare(&cases, &folder).with_context(unfit)?;
+    faithful::reload(&cases, &folder)
+        .with_context(|| format!("{}, and write the handout into a new folder", unfit()))?;
     if !others.is_empty() {
         warnings.push(format!(
             "the folder also holds files that handout did not write: {}",
@@ -97,33 +99,4 @@ fn add_starter(starter: &Path, assignment: &Assignment, bundle: &mut Bundle) -> 
         bundle.add(name, Content::File(path), Role::Code)?;
     }
     Ok(())
-}
-
-/// Loads what was written, which must have just these cases.
-fn compare(cases: &[Case], folder: &Path) -> Result<()> {
-    let written = Assignment::load(folder, &Overrides::default(), Needs::CasesAndExpected)?;
-    let described = |cases: &[Case]| {
-        let describe = |case: &Case| {
-            let texts = [&case.input].into_iter().chain(&case.expected);
-            let texts = texts.chain(case.demands.texts().map(|it| it.1));
-            let files = case.files.iter().map(|it| &it.0);
-            let supplied = case.judging.program.supplied.iter().map(|it| &it.name);
-            let mut names = Vec::from_iter(files.chain(supplied));
-            names.sort();
-            let digest = digest_of((
-                texts.map(|it| it.digest()).collect::<Result<Vec<_>>>()?,
-                (&case.group, format!("{:.6}", case.max_score.0), names),
-                (case.limits, &case.args, case.exit_status, &case.task),
-            ));
-            Ok((case.name.clone(), digest.to_string()))
-        };
-        cases.iter().map(describe).collect::<Result<BTreeSet<_>>>()
-    };
-    let (wanted, got) = (described(cases)?, described(&written.cases)?);
-    match wanted.symmetric_difference(&got).next() {
-        Some((name, _)) => bail!(
-            "its case {name:?} is not as the assignment has it; write the handout into a new folder"
-        ),
-        None => Ok(()),
-    }
 }
