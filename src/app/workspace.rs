@@ -12,6 +12,7 @@ use crate::judge::{Checking, Judge};
 use crate::model::{AutoReport, Obstacle, ReportKind, SubmissionReport, Verdict};
 use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
 use crate::sandbox::{Sandbox, protection};
+use crate::text::shell_line;
 use crate::toolchain::{Builds, Tools, cache_folder, lacks_run_bit};
 
 /// Past this many, loose secret files are hidden by their folders.
@@ -123,7 +124,7 @@ pub fn submission_at(path: Option<&Path>, judge: &Judge<'_>) -> Result<Submissio
     };
     if let Some(path) = path
         .filter(|it| !is_source(it) && lacks_run_bit(it))
-        .map(Path::display)
+        .map(|it| shell_line(&[it.to_string_lossy()]))
     {
         bail!(
             "{path} cannot start, as it has no permission to run; give it that with `chmod +x {path}`"

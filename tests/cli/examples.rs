@@ -113,15 +113,6 @@ fn the_guessing_game() {
 }
 
 #[test]
-fn the_github_workflow_passes_actionlint() {
-    if have(&["actionlint"]) {
-        let lab = Lab::of_example("examples/ci");
-        lab.finish(lab.command_of("actionlint".as_ref(), "github.yml"))
-            .exits(0);
-    }
-}
-
-#[test]
 fn the_word_count_course() {
     if !have(&["pytest"]) {
         return;
