@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{BINARY, Lab, Outcome, SUM_C, c, files_below, have, is_root};
+use crate::support::{BINARY, Lab, Outcome, SUM_C, c, denier, files_below, have, is_root};
 
 const SECRET: &str = "731942";
 
@@ -55,9 +55,14 @@ impl Image {
         Self(lab)
     }
 
+    /// As in a container on Linux 4.14, which has no Landlock.
+    fn start(&self, line: &str) -> Outcome {
+        let line = format!("'landlock since-4.14 namespaces' {line}");
+        self.0.finish(self.0.command_of(denier(), &line))
+    }
+
     fn set_up(&self) -> Outcome {
-        self.0
-            .finish(self.0.command_of("bash".as_ref(), "source/setup.sh"))
+        self.start("bash source/setup.sh")
     }
 
     fn submit(&self, files: &[(&str, &str)]) -> Value {
@@ -69,8 +74,8 @@ impl Image {
         for (name, text) in files {
             lab.write(&format!("submission/{name}"), text);
         }
-        let harness = "-c './run_autograder >results/stdout 2>&1'";
-        lab.finish(lab.command_of("sh".as_ref(), harness)).exits(0);
+        self.start("sh -c './run_autograder >results/stdout 2>&1'")
+            .exits(0);
         let text = lab.read("results/results.json");
         assert!(!text.contains(SECRET), "{text}");
         let results: Value = serde_json::from_str(&text).unwrap();
@@ -110,6 +115,7 @@ fn the_autograder_scores_and_keeps_hidden_cases_unread() {
     assert_eq!(image.0.read("own"), "own\n");
 
     assert_eq!(image.submit(&[("main.c", SUM_C)])["score"], 4);
+    assert!(image.0.read("results/report.txt").contains("opens files"));
     assert_eq!(image.submit(&[("main.c", &c("puts(\"2\");"))])["score"], 1);
     assert_eq!(image.submit(&[("main.c", "int main( {")])["score"], 0);
 

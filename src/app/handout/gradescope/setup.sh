@@ -4,8 +4,6 @@ set -euo pipefail
 cd "${AUTOGRADER:-/autograder}/source"
 assignment=@ASSIGNMENT@
 
-# Students' programs run as another user.
-chmod 700 assignment
 chmod 755 autograde
 if [[ $(./autograde --version) != "autograde @VERSION@" ]]; then
     echo "The zip needs autograde @VERSION@, built for this image; see --executable." >&2
