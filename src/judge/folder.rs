@@ -1,13 +1,13 @@
 //! Lays out a working folder.
 
 use std::fs::{self, File, Permissions};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::Context;
 
-use super::shell::wrap;
+use super::shell::{line_of, wrap};
 use crate::assignment::Case;
 use crate::model::Bytes;
 use crate::sandbox::{Bounds, Job};
@@ -42,8 +42,11 @@ pub fn prepare(
     for (name, source) in &case.files {
         let copy = folder.join(name);
         copy.parent().map_or(Ok(()), fs::create_dir_all)?;
-        placed.push(place(&TextFile::new(source.clone(), true), &copy)?);
-        if has_run_bit(source) {
+        // A script that was saved on Windows has CRLF and no run bit.
+        let is_script =
+            line_of(&case.task).is_some_and(|it| it.contains(name)) && is_script(source);
+        placed.push(place(&TextFile::new(source.clone(), !is_script), &copy)?);
+        if is_script || has_run_bit(source) {
             fs::set_permissions(&copy, Permissions::from_mode(0o755))?;
         }
     }
@@ -55,6 +58,14 @@ pub fn prepare(
     job.keeps_stderr = case.demands.stderr.is_some();
     wrap(&mut job, &case.task, planner)?;
     Ok(job)
+}
+
+fn is_script(path: &Path) -> bool {
+    let (file, mut start) = (TextFile::new(path.to_owned(), false), [0; 2]);
+    file.open()
+        .and_then(|mut it| it.read_exact(&mut start))
+        .is_ok()
+        && start == *b"#!"
 }
 
 /// Writes a copy, and returns its size.
