@@ -6,7 +6,7 @@ mod github;
 mod grades;
 mod gradescope;
 mod groups;
-mod html;
+pub mod html;
 mod json;
 mod junit;
 mod moodle;

@@ -108,7 +108,7 @@ fn spliced(source: &str) -> (String, Vec<usize>) {
     (text, line_starts)
 }
 
-fn token_length(rest: &str, first: char) -> usize {
+pub(super) fn token_length(rest: &str, first: char) -> usize {
     if first == '"' || first == '\'' {
         return quoted_length(rest);
     }
@@ -130,7 +130,7 @@ fn token_length(rest: &str, first: char) -> usize {
 }
 
 /// A quote that is never closed, as in prose under `#if 0`, ends with its line.
-fn quoted_length(rest: &str) -> usize {
+pub(super) fn quoted_length(rest: &str) -> usize {
     let bytes = rest.as_bytes();
     let mut escaped = false;
     for (at, &byte) in bytes.iter().enumerate().skip(1) {

@@ -6,6 +6,7 @@ mod class_view;
 mod grid;
 mod maze;
 mod parts;
+mod source;
 mod submission;
 
 use std::io::{self, Write};
@@ -16,6 +17,9 @@ use self::parts::{POLICY, close, open, put, staff_banner};
 use super::{FEEDBACK, PAGE};
 use crate::model::{Report, StudentReport, SubmissionReport};
 pub use class::write as write_class;
+pub use parts::{STYLE, Text};
+pub use source::{LineNote, NoteKind, line_notes, source_file, source_text};
+pub use submission::failures;
 
 /// The page of a run, and of a student's feedback.
 pub fn write_run(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {

@@ -25,9 +25,7 @@ pub fn write(
 ) -> io::Result<()> {
     put(heading(report, submission), out)?;
     put(preamble(report, submission, staff_notes), out)?;
-    let mut failures = words::failures(report, submission);
-    failures.retain(|it| !it.is_withheld());
-    failures.truncate(MOST_EXPLAINED);
+    let failures = explained(report, submission);
     if !failures.is_empty() {
         put(html! { h2 { "What went wrong" } }, out)?;
     }
@@ -39,6 +37,25 @@ pub fn write(
     put(table(report, submission, &explained), out)?;
     let built = submission.builds.iter().filter(|it| it.errors.is_none());
     put(html! { @for it in built { (build(it)) } }, out)
+}
+
+fn explained<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<CaseView<'a>> {
+    let mut failures = words::failures(report, submission);
+    failures.retain(|it| !it.is_withheld());
+    failures.truncate(MOST_EXPLAINED);
+    failures
+}
+
+/// Compile errors, failed cases with their diffs and pictures, and handed-in outputs, for a page
+/// that shows the source itself. It withholds only what `report` does.
+pub fn failures(report: &Report, submission: &SubmissionReport) -> Markup {
+    html! {
+        @for it in submission.builds.iter().filter(|it| it.errors.is_some()) { (build(it)) }
+        @for (position, judged) in explained(report, submission).into_iter().enumerate() {
+            (case::card(judged, submission, position < MOST_OPEN))
+        }
+        (handed_in_outputs(submission))
+    }
 }
 
 fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
