@@ -1,6 +1,7 @@
 //! A function for each job. It takes typed options, tells a listener how it goes, and prints nothing.
 
 mod bless;
+mod copies;
 mod doctor;
 mod generate;
 mod grade;
@@ -24,6 +25,7 @@ mod whole_file;
 mod workspace;
 
 pub use bless::{Blessed, bless};
+pub use copies::{CopiesOptions, copies};
 pub use doctor::{Checkup, Health, doctor};
 pub use generate::generate;
 pub use grade::{GradeOptions, grade};

@@ -124,6 +124,17 @@ impl Assignment {
         (found.transpose()).with_context(|| self.root.join(SETTINGS_FILE).display().to_string())
     }
 
+    /// The files and folders of code that every student has from the course.
+    pub fn given_code(&self) -> Result<Vec<PathBuf>> {
+        let supplied = self
+            .program_choices()
+            .flat_map(|it| &it.supplied)
+            .map(|it| it.path.clone());
+        Ok(Vec::from_iter(BTreeSet::from_iter(
+            supplied.chain(self.starter()?),
+        )))
+    }
+
     /// Whether it is a package with rules of its own for what a validator's score means.
     pub fn is_scoring_package(&self) -> Result<bool> {
         Ok(self.is_package && package::Metadata::read(&self.root)?.is_scoring)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use super::flags::{Flags, SheetArgs};
+use super::flags::{Flags, SheetArgs, Switch};
 use crate::app::{Shard, SuiteStart};
 use crate::problems::Problem;
 
@@ -53,6 +53,12 @@ Examples:
 
 Exit status: 0 when every student has a row, whatever they scored; 2 after a judge error or a missing toolchain.")]
     Grade(GradeArgs),
+    /// Find submissions that are much alike; it needs no cases and builds nothing
+    #[command(after_help = "\
+Examples:
+  autograde copies download.zip
+  autograde copies class/ --starter skeleton/ --earlier 2025.zip --earlier 2026.zip")]
+    Copies(CopiesArgs),
     /// Solve a built-in problem, from standard input to standard output
     #[command(after_help = "Example:\n  autograde solve grid-maze < test1.in")]
     Solve {
@@ -107,6 +113,30 @@ Examples:
     Man,
     /// Print the JSON Schema of autograde.toml
     Schema,
+}
+
+#[derive(Args)]
+pub struct CopiesArgs {
+    /// An LMS download, or a folder with one entry per student
+    pub class: PathBuf,
+    /// A past year's class, whose students are not paired with each other; may be repeated
+    #[arg(long, value_name = "CLASS")]
+    pub earlier: Vec<PathBuf>,
+    /// Code that everybody was given, besides the assignment's own; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub starter: Vec<PathBuf>,
+    /// How many pairs to list; flagged ones are always listed [default: 100]
+    #[arg(long, value_name = "N")]
+    pub pairs: Option<usize>,
+    /// The assignment folder [default: the current one]
+    #[arg(short = 'C', value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// The folder for the reports [default: reports]
+    #[arg(long, value_name = "DIR")]
+    pub reports: Option<PathBuf>,
+    /// `off` unpacks archives outside the sandbox
+    #[arg(long, value_enum, default_value_t)]
+    pub sandbox: Switch,
 }
 
 #[derive(Args)]

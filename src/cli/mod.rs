@@ -103,6 +103,22 @@ fn execute(command: Command) -> Result<Exit> {
             gradescope: args.gradescope,
             accepted: args.accept,
         })?),
+        Command::Copies(args) => {
+            let flags = flags::Flags {
+                root: args.root,
+                reports: args.reports,
+                sandbox: args.sandbox,
+                ..Default::default()
+            };
+            let (found, folder) = app::copies(&app::CopiesOptions {
+                options: flags.into(),
+                class: args.class,
+                earlier: args.earlier,
+                starters: args.starter,
+                pairs: args.pairs,
+            })?;
+            show::copies(&found, &folder)
+        }
         Command::Solve { problem } => solve(problem),
         Command::Bless(args) => {
             let (options, solution) = (args.flags.into(), args.submission.as_deref());

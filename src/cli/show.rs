@@ -68,6 +68,12 @@ pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
     Ok(outcome.faults.first().map_or(Exit::Passed, |_| Exit::Fault))
 }
 
+pub fn copies(found: &report::Copies, folder: &Path) -> Result<Exit> {
+    terminal::print(|out| found.write_summary(out))?;
+    say_where("Report", &folder.join(report::COPIES[0]))?;
+    Ok(Exit::Passed)
+}
+
 pub fn merged(merged: &Merged) -> Result<Exit> {
     match merged {
         Merged::Run(outcome) => run(outcome),

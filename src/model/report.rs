@@ -146,6 +146,9 @@ pub struct Origin {
     /// The id may be the number of a Moodle group, and so also that of some other participant.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_group: bool,
+    /// The group whose work this is, where each member has a copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

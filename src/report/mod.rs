@@ -1,5 +1,6 @@
 //! A report in each of its formats, and the folder that they are written to.
 
+mod copies;
 mod feedback;
 mod folder;
 mod github;
@@ -24,11 +25,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::model::{Report, ReportKind, StudentReport};
+pub use copies::Copies;
 pub use folder::{OutputFolder, Stale};
 pub use github::{write_github_annotations, write_github_summary};
 pub use gradescope::{write_gradescope, write_gradescope_fault};
 pub use json::read_json;
-pub use names::MOODLE_ZIP;
+pub use names::{COPIES, MOODLE_ZIP};
 use names::{FEEDBACK, GRADES, JSON, JUNIT, PAGE, STAFF, TEXT};
 pub use plain::{write_class_summary, write_summary};
 pub use stems::student_stems;
@@ -71,6 +73,12 @@ pub fn write_class(report: &Report, folder: &OutputFolder) -> Result<()> {
         folder.write(GRADES, |out| grades::write(report, out))?;
         feedback::write(report, &stems, folder)
     })
+}
+
+/// Stages the page and the list of similar submissions.
+pub fn write_copies(copies: &Copies, folder: &OutputFolder) -> Result<()> {
+    folder.write(COPIES[0], |out| html::write_copies(copies, out))?;
+    folder.write(COPIES[1], |out| copies.write_json(out))
 }
 
 fn write_with(

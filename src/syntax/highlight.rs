@@ -10,7 +10,17 @@ pub enum Style {
     Quoted,
 }
 
+/// What ends a statement and a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Braces,
+    /// Braces for blocks, but a line's end will do for a statement.
+    Lines,
+    Indented,
+}
+
 struct Dialect {
+    layout: Layout,
     endings: &'static str,
     /// `#`, or `//` together with `/* */`.
     comment: &'static str,
@@ -22,6 +32,7 @@ struct Dialect {
 }
 
 const C: Dialect = Dialect {
+    layout: Layout::Braces,
     endings: "c h cpp cc cxx c++ cp hpp hh hxx h++ tpp ipp inl",
     comment: "//",
     long_quotes: &[],
@@ -56,6 +67,7 @@ const DIALECTS: [Dialect; 8] = [
     },
     Dialect {
         endings: "go",
+        layout: Layout::Lines,
         long_quotes: &[("`", "`", false)],
         keywords: "break case chan const continue default defer else fallthrough false for func go \
             goto if import interface map nil package range return select struct switch true type var",
@@ -63,6 +75,7 @@ const DIALECTS: [Dialect; 8] = [
     },
     Dialect {
         endings: "js mjs cjs ts",
+        layout: Layout::Lines,
         long_quotes: &[("`", "`", true)],
         keywords: "async await break case catch class const continue default delete do else export \
             extends false finally for from function if import in instanceof let new null of return \
@@ -84,6 +97,7 @@ const DIALECTS: [Dialect; 8] = [
     },
     Dialect {
         endings: "py",
+        layout: Layout::Indented,
         comment: "#",
         long_quotes: &[("\"\"\"", "\"\"\"", true), ("'''", "'''", true)],
         keywords: "False None True and as assert async await break class continue def del elif else \
@@ -93,21 +107,31 @@ const DIALECTS: [Dialect; 8] = [
     },
     Dialect {
         endings: "sh bash mk makefile",
+        layout: Layout::Lines,
         comment: "#",
         keywords: "case do done elif else esac export fi for function if in local return then until while",
         ..C
     },
 ];
 
-/// All of `text`, in pieces. The file's name tells the language, and any other text is one piece.
-pub fn highlight<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (Option<Style>, &'a str)> {
+fn dialect_of(name: &str) -> Option<&'static Dialect> {
     let ending = name.rsplit(['.', '/']).next().unwrap_or(name);
     let has_ending = |it: &&Dialect| {
         it.endings
             .split(' ')
             .any(|it| it.eq_ignore_ascii_case(ending))
     };
-    let dialect = DIALECTS.iter().find(has_ending);
+    DIALECTS.iter().find(has_ending)
+}
+
+/// None where the file's language is not known.
+pub fn layout_of(name: &str) -> Option<Layout> {
+    dialect_of(name).map(|it| it.layout)
+}
+
+/// All of `text`, in pieces. The file's name tells the language, and any other text is one piece.
+pub fn highlight<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (Option<Style>, &'a str)> {
+    let dialect = dialect_of(name);
     let mut keywords = Vec::from_iter(dialect.iter().flat_map(|it| it.keywords.split(' ')));
     keywords.sort_unstable();
     let mut rest = text;

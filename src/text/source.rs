@@ -183,6 +183,21 @@ pub fn content_digest(path: &Path) -> anyhow::Result<blake3::Hash> {
     digest.with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// A file in any encoding as text, with its lines ended as compilers count them.
+pub fn source_text(bytes: &[u8]) -> String {
+    let mut plain = Vec::with_capacity(bytes.len());
+    // Reading from memory cannot fail.
+    let _ = decoded(bytes).read_to_end(&mut plain);
+    let text = String::from_utf8(plain).unwrap_or_else(|other| {
+        let bytes = other.as_bytes();
+        guess_encoding(bytes).decode(bytes).0.into_owned()
+    });
+    match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n"),
+        false => text,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

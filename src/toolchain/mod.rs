@@ -37,7 +37,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use builder::{Builder, Builds, Built};
-pub use cache::cache_folder;
+pub use cache::{Cache, cache_folder};
 pub use executable::{REBUILD, has_run_bit, is_binary, lacks_run_bit};
 pub use memo::Memo;
 pub use outcome::{BuildOutcome, NO_LANGUAGE};

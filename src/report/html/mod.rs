@@ -3,6 +3,7 @@
 mod case;
 mod class;
 mod class_view;
+mod copies;
 mod grid;
 mod maze;
 mod parts;
@@ -17,8 +18,9 @@ use self::parts::{POLICY, close, open, put, staff_banner};
 use super::{FEEDBACK, PAGE};
 use crate::model::{Report, StudentReport, SubmissionReport};
 pub use class::write as write_class;
+pub use copies::write as write_copies;
 pub use parts::{STYLE, Text};
-pub use source::{LineNote, NoteKind, line_notes, source_file, source_text};
+pub use source::{LineNote, NoteKind, line_notes, source_file};
 pub use submission::failures;
 
 /// The page of a run, and of a student's feedback.

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::io::Read;
 
 use maud::{Markup, PreEscaped, Render, html};
 
 use super::parts::Text;
 use crate::model::SubmissionReport;
 use crate::syntax::{Style, highlight};
-use crate::text::{decoded, guess_encoding};
+use crate::text::source_text;
 
 /// The gravest first, which gives its line the colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,21 +61,6 @@ pub fn line_notes(submission: &SubmissionReport, file: &str) -> Vec<LineNote> {
     let comments = (comments.filter(|it| it.file.as_deref() == Some(file)))
         .filter_map(|it| Some(note(it.line?, NoteKind::Comment, &it.text)));
     errors.chain(findings).chain(comments).collect()
-}
-
-/// A file in any encoding as text, with its lines ended as compilers count them.
-pub fn source_text(bytes: &[u8]) -> String {
-    let mut plain = Vec::with_capacity(bytes.len());
-    // Reading from memory cannot fail.
-    let _ = decoded(bytes).read_to_end(&mut plain);
-    let text = String::from_utf8(plain).unwrap_or_else(|other| {
-        let bytes = other.as_bytes();
-        guess_encoding(bytes).decode(bytes).0.into_owned()
-    });
-    match text.contains('\r') {
-        true => text.replace("\r\n", "\n").replace('\r', "\n"),
-        false => text,
-    }
 }
 
 /// A `div.source[data-file]`. It holds a `div#ANCHOR-N[data-line=N]` for each line, and after
