@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use crate::languages::is_code;
 use crate::model::Bytes;
-use crate::text::source_text;
+use crate::text::{pattern, source_text};
 
 /// A longer file is generated, or a library.
 const LARGEST_FILE: Bytes = Bytes::kib(256);
@@ -43,6 +43,7 @@ impl Work {
 
 impl SourceFile {
     /// The code of known languages at or below `top`; failing that, of any other; failing that, prose.
+    /// Tests come last, as some students hand in the course's own and others do not.
     pub fn all_at(top: &Path) -> Vec<Self> {
         let entries = WalkDir::new(top)
             .into_iter()
@@ -63,7 +64,7 @@ impl SourceFile {
                 |endings: &str| endings.split(' ').any(|it| ending.eq_ignore_ascii_case(it));
             let size =
                 Some(Bytes(entry.metadata().ok()?.len())).filter(|it| *it <= LARGEST_FILE)?;
-            let rank = u8::from(!is_code(&name)) + u8::from(is_one_of(PROSE));
+            let rank = (!is_code(&name), is_one_of(PROSE), is_test(&name));
             (!is_one_of(NOT_CODE) && !name.starts_with('.'))
                 .then(|| (rank, name, size, entry.path().to_owned()))
         }));
@@ -88,4 +89,9 @@ impl SourceFile {
         }
         files
     }
+}
+
+fn is_test(name: &str) -> bool {
+    pattern!(r"(?i)(?:^|/)(?:tests?[/_.]|conftest\.|\.mvn/)|[_.]tests?\.|(?-i:[a-z]Tests?\.)")
+        .is_match(name)
 }

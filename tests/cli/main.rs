@@ -12,6 +12,7 @@ mod clang;
 mod class;
 mod commands;
 mod compiling;
+mod copies;
 mod decisions;
 mod dialects;
 mod downloads;

@@ -110,8 +110,8 @@ fn pair_list(copies: &Copies, list: &[Ranked<'_>]) -> Markup {
     html! {
         @for &&(rank, pair) in &shown {
             @match &pair.evidence {
-                Some(evidence) => details.pair open[rank == 0 && pair.is_flagged] { summary { (heading(copies, pair)) } (details(copies, rank, pair, evidence)) },
-                None => p.pair { (heading(copies, pair)) },
+                Some(evidence) => details.likeness open[rank == 0 && pair.is_flagged] { summary { (heading(copies, pair)) } (details(copies, rank, pair, evidence)) },
+                None => p.likeness { (heading(copies, pair)) },
             }
         }
         @if shown.len() < list.len() { p.quiet { "copies.json has " (plural(list.len() - shown.len(), "more pair")) "." } }

@@ -1,0 +1,126 @@
+//! Similar submissions, from a class on disk to the page.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// A seeded program that prints `ok`, with `name` before each of its variables' numbers.
+fn program(seed: u64, name: &str) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let line = |_| {
+        let [a, b, c, d] = [(); 4].map(|()| format!("{name}{}", random.u8(..4)));
+        let [x, y] = [(); 2].map(|()| {
+            random
+                .choice(["+", "-", "*", "&", "|", "^", "<", "=="])
+                .unwrap()
+        });
+        match random.bool() {
+            true => format!("if ({a} {x} {b}) {c} = {d} {y} 1;\n"),
+            false => format!("{a} = ({b} {x} {c}) {y} {d};\n"),
+        }
+    };
+    let body = String::from_iter((0..60).map(line));
+    format!(
+        "#include <stdio.h>\nunsigned {name}0, {name}1, {name}2, {name}3;\nint main() {{\n{body}puts(\"ok\");\n}}\n"
+    )
+}
+
+/// Of its seven students, Gus has Ada's program, with other names and a wrong answer in common.
+fn class() -> Lab {
+    let lab = Lab::new();
+    for (seed, name) in (0..).zip(["ada", "bob", "cy", "dee", "eve", "fay"]) {
+        lab.write(&format!("class/{name}/main.c"), program(seed, name));
+    }
+    let copy = |name| program(0, name).replace("\"ok\");", "\"no\"); // <script>recieved</script>");
+    lab.write("class/ada/main.c", copy("ada"))
+        .zip("class/gus.zip", &[("hw/sum.c", copy("x").as_bytes())]);
+    lab
+}
+
+fn flagged(lab: &Lab) -> Vec<String> {
+    let json: Value = serde_json::from_str(&lab.read("reports/copies.json")).unwrap();
+    let pairs = json["pairs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["flagged"] == true);
+    pairs
+        .map(|it| {
+            format!(
+                "{} {}",
+                it["a"].as_str().unwrap(),
+                it["b"].as_str().unwrap()
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn it_needs_no_assignment_and_links_both_sources() {
+    let lab = class();
+    for name in ["testcases", "expected"] {
+        std::fs::remove_dir_all(lab.path(name)).unwrap();
+    }
+    std::fs::remove_file(lab.path("autograde.toml")).unwrap();
+    lab.write("class/hal.zip", "PK\x03\x04 cut");
+    lab.run("copies class")
+        .exits(0)
+        .says("2 of 7 submissions")
+        .says("ada, gus")
+        .says("hal is not compared");
+    assert_eq!(flagged(&lab), ["ada gus"]);
+    let page = lab.read("reports/copies.html");
+    assert!(page.contains("recieved") && !page.contains("<script"));
+    let links = Vec::from_iter(
+        page.split("href=\"#")
+            .skip(1)
+            .map(|it| it.split('"').next().unwrap()),
+    );
+    assert!(
+        links.len() >= 4
+            && links
+                .iter()
+                .all(|it| page.contains(&format!("id=\"{it}\"")))
+    );
+    lab.run("copies class/bob")
+        .exits(2)
+        .says("one entry per student");
+}
+
+#[test]
+fn starter_code_the_courses_tests_and_past_years_count_as_they_should() {
+    let lab = class();
+    for name in ["bob", "cy"] {
+        lab.write(&format!("class/{name}/tests/test_sum.c"), program(50, "t"));
+        lab.write(&format!("2025/{name}.c"), program(3, name));
+    }
+    lab.write("given/main.c", program(0, "g"));
+    lab.run("copies class --earlier 2025 --starter given")
+        .exits(0);
+    assert_eq!(flagged(&lab), ["dee 2025/bob", "dee 2025/cy"]);
+}
+
+#[test]
+fn grade_compares_by_itself_and_students_see_nothing_of_it() {
+    let lab = class();
+    let outcome = lab.run("grade class");
+    outcome
+        .exits(0)
+        .says("2 of 7 submissions are much alike")
+        .says("copies.html");
+    assert_eq!(flagged(&lab), ["ada gus"]);
+    assert!(
+        lab.read("reports/copies.html")
+            .contains("the same wrong output on 1")
+    );
+    let feedback = lab.read("reports/feedback/ada.html");
+    assert!(
+        ["gus", "alike", "copies"]
+            .iter()
+            .all(|it| !feedback.contains(it))
+    );
+    let before = lab.read("reports/grades.csv");
+    lab.run("copies class").exits(0);
+    assert_eq!(lab.read("reports/grades.csv"), before);
+    lab.run("grade class").exits(0);
+}
