@@ -1,14 +1,15 @@
 //! Folders that an untrusted program has written in.
 
 use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
 use std::ops::Deref;
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{
+    AtFlags, Dir, FileType, Mode, OFlags, chmodat, openat, renameat, statat, unlinkat,
+};
 
 use crate::model::Bytes;
 
@@ -49,9 +50,7 @@ pub fn open_left_file(folder: &Path, relative: &str) -> Option<File> {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let mut file = File::open(folder).ok()?;
     for name in relative.split('/') {
-        file = rustix::fs::openat(&file, name, flags, Mode::empty())
-            .ok()?
-            .into();
+        file = openat(&file, name, flags, Mode::empty()).ok()?.into();
     }
     file.metadata().ok()?.is_file().then_some(file)
 }
@@ -63,7 +62,7 @@ pub(super) fn list(path: &Path) -> rustix::io::Result<impl Iterator<Item = OsStr
         OFlags::RDONLY | OFlags::CLOEXEC,
         Mode::empty(),
     )?;
-    let entries = rustix::fs::Dir::new(folder)?.map_while(Result::ok);
+    let entries = Dir::new(folder)?.map_while(Result::ok);
     let names = entries.map(|entry| OsString::from_vec(entry.file_name().to_bytes().to_vec()));
     Ok(names.filter(|name| name != "." && name != ".."))
 }
@@ -74,23 +73,37 @@ pub(super) fn remove_tree(folder: &Path) -> io::Result<()> {
     fs::remove_dir(folder)
 }
 
-/// Lifts inner folders to the top before it opens them, so that depth costs nothing.
+/// Lifts inner folders to the top before it opens them, so that depth costs nothing. It follows no
+/// link, even if a program that was lost from sight changes the folder meanwhile.
 pub(super) fn empty(top: &Path) -> io::Result<()> {
-    let mut pending = vec![top.to_owned()];
-    while let Some(folder) = pending.pop() {
-        for entry in fs::read_dir(&folder)?.collect::<io::Result<Vec<_>>>()? {
-            let path = entry.path();
-            if entry.file_type()?.is_dir() {
-                let lifted = top.join(format!("{:032x}", fastrand::u128(..)));
-                fs::set_permissions(&path, Permissions::from_mode(0o700))?;
-                fs::rename(&path, &lifted)?;
-                pending.push(lifted);
-            } else {
-                fs::remove_file(path)?;
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let top = rustix::fs::open(top, flags, Mode::empty())?;
+    let mut pending = vec![".".to_owned()];
+    while let Some(name) = pending.pop() {
+        let folder = openat(&top, &name, flags, Mode::empty())?;
+        for entry in Dir::read_from(&folder)?.collect::<Result<Vec<_>, _>>()? {
+            let inner = entry.file_name();
+            if [c".", c".."].contains(&inner) || unlinkat(&folder, inner, AtFlags::empty()).is_ok()
+            {
+                continue;
             }
+            let lifted = format!("{:032x}", fastrand::u128(..));
+            // Linux has no such flag, and loses sight of no program.
+            let no_link = if cfg!(target_os = "linux") {
+                AtFlags::empty()
+            } else {
+                AtFlags::SYMLINK_NOFOLLOW
+            };
+            if FileType::from_raw_mode(statat(&folder, inner, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)
+                .is_dir()
+            {
+                chmodat(&folder, inner, Mode::RWXU, no_link)?;
+            }
+            renameat(&folder, inner, &top, &lifted)?;
+            pending.push(lifted);
         }
-        if folder != top {
-            fs::remove_dir(folder)?;
+        if name != "." {
+            unlinkat(&top, &name, AtFlags::REMOVEDIR)?;
         }
     }
     Ok(())

@@ -95,10 +95,7 @@ fn ways_out(
         outside.join("new").into(),
         port.unwrap_or_default().into(),
     ];
-    let bounds = Bounds {
-        stack: Bytes::mib(8),
-        ..Bounds::new(Duration::from_secs(20), Bytes::mib(512), Bytes::mib(1))
-    };
+    let bounds = Bounds::new(Duration::from_secs(20), Bytes::mib(512), Bytes::mib(1));
     let mut job = Job::new(argv, launcher.folder(), bounds);
     job.read.push(executable);
     let mut output = Vec::new();

@@ -133,7 +133,8 @@ fn named_pipes_modes_and_closed_descriptors_work_as_ever() {
         assert(open("f", O_CREAT | O_EXCL, 0) < 0 && errno == EEXIST && open("f/x", O_RDONLY) < 0 && errno == ENOTDIR);
         assert(!symlink("new", "link") && creat("link", 0600) == 4 && !access("new", F_OK) && !link("f", "g"));
         assert(fcntl(open("f", O_RDONLY | O_CLOEXEC), F_GETFD) && !fcntl(open("f", O_RDONLY), F_GETFD));
-        assert(!system("mkdir -p $PWD/a/b && rm -r a && bash -c 'cmp <(echo a) <(echo a) > /dev/stdout'")); puts("ok");"#,
+        assert(!system("mkdir -p $PWD/a/b && rm -r a && bash -c 'cmp <(echo a) <(echo a) > /dev/stdout'")); 
+        assert(!symlink("/dev/stdout", "out")); fputs("ok", fopen("out", "w"));"#,
     );
 }
 
@@ -150,7 +151,8 @@ fn the_folder_above_shows_only_the_runs_own() {
 fn a_child_can_read_about_itself() {
     c_passes(
         r#"char b[4096]; assert(syscall(SYS_prctl, 0x41555856, b, sizeof b, 0, 0) > 0 || access("/proc/self/auxv", F_OK) == 0);
-        assert(!system("grep -q grep /proc/self/status && ls /proc/self/fd /dev/fd > /dev/null")); puts("ok");"#,
+        assert(!system("grep -q grep /proc/self/status && ls /proc/self/fd /dev/fd > /dev/null"));
+        int child = fork(); if (!child) pause(); sprintf(b, "/proc/%d/stat", child); assert(fopen(b, "r")); kill(child, SIGKILL); puts("ok");"#,
     );
 }
 

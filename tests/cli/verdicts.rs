@@ -191,7 +191,12 @@ fn a_run_just_over_the_limit_gets_one_rerun() {
 #[test]
 fn waiting_for_ever_is_tle_and_says_so() {
     let lab = Lab::new();
-    for code in ["pause();", "for (;;) usleep(5000);", "raise(SIGSTOP);"] {
+    for code in [
+        "pause();",
+        "for (;;) usleep(5000);",
+        "raise(SIGSTOP);",
+        "while (access(\"x\", F_OK)) usleep(3000);",
+    ] {
         lab.binary("a.out", &c(code), &[])
             .run("run a.out --time-limit 100ms")
             .gives("TLE")

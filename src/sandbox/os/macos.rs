@@ -1,6 +1,6 @@
 //! macOS: the portable back end, and Seatbelt.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::fd::OwnedFd;
@@ -35,9 +35,9 @@ pub fn candidates() -> Result<Vec<Protection>> {
 
 pub fn serve() {
     server::serve(
-        |setup, _| {
+        |setup, home| {
             let confine = setup.protection.sandbox.then_some(confine as Confine);
-            Ok(Box::new(Plain::new(setup, confine)?))
+            Ok(Box::new(Plain::new(setup, home, confine)?))
         },
         |scratch| folder::remove_tree(&scratch),
     );
@@ -56,13 +56,15 @@ fn confine(job: &Job, setup: &Setup) -> io::Result<()> {
         words.collect::<Result<Vec<_>, _>>()?,
     );
     let parameters = Vec::from_iter(words.iter().map(|it| it.as_ptr()).chain([ptr::null()]));
-    // SAFETY: all are C strings that outlive the call. The process ends after an error, and so
-    // does its message.
-    match unsafe {
-        sandbox_init_with_parameters(text.as_ptr(), 0, parameters.as_ptr(), &mut ptr::null_mut())
-    } {
-        0 => Ok(()),
-        _ => Err(io::ErrorKind::InvalidInput.into()),
+    let mut error = ptr::null_mut();
+    // SAFETY: all are C strings that outlive the call, and so is any error. The process ends after
+    // one, which frees it.
+    unsafe {
+        match sandbox_init_with_parameters(text.as_ptr(), 0, parameters.as_ptr(), &mut error) {
+            0 => Ok(()),
+            _ if error.is_null() => Err(io::Error::last_os_error()),
+            _ => Err(io::Error::other(CStr::from_ptr(error).to_string_lossy())),
+        }
     }
 }
 

@@ -28,9 +28,14 @@ const BASE: &str = r#"(version 1)
   (sysctl-name-prefix "kern.os") (sysctl-name-prefix "kern.max") (sysctl-name-prefix "sysctl.")
   (sysctl-name "kern.argmax" "kern.boottime" "kern.hostname" "kern.ngroups" "kern.secure_kernel"
     "kern.usrstack64" "kern.version" "vm.loadavg"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
+(allow file-ioctl (regex #"^/dev/ttys[0-9]+$"))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
 (allow system-socket (socket-domain AF_UNIX))
 "#;
+
+/// Not a file's flags, which could keep it from being removed.
+const WRITES: &str = "file-write-create file-write-data file-write-unlink file-write-mode file-write-times file-write-xattr";
 
 pub struct Profile {
     pub text: String,
@@ -56,8 +61,10 @@ impl Profile {
             profile.text += &format!("(allow file-read* process-exec (require-all {filters}))\n");
         }
         let own = profile.below(&job.folder);
+        let itself = own.replace("subpath", "literal");
         profile.text += &format!(
-            "(allow file-read* file-write* process-exec {own})\n\
+            "(allow file-read* process-exec {own})\n\
+             (allow {WRITES} (require-all {own} (require-not {itself})))\n\
              (allow network-bind network-inbound (local unix-socket {own}))\n\
              (allow network-outbound (remote unix-socket {own}))\n"
         );

@@ -38,7 +38,7 @@ fn start(setup: &Setup, home: &Path) -> Result<Box<dyn BackEnd>> {
     let Some(tier) = setup.protection.tier else {
         return Ok(match prepare::can_trace() {
             true => Box::new(Linux::new(setup, None)?),
-            false => Box::new(Plain::new(setup, None)?),
+            false => Box::new(Plain::new(setup, home, None)?),
         });
     };
     prepare::drop_privileges()?;

@@ -13,7 +13,7 @@ use rustix::process::{Pid, getpgid};
 
 use super::caller::{Call, Caller};
 use super::calls::{self, FREEING, Use};
-use super::filter::{SIGNALLING, STARTING_RUNTIME};
+use super::filter::{SIGNALLING, STARTING_LIBRARY, STARTING_RUNTIME};
 use super::request::{Decision, Request};
 use super::rules::Rules;
 use super::sockets;
@@ -122,7 +122,7 @@ impl<'a> Broker<'a> {
             return Ok(Decision::Pass);
         } else if SIGNALLING.contains(&number) {
             return self.signal(task.id(), call, tree);
-        } else if matches!(number, libc::SYS_set_tid_address | libc::SYS_rt_sigaction) {
+        } else if STARTING_LIBRARY.contains(&number) || number == libc::SYS_rt_sigaction {
             return self.check_code(task.id(), tree);
         }
         let Some(view) = &mut self.view else {
@@ -178,8 +178,8 @@ impl<'a> Broker<'a> {
     }
 
     /// Without Landlock, a race can get `execve` past the check of its path, and a program can name
-    /// any loader. But each C library and Go's runtime makes one of two calls before it does any work.
-    fn check_code(&mut self, task: i32, tree: &mut Tree<'_>) -> Result<Decision, Errno> {
+    /// any loader. So what has been loaded is checked: by a tracer at once, and else at its first call.
+    pub fn check_code(&mut self, task: i32, tree: &mut Tree<'_>) -> Result<Decision, Errno> {
         let rules = self
             .view
             .as_ref()

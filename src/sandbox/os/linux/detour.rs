@@ -1,18 +1,17 @@
 //! Changes a call on its way into the kernel, and hides that on its way out.
 //!
-//! None of this grants anything: the filter and Landlock check whatever the kernel then reads.
+//! Only a file that is given grants anything: whatever else the kernel then reads is checked anyway.
 
 use std::collections::{HashMap, HashSet};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 
 use rustix::io::Errno;
-use rustix::net::RecvFlags;
 
-use super::caller::{Call, Caller};
+use super::caller::Call;
 use super::calls::{self, Use};
 use super::filter::{ADDED_FILTER_FLAGS, Filter, HATCH};
+use super::hatch::Hatch;
 use super::tracee::{Registers, Tracee};
-use crate::sandbox::wire;
 
 /// Code may use this much below the stack pointer.
 const RED_ZONE_BYTES: u64 = 128;
@@ -41,23 +40,6 @@ enum Pending {
     Repeat(Box<Registers>, Width),
     /// The `open` that made way for a `recvmsg`, whose control message comes to this address.
     Gift(Box<Registers>, u64),
-}
-
-/// A pair of sockets through which a run gets the files that are opened for it.
-pub struct Hatch {
-    pub ours: OwnedFd,
-    /// Each of the run's processes has it as [`HATCH`].
-    pub theirs: OwnedFd,
-}
-
-impl Hatch {
-    /// Puts a dot before its name in a list of descriptors, which `closefrom` reads until it is empty.
-    pub fn hide(task: Tracee, list: u64, length: i64) -> Option<()> {
-        // The name follows the type, which is a link's.
-        let entry = [&[libc::DT_LNK], HATCH.to_string().as_bytes(), b"\0"].concat();
-        let at = memchr::memmem::find(&task.read(list, length.try_into().ok()?).ok()?, &entry)?;
-        task.write(list + at as u64 + 1, b".").ok()
-    }
 }
 
 pub struct Detours {
@@ -144,12 +126,7 @@ impl Detours {
         closes_on_exec: bool,
     ) -> Result<(), Errno> {
         let hatch = self.hatch.as_ref().ok_or(Errno::NOSYS)?;
-        // A thread may have been killed before it took its own.
-        while matches!(
-            rustix::net::recv(&hatch.theirs, &mut [0], RecvFlags::DONTWAIT),
-            Ok((1.., _))
-        ) {}
-        wire::send_with(hatch.ours.as_fd(), b"f", &[file.as_fd()])?;
+        hatch.put(file)?;
         // Room for a `cmsghdr`, a descriptor and the byte; an `iovec` for that; and a `msghdr`.
         let put = |below: u64, words: &[u64]| {
             task.write_below(

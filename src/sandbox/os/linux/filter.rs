@@ -75,12 +75,22 @@ const ALLOWED_HERE: &[c_long] = &[
 ];
 /// `sendfile`, `getrlimit`, `setrlimit` and `fadvise64`, which the `libc` crate does not name here.
 #[cfg(target_arch = "aarch64")]
-const ALLOWED_HERE: &[c_long] = &[71, 163, 164, 223];
+const ALLOWED_HERE: &[c_long] = &[SENDFILE, 163, 164, 223];
 
 #[cfg(target_arch = "x86_64")]
 const REPLACING: &[c_long] = &[SYS_dup2, SYS_dup3];
 #[cfg(target_arch = "aarch64")]
 const REPLACING: &[c_long] = &[SYS_dup3];
+
+#[cfg(target_arch = "x86_64")]
+const SENDFILE: c_long = SYS_sendfile;
+#[cfg(target_arch = "aarch64")]
+const SENDFILE: c_long = 71;
+/// A C library makes one of these before any of a program's code runs.
+#[cfg(target_arch = "x86_64")]
+pub const STARTING_LIBRARY: &[c_long] = &[SYS_set_tid_address, SYS_arch_prctl];
+#[cfg(target_arch = "aarch64")]
+pub const STARTING_LIBRARY: &[c_long] = &[SYS_set_tid_address];
 
 #[rustfmt::skip]
 pub const SIGNALLING: &[c_long] = &[
@@ -192,6 +202,8 @@ fn further_stops(site: &Site, watched: &[c_long]) -> Code {
     let mut add = |calls: &[c_long], rule: Code| code.extend(when_any(&numbers(calls), rule));
     let stop_for = |argument, value| choose(argument, &[value], refuse(TRACE), allow());
     if site.is_proxied() {
+        // A further filter could keep a call from stopping, and a pipe's lock could hold up the launcher.
+        add(&[SYS_seccomp, SYS_splice, SYS_tee, SENDFILE], deny(EINVAL));
         // `fstat` is made in this way, and no look needs a check.
         for (call, flags) in [(SYS_newfstatat, 3), (SYS_statx, 2)] {
             add(
@@ -209,8 +221,8 @@ fn further_stops(site: &Site, watched: &[c_long]) -> Code {
             refuse(TRACE),
         );
     }
-    if site.abi == 0 {
-        add(&[SYS_set_tid_address], refuse(TRACE));
+    if site.abi == 0 && !site.is_traced() {
+        add(STARTING_LIBRARY, refuse(TRACE));
     }
     if site.is_proxied() && site.is_traced() {
         add(&[SYS_getcwd, SYS_getdents64], refuse(TRACE));
@@ -222,7 +234,11 @@ fn further_stops(site: &Site, watched: &[c_long]) -> Code {
         add(REPLACING, stop_for(1, HATCH));
     }
     if !site.is_traced() {
-        // A signal would make a stopped `fork` fail.
+        // A signal can make a stopped call fail, so none stops without need.
+        add(&[SYS_getuid, SYS_geteuid], allow());
+        if site.abi > 0 {
+            add(&[SYS_rt_sigaction], allow());
+        }
         add(
             &Vec::from_iter(
                 watched

@@ -3,6 +3,7 @@
 //! A notification can be answered or let go on, but neither changed nor followed to its result.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::fs::File;
 use std::mem;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -28,13 +29,16 @@ use crate::sandbox::os::posix::tree::{Follower, Tree};
 use crate::sandbox::os::table;
 use crate::sandbox::wire;
 
+const MOST_UNDELIVERED: usize = 64;
+
 pub struct Listener<'a, 'run> {
     broker: &'a mut Broker<'run>,
     census: Census<'a>,
     notices: OwnedFd,
     waiting: Vec<libc::seccomp_notif>,
     has_few_processes: bool,
-    has_answered: bool,
+    /// Before Linux 5.19 a signal can interrupt a call that has been made, which then comes again.
+    undelivered: HashMap<(u32, i32, [u64; 6]), Decision>,
     /// Calls that write a path which cannot be read.
     unseen_writes: u32,
 }
@@ -58,7 +62,7 @@ impl<'a, 'run> Listener<'a, 'run> {
             notices,
             waiting: Vec::new(),
             has_few_processes,
-            has_answered: false,
+            undelivered: HashMap::new(),
             unseen_writes: 0,
         }
     }
@@ -77,18 +81,32 @@ impl<'a, 'run> Listener<'a, 'run> {
             content,
             memory: OnceCell::new(),
         };
-        match self.decide(tree, &notice) {
-            Decision::Wait if notice.is_valid() => return self.waiting.push(content),
-            Decision::Wait => {}
-            Decision::Pass => notice.respond(None),
-            Decision::Follow(_) => notice.respond(Some(Err(Errno::NOSYS))),
-            Decision::Answer(answer) => notice.respond(Some(answer)),
+        let key = (content.pid, content.data.nr, content.data.args);
+        let decision =
+            (self.undelivered.remove(&key)).unwrap_or_else(|| self.decide(tree, &notice));
+        let answer = match &decision {
+            Decision::Wait => return self.waiting.extend(notice.is_valid().then_some(content)),
+            Decision::Pass => {
+                let _ = notice.respond(None);
+                return;
+            }
+            Decision::Follow(_) => Err(Errno::NOSYS),
+            Decision::Answer(answer) => *answer,
             Decision::Give {
                 file,
                 closes_on_exec,
-            } => notice.respond(Some(notice.give(file, closes_on_exec))),
+            } => notice.give(file, *closes_on_exec),
+        };
+        // The launcher's copy would keep a pipe open, or a new executable busy.
+        let decision = if answer.is_ok() {
+            drop(decision);
+            Decision::Answer(answer)
+        } else {
+            decision
+        };
+        if notice.respond(Some(answer)).is_err() && self.undelivered.len() < MOST_UNDELIVERED {
+            self.undelivered.insert(key, decision);
         }
-        self.has_answered = true;
     }
 
     fn decide(&mut self, tree: &mut Tree<'_>, notice: &Notice<'_>) -> Decision {
@@ -231,7 +249,7 @@ impl Follower for Listener<'_, '_> {
     }
 
     fn is_busy(&mut self, tree: &Tree<'_>) -> bool {
-        mem::take(&mut self.has_answered) || self.has_notice() || self.census.is_busy(tree)
+        self.has_notice() || self.census.is_busy(tree)
     }
 
     fn end(&mut self, tree: &mut Tree<'_>) {
@@ -282,8 +300,8 @@ impl Notice<'_> {
         .is_ok()
     }
 
-    /// With no answer, the call goes on. This fails only if the caller has gone.
-    fn respond(&self, answer: Option<Result<usize, Errno>>) {
+    /// With no answer, the call goes on. This fails only if the caller has left the call.
+    fn respond(&self, answer: Option<Result<usize, Errno>>) -> Result<usize, Errno> {
         let mut response = libc::seccomp_notif_resp {
             id: self.content.id,
             val: answer.and_then(Result::ok).unwrap_or(0) as i64,
@@ -293,11 +311,11 @@ impl Notice<'_> {
             flags: libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32 * u32::from(answer.is_none()),
         };
         // SAFETY: this is the request's type.
-        let _ = unsafe { control(self.notices, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response) };
+        unsafe { control(self.notices, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response) }
     }
 
     /// Returns the file's number in the caller.
-    fn give(&self, file: OwnedFd, closes_on_exec: bool) -> Result<usize, Errno> {
+    fn give(&self, file: &OwnedFd, closes_on_exec: bool) -> Result<usize, Errno> {
         let mut gift = libc::seccomp_notif_addfd {
             id: self.content.id,
             flags: 0,

@@ -13,6 +13,7 @@ mod denials;
 mod detour;
 mod files;
 mod filter;
+mod hatch;
 mod home;
 mod landlock;
 mod leak_check;

@@ -57,7 +57,7 @@ pub fn can_trace() -> bool {
         }
         Tracee(child)
     };
-    child.0 > 0 && (child.seize().is_ok(), child.end()).0
+    child.0 > 0 && (child.seize(false).is_ok(), child.end()).0
 }
 
 /// With no new privileges, not even root gets its capabilities back from `execve`.

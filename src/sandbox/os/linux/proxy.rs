@@ -126,14 +126,18 @@ impl Request<'_, '_> {
             flags | OFlags::CLOEXEC | OFlags::NOCTTY,
         );
         for _ in 0..MOST_LINKS {
+            // A link may lead to a file that is yet to be made, or to `/dev/stdout`.
+            if follows
+                && !path.starts_with("/proc")
+                && let Ok(target) = fs::read_link(&path)
+            {
+                path = self.for_launcher(&path.with_file_name(target));
+                continue;
+            }
             let file = match Pinned::new(&path, follows) {
                 Ok(_) if is_new => return Err(Errno::EXIST),
                 Ok(file) => self.open_existing(&path, &file, flags, mode)?,
                 Err(Errno::NOENT) if flags.contains(OFlags::CREATE) => {
-                    if let Ok(target) = fs::read_link(&path) {
-                        path = path.with_file_name(target);
-                        continue;
-                    }
                     let (folder, name) = self.pin_folder(&path, Use::Write)?;
                     let create =
                         || rustix::fs::open(folder.path().join(name), flags | OFlags::EXCL, mode);

@@ -16,8 +16,8 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 use rustix::process::Resource;
 use rustix::thread::futex;
 
-use super::detour::Hatch;
 use super::filter::{Filter, HATCH};
+use super::hatch::Hatch;
 use super::pinned::Pinned;
 use super::rules::Rules;
 use super::syscall::syscall;
@@ -135,7 +135,8 @@ impl Spawner {
         };
         let start = || {
             if is_traced {
-                (Tracee(pid).seize()).map_err(|error| anyhow!("ptrace: {error}"))?;
+                (Tracee(pid).seize(rules.is_some_and(|it| it.site.abi == 0)))
+                    .map_err(|error| anyhow!("ptrace: {error}"))?;
             }
             child._own_proc = rules.map(|it| it.allow_proc_of(pid)).transpose()?;
             child.launch.may_start.store(1, Ordering::Release);

@@ -5,9 +5,10 @@ use rustix::io::Errno;
 use super::broker::Broker;
 use super::caller::Call;
 use super::calls::{self, MAPPING, STARTING, Use};
-use super::detour::{Argument, Detours, Hatch, Width};
+use super::detour::{Argument, Detours, Width};
 use super::files::rename_in_answer;
 use super::filter::STARTING_RUNTIME;
+use super::hatch::Hatch;
 use super::leak_check::LeakChecks;
 use super::request::Decision;
 use super::tracee::Tracee;
@@ -44,6 +45,12 @@ impl<'a, 'run> Steering<'a, 'run> {
         self.broker.note_departure(task.0);
         self.detours.forget(task);
         self.leak_checks.note_departure(task);
+    }
+
+    /// The id may have been another thread's until now.
+    pub fn note_exec(&mut self, task: Tracee, tree: &mut Tree<'_>) {
+        self.detours.forget(task);
+        let _ = self.broker.check_code(task.0, tree);
     }
 
     /// Whether the task should stop as it next enters or leaves a call.

@@ -73,7 +73,7 @@ impl Tracee {
         }
     }
 
-    pub fn seize(self) -> Result<(), Errno> {
+    pub fn seize(self, stops_at_exec: bool) -> Result<(), Errno> {
         let options = libc::PTRACE_O_EXITKILL
             | libc::PTRACE_O_TRACESECCOMP
             | libc::PTRACE_O_TRACESYSGOOD
@@ -81,7 +81,8 @@ impl Tracee {
             | libc::PTRACE_O_TRACECLONE
             | libc::PTRACE_O_TRACEFORK
             | libc::PTRACE_O_TRACEVFORK
-            | libc::PTRACE_O_TRACEVFORKDONE;
+            | libc::PTRACE_O_TRACEVFORKDONE
+            | (libc::PTRACE_O_TRACEEXEC * i32::from(stops_at_exec));
         // SAFETY: the data is a number.
         unsafe { self.ptrace(libc::PTRACE_SEIZE, 0, options as usize) }
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::broker::Broker;
 use super::caller::Caller;
-use super::detour::Hatch;
+use super::hatch::Hatch;
 use super::pinned::open_up;
 use super::steering::Steering;
 use super::syscall::kill;
@@ -208,6 +208,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 return;
             }
             libc::PTRACE_EVENT_STOP => {}
+            libc::PTRACE_EVENT_EXEC => self.steering.note_exec(task, tree),
             libc::PTRACE_EVENT_EXIT => self.steering.broker.note_exit(task.0, tree),
             libc::PTRACE_EVENT_SECCOMP => {
                 if !self.steering.decide(task, tree) {

@@ -1,9 +1,10 @@
 //! The portable back end: it forks, and leaves confinement to the system's own module.
 
+use std::fs;
 use std::io::{self, PipeReader};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -27,18 +28,21 @@ pub type Confine = fn(&Job, &Setup) -> io::Result<()>;
 pub struct Plain {
     setup: Setup,
     commands: PathBuf,
+    /// Where a child says why it could not be set up.
+    refusal: PathBuf,
     confine: Option<Confine>,
     child_signals: PipeReader,
     limits: Limits,
 }
 
 impl Plain {
-    pub fn new(setup: &Setup, confine: Option<Confine>) -> Result<Self> {
+    pub fn new(setup: &Setup, home: &Path, confine: Option<Confine>) -> Result<Self> {
         let (child_signals, writer) = io::pipe()?;
         rustix::fs::fcntl_setfl(&child_signals, OFlags::NONBLOCK)?;
         signal_hook::low_level::pipe::register(libc::SIGCHLD, writer)?;
         Ok(Self {
             commands: commands::folder_in(&setup.scratch),
+            refusal: home.join("refusal"),
             setup: setup.clone(),
             confine,
             child_signals,
@@ -57,15 +61,21 @@ impl Plain {
             .stdout(streams[1].try_clone()?)
             .stderr(streams[2].try_clone()?);
         let (job, setup, confine) = (job.clone(), self.setup.clone(), self.confine);
+        let refusal = self.refusal.clone();
         let set_up = move || {
-            for (resource, [soft, hard]) in inherited::limits_for(&job) {
-                let [current, maximum] =
-                    [soft, hard].map(|it| Some(it).filter(|&it| it != u64::MAX));
-                setrlimit(resource, Rlimit { current, maximum })?;
-            }
+            let limited =
+                inherited::limits_for(&job)
+                    .into_iter()
+                    .try_for_each(|(resource, limit)| {
+                        let [current, maximum] =
+                            limit.map(|it| Some(it).filter(|&it| it != u64::MAX));
+                        Ok(setrlimit(resource, Rlimit { current, maximum })?)
+                    });
+            let confined = limited.and_then(|()| confine.map_or(Ok(()), |it| it(&job, &setup)));
             // Only a number gets back to the launcher, and `execve` never gives this one.
-            confine.map_or(Ok(()), |it| {
-                it(&job, &setup).map_err(|_| io::Error::from_raw_os_error(libc::EDOM))
+            confined.or_else(|error| {
+                fs::write(&refusal, error.to_string())
+                    .and(Err(io::Error::from_raw_os_error(libc::EDOM)))
             })
         };
         // SAFETY: the launcher has one thread, so its child may do all that it may.
@@ -87,10 +97,11 @@ impl BackEnd for Plain {
                 Err((Some(libc::ETXTBSY), _)) if retries.next().is_some() => {
                     std::thread::sleep(BUSY_WAIT)
                 }
-                Err((Some(libc::EDOM), _)) => {
-                    anyhow::bail!("the system refuses the program's profile")
-                }
-                Err((Some(libc::EAGAIN | libc::EINVAL) | None, error)) => {
+                Err((Some(libc::EDOM), _)) => anyhow::bail!(
+                    "limiting and confining a program: {}",
+                    fs::read_to_string(&self.refusal)?
+                ),
+                Err((Some(libc::EAGAIN) | None, error)) => {
                     return Err(error)
                         .context("cannot start a process; raise `ulimit -u` or lower `-j`");
                 }

@@ -11,8 +11,9 @@ use crate::sandbox::folder::list;
 /// Past the real-time signals of any system.
 const SIGNALS: i32 = 64;
 
-/// Call it before this process opens anything.
-pub fn close_inherited() {
+/// # Safety
+/// Nothing in this process may own a descriptor above 2.
+pub unsafe fn close_inherited() {
     let folder = ["/proc/self/fd", "/dev/fd"].map(Path::new);
     let names = folder.into_iter().find_map(|it| list(it).ok());
     let numbers = names
@@ -23,7 +24,7 @@ pub fn close_inherited() {
         .into_iter()
         .filter(|&it| it > 2)
     {
-        // SAFETY: nothing in this process owns a descriptor above 2 yet.
+        // SAFETY: the caller vouches for that.
         unsafe { libc::close(number) };
     }
 }

@@ -22,7 +22,8 @@ pub fn serve(
     remove_tree: fn(PathBuf) -> io::Result<()>,
 ) {
     let socket = rustix::stdio::stdin();
-    prepare::close_inherited();
+    // SAFETY: this is the first thing that the process does.
+    unsafe { prepare::close_inherited() };
     let Ok((setup, _)) = wire::receive::<Setup>(socket) else {
         return;
     };

@@ -291,4 +291,6 @@ pub fn nameless_files(task: i32, device: u64) -> impl Iterator<Item = (u64, Byte
 pub fn is_among(task: i32, tasks: &BTreeMap<i32, i32>) -> bool {
     (tasks.get(&task))
         .is_some_and(|process| Path::new(&format!("/proc/{process}/task/{task}")).exists())
+        // A census may not have seen it yet.
+        || process_of_descendant(task).is_some()
 }
