@@ -54,6 +54,7 @@ pub fn refuse_outside_limit(judged: &Judged, run: &Run) -> Result<()> {
 fn in_words(denials: &[&Denial]) -> String {
     listed(denials.iter().take(3).map(|Denial { call, target, .. }| {
         match excerpt(target.as_bytes(), 1, 100).text {
+            target if target.is_empty() && call.contains(' ') => call.clone(),
             target if target.is_empty() => format!("`{call}`"),
             target => format!("`{call}({target})`"),
         }

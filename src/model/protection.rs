@@ -28,6 +28,17 @@ pub enum Tier {
 }
 
 impl Tier {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Landlock => "landlock",
+            Self::LandlockUntraced => "landlock-untraced",
+            Self::LandlockBlind => "landlock-blind",
+            Self::Seatbelt => "seatbelt",
+            Self::Launcher => "launcher",
+            Self::LauncherUntraced => "launcher-untraced",
+        }
+    }
+
     pub fn is_traced(self) -> bool {
         matches!(self, Self::Landlock | Self::Launcher)
     }
@@ -98,15 +109,10 @@ impl fmt::Display for Protection {
         if !self.sandbox {
             return f.write_str("sandbox off");
         }
-        let landlock = format!("Landlock ABI {}", self.landlock_abi.unwrap_or(0));
-        let means = match self.tier.unwrap_or(Tier::Landlock) {
-            Tier::Landlock => format!("{landlock}, seccomp"),
-            Tier::LandlockUntraced => format!("{landlock}, seccomp, no ptrace"),
-            Tier::LandlockBlind => format!("{landlock}, seccomp, no ptrace, paths unseen"),
-            Tier::Seatbelt => "Seatbelt".to_owned(),
-            Tier::Launcher => "the launcher opens files, seccomp".to_owned(),
-            Tier::LauncherUntraced => "the launcher opens files, seccomp, no ptrace".to_owned(),
-        };
-        write!(f, "sandbox on ({means})")
+        let tier = self.tier.unwrap_or(Tier::Landlock).name();
+        match self.landlock_abi {
+            Some(abi) => write!(f, "sandbox on (tier {tier}, ABI {abi})"),
+            None => write!(f, "sandbox on (tier {tier})"),
+        }
     }
 }

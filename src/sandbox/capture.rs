@@ -219,7 +219,7 @@ impl<'a> Running<'a> {
         let (mut facts, stderr) = (self.facts.context("the job has not ended")?, self.stderr);
         if self.launcher.denies_unseen && REFUSALS.iter().any(|it| stderr.holds(it)) {
             facts.denied.push(Denial {
-                call: "a call that this machine does not show".to_owned(),
+                call: "perhaps a file, as its error says".to_owned(),
                 target: String::new(),
                 is_trespass: false,
             });

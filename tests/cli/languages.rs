@@ -194,7 +194,7 @@ fn doctor_tries_each_toolchain() {
     let lab = Lab::empty();
     lab.run("doctor")
         .exits(0)
-        .says("Landlock ABI")
+        .says("tier landlock")
         .says("self-test passed");
     lab.settings("[language.c]\nflags = [\"-fno-such-flag\"]")
         .run("doctor")

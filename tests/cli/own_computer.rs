@@ -139,6 +139,20 @@ fn named_pipes_modes_and_closed_descriptors_work_as_ever() {
 }
 
 #[test]
+fn a_signal_fails_no_call_on_a_file_or_the_work_is_for_review() {
+    let program = |signal: &str, cause: &str| {
+        format!(
+            r#"void wake(int _) {{}} int main() {{ struct sigaction it = {{wake}}; sigaction({signal}, &it, 0); int failed = 0;
+        for (int i = 0; i < 200; i++) {{ {cause}; int f = creat("log", 0600); failed |= f < 0; close(f); }} puts(failed ? "no" : "ok"); }}"#
+        )
+    };
+    c_passes(&program("SIGCHLD", "if (!fork()) _exit(0)"));
+    let outcome = Lab::new().judge_c(&program("SIGALRM", "ualarm(5 + i % 20, 0)"));
+    let is_for_review = lacks("ptrace") && outcome.submission()["review_cause"] == "denied";
+    assert!(outcome.status == 0 || is_for_review, "{}", outcome.text);
+}
+
+#[test]
 fn the_folder_above_shows_only_the_runs_own() {
     python_passes(
         "import os\nown = [os.getcwd(), os.path.dirname(__file__)]\n\

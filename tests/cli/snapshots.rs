@@ -15,7 +15,7 @@ const UNSTEADY: [(&str, &str); 15] = [
     (r"(?s)<(style|script)>.*?</(?:style|script)>", "<$1/>"),
     (r#""(cpu_ms|wall_ms|memory_kib)":[0-9.]+"#, r#""$1":#"#),
     (r#"time="[0-9.]+""#, r##"time="#""##),
-    (r#"(landlock_abi":|Landlock ABI )\d+"#, "$1#"),
+    (r#"(landlock_abi":|, ABI )\d+"#, "$1#"),
     (r"autograde \d+\.\d+\.\d+", "autograde #"),
     (r"(?m)(Slowest case|Largest memory): .*$", "$1: #"),
     (

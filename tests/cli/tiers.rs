@@ -64,23 +64,21 @@ fn the_portable_back_end_gives_the_same_verdicts() {
 fn the_strongest_tier_that_works_is_used_and_named() {
     let lab = Lab::of_sums(1);
     lab.write("main.c", SUM_C);
-    for (lacks, tier, words) in [
-        ("namespaces", "landlock", "(Landlock ABI"),
-        ("ptrace", "landlock-untraced", "seccomp, no ptrace)"),
-        ("ptrace memory", "landlock-blind", "paths unseen)"),
-        ("landlock", "launcher", "opens files, seccomp)"),
-        ("scopes", "launcher", "opens files, seccomp)"),
-        (
-            "landlock ptrace",
-            "launcher-untraced",
-            "opens files, seccomp, no ptrace)",
-        ),
+    for (lacks, tier) in [
+        ("namespaces", "landlock"),
+        ("ptrace", "landlock-untraced"),
+        ("ptrace memory", "landlock-blind"),
+        ("landlock", "launcher"),
+        ("scopes", "launcher"),
+        ("landlock ptrace", "launcher-untraced"),
     ] {
         let outcome = lab.run_without(lacks, "run main.c");
         assert_eq!(outcome.gives("AC").report["protection"]["tier"], tier);
+        let words = format!("(tier {tier}");
         assert!(
-            lab.read("reports/report.txt").contains(words)
-                && lab.read("reports/report.html").contains(words)
+            ["txt", "html"]
+                .iter()
+                .all(|it| lab.read(&format!("reports/report.{it}")).contains(&words))
         );
     }
     lab.run_without("landlock", "doctor")

@@ -12,6 +12,7 @@ use rustix::io::Errno;
 
 use super::bpf::{Code, finish, load, load_high, load_word, mask, unless, when, when_any};
 use super::calls::{self, STARTING, Use};
+use super::interruptions::Interruptions;
 use super::rules::Site;
 use super::syscall::{KEY, syscall};
 
@@ -236,9 +237,11 @@ fn further_stops(site: &Site, watched: &[c_long]) -> Code {
     if !site.is_traced() {
         // A signal can make a stopped call fail, so none stops without need.
         add(&[SYS_getuid, SYS_geteuid], allow());
-        if site.abi > 0 {
-            add(&[SYS_rt_sigaction], allow());
-        }
+        let signals = [&Interruptions::SIGNALS[..], &[SIGPIPE]].concat();
+        add(
+            &[SYS_rt_sigaction],
+            choose(0, &signals, refuse(TRACE), allow()),
+        );
         add(
             &Vec::from_iter(
                 watched

@@ -18,6 +18,7 @@ use super::broker::Broker;
 use super::caller::{Call, Caller};
 use super::calls::{self, MAPPING};
 use super::filter::SIGNALLING;
+use super::interruptions::Interruptions;
 use super::pinned::open_up;
 use super::request::Decision;
 use super::syscall::syscall;
@@ -37,6 +38,7 @@ pub struct Listener<'a, 'run> {
     notices: OwnedFd,
     waiting: Vec<libc::seccomp_notif>,
     has_few_processes: bool,
+    interruptions: Interruptions,
     /// Before Linux 5.19 a signal can interrupt a call that has been made, which then comes again.
     undelivered: HashMap<(u32, i32, [u64; 6]), Decision>,
     /// Calls that write a path which cannot be read.
@@ -64,6 +66,7 @@ impl<'a, 'run> Listener<'a, 'run> {
             has_few_processes,
             undelivered: HashMap::new(),
             unseen_writes: 0,
+            interruptions: Interruptions::default(),
         }
     }
 
@@ -135,7 +138,9 @@ impl<'a, 'run> Listener<'a, 'run> {
                 tree.tasks.extend([(task, process), (process, process)]);
             }
         }
-        if call.number == libc::SYS_exit_group {
+        if call.number == libc::SYS_rt_sigaction {
+            self.interruptions.note_action(notice, &call);
+        } else if call.number == libc::SYS_exit_group {
             self.census.note_cpu(tree.process_of(task));
             self.broker.note_exit(task, tree);
             // No `fork` is seen to fail, so the launcher tries what is left of the limit.
@@ -228,6 +233,7 @@ impl Follower for Listener<'_, '_> {
             }
             .is_ok()
             {
+                self.interruptions.note_notice(content.id);
                 self.handle(tree, content);
             }
         }
@@ -254,13 +260,22 @@ impl Follower for Listener<'_, '_> {
 
     fn end(&mut self, tree: &mut Tree<'_>) {
         self.census.end(tree);
+        if self
+            .interruptions
+            .may_have_happened(matches!(self.census.own_ending, Some(Ending::Signalled(_))))
+        {
+            (tree.denials).note_named("a call that a signal interrupted".to_owned(), "", false);
+        }
         tree.evidence.was_killed =
             self.census.own_ending == Some(Ending::KILLED) && !self.broker.has_killed(tree.root);
         if self.unseen_writes > 0
             && measure(&tree.job.folder, self.unseen_writes, &mut |_, _| {}).1 < self.unseen_writes
         {
-            tree.denials
-                .note(libc::SYS_openat, "perhaps a file outside its folder", false);
+            (tree.denials).note_named(
+                "perhaps making a file outside its folder".to_owned(),
+                "",
+                false,
+            );
         }
     }
 

@@ -11,8 +11,8 @@ use rustix::fs::{MemfdFlags, SealFlags};
 use super::landlock;
 use crate::model::{Protection, Tier};
 
-pub const NEEDS: &str = "It takes seccomp, and either Landlock or leave to read one's own child \
-    processes: grade on such a machine or in a virtual one, or ask its administrator for one of these";
+pub const NEEDS: &str = "It takes seccomp, and either Landlock or a kernel.yama.ptrace_scope below 2: ask the \
+    machine's administrator for that, or grade on another machine or in a virtual one";
 
 /// Asks the kernel for no more than this Landlock ABI, to try what an older one does.
 const ABI_VARIABLE: &str = "AUTOGRADE_LANDLOCK_ABI";

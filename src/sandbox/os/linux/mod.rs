@@ -15,6 +15,7 @@ mod files;
 mod filter;
 mod hatch;
 mod home;
+mod interruptions;
 mod landlock;
 mod leak_check;
 mod listener;

@@ -53,8 +53,11 @@ impl Request<'_, '_> {
                 return match target {
                     Ok(target) if is_allowed(&target) => Ok(None),
                     _ if is_astray && first.path().exists() => {
-                        self.denials
-                            .note(self.call.number, "in a folder of its own", false);
+                        self.denials.note(
+                            self.call.number,
+                            "what it has made in /tmp or beside itself",
+                            false,
+                        );
                         Err(Errno::ACCESS)
                     }
                     target => target.and(Err(Errno::ACCESS)),
