@@ -80,6 +80,11 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
             student.rerun = ["autograde", "run", upload.map_or(".", |it| it)]
                 .map(Into::into)
                 .into();
+            student.staff_flags = grade.options.judging_words();
+            let decision =
+                decisions.for_student(&student.id, &student.name, &student.origin.aliases);
+            let main = decision.and_then(|it| Some(format!("--main={}", it.main?)));
+            student.staff_flags.extend(main);
         }
     }
     let students = raw.unscored.submissions.iter();

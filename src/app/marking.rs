@@ -16,7 +16,7 @@ use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, 
 use crate::text::plural;
 use crate::toolchain::is_binary;
 
-pub const SOURCES: &str = "sources";
+pub use crate::report::SOURCES;
 
 /// The TA's own files, read and checked before any long work.
 pub struct StaffFiles {
@@ -140,7 +140,7 @@ impl StaffFiles {
             .notes
             .extend(faults.iter().filter(|_| is_whole).cloned());
 
-        write_class(&report, &output)?;
+        write_class(&report, sources, &output)?;
         for (folder, stem) in sources.iter().zip(student_stems(&report)) {
             folder
                 .iter()

@@ -56,6 +56,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         .iter_mut()
         .for_each(|it| it.path = found(&it.path, call));
 
+    let shown = call.sources.clone();
     let (mut raws, mut sources) = (Vec::new(), HashMap::new());
     let mut judged_with = BTreeMap::new();
     let weakest = shards
@@ -83,7 +84,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         );
         let auto = finish(RawResults::join_cases(raws, &assignment.cases), &assignment);
         let output = OutputFolder::begin(&folder_for_run(&assignment.reports))?;
-        return formats.publish(auto, output).map(Merged::Run);
+        return formats.publish(auto, &shown, output).map(Merged::Run);
     }
     let mut staff_files = StaffFiles::load(&assignment, merge.sheet.as_ref().or(sheet.as_ref()))?;
     staff_files.judged_with = judged_with;

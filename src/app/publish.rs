@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{AutoReport, Obstacle, ReportKind, StudentReport};
-use crate::report::{self, OutputFolder, Stale};
+use crate::report::{self, OutputFolder, Sources, Stale};
 
 const GRADESCOPE_FILE: &str = "results.json";
 
@@ -49,12 +49,17 @@ impl RunFormats {
         work().inspect_err(|fault| drop(tell(&format!("{fault:#}"))))
     }
 
-    pub(super) fn publish(self, mut auto: AutoReport, output: OutputFolder) -> Result<RunOutcome> {
+    pub(super) fn publish(
+        self,
+        mut auto: AutoReport,
+        sources: &Sources,
+        output: OutputFolder,
+    ) -> Result<RunOutcome> {
         let report = match self.show_hidden {
             true => auto.unmarked.disclose(),
             false => auto.unmarked.redact(),
         };
-        report::write_run(&report, &output)?;
+        report::write_run(&report, sources, &output)?;
         let obstacle = auto.obstacles.pop().flatten();
         if self.gradescope {
             output.write(GRADESCOPE_FILE, |out| match &obstacle {

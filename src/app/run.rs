@@ -11,7 +11,7 @@ use super::shard::{Call, Shard};
 use super::workspace::{Workspace, submission_at};
 use crate::assignment::{Assignment, Case, Needs};
 use crate::model::ReportKind;
-use crate::report::{OutputFolder, Stale, folder_for_run};
+use crate::report::{OutputFolder, Sources, Stale, folder_for_run};
 use crate::runner::{Batch, Listener, Skipping, execute, finish};
 use crate::text::{Source, shown};
 use crate::toolchain::Builds;
@@ -78,6 +78,7 @@ impl RunOptions {
             ..batch
         };
         batch.preflight(formats.show_hidden)?;
+        let is_staffs = submission.is_staffs();
         let (mut raw, mut files) = execute(batch, &[submission], ReportKind::Run)?;
         let files = files.pop().flatten();
         if let (Some(path), Some(files)) = (
@@ -99,9 +100,11 @@ impl RunOptions {
         raw.unscored.shard = self.shard.map(|it| it.stamp(batch, work)).transpose()?;
         saved.map(|folder| folder.commit(Stale::Keep)).transpose()?;
 
+        let own_files = files.as_ref().filter(|_| !is_staffs);
+        let sources = Sources::read(own_files.map(|it| &*it.root), &raw.unscored.submissions[0]);
         let output = OutputFolder::begin(&reports)?;
         let Some(shard) = self.shard else {
-            return formats.publish(finish(raw, assignment), output);
+            return formats.publish(finish(raw, assignment), &sources, output);
         };
         // Students may read a shard's files too.
         if !formats.show_hidden {
@@ -109,13 +112,14 @@ impl RunOptions {
         }
         Call {
             formats,
+            sources: sources.clone(),
             ..Call::new(&self.options, assignment)
         }
         .write_with(&raw, &output)?;
         let mut own = finish(raw, assignment);
         shard.keep_own(&mut own.unmarked.cases);
         shard.keep_own(&mut own.unmarked.submissions[0].cases);
-        formats.publish(own, output)
+        formats.publish(own, &sources, output)
     }
 
     /// The command that judges the same again.

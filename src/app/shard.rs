@@ -16,7 +16,7 @@ use crate::assignment::Assignment;
 use crate::judge::Fingerprint;
 use crate::marks::SheetOptions;
 use crate::model::{ShardStamp, digest_of};
-use crate::report::OutputFolder;
+use crate::report::{OutputFolder, Sources};
 use crate::runner::{Batch, RawResults};
 use crate::text::content_digest;
 
@@ -75,6 +75,9 @@ pub struct Call {
     pub marking_digest: String,
     pub sheet: Option<SheetOptions>,
     pub formats: RunFormats,
+    /// Of a run. A class has them in a folder.
+    #[serde(default)]
+    pub sources: Sources,
     pub judged_with: BTreeMap<String, Choice>,
 }
 
@@ -87,6 +90,7 @@ impl Call {
             sheet: None,
             judged_with: BTreeMap::new(),
             formats: RunFormats::default(),
+            sources: Sources::default(),
         }
     }
 

@@ -9,12 +9,12 @@ use super::options::Options;
 use super::publish::{RunFormats, RunOutcome};
 use super::run::RunOptions;
 use super::source_of_cases::{Series, SourceOfCases};
-use super::workspace::{Workspace, judge_all, submission_at};
+use super::workspace::{Workspace, submission_at};
 use crate::assignment::{Case, Checker, Needs, STRESS_FOLDER};
 use crate::judge::Attempt;
-use crate::model::Verdict;
-use crate::report::{OutputFolder, Stale};
-use crate::runner::{Batch, Listener, Stage, Submission};
+use crate::model::{ReportKind, Verdict};
+use crate::report::{OutputFolder, Sources, Stale};
+use crate::runner::{Batch, Listener, Stage, Submission, execute, finish};
 use crate::sandbox::Bench;
 use crate::text::shown;
 use crate::toolchain::{Builds, Program};
@@ -177,14 +177,18 @@ impl Trial<'_> {
         }
         submission.known.rerun = rerun.command();
         let cases = &[Case { name, ..case }];
-        let mut auto = judge_all(
-            Batch {
-                cases,
-                ..self.batch
-            },
-            &[submission],
-        )?;
+        let batch = Batch {
+            cases,
+            ..self.batch
+        };
+        let (raw, mut files) = execute(batch, &[submission], ReportKind::Run)?;
+        let mut auto = finish(raw, batch.judge.assignment);
+        let files = files.pop().flatten();
+        let sources = Sources::read(
+            files.as_ref().map(|it| &*it.root),
+            &auto.unmarked.submissions[0],
+        );
         auto.unmarked.submissions[0].max_score = cases[0].max_score;
-        RunFormats::default().publish(auto, OutputFolder::begin(folder)?)
+        RunFormats::default().publish(auto, &sources, OutputFolder::begin(folder)?)
     }
 }

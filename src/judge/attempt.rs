@@ -6,6 +6,7 @@ use super::Judged;
 use super::classify::Terms;
 use super::shell::line_of;
 use crate::assignment::Case;
+use crate::languages::traces::frames;
 use crate::model::{Excerpt, Usage, Verdict};
 use crate::sandbox::{Launcher, Run, Stderr, without_scratch_paths};
 use crate::text::{Source, excerpt};
@@ -72,6 +73,13 @@ pub(super) fn describe_run(judged: &mut Judged, run: &Run, terms: &Terms) {
     });
     if !judged.verdict.passed() && !run.stderr.head.is_empty() {
         judged.detail_mut().stderr = Some(both_ends(&run.stderr));
+    }
+    if matches!(judged.verdict, Verdict::RuntimeError | Verdict::MemoryLimit) {
+        // The head may end within a line's number.
+        let Stderr { head, tail, .. } = &run.stderr;
+        let whole_lines = memchr::memrchr(b'\n', head).map_or(0, |at| at + 1);
+        let said = [&head[..whole_lines], tail].concat();
+        judged.frames = frames(&without_scratch_paths(&String::from_utf8_lossy(&said)));
     }
 }
 

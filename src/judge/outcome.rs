@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Case, Partial, Protocol};
-use crate::model::{Detail, Doubt, Usage, Verdict};
+use crate::model::{Detail, Doubt, Place, Usage, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judged {
@@ -21,6 +21,8 @@ pub struct Judged {
     pub doubt: Option<Doubt>,
     /// Each follows "the program" in a sentence.
     pub staff_notes: Vec<String>,
+    /// The trace of a crash, the innermost first.
+    pub frames: Vec<Place>,
 }
 
 impl Judged {
@@ -34,6 +36,7 @@ impl Judged {
             lines_digest: None,
             doubt: None,
             staff_notes: Vec::new(),
+            frames: Vec::new(),
         }
     }
 

@@ -17,6 +17,7 @@ mod project;
 mod python;
 mod rust;
 mod script;
+pub mod traces;
 mod wording;
 
 use std::collections::BTreeMap;

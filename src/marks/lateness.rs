@@ -5,7 +5,7 @@ use jiff::civil::DateTime;
 use super::worksheet::Enrolment;
 use crate::assignment::marks::{DailyPenalty, Deadline, PercentOf};
 use crate::assignment::{Decision, Decisions, Extension};
-use crate::model::{Lms, Origin, Points, SubmissionReport};
+use crate::model::{LateDates, Lms, Origin, Points, SubmissionReport};
 
 const MINUTES_PER_DAY: u64 = 24 * 60;
 
@@ -69,17 +69,7 @@ impl Deadline {
             return Ok(days.into());
         }
         let extension = arrival.decision.and_then(|decision| decision.extension);
-        let end_of = |extension| match extension {
-            Extension::By(span) => self.due.0.saturating_add(span),
-            Extension::Until(time) => time,
-        };
-        // A group has the longest time that any of its members has.
-        let in_lms = arrival
-            .rows()
-            .filter_map(|it| it.extended_to.as_ref()?.iter().min().copied());
-        let granted = arrival.members_extensions.iter().copied().map(end_of);
-        let own = extension.map_or_else(|| in_lms.fold(self.due.0, DateTime::max), end_of);
-        let due = granted.fold(own, DateTime::max);
+        let due = self.due_for(arrival);
         let mut days = (arrival.possible_times().iter()).map(|&time| self.days_after(due, time));
         let Some(first) = days.next() else {
             return match &arrival.entry {
@@ -117,6 +107,34 @@ impl Deadline {
             );
         }
         Ok(first)
+    }
+
+    fn due_for(&self, arrival: &Arrival) -> DateTime {
+        let extension = arrival.decision.and_then(|decision| decision.extension);
+        let end_of = |extension| match extension {
+            Extension::By(span) => self.due.0.saturating_add(span),
+            Extension::Until(time) => time,
+        };
+        // A group has the longest time that any of its members has.
+        let in_lms = arrival
+            .rows()
+            .filter_map(|it| it.extended_to.as_ref()?.iter().min().copied());
+        let granted = arrival.members_extensions.iter().copied().map(end_of);
+        let own = extension.map_or_else(|| in_lms.fold(self.due.0, DateTime::max), end_of);
+        granted.fold(own, DateTime::max)
+    }
+
+    /// The times that [`Self::days_late`] counted between, if there are just two.
+    pub(super) fn dates(&self, arrival: &Arrival) -> Option<LateDates> {
+        let is_decided = arrival.decision.is_some_and(|it| it.days_late.is_some());
+        let (&[submitted], false) = (arrival.possible_times(), is_decided) else {
+            return None;
+        };
+        Some(LateDates {
+            due: self.due_for(arrival),
+            submitted,
+            time_zone: self.time_zone.iana_name().map(str::to_owned),
+        })
     }
 
     /// Both are wall-clock times, so a day that changes the clocks counts as one day.

@@ -255,7 +255,12 @@ impl Marking<'_> {
                 Ok(0) => {}
                 Ok(days) => {
                     penalty = deadline.penalty(days, earned, mark.max_grade);
-                    mark.late = Some(Lateness { days, penalty });
+                    let dates = deadline.dates(arrival);
+                    mark.late = Some(Lateness {
+                        days,
+                        penalty,
+                        dates,
+                    });
                 }
                 Err(cause) if deadline.has_penalty() => {
                     is_final = false;

@@ -1,5 +1,7 @@
 //! What explains a failure. Every part is small, as a class holds tens of thousands.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -21,6 +23,30 @@ pub struct Detail {
     pub explanation: Option<String>,
     /// A checker's words for the staff. Students never see them.
     pub judge_message: Option<String>,
+    /// The innermost line of the student's own code at which the program died.
+    pub crash: Option<Place>,
+}
+
+/// A line of a file, from 1.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+}
+
+impl Place {
+    pub fn of(file: &Option<String>, line: Option<u32>) -> Option<Self> {
+        Some(Self {
+            line: line?,
+            file: file.clone()?,
+        })
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

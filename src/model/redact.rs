@@ -29,6 +29,7 @@ impl Report {
         for submission in &mut self.submissions {
             (submission.source_digest, submission.upload_digest) = (None, None);
             (submission.proposal, submission.staff_notes) = (None, Vec::new());
+            submission.staff_flags.clear();
             for result in &mut submission.cases {
                 result.redact(hidden.contains(&result.name));
             }

@@ -113,6 +113,15 @@ pub struct SubmissionReport {
     pub handed_in_outputs: Vec<HandedInOutput>,
     /// The command that reruns this submission; add `--filter` for one case.
     pub rerun: Vec<String>,
+    /// The flags with which `run` judges it as `grade` did. For the staff only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub staff_flags: Vec<String>,
+    /// The built-in problem of a hidden case that it failed, for which `stress` can make cases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stress_problem: Option<String>,
+    /// The names of the student's own files that its programs were made from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<String>,
     /// The submission's folder as the command's caller would write it, for CI annotations.
     pub source_folder: Option<String>,
     pub origin: Origin,
@@ -247,6 +256,17 @@ pub struct Lateness {
     /// Started days after the student's own deadline.
     pub days: u32,
     pub penalty: Points,
+    /// Null where the staff set the days themselves.
+    pub dates: Option<LateDates>,
+}
+
+/// Wall-clock times.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LateDates {
+    /// With any extension.
+    pub due: jiff::civil::DateTime,
+    pub submitted: jiff::civil::DateTime,
+    pub time_zone: Option<String>,
 }
 
 impl SubmissionReport {

@@ -1,6 +1,7 @@
 //! A page per student, a fuller one for the staff, and the zip that Moodle takes.
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -8,18 +9,31 @@ use zip::ZipWriter;
 use zip::write::{PreparedZipFile, SimpleFileOptions};
 
 use super::moodle::{has_moodle_zip, has_number, moodle_path};
-use super::{FEEDBACK, MOODLE_ZIP, OutputFolder, STAFF, html, words};
+use super::{FEEDBACK, MOODLE_ZIP, OutputFolder, STAFF, Sources, html, words};
 use crate::model::{Report, Status, SubmissionReport};
 
 /// Pages are rendered in parallel, and only this many wait in memory for the zip.
 const BATCH: usize = 64;
 
-pub fn write(report: &Report, stems: &[String], folder: &OutputFolder) -> Result<()> {
-    let students: Vec<_> = report.submissions.iter().zip(stems).collect();
-    let write_batch = |batch: &[(&SubmissionReport, &String)]| -> Result<Vec<_>> {
-        let batch = batch.par_iter();
-        (batch.map(|(student, stem)| write_pages(report, student, stem, folder))).collect()
+pub fn write(
+    report: &Report,
+    stems: &[String],
+    sources: &[Option<PathBuf>],
+    folder: &OutputFolder,
+) -> Result<()> {
+    let students = Vec::from_iter(0..report.submissions.len());
+    let write_one = |&index: &usize| {
+        let files = sources.get(index).and_then(Option::as_deref);
+        write_pages(
+            report,
+            &report.submissions[index],
+            &stems[index],
+            files,
+            folder,
+        )
     };
+    let write_batch =
+        |batch: &[usize]| -> Result<Vec<_>> { batch.par_iter().map(write_one).collect() };
     if !has_moodle_zip(report) {
         return write_batch(&students).map(drop);
     }
@@ -41,15 +55,17 @@ fn write_pages(
     report: &Report,
     student: &SubmissionReport,
     stem: &str,
+    files: Option<&Path>,
     folder: &OutputFolder,
 ) -> Result<Option<PreparedZipFile>> {
+    let sources = &Sources::read(files, student);
     if words::has_staff_page(report, student) {
         folder.write(&format!("{STAFF}/{stem}.html"), |out| {
-            html::write_staff(report, student, stem, out)
+            html::write_staff(report, student, sources, (folder.path(), stem), out)
         })?;
     }
     let mut page = Vec::new();
-    html::write_run(&report.for_student(student), &mut page)?;
+    html::write_run(&report.for_student(student), sources, &mut page)?;
     let path = format!("{FEEDBACK}/{stem}.html");
     folder.write(&path, |out| out.write_all(&page))?;
     if !has_moodle_zip(report) || student.status == Status::Missing || !has_number(student) {

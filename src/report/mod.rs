@@ -14,6 +14,7 @@ mod names;
 mod overview;
 mod plain;
 mod reviews;
+mod sources;
 mod stems;
 #[cfg(test)]
 mod tests;
@@ -28,9 +29,10 @@ pub use folder::{OutputFolder, Stale};
 pub use github::{write_github_annotations, write_github_summary};
 pub use gradescope::{write_gradescope, write_gradescope_fault};
 pub use json::read_json;
-pub use names::MOODLE_ZIP;
 use names::{FEEDBACK, GRADES, JSON, JUNIT, PAGE, STAFF, TEXT};
+pub use names::{MOODLE_ZIP, SOURCES};
 pub use plain::{write_class_summary, write_summary};
+pub use sources::Sources;
 pub use stems::student_stems;
 
 const CASES_WORTH_A_THREAD: usize = 200;
@@ -52,24 +54,31 @@ pub fn folder_for_run(dir: &Path) -> PathBuf {
 }
 
 /// Stages every format of one submission's report.
-pub fn write_run(report: &StudentReport, folder: &OutputFolder) -> Result<()> {
+pub fn write_run(report: &StudentReport, sources: &Sources, folder: &OutputFolder) -> Result<()> {
     ensure!(
         !OutputFolder::holds(folder.path(), GRADES),
         "{} holds a class's grades, which this run's report would replace; name another folder with --reports",
         folder.path().display()
     );
     write_with(report, folder, || {
-        folder.write(PAGE, |out| html::write_run(report, out))
+        folder.write(PAGE, |out| html::write_run(report, sources, out))
     })
 }
 
 /// Stages every format of a class's report. Only the feedback is for students.
-pub fn write_class(report: &Report, folder: &OutputFolder) -> Result<()> {
+/// `sources` are the folders of the students' own files, in their order.
+pub fn write_class(
+    report: &Report,
+    sources: &[Option<PathBuf>],
+    folder: &OutputFolder,
+) -> Result<()> {
     write_with(report, folder, || {
         let stems = student_stems(report);
-        folder.write(PAGE, |out| html::write_class(report, &stems, out))?;
+        folder.write(PAGE, |out| {
+            html::write_class(report, &stems, folder.path(), out)
+        })?;
         folder.write(GRADES, |out| grades::write(report, out))?;
-        feedback::write(report, &stems, folder)
+        feedback::write(report, &stems, sources, folder)
     })
 }
 

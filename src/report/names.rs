@@ -8,3 +8,4 @@ pub const GRADES: &str = "grades.csv";
 pub const FEEDBACK: &str = "feedback";
 pub const STAFF: &str = "staff";
 pub const MOODLE_ZIP: &str = "moodle-feedback.zip";
+pub const SOURCES: &str = "sources";

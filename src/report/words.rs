@@ -1,13 +1,15 @@
 //! Phrases and figures that several formats share.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::time::Duration;
 
+use super::names::SOURCES;
 use crate::model::{
-    Bytes, CaseInfo, CaseResult, DiffLine, Finding, HandedInOutput, Points, Report, Status,
-    SubmissionReport, TimeSpan,
+    Bytes, CaseInfo, CaseResult, DiffLine, Finding, HandedInOutput, Lateness, Place, Points,
+    Report, Status, SubmissionReport, TimeSpan, Verdict,
 };
-use crate::text::{plural, printable, printable_lines, shell_line};
+use crate::text::{pattern, plural, printable, printable_lines, shell_line, shown};
 
 /// How many failures a file explains in full. The rest get a line each.
 pub const MOST_EXPLAINED: usize = 200;
@@ -40,6 +42,11 @@ pub fn score(submission: &SubmissionReport) -> Option<Points> {
     (submission.score).filter(|_| submission.status == Status::Graded)
 }
 
+/// Whether the single cases have points to show.
+pub fn scores_cases(report: &Report, submission: &SubmissionReport) -> bool {
+    score(submission).is_some() && report.cases.iter().any(|it| it.max_score > Points::ZERO)
+}
+
 /// The final grade, which a filtered report does not have.
 pub fn grade(report: &Report, submission: &SubmissionReport) -> Option<Points> {
     let whole = submission.status == Status::Graded && report.filter.is_empty();
@@ -49,10 +56,40 @@ pub fn grade(report: &Report, submission: &SubmissionReport) -> Option<Points> {
 /// `10 / 15`, or why there is no score.
 pub fn outcome(submission: &SubmissionReport) -> String {
     match (score(submission), submission.status) {
-        (Some(score), _) => format!("{score} / {}", submission.max_score),
+        (Some(_), _) if submission.max_score == Points::ZERO => passed(submission),
+        (Some(score), _) => out_of(score, submission.max_score),
         (None, Status::Missing) => "nothing handed in".to_owned(),
         (None, _) => "no score yet".to_owned(),
     }
+}
+
+/// `10 / 15`. What is worth nothing has no such fraction.
+pub fn out_of(earned: Points, most: Points) -> String {
+    match (earned == Points::ZERO, most == Points::ZERO) {
+        (true, true) => "no points".to_owned(),
+        (false, true) => earned.to_string(),
+        _ => format!("{earned} / {most}"),
+    }
+}
+
+/// `+2`, `−5`, or nothing for an item that is only a remark.
+pub fn signed(points: Points) -> String {
+    match points.0 {
+        0.0 => String::new(),
+        ..0.0 => format!("−{}", Points(-points.0)),
+        _ => format!("+{points}"),
+    }
+}
+
+pub fn dates(late: &Lateness) -> Option<String> {
+    let dates = late.dates.as_ref()?;
+    let [due, submitted] =
+        [dates.due, dates.submitted].map(|it| it.strftime("%a %-d %b %Y, %H:%M"));
+    let zone = dates
+        .time_zone
+        .as_ref()
+        .map_or_else(String::new, |it| format!(" ({it})"));
+    Some(format!("Due {due}; handed in {submitted}{zone}"))
 }
 
 pub fn status(status: Status) -> &'static str {
@@ -81,8 +118,8 @@ pub fn proposal(submission: &SubmissionReport) -> Option<String> {
     let proposal =
         (submission.proposal.as_ref()).filter(|_| submission.status == Status::Review)?;
     Some(format!(
-        "would get {} / {}",
-        proposal.score, submission.max_score
+        "would get {}",
+        out_of(proposal.score, submission.max_score)
     ))
 }
 
@@ -105,12 +142,94 @@ pub fn message(result: &CaseResult) -> &str {
 }
 
 /// `main.cpp:3`.
+pub fn place_of(file: &Option<String>, line: Option<u32>) -> Option<String> {
+    Place::of(file, line).map_or_else(|| file.clone(), |it| Some(it.to_string()))
+}
+
 pub fn place(finding: &Finding) -> Option<String> {
-    let file = finding.file.as_ref()?;
-    Some(match finding.line {
-        Some(line) => format!("{file}:{line}"),
-        None => file.clone(),
-    })
+    place_of(&finding.file, finding.line)
+}
+
+pub fn crash(result: &CaseResult) -> Option<&Place> {
+    result.detail.as_ref()?.crash.as_ref()
+}
+
+/// The sanitizer's words, or else the runtime's, or else the grader's.
+pub fn crash_reason(result: &CaseResult) -> &str {
+    let told = result.detail.as_deref().and_then(|detail| {
+        if let Some(explanation) = &detail.explanation {
+            let place = detail.crash.as_ref().map_or_else(String::new, |it| format!("{it}: "));
+            return explanation.strip_prefix(&place).or(Some(explanation));
+        }
+        let last_words = pattern!(
+            r"(?m)(?:^(?:Exception in thread .*?\x22 |Caused by: |Unhandled exception\. )?([\w.$]*(?:Error|Exception)(?:: .*)?)|^panic: (.*)|panicked at .*:\n(.*)|(Assertion .*))$"
+        );
+        let found = last_words.captures_iter(&detail.stderr.as_ref()?.text).last()?;
+        Some(found.iter().skip(1).flatten().next()?.as_str())
+    });
+    told.unwrap_or(message(result))
+}
+
+/// What a student can do who fails only cases of which nothing is shown, and a command for it.
+pub fn advice(report: &Report, submission: &SubmissionReport) -> Option<(String, Option<String>)> {
+    let mut failed = failures(report, submission);
+    failed.retain(|it| it.result.verdict != Verdict::JudgeError);
+    failed.first().filter(|it| it.is_withheld())?;
+    let hints = [
+        (
+            Verdict::WrongAnswer,
+            " For a wrong answer, try the edges of what the task allows: the smallest and largest values, ties, and inputs with no answer.",
+        ),
+        (
+            Verdict::RuntimeError,
+            " For a crash, try the smallest and the largest input, and check array bounds and the depth of recursion.",
+        ),
+        (
+            Verdict::TimeLimit,
+            " For the time limit, time the program on the largest input that the task allows, and look for a loop that may never end.",
+        ),
+        (
+            Verdict::MemoryLimit,
+            " For the memory limit, work out what the program stores for the largest input.",
+        ),
+        (
+            Verdict::OutputLimit,
+            " For the output limit, look for debugging output, and for a loop that prints without end.",
+        ),
+    ];
+    let mut text =
+        "Only hidden cases fail, so the visible ones do not show the mistake.".to_owned();
+    let applies = |verdict| failed.iter().any(|it| it.result.verdict == verdict);
+    text.extend(hints.iter().filter(|it| applies(it.0)).map(|it| it.1));
+    let command = submission.stress_problem.as_ref().and_then(|problem| {
+        let path = submission.rerun.get(2).filter(|it| !it.starts_with('-'))?;
+        let root = submission
+            .rerun
+            .windows(2)
+            .filter(|it| it[0] == "-C")
+            .flatten();
+        let words = ["autograde", "stress", path, "--problem", problem];
+        Some(shell_line(&Vec::from_iter(
+            words.into_iter().chain(root.map(String::as_str)),
+        )))
+    });
+    text.extend(
+        command
+            .as_ref()
+            .map(|_| " This command looks for a small input on which the program fails:"),
+    );
+    Some((text, command))
+}
+
+/// The command with which the staff judge a student again, from the folder where they ran `grade`.
+pub fn staff_rerun(student: &SubmissionReport, reports: &Path, stem: &str) -> Vec<String> {
+    let start = [
+        "autograde".to_owned(),
+        "run".to_owned(),
+        shown(&reports.join(SOURCES).join(stem)),
+    ];
+    let words = start.into_iter().chain(student.staff_flags.iter().cloned());
+    words.filter(|_| !student.rerun.is_empty()).collect()
 }
 
 /// `main.cpp:3: uses std::stack (stl-containers, -5 points)`.
@@ -136,8 +255,19 @@ pub fn cpu(result: &CaseResult) -> Option<TimeSpan> {
     result.cpu_ms.map(span)
 }
 
-pub fn memory(result: &CaseResult) -> Option<Bytes> {
-    result.memory_kib.map(Bytes::kib)
+/// Stands for no more memory than the language's runtime takes by itself, which is not counted.
+pub const LEAST_MEMORY: &str = "minimal";
+
+pub fn memory(result: &CaseResult) -> Option<String> {
+    result.memory_kib.map(|kib| match kib {
+        0 => LEAST_MEMORY.to_owned(),
+        _ => Bytes::kib(kib).to_string(),
+    })
+}
+
+/// How much of `limit` the run used, where 1 is all.
+pub fn memory_share(result: &CaseResult, limit: Bytes) -> f64 {
+    result.memory_kib.unwrap_or(0) as f64 * 1024.0 / limit.0 as f64
 }
 
 pub fn passed_count(submission: &SubmissionReport) -> usize {
@@ -172,6 +302,7 @@ impl CaseView<'_> {
         }
         let glob = globset::escape(&self.case.name.replace('\\', r"\\"));
         let mut command = submission.rerun.clone();
+        command.extend(self.case.hidden.then(|| "--show-hidden".to_owned()));
         if glob.starts_with('-') {
             command.push(format!("--filter={glob}"));
         } else {

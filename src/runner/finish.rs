@@ -1,6 +1,6 @@
 //! Turns raw results into scores and statuses, in the same way for one run and for merged shards.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::doubts::{Scope, propose, weigh_doubts};
@@ -36,6 +36,7 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
             .findings
             .extend(findings.into_iter().map(|it| it.1));
         keep_first_explanation(&report.cases, &mut submission.cases);
+        submission.stress_problem = stress_problem(assignment, &submission.cases);
         // A review that comes after the runs keeps the cases' points, for whoever settles it.
         let fault = judge_error(&report.cases, submission)
             .or_else(|| score_cases(assignment, &mut submission.cases, &evidence.partials).err());
@@ -64,6 +65,14 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
         unmarked: report,
         obstacles,
     }
+}
+
+/// Students have neither the staff's generator nor their reference, only the built-in ones.
+fn stress_problem(assignment: &Assignment, results: &[CaseResult]) -> Option<String> {
+    let failed = results.iter().filter(|it| it.verdict.is_failure());
+    let failed: HashSet<&str> = failed.map(|it| it.name.as_str()).collect();
+    let mut cases = (assignment.cases.iter()).filter(|it| it.hidden && failed.contains(&*it.name));
+    Some(cases.find_map(|it| it.judging.problem)?.to_string())
 }
 
 pub fn is_failed_by_any(case: usize, submissions: &[SubmissionReport]) -> bool {
@@ -135,7 +144,16 @@ fn keep_first_explanation(cases: &[CaseInfo], results: &mut [CaseResult]) {
     let details = others.filter_map(|(_, result)| result.detail.as_mut());
     details
         .filter(|it| it.explanation.is_some())
-        .for_each(|it| Arc::make_mut(it).explanation = None);
+        .for_each(|it| {
+            let detail = Arc::make_mut(it);
+            let explanation = detail.explanation.take().unwrap_or_default();
+            // A place that the program printed itself stays, as it does without shards.
+            let printed = [&detail.stderr, &detail.failure].into_iter().flatten();
+            let is_printed = |place: &str| printed.clone().any(|it| it.text.contains(place));
+            (detail.crash).take_if(|it| {
+                explanation.starts_with(&it.to_string()) && !is_printed(&it.to_string())
+            });
+        });
 }
 
 fn judge_error(cases: &[CaseInfo], submission: &SubmissionReport) -> Option<String> {

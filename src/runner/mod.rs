@@ -9,6 +9,7 @@ mod finish;
 mod handed_in;
 mod inspect;
 mod parts;
+mod places;
 mod pool;
 mod raw;
 mod runtime_rules;

@@ -15,6 +15,7 @@ use super::events::Event;
 use super::finish::first_crash;
 use super::inspect::Inspection;
 use super::parts::Part;
+use super::places::locate;
 use super::raw::Evidence;
 use super::submission::Submission;
 use crate::assignment::Case;
@@ -315,6 +316,10 @@ impl Session<'_> {
                 .err();
             self.explain_first_crash(&open, &mut report.cases, bench)
                 .transpose()?;
+            // Nobody has named a solution of the staff's, so no page may show it.
+            if let Some(files) = open.files.as_ref().filter(|_| !submission.is_staffs()) {
+                locate(&mut report, files, &open.parts, &results);
+            }
         }
         let is_unclear = |part: &&Part| {
             (evidence.doubts.iter())

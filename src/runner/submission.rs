@@ -60,6 +60,10 @@ impl Submission {
         })
     }
 
+    pub fn is_staffs(&self) -> bool {
+        matches!(self.source, Provenance::Staff(_))
+    }
+
     pub fn is_in_class(&self) -> bool {
         matches!(self.source, Provenance::Class(_) | Provenance::Mended(_))
     }
@@ -83,8 +87,7 @@ impl Submission {
             }
             Provenance::Path(path) | Provenance::Staff(path) => {
                 // Whoever names one of the assignment's own solutions may already read it.
-                let is_own = matches!(self.source, Provenance::Staff(_))
-                    || assignment.is_private(&path.canonicalize()?);
+                let is_own = self.is_staffs() || assignment.is_private(&path.canonicalize()?);
                 let is_private = |path: &Path| !is_own && assignment.is_private(path);
                 let mut files =
                     Files::gather(&Upload::from_path(path)?, &is_private, sandbox, launcher)?;

@@ -22,6 +22,7 @@ mod interactive;
 mod languages;
 mod leaks;
 mod own_computer;
+mod pages;
 mod prompts;
 mod resume;
 mod run;

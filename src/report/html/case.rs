@@ -2,16 +2,25 @@
 
 use maud::{Markup, html};
 
+use super::code::Code;
 use super::maze;
 use super::parts::{Text, badge, capitalised, meter, quoted, tone};
-use crate::model::{Diff, DiffLine, SubmissionReport, TimeSpan, Verdict};
+use crate::model::{CaseResult, Diff, DiffLine, SubmissionReport, TimeSpan, Verdict};
 use crate::report::words::{self, CaseView};
 
 pub fn anchor(case: usize) -> String {
     format!("case-{}", case + 1)
 }
 
-pub fn card(judged: CaseView, submission: &SubmissionReport, open: bool) -> Markup {
+/// Of a handed-in output, by its case's index.
+pub fn output_anchor(case: usize) -> String {
+    format!("output-{}", case + 1)
+}
+
+/// Of the first build that failed.
+pub const BUILD_ANCHOR: &str = "compile-error";
+
+pub fn card(judged: CaseView, submission: &SubmissionReport, code: &Code, open: bool) -> Markup {
     let result = judged.result;
     html! {
         details.card.(tone(result.verdict)) open[open] {
@@ -23,27 +32,57 @@ pub fn card(judged: CaseView, submission: &SubmissionReport, open: bool) -> Mark
             }
             // A link to something inside a folded `details` unfolds it.
             div.body id=(anchor(judged.index)) {
-                (explanation(judged))
+                (cause(result, submission, code))
+                (evidence(judged))
                 (usage(judged))
                 @if let Some(command) = judged.rerun(submission) {
                     h3 { "Run this case again" }
                     pre.command { (Text(&command)) }
                 }
+                @if !code.is_empty() { p.legend { a href="#source" { "Go to the source" } } }
             }
         }
     }
 }
 
+/// A case by itself, for a page that has no source.
 pub fn explanation(judged: CaseView) -> Markup {
-    let result = judged.result;
-    let detail = result.detail.as_deref();
+    html! { (cause(judged.result, &SubmissionReport::default(), &Code::default())) (evidence(judged)) }
+}
+
+fn cause(result: &CaseResult, submission: &SubmissionReport, code: &Code) -> Markup {
+    // Only one crash of a program is run again under a sanitizer.
+    let crashes = submission
+        .cases
+        .iter()
+        .filter(|it| it.verdict == Verdict::RuntimeError);
+    let mut alike = crashes.filter(|it| {
+        it.message == result.message && it.detail.iter().any(|it| it.explanation.is_some())
+    });
     html! {
         p.lead.message { (Text(words::message(result))) }
         @if result.verdict == Verdict::JudgeError {
             p { "This is a fault of the grader or the assignment, not of the program." }
         }
+        @if let Some(place) = words::crash(result) {
+            p.callout.bad.message { (code.link(place)) " " (Text(words::crash_reason(result))) }
+            (code.snippet(place))
+        } @else if let Some(explanation) = result.detail.as_ref().and_then(|it| it.explanation.as_ref()) {
+            p.callout.bad.message { (Text(explanation)) }
+        } @else if let Some((other, place)) = alike.find_map(|it| Some((it, words::crash(it)?))) {
+            p.callout.bad.message {
+                "The cause may be the same as on " (Text(&other.name)) ": "
+                (code.link(place)) " " (Text(words::crash_reason(other)))
+            }
+            (code.snippet(place))
+        }
+    }
+}
+
+fn evidence(judged: CaseView) -> Markup {
+    let detail = judged.result.detail.as_deref();
+    html! {
         @if let Some(detail) = detail {
-            @if let Some(explanation) = &detail.explanation { p.callout.bad.message { (Text(explanation)) } }
             @if let Some(failure) = &detail.failure { (quoted(failure)) }
             @if let Some(picture) = &detail.picture { (maze::figures(picture)) }
             @if let Some(rows) = &detail.diff { (diff(rows)) }
@@ -117,7 +156,10 @@ fn usage(judged: CaseView) -> Markup {
             @if let (Some(memory), Some(limits)) = (words::memory(result), limits) {
                 div.over[result.verdict == Verdict::MemoryLimit] {
                     dt { "Memory" }
-                    dd { (memory) " of " (limits.memory) (meter(memory.0 as f64 / limits.memory.0 as f64)) }
+                    dd {
+                        (memory) @if memory == words::LEAST_MEMORY { "; the limit is " } @else { " of " }
+                        (limits.memory) (meter(words::memory_share(result, limits.memory)))
+                    }
                 }
             }
             @if let Some(wall) = result.wall_ms { div { dt { "Time on the clock" } dd { (words::span(wall)) } } }

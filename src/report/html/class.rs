@@ -1,6 +1,7 @@
 //! The class's page, for the staff.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use maud::{Markup, PreEscaped, html};
 
@@ -17,7 +18,7 @@ use crate::text::plural;
 const STYLE: &str = include_str!("class.css");
 const SCRIPT: &str = include_str!("class.js");
 /// The only script that the page may run. When it changes, the browser test prints the new digest.
-const SCRIPT_DIGEST: &str = "sha256-Hoj2dlkcI7xlGNEnH5bJ1EILsrN/0EyArg1d5UD1cQ8=";
+const SCRIPT_DIGEST: &str = "sha256-emkoEDc+vzfa8jCUCProc/mdZkq6HWdVq70ED3K24rI=";
 
 const MOST_NAMES: usize = 12;
 const MOST_GROUPS: usize = 60;
@@ -25,7 +26,12 @@ const GROUPS_IN_VIEW: usize = 8;
 /// The room for the groups' diffs and pictures, within the page's 5 MB.
 const EXPLANATION_BYTES: usize = 800 << 10;
 
-pub fn write(report: &Report, stems: &[String], out: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    report: &Report,
+    stems: &[String],
+    reports: &Path,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut groups = overview::same_outputs(report);
     let all_groups = groups.len();
     groups.truncate(MOST_GROUPS);
@@ -35,6 +41,7 @@ pub fn write(report: &Report, stems: &[String], out: &mut dyn Write) -> io::Resu
         groups,
         all_groups,
         stems,
+        reports,
         has_staff_page: (report.submissions.iter())
             .map(|student| words::has_staff_page(report, student))
             .collect(),
@@ -44,7 +51,7 @@ pub fn write(report: &Report, stems: &[String], out: &mut dyn Write) -> io::Resu
     open(&title, &policy, STYLE, out)?;
     put(class.heading(), out)?;
     put(class.needs_a_person(), out)?;
-    let charts = html! { div.pair.charts { (class.distribution()) (class.pass_rates()) } };
+    let charts = html! { div.pair.charts { @if class.overview.max_score.0 > 0.0 { (class.distribution()) } (class.pass_rates()) } };
     put(charts, out)?;
     grid::write(&class, out)?;
     put(class.same_outputs(), out)?;
@@ -79,9 +86,9 @@ impl Class<'_> {
             header.top {
                 div {
                     h1 { (Text(&self.report.title)) }
-                    p.quiet { (self.overview.headcount()) " · " a href=(GRADES) { (GRADES) } }
+                    p.quiet { (self.overview.headcount()) " · " a href="#students" { "Go to the grid" } " · " a href=(GRADES) { (GRADES) } }
                 }
-                @if let Some(median) = self.overview.median() {
+                @if let Some(median) = self.overview.median().filter(|_| self.overview.max_score.0 > 0.0) {
                     p.score { small { "Median automatic score" } b { (median) } " / " (self.overview.max_score) }
                 }
             }

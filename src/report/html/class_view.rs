@@ -1,5 +1,7 @@
 //! A class as its page shows it.
 
+use std::path::Path;
+
 use crate::model::Report;
 use crate::report::overview::{Overview, SameOutput};
 use crate::report::{FEEDBACK, STAFF};
@@ -11,6 +13,8 @@ pub struct Class<'a> {
     /// How many groups there are, with those that are not shown.
     pub all_groups: usize,
     pub stems: &'a [String],
+    /// The folder that the page goes to.
+    pub reports: &'a Path,
     pub has_staff_page: Vec<bool>,
 }
 

@@ -1,5 +1,6 @@
 //! The grid of students by cases. `class.js` sorts and filters it.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use maud::{Markup, html};
@@ -8,10 +9,79 @@ use super::case;
 use super::class_view::Class;
 use super::parts::{Text, put, tone};
 use crate::model::tally;
-use crate::model::{Points, Status};
+use crate::model::{Points, Status, SubmissionReport, Verdict};
 use crate::report::{overview, words};
+use crate::text::shell_line;
 
-const MOST_HEADER_CHARS: usize = 24;
+/// How much of its start and of its end a long name keeps in a heading.
+const KEPT_CHARS: (usize, usize) = (11, 16);
+
+/// A case as the program ran it, or the output that students handed in for it.
+struct Column<'a> {
+    case: usize,
+    name: &'a str,
+    is_handed_in: bool,
+    label: String,
+}
+
+impl Column<'_> {
+    fn title(&self) -> String {
+        format!(
+            "{}{}",
+            self.name,
+            if self.is_handed_in {
+                " (handed in)"
+            } else {
+                ""
+            }
+        )
+    }
+
+    /// The verdict, and the anchor of its cause on the student's page.
+    fn cell(&self, student: &SubmissionReport) -> Option<(Verdict, String)> {
+        if self.is_handed_in {
+            let output = student
+                .handed_in_outputs
+                .iter()
+                .find(|it| it.case == self.name)?;
+            return Some((output.verdict, case::output_anchor(self.case)));
+        }
+        let verdict = student.cases.get(self.case)?.verdict;
+        let has_errors = || student.builds.iter().any(|it| it.errors.is_some());
+        Some(match verdict == Verdict::CompileError && has_errors() {
+            true => (verdict, case::BUILD_ANCHOR.to_owned()),
+            false => (verdict, case::anchor(self.case)),
+        })
+    }
+}
+
+fn columns<'a>(class: &Class<'a>) -> Vec<Column<'a>> {
+    let outputs = class
+        .report
+        .submissions
+        .iter()
+        .flat_map(|it| &it.handed_in_outputs);
+    let handed_in: HashSet<&str> = outputs.map(|it| it.case.as_str()).collect();
+    let names = Vec::from_iter(class.report.cases.iter().map(|it| it.name.as_str()));
+    let uses = tally(names.iter().map(|it| short(it)));
+    let column = |(case, &name): (usize, &&'a str), is_handed_in| {
+        let label = Some(short(name)).filter(|it| uses[it] == 1);
+        let label = label.unwrap_or_else(|| name.to_owned())
+            + if is_handed_in { " (handed in)" } else { "" };
+        Column {
+            case,
+            name,
+            is_handed_in,
+            label,
+        }
+    };
+    let runs = names.iter().enumerate().map(|it| column(it, false));
+    let outputs = names
+        .iter()
+        .enumerate()
+        .filter(|it| handed_in.contains(it.1));
+    runs.chain(outputs.map(|it| column(it, true))).collect()
+}
 
 pub fn group_tag(group: usize) -> String {
     format!("g{group}")
@@ -19,22 +89,34 @@ pub fn group_tag(group: usize) -> String {
 
 pub fn write(class: &Class, out: &mut dyn Write) -> io::Result<()> {
     let tags = tags(class);
-    put(controls(class, &tags), out)?;
+    let columns = &columns(class);
+    let verdicts = tally(class.report.submissions.iter().flat_map(|it| it.verdicts()));
+    let verdicts = Vec::from_iter(verdicts.into_keys());
+    put(controls(class, &tags, columns, &verdicts), out)?;
     out.write_all(br#"<div class="sheet grid" tabindex="0"><table id="grid">"#)?;
-    put(header(class), out)?;
+    put(header(columns), out)?;
     out.write_all(b"<tbody>\n")?;
     for (student, tags) in tags.iter().enumerate() {
-        put(row(class, student, tags), out)?;
+        put(row(class, student, tags, columns), out)?;
         out.write_all(b"\n")?;
     }
     out.write_all(b"</tbody></table></div>")?;
-    let results = class.report.submissions.iter().flat_map(|it| &it.cases);
+    let judged = class.report.submissions.iter().zip(class.stems);
+    let mut commands =
+        judged.map(|(student, stem)| words::staff_rerun(student, class.reports, stem));
     let legend = html! {
         p.quiet.legend {
-            @for verdict in tally(results.map(|it| it.verdict)).keys() {
+            @for verdict in verdicts {
                 b { @if verdict.passed() { "✓" } @else { (verdict.code()) } } ": " (verdict.meaning()) ". "
             }
-            "A name opens the page that the student gets, and a failure opens its details."
+            @if columns.iter().any(|it| it.is_handed_in) {
+                "A column marked “handed in” is the verdict on an output file that the student handed in, which has points of its own. "
+            }
+            "A name opens the page that the student gets, and a failure opens its cause. The arrow keys move in the grid. "
+            @if let Some(command) = commands.find(|it| !it.is_empty()) {
+                "To judge a student again, go to the folder where " code { "grade" } " ran, and type a command like "
+                code { (Text(&shell_line(&command))) " --show-hidden" } "."
+            }
         }
     };
     put(legend, out)
@@ -66,7 +148,12 @@ fn tags(class: &Class) -> Vec<Vec<String>> {
     tags
 }
 
-fn controls(class: &Class, tags: &[Vec<String>]) -> Markup {
+fn controls(
+    class: &Class,
+    tags: &[Vec<String>],
+    columns: &[Column],
+    verdicts: &[Verdict],
+) -> Markup {
     let choices = [
         ("review", "To review"),
         ("missing", "Nothing handed in"),
@@ -101,34 +188,55 @@ fn controls(class: &Class, tags: &[Vec<String>]) -> Markup {
                     }
                 }
             }
+            label {
+                "Case "
+                select #case {
+                    option value="" { "Any" }
+                    @for (index, column) in columns.iter().enumerate() { option value=(index) { (Text(&column.title())) } }
+                }
+            }
+            label {
+                "Verdict "
+                select #verdict {
+                    option value="" { "Any" }
+                    option value="failed" { "Any failure" }
+                    @for verdict in verdicts {
+                        option value=(if verdict.passed() { "✓" } else { verdict.code() }) { (verdict.code()) ": " (verdict.meaning()) }
+                    }
+                }
+            }
             output #count.quiet {}
         }
     }
 }
 
-fn header(class: &Class) -> Markup {
+fn header(columns: &[Column]) -> Markup {
     html! {
         thead { tr {
             th scope="col" { span { "Student" } }
             th scope="col" { span { "Status" } }
             th.number scope="col" { span { "Score" } }
             th.number scope="col" { span { "Grade" } }
-            @for case in &class.report.cases {
-                th.case scope="col" title=(Text(&case.name)) { span { (Text(&ending(&case.name))) } }
+            @for column in columns {
+                th.case scope="col" title=(Text(&column.title())) { span { (Text(&column.label)) } }
             }
         } }
     }
 }
 
-/// Cases' names differ at their ends, so a long one loses its start.
-fn ending(name: &str) -> String {
-    match name.char_indices().nth_back(MOST_HEADER_CHARS) {
-        Some((at, cut)) => format!("…{}", &name[at + cut.len_utf8()..]),
-        None => name.to_owned(),
+/// Cases' names differ in their folders and at their ends, so a long one loses its middle.
+fn short(name: &str) -> String {
+    let (chars, (start, end)) = (Vec::from_iter(name.chars()), KEPT_CHARS);
+    match chars.len() > start + end + 1 {
+        true => [&chars[..start], &['…'], &chars[chars.len() - end..]]
+            .concat()
+            .iter()
+            .collect(),
+        false => name.to_owned(),
     }
 }
 
-fn row(class: &Class, index: usize, tags: &[String]) -> Markup {
+fn row(class: &Class, index: usize, tags: &[String], columns: &[Column]) -> Markup {
     let student = &class.report.submissions[index];
     let page = class.fullest_page(index);
     let figure =
@@ -150,15 +258,15 @@ fn row(class: &Class, index: usize, tags: &[String]) -> Markup {
                 }
                 @if let Some(page) = class.staff_page(index) { " " a href=(page) { "details" } }
             }
-            (figure(words::score(student)))
+            (figure(words::score(student).filter(|_| student.max_score > Points::ZERO)))
             (figure(words::grade(class.report, student)))
-            @for column in 0..class.report.cases.len() {
-                @match student.cases.get(column).map(|it| it.verdict) {
+            @for column in columns {
+                @match column.cell(student) {
                     None => td {},
-                    Some(verdict) if verdict.passed() => td.good { "✓" },
-                    // Out of the tab order: the row's own links lead to the same page.
-                    Some(verdict) => td.(tone(verdict)) {
-                        a href={ (page) "#" (case::anchor(column)) } tabindex="-1" { (verdict.code()) }
+                    Some((verdict, _)) if verdict.passed() => td.good { "✓" },
+                    // Out of the tab order, as a class has thousands. The arrow keys reach them.
+                    Some((verdict, anchor)) => td.(tone(verdict)) {
+                        a href={ (page) "#" (anchor) } tabindex="-1" { (verdict.code()) }
                     },
                 }
             }

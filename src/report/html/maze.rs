@@ -28,8 +28,10 @@ pub fn figures(picture: &MazePicture) -> Markup {
     let faults: Vec<String> = (picture.faults.iter().take(4))
         .map(|(row, column)| format!("({row},{column})"))
         .collect();
-    let student_route = maze.route(&picture.student_route) + &maze.marks();
-    let has_answer = !student_route.is_empty();
+    let (student_route, marks) = (maze.route(&picture.student_route), maze.marks());
+    let has_answer = !student_route.is_empty() || !marks.is_empty();
+    // Where the answer is a mark in each cell, the marks stand out and the route lies under them.
+    let is_marked = !picture.student_marks.is_empty();
     let caption = if has_answer {
         "The program’s route"
     } else {
@@ -41,10 +43,16 @@ pub fn figures(picture: &MazePicture) -> Markup {
             rect.spot x=(x - CELL / 2) y=(y - CELL / 2) width=(CELL) height=(CELL) {}
         }
         (ground)
-        path.route.student d=(student_route) {}
+        path.route.student.under[is_marked] d=(student_route) {}
+        @if is_marked { path.marks d=(marks) {} }
         (doors)
     };
-    let right = html! { (ground) path.route.right d=(maze.route(&picture.right_route)) {} (doors) };
+    let right = html! {
+        (ground)
+        path.route.right.under[is_marked] d=(maze.route(&picture.right_route)) {}
+        @if is_marked { path.marks d=(maze.right_marks()) {} }
+        (doors)
+    };
     let Window { top, left, .. } = maze;
     html! {
         div.mazes {
@@ -55,7 +63,8 @@ pub fn figures(picture: &MazePicture) -> Markup {
         }
         p.quiet.legend {
             "S is the start and E the exit. "
-            @if !faults.is_empty() { "A ring marks where the answer goes wrong: " (faults.join(", ")) ", as (row,column). " }
+            @if is_marked { "Grey cells are blocked. A stroke is the mark in a cell, and the band is the route that the marks make. " }
+            @if !faults.is_empty() { "A red frame marks where the answer goes wrong: " (faults.join(", ")) ", as (row,column). " }
             @if !one_sided.is_empty() { "A dotted door is closed from one side only. " }
             @if maze.rows < i64::from(picture.maze_rows) || maze.columns < i64::from(picture.maze_columns) {
                 "This is rows " (top) " to " (top + maze.rows - 1) " and columns " (left) " to " (left + maze.columns - 1)
@@ -169,10 +178,30 @@ impl<'a> Window<'a> {
                     _ => continue,
                 };
                 let (x, y) = (column * CELL + CELL / 2, row * CELL + CELL / 2);
-                let _ = write!(path, "M{} {}l{} {}", x - dx, y - dy, 2 * dx, 2 * dy);
+                path += &stroke((x, y), (dx, dy));
             }
         }
         path
+    }
+
+    /// Each shows the move by which the right route arrives in its cell.
+    fn right_marks(&self) -> String {
+        let moves = self
+            .picture
+            .right_route
+            .iter()
+            .flat_map(|it| it.array_windows());
+        let mark = |&[from, to]: &[MazeCell; 2]| {
+            let (from, to) = (self.centre(from), self.centre(to));
+            stroke(
+                to,
+                (3 * (to.0 - from.0).signum(), 3 * (to.1 - from.1).signum()),
+            )
+        };
+        moves
+            .filter(|[_, to]| *to != self.picture.exit)
+            .map(mark)
+            .collect()
     }
 
     fn figure(&self, caption: &str, content: Markup, faults: &[MazeCell]) -> Markup {
@@ -214,13 +243,17 @@ impl<'a> Window<'a> {
                         }
                         @for &cell in faults {
                             @let (x, y) = self.centre(cell);
-                            circle.fault cx=(x) cy=(y) r="3.7" {}
+                            rect.fault x=(x - CELL / 2) y=(y - CELL / 2) width=(CELL) height=(CELL) {}
                         }
                     }
                 }
             }
         }
     }
+}
+
+fn stroke((x, y): (i64, i64), (dx, dy): (i64, i64)) -> String {
+    format!("M{} {}l{} {}", x - dx, y - dy, 2 * dx, 2 * dy)
 }
 
 /// The stretches of `0..cells` that are `wanted`, as start and length in the drawing's units.

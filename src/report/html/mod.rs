@@ -3,26 +3,30 @@
 mod case;
 mod class;
 mod class_view;
+mod code;
 mod grid;
+mod mark;
 mod maze;
 mod parts;
 mod source;
 mod submission;
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use maud::html;
 
 use self::parts::{POLICY, close, open, put, staff_banner};
-use super::{FEEDBACK, PAGE};
+pub use super::sources::source_text;
+use super::{FEEDBACK, PAGE, Sources, words};
 use crate::model::{Report, StudentReport, SubmissionReport};
 pub use class::write as write_class;
 pub use parts::{STYLE, Text};
-pub use source::{LineNote, NoteKind, line_notes, source_file, source_text};
+pub use source::{LineNote, NoteKind, line_notes, source_file};
 pub use submission::failures;
 
 /// The page of a run, and of a student's feedback.
-pub fn write_run(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_run(report: &StudentReport, sources: &Sources, out: &mut dyn Write) -> io::Result<()> {
     let name = report.submissions.first().map_or("", |it| &it.name);
     open(&format!("{}: {name}", report.title), POLICY, "", out)?;
     let mut hidden = report.cases.iter().filter(|it| it.hidden);
@@ -30,7 +34,7 @@ pub fn write_run(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> 
         put(staff_banner(html! { "It shows hidden cases." }), out)?;
     }
     for submission in &report.submissions {
-        submission::write(report, submission, &report.notes, out)?;
+        submission::write(report, submission, sources, &report.notes, out)?;
     }
     close(report, out)
 }
@@ -39,7 +43,8 @@ pub fn write_run(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> 
 pub fn write_staff(
     report: &Report,
     student: &SubmissionReport,
-    stem: &str,
+    sources: &Sources,
+    (reports, stem): (&Path, &str),
     out: &mut dyn Write,
 ) -> io::Result<()> {
     open(&format!("Staff only: {}", student.name), POLICY, "", out)?;
@@ -48,6 +53,10 @@ pub fn write_staff(
         " withholds. " a href={ "../" (PAGE) } { "Back to the class" }
     };
     put(staff_banner(links), out)?;
-    submission::write(report, student, &[], out)?;
+    let student = &SubmissionReport {
+        rerun: words::staff_rerun(student, reports, stem),
+        ..student.clone()
+    };
+    submission::write(report, student, sources, &[], out)?;
     close(report, out)
 }

@@ -73,12 +73,22 @@ pub fn badge(verdict: Verdict) -> Markup {
 pub fn quoted(excerpt: &Excerpt) -> Markup {
     // The parser drops one line end after `<pre>`, which must not be the text's own.
     html! {
-        pre tabindex="0" {
+        pre.wraps[!is_grid(&excerpt.text)] tabindex="0" {
             "\n" (Text(&excerpt.text))
             @if excerpt.cut { span.quiet { "… (the rest is not shown)" } }
             @else if excerpt.text.is_empty() { span.quiet { "(empty)" } }
         }
     }
+}
+
+/// Whether most of several lines are about as long as the longest. Wrapping would scramble those.
+fn is_grid(text: &str) -> bool {
+    let longest = text.lines().map(str::len).max().unwrap_or(0);
+    let long = text
+        .lines()
+        .filter(|it| it.len() * 4 >= longest * 3)
+        .count();
+    long >= 3 && long * 2 > text.lines().count()
 }
 
 /// A bar that is filled to `share`, from 0 to 1. The figure always stands beside it.

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::io::Read;
 
 use maud::{Markup, PreEscaped, Render, html};
 
 use super::parts::Text;
 use crate::model::SubmissionReport;
+use crate::report::sources::source_text;
+use crate::report::words;
 use crate::syntax::{Style, highlight};
-use crate::text::{decoded, guess_encoding};
+use crate::text::listed;
 
 /// The gravest first, which gives its line the colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,22 +62,29 @@ pub fn line_notes(submission: &SubmissionReport, file: &str) -> Vec<LineNote> {
     let comments = submission.mark.iter().flat_map(|it| &it.comments);
     let comments = (comments.filter(|it| it.file.as_deref() == Some(file)))
         .filter_map(|it| Some(note(it.line?, NoteKind::Comment, &it.text)));
-    errors.chain(findings).chain(comments).collect()
-}
-
-/// A file in any encoding as text, with its lines ended as compilers count them.
-pub fn source_text(bytes: &[u8]) -> String {
-    let mut plain = Vec::with_capacity(bytes.len());
-    // Reading from memory cannot fail.
-    let _ = decoded(bytes).read_to_end(&mut plain);
-    let text = String::from_utf8(plain).unwrap_or_else(|other| {
-        let bytes = other.as_bytes();
-        guess_encoding(bytes).decode(bytes).0.into_owned()
-    });
-    match text.contains('\r') {
-        true => text.replace("\r\n", "\n").replace('\r', "\n"),
-        false => text,
+    let mut crashes: BTreeMap<u32, (&str, Vec<&str>)> = BTreeMap::new();
+    for result in &submission.cases {
+        if let Some(place) = words::crash(result).filter(|it| it.file == file) {
+            let first = || (words::crash_reason(result), Vec::new());
+            crashes
+                .entry(place.line)
+                .or_insert_with(first)
+                .1
+                .push(&result.name);
+        }
     }
+    let crashes = crashes.into_iter().map(|(line, (reason, cases))| {
+        note(
+            line,
+            NoteKind::Crash,
+            &format!("{reason} (on {})", listed(cases)),
+        )
+    });
+    errors
+        .chain(crashes)
+        .chain(findings)
+        .chain(comments)
+        .collect()
 }
 
 /// A `div.source[data-file]`. It holds a `div#ANCHOR-N[data-line=N]` for each line, and after

@@ -5,12 +5,13 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 
-use super::case;
+use super::code::Code;
 use super::parts::{Text, badge, meter, partial, put, quoted, tone};
+use super::{case, mark};
 use crate::model::tally;
-use crate::model::{BuildReport, Mark, Points, Report, Status, SubmissionReport, Verdict};
+use crate::model::{BuildReport, Place, Points, Report, Status, SubmissionReport, Verdict};
+use crate::report::Sources;
 use crate::report::words::{self, CaseView, MOST_EXPLAINED};
-use crate::text::plural;
 
 /// The failures that start unfolded.
 const MOST_OPEN: usize = 3;
@@ -20,23 +21,45 @@ const MOST_SQUARES: usize = 120;
 pub fn write(
     report: &Report,
     submission: &SubmissionReport,
+    sources: &Sources,
     staff_notes: &[String],
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let code = &Code::new(sources, submission);
     put(heading(report, submission), out)?;
-    put(preamble(report, submission, staff_notes), out)?;
+    put(preamble(report, submission, code, staff_notes), out)?;
     let failures = explained(report, submission);
     if !failures.is_empty() {
         put(html! { h2 { "What went wrong" } }, out)?;
     }
     for (position, &judged) in failures.iter().enumerate() {
-        put(case::card(judged, submission, position < MOST_OPEN), out)?;
+        put(
+            case::card(judged, submission, code, position < MOST_OPEN),
+            out,
+        )?;
     }
-    put(handed_in_outputs(submission), out)?;
+    put(advice(report, submission), out)?;
+    put(handed_in_outputs(report, submission), out)?;
     let explained = failures.iter().map(|it| it.index).collect();
     put(table(report, submission, &explained), out)?;
+    put(code.section(), out)?;
     let built = submission.builds.iter().filter(|it| it.errors.is_none());
-    put(html! { @for it in built { (build(it)) } }, out)
+    put(
+        html! { @for it in built { h2 { "The program" } (build(it, code)) } },
+        out,
+    )
+}
+
+fn advice(report: &Report, submission: &SubmissionReport) -> Markup {
+    html! {
+        @if let Some((text, command)) = words::advice(report, submission) {
+            h2 { "What to try" }
+            div.card.body #advice {
+                p { (text) }
+                @if let Some(command) = command { pre.command { (Text(&command)) } }
+            }
+        }
+    }
 }
 
 fn explained<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<CaseView<'a>> {
@@ -49,12 +72,13 @@ fn explained<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<Ca
 /// Compile errors, failed cases with their diffs and pictures, and handed-in outputs, for a page
 /// that shows the source itself. It withholds only what `report` does.
 pub fn failures(report: &Report, submission: &SubmissionReport) -> Markup {
+    let code = &Code::default();
     html! {
-        @for it in submission.builds.iter().filter(|it| it.errors.is_some()) { (build(it)) }
+        (failed_builds(submission, code))
         @for (position, judged) in explained(report, submission).into_iter().enumerate() {
-            (case::card(judged, submission, position < MOST_OPEN))
+            (case::card(judged, submission, code, position < MOST_OPEN))
         }
-        (handed_in_outputs(submission))
+        (handed_in_outputs(report, submission))
     }
 }
 
@@ -70,9 +94,9 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
         (None, Some(score)) if submission.mark.is_some() => {
             Some(("Automatic part", score, submission.max_score))
         }
-        (None, _) if submission.max_score.0 == 0.0 => None,
         (None, score) => score.map(|score| ("Score", score, submission.max_score)),
     };
+    let figure = figure.filter(|it| it.2 > Points::ZERO);
     let mut others = tally(submission.cases.iter().map(|it| it.verdict));
     others.remove(&Verdict::Accepted);
     html! {
@@ -83,7 +107,7 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
             }
             @if let Some((label, earned, most)) = figure {
                 p.score { small { (label) } b { (earned) } " / " (most) }
-            } @else {
+            } @else if submission.status != Status::Graded {
                 p.score.none { @if submission.status == Status::Missing { "Nothing handed in" } @else { "No score yet" } }
             }
             @if !submission.cases.is_empty() {
@@ -106,7 +130,12 @@ fn heading(report: &Report, submission: &SubmissionReport) -> Markup {
     }
 }
 
-fn preamble(report: &Report, submission: &SubmissionReport, staff_notes: &[String]) -> Markup {
+fn preamble(
+    report: &Report,
+    submission: &SubmissionReport,
+    code: &Code,
+    staff_notes: &[String],
+) -> Markup {
     let notes: Vec<_> = [staff_notes, &submission.notes, &submission.staff_notes].concat();
     html! {
         (partial(report))
@@ -120,13 +149,14 @@ fn preamble(report: &Report, submission: &SubmissionReport, staff_notes: &[Strin
         @if !notes.is_empty() {
             ul.callout { @for note in notes { li.message { (Text(&note)) } } }
         }
-        @if let Some(it) = &submission.mark { (mark(report, submission, it)) }
-        @for it in submission.builds.iter().filter(|it| it.errors.is_some()) { (build(it)) }
+        @if let Some(it) = &submission.mark { (mark::comments(it, code)) (mark::sheet(report, submission, it)) }
+        (failed_builds(submission, code))
         @if !submission.findings.is_empty() {
             h2 { "Rules of the assignment" }
             @for finding in &submission.findings {
                 p.callout.bad {
-                    @if let Some(place) = words::place(finding) { code { (Text(&place)) } " " }
+                    @if let Some(place) = Place::of(&finding.file, finding.line) { (code.link(&place)) " " }
+                    @else if let Some(file) = &finding.file { code { (Text(file)) } " " }
                     (Text(&finding.message)) " "
                     span.quiet { "(" (Text(&finding.rule)) ")" }
                     @if finding.penalty > Points::ZERO { " " strong { "−" (words::points(finding.penalty)) } }
@@ -136,49 +166,35 @@ fn preamble(report: &Report, submission: &SubmissionReport, staff_notes: &[Strin
     }
 }
 
-fn mark(report: &Report, submission: &SubmissionReport, mark: &Mark) -> Markup {
-    let has_parts = !mark.manual.is_empty() || mark.late.is_some();
-    let row = |label: &str, earned: Option<Points>, most: Points| {
-        html! {
-            tr {
-                th scope="row" { (Text(label)) }
-                td.number {
-                    @if let Some(earned) = earned { (earned) " / " (most) }
-                    @else { span.quiet { "not yet marked (out of " (most) ")" } }
-                }
-            }
-        }
-    };
+fn failed_builds(submission: &SubmissionReport, code: &Code) -> Markup {
+    let failed = submission.builds.iter().filter(|it| it.errors.is_some());
     html! {
-        @if has_parts && submission.status == Status::Graded {
-            h2 { "How the grade is made up" }
-            div.sheet { table {
-                tbody {
-                    (row("Automatic part", words::score(submission), submission.max_score))
-                    @for item in &mark.manual { (row(&item.name, item.score, item.max_score)) }
-                    @if let Some(late) = &mark.late {
-                        tr {
-                            th scope="row" { "Late by " (plural(late.days as usize, "day")) }
-                            td.number { @if late.penalty > Points::ZERO { "−" (late.penalty) } }
-                        }
-                    }
-                }
-                tfoot { (row("Grade", words::grade(report, submission), mark.max_grade)) }
-            } }
-        }
-        @for decision in &mark.decisions {
-            p.callout.message { strong { "Decided by the staff: " } (Text(decision)) }
+        @for (position, it) in failed.enumerate() {
+            h2 id=[(position == 0).then_some(case::BUILD_ANCHOR)] { "The program did not compile" }
+            (build(it, code))
         }
     }
 }
 
-fn build(build: &BuildReport) -> Markup {
+fn build(build: &BuildReport, code: &Code) -> Markup {
+    let errors = build.diagnostics.iter().map(|it| {
+        (
+            Place {
+                file: it.file.clone(),
+                line: it.line,
+            },
+            &it.message,
+        )
+    });
     html! {
-        h2 { @if build.errors.is_some() { "The program did not compile" } @else { "The program" } }
         div.card.body.bad[build.errors.is_some()] {
             p {
                 @for file in &build.files { code { (Text(file)) } " " }
                 span.quiet { "(" (Text(&build.language)) ")" }
+            }
+            @for (position, (place, message)) in errors.filter(|it| code.shows(&it.0)).enumerate() {
+                p.callout.bad.message { (code.link(&place)) " " (Text(message)) }
+                @if position == 0 { (code.snippet(&place)) }
             }
             @if let Some(command) = &build.command { pre.command { (Text(command)) } }
             @if let Some(errors) = &build.errors { (quoted(errors)) }
@@ -186,7 +202,7 @@ fn build(build: &BuildReport) -> Markup {
     }
 }
 
-fn handed_in_outputs(submission: &SubmissionReport) -> Markup {
+fn handed_in_outputs(report: &Report, submission: &SubmissionReport) -> Markup {
     let scored = words::score(submission).is_some();
     html! {
         @if !submission.handed_in_outputs.is_empty() {
@@ -194,7 +210,7 @@ fn handed_in_outputs(submission: &SubmissionReport) -> Markup {
             div.sheet { table {
                 thead { tr { th { "Verdict" } th.wide { "Case" } @if scored { th.number { "Points" } } } }
                 @for output in &submission.handed_in_outputs {
-                    tr {
+                    tr id=[report.cases.iter().position(|it| it.name == output.case).map(case::output_anchor)] {
                         td { (badge(output.verdict)) }
                         td {
                             (Text(&output.case)) " "
@@ -202,7 +218,7 @@ fn handed_in_outputs(submission: &SubmissionReport) -> Markup {
                             @else { span.quiet { "(no file)" } }
                             @if let Some(message) = &output.message { p.quiet.message { (Text(message)) } }
                         }
-                        @if scored { td.number { (output.score) " / " (output.max_score) } }
+                        @if scored { td.number { (words::out_of(output.score, output.max_score)) } }
                     }
                 }
             } }
@@ -222,17 +238,18 @@ fn usage_cells(judged: &CaseView) -> Markup {
         td.number.over[result.verdict == Verdict::MemoryLimit] {
             @if let Some(memory) = words::memory(result) {
                 (memory)
-                @if let Some(it) = limits { (meter(memory.0 as f64 / it.memory.0 as f64)) }
+                @if let Some(it) = limits { (meter(words::memory_share(result, it.memory))) }
             }
         }
     }
 }
 
 fn table(report: &Report, submission: &SubmissionReport, explained: &HashSet<usize>) -> Markup {
-    let scored = words::score(submission).is_some();
+    let scored = words::scores_cases(report, submission);
     let mut cases: Vec<CaseView> = words::judged(report, submission).collect();
     cases.sort_by_key(|it| it.result.verdict.passed());
     let measured = submission.cases.iter().any(|it| it.cpu_ms.is_some());
+    let has_errors = submission.builds.iter().any(|it| it.errors.is_some());
     let mut told = None;
     html! {
         @if !cases.is_empty() {
@@ -250,6 +267,9 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &HashSet<usi
                         td { (badge(result.verdict)) }
                         td {
                             @if has_card { a href={ "#" (case::anchor(judged.index)) } { (Text(&result.name)) } }
+                            @else if result.verdict == Verdict::CompileError && has_errors {
+                                a href={ "#" (case::BUILD_ANCHOR) } { (Text(&result.name)) }
+                            }
                             @else { (Text(&result.name)) }
                             @if judged.case.hidden { " " span.tag { "hidden" } }
                             // What many cases in a row have in common is said once.
@@ -258,7 +278,7 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &HashSet<usi
                                 p.quiet.message { (Text(message)) }
                             }
                         }
-                        @if scored { td.number { (result.score) " / " (judged.case.max_score) } }
+                        @if scored { td.number { (words::out_of(result.score, judged.case.max_score)) } }
                         @if measured { (usage_cells(judged)) }
                     }
                 }
@@ -268,6 +288,10 @@ fn table(report: &Report, submission: &SubmissionReport, explained: &HashSet<usi
                     b { (verdict.code()) } ": " (verdict.meaning()) ". "
                 }
                 @if measured { "A bar shows how much of the limit was used. " }
+                @if submission.cases.iter().any(|it| it.memory_kib == Some(0)) {
+                    "Memory is " (words::LEAST_MEMORY) " where the program needs no more than the language’s runtime does by itself. "
+                }
+                @if !scored && words::score(submission).is_some() { "These cases are worth no points. " }
                 @if cases.iter().any(CaseView::is_withheld) { "A hidden case shows only its verdict and points." }
             }
         }

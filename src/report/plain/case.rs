@@ -31,6 +31,11 @@ pub fn explained(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
     };
     if let Some(explanation) = &detail.explanation {
         printer.text(INDENT).paragraph(explanation)?;
+    } else if let Some(place) = &detail.crash {
+        let reason = words::crash_reason(judged.result);
+        printer
+            .text(INDENT)
+            .paragraph(&format!("{place}: {reason}"))?;
     }
     if let Some(message) = &detail.judge_message {
         let label = "checker, for the staff: ";

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::printer::{BAD, BOLD, DIM, GOOD, Length, Printer, WARNING};
+use super::submission;
 use crate::model::{Report, Status};
 use crate::report::overview::{EVERYBODY_FAILS, Overview};
 use crate::report::reviews::Reviews;
@@ -135,7 +136,8 @@ fn names(
 }
 
 fn distribution(overview: &Overview, printer: &mut Printer) -> io::Result<()> {
-    let (Some(median), Some(mean)) = (overview.median(), overview.mean()) else {
+    let median = overview.median().filter(|_| overview.max_score.0 > 0.0);
+    let (Some(median), Some(mean)) = (median, overview.mean()) else {
         return Ok(());
     };
     printer.put(
@@ -190,6 +192,7 @@ fn students(report: &Report, printer: &mut Printer) -> io::Result<()> {
             printer.text(&format!(", grade {grade} / {}", mark.max_grade));
         }
         printer.end()?;
+        submission::mark(student, "  ", printer)?;
         for decision in student.mark.iter().flat_map(|mark| &mark.decisions) {
             printer.text("  Decision: ").paragraph(decision)?;
         }

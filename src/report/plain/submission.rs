@@ -6,7 +6,7 @@ use std::io;
 use super::case;
 use super::printer::{BAD, BOLD, DIM, GOOD, INDENT, Length, Printer, WARNING};
 use crate::model::tally;
-use crate::model::{BuildReport, Report, Status, SubmissionReport, Verdict};
+use crate::model::{BuildReport, Bytes, Report, Status, SubmissionReport, Verdict};
 use crate::report::words::{self, MOST_EXPLAINED};
 use crate::text::plural;
 
@@ -45,7 +45,61 @@ pub fn write(
         table(report, submission, printer)?;
         printer.gap();
     }
+    if let Some((text, command)) = words::advice(report, submission) {
+        printer.paragraph(&text)?;
+        if let Some(command) = command {
+            printer.text(INDENT).put(BOLD, &command).end()?;
+        }
+        printer.gap();
+    }
+    mark(submission, "", printer)?;
     totals(submission, printer)
+}
+
+/// The manual marks with their rubric items, the lateness, and the comments.
+pub fn mark(submission: &SubmissionReport, indent: &str, printer: &mut Printer) -> io::Result<()> {
+    let Some(mark) = &submission.mark else {
+        return Ok(());
+    };
+    for item in mark
+        .manual
+        .iter()
+        .filter(|it| it.score.is_some() || !it.rubric.is_empty())
+    {
+        let score = item.score.map(|it| words::out_of(it, item.max_score));
+        printer
+            .text(&format!(
+                "{indent}{}: {}",
+                item.name,
+                score.as_deref().unwrap_or("not yet marked")
+            ))
+            .end()?;
+        for it in &item.rubric {
+            printer
+                .text(&format!("{indent}{:>6} ", words::signed(it.points)))
+                .paragraph(&it.text)?;
+        }
+    }
+    if let Some(late) = &mark.late {
+        printer.text(&format!(
+            "{indent}Late by {}",
+            plural(late.days as usize, "day")
+        ));
+        if late.penalty.0 > 0.0 {
+            printer.text(&format!(", −{}", words::points(late.penalty)));
+        }
+        printer
+            .text(&words::dates(late).map_or_else(String::new, |it| format!(". {it}")))
+            .end()?;
+    }
+    for comment in &mark.comments {
+        let place = words::place_of(&comment.file, comment.line);
+        let place = place.map_or_else(String::new, |it| format!(" on {it}"));
+        printer
+            .text(&format!("{indent}Comment{place}: "))
+            .paragraph(&comment.text)?;
+    }
+    Ok(())
 }
 
 /// What concerns all cases: the build, the notes, the findings, and why cases did not run.
@@ -106,12 +160,18 @@ pub fn preamble(submission: &SubmissionReport, printer: &mut Printer) -> io::Res
 }
 
 fn table(report: &Report, submission: &SubmissionReport, printer: &mut Printer) -> io::Result<()> {
-    let scored = words::score(submission).is_some();
+    let scored = words::scores_cases(report, submission);
     let mut figures = String::new();
     for judged in words::judged(report, submission) {
         let result = judged.result;
         figures.clear();
-        if scored {
+        if scored && judged.case.max_score.0 == 0.0 {
+            let _ = write!(
+                figures,
+                "{:^13}",
+                words::out_of(result.score, judged.case.max_score)
+            );
+        } else if scored {
             let _ = write!(
                 figures,
                 "{:>5} / {:<5}",
@@ -152,7 +212,12 @@ pub fn totals(submission: &SubmissionReport, printer: &mut Printer) -> io::Resul
         if let Some(proposal) = words::proposal(submission) {
             printer.text(&format!("As judged, it {proposal}.")).end()?;
         }
-    } else if submission.max_score.0 > 0.0 || !submission.findings.is_empty() {
+    } else if submission.max_score.0 == 0.0 && !submission.findings.is_empty() {
+        let findings = plural(submission.findings.len(), "finding");
+        printer
+            .put(BAD, &format!("{findings} against the rules"))
+            .end()?;
+    } else if submission.max_score.0 > 0.0 {
         printer
             .text("Score: ")
             .put(BOLD, &words::outcome(submission));
@@ -172,10 +237,10 @@ pub fn totals(submission: &SubmissionReport, printer: &mut Printer) -> io::Resul
     }
     let largest = results
         .iter()
-        .filter_map(|it| Some((words::memory(it)?, &it.name)));
+        .filter_map(|it| Some((Bytes::kib(it.memory_kib?), &it.name)));
     if let Some((memory, name)) = largest.rev().max_by_key(|(memory, _)| *memory) {
         let figure = match memory.0 {
-            0 => "0 B beyond the runtime's own".to_owned(),
+            0 => "no more than the language's runtime needs by itself".to_owned(),
             _ => format!("{memory} ({name})"),
         };
         printer

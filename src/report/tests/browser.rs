@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::chromium::Chromium;
 use super::{is_installed, sample, written};
-use crate::model::ReportKind;
 use crate::model::Verdict::*;
+use crate::model::{HandedInOutput, Points, ReportKind};
 
 #[test]
 fn the_pages_work_in_chromium() {
@@ -15,6 +15,11 @@ fn the_pages_work_in_chromium() {
     let browser = &mut Chromium::start();
     the_grid_sorts_and_filters(browser);
     links_lead_to_students_and_cases(browser);
+    the_grid_filters_by_case_and_back_keeps_the_view(browser);
+    failures_lead_to_their_lines(browser);
+    the_keyboard_moves_in_the_grid(browser);
+    long_names_differ_and_handed_in_outputs_show(browser);
+    a_route_wraps_and_a_grid_does_not(browser);
     a_students_text_stays_text(browser);
     pages_fit_a_phone_and_need_no_script(browser);
     assert_eq!(browser.complaints, [""; 0]);
@@ -98,6 +103,127 @@ fn links_lead_to_students_and_cases(browser: &mut Chromium) {
     assert_eq!(browser.evaluate(is_drawn), true);
 }
 
+fn choose(browser: &mut Chromium, menu: &str, value: &str) {
+    browser.evaluate(&format!(
+        "{{ const menu = document.getElementById('{menu}'); menu.value = '{value}';
+            menu.dispatchEvent(new Event('input', {{ bubbles: true }})) }}"
+    ));
+}
+
+fn the_grid_filters_by_case_and_back_keeps_the_view(browser: &mut Chromium) {
+    let dir = written(&sample::class());
+    browser.open(&dir.path().join("report.html"));
+    choose(browser, "verdict", "TLE");
+    assert_eq!(shown(browser), "12");
+    choose(browser, "verdict", "");
+    choose(browser, "case", "1");
+    assert_eq!(shown(browser), "11 12 14");
+    browser.evaluate("document.querySelectorAll('#grid button')[3].click()");
+    assert_eq!(shown(browser), "14 11 12");
+    browser.follow("#grid tbody th a");
+    browser.back();
+    assert_eq!(shown(browser), "14 11 12");
+    let cases = "[...document.querySelectorAll('th.case:not([hidden])')].map(it => it.innerText)";
+    assert_eq!(browser.evaluate(cases), json!(["maze/2"]));
+}
+
+fn failures_lead_to_their_lines(browser: &mut Chromium) {
+    let dir = written(&sample::class());
+    let target = "document.querySelector(':target')";
+    for (row, cause, line) in [(4, "expected ';'", 7), (1, "write past the end", 41)] {
+        browser.open(&dir.path().join("report.html"));
+        browser.follow(&format!("#grid tbody tr:nth-child({row}) td:last-child a"));
+        let first = format!(
+            "[...document.querySelectorAll('.callout a')].find(it => it.getBoundingClientRect().top >= {target}.getBoundingClientRect().top)"
+        );
+        let told = browser.evaluate(&format!("{first}.parentElement.innerText"));
+        assert!(told.as_str().unwrap().contains(cause), "{told}");
+        assert_eq!(
+            browser.evaluate(&format!(
+                "{first}.getBoundingClientRect().top < innerHeight"
+            )),
+            true
+        );
+        browser.evaluate(&format!("{first}.click()"));
+        let marked = browser.evaluate(&format!("[{target}.innerText, {target}.className]"));
+        assert_eq!(marked, json!([format!("int line{line} = {line};"), "bad"]));
+    }
+    browser.open(&dir.path().join("feedback/Bo-OSample_Jr-12.html"));
+    browser.evaluate("document.querySelector('.callout a').click()");
+    let note = browser.evaluate(&format!("{target}.nextSibling.innerText"));
+    assert_eq!(note, "Rule: std::stack is an STL container");
+}
+
+fn the_keyboard_moves_in_the_grid(browser: &mut Chromium) {
+    let dir = written(&sample::large_class(60, |_, _| WrongAnswer));
+    browser.open(&dir.path().join("report.html"));
+    browser.call(
+        "Emulation.setFocusEmulationEnabled",
+        json!({ "enabled": true }),
+    );
+    browser.evaluate("document.querySelector('#grid tbody tr:last-child td:last-child a').focus()");
+    for key in [["ArrowUp"; 40].as_slice(), &["ArrowLeft"; 18]].concat() {
+        browser.call(
+            "Input.dispatchKeyEvent",
+            json!({ "type": "keyDown", "key": key }),
+        );
+    }
+    let focus = "{ const it = document.activeElement, box = it.getBoundingClientRect();
+        [it.closest('tr').sectionRowIndex, it.hash, getComputedStyle(it).outlineWidth,
+         document.elementFromPoint(box.x + 2, box.y + 2) === it] }";
+    assert_eq!(browser.evaluate(focus), json!([19, "#case-2", "3px", true]));
+}
+
+fn long_names_differ_and_handed_in_outputs_show(browser: &mut Chromium) {
+    let mut class = sample::class();
+    let names = [
+        "sample/a-corridor-with-many-turns",
+        "assignment/part-1/a-corridor-with-many-turns",
+        "assignment/part-2/a-corridor-with-many-turns",
+    ];
+    for (case, name) in class.cases.iter_mut().zip(names) {
+        case.name = name.into();
+    }
+    class.submissions[0].handed_in_outputs = vec![HandedInOutput {
+        case: names[0].into(),
+        file: None,
+        verdict: WrongAnswer,
+        score: Points::ZERO,
+        max_score: Points(5.0),
+        message: None,
+    }];
+    let dir = written(&class);
+    browser.open(&dir.path().join("report.html"));
+    let labels =
+        browser.evaluate("[...document.querySelectorAll('th.case')].map(it => it.innerText)");
+    let short = "sample/a-co…-with-many-turns";
+    assert_eq!(
+        labels,
+        json!([short, names[1], names[2], format!("{short} (handed in)")])
+    );
+    browser.follow("#grid tbody td:last-child a");
+    let row = browser.evaluate("document.querySelector(':target').innerText");
+    assert!(row.as_str().unwrap().contains("(no file)"));
+}
+
+fn a_route_wraps_and_a_grid_does_not(browser: &mut Chromium) {
+    let mut report = sample::run(&[WrongAnswer]);
+    report.cases[0].input = sample::excerpt(&format!("{}\n", "0 b ".repeat(90)).repeat(4));
+    let detail = std::sync::Arc::make_mut(report.submissions[0].cases[0].detail.as_mut().unwrap());
+    detail.output = sample::excerpt(&"(1,1)->".repeat(90));
+    // The route's last move but one arrives in (4,3) from above.
+    detail.picture.as_mut().unwrap().student_marks = vec![" -".into()];
+    let dir = written(&report);
+    browser.open(&dir.path().join("report.html"));
+    let scrolls =
+        "[...document.querySelectorAll('.pair pre')].map(it => it.scrollWidth > it.clientWidth)";
+    assert_eq!(browser.evaluate(scrolls), json!([true, false]));
+    let marks = browser.evaluate(
+        "[...document.querySelectorAll('.marks')].map(it => it.getAttribute('d').split('M').pop())",
+    );
+    assert_eq!(marks, json!(["12 5l6 0", "25 32l0 6"]));
+}
+
 fn a_students_text_stays_text(browser: &mut Chromium) {
     for (kind, scripts) in [(ReportKind::Run, 0), (ReportKind::Class, 1)] {
         let dir = written(&sample::awkward(kind));
@@ -123,6 +249,8 @@ fn pages_fit_a_phone_and_need_no_script(browser: &mut Chromium) {
         assert_eq!(width, 360, "{page}");
     }
     assert_eq!(shown(browser), "11 12 13 14 15 16");
+    let fits = "{ const it = document.querySelector('.grid'); it.scrollWidth <= it.clientWidth }";
+    assert_eq!(browser.evaluate(fits), true);
     let controls = "document.querySelector('#controls').checkVisibility()";
     assert_eq!(browser.evaluate(controls), false);
 }

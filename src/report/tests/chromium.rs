@@ -97,6 +97,14 @@ impl Chromium {
         self.navigate("Runtime.evaluate", json!({ "expression": click }));
     }
 
+    /// Goes back, to a page that is loaded anew, as one from a file always is.
+    pub fn back(&mut self) {
+        self.navigate(
+            "Runtime.evaluate",
+            json!({ "expression": "history.back()" }),
+        );
+    }
+
     fn navigate(&mut self, method: &str, params: Value) {
         self.loaded = false;
         let result = self.call(method, params);

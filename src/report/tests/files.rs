@@ -200,7 +200,12 @@ fn stems_are_safe_and_unique() {
 fn a_run_does_not_replace_a_classs_grades() {
     let dir = written(&sample::class());
     let folder = OutputFolder::begin(dir.path()).unwrap();
-    let error = write_run(&sample::run(&[Accepted]).redact(), &folder).unwrap_err();
+    let error = write_run(
+        &sample::run(&[Accepted]).redact(),
+        &Default::default(),
+        &folder,
+    )
+    .unwrap_err();
     assert!(error.to_string().contains("holds a class's grades"));
     assert_eq!(folder_for_run(dir.path()), dir.path().join("run"));
     let dir = written(&sample::run(&[Accepted]));
@@ -234,6 +239,12 @@ fn the_page_of_a_thousand_students_stays_under_five_megabytes() {
         }
     }
     let mut page = Vec::new();
-    html::write_class(&report, &student_stems(&report), &mut page).unwrap();
+    html::write_class(
+        &report,
+        &student_stems(&report),
+        "reports".as_ref(),
+        &mut page,
+    )
+    .unwrap();
     assert!(page.len() < 5_000_000, "{}", page.len());
 }

@@ -3,21 +3,32 @@ mod chromium;
 mod files;
 mod sample;
 mod terminal;
+mod wording;
 
 use std::io::{self, Write};
 use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::{OutputFolder, Stale, write_class, write_run};
+use super::{OutputFolder, Sources, Stale, write_class, write_run};
 use crate::model::{Report, ReportKind, StudentReport};
 
 fn written(report: &Report) -> TempDir {
     let dir = TempDir::new().unwrap();
+    let files = TempDir::new().unwrap();
+    std::fs::write(files.path().join("main.cpp"), sample::source()).unwrap();
     let folder = OutputFolder::begin(dir.path()).unwrap();
     match report.kind {
-        ReportKind::Run => write_run(&report.clone().disclose(), &folder),
-        ReportKind::Class => write_class(report, &folder),
+        ReportKind::Run => write_run(
+            &report.clone().disclose(),
+            &Sources::read(Some(files.path()), &report.submissions[0]),
+            &folder,
+        ),
+        ReportKind::Class => write_class(
+            report,
+            &vec![Some(files.path().to_owned()); report.submissions.len()],
+            &folder,
+        ),
     }
     .unwrap();
     folder.commit(Stale::Remove).unwrap();

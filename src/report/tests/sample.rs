@@ -10,6 +10,15 @@ use crate::model::*;
 pub const SECRET: &str = "SECRET";
 pub const AWKWARD: &str = "::error::x\n  ::stop-commands::y ##[error]z \x1b[31m\0 ]]> \"'></pre><script>alert(1)</script> \u{ffff}\r::warning::w\n\n![i](x)";
 
+/// Everybody's `main.cpp`.
+pub fn source() -> String {
+    let lines = (2..100).map(|number| format!("int line{number} = {number};\n"));
+    format!(
+        "// </div><script>alert(1)</script>\n{}",
+        String::from_iter(lines)
+    )
+}
+
 pub fn excerpt(text: &str) -> Option<Excerpt> {
     Some(Excerpt {
         text: text.into(),
@@ -90,6 +99,10 @@ pub fn result(case: &CaseInfo, verdict: Verdict) -> CaseResult {
             Some(Detail {
                 stderr: excerpt("visiting (1,1)\nvisiting (2,1)\n"),
                 explanation: Some("main.cpp:41: write past the end of a heap array".into()),
+                crash: Some(Place {
+                    file: "main.cpp".into(),
+                    line: 41,
+                }),
                 ..Detail::default()
             }),
         ),
@@ -133,6 +146,7 @@ pub fn student(id: &str, name: &str, cases: &[CaseInfo], verdicts: &[Verdict]) -
         }],
         cases: results,
         rerun: ["autograde", "run", "main.cpp"].map(String::from).into(),
+        sources: vec!["main.cpp".into()],
         source_folder: Some(".".into()),
         ..SubmissionReport::default()
     }
@@ -229,6 +243,11 @@ pub fn class() -> Report {
         .findings
         .push(finding("std::stack is an STL container"));
     students[3].builds[0].errors = excerpt("main.cpp:7:2: error: expected ';'\n");
+    students[3].builds[0].diagnostics = vec![Diagnostic {
+        file: "main.cpp".into(),
+        line: 7,
+        message: "expected ';'".into(),
+    }];
     students[4].review_reason = Some("the archive is encrypted".into());
     let mut class = report(ReportKind::Class, cases, students);
     class.notes.push("stray.txt belongs to nobody".into());
@@ -285,6 +304,10 @@ pub fn awkward(kind: ReportKind) -> Report {
         }],
         explanation: Some(text()),
         judge_message: Some(text()),
+        crash: Some(Place {
+            file: "main.cpp".into(),
+            line: 1,
+        }),
     }));
     student.findings = vec![Finding {
         rule: text(),
@@ -308,7 +331,19 @@ pub fn awkward(kind: ReportKind) -> Report {
     }];
     (student.notes, student.rerun) = (vec![text()], vec![text()]);
     mark(&mut student, None);
-    student.mark.as_mut().unwrap().decisions.push(text());
+    let mark = student.mark.as_mut().unwrap();
+    mark.decisions.push(text());
+    mark.manual[0].rubric.push(RubricItem {
+        text: text(),
+        points: Points(-1.0),
+    });
+    for file in [text(), "main.cpp".to_owned()] {
+        mark.comments.push(Comment {
+            file: Some(file),
+            line: Some(1),
+            text: text(),
+        });
+    }
     let mut students = vec![student.clone()];
     if kind == ReportKind::Class {
         student.id.push('2');

@@ -1,0 +1,73 @@
+//! The text of the files that a submission's page shows. `report.json` has only their names.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path};
+
+use serde::{Deserialize, Serialize};
+
+use super::words::shortened;
+use crate::model::{Bytes, SubmissionReport};
+use crate::text::{decoded, guess_encoding};
+
+const MOST_READ: Bytes = Bytes::mib(2);
+const LONGEST_LINE_CHARS: usize = 1000;
+
+/// Names and texts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sources(pub(super) Vec<(String, String)>);
+
+impl Sources {
+    /// `folder` holds the student's own files and no others. What cannot be read is not shown.
+    /// Which files these are does not depend on any case, so that it tells nothing of a hidden one.
+    pub fn read(folder: Option<&Path>, submission: &SubmissionReport) -> Self {
+        let comments = submission.mark.iter().flat_map(|it| &it.comments);
+        let commented = comments.filter_map(|it| it.line.and(it.file.as_ref()));
+        let found = submission
+            .findings
+            .iter()
+            .filter_map(|it| it.line.and(it.file.as_ref()));
+        let (mut files, mut room) = (Vec::new(), MOST_READ.0);
+        for name in submission.sources.iter().chain(found).chain(commented) {
+            let is_inside =
+                (Path::new(name).components()).all(|it| matches!(it, Component::Normal(_)));
+            let is_new = files.iter().all(|(known, _)| known != name);
+            let path = folder
+                .filter(|_| is_inside && is_new)
+                .map(|it| it.join(name));
+            let mut bytes = Vec::new();
+            let size = path.and_then(|it| {
+                File::open(it)
+                    .ok()?
+                    .take(room + 1)
+                    .read_to_end(&mut bytes)
+                    .ok()
+            });
+            let Some(size) = size.filter(|&size| size as u64 <= room) else {
+                continue;
+            };
+            let text = source_text(&bytes);
+            if !text.contains('\0') {
+                room -= size as u64;
+                let lines = text.split('\n').map(|it| shortened(it, LONGEST_LINE_CHARS));
+                files.push((name.clone(), Vec::from_iter(lines).join("\n")));
+            }
+        }
+        Self(files)
+    }
+}
+
+/// A file in any encoding as text, with its lines ended as compilers count them.
+pub fn source_text(bytes: &[u8]) -> String {
+    let mut plain = Vec::with_capacity(bytes.len());
+    // Reading from memory cannot fail.
+    let _ = decoded(bytes).read_to_end(&mut plain);
+    let text = String::from_utf8(plain).unwrap_or_else(|other| {
+        let bytes = other.as_bytes();
+        guess_encoding(bytes).decode(bytes).0.into_owned()
+    });
+    match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n"),
+        false => text,
+    }
+}
