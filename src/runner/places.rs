@@ -5,26 +5,30 @@ use std::sync::Arc;
 
 use super::parts::Part;
 use crate::judge::{Files, Judged};
+use crate::languages::names::{has_ending, is_leftover};
 use crate::languages::traces::{file_meant, frames};
 use crate::model::{Place, SubmissionReport, Verdict};
-use crate::toolchain::Plan;
+use crate::toolchain::{Plan, Planner};
 
 /// Names the student's own code, and the line of it at which each failed case died.
 pub fn locate(
     report: &mut SubmissionReport,
-    files: &Files,
+    (files, planner): (&Files, &Planner),
     parts: &[Part],
     results: &[Option<Judged>],
 ) {
     let plans = || parts.iter().filter_map(Part::plan);
-    let code = plans().flat_map(Plan::own_code).map(|it| &it.name);
-    let code = BTreeSet::from_iter(code.filter(|name| !plans().any(|it| it.is_supplied(name))));
-    report.sources = files
-        .files
+    let named = BTreeSet::from_iter(plans().flat_map(Plan::own_code).map(|it| &it.name));
+    // What a Makefile or a suite's command builds is not known.
+    let is_open = parts
         .iter()
-        .filter(|it| code.contains(it))
-        .cloned()
-        .collect();
+        .any(|it| it.plan().and_then(Plan::language).is_none());
+    let is_code = |name: &String| {
+        let looks_so = || planner.language_of(name).is_some() || has_ending(name, ["h", "hpp"]);
+        named.contains(name) || is_open && looks_so() && !is_leftover(name)
+    };
+    let is_own = |name: &&String| is_code(name) && !plans().any(|it| it.is_supplied(name));
+    report.sources = files.files.iter().filter(is_own).cloned().collect();
     for part in parts {
         let Some(all) = part.plan().map(Plan::file_names) else {
             continue;

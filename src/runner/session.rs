@@ -318,7 +318,12 @@ impl Session<'_> {
                 .transpose()?;
             // Nobody has named a solution of the staff's, so no page may show it.
             if let Some(files) = open.files.as_ref().filter(|_| !submission.is_staffs()) {
-                locate(&mut report, files, &open.parts, &results);
+                locate(
+                    &mut report,
+                    (files, &judge.tools.planner),
+                    &open.parts,
+                    &results,
+                );
             }
         }
         let is_unclear = |part: &&Part| {

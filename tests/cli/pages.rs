@@ -157,3 +157,44 @@ fn a_late_page_gives_both_dates_and_a_near_name() {
     assert!(page.contains("if Report.pdf is meant, rename it"));
     assert!(!page.contains("0 / 0"));
 }
+
+#[test]
+fn a_suites_crash_is_marked_in_the_students_file_and_never_in_the_staffs() {
+    for framework in ["unittest", "pytest"] {
+        if framework == "pytest" && !have(&["pytest"]) {
+            continue;
+        }
+        let lab = Lab::empty();
+        lab.settings(&format!(
+            "[[suite]]\nname = \"unit\"\nframework = \"{framework}\"\nfiles = \"tests\""
+        ));
+        let tests = "import unittest, half\nclass T(unittest.TestCase):\n  def test_a(self): half.of(0)\n  def test_b(self): self.assertEqual(half.of(1), 7)\n# STAFF\n";
+        lab.write("tests/test_half.py", tests);
+        lab.write("submissions/accepted/half.py", "def of(n): return 7");
+        lab.write("work/half.py", "def of(n):\n  return 1 / n\n");
+        let outcome = lab.run("run work");
+        let crash = |case: usize| &outcome.submission()["cases"][case]["detail"]["crash"];
+        assert_eq!(
+            [crash(0), crash(1)],
+            [&json!({ "file": "half.py", "line": 2 }), &json!(null)],
+            "{}",
+            outcome.text
+        );
+        assert!(!lab.read("reports/report.html").contains("# STAFF"));
+    }
+}
+
+#[test]
+fn what_a_makefile_builds_is_shown() {
+    let lab = Lab::new();
+    lab.write("work/Makefile", "a: a.c\n\t$(CC) -o a a.c\n");
+    lab.write(
+        "work/a.c",
+        "#include <assert.h>\nint main(void) {\n assert(0);\n}\n",
+    );
+    lab.run("run work").gives("RE");
+    assert!(
+        lab.read("reports/report.html")
+            .contains(r#"id="source-1-3" data-line="3" class="bad""#)
+    );
+}

@@ -11,7 +11,7 @@ use regex_lite::Regex;
 use crate::support::*;
 
 /// What differs between runs and machines, and what stands for it.
-const UNSTEADY: [(&str, &str); 15] = [
+const UNSTEADY: [(&str, &str); 17] = [
     (r"(?s)<(style|script)>.*?</(?:style|script)>", "<$1/>"),
     (r#""(cpu_ms|wall_ms|memory_kib)":[0-9.]+"#, r#""$1":#"#),
     (r#"time="[0-9.]+""#, r##"time="#""##),
@@ -24,8 +24,10 @@ const UNSTEADY: [(&str, &str); 15] = [
     ),
     (r"slowest accepted is .*×", "slowest accepted is #"),
     (r", at [0-9.]+ m?s or more", ", at # or more"),
-    (r" +[0-9.]+ m?s +[0-9.]+ [KM]?B  ", " # #  "),
-    (r">[0-9.]+ (?:m?s|[KM]?B)\b", ">#"),
+    (r" +[0-9.]+ m?s +(?:[0-9.]+ [KM]?B|minimal)  ", " # #  "),
+    (r"Memory is minimal where [^.]*\. ", ""),
+    (r">(?:[0-9.]+ (?:m?s|[KM]?B)|minimal)\b", ">#"),
+    ("#; the limit is", "# of"),
     (r#"(class="meter"><i style="width:)\d+"#, "$1#"),
     (r"\x1b\[[0-9;]*m", ""),
     (r"\r", "␍"),

@@ -50,7 +50,7 @@ pub fn write_staff(
     open(&format!("Staff only: {}", student.name), POLICY, "", out)?;
     let links = html! {
         "It shows what the " a href={ "../" (FEEDBACK) "/" (stem) ".html" } { "student’s own page" }
-        " withholds. " a href={ "../" (PAGE) } { "Back to the class" }
+        " withholds. Its commands are for the folder where " code { "grade" } " ran. " a href={ "../" (PAGE) } { "Back to the class" }
     };
     put(staff_banner(links), out)?;
     let student = &SubmissionReport {

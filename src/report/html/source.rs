@@ -51,7 +51,13 @@ pub fn line_notes(submission: &SubmissionReport, file: &str) -> Vec<LineNote> {
         kind,
         text: text.to_owned(),
     };
-    let errors = submission.builds.iter().flat_map(|it| &it.diagnostics);
+    // The course's file may have been built in place of the student's of that name.
+    let is_built = submission.sources.is_empty() || submission.sources.iter().any(|it| it == file);
+    let errors = submission
+        .builds
+        .iter()
+        .filter(|_| is_built)
+        .flat_map(|it| &it.diagnostics);
     let errors = (errors.filter(|it| it.file == file))
         .map(|it| note(it.line, NoteKind::CompileError, &it.message));
     let findings = submission

@@ -148,7 +148,8 @@ fn failures_lead_to_their_lines(browser: &mut Chromium) {
         let marked = browser.evaluate(&format!("[{target}.innerText, {target}.className]"));
         assert_eq!(marked, json!([format!("int line{line} = {line};"), "bad"]));
     }
-    browser.open(&dir.path().join("feedback/Bo-OSample_Jr-12.html"));
+    browser.open(&dir.path().join("report.html"));
+    browser.follow("#grid tbody tr:nth-child(2) th a");
     browser.evaluate("document.querySelector('.callout a').click()");
     let note = browser.evaluate(&format!("{target}.nextSibling.innerText"));
     assert_eq!(note, "Rule: std::stack is an STL container");
@@ -211,7 +212,7 @@ fn a_route_wraps_and_a_grid_does_not(browser: &mut Chromium) {
     report.cases[0].input = sample::excerpt(&format!("{}\n", "0 b ".repeat(90)).repeat(4));
     let detail = std::sync::Arc::make_mut(report.submissions[0].cases[0].detail.as_mut().unwrap());
     detail.output = sample::excerpt(&"(1,1)->".repeat(90));
-    // The route's last move but one arrives in (4,3) from above.
+    // The right route's last mark is for arriving in (4,3) from above.
     detail.picture.as_mut().unwrap().student_marks = vec![" -".into()];
     let dir = written(&report);
     browser.open(&dir.path().join("report.html"));
