@@ -27,6 +27,8 @@ pub fn frames(trace: &str) -> Vec<Place> {
         pattern!(r"(?m)^\t(?<file>[^:\n]+\.go):(?<line>\d+)\b"),
         pattern!(r"panicked at (?:'.*', )?(?<file>[^:\n]+):(?<line>\d+):"),
         pattern!(r"(?m)^[^:\n]*: (?<file>[^:\n]+):(?<line>\d+): .*Assertion"),
+        // A failed test's message.
+        pattern!(r"\(at (?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)$"),
         // A sanitizer's explanation.
         pattern!(r"\A(?<file>[^:\n]+\.(?:[ch]\w*|c\+\+|[it]pp|inl)):(?<line>\d+): "),
     ];

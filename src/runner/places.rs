@@ -42,17 +42,27 @@ pub fn locate(
         };
         for &case in &part.cases {
             let result = &mut report.cases[case];
-            let (Some(judged), Some(detail)) = (&results[case], &mut result.detail) else {
+            let Some(judged) = results[case]
+                .as_ref()
+                .filter(|_| result.verdict.is_failure())
+            else {
                 continue;
             };
-            let failure = detail.failure.as_ref().map(|it| &it.text);
-            let told = [detail.explanation.as_ref(), failure].into_iter().flatten();
+            let detail = result.detail.as_deref();
+            let failure = detail.and_then(|it| Some(&it.failure.as_ref()?.text));
+            let told = [
+                detail.and_then(|it| it.explanation.as_ref()),
+                judged.message.as_ref(),
+                failure,
+            ]
+            .into_iter()
+            .flatten();
             let frames = told
                 .flat_map(|it| frames(it))
                 .chain(judged.frames.iter().cloned());
             let place = frames.into_iter().find_map(|it| own(&it));
             if place.is_some() && result.verdict != Verdict::JudgeError {
-                Arc::make_mut(detail).crash = place;
+                Arc::make_mut(result.detail.get_or_insert_default()).crash = place;
             }
         }
     }

@@ -31,7 +31,9 @@ pub fn explained(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
     };
     if let Some(explanation) = &detail.explanation {
         printer.text(INDENT).paragraph(explanation)?;
-    } else if let Some(place) = &detail.crash {
+    } else if let Some(place) = &detail.crash
+        && !words::message(judged.result).contains(&place.to_string())
+    {
         let reason = words::crash_reason(judged.result);
         printer
             .text(INDENT)
