@@ -9,3 +9,4 @@ pub const FEEDBACK: &str = "feedback";
 pub const STAFF: &str = "staff";
 pub const MOODLE_ZIP: &str = "moodle-feedback.zip";
 pub const COPIES: [&str; 2] = ["copies.html", "copies.json"];
+pub const SOURCES: &str = "sources";

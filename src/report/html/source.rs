@@ -7,8 +7,10 @@ use maud::{Markup, PreEscaped, Render, html};
 
 use super::parts::Text;
 use crate::model::SubmissionReport;
+use crate::report::words;
 use crate::syntax::{Style, highlight};
 use crate::text::source_text;
+use crate::text::listed;
 
 /// The gravest first, which gives its line the colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +51,13 @@ pub fn line_notes(submission: &SubmissionReport, file: &str) -> Vec<LineNote> {
         kind,
         text: text.to_owned(),
     };
-    let errors = submission.builds.iter().flat_map(|it| &it.diagnostics);
+    // The course's file may have been built in place of the student's of that name.
+    let is_built = submission.sources.is_empty() || submission.sources.iter().any(|it| it == file);
+    let errors = submission
+        .builds
+        .iter()
+        .filter(|_| is_built)
+        .flat_map(|it| &it.diagnostics);
     let errors = (errors.filter(|it| it.file == file))
         .map(|it| note(it.line, NoteKind::CompileError, &it.message));
     let findings = submission
@@ -60,7 +68,29 @@ pub fn line_notes(submission: &SubmissionReport, file: &str) -> Vec<LineNote> {
     let comments = submission.mark.iter().flat_map(|it| &it.comments);
     let comments = (comments.filter(|it| it.file.as_deref() == Some(file)))
         .filter_map(|it| Some(note(it.line?, NoteKind::Comment, &it.text)));
-    errors.chain(findings).chain(comments).collect()
+    let mut crashes: BTreeMap<u32, (&str, Vec<&str>)> = BTreeMap::new();
+    for result in &submission.cases {
+        if let Some(place) = words::crash(result).filter(|it| it.file == file) {
+            let first = || (words::crash_reason(result), Vec::new());
+            crashes
+                .entry(place.line)
+                .or_insert_with(first)
+                .1
+                .push(&result.name);
+        }
+    }
+    let crashes = crashes.into_iter().map(|(line, (reason, cases))| {
+        note(
+            line,
+            NoteKind::Crash,
+            &format!("{reason} (on {})", listed(cases)),
+        )
+    });
+    errors
+        .chain(crashes)
+        .chain(findings)
+        .chain(comments)
+        .collect()
 }
 
 /// A `div.source[data-file]`. It holds a `div#ANCHOR-N[data-line=N]` for each line, and after

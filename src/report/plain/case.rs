@@ -31,6 +31,13 @@ pub fn explained(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
     };
     if let Some(explanation) = &detail.explanation {
         printer.text(INDENT).paragraph(explanation)?;
+    } else if let Some(place) = &detail.crash
+        && !words::message(judged.result).contains(&place.to_string())
+    {
+        let reason = words::crash_reason(judged.result);
+        printer
+            .text(INDENT)
+            .paragraph(&format!("{place}: {reason}"))?;
     }
     if let Some(message) = &detail.judge_message {
         let label = "checker, for the staff: ";
