@@ -9,9 +9,10 @@ use walkdir::WalkDir;
 
 use super::marking::{Choice, ClassOutcome, StaffFiles};
 use super::options::Options;
+use super::remembered::{Grading, Memory};
 use super::shard::{Call, Shard};
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Decisions, Needs};
+use crate::assignment::{Assignment, Decisions, Needs, Overrides, planned};
 use crate::intake::{Class, Upload, read_class};
 use crate::judge::unpack;
 use crate::marks::SheetOptions;
@@ -22,7 +23,7 @@ use crate::sandbox::Scratch;
 use crate::text::content_digest;
 use crate::toolchain::Builds;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct GradeOptions {
     pub options: Options,
     pub class: PathBuf,
@@ -104,6 +105,35 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
 }
 
 impl GradeOptions {
+    /// The last call that graded a whole class of this assignment, if any did. What `options` set
+    /// wins, and their `reports` say which class is meant. `grade` itself finds the added work.
+    pub fn remembered(options: &Options) -> Result<Option<Self>> {
+        let memory = Memory::load(options.root.as_deref().unwrap_or(".".as_ref()))?;
+        let given = options.overrides.clone();
+        let named = given.reports.as_deref().map(planned).transpose()?;
+        let named = named.and_then(|it| memory.of_reports(&it));
+        let Some(last) = named.or(memory.usual()).cloned() else {
+            return Ok(None);
+        };
+        let overrides = Overrides {
+            testcases: given.testcases.or(last.flags.testcases),
+            expected: given.expected.or(last.flags.expected),
+            reports: given.reports.or(Some(last.reports)),
+            time_limit: given.time_limit.or(last.flags.time_limit),
+            memory_limit: given.memory_limit.or(last.flags.memory_limit),
+            output_limit: given.output_limit.or(last.flags.output_limit),
+            checker: given.checker.or(last.flags.checker),
+            problem: given.problem.or(last.flags.problem),
+            ..given
+        };
+        Ok(Some(Self {
+            options: options.with(|it| *it = overrides),
+            class: last.download,
+            sheet: last.worksheet,
+            ..Self::default()
+        }))
+    }
+
     fn loading(&self) -> Options {
         self.options.with(|it| it.class = Some(self.class.clone()))
     }
@@ -129,6 +159,12 @@ impl GradeOptions {
         let class = read_class(&self.class, &unpacked, &unpack, &is_private)?;
         let students = (class.uploads.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         staff_files.decisions.check_unambiguous(students)?;
+        let assignment = &workspace.assignment;
+        if self.shard.is_none() && assignment.filter.is_empty() {
+            let (sheet, flags) = (self.sheet.as_ref(), &self.options.overrides);
+            let grading = Grading::new(&self.class, &assignment.reports, sheet, flags)?;
+            Memory::load(&assignment.root)?.keep(&grading)?;
+        }
         Ok(Prepared {
             workspace,
             staff_files,

@@ -13,6 +13,7 @@ mod marking;
 mod merge;
 mod options;
 mod publish;
+mod remembered;
 mod run;
 mod shard;
 mod slurm;

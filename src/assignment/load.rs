@@ -20,13 +20,15 @@ use crate::text::{listed, plural};
 
 const CASES_WORTH_THREADS: usize = 1000;
 
-const STAFF_FILES: [&str; 10] = [
+const STAFF_FILES: [&str; 12] = [
     ".autograde",
     ".git",
     SETTINGS_FILE,
+    "added-work",
     "bindings.toml",
     "decisions.toml",
     "expected",
+    "grading.toml",
     "marks.csv",
     "reports",
     "submissions",

@@ -27,6 +27,7 @@ pub struct Overrides {
     pub checker: Option<String>,
     pub problem: Option<Problem>,
     /// Globs on case names. A plain case or folder name matches too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub filter: Vec<String>,
     /// The class that is being graded. Students' `.in` files are not the assignment's cases.
     pub class: Option<PathBuf>,

@@ -138,7 +138,8 @@ pub struct RunArgs {
 #[derive(Args)]
 pub struct GradeArgs {
     /// The download, packed or unpacked, or a folder with one entry per student
-    pub class: PathBuf,
+    /// [default: the last one, with its worksheet and flags]
+    pub class: Option<PathBuf>,
     #[command(flatten)]
     pub sheet: SheetArgs,
     /// Settle the reviews of a cause or a student as proposed, in decisions.toml; may be repeated

@@ -77,13 +77,23 @@ fn execute(command: Command) -> Result<Exit> {
             }
         }
         Command::Grade(args) => {
+            let options = args.flags.into();
+            let last = match args.class {
+                Some(class) => GradeOptions {
+                    options,
+                    class,
+                    ..GradeOptions::default()
+                },
+                None => GradeOptions::remembered(&options)?.context(
+                    "no class has been graded here yet; name one, as in `autograde grade download.zip`",
+                )?,
+            };
             let options = GradeOptions {
-                options: args.flags.into(),
-                class: args.class,
-                sheet: args.sheet.into(),
+                sheet: Option::from(args.sheet).or(last.sheet),
                 fresh: args.fresh,
                 accepted: args.accept,
                 shard: args.shard,
+                ..last
             };
             match args.slurm.map(u32::from) {
                 Some(count) => show::merged(&app::grade_on_slurm(

@@ -154,7 +154,7 @@ fn parse(path: &Path, bytes: Option<&[u8]>) -> Result<Entries> {
 }
 
 /// Where a course's shared folder is read-only, a file of the user's own. The cache is a last resort.
-fn stand_in(root: &Path) -> Option<PathBuf> {
+pub fn stand_in(root: &Path) -> Option<PathBuf> {
     let is_writable = |it: &Path| rustix::fs::access(it, rustix::fs::Access::WRITE_OK).is_ok();
     if is_writable(root) {
         return None;

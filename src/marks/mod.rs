@@ -16,6 +16,7 @@ use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Decision, Decisions};
 use crate::text::{folded, narrowed};
 pub use accept::accept;
-pub use bindings::Bindings;
+pub use bindings::{Bindings, stand_in};
 pub use marking::Marking;
+pub use staff_file::update as update_staff_file;
 pub use worksheet::{SheetOptions, Worksheet};

@@ -13,7 +13,7 @@ const MOST_ATTEMPTS: usize = 10;
 
 /// `change` takes the file's bytes, if it exists, and gives new ones, if any are due, and a
 /// result. It is called again if somebody saves meanwhile. The file changes whole or not at all.
-pub(super) fn update<T>(
+pub fn update<T>(
     path: &Path,
     mut change: impl FnMut(Option<&[u8]>) -> Result<(Option<Vec<u8>>, T)>,
 ) -> Result<T> {

@@ -48,6 +48,12 @@ pub struct SheetOptions {
     pub scale: bool,
 }
 
+impl SheetOptions {
+    pub fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        std::iter::once(&mut self.path)
+    }
+}
+
 /// A Moodle grading worksheet, or another LMS's gradebook.
 #[derive(Clone, Debug)]
 pub struct Worksheet {
