@@ -1,12 +1,15 @@
 //! Judges and marks a class.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::added::{Adder, find};
+use super::last_report::LastReport;
 use super::marking::{Choice, ClassOutcome, StaffFiles};
 use super::options::Options;
 use super::remembered::{Grading, Memory};
@@ -20,7 +23,7 @@ use crate::model::{ReportKind, digest_of};
 use crate::report::OutputFolder;
 use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
 use crate::sandbox::Scratch;
-use crate::text::content_digest;
+use crate::text::{content_digest, shown};
 use crate::toolchain::Builds;
 
 #[derive(Clone, Debug, Default)]
@@ -33,12 +36,25 @@ pub struct GradeOptions {
     pub shard: Option<Shard>,
     /// The causes and students whose reviews are settled as proposed.
     pub accepted: Vec<String>,
+    /// Work to add to the class, for good.
+    pub added: Vec<PathBuf>,
+    /// Whose that work is.
+    pub owner: Option<String>,
+    /// The students to judge anew, while the others' rows stay.
+    pub only: Vec<String>,
+    /// Whether the reports may lose students.
+    pub may_replace: bool,
 }
 
 /// All that `grade` reads before it runs anything.
 pub struct Prepared<'a> {
     pub class: Class,
     pub staff_files: StaffFiles,
+    /// The class, its mended folders and the copies of added work.
+    work: Vec<PathBuf>,
+    last: Option<LastReport>,
+    /// The ids of those whom `only` names.
+    chosen: HashSet<String>,
     _unpacked: Scratch,
     pub workspace: Workspace<'a>,
 }
@@ -48,6 +64,9 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         workspace,
         mut staff_files,
         mut class,
+        work,
+        last,
+        chosen,
         _unpacked,
     } = grade.prepare(listener)?;
     let (assignment, decisions) = (&workspace.assignment, &staff_files.decisions);
@@ -57,9 +76,15 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
     let course_names: Arc<[String]> = assignment.file_names().into();
     let submissions = class.uploads.into_par_iter().map(|mut upload| {
         upload.course_names = Arc::clone(&course_names);
+        if let (Some(time), Some(deadline)) = (upload.received, &assignment.deadline) {
+            upload.origin.submitted_at = Some(deadline.time_zone.to_datetime(time));
+        }
         submission_of(upload, decisions)
     });
     let submissions = submissions.collect::<Result<Vec<_>>>()?;
+    if !chosen.is_empty() {
+        judge_anew(&workspace, &submissions, &chosen)?;
+    }
     let builds = Builds {
         count: submissions.len(),
         are_fresh: grade.fresh,
@@ -70,7 +95,7 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         let (mut raw, files) = execute(Batch { store, ..batch }, &submissions, ReportKind::Class)?;
         if let Some(shard) = grade.shard {
             raw.unscored.shard =
-                Some(shard.stamp(batch, grade.class_digest(assignment, decisions)?)?);
+                Some(shard.stamp(batch, class_digest(&work, assignment, decisions)?)?);
         }
         Ok((raw, files))
     })?;
@@ -87,6 +112,9 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
     staff_files.judged_with = students
         .map(|it| (it.id.clone(), Choice::of(it, decisions)))
         .collect();
+    if let Some(last) = last.as_ref().filter(|_| !chosen.is_empty()) {
+        last.check_keeps_others(&raw.unscored, &chosen)?;
+    }
     let output = OutputFolder::begin(&assignment.reports)?;
     if grade.shard.is_some() {
         Call {
@@ -101,7 +129,23 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         .map(|it| Some(it.as_ref()?.root.clone()))
         .collect();
     let auto = finish(raw, assignment);
-    staff_files.publish(auto, &grade.accepted, &sources, assignment, output)
+    let mut outcome = staff_files.publish(auto, &grade.accepted, &sources, assignment, output)?;
+    outcome.changes = last.map(|it| it.changes(&outcome.report));
+    Ok(outcome)
+}
+
+/// Replaces what is stored for the students with these ids.
+fn judge_anew(workspace: &Workspace<'_>, all: &[Submission], ids: &HashSet<String>) -> Result<()> {
+    let chosen = Vec::from_iter(all.iter().filter(|it| ids.contains(&it.known.id)).cloned());
+    let builds = Builds {
+        count: chosen.len(),
+        are_fresh: true,
+    };
+    workspace.with_batch(builds, |batch| {
+        let store = Some(&Store::open(&workspace.assignment.root, true)?);
+        batch.preflight(true)?;
+        execute(Batch { store, ..batch }, &chosen, ReportKind::Class).map(drop)
+    })
 }
 
 impl GradeOptions {
@@ -138,70 +182,138 @@ impl GradeOptions {
         self.options.with(|it| it.class = Some(self.class.clone()))
     }
 
+    /// Also remembers a call for the whole class, and what it adds.
     pub(super) fn prepare<'a>(&self, listener: &'a Listener<'a>) -> Result<Prepared<'a>> {
         let mut assignment = self.loading().load(Needs::CasesAndExpected)?;
-        let staff_files = StaffFiles::load(&assignment, self.sheet.as_ref())?;
-        let work = self.work(&staff_files.decisions)?;
+        let is_whole = self.shard.is_none() && assignment.filter.is_empty();
+        let memory = Memory::load(&assignment.root)?;
+        let (sheet, flags) = (self.sheet.as_ref(), &self.options.overrides);
+        let mut grading = Grading::new(&self.class, &assignment.reports, sheet, flags)?;
+        let earlier = (memory.of_reports(&grading.reports))
+            .or(memory.of_download(&grading.download))
+            .or(memory.usual().filter(|_| !is_whole));
+        grading.added = earlier.map(|it| it.added.clone()).unwrap_or_default();
+        let last = LastReport::make_way(&mut assignment, self.shard.map(|it| it.index));
+        ensure!(
+            self.only.is_empty() || last.is_some(),
+            "{} holds no class whose other rows --only could keep; leave it out",
+            shown(&assignment.reports)
+        );
+
+        let staff_files = StaffFiles::load(&assignment, sheet)?;
+        let class = self.class.canonicalize();
+        let class = class.with_context(|| format!("cannot read {}", self.class.display()))?;
+        let mut work = [vec![class], staff_files.decisions.folders()].concat();
         // A class is often kept in `submissions/`.
         (assignment.private).retain(|private| !work.iter().any(|it| it.starts_with(private)));
-        let sheet = self
-            .sheet
-            .as_ref()
-            .and_then(|it| it.path.canonicalize().ok());
-        let secrets: Vec<&Path> = work.iter().chain(&sheet).map(PathBuf::as_path).collect();
+        let sheets = grading.worksheet.iter_mut().flat_map(SheetOptions::paths);
+        let sheets = Vec::from_iter(sheets.map(|it| it.clone()));
+        let secrets = (work.iter().chain(&sheets).chain(&self.added)).chain([&memory.home]);
+        let secrets = Vec::from_iter(secrets.map(PathBuf::as_path));
         let workspace = Workspace::new(&self.options, assignment, &secrets, listener)?;
+        let assignment = &workspace.assignment;
         let is_private =
-            |path: &Path| workspace.assignment.is_private(path) || sheet.as_deref() == Some(path);
+            |path: &Path| assignment.is_private(path) || sheets.iter().any(|it| it == path);
         let unpacked = workspace.sandbox.new_folder()?;
         let unpack = |archive: &Path, into: &Path, limits| {
             unpack(archive, into, limits, &mut workspace.sandbox.launcher()?)
         };
-        let class = read_class(&self.class, &unpacked, &unpack, &is_private)?;
+
+        let worksheet = staff_files.worksheet.as_ref();
+        let mut adder = Adder {
+            class: read_class(&self.class, &unpacked, &unpack, &is_private)?,
+            assignment,
+            worksheet,
+            last: last.as_ref(),
+            read: &|copy| read_class(copy, &unpacked, &unpack, &|_| false),
+            downloaded: BTreeMap::new(),
+            notes: BTreeMap::new(),
+        };
+        grading.added.iter().try_for_each(|it| adder.apply(it))?;
+        let mut copies = Vec::new();
+        for path in &self.added {
+            let copied = adder.copy(path, self.owner.as_deref(), &self.only, &memory.home);
+            if let Some((addition, folder)) =
+                copied.with_context(|| format!("cannot add {}", path.display()))?
+            {
+                adder.apply(&addition)?;
+                grading.added.push(addition);
+                copies.push(folder);
+            }
+        }
+        let class = adder.into_class();
         let students = (class.uploads.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         staff_files.decisions.check_unambiguous(students)?;
-        let assignment = &workspace.assignment;
-        if self.shard.is_none() && assignment.filter.is_empty() {
-            let (sheet, flags) = (self.sheet.as_ref(), &self.options.overrides);
-            let grading = Grading::new(&self.class, &assignment.reports, sheet, flags)?;
-            Memory::load(&assignment.root)?.keep(&grading)?;
+        let chosen = self.only.iter().map(|typed| {
+            let id = find(typed, &class.uploads, class.lms, worksheet)?.map(|it| it.0);
+            let id = id.filter(|id| class.uploads.iter().any(|it| it.id == *id));
+            id.with_context(|| {
+                format!("--only: the class has no work of {typed:?}; give a student's id or name")
+            })
+        });
+        let chosen = chosen.collect::<Result<_>>()?;
+        if let Some(last) = last.as_ref().filter(|_| !self.may_replace) {
+            let ids = class
+                .uploads
+                .iter()
+                .flat_map(|it| it.origin.aliases.iter().chain([&it.id]));
+            last.check_keeps_all(ids.chain(grading.withdrawn()), &assignment.reports)?;
         }
+        if is_whole {
+            memory.keep(&grading)?;
+        }
+        copies.into_iter().for_each(|it| drop(it.keep()));
+        work.extend(
+            grading
+                .added
+                .into_iter()
+                .map(|it| it.copy)
+                .filter(|it| it.exists()),
+        );
         Ok(Prepared {
             workspace,
             staff_files,
             class,
+            work,
+            last,
+            chosen,
             _unpacked: unpacked,
         })
     }
+}
 
-    /// The class and its mended folders.
-    fn work(&self, decisions: &Decisions) -> Result<Vec<PathBuf>> {
-        let class = self.class.canonicalize();
-        let class = class.with_context(|| format!("cannot read {}", self.class.display()))?;
-        Ok([vec![class], decisions.folders()].concat())
+impl Prepared<'_> {
+    pub(super) fn class_digest(&self) -> Result<blake3::Hash> {
+        class_digest(
+            &self.work,
+            &self.workspace.assignment,
+            &self.staff_files.decisions,
+        )
     }
+}
 
-    /// Covers the class's files, and the decisions that change what runs.
-    pub(super) fn class_digest(
-        &self,
-        assignment: &Assignment,
-        decisions: &Decisions,
-    ) -> Result<blake3::Hash> {
+/// Covers the files of `work`, and the decisions that change what runs.
+fn class_digest(
+    work: &[PathBuf],
+    assignment: &Assignment,
+    decisions: &Decisions,
+) -> Result<blake3::Hash> {
+    let mut files = Vec::new();
+    for top in work {
         let is_work = |path: &Path| {
-            !path.ends_with(".git") && !assignment.is_private(path) && !OutputFolder::is_ours(path)
+            let is_private = assignment.is_private(path) && !assignment.is_private(top);
+            !path.ends_with(".git") && !is_private && !OutputFolder::is_ours(path)
         };
-        let mut files = Vec::new();
-        for top in self.work(decisions)? {
-            let entries = WalkDir::new(&top).into_iter();
-            let entries = entries.filter_entry(|it| it.depth() == 0 || is_work(it.path()));
-            for file in entries.flatten().filter(|it| it.file_type().is_file()) {
-                // A file that cannot be read costs its student a review, on every machine.
-                let content = content_digest(file.path()).ok().map(<[u8; 32]>::from);
-                files.push((file.path().strip_prefix(&top)?.to_owned(), content));
-            }
+        let entries = WalkDir::new(top).into_iter();
+        let entries = entries.filter_entry(|it| it.depth() == 0 || is_work(it.path()));
+        for file in entries.flatten().filter(|it| it.file_type().is_file()) {
+            // A file that cannot be read costs its student a review, on every machine.
+            let content = content_digest(file.path()).ok().map(<[u8; 32]>::from);
+            files.push((file.path().strip_prefix(top)?.to_owned(), content));
         }
-        files.sort();
-        Ok(digest_of((files, decisions.choices())))
     }
+    files.sort();
+    Ok(digest_of((files, decisions.choices())))
 }
 
 fn submission_of(upload: Upload, decisions: &Decisions) -> Result<Submission> {

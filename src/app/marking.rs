@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use crate::assignment::{Assignment, Decisions};
 use crate::marks::{Bindings, Marking, SheetOptions, Worksheet, accept};
 use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status, SubmissionReport};
-use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_class};
+use crate::report::{FeedbackZip, OutputFolder, Stale, file_names, student_stems, write_class};
 use crate::text::plural;
 use crate::toolchain::is_binary;
 
@@ -21,7 +21,7 @@ pub const SOURCES: &str = "sources";
 /// The TA's own files, read and checked before any long work.
 pub struct StaffFiles {
     pub decisions: Decisions,
-    worksheet: Option<Worksheet>,
+    pub worksheet: Option<Worksheet>,
     /// By id, what was decided when each student was judged.
     pub judged_with: BTreeMap<String, Choice>,
 }
@@ -57,6 +57,8 @@ pub struct ClassOutcome {
     pub uploads: Vec<PathBuf>,
     /// What the staff must mend.
     pub faults: Vec<String>,
+    /// Whose grade is not as in the report that this one replaced, if it replaced one.
+    pub changes: Option<Vec<String>>,
 }
 
 impl StaffFiles {
@@ -154,12 +156,13 @@ impl StaffFiles {
         }
         output.commit(Stale::Remove)?;
         bindings.iter().try_for_each(Bindings::save)?;
-        uploads.extend(Some(folder.join(MOODLE_ZIP)).filter(|zip| zip.exists()));
+        uploads.extend(FeedbackZip::of(&report).map(|zip| folder.join(zip.name)));
         Ok(ClassOutcome {
             report,
             folder,
             uploads,
             faults,
+            changes: None,
         })
     }
 }

@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::last_report::LastReport;
 use super::marking::{ClassOutcome, SOURCES, StaffFiles};
+use super::options::Options;
 use super::publish::RunOutcome;
+use super::remembered::{Grading, Memory};
 use super::shard::{Call, SHARD_FILE, marking_digest};
-use crate::assignment::{Assignment, Needs};
+use crate::assignment::Needs;
 use crate::marks::SheetOptions;
 use crate::model::{ReportKind, ShardStamp};
 use crate::report::{OutputFolder, folder_for_run, read_json, student_stems};
@@ -25,6 +28,8 @@ pub struct MergeOptions {
     pub gradescope: bool,
     /// The causes and students whose reviews are settled as proposed.
     pub accepted: Vec<String>,
+    /// Whether the reports may lose students.
+    pub may_replace: bool,
 }
 
 pub enum Merged {
@@ -42,7 +47,8 @@ struct StoredShard {
 pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     let shards = read_all(&merge.shards)?;
     let (call, kind) = (&shards[0].call, shards[0].raw.unscored.kind);
-    let assignment = merge.load_assignment(call)?;
+    let options = merge.options(call);
+    let mut assignment = options.load(Needs::Cases)?;
     ensure!(
         marking_digest(&assignment) == call.marking_digest
             && shards.iter().all(|it| it.raw.fits(assignment.cases.len())),
@@ -52,9 +58,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     );
     let (mut formats, mut sheet) = (call.formats, call.sheet.clone());
     formats.gradescope |= merge.gradescope;
-    sheet
-        .iter_mut()
-        .for_each(|it| it.path = found(&it.path, call));
+    (sheet.iter_mut().flat_map(SheetOptions::paths)).for_each(|it| *it = found(it, call));
 
     let (mut raws, mut sources) = (Vec::new(), HashMap::new());
     let mut judged_with = BTreeMap::new();
@@ -85,9 +89,31 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         let output = OutputFolder::begin(&folder_for_run(&assignment.reports))?;
         return formats.publish(auto, output).map(Merged::Run);
     }
-    let mut staff_files = StaffFiles::load(&assignment, merge.sheet.as_ref().or(sheet.as_ref()))?;
+    let last = LastReport::make_way(&mut assignment, None);
+    let sheet = merge.sheet.as_ref().or(sheet.as_ref());
+    let mut staff_files = StaffFiles::load(&assignment, sheet)?;
     staff_files.judged_with = judged_with;
     let auto = finish(RawResults::join_submissions(raws), &assignment);
+    let memory = Memory::load(&assignment.root)?;
+    if let Some(last) = last.as_ref().filter(|_| !merge.may_replace) {
+        let students = auto.unmarked.submissions.iter();
+        let ids = students.flat_map(|it| it.origin.aliases.iter().chain([&it.id]));
+        let withdrawn =
+            (memory.of_reports(&assignment.reports).into_iter()).flat_map(Grading::withdrawn);
+        last.check_keeps_all(ids.chain(withdrawn), &assignment.reports)?;
+    }
+    if let Some(class) = options
+        .overrides
+        .class
+        .as_ref()
+        .filter(|_| assignment.filter.is_empty())
+    {
+        let mut grading = Grading::new(class, &assignment.reports, sheet, &options.overrides)?;
+        let earlier =
+            (memory.of_reports(&grading.reports)).or(memory.of_download(&grading.download));
+        grading.added = earlier.map(|it| it.added.clone()).unwrap_or_default();
+        memory.keep(&grading)?;
+    }
     let sources: Vec<_> = auto
         .unmarked
         .submissions
@@ -95,9 +121,9 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         .map(|it| sources.remove(&it.id))
         .collect();
     let output = OutputFolder::begin(&assignment.reports)?;
-    staff_files
-        .publish(auto, &merge.accepted, &sources, &assignment, output)
-        .map(Merged::Class)
+    let mut outcome = staff_files.publish(auto, &merge.accepted, &sources, &assignment, output)?;
+    outcome.changes = last.map(|it| it.changes(&outcome.report));
+    Ok(Merged::Class(outcome))
 }
 
 /// A path as the shard's command typed it: from that command's folder where that is still there,
@@ -109,7 +135,7 @@ fn found(path: &Path, call: &Call) -> PathBuf {
 }
 
 impl MergeOptions {
-    fn load_assignment(&self, call: &Call) -> Result<Assignment> {
+    fn options(&self, call: &Call) -> Options {
         let mut options = call.options.with(|it| {
             for path in [&mut it.testcases, &mut it.expected, &mut it.class]
                 .into_iter()
@@ -126,7 +152,7 @@ impl MergeOptions {
             .any(|it| root.join(it).exists());
         options.root =
             (self.root.clone()).or(Some(if is_here { root } else { found(&root, call) }));
-        options.load(Needs::Cases)
+        options
     }
 }
 

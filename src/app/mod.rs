@@ -1,5 +1,6 @@
 //! A function for each job. It takes typed options, tells a listener how it goes, and prints nothing.
 
+mod added;
 mod bless;
 mod doctor;
 mod generate;
@@ -8,6 +9,7 @@ mod handout;
 mod import;
 mod init;
 mod init_suite;
+mod last_report;
 mod load;
 mod marking;
 mod merge;

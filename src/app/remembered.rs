@@ -40,8 +40,17 @@ pub struct Addition {
     pub copy: PathBuf,
     /// The name of the student whose work it is. Without one, it is a part of a download.
     pub owner: Option<String>,
-    /// By id, the digest of the work that the download had for each of its students.
-    pub replaces: BTreeMap<String, String>,
+    /// By id.
+    pub students: BTreeMap<String, Before>,
+}
+
+/// What a student had when the work was added.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Before {
+    /// The digest of their work in the download.
+    pub work: Option<String>,
+    /// When their earlier work came in.
+    pub time: Option<jiff::civil::DateTime>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -157,6 +166,12 @@ impl Grading {
         };
         grading.change_paths(planned)?;
         Ok(grading)
+    }
+
+    /// The students of the additions that have been undone.
+    pub fn withdrawn(&self) -> impl Iterator<Item = &String> {
+        let undone = self.added.iter().filter(|it| !it.copy.exists());
+        undone.flat_map(|it| it.students.keys())
     }
 
     fn change_paths(&mut self, change: impl Fn(&Path) -> Result<PathBuf>) -> Result<()> {

@@ -85,6 +85,7 @@ pub fn grade_on_slurm(
         gradescope: false,
         sheet: grade.sheet.clone(),
         accepted: grade.accepted.clone(),
+        may_replace: grade.may_replace,
     })?;
     // The results stay in the store, so the next call repeats only what has changed or failed.
     fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
@@ -95,7 +96,7 @@ pub fn grade_on_slurm(
 fn work_folder(grade: &GradeOptions, count: u32, listener: &Listener<'_>) -> Result<PathBuf> {
     let prepared = grade.prepare(listener)?;
     let assignment = &prepared.workspace.assignment;
-    let class = grade.class_digest(assignment, &prepared.staff_files.decisions)?;
+    let class = prepared.class_digest()?;
     let work = prepared.workspace.with_batch(Builds::default(), |batch| {
         batch.preflight(true)?;
         work_digest(batch, (class, count, grade.fresh))

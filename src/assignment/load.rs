@@ -20,7 +20,7 @@ use crate::text::{listed, plural};
 
 const CASES_WORTH_THREADS: usize = 1000;
 
-const STAFF_FILES: [&str; 12] = [
+const STAFF_FILES: [&str; 13] = [
     ".autograde",
     ".git",
     SETTINGS_FILE,
@@ -30,14 +30,17 @@ const STAFF_FILES: [&str; 12] = [
     "expected",
     "grading.toml",
     "marks.csv",
+    "marks.xlsx",
     "reports",
     "submissions",
     "testcases",
 ];
 
 /// What is private of a reports folder that holds the assignment too.
-const REPORT_FILES: [&str; 11] = [
+const REPORT_FILES: [&str; 14] = [
     ".autograde-files",
+    "brightspace-feedback.zip",
+    "canvas-feedback.zip",
     "feedback",
     "grades.csv",
     "junit.xml",
@@ -45,6 +48,7 @@ const REPORT_FILES: [&str; 11] = [
     "report.json",
     "report.txt",
     "moodle-feedback.zip",
+    "partial",
     "run",
     "sources",
     "staff",

@@ -48,6 +48,8 @@ Examples:
 Examples:
   autograde grade download.zip --worksheet from-moodle.csv
   autograde grade download.zip --accept new-work
+  autograde grade --add late.zip --as 'Ada Example'
+  autograde grade --only 4711
   autograde grade class/ --shard 2/4 --reports shard-2
   autograde grade download.zip --slurm 8 -- --partition=short --cpus-per-task=4
 
@@ -145,6 +147,18 @@ pub struct GradeArgs {
     /// Settle the reviews of a cause or a student as proposed, in decisions.toml; may be repeated
     #[arg(long, value_name = "WHAT", conflicts_with_all = ["shard", "filter"])]
     pub accept: Vec<String>,
+    /// Add late work, or a second download, to the class for good; may be repeated
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["shard", "filter"])]
+    pub add: Vec<PathBuf>,
+    /// Whose work --add names, where its name does not say: an id or a name
+    #[arg(long = "as", value_name = "STUDENT", requires = "add")]
+    pub owner: Option<String>,
+    /// Judge this student again, and keep the others' rows; may be repeated
+    #[arg(long, value_name = "STUDENT", conflicts_with_all = ["shard", "filter", "slurm", "fresh"])]
+    pub only: Vec<String>,
+    /// Replace the reports even if this class lacks some of their students
+    #[arg(long, conflicts_with = "only")]
+    pub replace: bool,
     /// Rerun all, whatever results are stored
     #[arg(long)]
     pub fresh: bool,
@@ -264,6 +278,9 @@ pub struct MergeArgs {
     /// Settle the reviews of a cause or a student as proposed, in decisions.toml; may be repeated
     #[arg(long, value_name = "WHAT")]
     pub accept: Vec<String>,
+    /// Replace the reports even if this class lacks some of their students
+    #[arg(long)]
+    pub replace: bool,
     /// Also write Gradescope's results.json, for the shards of a run
     #[arg(long)]
     pub gradescope: bool,

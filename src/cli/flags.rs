@@ -68,8 +68,8 @@ fn jobs(text: &str) -> Result<NonZeroU16, &'static str> {
 
 #[derive(Args)]
 pub struct SheetArgs {
-    /// A Moodle grading worksheet or Canvas gradebook, of which a copy is filled in
-    #[arg(long, value_name = "CSV")]
+    /// Moodle's grading worksheet or another LMS's gradebook (CSV or .xlsx), of which a copy is filled in
+    #[arg(long, value_name = "FILE")]
     pub worksheet: Option<PathBuf>,
     /// The heading of the worksheet's grade column, where that is not clear
     #[arg(long, value_name = "HEADING", requires = "worksheet")]
@@ -77,6 +77,9 @@ pub struct SheetArgs {
     /// Scale the grades to the worksheet's maximum
     #[arg(long, requires = "worksheet")]
     pub scale: bool,
+    /// Canvas's list of the assignment's groups, so that every member gets the grade
+    #[arg(long, value_name = "FILE", requires = "worksheet")]
+    pub groups: Option<PathBuf>,
 }
 
 impl From<Flags> for Options {
@@ -108,12 +111,14 @@ impl From<SheetArgs> for Option<SheetOptions> {
             worksheet,
             column,
             scale,
+            groups,
         }: SheetArgs,
     ) -> Self {
         worksheet.map(|path| SheetOptions {
             path,
             column,
             scale,
+            groups,
         })
     }
 }

@@ -11,10 +11,10 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::CommandFactory;
 
-use self::args::{Cli, Command, GenArgs, InitArgs, StressArgs};
+use self::args::{Cli, Command, GenArgs, GradeArgs, InitArgs, StressArgs};
 use self::live::Live;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
@@ -76,35 +76,7 @@ fn execute(command: Command) -> Result<Exit> {
                 false => show::run(&app::run(&options, listener)?),
             }
         }
-        Command::Grade(args) => {
-            let options = args.flags.into();
-            let last = match args.class {
-                Some(class) => GradeOptions {
-                    options,
-                    class,
-                    ..GradeOptions::default()
-                },
-                None => GradeOptions::remembered(&options)?.context(
-                    "no class has been graded here yet; name one, as in `autograde grade download.zip`",
-                )?,
-            };
-            let options = GradeOptions {
-                sheet: Option::from(args.sheet).or(last.sheet),
-                fresh: args.fresh,
-                accepted: args.accept,
-                shard: args.shard,
-                ..last
-            };
-            match args.slurm.map(u32::from) {
-                Some(count) => show::merged(&app::grade_on_slurm(
-                    &options,
-                    count,
-                    &args.sbatch,
-                    listener,
-                )?),
-                None => show::class(&app::grade(&options, listener)?),
-            }
-        }
+        Command::Grade(args) => grade(args, listener),
         Command::Merge(args) => show::merged(&app::merge(&MergeOptions {
             shards: args.shards,
             root: args.root,
@@ -112,6 +84,7 @@ fn execute(command: Command) -> Result<Exit> {
             sheet: args.sheet.into(),
             gradescope: args.gradescope,
             accepted: args.accept,
+            may_replace: args.replace,
         })?),
         Command::Solve { problem } => solve(problem),
         Command::Bless(args) => {
@@ -174,6 +147,43 @@ fn execute(command: Command) -> Result<Exit> {
         }),
         Command::Man => print(args::write_manual),
         Command::Schema => print(|out| writeln!(out, "{}", json_schema())),
+    }
+}
+
+fn grade(args: GradeArgs, listener: &Listener<'_>) -> Result<Exit> {
+    ensure!(
+        args.owner.is_none() || args.add.len() == 1,
+        "--as goes with one --add; put a student's files into one folder, and add each student's work by a command of its own"
+    );
+    let options = args.flags.into();
+    let goes_on = args.class.is_none() || !args.add.is_empty() || !args.only.is_empty();
+    let last = goes_on.then(|| GradeOptions::remembered(&options));
+    let (options, class, sheet) = match last.transpose()?.flatten() {
+        Some(last) => (last.options, args.class.or(Some(last.class)), last.sheet),
+        None => (options, args.class, None),
+    };
+    let options = GradeOptions {
+        options,
+        class: class.context(
+            "no class has been graded here yet; name one, as in `autograde grade download.zip`",
+        )?,
+        sheet: Option::from(args.sheet).or(sheet),
+        fresh: args.fresh,
+        shard: args.shard,
+        accepted: args.accept,
+        added: args.add,
+        owner: args.owner,
+        only: args.only,
+        may_replace: args.replace,
+    };
+    match args.slurm.map(u32::from) {
+        Some(count) => show::merged(&app::grade_on_slurm(
+            &options,
+            count,
+            &args.sbatch,
+            listener,
+        )?),
+        None => show::class(&app::grade(&options, listener)?),
     }
 }
 

@@ -62,6 +62,14 @@ pub fn run(outcome: &RunOutcome) -> Result<Exit> {
 
 pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
     terminal::print(|out| report::write_class_summary(&outcome.report, out))?;
+    match outcome.changes.as_deref() {
+        None => {}
+        Some([]) => say("No grade has changed since the last report.")?,
+        Some(changes) => {
+            say("Changed since the last report")?;
+            changes.iter().try_for_each(|it| say(&format!("  {it}")))?;
+        }
+    }
     say_where("Report", &outcome.folder.join("report.html"))?;
     (outcome.uploads.iter()).try_for_each(|path| say_where("Upload", path))?;
     (outcome.faults.iter().take(10)).for_each(|fault| terminal::error(fault));

@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 
 use super::item::{Content, Item};
 use super::{UnpackLimits, names};
-use crate::model::{Lms, Obstacle, Origin};
+use crate::model::{Added, Lms, Obstacle, Origin};
 
 #[derive(Clone, Debug)]
 pub struct Upload {
@@ -16,6 +16,8 @@ pub struct Upload {
     pub id: String,
     pub name: String,
     pub origin: Origin,
+    /// When it came in, where the download tells that in another zone than the course's.
+    pub received: Option<jiff::Timestamp>,
     /// What was chosen or left out in the download, such as online text.
     pub notes: Vec<String>,
     /// The file names that the course asks for, which are never taken for Canvas's numbering.
@@ -25,7 +27,7 @@ pub struct Upload {
     pub(super) parts: Result<Vec<Item>, String>,
     /// Those of earlier attempts, the newest first.
     pub(super) earlier_parts: Vec<Vec<Item>>,
-    /// The parts lie in the grader's scratch folder, where nothing is the assignment's.
+    /// The parts lie in a folder of the grader's own, where nothing is the assignment's.
     pub(super) is_unpacked: bool,
 }
 
@@ -45,6 +47,16 @@ impl Upload {
             );
         }
         Ok(Self::of_item(Item { name, content }))
+    }
+
+    /// For a copy in the grader's own folder.
+    pub fn set_added(&mut self, how: Added) {
+        (self.origin.added, self.is_unpacked) = (Some(how), true);
+    }
+
+    /// Makes it a review.
+    pub fn set_aside(&mut self, reason: &str) {
+        self.parts = Err(reason.to_owned());
     }
 
     /// A student who is known only by the name of a file or folder.
@@ -74,6 +86,7 @@ impl Upload {
             id,
             name,
             origin: Origin::default(),
+            received: None,
             notes: Vec::new(),
             course_names: Default::default(),
             lms,

@@ -5,7 +5,7 @@ use jiff::civil::DateTime;
 use super::worksheet::Enrolment;
 use crate::assignment::marks::{DailyPenalty, Deadline, PercentOf};
 use crate::assignment::{Decision, Decisions, Extension};
-use crate::model::{Lms, Origin, Points, SubmissionReport};
+use crate::model::{Added, Lms, Origin, Points, SubmissionReport};
 
 const MINUTES_PER_DAY: u64 = 24 * 60;
 
@@ -48,8 +48,23 @@ impl Arrival<'_> {
             &self.origin.submitted_at,
             self.rows().find(|it| it.states_time),
         ) {
-            (None, Some(entry)) => &entry.submitted_at,
+            (None, Some(entry)) if self.why_no_time().is_none() => &entry.submitted_at,
             (time, _) => time.as_slice(),
+        }
+    }
+
+    /// Why what the LMS says is not about this work.
+    fn why_no_time(&self) -> Option<&'static str> {
+        match self.origin.added? {
+            Added::ByHand => {
+                Some("the work was added with --add, and nothing says when it came in")
+            }
+            Added::Download { outdated_time } => {
+                let time = outdated_time?;
+                (self.rows().any(|it| it.submitted_at.contains(&time))).then_some(
+                    "the worksheet gives the time of the work before the --add (a new download of it will do)",
+                )
+            }
         }
     }
 
@@ -83,6 +98,7 @@ impl Deadline {
         let mut days = (arrival.possible_times().iter()).map(|&time| self.days_after(due, time));
         let Some(first) = days.next() else {
             return match &arrival.entry {
+                _ if let Some(cause) = arrival.why_no_time() => Err(cause),
                 _ if arrival.origin.flagged_late => {
                     Err("Canvas flags the work as late, but not by how much")
                 }

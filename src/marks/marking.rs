@@ -108,6 +108,9 @@ impl Marking<'_> {
             student.mark = Some(mark);
         }
 
+        report
+            .notes
+            .extend(sheet::add_feedback(self.root, self.manual, students)?);
         let strays = [
             (
                 DECISIONS,

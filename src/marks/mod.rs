@@ -10,6 +10,7 @@ mod staff_file;
 mod table;
 #[cfg(test)]
 mod tests;
+mod workbook;
 mod worksheet;
 
 use crate::assignment::marks::{Deadline, ManualItem};

@@ -8,10 +8,13 @@ use anyhow::{Context, Result, bail, ensure};
 use super::staff_file::{read_if_present, update};
 use super::table::{self, Row, Table, bare_id};
 use super::{ManualItem, folded};
-use crate::model::{Points, SubmissionReport};
-use crate::text::spreadsheet_text;
+use crate::model::{Comment, Points, SubmissionReport};
+use crate::text::{listed, spreadsheet_text};
 
 pub const SHEET_NAME: &str = "marks.csv";
+/// A copy that a spreadsheet saved in its own format. It is read too, and never written.
+const WORKBOOK_NAME: &str = "marks.xlsx";
+const FEEDBACK: &str = "feedback to student";
 
 /// The BOM makes Excel read the names as UTF-8.
 const EMPTY_SHEET: &str = "\u{feff}id,name\n";
@@ -25,6 +28,8 @@ pub(super) struct Sheet<'a> {
     id_column: usize,
     /// One per row of the table.
     marks: Vec<Marks>,
+    /// Whether there is no file yet.
+    is_new: bool,
 }
 
 pub(super) struct Typed {
@@ -40,23 +45,96 @@ pub(super) fn read_and_extend(
     items: &[ManualItem],
     students: &[&SubmissionReport],
 ) -> Result<Typed> {
-    update(&root.join(SHEET_NAME), |bytes| {
-        let sheet = Sheet::of(root, bytes, items)?;
+    let mut typed = update(&root.join(SHEET_NAME), |bytes| {
+        let sheet = Sheet::of(&root.join(SHEET_NAME), bytes, items)?;
         let rows = sheet.rows_of(students);
         Ok((sheet.extended(students, &rows), sheet.typed(&rows)))
-    })
+    })?;
+    let workbook = Sheet::at(&root.join(WORKBOOK_NAME), items)?;
+    let Typed { marks, unclaimed } = workbook.typed(&workbook.rows_of(students));
+    let unclaimed = unclaimed
+        .iter()
+        .map(|it| format!("{it} of {WORKBOOK_NAME}"));
+    typed.unclaimed.extend(unclaimed);
+    for ((student, all), others) in students.iter().zip(&mut typed.marks).zip(marks) {
+        for ((item, mark), other) in items.iter().zip(all).zip(others) {
+            if let Some((first, second)) = mark.zip(other).filter(|(a, b)| a != b) {
+                bail!(
+                    "{} has {first} for {:?} in {SHEET_NAME}, and {second} in {WORKBOOK_NAME}; clear one cell, or delete the file that is out of date",
+                    student.who(),
+                    item.name
+                );
+            }
+            *mark = mark.or(other);
+        }
+    }
+    Ok(typed)
+}
+
+/// Adds the cells of the feedback column to the students' marks. Gives a note on those of nobody.
+pub(super) fn add_feedback(
+    root: &Path,
+    items: &[ManualItem],
+    students: &mut [SubmissionReport],
+) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    for name in [SHEET_NAME, WORKBOOK_NAME] {
+        let (path, has_column) = (root.join(name), |row: &Row, _: Option<&Row>| {
+            row.column(FEEDBACK).is_some()
+        });
+        let bytes = read_if_present(&path)?.unwrap_or_default();
+        // Without manual items, a file of that name may be anything.
+        if !matches!(Table::parse(&bytes, has_column), Ok(Some(_))) {
+            continue;
+        }
+        let sheet = Sheet::of(&path, Some(&bytes), items)?;
+        let rows = sheet.rows_of(&Vec::from_iter(&*students));
+        let ids = rows
+            .iter()
+            .map(|it| it.map(|it| sheet.id(&sheet.table.rows[it])));
+        let ids = Vec::from_iter(ids);
+        let mut strays = Vec::new();
+        for row in &sheet.table.rows {
+            let (text, id) = (sheet.feedback(row), Some(sheet.id(row)));
+            let student = ids.iter().position(|it| *it == id);
+            let comment = Comment {
+                file: None,
+                line: None,
+                text,
+            };
+            match student.and_then(|it| students[it].mark.as_mut()) {
+                _ if comment.text.is_empty() => {}
+                Some(mark) if mark.comments.contains(&comment) => {}
+                Some(mark) => mark.comments.push(comment),
+                None => strays.push(format!("{:?} on line {}", sheet.id(row), row.line)),
+            }
+        }
+        if !strays.is_empty() {
+            notes.push(format!(
+                "{name} has feedback under ids that are no student's: {}",
+                listed(&strays)
+            ));
+        }
+    }
+    Ok(notes)
 }
 
 impl<'a> Sheet<'a> {
     pub fn read(root: &Path, items: &'a [ManualItem]) -> Result<Self> {
-        Self::of(
-            root,
-            read_if_present(&root.join(SHEET_NAME))?.as_deref(),
-            items,
-        )
+        Self::at(&root.join(WORKBOOK_NAME), items)?;
+        Self::at(&root.join(SHEET_NAME), items)
     }
 
-    fn of(root: &Path, bytes: Option<&[u8]>, items: &'a [ManualItem]) -> Result<Self> {
+    fn at(path: &Path, items: &'a [ManualItem]) -> Result<Self> {
+        Self::of(path, read_if_present(path)?.as_deref(), items)
+    }
+
+    fn of(path: &Path, bytes: Option<&[u8]>, items: &'a [ManualItem]) -> Result<Self> {
+        ensure!(
+            path.ends_with(WORKBOOK_NAME) || !bytes.is_some_and(super::workbook::is_one),
+            "{} is a workbook; rename it to {WORKBOOK_NAME}",
+            path.display()
+        );
         let mut names = HashSet::new();
         if let Some(twin) = items.iter().find(|item| !names.insert(folded(&item.name))) {
             bail!(
@@ -64,7 +142,7 @@ impl<'a> Sheet<'a> {
                 twin.name
             );
         }
-        Self::parse(bytes, items).with_context(|| root.join(SHEET_NAME).display().to_string())
+        Self::parse(bytes, items).with_context(|| path.display().to_string())
     }
 
     fn parse(bytes: Option<&[u8]>, items: &'a [ManualItem]) -> Result<Self> {
@@ -78,6 +156,7 @@ impl<'a> Sheet<'a> {
             id_column: table.header.column("id").unwrap_or_default(),
             table,
             marks: Vec::new(),
+            is_new: content.is_none(),
         };
         let columns = items.iter().map(|item| sheet.column_of(item));
         let columns = columns.collect::<Result<Vec<_>>>()?;
@@ -111,11 +190,33 @@ impl<'a> Sheet<'a> {
         let Table { header, rows, .. } = &self.table;
         if let Some(row) = rows.iter().find(|row| row.cells.len() > header.cells.len()) {
             bail!(
-                "line {} has more cells than the header; write 12.5 for 12,5, or give the extra column a heading",
+                "line {} has more cells than the header; write 12.5 for 12,5, put a text with commas in quotes, or give the extra column a heading",
+                row.line
+            );
+        }
+        if let Some(row) = rows
+            .iter()
+            .find(|row| table::number(&self.feedback(row)).is_some())
+        {
+            bail!(
+                "line {} has just a number as its {FEEDBACK}; write 12.5 for 12,5, or move the mark to its column",
                 row.line
             );
         }
         Ok(())
+    }
+
+    fn feedback(&self, row: &Row) -> String {
+        let column = self
+            .table
+            .header
+            .column(FEEDBACK)
+            .filter(|_| !self.has_item(FEEDBACK));
+        column.map(|it| plain(row.cell(it))).unwrap_or_default()
+    }
+
+    fn has_item(&self, name: &str) -> bool {
+        self.items.iter().any(|it| folded(&it.name) == name)
     }
 
     fn check_twins(&self) -> Result<()> {
@@ -172,7 +273,8 @@ impl<'a> Sheet<'a> {
             .items
             .iter()
             .filter(|item| matches!(self.column_of(item), Ok(None)));
-        let headings: Vec<_> = absent.map(|item| spreadsheet_text(&item.name)).collect();
+        let mut headings: Vec<_> = absent.map(|item| spreadsheet_text(&item.name)).collect();
+        headings.extend((self.is_new && !self.has_item(FEEDBACK)).then(|| FEEDBACK.to_owned()));
         let new_students = students.iter().zip(rows).filter(|(_, row)| row.is_none());
         let new_row = |(student, _): (&&SubmissionReport, _)| {
             let mut cells = vec![String::new(); header.cells.len() + headings.len()];

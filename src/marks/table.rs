@@ -1,6 +1,7 @@
 //! A CSV file as a spreadsheet saved it, which can be edited without touching its other bytes.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
@@ -9,9 +10,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::{folded, narrowed};
+use super::{folded, narrowed, workbook};
 use crate::model::Bytes;
-use crate::text::{composed, guess_encoding};
+use crate::text::{composed, guess_encoding, listed};
 
 const LARGEST_FILE: Bytes = Bytes::mib(32);
 /// A title and notes may stand above the header.
@@ -67,9 +68,30 @@ impl Table {
             bytes.len() as u64 <= LARGEST_FILE.0,
             "it is over {LARGEST_FILE}; delete the columns that hold long text"
         );
-        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-            bail!("it is a workbook or an archive; save the sheet as CSV");
+        if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+            bail!(
+                "it is a workbook in the old .xls format, or has a password; save the sheet as CSV or .xlsx"
+            );
         }
+        if !workbook::is_one(bytes) {
+            return Self::of_text(bytes, &is_header);
+        }
+        let mut found = Vec::new();
+        for (name, text) in workbook::sheets(bytes)? {
+            found.extend(Self::of_text(&text, &is_header)?.map(|it| (name, it)));
+        }
+        ensure!(
+            found.len() <= 1,
+            "it is not clear which of its sheets counts: {}; hide or delete the others",
+            listed(found.iter().map(|it| &it.0))
+        );
+        Ok(found.pop().map(|it| it.1))
+    }
+
+    fn of_text(
+        bytes: &[u8],
+        is_header: &impl Fn(&Row, Option<&Row>) -> bool,
+    ) -> Result<Option<Self>> {
         let bom = Encoding::for_bom(bytes);
         let (encoding, bom_length) = bom.unwrap_or_else(|| (guess_encoding(bytes), 0));
         let mut body = bytes[bom_length..].to_vec();
@@ -117,20 +139,26 @@ impl Table {
         Some(format!("{} with {separator}", self.encoding.name()))
     }
 
-    /// The file with one cell of some rows replaced. The rows come in order; the text is ASCII.
-    pub fn with_cells<'t>(
-        &self,
-        column: usize,
-        cells: impl Iterator<Item = (&'t Row, String)>,
-    ) -> Vec<u8> {
-        let edits = cells.map(|(row, text)| {
+    /// The file with cells replaced, each given by its index in `rows` and its column.
+    pub fn with_cells(&self, cells: &BTreeMap<(usize, usize), String>) -> Vec<u8> {
+        let mut edits = Vec::new();
+        for (index, row) in self.rows.iter().enumerate() {
             let spans = cell_spans(&self.body, row, self.delimiter).unwrap_or_default();
-            match spans.get(column) {
-                Some(span) => (span.clone(), self.quoted(&text).into_owned()),
-                None => self.extension(row, column, &[&text]),
+            let mut past_end = Vec::new();
+            for (&(_, column), text) in cells.range((index, 0)..(index + 1, 0)) {
+                match spans.get(column) {
+                    Some(span) => edits.push((span.clone(), self.quoted(text).into_owned())),
+                    None => {
+                        past_end.resize(column - spans.len(), "");
+                        past_end.push(text);
+                    }
+                }
             }
-        });
-        self.edited(edits.collect())
+            if !past_end.is_empty() {
+                edits.push(self.extension(row, spans.len(), &past_end));
+            }
+        }
+        self.edited(edits)
     }
 
     /// The file with columns added at the right and rows at the bottom.

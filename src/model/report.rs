@@ -52,6 +52,7 @@ pub enum Lms {
     Canvas,
     Blackboard,
     Brightspace,
+    Gradescope,
     /// A plain folder with one entry per student.
     Folder,
 }
@@ -146,6 +147,43 @@ pub struct Origin {
     /// The id may be the number of a Moodle group, and so also that of some other participant.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_group: bool,
+    /// Those whom Gradescope lists as having handed it in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+    /// The file in whose place Canvas takes feedback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attachment: Option<Attachment>,
+    /// Brightspace's name for the latest attempt, under which it takes feedback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added: Option<Added>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    /// The surest first: an e-mail address, then a student number.
+    pub ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub id: String,
+    /// Else it is a source.
+    pub is_archive: bool,
+}
+
+/// How work that `--add` brought came in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Added {
+    /// Past the LMS, which so does not know when.
+    ByHand,
+    Download {
+        /// A worksheet that gives this time speaks of earlier work.
+        outdated_time: Option<jiff::civil::DateTime>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,29 +1,30 @@
-//! A page per student, a fuller one for the staff, and the zip that Moodle takes.
+//! A page per student, a fuller one for the staff, and the zip that the LMS takes.
 
-use std::io;
+use std::io::{self, Write};
 
 use anyhow::Result;
 use rayon::prelude::*;
 use zip::ZipWriter;
 use zip::write::{PreparedZipFile, SimpleFileOptions};
 
-use super::moodle::{has_moodle_zip, has_number, moodle_path};
-use super::{FEEDBACK, MOODLE_ZIP, OutputFolder, STAFF, html, words};
-use crate::model::{Report, Status, SubmissionReport};
+use super::upload::{FeedbackZip, Form};
+use super::{FEEDBACK, OutputFolder, STAFF, html, plain, words};
+use crate::model::{Report, SubmissionReport};
 
 /// Pages are rendered in parallel, and only this many wait in memory for the zip.
 const BATCH: usize = 64;
 
 pub fn write(report: &Report, stems: &[String], folder: &OutputFolder) -> Result<()> {
     let students: Vec<_> = report.submissions.iter().zip(stems).collect();
+    let zip = FeedbackZip::of(report);
     let write_batch = |batch: &[(&SubmissionReport, &String)]| -> Result<Vec<_>> {
         let batch = batch.par_iter();
-        (batch.map(|(student, stem)| write_pages(report, student, stem, folder))).collect()
+        (batch.map(|(student, stem)| write_pages(report, student, stem, zip, folder))).collect()
     };
-    if !has_moodle_zip(report) {
+    let Some(zip) = zip else {
         return write_batch(&students).map(drop);
-    }
-    folder.write(MOODLE_ZIP, |out| {
+    };
+    folder.write(zip.name, |out| {
         let mut zip = ZipWriter::new_stream(out);
         for batch in students.chunks(BATCH) {
             let entries = write_batch(batch).map_err(io::Error::other)?;
@@ -36,11 +37,12 @@ pub fn write(report: &Report, stems: &[String], folder: &OutputFolder) -> Result
     })
 }
 
-/// Returns the student's entry in Moodle's zip, if there is to be one.
+/// Returns the student's entry in the zip, if there is to be one.
 fn write_pages(
     report: &Report,
     student: &SubmissionReport,
     stem: &str,
+    zip: Option<FeedbackZip>,
     folder: &OutputFolder,
 ) -> Result<Option<PreparedZipFile>> {
     if words::has_staff_page(report, student) {
@@ -49,13 +51,26 @@ fn write_pages(
         })?;
     }
     let mut page = Vec::new();
-    html::write_run(&report.for_student(student), &mut page)?;
+    let own = report.for_student(student);
+    html::write_run(&own, &mut page)?;
     let path = format!("{FEEDBACK}/{stem}.html");
     folder.write(&path, |out| out.write_all(&page))?;
-    if !has_moodle_zip(report) || student.status == Status::Missing || !has_number(student) {
+    let Some(entry) = zip.and_then(|it| it.entry(student)) else {
         return Ok(None);
-    }
+    };
     let options = SimpleFileOptions::default();
-    let entry = PreparedZipFile::from_data(moodle_path(student), options, &page)?;
-    Ok(Some(entry))
+    let mut content = Vec::new();
+    match entry.form {
+        Form::Page => content = page,
+        Form::Text => plain::write_full(&own, &mut content)?,
+        Form::PackedPage => {
+            let mut inner = ZipWriter::new(io::Cursor::new(&mut content));
+            inner.start_file("feedback.html", options)?;
+            inner.write_all(&page)?;
+            inner.finish()?;
+        }
+    }
+    Ok(Some(PreparedZipFile::from_data(
+        entry.path, options, &content,
+    )?))
 }

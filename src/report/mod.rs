@@ -9,7 +9,6 @@ mod groups;
 mod html;
 mod json;
 mod junit;
-mod moodle;
 mod names;
 mod overview;
 mod plain;
@@ -17,6 +16,7 @@ mod reviews;
 mod stems;
 #[cfg(test)]
 mod tests;
+mod upload;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -28,10 +28,12 @@ pub use folder::{OutputFolder, Stale};
 pub use github::{write_github_annotations, write_github_summary};
 pub use gradescope::{write_gradescope, write_gradescope_fault};
 pub use json::read_json;
-pub use names::MOODLE_ZIP;
-use names::{FEEDBACK, GRADES, JSON, JUNIT, PAGE, STAFF, TEXT};
+use names::{
+    BRIGHTSPACE_ZIP, CANVAS_ZIP, FEEDBACK, GRADES, JSON, JUNIT, MOODLE_ZIP, PAGE, STAFF, TEXT,
+};
 pub use plain::{write_class_summary, write_summary};
 pub use stems::student_stems;
+pub use upload::FeedbackZip;
 
 const CASES_WORTH_A_THREAD: usize = 200;
 
@@ -39,13 +41,31 @@ const CASES_WORTH_A_THREAD: usize = 200;
 pub fn file_names(kind: ReportKind) -> &'static [&'static str] {
     match kind {
         ReportKind::Run => &[TEXT, JSON, PAGE, JUNIT],
-        ReportKind::Class => &[TEXT, JSON, PAGE, JUNIT, GRADES, FEEDBACK, STAFF, MOODLE_ZIP],
+        ReportKind::Class => &[
+            TEXT,
+            JSON,
+            PAGE,
+            JUNIT,
+            GRADES,
+            FEEDBACK,
+            STAFF,
+            MOODLE_ZIP,
+            CANVAS_ZIP,
+            BRIGHTSPACE_ZIP,
+        ],
     }
+}
+
+/// Whether a class's report is there, even if its grades have been moved away.
+pub fn holds_class(dir: &Path) -> bool {
+    [GRADES, FEEDBACK]
+        .iter()
+        .any(|it| OutputFolder::holds(dir, it))
 }
 
 /// Where a run's report belongs: `dir`, or `dir/run` where it would replace a class's grades.
 pub fn folder_for_run(dir: &Path) -> PathBuf {
-    match OutputFolder::holds(dir, GRADES) {
+    match holds_class(dir) {
         true => dir.join("run"),
         false => dir.to_owned(),
     }
@@ -54,7 +74,7 @@ pub fn folder_for_run(dir: &Path) -> PathBuf {
 /// Stages every format of one submission's report.
 pub fn write_run(report: &StudentReport, folder: &OutputFolder) -> Result<()> {
     ensure!(
-        !OutputFolder::holds(folder.path(), GRADES),
+        !holds_class(folder.path()),
         "{} holds a class's grades, which this run's report would replace; name another folder with --reports",
         folder.path().display()
     );

@@ -8,3 +8,5 @@ pub const GRADES: &str = "grades.csv";
 pub const FEEDBACK: &str = "feedback";
 pub const STAFF: &str = "staff";
 pub const MOODLE_ZIP: &str = "moodle-feedback.zip";
+pub const CANVAS_ZIP: &str = "canvas-feedback.zip";
+pub const BRIGHTSPACE_ZIP: &str = "brightspace-feedback.zip";

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::groups::{groups, shared};
 use super::reviews::Reviews;
-use super::{moodle, words};
+use super::words;
 use crate::model::Slip;
 use crate::model::Zero;
 use crate::model::tally;
@@ -84,7 +84,7 @@ impl Overview {
                 .collect(),
             identical_sources: shared(report, |student| student.source_digest.as_deref()),
             notes: (report.notes.iter().cloned())
-                .chain(moodle::left_out_note(report))
+                .chain(super::FeedbackZip::left_out_note(report))
                 .collect(),
         }
     }

@@ -81,6 +81,11 @@ fn refuse_place(folder: &Path, assignment: &Assignment, starter: Option<&Path>) 
         "{} would mix the handout with the assignment's own files; name a folder outside the assignment",
         shown(folder)
     );
+    ensure!(
+        !crate::report::holds_class(folder),
+        "{} holds a class's reports; name another folder",
+        shown(folder)
+    );
     Ok(())
 }
 

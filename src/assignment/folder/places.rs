@@ -16,8 +16,9 @@ use crate::assignment::{Needs, Overrides};
 use crate::text::natural_order;
 
 /// Folders that hold no cases, where the assignment folder itself is searched.
-const OTHER_FOLDERS: [&str; 12] = [
+const OTHER_FOLDERS: [&str; 13] = [
     "__pycache__",
+    "added-work",
     "bin",
     "build",
     "CMakeFiles",

@@ -55,6 +55,13 @@ fn claim(entry_name: &str) -> Option<Claim> {
         name: name.to_owned(),
         key: ids.to_owned(),
         alias: Some(ids.to_owned()),
+        folder: Some(
+            entry_name
+                .strip_suffix(file)
+                .unwrap_or(entry_name)
+                .trim_end_matches([' ', '-'])
+                .to_owned(),
+        ),
         time: Time {
             meanings: Vec::new(),
             written: date.to_owned(),

@@ -7,6 +7,9 @@ use regex_lite::Regex;
 
 use super::claim::{Claim, Role};
 use crate::intake::item::Item;
+use crate::intake::kinds::is_named_like_archive;
+use crate::languages::is_code;
+use crate::model::Attachment;
 
 const TAIL: &str = r"_(?:(?<attachment>\d+)_(?<file>.+)|(?<typed>text|link)\.html)$";
 
@@ -87,6 +90,12 @@ fn reading(entry_name: &str) -> Option<Reading> {
         name: text("name").filter(|n| !n.is_empty()).unwrap_or(id).into(),
         key: id.to_owned(),
         flagged_late: text("late").is_some(),
+        attachment: (text("attachment").zip(text("file")))
+            .filter(|(_, file)| is_code(file) || is_named_like_archive(file))
+            .map(|(id, file)| Attachment {
+                id: id.to_owned(),
+                is_archive: is_named_like_archive(file),
+            }),
         role: match (text("file"), text("typed")) {
             (Some(file), _) => Role::Work(file.to_owned()),
             (None, Some("link")) => Role::Typed("a web address".into()),

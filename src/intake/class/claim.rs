@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 
 use crate::intake::item::Item;
 use crate::intake::{Upload, names};
-use crate::model::Lms;
+use crate::model::{Attachment, Lms};
 use crate::text::plural;
 
 /// What the name of one entry of a download says.
@@ -19,6 +19,8 @@ pub struct Claim {
     pub alias: Option<String>,
     pub flagged_late: bool,
     pub is_group: bool,
+    pub attachment: Option<Attachment>,
+    pub folder: Option<String>,
     pub time: Time,
     pub role: Role,
 }
@@ -71,6 +73,15 @@ fn upload(lms: Lms, mut all: Vec<(Claim, Item)>) -> Option<Upload> {
         upload.origin.aliases = Vec::from_iter(claim.alias);
         upload.origin.flagged_late |= claim.flagged_late;
         upload.origin.is_group = claim.is_group;
+        upload.origin.folder = claim.folder;
+        // Feedback in an archive is a page, and so better than that in place of a source.
+        let attachments = upload
+            .origin
+            .attachment
+            .take()
+            .into_iter()
+            .chain(claim.attachment);
+        upload.origin.attachment = attachments.max_by_key(|it| it.is_archive);
         let part = match claim.role {
             Role::Work(name) if name.is_empty() && !entry.content.is_folder() => entry,
             Role::Work(name) => Item {

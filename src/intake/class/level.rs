@@ -3,8 +3,9 @@
 use std::fs::File;
 
 use super::claim::nobodys;
+use super::gradescope;
 use super::layout::recognise;
-use crate::intake::item::{Content, Item};
+use crate::intake::item::{Content, Data, Item};
 use crate::intake::{IsPrivate, kinds, names};
 use crate::languages::names::has_ending;
 use crate::languages::of_header;
@@ -14,6 +15,8 @@ pub struct Level {
     /// What may be a student's.
     pub entries: Vec<Item>,
     pub notes: Vec<String>,
+    /// Where it is an export of Gradescope's, the list of whose each entry is.
+    pub submitters: Option<Data>,
     is_repository: bool,
 }
 
@@ -22,8 +25,14 @@ impl Level {
         let children = folder.children()?;
         let is_repository = children.iter().any(|child| child.name == ".git");
         let (mut entries, mut notes, mut litter) = (Vec::new(), Vec::new(), Vec::new());
+        let is_export = children.iter().any(gradescope::is_submission);
+        let mut submitters = None;
         for child in children {
-            if kinds::litter_in(&child.name).is_some() {
+            if let (gradescope::METADATA_FILE, Content::File(data), true) =
+                (&*child.name, &child.content, is_export)
+            {
+                submitters = Some(data.clone());
+            } else if kinds::litter_in(&child.name).is_some() {
                 litter.push(child.name);
             } else if child.content.disk_path().is_some_and(is_private) || is_for_staff(&child) {
                 notes.push(nobodys(&child));
@@ -36,6 +45,7 @@ impl Level {
             name: name.to_owned(),
             entries,
             notes,
+            submitters,
             is_repository,
         })
     }
@@ -59,7 +69,11 @@ impl Level {
             return None;
         };
         let level = Self::inside(only, is_private)?;
-        (only.content.is_folder() || recognise(&level.entries).is_some()).then_some(level)
+        (only.content.is_folder() || level.is_download()).then_some(level)
+    }
+
+    pub fn is_download(&self) -> bool {
+        self.submitters.is_some() || recognise(&self.entries).is_some()
     }
 
     pub fn has_project_files(&self) -> bool {
@@ -81,7 +95,7 @@ impl Level {
 fn is_for_staff(entry: &Item) -> bool {
     let name = entry.name.to_ascii_lowercase();
     let is_paperwork = names::stem(&name) == "readme"
-        || ["index.html", "autograde.toml", "submission_metadata.yml"].contains(&name.as_str())
+        || ["index.html", "autograde.toml", gradescope::METADATA_FILE].contains(&name.as_str())
         || has_ending(&name, ["csv", "tsv", "xlsx"]);
     (name.starts_with('.') || (is_paperwork && !entry.content.is_folder()))
         && recognise(std::slice::from_ref(entry)).is_none()

@@ -4,6 +4,7 @@ mod blackboard;
 mod brightspace;
 mod canvas;
 mod claim;
+mod gradescope;
 mod layout;
 mod level;
 mod moodle;
@@ -69,7 +70,7 @@ fn read(
     // Only the names inside tell whether a lone folder is a wrapper or a student.
     let depth = loop {
         let depth = levels.len() - 1;
-        if recognise(&levels[depth].entries).is_some() {
+        if levels[depth].is_download() {
             break depth;
         }
         match levels[depth].inner(&is_private) {
@@ -90,18 +91,25 @@ fn read(
         }
     };
     levels.truncate(depth + 1);
-    let mut entries = Vec::new();
+    let (mut entries, mut submitters) = (Vec::new(), None);
     for level in levels {
         notes.extend(level.notes);
-        entries = level.entries;
+        (entries, submitters) = (level.entries, level.submitters);
     }
 
-    let places = flatten(&mut entries, &mut notes, &is_private);
-    let (lms, mut uploads) = match recognise(&entries) {
-        Some((lms, claims)) => (lms, claim::uploads(lms, entries, claims, &mut notes)),
-        None => {
-            check_is_plain(&entries)?;
-            (Lms::Folder, plain_uploads(entries, &places, &mut notes))
+    let (lms, mut uploads) = if let Some(submitters) = submitters {
+        (
+            Lms::Gradescope,
+            gradescope::uploads(entries, &submitters, &mut notes)?,
+        )
+    } else {
+        let places = flatten(&mut entries, &mut notes, &is_private);
+        match recognise(&entries) {
+            Some((lms, claims)) => (lms, claim::uploads(lms, entries, claims, &mut notes)),
+            None => {
+                check_is_plain(&entries)?;
+                (Lms::Folder, plain_uploads(entries, &places, &mut notes))
+            }
         }
     };
     ensure!(

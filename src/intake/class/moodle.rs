@@ -1,5 +1,7 @@
 //! Moodle: `Ada Example_4711_assignsubmission_file`, then `/`, `_/` or `_` and the file's name.
 
+use std::collections::HashSet;
+
 use super::claim::{Claim, Role};
 use crate::intake::item::Item;
 use crate::text::{folded, pattern};
@@ -7,11 +9,24 @@ use crate::text::{folded, pattern};
 pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     let mut claims: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
     // An assignment is for groups or it is not, so one group's name tells of all.
-    let has_groups = claims.iter().flatten().any(|claim| claim.is_group);
+    let has_groups =
+        claims.iter().flatten().any(|claim| claim.is_group) || are_no_full_names(entries, &claims);
     for claim in claims.iter_mut().flatten() {
         claim.is_group = has_groups;
     }
     claims
+}
+
+/// A person has two names, so a class of single words like `Segfaults` is one of groups. Blind
+/// marking gives all the same word, and before 4.1 every number was a participant's.
+fn are_no_full_names(entries: &[Item], claims: &[Option<Claim>]) -> bool {
+    let is_old = |it: &Item| it.name.ends_with('_');
+    let names: HashSet<_> = claims.iter().flatten().map(|it| &it.name).collect();
+    let is_word = |name: &&&String| pattern!(r"^[A-Za-z][A-Za-z0-9]*$").is_match(name);
+    let is_pair = |name: &&String| pattern!(r"\S (?:and|und|\+|&) \S|^The \w+s$").is_match(name);
+    let words = names.iter().filter(is_word).count();
+    !entries.iter().any(is_old)
+        && (words > 1 && words * 2 >= names.len() || names.iter().any(is_pair))
 }
 
 /// A group's entry has the very shape of a student's, so only a worksheet tells for certain.

@@ -65,10 +65,21 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
             ..Enrolment::default()
         })
     });
+    // A download of one column with its comments ends in the notes, the feedback and their formats.
+    let after = header.cells.get(grade_column + 1..).unwrap_or_default();
+    let has_comments = after.len() == 4 && after.iter().all(|it| !it.contains('|'));
+    let comment_column = match is_english {
+        true => Some(grade_column + 3).filter(|&it| {
+            header.column("Feedback to Learner") == Some(it)
+                && header.column("Feedback Format") == Some(it + 1)
+        }),
+        false => has_comments.then_some(grade_column + 3),
+    };
     let maximum = pattern!(r"\[[^\[\d]*(\d[\d.,]*)[^\[]*$").captures(heading);
     Ok(Enrolments {
         lms: Lms::Blackboard,
         grade_column,
+        comment_column,
         maximum: maximum.map(|found| found[1].to_owned()),
         entries: entries.collect(),
     })

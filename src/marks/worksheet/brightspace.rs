@@ -88,6 +88,7 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
     Ok(Enrolments {
         lms: Lms::Brightspace,
         grade_column,
+        comment_column: None,
         maximum: maximum(header.cell(grade_column)).map(str::to_owned),
         entries: entries.collect(),
     })

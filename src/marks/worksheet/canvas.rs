@@ -62,6 +62,7 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
     Ok(Enrolments {
         lms: Lms::Canvas,
         grade_column,
+        comment_column: None,
         maximum: maximum.map(str::to_owned),
         entries: entries.collect(),
     })

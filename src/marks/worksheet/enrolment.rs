@@ -8,6 +8,8 @@ use crate::model::Lms;
 pub struct Enrolments {
     pub lms: Lms,
     pub grade_column: usize,
+    /// It takes HTML. In Blackboard's sheet, the next column says so.
+    pub comment_column: Option<usize>,
     /// The cell that states the most that a grade may be.
     pub maximum: Option<String>,
     pub entries: Vec<Enrolment>,
@@ -27,6 +29,8 @@ pub struct Enrolment {
     pub groups: Vec<String>,
     /// Why the grade cell is left as it is.
     pub frozen: Option<&'static str>,
+    /// The student has saved work, but has not submitted it.
+    pub is_draft: bool,
     /// Whether the sheet gives a time of submission, readable or not.
     pub states_time: bool,
     /// The possible meanings of that time.

@@ -4,7 +4,9 @@ mod blackboard;
 mod brightspace;
 mod canvas;
 mod column;
+mod comment;
 mod enrolment;
+mod groups;
 mod moodle;
 mod roster;
 
@@ -46,11 +48,13 @@ pub struct SheetOptions {
     pub column: Option<String>,
     /// Whether to scale the grades to the sheet's maximum.
     pub scale: bool,
+    /// Canvas's list of who is in which group.
+    pub groups: Option<PathBuf>,
 }
 
 impl SheetOptions {
     pub fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        std::iter::once(&mut self.path)
+        std::iter::once(&mut self.path).chain(&mut self.groups)
     }
 }
 
@@ -69,9 +73,19 @@ impl Worksheet {
         let path = &options.path;
         let bytes = table::read_bytes(path)
             .with_context(|| format!("cannot read the worksheet {}", path.display()))?;
-        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        Self::parse(file_name.into_owned(), &bytes, options, max_grade)
-            .with_context(|| path.display().to_string())
+        // No LMS takes a workbook.
+        let copy = match super::workbook::is_one(&bytes) {
+            true => path.with_extension("csv"),
+            false => path.clone(),
+        };
+        let file_name = copy.file_name().unwrap_or_default().to_string_lossy();
+        let mut sheet = Self::parse(file_name.into_owned(), &bytes, options, max_grade)
+            .with_context(|| path.display().to_string())?;
+        if let Some(path) = &options.groups {
+            groups::read_into(&mut sheet.enrolments, path)
+                .with_context(|| format!("cannot use the list of groups {}", path.display()))?;
+        }
+        Ok(sheet)
     }
 
     fn parse(
@@ -115,7 +129,38 @@ impl Worksheet {
         &self.file_name
     }
 
-    /// The sheet's bytes, with the final grades filled in.
+    /// Whom the TA may mean by `typed`: those of `students` who have such a row, and else the
+    /// person or group that has handed in nothing.
+    pub fn find(
+        &self,
+        typed: &str,
+        lms: Lms,
+        students: &[SubmissionReport],
+    ) -> Vec<SubmissionReport> {
+        let placements = roster::place(&self.enrolments, Some(lms), students);
+        let owner = |entry: &Enrolment| {
+            let is_theirs = |it: &Placement| it.sure_rows().iter().any(|it| it.row == entry.row);
+            Some(students[placements.iter().position(is_theirs)?].clone())
+        };
+        let mut ids = students.iter().map(|it| it.id.clone()).collect();
+        let rows = roster::named(&self.enrolments, typed).into_iter();
+        let mut found = Vec::from_iter(
+            rows.map(|it| owner(it).unwrap_or_else(|| missing(it, Points::ZERO, &mut ids))),
+        );
+        let mut entries = self.enrolments.entries.iter();
+        if found.is_empty()
+            && let Some(member) = entries.find(|it| it.groups.iter().any(|it| it == typed))
+        {
+            found.push(owner(member).unwrap_or_else(|| SubmissionReport {
+                id: typed.to_owned(),
+                name: typed.to_owned(),
+                ..SubmissionReport::default()
+            }));
+        }
+        found
+    }
+
+    /// The sheet's bytes, with the final grades and their comments filled in.
     pub fn filled(&self, report: &Report) -> Result<Vec<u8>> {
         ensure!(
             report.filter.is_empty(),
@@ -127,11 +172,11 @@ impl Worksheet {
         // Moodle reads grades as it wrote the maximum: in the uploader's language.
         let decimal_mark = maximum.rmatches(['.', ',']).next().unwrap_or(".");
         let mut cells = BTreeMap::new();
-        for (student, placement) in report
-            .submissions
-            .iter()
-            .zip(roster::place(&self.enrolments, report))
-        {
+        for (student, placement) in report.submissions.iter().zip(roster::place(
+            &self.enrolments,
+            report.lms,
+            &report.submissions,
+        )) {
             let grade = student.mark.as_ref().and_then(|mark| mark.grade);
             let (Status::Graded, Some(grade)) = (student.status, grade) else {
                 continue;
@@ -143,13 +188,32 @@ impl Worksheet {
                 .iter()
                 .filter(|entry| entry.frozen.is_none())
             {
-                cells.insert(entry.row, text.clone());
+                cells.insert((entry.row, self.enrolments.grade_column), text.clone());
+                cells.extend(self.comment_cells(student, entry.row));
             }
         }
-        let cells = cells
-            .into_iter()
-            .map(|(row, text)| (&self.table.rows[row], text));
-        Ok(self.table.with_cells(self.enrolments.grade_column, cells))
+        Ok(self.table.with_cells(&cells))
+    }
+
+    fn comment_cells(
+        &self,
+        student: &SubmissionReport,
+        row: usize,
+    ) -> Vec<((usize, usize), String)> {
+        let Some(column) = self.enrolments.comment_column else {
+            return Vec::new();
+        };
+        let is_blackboard = self.enrolments.lms == Lms::Blackboard;
+        let mut lines = comment::of_markers(student);
+        if is_blackboard {
+            lines.splice(..0, comment::of_grader(student));
+        }
+        let html = comment::cell(self.table.rows[row].cell(column), &lines);
+        let format = (is_blackboard && html.is_some()).then(|| "HTML".to_owned());
+        (column..)
+            .zip(html.into_iter().chain(format))
+            .map(|(column, text)| ((row, column), text))
+            .collect()
     }
 
     /// Adds the `missing` students, and returns for every student the rows of all whose work it is.
@@ -162,11 +226,13 @@ impl Worksheet {
         let file = &self.file_name;
         let mut entries = Vec::new();
         let mut claimed = HashSet::new();
-        let placements = roster::place(&self.enrolments, report);
+        let placements = roster::place(&self.enrolments, report.lms, &report.submissions);
         let is_moodle = report.lms == Some(Lms::Moodle) && self.enrolments.lms == Lms::Moodle;
         let has_groups = placements
             .iter()
             .any(|it| matches!(it, Placement::Group(_)));
+        let placed: usize = placements.iter().map(|it| it.sure_rows().len()).sum();
+        let has_absentees = placed < self.enrolments.entries.len();
         for (student, placement) in report.submissions.iter_mut().zip(placements) {
             let (rows, remark) = match &placement {
                 Placement::Unsure(rows) if rows.is_empty() => {
@@ -181,6 +247,18 @@ impl Worksheet {
             claimed.extend(rows.iter().map(|entry| entry.row));
             if let Some(cause) = remark {
                 remarks.add(format!("No grade goes into {file}, as {cause}"), student);
+            }
+            if rows.iter().any(|it| it.is_draft) && student.origin.added.is_none() {
+                let remark = "Still a draft in Moodle, never submitted, and graded as it stands";
+                remarks.add(remark, student);
+            }
+            if let (Some(Lms::Canvas), Placement::Own(own, _)) = (report.lms, &placement)
+                && self.enrolments.lms == Lms::Canvas
+                && has_absentees
+                && !roster::is_canvas_name_of(student, &own.name)
+            {
+                let remark = "Named like a group, but only one student gets the grade; give --groups the list of this assignment's groups";
+                remarks.add(remark, student);
             }
             if is_moodle {
                 student.origin.is_group = !matches!(placement, Placement::Own(..))
@@ -216,6 +294,11 @@ impl Worksheet {
         if self.enrolments.maximum.is_none() {
             report.notes.push(format!(
                 "{file} states no maximum; check that the LMS's is this assignment's"
+            ));
+        }
+        if self.enrolments.lms == Lms::Blackboard && self.enrolments.comment_column.is_none() {
+            report.notes.push(format!(
+                "{file} has no column for feedback; to upload that too, download just this assignment's column, with its comments"
             ));
         }
         if let Some(format) = self.table.unusual_format() {

@@ -55,19 +55,24 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
     );
 
     let is_english = header.column("Identifier").is_some() && header.column("Grade").is_some();
-    let (name_column, time_column, due_column, identity_columns, group_columns);
+    let (name_column, time_column, due_column, comment_column, identity_columns, group_columns);
     if is_english {
         let named =
             |headings: &[&str]| headings.iter().filter_map(|it| header.column(it)).collect();
         name_column = header.column("Full name");
         time_column = header.column("Last modified (submission)");
+        comment_column = header.column("Feedback comments");
         due_column = header.column("Due date");
         identity_columns = named(&["Email address", "Username", "ID number"]);
         group_columns = named(&["Group"]);
     } else {
         // Under blind marking the status follows the identifier, and no name does.
         name_column = Some(id_column + 1).filter(|&column| students.holds_names(column));
-        time_column = students.submission_time_column(grade_column);
+        let time_columns = students.time_columns(grade_column);
+        time_column = time_columns.map(|it| it.0);
+        comment_column = time_columns
+            .map(|it| it.1 + 1)
+            .filter(|it| !header.cell(*it).is_empty());
         due_column = students.due_column(grade_column);
         identity_columns = (id_column + 2..grade_column).collect::<Vec<_>>();
         group_columns = (id_column + 2..grade_column).collect::<Vec<_>>();
@@ -101,6 +106,9 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
             other_ids: cells(&identity_columns),
             groups: cells(&group_columns),
             frozen: (cell(lock_column) == "No").then_some("Moodle has locked their grade"),
+            is_draft: (id_column + 1..grade_column)
+                .filter(|&it| status_column.is_none_or(|status| status == it))
+                .any(|it| is_draft(row.cell(it))),
             states_time: !dates::is_blank(cell(time_column)),
             submitted_at,
             due_at,
@@ -112,9 +120,18 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
     Ok(Enrolments {
         lms: Lms::Moodle,
         grade_column,
+        comment_column,
         maximum: (students.cells(maximum_column).find(|cell| !cell.is_empty())).map(str::to_owned),
         entries: entries.collect(),
     })
+}
+
+/// Of a status like `Draft (not submitted) - Graded`.
+fn is_draft(cell: &str) -> bool {
+    let start = pattern!(
+        r"^(?:Draft|Borrador|Bozza|Brouillon|Concept|Entwurf|Esborrany|Rascunho|Taslak|Utkast|Черновик|مسودة|草稿|下書き) ?[(（]"
+    );
+    start.is_match(cell)
 }
 
 /// The part of a status that tells of an extension. Moodle joins the parts with dashes, and in
@@ -195,11 +212,11 @@ impl<'t> Students<'t> {
     }
 
     /// After the grade come two columns of times: the submission's, then the grade's.
-    fn submission_time_column(&self, grade_column: usize) -> Option<usize> {
+    fn time_columns(&self, grade_column: usize) -> Option<(usize, usize)> {
         let mut columns = (grade_column + 1..self.header.cells.len()).filter(|&column| {
             self.cells(Some(column)).all(dates::looks_like_time)
                 && self.cells(Some(column)).any(|cell| !cell.is_empty())
         });
-        columns.next().filter(|_| columns.next().is_some())
+        columns.next().zip(columns.next())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::enrolment::{Enrolment, Enrolments};
 use crate::marks::folded;
-use crate::model::{Lms, Report, SubmissionReport};
+use crate::model::{Lms, Member, SubmissionReport};
 use crate::text::composed;
 
 /// Goes before the id of a `missing` student where somebody else has that id.
@@ -57,31 +57,24 @@ struct Roster<'e> {
     groups: Index<'e>,
 }
 
-/// One placement for each student of the report.
-pub(super) fn place<'e>(enrolments: &'e Enrolments, report: &Report) -> Vec<Placement<'e>> {
-    let mut roster = Roster::default();
-    for entry in &enrolments.entries {
-        roster.ids.add(entry.id.clone(), entry);
-        roster.names.add(name_key(&entry.name), entry);
-        for other in &entry.other_ids {
-            roster.other_ids.add(folded(other), entry);
-            if let Some((user, _)) = other.split_once('@') {
-                roster.other_ids.add(folded(user), entry);
-            }
-        }
-        for group in &entry.groups {
-            roster.groups.add(group_key(group), entry);
-        }
-    }
-    let place = |student| match report.lms {
+/// One placement for each of the students, whose download is from `lms`.
+pub(super) fn place<'e>(
+    enrolments: &'e Enrolments,
+    lms: Option<Lms>,
+    students: &[SubmissionReport],
+) -> Vec<Placement<'e>> {
+    let roster = Roster::of(enrolments);
+    let place = |student: &SubmissionReport| match lms {
         Some(Lms::Moodle) if enrolments.lms == Lms::Moodle => roster.by_moodle_number(student),
+        Some(Lms::Canvas) if enrolments.lms == Lms::Canvas => roster.by_canvas_id(student),
         // Brightspace's sheet lacks the number that its download has.
         Some(lms) if lms == enrolments.lms && lms != Lms::Brightspace => {
             one_of(roster.by_id(student))
         }
+        _ if !student.origin.members.is_empty() => roster.by_members(&student.origin.members),
         lms => roster.by_any_name(student, lms == Some(Lms::Brightspace)),
     };
-    let placements: Vec<_> = report.submissions.iter().map(place).collect();
+    let placements: Vec<_> = students.iter().map(place).collect();
 
     let mut claims: HashMap<usize, usize> = HashMap::new();
     for entry in placements.iter().flat_map(Placement::sure_rows) {
@@ -94,6 +87,29 @@ pub(super) fn place<'e>(enrolments: &'e Enrolments, report: &Report) -> Vec<Plac
     placements.into_iter().map(uncontested).collect()
 }
 
+/// The rows that the TA may mean by an id, a name, a login or an address.
+pub(super) fn named<'e>(enrolments: &'e Enrolments, typed: &str) -> Vec<&'e Enrolment> {
+    let roster = Roster::of(enrolments);
+    let rows = match typed.strip_prefix("id:") {
+        Some(id) => roster.ids.get(id),
+        None => (roster.ids.get(typed))
+            .or_else(|| roster.other_ids.get(&folded(typed)))
+            .or_else(|| roster.names.get(&name_key(typed))),
+    };
+    rows.unwrap_or_default().to_vec()
+}
+
+/// Whether a Canvas download calls the work what it would call that of this person or group. It
+/// leaves out all but letters and digits, and has put the names of a person in either order.
+pub(super) fn is_canvas_name_of(student: &SubmissionReport, name: &str) -> bool {
+    let letters = |name: &str| {
+        let mut letters = Vec::from_iter(folded(name).chars().filter(|c| c.is_alphanumeric()));
+        letters.sort_unstable();
+        letters
+    };
+    letters(&student.name) == letters(name)
+}
+
 fn one_of<'e>(entries: Option<&[&'e Enrolment]>) -> Placement<'e> {
     match entries.unwrap_or_default() {
         [entry] => Placement::Own(entry, Vec::new()),
@@ -102,6 +118,61 @@ fn one_of<'e>(entries: Option<&[&'e Enrolment]>) -> Placement<'e> {
 }
 
 impl<'e> Roster<'e> {
+    fn of(enrolments: &'e Enrolments) -> Self {
+        let mut roster = Self::default();
+        for entry in &enrolments.entries {
+            roster.ids.add(entry.id.clone(), entry);
+            roster.names.add(name_key(&entry.name), entry);
+            for other in &entry.other_ids {
+                roster.other_ids.add(folded(other), entry);
+                if let Some((user, _)) = other.split_once('@') {
+                    roster.other_ids.add(folded(user), entry);
+                }
+            }
+            for group in &entry.groups {
+                roster.groups.add(group_key(group), entry);
+            }
+        }
+        roster
+    }
+
+    /// A group's files bear its name and one member's id. Both must agree with the list of groups,
+    /// which may be that of another assignment.
+    fn by_canvas_id(&self, student: &SubmissionReport) -> Placement<'e> {
+        let rows = self.by_id(student);
+        let group = match rows {
+            Some([entry]) => entry
+                .groups
+                .iter()
+                .find(|it| is_canvas_name_of(student, it)),
+            _ => Some(&student.name).filter(|it| **it == student.id),
+        };
+        let Some(group) = group else {
+            return one_of(rows);
+        };
+        let all = self.groups.get(&group_key(group)).unwrap_or_default();
+        match Vec::from_iter(all.iter().copied().filter(|it| it.groups.contains(group))) {
+            members if members.is_empty() => one_of(rows),
+            members => Placement::Group(members),
+        }
+    }
+
+    /// The rows of those members who are on the sheet.
+    fn by_members(&self, members: &[Member]) -> Placement<'e> {
+        let rows_of = |member: &Member| {
+            let by_id = member
+                .ids
+                .iter()
+                .find_map(|id| self.other_ids.get(&folded(id)));
+            by_id.or_else(|| self.names.get(&name_key(&member.name)))
+        };
+        let found = Vec::from_iter(members.iter().filter_map(rows_of));
+        match found.concat() {
+            rows if rows.len() > 1 && rows.len() == found.len() => Placement::Group(rows),
+            rows => one_of(Some(&rows)),
+        }
+    }
+
     /// Where the ids are the same LMS's, an equal name with another id is another person.
     fn by_id(&self, student: &SubmissionReport) -> Option<&[&'e Enrolment]> {
         self.ids.get(student.id.trim_start_matches(ROW_PREFIX))

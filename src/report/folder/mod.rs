@@ -70,10 +70,12 @@ impl OutputFolder {
         matches!(file_type(&dir.join(STATE).join(MANIFEST)), Ok(Some(kind)) if kind.is_file())
     }
 
-    /// Whether a file that the grader wrote is still there.
+    /// Whether a file or folder that the grader wrote is still there.
     pub(super) fn holds(dir: &Path, relative: &str) -> bool {
         dir.join(relative).exists()
-            && Manifest::read(dir).is_ok_and(|manifest| manifest.files.contains_key(relative))
+            && Manifest::read(dir).is_ok_and(|manifest| {
+                manifest.files.contains_key(relative) || manifest.below(relative).next().is_some()
+            })
     }
 
     /// Creates the folder if need be, and clears away what a killed grader had staged.
