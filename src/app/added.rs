@@ -92,7 +92,18 @@ impl Adder<'_> {
         let named_after = Upload::from_path(path)?.id;
         let (copy, folder) = copy_into(path, &home.join(FOLDER), self.assignment)?;
         let part = owner.is_none().then(|| self.part_of_download(&copy));
-        let (mut uploads, name) = match part.flatten() {
+        // Only names tell a part of a plain class from one student's folder.
+        let is_known = |name: &str| {
+            !matches!(
+                find(name, &self.class.uploads, Lms::Folder, self.worksheet),
+                Ok(None)
+            )
+        };
+        let part = part.flatten().filter(|part| {
+            self.class.lms != Lms::Folder
+                || !is_known(&named_after) && part.iter().any(|it| is_known(&it.id))
+        });
+        let (mut uploads, name) = match part {
             Some(mut part) => {
                 let ids = only
                     .iter()
@@ -157,25 +168,33 @@ impl Adder<'_> {
 
     /// The students of a download from the class's LMS, or of one entry of such a download.
     fn part_of_download(&self, copy: &Path) -> Option<Vec<Upload>> {
-        let lms = Some(self.class.lms).filter(|it| *it != Lms::Folder)?;
-        let mut parts = (copy.parent().into_iter().chain([copy])).flat_map(self.read);
+        let lms = self.class.lms;
+        let around = copy.parent().filter(|_| lms != Lms::Folder);
+        let mut parts = (around.into_iter().chain([copy])).flat_map(self.read);
         let mut uploads = parts.find(|it| it.lms == lms)?.uploads;
         for upload in &mut uploads {
             // A part alone may show neither that it is a group's nor which number is the student's.
             upload.origin.is_group |= self.has_groups();
-            if let (Lms::Brightspace, [numbers]) = (lms, &upload.origin.aliases[..]) {
-                let is_second = |it: &Upload| {
-                    it.origin.aliases.iter().any(|both| {
-                        both.split_once('-')
-                            .is_some_and(|(first, second)| first != second && second == it.id)
-                    })
-                };
-                if self.class.uploads.iter().any(is_second) {
-                    upload.id = numbers.rsplit('-').next().unwrap_or(numbers).to_owned();
-                }
+            if lms == Lms::Brightspace {
+                upload.id = self.brightspace_id(upload).unwrap_or(&upload.id).to_owned();
             }
         }
         Some(uploads)
+    }
+
+    /// The id of whoever has both of its numbers, else the number that the class does not share.
+    fn brightspace_id<'u>(&'u self, upload: &'u Upload) -> Option<&'u str> {
+        let numbers = |it: &'u Upload| {
+            it.origin.folder.as_ref()?;
+            it.origin.aliases.first()?.split_once('-')
+        };
+        let (first, second) = numbers(upload)?;
+        let mut others = (self.class.uploads.iter()).filter_map(|it| Some((it, numbers(it)?)));
+        match others.clone().find(|it| it.1 == (first, second)) {
+            Some((same, _)) => Some(&same.id),
+            None if others.any(|it| it.1.0 == first) => Some(second),
+            None => Some(first),
+        }
     }
 
     fn has_groups(&self) -> bool {

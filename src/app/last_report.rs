@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::assignment::Assignment;
 use crate::model::{
-    Mark, Points, Report, ReportKind, ShardStamp, Status, SubmissionReport, Verdict,
+    Mark, Origin, Points, Report, ReportKind, ShardStamp, Status, SubmissionReport, Verdict,
 };
 use crate::text::{listed, plural, shown};
 
@@ -31,6 +31,7 @@ pub struct Row {
     name: String,
     status: Status,
     score: Option<Points>,
+    origin: Origin,
     pub mark: Option<Mark>,
     pub upload_digest: Option<String>,
     cases: Vec<Cell>,
@@ -72,6 +73,11 @@ impl LastReport {
 
     pub fn row(&self, id: &str) -> Option<&Row> {
         self.submissions.iter().find(|it| it.id == id)
+    }
+
+    /// Whether an earlier worksheet has shown that this is a Moodle group.
+    pub fn is_group(&self, id: &str, name: &str) -> bool {
+        (self.submissions.iter()).any(|it| it.origin.is_group && it.id == id && it.name == name)
     }
 
     /// Fails if somebody who handed in work has none of `ids`.

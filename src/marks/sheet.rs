@@ -84,19 +84,18 @@ pub(super) fn add_feedback(
         });
         let bytes = read_if_present(&path)?.unwrap_or_default();
         // Without manual items, a file of that name may be anything.
-        if !matches!(Table::parse(&bytes, has_column), Ok(Some(_))) {
+        let is_named = || folded(&String::from_utf8_lossy(&bytes)).contains(FEEDBACK);
+        if !Table::parse(&bytes, has_column).map_or_else(|_| is_named(), |it| it.is_some()) {
             continue;
         }
         let sheet = Sheet::of(&path, Some(&bytes), items)?;
         let rows = sheet.rows_of(&Vec::from_iter(&*students));
-        let ids = rows
-            .iter()
-            .map(|it| it.map(|it| sheet.id(&sheet.table.rows[it])));
-        let ids = Vec::from_iter(ids);
+        let id_of = |row: Option<usize>| Some(sheet.id(&sheet.table.rows[row?]));
+        let owners = (rows.into_iter().zip(0..)).filter_map(|(row, at)| Some((id_of(row)?, at)));
+        let owners: HashMap<String, usize> = owners.collect();
         let mut strays = Vec::new();
         for row in &sheet.table.rows {
-            let (text, id) = (sheet.feedback(row), Some(sheet.id(row)));
-            let student = ids.iter().position(|it| *it == id);
+            let (text, student) = (sheet.feedback(row), owners.get(&sheet.id(row)).copied());
             let comment = Comment {
                 file: None,
                 line: None,
@@ -132,7 +131,7 @@ impl<'a> Sheet<'a> {
     fn of(path: &Path, bytes: Option<&[u8]>, items: &'a [ManualItem]) -> Result<Self> {
         ensure!(
             path.ends_with(WORKBOOK_NAME) || !bytes.is_some_and(super::workbook::is_one),
-            "{} is a workbook; rename it to {WORKBOOK_NAME}",
+            "{} is a workbook; save the sheet as CSV, or rename it to {WORKBOOK_NAME}",
             path.display()
         );
         let mut names = HashSet::new();

@@ -83,7 +83,7 @@ fn a_groups_page_never_reaches_the_participant_with_its_number() {
         .write("sheet.csv", "Identifier,Full name,Group,Grade\nParticipant 11,Ada,Segfaults,\nParticipant 52,Bo Team,Blue,\n");
     lab.run("grade person --worksheet sheet.csv").exits(0);
     assert!(zip.exists());
-    for class in ["named", "unnamed --worksheet sheet.csv"] {
+    for class in ["named", "unnamed --worksheet sheet.csv", "unnamed"] {
         lab.run(&format!("grade {class}"))
             .exits(0)
             .says("There is no moodle-feedback.zip");

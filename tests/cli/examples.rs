@@ -92,10 +92,14 @@ fn the_grid_maze_course() {
     assert_eq!(lab.read("reports/filled-grades.csv"), after);
     lab.run("grade download.zip --worksheet from-moodle.csv --filter test1")
         .exits(0);
+    let is_there = |name: &str| {
+        lab.path(&format!("reports/partial/filtered/{name}"))
+            .exists()
+    };
     assert!(
-        !lab.path("reports/from-moodle.csv").exists()
-            && !lab.path("reports/moodle-feedback.zip").exists()
+        is_there("grades.csv") && !is_there("from-moodle.csv") && !is_there("moodle-feedback.zip")
     );
+    assert_eq!(lab.read("reports/filled-grades.csv"), after);
     lab.write("from-moodle.csv", before.replace("100.00", "10.00"))
         .run("grade download.zip --worksheet from-moodle.csv")
         .exits(2)

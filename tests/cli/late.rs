@@ -200,6 +200,18 @@ fn a_download_that_changes_after_an_addition_is_for_review() {
 }
 
 #[test]
+fn a_folder_of_a_plain_classs_students_is_not_one_student() {
+    let lab = Lab::of_sums(1);
+    lab.write("class/ada.c", WRONG).write("class/bob.c", SUM_C);
+    lab.write("late/ada.c", SUM_C).write("late/cy.c", SUM_C);
+    lab.run("grade class").exits(0);
+    lab.run("grade --add late")
+        .says("ada: 0 → 1")
+        .says("cy: not in the class → 1");
+    assert_eq!(lab.run("grade").students().len(), 3);
+}
+
+#[test]
 fn only_judges_one_student_anew_and_changes_nobody_else() {
     let lab = graded("");
     let times = |outcome: &Outcome| ["1", "2"].map(|id| outcome.student(id)["cases"].to_string());

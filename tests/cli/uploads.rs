@@ -131,7 +131,7 @@ fn canvas_gets_feedback_that_opens_under_the_name_of_the_students_file() {
         ]
     );
     let text = String::from_utf8_lossy(&ada.1);
-    assert!(text.contains("exampleada") && !text.contains("<html") && !text.contains("team"));
+    assert!(text.contains("Built: main.c") && !text.contains("<html") && !text.contains("team"));
     let page = lab.read("reports/feedback/team_7-816.html").into_bytes();
     assert_eq!(
         entries(team.1.clone()),

@@ -17,7 +17,7 @@ fn the_sheet_is_created_and_a_blank_mark_gives_no_grade() {
     let report = course.marked(students());
     assert_eq!(
         course.read("marks.csv"),
-        "\u{feff}id,name,Report\n'=1+1,'=1+1,\n7,\"Example, Ada\",\n"
+        "\u{feff}id,name,Report,feedback to student\n'=1+1,'=1+1,,\n7,\"Example, Ada\",,\n"
     );
     assert_eq!(grades(&report), [None, None]);
 

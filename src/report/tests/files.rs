@@ -18,7 +18,15 @@ fn only_the_announced_files_are_written() {
         let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let names: HashSet<String> = names.filter(|name| !name.starts_with('.')).collect();
         let announced = file_names(report.kind).iter().map(|name| name.to_string());
-        assert_eq!(names, announced.collect());
+        let is_for_other_lms = |name: &String| {
+            ["canvas-", "brightspace-"]
+                .iter()
+                .any(|it| name.starts_with(it))
+        };
+        assert_eq!(
+            names,
+            announced.filter(|it| !is_for_other_lms(it)).collect()
+        );
     }
 }
 
