@@ -168,6 +168,9 @@ fn a_canvas_groups_grade_reaches_its_members_and_nobody_else() {
     assert_eq!(lab.read("reports/sheet.csv"), sheet(["1", "1", ""]));
     lab.run("grade --add Blue.c").exits(0);
     assert_eq!(lab.read("reports/sheet.csv"), sheet(["1"; 3]));
+    lab.write("class/green_817_90211_main.c", SUM_C);
+    lab.run("grade").exits(0).says("Named like a group");
+    assert_eq!(lab.read("reports/sheet.csv"), sheet(["1", "", "1"]));
 }
 
 #[test]

@@ -64,9 +64,12 @@ pub(super) fn place<'e>(
     students: &[SubmissionReport],
 ) -> Vec<Placement<'e>> {
     let roster = Roster::of(enrolments);
+    let has_groups = roster.fits_canvas_groups(students);
     let place = |student: &SubmissionReport| match lms {
         Some(Lms::Moodle) if enrolments.lms == Lms::Moodle => roster.by_moodle_number(student),
-        Some(Lms::Canvas) if enrolments.lms == Lms::Canvas => roster.by_canvas_id(student),
+        Some(Lms::Canvas) if enrolments.lms == Lms::Canvas && has_groups => {
+            roster.by_canvas_id(student)
+        }
         // Brightspace's sheet lacks the number that its download has.
         Some(lms) if lms == enrolments.lms && lms != Lms::Brightspace => {
             one_of(roster.by_id(student))
@@ -136,8 +139,16 @@ impl<'e> Roster<'e> {
         roster
     }
 
-    /// A group's files bear its name and one member's id. Both must agree with the list of groups,
-    /// which may be that of another assignment.
+    /// In another assignment's list, some `Group 1` may have a member in common by chance.
+    fn fits_canvas_groups(&self, students: &[SubmissionReport]) -> bool {
+        let rows = (students.iter()).filter_map(|it| Some((it, *self.by_id(it)?.first()?)));
+        let groups = rows.filter(|(student, row)| !is_canvas_name_of(student, &row.name));
+        let (fitting, others): (Vec<_>, Vec<_>) = groups
+            .partition(|(student, row)| row.groups.iter().any(|it| is_canvas_name_of(student, it)));
+        others.len() * 3 <= fitting.len()
+    }
+
+    /// A group's files bear its name and one member's id. Both must agree with the list of groups.
     fn by_canvas_id(&self, student: &SubmissionReport) -> Placement<'e> {
         let rows = self.by_id(student);
         let group = match rows {
