@@ -1,5 +1,6 @@
 //! A function for each job. It takes typed options, tells a listener how it goes, and prints nothing.
 
+mod added;
 mod bless;
 mod copies;
 mod doctor;
@@ -9,11 +10,13 @@ mod handout;
 mod import;
 mod init;
 mod init_suite;
+mod last_report;
 mod load;
 mod marking;
 mod merge;
 mod options;
 mod publish;
+mod remembered;
 mod run;
 mod shard;
 mod slurm;

@@ -10,12 +10,14 @@ mod staff_file;
 mod table;
 #[cfg(test)]
 mod tests;
+mod workbook;
 mod worksheet;
 
 use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Decision, Decisions};
 use crate::text::{folded, narrowed};
 pub use accept::accept;
-pub use bindings::Bindings;
+pub use bindings::{Bindings, stand_in};
 pub use marking::Marking;
+pub use staff_file::update as update_staff_file;
 pub use worksheet::{SheetOptions, Worksheet};

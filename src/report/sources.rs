@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::words::shortened;
 use crate::model::{Bytes, SubmissionReport};
-use crate::text::{decoded, guess_encoding};
+use crate::text::source_text;
 
 const MOST_READ: Bytes = Bytes::mib(2);
 const LONGEST_LINE_CHARS: usize = 1000;
@@ -54,20 +54,5 @@ impl Sources {
             }
         }
         Self(files)
-    }
-}
-
-/// A file in any encoding as text, with its lines ended as compilers count them.
-pub fn source_text(bytes: &[u8]) -> String {
-    let mut plain = Vec::with_capacity(bytes.len());
-    // Reading from memory cannot fail.
-    let _ = decoded(bytes).read_to_end(&mut plain);
-    let text = String::from_utf8(plain).unwrap_or_else(|other| {
-        let bytes = other.as_bytes();
-        guess_encoding(bytes).decode(bytes).0.into_owned()
-    });
-    match text.contains('\r') {
-        true => text.replace("\r\n", "\n").replace('\r', "\n"),
-        false => text,
     }
 }
