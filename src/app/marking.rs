@@ -9,10 +9,13 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::copies;
 use crate::assignment::{Assignment, Decisions};
 use crate::marks::{Bindings, Marking, SheetOptions, Worksheet, accept};
 use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status, SubmissionReport};
-use crate::report::{FeedbackZip, OutputFolder, Stale, file_names, student_stems, write_class};
+use crate::report::{
+    COPIES, FeedbackZip, OutputFolder, Stale, file_names, student_stems, write_class, write_copies,
+};
 use crate::text::plural;
 use crate::toolchain::is_binary;
 
@@ -59,6 +62,8 @@ pub struct ClassOutcome {
     pub faults: Vec<String>,
     /// Whose grade is not as in the report that this one replaced, if it replaced one.
     pub changes: Option<Vec<String>>,
+    /// What the search for copies has found, in a sentence.
+    pub copies: Option<String>,
 }
 
 impl StaffFiles {
@@ -74,7 +79,7 @@ impl StaffFiles {
             files.worksheet = Some(Worksheet::load(sheet, most)?);
         }
         files.marking(assignment).preflight()?;
-        let mut names = [file_names(ReportKind::Class), &[SOURCES]].concat();
+        let mut names = [file_names(ReportKind::Class), &[SOURCES], &COPIES].concat();
         let filled = files.worksheet.as_ref().map(filled_name);
         names.extend(filled.as_deref());
         OutputFolder::check(&assignment.reports, &names)?;
@@ -148,6 +153,12 @@ impl StaffFiles {
                 .iter()
                 .try_for_each(|it| copy_sources(it, &stem, &output))?;
         }
+        let is_compared =
+            is_whole && report.filter.is_empty() && sources.iter().flatten().nth(1).is_some();
+        let copies = is_compared
+            .then(|| copies::of_graded(&report, sources, assignment))
+            .transpose()?;
+        copies.iter().try_for_each(|it| write_copies(it, &output))?;
         let (folder, mut uploads) = (output.path().to_owned(), Vec::new());
         if let Some(worksheet) = self.worksheet.as_ref().filter(|_| is_whole) {
             let (name, bytes) = (filled_name(worksheet), worksheet.filled(&report)?);
@@ -163,6 +174,7 @@ impl StaffFiles {
             uploads,
             faults,
             changes: None,
+            copies: copies.map(|it| it.verdict()),
         })
     }
 }

@@ -44,9 +44,9 @@ impl Copies {
         let members = clusters.iter().map(Vec::len).sum::<usize>();
         match members {
             0 if *is_too_short => format!(
-                "None of {count} is flagged: the programs are so short or so alike that honest answers look the same"
+                "0 of {count} are flagged, as the programs are so short or so alike that honest answers look the same"
             ),
-            0 => format!("None of {count} is flagged: no pair stands out from the class"),
+            0 => format!("0 of {count} are flagged, as no pair stands out from the class"),
             _ => format!(
                 "{members} of {count} are much alike, in {}",
                 plural(clusters.len(), "cluster")

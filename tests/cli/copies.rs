@@ -124,3 +124,21 @@ fn grade_compares_by_itself_and_students_see_nothing_of_it() {
     assert_eq!(lab.read("reports/grades.csv"), before);
     lab.run("grade class").exits(0);
 }
+
+#[test]
+fn the_members_of_a_moodle_group_are_no_pair() {
+    let lab = Lab::new();
+    for (id, (name, seed)) in (1..).zip([
+        ("Red-Ada A", 1),
+        ("Red-Bob B", 1),
+        ("Blue-Cy C", 2),
+        ("Green-Dee D", 2),
+    ]) {
+        lab.write(
+            &format!("class/{name}_{id}_assignsubmission_file_/main.c"),
+            program(seed, "v"),
+        );
+    }
+    lab.run("copies class").exits(0);
+    assert_eq!(flagged(&lab), ["3 4"]);
+}

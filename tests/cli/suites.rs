@@ -520,7 +520,7 @@ fn a_faulty_suite_is_no_grade() {
             "a part of a hidden suite",
         ),
         ("command = \"make\"", "both `command` and `results`"),
-        ("framework = \"unittest\"", "no test files"),
+        ("framework = \"unittest\"", "no test `files`"),
         (
             "framework = \"unittest\"\nfiles = \"test\"",
             "cannot be found",

@@ -19,6 +19,8 @@ pub struct Claim {
     pub alias: Option<String>,
     pub flagged_late: bool,
     pub is_group: bool,
+    /// The group of whose work this may be a member's copy.
+    pub group: Option<String>,
     pub attachment: Option<Attachment>,
     pub folder: Option<String>,
     pub time: Time,
@@ -73,6 +75,7 @@ fn upload(lms: Lms, mut all: Vec<(Claim, Item)>) -> Option<Upload> {
         upload.origin.aliases = Vec::from_iter(claim.alias);
         upload.origin.flagged_late |= claim.flagged_late;
         upload.origin.is_group = claim.is_group;
+        upload.origin.group = claim.group;
         upload.origin.folder = claim.folder;
         // Feedback in an archive is a page, and so better than that in place of a source.
         let attachments = upload

@@ -11,7 +11,12 @@ pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     // An assignment is for groups or it is not, so one group's name tells of all.
     let has_groups =
         claims.iter().flatten().any(|claim| claim.is_group) || are_no_full_names(entries, &claims);
+    // A person's name can have a hyphen, but not everybody's.
+    let are_all_copies = claims.iter().flatten().all(|it| it.group.is_some());
     for claim in claims.iter_mut().flatten() {
+        claim
+            .group
+            .take_if(|it| !are_all_copies && !is_named_like_group(it));
         claim.is_group = has_groups;
     }
     claims
@@ -54,6 +59,10 @@ fn claim(entry_name: &str) -> Option<Claim> {
         // A group and a participant may have the same number.
         key: owner.to_owned(),
         is_group: !is_members_copy && (name == id || is_named_like_group(name)),
+        group: name
+            .rsplit_once('-')
+            .filter(|_| is_members_copy)
+            .map(|it| it.0.to_owned()),
         role: match plugin {
             "onlinetext" => Role::Typed("online text".into()),
             _ => Role::Work(file.to_owned()),

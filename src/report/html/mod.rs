@@ -3,8 +3,8 @@
 mod case;
 mod class;
 mod class_view;
-mod copies;
 mod code;
+mod copies;
 mod grid;
 mod mark;
 mod maze;
