@@ -40,9 +40,10 @@ type Owner = Option<u64>;
 pub fn essence<'a>(code: &[Token<'a>], given: &HashSet<u64>) -> Vec<Token<'a>> {
     let statements = reached_statements(code, given);
     let target = |statement: &[Token<'_>]| match statement {
-        [name, sign, ..]
-            if name.is_name() && matches!(sign.text, "=" | ":=" | "++" | "--" | "+=") =>
-        {
+        [name, colon, sign, ..] if name.is_name() && [colon.text, sign.text] == [":", "="] => {
+            Some(name.hash)
+        }
+        [name, sign, ..] if name.is_name() && matches!(sign.text, "=" | "++" | "--" | "+=") => {
             Some(name.hash)
         }
         _ => None,

@@ -193,10 +193,11 @@ fn no_text_causes_a_panic() {
             files: vec![file(name, &text), file(name, "")],
             ..Work::default()
         };
+        let pairs = compare(&[same.clone(), same], &[], 1).pairs;
         assert!(
-            compare(&[same.clone(), same], &[], 1).pairs[0]
-                .evidence
-                .is_some()
+            pairs
+                .iter()
+                .all(|it| it.evidence.is_some() && it.similarity <= 1.0)
         );
     }
 }

@@ -32,10 +32,8 @@ pub unsafe fn close_inherited() {
 pub fn become_launcher() -> Result<()> {
     // With no terminal, Ctrl-C reaches the grader alone, and the launcher stays to tidy up.
     // SAFETY: the call takes no pointers. gVisor answers 0, which rustix takes for impossible.
-    ensure!(
-        unsafe { libc::setsid() } >= 0,
-        "cannot leave the terminal's session"
-    );
+    let session = unsafe { libc::setsid() };
+    ensure!(session >= 0, "cannot leave the terminal's session");
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
     // macOS refuses some of these, and then they stay as they are.
     for resource in [Resource::Cpu, Resource::As, Resource::Data, Resource::Nproc] {
