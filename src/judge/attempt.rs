@@ -29,6 +29,8 @@ pub struct Attempt<'a> {
     pub is_alone: bool,
     /// Whether to find out what a program that was stopped still had in its buffer.
     pub recovers_output: bool,
+    /// Whether a run may end once its verdict is certain, so that its time is not known.
+    pub ends_early: bool,
     /// While the program only waits, its core is free for other work.
     pub need_core: &'a dyn Fn(bool),
     pub on_output: &'a OnOutput<'a>,
@@ -60,6 +62,7 @@ impl<'a> Attempt<'a> {
             checking: Checking::Output,
             is_alone: true,
             recovers_output: false,
+            ends_early: false,
             need_core: &|_| {},
             on_output: &|_, _, _| Ok(()),
         }

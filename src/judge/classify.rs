@@ -110,6 +110,7 @@ impl Terms {
                     TimeSpan(time)
                 ),
             ),
+            Some(Stop::Endless) => (Verdict::TimeLimit, facts.describe(&bounds)),
             Some(Stop::Wall) => (Verdict::TimeLimit, waited(bounds.wall)),
             Some(_) => (
                 Verdict::JudgeError,

@@ -33,13 +33,14 @@ pub fn judge_input(
         )));
     }
     let launcher = bench.launcher()?;
-    let job = prepare(
+    let mut job = prepare(
         attempt.program,
         case,
         launcher.folder(),
         terms.bounds(),
         &staff.tools.planner,
     )?;
+    job.sure_limit = attempt.ends_early.then_some(case.limits.time);
     let expected = case
         .expected
         .as_ref()
@@ -116,7 +117,8 @@ pub fn judge_input(
         let mut recovered = Stderr::default();
         if was_cut_off && attempt.recovers_output && judged.verdict != Verdict::OutputLimit {
             // It is a courtesy, and its failure changes nothing.
-            let again = rerun.on_terminal(input.open()?, &mut recovered, bench.launcher()?);
+            let again =
+                rerun.on_terminal(&run.facts, input.open()?, &mut recovered, bench.launcher()?);
             if again.is_err() {
                 bench.reset();
             }

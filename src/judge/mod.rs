@@ -9,6 +9,7 @@ mod check;
 mod classify;
 mod demands;
 mod dialogue;
+mod endless;
 mod files;
 mod fingerprint;
 mod folder;
@@ -36,6 +37,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 
 pub use attempt::{Attempt, Checking, OnOutput};
+pub use endless::explain_loop;
 pub use files::Files;
 pub use fingerprint::Fingerprint;
 pub use outcome::Judged;

@@ -12,9 +12,11 @@ use super::classify::Terms;
 use super::folder::prepare;
 use crate::assignment::Case;
 use crate::model::Bytes;
-use crate::sandbox::{Ending, Facts, Job, Launcher, sealed_input};
+use crate::sandbox::{Ending, Facts, Job, Launcher, Stop, sealed_input};
 
 const RECOVERY_TIME: Duration = Duration::from_millis(250);
+/// It will use all of this, and prompts come early.
+const RECOVERY_TIME_AFTER_TIMEOUT: Duration = Duration::from_millis(40);
 /// Many programs prompt for ever once their input has ended.
 const MOST_PRINTED: Bytes = Bytes::kib(128);
 
@@ -29,13 +31,20 @@ impl Rerun<'_> {
     /// Shows what was still in a buffer.
     pub fn on_terminal(
         &self,
+        first: &Facts,
         input: OwnedFd,
         output: &mut dyn Write,
         launcher: &mut Launcher,
     ) -> Result<Facts> {
         self.run(input, output, launcher, |job| {
             job.is_on_terminal = true;
-            (job.bounds.cpu, job.bounds.wall) = (RECOVERY_TIME, RECOVERY_TIME);
+            job.bounds.wall = RECOVERY_TIME;
+            job.bounds.cpu = match first.stop {
+                // All that it prints comes before the loop.
+                Some(Stop::Endless) => first.usage.cpu.min(RECOVERY_TIME),
+                Some(Stop::Cpu) => RECOVERY_TIME_AFTER_TIMEOUT,
+                _ => RECOVERY_TIME,
+            };
         })
     }
 

@@ -68,3 +68,6 @@ impl fmt::Display for Verdict {
         f.pad(self.code())
     }
 }
+
+/// The message of a `TLE` that has not waited for the limit.
+pub const ENDLESS: &str = "is in an endless loop: it has come back to the very same state";

@@ -123,9 +123,12 @@ fn stop_for_a_person(students: &mut [SubmissionReport], obstacles: &mut [Option<
     }
 }
 
-/// A visible case comes first, as the student sees nothing of a hidden one.
+/// Or proved loop. A visible case comes first, as the student sees nothing of a hidden one.
 pub fn first_crash(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult]) -> Option<usize> {
-    let crashes = (0..results.len()).filter(|&case| results[case].verdict == Verdict::RuntimeError);
+    let has_place = |it: &CaseResult| {
+        it.verdict == Verdict::RuntimeError || it.message.as_deref() == Some(crate::model::ENDLESS)
+    };
+    let crashes = (0..results.len()).filter(|&case| has_place(&results[case]));
     crashes.min_by_key(|&case| is_hidden(case))
 }
 

@@ -19,7 +19,7 @@ use super::places::locate;
 use super::raw::Evidence;
 use super::submission::Submission;
 use crate::assignment::Case;
-use crate::judge::{Attempt, Files, Judged, Step, explain_crash};
+use crate::judge::{Attempt, Files, Judged, Step, explain_crash, explain_loop};
 use crate::model::{
     CaseResult, Cause, Detail, Obstacle, Points, SubmissionReport, Verdict, digest_of, shared,
 };
@@ -209,6 +209,7 @@ impl Session<'_> {
             is_alone,
             // Unconfined, one more run could leave its traces.
             recovers_output: self.batch.gives_feedback && judge.sandbox.protection().sandbox,
+            ends_early: self.batch.gives_feedback && judge.sandbox.protection().sandbox,
             need_core,
             on_output: self.batch.on_output,
         };
@@ -348,7 +349,12 @@ impl Session<'_> {
         let (plan, known) = (part.plan()?, self.stored("crash", part, Some(index)));
         let is_new = known.is_none();
         let explanation: Option<String> = known.unwrap_or_else(|| {
-            let explain = |it| explain_crash(plan, &cases[index], judge.tools, it);
+            let explain = if results[index].verdict == Verdict::TimeLimit {
+                explain_loop
+            } else {
+                explain_crash
+            };
+            let explain = |it| explain(plan, &cases[index], judge.tools, it);
             // An explanation is a courtesy, and its failure changes nothing.
             bench
                 .launcher()

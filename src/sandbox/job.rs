@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Bytes, TimeSpan, Usage};
+use crate::model::{Bytes, ENDLESS, TimeSpan, Usage};
 
 pub const SYSTEM_PATH: &str = match cfg!(target_os = "macos") {
     true => "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin",
@@ -39,6 +39,9 @@ pub struct Job {
     /// Whether all of standard error is wanted, and not only its ends.
     pub keeps_stderr: bool,
     pub bounds: Bounds,
+    /// With one, the run ends as soon as it is certain to need more CPU time than this: where its
+    /// loop is proved endless, or nothing can have slowed it down.
+    pub sure_limit: Option<Duration>,
 }
 
 impl Job {
@@ -61,6 +64,7 @@ impl Job {
             is_on_terminal: false,
             keeps_stderr: false,
             bounds,
+            sure_limit: None,
         }
     }
 
@@ -124,6 +128,8 @@ pub struct Facts {
     pub denied: Vec<Denial>,
     /// A limit of the machine's, not of the job's, that the run may have met: its cause and fix.
     pub outside_limit: Option<String>,
+    /// After [`Stop::Endless`], the addresses in its executable that it repeats.
+    pub cycle: Vec<u64>,
 }
 
 /// A call that the sandbox refused.
@@ -149,6 +155,7 @@ impl Facts {
             left_files: true,
             denied: Vec::new(),
             outside_limit: None,
+            cycle: Vec::new(),
         }
     }
 
@@ -161,6 +168,7 @@ impl Facts {
         match self.stop {
             None => self.ending.to_string(),
             Some(Stop::Cpu) => format!("used more than {} of CPU time", TimeSpan(bounds.cpu)),
+            Some(Stop::Endless) => ENDLESS.to_owned(),
             Some(Stop::Wall) => format!("was still waiting after {}", TimeSpan(bounds.wall)),
             Some(Stop::Starved) => "got too little of a busy machine to finish".to_owned(),
             Some(Stop::Memory) => format!("used more than {} of memory", bounds.memory),
@@ -229,6 +237,8 @@ impl fmt::Display for Ending {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
     Cpu,
+    /// It has been proved never to end.
+    Endless,
     Wall,
     /// Within its bounds, but only because it hardly got to run.
     Starved,

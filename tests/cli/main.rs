@@ -16,6 +16,7 @@ mod copies;
 mod decisions;
 mod dialects;
 mod downloads;
+mod endless;
 mod examples;
 mod gradescope;
 mod handout;

@@ -73,7 +73,7 @@ fn each_runtimes_crash_is_marked_on_its_line() {
         );
         let page = lab.read("reports/report.html");
         let marked = format!(
-            r#"id="source-1-3" data-line="3" class="bad">.*?</div><p class="bad"><strong>Crash: </strong>[^<]*{reason}"#
+            r#"id="source-1-3" data-line="3" class="bad">.*?</div><p class="bad"><strong>Failure: </strong>[^<]*{reason}"#
         );
         assert!(
             Regex::new(&marked).unwrap().is_match(&page),

@@ -36,7 +36,7 @@ impl NoteKind {
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::CompileError => ("bad", "Compile error: "),
-            Self::Crash => ("bad", "Crash: "),
+            Self::Crash => ("bad", "Failure: "),
             Self::Finding => ("warn", "Rule: "),
             Self::Comment => ("comment", "Comment: "),
             Self::Marked => ("warn", ""),

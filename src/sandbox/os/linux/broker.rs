@@ -13,7 +13,7 @@ use rustix::process::{Pid, getpgid};
 
 use super::caller::{Call, Caller};
 use super::calls::{self, FREEING, Use};
-use super::filter::{SIGNALLING, STARTING_LIBRARY, STARTING_RUNTIME};
+use super::filter::{SIGNALLING, STARTING_LIBRARY, STARTING_RUNTIME, TIMING};
 use super::request::{Decision, Request};
 use super::rules::Rules;
 use super::sockets;
@@ -40,6 +40,8 @@ pub struct Broker<'a> {
     lonely_readers: HashMap<i32, OwnedFd>,
     /// No file is made or changed without a stop.
     has_stopped: bool,
+    /// Whether any of the run's processes has asked for a signal later on.
+    pub has_timer: bool,
 }
 
 impl<'a> Broker<'a> {
@@ -51,6 +53,7 @@ impl<'a> Broker<'a> {
             killed: HashSet::new(),
             lonely_readers: HashMap::new(),
             has_stopped: false,
+            has_timer: false,
         }
     }
 
@@ -120,6 +123,9 @@ impl<'a> Broker<'a> {
         if FREEING.contains(&number) {
             tree.look_at_disk();
             return Ok(Decision::Pass);
+        } else if TIMING.contains(&number) {
+            self.has_timer = true;
+            return Ok(Decision::Pass);
         } else if SIGNALLING.contains(&number) {
             return self.signal(task.id(), call, tree);
         } else if STARTING_LIBRARY.contains(&number) || number == libc::SYS_rt_sigaction {
@@ -187,8 +193,10 @@ impl<'a> Broker<'a> {
             .filter(|it| it.site.abi == 0);
         let foreign = rules.and_then(|rules| {
             Some((
-                table::mapped_code(task)
+                table::mappings(task)
                     .into_iter()
+                    .filter(|it| it.is_code && !it.is_shared && it.name.is_absolute())
+                    .map(|it| it.name)
                     .find(|it| !rules.allows(it, false))?,
                 rules,
             ))

@@ -7,7 +7,7 @@ use std::os::fd::OwnedFd;
 
 use rustix::io::Errno;
 
-use super::caller::Call;
+use super::caller::{Call, Caller};
 use super::calls::{self, Use};
 use super::filter::{ADDED_FILTER_FLAGS, Filter, HATCH};
 use super::hatch::Hatch;
@@ -40,6 +40,8 @@ enum Pending {
     Repeat(Box<Registers>, Width),
     /// The `open` that made way for a `recvmsg`, whose control message comes to this address.
     Gift(Box<Registers>, u64),
+    /// The write whose rest is being written, and how much it had.
+    Rest(Box<Registers>, i64),
 }
 
 pub struct Detours {
@@ -86,7 +88,7 @@ impl Detours {
     /// Before Linux 5.3, a call that fails with `ENOSYS` looks as if it had not been made yet.
     pub fn has_returned(&mut self, task: Tracee, looks_so: bool) -> bool {
         match self.pending.get(&task) {
-            None => looks_so,
+            None | Some(Pending::Rest(..)) => looks_so,
             // Its `recvmsg` never fails so.
             Some(Pending::Gift(..)) => {
                 self.entered = self.entered.take().or((!looks_so).then(HashSet::new));
@@ -149,6 +151,43 @@ impl Detours {
         Ok(())
     }
 
+    /// An interruption cuts a waiting call short, as a signal would. This has the task make the rest
+    /// of it, and says whether there was any. The task must have no handler that could be the cause.
+    pub fn make_up(&mut self, task: Tracee) -> Result<bool, Errno> {
+        let Some((call, result)) = task.last_call() else {
+            return Ok(false);
+        };
+        let (before, [_, address, count, ..]) = (Box::new(task.registers()?), call.args);
+        let rest = match (call.number, u64::try_from(result)) {
+            _ if result == -i64::from(libc::EINTR) => {
+                return task.repeat_call(*before).map(|()| true);
+            }
+            (libc::SYS_write | libc::SYS_sendto, Ok(written @ 1..)) if written < count => {
+                [address + written, count - written]
+            }
+            (libc::SYS_writev, Ok(mut written @ 1..)) => {
+                let mut parts = task.read(address, count as usize * 16)?;
+                for [start, length] in parts.as_chunks_mut::<8>().0.as_chunks_mut().0 {
+                    let done = written.min(u64::from_ne_bytes(*length));
+                    *start = (u64::from_ne_bytes(*start) + done).to_ne_bytes();
+                    *length = (u64::from_ne_bytes(*length) - done).to_ne_bytes();
+                    written -= done;
+                }
+                [
+                    task.write_below(call.stack_pointer.wrapping_sub(RED_ZONE_BYTES), &parts)?,
+                    count,
+                ]
+            }
+            _ => return Ok(false),
+        };
+        task.repeat_call(*before)?;
+        (1..)
+            .zip(rest)
+            .try_for_each(|(index, value)| task.set_argument(index, value))?;
+        self.pending.insert(task, Pending::Rest(before, result));
+        Ok(true)
+    }
+
     /// Lets the call go ahead with other arguments, and waits for its return.
     pub fn rewrite(
         &mut self,
@@ -187,6 +226,10 @@ impl Detours {
             Pending::Repeat(before, width) => {
                 self.note_width(process, width);
                 let _ = task.repeat_call(*before);
+                None
+            }
+            Pending::Rest(before, written) => {
+                let _ = task.return_to(*before, written + result.max(0));
                 None
             }
             Pending::Gift(before, control) => {

@@ -93,6 +93,12 @@ pub const STARTING_LIBRARY: &[c_long] = &[SYS_set_tid_address, SYS_arch_prctl];
 #[cfg(target_arch = "aarch64")]
 pub const STARTING_LIBRARY: &[c_long] = &[SYS_set_tid_address];
 
+#[cfg(target_arch = "x86_64")]
+pub const TIMING: &[c_long] = &[SYS_alarm, SYS_setitimer, SYS_timer_create];
+/// Only a proof of an endless loop needs them, and there is none here.
+#[cfg(target_arch = "aarch64")]
+pub const TIMING: &[c_long] = &[];
+
 #[rustfmt::skip]
 pub const SIGNALLING: &[c_long] = &[
     SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
@@ -224,6 +230,9 @@ fn further_stops(site: &Site, watched: &[c_long]) -> Code {
     }
     if site.abi == 0 && !site.is_traced() {
         add(STARTING_LIBRARY, refuse(TRACE));
+    }
+    if site.is_traced() {
+        add(TIMING, refuse(TRACE));
     }
     if site.is_proxied() && site.is_traced() {
         add(&[SYS_getcwd, SYS_getdents64], refuse(TRACE));

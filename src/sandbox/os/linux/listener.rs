@@ -20,6 +20,7 @@ use super::calls::{self, MAPPING};
 use super::filter::SIGNALLING;
 use super::interruptions::Interruptions;
 use super::pinned::open_up;
+use super::quiet::Quiet;
 use super::request::Decision;
 use super::syscall::syscall;
 use crate::model::{Bytes, Tier};
@@ -39,6 +40,7 @@ pub struct Listener<'a, 'run> {
     waiting: Vec<libc::seccomp_notif>,
     has_few_processes: bool,
     interruptions: Interruptions,
+    quiet: Quiet,
     /// Before Linux 5.19 a signal can interrupt a call that has been made, which then comes again.
     undelivered: HashMap<(u32, i32, [u64; 6]), Decision>,
     /// Calls that write a path which cannot be read.
@@ -66,6 +68,7 @@ impl<'a, 'run> Listener<'a, 'run> {
             has_few_processes,
             undelivered: HashMap::new(),
             unseen_writes: 0,
+            quiet: Quiet::default(),
             interruptions: Interruptions::default(),
         }
     }
@@ -277,6 +280,10 @@ impl Follower for Listener<'_, '_> {
                 false,
             );
         }
+    }
+
+    fn foresee(&mut self, tree: &mut Tree<'_>, cpu: Duration, limit: Duration) {
+        self.quiet.stop_at(limit, cpu, tree);
     }
 
     fn own_folder(&self) -> Option<(&Path, Bytes, u32)> {

@@ -18,7 +18,7 @@ use crate::sandbox::os::table;
 
 pub struct Steering<'a, 'run> {
     pub broker: &'a mut Broker<'run>,
-    detours: Detours,
+    pub detours: Detours,
     /// What each of the run's processes must have before its next call.
     width: Width,
     /// The thread that is starting LeakSanitizer's helper.

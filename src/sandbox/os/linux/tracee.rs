@@ -204,7 +204,7 @@ impl Tracee {
         told.or_else(|_| self.registers().map(|it| Self::result_in(&it)))
     }
 
-    fn registers(self) -> Result<Registers, Errno> {
+    pub fn registers(self) -> Result<Registers, Errno> {
         let set = self.register_set(libc::NT_PRSTATUS as u64, size_of::<Registers>())?;
         // SAFETY: there are enough bytes, and any are valid registers.
         (set.len() == size_of::<Registers>())
@@ -248,7 +248,7 @@ impl Tracee {
     }
 
     /// Changes the general registers.
-    fn edit(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
+    pub fn edit(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
         let mut registers = self.registers()?;
         change(&mut registers);
         let vector = libc::iovec {
@@ -303,6 +303,53 @@ impl Caller for Tracee {
 
 #[cfg(target_arch = "x86_64")]
 impl Tracee {
+    /// Runs one instruction. If anything else has come of that, the news is left to be taken.
+    pub fn step(self) -> bool {
+        let flags = libc::WEXITED | libc::WNOWAIT | libc::__WALL;
+        // SAFETY: the request takes no data, and the kernel writes one `siginfo_t`.
+        let is_trapped = unsafe {
+            let mut info: libc::siginfo_t = mem::zeroed();
+            let args = [
+                libc::P_PID as usize,
+                self.0 as usize,
+                &raw mut info as usize,
+                flags as usize,
+                0,
+            ];
+            self.ptrace(libc::PTRACE_SINGLESTEP, 0, 0).is_ok()
+                && syscall(libc::SYS_waitid, args).is_ok()
+                && (info.si_code, info.si_status()) == (libc::CLD_TRAPPED, libc::SIGTRAP)
+        };
+        is_trapped && self.collect().is_ok()
+    }
+
+    /// Fails before Linux 5.13.
+    pub fn rseq_area(self) -> Result<std::ops::Range<u64>, Errno> {
+        const PTRACE_GET_RSEQ_CONFIGURATION: u32 = 0x420f;
+        // SAFETY: the request writes no more than the size that it is given.
+        let [start, size, _] = unsafe { self.get::<[u64; 3]>(PTRACE_GET_RSEQ_CONFIGURATION, 24) }?;
+        Ok(start..start.saturating_add(size & u64::from(u32::MAX)))
+    }
+
+    /// The soft one.
+    pub fn limit(self, resource: rustix::process::Resource) -> Result<u64, Errno> {
+        let mut limit = [0u64; 2];
+        let args = [
+            self.0 as usize,
+            resource as usize,
+            0,
+            limit.as_mut_ptr() as usize,
+        ];
+        // SAFETY: the kernel writes two words.
+        unsafe { syscall(libc::SYS_prlimit64, args) }.map(|_| limit[0])
+    }
+
+    /// The call that it has just left, if any, and its result.
+    pub fn last_call(self) -> Option<(Call, i64)> {
+        let registers = self.registers().ok().filter(|it| it.orig_rax as i64 >= 0)?;
+        Some((Self::call_in(&registers), registers.rax as i64))
+    }
+
     fn call_in(r: &Registers) -> Call {
         Call {
             number: r.orig_rax as c_long,
@@ -354,6 +401,11 @@ impl Tracee {
 
 #[cfg(target_arch = "aarch64")]
 impl Tracee {
+    /// Only a glance needs it, and there is none here.
+    pub fn last_call(self) -> Option<(Call, i64)> {
+        None
+    }
+
     fn call_in(registers: &Registers) -> Call {
         Call {
             number: registers.regs[8] as c_long,

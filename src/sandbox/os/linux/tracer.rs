@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 
 use super::broker::Broker;
 use super::caller::Caller;
+use super::endless::{Outcome, Suspicion};
 use super::hatch::Hatch;
 use super::pinned::open_up;
+use super::quiet::Quiet;
 use super::steering::Steering;
 use super::syscall::kill;
 use super::tracee::{Tracee, next_with_news};
@@ -41,6 +43,10 @@ pub struct Tracer<'a, 'run> {
     user_cpu_of_departed: Duration,
     stops: u32,
     is_killed: bool,
+    suspicion: Suspicion,
+    /// Whether the first thread has been asked to stop for a glance.
+    is_glancing: bool,
+    quiet: Quiet,
 }
 
 impl Follower for Tracer<'_, '_> {
@@ -84,7 +90,7 @@ impl Follower for Tracer<'_, '_> {
         let whole = self.cpu_of_departed + of_living(Clock::Whole).sum();
         let user = self.user_cpu_of_departed + of_living(Clock::User).sum();
         let most = whole.saturating_sub(user).min(whole * 2 / 3);
-        whole - (COST_OF_STOP * self.stops).min(most)
+        (whole - (COST_OF_STOP * self.stops).min(most)).saturating_sub(self.suspicion.cost)
     }
 
     fn is_busy(&mut self, tree: &Tree<'_>) -> bool {
@@ -117,6 +123,16 @@ impl Follower for Tracer<'_, '_> {
         }
     }
 
+    fn foresee(&mut self, tree: &mut Tree<'_>, cpu: Duration, limit: Duration) {
+        self.quiet.stop_at(limit, cpu, tree);
+        if tree.is_running()
+            && self.is_alone(tree)
+            && self.suspicion.wants_glance(Tracee(tree.root), cpu)
+        {
+            self.is_glancing = Tracee(tree.root).interrupt().is_ok();
+        }
+    }
+
     fn own_folder(&self) -> Option<(&Path, Bytes, u32)> {
         self.steering.broker.own_folder()
     }
@@ -143,6 +159,9 @@ impl<'a, 'run> Tracer<'a, 'run> {
             user_cpu_of_departed: Duration::ZERO,
             stops: 0,
             is_killed: false,
+            suspicion: Suspicion::default(),
+            is_glancing: false,
+            quiet: Quiet::default(),
         }
     }
 
@@ -207,6 +226,19 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 }
                 return;
             }
+            libc::PTRACE_EVENT_STOP
+                if std::mem::take(&mut self.is_glancing) && task.0 == tree.root =>
+            {
+                if self.steering.detours.make_up(task) == Ok(false) && self.is_alone(tree) {
+                    match self.suspicion.glance(task) {
+                        Outcome::Endless(cycle) => {
+                            (tree.stop, tree.cycle) = (Some(Stop::Endless), cycle)
+                        }
+                        Outcome::Unknown => {}
+                        Outcome::Disturbed => return,
+                    }
+                }
+            }
             libc::PTRACE_EVENT_STOP => {}
             libc::PTRACE_EVENT_EXEC => self.steering.note_exec(task, tree),
             libc::PTRACE_EVENT_EXIT => self.steering.broker.note_exit(task.0, tree),
@@ -225,6 +257,16 @@ impl<'a, 'run> Tracer<'a, 'run> {
         if tree.stop.is_none() || status >> 16 == libc::PTRACE_EVENT_EXIT {
             self.resume(tree, task, passed_on);
         }
+    }
+
+    /// Whether nothing but the first thread's own code can change what it does.
+    fn is_alone(&self, tree: &Tree<'_>) -> bool {
+        let broker = &self.steering.broker;
+        // With the sandbox off, timers are not seen.
+        broker.view.is_some()
+            && !broker.has_timer
+            && tree.tasks.keys().eq([&tree.root])
+            && !self.steering.follows(Tracee(tree.root), tree.root)
     }
 
     fn decide_again(&mut self, tree: &mut Tree<'_>) {

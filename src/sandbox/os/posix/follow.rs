@@ -62,6 +62,7 @@ pub fn follow(
         left_files,
         denied: std::mem::take(&mut tree.denials.0),
         outside_limit: None,
+        cycle: std::mem::take(&mut tree.cycle),
     })
 }
 

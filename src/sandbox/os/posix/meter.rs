@@ -86,6 +86,13 @@ impl Meter {
             None
         };
         tree.stop = tree.stop.or(stop);
+        if let Some(limit) = tree
+            .job
+            .sure_limit
+            .filter(|_| tree.is_running() && !tree.is_lingering)
+        {
+            follower.foresee(tree, cpu, limit);
+        }
         activity
     }
 

@@ -35,6 +35,7 @@ pub struct Tree<'a> {
     pub stop: Option<Stop>,
     pub stack_overflow: bool,
     pub refused_allocation: Option<Bytes>,
+    pub cycle: Vec<u64>,
     pub denials: Denials,
     pub evidence: Evidence,
 }
@@ -52,6 +53,9 @@ pub trait Follower {
     fn is_busy(&mut self, tree: &Tree<'_>) -> bool;
     /// Kills whatever is left, and returns once all of it is gone.
     fn end(&mut self, tree: &mut Tree<'_>);
+
+    /// Looks whether the run, which has used `cpu`, is certain to need more than `limit`.
+    fn foresee(&mut self, _tree: &mut Tree<'_>, _cpu: Duration, _limit: Duration) {}
 
     /// Where else the run may have written, with the size and number of the files put there for it.
     fn own_folder(&self) -> Option<(&Path, Bytes, u32)> {
@@ -78,6 +82,7 @@ impl<'a> Tree<'a> {
             stop: None,
             stack_overflow: false,
             refused_allocation: None,
+            cycle: Vec::new(),
             denials: Denials::default(),
             evidence: Evidence::default(),
         }

@@ -22,7 +22,7 @@ pub fn bytes(task: i32, file: &str) -> Vec<u8> {
     // These files state no size, and nearly all fit one read.
     let mut bytes = Vec::with_capacity(4096);
     let _ = fs::File::open(format!("/proc/{task}/{file}"))
-        .and_then(|file| file.take(1 << 20).read_to_end(&mut bytes));
+        .and_then(|file| file.take(16 << 20).read_to_end(&mut bytes));
     bytes
 }
 
@@ -184,14 +184,55 @@ pub fn has_left_launcher(task: i32) -> bool {
     has_called_exec(task) && bytes(task, "cmdline") != bytes(std::process::id() as i32, "cmdline")
 }
 
-/// The files that a process has mapped as code.
-pub fn mapped_code(task: i32) -> Vec<PathBuf> {
-    let maps = bytes(task, "maps");
-    let lines = maps
+pub struct Mapping {
+    pub range: Range<u64>,
+    pub is_guard: bool,
+    pub is_code: bool,
+    pub is_shared: bool,
+    /// A file, a name in brackets, or nothing.
+    pub name: PathBuf,
+}
+
+pub fn mappings(task: i32) -> Vec<Mapping> {
+    let mapping = |line: &[u8]| {
+        let mut fields = line.splitn(6, |&it| it == b' ');
+        let ((start, end), access) = (
+            str::from_utf8(fields.next()?).ok()?.split_once('-')?,
+            fields.next()?,
+        );
+        Some(Mapping {
+            range: u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?,
+            is_guard: access.starts_with(b"---"),
+            is_code: access.contains(&b'x'),
+            is_shared: access.ends_with(b"s"),
+            name: OsStr::from_bytes(fields.nth(3).unwrap_or_default().trim_ascii_start()).into(),
+        })
+    };
+    bytes(task, "maps")
         .split(|&it| it == b'\n')
-        .filter(|it| memchr::memmem::find(it, b"xp ").is_some());
-    let paths = lines.filter_map(|line| Some(&line[memchr::memchr(b'/', line)?..]));
-    paths.map(|it| OsStr::from_bytes(it).into()).collect()
+        .filter_map(mapping)
+        .collect()
+}
+
+/// The processor that it last ran on.
+pub fn processor(task: i32) -> Option<u32> {
+    stat_field(task, 36)?.parse().ok()
+}
+
+/// The signals that it catches, blocks or ignores, and has waiting. All, where that is not known.
+pub fn signal_sets(task: i32) -> [u64; 3] {
+    let status = read(task, "status");
+    let set = |label| {
+        let digits = status.lines().find_map(|it| it.strip_prefix(label));
+        digits
+            .and_then(|it: &str| u64::from_str_radix(it.trim(), 16).ok())
+            .unwrap_or(u64::MAX)
+    };
+    [
+        set("SigCgt:"),
+        set("SigBlk:") | set("SigIgn:"),
+        set("SigPnd:") | set("ShdPnd:"),
+    ]
 }
 
 pub fn is_jvm(task: i32) -> bool {
@@ -235,17 +276,11 @@ pub fn stack_size(task: i32) -> Bytes {
 
 /// The mapping that holds `address`, if it lies right above a guard, as a thread's stack does.
 pub fn guarded_mapping(task: i32, address: u64) -> Option<Range<u64>> {
-    let mapping = |line: &str| {
-        let (range, rest) = line.split_once(' ')?;
-        let (start, end) = range.split_once('-')?;
-        let range = u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?;
-        Some((range, rest.starts_with("---")))
-    };
-    let mappings: Vec<_> = read(task, "maps").lines().filter_map(mapping).collect();
-    let [(below, is_guard), (range, _)] = mappings
+    let mappings = mappings(task);
+    let [below, own] = mappings
         .array_windows()
-        .find(|[_, (range, _)]| range.contains(&address))?;
-    (*is_guard && below.end == range.start).then(|| range.clone())
+        .find(|[_, it]| it.range.contains(&address))?;
+    (below.is_guard && below.range.end == own.range.start).then(|| own.range.clone())
 }
 
 /// The system call that a thread is blocked in: its number and arguments.

@@ -1,0 +1,85 @@
+//! Finds the lines that a program repeats for ever. That changes no verdict.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use anyhow::Result;
+
+use super::folder::prepare;
+use crate::assignment::Case;
+use crate::model::Bytes;
+use crate::sandbox::{Bounds, Job, Launcher, no_input, sealed_input};
+use crate::text::{Source, shell_line};
+use crate::toolchain::{Plan, Tools};
+
+/// Debugging information changes no code, so the program loops as it did.
+const FLAGS: &str = "-g";
+
+/// A line such as `main.c:14: the program repeats lines 14 to 16 for ever`.
+pub fn explain_loop(
+    plan: &Plan,
+    case: &Case,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<String>> {
+    let built = plan
+        .sanitized()
+        .and(plan.with_flags(FLAGS))
+        .map(|it| tools.builder.build(&it, launcher));
+    let Some(program) = built.transpose()?.and_then(|it| it.program) else {
+        return Ok(None);
+    };
+    let limits = case.limits;
+    let bounds = Bounds::new(limits.time, limits.memory, limits.output);
+    let mut job = prepare(&program, case, launcher.folder(), bounds, &tools.planner)?;
+    job.sure_limit = Some(limits.time);
+    let cycle = launcher
+        .run(
+            &job,
+            sealed_input(&mut case.input.open()?)?,
+            &mut io::sink(),
+        )?
+        .facts
+        .cycle;
+    launcher.empty_folder()?;
+
+    let executable = program.job(&job.folder, bounds).argv.swap_remove(0);
+    let addresses = String::from_iter(cycle.iter().map(|it| format!(" {it:#x}")));
+    // With `-i`, code from a header also gives the line that it was inlined at.
+    let line = format!(
+        "addr2line -i -e {}{addresses}",
+        shell_line(&[executable.to_string_lossy()])
+    );
+    let mut lookup = Job {
+        argv: ["/bin/sh", "-c", &line].map(Into::into).into(),
+        bounds: Bounds::new(limits.time * 10, Bytes::mib(512), limits.output),
+        ..job
+    };
+    tools.planner.tools_of(&line).add_to(&mut lookup);
+    let mut said = Vec::new();
+    launcher.run(&lookup, no_input()?, &mut said)?;
+    let own = Vec::from_iter(plan.own_code().map(|it| it.name.as_str()));
+    let said = String::from_utf8_lossy(&said);
+    let places = BTreeSet::from_iter(
+        said.lines()
+            .filter(|it| !it.starts_with("/usr/"))
+            .filter_map(|it| {
+                let (path, line) = it.split(" (").next()?.rsplit_once(':')?;
+                let file = own.iter().find(|name| {
+                    path.strip_suffix(**name)
+                        .is_some_and(|it| it.ends_with('/'))
+                })?;
+                Some((*file, line.parse::<u32>().ok().filter(|it| *it > 0)?))
+            }),
+    );
+    let Some(&(file, first)) = places.first() else {
+        return Ok(None);
+    };
+    let lines = match places.iter().rfind(|it| it.0 == file) {
+        Some(&(_, last)) if last > first => format!("lines {first} to {last}"),
+        _ => format!("line {first}"),
+    };
+    Ok(Some(format!(
+        "{file}:{first}: the program repeats {lines} for ever"
+    )))
+}
