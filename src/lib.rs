@@ -6,6 +6,7 @@ pub mod app;
 pub mod assignment;
 pub mod cli;
 pub mod compare;
+pub mod desk;
 pub mod import;
 pub mod intake;
 pub mod judge;

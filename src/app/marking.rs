@@ -9,9 +9,10 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Assignment, Decisions};
-use crate::marks::{Bindings, Marking, SheetOptions, Worksheet, accept};
-use crate::model::{AutoReport, Obstacle, Report, ReportKind, Status, SubmissionReport};
+use crate::marks::{Bindings, Journal, Marked, Marking, SheetOptions, Worksheet, accept};
+use crate::model::{AutoReport, Obstacle, Points, Report, ReportKind, Status, SubmissionReport};
 use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_class};
 use crate::text::plural;
 use crate::toolchain::is_binary;
@@ -57,6 +58,32 @@ pub struct ClassOutcome {
     pub uploads: Vec<PathBuf>,
     /// What the staff must mend.
     pub faults: Vec<String>,
+    pub basis: Basis,
+}
+
+/// All that it takes to mark a class again without judging.
+pub struct Basis {
+    auto: AutoReport,
+    files: StaffFiles,
+    pub(super) root: PathBuf,
+    pub(super) manual: Vec<ManualItem>,
+    pub(super) deadline: Option<Deadline>,
+    max_score: Points,
+}
+
+impl Basis {
+    pub(super) fn mark(&mut self, journal: &Journal) -> Result<Marked> {
+        self.files.reload_decisions(&self.auto, &self.root)?;
+        let marking = Marking {
+            root: &self.root,
+            manual: &self.manual,
+            deadline: self.deadline.as_ref(),
+            decisions: &self.files.decisions,
+            worksheet: self.files.worksheet.as_ref(),
+            max_score: self.max_score,
+        };
+        marking.mark_with(&self.auto, journal)
+    }
 }
 
 impl StaffFiles {
@@ -90,15 +117,9 @@ impl StaffFiles {
         }
     }
 
-    /// Writes down the proposals that `accepted` names, and marks the class.
-    fn mark(
-        &mut self,
-        auto: &AutoReport,
-        assignment: &Assignment,
-        accepted: &[String],
-    ) -> Result<(Report, Bindings)> {
+    fn reload_decisions(&mut self, auto: &AutoReport, root: &Path) -> Result<()> {
         // What was decided during a long run was decided for the work of the last report.
-        self.decisions = Decisions::load(&assignment.root)?;
+        self.decisions = Decisions::load(root)?;
         let students = &auto.unmarked.submissions;
         let identities = (students.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         self.decisions.check_unambiguous(identities)?;
@@ -111,6 +132,17 @@ impl StaffFiles {
                 student.who()
             );
         }
+        Ok(())
+    }
+
+    /// Writes down the proposals that `accepted` names, and marks the class.
+    fn mark(
+        &mut self,
+        auto: &AutoReport,
+        assignment: &Assignment,
+        accepted: &[String],
+    ) -> Result<(Report, Bindings)> {
+        self.reload_decisions(auto, &assignment.root)?;
         let (report, bindings) = self.marking(assignment).mark(auto)?;
         if accepted.is_empty() {
             return Ok((report, bindings));
@@ -134,7 +166,7 @@ impl StaffFiles {
         let is_whole = auto.unmarked.shard.is_none();
         let marked = is_whole.then(|| self.mark(&auto, assignment, accepted));
         let (report, bindings) = marked.transpose()?.unzip();
-        let mut report = report.unwrap_or(auto.unmarked);
+        let mut report = report.unwrap_or_else(|| auto.unmarked.clone());
         let faults = unsettled_faults(&report, &auto.obstacles);
         report
             .notes
@@ -160,6 +192,14 @@ impl StaffFiles {
             folder,
             uploads,
             faults,
+            basis: Basis {
+                auto,
+                files: self,
+                root: assignment.root.clone(),
+                manual: assignment.manual.clone(),
+                deadline: assignment.deadline.clone(),
+                max_score: assignment.max_score(),
+            },
         })
     }
 }

@@ -29,7 +29,7 @@ pub struct MergeOptions {
 
 pub enum Merged {
     Run(RunOutcome),
-    Class(ClassOutcome),
+    Class(Box<ClassOutcome>),
 }
 
 struct StoredShard {
@@ -97,7 +97,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     let output = OutputFolder::begin(&assignment.reports)?;
     staff_files
         .publish(auto, &merge.accepted, &sources, &assignment, output)
-        .map(Merged::Class)
+        .map(|it| Merged::Class(it.into()))
 }
 
 /// A path as the shard's command typed it: from that command's folder where that is still there,

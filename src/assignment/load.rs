@@ -20,13 +20,17 @@ use crate::text::{listed, plural};
 
 const CASES_WORTH_THREADS: usize = 1000;
 
-const STAFF_FILES: [&str; 12] = [
+/// Holds the markers' files.
+pub const DESK_FOLDER: &str = "desk";
+
+const STAFF_FILES: [&str; 13] = [
     ".autograde",
     ".git",
     SETTINGS_FILE,
     "added-work",
     "bindings.toml",
     "decisions.toml",
+    DESK_FOLDER,
     "expected",
     "grading.toml",
     "marks.csv",

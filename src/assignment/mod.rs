@@ -42,6 +42,7 @@ pub use settings::{marks, rules};
 pub use solutions::KnownSolution;
 pub use suite::{Harness, Suite, Test, TestLists};
 
+pub use self::load::DESK_FOLDER;
 use self::marks::{Deadline, ManualItem};
 use self::rules::Rules;
 use crate::model::{Bytes, LanguageSettings, Limits, Points};

@@ -53,6 +53,14 @@ Examples:
 
 Exit status: 0 when every student has a row, whatever they scored; 2 after a judge error or a missing toolchain.")]
     Grade(GradeArgs),
+    /// Mark a class in the browser: rubric, comments, reviews and the upload files
+    #[command(after_help = "\
+Examples:
+  autograde mark download.zip --worksheet from-moodle.csv
+  autograde mark                    The class that was graded last
+  autograde mark --no-open --port 8800
+                                    On a server, after `ssh -L 8800:127.0.0.1:8800 SERVER`")]
+    Mark(MarkArgs),
     /// Solve a built-in problem, from standard input to standard output
     #[command(after_help = "Example:\n  autograde solve grid-maze < test1.in")]
     Solve {
@@ -157,6 +165,26 @@ pub struct GradeArgs {
     /// Options for sbatch
     #[arg(last = true, requires = "slurm", value_name = "SBATCH_OPTION")]
     pub sbatch: Vec<OsString>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+#[command(mut_arg("filter", |it| it.hide(true)))]
+pub struct MarkArgs {
+    /// The download, or a folder with one entry per student [default: the one graded last]
+    pub class: Option<PathBuf>,
+    #[command(flatten)]
+    pub sheet: SheetArgs,
+    /// Who is marking [default: your login name]
+    #[arg(long, value_name = "NAME")]
+    pub marker: Option<String>,
+    /// Print the desk's address, and start no browser
+    #[arg(long)]
+    pub no_open: bool,
+    /// The port on 127.0.0.1 [default: a free one, the same each time where it can be]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
     #[command(flatten)]
     pub flags: Flags,
 }

@@ -14,11 +14,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use self::args::{Cli, Command, GenArgs, InitArgs, StressArgs};
+use self::args::{Cli, Command, GenArgs, InitArgs, MarkArgs, StressArgs};
 use self::live::Live;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
 use crate::assignment::json_schema;
+use crate::desk::Desk;
 use crate::import::Activity;
 use crate::judge::{UNPACK_ARGUMENT, unpack_standard_input};
 use crate::problems::{Problem, ProblemError};
@@ -105,6 +106,7 @@ fn execute(command: Command) -> Result<Exit> {
                 None => show::class(&app::grade(&options, listener)?),
             }
         }
+        Command::Mark(args) => mark(args, listener),
         Command::Merge(args) => show::merged(&app::merge(&MergeOptions {
             shards: args.shards,
             root: args.root,
@@ -217,6 +219,29 @@ fn watch(mut options: RunOptions, listener: &Listener<'_>) -> Result<Exit> {
         say("Watching for changes; Ctrl-C stops.")?;
         watch.wait_for_save()?;
     }
+}
+
+fn mark(args: MarkArgs, listener: &Listener<'_>) -> Result<Exit> {
+    let marker = app::Marker::new(args.marker.as_deref())?;
+    let (session, graded) = app::Session::open(
+        args.flags.into(),
+        args.class,
+        args.sheet.into(),
+        marker,
+        listener,
+    )?;
+    (graded.faults.iter().take(10)).for_each(|fault| terminal::error(fault));
+    let file = session.own_file();
+    let desk = Desk::bind(session, graded, args.port)?;
+    say(&format!("The marking desk is at {}", desk.address()))?;
+    say(&format!(
+        "That address lets anybody on this machine in, so keep it to yourself.\nMarks are saved in {} as you give them. Ctrl-C closes the desk.",
+        shown(&file)
+    ))?;
+    if !args.no_open && desk.open_in_browser().is_err() {
+        say("No browser could be started here; open the address in yours.")?;
+    }
+    desk.serve().map(|()| Exit::Passed)
 }
 
 fn init(args: InitArgs) -> Result<Exit> {

@@ -1,16 +1,22 @@
 //! From automatic scores to grades.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+use super::journal::{Journal, Record, Says};
 use super::lateness::{Arrival, extensions_of};
 use super::remarks::Remarks;
+use super::rubric::{Rubric, Tally};
+use super::settlement::{
+    accept_proposal, end_review, hold_back, is_confirmed_at_desk, settle_from_desk,
+};
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
 use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
+use crate::assignment::DESK_FOLDER;
 use crate::model::{
-    AutoReport, Cause, Lateness, ManualMark, Mark, Points, Proposal, Report, Status,
-    SubmissionReport,
+    AutoReport, Cause, Comment, Lateness, Mark, Points, Report, Status, SubmissionReport,
 };
 use crate::text::listed;
 
@@ -28,6 +34,14 @@ pub struct Marking<'a> {
     pub max_score: Points,
 }
 
+pub struct Marked {
+    pub report: Report,
+    /// To be saved with the report.
+    pub bindings: Bindings,
+    /// For each student, one per manual item.
+    pub tallies: Vec<Vec<Tally>>,
+}
+
 impl Marking<'_> {
     pub fn max_grade(&self) -> Points {
         self.max_score + self.manual.iter().map(|item| item.points).sum()
@@ -38,12 +52,21 @@ impl Marking<'_> {
         if !self.manual.is_empty() {
             Sheet::read(self.root, self.manual)?;
         }
+        Journal::read(self.root).check()?;
         Bindings::load(self.root, &[]).map(drop)
     }
 
     /// The class with every student's mark, and with those who handed in nothing. The bindings
     /// are to be saved with the report.
     pub fn mark(&self, auto: &AutoReport) -> Result<(Report, Bindings)> {
+        let marked = self.mark_with(auto, &Journal::read(self.root))?;
+        Ok((marked.report, marked.bindings))
+    }
+
+    pub fn mark_with(&self, auto: &AutoReport, journal: &Journal) -> Result<Marked> {
+        journal.check()?;
+        let rubric = Rubric::new(self.manual, journal);
+        let mut all_tallies = Vec::new();
         let mut report = auto.unmarked.clone();
         let mut remarks = Remarks::default();
         let is_whole_score = report.filter.is_empty();
@@ -81,12 +104,23 @@ impl Marking<'_> {
             .zip(manual);
         for (student, (((entry, extensions), decision), manual)) in students.iter_mut().zip(facts) {
             let decision = decision.as_ref();
-            let outdated = self.outdated(student, decision, &manual, &mut bindings, &mut remarks);
+            let records = journal.of_student(&student.id);
+            let outdated = self.outdated(
+                student,
+                decision,
+                &manual,
+                records,
+                &mut bindings,
+                &mut remarks,
+            );
             let judged = (student.score).or(student.proposal.as_ref().map(|it| it.score));
             let mut words = Vec::from_iter(decision.and_then(Decision::in_words));
             if let Some(decision) = decision.filter(|_| is_whole_score) {
                 self.settle(student, decision, &mut remarks)?;
                 words.extend(accept_proposal(student, decision, &mut remarks));
+            }
+            if is_whole_score {
+                words.extend(settle_from_desk(student, records, &mut remarks));
             }
             if !outdated.is_empty() {
                 let is_mended = decision.is_some_and(|it| it.folder.is_some());
@@ -102,7 +136,20 @@ impl Marking<'_> {
                 decision,
                 members_extensions: extensions.iter().filter_map(|it| it.extension).collect(),
             };
-            let mut mark = self.mark_of(student, &arrival, manual, &mut remarks);
+            let counted = if student.status == Status::Missing {
+                &[]
+            } else {
+                records
+            };
+            let parts = self.manual.iter().zip(&manual);
+            let tallies =
+                Vec::from_iter(parts.map(|(part, &typed)| rubric.tally(part, counted, typed)));
+            remark_on(&tallies, student, &mut remarks);
+            let mut mark = self.mark_of(student, &arrival, &tallies, &mut remarks);
+            if outdated.is_empty() {
+                mark.comments.extend(comments(counted));
+            }
+            all_tallies.push(tallies);
             mark.grade = mark.grade.filter(|_| is_whole_score);
             mark.decisions = words;
             student.mark = Some(mark);
@@ -119,6 +166,11 @@ impl Marking<'_> {
                 "marks under ids that are no graded student's",
                 unclaimed,
             ),
+            (
+                DESK_FOLDER,
+                "marks for ids or [[manual]] items that are not in this class",
+                self.strays(journal, students),
+            ),
         ];
         for (file, what, strays) in strays {
             if !strays.is_empty() {
@@ -128,7 +180,24 @@ impl Marking<'_> {
             }
         }
         report.notes.extend(remarks.into_notes());
-        Ok((report, bindings))
+        Ok(Marked {
+            report,
+            bindings,
+            tallies: all_tallies,
+        })
+    }
+
+    fn strays(&self, journal: &Journal, students: &[SubmissionReport]) -> Vec<String> {
+        let mut by_student = journal.by_student();
+        let known = students.iter().filter_map(|it| by_student.remove(&*it.id));
+        let parts = known.flatten().filter_map(|it| match &it.says {
+            Some(Says::Part(marks)) => Some(marks.part.as_str()),
+            _ => None,
+        });
+        let mut strays = BTreeSet::from_iter(parts);
+        strays.retain(|name| self.manual.iter().all(|it| it.name != *name));
+        strays.extend(by_student.keys());
+        strays.iter().map(|it| format!("{it:?}")).collect()
     }
 
     /// The decisions and marks that were made for other work than the student's present one.
@@ -137,6 +206,7 @@ impl Marking<'_> {
         student: &SubmissionReport,
         decision: Option<&Decision>,
         manual: &Marks,
+        records: &[Record],
         bindings: &mut Bindings,
         remarks: &mut Remarks,
     ) -> Vec<String> {
@@ -147,11 +217,18 @@ impl Marking<'_> {
         );
         let accepted = decision.iter().flat_map(|it| &it.accept);
         let confirmations = accepted.filter(|it| **it == Cause::NewWork).count();
-        let standing = bindings.bind(student, values, confirmations);
+        let marked = records
+            .iter()
+            .filter(|it| !matches!(it.says, Some(Says::Review(_))));
+        let marked_work = marked.filter_map(|it| it.work.as_deref()).collect();
+        let mut standing = bindings.bind(student, values, marked_work, confirmations);
         // A spreadsheet may still hold marks for the earlier work.
         if standing.is_changed && standing.outdated.is_empty() && manual.contains(&None) {
             let remark = "The work has changed since the last report; marks saved from now on count for the new work";
             remarks.add(remark, student);
+        }
+        if is_confirmed_at_desk(student, records) {
+            standing.outdated.clear();
         }
         standing.outdated
     }
@@ -212,18 +289,11 @@ impl Marking<'_> {
         &self,
         student: &mut SubmissionReport,
         arrival: &Arrival,
-        manual: Marks,
+        tallies: &[Tally],
         remarks: &mut Remarks,
     ) -> Mark {
-        let item_mark = |(item, &score): (&ManualItem, _)| ManualMark {
-            rubric: Vec::new(),
-            name: item.name.clone(),
-            score,
-            max_score: item.points,
-        };
         let mut mark = Mark {
-            comments: Vec::new(),
-            manual: self.manual.iter().zip(&manual).map(item_mark).collect(),
+            manual: tallies.iter().map(|it| it.mark.clone()).collect(),
             max_grade: self.max_grade(),
             ..Mark::default()
         };
@@ -242,10 +312,7 @@ impl Marking<'_> {
         }
 
         let parts = || {
-            manual
-                .iter()
-                .copied()
-                .chain([student.score.filter(|_| is_graded)])
+            (tallies.iter().map(|it| it.mark.score)).chain([student.score.filter(|_| is_graded)])
         };
         let earned = Points(parts().flatten().sum::<Points>().0.max(0.0));
         let mut is_final = parts().all(|part| part.is_some());
@@ -274,72 +341,36 @@ impl Marking<'_> {
     }
 }
 
-fn end_review(student: &mut SubmissionReport, score: Option<Points>) {
-    (student.status, student.score) = (Status::Graded, score);
-    (student.review_cause, student.review_reason) = (None, None);
-    student.proposal = None;
-}
-
-/// Settles a review whose proposal the decision agrees to. Returns what was accepted, in words.
-fn accept_proposal(
-    student: &mut SubmissionReport,
-    decision: &Decision,
-    remarks: &mut Remarks,
-) -> Option<String> {
-    let open = student.review_cause.zip(student.proposal.clone());
-    let open = open.filter(|(cause, _)| *cause != Cause::Grader);
-    let is_open = |cause: Cause| open.as_ref().is_some_and(|(own, _)| *own == cause);
-    for &cause in &decision.accept {
-        if cause != Cause::NewWork && !is_open(cause) {
-            let remark = format!(
-                "accept = \"{cause}\" has no effect, as no review with that cause proposes a score"
-            );
+fn remark_on(tallies: &[Tally], student: &SubmissionReport, remarks: &mut Remarks) {
+    for Tally {
+        mark,
+        dispute,
+        is_overruled,
+        ..
+    } in tallies
+    {
+        let name = &mark.name;
+        if let Some(why) = dispute.map(|it| it.in_words()) {
+            let remark = format!("No mark for {name} yet, as {why}; choose in `autograde mark`");
+            remarks.add(remark, student);
+        } else if *is_overruled {
+            let remark =
+                format!("For {name}, a marker chose the desk's mark over that in {SHEET_NAME}");
             remarks.add(remark, student);
         }
     }
-    let is_confirmed = decision.accept.contains(&Cause::NewWork);
-    let mut words = Vec::from_iter(is_confirmed.then(|| "confirmed for new work".to_owned()));
-    if let Some((cause, proposal)) = open {
-        if decision.accept.contains(&cause) {
-            end_review(student, Some(proposal.score));
-            words.push(format!(
-                "the score is accepted as judged, although {}",
-                cause.meaning()
-            ));
-        } else if proposal.main.is_some() && proposal.main == decision.main {
-            // It was decided after the judging, which tried this very file.
-            end_review(student, Some(proposal.score));
-        }
-    }
-    (!words.is_empty()).then(|| words.join("; "))
 }
 
-/// Turns a settled student into a review that proposes that settlement.
-fn hold_back(
-    student: &mut SubmissionReport,
-    outdated: &[String],
-    judged: Option<Points>,
-    is_mended: bool,
-) {
-    // Students read the reason, and a folder's path is the staff's.
-    let shown = |value: &'_ String| match value.starts_with("folder ") {
-        true => "a mended folder".to_owned(),
-        false => value.clone(),
-    };
-    let decided = Vec::from_iter(outdated.iter().map(shown)).join(", ");
-    let notes = &mut student.staff_notes;
-    match judged {
-        _ if student.upload_digest.is_none() => {
-            notes.push("The download has no work of theirs".to_owned())
+/// Those on the whole first, then by place, and each once.
+fn comments(records: &[Record]) -> Vec<Comment> {
+    let mut comments = Vec::new();
+    for record in records {
+        if let Some(Says::Comment(comment)) = &record.says
+            && !comments.contains(comment)
+        {
+            comments.push(comment.clone());
         }
-        _ if is_mended => notes.push(format!(
-            "The mended copy was judged; to judge the new work, take `folder` out of {DECISIONS}"
-        )),
-        Some(score) => notes.push(format!("As judged, the new work scores {score}")),
-        None => {}
     }
-    notes.extend((student.review_reason.take()).map(|it| format!("Also for review: {it}")));
-    student.proposal = student.score.map(|score| Proposal { score, main: None });
-    let reason = format!("the work has changed since this was decided for it: {decided}");
-    student.set_aside(Cause::NewWork, &reason);
+    comments.sort_by_cached_key(|it| (it.file.clone(), it.line));
+    comments
 }

@@ -1,10 +1,13 @@
-//! The whole mark: manual items, lateness, the TA's decisions and the LMS's worksheet.
+//! The whole mark: manual items, the desk's records, lateness, the TA's decisions and the LMS's worksheet.
 
 mod accept;
 mod bindings;
+mod journal;
 mod lateness;
 mod marking;
 mod remarks;
+mod rubric;
+mod settlement;
 mod sheet;
 mod staff_file;
 mod table;
@@ -17,6 +20,9 @@ use crate::assignment::{Decision, Decisions};
 use crate::text::{folded, narrowed};
 pub use accept::accept;
 pub use bindings::{Bindings, stand_in};
-pub use marking::Marking;
+pub use journal::{Journal, Record, Says};
+pub use marking::{Marked, Marking};
+pub use rubric::{Rubric, Tally};
+pub use sheet::SHEET_NAME;
 pub use staff_file::update as update_staff_file;
 pub use worksheet::{SheetOptions, Worksheet};

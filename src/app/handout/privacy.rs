@@ -11,6 +11,7 @@ use super::bundle::{Content, Files, Role};
 use crate::assignment::{Assignment, Case, SETTINGS_FILE, files_at};
 use crate::languages::names::base_name;
 use crate::languages::of_header;
+use crate::marks::Journal;
 use crate::text::{Source, TextFile, listed, shown};
 use crate::toolchain::Planner;
 
@@ -82,7 +83,9 @@ fn squeezed(text: &dyn Source) -> io::Result<Vec<u8>> {
 
 impl<'a> Secrets<'a> {
     pub fn of(assignment: &'a Assignment, visible: &'a [Case]) -> Result<Self> {
-        let staff = STAFF_FILES.map(|it| assignment.root.join(it)).into_iter();
+        let markers = Journal::files(&assignment.root).unwrap_or_default();
+        let staff = STAFF_FILES.map(|it| assignment.root.join(it));
+        let staff = staff.into_iter().chain(markers);
         let mut all = Vec::from_iter(
             staff
                 .filter(|it| it.is_file())

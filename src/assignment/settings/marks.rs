@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use super::Worth;
 use crate::model::Points;
 
-/// A part of the mark that a person gives, in a column of `marks.csv`.
+/// A part of the mark that a person gives, at the desk or in a column of `marks.csv`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ManualItem {
@@ -19,6 +19,41 @@ pub struct ManualItem {
     /// The most that it is worth.
     #[serde(deserialize_with = "points")]
     pub points: Points,
+    /// What `autograde mark` offers by number key. The part starts at its full points.
+    #[serde(default, deserialize_with = "rubric")]
+    pub rubric: Vec<RubricLine>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an item like { text = \"No comments\", points = -5 }"
+)]
+pub struct RubricLine {
+    /// What the student reads.
+    pub text: String,
+    /// Negative for a deduction, and positive for a bonus.
+    #[schemars(with = "f64")]
+    pub points: Points,
+}
+
+fn rubric<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<RubricLine>, D::Error> {
+    let lines = Vec::<RubricLine>::deserialize(input)?;
+    for (index, RubricLine { text, points }) in lines.iter().enumerate() {
+        let fault = if text.trim().is_empty() {
+            "has no text; say what it is for"
+        } else if lines[..index].iter().any(|it| it.text == *text) {
+            "is there twice; reword one"
+        } else if Worth::try_from(points.0.abs()).is_err() {
+            "needs its points, like -5, or 2 for a bonus"
+        } else {
+            continue;
+        };
+        return Err(D::Error::custom(format!(
+            "the rubric item {text:?} {fault}"
+        )));
+    }
+    Ok(lines)
 }
 
 /// When work is due, and what late work costs.

@@ -1,0 +1,134 @@
+// What the server knows, with the records that it has yet to save on top.
+
+const POLL_MS = 1500;
+const kept = (storage, key, otherwise) => JSON.parse(storage.getItem(key)) ?? otherwise;
+
+export const desk = {
+  head: null,
+  rows: new Map(),
+  /** They outlast a reload, and are sent until the server has them on its disk. */
+  pending: kept(sessionStorage, 'pending', []),
+  course: kept(sessionStorage, 'course', null),
+  /** Why the pending records are not saved. */
+  trouble: null,
+  /** Counts the gradings. Students' files may differ from one to the next. */
+  edition: 0,
+  onchange() {},
+};
+
+/** Whom and what this marker marks, and how the desk looks. */
+export const choices = { share: '1/1', part: '', blind: false, layout: 0 };
+export function choose(changes) {
+  localStorage.setItem(desk.course, JSON.stringify(Object.assign(choices, changes)));
+  desk.onchange();
+}
+
+let token = '';
+let since = 0;
+// A desk that starts again has a new token. Its first tab tells the older ones.
+const tabs = new BroadcastChannel('token');
+function take(text) {
+  if (!/^[0-9a-f]{32}$/.test(text) || text === token) return;
+  [token, since] = [text, 0];
+  history.replaceState(null, '', '#' + token);
+  sync();
+}
+
+export async function call(body) {
+  const headers = { Authorization: 'Bearer ' + token };
+  const answer = await fetch('/call', { method: 'POST', headers, body: JSON.stringify(body) })
+    .catch(() => { throw Error('The desk is not running. Start “autograde mark” again, open its address, and keep this tab.'); });
+  if (!answer.ok) throw Error(await answer.text());
+  return answer;
+}
+
+let running = null;
+let isDue = false;
+/** One call at a time, so that records arrive in order. */
+export function sync() {
+  isDue = true;
+  return running ??= (async () => {
+    try {
+      while (isDue) { isDue = false; await exchange(); }
+    } finally { running = null; }
+  })();
+}
+
+async function exchange() {
+  const [records, before, asked] = [desk.pending.slice(0, 500), desk.trouble, token];
+  const isFirst = since === 0;
+  try {
+    if (!records.length && !desk.head) desk.course = null;
+    const [status, changes] = await (await call({ call: 'sync', course: desk.course, since, records })).json();
+    if (asked !== token) return;
+    desk.trouble = status.unsaved;
+    if (!status.unsaved) desk.pending.splice(0, records.length);
+    isDue ||= !status.unsaved && desk.pending.length > 0;
+    if (!desk.head) Object.assign(choices, kept(localStorage, status.course, {}));
+    desk.course = status.course;
+    if (isFirst) tabs.postMessage({ token, course: desk.course });
+    keepPending();
+    if (changes) {
+      if (since < changes.head.first_version) [desk.rows, desk.edition] = [new Map(), desk.edition + 1];
+      for (const row of changes.rows) desk.rows.set(row.id, row);
+      [desk.head, since] = [changes.head, changes.head.version];
+    } else if (!records.length && before === desk.trouble) return;
+  } catch (error) {
+    desk.trouble = error.message;
+  }
+  desk.onchange();
+}
+
+function keepPending() {
+  try {
+    sessionStorage.setItem('course', JSON.stringify(desk.course));
+    sessionStorage.setItem('pending', JSON.stringify(desk.pending));
+  } catch { /* They are still in memory, and leaving the page asks first. */ }
+}
+
+/** Sorts by time, which keeps the rubric's numbers as they are. */
+export function newId() {
+  const random = crypto.getRandomValues(new Uint32Array(2));
+  return Date.now().toString(36) + '-' + [...random].map(it => it.toString(36)).join('');
+}
+
+/** `replaces` are the ids of what the marker has seen. With no row, it is about the rubric. */
+export function write(row, says, replaces) {
+  const record = { id: newId(), by: desk.head.marker, student: row?.id, work: row?.work, says, replaces };
+  desk.pending.push(record);
+  keepPending();
+  // After the key's other records, and after the next student is asked for.
+  queueMicrotask(() => { desk.onchange(); sync(); });
+  return record.id;
+}
+
+export const isPending = row => desk.pending.some(it => it.student === row.id);
+
+/** The student's standing records of one kind: part, comment or review. */
+export function records(row, kind) {
+  const own = desk.pending.filter(it => it.student === row.id);
+  const gone = new Set(own.flatMap(it => it.replaces));
+  return [...row.records, ...own].filter(it => it.says?.[kind] && !gone.has(it.id) && gone.add(it.id));
+}
+
+/** Entries of `{versions, records}`, in the order of their keys on the keyboard. */
+export function rubric() {
+  let entries = desk.head.rubric;
+  for (const { id, student, says, replaces } of desk.pending) {
+    if (student != null) continue;
+    const at = entries.findIndex(it => it.versions[0].key === says?.item.key || replaces.includes(it.records[0]));
+    const entry = says ? [{ versions: [says.item], records: [id] }] : [];
+    entries = at < 0 ? [...entries, ...entry] : entries.toSpliced(at, 1, ...entry);
+  }
+  return entries;
+}
+
+export function start() {
+  tabs.onmessage = ({ data }) => data.course === desk.course && desk.trouble && take(data.token);
+  addEventListener('hashchange', () => take(location.hash.slice(1)));
+  addEventListener('focus', sync);
+  addEventListener('beforeunload', event => desk.pending.length && event.preventDefault());
+  setInterval(sync, POLL_MS);
+  take(location.hash.slice(1));
+  if (!token) sync();
+}
