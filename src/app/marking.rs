@@ -13,7 +13,7 @@ use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Assignment, Decisions};
 use crate::marks::{Bindings, Journal, Marked, Marking, SheetOptions, Worksheet, accept};
 use crate::model::{AutoReport, Obstacle, Points, Report, ReportKind, Status, SubmissionReport};
-use crate::report::{MOODLE_ZIP, OutputFolder, Stale, file_names, student_stems, write_class};
+use crate::report::{FeedbackZip, OutputFolder, Stale, file_names, student_stems, write_class};
 use crate::text::plural;
 use crate::toolchain::is_binary;
 
@@ -22,7 +22,7 @@ pub use crate::report::SOURCES;
 /// The TA's own files, read and checked before any long work.
 pub struct StaffFiles {
     pub decisions: Decisions,
-    worksheet: Option<Worksheet>,
+    pub worksheet: Option<Worksheet>,
     /// By id, what was decided when each student was judged.
     pub judged_with: BTreeMap<String, Choice>,
 }
@@ -58,6 +58,8 @@ pub struct ClassOutcome {
     pub uploads: Vec<PathBuf>,
     /// What the staff must mend.
     pub faults: Vec<String>,
+    /// Whose grade is not as in the report that this one replaced, if it replaced one.
+    pub changes: Option<Vec<String>>,
     pub basis: Basis,
 }
 
@@ -186,12 +188,13 @@ impl StaffFiles {
         }
         output.commit(Stale::Remove)?;
         bindings.iter().try_for_each(Bindings::save)?;
-        uploads.extend(Some(folder.join(MOODLE_ZIP)).filter(|zip| zip.exists()));
+        uploads.extend(FeedbackZip::of(&report).map(|zip| folder.join(zip.name)));
         Ok(ClassOutcome {
             report,
             folder,
             uploads,
             faults,
+            changes: None,
             basis: Basis {
                 auto,
                 files: self,

@@ -23,7 +23,7 @@ const CASES_WORTH_THREADS: usize = 1000;
 /// Holds the markers' files.
 pub const DESK_FOLDER: &str = "desk";
 
-const STAFF_FILES: [&str; 13] = [
+const STAFF_FILES: [&str; 14] = [
     ".autograde",
     ".git",
     SETTINGS_FILE,
@@ -34,14 +34,17 @@ const STAFF_FILES: [&str; 13] = [
     "expected",
     "grading.toml",
     "marks.csv",
+    "marks.xlsx",
     "reports",
     "submissions",
     "testcases",
 ];
 
 /// What is private of a reports folder that holds the assignment too.
-const REPORT_FILES: [&str; 11] = [
+const REPORT_FILES: [&str; 14] = [
     ".autograde-files",
+    "brightspace-feedback.zip",
+    "canvas-feedback.zip",
     "feedback",
     "grades.csv",
     "junit.xml",
@@ -49,6 +52,7 @@ const REPORT_FILES: [&str; 11] = [
     "report.json",
     "report.txt",
     "moodle-feedback.zip",
+    "partial",
     "run",
     "sources",
     "staff",
