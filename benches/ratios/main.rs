@@ -1,6 +1,7 @@
 //! Measures autograde against its baselines, side by side. `cargo bench -- WORD` picks scenarios.
 
 mod bench;
+mod desk;
 mod scenarios;
 mod suites;
 

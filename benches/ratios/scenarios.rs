@@ -9,7 +9,7 @@ use autograde::model::Bytes;
 use crate::bench::*;
 use crate::suites;
 
-pub const ALL: [(&str, fn()); 11] = [
+pub const ALL: [(&str, fn()); 12] = [
     ("tiny", tiny_cases),
     ("oj", against_oj),
     ("many", ten_times_the_cases),
@@ -21,6 +21,7 @@ pub const ALL: [(&str, fn()); 11] = [
     ("sleep", sleeper),
     ("start", one_case),
     ("scale", large_class),
+    ("desk", crate::desk::next_student),
 ];
 
 const SUM: &str = "#include <stdio.h>\nint main(void) { int a, b; scanf(\"%d %d\", &a, &b); printf(\"%d\\n\", a + b); }\n";

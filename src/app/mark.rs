@@ -11,7 +11,7 @@ use super::grade::{GradeOptions, grade};
 use super::marking::{Basis, ClassOutcome, SOURCES};
 use super::options::Options;
 use crate::assignment::{Decisions, Needs, SETTINGS_FILE};
-use crate::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, SheetOptions};
+use crate::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, SheetOptions, WORKBOOK_NAME};
 use crate::model::Report;
 use crate::report::student_stems;
 use crate::runner::Listener;
@@ -136,8 +136,13 @@ impl Session {
 
     /// Changes when any file does that the marks follow from.
     pub fn stamps(&self) -> Vec<Option<Stamp>> {
-        let named =
-            [SETTINGS_FILE, Decisions::FILE_NAME, SHEET_NAME].map(|it| self.root().join(it));
+        let named = [
+            SETTINGS_FILE,
+            Decisions::FILE_NAME,
+            SHEET_NAME,
+            WORKBOOK_NAME,
+        ]
+        .map(|it| self.root().join(it));
         let markers = Journal::files(self.root()).unwrap_or_default();
         named.iter().chain(&markers).map(|it| stamp(it)).collect()
     }

@@ -24,6 +24,6 @@ pub use bindings::{Bindings, stand_in};
 pub use journal::{Journal, Record, Says};
 pub use marking::{Marked, Marking};
 pub use rubric::{Rubric, Tally};
-pub use sheet::SHEET_NAME;
+pub use sheet::{SHEET_NAME, WORKBOOK_NAME};
 pub use staff_file::update as update_staff_file;
 pub use worksheet::{SheetOptions, Worksheet};

@@ -13,7 +13,7 @@ use crate::text::{listed, spreadsheet_text};
 
 pub const SHEET_NAME: &str = "marks.csv";
 /// A copy that a spreadsheet saved in its own format. It is read too, and never written.
-const WORKBOOK_NAME: &str = "marks.xlsx";
+pub const WORKBOOK_NAME: &str = "marks.xlsx";
 const FEEDBACK: &str = "feedback to student";
 
 /// The BOM makes Excel read the names as UTF-8.

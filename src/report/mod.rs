@@ -29,10 +29,10 @@ pub use folder::{OutputFolder, Stale};
 pub use github::{write_github_annotations, write_github_summary};
 pub use gradescope::{write_gradescope, write_gradescope_fault};
 pub use json::read_json;
+pub use names::SOURCES;
 use names::{
     BRIGHTSPACE_ZIP, CANVAS_ZIP, FEEDBACK, GRADES, JSON, JUNIT, MOODLE_ZIP, PAGE, STAFF, TEXT,
 };
-pub use names::SOURCES;
 pub use plain::{write_class_summary, write_summary};
 pub use sources::Sources;
 pub use stems::student_stems;

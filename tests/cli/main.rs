@@ -12,6 +12,7 @@ mod class;
 mod commands;
 mod compiling;
 mod decisions;
+mod desk;
 mod dialects;
 mod downloads;
 mod examples;

@@ -76,8 +76,11 @@ export function edit(row, file, line, record) {
     role: 'option', 'aria-selected': String(index === chosen), onmousedown: event => { event.preventDefault(); take(text); },
   }, text, h('small', null, `${count}×`))));
   area.oninput = () => { chosen = -1; offer(); timer ??= setTimeout(own.save, SAVE_MS); };
-  // Going to another window is no reason to end.
-  area.onblur = () => document.hasFocus() ? closeEditor() : own.save();
+  // Going to another window, or to the PDF, is no reason to end.
+  area.onblur = () => {
+    own.save();
+    setTimeout(() => editor === own && !document.activeElement.matches('textarea, iframe') && closeEditor());
+  };
   area.onkeydown = event => {
     if (event.isComposing || event.keyCode === 229) return;
     const found = offers(used, area.value);

@@ -201,8 +201,13 @@ addEventListener('click', event => {
   const isOnButton = document.activeElement.matches('button, summary');
   if (event.detail && isOnButton && !$('dialog').open) $('code').focus({ preventScroll: true });
 });
-// A PDF viewer keeps the keys to itself, until the pointer leaves it.
-addEventListener('pointerover', () => document.activeElement.matches('iframe') && $('code').focus({ preventScroll: true }));
+// A PDF viewer keeps the keys to itself, and may take them unasked. It has them only under the pointer.
+let focused = null;
+const takeKeysBack = () => document.activeElement.matches('iframe:not(:hover)')
+  && (focused?.isConnected ? focused : $('code')).focus({ preventScroll: true });
+addEventListener('focusin', ({ target }) => { if (target.matches?.(':not(iframe)')) focused = target; });
+addEventListener('pointerover', takeKeysBack);
+addEventListener('blur', () => setTimeout(takeKeysBack));
 
 let isQueued = false;
 desk.onchange = () => {

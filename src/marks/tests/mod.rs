@@ -2,6 +2,7 @@ mod accept;
 mod bindings;
 mod dates;
 mod decisions;
+mod desk;
 mod lateness;
 mod sheet;
 mod worksheet;

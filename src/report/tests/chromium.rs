@@ -20,7 +20,8 @@ pub struct Chromium {
     process: Child,
     messages: Receiver<Value>,
     last_id: u64,
-    tab: Value,
+    /// The session that calls go to.
+    pub tab: Value,
     loaded: bool,
     /// Console messages, uncaught exceptions and refusals under the page's policy.
     pub complaints: Vec<String>,
@@ -49,13 +50,18 @@ impl Chromium {
             complaints: Vec::new(),
             _profile: profile,
         };
-        let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }));
-        let attach = json!({ "targetId": target["targetId"], "flatten": true });
-        browser.tab = browser.call("Target.attachToTarget", attach)["sessionId"].take();
-        for method in ["Page.enable", "Runtime.enable", "Log.enable"] {
-            browser.call(method, json!({}));
-        }
+        browser.add_tab();
         browser
+    }
+
+    pub fn add_tab(&mut self) {
+        self.tab = Value::Null;
+        let target = self.call("Target.createTarget", json!({ "url": "about:blank" }));
+        let attach = json!({ "targetId": target["targetId"], "flatten": true });
+        self.tab = self.call("Target.attachToTarget", attach)["sessionId"].take();
+        for method in ["Page.enable", "Runtime.enable", "Log.enable"] {
+            self.call(method, json!({}));
+        }
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
@@ -105,7 +111,7 @@ impl Chromium {
         );
     }
 
-    fn navigate(&mut self, method: &str, params: Value) {
+    pub fn navigate(&mut self, method: &str, params: Value) {
         self.loaded = false;
         let result = self.call(method, params);
         assert!(
