@@ -7,6 +7,7 @@ mod server;
 use self::driver::Desk;
 use crate::support::*;
 
+const GROUP: &str = "[[group]]\nname = 'all'\ncases = '*'\npoints = 10\n";
 const SETTINGS: &str = r#"
 [[manual]]
 name = "Code"
@@ -18,7 +19,7 @@ rubric = [{ text = "No checks", points = -5 }, { text = "Unclear", points = -2 }
 fn class() -> Lab {
     let lab = Lab::of_sums(1);
     let wrong = SUM_C.replace("a + b", "a * 0 - 1");
-    lab.write("autograde.toml", format!("points = 10\n{SETTINGS}"))
+    lab.write("autograde.toml", format!("{GROUP}{SETTINGS}"))
         .write(
             "class/ada-example/main.c",
             format!("// By Ada-Example\n{SUM_C}"),
