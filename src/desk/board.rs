@@ -166,7 +166,8 @@ fn row(
     serde_json::to_string(&row).unwrap_or_default()
 }
 
-/// Each case's verdict and wrong output, where some output is wrong.
+/// Each case's verdict and wrong output, where some output is wrong. Those of a student in review
+/// may come from a wrong guess of the grader's.
 fn wrong_outputs(student: &SubmissionReport) -> Option<Vec<(Verdict, Option<&str>)>> {
     let outputs = Vec::from_iter(student.cases.iter().map(|it| {
         let digest = it
@@ -178,5 +179,6 @@ fn wrong_outputs(student: &SubmissionReport) -> Option<Vec<(Verdict, Option<&str
             digest.filter(|_| it.verdict == Verdict::WrongAnswer),
         )
     }));
-    outputs.iter().any(|it| it.1.is_some()).then_some(outputs)
+    let is_wrong = outputs.iter().any(|it| it.1.is_some());
+    (is_wrong && student.status == Status::Graded).then_some(outputs)
 }

@@ -14,6 +14,7 @@ let current = null;
 let wanted = null;
 /** What the files on screen depend on. */
 let drawn = null;
+let hasFiles = false;
 const row = () => desk.rows.get(current);
 
 const scrambled = id => [...id].reduce((sum, it) => Math.imul(sum ^ sum >>> 15 ^ it.codePointAt(0), 2654435761), 7) >>> 0;
@@ -61,7 +62,7 @@ async function go(id) {
   if (view instanceof Error) return toast(view.message);
   closeEditor();
   if (!$('dialog').open) $('code').focus();
-  [current, drawn] = [id, `${edition} ${isBlind}`];
+  [current, drawn, hasFiles] = [id, `${edition} ${isBlind}`, view.files.length > 0];
   sessionStorage.setItem('student', id);
   ui.mask = masker(row());
   showWork(id, view, { mask: ui.mask, isBlind, nextLayout, onfiles: () => showComments(row(), true) });
@@ -88,7 +89,11 @@ function advance() {
 }
 
 const step = by => neighbour(by) && go(neighbour(by).id);
-const done = () => finish(row()) && advance();
+function done() {
+  const isUnmarked = partsOf(row()).some(it => !it.isDone && !it.versions.length);
+  if (isUnmarked && !hasFiles) return toast('There is nothing to read, so type the marks (S). N goes on without.');
+  if (finish(row())) advance();
+}
 const nextLayout = () => choose({ layout: (choices.layout + 1) % LAYOUTS.length });
 const hideNames = () => choose({ blind: !choices.blind });
 const list = () => classList(current, ui);

@@ -46,9 +46,9 @@ export function showWork(id, view, options) {
   fill($('results'), h('header', null,
     h('b.badge', { class: !isJudged ? 'warn' : view.passed === view.cases ? 'good' : 'bad' },
       isJudged ? `${view.passed} of ${plural(view.cases, 'case')} passed` : 'Not judged'),
-    view.findings > 0 && h('b.badge.warn', null, `${plural(view.findings, 'rule')} broken`),
+    view.findings > 0 && h('b.badge.warn', null, plural(view.findings, 'finding')),
     button('button.link', 'Layout', 'V', options.nextLayout)),
-  h('details', { open: !view.is_clean }, h('summary', null, 'Details'), rendered(view.results)));
+  view.results && h('details', { open: !view.is_clean }, h('summary', null, 'Details'), rendered(view.results)));
   for (const pane of ['code', 'results', 'scroll']) $(pane).scrollTop = 0;
   showReport(0);
 }
@@ -105,6 +105,9 @@ async function showReport(index) {
 export const nextReport = () => shown.reports?.length > 1 && showReport((shown.index + 1) % shown.reports.length);
 
 export function turnPage(by) {
+  // The first key makes room for a whole page.
+  const results = $('results').querySelector(':scope > details[open]');
+  if (by && results?.checkVisibility() && !$('report').hidden) return results.removeAttribute('open');
   const body = $('report').querySelector('.page');
   if (!shown.address) return body?.scrollBy(0, by * body.clientHeight * 0.9);
   shown.page = Math.max(1, Math.min(shown.page + by, shown.pages ?? Infinity));

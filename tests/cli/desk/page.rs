@@ -49,6 +49,7 @@ fn the_example_is_marked_from_download_to_upload_by_keys() {
 
     page.sees("#who", "Gus Truncated")
         .sees("#review", "To review");
+    page.press("Enter").sees("#toast", "nothing to read");
     page.press("a")
         .write("0")
         .press("Tab")
@@ -132,11 +133,7 @@ fn items_comments_groups_and_reviews() {
         .has_grade("13")
         .sees(".said", "Well done");
     let outcome = lab.run("grade");
-    assert!(
-        ["33 13 13 30", "33 13 13 20"].contains(&&*grades(&outcome)),
-        "{}",
-        outcome.text
-    );
+    assert_eq!(grades(&outcome), "33 13 13 20");
     let rubric = &outcome.student("bob")["mark"]["manual"][0]["rubric"];
     assert_eq!(*rubric, json!([{ "text": "No checks", "points": -7 }]));
     assert!(!lab.path("decisions.toml").exists());

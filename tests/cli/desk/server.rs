@@ -138,9 +138,9 @@ fn the_markers_files_are_private() {
     if sandboxes().contains(&"on") {
         let path = lab.path("desk/kim.jsonl");
         let code = format!(
-            "char text[99] = \"\"; FILE *f = fopen({path:?}, \"r\"); if (f) fgets(text, 99, f); puts(text);"
+            "char text[99] = \"\"; FILE *f = fopen({path:?}, \"r\"); if (f) fgets(text, 99, f); puts(f ? text : \"unreadable\");"
         );
-        lab.judge_c(&code).never_says("731942").says("kim.jsonl");
+        lab.judge_c(&code).never_says("731942").says("unreadable");
     }
     let settings = format!("files = [\"notes.txt\"]\n{SETTINGS}");
     lab.write("notes.txt", record)
