@@ -208,10 +208,13 @@ addEventListener('click', event => {
 });
 // A PDF viewer keeps the keys to itself, and may take them unasked. It has them only under the pointer.
 let focused = null;
-const takeKeysBack = () => document.activeElement.matches('iframe:not(:hover)')
+let isOverPdf = false;
+const takeKeysBack = () => !isOverPdf && document.activeElement.matches('iframe')
   && (focused?.isConnected ? focused : $('code')).focus({ preventScroll: true });
 addEventListener('focusin', ({ target }) => { if (target.matches?.(':not(iframe)')) focused = target; });
-addEventListener('pointerover', takeKeysBack);
+// Over a viewer, the page hears only that the pointer has left.
+addEventListener('pointerout', it => { isOverPdf = !!document.elementFromPoint(it.clientX, it.clientY)?.matches('iframe'); });
+addEventListener('pointerover', ({ target }) => { isOverPdf = target.matches('iframe'); takeKeysBack(); });
 addEventListener('blur', () => setTimeout(takeKeysBack));
 
 let isQueued = false;

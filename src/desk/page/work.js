@@ -76,7 +76,8 @@ async function showReport(index) {
   const isShown = () => body.isConnected;
   fill($('report'), h('header', null,
     own.reports.map((it, at) => button('button.tab', own.mask(it.label), null, () => showReport(at), { 'aria-pressed': String(at === index) })),
-    saver(file, 'Save')), body);
+    h('span', null, file.kind === 'pdf' && [button('button.link', 'Open in a tab', null, () => own.address && open(own.address)), ' · '],
+      saver(file, 'Save'))), body);
   try {
     if (file.kind === 'prose') {
       const html = file.html ?? await listingOf(file);
