@@ -194,5 +194,5 @@ fn split(outcome: ClassOutcome) -> (Basis, Graded) {
         uploads: outcome.uploads,
         faults: outcome.faults,
     };
-    (outcome.basis, graded)
+    (*outcome.basis, graded)
 }

@@ -60,7 +60,7 @@ pub struct ClassOutcome {
     pub faults: Vec<String>,
     /// Whose grade is not as in the report that this one replaced, if it replaced one.
     pub changes: Option<Vec<String>>,
-    pub basis: Basis,
+    pub basis: Box<Basis>,
 }
 
 /// All that it takes to mark a class again without judging.
@@ -195,14 +195,14 @@ impl StaffFiles {
             uploads,
             faults,
             changes: None,
-            basis: Basis {
+            basis: Box::new(Basis {
                 auto,
                 files: self,
                 root: assignment.root.clone(),
                 manual: assignment.manual.clone(),
                 deadline: assignment.deadline.clone(),
                 max_score: assignment.max_score(),
-            },
+            }),
         })
     }
 }

@@ -34,7 +34,7 @@ pub struct MergeOptions {
 
 pub enum Merged {
     Run(RunOutcome),
-    Class(Box<ClassOutcome>),
+    Class(ClassOutcome),
 }
 
 struct StoredShard {
@@ -124,7 +124,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     let output = OutputFolder::begin(&assignment.reports)?;
     let mut outcome = staff_files.publish(auto, &merge.accepted, &sources, &assignment, output)?;
     outcome.changes = last.map(|it| it.changes(&outcome.report));
-    Ok(Merged::Class(outcome.into()))
+    Ok(Merged::Class(outcome))
 }
 
 /// A path as the shard's command typed it: from that command's folder where that is still there,

@@ -208,13 +208,14 @@ addEventListener('click', event => {
 });
 // A PDF viewer keeps the keys to itself, and may take them unasked. It has them only under the pointer.
 let focused = null;
-let isOverPdf = false;
-const takeKeysBack = () => !isOverPdf && document.activeElement.matches('iframe')
+const takeKeysBack = () => !$('report').matches('.pointed') && document.activeElement.matches('iframe')
   && (focused?.isConnected ? focused : $('code')).focus({ preventScroll: true });
 addEventListener('focusin', ({ target }) => { if (target.matches?.(':not(iframe)')) focused = target; });
-// Over a viewer, the page hears only that the pointer has left.
-addEventListener('pointerout', it => { isOverPdf = !!document.elementFromPoint(it.clientX, it.clientY)?.matches('iframe'); });
-addEventListener('pointerover', ({ target }) => { isOverPdf = target.matches('iframe'); takeKeysBack(); });
+// Over a viewer the page hears nothing, so a viewer gets the pointer only once the page has seen it come.
+addEventListener('pointerover', ({ target }) => {
+  $('report').classList.toggle('pointed', !!target.closest('#report .page'));
+  takeKeysBack();
+});
 addEventListener('blur', () => setTimeout(takeKeysBack));
 
 let isQueued = false;
