@@ -7,6 +7,7 @@ pub mod assignment;
 pub mod cli;
 pub mod compare;
 pub mod copies;
+pub mod desk;
 pub mod import;
 pub mod intake;
 pub mod judge;

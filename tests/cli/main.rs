@@ -14,6 +14,7 @@ mod commands;
 mod compiling;
 mod copies;
 mod decisions;
+mod desk;
 mod dialects;
 mod downloads;
 mod endless;

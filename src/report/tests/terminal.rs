@@ -65,7 +65,7 @@ fn a_class_starts_with_what_needs_a_person() {
         "Éva Review (15): the archive is encrypted",
         "decisions.toml",
         "1 student with a zero\n  1 did not compile: =1+1 (14)\n",
-        "blank mark in marks.csv, and so no final grade yet\n  Bo O'Sample_Jr (12)\n",
+        "mark still to give (`autograde mark`, or marks.csv), and so no final grade yet\n  Bo O'Sample_Jr (12)\n",
         "nothing handed in\n  Max Missing (16)",
         "out of 3: median 1, mean 1\n",
         "30-39%    2",
