@@ -1,6 +1,6 @@
 //! Compares the submissions of a class with each other.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,12 +9,13 @@ use rayon::prelude::*;
 use super::options::Options;
 use super::workspace::Workspace;
 use crate::assignment::{Assignment, Needs};
-use crate::copies::{SourceFile, Work, compare};
+use crate::copies::{SourceFile, Work, compare, hardly_anybody};
 use crate::intake::{gather, read_class};
 use crate::judge::unpack;
 use crate::model::{Report, SubmissionReport, digest_of};
 use crate::report::{COPIES, Copies, OutputFolder, Stale, write_copies};
 use crate::sandbox::{Sandbox, own_executable};
+use crate::text::listed;
 use crate::toolchain::{Cache, cache_folder};
 
 const USUAL_PAIRS: usize = 100;
@@ -37,10 +38,16 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
     let mut assignment = options.load(Needs::Nothing)?;
     OutputFolder::check(&assignment.reports, &COPIES)?;
     let classes = [std::slice::from_ref(&asked.class), &asked.earlier].concat();
+    let mut seen = HashSet::new();
     for path in classes.iter().chain(&asked.starters) {
         let real = path
             .canonicalize()
             .with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(
+            seen.insert(real.clone()),
+            "{} is named twice; name it once",
+            path.display()
+        );
         // A class is often kept in `submissions/`.
         assignment
             .private
@@ -73,15 +80,13 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
         "{} has the source of {count} student(s); name an LMS download, or a folder with one entry per student",
         asked.class.display()
     );
-    let found = Copies {
-        notes,
-        ..compared(
-            works,
-            &assignment,
-            &asked.starters,
-            asked.pairs.unwrap_or(USUAL_PAIRS),
-        )?
-    };
+    let mut found = compared(
+        works,
+        &assignment,
+        &asked.starters,
+        asked.pairs.unwrap_or(USUAL_PAIRS),
+    )?;
+    found.notes.extend(notes);
     let output = OutputFolder::begin(&assignment.reports)?;
     write_copies(&found, &output)?;
     output.commit(Stale::Keep)?;
@@ -116,12 +121,14 @@ fn works_in(
 }
 
 fn work_of(student: &SubmissionReport, folder: Option<&Path>) -> Work {
+    let (files, too_large) = folder.map(SourceFile::all_at).unwrap_or_default();
     Work {
+        too_large,
         id: student.id.clone(),
         name: student.who(),
         group: student.origin.group.clone(),
         is_earlier: false,
-        files: folder.map(SourceFile::all_at).unwrap_or_default(),
+        files,
     }
 }
 
@@ -158,7 +165,7 @@ pub(super) fn of_graded(
     {
         let theirs = HashMap::<_, _>::from_iter(wrong(pair.works[1]));
         let is_rare = |it: &(&str, &str)| {
-            theirs.get(it.0) == Some(&it.1) && holders[it] <= (found.works.len() / 50).max(3)
+            theirs.get(it.0) == Some(&it.1) && holders[it] <= hardly_anybody(found.works.len())
         };
         let cases = wrong(pair.works[0])
             .filter(is_rare)
@@ -176,7 +183,7 @@ fn compared(
     pairs: usize,
 ) -> Result<Copies> {
     let given = [assignment.given_code()?, starters.to_vec()].concat();
-    let given = Vec::from_iter(given.iter().flat_map(|it| SourceFile::all_at(it)));
+    let given = Vec::from_iter(given.iter().flat_map(|it| SourceFile::all_at(it).0));
     let grader = own_executable().and_then(|it| it.modified()).ok();
     let (cache, key) = (
         Cache::new(cache_folder()),
@@ -187,7 +194,16 @@ fn compared(
         cache.put(&key, &comparison, Path::new(""), &[]);
         comparison
     });
+    let cut = works.iter().filter(|it| !it.too_large.is_empty());
+    let notes = cut.map(|it| {
+        format!(
+            "Of {}, too large to compare: {}",
+            it.name,
+            listed(&it.too_large)
+        )
+    });
     Ok(Copies {
+        notes: notes.collect(),
         title: assignment.title.clone(),
         works,
         comparison,

@@ -17,7 +17,7 @@ use crate::model::{AutoReport, Obstacle, Points, Report, ReportKind, Status, Sub
 use crate::report::{
     COPIES, FeedbackZip, OutputFolder, Stale, file_names, student_stems, write_class, write_copies,
 };
-use crate::text::plural;
+use crate::text::{plural, shown};
 use crate::toolchain::is_binary;
 
 pub use crate::report::SOURCES;
@@ -187,10 +187,19 @@ impl StaffFiles {
         }
         let is_compared =
             is_whole && report.filter.is_empty() && sources.iter().flatten().nth(1).is_some();
-        let copies = is_compared
-            .then(|| copies::of_graded(&report, sources, assignment))
-            .transpose()?;
-        copies.iter().try_for_each(|it| write_copies(it, &output))?;
+        let copies = match is_compared.then(|| copies::of_graded(&report, sources, assignment)) {
+            Some(Ok(found)) => {
+                write_copies(&found, &output)?;
+                Some(format!(
+                    "{}; see {}",
+                    found.verdict(),
+                    shown(&output.path().join(COPIES[0]))
+                ))
+            }
+            // No grade depends on it.
+            Some(Err(error)) => Some(format!("not looked for: {error:#}")),
+            None => None,
+        };
         let (folder, mut uploads) = (output.path().to_owned(), Vec::new());
         if let Some(worksheet) = self.worksheet.as_ref().filter(|_| is_whole) {
             let (name, bytes) = (filled_name(worksheet), worksheet.filled(&report)?);
@@ -206,7 +215,7 @@ impl StaffFiles {
             uploads,
             faults,
             changes: None,
-            copies: copies.map(|it| it.verdict()),
+            copies,
             basis: Box::new(Basis {
                 auto,
                 files: self,

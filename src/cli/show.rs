@@ -63,10 +63,7 @@ pub fn run(outcome: &RunOutcome) -> Result<Exit> {
 pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
     terminal::print(|out| report::write_class_summary(&outcome.report, out))?;
     if let Some(verdict) = &outcome.copies {
-        say(&format!(
-            "Copies: {verdict}; see {}",
-            shown(&outcome.folder.join(report::COPIES[0]))
-        ))?;
+        say(&format!("Copies: {verdict}"))?;
     }
     match outcome.changes.as_deref() {
         None => {}

@@ -34,6 +34,8 @@ const LEAST_REACHED: usize = 150;
 
 /// The hash of the function or type that a statement lies in, if any.
 type Owner = Option<u64>;
+/// The owner of what can never run.
+const NEVER: Owner = Some(0);
 
 /// The statements that can matter, each with a `;`. `given` are the names that the course's own
 /// code uses.
@@ -81,7 +83,12 @@ fn reached_statements<'c, 'a>(code: &'c [Token<'a>], given: &HashSet<u64>) -> Ve
             end == "{" && (is_function || matches!(statement[at - 1].text, "class" | "struct"))
         };
         let defined = name.filter(has_body).map(|at| &statement[at]);
-        let owner = defined.map(|it| it.hash).or(outer);
+        let is_dead = outer == NEVER || is_never(statement);
+        let owner = if is_dead {
+            NEVER
+        } else {
+            defined.map(|it| it.hash).or(outer)
+        };
         if let Some(name) = defined {
             if ENTRIES.contains(&name.text) {
                 has_entry = true;
@@ -113,7 +120,7 @@ fn reached_statements<'c, 'a>(code: &'c [Token<'a>], given: &HashSet<u64>) -> Ve
         };
         (mentions.entry(owner).or_default())
             .extend(used.iter().filter(|it| it.is_name()).map(|it| it.hash));
-        all.extend((!kept.is_empty()).then_some((owner, kept)));
+        all.extend((!kept.is_empty() && !is_dead).then_some((owner, kept)));
         match end {
             "{" => open.push(owner),
             "}" => drop(open.pop()),
@@ -203,4 +210,17 @@ fn is_bare(declaration: &[Token<'_>]) -> bool {
     declaration
         .array_windows()
         .all(|[sign, value]| sign.text != "=" || is_constant(value))
+}
+
+/// Like `if (false)`.
+fn is_never(statement: &[Token<'_>]) -> bool {
+    let mut words = statement.iter().map(|it| it.text).filter(|it| *it != "(");
+    matches!(
+        [(); 3].map(|()| words.next()),
+        [
+            Some("if" | "while"),
+            Some("false" | "False" | "0"),
+            Some(")" | ":") | None
+        ]
+    )
 }

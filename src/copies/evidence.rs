@@ -12,7 +12,7 @@ use super::features::{Course, Feature, RUN, View, runs, texts};
 use super::index::Index;
 use super::tokens::{Kind, Token, Tokens};
 
-/// A run that a program repeats more often is matched only at its first places.
+/// A run that a program repeats more often, as in a table of numbers, starts no match.
 const MOST_PLACES: usize = 8;
 const MOST_PASSAGES: usize = 40;
 const MOST_RARITIES: usize = 8;
@@ -44,6 +44,11 @@ pub struct Rarity {
     /// With these two.
     pub holders: u32,
     pub places: [Place; 2],
+}
+
+/// How many of a class may have a thing that is still rare.
+pub fn hardly_anybody(class_size: usize) -> usize {
+    (class_size / 50).max(3)
 }
 
 impl Evidence {
@@ -84,7 +89,12 @@ fn passages(code: &[Vec<Token<'_>>; 2], index: &Index) -> Vec<Passage> {
     }
     let (mut matches, mut reach) = (Vec::new(), HashMap::<usize, usize>::default());
     for (one, run) in left.iter().enumerate() {
-        for &other in places.get(run).into_iter().flatten().take(MOST_PLACES) {
+        for &other in places
+            .get(run)
+            .filter(|it| it.len() <= MOST_PLACES)
+            .into_iter()
+            .flatten()
+        {
             // A match is found once, from its first run that is not everybody's.
             let end = reach.entry(one.wrapping_sub(other)).or_default();
             if *end <= one {
@@ -100,7 +110,7 @@ fn passages(code: &[Vec<Token<'_>>; 2], index: &Index) -> Vec<Passage> {
     }
     matches.sort_unstable();
     let (mut taken, mut found) = (code.each_ref().map(|it| vec![false; it.len()]), Vec::new());
-    for (Reverse(length), starts) in matches {
+    for (Reverse(length), starts) in matches.into_iter().take(MOST_PASSAGES * MOST_PLACES) {
         let is_free = |offset: &usize| (0..2).all(|side| !taken[side][starts[side] + offset]);
         let first = (0..length).find(is_free).unwrap_or(length);
         let length = (first..length).take_while(is_free).count();
@@ -125,9 +135,9 @@ fn passages(code: &[Vec<Token<'_>>; 2], index: &Index) -> Vec<Passage> {
 }
 
 fn rarities([left, right]: &[Tokens<'_>; 2], index: &Index) -> Vec<Rarity> {
-    let most_holders = (index.of_work.len() as u32 / 50).max(3);
+    let most_holders = hardly_anybody(index.of_work.len()) as u32;
     let mut theirs = HashMap::default();
-    texts(right).for_each(|(feature, _, token)| _ = theirs.entry(feature).or_insert(token));
+    texts(right).for_each(|(_, text, token)| _ = theirs.entry(text).or_insert(token));
     let mut found = Vec::from_iter(texts(left).filter_map(|(feature, text, token)| {
         let holders = Some(index.find(feature)?.holders).filter(|it| *it <= most_holders)?;
         let (order, kind) = match token.kind {
@@ -141,7 +151,7 @@ fn rarities([left, right]: &[Tokens<'_>; 2], index: &Index) -> Vec<Rarity> {
             (order, holders, Reverse(text.len())),
             kind,
             text,
-            [token, theirs.remove(&feature)?],
+            [token, theirs.remove(text)?],
         ))
     }));
     found.sort_by_key(|it| it.0);

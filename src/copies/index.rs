@@ -50,7 +50,23 @@ impl Index {
         };
         let weights = Vec::from_iter((0..=count).map(|it| rarity(it) / rarity(2)));
         let alike = entries.chunk_by(|one, next| one >> 32 == next >> 32);
-        for alike in alike.filter(|it| it.len() < LEAST_MAJORITY || it.len() <= count * 2 / 3) {
+        let this_year = works
+            .iter()
+            .filter(|it| !it.files.is_empty() && !it.is_earlier)
+            .count();
+        let is_common = |alike: &[u64]| {
+            let is_majority =
+                |some: usize, all: usize| some >= LEAST_MAJORITY && some > all * 2 / 3;
+            let of_this_year = || {
+                alike
+                    .iter()
+                    .filter(|&&it| !works[it as u32 as usize].is_earlier)
+                    .count()
+            };
+            is_majority(alike.len(), count)
+                || is_majority(alike.len(), this_year) && is_majority(of_this_year(), this_year)
+        };
+        for alike in alike.filter(|it| !is_common(it)) {
             let (feature, holders) = (
                 Feature((alike[0] >> 32) as u32),
                 alike.iter().map(|&it| it as u32),

@@ -13,14 +13,16 @@ mod work;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use evidence::{Evidence, Passage, Place, Rarity};
+pub use evidence::{Evidence, Passage, Place, Rarity, hardly_anybody};
 pub use work::{SourceFile, Work};
 
 use self::features::Course;
 use self::index::Index;
 
-/// A pair below this is never flagged, however unlike the rest of the class is.
-const LEAST_FLAGGED: f32 = 0.35;
+/// A flagged pair is this many times as alike as the usual student and their best match, within
+/// these bounds. The larger the class, the more alike its honest pairs get by chance.
+const TIMES_USUAL_BEST: f32 = 2.2;
+const LEAST_FLAGGED: [f32; 2] = [0.24, 0.35];
 /// How many times as alike as nine tenths of the class's pairs a flagged one is.
 const TIMES_USUAL: f32 = 2.5;
 /// The rare features that a flagged pair shares, each counted by its weight. Independent answers
@@ -63,11 +65,22 @@ pub fn compare(works: &[Work], given: &[SourceFile], wanted: usize) -> Compariso
     let course = Course::new(given);
     let index = Index::new(works, &course);
     let (scored, spread) = ranking::rank(&index, works, wanted);
+    let mut best = vec![0.0f32; works.len()];
+    for pair in scored.iter().rev() {
+        pair.works.iter().for_each(|&it| best[it] = pair.similarity);
+    }
+    best.retain(|it| *it > 0.0);
+    best.sort_by(f32::total_cmp);
+    let least = (best
+        .get(best.len() / 2)
+        .map_or(1.0, |it| it * TIMES_USUAL_BEST))
+    .clamp(LEAST_FLAGGED[0], LEAST_FLAGGED[1]);
     let threshold = match spread.len() < PAIRS_FOR_A_SPREAD {
         true => LEAST_FLAGGED_WITHOUT_SPREAD,
         // Where copying is rife, the ninth tenth is itself a copy.
-        false => (TIMES_USUAL * spread[spread.len() * 9 / 10])
-            .clamp(LEAST_FLAGGED, LEAST_FLAGGED_WITHOUT_SPREAD),
+        false => {
+            (TIMES_USUAL * spread[spread.len() * 9 / 10]).clamp(least, LEAST_FLAGGED_WITHOUT_SPREAD)
+        }
     };
     let mut pairs = Vec::from_iter(scored.iter().enumerate().filter_map(|(rank, it)| {
         let is_flagged = it.similarity >= threshold && it.shared >= LEAST_SHARED;

@@ -74,7 +74,16 @@ fn each_disguise_is_seen_through_in_a_small_and_a_large_class() {
         program(999, 200),
     ]
     .concat();
-    let broken = [vec!["} ) \" @".to_owned()], renamed.clone()].concat();
+    let guarded = Vec::from_iter(
+        renamed
+            .iter()
+            .map(|it| format!("{it} if (false) {{ g(other1); }}")),
+    );
+    let broken = [
+        vec!["} ) (( \" @".to_owned(), "f((".to_owned()],
+        renamed.clone(),
+    ]
+    .concat();
     for count in [8, 200] {
         for copy in [
             &renamed,
@@ -82,6 +91,7 @@ fn each_disguise_is_seen_through_in_a_small_and_a_large_class() {
             &reordered,
             &padded,
             &unreached,
+            &guarded,
             &broken,
         ] {
             let works = [class(count), vec![work(copy)]].concat();
@@ -167,6 +177,10 @@ fn the_essence_is_the_same_idea_in_each_language() {
         "def main ( ) ; a = ( 1 , 2 ) ; if a ; print ( a ) ; main ( ) ;"
     );
     assert_eq!(
+        essence_of("a.py", "f((x)\nif False: g()\ng(y)"),
+        "f ( x ) ; g ( y ) ;"
+    );
+    assert_eq!(
         essence_of("a.go", go),
         "func main ( ) ; if a ; print ( a ) ;"
     );
@@ -200,4 +214,13 @@ fn no_text_causes_a_panic() {
                 .all(|it| it.evidence.is_some() && it.similarity <= 1.0)
         );
     }
+}
+
+#[test]
+fn what_most_of_this_year_share_does_not_count_beside_past_years() {
+    let starter = program(500, 200);
+    let mut works = class(20);
+    works.iter_mut().for_each(|it| it.is_earlier = true);
+    works.extend((30..40).map(|seed| work(&[starter.clone(), program(seed, 10)].concat())));
+    assert_eq!(flagged(&works, &[]), [].into());
 }

@@ -90,7 +90,7 @@ impl<'a> Tokens<'a> {
         let (name, layout) = known.map_or(("c", Layout::Lines), |it| (source.name.as_str(), it));
         let (mut line, mut indent, mut nesting) = (1, Some(0), 0u32);
         let (mut indents, mut is_directive, code) = (vec![0], false, &mut self.code);
-        for (style, piece) in highlight(name, &source.text) {
+        for (style, piece) in without_unclosed(highlight(name, &source.text).collect()) {
             let token = |kind, text| Token::new(kind, text, file, line);
             let kind = match style {
                 None if piece.starts_with(char::is_whitespace) => {
@@ -144,4 +144,18 @@ impl<'a> Tokens<'a> {
                 .map(|_| Token::new(Kind::Symbol, "}", file, line)),
         );
     }
+}
+
+/// A bracket that is never closed would make one statement of all that follows.
+fn without_unclosed(mut pieces: Vec<(Option<Style>, &str)>) -> Vec<(Option<Style>, &str)> {
+    let mut open = Vec::new();
+    for (at, (_, piece)) in pieces.iter().enumerate() {
+        match *piece {
+            "(" | "[" => open.push(at),
+            ")" | "]" => drop(open.pop()),
+            _ => {}
+        }
+    }
+    open.into_iter().for_each(|at| pieces[at].1 = " ");
+    pieces
 }

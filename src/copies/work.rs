@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::languages::is_code;
+use crate::languages::names::has_ending;
 use crate::model::Bytes;
 use crate::text::{pattern, source_text};
 
@@ -14,6 +16,7 @@ const LARGEST_FILE: Bytes = Bytes::kib(256);
 const LARGEST_WORK: Bytes = Bytes::mib(2);
 /// Text that is no program, in any language.
 const NOT_CODE: &str = "csv tsv in out ans log json xml yml yaml toml lock iml sln ini cfg svg rtf";
+const NOTEBOOK: &str = "ipynb";
 const PROSE: &str = "txt md";
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -26,6 +29,8 @@ pub struct Work {
     /// Of a past year. Two such are no pair.
     pub is_earlier: bool,
     pub files: Vec<SourceFile>,
+    /// The names of files that are left out for their size.
+    pub too_large: Vec<String>,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -43,8 +48,9 @@ impl Work {
 
 impl SourceFile {
     /// The code of known languages at or below `top`; failing that, of any other; failing that, prose.
-    /// Tests come last, as some students hand in the course's own and others do not.
-    pub fn all_at(top: &Path) -> Vec<Self> {
+    /// Tests come last, as some students hand in the course's own and others do not. Also returns
+    /// the names of those that are too large.
+    pub fn all_at(top: &Path) -> (Vec<Self>, Vec<String>) {
         let entries = WalkDir::new(top)
             .into_iter()
             .flatten()
@@ -59,39 +65,70 @@ impl SourceFile {
                 .unwrap_or(entry.file_name().as_ref())
                 .to_string_lossy()
                 .into_owned();
-            let ending = entry.path().extension().unwrap_or_default();
-            let is_one_of =
-                |endings: &str| endings.split(' ').any(|it| ending.eq_ignore_ascii_case(it));
-            let size =
-                Some(Bytes(entry.metadata().ok()?.len())).filter(|it| *it <= LARGEST_FILE)?;
-            let rank = (!is_code(&name), is_one_of(PROSE), is_test(&name));
+            let is_one_of = |endings: &str| has_ending(&name, endings.split(' '));
+            let rank = (!is_code(&name) && !is_one_of(NOTEBOOK), is_one_of(PROSE));
+            let size = Bytes(entry.metadata().ok()?.len());
             (!is_one_of(NOT_CODE) && !name.starts_with('.'))
-                .then(|| (rank, name, size, entry.path().to_owned()))
+                .then(|| (rank, size, name, entry.path().to_owned()))
         }));
         found.sort();
-        let (mut files, mut total) = (Vec::new(), Bytes(0));
+        let (mut files, mut too_large, mut total) = (Vec::new(), Vec::new(), Bytes(0));
         for alike in found.chunk_by(|one, next| one.0 == next.0) {
-            for (_, name, size, path) in alike {
+            for ((is_unknown, _), size, name, path) in alike {
                 total = total + *size;
-                let text = (total <= LARGEST_WORK)
-                    .then(|| fs::read(path).ok())
-                    .flatten()
-                    .map(|it| source_text(&it));
-                let text = text.filter(|it| !it.contains('\0') && !it.starts_with("%PDF"));
-                files.extend(text.map(|text| Self {
-                    name: name.clone(),
-                    text,
-                }));
+                match *size <= LARGEST_FILE && total <= LARGEST_WORK {
+                    true => files.extend(Self::read(name, path)),
+                    false => too_large.extend((!is_unknown).then(|| name.clone())),
+                }
             }
             if !files.is_empty() {
                 break;
             }
         }
-        files
+        if !files.iter().all(Self::is_test) {
+            files.retain(|it| !it.is_test());
+        }
+        files.sort_by(|one, other| one.name.cmp(&other.name));
+        (files, too_large)
+    }
+
+    /// None for what is no text. A name's ending tells the language from here on.
+    fn read(name: &str, path: &Path) -> Option<Self> {
+        let text = source_text(&fs::read(path).ok()?);
+        let cells = has_ending(name, [NOTEBOOK])
+            .then(|| code_cells(&text))
+            .flatten();
+        let is_python =
+            cells.is_some() || !is_code(name) && pattern!(r"^#!.*python").is_match(&text);
+        let name = format!("{name}{}", if is_python { ", as .py" } else { "" });
+        let text = cells.unwrap_or(text);
+        (!text.contains('\0') && !text.starts_with("%PDF") && !text.trim().is_empty())
+            .then_some(Self { name, text })
+    }
+
+    fn is_test(&self) -> bool {
+        let names =
+            pattern!(r"(?i)(?:^|/)(?:tests?[/_.]|conftest\.)|[_.]tests?\.|(?-i:[a-z]Tests?\.)");
+        let frameworks = pattern!(
+            r#"(?i)junit|pytest|unittest|hstest|gtest|catch2?[./]|"testing"|node:test|assert"#
+        );
+        names.is_match(&self.name) && frameworks.is_match(&self.text)
     }
 }
 
-fn is_test(name: &str) -> bool {
-    pattern!(r"(?i)(?:^|/)(?:tests?[/_.]|conftest\.|\.mvn/)|[_.]tests?\.|(?-i:[a-z]Tests?\.)")
-        .is_match(name)
+fn code_cells(notebook: &str) -> Option<String> {
+    let notebook: Value = serde_json::from_str(notebook).ok()?;
+    let cells = notebook["cells"]
+        .as_array()?
+        .iter()
+        .filter(|it| it["cell_type"] == "code");
+    let lines = |it: &Value| {
+        it.as_array()
+            .into_iter()
+            .flatten()
+            .chain([it])
+            .filter_map(Value::as_str)
+            .collect::<String>()
+    };
+    Some(cells.map(|it| lines(&it["source"]) + "\n").collect())
 }

@@ -9,11 +9,12 @@ use super::folder::prepare;
 use crate::assignment::Case;
 use crate::model::Bytes;
 use crate::sandbox::{Bounds, Job, Launcher, no_input, sealed_input};
-use crate::text::{Source, shell_line};
+use crate::text::{Source, listed, shell_line};
 use crate::toolchain::{Plan, Tools};
 
 /// Debugging information changes no code, so the program loops as it did.
 const FLAGS: &str = "-g";
+const LONGEST_GAP_LINES: u32 = 3;
 
 /// A line such as `main.c:14: the program repeats lines 14 to 16 for ever`.
 pub fn explain_loop(
@@ -72,14 +73,20 @@ pub fn explain_loop(
                 Some((*file, line.parse::<u32>().ok().filter(|it| *it > 0)?))
             }),
     );
-    let Some(&(file, first)) = places.first() else {
+    let Some(&(file, _)) = places.last() else {
         return Ok(None);
     };
-    let lines = match places.iter().rfind(|it| it.0 == file) {
-        Some(&(_, last)) if last > first => format!("lines {first} to {last}"),
-        _ => format!("line {first}"),
-    };
+    let lines = Vec::from_iter(places.iter().filter(|it| it.0 == file).map(|it| it.1));
+    let runs = Vec::from_iter(lines.chunk_by(|one, next| next - one <= LONGEST_GAP_LINES));
+    let told = runs.iter().map(|run| match run {
+        [first, .., last] => format!("{first} to {last}"),
+        _ => run[0].to_string(),
+    });
+    let noun = if lines.len() > 1 { "lines" } else { "line" };
+    // The functions that a loop calls mostly stand above it.
+    let first = runs[runs.len() - 1][0];
     Ok(Some(format!(
-        "{file}:{first}: the program repeats {lines} for ever"
+        "{file}:{first}: the program repeats {noun} {} for ever",
+        listed(told)
     )))
 }

@@ -42,7 +42,7 @@ impl Copies {
             "submission",
         );
         let members = clusters.iter().map(Vec::len).sum::<usize>();
-        match members {
+        let found = match members {
             0 if *is_too_short => format!(
                 "0 of {count} are flagged, as the programs are so short or so alike that honest answers look the same"
             ),
@@ -51,6 +51,15 @@ impl Copies {
                 "{members} of {count} are much alike, in {}",
                 plural(clusters.len(), "cluster")
             ),
+        };
+        match self
+            .works
+            .iter()
+            .filter(|it| !it.too_large.is_empty())
+            .count()
+        {
+            0 => found,
+            cut => format!("{found}, and {cut} had files too large to compare"),
         }
     }
 

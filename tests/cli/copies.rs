@@ -91,7 +91,10 @@ fn it_needs_no_assignment_and_links_both_sources() {
 fn starter_code_the_courses_tests_and_past_years_count_as_they_should() {
     let lab = class();
     for name in ["bob", "cy"] {
-        lab.write(&format!("class/{name}/tests/test_sum.c"), program(50, "t"));
+        lab.write(
+            &format!("class/{name}/tests/test_sum.c"),
+            program(50, "t") + "// assert",
+        );
         lab.write(&format!("2025/{name}.c"), program(3, name));
     }
     lab.write("given/main.c", program(0, "g"));
@@ -141,4 +144,32 @@ fn the_members_of_a_moodle_group_are_no_pair() {
     }
     lab.run("copies class").exits(0);
     assert_eq!(flagged(&lab), ["3 4"]);
+}
+
+#[test]
+fn a_files_name_or_size_hides_no_copy_unseen() {
+    let lab = class();
+    lab.write("class/hal/test_sum.c", program(1, "h"))
+        .write("class/hal/a.h", "int x;");
+    lab.write(
+        "class/ivy/main.c",
+        program(2, "i") + &"//\n".repeat(100_000),
+    );
+    let script = program(9, "p").replace("if (", "if(").replace(';', "");
+    let cells = serde_json::json!({ "cells": [{ "cell_type": "code", "source": [script] }] });
+    lab.write("class/jo/a.py", &script)
+        .write("class/kim/a.ipynb", cells.to_string());
+    lab.run("copies class")
+        .exits(0)
+        .says("Of ivy, too large to compare: main.c");
+    let mut pairs = flagged(&lab);
+    pairs.sort();
+    assert_eq!(pairs, ["ada gus", "bob hal", "jo kim"]);
+    lab.run("copies class --earlier class")
+        .exits(2)
+        .says("named twice");
+    lab.settings("starter = \"gone\"")
+        .run("grade class")
+        .exits(0)
+        .says("Copies: not looked for");
 }

@@ -76,6 +76,7 @@ fn a_glance_cuts_no_write_short() {
     lab.case("1", "", "ok\n");
     for write in [
         "write(2, text, sizeof text)",
+        "syscall(318, text, sizeof text, 0)",
         "writev(2, (struct iovec[]){{text, 9}, {text, sizeof text - 9}}, 2)",
     ] {
         let body = format!(

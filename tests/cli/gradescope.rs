@@ -115,7 +115,7 @@ fn the_autograder_scores_and_keeps_hidden_cases_unread() {
     assert_eq!(image.0.read("own"), "own\n");
 
     assert_eq!(image.submit(&[("main.c", SUM_C)])["score"], 4);
-    assert!(image.0.read("results/report.txt").contains("opens files"));
+    assert!(image.0.read("results/report.txt").contains("tier launcher"));
     assert_eq!(image.submit(&[("main.c", &c("puts(\"2\");"))])["score"], 1);
     assert_eq!(image.submit(&[("main.c", "int main( {")])["score"], 0);
 

@@ -12,6 +12,7 @@ use super::calls::{self, Use};
 use super::filter::{ADDED_FILTER_FLAGS, Filter, HATCH};
 use super::hatch::Hatch;
 use super::tracee::{Registers, Tracee};
+use crate::sandbox::os::table;
 
 /// Code may use this much below the stack pointer.
 const RED_ZONE_BYTES: u64 = 128;
@@ -158,12 +159,21 @@ impl Detours {
             return Ok(false);
         };
         let (before, [_, address, count, ..]) = (Box::new(task.registers()?), call.args);
+        let (first, is_endless_file) = (call.args[0], || {
+            table::is_endless_file(task.0, call.args[0] as i32)
+        });
         let rest = match (call.number, u64::try_from(result)) {
             _ if result == -i64::from(libc::EINTR) => {
                 return task.repeat_call(*before).map(|()| true);
             }
-            (libc::SYS_write | libc::SYS_sendto, Ok(written @ 1..)) if written < count => {
-                [address + written, count - written]
+            (libc::SYS_getrandom, Ok(done @ 1..)) if done < address => {
+                [first + done, address - done, count]
+            }
+            (libc::SYS_read, _) if !is_endless_file() => return Ok(false),
+            (libc::SYS_read | libc::SYS_write | libc::SYS_sendto, Ok(done @ 1..))
+                if done < count =>
+            {
+                [first, address + done, count - done]
             }
             (libc::SYS_writev, Ok(mut written @ 1..)) => {
                 let mut parts = task.read(address, count as usize * 16)?;
@@ -174,6 +184,7 @@ impl Detours {
                     written -= done;
                 }
                 [
+                    first,
                     task.write_below(call.stack_pointer.wrapping_sub(RED_ZONE_BYTES), &parts)?,
                     count,
                 ]
@@ -181,7 +192,7 @@ impl Detours {
             _ => return Ok(false),
         };
         task.repeat_call(*before)?;
-        (1..)
+        (0..)
             .zip(rest)
             .try_for_each(|(index, value)| task.set_argument(index, value))?;
         self.pending.insert(task, Pending::Rest(before, result));

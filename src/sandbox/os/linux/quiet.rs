@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::sandbox::Stop;
@@ -10,6 +11,12 @@ use crate::sandbox::os::table;
 
 /// By processor, the ticks that it has been busy, and that the host has taken from it.
 type Ticks = BTreeMap<u32, [u64; 2]>;
+
+/// Only x86 says that it is not.
+static IS_VIRTUAL: LazyLock<bool> = LazyLock::new(|| {
+    let info = fs::read_to_string("/proc/cpuinfo");
+    !cfg!(target_arch = "x86_64") || info.is_ok_and(|it| it.contains(" hypervisor"))
+});
 
 #[derive(Default)]
 pub struct Quiet {
@@ -33,7 +40,13 @@ impl Quiet {
         let siblings = |processor| {
             let path =
                 format!("/sys/devices/system/cpu/cpu{processor}/topology/thread_siblings_list");
-            fs::read_to_string(path).ok()
+            let listed = fs::read_to_string(path).ok()?;
+            // A host may show two threads of one core as two cores, so any other may be the sibling.
+            let is_hidden = !listed.contains([',', '-']) && *IS_VIRTUAL;
+            match is_hidden {
+                true => fs::read_to_string("/sys/devices/system/cpu/online").ok(),
+                false => Some(listed),
+            }
         };
         (self.at_start.as_ref())
             .is_some_and(|at_start| was_quiet(&self.processors, [at_start, &ticks()], siblings))
@@ -80,7 +93,8 @@ fn was_quiet(
             )
         })
     };
-    !used.is_empty()
+    // Counts that stand still are not real ones.
+    used.iter().any(|&it| !is_same(it, 0))
         && used
             .iter()
             .all(|&it| is_same(it, 1) && has_core_to_itself(it) == Some(true))

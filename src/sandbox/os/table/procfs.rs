@@ -46,6 +46,14 @@ fn open_files(task: i32) -> impl Iterator<Item = fs::Metadata> {
     (names(task, "fd").into_iter()).filter_map(move |name| folder.join(name).metadata().ok())
 }
 
+/// Whether this descriptor of a thread's always has as much to read as is asked for.
+pub fn is_endless_file(task: i32, descriptor: i32) -> bool {
+    let path = fs::read_link(format!("/proc/{task}/fd/{descriptor}")).unwrap_or_default();
+    ["/dev/zero", "/dev/random", "/dev/urandom"]
+        .iter()
+        .any(|it| path == Path::new(it))
+}
+
 /// Whether this descriptor of a thread's is a folder like `/proc/self/fd`.
 pub fn lists_descriptors(task: i32, descriptor: i32) -> bool {
     fs::read_link(format!("/proc/{task}/fd/{descriptor}"))
