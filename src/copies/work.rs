@@ -66,7 +66,11 @@ impl SourceFile {
                 .to_string_lossy()
                 .into_owned();
             let is_one_of = |endings: &str| has_ending(&name, endings.split(' '));
-            let rank = (!is_code(&name) && !is_one_of(NOTEBOOK), is_one_of(PROSE));
+            let rank = (
+                !is_code(&name) && !is_one_of(NOTEBOOK),
+                is_one_of(PROSE),
+                is_generated(&name),
+            );
             let size = Bytes(entry.metadata().ok()?.len());
             (!is_one_of(NOT_CODE) && !name.starts_with('.'))
                 .then(|| (rank, size, name, entry.path().to_owned()))
@@ -74,7 +78,7 @@ impl SourceFile {
         found.sort();
         let (mut files, mut too_large, mut total) = (Vec::new(), Vec::new(), Bytes(0));
         for alike in found.chunk_by(|one, next| one.0 == next.0) {
-            for ((is_unknown, _), size, name, path) in alike {
+            for ((is_unknown, ..), size, name, path) in alike {
                 total = total + *size;
                 match *size <= LARGEST_FILE && total <= LARGEST_WORK {
                     true => files.extend(Self::read(name, path)),
@@ -114,6 +118,12 @@ impl SourceFile {
         );
         names.is_match(&self.name) && frameworks.is_match(&self.text)
     }
+}
+
+/// By a build, or by a package manager. Those who use one tool would all look alike.
+fn is_generated(name: &str) -> bool {
+    pattern!(r"(?:^|/)(?:build|target|obj|dist|CMakeFiles|node_modules|site-packages|\.mvn)/")
+        .is_match(name)
 }
 
 fn code_cells(notebook: &str) -> Option<String> {

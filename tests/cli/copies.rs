@@ -95,6 +95,10 @@ fn starter_code_the_courses_tests_and_past_years_count_as_they_should() {
             &format!("class/{name}/tests/test_sum.c"),
             program(50, "t") + "// assert",
         );
+        lab.write(
+            &format!("class/{name}/task/build/report.js"),
+            program(51, "r"),
+        );
         lab.write(&format!("2025/{name}.c"), program(3, name));
     }
     lab.write("given/main.c", program(0, "g"));
