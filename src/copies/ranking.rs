@@ -27,7 +27,7 @@ pub struct Scored {
 /// The likely pairs, the most alike first, and the similarities of a sample of all.
 pub fn rank(index: &Index, works: &[Work], wanted: usize) -> (Vec<Scored>, Vec<f32>) {
     let present = Vec::from_iter((0..works.len()).filter(|&it| !works[it].files.is_empty()));
-    let each = (2 * wanted.max(PAIRS_FOR_FREE).min(usize::MAX / 2) / present.len().max(1))
+    let each = (2 * wanted.clamp(PAIRS_FOR_FREE, usize::MAX / 2) / present.len().max(1))
         .max(LEAST_MATCHES);
     let is_pair =
         |&[one, other]: &[usize; 2]| one != other && works[one].may_pair_with(&works[other]);

@@ -13,14 +13,13 @@ use anyhow::{Context, Result, bail, ensure};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use self::packages::COURSE_SETUP;
 use super::faithful::reload;
 use crate::assignment::{Assignment, Needs, Overrides, files_at, planned};
 use crate::text::shown;
 use crate::toolchain::Planner;
 
 const RUN_SCRIPT: &str = "run_autograder";
-/// The course's own steps, which `setup.sh` runs after its own.
-const COURSE_SETUP: &str = "gradescope-setup.sh";
 /// What is private, and about students.
 const RECORDS: [&str; 5] = [
     ".autograde",

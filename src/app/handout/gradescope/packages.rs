@@ -5,9 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::COURSE_SETUP;
 use crate::assignment::{Assignment, Harness, Task, files_at};
 use crate::languages::{named, of_source};
+
+/// The course's own steps, which `setup.sh` runs after its own.
+pub const COURSE_SETUP: &str = "gradescope-setup.sh";
 
 /// For a course that does not say which it allows.
 const USUAL_LANGUAGES: [&str; 4] = ["c", "cpp", "python", "java"];

@@ -13,7 +13,7 @@ use rustix::process::{Pid, getpgid};
 
 use super::caller::{Call, Caller};
 use super::calls::{self, FREEING, Use};
-use super::filter::{SIGNALLING, STARTING_LIBRARY, STARTING_RUNTIME, TIMING};
+use super::lists::{SIGNALLING, STARTING_LIBRARY, STARTING_RUNTIME, TIMING};
 use super::request::{Decision, Request};
 use super::rules::Rules;
 use super::sockets;

@@ -20,6 +20,7 @@ mod interruptions;
 mod landlock;
 mod leak_check;
 mod listener;
+mod lists;
 mod machine;
 mod pinned;
 mod prepare;

@@ -82,20 +82,17 @@ fn is_pure(instruction: &Instruction) -> bool {
         Mnemonic::Bt | Mnemonic::Bts | Mnemonic::Btr | Mnemonic::Btc
     ) && kinds().eq([OpKind::Memory, OpKind::Register]);
     let is_far = instruction.is_jmp_far_indirect() || instruction.is_call_far_indirect();
-    !(instruction.is_invalid()
-        || instruction.is_privileged()
-        || names_segment
-        || reaches_far
-        || is_far)
-        && !matches!(
+    let is_system = instruction.is_privileged()
+        || matches!(
             instruction.flow_control(),
             FlowControl::Interrupt | FlowControl::Exception
         )
-        && !IMPURE.contains(&instruction.mnemonic())
-        && instruction
-            .cpuid_features()
-            .iter()
-            .all(|it| PURE.contains(it))
+        || IMPURE.contains(&instruction.mnemonic());
+    let is_known = instruction
+        .cpuid_features()
+        .iter()
+        .all(|it| PURE.contains(it));
+    is_known && !(instruction.is_invalid() || is_system || names_segment || reaches_far || is_far)
 }
 
 /// None for a vector of indexes, and for the odd parts of registers that `xlat` takes.
