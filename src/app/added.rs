@@ -10,14 +10,12 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::last_report::LastReport;
-use super::remembered::{Addition, Before};
+use super::remembered::{ADDED_FOLDER, Addition, Before};
 use crate::assignment::Assignment;
 use crate::intake::{Class, Upload};
 use crate::marks::Worksheet;
 use crate::model::{Added, Lms, SubmissionReport};
 use crate::text::{folded, listed, natural_order, shown};
-
-const FOLDER: &str = "added-work";
 
 pub struct Adder<'a> {
     pub class: Class,
@@ -28,6 +26,8 @@ pub struct Adder<'a> {
     pub read: &'a dyn Fn(&Path) -> Result<Class>,
     /// By id, what the download itself has for each student with added work.
     pub downloaded: BTreeMap<String, Option<Upload>>,
+    /// By id, the digests of their added work.
+    pub added: BTreeMap<String, Vec<String>>,
     /// By id, the note on their added work.
     pub notes: BTreeMap<String, String>,
 }
@@ -52,7 +52,20 @@ impl Adder<'_> {
             let (id, who) = (upload.id.clone(), known(&upload).who());
             let downloaded = self.downloaded(&id).cloned();
             let digest = downloaded.as_ref().map(Upload::digest);
-            let note = if digest == Some(upload.digest()) {
+            let added = self.added.entry(id.clone()).or_default();
+            let own = upload.digest();
+            let has_rival = added
+                .iter()
+                .any(|it| *it != own && !before.added.contains(it));
+            added.push(own);
+            let note = if has_rival {
+                upload.set_aside(
+                    "two people have added different work, so it is not clear which counts",
+                );
+                format!(
+                    "{who} has work in {place}, and other work that was added apart from it; delete one of the folders, or repeat the --add that counts"
+                )
+            } else if digest == Some(upload.digest()) {
                 upload = downloaded.clone().unwrap_or(upload);
                 format!(
                     "The download now has the work of {who} that was added; {place} can be deleted"
@@ -90,7 +103,7 @@ impl Adder<'_> {
         home: &Path,
     ) -> Result<Option<(Addition, TempDir)>> {
         let named_after = Upload::from_path(path)?.id;
-        let (copy, folder) = copy_into(path, &home.join(FOLDER), self.assignment)?;
+        let (copy, folder) = copy_into(path, &home.join(ADDED_FOLDER), self.assignment)?;
         let part = owner.is_none().then(|| self.part_of_download(&copy));
         // Only names tell a part of a plain class from one student's folder.
         let is_known = |name: &str| {
@@ -163,6 +176,7 @@ impl Adder<'_> {
             time: (time.zip(deadline))
                 .map(|(time, deadline)| deadline.time_zone.to_datetime(time))
                 .or(still_outdated),
+            added: self.added.get(&new.id).cloned().unwrap_or_default(),
         }
     }
 

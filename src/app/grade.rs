@@ -12,7 +12,7 @@ use super::added::{Adder, find};
 use super::last_report::LastReport;
 use super::marking::{Choice, ClassOutcome, StaffFiles};
 use super::options::Options;
-use super::remembered::{Grading, Memory};
+use super::remembered::{Grading, Memory, withdrawn};
 use super::shard::{Call, Shard};
 use super::workspace::Workspace;
 use crate::assignment::{Assignment, Decisions, Needs, Overrides, planned};
@@ -194,10 +194,11 @@ impl GradeOptions {
         let memory = Memory::load(&assignment.root)?;
         let (sheet, flags) = (self.sheet.as_ref(), &self.options.overrides);
         let mut grading = Grading::new(&self.class, &assignment.reports, sheet, flags)?;
-        let earlier = (memory.of_reports(&grading.reports))
-            .or(memory.of_download(&grading.download))
-            .or(memory.usual().filter(|_| !is_whole));
-        grading.added = earlier.map(|it| it.added.clone()).unwrap_or_default();
+        let mut additions = memory.additions(&grading, is_whole);
+        let recalled = is_whole
+            .then(|| memory.recall_worksheet(&mut grading, self.may_replace))
+            .transpose()?;
+        let sheet = sheet.or(grading.worksheet.as_ref());
         let last = LastReport::make_way(&mut assignment, self.shard.map(|it| it.index));
         ensure!(
             self.only.is_empty() || last.is_some(),
@@ -232,9 +233,10 @@ impl GradeOptions {
             last: last.as_ref(),
             read: &|copy| read_class(copy, &unpacked, &unpack, &|_| false),
             downloaded: BTreeMap::new(),
+            added: BTreeMap::new(),
             notes: BTreeMap::new(),
         };
-        grading.added.iter().try_for_each(|it| adder.apply(it))?;
+        additions.iter().try_for_each(|it| adder.apply(it))?;
         let mut copies = Vec::new();
         for path in &self.added {
             let copied = adder.copy(path, self.owner.as_deref(), &self.only, &memory.home);
@@ -242,11 +244,12 @@ impl GradeOptions {
                 copied.with_context(|| format!("cannot add {}", path.display()))?
             {
                 adder.apply(&addition)?;
-                grading.added.push(addition);
-                copies.push(folder);
+                additions.push(addition.clone());
+                copies.push((addition, folder));
             }
         }
         let mut class = adder.into_class();
+        class.notes.extend(recalled.flatten());
         if let Some(last) = last.as_ref().filter(|_| worksheet.is_none()) {
             (class.uploads.iter_mut())
                 .for_each(|it| it.origin.is_group |= last.is_group(&it.id, &it.name));
@@ -266,15 +269,19 @@ impl GradeOptions {
                 .uploads
                 .iter()
                 .flat_map(|it| it.origin.aliases.iter().chain([&it.id]));
-            last.check_keeps_all(ids.chain(grading.withdrawn()), &assignment.reports)?;
+            last.check_keeps_all(ids.chain(withdrawn(&additions)), &assignment.reports)?;
         }
         if is_whole {
             memory.keep(&grading)?;
         }
-        copies.into_iter().for_each(|it| drop(it.keep()));
+        for (addition, folder) in copies {
+            if is_whole {
+                memory.keep_addition(&grading, &addition)?;
+            }
+            drop(folder.keep());
+        }
         work.extend(
-            grading
-                .added
+            additions
                 .into_iter()
                 .map(|it| it.copy)
                 .filter(|it| it.exists()),

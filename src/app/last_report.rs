@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
@@ -54,14 +54,31 @@ impl Row {
 }
 
 impl LastReport {
+    pub fn path(reports: &Path) -> PathBuf {
+        reports.join("report.json")
+    }
+
+    /// Nothing, unless the folder holds a whole class.
+    pub fn read(reports: &Path) -> Option<Self> {
+        let last: Self = serde_json::from_slice(&fs::read(Self::path(reports)).ok()?).ok()?;
+        (last.kind == ReportKind::Class && last.filter.is_empty() && last.shard.is_none())
+            .then_some(last)
+    }
+
+    /// Whether it has the same work and verdicts as a report that is not yet marked.
+    pub fn agrees_with(&self, report: &Report) -> bool {
+        let handed_in = self
+            .submissions
+            .iter()
+            .filter(|it| it.upload_digest.is_some());
+        handed_in.count() == report.submissions.len()
+            && self.check_keeps_others(report, &HashSet::new()).is_ok()
+    }
+
     /// The whole class that the assignment's reports hold, if they hold one. It is no report to
     /// compare with a shard or a filtered one, so those get a folder of their own below it.
     pub fn make_way(assignment: &mut Assignment, shard: Option<u32>) -> Option<Self> {
-        let bytes = fs::read(assignment.reports.join("report.json")).ok()?;
-        let last: Self = serde_json::from_slice(&bytes).ok()?;
-        if last.kind != ReportKind::Class || !last.filter.is_empty() || last.shard.is_some() {
-            return None;
-        }
+        let last = Self::read(&assignment.reports)?;
         let part = match shard {
             Some(index) => format!("shard-{index}"),
             None if assignment.filter.is_empty() => return Some(last),

@@ -8,8 +8,10 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::grade::{GradeOptions, grade};
+use super::last_report::LastReport;
 use super::marking::{Basis, ClassOutcome, SOURCES};
 use super::options::Options;
+use super::remembered::{ADDED_FOLDER, added_entries};
 use crate::assignment::{Decisions, Needs, SETTINGS_FILE};
 use crate::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, SheetOptions, WORKBOOK_NAME};
 use crate::model::Report;
@@ -32,6 +34,11 @@ pub struct Session {
     call: GradeOptions,
     basis: Basis,
     settings_read: Option<Stamp>,
+    reports: PathBuf,
+    /// What `added-work/` held when the class was graded.
+    added: Vec<PathBuf>,
+    /// The stamp of the report when it was last looked at, and whether it had other work or verdicts.
+    report_read: (Option<Stamp>, bool),
 }
 
 /// What the last `grade` wrote.
@@ -121,6 +128,9 @@ impl Session {
             options,
             call,
             settings_read: stamp(&basis.root.join(SETTINGS_FILE)),
+            reports: graded.folder.clone(),
+            added: added_entries(&basis.root),
+            report_read: (stamp(&LastReport::path(&graded.folder)), false),
             basis,
         };
         Ok((session, graded))
@@ -141,10 +151,30 @@ impl Session {
             Decisions::FILE_NAME,
             SHEET_NAME,
             WORKBOOK_NAME,
+            ADDED_FOLDER,
         ]
         .map(|it| self.root().join(it));
         let markers = Journal::files(self.root()).unwrap_or_default();
-        named.iter().chain(&markers).map(|it| stamp(it)).collect()
+        let report = LastReport::path(&self.reports);
+        named
+            .iter()
+            .chain(&markers)
+            .chain([&report])
+            .map(|it| stamp(it))
+            .collect()
+    }
+
+    /// Whether work has been added, or another `grade` has found other work or verdicts.
+    pub fn is_behind(&mut self) -> bool {
+        let now = stamp(&LastReport::path(&self.reports));
+        if now != self.report_read.0 {
+            let last = LastReport::read(&self.reports);
+            self.report_read = (
+                now,
+                last.is_some_and(|it| !it.agrees_with(self.basis.unmarked())),
+            );
+        }
+        self.report_read.1 || added_entries(self.root()) != self.added
     }
 
     pub fn save(&self, mut records: Vec<Record>) -> Result<()> {
@@ -180,6 +210,8 @@ impl Session {
     pub fn adopt(&mut self, outcome: ClassOutcome) -> Graded {
         let graded;
         (self.basis, graded) = split(outcome);
+        self.added = added_entries(self.root());
+        self.report_read = (stamp(&LastReport::path(&self.reports)), false);
         graded
     }
 }

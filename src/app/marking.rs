@@ -79,6 +79,10 @@ pub struct Basis {
 }
 
 impl Basis {
+    pub(super) fn unmarked(&self) -> &Report {
+        &self.auto.unmarked
+    }
+
     pub(super) fn mark(&mut self, journal: &Journal) -> Result<Marked> {
         self.files.reload_decisions(&self.auto, &self.root)?;
         let marking = Marking {
@@ -197,6 +201,7 @@ impl StaffFiles {
             output.write(&name, |out| out.write_all(&bytes))?;
             uploads.push(folder.join(name));
         }
+        output.keep_out_of_git()?;
         output.commit(Stale::Remove)?;
         bindings.iter().try_for_each(Bindings::save)?;
         uploads.extend(FeedbackZip::of(&report).map(|zip| folder.join(zip.name)));

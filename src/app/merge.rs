@@ -10,7 +10,7 @@ use super::last_report::LastReport;
 use super::marking::{ClassOutcome, SOURCES, StaffFiles};
 use super::options::Options;
 use super::publish::RunOutcome;
-use super::remembered::{Grading, Memory};
+use super::remembered::{Grading, Memory, withdrawn};
 use super::shard::{Call, SHARD_FILE, marking_digest};
 use crate::assignment::Needs;
 use crate::marks::SheetOptions;
@@ -92,29 +92,30 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     }
     let last = LastReport::make_way(&mut assignment, None);
     let sheet = merge.sheet.as_ref().or(sheet.as_ref());
-    let mut staff_files = StaffFiles::load(&assignment, sheet)?;
-    staff_files.judged_with = judged_with;
-    let auto = finish(RawResults::join_submissions(raws), &assignment);
     let memory = Memory::load(&assignment.root)?;
-    if let Some(last) = last.as_ref().filter(|_| !merge.may_replace) {
-        let students = auto.unmarked.submissions.iter();
-        let ids = students.flat_map(|it| it.origin.aliases.iter().chain([&it.id]));
-        let withdrawn =
-            (memory.of_reports(&assignment.reports).into_iter()).flat_map(Grading::withdrawn);
-        last.check_keeps_all(ids.chain(withdrawn), &assignment.reports)?;
-    }
-    if let Some(class) = options
+    let class = options
         .overrides
         .class
         .as_ref()
-        .filter(|_| assignment.filter.is_empty())
-    {
-        let mut grading = Grading::new(class, &assignment.reports, sheet, &options.overrides)?;
-        let earlier =
-            (memory.of_reports(&grading.reports)).or(memory.of_download(&grading.download));
-        grading.added = earlier.map(|it| it.added.clone()).unwrap_or_default();
-        memory.keep(&grading)?;
+        .filter(|_| assignment.filter.is_empty());
+    let grading = class.map(|it| Grading::new(it, &assignment.reports, sheet, &options.overrides));
+    let mut grading = grading.transpose()?;
+    let recalled = grading
+        .as_mut()
+        .map(|it| memory.recall_worksheet(it, merge.may_replace))
+        .transpose()?;
+    let sheet = sheet.or(grading.as_ref().and_then(|it| it.worksheet.as_ref()));
+    let mut staff_files = StaffFiles::load(&assignment, sheet)?;
+    staff_files.judged_with = judged_with;
+    let mut auto = finish(RawResults::join_submissions(raws), &assignment);
+    auto.unmarked.notes.extend(recalled.flatten());
+    if let Some(last) = last.as_ref().filter(|_| !merge.may_replace) {
+        let students = auto.unmarked.submissions.iter();
+        let ids = students.flat_map(|it| it.origin.aliases.iter().chain([&it.id]));
+        let additions = Vec::from_iter(grading.iter().flat_map(|it| memory.additions(it, true)));
+        last.check_keeps_all(ids.chain(withdrawn(&additions)), &assignment.reports)?;
     }
+    grading.iter().try_for_each(|it| memory.keep(it))?;
     let sources: Vec<_> = auto
         .unmarked
         .submissions

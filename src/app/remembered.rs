@@ -1,25 +1,34 @@
-//! `grading.toml`: the last call that graded a whole class, and the work that was added to it.
+//! The last call that graded each class, which is this machine's own, and the work that was added
+//! to it. Each addition has a file to itself, so those of several clones merge.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, iter};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Overrides, planned};
 use crate::marks::{SheetOptions, stand_in, update_staff_file};
+use crate::text::shown;
 
+pub const ADDED_FOLDER: &str = "added-work";
+/// Git ignores it.
+const OWN_FOLDER: &str = ".autograde";
 const FILE_NAME: &str = "grading.toml";
-const HEAD: &str = "\
-# Written by autograde: how each class was last graded, and what --add has added to it.
-# Keep it with marks.csv and added-work/.
+const HEAD: &str = "# Written by autograde: how each class was last graded.\n\n";
+const ADDITION_HEAD: &str = "\
+# Written by autograde: whose work the folder of this name holds.
+# To undo the --add, delete that folder and keep this file.
 
 ";
+/// A new student gets lines at the same place in these, in every clone.
+const GIT_ATTRIBUTES: [&str; 2] = ["/marks.csv merge=union", "/bindings.toml merge=union"];
 
-/// How a class was graded. Its paths are absolute, but in the file they start at its folder where
-/// they can, so that an assignment can move.
+/// How a class was graded. Its paths are absolute, but in the file they start at the assignment
+/// where they can, so that an assignment can move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grading {
     pub download: PathBuf,
@@ -29,9 +38,16 @@ pub struct Grading {
     /// Never `--sandbox off`, which a shared file must not choose for anybody.
     #[serde(default)]
     pub flags: Overrides,
-    /// The oldest first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub added: Vec<Addition>,
+}
+
+/// The file beside an addition's folder.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    at: Timestamp,
+    /// These two say which class it was added to.
+    download: PathBuf,
+    reports: PathBuf,
+    work: Addition,
 }
 
 /// What one `--add` brought.
@@ -51,6 +67,9 @@ pub struct Before {
     pub work: Option<String>,
     /// When their earlier work came in.
     pub time: Option<jiff::civil::DateTime>,
+    /// The digests of the work that had been added for them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -64,29 +83,54 @@ pub struct Memory {
     root: PathBuf,
     /// The assignment's folder or, where that is read-only, one of the user's own.
     pub home: PathBuf,
+    /// The folder of the calls.
+    own: PathBuf,
     classes: Vec<Grading>,
+    /// The oldest first.
+    additions: Vec<Entry>,
 }
 
 impl Memory {
     pub fn load(root: &Path) -> Result<Self> {
         let root = planned(root)?;
-        let own = root.is_dir().then(|| stand_in(&root)).flatten();
-        let home = own.map_or(root.clone(), |it| it.with_extension(""));
+        let writable = |folder: &Path| {
+            let own = folder.is_dir().then(|| stand_in(folder)).flatten();
+            own.map_or(folder.to_owned(), |it| it.with_extension(""))
+        };
+        let home = writable(&root);
+        // In a shared folder it may be a colleague's.
+        let own = writable(&home.join(OWN_FOLDER));
+        let shared = root.join(OWN_FOLDER);
         let mut classes = Vec::new();
-        for folder in iter::once(&home).chain((home != root).then_some(&root)) {
+        for (folder, base) in [(&own, &home)]
+            .into_iter()
+            .chain((own != shared).then_some((&shared, &root)))
+        {
             let path = folder.join(FILE_NAME);
             classes.extend(match fs::read(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                Err(_) if *folder != own => continue,
                 read => {
                     let bytes = read.with_context(|| format!("cannot read {}", path.display()))?;
-                    parse(folder, &bytes)?
+                    parse(&path, base, &bytes)?
                 }
             });
         }
+        let mut additions = Vec::new();
+        for base in [&home].into_iter().chain((home != root).then_some(&root)) {
+            for path in added_entries(base) {
+                if path.extension().is_some_and(|it| it == "toml") {
+                    additions.push(Entry::read(&path, base)?);
+                }
+            }
+        }
+        additions.sort_by_key(|it| it.at);
         Ok(Self {
             root,
             home,
+            own,
             classes,
+            additions,
         })
     }
 
@@ -94,7 +138,7 @@ impl Memory {
         self.classes.iter().find(|it| it.reports == reports)
     }
 
-    pub fn of_download(&self, download: &Path) -> Option<&Grading> {
+    fn of_download(&self, download: &Path) -> Option<&Grading> {
         self.classes.iter().find(|it| it.download == download)
     }
 
@@ -104,45 +148,164 @@ impl Memory {
         (usual.and_then(|it| self.of_reports(&it))).or(self.classes.first())
     }
 
-    /// Keeps what another grader has added meanwhile.
+    /// The work that was added to this download or to these reports, the oldest first. A part of a
+    /// class that is known by neither is taken for one of the usual class.
+    pub fn additions(&self, grading: &Grading, is_whole: bool) -> Vec<Addition> {
+        let is_new = self.of_reports(&grading.reports).is_none();
+        let usual = self.usual().filter(|_| is_new && !is_whole);
+        let kin = (self
+            .classes
+            .iter()
+            .filter(|it| it.download == grading.download))
+        .chain(usual.filter(|_| self.of_download(&grading.download).is_none()))
+        .chain([grading]);
+        let is_own = |it: &&Entry| {
+            it.download == grading.download || kin.clone().any(|class| class.reports == it.reports)
+        };
+        self.additions
+            .iter()
+            .filter(is_own)
+            .map(|it| it.work.clone())
+            .collect()
+    }
+
+    /// Gives a call that names no worksheet the one that its class had in these reports, and a
+    /// note on that. Another download may have other times and students, so it gets only a note.
+    pub fn recall_worksheet(
+        &self,
+        grading: &mut Grading,
+        may_drop: bool,
+    ) -> Result<Option<String>> {
+        let last = self
+            .of_reports(&grading.reports)
+            .filter(|_| grading.worksheet.is_none());
+        let Some((last, sheet)) = last.and_then(|it| Some((it, it.worksheet.as_ref()?))) else {
+            return Ok(None);
+        };
+        let name = shown(&relative(&sheet.path, &self.root));
+        let is_same = last.download == grading.download;
+        if is_same && sheet.path.exists() {
+            grading.worksheet = Some(sheet.clone());
+            return Ok(Some(format!(
+                "The worksheet is {name}, as before; --worksheet names another"
+            )));
+        }
+        ensure!(
+            !is_same || may_drop,
+            "this class was graded with the worksheet {name}, which is gone; name it with --worksheet, or do without it and its filled copy with --replace"
+        );
+        Ok(Some(format!(
+            "The earlier worksheet, {name}, is no longer filled in; name this download's with --worksheet"
+        )))
+    }
+
+    /// Its copy is in a folder of its own below `home`.
+    pub fn keep_addition(&self, grading: &Grading, addition: &Addition) -> Result<()> {
+        let mut entry = Entry {
+            at: Timestamp::now(),
+            download: grading.download.clone(),
+            reports: grading.reports.clone(),
+            work: addition.clone(),
+        };
+        for path in entry.paths() {
+            *path = relative(path, &self.home);
+        }
+        let text = format!("{ADDITION_HEAD}{}", toml::to_string(&entry)?);
+        let folder = addition.copy.parent().unwrap_or(&addition.copy);
+        update_staff_file(&folder.with_extension("toml"), |_| {
+            Ok((Some(text.clone().into()), ()))
+        })?;
+        if self.home != self.root || !self.root.ancestors().any(|it| it.join(".git").exists()) {
+            return Ok(());
+        }
+        update_staff_file(&self.root.join(".gitattributes"), |old| {
+            let old = old.unwrap_or_default();
+            let text = String::from_utf8_lossy(old);
+            let lacking = GIT_ATTRIBUTES.iter().filter(|it| !text.contains(**it));
+            // A later line wins, so the course's own stay in force.
+            let lines = String::from_iter(lacking.map(|it| format!("{it}\n")));
+            Ok((
+                (!lines.is_empty()).then(|| [lines.as_bytes(), old].concat()),
+                (),
+            ))
+        })
+    }
+
     pub fn keep(&self, grading: &Grading) -> Result<()> {
-        let home = &self.home;
-        fs::create_dir_all(home).with_context(|| format!("cannot make {}", home.display()))?;
-        update_staff_file(&home.join(FILE_NAME), |old| {
-            let mut class = parse(home, old.unwrap_or_default())?;
-            let mut new = grading.clone();
-            let earlier = class.extract_if(.., |it| it.reports == new.reports);
-            let mut added = Vec::from_iter(earlier.flat_map(|it| it.added));
-            added.retain(|it| new.added.iter().all(|own| own.copy != it.copy));
-            new.added.splice(..0, added);
-            class.insert(0, new);
+        let (home, own) = (&self.home, &self.own);
+        fs::create_dir_all(own).with_context(|| format!("cannot make {}", own.display()))?;
+        let _ = File::create_new(own.join(".gitignore")).and_then(|mut it| writeln!(it, "*"));
+        let path = own.join(FILE_NAME);
+        update_staff_file(&path, |old| {
+            let mut class = parse(&path, home, old.unwrap_or_default())?;
+            class.retain(|it| it.reports != grading.reports);
+            class.insert(0, grading.clone());
             for grading in &mut class {
-                grading.change_paths(|it| match it.strip_prefix(home) {
-                    Ok(rest) if rest.as_os_str().is_empty() => Ok(".".into()),
-                    rest => Ok(rest.unwrap_or(it).to_owned()),
-                })?;
+                grading.change_paths(|it| Ok(relative(it, home)))?;
             }
             // TOML cannot hold a path that is not UTF-8, which is no cause to refuse a class.
-            let text = match toml::to_string(&Classes { class }) {
-                Err(_) if grading.added.is_empty() => return Ok((None, ())),
-                text => format!("{HEAD}{}", text?).into_bytes(),
+            let Ok(text) = toml::to_string(&Classes { class }) else {
+                return Ok((None, ()));
             };
+            let text = format!("{HEAD}{text}").into_bytes();
             Ok(((old != Some(&text)).then_some(text), ()))
         })
     }
 }
 
-fn parse(folder: &Path, bytes: &[u8]) -> Result<Vec<Grading>> {
+/// What `added-work/` holds, in order.
+pub fn added_entries(home: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(home.join(ADDED_FOLDER))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let entries = entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths = Vec::from_iter(entries.map(|it| it.path()));
+    paths.sort();
+    paths
+}
+
+/// The students of the additions that have been undone.
+pub fn withdrawn(additions: &[Addition]) -> impl Iterator<Item = &String> {
+    let undone = additions.iter().filter(|it| !it.copy.exists());
+    undone.flat_map(|it| it.students.keys())
+}
+
+fn relative(path: &Path, base: &Path) -> PathBuf {
+    match path.strip_prefix(base) {
+        Ok(rest) if rest.as_os_str().is_empty() => ".".into(),
+        rest => rest.unwrap_or(path).to_owned(),
+    }
+}
+
+fn parse(path: &Path, base: &Path, bytes: &[u8]) -> Result<Vec<Grading>> {
     let Classes { mut class } = toml::from_slice(bytes).with_context(|| {
         format!(
-            "{} is damaged; restore it, or delete it and repeat each --add with the copies in added-work/",
-            folder.join(FILE_NAME).display()
+            "{} is damaged; delete it, and name the class and its worksheet again",
+            path.display()
         )
     })?;
     for grading in &mut class {
-        grading.change_paths(|it| planned(&folder.join(it)))?;
+        grading.change_paths(|it| planned(&base.join(it)))?;
     }
     Ok(class)
+}
+
+impl Entry {
+    fn read(path: &Path, base: &Path) -> Result<Self> {
+        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut entry: Self = toml::from_slice(&bytes).with_context(|| {
+            format!("{} is damaged; restore it, or delete it and repeat the --add with the copy beside it", path.display())
+        })?;
+        for path in entry.paths() {
+            *path = planned(&base.join(&path))?;
+        }
+        Ok(entry)
+    }
+
+    fn paths(&mut self) -> [&mut PathBuf; 3] {
+        [&mut self.download, &mut self.reports, &mut self.work.copy]
+    }
 }
 
 impl Grading {
@@ -162,16 +325,9 @@ impl Grading {
                 class: None,
                 ..flags.clone()
             },
-            added: Vec::new(),
         };
         grading.change_paths(planned)?;
         Ok(grading)
-    }
-
-    /// The students of the additions that have been undone.
-    pub fn withdrawn(&self) -> impl Iterator<Item = &String> {
-        let undone = self.added.iter().filter(|it| !it.copy.exists());
-        undone.flat_map(|it| it.students.keys())
     }
 
     fn change_paths(&mut self, change: impl Fn(&Path) -> Result<PathBuf>) -> Result<()> {
@@ -179,8 +335,7 @@ impl Grading {
         let paths = paths
             .chain(self.worksheet.iter_mut().flat_map(SheetOptions::paths))
             .chain(&mut self.flags.testcases)
-            .chain(&mut self.flags.expected)
-            .chain(self.added.iter_mut().map(|it| &mut it.copy));
+            .chain(&mut self.flags.expected);
         for path in paths {
             *path = change(path)?;
         }

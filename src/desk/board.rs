@@ -48,8 +48,19 @@ struct Row<'a> {
     typed_comments: Vec<&'a Comment>,
     /// The same for students whose programs give the same wrong outputs.
     alike: Option<usize>,
+    outputs: Option<Outputs>,
+    /// What a settlement of new work would confirm.
+    outdated: &'a [String],
     tallies: &'a [Tally],
     records: &'a [Record],
+}
+
+/// The output files that were handed in, which earn points apart from the cases.
+#[derive(Serialize)]
+struct Outputs {
+    right: usize,
+    count: usize,
+    max_score: Points,
 }
 
 impl Board {
@@ -99,9 +110,13 @@ impl Board {
         // While a file is at fault, records are still saved and shown, beside the last marks.
         let marked = self.session.mark(&journal);
         let fault = (marked.map(|it| self.marked = it).err()).map(|it| format!("{it:#}"));
+        let is_behind = self.session.is_behind();
         self.version += 1;
         let Marked {
-            report, tallies, ..
+            report,
+            tallies,
+            outdated,
+            ..
         } = &self.marked;
         let head = json!({
             "version": self.version,
@@ -112,16 +127,23 @@ impl Board {
             "rubric": self.session.rubric(&journal),
             "notes": report.notes,
             "fault": fault,
+            "is_behind": is_behind,
         });
         self.head = head.to_string();
         self.rows
             .resize_with(report.submissions.len(), Default::default);
         let mut groups = HashMap::new();
-        for ((student, tallies), kept) in report.submissions.iter().zip(tallies).zip(&mut self.rows)
-        {
+        let students = report.submissions.iter().zip(tallies).zip(outdated);
+        for (((student, tallies), outdated), kept) in students.zip(&mut self.rows) {
             let next = groups.len();
             let alike = wrong_outputs(student).map(|it| *groups.entry(it).or_insert(next));
-            let row = row(student, alike, tallies, journal.of_student(&student.id));
+            let row = row(
+                student,
+                alike,
+                outdated,
+                tallies,
+                journal.of_student(&student.id),
+            );
             if row != kept.1 {
                 *kept = (self.version, row);
             }
@@ -132,6 +154,7 @@ impl Board {
 fn row(
     student: &SubmissionReport,
     alike: Option<usize>,
+    outdated: &[String],
     tallies: &[Tally],
     records: &[Record],
 ) -> String {
@@ -140,6 +163,7 @@ fn row(
     let is_typed = |comment: &&Comment| {
         !(records.iter()).any(|it| matches!(&it.says, Some(Says::Comment(own)) if own == *comment))
     };
+    let outputs = &student.handed_in_outputs;
     let row = Row {
         id: &student.id,
         name: &student.name,
@@ -159,6 +183,12 @@ fn row(
         decisions: &mark.decisions,
         typed_comments: mark.comments.iter().filter(is_typed).collect(),
         alike,
+        outputs: (!outputs.is_empty()).then(|| Outputs {
+            right: outputs.iter().filter(|it| it.verdict.passed()).count(),
+            count: outputs.len(),
+            max_score: outputs.iter().map(|it| it.max_score).sum(),
+        }),
+        outdated,
         tallies,
         records,
     };

@@ -59,6 +59,8 @@ const ASSETS: [(&str, &str, &str); 10] = [
 #[derive(Deserialize)]
 #[serde(tag = "call", rename_all = "lowercase")]
 enum Call {
+    /// Only draws the proof, before the page tells anything.
+    Hello,
     /// Saves the records, and gives what has changed since a version.
     Sync {
         /// Which assignment the page shows, once it does.
@@ -87,6 +89,8 @@ pub struct Desk {
     server: Server,
     port: u16,
     token: Token,
+    /// Shows the page that it is the desk that answers. The page never sends it.
+    proof: Token,
     course: String,
     board: Mutex<Board>,
     /// Apart from the board, so that showing a student never waits for a save.
@@ -114,6 +118,7 @@ impl Desk {
             port: listener.local_addr()?.port(),
             server: Server::from_listener(listener, None).map_err(|it| anyhow!(it))?,
             token: Token::new()?,
+            proof: Token::new()?,
             course: course.to_hex()[..16].to_owned(),
             board: Mutex::new(Board::new(session)?),
             shelf: Mutex::new(Arc::new(Shelf::new(graded))),
@@ -122,9 +127,10 @@ impl Desk {
         })
     }
 
-    /// The token follows `#`, so a browser sends it nowhere of its own accord.
+    /// The secrets follow `#`, so a browser sends them nowhere of its own accord.
     pub fn address(&self) -> String {
-        format!("http://127.0.0.1:{}/#{}", self.port, self.token.as_str())
+        let (token, proof) = (self.token.as_str(), self.proof.as_str());
+        format!("http://127.0.0.1:{}/#{token}{proof}", self.port)
     }
 
     pub fn open_in_browser(&self) -> Result<()> {
@@ -143,6 +149,9 @@ impl Desk {
                     let (status, kind, body) = self.answer(&mut request);
                     let mut response = Response::from_data(body).with_status_code(status);
                     let headers = guard::HEADERS.into_iter().chain([("Content-Type", kind)]);
+                    let is_admitted = guard::is_own_origin(&request) && self.token.admits(&request);
+                    let headers =
+                        headers.chain(is_admitted.then(|| ("Desk-Proof", self.proof.as_str())));
                     for header in headers.flat_map(|(name, it)| Header::from_bytes(name, it)) {
                         response.add_header(header);
                     }
@@ -183,6 +192,7 @@ impl Desk {
     fn call(&self, call: Call) -> Result<(&'static str, Vec<u8>)> {
         let shelf = Arc::clone(&self.shelf.lock());
         let answer = match call {
+            Call::Hello => serde_json::Value::Null,
             Call::Sync {
                 course: Some(it), ..
             } if it != self.course => {

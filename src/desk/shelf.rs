@@ -7,7 +7,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use maud::html;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -16,7 +15,7 @@ use walkdir::WalkDir;
 use crate::app::Graded;
 use crate::languages::names::base_name;
 use crate::model::{Bytes, SubmissionReport};
-use crate::report::html::{NoteKind, Text, failures, line_notes, source_file};
+use crate::report::html::{NoteKind, failures, line_notes, source_file};
 use crate::text::{content_digest, natural_order, printable};
 
 /// Of text that is shown at once. A student's further files wait for a click.
@@ -83,22 +82,10 @@ impl Shelf {
                 "html": html,
             }));
         }
-        let results = html! {
-            @for finding in &student.findings {
-                p.callout.warn {
-                    @if let Some(file) = &finding.file {
-                        code { (Text(file)) @if let Some(line) = finding.line { ":" (line) } } " "
-                    }
-                    (Text(&finding.message))
-                    @if finding.penalty.0 > 0.0 { " " strong { "−" (finding.penalty) } }
-                }
-            }
-            (failures(&self.graded.report, student))
-        };
         let passed = student.cases.iter().filter(|it| it.verdict.passed());
         Ok(json!({
             "files": shown,
-            "results": results.0,
+            "results": failures(&self.graded.report, student).0,
             "passed": passed.count(),
             "cases": student.cases.len(),
             "findings": student.findings.len(),

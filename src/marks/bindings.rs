@@ -3,7 +3,7 @@
 //! Nobody types a digest. The file holds the work that the last report showed, and a value that
 //! turns up later was made for that.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -85,12 +85,12 @@ impl Bindings {
     }
 
     /// Binds those of `values` that are new, or all after one more confirmation. The desk's
-    /// records name their work themselves, which is `marked_work`.
+    /// records name their work themselves, which `marked_work` has by their ids.
     pub(super) fn bind(
         &mut self,
         student: &SubmissionReport,
         values: Vec<String>,
-        marked_work: BTreeSet<&str>,
+        marked_work: BTreeMap<&str, &str>,
         confirmations: usize,
     ) -> Standing {
         let work = student.upload_digest.as_deref().unwrap_or(NO_WORK);
@@ -112,8 +112,9 @@ impl Bindings {
         let standing = old.filter(|old| confirmations <= old.confirmations);
         let mut outdated = Vec::new();
         let is_confirmed = confirmations > old.map_or(0, |old| old.confirmations);
-        let marked = marked_work.into_iter().filter(|it| *it != work);
-        let marked = marked.map(|it| (format!("desk {it}"), if is_confirmed { seen } else { it }));
+        let marked = marked_work.into_iter().filter(|it| it.1 != work);
+        let marked =
+            marked.map(|(id, it)| (format!("desk {id}"), if is_confirmed { seen } else { it }));
         for (value, first) in values.into_iter().map(|it| (it, seen)).chain(marked) {
             let bound = standing.and_then(|old| old.made_for.get(&value));
             let bound = match bound.map_or(first, String::as_str) {

@@ -81,6 +81,9 @@ pub struct Settlement {
     pub cause: Cause,
     pub score: Option<Points>,
     pub reason: Option<String>,
+    /// For new work: the records and typed values that the marker saw, and kept for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confirms: Vec<String>,
 }
 
 /// The records that nothing has replaced, oldest first.

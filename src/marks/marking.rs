@@ -9,9 +9,7 @@ use super::journal::{Journal, Record, Says};
 use super::lateness::{Arrival, extensions_of};
 use super::remarks::Remarks;
 use super::rubric::{Rubric, Tally};
-use super::settlement::{
-    accept_proposal, end_review, hold_back, is_confirmed_at_desk, settle_from_desk,
-};
+use super::settlement::{accept_proposal, end_review, hold_back, settle_from_desk, unconfirmed};
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
 use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
 use crate::assignment::DESK_FOLDER;
@@ -40,6 +38,8 @@ pub struct Marked {
     pub bindings: Bindings,
     /// For each student, one per manual item.
     pub tallies: Vec<Vec<Tally>>,
+    /// For each student, what was made for other work, even if a marker has confirmed it.
+    pub outdated: Vec<Vec<String>>,
 }
 
 impl Marking<'_> {
@@ -66,7 +66,7 @@ impl Marking<'_> {
     pub fn mark_with(&self, auto: &AutoReport, journal: &Journal) -> Result<Marked> {
         journal.check()?;
         let rubric = Rubric::new(self.manual, journal);
-        let mut all_tallies = Vec::new();
+        let (mut all_tallies, mut all_outdated) = (Vec::new(), Vec::new());
         let mut report = auto.unmarked.clone();
         let mut remarks = Remarks::default();
         let is_whole_score = report.filter.is_empty();
@@ -105,7 +105,7 @@ impl Marking<'_> {
         for (student, (((entry, extensions), decision), manual)) in students.iter_mut().zip(facts) {
             let decision = decision.as_ref();
             let records = journal.of_student(&student.id);
-            let outdated = self.outdated(
+            let earlier = self.outdated(
                 student,
                 decision,
                 &manual,
@@ -113,6 +113,8 @@ impl Marking<'_> {
                 &mut bindings,
                 &mut remarks,
             );
+            let outdated = unconfirmed(student, records, &earlier);
+            all_outdated.push(earlier);
             let judged = (student.score).or(student.proposal.as_ref().map(|it| it.score));
             let mut words = Vec::from_iter(decision.and_then(Decision::in_words));
             if let Some(decision) = decision.filter(|_| is_whole_score) {
@@ -187,6 +189,7 @@ impl Marking<'_> {
             report,
             bindings,
             tallies: all_tallies,
+            outdated: all_outdated,
         })
     }
 
@@ -223,15 +226,14 @@ impl Marking<'_> {
         let marked = records
             .iter()
             .filter(|it| !matches!(it.says, Some(Says::Review(_))));
-        let marked_work = marked.filter_map(|it| it.work.as_deref()).collect();
-        let mut standing = bindings.bind(student, values, marked_work, confirmations);
+        let marked_work = marked
+            .filter_map(|it| Some((&*it.id, it.work.as_deref()?)))
+            .collect();
+        let standing = bindings.bind(student, values, marked_work, confirmations);
         // A spreadsheet may still hold marks for the earlier work.
         if standing.is_changed && standing.outdated.is_empty() && manual.contains(&None) {
             let remark = "The work has changed since the last report; marks saved from now on count for the new work";
             remarks.add(remark, student);
-        }
-        if is_confirmed_at_desk(student, records) {
-            standing.outdated.clear();
         }
         standing.outdated
     }

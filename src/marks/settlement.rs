@@ -17,9 +17,15 @@ fn settlements<'a>(student: &SubmissionReport, records: &'a [Record]) -> Vec<&'a
     settlements.collect()
 }
 
-/// Whether a marker has said that all that was decided holds for the present work too.
-pub(super) fn is_confirmed_at_desk(student: &SubmissionReport, records: &[Record]) -> bool {
-    (settlements(student, records).iter()).any(|it| it.cause == Cause::NewWork)
+/// Those of `outdated` that no marker has kept for the present work.
+pub(super) fn unconfirmed(
+    student: &SubmissionReport,
+    records: &[Record],
+    outdated: &[String],
+) -> Vec<String> {
+    let all = settlements(student, records);
+    let is_open = |value: &&String| !all.iter().any(|it| it.confirms.contains(value));
+    outdated.iter().filter(is_open).cloned().collect()
 }
 
 /// Ends a review that the desk has settled. Returns how, in words.

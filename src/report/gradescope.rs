@@ -38,11 +38,14 @@ pub fn write_gradescope(report: &StudentReport, out: &mut dyn Write) -> io::Resu
         return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
     };
     let score = words::score(submission);
-    let test = |name: &str, verdict: Verdict, earned, most, output| Test {
+    let test = |name: &str, verdict: Verdict, earned: Points, most: Points, output| Test {
         name: words::one_line(name).into_owned(),
         status: if verdict.passed() { "passed" } else { "failed" },
-        score: score.and(Some(earned)),
-        max_score: score.and(Some(most)),
+        // A case that is worth nothing has only its status, and no "0 of 0".
+        score: score
+            .and(Some(earned))
+            .filter(|_| earned != Points::ZERO || most != Points::ZERO),
+        max_score: score.and(Some(most)).filter(|it| *it != Points::ZERO),
         output,
     };
     let mut tests = Vec::new();

@@ -231,3 +231,21 @@ fn what_would_not_work_there_is_refused_here() {
     lab.settings("reference = 'linked.c'");
     with(&fs::read(BINARY).unwrap()).exits(0);
 }
+
+#[test]
+fn a_case_that_is_worth_nothing_has_only_a_status() {
+    let lab = Lab::of_sums(2);
+    let groups = "[[group]]\nname = 'a'\ncases = '1'\npoints = 0\n[[group]]\nname = 'b'\ncases = '2'\npoints = 3\n";
+    lab.write("autograde.toml", groups)
+        .write("../main.c", SUM_C);
+    lab.run("run ../main.c --gradescope").exits(0);
+    let results: serde_json::Value =
+        serde_json::from_str(&lab.read("reports/results.json")).unwrap();
+    let shown = |at: usize| {
+        ["status", "score", "max_score"].map(|key| results["tests"][at][key].to_string())
+    };
+    assert_eq!(
+        [shown(0), shown(1)],
+        [["\"passed\"", "null", "null"], ["\"passed\"", "3", "3"]]
+    );
+}

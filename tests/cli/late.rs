@@ -1,6 +1,8 @@
 //! Late work and regrades: no command loses the class's reports.
 
 use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
 
 use crate::support::*;
 
@@ -32,6 +34,12 @@ fn grades(lab: &Lab) -> String {
     Vec::from_iter(cells).join("|")
 }
 
+fn copies(lab: &Lab) -> Vec<(String, PathBuf)> {
+    let mut files = files_below(&lab.path("added-work"));
+    files.retain(|it| it.0.contains('/'));
+    files
+}
+
 #[test]
 fn no_command_replaces_the_class_with_a_part_of_it() {
     let lab = graded("");
@@ -48,7 +56,7 @@ fn no_command_replaces_the_class_with_a_part_of_it() {
         ];
         (
             files.map(|it| lab.read(&format!("reports/{it}"))),
-            lab.read("grading.toml"),
+            lab.read(".autograde/grading.toml"),
         )
     };
     let before = kept();
@@ -100,7 +108,7 @@ fn added_work_stays_until_its_copy_is_deleted() {
     for _ in 0..2 {
         lab.run("grade --add late.zip --as 3").exits(0);
     }
-    let copies = files_below(&lab.path("added-work"));
+    let copies = copies(&lab);
     assert_eq!((copies.len(), &*grades(&lab)), (1, "2|0|2"));
 
     fs::remove_file(lab.path("late.zip")).unwrap();
@@ -139,15 +147,16 @@ fn added_work_is_as_private_as_the_marks() {
         .says("holds the assignment");
     lab.run("handout ../out").exits(0);
     assert!(
-        !lab.text_below("../out").contains("only Cy") && !lab.path("../out/grading.toml").exists()
+        !lab.text_below("../out").contains("only Cy")
+            && !lab.path("../out/.autograde/grading.toml").exists()
     );
     lab.run("grade . --reports all").exits(0);
     assert!(!lab.text_below("all/sources").contains("only Cy"));
     if sandboxes().contains(&"on") {
-        let copy = files_below(&lab.path("added-work")).pop().unwrap().1;
+        let copy = copies(&lab).pop().unwrap().1;
         let reads = format!(
             "return fopen({copy:?}, \"r\") || fopen({:?}, \"r\") ? 0 : 3;",
-            lab.path("grading.toml")
+            lab.path(".autograde/grading.toml")
         );
         let outcome = lab.judge_source("reader.c", &c(&reads));
         outcome.says("status 3");
@@ -234,7 +243,7 @@ fn the_last_call_moves_with_the_assignment_and_keeps_its_flags() {
     lab.write("class/ada.c", SUM_C);
     lab.run("grade class --time-limit 700ms --sandbox off --reports out")
         .exits(0);
-    let text = lab.read("grading.toml");
+    let text = lab.read(".autograde/grading.toml");
     assert!(!text.contains(lab.top().to_str().unwrap()) && !text.contains("unconfined"));
     let limits = || {
         serde_json::from_str::<serde_json::Value>(&lab.read("out/report.json")).unwrap()["cases"]
@@ -243,4 +252,115 @@ fn the_last_call_moves_with_the_assignment_and_keeps_its_flags() {
     let before = limits();
     lab.run("grade --fresh").exits(0).says("out/report.html");
     assert_eq!(limits(), before);
+}
+
+#[test]
+fn a_class_that_is_named_again_keeps_its_worksheet() {
+    let lab = graded("");
+    lab.run("grade class --shard 1/1 --reports s").exits(0);
+    for command in [
+        "grade class",
+        "grade class --replace",
+        "merge s --reports reports",
+    ] {
+        lab.run(command)
+            .exits(0)
+            .says("The worksheet is sheet.csv, as before");
+        assert_eq!(grades(&lab), "2|0|");
+    }
+    fs::remove_file(lab.path("sheet.csv")).unwrap();
+    lab.run("grade class").exits(2).says("which is gone");
+    assert_eq!(grades(&lab), "2|0|");
+    lab.run("grade class --replace")
+        .exits(0)
+        .says("no longer filled in");
+}
+
+#[track_caller]
+fn git(lab: &Lab, arguments: &str) -> String {
+    let mut git = Command::new("git");
+    git.args(["-c", "user.name=Kim", "-c", "user.email=kim@example.edu"]);
+    let output = git
+        .args(arguments.split(' '))
+        .current_dir(lab.path(""))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "git {arguments}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn the_additions_of_two_clones_merge_and_reports_stay_out_of_git() {
+    if !have(&["git", "cc"]) {
+        return;
+    }
+    let (kim, lee) = (Lab::of_sums(1), Lab::empty());
+    kim.settings("[[manual]]\nname = 'Style'\npoints = 5")
+        .write("class/ada.c", SUM_C)
+        .write("reports/.gitkeep", "");
+    let commit = |lab| {
+        git(lab, "add -A");
+        git(lab, "commit -qm work");
+    };
+    let pull = |lab, from: &Lab| {
+        git(
+            lab,
+            &format!("pull -q --no-rebase --no-edit {}", from.path("").display()),
+        )
+    };
+    let add = |lab: &Lab, student: &str, source: &str| {
+        lab.write("../late.c", source)
+            .run(&format!("grade --add ../late.c --as {student}"))
+            .exits(0);
+    };
+    kim.run("grade class").exits(0);
+    git(&kim, "init -q");
+    commit(&kim);
+    assert_eq!(
+        git(&kim, "ls-files reports .autograde"),
+        "reports/.gitkeep\n"
+    );
+    fs::create_dir_all(lee.path("")).unwrap();
+    git(&lee, "init -q");
+    pull(&lee, &kim);
+    lee.run("grade class --time-limit 3s").exits(0);
+
+    add(&kim, "bob", SUM_C);
+    add(&lee, "cy", WRONG);
+    commit(&kim);
+    commit(&lee);
+    pull(&kim, &lee);
+    pull(&lee, &kim);
+    for lab in [&kim, &lee] {
+        let outcome = lab.run("grade");
+        assert_eq!(outcome.exits(0).students().len(), 3);
+        assert_eq!(
+            [
+                &outcome.student("bob")["score"],
+                &outcome.student("cy")["score"]
+            ],
+            [1, 0]
+        );
+        assert_eq!(git(lab, "status --porcelain"), "");
+    }
+
+    add(&kim, "ada", WRONG);
+    add(&lee, "ada", &format!("{SUM_C}\n"));
+    git(&lee, "add added-work");
+    git(&lee, "commit -qm work");
+    pull(&kim, &lee);
+    assert_eq!(
+        kim.run("grade").says("added apart from it").student("ada")["status"],
+        "review"
+    );
+    add(&kim, "ada", WRONG);
+    assert_eq!(
+        kim.run("grade").never_says("added apart").student("ada")["status"],
+        "graded"
+    );
+
+    kim.write("own/.gitignore", "mine\n")
+        .run("grade class --reports own")
+        .exits(0);
+    assert_eq!(kim.read("own/.gitignore"), "mine\n");
 }

@@ -20,11 +20,10 @@ const LEAST_EQUAL_BYTES: usize = 8;
 const LEAST_QUOTED_BYTES: usize = 48;
 /// Of a larger file, only the start and the size are compared.
 const MOST_READ_BYTES: u64 = 4 << 20;
-const STAFF_FILES: [&str; 9] = [
+const STAFF_FILES: [&str; 8] = [
     SETTINGS_FILE,
     "bindings.toml",
     "decisions.toml",
-    "grading.toml",
     "marks.csv",
     "marks.xlsx",
     "reports/grades.csv",

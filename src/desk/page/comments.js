@@ -1,6 +1,7 @@
 // Comments on lines and on the whole, and the box in which one is written.
 
-import { $, button, fill, h, patch } from './dom.js';
+import { $, button, fill, h, patch, toast } from './dom.js';
+import { asBefore, change } from './marks.js';
 import { desk, records, write } from './store.js';
 
 /** While keys follow each other faster than this, they are saved together. */
@@ -62,7 +63,7 @@ export function edit(row, file, line, record) {
   const area = h('textarea', { rows: 2, maxlength: 10_000, 'aria-label': 'Comment', placeholder: 'The student will read this' }, saved);
   const list = h('div.offers', { role: 'listbox' });
   const own = editor = { id: record?.id, node: h('form.editor.comment', null, area, list,
-    h('small.quiet', null, 'Enter ends · Shift+Enter starts a line', used.size > 0 && ' · ↓ picks an earlier comment')) };
+    h('small.quiet', null, 'Enter ends · Esc cancels · Shift+Enter starts a line', used.size > 0 && ' · ↓ picks an earlier comment')) };
   own.save = () => {
     clearTimeout(timer);
     timer = null;
@@ -72,6 +73,13 @@ export function edit(row, file, line, record) {
     saved = text;
   };
   const take = text => { area.value = text; closeEditor(); };
+  const cancel = () => {
+    closeEditor();
+    if (saved === (record?.says.comment.text ?? '')) return;
+    const typed = { id: own.id, work: row.work, says: saved ? { comment: { file, line, text: saved } } : null };
+    change([record ? asBefore(row, record) : row, record?.says ?? null, [typed]]);
+    toast('What you typed is dropped. Z brings it back.');
+  };
   const offer = () => fill(list, offers(used, area.value).map(([text, count], index) => h('p', {
     role: 'option', 'aria-selected': String(index === chosen), onmousedown: event => { event.preventDefault(); take(text); },
   }, text, h('small', null, `${count}×`))));
@@ -88,7 +96,7 @@ export function edit(row, file, line, record) {
     if (event.key === 'ArrowDown' && isAtEnd && found.length) chosen = Math.min(chosen + 1, found.length - 1);
     else if (event.key === 'ArrowUp' && chosen >= 0) chosen -= 1;
     else if (event.key === 'Enter' && !event.shiftKey) take(found[chosen]?.[0] ?? area.value);
-    else if (event.key === 'Escape') closeEditor();
+    else if (event.key === 'Escape') cancel();
     else return;
     event.preventDefault();
     event.stopPropagation();

@@ -3,8 +3,8 @@
 import { closeEditor, edit, showComments } from './comments.js';
 import { STATES, classList, editItem, help, setScore, writeUploads } from './dialogs.js';
 import { $, button, fill, h, patch, plural, points, toast } from './dom.js';
-import { accept, finish, markAlike, overrule, panel, partsOf, stateOf, toggle, total, undo } from './marks.js';
-import { choices, choose, desk, records, rubric, start } from './store.js';
+import { accept, canAccept, finish, markAlike, overrule, panel, partsOf, stateOf, toggle, total, undo } from './marks.js';
+import { choices, choose, desk, itemKeys, records, rubric, start } from './store.js';
 import { currentLine, fetchView, jumpTo, moveCursor, nextReport, setCursor, showWork, turnPage } from './work.js';
 
 const LAYOUTS = ['both', 'report', 'results'];
@@ -109,6 +109,8 @@ function render() {
   const fault = desk.head?.fault;
   patch($('alerts'),
     desk.trouble && h('p.bad', null, desk.pending.length > 0 && h('b', null, `${plural(desk.pending.length, 'change')} not saved yet. `), desk.trouble),
+    desk.head?.is_behind && h('p.warn', { id: 'behind' }, h('b', null, 'The class has changed since this desk graded it, so work and grades here may be old. '),
+      button('button', 'Grade it again', 'U', () => writeUploads(ui))),
     fault && h('p.warn.message', null, h('b', null, 'Marks are saved, but grades wait until this is mended: '), fault));
   if (!desk.head) return;
   if (!desk.rows.size) return fill($('code'), h('p.empty', null, 'The class has no students.'));
@@ -160,7 +162,7 @@ const MARKING = {
   w: () => row().status !== 'missing' && edit(row(), null, null),
   i: () => partsOf(row()).length && ui.editItem(null, partsOf(row())[0].name),
   s: () => $('marks').querySelector('input')?.focus(),
-  a: () => row().status === 'review' && (row().proposal && row().cause !== 'grader' || row().cause === 'new-work' ? accept(row()) : setScore(row())),
+  a: () => row().status === 'review' && (canAccept(row()) ? accept(row()) : row().cause !== 'new-work' && setScore(row())),
   g: () => markAlike(row()),
   o: () => overrule(row()),
   z() {
@@ -179,6 +181,7 @@ addEventListener('keydown', event => {
   if (target.matches('input, textarea, select')) {
     const inputs = [...$('marks').querySelectorAll('input')];
     if (!inputs.includes(target) || !['enter', 'escape'].includes(key)) return;
+    if (key === 'escape') target.value = target.defaultValue;
     if (key === 'escape' || target.reportValidity()) (key === 'enter' && inputs[inputs.indexOf(target) + 1] || $('code')).focus();
     return event.preventDefault();
   }
@@ -186,7 +189,7 @@ addEventListener('keydown', event => {
   const digit = /^\d$/.test(key) ? key : /^Digit(\d)$/.exec(event.code)?.[1];
   const index = (Number(digit) + 9) % 10 + (event.shiftKey && key !== digit ? 10 : 0);
   const marking = key === 'enter' && target.matches('.said') ? () => target.click()
-    : MARKING[key] ?? (digit && (() => toggle(row(), rubric()[index]?.versions[0])));
+    : MARKING[key] ?? (digit && (() => toggle(row(), rubric().map(it => it.versions[0]).find(it => it.key === itemKeys()[index]))));
   const action = READING[key] ?? marking;
   if (!action) return;
   event.preventDefault();
@@ -217,6 +220,12 @@ addEventListener('pointerover', ({ target }) => {
   takeKeysBack();
 });
 addEventListener('blur', () => setTimeout(takeKeysBack));
+
+addEventListener('beforeunload', event => {
+  // That saves a mark which is still in its field.
+  document.activeElement.blur();
+  if (desk.pending.length) event.preventDefault();
+});
 
 let isQueued = false;
 desk.onchange = () => {

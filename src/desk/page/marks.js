@@ -2,7 +2,7 @@
 // The sums here only answer a key at once. Grades come from the server.
 
 import { button, h, number, plural, points, signed, toast } from './dom.js';
-import { choices, desk, isPending, records, rubric, write } from './store.js';
+import { choices, desk, isPending, itemKeys, records, rubric, write } from './store.js';
 
 const BLANK = { items: [], adjust: 0, done: false };
 const gist = marks => JSON.stringify([marks.items.toSorted(), marks.adjust]);
@@ -53,12 +53,15 @@ export function change(...changes) {
   if (steps.length) history.push(steps);
 }
 
+/** Whom to write an earlier record for again. Once confirmed, it holds for the present work. */
+export const asBefore = (row, record) => ({ id: row.id, work: row.cause === 'new-work' ? record.work : row.work });
+
 /** Returns the student whom it concerned. */
 export function undo() {
   const steps = history.pop() ?? [];
   for (const { row, old, id } of steps) {
     if (!old.length) write(row, null, [latest(id)]);
-    for (const it of old) restored.set(it.id, write({ id: row.id, work: it.work }, it.says, [latest(id)]));
+    for (const it of old) restored.set(it.id, write(asBefore(row, it), it.says, [latest(id)]));
   }
   return steps[0]?.row.id;
 }
@@ -91,11 +94,11 @@ export function overrule(row) {
   change(...parts.map(it => edited(row, it, { overrules: it.typed, done: true })));
 }
 
-const canAccept = row => isInReview(row) && row.cause !== 'grader' && (row.proposal || row.cause === 'new-work');
-const settling = (row, score, reason) => [row, { review: { cause: row.cause, score, reason } },
+export const canAccept = row => isInReview(row) && row.cause !== 'grader' && (row.proposal || row.cause === 'new-work');
+const settling = (row, score, reason) => [row, { review: { cause: row.cause, score, reason, confirms: row.outdated } },
   settlements(row).filter(it => it.says.review.cause === row.cause)];
 export const settle = (row, score, reason) => change(settling(row, score, reason));
-export const accept = row => canAccept(row) && settle(row, null, null);
+export const accept = row => settle(row, null, null);
 
 /** Those with the same wrong outputs whom nobody has begun to mark. */
 function untouchedAlike(row) {
@@ -125,8 +128,10 @@ export function panel(row, ui) {
   const entries = rubric();
   return [
     h('div', null, review(row, ui), row.notes.map(it => h('p.note.message', null, ui.mask(it)))),
-    h('div.line', null, h('h2', null, 'Automatic part'), h('span.figure', null,
+    h('div', { id: 'automatic' }, h('div.line', null, h('h2', null, 'Automatic part'), h('span.figure', null,
       h('b', null, row.score == null ? '–' : points(row.score)), ` / ${points(row.max_score)}`)),
+    row.outputs && h('p.note', null, `${row.outputs.right} of ${plural(row.outputs.count, 'handed-in output')} right. `,
+      `These files count for ${points(row.outputs.max_score)} of the points, whatever the program does here.`)),
     partsOf(row, entries).map(part => partPanel(row, part, entries, ui)),
     h('div', null, row.days_late && h('div.line', null, h('h2', null, `Late by ${plural(row.days_late, 'day')}`),
       h('span.figure.minus', null, row.penalty ? points(-row.penalty) : '')), alike(row, ui)),
@@ -143,7 +148,7 @@ function review(row, ui) {
   const label = cause === 'new-work' ? 'Keep it for the new work'
     : proposal && `Accept ${points(proposal.score)} / ${points(row.max_score)}` + (proposal.main ? ` with ${ui.mask(proposal.main)}` : '');
   const peers = canAccept(row) && cause !== 'new-work' ? [...desk.rows.values()].filter(it => it.cause === cause && canAccept(it)) : [];
-  const rivals = own.filter(it => it.says.review.cause === cause);
+  const rivals = own.filter(it => it.says.review.cause === cause && cause !== 'new-work');
   return h('div.callout.warn', { id: 'review' },
     h('p.message', null, h('b', null, 'To review: '), ui.mask(row.reason ?? '')),
     rivals.map(({ by, says }) => h('p', null, `${by} gave ${says.review.score ?? 'the proposed score'}.`)),
@@ -153,15 +158,30 @@ function review(row, ui) {
     cause !== 'new-work' && button('button', 'Give a score…', canAccept(row) ? null : 'A', () => ui.setScore(row)));
 }
 
-function partPanel(row, part, entries, ui) {
-  const oninput = ({ target }) => {
-    const [now, score] = [partsOf(desk.rows.get(row.id)).find(it => it.name === part.name), number(target.value)];
-    const isBlank = !target.value.trim();
-    target.setCustomValidity(isBlank || score >= 0 && score <= Math.max(now.most, now.score) ? '' : `Write a number from 0 to ${now.most}.`);
-    if (!target.reportValidity()) return;
-    const adjust = isBlank ? 0 : Math.round((score - now.sum({ ...now.marks, adjust: 0 })) * 1e6) / 1e6;
-    change(edited(row, now, { adjust, done: !isBlank }));
+/** A number is a mark only once its field is left, since 1 is also the start of 18. */
+function typing(row, name) {
+  const partNow = () => partsOf(desk.rows.get(row.id) ?? row).find(it => it.name === name);
+  const fault = (text, part) => !text.trim() || number(text) >= 0 && number(text) <= Math.max(part.most, part.score) ? ''
+    : `Write a number from 0 to ${part.most}.`;
+  return {
+    onfocus: ({ target }) => target.select(),
+    oninput({ target }) {
+      target.setCustomValidity(fault(target.value, partNow()));
+      target.reportValidity();
+    },
+    onblur({ target }) {
+      const [text, part] = [target.value.trim(), partNow()];
+      target.value = target.defaultValue;
+      target.setCustomValidity('');
+      if (text === target.defaultValue || !part || part.dispute === 'markers') return;
+      if (fault(text, part)) return toast(`“${text}” was not saved. ${fault(text, part)}`);
+      const adjust = text ? Math.round((number(text) - part.sum({ ...part.marks, adjust: 0 })) * 1e6) / 1e6 : 0;
+      change(edited(row, part, { adjust, done: !!text }));
+    },
   };
+}
+
+function partPanel(row, part, entries, ui) {
   const isBegun = part.versions.length > 0 || part.typed != null;
   const by = part.versions.at(-1)?.by;
   return h('section.part', { 'data-part': part.name, 'data-done': part.isDone },
@@ -169,10 +189,10 @@ function partPanel(row, part, entries, ui) {
       h('input', {
         value: isBegun && (part.isDone || part.dispute) ? points(part.score) : '', placeholder: points(part.score),
         inputmode: 'decimal', 'aria-label': `Mark for ${part.name}`, disabled: part.dispute === 'markers',
-        oninput, onfocus: it => it.target.select(), onblur: it => { it.target.setCustomValidity(''); setTimeout(desk.onchange); },
+        ...typing(row, part.name),
       }), ` / ${points(part.most)}`)),
     h('div', null, dispute(row, part, entries)),
-    entries.map((entry, index) => entry.versions[0].part === part.name && h('div.item', null,
+    itemKeys().map(key => entries.find(it => it.versions[0].key === key)).map((entry, index) => entry?.versions[0].part === part.name && h('div.item', null,
       h('button', {
         type: 'button', 'aria-pressed': String(part.marks.items.includes(entry.versions[0].key)),
         class: entry.versions[0].points > 0 ? 'good' : 'bad', onclick: () => toggle(row, entry.versions[0]),
@@ -219,6 +239,8 @@ function alike(row, ui) {
 /** The grade, or what it comes to so far. */
 export function total(row) {
   if (row.grade != null && !isPending(row)) return { label: 'Grade', value: row.grade };
-  const manual = row.tallies.reduce((sum, it) => sum + partOf(row, it).score, 0);
-  return { label: 'So far', value: Math.max(0, (row.score ?? 0) + manual - (row.penalty ?? 0)) };
+  const parts = row.tallies.map(it => partOf(row, it));
+  const manual = parts.reduce((sum, it) => sum + (it.dispute ? 0 : it.score), 0);
+  const open = parts.filter(it => it.dispute).map(it => it.name).join(' and ');
+  return { label: open ? `So far, without ${open}` : 'So far', value: Math.max(0, (row.score ?? 0) + manual - (row.penalty ?? 0)) };
 }

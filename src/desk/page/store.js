@@ -17,29 +17,40 @@ export const desk = {
 };
 
 /** Whom and what this marker marks, and how the desk looks. */
-export const choices = { share: '1/1', part: '', blind: false, layout: 0 };
+export const choices = { share: '1/1', part: '', blind: false, layout: 0, keys: [] };
 export function choose(changes) {
   localStorage.setItem(desk.course, JSON.stringify(Object.assign(choices, changes)));
   desk.onchange();
 }
 
-let token = '';
+/** The address's two secrets: the token, which the page sends, and the proof, which it never does. */
+let secrets = '';
 let since = 0;
 // A desk that starts again has a new token. Its first tab tells the older ones.
 const tabs = new BroadcastChannel('token');
 function take(text) {
-  if (!/^[0-9a-f]{32}$/.test(text) || text === token) return;
-  [token, since] = [text, 0];
-  history.replaceState(null, '', '#' + token);
+  if (!/^[0-9a-f]{64}$/.test(text) || text === secrets) return;
+  [secrets, since] = [text, 0];
+  history.replaceState(null, '', '#' + secrets);
   sync();
 }
 
-export async function call(body) {
-  const headers = { Authorization: 'Bearer ' + token };
+async function post(body) {
+  const [headers, proof] = [{ Authorization: 'Bearer ' + secrets.slice(0, 32) }, secrets.slice(32)];
   const answer = await fetch('/call', { method: 'POST', headers, body: JSON.stringify(body) })
     .catch(() => { throw Error('The desk is not running. Start “autograde mark” again, open its address, and keep this tab.'); });
+  if (!proof) throw Error('Open the address that “autograde mark” has printed.');
+  if (answer.headers.get('Desk-Proof') !== proof) {
+    throw Error('What answers here is not this tab’s desk. Open the address that “autograde mark” printed last; keep this tab, and do not reload it.');
+  }
   if (!answer.ok) throw Error(await answer.text());
   return answer;
+}
+
+/** Anybody can take the port of a desk that has stopped. They are told nothing, and not believed. */
+export async function call(body) {
+  await post({ call: 'hello' });
+  return post(body);
 }
 
 let running = null;
@@ -55,18 +66,18 @@ export function sync() {
 }
 
 async function exchange() {
-  const [records, before, asked] = [desk.pending.slice(0, 500), desk.trouble, token];
+  const [records, before, asked] = [desk.pending.slice(0, 500), desk.trouble, secrets];
   const isFirst = since === 0;
   try {
     if (!records.length && !desk.head) desk.course = null;
     const [status, changes] = await (await call({ call: 'sync', course: desk.course, since, records })).json();
-    if (asked !== token) return;
+    if (asked !== secrets) return;
     desk.trouble = status.unsaved;
     if (!status.unsaved) desk.pending.splice(0, records.length);
     isDue ||= !status.unsaved && desk.pending.length > 0;
     if (!desk.head) Object.assign(choices, kept(localStorage, status.course, {}));
     desk.course = status.course;
-    if (isFirst) tabs.postMessage({ token, course: desk.course });
+    if (isFirst) tabs.postMessage({ secrets, course: desk.course });
     keepPending();
     if (changes) {
       if (since < changes.head.first_version) [desk.rows, desk.edition] = [new Map(), desk.edition + 1];
@@ -86,7 +97,7 @@ function keepPending() {
   } catch { /* They are still in memory, and leaving the page asks first. */ }
 }
 
-/** Sorts by time, which keeps the rubric's numbers as they are. */
+/** Sorts by time, so that the rubric's oldest items come first. */
 export function newId() {
   const random = crypto.getRandomValues(new Uint32Array(2));
   return Date.now().toString(36) + '-' + [...random].map(it => it.toString(36)).join('');
@@ -111,7 +122,7 @@ export function records(row, kind) {
   return [...row.records, ...own].filter(it => it.says?.[kind] && !gone.has(it.id) && gone.add(it.id));
 }
 
-/** Entries of `{versions, records}`, in the order of their keys on the keyboard. */
+/** Entries of `{versions, records}`. */
 export function rubric() {
   let entries = desk.head.rubric;
   for (const { id, student, says, replaces } of desk.pending) {
@@ -123,12 +134,20 @@ export function rubric() {
   return entries;
 }
 
+/** The item on each number key, or null. An item keeps its number, whatever others add or delete. */
+export function itemKeys() {
+  const all = rubric().map(it => it.versions[0].key);
+  const keys = choices.keys.map(it => all.includes(it) ? it : null);
+  for (const key of all) if (!keys.includes(key)) keys[[...keys, null].indexOf(null)] = key;
+  if (JSON.stringify(keys) !== JSON.stringify(choices.keys)) choose({ keys });
+  return keys;
+}
+
 export function start() {
-  tabs.onmessage = ({ data }) => data.course === desk.course && desk.trouble && take(data.token);
+  tabs.onmessage = ({ data }) => data.course === desk.course && desk.trouble && take(data.secrets);
   addEventListener('hashchange', () => take(location.hash.slice(1)));
   addEventListener('focus', sync);
-  addEventListener('beforeunload', event => desk.pending.length && event.preventDefault());
   setInterval(sync, POLL_MS);
   take(location.hash.slice(1));
-  if (!token) sync();
+  if (!secrets) sync();
 }

@@ -170,11 +170,48 @@ fn marks_and_comments_belong_to_their_upload() {
     assert!(is_held("second") && !is_held("first") && is_held("second"));
     course.write("decisions.toml", "[11]\naccept = \"new-work\"");
     assert!(!is_held("second") && !is_held("second") && is_held("third"));
-    let mut confirmed = record("c", &[], json!({ "review": { "cause": "new-work" } }));
+    let mut confirmed = record(
+        "c",
+        &[],
+        json!({ "review": { "cause": "new-work", "confirms": ["desk a", "desk b"] } }),
+    );
     confirmed["work"] = "third".into();
     course.save("kim", confirmed);
     assert_eq!(ada("third").mark.unwrap().grade, Some(Points(27.5)));
     assert!(is_held("fourth"));
+}
+
+#[test]
+fn a_confirmation_covers_only_what_was_there_to_see() {
+    for is_at_desk in [true, false] {
+        let course = Course::new(SETTINGS);
+        let cause = || {
+            let mut report = ada_and_bob();
+            report.submissions[0].upload_digest = Some("second".into());
+            course.marked(report).submissions[0].review_cause
+        };
+        let confirm = |id: &str, count| {
+            let says =
+                json!({ "review": { "cause": "new-work", "confirms": [format!("desk {id}")] } });
+            let mut settlement = record(&format!("kept-{id}"), &[], says);
+            settlement["work"] = "second".into();
+            match is_at_desk {
+                true => course.save("kim", settlement),
+                false => drop(course.write(
+                    "decisions.toml",
+                    format!("[11]\naccept = {:?}", vec!["new-work"; count]),
+                )),
+            }
+        };
+        course.save("kim", record("a", &[], given(&["Slow"])));
+        assert_eq!(cause(), Some(Cause::NewWork));
+        confirm("a", 1);
+        assert_eq!(cause(), None);
+        course.save("lee", record("b", &["a"], given(&["Wrong"])));
+        assert_eq!(cause(), Some(Cause::NewWork));
+        confirm("b", 2);
+        assert_eq!(cause(), None);
+    }
 }
 
 #[test]

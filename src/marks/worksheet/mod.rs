@@ -251,6 +251,7 @@ impl Worksheet {
             if rows.iter().any(|it| it.is_draft) && student.origin.added.is_none() {
                 let remark = "Still a draft in Moodle, never submitted, and graded as it stands";
                 remarks.add(remark, student);
+                student.staff_notes.push(remark.to_owned());
             }
             if let (Some(Lms::Canvas), Placement::Own(own, _)) = (report.lms, &placement)
                 && self.enrolments.lms == Lms::Canvas

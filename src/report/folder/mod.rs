@@ -126,6 +126,28 @@ impl OutputFolder {
         Ok(())
     }
 
+    /// Stages a `.gitignore` for what is staged, unless somebody has one of their own there. It
+    /// names each entry, since the folder may hold other files too, even the assignment.
+    pub fn keep_out_of_git(&self) -> Result<()> {
+        const NAME: &str = ".gitignore";
+        if Self::check(&self.dir, &[NAME]).is_err() {
+            return Ok(());
+        }
+        let mut text =
+            "# Written by autograde: students' work and grades stay out of git.\n".to_owned();
+        let paths = Vec::from_iter(self.staged.lock().keys().cloned());
+        let tops = paths.iter().filter_map(|it| it.split('/').next());
+        for name in BTreeSet::from_iter(tops.chain([NAME, STATE])) {
+            text.push('/');
+            for letter in name.chars() {
+                text.extend("\\*?[ ".contains(letter).then_some('\\'));
+                text.push(if letter.is_control() { '?' } else { letter });
+            }
+            text.push('\n');
+        }
+        self.write(NAME, |out| out.write_all(text.as_bytes()))
+    }
+
     /// Puts every staged file in place, or none if one would replace somebody's work.
     pub fn commit(mut self, stale: Stale) -> Result<()> {
         let staged = std::mem::take(self.staged.get_mut());

@@ -22,7 +22,7 @@ use super::{FEEDBACK, PAGE, Sources, words};
 use crate::model::{Report, StudentReport, SubmissionReport};
 pub use class::write as write_class;
 pub use copies::write as write_copies;
-pub use parts::{STYLE, Text};
+pub use parts::STYLE;
 pub use source::{LineNote, NoteKind, line_notes, source_file};
 pub use submission::failures;
 

@@ -69,12 +69,13 @@ fn explained<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<Ca
     failures
 }
 
-/// Compile errors, failed cases with their diffs and pictures, and handed-in outputs, for a page
-/// that shows the source itself. It withholds only what `report` does.
+/// Compile errors, findings, failed cases with their diffs and pictures, and handed-in outputs, for
+/// a page that shows the source itself. It withholds only what `report` does.
 pub fn failures(report: &Report, submission: &SubmissionReport) -> Markup {
     let code = &Code::default();
     html! {
         (failed_builds(submission, code))
+        (findings(submission, code))
         @for (position, judged) in explained(report, submission).into_iter().enumerate() {
             (case::card(judged, submission, code, position < MOST_OPEN))
         }
@@ -151,6 +152,12 @@ fn preamble(
         }
         @if let Some(it) = &submission.mark { (mark::comments(it, code)) (mark::sheet(report, submission, it)) }
         (failed_builds(submission, code))
+        (findings(submission, code))
+    }
+}
+
+fn findings(submission: &SubmissionReport, code: &Code) -> Markup {
+    html! {
         @if !submission.findings.is_empty() {
             h2 { "Rules of the assignment" }
             @for finding in &submission.findings {

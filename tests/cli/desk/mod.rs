@@ -1,5 +1,6 @@
 //! `mark`: the desk's server, and its page in Chromium.
 
+mod changes;
 mod driver;
 mod page;
 mod server;

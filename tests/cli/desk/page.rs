@@ -7,7 +7,7 @@ use super::*;
 
 impl Chromium {
     #[track_caller]
-    fn clicks(&mut self, label: &str) -> &mut Self {
+    pub fn clicks(&mut self, label: &str) -> &mut Self {
         let all = "[...document.querySelectorAll('button')]";
         let click = format!("{all}.find(it => it.textContent.includes({label:?})).click()");
         self.sees("button", label).evaluate(&click);
@@ -16,12 +16,12 @@ impl Chromium {
 
     /// Waits until the server has given this grade.
     #[track_caller]
-    fn has_grade(&mut self, grade: &str) -> &mut Self {
+    pub fn has_grade(&mut self, grade: &str) -> &mut Self {
         self.sees("#total", &format!("Grade{grade} /"))
     }
 
     #[track_caller]
-    fn goes_to(&mut self, name: &str) -> &mut Self {
+    pub fn goes_to(&mut self, name: &str) -> &mut Self {
         self.press("l")
             .write(name)
             .press("Enter")
@@ -40,7 +40,8 @@ fn the_example_is_marked_from_download_to_upload_by_keys() {
     let page = &mut Chromium::start();
     page.sit_at(&desk);
     page.sees("#who", "Dee Crash")
-        .sees("#results", "0 of 3 cases passed");
+        .sees("#results", "0 of 3 cases passed")
+        .sees("#automatic", "3 of 3 handed-in outputs right");
     page.wait_for("!!document.querySelector('#report iframe')");
     page.press("5 j j j c")
         .write("Check <this> index")
@@ -98,7 +99,7 @@ fn items_comments_groups_and_reviews() {
     page.sit_at(&desk);
     page.press("h").sees("#code", "By ▒▒▒");
     page.wait_for(
-        "!/ada/i.test(document.title + document.body.innerText + location.hash.slice(33))",
+        "!/ada/i.test(document.title + document.body.innerText + location.hash.slice(65))",
     );
     page.press("h").sees("#code", "By Ada-Example");
 
@@ -171,11 +172,12 @@ fn two_tabs_a_restart_and_a_failing_disk_lose_nothing() {
     drop(first);
     page.press("1").sees("#alerts", "1 change not saved");
     switch(page);
-    page.press("Escape 2").sees("#alerts", "1 change not saved");
+    page.press("Enter 2").sees("#alerts", "1 change not saved");
     let second = desk(&lab, &format!("--marker kim --port {port}"));
     page.evaluate(&format!("location.href = {:?}", second.address));
     page.sees(".dispute", "marked twice")
-        .sees(".said", "Half a thou");
+        .sees(".said", "Half a thou")
+        .sees("#total", "So far, without Code10 /");
     page.press("Enter").sees("#toast", "First choose");
     lab.run("grade")
         .says("two markers or tabs gave different marks");

@@ -9,7 +9,11 @@ use super::*;
 
 impl Desk {
     fn token(&self) -> &str {
-        self.address.rsplit('#').next().unwrap()
+        &self.address.rsplit('#').next().unwrap()[..32]
+    }
+
+    fn proof(&self) -> &str {
+        &self.address.rsplit('#').next().unwrap()[32..]
     }
 
     fn ask(&self, start: &str, headers: &[&str], body: &Value) -> String {
@@ -62,10 +66,11 @@ fn only_its_own_page_with_the_token_gets_in() {
         let answer = desk.ask("POST /call", headers, &view);
         assert_eq!(&answer[9..12], status, "{headers:?}");
         assert_eq!(answer.contains("main.c"), status == "200");
+        assert_eq!(answer.contains(desk.proof()), status == "200");
     }
     let page = desk.ask("GET /", &["Host: localhost"], &view);
     assert!(page.contains("script-src 'self';") && !page.contains(desk.token()));
-    assert!(!page.contains("Set-Cookie"));
+    assert!(!page.contains("Set-Cookie") && !page.contains(desk.proof()));
 
     let file = |name: &str| desk.call(json!({ "call": "file", "student": "bob", "file": name }));
     assert!(file("main.c").contains("application/octet-stream"));
