@@ -197,10 +197,10 @@ fn a_confirmation_covers_only_what_was_there_to_see() {
             settlement["work"] = "second".into();
             match is_at_desk {
                 true => course.save("kim", settlement),
-                false => drop(course.write(
+                false => course.write(
                     "decisions.toml",
                     format!("[11]\naccept = {:?}", vec!["new-work"; count]),
-                )),
+                ),
             }
         };
         course.save("kim", record("a", &[], given(&["Slow"])));
