@@ -32,7 +32,6 @@ const STAFF_FILES: [&str; 14] = [
     "decisions.toml",
     DESK_FOLDER,
     "expected",
-    "grading.toml",
     "marks.csv",
     "marks.xlsx",
     "reports",

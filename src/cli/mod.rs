@@ -262,13 +262,16 @@ fn mark(args: MarkArgs, listener: &Listener<'_>) -> Result<Exit> {
         listener,
     )?;
     (graded.faults.iter().take(10)).for_each(|fault| terminal::error(fault));
-    let file = session.own_file();
+    let (file, notes) = (session.own_file(), graded.report.notes.clone());
     let desk = Desk::bind(session, graded, args.port)?;
     say(&format!("The marking desk is at {}", desk.address()))?;
     say(&format!(
         "That address lets anybody on this machine in, so keep it to yourself.\nMarks are saved in {} as you give them. Ctrl-C closes the desk.",
         shown(&file)
     ))?;
+    for note in notes {
+        say(&note)?;
+    }
     if !args.no_open && desk.open_in_browser().is_err() {
         say("No browser could be started here; open the address in yours.")?;
     }

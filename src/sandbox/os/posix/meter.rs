@@ -168,6 +168,10 @@ impl Meter {
             .unwrap_or_default();
         tree.peak_memory = tree.peak_memory.max(largest);
         let at_most: u64 = resident.iter().map(|size| size.0).sum();
+        // Dividing the shared pages costs a tenth of a build, and matters only near the limit.
+        if at_most < tree.job.bounds.memory.0 / 4 {
+            return;
+        }
         let total = match at_most > tree.peak_memory.0 {
             true => Bytes(
                 newest
