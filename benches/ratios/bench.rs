@@ -1,5 +1,6 @@
 //! A scratch assignment, and timing.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -41,7 +42,7 @@ impl Bench {
         run(self.shell(&format!("cc -O2 -w -o {name} source.c")), 0);
     }
 
-    pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
         command
             .args(arguments)
@@ -61,10 +62,9 @@ impl Bench {
     }
 
     pub fn autograde(&self, arguments: &str) -> Command {
-        self.command(
-            env!("CARGO_BIN_EXE_autograde"),
-            &arguments.split(' ').collect::<Vec<_>>(),
-        )
+        let named = std::env::var("AUTOGRADE").map(|it| std::path::absolute(it).unwrap());
+        let program = named.unwrap_or(env!("CARGO_BIN_EXE_autograde").into());
+        self.command(program, &arguments.split(' ').collect::<Vec<_>>())
     }
 
     /// Drops the build cache, the stored results and the reports.
@@ -125,19 +125,43 @@ pub fn medians<const N: usize>(
             times.push(contender());
         }
     }
-    times.map(|mut times| {
-        times.sort();
-        times[times.len() / 2]
-    })
+    times.map(median)
+}
+
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// User and system time of all that was started since the first call, orphans included.
+pub fn cpu_of_children() -> Duration {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
+    while rustix::process::wait(rustix::process::WaitOptions::empty()).is_ok() {}
+    let stat = fs::read_to_string("/proc/self/stat").unwrap_or_default();
+    let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
+    let ticks: u32 = fields.skip(13).take(2).flat_map(str::parse::<u32>).sum();
+    Duration::from_secs(ticks.into()) / rustix::param::clock_ticks_per_second() as u32
+}
+
+/// The interpreter behind any shim, whose start is no part of a baseline.
+pub fn python() -> String {
+    let mut ask = Command::new("python3");
+    let answer = ask.args(["-c", "import sys; print(sys.executable, end='')"]);
+    String::from_utf8(answer.output().unwrap().stdout).unwrap()
+}
+
+pub fn against(ratio: f64, target: f64) -> String {
+    format!("{target}{}", if ratio > target { ", missed" } else { "" })
 }
 
 pub fn row(work: &str, ours: Duration, (baseline, theirs): (&str, Duration), target: f64) {
     let ratio = ours.div_duration_f64(theirs);
-    let missed = if ratio > target { ", missed" } else { "" };
     println!(
-        "| {work} | {} | {baseline}: {} | {ratio:.3} | {target}{missed} |",
+        "| {work} | {} | {baseline}: {} | {ratio:.3} | {} |",
         TimeSpan(ours),
-        TimeSpan(theirs)
+        TimeSpan(theirs),
+        against(ratio, target)
     );
 }
 

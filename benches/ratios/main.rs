@@ -1,8 +1,16 @@
-//! Measures autograde against its baselines, side by side. `cargo bench -- WORD` picks scenarios.
+//! Measures autograde against its baselines, side by side.
+//!
+//! `cargo bench --bench ratios -- WORD...` picks scenarios, and `-- ASSIGNMENT CLASS` measures those
+//! two folders. `AUTOGRADE` names another executable to measure, and `ROUNDS` says how often a class
+//! is graded.
 
 mod bench;
+mod class;
 mod scenarios;
+mod students;
 mod suites;
+
+use std::path::Path;
 
 fn main() {
     let wanted: Vec<String> = std::env::args()
@@ -10,8 +18,14 @@ fn main() {
         .filter(|word| !word.starts_with('-'))
         .collect();
     println!("| Work | Ours | Baseline | Ratio | Target |\n|---|---|---|---|---|");
+    if let [assignment, class] = &wanted[..]
+        && Path::new(assignment).is_dir()
+    {
+        return class::given(assignment.as_ref(), class.as_ref());
+    }
     for (name, scenario) in scenarios::ALL {
-        if wanted.is_empty() || wanted.iter().any(|word| name.contains(word)) {
+        let is_named = |word: &String| name == word || name.starts_with(&format!("{word}-"));
+        if wanted.is_empty() || wanted.iter().any(is_named) {
             scenario();
         }
     }

@@ -7,13 +7,17 @@ use std::time::{Duration, Instant};
 use autograde::model::Bytes;
 
 use crate::bench::*;
-use crate::suites;
+use crate::{students, suites};
 
-pub const ALL: [(&str, fn()); 11] = [
+pub const ALL: [(&str, fn()); 15] = [
     ("tiny", tiny_cases),
     ("oj", against_oj),
     ("many", ten_times_the_cases),
-    ("class", cpp_class),
+    ("class-c", students::c),
+    ("class-endless", students::endless_c),
+    ("class-cpp", students::cpp),
+    ("class-java", students::java),
+    ("class-python", students::python),
     ("suite-pytest", suites::pytest),
     ("suite-junit", suites::junit),
     ("suite-googletest", suites::googletest),
@@ -104,46 +108,6 @@ fn ten_times_the_cases() {
         }],
     );
     row("10,000 tiny cases", many, ("our 1,000", few), 11.0);
-}
-
-fn cpp_class() {
-    let bench = Bench::of_sums(10);
-    for student in 0..60 {
-        let includes = [
-            "#include <bits/stdc++.h>",
-            "#include <iostream>\n#include <numeric>\n#include <vector>",
-        ][student % 2];
-        let source = format!(
-            "// Student {student}\n{includes}\nusing namespace std;\nint main() {{ vector<long> numbers; long number{student};
-            while (cin >> number{student}) numbers.push_back(number{student});
-            cout << accumulate(numbers.begin(), numbers.end(), 0L) << endl; }}\n"
-        );
-        bench.write(&format!("class/{student}/main.cpp"), source);
-    }
-    let script = format!(
-        "mkdir -p built; ls class | xargs -P {} -n 1 sh -c 'g++ -O2 -o built/$0 class/$0/main.cpp && \
-        for n in $(seq 10); do built/$0 < testcases/$n.in | cmp -s - expected/$n.out || exit; done'",
-        cores()
-    );
-    let grade = || run(bench.autograde("grade class"), 0);
-    let first = || {
-        bench.forget();
-        grade()
-    };
-    let [first, again, shell] = medians(3, [&first, &grade, &|| run(bench.shell(&script), 0)]);
-    assert_eq!(bench.passes(), 600);
-    row(
-        "60 C++ students × 10 cases, empty cache",
-        first,
-        ("`g++ -O2`, run and `cmp`", shell),
-        0.5,
-    );
-    row(
-        "The same class again",
-        again,
-        ("our first run", first),
-        0.05,
-    );
 }
 
 fn large_output() {

@@ -46,12 +46,6 @@ fn tests(head: &str, test: &str, tail: &str) -> String {
 }
 
 pub fn pytest() {
-    // A shim's start is no part of the framework.
-    let mut ask = std::process::Command::new("python3");
-    let python = ask
-        .args(["-c", "import sys; print(sys.executable)"])
-        .output();
-    let python = String::from_utf8(python.unwrap().stdout).unwrap();
     class(
         ("pytest", 60),
         (
@@ -65,7 +59,7 @@ pub fn pytest() {
         &[("calc.py", "def f(nNUMBER):\n    return nNUMBER\n")],
         &format!(
             "PYTHONPATH=class/$0 {} -B -m pytest -q -p no:cacheprovider --junitxml=built/$0.xml tests",
-            python.trim()
+            python()
         ),
     );
 }
