@@ -8,7 +8,7 @@ use super::commands::{Commands, Values};
 use super::dialect::{Reading, Release, Step, Trial};
 use super::encoding::Alphabet;
 use super::prebuilt::Prebuilt;
-use super::project::{Arrangement, Project, Recipe, SourceFile};
+use super::project::{Arrangement, Project, Recipe};
 use super::script;
 use crate::model::Finding;
 use crate::model::{Bytes, Obstacle};
@@ -49,8 +49,8 @@ pub struct Definition {
     pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
     /// Undoes what an editor has done that the compiler would misread.
     pub mend: fn(Vec<u8>, &Alphabet) -> Vec<u8>,
-    /// For a built-in build command, with the path of its compiler.
-    pub shortcut: fn(&Commands, &Recipe, &[SourceFile], &Path) -> Shortcut,
+    /// For a built-in build command, with the build's folder and the path of its compiler.
+    pub shortcut: fn(&Commands, &Recipe, &Path, &Path) -> Shortcut,
     /// Makes a build give the program that other machines get. It is told whether the compiler is
     /// clang in place of gcc.
     pub conform: fn(&Commands, bool, &mut Job),
@@ -108,7 +108,10 @@ pub struct LastWords {
 /// What makes a build quicker. If a build with other flags fails, the plain one is what counts.
 #[derive(Default)]
 pub struct Shortcut {
+    /// In place of the build command, unless it is empty.
+    pub command: Vec<String>,
     pub flags: Vec<String>,
+    pub env: Option<(&'static str, &'static str)>,
     pub prebuilt: Option<Prebuilt>,
 }
 

@@ -63,8 +63,8 @@ fn compiled_packages(language: &Commands) -> Shortcut {
         usage: PrebuiltUsage::Copied(".cache/go-build"),
     };
     Shortcut {
-        flags: Vec::new(),
         prebuilt: Some(prebuilt),
+        ..Shortcut::default()
     }
 }
 

@@ -29,7 +29,7 @@ pub use commands::{Commands, Values, expand, memory_values, words};
 pub use definition::{Definition, LastWords, Probe, Sanitizer};
 pub use dialect::{Code, Reading, Release, Step, Trial};
 pub use encoding::{Alphabet, with_unix_lines};
-pub use prebuilt::{Prebuilt, PrebuiltUsage};
+pub use prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
 pub use project::{Arrangement, Project, Recipe, SourceFile, Unit};
 pub use script::FAMILY as SCRIPTS;
 pub use wording::as_gcc;

@@ -105,7 +105,7 @@ impl Site<'_> {
         }
         let code = self.code_of(recipe, &folder);
         let (language, values) = (&toolchain.language, self.values(recipe, &steps));
-        let job = |command| {
+        let job_of = |command: &[String]| {
             let mut job = toolchain.build_job(command, &values, &folder, self.workshop.bounds)?;
             // Go ignores a `go.mod` that lies in the temporary folder itself.
             job.env
@@ -114,10 +114,10 @@ impl Site<'_> {
         };
         let mut compiled = Compiled::NOTHING;
         if !recipe.before.is_empty() {
-            compiled = run_compiler(&job(&recipe.before)?, launcher)?;
+            compiled = run_compiler(&job_of(&recipe.before)?, launcher)?;
         }
         if compiled.succeeded && !language.build.is_empty() {
-            let mut job = job(&language.build)?;
+            let mut job = job_of(&language.build)?;
             for prebuilt in &self.compilation.arranged.prebuilt {
                 (self.prebuilder).supply(prebuilt, &mut job, toolchain, self.workshop, launcher);
             }
@@ -129,13 +129,13 @@ impl Site<'_> {
                     .iter()
                     .any(|it| it.starts_with("-D") || it.starts_with("-std"));
             if language.is_stock && is_usual && !self.compilation.is_suite && !toolchain.is_clang {
-                let shortcut = (language.definition.shortcut)(
-                    language,
-                    recipe,
-                    &self.plan.files,
-                    job.argv[0].as_ref(),
-                );
+                let compiler = job.argv[0].as_ref();
+                let shortcut = (language.definition.shortcut)(language, recipe, &folder, compiler);
+                if !shortcut.command.is_empty() {
+                    quick = job_of(&shortcut.command)?;
+                }
                 quick.argv.extend(shortcut.flags.iter().map(Into::into));
+                (quick.env).extend(shortcut.env.map(|(name, it)| (name.into(), it.into())));
                 if let Some(prebuilt) = &shortcut.prebuilt {
                     (self.prebuilder).supply(
                         prebuilt,
@@ -147,8 +147,10 @@ impl Site<'_> {
                 }
             }
             compiled = run_compiler(&quick, launcher)?;
-            // Another linker has no part in a syntax error.
-            let is_sure = quick.read == job.read && compiled.text().contains(": error: expected ");
+            // No shortcut has a part in a syntax error, unless the message tells of a header.
+            let said = compiled.text();
+            let is_sure = said.contains(": error: expected ")
+                && (quick.read == job.read || !said.contains("included from"));
             if quick.argv != job.argv
                 && !compiled.succeeded
                 && compiled.stopped.is_none()

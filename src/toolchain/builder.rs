@@ -41,6 +41,7 @@ impl Builder<'_> {
     pub fn build(&self, plan: &Plan, launcher: &mut Launcher) -> Result<Built> {
         let (cache, folder) = (&self.workshop.cache, self.workshop.sandbox.new_folder()?);
         let key = self.workshop.key(("build", plan));
+        self.prebuilder.count_build();
         let cached = || cache.get(&key, Some(&folder));
         let outcome = match plan.compilation() {
             None => BuildOutcome::built(

@@ -7,6 +7,7 @@ mod cache;
 mod choose;
 mod companions;
 mod data;
+mod demand;
 mod doubts;
 mod executable;
 mod files;

@@ -1,89 +1,160 @@
-//! Makes C++ builds quicker, with a precompiled header and a faster linker.
+//! Makes builds quicker, chiefly with a precompiled header.
 //!
-//! A header is used only where each source begins by including it, so that nothing can differ.
+//! It holds only standard headers that each source includes before any code or macro that could
+//! affect them, so a program sees the same names with it as without.
 
 use std::path::Path;
 
 use crate::languages::commands::{Commands, words};
 use crate::languages::definition::Shortcut;
-use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
-use crate::languages::project::{Recipe, SourceFile};
+use crate::languages::prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
+use crate::languages::project::Recipe;
 use crate::text::pattern;
 
-/// The larger first.
-const WORTH_PRECOMPILING: [&str; 2] = ["bits/stdc++.h", "iostream"];
+/// The savings are those under gcc 12, beyond the first header's. Only their proportions matter.
+const OF_C: &[Part] = &[
+    Part::new("stdio.h", 5),
+    Part::new("stdlib.h", 5),
+    Part::new("math.h", 6),
+    Part::new("string.h", 1),
+];
+const OF_CPP: &[Part] = &[
+    Part::new("iostream", 180),
+    Part::new("bits/stdc++.h", 950),
+    Part::new("algorithm", 35),
+    Part::new("cmath", 70),
+    Part::new("fstream", 15),
+    Part::new("functional", 100),
+    Part::new("iomanip", 35),
+    Part::new("list", 10),
+    Part::new("map", 40),
+    Part::new("math.h", 70),
+    Part::new("memory", 50),
+    Part::new("queue", 50),
+    Part::new("random", 150),
+    Part::new("regex", 250),
+    Part::new("set", 25),
+    Part::new("stack", 25),
+    Part::new("unordered_map", 55),
+    Part::new("vector", 25),
+];
 
-pub fn shortcut(
-    language: &Commands,
-    recipe: &Recipe,
-    files: &[SourceFile],
-    compiler: &Path,
-) -> Shortcut {
-    if recipe
-        .arguments
-        .iter()
-        .any(|it| it.starts_with("-fsanitize"))
-    {
+/// A compiler grows its heap in hundreds of small steps, and faults on each page.
+const LARGE_HEAP_STEPS: (&str, &str) = (
+    "GLIBC_TUNABLES",
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304",
+);
+
+pub fn shortcut(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &Path) -> Shortcut {
+    let has_argument = |start| recipe.arguments.iter().any(|it| it.starts_with(start));
+    if has_argument("-fsanitize") {
         return Shortcut::default();
     }
-    let takes_gold = compiler.with_file_name("ld.gold").exists() && !language.has_flag("-fuse-ld");
+    let is_c = language.name == "c";
+    let takes_gold =
+        !is_c && compiler.with_file_name("ld.gold").exists() && !language.has_flag("-fuse-ld");
     // With such a flag, a standard name could mean another file, or something comes first.
-    let is_plain = !language.has_flag("-I")
-        && !language.has_flag("-i")
-        && !recipe.arguments.iter().any(|word| word == "-xc");
-    let files = files
-        .iter()
-        .filter(|file| recipe.files.contains(&file.name));
-    let mut headers = files.map(|file| leading_header(&file.text().ok()?));
-    let header = headers.next().flatten();
-    let header = header.filter(|_| is_plain && headers.all(|other| other == header));
+    let is_plain = !["-I", "-i", "-x"].iter().any(|it| language.has_flag(it))
+        && !["-I", "-id", "-is", "-in", "-x"]
+            .into_iter()
+            .any(has_argument)
+        && (!is_c || recipe.files.iter().all(|it| it.ends_with(".c")));
+    let (table, command) = match is_c {
+        true => (
+            OF_C,
+            "gcc {flags} -pthread -xc-header {sources} -o {sources}.gch",
+        ),
+        false => (
+            OF_CPP,
+            "g++ {flags} -pthread -xc++-header {sources} -o {sources}.gch",
+        ),
+    };
+    let of_each = recipe.files.iter().map(|name| {
+        let bytes = std::fs::read(folder.join(name)).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let headers = leading_headers(&text);
+        // It holds all the others.
+        let all = headers.iter().find(|it| **it == "bits/stdc++.h");
+        Parts::among(table, |it| {
+            all.map_or(headers.contains(&it), |all| *all == it)
+        })
+    });
+    let wanted = of_each.reduce(Parts::shared_with).filter(|_| is_plain);
     Shortcut {
         flags: words(if takes_gold { "-fuse-ld=gold" } else { "" }),
-        prebuilt: header.map(|header| Prebuilt {
+        env: Some(LARGE_HEAP_STEPS),
+        prebuilt: wanted.map(|wanted| Prebuilt {
             file: "precompiled.h",
-            text: format!("#include <{header}>\n"),
-            command: words("g++ {flags} -pthread -xc++-header {sources} -o {sources}.gch"),
-            usage: PrebuiltUsage::NamedBy("-include"),
+            text: String::new(),
+            command: words(command),
+            usage: PrebuiltUsage::Included(table, wanted),
         }),
+        ..Shortcut::default()
     }
 }
 
-/// The header that `text` includes before anything but comments and other standard headers.
-fn leading_header(text: &str) -> Option<&'static str> {
-    let lead = pattern!(
-        r"^(?:\s|//[^\\\n]*\n|/\*[^*\\]*\*+(?:[^/*\\][^*\\]*\*+)*/|#[ \t]*include[ \t]*<(?:[a-z_]+|bits/stdc\+\+\.h|(?:std(?:io|lib|int|def|bool)|string|math|ctype|time|limits|float|assert)\.h)>)*"
+/// The standard headers that `text` includes before anything that could change their meaning.
+fn leading_headers(text: &str) -> Vec<&str> {
+    let harmless = pattern!(
+        r"(?x)^(?:
+            \s+ | //[^\r\n]* | /\*(?s:.*?)\*/
+            | (?:
+                \#[\ \t]*include[\ \t]*<(?<header>[a-z_]+ | bits/stdc\+\+\.h
+                    | (?:std(?:io|lib|int|def|bool|arg)|string|math|ctype|time|limits|float|assert|memory|malloc)\.h)>
+                | \#[\ \t]*define[\ \t]+_(?:CRT|SCL)_[A-Z_]+(?:[\ \t]+\d)?
+                | \#[\ \t]*pragma[\ \t]+warning[\ \t]*\([\w\ \t:]*\)
+            ) [\ \t]*(?://[^\r\n]*)?[\r\n]
+        )"
     );
-    let lead = lead.find(text)?.as_str();
-    let code = pattern!(r"//.*|/\*(?s:.*?)\*/").replace_all(lead, "");
-    WORTH_PRECOMPILING
-        .into_iter()
-        .find(|header| code.contains(&format!("<{header}>")))
+    // A backslash joins the next line to its own, so it can end a comment or carry it on.
+    let joins_lines = pattern!(r"(?:\\|\?\?/)[ \t\f\v\x00]*(?:[\r\n]|$)");
+    let (mut rest, mut headers) = (text.strip_prefix('\u{feff}').unwrap_or(text), Vec::new());
+    while let Some(found) = harmless
+        .captures(rest)
+        .filter(|it| !joins_lines.is_match(&it[0]))
+    {
+        headers.extend(found.name("header").map(|it| it.as_str()));
+        rest = &rest[found[0].len()..];
+    }
+    headers
 }
 
 #[cfg(test)]
 mod tests {
-    use super::leading_header;
+    use super::leading_headers;
 
     #[test]
-    fn only_a_header_with_nothing_before_it_counts() {
-        let header = leading_header(
-            "// me\n/* a * b */\n#include <cstdio>\n#include<iostream>\nint x;\n#include <bits/stdc++.h>",
-        );
-        assert_eq!(header, Some("iostream"));
+    fn comments_and_visual_studios_lines_may_come_first() {
+        let text = "\u{feff}// D:\\me\r\n/** a * b \\c **/\n#define _CRT_SECURE_NO_WARNINGS\r\n\
+            #pragma warning (disable : 4996)\n#include <cstdio> // <map>\n/* #include <set>\n*/\
+            # include<iostream>\nint x;\n#include <vector>\n";
+        assert_eq!(leading_headers(text), ["cstdio", "iostream"]);
+    }
+
+    #[test]
+    fn a_header_after_anything_else_does_not_count() {
         for before in [
             "#define int long\n",
+            "#define _GLIBCXX_DEBUG\n",
+            "#define _CRT_SECURE_NO_WARNINGS ",
+            "#define _CRT_SECURE_NO_WARNINGS /*\n*/",
             "#pragma GCC optimize(3)\n",
+            "#pragma pack(1)\n",
             "#include \"a.h\"\n",
+            "#include <a.h>\n",
             "int x;\n",
             "// \\\n",
+            "// \\ \r\n",
+            "// ??/\n",
+            "// old Mac\r#define int long\n",
+            "/* *\\\n/ int x; /* */\n",
+            "/* */ int x; /* */\n",
             "// ",
+            "/* ",
             "#if 0\n",
         ] {
-            assert_eq!(
-                leading_header(&format!("{before}#include <bits/stdc++.h>\n")),
-                None,
-                "{before}"
-            );
+            let text = format!("{before}#include <bits/stdc++.h>\n");
+            assert!(leading_headers(&text).is_empty(), "{before}");
         }
     }
 }

@@ -2,7 +2,8 @@
 
 mod python2;
 
-use super::definition::{Definition, LastWords, Probe};
+use super::commands::words;
+use super::definition::{Definition, LastWords, Probe, Shortcut};
 use super::dialect::{Release, Trial, latest};
 use super::names::{base_name, folder_of};
 use super::project::{Arrangement, Project, Unit};
@@ -32,6 +33,13 @@ pub const PYTHON: Definition = Definition {
     self_test: Some(include_str!("../self_test/main.py")),
     grammar: Some(Grammar::Python),
     arrange,
+    // `py_compile` spends most of its time on imports, which only its messages need.
+    shortcut: |_, _, _, _| Shortcut {
+        command: words(
+            "python3 -I -S -c name=__import__('sys').argv[1];compile(open(name,'rb').read(),name,'exec') {main}",
+        ),
+        ..Shortcut::default()
+    },
     steps: &[python2::step],
     release_needed,
     diagnostic: Some(|| {
