@@ -105,13 +105,12 @@ pub struct LastWords {
     pub imitations: &'static [&'static str],
 }
 
-/// What makes a build quicker. If a build with other flags fails, the plain one is what counts.
+/// What makes a build quicker. If a build by another command fails, the plain one is what counts.
 #[derive(Default)]
 pub struct Shortcut {
     /// In place of the build command, unless it is empty.
     pub command: Vec<String>,
     pub flags: Vec<String>,
-    pub env: Option<(&'static str, &'static str)>,
     pub prebuilt: Option<Prebuilt>,
 }
 

@@ -135,7 +135,6 @@ impl Site<'_> {
                     quick = job_of(&shortcut.command)?;
                 }
                 quick.argv.extend(shortcut.flags.iter().map(Into::into));
-                (quick.env).extend(shortcut.env.map(|(name, it)| (name.into(), it.into())));
                 if let Some(prebuilt) = &shortcut.prebuilt {
                     (self.prebuilder).supply(
                         prebuilt,

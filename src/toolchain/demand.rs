@@ -6,8 +6,6 @@ use crate::languages::{Part, Parts};
 
 /// Preparing a part takes this many times what it saves one build.
 const COST_PER_SAVING: f64 = 3.5;
-/// The compiler's start, and the copy into the cache.
-const FIXED_COST_MS: f64 = 30.0;
 /// Each takes tens of megabytes of the cache.
 const MOST_PREPARED: usize = 8;
 const MOST_REMEMBERED: usize = 200;
@@ -49,9 +47,7 @@ impl Demand {
             let gain: u32 = served
                 .map(|it| saved.saturating_sub(it.1.unwrap_or(0)))
                 .sum();
-            f64::from(gain) * builds_per_earlier
-                - f64::from(saved) * COST_PER_SAVING
-                - FIXED_COST_MS
+            f64::from(gain) * builds_per_earlier - f64::from(saved) * COST_PER_SAVING
         };
         let shared = self.seen.iter().map(|it| it.shared_with(wanted));
         let best = shared

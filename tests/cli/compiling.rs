@@ -130,3 +130,38 @@ fn a_precompiled_header_changes_nothing() {
             .any(|(name, _)| name.ends_with(".gch"))
     );
 }
+
+#[test]
+fn a_header_of_several_includes_serves_only_those_who_include_them_all() {
+    if !have(&["g++"]) {
+        return;
+    }
+    let mut lab = Lab::new();
+    let cache = lab.top().join("cache");
+    lab.env
+        .push(("XDG_CACHE_HOME", cache.display().to_string()));
+    let say = "std::mt19937 dice;\nint main() { std::cout << \"ok\"; }";
+    let first =
+        "\u{feff}// D:\\hw\r\n#define _CRT_SECURE_NO_WARNINGS\r\n#pragma warning(disable:4996)\r\n";
+    for student in 0..16 {
+        lab.write(
+            &format!("class/plain{student}/main.cpp"),
+            format!("{first}#include <random>\n#include <iostream>\n// {student}\n{say}"),
+        );
+    }
+    lab.write(
+        "class/x-lacks/main.cpp",
+        format!("#include <iostream>\n{say}"),
+    );
+    let own = "#include <iostream>\nusing namespace std;\nconst char *mt19937 = \"ok\";\nint main() { cout << mt19937; }";
+    let outcome = lab
+        .write("class/y-own-name/main.cpp", own)
+        .run("grade class -j 1");
+    let verdicts = Vec::from_iter(outcome.students().iter().map(verdicts_of)).join(" ");
+    assert_eq!(verdicts, "AC ".repeat(16) + "CE AC");
+    let headers = files_below(&cache)
+        .into_iter()
+        .filter(|it| it.0.ends_with("precompiled.h"));
+    let mut texts = headers.map(|it| std::fs::read_to_string(cache.join(it.0)).unwrap());
+    assert!(texts.any(|it| it == "#include <iostream>\n#include <random>\n"));
+}

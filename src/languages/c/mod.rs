@@ -39,7 +39,6 @@ pub const C: Definition = Definition {
     outline: outline::outline,
     arrange: recipes::arrange,
     mend,
-    shortcut: precompiled::shortcut,
     conform: like_gcc::conform,
     for_clang: like_gcc::HEADERS,
     sanitizer: Some(sanitizer::SANITIZER),
@@ -88,6 +87,7 @@ pub const CPP: Definition = Definition {
     endings: "cpp cc cxx c++ cp",
     build: "g++ {flags} -o {output} {sources} -pthread",
     grammar: Some(Grammar::Cpp),
+    shortcut: precompiled::shortcut,
     self_test: Some(include_str!("../self_test/main.cpp")),
     last_words: LastWords {
         out_of_memory: &["std::bad_alloc"],

@@ -1,8 +1,9 @@
-//! Makes builds quicker, chiefly with a precompiled header.
+//! Makes C++ builds quicker, with a precompiled header and a faster linker.
 //!
-//! It holds only standard headers that each source includes before any code or macro that could
+//! The header holds only standard headers that each source includes before any code or macro that could
 //! affect them, so a program sees the same names with it as without.
 
+use std::fs;
 use std::path::Path;
 
 use crate::languages::commands::{Commands, words};
@@ -11,16 +12,11 @@ use crate::languages::prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
 use crate::languages::project::Recipe;
 use crate::text::pattern;
 
+const EVERYTHING: &str = "bits/stdc++.h";
 /// The savings are those under gcc 12, beyond the first header's. Only their proportions matter.
-const OF_C: &[Part] = &[
-    Part::new("stdio.h", 5),
-    Part::new("stdlib.h", 5),
-    Part::new("math.h", 6),
-    Part::new("string.h", 1),
-];
-const OF_CPP: &[Part] = &[
+const WORTH_PRECOMPILING: &[Part] = &[
     Part::new("iostream", 180),
-    Part::new("bits/stdc++.h", 950),
+    Part::new(EVERYTHING, 950),
     Part::new("algorithm", 35),
     Part::new("cmath", 70),
     Part::new("fstream", 15),
@@ -39,55 +35,34 @@ const OF_CPP: &[Part] = &[
     Part::new("vector", 25),
 ];
 
-/// A compiler grows its heap in hundreds of small steps, and faults on each page.
-const LARGE_HEAP_STEPS: (&str, &str) = (
-    "GLIBC_TUNABLES",
-    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304",
-);
-
 pub fn shortcut(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &Path) -> Shortcut {
     let has_argument = |start| recipe.arguments.iter().any(|it| it.starts_with(start));
     if has_argument("-fsanitize") {
         return Shortcut::default();
     }
-    let is_c = language.name == "c";
-    let takes_gold =
-        !is_c && compiler.with_file_name("ld.gold").exists() && !language.has_flag("-fuse-ld");
+    let takes_gold = compiler.with_file_name("ld.gold").exists() && !language.has_flag("-fuse-ld");
     // With such a flag, a standard name could mean another file, or something comes first.
-    let is_plain = !["-I", "-i", "-x"].iter().any(|it| language.has_flag(it))
-        && !["-I", "-id", "-is", "-in", "-x"]
-            .into_iter()
-            .any(has_argument)
-        && (!is_c || recipe.files.iter().all(|it| it.ends_with(".c")));
-    let (table, command) = match is_c {
-        true => (
-            OF_C,
-            "gcc {flags} -pthread -xc-header {sources} -o {sources}.gch",
-        ),
-        false => (
-            OF_CPP,
-            "g++ {flags} -pthread -xc++-header {sources} -o {sources}.gch",
-        ),
-    };
+    let is_plain = ["-I", "-id", "-im", "-in", "-is", "-x"]
+        .into_iter()
+        .all(|it| !has_argument(it))
+        && !["-I", "-i", "-x"].iter().any(|it| language.has_flag(it));
     let of_each = recipe.files.iter().map(|name| {
-        let bytes = std::fs::read(folder.join(name)).unwrap_or_default();
+        let bytes = fs::read(folder.join(name)).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        let headers = leading_headers(&text);
-        // It holds all the others.
-        let all = headers.iter().find(|it| **it == "bits/stdc++.h");
-        Parts::among(table, |it| {
-            all.map_or(headers.contains(&it), |all| *all == it)
-        })
+        let mut headers = leading_headers(&text);
+        if headers.contains(&EVERYTHING) {
+            headers = vec![EVERYTHING];
+        }
+        Parts::among(WORTH_PRECOMPILING, |it| headers.contains(&it))
     });
     let wanted = of_each.reduce(Parts::shared_with).filter(|_| is_plain);
     Shortcut {
         flags: words(if takes_gold { "-fuse-ld=gold" } else { "" }),
-        env: Some(LARGE_HEAP_STEPS),
         prebuilt: wanted.map(|wanted| Prebuilt {
             file: "precompiled.h",
             text: String::new(),
-            command: words(command),
-            usage: PrebuiltUsage::Included(table, wanted),
+            command: words("g++ {flags} -pthread -xc++-header {sources} -o {sources}.gch"),
+            usage: PrebuiltUsage::Included(WORTH_PRECOMPILING, wanted),
         }),
         ..Shortcut::default()
     }
