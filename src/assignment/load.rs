@@ -23,7 +23,7 @@ const CASES_WORTH_THREADS: usize = 1000;
 /// Holds the markers' files.
 pub const DESK_FOLDER: &str = "desk";
 
-const STAFF_FILES: [&str; 14] = [
+const STAFF_FILES: [&str; 13] = [
     ".autograde",
     ".git",
     SETTINGS_FILE,
