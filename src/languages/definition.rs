@@ -57,6 +57,7 @@ pub struct Definition {
     /// The names and texts of the files that such a clang needs in a build's folder.
     pub for_clang: &'static [(&'static str, &'static str)],
     pub sanitizer: Option<Sanitizer>,
+    pub warm: Option<WarmCompiler>,
     /// The start of the flags that choose warnings, and the flag for the usual ones.
     pub warnings: (&'static str, &'static str),
 
@@ -112,6 +113,18 @@ pub struct Shortcut {
     pub prebuilt: Option<Prebuilt>,
 }
 
+/// A program that does one build after another, as the built-in command would. It prints an exit
+/// status on a line when it is ready, and after each request.
+#[derive(Debug)]
+pub struct WarmCompiler {
+    pub file: &'static str,
+    pub text: &'static str,
+    /// Its program lies beside the compiler, and `{source}` is the folder of `file`.
+    pub command: &'static str,
+    /// From a build's arguments and the files in its folder. None if it needs more than its sources.
+    pub request: fn(&[&str], &[String]) -> Option<String>,
+}
+
 /// How to build a program so that it explains its own crash.
 #[derive(Debug)]
 pub struct Sanitizer {
@@ -154,6 +167,7 @@ impl Definition {
         conform: |_, _, _| {},
         for_clang: &[],
         sanitizer: None,
+        warm: None,
         warnings: ("", ""),
         diagnostic: None,
         steps: &[],

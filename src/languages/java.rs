@@ -1,6 +1,6 @@
 //! Java.
 
-use super::definition::{Definition, LastWords, Probe};
+use super::definition::{Definition, LastWords, Probe, WarmCompiler};
 use super::dialect::{Reading, Release, Step, Trial, latest};
 use super::names::{base_name, has_ending, stem};
 use super::project::{Arrangement, Project, Recipe};
@@ -14,13 +14,21 @@ pub const JAVA: Definition = Definition {
     build: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -encoding UTF-8 -proc:none {flags} -d {build} {sources}",
     run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mb}m -Xms{heap_mb}m -Xmn{young_mb}m -Xss{stack_kb}k -Dfile.encoding={encoding} -Dstdout.encoding={encoding} -DONLINE_JUDGE=true -Djava.io.tmpdir=. -cp {build} {class}",
     probe: Probe {
-        arguments: "-J-XshowSettings:properties -version",
+        arguments: "-J-XshowSettings:properties -J-version",
         home_follows: Some("java.home = "),
         version: "-version",
         etc: Some("java"),
         install: "sudo apt install default-jdk",
         ..Probe::NONE
     },
+    // With a far smaller stack and heap than javac's, it builds nothing that javac would not.
+    // `application.home` makes the class path the working folder, as it is for javac.
+    warm: Some(WarmCompiler {
+        file: "WarmCompiler.java",
+        text: include_str!("WarmCompiler.java"),
+        command: "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss256k -Xms64m -Xmx192m -XX:+ExitOnOutOfMemoryError -Dapplication.home={source} -cp {source} {source}/WarmCompiler.java",
+        request,
+    }),
     managed: true,
     warnings: ("-Xlint", "-Xlint:all,-serial,-auxiliaryclass"),
     headroom: Bytes::mib(48),
@@ -77,6 +85,19 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         }
     }
     Ok(arranged)
+}
+
+/// Only with options that load no code and name no file, and with no class or plugin to be found.
+fn request(arguments: &[&str], files: &[String]) -> Option<String> {
+    let is_for_jvm = |word: &&str| JAVA.build.contains(word) && word.starts_with("-J-XX:");
+    let words: Vec<&str> = arguments.iter().copied().skip_while(is_for_jvm).collect();
+    let harmless = pattern!(
+        r"^(?:-encoding|UTF-8|-proc:none|-d|\.build|--release|-source|-target|[\d.]+|-g|-Werror|-nowarn|-deprecation|-parameters|-X(?:lint|diags)(?::[\w,-]+)?|[^-@\x00-\x1f][^\x00-\x1f]*\.java)$"
+    );
+    let is_loadable =
+        |name: &String| has_ending(name, ["class"]) || name.contains("META-INF/services");
+    (words.iter().all(|it| harmless.is_match(it)) && !files.iter().any(is_loadable))
+        .then(|| words.join("\0") + "\n")
 }
 
 /// Each reader of a file takes all that is there, where a keyboard gives a line at a time.

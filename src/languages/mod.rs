@@ -26,7 +26,7 @@ use std::ops::Deref;
 use anyhow::{Result, bail, ensure};
 
 pub use commands::{Commands, Values, expand, memory_values, words};
-pub use definition::{Definition, LastWords, Probe, Sanitizer};
+pub use definition::{Definition, LastWords, Probe, Sanitizer, WarmCompiler};
 pub use dialect::{Code, Reading, Release, Step, Trial};
 pub use encoding::{Alphabet, with_unix_lines};
 pub use prebuilt::{Prebuilt, PrebuiltUsage};

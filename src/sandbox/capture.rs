@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Deref;
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
@@ -142,8 +143,8 @@ impl Outlet {
 }
 
 /// A job that has started, and what it has said so far.
-pub(super) struct Running<'a> {
-    pub launcher: &'a Launcher,
+pub(super) struct Running<L> {
+    pub launcher: L,
     out: Outlet,
     err: Outlet,
     pub stderr: Stderr,
@@ -153,13 +154,8 @@ pub(super) struct Running<'a> {
     cancelled: bool,
 }
 
-impl<'a> Running<'a> {
-    pub fn start(
-        launcher: &'a Launcher,
-        job: &Job,
-        stdin: OwnedFd,
-        in_dialogue: bool,
-    ) -> Result<Self> {
+impl<L: Deref<Target = Launcher>> Running<L> {
+    pub fn start(launcher: L, job: &Job, stdin: OwnedFd, in_dialogue: bool) -> Result<Self> {
         let (out, their_out) = Outlet::new(job.bounds.stdout, job.is_on_terminal)?;
         let (err, their_err) = Outlet::new(job.bounds.stderr, false)?;
         launcher.start(job, in_dialogue, [stdin, their_out, their_err])?;
@@ -241,7 +237,7 @@ impl Launcher {
         stdout: &mut dyn Write,
         needs_core: &dyn Fn(bool),
     ) -> Result<Run> {
-        let (mut running, socket) = (Running::start(self, job, stdin, false)?, self.socket());
+        let (mut running, socket) = (Running::start(&*self, job, stdin, false)?, self.socket());
         let (mut waiting_since, mut starting) = (None::<Instant>, true);
         while running.facts.is_none() {
             let mut watched = vec![PollFd::new(&socket, PollFlags::IN)];

@@ -44,7 +44,7 @@ pub enum Stall {
 }
 
 struct Side<'a> {
-    job: Running<'a>,
+    job: Running<&'a Launcher>,
     stdin: Option<OwnedFd>,
     unsent: VecDeque<u8>,
 }

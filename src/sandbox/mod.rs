@@ -17,6 +17,7 @@ mod handle;
 mod job;
 mod os;
 mod proof;
+mod service;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 mod wire;
@@ -29,3 +30,4 @@ pub use handle::{Launcher, Sandbox, without_scratch_paths};
 pub use job::{Bounds, Denial, Ending, Facts, Job, SYSTEM_PATH, Stop};
 pub use os::*;
 pub use proof::{PROBE_ARGUMENT, probe};
+pub use service::Service;

@@ -11,6 +11,7 @@ use super::executable::is_binary;
 use super::files::{BUILD_FOLDER, OUTPUT, create, files_below};
 use super::plan::{Compilation, Plan};
 use super::prebuilt::Prebuilder;
+use super::warm::WarmCompilers;
 use super::workshop::{Compiled, Workshop, run_compiler};
 use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::languages::names::as_argument;
@@ -29,6 +30,7 @@ pub struct Site<'a> {
     pub compilation: &'a Compilation,
     pub workshop: &'a Workshop<'a>,
     pub prebuilder: &'a Prebuilder,
+    pub warm: &'a WarmCompilers,
 }
 
 /// One run of a build command.
@@ -146,7 +148,9 @@ impl Site<'_> {
                     );
                 }
             }
-            compiled = run_compiler(&quick, launcher)?;
+            let warm = Some(self.warm).filter(|_| !self.plan.has_hidden_files());
+            let warm = warm.and_then(|it| it.compile(&quick, toolchain, self.workshop));
+            compiled = warm.map_or_else(|| run_compiler(&quick, launcher), Ok)?;
             // Another linker has no part in a syntax error.
             let is_sure = quick.read == job.read && compiled.text().contains(": error: expected ");
             if quick.argv != job.argv

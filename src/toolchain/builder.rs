@@ -11,6 +11,7 @@ use super::outcome::{BuildOutcome, NO_LANGUAGE};
 use super::plan::Plan;
 use super::prebuilt::Prebuilder;
 use super::program::Program;
+use super::warm::WarmCompilers;
 use super::workshop::Workshop;
 use crate::languages::Recipe;
 use crate::languages::diagnostics::is_link_failure;
@@ -19,6 +20,7 @@ use crate::sandbox::Launcher;
 pub struct Builder<'a> {
     pub workshop: Workshop<'a>,
     pub prebuilder: Prebuilder,
+    pub warm: WarmCompilers,
     pub builds: Builds,
 }
 
@@ -60,6 +62,7 @@ impl Builder<'_> {
                     compilation,
                     workshop,
                     prebuilder,
+                    warm: &self.warm,
                 };
                 let outcome = compile(site, &folder, launcher)?;
                 // A failure counts only while the toolchain is known to work.

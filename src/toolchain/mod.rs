@@ -26,6 +26,7 @@ mod sources;
 mod suite;
 mod surroundings;
 mod unbuilt;
+mod warm;
 mod workshop;
 mod xcode;
 
@@ -51,6 +52,7 @@ pub use unbuilt::Unbuilt;
 use self::locate::Toolchain;
 use self::prebuilt::Prebuilder;
 use self::self_test::{build_sample, run_sample};
+use self::warm::WarmCompilers;
 use self::workshop::Workshop;
 use crate::assignment::Assignment;
 use crate::languages::Language;
@@ -83,6 +85,7 @@ impl<'a> Tools<'a> {
             builder: Builder {
                 workshop: Workshop::new(sandbox, assignment)?,
                 prebuilder: Prebuilder::new(builds.count),
+                warm: WarmCompilers::new(builds.count),
                 builds,
             },
             baselines: Memo::default(),
