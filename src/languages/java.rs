@@ -26,7 +26,7 @@ pub const JAVA: Definition = Definition {
     warm: Some(WarmCompiler {
         file: "WarmCompiler.java",
         text: include_str!("WarmCompiler.java"),
-        command: "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss256k -Xms64m -Xmx192m -XX:+ExitOnOutOfMemoryError -Dapplication.home={source} -cp {source} {source}/WarmCompiler.java",
+        command: "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss384k -Xms64m -Xmx192m -XX:+ExitOnOutOfMemoryError -Dapplication.home={source} -cp {source} {source}/WarmCompiler.java",
         request,
     }),
     managed: true,
@@ -226,6 +226,30 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_warm_build_takes_only_sources_and_harmless_options() {
+        let request = |word, file: &str| {
+            let words = ["-J-XX:+UseSerialGC", "-proc:none", word, "a b/Main.java"];
+            super::request(&words, &[file.to_owned()])
+        };
+        let usual = request("-Xlint:all,-serial", "pom.xml");
+        assert_eq!(
+            usual.unwrap(),
+            "-proc:none\0-Xlint:all,-serial\0a b/Main.java\n"
+        );
+        for word in [
+            "@a/B.java",
+            "-Ja/B.java",
+            "a\nB.java",
+            "-cp",
+            "-proc:full",
+            "-Xplugin:P",
+        ] {
+            assert_eq!(request(word, "pom.xml"), None, "{word}");
+        }
+        assert_eq!(request("-g", "Given.class"), None);
+    }
+
     #[test]
     fn the_class_that_holds_main_is_named() {
         let text = "package a.b; class H {} public final class Out { static class In { public static void main(String[] a) {} } }";

@@ -48,3 +48,34 @@ impl Service {
         Ok((line, std::mem::take(&mut self.job.stderr)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+
+    use super::*;
+    use crate::model::Bytes;
+    use crate::sandbox::{Bounds, Ending, Facts, fake};
+
+    #[test]
+    fn each_answer_comes_alone_and_silence_is_an_error() {
+        let sandbox = fake::sandbox(|_, [input, mut out, mut err]| {
+            let lines = BufReader::new(input).lines().map_while(Result::ok);
+            for line in lines.filter(|it| it != "hush") {
+                write!(err, "about {line}").unwrap();
+                writeln!(out, "{line}").unwrap();
+            }
+            Ok(Facts::of(Ending::Exited(0)))
+        });
+        let (launcher, long) = (sandbox.launcher().unwrap(), Duration::from_secs(60));
+        let bounds = Bounds::new(long, Bytes::mib(1), Bytes::mib(1));
+        let job = Job::new(Vec::new(), launcher.folder(), bounds);
+        let mut service = Service::start(launcher, &job).unwrap();
+        for word in ["one", "two"] {
+            let request = format!("{word}\n").into_bytes();
+            let (line, said) = service.ask(&request, long).unwrap();
+            assert_eq!((line, said.head), (request, format!("about {word}").into()));
+        }
+        assert!(service.ask(b"hush\n", Duration::from_millis(20)).is_err());
+    }
+}

@@ -39,4 +39,5 @@ mod suites;
 mod tiers;
 mod uploads;
 mod verdicts;
+mod warm;
 mod wsl;

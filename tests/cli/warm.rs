@@ -1,0 +1,109 @@
+//! The compiler that stays warm between the builds of a Java class.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crate::support::*;
+
+fn main_that(body: &str) -> String {
+    format!("public class Main {{ public static void main(String[] a) {{ {body} }} }}\n")
+}
+
+/// A lab with a JDK whose plain `javac` ends each build's errors with a line of its own.
+fn lab_with_marked_javac(java_first: &str) -> Lab {
+    let mut lab = Lab::new();
+    let javac = which::which("javac").unwrap().canonicalize().unwrap();
+    let (bin, jdk) = (javac.parent().unwrap(), lab.top().join("jdk"));
+    let mark = "{ echo 'Main.java:1: error: by plain javac' >&2; exit 1; }";
+    let javac = format!("case $1 in *show*) exit;; esac\n{javac:?} \"$@\" || {mark}");
+    let java = format!("{java_first}\nexec {bin:?}/java \"$@\"");
+    for (name, script) in [("javac", javac), ("java", java)] {
+        lab.script(
+            &format!("../jdk/bin/{name}"),
+            &format!("#!/bin/sh\n{script}\n"),
+        );
+    }
+    let path = std::env::var("PATH").unwrap();
+    (lab.env).push(("PATH", format!("{}/bin:{path}", jdk.display())));
+    let read = bin.ancestors().take(4).filter(|it| it.join("bin").is_dir());
+    let read = Vec::from_iter(read.filter(|it| it.components().count() > 2));
+    lab.settings(&format!("[language.java]\nread = {read:?}\n"));
+    for student in ["ada", "bo", "cy"] {
+        lab.write(
+            &format!("class/{student}/Main.java"),
+            main_that(&format!("{student}();")),
+        );
+    }
+    lab
+}
+
+fn is_by_plain(student: &serde_json::Value) -> bool {
+    let errors = student["builds"][0]["errors"].to_string();
+    assert!(errors.contains("cannot find symbol"), "{student}");
+    errors.contains("by plain javac")
+}
+
+#[test]
+fn a_warm_build_is_the_plain_one_and_knows_no_other_student() {
+    if !have(&["javac"]) {
+        return;
+    }
+    let mut lab = Lab::new();
+    let uses_word = main_that("Runnable it = () -> System.out.println(Word.of()); it.run();");
+    let word = |it| format!("class Word {{ static String of() {{ return \"{it}\"; }} }}\n");
+    let raw = "new java.util.ArrayList().add(1); int é = \"ü\";";
+    let old = "int _ = 1; System.out.println(_ > 0 ? \"ok\" : \"\");";
+    lab.write("class/ada/Main.java", &uses_word)
+        .write("class/ada/Word.java", word("ok"))
+        .write("class/bo/Main.java", &uses_word)
+        .write("class/cy/Main.java", &uses_word)
+        .write("class/cy/my files/Word.java", word("no"))
+        .write("class/di/Main.java", main_that(raw))
+        .write("class/ed/Main.java", main_that(old));
+    // A build limit that is near keeps every build plain.
+    let [warm, plain] = [("warm", 60), ("plain", 29)].map(|(name, seconds)| {
+        let cache = lab.top().join(name);
+        lab.env = vec![("XDG_CACHE_HOME", cache.display().to_string())];
+        lab.settings(&format!("build_time_limit = \"{seconds}s\"\n"));
+        let graded = lab.run("grade class --fresh -j 1");
+        let verdicts = Vec::from_iter(graded.students().iter().map(verdicts_of));
+        assert_eq!(verdicts, ["AC", "CE", "WA", "CE", "AC"], "{}", graded.text);
+        let builds = Vec::from_iter(graded.students().iter().map(|it| it["builds"].clone()));
+        let classes = files_below(&cache)
+            .into_iter()
+            .filter(|it| it.0.ends_with(".class"));
+        (
+            builds,
+            BTreeSet::from_iter(classes.map(|it| fs::read(it.1).unwrap())),
+        )
+    });
+    assert!(warm.1.len() >= 4);
+    assert_eq!(warm, plain);
+    assert!(lab.is_scratch_empty() && lab.programs_alive() == 0);
+}
+
+#[test]
+fn plain_javac_decides_what_is_unusual_and_for_that_student_alone() {
+    if !have(&["javac"]) {
+        return;
+    }
+    let lab = lab_with_marked_javac("");
+    // It is too deep for the warm one's stack, and not for javac's.
+    let deep = format!("{} bo();", "if (a == null) return; else ".repeat(450));
+    lab.write("class/bo/Main.java", main_that(&deep))
+        .write("class/di/Main.java", main_that("di();"))
+        .write("class/di/META-INF/services/com.sun.source.util.Plugin", "");
+    let graded = lab.run("grade class -j 1");
+    let by_plain = Vec::from_iter(graded.students().iter().map(is_by_plain));
+    assert_eq!(by_plain, [false, true, false, true], "{}", graded.text);
+    assert!(is_by_plain(lab.run("run class/ada/Main.java").submission()));
+}
+
+#[test]
+fn a_jdk_that_cannot_keep_a_compiler_warm_still_builds() {
+    if have(&["javac"]) {
+        let lab = lab_with_marked_javac("case $* in *WarmCompiler*) exit 1;; esac");
+        let graded = lab.run("grade class");
+        assert!(graded.students().iter().all(is_by_plain), "{}", graded.text);
+    }
+}
