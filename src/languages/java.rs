@@ -26,7 +26,7 @@ pub const JAVA: Definition = Definition {
     warm: Some(WarmCompiler {
         file: "WarmCompiler.java",
         text: include_str!("WarmCompiler.java"),
-        command: "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss384k -Xms64m -Xmx192m -XX:+ExitOnOutOfMemoryError -Dapplication.home={source} -cp {source} {source}/WarmCompiler.java",
+        command: "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss256k -Xms64m -Xmx192m -XX:+ExitOnOutOfMemoryError -Dapplication.home={source} -cp {source} {source}/WarmCompiler.java",
         request,
     }),
     managed: true,
