@@ -89,7 +89,7 @@ fn plain_javac_decides_what_is_unusual_and_for_that_student_alone() {
     }
     let lab = lab_with_marked_javac("");
     // It is too deep for the warm one's stack, and not for javac's.
-    let deep = format!("{} bo();", "if (a == null) return; else ".repeat(400));
+    let deep = format!("{}\nbo();", "if (a == null) return; else ".repeat(300));
     lab.write("class/bo/Main.java", main_that(&deep))
         .write("class/di/Main.java", main_that("di();"))
         .write("class/di/META-INF/services/com.sun.source.util.Plugin", "");
