@@ -88,6 +88,9 @@ fn plain_javac_decides_what_is_unusual_and_for_that_student_alone() {
         return;
     }
     let lab = lab_with_marked_javac("");
+    let alone = lab.judge_source("Main.java", &main_that("alone();"));
+    assert!(is_by_plain(alone.submission()));
+    fs::remove_dir_all(lab.path("reports")).unwrap();
     // It is too deep for the warm one's stack, and not for javac's.
     let deep = format!("{}\nbo();", "if (a == null) return; else ".repeat(300));
     lab.write("class/bo/Main.java", main_that(&deep))
@@ -96,7 +99,6 @@ fn plain_javac_decides_what_is_unusual_and_for_that_student_alone() {
     let graded = lab.run("grade class -j 1");
     let by_plain = Vec::from_iter(graded.students().iter().map(is_by_plain));
     assert_eq!(by_plain, [false, true, false, true], "{}", graded.text);
-    assert!(is_by_plain(lab.run("run class/ada/Main.java").submission()));
 }
 
 #[test]
