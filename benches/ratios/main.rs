@@ -5,8 +5,8 @@
 //! is graded.
 
 mod bench;
-mod desk;
 mod class;
+mod desk;
 mod scenarios;
 mod students;
 mod suites;

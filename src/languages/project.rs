@@ -188,9 +188,10 @@ impl Arrangement {
     pub fn rename(&mut self, files: &mut [SourceFile]) {
         for (old, new) in &self.renames {
             let words = self.recipes.iter_mut().flat_map(|it| &mut it.arguments);
-            let names = files.iter_mut().map(|file| &mut file.name).chain(words);
-            let olds = names.filter(|name| *name == old || **name == as_argument(old));
-            olds.for_each(|name| name.clone_from(new));
+            (words.filter(|word| **word == as_argument(old)))
+                .for_each(|word| *word = as_argument(new));
+            (files.iter_mut().filter(|file| file.name == *old))
+                .for_each(|file| file.name.clone_from(new));
         }
     }
 }

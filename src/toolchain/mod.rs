@@ -27,6 +27,7 @@ mod sources;
 mod suite;
 mod surroundings;
 mod unbuilt;
+mod warm;
 mod workshop;
 mod xcode;
 
@@ -52,6 +53,7 @@ pub use unbuilt::Unbuilt;
 use self::locate::Toolchain;
 use self::prebuilt::Prebuilder;
 use self::self_test::{build_sample, run_sample};
+use self::warm::WarmCompilers;
 use self::workshop::Workshop;
 use crate::assignment::Assignment;
 use crate::languages::Language;
@@ -84,6 +86,7 @@ impl<'a> Tools<'a> {
             builder: Builder {
                 workshop: Workshop::new(sandbox, assignment)?,
                 prebuilder: Prebuilder::new(builds.count),
+                warm: WarmCompilers::new(builds.count),
                 builds,
             },
             baselines: Memo::default(),

@@ -41,4 +41,5 @@ mod suites;
 mod tiers;
 mod uploads;
 mod verdicts;
+mod warm;
 mod wsl;
