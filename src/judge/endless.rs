@@ -51,11 +51,13 @@ pub fn explain_loop(
         "addr2line -i -e {}{addresses}",
         shell_line(&[executable.to_string_lossy()])
     );
-    let mut lookup = Job {
-        argv: ["/bin/sh", "-c", &line].map(Into::into).into(),
-        bounds: Bounds::new(limits.time * 10, Bytes::mib(512), limits.output),
-        ..job
-    };
+    let bounds = Bounds::new(limits.time * 10, Bytes::mib(512), limits.output);
+    let mut lookup = Job::new(
+        ["/bin/sh", "-c", &line].map(Into::into).into(),
+        &job.folder,
+        bounds,
+    );
+    lookup.read = job.read;
     tools.planner.tools_of(&line).add_to(&mut lookup);
     let mut said = Vec::new();
     launcher.run(&lookup, no_input()?, &mut said)?;

@@ -42,6 +42,8 @@ pub struct Job {
     /// With one, the run ends as soon as it is certain to need more CPU time than this: where its
     /// loop is proved endless, or nothing can have slowed it down.
     pub sure_limit: Option<Duration>,
+    /// Whether it is the grader's own attempt to get out.
+    pub(super) is_trial: bool,
 }
 
 impl Job {
@@ -65,6 +67,7 @@ impl Job {
             keeps_stderr: false,
             bounds,
             sure_limit: None,
+            is_trial: false,
         }
     }
 

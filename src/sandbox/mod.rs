@@ -20,6 +20,7 @@ mod proof;
 mod service;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
+mod trial;
 mod wire;
 
 pub use bench::Bench;
@@ -29,5 +30,5 @@ pub use folder::{Scratch, is_full, open_left_file};
 pub use handle::{Launcher, Sandbox, without_scratch_paths};
 pub use job::{Bounds, Denial, Ending, Facts, Job, SYSTEM_PATH, Stop};
 pub use os::*;
-pub use proof::{PROBE_ARGUMENT, probe};
 pub use service::Service;
+pub use trial::{PROBE_ARGUMENT, probe};

@@ -1,37 +1,15 @@
 //! Finds the strongest protection that works on this machine, by trying to get out of it.
 
-use std::ffi::OsString;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Result, bail, ensure};
 
+use super::trial::{DONE, PROBE_ARGUMENT};
 use super::{Bounds, Job, Launcher, Sandbox, no_input, os};
 use crate::model::{Bytes, Protection};
-
-/// The first argument that makes the executable call [`probe`].
-pub const PROBE_ARGUMENT: &str = "__probe";
-const DONE: &str = "done";
-
-/// Prints each way out that is open. The arguments are a file to read, one to make, and a port.
-pub fn probe(arguments: &[OsString]) {
-    let [private, new, port] = arguments else {
-        return;
-    };
-    let port = port.to_str().and_then(|it| it.parse().ok());
-    let attempts = [
-        (fs::read(private).is_ok(), "read a private file"),
-        (fs::write(new, "").is_ok(), "write outside its folder"),
-        (
-            port.is_some_and(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()),
-            "reach the network",
-        ),
-        (fs::write(DONE, "").is_ok(), DONE),
-    ];
-    (attempts.iter().filter(|it| it.0)).for_each(|it| println!("{}", it.1));
-}
 
 impl Sandbox {
     /// `secrets` are canonical paths to cut out of any readable folder that they lie in.
@@ -98,6 +76,7 @@ fn ways_out(
     let bounds = Bounds::new(Duration::from_secs(20), Bytes::mib(512), Bytes::mib(1));
     let mut job = Job::new(argv, launcher.folder(), bounds);
     job.read.push(executable);
+    job.is_trial = true;
     let mut output = Vec::new();
     let facts = launcher.run(&job, no_input()?, &mut output)?.facts;
     launcher.empty_folder()?;

@@ -24,7 +24,7 @@ use super::syscall::syscall;
 use super::tracee::Tracee;
 use crate::model::Tier;
 use crate::sandbox::os::posix::inherited::{BUSY_RETRIES, BUSY_WAIT, limits_for};
-use crate::sandbox::{Job, wire};
+use crate::sandbox::{Job, trial, wire};
 
 const CHILD_STACK_BYTES: usize = 64 << 10;
 
@@ -49,7 +49,9 @@ pub enum Channel {
 
 /// All that the child reads. It lives until the child is gone.
 struct Launch {
-    _strings: Vec<CString>,
+    strings: Vec<CString>,
+    /// Whether the child is itself the trial program, which saves most of the proof's time.
+    is_trial: bool,
     argv: Vec<*const c_char>,
     env: Vec<*const c_char>,
     folder: CString,
@@ -190,7 +192,9 @@ impl Launch {
         Ok(Self {
             argv: pointers(argv),
             env: pointers(env),
-            _strings: strings,
+            strings,
+            // Only here can nothing go wrong in loading a program.
+            is_trial: means.rules.is_some_and(|it| it.site.tier == Tier::Landlock) && job.is_trial,
             folder: CString::new(job.folder.as_os_str().as_bytes())?,
             streams: streams.each_ref().map(AsRawFd::as_raw_fd),
             limits: limits_for(job),
@@ -280,6 +284,7 @@ extern "C" fn enter(launch: *mut c_void) -> i32 {
     // SAFETY: `spawn` passes a launch that outlives this child's share of the memory.
     let launch = unsafe { &*launch.cast::<Launch>() };
     match launch.set_up() {
+        Ok(()) if launch.is_trial => trial::attempt(launch.strings.get(2..5).unwrap_or_default()),
         Ok(()) => launch
             .exec_errno
             .store(launch.exec().raw_os_error(), Ordering::Release),
