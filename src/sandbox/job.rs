@@ -42,7 +42,7 @@ pub struct Job {
     /// With one, the run ends as soon as it is certain to need more CPU time than this: where its
     /// loop is proved endless, or nothing can have slowed it down.
     pub sure_limit: Option<Duration>,
-    /// Whether it is the grader's own attempt to get out.
+    /// Whether it is the grader's own attempt to get out, which need not start an executable.
     pub(super) is_trial: bool,
 }
 

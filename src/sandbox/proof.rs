@@ -27,7 +27,10 @@ impl Sandbox {
         for protection in os::candidates()? {
             self.setup.protection = protection;
             let mut launcher = self.launcher()?;
-            match ways_out(&mut launcher, protection, &outside) {
+            let mut trial = |is_quick| ways_out(&mut launcher, protection, &outside, is_quick);
+            // A quick one runs in the launcher's own memory, so only a real program's failure counts.
+            let quick = trial(true).ok().filter(Vec::is_empty);
+            match quick.map_or_else(|| trial(false), Ok) {
                 Ok(ways) if ways.is_empty() => {
                     *self.spare.get_mut() = Some(launcher);
                     return Ok(());
@@ -61,6 +64,7 @@ fn ways_out(
     launcher: &mut Launcher,
     protection: Protection,
     outside: &Path,
+    is_quick: bool,
 ) -> Result<Vec<String>> {
     // A machine with no loopback has no network to reach.
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok();
@@ -76,7 +80,7 @@ fn ways_out(
     let bounds = Bounds::new(Duration::from_secs(20), Bytes::mib(512), Bytes::mib(1));
     let mut job = Job::new(argv, launcher.folder(), bounds);
     job.read.push(executable);
-    job.is_trial = true;
+    job.is_trial = is_quick;
     let mut output = Vec::new();
     let facts = launcher.run(&job, no_input()?, &mut output)?.facts;
     launcher.empty_folder()?;

@@ -12,7 +12,8 @@ use rustix::io::Errno;
 
 pub static KEY: AtomicU64 = AtomicU64::new(0);
 
-/// Touches no `errno`, so a child that shares the launcher's memory may call it.
+/// Touches no `errno`, so a child that shares the launcher's memory may call it. The key is wiped
+/// from its register, or later calls with fewer arguments would carry it too.
 ///
 /// # Safety
 /// The arguments must be valid for the call.
@@ -25,15 +26,15 @@ pub unsafe fn syscall<const N: usize>(number: c_long, given: [usize; N]) -> Resu
     #[cfg(target_arch = "x86_64")]
     // SAFETY: this is the kernel's calling convention, and the caller vouches for the arguments.
     unsafe {
-        asm!("syscall", inlateout("rax") number as isize => result,
+        asm!("syscall", "xor r9d, r9d", inlateout("rax") number as isize => result,
             in("rdi") args[0], in("rsi") args[1], in("rdx") args[2], in("r10") args[3],
-            in("r8") args[4], in("r9") key, lateout("rcx") _, lateout("r11") _, options(nostack));
+            in("r8") args[4], inout("r9") key => _, lateout("rcx") _, lateout("r11") _, options(nostack));
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: this is the kernel's calling convention, and the caller vouches for the arguments.
     unsafe {
-        asm!("svc 0", in("x8") number, inlateout("x0") args[0] => result, in("x1") args[1],
-            in("x2") args[2], in("x3") args[3], in("x4") args[4], in("x5") key, options(nostack));
+        asm!("svc 0", "mov x5, xzr", in("x8") number, inlateout("x0") args[0] => result, in("x1") args[1],
+            in("x2") args[2], in("x3") args[3], in("x4") args[4], inout("x5") key => _, options(nostack));
     }
     match result {
         -4095..0 => Err(Errno::from_raw_os_error(-result as i32)),
