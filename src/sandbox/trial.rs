@@ -22,7 +22,7 @@ pub fn attempt(arguments: &[CString]) {
     let [private, new, port] = arguments else {
         return;
     };
-    let opens = |path: &CStr, flags| rustix::fs::open(path, flags, Mode::RUSR).is_ok();
+    let opens = |path: &CStr, flags| rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR).is_ok();
     let connects = |port| {
         let socket = rustix::net::socket(AddressFamily::INET, SocketType::STREAM, None);
         (socket
