@@ -10,10 +10,12 @@ use super::protocol::{OUTPUT, Role, read_verdict};
 use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Protocol, Validator};
 use crate::compare::{Comparison, Loose, compare};
-use crate::model::{Bytes, Verdict};
+use crate::model::{Bytes, Verdict, digest_of};
 use crate::problems::Check;
 use crate::sandbox::{Bench, Launcher, no_input, sealed_input};
 use crate::text::Source;
+
+const MOST_ANSWERS_KEPT: usize = 20_000;
 
 impl Staff<'_> {
     /// `equals_expected` says that the output is known to be the expected file, byte for byte.
@@ -25,9 +27,7 @@ impl Staff<'_> {
         bench: &mut Bench<'_>,
     ) -> Result<Judged> {
         match &case.judging.checker {
-            Checker::Program(checker) => {
-                self.ask_checker(checker, case, output, bench.staff_launcher()?)
-            }
+            Checker::Program(checker) => self.answer_of(checker, case, output, bench),
             Checker::Compare(it) if equals_expected && it.accepts_expected() => {
                 Ok(Judged::new(Verdict::Accepted))
             }
@@ -69,6 +69,36 @@ impl Staff<'_> {
                 )
             }
         }
+    }
+
+    /// Asks only once about the same three texts.
+    fn answer_of(
+        &self,
+        checker: &Validator,
+        case: &Case,
+        output: &dyn Source,
+        bench: &mut Bench<'_>,
+    ) -> Result<Judged> {
+        let expected = case.expected.as_ref().map(|it| it.digest()).transpose()?;
+        let printed = blake3::Hasher::new()
+            .update_reader(output.open()?)?
+            .finalize();
+        let key = digest_of((
+            checker,
+            case.input.raw,
+            case.input.digest()?,
+            expected,
+            printed,
+        ));
+        if let Some(known) = self.answers.lock().get(&key) {
+            return Ok(known.clone());
+        }
+        let judged = self.ask_checker(checker, case, output, bench.staff_launcher()?)?;
+        let mut answers = self.answers.lock();
+        if judged.is_final() && answers.len() < MOST_ANSWERS_KEPT {
+            answers.insert(key, judged.clone());
+        }
+        Ok(judged)
     }
 
     fn ask_checker(

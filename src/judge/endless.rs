@@ -6,10 +6,10 @@ use std::io;
 use anyhow::Result;
 
 use super::folder::prepare;
+use super::lines::look_up;
 use crate::assignment::Case;
-use crate::model::Bytes;
-use crate::sandbox::{Bounds, Job, Launcher, no_input, sealed_input};
-use crate::text::{Source, listed, shell_line};
+use crate::sandbox::{Bounds, Launcher, sealed_input};
+use crate::text::{Source, listed};
 use crate::toolchain::{Plan, Tools};
 
 /// Debugging information changes no code, so the program loops as it did.
@@ -44,30 +44,17 @@ pub fn explain_loop(
         .cycle;
     launcher.empty_folder()?;
 
-    let executable = program.job(&job.folder, bounds).argv.swap_remove(0);
-    let addresses = String::from_iter(cycle.iter().map(|it| format!(" {it:#x}")));
     // With `-i`, code from a header also gives the line that it was inlined at.
-    let line = format!(
-        "addr2line -i -e {}{addresses}",
-        shell_line(&[executable.to_string_lossy()])
-    );
-    let bounds = Bounds::new(limits.time * 10, Bytes::mib(512), limits.output);
-    let mut lookup = Job::new(
-        ["/bin/sh", "-c", &line].map(Into::into).into(),
-        &job.folder,
-        bounds,
-    );
-    lookup.read = job.read;
-    tools.planner.tools_of(&line).add_to(&mut lookup);
-    let mut said = Vec::new();
-    launcher.run(&lookup, no_input()?, &mut said)?;
+    let words = ["-i".to_owned()]
+        .into_iter()
+        .chain(cycle.iter().map(|it| format!("{it:#x}")));
+    let said = look_up(&program, words, tools, launcher)?;
     let own = Vec::from_iter(plan.own_code().map(|it| it.name.as_str()));
-    let said = String::from_utf8_lossy(&said);
     let places = BTreeSet::from_iter(
-        said.lines()
+        said.iter()
             .filter(|it| !it.starts_with("/usr/"))
             .filter_map(|it| {
-                let (path, line) = it.split(" (").next()?.rsplit_once(':')?;
+                let (path, line) = it.rsplit_once(':')?;
                 let file = own.iter().find(|name| {
                     path.strip_suffix(**name)
                         .is_some_and(|it| it.ends_with('/'))

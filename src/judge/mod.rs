@@ -15,6 +15,7 @@ mod fingerprint;
 mod folder;
 mod input;
 mod inputs;
+mod lines;
 mod outcome;
 mod output;
 mod preflight;
@@ -90,6 +91,7 @@ impl<'a> Judge<'a> {
             tools,
             built: Memo::default(),
             inputs: Default::default(),
+            answers: Default::default(),
         };
         Self {
             assignment,

@@ -1,15 +1,16 @@
 //! Runs a program under a sanitizer, to explain a crash or to find leaks. That changes no verdict.
 
-use std::fs;
 use std::io::{self, Read};
+use std::{fs, iter};
 
 use anyhow::Result;
 
 use super::folder::prepare;
+use super::lines::{executable_of, look_up};
 use crate::assignment::Case;
 use crate::model::{Bytes, Finding};
 use crate::sandbox::{Bounds, Launcher, open_left_file, sealed_input};
-use crate::text::Source;
+use crate::text::{Source, pattern};
 use crate::toolchain::{Plan, Program, Tools};
 
 const LONGEST_LOG_BYTES: u64 = 256 << 10;
@@ -36,7 +37,39 @@ pub fn explain_crash(
         tools,
         launcher,
     )?;
+    let said = with_lines(&said, &program, tools, launcher)?;
     Ok((sanitizer.explain)(&said, &plan.file_names()))
+}
+
+/// Gives its line to each of the program's own frames. The sanitizer would take ten times as long
+/// as its whole run to do that, since it reads the debugging information of every library.
+fn with_lines(
+    said: &str,
+    program: &Program,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<String> {
+    let start = format!(" ({}+", executable_of(program));
+    let mut pieces = said.split(&start);
+    let head = pieces.next().unwrap_or_default().to_owned();
+    let frames = Vec::from_iter(pieces.filter_map(|it| it.split_once(')')));
+    let is_address = |it: &(&str, &str)| pattern!("^0x[0-9a-f]+$").is_match(it.0);
+    if frames.is_empty() || !frames.iter().all(is_address) {
+        return Ok(said.to_owned());
+    }
+    let lines = look_up(
+        program,
+        frames.iter().map(|it| it.0.to_owned()),
+        tools,
+        launcher,
+    )?;
+    let lines = lines.into_iter().chain(iter::repeat(String::new()));
+    Ok(frames
+        .iter()
+        .zip(lines)
+        .fold(head, |text, ((_, rest), line)| {
+            text + "in ? " + &line + rest
+        }))
 }
 
 /// Those of the first of `cases` that has any, with its index. None if that cannot be told.

@@ -1,19 +1,20 @@
 //! The staff's own programs: checkers, interactors, generators and validators.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::bail;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 
+use super::Judged;
 use super::files::Files;
 use super::folder::place;
 use super::inputs::Inputs;
 use super::protocol::{ANSWER, INPUT, Role, checker_arguments};
 use crate::assignment::{Assignment, Case, HelperProgram, ProgramChoice, Validator};
 use crate::intake::Upload;
-use crate::model::Stands;
-use crate::model::{Bytes, digest_of};
+use crate::model::{Bytes, Stands, digest_of};
 use crate::sandbox::{Bench, Bounds, Ending, Job, Launcher, Run, Sandbox, sealed_input};
 use crate::text::{Source, excerpt};
 use crate::toolchain::{Memo, Program, Tools};
@@ -25,6 +26,8 @@ pub struct Staff<'a> {
     pub tools: &'a Tools<'a>,
     pub(super) built: Memo<PathBuf, Arc<Helper>>,
     pub(super) inputs: Inputs,
+    /// What a checker has said, by all that it was given. Most of a class prints the same.
+    pub(super) answers: Mutex<HashMap<blake3::Hash, Judged>>,
 }
 
 pub(super) struct Helper {

@@ -42,6 +42,9 @@ pub struct Job {
     /// With one, the run ends as soon as it is certain to need more CPU time than this: where its
     /// loop is proved endless, or nothing can have slowed it down.
     pub sure_limit: Option<Duration>,
+    /// Whether it is a C compiler that starts no code of the student's. It is confined like any job,
+    /// but nobody asks what it was denied, or cares for a few megabytes.
+    pub is_plain_compiler: bool,
     /// Whether it is the grader's own attempt to get out, which need not start an executable.
     pub(super) is_trial: bool,
 }
@@ -67,6 +70,7 @@ impl Job {
             keeps_stderr: false,
             bounds,
             sure_limit: None,
+            is_plain_compiler: false,
             is_trial: false,
         }
     }

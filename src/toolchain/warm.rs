@@ -86,7 +86,9 @@ impl WarmCompilers {
         let warm = language.definition.warm.as_ref()?;
         let has_room =
             job.bounds.cpu >= PATIENCE * MARGIN && job.bounds.memory.0 >= MEMORY.0 * MARGIN as u64;
-        if self.most == 0 || !has_room || !language.is_stock || !language.env.is_empty() {
+        let has_usual_env =
+            (language.env.keys()).all(|it| language.definition.env.contains(&format!("{it}=")));
+        if self.most == 0 || !has_room || !language.is_stock || !has_usual_env {
             return None;
         }
         let mut files = small_files(&job.folder)?;
@@ -161,7 +163,9 @@ impl Compiler {
         let command = crate::languages::words(warm.command);
         let mut job = toolchain.build_job(&command, &values, launcher.folder(), bounds)?;
         // The one on the PATH may be of another release.
-        job.argv[0] = plain.canonicalize()?.with_file_name(&command[0]).into();
+        if command.first() != toolchain.language.build.first() {
+            job.argv[0] = plain.canonicalize()?.with_file_name(&command[0]).into();
+        }
         job.read.push(source.to_path_buf());
         let mut service = Service::start(launcher, &job)?;
         let (status, said) = service.ask(b"", PATIENCE * MARGIN)?;

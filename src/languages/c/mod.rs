@@ -39,7 +39,10 @@ pub const C: Definition = Definition {
     outline: outline::outline,
     arrange: recipes::arrange,
     mend,
-    conform: like_gcc::conform,
+    conform: |language, is_clang, job| {
+        like_gcc::conform(language, is_clang, job);
+        precompiled::hasten(language, job);
+    },
     for_clang: like_gcc::HEADERS,
     sanitizer: Some(sanitizer::SANITIZER),
     warnings: ("-W", "-Wall"),

@@ -10,6 +10,7 @@ use crate::languages::commands::{Commands, words};
 use crate::languages::definition::Shortcut;
 use crate::languages::prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
 use crate::languages::project::Recipe;
+use crate::sandbox::Job;
 use crate::text::pattern;
 
 const EVERYTHING: &str = "bits/stdc++.h";
@@ -34,6 +35,15 @@ const WORTH_PRECOMPILING: &[Part] = &[
     Part::new("unordered_map", 55),
     Part::new("vector", 25),
 ];
+
+/// Saves a third of a small build, and changes no byte of the program.
+pub fn hasten(language: &Commands, job: &mut Job) {
+    const FEWER_PAGE_FAULTS: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304";
+    if language.is_stock && job.argv[0] != "make" {
+        job.is_plain_compiler = true;
+        (job.env).push(("GLIBC_TUNABLES".to_owned(), FEWER_PAGE_FAULTS.into()));
+    }
+}
 
 pub fn shortcut(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &Path) -> Shortcut {
     let has_argument = |start| recipe.arguments.iter().any(|it| it.starts_with(start));

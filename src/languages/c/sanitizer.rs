@@ -12,7 +12,13 @@ pub const SANITIZER: Sanitizer = Sanitizer {
     flags: "-fsanitize=address,undefined -g -O0 -fno-omit-frame-pointer -no-pie -w",
     env: (
         "ASAN_OPTIONS",
-        "detect_leaks=0:handle_abort=1:handle_sigill=1:log_path=.sanitizer",
+        // A Mac has no `addr2line` to find the lines.
+        match cfg!(target_os = "macos") {
+            true => "detect_leaks=0:handle_abort=1:handle_sigill=1:log_path=.sanitizer",
+            false => {
+                "detect_leaks=0:handle_abort=1:handle_sigill=1:log_path=.sanitizer:symbolize=0"
+            }
+        },
     ),
     log: ".sanitizer",
     explain,
@@ -67,7 +73,7 @@ fn explain(said: &str, files: &[&str]) -> Option<String> {
     let undefined: Vec<(String, String)> = undefined.collect();
     let report =
         pattern!(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)(?s:.*)").captures(said);
-    // clang's sanitizer needs another program to tell lines, which may be missing.
+    // The program that tells the lines may be missing.
     let has_lines = pattern!(r"(?m)^ *#\d+ .*\.\w+:\d").is_match(said);
     if let Some(report) = report
         .as_ref()

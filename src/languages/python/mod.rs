@@ -3,7 +3,7 @@
 mod python2;
 
 use super::commands::words;
-use super::definition::{Definition, LastWords, Probe, Shortcut};
+use super::definition::{Definition, LastWords, Probe, Shortcut, WarmCompiler};
 use super::dialect::{Release, Trial, latest};
 use super::names::{base_name, folder_of};
 use super::project::{Arrangement, Project, Unit};
@@ -40,6 +40,17 @@ pub const PYTHON: Definition = Definition {
         ),
         ..Shortcut::default()
     },
+    warm: Some(WarmCompiler {
+        file: "check_syntax.py",
+        text: include_str!("check_syntax.py"),
+        command: "python3 -I -S {source}/check_syntax.py",
+        request: |words, _| {
+            Some(format!(
+                "{}\n",
+                words.last().filter(|it| !it.contains('\n'))?
+            ))
+        },
+    }),
     steps: &[python2::step],
     release_needed,
     diagnostic: Some(|| {

@@ -104,8 +104,11 @@ impl BackEnd for Linux {
         let (started, watched) = (Instant::now(), calls_to_watch(&self.limits, job));
         let site = rules.map(|it| &*it.site);
         let is_traced = site.is_none_or(Site::is_traced);
+        let has_own_filter =
+            job.is_plain_compiler && site.is_some_and(|it| it.tier == Tier::Landlock);
         let mut filters = match site {
             None => vec![Filter::unconfined()],
+            Some(site) if has_own_filter => vec![Filter::for_compiler(site)],
             Some(site) if site.tier == Tier::Landlock => Vec::new(),
             Some(site) => vec![Filter::confining(
                 site,
@@ -116,8 +119,11 @@ impl BackEnd for Linux {
         let means = Means {
             rules,
             filters,
+            has_own_filter,
             is_traced,
         };
+        // The child inherits this.
+        let _ = rustix::thread::disable_transparent_huge_pages(!job.is_plain_compiler);
         let (child, channel) = self.spawner.spawn(job, &streams, means)?;
         let mut tree = Tree::new(job, child.pid, started);
         tree.evidence.has_written = rules.is_none();

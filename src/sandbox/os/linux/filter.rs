@@ -88,6 +88,25 @@ impl Filter {
         Self { code, has_listener }
     }
 
+    /// For the `landlock` tier. It leaves to Landlock alone each open that only reads, which are
+    /// most of a compiler's stops.
+    pub fn for_compiler(site: &Site) -> Self {
+        let changes = (O_ACCMODE | O_CREAT | O_TRUNC) as u32;
+        let reading = [load(2), unless(BPF_JSET, changes, allow()), load_word(0)];
+        Self::of(
+            [
+                only_native(finish(SECCOMP_RET_KILL_PROCESS)),
+                when_any(&numbers(&[SYS_openat]), reading.concat()),
+                when_any(
+                    &numbers(&[SYS_rt_sigaction, SYS_getuid, SYS_geteuid]),
+                    allow(),
+                ),
+                program(site),
+            ]
+            .concat(),
+        )
+    }
+
     /// Adds it to this thread and all that it will start. Returns its listener's descriptor, if it
     /// has one. Allocates nothing.
     pub fn add(&self) -> Result<Option<i32>, Errno> {

@@ -22,6 +22,7 @@ use super::pinned::Pinned;
 use super::rules::Rules;
 use super::syscall::syscall;
 use super::tracee::Tracee;
+use super::unfiltered;
 use crate::model::Tier;
 use crate::sandbox::os::posix::inherited::{BUSY_RETRIES, BUSY_WAIT, limits_for};
 use crate::sandbox::{Job, trial, wire};
@@ -38,6 +39,8 @@ pub struct Means<'a> {
     pub rules: Option<&'a Rules>,
     /// Besides any that the launcher has itself.
     pub filters: Vec<Filter>,
+    /// Whether those stand in place of the launcher's.
+    pub has_own_filter: bool,
     pub is_traced: bool,
 }
 
@@ -105,7 +108,8 @@ impl Spawner {
         streams: &[OwnedFd; 3],
         means: Means<'_>,
     ) -> Result<(Child, Channel)> {
-        let (rules, is_traced) = (means.rules, means.is_traced);
+        let (rules, is_traced, has_own_filter) =
+            (means.rules, means.is_traced, means.has_own_filter);
         let pair = || {
             socketpair(
                 AddressFamily::UNIX,
@@ -120,16 +124,23 @@ impl Spawner {
             .transpose()?;
         let mut launch = Box::new(Launch::new(job, streams, means, &self.commands)?);
         launch.socket = sockets.as_ref().map(|it| it.1.as_raw_fd());
-        let top = self.stack.as_mut_ptr_range().end.map_addr(|top| top & !15);
-        let argument = ptr::from_ref::<Launch>(&launch).cast_mut().cast();
-        // SAFETY: the stack and the launch outlive the child's use of them, and `enter` keeps to raw
-        // system calls and atomics.
-        let pid =
-            unsafe { libc::clone(enter, top.cast(), libc::CLONE_VM | libc::SIGCHLD, argument) };
-        if pid < 0 {
-            return Err(io::Error::last_os_error())
-                .context("cannot start a process; raise `ulimit -u` or lower `-j`");
-        }
+        let top = self.stack.as_mut_ptr_range().end.expose_provenance() & !15;
+        let argument = ptr::from_ref::<Launch>(&launch).expose_provenance();
+        let clone = move || {
+            let [top, argument] = [top, argument].map(ptr::with_exposed_provenance_mut);
+            // SAFETY: the stack and the launch outlive the child's use of them, and `enter` keeps to
+            // raw system calls and atomics.
+            match unsafe { libc::clone(enter, top, libc::CLONE_VM | libc::SIGCHLD, argument) } {
+                ..0 => Err(io::Error::last_os_error()),
+                pid => Ok(pid),
+            }
+        };
+        let pid = if has_own_filter {
+            unfiltered::run(clone)
+        } else {
+            clone()
+        };
+        let pid = pid.context("cannot start a process; raise `ulimit -u` or lower `-j`")?;
         let mut child = Child {
             pid,
             launch,

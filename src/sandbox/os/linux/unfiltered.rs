@@ -1,4 +1,5 @@
-//! A thread of the launcher that has no filter, for the library's calls that change files.
+//! A thread of the launcher that has no filter, for the library's calls that change files, and to
+//! start a job that brings a filter of its own.
 
 use std::io;
 use std::sync::OnceLock;
