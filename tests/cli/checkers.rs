@@ -222,3 +222,26 @@ fn a_current_package_brings_its_validators_and_included_files() {
     .exits(2)
     .says("multi-pass");
 }
+
+#[test]
+fn a_checker_is_asked_once_about_the_same_input_answer_and_output() {
+    let lab = checked_by("testlib", "check", "#!/bin/sh\necho asked $$ >&2; exit 1");
+    lab.case("2", "3 4\n", "ok\n")
+        .case("3", "1 2\n", "fine\n")
+        .case("4", "1 2\n", "ok\n");
+    for (student, word) in [("ada", "one"), ("bo", "one"), ("cy", "two")] {
+        let script = format!("#!/bin/sh\necho {word} # {student}");
+        lab.script(&format!("class/{student}/prog"), &script);
+    }
+    let graded = lab.run("grade class -j 1");
+    let said = |student: &str, case: usize| {
+        let message = graded.student(student)["cases"][case]["message"].to_string();
+        assert!(message.contains("asked"), "{message}");
+        message
+    };
+    assert_eq!(said("ada", 0), said("bo", 0));
+    assert_eq!(said("ada", 0), said("ada", 3));
+    for other in [said("ada", 1), said("ada", 2), said("cy", 0)] {
+        assert_ne!(said("ada", 0), other);
+    }
+}

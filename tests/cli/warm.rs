@@ -1,4 +1,4 @@
-//! The compiler that stays warm between the builds of a Java class.
+//! The compilers that stay warm between the builds of a class.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -108,4 +108,37 @@ fn a_jdk_that_cannot_keep_a_compiler_warm_still_builds() {
         let graded = lab.run("grade class");
         assert!(graded.students().iter().all(is_by_plain), "{}", graded.text);
     }
+}
+
+#[test]
+fn a_python_class_gets_the_messages_of_the_plain_check() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::new();
+    let programs: [(&str, &[u8]); 7] = [
+        ("ada/main.py", b"print('ok')"),
+        ("bo/main.py", b"print('ok'"),
+        ("cy/-my é.py", b"print('ok' if 1 is 1 else 0)"),
+        ("di/main.py", b"# coding: latin-1\nprint('ok') # \xe9"),
+        ("ed/main.py", b"print('ok')\nreturn"),
+        ("flo/main.py", b"print('ok')\nopen('made', 'w'); exit(1)"),
+        ("gus/main.py", b"if 1:\n\tx = 1\n        print('ok')"),
+    ];
+    for (name, text) in programs {
+        lab.write(&format!("class/{name}"), text);
+    }
+    let [warm, plain] = [60, 29].map(|seconds| {
+        lab.settings(&format!("build_time_limit = \"{seconds}s\"\n"));
+        let graded = lab.run("grade class --fresh -j 1");
+        let verdicts = Vec::from_iter(graded.students().iter().map(verdicts_of));
+        assert_eq!(
+            verdicts,
+            ["AC", "CE", "AC", "AC", "CE", "RE", "CE"],
+            "{}",
+            graded.text
+        );
+        Vec::from_iter(graded.students().iter().map(|it| it["builds"].clone()))
+    });
+    assert_eq!(warm, plain);
 }
