@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 
 use super::commands::{Commands, Values};
+use super::diagnostics::diagnostics;
 use super::dialect::{Reading, Release, Step, Trial};
 use super::encoding::Alphabet;
 use super::prebuilt::Prebuilt;
 use super::project::{Arrangement, Project, Recipe};
 use super::script;
-use crate::model::Finding;
-use crate::model::{Bytes, Obstacle};
+use crate::model::{Bytes, Diagnostic, Finding, Obstacle};
 use crate::sandbox::Job;
 use crate::syntax::{Grammar, Outline};
 
@@ -177,6 +177,11 @@ impl Definition {
         release_needed: |_| None,
         last_words: LastWords::NONE,
     };
+
+    /// The errors in `output` that have a line in one of `files`.
+    pub fn diagnostics(&self, output: &str, files: &[&str]) -> Vec<Diagnostic> {
+        diagnostics(output, files, self.diagnostic.map(|it| it()))
+    }
 }
 
 impl Probe {

@@ -15,9 +15,11 @@ use super::warm::WarmCompilers;
 use super::workshop::{Compiled, Workshop, run_compiler};
 use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::languages::names::as_argument;
-use crate::languages::{Code, Recipe, SourceFile, Step, Trial, Values, expand, memory_values};
+use crate::languages::{
+    Code, Prebuilt, Recipe, SourceFile, Step, Trial, Values, expand, memory_values,
+};
 use crate::model::BuildReport;
-use crate::sandbox::{Launcher, Scratch, open_left_file};
+use crate::sandbox::{Job, Launcher, Scratch, open_left_file};
 use crate::text::shell_line;
 
 /// More than any real program has needed.
@@ -120,16 +122,12 @@ impl Site<'_> {
         }
         if compiled.succeeded && !language.build.is_empty() {
             let mut job = job_of(&language.build)?;
-            for prebuilt in &self.compilation.arranged.prebuilt {
-                (self.prebuilder).supply(prebuilt, &mut job, toolchain, self.workshop, launcher);
-            }
-            let mut quick = job.clone();
+            self.supply(&self.compilation.arranged.prebuilt, &mut job, launcher);
             // What was prepared holds for the course's flags alone.
             let is_usual = steps.iter().all(|it| it.flags.is_empty())
-                && !recipe
-                    .arguments
-                    .iter()
+                && !(recipe.arguments.iter())
                     .any(|it| it.starts_with("-D") || it.starts_with("-std"));
+            let mut quick = job.clone();
             if language.is_stock && is_usual && !self.compilation.is_suite && !toolchain.is_clang {
                 let compiler = job.argv[0].as_ref();
                 let shortcut = (language.definition.shortcut)(language, recipe, &folder, compiler);
@@ -137,30 +135,9 @@ impl Site<'_> {
                     quick = job_of(&shortcut.command)?;
                 }
                 quick.argv.extend(shortcut.flags.iter().map(Into::into));
-                if let Some(prebuilt) = &shortcut.prebuilt {
-                    (self.prebuilder).supply(
-                        prebuilt,
-                        &mut quick,
-                        toolchain,
-                        self.workshop,
-                        launcher,
-                    );
-                }
+                self.supply(&shortcut.prebuilt, &mut quick, launcher);
             }
-            let warm = Some(self.warm).filter(|_| !self.plan.has_hidden_files());
-            let warm = warm.and_then(|it| it.compile(&quick, toolchain, self.workshop));
-            compiled = warm.map_or_else(|| run_compiler(&quick, launcher), Ok)?;
-            // No shortcut has a part in a syntax error, unless the message tells of a header.
-            let said = compiled.text();
-            let is_sure = said.contains(": error: expected ")
-                && (quick.read == job.read || !said.contains("included from"));
-            if quick.argv != job.argv
-                && !compiled.succeeded
-                && compiled.stopped.is_none()
-                && !is_sure
-            {
-                compiled = run_compiler(&job, launcher)?;
-            }
+            compiled = self.compile(&quick, &job, launcher)?;
         }
         let command = expand(&language.build, &toolchain.with_own(&values));
         Ok(Attempt {
@@ -171,6 +148,38 @@ impl Site<'_> {
             code,
             folder,
         })
+    }
+
+    fn supply<'a>(
+        &self,
+        wanted: impl IntoIterator<Item = &'a Prebuilt>,
+        job: &mut Job,
+        launcher: &mut Launcher,
+    ) {
+        for prebuilt in wanted {
+            let toolchain = &self.compilation.toolchain;
+            (self.prebuilder).supply(prebuilt, job, toolchain, self.workshop, launcher);
+        }
+    }
+
+    /// A failure of the `quick` way counts only where the `plain` one would fail alike.
+    fn compile(&self, quick: &Job, plain: &Job, launcher: &mut Launcher) -> Result<Compiled> {
+        let warm = Some(self.warm).filter(|_| !self.plan.has_hidden_files());
+        let warm =
+            warm.and_then(|it| it.compile(quick, &self.compilation.toolchain, self.workshop));
+        let compiled = warm.map_or_else(|| run_compiler(quick, launcher), Ok)?;
+        // No shortcut has a part in a syntax error, unless the message tells of a header.
+        let said = compiled.text();
+        let is_sure = said.contains(": error: expected ")
+            && (quick.read == plain.read || !said.contains("included from"));
+        match compiled.succeeded
+            || compiled.stopped.is_some()
+            || is_sure
+            || quick.argv == plain.argv
+        {
+            true => Ok(compiled),
+            false => run_compiler(plain, launcher),
+        }
     }
 
     /// The student's files that are part of this build, as they lie in `folder`.

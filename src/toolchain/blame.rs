@@ -1,12 +1,10 @@
 //! Whose fault a failed build is. Only the student's is a `CE` with no doubt.
 
-use std::fs::File;
-use std::io::Read;
-
 use super::executable::is_program;
+use super::files::head_of;
 use super::plan::{Compilation, Plan};
 use super::workshop::Compiled;
-use crate::languages::diagnostics::{defines_twice, diagnostics, is_link_failure};
+use crate::languages::diagnostics::{defines_twice, is_link_failure};
 use crate::languages::names::{base_name, has_ending};
 use crate::languages::{Reading, Release, SourceFile, Trial};
 use crate::model::{Cause, Doubt, Stands};
@@ -44,12 +42,9 @@ pub fn blame(
     }
     let reading = (definition.read_failure)(trial);
     if let Some(limit) = &compiled.stopped {
-        let has_errors = !diagnostics(
-            output,
-            &plan.file_names(),
-            definition.diagnostic.map(|it| it()),
-        )
-        .is_empty();
+        let has_errors = !definition
+            .diagnostics(output, &plan.file_names())
+            .is_empty();
         let is_plain = has_errors && matches!(reading, Reading::Mistake);
         let reason = format!("{limit}; `build_time_limit` and `build_memory_limit` set its limits");
         return doubt(Cause::Build, reason).filter(|_| !is_plain);
@@ -112,12 +107,7 @@ fn shows_a_build(file: &SourceFile) -> bool {
 
 /// What a file is, if it is no plain text.
 fn real_kind(file: &SourceFile) -> Option<&'static str> {
-    let mut head = Vec::new();
-    File::open(&file.path)
-        .ok()?
-        .take(HEAD_BYTES)
-        .read_to_end(&mut head)
-        .ok()?;
+    let head = head_of(&file.path, HEAD_BYTES);
     let text = String::from_utf8_lossy(&head);
     let starts = [
         ("{\\rtf", "a rich text (RTF) document"),

@@ -12,7 +12,7 @@ use std::{env, io};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::files::create;
+use super::files::{copy, create};
 use crate::model::Bytes;
 
 const MOST_BYTES: Bytes = Bytes::mib(1024);
@@ -82,14 +82,11 @@ impl Cache {
                 .mode(0o700)
                 .create(folder)?;
             let unfinished = tempfile::tempdir_in(folder)?;
-            let copy = |name: &String| {
-                let mut copy = create(&unfinished.path().join(FILES).join(name))?;
-                Ok((
-                    name.clone(),
-                    io::copy(&mut File::open(from.join(name))?, &mut copy)?,
-                ))
+            let keep = |name: &String| {
+                let size = copy(&from.join(name), &unfinished.path().join(FILES).join(name))?;
+                Ok((name.clone(), size))
             };
-            let files = files.iter().map(copy).collect::<io::Result<Vec<_>>>()?;
+            let files = files.iter().map(keep).collect::<io::Result<Vec<_>>>()?;
             // Folders and small files take whole blocks.
             let size = files.iter().map(|(_, size)| size + 4096).sum::<u64>() + 12288;
             let record = postcard::to_stdvec(&(size, files, value)).map_err(io::Error::other)?;

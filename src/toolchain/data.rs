@@ -90,9 +90,8 @@ pub fn data_files(plan: &Plan, built_files: &[String]) -> Vec<(String, String)> 
         );
     }
     // Tests are written to start at the top of their project.
-    let is_script = plan.language().is_some_and(|it| it.runs_source());
     let near = (plan.files.iter().filter(|_| plan.is_suite()))
-        .filter(|it| is_script || it.supplied && !is_code(&it.name));
+        .filter(|it| runs_source || it.supplied && !is_code(&it.name));
     placed.extend(near.map(|it| (it.name.clone(), it.name.clone())));
     placed.sort();
     placed.dedup_by(|later, earlier| {

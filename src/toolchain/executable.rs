@@ -1,8 +1,6 @@
 //! Submissions that need no build: binaries, and scripts with a `#!` line.
 
 use std::env::consts::ARCH;
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +10,7 @@ use object::macho;
 use object::read::elf::FileHeader;
 
 use super::choose::unclear_main;
+use super::files::head_of;
 use crate::languages::SourceFile;
 use crate::languages::names::{base_name, is_leftover, stem};
 use crate::model::{Cause, Doubt, Obstacle};
@@ -31,9 +30,7 @@ type Interpreter = Option<Vec<String>>;
 
 /// What a file is, by its first bytes. The error says why such a program cannot start here.
 fn recognise(path: &Path) -> Option<Result<Interpreter, String>> {
-    let mut head = Vec::new();
-    let file = File::open(path).ok()?;
-    file.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
+    let head = head_of(path, HEAD_BYTES);
     let is_mac = cfg!(target_os = "macos");
     Some(if head.starts_with(&elf::ELFMAG) && is_mac {
         Err(format!("is a Linux program; {REBUILD}"))

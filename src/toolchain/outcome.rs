@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, Site};
 use super::blame::{blame, too_new};
-use crate::languages::diagnostics::{diagnostics, first_errors};
+use crate::languages::diagnostics::first_errors;
 use crate::model::{BuildReport, Diagnostic, Doubt, Stands};
 
 /// What a report calls the language of a program that came without source.
@@ -57,11 +57,7 @@ impl BuildOutcome {
         };
         let own = Vec::from_iter(site.plan.own_code().map(|it| it.name.as_str()));
         let as_errors = attempt.compiled.text().replace("warning:", "error:");
-        let warnings = diagnostics(
-            &as_errors,
-            &own,
-            language.definition.diagnostic.map(|it| it()),
-        );
+        let warnings = language.definition.diagnostics(&as_errors, &own);
         let may_differ = site.compilation.toolchain.is_clang && !site.plan.has_hidden_files();
         let chance = warnings
             .iter()
@@ -105,13 +101,8 @@ impl BuildOutcome {
             errors.text = format!("{reason}\n{}", errors.text);
         }
         report.errors = Some(errors);
-        let shape = compilation
-            .toolchain
-            .language
-            .definition
-            .diagnostic
-            .map(|shape| shape());
-        report.diagnostics = diagnostics(&compiled.text(), &plan.file_names(), shape);
+        let definition = compilation.toolchain.language.definition;
+        report.diagnostics = definition.diagnostics(&compiled.text(), &plan.file_names());
         Self {
             report,
             notes,

@@ -1,11 +1,11 @@
 //! What a submission's program is made of, and how to build it.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::files::create;
+use super::files::{create, head_of};
 use super::locate::Toolchain;
 use super::surroundings::Surroundings;
 use crate::languages::names::{base_name, folder_of, has_ending, stem};
@@ -177,10 +177,12 @@ impl Plan {
 
 /// A script or Makefile whose first line ends in CRLF.
 fn is_windows_script(file: &SourceFile) -> bool {
-    let mut line = Vec::new();
-    let read = File::open(&file.path)
-        .and_then(|it| BufReader::new(it.take(256)).read_until(b'\n', &mut line));
+    let head = head_of(&file.path, 256);
+    let line = head
+        .split_inclusive(|it| *it == b'\n')
+        .next()
+        .unwrap_or_default();
     let is_named =
         has_ending(&file.name, ["sh"]) || base_name(&file.name).eq_ignore_ascii_case("makefile");
-    read.is_ok() && line.ends_with(b"\r\n") && (is_named || line.starts_with(b"#!"))
+    line.ends_with(b"\r\n") && (is_named || line.starts_with(b"#!"))
 }

@@ -96,11 +96,7 @@ impl Planner {
         for supplied in self.supplied_for(&files, &picked, choice) {
             let name = base_name(&supplied.name);
             files.retain(|it| it.supplied || !base_name(&it.name).eq_ignore_ascii_case(name));
-            files.push(SourceFile {
-                supplied: true,
-                hidden: choice.hidden.contains(&supplied.name),
-                ..SourceFile::read(&supplied.name, supplied.path.clone())?
-            });
+            files.push(of_course(supplied, choice)?);
             picked.insert(supplied.name.clone());
         }
         let is_source = |file: &SourceFile| {
@@ -261,7 +257,7 @@ impl Planner {
         choice: &ProgramChoice,
     ) -> Result<Plan, Obstacle> {
         // A student who has called the course's main file otherwise is no worse off for the key.
-        let of_course = choice
+        let in_settings = choice
             .main
             .as_ref()
             .and_then(|it| find_named(units, it).ok());
@@ -271,10 +267,10 @@ impl Planner {
             .iter()
             .any(|it| it.file.supplied && it.outline.entry.is_some());
         let of_person = of_person.filter(|it| it.outline.entry.is_some() || !has_driver);
-        let named = of_course
+        let named = in_settings
             .filter(|it| it.file.supplied)
             .or(of_person)
-            .or(of_course);
+            .or(in_settings);
         let Choice {
             main,
             rivals,
@@ -362,4 +358,12 @@ impl Planner {
         })
         .collect()
     }
+}
+
+pub(super) fn of_course(file: &SuppliedFile, choice: &ProgramChoice) -> Result<SourceFile> {
+    Ok(SourceFile {
+        supplied: true,
+        hidden: choice.hidden.contains(&file.name),
+        ..SourceFile::read(&file.name, file.path.clone())?
+    })
 }

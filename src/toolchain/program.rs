@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs, io};
+use std::{env, io};
 
 use anyhow::{Context, Result};
 
 use super::data::data_files;
-use super::files::{BUILD_FOLDER, OUTPUT, create};
+use super::files::{BUILD_FOLDER, OUTPUT, copy};
 use super::locate::Toolchain;
 use super::plan::{Kind, Plan};
 use super::surroundings::Surroundings;
@@ -52,10 +52,7 @@ impl Program {
     /// Its command is the names of the sources, and all its files go to the working folder.
     pub fn of_files(unbuilt: &Unbuilt, folder: Scratch) -> io::Result<Self> {
         for file in &unbuilt.files {
-            io::copy(
-                &mut fs::File::open(&file.path)?,
-                &mut create(&folder.join(&file.name))?,
-            )?;
+            copy(&file.path, &folder.join(&file.name))?;
         }
         let names = unbuilt
             .files
@@ -175,12 +172,7 @@ impl Program {
         };
         let names = self.data_files.iter().filter(|it| !is_reserved(it));
         names
-            .map(|(place, name)| {
-                io::copy(
-                    &mut fs::File::open(own.join(name))?,
-                    &mut create(&folder.join(place))?,
-                )
-            })
+            .map(|(place, name)| copy(&own.join(name), &folder.join(place)))
             .collect()
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::locate::Toolchain;
 use super::plan::{Compilation, Kind, Plan};
-use super::planner::Planner;
+use super::planner::{Planner, of_course};
 use super::sources::Sources;
 use crate::assignment::ProgramChoice;
 use crate::languages::frameworks::{Framework, Search};
@@ -124,15 +124,9 @@ fn joined_files(
     sources: &Sources<'_>,
     choice: &ProgramChoice,
 ) -> Result<Vec<SourceFile>, Obstacle> {
-    let mut files = Vec::new();
-    for supplied in &choice.supplied {
-        files.push(SourceFile {
-            supplied: true,
-            hidden: choice.hidden.contains(&supplied.name),
-            ..SourceFile::read(&supplied.name, supplied.path.clone())?
-        });
-    }
-    let staff = files.clone();
+    let staff = choice.supplied.iter().map(|it| of_course(it, choice));
+    let staff = staff.collect::<Result<Vec<_>>>()?;
+    let mut files = staff.clone();
     for name in sources.files {
         let is_in_the_way = |own: &str| own == name || own.starts_with(&format!("{name}/"));
         let file = SourceFile::read(name, sources.root.join(name))?;

@@ -3,16 +3,15 @@
 //! It is confined to a folder of its own, which holds the sources of one build at a time. Only an
 //! ordinary end counts. After any other, the build's own command decides, under the build's limits.
 
-use std::fs::{self, File};
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::{Condvar, Mutex};
 
-use super::files::{BUILD_FOLDER, create, files_below};
+use super::files::{BUILD_FOLDER, copy, create, files_below};
 use super::locate::Toolchain;
 use super::memo::Memo;
 use super::workshop::{Compiled, Workshop};
@@ -181,10 +180,7 @@ impl Compiler {
         let own = self.service.launcher().folder().to_owned();
         fs::create_dir(own.join(BUILD_FOLDER))?;
         for name in sources {
-            io::copy(
-                &mut File::open(folder.join(name))?,
-                &mut create(&own.join(name))?,
-            )?;
+            copy(&folder.join(name), &own.join(name))?;
         }
         let (status, said) = self.service.ask(request.as_bytes(), PATIENCE)?;
         let (succeeded, text) = (status == b"0\n", String::from_utf8_lossy(&said.head));

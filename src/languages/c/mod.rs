@@ -3,10 +3,10 @@
 mod errors;
 mod like_gcc;
 mod outline;
-mod precompiled;
 mod recipes;
 mod rewrites;
 mod sanitizer;
+mod shortcuts;
 mod stand_ins;
 mod standards;
 
@@ -41,7 +41,7 @@ pub const C: Definition = Definition {
     mend,
     conform: |language, is_clang, job| {
         like_gcc::conform(language, is_clang, job);
-        precompiled::hasten(language, job);
+        shortcuts::hasten(language, job);
     },
     for_clang: like_gcc::HEADERS,
     sanitizer: Some(sanitizer::SANITIZER),
@@ -90,7 +90,7 @@ pub const CPP: Definition = Definition {
     endings: "cpp cc cxx c++ cp",
     build: "g++ {flags} -o {output} {sources} -pthread",
     grammar: Some(Grammar::Cpp),
-    shortcut: precompiled::shortcut,
+    shortcut: shortcuts::shortcut,
     self_test: Some(include_str!("../self_test/main.cpp")),
     last_words: LastWords {
         out_of_memory: &["std::bad_alloc"],

@@ -1,5 +1,7 @@
 //! Which files a program may use.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -54,6 +56,8 @@ impl Site {
 
 pub struct Confinement {
     site: Rc<Site>,
+    /// The real paths of those of `SYSTEM` that are there.
+    system: BTreeSet<PathBuf>,
     /// Successive cases of one program share their rules.
     last: Option<Rules>,
 }
@@ -71,7 +75,12 @@ pub struct Rules {
 impl Confinement {
     pub fn new(site: Site) -> Self {
         let site = Rc::new(site);
-        Self { site, last: None }
+        let system = SYSTEM.split(' ').flat_map(fs::canonicalize).collect();
+        Self {
+            site,
+            system,
+            last: None,
+        }
     }
 
     pub fn rules_for(&mut self, job: &Job) -> Result<&Rules> {
@@ -99,11 +108,8 @@ impl Confinement {
             read: job.read.clone(),
             runs: 0,
         };
-        let readable = SYSTEM
-            .split(' ')
-            .map(Path::new)
-            .chain(job.read.iter().map(PathBuf::as_path));
-        for real in readable.filter_map(|path| path.canonicalize().ok()) {
+        let own = job.read.iter().flat_map(fs::canonicalize);
+        for real in self.system.iter().cloned().chain(own) {
             self.allow_but_secrets(&mut rules, &real)?;
         }
         for path in [

@@ -1,4 +1,4 @@
-//! Makes C++ builds quicker, with a precompiled header and a faster linker.
+//! Makes builds quicker: those of C++ with a precompiled header and a faster linker.
 //!
 //! The header holds only standard headers that each source includes before any code or macro that could
 //! affect them, so a program sees the same names with it as without.
@@ -36,7 +36,8 @@ const WORTH_PRECOMPILING: &[Part] = &[
     Part::new("vector", 25),
 ];
 
-/// Saves a third of a small build, and changes no byte of the program.
+/// Changes no byte of the program. A faster linker would, and so also what a C program does that
+/// reads memory it never set.
 pub fn hasten(language: &Commands, job: &mut Job) {
     const FEWER_PAGE_FAULTS: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304";
     if language.is_stock && job.argv[0] != "make" {
