@@ -249,3 +249,29 @@ fn a_case_that_is_worth_nothing_has_only_a_status() {
         [["\"passed\"", "null", "null"], ["\"passed\"", "3", "3"]]
     );
 }
+
+#[test]
+fn the_autograder_holds_no_students_work_or_marks() {
+    if !cfg!(target_arch = "x86_64") {
+        return;
+    }
+    let lab = course();
+    let records = [
+        "added-work/ada-1/main.c",
+        "desk/ada@here.jsonl",
+        "marks.xlsx",
+        "submissions/ada/main.c",
+        "submissions/ada.c",
+    ];
+    for name in records
+        .into_iter()
+        .chain(["submissions/accepted/whole/main.c"])
+    {
+        lab.write(name, SUM_C);
+    }
+    lab.run("handout --gradescope out.zip").exits(0);
+    let zip = zip::ZipArchive::new(fs::File::open(lab.path("out.zip")).unwrap()).unwrap();
+    let holds = |name: &str| zip.file_names().any(|it| it.unwrap().ends_with(name));
+    assert!(holds("submissions/accepted/whole/main.c"));
+    assert_eq!(records.into_iter().find(|it| holds(it)), None);
+}

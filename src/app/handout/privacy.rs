@@ -63,7 +63,7 @@ fn answers(case: &Case) -> impl Iterator<Item = &TextFile> {
         .chain(case.demands.texts().map(|it| it.1))
 }
 
-fn data(case: &Case) -> impl Iterator<Item = &PathBuf> {
+pub fn data(case: &Case) -> impl Iterator<Item = &PathBuf> {
     let supplied = case.judging.program.supplied.iter().map(|it| &it.path);
     case.files.iter().map(|it| &it.1).chain(supplied)
 }

@@ -15,17 +15,23 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use self::packages::COURSE_SETUP;
 use super::faithful::reload;
-use crate::assignment::{Assignment, Needs, Overrides, files_at, planned};
+use super::privacy::data;
+use crate::app::remembered::ADDED_FOLDER;
+use crate::assignment::{Assignment, DESK_FOLDER, Decisions, Needs, Overrides, files_at, planned};
+use crate::marks::{SHEET_NAME, WORKBOOK_NAME};
 use crate::text::shown;
 use crate::toolchain::Planner;
 
 const RUN_SCRIPT: &str = "run_autograder";
 /// What is private, and about students.
-const RECORDS: [&str; 5] = [
+const RECORDS: [&str; 8] = [
     ".autograde",
+    ADDED_FOLDER,
     "bindings.toml",
-    "decisions.toml",
-    "marks.csv",
+    Decisions::FILE_NAME,
+    DESK_FOLDER,
+    SHEET_NAME,
+    WORKBOOK_NAME,
     "reports",
 ];
 
@@ -106,8 +112,10 @@ fn used_files(
 ) -> Result<Vec<(String, PathBuf)>> {
     let Assignment { root, .. } = assignment;
     let planner = Planner::new(assignment)?;
+    let programs = packages::staff_programs(assignment);
     let included = HashSet::<_>::from_iter(
-        (packages::staff_programs(assignment).into_iter())
+        programs
+            .iter()
             .flat_map(|it| planner.companions(it, &[]))
             .map(|it| it.1),
     );
@@ -123,13 +131,20 @@ fn used_files(
     }));
     folders.extend(assignment.starter()?);
 
+    let of_cases = HashSet::<_>::from_iter(assignment.cases.iter().flat_map(data));
     let mut files = files_at(root)?;
     files.retain(|(name, path)| {
+        // A class is often kept beside the known solutions.
+        let may_be_students =
+            name.starts_with("submissions/") && name != "submissions/submissions.yaml";
+        let is_private = assignment.is_private(path) || assignment.is_private(&root.join(name));
+        let is_in = |top: &Path| path.starts_with(top) || root.join(name).starts_with(top);
         let is_used = name == COURSE_SETUP
-            || assignment.is_private(path)
-            || assignment.is_private(&root.join(name))
+            || is_private && !may_be_students
+            || of_cases.contains(path)
             || included.contains(path)
-            || folders.iter().any(|it| path.starts_with(it));
+            || programs.iter().any(|it| is_in(it))
+            || folders.iter().any(|it| is_in(it));
         is_used && !RECORDS.iter().any(|it| Path::new(name).starts_with(it))
     });
     match (included.iter()).find(|&path| !files.iter().any(|it| it.1 == *path)) {

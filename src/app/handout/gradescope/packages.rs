@@ -32,7 +32,8 @@ pub fn staff_programs(assignment: &Assignment) -> BTreeSet<&Path> {
         validators.chain(&case.judging.input_validators)
     });
     let helpers = helpers.chain(&assignment.generator).map(|it| &it.path);
-    let known = assignment.known_solutions.iter().map(|it| &it.path);
+    let known = (assignment.known_solutions.iter()).filter(|it| it.unsupported.is_none());
+    let known = known.map(|it| &it.path);
     let all = helpers.chain(&assignment.reference).chain(known);
     all.map(|it| it.as_path()).collect()
 }
