@@ -1,29 +1,39 @@
 //! Compares the submissions of a class with each other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::options::Options;
+use super::remembered::relative;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Needs};
+use crate::assignment::{Assignment, Needs, planned};
 use crate::copies::{SourceFile, Work, compare, hardly_anybody};
 use crate::intake::{gather, read_class};
 use crate::judge::unpack;
 use crate::model::{Report, SubmissionReport, digest_of};
 use crate::report::{COPIES, Copies, OutputFolder, Stale, write_copies};
 use crate::sandbox::{Sandbox, own_executable};
-use crate::text::listed;
+use crate::text::{listed, shown};
 use crate::toolchain::{Cache, cache_folder};
 
 const USUAL_PAIRS: usize = 100;
+/// Holds the [`Search`] of the page beside it, for `grade` to repeat.
+const SEARCH_FILE: &str = "copies-search.json";
 
 #[derive(Clone, Debug)]
 pub struct CopiesOptions {
     pub options: Options,
     pub class: PathBuf,
+    pub search: Search,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Search {
     pub earlier: Vec<PathBuf>,
     /// Besides the assignment's own.
     pub starters: Vec<PathBuf>,
@@ -35,35 +45,132 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
     let options = asked
         .options
         .with(|it| it.class = Some(asked.class.clone()));
-    let mut assignment = options.load(Needs::Nothing)?;
-    OutputFolder::check(&assignment.reports, &COPIES)?;
-    let classes = [std::slice::from_ref(&asked.class), &asked.earlier].concat();
-    let mut seen = HashSet::new();
-    for path in classes.iter().chain(&asked.starters) {
+    let assignment = options.load(Needs::Nothing)?;
+    OutputFolder::check(&assignment.reports, &[COPIES[0], COPIES[1], SEARCH_FILE])?;
+    let mut search = asked.search.clone();
+    let (works, notes) = read_classes(&options, &search, Some(&asked.class))?;
+    let count = works.iter().filter(|it| !it.files.is_empty()).count();
+    ensure!(
+        count > 1,
+        "{} has the source of {count} student(s); name an LMS download, or a folder with one entry per student",
+        asked.class.display()
+    );
+    let mut found = compared(works, &assignment, &search)?;
+    found.notes.extend(notes);
+    for path in search.paths() {
+        // So that the assignment can move.
+        *path = relative(&planned(path)?, &assignment.root)
+            .to_string_lossy()
+            .into_owned()
+            .into();
+    }
+    let output = OutputFolder::begin(&assignment.reports)?;
+    write_copies(&found, &output)?;
+    output.write(SEARCH_FILE, |out| Ok(serde_json::to_writer(out, &search)?))?;
+    output.commit(Stale::Keep)?;
+    Ok((found, assignment.reports))
+}
+
+/// Repeats the last search on a class that has been judged, and says in a sentence what it found.
+/// `sources` are the students' folders, in their order.
+pub(super) fn renew(
+    report: &Report,
+    sources: &[Option<PathBuf>],
+    options: &Options,
+    assignment: &Assignment,
+    output: &OutputFolder,
+) -> Result<String> {
+    let page = output.path().join(COPIES[0]);
+    let found = Search::last(assignment).and_then(|mut search| {
+        let found = of_graded(report, sources, options, assignment, &search)?;
+        Ok((found, Vec::from_iter(search.paths().map(|it| shown(it)))))
+    });
+    keep(SEARCH_FILE, output)?;
+    let page_name = shown(&page);
+    Ok(match found {
+        Ok((found, others)) => {
+            write_copies(&found, output)?;
+            let with =
+                (!others.is_empty()).then(|| format!(" (with {}, as before)", listed(&others)));
+            format!(
+                "{}{}; see {page_name}",
+                found.verdict(),
+                with.unwrap_or_default()
+            )
+        }
+        // No grade depends on it.
+        Err(error) if page.exists() => {
+            COPIES.iter().try_for_each(|it| keep(it, output))?;
+            format!(
+                "not looked for: {error:#}; {page_name} is as it was, and `autograde copies` writes it anew"
+            )
+        }
+        Err(error) => format!("not looked for: {error:#}"),
+    })
+}
+
+/// A file of the grader's that is not written again would go.
+fn keep(name: &str, output: &OutputFolder) -> Result<()> {
+    let is_ours = OutputFolder::check(output.path(), &[name]).is_ok();
+    match fs::read(output.path().join(name)) {
+        Ok(old) if is_ours => output.write(name, |out| out.write_all(&old)),
+        _ => Ok(()),
+    }
+}
+
+impl Search {
+    fn last(assignment: &Assignment) -> Result<Self> {
+        let path = assignment.reports.join(SEARCH_FILE);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let read = || -> Result<Self> { Ok(serde_json::from_slice(&fs::read(&path)?)?) };
+        let mut search = read().with_context(|| format!("cannot read {}", shown(&path)))?;
+        search
+            .paths()
+            .for_each(|it| *it = assignment.root.join(&it));
+        Ok(search)
+    }
+
+    fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.earlier.iter_mut().chain(&mut self.starters)
+    }
+}
+
+/// The works of `present` and of the earlier classes, and a note on each that cannot be opened.
+fn read_classes(
+    options: &Options,
+    search: &Search,
+    present: Option<&PathBuf>,
+) -> Result<(Vec<Work>, Vec<String>)> {
+    let mut named = Vec::new();
+    for path in (options.overrides.class.iter())
+        .chain(&search.earlier)
+        .chain(&search.starters)
+    {
         let real = path
             .canonicalize()
             .with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(
-            seen.insert(real.clone()),
+            !named.contains(&real),
             "{} is named twice; name it once",
             path.display()
         );
-        // A class is often kept in `submissions/`.
-        assignment
-            .private
-            .retain(|private| !real.starts_with(private));
+        named.push(real);
     }
-    assignment.needs_time_limit = false;
-    let Workspace {
-        assignment,
-        sandbox,
-        ..
-    } = Workspace::new(&options, assignment, &[], &|_| {})?;
     let (mut works, mut notes) = (Vec::new(), Vec::new());
-    for (number, class) in classes.iter().enumerate() {
+    if present.is_none() && search.earlier.is_empty() {
+        return Ok((works, notes));
+    }
+    let mut assignment = options.load(Needs::Nothing)?;
+    // A class is often kept in `submissions/`.
+    (assignment.private).retain(|private| !named.iter().any(|it| it.starts_with(private)));
+    assignment.needs_time_limit = false;
+    let workspace = Workspace::new(options, assignment, &[], &|_| {})?;
+    for class in present.into_iter().chain(&search.earlier) {
         let year = class.file_stem().unwrap_or_default().to_string_lossy();
-        for (mut work, fault) in works_in(class, &assignment, &sandbox)? {
-            if number > 0 {
+        for (mut work, fault) in works_in(class, &workspace.assignment, &workspace.sandbox)? {
+            if Some(class) != present {
                 (work.id, work.name) = (
                     format!("{year}/{}", work.id),
                     format!("{} of {year}", work.name),
@@ -74,23 +181,7 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
             works.push(work);
         }
     }
-    let count = works.iter().filter(|it| !it.files.is_empty()).count();
-    ensure!(
-        count > 1,
-        "{} has the source of {count} student(s); name an LMS download, or a folder with one entry per student",
-        asked.class.display()
-    );
-    let mut found = compared(
-        works,
-        &assignment,
-        &asked.starters,
-        asked.pairs.unwrap_or(USUAL_PAIRS),
-    )?;
-    found.notes.extend(notes);
-    let output = OutputFolder::begin(&assignment.reports)?;
-    write_copies(&found, &output)?;
-    output.commit(Stale::Keep)?;
-    Ok((found, assignment.reports))
+    Ok((works, notes))
 }
 
 /// Each with why it could not be opened.
@@ -132,20 +223,28 @@ fn work_of(student: &SubmissionReport, folder: Option<&Path>) -> Work {
     }
 }
 
-/// Of a class that has been judged. `sources` are the students' folders, in their order.
-pub(super) fn of_graded(
+fn of_graded(
     report: &Report,
     sources: &[Option<PathBuf>],
+    options: &Options,
     assignment: &Assignment,
+    search: &Search,
 ) -> Result<Copies> {
     let students = report.submissions.par_iter().zip(sources);
     let works = students.map(|(student, folder)| work_of(student, folder.as_deref()));
-    let mut found = compared(works.collect(), assignment, &[], USUAL_PAIRS)?;
-    let wrong = |student: usize| {
-        let cases = report.submissions[student]
-            .cases
-            .iter()
-            .filter(|it| !it.verdict.passed());
+    let mut works: Vec<_> = works.collect();
+    let (earlier, notes) = read_classes(options, search, None)?;
+    works.extend(earlier);
+    let mut found = compared(works, assignment, search)?;
+    found.notes.extend(notes);
+    let count = report.submissions.len();
+    let wrong = |work: usize| {
+        let cases = report
+            .submissions
+            .get(work)
+            .into_iter()
+            .flat_map(|it| &it.cases);
+        let cases = cases.filter(|it| !it.verdict.passed());
         cases.filter_map(|it| {
             Some((
                 it.name.as_str(),
@@ -154,7 +253,7 @@ pub(super) fn of_graded(
         })
     };
     let mut holders = HashMap::<_, usize>::new();
-    (0..found.works.len())
+    (0..count)
         .flat_map(wrong)
         .for_each(|it| *holders.entry(it).or_default() += 1);
     for pair in found
@@ -165,7 +264,7 @@ pub(super) fn of_graded(
     {
         let theirs = HashMap::<_, _>::from_iter(wrong(pair.works[1]));
         let is_rare = |it: &(&str, &str)| {
-            theirs.get(it.0) == Some(&it.1) && holders[it] <= hardly_anybody(found.works.len())
+            theirs.get(it.0) == Some(&it.1) && holders[it] <= hardly_anybody(count)
         };
         let cases = wrong(pair.works[0])
             .filter(is_rare)
@@ -176,13 +275,9 @@ pub(super) fn of_graded(
 }
 
 /// A class that has not changed is not compared again.
-fn compared(
-    works: Vec<Work>,
-    assignment: &Assignment,
-    starters: &[PathBuf],
-    pairs: usize,
-) -> Result<Copies> {
-    let given = [assignment.given_code()?, starters.to_vec()].concat();
+fn compared(works: Vec<Work>, assignment: &Assignment, search: &Search) -> Result<Copies> {
+    let pairs = search.pairs.unwrap_or(USUAL_PAIRS);
+    let given = [assignment.given_code()?, search.starters.clone()].concat();
     let given = Vec::from_iter(given.iter().flat_map(|it| SourceFile::all_at(it).0));
     let grader = own_executable().and_then(|it| it.modified()).ok();
     let (cache, key) = (

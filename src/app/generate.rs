@@ -1,18 +1,21 @@
 //! Adds repeatable cases to an assignment.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Result, ensure};
+use parking_lot::Mutex;
 
 use super::options::Options;
-use super::source_of_cases::{Series, SourceOfCases};
+use super::series::Series;
+use super::source_of_cases::SourceOfCases;
 use super::whole_file::write_whole;
 use super::workspace::Workspace;
 use crate::assignment::{Case, Needs};
-use crate::judge::Judge;
 use crate::problems::Problem;
-use crate::runner::Listener;
+use crate::runner::{Batch, Listener};
 use crate::sandbox::Bench;
 use crate::text::TextFile;
 use crate::toolchain::Builds;
@@ -41,16 +44,17 @@ pub fn generate(
     }
     let workspace = Workspace::new(&options, assignment, &[], listener)?;
     workspace.with_batch(Builds::default(), |batch| {
-        write_cases(batch.judge, problem, series, into)
+        write_cases(batch, problem, series, into)
     })
 }
 
 fn write_cases(
-    judge: &Judge<'_>,
+    batch: Batch<'_>,
     problem: Option<Problem>,
     series: Series,
     into: Option<&str>,
 ) -> Result<Generated> {
+    let judge = batch.judge;
     let (assignment, bench) = (judge.assignment, &mut Bench::new(judge.sandbox));
     let source = SourceOfCases::new(judge, problem, bench)?;
     let folder = into.unwrap_or(&source.folder).trim_end_matches('/');
@@ -62,21 +66,20 @@ fn write_cases(
     );
 
     // All is made and checked before anything is written.
-    let (staged, mut files, mut lacks_answers) = (judge.sandbox.new_folder()?, Vec::new(), false);
-    for seed in (0..series.count).map(|step| series.seed.wrapping_add(step.into())) {
-        let name = format!("{folder}/size{}-seed{seed}", series.size);
-        let input = source.input(seed, series.size, bench)?;
+    let (staged, files) = (judge.sandbox.new_folder()?, Mutex::new(BTreeMap::new()));
+    let lacks_answers = AtomicBool::new(false);
+    series.find(batch, bench, |step, bench| {
+        let name = format!("{folder}/size{}-seed{}", series.size, step.seed);
+        let input = source.input(step.seed, series.size, bench)?;
         let answer = source.answer(&input, bench)?;
-        lacks_answers |= answer.is_none();
+        lacks_answers.fetch_or(answer.is_none(), Relaxed);
         let input_path = assignment.testcases.join(format!("{name}.in"));
         let answer_path = assignment.expected_path(&Case {
             name,
-            ..source.case(&input, None)?
+            ..source.case(b"", None)?.0
         });
-        for (target, content) in [(input_path, input)]
-            .into_iter()
-            .chain(Some(answer_path).zip(answer))
-        {
+        let made = [(input_path, input)].into_iter().chain(Some(answer_path).zip(answer));
+        for (index, (target, content)) in made.enumerate() {
             if let Ok(existing) = fs::read(&target) {
                 ensure!(
                     existing == content,
@@ -84,15 +87,17 @@ fn write_cases(
                     target.display()
                 );
             } else {
-                let path = staged.join(files.len().to_string());
+                let path = staged.join(format!("{}-{index}", step.number));
                 fs::write(&path, content)?;
-                files.push((target, TextFile::new(path, true)));
+                files.lock().insert(target, TextFile::new(path, true));
             }
         }
-    }
-    (files.iter()).try_for_each(|(path, content)| write_whole(path, content, false))?;
+        Ok(None::<()>)
+    })?;
+    (files.into_inner().iter())
+        .try_for_each(|(path, content)| write_whole(path, content, false))?;
     Ok(Generated {
         folder: assignment.testcases.join(folder),
-        lacks_answers,
+        lacks_answers: lacks_answers.into_inner(),
     })
 }

@@ -120,12 +120,13 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
     if let Some(last) = last.as_ref().filter(|_| !chosen.is_empty()) {
         last.check_keeps_others(&raw.unscored, &chosen)?;
     }
+    let options = grade.loading();
     let output = OutputFolder::begin(&assignment.reports)?;
     if grade.shard.is_some() {
         Call {
             sheet: grade.sheet.clone(),
             judged_with: staff_files.judged_with.clone(),
-            ..Call::new(&grade.loading(), assignment)
+            ..Call::new(&options, assignment)
         }
         .write_with(&raw, &output)?;
     }
@@ -134,7 +135,13 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         .map(|it| Some(it.as_ref()?.root.clone()))
         .collect();
     let auto = finish(raw, assignment);
-    let mut outcome = staff_files.publish(auto, &grade.accepted, &sources, assignment, output)?;
+    let mut outcome = staff_files.publish(
+        auto,
+        &grade.accepted,
+        &sources,
+        (&options, assignment),
+        output,
+    )?;
     outcome.changes = last.map(|it| it.changes(&outcome.report));
     Ok(outcome)
 }

@@ -9,13 +9,13 @@ use jiff::Timestamp;
 
 use super::grade::{GradeOptions, grade};
 use super::last_report::LastReport;
-use super::marking::{Basis, ClassOutcome, SOURCES};
+use super::marking::{Basis, ClassOutcome};
 use super::options::Options;
 use super::remembered::{ADDED_FOLDER, added_entries};
 use crate::assignment::{Decisions, Needs, SETTINGS_FILE};
 use crate::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, SheetOptions, WORKBOOK_NAME};
 use crate::model::Report;
-use crate::report::student_stems;
+use crate::report::{SOURCES, student_stems};
 use crate::runner::Listener;
 
 const MOST_NAME_CHARS: usize = 40;

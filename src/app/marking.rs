@@ -6,21 +6,21 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::copies;
+use super::options::Options;
 use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Assignment, Decisions};
 use crate::marks::{Bindings, Journal, Marked, Marking, SheetOptions, Worksheet, accept};
 use crate::model::{AutoReport, Obstacle, Points, Report, ReportKind, Status, SubmissionReport};
 use crate::report::{
-    COPIES, FeedbackZip, OutputFolder, Stale, file_names, student_stems, write_class, write_copies,
+    COPIES, FeedbackZip, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
 };
-use crate::text::{plural, shown};
+use crate::text::plural;
 use crate::toolchain::is_binary;
-
-pub use crate::report::SOURCES;
 
 /// The TA's own files, read and checked before any long work.
 pub struct StaffFiles {
@@ -171,7 +171,7 @@ impl StaffFiles {
         auto: AutoReport,
         accepted: &[String],
         sources: &[Option<PathBuf>],
-        assignment: &Assignment,
+        (options, assignment): (&Options, &Assignment),
         output: OutputFolder,
     ) -> Result<ClassOutcome> {
         let is_whole = auto.unmarked.shard.is_none();
@@ -184,26 +184,14 @@ impl StaffFiles {
             .extend(faults.iter().filter(|_| is_whole).cloned());
 
         write_class(&report, sources, &output)?;
-        for (folder, stem) in sources.iter().zip(student_stems(&report)) {
-            folder
-                .iter()
-                .try_for_each(|it| copy_sources(it, &stem, &output))?;
-        }
+        (sources.par_iter().zip(student_stems(&report))).try_for_each(|(folder, stem)| {
+            (folder.iter()).try_for_each(|it| copy_sources(it, &stem, &output))
+        })?;
         let is_compared =
             is_whole && report.filter.is_empty() && sources.iter().flatten().nth(1).is_some();
-        let copies = match is_compared.then(|| copies::of_graded(&report, sources, assignment)) {
-            Some(Ok(found)) => {
-                write_copies(&found, &output)?;
-                Some(format!(
-                    "{}; see {}",
-                    found.verdict(),
-                    shown(&output.path().join(COPIES[0]))
-                ))
-            }
-            // No grade depends on it.
-            Some(Err(error)) => Some(format!("not looked for: {error:#}")),
-            None => None,
-        };
+        let copies =
+            is_compared.then(|| copies::renew(&report, sources, options, assignment, &output));
+        let copies = copies.transpose()?;
         let (folder, mut uploads) = (output.path().to_owned(), Vec::new());
         if let Some(worksheet) = self.worksheet.as_ref().filter(|_| is_whole) {
             let (name, bytes) = (filled_name(worksheet), worksheet.filled(&report)?);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::last_report::LastReport;
-use super::marking::{ClassOutcome, SOURCES, StaffFiles};
+use super::marking::{ClassOutcome, StaffFiles};
 use super::options::Options;
 use super::publish::RunOutcome;
 use super::remembered::{Grading, Memory, withdrawn};
@@ -15,7 +15,7 @@ use super::shard::{Call, SHARD_FILE, marking_digest};
 use crate::assignment::Needs;
 use crate::marks::SheetOptions;
 use crate::model::{ReportKind, ShardStamp};
-use crate::report::{OutputFolder, folder_for_run, read_json, student_stems};
+use crate::report::{OutputFolder, SOURCES, folder_for_run, read_json, student_stems};
 use crate::runner::{RawResults, finish};
 
 /// What is not given is as the shards' commands had it.
@@ -123,7 +123,13 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         .map(|it| sources.remove(&it.id))
         .collect();
     let output = OutputFolder::begin(&assignment.reports)?;
-    let mut outcome = staff_files.publish(auto, &merge.accepted, &sources, &assignment, output)?;
+    let mut outcome = staff_files.publish(
+        auto,
+        &merge.accepted,
+        &sources,
+        (&options, &assignment),
+        output,
+    )?;
     outcome.changes = last.map(|it| it.changes(&outcome.report));
     Ok(Merged::Class(outcome))
 }

@@ -271,7 +271,7 @@ pub fn withdrawn(additions: &[Addition]) -> impl Iterator<Item = &String> {
     undone.flat_map(|it| it.students.keys())
 }
 
-fn relative(path: &Path, base: &Path) -> PathBuf {
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
     match path.strip_prefix(base) {
         Ok(rest) if rest.as_os_str().is_empty() => ".".into(),
         rest => rest.unwrap_or(path).to_owned(),

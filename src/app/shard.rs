@@ -146,6 +146,6 @@ pub fn work_digest(batch: Batch<'_>, submissions: impl Hash) -> Result<String> {
     Ok(short_digest((grader, cases, settings, submissions)))
 }
 
-fn short_digest(what: impl Hash) -> String {
+pub fn short_digest(what: impl Hash) -> String {
     digest_of(what).to_hex()[..24].to_owned()
 }

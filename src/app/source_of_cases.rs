@@ -18,15 +18,7 @@ use crate::text::Source;
 use crate::toolchain::Program;
 
 const USUAL_FOLDER: &str = "generated";
-
-/// Which cases to make.
-#[derive(Clone, Copy, Debug)]
-pub struct Series {
-    pub count: u32,
-    /// The first case's. Each further case takes the next.
-    pub seed: u64,
-    pub size: u32,
-}
+const USUAL_NAME: &str = "generated/1";
 
 pub struct SourceOfCases<'a> {
     judge: &'a Judge<'a>,
@@ -36,9 +28,10 @@ pub struct SourceOfCases<'a> {
     reference: Option<Program>,
     /// A folder below `testcases/` whose settings suit the new cases.
     pub folder: String,
-    /// An existing case with those settings, where no new name would get them.
-    template: Option<&'a Case>,
-    scratch: Scratch,
+    /// The name that gives a case those settings.
+    name: String,
+    /// Whether they are a group's, which a case elsewhere would not get.
+    pub has_own_settings: bool,
 }
 
 impl<'a> SourceOfCases<'a> {
@@ -51,28 +44,24 @@ impl<'a> SourceOfCases<'a> {
         let assignment = judge.assignment;
         let generator = assignment.generator.as_ref().filter(|_| wanted.is_none());
         let (problem, template) = match generator {
-            Some(_) => (
-                assignment.judging_for(&format!("{USUAL_FOLDER}/1")).problem,
-                None,
-            ),
+            Some(_) => (assignment.judging_for(USUAL_NAME).problem, None),
             None => choose_problem(assignment, wanted)
                 .map(|(problem, template)| (Some(problem), template))?,
         };
         let folder = template
             .and_then(|case| case.name.rsplit_once('/'))
             .map_or(USUAL_FOLDER, |(folder, _)| folder);
-        let scratch = judge.sandbox.new_folder()?;
         let mut source = Self {
             judge,
             problem,
             generator,
             reference: None,
             folder: folder.to_owned(),
-            template,
-            scratch,
+            name: template.map_or(USUAL_NAME, |it| &it.name).to_owned(),
+            has_own_settings: template.is_some(),
         };
         if let Some(path) = &assignment.reference {
-            let case = source.case(b"", None)?;
+            let (case, _files) = source.case(b"", None)?;
             let program = Submission::new(Provenance::Staff(path.clone()))?.program_for(
                 case,
                 judge,
@@ -84,11 +73,6 @@ impl<'a> SourceOfCases<'a> {
             );
         }
         Ok(source)
-    }
-
-    /// Whether its cases take a group's settings, which a case elsewhere would not get.
-    pub fn has_own_settings(&self) -> bool {
-        self.template.is_some()
     }
 
     pub fn input(&self, seed: u64, size: u32, bench: &mut Bench<'_>) -> Result<Vec<u8>> {
@@ -116,10 +100,15 @@ impl<'a> SourceOfCases<'a> {
     /// None where there is no reference solution and no built-in solver.
     pub fn answer(&self, input: &[u8], bench: &mut Bench<'_>) -> Result<Option<Vec<u8>>> {
         let answer = Mutex::new(Vec::new());
-        let mut case = self.case(input, None)?;
         match (&self.reference, self.problem) {
-            _ if case.judging.interactor.is_some() => {}
+            _ if self
+                .judge
+                .assignment
+                .judging_for(&self.name)
+                .interactor
+                .is_some() => {}
             (Some(program), _) => {
+                let (mut case, _files) = self.case(input, None)?;
                 case.make_room_for_answer();
                 let on_output = &|_: &Case, output: &dyn Source, _| {
                     Ok(output.open()?.read_to_end(&mut answer.lock()).map(drop)?)
@@ -146,20 +135,22 @@ impl<'a> SourceOfCases<'a> {
         Ok(Some(answer.into_inner()))
     }
 
-    /// A visible case of its own, whose files last until the next call.
-    pub fn case(&self, input: &[u8], answer: Option<&[u8]>) -> Result<Case> {
-        let (input_path, answer_path) =
-            (self.scratch.join("case.in"), self.scratch.join("case.out"));
-        fs::write(&input_path, input)
-            .and_then(|()| fs::write(&answer_path, answer.unwrap_or_default()))?;
-        self.case_at(input_path, answer.map(|_| answer_path))
+    /// A visible case, and the folder of its files.
+    pub fn case(&self, input: &[u8], answer: Option<&[u8]>) -> Result<(Case, Scratch)> {
+        let folder = self.judge.sandbox.new_folder()?;
+        let write = |name, text| {
+            let path = folder.join(name);
+            fs::write(&path, text).map(|()| path)
+        };
+        let answer = answer.map(|it| write("case.out", it)).transpose()?;
+        Ok((self.case_at(write("case.in", input)?, answer)?, folder))
     }
 
     pub fn case_at(&self, input: PathBuf, expected: Option<PathBuf>) -> Result<Case> {
-        let name = self
-            .template
-            .map_or(format!("{USUAL_FOLDER}/1"), |case| case.name.clone());
-        let case = self.judge.assignment.new_case(&name, input, expected)?;
+        let case = self
+            .judge
+            .assignment
+            .new_case(&self.name, input, expected)?;
         Ok(Case {
             hidden: false,
             chain: None,
@@ -169,11 +160,12 @@ impl<'a> SourceOfCases<'a> {
     }
 }
 
+/// With an existing case that has its settings, where no new name would get them.
 fn choose_problem(
     assignment: &Assignment,
     wanted: Option<Problem>,
 ) -> Result<(Problem, Option<&Case>)> {
-    let usual = assignment.judging_for(&format!("{USUAL_FOLDER}/1")).problem;
+    let usual = assignment.judging_for(USUAL_NAME).problem;
     if let Some(problem) = usual.filter(|&usual| wanted.is_none_or(|wanted| wanted == usual)) {
         return Ok((problem, None));
     }

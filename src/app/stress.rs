@@ -3,18 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::options::Options;
 use super::publish::{RunFormats, RunOutcome};
 use super::run::RunOptions;
-use super::source_of_cases::{Series, SourceOfCases};
+use super::series::Series;
+use super::source_of_cases::SourceOfCases;
 use super::workspace::{Workspace, submission_at};
 use crate::assignment::{Case, Checker, Needs, STRESS_FOLDER};
 use crate::judge::Attempt;
 use crate::model::{ReportKind, Verdict};
 use crate::report::{OutputFolder, Sources, Stale};
-use crate::runner::{Batch, Listener, Stage, Submission, execute, finish};
+use crate::runner::{Batch, Listener, Submission, execute, finish};
 use crate::sandbox::Bench;
 use crate::text::shown;
 use crate::toolchain::{Builds, Program};
@@ -40,7 +41,6 @@ struct Trial<'a> {
     batch: Batch<'a>,
     source: SourceOfCases<'a>,
     program: Program,
-    bench: Bench<'a>,
 }
 
 pub fn stress(
@@ -53,26 +53,20 @@ pub fn stress(
     let usual = workspace.assignment.root.join(STRESS_FOLDER);
     let folder = options.overrides.reports.as_ref().unwrap_or(&usual);
     workspace.with_batch(Builds::default(), |batch| {
-        let (submission, mut bench) = (
-            submission_at(Some(path), batch.judge)?,
-            Bench::new(&workspace.sandbox),
-        );
-        let source = SourceOfCases::new(batch.judge, None, &mut bench)?;
-        let program = match submission.program_for(
-            source.case(b"", None)?,
-            batch.judge,
-            bench.launcher()?,
-        )? {
+        let submission = submission_at(Some(path), batch.judge)?;
+        let bench = &mut Bench::new(&workspace.sandbox);
+        let source = SourceOfCases::new(batch.judge, None, bench)?;
+        let (blank, _files) = source.case(b"", None)?;
+        let program = match submission.program_for(blank, batch.judge, bench.launcher()?)? {
             Ok(program) => program,
             Err(errors) => return Ok(Stressed::DidNotCompile(errors)),
         };
-        let mut trial = Trial {
+        let trial = Trial {
             batch,
             source,
             program,
-            bench,
         };
-        let Some(found) = trial.first_failure(series, folder)? else {
+        let Some(found) = trial.first_failure(series, folder, bench)? else {
             return Ok(Stressed::Passed);
         };
         let rerun = RunOptions {
@@ -80,57 +74,61 @@ pub fn stress(
             submission: Some(path.to_owned()),
             ..RunOptions::default()
         };
-        let outcome = trial.save_and_report(&found, submission, rerun, folder)?;
+        let outcome = trial.save_and_report(&found, submission, rerun, folder, bench)?;
         Ok(Stressed::Failed(found, Box::new(outcome)))
     })
 }
 
 impl Trial<'_> {
-    fn verdict_on(&mut self, input: &[u8]) -> Result<Verdict> {
-        let answer = self.source.answer(input, &mut self.bench)?;
-        let case = self.source.case(input, answer.as_deref())?;
+    fn verdict_on(&self, input: &[u8], bench: &mut Bench<'_>) -> Result<Verdict> {
+        let answer = self.source.answer(input, bench)?;
+        let (case, _files) = self.source.case(input, answer.as_deref())?;
         if answer.is_none() && matches!(case.judging.checker, Checker::Compare(_)) {
             bail!(
                 "there is nothing to compare with: set `reference` in autograde.toml to a right solution"
             );
         }
         let attempt = Attempt::solo(&self.program);
-        let judged = (self.batch.judge).judge_case(&case, &attempt, &mut self.bench)?;
+        let judged = (self.batch.judge).judge_case(&case, &attempt, bench)?;
         if judged.verdict == Verdict::JudgeError {
             bail!("on a generated case, {}", judged.told_to_staff());
         }
         Ok(judged.weighed_for(&case).verdict)
     }
 
-    fn first_failure(&mut self, series: Series, folder: &Path) -> Result<Option<Counterexample>> {
-        let stage = Stage::begin(self.batch.listener, series.count as usize, "cases");
-        for step in 0..series.count {
+    fn first_failure(
+        &self,
+        series: Series,
+        folder: &Path,
+        bench: &mut Bench<'_>,
+    ) -> Result<Option<Counterexample>> {
+        let failure = series.find(self.batch, bench, |step, bench| {
             // Most cases are small, where most mistakes show and are easiest to see.
-            let along = f64::from(step + 1) / f64::from(series.count);
+            let along = f64::from(step.number + 1) / f64::from(series.count);
             let size = (f64::from(series.size).powf(along).round() as u32).clamp(1, series.size);
-            let seed = series.seed.wrapping_add(step.into());
-            let first = self.source.input(seed, size, &mut self.bench)?;
-            let verdict = self.verdict_on(&first)?;
-            if !verdict.passed() {
-                let (input, path) = (
-                    self.shrink(&first, verdict)?,
-                    folder.join(format!("seed-{seed}.in")),
-                );
-                return Ok(Some(Counterexample {
-                    seed,
-                    size,
-                    was_shrunk: input != first,
-                    input,
-                    path,
-                }));
-            }
-            stage.advance(1);
-        }
-        Ok(None)
+            let input = self.source.input(step.seed, size, bench)?;
+            let verdict = self.verdict_on(&input, bench)?;
+            ensure!(
+                step.is_alone || verdict != Verdict::TimeLimit,
+                "other work may have slowed it down"
+            );
+            Ok((!verdict.passed()).then_some((step.seed, size, input, verdict)))
+        })?;
+        let Some((seed, size, first, verdict)) = failure else {
+            return Ok(None);
+        };
+        let input = self.shrink(&first, verdict, bench)?;
+        Ok(Some(Counterexample {
+            seed,
+            size,
+            was_shrunk: input != first,
+            input,
+            path: folder.join(format!("seed-{seed}.in")),
+        }))
     }
 
     /// Takes any simpler input that fails in the same way, until there is none.
-    fn shrink(&mut self, input: &[u8], verdict: Verdict) -> Result<Vec<u8>> {
+    fn shrink(&self, input: &[u8], verdict: Verdict, bench: &mut Bench<'_>) -> Result<Vec<u8>> {
         let mut input = input.to_vec();
         let Some(problem) = self.source.problem else {
             return Ok(input);
@@ -141,7 +139,7 @@ impl Trial<'_> {
                 .smaller(&input)
                 .take_while(|_| started.elapsed() < LONGEST_SHRINKING)
             {
-                if self.verdict_on(&candidate)? == verdict {
+                if self.verdict_on(&candidate, bench)? == verdict {
                     input = candidate;
                     continue 'simpler;
                 }
@@ -151,17 +149,15 @@ impl Trial<'_> {
     }
 
     fn save_and_report(
-        &mut self,
+        &self,
         found: &Counterexample,
         mut submission: Submission,
         mut rerun: RunOptions,
         folder: &Path,
+        bench: &mut Bench<'_>,
     ) -> Result<RunOutcome> {
         let (name, saved) = (format!("seed-{}", found.seed), OutputFolder::begin(folder)?);
-        let answer = self
-            .source
-            .answer(&found.input, &mut self.bench)?
-            .unwrap_or_default();
+        let answer = self.source.answer(&found.input, bench)?.unwrap_or_default();
         saved.write(&format!("{name}.in"), |out| out.write_all(&found.input))?;
         saved.write(&format!("{name}.out"), |out| out.write_all(&answer))?;
         saved.commit(Stale::Keep)?;
@@ -171,7 +167,7 @@ impl Trial<'_> {
         let flags = &mut rerun.options.overrides;
         (flags.testcases, flags.expected) = (Some(shown(folder).into()), None);
         flags.problem = case.judging.problem;
-        if self.source.has_own_settings() {
+        if self.source.has_own_settings {
             (flags.time_limit, flags.memory_limit) =
                 (Some(case.limits.time), Some(case.limits.memory));
         }

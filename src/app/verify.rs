@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::options::Options;
+use super::shard::short_digest;
 use super::workspace::{Workspace, judge_all, judge_solutions, why_it_cannot_run};
 use crate::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
 use crate::judge::{Staff, preflight};
 use crate::model::{CaseResult, Obstacle, SubmissionReport, TimeSpan, Verdict};
-use crate::runner::{Batch, Listener, Provenance, Skipping, Submission};
+use crate::runner::{Batch, Listener, Provenance, Skipping, Store, Submission};
 use crate::sandbox::Bench;
 use crate::text::{Source, listed, shown};
 use crate::toolchain::Builds;
@@ -30,7 +31,8 @@ pub struct Verification {
     pub faults: Vec<String>,
 }
 
-pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification> {
+/// Unless it `is_fresh`, a solution runs only where it, the case or the machine has changed.
+pub fn verify(options: &Options, is_fresh: bool, listener: &Listener<'_>) -> Result<Verification> {
     let assignment = options.load_for(Needs::CasesAndExpected, true)?;
     let is_derived = assignment.needs_time_limit;
     let workspace = Workspace::new(options, assignment, &[], listener)?;
@@ -38,27 +40,25 @@ pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification
     let runnable = || (assignment.known_solutions.iter()).filter(|it| it.unsupported.is_none());
     let builds = Builds {
         count: runnable().count(),
-        are_fresh: false,
+        are_fresh: is_fresh,
     };
     // Of a suite it has listed the tests, but without their limits.
     let is_known = |path: &&PathBuf| runnable().any(|it| it.path == **path);
     let reference = (assignment.reference.as_ref()).filter(|it| !is_known(it));
+    let store = Some(&own_store(&assignment.root, is_fresh)?);
     let (faults, (failures, of_reference), auto) = workspace.with_batch(builds, |batch| {
         let faults = batch.workers.map(batch.cases, |case, bench| {
             check_case(&batch.judge.staff, case, bench)
         })?;
+        let batch = Batch {
+            store,
+            skipping: Skipping::Never,
+            gives_feedback: false,
+            ..batch
+        };
         let checked = reference.map(|it| check_reference(it, batch)).transpose()?;
-        Ok((
-            faults.concat(),
-            checked.unwrap_or_default(),
-            judge_solutions(
-                Batch {
-                    skipping: Skipping::Never,
-                    ..batch
-                },
-                runnable(),
-            )?,
-        ))
+        let auto = judge_solutions(batch, runnable())?;
+        Ok((faults.concat(), checked.unwrap_or_default(), auto))
     })?;
     let mut found = Verification {
         cases: assignment.cases.iter().map(|it| it.name.clone()).collect(),
@@ -88,17 +88,20 @@ pub fn verify(options: &Options, listener: &Listener<'_>) -> Result<Verification
     Ok(found)
 }
 
+/// Not that of `grade`, whose runs may end early. The times hold for one machine.
+fn own_store(root: &Path, is_fresh: bool) -> Result<Store> {
+    let system = rustix::system::uname();
+    let host = short_digest(system.nodename());
+    let folder = Store::folder_in(root).join("verify").join(host);
+    // Where that fails, the store finds another place.
+    let _ = fs::create_dir_all(&folder);
+    Store::open(&folder, is_fresh)
+}
+
 /// Returns its faults, and its results.
 fn check_reference(path: &Path, batch: Batch<'_>) -> Result<(Vec<String>, Vec<CaseResult>)> {
     let reference = [Submission::new(Provenance::Staff(path.to_owned()))?];
-    let auto = judge_all(
-        Batch {
-            skipping: Skipping::Never,
-            gives_feedback: false,
-            ..batch
-        },
-        &reference,
-    )?;
+    let auto = judge_all(batch, &reference)?;
     let report = &auto.unmarked.submissions[0];
     let failed = report.cases.iter().filter(|it| !it.verdict.passed());
     let failures = failed.map(|it| {

@@ -10,9 +10,10 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::run::RunOptions;
 use crate::assignment::{Assignment, Needs};
+use crate::toolchain::Planner;
 
-/// An editor's save is several changes in a row.
-const SETTLE: Duration = Duration::from_millis(80);
+/// An editor's save is several changes in a row. One that comes later starts another run.
+const SETTLE: Duration = Duration::from_millis(25);
 
 pub struct Watch {
     assignment: Assignment,
@@ -36,15 +37,20 @@ impl Watch {
         let tests = assignment.suites.iter().flat_map(|it| &it.files);
         let folders = tests.filter_map(|(_, path)| path.parent());
         watched.extend(folders.map(|it| (it.to_owned(), RecursiveMode::NonRecursive)));
-        if let Some(path) = run.submission.as_ref().or(assignment.reference.as_ref()) {
+        let usual = [assignment.reference.clone(), assignment.starter()?];
+        if let Some(path) = run.submission.iter().chain(usual.iter().flatten()).next() {
             let path = path
                 .canonicalize()
                 .with_context(|| format!("cannot watch {}", path.display()))?;
-            // Editors save by replacing a file, which a watch on the file itself would not outlive.
-            watched.push(match path.parent().filter(|_| !path.is_dir()) {
-                Some(folder) => (folder.to_owned(), RecursiveMode::NonRecursive),
-                None => (path, RecursiveMode::Recursive),
-            });
+            if path.is_dir() {
+                watched.push((path, RecursiveMode::Recursive));
+            } else {
+                let used = Planner::new(&assignment)?.companions(&path, &[]);
+                // Editors save by replacing a file, which a watch on the file itself would not outlive.
+                let files = used.iter().map(|it| &it.1).chain([&path]);
+                let folders = files.filter_map(|it| it.parent());
+                watched.extend(folders.map(|it| (it.to_owned(), RecursiveMode::NonRecursive)));
+            }
         }
         // Of two watches on one folder, the later counts.
         watched.sort_by_key(|(_, mode)| *mode == RecursiveMode::Recursive);

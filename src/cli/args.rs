@@ -1,11 +1,10 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 use super::flags::{Flags, SheetArgs, Switch};
 use crate::app::{Shard, SuiteStart};
@@ -107,7 +106,7 @@ Examples:
     Stress(StressArgs),
     /// Check an assignment against its known right and wrong solutions
     #[command(after_help = "Example:\n  autograde verify -C hw1")]
-    Verify(Flags),
+    Verify(VerifyArgs),
     /// Join the reports of shards
     #[command(after_help = "Example:\n  autograde merge shard-1 shard-2 shard-3")]
     Merge(MergeArgs),
@@ -292,8 +291,8 @@ pub struct HandoutArgs {
     #[arg(short = 'C', value_name = "ASSIGNMENT")]
     pub root: Option<PathBuf>,
     /// `off` runs the reference solution unconfined, where it is needed to list tests or set a limit
-    #[arg(long, value_name = "on|off", value_parser = ["on", "off"], hide_possible_values = true)]
-    pub sandbox: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    pub sandbox: Switch,
 }
 
 #[derive(Args)]
@@ -327,6 +326,15 @@ pub struct StressArgs {
     /// How large the last cases are
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
     pub size: u32,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// Rerun all solutions, whatever results are stored
+    #[arg(long)]
+    pub fresh: bool,
     #[command(flatten)]
     pub flags: Flags,
 }
@@ -386,33 +394,4 @@ impl Cli {
         words.insert(words.len().min(1), command);
         Self::parse_from(words)
     }
-}
-
-/// One page for all commands.
-pub fn write_manual(out: &mut dyn Write) -> io::Result<()> {
-    let mut command = Cli::command().disable_help_subcommand(true);
-    command.build();
-    let page = clap_mangen::Man::new(command.clone());
-    page.render_title(out)?;
-    page.render_name_section(out)?;
-    page.render_synopsis_section(out)?;
-    page.render_extra_section(out)?;
-    for subcommand in command.get_subcommands() {
-        let page = clap_mangen::Man::new(subcommand.clone());
-        let mut sections = Vec::new();
-        page.render_description_section(&mut sections)?;
-        page.render_synopsis_section(&mut sections)?;
-        page.render_options_section(&mut sections)?;
-        writeln!(
-            out,
-            ".SH AUTOGRADE {}",
-            subcommand.get_name().to_uppercase()
-        )?;
-        out.write_all(
-            String::from_utf8_lossy(&sections)
-                .replace(".SH ", ".SS ")
-                .as_bytes(),
-        )?;
-    }
-    Ok(())
 }

@@ -3,6 +3,7 @@
 mod args;
 mod flags;
 mod live;
+mod manual;
 mod show;
 mod terminal;
 
@@ -98,9 +99,11 @@ fn execute(command: Command) -> Result<Exit> {
             let (found, folder) = app::copies(&app::CopiesOptions {
                 options: flags.into(),
                 class: args.class,
-                earlier: args.earlier,
-                starters: args.starter,
-                pairs: args.pairs,
+                search: app::Search {
+                    earlier: args.earlier,
+                    starters: args.starter,
+                    pairs: args.pairs,
+                },
             })?;
             show::copies(&found, &folder)
         }
@@ -146,14 +149,16 @@ fn execute(command: Command) -> Result<Exit> {
             let stressed = app::stress(&flags.into(), &submission, series, listener)?;
             show::stressed(&stressed, series)
         }
-        Command::Verify(flags) => show::verification(&app::verify(&flags.into(), listener)?),
+        Command::Verify(args) => {
+            show::verification(&app::verify(&args.flags.into(), args.fresh, listener)?)
+        }
         Command::Doctor(args) => show::checkup(&app::doctor(args.root)?),
         Command::Completions { shell } => print(|out| {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "autograde", &mut script);
             out.write_all(&script)
         }),
-        Command::Man => print(args::write_manual),
+        Command::Man => print(manual::write),
         Command::Schema => print(|out| writeln!(out, "{}", json_schema())),
     }
 }
@@ -245,7 +250,7 @@ fn handout(args: HandoutArgs, listener: &Listener<'_>) -> Result<Exit> {
     }
     let options = app::Options {
         root: args.root,
-        is_unconfined: args.sandbox.is_some_and(|it| it == "off"),
+        is_unconfined: args.sandbox == flags::Switch::Off,
         ..app::Options::default()
     };
     let folder = args.folder.unwrap_or_default();

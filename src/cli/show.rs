@@ -13,8 +13,7 @@ use crate::app::{
     Stressed, Verification,
 };
 use crate::import::Imported;
-use crate::model::Cause;
-use crate::model::{Obstacle, SubmissionReport, Verdict};
+use crate::model::{Cause, Obstacle, SubmissionReport, Verdict};
 use crate::report;
 use crate::text::{excerpt, plural, shell_line, shown};
 use crate::toolchain;

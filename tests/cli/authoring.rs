@@ -83,6 +83,75 @@ fn the_staffs_generator_serves_gen_and_stress() {
 }
 
 #[test]
+fn stress_names_the_first_seed_that_fails_however_many_jobs_there_are() {
+    let lab = Lab::empty();
+    lab.settings("generator = \"generate\"\nreference = \"sum.c\"")
+        .write("sum.c", SUM_C)
+        .script(
+            "generate",
+            "#!/bin/sh\n[ $1 = 5 ] && sleep 0.2\n[ $1 != 30 ] && echo $1 $2",
+        );
+    lab.write("bad.c", SUM_C.replace("a + b", "a < 5 ? a + b : 0"))
+        .run("stress bad.c -j 4")
+        .exits(1)
+        .says("on seed 5 ");
+    lab.script(
+        "slow",
+        "#!/bin/sh\nread a b\nwhile [ $a = 3 ]; do :; done\necho $((a + b))",
+    )
+    .run("stress slow -j 4 --time-limit 100ms")
+    .exits(1)
+    .says("on seed 3 ")
+    .says("TLE");
+    for command in ["stress sum.c", "gen --count 40"] {
+        lab.run(&format!("{command} -j 4"))
+            .exits(2)
+            .says("with seed 30 ");
+    }
+    assert!(!lab.path("testcases/generated").exists());
+}
+
+#[test]
+fn verify_reruns_only_what_has_changed() {
+    let lab = Lab::of_sums(2);
+    // Unconfined, it can count its runs.
+    let count = format!(
+        "#!/bin/sh\necho >>{}\nread a b\necho $((a + b))",
+        lab.path("runs").display()
+    );
+    lab.script("submissions/accepted/sum", &count);
+    let runs = |flags: &str, status| {
+        lab.write("runs", "")
+            .run(&format!("verify --sandbox off {flags}"))
+            .exits(status);
+        lab.read("runs").len()
+    };
+    assert_eq!([runs("", 0), runs("", 0), runs("--fresh", 0)], [2, 0, 2]);
+    lab.write("expected/2.out", "-1\n");
+    assert_eq!([runs("", 1), runs("", 1)], [1, 0]);
+    assert_eq!(runs("--time-limit 3s", 1), 2);
+}
+
+#[test]
+fn a_watch_notices_the_starter_and_what_a_file_includes() {
+    for (command, edited) in [
+        ("run", "starter/main.c"),
+        ("run work/main.c", "work/lib/sum.h"),
+    ] {
+        let lab = Lab::of_sums(1);
+        lab.write("work/main.c", "#include \"lib/sum.h\"\n")
+            .write(edited, SUM_C.replace("a + b", "-7"));
+        let _watch = lab.spawn(&format!("{command} --watch"));
+        let has = |verdict: &str| {
+            fs::read_to_string(lab.path("reports/report.json")).is_ok_and(|it| it.contains(verdict))
+        };
+        eventually("the first run", || has("\"WA\""));
+        lab.write(edited, SUM_C);
+        eventually("the second run", || has("\"AC\""));
+    }
+}
+
+#[test]
 fn stress_shrinks_typical_bugs_to_mazes_that_a_person_can_trace() {
     if !have(&["g++"]) {
         return;

@@ -133,6 +133,47 @@ fn grade_compares_by_itself_and_students_see_nothing_of_it() {
 }
 
 #[test]
+fn grade_and_merge_repeat_the_last_search_or_leave_its_page() {
+    let lab = class();
+    lab.zip(
+        "2025.zip",
+        &[
+            ("old/main.c", program(3, "o").as_bytes()),
+            ("late/main.c", program(70, "l").as_bytes()),
+        ],
+    )
+    .write("given/main.c", program(0, "g"));
+    lab.run("copies class --earlier 2025.zip --starter given")
+        .exits(0);
+    lab.run("grade class").exits(0).says("with 2025.zip");
+    assert_eq!(flagged(&lab), ["dee 2025/old"]);
+    lab.write("class/hal/main.c", program(70, "h"));
+    lab.run("grade class --shard 1/1 --reports part").exits(0);
+    lab.run("merge part").exits(0);
+    let both = flagged(&lab);
+    assert!(
+        both.len() == 2 && both.contains(&"hal 2025/late".into()),
+        "{both:?}"
+    );
+
+    let page = lab.read("reports/copies.html");
+    std::fs::remove_file(lab.path("2025.zip")).unwrap();
+    for _ in 0..2 {
+        lab.run("grade class")
+            .exits(0)
+            .says("2025.zip")
+            .says("is as it was");
+        assert_eq!(
+            (&lab.read("reports/copies.html"), &flagged(&lab)),
+            (&page, &both)
+        );
+    }
+    lab.run("copies class").exits(0);
+    lab.run("grade class").exits(0).never_says("2025");
+    assert_eq!(flagged(&lab), ["ada gus"]);
+}
+
+#[test]
 fn the_members_of_a_moodle_group_are_no_pair() {
     let lab = Lab::new();
     for (id, (name, seed)) in (1..).zip([
