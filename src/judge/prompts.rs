@@ -11,10 +11,10 @@ use super::Judged;
 use crate::assignment::{Case, Checker};
 use crate::compare::{Comparison, Glued, Loose, decoded, short};
 use crate::model::{Cause, Stands, Verdict};
-use crate::text::Source;
+use crate::text::{Source, excerpt};
 
 const MOST_RERUNS: usize = 16;
-const UNCLEAR: &str = "it passes a case if the answer is read as glued to a prompt, and it is not clear where that prompt ends";
+const UNCLEAR: &str = "it passes a case only if the answer is read as glued to a prompt, and it is not clear where that prompt ends";
 
 fn text_of(source: &dyn Source) -> io::Result<Option<String>> {
     Ok(short(source)?.map(decoded))
@@ -23,7 +23,7 @@ fn text_of(source: &dyn Source) -> io::Result<Option<String>> {
 /// Reconsiders a wrong answer to `case`, which is one of `all`. `rerun` gives what the program
 /// prints for an input, or None if it is cut off.
 pub fn reconsider(
-    mut wrong: Judged,
+    wrong: Judged,
     (case, all): (&Case, &[Case]),
     output: &dyn Source,
     mut rerun: impl FnMut(&[u8]) -> Result<Option<Vec<u8>>>,
@@ -79,8 +79,19 @@ pub fn reconsider(
         let text = text_of(expected)?.unwrap_or_default();
         unclear.retain(|seam| !glued.is_word_of(**seam, &text));
     }
-    if glued.passes(|seam| ends.contains(&seam) || unclear.contains(&&seam))? {
-        wrong.doubt = Some(Cause::Prompt.doubt(Stands::UnlessAllPass, UNCLEAR));
-    }
-    Ok(wrong)
+    let passes = glued.passes(|seam| ends.contains(&seam) || unclear.contains(&&seam))?;
+    let Some(&&seam) = unclear.first().filter(|_| passes) else {
+        return Ok(wrong);
+    };
+    // Most such answers are right, so that is what a person is asked to accept.
+    let before = glued.output[..seam].rsplit('\n').next().unwrap_or_default();
+    let line = glued.output[seam - before.len()..].as_bytes();
+    Ok(Judged {
+        doubt: Some(Cause::Prompt.doubt(Stands::Always, UNCLEAR)),
+        staff_notes: vec![format!(
+            "printed `{}`",
+            excerpt(line, 1, 200).text.trim_end()
+        )],
+        ..Judged::new(Verdict::Accepted)
+    })
 }

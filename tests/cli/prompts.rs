@@ -54,8 +54,8 @@ fn a_program_that_goes_on_without_input_leaves_a_doubt() {
         .script("class/looping/a", looping);
     let outcome = lab.run("grade class");
     for (id, verdicts, status) in [
-        ("glued", "WA WA", "review"),
-        ("looping", "WA WA", "review"),
+        ("glued", "AC AC", "review"),
+        ("looping", "AC AC", "review"),
         ("apart", "AC AC", "graded"),
         ("wrong", "WA AC", "graded"),
     ] {
@@ -64,4 +64,8 @@ fn a_program_that_goes_on_without_input_leaves_a_doubt() {
         assert_eq!(student["status"], status, "{id}");
     }
     outcome.says("glued to a prompt");
+    let notes = outcome.student("glued")["staff_notes"].to_string();
+    assert!(notes.contains("printed `enter a codeinvalid`"), "{notes}");
+    let accepted = lab.run("grade class --accept prompt");
+    assert_eq!(accepted.student("glued")["score"], 2.0);
 }
