@@ -6,14 +6,16 @@
 
 use std::io::{Cursor, Read};
 
-use blake3::{Hash, Hasher};
+use blake3::Hash;
 
 use super::archive::zip;
-use super::item::{Content, Data, Item};
+use super::item::{Content, Data, Item, hashed};
 use super::{Obstacle, Upload, names};
 
-/// Of all files together. The largest past this count by their size.
-const MOST_BYTES: u64 = 64 << 20;
+/// Of all files together, and as much as is ever graded. The largest past this count by their size.
+const MOST_BYTES: u64 = 256 << 20;
+/// A zip is listed in memory. A larger one counts like any other file.
+const LARGEST_LISTED_BYTES: u64 = 64 << 20;
 
 /// What looking at a download, or updating a clone, leaves in it.
 #[rustfmt::skip]
@@ -86,10 +88,10 @@ fn hash_of(mut records: Vec<Vec<u8>>) -> Hash {
 }
 
 fn content_of(name: &str, data: &Data) -> Result<(u8, Hash), Obstacle> {
-    if !name.to_ascii_lowercase().ends_with(".zip") {
-        return data.read(|content| Ok((b'F', streamed(content)?)));
+    if data.size > LARGEST_LISTED_BYTES || !name.to_ascii_lowercase().ends_with(".zip") {
+        return data.read(|content| Ok((b'F', hashed(content)?)));
     }
-    let bytes = data.head(MOST_BYTES)?;
+    let bytes = data.head(LARGEST_LISTED_BYTES)?;
     Ok(zipped(&bytes).map_or_else(|| (b'F', blake3::hash(&bytes)), |it| (b'Z', it)))
 }
 
@@ -105,15 +107,28 @@ fn zipped(bytes: &[u8]) -> Option<Hash> {
         let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
         if !is_trace(&name) && !name.ends_with('/') {
             let checksum = entry.crc32().to_le_bytes();
-            let packed = streamed(&mut checksum.chain(&mut entry)).ok()?;
+            let packed = hashed(&mut checksum.chain(&mut entry)).ok()?;
             records.push(record(&name, b'P', packed));
         }
     }
     Some(hash_of(records))
 }
 
-fn streamed(content: &mut dyn Read) -> Result<Hash, Obstacle> {
-    let mut hasher = Hasher::new();
-    hasher.update_reader(content).map_err(Obstacle::reading)?;
-    Ok(hasher.finalize())
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::FileExt;
+
+    use super::*;
+
+    #[test]
+    fn a_small_change_in_a_large_upload_is_new_work() {
+        let file = tempfile::NamedTempFile::with_suffix(".zip").unwrap();
+        let digests = [b"+", b"-"].map(|change| {
+            file.as_file()
+                .write_all_at(change, LARGEST_LISTED_BYTES)
+                .unwrap();
+            Upload::from_path(file.path()).unwrap().digest()
+        });
+        assert_ne!(digests[0], digests[1]);
+    }
 }

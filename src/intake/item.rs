@@ -99,6 +99,12 @@ impl Data {
     }
 }
 
+pub fn hashed(content: &mut dyn Read) -> Result<blake3::Hash, Obstacle> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(content).map_err(Obstacle::reading)?;
+    Ok(hasher.finalize())
+}
+
 impl Content {
     /// `metadata` is that of the entry itself, not of what it links to.
     pub fn on_disk(path: PathBuf, metadata: &Metadata) -> io::Result<Self> {

@@ -61,7 +61,7 @@ pub fn climbs(name: &str) -> bool {
     steps(name).any(|step| step == "..")
 }
 
-pub fn is_absolute(name: &str) -> bool {
+fn is_absolute(name: &str) -> bool {
     match name.as_bytes() {
         [drive, b':', b'/' | b'\\', ..] => drive.is_ascii_alphabetic(),
         bytes => matches!(bytes.first(), Some(b'/' | b'\\')),
@@ -176,13 +176,8 @@ pub fn in_order(mut names: Vec<&str>) -> Vec<String> {
     names.into_iter().map(str::to_owned).collect()
 }
 
-/// The first few of `names`, for a message.
-pub fn some_of<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    listed(in_order(names.into_iter().map(String::as_str).collect()))
-}
-
 /// `start` and the first few of `names`, if there are any.
 pub fn note<'a>(start: &str, names: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let names = some_of(names);
+    let names = listed(in_order(names.into_iter().map(String::as_str).collect()));
     (!names.is_empty()).then(|| format!("{start} {names}"))
 }

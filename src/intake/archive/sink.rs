@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -16,6 +16,8 @@ use crate::intake::{Obstacle, kinds};
 use crate::languages::is_code;
 
 const MOST_LINK_BYTES: usize = 4096;
+/// A file system takes much longer over many small writes.
+const WRITE_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -273,8 +275,11 @@ impl Output {
     }
 
     /// Returns the number of bytes.
-    pub fn fill(mut self, content: &mut dyn Read) -> Result<u64, Obstacle> {
-        io::copy(content, &mut self).map_err(Obstacle::reading)
+    pub fn fill(self, content: &mut dyn Read) -> Result<u64, Obstacle> {
+        let mut output = BufWriter::with_capacity(WRITE_BYTES, self);
+        let count = io::copy(content, &mut output);
+        let written = count.and_then(|count| output.flush().map(|()| count));
+        written.map_err(Obstacle::reading)
     }
 
     fn store(&mut self, bytes: &[u8]) -> Result<(), Obstacle> {

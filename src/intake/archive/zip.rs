@@ -40,7 +40,7 @@ pub fn explain(error: ZipError) -> Obstacle {
 }
 
 pub(super) fn unpack(file: File, sink: &mut Sink) -> Result<(), Obstacle> {
-    let mut archive = open(BufReader::new(file))?;
+    let mut archive = open(BufReader::with_capacity(64 << 10, file))?;
     let directory = archive.metadata();
     let entries: Vec<_> = (0..directory.len())
         .map(|index| directory.entry(index).map_err(explain))

@@ -8,14 +8,14 @@ use std::path::Path;
 use blake3::Hasher;
 
 use super::work::Work;
-use crate::intake::item::Data;
+use crate::intake::item::{Data, hashed};
 use crate::intake::{Obstacle, kinds, names};
 use crate::languages::is_code;
 use crate::languages::names::has_ending;
 use crate::text::decoded;
 
-/// Writes the files below `root`, and returns their digest.
-pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
+/// Writes the files below `root`, and returns their digest. What lies in `staging` is used up.
+pub fn write(work: &mut Work, staging: &Path, root: &Path) -> Result<String, Obstacle> {
     let make_folder = |name: &str| {
         let place = root.join(name);
         fs::create_dir_all(&place).map_err(|error| Obstacle::writing(name, &place, error))
@@ -28,7 +28,7 @@ pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
         if last_folder.replace(folder) != Some(folder) {
             make_folder(folder)?;
         }
-        let was_utf16 = copy(name, data, &root.join(name), &mut digest);
+        let was_utf16 = copy(name, data, staging, &root.join(name), &mut digest);
         if was_utf16.map_err(|error| error.about(name))? {
             converted.push(name);
         }
@@ -48,7 +48,13 @@ pub fn write(work: &mut Work, root: &Path) -> Result<String, Obstacle> {
 }
 
 /// Adds the file to `digest`, and returns whether it was UTF-16.
-fn copy(name: &str, data: &Data, place: &Path, digest: &mut Hasher) -> Result<bool, Obstacle> {
+fn copy(
+    name: &str,
+    data: &Data,
+    staging: &Path,
+    place: &Path,
+    digest: &mut Hasher,
+) -> Result<bool, Obstacle> {
     data.read(|content| {
         let mut head = Vec::with_capacity(4);
         let read = content.take(4).read_to_end(&mut head);
@@ -63,8 +69,14 @@ fn copy(name: &str, data: &Data, place: &Path, digest: &mut Hasher) -> Result<bo
         let is_text = is_code(name) || kinds::is_makefile(name);
         let marked = encoding_rs::Encoding::for_bom(&head).filter(|_| is_text);
         let mut content = head.as_slice().chain(content);
+        // Writing a video or a data file a second time takes far longer than reading it.
+        let is_ready = |it: &&Path| it.starts_with(staging) && executable == data.executable;
+        let ready = data.disk_path().filter(is_ready);
         let written = match marked {
             Some(_) => to_file(&mut decoded(content), name, place, executable)?,
+            None if ready.is_some_and(|it| fs::hard_link(it, place).is_ok()) => {
+                hashed(&mut content)?
+            }
             None => to_file(&mut content, name, place, executable)?,
         };
         // Whether a source has run bits says only where it was packed.
@@ -91,7 +103,7 @@ pub fn to_file(
         .open(place)
         .map_err(unwritable)?;
     let mut digest = Hasher::new();
-    let mut buffer = [0; 32 << 10];
+    let mut buffer = [0; 64 << 10];
     loop {
         match content.read(&mut buffer) {
             Ok(0) => return Ok(digest.finalize()),

@@ -82,7 +82,7 @@ pub fn gather(
         let mut all = attempts::combine(latest, earlier, &upload.course_names)?;
         check(&all.work)?;
         Ok(Gathered {
-            digest: copy::write(&mut all.work, &root)?,
+            digest: copy::write(&mut all.work, &staging, &root)?,
             root,
             files: names::in_order(all.work.files.keys().map(String::as_str).collect()),
             wrapper: all.wrapper,

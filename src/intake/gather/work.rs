@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::intake::item::{Content, Data, Item};
+use crate::intake::item::{Content, Data, Item, hashed};
 use crate::intake::source::Source;
 use crate::intake::{IsPrivate, Obstacle, UnpackLimits, kinds, names};
 use crate::languages::is_code;
@@ -146,11 +146,7 @@ impl Work {
 pub fn are_equal(left: &Data, right: &Data) -> Result<bool, Obstacle> {
     let digest = |data: &Data| {
         UnpackLimits::SUBMISSION.check(data.size, 0)?;
-        data.read(|content| {
-            let mut hasher = blake3::Hasher::new();
-            let read = hasher.update_reader(content);
-            Ok(read.map_err(Obstacle::reading)?.finalize())
-        })
+        data.read(hashed)
     };
     Ok(left.size == right.size && digest(left)? == digest(right)?)
 }
