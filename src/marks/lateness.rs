@@ -1,5 +1,7 @@
 //! How late work is, and what that costs.
 
+use std::collections::HashMap;
+
 use jiff::civil::DateTime;
 
 use super::worksheet::Enrolment;
@@ -23,12 +25,12 @@ pub(super) struct Arrival<'a> {
 /// The decisions that extend the deadline of one of `members`, the rows of a student's group.
 pub(super) fn extensions_of(
     members: &[&Enrolment],
-    students: &[SubmissionReport],
+    students: &HashMap<&str, &SubmissionReport>,
     decisions: &Decisions,
 ) -> Vec<Decision> {
     let of_member = |row: &&Enrolment| {
         let by_name = || decisions.for_student("", &row.name, &row.other_ids);
-        let decision = match students.iter().find(|it| it.id == row.id) {
+        let decision = match students.get(&*row.id) {
             // That key means the group which has the same number.
             Some(other) if other.origin.is_group => by_name(),
             Some(own) => {

@@ -14,7 +14,7 @@ use super::sheet::{self, Marks, SHEET_NAME, Sheet};
 use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
 use crate::assignment::DESK_FOLDER;
 use crate::model::{
-    AutoReport, Cause, Comment, Lateness, Mark, Points, Report, Status, SubmissionReport,
+    AutoReport, Cause, Comment, Lateness, Lms, Mark, Points, Report, Status, SubmissionReport,
 };
 use crate::text::listed;
 
@@ -50,7 +50,7 @@ impl Marking<'_> {
     /// Finds the faults of the marks sheet and the bindings before a long run. It writes nothing.
     pub fn preflight(&self) -> Result<()> {
         if !self.manual.is_empty() {
-            Sheet::read(self.root, self.manual)?;
+            Sheet::check(self.root, self.manual)?;
         }
         Journal::read(self.root).check()?;
         Bindings::load(self.root, &[]).map(drop)
@@ -85,13 +85,9 @@ impl Marking<'_> {
             })
             .collect();
 
-        let extensions = (entries.iter()).map(|rows| {
-            extensions_of(
-                rows.as_deref().unwrap_or_default(),
-                students,
-                self.decisions,
-            )
-        });
+        let by_id = students.iter().map(|it| (&*it.id, it)).collect();
+        let extensions = (entries.iter())
+            .map(|rows| extensions_of(rows.as_deref().unwrap_or_default(), &by_id, self.decisions));
         let extensions: Vec<_> = extensions.collect();
         unused_keys.retain(|key| extensions.iter().flatten().all(|it| it.key != *key));
 
@@ -157,6 +153,13 @@ impl Marking<'_> {
             student.mark = Some(mark);
         }
 
+        // A group's folder has the very shape of a student's, and it may have any name.
+        if report.lms == Some(Lms::Moodle) && self.worksheet.map(Worksheet::lms) != report.lms {
+            let handed_in = students
+                .iter_mut()
+                .filter(|it| it.status != Status::Missing);
+            handed_in.for_each(|it| it.origin.is_group = true);
+        }
         report
             .notes
             .extend(sheet::add_feedback(self.root, self.manual, students)?);

@@ -18,7 +18,6 @@ mod worksheet;
 
 use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Decision, Decisions};
-use crate::text::{folded, narrowed};
 pub use accept::accept;
 pub use bindings::{Bindings, stand_in};
 pub use journal::{Journal, Record, Says};

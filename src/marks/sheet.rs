@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::ManualItem;
 use super::staff_file::{read_if_present, update};
 use super::table::{self, Row, Table, bare_id};
-use super::{ManualItem, folded};
 use crate::model::{Comment, Points, SubmissionReport};
-use crate::text::{listed, spreadsheet_text};
+use crate::text::{folded, listed, spreadsheet_text};
 
 pub const SHEET_NAME: &str = "marks.csv";
 /// A copy that a spreadsheet saved in its own format. It is read too, and never written.
@@ -119,9 +119,9 @@ pub(super) fn add_feedback(
 }
 
 impl<'a> Sheet<'a> {
-    pub fn read(root: &Path, items: &'a [ManualItem]) -> Result<Self> {
+    pub fn check(root: &Path, items: &'a [ManualItem]) -> Result<()> {
         Self::at(&root.join(WORKBOOK_NAME), items)?;
-        Self::at(&root.join(SHEET_NAME), items)
+        Self::at(&root.join(SHEET_NAME), items).map(drop)
     }
 
     fn at(path: &Path, items: &'a [ManualItem]) -> Result<Self> {

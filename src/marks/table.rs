@@ -10,9 +10,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::{folded, narrowed, workbook};
+use super::workbook;
 use crate::model::Bytes;
-use crate::text::{composed, guess_encoding, listed};
+use crate::text::{composed, folded, guess_encoding, listed, narrowed};
 
 const LARGEST_FILE: Bytes = Bytes::mib(32);
 /// A title and notes may stand above the header.

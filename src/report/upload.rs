@@ -38,7 +38,7 @@ impl FeedbackZip {
             Lms::Moodle => Self {
                 name: MOODLE_ZIP,
                 entry: for_moodle,
-                lack: "a group has no participant number and Moodle could give its page to somebody else",
+                lack: "Moodle could give a group's page to somebody else, and only --worksheet shows who is no group",
             },
             Lms::Canvas => Self {
                 name: CANVAS_ZIP,

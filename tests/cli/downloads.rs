@@ -79,11 +79,12 @@ fn a_groups_page_never_reaches_the_participant_with_its_number() {
     let zip = lab.path("reports/moodle-feedback.zip");
     lab.write("named/Team Red_52_assignsubmission_file/main.c", SUM_C)
         .write("unnamed/Segfaults_52_assignsubmission_file/main.c", SUM_C)
+        .write("hero/Grace Hopper_52_assignsubmission_file/main.c", SUM_C)
         .write("person/Bo Team_52_assignsubmission_file/main.c", SUM_C)
         .write("sheet.csv", "Identifier,Full name,Group,Grade\nParticipant 11,Ada,Segfaults,\nParticipant 52,Bo Team,Blue,\n");
     lab.run("grade person --worksheet sheet.csv").exits(0);
     assert!(zip.exists());
-    for class in ["named", "unnamed --worksheet sheet.csv", "unnamed"] {
+    for class in ["named", "unnamed --worksheet sheet.csv", "unnamed", "hero"] {
         lab.run(&format!("grade {class}"))
             .exits(0)
             .says("There is no moodle-feedback.zip");

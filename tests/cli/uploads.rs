@@ -285,6 +285,7 @@ fn workbooks_give_what_their_csv_gives() {
 
 #[test]
 fn moodle_groups_are_told_by_names_that_no_person_has() {
+    // The sheet has no groups, and no names.
     for (names, suffix, has_zip) in [
         (["Segfaults", "Turing"], "", false),
         (["Ada and Bob", "Grace Hopper"], "", false),
@@ -299,7 +300,9 @@ fn moodle_groups_are_told_by_names_that_no_person_has() {
                 "",
             );
         }
-        lab.run("grade class").exits(0);
+        let sheet = "Identifier,Full name,Grade\nParticipant 0,,\nParticipant 1,,\n";
+        lab.write("sheet.csv", sheet);
+        lab.run("grade class --worksheet sheet.csv").exits(0);
         assert_eq!(
             lab.path("reports/moodle-feedback.zip").exists(),
             has_zip,

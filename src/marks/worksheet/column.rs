@@ -2,9 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use crate::marks::folded;
 use crate::marks::table::Row;
-use crate::text::listed;
+use crate::text::{folded, listed};
 
 /// `title_and_id` reads an assignment's heading, of which `example` is one.
 pub(super) fn grade_column(

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::enrolment::Enrolments;
-use crate::marks::folded;
 use crate::marks::table::{self, Row, Table, bare_id};
 use crate::model::Lms;
+use crate::text::folded;
 
 const GROUP: &str = "group_name";
 /// Canvas's own id, then the others that a list made by hand may have in its place.

@@ -125,6 +125,10 @@ impl Worksheet {
         })
     }
 
+    pub(super) fn lms(&self) -> Lms {
+        self.enrolments.lms
+    }
+
     pub fn file_name(&self) -> &str {
         &self.file_name
     }

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::enrolment::{Enrolment, Enrolments};
-use crate::marks::folded;
 use crate::model::{Lms, Member, SubmissionReport};
-use crate::text::composed;
+use crate::text::{composed, folded};
 
 /// Goes before the id of a `missing` student where somebody else has that id.
 pub(super) const ROW_PREFIX: &str = "row-";
