@@ -75,7 +75,8 @@ fn write_pages(
     let Some(entry) = zip.and_then(|it| it.entry(student)) else {
         return Ok(None);
     };
-    let options = SimpleFileOptions::default();
+    // The usual level takes longer than all else that a page needs.
+    let options = SimpleFileOptions::default().compression_level(Some(2));
     let mut content = Vec::new();
     match entry.form {
         Form::Page => content = page,

@@ -125,7 +125,7 @@ fn write_with(
         folder.write(JSON, |out| json::write(report, out))?;
         folder.write(JUNIT, |out| junit::write(report, out))
     };
-    if report.cases.len() < CASES_WORTH_A_THREAD {
+    if report.cases.len() * report.submissions.len() < CASES_WORTH_A_THREAD {
         return for_people().and_then(|()| for_programs());
     }
     let (first, second) = rayon::join(for_people, for_programs);

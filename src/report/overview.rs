@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 
 use super::groups::{groups, shared};
 use super::reviews::Reviews;
+use super::upload::FeedbackZip;
 use super::words;
-use crate::model::Slip;
-use crate::model::Zero;
-use crate::model::tally;
-use crate::model::{Points, Report, Status, SubmissionReport, Verdict};
+use crate::model::{Points, Report, Slip, Status, SubmissionReport, Verdict, Zero, tally};
 use crate::text::plural;
 
 const BANDS: usize = 10;
@@ -84,7 +82,7 @@ impl Overview {
                 .collect(),
             identical_sources: shared(report, |student| student.source_digest.as_deref()),
             notes: (report.notes.iter().cloned())
-                .chain(super::FeedbackZip::left_out_note(report))
+                .chain(FeedbackZip::left_out_note(report))
                 .collect(),
         }
     }

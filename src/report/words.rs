@@ -146,10 +146,6 @@ pub fn place_of(file: &Option<String>, line: Option<u32>) -> Option<String> {
     Place::of(file, line).map_or_else(|| file.clone(), |it| Some(it.to_string()))
 }
 
-pub fn place(finding: &Finding) -> Option<String> {
-    place_of(&finding.file, finding.line)
-}
-
 pub fn crash(result: &CaseResult) -> Option<&Place> {
     result.detail.as_ref()?.crash.as_ref()
 }
@@ -234,7 +230,8 @@ pub fn staff_rerun(student: &SubmissionReport, reports: &Path, stem: &str) -> Ve
 
 /// `main.cpp:3: uses std::stack (stl-containers, -5 points)`.
 pub fn finding(finding: &Finding) -> String {
-    let place = place(finding).map_or_else(String::new, |place| place + ": ");
+    let place =
+        place_of(&finding.file, finding.line).map_or_else(String::new, |place| place + ": ");
     let cost = if finding.penalty > Points::ZERO {
         format!(", -{}", points(finding.penalty))
     } else {
@@ -270,15 +267,11 @@ pub fn memory_share(result: &CaseResult, limit: Bytes) -> f64 {
     result.memory_kib.unwrap_or(0) as f64 * 1024.0 / limit.0 as f64
 }
 
-pub fn passed_count(submission: &SubmissionReport) -> usize {
-    let results = submission.cases.iter();
-    results.filter(|result| result.verdict.passed()).count()
-}
-
 /// `8 of 10 cases passed`.
 pub fn passed(submission: &SubmissionReport) -> String {
     let all = plural(submission.cases.len(), "case");
-    format!("{} of {all} passed", passed_count(submission))
+    let passed = submission.cases.iter().filter(|it| it.verdict.passed());
+    format!("{} of {all} passed", passed.count())
 }
 
 /// A case, with one submission's result.

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use rustix::fs::OFlags;
 use walkdir::WalkDir;
 
@@ -57,7 +58,7 @@ impl OutputFolder {
             if !matches!(manifest.find(dir, name)?, Found::Folder) {
                 check_file(name)?;
             } else if manifest.below(name).next().is_some() {
-                manifest.below(name).try_for_each(check_file)?;
+                each(manifest.below(name), check_file)?;
             } else if holds_files(&dir.join(name)) {
                 return Err(clash(dir, name, &Found::Folder));
             }
@@ -120,8 +121,9 @@ impl OutputFolder {
             printable(relative),
             self.dir.display()
         );
-        let staged = Staged::write(&self.dir.join(STATE), content)
-            .with_context(|| cannot_write(&self.dir.join(relative)))?;
+        let target = self.dir.join(relative);
+        let staged = Staged::write(&self.dir.join(STATE), &target, content)
+            .with_context(|| cannot_write(&target))?;
         self.staged.lock().insert(relative.to_owned(), staged);
         Ok(())
     }
@@ -167,9 +169,12 @@ impl OutputFolder {
                 make_folder(&self.dir.join(folder))?;
             }
         }
-        Staged::write(&state, |out| Ok(serde_json::to_writer(out, &manifest)?))
-            .and_then(|staged| staged.move_to(&state.join(MANIFEST)))
-            .with_context(|| cannot_write(&state.join(MANIFEST)))?;
+        let path = state.join(MANIFEST);
+        Staged::write(&state, &path, |out| {
+            Ok(serde_json::to_writer(out, &manifest)?)
+        })
+        .and_then(|staged| staged.swap_with(&path))
+        .with_context(|| cannot_write(&path))?;
 
         let needed: BTreeSet<&str> = (staged.keys())
             .flat_map(|path| with_parents(path).skip(1))
@@ -212,9 +217,10 @@ impl OutputFolder {
             }
             manifest.files.insert(relative.clone(), written.clone());
         }
-        for (relative, new) in staged {
+        let found = each(staged.keys(), |relative| earlier.find(&self.dir, relative))?;
+        for ((relative, new), found) in staged.iter().zip(found) {
             let mut digests = vec![new.digest.clone()];
-            match earlier.find(&self.dir, relative)? {
+            match found {
                 Found::Nothing => {}
                 Found::Ours(present) => digests.push(present),
                 Found::Behind(file) if to_remove.contains(file) => {}
@@ -237,6 +243,20 @@ impl OutputFolder {
         let mut entries = WalkDir::new(self.dir.join(folder)).into_iter();
         entries.all(|entry| entry.is_ok_and(|entry| stale.contains(entry.path())))
     }
+}
+
+/// In parallel, where that repays the threads. The error is that of the first item to fail.
+fn each<T: Send, U: Send>(
+    items: impl Iterator<Item = T>,
+    work: impl Fn(T) -> Result<U> + Send + Sync,
+) -> Result<Vec<U>> {
+    const FILES_WORTH_A_THREAD: usize = 32;
+    let items = Vec::from_iter(items);
+    if items.len() < FILES_WORTH_A_THREAD {
+        return items.into_iter().map(work).collect();
+    }
+    let results: Vec<_> = items.into_par_iter().map(work).collect();
+    results.into_iter().collect()
 }
 
 /// `a/b/c`, `a/b`, `a`.

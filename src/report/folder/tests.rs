@@ -59,6 +59,31 @@ fn own_files_are_replaced_and_stale_ones_go_or_stay() {
 }
 
 #[test]
+fn a_file_that_starts_like_the_old_one_is_whole_and_an_equal_one_stays() {
+    use std::os::unix::fs::MetadataExt;
+    let dir = tempfile::tempdir().unwrap();
+    let (path, start) = (dir.path().join("a"), "x".repeat(200_000));
+    let mut last = None;
+    for end in ["", "", "a", "b", "b", "bc", "b", ""] {
+        let folder = OutputFolder::begin(dir.path()).unwrap();
+        let text = [&start, end].concat();
+        let in_pieces = |out: &mut dyn Write| {
+            text.as_bytes()
+                .chunks(999)
+                .try_for_each(|it| out.write_all(it))
+        };
+        folder.write("a", in_pieces).unwrap();
+        folder.commit(Stale::Remove).unwrap();
+        assert!(fs::read_to_string(&path).unwrap() == text, "{end}");
+        let file = path.metadata().unwrap().ino();
+        if let Some((last_end, last_file)) = last.replace((end, file)) {
+            assert_eq!(last_file == file, last_end == end, "{end}");
+        }
+        assert_eq!(leftovers(dir.path()), 0);
+    }
+}
+
+#[test]
 fn somebody_elses_file_stops_the_whole_commit() {
     let root = TempDir::new().unwrap();
     let dir = root.path();

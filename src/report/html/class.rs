@@ -18,7 +18,7 @@ use crate::text::plural;
 const STYLE: &str = include_str!("class.css");
 const SCRIPT: &str = include_str!("class.js");
 /// The only script that the page may run. When it changes, the browser test prints the new digest.
-const SCRIPT_DIGEST: &str = "sha256-emkoEDc+vzfa8jCUCProc/mdZkq6HWdVq70ED3K24rI=";
+const SCRIPT_DIGEST: &str = "sha256-IRaIL37tfBIG5Rsp0Elaz7pWwNl5xhYD+aZgytnQVYE=";
 
 const MOST_NAMES: usize = 12;
 const MOST_GROUPS: usize = 60;

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use maud::{Markup, html};
 
 use super::parts::{POLICY, Text, meter, open, put, staff_banner};
-use super::source::{highlighted, listing};
-use super::{LineNote, NoteKind};
+use super::source::{LineNote, NoteKind, highlighted, listing};
 use crate::copies::{Comparison, Evidence, Pair, Place, Work};
 use crate::report::copies::{Copies, percent};
 use crate::text::{listed, plural};

@@ -8,8 +8,7 @@ use maud::{Markup, html};
 use super::case;
 use super::class_view::Class;
 use super::parts::{Text, put, tone};
-use crate::model::tally;
-use crate::model::{Points, Status, SubmissionReport, Verdict};
+use crate::model::{Points, Status, SubmissionReport, Verdict, tally};
 use crate::report::{overview, words};
 use crate::text::shell_line;
 

@@ -23,7 +23,7 @@ use crate::model::{Report, StudentReport, SubmissionReport};
 pub use class::write as write_class;
 pub use copies::write as write_copies;
 pub use parts::STYLE;
-pub use source::{LineNote, NoteKind, line_notes, source_file};
+pub use source::{NoteKind, line_notes, source_file};
 pub use submission::failures;
 
 /// The page of a run, and of a student's feedback.

@@ -9,8 +9,7 @@ use super::parts::Text;
 use crate::model::SubmissionReport;
 use crate::report::words;
 use crate::syntax::{Style, highlight};
-use crate::text::listed;
-use crate::text::source_text;
+use crate::text::{listed, source_text};
 
 /// The gravest first, which gives its line the colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

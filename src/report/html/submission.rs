@@ -8,8 +8,7 @@ use maud::{Markup, html};
 use super::code::Code;
 use super::parts::{Text, badge, meter, partial, put, quoted, tone};
 use super::{case, mark};
-use crate::model::tally;
-use crate::model::{BuildReport, Place, Points, Report, Status, SubmissionReport, Verdict};
+use crate::model::{BuildReport, Place, Points, Report, Status, SubmissionReport, Verdict, tally};
 use crate::report::Sources;
 use crate::report::words::{self, CaseView, MOST_EXPLAINED};
 

@@ -5,8 +5,7 @@ use std::io;
 
 use super::case;
 use super::printer::{BAD, BOLD, DIM, GOOD, INDENT, Length, Printer, WARNING};
-use crate::model::tally;
-use crate::model::{BuildReport, Bytes, Report, Status, SubmissionReport, Verdict};
+use crate::model::{BuildReport, Bytes, Report, Status, SubmissionReport, Verdict, tally};
 use crate::report::words::{self, MOST_EXPLAINED};
 use crate::text::plural;
 

@@ -18,6 +18,7 @@ fn the_pages_work_in_chromium() {
     the_grid_filters_by_case_and_back_keeps_the_view(browser);
     failures_lead_to_their_lines(browser);
     the_keyboard_moves_in_the_grid(browser);
+    a_large_class_comes_as_one_scrolls_and_all_of_it_is_searched(browser);
     long_names_differ_and_handed_in_outputs_show(browser);
     a_route_wraps_and_a_grid_does_not(browser);
     a_students_text_stays_text(browser);
@@ -173,6 +174,29 @@ fn the_keyboard_moves_in_the_grid(browser: &mut Chromium) {
         [it.closest('tr').sectionRowIndex, it.hash, getComputedStyle(it).outlineWidth,
          document.elementFromPoint(box.x + 2, box.y + 2) === it] }";
     assert_eq!(browser.evaluate(focus), json!([19, "#case-2", "3px", true]));
+}
+
+fn a_large_class_comes_as_one_scrolls_and_all_of_it_is_searched(browser: &mut Chromium) {
+    let class = sample::large_class(450, |student, _| match student {
+        449 => TimeLimit,
+        _ => Accepted,
+    });
+    let (dir, last) = (written(&class), &*class.submissions[449].id);
+    let count = |browser: &mut Chromium| shown(browser).split(' ').count();
+    browser.open(&dir.path().join("report.html"));
+    assert_eq!(count(browser), 200);
+    choose(browser, "verdict", "TLE");
+    assert_eq!(shown(browser), last);
+    choose(browser, "verdict", "");
+    browser.evaluate("document.querySelector('#rest').scrollIntoView()");
+    browser.wait_for("document.querySelector('#grid tbody').rows.length === 400");
+    browser.follow("#grid tbody tr:last-child a");
+    browser.back();
+    assert_eq!(count(browser), 400);
+    browser.evaluate("document.querySelectorAll('#grid button')[4].click()");
+    assert!(shown(browser).starts_with(&format!("{last} ")));
+    browser.evaluate("document.querySelector('#rest').click()");
+    assert_eq!(count(browser), 450);
 }
 
 fn long_names_differ_and_handed_in_outputs_show(browser: &mut Chromium) {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -65,6 +65,12 @@ impl Chromium {
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
+        let mut answer = self.ask(method, params);
+        assert!(answer["error"].is_null(), "{method}: {answer}");
+        answer["result"].take()
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
         let mut command = json!({ "id": self.last_id, "method": method, "params": params });
         if !self.tab.is_null() {
@@ -72,10 +78,9 @@ impl Chromium {
         }
         write!(self.process.stdin.as_ref().unwrap(), "{command}\0").unwrap();
         loop {
-            let mut message = self.receive();
+            let message = self.receive();
             if message["id"] == self.last_id {
-                assert!(message["error"].is_null(), "{method}: {message}");
-                return message["result"].take();
+                return message;
             }
         }
     }
@@ -121,6 +126,21 @@ impl Chromium {
         while !self.loaded {
             self.receive();
         }
+    }
+
+    #[track_caller]
+    pub fn wait_for(&mut self, condition: &str) -> &mut Self {
+        let started = Instant::now();
+        // While one page follows another, there is no answer.
+        let asked = json!({ "expression": condition });
+        while self.ask("Runtime.evaluate", asked.clone())["result"]["result"]["value"] != true {
+            if started.elapsed() > Duration::from_secs(40) {
+                let page = self.evaluate("document.body.innerText");
+                panic!("never true: {condition}\n{page}\n{:?}", self.complaints);
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        self
     }
 
     pub fn evaluate(&mut self, script: &str) -> Value {
