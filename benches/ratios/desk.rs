@@ -3,7 +3,7 @@
 #[path = "../../tests/cli/desk/driver.rs"]
 mod driver;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use autograde::model::TimeSpan;
 use serde_json::{Value, json};
@@ -54,7 +54,10 @@ pub fn next_student() {
     }
     bench.write("desk/other.jsonl", lines);
 
+    let started = Instant::now();
     let desk = Desk::start(bench.autograde("mark --no-open"));
+    let start = TimeSpan(started.elapsed());
+    println!("| The desk, 1,000 students: from the command to its address | {start} | | | |");
     let page = &mut Chromium::start();
     page.sit_at(&desk);
     let mut lap = |before: &dyn Fn(&mut Chromium), key: &str| {

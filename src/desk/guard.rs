@@ -8,7 +8,9 @@ use tiny_http::Request;
 pub const HEADERS: [(&str, &str); 6] = [
     (
         "Content-Security-Policy",
-        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; \
+        "default-src 'none'; \
+         script-src 'self' 'sha256-cmWPqp5WfYX96t6C9SyL/VUSKtmU9MCTNIw7WiDbCpo='; \
+         style-src 'self' 'unsafe-inline'; \
          connect-src 'self'; img-src data:; frame-src blob:; object-src blob:; base-uri 'none'; \
          form-action 'none'; frame-ancestors 'self'",
     ),

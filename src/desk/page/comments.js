@@ -10,7 +10,7 @@ const MOST_OFFERS = 6;
 
 let editor = null;
 
-export function lineElement(file, line) {
+function lineElement(file, line) {
   const listing = [...document.querySelectorAll('.source[data-file]')].find(it => it.dataset.file === file && !it.closest('#results'));
   return listing?.querySelector(`:scope > [data-line="${Number(line)}"]`);
 }
@@ -119,5 +119,3 @@ export function closeEditor() {
   own.node.remove();
   desk.onchange();
 }
-
-addEventListener('beforeunload', closeEditor);

@@ -221,11 +221,11 @@ addEventListener('pointerover', ({ target }) => {
 });
 addEventListener('blur', () => setTimeout(takeKeysBack));
 
-addEventListener('beforeunload', event => {
+desk.onleave = () => {
+  closeEditor();
   // That saves a mark which is still in its field.
   document.activeElement.blur();
-  if (desk.pending.length) event.preventDefault();
-});
+};
 
 let isQueued = false;
 desk.onchange = () => {

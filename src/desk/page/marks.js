@@ -120,7 +120,7 @@ export function markAlike(row) {
   toast(`${plural(others.length + 1, 'student')} marked alike. Z takes it back.`);
 }
 
-export const keyName = index => index < 20 && (index < 10 ? '' : '⇧') + (index + 1) % 10;
+const keyName = index => index < 20 && (index < 10 ? '' : '⇧') + (index + 1) % 10;
 
 /** `ui` has `mask`, `nameOf`, `go`, `editItem` and `setScore`. */
 export function panel(row, ui) {

@@ -1,5 +1,7 @@
 // What the server knows, with the records that it has yet to save on top.
 
+import { $, plural } from './dom.js';
+
 const POLL_MS = 1500;
 const kept = (storage, key, otherwise) => JSON.parse(storage.getItem(key)) ?? otherwise;
 
@@ -14,6 +16,8 @@ export const desk = {
   /** Counts the gradings. Students' files may differ from one to the next. */
   edition: 0,
   onchange() {},
+  /** Writes what is half typed. */
+  onleave() {},
 };
 
 /** Whom and what this marker marks, and how the desk looks. */
@@ -26,7 +30,7 @@ export function choose(changes) {
 /** The address's two secrets: the token, which the page sends, and the proof, which it never does. */
 let secrets = '';
 let since = 0;
-// A desk that starts again has a new token. Its first tab tells the older ones.
+// A desk that starts again has a new token. Its tabs tell those that wait.
 const tabs = new BroadcastChannel('token');
 function take(text) {
   if (!/^[0-9a-f]{64}$/.test(text) || text === secrets) return;
@@ -35,14 +39,14 @@ function take(text) {
   sync();
 }
 
+class Gone extends Error {}
+
 async function post(body) {
   const [headers, proof] = [{ Authorization: 'Bearer ' + secrets.slice(0, 32) }, secrets.slice(32)];
   const answer = await fetch('/call', { method: 'POST', headers, body: JSON.stringify(body) })
-    .catch(() => { throw Error('The desk is not running. Start “autograde mark” again, open its address, and keep this tab.'); });
+    .catch(() => { throw new Gone('The desk is not running.'); });
   if (!proof) throw Error('Open the address that “autograde mark” has printed.');
-  if (answer.headers.get('Desk-Proof') !== proof) {
-    throw Error('What answers here is not this tab’s desk. Open the address that “autograde mark” printed last; keep this tab, and do not reload it.');
-  }
+  if (answer.headers.get('Desk-Proof') !== proof) throw new Gone('What answers here is not this tab’s desk.');
   if (!answer.ok) throw Error(await answer.text());
   return answer;
 }
@@ -65,9 +69,22 @@ export function sync() {
   })();
 }
 
+let wasGone = false;
+let isLeaving = false;
+/** A reload would run whatever page the port then serves, so the tab waits at an address of its own. */
+function leave() {
+  desk.onleave();
+  if (isLeaving || !keepPending()) return;
+  const [page, count] = [$('stopped').cloneNode(true), desk.pending.length];
+  const note = page.content.getElementById('unsaved');
+  Object.assign(note.dataset, { secrets, course: desk.course, count });
+  note.textContent = count ? `${plural(count, 'change')} not saved yet. Keep this tab open.` : 'All that was marked here is saved.';
+  isLeaving = true;
+  location.replace(URL.createObjectURL(new Blob(['<!DOCTYPE html>', page.innerHTML], { type: 'text/html' })));
+}
+
 async function exchange() {
   const [records, before, asked] = [desk.pending.slice(0, 500), desk.trouble, secrets];
-  const isFirst = since === 0;
   try {
     if (!records.length && !desk.head) desk.course = null;
     const [status, changes] = await (await call({ call: 'sync', course: desk.course, since, records })).json();
@@ -77,7 +94,8 @@ async function exchange() {
     isDue ||= !status.unsaved && desk.pending.length > 0;
     if (!desk.head) Object.assign(choices, kept(localStorage, status.course, {}));
     desk.course = status.course;
-    if (isFirst) tabs.postMessage({ secrets, course: desk.course });
+    wasGone = false;
+    tabs.postMessage({ secrets, course: desk.course });
     keepPending();
     if (changes) {
       if (since < changes.head.first_version) [desk.rows, desk.edition] = [new Map(), desk.edition + 1];
@@ -86,6 +104,9 @@ async function exchange() {
     } else if (!records.length && before === desk.trouble) return;
   } catch (error) {
     desk.trouble = error.message;
+    // A single call also fails when the marker goes to another page.
+    if (error instanceof Gone && wasGone && asked === secrets) leave();
+    wasGone = error instanceof Gone;
   }
   desk.onchange();
 }
@@ -94,7 +115,11 @@ function keepPending() {
   try {
     sessionStorage.setItem('course', JSON.stringify(desk.course));
     sessionStorage.setItem('pending', JSON.stringify(desk.pending));
-  } catch { /* They are still in memory, and leaving the page asks first. */ }
+    return true;
+  } catch {
+    // They are still in memory, and leaving the page asks first.
+    return false;
+  }
 }
 
 /** Sorts by time, so that the rubric's oldest items come first. */
@@ -145,6 +170,10 @@ export function itemKeys() {
 
 export function start() {
   tabs.onmessage = ({ data }) => data.course === desk.course && desk.trouble && take(data.secrets);
+  addEventListener('beforeunload', event => {
+    desk.onleave();
+    if (desk.pending.length && !isLeaving) event.preventDefault();
+  });
   addEventListener('hashchange', () => take(location.hash.slice(1)));
   addEventListener('focus', sync);
   setInterval(sync, POLL_MS);

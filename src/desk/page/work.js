@@ -138,7 +138,7 @@ export function currentLine() {
 export function moveCursor(by) {
   const before = cursor;
   const [line, lines] = [currentLine(), allLines()];
-  if (line === before || Math.abs(by) > 1) setCursor(lines[Math.max(0, Math.min(lines.indexOf(line) + by, lines.length - 1))]);
+  if (line === before) setCursor(lines[Math.max(0, Math.min(lines.indexOf(line) + by, lines.length - 1))]);
 }
 
 /** To the next line that fits the selector, and round again from the top. */

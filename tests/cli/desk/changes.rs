@@ -125,9 +125,10 @@ fn another_server_on_the_port_is_told_nothing_and_not_believed() {
     let (host, address) = (desk.host().to_owned(), desk.address.clone());
     let page = &mut Chromium::start();
     page.sit_at(&desk);
+    // Only keys make calls, so none is under way when the desk stops.
+    page.evaluate("for (let timer = 0; timer < 99; timer++) clearInterval(timer)");
+    page.press("1").sees("#saved", "Saved");
     drop(desk);
-    page.press("w").write("For Ada alone").press("Enter");
-    page.sees("#alerts", "not running");
 
     let listener = TcpListener::bind(host).unwrap();
     let (sender, requests) = mpsc::channel();
@@ -140,6 +141,9 @@ fn another_server_on_the_port_is_told_nothing_and_not_believed() {
                     .map_while(Result::ok)
                     .take_while(|it| !it.is_empty()),
             );
+            if head.first().is_some_and(|it| it.starts_with("GET")) {
+                let _ = sender.send((head.concat(), "a page".to_owned()));
+            }
             let length = head
                 .iter()
                 .find_map(|it| it.strip_prefix("Content-Length: ")?.parse().ok());
@@ -153,15 +157,33 @@ fn another_server_on_the_port_is_told_nothing_and_not_believed() {
             }
         }
     });
+    page.press("w").write("For Ada alone").press("Enter");
     page.sees("#alerts", "not this tab’s desk");
-    page.press("l")
-        .write("dee")
-        .press("Enter")
-        .sees("#toast", "not this tab’s desk");
-    for _ in 0..4 {
+    page.press("2").sees("#unsaved", "2 changes not saved");
+    for _ in 0..3 {
         let (head, body) = requests.recv_timeout(Duration::from_secs(40)).unwrap();
         assert_eq!(body, r#"{"call":"hello"}"#);
         assert!(!head.contains(&address[address.len() - 32..]));
     }
-    page.sees("#alerts", "1 change not saved");
+    page.sees("#unsaved", "2 changes not saved");
+
+    // Without this, the browser asks before it reloads.
+    page.evaluate("isLeaving = true");
+    page.navigate("Page.reload", json!({}));
+    assert!(requests.try_iter().all(|it| it.1 == r#"{"call":"hello"}"#));
+}
+
+#[test]
+fn a_tab_that_lost_its_connection_comes_back_with_what_was_typed() {
+    if !have(&["chromium", "cc"]) {
+        return;
+    }
+    let lab = class();
+    let desk = desk(&lab, "class");
+    let page = &mut Chromium::start();
+    page.sit_at(&desk);
+    page.evaluate("window.fetch = () => Promise.reject()");
+    page.press("s 1 2").sees("#unsaved", "1 change not saved");
+    page.has_grade("22");
+    assert_eq!(page.complaints, [""; 0]);
 }

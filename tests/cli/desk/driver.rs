@@ -6,7 +6,6 @@ mod chromium;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
 
 pub use chromium::Chromium;
 use serde_json::json;
@@ -31,6 +30,13 @@ impl Desk {
             process,
             _output: output,
         }
+    }
+
+    /// Calls then wait for an answer that never comes.
+    #[allow(dead_code, reason = "the benchmark's desk keeps running")]
+    pub fn freeze(&self) {
+        let id = rustix::process::Pid::from_child(&self.process);
+        rustix::process::kill_process(id, rustix::process::Signal::STOP).unwrap();
     }
 }
 
@@ -73,19 +79,6 @@ impl Chromium {
 
     pub fn write(&mut self, text: &str) -> &mut Self {
         self.call("Input.insertText", json!({ "text": text }));
-        self
-    }
-
-    #[track_caller]
-    pub fn wait_for(&mut self, condition: &str) -> &mut Self {
-        let started = Instant::now();
-        while self.evaluate(condition) != true {
-            if started.elapsed() > Duration::from_secs(40) {
-                let page = self.evaluate("document.body.innerText");
-                panic!("never true: {condition}\n{page}\n{:?}", self.complaints);
-            }
-            std::thread::sleep(Duration::from_millis(20));
-        }
         self
     }
 

@@ -169,12 +169,20 @@ fn two_tabs_a_restart_and_a_failing_disk_lose_nothing() {
     switch(page);
     page.sees(".said", "Half a thou");
 
-    drop(first);
-    page.press("1").sees("#alerts", "1 change not saved");
+    first.freeze();
+    page.press("1");
     switch(page);
-    page.press("Enter 2").sees("#alerts", "1 change not saved");
+    page.press("Enter 2");
+    drop(first);
+    for _ in 0..2 {
+        switch(page);
+        page.sees("#unsaved", "1 change not saved");
+    }
     let second = desk(&lab, &format!("--marker kim --port {port}"));
-    page.evaluate(&format!("location.href = {:?}", second.address));
+    let waiting = page.tab.clone();
+    page.add_tab();
+    page.sit_at(&second);
+    page.tab = waiting;
     page.sees(".dispute", "marked twice")
         .sees(".said", "Half a thou")
         .sees("#total", "So far, without Code10 /");

@@ -69,7 +69,7 @@ fn only_its_own_page_with_the_token_gets_in() {
         assert_eq!(answer.contains(desk.proof()), status == "200");
     }
     let page = desk.ask("GET /", &["Host: localhost"], &view);
-    assert!(page.contains("script-src 'self';") && !page.contains(desk.token()));
+    assert!(page.contains("script-src 'self' 'sha256-") && !page.contains(desk.token()));
     assert!(!page.contains("Set-Cookie") && !page.contains(desk.proof()));
 
     let file = |name: &str| desk.call(json!({ "call": "file", "student": "bob", "file": name }));
