@@ -257,10 +257,6 @@ impl GradeOptions {
         }
         let mut class = adder.into_class();
         class.notes.extend(recalled.flatten());
-        if let Some(last) = last.as_ref().filter(|_| worksheet.is_none()) {
-            (class.uploads.iter_mut())
-                .for_each(|it| it.origin.is_group |= last.is_group(&it.id, &it.name));
-        }
         let students = (class.uploads.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         staff_files.decisions.check_unambiguous(students)?;
         let chosen = self.only.iter().map(|typed| {

@@ -31,7 +31,6 @@ pub struct Row {
     name: String,
     status: Status,
     score: Option<Points>,
-    origin: Origin,
     pub mark: Option<Mark>,
     pub upload_digest: Option<String>,
     cases: Vec<Cell>,
@@ -90,11 +89,6 @@ impl LastReport {
 
     pub fn row(&self, id: &str) -> Option<&Row> {
         self.submissions.iter().find(|it| it.id == id)
-    }
-
-    /// Whether an earlier worksheet has shown that this is a Moodle group.
-    pub fn is_group(&self, id: &str, name: &str) -> bool {
-        (self.submissions.iter()).any(|it| it.origin.is_group && it.id == id && it.name == name)
     }
 
     /// Fails if somebody who handed in work has none of `ids`.

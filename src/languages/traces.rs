@@ -16,6 +16,12 @@ const STARTS: [&str; 4] = [
 
 /// The places in a trace, the innermost first. Absolute paths are a library's, and are left out.
 pub fn frames(trace: &str) -> Vec<Place> {
+    // Most messages name no place, and these are quick to look for.
+    let has_number = |it: &str| it.starts_with(|c: char| c.is_ascii_digit());
+    let marks = [", line ", ": line ", ":line "];
+    if !marks.iter().any(|it| trace.contains(it)) && !trace.split(':').skip(1).any(has_number) {
+        return Vec::new();
+    }
     let start = STARTS.iter().filter_map(|it| trace.rfind(it)).max();
     let innermost_first = [
         // The JVM and Node.
