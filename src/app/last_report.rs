@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::assignment::Assignment;
 use crate::model::{
-    Mark, Origin, Points, Report, ReportKind, ShardStamp, Status, SubmissionReport, Verdict,
+    Mark, Points, Report, ReportKind, ShardStamp, Status, SubmissionReport, Verdict,
 };
 use crate::text::{listed, plural, shown};
 
