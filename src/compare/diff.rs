@@ -8,8 +8,9 @@ use similar::{Algorithm, capture_diff_slices_deadline};
 use super::cursor::{Cursor, is_space};
 use super::difference::{Criteria, Spacing};
 use super::highlight::{Line, Pair, row};
-use super::place::{Place, whole_end, whole_start};
+use super::place::{Place, whole_start};
 use crate::model::Diff;
+use crate::text::whole_end;
 
 /// More lines are aligned than shown, so that the edge of the window causes no false rows.
 const ALIGNED_LINES: usize = 32;

@@ -1,22 +1,11 @@
 //! Other tools' regular expressions, spelt anew for a matcher whose time is linear.
 
-use regex::bytes::{Regex, RegexBuilder};
-
+use super::matcher::{Matcher, compiled};
 use crate::text::pattern;
 
-pub const LARGEST_PATTERN_BYTES: usize = 16 << 20;
 const NOT_LINEAR: &str = "look-around and back-references are not supported";
 const OPEN_BRACKET: &str = "a `[` is not closed";
 const JAVASCRIPT_SPACE: &str = r"[\s\x{feff}--\x{85}]";
-
-fn build(builder: &mut RegexBuilder) -> Result<Regex, String> {
-    let built = builder.size_limit(LARGEST_PATTERN_BYTES).build();
-    built.map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default();
-        cause.trim_start_matches("error: ").to_owned()
-    })
-}
 
 fn take(rest: &mut &str) -> Option<char> {
     let mut chars = rest.chars();
@@ -41,7 +30,7 @@ fn letter(it: char) -> String {
 }
 
 /// An extended expression as glibc's `regcomp` reads it in the C locale, where a byte is a letter.
-pub fn posix(text: &[u8], ignores_case: bool, by_lines: bool) -> Result<Regex, String> {
+pub fn posix(text: &[u8], ignores_case: bool, by_lines: bool) -> Result<Matcher, String> {
     let text: String = text.iter().copied().map(char::from).collect();
     let (mut rest, mut out) = (text.as_str(), String::new());
     // Where each open group starts in `out`, and where what a repeat would apply to does.
@@ -77,13 +66,9 @@ pub fn posix(text: &[u8], ignores_case: bool, by_lines: bool) -> Result<Regex, S
             it => byte(it),
         };
     }
-    build(
-        RegexBuilder::new(&out)
-            .unicode(false)
-            .case_insensitive(ignores_case)
-            .multi_line(by_lines)
-            .dot_matches_new_line(!by_lines),
-    )
+    let case = if ignores_case { "i" } else { "" };
+    let lines = if by_lines { "m" } else { "s" };
+    compiled(&format!("(?{case}{lines}-u){out}"))
 }
 
 fn posix_bracket(rest: &mut &str, by_lines: bool) -> Result<String, String> {
@@ -113,7 +98,7 @@ fn posix_bracket(rest: &mut &str, by_lines: bool) -> Result<String, String> {
 }
 
 /// What JavaScript's `new RegExp(text)` means.
-pub fn javascript(text: &str) -> Result<Regex, String> {
+pub fn javascript(text: &str) -> Result<Matcher, String> {
     let (mut rest, mut out) = (text, String::new());
     loop {
         if pattern!(r"^(?:\(\?<?[=!]|\\[1-9]|\\k<)").is_match(rest) {
@@ -128,7 +113,7 @@ pub fn javascript(text: &str) -> Result<Regex, String> {
             continue;
         }
         out += &match take(&mut rest) {
-            None => return build(&mut RegexBuilder::new(&out)),
+            None => return compiled(&out),
             Some(it @ (')' | '|' | '^' | '$' | '*' | '+' | '?')) => it.to_string(),
             Some('.') => r"[^\n\r\x{2028}\x{2029}]".into(),
             Some('[') => javascript_bracket(&mut rest)?,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io;
 
-use super::lexer::{is_letter, words};
+use super::lexer::{is_in_word, is_letter, words};
 use super::loose::Loose;
 
 /// An output that `contains` would accept if some of its words were two.
@@ -12,10 +12,6 @@ pub struct Glued {
     pub output: String,
     /// The offsets within a word at which an expected line could begin, in order.
     pub seams: Vec<usize>,
-}
-
-fn is_in_word(c: char) -> bool {
-    is_letter(c) || c.is_ascii_digit()
 }
 
 impl Glued {

@@ -1,22 +1,9 @@
 //! Words and numbers as a reader sees them in a line, whatever stands next to them.
 
 use std::io::{self, BufRead};
+use std::ops::Range;
 
 use crate::text::Source;
-
-/// Calls `visit` with each line and its number, until that returns something.
-pub fn find_in_lines<T>(
-    source: &dyn Source,
-    mut visit: impl FnMut(&str, u64) -> io::Result<Option<T>>,
-) -> io::Result<Option<T>> {
-    let mut lines = Lines::new(source)?;
-    while lines.advance()? {
-        if let Some(found) = visit(&lines.text, lines.number)? {
-            return Ok(Some(found));
-        }
-    }
-    Ok(None)
-}
 
 pub struct Lines<'a> {
     reader: Box<dyn BufRead + 'a>,
@@ -45,6 +32,33 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// The numbers of a text.
+pub struct Numbers<'a> {
+    lines: Lines<'a>,
+    /// How much of the line has been read.
+    done: usize,
+}
+
+impl<'a> Numbers<'a> {
+    pub fn new(source: &'a dyn Source) -> io::Result<Self> {
+        Lines::new(source).map(|lines| Self { lines, done: 0 })
+    }
+
+    /// With the number of its line.
+    pub fn take(&mut self) -> io::Result<Option<(&str, u64)>> {
+        loop {
+            if let Some(found) = first_number(&self.lines.text, self.done) {
+                self.done = found.end;
+                return Ok(Some((&self.lines.text[found], self.lines.number)));
+            }
+            self.done = 0;
+            if !self.lines.advance()? {
+                return Ok(None);
+            }
+        }
+    }
+}
+
 /// Bytes that are not UTF-8 must stay different from each other.
 pub fn decoded(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes)
@@ -52,19 +66,25 @@ pub fn decoded(bytes: Vec<u8>) -> String {
 }
 
 /// A script without spaces or capitals has no words to keep whole.
+#[inline]
 pub fn is_letter(c: char) -> bool {
     c == '_' || c.is_lowercase() || c.is_uppercase()
 }
 
 /// The length of the number that starts at `at`, or 0. In `3-7` and `a.5`, it starts at a digit.
+#[inline]
 fn number_at(line: &str, at: usize) -> usize {
+    match line.as_bytes()[at] {
+        b'0'..=b'9' | b'+' | b'-' | b'.' => number_length(line, at),
+        _ => 0,
+    }
+}
+
+fn number_length(line: &str, at: usize) -> usize {
     let bytes = &line.as_bytes()[at..];
     let digits = |from: usize| {
-        bytes
-            .iter()
-            .skip(from)
-            .take_while(|it| it.is_ascii_digit())
-            .count()
+        let rest = bytes.get(from..).unwrap_or_default();
+        rest.iter().take_while(|it| it.is_ascii_digit()).count()
     };
     let sign = |from: usize| usize::from(matches!(bytes.get(from), Some(b'-' | b'+')));
     // An answer may follow a prompt with no space between.
@@ -89,34 +109,29 @@ fn number_at(line: &str, at: usize) -> usize {
     if whole + fraction == 0 { 0 } else { end }
 }
 
+fn first_number(line: &str, from: usize) -> Option<Range<usize>> {
+    let mut spans = (from..line.len()).map(|at| at..at + number_at(line, at));
+    spans.find(|it| !it.is_empty())
+}
+
+#[inline]
+pub fn is_in_word(c: char) -> bool {
+    is_letter(c) || c.is_ascii_digit()
+}
+
 /// Each number, or run of letters and digits, or other character that is no space.
 pub fn words(line: &str) -> impl Iterator<Item = &str> {
-    pieces(line, |rest| match rest.starts_with(is_letter) {
-        true => rest
-            .find(|c: char| !is_letter(c) && !c.is_ascii_digit())
-            .unwrap_or(rest.len()),
-        false => rest.ceil_char_boundary(1),
-    })
-    .map(|(piece, _)| piece)
-    .filter(|piece| !piece.starts_with(char::is_whitespace))
-}
-
-pub fn numbers(line: &str) -> impl Iterator<Item = &str> {
-    let pieces = pieces(line, |rest| rest.ceil_char_boundary(1));
-    pieces.filter_map(|(piece, is_number)| is_number.then_some(piece))
-}
-
-/// Each with whether it is a number. `other` gives the length of a piece that is none.
-fn pieces(line: &str, other: fn(&str) -> usize) -> impl Iterator<Item = (&str, bool)> {
-    let mut end = 0;
+    let mut rest = line;
     std::iter::from_fn(move || {
-        let start = Some(end).filter(|start| *start < line.len())?;
-        let number = number_at(line, start);
-        end += if number > 0 {
-            number
-        } else {
-            other(&line[start..])
+        rest = rest.trim_start();
+        let first = rest.chars().next()?;
+        let length = match number_at(line, line.len() - rest.len()) {
+            0 if is_letter(first) => rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()),
+            0 => first.len_utf8(),
+            length => length,
         };
-        Some((&line[start..end], number > 0))
+        let word;
+        (word, rest) = rest.split_at(length);
+        Some(word)
     })
 }

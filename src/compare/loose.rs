@@ -3,11 +3,10 @@
 use std::io::{self, Read};
 
 use memchr::memmem;
-use regex::bytes::{Regex, RegexBuilder};
 
 use super::borrowed::Borrowed;
-use super::foreign_pattern::LARGEST_PATTERN_BYTES;
-use super::lexer::{Lines, find_in_lines, numbers, words};
+use super::lexer::{Lines, Numbers, words};
+use super::matcher::{Matcher, check_syntax, compiled};
 use super::number::is_same_number;
 use crate::text::{Source, excerpt};
 
@@ -67,20 +66,15 @@ fn read(source: &dyn Source) -> io::Result<Vec<u8>> {
 }
 
 /// White space at the end counts on neither side.
-fn pattern(text: &[u8]) -> Result<Regex, String> {
+fn pattern(text: &[u8]) -> Result<Matcher, String> {
     let text = str::from_utf8(text).map_err(|_| "it is not UTF-8; save it in that encoding")?;
-    let text = text.trim_end_matches(['\n', '\r']);
-    let build = |text: &str| {
-        RegexBuilder::new(text)
-            .multi_line(true)
-            .crlf(true)
-            .size_limit(LARGEST_PATTERN_BYTES)
-            .build()
-    };
+    let bare = text.trim_ascii_end();
+    // A space after a backslash is asked for.
+    let escapes = bare.len() - bare.trim_end_matches('\\').len();
+    let is_escaped = escapes % 2 == 1 && text[bare.len()..].starts_with([' ', '\t']);
+    let text = &text[..bare.len() + usize::from(is_escaped)];
     // Alone first, as `a)(b` would be a pattern within the brackets.
-    build(text).and_then(|_| build(&format!(r"\A(?:{text})\s*\z"))).map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    (check_syntax(text).and_then(|()| compiled(&format!(r"(?mR)\A(?:{text})\s*\z")))).map_err(|cause| {
         format!("it is no pattern ({cause}); put a `\\` before each of ()[]{{}}*+?.|^$ that means itself")
     })
 }
@@ -95,8 +89,13 @@ fn quoted(line: &str) -> String {
 }
 
 /// With a line break before and after each word, so that a search finds only whole ones.
-fn separated(line: &str) -> String {
-    words(line).fold("\n".to_owned(), |text, word| text + word + "\n")
+fn separate(line: &str, into: &mut String) {
+    into.clear();
+    into.push('\n');
+    for word in words(line) {
+        into.push_str(word);
+        into.push('\n');
+    }
 }
 
 /// A prompt that ends in a word runs into a number that follows it.
@@ -115,64 +114,55 @@ fn ends_after_prompt(line: &str, wanted: &str) -> bool {
 }
 
 fn missing_line(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
-    let mut output = Lines::new(actual)?;
-    let (mut line, mut done, mut found_in) = (separated(""), 0, None);
-    find_in_lines(expected, |wanted, number| {
-        let needle = separated(wanted);
-        let finder = memmem::Finder::new(&needle);
+    let (mut wanted, mut output) = (Lines::new(expected)?, Lines::new(actual)?);
+    let (mut needle, mut line) = (String::new(), "\n".to_owned());
+    let (mut done, mut found_in) = (0, None);
+    while wanted.advance()? {
+        separate(&wanted.text, &mut needle);
         loop {
-            let end = (finder.find(&line.as_bytes()[done..])).map(|at| done + at + needle.len());
-            let is_glued = || done + 1 < line.len() && ends_after_prompt(&output.text, wanted);
+            let rest = &line.as_bytes()[done..];
+            let at = (rest.len() >= needle.len()).then(|| memmem::find(rest, needle.as_bytes()));
+            let end = at.flatten().map(|at| done + at + needle.len());
+            let is_glued = || rest.len() > 1 && ends_after_prompt(&output.text, &wanted.text);
             if let Some(end) = end.or_else(|| is_glued().then_some(line.len())) {
                 done = end - 1;
                 found_in = Some(output.number).filter(|it| *it > 0);
-                return Ok(None);
+                break;
             }
             if !output.advance()? {
                 let after = found_in.map_or(String::new(), |it| {
                     format!(", after the one before it in line {it}")
                 });
-                let wanted = quoted(wanted);
+                let (text, number) = (quoted(&wanted.text), wanted.number);
                 return Ok(Some(format!(
-                    "the output lacks {wanted} (expected line {number}){after}"
+                    "the output lacks {text} (expected line {number}){after}"
                 )));
             }
-            (line, done) = (separated(&output.text), 0);
+            separate(&output.text, &mut line);
+            done = 0;
         }
-    })
+    }
+    Ok(None)
 }
 
 fn wrong_number(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
-    let (mut output, mut waiting) = (Lines::new(actual)?, Vec::new().into_iter());
-    let mut next = || -> io::Result<Option<(String, u64)>> {
-        while waiting.len() == 0 && output.advance()? {
-            waiting = Vec::from_iter(numbers(&output.text).map(str::to_owned)).into_iter();
-        }
-        Ok(waiting.next().map(|number| (number, output.number)))
-    };
-    let mut count = 0;
-    let wrong = find_in_lines(expected, |line, _| {
-        for wanted in numbers(line) {
-            count += 1;
-            let fault = match next()? {
-                Some((got, _)) if is_same_number(wanted, &got) => continue,
-                Some((got, line)) => format!("line {line} has {}", quoted(&got)),
-                None => "the output has no more".to_owned(),
-            };
-            return Ok(Some(format!(
-                "number {count} should be {}, but {fault}",
-                quoted(wanted)
-            )));
-        }
-        Ok(None)
-    })?;
-    let surplus = |(got, line): (String, u64)| {
-        format!(
-            "line {line} has {} after the last expected number",
-            quoted(&got)
-        )
-    };
-    Ok(wrong.or(next()?.map(surplus)))
+    let (mut expected, mut output) = (Numbers::new(expected)?, Numbers::new(actual)?);
+    let has = |(got, line): (&str, u64)| format!("line {line} has {}", quoted(got));
+    let mut count = 0u64;
+    while let Some((wanted, _)) = expected.take()? {
+        count += 1;
+        let fault = match output.take()? {
+            Some((got, _)) if is_same_number(wanted, got) => continue,
+            Some(got) => has(got),
+            None => "the output has no more".to_owned(),
+        };
+        let wanted = quoted(wanted);
+        return Ok(Some(format!(
+            "number {count} should be {wanted}, but {fault}"
+        )));
+    }
+    let surplus = output.take()?.map(has);
+    Ok(surplus.map(|it| it + " after the last expected number"))
 }
 
 #[cfg(test)]
@@ -259,6 +249,10 @@ mod tests {
             Loose::Pattern,
             &[
                 ("Sum: \\d+\n", "Sum: 12 \n\n", true),
+                ("Sum: 7 \t\n \n", "Sum: 7\n", true),
+                ("7\\ \n", "7 \n", true),
+                ("7\\ \n", "7\n", false),
+                ("7\\\\ \n", "7\\", true),
                 ("7", "17", false),
                 ("a|b", "ab", false),
                 ("\\d", "\\d", false),

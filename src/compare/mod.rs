@@ -10,6 +10,7 @@ mod glued;
 mod highlight;
 mod lexer;
 mod loose;
+mod matcher;
 mod message;
 mod number;
 mod place;
@@ -25,7 +26,6 @@ pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
 pub use glued::Glued;
 pub use lexer::decoded;
 pub use loose::Loose;
-pub(crate) use place::whole_end;
 pub use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
 
 use crate::model::{Diff, Slip};

@@ -54,10 +54,11 @@ impl Tolerance {
 /// Whole numbers may have more digits than an `f64` tells apart.
 pub fn is_same_number(one: &str, other: &str) -> bool {
     let value = |text: &str| text.parse().ok().filter(|it: &f64| it.is_finite());
-    match whole_number(one.as_bytes()).zip(whole_number(other.as_bytes())) {
-        Some((one, other)) => one == other,
-        None => one == other || value(one).is_some_and(|one| Some(one) == value(other)),
-    }
+    one == other
+        || match whole_number(one.as_bytes()).zip(whole_number(other.as_bytes())) {
+            Some((one, other)) => one == other,
+            None => value(one).is_some_and(|one| Some(one) == value(other)),
+        }
 }
 
 /// Whether it is below zero, and its digits.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use super::cursor::{Cursor, is_space};
-use crate::text::Source;
+use crate::text::{Source, continues_character, whole_end};
 
 const CONTEXT_LINES: usize = 2;
 /// How much of a word a message quotes, on each side of the offset.
@@ -34,21 +34,10 @@ pub struct Place<'a> {
     pub ended: bool,
 }
 
-fn continues_character(byte: u8) -> bool {
-    byte & 0xc0 == 0x80
-}
-
 /// Drops the pieces of characters that cutting `bytes` left at its start.
 pub fn whole_start(bytes: &[u8]) -> &[u8] {
     let pieces = bytes.iter().take_while(|&&b| continues_character(b));
     &bytes[pieces.count().min(3)..]
-}
-
-/// At most `most` bytes, ending between characters.
-pub fn whole_end(bytes: &[u8], most: usize) -> &[u8] {
-    let between = |&end: &usize| !bytes.get(end).is_some_and(|&b| continues_character(b));
-    let end = (most.saturating_sub(3)..=most).rfind(between);
-    &bytes[..end.unwrap_or(most).min(bytes.len())]
 }
 
 impl<'a> Place<'a> {

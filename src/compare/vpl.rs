@@ -1,10 +1,8 @@
 //! How Moodle's Virtual Programming Lab compares. The form of an answer says which way it wants.
 
-use regex::bytes::Regex;
-
+use super::cursor::is_space;
 use super::foreign_pattern::posix;
-use super::is_space;
-use crate::text::pattern;
+use super::matcher::Matcher;
 
 /// Stands between the answers of a case that has several.
 pub const NEXT_ANSWER: &str = "\noutput=";
@@ -15,7 +13,7 @@ pub enum Answer<'a> {
         text: &'a str,
         is_end: bool,
     },
-    Pattern(Regex),
+    Pattern(Matcher),
     Numbers {
         all: Vec<Number>,
         is_end: bool,
@@ -48,8 +46,10 @@ impl<'a> Answer<'a> {
         let is_gap = |it: char| u8::try_from(it).is_ok_and(is_space);
         let typed = typed.trim_matches(is_gap);
         let is_end = typed.starts_with('*');
-        if let Some(found) = pattern!(r#"(?s)^(?:"(.*)"|\*"(.+)")$"#).captures(typed) {
-            let text = found.get(1).or(found.get(2)).map_or("", |it| it.as_str());
+        let quoted = typed[usize::from(is_end)..].strip_prefix('"');
+        if let Some(text) = quoted.and_then(|it| it.strip_suffix('"'))
+            && !(is_end && text.is_empty())
+        {
             return Ok(Self::Exact { text, is_end });
         }
         if let Some((text, flags)) = (typed.strip_prefix('/'))
@@ -124,7 +124,10 @@ impl Number {
 
 /// VPL takes whatever a C++ stream reads to its end. So `-` and `1e` are 0, and `5.` is not whole.
 fn number(word: &str) -> Option<Number> {
-    if pattern!(r"^[+-]?\d*$").is_match(word) {
+    let unsigned = |text| str::strip_prefix(text, ['+', '-']).unwrap_or(text);
+    let is_digits = |text: &str| text.bytes().all(|it| it.is_ascii_digit());
+    let size = unsigned(word);
+    if is_digits(size) {
         let beyond = match word {
             "+" | "-" => 0,
             _ if word.starts_with('-') => i64::MIN,
@@ -132,18 +135,55 @@ fn number(word: &str) -> Option<Number> {
         };
         return Some(Number::Whole(word.parse().unwrap_or(beyond)));
     }
-    let real = pattern!(r"^(?:[+-]\.|[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d*)?)$");
-    let value = || word.parse().unwrap_or(0f64).clamp(f64::MIN, f64::MAX);
-    real.is_match(word).then(|| Number::Real(value()))
+    if let Ok(value) = word.parse::<f64>()
+        && !size.starts_with(char::is_alphabetic)
+    {
+        return Some(Number::Real(value.clamp(f64::MIN, f64::MAX)));
+    }
+    let lacks_exponent = (size.split_once(['e', 'E']))
+        .is_some_and(|(_, it)| unsigned(it).is_empty())
+        && format!("{word}0").parse::<f64>().is_ok();
+    (lacks_exponent || matches!(word, "+." | "-.")).then_some(Number::Real(0.0))
 }
 
 fn numbers(text: &[u8]) -> Vec<Number> {
-    let text = String::from_utf8_lossy(text);
-    let found = pattern!(r"[\d+.-][\deE+.-]*").find_iter(&text);
-    found.filter_map(|it| number(it.as_str())).collect()
+    let runs = text.split(|it| !matches!(it, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E'));
+    let words = runs.filter_map(|it| Some(str::from_utf8(it).ok()?.trim_start_matches(['e', 'E'])));
+    words
+        .filter(|it| !it.is_empty())
+        .filter_map(number)
+        .collect()
 }
 
 fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.split(|it| it.is_ascii() && !it.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::pattern;
+
+    #[test]
+    fn a_number_is_what_a_stream_reads_to_its_end() {
+        let whole = pattern!(r"^[+-]?\d*$");
+        let real = pattern!(r"^(?:[+-]\.|[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d*)?)$");
+        let mut random = fastrand::Rng::with_seed(1);
+        let parts = ["1", "25", ".", "+", "-", "e", "E", "inf", "nan"];
+        for length in (1..7).cycle().take(20_000) {
+            let word = String::from_iter((0..length).filter_map(|_| random.choice(parts)));
+            match number(&word) {
+                Some(Number::Whole(_)) => assert!(whole.is_match(&word), "{word}"),
+                Some(Number::Real(value)) => {
+                    assert!(real.is_match(&word), "{word}");
+                    assert_eq!(
+                        value,
+                        word.parse().unwrap_or(0f64).clamp(f64::MIN, f64::MAX)
+                    );
+                }
+                None => assert!(!whole.is_match(&word) && !real.is_match(&word), "{word}"),
+            }
+        }
+    }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::io::{self, BufRead};
 
 use super::ProblemError;
-use crate::compare::{Cursor, is_blank, is_space, trim_end, whole_end};
-use crate::text::printable;
+use crate::compare::{Cursor, is_blank, is_space, trim_end};
+use crate::text::{printable, whole_end};
 
 /// No valid word of either problem is this long.
 const WORD_BYTES: usize = 40;

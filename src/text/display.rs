@@ -58,14 +58,22 @@ pub fn excerpt(bytes: &[u8], most_lines: usize, most_bytes: usize) -> Excerpt {
     {
         end = line_end + 1;
     }
-    let continues_character = |at: usize| bytes.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
-    end = (end.saturating_sub(3)..=end)
-        .rfind(|&at| !continues_character(at))
-        .unwrap_or(end);
+    let shown = whole_end(bytes, end);
     Excerpt {
-        text: printable_lines(&bytes[..end]),
-        cut: end < bytes.len(),
+        text: printable_lines(shown),
+        cut: shown.len() < bytes.len(),
     }
+}
+
+pub fn continues_character(byte: u8) -> bool {
+    byte & 0xc0 == 0x80
+}
+
+/// At most `most` bytes, ending between characters.
+pub fn whole_end(bytes: &[u8], most: usize) -> &[u8] {
+    let between = |&end: &usize| !bytes.get(end).is_some_and(|&b| continues_character(b));
+    let end = (most.saturating_sub(3)..=most).rfind(between);
+    &bytes[..end.unwrap_or(most).min(bytes.len())]
 }
 
 /// The start of `source`, within both bounds.

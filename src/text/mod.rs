@@ -8,8 +8,8 @@ mod source;
 mod spreadsheet;
 
 pub use display::{
-    excerpt, excerpt_of, listed, plural, printable, printable_lines, shell_line, shown,
-    without_log_commands,
+    continues_character, excerpt, excerpt_of, listed, plural, printable, printable_lines,
+    shell_line, shown, whole_end, without_log_commands,
 };
 pub use order::{composed, folded, narrowed, natural_order};
 pub(crate) use pattern::pattern;
