@@ -4,7 +4,9 @@
 //! fails when one of them closes a loop, or reaches the exit while other chains remain. Choices
 //! with one workable option come before any guess, and leave few guesses to make.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::grid::{Direction, Grid};
 use super::linker::{Directions, Link, Linker, Marking, Tangle};
@@ -13,6 +15,8 @@ use super::linker::{Directions, Link, Linker, Marking, Tangle};
 const MOST_CHAINS: usize = 1 << 19;
 /// Bounds its time, in links tried and cells passed over.
 pub const MOST_STEPS: u64 = 20_000_000;
+/// The dead ends after which the search first starts anew, besides one for each chain.
+const FIRST_FAILURES: u64 = 1000;
 
 pub enum Linking {
     /// The grid holds the route's moves.
@@ -82,7 +86,7 @@ impl<'a> Search<'a> {
         }
         Ok(Some(Self {
             linker,
-            suspects: heads.iter().copied().collect(),
+            suspects: BTreeSet::new(),
             heads,
             other_end,
             trail: Vec::new(),
@@ -90,8 +94,24 @@ impl<'a> Search<'a> {
         }))
     }
 
+    /// One bad early guess can cost all the steps, so it starts anew in other orders, ever more rarely.
     fn run(mut self, most_steps: u64) -> Linking {
-        self.put_even_choices_last(most_steps);
+        let even = self.even_choices(most_steps);
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut most_failures = FIRST_FAILURES + self.heads.len() as u64;
+        loop {
+            self.heads.sort_by_key(|head| even.get(head) == Some(&true));
+            self.suspects.extend(&self.heads);
+            match self.guess(most_steps, most_failures) {
+                Linking::Undecided if self.steps < most_steps => self.undo_to(0),
+                linking => return linking,
+            }
+            random.shuffle(&mut self.heads);
+            most_failures += most_failures / 2;
+        }
+    }
+
+    fn guess(&mut self, most_steps: u64, mut failures_left: u64) -> Linking {
         let mut choices: Vec<Choice> = Vec::new();
         // Cells whose every option failed come first after each step back, the latest first. That
         // passes quickly over the choices that have nothing to do with the failure.
@@ -122,7 +142,7 @@ impl<'a> Search<'a> {
                 let Some(choice) = choices.last_mut() else {
                     return Linking::Broken(Tangle(cell));
                 };
-                if self.steps >= most_steps {
+                if self.steps >= most_steps || failures_left == 0 {
                     return Linking::Undecided;
                 }
                 self.undo_to(choice.trail_length);
@@ -138,14 +158,15 @@ impl<'a> Search<'a> {
                         troubled.push(cell);
                     }
                     choices.pop();
+                    failures_left -= 1;
                 }
             }
         }
     }
 
     /// Only a choice of an even number of links changes whether the number of loops is odd.
-    /// Once these are used up wrongly, all later guesses are in vain.
-    fn put_even_choices_last(&mut self, most_steps: u64) {
+    /// Once these are used up wrongly, all later guesses are in vain, so they come last.
+    fn even_choices(&mut self, most_steps: u64) -> HashMap<u32, bool> {
         let mut is_even = HashMap::new();
         for index in 0..self.heads.len() {
             let head = self.heads[index];
@@ -160,8 +181,7 @@ impl<'a> Search<'a> {
                 self.undo_to(0);
             }
         }
-        self.heads
-            .sort_by_key(|head| is_even.get(head) == Some(&true));
+        is_even
     }
 
     /// Tries out the suspects' options, and returns a head for which at most one works.

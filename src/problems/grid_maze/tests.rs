@@ -259,6 +259,12 @@ fn random_self_touching_routes_are_accepted() {
 }
 
 #[test]
+fn a_bad_early_guess_does_not_use_up_the_search() {
+    let room = Room::with_random_route(&mut Rng::with_seed(10), 400, false);
+    assert_eq!(room.check(CheckOptions::default()), Check::Accepted);
+}
+
+#[test]
 fn the_checker_agrees_with_brute_force() {
     let mut random = Rng::with_seed(5);
     let mut accepted_though_damaged = 0;
