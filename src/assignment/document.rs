@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::settings::is_top_level_key;
 use crate::model::Bytes;
-use crate::text::{Source, TextFile, printable, printable_lines};
+use crate::text::{Source, TextFile, pattern, printable, printable_lines};
 
 const LARGEST_DOCUMENT: Bytes = Bytes::mib(1);
 const MOST_QUOTED_CHARACTERS: usize = 120;
@@ -56,6 +56,8 @@ pub(super) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
             message = format!("there can be several of these, so write [{line}]");
         } else if message.starts_with("invalid type: string") && message.ends_with("expected f64") {
             message = "this must be a number, without quotes".to_owned();
+        } else if pattern!("^invalid type: (?:integer|float|bool).*string$").is_match(&message) {
+            message += "; put it in quotes";
         }
         let line: String = line.chars().take(MOST_QUOTED_CHARACTERS).collect();
         let (message, line) = (printable_lines(message), printable(line));

@@ -13,8 +13,9 @@ use super::paths::{existing, outermost, planned, with_contents, with_home};
 use super::patterns::kept_by_filter;
 use super::scoring::Scoring;
 use super::settings::{SETTINGS_FILE, Settings, TextOr};
-use super::solutions::{self};
-use super::{Assignment, Case, HelperProgram, Needs, Overrides, Table, TestLists, folder};
+use super::{
+    Assignment, Case, HelperProgram, Needs, Overrides, Table, TestLists, folder, solutions,
+};
 use crate::model::Limits;
 use crate::text::{listed, plural};
 
@@ -40,10 +41,12 @@ const STAFF_FILES: [&str; 13] = [
 ];
 
 /// What is private of a reports folder that holds the assignment too.
-const REPORT_FILES: [&str; 14] = [
+const REPORT_FILES: [&str; 16] = [
     ".autograde-files",
     "brightspace-feedback.zip",
     "canvas-feedback.zip",
+    "copies.html",
+    "copies.json",
     "feedback",
     "grades.csv",
     "junit.xml",
@@ -90,10 +93,6 @@ impl Assignment {
         let mut filter = &flags.filter[..];
         if settings.suite.iter().any(|it| it.tests.is_none()) {
             (needs, filter) = (Needs::Nothing, &[]);
-        }
-        if let Some(suite) = settings.suite.first().filter(|_| top.is_package) {
-            let fault = "a problem package has no [[suite]]; remove it";
-            return Err(Table::Named("suite", &suite.name.0).says(&file, fault));
         }
         let reports = planned(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
 

@@ -37,8 +37,7 @@ pub use located::Table;
 pub use paths::planned;
 pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};
-pub use settings::{SETTINGS_FILE, json_schema};
-pub use settings::{marks, rules};
+pub use settings::{SETTINGS_FILE, json_schema, marks, rules};
 pub use solutions::KnownSolution;
 pub use suite::{Harness, Suite, Test, TestLists};
 

@@ -4,7 +4,6 @@ use std::env;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 

@@ -11,8 +11,8 @@ use crate::text::{listed, printable};
 pub(super) struct CasePattern {
     name: String,
     glob: Option<GlobMatcher>,
-    /// Whether `name` ends in its only `*`. Most globs do, and need no matcher.
-    is_prefix: bool,
+    /// How much of `name` comes before any special character. Matching a glob is slow.
+    plain_bytes: usize,
 }
 
 impl CasePattern {
@@ -27,12 +27,9 @@ impl CasePattern {
 
     fn compile(typed: &str, stops_at_slash: bool) -> Self {
         let name = typed.trim_start_matches("./").trim_end_matches('/');
-        let is_special = |text: &str| text.contains(['*', '?', '[', '{', '\\']);
-        let is_prefix = name
-            .strip_suffix('*')
-            .is_some_and(|start| !is_special(start));
+        let plain_bytes = name.find(['*', '?', '[', '{', '\\']).unwrap_or(name.len());
         // What is not a valid glob can still be a name.
-        let glob = (is_special(name) && !is_prefix)
+        let glob = (!["", "*"].contains(&&name[plain_bytes..]))
             .then(|| {
                 GlobBuilder::new(name)
                     .literal_separator(stops_at_slash)
@@ -42,7 +39,7 @@ impl CasePattern {
             .flatten();
         Self {
             name: name.to_owned(),
-            is_prefix,
+            plain_bytes,
             glob: glob.map(|glob| glob.compile_matcher()),
         }
     }
@@ -61,8 +58,10 @@ impl CasePattern {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        if self.is_prefix {
-            return name.starts_with(&self.name[..self.name.len() - 1]);
+        let (plain, rest) = self.name.split_at(self.plain_bytes);
+        // `a/**` may match `a` itself.
+        if rest == "*" || !name.starts_with(plain.trim_end_matches('/')) {
+            return name.starts_with(plain);
         }
         let folders = name.match_indices('/').map(|(slash, _)| &name[..slash]);
         [name].into_iter().chain(folders).any(|part| {

@@ -1,9 +1,9 @@
 //! Times as an LMS writes them in the user's language, and as spreadsheets rewrite them.
 
-use std::sync::LazyLock;
-
 use jiff::civil::DateTime;
 use regex_lite::Regex;
+
+use super::pattern;
 
 /// English, German, French, Spanish, Portuguese, Italian, Dutch, Catalan, Danish, Norwegian,
 /// Swedish and Turkish. A date library knows only English.
@@ -25,10 +25,9 @@ const MONTHS: [&str; 12] = [
 const MORNING: [&str; 4] = ["am", "上午", "午前", "오전"];
 const AFTERNOON: [&str; 4] = ["pm", "下午", "午後", "오후"];
 
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(\d{1,2})(?::|h|時 ?|时 ?)(\d\d)(?::\d\d(?:\.\d+)?)?")
-        .expect("the pattern is valid")
-});
+fn clock() -> &'static Regex {
+    pattern!(r"(\d{1,2})(?::|h|時 ?|时 ?)(\d\d)(?::\d\d(?:\.\d+)?)?")
+}
 
 /// How `03/04/2025` is meant.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +62,7 @@ pub fn looks_like_time(cell: &str) -> bool {
 }
 
 pub fn has_clock(text: &str) -> bool {
-    CLOCK.is_match(text)
+    clock().is_match(text)
 }
 
 pub fn is_blank(cell: &str) -> bool {
@@ -72,7 +71,7 @@ pub fn is_blank(cell: &str) -> bool {
 
 fn read(cell: &str, order: Order) -> Option<DateTime> {
     let text = cell.to_lowercase();
-    let clock = CLOCK.captures(&text)?;
+    let clock = clock().captures(&text)?;
     let span = clock.get(0)?.range();
     let (before, after) = (&text[..span.start], &text[span.end..]);
     // A time with a zone of its own is not on the course's clocks.

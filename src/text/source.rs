@@ -190,7 +190,11 @@ pub fn source_text(bytes: &[u8]) -> String {
     let _ = decoded(bytes).read_to_end(&mut plain);
     let text = String::from_utf8(plain).unwrap_or_else(|other| {
         let bytes = other.as_bytes();
-        guess_encoding(bytes).decode(bytes).0.into_owned()
+        // Guessing is slow, and in vain for a binary.
+        match bytes.contains(&0) {
+            true => String::from_utf8_lossy(bytes).into_owned(),
+            false => guess_encoding(bytes).decode(bytes).0.into_owned(),
+        }
     });
     match text.contains('\r') {
         true => text.replace("\r\n", "\n").replace('\r', "\n"),

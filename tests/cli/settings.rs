@@ -28,6 +28,7 @@ fn a_bad_setting_is_told_with_its_line() {
     let case = "[[case]]\nname = \"a\"\n";
     let check = "[[check]]\nname = \"a\"\ncommand = \"true\"\n";
     let suite = format!("{SUITE}files = \"tests\"\n");
+    let line = "[[suite]]\nname = \"unit\"\ncommand = \"make\"\n";
     for (settings, line, fix) in [
         (SUITE.to_owned(), 3, "name them"),
         (format!("{SUITE}files = \"gone\""), 6, "mend the path"),
@@ -43,6 +44,15 @@ fn a_bad_setting_is_told_with_its_line() {
         (format!("{suite}tests = [\"x\"]"), 7, "mend or remove"),
         (format!("{suite}tests = [\"x\", \"x\"]"), 7, "two cases"),
         (format!("{suite}command = \"make\""), 5, "write either"),
+        (format!("{suite}results = \"a\""), 7, "remove it"),
+        (line.to_owned(), 5, "results = \"out.xml\""),
+        (
+            format!("{line}results = \"a\"\nargs = \"-v\""),
+            7,
+            "in the `command`",
+        ),
+        (format!("{SUITE}files = \"../gone\""), 6, "mend the path"),
+        (format!("{suite}args = [\"-b\", 3]"), 7, "in quotes"),
         (format!("{suite}{suite}"), 7, "rename one"),
         (case.to_owned(), 3, "write what the program must print"),
         (

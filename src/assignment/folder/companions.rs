@@ -1,6 +1,6 @@
 //! What the files beside a case's input or command say about it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -52,36 +52,44 @@ fn text(file: &Found) -> Result<String> {
     io::read_to_string(text.open()?).with_context(|| format!("cannot read {}", file.path.display()))
 }
 
-/// What a `NAME.run` may name: all in and below its folder, by its path from `root`, but for the
-/// answers and for the files of the other cases.
-pub fn data_of(
-    command: &Found,
-    cases: &HashSet<&str>,
-    listing: &Listing,
-    root: &Path,
-) -> Vec<(String, PathBuf)> {
-    let is_anothers = |name: &str| {
-        let mut stems = name.match_indices('.').map(|(dot, _)| &name[..dot]);
-        stems.any(|stem| stem != command.stem() && cases.contains(stem))
-    };
-    let folder = command.path.parent().unwrap_or(root);
-    let top = if folder.starts_with(root) {
-        root
-    } else {
-        folder.parent().unwrap_or(folder)
-    };
-    let data = listing.files.iter().filter(|it| {
-        it.path.starts_with(folder) && it.path.is_file() && !has_ending(&it.name, ANSWERS) && !is_anothers(&it.name)
-            // The assignment's own folder holds much else.
-            && (folder != root || it.name.starts_with(&format!("{}.", command.stem())))
-    });
-    let named = |it: &Found| {
-        Some((
-            it.path.strip_prefix(top).ok()?.to_str()?.to_owned(),
-            it.path.clone(),
-        ))
-    };
-    data.filter_map(named).collect()
+/// The files that a `NAME.run` may name, by the case that they are named after. No answer is one.
+pub struct CommandData<'a>(HashMap<Option<&'a str>, Vec<&'a Found>>);
+
+impl<'a> CommandData<'a> {
+    pub fn new(listing: &'a Listing, cases: &HashSet<&str>) -> Self {
+        let mut by_case = HashMap::<_, Vec<_>>::new();
+        for file in &listing.files {
+            let stems = file.name.match_indices('.').map(|it| &file.name[..it.0]);
+            let mut owners = stems.filter(|stem| cases.contains(stem));
+            if let (owner, None) = (owners.next(), owners.next())
+                && !has_ending(&file.name, ANSWERS)
+                && file.path.is_file()
+            {
+                by_case.entry(owner).or_default().push(file);
+            }
+        }
+        Self(by_case)
+    }
+
+    /// Its own and nobody's, in and below its folder, each by its path from `root`.
+    pub fn of(&self, command: &'a Found, root: &Path) -> Vec<(String, PathBuf)> {
+        let folder = command.path.parent().unwrap_or(root);
+        let top = if folder.starts_with(root) {
+            root
+        } else {
+            folder.parent().unwrap_or(folder)
+        };
+        // The assignment's own folder holds much else.
+        let shared = self.0.get(&None).filter(|_| folder != root);
+        let data = self.0.get(&Some(command.stem())).into_iter().chain(shared);
+        let named = |it: &&Found| {
+            let name = it.path.strip_prefix(top).ok()?.to_str()?;
+            (it.path.starts_with(folder)).then(|| (name.to_owned(), it.path.clone()))
+        };
+        let mut data = Vec::from_iter(data.flatten().filter_map(named));
+        data.sort();
+        data
+    }
 }
 
 /// Beside hidden cases, a visible one keeps of `unnamed` what its line names, what those files name,

@@ -6,12 +6,14 @@ mod places;
 mod suites;
 mod unfiled;
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use companions::CommandData;
 use keys::Resolver;
 use places::{Places, is_case_file, is_compiled_program};
 
@@ -19,8 +21,7 @@ use super::discover::{Companions, Found, Listing, Stems};
 use super::inventory::{Draft, Inventory, Template, Templates};
 use super::patterns::{CasePattern, choices};
 use super::scoring::{Accepts, CheckerScore, Combine, Group, Node};
-use super::settings::SETTINGS_FILE;
-use super::settings::{GroupKeys, GroupScoring, Settings};
+use super::settings::{GroupKeys, GroupScoring, SETTINGS_FILE, Settings};
 use super::{Needs, Overrides, STRESS_FOLDER, Table};
 
 pub(super) fn load(
@@ -120,6 +121,7 @@ pub(super) fn load(
     };
     let mut case_files = Vec::new();
     let (mut any_beside, mut shared_data) = (false, Vec::new());
+    let command_data = LazyCell::new(|| CommandData::new(&listing, &of_files));
     for input in inputs {
         let (outer_keys, template) = enrol(input.stem(), drafts.len(), None)?;
         let beside = stems.companions(input, &stems);
@@ -136,7 +138,7 @@ pub(super) fn load(
         }
         let is_command = input.has_ending("run");
         if is_command {
-            let data = companions::data_of(input, &of_files, &listing, root);
+            let data = command_data.of(input, root);
             resolver.add_files(Arc::make_mut(&mut template), data.clone())?;
             shared_data.push((drafts.len(), data));
         }
@@ -182,7 +184,7 @@ pub(super) fn load(
             drafts.push(suite.draft(at, known[&outer.group].clone(), &resolver));
         }
     }
-    let mut taken = of_files;
+    let mut taken = of_files.clone();
     let shown = drafts[taken.len()..].iter().map(|it| it.name.clone());
     let owners = suites
         .iter()

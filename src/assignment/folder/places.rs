@@ -5,14 +5,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use crate::assignment::Decisions;
-use crate::assignment::STRESS_FOLDER;
 use crate::assignment::discover::{Found, Listing, Visit, case_data};
 use crate::assignment::paths::planned;
-use crate::assignment::{Needs, Overrides};
+use crate::assignment::{Decisions, Needs, Overrides, STRESS_FOLDER};
 use crate::text::natural_order;
 
 /// Folders that hold no cases, where the assignment folder itself is searched.

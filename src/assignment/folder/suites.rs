@@ -74,10 +74,20 @@ impl<'a> Reading<'a> {
                     "`results` is not a file in the working folder; write a name like \"out.xml\"",
                 )?,
             },
+            (None, Some(_), None) => bail!(
+                "its `command` has no `results`; name the file of JUnit XML or TAP that it writes, as in results = \"out.xml\""
+            ),
+            (Some(_), None, Some(_)) => {
+                bail!("`results` is for a `command`, and a `framework` needs none; remove it")
+            }
             _ => bail!(
                 "write either `framework`, or both `command` and `results`, the file that the command writes"
             ),
         };
+        ensure!(
+            keys.args.is_none() || keys.command.is_none(),
+            "`args` is for a `framework`; write the arguments in the `command`"
+        );
         let (mut files, mut tops) = (Vec::new(), Vec::new());
         let typed = keys.files.as_ref().map_or(&[][..], |it| &it.0);
         for typed in &expanded(root, typed, "files")? {

@@ -153,8 +153,13 @@ fn refuse_other_cases(root: &Path, settings: &Settings, flags: &Overrides) -> Re
         );
     }
     let keys = settings.case_keys();
-    let group = settings.group.first().map(|_| "[[group]]");
-    let mut keys = keys.keys_set().chain(group);
+    let tables = [
+        settings.group.first().map(|_| "[[group]]"),
+        settings.case.first().map(|_| "[[case]]"),
+        settings.suite.first().map(|_| "[[suite]]"),
+        settings.check.first().map(|_| "[[check]]"),
+    ];
+    let mut keys = keys.keys_set().chain(tables.into_iter().flatten());
     match keys.find(|key| !["time_limit", "memory_limit", "output_limit"].contains(key)) {
         Some(key) => bail!(
             "{}: `{key}` does not apply to a problem package, whose own files say how cases are judged; remove it",

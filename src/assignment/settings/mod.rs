@@ -81,8 +81,8 @@ tables! {
         input_file: FileName,
         /// Judged in place of standard output when the program writes it.
         output_file: FileName,
-        /// "lines", "exact", "tokens", "float:1e-6" or a program. By default the problem's own,
-        /// else "lines".
+        /// "lines", "exact", "tokens", "float:1e-6", "contains", "numbers", "regex", "none" or a
+        /// program. By default the problem's own, else "lines".
         checker: TextOr<Parsed<CheckerKey>, ValidatorKey>,
         /// A program that talks with the submission.
         interactor: ValidatorKey,

@@ -56,7 +56,7 @@ schema!(Parsed<Bytes>, "Size", { "type": "string", "examples": ["32MB", "1GB"] }
 schema!(Parsed<Problem>, "Problem", { "enum": Problem::ALL.map(|problem| problem.to_string()) });
 schema!(Parsed<CheckerKey>, "Comparison", {
     "type": "string",
-    "examples": ["lines", "exact", "tokens", "float:1e-6"]
+    "examples": ["lines", "exact", "tokens", "float:1e-6", "contains", "numbers", "regex", "none"]
 });
 schema!(OneOrMany, "OneOrMany", { "type": ["string", "array"], "items": { "type": "string" } });
 

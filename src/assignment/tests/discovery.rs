@@ -148,6 +148,17 @@ fn folders_that_flags_name_do_not_hide_the_students_sources() {
         ["hw/1.out", "report.json", "hw/main.c", "main.c"].map(is_private),
         [true, true, false, false]
     );
+    assert!(is_private("copies.html") && is_private("copies.json"));
+}
+
+#[test]
+fn a_command_gets_its_own_and_the_shared_data_in_order() {
+    let folder = Folder::new()
+        .files("t/1.run t/1.out t/1.in t/2.run t/2.out t/2.in t/words t/d/a.txt other/b.txt")
+        .settings("program_name = 'p'");
+    let assignment = folder.load();
+    let files = Vec::from_iter(assignment.cases[0].files.iter().map(|it| &it.0));
+    assert_eq!(files, ["t/1.in", "t/d/a.txt", "t/words"]);
 }
 
 #[test]

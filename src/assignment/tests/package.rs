@@ -278,6 +278,24 @@ fn what_we_lack_is_refused_by_name() {
             "checker = 'exact'",
             "`checker` does not apply",
         ),
+        (
+            "".into(),
+            "autograde.toml",
+            "[[case]]\nname = 'a'",
+            "`[[case]]` does not apply",
+        ),
+        (
+            "".into(),
+            "autograde.toml",
+            "[[check]]\nname = 'a'\ncommand = 'true'",
+            "`[[check]]` does not apply",
+        ),
+        (
+            "".into(),
+            "autograde.toml",
+            "[[suite]]\nname = 'a'",
+            "`[[suite]]` does not apply",
+        ),
     ] {
         package(&metadata, "secret/1")
             .file(name, contents)
