@@ -41,10 +41,11 @@ const STAFF_FILES: [&str; 13] = [
 ];
 
 /// What is private of a reports folder that holds the assignment too.
-const REPORT_FILES: [&str; 16] = [
+const REPORT_FILES: [&str; 17] = [
     ".autograde-files",
     "brightspace-feedback.zip",
     "canvas-feedback.zip",
+    "copies-search.json",
     "copies.html",
     "copies.json",
     "feedback",
