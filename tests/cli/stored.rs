@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::*;
 
-const RELEASES: [&str; 1] = ["tests/stored/0.1.0"];
+const RELEASES: [&str; 2] = ["tests/stored/0.1.0", "tests/stored/0.2.0"];
 
 /// Fails unless every field of `old` is in `new` with its value. Fields may have been added.
 #[track_caller]
