@@ -25,7 +25,7 @@ Examples:
   autograde grade download.zip --worksheet from-moodle.csv
                                     Grade a class
 
-Exit status: 0 all passed; 1 the submission failed a case or a rule; 2 the call, the assignment or the grader is at fault."
+Exit status: 0 all passed; 1 the submission failed a case or a rule; 2 the call, the assignment or the grader is at fault, or a person must review the work."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -52,7 +52,7 @@ Examples:
   autograde grade class/ --shard 2/4 --reports shard-2
   autograde grade download.zip --slurm 8 -- --partition=short --cpus-per-task=4
 
-Exit status: 0 when every student has a row, whatever they scored; 2 after a judge error or a missing toolchain.")]
+Exit status: 0 when every student has a row, whatever they scored; 2 after a judge error or a missing toolchain, or where nobody passes a case.")]
     Grade(GradeArgs),
     /// Find submissions that are much alike; it needs no cases and builds nothing
     #[command(after_help = "\

@@ -35,7 +35,7 @@ pub struct Flags {
     /// Output per case [default: 8MB, or more for a large case]
     #[arg(long, value_name = "SIZE")]
     pub output_limit: Option<Bytes>,
-    /// lines, exact, tokens, float:EPS, contains, numbers, regex, none, testlib:PATH or kattis:PATH [default: lines]
+    /// lines, exact, tokens, float:EPS, contains, numbers, regex, none, vpl, classroom:KIND, testlib:PATH or kattis:PATH [default: the problem's own, else lines]
     #[arg(long)]
     pub checker: Option<String>,
     /// A built-in problem: door-maze or grid-maze

@@ -105,8 +105,15 @@ impl SubmissionReport {
         let mut slips = failures.map(|it| it.detail.as_ref()?.slip);
         match slips.next().flatten() {
             Some(slip) if slips.all(|other| other == Some(slip)) => Some(Zero::Slip(slip)),
-            _ => most_frequent(self.verdicts().filter(|it| has_failed(*it)))
-                .map(|(verdict, _)| Zero::Failure(verdict)),
+            // The program tells more than the outputs that were handed in with it.
+            _ => most_frequent(
+                self.cases
+                    .iter()
+                    .map(|it| it.verdict)
+                    .filter(|it| has_failed(*it)),
+            )
+            .or_else(|| most_frequent(self.verdicts().filter(|it| has_failed(*it))))
+            .map(|(verdict, _)| Zero::Failure(verdict)),
         }
     }
 }
