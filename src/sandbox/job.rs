@@ -43,7 +43,7 @@ pub struct Job {
     /// loop is proved endless, or nothing can have slowed it down.
     pub sure_limit: Option<Duration>,
     /// Whether it is a C compiler that starts no code of the student's. It is confined like any job,
-    /// but nobody asks what it was denied, or cares for a few megabytes.
+    /// but nobody asks what it was denied.
     pub is_plain_compiler: bool,
     /// Whether it is the grader's own attempt to get out, which need not start an executable.
     pub(super) is_trial: bool,

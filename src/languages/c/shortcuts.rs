@@ -39,8 +39,8 @@ const WORTH_PRECOMPILING: &[Part] = &[
 /// Changes no byte of the program. A faster linker would, and so also what a C program does that
 /// reads memory it never set.
 pub fn hasten(language: &Commands, job: &mut Job) {
-    const FEWER_PAGE_FAULTS: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304";
-    if language.is_stock && job.argv[0] != "make" {
+    const FEWER_PAGE_FAULTS: &str = "glibc.malloc.top_pad=4194304";
+    if language.is_stock && !Path::new(&job.argv[0]).ends_with("make") {
         job.is_plain_compiler = true;
         (job.env).push(("GLIBC_TUNABLES".to_owned(), FEWER_PAGE_FAULTS.into()));
     }

@@ -122,8 +122,6 @@ impl BackEnd for Linux {
             has_own_filter,
             is_traced,
         };
-        // The child inherits this.
-        let _ = rustix::thread::disable_transparent_huge_pages(!job.is_plain_compiler);
         let (child, channel) = self.spawner.spawn(job, &streams, means)?;
         let mut tree = Tree::new(job, child.pid, started);
         tree.evidence.has_written = rules.is_none();

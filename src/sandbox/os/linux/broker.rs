@@ -24,7 +24,6 @@ use crate::sandbox::Job;
 use crate::sandbox::os::posix::tree::{Tasks, Tree};
 use crate::sandbox::os::table;
 
-/// The kernel refuses only allocations far above this.
 const LARGE_ALLOCATION: Bytes = Bytes(super::filter::WATCHED_ALLOCATION_BYTES as u64);
 
 /// `java.nio.file` loads a library that tries a socket each for IPv4, IPv6 and `SO_REUSEPORT`.
