@@ -1,6 +1,5 @@
 //! The source lines of addresses in a program that has debugging information.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,11 +11,6 @@ use crate::toolchain::{Program, Tools};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub fn executable_of(program: &Program) -> String {
-    let job = program.job(Path::new(""), bounds());
-    job.argv[0].to_string_lossy().into_owned()
-}
-
 /// What `addr2line` says with these `words`: lines like `/path/main.c:14`, or none where it is missing.
 pub fn look_up(
     program: &Program,
@@ -27,23 +21,20 @@ pub fn look_up(
     let start = [
         "addr2line".to_owned(),
         "-e".to_owned(),
-        executable_of(program),
+        program.executable(),
     ];
     let line = shell_line(&Vec::from_iter(start.into_iter().chain(words)));
+    let bounds = Bounds::new(PATIENCE, Bytes::mib(512), Bytes::mib(8));
     let mut job = Job::new(
         ["/bin/sh", "-c", &line].map(Into::into).into(),
         launcher.folder(),
-        bounds(),
+        bounds,
     );
-    job.read = program.job(launcher.folder(), bounds()).read;
+    job.read = program.job(launcher.folder(), bounds).read;
     tools.planner.tools_of(&line).add_to(&mut job);
     let mut said = Vec::new();
     launcher.run(&job, no_input()?, &mut said)?;
     let said = String::from_utf8_lossy(&said);
     let without_remark = |it: &str| it.split(" (discriminator").next().unwrap_or(it).to_owned();
     Ok(said.lines().map(without_remark).collect())
-}
-
-fn bounds() -> Bounds {
-    Bounds::new(PATIENCE, Bytes::mib(512), Bytes::mib(8))
 }

@@ -6,7 +6,7 @@ use std::{fs, iter};
 use anyhow::Result;
 
 use super::folder::prepare;
-use super::lines::{executable_of, look_up};
+use super::lines::look_up;
 use crate::assignment::Case;
 use crate::model::{Bytes, Finding};
 use crate::sandbox::{Bounds, Launcher, open_left_file, sealed_input};
@@ -49,7 +49,7 @@ fn with_lines(
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<String> {
-    let start = format!(" ({}+", executable_of(program));
+    let start = format!(" ({}+", program.executable());
     let mut pieces = said.split(&start);
     let head = pieces.next().unwrap_or_default().to_owned();
     let frames = Vec::from_iter(pieces.filter_map(|it| it.split_once(')')));

@@ -129,6 +129,12 @@ impl Program {
         matches!(&self.command, Command::Plain(words, _) if words.is_empty())
     }
 
+    /// Where a build has put its executable, whatever command starts that.
+    pub fn executable(&self) -> String {
+        let folder = self.folder.as_deref().unwrap_or(Path::new(""));
+        folder.join(OUTPUT).to_string_lossy().into_owned()
+    }
+
     pub(super) fn is_own(&self) -> bool {
         self.folder.is_none()
     }

@@ -371,6 +371,9 @@ fn a_crash_is_explained_with_its_line() {
     lab.judge_source("main.c", "int main(void) { return 3; }")
         .gives("RE")
         .never_says("main.c:");
+    lab.settings("[language.c]\nrun = \"env A=1 {output}\"")
+        .judge_source("main.c", overrun)
+        .says("main.c:4: write past the end of a heap array");
 }
 
 #[test]
