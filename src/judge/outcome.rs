@@ -17,7 +17,7 @@ pub struct Judged {
     pub detail: Option<Arc<Detail>>,
     /// Of a finished program's output, where students also hand one in.
     pub lines_digest: Option<[u8; 16]>,
-    /// Why the failure may not be the student's.
+    /// Why the failure may not be the student's, or the pass not earned.
     pub doubt: Option<Doubt>,
     /// Each follows "the program" in a sentence.
     pub staff_notes: Vec<String>,

@@ -32,6 +32,9 @@ pub fn weigh_doubts(
     submission.staff_notes.extend(told);
 
     let mut doubts = evidence.doubts;
+    // A pass that is in doubt earns nothing once its case counts as skipped.
+    let has_run = |case: &usize| verdict(case) != Verdict::Skipped;
+    doubts.retain(|(about, it)| it.cause != Cause::Prompt || about.iter().any(has_run));
     doubts.retain(|(about, doubt)| doubt.stands.given(about.iter().map(verdict)));
     // Of each cause the first is told. That of a visible case says more.
     let is_hidden = |about: &[usize]| about.iter().all(|&case| cases[case].hidden);

@@ -69,3 +69,16 @@ fn a_program_that_goes_on_without_input_leaves_a_doubt() {
     let accepted = lab.run("grade class --accept prompt");
     assert_eq!(accepted.student("glued")["score"], 2.0);
 }
+
+#[test]
+fn a_case_that_counts_as_skipped_leaves_no_doubt() {
+    let lab = with_answers(&[("0\n", "none\n"), ("1\n", "valid\n")]);
+    lab.settings(
+        "checker = \"contains\"\n[[group]]\nname = \"all\"\ncases = \"*\"\nscoring = \"all\"",
+    );
+    // The first case fails only after the second has run.
+    let slow =
+        "#!/bin/sh\nprintf 'enter a code'; read n\n[ \"$n\" = 0 ] && sleep 0.7; echo valid\n";
+    let outcome = lab.script("ask", slow).run("run ask -j 2");
+    outcome.gives("WA SKIP").exits(1);
+}
