@@ -1,14 +1,11 @@
 //! Rust, without Cargo.
 
-use std::fs;
-
-use super::commands::words;
+use super::commands::{Commands, words};
 use super::definition::{Definition, LastWords, Probe};
 use super::dialect::{Reading, Trial};
 use super::names::{folder_of, joined};
-use super::project::{Arrangement, Project, Recipe};
-use crate::model::Cause;
-use crate::model::Obstacle;
+use super::project::{Arrangement, Project, Recipe, SourceFile};
+use crate::model::{Cause, Obstacle};
 use crate::syntax::Outline;
 use crate::text::pattern;
 
@@ -39,7 +36,37 @@ pub const RUST: Definition = Definition {
     ..Definition::PLAIN
 };
 
-/// The main file names the others. `Cargo.toml` gives the edition, unless the assignment does.
+/// What a build takes from `Cargo.toml`.
+pub(super) struct Manifest(toml::Table);
+
+impl Manifest {
+    pub fn read(file: Option<&SourceFile>) -> Result<Self, Obstacle> {
+        let text = file.map(SourceFile::text).transpose()?;
+        let table: toml::Table = text.and_then(|it| it.parse().ok()).unwrap_or_default();
+        let dependencies = table.get("dependencies").and_then(toml::Value::as_table);
+        if dependencies.is_some_and(|list| !list.is_empty()) {
+            let reason = "Cargo.toml names dependencies, which a build cannot download";
+            return Err(Obstacle::Review(Cause::NotInstalled, reason.to_owned()));
+        }
+        Ok(Self(table))
+    }
+
+    /// None where the assignment gives the edition.
+    pub fn edition_flag(&self, language: &Commands) -> Option<String> {
+        let year = (self.0.get("package")).and_then(|it| it.get("edition")?.as_str());
+        let year = year.filter(|it| pattern!(r"^20\d\d$").is_match(it));
+        (!language.has_flag("--edition")).then(|| format!("--edition={}", year.unwrap_or("2021")))
+    }
+
+    /// The library's own comes first.
+    pub fn crate_names(&self) -> impl Iterator<Item = String> {
+        let name = |table| Some(self.0.get(table)?.get("name")?.as_str()?.replace('-', "_"));
+        (["lib", "package"].into_iter().filter_map(name))
+            .filter(|it| pattern!(r"^\w+$").is_match(it))
+    }
+}
+
+/// The main file names the others.
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let find = |name: &str| {
         let name = joined(folder_of(project.main.name()), name)?;
@@ -48,26 +75,10 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let manifest = ["Cargo.toml", "../Cargo.toml", "../../Cargo.toml"]
         .into_iter()
         .find_map(find);
-    let manifest = manifest.and_then(|file| fs::read_to_string(&file.path).ok());
-    let manifest: toml::Table = manifest
-        .and_then(|text| text.parse().ok())
-        .unwrap_or_default();
-    let dependencies = manifest.get("dependencies").and_then(toml::Value::as_table);
-    if dependencies.is_some_and(|list| !list.is_empty()) {
-        let reason = "Cargo.toml names dependencies, which a build cannot download";
-        return Err(Obstacle::Review(Cause::NotInstalled, reason.to_owned()));
-    }
-    let edition = (manifest.get("package")).and_then(|package| package.get("edition")?.as_str());
-    let edition = edition.filter(|year| pattern!(r"^20\d\d$").is_match(year));
-    let flag = (project.language.is_stock && !project.language.has_flag("--edition"))
-        .then(|| format!("--edition={}", edition.unwrap_or("2021")));
+    let manifest = Manifest::read(manifest)?;
+    let flag = (manifest.edition_flag(project.language)).filter(|_| project.language.is_stock);
     let mut recipe = Recipe::of(flag.as_slice(), &[project.main]);
-    let name = ["lib", "package"]
-        .into_iter()
-        .find_map(|table| manifest.get(table)?.get("name")?.as_str());
-    let name = name
-        .map(|it| it.replace('-', "_"))
-        .filter(|it| pattern!(r"^\w+$").is_match(it));
+    let name = manifest.crate_names().next();
     let is_module = pattern!(r"\bmod\s+lib\b").is_match(&project.main.file.text()?);
     let library = find("lib.rs").or_else(|| find("../lib.rs"));
     if let Some((name, library)) = name

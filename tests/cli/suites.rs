@@ -296,6 +296,19 @@ fn cargo_tests_a_library() {
 }
 
 #[test]
+fn a_rust_library_answers_to_the_name_in_any_path() {
+    let lab = lab("cargo", "");
+    let library = "pub fn f() -> i32 { 1 } pub mod shapes { pub fn g() {} }";
+    lab.write("right/lib.rs", library);
+    for tests in [
+        "use std::fmt;\n#[test] fn a() -> fmt::Result { assert!(calc::f() < i32::MAX); Ok(()) }",
+        "mod calc_tests {\n  use calc::*;\n  use shapes::g;\n  #[test] fn a() { f(); g() } }",
+    ] {
+        lab.write("tests/calc.rs", tests).run("run").gives("AC");
+    }
+}
+
+#[test]
 fn go_leaves_out_the_students_test_main() {
     if !have(&["go"]) {
         return;

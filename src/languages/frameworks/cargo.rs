@@ -1,10 +1,15 @@
 //! The tests that `cargo test` runs from `tests/`, built by `rustc --test` as Cargo builds them.
 
+use std::collections::BTreeSet;
+
+use regex_lite::Regex;
+
 use super::framework::{Framework, own_units, staff_units};
 use crate::languages::commands::words;
 use crate::languages::names::{base_name, stem};
 use crate::languages::project::{Arrangement, Project, Recipe};
-use crate::model::{Cause, Obstacle};
+use crate::languages::rust::Manifest;
+use crate::model::Obstacle;
 use crate::text::pattern;
 
 const RUNNER: &str = ".runner.rs";
@@ -28,42 +33,23 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .or(own.first().filter(|_| own.len() == 1))
         .ok_or_else(|| Obstacle::upload("there is no lib.rs for the tests to use"))?;
     let manifest = (project.files.iter()).find(|it| base_name(&it.name) == "Cargo.toml");
-    let manifest = manifest.map(|it| it.text()).transpose()?;
-    let manifest: toml::Table = manifest.and_then(|it| it.parse().ok()).unwrap_or_default();
-    let dependencies = manifest.get("dependencies").and_then(toml::Value::as_table);
-    if dependencies.is_some_and(|list| !list.is_empty()) {
-        let reason = "Cargo.toml names dependencies, which a build cannot download";
-        return Err(Obstacle::Review(Cause::NotInstalled, reason.to_owned()));
-    }
-    let edition = (manifest.get("package")).and_then(|it| it.get("edition")?.as_str());
-    let edition = edition.filter(|it| pattern!(r"^20\d\d$").is_match(it));
+    let manifest = Manifest::read(manifest)?;
     // As in Cargo's profile for tests, an overflow panics.
     let mut flags = words("-Cdebug-assertions");
-    if !project.language.has_flag("--edition") {
-        flags.push(format!("--edition={}", edition.unwrap_or("2021")));
-    }
+    flags.extend(manifest.edition_flag(project.language));
     let mut runner = include_str!("runners/libtest.rs.txt").to_owned();
     let mut recipe = Recipe::of(&[], &project.units);
     recipe.arguments = [&flags[..], &words("--test"), &words(RUNNER)].concat();
     // The library answers to whatever the tests call it.
-    let named = ["lib", "package"].map(|it| manifest.get(it)?.get("name")?.as_str());
-    let mut names: Vec<_> = named
-        .iter()
-        .flatten()
-        .map(|it| it.replace('-', "_"))
-        .collect();
+    let mut names = BTreeSet::from_iter(manifest.crate_names());
     for unit in &staff {
         let text = unit.file.text()?;
-        let used = pattern!(r"(?m)^(?:use|extern crate) (\w+)").captures_iter(&text);
-        let is_module = |name: &str| text.contains(&format!("mod {name}"));
-        names.extend(used.map(|it| it[1].to_owned()).filter(|it| !is_module(it)));
+        names.extend(crates_in(&text).into_iter().map(str::to_owned));
         if text.contains("#[test]") {
             let module = pattern!(r"\W|^\d").replace_all(stem(unit.name()), "_");
             runner += &format!("#[path = {:?}]\nmod r#{module}_;\n", unit.name());
         }
     }
-    let is_reserved = pattern!(r"^(?:std|core|alloc|crate|self|super)$|\W");
-    names.retain(|it| !is_reserved.is_match(it));
     (recipe.arguments).extend(names.iter().map(|it| format!("--extern={it}=libown.rlib")));
     recipe.before = words("rustc {flags} --crate-type rlib --crate-name own -o libown.rlib");
     recipe.before.extend(flags);
@@ -72,4 +58,28 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         written: vec![(RUNNER.into(), runner)],
         ..vec![recipe].into()
     })
+}
+
+/// The names that start a path, unless they are built in or can be a module's.
+fn crates_in(text: &str) -> Vec<&str> {
+    let all = |shape: &Regex| {
+        let names = shape.captures_iter(text).filter_map(|it| it.get(1));
+        Vec::from_iter(names.map(|it| it.as_str()))
+    };
+    let built_in = pattern!(
+        r"^(?:std|core|alloc|crate|self|super|rustfmt|clippy|str|char|bool|[iuf](?:\d+|size))$"
+    );
+    let modules = all(pattern!(r"\bmod (\w+)"));
+    let is_crate = |it: &&str| !built_in.is_match(it) && !modules.contains(it);
+    let globbed = all(pattern!(r"(?m)^\s*use (\w+)[\w:]*::\*"));
+    let imported = all(pattern!(r"(?m)^\s*(?:use|extern crate) (\w+)"));
+    // Beside `use calc::*`, a crate of that name would make `use shapes::Circle` ambiguous.
+    if let Some(only) = imported.iter().copied().find(is_crate)
+        && globbed.contains(&only)
+    {
+        return vec![only];
+    }
+    let mut names = [imported, all(pattern!(r"[^\w:.]([a-z]\w*)::\w"))].concat();
+    names.retain(is_crate);
+    names
 }
