@@ -190,6 +190,24 @@ fn cpp_gets_one_grade_from_any_gcc() {
                     "int say() { std::cout << \"ok\";\n}\nint main() { say(); }",
                 ),
                 in_cpp(
+                    "no-return-of-pointer",
+                    "AC",
+                    "#include <pthread.h>\nvoid *say(void *) { std::cout << \"ok\";\n}\n\
+                     int main() { pthread_t t; pthread_create(&t, 0, say, 0); pthread_join(t, 0); }",
+                ),
+                in_cpp(
+                    "no-return-of-reference",
+                    "AC",
+                    "struct P { char c; P &operator=(const P &p) { c = p.c;\n}\nchar &at(int i) { if (!i) return c;\n} };\n\
+                     std::ostream &operator<<(std::ostream &out, P p) { out << p.c;\n}\n\
+                     int main() { P a, b = {'o'}; a = b; std::cout << a << 'k'; }",
+                ),
+                in_cpp(
+                    "void-main-again",
+                    "AC",
+                    r#"int n; void main() { if (n++ < 2) main(); else std::cout << "ok"; }"#,
+                ),
+                in_cpp(
                     "of-no-compiler",
                     "CE",
                     r#"int main() { int *p = 5; std::cout << "ok"; }"#,

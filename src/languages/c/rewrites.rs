@@ -39,20 +39,22 @@ pub fn void_main(trial: &Trial<'_>) -> Option<Step> {
     };
     let step = trial.rewrite("`void main` taken to return 0", |_, text| {
         let words: Vec<_> = words(text).take_while(|_| applies).collect();
-        let mut edits = Vec::new();
-        for [kind, name, open, next] in words.array_windows() {
-            if [kind.text, name.text, open.text] == ["void", "main", "("] {
-                edits.push((name.offset..open.offset, "void_main".to_owned()));
-                let (takes, passes) = match next.text {
-                    ")" | "void" => ("void", ""),
-                    _ => ("int count, char **words", "count, words"),
-                };
-                let main = format!("\n\nint main({takes}) {{ void_main({passes}); return 0; }}\n");
-                edits.retain(|it| it.0.start < text.len());
-                edits.push((text.len()..text.len(), main));
-            }
-        }
-        edits
+        // A menu may start again by calling it.
+        let uses = (words.array_windows()).filter(|[before, name, open, _]| {
+            [name.text, open.text] == ["main", "("]
+                && !matches!(before.text, "int" | "." | "->" | "::")
+        });
+        let Some([.., first]) = uses.clone().rfind(|it| it[0].text == "void") else {
+            return Vec::new();
+        };
+        let (takes, passes) = match first.text {
+            ")" | "void" => ("void", ""),
+            _ => ("int count, char **words", "count, words"),
+        };
+        let main = format!("\n\nint main({takes}) {{ void_main({passes}); return 0; }}\n");
+        uses.map(|[_, name, open, _]| (name.offset..open.offset, "void_main".to_owned()))
+            .chain([(text.len()..text.len(), main)])
+            .collect()
     })?;
     Some(if is_cpp(trial) { step.foreign() } else { step })
 }

@@ -1,9 +1,11 @@
 //! The dialects that released versions of gcc take by default, and the newest standards.
 
+use tree_sitter::Node;
+
 use super::errors::{has_standard, is_cpp, is_mistake, messages, missing_header, unknown_name};
 use crate::languages::diagnostics::{defines_twice, is_link_failure};
 use crate::languages::dialect::{Step, Trial};
-use crate::syntax::{Grammar, parse, walk};
+use crate::syntax::{Grammar, parse, text_of, walk};
 use crate::text::pattern;
 
 /// The first gcc that refuses calls with no declaration, and their kin.
@@ -182,18 +184,31 @@ pub fn missing_returns(trial: &Trial<'_>) -> Option<Step> {
             {
                 walk(&tree, |step, _| {
                     let (node, end) = (step.node, step.node.end_byte().saturating_sub(1));
-                    let returns = node
-                        .child_by_field_name("type")
-                        .is_some_and(|it| &text[it.byte_range()] != "void");
                     if node.kind() == "function_definition"
-                        && returns
                         && lines.contains(&(node.end_position().row + 1))
+                        && let Some(value) = value_to_return(node, text)
                     {
-                        edits.push((end..end, "return {};".to_owned()));
+                        edits.push((end..end, format!("return {value};")));
                     }
                 });
             }
             edits
         },
     )
+}
+
+/// None for a function that returns nothing, or a reference that no custom prescribes.
+fn value_to_return<'a>(function: Node<'_>, text: &'a str) -> Option<&'a str> {
+    let declarator = function.child_by_field_name("declarator")?;
+    match declarator.kind() {
+        "reference_declarator" => {
+            let chained = pattern!(
+                r"operator\s*(?:(?:<<|>>)\s*\([^,&]*&\s*(\w+)\s*,|(?:[-+*/%]?=|\+\+|--)\s*\([^,]*$)"
+            );
+            let stream = chained.captures(text_of(declarator, text))?.get(1);
+            Some(stream.map_or("*this", |it| it.as_str()))
+        }
+        "pointer_declarator" => Some("0"),
+        _ => (text_of(function.child_by_field_name("type")?, text) != "void").then_some("{}"),
+    }
 }
