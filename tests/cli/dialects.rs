@@ -465,6 +465,14 @@ fn python_2_and_packages_run() {
         return;
     }
     let old = "a, b = map(int, raw_input().split())\ntry:\n\tb /= 4\nexcept ValueError, e:\n        pass\nif a / 2 == b and 1.0 / 2 <> 0:\n    print 'ok',\nprint\n";
+    let rare = |id, line| {
+        one(
+            id,
+            "other-system: CE",
+            "main.py",
+            &format!("{line}\nprint 'ok'"),
+        )
+    };
     let package = |id, main| {
         with(
             one(id, "AC", main, "from .words import WORD\nprint(WORD)"),
@@ -478,6 +486,11 @@ fn python_2_and_packages_run() {
             one("two", "AC", "main.py", old),
             one("two-names", "AC", "main.py", "raw_input()\nprint('ok')"),
             one("two-wrong", "other-system: WA", "main.py", "print 'no'"),
+            rare("two-chevron", "import sys; print >>sys.stderr, 1"),
+            rare("two-raise", "if 0: raise ValueError, 'no'"),
+            rare("two-octal", "mode = 0777"),
+            rare("two-ticks", "text = `1`"),
+            one("two-slip", "CE", "main.py", "print 'ok'\nreturn"),
             one("slip", "CE", "main.py", "print(f'{1}')\nprint 'ok'"),
             with(package("package", "app/__main__.py"), "app/__init__.py", ""),
             with(package("beside-readme", "app/main.py"), "README.md", "hw"),

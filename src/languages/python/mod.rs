@@ -52,6 +52,7 @@ pub const PYTHON: Definition = Definition {
         },
     }),
     steps: &[python2::step],
+    read_failure: python2::read_failure,
     release_needed,
     diagnostic: Some(|| {
         pattern!(

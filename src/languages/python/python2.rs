@@ -2,8 +2,9 @@
 
 use tree_sitter::Node;
 
-use crate::languages::dialect::{Edit, Step, Trial};
+use crate::languages::dialect::{Edit, Reading, Step, Trial};
 use crate::languages::names::folder_of;
+use crate::model::Cause;
 use crate::syntax::{Grammar, parse, text_of, walk};
 use crate::text::pattern;
 
@@ -30,6 +31,20 @@ pub fn step(trial: &Trial<'_>) -> Option<Step> {
     let step = trial.rewrite("a translation from Python 2", |_, text| edits(text))?;
     let module = format!("{}/{MODULE}.py", folder_of(trial.main));
     Some(step.with_file(module, include_str!("python2.py")).foreign())
+}
+
+/// The error quotes its line, which may be right Python 2 that is not translated.
+pub fn read_failure(trial: &Trial<'_>) -> Reading {
+    let rare = pattern!(
+        r#"print\(\s*>>|\braise [\w.]+\s*,|`.+`|leading zeros in|call to 'exec'|\bur["']|parameters cannot be parenthesized"#
+    );
+    match !trial.steps.is_empty() && rare.is_match(trial.output) {
+        true => Reading::Doubtful(
+            Cause::OtherSystem,
+            "it is Python 2, in a form that cannot be translated".to_owned(),
+        ),
+        false => Reading::Mistake,
+    }
 }
 
 fn has_print_statement(text: &str) -> bool {
