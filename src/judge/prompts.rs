@@ -85,7 +85,7 @@ pub fn reconsider(
     };
     // Most such answers are right, so that is what a person is asked to accept.
     let before = glued.output[..seam].rsplit('\n').next().unwrap_or_default();
-    let line = glued.output[seam - before.len()..].as_bytes();
+    let line = &whole[seam - before.len()..];
     Ok(Judged {
         doubt: Some(Cause::Prompt.doubt(Stands::Always, UNCLEAR)),
         staff_notes: vec![format!(
