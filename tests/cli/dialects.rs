@@ -190,6 +190,24 @@ fn cpp_gets_one_grade_from_any_gcc() {
                     "int say() { std::cout << \"ok\";\n}\nint main() { say(); }",
                 ),
                 in_cpp(
+                    "no-return-of-pointer",
+                    "AC",
+                    "#include <pthread.h>\nvoid *say(void *) { std::cout << \"ok\";\n}\n\
+                     int main() { pthread_t t; pthread_create(&t, 0, say, 0); pthread_join(t, 0); }",
+                ),
+                in_cpp(
+                    "no-return-of-reference",
+                    "AC",
+                    "struct P { char c; P &operator=(const P &p) { c = p.c;\n}\nchar &at(int i) { if (!i) return c;\n} };\n\
+                     std::ostream &operator<<(std::ostream &out, P p) { out << p.c;\n}\n\
+                     int main() { P a, b = {'o'}; a = b; std::cout << a << 'k'; }",
+                ),
+                in_cpp(
+                    "void-main-again",
+                    "AC",
+                    r#"int n; void main() { if (n++ < 2) main(); else std::cout << "ok"; }"#,
+                ),
+                in_cpp(
                     "of-no-compiler",
                     "CE",
                     r#"int main() { int *p = 5; std::cout << "ok"; }"#,
@@ -447,6 +465,14 @@ fn python_2_and_packages_run() {
         return;
     }
     let old = "a, b = map(int, raw_input().split())\ntry:\n\tb /= 4\nexcept ValueError, e:\n        pass\nif a / 2 == b and 1.0 / 2 <> 0:\n    print 'ok',\nprint\n";
+    let rare = |id, line| {
+        one(
+            id,
+            "other-system: CE",
+            "main.py",
+            &format!("{line}\nprint 'ok'"),
+        )
+    };
     let package = |id, main| {
         with(
             one(id, "AC", main, "from .words import WORD\nprint(WORD)"),
@@ -460,6 +486,11 @@ fn python_2_and_packages_run() {
             one("two", "AC", "main.py", old),
             one("two-names", "AC", "main.py", "raw_input()\nprint('ok')"),
             one("two-wrong", "other-system: WA", "main.py", "print 'no'"),
+            rare("two-chevron", "import sys; print >>sys.stderr, 1"),
+            rare("two-raise", "if 0: raise ValueError, 'no'"),
+            rare("two-octal", "mode = 0777"),
+            rare("two-ticks", "text = `1`"),
+            one("two-slip", "CE", "main.py", "print 'ok'\nreturn"),
             one("slip", "CE", "main.py", "print(f'{1}')\nprint 'ok'"),
             with(package("package", "app/__main__.py"), "app/__init__.py", ""),
             with(package("beside-readme", "app/main.py"), "README.md", "hw"),
