@@ -96,13 +96,11 @@ pub fn judge_input(
         None if attempt.checking == Checking::RunOnly => Judged::new(Verdict::Accepted),
         None => {
             let equals_expected = output.equals_expected()?;
-            let mut judged = staff.check(case, &output, equals_expected, bench)?;
-            if judged.verdict == Verdict::WrongAnswer {
-                let cases = (case, &staff.assignment.cases[..]);
-                judged = prompts::reconsider(judged, cases, &output, |input| {
-                    rerun.on_part(input, bench.launcher()?)
-                })?;
-            }
+            let judged = staff.check(case, &output, equals_expected, bench)?;
+            let cases = (case, &staff.assignment.cases[..]);
+            let judged = prompts::reconsider(judged, cases, &output, |input| {
+                rerun.on_part(input, bench.launcher()?)
+            })?;
             match judged.verdict.passed() {
                 true => demands::check(case, &left)?.unwrap_or(judged),
                 false => judged,

@@ -1,4 +1,5 @@
-//! Tells an answer that is glued to a prompt (`fractionE`) from a part of a word (`invalid`).
+//! Tells an answer that is glued to a prompt (`fractionE`) from a part of a word (`invalid`), and an
+//! answer from a prompt that holds it.
 //!
 //! On a terminal the Enter key parts the two. The program shows where that is: given only the first
 //! lines of its input, it prints as far as the prompt for the next one, and no further.
@@ -15,29 +16,45 @@ use crate::text::{Source, excerpt};
 
 const MOST_RERUNS: usize = 16;
 const UNCLEAR: &str = "it passes a case only if the answer is read as glued to a prompt, and it is not clear where that prompt ends";
+const IN_PROMPT: &str =
+    "on some case, the expected answer is only in what it prints before it reads any input";
 
 fn text_of(source: &dyn Source) -> io::Result<Option<String>> {
     Ok(short(source)?.map(decoded))
 }
 
-/// Reconsiders a wrong answer to `case`, which is one of `all`. `rerun` gives what the program
-/// prints for an input, or None if it is cut off.
+/// Takes a second look at what `contains` has said of `case`, which is one of `all`. `rerun` gives
+/// what the program prints for an input, or None if it is cut off.
 pub fn reconsider(
-    wrong: Judged,
+    judged: Judged,
     (case, all): (&Case, &[Case]),
     output: &dyn Source,
-    mut rerun: impl FnMut(&[u8]) -> Result<Option<Vec<u8>>>,
+    rerun: impl FnMut(&[u8]) -> Result<Option<Vec<u8>>>,
 ) -> Result<Judged> {
     let (Checker::Compare(Comparison::Loose(Loose::Contains)), Some(expected)) =
         (&case.judging.checker, &case.expected)
     else {
-        return Ok(wrong);
+        return Ok(judged);
     };
     let (Some(expected), Some(output), Some(input)) =
         (text_of(expected)?, text_of(output)?, short(&case.input)?)
     else {
-        return Ok(wrong);
+        return Ok(judged);
     };
+    match judged.verdict.passed() {
+        true if input.is_empty() => Ok(judged),
+        true => confirm(judged, (&expected, &output), all, rerun),
+        false => unglue(judged, (expected, output), &input, all, rerun),
+    }
+}
+
+fn unglue(
+    wrong: Judged,
+    (expected, output): (String, String),
+    input: &[u8],
+    all: &[Case],
+    mut rerun: impl FnMut(&[u8]) -> Result<Option<Vec<u8>>>,
+) -> Result<Judged> {
     let Some(glued) = Glued::find(expected, output)? else {
         return Ok(wrong);
     };
@@ -94,4 +111,42 @@ pub fn reconsider(
         )],
         ..Judged::new(Verdict::Accepted)
     })
+}
+
+/// Whether `line` is among the words of `text`.
+fn holds(text: &str, line: &str) -> io::Result<bool> {
+    let fault = Loose::Contains.fault(&line.as_bytes(), &text.as_bytes())?;
+    Ok(fault.is_none())
+}
+
+/// A right answer may be only in the first prompt, as in `even or odd?`.
+fn confirm(
+    right: Judged,
+    (expected, output): (&str, &str),
+    all: &[Case],
+    mut rerun: impl FnMut(&[u8]) -> Result<Option<Vec<u8>>>,
+) -> Result<Judged> {
+    let answer = expected.trim_end().lines().last().unwrap_or_default();
+    // An answer that comes last is no prompt, which saves most reruns.
+    let last = output.trim_end().rsplit(['\n', ':', '?', '>']).next();
+    if output.trim_end().ends_with(&format!("\n{answer}"))
+        || holds(last.unwrap_or_default(), answer)?
+    {
+        return Ok(right);
+    }
+    let opening = rerun(b"")?.map(decoded).unwrap_or_default();
+    let rest = output.strip_prefix(&opening).unwrap_or_default();
+    if rest.trim().is_empty() || holds(rest, answer)? || !holds(&opening, answer)? {
+        return Ok(right);
+    }
+    // What every case expects is the course's own prompt.
+    for other in all.iter().filter_map(|it| it.expected.as_ref()) {
+        if !holds(&text_of(other)?.unwrap_or_default(), answer)? {
+            let message = "the expected answer is only in what the program prints before it reads";
+            let mut wrong = Judged::saying(Verdict::WrongAnswer, message.to_owned());
+            wrong.doubt = Some(Cause::Prompt.doubt(Stands::UnlessAllPass, IN_PROMPT));
+            return Ok(wrong);
+        }
+    }
+    Ok(right)
 }

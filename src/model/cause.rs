@@ -95,7 +95,10 @@ impl Cause {
                 "the build failed, perhaps through no fault of the code",
             ),
             Self::Denied => ("denied", "the sandbox denied what another computer allows"),
-            Self::Prompt => ("prompt", "an answer may be glued to a prompt"),
+            Self::Prompt => (
+                "prompt",
+                "an answer may be glued to a prompt, or be part of one",
+            ),
             Self::Rule => ("rule", "a rule with a penalty cannot be decided"),
         }
     }

@@ -19,6 +19,8 @@ const LOCALE: &str = match cfg!(target_os = "macos") {
     true => "en_US.UTF-8",
     false => "C.UTF-8",
 };
+/// The C library asks for huge pages only if it can read these.
+pub const HUGE_PAGE_SETTINGS: &str = "/sys/kernel/mm/transparent_hugepage";
 pub const USER: &str = "student";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,7 +45,7 @@ pub struct Job {
     /// loop is proved endless, or nothing can have slowed it down.
     pub sure_limit: Option<Duration>,
     /// Whether it is a C compiler that starts no code of the student's. It is confined like any job,
-    /// but nobody asks what it was denied.
+    /// but nobody asks what it was denied, and it may have huge pages.
     pub is_plain_compiler: bool,
     /// Whether it is the grader's own attempt to get out, which need not start an executable.
     pub(super) is_trial: bool,

@@ -168,10 +168,17 @@ impl Site<'_> {
         let warm =
             warm.and_then(|it| it.compile(quick, &self.compilation.toolchain, self.workshop));
         let compiled = warm.map_or_else(|| run_compiler(quick, launcher), Ok)?;
-        // No shortcut has a part in a syntax error, unless the message tells of a header.
         let said = compiled.text();
-        let is_sure = said.contains(": error: expected ")
-            && (quick.read == plain.read || !said.contains("included from"));
+        let is_sure = match quick.read == plain.read {
+            // Only the linker differs, and the compiler has stopped before it.
+            true => {
+                quick.argv.starts_with(&plain.argv)
+                    && said.contains(": error: ")
+                    && !said.contains("ld returned")
+            }
+            // No header has a part in a syntax error, unless the message tells of one.
+            false => said.contains(": error: expected ") && !said.contains("included from"),
+        };
         match compiled.succeeded
             || compiled.stopped.is_some()
             || is_sure

@@ -196,7 +196,12 @@ pub fn choose_main<'a, 'b>(
     let rivals: Vec<_> = rivals.into_iter().chain(sources).collect();
     // An old copy that says so in its name leaves no doubt, nor does a tool.
     let is_aside = |it: &Unit<'_>| {
-        let is_tool = || language_of(it) != language_of(first) || !substance(it, units).0;
+        let is_its_tests = || {
+            stem(it.name()).strip_prefix("test_") == Some(stem(first.name()))
+                && !substance(it, &[]).0
+        };
+        let is_tool =
+            || language_of(it) != language_of(first) || is_its_tests() || !substance(it, units).0;
         is_leftover(it.name()) && (stem(it.name()).starts_with(stem(first.name())) || is_tool())
     };
     let serious = listed(rivals.iter().filter(|it| !is_aside(it)).map(|it| it.name()));

@@ -26,8 +26,12 @@ impl Demand {
         }
     }
 
+    pub fn seen_count(&self) -> usize {
+        self.seen.len()
+    }
+
     /// Notes a build that can use `wanted`, and returns all that can serve it, best first. One may
-    /// be new, if `coming` builds like the earlier ones, or as many as those, would repay it.
+    /// be new, if `coming` builds like the earlier ones would repay it.
     pub fn choose(&mut self, table: &[Part], wanted: Parts, coming: usize) -> Vec<Parts> {
         let saved_ms = |parts: Parts| parts.of(table).map(|it| it.saves_ms).sum::<u32>();
         let serving = |prepared: &[Parts], build: Parts| {
@@ -40,7 +44,7 @@ impl Demand {
                 .max()
         };
         let earlier = Vec::from_iter(self.seen.iter().map(|&it| (it, saved_already(it))));
-        let builds_per_earlier = coming.max(earlier.len()) as f64 / (earlier.len() + 1) as f64;
+        let builds_per_earlier = coming as f64 / (earlier.len() + 1) as f64;
         let profit_ms = |parts: Parts| {
             let saved = saved_ms(parts);
             let served = earlier.iter().filter(|it| it.0.contains(parts));
@@ -112,7 +116,11 @@ mod tests {
     #[test]
     fn single_builds_earn_it_in_time() {
         let mut demand = Demand::new(Vec::new());
-        let first_served = (1..10).find(|_| !demand.choose(&TABLE, Parts::FIRST, 1).is_empty());
+        let first_served = (1..10).find(|_| {
+            !demand
+                .choose(&TABLE, Parts::FIRST, demand.seen_count())
+                .is_empty()
+        });
         assert_eq!(first_served, Some(5));
     }
 }

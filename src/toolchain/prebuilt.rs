@@ -141,7 +141,10 @@ impl Prebuilder {
             .saturating_sub(begun)
             .min(MOST_BUILDS_AHEAD);
         let before = demand.prepared.len();
-        let usable = demand.choose(table, wanted, 1 + left * (*asked + 1) / (begun + 1));
+        let coming = 1 + left * (*asked + 1) / (begun + 1);
+        // Later jobs may go on where a small one ends.
+        let coming = coming.max(demand.seen_count() * usize::from(is_small));
+        let usable = demand.choose(table, wanted, coming);
         if is_small || demand.prepared.len() > before {
             workshop.cache.put(&key, demand, Path::new(""), &[]);
         }

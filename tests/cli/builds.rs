@@ -521,3 +521,37 @@ fn a_hidden_driver_never_reaches_students() {
             .contains("731942")
     );
 }
+
+#[test]
+fn a_students_own_tests_leave_no_doubt_about_the_program() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::new();
+    let wrong = "def main(): print(input())\nif __name__ == '__main__': main()";
+    let tests = "from bank import main\ndef test_main(): pass";
+    lab.write("class/ada/bank.py", wrong)
+        .write("class/ada/test_bank.py", tests)
+        .write("class/bo/bank.py", "def main(): print(input())")
+        .write("class/bo/test.py", "import bank\nbank.main()");
+    let graded = lab.run("grade class");
+    assert_eq!(graded.student("ada")["status"], "graded");
+    assert_eq!(graded.student("bo")["status"], "review");
+}
+
+#[test]
+fn an_include_that_leads_outside_finds_the_header_of_that_name() {
+    let lab = Lab::new();
+    lab.settings("build_files = [\"given/word.h\"]")
+        .write("given/word.h", "#define WORD \"ok\"");
+    for path in ["../word.h", "../../lib/word.h", "/home/me/word.h"] {
+        let code = format!("#include \"{path}\"\n{}", c("puts(WORD);"));
+        let judged = lab.judge_source("main.c", &code);
+        judged
+            .gives("AC")
+            .exits(0)
+            .says("one outside the submission");
+    }
+    let other = format!("#include \"../other.h\"\n{}", c("puts(WORD);"));
+    lab.judge_source("main.c", &other).gives("CE");
+}

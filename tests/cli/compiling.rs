@@ -165,3 +165,13 @@ fn a_header_of_several_includes_serves_only_those_who_include_them_all() {
     let mut texts = headers.map(|it| std::fs::read_to_string(cache.join(it.0)).unwrap());
     assert!(texts.any(|it| it == "#include <iostream>\n#include <random>\n"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_has_no_huge_pages_though_its_compiler_had() {
+    let code = c("puts(prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) ? \"ok\" : \"huge\");");
+    let lab = Lab::new();
+    lab.write("main.c", format!("#include <sys/prctl.h>\n{code}"))
+        .run("run main.c -j 1")
+        .gives("AC");
+}

@@ -82,3 +82,22 @@ fn a_case_that_counts_as_skipped_leaves_no_doubt() {
     let outcome = lab.script("ask", slow).run("run ask -j 2");
     outcome.gives("WA SKIP").exits(1);
 }
+
+#[test]
+fn an_answer_that_is_only_in_the_first_prompt_does_not_pass() {
+    let lab = with_answers(&[("2\n", "even\n"), ("3\n", "odd\n")]);
+    for (answer, verdicts) in [
+        ("[ $a = 2 ] && echo even || echo odd; echo bye", "AC AC"),
+        ("echo odd", "WA AC"),
+        ("echo no idea", "WA WA"),
+    ] {
+        let program = format!("#!/bin/sh\nprintf 'even or odd? '; read a || exit 1\n{answer}\n");
+        lab.script("class/ada/ask", &program);
+        let outcome = lab.run("grade class");
+        assert_eq!(verdicts_of(outcome.student("ada")), verdicts);
+        assert_eq!(
+            outcome.student("ada")["status"] == "review",
+            verdicts != "AC AC"
+        );
+    }
+}

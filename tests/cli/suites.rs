@@ -619,3 +619,16 @@ fn a_visible_suite_takes_no_hidden_test_along() {
     ));
     lab.run("run calc.py").gives("RE RE").never_says("731942");
 }
+
+#[test]
+fn a_suite_that_runs_no_test_is_the_courses_fault_though_it_lists_some() {
+    let lab = Lab::empty();
+    lab.settings(
+        "reference = \"right\"\n[[suite]]\nname = \"unit\"\ncommand = \"echo ok 1 - a > out.tap\"\n\
+         results = \"other.tap\"\nfiles = \"tests\"\ntests = [\"a\"]\n",
+    );
+    lab.write("tests/notes.txt", "")
+        .write("right/main.c", SUM_C)
+        .write("work/main.c", SUM_C);
+    lab.run("run work").exits(2).says("check that `results`");
+}

@@ -1,5 +1,7 @@
 //! Learns which tests a suite has, by running it on the reference solution.
 
+use std::fmt;
+
 use anyhow::{Context, Result, bail, ensure};
 
 use super::results::Outcome;
@@ -15,6 +17,16 @@ use crate::toolchain::Program;
 /// The whole suite may take as long as this many tests.
 const MOST_SLOW_TESTS: u32 = 60;
 
+/// Then no student could pass one either.
+#[derive(Debug)]
+struct NoTests(String);
+
+impl fmt::Display for NoTests {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 /// `case` stands for the whole suite. What is wrong with a hidden one is told only `to_staff`.
 pub fn tests_of(
     suite: &Suite,
@@ -24,7 +36,8 @@ pub fn tests_of(
     bench: &mut Bench<'_>,
 ) -> Result<Vec<String>> {
     let listed = list_tests(case, to_staff, judge, bench);
-    let Some(typed) = &suite.tests else {
+    let has_run_none = listed.as_ref().is_err_and(|it| it.is::<NoTests>());
+    let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
         return listed;
     };
     // A typed list may leave out tests that the reference fails.
@@ -120,15 +133,15 @@ fn passed(ran: &super::SuiteRun, test: &Test, to_staff: bool) -> Result<Vec<Stri
         .iter()
         .filter(|it| it.outcome == Outcome::Passed);
     let names = Vec::from_iter(passed.map(|it| it.name.clone()));
-    ensure!(
-        !names.is_empty(),
-        fault(
-            test,
-            to_staff,
-            "runs no test; check its `files`, and what runs them",
-            &ending()
-        )
-    );
+    if names.is_empty() {
+        let what = match test.harness {
+            Harness::Command { .. } => {
+                "reports no test; check that `results` is the file that its `command` writes"
+            }
+            Harness::Framework(_) => "runs no test; check its `files` and `args`",
+        };
+        bail!(NoTests(fault(test, to_staff, what, &ending())));
+    }
     Ok(names)
 }
 

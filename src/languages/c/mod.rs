@@ -53,6 +53,7 @@ pub const C: Definition = Definition {
     steps: &[
         stand_ins::cpp_in_a_c_file,
         stand_ins::headers,
+        rewrites::outside_header,
         standards::newer_c,
         standards::older_c,
         stand_ins::names,

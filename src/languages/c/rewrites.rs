@@ -3,11 +3,12 @@
 use regex_lite::Regex;
 use tree_sitter::Node;
 
-use super::errors::{is_cpp, messages, outlived_loop};
+use super::errors::{is_cpp, messages, missing_header, outlived_loop};
 use crate::languages::dialect::{Edit, Step, Trial};
+use crate::languages::names::base_name;
 use crate::syntax::tokens::words;
 use crate::syntax::{Grammar, parse, text_of, walk};
-use crate::text::pattern;
+use crate::text::{pattern, printable};
 
 /// The first group of each error that matches.
 fn named<'a>(trial: &Trial<'a>, pattern: &Regex) -> Vec<&'a str> {
@@ -27,6 +28,25 @@ fn of_nodes(text: &str, edit: impl Fn(Node<'_>, &[Node<'_>]) -> Option<Edit>) ->
         });
     }
     edits
+}
+
+/// An include leads outside the submission, to a header that the build has by that name.
+pub fn outside_header(trial: &Trial<'_>) -> Option<Step> {
+    let missing =
+        missing_header(trial.output).filter(|it| it.starts_with("../") || it.starts_with('/'))?;
+    let mut alike =
+        (trial.files.iter()).filter(|it| !it.hidden && base_name(&it.name) == base_name(missing));
+    let found = alike.next().filter(|_| alike.next().is_none())?;
+    let name = format!(
+        "{} in place of one outside the submission",
+        printable(&found.name)
+    );
+    let written = format!("\"{missing}\"");
+    trial.rewrite(&name, |file, text| {
+        let way = "../".repeat(file.matches('/').count()) + &found.name;
+        let places = text.match_indices(&written);
+        Vec::from_iter(places.map(|(at, it)| (at + 1..at + it.len() - 1, way.clone())))
+    })
 }
 
 /// gcc takes `void main` in C, but the exit status is then whatever a register held.

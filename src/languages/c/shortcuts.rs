@@ -10,7 +10,7 @@ use crate::languages::commands::{Commands, words};
 use crate::languages::definition::Shortcut;
 use crate::languages::prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
 use crate::languages::project::Recipe;
-use crate::sandbox::Job;
+use crate::sandbox::{HUGE_PAGE_SETTINGS, Job};
 use crate::text::pattern;
 
 const EVERYTHING: &str = "bits/stdc++.h";
@@ -39,9 +39,10 @@ const WORTH_PRECOMPILING: &[Part] = &[
 /// Changes no byte of the program. A faster linker would, and so also what a C program does that
 /// reads memory it never set.
 pub fn hasten(language: &Commands, job: &mut Job) {
-    const FEWER_PAGE_FAULTS: &str = "glibc.malloc.top_pad=4194304";
+    const FEWER_PAGE_FAULTS: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304";
     if language.is_stock && !Path::new(&job.argv[0]).ends_with("make") {
         job.is_plain_compiler = true;
+        job.read.push(HUGE_PAGE_SETTINGS.into());
         (job.env).push(("GLIBC_TUNABLES".to_owned(), FEWER_PAGE_FAULTS.into()));
     }
 }

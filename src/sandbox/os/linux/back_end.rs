@@ -5,7 +5,8 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use rustix::thread::disable_transparent_huge_pages;
 
 use super::broker::Broker;
 use super::calls::{FREEING, MAPPING, STARTING};
@@ -70,6 +71,7 @@ struct Linux {
     spawner: Spawner,
     limits: Limits,
     own_peak: Bytes,
+    has_huge_pages: bool,
 }
 
 impl Linux {
@@ -80,7 +82,21 @@ impl Linux {
             confinement,
             limits: Limits::new(),
             own_peak: Bytes(0),
+            has_huge_pages: false,
         })
+    }
+
+    /// Programs inherit this. Once allowed, they must be off again before one's memory is measured.
+    fn allow_huge_pages(&mut self, are_wanted: bool) -> Result<()> {
+        if self.has_huge_pages != are_wanted {
+            let set = unfiltered::run(move || Ok(disable_transparent_huge_pages(!are_wanted)?));
+            ensure!(
+                set.is_ok() || are_wanted,
+                "huge pages cannot be turned off again"
+            );
+            self.has_huge_pages = are_wanted && set.is_ok();
+        }
+        Ok(())
     }
 
     /// Linux carries the launcher's peak into the first process's, so only a larger one is news.
@@ -100,6 +116,7 @@ impl Linux {
 
 impl BackEnd for Linux {
     fn run(&mut self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<Facts> {
+        self.allow_huge_pages(job.is_plain_compiler)?;
         let rules = (self.confinement.as_mut().map(|it| it.rules_for(job))).transpose()?;
         let (started, watched) = (Instant::now(), calls_to_watch(&self.limits, job));
         let site = rules.map(|it| &*it.site);
