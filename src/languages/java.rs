@@ -87,7 +87,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     Ok(arranged)
 }
 
-/// Only with options that load no code and name no file, and with no class or plugin to be found.
+/// Only with options that load no code but the course's, and with no class or plugin to be found.
 fn request(arguments: &[&str], files: &[String]) -> Option<String> {
     let is_for_jvm = |word: &&str| JAVA.build.contains(word) && word.starts_with("-J-XX:");
     let words: Vec<&str> = arguments.iter().copied().skip_while(is_for_jvm).collect();
@@ -96,7 +96,15 @@ fn request(arguments: &[&str], files: &[String]) -> Option<String> {
     );
     let is_loadable =
         |name: &String| has_ending(name, ["class"]) || name.contains("META-INF/services");
-    (words.iter().all(|it| harmless.is_match(it)) && !files.iter().any(is_loadable))
+    // Only the course can name these, as JUnit does.
+    let jars = pattern!(r"^/[^:*\x00-\x1f]+\.jar(?::/[^:*\x00-\x1f]+\.jar)*$");
+    let mut others = words.clone();
+    if let Some(at) =
+        (words.array_windows()).position(|[it, path]| *it == "-cp" && jars.is_match(path))
+    {
+        others.drain(at..at + 2);
+    }
+    (others.iter().all(|it| harmless.is_match(it)) && !files.iter().any(is_loadable))
         .then(|| words.join("\0") + "\n")
 }
 
@@ -248,6 +256,15 @@ mod tests {
             assert_eq!(request(word, "pom.xml"), None, "{word}");
         }
         assert_eq!(request("-g", "Given.class"), None);
+        for (path, is_warm) in [
+            ("/a.jar:/b c.jar", true),
+            ("a.jar", false),
+            ("/a.jar:.", false),
+            ("/*.jar", false),
+        ] {
+            let request = super::request(&["-cp", path, "Main.java"], &[]);
+            assert_eq!(request.is_some(), is_warm, "{path}");
+        }
     }
 
     #[test]

@@ -17,7 +17,7 @@ use super::memo::Memo;
 use super::workshop::{Compiled, Workshop};
 use crate::languages::WarmCompiler;
 use crate::languages::diagnostics::machine_fault;
-use crate::model::Bytes;
+use crate::model::{Bytes, digest_of};
 use crate::sandbox::{Bounds, Job, Scratch, Service, open_left_file};
 
 /// Starting one costs about a build and a half.
@@ -38,9 +38,9 @@ const STUCK: Duration = Duration::from_secs(5);
 const LIFE: Duration = Duration::from_secs(365 * 24 * 3600);
 
 pub struct WarmCompilers {
-    /// For each language.
+    /// For each toolchain.
     most: usize,
-    pools: Memo<String, Arc<Pool>>,
+    pools: Memo<blake3::Hash, Arc<Pool>>,
 }
 
 #[derive(Default)]
@@ -96,7 +96,7 @@ impl WarmCompilers {
         files.retain(|name| language.owns(name));
 
         let new_pool = || Ok(Arc::default());
-        let pool = self.pools.get(language.name.clone(), new_pool).ok()?;
+        let pool = self.pools.get(digest_of(toolchain), new_pool).ok()?;
         let (idle, taken) = pool.take(self.most)?;
         let mut compiler =
             idle.or_else(|| Compiler::start(warm, job.argv[0].as_ref(), toolchain, workshop).ok());

@@ -61,10 +61,6 @@ fn has_pytest() -> bool {
     found.is_ok_and(|it| it.status.success()) || skip("needs pytest")
 }
 
-fn has_file(path: &str) -> bool {
-    std::path::Path::new(path).exists() || skip(&format!("needs {path}"))
-}
-
 fn six(test: impl Fn(u32) -> String) -> String {
     (1..=6).map(test).collect()
 }

@@ -43,6 +43,10 @@ pub fn have(programs: &[&str]) -> bool {
     missing.is_none_or(|program| skip(&format!("needs {program}")))
 }
 
+pub fn has_file(path: &str) -> bool {
+    std::path::Path::new(path).exists() || skip(&format!("needs {path}"))
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root() || skip("needs root")
 }

@@ -142,3 +142,30 @@ fn a_python_class_gets_the_messages_of_the_plain_check() {
     });
     assert_eq!(warm, plain);
 }
+
+#[test]
+fn a_junit_class_builds_warm_as_it_does_plain() {
+    if !have(&["javac"]) || !has_file("/usr/share/java/junit4.jar") {
+        return;
+    }
+    let lab = Lab::empty();
+    let test = "public class CalcTest { @org.junit.Test public void one() { org.junit.Assert.assertEquals(1, Calc.f()); } }";
+    let calc = |body: &str| format!("class Calc {{ static int f() {{ {body} }} }}\n");
+    lab.write("tests/CalcTest.java", test)
+        .write("right/Calc.java", calc("return 1;"))
+        .write("class/ada/Calc.java", calc("return +1;"))
+        .write("class/bo/Other.java", "class Other {}")
+        .write("class/cy/Calc.java", calc("return 2;"))
+        .write("class/di/Calc.java", calc("return 1"));
+    let [warm, plain] = [60, 29].map(|seconds| {
+        lab.settings(&format!(
+            "build_time_limit = \"{seconds}s\"\nreference = \"right\"\n\
+             [[suite]]\nname = \"unit\"\nframework = \"junit\"\nfiles = \"tests\"\n"
+        ));
+        let graded = lab.run("grade class --fresh -j 1");
+        let verdicts = Vec::from_iter(graded.students().iter().map(verdicts_of));
+        assert_eq!(verdicts, ["AC", "CE", "WA", "CE"], "{}", graded.text);
+        Vec::from_iter(graded.students().iter().map(|it| it["builds"].clone()))
+    });
+    assert_eq!(warm, plain);
+}
