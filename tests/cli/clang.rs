@@ -73,10 +73,15 @@ fn c_gets_gccs_verdicts() {
                 "AC",
                 r#"int main() { int a; if (getchar() == '1') a = 1; puts(a ? "ok" : ""); }"#,
             ),
+            // With two of that name, neither is taken for it.
             with(
-                in_c("above", "CE", "#include \"../a.h\"\nint main() {}"),
-                "a.h",
-                "",
+                with(
+                    in_c("above", "CE", "#include \"../a.h\"\nint main() {}"),
+                    "a.h",
+                    "",
+                ),
+                "lib/a.h",
+                "int b;",
             ),
             in_c("syntax", "CE", r#"int main() { puts("ok") }"#),
             in_c("misspelt", "CE", r#"int main() { putz("ok"); }"#),

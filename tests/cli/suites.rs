@@ -528,7 +528,7 @@ fn a_faulty_suite_is_no_grade() {
             "framework = \"unittest\"\nfiles = \"tests\"\n[[suite]]\nname = \"b\"\nframework = \"unittest\"\nfiles = \"tests/test_a.py\"\nhidden = true",
             "a part of a hidden suite",
         ),
-        ("command = \"make\"", "both `command` and `results`"),
+        ("command = \"make\"", "its `command` has no `results`"),
         ("framework = \"unittest\"", "no test `files`"),
         (
             "framework = \"unittest\"\nfiles = \"test\"",
