@@ -222,9 +222,7 @@ fn duplicates(cases: &[Case]) -> Result<Vec<String>> {
     let mut first_with = HashMap::new();
     let mut warnings = Vec::new();
     for case in cases {
-        let input = blake3::Hasher::new()
-            .update_reader(case.input.open()?)?
-            .finalize();
+        let input = case.input.digest_as_read()?;
         let first = *first_with
             .entry((
                 input,

@@ -2,8 +2,6 @@
 //! list of a student's files, and never joined to a path.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,7 +14,7 @@ use crate::app::Graded;
 use crate::languages::names::base_name;
 use crate::model::{Bytes, SubmissionReport};
 use crate::report::html::{NoteKind, failures, line_notes, source_file};
-use crate::text::{content_digest, natural_order, printable};
+use crate::text::{content_digest, head_of, natural_order, printable};
 
 /// Of text that is shown at once. A student's further files wait for a click.
 const MOST_OPEN_BYTES: u64 = 200 << 10;
@@ -105,18 +103,11 @@ impl Shelf {
     pub fn bytes(&self, id: &str, name: &str) -> Result<Vec<u8>> {
         let file = self.student(id)?.1.iter().find(|it| it.name == name);
         let file = file.context("no such file")?;
-        let bytes = start_of(&file.path, file.size + 1);
+        let bytes = head_of(&file.path, file.size + 1).ok();
         (bytes.filter(|it| Some(blake3::hash(it)) == file.digest)).context(
             "the reports have changed since the desk read them; “Write uploads” brings it up to date",
         )
     }
-}
-
-fn start_of(path: &Path, most_bytes: u64) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let file = File::open(path).ok()?;
-    file.take(most_bytes).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }
 
 /// What was built comes first.
@@ -129,7 +120,7 @@ fn list(student: &SubmissionReport, folder: &Path) -> Vec<Shelved> {
         let name = path.strip_prefix(folder).ok()?.to_str()?.to_owned();
         let outputs = &student.handed_in_outputs;
         let is_output = outputs.iter().any(|it| it.file.as_ref() == Some(&name));
-        let kind = match kind_of(&name, &start_of(path, SNIFFED_BYTES)?) {
+        let kind = match kind_of(&name, &head_of(path, SNIFFED_BYTES).ok()?) {
             Kind::Code | Kind::Prose | Kind::Data if size > MOST_TEXT_BYTES => Kind::Other,
             Kind::Code | Kind::Prose if is_output => Kind::Data,
             kind => kind,

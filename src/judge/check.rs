@@ -80,9 +80,7 @@ impl Staff<'_> {
         bench: &mut Bench<'_>,
     ) -> Result<Judged> {
         let expected = case.expected.as_ref().map(|it| it.digest()).transpose()?;
-        let printed = blake3::Hasher::new()
-            .update_reader(output.open()?)?
-            .finalize();
+        let printed = output.digest_as_read()?;
         let key = digest_of((
             checker,
             case.input.raw,

@@ -144,9 +144,7 @@ fn describe_output(judged: &mut Judged, output: &dyn Source, recovered: Stderr) 
         detail.output = Some(both_ends(&ends)).filter(|output| !output.text.is_empty());
     }
     if is_wrong {
-        let digest = blake3::Hasher::new()
-            .update_reader(output.open()?)?
-            .finalize();
+        let digest = output.digest_as_read()?;
         detail.output_digest = Some(digest.to_hex()[..16].to_owned());
     }
     Ok(())

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
@@ -12,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::workbook;
 use crate::model::Bytes;
-use crate::text::{composed, folded, guess_encoding, listed, narrowed};
+use crate::text::{composed, folded, guess_encoding, head_of, listed, narrowed};
 
 const LARGEST_FILE: Bytes = Bytes::mib(32);
 /// A title and notes may stand above the header.
@@ -53,9 +51,7 @@ pub(super) struct Table {
 }
 
 pub(super) fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    (File::open(path)?.take(LARGEST_FILE.0 + 1)).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    head_of(path, LARGEST_FILE.0 + 1)
 }
 
 impl Table {

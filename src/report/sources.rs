@@ -1,14 +1,12 @@
 //! The text of the files that a submission's page shows. `report.json` has only their names.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
 use super::words::shortened;
 use crate::model::{Bytes, SubmissionReport};
-use crate::text::source_text;
+use crate::text::{head_of, source_text};
 
 const MOST_READ: Bytes = Bytes::mib(2);
 const LONGEST_LINE_CHARS: usize = 1000;
@@ -35,20 +33,13 @@ impl Sources {
             let path = folder
                 .filter(|_| is_inside && is_new)
                 .map(|it| it.join(name));
-            let mut bytes = Vec::new();
-            let size = path.and_then(|it| {
-                File::open(it)
-                    .ok()?
-                    .take(room + 1)
-                    .read_to_end(&mut bytes)
-                    .ok()
-            });
-            let Some(size) = size.filter(|&size| size as u64 <= room) else {
+            let bytes = path.and_then(|it| head_of(&it, room + 1).ok());
+            let Some(bytes) = bytes.filter(|it| it.len() as u64 <= room) else {
                 continue;
             };
             let text = source_text(&bytes);
             if !text.contains('\0') {
-                room -= size as u64;
+                room -= bytes.len() as u64;
                 let lines = text.split('\n').map(|it| shortened(it, LONGEST_LINE_CHARS));
                 files.push((name.clone(), Vec::from_iter(lines).join("\n")));
             }

@@ -13,5 +13,5 @@ pub use display::{
 };
 pub use order::{composed, folded, narrowed, natural_order};
 pub(crate) use pattern::pattern;
-pub use source::{Source, TextFile, content_digest, decoded, guess_encoding, source_text};
+pub use source::{Source, TextFile, content_digest, decoded, guess_encoding, head_of, source_text};
 pub use spreadsheet::spreadsheet_text;

@@ -15,6 +15,13 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// Bytes of any size that can be read from the start, again and again.
 pub trait Source {
     fn open(&self) -> io::Result<Box<dyn BufRead + '_>>;
+
+    /// Of the bytes that `open` gives, which need not be those on disk.
+    fn digest_as_read(&self) -> io::Result<blake3::Hash> {
+        Ok(blake3::Hasher::new()
+            .update_reader(self.open()?)?
+            .finalize())
+    }
 }
 
 impl Source for &[u8] {
@@ -174,6 +181,13 @@ impl<R: Read, F: Fn() -> io::Result<R>> Read for UnixLines<R, F> {
         self.consume(count);
         Ok(count)
     }
+}
+
+/// Up to `most_bytes` from the start of a file.
+pub fn head_of(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    File::open(path)?.take(most_bytes).read_to_end(&mut head)?;
+    Ok(head)
 }
 
 /// Of a file's bytes.

@@ -1,14 +1,13 @@
 //! Whose fault a failed build is. Only the student's is a `CE` with no doubt.
 
 use super::executable::is_program;
-use super::files::head_of;
 use super::plan::{Compilation, Plan};
 use super::workshop::Compiled;
 use crate::languages::diagnostics::{defines_twice, is_link_failure};
 use crate::languages::names::{base_name, has_ending};
 use crate::languages::{Reading, Release, SourceFile, Trial};
 use crate::model::{Cause, Doubt, Stands};
-use crate::text::{pattern, printable};
+use crate::text::{head_of, pattern, printable};
 
 const PROJECT_ENDINGS: [&str; 7] = ["vcxproj", "vcproj", "sln", "dev", "cbp", "pbxproj", "pro"];
 const HEAD_BYTES: u64 = 1024;
@@ -107,7 +106,7 @@ fn shows_a_build(file: &SourceFile) -> bool {
 
 /// What a file is, if it is no plain text.
 fn real_kind(file: &SourceFile) -> Option<&'static str> {
-    let head = head_of(&file.path, HEAD_BYTES);
+    let head = head_of(&file.path, HEAD_BYTES).unwrap_or_default();
     let text = String::from_utf8_lossy(&head);
     let starts = [
         ("{\\rtf", "a rich text (RTF) document"),

@@ -10,12 +10,11 @@ use object::macho;
 use object::read::elf::FileHeader;
 
 use super::choose::unclear_main;
-use super::files::head_of;
 use crate::languages::SourceFile;
 use crate::languages::names::{base_name, is_leftover, stem};
 use crate::model::{Cause, Doubt, Obstacle};
 use crate::sandbox::SYSTEM_PATH;
-use crate::text::listed;
+use crate::text::{head_of, listed};
 
 pub const REBUILD: &str = "hand in its source, or build it on this machine";
 const HEAD_BYTES: u64 = 256;
@@ -30,7 +29,7 @@ type Interpreter = Option<Vec<String>>;
 
 /// What a file is, by its first bytes. The error says why such a program cannot start here.
 fn recognise(path: &Path) -> Option<Result<Interpreter, String>> {
-    let head = head_of(path, HEAD_BYTES);
+    let head = head_of(path, HEAD_BYTES).unwrap_or_default();
     let is_mac = cfg!(target_os = "macos");
     Some(if head.starts_with(&elf::ELFMAG) && is_mac {
         Err(format!("is a Linux program; {REBUILD}"))

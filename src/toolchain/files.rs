@@ -1,7 +1,7 @@
 //! The files of a build's folder.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
@@ -25,13 +25,6 @@ pub fn create(path: &Path) -> io::Result<File> {
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| open())
     })
-}
-
-/// Up to `most` bytes from the start of a file, and none of one that cannot be read.
-pub fn head_of(path: &Path, most: u64) -> Vec<u8> {
-    let mut head = Vec::new();
-    let _ = File::open(path).and_then(|it| it.take(most).read_to_end(&mut head));
-    head
 }
 
 pub fn copy(from: &Path, to: &Path) -> io::Result<u64> {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::files::{create, head_of};
+use super::files::create;
 use super::locate::Toolchain;
 use super::surroundings::Surroundings;
 use crate::languages::names::{base_name, folder_of, has_ending, stem};
@@ -13,6 +13,7 @@ use crate::languages::{
     Alphabet, Arrangement, Language, Sanitizer, SourceFile, expand, with_unix_lines, words,
 };
 use crate::model::{BuildReport, Doubt};
+use crate::text::head_of;
 
 /// Its hash covers all that could change the program.
 #[derive(Clone, Debug, Hash)]
@@ -177,7 +178,7 @@ impl Plan {
 
 /// A script or Makefile whose first line ends in CRLF.
 fn is_windows_script(file: &SourceFile) -> bool {
-    let head = head_of(&file.path, 256);
+    let head = head_of(&file.path, 256).unwrap_or_default();
     let line = head
         .split_inclusive(|it| *it == b'\n')
         .next()

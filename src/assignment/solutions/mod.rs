@@ -4,8 +4,6 @@ mod check;
 mod claims;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -17,7 +15,7 @@ use super::discover::entries;
 use super::document::read_yaml;
 use super::patterns::CasePattern;
 use crate::languages;
-use crate::text::{natural_order, printable};
+use crate::text::{head_of, natural_order, printable};
 
 #[derive(Clone, Debug)]
 pub struct KnownSolution {
@@ -100,7 +98,7 @@ impl KnownSolution {
 fn is_python_2(path: &Path) -> bool {
     let mut start = Vec::new();
     if path.extension().is_some_and(|ending| ending == "py") && path.is_file() {
-        let _ = File::open(path).and_then(|file| file.take(100).read_to_end(&mut start));
+        start = head_of(path, 100).unwrap_or_default();
     }
     let start = String::from_utf8_lossy(&start);
     let first_line = start.lines().next().unwrap_or_default();

@@ -6,7 +6,6 @@ mod packages;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -20,7 +19,7 @@ use crate::app::remembered::ADDED_FOLDER;
 use crate::assignment::{Assignment, DESK_FOLDER, Decisions, Needs, Overrides, files_at, planned};
 use crate::marks::{SHEET_NAME, WORKBOOK_NAME};
 use crate::text::shown;
-use crate::toolchain::Planner;
+use crate::toolchain::{Planner, has_run_bit};
 
 const RUN_SCRIPT: &str = "run_autograder";
 /// What is private, and about students.
@@ -80,8 +79,7 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
         zip.write_all(&executable)?;
         for (name, path) in &files {
             let mut source = File::open(path)?;
-            let runs = source.metadata()?.permissions().mode() & 0o111 != 0;
-            let options = program.unix_permissions(if runs { 0o755 } else { 0o644 });
+            let options = program.unix_permissions(if has_run_bit(path) { 0o755 } else { 0o644 });
             zip.start_file(format!("{folder}/{name}"), options)?;
             io::copy(&mut source, &mut zip)?;
         }
