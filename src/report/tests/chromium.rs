@@ -118,7 +118,11 @@ impl Chromium {
 
     pub fn navigate(&mut self, method: &str, params: Value) {
         self.loaded = false;
-        let result = self.call(method, params);
+        let answer = self.ask(method, params);
+        let (result, error) = (&answer["result"], &answer["error"]);
+        // A page may be gone before it has answered the script that left it.
+        let has_left = error["message"] == "Inspected target navigated or closed";
+        assert!(error.is_null() || has_left, "{method}: {answer}");
         assert!(
             result["exceptionDetails"].is_null() && result["errorText"].is_null(),
             "{result}"
