@@ -90,22 +90,6 @@ fn causes<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Cause>, D::Error> {
 }
 
 impl Decision {
-    /// What belongs to one upload. `bindings.toml` stores these texts, so they never change.
-    pub fn bound_values(&self) -> Vec<String> {
-        let values = [
-            ("main", self.main.clone()),
-            ("folder", self.typed_folder.clone()),
-            ("score", self.score.map(|it| it.0.to_string())),
-            ("grade", self.grade.map(|it| it.0.to_string())),
-            ("days_late", self.days_late.map(|it| it.to_string())),
-        ];
-        let accepted = self.accept.iter().filter(|it| **it != Cause::NewWork);
-        (values.into_iter())
-            .chain(accepted.map(|it| ("accept", Some(it.to_string()))))
-            .filter_map(|(key, value)| Some(format!("{key} {}", value?)))
-            .collect()
-    }
-
     /// Two tables of one student as one, if either holds only what a review proposes.
     fn joined(&self, other: &Self) -> Option<Self> {
         let is_pasted = |it: &Self| {

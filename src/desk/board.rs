@@ -36,6 +36,8 @@ struct Row<'a> {
     score: Option<Points>,
     max_score: Points,
     cause: Option<Cause>,
+    /// All that are open, from `cause` on.
+    causes: Vec<Cause>,
     reason: Option<&'a str>,
     proposal: Option<&'a Proposal>,
     notes: Vec<&'a String>,
@@ -173,6 +175,7 @@ fn row(
         score: student.score,
         max_score: student.max_score,
         cause: student.review_cause,
+        causes: student.review_causes(),
         reason: student.review_reason.as_deref(),
         proposal: student.proposal.as_ref(),
         notes: student.notes.iter().chain(&student.staff_notes).collect(),

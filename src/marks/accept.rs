@@ -1,10 +1,10 @@
 //! `--accept`: writes what the reviews propose into `decisions.toml`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use toml_edit::{Array, DocumentMut, Item, Key, TableLike, Value};
+use toml_edit::{Array, DocumentMut, Item, Key, Table, TableLike, Value};
 
 use super::remarks::Remarks;
 use super::staff_file::update;
@@ -12,21 +12,29 @@ use super::{Bindings, Decisions};
 use crate::model::{Cause, Report, Status, SubmissionReport};
 use crate::text::{folded, listed};
 
-/// The table that settles a student's review as proposed. It may be pasted at the end of
-/// `decisions.toml`, whether or not the student has a table there.
-pub(super) fn proposed_lines(student: &SubmissionReport) -> Option<String> {
-    let (key, value) = proposed(student)?;
-    let heading = Key::new(Decisions::key_of(&student.id));
-    Some(format!("[{heading}]\n{key} = {}\n", Value::from(value)))
+/// A key of `decisions.toml`, and its value.
+type Line<'a> = (&'static str, &'a str);
+
+/// The table that holds `lines`. It may be pasted at the end of `decisions.toml`, whether or not
+/// the student has a table there.
+pub(super) fn table_of(student: &SubmissionReport, lines: &[Line]) -> String {
+    let mut table = Table::new();
+    for (key, value) in lines {
+        set(&mut table, key, value);
+    }
+    format!("[{}]\n{table}", Key::new(Decisions::key_of(&student.id)))
 }
 
-fn proposed(student: &SubmissionReport) -> Option<(&'static str, &str)> {
-    match student.review_cause? {
-        _ if student.status != Status::Review => None,
-        Cause::Grader => None,
+/// The line that accepts one cause of a student's review.
+fn line_for(student: &SubmissionReport, cause: Cause) -> Option<Line<'_>> {
+    match (cause, &student.proposal) {
         // Marks can be confirmed even where the new work has no score.
-        Cause::NewWork => Some(("accept", Cause::NewWork.name())),
-        _ => student.proposed_decision(),
+        (Cause::NewWork, _) => Some(("accept", cause.name())),
+        (Cause::Grader, _) | (_, None) => None,
+        (_, Some(proposal)) => match &proposal.main {
+            Some(main) => Some(("main", main)),
+            None => Some(("accept", cause.name())),
+        },
     }
 }
 
@@ -41,7 +49,7 @@ pub fn accept(
         report.filter.is_empty(),
         "a filtered run proposes no whole score; use --accept without --filter"
     );
-    let (mut chosen, mut notes) = (BTreeSet::new(), Vec::new());
+    let (mut chosen, mut notes) = (BTreeMap::<_, BTreeSet<Cause>>::new(), Vec::new());
     for what in wanted {
         let meant = meant_by(what, &report.submissions)?;
         if meant.is_empty() {
@@ -49,17 +57,27 @@ pub fn accept(
                 "--accept {what} has no effect, as no review has that cause"
             ));
         }
-        chosen.extend(meant);
+        for (index, causes) in meant {
+            chosen.entry(index).or_default().extend(causes);
+        }
     }
     let (mut accepted, mut remarks) = (Vec::new(), Remarks::default());
-    for student in chosen.into_iter().map(|index| &report.submissions[index]) {
-        let remark = match (proposed(student), student.status) {
-            (Some(_), _) => "Accepted, and written into decisions.toml",
-            (None, Status::Review) => "Not accepted, as the review proposes nothing",
-            (None, _) => "Not accepted, as there is no review",
+    for (index, causes) in chosen {
+        let student = &report.submissions[index];
+        let lines = Vec::from_iter(causes.iter().filter_map(|&cause| line_for(student, cause)));
+        let remark = if student.status != Status::Review {
+            "Not accepted, as there is no review"
+        } else if lines.is_empty() {
+            "Not accepted, as the review proposes nothing"
+        } else if causes.len() < student.review_causes().len() {
+            "Accepted for that cause, but still for review with another"
+        } else {
+            "Accepted, and written into decisions.toml"
         };
         remarks.add(remark, student);
-        accepted.extend(proposed(student).map(|_| student));
+        if !lines.is_empty() {
+            accepted.push((student, lines));
+        }
     }
     // What is written now is for the work in this report.
     bindings.save()?;
@@ -72,8 +90,8 @@ pub fn accept(
     Ok(notes)
 }
 
-/// As indices.
-fn meant_by(what: &str, students: &[SubmissionReport]) -> Result<Vec<usize>> {
+/// Each student's index, and which causes of their review are meant.
+fn meant_by(what: &str, students: &[SubmissionReport]) -> Result<Vec<(usize, Vec<Cause>)>> {
     let those = |fits: &dyn Fn(&SubmissionReport) -> bool| {
         Vec::from_iter((0..students.len()).filter(|&index| fits(&students[index])))
     };
@@ -82,18 +100,27 @@ fn meant_by(what: &str, students: &[SubmissionReport]) -> Result<Vec<usize>> {
             cause != Cause::Grader,
             "--accept {what}: the grader's own fault is never a score; mend it and run again"
         );
-        return Ok(those(&|it| it.review_cause == Some(cause)));
+        let doubted = those(&|student| student.review_causes().contains(&cause));
+        return Ok(doubted
+            .into_iter()
+            .map(|index| (index, vec![cause]))
+            .collect());
     }
     match those(&|it| is_named(what, it))[..] {
-        [index] => Ok(vec![index]),
+        [index] => Ok(vec![(index, students[index].review_causes())]),
         [first, second, ..] => bail!(
             "--accept {what} fits several students; write {} or {}",
             Decisions::key_of(&students[first].id),
             Decisions::key_of(&students[second].id)
         ),
         [] => {
-            let open = students.iter().filter(|it| proposed(it).is_some());
-            let causes: BTreeSet<_> = open.clone().filter_map(|it| it.review_cause).collect();
+            let open = students.iter().filter(|student| {
+                student
+                    .review_cause
+                    .is_some_and(|cause| line_for(student, cause).is_some())
+            });
+            let causes =
+                BTreeSet::from_iter(open.clone().flat_map(SubmissionReport::review_causes));
             let causes = Vec::from_iter(causes.into_iter().map(Cause::name));
             let ids = Vec::from_iter(open.map(|it| it.id.as_str()));
             let fitting = match ids.is_empty() {
@@ -113,21 +140,18 @@ fn is_named(key: &str, student: &SubmissionReport) -> bool {
     Decisions::fits(key, &student.id, &student.name, &student.origin.aliases)
 }
 
-fn edited(root: &Path, old: &[u8], students: &[&SubmissionReport]) -> Result<Vec<u8>> {
+fn edited(root: &Path, old: &[u8], accepted: &[(&SubmissionReport, Vec<Line>)]) -> Result<Vec<u8>> {
     let text = Decisions::text_of(root, old)?;
     let documents = Decisions::documents_in(&text).into_iter().map(str::parse);
     let mut documents: Vec<DocumentMut> = documents.collect::<Result<_, _>>()?;
     let mut added = Vec::new();
-    for student in students {
-        let Some((key, value)) = proposed(student) else {
-            continue;
-        };
+    for (student, lines) in accepted {
         let tables = documents.iter_mut().flat_map(|it| it.iter_mut());
         let own = tables.filter(|(heading, _)| is_named(heading.get(), student));
         let own = own.filter_map(|(_, table)| table.as_table_like_mut());
-        match own.min_by_key(|table| !table.contains_key(key)) {
-            Some(table) => set(table, key, value),
-            None => added.extend(proposed_lines(student)),
+        match own.min_by_key(|table| !lines.iter().any(|(key, _)| table.contains_key(key))) {
+            Some(table) => lines.iter().for_each(|(key, value)| set(table, key, value)),
+            None => added.push(table_of(student, lines)),
         }
     }
     let mut new: String = documents.iter().map(DocumentMut::to_string).collect();

@@ -12,7 +12,8 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::staff_file::{read_if_present, update};
-use crate::model::{Status, SubmissionReport};
+use super::{Decision, ManualItem};
+use crate::model::{Cause, Points, Status, SubmissionReport};
 use crate::toolchain::cache_folder;
 
 const FILE_NAME: &str = "bindings.toml";
@@ -34,7 +35,7 @@ struct Entry {
     /// How many of the student's `accept = "new-work"` have had their effect.
     #[serde(default, skip_serializing_if = "is_zero")]
     confirmations: usize,
-    /// The work of each value, like `score 12`.
+    /// The work of each value, under the key that the value had when it was first seen.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     made_for: BTreeMap<String, String>,
 }
@@ -56,7 +57,90 @@ pub struct Bindings {
 pub(super) struct Standing {
     pub is_changed: bool,
     /// The values that were made for other work.
-    pub outdated: Vec<String>,
+    pub outdated: Vec<Outdated>,
+}
+
+pub(super) struct Outdated {
+    /// A confirmation from the desk names it by this.
+    pub key: String,
+    /// Students read them.
+    pub words: String,
+}
+
+/// What a person gave or decided for one upload.
+pub(super) enum Value<'a> {
+    Main(&'a str),
+    Folder(&'a str),
+    Score(Points),
+    Grade(Points),
+    DaysLate(u16),
+    Accept(Cause),
+    /// In `marks.csv`, with the name of its `[[manual]]`.
+    Mark(Points, &'a str),
+    /// A record of the desk's, which names its work itself.
+    Desk {
+        id: &'a str,
+        work: &'a str,
+    },
+}
+
+impl<'a> Value<'a> {
+    pub fn all_of(decision: &'a Decision) -> Vec<Self> {
+        let mut values = Vec::from_iter(decision.main.as_deref().map(Self::Main));
+        values.extend(decision.typed_folder.as_deref().map(Self::Folder));
+        values.extend(decision.score.map(Self::Score));
+        values.extend(decision.grade.map(Self::Grade));
+        values.extend(decision.days_late.map(Self::DaysLate));
+        let accepted = decision
+            .accept
+            .iter()
+            .filter(|cause| **cause != Cause::NewWork);
+        values.extend(accepted.copied().map(Self::Accept));
+        values
+    }
+
+    /// Users' files hold these texts, so they never change.
+    fn key(&self) -> String {
+        match self {
+            Self::Main(file) => format!("main {file}"),
+            Self::Folder(path) => format!("folder {path}"),
+            Self::Score(points) => format!("score {}", points.0),
+            Self::Grade(points) => format!("grade {}", points.0),
+            Self::DaysLate(days) => format!("days_late {days}"),
+            Self::Accept(cause) => format!("accept {cause}"),
+            Self::Mark(points, item) => format!("mark {} for {item}", points.0),
+            Self::Desk { id, .. } => format!("desk {id}"),
+        }
+    }
+
+    fn in_words(&self) -> String {
+        match self {
+            // The path is the staff's.
+            Self::Folder(_) => "a mended folder".to_owned(),
+            Self::Desk { .. } => "marks or comments from the desk".to_owned(),
+            _ => self.key(),
+        }
+    }
+
+    /// Whether a stored key is this value's, from before its item was renamed or its path respelled.
+    fn had_key(&self, key: &str, manual: &[ManualItem]) -> bool {
+        match self {
+            Self::Mark(points, _) => mark_of_former_item(key, manual) == Some(*points),
+            Self::Folder(path) => key
+                .strip_prefix("folder ")
+                .is_some_and(|old| Path::new(".").join(old) == Path::new(".").join(path)),
+            _ => false,
+        }
+    }
+}
+
+/// The mark in a stored key, if no `[[manual]]` has the name of its item any more.
+fn mark_of_former_item(key: &str, manual: &[ManualItem]) -> Option<Points> {
+    let (points, name) = key.strip_prefix("mark ")?.split_once(" for ")?;
+    if manual.iter().any(|item| item.name == name) {
+        return None;
+    }
+    points.parse().ok().map(Points)
 }
 
 impl Bindings {
@@ -84,13 +168,12 @@ impl Bindings {
         })
     }
 
-    /// Binds those of `values` that are new, or all after one more confirmation. The desk's
-    /// records name their work themselves, which `marked_work` has by their ids.
+    /// Binds those of `values` that are new, or all after one more confirmation.
     pub(super) fn bind(
         &mut self,
         student: &SubmissionReport,
-        values: Vec<String>,
-        marked_work: BTreeMap<&str, &str>,
+        values: &[Value],
+        manual: &[ManualItem],
         confirmations: usize,
     ) -> Standing {
         let work = student.upload_digest.as_deref().unwrap_or(NO_WORK);
@@ -105,28 +188,40 @@ impl Bindings {
             confirmations,
             made_for: BTreeMap::new(),
         };
-        // The marks of somebody who is missing are not read, but still stand in the sheet.
-        if let Some(old) = old.filter(|_| student.status == Status::Missing) {
-            new.made_for.clone_from(&old.made_for);
-        }
-        let standing = old.filter(|old| confirmations <= old.confirmations);
-        let mut outdated = Vec::new();
         let is_confirmed = confirmations > old.map_or(0, |old| old.confirmations);
-        let marked = marked_work.into_iter().filter(|it| it.1 != work);
-        let marked =
-            marked.map(|(id, it)| (format!("desk {id}"), if is_confirmed { seen } else { it }));
-        for (value, first) in values.into_iter().map(|it| (it, seen)).chain(marked) {
-            let bound = standing.and_then(|old| old.made_for.get(&value));
-            let bound = match bound.map_or(first, String::as_str) {
-                // Lateness that is stated before any work came is for the first that comes.
-                NO_WORK if value.starts_with("days_late ") => work,
-                bound => bound,
-            };
-            if bound != work {
-                outdated.push(value.clone());
+        let mut stored = old.map(|old| old.made_for.clone()).unwrap_or_default();
+        let mut outdated = Vec::new();
+        for value in values {
+            let mut key = value.key();
+            if !stored.contains_key(&key)
+                && let Some(former) = stored.keys().find(|key| value.had_key(key, manual))
+            {
+                key = former.clone();
             }
-            new.made_for.insert(value, bound.to_owned());
+            let made_for = match (stored.remove(&key), value) {
+                _ if is_confirmed => seen.to_owned(),
+                (Some(made_for), _) => made_for,
+                (None, Value::Desk { work, .. }) => (*work).to_owned(),
+                (None, _) => seen.to_owned(),
+            };
+            let made_for = match value {
+                // Lateness that is stated before any work came is for the first that comes.
+                Value::DaysLate(_) if made_for == NO_WORK => work.to_owned(),
+                _ => made_for,
+            };
+            if made_for != work {
+                outdated.push(Outdated {
+                    key: key.clone(),
+                    words: value.in_words(),
+                });
+            }
+            new.made_for.insert(key, made_for);
         }
+        // These marks are not read now, but may still stand in the sheet.
+        stored.retain(|key, _| {
+            student.status == Status::Missing || mark_of_former_item(key, manual).is_some()
+        });
+        new.made_for.extend(stored);
         if old != Some(&new) {
             self.changed.insert(student.id.clone(), new);
         }

@@ -22,6 +22,7 @@ const ENDING: &str = ".jsonl";
 const GIT_MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Record {
     pub id: String,
     #[serde(default)]
@@ -37,6 +38,7 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub work: Option<String>,
     /// Null only takes back what it replaces.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub says: Option<Says>,
 }
 
@@ -69,6 +71,9 @@ pub struct PartMarks {
     /// The items' keys.
     pub items: Vec<String>,
     pub adjust: Points,
+    /// What the part was worth when its mark was typed, which `adjust` is counted from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub typed_out_of: Option<Points>,
     pub done: bool,
     /// The mark in `marks.csv` that the marker saw and decided against.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -79,11 +84,27 @@ pub struct PartMarks {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settlement {
     pub cause: Cause,
+    /// The further causes that it settles. Records of 0.2.0 lack the list, and settle the whole
+    /// review that begins with `cause`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub also: Option<Vec<Cause>>,
     pub score: Option<Points>,
     pub reason: Option<String>,
     /// For new work: the records and typed values that the marker saw, and kept for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirms: Vec<String>,
+}
+
+impl Settlement {
+    /// Which of a review's `causes` it settles. A marker's own score settles all.
+    pub(super) fn settled_of(&self, causes: &[Cause]) -> Vec<Cause> {
+        match &self.also {
+            _ if self.score.is_some() => causes.to_vec(),
+            Some(also) => [&[self.cause], &also[..]].concat(),
+            None if causes.first() == Some(&self.cause) => causes.to_vec(),
+            None => vec![self.cause],
+        }
+    }
 }
 
 /// The records that nothing has replaced, oldest first.
@@ -193,7 +214,11 @@ impl Journal {
             if let Some(end) = file.metadata()?.len().checked_sub(1) {
                 file.read_exact_at(&mut last, end)?;
             }
-            let mut lines = Vec::from_iter((last != *b"\n").then_some(b'\n'));
+            let mut lines = Vec::new();
+            if last != *b"\n" {
+                // The empty line tells a write that was cut short from a line that was damaged later.
+                lines.extend(b"\n\n");
+            }
             for record in records {
                 serde_json::to_writer(&mut lines, record)?;
                 lines.push(b'\n');
@@ -228,19 +253,37 @@ fn start_folder(root: &Path, folder: &Path) -> io::Result<()> {
 /// Returns the first line that is damaged.
 fn parse(bytes: &[u8], records: &mut Vec<Record>) -> Option<(usize, serde_json::Error)> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let lines = Vec::from_iter(bytes.split_inclusive(|&byte| byte == b'\n'));
     let mut damage = None;
-    for (index, line) in bytes.split(|&it| it == b'\n').enumerate() {
+    for (index, line) in lines.iter().enumerate() {
         // A power cut can leave zeros in place of the last bytes.
-        let line = line.split(|&it| it == 0).next().unwrap_or_default();
-        if GIT_MARKERS.iter().any(|it| line.starts_with(it)) {
+        let mut text = line.trim_ascii();
+        while let [rest @ .., 0] = text {
+            text = rest;
+        }
+        if text.is_empty() || GIT_MARKERS.iter().any(|marker| text.starts_with(marker)) {
             continue;
         }
-        match serde_json::from_slice(line.trim_ascii()) {
+        match serde_json::from_slice(text) {
             Ok(record) => records.push(record),
-            // A write that was cut short, which the desk never called saved.
-            Err(error) if error.is_eof() => {}
-            Err(error) => damage = damage.or(Some((index + 1, error))),
+            Err(error)
+                if damage.is_some() || error.is_eof() && is_cut_write(text, &lines[index..]) => {}
+            Err(error) => damage = Some((index + 1, error)),
         }
     }
     damage
+}
+
+/// Whether an unfinished record, on the first of `lines`, is one that the desk never called saved.
+fn is_cut_write(text: &[u8], lines: &[&[u8]]) -> bool {
+    let is_at_the_end = !lines[0].ends_with(b"\n");
+    let is_closed = lines
+        .get(1)
+        .is_some_and(|next| next.trim_ascii().is_empty());
+    // The id comes first, and the page sends a record until it is saved.
+    let id = text
+        .split_inclusive(|&byte| byte == b',')
+        .next()
+        .unwrap_or(text);
+    is_at_the_end || is_closed || lines[1..].iter().any(|later| later.starts_with(id))
 }

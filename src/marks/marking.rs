@@ -5,11 +5,12 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+use super::bindings::{Outdated, Value};
 use super::journal::{Journal, Record, Says};
 use super::lateness::{Arrival, extensions_of};
 use super::remarks::Remarks;
 use super::rubric::{Rubric, Tally};
-use super::settlement::{accept_proposal, end_review, hold_back, settle_from_desk, unconfirmed};
+use super::settlement::{end_review, hold_back, settle_review, unconfirmed};
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
 use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
 use crate::assignment::DESK_FOLDER;
@@ -110,15 +111,14 @@ impl Marking<'_> {
                 &mut remarks,
             );
             let outdated = unconfirmed(student, records, &earlier);
-            all_outdated.push(earlier);
+            all_outdated.push(earlier.iter().map(|value| value.key.clone()).collect());
             let judged = (student.score).or(student.proposal.as_ref().map(|it| it.score));
             let mut words = Vec::from_iter(decision.and_then(Decision::in_words));
             if let Some(decision) = decision.filter(|_| is_whole_score) {
                 self.settle(student, decision, &mut remarks)?;
-                words.extend(accept_proposal(student, decision, &mut remarks));
             }
             if is_whole_score {
-                words.extend(settle_from_desk(student, records, &mut remarks));
+                words.extend(settle_review(student, decision, records, &mut remarks));
             }
             if !outdated.is_empty() {
                 let is_mended = decision.is_some_and(|it| it.folder.is_some());
@@ -218,21 +218,25 @@ impl Marking<'_> {
         records: &[Record],
         bindings: &mut Bindings,
         remarks: &mut Remarks,
-    ) -> Vec<String> {
-        let mut values = decision.map(Decision::bound_values).unwrap_or_default();
-        let marks = self.manual.iter().zip(manual);
-        values.extend(
-            marks.filter_map(|(item, &mark)| Some(format!("mark {} for {}", mark?.0, item.name))),
-        );
+    ) -> Vec<Outdated> {
+        let mut values = decision.map(Value::all_of).unwrap_or_default();
+        for (item, mark) in self.manual.iter().zip(manual) {
+            values.extend(mark.map(|points| Value::Mark(points, &item.name)));
+        }
+        for record in records {
+            if let Some(work) = &record.work
+                && Some(work) != student.upload_digest.as_ref()
+                && !matches!(record.says, Some(Says::Review(_)))
+            {
+                values.push(Value::Desk {
+                    id: &record.id,
+                    work,
+                });
+            }
+        }
         let accepted = decision.iter().flat_map(|it| &it.accept);
         let confirmations = accepted.filter(|it| **it == Cause::NewWork).count();
-        let marked = records
-            .iter()
-            .filter(|it| !matches!(it.says, Some(Says::Review(_))));
-        let marked_work = marked
-            .filter_map(|it| Some((&*it.id, it.work.as_deref()?)))
-            .collect();
-        let standing = bindings.bind(student, values, marked_work, confirmations);
+        let standing = bindings.bind(student, &values, self.manual, confirmations);
         // A spreadsheet may still hold marks for the earlier work.
         if standing.is_changed && standing.outdated.is_empty() && manual.contains(&None) {
             let remark = "The work has changed since the last report; marks saved from now on count for the new work";

@@ -27,6 +27,7 @@ pub enum Dispute {
     Markers,
     Item,
     LostItem,
+    Maximum,
     Sheet,
 }
 
@@ -47,6 +48,7 @@ impl Dispute {
             Self::Markers => "two markers or tabs gave different marks",
             Self::Item => "a rubric item was changed in two ways",
             Self::LostItem => "an item that was given is no longer in the rubric",
+            Self::Maximum => "the part's points have changed since the mark was typed",
             Self::Sheet => "marks.csv and the desk give different marks",
         }
     }
@@ -104,6 +106,10 @@ impl Rubric {
             return tally;
         }
         let outcome = self.agreed(&versions).and_then(|items| {
+            let mut maxima = versions.iter().filter_map(|marks| marks.typed_out_of);
+            if maxima.any(|maximum| maximum != part.points) {
+                return Err(Dispute::Maximum);
+            }
             let changes = items.iter().map(|it| it.points).chain([versions[0].adjust]);
             let score = Points((part.points + changes.sum()).0.max(0.0));
             let differs = typed.is_some_and(|it| (it - score).0.abs() >= 0.005);

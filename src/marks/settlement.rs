@@ -1,9 +1,10 @@
 //! Ends reviews, as `decisions.toml` and the desk say, and starts those for new work.
 
+use super::bindings::Outdated;
 use super::journal::{Record, Says, Settlement};
 use super::remarks::Remarks;
 use super::{Decision, Decisions};
-use crate::model::{Cause, Points, Proposal, Status, SubmissionReport};
+use crate::model::{Cause, Points, Status, SubmissionReport};
 
 const DECISIONS: &str = Decisions::FILE_NAME;
 
@@ -18,53 +19,103 @@ fn settlements<'a>(student: &SubmissionReport, records: &'a [Record]) -> Vec<&'a
 }
 
 /// Those of `outdated` that no marker has kept for the present work.
-pub(super) fn unconfirmed(
+pub(super) fn unconfirmed<'a>(
     student: &SubmissionReport,
     records: &[Record],
-    outdated: &[String],
-) -> Vec<String> {
+    outdated: &'a [Outdated],
+) -> Vec<&'a Outdated> {
     let all = settlements(student, records);
-    let is_open = |value: &&String| !all.iter().any(|it| it.confirms.contains(value));
-    outdated.iter().filter(is_open).cloned().collect()
+    let is_open = |value: &&Outdated| !all.iter().any(|it| it.confirms.contains(&value.key));
+    outdated.iter().filter(is_open).collect()
 }
 
-/// Ends a review that the desk has settled. Returns how, in words.
-pub(super) fn settle_from_desk(
+/// Ends a review that has a score from the desk, or of which every cause has been accepted, in
+/// `decisions.toml` or at the desk. Returns what was settled, in words.
+pub(super) fn settle_review(
     student: &mut SubmissionReport,
+    decision: Option<&Decision>,
     records: &[Record],
     remarks: &mut Remarks,
-) -> Option<String> {
-    let mut all = settlements(student, records);
-    all.retain(|it| it.cause != Cause::NewWork);
+) -> Vec<String> {
+    let causes = student.review_causes();
+    let proposal = student.proposal.clone();
+    let proposal = proposal.filter(|_| !causes.contains(&Cause::Grader));
+    let (mut accepted, mut words) = (Vec::new(), Vec::new());
+    for &cause in decision.iter().flat_map(|decision| &decision.accept) {
+        if cause == Cause::NewWork {
+            words = vec!["confirmed for new work".to_owned()];
+        } else if proposal.is_some() && causes.contains(&cause) {
+            accepted.push(cause);
+        } else {
+            let remark = format!(
+                "accept = \"{cause}\" has no effect, as no review with that cause proposes a score"
+            );
+            remarks.add(remark, student);
+        }
+    }
+    let proposed = proposal.as_ref().map(|proposal| proposal.score);
+    let main = proposal.and_then(|proposal| proposal.main);
+    let is_complete = |accepted: &[Cause]| causes.iter().all(|cause| accepted.contains(cause));
+    if main.is_some() && decision.is_some_and(|decision| decision.main == main) {
+        // It was decided after the judging, which tried this very file.
+        end_review(student, proposed);
+    } else if proposed.is_some() && is_complete(&accepted) {
+        end_review(student, proposed);
+        words.push(accepted_although(&causes));
+    }
+
+    let mut from_desk = settlements(student, records);
     if student.status != Status::Review {
-        if (all.iter()).any(|it| it.score.is_some() && it.score != student.score) {
+        if (from_desk.iter()).any(|it| it.score.is_some() && it.score != student.score) {
             let remark = "A score from the desk has no effect, as its review has ended otherwise";
             remarks.add(remark, student);
         }
-        return None;
+        return words;
     }
-    all.retain(|it| Some(it.cause) == student.review_cause);
-    let proposal = student.proposal.clone();
-    let proposed = proposal.as_ref().map(|it| it.score);
-    let score_of = |it: &Settlement| it.score.or(proposed.filter(|_| it.cause != Cause::Grader));
-    let last = *all.last()?;
-    if all.iter().any(|it| score_of(it) != score_of(last)) {
-        let remark = "Two markers settled a review differently; choose in `autograde mark`";
-        remarks.add(remark, student);
-        return None;
+    from_desk.retain(|settlement| causes.contains(&settlement.cause));
+    let score_of = |settlement: &Settlement| settlement.score.or(proposed);
+    if let Some(last) = from_desk.last() {
+        if from_desk.iter().any(|it| score_of(it) != score_of(last)) {
+            let remark = "Two markers settled a review differently; choose in `autograde mark`";
+            remarks.add(remark, student);
+        } else {
+            for settlement in &from_desk {
+                accepted.extend(settlement.settled_of(&causes));
+            }
+        }
+        let range = Points::ZERO..=student.max_score;
+        let score = score_of(last).filter(|score| range.contains(score));
+        if let Some(score) = score.filter(|_| is_complete(&accepted)) {
+            end_review(student, Some(score));
+            words.push(match (&last.reason, main) {
+                (Some(reason), _) => format!("the automatic score is set to {score}: {reason}"),
+                (None, Some(main)) => format!("the main file is {main}"),
+                (None, None) => accepted_although(&causes),
+            });
+            return words;
+        }
     }
-    let score = score_of(last).filter(|it| (Points::ZERO..=student.max_score).contains(it))?;
-    end_review(student, Some(score));
-    Some(match (&last.reason, proposal.and_then(|it| it.main)) {
-        (Some(reason), _) => format!("the automatic score is set to {score}: {reason}"),
-        (None, Some(main)) => format!("the main file is {main}"),
-        (None, None) => accepted_although(last.cause),
-    })
+    keep_open_causes(student, &accepted);
+    words
 }
 
-fn accepted_although(cause: Cause) -> String {
-    let meaning = cause.meaning();
-    format!("the score is accepted as judged, although {meaning}")
+/// Leaves a review with those of its causes that nobody has accepted.
+fn keep_open_causes(student: &mut SubmissionReport, accepted: &[Cause]) {
+    let Some(mut proposal) = student.proposal.clone() else {
+        return;
+    };
+    proposal
+        .reasons
+        .retain(|cause, _| !accepted.contains(cause));
+    if !proposal.reasons.is_empty() {
+        student.score = Some(proposal.score);
+        student.propose(proposal.reasons, proposal.main);
+    }
+}
+
+fn accepted_although(causes: &[Cause]) -> String {
+    let meanings = Vec::from_iter(causes.iter().map(|cause| cause.meaning())).join(", and ");
+    format!("the score is accepted as judged, although {meanings}")
 }
 
 pub(super) fn end_review(student: &mut SubmissionReport, score: Option<Points>) {
@@ -73,51 +124,14 @@ pub(super) fn end_review(student: &mut SubmissionReport, score: Option<Points>) 
     student.proposal = None;
 }
 
-/// Settles a review whose proposal the decision agrees to. Returns what was accepted, in words.
-pub(super) fn accept_proposal(
-    student: &mut SubmissionReport,
-    decision: &Decision,
-    remarks: &mut Remarks,
-) -> Option<String> {
-    let open = student.review_cause.zip(student.proposal.clone());
-    let open = open.filter(|(cause, _)| *cause != Cause::Grader);
-    let is_open = |cause: Cause| open.as_ref().is_some_and(|(own, _)| *own == cause);
-    for &cause in &decision.accept {
-        if cause != Cause::NewWork && !is_open(cause) {
-            let remark = format!(
-                "accept = \"{cause}\" has no effect, as no review with that cause proposes a score"
-            );
-            remarks.add(remark, student);
-        }
-    }
-    let is_confirmed = decision.accept.contains(&Cause::NewWork);
-    let mut words = Vec::from_iter(is_confirmed.then(|| "confirmed for new work".to_owned()));
-    if let Some((cause, proposal)) = open {
-        if decision.accept.contains(&cause) {
-            end_review(student, Some(proposal.score));
-            words.push(accepted_although(cause));
-        } else if proposal.main.is_some() && proposal.main == decision.main {
-            // It was decided after the judging, which tried this very file.
-            end_review(student, Some(proposal.score));
-        }
-    }
-    (!words.is_empty()).then(|| words.join("; "))
-}
-
 /// Turns a settled student into a review that proposes that settlement.
 pub(super) fn hold_back(
     student: &mut SubmissionReport,
-    outdated: &[String],
+    outdated: &[&Outdated],
     judged: Option<Points>,
     is_mended: bool,
 ) {
-    // Students read the reason, and a folder's path is the staff's.
-    let shown = |value: &'_ String| match value.split(' ').next() {
-        Some("folder") => "a mended folder".to_owned(),
-        Some("desk") => "marks or comments from the desk".to_owned(),
-        _ => value.clone(),
-    };
-    let mut decided = Vec::from_iter(outdated.iter().map(shown));
+    let mut decided = Vec::from_iter(outdated.iter().map(|value| value.words.as_str()));
     decided.dedup();
     let decided = decided.join(", ");
     let notes = &mut student.staff_notes;
@@ -132,7 +146,6 @@ pub(super) fn hold_back(
         None => {}
     }
     notes.extend((student.review_reason.take()).map(|it| format!("Also for review: {it}")));
-    student.proposal = student.score.map(|score| Proposal { score, main: None });
     let reason = format!("the work has changed since this was decided for it: {decided}");
-    student.set_aside(Cause::NewWork, &reason);
+    student.propose([(Cause::NewWork, reason)].into(), None);
 }

@@ -2,6 +2,7 @@
 //!
 //! Names and messages may hold any text of a user's. Each format escapes them for itself.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -137,11 +138,14 @@ pub struct SubmissionReport {
     pub staff_notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Proposal {
     pub score: Points,
     /// The file that was taken as the program, where that is the doubt.
     pub main: Option<String>,
+    /// Where the review has several causes, the reason for each. All must be accepted.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reasons: BTreeMap<Cause, String>,
 }
 
 /// What the download says of a submission.
@@ -323,6 +327,33 @@ impl SubmissionReport {
     pub fn set_aside(&mut self, cause: Cause, reason: &str) {
         (self.status, self.score) = (Status::Review, None);
         (self.review_cause, self.review_reason) = (Some(cause), Some(reason.to_owned()));
+    }
+
+    /// Sets it aside, with its score as judged. So provoking a review gains nothing.
+    pub fn propose(&mut self, mut reasons: BTreeMap<Cause, String>, main: Option<String>) {
+        let Some(&first) = reasons.keys().next() else {
+            return;
+        };
+        let reason = Vec::from_iter(reasons.values().cloned()).join("; and ");
+        if reasons.len() == 1 {
+            reasons.clear();
+        }
+        self.proposal = self.score.map(|score| Proposal {
+            score,
+            main,
+            reasons,
+        });
+        self.set_aside(first, &reason);
+    }
+
+    /// Every cause of its review.
+    pub fn review_causes(&self) -> Vec<Cause> {
+        match &self.proposal {
+            Some(proposal) if !proposal.reasons.is_empty() => {
+                proposal.reasons.keys().copied().collect()
+            }
+            _ => Vec::from_iter(self.review_cause),
+        }
     }
 
     /// The key and value for `decisions.toml` that settle its review as proposed.

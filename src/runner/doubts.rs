@@ -1,7 +1,9 @@
 //! Whether a score stands, or is only proposed to a person.
 
+use std::collections::BTreeMap;
+
 use super::raw::Evidence;
-use crate::model::{CaseInfo, Cause, Obstacle, Proposal, Stands, SubmissionReport, Verdict};
+use crate::model::{CaseInfo, Cause, Obstacle, Stands, SubmissionReport, Verdict};
 
 const MOST_REMARKS: usize = 5;
 
@@ -64,20 +66,9 @@ pub fn weigh_doubts(
         true => standing.push((Cause::Rule, evidence.unchecked.join("; "))),
         false => submission.notes.extend(evidence.unchecked),
     }
-    let (causes, reasons): (Vec<Cause>, Vec<String>) = standing.into_iter().unzip();
-    let (cause, reason) = (*causes.first()?, reasons.join("; and "));
-    let main = evidence.main.filter(|_| causes == [Cause::Main]);
-    propose(submission, cause, &reason, main);
-    Some(Obstacle::Review(cause, reason))
-}
-
-/// Sets it aside, with its score as judged. So provoking a review gains nothing.
-pub fn propose(
-    submission: &mut SubmissionReport,
-    cause: Cause,
-    reason: &str,
-    main: Option<String>,
-) {
-    submission.proposal = submission.score.map(|score| Proposal { score, main });
-    submission.set_aside(cause, reason);
+    let reasons = BTreeMap::from_iter(standing);
+    let cause = *reasons.keys().next()?;
+    let main = evidence.main.filter(|_| reasons.keys().eq([&Cause::Main]));
+    submission.propose(reasons, main);
+    Some(Obstacle::Review(cause, submission.review_reason.clone()?))
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::doubts::{Scope, propose, weigh_doubts};
+use super::doubts::{Scope, weigh_doubts};
 use super::raw::RawResults;
 use crate::assignment::rules::Rule;
 use crate::assignment::{Assignment, Case, Credit, Partial};
@@ -113,12 +113,8 @@ fn stop_for_a_person(students: &mut [SubmissionReport], obstacles: &mut [Option<
         .zip(obstacles)
         .filter(|it| it.1.is_none())
     {
-        propose(
-            student,
-            cause,
-            "the staff must check the assignment first",
-            None,
-        );
+        let reason = "the staff must check the assignment first".to_owned();
+        student.propose([(cause, reason)].into(), None);
         *obstacle = Some(Obstacle::Fault(fault.clone()));
     }
 }

@@ -1,7 +1,8 @@
 //! Results that outlive a run, so that an interrupted or repeated `grade` does only what is new.
 //!
 //! Each process appends to a log of its own, so graders never get in each other's way. A record
-//! carries a checksum, and reading a log stops at the first one that was cut short.
+//! carries a checksum, and reading a log stops at the first one that was cut short. A record with
+//! no value withdraws the older ones of its key.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -30,7 +31,9 @@ pub struct Store {
     logs: Vec<PathBuf>,
     /// The log, offset and length of each value that was there at the start.
     index: HashMap<Key, (u32, u64, u32)>,
+    is_fresh: bool,
     own_log: Mutex<Option<(File, PathBuf)>>,
+    withdrawn: Mutex<Vec<Key>>,
 }
 
 impl Store {
@@ -39,7 +42,8 @@ impl Store {
         root.join(".autograde")
     }
 
-    /// With `fresh`, nothing is found, and what is stored replaces what was there.
+    /// With `fresh`, what is looked for is withdrawn instead of found. So it cannot come back
+    /// where the new result is one that is not stored.
     pub fn open(root: &Path, fresh: bool) -> Result<Self> {
         let own = Self::folder_in(root);
         let nearest = [&own.join("results"), &own, root]
@@ -58,12 +62,11 @@ impl Store {
             folder,
             logs: Vec::new(),
             index: HashMap::new(),
+            is_fresh: fresh,
             own_log: Mutex::new(None),
+            withdrawn: Mutex::default(),
         };
-        let opened = store
-            .list_logs()
-            .map(|logs| if fresh { Vec::new() } else { logs });
-        for log in opened.with_context(|| store.cannot_write())? {
+        for log in store.list_logs().with_context(|| store.cannot_write())? {
             // A log that another grader has just deleted is no loss.
             let _ = store.read_log(log);
         }
@@ -118,13 +121,23 @@ impl Store {
                 return Ok(());
             }
             offset += 28;
-            self.index.insert(key, (number, offset, length));
+            if length == 0 {
+                self.index.remove(&key);
+            } else {
+                self.index.insert(key, (number, offset, length));
+            }
             offset += u64::from(length);
         }
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &blake3::Hash) -> Option<T> {
         let &(log, offset, length) = self.index.get(&short(key))?;
+        if self.is_fresh {
+            self.withdrawn.lock().push(short(key));
+            // If the log cannot be written, the next `put` says so.
+            let _ = self.append(short(key), &[]);
+            return None;
+        }
         let mut value = vec![0; length as usize];
         File::open(&self.logs[log as usize])
             .ok()?
@@ -138,15 +151,21 @@ impl Store {
         if let Some((_, path)) = self.own_log.lock().take() {
             let _ = fs::remove_file(path);
         }
+        for &key in self.withdrawn.lock().iter() {
+            let _ = self.append(key, &[]);
+        }
     }
 
     pub fn put(&self, key: &blake3::Hash, value: &impl Serialize) -> Result<()> {
-        let (key, value) = (short(key), postcard::to_stdvec(value)?);
+        self.append(short(key), &postcard::to_stdvec(value)?)
+    }
+
+    fn append(&self, key: Key, value: &[u8]) -> Result<()> {
         let record = [
             &key[..],
             &(value.len() as u32).to_le_bytes(),
-            &checksum(&key, &value),
-            &value,
+            &checksum(&key, value),
+            value,
         ]
         .concat();
         let mut own_log = self.own_log.lock();
@@ -180,6 +199,28 @@ fn checksum(key: &Key, value: &[u8]) -> [u8; 8] {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_a_fresh_run_looked_for_never_comes_back() {
+        for forgets_new in [false, true] {
+            let root = tempfile::tempdir().unwrap();
+            let open = |fresh| Store::open(root.path(), fresh).unwrap();
+            let keys = [b"doubted", b"changed", b"another"].map(|name| blake3::hash(name));
+            let first = open(false);
+            for key in &keys {
+                first.put(key, &"old").unwrap();
+            }
+            let fresh = open(true);
+            assert_eq!(fresh.get::<String>(&keys[0]), None);
+            assert_eq!(fresh.get::<String>(&keys[1]), None);
+            fresh.put(&keys[1], &"new").unwrap();
+            if forgets_new {
+                fresh.forget_new();
+            }
+            let found = keys.map(|key| open(false).get::<String>(&key).unwrap_or_default());
+            assert_eq!(found, ["", if forgets_new { "" } else { "new" }, "old"]);
+        }
+    }
 
     #[test]
     fn a_log_that_was_cut_anywhere_gives_whole_values_or_none() {

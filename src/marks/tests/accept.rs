@@ -1,5 +1,5 @@
 use super::*;
-use crate::marks::accept::proposed_lines;
+use crate::marks::accept::table_of;
 
 /// Ada and Bob are for review with `cause`, and 7 is proposed for each.
 fn doubted(cause: Cause, main: Option<&str>) -> Report {
@@ -9,8 +9,17 @@ fn doubted(cause: Cause, main: Option<&str>) -> Report {
         student.proposal = Some(Proposal {
             score: Points(7.0),
             main: main.map(Into::into),
+            ..Proposal::default()
         });
     }
+    report
+}
+
+/// Ada would get 12.5, but for these causes.
+pub fn doubted_for(causes: &[Cause]) -> Report {
+    let mut report = ada_and_bob();
+    let reasons = causes.iter().map(|&cause| (cause, format!("{cause}?")));
+    report.submissions[0].propose(reasons.collect(), None);
     report
 }
 
@@ -100,7 +109,7 @@ fn proposed_lines_can_be_pasted_whatever_the_names() {
         let course = Course::new("");
         let mut report = doubted(Cause::Main, Some("it's \"b\".c"));
         report.submissions[0].id = id.to_owned();
-        let lines = proposed_lines(&report.submissions[0]).unwrap();
+        let lines = table_of(&report.submissions[0], &[("main", "it's \"b\".c")]);
         course.write(
             "decisions.toml",
             format!("['Ada Example']\nextension = 1\n{lines}{lines}"),
@@ -129,4 +138,30 @@ fn what_fits_nothing_is_refused_and_writes_nothing() {
         "no review has that cause",
     );
     assert!(!course.folder.path().join("decisions.toml").exists());
+}
+
+#[test]
+fn a_cause_accepts_only_itself_and_a_student_all_of_theirs() {
+    let report = || doubted_for(&[Cause::OtherSystem, Cause::Denied, Cause::Rule]);
+    let course = Course::new("");
+    for (cause, open) in [
+        ("denied", "other-system?; and rule?"),
+        ("other-system", "rule?"),
+    ] {
+        assert_says(
+            &course.accept(report(), cause).unwrap()[0],
+            "still for review",
+        );
+        let ada = course.marked(report()).submissions.remove(0);
+        assert_eq!((ada.score, ada.review_reason.unwrap()), (None, open.into()));
+    }
+    course.accept(report(), "rule").unwrap();
+    assert_eq!(grades(&course.marked(report()))[0], Some(12.5));
+
+    let course = Course::new("");
+    course.accept(report(), "11").unwrap();
+    assert_eq!(grades(&course.marked(report()))[0], Some(12.5));
+    // A cause that a regrade brings has not been accepted.
+    let regraded = course.marked(doubted_for(&[Cause::Denied, Cause::Prompt]));
+    assert_eq!(regraded.submissions[0].review_cause, Some(Cause::Prompt));
 }

@@ -166,3 +166,38 @@ fn the_stored_form_is_fixed() {
         "[11]\nseen = \"first\"\n\n[11.made_for]\n\"mark 2.5 for Report\" = \"first\"\n\"score 1\" = \"first\"\n",
     );
 }
+
+#[test]
+fn a_reworded_value_stays_bound_to_its_upload() {
+    for (name, is_copied_later) in [("Essay", false), ("report", false), ("Essay", true)] {
+        let mut course = Course::new(REPORT);
+        course.write("marks.csv", "id,Report\n11,3");
+        assert_eq!(
+            [course.ada("first"), course.ada("second")],
+            [Some(15.5), None]
+        );
+        course.settings.manual[0].name = name.to_owned();
+        if is_copied_later {
+            course.marked(handing_in("second"));
+        }
+        course.write("marks.csv", format!("id,{name}\n11,3"));
+        assert_eq!([course.ada("second"), course.ada("second")], [None; 2]);
+        assert_eq!(course.ada("first"), Some(15.5));
+        course.marked(handing_in("second"));
+        course.write("decisions.toml", CONFIRMED);
+        assert_eq!(
+            [course.ada("second"), course.ada("third")],
+            [Some(15.5), None]
+        );
+    }
+
+    let course = Course::new("");
+    fs::create_dir(course.folder.path().join("ada")).unwrap();
+    course.write("decisions.toml", "[11]\nfolder = 'ada'");
+    assert_eq!(
+        [course.ada("first"), course.ada("second")],
+        [Some(12.5), None]
+    );
+    course.write("decisions.toml", "[11]\nfolder = './ada/'");
+    assert_eq!(course.ada("second"), None);
+}

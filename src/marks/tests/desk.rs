@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::accept::doubted_for;
 use super::*;
 
 const SETTINGS: &str = r#"
@@ -228,7 +229,7 @@ fn a_review_is_settled_for_one_cause_and_upload() {
         ada.upload_digest = Some(work.into());
         ada.proposal = Some(Proposal {
             score: Points(4.0),
-            main: None,
+            ..Proposal::default()
         });
         grades(&course.marked(report))[0]
     };
@@ -243,4 +244,80 @@ fn a_review_is_settled_for_one_cause_and_upload() {
     settle("c", &["a", "b"], Some(9.0));
     assert_eq!(grade(Cause::Denied, "first"), Some(9.0));
     assert_says(&course.notes(), "has no effect");
+}
+
+#[test]
+fn the_desk_settles_only_the_causes_that_its_record_names() {
+    let open_after = |review: Value, decisions: &str| {
+        let course = Course::new("");
+        course.write("decisions.toml", decisions);
+        course.save("kim", record("a", &[], json!({ "review": review })));
+        let report = course.marked(doubted_for(&[Cause::Build, Cause::Denied]));
+        report.submissions[0].review_cause
+    };
+    let only = |cause: &str| json!({ "cause": cause, "also": [] });
+    assert_eq!(open_after(only("build"), ""), Some(Cause::Denied));
+    assert_eq!(open_after(only("denied"), ""), Some(Cause::Build));
+    assert_eq!(open_after(only("denied"), "[11]\naccept = 'build'"), None);
+    assert_eq!(
+        open_after(json!({ "cause": "build", "also": ["denied"] }), ""),
+        None
+    );
+    assert_eq!(
+        open_after(json!({ "cause": "denied", "also": [], "score": 3 }), ""),
+        None
+    );
+    // As 0.2.0 wrote it.
+    assert_eq!(open_after(json!({ "cause": "build" }), ""), None);
+}
+
+#[test]
+fn a_saved_record_that_is_damaged_is_never_skipped() {
+    let course = Course::new(SETTINGS);
+    course.save("kim", record("first", &[], given(&[])));
+    course.save("kim", record("second", &["first"], given(&["Slow"])));
+    course.save(
+        "kim",
+        record("third", &[], json!({ "comment": { "text": "Good" } })),
+    );
+    let whole = course.read("desk/kim.jsonl");
+    let lines = Vec::from_iter(whole.lines());
+    for index in 0..lines.len() {
+        let line = lines[index];
+        let mut damaged = Vec::from_iter((10..line.len()).map(|end| line[..end].to_owned()));
+        for key in ["says", "student", "work"] {
+            damaged.push(line.replace(key, "x"));
+        }
+        damaged.push(line.replace("\"says", "\0\0"));
+        for (text, end) in damaged.iter().zip(["\n", "\r\n"].iter().cycle()) {
+            let mut lines = lines.clone();
+            lines[index] = text;
+            course.write("desk/kim.jsonl", lines.join(end) + end);
+            assert_says(
+                &course.error(ada_and_bob()),
+                &format!("kim.jsonl, line {}", index + 1),
+            );
+        }
+    }
+
+    // 0.2.0 left no empty line after a write that was cut short and then repeated.
+    let repeated = [lines[0], &lines[1][..60], lines[1], lines[2], ""];
+    course.write("desk/kim.jsonl", repeated.join("\n"));
+    assert_eq!(course.adas_grade(), Some(27.5));
+}
+
+#[test]
+fn a_typed_mark_waits_when_its_part_changes_in_worth() {
+    let mut course = Course::new(SETTINGS);
+    let mut typed = given(&[]);
+    typed["part"]["typed_out_of"] = 20.into();
+    course.save("kim", record("a", &[], typed));
+    for (points, grade) in [(10.0, None), (30.0, None), (20.0, Some(32.5))] {
+        course.settings.manual[0].points = Points(points);
+        assert_eq!(course.adas_grade(), grade);
+        assert_eq!(
+            course.notes().contains("points have changed"),
+            grade.is_none()
+        );
+    }
 }
