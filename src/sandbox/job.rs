@@ -44,6 +44,8 @@ pub struct Job {
     /// With one, the run ends as soon as it is certain to need more CPU time than this: where its
     /// loop is proved endless, or nothing can have slowed it down.
     pub sure_limit: Option<Duration>,
+    /// Limits for each part of the run, within those of the whole.
+    pub lap_limit: Option<LapLimit>,
     /// Whether it is a C compiler that starts no code of the student's. It is confined like any job,
     /// but nobody asks what it was denied, and it may have huge pages.
     pub is_plain_compiler: bool,
@@ -72,6 +74,7 @@ impl Job {
             keeps_stderr: false,
             bounds,
             sure_limit: None,
+            lap_limit: None,
             is_plain_compiler: false,
             is_trial: false,
         }
@@ -121,6 +124,22 @@ impl Bounds {
     }
 }
 
+/// A new lap begins each time that the run adds to its log.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LapLimit {
+    /// The name of a file in the working folder.
+    pub log: String,
+    pub cpu: Duration,
+    pub wall: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Lap {
+    /// How long the log was meanwhile.
+    pub log_bytes: u64,
+    pub cpu: Duration,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Facts {
     /// How the first process ended. After a [`Stop`], that is usually the launcher's signal.
@@ -139,6 +158,8 @@ pub struct Facts {
     pub outside_limit: Option<String>,
     /// After [`Stop::Endless`], the addresses in its executable that it repeats.
     pub cycle: Vec<u64>,
+    /// Under a [`LapLimit`], those that were long enough to measure, and the last that was seen.
+    pub laps: Vec<Lap>,
 }
 
 /// A call that the sandbox refused.
@@ -165,6 +186,7 @@ impl Facts {
             denied: Vec::new(),
             outside_limit: None,
             cycle: Vec::new(),
+            laps: Vec::new(),
         }
     }
 

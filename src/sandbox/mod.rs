@@ -28,7 +28,9 @@ pub use capture::{Run, Stderr, no_input};
 pub use dialogue::{Stall, converse};
 pub use folder::{Scratch, is_full, open_left_file};
 pub use handle::{Launcher, Sandbox, without_scratch_paths};
-pub use job::{Bounds, Denial, Ending, Facts, HUGE_PAGE_SETTINGS, Job, SYSTEM_PATH, Stop};
+pub use job::{
+    Bounds, Denial, Ending, Facts, HUGE_PAGE_SETTINGS, Job, Lap, LapLimit, SYSTEM_PATH, Stop,
+};
 pub use os::*;
 pub use service::Service;
 pub use trial::{PROBE_ARGUMENT, probe};

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags};
 
+use super::laps::LapTimer;
 use super::meter::Meter;
 use super::tree::{Follower, Tree};
 use crate::model::Usage;
@@ -33,7 +34,7 @@ pub fn follow(
         tree.processes().any(|it| table::holds(it, output))
     };
     // In a dialogue, holding them would hide from the other side that they were closed.
-    let mut meter = Meter::new(Some([stdout, stderr]).filter(|_| !in_dialogue));
+    let mut meter = Meter::new(Some([stdout, stderr]).filter(|_| !in_dialogue), tree.job);
     let mut watched = watch(follower, tree, &mut meter);
     let wall = tree.started.elapsed();
     let mut before_grace = None;
@@ -63,6 +64,7 @@ pub fn follow(
         denied: std::mem::take(&mut tree.denials.0),
         outside_limit: None,
         cycle: std::mem::take(&mut tree.cycle),
+        laps: meter.laps.map(LapTimer::into_laps).unwrap_or_default(),
     })
 }
 

@@ -5,12 +5,13 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
+use super::laps::LapTimer;
 use super::live_folder;
 use super::tree::{Follower, Tree};
 use crate::model::Bytes;
-use crate::sandbox::Stop;
 use crate::sandbox::os::table;
 use crate::sandbox::wire::{Activity, has_room};
+use crate::sandbox::{Job, Stop};
 
 /// A longer gap between samples means that the launcher itself was held up.
 const LONGEST_GAP: Duration = Duration::from_millis(50);
@@ -29,10 +30,11 @@ pub struct Meter {
     /// Time in which the program neither had a core nor wanted one.
     waited: Duration,
     last_total_memory: Bytes,
+    pub laps: Option<LapTimer>,
 }
 
 impl Meter {
-    pub fn new(outlets: Option<[OwnedFd; 2]>) -> Self {
+    pub fn new(outlets: Option<[OwnedFd; 2]>, job: &Job) -> Self {
         Self {
             outlets,
             last_sample: Instant::now(),
@@ -41,6 +43,7 @@ impl Meter {
             elapsed: Duration::ZERO,
             waited: Duration::ZERO,
             last_total_memory: Bytes(0),
+            laps: (job.lap_limit.as_ref()).map(|limit| LapTimer::new(limit, &job.folder)),
         }
     }
 
@@ -63,13 +66,15 @@ impl Meter {
             self.sample_memory(tree);
         }
         let cpu = follower.cpu(tree);
+        let wall = self.elapsed.min(cpu + self.waited);
+        let lap_stop = self.laps.as_mut().and_then(|laps| laps.sample(cpu, wall));
         let stop = if tree.peak_memory > bounds.memory {
             let largest_stack = tree.processes().map(table::stack_size).max();
             tree.stack_overflow |= largest_stack > Some(Bytes(tree.peak_memory.0 / 2));
             Some(Stop::Memory)
         } else if cpu > bounds.cpu {
             Some(Stop::Cpu)
-        } else if self.elapsed.min(cpu + self.waited) > bounds.wall {
+        } else if wall > bounds.wall {
             Some(Stop::Wall)
         } else if self.elapsed > bounds.wall * CAPS_UNTIL_STARVED + Duration::from_secs(60) {
             Some(Stop::Starved)
@@ -85,7 +90,7 @@ impl Meter {
         } else {
             None
         };
-        tree.stop = tree.stop.or(stop);
+        tree.stop = tree.stop.or(stop).or(lap_stop);
         if let Some(limit) = tree
             .job
             .sure_limit

@@ -4,6 +4,7 @@ pub mod census;
 pub mod follow;
 mod grader;
 pub mod inherited;
+mod laps;
 pub mod live_folder;
 mod meter;
 pub mod outside;
