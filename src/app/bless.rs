@@ -33,7 +33,8 @@ pub fn bless(
     overwrite: bool,
     listener: &Listener<'_>,
 ) -> Result<Blessed> {
-    let workspace = Workspace::new(options, options.load(Needs::Cases)?, &[], listener)?;
+    let assignment = options.judging(solution)?.load(Needs::Cases)?;
+    let workspace = Workspace::new(options, assignment, &[], listener)?;
     let assignment = &workspace.assignment;
     let mut cases = assignment.cases.clone();
     cases.retain(|case| {

@@ -1,14 +1,53 @@
 //! Loads the assignment that the options name, with the tests of its suites.
 
+use std::path::Path;
+
 use anyhow::Result;
+use walkdir::WalkDir;
 
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Case, Needs, SETTINGS_FILE, Suite, Table};
+use crate::assignment::{Assignment, Case, Needs, SETTINGS_FILE, Suite, Table, TestLists, planned};
 use crate::judge::tests_of;
+use crate::report::reports_in;
 use crate::toolchain::Builds;
 
+/// How far below the assignment's folder the reports of earlier commands are looked for.
+const LEVELS_OF_REPORTS: usize = 2;
+
+/// Reports are private wherever they lie, also once `--reports` no longer names them.
+fn hide_reports(assignment: &mut Assignment) {
+    let walk = WalkDir::new(&assignment.root).max_depth(LEVELS_OF_REPORTS);
+    let folders = walk
+        .into_iter()
+        .filter_entry(|entry| entry.file_type().is_dir() && !assignment.is_private(entry.path()));
+    let mut reports = Vec::new();
+    for folder in folders.flatten() {
+        reports.extend(reports_in(folder.path()));
+    }
+    if !assignment.is_private(&assignment.reports) {
+        reports.extend(reports_in(&assignment.reports));
+    }
+    assignment.add_private(reports);
+}
+
 impl Options {
+    fn root(&self) -> &Path {
+        self.root.as_deref().unwrap_or(".".as_ref())
+    }
+
+    /// For judging `work`, in which no cases are looked for unless it holds the whole assignment.
+    pub(super) fn judging(&self, work: Option<&Path>) -> Result<Self> {
+        let (root, work) = (planned(self.root())?, work.map(planned).transpose()?);
+        Ok(self.with(|flags| flags.class = work.filter(|work| !root.starts_with(work))))
+    }
+
+    fn read(&self, needs: Needs, lists: TestLists) -> Result<Assignment> {
+        let mut assignment = Assignment::load_with(self.root(), &self.overrides, needs, lists)?;
+        hide_reports(&mut assignment);
+        Ok(assignment)
+    }
+
     pub(super) fn load(&self, needs: Needs) -> Result<Assignment> {
         self.load_for(needs, false)
     }
@@ -16,8 +55,7 @@ impl Options {
     /// Unless it needs nothing, each suite has its tests. Only `the_staff` learn why a hidden one
     /// cannot be listed.
     pub(super) fn load_for(&self, needs: Needs, the_staff: bool) -> Result<Assignment> {
-        let root = self.root.as_deref().unwrap_or(".".as_ref());
-        let assignment = Assignment::load(root, &self.overrides, needs)?;
+        let assignment = self.read(needs, TestLists::new())?;
         let has_reference = assignment.reference.is_some();
         let is_due = |it: &Suite| has_reference || it.tests.is_none();
         if needs == Needs::Nothing || !assignment.suites.iter().any(is_due) {
@@ -41,6 +79,6 @@ impl Options {
         if (workspace.assignment.suites.iter()).all(|it| it.tests.is_some()) {
             return Ok(workspace.assignment);
         }
-        Assignment::load_with(root, &self.overrides, needs, lists.into_iter().collect())
+        self.read(needs, lists.into_iter().collect())
     }
 }

@@ -39,6 +39,10 @@ pub fn run(run: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
 fn load_and_judge(run: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
     let secrets = run.submission.iter().chain(&run.save_outputs);
     let secrets: Vec<&Path> = secrets.map(PathBuf::as_path).collect();
+    let run = RunOptions {
+        options: run.options.judging(run.submission.as_deref())?,
+        ..run.clone()
+    };
     let assignment = run.options.load(Needs::CasesAndExpected)?;
     let builds = Builds {
         count: run.last_failures.as_ref().map_or(1, |_| usize::MAX),

@@ -49,7 +49,8 @@ pub fn stress(
     series: Series,
     listener: &Listener<'_>,
 ) -> Result<Stressed> {
-    let workspace = Workspace::new(options, options.load(Needs::Nothing)?, &[path], listener)?;
+    let assignment = options.judging(Some(path))?.load(Needs::Nothing)?;
+    let workspace = Workspace::new(options, assignment, &[path], listener)?;
     let usual = workspace.assignment.root.join(STRESS_FOLDER);
     let folder = options.overrides.reports.as_ref().unwrap_or(&usual);
     workspace.with_batch(Builds::default(), |batch| {

@@ -25,7 +25,8 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(run: &RunOptions) -> Result<Self> {
-        let assignment = run.options.load(Needs::Nothing)?;
+        let options = run.options.judging(run.submission.as_deref())?;
+        let assignment = options.load(Needs::Nothing)?;
         let (sender, changes) = mpsc::channel();
         let mut watcher =
             notify::recommended_watcher(sender).context("cannot watch for changes")?;

@@ -7,6 +7,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
+use crate::intake::is_litter;
+
+pub(super) const CASE_ENDINGS: [&str; 8] =
+    ["in", "out", "ans", "err", "rc", "run", "toml", "files"];
+/// Marks a folder that the grader has written into.
+pub const GRADERS_MARK: &str = ".autograde-files";
+/// In a class's reports, it holds the students' files.
+pub const SOURCES_FOLDER: &str = "sources";
+
 const MOST_ENTRIES: usize = 1_000_000;
 const MOST_DEPTH: usize = 64;
 
@@ -53,9 +62,19 @@ pub(super) enum Visit {
 /// Decides by an entry's file name, its path and whether it is a folder.
 pub(super) type Chooser<'a> = &'a dyn Fn(&str, &Path, bool) -> Visit;
 
-/// Leaves out hidden files and macOS's litter, and does not look into a case's `.files`.
-pub(super) fn case_data(name: &str, _: &Path, is_folder: bool) -> Visit {
-    if name.starts_with('.') || name == "__MACOSX" {
+/// Leaves out litter, and the copies of students' files among a class's reports.
+pub(super) fn without_litter(name: &str, path: &Path, is_folder: bool) -> Visit {
+    let is_reported = name == SOURCES_FOLDER && path.with_file_name(GRADERS_MARK).exists();
+    if is_litter(name, is_folder) || is_reported || [".gitkeep", GRADERS_MARK].contains(&name) {
+        Visit::Skip
+    } else {
+        Visit::Enter
+    }
+}
+
+/// Leaves out hidden files too, and does not look into a case's `.files`.
+pub(super) fn case_data(name: &str, path: &Path, is_folder: bool) -> Visit {
+    if name.starts_with('.') || without_litter(name, path, is_folder) == Visit::Skip {
         Visit::Skip
     } else if is_folder && name.to_ascii_lowercase().ends_with(".files") {
         Visit::Whole
@@ -84,12 +103,7 @@ impl Listing {
 
     /// Every file that is not a tool's litter, with its relative name, in order.
     pub fn contents(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
-        let choose = |name: &str, _: &Path, _| match name {
-            ".git" | ".gitkeep" | ".DS_Store" | "__MACOSX" | "__pycache__" => Visit::Skip,
-            _ if name.starts_with("._") => Visit::Skip,
-            _ => Visit::Enter,
-        };
-        let files = Self::of(folder, &choose)?.files.into_iter();
+        let files = Self::of(folder, &without_litter)?.files.into_iter();
         let mut files: Vec<_> = files.map(|file| (file.name, file.path)).collect();
         files.sort();
         Ok(files)
@@ -230,7 +244,7 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     for entry in fs::read_dir(folder).with_context(unreadable)? {
         let entry = entry.with_context(unreadable)?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if !name.starts_with(['.', '-']) && !name.ends_with('~') && name != "__pycache__" {
+        if !name.starts_with(['.', '-']) && !is_litter(&name, entry.path().is_dir()) {
             let path = entry.path().canonicalize();
             let path = path.with_context(|| format!("cannot read {}", entry.path().display()))?;
             found.push((name, path));

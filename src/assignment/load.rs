@@ -24,42 +24,25 @@ const CASES_WORTH_THREADS: usize = 1000;
 /// Holds the markers' files.
 pub const DESK_FOLDER: &str = "desk";
 
-const STAFF_FILES: [&str; 13] = [
+/// What a course keeps about its students, and where it keeps their work.
+pub(super) const RECORDS: [&str; 10] = [
     ".autograde",
     ".git",
-    SETTINGS_FILE,
     "added-work",
     "bindings.toml",
     "decisions.toml",
     DESK_FOLDER,
-    "expected",
     "marks.csv",
     "marks.xlsx",
     "reports",
     "submissions",
-    "testcases",
 ];
 
-/// What is private of a reports folder that holds the assignment too.
-const REPORT_FILES: [&str; 17] = [
-    ".autograde-files",
-    "brightspace-feedback.zip",
-    "canvas-feedback.zip",
-    "copies-search.json",
-    "copies.html",
-    "copies.json",
-    "feedback",
-    "grades.csv",
-    "junit.xml",
-    "report.html",
-    "report.json",
-    "report.txt",
-    "moodle-feedback.zip",
-    "partial",
-    "run",
-    "sources",
-    "staff",
-];
+/// Private too, whether or not flags name other cases.
+const LAYOUT: [&str; 3] = [SETTINGS_FILE, "expected", "testcases"];
+
+/// The course's own steps in building an image for Gradescope.
+pub const GRADESCOPE_SETUP: &str = "gradescope-setup.sh";
 
 impl Assignment {
     pub fn load(root: &Path, flags: &Overrides, needs: Needs) -> Result<Self> {
@@ -97,11 +80,24 @@ impl Assignment {
         }
         let reports = planned(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
 
+        let typed_starter = settings.starter.as_deref().unwrap_or("starter".as_ref());
+        // Only the commands that use the starter mind that it is missing.
+        let starter = existing(&root, typed_starter, "starter").ok();
+        let typed_reference = settings.reference.as_ref();
+        let typed_reference = typed_reference.map(|path| existing(&root, path, "reference"));
+        let typed_reference = typed_reference.transpose().map_err(at_top)?;
+
         let metadata = top.is_package.then(|| Metadata::read(&root)).transpose()?;
         let (inventory, extras) = match &metadata {
             Some(metadata) => package::load(&root, metadata, &settings, flags, needs)?,
             None => {
-                let inventory = folder::load(&root, &reports, &settings, flags, needs)?;
+                let others = [
+                    Some(reports.clone()),
+                    starter.clone(),
+                    typed_reference.clone(),
+                ];
+                let others: Vec<_> = others.into_iter().flatten().collect();
+                let inventory = folder::load(&root, &others, &settings, flags, needs)?;
                 (inventory, package::Extras::default())
             }
         };
@@ -132,10 +128,7 @@ impl Assignment {
              add one, or pass --time-limit",
             root.join(package::METADATA_FILE).display()
         );
-        let reference = match &settings.reference {
-            Some(path) => Some(existing(&root, path, "reference").map_err(at_top)?),
-            None => solutions::reference_among(&known_solutions),
-        };
+        let reference = typed_reference.or_else(|| solutions::reference_among(&known_solutions));
         let generator = generator(&root, &settings).map_err(at_top)?;
         // A toolchain that this machine lacks matters only once somebody uses it.
         for folder in settings
@@ -147,16 +140,23 @@ impl Assignment {
         }
         settings.rules.default_languages(defaults.languages);
 
-        let mut private = [top.private, inventory.private].concat();
         let programs = (known_solutions.iter().map(|solution| &solution.path))
             .chain(&reference)
             .chain(generator.as_ref().map(|generator| &generator.path));
-        private.extend(with_contents(programs)?);
-        if root.starts_with(&reports) || inventory.testcases.starts_with(&reports) {
-            private.extend(REPORT_FILES.map(|name| reports.join(name)));
-        } else {
+        let mut named = [inventory.private, with_contents(programs)?].concat();
+        let mut private = [top.private, named.clone()].concat();
+        // Where the reports share a folder with the assignment, their own list says which they are.
+        if !root.starts_with(&reports) && !inventory.testcases.starts_with(&reports) {
             private.push(reports.clone());
         }
+        for name in [
+            SETTINGS_FILE,
+            GRADESCOPE_SETUP,
+            "submissions/submissions.yaml",
+        ] {
+            named.push(planned(&root.join(name))?);
+        }
+        named.extend(starter);
 
         let folder_name = || {
             root.file_name()
@@ -165,7 +165,7 @@ impl Assignment {
                 .into_owned()
         };
         let limits = defaults.checker_limits;
-        Ok(Self {
+        let mut assignment = Self {
             title: settings
                 .title
                 .or(defaults.title)
@@ -206,11 +206,15 @@ impl Assignment {
             unsupported_validators: extras.unsupported_validators,
             unchecked_data: extras.unchecked_data,
             private: outermost(private),
+            named: Vec::new(),
             time_resolution: defaults.time_resolution,
             templates: inventory.templates,
             scoring,
             root,
-        })
+        };
+        named.extend(assignment.libraries());
+        assignment.named = outermost(named);
+        Ok(assignment)
     }
 }
 
@@ -223,7 +227,8 @@ struct Top {
 
 impl Top {
     fn read(root: &Path) -> Result<Self> {
-        let private = STAFF_FILES.map(|name| root.join(name)).into();
+        let names = [&RECORDS[..], &LAYOUT].concat();
+        let private = names.iter().map(|name| root.join(name)).collect();
         let mut top = Self {
             has_settings: false,
             is_package: false,
@@ -237,7 +242,7 @@ impl Top {
             let name = name.to_string_lossy();
             top.has_settings |= name == SETTINGS_FILE;
             top.is_package |= name == package::METADATA_FILE;
-            if STAFF_FILES.contains(&&*name) && entry.path().is_symlink() {
+            if names.contains(&&*name) && entry.path().is_symlink() {
                 let target = entry.path().canonicalize().ok();
                 top.private
                     .extend(target.filter(|target| !root.starts_with(target)));

@@ -15,6 +15,7 @@ mod request;
 mod scoring;
 mod settings;
 mod solutions;
+mod staff_files;
 mod suite;
 #[cfg(test)]
 mod tests;
@@ -32,6 +33,7 @@ pub use case::{
     SuppliedFor, Task, Validator,
 };
 pub use decisions::{Decision, Decisions, Extension};
+pub use discover::{GRADERS_MARK, SOURCES_FOLDER};
 pub use inventory::{STRESS_FOLDER, TimeMargins};
 pub use located::Table;
 pub use paths::planned;
@@ -39,9 +41,10 @@ pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};
 pub use settings::{SETTINGS_FILE, json_schema, marks, rules};
 pub use solutions::KnownSolution;
+pub use staff_files::StaffFile;
 pub use suite::{Harness, Suite, Test, TestLists};
 
-pub use self::load::DESK_FOLDER;
+pub use self::load::{DESK_FOLDER, GRADESCOPE_SETUP};
 use self::marks::{Deadline, ManualItem};
 use self::rules::Rules;
 use crate::model::{Bytes, LanguageSettings, Limits, Points};
@@ -81,6 +84,8 @@ pub struct Assignment {
     /// What no submission may read or have copied. Sorted, and none lies below another. Some,
     /// such as the reports, may not exist yet.
     pub private: Vec<PathBuf>,
+    /// The files and folders that its layout and its settings name. Sorted like `private`.
+    named: Vec<PathBuf>,
     time_resolution: Duration,
     templates: inventory::Templates,
     scoring: scoring::Scoring,
@@ -98,10 +103,22 @@ pub fn files_at(path: &Path) -> Result<Vec<(String, PathBuf)>> {
 impl Assignment {
     /// Whether the path is, or lies below, one of `private`.
     pub fn is_private(&self, absolute: &Path) -> bool {
-        let after = self
-            .private
-            .partition_point(|path| path.as_path() <= absolute);
-        (self.private[..after].last()).is_some_and(|path| absolute.starts_with(path))
+        paths::is_within(&self.private, absolute)
+    }
+
+    pub fn add_private(&mut self, more: Vec<PathBuf>) {
+        self.private = paths::outermost([std::mem::take(&mut self.private), more].concat());
+    }
+
+    /// The folders that the settings let builds and programs read.
+    pub fn libraries(&self) -> BTreeSet<PathBuf> {
+        let frameworks = self.program_choices().flat_map(|choice| &choice.framework);
+        let of_suites = frameworks.flat_map(|(_, folders)| folders);
+        let of_languages = self.languages.values().flat_map(|language| &language.read);
+        let folders = of_suites.chain(of_languages);
+        // The assignment's own folder is no library: it may hold the class.
+        let folders = folders.filter(|folder| !self.root.starts_with(folder));
+        folders.cloned().collect()
     }
 
     /// The settings file, read again, for what a copy of the assignment takes as it was typed.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use super::discover::Listing;
+use super::discover::{Listing, Visit, without_litter};
 
 /// The file or folder that `key` names, which must exist.
 pub(super) fn existing(root: &Path, typed: &Path, key: &str) -> Result<PathBuf> {
@@ -61,6 +61,10 @@ pub(super) fn expanded(root: &Path, typed: &[String], key: &str) -> Result<Vec<S
             .min_depth(1)
             .max_depth(levels)
             .into_iter()
+            .filter_entry(|entry| {
+                let name = entry.file_name().to_string_lossy();
+                without_litter(&name, entry.path(), entry.file_type().is_dir()) != Visit::Skip
+            })
             .flatten();
         let found = found.filter(|it| it.path().is_file());
         let names = found.map(|it| it.relative_path().to_string_lossy().into_owned());
@@ -158,4 +162,12 @@ pub(super) fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths.sort_unstable();
     paths.dedup_by(|later, earlier| later.starts_with(earlier));
     paths
+}
+
+/// Whether the path is, or lies below, one of `tops`, which [`outermost`] has given.
+pub(super) fn is_within(tops: &[PathBuf], path: &Path) -> bool {
+    let after = tops.partition_point(|top| top.as_path() <= path);
+    tops[..after]
+        .last()
+        .is_some_and(|top| path.starts_with(top))
 }

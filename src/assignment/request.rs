@@ -29,7 +29,7 @@ pub struct Overrides {
     /// Globs on case names. A plain case or folder name matches too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub filter: Vec<String>,
-    /// The class that is being graded. Students' `.in` files are not the assignment's cases.
+    /// The class or the submission that is being judged, which holds no cases.
     pub class: Option<PathBuf>,
 }
 

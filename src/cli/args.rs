@@ -290,7 +290,10 @@ pub struct HandoutArgs {
     /// The assignment folder [default: the current one]
     #[arg(short = 'C', value_name = "ASSIGNMENT")]
     pub root: Option<PathBuf>,
-    /// `off` runs the reference solution unconfined, where it is needed to list tests or set a limit
+    /// Do not judge the starter, as where students are meant to start from a working program
+    #[arg(long, conflicts_with = "gradescope")]
+    pub skip_starter_check: bool,
+    /// `off` runs the starter and the reference solution unconfined
     #[arg(long, value_enum, default_value_t)]
     pub sandbox: Switch,
 }

@@ -254,7 +254,8 @@ fn handout(args: HandoutArgs, listener: &Listener<'_>) -> Result<Exit> {
         ..app::Options::default()
     };
     let folder = args.folder.unwrap_or_default();
-    show::handout(&app::handout(&options, &folder, listener)?, &folder)
+    let handout = app::handout(&options, &folder, !args.skip_starter_check, listener)?;
+    show::handout(&handout, &folder)
 }
 
 fn mark(args: MarkArgs, listener: &Listener<'_>) -> Result<Exit> {

@@ -133,6 +133,10 @@ pub fn handout(handout: &Handout, folder: &Path) -> Result<Exit> {
         shown(folder)
     ))?;
     (handout.warnings.iter()).try_for_each(|it| say_with(WARNING, "warning:", it))?;
+    if !handout.starter_passes.is_empty() {
+        let names = handout.starter_passes.join(", ");
+        say_with(WARNING, "warning:", &format!("the starter passes {names}"))?;
+    }
     let work = handout
         .starter
         .as_deref()

@@ -1,6 +1,7 @@
 //! What a file or folder is, going by its name.
 
 use super::names::{file_name, folder_of, join, prefixes};
+use crate::languages::is_code;
 use crate::languages::names::has_ending;
 
 /// A `node_modules` with more files is left out.
@@ -22,14 +23,17 @@ const ZIPPED_DOCUMENT_ENDINGS: &[&str] = &[
 const LITTER_NAMES: &[&str] = &[
     "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".svn", ".hg", ".vs", ".metadata",
     ".gradle", ".history", ".cache", ".ccls-cache", "__pycache__", ".mypy_cache", ".pytest_cache",
-    ".ruff_cache", ".ipynb_checkpoints", "site-packages", "CMakeFiles", "DerivedData",
+    ".ruff_cache", ".ipynb_checkpoints", "CMakeFiles", "DerivedData",
 ];
 
 #[rustfmt::skip]
 const LITTER_ENDINGS: &[&str] = &[
     "o", "obj", "class", "pyc", "gch", "pch", "ipch", "pdb", "ilk", "idb", "tlog", "suo", "sdf", "ncb",
-    "gcda", "gcno", "swp", "swo",
+    "gcda", "gcno", "bak",
 ];
+
+/// Of the copies that editors, `patch` and merges leave.
+const BACKUP_ENDINGS: &[&str] = &["swp", "swo", "orig", "rej"];
 
 const LITTER_FOLDER_ENDINGS: &[&str] = &["dsym", "xcodeproj", "xcworkspace"];
 
@@ -48,20 +52,41 @@ pub fn is_zipped_document(path: &str) -> bool {
     has_ending(path, ZIPPED_DOCUMENT_ENDINGS)
 }
 
+/// A source, a notebook or an archive.
+pub fn is_named_like_work(path: &str) -> bool {
+    is_code(path) || has_ending(path, ["ipynb", "jar"]) || is_named_like_archive(path)
+}
+
+/// What a system or a tool keeps for itself.
+fn is_cache(name: &str) -> bool {
+    LITTER_NAMES.contains(&name)
+        || ["._", ".#", "~$"].iter().any(|s| name.starts_with(s))
+        || name.ends_with(":Zone.Identifier")
+        || has_ending(name, LITTER_FOLDER_ENDINGS)
+}
+
+fn is_backup(name: &str) -> bool {
+    name.ends_with('~')
+        || name.starts_with('#') && name.ends_with('#')
+        || has_ending(name, BACKUP_ENDINGS)
+}
+
+/// What nobody means to pass on, whether student or staff.
+pub fn is_litter(name: &str, is_folder: bool) -> bool {
+    is_cache(name) || !is_folder && is_backup(name)
+}
+
 /// The start of `path` that is litter whatever else the upload holds.
 pub fn litter_in(path: &str) -> Option<&str> {
     prefixes(path).find(|prefix| {
         let name = file_name(prefix);
-        LITTER_NAMES.contains(&name)
-            || ["._", ".#", "~$"].iter().any(|s| name.starts_with(s))
-            || name.ends_with(":Zone.Identifier")
-            || has_ending(name, LITTER_FOLDER_ENDINGS)
+        is_cache(name) || name == "site-packages"
     })
 }
 
 /// For files only: a student's folder may well be called `hw.class` or `ada.o`.
 pub fn is_object_or_backup(path: &str) -> bool {
-    path.ends_with('~') || has_ending(path, LITTER_ENDINGS)
+    is_backup(file_name(path)) || has_ending(path, LITTER_ENDINGS)
 }
 
 /// The `node_modules` that `path` lies in.

@@ -20,8 +20,9 @@ use std::io;
 use std::path::Path;
 
 pub use archive::{UnpackLimits, extract};
-pub use class::{Class, read_class};
-pub use gather::{Gathered, gather};
+pub use class::{Class, named_by_lms, read_class};
+pub use gather::{Gathered, gather, litter_among};
+pub use kinds::{is_litter, is_named_like_work, is_tool_folder};
 pub use upload::{IsPrivate, Unpack, Upload};
 
 use rustix::io::Errno;

@@ -1,10 +1,15 @@
 //! The one place that decides what students may see.
+//!
+//! Each struct is built anew and names every field, so a new one does not compile until somebody
+//! has decided here whether students may see it.
 
 use std::collections::HashSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{CaseResult, Report, ReportKind, SubmissionReport};
+use super::{
+    CaseInfo, CaseResult, Detail, HandedInOutput, Mark, Report, ReportKind, SubmissionReport,
+};
 
 /// All that a format for students takes. Only this file can make one.
 #[derive(Clone, Debug)]
@@ -19,25 +24,23 @@ impl Deref for StudentReport {
 
 impl Report {
     /// Without all that is for the staff only.
-    pub fn redact(mut self) -> StudentReport {
-        self.notes.clear();
-        let mut hidden = HashSet::new();
-        for case in self.cases.iter_mut().filter(|case| case.hidden) {
-            (case.limits, case.input) = (None, None);
-            hidden.insert(&case.name);
-        }
-        for submission in &mut self.submissions {
-            (submission.source_digest, submission.upload_digest) = (None, None);
-            (submission.proposal, submission.staff_notes) = (None, Vec::new());
-            submission.staff_flags.clear();
-            for result in &mut submission.cases {
-                result.redact(hidden.contains(&result.name));
-            }
-            for output in &mut submission.handed_in_outputs {
-                output.message.take_if(|_| hidden.contains(&output.case));
-            }
-        }
-        StudentReport(self)
+    pub fn redact(self) -> StudentReport {
+        let hidden_cases = self.cases.iter().filter(|case| case.hidden);
+        let hidden: HashSet<&str> = hidden_cases.map(|case| case.name.as_str()).collect();
+        let submissions = self.submissions.into_iter();
+        let submissions = submissions.map(|it| it.redacted(&hidden)).collect();
+        StudentReport(Self {
+            schema: self.schema,
+            kind: self.kind,
+            title: self.title,
+            protection: self.protection,
+            filter: self.filter,
+            shard: self.shard,
+            lms: self.lms,
+            notes: Vec::new(),
+            cases: self.cases.into_iter().map(CaseInfo::redacted).collect(),
+            submissions,
+        })
     }
 
     /// With nothing taken out, where the staff ask for that with `--show-hidden`.
@@ -63,22 +66,113 @@ impl Report {
     }
 }
 
+impl CaseInfo {
+    fn redacted(self) -> Self {
+        Self {
+            name: self.name,
+            group: self.group,
+            hidden: self.hidden,
+            max_score: self.max_score,
+            limits: self.limits.filter(|_| !self.hidden),
+            input: self.input.filter(|_| !self.hidden),
+        }
+    }
+}
+
+impl SubmissionReport {
+    /// `hidden` are the names of the hidden cases.
+    fn redacted(mut self, hidden: &HashSet<&str>) -> Self {
+        for result in &mut self.cases {
+            result.redact(hidden.contains(result.name.as_str()));
+        }
+        let outputs = self.handed_in_outputs.into_iter();
+        Self {
+            id: self.id,
+            name: self.name,
+            status: self.status,
+            score: self.score,
+            max_score: self.max_score,
+            review_reason: self.review_reason,
+            review_cause: self.review_cause,
+            proposal: None,
+            findings: self.findings,
+            notes: self.notes,
+            builds: self.builds,
+            cases: self.cases,
+            handed_in_outputs: outputs.map(|output| output.redacted(hidden)).collect(),
+            rerun: self.rerun,
+            staff_flags: Vec::new(),
+            stress_problem: self.stress_problem,
+            sources: self.sources,
+            source_folder: self.source_folder,
+            origin: self.origin,
+            mark: self.mark.map(Mark::redacted),
+            source_digest: None,
+            upload_digest: None,
+            staff_notes: Vec::new(),
+        }
+    }
+}
+
+impl HandedInOutput {
+    fn redacted(self, hidden: &HashSet<&str>) -> Self {
+        let is_hidden = hidden.contains(self.case.as_str());
+        Self {
+            case: self.case,
+            file: self.file,
+            verdict: self.verdict,
+            score: self.score,
+            max_score: self.max_score,
+            message: if is_hidden { None } else { self.message },
+        }
+    }
+}
+
+impl Mark {
+    fn redacted(self) -> Self {
+        Self {
+            manual: self.manual,
+            submitted_at: self.submitted_at,
+            late: self.late,
+            decisions: self.decisions,
+            grade: self.grade,
+            max_grade: self.max_grade,
+            comments: self.comments,
+        }
+    }
+}
+
 impl CaseResult {
     pub fn redact(&mut self, hidden: bool) {
-        if hidden {
-            // Every field is named, so that a new one has to be decided here.
-            *self = Self {
-                name: std::mem::take(&mut self.name),
-                verdict: self.verdict,
-                score: self.score,
-                message: None,
-                cpu_ms: None,
-                wall_ms: None,
-                memory_kib: None,
-                detail: None,
-            };
-        } else if let Some(detail) = self.detail.as_mut().filter(|d| d.judge_message.is_some()) {
-            Arc::make_mut(detail).judge_message = None;
+        let is_shown = !hidden;
+        let detail = self.detail.take().filter(|_| is_shown);
+        *self = Self {
+            name: std::mem::take(&mut self.name),
+            verdict: self.verdict,
+            score: self.score,
+            message: self.message.take().filter(|_| is_shown),
+            cpu_ms: self.cpu_ms.filter(|_| is_shown),
+            wall_ms: self.wall_ms.filter(|_| is_shown),
+            memory_kib: self.memory_kib.filter(|_| is_shown),
+            detail: detail.map(|detail| Arc::new(Arc::unwrap_or_clone(detail).redacted())),
+        };
+    }
+}
+
+impl Detail {
+    fn redacted(self) -> Self {
+        Self {
+            diff: self.diff,
+            slip: self.slip,
+            output: self.output,
+            output_digest: self.output_digest,
+            stderr: self.stderr,
+            failure: self.failure,
+            picture: self.picture,
+            dialogue: self.dialogue,
+            explanation: self.explanation,
+            judge_message: None,
+            crash: self.crash,
         }
     }
 }

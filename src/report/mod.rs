@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::assignment::SETTINGS_FILE;
 use crate::model::{Report, ReportKind, StudentReport};
 pub use copies::Copies;
 pub use folder::{OutputFolder, Stale};
@@ -66,6 +67,24 @@ pub fn holds_class(dir: &Path) -> bool {
     [GRADES, FEEDBACK]
         .iter()
         .any(|it| OutputFolder::holds(dir, it))
+}
+
+/// The reports in a folder that may hold other things too.
+pub fn reports_in(dir: &Path) -> Vec<PathBuf> {
+    if !OutputFolder::is_ours(dir) {
+        return Vec::new();
+    }
+    let mut names = OutputFolder::written(dir);
+    if names.contains(SETTINGS_FILE) {
+        // It is a handout, in which all but a run's report is for students.
+        names.retain(|name| file_names(ReportKind::Run).contains(&name.as_str()));
+    } else if !names.contains(JSON) && !names.contains(COPIES[1]) {
+        return Vec::new();
+    }
+    // Each of these is a reports folder of its own.
+    let inner = ["run", "partial"].map(str::to_owned).into_iter();
+    let inner = inner.filter(|_| holds_class(dir));
+    inner.chain(names).map(|name| dir.join(name)).collect()
 }
 
 /// Where a run's report belongs: `dir`, or `dir/run` where it would replace a class's grades.

@@ -9,6 +9,6 @@ pub const FEEDBACK: &str = "feedback";
 pub const STAFF: &str = "staff";
 pub const MOODLE_ZIP: &str = "moodle-feedback.zip";
 pub const COPIES: [&str; 2] = ["copies.html", "copies.json"];
-pub const SOURCES: &str = "sources";
+pub const SOURCES: &str = crate::assignment::SOURCES_FOLDER;
 pub const CANVAS_ZIP: &str = "canvas-feedback.zip";
 pub const BRIGHTSPACE_ZIP: &str = "brightspace-feedback.zip";

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -53,11 +53,18 @@ impl Store {
         let is_writable =
             nearest.is_some_and(|it| rustix::fs::access(it, rustix::fs::Access::WRITE_OK).is_ok());
         // A course's shared folder may be read-only.
-        let elsewhere = cache_folder().filter(|_| !is_writable).map(|cache| {
-            let name = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
-            cache.with_file_name("autograde-results").join(&name[..16])
-        });
-        let folder = elsewhere.unwrap_or(own).join("results");
+        let folder = match cache_folder().filter(|_| !is_writable) {
+            Some(cache) => {
+                let all = cache.with_file_name("autograde-results");
+                // The results tell of hidden cases, so other users must not read them.
+                fs::create_dir_all(&all)
+                    .and_then(|()| fs::set_permissions(&all, fs::Permissions::from_mode(0o700)))
+                    .with_context(|| format!("cannot keep results in {}", all.display()))?;
+                let name = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
+                all.join(&name[..16]).join("results")
+            }
+            None => own.join("results"),
+        };
         let mut store = Self {
             folder,
             logs: Vec::new(),

@@ -28,6 +28,7 @@ mod languages;
 mod late;
 mod leaks;
 mod own_computer;
+mod owners;
 mod pages;
 mod prompts;
 mod resume;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::assignment::files_at;
+use crate::assignment::{Assignment, StaffFile, files_at};
 use crate::report::{OutputFolder, Stale};
 use crate::text::{TextFile, shown};
 
@@ -17,7 +17,7 @@ const GIVEN_FOLDER: &str = "given";
 
 #[derive(Clone, PartialEq)]
 pub enum Content {
-    File(PathBuf),
+    File(StaffFile),
     Text(String),
 }
 
@@ -31,22 +31,29 @@ pub enum Role {
     Code,
 }
 
-pub type Files = BTreeMap<String, (Content, Role)>;
+/// By their names in the handout.
+pub type Paths = BTreeMap<String, (PathBuf, Role)>;
 
 #[derive(Default)]
 pub struct Bundle {
-    pub files: Files,
+    pub files: BTreeMap<String, (Content, Role)>,
     pub warnings: Vec<String>,
     /// The folder of each set of files that has one.
-    folders: BTreeMap<Vec<(String, PathBuf)>, String>,
+    folders: BTreeMap<Vec<(String, StaffFile)>, String>,
 }
 
-impl From<&TextFile> for Content {
-    fn from(text: &TextFile) -> Self {
-        match &text.inline {
+impl From<StaffFile> for Content {
+    fn from(file: StaffFile) -> Self {
+        Self::File(file)
+    }
+}
+
+impl Content {
+    pub fn of(text: &TextFile, assignment: &Assignment) -> Result<Self> {
+        Ok(match &text.inline {
             Some(text) => Self::Text(text.to_string()),
-            None => Self::File(text.path.clone()),
-        }
+            None => Self::File(assignment.staff_file(&text.path)?),
+        })
     }
 }
 
@@ -64,7 +71,7 @@ impl Bundle {
     }
 
     pub fn holds(&self, path: &Path) -> bool {
-        (self.files.values()).any(|it| matches!(&it.0, Content::File(known) if known == path))
+        (self.files.values()).any(|it| matches!(&it.0, Content::File(known) if **known == *path))
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -74,7 +81,7 @@ impl Bundle {
     }
 
     /// Adds a folder that holds just these files, unless there is one, and returns its path.
-    pub fn folder_of(&mut self, files: &[(String, PathBuf)], role: Role) -> Result<String> {
+    pub fn folder_of(&mut self, files: &[(String, StaffFile)], role: Role) -> Result<String> {
         if let Some(folder) = self.folders.get(files) {
             return Ok(folder.clone());
         }
@@ -91,7 +98,8 @@ impl Bundle {
     }
 
     /// Adds a file or folder of the assignment's at the same place, and returns its path there.
-    pub fn library(&mut self, path: &Path, root: &Path) -> Result<String> {
+    pub fn library(&mut self, path: &Path, assignment: &Assignment) -> Result<String> {
+        let root = &assignment.root;
         let inside = path.strip_prefix(root).ok().filter(|_| path != root);
         let Some(place) = inside.map(Path::to_string_lossy) else {
             self.warn(format!(
@@ -100,7 +108,7 @@ impl Bundle {
             ));
             return Ok(path.to_string_lossy().into_owned());
         };
-        for (name, file) in files_at(path)? {
+        for (name, file) in assignment.staff_files_at(path)? {
             let name = if path.is_dir() {
                 format!("{place}/{name}")
             } else {
@@ -120,7 +128,7 @@ impl Bundle {
         let out = OutputFolder::begin(folder)?;
         for (name, (content, _)) in &self.files {
             out.write(name, |out| match content {
-                Content::File(path) => io::copy(&mut File::open(path)?, out).map(drop),
+                Content::File(path) => io::copy(&mut File::open(&**path)?, out).map(drop),
                 Content::Text(text) => out.write_all(text.as_bytes()),
             })?;
         }
@@ -144,13 +152,22 @@ impl Bundle {
         Ok(())
     }
 
+    /// The files that it copies.
+    pub fn copied(&self) -> Paths {
+        let mut paths = Paths::new();
+        for (name, (content, role)) in &self.files {
+            if let Content::File(file) = content {
+                paths.insert(name.clone(), (file.to_path_buf(), *role));
+            }
+        }
+        paths
+    }
+
     /// What else lies in the written folder.
-    pub fn others_in(&self, folder: &Path) -> Result<Files> {
-        let all = files_at(folder)?.into_iter();
-        let others =
-            all.filter(|it| !self.files.contains_key(&it.0) && !it.0.contains(".autograde-files/"));
-        Ok(others
-            .map(|(name, path)| (name, (Content::File(path), Role::Code)))
-            .collect())
+    pub fn others_in(&self, folder: &Path) -> Result<Paths> {
+        let mut others = files_at(folder)?;
+        others.retain(|(name, _)| !self.files.contains_key(name));
+        let as_code = |(name, path)| (name, (path, Role::Code));
+        Ok(others.into_iter().map(as_code).collect())
     }
 }

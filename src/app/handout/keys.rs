@@ -9,7 +9,7 @@ use toml::{Table, Value};
 
 use super::bundle::{Bundle, Role};
 use crate::assignment::{
-    Assignment, Case, Checker, Harness, Protocol, SuppliedFor, Task, Validator, files_at,
+    Assignment, Case, Checker, Harness, Protocol, SuppliedFor, Task, Validator,
 };
 use crate::import::settings_text::{number, set};
 use crate::model::{Bytes, TimeSpan};
@@ -41,8 +41,14 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     let list = |words: &[String]| (!words.is_empty()).then(|| words.to_vec().into());
     let text = |text: &Option<String>| text.clone().map(Value::from);
     let mut folder = |files: Vec<(String, PathBuf)>| {
-        let folder = (!files.is_empty()).then(|| bundle.folder_of(&files, Role::Data));
-        folder.transpose().map(|it| it.map(Value::from))
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let mut named = Vec::new();
+        for (name, path) in files {
+            named.push((name, assignment.staff_file(&path)?));
+        }
+        anyhow::Ok(Some(bundle.folder_of(&named, Role::Data)?.into()))
     };
     put("time_limit", Some(time(case.limits.time)));
     put("memory_limit", Some(size(case.limits.memory)));
@@ -139,9 +145,9 @@ fn validator(validator: &Validator, assignment: &Assignment, bundle: &mut Bundle
         !assignment.is_scoring_package()?,
         "the scores of the package's validator would mean something else in a handout; hand out data/sample yourself"
     );
-    let mut files = files_at(path)?;
+    let mut files = assignment.staff_files_at(path)?;
     let mut name = String::new();
-    if let [(own, _)] = &files[..]
+    if let [(own, source)] = &files[..]
         && path.is_file()
     {
         name = format!("/{own}");
@@ -149,7 +155,8 @@ fn validator(validator: &Validator, assignment: &Assignment, bundle: &mut Bundle
             .ancestors()
             .skip(2)
             .take_while(|it| it.starts_with(&assignment.root));
-        files.extend(Planner::new(assignment)?.companions(path, &Vec::from_iter(above)));
+        let (planner, above) = (Planner::new(assignment)?, Vec::from_iter(above));
+        files.extend(source.companions(|source| planner.companions(source, &above)));
     }
     let program = bundle.folder_of(&files, Role::Code)? + &name;
     bundle.warn(format!(

@@ -9,47 +9,56 @@ mod gradescope;
 mod keys;
 mod privacy;
 mod settings;
+mod starter;
 mod visible;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use self::bundle::{Bundle, Content, Role};
+use self::bundle::Bundle;
 pub use self::gradescope::{Autograder, gradescope};
 use self::privacy::Secrets;
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Needs, files_at, planned};
+use crate::assignment::{Assignment, Needs, planned};
 use crate::runner::Listener;
 use crate::text::{listed, shown};
-
-const STARTER_FOLDER: &str = "starter";
 
 pub struct Handout {
     pub cases: usize,
     pub hidden_cases: usize,
     /// Its path within the handout.
     pub starter: Option<String>,
+    /// The names of the cases that the starter passes.
+    pub starter_passes: Vec<String>,
     /// What the staff should look at before they pass it on.
     pub warnings: Vec<String>,
 }
 
-pub fn handout(options: &Options, folder: &Path, listener: &Listener<'_>) -> Result<Handout> {
-    let mut assignment = options.load_for(Needs::CasesAndExpected, true)?;
+pub fn handout(
+    options: &Options,
+    folder: &Path,
+    checks_starter: bool,
+    listener: &Listener<'_>,
+) -> Result<Handout> {
+    let assignment = options.load_for(Needs::CasesAndExpected, true)?;
     let (folder, starter) = (planned(folder)?, assignment.starter()?);
     refuse_place(&folder, &assignment, starter.as_deref())?;
-    if assignment.needs_time_limit {
-        assignment = Workspace::new(options, assignment, &[], listener)?.assignment;
-    }
+    let workspace = Workspace::new(options, assignment, &[], listener)?;
+    let assignment = &workspace.assignment;
     let mut bundle = Bundle::default();
-    let cases = visible::cases(&assignment, &mut bundle.warnings)?;
-    settings::add(&assignment, &cases, &mut bundle)?;
+    let cases = visible::cases(assignment, &mut bundle.warnings)?;
+    settings::add(assignment, &cases, &mut bundle)?;
     if let Some(starter) = &starter {
-        add_starter(starter, &assignment, &mut bundle)?;
+        starter::add(starter, assignment, &mut bundle)?;
     }
-    let secrets = Secrets::of(&assignment, &cases)?;
-    let mut warnings = secrets.search(&bundle.files)?;
+    let secrets = Secrets::of(assignment, &cases)?;
+    let mut warnings = secrets.search(&bundle.copied())?;
+    let starter_passes = match &starter {
+        Some(starter) if checks_starter => starter::judge(starter, &workspace)?,
+        _ => Vec::new(),
+    };
     warnings.append(&mut bundle.warnings);
     bundle.write(&folder)?;
 
@@ -67,7 +76,8 @@ pub fn handout(options: &Options, folder: &Path, listener: &Listener<'_>) -> Res
     Ok(Handout {
         cases: cases.len(),
         hidden_cases: assignment.cases.iter().filter(|it| it.hidden).count(),
-        starter: starter.map(|_| STARTER_FOLDER.to_owned()),
+        starter: starter.map(|_| starter::FOLDER.to_owned()),
+        starter_passes,
         warnings,
     })
 }
@@ -88,20 +98,5 @@ fn refuse_place(folder: &Path, assignment: &Assignment, starter: Option<&Path>) 
         "{} holds a class's reports; name another folder",
         shown(folder)
     );
-    Ok(())
-}
-
-fn add_starter(starter: &Path, assignment: &Assignment, bundle: &mut Bundle) -> Result<()> {
-    for (name, path) in files_at(starter)? {
-        let is_own = path.starts_with(starter) && !assignment.is_private(&path);
-        if !is_own && !bundle.holds(&path) {
-            bail!(
-                "the starter's {name} is {}, which is private or lies outside the starter; remove it, or put a copy in its place if students may have it",
-                shown(&path)
-            );
-        }
-        let name = format!("{STARTER_FOLDER}/{name}");
-        bundle.add(name, Content::File(path), Role::Code)?;
-    }
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use memchr::memmem;
 
-use super::bundle::{Content, Files, Role};
+use super::bundle::{Paths, Role};
 use crate::assignment::{Assignment, Case, SETTINGS_FILE, files_at};
 use crate::languages::names::base_name;
 use crate::languages::of_header;
@@ -63,7 +63,7 @@ fn answers(case: &Case) -> impl Iterator<Item = &TextFile> {
         .chain(case.demands.texts().map(|it| it.1))
 }
 
-pub fn data(case: &Case) -> impl Iterator<Item = &PathBuf> {
+fn data(case: &Case) -> impl Iterator<Item = &PathBuf> {
     let supplied = case.judging.program.supplied.iter().map(|it| &it.path);
     case.files.iter().map(|it| &it.1).chain(supplied)
 }
@@ -131,12 +131,9 @@ impl<'a> Secrets<'a> {
     }
 
     /// Fails if a file gives something away. Returns what only a person can judge.
-    pub fn search(&self, files: &Files) -> Result<Vec<String>> {
+    pub fn search(&self, files: &Paths) -> Result<Vec<String>> {
         let mut texts = Vec::new();
-        for (name, (content, role)) in files {
-            let Content::File(path) = content else {
-                continue;
-            };
+        for (name, (path, role)) in files {
             let text =
                 squeezed(&file(path)).with_context(|| format!("cannot read {}", shown(path)))?;
             texts.push((name, path, *role, text));

@@ -9,6 +9,7 @@ use super::bundle::{Bundle, Content, Role};
 use super::keys::{self, size, time};
 use crate::assignment::{Assignment, Case, Harness, SETTINGS_FILE, Suite, Task};
 use crate::import::settings_text::{SettingsText, lines_of, number, set, take_shared};
+use crate::text::TextFile;
 
 /// All that is taken from the staff's file as typed. None of it is about a case.
 const KEPT_KEYS: [&str; 2] = ["language", "rules"];
@@ -66,7 +67,7 @@ pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Resu
         }
         let mut texts = case.expected.iter().chain(&case.demands.stderr);
         if case.input.inline.is_none() || texts.any(|it| it.inline.is_none()) {
-            add_files(case, &keys, bundle)?;
+            add_files(case, &keys, assignment, bundle)?;
             continue;
         }
         set(&mut keys, "name", &*case.name);
@@ -105,18 +106,24 @@ fn is_in(case: &Case, group: &Table) -> bool {
     group["name"].as_str() == case.group.as_deref()
 }
 
-fn add_files(case: &Case, keys: &Table, bundle: &mut Bundle) -> Result<()> {
+fn add_files(
+    case: &Case,
+    keys: &Table,
+    assignment: &Assignment,
+    bundle: &mut Bundle,
+) -> Result<()> {
     let stderr = case
         .demands
         .stderr
         .as_ref()
         .filter(|it| it.inline.is_none());
     let own_keys = (!keys.is_empty()).then(|| Content::Text(lines_of(keys)));
+    let copy = |text: Option<&TextFile>| text.map(|it| Content::of(it, assignment)).transpose();
     for (folder, ending, content) in [
-        ("testcases", "in", Some((&case.input).into())),
+        ("testcases", "in", copy(Some(&case.input))?),
         ("testcases", "toml", own_keys),
-        ("expected", "out", case.expected.as_ref().map(Content::from)),
-        ("expected", "err", stderr.map(Content::from)),
+        ("expected", "out", copy(case.expected.as_ref())?),
+        ("expected", "err", copy(stderr)?),
     ] {
         if let Some(content) = content {
             bundle.add(
@@ -193,10 +200,14 @@ fn suite_table(
         }
     }
     for (name, path) in &files {
-        bundle.add(name.clone(), Content::File(path.clone()), Role::Data)?;
+        bundle.add(
+            name.clone(),
+            assignment.staff_file(path)?.into(),
+            Role::Data,
+        )?;
     }
     let libraries = first.judging.program.framework.iter().flat_map(|it| &it.1);
-    let libraries = libraries.map(|it| bundle.library(it, &assignment.root));
+    let libraries = libraries.map(|it| bundle.library(it, assignment));
     let libraries = libraries.collect::<Result<Vec<_>>>()?;
     if !libraries.is_empty() {
         set(&mut table, "library", libraries);
@@ -235,7 +246,7 @@ fn whole_assignment(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle
             let folders = language
                 .read
                 .iter()
-                .map(|it| bundle.library(it, &assignment.root));
+                .map(|it| bundle.library(it, assignment));
             set(typed, "read", folders.collect::<Result<Vec<_>>>()?);
         }
         if !language.env.is_empty() {

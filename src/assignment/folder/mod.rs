@@ -2,13 +2,14 @@
 
 mod companions;
 mod keys;
+mod loose;
 mod places;
 mod suites;
 mod unfiled;
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -24,15 +25,15 @@ use super::scoring::{Accepts, CheckerScore, Combine, Group, Node};
 use super::settings::{GroupKeys, GroupScoring, SETTINGS_FILE, Settings};
 use super::{Needs, Overrides, STRESS_FOLDER, Table};
 
+/// `others` are files and folders that hold no cases.
 pub(super) fn load(
     root: &Path,
-    reports: &Path,
+    others: &[PathBuf],
     settings: &Settings,
     flags: &Overrides,
     needs: Needs,
 ) -> Result<Inventory> {
     let places = Places::find(root, flags, needs)?;
-    let (listing, expected_listing) = places.list(reports, flags)?;
     let file = root.join(SETTINGS_FILE);
     let in_suite = |name: &str, fault| Table::Named("suite", name).fault(&file, fault);
     let suites = (settings.suite.iter())
@@ -44,6 +45,7 @@ pub(super) fn load(
         return Err(in_suite(&twin.suite.name, fault));
     }
     let suite_paths = Vec::from_iter(suites.iter().flat_map(|it| it.tops.clone()));
+    let (listing, expected_listing) = places.list([others, &suite_paths].concat(), flags)?;
     let mut inputs = places.inputs(&listing)?;
     inputs.retain(|input| !suite_paths.iter().any(|it| input.path.starts_with(it)));
     let of_files: HashSet<_> = inputs.iter().map(|input| input.stem()).collect();
@@ -54,8 +56,8 @@ pub(super) fn load(
     let names: Vec<_> = names.chain(unfiled.iter().map(|it| it.name())).collect();
     ensure!(
         needs == Needs::Nothing || !names.is_empty(),
-        "no cases found: there is no *.in file below {}; add some, name the assignment's folder \
-         with -C DIR, or start one with `autograde init`",
+        "no cases found: there is no *.in file below {}, outside folders with programs; put some \
+         in testcases/, name the assignment's folder with -C DIR, or start one with `autograde init`",
         places.testcases.display()
     );
 

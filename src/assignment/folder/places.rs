@@ -1,43 +1,16 @@
 //! Where a plain folder keeps its cases, and which of its files are private.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::assignment::discover::{Found, Listing, Visit, case_data};
+use super::loose;
+use crate::assignment::discover::{CASE_ENDINGS, Found, Listing, Visit, case_data};
+use crate::assignment::load::RECORDS;
 use crate::assignment::paths::planned;
 use crate::assignment::{Decisions, Needs, Overrides, STRESS_FOLDER};
-use crate::text::natural_order;
-
-/// Folders that hold no cases, where the assignment folder itself is searched.
-const OTHER_FOLDERS: [&str; 13] = [
-    "__pycache__",
-    "added-work",
-    "bin",
-    "build",
-    "CMakeFiles",
-    "dist",
-    "node_modules",
-    "obj",
-    "reports",
-    STRESS_FOLDER,
-    "submissions",
-    "target",
-    "venv",
-];
-
-/// Templates of build tools that end in `.in`.
-const BUILD_TEMPLATES: [&str; 6] = [
-    "MANIFEST.in",
-    "Makefile.in",
-    "config.h.in",
-    "configure.in",
-    "requirements.in",
-    "CMakeLists.txt.in",
-];
+use crate::text::{natural_order, shown};
 
 pub(super) struct Places {
     pub testcases: PathBuf,
@@ -92,29 +65,27 @@ impl Places {
         })
     }
 
-    /// The files below the cases' folder, and those below the expected files' folder.
-    pub fn list(&self, reports: &Path, flags: &Overrides) -> Result<(Listing, Listing)> {
+    /// The files below the cases' folder, and those below the expected files' folder. `others` are
+    /// what the settings and flags give another job.
+    pub fn list(&self, others: Vec<PathBuf>, flags: &Overrides) -> Result<(Listing, Listing)> {
+        let mut skipped: HashSet<_> = others.into_iter().chain(self.expected.clone()).collect();
         let class = flags.class.as_deref().map(planned).transpose()?;
-        // Students' own inputs may lie in the TA's repairs. A faulty file is for `grade` to name.
-        let decisions = self
-            .is_loose
-            .then(|| Decisions::load(&self.root).ok())
-            .flatten();
-        let mended = decisions.map(|it| it.folders()).unwrap_or_default();
-        let mended: Vec<_> = mended
-            .iter()
-            .filter_map(|it| it.canonicalize().ok())
-            .collect();
+        if let Some(class) = class.as_ref().filter(|class| class.is_dir()) {
+            self.refuse_among_cases(class)?;
+            skipped.insert(class.clone());
+        }
+        if self.is_loose {
+            let own = RECORDS.into_iter().chain([STRESS_FOLDER, "node_modules"]);
+            skipped.extend(own.map(|name| self.root.join(name)));
+            // A faulty file is for `grade` to name.
+            let mended = Decisions::load(&self.root).map(|decisions| decisions.folders());
+            skipped.extend(mended.iter().flatten().flat_map(|it| it.canonicalize()));
+            let is_class = class.as_ref() == Some(&self.testcases);
+            skipped.extend(loose::work_in(&self.testcases, &skipped, is_class)?);
+        }
         let list = |folder: &Path| {
-            let is_loose = self.root.starts_with(folder);
             Listing::of(folder, &|name, path, is_folder| {
-                let is_other = is_folder
-                    && (path == reports
-                        || Some(path) == class.as_deref()
-                        || mended.iter().any(|folder| folder == path)
-                        || Some(path) == self.expected.as_deref()
-                        || (is_loose && is_other_folder(name, path)));
-                if is_other {
+                if skipped.contains(path) {
                     Visit::Skip
                 } else {
                     case_data(name, path, is_folder)
@@ -125,10 +96,24 @@ impl Places {
         Ok((list(&self.testcases)?, expected.unwrap_or_default()))
     }
 
-    pub fn inputs<'a>(&self, listing: &'a Listing) -> Result<Vec<&'a Found>> {
-        let is_template = |file: &Found| {
-            self.is_loose && BUILD_TEMPLATES.iter().any(|name| file.path.ends_with(name))
+    /// All that lies in a folder of cases is the staff's, to every later command.
+    fn refuse_among_cases(&self, work: &Path) -> Result<()> {
+        let cases = if self.is_loose {
+            self.testcases.join(loose::TESTS_FOLDER)
+        } else {
+            self.testcases.clone()
         };
+        ensure!(
+            work == cases || !work.starts_with(&cases),
+            "{} lies among the cases, where its files would be taken for cases; move it out of {}",
+            shown(work),
+            shown(&cases)
+        );
+        Ok(())
+    }
+
+    pub fn inputs<'a>(&self, listing: &'a Listing) -> Result<Vec<&'a Found>> {
+        let is_template = |file: &Found| self.is_loose && loose::is_build_template(&file.path);
         // Where commands make the cases, the inputs are their data.
         let with_commands: HashSet<_> = listing
             .files
@@ -206,12 +191,6 @@ impl Places {
     }
 }
 
-fn is_other_folder(name: &str, path: &Path) -> bool {
-    OTHER_FOLDERS.contains(&name)
-        || name.starts_with("cmake-build-")
-        || path.join("pyvenv.cfg").exists()
-}
-
 pub fn in_order<'a>(inputs: impl Iterator<Item = &'a Found>) -> Result<Vec<&'a Found>> {
     let mut named: Vec<_> = inputs.map(|input| (input.stem(), input)).collect();
     named.sort_unstable_by(|a, b| natural_order(a.0, b.0));
@@ -224,18 +203,10 @@ pub fn in_order<'a>(inputs: impl Iterator<Item = &'a Found>) -> Result<Vec<&'a F
 }
 
 pub fn is_case_file(file: &Found) -> bool {
-    ["in", "out", "ans", "err", "rc", "run", "toml", "files"]
-        .iter()
-        .any(|ending| file.has_ending(ending))
-        && !is_compiled_program(file)
+    CASE_ENDINGS.iter().any(|ending| file.has_ending(ending)) && !is_compiled_program(file)
 }
 
 /// A compiler's `a.out` is not the answer to `a.in`.
 pub fn is_compiled_program(file: &Found) -> bool {
-    let mut magic = [0; 4];
-    (file.name == "a.out" || file.name.ends_with("/a.out"))
-        && File::open(&file.path)
-            .and_then(|mut file| file.read_exact(&mut magic))
-            .is_ok()
-        && magic == *b"\x7fELF"
+    (file.name == "a.out" || file.name.ends_with("/a.out")) && loose::is_executable(&file.path)
 }

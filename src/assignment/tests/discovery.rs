@@ -76,19 +76,16 @@ fn a_part_of_the_cases_keeps_its_expected_files() {
 #[test]
 fn a_folder_of_files_needs_no_settings() {
     let folder = Folder::new()
-        .files("1.in 1.out tests/2.in tests/2.out src/3.in src/3.out src/main.c main.c Makefile.in")
-        .files("reports/9.in build/9.in .cache/9.in cmake-build-debug/9.in class/ada/9.in");
-    let flags = Overrides {
-        class: Some(folder.path("class")),
-        ..Overrides::default()
-    };
-    let assignment = folder.with(&flags).unwrap();
-    assert_eq!(names(&assignment), ["1", "src/3", "tests/2"]);
+        .files("1.in 1.out tests/2.in tests/2.out more/3.in more/3.out more/notes.txt")
+        .files("src/main.c main.c Makefile.in src/Makefile.in build/9.in build/main.c")
+        .files("reports/9.in .cache/9.in cmake-build-debug/9.in cmake-build-debug/a.c");
+    let assignment = folder.load();
+    assert_eq!(names(&assignment), ["1", "more/3", "tests/2"]);
     for name in [
         "1.in",
         "1.out",
         "tests",
-        "src/3.out",
+        "more/3.out",
         "reports/x",
         ".git/HEAD",
         "marks.csv",
@@ -106,6 +103,58 @@ fn a_folder_of_files_needs_no_settings() {
     ] {
         assert!(!assignment.is_private(&folder.path(name)), "{name}");
     }
+}
+
+#[test]
+fn work_among_loose_cases_is_never_searched() {
+    for work in [
+        "class/ada/main.c class/ada/my.in class/ada/my.out class/bob.c",
+        "class/ada/hw.zip class/ada/tests/my.in class/ada/tests/my.run",
+        "2025/monday/ada/src/A.java 2025/monday/bob/my.in",
+        "kept/.autograde-files/x kept/sources/ada/my.in",
+        ".autograde-files/x sources/ada/my.in",
+        "tests/kept/.autograde-files/x tests/kept/sources/ada/my.in tests/generate.py",
+        "starter/main.c starter/my.in submissions/ada.c submissions/ada.in",
+        "Ada_4711_assignsubmission_file/my.in Bob_4712_assignsubmission_file_my.in",
+        "exampleada_815_90210_main.c exampleada_815_90211_my.in",
+        "env/pyvenv.cfg env/a.py env/my.in",
+    ] {
+        let folder = Folder::new().files("1.in 1.out").files(work);
+        assert_eq!(names(&folder.load()), ["1"], "{work}");
+    }
+    let binary = Folder::new().files("1.in 1.out class/ada/my.in");
+    let binary = binary.file("class/ada/a.out", b"\x7fELF\x02");
+    assert_eq!(names(&binary.load()), ["1"]);
+    let like_canvas = Folder::new().cases(".", "random_100_200_a");
+    assert_eq!(names(&like_canvas.load()), ["random_100_200_a"]);
+}
+
+#[test]
+fn an_input_that_could_be_anybodys_is_refused() {
+    for (files, input, program) in [
+        ("ada/main.c ada/my.in", "my.in", "main.c"),
+        ("class/ada.c class/ada.in", "ada.in", "ada.c"),
+        ("more/a/2.in more/tools/gen.py", "2.in", "gen.py"),
+        ("class/ada/my.in class/bob/main.c", "my.in", "main.c"),
+    ] {
+        let folder = Folder::new().files("1.in 1.out").files(files);
+        folder.assert_refused(&["not clear", input, program, "testcases"]);
+    }
+    let graded = |folder: Folder, class| {
+        folder.with(&Overrides {
+            class: Some(folder.path(class)),
+            ..Overrides::default()
+        })
+    };
+    let loose = || Folder::new().files("1.in 1.out ada/main.c ada/my.in");
+    for class in [".", "ada"] {
+        assert_eq!(names(&graded(loose(), class).unwrap()), ["1"]);
+    }
+    let refusal = graded(loose().files("bob/my.in"), ".").unwrap_err();
+    assert_says(&refusal, &["bob/my.in", "lies in the class"]);
+    let inside = plain("1", "").files("testcases/class/ada.c");
+    let refusal = graded(inside, "testcases/class").unwrap_err();
+    assert_says(&refusal, &["lies among the cases", "move it"]);
 }
 
 #[test]
@@ -145,10 +194,9 @@ fn folders_that_flags_name_do_not_hide_the_students_sources() {
     let assignment = folder.with(&flags).unwrap();
     let is_private = |name| assignment.is_private(&folder.path(name));
     assert_eq!(
-        ["hw/1.out", "report.json", "hw/main.c", "main.c"].map(is_private),
-        [true, true, false, false]
+        ["hw/1.out", "hw/main.c", "main.c"].map(is_private),
+        [true, false, false]
     );
-    assert!(is_private("copies.html") && is_private("copies.json"));
 }
 
 #[test]

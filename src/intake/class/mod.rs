@@ -11,6 +11,7 @@ mod moodle;
 mod sections;
 #[cfg(test)]
 mod tests;
+mod unpacked;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
@@ -20,6 +21,7 @@ use anyhow::{Context, bail, ensure};
 
 use self::layout::{check_is_plain, recognise};
 use self::level::Level;
+pub use self::unpacked::named_by_lms;
 use super::archive::Format;
 use super::item::{Content, Item};
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, names};

@@ -1,9 +1,11 @@
 //! Litter that is known by what lies around it. A wrong guess here would cost a student marks,
 //! so whatever may be the student's own stays.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use super::work::{Work, are_equal};
+use crate::intake::item::Content;
 use crate::intake::{kinds, names};
 use crate::languages::is_code;
 use crate::languages::names::has_ending;
@@ -15,6 +17,20 @@ const BUILD_MARKERS: [&str; 2] = ["CMakeCache.txt", "CACHEDIR.TAG"];
 const HANDED_IN_ENDINGS: [&str; 11] = [
     "pdf", "doc", "docx", "odt", "md", "txt", "in", "out", "ans", "csv", "dat",
 ];
+
+/// The files and folders that would be left out of an upload of these files, by their names.
+pub fn litter_among(files: &[(String, PathBuf)]) -> BTreeSet<String> {
+    let mut work = Work::default();
+    for (name, path) in files {
+        let content = (path.metadata()).and_then(|it| Content::on_disk(path.clone(), &it));
+        if let Some(litter) = kinds::litter_in(name) {
+            work.left_out.insert(litter.to_owned());
+        } else if let Ok(Content::File(data)) = content {
+            work.files.insert(name.clone(), data);
+        }
+    }
+    without_litter(work).left_out
+}
 
 pub fn without_litter(mut work: Work) -> Work {
     let skips_packages = kinds::has_too_many_packages(work.files.keys().map(String::as_str));

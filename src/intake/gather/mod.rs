@@ -17,6 +17,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use self::attempts::Attempt;
+pub use self::litter::litter_among;
 use self::litter::without_litter;
 use self::nested::Opener;
 use self::work::Work;

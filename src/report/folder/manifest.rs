@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 /// The hidden folder that holds the manifest, the locks and the staged files.
-pub const STATE: &str = ".autograde-files";
+pub const STATE: &str = crate::assignment::GRADERS_MARK;
 pub const MANIFEST: &str = "manifest.json";
 
 pub type Digest = String;

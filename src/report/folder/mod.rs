@@ -79,6 +79,13 @@ impl OutputFolder {
             })
     }
 
+    /// The files and folders at its top that the grader has written, with its own hidden folder.
+    pub(super) fn written(dir: &Path) -> BTreeSet<String> {
+        let files = Manifest::read(dir).unwrap_or_default().files;
+        let tops = files.keys().filter_map(|path| with_parents(path).last());
+        tops.chain([STATE]).map(str::to_owned).collect()
+    }
+
     /// Creates the folder if need be, and clears away what a killed grader had staged.
     pub fn begin(dir: &Path) -> Result<Self> {
         let state = dir.join(STATE);

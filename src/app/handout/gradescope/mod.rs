@@ -6,33 +6,19 @@ mod packages;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use self::packages::COURSE_SETUP;
 use super::faithful::reload;
-use super::privacy::data;
-use crate::app::remembered::ADDED_FOLDER;
-use crate::assignment::{Assignment, DESK_FOLDER, Decisions, Needs, Overrides, files_at, planned};
-use crate::marks::{SHEET_NAME, WORKBOOK_NAME};
+use crate::assignment::{Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, planned};
+use crate::report::reports_in;
 use crate::text::shown;
 use crate::toolchain::{Planner, has_run_bit};
 
 const RUN_SCRIPT: &str = "run_autograder";
-/// What is private, and about students.
-const RECORDS: [&str; 8] = [
-    ".autograde",
-    ADDED_FOLDER,
-    "bindings.toml",
-    Decisions::FILE_NAME,
-    DESK_FOLDER,
-    SHEET_NAME,
-    WORKBOOK_NAME,
-    "reports",
-];
 
 pub struct Autograder {
     /// What `setup.sh` installs.
@@ -48,7 +34,7 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
     let mut warnings = Vec::new();
     let mut files = used_files(&assignment, &mut warnings)?;
     let itself = planned(file)?;
-    files.retain(|it| it.1 != itself);
+    files.retain(|it| *it.1 != itself);
     refuse_unless_whole(&assignment, &files)?;
 
     // The folder's name is the default title.
@@ -62,7 +48,7 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
         template
             .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
             .replace("@PACKAGES@", &packages.join(" "))
-            .replace("@COURSE_SETUP@", COURSE_SETUP)
+            .replace("@COURSE_SETUP@", GRADESCOPE_SETUP)
             .replace("@HAS_SOLUTION@", &has_solution.to_string())
             .replace("@ASSIGNMENT@", &quoted)
     };
@@ -78,7 +64,7 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
         zip.start_file("autograde", stored)?;
         zip.write_all(&executable)?;
         for (name, path) in &files {
-            let mut source = File::open(path)?;
+            let mut source = File::open(&**path)?;
             let options = program.unix_permissions(if has_run_bit(path) { 0o755 } else { 0o644 });
             zip.start_file(format!("{folder}/{name}"), options)?;
             io::copy(&mut source, &mut zip)?;
@@ -107,58 +93,42 @@ fn refuse_to_replace(file: &Path) -> Result<()> {
 fn used_files(
     assignment: &Assignment,
     warnings: &mut Vec<String>,
-) -> Result<Vec<(String, PathBuf)>> {
-    let Assignment { root, .. } = assignment;
+) -> Result<Vec<(String, StaffFile)>> {
+    for folder in assignment.libraries() {
+        if !folder.starts_with(&assignment.root) {
+            let folder = folder.display();
+            warnings.push(format!(
+                "the settings name {folder}; let {GRADESCOPE_SETUP} install it"
+            ));
+        }
+    }
     let planner = Planner::new(assignment)?;
-    let programs = packages::staff_programs(assignment);
-    let included = HashSet::<_>::from_iter(
-        programs
-            .iter()
-            .flat_map(|it| planner.companions(it, &[]))
-            .map(|it| it.1),
-    );
-    let frameworks = assignment.program_choices().flat_map(|it| &it.framework);
-    let libraries = (frameworks.flat_map(|it| &it.1))
-        .chain(assignment.languages.values().flat_map(|it| &it.read));
-    let mut folders = Vec::from_iter(libraries.cloned());
-    folders.sort();
-    folders.dedup();
-    warnings.extend(folders.iter().filter(|it| !it.starts_with(root)).map(|it| {
-        let folder = it.display();
-        format!("the settings name {folder}; let {COURSE_SETUP} install it")
-    }));
-    folders.extend(assignment.starter()?);
-
-    let of_cases = HashSet::<_>::from_iter(assignment.cases.iter().flat_map(data));
-    let mut files = files_at(root)?;
-    files.retain(|(name, path)| {
-        // A class is often kept beside the known solutions.
-        let may_be_students =
-            name.starts_with("submissions/") && name != "submissions/submissions.yaml";
-        let is_private = assignment.is_private(path) || assignment.is_private(&root.join(name));
-        let is_in = |top: &Path| path.starts_with(top) || root.join(name).starts_with(top);
-        let is_used = name == COURSE_SETUP
-            || is_private && !may_be_students
-            || of_cases.contains(path)
-            || included.contains(path)
-            || programs.iter().any(|it| is_in(it))
-            || folders.iter().any(|it| is_in(it));
-        is_used && !RECORDS.iter().any(|it| Path::new(name).starts_with(it))
-    });
-    match (included.iter()).find(|&path| !files.iter().any(|it| it.1 == *path)) {
-        Some(path) => lies_outside(path),
+    let mut included = Vec::new();
+    for program in packages::staff_programs(assignment) {
+        let program = assignment.staff_file(program)?;
+        let companions = program.companions(|source| planner.companions(source, &[]));
+        included.extend(companions.into_iter().map(|(_, file)| file));
+    }
+    let mut files = assignment.staff_files(&included)?;
+    // `--reports` may have named a place among the cases.
+    let folders: HashSet<_> = files.iter().filter_map(|(_, file)| file.parent()).collect();
+    let reports: Vec<_> = folders.into_iter().flat_map(reports_in).collect();
+    files.retain(|(_, file)| !reports.iter().any(|report| file.starts_with(report)));
+    let is_packed = |wanted: &StaffFile| files.iter().any(|(_, file)| file == wanted);
+    match included.iter().find(|file| !is_packed(file)) {
+        Some(file) => lies_outside(file),
         None => Ok(files),
     }
 }
 
 /// A copy of just these files must load alike, and reach for nothing else.
-fn refuse_unless_whole(assignment: &Assignment, files: &[(String, PathBuf)]) -> Result<()> {
+fn refuse_unless_whole(assignment: &Assignment, files: &[(String, StaffFile)]) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let root = scratch.path().canonicalize()?.join("copy");
     for (name, path) in files {
         let copy = root.join(name);
         fs::create_dir_all(copy.with_file_name(""))?;
-        fs::copy(path, copy).with_context(|| format!("cannot read {}", shown(path)))?;
+        fs::copy(&**path, copy).with_context(|| format!("cannot read {}", shown(path)))?;
     }
     let copy = reload(&assignment.cases, &root).context(
         "the assignment needs something outside its folder, which Gradescope would lack; move that inside, or link to it from there",

@@ -5,11 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::assignment::{Assignment, Harness, Task, files_at};
+use crate::assignment::{Assignment, GRADESCOPE_SETUP, Harness, Task, files_at};
 use crate::languages::{named, of_source};
-
-/// The course's own steps, which `setup.sh` runs after its own.
-pub const COURSE_SETUP: &str = "gradescope-setup.sh";
 
 /// For a course that does not say which it allows.
 const USUAL_LANGUAGES: [&str; 4] = ["c", "cpp", "python", "java"];
@@ -71,7 +68,7 @@ pub fn needed(assignment: &Assignment, warnings: &mut Vec<String>) -> Result<Vec
     for name in languages {
         let Some(language) = named(name) else {
             warnings.push(format!(
-                "{name} is not built in; let {COURSE_SETUP} install its toolchain"
+                "{name} is not built in; let {GRADESCOPE_SETUP} install its toolchain"
             ));
             continue;
         };

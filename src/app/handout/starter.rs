@@ -1,0 +1,77 @@
+//! The files that students start from.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::bundle::{Bundle, Role};
+use crate::app::workspace::{Workspace, judge_all};
+use crate::assignment::{Assignment, files_at};
+use crate::intake::litter_among;
+use crate::model::Obstacle;
+use crate::runner::{Batch, Provenance, Skipping, Submission};
+use crate::text::{listed, shown};
+use crate::toolchain::Builds;
+
+/// Its place in the handout.
+pub const FOLDER: &str = "starter";
+
+/// Adds what would count of the starter if a student handed it in.
+pub fn add(starter: &Path, assignment: &Assignment, bundle: &mut Bundle) -> Result<()> {
+    let mut files = files_at(starter)?;
+    let litter = litter_among(&files);
+    files.retain(|(name, _)| !litter.iter().any(|it| Path::new(name).starts_with(it)));
+    if !litter.is_empty() {
+        bundle.warn(format!("left out of the starter: {}", listed(&litter)));
+    }
+    for (name, path) in files {
+        let is_own = path.starts_with(starter) && !assignment.is_private(&path);
+        if !is_own && !bundle.holds(&path) {
+            bail!(
+                "the starter's {name} is {}, which is private or lies outside the starter; remove it, or put a copy in its place if students may have it",
+                shown(&path)
+            );
+        }
+        let file = assignment.staff_file(&path)?;
+        bundle.add(format!("{FOLDER}/{name}"), file.into(), Role::Code)?;
+    }
+    Ok(())
+}
+
+/// The names of the cases that the starter passes. Fails if it is a solution.
+pub fn judge(starter: &Path, workspace: &Workspace<'_>) -> Result<Vec<String>> {
+    const WAY_ROUND: &str = "pass --skip-starter-check";
+    let submission = Submission::new(Provenance::Staff(starter.to_owned()))?;
+    let auto = workspace.with_batch(Builds::default(), |batch| {
+        let batch = Batch {
+            skipping: Skipping::Never,
+            gives_feedback: false,
+            ..batch
+        };
+        judge_all(batch, &[submission])
+    })?;
+    let results = &auto.unmarked.submissions[0].cases;
+    if let Some(Obstacle::Fault(fault)) = &auto.obstacles[0]
+        && results.is_empty()
+    {
+        bail!(
+            "the starter cannot be judged, to see that it is no solution: {fault}; fix that, or {WAY_ROUND}"
+        );
+    }
+    let cases = &workspace.assignment.cases;
+    let (mut passed, mut solved) = (Vec::new(), 0);
+    for (case, result) in cases.iter().zip(results) {
+        if result.verdict.passed() {
+            passed.push(case.name.clone());
+            solved += usize::from(case.needs_right_answer());
+        }
+    }
+    let to_solve = cases.iter().filter(|case| case.needs_right_answer());
+    ensure!(
+        solved == 0 || solved < to_solve.count(),
+        "the starter {} passes every case ({}), so it seems to be a solution; take the solution out, or {WAY_ROUND} if students are meant to start from a working program",
+        shown(starter),
+        listed(&passed)
+    );
+    Ok(passed)
+}
