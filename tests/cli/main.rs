@@ -24,6 +24,7 @@ mod handout;
 mod honest;
 mod import;
 mod interactive;
+mod invariants;
 mod languages;
 mod late;
 mod leaks;
