@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 
 use autograde::model::{Bytes, TimeSpan};
 
+use crate::common::executable;
+pub use crate::common::python;
+
 pub struct Bench(tempfile::TempDir);
 
 pub fn cores() -> usize {
@@ -62,9 +65,7 @@ impl Bench {
     }
 
     pub fn autograde(&self, arguments: &str) -> Command {
-        let named = std::env::var("AUTOGRADE").map(|it| std::path::absolute(it).unwrap());
-        let program = named.unwrap_or(env!("CARGO_BIN_EXE_autograde").into());
-        self.command(program, &arguments.split(' ').collect::<Vec<_>>())
+        self.command(executable(), &arguments.split(' ').collect::<Vec<_>>())
     }
 
     /// Drops the build cache, the stored results and the reports.
@@ -142,13 +143,6 @@ pub fn cpu_of_children() -> Duration {
     let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
     let ticks: u32 = fields.skip(13).take(2).flat_map(str::parse::<u32>).sum();
     Duration::from_secs(ticks.into()) / rustix::param::clock_ticks_per_second() as u32
-}
-
-/// The interpreter behind any shim, whose start is no part of a baseline.
-pub fn python() -> String {
-    let mut ask = Command::new("python3");
-    let answer = ask.args(["-c", "import sys; print(sys.executable, end='')"]);
-    String::from_utf8(answer.output().unwrap().stdout).unwrap()
 }
 
 pub fn against(ratio: f64, target: f64) -> String {

@@ -10,6 +10,7 @@ use autograde::model::{Report, SubmissionReport, TimeSpan};
 use walkdir::WalkDir;
 
 use crate::bench::*;
+use crate::common::{main_class, quoted};
 
 /// Works on copies, so the two folders stay as they are.
 pub fn given(assignment: &Path, class: &Path) {
@@ -146,20 +147,4 @@ fn commands(
         }
         _ => None,
     }
-}
-
-fn main_class(file: &Path) -> Option<String> {
-    let text = String::from_utf8_lossy(&fs::read(file).ok()?).into_owned();
-    let last_before_main = |pattern| {
-        let pattern = regex::Regex::new(pattern).unwrap();
-        let found = pattern.captures_iter(text.split_once("void main")?.0);
-        Some(found.last()?[1].to_owned())
-    };
-    let class = last_before_main(r"(?m)^(?:public |final )*class\s+(\w+)")?;
-    let package = last_before_main(r"(?m)^\s*package\s+([\w.]+)");
-    Some(package.map_or(String::new(), |it| it + ".") + &class)
-}
-
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap().into_owned()
 }

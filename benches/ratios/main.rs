@@ -6,6 +6,8 @@
 
 mod bench;
 mod class;
+#[path = "../common/mod.rs"]
+mod common;
 mod desk;
 mod scenarios;
 mod students;
