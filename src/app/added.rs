@@ -51,7 +51,8 @@ impl Adder<'_> {
             };
             let (id, who) = (upload.id.clone(), known(&upload).who());
             let downloaded = self.downloaded(&id).cloned();
-            let digest = downloaded.as_ref().map(Upload::digest);
+            let is_stored = |digest: &str| before.work.as_deref() == Some(digest);
+            let digest = (downloaded.as_ref()).map(|work| work.digest_as_stored(is_stored));
             let added = self.added.entry(id.clone()).or_default();
             let own = upload.digest();
             let has_rival = added
@@ -187,8 +188,7 @@ impl Adder<'_> {
         let mut parts = (around.into_iter().chain([copy])).flat_map(self.read);
         let mut uploads = parts.find(|it| it.lms == lms)?.uploads;
         for upload in &mut uploads {
-            // A part alone may show neither that it is a group's nor which number is the student's.
-            upload.origin.is_group |= self.has_groups();
+            // A part alone may not show which number is the student's.
             if lms == Lms::Brightspace {
                 upload.id = self.brightspace_id(upload).unwrap_or(&upload.id).to_owned();
             }
@@ -211,10 +211,6 @@ impl Adder<'_> {
         }
     }
 
-    fn has_groups(&self) -> bool {
-        self.class.uploads.iter().any(|it| it.origin.is_group)
-    }
-
     fn by_hand(&self, copy: &Path, id: &str, name: &str) -> Result<Upload> {
         let mut upload = Upload::from_path(copy)?;
         (upload.id, upload.name) = (id.to_owned(), name.to_owned());
@@ -222,7 +218,6 @@ impl Adder<'_> {
             upload.name.clone_from(&present.name);
             upload.origin.clone_from(&present.origin);
         }
-        upload.origin.is_group |= self.has_groups();
         (upload.origin.submitted_at, upload.origin.flagged_late) = (None, false);
         Ok(upload)
     }

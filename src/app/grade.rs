@@ -18,7 +18,7 @@ use super::workspace::Workspace;
 use crate::assignment::{Assignment, Decisions, Needs, Overrides, planned};
 use crate::intake::{Class, Upload, read_class};
 use crate::judge::unpack;
-use crate::marks::SheetOptions;
+use crate::marks::{Bindings, SheetOptions};
 use crate::model::{ReportKind, digest_of};
 use crate::report::OutputFolder;
 use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
@@ -74,12 +74,14 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         .shard
         .inspect(|shard| shard.keep_own(&mut class.uploads));
     let course_names: Arc<[String]> = assignment.file_names().into();
+    let bound_work = Bindings::all_work(&assignment.root)?;
     let submissions = class.uploads.into_par_iter().map(|mut upload| {
         upload.course_names = Arc::clone(&course_names);
         if let (Some(time), Some(deadline)) = (upload.received, &assignment.deadline) {
             upload.origin.submitted_at = Some(deadline.time_zone.to_datetime(time));
         }
-        submission_of(upload, decisions)
+        let digest = upload.digest_as_stored(|digest| bound_work.contains(digest));
+        submission_of(upload, digest, decisions)
     });
     let submissions = submissions.collect::<Result<Vec<_>>>()?;
     if !chosen.is_empty() {
@@ -102,6 +104,9 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
     (raw.unscored.lms, raw.unscored.notes) = (Some(class.lms), class.notes);
     for (student, files) in raw.unscored.submissions.iter_mut().zip(&files) {
         if let Some(files) = files {
+            student
+                .notes
+                .extend(files.repeats.date(&mut student.origin));
             let upload = files.upload_names.first().filter(|_| files.from_archive);
             student.rerun = ["autograde", "run", upload.map_or(".", |it| it)]
                 .map(Into::into)
@@ -164,9 +169,10 @@ impl GradeOptions {
     /// The last call that graded a whole class of this assignment, if any did. What `options` set
     /// wins, and their `reports` say which class is meant. `grade` itself finds the added work.
     pub fn remembered(options: &Options) -> Result<Option<Self>> {
-        let memory = Memory::load(options.root.as_deref().unwrap_or(".".as_ref()))?;
         let given = options.overrides.clone();
         let named = given.reports.as_deref().map(planned).transpose()?;
+        let root = options.root.as_deref().unwrap_or(".".as_ref());
+        let memory = Memory::load(root, named.as_deref())?;
         let named = named.and_then(|it| memory.of_reports(&it));
         let Some(last) = named.or(memory.usual()).cloned() else {
             return Ok(None);
@@ -198,7 +204,7 @@ impl GradeOptions {
     pub(super) fn prepare<'a>(&self, listener: &'a Listener<'a>) -> Result<Prepared<'a>> {
         let mut assignment = self.loading().load(Needs::CasesAndExpected)?;
         let is_whole = self.shard.is_none() && assignment.filter.is_empty();
-        let memory = Memory::load(&assignment.root)?;
+        let memory = Memory::load(&assignment.root, Some(&assignment.reports))?;
         let (sheet, flags) = (self.sheet.as_ref(), &self.options.overrides);
         let mut grading = Grading::new(&self.class, &assignment.reports, sheet, flags)?;
         let mut additions = memory.additions(&grading, is_whole);
@@ -335,10 +341,9 @@ fn class_digest(
     Ok(digest_of((files, decisions.choices())))
 }
 
-fn submission_of(upload: Upload, decisions: &Decisions) -> Result<Submission> {
+fn submission_of(upload: Upload, digest: String, decisions: &Decisions) -> Result<Submission> {
     let decision = decisions.for_student(&upload.id, &upload.name, &upload.origin.aliases);
     let decision = decision.as_ref();
-    let digest = upload.digest();
     let mut submission = Submission::new(Provenance::Class(upload))?;
     submission.known.upload_digest = Some(digest);
     submission.main = decision.and_then(|decision| decision.main.clone());

@@ -48,6 +48,7 @@ pub struct Graded {
     /// The folder of each student's files.
     pub sources: Vec<PathBuf>,
     pub uploads: Vec<PathBuf>,
+    pub advice: Vec<String>,
     pub faults: Vec<String>,
 }
 
@@ -224,6 +225,7 @@ fn split(outcome: ClassOutcome) -> (Basis, Graded) {
         report: outcome.report,
         folder: outcome.folder,
         uploads: outcome.uploads,
+        advice: outcome.advice,
         faults: outcome.faults,
     };
     (*outcome.basis, graded)

@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 
 use super::copies;
 use super::options::Options;
+use super::remembered::Memory;
 use crate::assignment::marks::{Deadline, ManualItem};
 use crate::assignment::{Assignment, Decisions};
 use crate::marks::{Bindings, Journal, Marked, Marking, SheetOptions, Worksheet, accept};
@@ -59,6 +60,8 @@ pub struct ClassOutcome {
     pub folder: PathBuf,
     /// The files for the LMS.
     pub uploads: Vec<PathBuf>,
+    /// How to upload them.
+    pub advice: Vec<String>,
     /// What the staff must mend.
     pub faults: Vec<String>,
     /// Whose grade is not as in the report that this one replaced, if it replaced one.
@@ -193,19 +196,23 @@ impl StaffFiles {
             is_compared.then(|| copies::renew(&report, sources, options, assignment, &output));
         let copies = copies.transpose()?;
         let (folder, mut uploads) = (output.path().to_owned(), Vec::new());
+        let mut advice = Vec::new();
         if let Some(worksheet) = self.worksheet.as_ref().filter(|_| is_whole) {
-            let (name, bytes) = (filled_name(worksheet), worksheet.filled(&report)?);
-            output.write(&name, |out| out.write_all(&bytes))?;
+            let (name, filled) = (filled_name(worksheet), worksheet.filled(&report)?);
+            output.write(&name, |out| out.write_all(&filled.bytes))?;
+            advice = filled.advice;
             uploads.push(folder.join(name));
         }
         output.keep_out_of_git()?;
         output.commit(Stale::Remove)?;
         bindings.iter().try_for_each(Bindings::save)?;
+        Memory::keep_with_reports(&assignment.root, &folder)?;
         uploads.extend(FeedbackZip::of(&report).map(|zip| folder.join(zip.name)));
         Ok(ClassOutcome {
             report,
             folder,
             uploads,
+            advice,
             faults,
             changes: None,
             copies,

@@ -92,7 +92,7 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     }
     let last = LastReport::make_way(&mut assignment, None);
     let sheet = merge.sheet.as_ref().or(sheet.as_ref());
-    let memory = Memory::load(&assignment.root)?;
+    let memory = Memory::load(&assignment.root, Some(&assignment.reports))?;
     let class = options
         .overrides
         .class

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Overrides, planned};
 use crate::marks::{SheetOptions, stand_in, update_staff_file};
+use crate::report::OutputFolder;
 use crate::text::shown;
 
 pub const ADDED_FOLDER: &str = "added-work";
@@ -91,8 +92,10 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn load(root: &Path) -> Result<Self> {
+    /// `reports` is the folder that the command names, if any.
+    pub fn load(root: &Path, reports: Option<&Path>) -> Result<Self> {
         let root = planned(root)?;
+        let reports = planned(reports.unwrap_or(&root.join("reports")))?;
         let writable = |folder: &Path| {
             let own = folder.is_dir().then(|| stand_in(folder)).flatten();
             own.map_or(folder.to_owned(), |it| it.with_extension(""))
@@ -101,11 +104,9 @@ impl Memory {
         // In a shared folder it may be a colleague's.
         let own = writable(&home.join(OWN_FOLDER));
         let shared = root.join(OWN_FOLDER);
+        let copy = OutputFolder::state_of(&reports);
         let mut classes = Vec::new();
-        for (folder, base) in [(&own, &home)]
-            .into_iter()
-            .chain((own != shared).then_some((&shared, &root)))
-        {
+        for (folder, base) in [(&own, &home), (&shared, &root), (&copy, &root)] {
             let path = folder.join(FILE_NAME);
             classes.extend(match fs::read(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
@@ -232,25 +233,39 @@ impl Memory {
     }
 
     pub fn keep(&self, grading: &Grading) -> Result<()> {
-        let (home, own) = (&self.home, &self.own);
+        let own = &self.own;
         fs::create_dir_all(own).with_context(|| format!("cannot make {}", own.display()))?;
         let _ = File::create_new(own.join(".gitignore")).and_then(|mut it| writeln!(it, "*"));
-        let path = own.join(FILE_NAME);
-        update_staff_file(&path, |old| {
-            let mut class = parse(&path, home, old.unwrap_or_default())?;
-            class.retain(|it| it.reports != grading.reports);
-            class.insert(0, grading.clone());
-            for grading in &mut class {
-                grading.change_paths(|it| Ok(relative(it, home)))?;
-            }
-            // TOML cannot hold a path that is not UTF-8, which is no cause to refuse a class.
-            let Ok(text) = toml::to_string(&Classes { class }) else {
-                return Ok((None, ()));
-            };
-            let text = format!("{HEAD}{text}").into_bytes();
-            Ok(((old != Some(&text)).then_some(text), ()))
-        })
+        write(&own.join(FILE_NAME), &self.home, grading)
     }
+
+    /// Gives written reports a copy of their call, since `.autograde/` may be deleted at any time.
+    pub fn keep_with_reports(root: &Path, reports: &Path) -> Result<()> {
+        let memory = Self::load(root, Some(reports))?;
+        let path = OutputFolder::state_of(reports).join(FILE_NAME);
+        match memory.of_reports(reports) {
+            Some(grading) => write(&path, &memory.root, grading),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Puts the call first in a file whose paths start at `base`.
+fn write(path: &Path, base: &Path, grading: &Grading) -> Result<()> {
+    update_staff_file(path, |old| {
+        let mut class = parse(path, base, old.unwrap_or_default())?;
+        class.retain(|it| it.reports != grading.reports);
+        class.insert(0, grading.clone());
+        for grading in &mut class {
+            grading.change_paths(|it| Ok(relative(it, base)))?;
+        }
+        // TOML cannot hold a path that is not UTF-8, which is no cause to refuse a class.
+        let Ok(text) = toml::to_string(&Classes { class }) else {
+            return Ok((None, ()));
+        };
+        let text = format!("{HEAD}{text}").into_bytes();
+        Ok(((old != Some(&text)).then_some(text), ()))
+    })
 }
 
 /// What `added-work/` holds, in order.

@@ -74,6 +74,7 @@ pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
     }
     say_where("Report", &outcome.folder.join("report.html"))?;
     (outcome.uploads.iter()).try_for_each(|path| say_where("Upload", path))?;
+    (outcome.advice.iter()).try_for_each(|line| say(&format!("  {line}")))?;
     (outcome.faults.iter().take(10)).for_each(|fault| terminal::error(fault));
     Ok(outcome.faults.first().map_or(Exit::Passed, |_| Exit::Fault))
 }

@@ -233,6 +233,7 @@ impl Desk {
             report,
             folder,
             uploads,
+            advice,
             ..
         } = &shelf.graded;
         let has_grade = |it: &&crate::model::SubmissionReport| {
@@ -241,6 +242,7 @@ impl Desk {
         Ok(json!({
             "folder": shown(folder),
             "uploads": Vec::from_iter(uploads.iter().map(|it| shown(it))),
+            "advice": advice,
             "graded": report.submissions.iter().filter(has_grade).count(),
             "notes": report.notes,
         }))

@@ -4,7 +4,7 @@
 //! the tidying. Each file gives a record: its name, a zero byte, a letter for its kind, and the
 //! BLAKE3 hash of its content. The digest is the hash of the sorted records.
 
-use std::io::{Cursor, Read};
+use std::io::{self, Read, Seek};
 
 use blake3::Hash;
 
@@ -14,8 +14,8 @@ use super::{Obstacle, Upload, names};
 
 /// Of all files together, and as much as is ever graded. The largest past this count by their size.
 const MOST_BYTES: u64 = 256 << 20;
-/// A zip is listed in memory. A larger one counts like any other file.
-const LARGEST_LISTED_BYTES: u64 = 64 << 20;
+/// A larger zip is listed from a copy on the disk. To 0.2.0 it was a file like any other.
+const LARGE_ZIP_BYTES: u64 = 64 << 20;
 
 /// What looking at a download, or updating a clone, leaves in it.
 #[rustfmt::skip]
@@ -26,6 +26,23 @@ const TRACES: &[&str] = &[
 impl Upload {
     /// Of the names and contents that were handed in, damaged or not.
     pub fn digest(&self) -> String {
+        self.digest_listing_up_to(MOST_BYTES).0
+    }
+
+    /// The same, unless the one that 0.2.0 gave this upload `is_stored`.
+    pub fn digest_as_stored(&self, is_stored: impl Fn(&str) -> bool) -> String {
+        let (digest, total_bytes) = self.digest_listing_up_to(MOST_BYTES);
+        if total_bytes > LARGE_ZIP_BYTES {
+            let (former, _) = self.digest_listing_up_to(LARGE_ZIP_BYTES);
+            if is_stored(&former) {
+                return former;
+            }
+        }
+        digest
+    }
+
+    /// With the size of all its files.
+    fn digest_listing_up_to(&self, largest_zip_bytes: u64) -> (String, u64) {
         let (mut files, mut records) = (Vec::new(), Vec::new());
         let mut open = self.parts.clone().unwrap_or_default();
         // Files of earlier attempts may be graded too. Each attempt is a folder that no upload has.
@@ -59,12 +76,14 @@ impl Upload {
         let mut total = 0u64;
         for (name, data) in files {
             total = total.saturating_add(data.size);
-            let content = (total <= MOST_BYTES).then(|| content_of(&name, &data).ok());
+            let is_listed =
+                name.to_ascii_lowercase().ends_with(".zip") && data.size <= largest_zip_bytes;
+            let content = (total <= MOST_BYTES).then(|| content_of(&data, is_listed).ok());
             let by_size = || (b'S', blake3::hash(&data.size.to_le_bytes()));
             let (kind, content) = content.flatten().unwrap_or_else(by_size);
             records.push(record(&name, kind, content));
         }
-        hash_of(records).to_hex()[..32].to_owned()
+        (hash_of(records).to_hex()[..32].to_owned(), total)
     }
 }
 
@@ -87,19 +106,22 @@ fn hash_of(mut records: Vec<Vec<u8>>) -> Hash {
     blake3::hash(&records.concat())
 }
 
-fn content_of(name: &str, data: &Data) -> Result<(u8, Hash), Obstacle> {
-    if data.size > LARGEST_LISTED_BYTES || !name.to_ascii_lowercase().ends_with(".zip") {
-        return data.read(|content| Ok((b'F', hashed(content)?)));
+fn content_of(data: &Data, is_listed: bool) -> Result<(u8, Hash), Obstacle> {
+    if is_listed {
+        let mut copy = tempfile::spooled_tempfile(LARGE_ZIP_BYTES as usize);
+        let size = data.read(|content| Ok(io::copy(content, &mut copy)?))?;
+        if let Some(entries) = zipped(copy, size) {
+            return Ok((b'Z', entries));
+        }
     }
-    let bytes = data.head(LARGEST_LISTED_BYTES)?;
-    Ok(zipped(&bytes).map_or_else(|| (b'F', blake3::hash(&bytes)), |it| (b'Z', it)))
+    data.read(|content| Ok((b'F', hashed(content)?)))
 }
 
 /// Without the order and times of its entries. Nothing is unpacked outside the sandbox, so each
 /// counts by its packed bytes and its checksum.
-fn zipped(bytes: &[u8]) -> Option<Hash> {
-    let mut archive = zip::open(Cursor::new(bytes)).ok()?;
-    let (mut records, mut unread) = (Vec::new(), bytes.len() as u64);
+fn zipped(file: impl Read + Seek, size: u64) -> Option<Hash> {
+    let mut archive = zip::open(file).ok()?;
+    let (mut records, mut unread) = (Vec::new(), size);
     for index in 0..archive.len() {
         let mut entry = archive.by_index_raw(index).ok()?;
         // Entries may overlap.
@@ -116,16 +138,42 @@ fn zipped(bytes: &[u8]) -> Option<Hash> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
     use std::os::unix::fs::FileExt;
 
     use super::*;
+
+    #[test]
+    fn a_large_zip_that_is_packed_again_is_not_new() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("hw.zip");
+        let large = vec![0; LARGE_ZIP_BYTES as usize];
+        let packed = |files: [(&str, &[u8]); 2]| {
+            let mut zip = ::zip::ZipWriter::new(std::fs::File::create(&path).unwrap());
+            let options = ::zip::write::SimpleFileOptions::default();
+            for (name, content) in files {
+                let stored = options.compression_method(::zip::CompressionMethod::Stored);
+                zip.start_file(name, stored).unwrap();
+                zip.write_all(content).unwrap();
+            }
+            zip.finish().unwrap();
+            Upload::from_path(&path).unwrap()
+        };
+        let first = packed([("main.c", b"1"), ("video", &large)]).digest();
+        let upload = packed([("video", &large), ("main.c", b"1")]);
+        assert_eq!(upload.digest_as_stored(|_| false), first);
+
+        let whole = blake3::hash(&std::fs::read(&path).unwrap());
+        let former = hash_of(vec![record("hw.zip", b'F', whole)]).to_hex()[..32].to_owned();
+        assert_eq!(upload.digest_as_stored(|digest| digest == former), former);
+    }
 
     #[test]
     fn a_small_change_in_a_large_upload_is_new_work() {
         let file = tempfile::NamedTempFile::with_suffix(".zip").unwrap();
         let digests = [b"+", b"-"].map(|change| {
             file.as_file()
-                .write_all_at(change, LARGEST_LISTED_BYTES)
+                .write_all_at(change, LARGE_ZIP_BYTES)
                 .unwrap();
             Upload::from_path(file.path()).unwrap().digest()
         });

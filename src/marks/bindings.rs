@@ -3,7 +3,7 @@
 //! Nobody types a digest. The file holds the work that the last report showed, and a value that
 //! turns up later was made for that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -166,6 +166,16 @@ impl Bindings {
             known,
             changed: Entries::new(),
         })
+    }
+
+    /// The digest of all work that the file names.
+    pub fn all_work(root: &Path) -> Result<HashSet<String>> {
+        let mut all = HashSet::new();
+        for entry in Self::load(root, &[])?.known.into_values() {
+            all.insert(entry.seen);
+            all.extend(entry.made_for.into_values());
+        }
+        Ok(all)
     }
 
     /// Binds those of `values` that are new, or all after one more confirmation.

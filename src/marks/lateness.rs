@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jiff::civil::DateTime;
 
+use super::sheet_clock::SheetClock;
 use super::worksheet::Enrolment;
 use crate::assignment::marks::{DailyPenalty, Deadline, PercentOf};
 use crate::assignment::{Decision, Decisions, Extension};
@@ -17,6 +18,8 @@ pub(super) struct Arrival<'a> {
     pub origin: &'a Origin,
     /// The worksheet's row, or those of all the members of a group.
     pub entry: Option<Vec<&'a Enrolment>>,
+    /// The ways in which the worksheet's times can be read. There is at least one.
+    pub clocks: &'a [SheetClock],
     pub decision: Option<&'a Decision>,
     /// What was granted to single members of the group.
     pub members_extensions: Vec<Extension>,
@@ -85,10 +88,7 @@ impl Deadline {
         if let Some(days) = arrival.decision.and_then(|decision| decision.days_late) {
             return Ok(days.into());
         }
-        let extension = arrival.decision.and_then(|decision| decision.extension);
-        let due = self.due_for(arrival);
-        let mut days = (arrival.possible_times().iter()).map(|&time| self.days_after(due, time));
-        let Some(first) = days.next() else {
+        let Some(&time) = arrival.possible_times().first() else {
             return match &arrival.entry {
                 _ if let Some(cause) = arrival.why_no_time() => Err(cause),
                 _ if arrival.origin.flagged_late => {
@@ -104,41 +104,67 @@ impl Deadline {
                 ),
             };
         };
-        if days.any(|other| other != first) {
+        let due = self.due_for(arrival, arrival.clocks[0]);
+        let days = self.days_after(due, time);
+        let differs = |time: &DateTime| self.days_after(due, *time) != days;
+        if arrival.possible_times().iter().any(differs) {
             return Err(
                 "the worksheet's date could be day first or month first (one that was not saved again will do)",
             );
         }
-        let lms_gives_longer = arrival.rows().any(|entry| {
-            entry
-                .extended_to
-                .as_ref()
-                .is_some_and(|ends| ends.len() != 1)
-                || entry
-                    .due_at
-                    .iter()
-                    .any(|&own| self.days_after(due, own) > 0)
-        });
-        if first > 0 && extension.is_none() && lms_gives_longer {
+        let mut other_dues = arrival
+            .clocks
+            .iter()
+            .map(|&clock| self.due_for(arrival, clock));
+        if other_dues.any(|due| self.days_after(due, time) != days) {
             return Err(
-                "the work is late, but the worksheet shows an extension whose end is not clear, or a later due date",
+                "the worksheet shows another due date than [deadline], so it may be in another time zone (download it with a Moodle profile in the course's zone, or make the two dates agree)",
             );
         }
-        Ok(first)
+        let has_unclear_date = |row: &Enrolment| {
+            row.extended_to.as_ref().is_some_and(|ends| ends.len() != 1)
+                || row.due_at.len() > 1 && !row.due_at.contains(&self.due.0)
+        };
+        let has_extension = arrival.decision.is_some_and(|it| it.extension.is_some());
+        if days > 0 && !has_extension && arrival.rows().any(has_unclear_date) {
+            return Err(
+                "the work is late, but the worksheet shows an extension or a due date that is not clear",
+            );
+        }
+        if arrival
+            .origin
+            .sources_submitted_at
+            .as_ref()
+            .is_some_and(differs)
+        {
+            return Err("the sources came in earlier, and a late attempt changed only other files");
+        }
+        let mut earlier = arrival.origin.earlier_attempts.iter();
+        if self.is_too_late(days)
+            && earlier.any(|&time| !self.is_too_late(self.days_after(due, time)))
+        {
+            return Err(
+                "the last attempt is past max_days_late, but an earlier one is not (to grade that one, name it as the `folder`)",
+            );
+        }
+        Ok(days)
     }
 
-    fn due_for(&self, arrival: &Arrival) -> DateTime {
-        let extension = arrival.decision.and_then(|decision| decision.extension);
+    fn is_too_late(&self, days: u32) -> bool {
+        self.max_days_late.is_some_and(|most| days > most.into())
+    }
+
+    /// On the worksheet's clocks. A group has the longest time that any of its members has.
+    fn due_for(&self, arrival: &Arrival, clock: SheetClock) -> DateTime {
+        let usual = self.due.0.saturating_add(clock.ahead);
         let end_of = |extension| match extension {
-            Extension::By(span) => self.due.0.saturating_add(span),
-            Extension::Until(time) => time,
+            Extension::By(span) => usual.saturating_add(span),
+            Extension::Until(time) => time.saturating_add(clock.ahead),
         };
-        // A group has the longest time that any of its members has.
-        let in_lms = arrival
-            .rows()
-            .filter_map(|it| it.extended_to.as_ref()?.iter().min().copied());
+        let in_lms = arrival.rows().map(|row| clock.due_of(row, usual)).max();
+        let decided = arrival.decision.and_then(|decision| decision.extension);
+        let own = decided.map(end_of).or(in_lms).unwrap_or(usual);
         let granted = arrival.members_extensions.iter().copied().map(end_of);
-        let own = extension.map_or_else(|| in_lms.fold(self.due.0, DateTime::max), end_of);
         granted.fold(own, DateTime::max)
     }
 
@@ -149,7 +175,7 @@ impl Deadline {
             return None;
         };
         Some(LateDates {
-            due: self.due_for(arrival),
+            due: self.due_for(arrival, arrival.clocks[0]),
             submitted,
             time_zone: self.time_zone.iana_name().map(str::to_owned),
         })
@@ -169,7 +195,7 @@ impl Deadline {
 
     /// Never more than what was earned.
     pub(super) fn penalty(&self, days: u32, earned: Points, max_grade: Points) -> Points {
-        if self.max_days_late.is_some_and(|most| days > most.into()) {
+        if self.is_too_late(days) {
             return earned;
         }
         let per_day = match (self.penalty_per_day, self.percent_of) {

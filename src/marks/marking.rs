@@ -12,6 +12,7 @@ use super::remarks::Remarks;
 use super::rubric::{Rubric, Tally};
 use super::settlement::{end_review, hold_back, settle_review, unconfirmed};
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
+use super::sheet_clock::SheetClock;
 use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
 use crate::assignment::DESK_FOLDER;
 use crate::model::{
@@ -92,6 +93,11 @@ impl Marking<'_> {
         let extensions: Vec<_> = extensions.collect();
         unused_keys.retain(|key| extensions.iter().flatten().all(|it| it.key != *key));
 
+        let rows = self.worksheet.map(Worksheet::rows).unwrap_or_default();
+        let clocks = self
+            .deadline
+            .map(|deadline| SheetClock::all_of(rows, deadline));
+        let clocks = clocks.unwrap_or_default();
         let mut bindings = Bindings::load(self.root, students)?;
         let (manual, unclaimed) = self.manual_marks(students)?;
         let facts = entries
@@ -131,6 +137,7 @@ impl Marking<'_> {
                 lms: report.lms,
                 origin: &origin,
                 entry,
+                clocks: &clocks,
                 decision,
                 members_extensions: extensions.iter().filter_map(|it| it.extension).collect(),
             };
@@ -158,7 +165,7 @@ impl Marking<'_> {
             let handed_in = students
                 .iter_mut()
                 .filter(|it| it.status != Status::Missing);
-            handed_in.for_each(|it| it.origin.is_group = true);
+            handed_in.for_each(|it| it.origin.has_ambiguous_id = true);
         }
         report
             .notes

@@ -9,6 +9,7 @@ mod remarks;
 mod rubric;
 mod settlement;
 mod sheet;
+mod sheet_clock;
 mod staff_file;
 mod table;
 #[cfg(test)]

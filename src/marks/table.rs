@@ -135,10 +135,20 @@ impl Table {
         Some(format!("{} with {separator}", self.encoding.name()))
     }
 
-    /// The file with cells replaced, each given by its index in `rows` and its column.
-    pub fn with_cells(&self, cells: &BTreeMap<(usize, usize), String>) -> Vec<u8> {
+    /// The file with cells replaced, each given by its index in `rows` and its column, and without
+    /// the rows in `left_out`, which is sorted.
+    pub fn with_cells(
+        &self,
+        cells: &BTreeMap<(usize, usize), String>,
+        left_out: &[usize],
+    ) -> Vec<u8> {
         let mut edits = Vec::new();
         for (index, row) in self.rows.iter().enumerate() {
+            if left_out.binary_search(&index).is_ok() {
+                let above = self.rows[..index].last().unwrap_or(&self.header);
+                edits.push((above.span.end..row.span.end, String::new()));
+                continue;
+            }
             let spans = cell_spans(&self.body, row, self.delimiter).unwrap_or_default();
             let mut past_end = Vec::new();
             for (&(_, column), text) in cells.range((index, 0)..(index + 1, 0)) {

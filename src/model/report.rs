@@ -153,13 +153,22 @@ pub struct Proposal {
 pub struct Origin {
     /// The wall-clock time that the download states, in the course's time zone.
     pub submitted_at: Option<jiff::civil::DateTime>,
+    /// Those of the attempts before it, the newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<jiff::civil::DateTime>,
+    /// When the sources came in, if later attempts changed only other files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sources_submitted_at: Option<jiff::civil::DateTime>,
     /// Canvas says that work was late, but not by how much.
     pub flagged_late: bool,
     /// Further identifiers that a sheet or a TA may know the student by, such as a user name.
     pub aliases: Vec<String>,
-    /// The id may be the number of a Moodle group, and so also that of some other participant.
+    /// The worksheet shows that it is a Moodle group's, whose number may be a participant's too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_group: bool,
+    /// Moodle could give feedback under this id to somebody else.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_ambiguous_id: bool,
     /// The group whose work this is, where each member has a copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,

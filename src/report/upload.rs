@@ -38,7 +38,7 @@ impl FeedbackZip {
             Lms::Moodle => Self {
                 name: MOODLE_ZIP,
                 entry: for_moodle,
-                lack: "Moodle could give a group's page to somebody else, and only --worksheet shows who is no group",
+                lack: "Moodle needs a number that is theirs alone, which only --worksheet can show",
             },
             Lms::Canvas => Self {
                 name: CANVAS_ZIP,
@@ -91,11 +91,10 @@ fn plain_name(student: &SubmissionReport) -> String {
 }
 
 /// Moodle splits the folder's name at `_` and reads the number. Releases before 4.1 need the last
-/// `_`. For a group no number is safe: some releases read it as a participant's and others as a
-/// group's, and a download does not say which.
+/// `_`.
 fn for_moodle(student: &SubmissionReport) -> Option<Entry> {
     let (name, id) = (plain_name(student), &student.id);
-    (is_number(id) && !student.origin.is_group).then(|| Entry {
+    (is_number(id) && !student.origin.has_ambiguous_id).then(|| Entry {
         path: format!("{name}_{id}_assignsubmission_file_/feedback.html"),
         form: Form::Page,
     })

@@ -6,20 +6,20 @@ use regex_lite::Regex;
 use super::pattern;
 
 /// English, German, French, Spanish, Portuguese, Italian, Dutch, Catalan, Danish, Norwegian,
-/// Swedish and Turkish. A date library knows only English.
+/// Swedish, Turkish and Russian. A date library knows only English.
 const MONTHS: [&str; 12] = [
-    "january januar jänner janvier enero janeiro gennaio januari gener ocak",
-    "february februar février febrero fevereiro febbraio februari febrer şubat",
-    "march märz mrz mars marzo março maart mrt març mart marts",
-    "april avril abril aprile nisan",
-    "may mai mayo maio maggio mei maig maj mayıs",
-    "june juni juin junio junho giugno juny haziran",
-    "july juli juillet julio julho luglio juliol temmuz",
-    "august août agosto augustus agost augusti ağustos",
-    "september septembre septiembre setiembre setembro settembre setembre eylül",
-    "october oktober octobre octubre outubro ottobre ekim",
-    "november novembre noviembre novembro kasım",
-    "december dezember décembre diciembre dezembro dicembre desembre aralık",
+    "january januar jänner janvier enero janeiro gennaio januari gener ocak января",
+    "february februar février febrero fevereiro febbraio februari febrer şubat февраля",
+    "march märz mrz mars marzo março maart mrt març mart marts марта",
+    "april avril abril aprile nisan апреля",
+    "may mai mayo maio maggio mei maig maj mayıs мая",
+    "june juni juin junio junho giugno juny haziran июня",
+    "july juli juillet julio julho luglio juliol temmuz июля",
+    "august août agosto augustus agost augusti ağustos августа",
+    "september septembre septiembre setiembre setembro settembre setembre eylül сентября",
+    "october oktober octobre octubre outubro ottobre ekim октября",
+    "november novembre noviembre novembro kasım ноября",
+    "december dezember décembre diciembre dezembro dicembre desembre aralık декабря",
 ];
 
 const MORNING: [&str; 4] = ["am", "上午", "午前", "오전"];

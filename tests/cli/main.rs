@@ -3,6 +3,7 @@
 mod support;
 
 mod archives;
+mod attempts;
 mod authoring;
 mod blame;
 mod builds;
@@ -28,6 +29,7 @@ mod invariants;
 mod languages;
 mod late;
 mod leaks;
+mod moodle;
 mod own_computer;
 mod owners;
 mod pages;

@@ -80,7 +80,7 @@ fn typed_feedback_joins_moodles_comment_as_text_and_only_once() {
         "=1, <b>é\\\r\nnext"
     );
     let ada = "Participant 1,Ada Example,Submitted,5,6,\"Seen<p>[Feedback]<br>=1, &#60;b&#62;&#233;&#92;<br>next<br>[End of feedback]</p>\"\n";
-    let filled = format!("{head}{ada}{bob}");
+    let filled = format!("{head}{ada}");
     assert_eq!(lab.read("reports/sheet.csv"), filled);
     lab.write("sheet.csv", filled.replace("<p>", "").replace("</p>", ""))
         .run("grade")
@@ -281,32 +281,4 @@ fn workbooks_give_what_their_csv_gives() {
         .run("grade")
         .exits(2)
         .says("not a whole .xlsx");
-}
-
-#[test]
-fn moodle_groups_are_told_by_names_that_no_person_has() {
-    // The sheet has no groups, and no names.
-    for (names, suffix, has_zip) in [
-        (["Segfaults", "Turing"], "", false),
-        (["Ada and Bob", "Grace Hopper"], "", false),
-        (["Ada Example", "Sukarno"], "", true),
-        (["Participant", "Participant"], "", true),
-        (["Segfaults", "Turing"], "_", true),
-    ] {
-        let lab = Lab::of_sums(1);
-        for (number, name) in names.iter().enumerate() {
-            lab.write(
-                &format!("class/{name}_{number}_assignsubmission_file{suffix}/a.txt"),
-                "",
-            );
-        }
-        let sheet = "Identifier,Full name,Grade\nParticipant 0,,\nParticipant 1,,\n";
-        lab.write("sheet.csv", sheet);
-        lab.run("grade class --worksheet sheet.csv").exits(0);
-        assert_eq!(
-            lab.path("reports/moodle-feedback.zip").exists(),
-            has_zip,
-            "{names:?}"
-        );
-    }
 }

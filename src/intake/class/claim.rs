@@ -18,7 +18,6 @@ pub struct Claim {
     pub key: String,
     pub alias: Option<String>,
     pub flagged_late: bool,
-    pub is_group: bool,
     /// The group of whose work this may be a member's copy.
     pub group: Option<String>,
     pub attachment: Option<Attachment>,
@@ -74,7 +73,6 @@ fn upload(lms: Lms, mut all: Vec<(Claim, Item)>) -> Option<Upload> {
         (upload.id, upload.name) = (claim.id, claim.name);
         upload.origin.aliases = Vec::from_iter(claim.alias);
         upload.origin.flagged_late |= claim.flagged_late;
-        upload.origin.is_group = claim.is_group;
         upload.origin.group = claim.group;
         upload.origin.folder = claim.folder;
         // Feedback in an archive is a page, and so better than that in place of a source.
@@ -104,6 +102,13 @@ fn upload(lms: Lms, mut all: Vec<(Claim, Item)>) -> Option<Upload> {
         attempts.len(),
         unordered(attempts.keys().collect()).cloned(),
     );
+    let earlier_times = attempts.keys().rev().skip(1);
+    upload.origin.earlier_attempts = earlier_times
+        .map_while(|time| match time.meanings[..] {
+            [time] => Some(time),
+            _ => None,
+        })
+        .collect();
     let mut newest_first = attempts.into_values().rev();
     upload.parts = match (newest_first.next(), doubtful) {
         (None, _) => {

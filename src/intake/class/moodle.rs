@@ -1,45 +1,17 @@
 //! Moodle: `Ada Example_4711_assignsubmission_file`, then `/`, `_/` or `_` and the file's name.
 
-use std::collections::HashSet;
-
 use super::claim::{Claim, Role};
 use crate::intake::item::Item;
-use crate::text::{folded, pattern};
 
 pub fn claims(entries: &[Item]) -> Vec<Option<Claim>> {
     let mut claims: Vec<_> = entries.iter().map(|entry| claim(&entry.name)).collect();
-    // An assignment is for groups or it is not, so one group's name tells of all.
-    let has_groups =
-        claims.iter().flatten().any(|claim| claim.is_group) || are_no_full_names(entries, &claims);
     // A person's name can have a hyphen, but not everybody's.
-    let are_all_copies = claims.iter().flatten().all(|it| it.group.is_some());
-    for claim in claims.iter_mut().flatten() {
-        claim
-            .group
-            .take_if(|it| !are_all_copies && !is_named_like_group(it));
-        claim.is_group = has_groups;
+    if claims.iter().flatten().any(|claim| claim.group.is_none()) {
+        for claim in claims.iter_mut().flatten() {
+            claim.group = None;
+        }
     }
     claims
-}
-
-/// A person has two names, so a class of single words like `Segfaults` is one of groups. Blind
-/// marking gives all the same word, and before 4.1 every number was a participant's.
-fn are_no_full_names(entries: &[Item], claims: &[Option<Claim>]) -> bool {
-    let is_old = |it: &Item| it.name.ends_with('_');
-    let names: HashSet<_> = claims.iter().flatten().map(|it| &it.name).collect();
-    let is_word = |name: &&&String| pattern!(r"^[A-Za-z][A-Za-z0-9]*$").is_match(name);
-    let is_pair = |name: &&String| pattern!(r"\S (?:and|und|\+|&) \S|^The \w+s$").is_match(name);
-    let words = names.iter().filter(is_word).count();
-    !entries.iter().any(is_old)
-        && (words > 1 && words * 2 >= names.len() || names.iter().any(is_pair))
-}
-
-/// A group's entry has the very shape of a student's, so only a worksheet tells for certain.
-fn is_named_like_group(name: &str) -> bool {
-    let words = pattern!(
-        r"(?:^|[^a-z])(?:team|group|groupe|groep|grp|grup|grupa|grupo|grupp|gruppe|gruppo|pair|[eé]quip[aeo]|binôme|ryhmä|skupina|zespół)(?:[^a-z]|$)|группа|команда|[組组隊队]|グループ|チーム|그룹|\d ?[조팀班]"
-    );
-    words.is_match(&folded(name))
 }
 
 fn claim(entry_name: &str) -> Option<Claim> {
@@ -58,7 +30,6 @@ fn claim(entry_name: &str) -> Option<Claim> {
         name: name.to_owned(),
         // A group and a participant may have the same number.
         key: owner.to_owned(),
-        is_group: !is_members_copy && (name == id || is_named_like_group(name)),
         group: name
             .rsplit_once('-')
             .filter(|_| is_members_copy)

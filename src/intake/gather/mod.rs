@@ -8,6 +8,7 @@ mod canvas_names;
 mod copy;
 mod litter;
 mod nested;
+mod repeats;
 #[cfg(test)]
 mod tests;
 mod work;
@@ -20,6 +21,7 @@ use self::attempts::Attempt;
 pub use self::litter::litter_among;
 use self::litter::without_litter;
 use self::nested::Opener;
+pub use self::repeats::Repeats;
 use self::work::Work;
 use super::item::Item;
 use super::{IsPrivate, Obstacle, Unpack, UnpackLimits, Upload, kinds, names};
@@ -43,6 +45,7 @@ pub struct Gathered {
     pub notes: Vec<String>,
     /// Of the names and contents below `root`.
     pub digest: String,
+    pub repeats: Repeats,
 }
 
 /// Copies `upload` to a folder below `into`, which must be empty or not yet exist.
@@ -55,11 +58,47 @@ pub fn gather(
     let parts = upload.parts.as_ref();
     let parts = parts.map_err(|reason| Obstacle::upload(reason.clone()))?;
     let is_private = |path: &Path| !upload.is_unpacked && is_private(path);
-    let staging = into.join("unpacked");
-    let mut opener = Opener::new(unpack, &staging, upload.lms);
+    let is_private: &IsPrivate = &is_private;
+    let (root, staging) = (into.join("files"), into.join("unpacked"));
+    let mut attempts = vec![&parts[..]];
+    attempts.extend(upload.earlier_parts.iter().map(Vec::as_slice));
+    // The work as it stood before the last `age` attempts.
+    let work_before = |age: usize| {
+        let staging = staging.join(if age == 0 { "latest" } else { "earlier" });
+        let _ = fs::remove_dir_all(&staging);
+        let opener = Opener::new(unpack, &staging, upload.lms);
+        open_attempts(upload, &attempts[age..], opener, is_private)
+    };
+    let gathered = work_before(0).and_then(|mut all| {
+        check(&all.work)?;
+        let earlier = (1..attempts.len()).map(|age| Ok(work_before(age)?.work));
+        Ok(Gathered {
+            repeats: Repeats::count(&all.work, earlier)?,
+            digest: copy::write(&mut all.work, &staging, &root)?,
+            root,
+            files: names::in_order(all.work.files.keys().map(String::as_str).collect()),
+            wrapper: all.wrapper,
+            upload_names: all.upload_names,
+            archives: all.archives,
+            from_archive: all.from_archive,
+            notes: all.work.all_notes(),
+        })
+    });
+    // What stays behind goes with `into`, which the caller removes.
+    let _ = fs::remove_dir_all(&staging);
+    gathered
+}
+
+/// `attempts` has the newest first, and is not empty.
+fn open_attempts(
+    upload: &Upload,
+    attempts: &[&[Item]],
+    mut opener: Opener,
+    is_private: &IsPrivate,
+) -> Result<Attempt, Obstacle> {
     let mut seen = HashSet::new();
     let mut open = |parts: &[Item]| -> Result<Attempt, Obstacle> {
-        let mut work = without_litter(Work::list(parts, &is_private)?);
+        let mut work = without_litter(Work::list(parts, is_private)?);
         // An archive that was handed in again is not even opened.
         (work.files)
             .retain(|name, _| !kinds::is_named_like_archive(name) || seen.insert(name.clone()));
@@ -77,27 +116,9 @@ pub fn gather(
             work,
         })
     };
-    let root = into.join("files");
-    let gathered = open(parts).and_then(|latest| {
-        let earlier = upload.earlier_parts.iter().map(|it| open(it)).collect();
-        let mut all = attempts::combine(latest, earlier, &upload.course_names)?;
-        check(&all.work)?;
-        Ok(Gathered {
-            digest: copy::write(&mut all.work, &staging, &root)?,
-            root,
-            files: names::in_order(all.work.files.keys().map(String::as_str).collect()),
-            wrapper: all.wrapper,
-            upload_names: all.upload_names,
-            archives: all.archives,
-            from_archive: all.from_archive,
-            notes: all.work.all_notes(),
-        })
-    });
-    if !opener.opened_names.is_empty() {
-        // What stays behind goes with `into`, which the caller removes.
-        let _ = fs::remove_dir_all(&staging);
-    }
-    gathered
+    let latest = open(attempts[0])?;
+    let earlier = attempts[1..].iter().map(|parts| open(parts)).collect();
+    attempts::combine(latest, earlier, &upload.course_names)
 }
 
 fn check(work: &Work) -> Result<(), Obstacle> {

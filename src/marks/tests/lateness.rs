@@ -105,7 +105,7 @@ fn the_worksheet_tells_the_time() {
     let report = course.marked(report);
     assert_eq!(
         grades(&report),
-        [Some(9.0), None, Some(10.0), None, None, None]
+        [Some(9.0), None, Some(10.0), None, None, Some(10.0)]
     );
     for cause in [
         "day first or month first",
@@ -176,13 +176,13 @@ fn an_extension_counts_in_any_language() {
 }
 
 #[test]
-fn a_due_date_of_ones_own_is_seen_in_any_language() {
+fn a_due_date_of_ones_own_counts_in_any_language() {
     let sheet = "ID;Name;Status;Beginn;Fällig;Ende;Bewertung;Bestwertung;Änderbar;Abgabe;Bewertet\n\
         Teilnehmer/in1;Ada;Da;;7. März 2025, 23:59;9. März 2025, 23:59;;15;Ja;6. März 2025, 09:00;-\n\
         Teilnehmer/in2;Bob;Da;;4. März 2025, 23:59;9. März 2025, 23:59;;15;Ja;6. März 2025, 09:00;-\n";
     assert_eq!(
         moodle_grades(sheet, &[("1", "Ada"), ("2", "Bob")]),
-        [None, Some(8.0)]
+        [Some(10.0), Some(8.0)]
     );
 }
 

@@ -83,7 +83,7 @@ impl Course {
         })?;
         bindings.save()?;
         let filled = worksheet.map(|it| it.filled(&report)).transpose()?;
-        Ok((report, filled.unwrap_or_default()))
+        Ok((report, filled.map(|sheet| sheet.bytes).unwrap_or_default()))
     }
 
     fn marked(&self, report: Report) -> Report {

@@ -3,9 +3,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
-/// `@@` is Ada's grade cell.
+/// `@@` is Ada's grade cell. Nobody has a comment, so all rows stay.
 const MOODLE: &str = "\u{feff}Identifier,\"Full name\",\"Email address\",Status,Grade,\"Maximum Grade\",\
-    \"Grade can be changed\",\"Last modified (submission)\",\"Last modified (grade)\",\"Feedback comments\"\n\
+    \"Grade can be changed\",\"Last modified (submission)\",\"Last modified (grade)\",\"Online text\"\n\
     \"Participant 11\",\"Ada Example\",ada@example.org,Submitted,@@,15.00,Yes,\"Tuesday, 4 March 2025, 5:05 PM\",-,\"say \"\"hi\"\",\nok\"\n\
     \"Participant 12\",\"Bob Sample\",bob@example.org,Submitted,3.00,15.00,Yes,\"Tuesday, 4 March 2025, 5:05 PM\",-,\n\
     \"Participant 13\",=1+1,cy@example.org,\"No submission\",1.00,15.00,Yes,-,-,\n";

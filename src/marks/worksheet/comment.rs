@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::model::{Points, SubmissionReport};
-use crate::text::{pattern, printable_lines};
+use regex_lite::Regex;
+
+use crate::model::{Lms, Points, SubmissionReport};
+use crate::text::{composed, pattern, printable_lines};
 
 const MOST_FAILURES: usize = 20;
 
@@ -63,17 +65,35 @@ pub(super) fn of_grader(student: &SubmissionReport) -> Vec<String> {
     lines
 }
 
-/// The cell with `lines` in place of those of an earlier upload, or None if it stays as it is.
+/// A download may have lost the tags, so the grader's part of a cell lies between plain words.
+fn graders_part() -> &'static Regex {
+    pattern!(r"(?s)(?:<p>)?\[Feedback\](.*)\[End of feedback\](?:</p>)?")
+}
+
+/// Whether a cell that Moodle wrote has just these lines. It drops line breaks, and decodes every
+/// character but `'`.
+pub(super) fn is_in(cell: &str, lines: &[String]) -> bool {
+    let letters =
+        |text: &str| composed(&text.replace("&#39;", "'").replace(char::is_whitespace, ""));
+    let old = graders_part().captures(cell).and_then(|found| found.get(1));
+    letters(old.map_or("", |old| old.as_str())) == letters(&lines.concat())
+}
+
+/// The cell with `lines` in place of those of an earlier upload.
 ///
-/// What somebody typed into the LMS is kept. A download may have lost the tags, so the grader's
-/// part lies between plain words. The result is ASCII, which suits a sheet in any encoding.
-pub(super) fn cell(old: &str, lines: &[String]) -> Option<String> {
-    let ours = pattern!(r"(?s)(?:<p>)?\[Feedback\].*\[End of feedback\](?:</p>)?");
-    if lines.is_empty() && !ours.is_match(old) {
-        return None;
-    }
+/// What somebody typed into the LMS is kept. The result is ASCII, which suits a sheet in any encoding.
+pub(super) fn cell(old: &str, lines: &[String], lms: Lms) -> String {
+    let typed = graders_part().replace(old, "");
+    let typed = typed.trim();
     let mut html = String::new();
-    escape(ours.replace(old, "").trim(), "\\", &mut html);
+    // Moodle gives plain text, and takes it back as HTML. Only its older releases give the tags.
+    if lms == Lms::Moodle && !pattern!(r"(?s)^<(?:p|div)[ >].*>$").is_match(typed) {
+        escape(typed, "&<>\\", &mut html);
+        // It leaves `&#39;` undecoded.
+        html = html.replace("&#38;#", "&#");
+    } else {
+        escape(typed, "\\", &mut html);
+    }
     if !lines.is_empty() {
         let mut text = String::new();
         let plain = printable_lines(lines.join("\n").replace("\r\n", "\n"));
@@ -81,7 +101,7 @@ pub(super) fn cell(old: &str, lines: &[String]) -> Option<String> {
         let text = text.replace('\n', "<br>");
         let _ = write!(html, "<p>[Feedback]<br>{text}<br>[End of feedback]</p>");
     }
-    Some(html)
+    html
 }
 
 /// PHP's CSV reader takes a backslash before a quote for an escape, so that is never left as it is.

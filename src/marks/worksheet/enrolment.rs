@@ -39,4 +39,17 @@ pub struct Enrolment {
     pub due_at: Vec<DateTime>,
     /// The possible meanings of an extension's end; none of them where it is unreadable.
     pub extended_to: Option<Vec<DateTime>>,
+    pub punctuality: Punctuality,
+    /// The grade that Moodle already has.
+    pub recorded_grade: Option<f64>,
+}
+
+/// What Moodle's status says of the time of submission.
+#[derive(Clone, Debug, Default)]
+pub enum Punctuality {
+    #[default]
+    Unstated,
+    OnTime,
+    /// The numbers in words like `1 day 2 hours late`, whose units are in the user's language.
+    Late(Vec<i64>),
 }

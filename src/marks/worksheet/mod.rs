@@ -6,11 +6,12 @@ mod canvas;
 mod column;
 mod comment;
 mod enrolment;
+mod fill;
 mod groups;
 mod moodle;
 mod roster;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -19,8 +20,8 @@ use serde::{Deserialize, Serialize};
 use super::remarks::Remarks;
 use super::table::{self, Row, Table};
 use crate::model::{Lms, Origin, Points, Report, Status, SubmissionReport};
-pub(super) use enrolment::Enrolment;
 use enrolment::Enrolments;
+pub(super) use enrolment::{Enrolment, Punctuality};
 use roster::Placement;
 
 /// The LMS shows a maximum to two decimals.
@@ -129,6 +130,10 @@ impl Worksheet {
         self.enrolments.lms
     }
 
+    pub(super) fn rows(&self) -> &[Enrolment] {
+        &self.enrolments.entries
+    }
+
     pub fn file_name(&self) -> &str {
         &self.file_name
     }
@@ -164,62 +169,6 @@ impl Worksheet {
         found
     }
 
-    /// The sheet's bytes, with the final grades and their comments filled in.
-    pub fn filled(&self, report: &Report) -> Result<Vec<u8>> {
-        ensure!(
-            report.filter.is_empty(),
-            "{} is not filled in, as a filtered run gives no whole grade; run without --filter",
-            self.file_name
-        );
-        let maximum = self.enrolments.maximum.as_deref().unwrap_or_default();
-        let most = table::number(maximum).unwrap_or(f64::INFINITY);
-        // Moodle reads grades as it wrote the maximum: in the uploader's language.
-        let decimal_mark = maximum.rmatches(['.', ',']).next().unwrap_or(".");
-        let mut cells = BTreeMap::new();
-        for (student, placement) in report.submissions.iter().zip(roster::place(
-            &self.enrolments,
-            report.lms,
-            &report.submissions,
-        )) {
-            let grade = student.mark.as_ref().and_then(|mark| mark.grade);
-            let (Status::Graded, Some(grade)) = (student.status, grade) else {
-                continue;
-            };
-            let rounded = (grade.0 * self.factor * 100.0).round() / 100.0;
-            let text = rounded.min(most).to_string().replace('.', decimal_mark);
-            for entry in placement
-                .sure_rows()
-                .iter()
-                .filter(|entry| entry.frozen.is_none())
-            {
-                cells.insert((entry.row, self.enrolments.grade_column), text.clone());
-                cells.extend(self.comment_cells(student, entry.row));
-            }
-        }
-        Ok(self.table.with_cells(&cells))
-    }
-
-    fn comment_cells(
-        &self,
-        student: &SubmissionReport,
-        row: usize,
-    ) -> Vec<((usize, usize), String)> {
-        let Some(column) = self.enrolments.comment_column else {
-            return Vec::new();
-        };
-        let is_blackboard = self.enrolments.lms == Lms::Blackboard;
-        let mut lines = comment::of_markers(student);
-        if is_blackboard {
-            lines.splice(..0, comment::of_grader(student));
-        }
-        let html = comment::cell(self.table.rows[row].cell(column), &lines);
-        let format = (is_blackboard && html.is_some()).then(|| "HTML".to_owned());
-        (column..)
-            .zip(html.into_iter().chain(format))
-            .map(|(column, text)| ((row, column), text))
-            .collect()
-    }
-
     /// Adds the `missing` students, and returns for every student the rows of all whose work it is.
     pub(super) fn enrol(
         &self,
@@ -235,6 +184,7 @@ impl Worksheet {
         let has_groups = placements
             .iter()
             .any(|it| matches!(it, Placement::Group(_)));
+        let numbers: HashSet<_> = self.rows().iter().map(|row| &row.id).collect();
         let placed: usize = placements.iter().map(|it| it.sure_rows().len()).sum();
         let has_absentees = placed < self.enrolments.entries.len();
         for (student, placement) in report.submissions.iter_mut().zip(placements) {
@@ -266,8 +216,13 @@ impl Worksheet {
                 remarks.add(remark, student);
             }
             if is_moodle {
-                student.origin.is_group = !matches!(placement, Placement::Own(..))
-                    && (student.origin.is_group || has_groups || !rows.is_empty());
+                // Some releases read a group's number as a participant's, and others the reverse.
+                student.origin.is_group = matches!(placement, Placement::Group(_));
+                student.origin.has_ambiguous_id = match placement {
+                    Placement::Group(_) => numbers.contains(&student.id),
+                    Placement::Own(..) => has_groups,
+                    Placement::Unsure(_) => true,
+                };
             }
             entries.push(match placement {
                 Placement::Own(own, members) => Some([vec![own], members].concat()),
@@ -287,7 +242,8 @@ impl Worksheet {
             .iter()
             .filter(|entry| !claimed.contains(&entry.row))
         {
-            let student = missing(entry, max_score, &mut ids);
+            let mut student = missing(entry, max_score, &mut ids);
+            student.origin.has_ambiguous_id = is_moodle && has_groups;
             if entry.states_time {
                 let remark =
                     format!("Not in the download, although {file} gives a time of submission");

@@ -3,10 +3,18 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::enrolment::{Enrolment, Enrolments};
+use super::enrolment::{Enrolment, Enrolments, Punctuality};
 use crate::marks::table::{Row, Table, number};
 use crate::model::Lms;
 use crate::text::{dates, listed, pattern};
+
+/// In the column "Grade can be changed", in Moodle's most used languages.
+#[rustfmt::skip]
+const NO: &[&str] = &[
+    "No", "Non", "Nein", "Nee", "Não", "Nie", "Ne", "Nej", "Nei", "Ei", "Ez", "Nem", "Nu", "Nē",
+    "Hayır", "Tidak", "Không", "Όχι", "Нет", "Ні", "Не", "Жоқ", "否", "いいえ", "아니오", "아니요",
+    "ไม่", "ไม่ใช่", "नहीं", "لا", "خیر", "לא",
+];
 
 pub(super) fn is_header(row: &Row, next: Option<&Row>) -> bool {
     let is_wide = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count() >= 3;
@@ -55,12 +63,21 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
     );
 
     let is_english = header.column("Identifier").is_some() && header.column("Grade").is_some();
-    let (name_column, time_column, due_column, comment_column, identity_columns, group_columns);
+    let (
+        name_column,
+        time_column,
+        graded_column,
+        due_column,
+        comment_column,
+        identity_columns,
+        group_columns,
+    );
     if is_english {
         let named =
             |headings: &[&str]| headings.iter().filter_map(|it| header.column(it)).collect();
         name_column = header.column("Full name");
         time_column = header.column("Last modified (submission)");
+        graded_column = header.column("Last modified (grade)");
         comment_column = header.column("Feedback comments");
         due_column = header.column("Due date");
         identity_columns = named(&["Email address", "Username", "ID number"]);
@@ -70,6 +87,7 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
         name_column = Some(id_column + 1).filter(|&column| students.holds_names(column));
         let time_columns = students.time_columns(grade_column);
         time_column = time_columns.map(|it| it.0);
+        graded_column = time_columns.map(|it| it.1);
         comment_column = time_columns
             .map(|it| it.1 + 1)
             .filter(|it| !header.cell(*it).is_empty());
@@ -82,10 +100,12 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
         .collect();
 
     let times = |column| dates::read_column(&students.cells(column).collect::<Vec<_>>());
-    let (status_column, lock_column) = (
-        header.column("Status"),
-        header.column("Grade can be changed"),
-    );
+    let status_column = (header.column("Status")).or_else(|| students.status_column(grade_column));
+    // It follows the maximum, or the state of the marking workflow after that.
+    let lock_columns = match header.column("Grade can be changed") {
+        Some(column) => column..=column,
+        None => grade_column + 2..=grade_column + 3,
+    };
     let all_times = times(time_column).into_iter().zip(times(due_column));
     let rows = indices.into_iter().zip(&students.rows).zip(all_times);
     let entries = rows.map(|((index, row), (submitted_at, due_at))| {
@@ -105,7 +125,10 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
             name: cell(name_column).to_owned(),
             other_ids: cells(&identity_columns),
             groups: cells(&group_columns),
-            frozen: (cell(lock_column) == "No").then_some("Moodle has locked their grade"),
+            frozen: (lock_columns
+                .clone()
+                .any(|column| NO.contains(&row.cell(column))))
+            .then_some("Moodle has locked their grade"),
             is_draft: (id_column + 1..grade_column)
                 .filter(|&it| status_column.is_none_or(|status| status == it))
                 .any(|it| is_draft(row.cell(it))),
@@ -115,6 +138,9 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
             extended_to: (0..grade_column)
                 .find_map(|column| extension(row.cell(column), Some(column) == status_column))
                 .map(|end| dates::read_column(&[end]).concat()),
+            punctuality: punctuality(cell(status_column)),
+            recorded_grade: number(row.cell(grade_column))
+                .filter(|_| !dates::is_blank(cell(graded_column))),
         }
     });
     Ok(Enrolments {
@@ -134,14 +160,30 @@ fn is_draft(cell: &str) -> bool {
     start.is_match(cell)
 }
 
-/// The part of a status that tells of an extension. Moodle joins the parts with dashes, and in
-/// every language that one comes last and alone has a date.
+/// Moodle joins the parts of a status with dashes, and since 4.5 ends it with some empty ones.
+const STATUS_JOINT: &str = " - ";
+
+/// The part of a status that tells of an extension. In every language it alone has a date.
 fn extension(cell: &str, is_status: bool) -> Option<&str> {
-    let last = cell.rsplit(" - ").next()?;
-    let is_labelled = last != cell || pattern!(r"^\D+(?:: |：)").is_match(cell);
-    let is_extension = (is_status || is_labelled) && dates::has_clock(last)
-        || is_status && pattern!(r"\d{4}|Extension granted").is_match(cell);
-    is_extension.then_some(last)
+    let is_labelled = cell.contains(STATUS_JOINT) || pattern!(r"^\D+(?:: |：)").is_match(cell);
+    cell.rsplit(STATUS_JOINT).find(|part| {
+        (is_status || is_labelled) && dates::has_clock(part)
+            || is_status && pattern!(r"\d{4}|Extension granted").is_match(part)
+    })
+}
+
+/// Where work is late, the second part of its status says by how much.
+fn punctuality(status: &str) -> Punctuality {
+    let Some(part) = status.split(STATUS_JOINT).nth(1) else {
+        return Punctuality::Unstated;
+    };
+    let digits = part.split(|letter: char| !letter.is_ascii_digit());
+    let numbers = Vec::from_iter(digits.filter_map(|digits| digits.parse().ok()));
+    if numbers.is_empty() {
+        Punctuality::OnTime
+    } else {
+        Punctuality::Late(numbers)
+    }
 }
 
 impl<'t> Students<'t> {
@@ -166,6 +208,16 @@ impl<'t> Students<'t> {
     fn holds_identifiers(&self, column: usize) -> bool {
         let is_one_word = |cell: &str| !cell.contains(' ');
         self.holds_names(column) && self.cells(Some(column)).all(is_one_word)
+    }
+
+    /// The one whose cells are joined like a status, in most rows.
+    fn status_column(&self, grade_column: usize) -> Option<usize> {
+        (1..grade_column).find(|&column| {
+            let joined = self
+                .cells(Some(column))
+                .filter(|cell| cell.contains(STATUS_JOINT));
+            joined.count() * 2 > self.rows.len()
+        })
     }
 
     /// The grade comes right before the maximum, which is one number for all, before a word.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::enrolment::{Enrolment, Enrolments};
-use crate::model::{Lms, Member, SubmissionReport};
+use crate::model::{Added, Lms, Member, SubmissionReport};
 use crate::text::{composed, folded};
 
 /// Goes before the id of a `missing` student where somebody else has that id.
@@ -27,6 +27,16 @@ impl<'e> Placement<'e> {
             Self::Unsure(_) => &[],
         }
     }
+}
+
+/// Whose the folders of a Moodle download are. A group's has the very shape of a student's and may
+/// have any name, so only the class as a whole tells.
+#[derive(Clone, Copy, PartialEq)]
+enum MoodleFolders {
+    Groups,
+    People,
+    /// No name bears out either, as under blind marking.
+    Unknown,
 }
 
 #[derive(Default)]
@@ -64,8 +74,11 @@ pub(super) fn place<'e>(
 ) -> Vec<Placement<'e>> {
     let roster = Roster::of(enrolments);
     let has_groups = roster.fits_canvas_groups(students);
+    let moodle_folders = roster.moodle_folders(students);
     let place = |student: &SubmissionReport| match lms {
-        Some(Lms::Moodle) if enrolments.lms == Lms::Moodle => roster.by_moodle_number(student),
+        Some(Lms::Moodle) if enrolments.lms == Lms::Moodle => {
+            roster.by_moodle_folder(student, moodle_folders)
+        }
         Some(Lms::Canvas) if enrolments.lms == Lms::Canvas && has_groups => {
             roster.by_canvas_id(student)
         }
@@ -193,14 +206,38 @@ impl<'e> Roster<'e> {
         (self.by_id(student)).filter(|entries| entries.iter().any(|it| name_key(&it.name) == name))
     }
 
-    /// A group's folder bears the group's number, which may be some participant's too.
-    fn by_moodle_number(&self, student: &SubmissionReport) -> Placement<'e> {
-        if let Some(confirmed) = self.by_id_and_name(student) {
-            return one_of(Some(confirmed));
+    fn moodle_folders(&self, students: &[SubmissionReport]) -> MoodleFolders {
+        let (mut groups, mut people) = (0, 0);
+        let is_downloaded = |student: &&SubmissionReport| {
+            student.upload_digest.is_some() && student.origin.added != Some(Added::ByHand)
+        };
+        for student in students.iter().filter(is_downloaded) {
+            groups += usize::from(self.groups.get(&group_key(&student.name)).is_some());
+            people += usize::from(self.by_id_and_name(student).is_some());
         }
+        match (groups, people) {
+            (0, 0) => MoodleFolders::Unknown,
+            _ if groups >= people => MoodleFolders::Groups,
+            _ => MoodleFolders::People,
+        }
+    }
+
+    /// A group's folder bears the group's number, which may be some participant's too.
+    fn by_moodle_folder(
+        &self,
+        student: &SubmissionReport,
+        folders: MoodleFolders,
+    ) -> Placement<'e> {
         let key = group_key(&student.name);
-        if let Some(members) = self.groups.get(&key) {
-            return Placement::Group(members.to_vec());
+        if folders != MoodleFolders::People
+            && let Some(members) = self.groups.get(&key)
+        {
+            // Another group may have the same name, and have handed in nothing.
+            let has_time = members.iter().any(|member| member.states_time);
+            let members = members
+                .iter()
+                .filter(|member| member.states_time == has_time);
+            return Placement::Group(members.copied().collect());
         }
         let Some(&[entry]) = self.by_id(student) else {
             return Placement::Unsure(Vec::new());
@@ -211,13 +248,20 @@ impl<'e> Roster<'e> {
                 .is_some_and(|it| it.starts_with('-'))
         };
         let group = entry.groups.iter().map(|it| group_key(it)).find(is_named);
-        let may_be_group = student.origin.is_group || !entry.groups.is_empty();
-        match group.and_then(|group| self.groups.get(&group)) {
-            Some(members) => Placement::Own(entry, members.to_vec()),
-            None if may_be_group && are_strangers(&entry.name, student) => {
-                Placement::Unsure(vec![entry])
+        if let Some(members) = group.and_then(|group| self.groups.get(&group)) {
+            return Placement::Own(entry, members.to_vec());
+        }
+        let is_theirs = match folders {
+            MoodleFolders::Groups => {
+                student.upload_digest.is_none() || self.by_id_and_name(student).is_some()
             }
-            None => Placement::Own(entry, Vec::new()),
+            MoodleFolders::People => true,
+            MoodleFolders::Unknown => !are_strangers(&entry.name, &student.name),
+        };
+        if is_theirs {
+            Placement::Own(entry, Vec::new())
+        } else {
+            Placement::Unsure(vec![entry])
         }
     }
 
@@ -244,14 +288,11 @@ fn name_key(name: &str) -> String {
 }
 
 /// Whether the sheet's name, which blind marking leaves out, speaks against the student's.
-fn are_strangers(on_sheet: &str, student: &SubmissionReport) -> bool {
-    let (on_sheet, other) = (folded(on_sheet), folded(&student.name));
+fn are_strangers(on_sheet: &str, in_download: &str) -> bool {
+    let (on_sheet, other) = (folded(on_sheet), folded(in_download));
     let words = on_sheet.split(|c: char| !c.is_alphanumeric());
     let mut words = words.filter(|word| !word.is_empty()).peekable();
-    match student.origin.is_group {
-        true => on_sheet.is_empty() || !other.ends_with(&format!("-{on_sheet}")),
-        false => words.peek().is_some() && words.all(|word| !other.contains(word)),
-    }
+    words.peek().is_some() && words.all(|word| !other.contains(word))
 }
 
 /// Moodle drops or replaces some punctuation in a folder's name.

@@ -66,6 +66,11 @@ impl OutputFolder {
         Ok(())
     }
 
+    /// The hidden folder in it that is the grader's own.
+    pub fn state_of(dir: &Path) -> PathBuf {
+        dir.join(STATE)
+    }
+
     /// Whether the grader has written into this folder.
     pub fn is_ours(dir: &Path) -> bool {
         matches!(file_type(&dir.join(STATE).join(MANIFEST)), Ok(Some(kind)) if kind.is_file())

@@ -227,26 +227,3 @@ fn canvas_data_files_get_the_names_that_the_program_opens() {
     let wanted = ["815 | ada | data.txt level-1.txt level-2.txt Main.java map-2.txt"];
     check(&Desk::new(), files, Lms::Canvas, &wanted);
 }
-
-#[test]
-fn one_groups_name_shows_that_moodles_numbers_are_groups() {
-    let desk = Desk::new();
-    for (name, folder, is_group) in [
-        ("Team Red_52", "file", true),
-        ("Gruppe A-1_52", "file", true),
-        ("第3組_52", "file", true),
-        ("Standard", "file", true),
-        ("Team Red-Ada Example_52", "file_", false),
-        ("Ada Steam_52", "file", false),
-    ] {
-        let names = [name, "Segfaults_53"].map(|it| format!("{it}_assignsubmission_{folder}/a.c"));
-        let class = try_read(&desk, &names).unwrap();
-        assert!(
-            class
-                .uploads
-                .iter()
-                .all(|it| it.origin.is_group == is_group),
-            "{name}"
-        );
-    }
-}
