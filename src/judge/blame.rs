@@ -13,33 +13,23 @@ use crate::text::{excerpt, listed};
 pub fn blame(judged: &mut Judged, run: &Run, usual: &[Denial], is_hidden: bool) -> Result<()> {
     refuse_outside_limit(judged, run)?;
     let own = run.facts.denied.iter().filter(|it| !usual.contains(it));
-    let (trespasses, harmless): (Vec<_>, Vec<_>) = own.partition(|it| it.is_trespass);
+    let (trespasses, harmless): (Vec<_>, Vec<_>) = own.cloned().partition(Denial::is_trespass);
     if !trespasses.is_empty() {
-        let note = format!("was denied what is not its own: {}", in_words(&trespasses));
+        let calls = denials_in_words(&trespasses);
+        let note = format!("was denied what is not its own: {calls}");
         judged.staff_notes.push(note);
     }
+    judged.denials = harmless;
     if judged.verdict.passed() || judged.verdict == Verdict::JudgeError {
         return Ok(());
     }
-    let (cause, reason) = match failure_to_start(run, is_hidden) {
-        Some(reason) => (Cause::NotInstalled, reason),
-        None if harmless.is_empty() => return Ok(()),
-        // A program can put its input into a path, or into its choice of call.
-        None if is_hidden => {
-            let note = format!("failed after it was denied {}", in_words(&harmless));
-            judged.staff_notes.push(note);
-            let reason = "it fails a hidden case after the sandbox denied it a call";
-            (Cause::Denied, reason.to_owned())
-        }
-        None => {
-            let calls = in_words(&harmless);
-            (
-                Cause::Denied,
-                format!("it fails after the sandbox denied it {calls}"),
-            )
-        }
-    };
-    judged.doubt = Some(cause.doubt(Stands::UnlessAllPass, reason));
+    if let Some(reason) = failure_to_start(run, is_hidden) {
+        judged.doubt = Some(Cause::NotInstalled.doubt(Stands::UnlessAllPass, reason));
+    } else if judged.doubt.is_none() && !judged.denials.is_empty() {
+        // `runner/denials.rs` finds out whether that matters, and says more where it may.
+        let reason = "it fails after the sandbox denied it a call";
+        judged.doubt = Some(Cause::Denied.doubt(Stands::UnlessAllPass, reason));
+    }
     Ok(())
 }
 
@@ -51,7 +41,8 @@ pub fn refuse_outside_limit(judged: &Judged, run: &Run) -> Result<()> {
     }
 }
 
-fn in_words(denials: &[&Denial]) -> String {
+/// The first few.
+pub fn denials_in_words(denials: &[Denial]) -> String {
     listed(denials.iter().take(3).map(|Denial { call, target, .. }| {
         match excerpt(target.as_bytes(), 1, 100).text {
             target if target.is_empty() && call.contains(' ') => call.clone(),

@@ -20,7 +20,7 @@ pub struct Terms {
     pub prints_errors: bool,
     /// None where the runtime is not known, so that any one's count.
     pub last_words: Option<&'static LastWords>,
-    /// Whether the program has ended with a failing status, which a shell line hides.
+    /// Whether the program may have ended with a failing status, which a shell line hides.
     pub has_failed_unseen: bool,
     /// Whether nothing else computes meanwhile.
     pub is_alone: bool,

@@ -11,6 +11,7 @@ use super::classify::{Terms, waited};
 use super::folder::prepare;
 use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
+use super::shell::expose_ending;
 use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Validator};
 use crate::model::{DialogueLine, Verdict};
@@ -40,7 +41,7 @@ pub fn judge_dialogue(
     let their_job = staff.validator_job(interactor, Role::Interactor, case, theirs)?;
     let has_failed = |facts: &_, stderr: &_| terms.failure(facts, stderr).is_some();
     let settles = |facts: &_, stderr: &_| !may_accept(interactor.protocol, facts, stderr);
-    let dialogue = converse((ours, &job), (theirs, &their_job), &has_failed, &settles)?;
+    let mut dialogue = converse((ours, &job), (theirs, &their_job), &has_failed, &settles)?;
     let decision = read_verdict(
         interactor.protocol,
         Role::Interactor,
@@ -53,6 +54,7 @@ pub fn judge_dialogue(
     }
     ours.empty_folder()?;
     theirs.empty_folder()?;
+    expose_ending(&case.task, &mut dialogue.program.facts);
     let program = &dialogue.program;
 
     let decided_first = !decision.verdict.passed() && !dialogue.interactor_saw_end;

@@ -65,7 +65,7 @@ pub fn judge_input(
     }
     let left = demands::collect(case, &job.folder, &run.stderr)?;
     let terms = &Terms {
-        has_failed_unseen: shell::has_failed(&case.task, &job.folder),
+        has_failed_unseen: shell::expose_ending(&case.task, &mut run.facts),
         ..terms.clone()
     };
     if run.facts.left_files {
@@ -107,6 +107,7 @@ pub fn judge_input(
             }
         }
     };
+    shell::doubt_unseen_crash(&mut judged, &case.task, &run);
     shell::blame(&mut judged, case, &run.stderr)?;
     blame(&mut judged, &run, &terms.baseline.denied, case.hidden)?;
     if !judged.verdict.passed() {

@@ -38,6 +38,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 
 pub use attempt::{Attempt, Checking, OnOutput};
+pub use blame::denials_in_words;
 pub use endless::explain_loop;
 pub use files::Files;
 pub use fingerprint::Fingerprint;

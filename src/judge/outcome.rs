@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Case, Partial, Protocol};
 use crate::model::{Detail, Doubt, Place, Usage, Verdict};
+use crate::sandbox::Denial;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judged {
@@ -19,6 +20,9 @@ pub struct Judged {
     pub lines_digest: Option<[u8; 16]>,
     /// Why the failure may not be the student's, or the pass not earned.
     pub doubt: Option<Doubt>,
+    /// What its run was denied, apart from trespasses and what the runtime always is.
+    #[serde(skip)]
+    pub denials: Vec<Denial>,
     /// Each follows "the program" in a sentence.
     pub staff_notes: Vec<String>,
     /// The trace of a crash, the innermost first.
@@ -35,6 +39,7 @@ impl Judged {
             detail: None,
             lines_digest: None,
             doubt: None,
+            denials: Vec::new(),
             staff_notes: Vec::new(),
             frames: Vec::new(),
         }

@@ -1,23 +1,19 @@
 //! Puts a shell line of the staff's around a program, or around the names of its files.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use anyhow::{Result, bail};
 
 use super::Judged;
 use crate::assignment::{Case, Harness, Task, Test};
 use crate::model::{Cause, Stands};
-use crate::sandbox::{Job, Stderr};
+use crate::sandbox::{Ending, Facts, Job, Run, Stderr};
 use crate::text::{pattern, printable, shell_line};
 use crate::toolchain::Planner;
 
 /// The shell's name in its messages.
 const SHELL_NAME: &str = "command";
-/// Ends the whole line by the signal of a crash, and leaves a mark of any other failure.
-const WATCHER: &str = r#""$@"; s=$?; case $s in 0) ;; 13[2-69]) kill -$((s - 128)) "$AUTOGRADE_SHELL";; *) : >"$HOME/.failed";; esac; exit $s"#;
-const MARK: &str = ".failed";
 
 pub fn line_of(task: &Task) -> Option<&str> {
     match task {
@@ -39,20 +35,20 @@ pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
         job.argv.iter().map(|it| it.to_string_lossy()),
     ));
     let filled = if let Task::Command { program_name, .. } = task {
-        let watched = format!("/bin/sh -c {} program {words}", shell_line(&[WATCHER]));
         if let Some(name) = program_name {
             let path = job.folder.join(name);
-            fs::write(
-                &path,
-                format!("#!/bin/sh\nset -- {words} \"$@\"\n{WATCHER}\n"),
-            )?;
-            fs::set_permissions(path, Permissions::from_mode(0o755))?;
+            if let [executable] = &job.argv[..] {
+                // A file of the student's may have this name.
+                let _ = fs::remove_file(&path);
+                symlink(executable, path)?;
+            } else {
+                fs::write(&path, format!("#!/bin/sh\nexec {words} \"$@\"\n"))?;
+                fs::set_permissions(path, Permissions::from_mode(0o755))?;
+            }
         }
+        job.is_shell_line = true;
         // The last word keeps the shell from handing its process to the last command.
-        format!(
-            "export AUTOGRADE_SHELL=$$; {}\nexit",
-            line.replace("{program}", &watched)
-        )
+        format!("{}\nexit", line.replace("{program}", &words))
     } else {
         // A student's `flake8.py` is not the tool. Tests, though, import from the working folder.
         let is_check = matches!(task, Task::Check(_));
@@ -67,8 +63,35 @@ pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
     Ok(())
 }
 
-pub fn has_failed(task: &Task, folder: &Path) -> bool {
-    matches!(task, Task::Command { .. }) && folder.join(MARK).symlink_metadata().is_ok()
+/// A line can hide how its program ended. This puts a crash in place of the line's own ending, and
+/// returns whether the program may have failed otherwise.
+pub fn expose_ending(task: &Task, facts: &mut Facts) -> bool {
+    if !matches!(task, Task::Command { .. }) {
+        return false;
+    }
+    let Some(endings) = &facts.inner_endings else {
+        return true;
+    };
+    if let Some(&crash) = endings.iter().find(|ending| ending.is_crash()) {
+        facts.ending = crash;
+    }
+    endings.iter().any(|&ending| ending != Ending::Exited(0))
+}
+
+/// Without ptrace, only the shell tells of a crash inside a line, in words that a program could
+/// print too.
+pub fn doubt_unseen_crash(judged: &mut Judged, task: &Task, run: &Run) {
+    let words = pattern!(
+        r"(?m)(?:^|\d +)(?:Segmentation fault|Abort(?:ed| trap)|Floating point exception|Illegal instruction|Bus error|Bad system call)"
+    );
+    if matches!(task, Task::Command { .. })
+        && run.facts.inner_endings.is_none()
+        && judged.verdict.passed()
+        && words.is_match(&String::from_utf8_lossy(&run.stderr.tail))
+    {
+        let reason = "the shell tells of a crash in the course's command, and without ptrace the sandbox cannot see whether it was the program's";
+        judged.doubt = Some(Cause::Denied.doubt(Stands::Always, reason));
+    }
 }
 
 /// Where the shell says that the line itself cannot run here, that is not the student's fault.

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::Judge;
 use crate::assignment::{Assignment, Needs, Overrides};
 use crate::model::Bytes;
-use crate::sandbox::{Denial, Ending, Facts, Job, Sandbox, Stop, fake};
+use crate::sandbox::{Denial, DenialKind, Ending, Facts, Job, Sandbox, Stop, fake};
 use crate::toolchain::{Builds, Tools};
 
 pub struct FakeCourse {
@@ -102,7 +102,10 @@ fn act(input: &str, job: &Job, mut stdout: File, mut stderr: File) -> Result<Fac
             "open" | "pry" => facts.denied.push(Denial {
                 call: "openat".into(),
                 target: rest.into(),
-                is_trespass: verb == "pry",
+                kind: match verb {
+                    "pry" => DenialKind::Trespass,
+                    _ => DenialKind::Reading,
+                },
             }),
             "buffer" if job.is_on_terminal => writeln!(stdout, "{rest}").unwrap(),
             "break" => return Err("it broke".to_owned()),

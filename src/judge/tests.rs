@@ -156,12 +156,8 @@ fn a_program_that_was_stopped_shows_what_was_in_its_buffer() {
 
 #[test]
 fn a_doubt_quotes_nothing_of_a_hidden_case() {
-    for deeds in [
-        "complain ModuleNotFoundError: No module named 'secret', exit 1",
-        "open /secret, crash",
-    ] {
-        let reason = |settings| judged(settings, deeds).0.unwrap().doubt.unwrap().reason;
-        assert!(reason("").contains("secret"));
-        assert!(!reason("hidden = true").contains("secret"));
-    }
+    let deeds = "complain ModuleNotFoundError: No module named 'secret', exit 1";
+    let reason = |settings| judged(settings, deeds).0.unwrap().doubt.unwrap().reason;
+    assert!(reason("").contains("secret"));
+    assert!(!reason("hidden = true").contains("secret"));
 }

@@ -12,7 +12,8 @@ pub const JAVA: Definition = Definition {
     name: "java",
     endings: "java",
     build: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -encoding UTF-8 -proc:none {flags} -d {build} {sources}",
-    run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mb}m -Xms{heap_mb}m -Xmn{young_mb}m -Xss{stack_kb}k -Dfile.encoding={encoding} -Dstdout.encoding={encoding} -DONLINE_JUDGE=true -Djava.io.tmpdir=. -cp {build} {class}",
+    // With reserved pages, the JVM answers an overflow by walking the stack in several times its memory.
+    run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mb}m -Xms{heap_mb}m -Xmn{young_mb}m -Xss{stack_kb}k -XX:StackReservedPages=0 -Dfile.encoding={encoding} -Dstdout.encoding={encoding} -DONLINE_JUDGE=true -Djava.io.tmpdir=. -cp {build} {class}",
     probe: Probe {
         arguments: "-J-XshowSettings:properties -J-version",
         home_follows: Some("java.home = "),

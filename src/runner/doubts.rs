@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::raw::Evidence;
 use crate::model::{CaseInfo, Cause, Obstacle, Stands, SubmissionReport, Verdict};
+use crate::text::listed;
 
 const MOST_REMARKS: usize = 5;
 
@@ -50,10 +51,18 @@ pub fn weigh_doubts(
     });
     doubts.dedup_by_key(|(_, doubt)| doubt.cause);
     let mut standing = Vec::new();
-    for (_, doubt) in doubts {
+    for (about, doubt) in doubts {
         match (doubt.stands, scope) {
             (Stands::UnlessOnePasses, Scope::Class) => {
-                standing.push((doubt.cause, format!("it passes no case; {}", doubt.reason)))
+                // The cases of another exercise, or a check, may pass.
+                let failure = match submission.cases.iter().any(|case| case.verdict.passed()) {
+                    true => {
+                        let names = about.iter().map(|&case| cases[case].name.as_str());
+                        format!("it does not pass {}", listed(names))
+                    }
+                    false => "it passes no case".to_owned(),
+                };
+                standing.push((doubt.cause, format!("{failure}; {}", doubt.reason)))
             }
             // Whoever runs one program can see for themselves.
             (Stands::UnlessOnePasses, Scope::Run) => submission.notes.push(doubt.reason),

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::batch::Batch;
 use super::chains::Skipping;
+use super::denials::ReferenceDenials;
 use super::events::Stage;
 use super::finish::{is_failed_by_any, nobody_passes};
 use super::pool::Turn;
@@ -55,6 +56,7 @@ pub fn execute(
             Fingerprint::of(case, &judge.staff, bench).map(digest_of)
         })?,
         details: Mutex::default(),
+        reference_denials: ReferenceDenials::default(),
     };
     let mut order: Vec<usize> = (0..submissions.len()).collect();
     let last_time = |index: usize| store?.get(&pace_key(&submissions[index]));
@@ -62,15 +64,16 @@ pub fn execute(
 
     let (closed, put_off) = (Mutex::new(BTreeMap::new()), Mutex::new(Vec::new()));
     let work = |task, bench: &mut Bench<'_>, turn: &Turn<'_, Task>, is_alone: bool| {
-        let open = match task {
+        let mut open = match task {
             Task::Open(index) => {
-                let open = Arc::new(session.open(index, bench)?);
+                let mut open = session.open(index, bench)?;
                 let due = session.due(&open, &units);
                 stage.advance(cases.len() - due.iter().map(|(_, unit)| unit.len()).sum::<usize>());
-                let runs = due
-                    .into_iter()
-                    .map(|(part, unit)| Task::Run(open.clone(), part, unit));
-                turn.follow_with(runs);
+                let (hidden, visible) =
+                    due.into_iter().partition(|(_, unit)| cases[unit[0]].hidden);
+                open.held_back = hidden;
+                let open = Arc::new(open);
+                turn.follow_with(runs_of(&open, visible));
                 open
             }
             Task::Run(open, part, unit) => {
@@ -86,10 +89,16 @@ pub fn execute(
                 open
             }
         };
-        // Each of a submission's tasks holds it, and the last one closes it.
-        if let Some(open) = Arc::into_inner(open) {
-            let (index, results) = (open.index, session.close(open, bench)?);
-            closed.lock().insert(index, results);
+        // Each of a submission's tasks holds it. The last one starts its hidden units, or closes it.
+        while let Some(mut idle) = Arc::into_inner(open) {
+            let hidden = std::mem::take(&mut idle.held_back);
+            if hidden.is_empty() {
+                let (index, results) = (idle.index, session.close(idle, bench)?);
+                closed.lock().insert(index, results);
+                break;
+            }
+            open = Arc::new(idle);
+            turn.follow_with(runs_of(&open, hidden));
         }
         Ok(())
     };
@@ -108,7 +117,12 @@ pub fn execute(
     Ok((RawResults { unscored, evidence }, files))
 }
 
-/// Large inputs start early, unless case order decides what is skipped.
+fn runs_of(open: &Arc<Open>, units: Vec<(usize, Vec<usize>)>) -> impl Iterator<Item = Task> {
+    let units = units.into_iter();
+    units.map(|(part, unit)| Task::Run(Arc::clone(open), part, unit))
+}
+
+/// Hidden units come last. Large inputs start early, unless case order decides what is skipped.
 fn units_in_order(batch: &Batch<'_>) -> Vec<Vec<usize>> {
     let first: HashSet<&String> = batch.first.iter().collect();
     let (mut units, jobs) = (units_of(batch.cases), batch.workers.jobs);
@@ -119,6 +133,7 @@ fn units_in_order(batch: &Batch<'_>) -> Vec<Vec<usize>> {
         let input = (may_reorder && case.chain.is_none()).then(|| case.input.size());
         let size = input.and_then(Result::ok).unwrap_or(0);
         (
+            case.hidden,
             !first.contains(&case.name),
             Reverse(size / LARGE_INPUT_BYTES),
         )

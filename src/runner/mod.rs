@@ -2,6 +2,7 @@
 
 mod batch;
 mod chains;
+mod denials;
 mod doubts;
 mod events;
 mod execute;

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::batch::Batch;
 use super::chains::{FirstFailures, Link, skip_after_failures, skipped};
+use super::denials::{ReferenceDenials, Trial};
 use super::events::Event;
 use super::finish::first_crash;
 use super::inspect::Inspection;
@@ -34,11 +35,15 @@ pub struct Session<'a> {
     pub fingerprints: Vec<blake3::Hash>,
     /// Many students fail alike, and share one copy of the details.
     pub details: Mutex<HashSet<Arc<Detail>>>,
+    pub reference_denials: ReferenceDenials,
 }
 
 /// A submission while its cases run.
 pub struct Open {
     pub index: usize,
+    /// The hidden units, each after its part. They wait until no visible one runs or is left, so
+    /// that nothing which they do to the machine can show in what the student reads.
+    pub held_back: Vec<(usize, Vec<usize>)>,
     files: Option<Files>,
     parts: Vec<Part>,
     /// By part. None where it is not needed, or did not build.
@@ -170,6 +175,7 @@ impl Session<'_> {
         }
         Ok(Open {
             index,
+            held_back: Vec::new(),
             files,
             parts,
             programs,
@@ -213,7 +219,14 @@ impl Session<'_> {
             need_core,
             on_output: self.batch.on_output,
         };
-        let mut step = (judge.judge(cases, unit, &attempt, bench)).unwrap_or_else(|fault| {
+        let trial = Trial {
+            judge,
+            cases,
+            unit,
+            attempt: &attempt,
+            reference: &self.reference_denials,
+        };
+        let mut step = trial.judge(bench).unwrap_or_else(|fault| {
             bench.reset();
             open.progress.lock().obstacle.get_or_insert(fault.into());
             Step::default()

@@ -11,6 +11,7 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
+use super::job::FOREIGN_CALL;
 use super::wire::{Activity, Reply, wait};
 use super::{Denial, Facts, Job, Launcher, Stop, os};
 use crate::model::Bytes;
@@ -214,11 +215,12 @@ impl<L: Deref<Target = Launcher>> Running<L> {
     pub fn into_run(self) -> Result<Run> {
         let (mut facts, stderr) = (self.facts.context("the job has not ended")?, self.stderr);
         if self.launcher.denies_unseen && REFUSALS.iter().any(|it| stderr.holds(it)) {
-            facts.denied.push(Denial {
-                call: "perhaps a file, as its error says".to_owned(),
-                target: String::new(),
-                is_trespass: false,
-            });
+            let denial = Denial::described("perhaps a file, as its error says");
+            facts.denied.push(denial);
+        }
+        // Without ptrace, only a shell tells how its child has ended.
+        if facts.inner_endings.is_none() && stderr.holds("Bad system call") {
+            facts.denied.push(Denial::described(FOREIGN_CALL));
         }
         Ok(Run { facts, stderr })
     }

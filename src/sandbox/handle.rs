@@ -119,6 +119,7 @@ impl Sandbox {
             connection: Connection::new(&self.starter, &setup)?,
             folder: self.new_folder()?,
             _home: home,
+            lends_settings: false,
             denies_unseen: setup.protection.tier.is_some_and(Tier::denies_unseen),
         })
     }
@@ -159,6 +160,7 @@ pub struct Launcher {
     connection: Connection,
     folder: Scratch,
     _home: Scratch,
+    lends_settings: bool,
     pub(super) denies_unseen: bool,
 }
 
@@ -173,13 +175,22 @@ impl Launcher {
             .with_context(|| format!("cannot empty {}", self.folder.display()))
     }
 
+    /// While it does, its jobs may read the machine's public settings, so nobody may see their output.
+    pub fn lend_settings(&mut self, lends: bool) {
+        self.lends_settings = lends;
+    }
+
     pub(super) fn socket(&self) -> BorrowedFd<'_> {
         self.connection.socket.as_fd()
     }
 
     pub(super) fn start(&self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<()> {
+        let mut job = Cow::Borrowed(job);
+        if self.lends_settings {
+            job.to_mut().borrows_settings = true;
+        }
         let request = Request::Start {
-            job: Box::new(Cow::Borrowed(job)),
+            job: Box::new(job),
             in_dialogue,
         };
         let streams = streams.each_ref().map(AsFd::as_fd);

@@ -22,6 +22,8 @@ const LOCALE: &str = match cfg!(target_os = "macos") {
 /// The C library asks for huge pages only if it can read these.
 pub const HUGE_PAGE_SETTINGS: &str = "/sys/kernel/mm/transparent_hugepage";
 pub const USER: &str = "student";
+/// The filter ends a process at such a call, with `SIGSYS`.
+pub(super) const FOREIGN_CALL: &str = "a system call of 32-bit code";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -49,6 +51,11 @@ pub struct Job {
     /// Whether it is a C compiler that starts no code of the student's. It is confined like any job,
     /// but nobody asks what it was denied, and it may have huge pages.
     pub is_plain_compiler: bool,
+    /// Whether it gets a copy of each public setting of the machine's that it would be denied. Nobody
+    /// may see what such a run prints.
+    pub(super) borrows_settings: bool,
+    /// Whether it is a shell line, in which other processes than the first start the program.
+    pub is_shell_line: bool,
     /// Whether it is the grader's own attempt to get out, which need not start an executable.
     pub(super) is_trial: bool,
 }
@@ -76,6 +83,8 @@ impl Job {
             sure_limit: None,
             lap_limit: None,
             is_plain_compiler: false,
+            borrows_settings: false,
+            is_shell_line: false,
             is_trial: false,
         }
     }
@@ -144,6 +153,8 @@ pub struct Lap {
 pub struct Facts {
     /// How the first process ended. After a [`Stop`], that is usually the launcher's signal.
     pub ending: Ending,
+    /// How each start of the program in a shell line ended, without repeats. Only a tracer sees that.
+    pub inner_endings: Option<Vec<Ending>>,
     pub stop: Option<Stop>,
     pub usage: Usage,
     /// The stack ran out, or held most of the memory when that ran out.
@@ -169,8 +180,33 @@ pub struct Denial {
     pub call: String,
     /// What it was aimed at, such as a path. A program can put its input here.
     pub target: String,
-    /// Whether that is another's: the assignment, the class, another run or another process.
-    pub is_trespass: bool,
+    pub kind: DenialKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DenialKind {
+    /// It aimed at the assignment, the class, another run or another process.
+    Trespass,
+    /// Reading one of the machine's public settings, which [`Job::borrows_settings`] allows.
+    SystemSetting,
+    /// Reading any other path.
+    Reading,
+    Other,
+}
+
+impl Denial {
+    /// Of a call that the sandbox can only describe.
+    pub(super) fn described(words: &str) -> Self {
+        Self {
+            call: words.to_owned(),
+            target: String::new(),
+            kind: DenialKind::Other,
+        }
+    }
+
+    pub fn is_trespass(&self) -> bool {
+        self.kind == DenialKind::Trespass
+    }
 }
 
 impl Facts {
@@ -178,6 +214,7 @@ impl Facts {
     pub fn of(ending: Ending) -> Self {
         Self {
             ending,
+            inner_endings: None,
             stop: None,
             usage: Usage::default(),
             stack_overflow: false,
@@ -228,6 +265,22 @@ impl Ending {
     /// The program, or the loader that it names, is not there.
     pub const NOT_FOUND: Self = Self::NotStarted(libc::ENOENT);
     pub const NOT_PERMITTED: Self = Self::NotStarted(libc::EACCES);
+
+    pub(super) fn of_wait_status(status: i32) -> Self {
+        match libc::WIFEXITED(status) {
+            true => Self::Exited(libc::WEXITSTATUS(status) as u8),
+            false => Self::Signalled(libc::WTERMSIG(status)),
+        }
+    }
+
+    /// Whether it is by a signal that a program brings on itself.
+    pub fn is_crash(self) -> bool {
+        use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+        matches!(
+            self,
+            Self::Signalled(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGTRAP)
+        )
+    }
 }
 
 impl fmt::Display for Ending {

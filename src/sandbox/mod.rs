@@ -29,7 +29,8 @@ pub use dialogue::{Stall, converse};
 pub use folder::{Scratch, is_full, open_left_file};
 pub use handle::{Launcher, Sandbox, without_scratch_paths};
 pub use job::{
-    Bounds, Denial, Ending, Facts, HUGE_PAGE_SETTINGS, Job, Lap, LapLimit, SYSTEM_PATH, Stop,
+    Bounds, Denial, DenialKind, Ending, Facts, HUGE_PAGE_SETTINGS, Job, Lap, LapLimit, SYSTEM_PATH,
+    Stop,
 };
 pub use os::*;
 pub use service::Service;

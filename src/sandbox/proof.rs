@@ -88,7 +88,7 @@ fn ways_out(
     let is_done = ways.pop_if(|it| it == DONE).is_some();
     if ways.is_empty() {
         ensure!(is_done, "a trial program {}", facts.describe(&bounds));
-        let is_seen = facts.denied.iter().any(|it| it.is_trespass);
+        let is_seen = facts.denied.iter().any(|it| it.is_trespass());
         let may_be_unseen = protection.tier.is_some_and(|it| it.denies_unseen());
         ensure!(
             is_seen || may_be_unseen,

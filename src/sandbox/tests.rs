@@ -75,7 +75,7 @@ impl Trial {
     fn denied(&self, code: &str) -> Vec<String> {
         let top = self.folder.path().to_str().unwrap();
         let denials = self.run(code).denied.into_iter().map(|it| {
-            let mark = if it.is_trespass { "!" } else { "" };
+            let mark = if it.is_trespass() { "!" } else { "" };
             format!("{mark}{} {}", it.call, it.target.replace(top, "TOP"))
         });
         denials.collect()
@@ -114,7 +114,7 @@ fn refused_calls_are_told_once_and_trespasses_are_marked() {
     let denied = Trial::new().denied(
         r#"for (int i = 0; i < 2; i++) fopen(TOP "/open", "r");
         symlink(TOP "/secret", "link"); fopen("link", "r"); mkdir(TOP "/new", 0700); fopen("../up", "w");
-        socket(AF_INET, SOCK_STREAM, 0); shmget(0, 0, 0); kill(getppid(), 0);
+        socket(AF_INET, SOCK_DGRAM, 0); shmget(0, 0, 0); kill(getppid(), 0);
         char path[99]; sprintf(path, "/proc/%d/cmdline", getppid()); fopen(path, "r");
         signal(SIGPIPE, SIG_IGN); open(TOP, O_RDONLY | O_CLOEXEC);"#,
     );

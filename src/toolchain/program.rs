@@ -124,6 +124,11 @@ impl Program {
         (!definition.name.is_empty()).then_some(&definition.last_words)
     }
 
+    /// None for a binary, a script or files that are not built.
+    pub fn language_name(&self) -> Option<&str> {
+        Some(&self.toolchain()?.language.name)
+    }
+
     /// Whether it is files among which there is no source.
     pub fn lacks_sources(&self) -> bool {
         matches!(&self.command, Command::Plain(words, _) if words.is_empty())

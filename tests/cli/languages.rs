@@ -84,8 +84,10 @@ fn java_names_endless_recursion_and_may_fill_its_heap_with_garbage() {
         let endless = "class Main { static int f(int n) { return f(n + 1) + 1; } public static void main(String[] a) { f(0); } }";
         lab.write("Main.java", endless)
             .run("run Main.java --time-limit 10s")
-            .exits(1)
+            .gives("RE")
             .says("stack overflow");
+        lab.run("run Main.java --time-limit 10s --memory-limit 256MB")
+            .gives("RE");
         let queue = "class Main { public static void main(String[] a) { byte[][] kept = new byte[6000][]; new java.util.Scanner(System.in).nextInt();
             java.util.stream.IntStream.range(0, 1 << 20).forEach(i -> kept[i % 6000] = new byte[1000]); System.out.printf(\"%s\", \"ok\"); } }";
         lab.write("Main.java", queue)

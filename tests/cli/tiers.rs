@@ -4,7 +4,8 @@ use std::process::Command;
 
 use crate::support::*;
 
-const WHOLE: &str = "verdicts:: leaks:: own_computer:: interactive::";
+const WHOLE: &str =
+    "verdicts:: leaks:: sharing:: own_computer:: interactive:: shell_lines:: denials::on_any_tier";
 
 /// Runs these of the other tests again, with all that they start lacking something.
 fn tests_pass_without(lacks: &str, tests: &str) {
@@ -39,7 +40,10 @@ fn verdicts_and_guards_hold_without_landlock_ptrace_and_namespaces() {
 
 #[test]
 fn guards_hold_with_the_calls_of_linux_4_14() {
-    tests_pass_without("since-4.14 namespaces", "leaks:: crashes_and each_run_has");
+    tests_pass_without(
+        "since-4.14 namespaces",
+        "leaks:: sharing:: crashes_and each_run_has",
+    );
 }
 
 #[test]
@@ -47,7 +51,7 @@ fn guards_hold_where_a_programs_memory_cannot_be_read() {
     // There is no /tmp, and a failure after a write to /dev/null is for review.
     tests_pass_without(
         "ptrace memory",
-        "leaks:: crashes_and --skip its_own_tmp --skip inside_the_submission",
+        "leaks:: sharing:: crashes_and --skip names_of_sockets --skip its_own_tmp --skip inside_the_submission",
     );
 }
 

@@ -90,6 +90,10 @@ fn a_limit_of_the_graders_own_shell_is_not_the_students_fault() {
     under("-s 8192").exits(2).says("ulimit -s");
     lab.binary("a.out", &c("puts(\"ok\");"), &[]);
     under("-s 8192").gives("AC");
+    // A Mac's hard limit is this, and nobody can raise it.
+    lab.write("autograde.toml", "memory_limit = '256MB'")
+        .binary("a.out", &c(&recursion(500_000)), &[]);
+    under("-s 65520").gives("RE").says("stack overflow");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::judge::classify::Terms;
 use crate::judge::folder::prepare;
 use crate::languages::frameworks::{Framework, RESULTS_VARIABLE};
 use crate::model::Bytes;
-use crate::sandbox::{Denial, Job, Launcher, Run, no_input, open_left_file};
+use crate::sandbox::{Job, Launcher, Run, no_input, open_left_file};
 use crate::toolchain::Tools;
 
 const LARGEST_RESULTS: Bytes = Bytes::mib(32);
@@ -42,17 +42,6 @@ pub fn run_tests(
     let mut terms = attempt.terms(case, tools, launcher)?;
     terms.exit_status = 0;
     terms.baseline.memory = terms.baseline.memory + own_memory;
-    if let Harness::Framework(Framework {
-        denied: Some((call, target)),
-        ..
-    }) = test.harness
-    {
-        terms.baseline.denied.push(Denial {
-            call: (*call).to_owned(),
-            target: (*target).to_owned(),
-            is_trespass: false,
-        });
-    }
     terms.limits.time += start_time;
     let folder = launcher.folder().to_owned();
     let mut job = prepare(

@@ -19,8 +19,6 @@ pub struct Framework {
     /// What it may take for itself, on top of a test's limits.
     pub start_time: Duration,
     pub own_memory: Bytes,
-    /// The call that the sandbox denies it in any run, and its target.
-    pub denied: Option<(&'static str, &'static str)>,
     /// Makes the language's commands build and run tests. Fails if it is not installed.
     pub equip: fn(&mut Commands, &Search<'_>) -> Result<()>,
     /// From its name and text: whether a student's file is a test, or would steer the framework.
@@ -47,7 +45,6 @@ impl Framework {
         language: "",
         start_time: Duration::ZERO,
         own_memory: Bytes::mib(8),
-        denied: None,
         equip: |_, _| Ok(()),
         is_intruder: |_, _| false,
         arrange: crate::languages::script::arrange,

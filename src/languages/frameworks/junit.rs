@@ -40,8 +40,6 @@ pub const JUNIT: Framework = Framework {
     language: "java",
     start_time: Duration::from_secs(2),
     own_memory: Bytes::mib(64),
-    // Reading a jar loads the library that probes for IPv6.
-    denied: Some(("socket", "the network")),
     equip,
     is_intruder: |name, text| {
         has_ending(name, ["java"])

@@ -142,6 +142,7 @@ impl BackEnd for Linux {
         let (child, channel) = self.spawner.spawn(job, &streams, means)?;
         let mut tree = Tree::new(job, child.pid, started);
         tree.evidence.has_written = rules.is_none();
+        tree.inner_endings = is_traced.then(Vec::new);
         let (mut broker, signals) = (
             Broker::new(job, rules, child.pid),
             self.child_signals.as_fd(),

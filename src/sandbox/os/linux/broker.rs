@@ -9,31 +9,27 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use rustix::io::Errno;
-use rustix::process::{Pid, getpgid};
 
 use super::caller::{Call, Caller};
 use super::calls::{self, FREEING, Use};
-use super::lists::{SIGNALLING, STARTING_LIBRARY, STARTING_RUNTIME, TIMING};
+use super::denials::Refusal;
+use super::lists::{ASKING, SIGNALLING, STARTING_LIBRARY, STARTING_RUNTIME, TIMING};
 use super::request::{Decision, Request};
 use super::rules::Rules;
-use super::sockets;
-use super::syscall::kill;
+use super::syscall::{kill, process_group};
 use super::view::View;
+use super::{locks, sockets};
 use crate::model::{Bytes, Tier};
-use crate::sandbox::Job;
 use crate::sandbox::os::posix::tree::{Tasks, Tree};
 use crate::sandbox::os::table;
+use crate::sandbox::{DenialKind, Job};
 
 const LARGE_ALLOCATION: Bytes = Bytes(super::filter::WATCHED_ALLOCATION_BYTES as u64);
-
-/// `java.nio.file` loads a library that tries a socket each for IPv4, IPv6 and `SO_REUSEPORT`.
-const JVM_PROBES: u32 = 3;
 
 pub struct Broker<'a> {
     /// None with the sandbox off, where nothing is refused.
     pub view: Option<View<'a>>,
     departed: HashSet<i32>,
-    jvm_probes: u32,
     /// The processes to which the run itself, or the broker, has sent `SIGKILL`.
     killed: HashSet<i32>,
     lonely_readers: HashMap<i32, OwnedFd>,
@@ -48,7 +44,6 @@ impl<'a> Broker<'a> {
         Self {
             view: rules.map(|rules| View::new(job, rules, root)),
             departed: HashSet::new(),
-            jvm_probes: 0,
             killed: HashSet::new(),
             lonely_readers: HashMap::new(),
             has_stopped: false,
@@ -166,9 +161,11 @@ impl<'a> Broker<'a> {
             libc::SYS_ptrace if second as i32 > 0 && !tree.tasks.contains_key(&(second as i32)) => {
                 return Err(refuse_outsider(number, second as i32, tree));
             }
-            libc::SYS_socket if self.jvm_probes < JVM_PROBES && table::is_jvm(task.id()) => {
-                self.jvm_probes += 1;
-                return Err(Errno::ACCESS);
+            _ if locks::is_lock(call) => return locks::decide(&mut request),
+            _ if ASKING.contains(&number) => return ask_about(first as i32, tree),
+            libc::SYS_getpriority if first as u32 == 0 => return ask_about(second as i32, tree),
+            libc::SYS_sendto | libc::SYS_sendmsg | libc::SYS_sendmmsg => {
+                return Err(sockets::refuse_network(&mut request));
             }
             libc::SYS_socket | libc::SYS_socketpair => match first as i32 {
                 libc::AF_UNIX => ("a datagram socket", Errno::ACCESS),
@@ -178,7 +175,7 @@ impl<'a> Broker<'a> {
             libc::SYS_ptrace | libc::SYS_fcntl | libc::SYS_setpriority => ("", Errno::PERM),
             _ => ("", Errno::NOSYS),
         };
-        tree.denials.note(number, target, false);
+        tree.denials.note(number, target);
         Err(error)
     }
 
@@ -203,8 +200,9 @@ impl<'a> Broker<'a> {
         let Some((path, rules)) = foreign else {
             return Ok(Decision::Pass);
         };
-        tree.denials
-            .note_path(libc::SYS_execve, &path, Use::Run, rules);
+        if let Some(refusal) = Refusal::of(libc::SYS_execve, &path, Use::Run, rules) {
+            tree.denials.note_refusal(libc::SYS_execve, &refusal);
+        }
         self.kill(tree.process_of(task));
         Err(Errno::PERM)
     }
@@ -250,17 +248,26 @@ impl<'a> Broker<'a> {
     }
 }
 
+/// What another run has set for itself could be a message, so there seems to be no such process.
+fn ask_about(target: i32, tree: &Tree<'_>) -> Result<Decision, Errno> {
+    if target as u32 == std::process::id() || table::is_among(target, &tree.tasks) {
+        Ok(Decision::Pass)
+    } else {
+        Err(Errno::SRCH)
+    }
+}
+
 fn refuse_outsider(number: i64, target: i32, tree: &mut Tree<'_>) -> Errno {
     if target == 0 || kill(target, 0) == Err(Errno::SRCH) {
         return Errno::SRCH;
     }
-    tree.denials.note(number, "another process", true);
+    (tree.denials).note_as(DenialKind::Trespass, number, "another process");
     Errno::PERM
 }
 
 /// Those of the run's own processes that `kill` means by 0, -1 or a group.
 fn group_members(task: i32, target: i32, tasks: &Tasks) -> Vec<i32> {
-    let group_of = |task: i32| getpgid(Pid::from_raw(task)).ok().map(Pid::as_raw_pid);
+    let group_of = |task: i32| process_group(task).ok();
     let is_named = |process: &i32| match target {
         -1 => tasks.get(&task) != Some(process),
         0 => group_of(*process) == group_of(task),

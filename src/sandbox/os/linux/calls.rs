@@ -129,6 +129,7 @@ const NAMES: &[(c_long, &str)] = &[
     (SYS_sched_setaffinity, "sched_setaffinity"), (SYS_sched_setscheduler, "sched_setscheduler"),
     (SYS_sched_setparam, "sched_setparam"), (SYS_fchmod, "chmod"), (SYS_fchown, "chown"),
     (SYS_process_vm_readv, "process_vm_readv"), (SYS_personality, "personality"),
+    (SYS_flock, "flock"), (SYS_mincore, "mincore"), (SYS_getpriority, "getpriority"),
     (SYS_unshare, "unshare"), (SYS_sync, "sync"), (SYS_perf_event_open, "perf_event_open"),
 ];
 

@@ -64,7 +64,7 @@ impl Request<'_, '_> {
         let changes_folder = matches!(&paths[..], [from, to] if folder(&from.1) != folder(&to.1))
             && name != "symlink";
         if changes_folder && !self.view.rules.allows_moves() {
-            (self.denials).note(self.call.number, "from one folder into another", false);
+            (self.denials).note(self.call.number, "from one folder into another");
         }
         let changes = Vec::from_iter(paths.iter().filter_map(|(argument, found)| {
             let bytes = [found.moved.as_ref()?.as_os_str().as_bytes(), b"\0"].concat();
@@ -109,12 +109,12 @@ impl Request<'_, '_> {
                 .iter()
                 .any(|top| tidy(found.path()) == *top)
             {
-                self.denials.note(number, "its working folder", false);
+                self.denials.note(number, "its working folder");
             }
             self.pin_own(found.path(), !keeps_link)
         };
         if given.is_empty() && matches!(file, Err(Errno::PERM)) {
-            self.denials.note(number, "an open file", false);
+            self.denials.note(number, "an open file");
         }
         let (file, (user, group)) = (file?, self.view.rules.site.ids);
         let keeps = |id: u64, own: u32| [own, u32::MAX].contains(&(id as u32));

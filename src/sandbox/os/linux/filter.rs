@@ -262,8 +262,18 @@ fn program(site: &Site) -> Code {
         PR_GET_CHILD_SUBREAPER,
         PR_SET_CHILD_SUBREAPER,
     ];
-    // F_SETOWN and F_SETOWN_EX would send signals, and a lease would hold up other processes.
-    let fcntls = [F_SETOWN, 15, F_SETLEASE, F_NOTIFY];
+    // These concern the descriptor alone. Locks, leases and hints lie on a file that runs may share.
+    let fcntls = [
+        F_DUPFD,
+        F_DUPFD_CLOEXEC,
+        F_GETFD,
+        F_SETFD,
+        F_GETFL,
+        F_SETFL,
+        F_GETPIPE_SZ,
+        F_SETPIPE_SZ,
+        F_GET_SEALS,
+    ];
     let mut code = Code::new();
     let mut add = |calls: &[c_long], rule: Code| code.extend(when_any(&numbers(calls), rule));
     add(&[SYS_openat], open_rule(2));
@@ -273,7 +283,7 @@ fn program(site: &Site) -> Code {
     );
     add(&[SYS_mmap], mmap_rule());
     add(&[SYS_ioctl], choose(1, &ioctls, allow(), deny(ENOTTY)));
-    add(&[SYS_fcntl], choose(1, &fcntls, refuse(TRACE), allow()));
+    add(&[SYS_fcntl], choose(1, &fcntls, allow(), refuse(TRACE)));
     let other_prctl = choose(
         0,
         &[PR_SET_PTRACER, PR_SET_DUMPABLE],
@@ -292,21 +302,31 @@ fn program(site: &Site) -> Code {
         allow(),
     ];
     add(&[SYS_clone], clone.concat());
-    // A datagram socket could be pointed at any other.
-    let connected = when_any(&[SOCK_STREAM, SOCK_SEQPACKET], allow());
-    let local = [load(1), mask(0xf), connected, refuse(TRACE)].concat();
+    add(&[SYS_socket, SYS_socketpair], socket_rule());
+    // This flag connects a TCP socket.
+    for (call, flags) in [(SYS_sendto, 3), (SYS_sendmsg, 2), (SYS_sendmmsg, 3)] {
+        add(&[call], unless_flag(flags, MSG_FASTOPEN, refuse(TRACE)));
+    }
+    // An option of a protocol can send packets, and means nothing to a socket that never connects.
     add(
-        &[SYS_socket, SYS_socketpair],
-        choose(0, &[AF_UNIX], local, refuse(TRACE)),
+        &[SYS_setsockopt],
+        choose(1, &[SOL_SOCKET], allow(), deny(0)),
     );
+    // With these, one run could drop chosen pages from the kernel's cache and another find which.
+    add(&[FADVISE], deny(0));
+    add(&[SYS_preadv2], unless_flag(5, RWF_NOWAIT, deny(EOPNOTSUPP)));
     let own = choose(1, &[0], allow(), refuse(TRACE));
-    add(&[SYS_setpriority], choose(0, &[0], own, refuse(TRACE)));
+    add(
+        &[SYS_setpriority, SYS_getpriority],
+        choose(0, &[0], own, refuse(TRACE)),
+    );
     // A further filter can only deny more, as these flags ask for no listener.
     let flags = [ADDED_FILTER_FLAGS as i32];
     add(&[SYS_seccomp], choose(1, &flags, allow(), deny(EINVAL)));
     add(&[SYS_fallocate], deny(EOPNOTSUPP));
     let on_itself = choose(0, &[0], allow(), refuse(TRACE));
-    add(&[SYS_prlimit64, SYS_sched_setaffinity], on_itself);
+    add(&[SYS_prlimit64, SYS_sched_setaffinity], on_itself.clone());
+    add(ASKING, on_itself);
     if site.scopes_signals() {
         // Runtimes signal their own threads all the time.
         add(&[SYS_tgkill], choose(2, &[SIGKILL], refuse(TRACE), allow()));
@@ -352,6 +372,23 @@ fn open_rule(flags: u32) -> Code {
     .concat()
 }
 
+/// Libraries make a TCP socket only to see whether they can. It reaches nothing until it connects
+/// or listens, whereas a datagram socket could be pointed at any other.
+fn socket_rule() -> Code {
+    let of_type = |types: &[i32]| {
+        let allowed = when_any(types, allow());
+        [load(1), mask(0xf), allowed, refuse(TRACE)].concat()
+    };
+    let tcp = choose(2, &[0, IPPROTO_TCP], of_type(&[SOCK_STREAM]), refuse(TRACE));
+    [
+        load(0),
+        when_any(&[AF_UNIX], of_type(&[SOCK_STREAM, SOCK_SEQPACKET])),
+        when_any(&[AF_INET, AF_INET6], tcp),
+        refuse(TRACE),
+    ]
+    .concat()
+}
+
 fn mmap_rule() -> Code {
     [
         load(2),
@@ -372,6 +409,11 @@ fn numbers(calls: &[c_long]) -> Vec<i32> {
 /// `then` where an argument is one of `values`.
 fn choose(argument: u32, values: &[i32], then: Code, otherwise: Code) -> Code {
     [load(argument), when_any(values, then), otherwise].concat()
+}
+
+/// Allows a call, unless an argument has `flag`.
+fn unless_flag(argument: u32, flag: i32, then: Code) -> Code {
+    [load(argument), when(BPF_JSET, flag as u32, then), allow()].concat()
 }
 
 fn allow() -> Code {

@@ -3,9 +3,10 @@
 //! A run can write in `own`, so the launcher never follows a path below it. It can only read `given`.
 
 use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::unfiltered;
 use crate::model::Bytes;
@@ -14,11 +15,15 @@ use crate::sandbox::os::posix::live_folder::measure;
 
 /// A gift lasts for this many later ones, which bounds their room on the disk.
 const MOST_GIFTS: usize = 64;
+const LARGEST_COPY: Bytes = Bytes::mib(4);
+const MOST_LINKS: usize = 1024;
 
 pub enum Gift {
     File(Vec<u8>),
     /// A folder of empty folders.
     Listing(Vec<OsString>),
+    /// Of a file, or of a folder with a link in place of each entry.
+    Copy(PathBuf),
 }
 
 #[derive(Clone)]
@@ -67,6 +72,7 @@ impl Home {
                     fs::create_dir(&path)?;
                     (names.iter()).try_for_each(|name| fs::create_dir_all(path.join(name)))?;
                 }
+                Gift::Copy(real) => copy_entry(&real, &path)?,
             }
             Ok(path)
         })
@@ -82,6 +88,27 @@ impl Home {
         }
         Ok(())
     }
+}
+
+fn copy_entry(real: &Path, to: &Path) -> io::Result<()> {
+    if real.is_dir() {
+        fs::create_dir(to)?;
+        for (count, name) in folder::list(real)?.enumerate() {
+            if count == MOST_LINKS {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
+            symlink(real.join(&name), to.join(name))?;
+        }
+    } else if real.is_file() {
+        let mut content = File::open(real)?.take(LARGEST_COPY.0);
+        if io::copy(&mut content, &mut File::create(to)?)? == LARGEST_COPY.0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+    } else {
+        // A pipe or a device could hold up the launcher.
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    Ok(())
 }
 
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {

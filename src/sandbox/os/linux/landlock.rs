@@ -10,7 +10,7 @@ use super::syscall::syscall;
 const EXECUTE: u64 = 1 << 0;
 const WRITE_FILE: u64 = 1 << 1;
 const READ_FILE: u64 = 1 << 2;
-const READ_DIR: u64 = 1 << 3;
+pub const READ_DIR: u64 = 1 << 3;
 const MAKE_DEVICE: u64 = 1 << 6 | 1 << 11;
 const TRUNCATE: u64 = 1 << 14;
 const FOR_FILES: u64 = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;

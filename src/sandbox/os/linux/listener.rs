@@ -24,12 +24,12 @@ use super::quiet::Quiet;
 use super::request::Decision;
 use super::syscall::syscall;
 use crate::model::{Bytes, Tier};
-use crate::sandbox::Ending;
 use crate::sandbox::os::posix::census::Census;
 use crate::sandbox::os::posix::live_folder::measure;
 use crate::sandbox::os::posix::tree::{Follower, Tree};
 use crate::sandbox::os::table;
 use crate::sandbox::wire;
+use crate::sandbox::{Denial, Ending};
 
 const MOST_UNDELIVERED: usize = 64;
 
@@ -179,7 +179,7 @@ impl<'a, 'run> Listener<'a, 'run> {
                 Decision::Answer(Ok(0))
             }
             Decision::Answer(Err(Errno::FAULT)) => {
-                tree.denials.note(call.number, "", false);
+                tree.denials.note(call.number, "");
                 Decision::Answer(Err(Errno::PERM))
             }
             decision => {
@@ -267,18 +267,16 @@ impl Follower for Listener<'_, '_> {
             .interruptions
             .may_have_happened(matches!(self.census.own_ending, Some(Ending::Signalled(_))))
         {
-            (tree.denials).note_named("a call that a signal interrupted".to_owned(), "", false);
+            let denial = Denial::described("a call that a signal interrupted");
+            tree.denials.add(denial);
         }
         tree.evidence.was_killed =
             self.census.own_ending == Some(Ending::KILLED) && !self.broker.has_killed(tree.root);
         if self.unseen_writes > 0
             && measure(&tree.job.folder, self.unseen_writes, &mut |_, _| {}).1 < self.unseen_writes
         {
-            (tree.denials).note_named(
-                "perhaps making a file outside its folder".to_owned(),
-                "",
-                false,
-            );
+            let denial = Denial::described("perhaps making a file outside its folder");
+            tree.denials.add(denial);
         }
     }
 

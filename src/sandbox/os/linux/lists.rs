@@ -8,12 +8,12 @@ use libc::*;
 pub const ALLOWED: &[c_long] = &[
     // Files that are open, and looks at others.
     SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
-    SYS_preadv2, SYS_pwritev2, SYS_close, SYS_close_range, SYS_lseek, SYS_fstat, SYS_newfstatat,
+    SYS_pwritev2, SYS_close, SYS_close_range, SYS_lseek, SYS_fstat, SYS_newfstatat,
     SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2, SYS_getdents64, SYS_getcwd,
-    SYS_fchdir, SYS_readlinkat, SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_flock, SYS_umask,
+    SYS_fchdir, SYS_readlinkat, SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_umask,
     SYS_dup, SYS_dup3, SYS_pipe2, SYS_splice, SYS_tee, SYS_copy_file_range,
     // Memory.
-    SYS_brk, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_mincore,
+    SYS_brk, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync,
     SYS_membarrier, SYS_mlock, SYS_munlock, SYS_mlock2, SYS_mlockall, SYS_munlockall,
     // Its own processes and threads.
     SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_futex,
@@ -26,30 +26,32 @@ pub const ALLOWED: &[c_long] = &[
     SYS_timer_gettime, SYS_timer_getoverrun, SYS_timer_delete, SYS_timerfd_create,
     SYS_timerfd_settime, SYS_timerfd_gettime, SYS_eventfd2, SYS_ppoll, SYS_pselect6,
     SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_epoll_pwait2,
-    // Its own Unix sockets.
-    SYS_sendto, SYS_recvfrom, SYS_sendmsg, SYS_recvmsg, SYS_shutdown, SYS_getsockname,
-    SYS_getpeername, SYS_getsockopt, SYS_setsockopt, SYS_accept, SYS_accept4, SYS_sendmmsg,
-    SYS_recvmmsg,
+    // Sockets, which only the launcher connects.
+    SYS_recvfrom, SYS_recvmsg, SYS_shutdown, SYS_getsockname, SYS_getpeername, SYS_getsockopt,
+    SYS_accept, SYS_accept4, SYS_recvmmsg,
     // Questions.
-    SYS_getpid, SYS_getppid, SYS_gettid, SYS_getgid, SYS_getegid,
-    SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_getpgid, SYS_getsid,
-    SYS_getrusage, SYS_getpriority, SYS_getrandom, SYS_getcpu, SYS_capget, SYS_uname, SYS_sysinfo,
-    SYS_times, SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_sched_getaffinity,
-    SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_max,
-    SYS_sched_get_priority_min, SYS_sched_rr_get_interval,
+    SYS_getpid, SYS_getppid, SYS_gettid, SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid,
+    SYS_getgroups, SYS_getrusage, SYS_getrandom, SYS_getcpu, SYS_capget, SYS_uname, SYS_sysinfo,
+    SYS_times, SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_sched_get_priority_max,
+    SYS_sched_get_priority_min,
 ];
 
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
 pub const ALLOWED_HERE: &[c_long] = &[
     SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_getdents, SYS_dup2, SYS_pipe,
-    SYS_sendfile, SYS_fadvise64, SYS_fork, SYS_vfork, SYS_arch_prctl, SYS_getpgrp, SYS_time,
+    SYS_sendfile, SYS_fork, SYS_vfork, SYS_arch_prctl, SYS_getpgrp, SYS_time,
     SYS_alarm, SYS_pause, SYS_poll, SYS_select, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd,
     SYS_getrlimit, SYS_setrlimit,
 ];
-/// `sendfile`, `getrlimit`, `setrlimit` and `fadvise64`, which the `libc` crate does not name here.
+/// `sendfile`, `getrlimit` and `setrlimit`, which the `libc` crate does not name here.
 #[cfg(target_arch = "aarch64")]
-pub const ALLOWED_HERE: &[c_long] = &[SENDFILE, 163, 164, 223];
+pub const ALLOWED_HERE: &[c_long] = &[SENDFILE, 163, 164];
+
+#[cfg(target_arch = "x86_64")]
+pub const FADVISE: c_long = SYS_fadvise64;
+#[cfg(target_arch = "aarch64")]
+pub const FADVISE: c_long = 223;
 
 #[cfg(target_arch = "x86_64")]
 pub const REPLACING: &[c_long] = &[SYS_dup2, SYS_dup3];
@@ -75,6 +77,12 @@ pub const TIMING: &[c_long] = &[];
 #[rustfmt::skip]
 pub const SIGNALLING: &[c_long] = &[
     SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
+];
+/// These read what a process has set for itself. Their first argument names it.
+#[rustfmt::skip]
+pub const ASKING: &[c_long] = &[
+    SYS_getpgid, SYS_getsid, SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler,
+    SYS_sched_rr_get_interval,
 ];
 /// Every runtime sets what `SIGPIPE` does as it starts, and a look at the user database follows one
 /// of the others. The dynamic loader makes none of these calls.

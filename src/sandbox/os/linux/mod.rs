@@ -21,6 +21,7 @@ mod landlock;
 mod leak_check;
 mod listener;
 mod lists;
+mod locks;
 mod machine;
 mod pinned;
 mod prepare;

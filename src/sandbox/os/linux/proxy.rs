@@ -56,7 +56,6 @@ impl Request<'_, '_> {
                         self.denials.note(
                             self.call.number,
                             "what it has made in /tmp or beside itself",
-                            false,
                         );
                         Err(Errno::ACCESS)
                     }
@@ -91,7 +90,9 @@ impl Request<'_, '_> {
             .strip_prefix("/proc")
             .ok()
             .and_then(|it| it.iter().next()?.to_str()?.parse().ok());
-        task.is_some_and(|it| table::is_among(it, self.tasks)) && !real.ends_with("mem")
+        // `net` names the sockets of all runs, and `pagemap` tells of pages that they share.
+        let is_closed = |name: &OsStr| ["mem", "net", "pagemap"].iter().any(|it| name == *it);
+        task.is_some_and(|it| table::is_among(it, self.tasks)) && !real.iter().any(is_closed)
     }
 
     /// The folder that holds or will hold `path`, if the run may change it, and the name there.

@@ -11,9 +11,11 @@ use rustix::io::Errno;
 
 use super::caller::{Call, Caller};
 use super::calls::Use;
+use super::denials::Refusal;
 use super::detour::Argument;
 use super::pinned::Pinned;
 use super::view::{Place, View, tidy};
+use crate::sandbox::DenialKind;
 use crate::sandbox::os::posix::tree::{Denials, Tasks};
 
 pub enum Decision {
@@ -75,14 +77,18 @@ impl Request<'_, '_> {
             Place::Moved(moved) => Some(moved),
             Place::Missing => {
                 // Before this call, the run could see that the real one exists.
-                self.denials.note_path(number, &path, usage, rules);
+                if let Some(refusal) = Refusal::of(number, &path, usage, rules) {
+                    self.denials.note_refusal(number, &refusal);
+                }
                 return Err(Errno::NOENT);
             }
             Place::OwnProcess => None,
             Place::Real => {
                 let real = seen.map(|_| path);
-                (self.denials).note_path(number, real.as_ref().unwrap_or(&whole), usage, rules);
-                real
+                match Refusal::of(number, real.as_ref().unwrap_or(&whole), usage, rules) {
+                    Some(refusal) => self.lend_or_note(&refusal).or(real),
+                    None => real,
+                }
             }
         };
         let mut moved = moved.filter(|it| *it != whole);
@@ -97,6 +103,17 @@ impl Request<'_, '_> {
             given: whole,
             moved,
         })
+    }
+
+    /// Returns the path of a copy, where the run may borrow what it would be refused.
+    fn lend_or_note(&mut self, refusal: &Refusal) -> Option<PathBuf> {
+        if refusal.kind == DenialKind::SystemSetting
+            && let Some(copy) = self.view.lend(&refusal.target)
+        {
+            return Some(copy);
+        }
+        self.denials.note_refusal(self.call.number, refusal);
+        None
     }
 
     /// What a path to the caller's own process or descriptors is called by the launcher.

@@ -10,21 +10,29 @@ use anyhow::{Context, Result};
 use rustix::io::Errno;
 
 use super::home::Home;
-use super::landlock::{FIRST_ABI_WITH_MOVES, FIRST_ABI_WITH_SIGNALS, READ, Ruleset, WRITE};
+use super::landlock::{
+    FIRST_ABI_WITH_MOVES, FIRST_ABI_WITH_SIGNALS, READ, READ_DIR, Ruleset, WRITE,
+};
 use super::pinned::Pinned;
 use crate::model::Tier;
 use crate::sandbox::folder::list;
 use crate::sandbox::{Job, commands};
 
 /// Not all of `/usr`, `/etc` or `/opt`: courses keep things in `/usr/src` and the like.
-const SYSTEM: &str = "/usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/include /usr/share \
-    /usr/local/bin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/include \
-    /bin /lib /lib64 /nix/store /etc/ld.so.cache /etc/localtime /etc/timezone /etc/locale.alias \
+const SYSTEM: &str = "/usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/include \
+    /usr/share /usr/local/bin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/include \
+    /bin /lib /lib32 /lib64 /nix/store /etc/ld.so.cache /etc/localtime /etc/timezone /etc/locale.alias \
     /etc/ssl/openssl.cnf /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo /proc/stat \
     /sys/devices/system/cpu";
 const WRITABLE_DEVICES: [&str; 2] = ["/dev/null", "/dev/zero"];
+/// Where the machine keeps the settings that libraries look at.
+const MACHINE_SETTINGS: [&str; 4] = ["/etc", "/proc", "/sys", "/var/cache"];
+/// The same for a prefix that programs are installed in, such as `/usr/local` or conda's.
+const PREFIX_SETTINGS: [&str; 5] = ["etc", "share", "var/cache", "ssl", "fonts"];
+/// The files of its `/proc` folder that the first process reads itself, and not as a copy.
+pub const LIVE_PROC_FILES: [&str; 3] = ["maps", "stat", "status"];
 
-/// Each run adds a rule for its own `/proc` folder, which slows later runs a little.
+/// Each run adds rules for its own `/proc` folder, which slows later runs a little.
 const RUNS_PER_RULESET: u32 = 24;
 
 /// What holds for all of a launcher's runs.
@@ -181,15 +189,33 @@ impl Rules {
         is_within(&self.folder, path) || all.into_iter().flatten().any(|it| is_within(it, path))
     }
 
+    /// The folder of the machine's or a toolchain's settings that holds a real path.
+    pub fn settings_folder_of<'a>(&self, real: &'a Path) -> Option<&'a Path> {
+        let bins = self.readable.iter().filter(|path| path.ends_with("bin"));
+        let prefixes = bins.filter_map(|bin| bin.parent());
+        let mut tops = prefixes
+            .flat_map(|prefix| PREFIX_SETTINGS.map(|name| prefix.join(name)))
+            .chain(MACHINE_SETTINGS.map(PathBuf::from));
+        tops.find_map(|top| real.ancestors().find(|folder| *folder == top))
+    }
+
     pub fn allows_moves(&self) -> bool {
         self.site.abi >= FIRST_ABI_WITH_MOVES || self.site.is_proxied()
     }
 
-    /// Other processes' folders would tell the grader's command line.
-    pub fn allow_proc_of(&self, pid: i32) -> Result<Pinned> {
-        let path = PathBuf::from(format!("/proc/{pid}"));
-        self.allow(&path, READ)
-            .context("Landlock: the program's own /proc folder")
+    /// Other processes' folders would tell the grader's command line, and `net` in any of them names
+    /// the sockets of all runs. The rules last as long as the files that are returned.
+    pub fn allow_proc_of(&self, pid: i32) -> Result<Vec<Pinned>, Errno> {
+        let folder = PathBuf::from(format!("/proc/{pid}"));
+        if self.site.tier != Tier::Landlock {
+            // The launcher opens files itself, or cannot hand out copies.
+            return Ok(vec![self.allow(&folder, READ)?]);
+        }
+        let mut pinned = vec![self.allow(&folder, READ_DIR)?];
+        for name in LIVE_PROC_FILES {
+            pinned.push(self.allow(&folder.join(name), READ)?);
+        }
+        Ok(pinned)
     }
 
     /// A rule on a link allows nothing of its target.

@@ -1,7 +1,7 @@
 //! Unix sockets among a run's own files, as Python's `multiprocessing` uses them.
 //!
 //! Landlock checks where a socket is made, but not which one is reached. So the launcher connects
-//! for the program, to a pinned file.
+//! for the program, to a pinned file. A TCP socket is refused as it connects or listens.
 
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
@@ -24,7 +24,10 @@ const FAMILY: [u8; 2] = (libc::AF_UNIX as u16).to_ne_bytes();
 pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
     match request.call.number {
         libc::SYS_bind => {
-            let given = given_path(request)?;
+            let Some(given) = given_path(request)? else {
+                // Libraries bind a socket to see whether there is IPv6, and never use it.
+                return Ok(Decision::Answer(Ok(0)));
+            };
             let found = request.locate(libc::AT_FDCWD, &given, Use::Make)?;
             let (is_proxied, mut path) = (
                 request.view.rules.site.is_proxied(),
@@ -39,7 +42,7 @@ pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
             }
             let address = address_of(&path);
             if address.len() > size_of::<libc::sockaddr_un>() {
-                (request.denials).note(libc::SYS_bind, "too long a path", false);
+                (request.denials).note(libc::SYS_bind, "too long a path");
             }
             if is_proxied {
                 rustix::net::bind(take_socket(request)?, &SocketAddrUnix::new(path)?)?;
@@ -54,7 +57,8 @@ pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
         libc::SYS_listen => {
             let socket = take_socket(request)?;
             // Another thread may have changed the name on its way to `bind`.
-            let name = SocketAddrUnix::try_from(rustix::net::getsockname(&socket)?)?;
+            let name = SocketAddrUnix::try_from(rustix::net::getsockname(&socket)?);
+            let name = name.map_err(|_| refuse_network(request))?;
             name.path_bytes().ok_or(Errno::INVAL)?;
             let queue = (request.call.args[1] as u32).min(LONGEST_QUEUE);
             let args = [socket.as_raw_fd() as usize, queue as usize];
@@ -62,7 +66,7 @@ pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
             Ok(Decision::Answer(unsafe { syscall(libc::SYS_listen, args) }))
         }
         _ => {
-            let given = given_path(request)?;
+            let given = given_path(request)?.ok_or_else(|| refuse_network(request))?;
             let found = request.locate(libc::AT_FDCWD, &given, Use::Connect)?;
             let file = request.pin_own(found.path(), true)?;
             Ok(
@@ -75,18 +79,26 @@ pub fn decide(request: &mut Request<'_, '_>) -> Result<Decision, Errno> {
     }
 }
 
-fn given_path(request: &mut Request<'_, '_>) -> Result<Vec<u8>, Errno> {
+pub fn refuse_network(request: &mut Request<'_, '_>) -> Errno {
+    request.denials.note(libc::SYS_socket, "the network");
+    Errno::ACCESS
+}
+
+/// None for an address of the network's.
+fn given_path(request: &mut Request<'_, '_>) -> Result<Option<Vec<u8>>, Errno> {
     let args = request.call.args;
     let length = (args[2] as u32 as usize).min(size_of::<libc::sockaddr_un>());
     let address = request.task.read(args[1], length)?;
-    let name = address.strip_prefix(&FAMILY).ok_or(Errno::INVAL)?;
+    let Some(name) = address.strip_prefix(&FAMILY) else {
+        return Ok(None);
+    };
     let path = Vec::from_iter(name.iter().copied().take_while(|&it| it != 0));
     if path.is_empty() {
         // All of the machine shares the names that are no paths.
-        (request.denials).note(request.call.number, "an abstract socket", false);
+        (request.denials).note(request.call.number, "an abstract socket");
         return Err(Errno::ACCESS);
     }
-    Ok(path)
+    Ok(Some(path))
 }
 
 fn address_of(path: &Path) -> Vec<u8> {
@@ -105,7 +117,7 @@ fn take_socket(request: &mut Request<'_, '_>) -> Result<OwnedFd, Errno> {
         open(libc::SYS_pidfd_getfd, args)
     });
     if taken.as_ref().is_err_and(|error| *error != Errno::BADF) {
-        (request.denials).note(request.call.number, "a Unix socket", false);
+        (request.denials).note(request.call.number, "a socket");
     }
     taken
 }

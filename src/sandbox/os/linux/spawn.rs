@@ -74,8 +74,8 @@ struct Launch {
 pub struct Child {
     pub pid: i32,
     launch: Box<Launch>,
-    /// Keeps the rule for the program's own `/proc` folder pointing at a live inode.
-    _own_proc: Option<Pinned>,
+    /// Keeps the rules for the program's own `/proc` folder pointing at live inodes.
+    _own_proc: Vec<Pinned>,
 }
 
 impl Child {
@@ -144,14 +144,17 @@ impl Spawner {
         let mut child = Child {
             pid,
             launch,
-            _own_proc: None,
+            _own_proc: Vec::new(),
         };
         let start = || {
             if is_traced {
                 (Tracee(pid).seize(rules.is_some_and(|it| it.site.abi == 0)))
                     .map_err(|error| anyhow!("ptrace: {error}"))?;
             }
-            child._own_proc = rules.map(|it| it.allow_proc_of(pid)).transpose()?;
+            if let Some(rules) = rules {
+                let pinned = rules.allow_proc_of(pid);
+                child._own_proc = pinned.context("Landlock: the program's own /proc folder")?;
+            }
             child.launch.may_start.store(1, Ordering::Release);
             let _ = futex::wake(&child.launch.may_start, futex::Flags::PRIVATE, 1);
             Ok(match sockets {

@@ -47,6 +47,11 @@ pub fn kill(pid: i32, signal: i32) -> Result<usize, Errno> {
     unsafe { syscall(libc::SYS_kill, [pid as usize, signal as usize]) }
 }
 
+pub fn process_group(pid: i32) -> Result<i32, Errno> {
+    // SAFETY: the call takes no pointers.
+    unsafe { syscall(libc::SYS_getpgid, [pid as usize]) }.map(|group| group as i32)
+}
+
 pub fn chmod(path: &Path, mode: u32) -> Result<usize, Errno> {
     rustix::path::Arg::into_with_c_str(path, |path| {
         let args = [

@@ -17,9 +17,9 @@ use super::steering::Steering;
 use super::syscall::kill;
 use super::tracee::{Tracee, next_with_news};
 use crate::model::Bytes;
-use crate::sandbox::Stop;
 use crate::sandbox::os::posix::tree::{Follower, Tree};
 use crate::sandbox::os::table::{self, Clock, cpu_time};
+use crate::sandbox::{Ending, Stop};
 
 const STOP_AT_CALL: i32 = libc::SIGTRAP | 0x80;
 /// A fault this close to the stack pointer is the stack running out.
@@ -33,6 +33,9 @@ pub struct Tracer<'a, 'run> {
     child_signals: BorrowedFd<'a>,
     /// Children of `vfork`.
     vforked: BTreeSet<i32>,
+    /// In a shell line, the processes that have started the program or a tool on it. The children
+    /// that the program forks are not among them.
+    programs: BTreeSet<i32>,
     /// The newest helper of LeakSanitizer, whose memory is the program's too.
     helper: Option<i32>,
     /// Threads that `SIGSTOP` or the like has stopped.
@@ -152,6 +155,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
             steering: Steering::new(broker, hatch),
             child_signals,
             vforked: BTreeSet::new(),
+            programs: BTreeSet::new(),
             helper: None,
             suspended: BTreeSet::new(),
             waiting: BTreeSet::new(),
@@ -189,6 +193,13 @@ impl<'a, 'run> Tracer<'a, 'run> {
             && !self.steering.broker.has_killed(task.0);
         self.cpu_of_departed += cpu;
         self.user_cpu_of_departed += user_cpu;
+        let ending = Ending::of_wait_status(status);
+        if self.programs.remove(&task.0)
+            && let Some(endings) = &mut tree.inner_endings
+            && !endings.contains(&ending)
+        {
+            endings.push(ending);
+        }
         tree.note_end(task.0, status, peak);
         None
     }
@@ -240,7 +251,15 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 }
             }
             libc::PTRACE_EVENT_STOP => {}
-            libc::PTRACE_EVENT_EXEC => self.steering.note_exec(task, tree),
+            libc::PTRACE_EVENT_EXEC => {
+                self.steering.note_exec(task, tree);
+                if tree.job.is_shell_line
+                    && let Some(folder) = &tree.job.program_folder
+                    && table::has_argument_in(task.0, folder)
+                {
+                    self.programs.insert(task.0);
+                }
+            }
             libc::PTRACE_EVENT_EXIT => self.steering.broker.note_exit(task.0, tree),
             libc::PTRACE_EVENT_SECCOMP => {
                 if !self.steering.decide(task, tree) {

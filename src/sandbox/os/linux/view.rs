@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::calls::Use;
 use super::home::{Gift, Home};
-use super::rules::Rules;
+use super::rules::{LIVE_PROC_FILES, Rules};
 use crate::model::Bytes;
 use crate::sandbox::Job;
 use crate::sandbox::job::USER;
@@ -19,8 +19,8 @@ const PROGRAM: &str = "p";
 /// Each name takes an inode, which the run is not charged for.
 const LONGEST_LISTING: usize = 128;
 /// What any of a run's processes may read of another's `/proc` folder.
-const PROC_FILES: &str = "auxv cgroup cmdline comm environ io limits maps mountinfo mounts \
-    smaps smaps_rollup stat statm status";
+const PROC_FILES: &str = "auxv cgroup children cmdline comm environ io limits maps mountinfo mounts \
+    numa_maps oom_score oom_score_adj sched schedstat smaps smaps_rollup stat statm status wchan";
 
 pub enum Place {
     /// Where it says. The rules decide.
@@ -134,7 +134,8 @@ impl<'a> View<'a> {
         Some(Place::Moved(below(&own, inner)))
     }
 
-    /// Landlock's rules are fixed before there is a second process, so others get a copy.
+    /// Landlock's rules are fixed before there is a second process, and are for a few files only. Of
+    /// the others a run gets a copy.
     fn in_proc(&mut self, path: &Path, usage: Use, task: i32, tasks: &Tasks) -> Option<Place> {
         let streams = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd"];
         let path = match path {
@@ -156,8 +157,9 @@ impl<'a> View<'a> {
             ["loginuid"] if usage == Use::Read => {
                 Some(Gift::File(self.rules.site.ids.0.to_string().into()))
             }
-            _ if owner == self.root || self.rules.site.is_proxied() || usage != Use::Read => None,
-            [name @ ("task" | "fd")] => Some(Gift::Listing(
+            _ if self.rules.site.is_proxied() || usage != Use::Read => None,
+            [name] if owner == self.root && LIVE_PROC_FILES.contains(&name) => None,
+            [name @ ("task" | "fd")] if owner != self.root => Some(Gift::Listing(
                 table::names(owner, name)
                     .into_iter()
                     .take(LONGEST_LISTING)
@@ -166,6 +168,7 @@ impl<'a> View<'a> {
             [name] | ["task", _, name] if PROC_FILES.split(' ').any(|it| it == name) => {
                 Some(Gift::File(table::bytes(owner, &parts.join("/"))))
             }
+            ["fdinfo", _] => Some(Gift::File(table::bytes(owner, &parts.join("/")))),
             _ => None,
         };
         (gift.and_then(|gift| self.give(gift))).or(Some(Place::OwnProcess))
@@ -188,6 +191,16 @@ impl<'a> View<'a> {
             return None;
         };
         self.give(gift)
+    }
+
+    /// The path of a copy of one of the machine's public settings, if this run is to have them.
+    pub fn lend(&mut self, setting: &Path) -> Option<PathBuf> {
+        if !self.job.borrows_settings {
+            return None;
+        }
+        self.gifts += 1;
+        let copy = Gift::Copy(setting.to_owned());
+        self.home().give(self.gifts - 1, copy).ok()
     }
 
     fn give(&mut self, gift: Gift) -> Option<Place> {

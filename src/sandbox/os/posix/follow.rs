@@ -12,7 +12,7 @@ use super::tree::{Follower, Tree};
 use crate::model::Usage;
 use crate::sandbox::os::table;
 use crate::sandbox::wire::{self, Activity, Reply, wait};
-use crate::sandbox::{Facts, Stop};
+use crate::sandbox::{Denial, Facts, Stop};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 /// How long those that outlive the first process may wait or compute, while they could still print.
@@ -37,6 +37,7 @@ pub fn follow(
     let mut meter = Meter::new(Some([stdout, stderr]).filter(|_| !in_dialogue), tree.job);
     let mut watched = watch(follower, tree, &mut meter);
     let wall = tree.started.elapsed();
+    let inner_endings = tree.inner_endings.clone();
     let mut before_grace = None;
     if watched.is_ok() && tree.stop.is_none() && can_print(follower, tree) {
         // What comes now can add output, but no failure: a limit only ends the wait.
@@ -44,8 +45,8 @@ pub fn follow(
         tree.is_lingering = true;
         watched = watch(follower, tree, &mut meter);
         if tree.stop.take() != Some(Stop::Cancelled) && can_print(follower, tree) {
-            let call = "running on after the main process has ended".to_owned();
-            tree.denials.note_named(call, "", false);
+            let denial = Denial::described("running on after the main process has ended");
+            tree.denials.add(denial);
         }
     }
     tree.look_at_disk();
@@ -56,6 +57,7 @@ pub fn follow(
         before_grace.unwrap_or_else(|| (follower.cpu(tree), tree.peak_memory, tree.stack_overflow));
     Ok(Facts {
         ending: tree.ending.context("the program's ending was not seen")?,
+        inner_endings,
         stop: tree.stop.or(disk_stop),
         usage: Usage { cpu, wall, memory },
         stack_overflow,

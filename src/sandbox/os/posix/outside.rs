@@ -8,6 +8,10 @@ use super::inherited::{MOST_OPEN_FILES, within_hard_limit};
 use crate::model::Bytes;
 use crate::sandbox::{Ending, Facts, Job, Stop, folder};
 
+/// No Mac gives a program much more stack, and the usual default is 8 MB. So a program that overflows
+/// this much would do so on its author's computer too.
+const AMPLE_STACK: Bytes = Bytes::mib(63);
+
 /// What a run has shown.
 #[derive(Default)]
 pub struct Evidence {
@@ -56,7 +60,8 @@ impl Limits {
 
     /// Adds to the facts what can be told only once the run's memory is known.
     pub fn conclude(&self, seen: &Evidence, facts: &mut Facts, job: &Job) {
-        facts.stack_overflow |= seen.has_crashed_unseen && facts.usage.memory >= job.bounds.stack;
+        let stack = Bytes(within_hard_limit(Resource::Stack, job.bounds.stack.0));
+        facts.stack_overflow |= seen.has_crashed_unseen && facts.usage.memory >= stack;
         facts.outside_limit = self.met(seen, facts, job);
     }
 
@@ -76,7 +81,6 @@ impl Limits {
             let is_low = most < bounds.memory + Bytes::mib(64);
             seen.lacked_memory || has_crashed && (is_near || is_low)
         });
-        // macOS has a hard limit of 64 MB, which no stack meets before it has used the most of that.
         let stack = Bytes(within_hard_limit(Resource::Stack, bounds.stack.0));
         let may_have_overflowed = seen.has_crashed_unseen
             && (stack < Bytes::mib(32) || facts.usage.memory.0 > stack.0 / 2);
@@ -86,7 +90,7 @@ impl Limits {
                 's',
                 (facts.stack_overflow || may_have_overflowed)
                     && facts.stop.is_none()
-                    && is_below(Resource::Stack, bounds.stack.0),
+                    && stack < bounds.stack.min(AMPLE_STACK),
             ),
             (
                 'f',

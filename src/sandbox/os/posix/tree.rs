@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use super::outside::Evidence;
 use crate::model::Bytes;
+use crate::sandbox::job::FOREIGN_CALL;
 use crate::sandbox::{Denial, Ending, Job, Stop};
 
-/// Of trespasses, and of the others. A runtime alone causes fewer than ten.
+/// A runtime alone causes fewer than ten.
 const MOST_DENIALS_OF_A_KIND: usize = 32;
 const LONGEST_TARGET_BYTES: usize = 160;
 
@@ -32,6 +33,7 @@ pub struct Tree<'a> {
     /// The kernel's peak of the first process over all its life, which began as the launcher.
     pub inherited_peak: Bytes,
     pub ending: Option<Ending>,
+    pub inner_endings: Option<Vec<Ending>>,
     pub stop: Option<Stop>,
     pub stack_overflow: bool,
     pub refused_allocation: Option<Bytes>,
@@ -79,6 +81,7 @@ impl<'a> Tree<'a> {
             peak_memory: Bytes(0),
             inherited_peak: Bytes(0),
             ending: None,
+            inner_endings: None,
             stop: None,
             stack_overflow: false,
             refused_allocation: None,
@@ -121,11 +124,12 @@ impl<'a> Tree<'a> {
         } else if process.is_some() {
             self.peak_memory = self.peak_memory.max(peak);
         }
-        if task == self.root && self.ending.is_none() {
-            self.ending = Some(match libc::WIFEXITED(status) {
-                true => Ending::Exited(libc::WEXITSTATUS(status) as u8),
-                false => Ending::Signalled(libc::WTERMSIG(status)),
-            });
+        let ending = Ending::of_wait_status(status);
+        if ending == Ending::Signalled(libc::SIGSYS) {
+            self.denials.add(Denial::described(FOREIGN_CALL));
+        }
+        if task == self.root {
+            self.ending.get_or_insert(ending);
         }
     }
 }
@@ -134,14 +138,10 @@ impl<'a> Tree<'a> {
 pub struct Denials(pub Vec<Denial>);
 
 impl Denials {
-    pub fn note_named(&mut self, call: String, target: &str, is_trespass: bool) {
-        let target = target[..target.floor_char_boundary(LONGEST_TARGET_BYTES)].to_owned();
-        let denial = Denial {
-            call,
-            target,
-            is_trespass,
-        };
-        let alike = self.0.iter().filter(|it| it.is_trespass == is_trespass);
+    pub fn add(&mut self, mut denial: Denial) {
+        let target = &mut denial.target;
+        target.truncate(target.floor_char_boundary(LONGEST_TARGET_BYTES));
+        let alike = self.0.iter().filter(|it| it.kind == denial.kind);
         if alike.count() < MOST_DENIALS_OF_A_KIND && !self.0.contains(&denial) {
             self.0.push(denial);
         }

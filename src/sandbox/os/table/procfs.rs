@@ -242,8 +242,15 @@ pub fn signal_sets(task: i32) -> [u64; 3] {
     ]
 }
 
-pub fn is_jvm(task: i32) -> bool {
-    read(task, "maps").contains("/libjvm.so")
+/// Whether a word of its command line is a path that leads into `folder`, which is a real path.
+pub fn has_argument_in(process: i32, folder: &Path) -> bool {
+    let (line, start) = (bytes(process, "cmdline"), format!("/proc/{process}/cwd"));
+    line.split(|&byte| byte == 0).any(|word| {
+        let real = Path::new(&start)
+            .join(OsStr::from_bytes(word))
+            .canonicalize();
+        real.is_ok_and(|real| real.starts_with(folder))
+    })
 }
 
 pub fn resident(task: i32) -> Bytes {
