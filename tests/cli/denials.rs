@@ -71,9 +71,6 @@ fn a_real_denial_names_the_setting_that_allows_it_or_says_that_none_does() {
     let outcome = lab.run("run main.c");
     review_of(&outcome);
     outcome.never_says("data/words");
-    lab.write("class/ada/main.c", c(&reads))
-        .run("grade class")
-        .says(&setting);
     lab.settings(&format!("[language.c]\n{setting}"))
         .run("run main.c")
         .gives("AC");
@@ -89,6 +86,10 @@ fn a_real_denial_names_the_setting_that_allows_it_or_says_that_none_does() {
         let outcome = lab.judge_source("main.c", &c(&code));
         assert!(review_of(&outcome).contains("no setting allows"));
     }
+    lab.settings("hidden = true")
+        .write("class/ada/main.c", c(&reads))
+        .run("grade class")
+        .says(&setting);
 }
 
 #[test]
@@ -118,13 +119,13 @@ fn wrong_work_that_uses_fontconfig_or_cmake_gets_its_score() {
 
     let lab = Lab::empty();
     let suite = "[[suite]]\nname = 'unit'\nfiles = 'tests'\nresults = 'out.tap'\n\
-        command = 'cmake -B build -S . && cmake --build build && build/check > out.tap'";
+        command = 'cmake -B build -S tests && cmake --build build && build/check > out.tap'";
     let check = r#"int two(void); int main() { printf("1..1\n%sok 1 - two\n", two() == 2 ? "" : "not "); }"#;
     lab.write("autograde.toml", format!("reference = 'right'\n{suite}"))
         .write("tests/check.c", c(check))
         .write(
             "tests/CMakeLists.txt",
-            "cmake_minimum_required(VERSION 3.13)\nproject(p C)\nadd_executable(check check.c two.c)",
+            "cmake_minimum_required(VERSION 3.13)\nproject(p C)\nadd_executable(check check.c ../two.c)",
         )
         .write("right/two.c", "int two(void) { return 2; }")
         .write("wrong/two.c", "int two(void) { return 3; }")

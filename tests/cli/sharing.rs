@@ -11,6 +11,8 @@ use rustix::fs::{FlockOperation, fcntl_lock};
 
 use crate::support::*;
 
+const FILE_H: &str = "#include <sys/file.h>\n";
+
 /// A lab with a file that every run may read, and that file's path.
 fn with_shared_file(settings: &str) -> (Lab, PathBuf) {
     let lab = Lab::new();
@@ -23,7 +25,12 @@ fn with_shared_file(settings: &str) -> (Lab, PathBuf) {
 /// `attempt` is C code that sets `through` if it has learnt something.
 fn learns_nothing(lab: &Lab, attempt: &str) {
     let code = format!("int through = 0; {attempt}; puts(through ? \"through\" : \"ok\");");
-    lab.write("main.c", format!("#include <sys/file.h>\n{}", c(&code)));
+    lab.write(
+        "main.c",
+        c(&format!(
+            "{FILE_H} int main(int argc, char **argv) {{ {code} }}"
+        )),
+    );
     lab.run("run main.c").gives("AC");
     lab.run("run main.c --sandbox off")
         .gives("WA")
@@ -74,7 +81,7 @@ fn locks_work_among_a_runs_processes_on_its_own_files() {
         }
         while (access("tried", F_OK)) usleep(1000);
         close(f); wait(&status); puts(status ? "no" : "ok");"#;
-    lab.judge_source("main.c", &format!("#include <sys/file.h>\n{}", c(code)))
+    lab.judge_source("main.c", &c(&format!("{FILE_H} int main() {{ {code} }}")))
         .gives("AC");
 }
 
@@ -114,14 +121,10 @@ fn a_hidden_case_starts_only_when_the_visible_ones_are_over() {
         verdicts_of(lab.run("grade class -j 2").student("ada")),
         "AC AC"
     );
-    with_visible_group(&lab)
+    let both_visible = lab.read("autograde.toml").replace("hidden = true", "");
+    lab.write("autograde.toml", both_visible)
         .run("run main.c -j 2")
-        .says("heard 731");
-}
-
-fn with_visible_group(lab: &Lab) -> &Lab {
-    let settings = lab.read("autograde.toml").replace("hidden = true", "");
-    lab.write("autograde.toml", settings)
+        .says("heard·731");
 }
 
 #[test]

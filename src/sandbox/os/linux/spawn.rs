@@ -148,8 +148,8 @@ impl Spawner {
         };
         let start = || {
             if is_traced {
-                (Tracee(pid).seize(rules.is_some_and(|it| it.site.abi == 0)))
-                    .map_err(|error| anyhow!("ptrace: {error}"))?;
+                let stops_at_exec = job.is_shell_line || rules.is_some_and(|it| it.site.abi == 0);
+                (Tracee(pid).seize(stops_at_exec)).map_err(|error| anyhow!("ptrace: {error}"))?;
             }
             if let Some(rules) = rules {
                 let pinned = rules.allow_proc_of(pid);
