@@ -63,7 +63,11 @@ fn the_program_knows_the_name_that_it_was_given() {
 #[test]
 fn only_the_programs_own_crash_counts() {
     let crashes = "puts(\"ok\"); fflush(stdout); abort();";
-    for line in ["{program} | cat", "./prog; true", "timeout 9 ./prog | cat"] {
+    for line in [
+        "{program} | cat",
+        "./prog; true",
+        "x=$(./prog; true); echo $x",
+    ] {
         let outcome = with_line(line).judge_c(crashes);
         if lacks("ptrace") {
             assert_eq!(outcome.exits(2).submission()["review_cause"], "denied");
@@ -75,9 +79,9 @@ fn only_the_programs_own_crash_counts() {
         .judge_c("if (!fork()) abort(); wait(0); puts(\"ok\");")
         .gives("AC");
     if !lacks("ptrace") {
-        with_line("echo | xargs {program} || true")
-            .judge_c(crashes)
-            .gives("RE");
+        for line in ["echo | xargs {program} || true", "timeout 9 ./prog | cat"] {
+            with_line(line).judge_c(crashes).gives("RE");
+        }
         with_line("sh -c \"kill -SEGV \\$\\$\"; {program}")
             .judge_c("puts(\"ok\");")
             .gives("AC");

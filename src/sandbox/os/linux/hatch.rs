@@ -28,11 +28,11 @@ impl Hatch {
         Ok(())
     }
 
-    /// Puts a dot before its name in a list of descriptors, which `closefrom` reads until it is empty.
+    /// Calls it `..` in a list of descriptors, which `closefrom` reads until it is empty.
     pub fn hide(task: Tracee, list: u64, length: i64) -> Option<()> {
         // The name follows the type, which is a link's.
         let entry = [&[libc::DT_LNK], HATCH.to_string().as_bytes(), b"\0"].concat();
         let at = memchr::memmem::find(&task.read(list, length.try_into().ok()?).ok()?, &entry)?;
-        task.write(list + at as u64 + 1, b".").ok()
+        task.write(list + at as u64 + 1, b"..").ok()
     }
 }
