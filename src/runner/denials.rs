@@ -14,6 +14,8 @@ use crate::sandbox::{Bench, Denial, DenialKind};
 use crate::text::excerpt;
 use crate::toolchain::Memo;
 
+const MOST_ADVISED_PATHS: usize = 10;
+
 /// By unit of work, what the reference is denied in the cases that it passes.
 #[derive(Default)]
 pub struct ReferenceDenials(Memo<Vec<usize>, Vec<Denial>>);
@@ -134,7 +136,7 @@ fn remedy(denials: &[Denial], language: Option<&str>) -> String {
     let Some(language) = language.filter(|_| !paths.is_empty()) else {
         return "no setting allows that inside the sandbox".to_owned();
     };
-    paths.truncate(3);
+    paths.truncate(MOST_ADVISED_PATHS);
     let rest = match has_others {
         true => ", and no setting allows the rest",
         false => "",

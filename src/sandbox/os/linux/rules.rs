@@ -22,8 +22,8 @@ use crate::sandbox::{Job, commands};
 const SYSTEM: &str = "/usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/include \
     /usr/share /usr/local/bin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/include \
     /bin /lib /lib32 /lib64 /nix/store /etc/ld.so.cache /etc/localtime /etc/timezone /etc/locale.alias \
-    /etc/ssl/openssl.cnf /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo /proc/stat \
-    /sys/devices/system/cpu";
+    /etc/mime.types /etc/ssl/openssl.cnf /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo \
+    /proc/stat /sys/devices/system/cpu";
 const WRITABLE_DEVICES: [&str; 2] = ["/dev/null", "/dev/zero"];
 /// Where the machine keeps the settings that libraries look at.
 const MACHINE_SETTINGS: [&str; 4] = ["/etc", "/proc", "/sys", "/var/cache"];
