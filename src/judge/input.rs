@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::attempt::{Attempt, Checking, both_ends, describe_run};
 use super::blame::blame;
 use super::classify::Terms;
+use super::fallback::differ_only_in_letters;
 use super::folder::prepare;
 use super::output::{Output, lines_digest};
 use super::rerun::Rerun;
@@ -123,6 +124,9 @@ pub fn judge_input(
             }
         }
         describe_output(&mut judged, &output, recovered)?;
+        if let Some(expected) = expected.filter(|_| judged.verdict == Verdict::WrongAnswer) {
+            judged.differs_only_in_letters = differ_only_in_letters(&output, expected)?;
+        }
     }
     if finished && case.handed_in_points.is_some() {
         judged.lines_digest = Some(lines_digest(&output)?);

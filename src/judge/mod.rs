@@ -10,6 +10,7 @@ mod classify;
 mod demands;
 mod dialogue;
 mod endless;
+mod fallback;
 mod files;
 mod fingerprint;
 mod folder;
@@ -40,6 +41,7 @@ use anyhow::{Context, Result};
 pub use attempt::{Attempt, Checking, OnOutput};
 pub use blame::denials_in_words;
 pub use endless::explain_loop;
+pub use fallback::Help;
 pub use files::Files;
 pub use fingerprint::Fingerprint;
 pub use outcome::Judged;
@@ -102,8 +104,8 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// `unit` is one of [`units_of`] the cases, or of [`Step::again`].
-    pub fn judge(
+    /// With no fallback.
+    fn judge_as_it_is(
         &self,
         cases: &[Case],
         unit: &[usize],
@@ -131,8 +133,8 @@ impl<'a> Judge<'a> {
         attempt: &Attempt<'_>,
         bench: &mut Bench<'_>,
     ) -> Result<Judged> {
-        self.try_case(case, attempt, bench)?
-            .context("a run gave no verdict")
+        let mut step = self.judge(std::slice::from_ref(case), &[0], attempt, bench)?;
+        Ok(step.judged.pop().context("a run gave no verdict")?.1)
     }
 
     /// An input or a dialogue.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Help;
 use crate::assignment::{Case, Partial, Protocol};
 use crate::model::{Detail, Doubt, Place, Usage, Verdict};
 use crate::sandbox::Denial;
@@ -27,6 +28,11 @@ pub struct Judged {
     pub staff_notes: Vec<String>,
     /// The trace of a crash, the innermost first.
     pub frames: Vec<Place>,
+    /// Whether a wrong output is right but for what is not ASCII.
+    #[serde(skip)]
+    pub differs_only_in_letters: bool,
+    /// Where a fallback has made a difference.
+    pub help: Option<Help>,
 }
 
 impl Judged {
@@ -42,6 +48,8 @@ impl Judged {
             denials: Vec::new(),
             staff_notes: Vec::new(),
             frames: Vec::new(),
+            differs_only_in_letters: false,
+            help: None,
         }
     }
 

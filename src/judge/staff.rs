@@ -70,7 +70,9 @@ impl Staff<'_> {
         files.add_companions(path, &above, &|_| false, planner)?;
         let plan = planner.plan(&files.sources(None, &[]), &ProgramChoice::default())?;
         // Nobody reviews a guess about a checker.
-        if let Some(doubt) = (plan.doubts(&[]).into_iter()).find(|it| it.stands == Stands::Always) {
+        if let Some(doubt) =
+            (plan.doubts(&[], false).into_iter()).find(|it| it.stands == Stands::Always)
+        {
             bail!("{}; name one file, or call it main", doubt.reason);
         }
         let built = self.tools.build(&plan, launcher)?;

@@ -47,6 +47,11 @@ impl Commands {
         (self.flags.iter().chain(&self.build)).any(|flag| flag.starts_with(start))
     }
 
+    /// Whether its flags are there to refuse what a compiler would only warn of.
+    pub fn is_strict(&self) -> bool {
+        self.has_flag("-Werror") || self.has_flag("-pedantic-errors")
+    }
+
     /// Whether `{sources}` may also hold flags for the built-in compiler.
     pub fn takes_flags(&self) -> bool {
         let is_gcc =

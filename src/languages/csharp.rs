@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::code::{Code, Edit};
 use super::commands::Values;
 use super::definition::{Definition, LastWords, Probe};
-use super::dialect::{Reading, Step, Trial};
+use super::fallback::{After, FOLDER, Fallback, Reading, Remedy, Trial, Trust};
 use super::project::{Arrangement, Project, Recipe};
 use crate::model::{Cause, Obstacle};
 use crate::syntax::{EntryPoint, Outline, tokens};
@@ -22,7 +23,7 @@ const RUNTIME: (&str, &str) = (
         "framework": {"name": "Microsoft.NETCore.App", "version": "7.0.0"}}}"#,
 );
 const REFERENCES: (&str, &str) = (".references", "{references}");
-const KEYS: &str = "static class StandInConsole {
+const KEYS: &str = "static class KeysFromInput {
     public static void Pause(bool intercept = false) {}
     public static System.ConsoleKeyInfo ReadKey(bool intercept = false) {
         int read = System.Console.Read();
@@ -58,7 +59,7 @@ pub const CSHARP: Definition = Definition {
     diagnostic: Some(|| {
         pattern!(r"(?m)^(?<file>[^(\n]+)\((?<line>\d+),\d+\): error (?<message>.+)")
     }),
-    steps: &[keys_from_input],
+    fallbacks: &[KEYS_FROM_INPUT],
     read_failure,
     last_words: LastWords {
         out_of_memory: &["System.OutOfMemoryException", "Out of memory."],
@@ -124,35 +125,35 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     })
 }
 
-/// `Console.ReadKey` throws where the input is no keyboard. One that only waits takes nothing from it.
-fn keys_from_input(trial: &Trial<'_>) -> Option<Step> {
-    (trial.is_built && trial.steps.is_empty() && trial.holds("ReadKey")).then_some(())?;
-    let mut step = trial.rewrite("a stand-in for `Console.ReadKey`", |_, text| {
-        let words: Vec<_> = tokens::words(text).collect();
-        let calls = (1..words.len()).filter(|&at| {
-            words[at].text == "ReadKey" && words.get(at + 1).is_some_and(|it| it.text == "(")
-        });
-        let edit = |at: usize| {
-            let before = words[..at]
-                .iter()
-                .rev()
-                .take_while(|it| matches!(it.text, "." | "Console" | "System"));
-            let first = at - before.count();
-            (first < at && words[first].text != "." || trial.holds("static System.Console"))
-                .then_some(())?;
-            let is_alone = words[..first]
-                .last()
-                .is_none_or(|it| matches!(it.text, ";" | "{" | "}"));
-            let name = if is_alone { "Pause" } else { "ReadKey" };
-            Some((
-                words[first].offset..words[at + 1].offset,
-                format!("StandInConsole.{name}"),
-            ))
-        };
-        calls.filter_map(edit).collect()
-    })?;
-    step.flags.push(".keys.cs".to_owned());
-    Some(step.with_file(".keys.cs", KEYS).foreign())
+const KEYS_FROM_INPUT: Fallback = Fallback {
+    name: "`Console.ReadKey` reading the input",
+    after: After::FailedRun,
+    evidence: |trial| trial.says(pattern!("Cannot read keys when")),
+    remedy: Remedy::Made(|trial| {
+        let (mut fix, file) = (trial.edit(key_calls)?, format!("{FOLDER}/keys.cs"));
+        fix.arguments.push(file.clone());
+        Some(fix.with_file(file, KEYS))
+    }),
+    trust: Trust::Imitation,
+};
+
+/// A call that only waits for a key takes nothing from the input.
+fn key_calls(code: &Code) -> Vec<Edit> {
+    let (tokens, ranges) = (code.tokens(), code.token_ranges());
+    let mut edits = Vec::new();
+    for at in (1..tokens.len()).filter(|&at| tokens[at..].starts_with(&["ReadKey", "("])) {
+        let before = tokens[..at].iter().rev();
+        let owner = before.take_while(|token| matches!(**token, "." | "Console" | "System"));
+        let first = at - owner.count();
+        if tokens[first] == "." || first == at && !code.has_tokens("static System . Console") {
+            continue;
+        }
+        let is_alone = (tokens[..first].last()).is_none_or(|last| matches!(*last, ";" | "{" | "}"));
+        let name = if is_alone { "Pause" } else { "ReadKey" };
+        let range = ranges[first].start..ranges[at].end;
+        edits.push((range, format!("KeysFromInput.{name}")));
+    }
+    edits
 }
 
 fn read_failure(trial: &Trial<'_>) -> Reading {

@@ -6,8 +6,7 @@ use regex_lite::Regex;
 
 use super::commands::{Commands, Values};
 use super::diagnostics::diagnostics;
-use super::dialect::{Reading, Release, Step, Trial};
-use super::encoding::Alphabet;
+use super::fallback::{Fallback, Reading, Release, Trial};
 use super::prebuilt::Prebuilt;
 use super::project::{Arrangement, Project, Recipe};
 use super::script;
@@ -47,8 +46,6 @@ pub struct Definition {
     /// From a file's name and text.
     pub outline: fn(&str, &str) -> Outline,
     pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
-    /// Undoes what an editor has done that the compiler would misread.
-    pub mend: fn(Vec<u8>, &Alphabet) -> Vec<u8>,
     /// For a built-in build command, with the build's folder and the path of its compiler.
     pub shortcut: fn(&Commands, &Recipe, &Path, &Path) -> Shortcut,
     /// Makes a build give the program that other machines get. It is told whether the compiler is
@@ -63,10 +60,10 @@ pub struct Definition {
 
     /// Finds a compile error's `file`, `line` and `message`, where it is not shaped like gcc's.
     pub diagnostic: Option<fn() -> &'static Regex>,
-    /// After each build, the first of these that offers something new is tried.
-    pub steps: &'static [fn(&Trial<'_>) -> Option<Step>],
+    pub fallbacks: &'static [Fallback],
+    /// Of a failed build, or of a failed run.
     pub read_failure: fn(&Trial<'_>) -> Reading,
-    /// The release that brought the newest thing that the code is seen to use.
+    /// The release that brought the newest thing that the failure names.
     pub release_needed: fn(&Trial<'_>) -> Option<Release>,
     pub last_words: LastWords,
 }
@@ -102,7 +99,7 @@ pub struct LastWords {
     pub missing_module: &'static [&'static str],
     /// Each with what the program needs that it may have had where it was written.
     pub needs: &'static [(&'static str, &'static str)],
-    /// What code has that prints the words of `uncaught` and goes on.
+    /// The tokens of code that prints the words of `uncaught` and goes on.
     pub imitations: &'static [&'static str],
 }
 
@@ -164,7 +161,6 @@ impl Definition {
         grammar: None,
         outline: script::outline,
         arrange: script::arrange,
-        mend: script::mend,
         shortcut: |_, _, _, _| Shortcut::default(),
         conform: |_, _, _| {},
         for_clang: &[],
@@ -172,7 +168,7 @@ impl Definition {
         warm: None,
         warnings: ("", ""),
         diagnostic: None,
-        steps: &[],
+        fallbacks: &[],
         read_failure: |_| Reading::Mistake,
         release_needed: |_| None,
         last_words: LastWords::NONE,

@@ -1,8 +1,15 @@
 //! Sources that an editor has saved in an old way.
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254};
+use std::ops::Range;
 
-use crate::text::guess_encoding;
+use encoding_rs::{BIG5, Encoding, UTF_8, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254};
+
+use super::code::Code;
+use super::fallback::{After, Fallback, Fix, Remedy, Start, Trial, Trust};
+use super::is_code;
+use super::project::SourceFile;
+use crate::model::Verdict;
+use crate::text::{guess_encoding, pattern};
 
 /// DOS editors end a file with it.
 const END_OF_FILE_MARK: u8 = 0x1a;
@@ -17,6 +24,9 @@ pub struct Alphabet {
 
 impl Alphabet {
     pub fn of(expected: &[u8]) -> Self {
+        if expected.is_ascii() {
+            return Self::default();
+        }
         let legacy = str::from_utf8(expected)
             .is_err()
             .then(|| guess_encoding(expected));
@@ -61,25 +71,129 @@ impl Alphabet {
     }
 }
 
-/// UTF-8, where `choose` names an encoding from the bytes and the likeliest one.
-pub fn recoded(
-    mut bytes: Vec<u8>,
-    alphabet: &Alphabet,
-    choose: impl Fn(&[u8], &'static Encoding) -> Option<&'static Encoding>,
-) -> Vec<u8> {
-    bytes.pop_if(|last| *last == END_OF_FILE_MARK);
-    let is_legacy = str::from_utf8(&bytes).is_err();
-    match is_legacy
-        .then(|| choose(&bytes, alphabet.likeliest(&bytes)))
-        .flatten()
-    {
-        Some(encoding) => encoding
-            .decode_without_bom_handling(&bytes)
-            .0
-            .into_owned()
-            .into_bytes(),
-        None => bytes,
+/// Those of every language. They come after its own, which may have a flag for the same.
+pub const FALLBACKS: &[Fallback] = &[
+    Fallback {
+        name: "its sources converted to UTF-8",
+        after: After::Anything,
+        evidence: |trial| is_misread(trial) && !has_flag_for_encoding(trial),
+        remedy: Remedy::Made(|trial| {
+            let fix = trial.replace(|code| in_utf8(code, trial.alphabet))?;
+            Some(trusted(fix, trial))
+        }),
+        trust: Trust::Exact,
+    },
+    Fallback {
+        name: "its sources cut at their end-of-file mark",
+        after: After::Anything,
+        evidence: |trial| trial.run.is_none() || trial.ended_in(Verdict::RuntimeError),
+        remedy: Remedy::Edit(|_, code| match code.bytes.last() {
+            Some(&END_OF_FILE_MARK) => {
+                vec![(code.bytes.len() - 1..code.bytes.len(), String::new())]
+            }
+            _ => Vec::new(),
+        }),
+        trust: Trust::Exact,
+    },
+    Fallback {
+        name: "input and output in the encoding of the expected files",
+        after: After::Anything,
+        evidence: |trial| {
+            let mut words = trial.language.run.iter().chain(trial.language.env.values());
+            trial.run.is_some()
+                && trial.alphabet.encoding() != UTF_8
+                && words.any(|word| word.contains("{encoding}"))
+        },
+        remedy: Remedy::Made(|trial| {
+            let encoding = trial.alphabet.encoding().name().to_owned();
+            Some(Fix::starting(Start::Encoding(encoding)))
+        }),
+        trust: Trust::Exact,
+    },
+];
+
+/// Whether the failure points to a source that is not UTF-8.
+pub fn is_misread(trial: &Trial<'_>) -> bool {
+    let complaint = pattern!(r"(?i)utf-?8|unicode error|stray|invalid or unexpected token");
+    // A program in C prints the bytes of its source, which may be just those that are expected.
+    let needs_letters = !trial.alphabet.is_ascii()
+        && (trial.alphabet.encoding() == UTF_8 || trial.language.runs_source());
+    trial.code.iter().filter(|code| !is_utf8(code)).any(|code| {
+        trial.says(complaint)
+            || hides_backslash(code, trial.alphabet).is_some()
+            || trial.run.is_some() && needs_letters && has_legacy_tokens(code)
+    })
+}
+
+/// The encoding that a compiler's flag may name: that of all sources that are not plain ASCII.
+pub fn shared_encoding(trial: &Trial<'_>) -> Option<&'static Encoding> {
+    let has_letters = |file: &SourceFile| file.text().is_ok_and(|text| !text.is_ascii());
+    let mut of_staff = (trial.files.iter()).filter(|file| file.supplied && is_code(&file.name));
+    if of_staff.any(has_letters) {
+        return None;
     }
+    let mut shared = None;
+    for code in trial.code.iter().filter(|code| !code.bytes.is_ascii()) {
+        let encoding = encoding_of(code, trial.alphabet);
+        if encoding == UTF_8 || *shared.get_or_insert(encoding) != encoding {
+            return None;
+        }
+    }
+    shared
+}
+
+fn has_flag_for_encoding(trial: &Trial<'_>) -> bool {
+    trial.has_fix("-encoding") || trial.has_fix("-finput-charset")
+}
+
+/// A letter may take more bytes in the new encoding, and overflow an array that it fitted. So where
+/// only the letters were wrong, a failure that remains is for review.
+pub fn trusted(mut fix: Fix, trial: &Trial<'_>) -> Fix {
+    if trial.run.is_some_and(|run| run.differs_only_in_letters) {
+        fix.trust = Trust::Imitation;
+    }
+    fix
+}
+
+fn is_utf8(code: &Code) -> bool {
+    str::from_utf8(&code.bytes).is_ok()
+}
+
+fn has_legacy_tokens(code: &Code) -> bool {
+    let mut tokens = code.token_ranges().into_iter();
+    tokens.any(|range| str::from_utf8(&code.bytes[range]).is_err())
+}
+
+/// In Big5, GBK and Shift-JIS a character can end in the byte of `\`, which joins two lines or
+/// escapes a quote.
+fn hides_backslash(code: &Code, alphabet: &Alphabet) -> Option<&'static Encoding> {
+    let mut such = (code.bytes.windows(3)).filter(|bytes| bytes[0] >= 0x80 && bytes[1] == b'\\');
+    such.clone().next()?;
+    let likeliest = alphabet.likeliest(&code.bytes);
+    if likeliest.is_single_byte() {
+        // A few characters are too little to guess from.
+        such.any(|bytes| b"\r\n\"".contains(&bytes[2]))
+            .then_some(BIG5)
+    } else {
+        Some(likeliest)
+    }
+}
+
+/// What stands in a comment does not count against UTF-8.
+fn encoding_of(code: &Code, alphabet: &Alphabet) -> &'static Encoding {
+    if is_utf8(code) {
+        return UTF_8;
+    }
+    let has_letters = |range: Range<usize>| !code.bytes[range].is_ascii();
+    if !has_legacy_tokens(code) && code.token_ranges().into_iter().any(has_letters) {
+        return UTF_8;
+    }
+    hides_backslash(code, alphabet).unwrap_or_else(|| alphabet.likeliest(&code.bytes))
+}
+
+fn in_utf8(code: &Code, alphabet: &Alphabet) -> Vec<u8> {
+    let (text, _) = encoding_of(code, alphabet).decode_without_bom_handling(&code.bytes);
+    text.into_owned().into_bytes()
 }
 
 /// A shell takes the CR of a Windows line end for part of a word.

@@ -2,11 +2,13 @@
 
 use super::commands::Commands;
 use super::definition::{Definition, LastWords, Probe, Shortcut};
-use super::dialect::{Reading, Release, Step, Trial, latest};
+use super::fallback::{
+    After, FOLDER, Fallback, Fix, Reading, Release, Remedy, Trial, Trust, latest,
+};
 use super::names::{base_name, folder_of};
 use super::prebuilt::{Prebuilt, PrebuiltUsage};
 use super::project::{Arrangement, Project, Recipe, SourceFile};
-use crate::model::{Cause, Obstacle, Stands};
+use crate::model::{Cause, Obstacle};
 use crate::syntax::Outline;
 use crate::text::pattern;
 
@@ -31,7 +33,7 @@ pub const GO: Definition = Definition {
     outline: |_, text| Outline::of_functions(text, "func"),
     arrange,
     shortcut: |language, _, _, _| compiled_packages(language),
-    steps: &[older_module],
+    fallbacks: &[OLDER_MODULE],
     read_failure,
     release_needed,
     last_words: LastWords {
@@ -69,26 +71,30 @@ fn compiled_packages(language: &Commands) -> Shortcut {
 }
 
 /// `go mod init` names the student's release, which the code seldom needs.
-fn older_module(trial: &Trial<'_>) -> Option<Step> {
-    let signs = pattern!(r"invalid go version|requires go >=|unknown directive: toolchain");
-    let file = trial
-        .files
-        .iter()
-        .find(|it| it.name == "go.mod")
-        .filter(|_| signs.is_match(trial.output))?;
+const OLDER_MODULE: Fallback = Fallback {
+    name: "an older Go than the one that go.mod names",
+    after: After::FailedBuild,
+    evidence: |trial| {
+        trial.says(pattern!(
+            r"invalid go version|requires go >=|unknown directive: toolchain"
+        ))
+    },
+    remedy: Remedy::Made(older_module),
+    trust: Trust::OlderRelease,
+};
+
+fn older_module(trial: &Trial<'_>) -> Option<Fix> {
+    let file = trial.files.iter().find(|file| file.name == "go.mod")?;
     let (text, (major, minor)) = (file.text().ok()?, (trial.release)());
     let text = pattern!(r"(?m)^(?:go|toolchain) .*").replace_all(&text, "");
-    let step = Step {
-        name: format!("Go {major}.{minor}, which is older than the one that go.mod names"),
-        doubt: Some((Cause::TooNew, Stands::UnlessAllPass)),
-        ..Step::default()
-    };
-    Some(step.with_file("go.mod", format!("{text}\ngo {major}.{minor}\n")))
+    let other = format!("{FOLDER}/go.mod");
+    let fix = Fix::of_flags(&format!("-modfile={other}"));
+    Some(fix.with_file(other, format!("{text}\ngo {major}.{minor}\n")))
 }
 
 fn read_failure(trial: &Trial<'_>) -> Reading {
     let name = base_name(trial.main);
-    if name.starts_with(['_', '.']) || name.ends_with("_test.go") {
+    if !trial.is_suite && (name.starts_with(['_', '.']) || name.ends_with("_test.go")) {
         let reason = format!("Go builds no program from a file named like {name}");
         return Reading::Doubtful(Cause::Build, reason);
     }
@@ -132,7 +138,8 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
         ),
     ];
     let misses_call = |name: &&str| {
-        trial.output.contains(&format!("undefined: {name}\n")) && trial.holds(&format!("{name}("))
+        trial.output.contains(&format!("undefined: {name}\n"))
+            && trial.has_tokens(&format!("{name} ("))
     };
     // Since 1.22, each turn of a loop has variables of its own.
     let asks_for_them = |file: &SourceFile| {
@@ -141,10 +148,12 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
                 .text()
                 .is_ok_and(|it| pattern!(r"(?m)^go 1\.(?:2[2-9]|[3-9]\d)").is_match(&it))
     };
-    let keeps_them = trial.is_built
+    let keeps_them = trial.run.is_some()
         && trial.files.iter().any(asks_for_them)
-        && trial.has(pattern!(r"(?:go|defer) func\(\)|append\(\w+, (?:&|func)"));
-    latest(features, |it| it.is_match(trial.output))
+        && ["go func ( )", "defer func ( )", ", &", ", func ("]
+            .iter()
+            .any(|tokens| trial.has_tokens(tokens));
+    latest(features, trial.output)
         .max(
             ["min", "max", "clear"]
                 .iter()

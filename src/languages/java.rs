@@ -1,10 +1,16 @@
 //! Java.
 
+use tree_sitter::Node;
+
+use super::code::{Code, ancestors};
 use super::definition::{Definition, LastWords, Probe, WarmCompiler};
-use super::dialect::{Reading, Release, Step, Trial, latest};
+use super::encoding::{is_misread, shared_encoding};
+use super::fallback::{
+    After, FOLDER, Fallback, Fix, Reading, Release, Remedy, Start, Trial, Trust, latest,
+};
 use super::names::{base_name, has_ending, stem};
 use super::project::{Arrangement, Project, Recipe};
-use crate::model::{Bytes, Cause, Obstacle};
+use crate::model::{Bytes, Cause, Obstacle, Verdict};
 use crate::syntax::{Grammar, Outline, tokens};
 use crate::text::pattern;
 
@@ -38,7 +44,7 @@ pub const JAVA: Definition = Definition {
     grammar: Some(Grammar::Java),
     outline: |_, text| Outline::of_types(text, |kind, name| (kind, name) == ("void", "main")),
     arrange,
-    steps: &[java8, keyboard],
+    fallbacks: FALLBACKS,
     read_failure,
     release_needed,
     last_words: LastWords {
@@ -109,29 +115,88 @@ fn request(arguments: &[&str], files: &[String]) -> Option<String> {
         .then(|| words.join("\0") + "\n")
 }
 
-/// Each reader of a file takes all that is there, where a keyboard gives a line at a time.
-fn keyboard(trial: &Trial<'_>) -> Option<Step> {
-    const LINE_BY_LINE: &str = "new java.io.FilterInputStream(System.in) { \
-        public int available() { return 0; } \
-        public int read(byte[] _b, int _o, int _l) throws java.io.IOException { int _n = 0, _c = 0; \
-        while (_n < _l && _c != 10 && (_c = in.read()) >= 0) _b[_o + _n++] = (byte) _c; \
-        return _n == 0 && _l > 0 ? -1 : _n; } }";
-    let reader = pattern!(r"\bnew\s+[\w.]*(?:Scanner|InputStreamReader)\s*\(\s*(System\.in)\b");
-    let is_made_once = |code: &str, at: usize| {
-        let first_thing =
-            pattern!(r"(?:\bvoid\s+main\s*\([^{}]*\{(?:[^{}]*;)?|\bstatic\s)[^;{}()]*$");
-        first_thing.is_match(&code[..at]) && pattern!(r"\bmain\s*\(").find_iter(code).count() < 2
-    };
-    let codes = trial.code.values().map(|it| &it.ascii);
-    let once: Vec<bool> = codes
-        .flat_map(|code| {
-            reader
-                .find_iter(code)
-                .map(|it| is_made_once(code, it.start()))
-        })
-        .collect();
-    let name = "input that comes a line at a time, as from a keyboard";
-    (trial.is_built && once != [true]).then(|| trial.replace(name, reader, LINE_BY_LINE))?
+const FALLBACKS: &[Fallback] = &[
+    Fallback {
+        name: "its sources read in their own encoding",
+        after: After::FailedBuild,
+        evidence: is_misread,
+        remedy: Remedy::Made(|trial| {
+            let encoding = shared_encoding(trial)?.name();
+            Some(Fix::of_flags(&format!("-encoding {encoding}")))
+        }),
+        trust: Trust::Exact,
+    },
+    // Later releases have made keywords of `_`, `var`, `record` and `yield`.
+    Fallback {
+        name: "Java 8",
+        after: After::FailedBuild,
+        evidence: |trial| {
+            let signs = pattern!(
+                r"as of release|restricted identifier|underscore not allowed|'_' is only allowed"
+            );
+            !has_release(trial) && trial.says(signs)
+        },
+        remedy: Remedy::Flags("--release 8"),
+        trust: Trust::Dialect,
+    },
+    // The first reader of a file takes all that is there, and the next finds nothing.
+    Fallback {
+        name: "input that comes a line at a time, as from a keyboard",
+        after: After::FailedRun,
+        evidence: |trial| !trial.is_suite && has_several_readers(trial),
+        remedy: Remedy::Made(|trial| {
+            let file = format!("{FOLDER}/KeyboardInput.java");
+            let text = include_str!("KeyboardInput.java").replace("MAIN_CLASS", trial.class);
+            let mut fix = Fix::starting(Start::Class("autograde.KeyboardInput".to_owned()));
+            fix.arguments.push(file.clone());
+            Some(fix.with_file(file, text))
+        }),
+        trust: Trust::Exact,
+    },
+];
+
+fn has_release(trial: &Trial<'_>) -> bool {
+    let flags = ["--release", "-source", "--source"];
+    flags.iter().any(|flag| trial.language.has_flag(flag))
+}
+
+/// Whether it may make more than one reader of standard input.
+fn has_several_readers(trial: &Trial<'_>) -> bool {
+    let mut count = 0;
+    for code in trial.code {
+        for reader in code.nodes(&["object_creation_expression"]) {
+            let arguments = reader.child_by_field_name("arguments");
+            let first = arguments.and_then(|list| list.named_child(0));
+            if first.is_some_and(|argument| code.text(argument) == "System.in") {
+                count += if is_made_once(reader, code) { 1 } else { 2 };
+            }
+        }
+    }
+    count > 1
+}
+
+/// Whether it is a static field's value, or lies in no loop of a `main` that nothing calls.
+fn is_made_once(reader: Node<'_>, code: &Code) -> bool {
+    for node in ancestors(reader) {
+        match node.kind() {
+            "for_statement"
+            | "enhanced_for_statement"
+            | "while_statement"
+            | "do_statement"
+            | "lambda_expression"
+            | "constructor_declaration" => return false,
+            "field_declaration" => {
+                return (node.child(0)).is_some_and(|first| code.text(first).contains("static"));
+            }
+            "method_declaration" => {
+                let mut calls = code.nodes(&["method_invocation"]).into_iter();
+                return code.field(node, "name") == "main"
+                    && !calls.any(|call| code.field(call, "name") == "main");
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Like `a.b.`, or empty.
@@ -142,18 +207,18 @@ pub(super) fn package_prefix(text: &str) -> String {
     if name.is_empty() { name } else { name + "." }
 }
 
-/// Later releases have made keywords of `_`, `var`, `record` and `yield`.
-fn java8(trial: &Trial<'_>) -> Option<Step> {
-    let is_named = ["--release", "-source", "--source"]
-        .iter()
-        .any(|it| trial.language.has_flag(it));
-    let signs =
-        pattern!(r"as of release|restricted identifier|underscore not allowed|'_' is only allowed");
-    (!is_named && signs.is_match(trial.output))
-        .then(|| Step::of_flags("Java 8", "--release 8").trade())
-}
-
 fn read_failure(trial: &Trial<'_>) -> Reading {
+    // A test sets `System.in` itself, so nothing can make that a keyboard.
+    if trial.is_suite
+        && trial.ended_in(Verdict::RuntimeError)
+        && trial.says(pattern!(
+            r#"NoSuchElementException|readLine\(\)" is null|parse null string"#
+        ))
+        && has_several_readers(trial)
+    {
+        let reason = "it makes several readers of `System.in`, which works only with a keyboard";
+        return Reading::Doubtful(Cause::OtherSystem, reason.to_owned());
+    }
     let import = pattern!(r"error: package ([\w.]{1,80}) does not exist\n\s*import ");
     // Every JDK has all of `java.`, so such a name is misspelt.
     let is_elsewhere = |name: &&str| {
@@ -185,19 +250,14 @@ fn read_failure(trial: &Trial<'_>) -> Reading {
 }
 
 fn release_needed(trial: &Trial<'_>) -> Option<Release> {
-    if ["--release", "-source", "--source"]
-        .iter()
-        .any(|it| trial.language.has_flag(it))
-    {
+    if has_release(trial) {
         return None;
     }
-    let main = &trial.code.get(trial.main)?.ascii;
-    let is_classic = pattern!(
-        r"(?:public\s+(?:final\s+)?static|static\s+public)[\w\s]*\svoid\s+main\s*\(\s*[^)\s]"
-    )
-    .is_match(main);
-    // Any other `main` builds, but only starts on the newer one.
-    let has_new_main = !is_classic && pattern!(r"\bvoid\s+main\s*\(").is_match(main);
+    if trial.run.is_some() {
+        // Any other `main` than the classic one builds, but only starts on the newer one.
+        let is_refused = trial.says(pattern!("Error: Main method (?:not found|is not static)"));
+        return (is_refused && trial.has_tokens("void main (")).then_some((25, 0));
+    }
     let in_output = [
         (
             (17, 0),
@@ -219,18 +279,21 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
             ),
         ),
     ];
-    let has_record_pattern =
-        !trial.is_built && trial.has(pattern!(r"\b(?:instanceof|case)\s+[A-Z]\w*\(\w+ \w"));
-    let needed = latest(in_output, |it| it.is_match(trial.output))
-        .max(has_record_pattern.then_some((21, 0)))
-        .max(has_new_main.then_some((25, 0)));
-    let is_plain = !trial.is_built
-        && has_new_main
-        && trial.output.contains("cannot find symbol")
-        && !trial.output.contains("variable IO");
-    needed.filter(|_| {
-        !is_plain && (trial.is_built || trial.holds("import module") || trial.parses(Grammar::Java))
-    })
+    let has_node = |kind| {
+        trial
+            .code
+            .iter()
+            .any(|code| !code.nodes(&[kind]).is_empty())
+    };
+    // Methods outside any class.
+    let is_compact = trial.code.iter().any(|code| {
+        let mut methods = code.nodes(&["method_declaration"]).into_iter();
+        methods.any(|method| method.parent().is_some_and(|top| top.kind() == "program"))
+    });
+    let needed = latest(in_output, trial.output)
+        .max(has_node("record_pattern").then_some((21, 0)))
+        .max(is_compact.then_some((25, 0)));
+    needed.filter(|_| trial.has_tokens("import module") || trial.parses())
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::definition::{Definition, LastWords, Probe};
-use super::dialect::{Step, Trial};
+use super::fallback::{After, Fallback, Fix, Remedy, Trust};
 use super::names::{base_name, folder_of, joined, stem};
 use super::project::{Arrangement, Project};
 use super::script;
@@ -29,7 +29,7 @@ pub const JAVASCRIPT: Definition = Definition {
         pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+)\n(?:.*\n){0,4}?(?<message>\w+Error: .+)")
     }),
     arrange,
-    steps: &[as_module],
+    fallbacks: &[AS_MODULES],
     last_words: LastWords {
         out_of_memory: &[
             "JavaScript heap out of memory",
@@ -61,12 +61,16 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 }
 
 /// Node 22 sees by itself that a file is a module.
-fn as_module(trial: &Trial<'_>) -> Option<Step> {
-    let signs = pattern!(
-        r"import statement outside a module|Unexpected token 'export'|await is only valid"
-    );
-    let step = Step::of_flags("its files taken as modules", "");
-    signs
-        .is_match(trial.output)
-        .then(|| step.with_file("package.json", r#"{"type": "module"}"#))
-}
+const AS_MODULES: Fallback = Fallback {
+    name: "its files taken as modules",
+    after: After::FailedBuild,
+    evidence: |trial| {
+        trial.says(pattern!(
+            r"import statement outside a module|Unexpected token 'export'|await is only valid"
+        ))
+    },
+    remedy: Remedy::Made(|_| {
+        Some(Fix::default().with_file("package.json", r#"{"type": "module"}"#))
+    }),
+    trust: Trust::Exact,
+};

@@ -1,12 +1,13 @@
 //! The languages. Each built-in one is a file here, and a line in [`BUILT_IN`].
 
 mod c;
+mod code;
 mod commands;
 mod csharp;
 mod definition;
 pub mod diagnostics;
-mod dialect;
 mod encoding;
+mod fallback;
 pub mod frameworks;
 mod go;
 mod java;
@@ -25,10 +26,11 @@ use std::ops::Deref;
 
 use anyhow::{Result, bail, ensure};
 
+pub use code::Code;
 pub use commands::{Commands, Values, expand, memory_values, words};
 pub use definition::{Definition, LastWords, Probe, Sanitizer, WarmCompiler};
-pub use dialect::{Code, Reading, Release, Step, Trial};
 pub use encoding::{Alphabet, with_unix_lines};
+pub use fallback::{Fix, Reading, Release, Start, Symptoms, Trial, Trust};
 pub use prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
 pub use project::{Arrangement, Project, Recipe, SourceFile, Unit};
 pub use script::FAMILY as SCRIPTS;
@@ -210,6 +212,13 @@ impl Language {
     /// Whether the course says how to build, so that a student's Makefile may not.
     pub fn is_prescribed(&self) -> bool {
         !self.is_stock || self.flags != words(self.definition.flags)
+    }
+
+    /// The first fix that the trial calls for, and that is neither in it nor among `tried`.
+    pub fn next_fix(&self, trial: &Trial<'_>, tried: &[Fix]) -> Option<Fix> {
+        let table = self.definition.fallbacks.iter().chain(encoding::FALLBACKS);
+        let mut offers = table.filter_map(|fallback| fallback.offer(trial));
+        offers.find(|fix| !tried.iter().chain(trial.fixes).any(|old| old.does(fix)))
     }
 
     /// Whether the file is one of its sources, or a header.

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
 use super::commands::Commands;
+use super::fallback::Fix;
 use super::names::{as_argument, base_name, folder_of, is_leftover, stem};
 use super::prebuilt::Prebuilt;
 use crate::model::{Bytes, Obstacle};
@@ -67,6 +68,8 @@ pub struct Arrangement {
     pub prebuilt: Vec<Prebuilt>,
     /// One of `written` that starts the program, in place of the main file.
     pub starter: Option<&'static str>,
+    /// What earlier builds and runs of it have called for.
+    pub fixes: Vec<Fix>,
     /// The files that the sources include.
     pub included: Vec<String>,
     pub notes: Vec<String>,
@@ -184,6 +187,12 @@ impl<'a> Project<'a> {
 }
 
 impl Arrangement {
+    /// The name that the compiler knows a file by.
+    pub fn renamed<'a>(&'a self, name: &'a str) -> &'a str {
+        let rename = self.renames.iter().find(|(old, _)| old == name);
+        rename.map_or(name, |(_, new)| new)
+    }
+
     /// Carries out `renames`.
     pub fn rename(&mut self, files: &mut [SourceFile]) {
         for (old, new) in &self.renames {

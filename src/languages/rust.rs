@@ -1,8 +1,9 @@
 //! Rust, without Cargo.
 
+use super::code::Code;
 use super::commands::{Commands, words};
 use super::definition::{Definition, LastWords, Probe};
-use super::dialect::{Reading, Trial};
+use super::fallback::{Reading, Trial};
 use super::names::{folder_of, joined};
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 use crate::model::{Cause, Obstacle};
@@ -79,7 +80,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let flag = (manifest.edition_flag(project.language)).filter(|_| project.language.is_stock);
     let mut recipe = Recipe::of(flag.as_slice(), &[project.main]);
     let name = manifest.crate_names().next();
-    let is_module = pattern!(r"\bmod\s+lib\b").is_match(&project.main.file.text()?);
+    let is_module = Code::new("", project.main.file.text()?.into(), None).has_tokens("mod lib");
     let library = find("lib.rs").or_else(|| find("../lib.rs"));
     if let Some((name, library)) = name
         .zip(library)

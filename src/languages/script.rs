@@ -2,47 +2,39 @@
 
 use std::collections::BTreeSet;
 
-use super::encoding::{Alphabet, recoded, with_unix_lines};
+use super::code::Code;
 use super::names::{base_name, stem};
 use super::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
+use crate::syntax::tokens::words;
 use crate::syntax::{EntryPoint, Outline};
-use crate::text::pattern;
 
 pub const FAMILY: &str = "script";
 
+/// Of a language with no grammar here. Its comments are taken to be those of C or of a shell.
 pub fn outline(name: &str, text: &str) -> Outline {
+    let code = Code::new(name, text.into(), None);
+    let words = Vec::from_iter(words(text));
+    let mut needs = BTreeSet::new();
+    for line in words.chunk_by(|_, next| !next.starts_line) {
+        let line = line.iter().map(|word| word.text);
+        let mut line = line.take_while(|word| *word != "#");
+        let imports =
+            |word: &str| matches!(word, "from" | "import" | "load") || word.starts_with("require");
+        if line.any(imports) {
+            let is_separator = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
+            let named = line.take_while(|word| !matches!(*word, ")" | ";"));
+            needs.extend(named.flat_map(|word| word.split(is_separator).map(str::to_owned)));
+        }
+    }
     Outline {
-        entry: (!text.trim().is_empty()).then(EntryPoint::default),
+        entry: (!words.is_empty()).then(EntryPoint::default),
         offers: vec![stem(name).to_owned()],
-        needs: imports(text),
-        runs_alone: pattern!(r"__main__|require\.main").is_match(text)
-            && pattern!(r"\binput\(|stdin|\bopen\(|readFileSync").is_match(text),
+        needs,
+        runs_alone: code.has_tokens("require . main")
+            && (code.has_tokens("stdin") || code.has_tokens("readFileSync")),
         ..Outline::default()
     }
-}
-
-/// Every word of the lines that import something.
-fn imports(text: &str) -> BTreeSet<String> {
-    let lines = pattern!(
-        r#"(?m)^[ \t]*(?:from|import|export .* from|\} from)\b.*|\b(?:require\w*|import|load)[ (]*["'][^"'\n]*"#
-    );
-    let statements = lines.find_iter(text).map(|found| found.as_str());
-    // What follows `from a import` are names in `a`, which only a package makes files of.
-    let modules = statements.map(|line| match line.split_once(" import ") {
-        Some((module, names)) if !module.ends_with('.') => {
-            [module, if names.contains("main") { "" } else { names }].join(" ")
-        }
-        _ => line.to_owned(),
-    });
-    let is_separator = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
-    modules
-        .flat_map(|line| {
-            line.split(is_separator)
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        })
-        .collect()
 }
 
 pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
@@ -68,13 +60,4 @@ fn package_names(project: &Project<'_>) -> Vec<(String, String)> {
         .filter(|_| is_imported && !is_module)
         .map(within)
         .collect()
-}
-
-pub fn mend(bytes: Vec<u8>, alphabet: &Alphabet) -> Vec<u8> {
-    recoded(with_unix_lines(bytes), alphabet, |bytes, likeliest| {
-        let mut first_lines = bytes.split(|&byte| byte == b'\n').take(2);
-        let declares_its_own = first_lines
-            .any(|line| line.starts_with(b"#") && memchr::memmem::find(line, b"coding").is_some());
-        (!declares_its_own).then_some(likeliest)
-    })
 }

@@ -98,6 +98,7 @@ impl SubmissionReport {
             findings: self.findings,
             notes: self.notes,
             builds: self.builds,
+            edits: self.edits,
             cases: self.cases,
             handed_in_outputs: outputs.map(|output| output.redacted(hidden)).collect(),
             rerun: self.rerun,

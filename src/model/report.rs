@@ -110,6 +110,9 @@ pub struct SubmissionReport {
     /// What the grader chose or mended, such as one of two `main`s. The student sees these.
     pub notes: Vec<String>,
     pub builds: Vec<BuildReport>,
+    /// What fallbacks have changed in the student's files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<SourceEdit>,
     /// One per entry of `Report::cases` and in that order, or none where nothing was judged.
     pub cases: Vec<CaseResult>,
     pub handed_in_outputs: Vec<HandedInOutput>,
@@ -230,6 +233,13 @@ pub struct BuildReport {
     /// The compiler's first errors, where it failed.
     pub errors: Option<Excerpt>,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceEdit {
+    pub file: String,
+    /// A unified diff, from the file as it was handed in.
+    pub diff: Excerpt,
 }
 
 /// A compile error at a line of a student's file.

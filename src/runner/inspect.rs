@@ -17,7 +17,7 @@ use crate::model::Verdict;
 use crate::model::{BuildReport, Doubt, Obstacle, SubmissionReport};
 use crate::rules::{self, Subject};
 use crate::sandbox::Bench;
-use crate::toolchain::NO_LANGUAGE;
+use crate::toolchain::{NO_LANGUAGE, doubt_about_pointers};
 
 const NO_OUTPUTS_YET: &str = "the output files to hand in are not here, so their points are left \
     out; `--save-outputs DIR` makes them";
@@ -92,8 +92,13 @@ impl Inspection<'_> {
             report.handed_in_outputs.push(output);
             evidence.findings.extend(mismatch.map(|it| (index, it)));
         }
+        let pointer = doubt_about_pointers(&files.root, &files.files);
         for part in self.parts {
-            let doubts = self.doubts_about(part).into_iter().flatten();
+            let doubts = self
+                .doubts_about(part, has_built(&part))
+                .into_iter()
+                .flatten();
+            let doubts = doubts.chain(pointer.clone());
             evidence
                 .doubts
                 .extend(doubts.map(|it| (part.cases.clone(), it)));
@@ -101,7 +106,7 @@ impl Inspection<'_> {
         Ok(())
     }
 
-    fn doubts_about(&self, part: &Part) -> Option<Vec<Doubt>> {
+    fn doubts_about(&self, part: &Part, has_built: bool) -> Option<Vec<Doubt>> {
         let judging = &self.cases[*part.cases.first()?].judging;
         let fixed_names = judging.input_file.iter().chain(&judging.output_file);
         let mut fixed_names: Vec<&str> = fixed_names.map(String::as_str).collect();
@@ -116,7 +121,7 @@ impl Inspection<'_> {
         }
         fixed_names.sort_unstable();
         fixed_names.dedup();
-        Some(part.plan()?.doubts(&fixed_names))
+        Some(part.plan()?.doubts(&fixed_names, has_built))
     }
 
     fn check_rules(

@@ -20,9 +20,10 @@ use super::places::locate;
 use super::raw::Evidence;
 use super::submission::Submission;
 use crate::assignment::Case;
-use crate::judge::{Attempt, Files, Judged, Step, explain_crash, explain_loop};
+use crate::judge::{Attempt, Checking, Files, Judged, Step, explain_crash, explain_loop};
 use crate::model::{
-    CaseResult, Cause, Detail, Obstacle, Points, SubmissionReport, Verdict, digest_of, shared,
+    CaseResult, Cause, Detail, Doubt, Obstacle, Points, Stands, SubmissionReport, Verdict,
+    digest_of, shared,
 };
 use crate::sandbox::Bench;
 use crate::toolchain::{BuildOutcome, Plan, Program};
@@ -288,6 +289,7 @@ impl Session<'_> {
             report.notes.extend(build.notes);
             report.staff_notes.extend(build.staff_notes);
             report.builds.push(build.report);
+            add_new(&mut report.edits, build.edits);
             evidence
                 .doubts
                 .extend(build.doubt.map(|it| (part.cases.clone(), it)));
@@ -305,6 +307,12 @@ impl Session<'_> {
             skip_after_failures(&self.links, &mut report.cases);
             for (case, judged) in results.iter().enumerate() {
                 let Some(judged) = judged else { continue };
+                if let Some(help) = judged.help.clone()
+                    && report.cases[case].verdict != Verdict::Skipped
+                {
+                    add_new(&mut report.notes, [help.note]);
+                    add_new(&mut report.edits, help.edits);
+                }
                 evidence
                     .doubts
                     .extend(judged.doubt.clone().map(|it| (vec![case], it)));
@@ -339,6 +347,12 @@ impl Session<'_> {
                     &results,
                 );
             }
+        }
+        // Which language a solution of their own may be in is for the staff to say, and they have.
+        if submission.is_staffs() || self.batch.checking == Checking::RunOnly {
+            let is_of_language =
+                |doubt: &Doubt| (doubt.cause, doubt.stands) == (Cause::OtherSystem, Stands::Always);
+            evidence.doubts.retain(|(_, doubt)| !is_of_language(doubt));
         }
         let is_unclear = |part: &&Part| {
             (evidence.doubts.iter())
@@ -386,6 +400,15 @@ impl Session<'_> {
 impl Open {
     fn part_of(&self, case: usize) -> Option<usize> {
         (self.parts.iter()).position(|part| part.cases.binary_search(&case).is_ok())
+    }
+}
+
+/// Several parts and cases may have needed the same fallback.
+fn add_new<T: PartialEq>(all: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    for item in more {
+        if !all.contains(&item) {
+            all.push(item);
+        }
     }
 }
 

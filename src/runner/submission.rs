@@ -135,6 +135,7 @@ impl Submission {
         let (build, program) = part
             .context("there is no program")?
             .build(judge.tools, launcher)?;
+        let program = program.map(|program| program.keeping(files));
         Ok(program.ok_or_else(|| build.unwrap_or_default().errors().to_owned()))
     }
 }

@@ -12,6 +12,8 @@ pub struct Outline {
     pub needs: BTreeSet<String>,
     /// The files that it includes, as it spells them.
     pub includes: BTreeSet<String>,
+    /// Those of `includes` that stand in angle brackets.
+    pub angled: BTreeSet<String>,
     pub public_type: Option<String>,
     /// A script that reads input under a `__main__` guard is a program, even if it is imported.
     pub runs_alone: bool,

@@ -1,6 +1,5 @@
-//! Builds one recipe, in one dialect after another.
+//! Builds one recipe, first as it is and then with the fixes that its errors call for.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::{fs, io};
@@ -8,7 +7,9 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 
 use super::executable::is_binary;
+use super::fallback::MOST_FIXES;
 use super::files::{BUILD_FOLDER, OUTPUT, create, files_below};
+use super::outcome::Record;
 use super::plan::{Compilation, Plan};
 use super::prebuilt::Prebuilder;
 use super::warm::WarmCompilers;
@@ -16,14 +17,11 @@ use super::workshop::{Compiled, Workshop, run_compiler};
 use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::languages::names::as_argument;
 use crate::languages::{
-    Code, Prebuilt, Recipe, SourceFile, Step, Trial, Values, expand, memory_values,
+    Fix, Prebuilt, Recipe, SourceFile, Trial, Trust, Values, expand, memory_values,
 };
 use crate::model::BuildReport;
 use crate::sandbox::{Job, Launcher, Scratch, open_left_file};
-use crate::text::shell_line;
-
-/// More than any real program has needed.
-const MOST_STEPS: usize = 10;
+use crate::text::{pattern, shell_line};
 
 /// A plan, and where it is built.
 #[derive(Clone, Copy)]
@@ -39,76 +37,74 @@ pub struct Site<'a> {
 pub struct Attempt {
     pub report: BuildReport,
     pub compiled: Compiled,
-    pub steps: Vec<Step>,
-    /// The names of the steps that did not help.
+    pub record: Record,
+    /// The names of the fixes that did not help.
     pub dropped: Vec<String>,
-    pub code: BTreeMap<String, Code>,
     pub folder: Scratch,
 }
 
 impl Site<'_> {
-    /// The first dialect that builds, or else the one that came nearest.
-    pub fn climb(&self, recipe: &Recipe, launcher: &mut Launcher) -> Result<Attempt> {
+    /// The first attempt that builds, or else the one that came nearest.
+    pub fn build_with_fallbacks(
+        &self,
+        recipe: &Recipe,
+        launcher: &mut Launcher,
+    ) -> Result<Attempt> {
         let language = &self.compilation.toolchain.language;
-        let mut best = self.attempt(recipe, Vec::new(), launcher)?;
-        let mut tried: Vec<Step> = Vec::new();
-        while tried.len() < MOST_STEPS && best.compiled.stopped.is_none() {
-            let is_new = |step: &Step| {
-                !tried.contains(step) && (step.flags.is_empty() || language.takes_flags())
-            };
-            let offered = self.examine(&best, |trial| {
-                let mut steps = language.definition.steps.iter().filter_map(|it| it(trial));
-                steps.find(is_new)
-            });
-            let Some(step) = offered else { break };
-            let steps = [&best.steps[..], std::slice::from_ref(&step)].concat();
-            let mut next = self.attempt(recipe, steps, launcher)?;
+        let mut best = self.attempt(recipe, self.compilation.arranged.fixes.clone(), launcher)?;
+        let mut tried: Vec<Fix> = Vec::new();
+        while !best.compiled.succeeded
+            && best.compiled.stopped.is_none()
+            && tried.len() < MOST_FIXES
+            && let Some(fix) = self.examine(&best, |trial| language.next_fix(trial, &tried))
+        {
+            let fixes = [&best.record.fixes[..], std::slice::from_ref(&fix)].concat();
+            let mut next = self.attempt(recipe, fixes, launcher)?;
             let is_nearer = next.compiled.stopped.is_none()
-                && (!step.is_trade || distance(&next.compiled) < distance(&best.compiled));
-            if next.compiled.succeeded || !best.compiled.succeeded && is_nearer {
+                && (fix.trust != Trust::Dialect
+                    || distance(&next.compiled) < distance(&best.compiled));
+            if next.compiled.succeeded || is_nearer {
                 next.dropped = best.dropped;
                 best = next;
             } else {
-                best.dropped.push(step.name.clone());
+                best.dropped.push(fix.name.clone());
             }
-            tried.push(step);
+            tried.push(fix);
         }
         Ok(best)
     }
 
-    /// Shows an attempt to its language.
+    /// Shows a failed attempt to its language.
     pub fn examine<T>(&self, attempt: &Attempt, look: impl FnOnce(&Trial<'_>) -> T) -> T {
-        let toolchain = &self.compilation.toolchain;
-        let renamed = self
-            .compilation
-            .arranged
-            .renames
-            .iter()
-            .find(|it| it.0 == self.plan.main);
-        look(&Trial {
-            language: &toolchain.language,
-            release: &|| toolchain.release(),
-            main: renamed.map_or(&self.plan.main, |it| &it.1),
-            files: &self.plan.files,
-            code: &attempt.code,
-            steps: &attempt.steps,
-            is_built: attempt.compiled.succeeded,
-            output: &toolchain.as_gcc(&attempt.compiled.text()),
-        })
+        let record = &attempt.record;
+        let code = self.plan.code(&record.files, &record.fixes);
+        (self.compilation).examine(self.plan, (record, &code), None, look)
+    }
+
+    /// What later fallbacks need to know of a build.
+    pub fn record(&self, files: Vec<String>, fixes: Vec<Fix>, compiled: &Compiled) -> Record {
+        let said = compiled.text();
+        let mut output = self.compilation.toolchain.as_gcc(&said).into_owned();
+        if compiled.succeeded {
+            let warnings = output.split_inclusive('\n');
+            output = warnings.filter(|line| line.contains("warning: ")).collect();
+        }
+        Record {
+            files,
+            fixes,
+            output,
+        }
     }
 
     fn attempt(
         &self,
         recipe: &Recipe,
-        steps: Vec<Step>,
+        fixes: Vec<Fix>,
         launcher: &mut Launcher,
     ) -> Result<Attempt> {
         let (toolchain, folder) = (&self.compilation.toolchain, self.copy()?);
-        for (name, text) in steps.iter().flat_map(|it| &it.files) {
-            create(&folder.join(name))?.write_all(text)?;
-        }
-        let code = self.code_of(recipe, &folder);
-        let (language, values) = (&toolchain.language, self.values(recipe, &steps));
+        write_files(&fixes, &folder)?;
+        let (language, values) = (&toolchain.language, self.values(recipe, &fixes));
         let job_of = |command: &[String]| {
             let mut job = toolchain.build_job(command, &values, &folder, self.workshop.bounds)?;
             // Go ignores a `go.mod` that lies in the temporary folder itself.
@@ -124,7 +120,7 @@ impl Site<'_> {
             let mut job = job_of(&language.build)?;
             self.supply(&self.compilation.arranged.prebuilt, &mut job, launcher);
             // What was prepared holds for the course's flags alone.
-            let is_usual = steps.iter().all(|it| it.flags.is_empty())
+            let is_usual = fixes.iter().all(|fix| fix.arguments.is_empty())
                 && !(recipe.arguments.iter())
                     .any(|it| it.starts_with("-D") || it.starts_with("-std"));
             let mut quick = job.clone();
@@ -142,10 +138,9 @@ impl Site<'_> {
         let command = expand(&language.build, &toolchain.with_own(&values));
         Ok(Attempt {
             report: report(&language.name, recipe.files.clone(), &command),
+            record: self.record(recipe.files.clone(), fixes, &compiled),
             compiled,
-            steps,
             dropped: Vec::new(),
-            code,
             folder,
         })
     }
@@ -189,23 +184,6 @@ impl Site<'_> {
         }
     }
 
-    /// The student's files that are part of this build, as they lie in `folder`.
-    fn code_of(&self, recipe: &Recipe, folder: &Path) -> BTreeMap<String, Code> {
-        let arranged = &self.compilation.arranged;
-        let renamed = |name: &'_ String| {
-            arranged
-                .renames
-                .iter()
-                .find(|it| it.0 == *name)
-                .map_or(name.clone(), |it| it.1.clone())
-        };
-        let names = recipe.files.iter().chain(&arranged.included).map(renamed);
-        let own = names.filter(|name| !self.plan.is_supplied(name));
-        own.filter_map(|name| Some((fs::read(folder.join(&name)).ok()?, name)))
-            .map(|(bytes, name)| (name, Code::new(bytes)))
-            .collect()
-    }
-
     pub fn copy(&self) -> Result<Scratch> {
         let folder = self.workshop.sandbox.new_folder()?;
         // Old products would pass for new ones.
@@ -223,8 +201,8 @@ impl Site<'_> {
         Ok(folder)
     }
 
-    fn values(&self, recipe: &Recipe, steps: &[Step]) -> Values {
-        let flags = steps.iter().flat_map(|it| &it.flags);
+    fn values(&self, recipe: &Recipe, fixes: &[Fix]) -> Values {
+        let flags = fixes.iter().flat_map(|fix| &fix.arguments);
         let mut values = memory_values(self.workshop.bounds.memory);
         values.extend([
             ("sources", flags.chain(&recipe.arguments).cloned().collect()),
@@ -243,22 +221,25 @@ impl Site<'_> {
                 io::copy(&mut file, &mut create(&into.join(name))?)?;
             }
         }
-        let runs_source = self.compilation.toolchain.language.runs_source();
-        let mut files = attempt
-            .steps
-            .iter()
-            .flat_map(|it| &it.files)
-            .filter(|_| runs_source);
-        files.try_for_each(|(name, text)| create(&into.join(name))?.write_all(text))
+        if self.compilation.toolchain.language.runs_source() {
+            write_files(&attempt.record.fixes, into)?;
+        }
+        Ok(())
     }
 }
 
-/// How far a build is from its end. The linker comes last.
-fn distance(compiled: &Compiled) -> (bool, usize) {
+fn write_files(fixes: &[Fix], folder: &Path) -> io::Result<()> {
+    let mut files = fixes.iter().flat_map(|fix| &fix.files);
+    files.try_for_each(|(name, text)| create(&folder.join(name))?.write_all(text))
+}
+
+/// How far a build is from its end. The compiler's own start comes first, and the linker last.
+fn distance(compiled: &Compiled) -> (bool, bool, usize) {
     let text = compiled.text();
     (
+        pattern!(r"(?m)^cc1\w*: (?:fatal )?error").is_match(&text),
         !is_link_failure(&text),
-        text.lines().filter(|it| is_error(it)).count(),
+        text.lines().filter(|line| is_error(line)).count(),
     )
 }
 

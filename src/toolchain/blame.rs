@@ -1,5 +1,6 @@
-//! Whose fault a failed build is. Only the student's is a `CE` with no doubt.
+//! Whose fault a failure is, once no fallback is left. Only the student's leaves no doubt.
 
+use super::doubts::LFS_POINTER;
 use super::executable::is_program;
 use super::plan::{Compilation, Plan};
 use super::workshop::Compiled;
@@ -22,7 +23,8 @@ pub fn blame(
     let doubt = |cause: Cause, reason: String| Some(cause.doubt(Stands::Always, reason));
     let (definition, output) = (compilation.toolchain.language.definition, trial.output);
     let is_used = |it: &&SourceFile| {
-        !it.supplied && (it.name == trial.main || trial.code.contains_key(&it.name))
+        !it.supplied
+            && (it.name == trial.main || trial.code.iter().any(|code| code.name == it.name))
     };
     if let Some((file, kind)) = plan
         .files
@@ -66,10 +68,12 @@ pub fn blame(
         Reading::Doubtful(cause, reason) => doubt(cause, reason),
         Reading::Unclear => {
             let file = plan.files.iter().find(|it| shows_a_build(it));
-            let is_foreign = trial.steps.iter().any(|it| it.doubt.is_some());
+            let is_foreign = trial.fixes.iter().any(|fix| fix.trust.doubt().is_some());
             let evidence = file.map(|it| printable(&it.name));
             let evidence = evidence.or_else(|| is_foreign.then(|| "its style".to_owned()))?;
-            definition.grammar.filter(|&it| trial.parses(it))?;
+            if !trial.parses() {
+                return None;
+            }
             doubt(
                 Cause::OtherSystem,
                 format!(
@@ -80,8 +84,16 @@ pub fn blame(
     }
 }
 
+pub fn blame_run(compilation: &Compilation, trial: &Trial<'_>) -> Option<Doubt> {
+    let definition = compilation.toolchain.language.definition;
+    match (definition.read_failure)(trial) {
+        Reading::Doubtful(cause, reason) => Some(cause.doubt(Stands::UnlessAllPass, reason)),
+        Reading::Mistake | Reading::Unclear => too_new(compilation, trial, Stands::UnlessAllPass),
+    }
+}
+
 /// Where the code uses what came after the installed release.
-pub fn too_new(compilation: &Compilation, trial: &Trial<'_>, stands: Stands) -> Option<Doubt> {
+fn too_new(compilation: &Compilation, trial: &Trial<'_>, stands: Stands) -> Option<Doubt> {
     let language = &compilation.toolchain.language;
     let needed = (language.definition.release_needed)(trial)?;
     let installed = Some((trial.release)()).filter(|&it| it < needed)?;
@@ -110,6 +122,7 @@ fn real_kind(file: &SourceFile) -> Option<&'static str> {
     let text = String::from_utf8_lossy(&head);
     let starts = [
         ("{\\rtf", "a rich text (RTF) document"),
+        (LFS_POINTER, "a Git LFS pointer"),
         ("%PDF", "a PDF document"),
         ("PK\x03\x04", "a Word document or a zip archive"),
     ];

@@ -73,8 +73,7 @@ impl Builder<'_> {
                 outcome
             }
         };
-        let program =
-            (!outcome.has_failed()).then(|| Program::install(plan, &outcome.report.files, folder));
+        let program = (!outcome.has_failed()).then(|| Program::install(plan, &outcome, folder));
         let program = program.transpose().context("cannot copy the program")?;
         Ok(Built { outcome, program })
     }
@@ -87,7 +86,10 @@ fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Build
     let mut of_makefile = None;
     if let Some(makefile) = &site.compilation.makefile {
         match make::make(makefile, site, into, launcher)? {
-            Made::Program(report) => return Ok(BuildOutcome::built(report, Vec::new())),
+            Made::Program(report, record) => {
+                let outcome = BuildOutcome::built(report, Vec::new());
+                return Ok(BuildOutcome { record, ..outcome });
+            }
             Made::Trespass(attempt) => return Ok(BuildOutcome::failed(site, *attempt, Vec::new())),
             Made::Nothing { note, recipe } => {
                 notes.push(note);
@@ -96,11 +98,11 @@ fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Build
             }
         }
     }
-    // Of those that build, one that needs no stand-in is better: a leftover may be what needs it.
+    // Of those that build, one that imitates no other system is better: a leftover may be what needs it.
     let (mut built, mut failed): (Option<(Attempt, &Recipe)>, Option<Attempt>) = (None, None);
     for recipe in &recipes {
-        let attempt = site.climb(recipe, launcher)?;
-        let is_sure = attempt.steps.iter().all(|it| it.doubt.is_none());
+        let attempt = site.build_with_fallbacks(recipe, launcher)?;
+        let is_sure = attempt.record.doubtful_fixes().next().is_none();
         let is_final = attempt.compiled.stopped.is_some() || attempt.compiled.succeeded && is_sure;
         if attempt.compiled.succeeded && (is_sure || built.is_none()) {
             is_guess = site.compilation.makefile.is_some() && Some(recipe) != of_makefile.as_ref();

@@ -1,6 +1,5 @@
 //! Building with a student's Makefile.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
@@ -9,6 +8,7 @@ use anyhow::{Result, anyhow};
 use super::attempt::{Attempt, Site, report};
 use super::executable::{has_run_bit, is_binary};
 use super::files::{OUTPUT, create, files_below};
+use super::outcome::Record;
 use super::workshop::{Compiled, run_compiler};
 use crate::languages::names::{as_argument, base_name, folder_of, is_leftover, joined};
 use crate::languages::{self, Recipe, SourceFile};
@@ -17,7 +17,7 @@ use crate::sandbox::{Launcher, open_left_file};
 use crate::text::pattern;
 
 pub enum Made {
-    Program(BuildReport),
+    Program(BuildReport, Record),
     /// A Makefile written for another machine is no reason for a zero. One that pries is.
     Trespass(Box<Attempt>),
     Nothing {
@@ -102,7 +102,9 @@ fn built_program(folder: &Path) -> Option<String> {
 pub fn make(makefile: &str, site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Made> {
     let language = &site.compilation.toolchain.language;
     let mut note = format!("the course's way to build was used, and not that of {makefile}");
-    if !language.is_prescribed() {
+    if !site.compilation.arranged.fixes.is_empty() {
+        note = format!("a fallback needs the sources of {makefile} to be compiled without it");
+    } else if !language.is_prescribed() {
         let mut sources = site.plan.file_names();
         sources.retain(|name| is_source(name, site));
         let sources = sources.into_iter().map(str::to_owned).collect();
@@ -114,22 +116,21 @@ pub fn make(makefile: &str, site: Site<'_>, into: &Path, launcher: &mut Launcher
         // Its default rule may go on to run the program, which then asks for input without end.
         let program =
             built_program(&folder).filter(|_| compiled.succeeded || compiled.stopped.is_some());
+        let record = site.record(report.files.clone(), Vec::new(), &compiled);
         if let Some(mut program) = program.and_then(|name| open_left_file(&folder, &name)) {
             io::copy(&mut program, &mut create(&into.join(OUTPUT))?)?;
-            return Ok(Made::Program(report));
+            return Ok(Made::Program(report, record));
         }
         if was_denied_reading(&compiled.output) {
             let compiled = Compiled {
                 succeeded: false,
                 ..compiled
             };
-            let (steps, dropped, code) = (Vec::new(), Vec::new(), BTreeMap::new());
             return Ok(Made::Trespass(Box::new(Attempt {
                 report,
                 compiled,
-                steps,
-                dropped,
-                code,
+                record,
+                dropped: Vec::new(),
                 folder,
             })));
         }

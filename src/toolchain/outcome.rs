@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::attempt::{Attempt, Site};
-use super::blame::{blame, too_new};
+use super::blame::blame;
+use crate::languages::Fix;
 use crate::languages::diagnostics::first_errors;
-use crate::model::{BuildReport, Diagnostic, Doubt, Stands};
+use crate::model::{BuildReport, Diagnostic, Doubt, SourceEdit, Stands};
 
 /// What a report calls the language of a program that came without source.
 pub const NO_LANGUAGE: &str = "executable";
@@ -14,12 +15,33 @@ pub const NO_LANGUAGE: &str = "executable";
 pub struct BuildOutcome {
     pub report: BuildReport,
     pub notes: Vec<String>,
+    pub edits: Vec<SourceEdit>,
     /// Those on lines of the student's, where it has built.
     pub warnings: Vec<Diagnostic>,
     /// These may quote a hidden file.
     pub staff_notes: Vec<String>,
     /// Why the failure may not be the student's, or what was guessed to make it build.
     pub doubt: Option<Doubt>,
+    pub(super) record: Record,
+}
+
+/// What a later fallback needs to know of a build. It may quote a hidden file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub files: Vec<String>,
+    pub fixes: Vec<Fix>,
+    /// What the compiler said, in gcc's words. Of a build that succeeded, the warnings.
+    pub output: String,
+}
+
+impl Record {
+    pub fn doubtful_fixes(&self) -> impl Iterator<Item = &Fix> {
+        self.fixes.iter().filter(|fix| fix.trust.doubt().is_some())
+    }
+}
+
+fn names_of<'a>(fixes: impl IntoIterator<Item = &'a Fix>) -> String {
+    Vec::from_iter(fixes.into_iter().map(|fix| fix.name.as_str())).join("; ")
 }
 
 impl BuildOutcome {
@@ -34,27 +56,23 @@ impl BuildOutcome {
     /// Of an attempt that has built.
     pub(super) fn of(site: Site<'_>, attempt: Attempt, notes: Vec<String>) -> Self {
         let language = &site.compilation.toolchain.language;
-        let imitating = || attempt.steps.iter().filter(|it| it.doubt.is_some());
-        let doubts = imitating().filter_map(|it| it.doubt);
+        let imitating = || attempt.record.doubtful_fixes();
+        let doubts = imitating().filter_map(|fix| fix.trust.doubt());
         let doubt = doubts
-            .min_by_key(|it| it.1 != Stands::Always)
+            .min_by_key(|(_, stands)| *stands)
             .map(|(cause, stands)| {
-                let names: Vec<_> = imitating().map(|it| it.name.as_str()).collect();
-                // A stand-in may have let pass what the course's flags are there to refuse.
-                let is_strict =
-                    language.has_flag("-Werror") || language.has_flag("-pedantic-errors");
-                let reason = format!(
-                    "{}, and was built with {}",
-                    cause.meaning(),
-                    names.join("; ")
-                );
-                cause.doubt(if is_strict { Stands::Always } else { stands }, reason)
+                let names = names_of(imitating());
+                let reason = format!("{}, and was built with {names}", cause.meaning());
+                // A compatibility header may have let pass what the course's flags are there to refuse.
+                cause.doubt(
+                    if language.is_strict() {
+                        Stands::Always
+                    } else {
+                        stands
+                    },
+                    reason,
+                )
             });
-        let is_new = || {
-            site.examine(&attempt, |it| {
-                too_new(site.compilation, it, Stands::UnlessAllPass)
-            })
-        };
         let own = Vec::from_iter(site.plan.own_code().map(|it| it.name.as_str()));
         let as_errors = attempt.compiled.text().replace("warning:", "error:");
         let warnings = language.definition.diagnostics(&as_errors, &own);
@@ -65,14 +83,16 @@ impl BuildOutcome {
             .find_map(left_to_chance);
         Self {
             warnings,
-            doubt: doubt.or_else(is_new),
+            doubt,
             notes: [
                 site.compilation.arranged.notes.clone(),
                 notes,
-                Vec::from_iter(dialects(&attempt).into_iter().chain(chance)),
+                Vec::from_iter(tried(&attempt).into_iter().chain(chance)),
             ]
             .concat(),
             report: site.plan.without_hidden_names(attempt.report),
+            edits: site.plan.edits(&attempt.record.fixes),
+            record: attempt.record,
             staff_notes: Vec::new(),
         }
     }
@@ -88,12 +108,13 @@ impl BuildOutcome {
         let notes = [
             compilation.arranged.notes.clone(),
             notes,
-            Vec::from_iter(dialects(&attempt)),
+            Vec::from_iter(tried(&attempt)),
         ]
         .concat();
         let Attempt {
             mut report,
             compiled,
+            record,
             ..
         } = attempt;
         let mut errors = first_errors(&compiled.output);
@@ -108,9 +129,16 @@ impl BuildOutcome {
             notes,
             warnings: Vec::new(),
             staff_notes: Vec::new(),
+            edits: plan.edits(&record.fixes),
+            record,
             // Another file may be the program, and build.
             doubt: doubt.or_else(|| plan.main_doubt.clone()),
         }
+    }
+
+    /// The names of the fixes that it has, and that `earlier` lacks.
+    pub fn fixes_since(&self, earlier: &Self) -> String {
+        names_of(self.record.fixes.iter().skip(earlier.record.fixes.len()))
     }
 
     pub fn has_failed(&self) -> bool {
@@ -146,10 +174,9 @@ fn left_to_chance(
     ))
 }
 
-/// Which dialects were tried after the usual one, and which built it.
-fn dialects(attempt: &Attempt) -> Option<String> {
-    let kept: Vec<_> = attempt.steps.iter().map(|it| it.name.as_str()).collect();
-    let (kept, dropped) = (kept.join("; "), attempt.dropped.join("; "));
+/// Which fixes were tried, and which built it.
+fn tried(attempt: &Attempt) -> Option<String> {
+    let (kept, dropped) = (names_of(&attempt.record.fixes), attempt.dropped.join("; "));
     match (
         attempt.compiled.succeeded,
         kept.is_empty(),

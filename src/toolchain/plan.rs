@@ -10,7 +10,7 @@ use super::locate::Toolchain;
 use super::surroundings::Surroundings;
 use crate::languages::names::{base_name, folder_of, has_ending, stem};
 use crate::languages::{
-    Alphabet, Arrangement, Language, Sanitizer, SourceFile, expand, with_unix_lines, words,
+    Alphabet, Arrangement, Fix, Language, Sanitizer, SourceFile, expand, with_unix_lines, words,
 };
 use crate::model::{BuildReport, Doubt};
 use crate::text::head_of;
@@ -129,6 +129,15 @@ impl Plan {
         })
     }
 
+    /// The same program, with `fixes` from the start.
+    pub(super) fn with_fixes(&self, fixes: Vec<Fix>) -> Self {
+        let mut plan = self.clone();
+        if let Kind::Source(compilation) = &mut plan.kind {
+            compilation.arranged.fixes = fixes;
+        }
+        plan
+    }
+
     /// Copies the files that `wanted` accepts into `folder`, but for those that a build has put there.
     pub(super) fn copy_files(
         &self,
@@ -138,18 +147,12 @@ impl Plan {
         let is_due = |file: &&SourceFile| wanted(file) && !folder.join(&file.name).exists();
         for file in self.files.iter().filter(is_due) {
             let mut copy = create(&folder.join(&file.name))?;
-            match self
-                .compilation()
-                .filter(|it| it.toolchain.language.reads(&file.name))
-            {
-                Some(it) => copy.write_all(&(it.toolchain.language.definition.mend)(
-                    fs::read(&file.path)?,
-                    &it.alphabet,
-                ))?,
-                None if is_windows_script(file) => {
-                    copy.write_all(&with_unix_lines(fs::read(&file.path)?))?
-                }
-                None => drop(io::copy(&mut File::open(&file.path)?, &mut copy)?),
+            // The built-in languages take any line ends, but an added one may be a shell's.
+            let is_added = |it: &Language| it.definition.name.is_empty() && it.owns(&file.name);
+            if self.language().is_some_and(is_added) || is_windows_script(file) {
+                copy.write_all(&with_unix_lines(fs::read(&file.path)?))?;
+            } else {
+                io::copy(&mut File::open(&file.path)?, &mut copy)?;
             }
         }
         let Some(Compilation {

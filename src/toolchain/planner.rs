@@ -222,15 +222,7 @@ impl Planner {
         })))
     }
 
-    /// It matters only to code that is not all ASCII.
-    pub(super) fn alphabet_for(&self, units: &[Unit<'_>]) -> Alphabet {
-        if units
-            .iter()
-            .flat_map(|it| it.file.text())
-            .all(|it| it.is_ascii())
-        {
-            return Alphabet::default();
-        }
+    pub(super) fn alphabet_for(&self, _: &[Unit<'_>]) -> Alphabet {
         let sample = || {
             let mut lines = Vec::new();
             for file in &self.expected {

@@ -1,5 +1,6 @@
 //! A program that is ready to run.
 
+use std::any::Any;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,16 +9,17 @@ use std::{env, io};
 use anyhow::{Context, Result};
 
 use super::data::data_files;
+use super::fallback::Origin;
 use super::files::{BUILD_FOLDER, OUTPUT, copy};
 use super::locate::Toolchain;
+use super::outcome::BuildOutcome;
 use super::plan::{Kind, Plan};
 use super::surroundings::Surroundings;
 use super::unbuilt::Unbuilt;
 use crate::languages::names::base_name;
-use crate::languages::{LastWords, SourceFile, Values, memory_values};
+use crate::languages::{Code, LastWords, Start, Values, memory_values};
 use crate::sandbox::{Bounds, Job, Scratch};
 
-#[derive(Debug)]
 pub struct Program {
     command: Command,
     /// Holds its files.
@@ -26,9 +28,12 @@ pub struct Program {
     data_files: Vec<(String, String)>,
     /// Whether its code may print what looks like an uncaught error.
     pub prints_errors: bool,
+    /// None where nothing was planned.
+    pub(super) origin: Option<Box<Origin>>,
+    /// Keeps the files that a fallback would be built from.
+    _sources: Option<Box<dyn Any + Send + Sync>>,
 }
 
-#[derive(Debug)]
 enum Command {
     Plain(Vec<OsString>, Surroundings),
     Toolchain(Arc<Toolchain>, Values),
@@ -46,6 +51,8 @@ impl Program {
             folder: None,
             data_files: Vec::new(),
             prints_errors: false,
+            origin: None,
+            _sources: None,
         })
     }
 
@@ -64,15 +71,18 @@ impl Program {
             folder: Some(folder),
             data_files: names.collect(),
             prints_errors: false,
+            origin: None,
+            _sources: None,
         })
     }
 
     /// Completes `folder`, which holds whatever the build made.
     pub(super) fn install(
         plan: &Plan,
-        built_files: &[String],
+        outcome: &BuildOutcome,
         folder: Scratch,
     ) -> io::Result<Self> {
+        let (built_files, fixes) = (&outcome.report.files, &outcome.record.fixes);
         let path = |name: &str| folder.join(name).to_string_lossy().into_owned();
         let command = match &plan.kind {
             Kind::Executable(interpreter, surroundings) => {
@@ -81,17 +91,20 @@ impl Program {
             }
             Kind::Source(compilation) => {
                 let sources = built_files.iter().map(|name| path(name)).collect();
+                let mut main = compilation.arranged.starter.unwrap_or(&plan.main);
+                let (mut class, mut encoding) = (plan.class(), "UTF-8");
+                for start in fixes.iter().filter_map(|fix| fix.start.as_ref()) {
+                    match start {
+                        Start::Script(script) => main = script,
+                        Start::Class(other) => class.clone_from(other),
+                        Start::Encoding(other) => encoding = other,
+                    }
+                }
                 let values = vec![
-                    (
-                        "main",
-                        vec![path(compilation.arranged.starter.unwrap_or(&plan.main))],
-                    ),
-                    (
-                        "encoding",
-                        vec![compilation.alphabet.encoding().name().to_owned()],
-                    ),
+                    ("main", vec![path(main)]),
+                    ("encoding", vec![encoding.to_owned()]),
                     ("sources", sources),
-                    ("class", vec![plan.class()]),
+                    ("class", vec![class]),
                     ("output", vec![path(OUTPUT)]),
                     ("build", vec![path(BUILD_FOLDER)]),
                 ];
@@ -102,6 +115,7 @@ impl Program {
         let imitations = plan
             .language()
             .map_or(&[][..], |it| it.definition.last_words.imitations);
+        let imitates = |code: &Code| imitations.iter().any(|tokens| code.has_tokens(tokens));
         let needs_all = plan.language().is_none_or(|it| it.runs_source());
         plan.copy_files(&folder, &|file| {
             needs_all || data_files.iter().any(|it| it.1 == file.name)
@@ -110,12 +124,24 @@ impl Program {
             command,
             folder: Some(folder),
             data_files,
-            prints_errors: imitations.iter().any(|it| {
-                plan.own_code()
-                    .flat_map(SourceFile::text)
-                    .any(|text| text.contains(it))
-            }),
+            prints_errors: !imitations.is_empty()
+                && plan.code(&outcome.record.files, &[]).iter().any(imitates),
+            origin: Some(Box::new(Origin::new(plan, outcome))),
+            _sources: None,
         })
+    }
+
+    /// For a program that outlives whoever has planned it from `sources`.
+    pub fn keeping(self, sources: impl Any + Send + Sync) -> Self {
+        Self {
+            _sources: Some(Box::new(sources)),
+            ..self
+        }
+    }
+
+    /// Of the build that made it.
+    pub fn outcome(&self) -> Option<&BuildOutcome> {
+        Some(&self.origin.as_ref()?.outcome)
     }
 
     /// None for a binary or script, which does not say what it runs on.

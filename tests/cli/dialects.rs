@@ -8,7 +8,7 @@ const NEWER: &str = "AUTOGRADE_NEWER_TOOLCHAINS";
 /// A student's id, what is to come of the work, and its files.
 pub type Student<'a> = (&'a str, &'a str, Vec<(&'a str, String)>);
 
-fn newer_path() -> Option<String> {
+pub fn newer_path() -> Option<String> {
     let folder = std::env::var(NEWER).ok();
     let path = folder.map(|it| format!("{it}/bin:{}", std::env::var("PATH").unwrap()));
     (path.is_some() || skip(&format!("needs {NEWER}"))).then_some(path?)
@@ -47,7 +47,7 @@ pub fn grade(lab: &Lab, students: &[Student<'_>]) -> Outcome {
 }
 
 #[track_caller]
-fn on_both(settings: &str, students: &[Student<'_>]) -> Outcome {
+pub fn on_both(settings: &str, students: &[Student<'_>]) -> Outcome {
     let mut lab = Lab::new();
     lab.settings(settings);
     let outcome = grade(&lab, students);
@@ -251,7 +251,7 @@ fn the_courses_standard_and_flags_hold_in_every_dialect() {
 }
 
 #[test]
-fn c_for_windows_is_built_with_stand_ins() {
+fn c_for_windows_is_built_with_compatibility_headers() {
     let outcome = on_both(
         "",
         &[
@@ -483,8 +483,13 @@ fn python_2_and_packages_run() {
     on_both(
         "",
         &[
-            one("two", "AC", "main.py", old),
-            one("two-names", "AC", "main.py", "raw_input()\nprint('ok')"),
+            one("two", "other-system: AC", "main.py", old),
+            one(
+                "two-names",
+                "other-system: AC",
+                "main.py",
+                "raw_input()\nprint('ok')",
+            ),
             one("two-wrong", "other-system: WA", "main.py", "print 'no'"),
             rare("two-chevron", "import sys; print >>sys.stderr, 1"),
             rare("two-raise", "if 0: raise ValueError, 'no'"),

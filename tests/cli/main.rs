@@ -21,6 +21,7 @@ mod dialects;
 mod downloads;
 mod endless;
 mod examples;
+mod fallbacks;
 mod gradescope;
 mod handout;
 mod honest;

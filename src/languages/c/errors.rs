@@ -1,9 +1,11 @@
 //! What gcc's errors say about the code.
 
-use crate::languages::dialect::{Reading, Release, Trial, latest};
-use crate::model::Cause;
-use crate::syntax::tokens::words;
-use crate::syntax::{Grammar, parse, walk};
+use regex_lite::Regex;
+
+use super::edits::{outlived_loop, returns_no_object};
+use crate::languages::code::{Code, ancestors};
+use crate::languages::fallback::{Reading, Release, Trial, latest};
+use crate::model::{Cause, Verdict};
 use crate::text::pattern;
 
 pub const STANDARD_HEADERS: &str = "assert.h ctype.h errno.h float.h inttypes.h limits.h locale.h \
@@ -23,6 +25,27 @@ pub fn messages(output: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+pub fn has_error(trial: &Trial<'_>, pattern: &Regex) -> bool {
+    messages(trial.output).any(|message| pattern.is_match(message))
+}
+
+/// The first group of each error that matches.
+pub fn named_in_errors<'a>(trial: &Trial<'a>, pattern: &Regex) -> Vec<&'a str> {
+    let found = messages(trial.output).filter_map(|message| pattern.captures(message)?.get(1));
+    found.map(|group| group.as_str()).collect()
+}
+
+pub fn misses_one_of(names: &str, trial: &Trial<'_>) -> bool {
+    let mut missed = messages(trial.output).filter_map(unknown_name);
+    missed.any(|name| names.split(' ').any(|known| known == name))
+}
+
+/// `header` has its quotes or angle brackets, and may be in any letter case.
+pub fn includes(trial: &Trial<'_>, header: &str) -> bool {
+    let mut included = trial.code.iter().flat_map(Code::includes);
+    included.any(|name| name.eq_ignore_ascii_case(header))
+}
+
 /// The name that a message misses.
 pub fn unknown_name(message: &str) -> Option<&str> {
     let shapes = pattern!(
@@ -34,9 +57,9 @@ pub fn unknown_name(message: &str) -> Option<&str> {
 
 /// Whether the code only ever calls it or gives it arguments, so that it is no forgotten variable.
 pub fn is_only_called(name: &str, trial: &Trial<'_>) -> bool {
-    trial.code.values().all(|code| {
-        let mut pairs = words(&code.ascii).zip(words(&code.ascii).skip(1));
-        pairs.all(|(word, next)| word.text != name || matches!(next.text, "(" | "<" | ">"))
+    trial.code.iter().all(|code| {
+        (code.tokens().array_windows())
+            .all(|[token, next]| *token != name || matches!(*next, "(" | "<" | ">"))
     })
 }
 
@@ -61,39 +84,16 @@ pub fn template_function<'a>(trial: &Trial<'a>) -> Option<&'a str> {
 /// clang names no function, but only a `place`.
 fn template_function_at<'a>(place: &str, trial: &Trial<'a>) -> Option<&'a str> {
     let found = pattern!(r"^(?:\./)?([^:]+):(\d+):").captures(place)?;
-    let (text, line) = (
-        &trial.code.get(&found[1])?.ascii,
-        found[2].parse::<usize>().ok()?,
-    );
-    let (tree, mut name) = (is_cpp(trial).then(|| parse(Grammar::Cpp, text))??, None);
-    walk(&tree, |step, above| {
-        let node = step.node;
-        let is_below = |kind| above.iter().any(|it| it.node.kind() == kind);
-        if node.kind() == "function_definition"
-            && (node.start_position().row..=node.end_position().row).contains(&line.wrapping_sub(1))
-            && is_below("template_declaration")
-            && let Some(head) =
-                pattern!(r"(>\s*::\s*~?)?(\w+)\s*\(").captures(&text[node.byte_range()])
-            && (head.get(1).is_some() || is_below("field_declaration_list"))
-        {
-            name = head.get(2).map(|it| it.as_str());
-        }
-    });
-    name
-}
-
-/// A loop's variable that is missed after its loop, in code for a compiler as old as Turbo C++,
-/// which let it live on.
-pub fn outlived_loop<'a>(trial: &Trial<'a>) -> Option<&'a str> {
-    let is_old = is_cpp(trial)
-        && (trial.holds("void_main") || trial.holds("clrscr") || trial.holds("<iostream.h>"));
-    let name = unknown_name(messages(trial.output).next().filter(|_| is_old)?)?;
-    let loops = pattern!(r"\bfor\s*\(\s*int\s+(\w+)");
-    let mut declared = trial
-        .code
-        .values()
-        .flat_map(|it| loops.captures_iter(&it.ascii));
-    declared.any(|it| it[1] == *name).then_some(name)
+    let code = trial.code.iter().find(|code| code.name == found[1])?;
+    let row = found[2].parse::<usize>().ok()?.checked_sub(1)?;
+    let mut functions = code.nodes(&["function_definition"]).into_iter();
+    let function = functions
+        .rfind(|node| (node.start_position().row..=node.end_position().row).contains(&row))?;
+    let is_below = |kind| ancestors(function).any(|node| node.kind() == kind);
+    let (head, _) = code.field(function, "declarator").split_once('(')?;
+    let is_member = head.contains("::") || is_below("field_declaration_list");
+    let name = head.rsplit([':', '~', '*', '&']).next()?.trim();
+    (is_member && is_below("template_declaration")).then_some(name)
 }
 
 pub fn is_cpp(trial: &Trial<'_>) -> bool {
@@ -115,17 +115,15 @@ pub fn is_mistake(trial: &Trial<'_>) -> bool {
     let slip = pattern!(
         r"^(?:expected [‘'][;,)\]}][’']|missing terminating|unterminated|stray )|without a previous|at end of input|\[-Werror"
     );
-    let grammar = if is_cpp(trial) {
-        Grammar::Cpp
-    } else {
-        Grammar::C
-    };
     unknown_name(first).is_some()
         || slip.is_match(first)
-        || first.starts_with("expected ") && !trial.parses(grammar)
+        || first.starts_with("expected ") && !trial.parses()
 }
 
 pub fn read_failure(trial: &Trial<'_>) -> Reading {
+    if trial.run.is_some() {
+        return read_crash(trial);
+    }
     if let Some(header) = missing_header(trial.output) {
         return read_missing(header, trial);
     }
@@ -138,26 +136,31 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
     let is_of_a_system = pattern!(r"^(?:_+[a-z]\w+|\w{3,}_s)$").is_match(name)
         && is_only_called(name, trial)
         || pattern!(r"^(?:[A-Z][a-z]+[A-Z]\w+|[A-Z_]{4,})$").is_match(name)
-            && trial.has(pattern!(r"(?i)<windows\.h>"))
+            && includes(trial, "<windows.h>")
         || pattern!(
             r"^(?:text(?:color|background)|delay|cprintf|cputs|putch|randomize|where[xy])$"
         )
         .is_match(name)
-            && trial.has(pattern!(r"<(?:conio|dos)\.h>"));
+            && (includes(trial, "<conio.h>") || includes(trial, "<dos.h>"));
     if is_of_a_system && !resembles_own_name(name, trial) {
         let reason = format!("it uses `{name}`, which another system may have, but this one lacks");
         return Reading::Doubtful(Cause::OtherSystem, reason);
     }
     // MSVC reads a template's function only when it is called, and then also looks into its bases.
-    let has_base = || trial.has(pattern!(r":\s*(?:public|protected|private)\s+\w+\s*<"));
+    let has_base = || {
+        trial.code.iter().any(|code| {
+            let mut bases = code.nodes(&["base_class_clause"]).into_iter();
+            bases.any(|base| code.text(base).contains('<'))
+        })
+    };
     let is_read_late = template_function(trial).is_some_and(|function| {
         let is_called = [".", "->"]
             .iter()
-            .any(|it| trial.holds(&format!("{it}{function}")));
+            .any(|it| trial.has_tokens(&format!("{it} {function}")));
         let is_structor = trial.output.contains("structor ")
             || ["class", "struct"]
                 .iter()
-                .any(|it| trial.holds(&format!("{it} {function} ")));
+                .any(|it| trial.has_tokens(&format!("{it} {function}")));
         !name.is_empty() && (has_base() || !is_called && !is_structor)
     });
     let breaks_standard = has_standard(trial)
@@ -168,22 +171,32 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
     }
 }
 
+fn read_crash(trial: &Trial<'_>) -> Reading {
+    let is_the_cause = trial.ended_in(Verdict::RuntimeError)
+        && is_cpp(trial)
+        && trial.code.iter().any(|code| returns_no_object(trial, code));
+    if !is_the_cause {
+        return Reading::Mistake;
+    }
+    let reason = "it crashes, and has a function that ends without the object that it is to return, \
+        which another compiler may let pass";
+    Reading::Doubtful(Cause::OtherSystem, reason.to_owned())
+}
+
 /// Whether libc++'s algorithms, and nothing else of it, refuse the student's `operator<`.
 pub fn wants_const_comparison(trial: &Trial<'_>) -> bool {
     let refusals = pattern!(r"(?m)^(.*): error: invalid operands to binary expression \('const ");
     let mut places = refusals.captures_iter(trial.output).peekable();
     places.peek().is_some()
         && places.all(|it| it[1].contains("algorithm"))
-        && trial.has(pattern!(r"operator\s*<\s*\("))
+        && trial.has_tokens("operator < (")
 }
 
 /// What an error of clang's is about, if gcc would have gone on.
 fn only_gcc_takes(error: &str, trial: &Trial<'_>) -> Option<&'static str> {
     // A missing `}` looks the same.
     if error.starts_with("function definition is not allowed") && !is_cpp(trial) {
-        trial
-            .parses(Grammar::C)
-            .then_some("a function inside another")
+        trial.parses().then_some("a function inside another")
     } else if error.starts_with("variable-sized object may not") && is_cpp(trial) {
         Some("first values for an array of variable size")
     } else if error.starts_with("invalid operands") && wants_const_comparison(trial) {
@@ -202,7 +215,7 @@ fn read_missing(header: &str, trial: &Trial<'_>) -> Reading {
         || ["studio.h", "sdtio.h", "stio.h"].contains(&header);
     if is_misspelt {
         Reading::Mistake
-    } else if trial.holds(&format!("<{header}>")) {
+    } else if includes(trial, &format!("<{header}>")) {
         let reason = format!("it includes <{header}>, which is not installed here");
         Reading::Doubtful(Cause::NotInstalled, reason)
     } else {
@@ -212,14 +225,13 @@ fn read_missing(header: &str, trial: &Trial<'_>) -> Reading {
 
 /// Whether it looks like a slip for a name that the code has too.
 fn resembles_own_name(name: &str, trial: &Trial<'_>) -> bool {
-    let all = trial.code.values().flat_map(|it| words(&it.ascii));
-    all.map(|it| it.text)
-        .any(|it| it != name && it.len() > 3 && strsim::osa_distance(it, name) == 1)
+    let mut all = trial.code.iter().flat_map(Code::tokens);
+    all.any(|it| it != name && it.len() > 3 && strsim::osa_distance(it, name) == 1)
 }
 
 /// The gcc that has what the errors miss.
 pub fn release_needed(trial: &Trial<'_>) -> Option<Release> {
-    if trial.is_built || has_standard(trial) && missing_header(trial.output).is_none() {
+    if trial.run.is_some() || has_standard(trial) && missing_header(trial.output).is_none() {
         return None;
     }
     let first = messages(trial.output).next()?;
@@ -241,5 +253,5 @@ pub fn release_needed(trial: &Trial<'_>) -> Option<Release> {
             pattern!(r"^flat_(?:map|set): No such|directive #embed"),
         ),
     ];
-    latest(features, |it| it.is_match(first))
+    latest(features, first)
 }

@@ -29,7 +29,10 @@ const FOR_APPLES_LINKER: &str =
 /// Headers of GNU's that a Mac lacks. The system's own come first. They lie deep, so that
 /// `"../a.h"` finds nothing of the student's from there.
 pub const HEADERS: &[(&str, &str)] = &[
-    (".gnu/for/clang/bits/stdc++.h", include_str!("all_of_cpp.h")),
+    (
+        ".gnu/for/clang/bits/stdc++.h",
+        include_str!("headers/all_of_cpp.h"),
+    ),
     (".gnu/for/clang/malloc.h", "#include <stdlib.h>\n"),
     (
         ".gnu/for/clang/values.h",

@@ -23,12 +23,14 @@ pub fn outline(name: &str, text: &str) -> Outline {
             "if" | "ifdef" | "ifndef" if is_directive => depth += 1,
             "endif" if is_directive => depth = depth.saturating_sub(1),
             "include" if is_directive => {
-                let named = words
-                    .next()
-                    .and_then(|quote| text[quote.offset..].strip_prefix(['"', '<']));
+                let rest = words.next().map_or("", |quote| &text[quote.offset..]);
+                let named = rest.strip_prefix(['"', '<']);
                 let included = named.and_then(|rest| rest.split(['"', '>', '\n']).next());
                 outline.needs.extend(included.map(key));
                 outline.includes.extend(included.map(str::to_owned));
+                if rest.starts_with('<') {
+                    outline.angled.extend(included.map(str::to_owned));
+                }
             }
             "(" if matches!(last, "main" | "_tmain")
                 && before[0].is_none_or(|it| !matches!(it.text, "." | "::" | "->")) =>

@@ -1,14 +1,12 @@
 //! The ways to build a project once its main file is known, likeliest first.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use super::outline::outline;
 use crate::languages::commands::Commands;
 use crate::languages::names::{as_argument, base_name, folder_of, joined, stem};
 use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
-use crate::text::pattern;
 
 pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let reached = project.reached();
@@ -28,18 +26,9 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .iter()
         .copied()
         .filter(|unit| unit.file.supplied || reached.iter().any(|it| it.name() == unit.name()));
-    let (mut flags, mut notes) = (Vec::new(), Vec::new());
+    let mut flags = Vec::new();
     if language.is_stock {
         flags = include_flags(&all, &reached);
-    }
-    if language.takes_flags()
-        && !language.has_flag("-UONLINE_JUDGE")
-        && reached.iter().any(|it| expects_a_judge(it))
-    {
-        flags.push("-DONLINE_JUDGE".to_owned());
-        notes.push(
-            "built with -DONLINE_JUDGE, as the code asks whether it is being judged".to_owned(),
-        );
     }
     let mut recipes = Recipe::wide_then_narrow(&flags, &all, &needed.collect::<Vec<_>>());
     if language.is_stock {
@@ -56,7 +45,6 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         built_as: Some(language.name.clone()),
         aliases: windows_spellings(project),
         included: reached.iter().map(|it| it.name().to_owned()).collect(),
-        notes,
         doubt,
         ..recipes.into()
     })
@@ -65,9 +53,8 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 /// Quoted names find the student's headers first, and the others find the system's first.
 fn include_flags(all: &[&Unit<'_>], reached: &[&Unit<'_>]) -> Vec<String> {
     let is_angled = |header: &Unit<'_>| {
-        let end = format!("{}>", base_name(header.name()));
-        let mut texts = reached.iter().flat_map(|unit| fs::read(&unit.file.path));
-        texts.any(|text| memchr::memmem::find(&text, end.as_bytes()).is_some())
+        let mut angled = reached.iter().flat_map(|unit| &unit.outline.angled);
+        angled.any(|name| base_name(name) == base_name(header.name()))
     };
     let mut folders = BTreeSet::new();
     for header in reached.iter().filter(|unit| unit.language.is_none()) {
@@ -113,13 +100,6 @@ fn add_typed_recipe(
         // By custom, `.C` is C++.
         recipes[1].arguments.push("-lstdc++".to_owned());
     }
-}
-
-/// Contest habit: the program opens its own test files, unless a judge defines this name.
-fn expects_a_judge(unit: &Unit<'_>) -> bool {
-    let opens_for_the_judge = pattern!(r"ifdef\s+ONLINE_JUDGE\s+freopen");
-    let text = unit.file.text().unwrap_or_default();
-    text.contains("ONLINE_JUDGE") && !opens_for_the_judge.is_match(&text)
 }
 
 /// For each include that only Windows or macOS would find: the name that it uses, and the file's own.

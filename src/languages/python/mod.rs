@@ -2,14 +2,14 @@
 
 mod python2;
 
+use std::collections::BTreeSet;
+
+use super::code::Code;
 use super::commands::words;
 use super::definition::{Definition, LastWords, Probe, Shortcut, WarmCompiler};
-use super::dialect::{Release, Trial, latest};
-use super::names::{base_name, folder_of};
-use super::project::{Arrangement, Project, Unit};
-use super::script;
-use crate::model::Obstacle;
-use crate::syntax::Grammar;
+use super::fallback::{After, Fallback, Fix, Release, Remedy, Start, Trial, Trust, latest};
+use super::names::{base_name, folder_of, stem};
+use crate::syntax::{EntryPoint, Grammar, Outline};
 use crate::text::pattern;
 
 const STARTER: &str = ".start.py";
@@ -32,7 +32,7 @@ pub const PYTHON: Definition = Definition {
     managed: true,
     self_test: Some(include_str!("../self_test/main.py")),
     grammar: Some(Grammar::Python),
-    arrange,
+    outline,
     // `py_compile` spends most of its time on imports, which only its messages need.
     shortcut: |_, _, _, _| Shortcut {
         command: words(
@@ -51,7 +51,7 @@ pub const PYTHON: Definition = Definition {
             ))
         },
     }),
-    steps: &[python2::step],
+    fallbacks: FALLBACKS,
     read_failure: python2::read_failure,
     release_needed,
     diagnostic: Some(|| {
@@ -87,121 +87,133 @@ pub const PYTHON: Definition = Definition {
             ),
             ("OSError: [Errno 25]", "a terminal"),
         ],
-        imitations: &["traceback.", "exc_info", ".exception("],
+        imitations: &["traceback .", "exc_info", ". exception ("],
     },
     ..Definition::PLAIN
 };
 
-/// A main file that lies in a package starts as with `python3 -m`.
-fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let (mut arranged, main) = (script::arrange(project)?, project.main.name());
-    let is_relative = |unit: &&Unit<'_>| {
-        let text = unit.file.text().unwrap_or_default();
-        text.contains("from .") && pattern!(r"(?m)^from \.").is_match(&text)
-    };
-    let (folder, reached) = (folder_of(main), project.reached());
-    let beside = || {
-        reached
-            .iter()
-            .copied()
-            .filter(|it| folder_of(it.name()) == folder)
-    };
-    let names_own_folder = |it: &Unit<'_>| {
-        it.outline.needs.contains(base_name(folder))
-            && !project
-                .units
-                .iter()
-                .any(|it| it.outline.offers == [base_name(folder)])
-    };
-    if !beside().any(|it| is_relative(&it) || names_own_folder(it)) {
-        if reached.iter().any(|it| starts_processes(it)) {
-            arranged
-                .written
-                .push((STARTER.into(), forking_starter(main)));
-            arranged.starter = Some(STARTER);
-        }
-        return Ok(arranged);
-    }
-    let mut module = main.trim_start_matches("src/").to_owned();
-    if !module.contains('/') || project.units.iter().any(|it| it.name() == "__init__.py") {
-        let package = Some(base_name(project.wrapper)).filter(|it| pattern!(r"^\w+$").is_match(it));
-        let package = package.unwrap_or("package");
-        let within = project
-            .files
-            .iter()
-            .map(|it| (format!("{package}/{}", it.name), it.name.clone()));
-        arranged.aliases.extend(within);
-        module = format!("{package}/{main}");
-    }
-    let module = module
-        .rsplit_once('.')
-        .map_or("", |it| it.0)
-        .replace('/', ".");
-    let [module, folder] = [module.as_str(), folder].map(serde_json::Value::from);
-    let starter = format!(
-        "import os, runpy, sys\n\
-         sys.path[1:1] = [os.path.join(sys.path[0], it) for it in ('src', {folder})]\n\
-         runpy.run_module({module}, run_name='__main__', alter_sys=True)\n"
-    );
-    arranged.written.push((STARTER.into(), starter));
-    arranged.starter = Some(STARTER);
-    Ok(arranged)
+const FALLBACKS: &[Fallback] = &[
+    Fallback {
+        name: "a translation from Python 2",
+        after: After::Anything,
+        evidence: python2::is_evident,
+        remedy: Remedy::Made(python2::translate),
+        trust: Trust::OtherLanguage,
+    },
+    Fallback {
+        name: "its main file started as with `python3 -m`",
+        after: After::FailedRun,
+        evidence: |trial| {
+            let own_folder = format!("No module named '{}'", base_name(folder_of(trial.main)));
+            let signs = ["ImportError: attempted relative import", &own_folder];
+            !trial.is_suite && signs.iter().any(|sign| trial.errors().contains(sign))
+        },
+        remedy: Remedy::Made(|trial| Some(started_by(include_str!("as_module.py"), trial))),
+        trust: Trust::Exact,
+    },
+    // Since 3.14, new processes run the main file again by default, and find no input left.
+    Fallback {
+        name: "processes that are forked, as before Python 3.14",
+        after: After::FailedRun,
+        evidence: |trial| {
+            !trial.is_suite
+                && (trial.has_tokens("multiprocessing") || trial.has_tokens("ProcessPoolExecutor"))
+                && (trial.release)() >= (3, 14)
+        },
+        remedy: Remedy::Made(|trial| Some(started_by(include_str!("forking.py"), trial))),
+        trust: Trust::Exact,
+    },
+];
+
+fn started_by(script: &str, trial: &Trial<'_>) -> Fix {
+    let main = serde_json::Value::from(trial.main);
+    Fix::starting(Start::Script(STARTER.to_owned()))
+        .with_file(STARTER, format!("MAIN = {main}\n{script}"))
 }
 
-fn starts_processes(unit: &Unit<'_>) -> bool {
-    let text = unit.file.text().unwrap_or_default();
-    text.contains("multiprocessing") || text.contains("ProcessPoolExecutor")
-}
-
-/// Since 3.14, new processes run the main file again by default, and find no input left.
-fn forking_starter(main: &str) -> String {
-    let main = serde_json::Value::from(main);
-    format!(
-        "import multiprocessing.context as it, os, runpy, sys\n\
-         it._default_context._default_context = it.ForkContext()\n\
-         sys.argv[0] = os.path.join(sys.path[0], {main})\n\
-         sys.path[0] = os.path.dirname(sys.argv[0])\n\
-         runpy.run_path(sys.argv[0], run_name='__main__')\n"
-    )
+fn outline(name: &str, text: &str) -> Outline {
+    let code = Code::new(name, text.into(), Some(Grammar::Python));
+    let mut needs = BTreeSet::new();
+    for import in code.nodes(&["import_statement", "import_from_statement"]) {
+        let module = code.field(import, "module_name");
+        let mut cursor = import.walk();
+        let names = import.children_by_field_name("name", &mut cursor);
+        let names = names.map(|name| name.child_by_field_name("name").unwrap_or(name));
+        // What follows `from a import` are names in `a`, which only a package makes files of.
+        let may_be_files = module.is_empty() || module.ends_with('.');
+        let names =
+            (names.map(|name| code.text(name))).filter(|name| may_be_files || *name != "main");
+        let parts = names.chain([module]).flat_map(|name| name.split('.'));
+        needs.extend(parts.map(str::to_owned));
+    }
+    let reads = ["input (", "stdin", "open ("];
+    Outline {
+        entry: (!code.tokens().is_empty()).then(EntryPoint::default),
+        offers: vec![stem(name).to_owned()],
+        needs,
+        runs_alone: code.has_tokens("__name__ ==")
+            && reads.iter().any(|tokens| code.has_tokens(tokens)),
+        ..Outline::default()
+    }
 }
 
 fn release_needed(trial: &Trial<'_>) -> Option<Release> {
-    let features = [
+    let missed_names = [
         (
             (3, 9),
-            pattern!(r"\.remove(?:pre|suf)fix\(|math\.lcm\(|functools\.cache\b"),
+            pattern!(r"(?:attribute|import name) '(?:removeprefix|removesuffix|lcm|cache)'"),
         ),
         (
             (3, 10),
-            pattern!(
-                r"(?m)^\s*match .+:\s+case |\.bit_count\(\)|itertools(?:\.| import .*)pairwise"
-            ),
+            pattern!(r"(?:attribute|import name) '(?:bit_count|pairwise)'"),
         ),
         (
             (3, 11),
-            pattern!(
-                r"(?m)^\s*except\s*\*|^from (?:typing|enum) import .*\b(?:Self|StrEnum)\b|math\.(?:cbrt|exp2)\("
-            ),
+            pattern!(r"(?:attribute|import name) '(?:Self|StrEnum|cbrt|exp2)'"),
         ),
         (
             (3, 12),
-            pattern!(
-                r"(?m)^\s*(?:type \w+(?:\[.*\])?\s*=|(?:def|class) \w+\[)|itertools(?:\.| import .*)batched|^from typing import .*\boverride\b|math\.sumprod\("
-            ),
+            pattern!(r"(?:attribute|import name) '(?:batched|override|sumprod)'"),
         ),
         (
             (3, 13),
-            pattern!(r"(?m)^from typing import .*\b(?:ReadOnly|TypeIs)\b|math\.fma\("),
+            pattern!(r"(?:attribute|import name) '(?:ReadOnly|TypeIs|fma)'"),
         ),
         (
             (3, 14),
-            pattern!(r#"(?m)^\s*except [\w.]+, [A-Z][\w., ]*:|[=(] ?t["'].*\{|heapq\.\w+_max\("#),
+            pattern!(r"(?:attribute|import name) 'heap\w+_max'"),
         ),
     ];
-    // Since 3.12, what stands in an f-string's braces may hold quotes, backslashes and line ends.
-    let is_in_braces =
-        pattern!(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '\}')")
-            .is_match(trial.output);
-    let needed = latest(features, |it| trial.has(it)).max(is_in_braces.then_some((3, 12)));
-    needed.filter(|_| trial.is_built || trial.parses(Grammar::Python))
+    if !trial.errors().contains("SyntaxError") {
+        return latest(missed_names, trial.errors());
+    }
+    let refused_forms = [
+        // Since then, what stands in an f-string's braces may hold quotes, backslashes and line ends.
+        (
+            (3, 12),
+            pattern!(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '\}')"),
+        ),
+        (
+            (3, 14),
+            pattern!(r#"(?m)^\s*except [\w.]+, [A-Z][\w., ]*:|[=(] ?t["'].*\{"#),
+        ),
+    ];
+    let of_code = |code: &Code| {
+        let has = |kind| !code.nodes(&[kind]).is_empty();
+        let mut definitions =
+            (code.nodes(&["function_definition", "class_definition"])).into_iter();
+        if has("type_alias_statement")
+            || definitions.any(|node| !code.field(node, "type_parameters").is_empty())
+        {
+            Some((3, 12))
+        } else if code.has_tokens("except *") || code.has_tokens("except*") {
+            Some((3, 11))
+        } else {
+            has("match_statement").then_some((3, 10))
+        }
+    };
+    let refused = python2::named_in_errors(trial);
+    let needed = refused.iter().filter_map(|code| of_code(code)).max();
+    let needed = needed.max(latest(refused_forms, trial.errors()));
+    needed.filter(|_| refused.iter().all(|code| code.parses()))
 }

@@ -1,36 +1,74 @@
 //! Runs Python 2 on Python 3, as far as a course's programs use it.
 
-use tree_sitter::Node;
-
-use crate::languages::dialect::{Edit, Reading, Step, Trial};
-use crate::languages::names::folder_of;
+use crate::languages::code::{Code, Edit, insert};
+use crate::languages::fallback::{Fix, Reading, Trial};
+use crate::languages::names::{base_name, folder_of, joined};
 use crate::model::Cause;
-use crate::syntax::{Grammar, parse, text_of, walk};
 use crate::text::pattern;
 
 const MODULE: &str = "python2_builtins";
 
-pub fn step(trial: &Trial<'_>) -> Option<Step> {
-    let uses_old_names = (trial.holds("raw_input") || trial.holds("xrange"))
-        && trial.has(pattern!(r"(?m)^[^#\n]*\b(?:raw_input|xrange)\("))
-        && !trial.has(pattern!(
-            r"\b(?:raw_input|xrange)\s*=|def (?:raw_input|xrange)|import .*(?:raw_input|xrange)"
-        ));
-    let statement = pattern!(r#"(?m)(?:^|:)[ \t]*print(?:[ \t]+[\w"'\[-]|["'])"#);
-    let prints =
-        || trial.has(statement) && trial.code.values().any(|it| has_print_statement(&it.ascii));
-    if !trial.steps.is_empty() || !(uses_old_names || prints()) || !trial.parses(Grammar::Python) {
-        return None;
+/// The files that the traceback passes through.
+pub fn named_in_errors<'a>(trial: &Trial<'a>) -> Vec<&'a Code> {
+    let is_named = |code: &&Code| trial.errors().contains(base_name(&code.name));
+    trial.code.iter().filter(is_named).collect()
+}
+
+/// Whether Python 3 has stopped at a name or a statement of Python 2.
+pub fn is_evident(trial: &Trial<'_>) -> bool {
+    let old_name = pattern!(r"name '(?:raw_input|xrange|unichr|basestring)' is not defined");
+    let misses_name = trial.says(old_name);
+    let is_refused = trial.says(pattern!("SyntaxError|TabError|IndentationError"));
+    if !(misses_name || is_refused) || trial.has_fix(&format!("{MODULE}.py")) {
+        return false;
     }
-    // Beside calls that only Python 3 has, a bare `print` is a slip.
-    if trial.has(pattern!(r#"\bf["'][^"'\n]*\{|\bprint\(.*\b(?:end|sep)="#))
-        && !trial.holds("__future__")
-    {
-        return None;
+    let is_old = |code: &Code| {
+        misses_name
+            || !code.nodes(&["print_statement"]).is_empty()
+            || code.has_tokens("raw_input (")
+            || code.has_tokens("xrange (")
+    };
+    // A long traceback may be cut, and that of a hidden test is not kept.
+    let mut suspects = named_in_errors(trial);
+    if suspects.is_empty() {
+        suspects = trial.code.iter().collect();
     }
-    let step = trial.rewrite("a translation from Python 2", |_, text| edits(text))?;
-    let module = format!("{}/{MODULE}.py", folder_of(trial.main));
-    Some(step.with_file(module, include_str!("python2.py")).foreign())
+    (suspects.iter()).any(|code| may_be_python2(code) && is_old(code))
+}
+
+/// Beside forms that only Python 3 has, a bare `print` or an `xrange` is a slip.
+fn may_be_python2(code: &Code) -> bool {
+    let prints_with_options = code.nodes(&["call"]).into_iter().any(|call| {
+        let arguments = call.child_by_field_name("arguments");
+        let last = arguments.and_then(|list| list.named_children(&mut list.walk()).last());
+        code.field(call, "function") == "print"
+            && last.is_some_and(|argument| argument.kind() == "keyword_argument")
+    });
+    code.parses()
+        && code.nodes(&["interpolation"]).is_empty()
+        && (!prints_with_options || has_future(code, "print_function"))
+}
+
+fn has_future(code: &Code, feature: &str) -> bool {
+    let mut imports = code.nodes(&["future_import_statement"]).into_iter();
+    imports.any(|import| code.text(import).contains(feature))
+}
+
+pub fn translate(trial: &Trial<'_>) -> Option<Fix> {
+    let mut fix = trial.edit(|code| match may_be_python2(code) {
+        true => edits(code),
+        false => Vec::new(),
+    })?;
+    // Whichever folder the program starts in is among these.
+    let files = trial.code.iter().map(|code| code.name.as_str());
+    let mut folders = Vec::from_iter(files.chain([trial.main, ""]).map(folder_of));
+    folders.sort_unstable();
+    folders.dedup();
+    for folder in folders {
+        let module = joined(folder, &format!("{MODULE}.py"))?;
+        fix = fix.with_file(module, include_str!("python2.py"));
+    }
+    Some(fix)
 }
 
 /// The error quotes its line, which may be right Python 2 that is not translated.
@@ -38,97 +76,85 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
     let rare = pattern!(
         r#"print\(\s*>>|\braise [\w.]+\s*,|`.+`|leading zeros in|call to 'exec'|\bur["']|parameters cannot be parenthesized"#
     );
-    match !trial.steps.is_empty() && rare.is_match(trial.output) {
-        true => Reading::Doubtful(
-            Cause::OtherSystem,
-            "it is Python 2, in a form that cannot be translated".to_owned(),
-        ),
-        false => Reading::Mistake,
+    if trial.has_fix(&format!("{MODULE}.py")) && rare.is_match(trial.output) {
+        let reason = "it is Python 2, in a form that cannot be translated";
+        return Reading::Doubtful(Cause::OtherSystem, reason.to_owned());
     }
+    Reading::Mistake
 }
 
-fn has_print_statement(text: &str) -> bool {
-    let mut has = false;
-    if let Some(tree) = parse(Grammar::Python, text) {
-        walk(&tree, |step, _| {
-            has |= step.node.kind() == "print_statement"
-        });
-    }
-    has
-}
-
-fn edits(text: &str) -> Vec<Edit> {
-    let Some(tree) = parse(Grammar::Python, text) else {
-        return Vec::new();
-    };
-    let root = tree.root_node();
-    let is_code = |it: &Node<'_>| !["comment", "future_import_statement"].contains(&it.kind());
-    let last_future = root
-        .children(&mut root.walk())
-        .filter(|it| it.kind() == "future_import_statement")
-        .last();
-    let first = root
-        .children(&mut root.walk())
-        .filter(is_code)
-        .find(|it| last_future.is_none_or(|future| future.end_byte() <= it.start_byte()));
-    let start = first.map_or(text.len(), |it| it.start_byte());
-    let mut edits = vec![(start..start, format!("from {MODULE} import *\n"))];
-    let divides_as_3 = pattern!(r"__future__.*division").is_match(text);
+fn edits(code: &Code) -> Vec<Edit> {
+    let mut edits = Vec::from_iter(import_of_builtins(code));
+    let divides_whole = !has_future(code, "division");
     let mut closings = Vec::new();
-    walk(&tree, |step, above| {
-        let (node, parent) = (step.node, above.last().map(|it| it.node));
-        let (start, end) = (node.start_byte(), node.end_byte());
-        let mut put = |range, text: &str| edits.push((range, text.to_owned()));
-        match (node.kind(), parent) {
-            ("print", Some(parent)) if parent.kind() == "print_statement" => {
-                let stays_in_line = text_of(parent, text).ends_with(',');
-                put(end..end, "(");
-                closings.push((
-                    parent.end_byte(),
-                    if stays_in_line { " end=' ')" } else { ")" },
-                ));
+    for node in code.nodes(&["print", "identifier", "/", "/=", ",", "<>", "integer"]) {
+        let Some(parent) = node.parent() else {
+            continue;
+        };
+        let (text, end) = (code.text(node), node.end_byte());
+        let mut replace = |new: &str| edits.push((node.byte_range(), new.to_owned()));
+        match (text, parent.kind()) {
+            ("print", "print_statement") => {
+                replace("print(");
+                let stays_in_line = code.text(parent).ends_with(',');
+                let closing = if stays_in_line { " end=' ')" } else { ")" };
+                closings.push(insert(parent.end_byte(), closing));
             }
-            ("identifier", Some(parent))
-                if parent.kind() == "expression_statement" && text_of(node, text) == "print" =>
-            {
-                put(end..end, "()")
+            ("print", "expression_statement") => replace("print()"),
+            ("/", "binary_operator") if divides_whole => {
+                replace(",");
+                edits.push(insert(parent.start_byte(), " python2_divide("));
+                closings.push(insert(parent.end_byte(), ")"));
             }
-            ("/", Some(parent)) if parent.kind() == "binary_operator" && !divides_as_3 => {
-                put(parent.start_byte()..parent.start_byte(), " python2_divide(");
-                put(start..end, ",");
-                closings.push((parent.end_byte(), ")"));
+            ("/=", _) if divides_whole => {
+                replace(&format!("= python2_divide({},", code.field(parent, "left")));
+                closings.push(insert(parent.end_byte(), ")"));
             }
-            ("/=", Some(parent)) if !divides_as_3 => {
-                let target = parent.child(0).map_or("", |it| text_of(it, text));
-                put(start..end, &format!("= python2_divide({target},"));
-                closings.push((parent.end_byte(), ")"));
+            (",", "except_clause") => replace(" as "),
+            ("<>", _) => replace("!="),
+            _ if node.kind() == "integer" && text.ends_with(['l', 'L']) => {
+                edits.push((end - 1..end, String::new()));
             }
-            (",", Some(parent)) if parent.kind() == "except_clause" => put(start..end, " as "),
-            ("<>", _) => put(start..end, "!="),
-            ("integer", _) if text_of(node, text).ends_with(['l', 'L']) => put(end - 1..end, ""),
             _ => {}
         }
-    });
+    }
     // The inner of two that end together was found later.
-    edits.extend(
-        closings
-            .into_iter()
-            .rev()
-            .map(|(at, text)| (at..at, text.to_owned())),
-    );
-    // Python 2 let a tab stand for eight spaces.
-    let indents = pattern!(r"(?m)^ *\t[ \t]*")
-        .find_iter(text)
-        .filter(|_| text.contains("\n "));
-    edits.extend(indents.map(|it| {
-        let width = it.as_str().chars().fold(0, |width, it| {
-            if it == '\t' {
-                width / 8 * 8 + 8
-            } else {
-                width + 1
-            }
-        });
-        (it.range(), " ".repeat(width))
-    }));
+    edits.extend(closings.into_iter().rev());
+    edits.extend(expanded_tabs(code));
     edits
+}
+
+/// It comes before all code, but after any import from `__future__`.
+fn import_of_builtins(code: &Code) -> Option<Edit> {
+    let module = *code.nodes(&["module"]).first()?;
+    let futures = code.nodes(&["future_import_statement"]);
+    let after = futures.last().map_or(0, |future| future.end_byte());
+    let first = (module.children(&mut module.walk()))
+        .find(|node| node.kind() != "comment" && node.start_byte() >= after)?;
+    Some(insert(
+        first.start_byte(),
+        format!("from {MODULE} import *\n"),
+    ))
+}
+
+/// Python 2 let a tab stand for up to eight spaces, in a file that also indents with spaces.
+fn expanded_tabs(code: &Code) -> Vec<Edit> {
+    let (mut edits, mut has_spaces) = (Vec::new(), false);
+    for token in code.token_ranges() {
+        let before = code.bytes[..token.start].iter().rev();
+        let start = token.start - before.take_while(|byte| b" \t".contains(byte)).count();
+        if start > 0 && code.bytes[start - 1] != b'\n' {
+            continue;
+        }
+        let indent = &code.bytes[start..token.start];
+        has_spaces |= indent.contains(&b' ');
+        if indent.contains(&b'\t') {
+            let width = indent.iter().fold(0, |width, byte| match byte {
+                b'\t' => width / 8 * 8 + 8,
+                _ => width + 1,
+            });
+            edits.push((start..token.start, " ".repeat(width)));
+        }
+    }
+    if has_spaces { edits } else { Vec::new() }
 }

@@ -73,6 +73,7 @@ fn explained<'a>(report: &'a Report, submission: &'a SubmissionReport) -> Vec<Ca
 pub fn failures(report: &Report, submission: &SubmissionReport) -> Markup {
     let code = &Code::default();
     html! {
+        (edits(submission))
         (failed_builds(submission, code))
         (findings(submission, code))
         @for (position, judged) in explained(report, submission).into_iter().enumerate() {
@@ -150,8 +151,18 @@ fn preamble(
             ul.callout { @for note in notes { li.message { (Text(&note)) } } }
         }
         @if let Some(it) = &submission.mark { (mark::comments(it, code)) (mark::sheet(report, submission, it)) }
+        (edits(submission))
         (failed_builds(submission, code))
         (findings(submission, code))
+    }
+}
+
+fn edits(submission: &SubmissionReport) -> Markup {
+    html! {
+        @for edit in &submission.edits {
+            h2 { "Edited by the grader: " code { (Text(&edit.file)) } }
+            div.card.body { (quoted(&edit.diff)) }
+        }
     }
 }
 

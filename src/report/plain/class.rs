@@ -31,6 +31,16 @@ pub fn write(report: &Report, printer: &mut Printer) -> io::Result<()> {
     printer.list(&overview.notes, SHORT_REVIEWS, |printer, note| {
         printer.put(WARNING, "Note: ").paragraph(note)
     })?;
+    let edited = (0..report.submissions.len())
+        .filter(|&student| !report.submissions[student].edits.is_empty());
+    let edited = Vec::from_iter(edited);
+    if !edited.is_empty() {
+        printer.put(
+            WARNING,
+            "Edited by the grader, with the diffs in report.txt:",
+        );
+        names(report, &edited, " ", SHORT_NAMES, printer)?;
+    }
     let noted = (report.submissions.iter()).filter_map(|it| Some((it, words::staff_remark(it)?)));
     printer.list(
         &Vec::from_iter(noted),
@@ -199,6 +209,7 @@ fn students(report: &Report, printer: &mut Printer) -> io::Result<()> {
         for note in &student.staff_notes {
             printer.text("  For the staff: ").paragraph(note)?;
         }
+        submission::edits(student, "  ", printer)?;
         for finding in &student.findings {
             printer
                 .text("  Rule broken: ")

@@ -136,6 +136,7 @@ pub fn preamble(submission: &SubmissionReport, printer: &mut Printer) -> io::Res
     printer.list(&submission.notes, SHORT_LIST, |printer, note| {
         printer.put(WARNING, "Note: ").paragraph(note)
     })?;
+    edits(submission, "", printer)?;
     printer.list(&submission.staff_notes, SHORT_LIST, |printer, note| {
         printer.put(WARNING, "For the staff: ").paragraph(note)
     })?;
@@ -155,6 +156,15 @@ pub fn preamble(submission: &SubmissionReport, printer: &mut Printer) -> io::Res
         }
     }
     printer.gap();
+    Ok(())
+}
+
+pub fn edits(submission: &SubmissionReport, indent: &str, printer: &mut Printer) -> io::Result<()> {
+    for edit in &submission.edits {
+        printer.text(indent).put(WARNING, "Edited by the grader: ");
+        printer.text(&edit.file).end()?;
+        printer.quote(&edit.diff, 30)?;
+    }
     Ok(())
 }
 

@@ -63,10 +63,10 @@
 #include <algorithm>
 #include <numeric>
 namespace std {
-template <class T> T stand_in_gcd(T a, T b) { while (b != 0) { T rest = a % b; a = b; b = rest; } return a; }
+template <class T> T compat_gcd(T a, T b) { while (b != 0) { T rest = a % b; a = b; b = rest; } return a; }
 template <class T> T __lg(T n) { return 63 - __builtin_clzll(n); }
 }
-#define __gcd stand_in_gcd
+#define __gcd compat_gcd
 //: c: INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN LLONG_MAX LLONG_MIN
 #include <limits.h>
 //: c: uint8_t uint16_t uint32_t uint64_t INT32_MAX INT32_MIN INT64_MAX SIZE_MAX
@@ -81,7 +81,7 @@ using namespace std;
 #include <stdarg.h>
 #include <stdio.h>
 /* Passes over the size that follows each pointer for %s, %c and %[. */
-static int stand_in_scan(FILE *file, const char *text, const char *format, ...) {
+static int compat_scan(FILE *file, const char *text, const char *format, ...) {
     void *to[16] = {0};
     int count = 0;
     const char *at = format;
@@ -96,12 +96,12 @@ static int stand_in_scan(FILE *file, const char *text, const char *format, ...) 
         at++;
     }
     va_end(rest);
-#define STAND_IN_ALL to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7], to[8], to[9], to[10], to[11], to[12], to[13], to[14], to[15]
-    return file ? fscanf(file, format, STAND_IN_ALL) : sscanf(text, format, STAND_IN_ALL);
+#define COMPAT_ALL to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7], to[8], to[9], to[10], to[11], to[12], to[13], to[14], to[15]
+    return file ? fscanf(file, format, COMPAT_ALL) : sscanf(text, format, COMPAT_ALL);
 }
-#define scanf_s(...) stand_in_scan(stdin, 0, __VA_ARGS__)
-#define fscanf_s(file, ...) stand_in_scan(file, 0, __VA_ARGS__)
-#define sscanf_s(text, ...) stand_in_scan(0, text, __VA_ARGS__)
+#define scanf_s(...) compat_scan(stdin, 0, __VA_ARGS__)
+#define fscanf_s(file, ...) compat_scan(file, 0, __VA_ARGS__)
+#define sscanf_s(text, ...) compat_scan(0, text, __VA_ARGS__)
 //: any: printf_s fprintf_s sprintf_s _snprintf fopen_s freopen_s errno_t
 #include <stdio.h>
 typedef int errno_t;
@@ -143,11 +143,14 @@ template <size_t N> char *gets_s(char (&to)[N]) { return gets_s(to, N); }
 extern "C" char *gets(char *);
 //: any: getch _getch getche _getche
 #include <stdio.h>
-static int stand_in_key(void) { int key = getchar(); return key == '\n' || key == EOF ? '\r' : key; }
-#define getch() stand_in_key()
-#define _getch() stand_in_key()
-#define getche() stand_in_key()
-#define _getche() stand_in_key()
+/* A `getch();` that only waits for a key must take nothing from the input. The compiler drops a call
+   to a pure function whose result is not used, and the volatile argument keeps the others apart. */
+static volatile int compat_turn;
+__attribute__((weak, pure)) int compat_key(int turn) { int key = getchar(); return key == '\n' || key == EOF ? '\r' : key; }
+#define getch() compat_key(compat_turn)
+#define _getch() getch()
+#define getche() getch()
+#define _getche() getch()
 //: any: kbhit _kbhit
 #define kbhit() 1
 #define _kbhit() 1
@@ -187,21 +190,21 @@ typedef char _TCHAR, TCHAR;
 #define __max(a, b) ((a) > (b) ? (a) : (b))
 #define __min(a, b) ((a) < (b) ? (a) : (b))
 //: any: strrev _strrev
-static char *stand_in_reverse(char *text) {
+static char *compat_reverse(char *text) {
     char *first = text, *end = text + __builtin_strlen(text);
     for (; first + 1 < end; first++) { char kept = *first; *first = *--end; *end = kept; }
     return text;
 }
-#define strrev stand_in_reverse
-#define _strrev stand_in_reverse
+#define strrev compat_reverse
+#define _strrev compat_reverse
 //: any: strupr _strupr strlwr _strlwr
-static char *stand_in_case(char *text, char from, char to) {
+static char *compat_case(char *text, char from, char to) {
     char *at;
     for (at = text; *at; at++) if (*at >= from && *at < from + 26) *at += to - from;
     return text;
 }
-#define strupr(text) stand_in_case(text, 'a', 'A')
-#define strlwr(text) stand_in_case(text, 'A', 'a')
+#define strupr(text) compat_case(text, 'a', 'A')
+#define strlwr(text) compat_case(text, 'A', 'a')
 #define _strupr strupr
 #define _strlwr strlwr
 //: any: stricmp _stricmp strcmpi _strcmpi strnicmp _strnicmp _strdup
@@ -213,7 +216,7 @@ static char *stand_in_case(char *text, char from, char to) {
 #define _strnicmp __builtin_strncasecmp
 #define _strdup __builtin_strdup
 //: any: itoa _itoa ltoa _ltoa
-static char *stand_in_digits(int value, char *to, int base) {
+static char *compat_digits(int value, char *to, int base) {
     int is_negative = base == 10 && value < 0;
     unsigned rest = is_negative ? 0u - value : value, more;
     char *end = to + is_negative + 1;
@@ -223,10 +226,10 @@ static char *stand_in_digits(int value, char *to, int base) {
     do *--end = "0123456789abcdefghijklmnopqrstuvwxyz"[rest % base]; while (rest /= base);
     return to;
 }
-#define itoa stand_in_digits
-#define _itoa stand_in_digits
-#define ltoa stand_in_digits
-#define _ltoa stand_in_digits
+#define itoa compat_digits
+#define _itoa compat_digits
+#define ltoa compat_digits
+#define _ltoa compat_digits
 //: any: strlcpy strlcat
 #define strlcpy(to, from, size) ((unsigned long)__builtin_snprintf(to, size, "%s", from))
 #define strlcat(to, from, size) (__builtin_strlen(__builtin_strncat(to, from, (size) - __builtin_strlen(to) - 1)))

@@ -1,0 +1,241 @@
+//! Gives a failed case the fallbacks that its failure calls for.
+//!
+//! Each case stands alone and keeps its best result, so a fallback never lowers a score, and a score
+//! does not depend on which other cases ran.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Attempt, Checking, Judge, Judged, Step};
+use crate::assignment::Case;
+use crate::languages::Symptoms;
+use crate::model::{Doubt, SourceEdit, Verdict};
+use crate::sandbox::Bench;
+use crate::text::Source;
+use crate::toolchain::{Next, Program};
+
+/// What a result owes to fallbacks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Help {
+    pub note: String,
+    pub edits: Vec<SourceEdit>,
+}
+
+/// A case that still fails: its place in a [`Step`], and the last program's result on it.
+struct Failure {
+    place: usize,
+    last: Judged,
+}
+
+impl Judge<'_> {
+    /// `unit` is one of [`super::units_of`] the cases, or of [`Step::again`].
+    pub fn judge(
+        &self,
+        cases: &[Case],
+        unit: &[usize],
+        attempt: &Attempt<'_>,
+        bench: &mut Bench<'_>,
+    ) -> Result<Step> {
+        if attempt.checking == Checking::RunOnly
+            && let Some(program) = self.for_reference(attempt.program, bench)?
+        {
+            let program = &*program;
+            return self.judge(
+                cases,
+                unit,
+                &Attempt {
+                    program,
+                    ..*attempt
+                },
+                bench,
+            );
+        }
+        let mut step = self.judge_as_it_is(cases, unit, attempt, bench)?;
+        let failed = (step.judged.iter().enumerate()).filter(|(_, (_, it))| is_own_failure(it));
+        let failures = Vec::from_iter(failed.map(|(place, (_, judged))| Failure {
+            place,
+            last: judged.clone(),
+        }));
+        let retry = Retry {
+            judge: self,
+            cases,
+            unit,
+            attempt,
+        };
+        retry.after(attempt.program, failures, &mut step, bench)?;
+        Ok(if step.is_put_off {
+            Step::put_off()
+        } else {
+            step
+        })
+    }
+
+    /// A reference solution's output is never wrong, so it cannot wait for that evidence.
+    fn for_reference(
+        &self,
+        program: &Program,
+        bench: &mut Bench<'_>,
+    ) -> Result<Option<Arc<Program>>> {
+        let unchecked = symptoms(&Judged::new(Verdict::Accepted));
+        Ok(
+            match self
+                .tools
+                .after_run(program, &unchecked, bench.launcher()?)?
+            {
+                Next::Try(program) => Some(program),
+                Next::Stop(_) => None,
+            },
+        )
+    }
+}
+
+struct Retry<'a> {
+    judge: &'a Judge<'a>,
+    cases: &'a [Case],
+    unit: &'a [usize],
+    /// That of the program as it was written.
+    attempt: &'a Attempt<'a>,
+}
+
+impl Retry<'_> {
+    /// Follows up the `failures` of `program`, and improves `step` where it can.
+    fn after(
+        &self,
+        program: &Program,
+        failures: Vec<Failure>,
+        step: &mut Step,
+        bench: &mut Bench<'_>,
+    ) -> Result<()> {
+        let mut groups: Vec<(Arc<Program>, Vec<Failure>)> = Vec::new();
+        for failure in failures {
+            let symptoms = symptoms(&failure.last);
+            match (self.judge.tools).after_run(program, &symptoms, bench.launcher()?)? {
+                Next::Stop(doubt) => add_doubt(&mut step.judged[failure.place].1, doubt),
+                Next::Try(next) => match groups.iter_mut().find(|it| Arc::ptr_eq(&it.0, &next)) {
+                    Some((_, alike)) => alike.push(failure),
+                    None => groups.push((next, vec![failure])),
+                },
+            }
+        }
+        for (next, failures) in groups {
+            let Some(results) = self.run(&next, bench)? else {
+                step.is_put_off = true;
+                return Ok(());
+            };
+            let mut remaining = Vec::new();
+            for Failure { place, last } in failures {
+                let (case, best) = &mut step.judged[place];
+                let Some((_, new)) = results.iter().find(|(other, _)| other == case) else {
+                    continue;
+                };
+                if new.verdict != Verdict::JudgeError && !fails_alike(new, &last) {
+                    self.weigh(best, new, &self.cases[*case], &next);
+                }
+                if is_own_failure(new) {
+                    let last = new.clone();
+                    remaining.push(Failure { place, last });
+                }
+            }
+            self.after(&next, remaining, step, bench)?;
+        }
+        Ok(())
+    }
+
+    /// The whole unit, since a test may need those before it. None if it must be run alone.
+    fn run(
+        &self,
+        program: &Program,
+        bench: &mut Bench<'_>,
+    ) -> Result<Option<Vec<(usize, Judged)>>> {
+        let on_output = &|case: &Case, output: &dyn Source, verdict: Verdict| match verdict.passed()
+        {
+            true => (self.attempt.on_output)(case, output, verdict),
+            false => Ok(()),
+        };
+        let attempt = Attempt {
+            program,
+            on_output,
+            ..*self.attempt
+        };
+        let (mut results, mut units) = (Vec::new(), vec![self.unit.to_vec()]);
+        while let Some(unit) = units.pop() {
+            let step = (self.judge).judge_as_it_is(self.cases, &unit, &attempt, bench)?;
+            if step.is_put_off {
+                return Ok(None);
+            }
+            results.extend(step.judged);
+            units.extend(step.again);
+        }
+        Ok(Some(results))
+    }
+
+    /// Takes `new` if it earns more, or earns as much and tells more than a crash did.
+    fn weigh(&self, best: &mut Judged, new: &Judged, case: &Case, program: &Program) {
+        let (old_share, new_share) = (best.share_of(case), new.share_of(case));
+        let has_crashed = best.verdict == Verdict::RuntimeError;
+        if new_share > old_share || has_crashed || new.verdict.passed() {
+            *best = new.clone();
+        }
+        let (Some(plain), Some(fixed)) = (self.attempt.program.outcome(), program.outcome()) else {
+            return;
+        };
+        let names = fixed.fixes_since(plain);
+        best.help = Some(Help {
+            note: format!("where it failed as written, it was judged again with {names}"),
+            edits: fixed.edits.clone(),
+        });
+        add_doubt(best, fixed.doubt.clone());
+    }
+}
+
+fn is_own_failure(judged: &Judged) -> bool {
+    judged.verdict.is_failure() && judged.verdict != Verdict::JudgeError
+}
+
+/// Then the fallback has changed nothing, and is not worth a word.
+fn fails_alike(one: &Judged, other: &Judged) -> bool {
+    let digest = |judged: &Judged| judged.detail.as_ref()?.output_digest.clone();
+    symptoms(one) == symptoms(other) && digest(one) == digest(other)
+}
+
+fn add_doubt(judged: &mut Judged, doubt: Option<Doubt>) {
+    if let Some(doubt) = doubt
+        && doubt.stands.given([judged.verdict].into_iter())
+    {
+        judged.doubt = Some(doubt);
+    }
+}
+
+fn symptoms(judged: &Judged) -> Symptoms {
+    let mut errors = Vec::new();
+    let detail = judged.detail.as_deref();
+    // Where an output is wrong, the message only quotes it.
+    if detail.is_none_or(|detail| detail.output_digest.is_none()) {
+        errors.extend(judged.message.as_deref());
+    }
+    if let Some(detail) = detail {
+        errors.extend(detail.judge_message.as_deref());
+        let excerpts = [&detail.failure, &detail.stderr].into_iter().flatten();
+        errors.extend(excerpts.map(|excerpt| excerpt.text.as_str()));
+    }
+    Symptoms {
+        verdict: judged.verdict,
+        errors: errors.join("\n"),
+        differs_only_in_letters: judged.differs_only_in_letters,
+    }
+}
+
+/// Whether two texts are equal but for their spacing and what is not ASCII.
+pub fn differ_only_in_letters(one: &dyn Source, other: &dyn Source) -> io::Result<bool> {
+    let is_kept = |byte: &io::Result<u8>| byte.as_ref().map_or(true, u8::is_ascii_graphic);
+    let mut others = other.open()?.bytes().filter(is_kept);
+    for byte in one.open()?.bytes().filter(is_kept) {
+        if Some(byte?) != others.next().transpose()? {
+            return Ok(false);
+        }
+    }
+    Ok(others.next().is_none())
+}
