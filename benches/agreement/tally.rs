@@ -1,5 +1,7 @@
 //! The disagreements and their counts.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::{Plain, Verdicts};
@@ -30,7 +32,12 @@ pub struct Student {
 
 #[derive(Deserialize)]
 struct Build {
-    errors: Option<String>,
+    errors: Option<Excerpt>,
+}
+
+#[derive(Deserialize)]
+struct Excerpt {
+    text: String,
 }
 
 #[derive(Deserialize)]
@@ -59,42 +66,54 @@ impl Tally {
             tally.submissions += 1;
             if let Some(reason) = &student.review_reason {
                 tally.reviews += 1;
-                println!("review  {}: {}", student.id, one_line(reason));
+                println!("{}: review: {}", student.id, one_line(reason));
             }
+            // Cases that disagree in the same way are printed together.
+            let mut disagreements: BTreeMap<String, Vec<&str>> = BTreeMap::new();
             for case in &student.cases {
-                tally.count(student, case, verdicts.get(&case.name));
+                if let Some(how) = tally.count(student, case, verdicts.get(&case.name)) {
+                    disagreements.entry(how).or_default().push(&case.name);
+                }
             }
             for name in verdicts.keys() {
                 if !report.cases.iter().any(|case| case.name == *name) {
                     tally.worse += 1;
-                    println!("worse   {} {name}: autograde has no such case", student.id);
+                    let how = "worse: autograde has no such case; plain passes".to_owned();
+                    disagreements.entry(how).or_default().push(name);
                 }
+            }
+            for (how, cases) in disagreements {
+                println!("{}: {how}\n    in {}", student.id, cases.join(", "));
             }
         }
         tally
     }
 
-    fn count(&mut self, student: &Student, case: &Judged, plain: Option<&Plain>) {
-        let (id, name, ours) = (&student.id, &case.name, case.verdict.as_str());
-        match (ours, plain) {
+    /// Describes a disagreement.
+    fn count(&mut self, student: &Student, case: &Judged, plain: Option<&Plain>) -> Option<String> {
+        match (case.verdict.as_str(), plain) {
             ("SKIP", _) | (_, None) => self.not_compared += 1,
-            ("AC", Some(Plain::Passes)) => self.agreeing += 1,
             ("AC", Some(Plain::Fails(cause))) => {
                 self.better += 1;
-                let (cause, notes) = (one_line(cause), one_line(&student.notes.join(" ")));
-                println!("better  {id} {name}: autograde AC ({notes}); plain fails ({cause})");
+                // Notes on the build come after those on the upload.
+                let note = one_line(student.notes.last().map_or("no note", String::as_str));
+                let cause = one_line(cause);
+                return Some(format!(
+                    "better: autograde AC ({note}); plain fails ({cause})"
+                ));
             }
-            (_, Some(Plain::Fails(_))) => self.agreeing += 1,
-            (_, Some(Plain::Passes)) => {
+            ("AC", Some(Plain::Passes)) | (_, Some(Plain::Fails(_))) => self.agreeing += 1,
+            (ours, Some(Plain::Passes)) => {
                 self.worse += 1;
-                let errors = student
-                    .builds
-                    .iter()
-                    .find_map(|build| build.errors.as_ref());
-                let cause = one_line(errors.or(case.message.as_ref()).map_or("", String::as_str));
-                println!("worse   {id} {name}: autograde {ours} ({cause}); plain passes");
+                let mut builds = student.builds.iter();
+                let cause = match builds.find_map(|build| build.errors.as_ref()) {
+                    Some(errors) => one_line(&errors.text),
+                    None => one_line(case.message.as_deref().unwrap_or_default()),
+                };
+                return Some(format!("worse: autograde {ours} ({cause}); plain passes"));
             }
         }
+        None
     }
 
     fn columns(&self) -> [usize; 7] {
