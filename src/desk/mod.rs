@@ -39,7 +39,7 @@ const JSON: &str = "application/json";
 const BYTES: &str = "application/octet-stream";
 
 /// They hold nothing of the class, so they need no token.
-const ASSETS: [(&str, &str, &str); 10] = [
+const ASSETS: [(&str, &str, &str); 11] = [
     (
         "/",
         "text/html; charset=utf-8",
@@ -53,6 +53,7 @@ const ASSETS: [(&str, &str, &str); 10] = [
     ("/main.js", SCRIPT, include_str!("page/main.js")),
     ("/marks.js", SCRIPT, include_str!("page/marks.js")),
     ("/store.js", SCRIPT, include_str!("page/store.js")),
+    ("/undo.js", SCRIPT, include_str!("page/undo.js")),
     ("/work.js", SCRIPT, include_str!("page/work.js")),
 ];
 

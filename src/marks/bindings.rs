@@ -3,12 +3,14 @@
 //! Nobody types a digest. The file holds the work that the last report showed, and a value that
 //! turns up later was made for that.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::staff_file::{read_if_present, update};
@@ -35,6 +37,9 @@ struct Entry {
     /// How many of the student's `accept = "new-work"` have had their effect.
     #[serde(default, skip_serializing_if = "is_zero")]
     confirmations: usize,
+    /// The work, and Moodle's time for it, when the download and the worksheet last agreed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    dated: Option<(String, Timestamp)>,
     /// The work of each value, under the key that the value had when it was first seen.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     made_for: BTreeMap<String, String>,
@@ -65,6 +70,13 @@ pub(super) struct Outdated {
     pub key: String,
     /// Students read them.
     pub words: String,
+}
+
+/// Moodle's work and its time come in two files. Only one of them has changed.
+#[derive(Clone, Copy)]
+pub(super) enum Mismatch {
+    NewWorkAtOldTime,
+    OldWorkAtNewTime { first: Timestamp },
 }
 
 /// What a person gave or decided for one upload.
@@ -196,6 +208,7 @@ impl Bindings {
         let mut new = Entry {
             seen: work.to_owned(),
             confirmations,
+            dated: old.and_then(|old| old.dated.clone()),
             made_for: BTreeMap::new(),
         };
         let is_confirmed = confirmations > old.map_or(0, |old| old.confirmations);
@@ -239,6 +252,30 @@ impl Bindings {
             is_changed: ![work, NO_WORK].contains(&seen),
             outdated,
         }
+    }
+
+    /// Notes the time that a worksheet gives for work that has just been bound.
+    pub(super) fn date(&mut self, student: &SubmissionReport, time: Timestamp) -> Option<Mismatch> {
+        let entry = self
+            .changed
+            .get(&student.id)
+            .or(self.known.get(&student.id))?;
+        if let Some((work, first)) = &entry.dated {
+            match (*work == entry.seen, time.cmp(first)) {
+                (true, Ordering::Equal) => return None,
+                (false, Ordering::Equal) => return Some(Mismatch::NewWorkAtOldTime),
+                (true, Ordering::Greater) => {
+                    return Some(Mismatch::OldWorkAtNewTime { first: *first });
+                }
+                _ => {}
+            }
+        }
+        let dated = Entry {
+            dated: Some((entry.seen.clone(), time)),
+            ..entry.clone()
+        };
+        self.changed.insert(student.id.clone(), dated);
+        None
     }
 
     /// Call it once the TA can see the report.

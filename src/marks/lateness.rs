@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 
+use super::bindings::Mismatch;
 use super::sheet_clock::SheetClock;
 use super::worksheet::Enrolment;
 use crate::assignment::marks::{DailyPenalty, Deadline, PercentOf};
@@ -20,6 +22,7 @@ pub(super) struct Arrival<'a> {
     pub entry: Option<Vec<&'a Enrolment>>,
     /// The ways in which the worksheet's times can be read. There is at least one.
     pub clocks: &'a [SheetClock],
+    pub mismatch: Option<Mismatch>,
     pub decision: Option<&'a Decision>,
     /// What was granted to single members of the group.
     pub members_extensions: Vec<Extension>,
@@ -55,6 +58,16 @@ impl Arrival<'_> {
         ) {
             (None, Some(entry)) if self.why_no_time().is_none() => &entry.submitted_at,
             (time, _) => time.as_slice(),
+        }
+    }
+
+    /// What a worksheet says for certain of the work in Moodle's download.
+    pub fn time_in_moodle(&self, deadline: &Deadline) -> Option<Timestamp> {
+        let is_downloaded = self.lms == Some(Lms::Moodle) && self.origin.added.is_none();
+        let is_in_zone = self.clocks.iter().all(|clock| clock.ahead.is_zero());
+        match self.possible_times() {
+            &[time] if is_downloaded && is_in_zone => deadline.time_zone.to_timestamp(time).ok(),
+            _ => None,
         }
     }
 
@@ -138,6 +151,21 @@ impl Deadline {
             .is_some_and(differs)
         {
             return Err("the sources came in earlier, and a late attempt changed only other files");
+        }
+        match arrival.mismatch {
+            Some(Mismatch::NewWorkAtOldTime) => {
+                return Err(
+                    "the work has changed, but the worksheet still gives the time of the earlier work (a new download of it will do)",
+                );
+            }
+            Some(Mismatch::OldWorkAtNewTime { first })
+                if differs(&self.time_zone.to_datetime(first)) =>
+            {
+                return Err(
+                    "the same work was in earlier than the worksheet now says (it was handed in again, or the class must be downloaded anew)",
+                );
+            }
+            _ => {}
         }
         let mut earlier = arrival.origin.earlier_attempts.iter();
         if self.is_too_late(days)

@@ -133,14 +133,21 @@ impl Marking<'_> {
                 words.clear();
             }
             let origin = student.origin.clone();
-            let arrival = Arrival {
+            let mut arrival = Arrival {
                 lms: report.lms,
                 origin: &origin,
                 entry,
                 clocks: &clocks,
+                mismatch: None,
                 decision,
                 members_extensions: extensions.iter().filter_map(|it| it.extension).collect(),
             };
+            if let Some(time) = self
+                .deadline
+                .and_then(|deadline| arrival.time_in_moodle(deadline))
+            {
+                arrival.mismatch = bindings.date(student, time);
+            }
             let counted = if student.status == Status::Missing {
                 &[]
             } else {

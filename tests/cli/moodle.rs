@@ -74,6 +74,20 @@ fn extensions_and_overrides_count_in_any_language() {
         let days = ["4", "7", "12", "5"].map(|id| days_late(&outcome, id));
         assert_eq!(days, [0, 0, 0, 2].map(Some), "{}", outcome.text);
     }
+    let mut reversed = csv::Writer::from_writer(Vec::new());
+    let mut reader = csv::ReaderBuilder::new();
+    for row in reader
+        .has_headers(false)
+        .from_path(export(SHEET))
+        .unwrap()
+        .records()
+    {
+        reversed.write_record(row.unwrap().iter().rev()).unwrap();
+    }
+    let reversed = String::from_utf8(reversed.into_inner().unwrap()).unwrap();
+    let outcome = grade(&lab, CLASS, &reversed);
+    assert_eq!(["4", "7"].map(|id| days_late(&outcome, id)), [Some(0); 2]);
+
     // An override may also be earlier, and work may be later than it.
     for (due, days) in [("Tuesday, 22 December", 1), ("Friday, 18 December", 5)] {
         let sheet = text_of(SHEET).replacen("Wednesday, 23 December", due, 1);
@@ -264,4 +278,34 @@ fn the_worksheet_outlasts_the_graders_own_folder() {
         lab.run(command).exits(0);
         assert_eq!(lab.read(&format!("{reports}/sheet.csv")), filled);
     }
+}
+
+#[test]
+fn a_download_and_a_worksheet_of_different_days_give_no_wrong_penalty() {
+    let later_class = "individual-after-resubmission/CS101-HW1-1.zip";
+    let later_sheet = text_of("individual-after-resubmission/Grades-CS101-HW1-1.csv");
+    let lab = course();
+    assert_eq!(
+        days_late(&grade(&lab, CLASS, &text_of(SHEET)), "11"),
+        Some(0)
+    );
+    // The same files with a later time, as when they are handed in again.
+    let outcome = grade(&lab, CLASS, &later_sheet);
+    outcome.says("the same work was in earlier");
+    assert_eq!(
+        ["11", "5"].map(|id| days_late(&outcome, id)),
+        [None, Some(2)]
+    );
+
+    grade(&lab, later_class, &text_of(SHEET));
+    let outcome = lab.run("grade --accept new-work");
+    outcome.says("still gives the time of the earlier work");
+    assert_eq!(
+        ["11", "5"].map(|id| days_late(&outcome, id)),
+        [None, Some(2)]
+    );
+    assert_eq!(
+        days_late(&grade(&lab, later_class, &later_sheet), "11"),
+        Some(1)
+    );
 }

@@ -1,8 +1,8 @@
 // Comments on lines and on the whole, and the box in which one is written.
 
-import { $, button, fill, h, patch, toast } from './dom.js';
-import { asBefore, change } from './marks.js';
+import { $, button, clickEnded, fill, h, patch, toast } from './dom.js';
 import { desk, records, write } from './store.js';
+import { asBefore, change, remember } from './undo.js';
 
 /** While keys follow each other faster than this, they are saved together. */
 const SAVE_MS = 300;
@@ -64,20 +64,26 @@ export function edit(row, file, line, record) {
   const list = h('div.offers', { role: 'listbox' });
   const own = editor = { id: record?.id, node: h('form.editor.comment', null, area, list,
     h('small.quiet', null, 'Enter ends · Esc cancels · Shift+Enter starts a line', used.size > 0 && ' · ↓ picks an earlier comment')) };
+  const says = () => saved ? { comment: { file, line, text: saved } } : null;
   own.save = () => {
     clearTimeout(timer);
     timer = null;
     const text = area.value.trim().toWellFormed();
     if (text === saved) return;
-    own.id = write(row, text ? { comment: { file, line, text } } : null, own.id ? [own.id] : []);
     saved = text;
+    own.id = write(row, says(), own.id ? [own.id] : []);
+  };
+  own.end = () => {
+    own.save();
+    if (own.id === record?.id || !record && !saved) return;
+    remember(record ? 'changing a comment' : 'a comment', [{ row, says: says(), id: own.id, old: record ? [record] : [] }]);
   };
   const take = text => { area.value = text; closeEditor(); };
   const cancel = () => {
     closeEditor();
     if (saved === (record?.says.comment.text ?? '')) return;
-    const typed = { id: own.id, work: row.work, says: saved ? { comment: { file, line, text: saved } } : null };
-    change([record ? asBefore(row, record) : row, record?.says ?? null, [typed]]);
+    const typed = { id: own.id, work: row.work, says: says() };
+    change('dropping a comment', [record ? asBefore(row, record) : row, record?.says ?? null, [typed]]);
     toast('What you typed is dropped. Z brings it back.');
   };
   const offer = () => fill(list, offers(used, area.value).map(([text, count], index) => h('p', {
@@ -87,7 +93,10 @@ export function edit(row, file, line, record) {
   // Going to another window, or to the PDF, is no reason to end.
   area.onblur = () => {
     own.save();
-    setTimeout(() => editor === own && !document.activeElement.matches('textarea, iframe') && closeEditor());
+    setTimeout(async () => {
+      await clickEnded();
+      if (editor === own && !document.activeElement.matches('textarea, iframe')) closeEditor();
+    });
   };
   area.onkeydown = event => {
     if (event.isComposing || event.keyCode === 229) return;
@@ -115,7 +124,7 @@ export function closeEditor() {
   const own = editor;
   if (!own) return;
   editor = null;
-  own.save();
+  own.end();
   own.node.remove();
   desk.onchange();
 }

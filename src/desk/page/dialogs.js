@@ -1,8 +1,8 @@
 // The class list, the forms, the upload files and the list of keys.
 
 import { $, button, download, fill, h, number, patch, plural, points, signed, toast } from './dom.js';
-import { partOf, settle, stateOf, toggle } from './marks.js';
-import { call, choices, choose, desk, newId, rubric, sync, write } from './store.js';
+import { addItem, generalComments, markAlike, partOf, partsOf, replaceItem, settle, stateOf, untouchedAlike } from './marks.js';
+import { call, choices, choose, desk, newId, rubric, sync } from './store.js';
 
 export const STATES = {
   open: ['To mark', ''], done: ['Marked', 'good'], review: ['To review', 'warn'],
@@ -33,24 +33,44 @@ function pointsField(value, fault, attributes) {
 export function editItem(row, entry, partName) {
   const old = entry?.versions[0];
   const text = h('input', { value: old?.text, required: true, pattern: '.*\\S.*', maxlength: 500, autofocus: !old, placeholder: 'What the student will read' });
-  // Most items take points off, so only a typed + gives them.
   const amount = pointsField(old && signed(old.points), it => Number.isNaN(it) && 'Write points, like 5 or +2.', { autofocus: !!old });
   const part = select(row.tallies.map(it => [it.name, it.name]), old?.part ?? partName, { disabled: !!old });
   const has = it => it.tallies.some(tally => partOf(it, tally).marks.items.includes(old.key));
   const count = old ? [...desk.rows.values()].filter(has).length : 0;
   const save = () => {
-    const value = Math.abs(number(amount.value)) * (amount.value.normalize('NFKC').includes('+') ? 1 : -1);
+    // A number with no sign keeps the item's. Most new items take points off.
+    const hasSign = /^[-+−]/.test(amount.value.normalize('NFKC').trim());
+    const typed = number(amount.value) * (hasSign || old?.points > 0 ? 1 : -1);
+    const value = old && amount.value === amount.defaultValue ? old.points : typed;
     const item = { key: newId(), ...old, part: part.value, text: text.value.trim().toWellFormed(), points: value };
-    write(null, { item }, entry?.records ?? []);
-    if (!old) toggle(desk.rows.get(row.id), item);
+    if (old) replaceItem(entry, item); else addItem(row, item);
   };
   open(old ? 'Change the item' : 'New rubric item', form(save,
     entry?.versions.length > 1 && h('div.callout.warn', null, 'It was changed in two ways. What you save replaces both:',
       entry.versions.map(it => h('p', null, `${signed(it.points)} ${it.text}`))),
-    field('Text', text), field('Points: 5 takes five off, and +2 is a bonus', amount), field('Part', part),
+    field('Text', text), field(old?.points > 0 ? 'Points: 2 is a bonus, and -5 takes five off' : 'Points: 5 takes five off, and +2 is a bonus', amount), field('Part', part),
     h('div.line', null, h('span.quiet', null, old ? `This changes the marks of ${plural(count, 'student')}.` : 'This student gets it at once.'),
-      h('span', null, old && !count && old.points_in_settings == null && button('button', 'Delete', null, () => { write(null, null, entry.records); dialog.close(); }),
+      h('span', null, old && !count && old.points_in_settings == null && button('button', 'Delete', null, () => { replaceItem(entry, null); dialog.close(); }),
         h('button.primary', null, 'Save', h('kbd', null, '↵'))))));
+}
+
+/** The same output says nothing of a report, so the marker chooses among several parts. */
+export function chooseAlike(row) {
+  const parts = partsOf(row).filter(part => untouchedAlike(row, part.name).length);
+  if (!parts.length) return toast('No unmarked student has the same wrong outputs.');
+  const comments = generalComments(row);
+  if (row.tallies.length === 1) return markAlike(row, parts, comments);
+  const boxes = new Map();
+  const option = (value, label) => {
+    boxes.set(value, h('input', { type: 'checkbox', autofocus: !boxes.size }));
+    return h('label.option', null, boxes.get(value), label);
+  };
+  const isChosen = value => boxes.get(value).checked;
+  open('What do the others get?', form(() => markAlike(row, parts.filter(isChosen), comments.filter(isChosen)),
+    parts.map(part => option(part, `${part.name}: ${points(part.score)} / ${points(part.most)}, for ${plural(untouchedAlike(row, part.name).length, 'student')}`)),
+    comments.map(comment => option(comment, `The comment “${comment.text}”`)),
+    h('div.line', null, h('small.quiet', null, 'Only their outputs are the same. Space ticks a box.'),
+      h('button.primary', null, 'Mark them', h('kbd', null, '↵')))));
 }
 
 export function setScore(row) {
@@ -124,7 +144,7 @@ export async function writeUploads(ui) {
         lacking.slice(0, 20).map((it, at) => [at > 0 && ', ', button('button.link', ui.nameOf(it), null, () => { dialog.close(); ui.go(it.id); })]), lacking.length > 20 && ', …'),
       written.uploads.map((path, index) => h('div.line.upload', null, h('code', null, path), button('button', 'Save a copy', null, save(path, index)))),
       !written.uploads.length && h('p.quiet', null, 'Start the desk with --worksheet to have the LMS’s sheet filled in.'),
-      notes(written.notes));
+      notes([...written.advice, ...written.notes]));
   } catch (error) {
     open(title, h('p.callout.bad.message', null, error.message));
   }

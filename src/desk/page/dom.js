@@ -28,17 +28,38 @@ export function patch(parent, ...children) {
     if (!old) return parent.append(next);
     if (old.nodeName !== next.nodeName) return old.replaceWith(next);
     if (old instanceof Text) return old.data === next.data || (old.data = next.data);
-    const isNewValue = old.getAttribute('value') !== next.getAttribute('value');
     for (const { name } of [...old.attributes]) next.hasAttribute(name) || old.removeAttribute(name);
     for (const { name, value } of next.attributes) old.getAttribute(name) === value || old.setAttribute(name, value);
     for (const key of ['onclick', 'oninput', 'onchange', 'onblur', 'onfocus']) old[key] = next[key];
-    if (old instanceof HTMLInputElement) {
-      const isTyping = old === document.activeElement && (!isNewValue || number(old.value) === number(next.value));
-      if (!isTyping) old.value = next.value;
+    if (old instanceof HTMLInputElement && old.value !== next.value) {
+      old.value = next.value;
+      if (old === document.activeElement) old.select();
     }
     patch(old, [...next.childNodes]);
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+}
+
+let click = null;
+let isButtonDown = false;
+/** Whatever moves the page awaits this. A click is lost if its target moves while the button is down. */
+export const clickEnded = () => click?.promise;
+function endClick() {
+  if (isButtonDown) return;
+  click?.resolve();
+  click = null;
+}
+addEventListener('mousedown', () => {
+  isButtonDown = true;
+  click ??= Promise.withResolvers();
+}, true);
+// A menu or a drag can swallow the `mouseup`.
+for (const type of ['mouseup', 'mousemove', 'dragend', 'keydown']) {
+  addEventListener(type, event => {
+    if (!isButtonDown || type === 'mousemove' && event.buttons) return;
+    isButtonDown = false;
+    setTimeout(endClick);
+  }, true);
 }
 
 export const button = (name, label, key, onclick, attributes) =>

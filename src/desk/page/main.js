@@ -1,13 +1,16 @@
 // Which student is on the desk, the bar above, and the keys.
 
 import { closeEditor, edit, showComments } from './comments.js';
-import { STATES, classList, editItem, help, setScore, writeUploads } from './dialogs.js';
-import { $, button, fill, h, patch, plural, points, toast } from './dom.js';
-import { accept, canAccept, finish, markAlike, overrule, panel, partsOf, stateOf, toggle, total, undo } from './marks.js';
+import { STATES, chooseAlike, classList, editItem, help, setScore, writeUploads } from './dialogs.js';
+import { $, button, clickEnded, fill, h, patch, plural, points, toast } from './dom.js';
+import { accept, canAccept, canScore, dropDraft, finish, insistOnMark, lookAt, overrule, panel, partsOf, stateOf, toggle, total } from './marks.js';
 import { choices, choose, desk, itemKeys, records, rubric, start } from './store.js';
+import { undo } from './undo.js';
 import { currentLine, fetchView, jumpTo, moveCursor, nextReport, setCursor, showWork, turnPage } from './work.js';
 
 const LAYOUTS = ['both', 'report', 'results'];
+/** Nobody reads a student's work in less. */
+const GLANCE_MS = 600;
 
 /** The student on screen. Keys are for them, also while the next one is on the way. */
 let current = null;
@@ -15,6 +18,8 @@ let wanted = null;
 /** What the files on screen depend on. */
 let drawn = null;
 let hasFiles = false;
+/** Until then, “Done” is taken for a repeat of the key or click that brought this student. Any other input ends that. */
+let unseenUntil = 0;
 const row = () => desk.rows.get(current);
 
 const scrambled = id => [...id].reduce((sum, it) => Math.imul(sum ^ sum >>> 15 ^ it.codePointAt(0), 2654435761), 7) >>> 0;
@@ -32,6 +37,7 @@ function places() {
 const ui = {
   go,
   setScore,
+  chooseAlike,
   editItem: (entry, part) => editItem(row(), entry, part),
   nameOf: it => choices.blind ? `Student ${places().blind.get(it.id) + 1}` : it.name || it.id,
   /** This marker's students. */
@@ -56,15 +62,19 @@ async function go(id) {
   wanted = id;
   const [edition, isBlind] = [desk.edition, choices.blind];
   const view = await fetchView(id).catch(error => error);
+  await clickEnded();
   if (wanted !== id) return;
   wanted = null;
+  if (id !== current && insistOnMark()) return;
   if (edition !== desk.edition || isBlind !== choices.blind) return desk.rows.has(id) ? go(id) : render();
   if (view instanceof Error) return toast(view.message);
   closeEditor();
   if (!$('dialog').open) $('code').focus();
+  if (current != null && id !== current) unseenUntil = performance.now() + GLANCE_MS;
   [current, drawn, hasFiles] = [id, `${edition} ${isBlind}`, view.files.length > 0];
   sessionStorage.setItem('student', id);
   ui.mask = masker(row());
+  lookAt(row());
   showWork(id, view, { mask: ui.mask, isBlind, nextLayout, onfiles: () => showComments(row(), true) });
   showComments(row(), true);
   render();
@@ -92,6 +102,10 @@ const step = by => neighbour(by) && go(neighbour(by).id);
 function done() {
   const isUnmarked = partsOf(row()).some(it => !it.isDone && !it.versions.length);
   if (isUnmarked && !hasFiles) return toast('There is nothing to read, so type the marks (S). N goes on without.');
+  if (performance.now() < unseenUntil) {
+    unseenUntil = performance.now() + GLANCE_MS;
+    return toast('This is the next student, who is not marked yet.');
+  }
   if (finish(row())) advance();
 }
 const nextLayout = () => choose({ layout: (choices.layout + 1) % LAYOUTS.length });
@@ -99,7 +113,7 @@ const hideNames = () => choose({ blind: !choices.blind });
 const list = () => classList(current, ui);
 
 function comment(line, isNew) {
-  if (!line) return;
+  if (!line) return MARKING.w();
   const [file, number] = [line.parentElement.dataset.file, Number(line.dataset.line)];
   const own = records(row(), 'comment').find(({ says }) => says.comment.file === file && says.comment.line === number);
   edit(row(), file, number, isNew ? null : own);
@@ -114,7 +128,9 @@ function render() {
     fault && h('p.warn.message', null, h('b', null, 'Marks are saved, but grades wait until this is mended: '), fault));
   if (!desk.head) return;
   if (!desk.rows.size) return fill($('code'), h('p.empty', null, 'The class has no students.'));
-  if (wanted == null && (!row() || drawn !== `${desk.edition} ${choices.blind}`)) {
+  // Drawing anew would take the focus, and the rest of the text would run as keys.
+  const isTyping = document.activeElement.matches('textarea, #marks input');
+  if (wanted == null && (!row() || !isTyping && drawn !== `${desk.edition} ${choices.blind}`)) {
     const last = desk.rows.get(current ?? sessionStorage.getItem('student'));
     go((last ?? nextUnmarked() ?? ui.order()[0] ?? [...desk.rows.values()][0]).id);
   }
@@ -162,12 +178,17 @@ const MARKING = {
   w: () => row().status !== 'missing' && edit(row(), null, null),
   i: () => partsOf(row()).length && ui.editItem(null, partsOf(row())[0].name),
   s: () => $('marks').querySelector('input')?.focus(),
-  a: () => row().status === 'review' && (canAccept(row()) ? accept(row()) : row().cause !== 'new-work' && setScore(row())),
-  g: () => markAlike(row()),
+  a: () => canAccept(row()) ? accept(row()) : canScore(row()) && setScore(row()),
+  g: () => chooseAlike(row()),
   o: () => overrule(row()),
   z() {
-    const id = undo();
-    if (id == null) toast('Nothing to undo.'); else if (id !== current && desk.rows.has(id)) go(id);
+    const last = undo();
+    if (!last) return toast('Nothing to undo.');
+    const student = desk.rows.get(last.student);
+    const what = student ? `${last.what}, for ${ui.nameOf(student)}` : last.what;
+    toast(last.isUndone ? `Undone: ${what}.` : `Not undone where another marker has changed it since: ${what}.`);
+    lookAt(row());
+    if (student && student.id !== current) go(student.id);
   },
   l: list, h: hideNames, u: () => writeUploads(ui), '?': help,
 };
@@ -178,11 +199,12 @@ addEventListener('keydown', event => {
   const isShortcut = event.metaKey || event.ctrlKey && !event.altKey || event.altKey && !/[[\]]/.test(event.key);
   if (!row() || $('dialog').open || isShortcut || event.isComposing) return;
   const key = event.key.toLowerCase();
+  if (key !== 'enter') unseenUntil = 0;
+  if (key === 'escape') dropDraft();
   if (target.matches('input, textarea, select')) {
     const inputs = [...$('marks').querySelectorAll('input')];
     if (!inputs.includes(target) || !['enter', 'escape'].includes(key)) return;
-    if (key === 'escape') target.value = target.defaultValue;
-    if (key === 'escape' || target.reportValidity()) (key === 'enter' && inputs[inputs.indexOf(target) + 1] || $('code')).focus();
+    if (!insistOnMark()) (key === 'enter' && inputs[inputs.indexOf(target) + 1] || $('code')).focus();
     return event.preventDefault();
   }
   if (['enter', ' '].includes(key) && target.matches('button, summary, a')) return;
@@ -194,8 +216,20 @@ addEventListener('keydown', event => {
   if (!action) return;
   event.preventDefault();
   // No key may mark a student whom the marker has not seen.
-  if (READING[key] || !event.repeat && wanted == null) action(event);
+  if (READING[key] || !event.repeat && wanted == null && !insistOnMark()) action(event);
 });
+
+addEventListener('click', event => {
+  if (!event.target.closest('#finish')) unseenUntil = 0;
+  if (!event.target.closest('#side button')) return;
+  // An open comment is the earlier action.
+  closeEditor();
+  // The second click of two would meet whatever the first has put there.
+  if (event.detail > 1 || insistOnMark()) {
+    event.stopPropagation();
+    if (document.activeElement.matches('button')) $('code').focus({ preventScroll: true });
+  }
+}, true);
 
 addEventListener('click', event => {
   const { target } = event;
@@ -228,9 +262,11 @@ desk.onleave = () => {
 };
 
 let isQueued = false;
-desk.onchange = () => {
+desk.onchange = async () => {
   if (isQueued) return;
   isQueued = true;
-  queueMicrotask(() => { isQueued = false; render(); });
+  await clickEnded();
+  isQueued = false;
+  render();
 };
 start();

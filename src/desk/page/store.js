@@ -138,6 +138,9 @@ export function write(row, says, replaces) {
   return record.id;
 }
 
+/** A row as it is now. The one that a button was drawn with may be older. */
+export const current = row => desk.rows.get(row.id) ?? row;
+
 export const isPending = row => desk.pending.some(it => it.student === row.id);
 
 /** The student's standing records of one kind: part, comment or review. */
@@ -153,6 +156,8 @@ export function rubric() {
   for (const { id, student, says, replaces } of desk.pending) {
     if (student != null) continue;
     const at = entries.findIndex(it => it.versions[0].key === says?.item.key || replaces.includes(it.records[0]));
+    // What autograde.toml has for the item comes back with the server's answer.
+    if (!says && entries[at]?.versions[0].points_in_settings != null) continue;
     const entry = says ? [{ versions: [says.item], records: [id] }] : [];
     entries = at < 0 ? [...entries, ...entry] : entries.toSpliced(at, 1, ...entry);
   }

@@ -101,6 +101,8 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
 
     let times = |column| dates::read_column(&students.cells(column).collect::<Vec<_>>());
     let status_column = (header.column("Status")).or_else(|| students.status_column(grade_column));
+    let status_columns =
+        status_column.map_or(id_column + 1..grade_column, |column| column..column + 1);
     // It follows the maximum, or the state of the marking workflow after that.
     let lock_columns = match header.column("Grade can be changed") {
         Some(column) => column..=column,
@@ -129,14 +131,15 @@ pub(super) fn enrolments(table: &Table, chosen: Option<&str>) -> Result<Enrolmen
                 .clone()
                 .any(|column| NO.contains(&row.cell(column))))
             .then_some("Moodle has locked their grade"),
-            is_draft: (id_column + 1..grade_column)
-                .filter(|&it| status_column.is_none_or(|status| status == it))
-                .any(|it| is_draft(row.cell(it))),
+            is_draft: status_columns
+                .clone()
+                .any(|column| is_draft(row.cell(column))),
             states_time: !dates::is_blank(cell(time_column)),
             submitted_at,
             due_at,
-            extended_to: (0..grade_column)
-                .find_map(|column| extension(row.cell(column), Some(column) == status_column))
+            extended_to: status_columns
+                .clone()
+                .find_map(|column| extension(row.cell(column), status_column.is_some()))
                 .map(|end| dates::read_column(&[end]).concat()),
             punctuality: punctuality(cell(status_column)),
             recorded_grade: number(row.cell(grade_column))

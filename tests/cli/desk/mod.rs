@@ -4,6 +4,7 @@ mod changes;
 mod driver;
 mod page;
 mod server;
+mod slips;
 
 use self::driver::Desk;
 use crate::support::*;
