@@ -25,10 +25,11 @@ const WIDE_PIPE_BYTES: usize = 256 << 10;
 const STDERR_HEAD_BYTES: usize = 64 << 10;
 const STDERR_TAIL_BYTES: usize = 4 << 10;
 /// How programs word the errors that a sandbox gives.
-const REFUSALS: [&str; 3] = [
+const REFUSALS: [&str; 4] = [
     "ermission denied",
     "peration not permitted",
     "AccessDeniedException",
+    "open /proc/",
 ];
 
 pub struct Run {

@@ -83,7 +83,7 @@ impl Builder<'_> {
 fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<BuildOutcome> {
     let mut recipes: Vec<Recipe> = site.compilation.arranged.recipes.clone();
     let (mut notes, mut is_guess) = (Vec::new(), false);
-    let mut of_makefile = None;
+    let (mut of_makefile, mut makefile_doubt) = (None, None);
     if let Some(makefile) = &site.compilation.makefile {
         match make::make(makefile, site, into, launcher)? {
             Made::Program(report, record) => {
@@ -91,7 +91,12 @@ fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Build
                 return Ok(BuildOutcome { record, ..outcome });
             }
             Made::Trespass(attempt) => return Ok(BuildOutcome::failed(site, *attempt, Vec::new())),
-            Made::Nothing { note, recipe } => {
+            Made::Nothing {
+                note,
+                recipe,
+                doubt,
+            } => {
+                makefile_doubt = doubt;
                 notes.push(note);
                 of_makefile.clone_from(&recipe);
                 recipes.splice(..0, recipe);
@@ -116,11 +121,10 @@ fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Build
         }
     }
     let Some((attempt, recipe)) = built else {
-        return Ok(BuildOutcome::failed(
-            site,
-            failed.context("there is no way to build")?,
-            notes,
-        ));
+        let failed = failed.context("there is no way to build")?;
+        let mut outcome = BuildOutcome::failed(site, failed, notes);
+        outcome.doubt = outcome.doubt.or(makefile_doubt);
+        return Ok(outcome);
     };
     site.keep(&attempt, into)?;
     notes.extend(recipe.note.clone());
@@ -128,5 +132,6 @@ fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Build
     if is_guess && site.plan.main_doubt.is_some() {
         outcome.doubt.clone_from(&site.plan.main_doubt);
     }
+    outcome.doubt = outcome.doubt.or(makefile_doubt);
     Ok(outcome)
 }

@@ -12,7 +12,7 @@ use super::outcome::Record;
 use super::workshop::{Compiled, run_compiler};
 use crate::languages::names::{as_argument, base_name, folder_of, is_leftover, joined};
 use crate::languages::{self, Recipe, SourceFile};
-use crate::model::{BuildReport, Stands};
+use crate::model::{BuildReport, Cause, Doubt, Stands};
 use crate::sandbox::{Launcher, open_left_file};
 use crate::text::pattern;
 
@@ -24,6 +24,8 @@ pub enum Made {
         note: String,
         /// What it would have compiled.
         recipe: Option<Recipe>,
+        /// Why a program that is built without it may fail, and still be right.
+        doubt: Option<Doubt>,
     },
 }
 
@@ -137,7 +139,11 @@ pub fn make(makefile: &str, site: Site<'_>, into: &Path, launcher: &mut Launcher
         note =
             format!("{makefile} did not make one program, so the sources were compiled without it");
         if compiled.stopped.is_some() {
-            return Ok(Made::Nothing { note, recipe: None });
+            return Ok(Made::Nothing {
+                note,
+                recipe: None,
+                doubt: None,
+            });
         }
     }
     let told = run(
@@ -148,7 +154,18 @@ pub fn make(makefile: &str, site: Site<'_>, into: &Path, launcher: &mut Launcher
         launcher,
     )?;
     let recipe = recipe_of(&told.text(), folder_of(makefile), site).filter(|_| told.succeeded);
-    Ok(Made::Nothing { note, recipe })
+    let is_32_bit = told.text().split_whitespace().any(|word| word == "-m32");
+    let doubt = is_32_bit.then(|| {
+        let reason = format!(
+            "{makefile} asks for 32-bit code, which the sandbox does not run, so it was built as 64-bit"
+        );
+        Cause::OtherSystem.doubt(Stands::UnlessAllPass, reason)
+    });
+    Ok(Made::Nothing {
+        note,
+        recipe,
+        doubt,
+    })
 }
 
 fn is_source(name: &str, site: Site<'_>) -> bool {

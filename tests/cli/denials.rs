@@ -148,6 +148,33 @@ fn on_any_tier_32_bit_code_is_a_review() {
 }
 
 #[test]
+fn work_whose_makefile_asks_for_32_bit_code_passes_or_is_for_review() {
+    if !have(&["make"]) {
+        return;
+    }
+    let lab = Lab::new();
+    for (student, code) in [
+        ("portable", r#"puts("ok");"#),
+        ("narrow", r#"puts(sizeof(long) == 4 ? "ok" : "no");"#),
+        (
+            "strict",
+            r#"_Static_assert(sizeof(long) == 4, ""); puts("ok");"#,
+        ),
+    ] {
+        lab.write(&format!("class/{student}/main.c"), c(code))
+            .write(
+                &format!("class/{student}/Makefile"),
+                "main:\n\tcc -m32 -o main main.c\n",
+            );
+    }
+    let graded = lab.run("grade class");
+    assert_eq!(graded.says("32-bit").student("portable")["score"], 1);
+    for student in ["narrow", "strict"] {
+        assert_eq!(graded.student(student)["review_cause"], "other-system");
+    }
+}
+
+#[test]
 fn a_reason_does_not_say_that_no_case_passes_where_one_does() {
     let lab = Lab::empty();
     let group = |n| format!("[[group]]\nname = 'ex{n}'\nsources = 'ex{n}.*'\n");
