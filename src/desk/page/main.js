@@ -199,7 +199,7 @@ addEventListener('keydown', event => {
   const isShortcut = event.metaKey || event.ctrlKey && !event.altKey || event.altKey && !/[[\]]/.test(event.key);
   if (!row() || $('dialog').open || isShortcut || event.isComposing) return;
   const key = event.key.toLowerCase();
-  if (key !== 'enter') unseenUntil = 0;
+  if (key !== 'enter' && !target.closest('#finish')) unseenUntil = 0;
   if (key === 'escape') dropDraft();
   if (target.matches('input, textarea, select')) {
     const inputs = [...$('marks').querySelectorAll('input')];

@@ -33,7 +33,7 @@ export const partsOf = (row, entries) => row.status === 'missing' ? []
   : row.tallies.filter(it => isChosen(row, it.name)).map(it => partOf(row, it, entries));
 
 const settlements = row => records(row, 'review').filter(it => it.work === row.work);
-const settlesAll = (row, { score, cause, also }) => score != null || row.causes.every(open => [cause, ...also].includes(open));
+const settlesAll = (row, { score, cause, also = [] }) => score != null || row.causes.every(open => [cause, ...also].includes(open));
 const isInReview = row => row.status === 'review'
   && !settlements(row).some(record => desk.pending.includes(record) && settlesAll(row, record.says.review));
 

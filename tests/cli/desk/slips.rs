@@ -98,6 +98,12 @@ fn a_repeated_click_or_key_finishes_one_student() {
         page.set_clock(2).press("Enter Enter").sees("#who", "cy");
         page.press("Enter").pause().sees("#progress", "2 of 4");
         page.goes_to("dee").goes_to("cy").press("Enter");
+        page.evaluate(&format!("document.querySelector({DONE:?}).focus()"));
+        for kind in ["keyDown", "keyUp"] {
+            let space =
+                json!({ "type": kind, "key": " ", "text": " ", "windowsVirtualKeyCode": 32 });
+            page.call("Input.dispatchKeyEvent", space);
+        }
     });
     assert_eq!(grades, "25 20 null null");
 }
