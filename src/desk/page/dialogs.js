@@ -14,10 +14,13 @@ const MOST_SHARES = 12;
 const dialog = $('dialog');
 function open(title, ...content) {
   fill(dialog, h('div.line', null, h('h1', null, title), button('button.link', 'Close', 'Esc', () => dialog.close())), content);
-  if (!dialog.open) dialog.showModal();
+  if (!dialog.open) {
+    // Closing gives the focus back at once, so the very next key is the student's again.
+    $('code').focus({ preventScroll: true });
+    dialog.showModal();
+  }
   dialog.querySelector('[autofocus]')?.focus();
 }
-dialog.addEventListener('close', () => dialog.open || $('code').focus());
 
 const field = (label, input) => h('label.field', null, h('span', null, label), input);
 const select = (options, chosen, attributes) =>
