@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use autograde::assignment::Case;
 
 use crate::common::quoted;
 use crate::program::{C, CPP, header_flags};
@@ -28,7 +29,8 @@ pub fn judge(course: &Course, work: &[(String, PathBuf)]) -> Result<Verdicts> {
     for (number, suite) in course.assignment.suites.iter().enumerate() {
         let prefix = format!("{}/", suite.name);
         let mut cases = course.assignment.cases.iter();
-        let Some(case) = cases.find(|case| case.name.starts_with(&prefix)) else {
+        let is_its = |case: &&Case| case.test().is_some_and(|test| test.suite == suite.name);
+        let Some(case) = cases.find(is_its) else {
             bail!("the suite {} has no case", suite.name);
         };
         let own = matching(work, &case.judging.program.sources)?;

@@ -54,7 +54,7 @@ pub struct Tally {
     better: usize,
     worse: usize,
     reviews: usize,
-    /// Verdicts on cases that the plain tools cannot judge, or that autograde skipped.
+    /// Verdicts on cases that the plain tools cannot judge, or that autograde did not.
     not_compared: usize,
 }
 
@@ -74,6 +74,9 @@ impl Tally {
                 if let Some(how) = tally.count(student, case, verdicts.get(&case.name)) {
                     disagreements.entry(how).or_default().push(&case.name);
                 }
+            }
+            if student.cases.is_empty() {
+                tally.not_compared += report.cases.len();
             }
             for name in verdicts.keys() {
                 if !report.cases.iter().any(|case| case.name == *name) {

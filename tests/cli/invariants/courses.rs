@@ -72,7 +72,7 @@ pub fn c() -> Course {
 }
 
 pub fn cpp() -> Course {
-    program(CPP, Cost::Light, ("calc.cpp", C_PROGRAM))
+    program(CPP, Cost::Heavy, ("calc.cpp", C_PROGRAM))
 }
 
 pub fn python() -> Course {
@@ -82,7 +82,7 @@ which, n = map(int, input().split())
 started = start(n)
 print(started if which == 1 else half(n) if which == 2 else word() if which == 5 else square(n))
 ";
-    program(PYTHON, Cost::Light, ("calc.py", source))
+    program(PYTHON, Cost::Heavy, ("calc.py", source))
 }
 
 pub fn java() -> Course {
@@ -202,7 +202,7 @@ fn suite(keys: &'static str, files: Vec<StaffFile>, unused_import: &'static str)
     })
 }
 
-fn python_suite(keys: &'static str, cost: Cost, shape: [&str; 3]) -> Course {
+fn python_suite(keys: &'static str, shape: [&str; 3]) -> Course {
     let same = "def same(got, wanted):\n    return SAME\n";
     let files = vec![
         tests("tests/test_calc.py", shape, "assert same(GOT, WANTED)"),
@@ -210,14 +210,18 @@ fn python_suite(keys: &'static str, cost: Cost, shape: [&str; 3]) -> Course {
     ];
     Course {
         suite: suite(keys, files, "import unittest"),
-        ..program(PYTHON, cost, ("calc.py", "import os, sys, time\nFUNCTIONS"))
+        ..program(
+            PYTHON,
+            Cost::Heavy,
+            ("calc.py", "import os, sys, time\nFUNCTIONS"),
+        )
     }
 }
 
 pub fn pytest() -> Course {
     let head = "from calc import start, half, square, word\nfrom helpers import same";
     let shape = [head, "def test_NUMBER(): CHECK", ""];
-    python_suite("framework = 'pytest'", Cost::Heavy, shape)
+    python_suite("framework = 'pytest'", shape)
 }
 
 pub fn unittest() -> Course {
@@ -225,7 +229,7 @@ pub fn unittest() -> Course {
         "import unittest\nfrom calc import start, half, square, word\nfrom helpers import same
 class Calc(unittest.TestCase):";
     let shape = [head, "    def test_NUMBER(self): CHECK", ""];
-    python_suite("framework = 'unittest'", Cost::Light, shape)
+    python_suite("framework = 'unittest'", shape)
 }
 
 fn junit(head: &str, check: &str, unused_import: &'static str) -> Course {

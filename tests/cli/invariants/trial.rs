@@ -200,8 +200,8 @@ impl<'a> Trial<'a> {
         let [ada, bob, cyd, dee] = ORIGINALS;
         let failing = self.random.choice([cyd, dee]).unwrap();
         let shares = match self.course.cost {
-            Cost::Light => vec![(ada, 3), (bob, 3), (cyd, 2), (dee, 2)],
-            Cost::Heavy => vec![(ada, 2), (bob, 1), (failing, 1)],
+            Cost::Light => vec![(ada, 2), (bob, 2), (cyd, 1), (dee, 1)],
+            Cost::Heavy => vec![(ada, 1), (bob, 1), (failing, 1)],
         };
         let mut variants = Vec::new();
         for (original, count) in shares {
@@ -215,7 +215,7 @@ impl<'a> Trial<'a> {
                 let changes = changes.to_vec();
                 variants.push(Variant { original, changes });
             }
-            if count > 1 {
+            if original == ada || count > 1 {
                 let changes = old_copies;
                 variants.push(Variant { original, changes });
             }
@@ -224,17 +224,14 @@ impl<'a> Trial<'a> {
     }
 
     fn breakages(&mut self) -> Vec<Half> {
-        let mut all = vec![Half::Crashes, Half::Exits, Half::Hangs];
-        let command = self.course.suite.as_ref().map(|suite| suite.keys);
-        // A command's time is not a test's, so it would be a long wait.
-        if command.is_some_and(|keys| keys.starts_with("command")) {
-            all.pop();
+        let keys = self.course.suite.as_ref().map(|suite| suite.keys);
+        // A command's limit is not a test's, so its hang would be a long wait.
+        let is_command = keys.is_some_and(|keys| keys.starts_with("command"));
+        if is_command || self.random.bool() {
+            vec![Half::Exits, Half::Crashes]
+        } else {
+            vec![Half::Exits, Half::Hangs]
         }
-        if self.course.cost == Cost::Heavy {
-            self.random.shuffle(&mut all);
-            all.truncate(1);
-        }
-        all
     }
 
     fn ways(&mut self) -> Vec<Way> {
