@@ -81,7 +81,8 @@ pub fn stress(
 }
 
 impl Trial<'_> {
-    fn verdict_on(&self, input: &[u8], bench: &mut Bench<'_>) -> Result<Verdict> {
+    /// None if it passes. A pass that a person would have to look at is none.
+    fn failure_on(&self, input: &[u8], bench: &mut Bench<'_>) -> Result<Option<Verdict>> {
         let answer = self.source.answer(input, bench)?;
         let (case, _files) = self.source.case(input, answer.as_deref())?;
         if answer.is_none() && matches!(case.judging.checker, Checker::Compare(_)) {
@@ -94,7 +95,9 @@ impl Trial<'_> {
         if judged.verdict == Verdict::JudgeError {
             bail!("on a generated case, {}", judged.told_to_staff());
         }
-        Ok(judged.weighed_for(&case).verdict)
+        let judged = judged.weighed_for(&case);
+        let has_passed = judged.verdict.passed() && judged.is_final();
+        Ok((!has_passed).then_some(judged.verdict))
     }
 
     fn first_failure(
@@ -108,12 +111,12 @@ impl Trial<'_> {
             let along = f64::from(step.number + 1) / f64::from(series.count);
             let size = (f64::from(series.size).powf(along).round() as u32).clamp(1, series.size);
             let input = self.source.input(step.seed, size, bench)?;
-            let verdict = self.verdict_on(&input, bench)?;
+            let failure = self.failure_on(&input, bench)?;
             ensure!(
-                step.is_alone || verdict != Verdict::TimeLimit,
+                step.is_alone || failure != Some(Verdict::TimeLimit),
                 "other work may have slowed it down"
             );
-            Ok((!verdict.passed()).then_some((step.seed, size, input, verdict)))
+            Ok(failure.map(|verdict| (step.seed, size, input, verdict)))
         })?;
         let Some((seed, size, first, verdict)) = failure else {
             return Ok(None);
@@ -140,7 +143,7 @@ impl Trial<'_> {
                 .smaller(&input)
                 .take_while(|_| started.elapsed() < LONGEST_SHRINKING)
             {
-                if self.verdict_on(&candidate, bench)? == verdict {
+                if self.failure_on(&candidate, bench)? == Some(verdict) {
                     input = candidate;
                     continue 'simpler;
                 }

@@ -25,6 +25,7 @@ pub(super) struct Inventory {
 }
 
 /// A case whose files have not been looked at yet.
+#[derive(Clone, Debug)]
 pub(super) struct Draft {
     pub name: String,
     pub input: TextFile,

@@ -11,6 +11,7 @@ use super::inventory::{Draft, PLAIN_DEFAULTS};
 use super::package::{self, Metadata};
 use super::paths::{existing, outermost, planned, with_contents, with_home};
 use super::patterns::kept_by_filter;
+use super::peers::Peers;
 use super::scoring::Scoring;
 use super::settings::{SETTINGS_FILE, Settings, TextOr};
 use super::{
@@ -109,6 +110,7 @@ impl Assignment {
             .map(|draft| draft.name.as_str())
             .collect();
         let kept = kept_by_filter(filter, &names)?;
+        let peers = Peers::among(&inventory.drafts);
         let drafts = inventory.drafts.into_iter().zip(&kept);
         let drafts: Vec<_> = drafts
             .filter_map(|(draft, kept)| kept.then_some(draft))
@@ -207,6 +209,7 @@ impl Assignment {
             unchecked_data: extras.unchecked_data,
             private: outermost(private),
             named: Vec::new(),
+            peers,
             time_resolution: defaults.time_resolution,
             templates: inventory.templates,
             scoring,

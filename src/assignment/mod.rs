@@ -11,6 +11,7 @@ mod located;
 mod package;
 mod paths;
 mod patterns;
+mod peers;
 mod request;
 mod scoring;
 mod settings;
@@ -86,6 +87,7 @@ pub struct Assignment {
     pub private: Vec<PathBuf>,
     /// The files and folders that its layout and its settings name. Sorted like `private`.
     named: Vec<PathBuf>,
+    peers: peers::Peers,
     time_resolution: Duration,
     templates: inventory::Templates,
     scoring: scoring::Scoring,

@@ -1,21 +1,21 @@
 //! Where an answer may have run into a prompt that ends in a word.
 
 use std::collections::HashSet;
-use std::io;
 
+use super::contains::Rivals;
 use super::lexer::{is_in_word, is_letter, words};
-use super::loose::Loose;
 
 /// An output that `contains` would accept if some of its words were two.
-pub struct Glued {
+pub struct Glued<'a> {
     expected: String,
-    pub output: String,
+    rivals: &'a Rivals,
+    output: String,
     /// The offsets within a word at which an expected line could begin, in order.
     pub seams: Vec<usize>,
 }
 
-impl Glued {
-    pub fn find(expected: String, output: String) -> io::Result<Option<Self>> {
+impl<'a> Glued<'a> {
+    pub fn find(expected: String, output: String, rivals: &'a Rivals) -> Option<Self> {
         let firsts = HashSet::<_>::from_iter(expected.lines().filter_map(|it| words(it).next()));
         let (mut seams, mut follows_letter) = (Vec::new(), false);
         for (at, c) in output.char_indices() {
@@ -33,22 +33,22 @@ impl Glued {
         }
         let glued = Self {
             expected,
+            rivals,
             output,
             seams,
         };
-        Ok((!glued.seams.is_empty()).then_some(glued))
+        (!glued.seams.is_empty()).then_some(glued)
     }
 
     /// Whether the output is right once it is parted at the seams that `is_real`.
-    pub fn passes(&self, is_real: impl Fn(usize) -> bool) -> io::Result<bool> {
+    pub fn passes(&self, is_real: impl Fn(usize) -> bool) -> bool {
         let (mut parted, mut done) = (String::new(), 0);
         for &seam in self.seams.iter().filter(|it| is_real(**it)) {
             parted.extend([&self.output[done..seam], " "]);
             done = seam;
         }
         parted += &self.output[done..];
-        let fault = Loose::Contains.fault(&self.expected.as_bytes(), &parted.as_bytes())?;
-        Ok(fault.is_none())
+        self.rivals.holds(&parted, &self.expected)
     }
 
     /// Whether `text` has the whole word that `seam` lies in.

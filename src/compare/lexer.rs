@@ -3,7 +3,7 @@
 use std::io::{self, BufRead};
 use std::ops::Range;
 
-use crate::text::Source;
+use crate::text::{Source, composed, pattern};
 
 pub struct Lines<'a> {
     reader: Box<dyn BufRead + 'a>,
@@ -26,7 +26,7 @@ impl<'a> Lines<'a> {
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
         bytes.clear();
         let count = self.reader.read_until(b'\n', &mut bytes)?;
-        self.text = decoded(bytes);
+        self.text = with_plain_signs(as_shown(bytes));
         self.number += 1;
         Ok(count > 0)
     }
@@ -59,10 +59,74 @@ impl<'a> Numbers<'a> {
     }
 }
 
-/// Bytes that are not UTF-8 must stay different from each other.
-pub fn decoded(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes)
-        .unwrap_or_else(|it| it.as_bytes().iter().copied().map(char::from).collect())
+pub fn has_number(text: &dyn Source) -> io::Result<bool> {
+    Ok(Numbers::new(text)?.take()?.is_some())
+}
+
+/// What a terminal would show: no colours, no BOM and no CR before LF. A byte that is not UTF-8 is
+/// read as Latin-1, so that such bytes stay different from each other.
+pub fn as_shown(bytes: Vec<u8>) -> String {
+    let mut text = String::from_utf8(bytes).unwrap_or_else(|error| {
+        let mut text = String::new();
+        for chunk in error.as_bytes().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().copied().map(char::from));
+        }
+        text
+    });
+    if text.contains('\x1b') {
+        text = anstream::adapter::strip_str(&text).to_string();
+    }
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n");
+    }
+    if !text.is_ascii() {
+        text = composed(&text.replace('\u{feff}', ""));
+    }
+    text
+}
+
+/// With every kind of minus as `-`, and next to its number: `−$5` becomes `$-5`.
+fn with_plain_signs(mut line: String) -> String {
+    const MINUS_SIGNS: [char; 7] = [
+        '\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}', '\u{2212}', '\u{fe63}', '\u{ff0d}',
+    ];
+    if line.is_ascii() && !line.contains('$') {
+        return line;
+    }
+    line = line.replace(MINUS_SIGNS, "-");
+    if line.contains('-') {
+        let amount = pattern!(r"(^|[^0-9-])-([A-Z]{0,3}[$¢£¤¥₠-₿￥] ?)([0-9.])");
+        line = amount.replace_all(&line, "${1}${2}-${3}").into_owned();
+    }
+    line
+}
+
+/// Whether the character at `at` makes the number before it a part of a larger value, as in
+/// `1,500`, `2,5`, `1/2`, `2^8`, `1.2.3` and `7²`. The commas of `1,2,3` and `(1,2)` make a list.
+#[inline]
+pub fn joins_number(line: &str, at: usize) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let (before, rest) = line.split_at(at);
+    if !before.ends_with(is_digit) {
+        return false;
+    }
+    let mut after = rest.chars();
+    let (joint, after) = (after.next().unwrap_or(' '), after.as_str());
+    if !after.starts_with(is_digit) || joint.is_numeric() {
+        return joint.is_numeric();
+    }
+    if joint != ',' {
+        return matches!(joint, '/' | '^' | '.' | '\'');
+    }
+    let outer_before = before.trim_end_matches(is_digit);
+    let outer_after = after.trim_start_matches(is_digit);
+    let is_thousands =
+        before.len() - outer_before.len() <= 3 && after.len() - outer_after.len() == 3;
+    let more_follow = outer_after.strip_prefix([',', '.']);
+    let is_list = outer_before.ends_with([',', '(', '[', '{'])
+        || more_follow.is_some_and(|more| more.starts_with(is_digit));
+    is_thousands || !is_list
 }
 
 /// A script without spaces or capitals has no words to keep whole.

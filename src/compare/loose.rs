@@ -2,10 +2,9 @@
 
 use std::io::{self, Read};
 
-use memchr::memmem;
-
 use super::borrowed::Borrowed;
-use super::lexer::{Lines, Numbers, words};
+use super::contains::Rivals;
+use super::lexer::{Numbers, as_shown, has_number};
 use super::matcher::{Matcher, check_syntax, compiled};
 use super::number::is_same_number;
 use crate::text::{Source, excerpt};
@@ -14,7 +13,7 @@ use crate::text::{Source, excerpt};
 pub enum Loose {
     /// Holds each expected line, in order, as whole words and numbers.
     Contains,
-    /// Has the same numbers in the same order.
+    /// Has the same numbers in the same order. Where none is expected, it holds the words.
     Numbers,
     /// The expected text is a pattern for the whole output.
     Pattern,
@@ -26,11 +25,17 @@ impl Loose {
     /// Why `actual` is wrong, in one printable line.
     pub fn fault(self, expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
         match self {
-            Self::Contains => missing_line(expected, actual),
-            Self::Numbers => wrong_number(expected, actual),
+            Self::Contains => Rivals::default().missing_line(expected, actual),
+            Self::Numbers => match wrong_number(expected, actual)? {
+                None if !has_number(expected)? => Self::Contains.fault(expected, actual),
+                fault => Ok(fault),
+            },
             Self::Pattern => {
                 let (text, output) = (read(expected)?, read(actual)?);
-                let is_match = pattern(&text).map_err(io::Error::other)?.is_match(&output);
+                let pattern = pattern(&text).map_err(io::Error::other)?;
+                // A pattern may ask for a colour or a CR, so the very bytes come first.
+                let is_match =
+                    pattern.is_match(&output) || pattern.is_match(as_shown(output).as_bytes());
                 let shown = || quoted(&String::from_utf8_lossy(&text));
                 Ok((!is_match)
                     .then(|| format!("the output does not match the pattern {}", shown())))
@@ -79,70 +84,13 @@ fn pattern(text: &[u8]) -> Result<Matcher, String> {
     })
 }
 
-fn quoted(line: &str) -> String {
+pub(super) fn quoted(line: &str) -> String {
     let shown = excerpt(line.trim().as_bytes(), usize::MAX, 120);
     format!(
         "\"{}{}\"",
         shown.text.replace('\n', r"\n"),
         if shown.cut { "…" } else { "" }
     )
-}
-
-/// With a line break before and after each word, so that a search finds only whole ones.
-fn separate(line: &str, into: &mut String) {
-    into.clear();
-    into.push('\n');
-    for word in words(line) {
-        into.push_str(word);
-        into.push('\n');
-    }
-}
-
-/// A prompt that ends in a word runs into a number that follows it.
-fn ends_after_prompt(line: &str, wanted: &str) -> bool {
-    let prompt = line.trim_end().strip_suffix(wanted.trim());
-    wanted
-        .trim_start()
-        .starts_with(|it: char| it.is_ascii_digit())
-        && prompt.is_some_and(|it| {
-            it.chars()
-                .rev()
-                .take_while(|it| it.is_alphabetic())
-                .nth(1)
-                .is_some()
-        })
-}
-
-fn missing_line(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
-    let (mut wanted, mut output) = (Lines::new(expected)?, Lines::new(actual)?);
-    let (mut needle, mut line) = (String::new(), "\n".to_owned());
-    let (mut done, mut found_in) = (0, None);
-    while wanted.advance()? {
-        separate(&wanted.text, &mut needle);
-        loop {
-            let rest = &line.as_bytes()[done..];
-            let at = (rest.len() >= needle.len()).then(|| memmem::find(rest, needle.as_bytes()));
-            let end = at.flatten().map(|at| done + at + needle.len());
-            let is_glued = || rest.len() > 1 && ends_after_prompt(&output.text, &wanted.text);
-            if let Some(end) = end.or_else(|| is_glued().then_some(line.len())) {
-                done = end - 1;
-                found_in = Some(output.number).filter(|it| *it > 0);
-                break;
-            }
-            if !output.advance()? {
-                let after = found_in.map_or(String::new(), |it| {
-                    format!(", after the one before it in line {it}")
-                });
-                let (text, number) = (quoted(&wanted.text), wanted.number);
-                return Ok(Some(format!(
-                    "the output lacks {text} (expected line {number}){after}"
-                )));
-            }
-            separate(&output.text, &mut line);
-            done = 0;
-        }
-    }
-    Ok(None)
 }
 
 fn wrong_number(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
@@ -215,8 +163,74 @@ mod tests {
                 ("yes", "Yes", false),
                 ("", "", true),
                 ("a", "", false),
+                ("$50.00", "-$50.00", false),
+                ("50.00", "Total: \u{2212}€50.00", false),
+                ("-$50.00", "Total: $-50.00", true),
+                ("$50.00", "Tea - $50.00", true),
+                ("7", "\u{2212}7 \u{2013}7", false),
+                (
+                    "7",
+                    "7,500 or 1,7 or 7/2 or 1/7 or 2^7 or 7² or 1.2.7",
+                    false,
+                ),
+                ("500", "1,500.25 or 1,500,000", false),
+                ("7", "7,5 then 7", true),
+                ("7", "3,7,9", true),
+                ("7", "(3,7)", true),
+                ("7", "Case 1:7, done", true),
+                ("3\n7", "3,7", true),
+                ("3, 7", "3,7", true),
+                ("100\n200\n300", "100,200,300", true),
+                ("7", "\x1b[32m7\x1b[0m", true),
+                ("32", "\x1b[32m7\x1b[0m", false),
+                ("is 7", "is \x1b[1m7\x1b[m", true),
+                ("7", "-\x1b[31m7", false),
+                ("olá", "ola\u{301}", true),
             ],
         );
+    }
+
+    #[test]
+    fn a_part_of_another_answer_is_not_the_answer() {
+        let expected = [
+            "prime",
+            "not prime",
+            "found",
+            "found twice",
+            "Result: found",
+            "7",
+            "7 left",
+        ];
+        let rivals = Rivals::among(&expected.map(str::to_owned));
+        for (expected, output, is_right) in [
+            ("prime", "9 is not prime", false),
+            ("prime", "Not  prime!", false),
+            ("prime", "9 is not a prime number", false),
+            ("prime", "7 is prime", true),
+            ("prime", "prime or not: prime", true),
+            ("prime", "prime or not\nprime", true),
+            ("not prime", "9 is not prime", true),
+            ("prime\nnot prime", "not prime\nnot prime", false),
+            ("prime\nnot prime", "prime, not prime", true),
+            ("found", "found twice", false),
+            ("found", "Result: found", true),
+            ("7", "7 left", true),
+        ] {
+            assert_eq!(rivals.holds(output, expected), is_right, "{output:?}");
+        }
+    }
+
+    #[test]
+    fn a_prompt_in_latin_1_does_not_hide_the_answer() {
+        let output = b"N\xfamero: m\xc3\xa9dia 7\r\nfim\r\n";
+        for (how, expected) in [
+            (Loose::Contains, "média 7\nfim"),
+            (Loose::Pattern, ".*média 7\nfim"),
+            (Loose::Pattern, "Número: (?s).*"),
+        ] {
+            let fault = how.fault(&expected.as_bytes(), &output.as_slice());
+            assert_eq!(fault.unwrap(), None, "{expected}");
+        }
     }
 
     #[test]
@@ -235,7 +249,17 @@ mod tests {
                 ("3 7", "3-7", true),
                 ("9007199254740993", "9007199254740992", false),
                 ("0.5", "is .5", true),
-                ("none", "nothing", true),
+                ("impossible", "", false),
+                ("impossible", "possible", false),
+                ("impossible", "That is impossible!", true),
+                ("impossible", "impossible: 0", false),
+                ("", "no digits", true),
+                ("$50.00", "-$50.00", false),
+                ("-50", "Balance: -R$ 50.00", true),
+                ("5 10", "$5-$10", true),
+                ("7", "\u{2212}7", false),
+                ("-7", "\u{2212}7", true),
+                ("7", "\x1b[1;32m7\x1b[0m", true),
                 ("1e999", "1e998", false),
                 ("7", "R$7", true),
             ],
@@ -253,6 +277,10 @@ mod tests {
                 ("7\\ \n", "7 \n", true),
                 ("7\\ \n", "7\n", false),
                 ("7\\\\ \n", "7\\", true),
+                ("a\nb\n", "a\r\nb\r\n", true),
+                ("a\\r\\nb", "a\r\nb", true),
+                ("a\\r\\nb", "a\nb", false),
+                ("Sum: 7", "\u{feff}Sum: \x1b[32m7\x1b[0m\n", true),
                 ("7", "17", false),
                 ("a|b", "ab", false),
                 ("\\d", "\\d", false),

@@ -2,6 +2,7 @@
 
 mod borrowed;
 mod comparison;
+mod contains;
 mod cursor;
 mod diff;
 mod difference;
@@ -13,6 +14,7 @@ mod loose;
 mod matcher;
 mod message;
 mod number;
+mod phrases;
 mod place;
 #[cfg(test)]
 mod tests;
@@ -22,10 +24,15 @@ use std::io::{self, Read};
 
 pub use borrowed::Borrowed;
 pub use comparison::{Comparison, KattisFlags};
+pub use contains::Rivals;
 pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
 pub use glued::Glued;
-pub use lexer::decoded;
+pub use lexer::{as_shown, has_number};
 pub use loose::Loose;
+pub use phrases::{
+    Answer, OtherPhrases, blanked, common_start, ends_like_prompt, is_question, phrases,
+    whole_words,
+};
 pub use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
 
 use crate::model::{Diff, Slip};
@@ -94,7 +101,8 @@ fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip
     ] {
         let is_worded = how == Loose::Numbers && letters(&expected) > 0
             || letters(&actual) > letters(&expected);
-        if is_worded && holds(how, &actual)? && !holds(how, b"")? {
+        let applies = how == Loose::Contains || has_number(&expected)?;
+        if applies && is_worded && holds(how, &actual)? && !holds(how, b"")? {
             return Ok(Some(slip));
         }
     }
@@ -103,11 +111,19 @@ fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip
 
 /// None for more than a person would read.
 pub fn short(source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
-    const MOST_BYTES: usize = 64 << 10;
+    at_most(64 << 10, source)
+}
+
+/// None for an expected text that is too long to be mistaken for a prompt or another answer.
+pub fn short_answer(source: &dyn Source) -> io::Result<Option<String>> {
+    Ok(at_most(4 << 10, source)?.map(as_shown))
+}
+
+fn at_most(most_bytes: usize, source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     let count = source
         .open()?
-        .take(MOST_BYTES as u64 + 1)
+        .take(most_bytes as u64 + 1)
         .read_to_end(&mut bytes)?;
-    Ok((count <= MOST_BYTES).then_some(bytes))
+    Ok((count <= most_bytes).then_some(bytes))
 }

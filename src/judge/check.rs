@@ -1,7 +1,5 @@
 //! Decides whether an output is right.
 
-use std::io;
-
 use anyhow::{Context, Result};
 
 use super::blame::refuse_outside_limit;
@@ -9,7 +7,7 @@ use super::folder::place;
 use super::protocol::{OUTPUT, Role, read_verdict};
 use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Protocol, Validator};
-use crate::compare::{Comparison, Loose, compare};
+use crate::compare::{Comparison, Loose, compare, has_number};
 use crate::model::{Bytes, Verdict, digest_of};
 use crate::problems::Check;
 use crate::sandbox::{Bench, Launcher, no_input, sealed_input};
@@ -41,18 +39,24 @@ impl Staff<'_> {
                     .expected
                     .as_ref()
                     .with_context(|| format!("{} has no expected output", case.name))?;
-                let mut accepted = Judged::new(Verdict::Accepted);
-                if *comparison == Comparison::Loose(Loose::Contains) {
-                    accepted.staff_notes.extend(shotgun_note(expected, output)?);
+                if let Some(mismatch) = compare(comparison, expected, output)? {
+                    let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
+                    let detail = judged.detail_mut();
+                    (detail.diff, detail.slip) = (mismatch.diff, mismatch.slip);
+                    return Ok(judged);
                 }
-                Ok(
-                    compare(comparison, expected, output)?.map_or(accepted, |mismatch| {
-                        let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
-                        let detail = judged.detail_mut();
-                        (detail.diff, detail.slip) = (mismatch.diff, mismatch.slip);
-                        judged
-                    }),
-                )
+                let needs_words = match comparison {
+                    Comparison::Loose(Loose::Numbers) => !has_number(expected)?,
+                    other => *other == Comparison::Loose(Loose::Contains),
+                };
+                if needs_words
+                    && let rivals = self.assignment.rivals(case)
+                    && !rivals.is_empty()
+                    && let Some(message) = rivals.missing_line(expected, output)?
+                {
+                    return Ok(Judged::saying(Verdict::WrongAnswer, message));
+                }
+                Ok(Judged::new(Verdict::Accepted))
             }
             Checker::BuiltIn(problem, options) => {
                 let check = problem.check(&case.input, output, *options);
@@ -124,17 +128,4 @@ impl Staff<'_> {
         refuse_outside_limit(&judged, &run)?;
         Ok(judged)
     }
-}
-
-/// `contains` also passes a program that prints every possible answer.
-fn shotgun_note(expected: &dyn Source, output: &dyn Source) -> io::Result<Option<String>> {
-    /// What prompts and a menu may take.
-    const TALK: Bytes = Bytes::kib(1);
-    let size = |text: &dyn Source| io::copy(&mut text.open()?, &mut io::sink()).map(Bytes);
-    let (wanted, got) = (size(expected)?, size(output)?);
-    Ok((got > Bytes(wanted.0.saturating_mul(10)) + TALK).then(|| {
-        format!(
-            "printed {got} where {wanted} are expected, so it may pass by printing many answers"
-        )
-    }))
 }

@@ -38,7 +38,10 @@ impl Fingerprint {
                 staff.assignment.checker_limits,
             )
         });
+        // A loose checker also goes by what other cases expect.
+        let rivals = judging.loose().map(|_| staff.assignment.rivals(case));
         let portable = digest_of((
+            (rivals, staff.contrast(case)?),
             (case.input.raw, case.limits, &case.args, case.exit_status),
             (&judging.input_file, &judging.output_file),
             case.handed_in_points.is_some(),

@@ -97,11 +97,10 @@ pub fn judge_input(
         None if attempt.checking == Checking::RunOnly => Judged::new(Verdict::Accepted),
         None => {
             let equals_expected = output.equals_expected()?;
-            let judged = staff.check(case, &output, equals_expected, bench)?;
-            let cases = (case, &staff.assignment.cases[..]);
-            let judged = prompts::reconsider(judged, cases, &output, |input| {
-                rerun.on_part(input, bench.launcher()?)
-            })?;
+            let mut judged = staff.check(case, &output, equals_expected, bench)?;
+            if !equals_expected {
+                judged = prompts::reconsider(judged, &output, &rerun, bench)?;
+            }
             match judged.verdict.passed() {
                 true => demands::check(case, &left)?.unwrap_or(judged),
                 false => judged,

@@ -7,6 +7,7 @@ mod blame;
 mod cannot_start;
 mod check;
 mod classify;
+mod contrast;
 mod demands;
 mod dialogue;
 mod endless;
@@ -95,6 +96,7 @@ impl<'a> Judge<'a> {
             built: Memo::default(),
             inputs: Default::default(),
             answers: Default::default(),
+            contrasts: Memo::default(),
         };
         Self {
             assignment,

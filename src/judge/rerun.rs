@@ -11,8 +11,10 @@ use super::attempt::Attempt;
 use super::classify::Terms;
 use super::folder::prepare;
 use crate::assignment::Case;
-use crate::model::Bytes;
+use crate::compare::as_shown;
+use crate::model::{Bytes, digest_of};
 use crate::sandbox::{Ending, Facts, Job, Launcher, Stop, sealed_input};
+pub use crate::toolchain::Printed;
 
 const RECOVERY_TIME: Duration = Duration::from_millis(250);
 /// It will use all of this, and prompts come early.
@@ -48,15 +50,46 @@ impl Rerun<'_> {
         })
     }
 
-    /// What it prints for a part of its input. None if it is cut off, which may lose a buffer.
-    pub fn on_part(&self, mut input: &[u8], launcher: &mut Launcher) -> Result<Option<Vec<u8>>> {
-        let mut printed = Vec::new();
-        let facts = self.run(sealed_input(&mut input)?, &mut printed, launcher, |job| {
-            job.bounds.stdout = job.bounds.stdout.min(MOST_PRINTED);
-        })?;
-        // A shell gives a signal as a status above 128.
-        let is_whole = facts.stop.is_none() && matches!(facts.ending, Ending::Exited(..128));
-        Ok(is_whole.then_some(printed))
+    /// What it prints for another input. It runs only if no case has shown that yet.
+    pub fn on_input(&self, mut input: &[u8], launcher: &mut Launcher) -> Result<Printed> {
+        self.attempt.program.printed.get(self.key(input), || {
+            let mut printed = Vec::new();
+            let facts = self.run(sealed_input(&mut input)?, &mut printed, launcher, |job| {
+                job.bounds.stdout = job.bounds.stdout.min(MOST_PRINTED);
+            })?;
+            // A shell gives a signal as a status above 128.
+            let is_whole = facts.stop.is_none() && matches!(facts.ending, Ending::Exited(..128));
+            Ok(Printed {
+                text: as_shown(printed),
+                has_succeeded: is_whole && facts.ending == Ending::Exited(self.case.exit_status),
+                was_cut_off: !is_whole,
+            })
+        })
+    }
+
+    /// Keeps the output of the case's own run, which has ended well.
+    pub fn remember(&self, input: &[u8], output: &[u8]) -> Result<()> {
+        let printed = || {
+            Ok(Printed {
+                text: as_shown(output.to_vec()),
+                has_succeeded: true,
+                was_cut_off: false,
+            })
+        };
+        // A file's content is not what `on_input` would give.
+        if self.case.judging.output_file.is_none() {
+            let kept = &self.attempt.program.printed;
+            kept.get_now(self.key(input), printed).transpose()?;
+        }
+        Ok(())
+    }
+
+    fn key(&self, input: &[u8]) -> blake3::Hash {
+        let case = self.case;
+        // Where the input is also a file, that stays the case's own.
+        let own_file = case.judging.input_file.as_ref().map(|_| &case.input);
+        let setting = (&case.task, &case.args, &case.files, case.exit_status);
+        digest_of((input, own_file, setting, case.hidden))
     }
 
     fn run(

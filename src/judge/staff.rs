@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 
 use super::Judged;
+use super::contrast::Contrast;
 use super::files::Files;
 use super::folder::place;
 use super::inputs::Inputs;
@@ -28,6 +29,8 @@ pub struct Staff<'a> {
     pub(super) inputs: Inputs,
     /// What a checker has said, by all that it was given. Most of a class prints the same.
     pub(super) answers: Mutex<HashMap<blake3::Hash, Judged>>,
+    /// By a case's name and its expected text.
+    pub(super) contrasts: Memo<(String, String), Option<Arc<Contrast>>>,
 }
 
 pub(super) struct Helper {

@@ -14,6 +14,7 @@ const GLANCE: Duration = Duration::from_millis(5);
 type Slot<V> = Option<Result<V, String>>;
 
 /// Computes each key's value once.
+#[derive(Debug)]
 pub struct Memo<K, V>(Mutex<HashMap<K, Arc<Mutex<Slot<V>>>>>);
 
 impl<K, V> Default for Memo<K, V> {

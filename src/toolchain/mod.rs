@@ -49,7 +49,7 @@ pub use memo::Memo;
 pub use outcome::{BuildOutcome, NO_LANGUAGE};
 pub use plan::Plan;
 pub use planner::Planner;
-pub use program::Program;
+pub use program::{Printed, Program};
 pub use self_test::Baseline;
 pub use sources::Sources;
 pub use unbuilt::Unbuilt;

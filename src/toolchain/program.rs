@@ -12,6 +12,7 @@ use super::data::data_files;
 use super::fallback::Origin;
 use super::files::{BUILD_FOLDER, OUTPUT, copy};
 use super::locate::Toolchain;
+use super::memo::Memo;
 use super::outcome::BuildOutcome;
 use super::plan::{Kind, Plan};
 use super::surroundings::Surroundings;
@@ -32,6 +33,16 @@ pub struct Program {
     pub(super) origin: Option<Box<Origin>>,
     /// Keeps the files that a fallback would be built from.
     _sources: Option<Box<dyn Any + Send + Sync>>,
+    /// Its outputs so far, by all that the run was given, where a checker needs them again.
+    pub printed: Memo<blake3::Hash, Printed>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Printed {
+    pub text: String,
+    pub has_succeeded: bool,
+    /// Then the end may have been lost in a buffer.
+    pub was_cut_off: bool,
 }
 
 enum Command {
@@ -53,6 +64,7 @@ impl Program {
             prints_errors: false,
             origin: None,
             _sources: None,
+            printed: Memo::default(),
         })
     }
 
@@ -73,6 +85,7 @@ impl Program {
             prints_errors: false,
             origin: None,
             _sources: None,
+            printed: Memo::default(),
         })
     }
 
@@ -121,6 +134,7 @@ impl Program {
             needs_all || data_files.iter().any(|it| it.1 == file.name)
         })?;
         Ok(Self {
+            printed: Memo::default(),
             command,
             folder: Some(folder),
             data_files,

@@ -1,0 +1,90 @@
+//! Picks, for a case with a loose checker, another case whose answer differs.
+//!
+//! What a program prints for both of them is its own wording, and no answer.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Staff;
+use crate::assignment::Case;
+use crate::compare::{Answer, Rivals, short, short_answer};
+
+/// The best of the first few will do.
+const MOST_PEERS: usize = 32;
+
+#[derive(Hash)]
+pub struct Contrast {
+    /// What the case expects, and the other does not.
+    pub answer: Answer,
+    /// None where all cases expect the same.
+    pub other: Option<OtherCase>,
+}
+
+#[derive(Hash)]
+pub struct OtherCase {
+    pub input: Vec<u8>,
+    pub expected: String,
+    /// What it expects, and the case does not.
+    pub answer: Answer,
+}
+
+impl Contrast {
+    /// Whether `text` also answers the other case.
+    pub fn has_other_answer(&self, text: &str, rivals: &Rivals) -> bool {
+        let other = self.other.as_ref();
+        other.is_some_and(|other| other.answer.is_apart_from(&self.answer, text, rivals))
+    }
+}
+
+impl Staff<'_> {
+    /// None where no answer of the case could stand in a prompt.
+    pub(super) fn contrast(&self, case: &Case) -> Result<Option<Arc<Contrast>>> {
+        let (Some(how), Some(expected)) = (case.judging.loose(), &case.expected) else {
+            return Ok(None);
+        };
+        // Only a program that talks on its standard streams has prompts.
+        let uses_files = case.judging.input_file.is_some() || case.judging.output_file.is_some();
+        if case.input.size()? == 0 || uses_files {
+            return Ok(None);
+        }
+        let Some(expected) = short_answer(expected)? else {
+            return Ok(None);
+        };
+        self.contrasts
+            .get((case.name.clone(), expected.clone()), || {
+                let (rivals, own_input) = (self.assignment.rivals(case), short(&case.input)?);
+                let mut best: Option<Contrast> = None;
+                for (input, other) in self.assignment.peers_of(case).take(MOST_PEERS) {
+                    let (Some(input), Some(other)) = (short(input)?, short_answer(other)?) else {
+                        continue;
+                    };
+                    if other.trim() == expected.trim() || Some(&input) == own_input.as_ref() {
+                        continue;
+                    }
+                    let answer = Answer::new(how, &expected, Some(&other), rivals);
+                    let count = answer.line_count();
+                    if best
+                        .as_ref()
+                        .is_none_or(|best| count > best.answer.line_count())
+                    {
+                        let other = Some(OtherCase {
+                            input,
+                            answer: Answer::new(how, &other, Some(&expected), rivals),
+                            expected: other,
+                        });
+                        best = Some(Contrast { answer, other });
+                    }
+                    if count == expected.lines().count() {
+                        break;
+                    }
+                }
+                let contrast = best.unwrap_or_else(|| Contrast {
+                    answer: Answer::new(how, &expected, None, rivals),
+                    other: None,
+                });
+                // A line that every case expects is the course's own prompt.
+                Ok((contrast.answer.line_count() > 0).then(|| Arc::new(contrast)))
+            })
+    }
+}
