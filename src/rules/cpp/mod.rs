@@ -41,7 +41,7 @@ pub(super) fn scan<'a>(
             read(Branches::All, &mut possible, &mut if_all_compiled)?;
         }
     }
-    possible.own_functions.extend(likely.own_functions.clone());
+    possible.add_functions_of(&likely);
     likely.finish(evidence);
     possible.finish(&mut if_all_compiled);
 

@@ -15,16 +15,28 @@ use crate::syntax::{Regions, Step, kind_above, text_of, walk};
 /// What only all the units together can tell.
 #[derive(Default)]
 pub(super) struct Program<'a> {
-    /// Functions defined outside any class.
-    pub own_functions: HashSet<String>,
-    /// Uses that are none if some unit defines a function of that name.
-    uses_unless_own: Vec<(String, Use<'a>)>,
+    /// Functions defined outside any class, with the most arguments that one of the name takes.
+    own_functions: HashMap<String, usize>,
+    /// Uses that are none if some unit defines a function of that name, for that many arguments.
+    uses_unless_own: Vec<(String, usize, Use<'a>)>,
 }
 
 impl<'a> Program<'a> {
+    fn define(&mut self, name: &str, arguments: usize) {
+        let most = self.own_functions.entry(name.to_owned()).or_default();
+        *most = arguments.max(*most);
+    }
+
+    pub fn add_functions_of(&mut self, other: &Self) {
+        for (name, arguments) in &other.own_functions {
+            self.define(name, *arguments);
+        }
+    }
+
     pub fn finish(self, evidence: &mut Sightings<'a>) {
-        for (name, found) in self.uses_unless_own {
-            if !self.own_functions.contains(&name) {
+        for (name, arguments, found) in self.uses_unless_own {
+            let most = self.own_functions.get(&name);
+            if most.is_none_or(|most| arguments > *most) {
                 evidence.add(found);
             }
         }
@@ -143,13 +155,14 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
     }
 
     fn function_defined(&mut self, node: Node, ancestors: &[Step]) {
-        let mut declarator = node;
+        let (mut declarator, mut parameters) = (node, None);
         while let Some(inner) = match declarator.kind() {
             "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => {
                 declarator.named_child(0)
             }
             _ => declarator.child_by_field_name("declarator"),
         } {
+            parameters = declarator.child_by_field_name("parameters").or(parameters);
             declarator = inner;
         }
         let parts = name_parts(Some(declarator), self.text);
@@ -167,7 +180,15 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         };
         self.evidence.define(owner, name);
         if !is_member {
-            self.program.own_functions.insert((*name).to_owned());
+            let takes = match parameters {
+                // In C, `f()` takes any arguments.
+                Some(list) if !text_of(list, self.text).contains("...") => match items_in(list) {
+                    0 => usize::MAX,
+                    count => count,
+                },
+                _ => usize::MAX,
+            };
+            self.program.define(name, takes);
         }
     }
 
@@ -268,11 +289,20 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
                 place,
                 doubt: (prefix != Prefix::Std && self.stray.contains(name)).then_some(UNPARSED),
             };
+            let call = node
+                .parent()
+                .filter(|parent| parent.kind() == "call_expression");
+            let arguments = call.and_then(|call| call.child_by_field_name("arguments"));
+            let arguments = arguments
+                .filter(|list| !list.has_error())
+                .map_or(0, items_in);
             if self.is_container(&mention) {
                 let found = found(Rule::StlContainers, format!("uses std::{name}"));
                 // `list(3)` may be a call of a function that another unit defines.
                 if prefix != Prefix::Std && self.is_followed_by(node, '(') {
-                    self.program.uses_unless_own.push((name.to_owned(), found));
+                    self.program
+                        .uses_unless_own
+                        .push((name.to_owned(), arguments, found));
                 } else {
                     self.evidence.add(found);
                 }
@@ -281,7 +311,10 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
                 let found = found(Rule::ForbidFunctions, format!("uses {function}"));
                 match prefix {
                     Prefix::Std | Prefix::Object => self.evidence.add(found),
-                    _ => self.program.uses_unless_own.push((name.to_owned(), found)),
+                    _ => self
+                        .program
+                        .uses_unless_own
+                        .push((name.to_owned(), arguments, found)),
                 }
             }
         }
@@ -316,6 +349,13 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
             .or_else(|| in_ranges().filter(|_| prefix != Prefix::Object))
             .map(str::to_owned)
     }
+}
+
+/// The length of a list of parameters or arguments.
+fn items_in(list: Node) -> usize {
+    let mut cursor = list.walk();
+    let items = list.named_children(&mut cursor);
+    items.filter(|item| !item.is_extra()).count()
 }
 
 /// Whether this identifier is the name that a declaration introduces.
