@@ -240,6 +240,23 @@ fn a_command_takes_only_the_data_that_it_names() {
 }
 
 #[test]
+fn a_command_has_what_its_setup_line_prepares() {
+    let lab = Lab::empty();
+    lab.settings("program_name = \"wcat\"")
+        .script("wcat.sh", "#!/bin/sh\ncat \"$@\"\n")
+        .write("tests/make.sh", "echo made")
+        .write(
+            "tests/1.pre",
+            "echo noise; sh tests/make.sh > big.txt; false\r\n",
+        )
+        .write("tests/1.run", "./wcat big.txt")
+        .write("tests/1.post", "rm big.txt")
+        .write("tests/1.out", "made\n")
+        .write("tests/1.out~", SECRET);
+    hands_out(&lab, "wcat.sh", "AC");
+}
+
+#[test]
 fn a_package_gives_its_samples_and_its_derived_limit() {
     let lab = Lab::empty();
     lab.write(

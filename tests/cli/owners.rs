@@ -68,6 +68,21 @@ fn a_students_input_is_no_case_before_or_after_grading() {
 }
 
 #[test]
+fn an_assignment_without_case_files_gets_none_from_a_student() {
+    let lab = Lab::empty();
+    lab.settings("[[case]]\nname = 'sum'\ninput = '1 2'\nexpected = '3'");
+    for student in ["class/ada", "../other/bob"] {
+        lab.script(&format!("{student}/sum.sh"), SUM)
+            .write(&format!("{student}/testcases/9.in"), MARK)
+            .write(&format!("{student}/my.in"), MARK);
+    }
+    lab.run("grade class --reports out").exits(0);
+    lab.run("run class/ada").gives("AC");
+    let outcome = lab.run("grade ../other");
+    assert_eq!(verdicts_of(outcome.student("bob")), "AC");
+}
+
+#[test]
 fn a_students_own_folder_has_its_cases_beside_the_source() {
     let lab = Lab::empty();
     lab.write("main.c", SUM_C)

@@ -20,7 +20,7 @@ const ANSWERS: [&str; 9] = [
     "out", "ans", "err", "rc", "run", "toml", "desc", "pre", "post",
 ];
 
-/// The keys of `NAME.toml`, `NAME.run` and `NAME.rc`, and the first of these files.
+/// The keys of `NAME.toml`, `NAME.run`, `NAME.pre` and `NAME.rc`, and the first of these files.
 pub fn own_keys<'a>(
     case: &Companions<'a>,
     settings: &Path,
@@ -33,7 +33,12 @@ pub fn own_keys<'a>(
     let keys = document.map(|it| read_toml(&it.path)).transpose()?;
     let mut keys: CaseKeys = keys.unwrap_or_default();
     if let Some(file) = command {
-        let line = ShellLine::try_from(text(file)?);
+        let mut line = text(file)?;
+        if let Some(setup) = case.ending("pre").filter(|_| !line.trim().is_empty()) {
+            // It only prepares files, and its output and its exit status are no part of the case's.
+            line = format!("(:\n{}\n) </dev/null >/dev/null 2>&1\n{line}", text(setup)?);
+        }
+        let line = ShellLine::try_from(line);
         keys.command = Some(line.map_err(|fault| anyhow!("{}: {fault}", file.path.display()))?);
     }
     if let Some(file) = status {
