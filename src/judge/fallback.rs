@@ -24,10 +24,12 @@ pub struct Help {
     pub edits: Vec<SourceEdit>,
 }
 
-/// A case that still fails: its place in a [`Step`], and the last program's result on it.
+/// A case that still fails.
 struct Failure {
+    /// In the [`Step`].
     place: usize,
-    last: Judged,
+    as_written: Judged,
+    latest: Judged,
 }
 
 impl Judge<'_> {
@@ -57,7 +59,8 @@ impl Judge<'_> {
         let failed = (step.judged.iter().enumerate()).filter(|(_, (_, it))| is_own_failure(it));
         let failures = Vec::from_iter(failed.map(|(place, (_, judged))| Failure {
             place,
-            last: judged.clone(),
+            as_written: judged.clone(),
+            latest: judged.clone(),
         }));
         let retry = Retry {
             judge: self,
@@ -111,9 +114,16 @@ impl Retry<'_> {
     ) -> Result<()> {
         let mut groups: Vec<(Arc<Program>, Vec<Failure>)> = Vec::new();
         for failure in failures {
-            let symptoms = symptoms(&failure.last);
+            let symptoms = symptoms(&failure.latest);
             match (self.judge.tools).after_run(program, &symptoms, bench.launcher()?)? {
-                Next::Stop(doubt) => add_doubt(&mut step.judged[failure.place].1, doubt),
+                Next::Stop(doubt) => {
+                    let best = &mut step.judged[failure.place].1;
+                    // Fallbacks that have changed nothing are not worth a word.
+                    if !fails_alike(&failure.latest, &failure.as_written) {
+                        self.add_doubt_of(program, best);
+                    }
+                    add_doubt(best, doubt);
+                }
                 Next::Try(next) => match groups.iter_mut().find(|it| Arc::ptr_eq(&it.0, &next)) {
                     Some((_, alike)) => alike.push(failure),
                     None => groups.push((next, vec![failure])),
@@ -126,17 +136,20 @@ impl Retry<'_> {
                 return Ok(());
             };
             let mut remaining = Vec::new();
-            for Failure { place, last } in failures {
-                let (case, best) = &mut step.judged[place];
-                let Some((_, new)) = results.iter().find(|(other, _)| other == case) else {
+            for mut failure in failures {
+                let (index, best) = &mut step.judged[failure.place];
+                let Some((_, new)) = results.iter().find(|(other, _)| other == index) else {
                     continue;
                 };
-                if new.verdict != Verdict::JudgeError && !fails_alike(new, &last) {
-                    self.weigh(best, new, &self.cases[*case], &next);
+                if is_better(new, best, &failure.as_written, &self.cases[*index]) {
+                    *best = new.clone();
+                    best.help = self.help_of(&next);
                 }
-                if is_own_failure(new) {
-                    let last = new.clone();
-                    remaining.push(Failure { place, last });
+                if new.verdict.passed() {
+                    self.add_doubt_of(&next, best);
+                } else if is_own_failure(new) {
+                    failure.latest = new.clone();
+                    remaining.push(failure);
                 }
             }
             self.after(&next, remaining, step, bench)?;
@@ -172,22 +185,32 @@ impl Retry<'_> {
         Ok(Some(results))
     }
 
-    /// Takes `new` if it earns more, or earns as much and tells more than a crash did.
-    fn weigh(&self, best: &mut Judged, new: &Judged, case: &Case, program: &Program) {
-        let (old_share, new_share) = (best.share_of(case), new.share_of(case));
-        let has_crashed = best.verdict == Verdict::RuntimeError;
-        if new_share > old_share || has_crashed || new.verdict.passed() {
-            *best = new.clone();
-        }
-        let (Some(plain), Some(fixed)) = (self.attempt.program.outcome(), program.outcome()) else {
-            return;
-        };
-        let names = fixed.fixes_since(plain);
-        best.help = Some(Help {
+    fn help_of(&self, program: &Program) -> Option<Help> {
+        let fixed = program.outcome()?;
+        let names = fixed.fixes_since(self.attempt.program.outcome()?);
+        Some(Help {
             note: format!("where it failed as written, it was judged again with {names}"),
             edits: fixed.edits.clone(),
-        });
-        add_doubt(best, fixed.doubt.clone());
+        })
+    }
+
+    fn add_doubt_of(&self, program: &Program, best: &mut Judged) {
+        if let Some(doubt) = program.outcome().and_then(|fixed| fixed.doubt.clone()) {
+            best.help = self.help_of(program);
+            add_doubt(best, Some(doubt));
+        }
+    }
+}
+
+/// Whether `new` earns more, or earns as much and has got past the crash of the program as written.
+fn is_better(new: &Judged, best: &Judged, as_written: &Judged, case: &Case) -> bool {
+    let gets_further = as_written.verdict == Verdict::RuntimeError
+        && is_own_failure(new)
+        && !fails_alike(new, as_written);
+    if new.verdict.passed() || gets_further {
+        new.share_of(case) >= best.share_of(case)
+    } else {
+        new.share_of(case) > best.share_of(case)
     }
 }
 
@@ -195,7 +218,6 @@ fn is_own_failure(judged: &Judged) -> bool {
     judged.verdict.is_failure() && judged.verdict != Verdict::JudgeError
 }
 
-/// Then the fallback has changed nothing, and is not worth a word.
 fn fails_alike(one: &Judged, other: &Judged) -> bool {
     let digest = |judged: &Judged| judged.detail.as_ref()?.output_digest.clone();
     symptoms(one) == symptoms(other) && digest(one) == digest(other)

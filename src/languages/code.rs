@@ -93,6 +93,12 @@ impl Code {
         ranges.map(|range| &self.ascii[range]).collect()
     }
 
+    /// Whether it has anything but ASCII outside its comments.
+    pub fn uses_letters(&self) -> bool {
+        let has_letters = |range: Range<usize>| !self.bytes[range].is_ascii();
+        !self.bytes.is_ascii() && self.token_ranges().into_iter().any(has_letters)
+    }
+
     /// Whether it has these tokens in a row. Spaces stand between them.
     pub fn has_tokens(&self, wanted: &str) -> bool {
         let wanted: Vec<&str> = wanted.split(' ').collect();

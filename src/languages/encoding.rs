@@ -1,7 +1,5 @@
 //! Sources that an editor has saved in an old way.
 
-use std::ops::Range;
-
 use encoding_rs::{BIG5, Encoding, UTF_8, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254};
 
 use super::code::Code;
@@ -116,12 +114,11 @@ pub const FALLBACKS: &[Fallback] = &[
 pub fn is_misread(trial: &Trial<'_>) -> bool {
     let complaint = pattern!(r"(?i)utf-?8|unicode error|stray|invalid or unexpected token");
     // A program in C prints the bytes of its source, which may be just those that are expected.
-    let needs_letters = !trial.alphabet.is_ascii()
-        && (trial.alphabet.encoding() == UTF_8 || trial.language.runs_source());
+    let needs_letters = trial.alphabet.encoding() == UTF_8 || trial.language.runs_source();
     trial.code.iter().filter(|code| !is_utf8(code)).any(|code| {
         trial.says(complaint)
             || hides_backslash(code, trial.alphabet).is_some()
-            || trial.run.is_some() && needs_letters && has_legacy_tokens(code)
+            || trial.run.is_some() && needs_letters && code.uses_letters()
     })
 }
 
@@ -184,8 +181,7 @@ fn encoding_of(code: &Code, alphabet: &Alphabet) -> &'static Encoding {
     if is_utf8(code) {
         return UTF_8;
     }
-    let has_letters = |range: Range<usize>| !code.bytes[range].is_ascii();
-    if !has_legacy_tokens(code) && code.token_ranges().into_iter().any(has_letters) {
+    if code.uses_letters() && !has_legacy_tokens(code) {
         return UTF_8;
     }
     hides_backslash(code, alphabet).unwrap_or_else(|| alphabet.likeliest(&code.bytes))

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::code::{Code, Edit};
 use super::commands::{Commands, words};
 use super::encoding::Alphabet;
+use super::names::base_name;
 use super::project::SourceFile;
 use crate::model::{Cause, Stands, Verdict};
 
@@ -170,6 +171,12 @@ impl Trial<'_> {
 
     pub fn says(&self, pattern: &Regex) -> bool {
         pattern.is_match(self.errors())
+    }
+
+    /// The files that the errors, or their traces, pass through.
+    pub fn named_in_errors(&self) -> Vec<&Code> {
+        let is_named = |code: &&Code| self.errors().contains(base_name(&code.name));
+        self.code.iter().filter(is_named).collect()
     }
 
     pub fn ended_in(&self, verdict: Verdict) -> bool {

@@ -143,7 +143,7 @@ const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "input that comes a line at a time, as from a keyboard",
         after: After::FailedRun,
-        evidence: |trial| !trial.is_suite && has_several_readers(trial),
+        evidence: |trial| !trial.is_suite && has_several_readers(trial.code),
         remedy: Remedy::Made(|trial| {
             let file = format!("{FOLDER}/KeyboardInput.java");
             let text = include_str!("KeyboardInput.java").replace("MAIN_CLASS", trial.class);
@@ -161,9 +161,9 @@ fn has_release(trial: &Trial<'_>) -> bool {
 }
 
 /// Whether it may make more than one reader of standard input.
-fn has_several_readers(trial: &Trial<'_>) -> bool {
+fn has_several_readers<'a>(files: impl IntoIterator<Item = &'a Code>) -> bool {
     let mut count = 0;
-    for code in trial.code {
+    for code in files {
         for reader in code.nodes(&["object_creation_expression"]) {
             let arguments = reader.child_by_field_name("arguments");
             let first = arguments.and_then(|list| list.named_child(0));
@@ -214,7 +214,7 @@ fn read_failure(trial: &Trial<'_>) -> Reading {
         && trial.says(pattern!(
             r#"NoSuchElementException|readLine\(\)" is null|parse null string"#
         ))
-        && has_several_readers(trial)
+        && has_several_readers(trial.named_in_errors())
     {
         let reason = "it makes several readers of `System.in`, which works only with a keyboard";
         return Reading::Doubtful(Cause::OtherSystem, reason.to_owned());

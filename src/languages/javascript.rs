@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::code::Code;
 use super::definition::{Definition, LastWords, Probe};
 use super::fallback::{After, Fallback, Fix, Remedy, Trust};
 use super::names::{base_name, folder_of, joined, stem};
 use super::project::{Arrangement, Project};
 use super::script;
 use crate::model::Obstacle;
+use crate::syntax::Outline;
+use crate::syntax::tokens::is_name;
 use crate::text::pattern;
 
 pub const JAVASCRIPT: Definition = Definition {
@@ -28,6 +31,7 @@ pub const JAVASCRIPT: Definition = Definition {
     diagnostic: Some(|| {
         pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+)\n(?:.*\n){0,4}?(?<message>\w+Error: .+)")
     }),
+    outline,
     arrange,
     fallbacks: &[AS_MODULES],
     last_words: LastWords {
@@ -42,6 +46,40 @@ pub const JAVASCRIPT: Definition = Definition {
     },
     ..Definition::PLAIN
 };
+
+fn outline(name: &str, text: &str) -> Outline {
+    let (mut outline, code) = (
+        script::outline(name, text),
+        Code::new(name, text.into(), None),
+    );
+    outline.runs_alone = code.has_tokens("require . main")
+        && (code.has_tokens("stdin") || code.has_tokens("readFileSync"));
+    if only_exports(&code.tokens()) {
+        outline.entry = None;
+    }
+    outline
+}
+
+/// Whether it exports something, and calls nothing outside its functions but `require`.
+fn only_exports(tokens: &[&str]) -> bool {
+    let mut depth = 0usize;
+    for (at, token) in tokens.iter().enumerate() {
+        match (*token, &tokens[..at]) {
+            ("{", _) => depth += 1,
+            ("}", _) => depth = depth.saturating_sub(1),
+            ("(", [.., "require" | "function" | "async"] | [.., "function", _]) => {}
+            ("(", [.., callee]) if depth == 0 && (is_name(callee) || *callee == ")") => {
+                return false;
+            }
+            _ => {}
+        }
+    }
+    // Braces that do not match may stand in a regular expression, and hide a call.
+    depth == 0
+        && tokens
+            .iter()
+            .any(|token| matches!(*token, "exports" | "export"))
+}
 
 /// Windows and macOS find `util.js` for `require("./Util")`.
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {

@@ -1,8 +1,5 @@
 //! Languages whose main file is the one that no other imports.
 
-use std::collections::BTreeSet;
-
-use super::code::Code;
 use super::names::{base_name, stem};
 use super::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
@@ -13,28 +10,37 @@ pub const FAMILY: &str = "script";
 
 /// Of a language with no grammar here. Its comments are taken to be those of C or of a shell.
 pub fn outline(name: &str, text: &str) -> Outline {
-    let code = Code::new(name, text.into(), None);
     let words = Vec::from_iter(words(text));
-    let mut needs = BTreeSet::new();
+    let mut imported = Vec::new();
     for line in words.chunk_by(|_, next| !next.starts_line) {
         let line = line.iter().map(|word| word.text);
-        let mut line = line.take_while(|word| *word != "#");
-        let imports =
-            |word: &str| matches!(word, "from" | "import" | "load") || word.starts_with("require");
-        if line.any(imports) {
-            let is_separator = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
-            let named = line.take_while(|word| !matches!(*word, ")" | ";"));
-            needs.extend(named.flat_map(|word| word.split(is_separator).map(str::to_owned)));
+        let line = Vec::from_iter(line.take_while(|word| *word != "#"));
+        if let ["import" | "from", names @ ..] = &line[..]
+            && !names.iter().any(|name| is_string(name))
+        {
+            imported.extend_from_slice(names);
+        }
+        for at in 0..line.len() {
+            if let [keyword, "(", file, ..] | [keyword, file, ..] = line[at..]
+                && (matches!(keyword, "from" | "import" | "load") || keyword.starts_with("require"))
+                && is_string(file)
+            {
+                imported.push(file);
+            }
         }
     }
+    let is_separator = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
+    let needs = imported.iter().flat_map(|name| name.split(is_separator));
     Outline {
-        entry: (!words.is_empty()).then(EntryPoint::default),
+        entry: (!text.trim().is_empty()).then(EntryPoint::default),
         offers: vec![stem(name).to_owned()],
-        needs,
-        runs_alone: code.has_tokens("require . main")
-            && (code.has_tokens("stdin") || code.has_tokens("readFileSync")),
+        needs: needs.map(str::to_owned).collect(),
         ..Outline::default()
     }
+}
+
+fn is_string(word: &str) -> bool {
+    word.starts_with(['"', '\''])
 }
 
 pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {

@@ -1,11 +1,11 @@
 //! Whose fault a failure is, once no fallback is left. Only the student's leaves no doubt.
 
 use super::doubts::LFS_POINTER;
-use super::executable::is_program;
+use super::executable::{is_binary, is_program};
 use super::plan::{Compilation, Plan};
 use super::workshop::Compiled;
 use crate::languages::diagnostics::{defines_twice, is_link_failure};
-use crate::languages::names::{base_name, has_ending};
+use crate::languages::names::has_ending;
 use crate::languages::{Reading, Release, SourceFile, Trial};
 use crate::model::{Cause, Doubt, Stands};
 use crate::text::{head_of, pattern, printable};
@@ -111,9 +111,10 @@ fn too_new(compilation: &Compilation, trial: &Trial<'_>, stands: Stands) -> Opti
 }
 
 fn shows_a_build(file: &SourceFile) -> bool {
-    let is_project =
-        has_ending(&file.name, PROJECT_ENDINGS) || base_name(&file.name) == "CMakeLists.txt";
-    !file.supplied && (is_project || is_program(&file.path))
+    // A CMakeLists.txt names no compiler, and a program that runs here was built by one like ours.
+    let is_foreign = is_program(&file.path) && !is_binary(&file.path);
+    let is_project = has_ending(&file.name, PROJECT_ENDINGS);
+    !file.supplied && (is_project || is_foreign && !has_ending(&file.name, ["o"]))
 }
 
 /// What a file is, if it is no plain text.

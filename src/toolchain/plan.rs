@@ -147,9 +147,9 @@ impl Plan {
         let is_due = |file: &&SourceFile| wanted(file) && !folder.join(&file.name).exists();
         for file in self.files.iter().filter(is_due) {
             let mut copy = create(&folder.join(&file.name))?;
-            // The built-in languages take any line ends, but an added one may be a shell's.
-            let is_added = |it: &Language| it.definition.name.is_empty() && it.owns(&file.name);
-            if self.language().is_some_and(is_added) || is_windows_script(file) {
+            // A shell, and a C# string of several lines, would take the CR for text.
+            let is_source = self.language().is_some_and(|it| it.owns(&file.name));
+            if is_source || is_windows_script(file) {
                 copy.write_all(&with_unix_lines(fs::read(&file.path)?))?;
             } else {
                 io::copy(&mut File::open(&file.path)?, &mut copy)?;

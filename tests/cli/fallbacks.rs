@@ -467,3 +467,68 @@ fn a_git_lfs_pointer_is_no_zero() {
     assert!(text_of(&outcome, "main").contains("Git LFS pointer"));
     assert!(text_of(&outcome, "helper").contains("say.c is a Git LFS pointer"));
 }
+
+#[test]
+fn a_fallback_that_leads_back_to_the_same_failure_is_no_review() {
+    if have(&["g++"]) {
+        // It is too slow without optimisation, and wrong with it.
+        let wrong = "#include <iostream>\nint sign(int n) { if (n > 0) return 1; if (n <= 0) return 0; }\n\
+            int main() { long sum = 0; for (long i = 0; i < 900000000000; i++) sum += sign(1); std::cout << sum; }";
+        Lab::new()
+            .judge_source("main.cpp", wrong)
+            .gives("WA")
+            .never_says("Note");
+    }
+}
+
+#[test]
+fn an_old_binary_or_a_cmake_file_excuses_no_error() {
+    let lab = Lab::new();
+    lab.binary("class/binary/a.out", SUM_C, &[]);
+    let wrong = |id, wanted| in_c(id, wanted, "int main() { int n; n.size = 1; }");
+    grade(
+        &lab,
+        &[
+            wrong("binary", "CE"),
+            with(wrong("cmake", "CE"), "CMakeLists.txt", "project(hw)"),
+            with(wrong("windows", "other-system: CE"), "hw.exe", "MZ\0\0"),
+        ],
+    );
+}
+
+#[test]
+fn a_script_that_only_defines_is_not_the_program() {
+    if !have(&["python3", "node"]) {
+        return;
+    }
+    let python = |id, wanted, word| {
+        let main = one(id, wanted, "calc.py", &format!("print('{word}')"));
+        with(
+            main,
+            "helpers.py",
+            "'''\nimport calc\n'''\nLIMIT = 3\ndef ask():\n    return input()\n",
+        )
+    };
+    let node = |id, wanted, word| {
+        let main = format!("const a = require('./a'), b = require('./b');\nconsole.log('{word}')");
+        let student = with(
+            one(id, wanted, "calc.js", &main),
+            "a.js",
+            "String(1) // require('./calc')",
+        );
+        with(
+            with(student, "b.js", "String(2)"),
+            "util.js",
+            "function f(x) { return g(x); }\nexports.f = f;",
+        )
+    };
+    grade(
+        &Lab::new(),
+        &[
+            python("a", "AC", "ok"),
+            python("b", "WA", "no"),
+            node("c", "AC", "ok"),
+            node("d", "WA", "no"),
+        ],
+    );
+}

@@ -423,8 +423,7 @@ fn input_charset(trial: &Trial<'_>) -> Option<Fix> {
 }
 
 fn prints_utf8(code: &Code) -> bool {
-    let mut tokens = code.token_ranges().into_iter();
-    str::from_utf8(&code.bytes).is_ok() && tokens.any(|range| !code.bytes[range].is_ascii())
+    str::from_utf8(&code.bytes).is_ok() && code.uses_letters()
 }
 
 fn output_charset(trial: &Trial<'_>) -> Option<Fix> {

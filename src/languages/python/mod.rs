@@ -148,13 +148,39 @@ fn outline(name: &str, text: &str) -> Outline {
     }
     let reads = ["input (", "stdin", "open ("];
     Outline {
-        entry: (!code.tokens().is_empty()).then(EntryPoint::default),
+        entry: (!code.tokens().is_empty() && !only_defines(&code)).then(EntryPoint::default),
         offers: vec![stem(name).to_owned()],
         needs,
-        runs_alone: code.has_tokens("__name__ ==")
+        runs_alone: (code.has_tokens("__name__ ==") || code.has_tokens("== __name__"))
             && reads.iter().any(|tokens| code.has_tokens(tokens)),
         ..Outline::default()
     }
+}
+
+/// Whether it defines something, and would do nothing else if it were started.
+fn only_defines(code: &Code) -> bool {
+    let Some(&module) = code.nodes(&["module"]).first().filter(|_| code.parses()) else {
+        return false;
+    };
+    let calls = Vec::from_iter(code.nodes(&["call"]).iter().map(|call| call.start_byte()));
+    let mut defines = false;
+    for statement in module.named_children(&mut module.walk()) {
+        let next_call = calls.get(calls.partition_point(|&at| at < statement.start_byte()));
+        match statement.kind() {
+            "function_definition" | "class_definition" | "decorated_definition" => defines = true,
+            "expression_statement" if next_call.is_none_or(|&at| at >= statement.end_byte()) => {
+                defines |= statement
+                    .child(0)
+                    .is_some_and(|it| it.kind() == "assignment");
+            }
+            "comment"
+            | "import_statement"
+            | "import_from_statement"
+            | "future_import_statement" => {}
+            _ => return false,
+        }
+    }
+    defines
 }
 
 fn release_needed(trial: &Trial<'_>) -> Option<Release> {
@@ -212,7 +238,7 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
             has("match_statement").then_some((3, 10))
         }
     };
-    let refused = python2::named_in_errors(trial);
+    let refused = trial.named_in_errors();
     let needed = refused.iter().filter_map(|code| of_code(code)).max();
     let needed = needed.max(latest(refused_forms, trial.errors()));
     needed.filter(|_| refused.iter().all(|code| code.parses()))

@@ -2,17 +2,11 @@
 
 use crate::languages::code::{Code, Edit, insert};
 use crate::languages::fallback::{Fix, Reading, Trial};
-use crate::languages::names::{base_name, folder_of, joined};
+use crate::languages::names::{folder_of, joined};
 use crate::model::Cause;
 use crate::text::pattern;
 
 const MODULE: &str = "python2_builtins";
-
-/// The files that the traceback passes through.
-pub fn named_in_errors<'a>(trial: &Trial<'a>) -> Vec<&'a Code> {
-    let is_named = |code: &&Code| trial.errors().contains(base_name(&code.name));
-    trial.code.iter().filter(is_named).collect()
-}
 
 /// Whether Python 3 has stopped at a name or a statement of Python 2.
 pub fn is_evident(trial: &Trial<'_>) -> bool {
@@ -29,7 +23,7 @@ pub fn is_evident(trial: &Trial<'_>) -> bool {
             || code.has_tokens("xrange (")
     };
     // A long traceback may be cut, and that of a hidden test is not kept.
-    let mut suspects = named_in_errors(trial);
+    let mut suspects = trial.named_in_errors();
     if suspects.is_empty() {
         suspects = trial.code.iter().collect();
     }
