@@ -106,6 +106,11 @@ impl SecondLook<'_, '_> {
         starts
     }
 
+    fn without_last_line(&mut self) -> Result<Printed> {
+        let last_line = self.line_starts().first().copied().unwrap_or(0);
+        (self.rerun).on_input(&self.input[..last_line], self.bench.launcher()?)
+    }
+
     /// What the program prints for the other case, if there is one.
     fn other_output(&mut self, contrast: &Contrast) -> Result<Option<String>> {
         let Some(other) = &contrast.other else {
@@ -162,8 +167,16 @@ impl SecondLook<'_, '_> {
         let rest = blanked(&output, &suspects);
         if answer.is_in(&rest, rivals) {
             let is_constant = other_output.as_ref() == Some(&output);
-            let gives_both = is_constant && contrast.has_other_answer(&rest, rivals);
-            return Ok(gives_both.then(only_in_prompt));
+            if !is_constant || !contrast.has_other_answer(&rest, rivals) {
+                return Ok(None);
+            }
+            // The other answer may be only in a prompt too.
+            let early = self.without_last_line()?;
+            let waits = output.starts_with(&early.text) && early.text != output;
+            let answers = &rest[if waits { early.text.len() } else { 0 }..];
+            return Ok(contrast
+                .has_other_answer(answers, rivals)
+                .then(only_in_prompt));
         }
         let unglued = match self.how {
             Loose::Pattern => None,
@@ -180,8 +193,7 @@ impl SecondLook<'_, '_> {
         contrast: &Contrast,
         other_output: Option<&str>,
     ) -> Result<()> {
-        let last_line = self.line_starts().first().copied().unwrap_or(0);
-        let early = (self.rerun).on_input(&self.input[..last_line], self.bench.launcher()?)?;
+        let early = self.without_last_line()?;
         let early_end = self.end_of_shared(&early);
         for phrase in phrases {
             let text = &self.output[phrase.clone()];
@@ -261,7 +273,7 @@ impl SecondLook<'_, '_> {
         };
         // Most such answers are right, so that is what a person is asked to accept.
         let line_start = self.output[..seam].rfind('\n').map_or(0, |at| at + 1);
-        let line = excerpt(self.output[line_start..].as_bytes(), 1, 200);
+        let line = excerpt(&self.output.as_bytes()[line_start..], 1, 200);
         Ok(Some(Judged {
             doubt: Some(Cause::Prompt.doubt(Stands::Always, UNCLEAR)),
             staff_notes: vec![format!("printed `{}`", line.text.trim_end())],

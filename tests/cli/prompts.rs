@@ -272,6 +272,9 @@ fn a_part_of_another_cases_answer_fails_whatever_the_filter_and_the_store() {
             ("asking", "AC AC", false),
         ],
     );
+    let constant = "#!/bin/sh\necho Is a number prime.; read n || exit 1; echo not prime\n";
+    let outcome = lab.script("class/constant.sh", constant).run("grade class");
+    assert_eq!(verdicts_of(outcome.student("constant")), "WA AC");
     let outcome = lab.run("run class/never.sh --filter 0 --reports own");
     outcome.exits(1).says("only as a part of a longer answer");
 }
