@@ -117,7 +117,10 @@ fn compare(assignment: &Path, class: &Path) -> Result<Tally> {
     };
     let assignment_digest = digest(&files)?;
     let plain = report.submissions.par_iter().map(|student| {
-        let work = work_of(student, class, root);
+        let Some(folder) = work_of(student, class, root) else {
+            return Ok(Verdicts::new());
+        };
+        let work = files_below(&folder);
         let key = blake3::keyed_hash(assignment_digest.as_bytes(), digest(&work)?.as_bytes());
         remembered(key, || {
             let mut verdicts = program::judge(&course, &work)?;
@@ -149,15 +152,20 @@ fn reveal_hidden_cases(file: &Path) -> Result<toml::Table> {
 
 /// The student's own folder. Only a loose file, an archive or an LMS's entry is taken as autograde
 /// unpacked it.
-fn work_of(student: &Student, class: &Path, root: &Path) -> Vec<(String, PathBuf)> {
+fn work_of(student: &Student, class: &Path, root: &Path) -> Option<PathBuf> {
     let own = class.join(&student.id);
     if own.is_dir() {
-        return files_below(&own);
+        return Some(own);
     }
-    match &student.source_folder {
-        Some(folder) => files_below(&root.join(folder)),
-        None => Vec::new(),
+    let sources = root.join("reports/sources");
+    if sources.join(&student.id).is_dir() {
+        return Some(sources.join(&student.id));
     }
+    // In a download, the student's name comes before the id.
+    let ending = format!("-{}", student.id);
+    let mut folders = fs::read_dir(sources).ok()?.flatten();
+    let named = folders.find(|folder| folder.file_name().to_string_lossy().ends_with(&ending))?;
+    Some(named.path())
 }
 
 fn digest(files: &[(String, PathBuf)]) -> Result<blake3::Hash> {

@@ -23,7 +23,7 @@ pub fn read(format: Format, texts: &[String]) -> Results {
         results.extend(match format {
             Format::JunitXml => elements(text, "testcase", junit_case),
             Format::Catch2Xml => elements(text, "TestCase", catch2_case),
-            Format::Tap => lines(text, r"^\s*(?<verdict>ok|not ok) \d+ (?:- )?(?<name>.*)$"),
+            Format::Tap => lines(text, r"^\s*(?<verdict>ok|not ok) \d+ (?:- )?(?<name>.*)(?<group>\n.*\n.*\n *type: 'suite')?$"),
             Format::Unittest => lines(
                 text,
                 r"^test\w* \((?<name>[\w.]+)\)(?:\n.*)?? \.\.\. (?<verdict>ok|FAIL|ERROR|expected failure)$",
@@ -40,7 +40,8 @@ fn lines(text: &str, pattern: &str) -> Results {
     let mut results = Results::new();
     for line in pattern.captures_iter(text) {
         let verdict = match &line["verdict"] {
-            _ if line["name"].contains("# SKIP") => continue,
+            // Node reports a `describe` as it does a test.
+            _ if line.name("group").is_some() || line["name"].contains("# SKIP") => continue,
             "ok" | "PASS" | "expected failure" => Plain::Passes,
             other => Plain::Fails(format!("the framework says {other}")),
         };

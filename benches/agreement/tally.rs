@@ -21,7 +21,6 @@ pub struct Named {
 #[derive(Deserialize)]
 pub struct Student {
     pub id: String,
-    pub source_folder: Option<String>,
     review_reason: Option<String>,
     #[serde(default)]
     notes: Vec<String>,
