@@ -119,7 +119,7 @@ impl Retry<'_> {
                 Next::Stop(doubt) => {
                     let best = &mut step.judged[failure.place].1;
                     // Fallbacks that have changed nothing are not worth a word.
-                    if !fails_alike(&failure.latest, &failure.as_written) {
+                    if best.help.is_some() || !fails_alike(&failure.latest, &failure.as_written) {
                         self.add_doubt_of(program, best);
                     }
                     add_doubt(best, doubt);
@@ -204,7 +204,7 @@ impl Retry<'_> {
 
 /// Whether `new` earns more, or earns as much and has got past the crash of the program as written.
 fn is_better(new: &Judged, best: &Judged, as_written: &Judged, case: &Case) -> bool {
-    let gets_further = as_written.verdict == Verdict::RuntimeError
+    let gets_further = best.verdict == Verdict::RuntimeError
         && is_own_failure(new)
         && !fails_alike(new, as_written);
     if new.verdict.passed() || gets_further {

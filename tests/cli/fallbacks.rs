@@ -86,6 +86,12 @@ fn python_2_is_a_review_with_its_translated_score_and_a_diff() {
         &lab,
         &[
             one("statement", "other-system: AC", "main.py", "print 'ok'\n"),
+            one(
+                "caught",
+                "other-system: AC",
+                "main.py",
+                "try:\n    raw_input()\n    print('ok')\nexcept Exception:\n    print('no')",
+            ),
             one("name", "other-system: AC", "main.py", halving),
             with(
                 one(
@@ -318,6 +324,11 @@ fn a_missing_return_needs_no_edit() {
                 "harmless-wrong",
                 "WA",
                 &harmless.replace("sign(1)", "sign(0)"),
+            ),
+            in_cpp(
+                "luck",
+                "other-system: WA",
+                "int id(int n) { if (n < 0) return 1; }\nint main() { std::cout << \"no\" << id(std::cin.get()) * 0; }",
             ),
             in_cpp("object", "other-system: RE", object),
         ],

@@ -151,19 +151,3 @@ pub fn cleared_arrays(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
     let declarators = nodes_at(&["variable-sized object"], "init_declarator", code, trial);
     declarators.into_iter().filter_map(edit).collect()
 }
-
-/// Whether a function that ends without its `return` is to return an object. Its caller then
-/// destroys one that was never made, whatever the flags.
-pub fn returns_no_object(trial: &Trial<'_>, code: &Code) -> bool {
-    let lines = lines_with(NO_RETURN, code, trial);
-    let mut functions = code.nodes(&["function_definition"]).into_iter();
-    functions.any(|function| {
-        let kind_of = |field| function.child_by_field_name(field).map(|node| node.kind());
-        lines.contains(&(function.end_position().row as u32 + 1))
-            && kind_of("declarator") == Some("function_declarator")
-            && !matches!(
-                kind_of("type"),
-                Some("primitive_type" | "sized_type_specifier")
-            )
-    })
-}

@@ -2,10 +2,10 @@
 
 use regex_lite::Regex;
 
-use super::edits::{outlived_loop, returns_no_object};
+use super::edits::outlived_loop;
 use crate::languages::code::{Code, ancestors};
 use crate::languages::fallback::{Reading, Release, Trial, latest};
-use crate::model::{Cause, Verdict};
+use crate::model::Cause;
 use crate::text::pattern;
 
 pub const STANDARD_HEADERS: &str = "assert.h ctype.h errno.h float.h inttypes.h limits.h locale.h \
@@ -122,7 +122,7 @@ pub fn is_mistake(trial: &Trial<'_>) -> bool {
 
 pub fn read_failure(trial: &Trial<'_>) -> Reading {
     if trial.run.is_some() {
-        return read_crash(trial);
+        return Reading::Mistake;
     }
     if let Some(header) = missing_header(trial.output) {
         return read_missing(header, trial);
@@ -169,18 +169,6 @@ pub fn read_failure(trial: &Trial<'_>) -> Reading {
         true => Reading::Mistake,
         false => Reading::Unclear,
     }
-}
-
-fn read_crash(trial: &Trial<'_>) -> Reading {
-    let is_the_cause = trial.ended_in(Verdict::RuntimeError)
-        && is_cpp(trial)
-        && trial.code.iter().any(|code| returns_no_object(trial, code));
-    if !is_the_cause {
-        return Reading::Mistake;
-    }
-    let reason = "it crashes, and has a function that ends without the object that it is to return, \
-        which another compiler may let pass";
-    Reading::Doubtful(Cause::OtherSystem, reason.to_owned())
 }
 
 /// Whether libc++'s algorithms, and nothing else of it, refuse the student's `operator<`.

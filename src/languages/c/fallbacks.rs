@@ -296,6 +296,15 @@ pub const FALLBACKS: &[Fallback] = &[
         remedy: Flags("-O2 -fsanitize=unreachable -fsanitize-undefined-trap-on-error"),
         trust: Imitation,
     },
+    // This passes no case. If it changes the failure, the run does reach such an end, and what the
+    // function then returns is a matter of luck.
+    Fallback {
+        name: "a trap there, which shows that the run gets there",
+        after: FailedRun,
+        evidence: |trial| is_cpp(trial) && trial.has_fix("-O0"),
+        remedy: Flags("-fsanitize=return -fsanitize-undefined-trap-on-error"),
+        trust: Imitation,
+    },
     // `%I64d` builds here too, but means something else.
     Fallback {
         name: "`%I64d` read as `%lld`",

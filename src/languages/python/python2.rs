@@ -1,6 +1,6 @@
 //! Runs Python 2 on Python 3, as far as a course's programs use it.
 
-use crate::languages::code::{Code, Edit, insert};
+use crate::languages::code::{Code, Edit, ancestors, insert};
 use crate::languages::fallback::{Fix, Reading, Trial};
 use crate::languages::names::{folder_of, joined};
 use crate::model::Cause;
@@ -11,7 +11,7 @@ const MODULE: &str = "python2_builtins";
 /// Whether Python 3 has stopped at a name or a statement of Python 2.
 pub fn is_evident(trial: &Trial<'_>) -> bool {
     let old_name = pattern!(r"name '(?:raw_input|xrange|unichr|basestring)' is not defined");
-    let misses_name = trial.says(old_name);
+    let misses_name = trial.says(old_name) || may_catch_name_error(trial);
     let is_refused = trial.says(pattern!("SyntaxError|TabError|IndentationError"));
     if !(misses_name || is_refused) || trial.has_fix(&format!("{MODULE}.py")) {
         return false;
@@ -28,6 +28,22 @@ pub fn is_evident(trial: &Trial<'_>) -> bool {
         suspects = trial.code.iter().collect();
     }
     (suspects.iter()).any(|code| may_be_python2(code) && is_old(code))
+}
+
+/// Whether its only way to read input is `raw_input`, under a `try` that would hide the error.
+fn may_catch_name_error(trial: &Trial<'_>) -> bool {
+    let tries_it = |code: &Code| {
+        code.nodes(&["call"]).into_iter().any(|call| {
+            code.field(call, "function") == "raw_input"
+                && ancestors(call).any(|node| node.kind() == "try_statement")
+        })
+    };
+    let other_ways = ["input", "stdin", "fileinput", "open"];
+    trial.run.is_some()
+        && !trial.is_suite
+        && trial.has_tokens("raw_input (")
+        && !other_ways.iter().any(|name| trial.has_tokens(name))
+        && trial.code.iter().any(tries_it)
 }
 
 /// Beside forms that only Python 3 has, a bare `print` or an `xrange` is a slip.
