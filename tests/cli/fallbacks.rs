@@ -277,7 +277,10 @@ fn a_source_is_recoded_only_where_its_encoding_is_the_cause() {
                 "python-comment",
                 "AC AC",
                 "main.py",
-                &mixed("# café\n", "print('média')"),
+                &mixed(
+                    "# café\n",
+                    "def old(): return xrange(raw_input())\nprint('média')",
+                ),
             ),
             saved(
                 &lab,
@@ -378,6 +381,11 @@ fn any_void_main_returns_0() {
                 "exits",
                 "RE",
                 "#include <stdlib.h>\nvoid main() { printf(\"ok\"); exit(3); }",
+            ),
+            in_c(
+                "dead",
+                "RE",
+                "#if 0\nvoid main() {}\n#endif\nint main() { printf(\"ok\"); return 3; }",
             ),
             in_c(
                 "mentioned",

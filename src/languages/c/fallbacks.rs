@@ -261,10 +261,7 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "`void main` taken to return 0",
         after: FailedRun,
-        evidence: |trial| {
-            trial.ended_in(Verdict::RuntimeError)
-                && (trial.has_tokens("void main (") || trial.has_tokens("void _tmain ("))
-        },
+        evidence: |trial| trial.ended_in(Verdict::RuntimeError) && has_void_main(trial),
         remedy: VOID_MAIN,
         trust: Exact,
     },
@@ -333,6 +330,22 @@ const VOID_MAIN: Remedy = Header("void_main.h", include_str!("headers/void_main.
 
 fn has_warning(trial: &Trial<'_>, words: &[&str]) -> bool {
     (trial.code.iter()).any(|code| !edits::lines_with(words, code, trial).is_empty())
+}
+
+/// Beside an `int main`, one under `#if` may be left out of the build.
+fn has_void_main(trial: &Trial<'_>) -> bool {
+    let is_unconditional = |code: &Code| {
+        code.nodes(&["function_definition"])
+            .into_iter()
+            .any(|function| {
+                code.text(function).starts_with("void main")
+                    && function
+                        .parent()
+                        .is_some_and(|top| top.kind() == "translation_unit")
+            })
+    };
+    (trial.has_tokens("void main (") || trial.has_tokens("void _tmain ("))
+        && (!trial.has_tokens("int main (") || trial.code.iter().any(is_unconditional))
 }
 
 /// Contest habit: the program opens its own test files, unless a judge defines this name.

@@ -12,7 +12,9 @@ const MODULE: &str = "python2_builtins";
 pub fn is_evident(trial: &Trial<'_>) -> bool {
     let old_name = pattern!(r"name '(?:raw_input|xrange|unichr|basestring)' is not defined");
     let misses_name = trial.says(old_name) || may_catch_name_error(trial);
-    let is_refused = trial.says(pattern!("SyntaxError|TabError|IndentationError"));
+    let is_refused = trial.says(pattern!(
+        "Missing parentheses|invalid (?:syntax|decimal|token)|leading zeros|be parenthesized|TabError|unindent"
+    ));
     if !(misses_name || is_refused) || trial.has_fix(&format!("{MODULE}.py")) {
         return false;
     }
