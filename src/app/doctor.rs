@@ -78,12 +78,14 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
 
 /// As the assignment's own suite would find it, if it has one.
 fn framework_health(framework: &'static Framework, judge: &Judge<'_>) -> (String, Health, String) {
-    let (plain, usual) = (ProgramChoice::default(), (framework, Vec::new()));
-    let mut suites =
-        (judge.assignment.program_choices()).filter_map(|it| Some((it.framework.as_ref()?, it)));
-    let own = suites.find(|it| it.0.0 == framework);
-    let (suite, choice) = own.unwrap_or((&usual, &plain));
-    let (health, text) = match judge.tools.planner.equipped(suite, choice) {
+    let plain = ProgramChoice::default();
+    let own =
+        (judge.assignment.program_choices()).find(|choice| choice.framework == Some(framework));
+    let (health, text) = match judge
+        .tools
+        .planner
+        .equipped(framework, own.unwrap_or(&plain))
+    {
         Ok(_) => (
             Health::Untested,
             format!("unit tests in {}", framework.language),

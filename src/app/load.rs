@@ -76,9 +76,22 @@ impl Options {
             })
         })?;
         // A typed list has only been checked.
-        if (workspace.assignment.suites.iter()).all(|it| it.tests.is_some()) {
-            return Ok(workspace.assignment);
+        let mut assignment = workspace.assignment;
+        if assignment.suites.iter().any(|suite| suite.tests.is_none()) {
+            let names = lists
+                .iter()
+                .map(|(suite, list)| (suite.clone(), list.names.clone()));
+            assignment = self.read(needs, names.collect())?;
         }
-        self.read(needs, lists.into_iter().collect())
+        for (name, list) in lists {
+            let suite = assignment
+                .suites
+                .iter_mut()
+                .find(|suite| suite.name == name);
+            if let Some(suite) = suite {
+                suite.twins = list.twins;
+            }
+        }
+        Ok(assignment)
     }
 }

@@ -133,10 +133,20 @@ pub struct ProgramChoice {
     pub main: Option<String>,
     /// Whether the files are only looked at.
     pub is_unbuilt: bool,
-    /// Where a command looks for tests, so that a student's files there are left out.
-    pub test_folders: Vec<String>,
-    /// Where `supplied` are unit tests: what runs them, and the folders of their libraries.
-    pub framework: Option<(&'static Framework, Vec<PathBuf>)>,
+    /// Where they are for a suite's `command`.
+    pub command_suite: Option<CommandSuite>,
+    /// Where `supplied` are unit tests, what runs them.
+    pub framework: Option<&'static Framework>,
+    /// A suite's libraries.
+    pub library: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CommandSuite {
+    /// The staff's, each with its place in the working folder.
+    pub files: Vec<(String, PathBuf)>,
+    /// The file that the command writes.
+    pub results: String,
 }
 
 /// A file of the assignment's that joins the build and replaces the student's copy.

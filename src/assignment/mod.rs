@@ -30,8 +30,8 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
 pub use case::{
-    Case, Checker, Demands, HelperProgram, Judging, ProgramChoice, Protocol, SuppliedFile,
-    SuppliedFor, Task, Validator,
+    Case, Checker, CommandSuite, Demands, HelperProgram, Judging, ProgramChoice, Protocol,
+    SuppliedFile, SuppliedFor, Task, Validator,
 };
 pub use decisions::{Decision, Decisions, Extension};
 pub use discover::{GRADERS_MARK, SOURCES_FOLDER};
@@ -43,7 +43,7 @@ pub use scoring::{Credit, Partial};
 pub use settings::{SETTINGS_FILE, json_schema, marks, rules};
 pub use solutions::KnownSolution;
 pub use staff_files::StaffFile;
-pub use suite::{Harness, Suite, Test, TestLists};
+pub use suite::{Harness, Suite, Test, TestList, TestLists};
 
 pub use self::load::{DESK_FOLDER, GRADESCOPE_SETUP};
 use self::marks::{Deadline, ManualItem};
@@ -114,8 +114,7 @@ impl Assignment {
 
     /// The folders that the settings let builds and programs read.
     pub fn libraries(&self) -> BTreeSet<PathBuf> {
-        let frameworks = self.program_choices().flat_map(|choice| &choice.framework);
-        let of_suites = frameworks.flat_map(|(_, folders)| folders);
+        let of_suites = self.program_choices().flat_map(|choice| &choice.library);
         let of_languages = self.languages.values().flat_map(|language| &language.read);
         let folders = of_suites.chain(of_languages);
         // The assignment's own folder is no library: it may hold the class.
@@ -177,6 +176,11 @@ impl Assignment {
     }
 
     /// Those of the groups, whatever the filter, and of the cases.
+    pub fn suite_of(&self, case: &Case) -> Option<&Suite> {
+        let test = case.test()?;
+        self.suites.iter().find(|suite| suite.name == test.suite)
+    }
+
     pub fn program_choices(&self) -> impl Iterator<Item = &ProgramChoice> {
         let of_groups = self.templates.groups.iter().map(|(_, it)| &it.judging);
         let all = of_groups.chain(self.cases.iter().map(|it| &it.judging));

@@ -8,7 +8,7 @@ use crate::sandbox::{Bounds, Ending, Facts, Stderr, Stop};
 use crate::toolchain::Baseline;
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
-const MOST_INFLATION: u32 = 2;
+pub const MOST_INFLATION: u32 = 2;
 
 /// What a case asks of a run.
 #[derive(Clone)]

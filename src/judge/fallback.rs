@@ -33,7 +33,7 @@ struct Failure {
 }
 
 impl Judge<'_> {
-    /// `unit` is one of [`super::units_of`] the cases, or of [`Step::again`].
+    /// `unit` is one of [`super::units_of`] the cases.
     pub fn judge(
         &self,
         cases: &[Case],
@@ -173,16 +173,8 @@ impl Retry<'_> {
             on_output,
             ..*self.attempt
         };
-        let (mut results, mut units) = (Vec::new(), vec![self.unit.to_vec()]);
-        while let Some(unit) = units.pop() {
-            let step = (self.judge).judge_as_it_is(self.cases, &unit, &attempt, bench)?;
-            if step.is_put_off {
-                return Ok(None);
-            }
-            results.extend(step.judged);
-            units.extend(step.again);
-        }
-        Ok(Some(results))
+        let step = (self.judge).judge_as_it_is(self.cases, self.unit, &attempt, bench)?;
+        Ok((!step.is_put_off).then_some(step.judged))
     }
 
     fn help_of(&self, program: &Program) -> Option<Help> {

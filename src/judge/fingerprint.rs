@@ -45,6 +45,8 @@ impl Fingerprint {
             (case.input.raw, case.limits, &case.args, case.exit_status),
             (&judging.input_file, &judging.output_file),
             case.handed_in_points.is_some(),
+            // A test may depend on those before it.
+            (staff.assignment.suite_of(case)).map(|suite| (&suite.tests, &suite.twins)),
             (&case.task, texts.collect::<Result<Vec<_>>>()?),
             files.collect::<Result<Vec<_>>>()?,
             Some(&judging.checker).filter(|it| !matches!(it, Checker::Program(_))),

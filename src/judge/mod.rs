@@ -62,16 +62,7 @@ use crate::toolchain::{Memo, Tools};
 pub fn units_of(cases: &[Case]) -> Vec<Vec<usize>> {
     let (mut units, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (index, case) in cases.iter().enumerate() {
-        // A hidden test must leave nothing in memory for a visible one to tell.
-        let key = case.test().map(|it| {
-            (
-                &it.suite,
-                case.hidden,
-                case.limits,
-                &case.files,
-                &case.judging,
-            )
-        });
+        let key = (case.test()).map(|test| (&test.suite, case.limits, &case.files, &case.judging));
         match key.map(|key| *places.entry(key).or_insert(units.len())) {
             Some(place) if place < units.len() => units[place].push(index),
             _ => units.push(vec![index]),
@@ -114,17 +105,17 @@ impl<'a> Judge<'a> {
         attempt: &Attempt<'_>,
         bench: &mut Bench<'_>,
     ) -> Result<Step> {
-        let tests = unit
-            .iter()
-            .filter_map(|&at| Some((at, &cases[at], cases[at].test()?)));
-        let tests = Vec::from_iter(tests);
-        if !tests.is_empty() {
-            return suite::judge_tests(&tests, attempt, self.tools, bench.launcher()?);
-        }
-        let judged = self.try_case(&cases[unit[0]], attempt, bench)?;
-        Ok(judged.map_or_else(Step::put_off, |it| Step {
-            judged: vec![(unit[0], it)],
-            ..Step::default()
+        let first = &cases[unit[0]];
+        let verdicts = if first.test().is_some() {
+            let tests: Vec<&Case> = unit.iter().map(|&index| &cases[index]).collect();
+            suite::judge_tests(&tests, attempt, self, bench.launcher()?)?
+        } else {
+            self.try_case(first, attempt, bench)?
+                .map(|judged| vec![judged])
+        };
+        Ok(verdicts.map_or_else(Step::put_off, |verdicts| Step {
+            judged: unit.iter().copied().zip(verdicts).collect(),
+            is_put_off: false,
         }))
     }
 

@@ -23,8 +23,8 @@ pub fn needs_preflight(case: &Case) -> bool {
 pub fn preflight(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Option<Error>> {
     staff.validators(case, bench)?;
     let choice = &case.judging.program;
-    if let Some(suite) = &choice.framework {
-        staff.tools.planner.equipped(suite, choice)?;
+    if let Some(framework) = choice.framework {
+        staff.tools.planner.equipped(framework, choice)?;
     }
     if let (Checker::Compare(Comparison::Loose(loose)), Some(file)) =
         (&case.judging.checker, &case.expected)

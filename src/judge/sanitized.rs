@@ -133,8 +133,8 @@ fn run(
     };
     let mut job = prepare(program, case, launcher.folder(), bounds, &tools.planner)?;
     job.env.push((name.into(), value.into()));
-    if let (Some(test), Some((framework, _))) = (case.test(), &case.judging.program.framework) {
-        super::suite::select(&mut job, framework, Some(&[&test.name]))?;
+    if let Some(test) = case.test() {
+        super::suite::LogFile::add_to(&mut job, Some(&[&test.name]))?;
     }
     let run = launcher.run(
         &job,

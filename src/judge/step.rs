@@ -6,8 +6,6 @@ use super::outcome::Judged;
 #[derive(Default)]
 pub struct Step {
     pub judged: Vec<(usize, Judged)>,
-    /// Smaller units, of what it left open.
-    pub again: Vec<Vec<usize>>,
     /// Whether the unit must be repeated with no other work beside it.
     pub is_put_off: bool,
 }

@@ -125,7 +125,7 @@ pub fn is_misread(trial: &Trial<'_>) -> bool {
 /// The encoding that a compiler's flag may name: that of all sources that are not plain ASCII.
 pub fn shared_encoding(trial: &Trial<'_>) -> Option<&'static Encoding> {
     let has_letters = |file: &SourceFile| file.text().is_ok_and(|text| !text.is_ascii());
-    let mut of_staff = (trial.files.iter()).filter(|file| file.supplied && is_code(&file.name));
+    let mut of_staff = (trial.files.iter()).filter(|file| file.is_staffs() && is_code(&file.name));
     if of_staff.any(has_letters) {
         return None;
     }

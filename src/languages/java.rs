@@ -102,7 +102,7 @@ fn request(arguments: &[&str], files: &[String]) -> Option<String> {
         r"^(?:-encoding|UTF-8|-proc:none|-d|\.build|--release|-source|-target|[\d.]+|-g|-Werror|-nowarn|-deprecation|-parameters|-X(?:lint|diags)(?::[\w,-]+)?|[^-@\x00-\x1f][^\x00-\x1f]*\.java)$"
     );
     let is_loadable =
-        |name: &String| has_ending(name, ["class"]) || name.contains("META-INF/services");
+        |name: &String| has_ending(name, ["class"]) || name.starts_with("META-INF/services");
     // Only the course can name these, as JUnit does.
     let jars = pattern!(r"^/[^:*\x00-\x1f]+\.jar(?::/[^:*\x00-\x1f]+\.jar)*$");
     let mut others = words.clone();
@@ -138,6 +138,16 @@ const FALLBACKS: &[Fallback] = &[
         },
         remedy: Remedy::Flags("--release 8"),
         trust: Trust::Dialect,
+    },
+    // An editor may have put all of a student's code in a package that the tests do not know.
+    Fallback {
+        name: "its code moved to the package of the tests",
+        after: After::FailedBuild,
+        evidence: |trial| {
+            trial.is_suite && trial.says(pattern!("cannot find symbol|does not exist"))
+        },
+        remedy: Remedy::Made(into_package_of_tests),
+        trust: Trust::Exact,
     },
     // The first reader of a file takes all that is there, and the next finds nothing.
     Fallback {
@@ -197,6 +207,35 @@ fn is_made_once(reader: Node<'_>, code: &Code) -> bool {
         }
     }
     false
+}
+
+fn into_package_of_tests(trial: &Trial<'_>) -> Option<Fix> {
+    let tests = trial
+        .files
+        .iter()
+        .filter(|file| file.is_staffs() && has_ending(&file.name, ["java"]));
+    let tests: Vec<String> = tests.flat_map(|file| file.text()).collect();
+    let own_package = |code: &Code| package_prefix(&String::from_utf8_lossy(&code.bytes));
+    let (wanted, found) = (
+        package_prefix(tests.first()?),
+        own_package(trial.code.first()?),
+    );
+    let is_known_to_tests = !found.is_empty() && tests.iter().any(|text| text.contains(&found));
+    if is_known_to_tests
+        || wanted == found
+        || tests.iter().any(|text| package_prefix(text) != wanted)
+        || trial.code.iter().any(|code| own_package(code) != found)
+    {
+        return None;
+    }
+    let line = (wanted.strip_suffix('.')).map_or(String::new(), |name| format!("package {name};"));
+    trial.edit(|code| {
+        let declaration = code.nodes(&["package_declaration"]).pop();
+        vec![(
+            declaration.map_or(0..0, |node| node.byte_range()),
+            line.clone(),
+        )]
+    })
 }
 
 /// Like `a.b.`, or empty.

@@ -8,7 +8,7 @@ use super::commands::Commands;
 use super::fallback::Fix;
 use super::names::{as_argument, base_name, folder_of, is_leftover, stem};
 use super::prebuilt::Prebuilt;
-use crate::model::{Bytes, Obstacle};
+use crate::model::{Bytes, Obstacle, Owner};
 use crate::syntax::Outline;
 use crate::text::{content_digest, listed};
 
@@ -20,8 +20,7 @@ pub struct SourceFile {
     pub name: String,
     pub path: PathBuf,
     pub digest: blake3::Hash,
-    /// Whether it is the assignment's.
-    pub supplied: bool,
+    pub owner: Owner,
     /// Whether it is for hidden cases alone.
     pub hidden: bool,
 }
@@ -89,15 +88,19 @@ pub struct Recipe {
 }
 
 impl SourceFile {
-    pub fn read(name: &str, path: PathBuf) -> anyhow::Result<Self> {
+    pub fn read(name: &str, path: PathBuf, owner: Owner) -> anyhow::Result<Self> {
         let (name, digest) = (name.to_owned(), content_digest(&path)?);
         Ok(Self {
             name,
             path,
             digest,
-            supplied: false,
+            owner,
             hidden: false,
         })
+    }
+
+    pub fn is_staffs(&self) -> bool {
+        self.owner == Owner::Staff
     }
 
     pub fn text(&self) -> Result<String, Obstacle> {
@@ -114,7 +117,7 @@ impl SourceFile {
 /// Where it lies makes no difference.
 impl Hash for SourceFile {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.name, self.digest, self.supplied, self.hidden).hash(hasher);
+        (&self.name, self.digest, self.owner, self.hidden).hash(hasher);
     }
 }
 
@@ -134,13 +137,14 @@ impl<'a> Unit<'a> {
     /// It and all that it needs, in turn. A header brings along the unit of its name.
     pub fn reach<'b>(&'b self, units: impl IntoIterator<Item = &'b Self>) -> Vec<&'b Self> {
         let mut reached = vec![self];
-        // Of two files that offer the same, the nearer and less like a leftover comes first.
+        // Of two files that offer the same, the staff's comes first, then the nearer and less like a leftover.
         let mut others: Vec<&Self> = units
             .into_iter()
             .filter(|unit| unit.family == self.family)
             .collect();
         others.sort_by_key(|unit| {
             (
+                !unit.file.is_staffs(),
                 is_leftover(unit.name()),
                 folder_of(unit.name()) != folder_of(self.name()),
             )

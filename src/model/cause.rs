@@ -22,6 +22,8 @@ pub enum Cause {
     Denied,
     Prompt,
     Rule,
+    Results,
+    Tampering,
 }
 
 /// A reason to think that a judged failure, or the choice of what was judged, is not right.
@@ -42,7 +44,7 @@ pub enum Stands {
 }
 
 impl Cause {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 14] = [
         Self::Grader,
         Self::NobodyPasses,
         Self::NewWork,
@@ -55,6 +57,8 @@ impl Cause {
         Self::Denied,
         Self::Prompt,
         Self::Rule,
+        Self::Results,
+        Self::Tampering,
     ];
 
     pub fn doubt(self, stands: Stands, reason: impl Into<String>) -> Doubt {
@@ -100,6 +104,8 @@ impl Cause {
                 "an answer may be glued to a prompt, or be part of one",
             ),
             Self::Rule => ("rule", "a rule with a penalty cannot be decided"),
+            Self::Results => ("results", "the results of the tests cannot be read"),
+            Self::Tampering => ("tampering", "the code may interfere with the tests"),
         }
     }
 }

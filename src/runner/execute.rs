@@ -69,8 +69,9 @@ pub fn execute(
                 let mut open = session.open(index, bench)?;
                 let due = session.due(&open, &units);
                 stage.advance(cases.len() - due.iter().map(|(_, unit)| unit.len()).sum::<usize>());
-                let (hidden, visible) =
-                    due.into_iter().partition(|(_, unit)| cases[unit[0]].hidden);
+                let (hidden, visible) = due
+                    .into_iter()
+                    .partition(|(_, unit)| cases[unit[0]].is_secret());
                 open.held_back = hidden;
                 let open = Arc::new(open);
                 turn.follow_with(runs_of(&open, visible));
@@ -83,9 +84,7 @@ pub fn execute(
                     put_off.lock().push(Task::Run(open, part, unit));
                     return Ok(());
                 }
-                stage.advance(unit.len() - step.again.iter().map(Vec::len).sum::<usize>());
-                let again = step.again.into_iter();
-                turn.follow_with(again.map(|unit| Task::Run(open.clone(), part, unit)));
+                stage.advance(unit.len());
                 open
             }
         };
@@ -133,7 +132,7 @@ fn units_in_order(batch: &Batch<'_>) -> Vec<Vec<usize>> {
         let input = (may_reorder && case.chain.is_none()).then(|| case.input.size());
         let size = input.and_then(Result::ok).unwrap_or(0);
         (
-            case.hidden,
+            case.is_secret(),
             !first.contains(&case.name),
             Reverse(size / LARGE_INPUT_BYTES),
         )

@@ -16,7 +16,7 @@ pub struct Part {
     pub digest: blake3::Hash,
     /// The indices of the cases that it answers.
     pub cases: Vec<usize>,
-    /// Where its file was taken for an exercise that it is not named for.
+    /// Where its files may not have been taken as they were meant.
     pub doubt: Option<Doubt>,
 }
 
@@ -33,9 +33,12 @@ impl Part {
     fn new(how: How, cases: Vec<usize>) -> Self {
         Self {
             digest: digest_of(&how),
+            doubt: match &how {
+                How::Unbuilt(files) => files.doubt.clone(),
+                _ => None,
+            },
             how,
             cases,
-            doubt: None,
         }
     }
 

@@ -124,7 +124,7 @@ impl Site<'_> {
                 && !(recipe.arguments.iter())
                     .any(|it| it.starts_with("-D") || it.starts_with("-std"));
             let mut quick = job.clone();
-            if language.is_stock && is_usual && !self.compilation.is_suite && !toolchain.is_clang {
+            if language.is_stock && is_usual && !self.plan.is_suite() && !toolchain.is_clang {
                 let compiler = job.argv[0].as_ref();
                 let shortcut = (language.definition.shortcut)(language, recipe, &folder, compiler);
                 if !shortcut.command.is_empty() {
@@ -195,7 +195,7 @@ impl Site<'_> {
         };
         (self
             .plan
-            .copy_files(&folder, &|file| file.supplied || !is_product(file)))
+            .copy_files(&folder, &|file| file.is_staffs() || !is_product(file)))
         .and_then(|()| fs::create_dir_all(folder.join(BUILD_FOLDER)))
         .context("cannot copy the sources")?;
         Ok(folder)

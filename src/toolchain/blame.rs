@@ -23,7 +23,7 @@ pub fn blame(
     let doubt = |cause: Cause, reason: String| Some(cause.doubt(Stands::Always, reason));
     let (definition, output) = (compilation.toolchain.language.definition, trial.output);
     let is_used = |it: &&SourceFile| {
-        !it.supplied
+        !it.is_staffs()
             && (it.name == trial.main || trial.code.iter().any(|code| code.name == it.name))
     };
     if let Some((file, kind)) = plan
@@ -114,7 +114,7 @@ fn shows_a_build(file: &SourceFile) -> bool {
     // A CMakeLists.txt names no compiler, and a program that runs here was built by one like ours.
     let is_foreign = is_program(&file.path) && !is_binary(&file.path);
     let is_project = has_ending(&file.name, PROJECT_ENDINGS);
-    !file.supplied && (is_project || is_foreign && !has_ending(&file.name, ["o"]))
+    !file.is_staffs() && (is_project || is_foreign && !has_ending(&file.name, ["o"]))
 }
 
 /// What a file is, if it is no plain text.

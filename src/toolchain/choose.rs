@@ -77,9 +77,9 @@ fn rank(unit: &Unit<'_>, units: &[Unit<'_>]) -> Rank {
         matches!(stem(&name), "main" | "__main__") || (is_script && stem(&name) == "index");
     let is_conditional = unit.outline.entry.as_ref().is_some_and(|it| it.conditional);
     let is_library = is_script && !unit.outline.runs_alone && is_needed(unit, units);
-    let drives_student = || (units.iter()).any(|it| !it.file.supplied && it.is_needed_by(unit));
+    let drives_student = || (units.iter()).any(|it| !it.file.is_staffs() && it.is_needed_by(unit));
     let has_rival = || units.iter().any(|other| yields_to(unit, other));
-    match unit.file.supplied {
+    match unit.file.is_staffs() {
         true if !is_conditional && (!is_script || is_main || drives_student()) => Rank::Driver,
         true => Rank::SuppliedLibrary,
         false if is_main && !is_leftover(&name) && !has_rival() => Rank::NamedMain,
@@ -174,10 +174,10 @@ pub fn choose_main<'a, 'b>(
         });
         let names: Vec<_> = peers.iter().map(|it| it.name()).collect();
         let mut doubt = unclear_main(&names);
-        if is_named_so(peers[0]) && !peers[0].file.supplied {
+        if is_named_so(peers[0]) && !peers[0].file.is_staffs() {
             doubt.stands = Stands::UnlessAllPass;
         }
-        if peers.iter().all(|it| it.file.supplied) {
+        if peers.iter().all(|it| it.file.is_staffs()) {
             doubt.reason += &format!(
                 "; these are the course's files, so `main = {:?}` in autograde.toml settles it for everybody",
                 names[0]

@@ -22,7 +22,7 @@ pub fn data_files(plan: &Plan, built_files: &[String]) -> Vec<(String, String)> 
     let (code, mut data): (Vec<&SourceFile>, Vec<_>) = plan.files.iter().partition(|file| {
         let is_included = plan.language().and(of_header(&file.name)).is_some();
         let is_renamed = renames.iter().any(|it| it.1 == file.name);
-        let is_test = plan.is_suite() && file.supplied && is_code(&file.name);
+        let is_test = plan.is_suite() && file.is_staffs() && is_code(&file.name);
         file.name == plan.main
             || is_test
             || built_files.contains(&file.name)
@@ -91,7 +91,7 @@ pub fn data_files(plan: &Plan, built_files: &[String]) -> Vec<(String, String)> 
     }
     // Tests are written to start at the top of their project.
     let near = (plan.files.iter().filter(|_| plan.is_suite()))
-        .filter(|it| runs_source || it.supplied && !is_code(&it.name));
+        .filter(|it| runs_source || it.is_staffs() && !is_code(&it.name));
     placed.extend(near.map(|it| (it.name.clone(), it.name.clone())));
     placed.sort();
     placed.dedup_by(|later, earlier| {

@@ -36,12 +36,10 @@ impl Plan {
         // Where there is a Makefile, only the build knows whether the guess was needed.
         let has_makefile = self.compilation().is_some_and(|it| it.makefile.is_some());
         let main = self.main_doubt.clone().filter(|_| !has_makefile);
-        let doubts = [
-            main,
-            self.upload_doubt.clone(),
-            self.doubt_about_code(fixed_names, has_built),
-        ];
-        doubts.into_iter().flatten().collect()
+        let mut doubts = self.upload_doubts.clone();
+        doubts.extend(main);
+        doubts.extend(self.doubt_about_code(fixed_names, has_built));
+        doubts
     }
 
     fn doubt_about_code(&self, fixed_names: &[&str], has_built: bool) -> Option<Doubt> {

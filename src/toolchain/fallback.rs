@@ -19,7 +19,7 @@ pub const MOST_FIXES: usize = 10;
 
 /// Where a program came from, and what its failures have led to so far.
 pub struct Origin {
-    plan: Plan,
+    pub plan: Plan,
     pub outcome: BuildOutcome,
     code: OnceLock<Vec<Code>>,
     next: Memo<Symptoms, Next>,

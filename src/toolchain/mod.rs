@@ -23,6 +23,7 @@ mod planner;
 mod prebuilt;
 mod probe;
 mod program;
+mod reference;
 mod self_test;
 mod shell;
 mod sources;
@@ -34,7 +35,6 @@ mod workshop;
 mod xcode;
 
 use std::hash::Hash;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
@@ -74,7 +74,6 @@ pub struct Tools<'a> {
     pub builder: Builder<'a>,
     /// Plans the self-tests, without the flags that only the course's own programs can satisfy.
     prover: Planner,
-    reference: Option<PathBuf>,
     /// By language and memory limit.
     baselines: Memo<(String, Option<Bytes>), Baseline>,
 }
@@ -86,7 +85,6 @@ impl<'a> Tools<'a> {
         Ok(Self {
             planner: Planner::new(assignment)?,
             prover,
-            reference: assignment.reference.clone(),
             builder: Builder {
                 workshop: Workshop::new(sandbox, assignment)?,
                 prebuilder: Prebuilder::new(builds.count),
@@ -107,13 +105,22 @@ impl<'a> Tools<'a> {
             Some(_) => self.prove(language, launcher)?,
             None => self.weigh_added(language, plan, &mut built.outcome, launcher)?,
         }
+        built.program = self.build_rest_of_suite(plan, &built.outcome, launcher)?;
         if plan.has_hidden_files() {
             let visible = plan
                 .visible
                 .as_ref()
                 .map(|it| self.builder.build(it, launcher));
             let visible = visible.transpose()?.map(|it| it.outcome);
-            built.outcome = hidden::hide(plan, built.outcome, visible, self.reference.as_deref());
+            built.outcome = hidden::hide(
+                plan,
+                built.outcome,
+                visible,
+                self.planner.reference.as_deref(),
+            );
+        }
+        if let Some(rest) = &built.program {
+            built.outcome.keep_rest(plan, rest);
         }
         Ok(built)
     }

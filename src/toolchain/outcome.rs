@@ -22,6 +22,8 @@ pub struct BuildOutcome {
     pub staff_notes: Vec<String>,
     /// Why the failure may not be the student's, or what was guessed to make it build.
     pub doubt: Option<Doubt>,
+    /// Whether some of a suite's tests were built, in spite of the errors.
+    pub(super) is_partial: bool,
     pub(super) record: Record,
 }
 
@@ -94,6 +96,7 @@ impl BuildOutcome {
             edits: site.plan.edits(&attempt.record.fixes),
             record: attempt.record,
             staff_notes: Vec::new(),
+            is_partial: false,
         }
     }
 
@@ -129,6 +132,7 @@ impl BuildOutcome {
             notes,
             warnings: Vec::new(),
             staff_notes: Vec::new(),
+            is_partial: false,
             edits: plan.edits(&record.fixes),
             record,
             // Another file may be the program, and build.
@@ -142,7 +146,7 @@ impl BuildOutcome {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.report.errors.is_some()
+        self.report.errors.is_some() && !self.is_partial
     }
 
     /// The compiler's first errors.

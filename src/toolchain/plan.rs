@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::files::create;
 use super::locate::Toolchain;
+use super::suite::SuiteFiles;
 use super::surroundings::Surroundings;
 use crate::languages::names::{base_name, folder_of, has_ending, stem};
 use crate::languages::{
@@ -23,9 +24,11 @@ pub struct Plan {
     /// Where another file could have been the main one.
     pub(super) main_doubt: Option<Doubt>,
     /// Where the upload may not have been taken as it was meant, such as a program that came ready-made.
-    pub(super) upload_doubt: Option<Doubt>,
+    pub(super) upload_doubts: Vec<Doubt>,
     /// The same without the hidden files, if it has any and can do without.
     pub(super) visible: Option<Box<Plan>>,
+    /// Where it runs a suite's tests.
+    pub(super) suite: Option<Box<SuiteFiles>>,
     pub(super) kind: Kind,
 }
 
@@ -40,12 +43,23 @@ pub(super) enum Kind {
 pub(super) struct Compilation {
     pub toolchain: Arc<Toolchain>,
     pub makefile: Option<String>,
-    pub is_suite: bool,
     pub alphabet: Alphabet,
     pub arranged: Arrangement,
 }
 
 impl Plan {
+    pub(super) fn new(files: Vec<SourceFile>, main: String, kind: Kind) -> Self {
+        Self {
+            files,
+            main,
+            main_doubt: None,
+            upload_doubts: Vec::new(),
+            visible: None,
+            suite: None,
+            kind,
+        }
+    }
+
     /// A file's name tells what it tests.
     pub(super) fn without_hidden_names(&self, mut report: BuildReport) -> BuildReport {
         for file in self.files.iter().filter(|it| it.hidden) {
@@ -81,11 +95,11 @@ impl Plan {
             |name: &str| name == self.main || self.language().is_some_and(|it| it.reads(name));
         self.files
             .iter()
-            .filter(move |file| !file.supplied && is_code(&file.name))
+            .filter(move |file| !file.is_staffs() && is_code(&file.name))
     }
 
     pub fn is_supplied(&self, name: &str) -> bool {
-        (self.files.iter()).any(|file| file.supplied && file.name == name)
+        (self.files.iter()).any(|file| file.is_staffs() && file.name == name)
     }
 
     pub fn has_hidden_files(&self) -> bool {
@@ -94,7 +108,7 @@ impl Plan {
 
     /// Whether it runs a suite's tests.
     pub fn is_suite(&self) -> bool {
-        self.compilation().is_some_and(|it| it.is_suite)
+        self.suite.is_some()
     }
 
     /// Whether the file is built into the program.

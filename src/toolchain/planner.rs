@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
@@ -10,13 +11,14 @@ use super::choose::{Choice, choose_main, find_named};
 use super::locate::Toolchain;
 use super::memo::Memo;
 use super::plan::{Compilation, Kind, Plan};
+use super::reference::Layout;
 use super::sources::Sources;
 use super::surroundings::Surroundings;
 use super::{executable, make};
 use crate::assignment::{Assignment, ProgramChoice, SuppliedFile, SuppliedFor};
 use crate::languages::names::base_name;
 use crate::languages::{self, Alphabet, Arrangement, Language, Project, Recipe, SourceFile, Unit};
-use crate::model::{Cause, Obstacle, Stands};
+use crate::model::{Cause, Obstacle, Owner, Stands};
 use crate::syntax::{EntryPoint, Outline};
 use crate::text::{Source, TextFile, listed};
 
@@ -30,6 +32,8 @@ pub struct Planner {
     pub(super) toolchains: Memo<String, Arc<Toolchain>>,
     surroundings: Surroundings,
     title: String,
+    pub(super) reference: Option<PathBuf>,
+    pub(super) reference_layout: OnceLock<Option<Layout>>,
     expected: Vec<TextFile>,
     alphabet: OnceLock<Alphabet>,
 }
@@ -42,6 +46,8 @@ impl Planner {
             toolchains: Memo::default(),
             surroundings: Surroundings::of(assignment),
             title: assignment.title.clone(),
+            reference: assignment.reference.clone(),
+            reference_layout: OnceLock::new(),
             expected: expected.take(SAMPLED_FILES).collect(),
             alphabet: OnceLock::new(),
         })
@@ -67,8 +73,8 @@ impl Planner {
     }
 
     pub fn plan(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
-        if let Some(suite) = &choice.framework {
-            return self.plan_suite(suite, sources, choice);
+        if let Some(framework) = choice.framework {
+            return self.plan_suite(framework, sources, choice);
         }
         let mut plan = self.plan_with(sources, choice)?;
         if plan.has_hidden_files() {
@@ -84,8 +90,8 @@ impl Planner {
     }
 
     fn plan_with(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Plan, Obstacle> {
-        let own =
-            (sources.files.iter()).map(|name| SourceFile::read(name, sources.root.join(name)));
+        let own = (sources.files.iter())
+            .map(|name| SourceFile::read(name, sources.root.join(name), Owner::Student));
         let mut files = own.collect::<Result<Vec<_>>>()?;
         let mut picked =
             BTreeSet::from_iter(sources.matching(&choice.sources)?.into_iter().cloned());
@@ -95,7 +101,7 @@ impl Planner {
         picked.extend(self.shared_units(&files, &picked)?);
         for supplied in self.supplied_for(&files, &picked, choice) {
             let name = base_name(&supplied.name);
-            files.retain(|it| it.supplied || !base_name(&it.name).eq_ignore_ascii_case(name));
+            files.retain(|it| it.is_staffs() || !base_name(&it.name).eq_ignore_ascii_case(name));
             files.push(of_course(supplied, choice)?);
             picked.insert(supplied.name.clone());
         }
@@ -115,20 +121,21 @@ impl Planner {
                 it.language == SuppliedFor::Any && self.language_of(&it.name).is_some()
             };
             let is_bypass = choice.supplied.iter().any(is_driver)
-                && !candidates.iter().any(|it| it.supplied && it.name == main);
+                && !candidates
+                    .iter()
+                    .any(|it| it.is_staffs() && it.name == main);
             let reason =
                 format!("{main} came ready-made, so the course's `build_files` are no part of it");
+            let bypass = is_bypass.then(|| Cause::Upload.doubt(Stands::Always, reason));
+            let kind = self.kind_of(&main, interpreter)?;
             return Ok(Plan {
-                kind: self.kind_of(&main, interpreter)?,
-                files,
-                main,
                 main_doubt,
-                upload_doubt: is_bypass.then(|| Cause::Upload.doubt(Stands::Always, reason)),
-                visible: None,
+                upload_doubts: bypass.into_iter().collect(),
+                ..Plan::new(files, main, kind)
             });
         }
         let units = self.units(&files, &is_source)?;
-        if units.iter().all(|unit| unit.file.supplied) {
+        if units.iter().all(|unit| unit.file.is_staffs()) {
             let reason = "there is no source file of the student's own";
             return Err(Obstacle::upload(reason));
         }
@@ -216,7 +223,6 @@ impl Planner {
         Ok(Kind::Source(Box::new(Compilation {
             toolchain,
             makefile,
-            is_suite: false,
             arranged,
             alphabet,
         })))
@@ -257,10 +263,10 @@ impl Planner {
         // Naming a file of functions does not put the course's driver aside.
         let has_driver = units
             .iter()
-            .any(|it| it.file.supplied && it.outline.entry.is_some());
+            .any(|it| it.file.is_staffs() && it.outline.entry.is_some());
         let of_person = of_person.filter(|it| it.outline.entry.is_some() || !has_driver);
         let named = in_settings
-            .filter(|it| it.file.supplied)
+            .filter(|it| it.file.is_staffs())
             .or(of_person)
             .or(in_settings);
         let Choice {
@@ -302,13 +308,11 @@ impl Planner {
         }
         let mut files = files.to_vec();
         arranged.rename(&mut files);
+        let kind =
+            self.source_kind(&language.name, makefile, arranged, self.alphabet_for(units))?;
         Ok(Plan {
-            files,
-            main: main.name().to_owned(),
             main_doubt: doubt,
-            upload_doubt: None,
-            visible: None,
-            kind: self.source_kind(&language.name, makefile, arranged, self.alphabet_for(units))?,
+            ..Plan::new(files, main.name().to_owned(), kind)
         })
     }
 
@@ -354,8 +358,7 @@ impl Planner {
 
 pub(super) fn of_course(file: &SuppliedFile, choice: &ProgramChoice) -> Result<SourceFile> {
     Ok(SourceFile {
-        supplied: true,
         hidden: choice.hidden.contains(&file.name),
-        ..SourceFile::read(&file.name, file.path.clone())?
+        ..SourceFile::read(&file.name, file.path.clone(), Owner::Staff)?
     })
 }

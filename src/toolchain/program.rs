@@ -153,6 +153,17 @@ impl Program {
         }
     }
 
+    /// Whether it lacks those of a suite's tests that do not compile.
+    pub fn is_partial(&self) -> bool {
+        let suite = (self.origin.as_ref()).and_then(|origin| origin.plan.suite.as_ref());
+        suite.is_some_and(|suite| suite.is_partial)
+    }
+
+    /// The student's files that it has in its working folder.
+    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.data_files.iter().map(|(place, _)| place.as_str())
+    }
+
     /// Of the build that made it.
     pub fn outcome(&self) -> Option<&BuildOutcome> {
         Some(&self.origin.as_ref()?.outcome)

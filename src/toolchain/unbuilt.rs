@@ -1,5 +1,7 @@
 //! A student's files as a tool of the staff's gets to see them.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::planner::Planner;
@@ -7,6 +9,7 @@ use super::sources::Sources;
 use crate::assignment::ProgramChoice;
 use crate::languages::names::{as_argument, base_name, has_ending, is_leftover};
 use crate::languages::{SourceFile, of_header};
+use crate::model::{Doubt, Owner};
 use crate::text::pattern;
 
 #[derive(Hash)]
@@ -14,28 +17,33 @@ pub struct Unbuilt {
     pub(super) files: Vec<SourceFile>,
     /// What `{sources}` stands for.
     pub(super) sources: Vec<String>,
+    pub doubt: Option<Doubt>,
 }
 
 impl Planner {
     /// Where `choice` names no sources, all code is taken but leftovers.
     pub fn unbuilt(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Unbuilt> {
-        let is_kept = |name: &&String| {
-            !is_tool_setting(name) && !choice.test_folders.iter().any(|it| name.starts_with(it))
-        };
+        let is_kept = |name: &&String| !is_tool_setting(name);
         let globs = &choice.sources;
         let mut chosen = sources.matching(globs)?;
-        chosen.retain(is_kept);
+        let read = |name: &String| SourceFile::read(name, sources.root.join(name), Owner::Student);
+        let kept = sources.files.iter().filter(is_kept);
+        let mut files = kept.map(read).collect::<Result<Vec<_>>>()?;
+        let mut doubt = None;
+        if let Some(suite) = &choice.command_suite {
+            doubt = self.lay_out_for_command(suite, &mut files, &chosen)?;
+        }
+        let names: HashSet<&String> = files.iter().map(|file| &file.name).collect();
+        chosen.retain(|name| names.contains(name));
         if globs.is_empty() {
             chosen.retain(|name| self.language_of(name).is_some() || of_header(name).is_some());
             if !chosen.iter().all(|name| is_leftover(name)) {
                 chosen.retain(|name| !is_leftover(name));
             }
         }
-        let kept = sources.files.iter().filter(is_kept);
         Ok(Unbuilt {
-            files: kept
-                .map(|name| SourceFile::read(name, sources.root.join(name)))
-                .collect::<Result<_>>()?,
+            files,
+            doubt,
             sources: chosen.into_iter().map(|name| as_argument(name)).collect(),
         })
     }

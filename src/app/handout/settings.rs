@@ -206,7 +206,7 @@ fn suite_table(
             Role::Data,
         )?;
     }
-    let libraries = first.judging.program.framework.iter().flat_map(|it| &it.1);
+    let libraries = first.judging.program.library.iter();
     let libraries = libraries.map(|it| bundle.library(it, assignment));
     let libraries = libraries.collect::<Result<Vec<_>>>()?;
     if !libraries.is_empty() {

@@ -235,7 +235,8 @@ impl<'a> Resolver<'a> {
                 supplied: supplied.collect(),
                 hidden,
                 is_unbuilt: false,
-                test_folders: Vec::new(),
+                command_suite: None,
+                library: Vec::new(),
                 framework: None,
                 main: keys
                     .main

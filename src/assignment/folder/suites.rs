@@ -12,7 +12,9 @@ use crate::assignment::discover::Listing;
 use crate::assignment::inventory::{Draft, Template, Templates};
 use crate::assignment::paths::{existing, expanded};
 use crate::assignment::settings::{CaseKeys, GroupKeys, SuiteKeys};
-use crate::assignment::{Checker, Harness, Suite, SuppliedFile, SuppliedFor, Table, Task, Test};
+use crate::assignment::{
+    Checker, CommandSuite, Harness, Suite, SuppliedFile, SuppliedFor, Table, Task, Test,
+};
 use crate::compare::{Comparison, Loose};
 use crate::languages::names::{base_name, joined};
 use crate::text::{printable, shown};
@@ -126,6 +128,7 @@ impl<'a> Reading<'a> {
                 name: name.clone(),
                 files,
                 tests: keys.tests.clone(),
+                twins: None,
                 is_secret: keys.hidden == Some(true),
             },
             library: library.collect::<Result<_>>()?,
@@ -187,9 +190,10 @@ impl<'a> Reading<'a> {
         judging.problem = None;
         judging.checker = Checker::Compare(Comparison::Loose(Loose::Anything));
         let (program, files) = (&mut judging.program, &self.suite.files);
-        match self.harness {
+        program.library.clone_from(&self.library);
+        match &self.harness {
             Harness::Framework(framework) => {
-                program.framework = Some((framework, self.library.clone()));
+                program.framework = Some(framework);
                 let supplied = files.iter().cloned().map(|(name, path)| SuppliedFile {
                     name,
                     path,
@@ -199,13 +203,14 @@ impl<'a> Reading<'a> {
                 let secret = files.iter().filter(|_| self.suite.is_secret);
                 program.hidden.extend(secret.map(|it| it.0.clone()));
             }
-            Harness::Command { .. } => {
+            Harness::Command { results, .. } => {
                 let supplied = program.supplied.drain(..).map(|it| (it.name, it.path));
                 resolver.add_files(&mut template, supplied.chain(files.clone()).collect())?;
                 program.is_unbuilt = true;
-                let folders = files.iter().filter_map(|it| Some(it.0.split_once('/')?.0));
-                let of_tests = folders.filter(|it| it.to_lowercase().contains("test"));
-                program.test_folders = of_tests.map(|it| format!("{it}/")).collect();
+                program.command_suite = Some(CommandSuite {
+                    files: files.clone(),
+                    results: results.clone(),
+                });
             }
         }
         template.judging = Arc::new(judging);

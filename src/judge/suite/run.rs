@@ -1,94 +1,130 @@
-//! One start of a suite's tests.
+//! One start of a framework's runner.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::results::{Results, unescaped};
-use crate::assignment::{Case, Harness, Test};
+use super::events::Log;
+use crate::assignment::Case;
 use crate::judge::Attempt;
-use crate::judge::classify::Terms;
+use crate::judge::classify::{MOST_INFLATION, Terms};
 use crate::judge::folder::prepare;
-use crate::languages::frameworks::{Framework, RESULTS_VARIABLE};
-use crate::model::Bytes;
-use crate::sandbox::{Job, Launcher, Run, no_input, open_left_file};
+use crate::languages::frameworks::{CATCH_EXIT_VARIABLE, Framework, LOG_VARIABLE, TAG_VARIABLE};
+use crate::model::{Bytes, Limits};
+use crate::sandbox::{Job, LapLimit, Launcher, Run, no_input};
 use crate::toolchain::Tools;
 
-const LARGEST_RESULTS: Bytes = Bytes::mib(32);
-/// A command also builds, and starts a runtime that is not known.
-const COMMAND_TIME: Duration = Duration::from_secs(20);
-const COMMAND_MEMORY: Bytes = Bytes::mib(1024);
+pub const LARGEST_RESULTS: Bytes = Bytes::mib(32);
+/// A run that lists the tests has room for this many.
+const MOST_TESTS: u32 = 10_000;
+/// Each test may come with a setup and a teardown.
+const LAPS_PER_TEST: u32 = 3;
+
+/// Starts one program's tests, under the limits of `case`.
+pub struct TestRunner<'a> {
+    pub case: &'a Case,
+    pub framework: &'static Framework,
+    pub attempt: &'a Attempt<'a>,
+    pub tools: &'a Tools<'a>,
+    /// Whether the runner is to turn an exit into an exception.
+    pub catches_exits: bool,
+}
 
 pub struct SuiteRun {
     pub run: Run,
+    /// Those of the whole run.
     pub terms: Terms,
-    pub results: Results,
+    pub log: Log,
 }
 
-/// Runs the tests called `names`, or all, under the limits of `case`.
-pub fn run_tests(
-    (case, test): (&Case, &Test),
-    names: Option<&[&str]>,
-    attempt: &Attempt<'_>,
-    tools: &Tools<'_>,
-    launcher: &mut Launcher,
-) -> Result<SuiteRun> {
-    let (start_time, own_memory) = match test.harness {
-        Harness::Framework(it) => (it.start_time, it.own_memory),
-        Harness::Command { .. } => (COMMAND_TIME, COMMAND_MEMORY),
-    };
-    let mut terms = attempt.terms(case, tools, launcher)?;
-    terms.exit_status = 0;
-    terms.baseline.memory = terms.baseline.memory + own_memory;
-    terms.limits.time += start_time;
-    let folder = launcher.folder().to_owned();
-    let mut job = prepare(
-        attempt.program,
-        case,
-        &folder,
-        terms.bounds(),
-        &tools.planner,
-    )?;
-    let file = match &test.harness {
-        Harness::Framework(framework) => select(&mut job, framework, names)?,
-        Harness::Command { results, .. } => {
-            // One that was handed in is no result.
-            let _ = fs::remove_file(folder.join(results));
-            results.clone()
-        }
-    };
-    let run = launcher.run_noting_wait(&job, no_input()?, &mut io::sink(), attempt.need_core)?;
-    let mut text = Vec::new();
-    if let Some(file) = open_left_file(&folder, &file) {
-        file.take(LARGEST_RESULTS.0).read_to_end(&mut text)?;
+/// The file to which a runner writes its events.
+pub struct LogFile {
+    name: String,
+    tag: String,
+    /// It is opened beforehand, since the tests may remove its name.
+    file: File,
+}
+
+impl TestRunner<'_> {
+    /// The CPU time that one test may take.
+    pub fn test_time(&self) -> Duration {
+        self.case.limits.time + self.framework.warm_up_time
     }
-    launcher.empty_folder()?;
-    let text = String::from_utf8_lossy(&text);
-    let results = match &test.harness {
-        Harness::Framework(_) => Results::of_runner(&text),
-        Harness::Command { .. } => Results::of_command(&text),
-    };
-    Ok(SuiteRun {
-        run,
-        terms,
-        results,
-    })
-}
 
-/// Tells the runner which tests are due. Returns the name of the file that it will write.
-pub fn select(job: &mut Job, framework: &Framework, names: Option<&[&str]>) -> io::Result<String> {
-    let file = format!(".{:032x}", fastrand::u128(..));
-    (job.env).push((RESULTS_VARIABLE.to_owned(), job.folder.join(&file).into()));
-    if let Some(names) = names {
-        fs::write(
-            job.folder.join(format!("{file}.tests")),
-            names.join("\n") + "\n",
+    /// The CPU time that an import or a setup may take.
+    pub fn setup_time(&self) -> Duration {
+        self.case.limits.time + self.framework.start_time
+    }
+
+    /// Runs the tests called `names`, or all.
+    pub fn run(&self, names: Option<&[&str]>, launcher: &mut Launcher) -> Result<SuiteRun> {
+        // Among other work, a test may run on past its limit, to show whether it is only just over.
+        let lap_time = match self.attempt.is_alone {
+            true => self.setup_time(),
+            false => self.setup_time().max(self.test_time() * MOST_INFLATION),
+        };
+        let count = names.map_or(MOST_TESTS, |names| names.len() as u32);
+        let terms = self.terms(lap_time, count, launcher)?;
+        let (program, planner) = (self.attempt.program, &self.tools.planner);
+        let mut job = prepare(
+            program,
+            self.case,
+            launcher.folder(),
+            terms.bounds(),
+            planner,
         )?;
-        let plain = Vec::from_iter(names.iter().map(|it| unescaped(it)));
-        let options = (framework.select)(&Vec::from_iter(plain.iter().map(|it| &**it)));
-        job.argv.splice(1..1, options.into_iter().map(Into::into));
+        let log_file = LogFile::add_to(&mut job, names)?;
+        let of_setup = Limits {
+            time: self.setup_time(),
+            ..self.case.limits
+        };
+        job.lap_limit = Some(LapLimit {
+            log: log_file.name.clone(),
+            cpu: lap_time,
+            wall: of_setup.wall_cap(),
+        });
+        job.bounds.stdout = Bytes(job.bounds.stdout.0.saturating_mul(count.into()));
+        job.bounds.stderr = Bytes(job.bounds.stderr.0.saturating_mul(count.into()));
+        if self.catches_exits {
+            job.env.push((CATCH_EXIT_VARIABLE.to_owned(), "1".into()));
+        }
+        let need_core = self.attempt.need_core;
+        let run = launcher.run_noting_wait(&job, no_input()?, &mut io::sink(), need_core)?;
+        let log = log_file.read()?;
+        launcher.empty_folder()?;
+        Ok(SuiteRun { run, terms, log })
     }
-    Ok(file)
+
+    fn terms(&self, lap_time: Duration, count: u32, launcher: &mut Launcher) -> Result<Terms> {
+        let mut terms = self.attempt.terms(self.case, self.tools, launcher)?;
+        terms.exit_status = 0;
+        terms.baseline.memory = terms.baseline.memory + self.framework.own_memory;
+        terms.limits.time = lap_time * LAPS_PER_TEST * (count + 1);
+        Ok(terms)
+    }
+}
+
+impl LogFile {
+    /// Tells the job's runner where to write, and which tests are due if not all.
+    pub fn add_to(job: &mut Job, names: Option<&[&str]>) -> io::Result<Self> {
+        let name = format!(".{:032x}", fastrand::u128(..));
+        let tag = format!("{:08x}", fastrand::u32(..));
+        let path = job.folder.join(&name);
+        let file = File::create_new(&path)?;
+        job.env.push((LOG_VARIABLE.to_owned(), path.into()));
+        job.env.push((TAG_VARIABLE.to_owned(), tag.clone().into()));
+        if let Some(names) = names {
+            let list = job.folder.join(format!("{name}.tests"));
+            fs::write(list, names.join("\n") + "\n")?;
+        }
+        Ok(Self { name, tag, file })
+    }
+
+    fn read(self) -> io::Result<Log> {
+        let mut bytes = Vec::new();
+        self.file.take(LARGEST_RESULTS.0).read_to_end(&mut bytes)?;
+        Ok(Log::read(&bytes, &self.tag))
+    }
 }

@@ -25,7 +25,7 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let needed = all
         .iter()
         .copied()
-        .filter(|unit| unit.file.supplied || reached.iter().any(|it| it.name() == unit.name()));
+        .filter(|unit| unit.file.is_staffs() || reached.iter().any(|it| it.name() == unit.name()));
     let mut flags = Vec::new();
     if language.is_stock {
         flags = include_flags(&all, &reached);
@@ -35,7 +35,7 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         add_typed_recipe(&mut recipes, &flags, &all, language);
     }
     let has_own_main = |unit: &&&Unit<'_>| {
-        project.main.file.supplied && !unit.file.supplied && unit.outline.entry.is_some()
+        project.main.file.is_staffs() && !unit.file.is_staffs() && unit.outline.entry.is_some()
     };
     let doubt = project.units.iter().find(has_own_main).map(|unit| {
         let name = unit.name();

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use regex_lite::Regex;
 
-use super::framework::{Framework, own_units, staff_units};
+use super::framework::{Framework, has_tokens, own_units, staff_units};
 use crate::languages::commands::words;
-use crate::languages::names::{base_name, stem};
-use crate::languages::project::{Arrangement, Project, Recipe};
+use crate::languages::names::{base_name, folder_of, stem};
+use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::languages::rust::Manifest;
 use crate::model::Obstacle;
 use crate::text::pattern;
@@ -21,7 +21,7 @@ pub const CARGO: Framework = Framework {
         commands.run = words("{output} --exact autograde_runner --nocapture --");
         Ok(())
     },
-    is_intruder: |name, _| name == "build.rs" || name.starts_with("tests/"),
+    is_intruder: |name| name == "build.rs" || name.starts_with("tests/"),
     arrange,
     ..Framework::PLAIN
 };
@@ -45,7 +45,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     for unit in &staff {
         let text = unit.file.text()?;
         names.extend(crates_in(&text).into_iter().map(str::to_owned));
-        if text.contains("#[test]") {
+        if has_tokens(&text, &["[", "test", "]"]) || is_test_crate(unit.name(), &text, &staff) {
             let module = pattern!(r"\W|^\d").replace_all(stem(unit.name()), "_");
             runner += &format!("#[path = {:?}]\nmod r#{module}_;\n", unit.name());
         }
@@ -58,6 +58,15 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         written: vec![(RUNNER.into(), runner)],
         ..vec![recipe].into()
     })
+}
+
+/// Cargo builds each file that lies right in `tests/`, whatever makes its tests.
+fn is_test_crate(name: &str, text: &str, staff: &[&Unit<'_>]) -> bool {
+    let declares_it = |unit: &&Unit<'_>| {
+        let other = unit.file.text().unwrap_or_default();
+        other != text && has_tokens(&other, &["mod", stem(name), ";"])
+    };
+    folder_of(name) == "tests" && !staff.iter().any(declares_it)
 }
 
 /// The names that start a path, unless they are built in or can be a module's.

@@ -20,6 +20,7 @@ pub const CATCH2: Framework = Framework {
     language: "cpp",
     equip,
     is_intruder: cpp::is_intruder,
+    is_test: cpp::is_test,
     arrange,
     ..Framework::PLAIN
 };
@@ -42,7 +43,7 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
 }
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let staff = || project.units.iter().filter(|it| it.file.supplied);
+    let staff = || project.units.iter().filter(|it| it.file.is_staffs());
     let own_copy = staff().find(|it| base_name(it.name()) == "catch.hpp");
     let mut includes = staff().flat_map(|it| &it.outline.includes);
     let (header, precompiled) = match own_copy {

@@ -13,24 +13,32 @@ use crate::text::pattern;
 
 const RUNNER: &str = ".runner.cpp";
 
-pub fn is_intruder(name: &str, text: &str) -> bool {
+/// Makes the program start in the runner's `__wrap_main`, whatever `main` it has.
+const ENTRY_FLAG: &str = match cfg!(target_os = "macos") {
+    true => "-Wl,-e,___wrap_main",
+    false => "-Wl,--wrap=main",
+};
+
+pub fn is_intruder(name: &str) -> bool {
     pattern!(r"(?:^|/)(?:gtest|gmock|googletest|catch2)/|(?:^|/)catch(?:_amalgamated)?\.[ch]pp$")
         .is_match(name)
-        || pattern!(r"(?m)^\s*(?:(?:TEST(?:_F|_P|_CASE)?|SCENARIO)\s*\(|#\s*define CATCH_CONFIG_)")
-            .is_match(text)
-            && pattern!(r"#\s*include.*(?:gtest|gmock|catch)").is_match(text)
+}
+
+pub fn is_test(unit: &Unit<'_>) -> bool {
+    let of_framework = pattern!(r"(?:^|/)(?:g(?:test|mock)\.h|catch\w*\.hpp)$");
+    (unit.outline.includes.iter()).any(|header| of_framework.is_match(header))
 }
 
 /// Lets the build find `header`, and returns the prefix that it is installed below.
 pub fn find(header: &str, commands: &mut Commands, search: &Search<'_>) -> Option<PathBuf> {
-    let has_it = |prefix: &&Path| prefix.join("include").join(header).is_file();
     let named = search.library.iter().chain(search.packages);
-    let Some(prefix) = named.map(PathBuf::as_path).find(has_it) else {
-        let mut usual = ["/opt/homebrew", "/usr/local", "/usr"]
-            .into_iter()
-            .map(Path::new);
-        return usual.find(has_it).map(Path::to_owned);
-    };
+    let usual = ["/opt/homebrew", "/usr/local", "/usr"].map(Path::new);
+    let mut prefixes = named.map(PathBuf::as_path).chain(usual);
+    let prefix = prefixes.find(|prefix| prefix.join("include").join(header).is_file())?;
+    // To name the system's own folder would upset the order in which the compiler searches.
+    if prefix == Path::new("/usr") {
+        return Some(prefix.to_owned());
+    }
     let shown = prefix.display();
     commands.flags.push(format!("-isystem{shown}/include"));
     for lib in ["lib", "lib64"] {
@@ -74,7 +82,7 @@ pub fn arrange(
         (arranged.recipes).sort_by_key(|it| !it.arguments.iter().any(|word| word == "-xc"));
     }
     for recipe in &mut arranged.recipes {
-        (recipe.arguments).extend(words(&format!("-xnone {RUNNER} -Wl,--wrap=main")));
+        (recipe.arguments).extend(words(&format!("-xnone {RUNNER} {ENTRY_FLAG}")));
     }
     for unit in staff_units(project) {
         let text = unit.file.text()?;
@@ -83,7 +91,7 @@ pub fn arrange(
             arranged.written.push((unit.name().to_owned(), edited));
         }
     }
-    let runner = format!("{}{runner}", include_str!("runners/results.hpp"));
+    let runner = format!("{}{runner}", include_str!("runners/log.hpp"));
     arranged.prebuilt.push(Prebuilt {
         file: RUNNER,
         text: runner.clone(),

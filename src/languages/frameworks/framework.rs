@@ -11,22 +11,38 @@ use crate::languages::names::is_leftover;
 use crate::languages::names::{base_name, folder_of};
 use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::{Bytes, Obstacle};
+use crate::syntax::tokens::words;
 
 #[derive(Debug)]
 pub struct Framework {
     pub name: &'static str,
     pub language: &'static str,
-    /// What it may take for itself, on top of a test's limits.
+    /// What an import or a setup may take, on top of a test's time limit.
     pub start_time: Duration,
+    /// What its runtime may add to any test's time, by loading and compiling code.
+    pub warm_up_time: Duration,
+    /// What it may take for itself, on top of the memory limit.
     pub own_memory: Bytes,
     /// Makes the language's commands build and run tests. Fails if it is not installed.
     pub equip: fn(&mut Commands, &Search<'_>) -> Result<()>,
-    /// From its name and text: whether a student's file is a test, or would steer the framework.
-    pub is_intruder: fn(&str, &str) -> bool,
+    /// By its name: whether a student's file is a copy of the framework, or would steer it.
+    pub is_intruder: fn(&str) -> bool,
+    /// Whether a student's file holds tests, or is otherwise of no use unless other code needs it.
+    pub is_test: fn(&Unit<'_>) -> bool,
+    /// What two files that offer one name do to each other.
+    pub namesakes: fn(&Unit<'_>, &Unit<'_>) -> Namesakes,
     /// The project's main file is one of the staff's, and needs all the others.
     pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
-    /// Options for the runtime that select tests, where the runner cannot.
-    pub select: fn(&[&str]) -> Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Namesakes {
+    /// Each is found by the code that means it.
+    Coexist,
+    /// The staff's may be found in place of the student's.
+    Shadow,
+    /// A program cannot hold both.
+    Collide,
 }
 
 /// Where to look for a framework, and for what.
@@ -44,11 +60,13 @@ impl Framework {
         name: "",
         language: "",
         start_time: Duration::ZERO,
+        warm_up_time: Duration::ZERO,
         own_memory: Bytes::mib(8),
         equip: |_, _| Ok(()),
-        is_intruder: |_, _| false,
+        is_intruder: |_| false,
+        is_test: |_| false,
+        namesakes: |_, _| Namesakes::Coexist,
         arrange: crate::languages::script::arrange,
-        select: |_| Vec::new(),
     };
 }
 
@@ -73,12 +91,12 @@ pub(super) fn missing(what: &str, install: &str) -> anyhow::Error {
 }
 
 pub(super) fn staff_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
-    project.units_that(|it| it.file.supplied && it.language.is_some())
+    project.units_that(|it| it.file.is_staffs() && it.language.is_some())
 }
 
 /// The likeliest to be meant come first.
 pub(super) fn own_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
-    let mut own = project.units_that(|it| !it.file.supplied && it.language.is_some());
+    let mut own = project.units_that(|it| !it.file.is_staffs() && it.language.is_some());
     own.sort_by_key(|it| (is_leftover(it.name()), it.name().matches('/').count()));
     own
 }
@@ -89,8 +107,15 @@ pub(super) fn script_recipe(project: &Project<'_>) -> Recipe {
     let is_reached = |unit: &Unit<'_>| reached.iter().any(|it| it.name() == unit.name());
     Recipe::of(
         &[],
-        &project.units_that(|it| !it.file.supplied && (is_reached(it) || !is_leftover(it.name()))),
+        &project
+            .units_that(|it| !it.file.is_staffs() && (is_reached(it) || !is_leftover(it.name()))),
     )
+}
+
+/// Whether its code, comments and strings aside, has these tokens in a row.
+pub(super) fn has_tokens(text: &str, wanted: &[&str]) -> bool {
+    let tokens: Vec<&str> = words(text).map(|word| word.text).collect();
+    tokens.windows(wanted.len()).any(|row| row == wanted)
 }
 
 /// A list of strings, as Python and JavaScript both read it.

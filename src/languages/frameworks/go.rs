@@ -1,7 +1,5 @@
 //! `go test`, for one package.
 
-use std::collections::BTreeMap;
-
 use super::framework::{Framework, own_units, staff_units};
 use crate::languages::commands::words;
 use crate::languages::go::USUAL_PACKAGES;
@@ -9,25 +7,24 @@ use crate::languages::names::{base_name, folder_of, is_leftover};
 use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
 use crate::languages::project::{Arrangement, Project, Recipe, Unit};
 use crate::model::Obstacle;
-use crate::text::pattern;
+use crate::syntax::tokens;
 
 pub const GO: Framework = Framework {
     name: "go",
     language: "go",
     equip: |commands, _| {
         commands.build = words("go test -c -vet=off {flags} -o {output} {sources}");
-        commands.run = words("{output} -test.run=^TestAutograde");
         Ok(())
     },
-    is_intruder: |name, _| name.ends_with("_test.go") || name == "go.work",
+    is_intruder: |name| name.ends_with("_test.go") || name == "go.work",
     arrange,
     ..Framework::PLAIN
 };
 
 fn package_of(unit: &Unit<'_>) -> String {
     let text = unit.file.text().unwrap_or_default();
-    let found = pattern!(r"(?m)^package (\w+)").captures(&text);
-    found.map_or_else(String::new, |it| it[1].to_owned())
+    let mut tokens = tokens::words(&text).skip_while(|word| word.text != "package");
+    tokens.nth(1).map_or("", |name| name.text).to_owned()
 }
 
 /// The tests go into the folder of the student's package.
@@ -41,26 +38,14 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let mut recipe = Recipe::of(&[], &project.units);
     recipe.arguments = vec![format!("./{folder}")];
     let mut arranged = Arrangement::from(vec![recipe]);
-    let mut tests: BTreeMap<String, String> = BTreeMap::new();
     for unit in staff {
         if folder_of(unit.name()) != folder {
             let alias = format!("{folder}/{}", base_name(unit.name()));
             arranged.aliases.push((alias, unit.name().to_owned()));
         }
-        let text = unit.file.text()?;
-        let text = pattern!(r"(?ms)^/\*.*?\*/").replace_all(&text, "");
-        let shape = pattern!(r"(?m)^func (Test(?:[^a-z(]\w*)?)\(\w* ?\*testing\.T\)");
-        for test in shape.captures_iter(&text) {
-            let list = tests.entry(package_of(unit)).or_default();
-            *list += &format!("{{\"{0}\", {0}}}, ", &test[1]);
-        }
     }
-    for (number, (package, list)) in tests.iter().enumerate() {
-        let runner = (include_str!("runners/runner.go.txt").replace("PACKAGE", package))
-            .replace("NUMBER", &number.to_string())
-            .replace("LIST", list);
-        (arranged.written).push((format!("{folder}/autograde{number}_test.go"), runner));
-    }
+    let runner = include_str!("runners/runner.go.txt").replace("PACKAGE", &package);
+    (arranged.written).push((format!("{folder}/autograde_test.go"), runner));
     if !project.files.iter().any(|it| it.name == "go.mod") {
         let text = format!("module {}\n\ngo 1.18\n", package.trim_end_matches("_test"));
         arranged

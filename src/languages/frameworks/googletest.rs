@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::cpp;
 use super::framework::{Framework, Search, missing};
 use crate::languages::commands::Commands;
-use crate::text::pattern;
+use crate::syntax::tokens::words;
 
 const HEADER: &str = "gtest/gtest.h";
 
@@ -14,16 +14,27 @@ pub const GOOGLETEST: Framework = Framework {
     language: "cpp",
     equip,
     is_intruder: cpp::is_intruder,
+    is_test: cpp::is_test,
     arrange: |project| {
         let runner = include_str!("runners/googletest.cpp").to_owned();
-        // The runner calls the staff's `main`, which may set the tests up.
-        cpp::arrange(project, runner, Some(HEADER), |text| {
-            let main = pattern!(r"\bint\s+main\s*\(");
-            main.replace(text, "extern \"C\" int staff_main(").into()
-        })
+        cpp::arrange(project, runner, Some(HEADER), with_main_renamed)
     },
     ..Framework::PLAIN
 };
+
+/// The runner calls the staff's `main`, which may set the tests up. A macro would also rename the
+/// student's.
+fn with_main_renamed(text: &str) -> String {
+    let tokens: Vec<_> = words(text).collect();
+    let mut rows = tokens.array_windows();
+    match rows.find(|row| row.map(|word| word.text) == ["int", "main", "("]) {
+        Some([first, _, last]) => {
+            let (before, after) = (&text[..first.offset], &text[last.offset..]);
+            format!("{before}extern \"C\" int staff_main{after}")
+        }
+        None => text.to_owned(),
+    }
+}
 
 fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
     cpp::find(HEADER, commands, search)

@@ -1,33 +1,36 @@
 //! JUnit 4 and 5.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::framework::{Framework, Search, missing, own_units, staff_units};
+use super::framework::{Framework, Namesakes, Search, missing, staff_units};
 use crate::languages::commands::Commands;
 use crate::languages::java::{JAVA, package_prefix};
 use crate::languages::names::{base_name, has_ending};
 use crate::languages::project::{Arrangement, Project, Unit};
 use crate::model::{Bytes, Obstacle};
+use crate::syntax::tokens::words;
 use crate::text::pattern;
 
 const JUPITER: &str = "org.junit.jupiter";
+/// The runner's files lie here, and the project's resources in the other.
+const RUNNER_FOLDER: &str = ".runner";
+const RESOURCES_FOLDER: &str = ".resources";
 const USUAL_FOLDERS: &str = "/usr/share/java /usr/share/java/junit5 /usr/share/java/hamcrest \
     /usr/share/java/opentest4j /usr/share/java/apiguardian";
 
-/// Each jar of the system's, after the sign that the tests need it.
-const JARS: [(&str, &str); 5] = [
+/// Each jar of the system's, after the sign that the tests need it. A student's code may import
+/// either JUnit.
+const JARS: [(&str, &str); 4] = [
     (
-        JUPITER,
+        "junit",
         "junit-jupiter-api junit-jupiter-engine junit-jupiter-params junit-platform-commons \
          junit-platform-engine junit-platform-launcher opentest4j apiguardian-api univocity-parsers",
     ),
-    ("org.junit.Assert", "junit4"),
-    ("org.hamcrest", "hamcrest"),
+    ("junit", "junit4 junit hamcrest"),
     ("org.assertj", "assertj-core byte-buddy"),
     (
         "org.mockito",
@@ -39,12 +42,20 @@ pub const JUNIT: Framework = Framework {
     name: "junit",
     language: "java",
     start_time: Duration::from_secs(2),
+    warm_up_time: Duration::from_secs(1),
     own_memory: Bytes::mib(64),
     equip,
-    is_intruder: |name, text| {
-        has_ending(name, ["java"])
-            && pattern!(r"(?m)^\s*(?:import|package)\s+(?:static\s+)?(?:org\.junit|junit\.)")
-                .is_match(text)
+    is_intruder: |name| {
+        pattern!(r"(?:^|/)(?:org/junit/|junit/framework/|META-INF/|junit-platform\.properties$)")
+            .is_match(name)
+    },
+    is_test: |unit| unit.outline.needs.contains("junit"),
+    namesakes: |own, staff| {
+        let package = |unit: &Unit<'_>| package_prefix(&unit.file.text().unwrap_or_default());
+        match package(own) == package(staff) {
+            true => Namesakes::Collide,
+            false => Namesakes::Coexist,
+        }
     },
     arrange,
     ..Framework::PLAIN
@@ -82,9 +93,8 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
     let is_own = has(&jars, core);
     let needed = JARS.iter().filter(|it| tests.contains(it.0));
     let names = (needed.map(|it| it.1))
-        .chain((!is_jupiter).then_some("junit4 junit hamcrest"))
         .flat_map(str::split_whitespace)
-        .filter(|name| !(is_own && name.starts_with("junit")));
+        .filter(|name| !(is_own && is_jupiter && name.starts_with("junit-")));
     jars.extend(names.filter_map(|name| {
         let folders = USUAL_FOLDERS.split_whitespace();
         folders
@@ -101,7 +111,9 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
     commands.build.extend(options);
     // The framework comes first, so that no class of the student's stands in for one of its own.
     for word in commands.run.iter_mut().filter(|it| *it == "{build}") {
-        *word = format!("{path}:{{build}}");
+        *word = format!(
+            "{path}:{{build}}:{{build}}/../{RUNNER_FOLDER}:{{build}}/../{RESOURCES_FOLDER}"
+        );
     }
     // Build tools run tests with `assert` on.
     commands.run.insert(1, "-ea".to_owned());
@@ -111,58 +123,75 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let mut arranged = (JAVA.arrange)(project)?;
-    let (mut classes, mut is_jupiter) = (Vec::new(), false);
+    let (mut classes, mut code) = (Vec::new(), String::new());
     for unit in staff_units(project) {
         let text = unit.file.text()?;
-        is_jupiter |= text.contains(JUPITER);
         let package = package_prefix(&text);
-        classes.extend((unit.outline.offers.iter()).map(|it| format!("{package}{it}")));
+        classes.extend((unit.outline.offers.iter()).map(|name| format!("{package}{name}")));
+        code += &text;
+        code.push('\n');
     }
-    arranged.written.extend(in_package_of_tests(project)?);
-    let (imports, body) = match is_jupiter {
-        true => include_str!("runners/Jupiter.java"),
-        false => include_str!("runners/Vintage.java"),
+    let runners = runners_for(&code);
+    let versions = runners.iter().filter(|(class, _)| *class != "Dynamic");
+    let calls: String = versions
+        .map(|(class, _)| format!("{class}.run(); "))
+        .collect();
+    let main = include_str!("runners/Runner.java")
+        .replace("RUN_VERSIONS", &calls)
+        .replace("CLASS_NAMES", &classes.join(" "));
+    for (class, text) in runners.iter().copied().chain([("Runner", main.as_str())]) {
+        let file = format!("{RUNNER_FOLDER}/{class}.java");
+        for recipe in &mut arranged.recipes {
+            recipe.arguments.push(file.clone());
+        }
+        arranged.written.push((file, text.to_owned()));
     }
-    .split_once("\n\n")
-    .unwrap_or_default();
-    let common = include_str!("runners/Results.java").replace("CLASS_NAMES", &classes.join(" "));
-    let file = ".runner/AutogradeRunner.java";
-    (arranged.written).push((file.into(), format!("{imports}\n{common}\n{body}")));
-    for recipe in &mut arranged.recipes {
-        recipe.arguments.push(file.to_owned());
-    }
-    arranged.class = Some("autograde.AutogradeRunner".to_owned());
+    let extensions = runners.iter().filter(|(class, _)| *class != "Vintage");
+    arranged.written.push((
+        format!("{RUNNER_FOLDER}/META-INF/services/{JUPITER}.api.extension.Extension"),
+        extensions
+            .map(|(class, _)| format!("autograde.{class}\n"))
+            .collect(),
+    ));
+    arranged.aliases.extend(resources(project));
+    arranged.class = Some("autograde.Runner".to_owned());
     Ok(arranged)
 }
 
-/// An editor may have put all of a student's code in a package that the tests do not know.
-fn in_package_of_tests(project: &Project<'_>) -> Result<Vec<(String, String)>> {
-    let texts = |units: Vec<&Unit<'_>>| -> Result<Vec<_>> {
-        (units.iter())
-            .map(|it| Ok((it.name().to_owned(), it.file.text()?)))
-            .collect()
-    };
-    let (staff, mut own) = (texts(staff_units(project))?, texts(own_units(project))?);
-    let packages =
-        |all: &[(String, String)]| BTreeSet::from_iter(all.iter().map(|it| package_prefix(&it.1)));
-    let (wanted, found) = (
-        Vec::from_iter(packages(&staff)),
-        Vec::from_iter(packages(&own)),
-    );
-    let ([wanted], [found]) = (&wanted[..], &found[..]) else {
-        return Ok(Vec::new());
-    };
-    if wanted == found || !found.is_empty() && staff.iter().any(|it| it.1.contains(found)) {
-        return Ok(Vec::new());
+/// The classes that run the tests in `code`, with their text. Each builds only with its JUnit.
+fn runners_for(code: &str) -> Vec<(&'static str, &'static str)> {
+    let tokens: Vec<&str> = words(code).map(|word| word.text).collect();
+    let within_junit = tokens.array_windows().filter_map(|row| match row {
+        ["junit", ".", inner] => Some(*inner),
+        _ => None,
+    });
+    let (newer, older): (Vec<&str>, Vec<&str>) =
+        within_junit.partition(|inner| ["jupiter", "platform"].contains(inner));
+    let mut runners = Vec::new();
+    if !newer.is_empty() {
+        runners.push(("Jupiter", include_str!("runners/Jupiter.java")));
     }
-    let line = wanted
-        .strip_suffix('.')
-        .map_or(String::new(), |it| format!("package {it}; "));
-    for (_, text) in &mut own {
-        *text = format!(
-            "{line}{}",
-            pattern!(r"(?m)^[ \t]*package\s+[\w.]+\s*;").replace(text, "")
-        );
+    if !newer.is_empty() && tokens.contains(&"TestFactory") {
+        runners.push(("Dynamic", include_str!("runners/Dynamic.java")));
     }
-    Ok(own)
+    if !older.is_empty() {
+        runners.push(("Vintage", include_str!("runners/Vintage.java")));
+    }
+    runners
+}
+
+/// As in Maven and Gradle, what lies below a folder `resources` is on the class path. The staff's
+/// files come first, and the first of a name counts.
+fn resources(project: &Project<'_>) -> Vec<(String, String)> {
+    let mut aliases = Vec::new();
+    for file in project
+        .files
+        .iter()
+        .filter(|file| !has_ending(&file.name, ["class"]))
+    {
+        if let Some((_, inner)) = format!("/{}", file.name).split_once("/resources/") {
+            aliases.push((format!("{RESOURCES_FOLDER}/{inner}"), file.name.clone()));
+        }
+    }
+    aliases
 }

@@ -1,14 +1,22 @@
 //! The unit-test frameworks. Each is a file here, and a line in [`FRAMEWORKS`].
 //!
-//! A framework changes its language's commands, and adds a runner from `runners/`. The runner takes
-//! a path from `AUTOGRADE_RESULTS`. It runs the tests that `PATH.tests` names, one a line, or all
-//! if there is no such file. To `PATH` it appends a line for each event, at once:
+//! A framework changes its language's commands, and adds a runner from `runners/`. The runner runs
+//! the tests whole and in the framework's order, and leaves out those that `LOG.tests` does not
+//! name, if there is such a file. `LOG` is the value of [`LOG_VARIABLE`]. To that file it appends
+//! a line for each event, at once:
 //!
-//! `KIND <tab> MICROSECONDS <tab> NAME <tab> MESSAGE`, with `\\`, `\t` and `\n` escaped.
+//! `TAG <tab> KIND <tab> MICROSECONDS <tab> NAME <tab> MESSAGE`, with `\\`, `\t` and `\n` escaped.
 //!
-//! `KIND` is `start`, `pass`, `fail` (an assertion), `error` (an exception), `skip`, or `broken`
-//! for an error that keeps all tests whose names begin with `NAME` from running. `load` says
-//! that the file of those tests is being imported, until the next line, which may be `loaded`.
+//! | `KIND` | Means |
+//! |---|---|
+//! | `enter` | What runs next is shared by the tests whose names begin with `NAME`: an import, or a class's setup |
+//! | `broken` | That has failed, so they do not run |
+//! | `prepare`, `start` | The test's own fixtures run next; the test itself does |
+//! | `pass`, `fail`, `error`, `skip` | It has ended. `fail` is by an assertion, and `error` by an exception |
+//! | `tampered` | The code has replaced the part of the framework that `MESSAGE` names |
+//! | `done` | No test is left |
+//!
+//! A runner that ends without `done` is started again without the subject of its last line.
 
 mod cargo;
 mod catch2;
@@ -20,9 +28,13 @@ mod junit;
 mod node;
 mod python;
 
-pub use framework::{Framework, Search};
+pub use framework::{Framework, Namesakes, Search};
 
-pub const RESULTS_VARIABLE: &str = "AUTOGRADE_RESULTS";
+pub const LOG_VARIABLE: &str = "AUTOGRADE_LOG_FILE";
+/// Holds the `TAG`, which tells the runner's lines from any that the tested code writes.
+pub const TAG_VARIABLE: &str = "AUTOGRADE_TAG";
+/// Where it is set, a runner that can turns an exit into an exception, to spare a new start.
+pub const CATCH_EXIT_VARIABLE: &str = "AUTOGRADE_CATCH_EXIT";
 
 pub static FRAMEWORKS: &[Framework] = &[
     python::PYTEST,

@@ -9,25 +9,19 @@ use crate::model::{Bytes, Obstacle};
 use crate::text::pattern;
 
 const RUNNER: &str = ".runner.mjs";
-/// Between the names of a test and of the groups around it.
-const SEPARATOR: &str = " > ";
 
 pub const NODE: Framework = Framework {
     name: "node",
     language: "javascript",
     start_time: Duration::from_millis(500),
-    own_memory: Bytes::mib(32),
+    // One process starts another for each file.
+    own_memory: Bytes::mib(80),
     equip: |commands, _| {
         commands.build.clear();
         (commands.run).insert(1, "--test-reporter={main}.reporter.mjs".to_owned());
         Ok(())
     },
     arrange,
-    select: |names| {
-        let own = names.iter().filter_map(|it| it.rsplit(SEPARATOR).next());
-        let escaped = own.map(|it| pattern!(r"[\\^$.*+?()\[\]{}|/]").replace_all(it, r"\$0"));
-        (escaped.map(|it| format!("--test-name-pattern=^{it}$"))).collect()
-    },
     ..Framework::PLAIN
 };
 
@@ -50,7 +44,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
             (arranged.aliases).extend(placed_in(folder_of(&place), found.name(), project));
         }
     }
-    if !(project.files.iter()).any(|it| it.supplied && it.name == "package.json") {
+    if !(project.files.iter()).any(|it| it.is_staffs() && it.name == "package.json") {
         let kind = if is_module { "module" } else { "commonjs" };
         (arranged.written).push(("package.json".into(), format!(" {{\"type\": \"{kind}\"}}")));
     }

@@ -1,83 +1,108 @@
 package autograde;
+
+import java.util.*;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.platform.engine.*;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.*;
 import org.junit.platform.launcher.*;
 import org.junit.platform.launcher.core.*;
 
-public class AutogradeRunner implements TestExecutionListener {
-    /** Of the classes and methods, by unique id. */
-    private static final Map<String, String> names = new LinkedHashMap<>();
+/** Runs the tests of JUnit 5 and later. JUnit itself asks, by each test's id, whether it is due. */
+public class Jupiter implements TestExecutionListener, ExecutionCondition {
+    /** By id: `Class.` or `Class.method`, without the numbers of invocations. */
+    private static final Map<String, String> stems = new HashMap<>();
+    private static final Map<String, String> stemsOfMethods = new HashMap<>();
+    private static final Set<String> takenStems = new HashSet<>();
+    private static final Set<String> unwanted = new HashSet<>();
 
-    public static void main(String[] arguments) throws Exception {
-        Results.open(arguments);
+    static void run() {
         List<DiscoverySelector> selectors = new ArrayList<>();
-        for (String name : Results.CLASSES) selectors.add(DiscoverySelectors.selectClass(name));
-        Launcher launcher = LauncherFactory.create();
-        TestPlan plan = launcher.discover(request(selectors));
-        for (TestIdentifier root : plan.getRoots()) name(plan, root);
-        if (Results.wanted != null) {
-            selectors.clear();
-            for (Map.Entry<String, String> it : names.entrySet()) select(it.getKey(), it.getValue(), selectors);
-            plan = launcher.discover(request(selectors));
-        }
-        launcher.execute(plan, new AutogradeRunner());
-        Runtime.getRuntime().halt(0);
-    }
-
-    private static LauncherDiscoveryRequest request(List<DiscoverySelector> selectors) {
-        return LauncherDiscoveryRequestBuilder.request().selectors(selectors)
+        for (Class<?> type : Runner.classes) selectors.add(DiscoverySelectors.selectClass(type));
+        LauncherDiscoveryRequest request = LauncherDiscoveryRequestBuilder.request().selectors(selectors)
+            .filters(EngineFilter.excludeEngines("junit-vintage", "junit-platform-suite"))
+            .configurationParameter("junit.jupiter.extensions.autodetection.enabled", "true")
             .configurationParameter("junit.jupiter.execution.parallel.enabled", "false").build();
+        LauncherFactory.create().execute(request, new Jupiter());
     }
 
-    private static void name(TestPlan plan, TestIdentifier test) {
-        TestSource source = test.getSource().orElse(null);
-        String name = "";
-        if (source instanceof ClassSource) name = Results.nameOf(((ClassSource) source).getClassName(), "");
-        if (source instanceof MethodSource) {
-            MethodSource method = (MethodSource) source;
-            name = Results.nameOf(method.getClassName(), method.getMethodName());
-            while (names.containsValue(name)) name = name.concat("'");
+    @Override
+    public void testPlanExecutionStarted(TestPlan plan) {
+        for (TestIdentifier root : plan.getRoots()) registerAll(plan, root);
+    }
+
+    /** Returns whether it is due, or holds a test that is. */
+    private static boolean registerAll(TestPlan plan, TestIdentifier node) {
+        boolean isWanted = register(node);
+        for (TestIdentifier child : plan.getChildren(node)) isWanted |= registerAll(plan, child);
+        if (!isWanted) unwanted.add(node.getUniqueId());
+        return isWanted;
+    }
+
+    @Override
+    public void dynamicTestRegistered(TestIdentifier node) {
+        if (!register(node)) unwanted.add(node.getUniqueId());
+    }
+
+    private static boolean register(TestIdentifier node) {
+        String stem = stems.getOrDefault(node.getParentId().orElse(""), "");
+        TestSource source = node.getSource().orElse(null);
+        boolean isWithinMethod = !stem.isEmpty() && !stem.endsWith(".");
+        if (!isWithinMethod && source instanceof ClassSource) stem = Runner.nameOf(((ClassSource) source).getClassName(), "");
+        if (!isWithinMethod && source instanceof MethodSource) stem = stemOf((MethodSource) source);
+        stems.put(node.getUniqueId(), stem);
+        return node.isTest() ? Runner.isWanted(nameOf(node)) : Runner.isAnyWanted(nameOf(node));
+    }
+
+    /** Methods that share a name are told apart by primes. */
+    private static String stemOf(MethodSource method) {
+        String stem = stemsOfMethods.get(method.toString());
+        if (stem != null) return stem;
+        stem = Runner.nameOf(method.getClassName(), method.getMethodName());
+        while (!takenStems.add(stem)) stem = stem.concat("'");
+        stemsOfMethods.put(method.toString(), stem);
+        return stem;
+    }
+
+    /** Invocations are numbered, as in `adds[2]`. For a container, it is how the names within begin. */
+    private static String nameOf(TestIdentifier node) {
+        String name = stems.get(node.getUniqueId());
+        if (name.isEmpty() || name.endsWith(".")) return name;
+        for (UniqueId.Segment segment : UniqueId.parse(node.getUniqueId()).getSegments()) {
+            if (segment.getValue().startsWith("#")) name = name.concat("[").concat(segment.getValue().substring(1)).concat("]");
         }
-        names.put(test.getUniqueId(), name);
-        for (TestIdentifier child : plan.getChildren(test)) name(plan, child);
+        return node.isTest() ? name : name.concat("[");
     }
 
-    /** The tests that a method makes as it runs are numbered, as in `adds[2]`. */
-    private static void select(String id, String method, List<DiscoverySelector> selectors) {
-        for (String name : Results.wanted) {
-            if (name.equals(method)) selectors.add(DiscoverySelectors.selectUniqueId(id));
-            if (!name.startsWith(method.concat("["))) continue;
-            UniqueId inner = UniqueId.parse(id);
-            String[] numbers = name.substring(method.length() + 1, name.length() - 1).split("\\]\\[");
-            for (int at = 0; at < numbers.length; at++) {
-                String kind = at + 1 < numbers.length ? "dynamic-container" : "dynamic-test";
-                inner = inner.append(id.contains("[test-template:") ? "test-template-invocation" : kind, "#".concat(numbers[at]));
-            }
-            selectors.add(DiscoverySelectors.selectUniqueId(inner));
-        }
+    static boolean isWanted(ExtensionContext context) {
+        return !unwanted.contains(context.getUniqueId());
     }
 
     @Override
-    public void dynamicTestRegistered(TestIdentifier test) {
-        String id = test.getUniqueId(), parent = names.get(test.getParentId().get());
-        names.put(id, parent.concat("[").concat(id.substring(id.lastIndexOf('#') + 1)));
+    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+        return isWanted(context) ? ConditionEvaluationResult.enabled("due") : ConditionEvaluationResult.disabled("not due");
     }
 
     @Override
-    public void executionStarted(TestIdentifier test) {
-        if (test.isTest()) Results.start(names.get(test.getUniqueId()));
+    public void executionStarted(TestIdentifier node) {
+        if (unwanted.contains(node.getUniqueId())) return;
+        if (node.isTest()) Runner.start(nameOf(node));
+        else Runner.tell("enter", nameOf(node), null);
     }
 
     @Override
-    public void executionFinished(TestIdentifier test, TestExecutionResult result) {
-        String name = names.get(test.getUniqueId());
+    public void executionFinished(TestIdentifier node, TestExecutionResult result) {
+        if (unwanted.contains(node.getUniqueId())) return;
         Throwable error = result.getThrowable().orElse(null);
-        if (result.getStatus() == TestExecutionResult.Status.FAILED) {
-            if (test.isTest()) Results.tell(Results.kindOf(error), name, error);
-            else Results.tell("broken", name.isEmpty() || name.endsWith(".") ? name : name.concat("["), error);
-        } else if (test.isTest()) {
-            Results.tell(result.getStatus() == TestExecutionResult.Status.SUCCESSFUL ? "pass" : "skip", name, error);
+        TestExecutionResult.Status status = result.getStatus();
+        if (status != TestExecutionResult.Status.FAILED) {
+            if (node.isTest()) Runner.tell(status == TestExecutionResult.Status.SUCCESSFUL ? "pass" : "skip", nameOf(node), error);
+        } else if (node.isTest()) {
+            Runner.fail(nameOf(node), error);
+        } else {
+            Runner.tell("broken", nameOf(node), error);
         }
     }
 }

@@ -1,22 +1,29 @@
 package autograde;
-import java.lang.reflect.Modifier;
-import org.junit.runner.*;
-import org.junit.runner.manipulation.Filter;
-import org.junit.runner.notification.*;
 
-public class AutogradeRunner extends RunListener {
-    private String kind;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import org.junit.runner.Description;
+import org.junit.runner.JUnitCore;
+import org.junit.runner.Request;
+import org.junit.runner.RunWith;
+import org.junit.runner.manipulation.Filter;
+import org.junit.runner.notification.Failure;
+import org.junit.runner.notification.RunListener;
+
+/** Runs the tests of JUnit 3 and 4. */
+class Vintage extends RunListener {
+    private boolean isSkipped;
     private Throwable error;
 
-    public static void main(String[] arguments) throws Exception {
-        Results.open(arguments);
+    static void run() {
         JUnitCore core = new JUnitCore();
-        core.addListener(new AutogradeRunner());
+        core.addListener(new Vintage());
         Filter filter = new Filter() {
             @Override
             public boolean shouldRun(Description test) {
                 for (Description child : test.getChildren()) if (shouldRun(child)) return true;
-                return Results.wanted == null || Results.wanted.contains(Results.escaped(nameOf(test)));
+                // JUnit makes up this test for a class that it cannot set up.
+                return Runner.isWanted(nameOf(test)) || isStandIn(test);
             }
 
             @Override
@@ -24,49 +31,56 @@ public class AutogradeRunner extends RunListener {
                 return "the tests that are due";
             }
         };
-        for (String name : Results.CLASSES) {
-            Class<?> type = Class.forName(name, false, AutogradeRunner.class.getClassLoader());
-            if (!hasTests(type)) continue;
+        for (Class<?> type : Runner.classes) {
+            String prefix = Runner.nameOf(type.getName(), "");
+            if (!hasTests(type) || !Runner.isAnyWanted(prefix)) continue;
+            Runner.tell("enter", prefix, null);
             Request request = Request.aClass(type);
             if (filter.shouldRun(request.getRunner().getDescription())) core.run(request.filterWith(filter));
         }
-        Runtime.getRuntime().halt(0);
     }
 
+    /** A class that only gathers others is passed over, as those run by themselves. */
     private static boolean hasTests(Class<?> type) {
-        if (Modifier.isAbstract(type.getModifiers()) || type.isAnnotationPresent(org.junit.runners.Suite.SuiteClasses.class)) return false;
-        for (java.lang.reflect.Method method : type.getMethods()) if (method.isAnnotationPresent(org.junit.Test.class)) return true;
-        return type.isAnnotationPresent(RunWith.class) || junit.framework.TestCase.class.isAssignableFrom(type);
+        RunWith runner = type.getAnnotation(RunWith.class);
+        boolean gathers = type.isAnnotationPresent(org.junit.runners.Suite.SuiteClasses.class)
+            || runner != null && runner.value().getSimpleName().matches("Enclosed|JUnitPlatform");
+        if (gathers || Modifier.isAbstract(type.getModifiers())) return false;
+        for (Method method : type.getMethods()) if (method.isAnnotationPresent(org.junit.Test.class)) return true;
+        return runner != null || junit.framework.TestCase.class.isAssignableFrom(type);
+    }
+
+    private static boolean isStandIn(Description test) {
+        return "initializationError".equals(test.getMethodName());
     }
 
     private static String nameOf(Description test) {
-        return Results.nameOf(test.getClassName(), test.getMethodName() == null ? "" : test.getMethodName());
+        boolean isWhole = test.getMethodName() == null || isStandIn(test);
+        return Runner.nameOf(test.getClassName(), isWhole ? "" : test.getMethodName());
     }
 
     @Override
     public void testStarted(Description test) {
-        kind = "pass";
+        isSkipped = false;
         error = null;
-        Results.start(nameOf(test));
+        if (!isStandIn(test)) Runner.start(nameOf(test));
     }
 
     @Override
     public void testFailure(Failure failure) {
-        if (failure.getDescription().getMethodName() == null) {
-            Results.tell("broken", nameOf(failure.getDescription()), failure.getException());
-        } else if (error == null) {
-            error = failure.getException();
-            kind = Results.kindOf(error);
-        }
+        String name = nameOf(failure.getDescription());
+        if (name.endsWith(".")) Runner.tell("broken", name, failure.getException());
+        else if (error == null) error = failure.getException();
     }
 
     @Override
     public void testAssumptionFailure(Failure failure) {
-        if (error == null) kind = "skip";
+        isSkipped = true;
     }
 
     @Override
     public void testFinished(Description test) {
-        Results.tell(kind, nameOf(test), error);
+        if (error != null) Runner.fail(nameOf(test), error);
+        else if (!isStandIn(test)) Runner.tell(isSkipped ? "skip" : "pass", nameOf(test), null);
     }
 }

@@ -1,8 +1,10 @@
 namespace {
 #if CATCH_VERSION_MAJOR >= 3
 using Listener = Catch::EventListenerBase;
+const auto DECLARED_ORDER = Catch::TestRunOrder::Declared;
 #else
 using Listener = Catch::TestEventListenerBase;
+const auto DECLARED_ORDER = Catch::RunTests::InDeclarationOrder;
 #endif
 
 struct Reporter : Listener {
@@ -13,7 +15,7 @@ struct Reporter : Listener {
     void testCaseStarting(const Catch::TestCaseInfo &test) override {
         Listener::testCaseStarting(test);
         name = test.name, said = "", threw = false;
-        results->tell("start", name);
+        events->tell("start", name);
     }
 
 #if CATCH_VERSION_MAJOR >= 3
@@ -37,7 +39,7 @@ struct Reporter : Listener {
     void testCaseEnded(const Catch::TestCaseStats &stats) override {
         const Catch::Counts &count = stats.totals.testCases;
         const char *kind = count.failed ? (threw ? "error" : "fail") : count.passed + count.failedButOk ? "pass" : "skip";
-        if (!crashed) results->tell(kind, name, said);
+        if (!crashed) events->tell(kind, name, said);
         Listener::testCaseEnded(stats);
     }
 };
@@ -46,14 +48,20 @@ struct Reporter : Listener {
 CATCH_REGISTER_LISTENER(Reporter)
 
 extern "C" int __wrap_main(int argc, char **argv) {
-    results = new Results;
-    std::string filter;
-    for (const std::string &name : results->wanted()) {
-        if (!filter.empty()) filter += ',';
-        for (char c : name) filter += std::string("\\,[]*~\"").find(c) == filter.npos ? std::string(1, c) : std::string{'\\', c};
-    }
+    events = new Log;
     Catch::Session session;
+    // Later versions shuffle the tests, with a new seed each time.
+    session.configData().runOrder = DECLARED_ORDER;
+    session.configData().rngSeed = 1;
     if (int fault = session.applyCommandLine(argc, argv)) return fault;
-    if (!filter.empty()) session.configData().testsOrTags = {filter};
-    return session.run();
+    // A test is taken off Catch2's own list, since no pattern can spell every name.
+    const auto &listed = Catch::getAllTestCasesSorted(session.config());
+    auto &tests = const_cast<std::decay<decltype(listed)>::type &>(listed);
+    std::decay<decltype(listed)>::type due;
+    for (const auto &test : tests)
+        if (events->wanted.empty() || events->wanted.count(Log::escaped(test.getTestCaseInfo().name))) due.push_back(test);
+    tests.swap(due);
+    if (!tests.empty()) session.run();
+    events->tell("done");
+    return 0;
 }

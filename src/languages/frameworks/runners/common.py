@@ -7,11 +7,11 @@ from time import perf_counter
 ROOT = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [it for it in sys.path if os.path.realpath(it) != os.path.realpath(ROOT)]
 sys.dont_write_bytecode = True
-RESULTS = os.environ.pop("AUTOGRADE_RESULTS")
-results = open(RESULTS, "ab", buffering=0)
+LOG, TAG = os.environ.pop("AUTOGRADE_LOG_FILE"), os.environ.pop("AUTOGRADE_TAG")
+log, own_id, real_exit = open(LOG, "ab", buffering=0), os.getpid(), os._exit
 wanted = None
-if os.path.exists(RESULTS + ".tests"):
-    with open(RESULTS + ".tests", encoding="utf-8", newline="\n") as names:
+if os.path.exists(LOG + ".tests"):
+    with open(LOG + ".tests", encoding="utf-8", newline="\n") as names:
         wanted = set(names.read().split("\n"))
 
 
@@ -19,10 +19,21 @@ def escaped(text):
     return text.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n")
 
 
-def tell(kind, name, message="", seconds=0):
+def tell(kind, name="", message="", seconds=0):
     message = message.replace(ROOT + "/", "")[:4000]
-    line = "%s\t%d\t%s\t%s\n" % (kind, seconds * 1e6, escaped(name), escaped(message))
-    results.write(line.encode("utf-8", "replace"))
+    line = "%s\t%s\t%d\t%s\t%s\n" % (TAG, kind, seconds * 1e6, escaped(name), escaped(message))
+    if os.getpid() == own_id:
+        log.write(line.encode("utf-8", "replace"))
+
+
+def exit_by_exception(status):
+    if os.getpid() != own_id:
+        real_exit(status)
+    raise SystemExit(status)
+
+
+if os.environ.pop("AUTOGRADE_CATCH_EXIT", None):
+    os._exit = exit_by_exception
 
 
 def is_wanted(name):
@@ -31,15 +42,17 @@ def is_wanted(name):
 
 def prefix_of(file):
     """Only several files need telling apart."""
+    if len(TESTS) < 2:
+        return ""
     shared = os.path.commonpath([os.path.dirname(it) for it in TESTS]) or "."
-    return os.path.relpath(file, shared)[:-3] + "/" if len(TESTS) > 1 else ""
+    return os.path.relpath(file, shared)[:-3] + "/"
 
 
 def wanted_files():
     return [it for it in TESTS if wanted is None or any(name.startswith(prefix_of(it)) for name in wanted)]
 
 
-def open_the_way():
+def extend_import_path():
     sys.path[:0] = [os.path.normpath(os.path.join(ROOT, it)) for it in ["."] + FOLDERS]
     sys.path.append(os.path.join(ROOT, MISNAMED))
 
@@ -59,8 +72,47 @@ def described(error):
     return text + "".join("\nat %s:%d" % (it.filename, it.lineno) for it in frames[-1:])
 
 
-def finish(leave=os._exit):
+assertions = []
+
+
+def watch_assertions(owner, names):
+    assertions.extend((owner, name, getattr(owner, name)) for name in names)
+
+
+def check_assertions():
+    for owner, name, original in assertions:
+        current = getattr(owner, name, None)
+        if current is original:
+            continue
+        file = getattr(getattr(current, "__code__", None), "co_filename", "")
+        # The staff and libraries may adapt the framework.
+        is_library = os.path.isabs(file) and not file.startswith(ROOT)
+        if not is_library and file[len(ROOT) + 1:] not in STAFF:
+            tell("tampered", "", "%s.%s" % (owner.__name__, name))
+            return assertions.clear()
+
+
+def running_threads():
+    """Those that are within the tests' or the student's code."""
+    def is_within(frame):
+        while frame and not frame.f_code.co_filename.startswith(ROOT):
+            frame = frame.f_back
+        return frame is not None
+
+    return {thread for thread, frame in sys._current_frames().items() if is_within(frame)}
+
+
+def end_test(kind, name, message, seconds, threads_before):
+    check_assertions()
+    tell(kind, name, message, seconds)
+    # A test that gave up on a thread would go on to slow down and disturb the others.
+    if kind in ("fail", "error") and running_threads() - threads_before:
+        real_exit(1)
+
+
+def finish():
     """Threads that the code left running do not hold the run up."""
-    leave(0)
+    tell("done")
+    real_exit(0)
 
 

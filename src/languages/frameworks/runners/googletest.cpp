@@ -1,6 +1,10 @@
 #include <gtest/gtest.h>
 
-extern "C" int staff_main(int, char **) __attribute__((weak));
+// The staff's own `main`, under this name, takes its place.
+extern "C" __attribute__((weak)) int staff_main(int argc, char **argv) {
+    testing::InitGoogleTest(&argc, argv);
+    return RUN_ALL_TESTS();
+}
 
 namespace {
 struct Reporter : testing::EmptyTestEventListener {
@@ -20,28 +24,37 @@ struct Reporter : testing::EmptyTestEventListener {
         return std::string(test.test_suite_name()) + "." + test.name();
     }
 
-    void OnTestStart(const testing::TestInfo &test) override { results->tell("start", name_of(test)); }
+    void OnTestSuiteStart(const testing::TestSuite &group) override { events->tell("enter", std::string(group.name()) + "."); }
+
+    void OnTestProgramEnd(const testing::UnitTest &) override { events->tell("done"); }
+
+    void OnTestStart(const testing::TestInfo &test) override { events->tell("start", name_of(test)); }
 
     void OnTestEnd(const testing::TestInfo &test) override {
         const testing::TestSuite *group = testing::UnitTest::GetInstance()->current_test_suite();
         std::string said = failures_of(group->ad_hoc_test_result()) + failures_of(*test.result());
         bool threw = said.rfind("C++ exception", 0) == 0 || said.rfind("Unknown C++ exception", 0) == 0;
         const char *kind = threw ? "error" : !said.empty() ? "fail" : test.result()->Passed() ? "pass" : "skip";
-        results->tell(kind, name_of(test), said);
+        events->tell(kind, name_of(test), said);
     }
 };
 }
 
 extern "C" int __wrap_main(int argc, char **argv) {
     // A death test starts the program again, with nothing to report.
-    if (std::getenv("AUTOGRADE_RESULTS")) {
-        results = new Results;
-        std::string filter;
-        for (const std::string &name : results->wanted()) filter += name + ":";
-        if (!filter.empty()) testing::GTEST_FLAG(filter) = filter;
-        testing::UnitTest::GetInstance()->listeners().Append(new Reporter);
+    if (!std::getenv("AUTOGRADE_LOG_FILE")) return staff_main(argc, argv);
+    events = new Log;
+    testing::UnitTest::GetInstance()->listeners().Append(new Reporter);
+    // A death test keeps its output in a file there.
+    setenv("TEST_TMPDIR", std::getenv("TMPDIR"), 0);
+    std::string filter = "--gtest_filter=";
+    for (const std::string &name : events->wanted) filter += name + ":";
+    // Of two filters the later counts. The flag is also for a `main` that passes no arguments on.
+    std::vector<char *> words(argv, argv + argc);
+    if (!events->wanted.empty()) {
+        words.push_back(&filter[0]);
+        testing::GTEST_FLAG(filter) = filter.substr(filter.find('=') + 1);
     }
-    if (staff_main) return staff_main(argc, argv);
-    testing::InitGoogleTest(&argc, argv);
-    return RUN_ALL_TESTS();
+    words.push_back(nullptr);
+    return staff_main(int(words.size()) - 1, words.data());
 }

@@ -1,43 +1,65 @@
 import { existsSync, openSync, readFileSync, writeSync } from 'node:fs';
 
-const results = openSync(process.env.AUTOGRADE_RESULTS, 'a');
-const list = `${process.env.AUTOGRADE_RESULTS}.tests`;
-const wanted = existsSync(list) ? readFileSync(list, 'utf8') : null;
-delete process.env.AUTOGRADE_RESULTS;
+const { AUTOGRADE_LOG_FILE: path, AUTOGRADE_TAG: tag, AUTOGRADE_FILE: index } = process.env;
+const log = openSync(path, 'a');
+const wanted = existsSync(`${path}.tests`) ? readFileSync(`${path}.tests`, 'utf8').split('\n') : null;
+const wantedSet = new Set(wanted);
 const escaped = (text) => text.replaceAll('\\', '\\\\').replaceAll('\t', '\\t').replaceAll('\n', '\\n');
 
-export const isWanted = (part) => wanted?.includes(escaped(part)) ?? true;
+export const isWanted = (name) => !wanted || wantedSet.has(escaped(name));
+export const isAnyWanted = (start) => wanted?.some((it) => it.startsWith(escaped(start))) ?? true;
 
 /** Only several files need telling apart. */
-export const prefixOf = (file) => (tests.length > 1 ? `${file?.split('/').pop()} > ` : '');
+export const prefixOf = (file) => (tests.length > 1 ? `${file.split('/').pop()} > ` : '');
 
-export function tell(kind, name, message = '', milliseconds = 0) {
-  writeSync(results, `${kind}\t${Math.round(milliseconds * 1000)}\t${escaped(name)}\t${escaped(message.slice(0, 4000))}\n`);
+/** The file that this process runs. There is none for the one that starts the others. */
+export const ownFile = tests[tests.length > 1 ? index : 0];
+
+/** The tests that have started and not ended, each with the first error of its subtests. */
+export const running = new Map();
+export const testAround = (name) => [...running.keys()].find((it) => name.startsWith(`${it} > `));
+export const exit = process.exit.bind(process);
+
+export function tell(kind, name = '', message = '', milliseconds = 0) {
+  const fields = [tag, kind, Math.round(milliseconds * 1000), escaped(name), escaped(message.slice(0, 4000))];
+  writeSync(log, `${fields.join('\t')}\n`);
+}
+
+export function finish() {
+  if (index === undefined) tell('done');
+  exit(0);
 }
 
 export function described(error) {
   return error?.code === 'ERR_ASSERTION' ? error.message : String(error);
 }
 
-// A test's subtests are part of it, and only its end tells it from a group.
+function end(name, hasPassed, { skip, todo, details }) {
+  const error = running.get(name) ?? details.error?.cause ?? details.error;
+  running.delete(name);
+  const failure = error?.code === 'ERR_ASSERTION' ? 'fail' : 'error';
+  tell(skip || todo ? 'skip' : hasPassed ? 'pass' : failure, name, hasPassed ? '' : described(error), details.duration_ms);
+  // A test that Node gave up on would go on to slow down and disturb the others.
+  if (details.error?.failureType === 'testTimeoutFailure') exit(1);
+}
+
 export default async function* (events) {
-  const path = [];
-  let ended = [];
+  const names = [];
   for await (const { type, data } of events) {
-    if (type === 'test:start') path.splice(data.nesting, Infinity, data.name);
+    if (type === 'test:start') names.splice(data.nesting, Infinity, data.name);
     if (type !== 'test:pass' && type !== 'test:fail') continue;
-    const name = [...path.slice(0, data.nesting), data.name].join(' > ');
-    if (data.details.type !== 'suite') {
-      const isInner = (it) => it.name.startsWith(`${name} > `);
-      let error = data.details.error?.cause ?? data.details.error;
-      error = ended.find((it) => isInner(it) && it.error)?.error ?? error;
-      const failure = error?.code === 'ERR_ASSERTION' ? 'fail' : 'error';
-      const kind = data.skip || data.todo ? 'skip' : type === 'test:pass' ? 'pass' : failure;
-      const isCancelled = data.details.error?.failureType === 'cancelledByParent';
-      ended = ended.filter((it) => !isInner(it));
-      if (!isCancelled) ended.push({ kind, name, error, file: data.file, time: data.details.duration_ms });
+    const name = prefixOf(ownFile) + [...names.slice(0, data.nesting), data.name].join(' > ');
+    const { error } = data.details;
+    const outer = testAround(name);
+    if (data.details.type === 'suite') {
+      if (error && error.failureType !== 'subtestsFailed') tell('broken', `${name} > `, described(error.cause ?? error));
+    } else if (running.has(name)) {
+      end(name, type === 'test:pass', data);
+    } else if (outer !== undefined) {
+      running.set(outer, running.get(outer) ?? error?.cause ?? error);
+    } else if (error?.failureType === 'hookFailed' && isWanted(name)) {
+      end(name, false, data);
     }
-    if (data.nesting > 0) continue;
-    for (const it of ended.splice(0)) tell(it.kind, prefixOf(it.file) + it.name, it.error ? described(it.error) : '', it.time);
   }
+  finish();
 }

@@ -2,9 +2,14 @@ import gc
 
 # Loading pytest makes no garbage, and looking for some takes a tenth of a short run.
 gc.disable()
-import pytest
+import unittest
+from fnmatch import fnmatch
 
-UNUSED = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
+import pytest
+from _pytest.skipping import evaluate_xfail_marks
+
+# The last would shuffle the tests.
+UNUSED = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan randomly"
 
 
 def name_of(node):
@@ -14,13 +19,24 @@ def name_of(node):
 
 
 class Reporter:
+    def pytest_configure(self, config):
+        patterns = config.getini("python_files")
+        if patterns != ["test_*.py", "*_test.py"]:
+            TESTS[:] = [it for it in STAFF if any(fnmatch("/" + it, "*/" + pattern) for pattern in patterns)] or TESTS
+        config.args[:] = [os.path.join(ROOT, it) for it in wanted_files()]
+
     def pytest_sessionstart(self):
         gc.freeze()
         gc.enable()
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items):
-        items[:] = [it for it in items if is_wanted(name_of(it))]
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector):
+        if isinstance(collector, pytest.Module) and collector.nodeid in TESTS:
+            tell("enter", name_of(collector))
+        # pytest lets an exit during an import end the whole run.
+        error = (yield).excinfo
+        if error:
+            tell("broken", name_of(collector), described(error[1]))
 
     def pytest_exception_interact(self, call, report):
         if report.when == "collect":
@@ -29,56 +45,59 @@ class Reporter:
             is_wrapped = isinstance(error, pytest.Collector.CollectError)
             tell("broken", name_of(report), described(is_wrapped and error.__cause__ or error))
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        items[:] = [it for it in items if is_wanted(name_of(it))]
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item):
-        tell("start", name_of(item))
-        self.kind, self.message, started = "skip", "", perf_counter()
-        self.has_failed = False
+        tell("prepare", name_of(item))
+        self.kind, self.message, self.threads, started = "skip", "", running_threads(), perf_counter()
         if not (yield).excinfo:
-            tell(self.kind, name_of(item), self.message, perf_counter() - started)
+            end_test(self.kind, name_of(item), self.message, perf_counter() - started, self.threads)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item):
+        self.threads = running_threads()
+        tell("start", name_of(item))
+        yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call):
+    def pytest_runtest_makereport(self, item, call):
         report = (yield).get_result()
-        if report.failed and not self.has_failed and call.excinfo:
-            error = call.excinfo.value
-            is_assertion = isinstance(error, (AssertionError, pytest.fail.Exception))
-            self.kind, self.message = "fail" if is_assertion else "error", described(error)
-            self.has_failed = True
-
-    def pytest_runtest_logreport(self, report):
-        if self.has_failed:
+        if self.kind in ("fail", "error"):
             return
-        if report.failed:
-            self.kind, self.message, self.has_failed = "fail", report.longreprtext, True
+        if report.failed and call.excinfo:
+            is_assertion = isinstance(call.excinfo.value, (AssertionError, pytest.fail.Exception))
+            self.kind, self.message = "fail" if is_assertion else "error", described(call.excinfo.value)
+        elif report.failed:
+            self.kind, self.message = "fail", report.longreprtext
+        elif report.when == "call" and hasattr(report, "wasxfail") and report.skipped:
+            # Only a strict one can fail, and so only that one counts.
+            is_strict = getattr(evaluate_xfail_marks(item), "strict", False)
+            self.kind = "pass" if is_strict else "skip"
         elif report.when == "call":
             self.kind = "pass" if report.passed else "skip"
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_make_collect_report(self, collector):
-        is_file = isinstance(collector, pytest.Module) and collector.nodeid in TESTS
-        if is_file:
-            tell("load", name_of(collector))
-        # pytest lets an exit during an import end the whole run.
-        error = (yield).excinfo
-        if is_file:
-            tell("loaded", name_of(collector))
-        if error:
-            tell("broken", name_of(collector), described(error[1]))
+    def pytest_runtest_logreport(self, report):
+        # A subtest has a report of its own.
+        if report.failed and self.kind not in ("fail", "error"):
+            self.kind, self.message = "fail", report.longreprtext
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionfinish(self):
+    def pytest_sessionfinish(self, exitstatus):
+        if exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
+            real_exit(int(exitstatus))
         finish()
 
 
-open_the_way()
-# A student's settings were left out, so any that lie here are the staff's.
-near = [os.path.join(ROOT, folder, name) for folder in [os.path.dirname(it) for it in TESTS[:1]] + [""]
-        for name in ["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]]
-settings = next(filter(os.path.exists, near), os.devnull)
-pytest.main(
-    ["-c", settings, "--rootdir", ROOT, "--confcutdir", ROOT,
-     "--continue-on-collection-errors", "--maxfail=0", "--tb=short", "--capture=sys", "-q"]
-    + ["-pno:" + it for it in UNUSED.split()] + sys.argv[1:] + [os.path.join(ROOT, it) for it in wanted_files()],
+watch_assertions(unittest.TestCase, [it for it in vars(unittest.TestCase) if it.startswith(("assert", "fail", "run"))])
+watch_assertions(pytest, ["approx", "raises", "fail", "warns"])
+watch_assertions(pytest.Function, ["runtest"])
+extend_import_path()
+# pytest looks for its settings from these paths upwards. A student's were left out.
+sys.exit(pytest.main(
+    ["--rootdir", ROOT, "--confcutdir", ROOT, "--continue-on-collection-errors", "--tb=short", "--capture=sys", "-q"]
+    + ["-pno:" + it for it in UNUSED.split()] + sys.argv[1:] + ["--maxfail=0"] + [os.path.join(ROOT, it) for it in TESTS],
     plugins=[Reporter()],
-)
+))

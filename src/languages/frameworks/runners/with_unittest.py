@@ -3,12 +3,22 @@ import unittest
 
 
 def name_of(test):
-    return prefix + ".".join(test.id().split(".")[-2:])
+    owner = type(test).__name__ + "."
+    # The name of a generated test may hold a dot.
+    _, has_owner, method = test.id().partition("." + owner)
+    return prefix + (owner + method if has_owner else ".".join(test.id().split(".")[-2:]))
 
 
 def tests_in(suite):
     for it in suite:
         yield from tests_in(it) if isinstance(it, unittest.TestSuite) else [it]
+
+
+class Suite(unittest.TestSuite):
+    def _handleClassSetUp(self, test, result):
+        if type(test) is not result._previousTestClass:
+            tell("enter", prefix + type(test).__name__ + ".")
+        super()._handleClassSetUp(test, result)
 
 
 class Reporter(unittest.TestResult):
@@ -21,10 +31,12 @@ class Reporter(unittest.TestResult):
     def startTest(self, test):
         super().startTest(test)
         tell("start", name_of(test))
-        self.outcome, self.started = ("skip", ""), perf_counter()
+        self.outcome, self.started, self.threads = ("skip", ""), perf_counter(), running_threads()
 
     def stopTest(self, test):
-        tell(self.outcome[0], name_of(test), self.outcome[1], perf_counter() - self.started)
+        if self.outcome:
+            kind, message = self.outcome
+            end_test(kind, name_of(test), message, perf_counter() - self.started, self.threads)
         self.outcome = None
         super().stopTest(test)
 
@@ -55,19 +67,24 @@ class Reporter(unittest.TestResult):
         tell("broken", prefix + (owner[1] + "." if owner else ""), described(error[1]))
 
 
-open_the_way()
+watch_assertions(unittest.TestCase, [it for it in vars(unittest.TestCase) if it.startswith(("assert", "fail", "run"))])
+watch_assertions(unittest, ["TestCase"])
+extend_import_path()
+# As in unittest's discovery, all files are imported before any test runs.
+suites = []
 for file in wanted_files():
     prefix, folder = prefix_of(file), os.path.dirname(os.path.join(ROOT, file))
     while folder != ROOT and os.path.exists(os.path.join(folder, "__init__.py")):
         folder = os.path.dirname(folder)
     sys.path.insert(0, folder)
-    tell("load", prefix)
+    tell("enter", prefix)
     try:
         module = importlib.import_module(os.path.relpath(os.path.join(ROOT, file), folder)[:-3].replace("/", "."))
         found = tests_in(unittest.defaultTestLoader.loadTestsFromModule(module))
+        suites.append((prefix, Suite(it for it in found if is_wanted(name_of(it)))))
     except BaseException as error:
         tell("broken", prefix, described(error))
-        continue
-    tell("loaded", prefix)
-    unittest.TestSuite(it for it in found if is_wanted(name_of(it))).run(Reporter())
+for prefix, suite in suites:
+    tell("enter", prefix)
+    suite.run(Reporter())
 finish()

@@ -1,5 +1,10 @@
 //! Unit tests as cases, with the real frameworks.
 
+mod commands;
+mod listing;
+mod owners;
+mod whole;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -59,6 +64,36 @@ fn has_pytest() -> bool {
     let mut python = std::process::Command::new("python3");
     let found = python.args(["-I", "-c", "import pytest"]).output();
     found.is_ok_and(|it| it.status.success()) || skip("needs pytest")
+}
+
+fn has_junit() -> bool {
+    let jars = ["junit4", "junit-jupiter-api"];
+    have(&["javac"])
+        && jars
+            .iter()
+            .all(|jar| has_file(&format!("/usr/share/java/{jar}.jar")))
+}
+
+fn has_googletest() -> bool {
+    has_file("/usr/include/gtest/gtest.h")
+}
+
+/// A file of unittest's with one class, whose tests have these bodies.
+fn unittests(head: &str, bodies: &[&str]) -> String {
+    let mut text = format!("import unittest\n{head}\nclass T(unittest.TestCase):\n");
+    for (number, body) in bodies.iter().enumerate() {
+        text += &format!("    def test_{number:04}(self): {body}\n");
+    }
+    text
+}
+
+/// The cause of the student's review, or their score.
+fn result_of(outcome: &Outcome, student: &str) -> String {
+    let student = outcome.student(student);
+    match student["status"].as_str().unwrap() {
+        "graded" => student["score"].to_string(),
+        _ => student["review_cause"].as_str().unwrap().to_owned(),
+    }
 }
 
 fn six(test: impl Fn(u32) -> String) -> String {
