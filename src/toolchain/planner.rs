@@ -228,7 +228,7 @@ impl Planner {
         })))
     }
 
-    pub(super) fn alphabet_for(&self, _: &[Unit<'_>]) -> Alphabet {
+    pub(super) fn alphabet(&self) -> Alphabet {
         let sample = || {
             let mut lines = Vec::new();
             for file in &self.expected {
@@ -308,8 +308,7 @@ impl Planner {
         }
         let mut files = files.to_vec();
         arranged.rename(&mut files);
-        let kind =
-            self.source_kind(&language.name, makefile, arranged, self.alphabet_for(units))?;
+        let kind = self.source_kind(&language.name, makefile, arranged, self.alphabet())?;
         Ok(Plan {
             main_doubt: doubt,
             ..Plan::new(files, main.name().to_owned(), kind)

@@ -11,6 +11,7 @@ use crate::languages::names::{base_name, folder_of, is_leftover, stem};
 use crate::languages::{SourceFile, Unit, is_code};
 use crate::model::{Cause, Doubt, Obstacle, Owner, Stands};
 use crate::text::{listed, pattern, printable};
+use crate::toolchain::executable::is_program;
 use crate::toolchain::planner::{Planner, of_course};
 use crate::toolchain::reference::Layout;
 use crate::toolchain::sources::Sources;
@@ -49,6 +50,8 @@ impl Planner {
         let (mut own, picked) = self.files_of_exercise(sources, choice)?;
         own.retain(|file| !(framework.is_intruder)(&file.name) && !is_graders(&file.name));
         own.retain(|file| !staff.iter().any(|given| is_copy(file, given)));
+        // Node would take an old `calc` for `calc.js`.
+        own.retain(|file| base_name(&file.name).contains('.') || !is_program(&file.path));
 
         let is_source = |file: &SourceFile| {
             let language = self.language_of(&file.name);

@@ -137,7 +137,7 @@ impl Planner {
             wrapper: &suite.wrapper,
         })?;
         (arranged.recipes).dedup_by(|later, earlier| later.arguments == earlier.arguments);
-        let (main, alphabet) = (units[lead].name().to_owned(), self.alphabet_for(&units));
+        let (main, alphabet) = (units[lead].name().to_owned(), self.alphabet());
         let mut files = suite.files.clone();
         arranged.rename(&mut files);
         let compilation = Compilation {
