@@ -168,9 +168,16 @@ pub fn choose_main<'a, 'b>(
         let all = peers.clone();
         let is_named_so =
             |unit: &Unit<'_>| best != Rank::NamedMain && is_named_as_the_one(unit, &all, title);
+        // Subfolders often hold other exercises.
+        let is_alone_on_top = |unit: &Unit<'_>| {
+            all.iter().all(|peer| {
+                language_of(peer) == language_of(unit)
+                    && peer.name().contains('/') == (peer.name() != unit.name())
+            })
+        };
         peers.sort_by_cached_key(|it| {
             let (reads, size) = substance(it, units);
-            Reverse((reads, is_named_so(it), size))
+            Reverse((reads, is_named_so(it), is_alone_on_top(it), size))
         });
         let names: Vec<_> = peers.iter().map(|it| it.name()).collect();
         let mut doubt = unclear_main(&names);
@@ -182,6 +189,9 @@ pub fn choose_main<'a, 'b>(
                 "; these are the course's files, so `main = {:?}` in autograde.toml settles it for everybody",
                 names[0]
             );
+        }
+        if best == Rank::Plain && is_alone_on_top(peers[0]) {
+            doubt.stands = Stands::UnlessOnePasses;
         }
         return Some(Choice {
             main: peers[0],

@@ -551,3 +551,24 @@ fn a_script_that_only_defines_is_not_the_program() {
         ],
     );
 }
+
+#[test]
+fn the_only_program_at_the_top_wins_over_those_in_subfolders() {
+    let program =
+        |word| format!("#include <stdio.h>\nint main() {{ getchar(); puts(\"{word}\"); }}");
+    let student = |id, wanted, top, below| {
+        let longer = program(below) + "int longer;";
+        with(
+            one(id, wanted, "coke.c", &program(top)),
+            "week2/plates.c",
+            &longer,
+        )
+    };
+    grade(
+        &Lab::new(),
+        &[
+            student("top", "AC", "ok", "no"),
+            student("below", "main: WA", "no", "ok"),
+        ],
+    );
+}
