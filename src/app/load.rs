@@ -78,9 +78,14 @@ impl Options {
         // A typed list has only been checked.
         let mut assignment = workspace.assignment;
         if assignment.suites.iter().any(|suite| suite.tests.is_none()) {
-            let names = lists
-                .iter()
-                .map(|(suite, list)| (suite.clone(), list.names.clone()));
+            let names = (lists.iter())
+                .filter(|(name, _)| {
+                    assignment
+                        .suites
+                        .iter()
+                        .any(|suite| suite.name == *name && suite.tests.is_none())
+                })
+                .filter_map(|(name, list)| Some((name.clone(), list.as_ref()?.names.clone())));
             assignment = self.read(needs, names.collect())?;
         }
         for (name, list) in lists {
@@ -89,7 +94,7 @@ impl Options {
                 .iter_mut()
                 .find(|suite| suite.name == name);
             if let Some(suite) = suite {
-                suite.twins = list.twins;
+                suite.set_list_of_reference(list);
             }
         }
         Ok(assignment)

@@ -2,20 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
 use crate::languages::frameworks::Framework;
+use crate::model::digest_of;
 
 /// The tests of each suite, by its name.
 pub type TestLists = BTreeMap<String, Vec<String>>;
 
-/// What the reference solution shows of a suite.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The tests that the reference solution passes.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct TestList {
+    /// In the order that they run.
     pub names: Vec<String>,
-    /// As in [`Suite`].
-    pub twins: Option<BTreeMap<String, usize>>,
+    /// The names that several tests share, each with their number.
+    pub twins: BTreeMap<String, usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,17 +29,35 @@ pub struct Suite {
     /// As the key `tests` has them, whatever the filter. Until they are known, the suite has one
     /// case, whose test has no name.
     pub tests: Option<Vec<String>>,
-    /// The names that several tests share, each with their number. None without a reference solution.
-    pub twins: Option<BTreeMap<String, usize>>,
+    /// None without a reference solution that passes all.
+    pub of_reference: Option<TestList>,
+    pub(super) digest: OnceLock<blake3::Hash>,
     /// Whether any of its tests is hidden, so that its files are not for students.
     pub is_secret: bool,
 }
 
 impl Suite {
+    /// All that run, cases or not, since a test may need what another has left.
+    pub fn tests_to_run(&self) -> &[String] {
+        let of_reference = self.of_reference.as_ref().map(|list| &list.names);
+        of_reference
+            .or(self.tests.as_ref())
+            .map_or(&[], Vec::as_slice)
+    }
+
     /// How many tests of this name must pass.
     pub fn count_of(&self, name: &str) -> usize {
-        let count = self.twins.as_ref().and_then(|twins| twins.get(name));
+        let count = (self.of_reference.as_ref()).and_then(|list| list.twins.get(name));
         count.copied().unwrap_or(1)
+    }
+
+    /// Of its lists of tests.
+    pub fn digest(&self) -> blake3::Hash {
+        *(self.digest).get_or_init(|| digest_of((&self.tests, &self.of_reference)))
+    }
+
+    pub fn set_list_of_reference(&mut self, list: Option<TestList>) {
+        (self.of_reference, self.digest) = (list, OnceLock::new());
     }
 }
 

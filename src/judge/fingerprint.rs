@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Staff;
 use super::shell::line_of;
-use crate::assignment::{Case, Checker};
+use crate::assignment::{Case, Checker, Suite};
 use crate::model::digest_of;
 use crate::sandbox::Bench;
 use crate::text::content_digest;
@@ -46,7 +46,7 @@ impl Fingerprint {
             (&judging.input_file, &judging.output_file),
             case.handed_in_points.is_some(),
             // A test may depend on those before it.
-            (staff.assignment.suite_of(case)).map(|suite| (&suite.tests, &suite.twins)),
+            (staff.assignment.suite_of(case)).map(Suite::digest),
             (&case.task, texts.collect::<Result<Vec<_>>>()?),
             files.collect::<Result<Vec<_>>>()?,
             Some(&judging.checker).filter(|it| !matches!(it, Checker::Program(_))),

@@ -62,7 +62,15 @@ use crate::toolchain::{Memo, Tools};
 pub fn units_of(cases: &[Case]) -> Vec<Vec<usize>> {
     let (mut units, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (index, case) in cases.iter().enumerate() {
-        let key = (case.test()).map(|test| (&test.suite, case.limits, &case.files, &case.judging));
+        let key = (case.test()).map(|test| {
+            (
+                &test.suite,
+                case.limits.memory,
+                case.limits.output,
+                &case.files,
+                &case.judging,
+            )
+        });
         match key.map(|key| *places.entry(key).or_insert(units.len())) {
             Some(place) if place < units.len() => units[place].push(index),
             _ => units.push(vec![index]),

@@ -3,6 +3,7 @@
 //! An answer depends on the input, and comes after it. So the program shows its prompts in two
 //! ways: it prints them for another case too, and it prints them without its last line of input.
 
+use std::io;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -14,7 +15,7 @@ use crate::compare::{
     Glued, Loose, OtherPhrases, Rivals, as_shown, blanked, common_start, ends_like_prompt,
     has_number, is_question, phrases, short, short_answer, whole_words,
 };
-use crate::model::{Cause, Stands, Verdict};
+use crate::model::{Bytes, Cause, Stands, Verdict};
 use crate::sandbox::Bench;
 use crate::text::{Source, excerpt};
 
@@ -23,9 +24,21 @@ const UNCLEAR: &str = "it passes a case only if the answer is read as glued to a
 const IN_PROMPT: &str =
     "on some case, the expected answer is only in a prompt, or among answers that it always prints";
 
+/// Where all cases expect the same, nothing else shows that a program prints every possible answer.
+fn note_on_length(expected: &dyn Source, output: &dyn Source) -> io::Result<Option<String>> {
+    /// What prompts and a menu may take.
+    const TALK: Bytes = Bytes::kib(1);
+    let size = |text: &dyn Source| io::copy(&mut text.open()?, &mut io::sink()).map(Bytes);
+    let (wanted, got) = (size(expected)?, size(output)?);
+    let note = format!(
+        "printed {got} where {wanted} are expected, so it may pass by printing many answers"
+    );
+    Ok((got > Bytes(wanted.0.saturating_mul(10)) + TALK).then_some(note))
+}
+
 /// Takes a second look at what a loose checker has said.
 pub fn reconsider(
-    judged: Judged,
+    mut judged: Judged,
     output: &dyn Source,
     rerun: &Rerun<'_>,
     bench: &mut Bench<'_>,
@@ -36,6 +49,9 @@ pub fn reconsider(
     };
     if how == Loose::Numbers && (has_number(expected)? || has_number(output)?) {
         return Ok(judged);
+    }
+    if how == Loose::Contains && judged.verdict.passed() {
+        judged.staff_notes.extend(note_on_length(expected, output)?);
     }
     let (Some(expected), Some(input)) = (short(expected)?, short(&case.input)?) else {
         return Ok(judged);

@@ -146,6 +146,7 @@ impl<'a> Unit<'a> {
             (
                 !unit.file.is_staffs(),
                 is_leftover(unit.name()),
+                (unit.outline.public_type.as_ref()).is_some_and(|class| class != stem(unit.name())),
                 folder_of(unit.name()) != folder_of(self.name()),
             )
         });

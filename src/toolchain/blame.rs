@@ -6,7 +6,7 @@ use super::plan::{Compilation, Plan};
 use super::workshop::Compiled;
 use crate::languages::diagnostics::{defines_twice, is_link_failure};
 use crate::languages::names::has_ending;
-use crate::languages::{Reading, Release, SourceFile, Trial};
+use crate::languages::{Code, Reading, Release, SourceFile, Trial};
 use crate::model::{Cause, Doubt, Stands};
 use crate::text::{head_of, pattern, printable};
 
@@ -58,7 +58,8 @@ pub fn blame(
     {
         return doubt(Cause::Build, reason);
     }
-    if defines_twice(output) && trial.code.len() > 1 {
+    let is_needed = |code: &Code| compilation.arranged.included.contains(&code.name);
+    if defines_twice(output) && trial.code.len() > 1 && !trial.code.iter().all(is_needed) {
         let reason =
             "two files define the same thing, and it is not clear which belongs to the program";
         return doubt(Cause::Build, reason.to_owned());

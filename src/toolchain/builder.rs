@@ -112,8 +112,10 @@ fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Build
         if attempt.compiled.succeeded && (is_sure || built.is_none()) {
             is_guess = site.compilation.makefile.is_some() && Some(recipe) != of_makefile.as_ref();
             built = Some((attempt, recipe));
-        } else if failed.is_none() || !is_link_failure(&attempt.compiled.text()) {
-            // A narrower attempt leaves out leftovers' errors, but fails to link if it leaves out too much.
+        } else if failed
+            .as_ref()
+            .is_none_or(|last| tells_more(&attempt, last))
+        {
             failed = Some(attempt);
         }
         if is_final {
@@ -134,4 +136,11 @@ fn compile(site: Site<'_>, into: &Path, launcher: &mut Launcher) -> Result<Build
     }
     outcome.doubt = outcome.doubt.or(makefile_doubt);
     Ok(outcome)
+}
+
+/// A narrower attempt leaves out leftovers' errors, but fails to link if it leaves out too much.
+fn tells_more(new: &Attempt, last: &Attempt) -> bool {
+    let fails_to_link = |attempt: &Attempt| is_link_failure(&attempt.compiled.text());
+    let is_wider = new.record.files.len() > last.record.files.len();
+    !fails_to_link(new) && (!is_wider || fails_to_link(last))
 }

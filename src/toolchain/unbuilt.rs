@@ -23,7 +23,11 @@ pub struct Unbuilt {
 impl Planner {
     /// Where `choice` names no sources, all code is taken but leftovers.
     pub fn unbuilt(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Unbuilt> {
-        let is_kept = |name: &&String| !is_tool_setting(name);
+        let is_kept = |name: &&String| {
+            // A program that is tested may read settings of its own.
+            let may_be_setting = has_ending(name, ["toml", "ini", "cfg", "yml", "yaml"]);
+            !is_tool_setting(name) && (choice.command_suite.is_some() || !may_be_setting)
+        };
         let globs = &choice.sources;
         let mut chosen = sources.matching(globs)?;
         let read = |name: &String| SourceFile::read(name, sources.root.join(name), Owner::Student);
@@ -52,9 +56,9 @@ impl Planner {
 /// Whether a tool might obey the file.
 fn is_tool_setting(name: &str) -> bool {
     let known = pattern!(
-        r"(?i)^(?:_clang-format|(?:gnu)?makefile|pylintrc|(?:conftest|pytest|unittest|setup|sitecustomize|usercustomize)\.py|compile_\w+\.\w+|package\.json|[jt]sconfig\.json|.+\.config\.\w+|(?:checkstyle|pom)\.xml)$"
+        r"(?i)^(?:_clang-format|(?:gnu)?makefile|pylintrc|(?:pytest|tox)\.ini|setup\.cfg|(?:pytest|pyproject|cargo)\.toml|(?:conftest|pytest|unittest|setup|sitecustomize|usercustomize)\.py|compile_\w+\.\w+|package\.json|[jt]sconfig\.json|.+\.config\.\w+|(?:checkstyle|pom)\.xml)$"
     );
     name.split('/').any(|part| part.starts_with('.'))
-        || has_ending(name, ["toml", "ini", "cfg", "yml", "yaml", "mk"])
+        || has_ending(name, ["mk"])
         || known.is_match(base_name(name))
 }

@@ -11,7 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::assignment::discover::{CASE_ENDINGS, Visit, case_data};
 use crate::intake::{is_named_like_work, is_tool_folder, named_by_lms};
-use crate::languages::names::has_ending;
+use crate::languages::is_code;
+use crate::languages::names::{has_ending, is_leftover};
 use crate::text::{head_of, shown};
 
 /// The staff's by its name, as `testcases/` is, whatever scripts it holds.
@@ -74,7 +75,13 @@ fn holds_work(folder: &Path, skipped: &HashSet<PathBuf>, is_class: bool) -> Resu
                 .next()
                 .map(PathBuf::from)
         };
-        let with_programs: HashSet<_> = programs.iter().map(|path| inner(path)).collect();
+        // The staff too keep a generator or an archive beside their cases.
+        let is_solution = |path: &&PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            (is_code(&name) || is_executable(path)) && !is_leftover(&name)
+        };
+        let solutions = programs.iter().filter(is_solution);
+        let with_programs: HashSet<_> = solutions.map(|path| inner(path)).collect();
         (inputs.iter()).find(|input| !with_programs.contains(&inner(input)))
     };
     if let Some(input) = unclear {

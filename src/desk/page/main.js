@@ -165,6 +165,7 @@ function render() {
 
 /** These go on while a key is held. */
 const READING = {
+  l: list,
   j: () => moveCursor(1), k: () => moveCursor(-1), arrowdown: () => moveCursor(1), arrowup: () => moveCursor(-1),
   ' ': event => $('code').scrollBy(0, $('code').clientHeight * (event.shiftKey ? -0.85 : 0.85)),
   f: () => jumpTo('[data-line="1"]', 'start'), e: () => jumpTo(':has(+ p)', 'center'),
@@ -190,7 +191,7 @@ const MARKING = {
     lookAt(row());
     if (student && student.id !== current) go(student.id);
   },
-  l: list, h: hideNames, u: () => writeUploads(ui), '?': help,
+  h: hideNames, u: () => writeUploads(ui), '?': help,
 };
 
 addEventListener('keydown', event => {

@@ -9,7 +9,7 @@ use std::{env, fs};
 use anyhow::Result;
 
 use super::formats::read_results;
-use super::results::Results;
+use super::results::{Outcome, Results};
 use super::run::LARGEST_RESULTS;
 use super::{DueTest, verdict};
 use crate::assignment::{Case, Suite};
@@ -128,13 +128,14 @@ fn add_libraries(job: &mut Job, libraries: &[PathBuf], root: &Path) -> Result<()
 /// In the order of `tests`. None if the run must be repeated with no other work beside it.
 pub fn judge(
     tests: &[DueTest<'_>],
+    slowest: &Case,
     suite: &Suite,
     results_file: &str,
     attempt: &Attempt<'_>,
     judge: &Judge<'_>,
     launcher: &mut Launcher,
 ) -> Result<Option<Vec<Judged>>> {
-    let ran = run_command(tests[0].case, results_file, attempt, judge, launcher)?;
+    let ran = run_command(slowest, results_file, attempt, judge, launcher)?;
     if ran.terms.deserves_rerun(&ran.run.facts) {
         return Ok(None);
     }
@@ -142,9 +143,9 @@ pub fn judge(
     let results = ran.results.as_ref().unwrap_or(&none);
     let result_of = |name: &str| results.of(name, suite.count_of(name));
     // Only the reference tells how many tests share a name.
-    let names = suite.tests.iter().flatten();
+    let names = suite.tests_to_run().iter();
     let unreported = names.filter(|name| result_of(name).is_none()).count();
-    let may_lack_twin = suite.twins.is_none() && results.missing > unreported;
+    let may_lack_twin = suite.of_reference.is_none() && results.missing > unreported;
     let missing = missing_result(&ran, results_file, attempt.program);
     let mut verdicts = Vec::new();
     for test in tests {
@@ -173,17 +174,15 @@ pub fn judge(
 /// The verdict of a test that the file does not report.
 fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Judged {
     let facts = &ran.run.facts;
-    let has_results = ran
-        .results
-        .as_ref()
-        .is_ok_and(|results| !results.tests.is_empty());
+    let mut results = ran.results.iter().flat_map(|results| &results.tests);
+    let has_passes = results.any(|test| test.outcome == Outcome::Passed);
     let is_compile_error = |line: &str| {
         is_error(line)
             && (line.contains("undefined reference") || pattern!(r":\d+: .*error").is_match(line))
     };
     let mut judged = match ran.terms.failure(facts, &ran.run.stderr) {
         Some((Verdict::RuntimeError, _)) | None
-            if !has_results && ran.said.lines().any(is_compile_error) =>
+            if !has_passes && ran.said.lines().any(is_compile_error) =>
         {
             let mut judged = Judged::saying(Verdict::RuntimeError, "the tests do not compile");
             judged.detail_mut().failure = Some(first_errors(ran.said.as_bytes()));
@@ -203,7 +202,7 @@ fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Ju
         let reason = format!("{results_file} cannot be read");
         judged.message = Some(format!("{reason}: {fault}"));
         judged.doubt = Some(Cause::Results.doubt(Stands::Always, reason));
-    } else if !has_results {
+    } else if !has_passes {
         judged.doubt = misplaced_file(&ran.said, program);
     }
     judged

@@ -16,11 +16,13 @@ use crate::assignment::Suite;
 use crate::judge::Judged;
 use crate::model::{Cause, Stands, Verdict};
 use crate::sandbox::Launcher;
+use crate::text::excerpt;
 
 /// Each start costs time for every test of the suite, so code that exits in all of them would
 /// otherwise take quadratic time.
 const STARTS_BEFORE_CATCHING_EXITS: usize = 8;
 const NOT_REPORTED: &str = "the framework did not run this test";
+const OTHER_TESTS: &str = "the framework finds other tests than with the reference solution";
 const PASSES_ALONE: &str = "it passes without the tests before it, so they leave something behind in the code, such as a static field or a global variable";
 
 /// In the order of `tests`. None if the run must be repeated with no other work beside it.
@@ -31,7 +33,7 @@ pub fn judge(
     launcher: &mut Launcher,
 ) -> Result<Option<Vec<Judged>>> {
     let mut verdicts: Vec<Option<Judged>> = vec![None; tests.len()];
-    let mut names: Vec<&str> = suite.tests.iter().flatten().map(String::as_str).collect();
+    let mut names: Vec<&str> = suite.tests_to_run().iter().map(String::as_str).collect();
     let (mut starts, mut tampering, mut followers) = (0, None, Vec::new());
     while verdicts.iter().any(Option::is_none) {
         starts += 1;
@@ -57,7 +59,13 @@ pub fn judge(
                 }
                 verdicts[place] = Some(judged);
             } else if ended.contains(test.name) {
-                verdicts[place] = Some(unreported(test, interruption.as_ref(), &ran, &runner)?);
+                verdicts[place] = Some(unreported(
+                    test,
+                    suite,
+                    interruption.as_ref(),
+                    &ran,
+                    &runner,
+                )?);
             }
         }
         names.retain(|name| !ended.contains(name));
@@ -67,15 +75,18 @@ pub fn judge(
     if runner.attempt.recovers_output && !suite.is_secret {
         explain_leftover_state(&followers, tests, &mut verdicts, &runner, launcher)?;
     }
-    // A module that is missing may be misnamed. Beside others that work, it was not written.
-    if verdicts.iter().any(|judged| judged.verdict.passed()) {
-        for judged in &mut verdicts {
-            judged.doubt.take_if(|doubt| doubt.cause == Cause::Main);
-        }
-    }
     if let Some(tampering) = tampering {
-        let doubt = Cause::Tampering.doubt(Stands::Always, format!("the code {tampering}"));
+        // The code can choose these words, so they could quote a hidden test.
+        let what = excerpt(tampering.as_bytes(), 1, 200).text;
+        let reason = match suite.is_secret {
+            true => Cause::Tampering.meaning().to_owned(),
+            false => format!("the code {what}"),
+        };
+        let doubt = Cause::Tampering.doubt(Stands::Always, reason);
         for judged in &mut verdicts {
+            judged
+                .staff_notes
+                .extend(suite.is_secret.then(|| what.clone()));
             judged.doubt = Some(doubt.clone());
         }
     }
@@ -100,6 +111,7 @@ fn ended_by<'a>(
 
 fn unreported(
     test: &DueTest<'_>,
+    suite: &Suite,
     interruption: Option<&Interruption>,
     ran: &SuiteRun,
     runner: &TestRunner<'_>,
@@ -109,7 +121,11 @@ fn unreported(
         None if runner.attempt.program.is_partial() => {
             return Ok(Judged::new(Verdict::CompileError));
         }
-        None => Judged::saying(Verdict::RuntimeError, NOT_REPORTED),
+        None => Judged {
+            doubt: (suite.of_reference.as_ref())
+                .map(|_| Cause::Results.doubt(Stands::Always, OTHER_TESTS)),
+            ..Judged::saying(Verdict::RuntimeError, NOT_REPORTED)
+        },
     };
     verdict::of_failure(judged, test.case, &ran.run, &ran.terms)
 }

@@ -36,13 +36,16 @@ impl TestRunner<'_> {
         };
         for lap in &facts.laps {
             let events = log.count_at(lap.log_bytes);
-            let allowed = match log.events[..events].last().map(|event| event.kind) {
-                Some(Kind::Done) => break,
-                Some(Kind::Start) => self.test_time(),
-                _ => self.setup_time(),
+            let (limit, allowed) = match log.events[..events].last() {
+                Some(last) if last.kind == Kind::Done => break,
+                Some(last) if last.kind == Kind::Start => {
+                    let limit = self.limits_of(&last.name).time;
+                    (limit, limit + self.framework.warm_up_time)
+                }
+                _ => (self.case.limits.time, self.setup_time()),
             };
             if lap.cpu > allowed * MOST_INFLATION || lap.cpu > allowed && self.attempt.is_alone {
-                let limit = TimeSpan(self.case.limits.time);
+                let limit = TimeSpan(limit);
                 let message = format!("used more than {limit} of CPU time (`time_limit`)");
                 return interrupted(events, Verdict::TimeLimit, message);
             } else if lap.cpu > allowed {

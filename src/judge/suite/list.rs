@@ -1,6 +1,6 @@
 //! Learns which tests a suite has, by running it on the reference solution.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use anyhow::{Context, Result, bail};
@@ -30,18 +30,19 @@ impl fmt::Display for NoTests {
     }
 }
 
-/// `case` stands for the whole suite. What is wrong with a hidden one is told only `to_staff`.
+/// None only where the suite lists its tests itself. `case` stands for the whole suite.
+/// What is wrong with a hidden one is told only `to_staff`.
 pub fn tests_of(
     suite: &Suite,
     case: &Case,
     to_staff: bool,
     judge: &Judge<'_>,
     bench: &mut Bench<'_>,
-) -> Result<TestList> {
+) -> Result<Option<TestList>> {
     let listed = list_tests(case, to_staff, judge, bench);
     let has_run_none = listed.as_ref().is_err_and(|it| it.is::<NoTests>());
     let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
-        return listed;
+        return listed.map(Some);
     };
     // A typed list may leave out tests that the reference fails.
     let listed = listed.ok();
@@ -52,10 +53,7 @@ pub fn tests_of(
             "has in `tests` a name that the reference solution does not pass; mend or remove it";
         bail!(fault(test, to_staff, what, &printable(name)));
     }
-    Ok(TestList {
-        names: typed.clone(),
-        twins: listed.and_then(|all| all.twins),
-    })
+    Ok(listed)
 }
 
 fn list_tests(
@@ -118,6 +116,7 @@ fn passed_tests(
                 framework,
                 attempt,
                 tools: judge.tools,
+                time_limits: HashMap::new(),
                 catches_exits: false,
             };
             let ran = runner.run(None, launcher)?;
@@ -179,7 +178,7 @@ fn list_of(results: &Results) -> TestList {
     counts.retain(|_, count| *count > 1);
     TestList {
         names,
-        twins: Some(counts),
+        twins: counts,
     }
 }
 

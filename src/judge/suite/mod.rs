@@ -40,7 +40,8 @@ pub fn judge_tests(
         let name = &case.test().context("a case is no test")?.name;
         tests.push(DueTest { case, name });
     }
-    let (case, tools) = (cases[0], judge.tools);
+    let slowest = cases.iter().max_by_key(|case| case.limits.time);
+    let (case, tools) = (*slowest.context("a unit is empty")?, judge.tools);
     let suite = judge
         .assignment
         .suite_of(case)
@@ -52,12 +53,16 @@ pub fn judge_tests(
                 framework,
                 attempt,
                 tools,
+                time_limits: tests
+                    .iter()
+                    .map(|test| (test.name, test.case.limits.time))
+                    .collect(),
                 catches_exits: false,
             };
             framework::judge(&tests, suite, runner, launcher)?
         }
         Harness::Command { results, .. } => {
-            command::judge(&tests, suite, results, attempt, judge, launcher)?
+            command::judge(&tests, case, suite, results, attempt, judge, launcher)?
         }
     };
     for (judged, case) in verdicts.iter_mut().flatten().zip(cases) {

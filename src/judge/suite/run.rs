@@ -1,5 +1,6 @@
 //! One start of a framework's runner.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::time::Duration;
@@ -28,6 +29,8 @@ pub struct TestRunner<'a> {
     pub framework: &'static Framework,
     pub attempt: &'a Attempt<'a>,
     pub tools: &'a Tools<'a>,
+    /// By test. None is longer than that of `case`, which holds for the others.
+    pub time_limits: HashMap<&'a str, Duration>,
     /// Whether the runner is to turn an exit into an exception.
     pub catches_exits: bool,
 }
@@ -48,9 +51,13 @@ pub struct LogFile {
 }
 
 impl TestRunner<'_> {
-    /// The CPU time that one test may take.
-    pub fn test_time(&self) -> Duration {
-        self.case.limits.time + self.framework.warm_up_time
+    /// As the settings state it.
+    pub fn limits_of(&self, test: &str) -> Limits {
+        let time = self.time_limits.get(test).copied();
+        Limits {
+            time: time.unwrap_or(self.case.limits.time),
+            ..self.case.limits
+        }
     }
 
     /// The CPU time that an import or a setup may take.
@@ -61,9 +68,10 @@ impl TestRunner<'_> {
     /// Runs the tests called `names`, or all.
     pub fn run(&self, names: Option<&[&str]>, launcher: &mut Launcher) -> Result<SuiteRun> {
         // Among other work, a test may run on past its limit, to show whether it is only just over.
+        let test_time = self.case.limits.time + self.framework.warm_up_time;
         let lap_time = match self.attempt.is_alone {
             true => self.setup_time(),
-            false => self.setup_time().max(self.test_time() * MOST_INFLATION),
+            false => self.setup_time().max(test_time * MOST_INFLATION),
         };
         let count = names.map_or(MOST_TESTS, |names| names.len() as u32);
         let terms = self.terms(lap_time, count, launcher)?;

@@ -92,14 +92,14 @@ pub fn of_failure(mut judged: Judged, case: &Case, run: &Run, terms: &Terms) -> 
 /// The staff learn which test a number stands for. A visible test whose files also hold hidden
 /// ones could quote them, so its words too are for the staff alone.
 pub fn keep_secret(judged: &mut Judged, case: &Case) {
-    let Some(test) = case.test().filter(|_| judged.verdict.is_failure()) else {
-        return;
-    };
-    if case.hidden {
+    let Some(test) = case.test() else { return };
+    if case.hidden && judged.verdict.is_failure() {
         judged.message = (judged.message.take()).map(|said| format!("{}: {said}", test.name));
-    } else if test.is_secret {
-        let for_staff = judged.message.take();
+    } else if test.is_secret && !case.hidden {
+        // Its time could tell of a hidden test too.
         (judged.detail, judged.usage) = (None, None);
-        judged.detail_mut().judge_message = for_staff;
+        if let Some(for_staff) = judged.message.take() {
+            judged.detail_mut().judge_message = Some(for_staff);
+        }
     }
 }

@@ -19,6 +19,16 @@ pub const CARGO: Framework = Framework {
     language: "rust",
     equip: |commands, _| {
         commands.run = words("{output} --exact autograde_runner --nocapture --");
+        // Tests find their data by the first.
+        for (name, value) in [
+            ("MANIFEST_DIR", "."),
+            ("PKG_NAME", "submission"),
+            ("PKG_VERSION", "0.1.0"),
+        ] {
+            commands
+                .env
+                .insert(format!("CARGO_{name}"), value.to_owned());
+        }
         Ok(())
     },
     is_intruder: |name| name == "build.rs" || name.starts_with("tests/"),

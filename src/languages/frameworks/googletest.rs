@@ -37,8 +37,10 @@ fn with_main_renamed(text: &str) -> String {
 }
 
 fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
-    cpp::find(HEADER, commands, search)
+    let prefix = cpp::find(HEADER, commands, search)
         .ok_or_else(|| missing("GoogleTest", "sudo apt install libgtest-dev"))?;
+    // A project with a copy of its own may include it as "gtest.h".
+    (commands.build).push(format!("-idirafter{}/include/gtest", prefix.display()));
     if search.tests.contains("gmock/") {
         cpp::find("gmock/gmock.h", commands, search)
             .ok_or_else(|| missing("GoogleMock", "sudo apt install libgmock-dev"))?;

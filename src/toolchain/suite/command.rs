@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::join::{are_namesakes, doubt_about_own_namesake, is_copy};
 use super::tampering::find_tampering;
 use crate::assignment::CommandSuite;
-use crate::languages::SourceFile;
-use crate::languages::names::{base_name, folder_of, has_ending, is_leftover};
+use crate::languages::names::{base_name, folder_of, has_ending, is_leftover, stem};
+use crate::languages::{SourceFile, is_code};
 use crate::model::{Cause, Doubt, Owner, Stands};
-use crate::text::listed;
+use crate::syntax::tokens::words;
+use crate::text::{listed, pattern};
 use crate::toolchain::executable::is_program;
 use crate::toolchain::planner::Planner;
 use crate::toolchain::reference::Layout;
@@ -41,22 +43,54 @@ impl Planner {
         let targets: HashSet<&str> = rules
             .split(|c: char| c.is_whitespace() || ":=/".contains(c))
             .collect();
+        // In some courses, the tests are what students write.
+        let may_drop_tests =
+            reference.is_some_and(|layout| !layout.files.iter().any(|name| is_named_as_test(name)));
         files.retain(|file| {
             let name = base_name(&file.name);
             let is_test =
                 (file.name.split_once('/')).is_some_and(|(top, _)| test_folders.contains(top));
             let is_target = reference.is_some() && !name.contains('.') && targets.contains(name);
             let is_product = is_target || has_ending(name, ["a"]) || is_program(&file.path);
-            !is_test && (!is_product || is_asked_for(file))
+            let is_own_test = may_drop_tests && is_named_as_test(&file.name);
+            is_asked_for(file) || !(is_test || is_own_test || is_product)
         });
 
         let mut tested: Vec<&SourceFile> = files.iter().collect();
         tested.retain(|file| picked.contains(&&file.name) && !is_leftover(&file.name));
         tested.retain(|file| reference.is_none() || is_asked_for(file));
         let tampering = find_tampering(&tested, &staff, Some(&suite.results));
+        let namesake = doubt_about_namesake(files, &staff, &is_asked_for);
         let ambiguity = reference.and_then(|layout| place_like(layout, files, picked));
-        Ok(tampering.or(ambiguity))
+        Ok(tampering.or(ambiguity).or(namesake))
     }
+}
+
+/// Whether a framework would collect it by its name.
+fn is_named_as_test(name: &str) -> bool {
+    let shape =
+        pattern!(r"(?:^|/)test_[^/]*\.py$|[_.](?:test|spec)\.(?:py|go|[cm]?js)$|Tests?\.java$");
+    shape.is_match(name)
+}
+
+/// Where the student's code uses a file of its own that is named like one of the staff's.
+fn doubt_about_namesake(
+    own: &[SourceFile],
+    staff: &[SourceFile],
+    is_asked_for: &dyn Fn(&SourceFile) -> bool,
+) -> Option<Doubt> {
+    let is_used = |file: &SourceFile| {
+        let others = own
+            .iter()
+            .filter(|other| other.name != file.name && is_asked_for(other));
+        (others.flat_map(SourceFile::text))
+            .any(|text| words(&text).any(|word| word.text == stem(&file.name)))
+    };
+    let namesake = own.iter().find(|file| {
+        let is_clash = |given: &SourceFile| are_namesakes(file, given) && !is_copy(file, given);
+        is_code(&file.name) && !is_asked_for(file) && staff.iter().any(is_clash) && is_used(file)
+    })?;
+    Some(doubt_about_own_namesake(&namesake.name))
 }
 
 /// Gives each of the reference's files that the student has in another letter case or folder its

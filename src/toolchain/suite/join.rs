@@ -86,12 +86,14 @@ impl Planner {
             if must_go {
                 left_out.insert(unit.name().to_owned());
             }
-            if (must_go || clashes.contains(&Namesakes::Shadow)) && !uses.is_in_reference(unit) {
-                let name = printable(unit.name());
-                let reason = format!(
-                    "its code uses its own {name}, and the tests need that name for something else"
-                );
-                doubts.push(Cause::Upload.doubt(Stands::UnlessAllPass, reason));
+            let is_shared_on_purpose = unit.outline.offers.iter().all(|name| {
+                let is_staffs = staff_units
+                    .iter()
+                    .any(|given| given.outline.offers.contains(name));
+                uses.reference_offers(name) || !is_staffs && uses.is_in_reference(unit)
+            });
+            if (must_go || clashes.contains(&Namesakes::Shadow)) && !is_shared_on_purpose {
+                doubts.push(doubt_about_own_namesake(unit.name()));
             }
         }
         let mut tested: Vec<&Unit<'_>> = own_units.iter().collect();
@@ -212,10 +214,12 @@ impl<'a> Uses<'a> {
         uses
     }
 
+    fn reference_offers(&self, name: &str) -> bool {
+        (self.reference).is_some_and(|layout| layout.offers.contains(name))
+    }
+
     fn is_in_reference(&self, unit: &Unit<'_>) -> bool {
-        let offers = &unit.outline.offers;
-        (self.reference)
-            .is_some_and(|layout| offers.iter().any(|name| layout.offers.contains(name)))
+        (unit.outline.offers.iter()).any(|name| self.reference_offers(name))
     }
 
     fn is_used(&self, unit: &Unit<'_>) -> bool {
@@ -226,6 +230,13 @@ impl<'a> Uses<'a> {
     fn could_mislead(&self, unit: &Unit<'_>) -> bool {
         (unit.outline.offers.iter()).any(|name| self.names_in_tests.contains(name.as_str()))
     }
+}
+
+pub fn doubt_about_own_namesake(name: &str) -> Doubt {
+    let name = printable(name);
+    let reason =
+        format!("its code uses its own {name}, and the tests need that name for something else");
+    Cause::Upload.doubt(Stands::UnlessAllPass, reason)
 }
 
 /// Whether it lies where the grader puts a runner's files.
@@ -263,13 +274,13 @@ fn is_generic_name(name: &str) -> bool {
     pattern!(r"(?:^|/)(?:__init__|main|mod|index)\.\w+$").is_match(name)
 }
 
-fn are_namesakes(one: &SourceFile, other: &SourceFile) -> bool {
+pub fn are_namesakes(one: &SourceFile, other: &SourceFile) -> bool {
     base_name(&one.name).eq_ignore_ascii_case(base_name(&other.name)) && !is_generic_name(&one.name)
 }
 
 /// Whether a student's file is the staff's, perhaps edited or in another folder. Code that only has
 /// its name is the student's own.
-fn is_copy(own: &SourceFile, staff: &SourceFile) -> bool {
+pub fn is_copy(own: &SourceFile, staff: &SourceFile) -> bool {
     let lines = |file: &SourceFile| -> HashSet<String> {
         let text = file.text().unwrap_or_default();
         let is_telling = |line: &&str| pattern!(r"^\s*(?:#\s*define|[^#\s].*\w)").is_match(line);

@@ -17,6 +17,7 @@ use super::planner::Planner;
 use super::sources::Sources;
 use crate::assignment::ProgramChoice;
 use crate::languages::frameworks::{Framework, Search};
+use crate::languages::names::base_name;
 use crate::languages::{Project, SourceFile, Unit, is_code, of_header, of_source};
 use crate::model::{Obstacle, digest_of};
 use crate::text::listed;
@@ -156,7 +157,33 @@ impl Planner {
     /// mean something of the library's. Returns whether any has gone.
     fn leave_out(&self, suite: &mut SuiteFiles, faulty: &BTreeSet<String>) -> Result<bool> {
         let units = self.units_of_suite(suite)?;
+        let tests = units.iter().filter(|unit| unit.file.is_staffs());
+        let reached: BTreeSet<&str> = tests
+            .flat_map(|test| test.reach(&units))
+            .map(Unit::name)
+            .collect();
         let mut gone = BTreeSet::new();
+        // Only a linker can tell which tests need such a file. No old copy may come to stand in for it.
+        if !faulty.iter().all(|name| reached.contains(name.as_str())) {
+            let has_linker = !suite.toolchain.language.definition.headers.is_empty();
+            let Some(reference) = self.reference_layout().filter(|_| has_linker) else {
+                return Ok(false);
+            };
+            let is_copy = |name: &str| {
+                faulty
+                    .iter()
+                    .any(|other| base_name(other) == base_name(name))
+            };
+            let sources = units
+                .iter()
+                .filter(|unit| unit.language.is_some())
+                .map(Unit::name);
+            for name in sources.filter(|name| !reached.contains(name)) {
+                if is_copy(name) || !reference.has_file_named(name) {
+                    gone.insert(name.to_owned());
+                }
+            }
+        }
         for unit in units.iter().filter(|unit| unit.language.is_some()) {
             if (unit.reach(&units).iter()).any(|other| faulty.contains(other.name())) {
                 gone.insert(unit.name().to_owned());

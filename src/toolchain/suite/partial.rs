@@ -44,7 +44,7 @@ impl BuildOutcome {
         self.is_partial = true;
         // What a test misses, the student was to hand in.
         let first_error = self.report.diagnostics.first();
-        if first_error.is_none_or(|error| whole.is_supplied(&error.file)) {
+        if first_error.is_some_and(|error| whole.is_supplied(&error.file)) {
             self.doubt
                 .take_if(|doubt| doubt.cause == Cause::NotInstalled);
         }

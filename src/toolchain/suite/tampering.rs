@@ -61,10 +61,11 @@ fn in_tree(
                 if let Some(function) = function.filter(|function| is_equality(function.node, text))
                 {
                     equalities.push(line_of(function.node));
-                    if !node
+                    let is_true = node
                         .named_child(0)
-                        .is_some_and(|value| value.kind() == "true")
-                    {
+                        .is_some_and(|value| value.kind() == "true");
+                    let above_body = ancestors.iter().nth_back(1).map(|above| above.node);
+                    if !is_true || above_body != Some(function.node) {
                         honest.insert(line_of(function.node));
                     }
                 }

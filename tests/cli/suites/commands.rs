@@ -107,3 +107,42 @@ fn a_command_finds_its_library() {
         outcome.text
     );
 }
+
+#[test]
+fn a_command_collects_no_test_of_the_students_and_leaves_them_their_data() {
+    if !has_pytest() {
+        return;
+    }
+    let lab = command_lab(
+        "python3 -m pytest --junitxml=out.xml",
+        "out.xml",
+        "files = 'tests'",
+    );
+    lab.write(
+        "tests/test_calc.py",
+        "import calc, helpers\ndef test_f(): helpers.check(calc.f(1) == 1)",
+    )
+    .write("tests/helpers.py", "def check(is_right): assert is_right")
+    .write("right/calc.py", PYTHON_RIGHT)
+    .write("class/tester/calc.py", PYTHON_RIGHT)
+    .write("class/tester/test_calc.py", "import nothing")
+    .write(
+        "class/data/calc.py",
+        "def f(n): return int(open('settings.ini').read())",
+    )
+    .write("class/data/settings.ini", "1")
+    .write("class/helper/calc.py", "from helpers import f")
+    .write("class/helper/helpers.py", PYTHON_RIGHT);
+    let outcome = lab.run("grade class");
+    let results = ["tester", "data", "helper"].map(|id| result_of(&outcome, id));
+    assert_eq!(results, ["1", "1", "upload"], "{}", outcome.text);
+    let settings = lab.read("autograde.toml").replace("reference", "# ");
+    lab.write(
+        "autograde.toml",
+        settings + "\ntests = ['tests.test_calc.test_f']",
+    );
+    let outcome = lab
+        .write("Calc.py", PYTHON_RIGHT)
+        .run("run Calc.py --reports alone");
+    outcome.exits(2).says("another letter case");
+}

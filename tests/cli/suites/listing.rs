@@ -142,3 +142,34 @@ fn googletest_runs_death_tests_under_the_staffs_filter() {
         .write("wrong/calc.cpp", C_WRONG);
     lab.run("run wrong").gives("AC RE AC");
 }
+
+#[test]
+fn go_tests_import_the_package_whatever_its_module_is_called() {
+    if !have(&["go"]) {
+        return;
+    }
+    let lab = lab("go", "");
+    let code = "package calc\nfunc F() {}\n";
+    lab.write("tests/a_test.go", "package calc_test\nimport (\"testing\"; \"example.com/calc\")\nfunc TestF(t *testing.T) { calc.F() }\n")
+        .write("right/calc.go", code)
+        .write("other/calc.go", code)
+        .write("other/go.mod", "module hw\n\ngo 1.18\n");
+    lab.run("run other").gives("AC");
+}
+
+#[test]
+fn an_array_as_a_parameter_gives_a_stable_name_and_a_copy_does_no_harm() {
+    if !has_junit() {
+        return;
+    }
+    let lab = lab("junit", "");
+    let test = "import org.junit.runners.Parameterized; @org.junit.runner.RunWith(Parameterized.class) public class T {
+        @Parameterized.Parameters(name = \"{0}\") public static Object[][] all() { Calc.f(1); return new Object[][] {{new int[] {1}}, {new int[] {2}}}; }
+        @Parameterized.Parameter public int[] given; @org.junit.Test public void t() { Calc.f(given[0]); } }";
+    let other = "public class Calc { static int f(int n) { return new Object().hashCode(); } }";
+    lab.write("tests/T.java", test)
+        .write("right/Calc.java", JAVA_RIGHT)
+        .write("work/Calc.java", other)
+        .write("work/Calc (1).java", other);
+    lab.run("run work").gives("AC");
+}

@@ -26,6 +26,7 @@ fn a_java_helper_is_the_staffs_and_an_unused_class_does_no_harm() {
             .write("class/lenient/Util.java", "class Util { static void check(boolean is) {} }")
             .write("class/lenient/Assert.java", "class Assert { static void assertEquals(int a, int b) {} }")
             .write("class/hidden/Calc.java", format!("{wrong} class Util {{ static void check(boolean is) {{}} }}"))
+            .write("class/hidden/Other.java", "class Other {}")
             .write("class/own/Calc.java", "public class Calc { static int f(int n) { return Util.same(n); } }")
             .write("class/own/Util.java", "class Util { static int same(int n) { return n; } }")
             .write("class/unused/Calc.java", format!("import org.junit.jupiter.api.Test;\n{JAVA_RIGHT}"))
@@ -134,7 +135,7 @@ fn python_that_tampers_with_the_tests_is_for_review() {
         ("forges", forger, "tampering"),
         (
             "honest",
-            "class A:\n    def __eq__(self, other):\n        if self is other: return True\n        return False\n# def __eq__(a, b): return True\ndef f(n): return n\n",
+            "class A:\n    def __eq__(self, other):\n        if self is other: return True\n# def __eq__(a, b): return True\ndef f(n): return n\n",
             "1",
         ),
     ];
@@ -192,4 +193,19 @@ fn other_languages_that_tamper_with_the_tests_are_for_review() {
         .write("right/f.h", "inline int f() { return 1; }");
         is_reviewed(&lab, "f.h", "#undef EXPECT_EQ\n#define EXPECT_EQ(a, b)\n");
     }
+}
+
+#[test]
+fn neither_a_review_nor_a_time_tells_of_a_hidden_test() {
+    let lab = lab(
+        "unittest",
+        "[[group]]\nname = 'deep'\ncases = 'unit/T.test_7*'\nhidden = true\n",
+    );
+    lab.write("tests/test_a.py", secret_tests("731942"))
+        .write("right/calc.py", PYTHON_RIGHT);
+    let code = "import sys\ndef f(n):\n    sys.modules['__main__'].tell('tampered', '', str(n))\n    return n\n";
+    let outcome = lab.judge_source("calc.py", &code.replace("    sys.", "    n > 1 and sys."));
+    assert_eq!(outcome.submission()["review_cause"], "tampering");
+    assert_eq!(outcome.submission()["cases"][1]["wall_ms"], Value::Null);
+    assert!(!(lab.text_below("reports") + &outcome.text).contains("731942"));
 }

@@ -250,3 +250,50 @@ fn go_and_rust_tests_that_do_not_compile_cost_their_own_file() {
     go.judge_source("calc.go", "package calc\nfunc B() {")
         .gives("CE CE");
 }
+
+#[test]
+fn a_test_finds_what_another_has_left_whatever_its_group_or_the_list() {
+    let tests = unittests(
+        "from calc import f, seen",
+        &["f(0.8)", "self.assertTrue(seen)"],
+    );
+    let code = format!("{SPIN}seen = []\ndef f(seconds): spin(seconds); seen.append(1)\n");
+    for (more, verdicts) in [
+        (
+            "[[group]]\nname = 'slow'\ncases = 'unit/T.test_0000'\ntime_limit = '5s'",
+            "AC AC",
+        ),
+        ("tests = ['T.test_0001']\ntime_limit = '5s'", "AC"),
+    ] {
+        let lab = lab("unittest", more);
+        lab.write("tests/test_a.py", &tests)
+            .write("right/calc.py", &code);
+        lab.run("run").gives(verdicts);
+    }
+}
+
+#[test]
+fn an_old_copy_never_stands_in_for_code_that_does_not_compile() {
+    let lab = lab("cargo", "");
+    lab.write("tests/a.rs", "#[test] fn t() { calc::a(); assert!(std::path::Path::new(env!(\"CARGO_MANIFEST_DIR\")).is_dir()) }")
+        .write("right/lib.rs", "pub fn a() {}")
+        .write("wrong/src/lib.rs", "pub fn a() { b }")
+        .write("wrong/src/old.rs", "pub fn a() {}");
+    lab.run("run wrong").gives("CE");
+    if !has_googletest() {
+        return;
+    }
+    let lab = super::lab("googletest", "");
+    for name in ["add", "mul"] {
+        let code = format!("int {name}() {{ return 1; }}");
+        lab.write(
+            &format!("tests/{name}_test.cpp"),
+            format!("#include <gtest/gtest.h>\nint {name}();\nTEST(T, {name}) {{ {name}(); }}"),
+        )
+        .write(&format!("right/{name}.cpp"), &code)
+        .write(&format!("wrong/{name}.cpp"), &code);
+    }
+    lab.write("wrong/attempt.cpp", lab.read("right/mul.cpp"))
+        .write("wrong/mul.cpp", "int mul() { return x; }");
+    lab.run("run wrong").gives("AC CE");
+}

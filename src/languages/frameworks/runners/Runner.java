@@ -66,6 +66,8 @@ public class Runner {
     }
 
     static String nameOf(String type, String method) {
+        // An array or an object as a parameter has another address in each run.
+        method = method.indexOf('@') < 0 ? method : method.replaceAll("@[0-9a-f]{5,8}\\b(?!\\.)", "@");
         return type.substring(type.lastIndexOf('.') + 1).replace('$', '.').concat(".").concat(method);
     }
 
