@@ -80,9 +80,20 @@ fn holds_work(folder: &Path, skipped: &HashSet<PathBuf>, is_class: bool) -> Resu
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             (is_code(&name) || is_executable(path)) && !is_leftover(&name)
         };
+        let with_programs: HashSet<_> = programs.iter().map(|path| inner(path)).collect();
         let solutions = programs.iter().filter(is_solution);
-        let with_programs: HashSet<_> = solutions.map(|path| inner(path)).collect();
-        (inputs.iter()).find(|input| !with_programs.contains(&inner(input)))
+        let with_solutions: HashSet<_> = solutions.map(|path| inner(path)).collect();
+        inputs.iter().find(|input| {
+            let has_answer = ["out", "ans"]
+                .iter()
+                .any(|ending| input.with_extension(ending).exists());
+            let owned = if has_answer {
+                &with_solutions
+            } else {
+                &with_programs
+            };
+            !owned.contains(&inner(input))
+        })
     };
     if let Some(input) = unclear {
         let cause = match programs.first() {

@@ -136,8 +136,16 @@ fn an_input_that_could_be_anybodys_is_refused() {
         ("class/ada.c class/ada.in", "ada.in", "ada.c"),
         ("more/a/2.in more/tools/gen.py", "2.in", "gen.py"),
         ("class/ada/my.in class/bob/main.c", "my.in", "main.c"),
-        ("more/big/2.in more/big/all.zip", "2.in", "all.zip"),
-        ("more/big/2.in more/big/gen.py", "2.in", "gen.py"),
+        (
+            "more/big/2.in more/big/2.out more/big/all.zip",
+            "2.in",
+            "all.zip",
+        ),
+        (
+            "more/big/2.in more/big/2.out more/big/gen.py",
+            "2.in",
+            "gen.py",
+        ),
     ] {
         let folder = Folder::new().files("1.in 1.out").files(files);
         folder.assert_refused(&["not clear", input, program, "testcases"]);
