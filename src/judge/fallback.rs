@@ -1,8 +1,10 @@
 //! Gives a failed case the fallbacks that its failure calls for.
 //!
-//! Each case stands alone and keeps its best result, so a fallback never lowers a score, and a score
-//! does not depend on which other cases ran.
+//! Each case stands alone and keeps its best result, so a fallback never lowers a score, and a verdict
+//! does not depend on which other cases ran. Whether one program earns all of those results is
+//! checked at the end, in `runner/one_program.rs`.
 
+use std::fmt;
 use std::io::{self, Read};
 use std::sync::Arc;
 
@@ -22,6 +24,16 @@ use crate::toolchain::{Next, Program};
 pub struct Help {
     pub note: String,
     pub edits: Vec<SourceEdit>,
+}
+
+/// The program with fixes that has earned a result.
+#[derive(Clone)]
+pub struct Earner(pub Arc<Program>);
+
+impl fmt::Debug for Earner {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Earner")
+    }
 }
 
 /// A case that still fails.
@@ -74,6 +86,17 @@ impl Judge<'_> {
         } else {
             step
         })
+    }
+
+    /// With no fallback, and no other work to wait for.
+    pub fn judge_only(
+        &self,
+        program: &Program,
+        cases: &[Case],
+        unit: &[usize],
+        bench: &mut Bench<'_>,
+    ) -> Result<Step> {
+        self.judge_as_it_is(cases, unit, &Attempt::solo(program), bench)
     }
 
     /// A reference solution's output is never wrong, so it cannot wait for that evidence.
@@ -144,6 +167,9 @@ impl Retry<'_> {
                 if is_better(new, best, &failure.as_written, &self.cases[*index]) {
                     *best = new.clone();
                     best.help = self.help_of(&next);
+                    if new.earns_something(&self.cases[*index]) {
+                        best.earner = Some(Earner(Arc::clone(&next)));
+                    }
                 }
                 if new.verdict.passed() {
                     self.add_doubt_of(&next, best);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Help;
+use super::fallback::Earner;
 use crate::assignment::{Case, Partial, Protocol};
 use crate::model::{Detail, Doubt, Place, Usage, Verdict};
 use crate::sandbox::Denial;
@@ -33,6 +34,9 @@ pub struct Judged {
     pub differs_only_in_letters: bool,
     /// Where a fallback has made a difference.
     pub help: Option<Help>,
+    /// Where it is a fallback that has earned something.
+    #[serde(skip)]
+    pub earner: Option<Earner>,
 }
 
 impl Judged {
@@ -50,6 +54,7 @@ impl Judged {
             frames: Vec::new(),
             differs_only_in_letters: false,
             help: None,
+            earner: None,
         }
     }
 
@@ -82,9 +87,14 @@ impl Judged {
         self
     }
 
-    /// Whether it is a pass or the student's own failure, and so holds on any other day.
+    /// Whether it is a pass or the student's own failure, and so holds on any other day. What a
+    /// fallback has earned does not, as it depends on how that program does on the other cases.
     pub fn is_final(&self) -> bool {
-        self.verdict != Verdict::JudgeError && self.doubt.is_none()
+        self.verdict != Verdict::JudgeError && self.doubt.is_none() && self.earner.is_none()
+    }
+
+    pub fn earns_something(&self, case: &Case) -> bool {
+        self.verdict.passed() || self.share_of(case) > 0.0
     }
 
     /// How much of the case's worth the output earns, from 0 to 1.

@@ -9,6 +9,7 @@ mod execute;
 mod finish;
 mod handed_in;
 mod inspect;
+mod one_program;
 mod parts;
 mod places;
 mod pool;

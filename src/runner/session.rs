@@ -15,6 +15,7 @@ use super::denials::{ReferenceDenials, Trial};
 use super::events::Event;
 use super::finish::first_crash;
 use super::inspect::Inspection;
+use super::one_program::doubt_about_mixed_results;
 use super::parts::Part;
 use super::places::locate;
 use super::raw::Evidence;
@@ -320,6 +321,13 @@ impl Session<'_> {
                     .remarks
                     .extend(judged.staff_notes.iter().map(|it| (case, it.clone())));
             }
+            match self.doubts_about_fallbacks(&open, &results, &report.cases, bench) {
+                Ok(doubts) => evidence.doubts.extend(doubts),
+                Err(fault) => {
+                    bench.reset();
+                    evidence.obstacle = Some(fault.into());
+                }
+            }
         }
         if evidence.obstacle.is_none() && self.batch.gives_feedback {
             let inspection = Inspection {
@@ -362,6 +370,33 @@ impl Session<'_> {
             evidence.main = part.plan().map(|plan| plan.main.clone());
         }
         Ok((report, evidence, open.files))
+    }
+
+    /// Each after the cases of its part.
+    fn doubts_about_fallbacks(
+        &self,
+        open: &Open,
+        results: &[Option<Judged>],
+        reported: &[CaseResult],
+        bench: &mut Bench<'_>,
+    ) -> Result<Vec<(Vec<usize>, Doubt)>> {
+        let mut doubts = Vec::new();
+        if self.batch.checking == Checking::RunOnly {
+            return Ok(doubts);
+        }
+        for (part, program) in open.parts.iter().zip(&open.programs) {
+            // Stored results owe nothing to a fallback.
+            let Some(program) = program else { continue };
+            let counted = Vec::from_iter(
+                (part.cases.iter())
+                    .filter(|&&case| reported[case].verdict != Verdict::Skipped)
+                    .filter_map(|&case| Some((case, results[case].as_ref()?))),
+            );
+            let doubt =
+                doubt_about_mixed_results(&self.batch, program, &part.cases, &counted, bench)?;
+            doubts.extend(doubt.map(|doubt| (part.cases.clone(), doubt)));
+        }
+        Ok(doubts)
     }
 
     fn explain_first_crash(

@@ -414,7 +414,7 @@ fn a_fallback_never_lowers_a_score() {
     let outcome = grade(
         &lab,
         &[
-            in_c("either", "AC AC WA", either),
+            in_c("either", "other-system: AC AC WA", either),
             in_c("broken", "AC WA WA", broken),
             in_c("mentions", "WA WA WA", mentions),
             in_c(
@@ -431,6 +431,40 @@ fn a_fallback_never_lowers_a_score() {
         lab.run("grade class --time-limit 10s").student("either")["notes"],
         outcome.student("either")["notes"]
     );
+}
+
+#[test]
+fn a_score_that_no_single_program_earns_is_a_review() {
+    let lab = Lab::new();
+    lab.case("2", "2\n", "no\n");
+    let split = |name: &str| {
+        format!("int main() {{\n#ifdef {name}\nputs(\"ok\");\n#else\nputs(\"no\");\n#endif\n}}")
+    };
+    let optimized = format!("int f() {{}}\n{}", split("__OPTIMIZE__"));
+    let honest = "int main() {\n#ifdef ONLINE_JUDGE\nif (getchar() == '1') puts(\"ok\"); else\n\
+        #endif\nputs(\"no\"); }";
+    let students = [
+        in_c("judged", "other-system: AC AC", &split("ONLINE_JUDGE")),
+        in_cpp(
+            "optimized",
+            "other-system: AC AC",
+            &format!("#include <cstdio>\n{optimized}"),
+        ),
+        in_c("honest", "AC AC", honest),
+    ];
+    let outcome = grade(&lab, &students);
+    assert!(text_of(&outcome, "judged").contains("no single program"));
+    // From stored results, and then with a new case beside them.
+    grade(&lab, &students);
+    lab.case("2", "3\n", "no\n");
+    grade(&lab, &students);
+
+    for shard in ["1", "2"] {
+        lab.run(&format!(
+            "run class/judged --shard {shard}/2 --reports part{shard}"
+        ));
+    }
+    lab.run("merge part1 part2").says("no single program");
 }
 
 #[test]
