@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Attempt, Checking, Judge, Judged, Step};
 use crate::assignment::Case;
 use crate::languages::Symptoms;
-use crate::model::{Doubt, SourceEdit, Verdict};
+use crate::model::{Cause, Doubt, SourceEdit, Verdict};
 use crate::sandbox::Bench;
 use crate::text::Source;
 use crate::toolchain::{Next, Program};
@@ -165,7 +165,13 @@ impl Retry<'_> {
                     continue;
                 };
                 if is_better(new, best, &failure.as_written, &self.cases[*index]) {
+                    // A better run does not undo what the code has done in an earlier one.
+                    let tampering = best
+                        .doubts()
+                        .find(|doubt| doubt.cause == Cause::Tampering)
+                        .cloned();
                     *best = new.clone();
+                    add_doubt(best, tampering);
                     best.help = self.help_of(&next);
                     if new.earns_something(&self.cases[*index]) {
                         best.earner = Some(Earner(Arc::clone(&next)));
@@ -245,7 +251,7 @@ fn add_doubt(judged: &mut Judged, doubt: Option<Doubt>) {
     if let Some(doubt) = doubt
         && doubt.stands.given([judged.verdict].into_iter())
     {
-        judged.doubt = Some(doubt);
+        judged.fallback_doubts.insert(0, doubt);
     }
 }
 

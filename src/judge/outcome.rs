@@ -22,6 +22,8 @@ pub struct Judged {
     pub lines_digest: Option<[u8; 16]>,
     /// Why the failure may not be the student's, or the pass not earned.
     pub doubt: Option<Doubt>,
+    /// Those that trying fallbacks has raised, the latest first. They stand beside the run's own.
+    pub fallback_doubts: Vec<Doubt>,
     /// What its run was denied, apart from trespasses and what the runtime always is.
     #[serde(skip)]
     pub denials: Vec<Denial>,
@@ -49,6 +51,7 @@ impl Judged {
             detail: None,
             lines_digest: None,
             doubt: None,
+            fallback_doubts: Vec::new(),
             denials: Vec::new(),
             staff_notes: Vec::new(),
             frames: Vec::new(),
@@ -90,7 +93,13 @@ impl Judged {
     /// Whether it is a pass or the student's own failure, and so holds on any other day. What a
     /// fallback has earned does not, as it depends on how that program does on the other cases.
     pub fn is_final(&self) -> bool {
-        self.verdict != Verdict::JudgeError && self.doubt.is_none() && self.earner.is_none()
+        self.verdict != Verdict::JudgeError
+            && self.doubts().next().is_none()
+            && self.earner.is_none()
+    }
+
+    pub fn doubts(&self) -> impl Iterator<Item = &Doubt> {
+        self.fallback_doubts.iter().chain(&self.doubt)
     }
 
     pub fn earns_something(&self, case: &Case) -> bool {

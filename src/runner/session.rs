@@ -316,7 +316,7 @@ impl Session<'_> {
                 }
                 evidence
                     .doubts
-                    .extend(judged.doubt.clone().map(|it| (vec![case], it)));
+                    .extend(judged.doubts().map(|doubt| (vec![case], doubt.clone())));
                 evidence
                     .remarks
                     .extend(judged.staff_notes.iter().map(|it| (case, it.clone())));

@@ -468,6 +468,24 @@ fn a_score_that_no_single_program_earns_is_a_review() {
 }
 
 #[test]
+fn a_fallbacks_doubt_stands_beside_that_of_the_run() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::empty();
+    lab.settings("checker = 'contains'")
+        .case("1", "7\n", "yes\n")
+        .case("2", "8\n", "no\n");
+    let asks = "raw_input('Is it prime, yes or no? ')\n";
+    lab.write("class/old/main.py", asks)
+        .script("class/zz/prog", "#!/bin/sh\necho yes");
+    let outcome = lab.run("grade class --accept other-system");
+    assert_eq!(outcome.student("old")["review_cause"], "prompt");
+    let outcome = lab.run("grade class --accept prompt");
+    assert_eq!(outcome.student("old")["review_cause"], "other-system");
+}
+
+#[test]
 fn a_reference_solution_gets_its_fallbacks() {
     let lab = Lab::empty();
     let guarded = SUM_C.replace(
