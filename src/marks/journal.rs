@@ -19,6 +19,9 @@ use crate::assignment::DESK_FOLDER;
 use crate::model::{Cause, Comment, Points};
 
 const ENDING: &str = ".jsonl";
+/// How a line starts whose writer would have left an empty line after cutting it. 0.2.0 wrote
+/// neither this space nor that line.
+const OPENING: &[u8] = b"{ ";
 const GIT_MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -220,7 +223,9 @@ impl Journal {
                 lines.extend(b"\n\n");
             }
             for record in records {
-                serde_json::to_writer(&mut lines, record)?;
+                let object = serde_json::to_vec(record)?;
+                lines.extend(OPENING);
+                lines.extend(&object[1..]);
                 lines.push(b'\n');
             }
             file.write_all(&lines)?;
@@ -285,5 +290,12 @@ fn is_cut_write(text: &[u8], lines: &[&[u8]]) -> bool {
         .split_inclusive(|&byte| byte == b',')
         .next()
         .unwrap_or(text);
-    is_at_the_end || is_closed || lines[1..].iter().any(|later| later.starts_with(id))
+    if is_at_the_end || is_closed {
+        return true;
+    }
+    // 0.2.0 went on in the next line. A cut can fall anywhere, so one just before the last brace is
+    // far likelier a slip in an editor.
+    let lacks_only_brace = serde_json::from_slice::<Record>(&[text, b"}"].concat()).is_ok();
+    let is_old_cut = !text.starts_with(OPENING) && lines.len() > 1 && !lacks_only_brace;
+    is_old_cut || lines[1..].iter().any(|later| later.starts_with(id))
 }

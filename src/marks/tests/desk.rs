@@ -300,9 +300,17 @@ fn a_saved_record_that_is_damaged_is_never_skipped() {
         }
     }
 
-    // 0.2.0 left no empty line after a write that was cut short and then repeated.
-    let repeated = [lines[0], &lines[1][..60], lines[1], lines[2], ""];
-    course.write("desk/kim.jsonl", repeated.join("\n"));
+    // 0.2.0 wrote no space after the brace, and left no empty line after a write that was cut short.
+    let old = Vec::from_iter(lines.iter().map(|line| line.replacen("{ ", "{", 1)));
+    let write = |lines: &[&str]| course.write("desk/kim.jsonl", lines.join("\n") + "\n");
+    let without_brace = old[2].len() - 1;
+    for end in 1..without_brace {
+        write(&[&old[0], &old[2][..end], &old[1]]);
+        assert_eq!(course.adas_grade(), Some(27.5), "{end}");
+    }
+    write(&[&old[0], &old[2][..without_brace], &old[1]]);
+    assert_says(&course.error(ada_and_bob()), "kim.jsonl, line 2");
+    write(&[&old[0], &old[2][..without_brace], &old[2], &old[1]]);
     assert_eq!(course.adas_grade(), Some(27.5));
 }
 
