@@ -38,7 +38,7 @@ pub(super) fn extensions_of(
         let by_name = || decisions.for_student("", &row.name, &row.other_ids);
         let decision = match students.get(&*row.id) {
             // That key means the group which has the same number.
-            Some(other) if other.origin.is_group => by_name(),
+            Some(other) if other.origin.is_worksheet_group => by_name(),
             Some(own) => {
                 (decisions.for_student(&own.id, &own.name, &own.origin.aliases)).or_else(by_name)
             }

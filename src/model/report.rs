@@ -168,9 +168,13 @@ pub struct Origin {
     pub aliases: Vec<String>,
     /// The worksheet shows that it is a Moodle group's, whose number may be a participant's too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_group: bool,
-    /// Moodle could give feedback under this id to somebody else.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_worksheet_group: bool,
+    /// Moodle could give feedback under this id to somebody else, as it may be a group's.
+    #[serde(
+        rename = "is_group",
+        default,
+        skip_serializing_if = "std::ops::Not::not"
+    )]
     pub has_ambiguous_id: bool,
     /// The group whose work this is, where each member has a copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -407,5 +411,18 @@ impl SubmissionReport {
     pub fn verdicts(&self) -> impl Iterator<Item = Verdict> {
         let handed_in = self.handed_in_outputs.iter().map(|output| output.verdict);
         self.cases.iter().map(|case| case.verdict).chain(handed_in)
+    }
+}
+
+#[cfg(test)]
+mod origin_tests {
+    use super::Origin;
+
+    #[test]
+    fn is_group_in_a_report_means_that_the_id_may_be_a_groups() {
+        let stored = r#"{"submitted_at":null,"flagged_late":false,"aliases":[],"is_group":true}"#;
+        let origin: Origin = serde_json::from_str(stored).unwrap();
+        assert!(origin.has_ambiguous_id && !origin.is_worksheet_group);
+        assert_eq!(serde_json::to_value(origin).unwrap()["is_group"], true);
     }
 }

@@ -217,7 +217,7 @@ impl Worksheet {
             }
             if is_moodle {
                 // Some releases read a group's number as a participant's, and others the reverse.
-                student.origin.is_group = matches!(placement, Placement::Group(_));
+                student.origin.is_worksheet_group = matches!(placement, Placement::Group(_));
                 student.origin.has_ambiguous_id = match placement {
                     Placement::Group(_) => numbers.contains(&student.id),
                     Placement::Own(..) => has_groups,
