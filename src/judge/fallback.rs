@@ -200,9 +200,12 @@ impl Retry<'_> {
             true => (self.attempt.on_output)(case, output, verdict),
             false => Ok(()),
         };
+        // A suite would be started once more for each fallback, only to explain a failure.
+        let is_suite = self.cases[self.unit[0]].test().is_some();
         let attempt = Attempt {
             program,
             on_output,
+            recovers_output: self.attempt.recovers_output && !is_suite,
             ..*self.attempt
         };
         let step = (self.judge).judge_as_it_is(self.cases, self.unit, &attempt, bench)?;

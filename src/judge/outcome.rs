@@ -27,6 +27,9 @@ pub struct Judged {
     /// What its run was denied, apart from trespasses and what the runtime always is.
     #[serde(skip)]
     pub denials: Vec<Denial>,
+    /// Whether the reference's denials were set against those. Another reference may excuse less.
+    #[serde(skip)]
+    pub rests_on_reference: bool,
     /// Each follows "the program" in a sentence.
     pub staff_notes: Vec<String>,
     /// The trace of a crash, the innermost first.
@@ -53,6 +56,7 @@ impl Judged {
             doubt: None,
             fallback_doubts: Vec::new(),
             denials: Vec::new(),
+            rests_on_reference: false,
             staff_notes: Vec::new(),
             frames: Vec::new(),
             differs_only_in_letters: false,
@@ -96,6 +100,7 @@ impl Judged {
         self.verdict != Verdict::JudgeError
             && self.doubts().next().is_none()
             && self.earner.is_none()
+            && !self.rests_on_reference
     }
 
     pub fn doubts(&self) -> impl Iterator<Item = &Doubt> {

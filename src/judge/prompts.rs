@@ -70,7 +70,7 @@ pub fn reconsider(
         return Ok(judged);
     };
     if contrast.is_some() {
-        rerun.remember(&input, &printed)?;
+        rerun.remember(&input, &printed, bench.launcher()?)?;
     }
     let mut look = SecondLook {
         how,

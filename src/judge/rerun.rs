@@ -52,7 +52,8 @@ impl Rerun<'_> {
 
     /// What it prints for another input. It runs only if no case has shown that yet.
     pub fn on_input(&self, mut input: &[u8], launcher: &mut Launcher) -> Result<Printed> {
-        self.attempt.program.printed.get(self.key(input), || {
+        let key = self.key(input, launcher);
+        self.attempt.program.printed.get(key, || {
             let mut printed = Vec::new();
             let facts = self.run(sealed_input(&mut input)?, &mut printed, launcher, |job| {
                 job.bounds.stdout = job.bounds.stdout.min(MOST_PRINTED);
@@ -68,7 +69,7 @@ impl Rerun<'_> {
     }
 
     /// Keeps the output of the case's own run, which has ended well.
-    pub fn remember(&self, input: &[u8], output: &[u8]) -> Result<()> {
+    pub fn remember(&self, input: &[u8], output: &[u8], launcher: &Launcher) -> Result<()> {
         let printed = || {
             Ok(Printed {
                 text: as_shown(output.to_vec()),
@@ -79,17 +80,25 @@ impl Rerun<'_> {
         // A file's content is not what `on_input` would give.
         if self.case.judging.output_file.is_none() {
             let kept = &self.attempt.program.printed;
-            kept.get_now(self.key(input), printed).transpose()?;
+            kept.get_now(self.key(input, launcher), printed)
+                .transpose()?;
         }
         Ok(())
     }
 
-    fn key(&self, input: &[u8]) -> blake3::Hash {
+    fn key(&self, input: &[u8], launcher: &Launcher) -> blake3::Hash {
         let case = self.case;
         // Where the input is also a file, that stays the case's own.
         let own_file = case.judging.input_file.as_ref().map(|_| &case.input);
         let setting = (&case.task, &case.args, &case.files, case.exit_status);
-        digest_of((input, own_file, setting, case.hidden))
+        // What was printed with the machine's settings at hand serves no other run.
+        digest_of((
+            input,
+            own_file,
+            setting,
+            case.hidden,
+            launcher.lends_settings(),
+        ))
     }
 
     fn run(

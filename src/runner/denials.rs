@@ -63,13 +63,14 @@ impl Trial<'_> {
                     judged.denials.clone_from(&again.denials);
                 }
             }
+            judged.rests_on_reference = !harmless.is_empty();
             judged.denials.retain(|denial| !harmless.contains(denial));
             self.restate_doubt(judged, case);
         }
         Ok(step)
     }
 
-    /// Nothing of this run is kept but how it ended.
+    /// Only how this run ended goes into a result. The builds that it calls for get no settings.
     fn judge_with_settings(&self, bench: &mut Bench<'_>) -> Result<Step> {
         let attempt = Attempt {
             recovers_output: false,

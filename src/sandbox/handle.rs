@@ -180,6 +180,18 @@ impl Launcher {
         self.lends_settings = lends;
     }
 
+    pub fn lends_settings(&self) -> bool {
+        self.lends_settings
+    }
+
+    /// For work whose result is kept.
+    pub fn without_settings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let lent = std::mem::take(&mut self.lends_settings);
+        let result = work(self);
+        self.lends_settings = lent;
+        result
+    }
+
     pub(super) fn socket(&self) -> BorrowedFd<'_> {
         self.connection.socket.as_fd()
     }

@@ -254,7 +254,8 @@ impl<'a> Tools<'a> {
         self.baselines
             .get((language.name.clone(), Some(limit)), || {
                 self.remembered(("baseline", toolchain, limit), || {
-                    let mut baseline = self.self_test(language, limit, launcher)?;
+                    let mut baseline = launcher
+                        .without_settings(|launcher| self.self_test(language, limit, launcher))?;
                     if !language.is_managed() {
                         baseline.memory = Bytes(0);
                     }
