@@ -15,9 +15,9 @@ use super::{Attempt, Checking, Judge, Judged, Step};
 use crate::assignment::Case;
 use crate::languages::Symptoms;
 use crate::model::{Cause, Doubt, SourceEdit, Verdict};
-use crate::sandbox::Bench;
+use crate::sandbox::{Bench, Launcher};
 use crate::text::Source;
-use crate::toolchain::{Next, Program};
+use crate::toolchain::{Next, Program, Tools};
 
 /// What a result owes to fallbacks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,8 @@ impl Judge<'_> {
         bench: &mut Bench<'_>,
     ) -> Result<Step> {
         if attempt.checking == Checking::RunOnly
-            && let Some(program) = self.for_reference(attempt.program, bench)?
+            && let Some(program) =
+                with_fallbacks_for_staff(attempt.program, self.tools, bench.launcher()?)?
         {
             let program = &*program;
             return self.judge(
@@ -98,24 +99,23 @@ impl Judge<'_> {
     ) -> Result<Step> {
         self.judge_as_it_is(cases, unit, &Attempt::solo(program), bench)
     }
+}
 
-    /// A reference solution's output is never wrong, so it cannot wait for that evidence.
-    fn for_reference(
-        &self,
-        program: &Program,
-        bench: &mut Bench<'_>,
-    ) -> Result<Option<Arc<Program>>> {
-        let unchecked = symptoms(&Judged::new(Verdict::Accepted));
-        Ok(
-            match self
-                .tools
-                .after_run(program, &unchecked, bench.launcher()?)?
-            {
-                Next::Try(program) => Some(program),
-                Next::Stop(_) => None,
-            },
-        )
+/// The program with the fixes that need no failure, if it has any. What a reference, a checker or a
+/// generator prints is never found wrong, so it cannot wait for that evidence.
+pub(super) fn with_fallbacks_for_staff(
+    program: &Program,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<Arc<Program>>> {
+    let unchecked = symptoms(&Judged::new(Verdict::Accepted));
+    let mut fixed: Option<Arc<Program>> = None;
+    while let Next::Try(next) =
+        tools.after_run(fixed.as_deref().unwrap_or(program), &unchecked, launcher)?
+    {
+        fixed = Some(next);
     }
+    Ok(fixed)
 }
 
 struct Retry<'a> {

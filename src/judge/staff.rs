@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::Judged;
 use super::contrast::Contrast;
+use super::fallback::with_fallbacks_for_staff;
 use super::files::Files;
 use super::folder::place;
 use super::inputs::Inputs;
@@ -34,7 +35,7 @@ pub struct Staff<'a> {
 }
 
 pub(super) struct Helper {
-    program: Program,
+    program: Arc<Program>,
     /// Of its files alone, so equal on every machine.
     pub files_digest: String,
     pub build_digest: blake3::Hash,
@@ -80,8 +81,10 @@ impl Staff<'_> {
         }
         let built = self.tools.build(&plan, launcher)?;
         let errors = built.outcome.errors();
+        let program = (built.program).with_context(|| format!("mend these errors\n{errors}"))?;
+        let fixed = with_fallbacks_for_staff(&program, self.tools, launcher)?;
         Ok(Helper {
-            program: (built.program).with_context(|| format!("mend these errors\n{errors}"))?,
+            program: fixed.unwrap_or_else(|| Arc::new(program)),
             files_digest: files.digest.clone(),
             build_digest: digest_of(plan),
         })

@@ -505,6 +505,16 @@ fn a_reference_solution_gets_its_fallbacks() {
 }
 
 #[test]
+fn a_checker_gets_the_fallbacks_of_a_reference() {
+    let lab = Lab::new();
+    let checker = "int main() {\n#ifdef ONLINE_JUDGE\nreturn 42;\n#else\nreturn 43;\n#endif\n}";
+    lab.settings("checker = 'kattis:tools/check.c'")
+        .write("tools/check.c", checker)
+        .script("prog", "#!/bin/sh\necho mine");
+    lab.run("run prog").gives("AC");
+}
+
+#[test]
 fn a_git_lfs_pointer_is_no_zero() {
     let pointer = format!(
         "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 812\n",
