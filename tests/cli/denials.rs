@@ -106,6 +106,18 @@ fn a_denial_that_the_reference_passes_with_is_no_review() {
 }
 
 #[test]
+fn what_a_reference_has_excused_does_not_outlive_it() {
+    let lab = Lab::new();
+    let tries = |answer: &str| c(&format!("memfd_create(\"m\", 0); puts({answer:?});"));
+    lab.settings("reference = 'right.c'")
+        .write("right.c", tries("ok"))
+        .write("class/ada/main.c", tries("no"));
+    assert!(lab.run("grade class").student("ada")["review_cause"].is_null());
+    let outcome = lab.write("right.c", c("puts(\"ok\");")).run("grade class");
+    assert_eq!(outcome.student("ada")["review_cause"], "denied");
+}
+
+#[test]
 fn wrong_work_that_uses_fontconfig_or_cmake_gets_its_score() {
     if !have(&["python3", "fc-list", "cmake", "make"]) {
         return;

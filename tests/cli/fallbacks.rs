@@ -479,10 +479,10 @@ fn a_fallbacks_doubt_stands_beside_that_of_the_run() {
     let asks = "raw_input('Is it prime, yes or no? ')\n";
     lab.write("class/old/main.py", asks)
         .script("class/zz/prog", "#!/bin/sh\necho yes");
+    let outcome = lab.run("grade class");
+    assert_eq!(outcome.student("old")["review_cause"], "other-system");
     let outcome = lab.run("grade class --accept other-system");
     assert_eq!(outcome.student("old")["review_cause"], "prompt");
-    let outcome = lab.run("grade class --accept prompt");
-    assert_eq!(outcome.student("old")["review_cause"], "other-system");
 }
 
 #[test]
