@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::Path;
 
-use autograde::problems::{Check, CheckOptions, Problem};
+use engine::problems::{Check, CheckOptions, Problem};
 
 struct Case {
     name: String,

@@ -1,4 +1,4 @@
-//! The rules of `docs/architecture.md` that the compiler does not check.
+//! The rules of the structure that Cargo does not check.
 
 use std::fs;
 use std::path::Path;
@@ -8,37 +8,56 @@ use walkdir::WalkDir;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// Each source file's path below `src`, and its text.
-fn sources() -> Vec<(String, String)> {
-    let top = Path::new(ROOT).join("src");
-    let files = WalkDir::new(&top).into_iter().map(Result::unwrap);
-    let files = files.filter(|it| it.path().extension().is_some_and(|ending| ending == "rs"));
-    let read = |path: &Path| {
-        let name = path.strip_prefix(&top).unwrap().display().to_string();
-        (name, fs::read_to_string(path).unwrap())
-    };
-    files.map(|it| read(it.path())).collect()
+/// Within each of these crates, a module may use only those that stand before it.
+const LAYERS: [(&str, &[&str]); 4] = [
+    ("crates/source/src", &["syntax", "rules", "copies"]),
+    (
+        "crates/engine/src",
+        &[
+            "compare",
+            "problems",
+            "languages",
+            "intake",
+            "assignment",
+            "import",
+            "toolchain",
+            "judge",
+            "runner",
+        ],
+    ),
+    ("crates/grades/src", &["marks", "report"]),
+    ("src", &["app", "desk", "cli"]),
+];
+
+/// Each source file's path below `folder`, and its text.
+fn sources(folder: &str) -> Vec<(String, String)> {
+    let top = Path::new(ROOT).join(folder);
+    let mut sources = Vec::new();
+    for entry in WalkDir::new(&top) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_some_and(|ending| ending == "rs") {
+            let name = path.strip_prefix(&top).unwrap().display().to_string();
+            sources.push((name, fs::read_to_string(path).unwrap()));
+        }
+    }
+    sources
 }
 
 #[test]
-fn a_module_uses_only_those_above_it() {
-    let page = fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
-    let rows = Regex::new(r"(?m)^\| `(\w+)` \|").unwrap();
-    let order: Vec<_> = rows
-        .captures_iter(&page)
-        .map(|it| it[1].to_owned())
-        .collect();
-    let place = |name: &str| {
-        let found = order.iter().position(|it| it == name);
-        found.unwrap_or_else(|| panic!("docs/architecture.md does not list {name}"))
-    };
+fn a_module_uses_only_those_before_it() {
     let uses = Regex::new(r"\bcrate::(\w+|\{)").unwrap();
-    for (name, text) in sources() {
-        let Some((module, _)) = name.split_once('/') else {
-            continue;
+    for (folder, order) in LAYERS {
+        let place = |name: &str| {
+            let found = order.iter().position(|module| *module == name);
+            found.unwrap_or_else(|| panic!("LAYERS does not list {name} of {folder}"))
         };
-        for used in uses.captures_iter(&text) {
-            assert!(place(&used[1]) <= place(module), "{name}: {}", &used[0]);
+        for (name, text) in sources(folder) {
+            let Some((module, _)) = name.split_once('/') else {
+                continue;
+            };
+            for used in uses.captures_iter(&text) {
+                assert!(place(&used[1]) <= place(module), "{name}: {}", &used[0]);
+            }
         }
     }
 }
@@ -46,7 +65,7 @@ fn a_module_uses_only_those_above_it() {
 #[test]
 fn linux_shows_only_in_the_sandbox() {
     let linux = Regex::new(r"\blibc::|/proc\b").unwrap();
-    for (name, text) in sources() {
+    for (name, text) in [sources("src"), sources("crates")].concat() {
         assert!(
             name.starts_with("sandbox/") || !linux.is_match(&text),
             "{name}"

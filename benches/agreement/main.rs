@@ -16,11 +16,10 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use autograde::assignment::{Assignment, Needs, Overrides, SETTINGS_FILE};
+use engine::assignment::{Assignment, Needs, Overrides, SETTINGS_FILE};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-
 use scratch::{copy_files, files_below};
+use serde::{Deserialize, Serialize};
 use tally::{Report, Student, Tally};
 
 /// What the plain tools make of one case.

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use autograde::assignment::{Case, Checker, Protocol, Task, Validator, files_at};
-use autograde::compare::{Comparison, compare};
-use autograde::text::Source;
+use engine::assignment::{Case, Checker, Protocol, Task, Validator, files_at};
+use engine::compare::{Comparison, compare};
+use model::text::Source;
 
 use crate::common::{main_class, quoted};
 use crate::scratch::{BUILD_TIME, Ended, Scratch, copy_files, matching};
@@ -178,7 +178,7 @@ fn fault_in_output(
     Ok(match &case.judging.checker {
         Checker::BuiltIn(problem, options) => {
             match problem.check(&case.input, &ended.output, *options)? {
-                autograde::problems::Check::Accepted => None,
+                engine::problems::Check::Accepted => None,
                 rejected => Some(format!("{rejected:?}")),
             }
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use autograde::assignment::Case;
+use engine::assignment::Case;
 
 use crate::common::quoted;
 use crate::program::{C, CPP, header_flags};

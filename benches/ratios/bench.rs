@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use autograde::model::{Bytes, TimeSpan};
+use model::{Bytes, TimeSpan};
 
 use crate::common::executable;
 pub use crate::common::python;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use autograde::model::{Report, SubmissionReport, TimeSpan};
+use model::{Report, SubmissionReport, TimeSpan};
 use walkdir::WalkDir;
 
 use crate::bench::*;

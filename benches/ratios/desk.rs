@@ -5,7 +5,7 @@ mod driver;
 
 use std::time::{Duration, Instant};
 
-use autograde::model::TimeSpan;
+use model::TimeSpan;
 use serde_json::{Value, json};
 
 use self::driver::{Chromium, Desk};

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use autograde::model::Bytes;
+use model::Bytes;
 
 use crate::bench::*;
 use crate::{students, suites};

@@ -6,16 +6,16 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use engine::assignment::Assignment;
+use engine::intake::{Class, Upload};
+use grades::marks::Worksheet;
+use model::text::{folded, listed, natural_order, shown};
+use model::{Added, Lms, SubmissionReport};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::last_report::LastReport;
 use super::remembered::{ADDED_FOLDER, Addition, Before};
-use crate::assignment::Assignment;
-use crate::intake::{Class, Upload};
-use crate::marks::Worksheet;
-use crate::model::{Added, Lms, SubmissionReport};
-use crate::text::{folded, listed, natural_order, shown};
 
 pub struct Adder<'a> {
     pub class: Class,

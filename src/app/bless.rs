@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use engine::assignment::{Case, Checker, Needs};
+use engine::compare::{Comparison, Loose, compare};
+use engine::judge::Checking;
+use engine::problems::Check;
+use engine::runner::{Batch, Listener, Provenance, Skipping, Submission};
+use engine::toolchain::Builds;
+use model::Verdict;
+use model::text::Source;
 use parking_lot::Mutex;
 
 use super::options::Options;
 use super::whole_file::write_whole;
 use super::workspace::{Workspace, judge_all, submission_at, why_it_cannot_run};
-use crate::assignment::{Case, Checker, Needs};
-use crate::compare::{Comparison, Loose, compare};
-use crate::judge::Checking;
-use crate::model::Verdict;
-use crate::problems::Check;
-use crate::runner::{Batch, Listener, Provenance, Skipping, Submission};
-use crate::text::Source;
-use crate::toolchain::Builds;
 
 #[derive(Default)]
 pub struct Blessed {

@@ -5,21 +5,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use engine::assignment::{Assignment, Needs, planned};
+use engine::intake::{gather, read_class};
+use engine::judge::unpack;
+use engine::languages::is_code;
+use engine::toolchain::{Cache, cache_folder};
+use grades::report::{COPIES, Copies, OutputFolder, Stale, write_copies};
+use model::text::{listed, shown};
+use model::{Report, SubmissionReport, digest_of};
 use rayon::prelude::*;
+use sandbox::{Sandbox, own_executable};
 use serde::{Deserialize, Serialize};
+use source::copies::{SourceFile, Work, compare, hardly_anybody};
 
 use super::options::Options;
 use super::remembered::relative;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Needs, planned};
-use crate::copies::{SourceFile, Work, compare, hardly_anybody};
-use crate::intake::{gather, read_class};
-use crate::judge::unpack;
-use crate::model::{Report, SubmissionReport, digest_of};
-use crate::report::{COPIES, Copies, OutputFolder, Stale, write_copies};
-use crate::sandbox::{Sandbox, own_executable};
-use crate::text::{listed, shown};
-use crate::toolchain::{Cache, cache_folder};
 
 const USUAL_PAIRS: usize = 100;
 /// Holds the [`Search`] of the page beside it, for `grade` to repeat.
@@ -212,7 +213,9 @@ fn works_in(
 }
 
 fn work_of(student: &SubmissionReport, folder: Option<&Path>) -> Work {
-    let (files, too_large) = folder.map(SourceFile::all_at).unwrap_or_default();
+    let (files, too_large) = folder
+        .map(|folder| SourceFile::all_at(folder, is_code))
+        .unwrap_or_default();
     Work {
         too_large,
         id: student.id.clone(),
@@ -278,7 +281,11 @@ fn of_graded(
 fn compared(works: Vec<Work>, assignment: &Assignment, search: &Search) -> Result<Copies> {
     let pairs = search.pairs.unwrap_or(USUAL_PAIRS);
     let given = [assignment.given_code()?, search.starters.clone()].concat();
-    let given = Vec::from_iter(given.iter().flat_map(|it| SourceFile::all_at(it).0));
+    let given = Vec::from_iter(
+        given
+            .iter()
+            .flat_map(|it| SourceFile::all_at(it, is_code).0),
+    );
     let grader = own_executable().and_then(|it| it.modified()).ok();
     let (cache, key) = (
         Cache::new(cache_folder()),

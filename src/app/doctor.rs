@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use engine::assignment::{Needs, ProgramChoice};
+use engine::judge::Judge;
+use engine::languages::frameworks::{FRAMEWORKS, Framework};
+use engine::toolchain::Builds;
+use model::Protection;
+use sandbox::Sandbox;
 
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::{Needs, ProgramChoice};
-use crate::judge::Judge;
-use crate::languages::frameworks::{FRAMEWORKS, Framework};
-use crate::model::Protection;
-use crate::sandbox::Sandbox;
-use crate::toolchain::Builds;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Health {

@@ -3,22 +3,23 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Result, ensure};
+use engine::assignment::{Case, Needs};
+use engine::problems::Problem;
+use engine::runner::{Batch, Listener};
+use engine::toolchain::Builds;
+use model::text::TextFile;
 use parking_lot::Mutex;
+use sandbox::Bench;
 
 use super::options::Options;
 use super::series::Series;
 use super::source_of_cases::SourceOfCases;
 use super::whole_file::write_whole;
 use super::workspace::Workspace;
-use crate::assignment::{Case, Needs};
-use crate::problems::Problem;
-use crate::runner::{Batch, Listener};
-use crate::sandbox::Bench;
-use crate::text::TextFile;
-use crate::toolchain::Builds;
 
 pub struct Generated {
     pub folder: PathBuf,

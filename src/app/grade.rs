@@ -5,7 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use engine::assignment::{Assignment, Decisions, Needs, Overrides, planned};
+use engine::intake::{Class, Upload, read_class};
+use engine::judge::unpack;
+use engine::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
+use engine::toolchain::Builds;
+use grades::marks::{Bindings, SheetOptions};
+use grades::report::OutputFolder;
+use model::text::{content_digest, shown};
+use model::{ReportKind, digest_of};
 use rayon::prelude::*;
+use sandbox::Scratch;
 use walkdir::WalkDir;
 
 use super::added::{Adder, find};
@@ -15,16 +25,6 @@ use super::options::Options;
 use super::remembered::{Grading, Memory, withdrawn};
 use super::shard::{Call, Shard};
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Decisions, Needs, Overrides, planned};
-use crate::intake::{Class, Upload, read_class};
-use crate::judge::unpack;
-use crate::marks::{Bindings, SheetOptions};
-use crate::model::{ReportKind, digest_of};
-use crate::report::OutputFolder;
-use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
-use crate::sandbox::Scratch;
-use crate::text::{content_digest, shown};
-use crate::toolchain::Builds;
 
 #[derive(Clone, Debug, Default)]
 pub struct GradeOptions {

@@ -5,12 +5,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use engine::assignment::{Assignment, Needs, Overrides, SETTINGS_FILE};
+use engine::import::{Activity, Imported, convert};
+use model::Bytes;
+use model::text::{Source, TextFile, guess_encoding, plural};
 
 use super::whole_file::write_whole;
-use crate::assignment::{Assignment, Needs, Overrides, SETTINGS_FILE};
-use crate::import::{Activity, Imported, convert};
-use crate::model::Bytes;
-use crate::text::{Source, TextFile, guess_encoding, plural};
 
 const LARGEST_FILE: Bytes = Bytes::mib(64);
 

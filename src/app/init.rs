@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use engine::problems::Problem;
 
 use super::init_suite::SuiteStart;
 use super::whole_file::write_whole;
-use crate::problems::Problem;
 
 const SETTINGS: &str = include_str!("templates/settings.toml");
 const SUM_IN_C: &str = include_str!("templates/sum.c");

@@ -5,13 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use engine::assignment::Assignment;
+use model::text::{listed, plural, shown};
+use model::{Mark, Points, Report, ReportKind, ShardStamp, Status, SubmissionReport, Verdict};
 use serde::Deserialize;
-
-use crate::assignment::Assignment;
-use crate::model::{
-    Mark, Points, Report, ReportKind, ShardStamp, Status, SubmissionReport, Verdict,
-};
-use crate::text::{listed, plural, shown};
 
 /// Of those who had no grade before.
 const MOST_FIRST_GRADES: usize = 10;

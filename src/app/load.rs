@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use anyhow::Result;
+use engine::assignment::{
+    Assignment, Case, Needs, SETTINGS_FILE, Suite, Table, TestLists, planned,
+};
+use engine::judge::tests_of;
+use engine::toolchain::Builds;
+use grades::report::reports_in;
 use walkdir::WalkDir;
 
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Case, Needs, SETTINGS_FILE, Suite, Table, TestLists, planned};
-use crate::judge::tests_of;
-use crate::report::reports_in;
-use crate::toolchain::Builds;
 
 /// How far below the assignment's folder the reports of earlier commands are looked for.
 const LEVELS_OF_REPORTS: usize = 2;

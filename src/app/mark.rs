@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use engine::assignment::{Decisions, Needs, SETTINGS_FILE};
+use engine::runner::Listener;
+use grades::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, SheetOptions, WORKBOOK_NAME};
+use grades::report::{SOURCES, student_stems};
 use jiff::Timestamp;
+use model::Report;
 
 use super::grade::{GradeOptions, grade};
 use super::last_report::LastReport;
 use super::marking::{Basis, ClassOutcome};
 use super::options::Options;
 use super::remembered::{ADDED_FOLDER, added_entries};
-use crate::assignment::{Decisions, Needs, SETTINGS_FILE};
-use crate::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, SheetOptions, WORKBOOK_NAME};
-use crate::model::Report;
-use crate::report::{SOURCES, student_stems};
-use crate::runner::Listener;
 
 const MOST_NAME_CHARS: usize = 40;
 

@@ -6,6 +6,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use engine::assignment::marks::{Deadline, ManualItem};
+use engine::assignment::{Assignment, Decisions};
+use engine::toolchain::is_binary;
+use grades::marks::{Bindings, Journal, Marked, Marking, SheetOptions, Worksheet, accept};
+use grades::report::{
+    COPIES, FeedbackZip, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
+};
+use model::text::plural;
+use model::{AutoReport, Obstacle, Points, Report, ReportKind, Status, SubmissionReport};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
@@ -13,15 +22,6 @@ use walkdir::WalkDir;
 use super::copies;
 use super::options::Options;
 use super::remembered::Memory;
-use crate::assignment::marks::{Deadline, ManualItem};
-use crate::assignment::{Assignment, Decisions};
-use crate::marks::{Bindings, Journal, Marked, Marking, SheetOptions, Worksheet, accept};
-use crate::model::{AutoReport, Obstacle, Points, Report, ReportKind, Status, SubmissionReport};
-use crate::report::{
-    COPIES, FeedbackZip, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
-};
-use crate::text::plural;
-use crate::toolchain::is_binary;
 
 /// The TA's own files, read and checked before any long work.
 pub struct StaffFiles {

@@ -5,6 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use engine::assignment::Needs;
+use engine::runner::{RawResults, finish};
+use grades::marks::SheetOptions;
+use grades::report::{OutputFolder, SOURCES, folder_for_run, read_json, student_stems};
+use model::{ReportKind, ShardStamp};
 
 use super::last_report::LastReport;
 use super::marking::{ClassOutcome, StaffFiles};
@@ -12,11 +17,6 @@ use super::options::Options;
 use super::publish::RunOutcome;
 use super::remembered::{Grading, Memory, withdrawn};
 use super::shard::{Call, SHARD_FILE, marking_digest};
-use crate::assignment::Needs;
-use crate::marks::SheetOptions;
-use crate::model::{ReportKind, ShardStamp};
-use crate::report::{OutputFolder, SOURCES, folder_for_run, read_json, student_stems};
-use crate::runner::{RawResults, finish};
 
 /// What is not given is as the shards' commands had it.
 #[derive(Clone, Debug, Default)]

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::thread;
 
+use engine::assignment::Overrides;
+use model::Bytes;
 use serde::{Deserialize, Serialize};
-
-use crate::assignment::Overrides;
-use crate::model::Bytes;
 
 /// Which assignment, and how its programs run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use grades::report::{self, OutputFolder, Sources, Stale};
+use model::{AutoReport, Obstacle, ReportKind, StudentReport};
 use serde::{Deserialize, Serialize};
-
-use crate::model::{AutoReport, Obstacle, ReportKind, StudentReport};
-use crate::report::{self, OutputFolder, Sources, Stale};
 
 const GRADESCOPE_FILE: &str = "results.json";
 

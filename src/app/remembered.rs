@@ -7,13 +7,12 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use engine::assignment::{Overrides, planned};
+use grades::marks::{SheetOptions, stand_in, update_staff_file};
+use grades::report::OutputFolder;
 use jiff::Timestamp;
+use model::text::shown;
 use serde::{Deserialize, Serialize};
-
-use crate::assignment::{Overrides, planned};
-use crate::marks::{SheetOptions, stand_in, update_staff_file};
-use crate::report::OutputFolder;
-use crate::text::shown;
 
 pub const ADDED_FOLDER: &str = "added-work";
 /// Git ignores it.

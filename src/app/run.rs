@@ -4,17 +4,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use engine::assignment::{Assignment, Case, Needs};
+use engine::runner::{Batch, Listener, Skipping, execute, finish};
+use engine::toolchain::Builds;
+use grades::report::{OutputFolder, Sources, Stale, folder_for_run};
+use model::ReportKind;
+use model::text::{Source, shown};
 
 use super::options::Options;
 use super::publish::{RunFormats, RunOutcome};
 use super::shard::{Call, Shard};
 use super::workspace::{Workspace, submission_at};
-use crate::assignment::{Assignment, Case, Needs};
-use crate::model::ReportKind;
-use crate::report::{OutputFolder, Sources, Stale, folder_for_run};
-use crate::runner::{Batch, Listener, Skipping, execute, finish};
-use crate::text::{Source, shown};
-use crate::toolchain::Builds;
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {

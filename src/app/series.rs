@@ -1,11 +1,11 @@
 //! A series of generated cases, worked through on all cores.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use anyhow::Result;
-
-use crate::runner::{Batch, Stage};
-use crate::sandbox::Bench;
+use engine::runner::{Batch, Stage};
+use sandbox::Bench;
 
 /// Which cases to make.
 #[derive(Clone, Copy, Debug)]

@@ -7,18 +7,18 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::Result;
+use engine::assignment::Assignment;
+use engine::judge::Fingerprint;
+use engine::runner::{Batch, RawResults};
+use grades::marks::SheetOptions;
+use grades::report::{OutputFolder, Sources};
+use model::text::content_digest;
+use model::{ShardStamp, digest_of};
 use serde::{Deserialize, Serialize};
 
 use super::marking::Choice;
 use super::options::Options;
 use super::publish::RunFormats;
-use crate::assignment::Assignment;
-use crate::judge::Fingerprint;
-use crate::marks::SheetOptions;
-use crate::model::{ShardStamp, digest_of};
-use crate::report::{OutputFolder, Sources};
-use crate::runner::{Batch, RawResults};
-use crate::text::content_digest;
 
 /// Holds a shard's [`Call`] and its [`RawResults`].
 pub const SHARD_FILE: &str = "shard.json";

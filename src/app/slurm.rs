@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use engine::runner::{Event, Listener, Stage, Store};
+use engine::toolchain::Builds;
+use model::text::{shell_line, shown};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::grade::GradeOptions;
 use super::merge::{MergeOptions, Merged, merge};
 use super::shard::{SHARD_FILE, work_digest};
-use crate::runner::{Event, Listener, Stage, Store};
-use crate::text::{shell_line, shown};
-use crate::toolchain::Builds;
 
 const GLANCE: Duration = Duration::from_millis(100);
 /// Asking the controller is not free for a cluster, so it happens less and less often.

@@ -6,16 +6,15 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
+use engine::assignment::{Assignment, Case, HelperProgram};
+use engine::judge::{Attempt, Checking, Judge};
+use engine::problems::Problem;
+use engine::runner::{Provenance, Submission};
+use engine::toolchain::Program;
+use model::Verdict;
+use model::text::Source;
 use parking_lot::Mutex;
-
-use crate::assignment::{Assignment, Case, HelperProgram};
-use crate::judge::{Attempt, Checking, Judge};
-use crate::model::Verdict;
-use crate::problems::Problem;
-use crate::runner::{Provenance, Submission};
-use crate::sandbox::{Bench, Scratch};
-use crate::text::Source;
-use crate::toolchain::Program;
+use sandbox::{Bench, Scratch};
 
 const USUAL_FOLDER: &str = "generated";
 const USUAL_NAME: &str = "generated/1";

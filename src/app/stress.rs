@@ -4,6 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use engine::assignment::{Case, Checker, Needs, STRESS_FOLDER};
+use engine::judge::Attempt;
+use engine::runner::{Batch, Listener, Submission, execute, finish};
+use engine::toolchain::{Builds, Program};
+use grades::report::{OutputFolder, Sources, Stale};
+use model::text::shown;
+use model::{ReportKind, Verdict};
+use sandbox::Bench;
 
 use super::options::Options;
 use super::publish::{RunFormats, RunOutcome};
@@ -11,14 +19,6 @@ use super::run::RunOptions;
 use super::series::Series;
 use super::source_of_cases::SourceOfCases;
 use super::workspace::{Workspace, submission_at};
-use crate::assignment::{Case, Checker, Needs, STRESS_FOLDER};
-use crate::judge::Attempt;
-use crate::model::{ReportKind, Verdict};
-use crate::report::{OutputFolder, Sources, Stale};
-use crate::runner::{Batch, Listener, Submission, execute, finish};
-use crate::sandbox::Bench;
-use crate::text::shown;
-use crate::toolchain::{Builds, Program};
 
 const LONGEST_SHRINKING: Duration = Duration::from_secs(20);
 

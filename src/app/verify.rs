@@ -6,17 +6,17 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use engine::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
+use engine::judge::{Staff, preflight};
+use engine::runner::{Batch, Listener, Provenance, Skipping, Store, Submission};
+use engine::toolchain::Builds;
+use model::text::{Source, listed, shown};
+use model::{CaseResult, Obstacle, SubmissionReport, TimeSpan, Verdict};
+use sandbox::Bench;
 
 use super::options::Options;
 use super::shard::short_digest;
 use super::workspace::{Workspace, judge_all, judge_solutions, why_it_cannot_run};
-use crate::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
-use crate::judge::{Staff, preflight};
-use crate::model::{CaseResult, Obstacle, SubmissionReport, TimeSpan, Verdict};
-use crate::runner::{Batch, Listener, Provenance, Skipping, Store, Submission};
-use crate::sandbox::Bench;
-use crate::text::{Source, listed, shown};
-use crate::toolchain::Builds;
 
 const JUNK: &[u8] = b"junk 9e9 ~ -7 \x01 not an answer\n";
 

@@ -5,12 +5,12 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use engine::assignment::{Assignment, Needs};
+use engine::toolchain::Planner;
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::run::RunOptions;
-use crate::assignment::{Assignment, Needs};
-use crate::toolchain::Planner;
 
 /// An editor's save is several changes in a row. One that comes later starts another run.
 const SETTLE: Duration = Duration::from_millis(25);

@@ -6,8 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-
-use crate::text::Source;
+use model::text::Source;
 
 /// The file appears whole or not at all.
 pub fn write_whole(path: &Path, content: &dyn Source, overwrite: bool) -> Result<()> {

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use engine::assignment::{Assignment, KnownSolution, Needs};
+use engine::judge::{Checking, Judge};
+use engine::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
+use engine::toolchain::{Builds, Tools, cache_folder, lacks_run_bit};
+use model::text::shell_line;
+use model::{AutoReport, Obstacle, ReportKind, SubmissionReport, Verdict};
+use sandbox::Sandbox;
 
 use super::options::Options;
-use crate::assignment::{Assignment, KnownSolution, Needs};
-use crate::judge::{Checking, Judge};
-use crate::model::{AutoReport, Obstacle, ReportKind, SubmissionReport, Verdict};
-use crate::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
-use crate::sandbox::Sandbox;
-use crate::text::shell_line;
-use crate::toolchain::{Builds, Tools, cache_folder, lacks_run_bit};
 
 /// Past this many, loose secret files are hidden by their folders.
 const MOST_SECRETS: usize = 500;

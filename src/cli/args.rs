@@ -5,10 +5,10 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
+use engine::problems::Problem;
 
 use super::flags::{Flags, SheetArgs, Switch};
 use crate::app::{Shard, SuiteStart};
-use crate::problems::Problem;
 
 /// Runs programs on test cases, under limits and in a sandbox, and reports who passed.
 #[derive(Parser)]

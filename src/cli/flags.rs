@@ -4,12 +4,12 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use engine::assignment::Overrides;
+use engine::problems::Problem;
+use grades::marks::SheetOptions;
+use model::{Bytes, TimeSpan};
 
 use crate::app::Options;
-use crate::assignment::Overrides;
-use crate::marks::SheetOptions;
-use crate::model::{Bytes, TimeSpan};
-use crate::problems::Problem;
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Assignment (flags win over autograde.toml)")]

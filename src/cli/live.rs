@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
+use engine::runner::Event;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use model::Verdict;
+use model::text::{plural, printable};
 use parking_lot::Mutex;
 
 use super::terminal;
-use crate::model::Verdict;
-use crate::runner::Event;
-use crate::text::{plural, printable};
 
 const MOST_FAILURES_SHOWN: usize = 5;
 

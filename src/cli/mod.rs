@@ -14,19 +14,18 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::CommandFactory;
+use engine::assignment::json_schema;
+use engine::import::Activity;
+use engine::judge::{UNPACK_ARGUMENT, unpack_standard_input};
+use engine::problems::{Problem, ProblemError};
+use engine::runner::Listener;
+use model::text::{plural, shell_line, shown};
 
 use self::args::{Cli, Command, GenArgs, GradeArgs, HandoutArgs, InitArgs, MarkArgs, StressArgs};
 use self::live::Live;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
-use crate::assignment::json_schema;
 use crate::desk::Desk;
-use crate::import::Activity;
-use crate::judge::{UNPACK_ARGUMENT, unpack_standard_input};
-use crate::problems::{Problem, ProblemError};
-use crate::runner::Listener;
-use crate::sandbox;
-use crate::text::{plural, shell_line, shown};
 
 pub fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().collect();
@@ -207,7 +206,7 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Exit> {
 fn solve(problem: Problem) -> Result<Exit> {
     let mut output = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     let mut input =
-        io::BufReader::with_capacity(64 << 10, crate::text::decoded(io::stdin().lock()));
+        io::BufReader::with_capacity(64 << 10, model::text::decoded(io::stdin().lock()));
     match problem
         .solve(&mut input, &mut output)
         .and_then(|()| output.flush().map_err(ProblemError::Io))

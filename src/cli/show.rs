@@ -6,17 +6,17 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use engine::import::Imported;
+use engine::toolchain;
+use grades::report;
+use model::text::{excerpt, plural, shell_line, shown};
+use model::{Cause, Obstacle, SubmissionReport, Verdict};
 
 use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
     Autograder, Blessed, Checkup, ClassOutcome, Handout, Health, Merged, RunOutcome, Series,
     Stressed, Verification,
 };
-use crate::import::Imported;
-use crate::model::{Cause, Obstacle, SubmissionReport, Verdict};
-use crate::report;
-use crate::text::{excerpt, plural, shell_line, shown};
-use crate::toolchain;
 
 const CASES_PER_BLOCK: usize = 12;
 

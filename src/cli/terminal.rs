@@ -4,8 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
-
-use crate::text::{printable_lines, without_log_commands};
+use model::text::{printable_lines, without_log_commands};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use grades::marks::{Journal, Marked, Record, Says, Tally};
+use model::text::shown;
+use model::{Cause, Comment, Mark, Points, Proposal, Status, SubmissionReport, Verdict};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::app::Session;
-use crate::marks::{Journal, Marked, Record, Says, Tally};
-use crate::model::{Cause, Comment, Mark, Points, Proposal, Status, SubmissionReport, Verdict};
-use crate::text::shown;
 
 pub struct Board {
     pub session: Session,

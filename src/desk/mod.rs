@@ -11,6 +11,9 @@ use std::sync::Arc;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
+use grades::marks::Record;
+use grades::report::html::STYLE;
+use model::text::shown;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
@@ -21,9 +24,6 @@ use self::board::Board;
 use self::guard::Token;
 use self::shelf::Shelf;
 use crate::app::{Graded, Session};
-use crate::marks::Record;
-use crate::report::html::STYLE;
-use crate::text::shown;
 
 const MOST_CALL_BYTES: u64 = 16 << 20;
 /// As the main thread's, since a call may grade.
@@ -237,9 +237,8 @@ impl Desk {
             advice,
             ..
         } = &shelf.graded;
-        let has_grade = |it: &&crate::model::SubmissionReport| {
-            it.mark.as_ref().is_some_and(|it| it.grade.is_some())
-        };
+        let has_grade =
+            |it: &&model::SubmissionReport| it.mark.as_ref().is_some_and(|it| it.grade.is_some());
         Ok(json!({
             "folder": shown(folder),
             "uploads": Vec::from_iter(uploads.iter().map(|it| shown(it))),

@@ -5,16 +5,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use grades::report::html::{NoteKind, failures, line_notes, source_file};
+use model::names::base_name;
+use model::text::{content_digest, head_of, natural_order, printable};
+use model::{Bytes, SubmissionReport};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use crate::app::Graded;
-use crate::languages::names::base_name;
-use crate::model::{Bytes, SubmissionReport};
-use crate::report::html::{NoteKind, failures, line_notes, source_file};
-use crate::text::{content_digest, head_of, natural_order, printable};
 
 /// Of text that is shown at once. A student's further files wait for a click.
 const MOST_OPEN_BYTES: u64 = 200 << 10;

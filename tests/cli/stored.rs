@@ -29,7 +29,7 @@ fn assert_holds(new: &Value, old: &Value, path: &str) {
 fn a_stored_report_is_read_whole() {
     for release in RELEASES {
         let lab = Lab::of_folder(release, &[]);
-        let report = autograde::report::read_json(&lab.path("reports/report.json")).unwrap();
+        let report = grades::report::read_json(&lab.path("reports/report.json")).unwrap();
         let stored = serde_json::from_str(&lab.read("reports/report.json")).unwrap();
         assert_holds(&serde_json::to_value(report).unwrap(), &stored, "");
     }

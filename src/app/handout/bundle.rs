@@ -7,10 +7,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-
-use crate::assignment::{Assignment, StaffFile, files_at};
-use crate::report::{OutputFolder, Stale};
-use crate::text::{TextFile, shown};
+use engine::assignment::{Assignment, StaffFile, files_at};
+use grades::report::{OutputFolder, Stale};
+use model::text::{TextFile, shown};
 
 /// Holds what the cases bring besides their own texts.
 const GIVEN_FOLDER: &str = "given";

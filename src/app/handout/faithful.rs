@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-
-use crate::assignment::{Assignment, Case, Needs, Overrides};
-use crate::model::digest_of;
+use engine::assignment::{Assignment, Case, Needs, Overrides};
+use model::digest_of;
 
 /// Loads what was written, which must have just these cases.
 pub fn reload(cases: &[Case], folder: &Path) -> Result<Assignment> {

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
+use engine::assignment::{
+    Assignment, Case, Checker, Harness, Protocol, SuppliedFor, Task, Validator,
+};
+use engine::import::settings_text::{number, set};
+use engine::toolchain::Planner;
+use model::text::shown;
+use model::{Bytes, TimeSpan};
 use toml::{Table, Value};
 
 use super::bundle::{Bundle, Role};
-use crate::assignment::{
-    Assignment, Case, Checker, Harness, Protocol, SuppliedFor, Task, Validator,
-};
-use crate::import::settings_text::{number, set};
-use crate::model::{Bytes, TimeSpan};
-use crate::text::shown;
-use crate::toolchain::Planner;
 
 pub fn time(span: std::time::Duration) -> Value {
     exact(TimeSpan(span), format!("{}s", span.as_secs_f64()))

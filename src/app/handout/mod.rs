@@ -15,15 +15,15 @@ mod visible;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use engine::assignment::{Assignment, Needs, planned};
+use engine::runner::Listener;
+use model::text::{listed, shown};
 
 use self::bundle::Bundle;
 pub use self::gradescope::{Autograder, gradescope};
 use self::privacy::Secrets;
 use super::options::Options;
 use super::workspace::Workspace;
-use crate::assignment::{Assignment, Needs, planned};
-use crate::runner::Listener;
-use crate::text::{listed, shown};
 
 pub struct Handout {
     pub cases: usize,
@@ -94,7 +94,7 @@ fn refuse_place(folder: &Path, assignment: &Assignment, starter: Option<&Path>) 
         shown(folder)
     );
     ensure!(
-        !crate::report::holds_class(folder),
+        !grades::report::holds_class(folder),
         "{} holds a class's reports; name another folder",
         shown(folder)
     );

@@ -5,15 +5,15 @@ use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use engine::assignment::{Assignment, Case, SETTINGS_FILE, files_at};
+use engine::languages::of_header;
+use engine::toolchain::Planner;
+use grades::marks::Journal;
 use memchr::memmem;
+use model::names::base_name;
+use model::text::{Source, TextFile, listed, shown};
 
 use super::bundle::{Paths, Role};
-use crate::assignment::{Assignment, Case, SETTINGS_FILE, files_at};
-use crate::languages::names::base_name;
-use crate::languages::of_header;
-use crate::marks::Journal;
-use crate::text::{Source, TextFile, listed, shown};
-use crate::toolchain::Planner;
 
 /// Shorter texts are alike by chance.
 const LEAST_EQUAL_BYTES: usize = 8;

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
+use engine::assignment::{Assignment, Case, Harness, SETTINGS_FILE, Suite, Task};
+use engine::import::settings_text::{SettingsText, lines_of, number, set, take_shared};
+use model::text::TextFile;
 use toml::{Table, Value};
 
 use super::bundle::{Bundle, Content, Role};
 use super::keys::{self, size, time};
-use crate::assignment::{Assignment, Case, Harness, SETTINGS_FILE, Suite, Task};
-use crate::import::settings_text::{SettingsText, lines_of, number, set, take_shared};
-use crate::text::TextFile;
 
 /// All that is taken from the staff's file as typed. None of it is about a case.
 const KEPT_KEYS: [&str; 2] = ["language", "rules"];

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use engine::assignment::{Assignment, files_at};
+use engine::intake::litter_among;
+use engine::runner::{Batch, Provenance, Skipping, Submission};
+use engine::toolchain::Builds;
+use model::Obstacle;
+use model::text::{listed, shown};
 
 use super::bundle::{Bundle, Role};
 use crate::app::workspace::{Workspace, judge_all};
-use crate::assignment::{Assignment, files_at};
-use crate::intake::litter_among;
-use crate::model::Obstacle;
-use crate::runner::{Batch, Provenance, Skipping, Submission};
-use crate::text::{listed, shown};
-use crate::toolchain::Builds;
 
 /// Its place in the handout.
 pub const FOLDER: &str = "starter";

@@ -1,8 +1,7 @@
 //! The cases that students may have.
 
 use anyhow::{Result, ensure};
-
-use crate::assignment::{Assignment, Case};
+use engine::assignment::{Assignment, Case};
 
 pub fn cases(assignment: &Assignment, warnings: &mut Vec<String>) -> Result<Vec<Case>> {
     let visible = assignment.cases.iter().filter(|it| !it.hidden);

@@ -1,7 +1,7 @@
 //! A running desk, and a marker's hands on Chromium. The benchmark uses it too.
 
 #[allow(dead_code, reason = "the report pages' tests use the rest")]
-#[path = "../../../src/report/tests/chromium.rs"]
+#[path = "../../../crates/grades/src/report/tests/chromium.rs"]
 mod chromium;
 
 use std::io::{BufRead, BufReader};

@@ -13,9 +13,10 @@ mod trial;
 
 use std::process::Command;
 
-use crate::support::*;
 use courses::Course;
 use trial::Trial;
+
+use crate::support::*;
 
 fn number_from(variable: &str) -> u64 {
     match std::env::var(variable) {

@@ -9,14 +9,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use engine::assignment::{Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, planned};
+use engine::toolchain::{Planner, has_run_bit};
+use grades::report::reports_in;
+use model::text::shown;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::faithful::reload;
-use crate::assignment::{Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, planned};
-use crate::report::reports_in;
-use crate::text::shown;
-use crate::toolchain::{Planner, has_run_bit};
 
 const RUN_SCRIPT: &str = "run_autograder";
 

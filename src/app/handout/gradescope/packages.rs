@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-
-use crate::assignment::{Assignment, GRADESCOPE_SETUP, Harness, Task, files_at};
-use crate::languages::{named, of_source};
+use engine::assignment::{Assignment, GRADESCOPE_SETUP, Harness, Task, files_at};
+use engine::languages::{named, of_source};
 
 /// For a course that does not say which it allows.
 const USUAL_LANGUAGES: [&str; 4] = ["c", "cpp", "python", "java"];

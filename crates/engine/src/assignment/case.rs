@@ -1,0 +1,273 @@
+//! A case, and how it is judged.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use model::text::TextFile;
+use model::{Bytes, Limits, Points};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::suite::Test;
+use crate::compare::{Comparison, Loose};
+use crate::languages::frameworks::Framework;
+use crate::problems::{CheckOptions, Problem};
+
+const LEAST_DEFAULT_OUTPUT_LIMIT: Bytes = Bytes::mib(8);
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub name: String,
+    pub input: TextFile,
+    pub expected: Option<TextFile>,
+    pub task: Task,
+    pub demands: Demands,
+    pub group: Option<String>,
+    pub hidden: bool,
+    pub max_score: Points,
+    pub limits: Limits,
+    /// Cases with the same number are all or nothing together: those after the first failure may
+    /// be skipped without changing the score.
+    pub chain: Option<usize>,
+    pub args: Vec<String>,
+    /// More files for the working folder, each with its relative name there.
+    pub files: Vec<(String, PathBuf)>,
+    pub exit_status: u8,
+    /// Students hand in this case's `NAME.out`, which is worth this much.
+    pub handed_in_points: Option<Points>,
+    /// Shared by the cases that have the same.
+    pub judging: Arc<Judging>,
+}
+
+/// What runs for a case.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Task {
+    #[default]
+    Program,
+    /// A shell line that starts the program.
+    Command {
+        line: String,
+        /// The program also lies in the working folder under this name.
+        program_name: Option<String>,
+    },
+    /// A shell line that looks at the student's files, and passes by its exit status.
+    Check(String),
+    Test(Test),
+}
+
+/// What a run must leave besides its standard output.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Demands {
+    pub stderr: Option<TextFile>,
+    /// Each with its relative name in the working folder.
+    pub files: Vec<(String, TextFile)>,
+}
+
+impl Demands {
+    /// Standard error has no name.
+    pub fn texts(&self) -> impl Iterator<Item = (Option<&str>, &TextFile)> {
+        let files = self
+            .files
+            .iter()
+            .map(|(name, it)| (Some(name.as_str()), it));
+        self.stderr.iter().map(|it| (None, it)).chain(files)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Judging {
+    pub problem: Option<Problem>,
+    pub checker: Checker,
+    pub interactor: Option<Validator>,
+    /// A plain file name, as is `output_file`.
+    pub input_file: Option<String>,
+    pub output_file: Option<String>,
+    pub program: ProgramChoice,
+    pub input_validators: Vec<HelperProgram>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Checker {
+    Compare(Comparison),
+    BuiltIn(Problem, CheckOptions),
+    Program(Validator),
+    InteractorDecides,
+}
+
+/// A program of the staff's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HelperProgram {
+    /// A source file, a binary or a folder.
+    pub path: PathBuf,
+    pub args: Vec<String>,
+    /// The exit status by which it accepts or succeeds.
+    pub success: u8,
+}
+
+/// A checker program or an interactor.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Validator {
+    pub program: HelperProgram,
+    pub protocol: Protocol,
+}
+
+/// How a program is called, and how it gives its verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    Testlib,
+    Kattis,
+}
+
+/// Which files make the program.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ProgramChoice {
+    /// Globs on the student's files; empty takes all.
+    pub sources: Vec<String>,
+    pub supplied: Vec<SuppliedFile>,
+    /// The names of those among `supplied` that only hidden cases have.
+    pub hidden: Vec<String>,
+    /// The entry point, where there is a file of this name.
+    pub main: Option<String>,
+    /// Whether the files are only looked at.
+    pub is_unbuilt: bool,
+    /// Where they are for a suite's `command`.
+    pub command_suite: Option<CommandSuite>,
+    /// Where `supplied` are unit tests, what runs them.
+    pub framework: Option<&'static Framework>,
+    /// A suite's libraries.
+    pub library: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CommandSuite {
+    /// The staff's, each with its place in the working folder.
+    pub files: Vec<(String, PathBuf)>,
+    /// The file that the command writes.
+    pub results: String,
+}
+
+/// A file of the assignment's that joins the build and replaces the student's copy.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SuppliedFile {
+    pub name: String,
+    pub path: PathBuf,
+    pub language: SuppliedFor,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SuppliedFor {
+    Any,
+    Language(String),
+    /// The languages that have no files of their own.
+    Default,
+}
+
+impl Protocol {
+    pub(super) fn success(self) -> u8 {
+        match self {
+            Self::Testlib => 0,
+            Self::Kattis => 42,
+        }
+    }
+}
+
+impl Validator {
+    pub(super) fn new(path: PathBuf, args: Vec<String>, protocol: Protocol) -> Self {
+        let success = protocol.success();
+        Self {
+            program: HelperProgram {
+                path,
+                args,
+                success,
+            },
+            protocol,
+        }
+    }
+}
+
+impl Judging {
+    pub fn needs_expected(&self) -> bool {
+        matches!(self.checker, Checker::Compare(_) | Checker::Program(_))
+            && self.checker != Checker::Compare(Comparison::Loose(Loose::Anything))
+    }
+
+    /// Its checker program and its interactor.
+    pub fn validators(&self) -> impl Iterator<Item = &Validator> {
+        let checker = match &self.checker {
+            Checker::Program(checker) => Some(checker),
+            _ => None,
+        };
+        checker.into_iter().chain(&self.interactor)
+    }
+
+    /// The staff's programs and files that it uses.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        (self.validators().map(|validator| &validator.program))
+            .chain(&self.input_validators)
+            .map(|program| &program.path)
+            .chain(self.program.supplied.iter().map(|file| &file.path))
+    }
+}
+
+/// Gives equal judgings one allocation, so that what is prepared for one serves all its cases.
+#[derive(Debug, Default)]
+pub(super) struct JudgingPool(HashSet<Arc<Judging>>);
+
+impl JudgingPool {
+    pub fn share(&mut self, judging: Judging) -> Arc<Judging> {
+        model::shared(&mut self.0, Arc::new(judging))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().flat_map(|judging| judging.paths())
+    }
+}
+
+impl Case {
+    pub fn test(&self) -> Option<&Test> {
+        match &self.task {
+            Task::Test(test) => Some(test),
+            _ => None,
+        }
+    }
+
+    /// Whether its run has something that students must not learn.
+    pub fn is_secret(&self) -> bool {
+        self.hidden || self.test().is_some_and(|it| it.is_secret)
+    }
+
+    /// Whether passing it shows that a program works, as passing a check of style does not.
+    pub fn needs_right_answer(&self) -> bool {
+        let takes_any_output =
+            self.judging.checker == Checker::Compare(Comparison::Loose(Loose::Anything));
+        match self.task {
+            Task::Check(_) => false,
+            Task::Test(_) => true,
+            Task::Program | Task::Command { .. } => {
+                !takes_any_output || self.demands != Demands::default()
+            }
+        }
+    }
+
+    /// For a reference solution: the default limit follows from the file that it is about to write.
+    pub fn make_room_for_answer(&mut self) {
+        self.limits.output = self.limits.output.max(Bytes::mib(512));
+    }
+
+    /// The output limit where none is set, which leaves room for a large answer.
+    pub(super) fn default_output_limit(&self) -> Result<Bytes> {
+        let mut size = Bytes(0);
+        let more = self.demands.texts().map(|(_, text)| text);
+        for file in [&self.input].into_iter().chain(&self.expected).chain(more) {
+            size = size + Bytes(file.size()?);
+        }
+        // With no expected file to go by: a path spends up to 13 bytes on a cell of 2.
+        let is_unknown_path =
+            self.expected.is_none() && self.judging.problem == Some(Problem::DoorMaze);
+        let factor = if is_unknown_path { 8 } else { 2 };
+        Ok(LEAST_DEFAULT_OUTPUT_LIMIT.max(Bytes(size.0.saturating_mul(factor))))
+    }
+}

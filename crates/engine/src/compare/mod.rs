@@ -1,0 +1,128 @@
+//! Streaming comparison of an output with the expected one.
+
+mod borrowed;
+mod comparison;
+mod contains;
+mod cursor;
+mod diff;
+mod difference;
+mod foreign_pattern;
+mod glued;
+mod highlight;
+mod lexer;
+mod loose;
+mod matcher;
+mod message;
+mod number;
+mod phrases;
+mod place;
+#[cfg(test)]
+mod tests;
+mod vpl;
+
+use std::io::{self, Read};
+
+pub use borrowed::Borrowed;
+pub use comparison::{Comparison, KattisFlags};
+pub use contains::Rivals;
+pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
+use difference::Criteria;
+pub use glued::Glued;
+pub use lexer::{as_shown, has_number};
+pub use loose::Loose;
+use model::text::Source;
+use model::{Diff, Slip};
+pub use phrases::{
+    Answer, OtherPhrases, blanked, common_start, ends_like_prompt, is_question, phrases,
+    whole_words,
+};
+use place::Place;
+pub use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
+
+/// Why an output is wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// One printable line.
+    pub message: String,
+    pub slip: Option<Slip>,
+    /// Where the output is to be like the expected one, line by line.
+    pub diff: Option<Diff>,
+}
+
+/// Returns `None` when `actual` is right. Time is linear.
+pub fn compare(
+    comparison: &Comparison,
+    expected: &dyn Source,
+    actual: &dyn Source,
+) -> io::Result<Option<Mismatch>> {
+    if let Comparison::Loose(loose) = comparison {
+        let (slip, diff) = (None, None);
+        return Ok((loose.fault(expected, actual)?).map(|message| Mismatch {
+            message,
+            slip,
+            diff,
+        }));
+    }
+    let criteria = Criteria::from(comparison);
+    let Some(difference) = criteria.first_difference(expected, actual)? else {
+        return Ok(None);
+    };
+    let expected = Place::find(expected, difference.expected_offset)?;
+    let actual = Place::find(actual, difference.actual_offset)?;
+    let (message, slip) = message::explain(criteria, &expected, &actual, difference.numeric_error)?;
+    let slip = slip.map_or_else(
+        || wording(expected.source, actual.source),
+        |it| Ok(Some(it)),
+    )?;
+    Ok(Some(Mismatch {
+        message,
+        slip,
+        diff: Some(diff::draw(criteria, &expected, &actual)?),
+    }))
+}
+
+/// Whether a looser comparison finds the answer among the program's own words.
+fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip>> {
+    let (Some(expected), Some(actual)) = (short(expected)?, short(actual)?) else {
+        return Ok(None);
+    };
+    // More of the same is a wrong answer, and not a prompt.
+    let letters = |it: &[u8]| {
+        String::from_utf8_lossy(it)
+            .chars()
+            .filter(|it| it.is_alphabetic())
+            .count()
+    };
+    let holds = |how: Loose, it: &[u8]| how.fault(&expected, &it).map(|fault| fault.is_none());
+    for (how, slip) in [
+        (Loose::Contains, Slip::Prompts),
+        (Loose::Numbers, Slip::Wording),
+    ] {
+        let is_worded = how == Loose::Numbers && letters(&expected) > 0
+            || letters(&actual) > letters(&expected);
+        let applies = how == Loose::Contains || has_number(&expected)?;
+        if applies && is_worded && holds(how, &actual)? && !holds(how, b"")? {
+            return Ok(Some(slip));
+        }
+    }
+    Ok(None)
+}
+
+/// None for more than a person would read.
+pub fn short(source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
+    at_most(64 << 10, source)
+}
+
+/// None for an expected text that is too long to be mistaken for a prompt or another answer.
+pub fn short_answer(source: &dyn Source) -> io::Result<Option<String>> {
+    Ok(at_most(4 << 10, source)?.map(as_shown))
+}
+
+fn at_most(most_bytes: usize, source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    let count = source
+        .open()?
+        .take(most_bytes as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    Ok((count <= most_bytes).then_some(bytes))
+}

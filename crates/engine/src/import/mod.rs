@@ -1,0 +1,30 @@
+//! Other graders' files → the text of `autograde.toml`, and what does not carry over.
+
+mod classroom;
+mod commands;
+mod draft;
+pub mod settings_text;
+mod vpl;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+pub use draft::Imported;
+use model::text::pattern;
+pub use vpl::Activity;
+
+/// The tool is told from the content. `root` is where the files that the tests name lie.
+pub fn convert(text: &str, root: &Path, activity: &Activity) -> Result<Imported> {
+    let is_json = text.trim_start().starts_with('{');
+    let is_vpl = !is_json && !pattern!(r"(?m)^jobs:").is_match(text);
+    ensure!(
+        is_vpl || *activity == Activity::default(),
+        "--max-grade and --variation are for VPL, and this file is GitHub Classroom's; leave them out"
+    );
+    let draft = match (is_vpl, is_json) {
+        (true, _) => vpl::convert(text, activity)?,
+        (_, true) => classroom::of_json(text, root)?,
+        (_, false) => classroom::of_workflow(text, root)?,
+    };
+    draft.finish()
+}

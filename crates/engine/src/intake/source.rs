@@ -1,0 +1,97 @@
+//! A look into a source file, where names alone do not say what belongs together.
+
+use std::collections::HashSet;
+use std::io::Read;
+
+use model::Obstacle;
+use model::text::decoded;
+use source::syntax::Outline;
+use source::syntax::tokens::{is_name, words};
+
+use super::item::Data;
+use super::names;
+use crate::intake::obstacle;
+use crate::languages::{is_code, of_header, of_source};
+
+/// How much of each source is read.
+const READ_BYTES: u64 = 256 << 10;
+
+pub struct Source {
+    pub text: String,
+    /// Empty where the language is not built in.
+    pub outline: Outline,
+}
+
+impl Source {
+    pub fn read(name: &str, data: &Data) -> Result<Self, Obstacle> {
+        let bytes = data.head(READ_BYTES).map_err(|error| error.about(name))?;
+        let mut text = Vec::new();
+        let read = decoded(bytes.as_slice()).read_to_end(&mut text);
+        read.map_err(obstacle::reading)?;
+        let text = String::from_utf8_lossy(&text).into_owned();
+        let language = of_source(name).or(of_header(name));
+        let outline = language
+            .map(|it| (it.outline)(name, &text))
+            .unwrap_or_default();
+        Ok(Self { text, outline })
+    }
+
+    pub fn has_entry(&self) -> bool {
+        self.outline.entry.is_some()
+    }
+
+    /// Whether it includes or imports `other`, or uses one of its types.
+    pub fn needs(&self, other: &Self) -> bool {
+        (other.outline.offers.iter()).any(|name| self.outline.needs.contains(name))
+    }
+
+    /// The functions that have their bodies here, outside any braces.
+    pub fn functions(&self) -> HashSet<&str> {
+        let (mut found, mut heads) = (HashSet::new(), Vec::new());
+        let (mut depth, mut last) = (0usize, "");
+        for word in words(&self.text).map(|word| word.text) {
+            match word {
+                "(" if depth == 0 && is_name(last) => heads.push(last),
+                ";" => heads.clear(),
+                "{" => {
+                    depth += 1;
+                    found.extend(heads.drain(..));
+                }
+                "}" => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            last = word;
+        }
+        found
+    }
+
+    /// Whether it names the file, also as JavaScript's `'./util-2'` or a Makefile's `util-2.o`.
+    pub fn mentions(&self, name: &str) -> bool {
+        let stem = names::stem(name);
+        self.around(stem).any(|(before, after)| {
+            let goes_on_with = |ending: &str| {
+                let rest = after.strip_prefix(ending);
+                rest.is_some_and(|rest| !rest.starts_with(is_in_name))
+            };
+            goes_on_with(&names::file_name(name)[stem.len()..])
+                || (is_code(name) && goes_on_with(".o"))
+                || (before.ends_with("./") && after.starts_with(['"', '\'']))
+        })
+    }
+
+    /// Whether it makes names from `start`, as in `"level-" + n` or `"level-%d.txt"`.
+    pub fn completes(&self, start: &str) -> bool {
+        (self.around(start)).any(|(_, after)| after.starts_with(['"', '\'', '%', '{', '$']))
+    }
+
+    /// The text on both sides of each name that starts so.
+    fn around<'s>(&'s self, start: &'s str) -> impl Iterator<Item = (&'s str, &'s str)> {
+        let places = self.text.match_indices(start);
+        let sides = places.map(|(at, found)| (&self.text[..at], &self.text[at + found.len()..]));
+        sides.filter(|(before, _)| !before.ends_with(is_in_name))
+    }
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '-'
+}

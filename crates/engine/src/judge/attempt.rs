@@ -1,0 +1,113 @@
+//! One run of a program on a unit of work.
+
+use anyhow::Result;
+use model::text::{Source, excerpt};
+use model::{Excerpt, Usage, Verdict};
+use sandbox::{Launcher, Run, Stderr, without_scratch_paths};
+
+use super::Judged;
+use super::classify::Terms;
+use super::shell::line_of;
+use crate::assignment::Case;
+use crate::languages::traces::frames;
+use crate::toolchain::{Program, Tools};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Checking {
+    Output,
+    /// For a reference solution, whose output is right by definition.
+    RunOnly,
+}
+
+/// Gets a case's output, with the verdict.
+pub type OnOutput<'a> = dyn Fn(&Case, &dyn Source, Verdict) -> Result<()> + Sync + 'a;
+
+pub struct Attempt<'a> {
+    pub program: &'a Program,
+    pub checking: Checking,
+    /// Whether no other work can slow it down. If not, it may have to be repeated so.
+    pub is_alone: bool,
+    /// Whether to find out what a program that was stopped still had in its buffer.
+    pub recovers_output: bool,
+    /// Whether a run may end once its verdict is certain, so that its time is not known.
+    pub ends_early: bool,
+    /// While the program only waits, its core is free for other work.
+    pub need_core: &'a dyn Fn(bool),
+    pub on_output: &'a OnOutput<'a>,
+}
+
+impl Attempt<'_> {
+    pub fn terms(&self, case: &Case, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<Terms> {
+        let mut baseline = tools.baseline(self.program, case.limits.memory, launcher)?;
+        if let Some(line) = line_of(&case.task) {
+            baseline.denied.extend(tools.denied_to(line, launcher)?);
+        }
+        Ok(Terms {
+            limits: case.limits,
+            baseline,
+            exit_status: case.exit_status,
+            last_words: self.program.last_words(),
+            has_failed_unseen: false,
+            prints_errors: self.program.prints_errors,
+            is_alone: self.is_alone,
+        })
+    }
+}
+
+impl<'a> Attempt<'a> {
+    /// With no other work beside it.
+    pub fn solo(program: &'a Program) -> Self {
+        Self {
+            program,
+            checking: Checking::Output,
+            is_alone: true,
+            recovers_output: false,
+            ends_early: false,
+            need_core: &|_| {},
+            on_output: &|_, _, _| Ok(()),
+        }
+    }
+}
+
+pub(super) fn describe_run(judged: &mut Judged, run: &Run, terms: &Terms) {
+    judged.usage = Some(Usage {
+        memory: run.facts.usage.memory - (terms.baseline.memory - terms.baseline.headroom),
+        ..run.facts.usage
+    });
+    if !judged.verdict.passed() && !run.stderr.head.is_empty() {
+        judged.detail_mut().stderr = Some(both_ends(&run.stderr));
+    }
+    if matches!(judged.verdict, Verdict::RuntimeError | Verdict::MemoryLimit) {
+        // The head may end within a line's number.
+        let Stderr { head, tail, .. } = &run.stderr;
+        let whole_lines = memchr::memrchr(b'\n', head).map_or(0, |at| at + 1);
+        let said = [&head[..whole_lines], tail].concat();
+        judged.frames = frames(&without_scratch_paths(&String::from_utf8_lossy(&said)));
+    }
+}
+
+/// Java says why it died in its first line, and Python in its last. An output shows how far it got.
+pub(super) fn both_ends(stderr: &Stderr) -> Excerpt {
+    let whole = excerpt(&stderr.head, 14, 900);
+    let mut shown = if whole.cut {
+        let start = excerpt(&stderr.head, 7, 450);
+        let tail = &stderr.tail[stderr.tail.len().saturating_sub(450)..];
+        let from = memchr::memrchr_iter(b'\n', tail)
+            .take(7)
+            .skip(1)
+            .last()
+            .map_or(0, |line_end| line_end + 1);
+        Excerpt {
+            text: format!(
+                "{}\n…\n{}",
+                start.text.trim_end(),
+                excerpt(&tail[from..], 8, 450).text
+            ),
+            cut: false,
+        }
+    } else {
+        whole
+    };
+    shown.text = without_scratch_paths(&shown.text);
+    shown
+}

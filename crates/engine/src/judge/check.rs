@@ -1,0 +1,131 @@
+//! Decides whether an output is right.
+
+use anyhow::{Context, Result};
+use model::text::Source;
+use model::{Bytes, Verdict, digest_of};
+use sandbox::{Bench, Launcher, no_input, sealed_input};
+
+use super::blame::refuse_outside_limit;
+use super::folder::place;
+use super::protocol::{OUTPUT, Role, read_verdict};
+use super::{Judged, Staff};
+use crate::assignment::{Case, Checker, Protocol, Validator};
+use crate::compare::{Comparison, Loose, compare, has_number};
+use crate::problems::Check;
+
+const MOST_ANSWERS_KEPT: usize = 20_000;
+
+impl Staff<'_> {
+    /// `equals_expected` says that the output is known to be the expected file, byte for byte.
+    pub fn check(
+        &self,
+        case: &Case,
+        output: &dyn Source,
+        equals_expected: bool,
+        bench: &mut Bench<'_>,
+    ) -> Result<Judged> {
+        match &case.judging.checker {
+            Checker::Program(checker) => self.answer_of(checker, case, output, bench),
+            Checker::Compare(it) if equals_expected && it.accepts_expected() => {
+                Ok(Judged::new(Verdict::Accepted))
+            }
+            // It has accepted the expected file before any run.
+            Checker::BuiltIn(..) if equals_expected => Ok(Judged::new(Verdict::Accepted)),
+            Checker::InteractorDecides | Checker::Compare(Comparison::Loose(Loose::Anything)) => {
+                Ok(Judged::new(Verdict::Accepted))
+            }
+            Checker::Compare(comparison) => {
+                let expected = case
+                    .expected
+                    .as_ref()
+                    .with_context(|| format!("{} has no expected output", case.name))?;
+                if let Some(mismatch) = compare(comparison, expected, output)? {
+                    let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
+                    let detail = judged.detail_mut();
+                    (detail.diff, detail.slip) = (mismatch.diff, mismatch.slip);
+                    return Ok(judged);
+                }
+                let needs_words = match comparison {
+                    Comparison::Loose(Loose::Numbers) => !has_number(expected)?,
+                    other => *other == Comparison::Loose(Loose::Contains),
+                };
+                if needs_words
+                    && let rivals = self.assignment.rivals(case)
+                    && !rivals.is_empty()
+                    && let Some(message) = rivals.missing_line(expected, output)?
+                {
+                    return Ok(Judged::saying(Verdict::WrongAnswer, message));
+                }
+                Ok(Judged::new(Verdict::Accepted))
+            }
+            Checker::BuiltIn(problem, options) => {
+                let check = problem.check(&case.input, output, *options);
+                Ok(
+                    match check.with_context(|| case.input.path.display().to_string())? {
+                        Check::Accepted => Judged::new(Verdict::Accepted),
+                        Check::Undecided { reason } => Judged::judge_error(reason, None),
+                        Check::Rejected { message, picture } => {
+                            let mut judged = Judged::saying(Verdict::WrongAnswer, message);
+                            judged.detail_mut().picture = picture;
+                            judged
+                        }
+                    },
+                )
+            }
+        }
+    }
+
+    /// Asks only once about the same three texts.
+    fn answer_of(
+        &self,
+        checker: &Validator,
+        case: &Case,
+        output: &dyn Source,
+        bench: &mut Bench<'_>,
+    ) -> Result<Judged> {
+        let expected = case.expected.as_ref().map(|it| it.digest()).transpose()?;
+        let printed = output.digest_as_read()?;
+        let key = digest_of((
+            checker,
+            case.input.raw,
+            case.input.digest()?,
+            expected,
+            printed,
+        ));
+        if let Some(known) = self.answers.lock().get(&key) {
+            return Ok(known.clone());
+        }
+        let judged = self.ask_checker(checker, case, output, bench.staff_launcher()?)?;
+        let mut answers = self.answers.lock();
+        if judged.is_final() && answers.len() < MOST_ANSWERS_KEPT {
+            answers.insert(key, judged.clone());
+        }
+        Ok(judged)
+    }
+
+    fn ask_checker(
+        &self,
+        checker: &Validator,
+        case: &Case,
+        output: &dyn Source,
+        launcher: &mut Launcher,
+    ) -> Result<Judged> {
+        let mut job = self.validator_job(checker, Role::Checker, case, launcher)?;
+        let stdin = match checker.protocol {
+            Protocol::Kattis => sealed_input(&mut output.open()?)?,
+            Protocol::Testlib => {
+                job.bounds.disk = job.bounds.disk + Bytes(place(output, &job.folder.join(OUTPUT))?);
+                no_input()?
+            }
+        };
+        let mut printed = Vec::new();
+        let mut run = launcher.run(&job, stdin, &mut printed)?;
+        if run.stderr.head.is_empty() {
+            run.stderr.head = printed;
+        }
+        let judged = read_verdict(checker.protocol, Role::Checker, &run, &job);
+        launcher.empty_folder()?;
+        refuse_outside_limit(&judged, &run)?;
+        Ok(judged)
+    }
+}

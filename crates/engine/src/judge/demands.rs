@@ -1,0 +1,59 @@
+//! Checks what a run must leave besides its standard output.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use model::Verdict;
+use sandbox::{Stderr, open_left_file};
+
+use super::Judged;
+use crate::assignment::{Case, Checker};
+use crate::compare::{Comparison, Loose, compare};
+
+/// Each of the case's demanded texts as the run left it, or None for a file that is not there.
+pub fn collect(case: &Case, folder: &Path, stderr: &Stderr) -> io::Result<Vec<Option<Vec<u8>>>> {
+    let read = |name: Option<&str>| match name {
+        None => Ok(Some(stderr.whole.clone().unwrap_or_default())),
+        Some(name) => (open_left_file(folder, name))
+            .map(|file| {
+                let mut bytes = Vec::new();
+                file.take(case.limits.output.0)
+                    .read_to_end(&mut bytes)
+                    .map(|_| bytes)
+            })
+            .transpose(),
+    };
+    case.demands.texts().map(|(name, _)| read(name)).collect()
+}
+
+/// The first that is wrong. They are compared as the output is, or else by lines.
+pub fn check(case: &Case, left: &[Option<Vec<u8>>]) -> io::Result<Option<Judged>> {
+    let comparison = match &case.judging.checker {
+        Checker::Compare(it) if *it != Comparison::Loose(Loose::Anything) => it,
+        _ => &Comparison::Lines,
+    };
+    for ((name, expected), left) in case.demands.texts().zip(left) {
+        let name = name.unwrap_or("standard error");
+        let Some(left) = left else {
+            return Ok(Some(Judged::saying(
+                Verdict::WrongAnswer,
+                format!("did not write the file {name}"),
+            )));
+        };
+        // Every output contains nothing, but an empty text asks for silence.
+        let comparison = if expected.size().is_ok_and(|it| it == 0) {
+            &Comparison::Lines
+        } else {
+            comparison
+        };
+        if let Some(mismatch) = compare(comparison, expected, left)? {
+            let mut judged = Judged::saying(
+                Verdict::WrongAnswer,
+                format!("in {name}: {}", mismatch.message),
+            );
+            judged.detail_mut().diff = mismatch.diff;
+            return Ok(Some(judged));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,116 @@
+//! Judges a dialogue between a program and an interactor.
+
+use std::collections::VecDeque;
+use std::io;
+
+use anyhow::Result;
+use model::text::excerpt;
+use model::{DialogueLine, Verdict};
+use sandbox::{Bench, Stall, converse, open_left_file};
+
+use super::attempt::{Attempt, describe_run};
+use super::blame::{blame, refuse_outside_limit};
+use super::classify::{Terms, waited};
+use super::folder::prepare;
+use super::output::Output;
+use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
+use super::shell::expose_ending;
+use super::{Judged, Staff};
+use crate::assignment::{Case, Checker, Validator};
+
+const SHOWN_LINES: usize = 12;
+const FLUSH_HINT: &str =
+    "flush the output after each line (`fflush(stdout)`, `std::endl`, `flush=True`)";
+
+/// None if the case must be rerun alone.
+pub fn judge_dialogue(
+    (case, interactor): (&Case, &Validator),
+    attempt: &Attempt<'_>,
+    terms: &Terms,
+    staff: &Staff<'_>,
+    bench: &mut Bench<'_>,
+) -> Result<Option<Judged>> {
+    let (ours, theirs) = bench.both()?;
+    let job = prepare(
+        attempt.program,
+        case,
+        ours.folder(),
+        terms.bounds(),
+        &staff.tools.planner,
+    )?;
+    let their_job = staff.validator_job(interactor, Role::Interactor, case, theirs)?;
+    let has_failed = |facts: &_, stderr: &_| terms.failure(facts, stderr).is_some();
+    let settles = |facts: &_, stderr: &_| !may_accept(interactor.protocol, facts, stderr);
+    let mut dialogue = converse((ours, &job), (theirs, &their_job), &has_failed, &settles)?;
+    let decision = read_verdict(
+        interactor.protocol,
+        Role::Interactor,
+        &dialogue.interactor,
+        &their_job,
+    );
+    let mut result = Output::new(None, staff.sandbox.scratch())?;
+    if let Some(mut file) = open_left_file(&their_job.folder, OUTPUT) {
+        io::copy(&mut file, &mut result)?;
+    }
+    ours.empty_folder()?;
+    theirs.empty_folder()?;
+    expose_ending(&case.task, &mut dialogue.program.facts);
+    let program = &dialogue.program;
+
+    let decided_first = !decision.verdict.passed() && !dialogue.interactor_saw_end;
+    let mut judged = match (
+        dialogue.stall,
+        terms.failure(&program.facts, &program.stderr),
+    ) {
+        (Some(Stall::Deadlock), _) => Judged::saying(
+            Verdict::TimeLimit,
+            format!("the program and the interactor were both waiting to read; {FLUSH_HINT}"),
+        ),
+        (Some(Stall::ProgramWaited), _) => Judged::saying(
+            Verdict::TimeLimit,
+            format!("{}, and {FLUSH_HINT}", waited(job.bounds.wall)),
+        ),
+        (Some(Stall::InteractorWaited), _) => Judged::judge_error("the interactor hangs", None),
+        (None, _) if decided_first => decision,
+        (None, _) if terms.deserves_rerun(&program.facts) => return Ok(None),
+        (None, Some((verdict, message))) => Judged::saying(verdict, message),
+        (None, None)
+            if decision.verdict.passed()
+                && !matches!(case.judging.checker, Checker::InteractorDecides) =>
+        {
+            let checked = staff.check(case, &result, false, bench)?;
+            Judged {
+                partial: checked
+                    .partial
+                    .or(decision.partial)
+                    .filter(|_| checked.verdict.passed()),
+                ..checked
+            }
+        }
+        (None, None) => decision,
+    };
+    if !judged.verdict.passed() {
+        judged.detail_mut().dialogue = last_lines(dialogue.transcript);
+    }
+    refuse_outside_limit(&judged, &dialogue.interactor)?;
+    blame(&mut judged, program, &terms.baseline.denied, case.hidden)?;
+    describe_run(&mut judged, program, terms);
+    Ok(Some(judged))
+}
+
+fn last_lines(transcript: VecDeque<(bool, u8)>) -> Vec<DialogueLine> {
+    let transcript = Vec::from(transcript);
+    let lines = transcript.chunk_by(|(speaker, byte), (next, _)| speaker == next && *byte != b'\n');
+    let mut lines: Vec<DialogueLine> = (lines.rev().take(SHOWN_LINES))
+        .map(|line| {
+            let bytes: Vec<u8> = line.iter().map(|&(_, byte)| byte).collect();
+            let shown = excerpt(bytes.trim_ascii_end(), 1, 100);
+            DialogueLine {
+                from_program: line[0].0,
+                text: shown.text + if shown.cut { "…" } else { "" },
+            }
+        })
+        .collect();
+    lines.reverse();
+    lines
+}

@@ -1,0 +1,290 @@
+//! Gives a failed case the fallbacks that its failure calls for.
+//!
+//! Each case stands alone and keeps its best result, so a fallback never lowers a score, and a verdict
+//! does not depend on which other cases ran. Whether one program earns all of those results is
+//! checked at the end, in `runner/one_program.rs`.
+
+use std::fmt;
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use anyhow::Result;
+use model::text::Source;
+use model::{Cause, Doubt, SourceEdit, Verdict};
+use sandbox::{Bench, Launcher};
+use serde::{Deserialize, Serialize};
+
+use super::{Attempt, Checking, Judge, Judged, Step};
+use crate::assignment::Case;
+use crate::languages::Symptoms;
+use crate::toolchain::{Next, Program, Tools};
+
+/// What a result owes to fallbacks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Help {
+    pub note: String,
+    pub edits: Vec<SourceEdit>,
+}
+
+/// The program with fixes that has earned a result.
+#[derive(Clone)]
+pub struct Earner(pub Arc<Program>);
+
+impl fmt::Debug for Earner {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Earner")
+    }
+}
+
+/// A case that still fails.
+struct Failure {
+    /// In the [`Step`].
+    place: usize,
+    as_written: Judged,
+    latest: Judged,
+}
+
+impl Judge<'_> {
+    /// `unit` is one of [`super::units_of`] the cases.
+    pub fn judge(
+        &self,
+        cases: &[Case],
+        unit: &[usize],
+        attempt: &Attempt<'_>,
+        bench: &mut Bench<'_>,
+    ) -> Result<Step> {
+        if attempt.checking == Checking::RunOnly
+            && let Some(program) =
+                with_fallbacks_for_staff(attempt.program, self.tools, bench.launcher()?)?
+        {
+            let program = &*program;
+            return self.judge(
+                cases,
+                unit,
+                &Attempt {
+                    program,
+                    ..*attempt
+                },
+                bench,
+            );
+        }
+        let mut step = self.judge_as_it_is(cases, unit, attempt, bench)?;
+        let failed = (step.judged.iter().enumerate()).filter(|(_, (_, it))| is_own_failure(it));
+        let failures = Vec::from_iter(failed.map(|(place, (_, judged))| Failure {
+            place,
+            as_written: judged.clone(),
+            latest: judged.clone(),
+        }));
+        let retry = Retry {
+            judge: self,
+            cases,
+            unit,
+            attempt,
+        };
+        retry.after(attempt.program, failures, &mut step, bench)?;
+        Ok(if step.is_put_off {
+            Step::put_off()
+        } else {
+            step
+        })
+    }
+
+    /// With no fallback, and no other work to wait for.
+    pub fn judge_only(
+        &self,
+        program: &Program,
+        cases: &[Case],
+        unit: &[usize],
+        bench: &mut Bench<'_>,
+    ) -> Result<Step> {
+        self.judge_as_it_is(cases, unit, &Attempt::solo(program), bench)
+    }
+}
+
+/// The program with the fixes that need no failure, if it has any. What a reference, a checker or a
+/// generator prints is never found wrong, so it cannot wait for that evidence.
+pub(super) fn with_fallbacks_for_staff(
+    program: &Program,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<Arc<Program>>> {
+    let unchecked = symptoms(&Judged::new(Verdict::Accepted));
+    let mut fixed: Option<Arc<Program>> = None;
+    while let Next::Try(next) =
+        tools.after_run(fixed.as_deref().unwrap_or(program), &unchecked, launcher)?
+    {
+        fixed = Some(next);
+    }
+    Ok(fixed)
+}
+
+struct Retry<'a> {
+    judge: &'a Judge<'a>,
+    cases: &'a [Case],
+    unit: &'a [usize],
+    /// That of the program as it was written.
+    attempt: &'a Attempt<'a>,
+}
+
+impl Retry<'_> {
+    /// Follows up the `failures` of `program`, and improves `step` where it can.
+    fn after(
+        &self,
+        program: &Program,
+        failures: Vec<Failure>,
+        step: &mut Step,
+        bench: &mut Bench<'_>,
+    ) -> Result<()> {
+        let mut groups: Vec<(Arc<Program>, Vec<Failure>)> = Vec::new();
+        for failure in failures {
+            let symptoms = symptoms(&failure.latest);
+            match (self.judge.tools).after_run(program, &symptoms, bench.launcher()?)? {
+                Next::Stop(doubt) => {
+                    let best = &mut step.judged[failure.place].1;
+                    // Fallbacks that have changed nothing are not worth a word.
+                    if best.help.is_some() || !fails_alike(&failure.latest, &failure.as_written) {
+                        self.add_doubt_of(program, best);
+                    }
+                    add_doubt(best, doubt);
+                }
+                Next::Try(next) => match groups.iter_mut().find(|it| Arc::ptr_eq(&it.0, &next)) {
+                    Some((_, alike)) => alike.push(failure),
+                    None => groups.push((next, vec![failure])),
+                },
+            }
+        }
+        for (next, failures) in groups {
+            let Some(results) = self.run(&next, bench)? else {
+                step.is_put_off = true;
+                return Ok(());
+            };
+            let mut remaining = Vec::new();
+            for mut failure in failures {
+                let (index, best) = &mut step.judged[failure.place];
+                let Some((_, new)) = results.iter().find(|(other, _)| other == index) else {
+                    continue;
+                };
+                if is_better(new, best, &failure.as_written, &self.cases[*index]) {
+                    // A better run does not undo what the code has done in an earlier one.
+                    let tampering = best
+                        .doubts()
+                        .find(|doubt| doubt.cause == Cause::Tampering)
+                        .cloned();
+                    *best = new.clone();
+                    add_doubt(best, tampering);
+                    best.help = self.help_of(&next);
+                    if new.earns_something(&self.cases[*index]) {
+                        best.earner = Some(Earner(Arc::clone(&next)));
+                    }
+                }
+                if new.verdict.passed() {
+                    self.add_doubt_of(&next, best);
+                } else if is_own_failure(new) {
+                    failure.latest = new.clone();
+                    remaining.push(failure);
+                }
+            }
+            self.after(&next, remaining, step, bench)?;
+        }
+        Ok(())
+    }
+
+    /// The whole unit, since a test may need those before it. None if it must be run alone.
+    fn run(
+        &self,
+        program: &Program,
+        bench: &mut Bench<'_>,
+    ) -> Result<Option<Vec<(usize, Judged)>>> {
+        let on_output = &|case: &Case, output: &dyn Source, verdict: Verdict| match verdict.passed()
+        {
+            true => (self.attempt.on_output)(case, output, verdict),
+            false => Ok(()),
+        };
+        // A suite would be started once more for each fallback, only to explain a failure.
+        let is_suite = self.cases[self.unit[0]].test().is_some();
+        let attempt = Attempt {
+            program,
+            on_output,
+            recovers_output: self.attempt.recovers_output && !is_suite,
+            ..*self.attempt
+        };
+        let step = (self.judge).judge_as_it_is(self.cases, self.unit, &attempt, bench)?;
+        Ok((!step.is_put_off).then_some(step.judged))
+    }
+
+    fn help_of(&self, program: &Program) -> Option<Help> {
+        let fixed = program.outcome()?;
+        let names = fixed.fixes_since(self.attempt.program.outcome()?);
+        Some(Help {
+            note: format!("where it failed as written, it was judged again with {names}"),
+            edits: fixed.edits.clone(),
+        })
+    }
+
+    fn add_doubt_of(&self, program: &Program, best: &mut Judged) {
+        if let Some(doubt) = program.outcome().and_then(|fixed| fixed.doubt.clone()) {
+            best.help = self.help_of(program);
+            add_doubt(best, Some(doubt));
+        }
+    }
+}
+
+/// Whether `new` earns more, or earns as much and has got past the crash of the program as written.
+fn is_better(new: &Judged, best: &Judged, as_written: &Judged, case: &Case) -> bool {
+    let gets_further = best.verdict == Verdict::RuntimeError
+        && is_own_failure(new)
+        && !fails_alike(new, as_written);
+    if new.verdict.passed() || gets_further {
+        new.share_of(case) >= best.share_of(case)
+    } else {
+        new.share_of(case) > best.share_of(case)
+    }
+}
+
+fn is_own_failure(judged: &Judged) -> bool {
+    judged.verdict.is_failure() && judged.verdict != Verdict::JudgeError
+}
+
+fn fails_alike(one: &Judged, other: &Judged) -> bool {
+    let digest = |judged: &Judged| judged.detail.as_ref()?.output_digest.clone();
+    symptoms(one) == symptoms(other) && digest(one) == digest(other)
+}
+
+fn add_doubt(judged: &mut Judged, doubt: Option<Doubt>) {
+    if let Some(doubt) = doubt
+        && doubt.stands.given([judged.verdict].into_iter())
+    {
+        judged.fallback_doubts.insert(0, doubt);
+    }
+}
+
+fn symptoms(judged: &Judged) -> Symptoms {
+    let mut errors = Vec::new();
+    let detail = judged.detail.as_deref();
+    // Where an output is wrong, the message only quotes it.
+    if detail.is_none_or(|detail| detail.output_digest.is_none()) {
+        errors.extend(judged.message.as_deref());
+    }
+    if let Some(detail) = detail {
+        errors.extend(detail.judge_message.as_deref());
+        let excerpts = [&detail.failure, &detail.stderr].into_iter().flatten();
+        errors.extend(excerpts.map(|excerpt| excerpt.text.as_str()));
+    }
+    Symptoms {
+        verdict: judged.verdict,
+        errors: errors.join("\n"),
+        differs_only_in_letters: judged.differs_only_in_letters,
+    }
+}
+
+/// Whether two texts are equal but for their spacing and what is not ASCII.
+pub fn differ_only_in_letters(one: &dyn Source, other: &dyn Source) -> io::Result<bool> {
+    let is_kept = |byte: &io::Result<u8>| byte.as_ref().map_or(true, u8::is_ascii_graphic);
+    let mut others = other.open()?.bytes().filter(is_kept);
+    for byte in one.open()?.bytes().filter(is_kept) {
+        if Some(byte?) != others.next().transpose()? {
+            return Ok(false);
+        }
+    }
+    Ok(others.next().is_none())
+}

@@ -1,0 +1,77 @@
+//! Lays out a working folder.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::Context;
+use model::Bytes;
+use model::text::{Source, TextFile};
+use sandbox::{Bounds, Job};
+
+use super::shell::{line_of, wrap};
+use crate::assignment::Case;
+use crate::toolchain::{Planner, Program, has_run_bit};
+
+/// Lays out the working folder, and returns the job to run in it.
+pub fn prepare(
+    program: &Program,
+    case: &Case,
+    folder: &Path,
+    bounds: Bounds,
+    planner: &Planner,
+) -> anyhow::Result<Job> {
+    let mut job = program.job(folder, bounds);
+    job.argv.extend(case.args.iter().map(Into::into));
+    let judging = &case.judging;
+    let input_file = judging
+        .input_file
+        .as_deref()
+        .filter(|_| judging.interactor.is_none());
+    let reserved: Vec<&str> = input_file
+        .into_iter()
+        .chain(judging.output_file.as_deref())
+        // A student's old result must not stand in for a new one.
+        .chain(case.demands.texts().filter_map(|(name, _)| name))
+        .collect();
+    // What the grader lays out is not charged to the program.
+    let mut placed = program
+        .place_data_files(folder, &reserved)
+        .context("cannot copy the program's data files")?;
+    for (name, source) in &case.files {
+        let copy = folder.join(name);
+        copy.parent().map_or(Ok(()), fs::create_dir_all)?;
+        // A script that was saved on Windows has CRLF and no run bit.
+        let is_script =
+            line_of(&case.task).is_some_and(|it| it.contains(name)) && is_script(source);
+        placed.push(place(&TextFile::new(source.clone(), !is_script), &copy)?);
+        if is_script || has_run_bit(source) {
+            fs::set_permissions(&copy, Permissions::from_mode(0o755))?;
+        }
+    }
+    if let Some(name) = input_file {
+        placed.push(place(&case.input, &folder.join(name))?);
+    }
+    job.bounds.disk = job.bounds.disk + Bytes(placed.iter().sum());
+    job.bounds.files = job.bounds.files.saturating_add(2 * placed.len() as u32);
+    job.keeps_stderr = case.demands.stderr.is_some();
+    wrap(&mut job, &case.task, planner)?;
+    Ok(job)
+}
+
+fn is_script(path: &Path) -> bool {
+    let (file, mut start) = (TextFile::new(path.to_owned(), false), [0; 2]);
+    file.open()
+        .and_then(|mut it| it.read_exact(&mut start))
+        .is_ok()
+        && start == *b"#!"
+}
+
+/// Writes a copy, and returns its size.
+pub fn place(source: &dyn Source, path: &Path) -> anyhow::Result<u64> {
+    let copied = source
+        .open()
+        .and_then(|mut content| io::copy(&mut content, &mut File::create(path)?));
+    copied.with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,161 @@
+//! Runs a program under a sanitizer, to explain a crash or to find leaks. That changes no verdict.
+
+use std::io::{self, Read};
+use std::{fs, iter};
+
+use anyhow::Result;
+use model::text::{Source, pattern};
+use model::{Bytes, Finding};
+use sandbox::{Bounds, Launcher, open_left_file, sealed_input};
+
+use super::folder::prepare;
+use super::lines::look_up;
+use crate::assignment::Case;
+use crate::toolchain::{Plan, Program, Tools};
+
+const LONGEST_LOG_BYTES: u64 = 256 << 10;
+
+pub fn explain_crash(
+    plan: &Plan,
+    case: &Case,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<String>> {
+    let Some((plan, sanitizer)) = plan
+        .sanitized()
+        .filter(|_| case.judging.interactor.is_none())
+    else {
+        return Ok(None);
+    };
+    let Some(program) = tools.builder.build(&plan, launcher)?.program else {
+        return Ok(None);
+    };
+    let (said, _) = run(
+        &program,
+        case,
+        (sanitizer.env, sanitizer.log),
+        tools,
+        launcher,
+    )?;
+    let said = with_lines(&said, &program, tools, launcher)?;
+    Ok((sanitizer.explain)(&said, &plan.file_names()))
+}
+
+/// Gives its line to each of the program's own frames. The sanitizer would take ten times as long
+/// as its whole run to do that, since it reads the debugging information of every library.
+fn with_lines(
+    said: &str,
+    program: &Program,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<String> {
+    let start = format!(" ({}+", program.executable());
+    let mut pieces = said.split(&start);
+    let head = pieces.next().unwrap_or_default().to_owned();
+    let frames = Vec::from_iter(pieces.filter_map(|it| it.split_once(')')));
+    let is_address = |it: &(&str, &str)| pattern!("^0x[0-9a-f]+$").is_match(it.0);
+    if frames.is_empty() || !frames.iter().all(is_address) {
+        return Ok(said.to_owned());
+    }
+    let lines = look_up(
+        program,
+        frames.iter().map(|it| it.0.to_owned()),
+        tools,
+        launcher,
+    )?;
+    let lines = lines.into_iter().chain(iter::repeat(String::new()));
+    Ok(frames
+        .iter()
+        .zip(lines)
+        .fold(head, |text, ((_, rest), line)| {
+            text + "in ? " + &line + rest
+        }))
+}
+
+/// Those of the first of `cases` that has any, with its index. None if that cannot be told.
+pub fn find_leaks(
+    plan: &Plan,
+    cases: &[&Case],
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<(usize, Vec<Finding>)>> {
+    let Some(language) = plan.language() else {
+        return Ok(None);
+    };
+    // Other languages free their memory themselves.
+    let Some(sanitizer) = language
+        .definition
+        .sanitizer
+        .as_ref()
+        .filter(|_| !cases.is_empty())
+    else {
+        return Ok(Some(Default::default()));
+    };
+    let built = plan
+        .with_flags(sanitizer.leak_flags)
+        .map(|it| tools.builder.build(&it, launcher));
+    let Some(program) = built.transpose()?.and_then(|it| it.program) else {
+        return Ok(None);
+    };
+    let own = Vec::from_iter(plan.own_code().map(|it| it.name.as_str()));
+    let mut is_sure = true;
+    for (index, case) in cases.iter().enumerate() {
+        let (said, has_ended) = run(
+            &program,
+            case,
+            (sanitizer.leak_env, sanitizer.log),
+            tools,
+            launcher,
+        )?;
+        // What a driver of the staff's allocates is not the student's to answer for.
+        let mut leaks = (sanitizer.leaks)(&said, &own);
+        leaks.retain(|it| it.file.is_some());
+        if !leaks.is_empty() {
+            return Ok(Some((index, leaks)));
+        }
+        is_sure &= has_ended && !said.contains("LeakSanitizer has encountered");
+    }
+    Ok(is_sure.then(Default::default))
+}
+
+/// The sanitizer's logs and standard error, and whether the program came to its own end.
+fn run(
+    program: &Program,
+    case: &Case,
+    ((name, value), log): ((&str, &str), &str),
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<(String, bool)> {
+    let limits = case.limits;
+    let bounds = Bounds {
+        memory: Bytes(limits.memory.0 * 3) + Bytes::mib(512),
+        ..Bounds::new(limits.time * 5, limits.memory, limits.output)
+    };
+    let mut job = prepare(program, case, launcher.folder(), bounds, &tools.planner)?;
+    job.env.push((name.into(), value.into()));
+    if let Some(test) = case.test() {
+        super::suite::LogFile::add_to(&mut job, Some(&[&test.name]))?;
+    }
+    let run = launcher.run(
+        &job,
+        sealed_input(&mut case.input.open()?)?,
+        &mut io::sink(),
+    )?;
+    let mut said = Vec::new();
+    let names = fs::read_dir(&job.folder)?.flatten();
+    for name in names.flat_map(|entry| entry.file_name().into_string()) {
+        if let Some(file) = name
+            .starts_with(log)
+            .then(|| open_left_file(&job.folder, &name))
+            .flatten()
+        {
+            file.take(LONGEST_LOG_BYTES).read_to_end(&mut said)?;
+        }
+    }
+    launcher.empty_folder()?;
+    said.extend([run.stderr.head, run.stderr.tail].concat());
+    Ok((
+        String::from_utf8_lossy(&said).into_owned(),
+        run.facts.stop.is_none(),
+    ))
+}

@@ -1,0 +1,241 @@
+//! Judges the tests of a suite's `command`, which runs once, by the file that it writes.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::Result;
+use model::names::{base_name, stem};
+use model::text::{decoded, pattern, printable};
+use model::{Bytes, Cause, Doubt, Stands, Verdict};
+use sandbox::{Ending, Job, Launcher, Run, no_input, open_left_file, without_scratch_paths};
+
+use super::formats::read_results;
+use super::results::{Outcome, Results};
+use super::run::LARGEST_RESULTS;
+use super::{DueTest, verdict};
+use crate::assignment::{Case, Suite};
+use crate::judge::classify::Terms;
+use crate::judge::folder::prepare;
+use crate::judge::{Attempt, Judge, Judged};
+use crate::languages::diagnostics::{first_errors, is_error};
+use crate::toolchain::Program;
+
+/// A command also builds, and starts a runtime that is not known.
+const COMMAND_TIME: Duration = Duration::from_secs(20);
+const COMMAND_MEMORY: Bytes = Bytes::mib(1024);
+
+/// Where tools look for a library, each with the folder within it.
+const SEARCH_PATHS: [(&str, &str); 9] = [
+    ("PATH", "bin"),
+    ("PYTHONPATH", ""),
+    ("NODE_PATH", ""),
+    ("CLASSPATH", "*"),
+    ("CMAKE_PREFIX_PATH", ""),
+    ("CPATH", "include"),
+    ("LIBRARY_PATH", "lib"),
+    ("LD_LIBRARY_PATH", "lib"),
+    ("PKG_CONFIG_PATH", "lib/pkgconfig"),
+];
+
+pub struct CommandRun {
+    pub run: Run,
+    pub terms: Terms,
+    /// Its standard error, and then its standard output.
+    pub said: String,
+    /// The error says why the file cannot be read. No file gives no results.
+    pub results: Result<Results, String>,
+}
+
+pub fn run_command(
+    case: &Case,
+    results_file: &str,
+    attempt: &Attempt<'_>,
+    judge: &Judge<'_>,
+    launcher: &mut Launcher,
+) -> Result<CommandRun> {
+    let tools = judge.tools;
+    let mut terms = attempt.terms(case, tools, launcher)?;
+    terms.exit_status = 0;
+    terms.baseline.memory = terms.baseline.memory + COMMAND_MEMORY;
+    terms.limits.time += COMMAND_TIME;
+    let folder = launcher.folder().to_owned();
+    let mut job = prepare(
+        attempt.program,
+        case,
+        &folder,
+        terms.bounds(),
+        &tools.planner,
+    )?;
+    job.keeps_stderr = true;
+    add_libraries(
+        &mut job,
+        &case.judging.program.library,
+        &judge.assignment.root,
+    )?;
+    // One that was handed in is no result.
+    let _ = fs::remove_file(folder.join(results_file));
+    let mut stdout = Vec::new();
+    let mut run = launcher.run_noting_wait(&job, no_input()?, &mut stdout, attempt.need_core)?;
+    let mut bytes = Vec::new();
+    if let Some(file) = open_left_file(&folder, results_file) {
+        decoded(file.take(LARGEST_RESULTS.0)).read_to_end(&mut bytes)?;
+    }
+    launcher.empty_folder()?;
+    let said = [run.stderr.whole.take().unwrap_or_default(), stdout].concat();
+    Ok(CommandRun {
+        run,
+        terms,
+        said: without_scratch_paths(&String::from_utf8_lossy(&said)),
+        results: read_results(&String::from_utf8_lossy(&bytes)),
+    })
+}
+
+/// A library is on the usual search paths. One within the assignment is also at its path from there.
+fn add_libraries(job: &mut Job, libraries: &[PathBuf], root: &Path) -> Result<()> {
+    if libraries.is_empty() {
+        return Ok(());
+    }
+    for (variable, inner) in SEARCH_PATHS {
+        let within = |path: &Path| match path.is_dir() {
+            true => path.join(inner),
+            false => path.to_owned(),
+        };
+        let mut folders: Vec<PathBuf> = libraries.iter().map(|path| within(path)).collect();
+        let known = job.env.iter().rfind(|(name, _)| name == variable);
+        // Java looks in the working folder only while it has no class path.
+        let usual = OsString::from(if variable == "CLASSPATH" { "." } else { "" });
+        let known = known.map_or(&usual, |(_, value)| value);
+        folders.extend(env::split_paths(known).filter(|path| !path.as_os_str().is_empty()));
+        job.env
+            .push((variable.to_owned(), env::join_paths(folders)?));
+    }
+    for path in libraries {
+        job.read.push(path.clone());
+        let Ok(link) = path.strip_prefix(root).map(|place| job.folder.join(place)) else {
+            continue;
+        };
+        if !link.exists() {
+            fs::create_dir_all(link.parent().unwrap_or(&job.folder))?;
+            std::os::unix::fs::symlink(path, link)?;
+        }
+    }
+    Ok(())
+}
+
+/// In the order of `tests`. None if the run must be repeated with no other work beside it.
+pub fn judge(
+    tests: &[DueTest<'_>],
+    slowest: &Case,
+    suite: &Suite,
+    results_file: &str,
+    attempt: &Attempt<'_>,
+    judge: &Judge<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<Vec<Judged>>> {
+    let ran = run_command(slowest, results_file, attempt, judge, launcher)?;
+    if ran.terms.deserves_rerun(&ran.run.facts) {
+        return Ok(None);
+    }
+    let none = Results::default();
+    let results = ran.results.as_ref().unwrap_or(&none);
+    let result_of = |name: &str| results.of(name, suite.count_of(name));
+    // Only the reference tells how many tests share a name.
+    let names = suite.tests_to_run().iter();
+    let unreported = names.filter(|name| result_of(name).is_none()).count();
+    let may_lack_twin = suite.of_reference.is_none() && results.missing > unreported;
+    let missing = missing_result(&ran, results_file, attempt.program);
+    let mut verdicts = Vec::new();
+    for test in tests {
+        let is_last = (results.tests.last()).is_some_and(|last| last.name == test.name);
+        verdicts.push(match result_of(test.name) {
+            Some(_) if is_last && may_lack_twin => {
+                let reason = format!(
+                    "{results_file} ends short of its plan, and more tests may have this name"
+                );
+                let mut judged = Judged::saying(Verdict::RuntimeError, &reason);
+                judged.doubt = Some(Cause::Results.doubt(Stands::Always, reason));
+                judged
+            }
+            Some(result) => verdict::of_result(result, test.case, &ran.run, &ran.terms)?,
+            None => {
+                let mut judged =
+                    verdict::of_failure(missing.clone(), test.case, &ran.run, &ran.terms)?;
+                judged.doubt = missing.doubt.clone().or(judged.doubt);
+                judged
+            }
+        });
+    }
+    Ok(Some(verdicts))
+}
+
+/// The verdict of a test that the file does not report.
+fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Judged {
+    let facts = &ran.run.facts;
+    let mut results = ran.results.iter().flat_map(|results| &results.tests);
+    let has_passes = results.any(|test| test.outcome == Outcome::Passed);
+    let is_compile_error = |line: &str| {
+        is_error(line)
+            && (line.contains("undefined reference") || pattern!(r":\d+: .*error").is_match(line))
+    };
+    let mut judged = match ran.terms.failure(facts, &ran.run.stderr) {
+        Some((Verdict::RuntimeError, _)) | None
+            if !has_passes && ran.said.lines().any(is_compile_error) =>
+        {
+            let mut judged = Judged::saying(Verdict::RuntimeError, "the tests do not compile");
+            judged.detail_mut().failure = Some(first_errors(ran.said.as_bytes()));
+            judged
+        }
+        Some((verdict, message)) => Judged::saying(verdict, message),
+        None => Judged::saying(
+            Verdict::RuntimeError,
+            format!("{results_file} does not report this test"),
+        ),
+    };
+    // A program that was stopped or has crashed may have left half of the file.
+    let has_ended_itself = facts.stop.is_none() && matches!(facts.ending, Ending::Exited(0..128));
+    if let Err(fault) = &ran.results
+        && has_ended_itself
+    {
+        let reason = format!("{results_file} cannot be read");
+        judged.message = Some(format!("{reason}: {fault}"));
+        judged.doubt = Some(Cause::Results.doubt(Stands::Always, reason));
+    } else if !has_passes {
+        judged.doubt = misplaced_file(&ran.said, program);
+    }
+    judged
+}
+
+/// Where the command misses a file that the student has in another letter case or folder.
+fn misplaced_file(said: &str, program: &Program) -> Option<Doubt> {
+    let misses = pattern!(
+        r"(?i)no such file|no rule to make|not found|cannot find|can't open|no module named"
+    );
+    let lines = said.lines().filter(|line| misses.is_match(line));
+    let words =
+        lines.flat_map(|line| line.split(|c: char| c.is_whitespace() || "'\"`:,()‘’".contains(c)));
+    let mut missed = words
+        .map(|word| word.trim_start_matches("./"))
+        .filter(|word| !word.is_empty());
+    missed.find_map(|word| {
+        let is_it = |name: &&str| {
+            [base_name(name), stem(name)]
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(base_name(word)))
+        };
+        let own = program.file_names().find(is_it)?;
+        let is_in_place = program.file_names().any(|name| {
+            name == word
+                || name
+                    .rsplit_once('.')
+                    .is_some_and(|(start, _)| start == word)
+        });
+        let reason = format!(
+            "the tests miss a file that may be {}, in another letter case or folder",
+            printable(own)
+        );
+        (!is_in_place).then(|| Cause::Upload.doubt(Stands::Always, reason))
+    })
+}

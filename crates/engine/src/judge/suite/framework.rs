@@ -1,0 +1,155 @@
+//! Judges the tests of a framework.
+//!
+//! The suite runs whole and in order. Where a test, an import or a setup breaks a limit or ends the
+//! process, the suite starts again from its beginning without that. A test's first result stands.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use model::text::excerpt;
+use model::{Cause, Stands, Verdict};
+use sandbox::Launcher;
+
+use super::events::Kind;
+use super::interruption::{Course, Interruption};
+use super::results::Outcome;
+use super::run::{SuiteRun, TestRunner};
+use super::{DueTest, verdict};
+use crate::assignment::Suite;
+use crate::judge::Judged;
+
+/// Each start costs time for every test of the suite, so code that exits in all of them would
+/// otherwise take quadratic time.
+const STARTS_BEFORE_CATCHING_EXITS: usize = 8;
+const NOT_REPORTED: &str = "the framework did not run this test";
+const OTHER_TESTS: &str = "the framework finds other tests than with the reference solution";
+const PASSES_ALONE: &str = "it passes without the tests before it, so they leave something behind in the code, such as a static field or a global variable";
+
+/// In the order of `tests`. None if the run must be repeated with no other work beside it.
+pub fn judge(
+    tests: &[DueTest<'_>],
+    suite: &Suite,
+    mut runner: TestRunner<'_>,
+    launcher: &mut Launcher,
+) -> Result<Option<Vec<Judged>>> {
+    let mut verdicts: Vec<Option<Judged>> = vec![None; tests.len()];
+    let mut names: Vec<&str> = suite.tests_to_run().iter().map(String::as_str).collect();
+    let (mut starts, mut tampering, mut followers) = (0, None, Vec::new());
+    while verdicts.iter().any(Option::is_none) {
+        starts += 1;
+        runner.catches_exits = starts > STARTS_BEFORE_CATCHING_EXITS;
+        let ran = runner.run(Some(&names), launcher)?;
+        let interruption = match runner.course_of(&ran, launcher)? {
+            Course::Whole => None,
+            Course::Interrupted(interruption) => Some(interruption),
+            Course::Disturbed => return Ok(None),
+        };
+        let events = (interruption.as_ref()).map_or(ran.log.events.len(), |it| it.events);
+        let results = ran.log.results(events);
+        let ended = ended_by(interruption.as_ref(), &ran, &names);
+        for (place, test) in tests.iter().enumerate() {
+            if verdicts[place].is_some() {
+                continue;
+            }
+            if let Some(result) = results.of(test.name, suite.count_of(test.name)) {
+                let judged = verdict::of_result(result, test.case, &ran.run, &ran.terms)?;
+                let is_first = (results.tests.first()).is_none_or(|first| first.name == test.name);
+                if result.outcome >= Outcome::Failed && result.name == test.name && !is_first {
+                    followers.push(place);
+                }
+                verdicts[place] = Some(judged);
+            } else if ended.contains(test.name) {
+                verdicts[place] = Some(unreported(
+                    test,
+                    suite,
+                    interruption.as_ref(),
+                    &ran,
+                    &runner,
+                )?);
+            }
+        }
+        names.retain(|name| !ended.contains(name));
+        tampering = tampering.or(ran.log.tampering);
+    }
+    let mut verdicts: Vec<Judged> = verdicts.into_iter().flatten().collect();
+    if runner.attempt.recovers_output && !suite.is_secret {
+        explain_leftover_state(&followers, tests, &mut verdicts, &runner, launcher)?;
+    }
+    if let Some(tampering) = tampering {
+        // The code can choose these words, so they could quote a hidden test.
+        let what = excerpt(tampering.as_bytes(), 1, 200).text;
+        let reason = match suite.is_secret {
+            true => Cause::Tampering.meaning().to_owned(),
+            false => format!("the code {what}"),
+        };
+        let doubt = Cause::Tampering.doubt(Stands::Always, reason);
+        for judged in &mut verdicts {
+            judged
+                .staff_notes
+                .extend(suite.is_secret.then(|| what.clone()));
+            judged.doubt = Some(doubt.clone());
+        }
+    }
+    Ok(Some(verdicts))
+}
+
+/// Those of `names` that get no further start.
+fn ended_by<'a>(
+    interruption: Option<&Interruption>,
+    ran: &SuiteRun,
+    names: &[&'a str],
+) -> HashSet<&'a str> {
+    let last = interruption.and_then(|it| ran.log.events[..it.events].last());
+    let mut ended: HashSet<&str> = names.iter().copied().collect();
+    if let Some(last) = last.filter(|last| last.kind != Kind::Done)
+        && names.iter().any(|name| last.concerns(name))
+    {
+        ended.retain(|name| last.concerns(name));
+    }
+    ended
+}
+
+fn unreported(
+    test: &DueTest<'_>,
+    suite: &Suite,
+    interruption: Option<&Interruption>,
+    ran: &SuiteRun,
+    runner: &TestRunner<'_>,
+) -> Result<Judged> {
+    let judged = match interruption {
+        Some(interruption) => Judged::saying(interruption.verdict, &interruption.message),
+        None if runner.attempt.program.is_partial() => {
+            return Ok(Judged::new(Verdict::CompileError));
+        }
+        None => Judged {
+            doubt: (suite.of_reference.as_ref())
+                .map(|_| Cause::Results.doubt(Stands::Always, OTHER_TESTS)),
+            ..Judged::saying(Verdict::RuntimeError, NOT_REPORTED)
+        },
+    };
+    verdict::of_failure(judged, test.case, &ran.run, &ran.terms)
+}
+
+/// Runs the tests that failed after others once more, by themselves. That changes no verdict.
+fn explain_leftover_state(
+    followers: &[usize],
+    tests: &[DueTest<'_>],
+    verdicts: &mut [Judged],
+    runner: &TestRunner<'_>,
+    launcher: &mut Launcher,
+) -> Result<()> {
+    if followers.is_empty() {
+        return Ok(());
+    }
+    let names: Vec<&str> = followers.iter().map(|&place| tests[place].name).collect();
+    let log = runner.run(Some(&names), launcher)?.log;
+    let results = log.results(log.events.len());
+    for &place in followers {
+        let alone = results.of(tests[place].name, 1);
+        if alone.is_some_and(|result| result.outcome == Outcome::Passed) {
+            let message = verdicts[place].message.get_or_insert_default();
+            *message = format!("{message}; {PASSES_ALONE}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Finds the first place at which a run of tests broke a limit or ended early.
+
+use anyhow::Result;
+use model::{TimeSpan, Verdict};
+use sandbox::{Launcher, Stop};
+
+use super::events::Kind;
+use super::run::{SuiteRun, TestRunner};
+use crate::judge::classify::{MOST_INFLATION, waited};
+
+const ENDED_EARLY: &str = "the run ended before this test did, as after a call to exit";
+
+pub enum Course {
+    Whole,
+    Interrupted(Interruption),
+    /// Other work on the machine may have decided how it went.
+    Disturbed,
+}
+
+pub struct Interruption {
+    /// How many events count. The subject of the last is to blame.
+    pub events: usize,
+    pub verdict: Verdict,
+    pub message: String,
+}
+
+impl TestRunner<'_> {
+    pub fn course_of(&self, ran: &SuiteRun, launcher: &mut Launcher) -> Result<Course> {
+        let (facts, log) = (&ran.run.facts, &ran.log);
+        let interrupted = |events, verdict, message| {
+            Ok(Course::Interrupted(Interruption {
+                events,
+                verdict,
+                message,
+            }))
+        };
+        for lap in &facts.laps {
+            let events = log.count_at(lap.log_bytes);
+            let (limit, allowed) = match log.events[..events].last() {
+                Some(last) if last.kind == Kind::Done => break,
+                Some(last) if last.kind == Kind::Start => {
+                    let limit = self.limits_of(&last.name).time;
+                    (limit, limit + self.framework.warm_up_time)
+                }
+                _ => (self.case.limits.time, self.setup_time()),
+            };
+            if lap.cpu > allowed * MOST_INFLATION || lap.cpu > allowed && self.attempt.is_alone {
+                let limit = TimeSpan(limit);
+                let message = format!("used more than {limit} of CPU time (`time_limit`)");
+                return interrupted(events, Verdict::TimeLimit, message);
+            } else if lap.cpu > allowed {
+                return Ok(Course::Disturbed);
+            }
+        }
+        if ran.terms.deserves_rerun(facts) {
+            return Ok(Course::Disturbed);
+        }
+        let all = log.events.len();
+        let at_last_sample = facts
+            .laps
+            .last()
+            .map_or(all, |lap| log.count_at(lap.log_bytes));
+        match ran.terms.failure(facts, &ran.run.stderr) {
+            Some((verdict, message)) if is_over_memory(ran) => {
+                interrupted(self.first_over_memory(ran, launcher)?, verdict, message)
+            }
+            // How a framework ends after its last test is its own affair.
+            _ if log.is_done() => Ok(Course::Whole),
+            _ if facts.stop == Some(Stop::Wall) => {
+                let message = waited(self.case.limits.wall_cap());
+                interrupted(at_last_sample, Verdict::TimeLimit, message)
+            }
+            Some((verdict, message)) => interrupted(all, verdict, message),
+            None => interrupted(all, Verdict::RuntimeError, ENDED_EARLY.to_owned()),
+        }
+    }
+
+    /// A short peak shows only once the run has ended. So it is found by running the tests up to
+    /// one in the middle, and so on. Returns the number of events up to the start of that test.
+    fn first_over_memory(&self, ran: &SuiteRun, launcher: &mut Launcher) -> Result<usize> {
+        let events = &ran.log.events;
+        let mut suspects: Vec<usize> = (1..=events.len())
+            .filter(|&count| events[count - 1].kind == Kind::Start)
+            .collect();
+        let is_within_setup =
+            (events.last()).is_none_or(|last| matches!(last.kind, Kind::Enter | Kind::Prepare));
+        if is_within_setup || suspects.is_empty() {
+            suspects.push(events.len());
+        }
+        let (mut low, mut high) = (0, suspects.len() - 1);
+        while low < high {
+            let middle = low.midpoint(high);
+            let again = self.run(Some(&ran.log.started(suspects[middle])), launcher)?;
+            match is_over_memory(&again) {
+                true => high = middle,
+                false => low = middle + 1,
+            }
+        }
+        Ok(suspects[low])
+    }
+}
+
+fn is_over_memory(ran: &SuiteRun) -> bool {
+    ran.run.facts.usage.memory > ran.terms.bounds().memory
+}

@@ -1,0 +1,198 @@
+//! Learns which tests a suite has, by running it on the reference solution.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use anyhow::{Context, Result, bail};
+use model::text::{excerpt, printable, shown};
+use sandbox::{Bench, Launcher, Run, Stop};
+
+use super::command::run_command;
+use super::results::{Outcome, Results};
+use super::run::TestRunner;
+use crate::assignment::{Case, Harness, Suite, Test, TestList};
+use crate::intake::Upload;
+use crate::judge::attempt::both_ends;
+use crate::judge::classify::Terms;
+use crate::judge::{Attempt, Files, Fingerprint, Judge};
+use crate::toolchain::Program;
+
+/// On the reference solution, a test may take this many times its limit.
+const TIME_FACTOR: u32 = 60;
+
+/// Then no student could pass one either.
+#[derive(Debug)]
+struct NoTests(String);
+
+impl fmt::Display for NoTests {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// None only where the suite lists its tests itself. `case` stands for the whole suite.
+/// What is wrong with a hidden one is told only `to_staff`.
+pub fn tests_of(
+    suite: &Suite,
+    case: &Case,
+    to_staff: bool,
+    judge: &Judge<'_>,
+    bench: &mut Bench<'_>,
+) -> Result<Option<TestList>> {
+    let listed = list_tests(case, to_staff, judge, bench);
+    let has_run_none = listed.as_ref().is_err_and(|it| it.is::<NoTests>());
+    let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
+        return listed.map(Some);
+    };
+    // A typed list may leave out tests that the reference fails.
+    let listed = listed.ok();
+    let unknown =
+        (listed.as_ref()).and_then(|all| typed.iter().find(|name| !all.names.contains(name)));
+    if let (Some(name), Some(test)) = (unknown, case.test()) {
+        let what =
+            "has in `tests` a name that the reference solution does not pass; mend or remove it";
+        bail!(fault(test, to_staff, what, &printable(name)));
+    }
+    Ok(listed)
+}
+
+fn list_tests(
+    case: &Case,
+    to_staff: bool,
+    judge: &Judge<'_>,
+    bench: &mut Bench<'_>,
+) -> Result<TestList> {
+    let (test, tools) = (case.test().context("a case is no test")?, judge.tools);
+    let reference = judge.assignment.reference.as_deref().context(
+        "its tests are not known; set `reference` to a right solution, put one in submissions/accepted/, or list them as `tests = [...]`",
+    )?;
+    let (fingerprint, choice) = (
+        Fingerprint::of(case, &judge.staff, bench)?,
+        &case.judging.program,
+    );
+    let (upload, launcher) = (Upload::from_path(reference)?, bench.launcher()?);
+    let mut files = Files::gather(&upload, &|_| false, judge.sandbox, launcher)?;
+    files.add_companions(reference, &[], &|_| false, &tools.planner)?;
+    let sources = files.sources(None, &[]);
+    let plan = matches!(test.harness, Harness::Framework(_))
+        .then(|| tools.planner.plan(&sources, choice))
+        .transpose()?;
+    let key = ("tests", fingerprint, &plan, &files.digest);
+    tools.remembered(key, || {
+        let program = match &plan {
+            Some(plan) => {
+                let built = tools.builder.build(plan, launcher)?;
+                let fault = fault(test, to_staff, "does not build", built.outcome.errors());
+                (built.program.filter(|program| !program.is_partial())).context(fault)
+            }
+            None => {
+                let files = tools.planner.unbuilt(&sources, choice)?;
+                Ok(Program::of_files(&files, judge.sandbox.new_folder()?)?)
+            }
+        };
+        let mut roomy = case.clone();
+        roomy.limits.time = case.limits.time.saturating_mul(TIME_FACTOR);
+        let names = program.and_then(|program| {
+            let attempt = Attempt::solo(&program);
+            passed_tests(&roomy, test, to_staff, &attempt, judge, launcher)
+        });
+        names.with_context(|| format!("with the reference solution {}", shown(reference)))
+    })
+}
+
+fn passed_tests(
+    case: &Case,
+    test: &Test,
+    to_staff: bool,
+    attempt: &Attempt<'_>,
+    judge: &Judge<'_>,
+    launcher: &mut Launcher,
+) -> Result<TestList> {
+    let fault = |what: &str, said: &str| fault(test, to_staff, what, said);
+    let (results, is_whole, ending, if_empty) = match &test.harness {
+        &Harness::Framework(framework) => {
+            let runner = TestRunner {
+                case,
+                framework,
+                attempt,
+                tools: judge.tools,
+                time_limits: HashMap::new(),
+                catches_exits: false,
+            };
+            let ran = runner.run(None, launcher)?;
+            let events = &ran.log.events;
+            let last = events.last().map_or("", |event| &event.name);
+            let mut ending = ending_of(&ran.run, &ran.terms);
+            if !last.is_empty() {
+                ending = format!("at {}, {ending}", printable(last));
+            }
+            let is_whole = ran.log.is_done() || events.is_empty();
+            let if_empty = "runs no test; check its `files` and `args`";
+            (ran.log.results(events.len()), is_whole, ending, if_empty)
+        }
+        Harness::Command { results: file, .. } => {
+            let ran = run_command(case, file, attempt, judge, launcher)?;
+            let ending = ending_of(&ran.run, &ran.terms);
+            let results = match ran.results {
+                Ok(results) => results,
+                Err(cause) => bail!(fault(
+                    &format!("writes a {file} that cannot be read"),
+                    &cause
+                )),
+            };
+            let is_whole = ran.run.facts.stop.is_none() && results.missing == 0;
+            let if_empty =
+                "reports no test; check that `results` is the file that its `command` writes";
+            (results, is_whole, ending, if_empty)
+        }
+    };
+    let mut all = results.breaks.iter().chain(&results.tests);
+    if let Some(bad) = all.find(|result| result.outcome >= Outcome::Failed) {
+        let said = excerpt(bad.message.as_bytes(), 20, 1500).text;
+        let said = format!("{}: {said}", printable(&bad.name));
+        let what = "fails a test; mend the solution or the test";
+        bail!(fault(what, said.trim_start_matches(": ")));
+    }
+    if !is_whole {
+        bail!(fault("does not run to its end", &ending));
+    }
+    let list = list_of(&results);
+    if list.names.is_empty() {
+        bail!(NoTests(fault(if_empty, &ending)));
+    }
+    Ok(list)
+}
+
+fn list_of(results: &Results) -> TestList {
+    let (mut names, mut counts) = (Vec::new(), BTreeMap::new());
+    for test in &results.tests {
+        let worst = results.of(&test.name, 1);
+        if worst.is_some_and(|result| result.outcome == Outcome::Passed) {
+            let count = counts.entry(test.name.clone()).or_insert(0);
+            *count += 1;
+            if *count == 1 {
+                names.push(test.name.clone());
+            }
+        }
+    }
+    counts.retain(|_, count| *count > 1);
+    TestList {
+        names,
+        twins: counts,
+    }
+}
+
+fn ending_of(run: &Run, terms: &Terms) -> String {
+    let ending = match run.facts.stop {
+        Some(Stop::Cpu | Stop::Wall) => "took far longer than `time_limit` allows".to_owned(),
+        _ => run.facts.describe(&terms.bounds()),
+    };
+    format!("the run {ending}\n{}", both_ends(&run.stderr).text)
+}
+
+fn fault(test: &Test, to_staff: bool, what: &str, said: &str) -> String {
+    match test.is_secret && !to_staff {
+        true => format!("the suite {what}; `autograde verify` tells the staff more"),
+        false => format!("the suite {what}\n{}", said.trim_end()),
+    }
+}

@@ -1,0 +1,138 @@
+//! One start of a framework's runner.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::time::Duration;
+
+use anyhow::Result;
+use model::{Bytes, Limits};
+use sandbox::{Job, LapLimit, Launcher, Run, no_input};
+
+use super::events::Log;
+use crate::assignment::Case;
+use crate::judge::Attempt;
+use crate::judge::classify::{MOST_INFLATION, Terms};
+use crate::judge::folder::prepare;
+use crate::languages::frameworks::{CATCH_EXIT_VARIABLE, Framework, LOG_VARIABLE, TAG_VARIABLE};
+use crate::toolchain::Tools;
+
+pub const LARGEST_RESULTS: Bytes = Bytes::mib(32);
+/// A run that lists the tests has room for this many.
+const MOST_TESTS: u32 = 10_000;
+/// Each test may come with a setup and a teardown.
+const LAPS_PER_TEST: u32 = 3;
+
+/// Starts one program's tests, under the limits of `case`.
+pub struct TestRunner<'a> {
+    pub case: &'a Case,
+    pub framework: &'static Framework,
+    pub attempt: &'a Attempt<'a>,
+    pub tools: &'a Tools<'a>,
+    /// By test. None is longer than that of `case`, which holds for the others.
+    pub time_limits: HashMap<&'a str, Duration>,
+    /// Whether the runner is to turn an exit into an exception.
+    pub catches_exits: bool,
+}
+
+pub struct SuiteRun {
+    pub run: Run,
+    /// Those of the whole run.
+    pub terms: Terms,
+    pub log: Log,
+}
+
+/// The file to which a runner writes its events.
+pub struct LogFile {
+    name: String,
+    tag: String,
+    /// It is opened beforehand, since the tests may remove its name.
+    file: File,
+}
+
+impl TestRunner<'_> {
+    /// As the settings state it.
+    pub fn limits_of(&self, test: &str) -> Limits {
+        let time = self.time_limits.get(test).copied();
+        Limits {
+            time: time.unwrap_or(self.case.limits.time),
+            ..self.case.limits
+        }
+    }
+
+    /// The CPU time that an import or a setup may take.
+    pub fn setup_time(&self) -> Duration {
+        self.case.limits.time + self.framework.start_time
+    }
+
+    /// Runs the tests called `names`, or all.
+    pub fn run(&self, names: Option<&[&str]>, launcher: &mut Launcher) -> Result<SuiteRun> {
+        // Among other work, a test may run on past its limit, to show whether it is only just over.
+        let test_time = self.case.limits.time + self.framework.warm_up_time;
+        let lap_time = match self.attempt.is_alone {
+            true => self.setup_time(),
+            false => self.setup_time().max(test_time * MOST_INFLATION),
+        };
+        let count = names.map_or(MOST_TESTS, |names| names.len() as u32);
+        let terms = self.terms(lap_time, count, launcher)?;
+        let (program, planner) = (self.attempt.program, &self.tools.planner);
+        let mut job = prepare(
+            program,
+            self.case,
+            launcher.folder(),
+            terms.bounds(),
+            planner,
+        )?;
+        let log_file = LogFile::add_to(&mut job, names)?;
+        let of_setup = Limits {
+            time: self.setup_time(),
+            ..self.case.limits
+        };
+        job.lap_limit = Some(LapLimit {
+            log: log_file.name.clone(),
+            cpu: lap_time,
+            wall: of_setup.wall_cap(),
+        });
+        job.bounds.stdout = Bytes(job.bounds.stdout.0.saturating_mul(count.into()));
+        job.bounds.stderr = Bytes(job.bounds.stderr.0.saturating_mul(count.into()));
+        if self.catches_exits {
+            job.env.push((CATCH_EXIT_VARIABLE.to_owned(), "1".into()));
+        }
+        let need_core = self.attempt.need_core;
+        let run = launcher.run_noting_wait(&job, no_input()?, &mut io::sink(), need_core)?;
+        let log = log_file.read()?;
+        launcher.empty_folder()?;
+        Ok(SuiteRun { run, terms, log })
+    }
+
+    fn terms(&self, lap_time: Duration, count: u32, launcher: &mut Launcher) -> Result<Terms> {
+        let mut terms = self.attempt.terms(self.case, self.tools, launcher)?;
+        terms.exit_status = 0;
+        terms.baseline.memory = terms.baseline.memory + self.framework.own_memory;
+        terms.limits.time = lap_time * LAPS_PER_TEST * (count + 1);
+        Ok(terms)
+    }
+}
+
+impl LogFile {
+    /// Tells the job's runner where to write, and which tests are due if not all.
+    pub fn add_to(job: &mut Job, names: Option<&[&str]>) -> io::Result<Self> {
+        let name = format!(".{:032x}", fastrand::u128(..));
+        let tag = format!("{:08x}", fastrand::u32(..));
+        let path = job.folder.join(&name);
+        let file = File::create_new(&path)?;
+        job.env.push((LOG_VARIABLE.to_owned(), path.into()));
+        job.env.push((TAG_VARIABLE.to_owned(), tag.clone().into()));
+        if let Some(names) = names {
+            let list = job.folder.join(format!("{name}.tests"));
+            fs::write(list, names.join("\n") + "\n")?;
+        }
+        Ok(Self { name, tag, file })
+    }
+
+    fn read(self) -> io::Result<Log> {
+        let mut bytes = Vec::new();
+        self.file.take(LARGEST_RESULTS.0).read_to_end(&mut bytes)?;
+        Ok(Log::read(&bytes, &self.tag))
+    }
+}

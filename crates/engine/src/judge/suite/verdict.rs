@@ -1,0 +1,105 @@
+//! The verdict of one test.
+
+use std::io::Write;
+
+use anyhow::Result;
+use model::text::excerpt;
+use model::{Bytes, Cause, Usage, Verdict};
+use sandbox::{Ending, Facts, Run, Stderr, without_scratch_paths};
+
+use super::results::{Outcome, TestResult};
+use crate::assignment::Case;
+use crate::judge::attempt::describe_run;
+use crate::judge::blame::blame;
+use crate::judge::classify::Terms;
+use crate::judge::{Judged, shell};
+
+/// Of a test that has ended.
+pub fn of_result(result: &TestResult, case: &Case, run: &Run, terms: &Terms) -> Result<Judged> {
+    let said = without_scratch_paths(result.message.trim());
+    let (headline, more) = said.split_once('\n').unwrap_or((&said, ""));
+    let (headline, more) = match more.starts_with("at ") && !more.contains('\n') {
+        true => (format!("{headline} ({more})"), ""),
+        false => (headline.to_owned(), more),
+    };
+    let headline = excerpt(headline.as_bytes(), 1, 400).text;
+    // An exception is read as if it had ended a program.
+    let mut as_program = Run {
+        facts: Facts {
+            ending: Ending::Exited((result.outcome == Outcome::Died).into()),
+            stop: None,
+            usage: Usage::default(),
+            ..run.facts.clone()
+        },
+        stderr: Stderr::default(),
+    };
+    write!(as_program.stderr, "\n{said}")?;
+    let mut judged = match result.outcome {
+        Outcome::Passed => Judged::new(Verdict::Accepted),
+        Outcome::Skipped => Judged::saying(
+            Verdict::WrongAnswer,
+            "the test was skipped, so it has not passed",
+        ),
+        _ if headline.is_empty() => Judged::saying(Verdict::WrongAnswer, "the test failed"),
+        Outcome::Failed => Judged::saying(Verdict::WrongAnswer, headline),
+        Outcome::Died => match terms.failure(&as_program.facts, &as_program.stderr) {
+            Some((Verdict::MemoryLimit, message)) => Judged::saying(Verdict::MemoryLimit, message),
+            _ => Judged::saying(Verdict::RuntimeError, headline),
+        },
+    };
+    if !judged.verdict.passed() && !more.is_empty() {
+        judged.detail_mut().failure = Some(excerpt(more.as_bytes(), 20, 1200));
+    }
+    blame(
+        &mut judged,
+        &as_program,
+        &terms.baseline.denied,
+        case.is_secret(),
+    )?;
+    let supplied = &case.judging.program.supplied;
+    let is_in_tests = (supplied.iter()).any(|file| said.contains(&format!("\nat {}:", file.name)));
+    // What the tests themselves import, the student was to hand in.
+    if let Some(doubt) = &mut judged.doubt
+        && is_in_tests
+        && said.starts_with("ModuleNotFoundError")
+    {
+        doubt.cause = Cause::Main;
+        doubt.reason = doubt
+            .reason
+            .replacen("the program imports", "the tests import", 1)
+            .replacen("its files", "the submission's files", 1);
+    }
+    judged.usage = Some(Usage {
+        cpu: result.time.min(run.facts.usage.cpu),
+        wall: result.time,
+        // What stopped the run was another test's doing.
+        memory: match run.facts.stop {
+            Some(_) => Bytes(0),
+            None => run.facts.usage.memory - terms.baseline.memory,
+        },
+    });
+    Ok(judged)
+}
+
+/// Of a test that has not ended, for the reason that `judged` gives.
+pub fn of_failure(mut judged: Judged, case: &Case, run: &Run, terms: &Terms) -> Result<Judged> {
+    blame(&mut judged, run, &terms.baseline.denied, case.is_secret())?;
+    shell::blame(&mut judged, case, &run.stderr)?;
+    describe_run(&mut judged, run, terms);
+    Ok(judged)
+}
+
+/// The staff learn which test a number stands for. A visible test whose files also hold hidden
+/// ones could quote them, so its words too are for the staff alone.
+pub fn keep_secret(judged: &mut Judged, case: &Case) {
+    let Some(test) = case.test() else { return };
+    if case.hidden && judged.verdict.is_failure() {
+        judged.message = (judged.message.take()).map(|said| format!("{}: {said}", test.name));
+    } else if test.is_secret && !case.hidden {
+        // Its time could tell of a hidden test too.
+        (judged.detail, judged.usage) = (None, None);
+        if let Some(for_staff) = judged.message.take() {
+            judged.detail_mut().judge_message = Some(for_staff);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The tests that `cargo test` runs from `tests/`, built by `rustc --test` as Cargo builds them.
+
+use std::collections::BTreeSet;
+
+use model::Obstacle;
+use model::names::{base_name, folder_of, stem};
+use model::text::pattern;
+use regex_lite::Regex;
+
+use super::framework::{Framework, has_tokens, own_units, staff_units};
+use crate::languages::commands::words;
+use crate::languages::project::{Arrangement, Project, Recipe, Unit};
+use crate::languages::rust::Manifest;
+
+const RUNNER: &str = ".runner.rs";
+
+pub const CARGO: Framework = Framework {
+    name: "cargo",
+    language: "rust",
+    equip: |commands, _| {
+        commands.run = words("{output} --exact autograde_runner --nocapture --");
+        // Tests find their data by the first.
+        for (name, value) in [
+            ("MANIFEST_DIR", "."),
+            ("PKG_NAME", "submission"),
+            ("PKG_VERSION", "0.1.0"),
+        ] {
+            commands
+                .env
+                .insert(format!("CARGO_{name}"), value.to_owned());
+        }
+        Ok(())
+    },
+    is_intruder: |name| name == "build.rs" || name.starts_with("tests/"),
+    arrange,
+    ..Framework::PLAIN
+};
+
+fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
+    let (own, staff) = (own_units(project), staff_units(project));
+    let library = (own.iter().chain(&staff))
+        .find(|it| base_name(it.name()) == "lib.rs")
+        .or(own.first().filter(|_| own.len() == 1))
+        .ok_or_else(|| Obstacle::upload("there is no lib.rs for the tests to use"))?;
+    let manifest = (project.files.iter()).find(|it| base_name(&it.name) == "Cargo.toml");
+    let manifest = Manifest::read(manifest)?;
+    // As in Cargo's profile for tests, an overflow panics.
+    let mut flags = words("-Cdebug-assertions");
+    flags.extend(manifest.edition_flag(project.language));
+    let mut runner = include_str!("runners/libtest.rs.txt").to_owned();
+    let mut recipe = Recipe::of(&[], &project.units);
+    recipe.arguments = [&flags[..], &words("--test"), &words(RUNNER)].concat();
+    // The library answers to whatever the tests call it.
+    let mut names = BTreeSet::from_iter(manifest.crate_names());
+    for unit in &staff {
+        let text = unit.file.text()?;
+        names.extend(crates_in(&text).into_iter().map(str::to_owned));
+        if has_tokens(&text, &["[", "test", "]"]) || is_test_crate(unit.name(), &text, &staff) {
+            let module = pattern!(r"\W|^\d").replace_all(stem(unit.name()), "_");
+            runner += &format!("#[path = {:?}]\nmod r#{module}_;\n", unit.name());
+        }
+    }
+    (recipe.arguments).extend(names.iter().map(|it| format!("--extern={it}=libown.rlib")));
+    recipe.before = words("rustc {flags} --crate-type rlib --crate-name own -o libown.rlib");
+    recipe.before.extend(flags);
+    recipe.before.push(format!("./{}", library.name()));
+    Ok(Arrangement {
+        written: vec![(RUNNER.into(), runner)],
+        ..vec![recipe].into()
+    })
+}
+
+/// Cargo builds each file that lies right in `tests/`, whatever makes its tests.
+fn is_test_crate(name: &str, text: &str, staff: &[&Unit<'_>]) -> bool {
+    let declares_it = |unit: &&Unit<'_>| {
+        let other = unit.file.text().unwrap_or_default();
+        other != text && has_tokens(&other, &["mod", stem(name), ";"])
+    };
+    folder_of(name) == "tests" && !staff.iter().any(declares_it)
+}
+
+/// The names that start a path, unless they are built in or can be a module's.
+fn crates_in(text: &str) -> Vec<&str> {
+    let all = |shape: &Regex| {
+        let names = shape.captures_iter(text).filter_map(|it| it.get(1));
+        Vec::from_iter(names.map(|it| it.as_str()))
+    };
+    let built_in = pattern!(
+        r"^(?:std|core|alloc|crate|self|super|rustfmt|clippy|str|char|bool|[iuf](?:\d+|size))$"
+    );
+    let modules = all(pattern!(r"\bmod (\w+)"));
+    let is_crate = |it: &&str| !built_in.is_match(it) && !modules.contains(it);
+    let globbed = all(pattern!(r"(?m)^\s*use (\w+)[\w:]*::\*"));
+    let imported = all(pattern!(r"(?m)^\s*(?:use|extern crate) (\w+)"));
+    // Beside `use calc::*`, a crate of that name would make `use shapes::Circle` ambiguous.
+    if let Some(only) = imported.iter().copied().find(is_crate)
+        && globbed.contains(&only)
+    {
+        return vec![only];
+    }
+    let mut names = [imported, all(pattern!(r"[^\w:.]([a-z]\w*)::\w"))].concat();
+    names.retain(is_crate);
+    names
+}

@@ -1,0 +1,99 @@
+//! `go test`, for one package.
+
+use model::Obstacle;
+use model::names::{base_name, folder_of, is_leftover};
+use source::syntax::tokens;
+
+use super::framework::{Framework, own_units, staff_units};
+use crate::languages::commands::words;
+use crate::languages::go::USUAL_PACKAGES;
+use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
+use crate::languages::project::{Arrangement, Project, Recipe, Unit};
+
+pub const GO: Framework = Framework {
+    name: "go",
+    language: "go",
+    equip: |commands, _| {
+        commands.build = words("go test -c -vet=off {flags} -o {output} {sources}");
+        Ok(())
+    },
+    is_intruder: |name| name.ends_with("_test.go") || name == "go.work",
+    arrange,
+    ..Framework::PLAIN
+};
+
+fn package_of(unit: &Unit<'_>) -> String {
+    let text = unit.file.text().unwrap_or_default();
+    let mut tokens = tokens::words(&text).skip_while(|word| word.text != "package");
+    tokens.nth(1).map_or("", |name| name.text).to_owned()
+}
+
+/// A `go.mod` under which the tests can import the package, unless the project's own must stay.
+fn manifest_for(
+    project: &Project<'_>,
+    package: &str,
+    folder: &str,
+) -> Result<Option<String>, Obstacle> {
+    let strings_in = |units: Vec<&Unit<'_>>| -> Vec<String> {
+        let text: String = units.iter().flat_map(|unit| unit.file.text()).collect();
+        let strings =
+            tokens::words(&text).filter_map(|word| word.text.strip_prefix('"')?.strip_suffix('"'));
+        strings.map(str::to_owned).collect()
+    };
+    let outer_tests =
+        project.units_that(|unit| unit.file.is_staffs() && package_of(unit).ends_with("_test"));
+    let imported = strings_in(outer_tests)
+        .into_iter()
+        .find(|path| base_name(path) == package);
+    let wanted =
+        (imported.as_deref()).map(|path| path.strip_suffix(&format!("/{folder}")).unwrap_or(path));
+    let Some(own) = project.files.iter().find(|file| file.name == "go.mod") else {
+        let usual = if package == "main" { "work" } else { package };
+        return Ok(Some(format!(
+            "module {}\n\ngo 1.18\n",
+            wanted.unwrap_or(usual)
+        )));
+    };
+    let text = own.text()?;
+    let line = text
+        .lines()
+        .find(|line| line.starts_with("module "))
+        .unwrap_or_default();
+    let name = line.trim_start_matches("module ").trim();
+    let needs_own_name =
+        (strings_in(own_units(project)).iter()).any(|path| path.starts_with(&format!("{name}/")));
+    let wanted = wanted.filter(|wanted| *wanted != name && !own.is_staffs() && !needs_own_name);
+    Ok(wanted.map(|wanted| text.replacen(line, &format!("module {wanted}"), 1)))
+}
+
+/// The tests go into the folder of the student's package.
+fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
+    let (staff, package) = (staff_units(project), package_of(project.main));
+    let nearest = own_units(project).into_iter().min_by_key(|it| {
+        let is_other = package_of(it) != package.trim_end_matches("_test");
+        (is_other, is_leftover(it.name()), it.name().len())
+    });
+    let folder = nearest.map_or(".", |it| folder_of(it.name()));
+    let mut recipe = Recipe::of(&[], &project.units);
+    recipe.arguments = vec![format!("./{folder}")];
+    let mut arranged = Arrangement::from(vec![recipe]);
+    for unit in staff {
+        if folder_of(unit.name()) != folder {
+            let alias = format!("{folder}/{}", base_name(unit.name()));
+            arranged.aliases.push((alias, unit.name().to_owned()));
+        }
+    }
+    let runner = include_str!("runners/runner.go.txt").replace("PACKAGE", &package);
+    (arranged.written).push((format!("{folder}/autograde_test.go"), runner));
+    let manifest = manifest_for(project, package.trim_end_matches("_test"), folder)?;
+    (arranged.written).extend(manifest.map(|text| ("go.mod".to_owned(), text)));
+    let imports = format!("{USUAL_PACKAGES} reflect testing testing/quick time");
+    let imports = imports.replace(' ', "\"\nimport _ \"");
+    arranged.prebuilt.push(Prebuilt {
+        file: "main_test.go",
+        text: format!("package main\nimport _ \"{imports}\"\n"),
+        command: project.language.build.clone(),
+        usage: PrebuiltUsage::Copied(".cache/go-build"),
+    });
+    Ok(arranged)
+}

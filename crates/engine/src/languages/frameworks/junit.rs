@@ -1,0 +1,197 @@
+//! JUnit 4 and 5.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use model::names::{base_name, has_ending};
+use model::text::pattern;
+use model::{Bytes, Obstacle};
+use source::syntax::tokens::words;
+
+use super::framework::{Framework, Namesakes, Search, missing, staff_units};
+use crate::languages::commands::Commands;
+use crate::languages::java::{JAVA, package_prefix};
+use crate::languages::project::{Arrangement, Project, Unit};
+
+const JUPITER: &str = "org.junit.jupiter";
+/// The runner's files lie here, and the project's resources in the other.
+const RUNNER_FOLDER: &str = ".runner";
+const RESOURCES_FOLDER: &str = ".resources";
+const USUAL_FOLDERS: &str = "/usr/share/java /usr/share/java/junit5 /usr/share/java/hamcrest \
+    /usr/share/java/opentest4j /usr/share/java/apiguardian";
+
+/// Each jar of the system's, after the sign that the tests need it. A student's code may import
+/// either JUnit.
+const JARS: [(&str, &str); 4] = [
+    (
+        "junit",
+        "junit-jupiter-api junit-jupiter-engine junit-jupiter-params junit-platform-commons \
+         junit-platform-engine junit-platform-launcher opentest4j apiguardian-api univocity-parsers",
+    ),
+    ("junit", "junit4 junit hamcrest"),
+    ("org.assertj", "assertj-core byte-buddy"),
+    (
+        "org.mockito",
+        "mockito-core byte-buddy byte-buddy-agent objenesis",
+    ),
+];
+
+pub const JUNIT: Framework = Framework {
+    name: "junit",
+    language: "java",
+    start_time: Duration::from_secs(2),
+    warm_up_time: Duration::from_secs(1),
+    own_memory: Bytes::mib(64),
+    equip,
+    is_intruder: |name| {
+        pattern!(r"(?:^|/)(?:org/junit/|junit/framework/|META-INF/|junit-platform\.properties$)")
+            .is_match(name)
+    },
+    is_test: |unit| unit.outline.needs.contains("junit"),
+    namesakes: |own, staff| {
+        let package = |unit: &Unit<'_>| package_prefix(&unit.file.text().unwrap_or_default());
+        match package(own) == package(staff) {
+            true => Namesakes::Collide,
+            false => Namesakes::Coexist,
+        }
+    },
+    arrange,
+    ..Framework::PLAIN
+};
+
+fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
+    // `doctor` has no tests, and asks for the newer one.
+    let tests = Some(search.tests)
+        .filter(|it| !it.is_empty())
+        .unwrap_or(JUPITER);
+    let is_jupiter = tests.contains(JUPITER);
+    let entries = search.library.iter().flat_map(|path| {
+        let inside = fs::read_dir(path).into_iter().flatten().flatten();
+        inside.map(|it| it.path()).chain([path.clone()])
+    });
+    let mut jars: Vec<PathBuf> = entries
+        .filter(|it| it.extension().is_some_and(|it| it == "jar"))
+        .collect();
+    jars.sort();
+    let has = |jars: &[PathBuf], pattern: &regex_lite::Regex| {
+        (jars.iter()).any(|it| pattern.is_match(base_name(&it.to_string_lossy())))
+    };
+    let (core, what, package) = match is_jupiter {
+        true => (
+            pattern!("^junit-platform-(?:launcher|console-standalone)"),
+            "JUnit 5",
+            "junit5",
+        ),
+        false => (
+            pattern!(r"^junit(?:4|-4|\.jar|-platform-console-standalone)"),
+            "JUnit 4",
+            "junit4",
+        ),
+    };
+    let is_own = has(&jars, core);
+    let needed = JARS.iter().filter(|it| tests.contains(it.0));
+    let names = (needed.map(|it| it.1))
+        .flat_map(str::split_whitespace)
+        .filter(|name| !(is_own && is_jupiter && name.starts_with("junit-")));
+    jars.extend(names.filter_map(|name| {
+        let folders = USUAL_FOLDERS.split_whitespace();
+        folders
+            .map(|it| PathBuf::from(format!("{it}/{name}.jar")))
+            .find(|it| it.is_file())
+    }));
+    if !has(&jars, core) {
+        return Err(missing(what, &format!("sudo apt install {package}")));
+    }
+    let path = std::env::join_paths(&jars)?.to_string_lossy().into_owned();
+    // A jar's manifest may name others that are not installed.
+    // Verbose errors name the method whose arguments do not fit.
+    let options = ["-cp", &path, "-Xlint:-path", "-Xdiags:verbose"].map(str::to_owned);
+    commands.build.extend(options);
+    // The framework comes first, so that no class of the student's stands in for one of its own.
+    for word in commands.run.iter_mut().filter(|it| *it == "{build}") {
+        *word = format!(
+            "{path}:{{build}}:{{build}}/../{RUNNER_FOLDER}:{{build}}/../{RESOURCES_FOLDER}"
+        );
+    }
+    // Build tools run tests with `assert` on.
+    commands.run.insert(1, "-ea".to_owned());
+    commands.read.extend(jars);
+    Ok(())
+}
+
+fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
+    let mut arranged = (JAVA.arrange)(project)?;
+    let (mut classes, mut code) = (Vec::new(), String::new());
+    for unit in staff_units(project) {
+        let text = unit.file.text()?;
+        let package = package_prefix(&text);
+        classes.extend((unit.outline.offers.iter()).map(|name| format!("{package}{name}")));
+        code += &text;
+        code.push('\n');
+    }
+    let runners = runners_for(&code);
+    let versions = runners.iter().filter(|(class, _)| *class != "Dynamic");
+    let calls: String = versions
+        .map(|(class, _)| format!("{class}.run(); "))
+        .collect();
+    let main = include_str!("runners/Runner.java")
+        .replace("RUN_VERSIONS", &calls)
+        .replace("CLASS_NAMES", &classes.join(" "));
+    for (class, text) in runners.iter().copied().chain([("Runner", main.as_str())]) {
+        let file = format!("{RUNNER_FOLDER}/{class}.java");
+        for recipe in &mut arranged.recipes {
+            recipe.arguments.push(file.clone());
+        }
+        arranged.written.push((file, text.to_owned()));
+    }
+    let extensions = runners.iter().filter(|(class, _)| *class != "Vintage");
+    arranged.written.push((
+        format!("{RUNNER_FOLDER}/META-INF/services/{JUPITER}.api.extension.Extension"),
+        extensions
+            .map(|(class, _)| format!("autograde.{class}\n"))
+            .collect(),
+    ));
+    arranged.aliases.extend(resources(project));
+    arranged.class = Some("autograde.Runner".to_owned());
+    Ok(arranged)
+}
+
+/// The classes that run the tests in `code`, with their text. Each builds only with its JUnit.
+fn runners_for(code: &str) -> Vec<(&'static str, &'static str)> {
+    let tokens: Vec<&str> = words(code).map(|word| word.text).collect();
+    let within_junit = tokens.array_windows().filter_map(|row| match row {
+        ["junit", ".", inner] => Some(*inner),
+        _ => None,
+    });
+    let (newer, older): (Vec<&str>, Vec<&str>) =
+        within_junit.partition(|inner| ["jupiter", "platform"].contains(inner));
+    let mut runners = Vec::new();
+    if !newer.is_empty() {
+        runners.push(("Jupiter", include_str!("runners/Jupiter.java")));
+    }
+    if !newer.is_empty() && tokens.contains(&"TestFactory") {
+        runners.push(("Dynamic", include_str!("runners/Dynamic.java")));
+    }
+    if !older.is_empty() {
+        runners.push(("Vintage", include_str!("runners/Vintage.java")));
+    }
+    runners
+}
+
+/// As in Maven and Gradle, what lies below a folder `resources` is on the class path. The staff's
+/// files come first, and the first of a name counts.
+fn resources(project: &Project<'_>) -> Vec<(String, String)> {
+    let mut aliases = Vec::new();
+    for file in project
+        .files
+        .iter()
+        .filter(|file| !has_ending(&file.name, ["class"]))
+    {
+        if let Some((_, inner)) = format!("/{}", file.name).split_once("/resources/") {
+            aliases.push((format!("{RESOURCES_FOLDER}/{inner}"), file.name.clone()));
+        }
+    }
+    aliases
+}

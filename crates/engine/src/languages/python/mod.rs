@@ -1,0 +1,246 @@
+//! Python.
+
+mod python2;
+
+use std::collections::BTreeSet;
+
+use model::names::{base_name, folder_of, stem};
+use model::text::pattern;
+use source::syntax::{EntryPoint, Grammar, Outline};
+
+use super::code::Code;
+use super::commands::words;
+use super::definition::{Definition, LastWords, Probe, Shortcut, WarmCompiler};
+use super::fallback::{After, Fallback, Fix, Release, Remedy, Start, Trial, Trust, latest};
+
+const STARTER: &str = ".start.py";
+
+pub const PYTHON: Definition = Definition {
+    name: "python",
+    aliases: "py python3",
+    endings: "py",
+    build: "python3 -I -m py_compile {main}",
+    run: "python3 {flags} {main}",
+    env: "PYTHONHASHSEED=0 PYTHONUTF8=1 OPENSSL_CONF=/dev/null PYTHONIOENCODING={encoding}:surrogateescape",
+    probe: Probe {
+        arguments: r"-I -c print(*map(vars(__import__('sys')).get,['executable','prefix','base_prefix']),*map('packages='.__add__,__import__('sys').path),sep='\n')",
+        home_follows: Some(""),
+        packages_follow: Some("packages="),
+        etc: Some("python3"),
+        install: "sudo apt install python3",
+        ..Probe::NONE
+    },
+    managed: true,
+    self_test: Some(include_str!("../self_test/main.py")),
+    grammar: Some(Grammar::Python),
+    outline,
+    // `py_compile` spends most of its time on imports, which only its messages need.
+    shortcut: |_, _, _, _| Shortcut {
+        command: words(
+            "python3 -I -S -c name=__import__('sys').argv[1];compile(open(name,'rb').read(),name,'exec') {main}",
+        ),
+        ..Shortcut::default()
+    },
+    warm: Some(WarmCompiler {
+        file: "check_syntax.py",
+        text: include_str!("check_syntax.py"),
+        command: "python3 -I -S {source}/check_syntax.py",
+        request: |words, _| {
+            Some(format!(
+                "{}\n",
+                words.last().filter(|it| !it.contains('\n'))?
+            ))
+        },
+    }),
+    fallbacks: FALLBACKS,
+    read_failure: python2::read_failure,
+    release_needed,
+    diagnostic: Some(|| {
+        pattern!(
+            r#"File "(?<file>[^"\n]+)", line (?<line>\d+)\n(?:.*\n){0,3}?(?<message>\w+Error: .+)"#
+        )
+    }),
+    last_words: LastWords {
+        out_of_memory: &["\nMemoryError", "ArrayMemoryError"],
+        out_of_stack: &["\nRecursionError"],
+        uncaught: &["Traceback (most recent call last)"],
+        missing_module: &["ModuleNotFoundError: No module named '"],
+        needs: &[
+            (
+                "ImportError: attempted relative",
+                "to be started as part of a package",
+            ),
+            (
+                "ImportError: cannot import name",
+                "a name that this Python's modules lack",
+            ),
+            (
+                "AttributeError: module '",
+                "a name that this Python's modules lack",
+            ),
+            (
+                "RuntimeError: There is no current event loop",
+                "an older Python",
+            ),
+            (
+                "locale.Error: unsupported",
+                "a locale that is not installed",
+            ),
+            ("OSError: [Errno 25]", "a terminal"),
+        ],
+        imitations: &["traceback .", "exc_info", ". exception ("],
+    },
+    ..Definition::PLAIN
+};
+
+const FALLBACKS: &[Fallback] = &[
+    Fallback {
+        name: "a translation from Python 2",
+        after: After::Anything,
+        evidence: python2::is_evident,
+        remedy: Remedy::Made(python2::translate),
+        trust: Trust::OtherLanguage,
+    },
+    Fallback {
+        name: "its main file started as with `python3 -m`",
+        after: After::FailedRun,
+        evidence: |trial| {
+            let own_folder = format!("No module named '{}'", base_name(folder_of(trial.main)));
+            let signs = ["ImportError: attempted relative import", &own_folder];
+            !trial.is_suite && signs.iter().any(|sign| trial.errors().contains(sign))
+        },
+        remedy: Remedy::Made(|trial| Some(started_by(include_str!("as_module.py"), trial))),
+        trust: Trust::Exact,
+    },
+    // Since 3.14, new processes run the main file again by default, and find no input left.
+    Fallback {
+        name: "processes that are forked, as before Python 3.14",
+        after: After::FailedRun,
+        evidence: |trial| {
+            !trial.is_suite
+                && (trial.has_tokens("multiprocessing") || trial.has_tokens("ProcessPoolExecutor"))
+                && (trial.release)() >= (3, 14)
+        },
+        remedy: Remedy::Made(|trial| Some(started_by(include_str!("forking.py"), trial))),
+        trust: Trust::Exact,
+    },
+];
+
+fn started_by(script: &str, trial: &Trial<'_>) -> Fix {
+    let main = serde_json::Value::from(trial.main);
+    Fix::starting(Start::Script(STARTER.to_owned()))
+        .with_file(STARTER, format!("MAIN = {main}\n{script}"))
+}
+
+fn outline(name: &str, text: &str) -> Outline {
+    let code = Code::new(name, text.into(), Some(Grammar::Python));
+    let mut needs = BTreeSet::new();
+    for import in code.nodes(&["import_statement", "import_from_statement"]) {
+        let module = code.field(import, "module_name");
+        let mut cursor = import.walk();
+        let names = import.children_by_field_name("name", &mut cursor);
+        let names = names.map(|name| name.child_by_field_name("name").unwrap_or(name));
+        // What follows `from a import` are names in `a`, which only a package makes files of.
+        let may_be_files = module.is_empty() || module.ends_with('.');
+        let names =
+            (names.map(|name| code.text(name))).filter(|name| may_be_files || *name != "main");
+        let parts = names.chain([module]).flat_map(|name| name.split('.'));
+        needs.extend(parts.map(str::to_owned));
+    }
+    let reads = ["input (", "stdin", "open ("];
+    Outline {
+        entry: (!code.tokens().is_empty() && !only_defines(&code)).then(EntryPoint::default),
+        offers: vec![stem(name).to_owned()],
+        needs,
+        runs_alone: (code.has_tokens("__name__ ==") || code.has_tokens("== __name__"))
+            && reads.iter().any(|tokens| code.has_tokens(tokens)),
+        ..Outline::default()
+    }
+}
+
+/// Whether it defines something, and would do nothing else if it were started.
+fn only_defines(code: &Code) -> bool {
+    let Some(&module) = code.nodes(&["module"]).first().filter(|_| code.parses()) else {
+        return false;
+    };
+    let calls = Vec::from_iter(code.nodes(&["call"]).iter().map(|call| call.start_byte()));
+    let mut defines = false;
+    for statement in module.named_children(&mut module.walk()) {
+        let next_call = calls.get(calls.partition_point(|&at| at < statement.start_byte()));
+        match statement.kind() {
+            "function_definition" | "class_definition" | "decorated_definition" => defines = true,
+            "expression_statement" if next_call.is_none_or(|&at| at >= statement.end_byte()) => {
+                defines |= statement
+                    .child(0)
+                    .is_some_and(|it| it.kind() == "assignment");
+            }
+            "comment"
+            | "import_statement"
+            | "import_from_statement"
+            | "future_import_statement" => {}
+            _ => return false,
+        }
+    }
+    defines
+}
+
+fn release_needed(trial: &Trial<'_>) -> Option<Release> {
+    let missed_names = [
+        (
+            (3, 9),
+            pattern!(r"(?:attribute|import name) '(?:removeprefix|removesuffix|lcm|cache)'"),
+        ),
+        (
+            (3, 10),
+            pattern!(r"(?:attribute|import name) '(?:bit_count|pairwise)'"),
+        ),
+        (
+            (3, 11),
+            pattern!(r"(?:attribute|import name) '(?:Self|StrEnum|cbrt|exp2)'"),
+        ),
+        (
+            (3, 12),
+            pattern!(r"(?:attribute|import name) '(?:batched|override|sumprod)'"),
+        ),
+        (
+            (3, 13),
+            pattern!(r"(?:attribute|import name) '(?:ReadOnly|TypeIs|fma)'"),
+        ),
+        (
+            (3, 14),
+            pattern!(r"(?:attribute|import name) 'heap\w+_max'"),
+        ),
+    ];
+    if !trial.errors().contains("SyntaxError") {
+        return latest(missed_names, trial.errors());
+    }
+    let refused_forms = [
+        // Since then, what stands in an f-string's braces may hold quotes, backslashes and line ends.
+        (
+            (3, 12),
+            pattern!(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '\}')"),
+        ),
+        (
+            (3, 14),
+            pattern!(r#"(?m)^\s*except [\w.]+, [A-Z][\w., ]*:|[=(] ?t["'].*\{"#),
+        ),
+    ];
+    let of_code = |code: &Code| {
+        let has = |kind| !code.nodes(&[kind]).is_empty();
+        let mut definitions =
+            (code.nodes(&["function_definition", "class_definition"])).into_iter();
+        if has("type_alias_statement")
+            || definitions.any(|node| !code.field(node, "type_parameters").is_empty())
+        {
+            Some((3, 12))
+        } else if code.has_tokens("except *") || code.has_tokens("except*") {
+            Some((3, 11))
+        } else {
+            has("match_statement").then_some((3, 10))
+        }
+    };
+    let refused = trial.named_in_errors();
+    let needed = refused.iter().filter_map(|code| of_code(code)).max();
+    let needed = needed.max(latest(refused_forms, trial.errors()));
+    needed.filter(|_| refused.iter().all(|code| code.parses()))
+}

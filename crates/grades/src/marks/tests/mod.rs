@@ -1,0 +1,147 @@
+mod accept;
+mod bindings;
+mod dates;
+mod decisions;
+mod desk;
+mod lateness;
+mod sheet;
+mod worksheet;
+
+use std::fs;
+
+use anyhow::Result;
+use model::*;
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use super::*;
+
+const MAX_SCORE: Points = Points(15.0);
+
+#[derive(Debug, Deserialize)]
+struct Settings {
+    #[serde(default)]
+    manual: Vec<ManualItem>,
+    deadline: Option<Deadline>,
+}
+
+/// An assignment folder whose automatic part gives `MAX_SCORE`.
+struct Course {
+    folder: TempDir,
+    settings: Settings,
+    options: SheetOptions,
+}
+
+impl Course {
+    fn new(settings: &str) -> Self {
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            settings: toml::from_str(settings).unwrap(),
+            options: SheetOptions::default(),
+        }
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.folder.path().join(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
+
+    /// The marked report, and the filled copy of `lms.csv` where the folder has one.
+    fn grade(&self, report: Report) -> Result<(Report, Vec<u8>)> {
+        let root = self.folder.path();
+        let marking = Marking {
+            root,
+            manual: &self.settings.manual,
+            deadline: self.settings.deadline.as_ref(),
+            decisions: &Decisions::load(root)?,
+            worksheet: None,
+            max_score: MAX_SCORE,
+        };
+        let path = Some(root.join("lms.csv")).filter(|path| path.exists());
+        let load = |path: std::path::PathBuf| {
+            Worksheet::load(
+                &SheetOptions {
+                    path,
+                    ..self.options.clone()
+                },
+                marking.max_grade(),
+            )
+        };
+        let worksheet = path.map(load).transpose()?;
+        let worksheet = worksheet.as_ref();
+        let marking = Marking {
+            worksheet,
+            ..marking
+        };
+        marking.preflight()?;
+        let (report, bindings) = marking.mark(&AutoReport {
+            unmarked: report,
+            obstacles: Vec::new(),
+        })?;
+        bindings.save()?;
+        let filled = worksheet.map(|it| it.filled(&report)).transpose()?;
+        Ok((report, filled.map(|sheet| sheet.bytes).unwrap_or_default()))
+    }
+
+    fn marked(&self, report: Report) -> Report {
+        self.grade(report).unwrap().0
+    }
+
+    fn error(&self, report: Report) -> String {
+        format!("{:#}", self.grade(report).unwrap_err())
+    }
+}
+
+/// A student with no score is in review.
+fn class(lms: Lms, students: &[(&str, &str, Option<f64>)]) -> Report {
+    let student = |&(id, name, score): &(&str, &str, Option<f64>)| SubmissionReport {
+        id: id.to_owned(),
+        name: name.to_owned(),
+        status: score.map_or(Status::Review, |_| Status::Graded),
+        score: score.map(Points),
+        max_score: MAX_SCORE,
+        review_reason: score.is_none().then(|| "only a PDF".to_owned()),
+        upload_digest: Some("first".to_owned()),
+        ..SubmissionReport::default()
+    };
+    Report {
+        schema: REPORT_SCHEMA,
+        kind: ReportKind::Class,
+        title: String::new(),
+        protection: Protection::OFF,
+        filter: Vec::new(),
+        shard: None,
+        lms: Some(lms),
+        notes: Vec::new(),
+        cases: Vec::new(),
+        submissions: students.iter().map(student).collect(),
+    }
+}
+
+fn ada_and_bob() -> Report {
+    class(
+        Lms::Moodle,
+        &[
+            ("11", "Ada Example", Some(12.5)),
+            ("12", "Bob Sample", None),
+        ],
+    )
+}
+
+fn grades(report: &Report) -> Vec<Option<f64>> {
+    let grade = |it: &SubmissionReport| Some(it.mark.as_ref().unwrap().grade?.0);
+    report.submissions.iter().map(grade).collect()
+}
+
+#[track_caller]
+fn assert_says(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in: {text}");
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    let text = format!("\u{feff}{text}");
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}

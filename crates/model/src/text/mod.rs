@@ -1,0 +1,19 @@
+//! Reading users' text files, and showing users' text safely.
+
+pub mod dates;
+mod display;
+mod order;
+mod pattern;
+mod source;
+mod spreadsheet;
+
+pub use display::{
+    continues_character, excerpt, excerpt_of, listed, plural, printable, printable_lines,
+    shell_line, shown, whole_end, without_log_commands,
+};
+pub use order::{composed, folded, narrowed, natural_order};
+pub use regex_lite::Regex;
+pub use source::{Source, TextFile, content_digest, decoded, guess_encoding, head_of, source_text};
+pub use spreadsheet::spreadsheet_text;
+
+pub use crate::pattern;

@@ -1,0 +1,225 @@
+//! The grader's side of a launcher.
+
+use std::borrow::Cow;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use model::text::pattern;
+use model::{Protection, Tier};
+use parking_lot::Mutex;
+
+use super::wire::{self, Reply, Request, Setup};
+use super::{Job, Scratch, commands, folder, os};
+
+/// A program's message, with its files named as the student knows them.
+pub fn without_scratch_paths(text: &str) -> String {
+    let scratch_path = pattern!(r#"/(?:[^\s"'(/]+/)*autograde-[0-9a-f]{16}/[0-9a-f]{16}/"#);
+    scratch_path.replace_all(text, "").into_owned()
+}
+
+/// Has something serve a launcher's end of the socket.
+pub(super) type Starter = dyn Fn(OwnedFd) -> io::Result<Option<Child>> + Send + Sync;
+
+/// What all launchers of one command share. Dropping it removes the scratch folder.
+pub struct Sandbox {
+    pub(super) setup: Setup,
+    /// The launcher that proved the protection, until a worker takes it.
+    pub(super) spare: Mutex<Option<Launcher>>,
+    folders_made: AtomicUsize,
+    name_key: [u8; 32],
+    pub(super) starter: Box<Starter>,
+    /// Removes the scratch folder if the grader dies, even while there is no launcher.
+    _janitor: Option<Connection>,
+}
+
+impl Sandbox {
+    pub(super) fn unconfined(mut secrets: Vec<PathBuf>) -> Result<Self> {
+        let parent = env::temp_dir();
+        // Its path goes into commands.
+        let is_text = parent
+            .canonicalize()
+            .map_or(true, |real| real.to_str().is_some());
+        ensure!(
+            is_text,
+            "the name of {} is not UTF-8; set TMPDIR to another folder",
+            parent.display()
+        );
+        let no_room = || {
+            format!(
+                "cannot make a folder in {}; set TMPDIR to one with room",
+                parent.display()
+            )
+        };
+        let name = format!("autograde-{:016x}", fastrand::u64(..));
+        let scratch = parent.canonicalize().with_context(no_room)?.join(name);
+        let mut setup = Setup {
+            protection: Protection::OFF,
+            secrets: Vec::new(),
+            scratch: scratch.clone(),
+            home: None,
+        };
+        let janitor = Connection::new(&|socket| os::start_launcher(socket, true).map(Some), &setup);
+        secrets.push(scratch.clone());
+        setup.secrets = secrets;
+        let mut name_key = [0; 32];
+        getrandom::fill(&mut name_key).map_err(|error| anyhow!("no random numbers: {error}"))?;
+        (fs::DirBuilder::new().mode(0o700).create(&scratch)).with_context(no_room)?;
+        let sandbox = Self {
+            setup,
+            spare: Mutex::default(),
+            folders_made: AtomicUsize::new(0),
+            name_key,
+            starter: Box::new(|socket| os::start_launcher(socket, false).map(Some)),
+            // Whatever keeps it from starting shows with the first launcher.
+            _janitor: janitor.ok(),
+        };
+        commands::make(&scratch).with_context(no_room)?;
+        Ok(sandbox)
+    }
+
+    pub fn protection(&self) -> Protection {
+        self.setup.protection
+    }
+
+    pub fn scratch(&self) -> &Path {
+        &self.setup.scratch
+    }
+
+    /// A new empty folder, whose path says nothing about the assignment and is never used again.
+    pub fn new_folder(&self) -> Result<Scratch> {
+        let number = self.folders_made.fetch_add(1, Ordering::Relaxed);
+        // Landlock lets a program read a link whose path it knows, so no name may be guessed.
+        let name = blake3::keyed_hash(&self.name_key, &number.to_le_bytes()).to_hex();
+        let path = self.setup.scratch.join(&name[..16]);
+        fs::create_dir(&path).with_context(|| {
+            format!(
+                "cannot make {}; free some space or set TMPDIR",
+                path.display()
+            )
+        })?;
+        Ok(Scratch(path))
+    }
+
+    pub fn launcher(&self) -> Result<Launcher> {
+        if let Some(spare) = self.spare.lock().take() {
+            return Ok(spare);
+        }
+        let home = self.new_folder()?;
+        let setup = Setup {
+            home: Some(home.to_path_buf()),
+            ..self.setup.clone()
+        };
+        Ok(Launcher {
+            connection: Connection::new(&self.starter, &setup)?,
+            folder: self.new_folder()?,
+            _home: home,
+            lends_settings: false,
+            denies_unseen: setup.protection.tier.is_some_and(Tier::denies_unseen),
+        })
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.spare.get_mut().take();
+        let _ = folder::remove_tree(&self.setup.scratch);
+    }
+}
+
+/// A process that serves a socket until this is dropped.
+struct Connection {
+    socket: OwnedFd,
+    process: Option<Child>,
+}
+
+impl Connection {
+    fn new(starter: &Starter, setup: &Setup) -> Result<Self> {
+        let [socket, theirs] = <[_; 2]>::from(UnixStream::pair()?).map(OwnedFd::from);
+        let process = starter(theirs).context("cannot start a launcher; is /proc mounted?")?;
+        let connection = Self { socket, process };
+        wire::send(connection.socket.as_fd(), setup, &[]).context("cannot set up a launcher")?;
+        Ok(connection)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let _ = wire::send(self.socket.as_fd(), &Request::Quit, &[]);
+        let _ = self.process.as_mut().map(Child::wait);
+    }
+}
+
+/// Runs one job at a time. After an error it must be dropped, which ends the job.
+pub struct Launcher {
+    connection: Connection,
+    folder: Scratch,
+    _home: Scratch,
+    lends_settings: bool,
+    pub(super) denies_unseen: bool,
+}
+
+impl Launcher {
+    /// A working folder for this launcher's jobs.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn empty_folder(&self) -> Result<()> {
+        folder::empty(&self.folder)
+            .with_context(|| format!("cannot empty {}", self.folder.display()))
+    }
+
+    /// While it does, its jobs may read the machine's public settings, so nobody may see their output.
+    pub fn lend_settings(&mut self, lends: bool) {
+        self.lends_settings = lends;
+    }
+
+    pub fn lends_settings(&self) -> bool {
+        self.lends_settings
+    }
+
+    /// For work whose result is kept.
+    pub fn without_settings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let lent = std::mem::take(&mut self.lends_settings);
+        let result = work(self);
+        self.lends_settings = lent;
+        result
+    }
+
+    pub(super) fn socket(&self) -> BorrowedFd<'_> {
+        self.connection.socket.as_fd()
+    }
+
+    pub(super) fn start(&self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<()> {
+        let mut job = Cow::Borrowed(job);
+        if self.lends_settings {
+            job.to_mut().borrows_settings = true;
+        }
+        let request = Request::Start {
+            job: Box::new(job),
+            in_dialogue,
+        };
+        let streams = streams.each_ref().map(AsFd::as_fd);
+        wire::send(self.socket(), &request, &streams)
+            .context("cannot hand a command to the launcher")
+    }
+
+    pub(super) fn cancel(&self) {
+        // A launcher that is gone shows in the next event.
+        let _ = wire::send(self.socket(), &Request::Cancel, &[]);
+    }
+
+    pub(super) fn next_event(&self) -> Result<Reply> {
+        match wire::receive(self.socket()) {
+            Ok((Reply::Failed(reason), _)) => Err(anyhow!("the sandbox failed: {reason}")),
+            Ok((event, _)) => Ok(event),
+            Err(error) => Err(error).context("the launcher was ended from outside"),
+        }
+    }
+}

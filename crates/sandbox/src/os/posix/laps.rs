@@ -1,0 +1,60 @@
+//! Times the laps of a run, such as the tests of a suite. A lap ends when the run's log grows.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::{Lap, LapLimit, Stop};
+
+pub struct LapTimer {
+    limit: LapLimit,
+    log: PathBuf,
+    /// The run's clocks at the first sample of the current lap.
+    cpu_at_start: Duration,
+    wall_at_start: Duration,
+    current: Lap,
+    ended: Vec<Lap>,
+}
+
+impl LapTimer {
+    pub fn new(limit: &LapLimit, folder: &Path) -> Self {
+        Self {
+            limit: limit.clone(),
+            log: folder.join(&limit.log),
+            cpu_at_start: Duration::ZERO,
+            wall_at_start: Duration::ZERO,
+            current: Lap::default(),
+            ended: Vec::new(),
+        }
+    }
+
+    /// Takes the run's clocks, as read just before. Only the time between two samples of one lap
+    /// is charged to it, so a late sample never charges a lap for its neighbour.
+    pub fn sample(&mut self, cpu: Duration, wall: Duration) -> Option<Stop> {
+        let log_bytes =
+            (self.log.symlink_metadata()).map_or(self.current.log_bytes, |log| log.len());
+        if log_bytes != self.current.log_bytes {
+            let next = Lap {
+                log_bytes,
+                cpu: Duration::ZERO,
+            };
+            let last = std::mem::replace(&mut self.current, next);
+            if !last.cpu.is_zero() {
+                self.ended.push(last);
+            }
+            (self.cpu_at_start, self.wall_at_start) = (cpu, wall);
+        }
+        self.current.cpu = cpu.saturating_sub(self.cpu_at_start);
+        if self.current.cpu > self.limit.cpu {
+            Some(Stop::Cpu)
+        } else if wall.saturating_sub(self.wall_at_start) > self.limit.wall {
+            Some(Stop::Wall)
+        } else {
+            None
+        }
+    }
+
+    pub fn into_laps(mut self) -> Vec<Lap> {
+        self.ended.push(self.current);
+        self.ended
+    }
+}

@@ -1,0 +1,150 @@
+//! What is known of one run's processes, and the means of learning more.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::fd::BorrowedFd;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use model::Bytes;
+
+use super::outside::Evidence;
+use crate::job::FOREIGN_CALL;
+use crate::{Denial, Ending, Job, Stop};
+
+/// A runtime alone causes fewer than ten.
+const MOST_DENIALS_OF_A_KIND: usize = 32;
+const LONGEST_TARGET_BYTES: usize = 160;
+
+/// Each live thread, with its process.
+pub type Tasks = BTreeMap<i32, i32>;
+
+pub struct Tree<'a> {
+    pub job: &'a Job,
+    pub root: i32,
+    pub started: Instant,
+    /// Until then, the first process is in the launcher's memory.
+    pub has_started: bool,
+    pub tasks: Tasks,
+    /// Processes whose memory is still their parent's, as after `vfork`.
+    pub borrowers: BTreeSet<i32>,
+    /// Set to follow those that outlive the first process.
+    pub is_lingering: bool,
+    /// The kernel's peak of the largest process that has ended.
+    pub peak_memory: Bytes,
+    /// The kernel's peak of the first process over all its life, which began as the launcher.
+    pub inherited_peak: Bytes,
+    pub ending: Option<Ending>,
+    pub inner_endings: Option<Vec<Ending>>,
+    pub stop: Option<Stop>,
+    pub stack_overflow: bool,
+    pub refused_allocation: Option<Bytes>,
+    pub cycle: Vec<u64>,
+    pub denials: Denials,
+    pub evidence: Evidence,
+}
+
+/// Keeps a [`Tree`] true.
+pub trait Follower {
+    /// These are readable when there are events.
+    fn wakers(&self) -> Vec<BorrowedFd<'_>>;
+    /// Returns whether events may be left, because `deadline` came first.
+    fn handle_events(&mut self, tree: &mut Tree<'_>, deadline: Instant) -> bool;
+    /// Catches up with what causes no event.
+    fn refresh(&mut self, tree: &mut Tree<'_>);
+    fn cpu(&self, tree: &Tree<'_>) -> Duration;
+    /// Whether a thread computes, or waits for a core, a disk or the launcher.
+    fn is_busy(&mut self, tree: &Tree<'_>) -> bool;
+    /// Kills whatever is left, and returns once all of it is gone.
+    fn end(&mut self, tree: &mut Tree<'_>);
+
+    /// Looks whether the run, which has used `cpu`, is certain to need more than `limit`.
+    fn foresee(&mut self, _tree: &mut Tree<'_>, _cpu: Duration, _limit: Duration) {}
+
+    /// Where else the run may have written, with the size and number of the files put there for it.
+    fn own_folder(&self) -> Option<(&Path, Bytes, u32)> {
+        None
+    }
+
+    /// Makes a folder below `top` one that can be listed, where that can be done safely.
+    fn open_up(&self, _folder: &Path, _top: &Path) {}
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(job: &'a Job, root: i32, started: Instant) -> Self {
+        Self {
+            job,
+            root,
+            started,
+            has_started: false,
+            tasks: Tasks::from([(root, root)]),
+            borrowers: BTreeSet::new(),
+            is_lingering: false,
+            peak_memory: Bytes(0),
+            inherited_peak: Bytes(0),
+            ending: None,
+            inner_endings: None,
+            stop: None,
+            stack_overflow: false,
+            refused_allocation: None,
+            cycle: Vec::new(),
+            denials: Denials::default(),
+            evidence: Evidence::default(),
+        }
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = i32> {
+        let leaders = self.tasks.iter().filter(|(task, process)| task == process);
+        leaders.map(|(&task, _)| task)
+    }
+
+    pub fn process_of(&self, task: i32) -> i32 {
+        self.tasks.get(&task).copied().unwrap_or(task)
+    }
+
+    pub fn is_running(&self) -> bool {
+        let has_more = self.is_lingering && !self.tasks.is_empty();
+        self.stop.is_none() && (self.ending.is_none() || has_more)
+    }
+
+    pub fn check_task_count(&mut self, count: usize) {
+        if count > self.job.bounds.tasks as usize && self.is_running() {
+            self.stop.get_or_insert(Stop::Tasks);
+        }
+    }
+
+    pub fn look_at_disk(&mut self) {
+        self.evidence.look_at_disk(&self.job.folder);
+    }
+
+    /// Takes what `wait4` said of a task that has ended.
+    pub fn note_end(&mut self, task: i32, status: i32, peak: Bytes) {
+        let process = self.tasks.remove(&task);
+        self.borrowers.remove(&task);
+        if process == Some(self.root) || task == self.root {
+            self.inherited_peak = self.inherited_peak.max(peak);
+        } else if process.is_some() {
+            self.peak_memory = self.peak_memory.max(peak);
+        }
+        let ending = Ending::of_wait_status(status);
+        if ending == Ending::Signalled(libc::SIGSYS) {
+            self.denials.add(Denial::described(FOREIGN_CALL));
+        }
+        if task == self.root {
+            self.ending.get_or_insert(ending);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Denials(pub Vec<Denial>);
+
+impl Denials {
+    pub fn add(&mut self, mut denial: Denial) {
+        let target = &mut denial.target;
+        target.truncate(target.floor_char_boundary(LONGEST_TARGET_BYTES));
+        let alike = self.0.iter().filter(|it| it.kind == denial.kind);
+        if alike.count() < MOST_DENIALS_OF_A_KIND && !self.0.contains(&denial) {
+            self.0.push(denial);
+        }
+    }
+}

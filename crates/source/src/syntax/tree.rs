@@ -1,0 +1,190 @@
+//! Reading, parsing and walking a submission's source, within limits.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use model::Bytes;
+use model::text::decoded;
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+const LARGEST_FILE: Bytes = Bytes::mib(1);
+/// A header counts each time that it is read.
+const MOST_READ: Bytes = Bytes::mib(16);
+/// Ambiguous C++ such as `a<a<a<...` costs the parser memory by the step, not by the byte.
+/// It reports its progress every 100 steps.
+const MOST_PROGRESS_REPORTS: u32 = 4000;
+/// Far above what any program within the other limits needs, unless it is a heap of syntax errors.
+const LONGEST_PARSING: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grammar {
+    C,
+    Cpp,
+    Java,
+    Python,
+}
+
+pub enum Unread {
+    /// The source is too much to check. The text says why.
+    PastLimit(String),
+    Failed(anyhow::Error),
+}
+
+pub struct Reader<'a> {
+    root: &'a Path,
+    pub files: BTreeSet<&'a str>,
+    read: Bytes,
+    parsing: Duration,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(root: &'a Path, files: &'a [String]) -> Self {
+        Self {
+            root,
+            files: files.iter().map(String::as_str).collect(),
+            read: Bytes(0),
+            parsing: Duration::ZERO,
+        }
+    }
+
+    /// The text with Unix line ends. Bytes that are not UTF-8 cannot be part of a library's name.
+    pub fn text(&mut self, file: &str) -> Result<String, Unread> {
+        let path = self.root.join(file);
+        let mut bytes = Vec::new();
+        File::open(&path)
+            .and_then(|it| decoded(it).take(LARGEST_FILE.0 + 1).read_to_end(&mut bytes))
+            .with_context(|| format!("cannot read {}", path.display()))
+            .map_err(Unread::Failed)?;
+        let size = Bytes(bytes.len() as u64);
+        self.read = self.read + size.max(Bytes::kib(1));
+        if size > LARGEST_FILE {
+            return Err(Unread::PastLimit(format!("{file} is over {LARGEST_FILE}")));
+        }
+        if self.read > MOST_READ {
+            return Err(Unread::PastLimit(format!("the source is over {MOST_READ}")));
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    }
+
+    pub fn parse(&mut self, grammar: Grammar, text: &str, file: &str) -> Result<Tree, Unread> {
+        let mut parser = Parser::new();
+        let language = match grammar {
+            Grammar::C => tree_sitter_c::LANGUAGE,
+            Grammar::Cpp => tree_sitter_cpp::LANGUAGE,
+            Grammar::Java => tree_sitter_java::LANGUAGE,
+            Grammar::Python => tree_sitter_python::LANGUAGE,
+        };
+        (parser.set_language(&language.into())).map_err(|error| Unread::Failed(error.into()))?;
+        let start = Instant::now();
+        let mut reports = 0;
+        let mut within_limits = |_: &ParseState| {
+            reports += 1;
+            if reports > MOST_PROGRESS_REPORTS || self.parsing + start.elapsed() > LONGEST_PARSING {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let tree = parser.parse_with_options(
+            &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
+            None,
+            Some(ParseOptions::new().progress_callback(&mut within_limits)),
+        );
+        self.parsing += start.elapsed();
+        tree.ok_or_else(|| Unread::PastLimit(format!("{file} is too long or tangled to parse")))
+    }
+}
+
+/// None for a text that is past the limits.
+pub fn parse(grammar: Grammar, text: &str) -> Option<Tree> {
+    let mut reader = Reader::new(Path::new(""), &[]);
+    let is_small = Bytes(text.len() as u64) <= LARGEST_FILE;
+    is_small.then(|| reader.parse(grammar, text, "").ok())?
+}
+
+/// A node on the way down from the root.
+#[derive(Clone, Copy)]
+pub struct Step<'t> {
+    pub node: Node<'t>,
+    /// The node's role in its parent, or "".
+    pub field: &'t str,
+    /// The parser could not place this node in any construct.
+    pub is_stray: bool,
+}
+
+/// Calls `visit` with each node and its ancestors, in the order of the text and without recursion.
+pub fn walk<'t>(tree: &'t Tree, mut visit: impl FnMut(Step<'t>, &[Step<'t>])) {
+    let mut cursor = tree.walk();
+    let mut ancestors: Vec<Step> = Vec::new();
+    loop {
+        let step = Step {
+            node: cursor.node(),
+            field: cursor.field_name().unwrap_or_default(),
+            is_stray: (ancestors.iter().rev().take(3)).any(|above| above.node.is_error()),
+        };
+        visit(step, &ancestors);
+        if cursor.goto_first_child() {
+            ancestors.push(step);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+            ancestors.pop();
+        }
+    }
+}
+
+/// The kind of the ancestor `levels` above a node, or "".
+pub fn kind_above<'t>(ancestors: &[Step<'t>], levels: usize) -> &'t str {
+    (ancestors.iter().nth_back(levels - 1)).map_or("", |step| step.node.kind())
+}
+
+pub fn text_of<'s>(node: Node, text: &'s str) -> &'s str {
+    text.get(node.byte_range()).unwrap_or_default()
+}
+
+pub fn field_text<'s>(node: Node, field: &str, text: &'s str) -> &'s str {
+    (node.child_by_field_name(field)).map_or("", |child| text_of(child, text))
+}
+
+/// `a.b.c` without its spacing, or `None` for any other expression.
+pub fn dotted_name(node: Node, text: &str) -> Option<String> {
+    let written = Some(text_of(node, text)).filter(|written| written.len() <= 200)?;
+    let name: String = written.split_whitespace().collect();
+    let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+    name.chars().all(is_plain).then_some(name)
+}
+
+pub fn line_of(node: Node) -> u32 {
+    node.start_position().row as u32 + 1
+}
+
+/// The parts of a text in which a name means something of the student's.
+pub struct Regions(Vec<Range<usize>>);
+
+impl Regions {
+    pub fn new(mut ranges: Vec<Range<usize>>) -> Self {
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|next, kept| {
+            let overlaps = next.start <= kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+        Self(ranges)
+    }
+
+    pub fn contains(&self, at: usize) -> bool {
+        let after = self.0.partition_point(|range| range.start <= at);
+        self.0[..after].last().is_some_and(|range| at < range.end)
+    }
+}
