@@ -43,15 +43,15 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
         let tools = batch.judge.tools;
         let languages = batch
             .workers
-            .map(&tools.planner.languages, |language, bench| {
+            .map(&tools.planner.languages, |language, worker| {
                 let name = language.name.clone();
                 let version = match tools.planner.toolchain(&name) {
                     Ok(toolchain) => toolchain.version(),
                     Err(reason) => return Ok((name, Health::Missing, format!("{reason:#}"))),
                 };
                 let (health, result) = match tools
-                    .prove(language, bench.launcher()?)
-                    .inspect_err(|_| bench.reset())
+                    .prove(language, worker.launcher()?)
+                    .inspect_err(|_| worker.reset())
                 {
                     Err(reason) => (Health::Broken, format!("{reason:#}")),
                     Ok(()) if language.definition.self_test.is_some() => {

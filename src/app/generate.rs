@@ -13,7 +13,7 @@ use engine::runner::{Batch, Listener};
 use engine::toolchain::Builds;
 use model::text::TextFile;
 use parking_lot::Mutex;
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::options::Options;
 use super::series::Series;
@@ -56,8 +56,8 @@ fn write_cases(
     into: Option<&str>,
 ) -> Result<Generated> {
     let judge = batch.judge;
-    let (assignment, bench) = (judge.assignment, &mut Bench::new(judge.sandbox));
-    let source = SourceOfCases::new(judge, problem, bench)?;
+    let (assignment, worker) = (judge.assignment, &mut Worker::new(judge.sandbox));
+    let source = SourceOfCases::new(judge, problem, worker)?;
     let folder = into.unwrap_or(&source.folder).trim_end_matches('/');
     let stays_inside =
         (Path::new(folder).components()).all(|it| matches!(it, Component::Normal(_)));
@@ -69,10 +69,10 @@ fn write_cases(
     // All is made and checked before anything is written.
     let (staged, files) = (judge.sandbox.new_folder()?, Mutex::new(BTreeMap::new()));
     let lacks_answers = AtomicBool::new(false);
-    series.find(batch, bench, |step, bench| {
+    series.find(batch, worker, |step, worker| {
         let name = format!("{folder}/size{}-seed{}", series.size, step.seed);
-        let input = source.input(step.seed, series.size, bench)?;
-        let answer = source.answer(&input, bench)?;
+        let input = source.input(step.seed, series.size, worker)?;
+        let answer = source.answer(&input, worker)?;
         lacks_answers.fetch_or(answer.is_none(), Relaxed);
         let input_path = assignment.testcases.join(format!("{name}.in"));
         let answer_path = assignment.expected_path(&Case {

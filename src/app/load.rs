@@ -71,8 +71,8 @@ impl Options {
                 let is_its = |case: &&Case| case.test().is_some_and(|it| it.suite == suite.name);
                 Some((suite, batch.cases.iter().find(is_its)?))
             }));
-            batch.workers.map(&firsts, |(suite, case), bench| {
-                let tests = tests_of(suite, case, the_staff, batch.judge, bench);
+            batch.workers.map(&firsts, |(suite, case), worker| {
+                let tests = tests_of(suite, case, the_staff, batch.judge, worker);
                 let in_suite = |it| Table::Named("suite", &suite.name).fault(&file, it);
                 Ok((suite.name.clone(), tests.map_err(in_suite)?))
             })

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use anyhow::Result;
 use engine::runner::{Batch, Stage};
-use sandbox::Bench;
+use sandbox::Worker;
 
 /// Which cases to make.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +32,8 @@ impl Series {
     pub(super) fn find<T: Send>(
         self,
         batch: Batch<'_>,
-        bench: &mut Bench<'_>,
-        work: impl Fn(Step, &mut Bench<'_>) -> Result<Option<T>> + Sync,
+        worker: &mut Worker<'_>,
+        work: impl Fn(Step, &mut Worker<'_>) -> Result<Option<T>> + Sync,
     ) -> Result<Option<T>> {
         let stage = Stage::begin(batch.listener, self.count as usize, "cases");
         let step = |number: u32, is_alone| Step {
@@ -46,12 +46,12 @@ impl Series {
         loop {
             let (next, has_ended) = (AtomicU64::new(first), AtomicBool::new(false));
             // Steps are taken in order, and each that is taken is finished.
-            let ends = batch.workers.map(&jobs, |(), bench| {
+            let ends = batch.workers.map(&jobs, |(), worker| {
                 while !has_ended.load(Relaxed)
                     && let Ok(number) = u32::try_from(next.fetch_add(1, Relaxed))
                     && number < self.count
                 {
-                    if let Some(end) = work(step(number, false), bench).transpose() {
+                    if let Some(end) = work(step(number, false), worker).transpose() {
                         has_ended.store(true, Relaxed);
                         return Ok(Some((number, end)));
                     }
@@ -62,7 +62,10 @@ impl Series {
             let Some((number, end)) = ends.into_iter().flatten().min_by_key(|it| it.0) else {
                 return Ok(None);
             };
-            if let Some(found) = end.map(Some).or_else(|_| work(step(number, true), bench))? {
+            if let Some(found) = end
+                .map(Some)
+                .or_else(|_| work(step(number, true), worker))?
+            {
                 return Ok(Some(found));
             }
             first = u64::from(number) + 1;

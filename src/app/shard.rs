@@ -123,12 +123,12 @@ pub fn marking_digest(assignment: &Assignment) -> String {
 /// Equal for the same cases, settings and `submissions`, on any machine.
 pub fn work_digest(batch: Batch<'_>, submissions: impl Hash) -> Result<String> {
     let (judge, assignment) = (batch.judge, batch.judge.assignment);
-    let cases = batch.workers.map(batch.cases, |case, bench| {
+    let cases = batch.workers.map(batch.cases, |case, worker| {
         let program = &case.judging.program;
         let supplied = (program.supplied.iter())
             .map(|it| Ok((&it.name, &it.language, content_digest(&it.path)?)));
         let supplied = supplied.collect::<Result<Vec<_>>>()?;
-        let fingerprint = Fingerprint::of(case, &judge.staff, bench)?;
+        let fingerprint = Fingerprint::of(case, &judge.staff, worker)?;
         Ok(digest_of((
             fingerprint.portable,
             (&program.sources, &program.main, &program.hidden),

@@ -14,7 +14,7 @@ use engine::toolchain::Program;
 use model::Verdict;
 use model::text::Source;
 use parking_lot::Mutex;
-use sandbox::{Bench, Scratch};
+use sandbox::{Scratch, Worker};
 
 const USUAL_FOLDER: &str = "generated";
 const USUAL_NAME: &str = "generated/1";
@@ -38,7 +38,7 @@ impl<'a> SourceOfCases<'a> {
     pub fn new(
         judge: &'a Judge<'a>,
         wanted: Option<Problem>,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Self> {
         let assignment = judge.assignment;
         let generator = assignment.generator.as_ref().filter(|_| wanted.is_none());
@@ -64,7 +64,7 @@ impl<'a> SourceOfCases<'a> {
             let program = Submission::new(Provenance::Staff(path.clone()))?.program_for(
                 case,
                 judge,
-                bench.launcher()?,
+                worker.launcher()?,
             );
             source.reference = Some(
                 program?
@@ -74,7 +74,7 @@ impl<'a> SourceOfCases<'a> {
         Ok(source)
     }
 
-    pub fn input(&self, seed: u64, size: u32, bench: &mut Bench<'_>) -> Result<Vec<u8>> {
+    pub fn input(&self, seed: u64, size: u32, worker: &mut Worker<'_>) -> Result<Vec<u8>> {
         let Some(generator) = self.generator else {
             return self
                 .problem
@@ -86,7 +86,7 @@ impl<'a> SourceOfCases<'a> {
             generator,
             &[seed.to_string(), size.to_string()],
             &no_input,
-            bench,
+            worker,
         )?;
         printed.map_err(|reason| {
             anyhow!(
@@ -97,7 +97,7 @@ impl<'a> SourceOfCases<'a> {
     }
 
     /// None where there is no reference solution and no built-in solver.
-    pub fn answer(&self, input: &[u8], bench: &mut Bench<'_>) -> Result<Option<Vec<u8>>> {
+    pub fn answer(&self, input: &[u8], worker: &mut Worker<'_>) -> Result<Option<Vec<u8>>> {
         let answer = Mutex::new(Vec::new());
         match (&self.reference, self.problem) {
             _ if self
@@ -117,7 +117,7 @@ impl<'a> SourceOfCases<'a> {
                     on_output,
                     ..Attempt::solo(program)
                 };
-                let judged = self.judge.judge_case(&case, &attempt, bench)?;
+                let judged = self.judge.judge_case(&case, &attempt, worker)?;
                 if judged.verdict != Verdict::Accepted {
                     bail!(
                         "the reference solution fails on a generated case: {} {}",

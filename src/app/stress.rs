@@ -11,7 +11,7 @@ use engine::toolchain::{Builds, Program};
 use grades::report::{OutputFolder, Sources, Stale};
 use model::text::shown;
 use model::{ReportKind, Verdict};
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::options::Options;
 use super::publish::{RunFormats, RunOutcome};
@@ -55,10 +55,10 @@ pub fn stress(
     let folder = options.overrides.reports.as_ref().unwrap_or(&usual);
     workspace.with_batch(Builds::default(), |batch| {
         let submission = submission_at(Some(path), batch.judge)?;
-        let bench = &mut Bench::new(&workspace.sandbox);
-        let source = SourceOfCases::new(batch.judge, None, bench)?;
+        let worker = &mut Worker::new(&workspace.sandbox);
+        let source = SourceOfCases::new(batch.judge, None, worker)?;
         let (blank, _files) = source.case(b"", None)?;
-        let program = match submission.program_for(blank, batch.judge, bench.launcher()?)? {
+        let program = match submission.program_for(blank, batch.judge, worker.launcher()?)? {
             Ok(program) => program,
             Err(errors) => return Ok(Stressed::DidNotCompile(errors)),
         };
@@ -67,7 +67,7 @@ pub fn stress(
             source,
             program,
         };
-        let Some(found) = trial.first_failure(series, folder, bench)? else {
+        let Some(found) = trial.first_failure(series, folder, worker)? else {
             return Ok(Stressed::Passed);
         };
         let rerun = RunOptions {
@@ -75,15 +75,15 @@ pub fn stress(
             submission: Some(path.to_owned()),
             ..RunOptions::default()
         };
-        let outcome = trial.save_and_report(&found, submission, rerun, folder, bench)?;
+        let outcome = trial.save_and_report(&found, submission, rerun, folder, worker)?;
         Ok(Stressed::Failed(found, Box::new(outcome)))
     })
 }
 
 impl Trial<'_> {
     /// None if it passes. A pass that a person would have to look at is none.
-    fn failure_on(&self, input: &[u8], bench: &mut Bench<'_>) -> Result<Option<Verdict>> {
-        let answer = self.source.answer(input, bench)?;
+    fn failure_on(&self, input: &[u8], worker: &mut Worker<'_>) -> Result<Option<Verdict>> {
+        let answer = self.source.answer(input, worker)?;
         let (case, _files) = self.source.case(input, answer.as_deref())?;
         if answer.is_none() && matches!(case.judging.checker, Checker::Compare(_)) {
             bail!(
@@ -91,7 +91,7 @@ impl Trial<'_> {
             );
         }
         let attempt = Attempt::solo(&self.program);
-        let judged = (self.batch.judge).judge_case(&case, &attempt, bench)?;
+        let judged = (self.batch.judge).judge_case(&case, &attempt, worker)?;
         if judged.verdict == Verdict::JudgeError {
             bail!("on a generated case, {}", judged.told_to_staff());
         }
@@ -104,14 +104,14 @@ impl Trial<'_> {
         &self,
         series: Series,
         folder: &Path,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Option<Counterexample>> {
-        let failure = series.find(self.batch, bench, |step, bench| {
+        let failure = series.find(self.batch, worker, |step, worker| {
             // Most cases are small, where most mistakes show and are easiest to see.
             let along = f64::from(step.number + 1) / f64::from(series.count);
             let size = (f64::from(series.size).powf(along).round() as u32).clamp(1, series.size);
-            let input = self.source.input(step.seed, size, bench)?;
-            let failure = self.failure_on(&input, bench)?;
+            let input = self.source.input(step.seed, size, worker)?;
+            let failure = self.failure_on(&input, worker)?;
             ensure!(
                 step.is_alone || failure != Some(Verdict::TimeLimit),
                 "other work may have slowed it down"
@@ -121,7 +121,7 @@ impl Trial<'_> {
         let Some((seed, size, first, verdict)) = failure else {
             return Ok(None);
         };
-        let input = self.shrink(&first, verdict, bench)?;
+        let input = self.shrink(&first, verdict, worker)?;
         Ok(Some(Counterexample {
             seed,
             size,
@@ -132,7 +132,7 @@ impl Trial<'_> {
     }
 
     /// Takes any simpler input that fails in the same way, until there is none.
-    fn shrink(&self, input: &[u8], verdict: Verdict, bench: &mut Bench<'_>) -> Result<Vec<u8>> {
+    fn shrink(&self, input: &[u8], verdict: Verdict, worker: &mut Worker<'_>) -> Result<Vec<u8>> {
         let mut input = input.to_vec();
         let Some(problem) = self.source.problem else {
             return Ok(input);
@@ -143,7 +143,7 @@ impl Trial<'_> {
                 .smaller(&input)
                 .take_while(|_| started.elapsed() < LONGEST_SHRINKING)
             {
-                if self.failure_on(&candidate, bench)? == Some(verdict) {
+                if self.failure_on(&candidate, worker)? == Some(verdict) {
                     input = candidate;
                     continue 'simpler;
                 }
@@ -158,10 +158,13 @@ impl Trial<'_> {
         mut submission: Submission,
         mut rerun: RunOptions,
         folder: &Path,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<RunOutcome> {
         let (name, saved) = (format!("seed-{}", found.seed), OutputFolder::begin(folder)?);
-        let answer = self.source.answer(&found.input, bench)?.unwrap_or_default();
+        let answer = self
+            .source
+            .answer(&found.input, worker)?
+            .unwrap_or_default();
         saved.write(&format!("{name}.in"), |out| out.write_all(&found.input))?;
         saved.write(&format!("{name}.out"), |out| out.write_all(&answer))?;
         saved.commit(Stale::Keep)?;

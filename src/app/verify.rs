@@ -12,7 +12,7 @@ use engine::runner::{Batch, Listener, Provenance, Skipping, Store, Submission};
 use engine::toolchain::Builds;
 use model::text::{Source, listed, shown};
 use model::{CaseResult, Obstacle, SubmissionReport, TimeSpan, Verdict};
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::options::Options;
 use super::shard::short_digest;
@@ -47,8 +47,8 @@ pub fn verify(options: &Options, is_fresh: bool, listener: &Listener<'_>) -> Res
     let reference = (assignment.reference.as_ref()).filter(|it| !is_known(it));
     let store = Some(&own_store(&assignment.root, is_fresh)?);
     let (faults, (failures, of_reference), auto) = workspace.with_batch(builds, |batch| {
-        let faults = batch.workers.map(batch.cases, |case, bench| {
-            check_case(&batch.judge.staff, case, bench)
+        let faults = batch.workers.map(batch.cases, |case, worker| {
+            check_case(&batch.judge.staff, case, worker)
         })?;
         let batch = Batch {
             store,
@@ -118,8 +118,8 @@ fn check_reference(path: &Path, batch: Batch<'_>) -> Result<(Vec<String>, Vec<Ca
     Ok((faults.collect(), report.cases.clone()))
 }
 
-fn check_case(staff: &Staff<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<Vec<String>> {
-    let fault = preflight(case, staff, bench)?;
+fn check_case(staff: &Staff<'_>, case: &Case, worker: &mut Worker<'_>) -> Result<Vec<String>> {
+    let fault = preflight(case, staff, worker)?;
     let mut faults = Vec::from_iter(fault.map(|fault| format!("{fault:#}")));
     if let Some(Err(fault)) = case
         .judging
@@ -130,7 +130,7 @@ fn check_case(staff: &Staff<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<V
         faults.push(format!("{} is not valid: {fault}", shown(&case.input.path)));
     }
     for validator in &case.judging.input_validators {
-        if let Err(reason) = staff.run_helper(validator, &[], &case.input, bench)? {
+        if let Err(reason) = staff.run_helper(validator, &[], &case.input, worker)? {
             faults.push(format!(
                 "{} rejects the input of {}: it {reason}",
                 shown(&validator.path),
@@ -145,7 +145,7 @@ fn check_case(staff: &Staff<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<V
     ) else {
         return Ok(faults);
     };
-    let judged = staff.check(case, expected, true, bench)?;
+    let judged = staff.check(case, expected, true, worker)?;
     if !judged.verdict.passed() {
         faults.push(format!(
             "the checker does not accept the expected file of {}: {}",
@@ -162,7 +162,7 @@ fn check_case(staff: &Staff<'_>, case: &Case, bench: &mut Bench<'_>) -> Result<V
         .into_iter()
         .filter(|(_, junk)| !(is_blank && junk.is_empty()))
     {
-        let judged = staff.check(case, &junk, false, bench)?.weighed_for(case);
+        let judged = staff.check(case, &junk, false, worker)?.weighed_for(case);
         match judged.verdict {
             Verdict::Accepted => {
                 faults.push(format!("the checker accepts {what} for {}", case.name))

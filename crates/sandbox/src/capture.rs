@@ -229,11 +229,11 @@ impl<L: Deref<Target = Launcher>> Running<L> {
 
 impl Launcher {
     pub fn run(&mut self, job: &Job, stdin: OwnedFd, stdout: &mut dyn Write) -> Result<Run> {
-        self.run_noting_wait(job, stdin, stdout, &|_| {})
+        self.run_reporting_idle(job, stdin, stdout, &|_| {})
     }
 
     /// Tells `needs_core` when the program has left its core idle for a while, and when it is back.
-    pub fn run_noting_wait(
+    pub fn run_reporting_idle(
         &mut self,
         job: &Job,
         stdin: OwnedFd,

@@ -119,7 +119,7 @@ impl Sandbox {
             connection: Connection::new(&self.starter, &setup)?,
             folder: self.new_folder()?,
             _home: home,
-            lends_settings: false,
+            allows_system_settings: false,
             denies_unseen: setup.protection.tier.is_some_and(Tier::denies_unseen),
         })
     }
@@ -160,7 +160,7 @@ pub struct Launcher {
     connection: Connection,
     folder: Scratch,
     _home: Scratch,
-    lends_settings: bool,
+    allows_system_settings: bool,
     pub(super) denies_unseen: bool,
 }
 
@@ -176,19 +176,19 @@ impl Launcher {
     }
 
     /// While it does, its jobs may read the machine's public settings, so nobody may see their output.
-    pub fn lend_settings(&mut self, lends: bool) {
-        self.lends_settings = lends;
+    pub fn allow_system_settings(&mut self, lends: bool) {
+        self.allows_system_settings = lends;
     }
 
-    pub fn lends_settings(&self) -> bool {
-        self.lends_settings
+    pub fn allows_system_settings(&self) -> bool {
+        self.allows_system_settings
     }
 
     /// For work whose result is kept.
-    pub fn without_settings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let lent = std::mem::take(&mut self.lends_settings);
+    pub fn without_system_settings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let lent = std::mem::take(&mut self.allows_system_settings);
         let result = work(self);
-        self.lends_settings = lent;
+        self.allows_system_settings = lent;
         result
     }
 
@@ -198,8 +198,8 @@ impl Launcher {
 
     pub(super) fn start(&self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<()> {
         let mut job = Cow::Borrowed(job);
-        if self.lends_settings {
-            job.to_mut().borrows_settings = true;
+        if self.allows_system_settings {
+            job.to_mut().may_read_system_settings = true;
         }
         let request = Request::Start {
             job: Box::new(job),

@@ -44,15 +44,15 @@ pub struct Job {
     pub bounds: Bounds,
     /// With one, the run ends as soon as it is certain to need more CPU time than this: where its
     /// loop is proved endless, or nothing can have slowed it down.
-    pub sure_limit: Option<Duration>,
+    pub early_cpu_limit: Option<Duration>,
     /// Limits for each part of the run, within those of the whole.
-    pub lap_limit: Option<LapLimit>,
+    pub segment_limit: Option<SegmentLimit>,
     /// Whether it is a C compiler that starts no code of the student's. It is confined like any job,
     /// but nobody asks what it was denied, and it may have huge pages.
     pub is_plain_compiler: bool,
     /// Whether it gets a copy of each public setting of the machine's that it would be denied. Nobody
     /// may see what such a run prints.
-    pub(super) borrows_settings: bool,
+    pub(super) may_read_system_settings: bool,
     /// Whether it is a shell line, in which other processes than the first start the program.
     pub is_shell_line: bool,
     /// Whether it is the grader's own attempt to get out, which need not start an executable.
@@ -79,10 +79,10 @@ impl Job {
             is_on_terminal: false,
             keeps_stderr: false,
             bounds,
-            sure_limit: None,
-            lap_limit: None,
+            early_cpu_limit: None,
+            segment_limit: None,
             is_plain_compiler: false,
-            borrows_settings: false,
+            may_read_system_settings: false,
             is_shell_line: false,
             is_trial: false,
         }
@@ -134,7 +134,7 @@ impl Bounds {
 
 /// A new lap begins each time that the run adds to its log.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LapLimit {
+pub struct SegmentLimit {
     /// The name of a file in the working folder.
     pub log: String,
     pub cpu: Duration,
@@ -142,7 +142,7 @@ pub struct LapLimit {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Lap {
+pub struct Segment {
     /// How long the log was meanwhile.
     pub log_bytes: u64,
     pub cpu: Duration,
@@ -165,11 +165,11 @@ pub struct Facts {
     /// The first few that differ.
     pub denied: Vec<Denial>,
     /// A limit of the machine's, not of the job's, that the run may have met: its cause and fix.
-    pub outside_limit: Option<String>,
+    pub machine_limit: Option<String>,
     /// After [`Stop::Endless`], the addresses in its executable that it repeats.
     pub cycle: Vec<u64>,
-    /// Under a [`LapLimit`], those that were long enough to measure, and the last that was seen.
-    pub laps: Vec<Lap>,
+    /// Under a [`SegmentLimit`], those that were long enough to measure, and the last that was seen.
+    pub segments: Vec<Segment>,
 }
 
 /// A call that the sandbox refused.
@@ -186,7 +186,7 @@ pub struct Denial {
 pub enum DenialKind {
     /// It aimed at the assignment, the class, another run or another process.
     Trespass,
-    /// Reading one of the machine's public settings, which [`Job::borrows_settings`] allows.
+    /// Reading one of the machine's public settings, which [`Job::may_read_system_settings`] allows.
     SystemSetting,
     /// Reading any other path.
     Reading,
@@ -220,9 +220,9 @@ impl Facts {
             refused_allocation: None,
             left_files: true,
             denied: Vec::new(),
-            outside_limit: None,
+            machine_limit: None,
             cycle: Vec::new(),
-            laps: Vec::new(),
+            segments: Vec::new(),
         }
     }
 

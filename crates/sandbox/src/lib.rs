@@ -5,7 +5,6 @@
 //! an error, and never a fact about the program. `docs/sandbox.md` says what is protected.
 
 mod any_path;
-mod bench;
 mod capture;
 mod commands;
 mod dialogue;
@@ -21,16 +20,17 @@ mod service;
 mod tests;
 mod trial;
 mod wire;
+mod worker;
 
-pub use bench::Bench;
 pub use capture::{Run, Stderr, no_input};
 pub use dialogue::{Stall, converse};
 pub use folder::{Scratch, is_full, open_left_file};
 pub use handle::{Launcher, Sandbox, without_scratch_paths};
 pub use job::{
-    Bounds, Denial, DenialKind, Ending, Facts, HUGE_PAGE_SETTINGS, Job, Lap, LapLimit, SYSTEM_PATH,
-    Stop,
+    Bounds, Denial, DenialKind, Ending, Facts, HUGE_PAGE_SETTINGS, Job, SYSTEM_PATH, Segment,
+    SegmentLimit, Stop,
 };
 pub use os::*;
 pub use service::Service;
 pub use trial::{PROBE_ARGUMENT, probe};
+pub use worker::Worker;

@@ -83,7 +83,7 @@ impl Trial {
     }
 
     fn limit_met_by(&self, code: &str) -> String {
-        self.run(code).outside_limit.unwrap_or_default()
+        self.run(code).machine_limit.unwrap_or_default()
     }
 }
 
@@ -107,7 +107,7 @@ static BEFORE_MAIN: extern "C" fn() = {
 fn a_plain_program_is_denied_nothing() {
     let (facts, output) = Trial::new().run_with("puts(\"ok\"); return 3;", |_| {});
     assert_eq!((facts.ending, &*output), (Ending::Exited(3), "ok\n"));
-    assert_eq!((facts.denied, facts.outside_limit), (Vec::new(), None));
+    assert_eq!((facts.denied, facts.machine_limit), (Vec::new(), None));
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn a_kill_from_outside_is_told_and_the_programs_own_is_not() {
             send.send(job.folder.join("pid")).unwrap();
         });
         killer.join().unwrap();
-        assert!(facts.outside_limit.unwrap().contains("killed from outside"));
+        assert!(facts.machine_limit.unwrap().contains("killed from outside"));
     }
 }
 

@@ -35,7 +35,7 @@ pub fn blame(judged: &mut Judged, run: &Run, usual: &[Denial], is_hidden: bool) 
 
 /// `run` is the program's, or that of one of the staff's that judged it.
 pub fn refuse_outside_limit(judged: &Judged, run: &Run) -> Result<()> {
-    match &run.facts.outside_limit {
+    match &run.facts.machine_limit {
         Some(limit) if !judged.verdict.passed() => bail!("{limit}"),
         _ => Ok(()),
     }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use model::text::Source;
 use model::{Bytes, Verdict, digest_of};
-use sandbox::{Bench, Launcher, no_input, sealed_input};
+use sandbox::{Launcher, Worker, no_input, sealed_input};
 
 use super::blame::refuse_outside_limit;
 use super::folder::place;
@@ -22,10 +22,10 @@ impl Staff<'_> {
         case: &Case,
         output: &dyn Source,
         equals_expected: bool,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Judged> {
         match &case.judging.checker {
-            Checker::Program(checker) => self.answer_of(checker, case, output, bench),
+            Checker::Program(checker) => self.answer_of(checker, case, output, worker),
             Checker::Compare(it) if equals_expected && it.accepts_expected() => {
                 Ok(Judged::new(Verdict::Accepted))
             }
@@ -81,7 +81,7 @@ impl Staff<'_> {
         checker: &Validator,
         case: &Case,
         output: &dyn Source,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Judged> {
         let expected = case.expected.as_ref().map(|it| it.digest()).transpose()?;
         let printed = output.digest_as_read()?;
@@ -95,7 +95,7 @@ impl Staff<'_> {
         if let Some(known) = self.answers.lock().get(&key) {
             return Ok(known.clone());
         }
-        let judged = self.ask_checker(checker, case, output, bench.staff_launcher()?)?;
+        let judged = self.ask_checker(checker, case, output, worker.staff_launcher()?)?;
         let mut answers = self.answers.lock();
         if judged.is_final() && answers.len() < MOST_ANSWERS_KEPT {
             answers.insert(key, judged.clone());

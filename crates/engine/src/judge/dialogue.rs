@@ -6,7 +6,7 @@ use std::io;
 use anyhow::Result;
 use model::text::excerpt;
 use model::{DialogueLine, Verdict};
-use sandbox::{Bench, Stall, converse, open_left_file};
+use sandbox::{Stall, Worker, converse, open_left_file};
 
 use super::attempt::{Attempt, describe_run};
 use super::blame::{blame, refuse_outside_limit};
@@ -28,9 +28,9 @@ pub fn judge_dialogue(
     attempt: &Attempt<'_>,
     terms: &Terms,
     staff: &Staff<'_>,
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<Option<Judged>> {
-    let (ours, theirs) = bench.both()?;
+    let (ours, theirs) = worker.both()?;
     let job = prepare(
         attempt.program,
         case,
@@ -78,7 +78,7 @@ pub fn judge_dialogue(
             if decision.verdict.passed()
                 && !matches!(case.judging.checker, Checker::InteractorDecides) =>
         {
-            let checked = staff.check(case, &result, false, bench)?;
+            let checked = staff.check(case, &result, false, worker)?;
             Judged {
                 partial: checked
                     .partial

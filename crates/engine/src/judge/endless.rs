@@ -33,7 +33,7 @@ pub fn explain_loop(
     let limits = case.limits;
     let bounds = Bounds::new(limits.time, limits.memory, limits.output);
     let mut job = prepare(&program, case, launcher.folder(), bounds, &tools.planner)?;
-    job.sure_limit = Some(limits.time);
+    job.early_cpu_limit = Some(limits.time);
     let cycle = launcher
         .run(
             &job,

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use model::text::Source;
 use model::{Cause, Doubt, SourceEdit, Verdict};
-use sandbox::{Bench, Launcher};
+use sandbox::{Launcher, Worker};
 use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Checking, Judge, Judged, Step};
@@ -51,11 +51,11 @@ impl Judge<'_> {
         cases: &[Case],
         unit: &[usize],
         attempt: &Attempt<'_>,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Step> {
         if attempt.checking == Checking::RunOnly
             && let Some(program) =
-                with_fallbacks_for_staff(attempt.program, self.tools, bench.launcher()?)?
+                with_fallbacks_for_staff(attempt.program, self.tools, worker.launcher()?)?
         {
             let program = &*program;
             return self.judge(
@@ -65,10 +65,10 @@ impl Judge<'_> {
                     program,
                     ..*attempt
                 },
-                bench,
+                worker,
             );
         }
-        let mut step = self.judge_as_it_is(cases, unit, attempt, bench)?;
+        let mut step = self.judge_as_it_is(cases, unit, attempt, worker)?;
         let failed = (step.judged.iter().enumerate()).filter(|(_, (_, it))| is_own_failure(it));
         let failures = Vec::from_iter(failed.map(|(place, (_, judged))| Failure {
             place,
@@ -81,7 +81,7 @@ impl Judge<'_> {
             unit,
             attempt,
         };
-        retry.after(attempt.program, failures, &mut step, bench)?;
+        retry.after(attempt.program, failures, &mut step, worker)?;
         Ok(if step.is_put_off {
             Step::put_off()
         } else {
@@ -95,9 +95,9 @@ impl Judge<'_> {
         program: &Program,
         cases: &[Case],
         unit: &[usize],
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Step> {
-        self.judge_as_it_is(cases, unit, &Attempt::solo(program), bench)
+        self.judge_as_it_is(cases, unit, &Attempt::solo(program), worker)
     }
 }
 
@@ -133,12 +133,12 @@ impl Retry<'_> {
         program: &Program,
         failures: Vec<Failure>,
         step: &mut Step,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<()> {
         let mut groups: Vec<(Arc<Program>, Vec<Failure>)> = Vec::new();
         for failure in failures {
             let symptoms = symptoms(&failure.latest);
-            match (self.judge.tools).after_run(program, &symptoms, bench.launcher()?)? {
+            match (self.judge.tools).after_run(program, &symptoms, worker.launcher()?)? {
                 Next::Stop(doubt) => {
                     let best = &mut step.judged[failure.place].1;
                     // Fallbacks that have changed nothing are not worth a word.
@@ -154,7 +154,7 @@ impl Retry<'_> {
             }
         }
         for (next, failures) in groups {
-            let Some(results) = self.run(&next, bench)? else {
+            let Some(results) = self.run(&next, worker)? else {
                 step.is_put_off = true;
                 return Ok(());
             };
@@ -184,7 +184,7 @@ impl Retry<'_> {
                     remaining.push(failure);
                 }
             }
-            self.after(&next, remaining, step, bench)?;
+            self.after(&next, remaining, step, worker)?;
         }
         Ok(())
     }
@@ -193,7 +193,7 @@ impl Retry<'_> {
     fn run(
         &self,
         program: &Program,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Option<Vec<(usize, Judged)>>> {
         let on_output = &|case: &Case, output: &dyn Source, verdict: Verdict| match verdict.passed()
         {
@@ -208,7 +208,7 @@ impl Retry<'_> {
             recovers_output: self.attempt.recovers_output && !is_suite,
             ..*self.attempt
         };
-        let step = (self.judge).judge_as_it_is(self.cases, self.unit, &attempt, bench)?;
+        let step = (self.judge).judge_as_it_is(self.cases, self.unit, &attempt, worker)?;
         Ok((!step.is_put_off).then_some(step.judged))
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use model::digest_of;
 use model::text::content_digest;
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::Staff;
 use super::shell::line_of;
@@ -19,8 +19,8 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Self> {
-        let (judging, helpers) = (&case.judging, staff.validators(case, bench)?);
+    pub fn of(case: &Case, staff: &Staff<'_>, worker: &mut Worker<'_>) -> Result<Self> {
+        let (judging, helpers) = (&case.judging, staff.validators(case, worker)?);
         let texts = [&case.input].into_iter().chain(&case.expected);
         let texts = texts
             .map(|text| (Some(""), text))

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use anyhow::Result;
 use model::text::Source;
 use model::{Bytes, Verdict};
-use sandbox::{Bench, Ending, Stderr, Stop, open_left_file};
+use sandbox::{Ending, Stderr, Stop, Worker, open_left_file};
 
 use super::attempt::{Attempt, Checking, both_ends, describe_run};
 use super::blame::blame;
@@ -23,7 +23,7 @@ pub fn judge_input(
     attempt: &Attempt<'_>,
     terms: &Terms,
     staff: &Staff<'_>,
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<Option<Judged>> {
     if matches!(&case.task, Task::Check(line) if line.contains("{sources}") && attempt.program.lacks_sources())
     {
@@ -32,7 +32,7 @@ pub fn judge_input(
             "there is no source file to check",
         )));
     }
-    let launcher = bench.launcher()?;
+    let launcher = worker.launcher()?;
     let mut job = prepare(
         attempt.program,
         case,
@@ -40,14 +40,15 @@ pub fn judge_input(
         terms.bounds(),
         &staff.tools.planner,
     )?;
-    job.sure_limit = attempt.ends_early.then_some(case.limits.time);
+    job.early_cpu_limit = attempt.ends_early.then_some(case.limits.time);
     let expected = case
         .expected
         .as_ref()
         .map(|expected| expected as &dyn Source);
     let mut output = Output::new(expected, staff.sandbox.scratch())?;
     let input = staff.inputs.share(&case.input);
-    let mut run = launcher.run_noting_wait(&job, input.open()?, &mut output, attempt.need_core)?;
+    let mut run =
+        launcher.run_reporting_idle(&job, input.open()?, &mut output, attempt.need_core)?;
     let written = case
         .judging
         .output_file
@@ -96,9 +97,9 @@ pub fn judge_input(
         None if attempt.checking == Checking::RunOnly => Judged::new(Verdict::Accepted),
         None => {
             let equals_expected = output.equals_expected()?;
-            let mut judged = staff.check(case, &output, equals_expected, bench)?;
+            let mut judged = staff.check(case, &output, equals_expected, worker)?;
             if !equals_expected {
-                judged = prompts::reconsider(judged, &output, &rerun, bench)?;
+                judged = prompts::reconsider(judged, &output, &rerun, worker)?;
             }
             match judged.verdict.passed() {
                 true => demands::check(case, &left)?.unwrap_or(judged),
@@ -115,10 +116,14 @@ pub fn judge_input(
         let mut recovered = Stderr::default();
         if was_cut_off && attempt.recovers_output && judged.verdict != Verdict::OutputLimit {
             // It is a courtesy, and its failure changes nothing.
-            let again =
-                rerun.on_terminal(&run.facts, input.open()?, &mut recovered, bench.launcher()?);
+            let again = rerun.on_terminal(
+                &run.facts,
+                input.open()?,
+                &mut recovered,
+                worker.launcher()?,
+            );
             if again.is_err() {
-                bench.reset();
+                worker.reset();
             }
         }
         describe_output(&mut judged, &output, recovered)?;

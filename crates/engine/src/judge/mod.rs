@@ -47,7 +47,7 @@ pub use fingerprint::Fingerprint;
 pub use outcome::Judged;
 pub use output::lines_digest;
 pub use preflight::{needs_preflight, preflight};
-use sandbox::{Bench, Sandbox};
+use sandbox::{Sandbox, Worker};
 pub use sanitized::{explain_crash, find_leaks};
 pub use staff::Staff;
 pub use step::Step;
@@ -110,14 +110,14 @@ impl<'a> Judge<'a> {
         cases: &[Case],
         unit: &[usize],
         attempt: &Attempt<'_>,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Step> {
         let first = &cases[unit[0]];
         let verdicts = if first.test().is_some() {
             let tests: Vec<&Case> = unit.iter().map(|&index| &cases[index]).collect();
-            suite::judge_tests(&tests, attempt, self, bench.launcher()?)?
+            suite::judge_tests(&tests, attempt, self, worker.launcher()?)?
         } else {
-            self.try_case(first, attempt, bench)?
+            self.try_case(first, attempt, worker)?
                 .map(|judged| vec![judged])
         };
         Ok(verdicts.map_or_else(Step::put_off, |verdicts| Step {
@@ -131,9 +131,9 @@ impl<'a> Judge<'a> {
         &self,
         case: &Case,
         attempt: &Attempt<'_>,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Judged> {
-        let mut step = self.judge(std::slice::from_ref(case), &[0], attempt, bench)?;
+        let mut step = self.judge(std::slice::from_ref(case), &[0], attempt, worker)?;
         Ok(step.judged.pop().context("a run gave no verdict")?.1)
     }
 
@@ -142,12 +142,12 @@ impl<'a> Judge<'a> {
         &self,
         case: &Case,
         attempt: &Attempt<'_>,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Option<Judged>> {
-        let terms = &attempt.terms(case, self.tools, bench.launcher()?)?;
+        let terms = &attempt.terms(case, self.tools, worker.launcher()?)?;
         match &case.judging.interactor {
-            Some(it) => dialogue::judge_dialogue((case, it), attempt, terms, &self.staff, bench),
-            None => input::judge_input(case, attempt, terms, &self.staff, bench),
+            Some(it) => dialogue::judge_dialogue((case, it), attempt, terms, &self.staff, worker),
+            None => input::judge_input(case, attempt, terms, &self.staff, worker),
         }
     }
 }

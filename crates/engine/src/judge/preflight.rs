@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::{Context, Error, Result, anyhow, bail};
 use model::Diff;
 use model::text::Source;
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::Staff;
 use crate::assignment::{Case, Checker, Table};
@@ -20,8 +20,8 @@ pub fn needs_preflight(case: &Case) -> bool {
 }
 
 /// Builds the case's checker and interactor, and returns its fault if it has one.
-pub fn preflight(case: &Case, staff: &Staff<'_>, bench: &mut Bench<'_>) -> Result<Option<Error>> {
-    staff.validators(case, bench)?;
+pub fn preflight(case: &Case, staff: &Staff<'_>, worker: &mut Worker<'_>) -> Result<Option<Error>> {
+    staff.validators(case, worker)?;
     let choice = &case.judging.program;
     if let Some(framework) = choice.framework {
         staff.tools.planner.equipped(framework, choice)?;

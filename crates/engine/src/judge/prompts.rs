@@ -9,7 +9,7 @@ use std::ops::Range;
 use anyhow::Result;
 use model::text::{Source, excerpt};
 use model::{Bytes, Cause, Stands, Verdict};
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::Judged;
 use super::contrast::Contrast;
@@ -41,7 +41,7 @@ pub fn reconsider(
     mut judged: Judged,
     output: &dyn Source,
     rerun: &Rerun<'_>,
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<Judged> {
     let (case, staff) = (rerun.case, rerun.staff);
     let (Some(how), Some(expected)) = (case.judging.loose(), &case.expected) else {
@@ -70,7 +70,7 @@ pub fn reconsider(
         return Ok(judged);
     };
     if contrast.is_some() {
-        rerun.remember(&input, &printed, bench.launcher()?)?;
+        rerun.remember(&input, &printed, worker.launcher()?)?;
     }
     let mut look = SecondLook {
         how,
@@ -78,7 +78,7 @@ pub fn reconsider(
         output: as_shown(printed),
         rivals,
         rerun,
-        bench,
+        worker,
     };
     let expected = as_shown(expected);
     let is_in_rival = || Rivals::default().holds(&look.output, &expected);
@@ -110,7 +110,7 @@ struct SecondLook<'a, 'b> {
     output: String,
     rivals: &'a Rivals,
     rerun: &'a Rerun<'a>,
-    bench: &'a mut Bench<'b>,
+    worker: &'a mut Worker<'b>,
 }
 
 impl SecondLook<'_, '_> {
@@ -124,7 +124,7 @@ impl SecondLook<'_, '_> {
 
     fn without_last_line(&mut self) -> Result<Printed> {
         let last_line = self.line_starts().first().copied().unwrap_or(0);
-        (self.rerun).on_input(&self.input[..last_line], self.bench.launcher()?)
+        (self.rerun).on_input(&self.input[..last_line], self.worker.launcher()?)
     }
 
     /// What the program prints for the other case, if there is one.
@@ -132,7 +132,7 @@ impl SecondLook<'_, '_> {
         let Some(other) = &contrast.other else {
             return Ok(None);
         };
-        let printed = self.rerun.on_input(&other.input, self.bench.launcher()?)?;
+        let printed = self.rerun.on_input(&other.input, self.worker.launcher()?)?;
         Ok(Some(printed.text))
     }
 
@@ -254,7 +254,7 @@ impl SecondLook<'_, '_> {
         let (mut ends, mut unclear_to) = (Vec::new(), 0);
         let starts = self.line_starts();
         for &start in starts.iter().take(MOST_RERUNS) {
-            let early = (self.rerun).on_input(&self.input[..start], self.bench.launcher()?)?;
+            let early = (self.rerun).on_input(&self.input[..start], self.worker.launcher()?)?;
             if early.was_cut_off {
                 unclear_to = self.output.len();
                 break;

@@ -97,7 +97,7 @@ impl Rerun<'_> {
             own_file,
             setting,
             case.hidden,
-            launcher.lends_settings(),
+            launcher.allows_system_settings(),
         ))
     }
 
@@ -116,7 +116,7 @@ impl Rerun<'_> {
             &self.staff.tools.planner,
         )?;
         change(&mut job);
-        let run = launcher.run_noting_wait(&job, input, output, self.attempt.need_core)?;
+        let run = launcher.run_reporting_idle(&job, input, output, self.attempt.need_core)?;
         launcher.empty_folder()?;
         Ok(run.facts)
     }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use model::text::{Source, excerpt};
 use model::{Bytes, Stands, digest_of};
 use parking_lot::Mutex;
-use sandbox::{Bench, Bounds, Ending, Job, Launcher, Run, Sandbox, sealed_input};
+use sandbox::{Bounds, Ending, Job, Launcher, Run, Sandbox, Worker, sealed_input};
 
 use super::Judged;
 use super::contrast::Contrast;
@@ -46,11 +46,11 @@ impl Staff<'_> {
     pub(super) fn validators(
         &self,
         case: &Case,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Vec<Arc<Helper>>> {
         let programs = case.judging.validators().map(|it| &it.program.path);
         programs
-            .map(|path| self.helper(path, bench.staff_launcher()?))
+            .map(|path| self.helper(path, worker.staff_launcher()?))
             .collect()
     }
 
@@ -137,9 +137,9 @@ impl Staff<'_> {
         helper: &HelperProgram,
         more_args: &[String],
         input: &dyn Source,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Result<Vec<u8>, String>> {
-        let launcher = bench.staff_launcher()?;
+        let launcher = worker.staff_launcher()?;
         let mut job = self.helper_job(helper, launcher)?;
         job.argv
             .extend(helper.args.iter().chain(more_args).map(Into::into));

@@ -95,10 +95,10 @@ fn act(input: &str, job: &Job, mut stdout: File, mut stderr: File) -> Result<Fac
             "flood" => facts.stop = Some(Stop::Disk),
             "starve" => facts.stop = Some(Stop::Starved),
             "kill" => {
-                (facts.ending, facts.outside_limit) =
+                (facts.ending, facts.machine_limit) =
                     (Ending::KILLED, Some("killed from outside".into()))
             }
-            "fill" => facts.outside_limit = Some("the disk is full".into()),
+            "fill" => facts.machine_limit = Some("the disk is full".into()),
             "open" | "pry" => facts.denied.push(Denial {
                 call: "openat".into(),
                 target: rest.into(),

@@ -10,16 +10,16 @@ use crate::intake::Upload;
 fn judged(settings: &str, deeds: &str) -> (Result<Judged>, usize) {
     let course = FakeCourse::new(settings, &[("1", deeds)]);
     let judged = course.with_judge(|judge| {
-        let (bench, upload) = (
-            &mut Bench::new(judge.sandbox),
+        let (worker, upload) = (
+            &mut Worker::new(judge.sandbox),
             Upload::from_path(&course.program())?,
         );
-        let files = Files::gather(&upload, &|_| false, judge.sandbox, bench.launcher()?)?;
+        let files = Files::gather(&upload, &|_| false, judge.sandbox, worker.launcher()?)?;
         let plan =
             (judge.tools.planner).plan(&files.sources(None, &[]), &ProgramChoice::default())?;
         let program = judge
             .tools
-            .build(&plan, bench.launcher()?)?
+            .build(&plan, worker.launcher()?)?
             .program
             .unwrap();
         let (case, alone) = (
@@ -35,10 +35,10 @@ fn judged(settings: &str, deeds: &str) -> (Result<Judged>, usize) {
                 is_alone: false,
                 ..alone
             },
-            bench,
+            worker,
         )? {
             Some(judged) => Ok(judged),
-            None => judge.judge_case(case, &alone, bench),
+            None => judge.judge_case(case, &alone, worker),
         }
     });
     (judged, course.runs().len())

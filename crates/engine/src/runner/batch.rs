@@ -49,8 +49,8 @@ impl<'a> Batch<'a> {
     /// Fails on the first case that is faulty in itself.
     pub fn preflight(&self, reveal_hidden: bool) -> Result<()> {
         let cases: Vec<&Case> = self.cases.iter().filter(|it| needs_preflight(it)).collect();
-        let checked = self.workers.map(&cases, |case, bench| {
-            match preflight(case, &self.judge.staff, bench)? {
+        let checked = self.workers.map(&cases, |case, worker| {
+            match preflight(case, &self.judge.staff, worker)? {
                 Some(_) if case.hidden && !reveal_hidden => bail!(
                     "the hidden case {} is faulty; `autograde verify` tells the staff how",
                     case.name

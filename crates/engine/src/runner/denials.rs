@@ -7,7 +7,7 @@
 use anyhow::Result;
 use model::text::excerpt;
 use model::{Cause, Stands};
-use sandbox::{Bench, Denial, DenialKind};
+use sandbox::{Denial, DenialKind, Worker};
 
 use super::submission::{Provenance, Submission};
 use crate::assignment::Case;
@@ -31,8 +31,8 @@ pub struct Trial<'a> {
 
 impl Trial<'_> {
     /// Judges the unit, and leaves a doubt only for the denials that may matter.
-    pub fn judge(&self, bench: &mut Bench<'_>) -> Result<Step> {
-        let mut step = (self.judge).judge(self.cases, self.unit, self.attempt, bench)?;
+    pub fn judge(&self, worker: &mut Worker<'_>) -> Result<Step> {
+        let mut step = (self.judge).judge(self.cases, self.unit, self.attempt, worker)?;
         let mut doubted = Vec::from_iter(step.judged.iter_mut().filter(|(_, judged)| {
             (judged.doubt.as_ref()).is_some_and(|doubt| doubt.cause == Cause::Denied)
                 && !judged.verdict.passed()
@@ -40,13 +40,13 @@ impl Trial<'_> {
         if doubted.is_empty() {
             return Ok(step);
         }
-        let harmless = self.denied_to_reference(bench);
+        let harmless = self.denied_to_reference(worker);
         let can_be_lent = |denial: &Denial| {
             denial.kind == DenialKind::SystemSetting && !harmless.contains(denial)
         };
         let mut retried = Step::default();
         if (doubted.iter()).any(|(_, judged)| judged.denials.iter().any(can_be_lent)) {
-            retried = self.judge_with_settings(bench)?;
+            retried = self.judge_with_settings(worker)?;
             if retried.is_put_off {
                 return Ok(retried);
             }
@@ -71,37 +71,37 @@ impl Trial<'_> {
     }
 
     /// Only how this run ended goes into a result. The builds that it calls for get no settings.
-    fn judge_with_settings(&self, bench: &mut Bench<'_>) -> Result<Step> {
+    fn judge_with_settings(&self, worker: &mut Worker<'_>) -> Result<Step> {
         let attempt = Attempt {
             recovers_output: false,
             on_output: &|_, _, _| Ok(()),
             ..*self.attempt
         };
-        bench.launcher()?.lend_settings(true);
-        let step = self.judge.judge(self.cases, self.unit, &attempt, bench);
-        bench.launcher()?.lend_settings(false);
+        worker.launcher()?.allow_system_settings(true);
+        let step = self.judge.judge(self.cases, self.unit, &attempt, worker);
+        worker.launcher()?.allow_system_settings(false);
         step
     }
 
     /// A reference that does not build or run excuses nothing. `verify` tells the staff why.
-    fn denied_to_reference(&self, bench: &mut Bench<'_>) -> Vec<Denial> {
+    fn denied_to_reference(&self, worker: &mut Worker<'_>) -> Vec<Denial> {
         let Some(path) = &self.judge.assignment.reference else {
             return Vec::new();
         };
         let run = || {
             let reference = Submission::new(Provenance::Staff(path.clone()))?;
             let case = self.cases[self.unit[0]].clone();
-            let Ok(program) = reference.program_for(case, self.judge, bench.launcher()?)? else {
+            let Ok(program) = reference.program_for(case, self.judge, worker.launcher()?)? else {
                 return Ok(Vec::new());
             };
             let attempt = Attempt::solo(&program);
-            let step = self.judge.judge(self.cases, self.unit, &attempt, bench)?;
+            let step = self.judge.judge(self.cases, self.unit, &attempt, worker)?;
             let results = step.judged.into_iter().map(|(_, judged)| judged);
             let passes = results.filter(|judged| judged.verdict.passed());
             Ok(passes.flat_map(|judged| judged.denials).collect())
         };
         let denied = self.reference.0.get(self.unit.to_vec(), run);
-        denied.inspect_err(|_| bench.reset()).unwrap_or_default()
+        denied.inspect_err(|_| worker.reset()).unwrap_or_default()
     }
 
     fn restate_doubt(&self, judged: &mut Judged, case: &Case) {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use model::text::excerpt_of;
 use model::{CaseInfo, REPORT_SCHEMA, Report, ReportKind, SubmissionReport, digest_of};
 use parking_lot::Mutex;
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::batch::Batch;
 use super::chains::Skipping;
@@ -52,8 +52,8 @@ pub fn execute(
         batch,
         submissions,
         links: batch.skipping.links(cases, units.iter().flatten().copied()),
-        fingerprints: workers.map(fingerprinted, |case, bench| {
-            Fingerprint::of(case, &judge.staff, bench).map(digest_of)
+        fingerprints: workers.map(fingerprinted, |case, worker| {
+            Fingerprint::of(case, &judge.staff, worker).map(digest_of)
         })?,
         details: Mutex::default(),
         reference_denials: ReferenceDenials::default(),
@@ -63,10 +63,10 @@ pub fn execute(
     order.sort_by_cached_key(|&index| Reverse(last_time(index).unwrap_or(Duration::MAX)));
 
     let (closed, put_off) = (Mutex::new(BTreeMap::new()), Mutex::new(Vec::new()));
-    let work = |task, bench: &mut Bench<'_>, turn: &Turn<'_, Task>, is_alone: bool| {
+    let work = |task, worker: &mut Worker<'_>, turn: &Turn<'_, Task>, is_alone: bool| {
         let mut open = match task {
             Task::Open(index) => {
-                let mut open = session.open(index, bench)?;
+                let mut open = session.open(index, worker)?;
                 let due = session.due(&open, &units);
                 stage.advance(cases.len() - due.iter().map(|(_, unit)| unit.len()).sum::<usize>());
                 let (hidden, visible) = due
@@ -79,7 +79,7 @@ pub fn execute(
             }
             Task::Run(open, part, unit) => {
                 let need_core = &|needed| turn.need_core(needed);
-                let step = session.run(&open, (part, &unit), is_alone, need_core, bench)?;
+                let step = session.run(&open, (part, &unit), is_alone, need_core, worker)?;
                 if step.is_put_off {
                     put_off.lock().push(Task::Run(open, part, unit));
                     return Ok(());
@@ -92,7 +92,7 @@ pub fn execute(
         while let Some(mut idle) = Arc::into_inner(open) {
             let hidden = std::mem::take(&mut idle.held_back);
             if hidden.is_empty() {
-                let (index, results) = (idle.index, session.close(idle, bench)?);
+                let (index, results) = (idle.index, session.close(idle, worker)?);
                 closed.lock().insert(index, results);
                 break;
             }
@@ -103,11 +103,11 @@ pub fn execute(
     };
     let seeds = order.into_iter().map(Task::Open).collect();
     let together = workers.at_most(submissions.len() * cases.len());
-    together.work_through(seeds, &|task, bench, turn| work(task, bench, turn, false))?;
+    together.work_through(seeds, &|task, worker, turn| work(task, worker, turn, false))?;
     // The runs that other work may have slowed down come last, so that nothing waits for them.
     let again = std::mem::take(&mut *put_off.lock());
     let apart = workers.apart().at_most(again.len());
-    apart.work_through(again, &|task, bench, turn| work(task, bench, turn, true))?;
+    apart.work_through(again, &|task, worker, turn| work(task, worker, turn, true))?;
     let (reports, evidence, files) = closed.into_inner().into_values().collect();
     let unscored = report_of(&batch, kind, reports)?;
     if let Some(store) = store.filter(|_| nobody_passes(&unscored, cases)) {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use model::text::TextFile;
 use model::{Finding, HandedInOutput, Obstacle, Points, Verdict};
-use sandbox::Bench;
+use sandbox::Worker;
 
 use crate::assignment::Case;
 use crate::intake::Gathered;
@@ -54,7 +54,7 @@ pub fn check(
     (case, max_score): (&Case, Points),
     gathered: &Gathered,
     printed: Option<[u8; 16]>,
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<(HandedInOutput, Option<Finding>), Obstacle> {
     let mut output = HandedInOutput {
         case: case.name.clone(),
@@ -91,7 +91,7 @@ pub fn check(
         )));
     }
     let judged = staff
-        .check(case, &text(name), false, bench)?
+        .check(case, &text(name), false, worker)?
         .weighed_for(case);
     output.score = max_score * judged.share_of(case);
     output.file = Some(name.clone());

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use model::names::is_leftover;
 use model::{BuildReport, Doubt, Obstacle, SubmissionReport, Verdict};
-use sandbox::Bench;
+use sandbox::Worker;
 use source::rules::{self, Forbidden, Subject};
 
 use super::handed_in;
@@ -38,7 +38,7 @@ impl Inspection<'_> {
         report: &mut SubmissionReport,
         evidence: &mut Evidence,
         files: Option<&Gathered>,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<(), Obstacle> {
         let is_upload = self.submission.is_in_class() || files.is_some_and(|it| it.from_archive);
         let asked: Vec<_> = (self.cases.iter().enumerate())
@@ -67,7 +67,7 @@ impl Inspection<'_> {
         );
         let (rules, tools) = (&self.judge.assignment.rules, self.judge.tools);
         if rules.forbid.contains(&Forbidden::Warnings) {
-            runtime_rules::warnings(&plans, rules, (tools, bench.launcher()?), &mut outcome)?;
+            runtime_rules::warnings(&plans, rules, (tools, worker.launcher()?), &mut outcome)?;
         }
         if rules.forbid.contains(&Forbidden::Leaks) {
             let mut passed = Vec::from_iter(0..self.cases.len());
@@ -79,7 +79,7 @@ impl Inspection<'_> {
                 store: self.store,
                 fingerprints: self.fingerprints,
             };
-            evidence.findings = search.run(&plans, rules, bench.launcher()?, &mut outcome)?;
+            evidence.findings = search.run(&plans, rules, worker.launcher()?, &mut outcome)?;
         }
         evidence.is_score_open =
             is_upload && outcome.leaves_score_open(&self.judge.assignment.rules);
@@ -87,7 +87,7 @@ impl Inspection<'_> {
         for &(index, case, points) in asked.iter().filter(|_| has_outputs) {
             let printed = self.results[index].as_ref().and_then(|it| it.lines_digest);
             let (output, mismatch) =
-                handed_in::check(&self.judge.staff, (case, points), files, printed, bench)?;
+                handed_in::check(&self.judge.staff, (case, points), files, printed, worker)?;
             report.handed_in_outputs.push(output);
             evidence.findings.extend(mismatch.map(|it| (index, it)));
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use model::{Cause, Doubt, Stands};
-use sandbox::Bench;
+use sandbox::Worker;
 
 use super::batch::Batch;
 use crate::judge::{Attempt, Judged, units_of};
@@ -24,7 +24,7 @@ pub fn doubt_about_mixed_results(
     as_written: &Program,
     of_part: &[usize],
     results: &[(usize, &Judged)],
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<Option<Doubt>> {
     if results.iter().all(|(_, judged)| judged.earner.is_none()) {
         return Ok(None);
@@ -32,7 +32,7 @@ pub fn doubt_about_mixed_results(
     let mut units = units_of(batch.cases);
     units.retain(|unit| of_part.binary_search(&unit[0]).is_ok());
 
-    let mut earned = of_other_shards(batch, as_written, &units, bench)?;
+    let mut earned = of_other_shards(batch, as_written, &units, worker)?;
     earned.extend(results.iter().map(|&(case, judged)| (case, judged.clone())));
     earned.retain(|(case, judged)| judged.earns_something(&batch.cases[*case]));
     earned.sort_by_key(|(case, _)| *case);
@@ -46,7 +46,7 @@ pub fn doubt_about_mixed_results(
         if tried.iter().any(|other| Arc::ptr_eq(other, program)) {
             continue;
         }
-        if earns_all(batch, program, &earned, &units, bench)? {
+        if earns_all(batch, program, &earned, &units, worker)? {
             return Ok(None);
         }
         tried.push(program);
@@ -60,14 +60,14 @@ fn of_other_shards(
     batch: &Batch<'_>,
     as_written: &Program,
     units: &[Vec<usize>],
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<Vec<Outcome>> {
     let (attempt, mut results) = (Attempt::solo(as_written), Vec::new());
     for unit in units {
         if unit.iter().all(|&case| (batch.is_ours)(case)) {
             continue;
         }
-        let step = batch.judge.judge(batch.cases, unit, &attempt, bench)?;
+        let step = batch.judge.judge(batch.cases, unit, &attempt, worker)?;
         for (case, judged) in step.judged {
             if !(batch.is_ours)(case) {
                 results.push((case, judged.weighed_for(&batch.cases[case])));
@@ -83,7 +83,7 @@ fn earns_all(
     program: &Arc<Program>,
     earned: &[Outcome],
     units: &[Vec<usize>],
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<bool> {
     let earned_by_another = |case: usize| {
         let place = earned.binary_search_by_key(&case, |(case, _)| *case).ok()?;
@@ -97,7 +97,7 @@ fn earns_all(
         if unit.iter().all(|&case| earned_by_another(case).is_none()) {
             continue;
         }
-        let step = batch.judge.judge_only(program, batch.cases, unit, bench)?;
+        let step = batch.judge.judge_only(program, batch.cases, unit, worker)?;
         for (index, again) in step.judged {
             let Some(best) = earned_by_another(index) else {
                 continue;

@@ -9,14 +9,14 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use parking_lot::{Condvar, Mutex};
-use sandbox::{Bench, Sandbox, total_memory};
+use sandbox::{Sandbox, Worker, total_memory};
 
 use crate::assignment::Case;
 
 /// Each holds a launcher and a waiting program.
 const MOST_SPARE_WORKERS: usize = 48;
 
-type Work<'a, T> = dyn Fn(T, &mut Bench<'_>, &Turn<'_, T>) -> Result<()> + Sync + 'a;
+type Work<'a, T> = dyn Fn(T, &mut Worker<'_>, &Turn<'_, T>) -> Result<()> + Sync + 'a;
 
 #[derive(Clone, Copy)]
 pub struct Workers<'a> {
@@ -92,17 +92,17 @@ impl<'a> Workers<'a> {
             state: Mutex::new(state),
             changed: Condvar::new(),
         };
-        let worker = || thread::scope(|spares| pool.serve(spares));
+        let serve = || thread::scope(|spares| pool.serve(spares));
         if self.jobs == 1 {
-            worker();
+            serve();
         } else {
             let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs - 1);
             let threads = threads
                 .build()
                 .context("cannot start the workers; lower -j")?;
             threads.in_place_scope(|scope| {
-                scope.spawn_broadcast(|_, _| worker());
-                worker();
+                scope.spawn_broadcast(|_, _| serve());
+                serve();
             });
         }
         pool.state.into_inner().failure.map_or(Ok(()), Err)
@@ -112,14 +112,14 @@ impl<'a> Workers<'a> {
     pub fn map<I: Sync, O: Send>(
         self,
         items: &[I],
-        work: impl Fn(&I, &mut Bench<'_>) -> Result<O> + Sync,
+        work: impl Fn(&I, &mut Worker<'_>) -> Result<O> + Sync,
     ) -> Result<Vec<O>> {
         let results = Mutex::new(BTreeMap::new());
         let seeds = (0..items.len()).collect();
         let ended = self
             .at_most(items.len())
-            .work_through(seeds, &|index: usize, bench, _| {
-                let result = work(&items[index], bench);
+            .work_through(seeds, &|index: usize, worker, _| {
+                let result = work(&items[index], worker);
                 let is_ok = result.is_ok();
                 results.lock().insert(index, result);
                 is_ok.then_some(()).context("an item failed")
@@ -131,7 +131,7 @@ impl<'a> Workers<'a> {
 
 impl<T: Send> Pool<'_, T> {
     fn serve<'scope>(&'scope self, spares: &'scope thread::Scope<'scope, '_>) {
-        let mut bench = Bench::new(self.workers.sandbox);
+        let mut worker = Worker::new(self.workers.sandbox);
         // Without a spare worker, the work only takes longer.
         let add_worker =
             || drop(thread::Builder::new().spawn_scoped(spares, || self.serve(spares)));
@@ -141,8 +141,8 @@ impl<T: Send> Pool<'_, T> {
                 add_worker: &add_worker,
                 is_computing: Cell::new(true),
             };
-            if let Err(error) = (self.work)(task, &mut bench, &turn) {
-                bench.reset();
+            if let Err(error) = (self.work)(task, &mut worker, &turn) {
+                worker.reset();
                 self.state.lock().failure.get_or_insert(error);
             }
         }

@@ -10,7 +10,7 @@ use model::{
     digest_of, shared,
 };
 use parking_lot::Mutex;
-use sandbox::Bench;
+use sandbox::Worker;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -116,7 +116,7 @@ impl Session<'_> {
     }
 
     /// Copies, plans and builds, as far as stored results leave anything to do.
-    pub fn open(&self, index: usize, bench: &mut Bench<'_>) -> Result<Open> {
+    pub fn open(&self, index: usize, worker: &mut Worker<'_>) -> Result<Open> {
         let Batch { judge, cases, .. } = self.batch;
         let (submission, started) = (&self.submissions[index], Instant::now());
         let mut progress = Progress {
@@ -125,7 +125,7 @@ impl Session<'_> {
         };
         let (mut files, mut programs, mut builds) = (None, Vec::new(), Vec::new());
         let mut plan = || {
-            files = submission.gather(judge, bench.launcher()?)?;
+            files = submission.gather(judge, worker.launcher()?)?;
             submission.plan(files.as_ref(), cases, judge)
         };
         let parts = plan()
@@ -143,7 +143,7 @@ impl Session<'_> {
             let (build, program) = match self.stored::<BuildOutcome>("build", part, None) {
                 Some(build) if build.has_failed() || !is_needed => (Some(build), None),
                 _ => {
-                    let built = (bench.launcher()).and_then(|it| part.build(judge.tools, it));
+                    let built = (worker.launcher()).and_then(|it| part.build(judge.tools, it));
                     let built = built
                         .map_err(|it| progress.obstacle = Some(it.into()))
                         .unwrap_or_default();
@@ -173,7 +173,7 @@ impl Session<'_> {
             builds.push(build);
         }
         if matches!(progress.obstacle, Some(Obstacle::Fault(_))) {
-            bench.reset();
+            worker.reset();
         }
         Ok(Open {
             index,
@@ -204,7 +204,7 @@ impl Session<'_> {
         (part, unit): (usize, &Vec<usize>),
         is_alone: bool,
         need_core: &dyn Fn(bool),
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Step> {
         let Batch { judge, cases, .. } = self.batch;
         let is_due = !self.due(open, std::slice::from_ref(unit)).is_empty();
@@ -228,8 +228,8 @@ impl Session<'_> {
             attempt: &attempt,
             reference: &self.reference_denials,
         };
-        let mut step = trial.judge(bench).unwrap_or_else(|fault| {
-            bench.reset();
+        let mut step = trial.judge(worker).unwrap_or_else(|fault| {
+            worker.reset();
             open.progress.lock().obstacle.get_or_insert(fault.into());
             Step::default()
         });
@@ -262,7 +262,7 @@ impl Session<'_> {
     pub fn close(
         &self,
         mut open: Open,
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<(SubmissionReport, Evidence, Option<Files>)> {
         let Batch {
             judge,
@@ -321,10 +321,10 @@ impl Session<'_> {
                     .remarks
                     .extend(judged.staff_notes.iter().map(|it| (case, it.clone())));
             }
-            match self.doubts_about_fallbacks(&open, &results, &report.cases, bench) {
+            match self.doubts_about_fallbacks(&open, &results, &report.cases, worker) {
                 Ok(doubts) => evidence.doubts.extend(doubts),
                 Err(fault) => {
-                    bench.reset();
+                    worker.reset();
                     evidence.obstacle = Some(fault.into());
                 }
             }
@@ -341,10 +341,10 @@ impl Session<'_> {
             };
             let files = open.files.as_deref();
             evidence.obstacle = inspection
-                .add_to(&mut report, &mut evidence, files, bench)
-                .inspect_err(|_| bench.reset())
+                .add_to(&mut report, &mut evidence, files, worker)
+                .inspect_err(|_| worker.reset())
                 .err();
-            self.explain_first_crash(&open, &mut report.cases, bench)
+            self.explain_first_crash(&open, &mut report.cases, worker)
                 .transpose()?;
             // Nobody has named a solution of the staff's, so no page may show it.
             if let Some(files) = open.files.as_ref().filter(|_| !submission.is_staffs()) {
@@ -378,7 +378,7 @@ impl Session<'_> {
         open: &Open,
         results: &[Option<Judged>],
         reported: &[CaseResult],
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Result<Vec<(Vec<usize>, Doubt)>> {
         let mut doubts = Vec::new();
         if self.batch.checking == Checking::RunOnly {
@@ -393,7 +393,7 @@ impl Session<'_> {
                     .filter_map(|&case| Some((case, results[case].as_ref()?))),
             );
             let doubt =
-                doubt_about_mixed_results(&self.batch, program, &part.cases, &counted, bench)?;
+                doubt_about_mixed_results(&self.batch, program, &part.cases, &counted, worker)?;
             doubts.extend(doubt.map(|doubt| (part.cases.clone(), doubt)));
         }
         Ok(doubts)
@@ -403,7 +403,7 @@ impl Session<'_> {
         &self,
         open: &Open,
         results: &mut [CaseResult],
-        bench: &mut Bench<'_>,
+        worker: &mut Worker<'_>,
     ) -> Option<Result<()>> {
         let Batch { judge, cases, .. } = self.batch;
         let index = first_crash(|case| cases[case].hidden, results)?;
@@ -418,10 +418,10 @@ impl Session<'_> {
             };
             let explain = |it| explain(plan, &cases[index], judge.tools, it);
             // An explanation is a courtesy, and its failure changes nothing.
-            bench
+            worker
                 .launcher()
                 .and_then(explain)
-                .inspect_err(|_| bench.reset())
+                .inspect_err(|_| worker.reset())
                 .ok()?
         });
         if explanation.is_some() {

@@ -65,8 +65,8 @@ impl Builder<'_> {
                     prebuilder,
                     warm: &self.warm,
                 };
-                let outcome =
-                    launcher.without_settings(|launcher| compile(site, &folder, launcher))?;
+                let outcome = launcher
+                    .without_system_settings(|launcher| compile(site, &folder, launcher))?;
                 // A failure counts only while the toolchain is known to work.
                 if !outcome.has_failed() {
                     cache.put(&key, &outcome, &folder, &files_below(&folder, ""));

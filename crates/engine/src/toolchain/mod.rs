@@ -253,8 +253,9 @@ impl<'a> Tools<'a> {
         self.baselines
             .get((language.name.clone(), Some(limit)), || {
                 self.remembered(("baseline", toolchain, limit), || {
-                    let mut baseline = launcher
-                        .without_settings(|launcher| self.self_test(language, limit, launcher))?;
+                    let mut baseline = launcher.without_system_settings(|launcher| {
+                        self.self_test(language, limit, launcher)
+                    })?;
                     if !language.is_managed() {
                         baseline.memory = Bytes(0);
                     }

@@ -99,7 +99,7 @@ pub fn run_compiler(job: &Job, launcher: &mut Launcher) -> Result<Compiled> {
     }
     let compiler = printable(job.argv[0].as_encoded_bytes());
     let fault = diagnostics::machine_fault(&text).filter(|_| run.facts.stop.is_none());
-    let fault = (fault.or(run.facts.outside_limit.as_deref())).filter(|_| !run.facts.succeeded());
+    let fault = (fault.or(run.facts.machine_limit.as_deref())).filter(|_| !run.facts.succeeded());
     match (fault, run.facts.ending, run.facts.stop) {
         (Some(line), ..) => bail!(
             "{compiler} failed through no fault of the source: {}",

@@ -78,7 +78,7 @@ pub fn run_command(
     // One that was handed in is no result.
     let _ = fs::remove_file(folder.join(results_file));
     let mut stdout = Vec::new();
-    let mut run = launcher.run_noting_wait(&job, no_input()?, &mut stdout, attempt.need_core)?;
+    let mut run = launcher.run_reporting_idle(&job, no_input()?, &mut stdout, attempt.need_core)?;
     let mut bytes = Vec::new();
     if let Some(file) = open_left_file(&folder, results_file) {
         decoded(file.take(LARGEST_RESULTS.0)).read_to_end(&mut bytes)?;

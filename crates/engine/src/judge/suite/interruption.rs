@@ -34,8 +34,8 @@ impl TestRunner<'_> {
                 message,
             }))
         };
-        for lap in &facts.laps {
-            let events = log.count_at(lap.log_bytes);
+        for segment in &facts.segments {
+            let events = log.count_at(segment.log_bytes);
             let (limit, allowed) = match log.events[..events].last() {
                 Some(last) if last.kind == Kind::Done => break,
                 Some(last) if last.kind == Kind::Start => {
@@ -44,11 +44,13 @@ impl TestRunner<'_> {
                 }
                 _ => (self.case.limits.time, self.setup_time()),
             };
-            if lap.cpu > allowed * MOST_INFLATION || lap.cpu > allowed && self.attempt.is_alone {
+            if segment.cpu > allowed * MOST_INFLATION
+                || segment.cpu > allowed && self.attempt.is_alone
+            {
                 let limit = TimeSpan(limit);
                 let message = format!("used more than {limit} of CPU time (`time_limit`)");
                 return interrupted(events, Verdict::TimeLimit, message);
-            } else if lap.cpu > allowed {
+            } else if segment.cpu > allowed {
                 return Ok(Course::Disturbed);
             }
         }
@@ -57,9 +59,9 @@ impl TestRunner<'_> {
         }
         let all = log.events.len();
         let at_last_sample = facts
-            .laps
+            .segments
             .last()
-            .map_or(all, |lap| log.count_at(lap.log_bytes));
+            .map_or(all, |segment| log.count_at(segment.log_bytes));
         match ran.terms.failure(facts, &ran.run.stderr) {
             Some((verdict, message)) if is_over_memory(ran) => {
                 interrupted(self.first_over_memory(ran, launcher)?, verdict, message)

@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail};
 use model::text::{excerpt, printable, shown};
-use sandbox::{Bench, Launcher, Run, Stop};
+use sandbox::{Launcher, Run, Stop, Worker};
 
 use super::command::run_command;
 use super::results::{Outcome, Results};
@@ -37,9 +37,9 @@ pub fn tests_of(
     case: &Case,
     to_staff: bool,
     judge: &Judge<'_>,
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<Option<TestList>> {
-    let listed = list_tests(case, to_staff, judge, bench);
+    let listed = list_tests(case, to_staff, judge, worker);
     let has_run_none = listed.as_ref().is_err_and(|it| it.is::<NoTests>());
     let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
         return listed.map(Some);
@@ -60,17 +60,17 @@ fn list_tests(
     case: &Case,
     to_staff: bool,
     judge: &Judge<'_>,
-    bench: &mut Bench<'_>,
+    worker: &mut Worker<'_>,
 ) -> Result<TestList> {
     let (test, tools) = (case.test().context("a case is no test")?, judge.tools);
     let reference = judge.assignment.reference.as_deref().context(
         "its tests are not known; set `reference` to a right solution, put one in submissions/accepted/, or list them as `tests = [...]`",
     )?;
     let (fingerprint, choice) = (
-        Fingerprint::of(case, &judge.staff, bench)?,
+        Fingerprint::of(case, &judge.staff, worker)?,
         &case.judging.program,
     );
-    let (upload, launcher) = (Upload::from_path(reference)?, bench.launcher()?);
+    let (upload, launcher) = (Upload::from_path(reference)?, worker.launcher()?);
     let mut files = Files::gather(&upload, &|_| false, judge.sandbox, launcher)?;
     files.add_companions(reference, &[], &|_| false, &tools.planner)?;
     let sources = files.sources(None, &[]);

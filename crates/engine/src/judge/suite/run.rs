@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use model::{Bytes, Limits};
-use sandbox::{Job, LapLimit, Launcher, Run, no_input};
+use sandbox::{Job, Launcher, Run, SegmentLimit, no_input};
 
 use super::events::Log;
 use crate::assignment::Case;
@@ -88,7 +88,7 @@ impl TestRunner<'_> {
             time: self.setup_time(),
             ..self.case.limits
         };
-        job.lap_limit = Some(LapLimit {
+        job.segment_limit = Some(SegmentLimit {
             log: log_file.name.clone(),
             cpu: lap_time,
             wall: of_setup.wall_cap(),
@@ -99,7 +99,7 @@ impl TestRunner<'_> {
             job.env.push((CATCH_EXIT_VARIABLE.to_owned(), "1".into()));
         }
         let need_core = self.attempt.need_core;
-        let run = launcher.run_noting_wait(&job, no_input()?, &mut io::sink(), need_core)?;
+        let run = launcher.run_reporting_idle(&job, no_input()?, &mut io::sink(), need_core)?;
         let log = log_file.read()?;
         launcher.empty_folder()?;
         Ok(SuiteRun { run, terms, log })

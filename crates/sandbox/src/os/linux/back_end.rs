@@ -172,7 +172,7 @@ impl BackEnd for Linux {
             .memory
             .max(self.without_own_peak(tree.inherited_peak));
         self.limits.conclude(&tree.evidence, &mut facts, job);
-        facts.outside_limit = facts.outside_limit.or_else(|| {
+        facts.machine_limit = facts.machine_limit.or_else(|| {
             let error = failure?;
             Some(format!(
                 "cannot make a run's own files: {error}; free some space or set TMPDIR"

@@ -196,7 +196,7 @@ impl<'a> View<'a> {
 
     /// The path of a copy of one of the machine's public settings, if this run is to have them.
     pub fn lend(&mut self, setting: &Path) -> Option<PathBuf> {
-        if !self.job.borrows_settings {
+        if !self.job.may_read_system_settings {
             return None;
         }
         self.gifts += 1;

@@ -64,9 +64,9 @@ pub fn follow(
         refused_allocation: tree.refused_allocation,
         left_files,
         denied: std::mem::take(&mut tree.denials.0),
-        outside_limit: None,
+        machine_limit: None,
         cycle: std::mem::take(&mut tree.cycle),
-        laps: meter.laps.map(LapTimer::into_laps).unwrap_or_default(),
+        segments: meter.laps.map(LapTimer::into_laps).unwrap_or_default(),
     })
 }
 

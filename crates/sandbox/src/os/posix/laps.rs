@@ -3,26 +3,26 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Lap, LapLimit, Stop};
+use crate::{Segment, SegmentLimit, Stop};
 
 pub struct LapTimer {
-    limit: LapLimit,
+    limit: SegmentLimit,
     log: PathBuf,
     /// The run's clocks at the first sample of the current lap.
     cpu_at_start: Duration,
     wall_at_start: Duration,
-    current: Lap,
-    ended: Vec<Lap>,
+    current: Segment,
+    ended: Vec<Segment>,
 }
 
 impl LapTimer {
-    pub fn new(limit: &LapLimit, folder: &Path) -> Self {
+    pub fn new(limit: &SegmentLimit, folder: &Path) -> Self {
         Self {
             limit: limit.clone(),
             log: folder.join(&limit.log),
             cpu_at_start: Duration::ZERO,
             wall_at_start: Duration::ZERO,
-            current: Lap::default(),
+            current: Segment::default(),
             ended: Vec::new(),
         }
     }
@@ -33,7 +33,7 @@ impl LapTimer {
         let log_bytes =
             (self.log.symlink_metadata()).map_or(self.current.log_bytes, |log| log.len());
         if log_bytes != self.current.log_bytes {
-            let next = Lap {
+            let next = Segment {
                 log_bytes,
                 cpu: Duration::ZERO,
             };
@@ -53,7 +53,7 @@ impl LapTimer {
         }
     }
 
-    pub fn into_laps(mut self) -> Vec<Lap> {
+    pub fn into_laps(mut self) -> Vec<Segment> {
         self.ended.push(self.current);
         self.ended
     }

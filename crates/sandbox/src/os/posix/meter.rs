@@ -44,7 +44,7 @@ impl Meter {
             elapsed: Duration::ZERO,
             waited: Duration::ZERO,
             last_total_memory: Bytes(0),
-            laps: (job.lap_limit.as_ref()).map(|limit| LapTimer::new(limit, &job.folder)),
+            laps: (job.segment_limit.as_ref()).map(|limit| LapTimer::new(limit, &job.folder)),
         }
     }
 
@@ -94,7 +94,7 @@ impl Meter {
         tree.stop = tree.stop.or(stop).or(lap_stop);
         if let Some(limit) = tree
             .job
-            .sure_limit
+            .early_cpu_limit
             .filter(|_| tree.is_running() && !tree.is_lingering)
         {
             follower.foresee(tree, cpu, limit);

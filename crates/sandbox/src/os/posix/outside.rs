@@ -62,7 +62,7 @@ impl Limits {
     pub fn conclude(&self, seen: &Evidence, facts: &mut Facts, job: &Job) {
         let stack = Bytes(within_hard_limit(Resource::Stack, job.bounds.stack.0));
         facts.stack_overflow |= seen.has_crashed_unseen && facts.usage.memory >= stack;
-        facts.outside_limit = self.met(seen, facts, job);
+        facts.machine_limit = self.met(seen, facts, job);
     }
 
     /// The cause and the fix.

@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::{Launcher, Sandbox};
 
 /// One launcher for submissions and one for the staff's programs, each started on first use.
-pub struct Bench<'a> {
+pub struct Worker<'a> {
     sandbox: &'a Sandbox,
     launchers: [Option<Launcher>; 2],
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Worker<'a> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
         Self {
             sandbox,
