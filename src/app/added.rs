@@ -14,10 +14,10 @@ use model::{Added, Lms, SubmissionReport};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use super::history::{ADDED_FOLDER, Addition, Before};
 use super::last_report::LastReport;
-use super::remembered::{ADDED_FOLDER, Addition, Before};
 
-pub struct Adder<'a> {
+pub struct WorkAdder<'a> {
     pub class: Class,
     pub assignment: &'a Assignment,
     pub worksheet: Option<&'a Worksheet>,
@@ -32,7 +32,26 @@ pub struct Adder<'a> {
     pub notes: BTreeMap<String, String>,
 }
 
-impl Adder<'_> {
+impl<'a> WorkAdder<'a> {
+    pub fn new(
+        class: Class,
+        assignment: &'a Assignment,
+        worksheet: Option<&'a Worksheet>,
+        last: Option<&'a LastReport>,
+        read: &'a dyn Fn(&Path) -> Result<Class>,
+    ) -> Self {
+        Self {
+            class,
+            assignment,
+            worksheet,
+            last,
+            read,
+            downloaded: BTreeMap::new(),
+            added: BTreeMap::new(),
+            notes: BTreeMap::new(),
+        }
+    }
+
     /// Puts its work into the class, unless its copy has been deleted.
     pub fn apply(&mut self, addition: &Addition) -> Result<()> {
         if !addition.copy.exists() {
@@ -109,7 +128,7 @@ impl Adder<'_> {
         // Only names tell a part of a plain class from one student's folder.
         let is_known = |name: &str| {
             !matches!(
-                find(name, &self.class.uploads, Lms::Folder, self.worksheet),
+                find_student(name, &self.class.uploads, Lms::Folder, self.worksheet),
                 Ok(None)
             )
         };
@@ -121,7 +140,7 @@ impl Adder<'_> {
             Some(mut part) => {
                 let ids = only
                     .iter()
-                    .map(|it| find(it, &part, self.class.lms, self.worksheet));
+                    .map(|it| find_student(it, &part, self.class.lms, self.worksheet));
                 let ids = Vec::from_iter(ids.collect::<Result<Vec<_>>>()?.into_iter().flatten());
                 part.retain(|it| only.is_empty() || ids.iter().any(|(id, _)| *id == it.id));
                 (part, None)
@@ -227,7 +246,7 @@ impl Adder<'_> {
     fn owner(&self, typed: &str, is_stated: bool) -> Result<(String, String)> {
         let Class { lms, uploads, .. } = &self.class;
         let is_plain = *lms == Lms::Folder;
-        match find(typed, uploads, *lms, self.worksheet)? {
+        match find_student(typed, uploads, *lms, self.worksheet)? {
             Some(found) if !is_plain || self.present(&found.0).is_some() => Ok(found),
             Some(_) => Ok((typed.to_owned(), typed.to_owned())),
             None if self.worksheet.is_none() && (is_stated || is_plain) && !typed.is_empty() => {
@@ -253,7 +272,7 @@ fn known(upload: &Upload) -> SubmissionReport {
 }
 
 /// The id and name of whom the TA means: somebody with an upload, or else on the worksheet.
-pub fn find(
+pub fn find_student(
     typed: &str,
     uploads: &[Upload],
     lms: Lms,

@@ -18,8 +18,8 @@ use sandbox::{Sandbox, own_executable};
 use serde::{Deserialize, Serialize};
 use source::copies::{SourceFile, Work, compare, hardly_anybody};
 
+use super::history::relative;
 use super::options::Options;
-use super::remembered::relative;
 use super::workspace::Workspace;
 
 const USUAL_PAIRS: usize = 100;

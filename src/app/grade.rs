@@ -1,6 +1,6 @@
 //! Judges and marks a class.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,11 +18,11 @@ use rayon::prelude::*;
 use sandbox::Scratch;
 use walkdir::WalkDir;
 
-use super::added::{Adder, find};
+use super::added::{WorkAdder, find_student};
+use super::history::{GradingHistory, Invocation, withdrawn_ids};
 use super::last_report::LastReport;
-use super::marking::{Choice, ClassOutcome, StaffFiles};
+use super::marking::{ClassOutcome, SourceChoice, StaffFiles};
 use super::options::Options;
-use super::remembered::{Grading, Memory, withdrawn};
 use super::shard::{Call, Shard};
 use super::workspace::Workspace;
 
@@ -120,10 +120,10 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
     }
     let students = raw.unscored.submissions.iter();
     staff_files.judged_with = students
-        .map(|it| (it.id.clone(), Choice::of(it, decisions)))
+        .map(|it| (it.id.clone(), SourceChoice::of(it, decisions)))
         .collect();
     if let Some(last) = last.as_ref().filter(|_| !chosen.is_empty()) {
-        last.check_keeps_others(&raw.unscored, &chosen)?;
+        last.ensure_others_unchanged(&raw.unscored, &chosen)?;
     }
     let options = grade.loading();
     let output = OutputFolder::begin(&assignment.reports)?;
@@ -172,9 +172,9 @@ impl GradeOptions {
         let given = options.overrides.clone();
         let named = given.reports.as_deref().map(planned).transpose()?;
         let root = options.root.as_deref().unwrap_or(".".as_ref());
-        let memory = Memory::load(root, named.as_deref())?;
-        let named = named.and_then(|it| memory.of_reports(&it));
-        let Some(last) = named.or(memory.usual()).cloned() else {
+        let history = GradingHistory::load(root, named.as_deref())?;
+        let named = named.and_then(|it| history.for_reports(&it));
+        let Some(last) = named.or(history.default_class()).cloned() else {
             return Ok(None);
         };
         let overrides = Overrides {
@@ -204,15 +204,15 @@ impl GradeOptions {
     pub(super) fn prepare<'a>(&self, listener: &'a Listener<'a>) -> Result<Prepared<'a>> {
         let mut assignment = self.loading().load(Needs::CasesAndExpected)?;
         let is_whole = self.shard.is_none() && assignment.filter.is_empty();
-        let memory = Memory::load(&assignment.root, Some(&assignment.reports))?;
+        let history = GradingHistory::load(&assignment.root, Some(&assignment.reports))?;
         let (sheet, flags) = (self.sheet.as_ref(), &self.options.overrides);
-        let mut grading = Grading::new(&self.class, &assignment.reports, sheet, flags)?;
-        let mut additions = memory.additions(&grading, is_whole);
+        let mut invocation = Invocation::new(&self.class, &assignment.reports, sheet, flags)?;
+        let mut additions = history.additions(&invocation, is_whole);
         let recalled = is_whole
-            .then(|| memory.recall_worksheet(&mut grading, self.may_replace))
+            .then(|| history.recall_worksheet(&mut invocation, self.may_replace))
             .transpose()?;
-        let sheet = sheet.or(grading.worksheet.as_ref());
-        let last = LastReport::make_way(&mut assignment, self.shard.map(|it| it.index));
+        let sheet = sheet.or(invocation.worksheet.as_ref());
+        let last = LastReport::read_or_redirect(&mut assignment, self.shard.map(|it| it.index));
         ensure!(
             self.only.is_empty() || last.is_some(),
             "{} holds no class whose other rows --only could keep; leave it out",
@@ -225,9 +225,12 @@ impl GradeOptions {
         let mut work = [vec![class], staff_files.decisions.folders()].concat();
         // A class is often kept in `submissions/`.
         (assignment.private).retain(|private| !work.iter().any(|it| it.starts_with(private)));
-        let sheets = grading.worksheet.iter_mut().flat_map(SheetOptions::paths);
+        let sheets = invocation
+            .worksheet
+            .iter_mut()
+            .flat_map(SheetOptions::paths);
         let sheets = Vec::from_iter(sheets.map(|it| it.clone()));
-        let secrets = (work.iter().chain(&sheets).chain(&self.added)).chain([&memory.home]);
+        let secrets = (work.iter().chain(&sheets).chain(&self.added)).chain([&history.home]);
         let secrets = Vec::from_iter(secrets.map(PathBuf::as_path));
         let workspace = Workspace::new(&self.options, assignment, &secrets, listener)?;
         let assignment = &workspace.assignment;
@@ -239,20 +242,13 @@ impl GradeOptions {
         };
 
         let worksheet = staff_files.worksheet.as_ref();
-        let mut adder = Adder {
-            class: read_class(&self.class, &unpacked, &unpack, &is_private)?,
-            assignment,
-            worksheet,
-            last: last.as_ref(),
-            read: &|copy| read_class(copy, &unpacked, &unpack, &|_| false),
-            downloaded: BTreeMap::new(),
-            added: BTreeMap::new(),
-            notes: BTreeMap::new(),
-        };
+        let download = read_class(&self.class, &unpacked, &unpack, &is_private)?;
+        let read_copy = |copy: &Path| read_class(copy, &unpacked, &unpack, &|_| false);
+        let mut adder = WorkAdder::new(download, assignment, worksheet, last.as_ref(), &read_copy);
         additions.iter().try_for_each(|it| adder.apply(it))?;
         let mut copies = Vec::new();
         for path in &self.added {
-            let copied = adder.copy(path, self.owner.as_deref(), &self.only, &memory.home);
+            let copied = adder.copy(path, self.owner.as_deref(), &self.only, &history.home);
             if let Some((addition, folder)) =
                 copied.with_context(|| format!("cannot add {}", path.display()))?
             {
@@ -266,7 +262,7 @@ impl GradeOptions {
         let students = (class.uploads.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         staff_files.decisions.check_unambiguous(students)?;
         let chosen = self.only.iter().map(|typed| {
-            let id = find(typed, &class.uploads, class.lms, worksheet)?.map(|it| it.0);
+            let id = find_student(typed, &class.uploads, class.lms, worksheet)?.map(|it| it.0);
             let id = id.filter(|id| class.uploads.iter().any(|it| it.id == *id));
             id.with_context(|| {
                 format!("--only: the class has no work of {typed:?}; give a student's id or name")
@@ -278,14 +274,14 @@ impl GradeOptions {
                 .uploads
                 .iter()
                 .flat_map(|it| it.origin.aliases.iter().chain([&it.id]));
-            last.check_keeps_all(ids.chain(withdrawn(&additions)), &assignment.reports)?;
+            last.ensure_nobody_is_lost(ids.chain(withdrawn_ids(&additions)), &assignment.reports)?;
         }
         if is_whole {
-            memory.keep(&grading)?;
+            history.save(&invocation)?;
         }
         for (addition, folder) in copies {
             if is_whole {
-                memory.keep_addition(&grading, &addition)?;
+                history.save_addition(&invocation, &addition)?;
             }
             drop(folder.keep());
         }

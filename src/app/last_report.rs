@@ -68,12 +68,14 @@ impl LastReport {
             .iter()
             .filter(|it| it.upload_digest.is_some());
         handed_in.count() == report.submissions.len()
-            && self.check_keeps_others(report, &HashSet::new()).is_ok()
+            && self
+                .ensure_others_unchanged(report, &HashSet::new())
+                .is_ok()
     }
 
     /// The whole class that the assignment's reports hold, if they hold one. It is no report to
     /// compare with a shard or a filtered one, so those get a folder of their own below it.
-    pub fn make_way(assignment: &mut Assignment, shard: Option<u32>) -> Option<Self> {
+    pub fn read_or_redirect(assignment: &mut Assignment, shard: Option<u32>) -> Option<Self> {
         let last = Self::read(&assignment.reports)?;
         let part = match shard {
             Some(index) => format!("shard-{index}"),
@@ -89,7 +91,7 @@ impl LastReport {
     }
 
     /// Fails if somebody who handed in work has none of `ids`.
-    pub fn check_keeps_all<'a>(
+    pub fn ensure_nobody_is_lost<'a>(
         &self,
         ids: impl Iterator<Item = &'a String>,
         reports: &Path,
@@ -113,7 +115,7 @@ impl LastReport {
     }
 
     /// Fails if the work or a verdict of anybody but `chosen` is not as it was.
-    pub fn check_keeps_others(&self, report: &Report, chosen: &HashSet<String>) -> Result<()> {
+    pub fn ensure_others_unchanged(&self, report: &Report, chosen: &HashSet<String>) -> Result<()> {
         let rows = self.by_id();
         let is_kept = |student: &SubmissionReport| {
             rows.get(&*student.id).is_some_and(|row| {

@@ -20,25 +20,25 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::copies;
+use super::history::GradingHistory;
 use super::options::Options;
-use super::remembered::Memory;
 
 /// The TA's own files, read and checked before any long work.
 pub struct StaffFiles {
     pub decisions: Decisions,
     pub worksheet: Option<Worksheet>,
     /// By id, what was decided when each student was judged.
-    pub judged_with: BTreeMap<String, Choice>,
+    pub judged_with: BTreeMap<String, SourceChoice>,
 }
 
 /// The decisions that change which files are judged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
+pub struct SourceChoice {
     main: Option<String>,
     folder: Option<String>,
 }
 
-impl Choice {
+impl SourceChoice {
     pub fn of(student: &SubmissionReport, decisions: &Decisions) -> Self {
         let decision = decisions.for_student(&student.id, &student.name, &student.origin.aliases);
         decision.map_or_else(Self::default, |it| Self {
@@ -138,7 +138,7 @@ impl StaffFiles {
         let identities = (students.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         self.decisions.check_unambiguous(identities)?;
         for student in students {
-            let now = Choice::of(student, &self.decisions);
+            let now = SourceChoice::of(student, &self.decisions);
             ensure!(
                 (self.judged_with.get(&student.id)).is_some_and(|it| now.is_met_by(it, student)),
                 "{}: the `main` or `folder` of {} changed after the judging; run `grade` again, or its shards",
@@ -206,7 +206,7 @@ impl StaffFiles {
         output.keep_out_of_git()?;
         output.commit(Stale::Remove)?;
         bindings.iter().try_for_each(Bindings::save)?;
-        Memory::keep_with_reports(&assignment.root, &folder)?;
+        GradingHistory::save_with_reports(&assignment.root, &folder)?;
         uploads.extend(FeedbackZip::of(&report).map(|zip| folder.join(zip.name)));
         Ok(ClassOutcome {
             report,

@@ -11,11 +11,11 @@ use grades::marks::SheetOptions;
 use grades::report::{OutputFolder, SOURCES, folder_for_run, read_json, student_stems};
 use model::{ReportKind, ShardStamp};
 
+use super::history::{GradingHistory, Invocation, withdrawn_ids};
 use super::last_report::LastReport;
 use super::marking::{ClassOutcome, StaffFiles};
 use super::options::Options;
 use super::publish::RunOutcome;
-use super::remembered::{Grading, Memory, withdrawn};
 use super::shard::{Call, SHARD_FILE, marking_digest};
 
 /// What is not given is as the shards' commands had it.
@@ -90,21 +90,22 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
         let output = OutputFolder::begin(&folder_for_run(&assignment.reports))?;
         return formats.publish(auto, &shown, output).map(Merged::Run);
     }
-    let last = LastReport::make_way(&mut assignment, None);
+    let last = LastReport::read_or_redirect(&mut assignment, None);
     let sheet = merge.sheet.as_ref().or(sheet.as_ref());
-    let memory = Memory::load(&assignment.root, Some(&assignment.reports))?;
+    let history = GradingHistory::load(&assignment.root, Some(&assignment.reports))?;
     let class = options
         .overrides
         .class
         .as_ref()
         .filter(|_| assignment.filter.is_empty());
-    let grading = class.map(|it| Grading::new(it, &assignment.reports, sheet, &options.overrides));
-    let mut grading = grading.transpose()?;
-    let recalled = grading
+    let invocation =
+        class.map(|it| Invocation::new(it, &assignment.reports, sheet, &options.overrides));
+    let mut invocation = invocation.transpose()?;
+    let recalled = invocation
         .as_mut()
-        .map(|it| memory.recall_worksheet(it, merge.may_replace))
+        .map(|it| history.recall_worksheet(it, merge.may_replace))
         .transpose()?;
-    let sheet = sheet.or(grading.as_ref().and_then(|it| it.worksheet.as_ref()));
+    let sheet = sheet.or(invocation.as_ref().and_then(|it| it.worksheet.as_ref()));
     let mut staff_files = StaffFiles::load(&assignment, sheet)?;
     staff_files.judged_with = judged_with;
     let mut auto = finish(RawResults::join_submissions(raws), &assignment);
@@ -112,10 +113,11 @@ pub fn merge(merge: &MergeOptions) -> Result<Merged> {
     if let Some(last) = last.as_ref().filter(|_| !merge.may_replace) {
         let students = auto.unmarked.submissions.iter();
         let ids = students.flat_map(|it| it.origin.aliases.iter().chain([&it.id]));
-        let additions = Vec::from_iter(grading.iter().flat_map(|it| memory.additions(it, true)));
-        last.check_keeps_all(ids.chain(withdrawn(&additions)), &assignment.reports)?;
+        let additions =
+            Vec::from_iter(invocation.iter().flat_map(|it| history.additions(it, true)));
+        last.ensure_nobody_is_lost(ids.chain(withdrawn_ids(&additions)), &assignment.reports)?;
     }
-    grading.iter().try_for_each(|it| memory.keep(it))?;
+    invocation.iter().try_for_each(|it| history.save(it))?;
     let sources: Vec<_> = auto
         .unmarked
         .submissions

@@ -16,7 +16,7 @@ use model::text::content_digest;
 use model::{ShardStamp, digest_of};
 use serde::{Deserialize, Serialize};
 
-use super::marking::Choice;
+use super::marking::SourceChoice;
 use super::options::Options;
 use super::publish::RunFormats;
 
@@ -78,7 +78,7 @@ pub struct Call {
     /// Of a run. A class has them in a folder.
     #[serde(default)]
     pub sources: Sources,
-    pub judged_with: BTreeMap<String, Choice>,
+    pub judged_with: BTreeMap<String, SourceChoice>,
 }
 
 impl Call {

@@ -13,10 +13,10 @@ use jiff::Timestamp;
 use model::Report;
 
 use super::grade::{GradeOptions, grade};
+use super::history::{ADDED_FOLDER, added_entries};
 use super::last_report::LastReport;
 use super::marking::{Basis, ClassOutcome};
 use super::options::Options;
-use super::remembered::{ADDED_FOLDER, added_entries};
 
 const MOST_NAME_CHARS: usize = 40;
 

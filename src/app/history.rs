@@ -30,7 +30,7 @@ const GIT_ATTRIBUTES: [&str; 2] = ["/marks.csv merge=union", "/bindings.toml mer
 /// How a class was graded. Its paths are absolute, but in the file they start at the assignment
 /// where they can, so that an assignment can move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Grading {
+pub struct Invocation {
     pub download: PathBuf,
     /// Each reports folder holds one class.
     pub reports: PathBuf,
@@ -76,21 +76,21 @@ pub struct Before {
 struct Classes {
     /// The latest first.
     #[serde(default)]
-    class: Vec<Grading>,
+    class: Vec<Invocation>,
 }
 
-pub struct Memory {
+pub struct GradingHistory {
     root: PathBuf,
     /// The assignment's folder or, where that is read-only, one of the user's own.
     pub home: PathBuf,
     /// The folder of the calls.
     own: PathBuf,
-    classes: Vec<Grading>,
+    classes: Vec<Invocation>,
     /// The oldest first.
     additions: Vec<Entry>,
 }
 
-impl Memory {
+impl GradingHistory {
     /// `reports` is the folder that the command names, if any.
     pub fn load(root: &Path, reports: Option<&Path>) -> Result<Self> {
         let root = planned(root)?;
@@ -134,33 +134,34 @@ impl Memory {
         })
     }
 
-    pub fn of_reports(&self, reports: &Path) -> Option<&Grading> {
+    pub fn for_reports(&self, reports: &Path) -> Option<&Invocation> {
         self.classes.iter().find(|it| it.reports == reports)
     }
 
-    fn of_download(&self, download: &Path) -> Option<&Grading> {
+    fn of_download(&self, download: &Path) -> Option<&Invocation> {
         self.classes.iter().find(|it| it.download == download)
     }
 
     /// That of `reports/`, else the latest.
-    pub fn usual(&self) -> Option<&Grading> {
+    pub fn default_class(&self) -> Option<&Invocation> {
         let usual = planned(&self.root.join("reports")).ok();
-        (usual.and_then(|it| self.of_reports(&it))).or(self.classes.first())
+        (usual.and_then(|it| self.for_reports(&it))).or(self.classes.first())
     }
 
     /// The work that was added to this download or to these reports, the oldest first. A part of a
     /// class that is known by neither is taken for one of the usual class.
-    pub fn additions(&self, grading: &Grading, is_whole: bool) -> Vec<Addition> {
-        let is_new = self.of_reports(&grading.reports).is_none();
-        let usual = self.usual().filter(|_| is_new && !is_whole);
+    pub fn additions(&self, invocation: &Invocation, is_whole: bool) -> Vec<Addition> {
+        let is_new = self.for_reports(&invocation.reports).is_none();
+        let usual = self.default_class().filter(|_| is_new && !is_whole);
         let kin = (self
             .classes
             .iter()
-            .filter(|it| it.download == grading.download))
-        .chain(usual.filter(|_| self.of_download(&grading.download).is_none()))
-        .chain([grading]);
+            .filter(|it| it.download == invocation.download))
+        .chain(usual.filter(|_| self.of_download(&invocation.download).is_none()))
+        .chain([invocation]);
         let is_own = |it: &&Entry| {
-            it.download == grading.download || kin.clone().any(|class| class.reports == it.reports)
+            it.download == invocation.download
+                || kin.clone().any(|class| class.reports == it.reports)
         };
         self.additions
             .iter()
@@ -173,19 +174,19 @@ impl Memory {
     /// note on that. Another download may have other times and students, so it gets only a note.
     pub fn recall_worksheet(
         &self,
-        grading: &mut Grading,
+        invocation: &mut Invocation,
         may_drop: bool,
     ) -> Result<Option<String>> {
         let last = self
-            .of_reports(&grading.reports)
-            .filter(|_| grading.worksheet.is_none());
+            .for_reports(&invocation.reports)
+            .filter(|_| invocation.worksheet.is_none());
         let Some((last, sheet)) = last.and_then(|it| Some((it, it.worksheet.as_ref()?))) else {
             return Ok(None);
         };
         let name = shown(&relative(&sheet.path, &self.root));
-        let is_same = last.download == grading.download;
+        let is_same = last.download == invocation.download;
         if is_same && sheet.path.exists() {
-            grading.worksheet = Some(sheet.clone());
+            invocation.worksheet = Some(sheet.clone());
             return Ok(Some(format!(
                 "The worksheet is {name}, as before; --worksheet names another"
             )));
@@ -200,11 +201,11 @@ impl Memory {
     }
 
     /// Its copy is in a folder of its own below `home`.
-    pub fn keep_addition(&self, grading: &Grading, addition: &Addition) -> Result<()> {
+    pub fn save_addition(&self, invocation: &Invocation, addition: &Addition) -> Result<()> {
         let mut entry = Entry {
             at: Timestamp::now(),
-            download: grading.download.clone(),
-            reports: grading.reports.clone(),
+            download: invocation.download.clone(),
+            reports: invocation.reports.clone(),
             work: addition.clone(),
         };
         for path in entry.paths() {
@@ -231,32 +232,32 @@ impl Memory {
         })
     }
 
-    pub fn keep(&self, grading: &Grading) -> Result<()> {
+    pub fn save(&self, invocation: &Invocation) -> Result<()> {
         let own = &self.own;
         fs::create_dir_all(own).with_context(|| format!("cannot make {}", own.display()))?;
         let _ = File::create_new(own.join(".gitignore")).and_then(|mut it| writeln!(it, "*"));
-        write(&own.join(FILE_NAME), &self.home, grading)
+        write(&own.join(FILE_NAME), &self.home, invocation)
     }
 
     /// Gives written reports a copy of their call, since `.autograde/` may be deleted at any time.
-    pub fn keep_with_reports(root: &Path, reports: &Path) -> Result<()> {
-        let memory = Self::load(root, Some(reports))?;
+    pub fn save_with_reports(root: &Path, reports: &Path) -> Result<()> {
+        let history = Self::load(root, Some(reports))?;
         let path = OutputFolder::state_of(reports).join(FILE_NAME);
-        match memory.of_reports(reports) {
-            Some(grading) => write(&path, &memory.root, grading),
+        match history.for_reports(reports) {
+            Some(invocation) => write(&path, &history.root, invocation),
             None => Ok(()),
         }
     }
 }
 
 /// Puts the call first in a file whose paths start at `base`.
-fn write(path: &Path, base: &Path, grading: &Grading) -> Result<()> {
+fn write(path: &Path, base: &Path, invocation: &Invocation) -> Result<()> {
     update_staff_file(path, |old| {
         let mut class = parse(path, base, old.unwrap_or_default())?;
-        class.retain(|it| it.reports != grading.reports);
-        class.insert(0, grading.clone());
-        for grading in &mut class {
-            grading.change_paths(|it| Ok(relative(it, base)))?;
+        class.retain(|it| it.reports != invocation.reports);
+        class.insert(0, invocation.clone());
+        for invocation in &mut class {
+            invocation.change_paths(|it| Ok(relative(it, base)))?;
         }
         // TOML cannot hold a path that is not UTF-8, which is no cause to refuse a class.
         let Ok(text) = toml::to_string(&Classes { class }) else {
@@ -280,7 +281,7 @@ pub fn added_entries(home: &Path) -> Vec<PathBuf> {
 }
 
 /// The students of the additions that have been undone.
-pub fn withdrawn(additions: &[Addition]) -> impl Iterator<Item = &String> {
+pub fn withdrawn_ids(additions: &[Addition]) -> impl Iterator<Item = &String> {
     let undone = additions.iter().filter(|it| !it.copy.exists());
     undone.flat_map(|it| it.students.keys())
 }
@@ -292,15 +293,15 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
     }
 }
 
-fn parse(path: &Path, base: &Path, bytes: &[u8]) -> Result<Vec<Grading>> {
+fn parse(path: &Path, base: &Path, bytes: &[u8]) -> Result<Vec<Invocation>> {
     let Classes { mut class } = toml::from_slice(bytes).with_context(|| {
         format!(
             "{} is damaged; delete it, and name the class and its worksheet again",
             path.display()
         )
     })?;
-    for grading in &mut class {
-        grading.change_paths(|it| planned(&base.join(it)))?;
+    for invocation in &mut class {
+        invocation.change_paths(|it| planned(&base.join(it)))?;
     }
     Ok(class)
 }
@@ -322,7 +323,7 @@ impl Entry {
     }
 }
 
-impl Grading {
+impl Invocation {
     /// The paths are as a command has them.
     pub fn new(
         download: &Path,
@@ -330,7 +331,7 @@ impl Grading {
         sheet: Option<&SheetOptions>,
         flags: &Overrides,
     ) -> Result<Self> {
-        let mut grading = Self {
+        let mut invocation = Self {
             download: download.to_owned(),
             reports: reports.to_owned(),
             worksheet: sheet.cloned(),
@@ -340,8 +341,8 @@ impl Grading {
                 ..flags.clone()
             },
         };
-        grading.change_paths(planned)?;
-        Ok(grading)
+        invocation.change_paths(planned)?;
+        Ok(invocation)
     }
 
     fn change_paths(&mut self, change: impl Fn(&Path) -> Result<PathBuf>) -> Result<()> {
