@@ -16,7 +16,7 @@ use model::{Report, SubmissionReport, digest_of};
 use rayon::prelude::*;
 use sandbox::{Sandbox, own_executable};
 use serde::{Deserialize, Serialize};
-use source::copies::{SourceFile, Work, compare, hardly_anybody};
+use source::copies::{SourceFiles, Work, compare, rarity_limit};
 
 use super::history::relative;
 use super::options::Options;
@@ -95,7 +95,7 @@ pub(super) fn renew(
                 (!others.is_empty()).then(|| format!(" (with {}, as before)", listed(&others)));
             format!(
                 "{}{}; see {page_name}",
-                found.verdict(),
+                found.conclusion(),
                 with.unwrap_or_default()
             )
         }
@@ -213,8 +213,8 @@ fn works_in(
 }
 
 fn work_of(student: &SubmissionReport, folder: Option<&Path>) -> Work {
-    let (files, too_large) = folder
-        .map(|folder| SourceFile::all_at(folder, is_code))
+    let SourceFiles { files, too_large } = folder
+        .map(|folder| SourceFiles::read(folder, is_code))
         .unwrap_or_default();
     Work {
         too_large,
@@ -267,7 +267,7 @@ fn of_graded(
     {
         let theirs = HashMap::<_, _>::from_iter(wrong(pair.works[1]));
         let is_rare = |it: &(&str, &str)| {
-            theirs.get(it.0) == Some(&it.1) && holders[it] <= hardly_anybody(count)
+            theirs.get(it.0) == Some(&it.1) && holders[it] <= rarity_limit(count)
         };
         let cases = wrong(pair.works[0])
             .filter(is_rare)
@@ -284,7 +284,7 @@ fn compared(works: Vec<Work>, assignment: &Assignment, search: &Search) -> Resul
     let given = Vec::from_iter(
         given
             .iter()
-            .flat_map(|it| SourceFile::all_at(it, is_code).0),
+            .flat_map(|it| SourceFiles::read(it, is_code).files),
     );
     let grader = own_executable().and_then(|it| it.modified()).ok();
     let (cache, key) = (

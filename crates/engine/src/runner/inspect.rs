@@ -128,7 +128,7 @@ impl Inspection<'_> {
         files: &Gathered,
         builds: &[BuildReport],
         is_upload: bool,
-    ) -> Result<rules::Outcome> {
+    ) -> Result<rules::RuleOutcome> {
         let plans = || self.parts.iter().filter_map(Part::plan);
         let built = || builds.iter().filter(|build| build.language != NO_LANGUAGE);
         let is_own =

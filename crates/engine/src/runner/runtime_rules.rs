@@ -3,7 +3,7 @@
 use anyhow::Result;
 use model::{Finding, Points};
 use sandbox::Launcher;
-use source::rules::{Outcome, Rule, Rules};
+use source::rules::{Rule, RuleOutcome, Rules};
 
 use super::parts::Part;
 use super::store::Store;
@@ -17,7 +17,7 @@ pub fn warnings(
     plans: &[(&Part, &Plan)],
     rules: &Rules,
     (tools, launcher): (&Tools<'_>, &mut Launcher),
-    outcome: &mut Outcome,
+    outcome: &mut RuleOutcome,
 ) -> Result<()> {
     let mut found = Vec::new();
     for (_, plan) in plans {
@@ -90,7 +90,7 @@ impl LeakSearch<'_> {
         plans: &[(&Part, &Plan)],
         rules: &Rules,
         launcher: &mut Launcher,
-        outcome: &mut Outcome,
+        outcome: &mut RuleOutcome,
     ) -> Result<Vec<(usize, Finding)>> {
         let mut found = Vec::new();
         for (part, plan) in plans {

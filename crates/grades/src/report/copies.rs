@@ -30,7 +30,7 @@ impl Copies {
     }
 
     /// What has been found, or why nothing has.
-    pub fn verdict(&self) -> String {
+    pub fn conclusion(&self) -> String {
         let Comparison {
             clusters,
             is_too_short,
@@ -65,7 +65,7 @@ impl Copies {
     /// The verdict, and the first clusters with their greatest similarity.
     pub fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
         (self.notes.iter()).try_for_each(|it| writeln!(out, "Note: {}", printable(it)))?;
-        writeln!(out, "{}", self.verdict())?;
+        writeln!(out, "{}", self.conclusion())?;
         for cluster in self.comparison.clusters.iter().take(CLUSTERS_IN_SUMMARY) {
             let best = self.flagged().find(|it| cluster.contains(&it.works[0]));
             let names =

@@ -47,7 +47,7 @@ pub struct Rarity {
 }
 
 /// How many of a class may have a thing that is still rare.
-pub fn hardly_anybody(class_size: usize) -> usize {
+pub fn rarity_limit(class_size: usize) -> usize {
     (class_size / 50).max(3)
 }
 
@@ -135,7 +135,7 @@ fn passages(code: &[Vec<Token<'_>>; 2], index: &Index) -> Vec<Passage> {
 }
 
 fn rarities([left, right]: &[Tokens<'_>; 2], index: &Index) -> Vec<Rarity> {
-    let most_holders = hardly_anybody(index.of_work.len()) as u32;
+    let most_holders = rarity_limit(index.of_work.len()) as u32;
     let mut theirs = HashMap::default();
     texts(right).for_each(|(_, text, token)| _ = theirs.entry(text).or_insert(token));
     let mut found = Vec::from_iter(texts(left).filter_map(|(feature, text, token)| {

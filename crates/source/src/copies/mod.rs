@@ -10,10 +10,10 @@ mod tests;
 mod tokens;
 mod work;
 
-pub use evidence::{Evidence, Passage, Place, Rarity, hardly_anybody};
+pub use evidence::{Evidence, Passage, Place, Rarity, rarity_limit};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-pub use work::{SourceFile, Work};
+pub use work::{SourceFile, SourceFiles, Work};
 
 use self::features::Course;
 use self::index::Index;

@@ -44,11 +44,17 @@ impl Work {
     }
 }
 
-impl SourceFile {
+#[derive(Default)]
+pub struct SourceFiles {
+    pub files: Vec<SourceFile>,
+    pub too_large: Vec<String>,
+}
+
+impl SourceFiles {
     /// The code of known languages at or below `top`; failing that, of any other; failing that, prose.
     /// Tests come last, as some students hand in the course's own and others do not. Also returns
     /// the names of those that are too large.
-    pub fn all_at(top: &Path, is_code: fn(&str) -> bool) -> (Vec<Self>, Vec<String>) {
+    pub fn read(top: &Path, is_code: fn(&str) -> bool) -> Self {
         let entries = WalkDir::new(top)
             .into_iter()
             .flatten()
@@ -79,7 +85,7 @@ impl SourceFile {
             for ((is_unknown, ..), size, name, path) in alike {
                 total = total + *size;
                 match *size <= LARGEST_FILE && total <= LARGEST_WORK {
-                    true => files.extend(Self::read(name, path, is_code(name))),
+                    true => files.extend(SourceFile::read(name, path, is_code(name))),
                     false => too_large.extend((!is_unknown).then(|| name.clone())),
                 }
             }
@@ -87,13 +93,15 @@ impl SourceFile {
                 break;
             }
         }
-        if !files.iter().all(Self::is_test) {
+        if !files.iter().all(SourceFile::is_test) {
             files.retain(|it| !it.is_test());
         }
         files.sort_by(|one, other| one.name.cmp(&other.name));
-        (files, too_large)
+        Self { files, too_large }
     }
+}
 
+impl SourceFile {
     /// None for what is no text. A name's ending tells the language from here on.
     fn read(name: &str, path: &Path, is_named_like_code: bool) -> Option<Self> {
         let text = source_text(&fs::read(path).ok()?);

@@ -8,7 +8,7 @@ use super::Rules;
 use super::evidence::{Sightings, Spot, UNPARSED, last_segment};
 use crate::rules::settings::{Construct, Rule};
 use crate::syntax::{
-    Grammar, Reader, Step, Unread, dotted_name, field_text, kind_above, line_of, text_of, walk,
+    Grammar, Reader, Unread, Visit, dotted_name, field_text, kind_above, line_of, text_of, walk,
 };
 
 /// Whose a name is shows only once every file is read.
@@ -85,7 +85,7 @@ pub(super) fn scan<'a>(
 }
 
 impl<'a> File<'_, 'a> {
-    fn visit(&mut self, step: Step, ancestors: &[Step]) {
+    fn visit(&mut self, step: Visit, ancestors: &[Visit]) {
         let (node, text) = (step.node, self.text);
         let (program, evidence) = (&mut *self.program, &mut *self.evidence);
         let place = Spot {

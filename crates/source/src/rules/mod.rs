@@ -13,7 +13,7 @@ mod upload;
 use anyhow::Result;
 use evidence::{Sightings, Spot};
 use model::text::plural;
-pub use outcome::{Outcome, Subject};
+pub use outcome::{RuleOutcome, Subject};
 use settings::Construct;
 pub use settings::{Forbidden, Rule, Rules};
 
@@ -22,8 +22,8 @@ use crate::syntax::{Grammar, Reader, Unread};
 const MOST_FINDINGS_PER_RULE: usize = 10;
 
 /// Fails only where a file of the subject cannot be read.
-pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
-    let mut outcome = Outcome::default();
+pub fn check(rules: &Rules, subject: &Subject) -> Result<RuleOutcome> {
+    let mut outcome = RuleOutcome::default();
     check_languages(rules, subject, &mut outcome);
     upload::check(rules, subject, &mut outcome);
     if rules.on_source().next().is_some() {
@@ -43,7 +43,7 @@ pub fn check(rules: &Rules, subject: &Subject) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
+fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut RuleOutcome) {
     if rules.languages.is_empty() {
         return;
     }
@@ -83,7 +83,7 @@ fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Sightings<'a>> {
     Ok(evidence)
 }
 
-fn report_uses(evidence: &Sightings, outcome: &mut Outcome) {
+fn report_uses(evidence: &Sightings, outcome: &mut RuleOutcome) {
     for rule in [
         Rule::StlContainers,
         Rule::ForbidHeaders,
@@ -110,7 +110,7 @@ fn report_uses(evidence: &Sightings, outcome: &mut Outcome) {
     }
 }
 
-fn report_requirements(rules: &Rules, evidence: &Sightings, outcome: &mut Outcome) {
+fn report_requirements(rules: &Rules, evidence: &Sightings, outcome: &mut RuleOutcome) {
     let mut report_missing = |rule, word: &str, what: &str| {
         if let Some(doubt) = evidence.doubtful_words.get(word) {
             outcome.undecided(&[rule], &format!("no {what} is seen, but {doubt}"));

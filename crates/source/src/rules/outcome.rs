@@ -42,14 +42,14 @@ impl Subject<'_> {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outcome {
+pub struct RuleOutcome {
     pub findings: Vec<Finding>,
     /// The rules that could not be decided, in words.
     pub unchecked: Vec<String>,
     unchecked_rules: Vec<Rule>,
 }
 
-impl Outcome {
+impl RuleOutcome {
     /// Whether a rule that could not be decided would cost points.
     pub fn leaves_score_open(&self, rules: &Rules) -> bool {
         let mut penalties = rules.penalty.iter();

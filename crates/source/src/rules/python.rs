@@ -9,7 +9,7 @@ use super::Rules;
 use super::evidence::{Sightings, Spot, UNPARSED, last_segment};
 use crate::rules::settings::{Construct, Rule};
 use crate::syntax::{
-    Grammar, Reader, Regions, Step, Unread, dotted_name, field_text, kind_above, line_of, text_of,
+    Grammar, Reader, Regions, Unread, Visit, dotted_name, field_text, kind_above, line_of, text_of,
     walk,
 };
 
@@ -88,7 +88,7 @@ pub(super) fn scan<'a>(
 }
 
 impl<'a> Module<'_, 'a> {
-    fn visit(&mut self, step: Step, ancestors: &[Step]) {
+    fn visit(&mut self, step: Visit, ancestors: &[Visit]) {
         let (node, text) = (step.node, self.text);
         while (self.scopes.pop_if(|scope| scope.end <= node.start_byte())).is_some() {}
         if step.is_stray && node.child_count() == 0 {
@@ -271,7 +271,7 @@ impl<'a> Module<'_, 'a> {
 }
 
 /// Whether the node is a parameter or the target of an assignment.
-fn is_bound(step: Step, ancestors: &[Step]) -> bool {
+fn is_bound(step: Visit, ancestors: &[Visit]) -> bool {
     match kind_above(ancestors, 1) {
         "assignment" | "for_statement" | "for_in_clause" => step.field == "left",
         "default_parameter" | "typed_default_parameter" | "named_expression" => {

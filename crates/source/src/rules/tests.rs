@@ -21,7 +21,7 @@ fn grammar_of(file: &str) -> Option<Grammar> {
 }
 
 /// The first file is the one that is built, with any other whose name starts with `also`.
-fn outcome<T: AsRef<[u8]>>(rules: &str, files: &[(&str, T)]) -> Outcome {
+fn outcome<T: AsRef<[u8]>>(rules: &str, files: &[(&str, T)]) -> RuleOutcome {
     let root = tempfile::tempdir().unwrap();
     for (name, content) in files {
         let path = root.path().join(name);
@@ -340,7 +340,7 @@ fn packing_rules_hold_for_uploads_only() {
         };
         assert_eq!(
             check(&Rules::default(), &subject).unwrap(),
-            Outcome::default()
+            RuleOutcome::default()
         );
         let findings = check(&toml::from_str(rules).unwrap(), &subject)
             .unwrap()

@@ -2,7 +2,7 @@
 
 use model::text::folded;
 
-use super::{Outcome, Rules, Subject};
+use super::{RuleOutcome, Rules, Subject};
 use crate::rules::settings::Rule;
 
 /// `.tar.gz` stands before `.gz`.
@@ -10,7 +10,7 @@ const ARCHIVE_ENDINGS: [&str; 11] = [
     ".zip", ".rar", ".7z", ".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".tar", ".gz", ".bz2", ".xz",
 ];
 
-pub(super) fn check(rules: &Rules, subject: &Subject, outcome: &mut Outcome) {
+pub(super) fn check(rules: &Rules, subject: &Subject, outcome: &mut RuleOutcome) {
     if let Some(pattern) = rules.archive_name.as_ref().filter(|_| subject.is_upload) {
         let names = subject.upload_names;
         let fits = |name: &String| {

@@ -110,7 +110,7 @@ pub fn parse(grammar: Grammar, text: &str) -> Option<Tree> {
 
 /// A node on the way down from the root.
 #[derive(Clone, Copy)]
-pub struct Step<'t> {
+pub struct Visit<'t> {
     pub node: Node<'t>,
     /// The node's role in its parent, or "".
     pub field: &'t str,
@@ -119,11 +119,11 @@ pub struct Step<'t> {
 }
 
 /// Calls `visit` with each node and its ancestors, in the order of the text and without recursion.
-pub fn walk<'t>(tree: &'t Tree, mut visit: impl FnMut(Step<'t>, &[Step<'t>])) {
+pub fn walk<'t>(tree: &'t Tree, mut visit: impl FnMut(Visit<'t>, &[Visit<'t>])) {
     let mut cursor = tree.walk();
-    let mut ancestors: Vec<Step> = Vec::new();
+    let mut ancestors: Vec<Visit> = Vec::new();
     loop {
-        let step = Step {
+        let step = Visit {
             node: cursor.node(),
             field: cursor.field_name().unwrap_or_default(),
             is_stray: (ancestors.iter().rev().take(3)).any(|above| above.node.is_error()),
@@ -143,7 +143,7 @@ pub fn walk<'t>(tree: &'t Tree, mut visit: impl FnMut(Step<'t>, &[Step<'t>])) {
 }
 
 /// The kind of the ancestor `levels` above a node, or "".
-pub fn kind_above<'t>(ancestors: &[Step<'t>], levels: usize) -> &'t str {
+pub fn kind_above<'t>(ancestors: &[Visit<'t>], levels: usize) -> &'t str {
     (ancestors.iter().nth_back(levels - 1)).map_or("", |step| step.node.kind())
 }
 

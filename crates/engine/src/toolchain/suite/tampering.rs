@@ -6,7 +6,7 @@ use model::names::{base_name, has_ending};
 use model::text::{pattern, printable};
 use model::{Cause, Doubt, Stands};
 use source::syntax::tokens::words;
-use source::syntax::{Grammar, Step, field_text, line_of, parse, text_of, walk};
+use source::syntax::{Grammar, Visit, field_text, line_of, parse, text_of, walk};
 use tree_sitter::Node;
 
 use crate::languages::{SourceFile, of_header, of_source};
@@ -125,7 +125,7 @@ fn is_assertion_of(staff: &[SourceFile], name: &str) -> bool {
         && staff.iter().flat_map(SourceFile::text).any(uses_it)
 }
 
-fn is_opened(string: Step<'_>, ancestors: &[Step<'_>], text: &str, file: Option<&str>) -> bool {
+fn is_opened(string: Visit<'_>, ancestors: &[Visit<'_>], text: &str, file: Option<&str>) -> bool {
     let Some(file) = file else { return false };
     let [.., call, arguments] = ancestors else {
         return false;

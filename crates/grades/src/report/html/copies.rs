@@ -31,7 +31,7 @@ pub fn write(copies: &Copies, out: &mut dyn Write) -> io::Result<()> {
     let head = html! {
         (staff_banner(html! { "It changes no grade." }))
         h1 { "Similar submissions: " (Text(&copies.title)) }
-        p.lead { strong { (copies.verdict()) "." } }
+        p.lead { strong { (copies.conclusion()) "." } }
         p.lead.quiet {
             "Similarity is the share of a pair’s rare features that both have. The course’s code, and what most of the class has, do not count. "
             "A high figure does not say who wrote the code, nor whether both had it from a tutor, a book or a language model."

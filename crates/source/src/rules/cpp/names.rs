@@ -10,7 +10,7 @@ use super::unit::TranslationUnit;
 use crate::rules::Rules;
 use crate::rules::evidence::{Sightings, UNPARSED, Use};
 use crate::rules::settings::{Construct, Rule};
-use crate::syntax::{Regions, Step, kind_above, text_of, walk};
+use crate::syntax::{Regions, Visit, kind_above, text_of, walk};
 
 /// What only all the units together can tell.
 #[derive(Default)]
@@ -116,7 +116,7 @@ pub(super) fn collect<'a>(
 }
 
 impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
-    fn visit(&mut self, step: Step<'t>, ancestors: &[Step<'t>]) {
+    fn visit(&mut self, step: Visit<'t>, ancestors: &[Visit<'t>]) {
         let node = step.node;
         let parent = ancestors.last().map(|parent| parent.node);
         self.scopes.enter(step, parent, self.text);
@@ -147,14 +147,14 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         }
     }
 
-    fn defined(&mut self, construct: Option<Construct>, ancestors: &[Step]) {
+    fn defined(&mut self, construct: Option<Construct>, ancestors: &[Visit]) {
         let is_template = kind_above(ancestors, 1) == "template_declaration"
             || kind_above(ancestors, 2) == "template_declaration";
         self.evidence.constructs.extend(construct);
         (self.evidence.constructs).extend(is_template.then_some(Construct::Template));
     }
 
-    fn function_defined(&mut self, node: Node, ancestors: &[Step]) {
+    fn function_defined(&mut self, node: Node, ancestors: &[Visit]) {
         let (mut declarator, mut parameters) = (node, None);
         while let Some(inner) = match declarator.kind() {
             "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => {
@@ -204,7 +204,7 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         }
     }
 
-    fn leaf(&mut self, step: Step<'t>, ancestors: &[Step]) {
+    fn leaf(&mut self, step: Visit<'t>, ancestors: &[Visit]) {
         let node = step.node;
         let name = text_of(node, self.text);
         let name = name.strip_prefix("__builtin_").unwrap_or(name);
@@ -359,7 +359,7 @@ fn items_in(list: Node) -> usize {
 }
 
 /// Whether this identifier is the name that a declaration introduces.
-fn is_declared(step: Step, ancestors: &[Step]) -> bool {
+fn is_declared(step: Visit, ancestors: &[Visit]) -> bool {
     match kind_above(ancestors, 1) {
         "reference_declarator"
         | "parenthesized_declarator"
@@ -382,6 +382,6 @@ fn is_declared(step: Step, ancestors: &[Step]) -> bool {
     }
 }
 
-fn is_friend(ancestors: &[Step]) -> bool {
+fn is_friend(ancestors: &[Visit]) -> bool {
     (1..=4).any(|levels| kind_above(ancestors, levels) == "friend_declaration")
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::syntax::{Regions, Step, text_of};
+use crate::syntax::{Regions, Visit, text_of};
 
 const EVERYWHERE: Range<usize> = 0..usize::MAX;
 
@@ -35,7 +35,7 @@ pub(super) struct Scopes<'s> {
 
 impl<'s> Scopes<'s> {
     /// Must be called for every node, in the order of the text.
-    pub fn enter(&mut self, step: Step, parent: Option<Node>, text: &'s str) {
+    pub fn enter(&mut self, step: Visit, parent: Option<Node>, text: &'s str) {
         let node = step.node;
         let end = node.end_byte();
         while (self.open.pop_if(|(_, end)| *end <= node.start_byte())).is_some() {}
