@@ -10,7 +10,7 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-/// Changes a built-in language, or adds another.
+/// A language table changes a built-in language, or adds another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LanguageSettings {
@@ -18,21 +18,21 @@ pub struct LanguageSettings {
     #[serde(deserialize_with = "endings")]
     #[schemars(with = "Option<Words>")]
     pub endings: Option<Vec<String>>,
-    /// The compiler's or interpreter's flags.
+    /// The compiler's or interpreter's flags, which `{flags}` stands for.
     #[serde(deserialize_with = "words")]
     #[schemars(with = "Option<Words>")]
     pub flags: Option<Vec<String>>,
-    /// The command that builds a program.
+    /// The command that builds. Only what it writes to `{output}` or `{build}` is kept.
     #[serde(deserialize_with = "words")]
     #[schemars(with = "Option<Words>")]
     pub build: Option<Vec<String>>,
-    /// The command that runs a program.
+    /// The command that runs the program. Default for a new language: `{output}`.
     #[serde(deserialize_with = "words")]
     #[schemars(with = "Option<Words>")]
     pub run: Option<Vec<String>>,
-    /// More folders that the toolchain needs to read.
+    /// More folders that the toolchain may read.
     pub read: Vec<PathBuf>,
-    /// More environment variables.
+    /// A table of environment variables.
     pub env: BTreeMap<String, String>,
 }
 

@@ -10,17 +10,17 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-/// The course's rules. A broken rule fails `run`, and costs points only where `penalty` says so.
+/// The rules say how work must be packed, and what its source may use.
 #[derive(Clone, Debug, Default, Hash, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
-    /// The languages that students may use, such as "cpp". By default, any.
+    /// The languages that students may use, such as "cpp". Default: any.
     #[serde(deserialize_with = "language_names")]
     pub languages: Vec<String>,
-    /// A regular expression for the whole name of the uploaded archive, without its ending.
+    /// A regular expression for the upload's whole name, with or without its ending.
     #[schemars(with = "Option<String>")]
     pub archive_name: Option<NamePattern>,
-    /// Files that an upload must hold, in any folder and letter case. Globs such as "*.pdf" work.
+    /// Names or globs of files that an upload must hold, in any folder and letter case.
     #[schemars(with = "Vec<String>")]
     pub required_files: Vec<FilePattern>,
     /// What a program may not have.
@@ -28,15 +28,17 @@ pub struct Rules {
     /// Headers, packages or modules that may not be included or imported, such as "algorithm".
     #[serde(deserialize_with = "header_names")]
     pub forbid_headers: Vec<String>,
-    /// Library functions that may not be used, such as "qsort" or "Arrays.sort".
+    /// Library functions that may not be used. A bare name such as "sort" covers every function and
+    /// method of that name, and "Arrays.sort" only that one.
     #[serde(deserialize_with = "function_names")]
     pub forbid_functions: Vec<String>,
     /// What the source must define.
     pub require: Vec<Construct>,
-    /// Functions or methods that the source must define, such as "path".
+    /// Functions or methods that the source must define, such as "Stack::push".
     #[serde(deserialize_with = "function_names")]
     pub require_functions: Vec<String>,
-    /// The points that breaking a rule costs, once however often it is broken.
+    /// The points that each broken rule costs, once. Name a rule by its key, or by its value in
+    /// `forbid` or `require`.
     #[schemars(with = "BTreeMap<Rule, Points>")]
     pub penalty: BTreeMap<Rule, Worth>,
 }
@@ -83,11 +85,12 @@ impl Rules {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Forbidden {
-    /// The containers and adaptors of C++. `std::string` and `std::pair` do not count.
+    /// The containers and adaptors of C++, or their headers. `string`, `pair` and `bitset` are
+    /// allowed.
     StlContainers,
-    /// Memory that a C or C++ program has lost when it ends.
+    /// Memory that a C or C++ program has lost at the end of a case that it passes.
     Leaks,
-    /// Those of -Wall, or of the course's own flags.
+    /// Compiler warnings, under the course's own `-W` flags or else `-Wall` (`-Xlint` for Java).
     Warnings,
 }
 

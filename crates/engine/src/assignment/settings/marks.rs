@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-/// A part of the mark that a person gives, at the desk or in a column of `marks.csv`.
+/// A part of the grade that a person gives, at the marking desk or in `marks.csv`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ManualItem {
@@ -17,7 +17,7 @@ pub struct ManualItem {
     /// The most that it is worth.
     #[serde(deserialize_with = "points")]
     pub points: Points,
-    /// What `autograde mark` offers by number key. The part starts at its full points.
+    /// The items that the desk offers, each like `{ text = "No comments", points = -5 }`.
     #[serde(default, deserialize_with = "rubric")]
     pub rubric: Vec<RubricLine>,
 }
@@ -54,28 +54,28 @@ fn rubric<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<RubricLine>, D::Err
     Ok(lines)
 }
 
-/// When work is due, and what late work costs.
+/// The deadline says when work is due, and what late work costs.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Deadline {
-    /// The last minute that is on time, such as "2025-03-04 23:59". A date alone means its end.
+    /// The last minute that is on time, such as "2025-03-04 23:59". A date alone means 23:59.
     #[schemars(with = "String")]
     pub due: WallClock,
     /// The zone of `due` and of the times that the LMS shows, such as "Asia/Taipei" or "+08:00".
     #[serde(deserialize_with = "time_zone")]
     #[schemars(with = "String")]
     pub time_zone: TimeZone,
-    /// What each started day costs: points, or a share such as "10%". By default, nothing.
+    /// What each started day costs: points, or a share such as "10%". Default: nothing.
     #[serde(default)]
     #[schemars(with = "Option<TypedAmount>")]
     pub penalty_per_day: Option<DailyPenalty>,
-    /// What a penalty in percent is a share of.
+    /// What a percentage is taken of. Default: "maximum".
     #[serde(default)]
     pub percent_of: PercentOf,
-    /// Work that is at most this many minutes late is on time.
+    /// Work that is at most this late is on time. Later work is counted from `due`. Default: 0.
     #[serde(default)]
     pub grace_minutes: u16,
-    /// Work that is more than this many started days late gets 0. By default, no such limit.
+    /// Work that is later than this gets 0. Default: no limit.
     #[serde(default)]
     pub max_days_late: Option<u16>,
 }

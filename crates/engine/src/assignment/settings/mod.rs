@@ -67,75 +67,83 @@ macro_rules! tables {
 
 tables! {
     shared {
-        /// A built-in problem, which brings its solver, checker, generator and picture.
+        /// A built-in problem, which brings its own solver, checker, generator and pictures.
         problem: Parsed<Problem>,
-        /// CPU time for one case, such as "1s" or "500ms". By default 2s.
+        /// CPU time for one case, from "1ms" to "60m". A bare number is seconds. Default: "2s".
         time_limit: Parsed<TimeSpan>,
-        /// Resident memory, such as "32MB". By default 256MB.
+        /// Resident memory for one case. MB and MiB both mean 2^20 bytes. Default: "256MB".
         memory_limit: Parsed<Bytes>,
-        /// By default 8MB, or twice the case's input and expected files where that is more.
+        /// The most that a program may print. Default: 8 MB, or twice the case's input and expected
+        /// files if that is more.
         output_limit: Parsed<Bytes>,
-        /// The input also lies in the working folder under this name.
+        /// Also puts the input in the working folder, under this name.
         input_file: FileName,
-        /// Judged in place of standard output when the program writes it.
+        /// A file that is judged in place of standard output, if the program writes it.
         output_file: FileName,
-        /// "lines", "exact", "tokens", "float:1e-6", "contains", "numbers", "regex", "none" or a
-        /// program. By default the problem's own, else "lines".
+        /// How the output is judged: a built-in checker, or `{ program, protocol, args }`. Default:
+        /// the problem's own, or else "lines".
         checker: TextOr<Parsed<CheckerKey>, ValidatorKey>,
-        /// A program that talks with the submission.
+        /// A program that talks with the submission and judges it: `{ program, protocol, args }`.
         interactor: ValidatorKey,
-        /// A program that `verify` asks whether each input is well formed.
+        /// A program that `verify` gives each input. A plain path accepts with status 0, and `{
+        /// program, protocol = "kattis" }` with 42.
         input_validator: TextOr<PathBuf, ValidatorKey>,
-        /// Keeps inputs and expected files byte for byte, with any BOM, CRLF or UTF-16.
+        /// Keeps inputs and expected files byte for byte. Otherwise a BOM is dropped, UTF-16
+        /// becomes UTF-8, and line endings become LF.
         raw: bool,
         /// In "grid-maze", also accepts marks that show the move out of each cell.
         accept_leaving_marks: bool,
         /// The program's command-line arguments.
         args: Words,
-        /// A shell line to run, in which {program} starts the program.
+        /// A shell line to run, in which `{program}` starts the program.
         command: ShellLine,
-        /// The program also lies in the working folder under this name, for `command` to start.
+        /// Also puts the program in the working folder under this name, for `command` to start.
         program_name: FileName,
-        /// What the program must print to standard error. By default anything.
+        /// What the program must print to standard error. Default: anything.
         expected_stderr: String,
-        /// Files that the program must write to its working folder. A folder gives what it holds.
+        /// Files that the program must write to its working folder. A folder stands for its
+        /// contents.
         expected_files: OneOrMany,
-        /// Files for the working folder. A folder gives what it holds.
+        /// Files or globs to copy into the working folder. A folder stands for its contents.
         files: OneOrMany,
-        /// The exit status that the program must end with. By default 0.
+        /// The status that the program must end with. Default: 0.
         exit_status: u8,
-        /// Globs for the student's files that make this program. By default all.
+        /// Globs for the student's files that make this program, such as "ex01.*". If none matches,
+        /// only these cases fail to compile. Default: all files.
         sources: Globs,
-        /// Files that join the build and replace the student's copies.
+        /// Files or folders that join the build and replace the student's copies.
         build_files: OneOrMany,
-        /// The file where the program starts, if several could be it.
+        /// The main file, if several could be it. A submission without that file is treated as
+        /// usual.
         main: String,
-        /// Students also hand in each case's NAME.out, and each is worth this much.
+        /// Students also hand in each case's `NAME.out`, which is worth this many extra points.
         handed_in_points: Worth,
-        /// Students see only verdicts.
+        /// Students see only the verdicts and points.
         hidden: bool,
     }
 
     /// The settings of an autograde assignment.
     #[schemars(title = "autograde.toml")]
     struct Settings {
-        /// Heads the reports. By default the folder's name.
+        /// The heading of the reports. Default: the folder's name.
         pub title: Option<String>,
-        /// A right solution, for `bless`, `gen` and `stress`.
+        /// A correct solution. It gives answers to `bless`, `gen` and `stress`, and a suite its
+        /// list of tests. Default: one in `submissions/accepted/`.
         pub reference: Option<PathBuf>,
-        /// The file or folder that students start from, for `handout`. By default starter/.
+        /// The file or folder that students start from, for `handout`. Default: `starter/`.
         pub starter: Option<PathBuf>,
-        /// A program that prints an input, for `gen` and `stress`.
+        /// A path, or `{ program, args }`, for `gen` and `stress`. It is called with a seed and a
+        /// size, and prints one input.
         pub generator: Option<TextOr<PathBuf, ProgramKey>>,
-        /// The time that a build may take.
+        /// The time that one build may take. Default: "60s".
         pub build_time_limit: Option<Parsed<TimeSpan>>,
-        /// The memory that a build may use.
+        /// The memory that one build may use. Default: "2GB".
         pub build_memory_limit: Option<Parsed<Bytes>>,
-        /// The most that a submission's sources may weigh together. By default no limit.
+        /// The largest total size of a submission's sources. Default: no limit.
         pub code_limit: Option<Parsed<Bytes>>,
-        /// CPU time for a checker or interactor on one case. By default 10s.
+        /// CPU time for a checker or interactor on one case. Default: "10s".
         pub checker_time_limit: Option<Parsed<TimeSpan>>,
-        /// Memory for a checker or interactor. By default 1GB.
+        /// Memory for a checker or interactor. Default: "1GB".
         pub checker_memory_limit: Option<Parsed<Bytes>>,
         /// Cases that share points and settings.
         #[serde(default)]
@@ -160,49 +168,50 @@ tables! {
         pub deadline: Option<Deadline>,
     }
 
-    /// Cases that share points and settings.
+    /// A group gives points and settings to its cases. No case may be in two groups.
     struct GroupKeys {
-        /// Shown in reports.
+        /// The name in reports.
         pub name: String,
-        /// Globs, folders or names of its cases. By default the folder that has the group's name.
+        /// Names, folders or globs, each of which must match a case. Default: the group's name.
         pub cases: Option<OneOrMany>,
-        /// Shared evenly by its cases. By default 1 for each.
+        /// The points that its cases share evenly. Default: the sum of the cases' own.
         pub points: Option<Worth>,
+        /// How the cases earn the points. Default: "each".
         #[serde(default)]
         pub scoring: GroupScoring,
     }
 
-    /// A case without files.
+    /// A case that is written in the settings, and needs no files.
     struct InlineKeys {
-        /// Shown in reports.
+        /// The name in reports, by which a group can take it.
         pub name: CaseName,
-        /// Standard input. By default none.
+        /// The standard input. Default: none.
         #[serde(default)]
         pub input: String,
         /// What the program must print.
         pub expected: Option<String>,
-        /// By default 1, or its share of its group's.
+        /// Default: 1, or a share of its group's points.
         pub points: Option<Worth>,
     }
 }
 
-/// A tool that looks at the student's files, and gives points by ending with status 0.
+/// A check runs a tool on the student's files, and passes if that ends with status 0.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CheckKeys {
-    /// Shown in reports.
+    /// The name in reports.
     pub name: CaseName,
-    /// A shell line, in which {sources} stands for the student's source files.
+    /// A shell line, in which `{sources}` stands for the student's source files.
     pub command: ShellLine,
-    /// By default 1, or its share of its group's.
+    /// Default: 1, or a share of its group's points.
     pub points: Option<Worth>,
     /// The tool's settings and scripts, for the working folder.
     pub files: Option<OneOrMany>,
-    /// Globs for the student's files that {sources} stands for. By default all code.
+    /// Globs for `{sources}`. Default: all code but leftover files.
     pub sources: Option<Globs>,
-    /// By default 30s.
+    /// Default: "30s".
     pub time_limit: Option<Parsed<TimeSpan>>,
-    /// By default 2GB.
+    /// Default: "2GB".
     pub memory_limit: Option<Parsed<Bytes>>,
     /// Students see only the verdict.
     pub hidden: Option<bool>,
@@ -215,7 +224,7 @@ pub(super) enum GroupScoring {
     /// Each case earns its share.
     #[default]
     Each,
-    /// All or nothing.
+    /// The group scores only if every case passes.
     All,
 }
 

@@ -10,34 +10,37 @@ use serde::Deserialize;
 use super::values::{CaseName, Globs, OneOrMany, Parsed, ShellLine};
 use crate::languages::frameworks::{FRAMEWORKS, Framework};
 
-/// Unit tests, each of which is a case named SUITE/TEST.
+/// A suite makes each of the staff's unit tests a case, named `SUITE/TEST`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SuiteKeys {
-    /// Begins the names of its cases.
+    /// The first part of its cases' names.
     pub name: CaseName,
+    /// The test framework.
     pub framework: Option<Parsed<&'static Framework>>,
-    /// In place of `framework`: a shell line that runs the tests, and writes `results`.
+    /// In place of `framework`, a shell line that runs the tests and writes `results`.
     pub command: Option<ShellLine>,
-    /// The file of JUnit XML or TAP that `command` writes.
+    /// The JUnit XML or TAP file that `command` writes.
     pub results: Option<String>,
-    /// The staff's tests: files or folders.
+    /// The tests, with their helpers, data and settings, as files, folders or globs. Each keeps its
+    /// path.
     pub files: Option<OneOrMany>,
-    /// Folders that hold the framework, or jars and packages that the tests use.
+    /// Folders that hold the framework or other libraries: jars, Python packages, or a prefix with
+    /// `include/` and `lib/`. Default: where the usual package puts it.
     pub library: Option<OneOrMany>,
-    /// The tests' names. By default those that the reference solution passes.
+    /// The names of the tests that count. Default: those that the reference solution passes.
     pub tests: Option<Vec<String>>,
-    /// Shared evenly by the tests that get none from a group. By default 1 for each.
+    /// The points shared by the tests that get none from a group. Default: 1 for each.
     pub points: Option<Worth>,
-    /// Students see only verdicts, and numbers for names.
+    /// Students see only the verdicts and points, and numbers in place of names.
     pub hidden: Option<bool>,
-    /// CPU time for one test.
+    /// CPU time for one test. Default: as for other cases.
     pub time_limit: Option<Parsed<TimeSpan>>,
-    /// Resident memory for one test.
+    /// Resident memory for the process. Default: as for other cases.
     pub memory_limit: Option<Parsed<Bytes>>,
-    /// Arguments for the framework.
+    /// Arguments for the framework. JUnit takes `-Dkey=value`, and unittest only `-b`.
     pub args: Option<Words>,
-    /// Globs for the student's files that are tested. By default all.
+    /// Globs for the student's files that are tested. Default: all files.
     pub sources: Option<Globs>,
 }
 
