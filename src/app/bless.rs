@@ -9,7 +9,7 @@ use engine::compare::{Comparison, Loose, compare};
 use engine::judge::Checking;
 use engine::problems::Check;
 use engine::runner::{Batch, Listener, Provenance, Skipping, Submission};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use model::Verdict;
 use model::text::Source;
 use parking_lot::Mutex;
@@ -75,7 +75,7 @@ pub fn bless(
         }
         Ok(())
     };
-    let auto = workspace.with_batch(Builds::default(), |batch| {
+    let auto = workspace.with_batch(BuildOptions::default(), |batch| {
         let submission = match (solution, &assignment.reference) {
             (None, Some(reference)) => Submission::new(Provenance::Staff(reference.clone()))?,
             _ => submission_at(solution, batch.judge)?,

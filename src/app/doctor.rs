@@ -6,7 +6,7 @@ use anyhow::Result;
 use engine::assignment::{Needs, ProgramChoice};
 use engine::judge::Judge;
 use engine::languages::frameworks::{FRAMEWORKS, Framework};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use model::Protection;
 use sandbox::Sandbox;
 
@@ -39,7 +39,7 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
     let mut assignment = options.load(Needs::Nothing)?;
     assignment.needs_time_limit = false;
     let workspace = Workspace::new(&options, assignment, &[], &|_| {})?;
-    let toolchains = workspace.with_batch(Builds::default(), |batch| {
+    let toolchains = workspace.with_batch(BuildOptions::default(), |batch| {
         let tools = batch.judge.tools;
         let languages = batch
             .workers
@@ -50,7 +50,7 @@ pub fn doctor(root: Option<PathBuf>) -> Result<Checkup> {
                     Err(reason) => return Ok((name, Health::Missing, format!("{reason:#}"))),
                 };
                 let (health, result) = match tools
-                    .prove(language, worker.launcher()?)
+                    .ensure_works(language, worker.launcher()?)
                     .inspect_err(|_| worker.reset())
                 {
                     Err(reason) => (Health::Broken, format!("{reason:#}")),
@@ -84,7 +84,7 @@ fn framework_health(framework: &'static Framework, judge: &Judge<'_>) -> (String
     let (health, text) = match judge
         .tools
         .planner
-        .equipped(framework, own.unwrap_or(&plain))
+        .framework_toolchain(framework, own.unwrap_or(&plain))
     {
         Ok(_) => (
             Health::Untested,

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use engine::assignment::{Case, Needs};
 use engine::problems::Problem;
 use engine::runner::{Batch, Listener};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use model::text::TextFile;
 use parking_lot::Mutex;
 use sandbox::Worker;
@@ -44,7 +44,7 @@ pub fn generate(
         assignment = options.load(Needs::Nothing)?;
     }
     let workspace = Workspace::new(&options, assignment, &[], listener)?;
-    workspace.with_batch(Builds::default(), |batch| {
+    workspace.with_batch(BuildOptions::default(), |batch| {
         write_cases(batch, problem, series, into)
     })
 }

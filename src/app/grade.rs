@@ -9,7 +9,7 @@ use engine::assignment::{Assignment, Decisions, Needs, Overrides, planned};
 use engine::intake::{Class, Upload, read_class};
 use engine::judge::unpack;
 use engine::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use grades::marks::{Bindings, SheetOptions};
 use grades::report::OutputFolder;
 use model::text::{content_digest, shown};
@@ -87,9 +87,9 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
     if !chosen.is_empty() {
         judge_anew(&workspace, &submissions, &chosen)?;
     }
-    let builds = Builds {
+    let builds = BuildOptions {
         count: submissions.len(),
-        are_fresh: grade.fresh,
+        ignores_cache: grade.fresh,
     };
     let (mut raw, files) = workspace.with_batch(builds, move |batch| {
         let store = Some(&Store::open(&assignment.root, grade.fresh)?);
@@ -154,9 +154,9 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
 /// Replaces what is stored for the students with these ids.
 fn judge_anew(workspace: &Workspace<'_>, all: &[Submission], ids: &HashSet<String>) -> Result<()> {
     let chosen = Vec::from_iter(all.iter().filter(|it| ids.contains(&it.known.id)).cloned());
-    let builds = Builds {
+    let builds = BuildOptions {
         count: chosen.len(),
-        are_fresh: true,
+        ignores_cache: true,
     };
     workspace.with_batch(builds, |batch| {
         let store = Some(&Store::open(&workspace.assignment.root, true)?);

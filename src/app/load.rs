@@ -7,7 +7,7 @@ use engine::assignment::{
     Assignment, Case, Needs, SETTINGS_FILE, Suite, Table, TestLists, planned,
 };
 use engine::judge::tests_of;
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use grades::report::reports_in;
 use walkdir::WalkDir;
 
@@ -65,7 +65,7 @@ impl Options {
         }
         let file = assignment.root.join(SETTINGS_FILE);
         let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
-        let lists = workspace.with_batch(Builds::default(), |batch| {
+        let lists = workspace.with_batch(BuildOptions::default(), |batch| {
             let suites = workspace.assignment.suites.iter().filter(|it| is_due(it));
             let firsts = Vec::from_iter(suites.filter_map(|suite| {
                 let is_its = |case: &&Case| case.test().is_some_and(|it| it.suite == suite.name);

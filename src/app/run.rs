@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use engine::assignment::{Assignment, Case, Needs};
 use engine::runner::{Batch, Listener, Skipping, execute, finish};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use grades::report::{OutputFolder, Sources, Stale, folder_for_run};
 use model::ReportKind;
 use model::text::{Source, shown};
@@ -44,9 +44,9 @@ fn load_and_judge(run: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcom
         ..run.clone()
     };
     let assignment = run.options.load(Needs::CasesAndExpected)?;
-    let builds = Builds {
+    let builds = BuildOptions {
         count: run.last_failures.as_ref().map_or(1, |_| usize::MAX),
-        are_fresh: false,
+        ignores_cache: false,
     };
     Workspace::new(&run.options, assignment, &secrets, listener)?
         .with_batch(builds, |batch| run.judge(batch))

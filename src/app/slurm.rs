@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use engine::runner::{Event, Listener, Stage, Store};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use model::text::{shell_line, shown};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -97,10 +97,12 @@ fn work_folder(grade: &GradeOptions, count: u32, listener: &Listener<'_>) -> Res
     let prepared = grade.prepare(listener)?;
     let assignment = &prepared.workspace.assignment;
     let class = prepared.class_digest()?;
-    let work = prepared.workspace.with_batch(Builds::default(), |batch| {
-        batch.preflight(true)?;
-        work_digest(batch, (class, count, grade.fresh))
-    })?;
+    let work = prepared
+        .workspace
+        .with_batch(BuildOptions::default(), |batch| {
+            batch.preflight(true)?;
+            work_digest(batch, (class, count, grade.fresh))
+        })?;
     Store::open(&assignment.root, true)?;
     let folder = Store::folder_in(&assignment.root).join("slurm").join(work);
     fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use engine::assignment::{Case, Checker, Needs, STRESS_FOLDER};
 use engine::judge::Attempt;
 use engine::runner::{Batch, Listener, Submission, execute, finish};
-use engine::toolchain::{Builds, Program};
+use engine::toolchain::{BuildOptions, Program};
 use grades::report::{OutputFolder, Sources, Stale};
 use model::text::shown;
 use model::{ReportKind, Verdict};
@@ -53,7 +53,7 @@ pub fn stress(
     let workspace = Workspace::new(options, assignment, &[path], listener)?;
     let usual = workspace.assignment.root.join(STRESS_FOLDER);
     let folder = options.overrides.reports.as_ref().unwrap_or(&usual);
-    workspace.with_batch(Builds::default(), |batch| {
+    workspace.with_batch(BuildOptions::default(), |batch| {
         let submission = submission_at(Some(path), batch.judge)?;
         let worker = &mut Worker::new(&workspace.sandbox);
         let source = SourceOfCases::new(batch.judge, None, worker)?;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use engine::assignment::{Assignment, Case, Checker, KnownSolution, Needs};
 use engine::judge::{Staff, preflight};
 use engine::runner::{Batch, Listener, Provenance, Skipping, Store, Submission};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use model::text::{Source, listed, shown};
 use model::{CaseResult, Obstacle, SubmissionReport, TimeSpan, Verdict};
 use sandbox::Worker;
@@ -38,9 +38,9 @@ pub fn verify(options: &Options, is_fresh: bool, listener: &Listener<'_>) -> Res
     let workspace = Workspace::new(options, assignment, &[], listener)?;
     let assignment = &workspace.assignment;
     let runnable = || (assignment.known_solutions.iter()).filter(|it| it.unsupported.is_none());
-    let builds = Builds {
+    let builds = BuildOptions {
         count: runnable().count(),
-        are_fresh: is_fresh,
+        ignores_cache: is_fresh,
     };
     // Of a suite it has listed the tests, but without their limits.
     let is_known = |path: &&PathBuf| runnable().any(|it| it.path == **path);

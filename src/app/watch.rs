@@ -46,7 +46,7 @@ impl Watch {
             if path.is_dir() {
                 watched.push((path, RecursiveMode::Recursive));
             } else {
-                let used = Planner::new(&assignment)?.companions(&path, &[]);
+                let used = Planner::new(&assignment)?.local_dependencies(&path, &[]);
                 // Editors save by replacing a file, which a watch on the file itself would not outlive.
                 let files = used.iter().map(|it| &it.1).chain([&path]);
                 let folders = files.filter_map(|it| it.parent());

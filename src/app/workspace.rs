@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use engine::assignment::{Assignment, KnownSolution, Needs};
 use engine::judge::{Checking, Judge};
 use engine::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
-use engine::toolchain::{Builds, Tools, cache_folder, lacks_run_bit};
+use engine::toolchain::{BuildOptions, Tools, cache_folder, lacks_run_bit};
 use model::text::shell_line;
 use model::{AutoReport, Obstacle, ReportKind, SubmissionReport, Verdict};
 use sandbox::Sandbox;
@@ -61,7 +61,7 @@ impl<'a> Workspace<'a> {
     /// Calls `work` with a batch of all cases.
     pub fn with_batch<T>(
         &self,
-        builds: Builds,
+        builds: BuildOptions,
         work: impl FnOnce(Batch<'_>) -> Result<T>,
     ) -> Result<T> {
         self.with_batch_of(&self.assignment, builds, work)
@@ -70,7 +70,7 @@ impl<'a> Workspace<'a> {
     fn with_batch_of<T>(
         &self,
         assignment: &Assignment,
-        builds: Builds,
+        builds: BuildOptions,
         work: impl FnOnce(Batch<'_>) -> Result<T>,
     ) -> Result<T> {
         let tools = Tools::new(&self.sandbox, assignment, builds)?;
@@ -90,7 +90,7 @@ impl<'a> Workspace<'a> {
         let AutoReport {
             unmarked,
             obstacles,
-        } = self.with_batch_of(&whole, Builds::default(), |batch| {
+        } = self.with_batch_of(&whole, BuildOptions::default(), |batch| {
             judge_solutions(
                 Batch {
                     store,

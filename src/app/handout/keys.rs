@@ -156,7 +156,7 @@ fn validator(validator: &Validator, assignment: &Assignment, bundle: &mut Bundle
             .skip(2)
             .take_while(|it| it.starts_with(&assignment.root));
         let (planner, above) = (Planner::new(assignment)?, Vec::from_iter(above));
-        files.extend(source.companions(|source| planner.companions(source, &above)));
+        files.extend(source.companions(|source| planner.local_dependencies(source, &above)));
     }
     let program = bundle.folder_of(&files, Role::Code)? + &name;
     bundle.warn(format!(

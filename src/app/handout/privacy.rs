@@ -102,7 +102,7 @@ impl<'a> Secrets<'a> {
             .chain(assignment.generator.as_ref().map(|it| &it.path));
         for (number, (path, is_right)) in others.map(|it| (it, true)).chain(known).enumerate() {
             let mut files = files_at(path)?;
-            files.extend(planner.companions(path, &[]));
+            files.extend(planner.local_dependencies(path, &[]));
             let is_code =
                 |name: &str| planner.language_of(name).is_some() || of_header(name).is_some();
             let code = files.iter().filter(|it| it.1 == *path || is_code(&it.0));

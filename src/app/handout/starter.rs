@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use engine::assignment::{Assignment, files_at};
 use engine::intake::litter_among;
 use engine::runner::{Batch, Provenance, Skipping, Submission};
-use engine::toolchain::Builds;
+use engine::toolchain::BuildOptions;
 use model::Obstacle;
 use model::text::{listed, shown};
 
@@ -42,7 +42,7 @@ pub fn add(starter: &Path, assignment: &Assignment, bundle: &mut Bundle) -> Resu
 pub fn judge(starter: &Path, workspace: &Workspace<'_>) -> Result<Vec<String>> {
     const WAY_ROUND: &str = "pass --skip-starter-check";
     let submission = Submission::new(Provenance::Staff(starter.to_owned()))?;
-    let auto = workspace.with_batch(Builds::default(), |batch| {
+    let auto = workspace.with_batch(BuildOptions::default(), |batch| {
         let batch = Batch {
             skipping: Skipping::Never,
             gives_feedback: false,

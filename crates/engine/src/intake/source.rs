@@ -31,7 +31,7 @@ impl Source {
         let text = String::from_utf8_lossy(&text).into_owned();
         let language = of_source(name).or(of_header(name));
         let outline = language
-            .map(|it| (it.outline)(name, &text))
+            .map(|it| (it.sources.outline)(name, &text))
             .unwrap_or_default();
         Ok(Self { text, outline })
     }

@@ -46,7 +46,7 @@ impl Attempt<'_> {
             limits: case.limits,
             baseline,
             exit_status: case.exit_status,
-            last_words: self.program.last_words(),
+            crash_messages: self.program.crash_messages(),
             has_failed_unseen: false,
             prints_errors: self.program.prints_errors,
             is_alone: self.is_alone,

@@ -4,7 +4,7 @@ use memchr::memmem::find;
 use model::text::excerpt;
 use sandbox::{Ending, Run, Stderr, without_scratch_paths};
 
-use crate::languages::last_words;
+use crate::languages::crash_messages;
 use crate::toolchain::REBUILD;
 
 /// The reason is the same on every case. Of a hidden case it quotes nothing, as a program could
@@ -55,14 +55,14 @@ fn need(stderr: &Stderr) -> Option<&'static str> {
         .lines()
         .last()
         .filter(|it| !it.contains("Did you mean") && without_scratch_paths(it) == *it)?;
-    let found = last_words(|words| words.needs).find(|it| last.starts_with(it.0));
+    let found = crash_messages(|words| words.needs).find(|it| last.starts_with(it.0));
     found.map(|it| it.1)
 }
 
 fn missing_module(stderr: &Stderr) -> Option<String> {
     let text = String::from_utf8_lossy(&stderr.tail);
     let rest = text.lines().find_map(|line| {
-        last_words(|words| words.missing_module).find_map(|start| line.strip_prefix(start))
+        crash_messages(|words| words.missing_module).find_map(|start| line.strip_prefix(start))
     })?;
     Some(excerpt(rest.split('\'').next()?.as_bytes(), 1, 60).text)
 }

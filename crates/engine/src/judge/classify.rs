@@ -5,7 +5,7 @@ use std::time::Duration;
 use model::{Limits, STACK_OVERFLOW, TimeSpan, Verdict};
 use sandbox::{Bounds, Ending, Facts, Stderr, Stop};
 
-use crate::languages::{LastWords, last_words};
+use crate::languages::{CrashMessages, crash_messages};
 use crate::toolchain::Baseline;
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
@@ -20,7 +20,7 @@ pub struct Terms {
     /// Whether the program may print what looks like an uncaught error.
     pub prints_errors: bool,
     /// None where the runtime is not known, so that any one's count.
-    pub last_words: Option<&'static LastWords>,
+    pub crash_messages: Option<&'static CrashMessages>,
     /// Whether the program may have ended with a failing status, which a shell line hides.
     pub has_failed_unseen: bool,
     /// Whether nothing else computes meanwhile.
@@ -57,12 +57,12 @@ impl Terms {
             }
     }
 
-    fn last_words(
+    fn crash_messages(
         &self,
-        kind: fn(&LastWords) -> &'static [&'static str],
+        kind: fn(&CrashMessages) -> &'static [&'static str],
     ) -> impl Iterator<Item = &'static str> {
-        let all = last_words(kind).filter(|_| self.last_words.is_none());
-        self.last_words
+        let all = crash_messages(kind).filter(|_| self.crash_messages.is_none());
+        self.crash_messages
             .into_iter()
             .flat_map(kind)
             .chain(all)
@@ -73,14 +73,14 @@ impl Terms {
     pub fn failure(&self, facts: &Facts, stderr: &Stderr) -> Option<(Verdict, String)> {
         let Limits { time, memory, .. } = self.limits;
         let bounds = self.bounds();
-        let said = |kind| self.last_words(kind).any(|sign| stderr.holds(sign));
+        let said = |kind| self.crash_messages(kind).any(|sign| stderr.holds(sign));
         let has_wanted_status = facts.ending == Ending::Exited(self.exit_status);
         // A runtime ends with the very statuses that courses ask for.
         let crashed = !has_wanted_status
             || (self.exit_status != 0 || self.has_failed_unseen)
                 && !self.prints_errors
                 && self
-                    .last_words(|words| words.uncaught)
+                    .crash_messages(|words| words.uncaught)
                     .any(|start| starts_a_line(stderr, start));
         let hit_stack_end = facts.stop == Some(Stop::Memory) || facts.ending == Ending::SEGFAULT;
         let overflowed =

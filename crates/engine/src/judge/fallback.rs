@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Checking, Judge, Judged, Step};
 use crate::assignment::Case;
-use crate::languages::Symptoms;
-use crate::toolchain::{Next, Program, Tools};
+use crate::languages::RunSummary;
+use crate::toolchain::{NextFallback, Program, Tools};
 
 /// What a result owes to fallbacks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,8 +110,8 @@ pub(super) fn with_fallbacks_for_staff(
 ) -> Result<Option<Arc<Program>>> {
     let unchecked = symptoms(&Judged::new(Verdict::Accepted));
     let mut fixed: Option<Arc<Program>> = None;
-    while let Next::Try(next) =
-        tools.after_run(fixed.as_deref().unwrap_or(program), &unchecked, launcher)?
+    while let NextFallback::Try(next) =
+        tools.next_fallback(fixed.as_deref().unwrap_or(program), &unchecked, launcher)?
     {
         fixed = Some(next);
     }
@@ -138,8 +138,8 @@ impl Retry<'_> {
         let mut groups: Vec<(Arc<Program>, Vec<Failure>)> = Vec::new();
         for failure in failures {
             let symptoms = symptoms(&failure.latest);
-            match (self.judge.tools).after_run(program, &symptoms, worker.launcher()?)? {
-                Next::Stop(doubt) => {
+            match (self.judge.tools).next_fallback(program, &symptoms, worker.launcher()?)? {
+                NextFallback::Stop(doubt) => {
                     let best = &mut step.judged[failure.place].1;
                     // Fallbacks that have changed nothing are not worth a word.
                     if best.help.is_some() || !fails_alike(&failure.latest, &failure.as_written) {
@@ -147,10 +147,12 @@ impl Retry<'_> {
                     }
                     add_doubt(best, doubt);
                 }
-                Next::Try(next) => match groups.iter_mut().find(|it| Arc::ptr_eq(&it.0, &next)) {
-                    Some((_, alike)) => alike.push(failure),
-                    None => groups.push((next, vec![failure])),
-                },
+                NextFallback::Try(next) => {
+                    match groups.iter_mut().find(|it| Arc::ptr_eq(&it.0, &next)) {
+                        Some((_, alike)) => alike.push(failure),
+                        None => groups.push((next, vec![failure])),
+                    }
+                }
             }
         }
         for (next, failures) in groups {
@@ -258,7 +260,7 @@ fn add_doubt(judged: &mut Judged, doubt: Option<Doubt>) {
     }
 }
 
-fn symptoms(judged: &Judged) -> Symptoms {
+fn symptoms(judged: &Judged) -> RunSummary {
     let mut errors = Vec::new();
     let detail = judged.detail.as_deref();
     // Where an output is wrong, the message only quotes it.
@@ -270,7 +272,7 @@ fn symptoms(judged: &Judged) -> Symptoms {
         let excerpts = [&detail.failure, &detail.stderr].into_iter().flatten();
         errors.extend(excerpts.map(|excerpt| excerpt.text.as_str()));
     }
-    Symptoms {
+    RunSummary {
         verdict: judged.verdict,
         errors: errors.join("\n"),
         differs_only_in_letters: judged.differs_only_in_letters,

@@ -60,7 +60,7 @@ impl Files {
             return Ok(());
         };
         let main = main.clone();
-        for (name, source) in planner.companions(&path.canonicalize()?, include_folders) {
+        for (name, source) in planner.local_dependencies(&path.canonicalize()?, include_folders) {
             if name != main && !is_private(&source) {
                 let copy = self.root.join(&name);
                 fs::create_dir_all(copy.parent().unwrap_or(&copy))?;

@@ -24,7 +24,7 @@ pub fn preflight(case: &Case, staff: &Staff<'_>, worker: &mut Worker<'_>) -> Res
     staff.validators(case, worker)?;
     let choice = &case.judging.program;
     if let Some(framework) = choice.framework {
-        staff.tools.planner.equipped(framework, choice)?;
+        staff.tools.planner.framework_toolchain(framework, choice)?;
     }
     if let (Checker::Compare(Comparison::Loose(loose)), Some(file)) =
         (&case.judging.checker, &case.expected)

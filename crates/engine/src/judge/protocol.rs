@@ -11,7 +11,7 @@ use sandbox::{Ending, Facts, Job, Run, Stderr, open_left_file, without_scratch_p
 
 use super::Judged;
 use crate::assignment::{Partial, Protocol};
-use crate::languages::last_words;
+use crate::languages::crash_messages;
 
 pub const INPUT: &str = "input";
 pub const ANSWER: &str = "answer";
@@ -134,7 +134,7 @@ fn testlib_verdict(status: u8, said: &[u8]) -> Result<Judged, String> {
         (0, _) => return Ok(Judged::new(Verdict::Accepted)),
         // Runtimes end with testlib's statuses 1 and 2 when a program dies.
         _ if !is_verdict
-            && last_words(|words| words.uncaught).any(|notice| after(notice).is_some()) =>
+            && crash_messages(|words| words.uncaught).any(|notice| after(notice).is_some()) =>
         {
             return Err("died of an uncaught exception".to_owned());
         }

@@ -85,6 +85,7 @@ pub fn find_leaks(
     // Other languages free their memory themselves.
     let Some(sanitizer) = language
         .definition
+        .compiler
         .sanitizer
         .as_ref()
         .filter(|_| !cases.is_empty())

@@ -12,7 +12,7 @@ use sandbox::{Denial, DenialKind, Ending, Facts, Job, Sandbox, Stop, fake};
 
 use super::Judge;
 use crate::assignment::{Assignment, Needs, Overrides};
-use crate::toolchain::{Builds, Tools};
+use crate::toolchain::{BuildOptions, Tools};
 
 pub struct FakeCourse {
     folder: tempfile::TempDir,
@@ -70,7 +70,7 @@ impl FakeCourse {
     }
 
     pub fn with_judge<T>(&self, work: impl FnOnce(&Judge<'_>) -> T) -> T {
-        let tools = Tools::new(&self.sandbox, &self.assignment, Builds::default()).unwrap();
+        let tools = Tools::new(&self.sandbox, &self.assignment, BuildOptions::default()).unwrap();
         work(&Judge::new(&self.assignment, &self.sandbox, &tools))
     }
 }

@@ -12,7 +12,7 @@ use model::names::has_ending;
 use model::text::pattern;
 
 /// What each placeholder stands for.
-pub type Values = Vec<(&'static str, Vec<String>)>;
+pub type Placeholders = Vec<(&'static str, Vec<String>)>;
 
 #[derive(Clone, Debug, Hash)]
 pub struct Commands {
@@ -25,7 +25,7 @@ pub struct Commands {
     pub env: BTreeMap<String, String>,
     pub read: Vec<PathBuf>,
     /// Whether the build command is the built-in one, so that the compiler's flags are known.
-    pub is_stock: bool,
+    pub has_default_build: bool,
 }
 
 impl Commands {
@@ -56,7 +56,7 @@ impl Commands {
     pub fn takes_flags(&self) -> bool {
         let is_gcc =
             |name: &String| pattern!(r"(?:^|[/-])(?:g?cc|[gc]\+\+)(?:-\d+)?$").is_match(name);
-        self.is_stock
+        self.has_default_build
             || self.build.first().is_some_and(is_gcc)
                 && self.build.iter().any(|it| it == "{sources}")
     }
@@ -73,7 +73,7 @@ pub fn words(line: &str) -> Vec<String> {
     line.split_whitespace().map(str::to_owned).collect()
 }
 
-pub fn memory_values(limit: Bytes) -> Values {
+pub fn memory_values(limit: Bytes) -> Placeholders {
     let memory_mb = limit.whole_mib().max(4);
     // New objects get room beside the limit, as the baseline pays for it.
     let young_mb = (memory_mb / 16).clamp(4, 32);
@@ -87,7 +87,8 @@ pub fn memory_values(limit: Bytes) -> Values {
         ("heap_mb", memory_mb + young_mb),
         ("stack_kb", stack_kb),
     ];
-    let mut values = Values::from(values.map(|(name, value)| (name, vec![value.to_string()])));
+    let mut values =
+        Placeholders::from(values.map(|(name, value)| (name, vec![value.to_string()])));
     values.push((
         "heap_hex",
         vec![format!("{:x}", (memory_mb + young_mb) << 20)],

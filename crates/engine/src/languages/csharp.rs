@@ -7,9 +7,11 @@ use model::{Cause, Obstacle};
 use source::syntax::{EntryPoint, Outline, tokens};
 
 use super::code::{Code, Edit};
-use super::commands::Values;
-use super::definition::{Definition, LastWords, Probe};
-use super::fallback::{After, FOLDER, Fallback, Reading, Remedy, Trial, Trust};
+use super::commands::Placeholders;
+use super::definition::{
+    CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
+};
+use super::fallback::{After, Diagnosis, Evidence, FOLDER, Fallback, FixKind, Remedy};
 use super::project::{Arrangement, Project, Recipe};
 
 /// What the SDK gives every project. An older one may clash with them, and is built without.
@@ -38,41 +40,52 @@ Console.WriteLine($"{Console.ReadLine().Split(' ').OrderBy(word => word).First()
 
 pub const CSHARP: Definition = Definition {
     name: "csharp",
-    is_replaceable: true,
     endings: "cs",
-    flags: "-optimize -unsafe",
-    build: "dotnet {csc} -nologo -noconfig -debug:embedded @.references {flags} -out:{output}.dll {sources}",
-    run: "dotnet {output}.dll",
-    // The runtime's sockets and its second mapping of code are denied in the sandbox, and
-    // its default collector crashes in a small heap.
-    env: "DOTNET_EnableDiagnostics=0 DOTNET_EnableWriteXorExecute=0 DOTNET_GCName=libclrgc.so DOTNET_gcServer=0 DOTNET_gcConcurrent=0 DOTNET_GCgen0size=400000 DOTNET_GCHeapHardLimit={heap_hex} DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+    commands: DefaultCommands {
+        flags: "-optimize -unsafe",
+        build: "dotnet {csc} -nologo -noconfig -debug:embedded @.references {flags} -out:{output}.dll {sources}",
+        run: "dotnet {output}.dll",
+        // The runtime's sockets and its second mapping of code are denied in the sandbox, and
+        // its default collector crashes in a small heap.
+        env: "DOTNET_EnableDiagnostics=0 DOTNET_EnableWriteXorExecute=0 DOTNET_GCName=libclrgc.so DOTNET_gcServer=0 DOTNET_gcConcurrent=0 DOTNET_GCgen0size=400000 DOTNET_GCHeapHardLimit={heap_hex} DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+        is_replaceable: true,
+    },
     probe: Probe {
         arguments: "--list-sdks",
         install: "sudo apt install dotnet-sdk-8.0",
         survey,
         ..Probe::NONE
     },
-    managed: true,
     self_test: Some(SELF_TEST),
-    family: "csharp",
-    outline,
-    arrange,
-    diagnostic: Some(|| {
-        pattern!(r"(?m)^(?<file>[^(\n]+)\((?<line>\d+),\d+\): error (?<message>.+)")
-    }),
-    fallbacks: &[KEYS_FROM_INPUT],
-    read_failure,
-    last_words: LastWords {
-        out_of_memory: &["System.OutOfMemoryException", "Out of memory."],
-        out_of_stack: &["Stack overflow."],
-        uncaught: &["Unhandled exception."],
-        ..LastWords::NONE
+    sources: SourceRules {
+        family: "csharp",
+        outline,
+        arrange,
+        ..SourceRules::DEFAULT
+    },
+    runtime: Runtime {
+        is_managed: true,
+        crash_messages: CrashMessages {
+            out_of_memory: &["System.OutOfMemoryException", "Out of memory."],
+            out_of_stack: &["Stack overflow."],
+            uncaught: &["Unhandled exception."],
+            ..CrashMessages::NONE
+        },
+        ..Runtime::DEFAULT
+    },
+    failures: FailureRules {
+        diagnostic: Some(|| {
+            pattern!(r"(?m)^(?<file>[^(\n]+)\((?<line>\d+),\d+\): error (?<message>.+)")
+        }),
+        fallbacks: &[KEYS_FROM_INPUT],
+        diagnose,
+        ..FailureRules::DEFAULT
     },
     ..Definition::PLAIN
 };
 
 /// The newest SDK is on the last line, like `8.0.100 [/usr/lib/dotnet/sdk]`.
-fn survey(answer: &str) -> Option<(Vec<PathBuf>, Values)> {
+fn survey(answer: &str) -> Option<(Vec<PathBuf>, Placeholders)> {
     let (version, sdks) = answer.trim_end().lines().last()?.split_once(" [")?;
     let home = Path::new(sdks.strip_suffix(']')?).parent()?;
     let inside = |folder: &Path| {
@@ -129,13 +142,13 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 const KEYS_FROM_INPUT: Fallback = Fallback {
     name: "`Console.ReadKey` reading the input",
     after: After::FailedRun,
-    evidence: |trial| trial.says(pattern!("Cannot read keys when")),
-    remedy: Remedy::Made(|trial| {
-        let (mut fix, file) = (trial.edit(key_calls)?, format!("{FOLDER}/keys.cs"));
+    evidence: |evidence| evidence.says(pattern!("Cannot read keys when")),
+    remedy: Remedy::Made(|evidence| {
+        let (mut fix, file) = (evidence.edit(key_calls)?, format!("{FOLDER}/keys.cs"));
         fix.arguments.push(file.clone());
         Some(fix.with_file(file, KEYS))
     }),
-    trust: Trust::Imitation,
+    trust: FixKind::Imitation,
 };
 
 /// A call that only waits for a key takes nothing from the input.
@@ -157,19 +170,19 @@ fn key_calls(code: &Code) -> Vec<Edit> {
     edits
 }
 
-fn read_failure(trial: &Trial<'_>) -> Reading {
+fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
     let missing = pattern!(r"error CS(?:0234|1069): The type (?:or namespace )?name '(\w+)'");
-    if let Some(name) = missing.captures(trial.output) {
+    if let Some(name) = missing.captures(evidence.output) {
         let reason = format!("it uses `{}`, which is no part of .NET here", &name[1]);
-        return Reading::Doubtful(Cause::NotInstalled, reason);
+        return Diagnosis::Doubtful(Cause::NotInstalled, reason);
     }
     match pattern!(r"error CS\d+: .*(?:is currently in Preview|Please use language version)")
-        .is_match(trial.output)
+        .is_match(evidence.output)
     {
-        true => Reading::Doubtful(
+        true => Diagnosis::Doubtful(
             Cause::TooNew,
             "it needs a newer C# than the one that is installed here".to_owned(),
         ),
-        false => Reading::Mistake,
+        false => Diagnosis::Mistake,
     }
 }

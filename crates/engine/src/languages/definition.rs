@@ -7,69 +7,111 @@ use regex_lite::Regex;
 use sandbox::Job;
 use source::syntax::{Grammar, Outline};
 
-use super::commands::{Commands, Values};
+use super::commands::{Commands, Placeholders};
 use super::diagnostics::diagnostics;
-use super::fallback::{Fallback, Reading, Release, Trial};
+use super::fallback::{Diagnosis, Evidence, Fallback, Release};
 use super::prebuilt::Prebuilt;
 use super::project::{Arrangement, Project, Recipe};
 use super::script;
 
-/// Lists of words are one string, with spaces between them.
+/// A built-in language. Lists of words are one string, with spaces between them.
+///
+/// Each group has a `DEFAULT`, so a language states only what it needs.
 #[derive(Debug)]
 pub struct Definition {
     pub name: &'static str,
     /// Other names that settings and Kattis packages may use.
     pub aliases: &'static str,
-    /// Whether a table of its name with `endings` and a command takes nothing from this one.
-    pub is_replaceable: bool,
+    /// The endings of its source files, without the dot.
     pub endings: &'static str,
-    /// The endings of files that sources include as text.
-    pub headers: &'static str,
+    pub commands: DefaultCommands,
+    pub probe: Probe,
+    /// A program that copies one line of input. With a garbage collector, it also makes garbage.
+    pub self_test: Option<&'static str>,
+    pub sources: SourceRules,
+    pub compiler: CompilerFeatures,
+    pub runtime: Runtime,
+    pub failures: FailureRules,
+}
+
+/// How to build and run, unless `[language.NAME]` says otherwise. [`Commands`] lists the
+/// placeholders.
+#[derive(Debug)]
+pub struct DefaultCommands {
     pub flags: &'static str,
+    /// Empty where there is nothing to build.
     pub build: &'static str,
     pub run: &'static str,
+    /// Variables for both commands, each as `NAME=value`.
     pub env: &'static str,
-    pub probe: Probe,
-    /// Whether it has a runtime, whose own memory is not the student's.
-    pub managed: bool,
+    /// Whether a `[language.NAME]` with `endings` and a command replaces the whole definition.
+    pub is_replaceable: bool,
+}
+
+/// How to find the program among a submission's files.
+#[derive(Debug)]
+pub struct SourceRules {
+    /// Languages of one family, such as C and C++, can make a program together.
+    pub family: &'static str,
+    /// The endings of files that sources include as text.
+    pub headers: &'static str,
+    /// For the course's rules and for fallbacks. Without one, code is read as tokens.
+    pub grammar: Option<Grammar>,
+    /// Tells whether a file starts a program, and which names it offers and needs.
+    pub outline: fn(name: &str, text: &str) -> Outline,
+    /// Chooses the files to build, once the main file is known.
+    pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
+}
+
+/// What the compiler can do besides a plain build. All of it is optional.
+#[derive(Debug)]
+pub struct CompilerFeatures {
+    /// Whether it is gcc: a Makefile may then drive it, and clang may take its place.
+    pub is_gcc: bool,
+    pub warnings: WarningFlags,
+    pub sanitizer: Option<Sanitizer>,
+    /// Adjusts a build's job, so that it makes the same program on every machine.
+    pub conform: fn(&Commands, is_clang: bool, &mut Job),
+    pub for_clang: &'static [(&'static str, &'static str)],
+    /// Finds a quicker way to do what the default build command would do in `folder`.
+    pub shortcut: fn(&Commands, &Recipe, folder: &Path, compiler: &Path) -> FastPath,
+    pub warm: Option<WarmCompiler>,
+}
+
+/// For the rule that forbids warnings.
+#[derive(Clone, Copy, Debug)]
+pub struct WarningFlags {
+    /// How the flags that choose warnings start.
+    pub prefix: &'static str,
+    /// Turns on the usual warnings, where the course has chosen none.
+    pub usual: &'static str,
+}
+
+/// What runs the program.
+#[derive(Debug)]
+pub struct Runtime {
+    /// Whether it is an interpreter or has a garbage collector, whose memory is not the student's.
+    pub is_managed: bool,
     /// For a runtime that keeps its heap within the limit by itself: what its compiler and its
     /// classes may take, beyond what the self-test shows.
     pub headroom: Bytes,
-    /// Copies a line of input. A managed one also makes garbage, as any program may.
-    pub self_test: Option<&'static str>,
+    pub crash_messages: CrashMessages,
+}
 
-    /// Languages of one family make a program together.
-    pub family: &'static str,
-    pub takes_makefile: bool,
-    /// For the course's rules.
-    pub grammar: Option<Grammar>,
-    /// From a file's name and text.
-    pub outline: fn(&str, &str) -> Outline,
-    pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
-    /// For a built-in build command, with the build's folder and the path of its compiler.
-    pub shortcut: fn(&Commands, &Recipe, &Path, &Path) -> Shortcut,
-    /// Makes a build give the program that other machines get. It is told whether the compiler is
-    /// clang in place of gcc.
-    pub conform: fn(&Commands, bool, &mut Job),
-    /// The names and texts of the files that such a clang needs in a build's folder.
-    pub for_clang: &'static [(&'static str, &'static str)],
-    pub sanitizer: Option<Sanitizer>,
-    pub warm: Option<WarmCompiler>,
-    /// The start of the flags that choose warnings, and the flag for the usual ones.
-    pub warnings: (&'static str, &'static str),
-
-    /// Finds a compile error's `file`, `line` and `message`, where it is not shaped like gcc's.
+/// How to read a failed build or run, and what to try next.
+#[derive(Debug)]
+pub struct FailureRules {
+    /// Captures a compile error's `file`, `line` and `message`, where it is not shaped like gcc's.
     pub diagnostic: Option<fn() -> &'static Regex>,
     pub fallbacks: &'static [Fallback],
-    /// Of a failed build, or of a failed run.
-    pub read_failure: fn(&Trial<'_>) -> Reading,
-    /// The release that brought the newest thing that the failure names.
-    pub release_needed: fn(&Trial<'_>) -> Option<Release>,
-    pub last_words: LastWords,
+    /// Tells whether the failure is the student's mistake, once no fallback is left.
+    pub diagnose: fn(&Evidence<'_>) -> Diagnosis,
+    /// The release that brought the newest feature that the failure names.
+    pub release_needed: fn(&Evidence<'_>) -> Option<Release>,
 }
 
 /// More to read, and more placeholders.
-pub type Survey = (Vec<PathBuf>, Values);
+pub type Survey = (Vec<PathBuf>, Placeholders);
 
 /// How to find a toolchain behind any shim.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +132,7 @@ pub struct Probe {
 
 /// What a runtime prints when a program dies.
 #[derive(Debug)]
-pub struct LastWords {
+pub struct CrashMessages {
     pub out_of_memory: &'static [&'static str],
     pub out_of_stack: &'static [&'static str],
     /// The starts of lines that only an uncaught error prints.
@@ -105,7 +147,7 @@ pub struct LastWords {
 
 /// What makes a build quicker. If a build by another command fails, the plain one is what counts.
 #[derive(Default)]
-pub struct Shortcut {
+pub struct FastPath {
     /// In place of the build command, unless it is empty.
     pub command: Vec<String>,
     pub flags: Vec<String>,
@@ -145,39 +187,76 @@ impl Definition {
     pub const PLAIN: Self = Self {
         name: "",
         aliases: "",
-        is_replaceable: false,
         endings: "",
-        headers: "",
-        flags: "",
-        build: "",
-        run: "{output}",
-        env: "",
+        commands: DefaultCommands::DEFAULT,
         probe: Probe::NONE,
-        managed: false,
-        headroom: Bytes(0),
         self_test: None,
-        family: script::FAMILY,
-        takes_makefile: false,
-        grammar: None,
-        outline: script::outline,
-        arrange: script::arrange,
-        shortcut: |_, _, _, _| Shortcut::default(),
-        conform: |_, _, _| {},
-        for_clang: &[],
-        sanitizer: None,
-        warm: None,
-        warnings: ("", ""),
-        diagnostic: None,
-        fallbacks: &[],
-        read_failure: |_| Reading::Mistake,
-        release_needed: |_| None,
-        last_words: LastWords::NONE,
+        sources: SourceRules::DEFAULT,
+        compiler: CompilerFeatures::DEFAULT,
+        runtime: Runtime::DEFAULT,
+        failures: FailureRules::DEFAULT,
     };
 
     /// The errors in `output` that have a line in one of `files`.
     pub fn diagnostics(&self, output: &str, files: &[&str]) -> Vec<Diagnostic> {
-        diagnostics(output, files, self.diagnostic.map(|it| it()))
+        diagnostics(output, files, self.failures.diagnostic.map(|it| it()))
     }
+}
+
+impl DefaultCommands {
+    /// Runs the executable that the build has made.
+    pub const DEFAULT: Self = Self {
+        flags: "",
+        build: "",
+        run: "{output}",
+        env: "",
+        is_replaceable: false,
+    };
+}
+
+impl SourceRules {
+    /// The rules for scripts: the main file is the one that no other imports.
+    pub const DEFAULT: Self = Self {
+        family: script::FAMILY,
+        headers: "",
+        grammar: None,
+        outline: script::outline,
+        arrange: script::arrange,
+    };
+}
+
+impl CompilerFeatures {
+    pub const DEFAULT: Self = Self {
+        is_gcc: false,
+        warnings: WarningFlags {
+            prefix: "",
+            usual: "",
+        },
+        sanitizer: None,
+        conform: |_, _, _| {},
+        for_clang: &[],
+        shortcut: |_, _, _, _| FastPath::default(),
+        warm: None,
+    };
+}
+
+impl Runtime {
+    /// A native program.
+    pub const DEFAULT: Self = Self {
+        is_managed: false,
+        headroom: Bytes(0),
+        crash_messages: CrashMessages::NONE,
+    };
+}
+
+impl FailureRules {
+    /// Errors are shaped like gcc's, and each is the student's mistake.
+    pub const DEFAULT: Self = Self {
+        diagnostic: None,
+        fallbacks: &[],
+        diagnose: |_| Diagnosis::Mistake,
+        release_needed: |_| None,
+    };
 }
 
 impl Probe {
@@ -192,7 +271,7 @@ impl Probe {
     };
 }
 
-impl LastWords {
+impl CrashMessages {
     pub const NONE: Self = Self {
         out_of_memory: &[],
         out_of_stack: &[],

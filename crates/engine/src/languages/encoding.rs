@@ -5,7 +5,7 @@ use model::Verdict;
 use model::text::{guess_encoding, pattern};
 
 use super::code::Code;
-use super::fallback::{After, Fallback, Fix, Remedy, Start, Trial, Trust};
+use super::fallback::{After, Evidence, Fallback, Fix, FixKind, Remedy, Start};
 use super::is_code;
 use super::project::SourceFile;
 
@@ -14,13 +14,13 @@ const END_OF_FILE_MARK: u8 = 0x1a;
 
 /// How the course's expected output writes what is not ASCII.
 #[derive(Clone, Debug, Default, Hash)]
-pub struct Alphabet {
+pub struct ExpectedEncoding {
     /// The name of its encoding, unless that is UTF-8.
     legacy: Option<&'static str>,
     letters: String,
 }
 
-impl Alphabet {
+impl ExpectedEncoding {
     pub fn of(expected: &[u8]) -> Self {
         if expected.is_ascii() {
             return Self::default();
@@ -74,64 +74,73 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "its sources converted to UTF-8",
         after: After::Anything,
-        evidence: |trial| is_misread(trial) && !has_flag_for_encoding(trial),
-        remedy: Remedy::Made(|trial| {
-            let fix = trial.replace(|code| in_utf8(code, trial.alphabet))?;
-            Some(trusted(fix, trial))
+        evidence: |evidence| is_misread(evidence) && !has_flag_for_encoding(evidence),
+        remedy: Remedy::Made(|evidence| {
+            let fix = evidence.replace(|code| in_utf8(code, evidence.alphabet))?;
+            Some(trusted(fix, evidence))
         }),
-        trust: Trust::Exact,
+        trust: FixKind::Exact,
     },
     Fallback {
         name: "its sources cut at their end-of-file mark",
         after: After::Anything,
-        evidence: |trial| trial.run.is_none() || trial.ended_in(Verdict::RuntimeError),
+        evidence: |evidence| evidence.run.is_none() || evidence.ended_in(Verdict::RuntimeError),
         remedy: Remedy::Edit(|_, code| match code.bytes.last() {
             Some(&END_OF_FILE_MARK) => {
                 vec![(code.bytes.len() - 1..code.bytes.len(), String::new())]
             }
             _ => Vec::new(),
         }),
-        trust: Trust::Exact,
+        trust: FixKind::Exact,
     },
     Fallback {
         name: "input and output in the encoding of the expected files",
         after: After::Anything,
-        evidence: |trial| {
-            let mut words = trial.language.run.iter().chain(trial.language.env.values());
-            trial.run.is_some()
-                && trial.alphabet.encoding() != UTF_8
+        evidence: |evidence| {
+            let mut words = evidence
+                .language
+                .run
+                .iter()
+                .chain(evidence.language.env.values());
+            evidence.run.is_some()
+                && evidence.alphabet.encoding() != UTF_8
                 && words.any(|word| word.contains("{encoding}"))
         },
-        remedy: Remedy::Made(|trial| {
-            let encoding = trial.alphabet.encoding().name().to_owned();
+        remedy: Remedy::Made(|evidence| {
+            let encoding = evidence.alphabet.encoding().name().to_owned();
             Some(Fix::starting(Start::Encoding(encoding)))
         }),
-        trust: Trust::Exact,
+        trust: FixKind::Exact,
     },
 ];
 
 /// Whether the failure points to a source that is not UTF-8.
-pub fn is_misread(trial: &Trial<'_>) -> bool {
+pub fn is_misread(evidence: &Evidence<'_>) -> bool {
     let complaint = pattern!(r"(?i)utf-?8|unicode error|stray|invalid or unexpected token");
     // A program in C prints the bytes of its source, which may be just those that are expected.
-    let needs_letters = trial.alphabet.encoding() == UTF_8 || trial.language.runs_source();
-    trial.code.iter().filter(|code| !is_utf8(code)).any(|code| {
-        trial.says(complaint)
-            || hides_backslash(code, trial.alphabet).is_some()
-            || trial.run.is_some() && needs_letters && code.uses_letters()
-    })
+    let needs_letters = evidence.alphabet.encoding() == UTF_8 || evidence.language.runs_source();
+    evidence
+        .code
+        .iter()
+        .filter(|code| !is_utf8(code))
+        .any(|code| {
+            evidence.says(complaint)
+                || hides_backslash(code, evidence.alphabet).is_some()
+                || evidence.run.is_some() && needs_letters && code.uses_letters()
+        })
 }
 
 /// The encoding that a compiler's flag may name: that of all sources that are not plain ASCII.
-pub fn shared_encoding(trial: &Trial<'_>) -> Option<&'static Encoding> {
+pub fn shared_encoding(evidence: &Evidence<'_>) -> Option<&'static Encoding> {
     let has_letters = |file: &SourceFile| file.text().is_ok_and(|text| !text.is_ascii());
-    let mut of_staff = (trial.files.iter()).filter(|file| file.is_staffs() && is_code(&file.name));
+    let mut of_staff =
+        (evidence.files.iter()).filter(|file| file.is_staffs() && is_code(&file.name));
     if of_staff.any(has_letters) {
         return None;
     }
     let mut shared = None;
-    for code in trial.code.iter().filter(|code| !code.bytes.is_ascii()) {
-        let encoding = encoding_of(code, trial.alphabet);
+    for code in evidence.code.iter().filter(|code| !code.bytes.is_ascii()) {
+        let encoding = encoding_of(code, evidence.alphabet);
         if encoding == UTF_8 || *shared.get_or_insert(encoding) != encoding {
             return None;
         }
@@ -139,15 +148,15 @@ pub fn shared_encoding(trial: &Trial<'_>) -> Option<&'static Encoding> {
     shared
 }
 
-fn has_flag_for_encoding(trial: &Trial<'_>) -> bool {
-    trial.has_fix("-encoding") || trial.has_fix("-finput-charset")
+fn has_flag_for_encoding(evidence: &Evidence<'_>) -> bool {
+    evidence.has_fix("-encoding") || evidence.has_fix("-finput-charset")
 }
 
 /// A letter may take more bytes in the new encoding, and overflow an array that it fitted. So where
 /// only the letters were wrong, a failure that remains is for review.
-pub fn trusted(mut fix: Fix, trial: &Trial<'_>) -> Fix {
-    if trial.run.is_some_and(|run| run.differs_only_in_letters) {
-        fix.trust = Trust::Imitation;
+pub fn trusted(mut fix: Fix, evidence: &Evidence<'_>) -> Fix {
+    if evidence.run.is_some_and(|run| run.differs_only_in_letters) {
+        fix.trust = FixKind::Imitation;
     }
     fix
 }
@@ -163,7 +172,7 @@ fn has_legacy_tokens(code: &Code) -> bool {
 
 /// In Big5, GBK and Shift-JIS a character can end in the byte of `\`, which joins two lines or
 /// escapes a quote.
-fn hides_backslash(code: &Code, alphabet: &Alphabet) -> Option<&'static Encoding> {
+fn hides_backslash(code: &Code, alphabet: &ExpectedEncoding) -> Option<&'static Encoding> {
     let mut such = (code.bytes.windows(3)).filter(|bytes| bytes[0] >= 0x80 && bytes[1] == b'\\');
     such.clone().next()?;
     let likeliest = alphabet.likeliest(&code.bytes);
@@ -177,7 +186,7 @@ fn hides_backslash(code: &Code, alphabet: &Alphabet) -> Option<&'static Encoding
 }
 
 /// What stands in a comment does not count against UTF-8.
-fn encoding_of(code: &Code, alphabet: &Alphabet) -> &'static Encoding {
+fn encoding_of(code: &Code, alphabet: &ExpectedEncoding) -> &'static Encoding {
     if is_utf8(code) {
         return UTF_8;
     }
@@ -187,7 +196,7 @@ fn encoding_of(code: &Code, alphabet: &Alphabet) -> &'static Encoding {
     hides_backslash(code, alphabet).unwrap_or_else(|| alphabet.likeliest(&code.bytes))
 }
 
-fn in_utf8(code: &Code, alphabet: &Alphabet) -> Vec<u8> {
+fn in_utf8(code: &Code, alphabet: &ExpectedEncoding) -> Vec<u8> {
     let (text, _) = encoding_of(code, alphabet).decode_without_bom_handling(&code.bytes);
     text.into_owned().into_bytes()
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::code::{Code, Edit};
 use super::commands::{Commands, words};
-use super::encoding::Alphabet;
+use super::encoding::ExpectedEncoding;
 use super::project::SourceFile;
 
 /// Holds the files that fixes add to a build.
@@ -20,13 +20,13 @@ pub const FOLDER: &str = ".fallback";
 pub type Release = (u32, u32);
 
 /// One build, perhaps with a run, and what came of it.
-pub struct Trial<'a> {
+pub struct Evidence<'a> {
     pub language: &'a Commands,
     /// Asking may start a process.
     pub release: &'a dyn Fn() -> Release,
     pub is_clang: bool,
     pub is_suite: bool,
-    pub alphabet: &'a Alphabet,
+    pub alphabet: &'a ExpectedEncoding,
     pub main: &'a str,
     pub class: &'a str,
     pub files: &'a [SourceFile],
@@ -36,12 +36,12 @@ pub struct Trial<'a> {
     /// What the compiler said, in gcc's words. Of a build that succeeded, the warnings.
     pub output: &'a str,
     /// None if the build failed.
-    pub run: Option<&'a Symptoms>,
+    pub run: Option<&'a RunSummary>,
 }
 
 /// How a run on one case went.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Symptoms {
+pub struct RunSummary {
     /// `Accepted` for a reference solution, whose output nothing can check.
     pub verdict: Verdict,
     /// Its standard error, or what a framework says of the test.
@@ -55,9 +55,9 @@ pub struct Fallback {
     /// Follows "built with". Students read it, so it quotes nothing that a compiler or a run said.
     pub name: &'static str,
     pub after: After,
-    pub evidence: fn(&Trial<'_>) -> bool,
+    pub evidence: fn(&Evidence<'_>) -> bool,
     pub remedy: Remedy,
-    pub trust: Trust,
+    pub trust: FixKind,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,13 +75,13 @@ pub enum Remedy {
     /// A header that comes before each source: its name and text.
     Header(&'static str, &'static str),
     /// For a fix that depends on the code. Unless it has a name, it gets that of its row.
-    Made(fn(&Trial<'_>) -> Option<Fix>),
-    Edit(fn(&Trial<'_>, &Code) -> Vec<Edit>),
+    Made(fn(&Evidence<'_>) -> Option<Fix>),
+    Edit(fn(&Evidence<'_>, &Code) -> Vec<Edit>),
 }
 
 /// What it means that a program needed a fix.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Trust {
+pub enum FixKind {
     /// It is judged as on the student's own computer.
     #[default]
     Exact,
@@ -104,7 +104,7 @@ pub struct Fix {
     /// Added to the build, or in place of the student's.
     pub files: Vec<(String, Vec<u8>)>,
     pub start: Option<Start>,
-    pub trust: Trust,
+    pub trust: FixKind,
 }
 
 /// Another way to start the program.
@@ -117,7 +117,7 @@ pub enum Start {
 }
 
 /// What a failure says about the code, once no fallback is left.
-pub enum Reading {
+pub enum Diagnosis {
     /// It would fail anywhere.
     Mistake,
     /// Another compiler might take it.
@@ -126,33 +126,33 @@ pub enum Reading {
 }
 
 impl Fallback {
-    pub fn offer(&self, trial: &Trial<'_>) -> Option<Fix> {
+    pub fn offer(&self, evidence: &Evidence<'_>) -> Option<Fix> {
         let is_due = match self.after {
-            After::FailedBuild => trial.run.is_none(),
-            After::FailedRun => trial.run.is_some_and(|run| !run.verdict.passed()),
+            After::FailedBuild => evidence.run.is_none(),
+            After::FailedRun => evidence.run.is_some_and(|run| !run.verdict.passed()),
             After::Anything => true,
         };
-        if !is_due || !(self.evidence)(trial) {
+        if !is_due || !(self.evidence)(evidence) {
             return None;
         }
         let mut fix = match self.remedy {
             Remedy::Flags(flags) => Fix::of_flags(flags),
             Remedy::Header(name, text) => Fix::of_header(name, text),
-            Remedy::Made(make) => make(trial)?,
-            Remedy::Edit(edits) => trial.edit(|code| edits(trial, code))?,
+            Remedy::Made(make) => make(evidence)?,
+            Remedy::Edit(edits) => evidence.edit(|code| edits(evidence, code))?,
         };
         if fix.name.is_empty() {
             fix.name = self.name.to_owned();
         }
-        if fix.trust == Trust::Exact {
+        if fix.trust == FixKind::Exact {
             fix.trust = self.trust;
         }
         let has_flags = fix.arguments.iter().any(|word| word.starts_with('-'));
-        (!has_flags || trial.language.takes_flags()).then_some(fix)
+        (!has_flags || evidence.language.takes_flags()).then_some(fix)
     }
 }
 
-impl Trust {
+impl FixKind {
     pub fn doubt(self) -> Option<(Cause, Stands)> {
         match self {
             Self::Exact | Self::Dialect => None,
@@ -163,7 +163,7 @@ impl Trust {
     }
 }
 
-impl Trial<'_> {
+impl Evidence<'_> {
     /// The errors of whichever failed, the build or the run.
     pub fn errors(&self) -> &str {
         self.run.map_or(self.output, |run| &run.errors)

@@ -6,9 +6,12 @@ use model::{Cause, Obstacle};
 use source::syntax::Outline;
 
 use super::commands::Commands;
-use super::definition::{Definition, LastWords, Probe, Shortcut};
+use super::definition::{
+    CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, FastPath, Probe,
+    Runtime, SourceRules,
+};
 use super::fallback::{
-    After, FOLDER, Fallback, Fix, Reading, Release, Remedy, Trial, Trust, latest,
+    After, Diagnosis, Evidence, FOLDER, Fallback, Fix, FixKind, Release, Remedy, latest,
 };
 use super::prebuilt::{Prebuilt, PrebuiltUsage};
 use super::project::{Arrangement, Project, Recipe, SourceFile};
@@ -18,9 +21,12 @@ pub(super) const USUAL_PACKAGES: &str = "bufio bytes container/heap container/li
 pub const GO: Definition = Definition {
     name: "go",
     endings: "go",
-    build: "go build {flags} -o {output} {sources}",
-    // On two threads of a busy machine, the collector falls behind and passes its limit.
-    env: "GOMEMLIMIT={memory_mb}MiB GOMAXPROCS=1 CGO_ENABLED=0 GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-buildvcs=false",
+    commands: DefaultCommands {
+        build: "go build {flags} -o {output} {sources}",
+        // On two threads of a busy machine, the collector falls behind and passes its limit.
+        env: "GOMEMLIMIT={memory_mb}MiB GOMAXPROCS=1 CGO_ENABLED=0 GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-buildvcs=false",
+        ..DefaultCommands::DEFAULT
+    },
     probe: Probe {
         arguments: "env GOROOT",
         home_follows: Some(""),
@@ -28,20 +34,32 @@ pub const GO: Definition = Definition {
         install: "sudo apt install golang-go",
         ..Probe::NONE
     },
-    managed: true,
     self_test: Some(include_str!("self_test/main.go")),
-    family: "go",
-    outline: |_, text| Outline::of_functions(text, "func"),
-    arrange,
-    shortcut: |language, _, _, _| compiled_packages(language),
-    fallbacks: &[OLDER_MODULE],
-    read_failure,
-    release_needed,
-    last_words: LastWords {
-        out_of_memory: &["runtime: out of memory", "runtime: cannot allocate memory"],
-        out_of_stack: &["goroutine stack exceeds"],
-        uncaught: &["goroutine "],
-        ..LastWords::NONE
+    sources: SourceRules {
+        family: "go",
+        outline: |_, text| Outline::of_functions(text, "func"),
+        arrange,
+        ..SourceRules::DEFAULT
+    },
+    compiler: CompilerFeatures {
+        shortcut: |language, _, _, _| compiled_packages(language),
+        ..CompilerFeatures::DEFAULT
+    },
+    runtime: Runtime {
+        is_managed: true,
+        crash_messages: CrashMessages {
+            out_of_memory: &["runtime: out of memory", "runtime: cannot allocate memory"],
+            out_of_stack: &["goroutine stack exceeds"],
+            uncaught: &["goroutine "],
+            ..CrashMessages::NONE
+        },
+        ..Runtime::DEFAULT
+    },
+    failures: FailureRules {
+        fallbacks: &[OLDER_MODULE],
+        diagnose,
+        release_needed,
+        ..FailureRules::DEFAULT
     },
     ..Definition::PLAIN
 };
@@ -57,7 +75,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 }
 
 /// Spares each build from compiling the standard library, which Go has not shipped since 1.20.
-fn compiled_packages(language: &Commands) -> Shortcut {
+fn compiled_packages(language: &Commands) -> FastPath {
     let imports = USUAL_PACKAGES.replace(' ', "\"\nimport _ \"");
     let prebuilt = Prebuilt {
         file: "main.go",
@@ -65,9 +83,9 @@ fn compiled_packages(language: &Commands) -> Shortcut {
         command: language.build.clone(),
         usage: PrebuiltUsage::Copied(".cache/go-build"),
     };
-    Shortcut {
+    FastPath {
         prebuilt: Some(prebuilt),
-        ..Shortcut::default()
+        ..FastPath::default()
     }
 }
 
@@ -75,42 +93,42 @@ fn compiled_packages(language: &Commands) -> Shortcut {
 const OLDER_MODULE: Fallback = Fallback {
     name: "an older Go than the one that go.mod names",
     after: After::FailedBuild,
-    evidence: |trial| {
-        trial.says(pattern!(
+    evidence: |evidence| {
+        evidence.says(pattern!(
             r"invalid go version|requires go >=|unknown directive: toolchain"
         ))
     },
     remedy: Remedy::Made(older_module),
-    trust: Trust::OlderRelease,
+    trust: FixKind::OlderRelease,
 };
 
-fn older_module(trial: &Trial<'_>) -> Option<Fix> {
-    let file = trial.files.iter().find(|file| file.name == "go.mod")?;
-    let (text, (major, minor)) = (file.text().ok()?, (trial.release)());
+fn older_module(evidence: &Evidence<'_>) -> Option<Fix> {
+    let file = evidence.files.iter().find(|file| file.name == "go.mod")?;
+    let (text, (major, minor)) = (file.text().ok()?, (evidence.release)());
     let text = pattern!(r"(?m)^(?:go|toolchain) .*").replace_all(&text, "");
     let other = format!("{FOLDER}/go.mod");
     let fix = Fix::of_flags(&format!("-modfile={other}"));
     Some(fix.with_file(other, format!("{text}\ngo {major}.{minor}\n")))
 }
 
-fn read_failure(trial: &Trial<'_>) -> Reading {
-    let name = base_name(trial.main);
-    if !trial.is_suite && (name.starts_with(['_', '.']) || name.ends_with("_test.go")) {
+fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
+    let name = base_name(evidence.main);
+    if !evidence.is_suite && (name.starts_with(['_', '.']) || name.ends_with("_test.go")) {
         let reason = format!("Go builds no program from a file named like {name}");
-        return Reading::Doubtful(Cause::Build, reason);
+        return Diagnosis::Doubtful(Cause::Build, reason);
     }
     match pattern!(r"(?:provides package|go\.sum entry for.* package) ([\w./-]{1,80})")
-        .captures(trial.output)
+        .captures(evidence.output)
     {
-        Some(it) => Reading::Doubtful(
+        Some(it) => Diagnosis::Doubtful(
             Cause::NotInstalled,
             format!("it imports {}, which a build cannot download", &it[1]),
         ),
-        None => Reading::Mistake,
+        None => Diagnosis::Mistake,
     }
 }
 
-fn release_needed(trial: &Trial<'_>) -> Option<Release> {
+fn release_needed(evidence: &Evidence<'_>) -> Option<Release> {
     let features = [
         ((1, 18), pattern!(r"undefined: (?:any|strings\.Cut)\b")),
         (
@@ -139,8 +157,8 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
         ),
     ];
     let misses_call = |name: &&str| {
-        trial.output.contains(&format!("undefined: {name}\n"))
-            && trial.has_tokens(&format!("{name} ("))
+        evidence.output.contains(&format!("undefined: {name}\n"))
+            && evidence.has_tokens(&format!("{name} ("))
     };
     // Since 1.22, each turn of a loop has variables of its own.
     let asks_for_them = |file: &SourceFile| {
@@ -149,12 +167,12 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
                 .text()
                 .is_ok_and(|it| pattern!(r"(?m)^go 1\.(?:2[2-9]|[3-9]\d)").is_match(&it))
     };
-    let keeps_them = trial.run.is_some()
-        && trial.files.iter().any(asks_for_them)
+    let keeps_them = evidence.run.is_some()
+        && evidence.files.iter().any(asks_for_them)
         && ["go func ( )", "defer func ( )", ", &", ", func ("]
             .iter()
-            .any(|tokens| trial.has_tokens(tokens));
-    latest(features, trial.output)
+            .any(|tokens| evidence.has_tokens(tokens));
+    latest(features, evidence.output)
         .max(
             ["min", "max", "clear"]
                 .iter()

@@ -7,19 +7,25 @@ use source::syntax::{Grammar, Outline, tokens};
 use tree_sitter::Node;
 
 use super::code::{Code, ancestors};
-use super::definition::{Definition, LastWords, Probe, WarmCompiler};
+use super::definition::{
+    CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime,
+    SourceRules, WarmCompiler, WarningFlags,
+};
 use super::encoding::{is_misread, shared_encoding};
 use super::fallback::{
-    After, FOLDER, Fallback, Fix, Reading, Release, Remedy, Start, Trial, Trust, latest,
+    After, Diagnosis, Evidence, FOLDER, Fallback, Fix, FixKind, Release, Remedy, Start, latest,
 };
 use super::project::{Arrangement, Project, Recipe};
 
 pub const JAVA: Definition = Definition {
     name: "java",
     endings: "java",
-    build: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -encoding UTF-8 -proc:none {flags} -d {build} {sources}",
-    // With reserved pages, the JVM answers an overflow by walking the stack in several times its memory.
-    run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mb}m -Xms{heap_mb}m -Xmn{young_mb}m -Xss{stack_kb}k -XX:StackReservedPages=0 -Dfile.encoding={encoding} -Dstdout.encoding={encoding} -DONLINE_JUDGE=true -Djava.io.tmpdir=. -cp {build} {class}",
+    commands: DefaultCommands {
+        build: "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -encoding UTF-8 -proc:none {flags} -d {build} {sources}",
+        // With reserved pages, the JVM answers an overflow by walking the stack in several times its memory.
+        run: "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mb}m -Xms{heap_mb}m -Xmn{young_mb}m -Xss{stack_kb}k -XX:StackReservedPages=0 -Dfile.encoding={encoding} -Dstdout.encoding={encoding} -DONLINE_JUDGE=true -Djava.io.tmpdir=. -cp {build} {class}",
+        ..DefaultCommands::DEFAULT
+    },
     probe: Probe {
         arguments: "-J-XshowSettings:properties -J-version",
         home_follows: Some("java.home = "),
@@ -28,34 +34,48 @@ pub const JAVA: Definition = Definition {
         install: "sudo apt install default-jdk",
         ..Probe::NONE
     },
-    // With a far smaller stack and heap than javac's, it builds nothing that javac would not.
-    // `application.home` makes the class path the working folder, as it is for javac.
-    warm: Some(WarmCompiler {
-        file: "WarmCompiler.java",
-        text: include_str!("WarmCompiler.java"),
-        command: "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss256k -Xms64m -Xmx192m -XX:+ExitOnOutOfMemoryError -Dapplication.home={source} -cp {source} {source}/WarmCompiler.java",
-        request,
-    }),
-    managed: true,
-    warnings: ("-Xlint", "-Xlint:all,-serial,-auxiliaryclass"),
-    headroom: Bytes::mib(48),
     self_test: Some(include_str!("self_test/Main.java")),
-    family: "java",
-    grammar: Some(Grammar::Java),
-    outline: |_, text| Outline::of_types(text, |kind, name| (kind, name) == ("void", "main")),
-    arrange,
-    fallbacks: FALLBACKS,
-    read_failure,
-    release_needed,
-    last_words: LastWords {
-        out_of_memory: &["java.lang.OutOfMemoryError"],
-        out_of_stack: &["java.lang.StackOverflowError"],
-        uncaught: &[
-            "Exception in thread ",
-            "Error: Could not find or load main class",
-            "Error: Main method not found",
-        ],
-        ..LastWords::NONE
+    sources: SourceRules {
+        family: "java",
+        grammar: Some(Grammar::Java),
+        outline: |_, text| Outline::of_types(text, |kind, name| (kind, name) == ("void", "main")),
+        arrange,
+        ..SourceRules::DEFAULT
+    },
+    compiler: CompilerFeatures {
+        warnings: WarningFlags {
+            prefix: "-Xlint",
+            usual: "-Xlint:all,-serial,-auxiliaryclass",
+        },
+        // With a far smaller stack and heap than javac's, it builds nothing that javac would not.
+        // `application.home` makes the class path the working folder, as it is for javac.
+        warm: Some(WarmCompiler {
+            file: "WarmCompiler.java",
+            text: include_str!("WarmCompiler.java"),
+            command: "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss256k -Xms64m -Xmx192m -XX:+ExitOnOutOfMemoryError -Dapplication.home={source} -cp {source} {source}/WarmCompiler.java",
+            request,
+        }),
+        ..CompilerFeatures::DEFAULT
+    },
+    runtime: Runtime {
+        is_managed: true,
+        headroom: Bytes::mib(48),
+        crash_messages: CrashMessages {
+            out_of_memory: &["java.lang.OutOfMemoryError"],
+            out_of_stack: &["java.lang.StackOverflowError"],
+            uncaught: &[
+                "Exception in thread ",
+                "Error: Could not find or load main class",
+                "Error: Main method not found",
+            ],
+            ..CrashMessages::NONE
+        },
+    },
+    failures: FailureRules {
+        fallbacks: FALLBACKS,
+        diagnose,
+        release_needed,
+        ..FailureRules::DEFAULT
     },
     ..Definition::PLAIN
 };
@@ -96,7 +116,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 
 /// Only with options that load no code but the course's, and with no class or plugin to be found.
 fn request(arguments: &[&str], files: &[String]) -> Option<String> {
-    let is_for_jvm = |word: &&str| JAVA.build.contains(word) && word.starts_with("-J-XX:");
+    let is_for_jvm = |word: &&str| JAVA.commands.build.contains(word) && word.starts_with("-J-XX:");
     let words: Vec<&str> = arguments.iter().copied().skip_while(is_for_jvm).collect();
     let harmless = pattern!(
         r"^(?:-encoding|UTF-8|-proc:none|-d|\.build|--release|-source|-target|[\d.]+|-g|-Werror|-nowarn|-deprecation|-parameters|-X(?:lint|diags)(?::[\w,-]+)?|[^-@\x00-\x1f][^\x00-\x1f]*\.java)$"
@@ -120,54 +140,54 @@ const FALLBACKS: &[Fallback] = &[
         name: "its sources read in their own encoding",
         after: After::FailedBuild,
         evidence: is_misread,
-        remedy: Remedy::Made(|trial| {
-            let encoding = shared_encoding(trial)?.name();
+        remedy: Remedy::Made(|evidence| {
+            let encoding = shared_encoding(evidence)?.name();
             Some(Fix::of_flags(&format!("-encoding {encoding}")))
         }),
-        trust: Trust::Exact,
+        trust: FixKind::Exact,
     },
     // Later releases have made keywords of `_`, `var`, `record` and `yield`.
     Fallback {
         name: "Java 8",
         after: After::FailedBuild,
-        evidence: |trial| {
+        evidence: |evidence| {
             let signs = pattern!(
                 r"as of release|restricted identifier|underscore not allowed|'_' is only allowed"
             );
-            !has_release(trial) && trial.says(signs)
+            !has_release(evidence) && evidence.says(signs)
         },
         remedy: Remedy::Flags("--release 8"),
-        trust: Trust::Dialect,
+        trust: FixKind::Dialect,
     },
     // An editor may have put all of a student's code in a package that the tests do not know.
     Fallback {
         name: "its code moved to the package of the tests",
         after: After::FailedBuild,
-        evidence: |trial| {
-            trial.is_suite && trial.says(pattern!("cannot find symbol|does not exist"))
+        evidence: |evidence| {
+            evidence.is_suite && evidence.says(pattern!("cannot find symbol|does not exist"))
         },
         remedy: Remedy::Made(into_package_of_tests),
-        trust: Trust::Exact,
+        trust: FixKind::Exact,
     },
     // The first reader of a file takes all that is there, and the next finds nothing.
     Fallback {
         name: "input that comes a line at a time, as from a keyboard",
         after: After::FailedRun,
-        evidence: |trial| !trial.is_suite && has_several_readers(trial.code),
-        remedy: Remedy::Made(|trial| {
+        evidence: |evidence| !evidence.is_suite && has_several_readers(evidence.code),
+        remedy: Remedy::Made(|evidence| {
             let file = format!("{FOLDER}/KeyboardInput.java");
-            let text = include_str!("KeyboardInput.java").replace("MAIN_CLASS", trial.class);
+            let text = include_str!("KeyboardInput.java").replace("MAIN_CLASS", evidence.class);
             let mut fix = Fix::starting(Start::Class("autograde.KeyboardInput".to_owned()));
             fix.arguments.push(file.clone());
             Some(fix.with_file(file, text))
         }),
-        trust: Trust::Exact,
+        trust: FixKind::Exact,
     },
 ];
 
-fn has_release(trial: &Trial<'_>) -> bool {
+fn has_release(evidence: &Evidence<'_>) -> bool {
     let flags = ["--release", "-source", "--source"];
-    flags.iter().any(|flag| trial.language.has_flag(flag))
+    flags.iter().any(|flag| evidence.language.has_flag(flag))
 }
 
 /// Whether it may make more than one reader of standard input.
@@ -209,8 +229,8 @@ fn is_made_once(reader: Node<'_>, code: &Code) -> bool {
     false
 }
 
-fn into_package_of_tests(trial: &Trial<'_>) -> Option<Fix> {
-    let tests = trial
+fn into_package_of_tests(evidence: &Evidence<'_>) -> Option<Fix> {
+    let tests = evidence
         .files
         .iter()
         .filter(|file| file.is_staffs() && has_ending(&file.name, ["java"]));
@@ -218,18 +238,18 @@ fn into_package_of_tests(trial: &Trial<'_>) -> Option<Fix> {
     let own_package = |code: &Code| package_prefix(&String::from_utf8_lossy(&code.bytes));
     let (wanted, found) = (
         package_prefix(tests.first()?),
-        own_package(trial.code.first()?),
+        own_package(evidence.code.first()?),
     );
     let is_known_to_tests = !found.is_empty() && tests.iter().any(|text| text.contains(&found));
     if is_known_to_tests
         || wanted == found
         || tests.iter().any(|text| package_prefix(text) != wanted)
-        || trial.code.iter().any(|code| own_package(code) != found)
+        || evidence.code.iter().any(|code| own_package(code) != found)
     {
         return None;
     }
     let line = (wanted.strip_suffix('.')).map_or(String::new(), |name| format!("package {name};"));
-    trial.edit(|code| {
+    evidence.edit(|code| {
         let declaration = code.nodes(&["package_declaration"]).pop();
         vec![(
             declaration.map_or(0..0, |node| node.byte_range()),
@@ -246,17 +266,17 @@ pub(super) fn package_prefix(text: &str) -> String {
     if name.is_empty() { name } else { name + "." }
 }
 
-fn read_failure(trial: &Trial<'_>) -> Reading {
+fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
     // A test sets `System.in` itself, so nothing can make that a keyboard.
-    if trial.is_suite
-        && trial.ended_in(Verdict::RuntimeError)
-        && trial.says(pattern!(
+    if evidence.is_suite
+        && evidence.ended_in(Verdict::RuntimeError)
+        && evidence.says(pattern!(
             r#"NoSuchElementException|readLine\(\)" is null|parse null string"#
         ))
-        && has_several_readers(trial.named_in_errors())
+        && has_several_readers(evidence.named_in_errors())
     {
         let reason = "it makes several readers of `System.in`, which works only with a keyboard";
-        return Reading::Doubtful(Cause::OtherSystem, reason.to_owned());
+        return Diagnosis::Doubtful(Cause::OtherSystem, reason.to_owned());
     }
     let import = pattern!(r"error: package ([\w.]{1,80}) does not exist\n\s*import ");
     // Every JDK has all of `java.`, so such a name is misspelt.
@@ -265,37 +285,37 @@ fn read_failure(trial: &Trial<'_>) -> Reading {
             || name.starts_with("javax")
     };
     let package = import
-        .captures(trial.output)
+        .captures(evidence.output)
         .and_then(|it| it.get(1))
         .map(|it| it.as_str());
     if let Some(package) = package.filter(is_elsewhere) {
         let reason =
             format!("it imports {package}, which is neither among its files nor installed here");
-        return Reading::Doubtful(Cause::NotInstalled, reason);
+        return Diagnosis::Doubtful(Cause::NotInstalled, reason);
     }
-    let missed = pattern!(r"symbol: +(?:class|variable) ([A-Z]\w*)").captures(trial.output);
+    let missed = pattern!(r"symbol: +(?:class|variable) ([A-Z]\w*)").captures(evidence.output);
     let compiled = missed.and_then(|missed| {
         let holds_it = |name: &&String| {
             has_ending(name, ["jar"]) || base_name(name) == format!("{}.class", &missed[1])
         };
-        trial.files.iter().map(|it| &it.name).find(holds_it)
+        evidence.files.iter().map(|it| &it.name).find(holds_it)
     });
-    compiled.map_or(Reading::Mistake, |file| {
-        Reading::Doubtful(
+    compiled.map_or(Diagnosis::Mistake, |file| {
+        Diagnosis::Doubtful(
             Cause::NotInstalled,
             format!("it may need {file}, and only sources are built"),
         )
     })
 }
 
-fn release_needed(trial: &Trial<'_>) -> Option<Release> {
-    if has_release(trial) {
+fn release_needed(evidence: &Evidence<'_>) -> Option<Release> {
+    if has_release(evidence) {
         return None;
     }
-    if trial.run.is_some() {
+    if evidence.run.is_some() {
         // Any other `main` than the classic one builds, but only starts on the newer one.
-        let is_refused = trial.says(pattern!("Error: Main method (?:not found|is not static)"));
-        return (is_refused && trial.has_tokens("void main (")).then_some((25, 0));
+        let is_refused = evidence.says(pattern!("Error: Main method (?:not found|is not static)"));
+        return (is_refused && evidence.has_tokens("void main (")).then_some((25, 0));
     }
     let in_output = [
         (
@@ -319,20 +339,20 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
         ),
     ];
     let has_node = |kind| {
-        trial
+        evidence
             .code
             .iter()
             .any(|code| !code.nodes(&[kind]).is_empty())
     };
     // Methods outside any class.
-    let is_compact = trial.code.iter().any(|code| {
+    let is_compact = evidence.code.iter().any(|code| {
         let mut methods = code.nodes(&["method_declaration"]).into_iter();
         methods.any(|method| method.parent().is_some_and(|top| top.kind() == "program"))
     });
-    let needed = latest(in_output, trial.output)
+    let needed = latest(in_output, evidence.output)
         .max(has_node("record_pattern").then_some((21, 0)))
         .max(is_compact.then_some((25, 0)));
-    needed.filter(|_| trial.has_tokens("import module") || trial.parses())
+    needed.filter(|_| evidence.has_tokens("import module") || evidence.parses())
 }
 
 #[cfg(test)]
@@ -373,7 +393,7 @@ mod tests {
     #[test]
     fn the_class_that_holds_main_is_named() {
         let text = "package a.b; class H {} public final class Out { static class In { public static void main(String[] a) {} } }";
-        let outline = (super::JAVA.outline)("Out.java", text);
+        let outline = (super::JAVA.sources.outline)("Out.java", text);
         assert_eq!(super::package_prefix(text), "a.b.");
         assert_eq!(outline.entry.unwrap().types, ["Out", "In"]);
         assert_eq!(outline.offers, ["H", "Out"]);

@@ -9,8 +9,10 @@ use source::syntax::Outline;
 use source::syntax::tokens::is_name;
 
 use super::code::Code;
-use super::definition::{Definition, LastWords, Probe};
-use super::fallback::{After, Fallback, Fix, Remedy, Trust};
+use super::definition::{
+    CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
+};
+use super::fallback::{After, Fallback, Fix, FixKind, Remedy};
 use super::project::{Arrangement, Project};
 use super::script;
 
@@ -18,32 +20,44 @@ pub const JAVASCRIPT: Definition = Definition {
     name: "javascript",
     aliases: "js node",
     endings: "js mjs cjs",
-    build: "node --check {main}",
-    run: "node --max-old-space-size={memory_mb} --max-semi-space-size={semi_mb} --stack-size={stack_kb} {flags} {main}",
-    env: "OPENSSL_CONF=/dev/null",
+    commands: DefaultCommands {
+        build: "node --check {main}",
+        run: "node --max-old-space-size={memory_mb} --max-semi-space-size={semi_mb} --stack-size={stack_kb} {flags} {main}",
+        env: "OPENSSL_CONF=/dev/null",
+        ..DefaultCommands::DEFAULT
+    },
     probe: Probe {
         arguments: "-p process.execPath",
         home_follows: Some(""),
         install: "sudo apt install nodejs",
         ..Probe::NONE
     },
-    managed: true,
     self_test: Some(include_str!("self_test/main.js")),
-    diagnostic: Some(|| {
-        pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+)\n(?:.*\n){0,4}?(?<message>\w+Error: .+)")
-    }),
-    outline,
-    arrange,
-    fallbacks: &[AS_MODULES],
-    last_words: LastWords {
-        out_of_memory: &[
-            "JavaScript heap out of memory",
-            "Array buffer allocation failed",
-        ],
-        out_of_stack: &["Maximum call stack size exceeded"],
-        uncaught: &["Node.js v", "    at Module._compile"],
-        missing_module: &["Error: Cannot find module '"],
-        ..LastWords::NONE
+    sources: SourceRules {
+        outline,
+        arrange,
+        ..SourceRules::DEFAULT
+    },
+    runtime: Runtime {
+        is_managed: true,
+        crash_messages: CrashMessages {
+            out_of_memory: &[
+                "JavaScript heap out of memory",
+                "Array buffer allocation failed",
+            ],
+            out_of_stack: &["Maximum call stack size exceeded"],
+            uncaught: &["Node.js v", "    at Module._compile"],
+            missing_module: &["Error: Cannot find module '"],
+            ..CrashMessages::NONE
+        },
+        ..Runtime::DEFAULT
+    },
+    failures: FailureRules {
+        diagnostic: Some(|| {
+            pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+)\n(?:.*\n){0,4}?(?<message>\w+Error: .+)")
+        }),
+        fallbacks: &[AS_MODULES],
+        ..FailureRules::DEFAULT
     },
     ..Definition::PLAIN
 };
@@ -103,13 +117,13 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 const AS_MODULES: Fallback = Fallback {
     name: "its files taken as modules",
     after: After::FailedBuild,
-    evidence: |trial| {
-        trial.says(pattern!(
+    evidence: |evidence| {
+        evidence.says(pattern!(
             r"import statement outside a module|Unexpected token 'export'|await is only valid"
         ))
     },
     remedy: Remedy::Made(|_| {
         Some(Fix::default().with_file("package.json", r#"{"type": "module"}"#))
     }),
-    trust: Trust::Exact,
+    trust: FixKind::Exact,
 };

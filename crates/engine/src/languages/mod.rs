@@ -25,15 +25,15 @@ use std::ops::Deref;
 
 use anyhow::{Result, bail, ensure};
 pub use code::Code;
-pub use commands::{Commands, Values, expand, memory_values, words};
-pub use definition::{Definition, LastWords, Probe, Sanitizer, WarmCompiler};
-pub use encoding::{Alphabet, with_unix_lines};
-pub use fallback::{Fix, Reading, Release, Start, Symptoms, Trial, Trust};
+pub use commands::{Commands, Placeholders, expand, memory_values, words};
+pub use definition::{CrashMessages, Definition, Probe, Sanitizer, WarmCompiler};
+pub use encoding::{ExpectedEncoding, with_unix_lines};
+pub use fallback::{Diagnosis, Evidence, Fix, FixKind, Release, RunSummary, Start};
 use model::LanguageSettings;
 use model::names::has_ending;
 use model::text::pattern;
 pub use prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
-pub use project::{Arrangement, Project, Recipe, SourceFile, Unit};
+pub use project::{Arrangement, Project, Recipe, SourceFile, SourceUnit};
 pub use script::FAMILY as SCRIPTS;
 pub use wording::as_gcc;
 
@@ -65,7 +65,7 @@ pub fn of_source(file: &str) -> Option<&'static Definition> {
 }
 
 pub fn of_header(file: &str) -> Option<&'static Definition> {
-    (BUILT_IN.iter()).find(|it| has_ending(file, it.headers.split_whitespace()))
+    (BUILT_IN.iter()).find(|it| has_ending(file, it.sources.headers.split_whitespace()))
 }
 
 /// Whether the file is named like code in any language, built in or not.
@@ -74,10 +74,12 @@ pub fn is_code(file: &str) -> bool {
 }
 
 /// The words of one kind of all runtimes, as a binary or a script does not say which it uses.
-pub fn last_words<T: 'static>(
-    kind: fn(&LastWords) -> &'static [T],
+pub fn crash_messages<T: 'static>(
+    kind: fn(&CrashMessages) -> &'static [T],
 ) -> impl Iterator<Item = &'static T> {
-    BUILT_IN.iter().flat_map(move |it| kind(&it.last_words))
+    BUILT_IN
+        .iter()
+        .flat_map(move |it| kind(&it.runtime.crash_messages))
 }
 
 /// A language as an assignment has it.
@@ -103,7 +105,9 @@ impl Language {
         for (name, changes) in settings {
             let is_whole = changes.endings.is_some()
                 && changes.build.as_ref().or(changes.run.as_ref()).is_some();
-            all.retain(|it| !(is_whole && it.name == *name && it.definition.is_replaceable));
+            all.retain(|it| {
+                !(is_whole && it.name == *name && it.definition.commands.is_replaceable)
+            });
             let place = match all.iter().position(|language| language.name == *name) {
                 Some(place) => place,
                 None if is_whole => {
@@ -137,20 +141,21 @@ impl Language {
 
     fn new(name: &str, definition: &'static Definition) -> Self {
         let pairs = definition
+            .commands
             .env
             .split(' ')
             .filter_map(|it| it.split_once('='));
         let commands = Commands {
             name: name.to_owned(),
             endings: words(definition.endings),
-            flags: words(definition.flags),
-            build: words(definition.build),
-            run: words(definition.run),
+            flags: words(definition.commands.flags),
+            build: words(definition.commands.build),
+            run: words(definition.commands.run),
             env: pairs
                 .map(|(name, value)| (name.to_owned(), value.to_owned()))
                 .collect(),
             read: Vec::new(),
-            is_stock: !definition.build.is_empty(),
+            has_default_build: !definition.commands.build.is_empty(),
         };
         Self {
             commands,
@@ -174,7 +179,7 @@ impl Language {
         }
         own.env.extend(settings.env.clone());
         own.read.clone_from(&settings.read);
-        own.is_stock &= settings.build.is_none();
+        own.has_default_build &= settings.build.is_none();
         if own.tools().next() != stock_tool.as_deref() {
             let Probe { version, etc, .. } = self.probe;
             self.probe = Probe {
@@ -187,13 +192,14 @@ impl Language {
 
     /// Whether it has a runtime, whose own memory is not the student's.
     pub fn is_managed(&self) -> bool {
-        self.definition.managed || self.definition.name.is_empty() && self.run != ["{output}"]
+        self.definition.runtime.is_managed
+            || self.definition.name.is_empty() && self.run != ["{output}"]
     }
 
     /// Takes out the flags that ask something of a program, such as `-Dmain=student_main`.
     pub fn drop_demands(&mut self) {
         let demand = pattern!(r"^-(?:[DU]|include|imacros|Werror|Wl,-?-(?:wrap|defsym))");
-        let (is_gcc, own) = (self.definition.takes_makefile, &mut self.commands);
+        let (is_gcc, own) = (self.definition.compiler.is_gcc, &mut self.commands);
         for words in [&mut own.flags, &mut own.build]
             .into_iter()
             .filter(|_| is_gcc)
@@ -208,14 +214,19 @@ impl Language {
 
     /// Whether the course says how to build, so that a student's Makefile may not.
     pub fn is_prescribed(&self) -> bool {
-        !self.is_stock || self.flags != words(self.definition.flags)
+        !self.has_default_build || self.flags != words(self.definition.commands.flags)
     }
 
-    /// The first fix that the trial calls for, and that is neither in it nor among `tried`.
-    pub fn next_fix(&self, trial: &Trial<'_>, tried: &[Fix]) -> Option<Fix> {
-        let table = self.definition.fallbacks.iter().chain(encoding::FALLBACKS);
-        let mut offers = table.filter_map(|fallback| fallback.offer(trial));
-        offers.find(|fix| !tried.iter().chain(trial.fixes).any(|old| old.does(fix)))
+    /// The first fix that the evidence calls for, and that is neither in it nor among `tried`.
+    pub fn next_fix(&self, evidence: &Evidence<'_>, tried: &[Fix]) -> Option<Fix> {
+        let table = self
+            .definition
+            .failures
+            .fallbacks
+            .iter()
+            .chain(encoding::FALLBACKS);
+        let mut offers = table.filter_map(|fallback| fallback.offer(evidence));
+        offers.find(|fix| !tried.iter().chain(evidence.fixes).any(|old| old.does(fix)))
     }
 
     /// Whether the file is one of its sources, or a header.

@@ -27,7 +27,7 @@ pub struct SourceFile {
 }
 
 /// A source file or header, and what is in it.
-pub struct Unit<'a> {
+pub struct SourceUnit<'a> {
     pub file: &'a SourceFile,
     /// None for a header.
     pub language: Option<&'a Commands>,
@@ -38,11 +38,11 @@ pub struct Unit<'a> {
 
 /// The program that a main file leads.
 pub struct Project<'a> {
-    pub main: &'a Unit<'a>,
+    pub main: &'a SourceUnit<'a>,
     /// The main file's.
     pub language: &'a Commands,
     /// Those of its family, itself included.
-    pub units: Vec<&'a Unit<'a>>,
+    pub units: Vec<&'a SourceUnit<'a>>,
     /// All files, code or not.
     pub files: &'a [SourceFile],
     /// The folders that were taken off the front of their names.
@@ -122,7 +122,7 @@ impl Hash for SourceFile {
     }
 }
 
-impl<'a> Unit<'a> {
+impl<'a> SourceUnit<'a> {
     pub fn name(&self) -> &'a str {
         &self.file.name
     }
@@ -173,7 +173,7 @@ impl<'a> Unit<'a> {
 }
 
 impl<'a> Project<'a> {
-    pub fn units_that(&self, wanted: impl Fn(&Unit<'_>) -> bool) -> Vec<&'a Unit<'a>> {
+    pub fn units_that(&self, wanted: impl Fn(&SourceUnit<'_>) -> bool) -> Vec<&'a SourceUnit<'a>> {
         self.units
             .iter()
             .copied()
@@ -181,12 +181,12 @@ impl<'a> Project<'a> {
             .collect()
     }
 
-    pub fn reached(&self) -> Vec<&'a Unit<'a>> {
+    pub fn reached(&self) -> Vec<&'a SourceUnit<'a>> {
         self.main.reach(self.units.iter().copied())
     }
 
     /// Whether the unit can be linked with the main one, as it has no `main` of its own.
-    pub fn can_link(&self, unit: &Unit<'_>) -> bool {
+    pub fn can_link(&self, unit: &SourceUnit<'_>) -> bool {
         let entry = unit.outline.entry.as_ref();
         unit.name() == self.main.name() || entry.is_none_or(|entry| entry.conditional)
     }
@@ -212,7 +212,7 @@ impl Arrangement {
 }
 
 impl Recipe {
-    pub fn of(flags: &[String], units: &[&Unit<'_>]) -> Self {
+    pub fn of(flags: &[String], units: &[&SourceUnit<'_>]) -> Self {
         let files: Vec<String> = units.iter().map(|unit| unit.name().to_owned()).collect();
         let arguments = (flags.iter().cloned())
             .chain(files.iter().map(|name| as_argument(name)))
@@ -227,8 +227,8 @@ impl Recipe {
     /// `all` the units, and should that fail, only those that are `needed`.
     pub fn wide_then_narrow(
         flags: &[String],
-        all: &[&Unit<'_>],
-        needed: &[&Unit<'_>],
+        all: &[&SourceUnit<'_>],
+        needed: &[&SourceUnit<'_>],
     ) -> Vec<Self> {
         let mut narrow = Self::of(flags, needed);
         let names = all.iter().map(|unit| &unit.file.name);

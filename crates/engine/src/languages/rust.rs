@@ -7,15 +7,20 @@ use source::syntax::Outline;
 
 use super::code::Code;
 use super::commands::{Commands, words};
-use super::definition::{Definition, LastWords, Probe};
-use super::fallback::{Reading, Trial};
+use super::definition::{
+    CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
+};
+use super::fallback::{Diagnosis, Evidence};
 use super::project::{Arrangement, Project, Recipe, SourceFile};
 
 pub const RUST: Definition = Definition {
     name: "rust",
     endings: "rs",
-    flags: "-O",
-    build: "rustc {flags} --crate-name main -o {output} {sources}",
+    commands: DefaultCommands {
+        flags: "-O",
+        build: "rustc {flags} --crate-name main -o {output} {sources}",
+        ..DefaultCommands::DEFAULT
+    },
     probe: Probe {
         arguments: "--print sysroot",
         home_follows: Some(""),
@@ -23,17 +28,26 @@ pub const RUST: Definition = Definition {
         ..Probe::NONE
     },
     self_test: Some(include_str!("self_test/main.rs.txt")),
-    family: "rust",
-    outline: |_, text| Outline::of_functions(text, "fn"),
-    arrange,
-    read_failure,
-    diagnostic: Some(|| {
-        pattern!(r"(?m)^error(?:\[\w+\])?: (?<message>.+)\n *--> (?<file>[^:\n]+):(?<line>\d+)")
-    }),
-    last_words: LastWords {
-        out_of_memory: &["memory allocation of "],
-        out_of_stack: &["has overflowed its stack"],
-        ..LastWords::NONE
+    sources: SourceRules {
+        family: "rust",
+        outline: |_, text| Outline::of_functions(text, "fn"),
+        arrange,
+        ..SourceRules::DEFAULT
+    },
+    runtime: Runtime {
+        crash_messages: CrashMessages {
+            out_of_memory: &["memory allocation of "],
+            out_of_stack: &["has overflowed its stack"],
+            ..CrashMessages::NONE
+        },
+        ..Runtime::DEFAULT
+    },
+    failures: FailureRules {
+        diagnostic: Some(|| {
+            pattern!(r"(?m)^error(?:\[\w+\])?: (?<message>.+)\n *--> (?<file>[^:\n]+):(?<line>\d+)")
+        }),
+        diagnose,
+        ..FailureRules::DEFAULT
     },
     ..Definition::PLAIN
 };
@@ -78,14 +92,15 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .into_iter()
         .find_map(find);
     let manifest = Manifest::read(manifest)?;
-    let flag = (manifest.edition_flag(project.language)).filter(|_| project.language.is_stock);
+    let flag =
+        (manifest.edition_flag(project.language)).filter(|_| project.language.has_default_build);
     let mut recipe = Recipe::of(flag.as_slice(), &[project.main]);
     let name = manifest.crate_names().next();
     let is_module = Code::new("", project.main.file.text()?.into(), None).has_tokens("mod lib");
     let library = find("lib.rs").or_else(|| find("../lib.rs"));
     if let Some((name, library)) = name
         .zip(library)
-        .filter(|_| project.language.is_stock && !is_module)
+        .filter(|_| project.language.has_default_build && !is_module)
     {
         recipe.before = words(&format!(
             "rustc {{flags}} --crate-type rlib --crate-name {name} -o lib{name}.rlib"
@@ -101,17 +116,17 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     Ok(vec![recipe].into())
 }
 
-fn read_failure(trial: &Trial<'_>) -> Reading {
+fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
     let is_new =
         pattern!(r"error\[E0658\]|error: .*(?:edition \d+ is unstable|argument for `--edition`)");
-    match is_new.is_match(trial.output) {
+    match is_new.is_match(evidence.output) {
         true => {
-            let (major, minor) = (trial.release)();
-            Reading::Doubtful(
+            let (major, minor) = (evidence.release)();
+            Diagnosis::Doubtful(
                 Cause::TooNew,
                 format!("it needs a newer Rust than {major}.{minor}, which is installed here"),
             )
         }
-        false => Reading::Mistake,
+        false => Diagnosis::Mistake,
     }
 }

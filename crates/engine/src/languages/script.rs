@@ -5,7 +5,7 @@ use model::names::{base_name, stem};
 use source::syntax::tokens::words;
 use source::syntax::{EntryPoint, Outline};
 
-use super::project::{Arrangement, Project, Recipe, Unit};
+use super::project::{Arrangement, Project, Recipe, SourceUnit};
 
 pub const FAMILY: &str = "script";
 
@@ -62,7 +62,8 @@ fn package_names(project: &Project<'_>) -> Vec<(String, String)> {
     let is_imported =
         !package.is_empty() && units().any(|unit| unit.outline.needs.contains(package));
     let is_module = units().any(|unit| stem(unit.name()) == package);
-    let within = |unit: &&Unit<'_>| (format!("{package}/{}", unit.name()), unit.name().to_owned());
+    let within =
+        |unit: &&SourceUnit<'_>| (format!("{package}/{}", unit.name()), unit.name().to_owned());
     units()
         .filter(|_| is_imported && !is_module)
         .map(within)

@@ -161,9 +161,9 @@ impl Inspection<'_> {
             flags: &flags,
             sources: &sources,
             languages: &languages,
-            grammar_of: |file| languages::of_source(file)?.grammar,
+            grammar_of: |file| languages::of_source(file)?.sources.grammar,
             has_unparsed_language: languages::BUILT_IN.iter().any(|known| {
-                known.grammar.is_none() && languages.iter().any(|name| name == known.name)
+                known.sources.grammar.is_none() && languages.iter().any(|name| name == known.name)
             }),
             upload_names: &files.upload_names,
             is_upload: is_upload && !matches!(source, Provenance::Mended(_)),

@@ -68,7 +68,7 @@ impl Part {
                 (Some(built.outcome), built.program)
             }
             How::Unbuilt(files) => {
-                let folder = tools.builder.workshop.sandbox.new_folder()?;
+                let folder = tools.sandbox().new_folder()?;
                 (None, Some(Program::of_files(files, folder)?))
             }
             How::Absent(_) => (None, None),
@@ -104,7 +104,7 @@ pub fn plan(named: &Sources<'_>, cases: &[Case], judge: &Judge<'_>) -> Result<Ve
             How::Unbuilt(planner.unbuilt(named, choice)?)
         } else if named.matching(&choice.sources)?.is_empty() && !choice.sources.is_empty() {
             absent.push((parts.len(), *choice));
-            How::Absent(named.lack(&choice.sources))
+            How::Absent(named.no_match_message(&choice.sources))
         } else {
             How::Planned(match planner.plan(named, choice) {
                 Err(obstacle) if named.main.is_some() && !choice.sources.is_empty() => {

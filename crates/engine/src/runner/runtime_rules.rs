@@ -22,7 +22,8 @@ pub fn warnings(
     let mut found = Vec::new();
     for (_, plan) in plans {
         let warned = plan.language().and_then(|language| {
-            let (start, usual) = language.definition.warnings;
+            let flags = language.definition.compiler.warnings;
+            let (start, usual) = (flags.prefix, flags.usual);
             let is_own = |it: &String| {
                 it.starts_with(start) && !it.starts_with("-Wl,") && !it.starts_with("-Wno-")
             };
@@ -134,7 +135,7 @@ impl LeakSearch<'_> {
         launcher: &mut Launcher,
     ) -> Result<Option<(usize, Vec<Finding>)>> {
         let fingerprints = Vec::from_iter(due.iter().map(|&it| self.fingerprints.get(it)));
-        let key = (self.tools.builder.workshop).key(("leaks", part.digest, fingerprints));
+        let key = self.tools.cache_key(("leaks", part.digest, fingerprints));
         if let Some(known) = self.store.and_then(|store| store.get(&key)) {
             return Ok(Some(known));
         }

@@ -94,12 +94,10 @@ impl Session<'_> {
 
     fn key(&self, what: &str, part: &Part, case: Option<usize>) -> blake3::Hash {
         let case = case.map(|case| self.fingerprints[case]);
-        (self.batch.judge.tools).builder.workshop.key((
-            what,
-            part.digest,
-            case,
-            self.batch.checking,
-        ))
+        self.batch
+            .judge
+            .tools
+            .cache_key((what, part.digest, case, self.batch.checking))
     }
 
     fn record(&self, progress: &mut Progress, case: usize, judged: Judged) {

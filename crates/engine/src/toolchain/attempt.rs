@@ -17,10 +17,10 @@ use super::outcome::Record;
 use super::plan::{Compilation, Plan};
 use super::prebuilt::Prebuilder;
 use super::warm::WarmCompilers;
-use super::workshop::{Compiled, Workshop, run_compiler};
+use super::workshop::{BuildContext, Compiled, run_compiler};
 use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::languages::{
-    Fix, Prebuilt, Recipe, SourceFile, Trial, Trust, Values, expand, memory_values,
+    Evidence, Fix, FixKind, Placeholders, Prebuilt, Recipe, SourceFile, expand, memory_values,
 };
 
 /// A plan, and where it is built.
@@ -28,7 +28,7 @@ use crate::languages::{
 pub struct Site<'a> {
     pub plan: &'a Plan,
     pub compilation: &'a Compilation,
-    pub workshop: &'a Workshop<'a>,
+    pub workshop: &'a BuildContext<'a>,
     pub prebuilder: &'a Prebuilder,
     pub warm: &'a WarmCompilers,
 }
@@ -56,12 +56,12 @@ impl Site<'_> {
         while !best.compiled.succeeded
             && best.compiled.stopped.is_none()
             && tried.len() < MOST_FIXES
-            && let Some(fix) = self.examine(&best, |trial| language.next_fix(trial, &tried))
+            && let Some(fix) = self.examine(&best, |evidence| language.next_fix(evidence, &tried))
         {
             let fixes = [&best.record.fixes[..], std::slice::from_ref(&fix)].concat();
             let mut next = self.attempt(recipe, fixes, launcher)?;
             let is_nearer = next.compiled.stopped.is_none()
-                && (fix.trust != Trust::Dialect
+                && (fix.trust != FixKind::Dialect
                     || distance(&next.compiled) < distance(&best.compiled));
             if next.compiled.succeeded || is_nearer {
                 next.dropped = best.dropped;
@@ -75,7 +75,7 @@ impl Site<'_> {
     }
 
     /// Shows a failed attempt to its language.
-    pub fn examine<T>(&self, attempt: &Attempt, look: impl FnOnce(&Trial<'_>) -> T) -> T {
+    pub fn examine<T>(&self, attempt: &Attempt, look: impl FnOnce(&Evidence<'_>) -> T) -> T {
         let record = &attempt.record;
         let code = self.plan.code(&record.files, &record.fixes);
         (self.compilation).examine(self.plan, (record, &code), None, look)
@@ -124,9 +124,14 @@ impl Site<'_> {
                 && !(recipe.arguments.iter())
                     .any(|it| it.starts_with("-D") || it.starts_with("-std"));
             let mut quick = job.clone();
-            if language.is_stock && is_usual && !self.plan.is_suite() && !toolchain.is_clang {
+            if language.has_default_build
+                && is_usual
+                && !self.plan.is_suite()
+                && !toolchain.is_clang
+            {
                 let compiler = job.argv[0].as_ref();
-                let shortcut = (language.definition.shortcut)(language, recipe, &folder, compiler);
+                let shortcut =
+                    (language.definition.compiler.shortcut)(language, recipe, &folder, compiler);
                 if !shortcut.command.is_empty() {
                     quick = job_of(&shortcut.command)?;
                 }
@@ -201,7 +206,7 @@ impl Site<'_> {
         Ok(folder)
     }
 
-    fn values(&self, recipe: &Recipe, fixes: &[Fix]) -> Values {
+    fn values(&self, recipe: &Recipe, fixes: &[Fix]) -> Placeholders {
         let flags = fixes.iter().flat_map(|fix| &fix.arguments);
         let mut values = memory_values(self.workshop.bounds.memory);
         values.extend([

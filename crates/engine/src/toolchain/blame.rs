@@ -9,7 +9,7 @@ use super::executable::{is_binary, is_program};
 use super::plan::{Compilation, Plan};
 use super::workshop::Compiled;
 use crate::languages::diagnostics::{defines_twice, is_link_failure};
-use crate::languages::{Code, Reading, Release, SourceFile, Trial};
+use crate::languages::{Code, Diagnosis, Evidence, Release, SourceFile};
 
 const PROJECT_ENDINGS: [&str; 7] = ["vcxproj", "vcproj", "sln", "dev", "cbp", "pbxproj", "pro"];
 const HEAD_BYTES: u64 = 1024;
@@ -19,13 +19,13 @@ pub fn blame(
     plan: &Plan,
     compilation: &Compilation,
     compiled: &Compiled,
-    trial: &Trial<'_>,
+    evidence: &Evidence<'_>,
 ) -> Option<Doubt> {
     let doubt = |cause: Cause, reason: String| Some(cause.doubt(Stands::Always, reason));
-    let (definition, output) = (compilation.toolchain.language.definition, trial.output);
+    let (definition, output) = (compilation.toolchain.language.definition, evidence.output);
     let is_used = |it: &&SourceFile| {
         !it.is_staffs()
-            && (it.name == trial.main || trial.code.iter().any(|code| code.name == it.name))
+            && (it.name == evidence.main || evidence.code.iter().any(|code| code.name == it.name))
     };
     if let Some((file, kind)) = plan
         .files
@@ -39,15 +39,15 @@ pub fn blame(
             format!("{name} is {kind}, and not source code; hand in the code as plain text"),
         );
     }
-    if let Some(too_new) = too_new(compilation, trial, Stands::Always) {
+    if let Some(too_new) = too_new(compilation, evidence, Stands::Always) {
         return Some(too_new);
     }
-    let reading = (definition.read_failure)(trial);
+    let reading = (definition.failures.diagnose)(evidence);
     if let Some(limit) = &compiled.stopped {
         let has_errors = !definition
             .diagnostics(output, &plan.file_names())
             .is_empty();
-        let is_plain = has_errors && matches!(reading, Reading::Mistake);
+        let is_plain = has_errors && matches!(reading, Diagnosis::Mistake);
         let reason = format!("{limit}; `build_time_limit` and `build_memory_limit` set its limits");
         return doubt(Cause::Build, reason).filter(|_| !is_plain);
     }
@@ -60,45 +60,47 @@ pub fn blame(
         return doubt(Cause::Build, reason);
     }
     let is_needed = |code: &Code| compilation.arranged.included.contains(&code.name);
-    if defines_twice(output) && trial.code.len() > 1 && !trial.code.iter().all(is_needed) {
+    if defines_twice(output) && evidence.code.len() > 1 && !evidence.code.iter().all(is_needed) {
         let reason =
             "two files define the same thing, and it is not clear which belongs to the program";
         return doubt(Cause::Build, reason.to_owned());
     }
     match reading {
-        Reading::Mistake => None,
-        Reading::Doubtful(cause, reason) => doubt(cause, reason),
-        Reading::Unclear => {
+        Diagnosis::Mistake => None,
+        Diagnosis::Doubtful(cause, reason) => doubt(cause, reason),
+        Diagnosis::Unclear => {
             let file = plan.files.iter().find(|it| shows_a_build(it));
-            let is_foreign = trial.fixes.iter().any(|fix| fix.trust.doubt().is_some());
-            let evidence = file.map(|it| printable(&it.name));
-            let evidence = evidence.or_else(|| is_foreign.then(|| "its style".to_owned()))?;
-            if !trial.parses() {
+            let is_foreign = evidence.fixes.iter().any(|fix| fix.trust.doubt().is_some());
+            let sign = file.map(|it| printable(&it.name));
+            let sign = sign.or_else(|| is_foreign.then(|| "its style".to_owned()))?;
+            if !evidence.parses() {
                 return None;
             }
             doubt(
                 Cause::OtherSystem,
                 format!(
-                    "it does not build here, but {evidence} shows that another compiler may have built it"
+                    "it does not build here, but {sign} shows that another compiler may have built it"
                 ),
             )
         }
     }
 }
 
-pub fn blame_run(compilation: &Compilation, trial: &Trial<'_>) -> Option<Doubt> {
+pub fn blame_run(compilation: &Compilation, evidence: &Evidence<'_>) -> Option<Doubt> {
     let definition = compilation.toolchain.language.definition;
-    match (definition.read_failure)(trial) {
-        Reading::Doubtful(cause, reason) => Some(cause.doubt(Stands::UnlessAllPass, reason)),
-        Reading::Mistake | Reading::Unclear => too_new(compilation, trial, Stands::UnlessAllPass),
+    match (definition.failures.diagnose)(evidence) {
+        Diagnosis::Doubtful(cause, reason) => Some(cause.doubt(Stands::UnlessAllPass, reason)),
+        Diagnosis::Mistake | Diagnosis::Unclear => {
+            too_new(compilation, evidence, Stands::UnlessAllPass)
+        }
     }
 }
 
 /// Where the code uses what came after the installed release.
-fn too_new(compilation: &Compilation, trial: &Trial<'_>, stands: Stands) -> Option<Doubt> {
+fn too_new(compilation: &Compilation, evidence: &Evidence<'_>, stands: Stands) -> Option<Doubt> {
     let language = &compilation.toolchain.language;
-    let needed = (language.definition.release_needed)(trial)?;
-    let installed = Some((trial.release)()).filter(|&it| it < needed)?;
+    let needed = (language.definition.failures.release_needed)(evidence)?;
+    let installed = Some((evidence.release)()).filter(|&it| it < needed)?;
     let shown = |(major, minor): Release| match needed.1 {
         0 => major.to_string(),
         _ => format!("{major}.{minor}"),

@@ -13,24 +13,24 @@ use super::plan::Plan;
 use super::prebuilt::Prebuilder;
 use super::program::Program;
 use super::warm::WarmCompilers;
-use super::workshop::Workshop;
+use super::workshop::BuildContext;
 use crate::languages::Recipe;
 use crate::languages::diagnostics::is_link_failure;
 
 pub struct Builder<'a> {
-    pub workshop: Workshop<'a>,
+    pub workshop: BuildContext<'a>,
     pub prebuilder: Prebuilder,
     pub warm: WarmCompilers,
-    pub builds: Builds,
+    pub builds: BuildOptions,
 }
 
 /// What a job expects of its builds.
 #[derive(Clone, Copy, Default)]
-pub struct Builds {
+pub struct BuildOptions {
     /// About how many there will be.
     pub count: usize,
     /// Whether to build even what the cache holds.
-    pub are_fresh: bool,
+    pub ignores_cache: bool,
 }
 
 pub struct Built {
@@ -51,7 +51,7 @@ impl Builder<'_> {
                 Vec::new(),
             ),
             Some(_)
-                if !self.builds.are_fresh
+                if !self.builds.ignores_cache
                     && let Some((outcome, _)) = cached() =>
             {
                 outcome

@@ -7,14 +7,14 @@ use model::text::{listed, pattern};
 use model::{Cause, Doubt, Obstacle, Stands};
 use source::syntax::tokens::words;
 
-use crate::languages::{self, SCRIPTS, Unit};
+use crate::languages::{self, SCRIPTS, SourceUnit};
 
 /// An editor's template has fewer.
 const MOST_WORDS_OF_A_STUB: usize = 60;
 const LEAST_TELLING_NAME_BYTES: usize = 3;
 
 pub struct Choice<'a, 'b> {
-    pub main: &'b Unit<'a>,
+    pub main: &'b SourceUnit<'a>,
     /// The others that there were to choose from.
     pub rivals: Vec<&'a str>,
     pub doubt: Option<Doubt>,
@@ -32,19 +32,19 @@ enum Rank {
     SuppliedLibrary,
 }
 
-fn is_needed(unit: &Unit<'_>, units: &[Unit<'_>]) -> bool {
+fn is_needed(unit: &SourceUnit<'_>, units: &[SourceUnit<'_>]) -> bool {
     (units.iter()).any(|other| unit.is_needed_by(other) && !is_leftover(other.name()))
 }
 
-fn language_of<'a>(unit: &Unit<'a>) -> Option<&'a str> {
+fn language_of<'a>(unit: &SourceUnit<'a>) -> Option<&'a str> {
     unit.language.map(|it| it.name.as_str())
 }
 
 /// Whether the assignment's title has its name, or all others are variants of it, as `fuel2.py`
 /// and `fuel.c` are of `fuel.py`.
-fn is_named_as_the_one(unit: &Unit<'_>, peers: &[&Unit<'_>], title: &str) -> bool {
+fn is_named_as_the_one(unit: &SourceUnit<'_>, peers: &[&SourceUnit<'_>], title: &str) -> bool {
     let own = stem(unit.name()).to_lowercase();
-    let is_variant = |it: &&Unit<'_>| match stem(it.name()).to_lowercase() {
+    let is_variant = |it: &&SourceUnit<'_>| match stem(it.name()).to_lowercase() {
         same if same == own => it.name() == unit.name() || language_of(it) != language_of(unit),
         other => other.contains(&own),
     };
@@ -63,15 +63,15 @@ fn is_named_as_the_one(unit: &Unit<'_>, peers: &[&Unit<'_>], title: &str) -> boo
 }
 
 /// Whether being named `main` says too little beside `other`, a program in another language.
-fn yields_to(unit: &Unit<'_>, other: &Unit<'_>) -> bool {
-    let depth = |unit: &Unit<'_>| unit.name().matches('/').count();
+fn yields_to(unit: &SourceUnit<'_>, other: &SourceUnit<'_>) -> bool {
+    let depth = |unit: &SourceUnit<'_>| unit.name().matches('/').count();
     let is_rival = other.outline.entry.is_some() && !is_leftover(other.name());
     is_rival
         && language_of(other) != language_of(unit)
         && (unit.family == SCRIPTS || depth(other) < depth(unit))
 }
 
-fn rank(unit: &Unit<'_>, units: &[Unit<'_>]) -> Rank {
+fn rank(unit: &SourceUnit<'_>, units: &[SourceUnit<'_>]) -> Rank {
     let name = unit.name().to_lowercase();
     let is_script = unit.family == SCRIPTS;
     let is_main =
@@ -92,7 +92,7 @@ fn rank(unit: &Unit<'_>, units: &[Unit<'_>]) -> Rank {
 }
 
 /// Whether the program that starts there reads any input, and how many words it has.
-fn substance(unit: &Unit<'_>, units: &[Unit<'_>]) -> (bool, usize) {
+fn substance(unit: &SourceUnit<'_>, units: &[SourceUnit<'_>]) -> (bool, usize) {
     let reads = pattern!(
         r"^(?:f?scanf(?:_s)?|cin|get(?:char|line|c|s)|fget[cs]|f(?:re)?open|f?read|i?fstream|[sS]tdin|(?:raw_)?input|open|Scanner|BufferedReader|ReadLine|Scan\w*|readFileSync)$"
     );
@@ -105,7 +105,10 @@ fn substance(unit: &Unit<'_>, units: &[Unit<'_>]) -> (bool, usize) {
     })
 }
 
-pub fn find_named<'a, 'b>(units: &'b [Unit<'a>], named: &str) -> Result<&'b Unit<'a>, Obstacle> {
+pub fn find_named<'a, 'b>(
+    units: &'b [SourceUnit<'a>],
+    named: &str,
+) -> Result<&'b SourceUnit<'a>, Obstacle> {
     let sources = || units.iter().filter(|it| it.language.is_some());
     let mut alike =
         sources().filter(|it| base_name(it.name()).eq_ignore_ascii_case(base_name(named)));
@@ -113,7 +116,7 @@ pub fn find_named<'a, 'b>(units: &'b [Unit<'a>], named: &str) -> Result<&'b Unit
     exact
         .or_else(|| alike.next().filter(|_| alike.next().is_none()))
         .ok_or_else(|| {
-            let names = listed(sources().map(Unit::name));
+            let names = listed(sources().map(SourceUnit::name));
             Obstacle::Review(
                 Cause::Main,
                 format!("{named} is named as the main file, but the source files are {names}"),
@@ -123,20 +126,21 @@ pub fn find_named<'a, 'b>(units: &'b [Unit<'a>], named: &str) -> Result<&'b Unit
 
 /// By the files alone. None if there is no source.
 pub fn choose_main<'a, 'b>(
-    units: &'b [Unit<'a>],
+    units: &'b [SourceUnit<'a>],
     preferred_languages: &[String],
     title: &str,
 ) -> Option<Choice<'a, 'b>> {
-    let mut sources: Vec<&Unit<'_>> = units.iter().filter(|it| it.language.is_some()).collect();
-    let is_preferred = |unit: &&Unit<'_>| {
+    let mut sources: Vec<&SourceUnit<'_>> =
+        units.iter().filter(|it| it.language.is_some()).collect();
+    let is_preferred = |unit: &&SourceUnit<'_>| {
         unit.language
             .is_some_and(|it| preferred_languages.contains(&it.name))
     };
     if sources.iter().any(is_preferred) {
         sources.retain(is_preferred);
     }
-    let is_included = |unit: &Unit<'_>| {
-        languages::named(unit.family).is_some_and(|it| !it.headers.is_empty())
+    let is_included = |unit: &SourceUnit<'_>| {
+        languages::named(unit.family).is_some_and(|it| !it.sources.headers.is_empty())
             && is_needed(unit, units)
     };
     let mut entries = sources.clone();
@@ -167,10 +171,11 @@ pub fn choose_main<'a, 'b>(
     }
     if peers.len() > 1 {
         let all = peers.clone();
-        let is_named_so =
-            |unit: &Unit<'_>| best != Rank::NamedMain && is_named_as_the_one(unit, &all, title);
+        let is_named_so = |unit: &SourceUnit<'_>| {
+            best != Rank::NamedMain && is_named_as_the_one(unit, &all, title)
+        };
         // Subfolders often hold other exercises.
-        let is_alone_on_top = |unit: &Unit<'_>| {
+        let is_alone_on_top = |unit: &SourceUnit<'_>| {
             all.iter().all(|peer| {
                 language_of(peer) == language_of(unit)
                     && peer.name().contains('/') == (peer.name() != unit.name())
@@ -206,7 +211,7 @@ pub fn choose_main<'a, 'b>(
     sources.retain(|unit| best == Rank::Leftover && unit.outline.entry.is_none());
     let rivals: Vec<_> = rivals.into_iter().chain(sources).collect();
     // An old copy that says so in its name leaves no doubt, nor does a tool.
-    let is_aside = |it: &Unit<'_>| {
+    let is_aside = |it: &SourceUnit<'_>| {
         let is_its_tests = || {
             stem(it.name()).strip_prefix("test_") == Some(stem(first.name()))
                 && !substance(it, &[]).0
@@ -216,7 +221,7 @@ pub fn choose_main<'a, 'b>(
         is_leftover(it.name()) && (stem(it.name()).starts_with(stem(first.name())) || is_tool())
     };
     let serious = listed(rivals.iter().filter(|it| !is_aside(it)).map(|it| it.name()));
-    let rivals = rivals.into_iter().map(Unit::name).collect();
+    let rivals = rivals.into_iter().map(SourceUnit::name).collect();
     let stands = match best == Rank::NamedMain && !plain.is_empty() {
         true => Stands::UnlessAllPass,
         false => Stands::UnlessOnePasses,

@@ -12,7 +12,11 @@ const MOST_COMPANIONS: usize = 200;
 impl Planner {
     /// Each file's name relative to `source`'s folder, and its path. Headers are also looked for
     /// in `include_folders`. No link is followed, and only code is taken.
-    pub fn companions(&self, source: &Path, include_folders: &[&Path]) -> Vec<(String, PathBuf)> {
+    pub fn local_dependencies(
+        &self,
+        source: &Path,
+        include_folders: &[&Path],
+    ) -> Vec<(String, PathBuf)> {
         let (Some(home), Some(name)) = (
             source.parent(),
             source.file_name().and_then(|name| name.to_str()),
@@ -22,14 +26,15 @@ impl Planner {
         let Some(language) = self.language_of(name) else {
             return Vec::new();
         };
-        let has_headers = !language.definition.headers.is_empty();
+        let has_headers = !language.definition.sources.headers.is_empty();
         let mut seen = BTreeSet::from([name.to_owned()]);
         let mut found = vec![(name.to_owned(), source.to_owned())];
         let mut next = 0;
         while let Some((name, path)) = found.get(next).filter(|_| next < MOST_COMPANIONS).cloned() {
             next += 1;
             let text = fs::read(path).unwrap_or_default();
-            let outline = (language.definition.outline)(&name, &String::from_utf8_lossy(&text));
+            let outline =
+                (language.definition.sources.outline)(&name, &String::from_utf8_lossy(&text));
             let needs = if has_headers {
                 outline.includes
             } else {

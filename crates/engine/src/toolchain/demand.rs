@@ -11,13 +11,13 @@ const MOST_PREPARED: usize = 8;
 const MOST_REMEMBERED: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Demand {
+pub struct UsageHistory {
     /// What each of the latest builds could have used.
     seen: Vec<Parts>,
     pub prepared: Vec<Parts>,
 }
 
-impl Demand {
+impl UsageHistory {
     /// Nearly every build can use the first part, so that counts as seen once.
     pub fn new(prepared: Vec<Parts>) -> Self {
         Self {
@@ -85,7 +85,7 @@ mod tests {
 
     /// What gets prepared for a class, which repeats `habits`.
     fn prepared(students: usize, habits: &[&str]) -> Vec<String> {
-        let mut demand = Demand::new(Vec::new());
+        let mut demand = UsageHistory::new(Vec::new());
         for (student, habit) in (0..students).zip(habits.iter().cycle()) {
             let wanted = Parts::among(&TABLE, |name| habit.contains(name));
             let usable = demand.choose(&TABLE, wanted, students - student);
@@ -115,7 +115,7 @@ mod tests {
 
     #[test]
     fn single_builds_earn_it_in_time() {
-        let mut demand = Demand::new(Vec::new());
+        let mut demand = UsageHistory::new(Vec::new());
         let first_served = (1..10).find(|_| {
             !demand
                 .choose(&TABLE, Parts::FIRST, demand.seen_count())

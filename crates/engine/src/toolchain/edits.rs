@@ -39,7 +39,7 @@ impl Plan {
             return Vec::new();
         };
         let (arranged, written) = (&compilation.arranged, self.written(fixes));
-        let grammar = compilation.toolchain.language.definition.grammar;
+        let grammar = compilation.toolchain.language.definition.sources.grammar;
         let names = built.iter().chain(&arranged.included);
         let names = Vec::from_iter(names.map(|name| arranged.renamed(name)));
         let mut code = Vec::new();

@@ -12,7 +12,7 @@ use super::memo::Memo;
 use super::outcome::{BuildOutcome, Record};
 use super::plan::{Compilation, Plan};
 use super::program::Program;
-use crate::languages::{Code, Fix, Symptoms, Trial};
+use crate::languages::{Code, Evidence, Fix, RunSummary};
 
 /// More than any real program has needed.
 pub const MOST_FIXES: usize = 10;
@@ -22,14 +22,14 @@ pub struct Origin {
     pub plan: Plan,
     pub outcome: BuildOutcome,
     code: OnceLock<Vec<Code>>,
-    next: Memo<Symptoms, Next>,
+    next: Memo<RunSummary, NextFallback>,
     /// None where it does not build with the fix.
     fixed: Memo<Fix, Option<Arc<Program>>>,
 }
 
 /// What follows a failed run.
 #[derive(Clone)]
-pub enum Next {
+pub enum NextFallback {
     Try(Arc<Program>),
     /// No fallback is left. The doubt says why the failure may still not be the student's.
     Stop(Option<Doubt>),
@@ -53,10 +53,10 @@ impl Compilation {
         &self,
         plan: &Plan,
         (record, code): (&Record, &[Code]),
-        run: Option<&Symptoms>,
-        look: impl FnOnce(&Trial<'_>) -> T,
+        run: Option<&RunSummary>,
+        look: impl FnOnce(&Evidence<'_>) -> T,
     ) -> T {
-        look(&Trial {
+        look(&Evidence {
             language: &self.toolchain.language,
             release: &|| self.toolchain.release(),
             is_clang: self.toolchain.is_clang,
@@ -74,23 +74,23 @@ impl Compilation {
 }
 
 impl Tools<'_> {
-    pub fn after_run(
+    pub fn next_fallback(
         &self,
         program: &Program,
-        symptoms: &Symptoms,
+        symptoms: &RunSummary,
         launcher: &mut Launcher,
-    ) -> Result<Next> {
+    ) -> Result<NextFallback> {
         let Some(origin) = &program.origin else {
-            return Ok(Next::Stop(None));
+            return Ok(NextFallback::Stop(None));
         };
         let (plan, record) = (&origin.plan, &origin.outcome.record);
         let Some(compilation) = plan.compilation() else {
-            return Ok(Next::Stop(None));
+            return Ok(NextFallback::Stop(None));
         };
-        let choose = |trial: &Trial<'_>| {
+        let choose = |evidence: &Evidence<'_>| {
             let mut tried = Vec::new();
             while record.fixes.len() + tried.len() < MOST_FIXES
-                && let Some(fix) = compilation.toolchain.language.next_fix(trial, &tried)
+                && let Some(fix) = compilation.toolchain.language.next_fix(evidence, &tried)
             {
                 let build = || {
                     let fixes = [&record.fixes[..], std::slice::from_ref(&fix)].concat();
@@ -98,11 +98,11 @@ impl Tools<'_> {
                     Ok(built.program.map(Arc::new))
                 };
                 match origin.fixed.get(fix.clone(), build)? {
-                    Some(fixed) => return Ok(Next::Try(fixed)),
+                    Some(fixed) => return Ok(NextFallback::Try(fixed)),
                     None => tried.push(fix),
                 }
             }
-            Ok(Next::Stop(blame_run(compilation, trial)))
+            Ok(NextFallback::Stop(blame_run(compilation, evidence)))
         };
         origin.next.get(symptoms.clone(), || {
             let code = (origin.code).get_or_init(|| plan.code(&record.files, &record.fixes));

@@ -18,8 +18,8 @@ use walkdir::WalkDir;
 
 use super::files::create;
 use super::probe::{ask, find, missing};
-use super::surroundings::{Surroundings, is_shared_prefix};
-use crate::languages::{Commands, Language, Release, Values, as_gcc, expand};
+use super::surroundings::{HostEnvironment, is_shared_prefix};
+use crate::languages::{Commands, Language, Placeholders, Release, as_gcc, expand};
 
 /// What a toolchain may keep beside its `bin` folder. The last three are of Python's frameworks on macOS.
 const PREFIX_PARTS: [&str; 11] = [
@@ -50,8 +50,8 @@ pub struct Toolchain {
     tools: BTreeMap<String, PathBuf>,
     pub(super) read: Vec<PathBuf>,
     packages: Vec<PathBuf>,
-    values: Values,
-    surroundings: Surroundings,
+    values: Placeholders,
+    surroundings: HostEnvironment,
     release: OnceLock<Release>,
     /// Whether it is clang where the language names gcc, as on a Mac.
     pub(super) is_clang: bool,
@@ -66,7 +66,7 @@ impl Hash for Toolchain {
 }
 
 impl Toolchain {
-    pub fn locate(language: &Language, surroundings: &Surroundings) -> Result<Self> {
+    pub fn locate(language: &Language, surroundings: &HostEnvironment) -> Result<Self> {
         let mut toolchain = Self {
             language: language.clone(),
             tools: BTreeMap::new(),
@@ -100,7 +100,7 @@ impl Toolchain {
         let is_apples =
             answer.is_empty() && cfg!(target_os = "macos") && !language.has_flag("clang");
         toolchain.is_clang =
-            language.definition.takes_makefile && (answer.contains("clang version") || is_apples);
+            language.definition.compiler.is_gcc && (answer.contains("clang version") || is_apples);
         let surveyed = (language.probe.survey)(&answer);
         let (read, values) =
             surveyed.ok_or_else(|| missing(language, "its compiler is not there"))?;
@@ -203,7 +203,7 @@ impl Toolchain {
     }
 
     /// `values`, and those of the placeholders that the toolchain itself fills.
-    pub(super) fn with_own(&self, values: &[(&'static str, Vec<String>)]) -> Values {
+    pub(super) fn with_own(&self, values: &[(&'static str, Vec<String>)]) -> Placeholders {
         [values, &self.values].concat()
     }
 
@@ -256,10 +256,15 @@ impl Toolchain {
             self.job(command, values, folder, bounds),
             self.language.definition,
         );
-        for (name, text) in definition.for_clang.iter().filter(|_| self.is_clang) {
+        for (name, text) in definition
+            .compiler
+            .for_clang
+            .iter()
+            .filter(|_| self.is_clang)
+        {
             create(&folder.join(name))?.write_all(text.as_bytes())?;
         }
-        (definition.conform)(&self.language, self.is_clang, &mut job);
+        (definition.compiler.conform)(&self.language, self.is_clang, &mut job);
         self.surroundings.add_to_build(&mut job);
         Ok(job)
     }

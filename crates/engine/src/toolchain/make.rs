@@ -170,7 +170,7 @@ pub fn make(makefile: &str, site: Site<'_>, into: &Path, launcher: &mut Launcher
 
 fn is_source(name: &str, site: Site<'_>) -> bool {
     site.compilation.toolchain.language.owns(name)
-        || languages::of_source(name).is_some_and(|it| it.takes_makefile)
+        || languages::of_source(name).is_some_and(|it| it.compiler.is_gcc)
 }
 
 fn run(

@@ -37,11 +37,11 @@ mod xcode;
 use std::hash::Hash;
 
 use anyhow::{Context, Result, bail};
-pub use builder::{Builder, Builds, Built};
+pub use builder::{BuildOptions, Builder, Built};
 pub use cache::{Cache, cache_folder};
 pub use doubts::doubt_about_pointers;
 pub use executable::{REBUILD, has_run_bit, is_binary, lacks_run_bit};
-pub use fallback::Next;
+pub use fallback::NextFallback;
 pub use memo::Memo;
 use model::{Bytes, Cause, Stands};
 pub use outcome::{BuildOutcome, NO_LANGUAGE};
@@ -59,7 +59,7 @@ use self::locate::Toolchain;
 use self::prebuilt::Prebuilder;
 use self::self_test::{build_sample, run_sample};
 use self::warm::WarmCompilers;
-use self::workshop::Workshop;
+use self::workshop::BuildContext;
 use crate::assignment::Assignment;
 use crate::languages::Language;
 
@@ -78,14 +78,18 @@ pub struct Tools<'a> {
 }
 
 impl<'a> Tools<'a> {
-    pub fn new(sandbox: &'a Sandbox, assignment: &Assignment, builds: Builds) -> Result<Self> {
+    pub fn new(
+        sandbox: &'a Sandbox,
+        assignment: &Assignment,
+        builds: BuildOptions,
+    ) -> Result<Self> {
         let mut prover = Planner::new(assignment)?;
         prover.languages.iter_mut().for_each(Language::drop_demands);
         Ok(Self {
             planner: Planner::new(assignment)?,
             prover,
             builder: Builder {
-                workshop: Workshop::new(sandbox, assignment)?,
+                workshop: BuildContext::new(sandbox, assignment)?,
                 prebuilder: Prebuilder::new(builds.count),
                 warm: WarmCompilers::new(builds.count),
                 builds,
@@ -101,7 +105,7 @@ impl<'a> Tools<'a> {
             return Ok(built);
         };
         match language.definition.self_test {
-            Some(_) => self.prove(language, launcher)?,
+            Some(_) => self.ensure_works(language, launcher)?,
             None => self.weigh_added(language, plan, &mut built.outcome, launcher)?,
         }
         built.program = self.build_rest_of_suite(plan, &built.outcome, launcher)?;
@@ -159,8 +163,17 @@ impl<'a> Tools<'a> {
         Ok(())
     }
 
+    pub(crate) fn sandbox(&self) -> &'a Sandbox {
+        self.builder.workshop.sandbox
+    }
+
+    /// A key for `what` that also changes with the grader's version and protection.
+    pub(crate) fn cache_key(&self, what: impl Hash) -> blake3::Hash {
+        self.builder.workshop.key(what)
+    }
+
     /// What `compute` gave for `key` before, on this machine.
-    pub fn remembered<T: Serialize + DeserializeOwned>(
+    pub fn cached<T: Serialize + DeserializeOwned>(
         &self,
         key: impl Hash,
         compute: impl FnOnce() -> Result<T>,
@@ -174,7 +187,7 @@ impl<'a> Tools<'a> {
     }
 
     /// Builds and runs a small program, once per command.
-    pub fn prove(&self, language: &Language, launcher: &mut Launcher) -> Result<()> {
+    pub fn ensure_works(&self, language: &Language, launcher: &mut Launcher) -> Result<()> {
         let test = || self.self_test(language, USUAL_LIMIT, launcher);
         self.baselines
             .get((language.name.clone(), None), test)
@@ -214,7 +227,9 @@ impl<'a> Tools<'a> {
         let workshop = &self.builder.workshop;
         // C's library asks for nothing that could be denied.
         let has_runtime = |it: &Language| {
-            it.is_managed() || it.definition.sanitizer.is_none() || it.has_flag("-fsanitize")
+            it.is_managed()
+                || it.definition.compiler.sanitizer.is_none()
+                || it.has_flag("-fsanitize")
         };
         match program.toolchain().filter(|it| has_runtime(&it.language)) {
             // The grader's executable is large, and how much of it gets mapped is the kernel's choice.
@@ -252,7 +267,7 @@ impl<'a> Tools<'a> {
         let language = &toolchain.language;
         self.baselines
             .get((language.name.clone(), Some(limit)), || {
-                self.remembered(("baseline", toolchain, limit), || {
+                self.cached(("baseline", toolchain, limit), || {
                     let mut baseline = launcher.without_system_settings(|launcher| {
                         self.self_test(language, limit, launcher)
                     })?;

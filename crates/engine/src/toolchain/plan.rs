@@ -12,9 +12,10 @@ use model::{BuildReport, Doubt};
 use super::files::create;
 use super::locate::Toolchain;
 use super::suite::SuiteFiles;
-use super::surroundings::Surroundings;
+use super::surroundings::HostEnvironment;
 use crate::languages::{
-    Alphabet, Arrangement, Fix, Language, Sanitizer, SourceFile, expand, with_unix_lines, words,
+    Arrangement, ExpectedEncoding, Fix, Language, Sanitizer, SourceFile, expand, with_unix_lines,
+    words,
 };
 
 /// Its hash covers all that could change the program.
@@ -36,7 +37,7 @@ pub struct Plan {
 #[derive(Clone, Debug, Hash)]
 pub(super) enum Kind {
     /// A binary, or a script with the words of its `#!` line.
-    Executable(Vec<String>, Surroundings),
+    Executable(Vec<String>, HostEnvironment),
     Source(Box<Compilation>),
 }
 
@@ -44,7 +45,7 @@ pub(super) enum Kind {
 pub(super) struct Compilation {
     pub toolchain: Arc<Toolchain>,
     pub makefile: Option<String>,
-    pub alphabet: Alphabet,
+    pub alphabet: ExpectedEncoding,
     pub arranged: Arrangement,
 }
 
@@ -122,7 +123,7 @@ impl Plan {
 
     /// The same program, built to explain its own crash. That could tell of a hidden file.
     pub fn sanitized(&self) -> Option<(Self, &'static Sanitizer)> {
-        let sanitizer = self.language()?.definition.sanitizer.as_ref()?;
+        let sanitizer = self.language()?.definition.compiler.sanitizer.as_ref()?;
         (!self.has_hidden_files() && !self.is_suite()).then_some(())?;
         Some((self.with_flags(sanitizer.flags)?, sanitizer))
     }

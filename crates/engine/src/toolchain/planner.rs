@@ -17,10 +17,12 @@ use super::memo::Memo;
 use super::plan::{Compilation, Kind, Plan};
 use super::reference::Layout;
 use super::sources::Sources;
-use super::surroundings::Surroundings;
+use super::surroundings::HostEnvironment;
 use super::{executable, make};
 use crate::assignment::{Assignment, ProgramChoice, SuppliedFile, SuppliedFor};
-use crate::languages::{self, Alphabet, Arrangement, Language, Project, Recipe, SourceFile, Unit};
+use crate::languages::{
+    self, Arrangement, ExpectedEncoding, Language, Project, Recipe, SourceFile, SourceUnit,
+};
 
 const MOST_SOURCE_FILES: usize = 1000;
 /// How much of the expected output tells its encoding.
@@ -30,12 +32,12 @@ const SAMPLED_BYTES: u64 = 16 << 10;
 pub struct Planner {
     pub languages: Vec<Language>,
     pub(super) toolchains: Memo<String, Arc<Toolchain>>,
-    surroundings: Surroundings,
+    surroundings: HostEnvironment,
     title: String,
     pub(super) reference: Option<PathBuf>,
     pub(super) reference_layout: OnceLock<Option<Layout>>,
     expected: Vec<TextFile>,
-    alphabet: OnceLock<Alphabet>,
+    alphabet: OnceLock<ExpectedEncoding>,
 }
 
 impl Planner {
@@ -44,7 +46,7 @@ impl Planner {
         Ok(Self {
             languages: Language::all(&assignment.languages)?,
             toolchains: Memo::default(),
-            surroundings: Surroundings::of(assignment),
+            surroundings: HostEnvironment::of(assignment),
             title: assignment.title.clone(),
             reference: assignment.reference.clone(),
             reference_layout: OnceLock::new(),
@@ -96,7 +98,7 @@ impl Planner {
         let mut picked =
             BTreeSet::from_iter(sources.matching(&choice.sources)?.into_iter().cloned());
         if picked.is_empty() && !choice.sources.is_empty() {
-            return Err(Obstacle::upload(sources.lack(&choice.sources)));
+            return Err(Obstacle::upload(sources.no_match_message(&choice.sources)));
         }
         picked.extend(self.shared_units(&files, &picked)?);
         for supplied in self.supplied_for(&files, &picked, choice) {
@@ -174,7 +176,7 @@ impl Planner {
         if picked.len() == files.len() {
             return Ok(Vec::new());
         }
-        let has_headers = |it: &Language| !it.definition.headers.is_empty();
+        let has_headers = |it: &Language| !it.definition.sources.headers.is_empty();
         let units = self.units(files, &|file| {
             self.language_of(&file.name).is_some_and(has_headers)
         })?;
@@ -204,7 +206,7 @@ impl Planner {
                 &language.name,
                 None,
                 vec![recipe].into(),
-                Alphabet::default(),
+                ExpectedEncoding::default(),
             );
         }
         let path = executable::system_interpreter(main, interpreter)?;
@@ -217,7 +219,7 @@ impl Planner {
         language: &str,
         makefile: Option<String>,
         arranged: Arrangement,
-        alphabet: Alphabet,
+        alphabet: ExpectedEncoding,
     ) -> Result<Kind, Obstacle> {
         let toolchain = self.toolchain(arranged.built_as.as_deref().unwrap_or(language))?;
         Ok(Kind::Source(Box::new(Compilation {
@@ -228,7 +230,7 @@ impl Planner {
         })))
     }
 
-    pub(super) fn alphabet(&self) -> Alphabet {
+    pub(super) fn alphabet(&self) -> ExpectedEncoding {
         let sample = || {
             let mut lines = Vec::new();
             for file in &self.expected {
@@ -242,7 +244,7 @@ impl Planner {
                 }
                 lines.extend(head.into_iter().filter(|_| !file.raw));
             }
-            Alphabet::of(&lines)
+            ExpectedEncoding::of(&lines)
         };
         self.alphabet.get_or_init(sample).clone()
     }
@@ -250,7 +252,7 @@ impl Planner {
     fn plan_project(
         &self,
         files: &[SourceFile],
-        units: &[Unit<'_>],
+        units: &[SourceUnit<'_>],
         sources: &Sources<'_>,
         choice: &ProgramChoice,
     ) -> Result<Plan, Obstacle> {
@@ -285,7 +287,7 @@ impl Planner {
         let language = self
             .language_of(main.name())
             .context("the main file is no source")?;
-        let mut arranged = (language.definition.arrange)(&Project {
+        let mut arranged = (language.definition.sources.arrange)(&Project {
             main,
             language,
             units: units.iter().filter(|it| it.family == main.family).collect(),
@@ -297,7 +299,7 @@ impl Planner {
             .dedup_by(|later, earlier| later.arguments == earlier.arguments);
         let may_use_make = *choice == ProgramChoice::default() && named.is_none();
         let makefile = make::find_makefile(files)
-            .filter(|_| may_use_make && language.definition.takes_makefile);
+            .filter(|_| may_use_make && language.definition.compiler.is_gcc);
         if !rivals.is_empty() {
             let note = format!(
                 "{} was taken as the program, not {}",
@@ -320,7 +322,7 @@ impl Planner {
         &'a self,
         files: &'a [SourceFile],
         is_source: &dyn Fn(&SourceFile) -> bool,
-    ) -> Result<Vec<Unit<'a>>, Obstacle> {
+    ) -> Result<Vec<SourceUnit<'a>>, Obstacle> {
         let code = files.iter().filter_map(|file| {
             let language = self.language_of(&file.name).filter(|_| is_source(file));
             let definition = language
@@ -335,19 +337,20 @@ impl Planner {
             )));
         }
         code.map(|(file, language, definition)| {
-            let may_include = files.len() > 1 && !definition.headers.is_empty();
+            let may_include = files.len() > 1 && !definition.sources.headers.is_empty();
             // A lone file is the program, and is read only for the name of its class.
-            let outline = match count > 1 || may_include || definition.run.contains("{class}") {
-                true => (definition.outline)(&file.name, &file.text()?),
-                false => Outline {
-                    entry: Some(EntryPoint::default()),
-                    ..Outline::default()
-                },
-            };
-            Ok(Unit {
+            let outline =
+                match count > 1 || may_include || definition.commands.run.contains("{class}") {
+                    true => (definition.sources.outline)(&file.name, &file.text()?),
+                    false => Outline {
+                        entry: Some(EntryPoint::default()),
+                        ..Outline::default()
+                    },
+                };
+            Ok(SourceUnit {
                 file,
                 language: language.map(|it| &it.commands),
-                family: definition.family,
+                family: definition.sources.family,
                 outline,
             })
         })

@@ -10,11 +10,11 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use sandbox::{Job, Launcher};
 
-use super::demand::Demand;
+use super::demand::UsageHistory;
 use super::files::{BUILD_FOLDER, OUTPUT, create, files_below};
 use super::locate::Toolchain;
 use super::memo::Memo;
-use super::workshop::{Workshop, run_compiler};
+use super::workshop::{BuildContext, run_compiler};
 use crate::languages::{Part, Parts, Prebuilt, PrebuiltUsage};
 
 /// A job of fewer builds goes by the demand of earlier jobs too.
@@ -27,7 +27,7 @@ pub struct Prebuilder {
     expected_builds: usize,
     begun_builds: AtomicUsize,
     /// Each with the number of this job's builds that it has been told of.
-    demands: Mutex<HashMap<blake3::Hash, (Demand, usize)>>,
+    demands: Mutex<HashMap<blake3::Hash, (UsageHistory, usize)>>,
     folders: Memo<blake3::Hash, PathBuf>,
 }
 
@@ -52,7 +52,7 @@ impl Prebuilder {
         prebuilt: &Prebuilt,
         job: &mut Job,
         toolchain: &Toolchain,
-        workshop: &Workshop<'_>,
+        workshop: &BuildContext<'_>,
         launcher: &mut Launcher,
     ) {
         let Prebuilt { file, command, .. } = prebuilt;
@@ -112,7 +112,7 @@ impl Prebuilder {
         key: blake3::Hash,
         table: &[Part],
         wanted: Parts,
-        workshop: &Workshop<'_>,
+        workshop: &BuildContext<'_>,
         is_cached: impl Fn(Parts) -> bool,
     ) -> Vec<Parts> {
         let (key, is_small) = (
@@ -121,14 +121,14 @@ impl Prebuilder {
         );
         let mut demands = self.demands.lock();
         let (demand, asked) = demands.entry(key).or_insert_with(|| {
-            let stored = workshop.cache.get::<Demand>(&key, None);
-            let mut demand = stored.map_or(Demand::new(Vec::new()), |it| it.0);
+            let stored = workshop.cache.get::<UsageHistory>(&key, None);
+            let mut demand = stored.map_or(UsageHistory::new(Vec::new()), |it| it.0);
             demand.prepared.retain(|it| is_cached(*it));
             (
                 if is_small {
                     demand
                 } else {
-                    Demand::new(demand.prepared)
+                    UsageHistory::new(demand.prepared)
                 },
                 0,
             )
@@ -157,7 +157,7 @@ fn build(
     text: &str,
     toolchain: &Toolchain,
     key: &blake3::Hash,
-    workshop: &Workshop<'_>,
+    workshop: &BuildContext<'_>,
     launcher: &mut Launcher,
 ) -> Result<()> {
     let folder = workshop.sandbox.new_folder()?;

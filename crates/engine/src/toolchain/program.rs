@@ -17,9 +17,9 @@ use super::locate::Toolchain;
 use super::memo::Memo;
 use super::outcome::BuildOutcome;
 use super::plan::{Kind, Plan};
-use super::surroundings::Surroundings;
+use super::surroundings::HostEnvironment;
 use super::unbuilt::Unbuilt;
-use crate::languages::{Code, LastWords, Start, Values, memory_values};
+use crate::languages::{Code, CrashMessages, Placeholders, Start, memory_values};
 
 pub struct Program {
     command: Command,
@@ -46,8 +46,8 @@ pub struct Printed {
 }
 
 enum Command {
-    Plain(Vec<OsString>, Surroundings),
-    Toolchain(Arc<Toolchain>, Values),
+    Plain(Vec<OsString>, HostEnvironment),
+    Toolchain(Arc<Toolchain>, Placeholders),
 }
 
 impl Program {
@@ -58,7 +58,7 @@ impl Program {
             .into_iter()
             .chain(arguments.iter().map(Into::into));
         Ok(Self {
-            command: Command::Plain(argv.collect(), Surroundings::default()),
+            command: Command::Plain(argv.collect(), HostEnvironment::default()),
             folder: None,
             data_files: Vec::new(),
             prints_errors: false,
@@ -79,7 +79,7 @@ impl Program {
             .map(|it| (it.name.clone(), it.name.clone()));
         let sources = unbuilt.sources.iter().map(Into::into).collect();
         Ok(Self {
-            command: Command::Plain(sources, Surroundings::default()),
+            command: Command::Plain(sources, HostEnvironment::default()),
             folder: Some(folder),
             data_files: names.collect(),
             prints_errors: false,
@@ -125,9 +125,9 @@ impl Program {
             }
         };
         let data_files = data_files(plan, built_files);
-        let imitations = plan
-            .language()
-            .map_or(&[][..], |it| it.definition.last_words.imitations);
+        let imitations = plan.language().map_or(&[][..], |it| {
+            it.definition.runtime.crash_messages.imitations
+        });
         let imitates = |code: &Code| imitations.iter().any(|tokens| code.has_tokens(tokens));
         let needs_all = plan.language().is_none_or(|it| it.runs_source());
         plan.copy_files(&folder, &|file| {
@@ -170,9 +170,9 @@ impl Program {
     }
 
     /// None for a binary or script, which does not say what it runs on.
-    pub fn last_words(&self) -> Option<&'static LastWords> {
+    pub fn crash_messages(&self) -> Option<&'static CrashMessages> {
         let definition = self.toolchain()?.language.definition;
-        (!definition.name.is_empty()).then_some(&definition.last_words)
+        (!definition.name.is_empty()).then_some(&definition.runtime.crash_messages)
     }
 
     /// None for a binary, a script or files that are not built.

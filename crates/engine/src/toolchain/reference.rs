@@ -40,7 +40,7 @@ impl Planner {
         } else {
             let name = reference.file_name()?.to_str()?;
             self.language_of(name)?;
-            let mut files = self.companions(&reference.canonicalize().ok()?, &[]);
+            let mut files = self.local_dependencies(&reference.canonicalize().ok()?, &[]);
             files.push((name.to_owned(), reference.to_owned()));
             files
         };
@@ -52,7 +52,7 @@ impl Planner {
                     .ok()?
                     .text()
                     .ok()?;
-                offers.extend((definition.outline)(name, &text).offers);
+                offers.extend((definition.sources.outline)(name, &text).offers);
                 offers.extend(folder_of(name).split('/').map(str::to_owned));
             }
         }

@@ -14,7 +14,7 @@ use super::builder::{Builder, Built};
 use super::planner::Planner;
 use super::sources::Sources;
 use crate::assignment::ProgramChoice;
-use crate::languages::{Definition, Language};
+use crate::languages::Language;
 
 const ECHOED: &[u8] = b"ping\n";
 const LARGEST_BASELINE: Bytes = Bytes::mib(1024);
@@ -64,11 +64,8 @@ pub fn run_sample(
     folder: &Path,
     launcher: &mut Launcher,
 ) -> Result<Baseline> {
-    let Definition {
-        self_test: source,
-        headroom,
-        ..
-    } = *language.definition;
+    let source = language.definition.self_test;
+    let headroom = language.definition.runtime.headroom;
     let program = built.program.context(built.outcome.errors().to_owned())?;
     let mut job = program.job(
         folder,

@@ -45,7 +45,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Says that `globs` select nothing.
-    pub fn lack(&self, globs: &[String]) -> String {
+    pub fn no_match_message(&self, globs: &[String]) -> String {
         format!(
             "no file matches {}; there are {}",
             globs.join(", "),

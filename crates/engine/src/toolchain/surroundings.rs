@@ -22,12 +22,12 @@ const SEARCH_PATHS: [&str; 8] = [
 
 /// The grader's own search paths, without the folders that a program must not read.
 #[derive(Clone, Debug, Default, Hash)]
-pub struct Surroundings {
+pub struct HostEnvironment {
     paths: Vec<(&'static str, Vec<PathBuf>)>,
     xcode: Option<Xcode>,
 }
 
-impl Surroundings {
+impl HostEnvironment {
     pub fn of(assignment: &Assignment) -> Self {
         let is_open = |folder: &PathBuf| {
             let real = folder.canonicalize().ok().filter(|_| folder.is_absolute());

@@ -16,7 +16,7 @@ use sandbox::{Bounds, Job, Scratch, Service, open_left_file};
 use super::files::{BUILD_FOLDER, copy, create, files_below};
 use super::locate::Toolchain;
 use super::memo::Memo;
-use super::workshop::{Compiled, Workshop};
+use super::workshop::{BuildContext, Compiled};
 use crate::languages::WarmCompiler;
 use crate::languages::diagnostics::machine_fault;
 
@@ -79,15 +79,15 @@ impl WarmCompilers {
         &self,
         job: &Job,
         toolchain: &Toolchain,
-        workshop: &Workshop<'_>,
+        workshop: &BuildContext<'_>,
     ) -> Option<Compiled> {
         let language = &toolchain.language;
-        let warm = language.definition.warm.as_ref()?;
+        let warm = language.definition.compiler.warm.as_ref()?;
         let has_room =
             job.bounds.cpu >= PATIENCE * MARGIN && job.bounds.memory.0 >= MEMORY.0 * MARGIN as u64;
-        let has_usual_env =
-            (language.env.keys()).all(|it| language.definition.env.contains(&format!("{it}=")));
-        if self.most == 0 || !has_room || !language.is_stock || !has_usual_env {
+        let has_usual_env = (language.env.keys())
+            .all(|it| language.definition.commands.env.contains(&format!("{it}=")));
+        if self.most == 0 || !has_room || !language.has_default_build || !has_usual_env {
             return None;
         }
         let mut files = small_files(&job.folder)?;
@@ -147,7 +147,7 @@ impl Compiler {
         warm: &WarmCompiler,
         plain: &Path,
         toolchain: &Toolchain,
-        workshop: &Workshop<'_>,
+        workshop: &BuildContext<'_>,
     ) -> Result<Self> {
         let (source, launcher) = (workshop.sandbox.new_folder()?, workshop.sandbox.launcher()?);
         launcher.empty_folder()?;

@@ -16,7 +16,7 @@ use crate::languages::diagnostics;
 const DEFAULT_BUILD_TIME: Duration = Duration::from_secs(60);
 const BUILD_MEMORY: Bytes = Bytes::mib(2048);
 
-pub struct Workshop<'a> {
+pub struct BuildContext<'a> {
     pub sandbox: &'a Sandbox,
     pub(super) bounds: Bounds,
     pub(super) cache: Cache,
@@ -45,7 +45,7 @@ impl Compiled {
     }
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> BuildContext<'a> {
     pub fn new(sandbox: &'a Sandbox, assignment: &Assignment) -> Result<Self> {
         let time = assignment.build_time_limit.unwrap_or(DEFAULT_BUILD_TIME);
         let memory = assignment.build_memory_limit.unwrap_or(BUILD_MEMORY);

@@ -106,7 +106,7 @@ fn used_files(
     let mut included = Vec::new();
     for program in packages::staff_programs(assignment) {
         let program = assignment.staff_file(program)?;
-        let companions = program.companions(|source| planner.companions(source, &[]));
+        let companions = program.companions(|source| planner.local_dependencies(source, &[]));
         included.extend(companions.into_iter().map(|(_, file)| file));
     }
     let mut files = assignment.staff_files(&included)?;

@@ -171,7 +171,7 @@ pub(super) fn reference_among(solutions: &[KnownSolution]) -> Option<PathBuf> {
     let rank = |solution: &&KnownSolution| {
         let is_model = solution.claims().any(|it| it.model_solution == Some(true));
         let language = languages::of_source(&solution.name);
-        let is_slow = language.map(|it| it.managed);
+        let is_slow = language.map(|it| it.runtime.is_managed);
         let place = language.and_then(|it| languages::BUILT_IN.element_offset(it));
         let is_cpp = language.is_some_and(|it| it.name == "cpp");
         (language.is_none(), !is_model, !is_cpp, is_slow, place)

@@ -78,7 +78,7 @@ fn list_tests(
         .then(|| tools.planner.plan(&sources, choice))
         .transpose()?;
     let key = ("tests", fingerprint, &plan, &files.digest);
-    tools.remembered(key, || {
+    tools.cached(key, || {
         let program = match &plan {
             Some(plan) => {
                 let built = tools.builder.build(plan, launcher)?;

@@ -10,7 +10,7 @@ use super::errors::{
     template_function, unknown_name,
 };
 use crate::languages::code::{Code, ancestors};
-use crate::languages::fallback::{FOLDER, Fix, Trial, Trust};
+use crate::languages::fallback::{Evidence, FOLDER, Fix, FixKind};
 
 /// Its opening comment gives its form.
 const NAMES: &str = include_str!("headers/names.h");
@@ -42,9 +42,9 @@ fn text_of(header: &str) -> Option<String> {
     Some(includes.collect::<String>() + rest)
 }
 
-pub fn foreign_headers(trial: &Trial<'_>) -> Option<Fix> {
-    let missing = missing_header(trial.output).filter(|header| text_of(header).is_some())?;
-    let included = trial.code.iter().flat_map(Code::includes);
+pub fn foreign_headers(evidence: &Evidence<'_>) -> Option<Fix> {
+    let missing = missing_header(evidence.output).filter(|header| text_of(header).is_some())?;
+    let included = evidence.code.iter().flat_map(Code::includes);
     let named = included.map(|header| header.trim_matches(['<', '>', '"']));
     let (mut fix, mut names) = (Fix::of_flags(&format!("-idirafter{FOLDER}")), Vec::new());
     for header in BTreeSet::from_iter(named.chain([missing])) {
@@ -58,9 +58,9 @@ pub fn foreign_headers(trial: &Trial<'_>) -> Option<Fix> {
 }
 
 /// An include leads outside the submission, to a header that the build has by that name.
-pub fn outside_header(trial: &Trial<'_>) -> Option<Fix> {
-    let missing = missing_header(trial.output)?;
-    let mut alike = (trial.files.iter())
+pub fn outside_header(evidence: &Evidence<'_>) -> Option<Fix> {
+    let missing = missing_header(evidence.output)?;
+    let mut alike = (evidence.files.iter())
         .filter(|file| !file.hidden && base_name(&file.name) == base_name(missing));
     let found = &alike.next().filter(|_| alike.next().is_none())?.name;
     let way_from = |file: &str| format!("\"{}{found}\"", "../".repeat(file.matches('/').count()));
@@ -73,7 +73,7 @@ pub fn outside_header(trial: &Trial<'_>) -> Option<Fix> {
             .with_file(format!("{deep}/.keep"), "")
             .with_file(&place, format!("#include {}\n", way_from(&place)))
     } else if missing.starts_with('/') {
-        trial.edit(|code| {
+        evidence.edit(|code| {
             let paths = code.nodes(&["string_literal"]).into_iter();
             let paths = paths.filter(|path| code.text(*path).trim_matches('"') == missing);
             (paths.map(|path| (path.byte_range(), way_from(&code.name)))).collect()
@@ -89,9 +89,9 @@ pub fn outside_header(trial: &Trial<'_>) -> Option<Fix> {
 }
 
 /// The sections of `names.h` for the names that the errors miss.
-pub fn missing_names(trial: &Trial<'_>) -> Option<Fix> {
-    let missed: BTreeSet<&str> = messages(trial.output).filter_map(unknown_name).collect();
-    let (mut text, mut found, mut trust) = (String::new(), Vec::new(), Trust::Exact);
+pub fn missing_names(evidence: &Evidence<'_>) -> Option<Fix> {
+    let missed: BTreeSet<&str> = messages(evidence.output).filter_map(unknown_name).collect();
+    let (mut text, mut found, mut trust) = (String::new(), Vec::new(), FixKind::Exact);
     for section in NAMES.split("\n//: ").skip(1) {
         let (heading, body) = section.split_once('\n')?;
         let (audience, names) = heading.split_once(": ")?;
@@ -100,18 +100,18 @@ pub fn missing_names(trial: &Trial<'_>) -> Option<Fix> {
         let is_meant = |name: &&str| {
             name.contains(|letter: char| !letter.is_ascii_lowercase())
                 || audience == Audience::Template
-                || is_only_called(name, trial)
+                || is_only_called(name, evidence)
         };
         let mut names = names.split(' ').filter(|name| missed.contains(name));
-        let mut added = trial.fixes.iter().flat_map(|fix| &fix.files);
+        let mut added = evidence.fixes.iter().flat_map(|fix| &fix.files);
         if let Some(name) = names.find(is_meant)
-            && audience.includes(trial)
+            && audience.includes(evidence)
             && !added.any(|(_, header)| memchr::memmem::find(header, heading.as_bytes()).is_some())
         {
             text += &format!("/* {heading} */\n{body}\n");
             found.push(format!("`{name}`"));
             if !matches!(audience, Audience::OlderGcc | Audience::Gnu) {
-                trust = Trust::Imitation;
+                trust = FixKind::Imitation;
             }
         }
     }
@@ -119,7 +119,7 @@ pub fn missing_names(trial: &Trial<'_>) -> Option<Fix> {
     (!found.is_empty()).then(|| Fix {
         name: format!("a declaration of {names}, which other compilers have at hand"),
         trust,
-        ..Fix::of_header(&format!("names-{}.h", trial.fixes.len()), &text)
+        ..Fix::of_header(&format!("names-{}.h", evidence.fixes.len()), &text)
     })
 }
 
@@ -150,32 +150,35 @@ impl Audience {
         }
     }
 
-    fn includes(self, trial: &Trial<'_>) -> bool {
-        let included = trial.code.iter().flat_map(Code::includes);
+    fn includes(self, evidence: &Evidence<'_>) -> bool {
+        let included = evidence.code.iter().flat_map(Code::includes);
         let mut of_library = included.filter(|header| header.starts_with('<'));
         match self {
             Self::OlderGcc | Self::CppLibrary => {
-                is_cpp(trial) && of_library.any(|header| !header.contains('.'))
+                is_cpp(evidence) && of_library.any(|header| !header.contains('.'))
             }
-            Self::Gnu => includes(trial, "<bits/stdc++.h>") || includes(trial, "<algorithm>"),
-            Self::CLibrary => !is_cpp(trial) && of_library.next().is_some(),
-            Self::Stdlib => !is_cpp(trial) && includes(trial, "<stdlib.h>"),
+            Self::Gnu => includes(evidence, "<bits/stdc++.h>") || includes(evidence, "<algorithm>"),
+            Self::CLibrary => !is_cpp(evidence) && of_library.next().is_some(),
+            Self::Stdlib => !is_cpp(evidence) && includes(evidence, "<stdlib.h>"),
             Self::Template => {
-                template_function(trial).is_some()
-                    && includes(trial, "<iostream>")
-                    && trial.has_tokens("using namespace std")
+                template_function(evidence).is_some()
+                    && includes(evidence, "<iostream>")
+                    && evidence.has_tokens("using namespace std")
             }
-            Self::AnyCpp => is_cpp(trial),
+            Self::AnyCpp => is_cpp(evidence),
             Self::Any => true,
         }
     }
 }
 
 /// MSVC takes `friend class List<T>;` before anything has declared `List`.
-pub fn early_friends(trial: &Trial<'_>) -> Option<Fix> {
-    let names = named_in_errors(trial, pattern!(r"^[‘'](\w+)[’'] is not a class template"));
+pub fn early_friends(evidence: &Evidence<'_>) -> Option<Fix> {
+    let names = named_in_errors(
+        evidence,
+        pattern!(r"^[‘'](\w+)[’'] is not a class template"),
+    );
     let mut text = String::new();
-    for code in trial.code {
+    for code in evidence.code {
         for template in code.nodes(&["template_type"]) {
             let name = code.field(template, "name");
             if names.contains(&name)

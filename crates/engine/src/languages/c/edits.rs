@@ -6,34 +6,39 @@ use tree_sitter::Node;
 
 use super::errors::{includes, is_cpp, messages, named_in_errors, unknown_name};
 use crate::languages::code::{Code, Edit, ancestors, insert};
-use crate::languages::fallback::Trial;
+use crate::languages::fallback::Evidence;
 
 pub const NO_VALUE: &[&str] = &["with no value"];
 pub const NO_RETURN: &[&str] = &["no return statement", "control reaches end"];
 
 /// The lines of `code` of which the compiler has said one of `words`.
-pub fn lines_with(words: &[&str], code: &Code, trial: &Trial<'_>) -> Vec<u32> {
+pub fn lines_with(words: &[&str], code: &Code, evidence: &Evidence<'_>) -> Vec<u32> {
     let line_of_message = |message: &str| {
         let place = message.trim_start_matches("./").strip_prefix(&code.name)?;
         place.strip_prefix(':')?.split(':').next()?.parse().ok()
     };
-    let said = (trial.output.lines()).filter(|line| words.iter().any(|it| line.contains(it)));
+    let said = (evidence.output.lines()).filter(|line| words.iter().any(|it| line.contains(it)));
     said.filter_map(line_of_message).collect()
 }
 
-fn nodes_at<'a>(words: &[&str], kind: &str, code: &'a Code, trial: &Trial<'_>) -> Vec<Node<'a>> {
-    let lines = lines_with(words, code, trial);
+fn nodes_at<'a>(
+    words: &[&str],
+    kind: &str,
+    code: &'a Code,
+    evidence: &Evidence<'_>,
+) -> Vec<Node<'a>> {
+    let lines = lines_with(words, code, evidence);
     let mut nodes = code.nodes(&[kind]);
     nodes.retain(|node| lines.contains(&line_of(*node)));
     nodes
 }
 
-pub fn bare_returns(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
+pub fn bare_returns(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
     let is_in_void = |statement: Node<'_>| {
         let function = ancestors(statement).find(|node| node.kind() == "function_definition");
         function.is_some_and(|function| code.field(function, "type") == "void")
     };
-    let mut statements = nodes_at(NO_VALUE, "return_statement", code, trial);
+    let mut statements = nodes_at(NO_VALUE, "return_statement", code, evidence);
     statements.retain(|statement| statement.named_child_count() == 0 && !is_in_void(*statement));
     let edit = |statement: &Node<'_>| insert(statement.start_byte() + "return".len(), " 0");
     statements.iter().map(edit).collect()
@@ -53,23 +58,23 @@ fn is_of_loop(declaration: Node<'_>) -> bool {
 
 /// A loop's variable that is missed after its loop, in code for a compiler as old as Turbo C++,
 /// which let it live on.
-pub fn outlived_loop<'a>(trial: &Trial<'a>) -> Option<&'a str> {
-    let name = unknown_name(messages(trial.output).next()?)?;
+pub fn outlived_loop<'a>(evidence: &Evidence<'a>) -> Option<&'a str> {
+    let name = unknown_name(messages(evidence.output).next()?)?;
     let declares_it = |code: &Code| {
         let mut declarations = code.nodes(&["declaration"]).into_iter();
         declarations.any(|node| is_of_loop(node) && declared(node, code) == name)
     };
     let is_old = || {
-        trial.has_tokens("void main (")
-            || trial.has_tokens("clrscr (")
-            || includes(trial, "<iostream.h>")
+        evidence.has_tokens("void main (")
+            || evidence.has_tokens("clrscr (")
+            || includes(evidence, "<iostream.h>")
     };
-    (is_cpp(trial) && is_old() && trial.code.iter().any(declares_it)).then_some(name)
+    (is_cpp(evidence) && is_old() && evidence.code.iter().any(declares_it)).then_some(name)
 }
 
 /// Each later loop gets a variable of its own, unless one outside any loop has that name.
-pub fn loop_variables(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
-    let name = outlived_loop(trial).unwrap_or_default();
+pub fn loop_variables(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
+    let name = outlived_loop(evidence).unwrap_or_default();
     let mut declarations = code.nodes(&["declaration"]).into_iter();
     if declarations.any(|node| !is_of_loop(node) && declared(node, code) == name) {
         return Vec::new();
@@ -81,9 +86,9 @@ pub fn loop_variables(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
 }
 
 /// MSVC lets a member or variable have the name of a template's parameter.
-pub fn shadowed_parameters(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
+pub fn shadowed_parameters(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
     let error = pattern!(r"declaration of [‘'].*?(\w+)[’'] shadows template parameter");
-    let names = named_in_errors(trial, error);
+    let names = named_in_errors(evidence, error);
     let mut types = code.nodes(&["type_identifier"]);
     types.retain(|node| {
         names.contains(&code.text(*node))
@@ -93,9 +98,9 @@ pub fn shadowed_parameters(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
     types.iter().map(edit).collect()
 }
 
-pub fn missing_typename(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
+pub fn missing_typename(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
     let words = ["need ‘typename’", "need 'typename'"];
-    let mut names = nodes_at(&words, "qualified_identifier", code, trial);
+    let mut names = nodes_at(&words, "qualified_identifier", code, evidence);
     names.retain(|name| {
         let is_type = (name.parent()).and_then(|parent| parent.child_by_field_name("type"));
         let scope = code.text(*name).rsplit_once("::").unwrap_or_default().0;
@@ -106,9 +111,9 @@ pub fn missing_typename(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
 }
 
 /// MSVC lets a class name itself before a member that it declares.
-pub fn extra_qualification(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
+pub fn extra_qualification(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
     // The grammar has no place for it there, so it is found among the tokens: `Name<T>::member(`.
-    let lines = lines_with(&["extra qualification"], code, trial);
+    let lines = lines_with(&["extra qualification"], code, evidence);
     let (tokens, ranges) = (code.tokens(), code.token_ranges());
     let line_starts = Vec::from_iter(memchr::memchr_iter(b'\n', &code.bytes));
     let classes = code.nodes(&["class_specifier", "struct_specifier"]);
@@ -130,7 +135,7 @@ pub fn extra_qualification(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
 }
 
 /// g++ takes `int a[n] = {0};`, and clang does not.
-pub fn cleared_arrays(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
+pub fn cleared_arrays(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
     let edit = |declarator: Node<'_>| {
         let array = declarator.child_by_field_name("declarator")?;
         let (name, _) = code.text(array).split_once('[')?;
@@ -148,6 +153,11 @@ pub fn cleared_arrays(trial: &Trial<'_>, code: &Code) -> Vec<Edit> {
         );
         Some((array.end_byte()..declarator.end_byte(), clearing))
     };
-    let declarators = nodes_at(&["variable-sized object"], "init_declarator", code, trial);
+    let declarators = nodes_at(
+        &["variable-sized object"],
+        "init_declarator",
+        code,
+        evidence,
+    );
     declarators.into_iter().filter_map(edit).collect()
 }

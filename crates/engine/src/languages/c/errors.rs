@@ -6,7 +6,7 @@ use regex_lite::Regex;
 
 use super::edits::outlived_loop;
 use crate::languages::code::{Code, ancestors};
-use crate::languages::fallback::{Reading, Release, Trial, latest};
+use crate::languages::fallback::{Diagnosis, Evidence, Release, latest};
 
 pub const STANDARD_HEADERS: &str = "assert.h ctype.h errno.h float.h inttypes.h limits.h locale.h \
     malloc.h math.h memory.h signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h \
@@ -25,24 +25,24 @@ pub fn messages(output: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-pub fn has_error(trial: &Trial<'_>, pattern: &Regex) -> bool {
-    messages(trial.output).any(|message| pattern.is_match(message))
+pub fn has_error(evidence: &Evidence<'_>, pattern: &Regex) -> bool {
+    messages(evidence.output).any(|message| pattern.is_match(message))
 }
 
 /// The first group of each error that matches.
-pub fn named_in_errors<'a>(trial: &Trial<'a>, pattern: &Regex) -> Vec<&'a str> {
-    let found = messages(trial.output).filter_map(|message| pattern.captures(message)?.get(1));
+pub fn named_in_errors<'a>(evidence: &Evidence<'a>, pattern: &Regex) -> Vec<&'a str> {
+    let found = messages(evidence.output).filter_map(|message| pattern.captures(message)?.get(1));
     found.map(|group| group.as_str()).collect()
 }
 
-pub fn misses_one_of(names: &str, trial: &Trial<'_>) -> bool {
-    let mut missed = messages(trial.output).filter_map(unknown_name);
+pub fn misses_one_of(names: &str, evidence: &Evidence<'_>) -> bool {
+    let mut missed = messages(evidence.output).filter_map(unknown_name);
     missed.any(|name| names.split(' ').any(|known| known == name))
 }
 
 /// `header` has its quotes or angle brackets, and may be in any letter case.
-pub fn includes(trial: &Trial<'_>, header: &str) -> bool {
-    let mut included = trial.code.iter().flat_map(Code::includes);
+pub fn includes(evidence: &Evidence<'_>, header: &str) -> bool {
+    let mut included = evidence.code.iter().flat_map(Code::includes);
     included.any(|name| name.eq_ignore_ascii_case(header))
 }
 
@@ -56,8 +56,8 @@ pub fn unknown_name(message: &str) -> Option<&str> {
 }
 
 /// Whether the code only ever calls it or gives it arguments, so that it is no forgotten variable.
-pub fn is_only_called(name: &str, trial: &Trial<'_>) -> bool {
-    trial.code.iter().all(|code| {
+pub fn is_only_called(name: &str, evidence: &Evidence<'_>) -> bool {
+    evidence.code.iter().all(|code| {
         (code.tokens().array_windows())
             .all(|[token, next]| *token != name || matches!(*next, "(" | "<" | ">"))
     })
@@ -68,10 +68,10 @@ pub fn missing_header(output: &str) -> Option<&str> {
 }
 
 /// The function of a class template in which the first error lies, before any type is put in.
-pub fn template_function<'a>(trial: &Trial<'a>) -> Option<&'a str> {
-    let before = trial.output.split("error: ").next()?;
+pub fn template_function<'a>(evidence: &Evidence<'a>) -> Option<&'a str> {
+    let before = evidence.output.split("error: ").next()?;
     let Some(place) = before.lines().rfind(|it| it.contains(": In ")) else {
-        return template_function_at(before.lines().last()?, trial);
+        return template_function_at(before.lines().last()?, evidence);
     };
     Some(
         pattern!(r"<[A-Z]\w*(?:, \w+)*>::~?(\w+)")
@@ -82,9 +82,9 @@ pub fn template_function<'a>(trial: &Trial<'a>) -> Option<&'a str> {
 }
 
 /// clang names no function, but only a `place`.
-fn template_function_at<'a>(place: &str, trial: &Trial<'a>) -> Option<&'a str> {
+fn template_function_at<'a>(place: &str, evidence: &Evidence<'a>) -> Option<&'a str> {
     let found = pattern!(r"^(?:\./)?([^:]+):(\d+):").captures(place)?;
-    let code = trial.code.iter().find(|code| code.name == found[1])?;
+    let code = evidence.code.iter().find(|code| code.name == found[1])?;
     let row = found[2].parse::<usize>().ok()?.checked_sub(1)?;
     let mut functions = code.nodes(&["function_definition"]).into_iter();
     let function = functions
@@ -96,20 +96,20 @@ fn template_function_at<'a>(place: &str, trial: &Trial<'a>) -> Option<&'a str> {
     (is_member && is_below("template_declaration")).then_some(name)
 }
 
-pub fn is_cpp(trial: &Trial<'_>) -> bool {
-    trial.language.name != "c"
+pub fn is_cpp(evidence: &Evidence<'_>) -> bool {
+    evidence.language.name != "c"
 }
 
 /// Whether the course has chosen the dialect.
-pub fn has_standard(trial: &Trial<'_>) -> bool {
+pub fn has_standard(evidence: &Evidence<'_>) -> bool {
     ["-std", "--std", "-ansi"]
         .iter()
-        .any(|it| trial.language.has_flag(it))
+        .any(|it| evidence.language.has_flag(it))
 }
 
 /// Whether the first error is one in any dialect. Later ones often only follow from it.
-pub fn is_mistake(trial: &Trial<'_>) -> bool {
-    let Some(first) = messages(trial.output).next() else {
+pub fn is_mistake(evidence: &Evidence<'_>) -> bool {
+    let Some(first) = messages(evidence.output).next() else {
         return false;
     };
     let slip = pattern!(
@@ -117,79 +117,81 @@ pub fn is_mistake(trial: &Trial<'_>) -> bool {
     );
     unknown_name(first).is_some()
         || slip.is_match(first)
-        || first.starts_with("expected ") && !trial.parses()
+        || first.starts_with("expected ") && !evidence.parses()
 }
 
-pub fn read_failure(trial: &Trial<'_>) -> Reading {
-    if trial.run.is_some() {
-        return Reading::Mistake;
+pub fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
+    if evidence.run.is_some() {
+        return Diagnosis::Mistake;
     }
-    if let Some(header) = missing_header(trial.output) {
-        return read_missing(header, trial);
+    if let Some(header) = missing_header(evidence.output) {
+        return read_missing(header, evidence);
     }
-    let first = messages(trial.output).next().unwrap_or_default();
-    if let Some(what) = only_gcc_takes(first, trial) {
+    let first = messages(evidence.output).next().unwrap_or_default();
+    if let Some(what) = only_gcc_takes(first, evidence) {
         let reason = format!("it has {what}, which gcc takes, but the clang that is here does not");
-        return Reading::Doubtful(Cause::OtherSystem, reason);
+        return Diagnosis::Doubtful(Cause::OtherSystem, reason);
     }
     let name = unknown_name(first).unwrap_or_default();
     let is_of_a_system = pattern!(r"^(?:_+[a-z]\w+|\w{3,}_s)$").is_match(name)
-        && is_only_called(name, trial)
+        && is_only_called(name, evidence)
         || pattern!(r"^(?:[A-Z][a-z]+[A-Z]\w+|[A-Z_]{4,})$").is_match(name)
-            && includes(trial, "<windows.h>")
+            && includes(evidence, "<windows.h>")
         || pattern!(
             r"^(?:text(?:color|background)|delay|cprintf|cputs|putch|randomize|where[xy])$"
         )
         .is_match(name)
-            && (includes(trial, "<conio.h>") || includes(trial, "<dos.h>"));
-    if is_of_a_system && !resembles_own_name(name, trial) {
+            && (includes(evidence, "<conio.h>") || includes(evidence, "<dos.h>"));
+    if is_of_a_system && !resembles_own_name(name, evidence) {
         let reason = format!("it uses `{name}`, which another system may have, but this one lacks");
-        return Reading::Doubtful(Cause::OtherSystem, reason);
+        return Diagnosis::Doubtful(Cause::OtherSystem, reason);
     }
     // MSVC reads a template's function only when it is called, and then also looks into its bases.
     let has_base = || {
-        trial.code.iter().any(|code| {
+        evidence.code.iter().any(|code| {
             let mut bases = code.nodes(&["base_class_clause"]).into_iter();
             bases.any(|base| code.text(base).contains('<'))
         })
     };
-    let is_read_late = template_function(trial).is_some_and(|function| {
+    let is_read_late = template_function(evidence).is_some_and(|function| {
         let is_called = [".", "->"]
             .iter()
-            .any(|it| trial.has_tokens(&format!("{it} {function}")));
-        let is_structor = trial.output.contains("structor ")
+            .any(|it| evidence.has_tokens(&format!("{it} {function}")));
+        let is_structor = evidence.output.contains("structor ")
             || ["class", "struct"]
                 .iter()
-                .any(|it| trial.has_tokens(&format!("{it} {function}")));
+                .any(|it| evidence.has_tokens(&format!("{it} {function}")));
         !name.is_empty() && (has_base() || !is_called && !is_structor)
     });
-    let breaks_standard = has_standard(trial)
-        && pattern!(r"only available|-std=|ISO C|\[-Wpedantic").is_match(trial.output);
-    match breaks_standard || is_mistake(trial) && !is_read_late && outlived_loop(trial).is_none() {
-        true => Reading::Mistake,
-        false => Reading::Unclear,
+    let breaks_standard = has_standard(evidence)
+        && pattern!(r"only available|-std=|ISO C|\[-Wpedantic").is_match(evidence.output);
+    match breaks_standard
+        || is_mistake(evidence) && !is_read_late && outlived_loop(evidence).is_none()
+    {
+        true => Diagnosis::Mistake,
+        false => Diagnosis::Unclear,
     }
 }
 
 /// Whether libc++'s algorithms, and nothing else of it, refuse the student's `operator<`.
-pub fn wants_const_comparison(trial: &Trial<'_>) -> bool {
+pub fn wants_const_comparison(evidence: &Evidence<'_>) -> bool {
     let refusals = pattern!(r"(?m)^(.*): error: invalid operands to binary expression \('const ");
-    let mut places = refusals.captures_iter(trial.output).peekable();
+    let mut places = refusals.captures_iter(evidence.output).peekable();
     places.peek().is_some()
         && places.all(|it| it[1].contains("algorithm"))
-        && trial.has_tokens("operator < (")
+        && evidence.has_tokens("operator < (")
 }
 
 /// What an error of clang's is about, if gcc would have gone on.
-fn only_gcc_takes(error: &str, trial: &Trial<'_>) -> Option<&'static str> {
+fn only_gcc_takes(error: &str, evidence: &Evidence<'_>) -> Option<&'static str> {
     // A missing `}` looks the same.
-    if error.starts_with("function definition is not allowed") && !is_cpp(trial) {
-        trial.parses().then_some("a function inside another")
-    } else if error.starts_with("variable-sized object may not") && is_cpp(trial) {
+    if error.starts_with("function definition is not allowed") && !is_cpp(evidence) {
+        evidence.parses().then_some("a function inside another")
+    } else if error.starts_with("variable-sized object may not") && is_cpp(evidence) {
         Some("first values for an array of variable size")
-    } else if error.starts_with("invalid operands") && wants_const_comparison(trial) {
+    } else if error.starts_with("invalid operands") && wants_const_comparison(evidence) {
         Some("an `operator<` that is not `const`")
-    } else if error.starts_with("fields must have a constant size") && !is_cpp(trial) {
+    } else if error.starts_with("fields must have a constant size") && !is_cpp(evidence) {
         Some("a member of variable size")
     } else {
         let is_main = pattern!(r"parameters? .*'main'|'main' .*parameter").is_match(error);
@@ -197,32 +199,33 @@ fn only_gcc_takes(error: &str, trial: &Trial<'_>) -> Option<&'static str> {
     }
 }
 
-fn read_missing(header: &str, trial: &Trial<'_>) -> Reading {
+fn read_missing(header: &str, evidence: &Evidence<'_>) -> Diagnosis {
     let is_near = |known: &str| strsim::osa_distance(known, header) == 1;
     let is_misspelt = STANDARD_HEADERS.split(' ').any(is_near) && !header.ends_with("io.h")
         || ["studio.h", "sdtio.h", "stio.h"].contains(&header);
     if is_misspelt {
-        Reading::Mistake
-    } else if includes(trial, &format!("<{header}>")) {
+        Diagnosis::Mistake
+    } else if includes(evidence, &format!("<{header}>")) {
         let reason = format!("it includes <{header}>, which is not installed here");
-        Reading::Doubtful(Cause::NotInstalled, reason)
+        Diagnosis::Doubtful(Cause::NotInstalled, reason)
     } else {
-        Reading::Unclear
+        Diagnosis::Unclear
     }
 }
 
 /// Whether it looks like a slip for a name that the code has too.
-fn resembles_own_name(name: &str, trial: &Trial<'_>) -> bool {
-    let mut all = trial.code.iter().flat_map(Code::tokens);
+fn resembles_own_name(name: &str, evidence: &Evidence<'_>) -> bool {
+    let mut all = evidence.code.iter().flat_map(Code::tokens);
     all.any(|it| it != name && it.len() > 3 && strsim::osa_distance(it, name) == 1)
 }
 
 /// The gcc that has what the errors miss.
-pub fn release_needed(trial: &Trial<'_>) -> Option<Release> {
-    if trial.run.is_some() || has_standard(trial) && missing_header(trial.output).is_none() {
+pub fn release_needed(evidence: &Evidence<'_>) -> Option<Release> {
+    if evidence.run.is_some() || has_standard(evidence) && missing_header(evidence.output).is_none()
+    {
         return None;
     }
-    let first = messages(trial.output).next()?;
+    let first = messages(evidence.output).next()?;
     let features = [
         (
             (13, 0),

@@ -13,9 +13,9 @@ use crate::languages::code::Code;
 use crate::languages::diagnostics::{defines_twice, is_link_failure};
 use crate::languages::encoding::{is_misread, shared_encoding, trusted};
 use crate::languages::fallback::After::{Anything, FailedBuild, FailedRun};
+use crate::languages::fallback::FixKind::{Dialect, Exact, Imitation, OtherLanguage};
 use crate::languages::fallback::Remedy::{Edit, Flags, Header, Made};
-use crate::languages::fallback::Trust::{Dialect, Exact, Imitation, OtherLanguage};
-use crate::languages::fallback::{Fallback, Fix, Remedy, Trial};
+use crate::languages::fallback::{Evidence, Fallback, Fix, Remedy};
 
 /// The first gcc that traps, even at `-O0`, where a function ends without its `return`.
 const TRAPPING_GCC: u32 = 13;
@@ -42,7 +42,7 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "its sources read in their own encoding",
         after: Anything,
-        evidence: |trial| !trial.is_clang && is_misread(trial),
+        evidence: |evidence| !evidence.is_clang && is_misread(evidence),
         remedy: Made(input_charset),
         trust: Dialect,
     },
@@ -50,29 +50,31 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "the C++ compiler, though its files end in .c",
         after: FailedBuild,
-        evidence: |trial| !is_cpp(trial) && missing_header(trial.output).is_some_and(is_of_cpp),
+        evidence: |evidence| {
+            !is_cpp(evidence) && missing_header(evidence.output).is_some_and(is_of_cpp)
+        },
         remedy: Flags("-Wl,--no-as-needed -lstdc++ -xc++"),
         trust: OtherLanguage,
     },
     Fallback {
         name: "compatibility headers",
         after: FailedBuild,
-        evidence: |trial| missing_header(trial.output).is_some(),
+        evidence: |evidence| missing_header(evidence.output).is_some(),
         remedy: Made(headers::foreign_headers),
         trust: Imitation,
     },
     Fallback {
         name: "its own header for one outside the submission",
         after: FailedBuild,
-        evidence: |trial| missing_header(trial.output).is_some(),
+        evidence: |evidence| missing_header(evidence.output).is_some(),
         remedy: Made(headers::outside_header),
         trust: Exact,
     },
     Fallback {
         name: "C23",
         after: FailedBuild,
-        evidence: |trial| {
-            !is_cpp(trial) && !has_standard(trial) && misses_one_of(NAMES_OF_C23, trial)
+        evidence: |evidence| {
+            !is_cpp(evidence) && !has_standard(evidence) && misses_one_of(NAMES_OF_C23, evidence)
         },
         remedy: Made(newer_c),
         trust: Exact,
@@ -80,14 +82,14 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "the rules of C before gcc 14",
         after: FailedBuild,
-        evidence: |trial| !is_cpp(trial) && was_taken_before(trial),
+        evidence: |evidence| !is_cpp(evidence) && was_taken_before(evidence),
         remedy: Made(older_c),
         trust: Dialect,
     },
     Fallback {
         name: "declarations that other compilers have at hand",
         after: FailedBuild,
-        evidence: |trial| messages(trial.output).next().is_some(),
+        evidence: |evidence| messages(evidence.output).next().is_some(),
         remedy: Made(headers::missing_names),
         trust: Exact,
     },
@@ -95,8 +97,10 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "-fcommon, as a header defines a variable",
         after: FailedBuild,
-        evidence: |trial| {
-            !is_cpp(trial) && defines_twice(trial.output) && !trial.language.has_flag("-fno-common")
+        evidence: |evidence| {
+            !is_cpp(evidence)
+                && defines_twice(evidence.output)
+                && !evidence.language.has_flag("-fno-common")
         },
         remedy: Flags("-fcommon"),
         trust: Dialect,
@@ -105,9 +109,9 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "the `inline` of C89",
         after: FailedBuild,
-        evidence: |trial| {
-            let may_change = !is_cpp(trial) && !has_standard(trial);
-            may_change && is_link_failure(trial.output) && trial.has_tokens("inline")
+        evidence: |evidence| {
+            let may_change = !is_cpp(evidence) && !has_standard(evidence);
+            may_change && is_link_failure(evidence.output) && evidence.has_tokens("inline")
         },
         remedy: Flags("-fgnu89-inline"),
         trust: Dialect,
@@ -115,49 +119,51 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "`main` for `_tmain`",
         after: FailedBuild,
-        evidence: |trial| misses_one_of("main", trial) && trial.has_tokens("_tmain ("),
+        evidence: |evidence| misses_one_of("main", evidence) && evidence.has_tokens("_tmain ("),
         remedy: Flags("-D_tmain=main"),
         trust: Imitation,
     },
     Fallback {
         name: "`void main` taken to return 0",
         after: FailedBuild,
-        evidence: |trial| has_error(trial, pattern!(r"main[’'] must return")),
+        evidence: |evidence| has_error(evidence, pattern!(r"main[’'] must return")),
         remedy: VOID_MAIN,
         trust: Imitation,
     },
     Fallback {
         name: "a variable of its own for each loop",
         after: FailedBuild,
-        evidence: |trial| edits::outlived_loop(trial).is_some(),
+        evidence: |evidence| edits::outlived_loop(evidence).is_some(),
         remedy: Edit(edits::loop_variables),
         trust: Imitation,
     },
     Fallback {
         name: "other names for templates' parameters",
         after: FailedBuild,
-        evidence: |trial| has_error(trial, pattern!("shadows template parameter")),
+        evidence: |evidence| has_error(evidence, pattern!("shadows template parameter")),
         remedy: Edit(edits::shadowed_parameters),
         trust: Imitation,
     },
     Fallback {
         name: "templates declared before they are named as friends",
         after: FailedBuild,
-        evidence: |trial| has_error(trial, pattern!("is not a class template")),
+        evidence: |evidence| has_error(evidence, pattern!("is not a class template")),
         remedy: Made(headers::early_friends),
         trust: Imitation,
     },
     Fallback {
         name: "`typename` where MSVC needs none",
         after: FailedBuild,
-        evidence: |trial| has_error(trial, pattern!("^need [‘']typename")),
+        evidence: |evidence| has_error(evidence, pattern!("^need [‘']typename")),
         remedy: Edit(edits::missing_typename),
         trust: Imitation,
     },
     Fallback {
         name: "an `exception` that takes a text",
         after: FailedBuild,
-        evidence: |trial| has_error(trial, pattern!(r"std::exception::exception\(const char")),
+        evidence: |evidence| {
+            has_error(evidence, pattern!(r"std::exception::exception\(const char"))
+        },
         remedy: Header("exception.h", include_str!("headers/exception.h")),
         trust: Imitation,
     },
@@ -165,8 +171,12 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "a type for `main`, as gcc assumes one",
         after: FailedBuild,
-        evidence: |trial| {
-            is_cpp(trial) && has_error(trial, pattern!(r"^(?:a|C\+\+ requires a) type specifier"))
+        evidence: |evidence| {
+            is_cpp(evidence)
+                && has_error(
+                    evidence,
+                    pattern!(r"^(?:a|C\+\+ requires a) type specifier"),
+                )
         },
         remedy: Header("main.h", "#define main signed main\n"),
         trust: Dialect,
@@ -174,7 +184,9 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "gcc's way to clear an array of variable size",
         after: FailedBuild,
-        evidence: |trial| is_cpp(trial) && has_error(trial, pattern!("^variable-sized object")),
+        evidence: |evidence| {
+            is_cpp(evidence) && has_error(evidence, pattern!("^variable-sized object"))
+        },
         remedy: Edit(edits::cleared_arrays),
         trust: Exact,
     },
@@ -189,12 +201,12 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "gcc's rules for values in braces",
         after: FailedBuild,
-        evidence: |trial| {
+        evidence: |evidence| {
             has_error(
-                trial,
+                evidence,
                 pattern!("^(?:non-constant-expression|type) .*narrowed"),
-            ) && !has_error(trial, pattern!("^narrowing"))
-                && !trial.language.is_strict()
+            ) && !has_error(evidence, pattern!("^narrowing"))
+                && !evidence.language.is_strict()
         },
         remedy: Flags("-Wno-error=c++11-narrowing"),
         trust: Exact,
@@ -203,11 +215,11 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "C++14",
         after: FailedBuild,
-        evidence: |trial| {
+        evidence: |evidence| {
             let signs = pattern!(
                 r"is ambiguous|C\+\+17|invocable as const|redeclared as different|conflicts with"
             );
-            may_change_cpp(trial) && has_error(trial, signs)
+            may_change_cpp(evidence) && has_error(evidence, signs)
         },
         remedy: Flags("-std=gnu++14"),
         trust: Dialect,
@@ -215,11 +227,11 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "C++98",
         after: FailedBuild,
-        evidence: |trial| {
+        evidence: |evidence| {
             let signs = pattern!(
                 r"is ambiguous|redeclared as different|^narrowing|constexpr[’'] needed|literal operator|make_pair<|bind rvalue reference|convert.*stream.* to [‘'](?:bool|void\*)|operator[=!]=.*stream"
             );
-            may_change_cpp(trial) && has_error(trial, signs)
+            may_change_cpp(evidence) && has_error(evidence, signs)
         },
         remedy: Flags("-std=gnu++98"),
         trust: Dialect,
@@ -227,16 +239,17 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "C++20",
         after: FailedBuild,
-        evidence: |trial| may_change_cpp(trial) && may_be_cpp20(trial),
+        evidence: |evidence| may_change_cpp(evidence) && may_be_cpp20(evidence),
         remedy: Flags("-std=gnu++2a"),
         trust: Dialect,
     },
     Fallback {
         name: "C++23",
         after: FailedBuild,
-        evidence: |trial| {
-            may_change_cpp(trial)
-                && (trial.says(pattern!(r"(?i)c\+\+2[3b]")) || misses_one_of(NAMES_OF_CPP23, trial))
+        evidence: |evidence| {
+            may_change_cpp(evidence)
+                && (evidence.says(pattern!(r"(?i)c\+\+2[3b]"))
+                    || misses_one_of(NAMES_OF_CPP23, evidence))
         },
         remedy: Flags("-std=gnu++2b"),
         trust: Dialect,
@@ -244,7 +257,7 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "the lenience of MSVC",
         after: FailedBuild,
-        evidence: |trial| is_cpp(trial) && passes_with_msvc(trial),
+        evidence: |evidence| is_cpp(evidence) && passes_with_msvc(evidence),
         remedy: Flags("-fpermissive"),
         trust: Imitation,
     },
@@ -252,7 +265,7 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "members named without their class",
         after: FailedBuild,
-        evidence: |trial| has_error(trial, pattern!("^extra qualification")),
+        evidence: |evidence| has_error(evidence, pattern!("^extra qualification")),
         remedy: Edit(edits::extra_qualification),
         trust: Imitation,
     },
@@ -260,7 +273,7 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "`void main` taken to return 0",
         after: FailedRun,
-        evidence: |trial| trial.ended_in(Verdict::RuntimeError) && has_void_main(trial),
+        evidence: |evidence| evidence.ended_in(Verdict::RuntimeError) && has_void_main(evidence),
         remedy: VOID_MAIN,
         trust: Exact,
     },
@@ -268,8 +281,8 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "0 for a `return` with no value",
         after: FailedRun,
-        evidence: |trial| {
-            trial.ended_in(Verdict::RuntimeError) && has_warning(trial, edits::NO_VALUE)
+        evidence: |evidence| {
+            evidence.ended_in(Verdict::RuntimeError) && has_warning(evidence, edits::NO_VALUE)
         },
         remedy: Edit(edits::bare_returns),
         trust: Exact,
@@ -278,7 +291,7 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "no optimisation, as a function ends without its `return`",
         after: FailedRun,
-        evidence: |trial| is_cpp(trial) && has_warning(trial, edits::NO_RETURN),
+        evidence: |evidence| is_cpp(evidence) && has_warning(evidence, edits::NO_RETURN),
         remedy: Made(unoptimised),
         trust: Imitation,
     },
@@ -286,8 +299,8 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "optimisation that lets such a function return",
         after: FailedRun,
-        evidence: |trial| {
-            trial.ended_in(Verdict::TimeLimit) && trial.has_fix("-O0") && !trial.is_clang
+        evidence: |evidence| {
+            evidence.ended_in(Verdict::TimeLimit) && evidence.has_fix("-O0") && !evidence.is_clang
         },
         remedy: Flags("-O2 -fsanitize=unreachable -fsanitize-undefined-trap-on-error"),
         trust: Imitation,
@@ -297,7 +310,7 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "a trap there, which shows that the run gets there",
         after: FailedRun,
-        evidence: |trial| is_cpp(trial) && trial.has_fix("-O0"),
+        evidence: |evidence| is_cpp(evidence) && evidence.has_fix("-O0"),
         remedy: Flags("-fsanitize=return -fsanitize-undefined-trap-on-error"),
         trust: Imitation,
     },
@@ -305,21 +318,23 @@ pub const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "`%I64d` read as `%lld`",
         after: FailedRun,
-        evidence: |trial| trial.code.iter().any(has_windows_format),
+        evidence: |evidence| evidence.code.iter().any(has_windows_format),
         remedy: Header("formats.h", include_str!("headers/formats.h")),
         trust: Imitation,
     },
     Fallback {
         name: "its letters in the encoding of the expected files",
         after: Anything,
-        evidence: |trial| trial.run.is_some() && trial.alphabet.encoding() != UTF_8,
+        evidence: |evidence| evidence.run.is_some() && evidence.alphabet.encoding() != UTF_8,
         remedy: Made(output_charset),
         trust: Exact,
     },
     Fallback {
         name: "its sources converted to the encoding of the expected files",
         after: Anything,
-        evidence: |trial| trial.run.is_some() && trial.alphabet.encoding().is_single_byte(),
+        evidence: |evidence| {
+            evidence.run.is_some() && evidence.alphabet.encoding().is_single_byte()
+        },
         remedy: Made(in_expected_encoding),
         trust: Exact,
     },
@@ -327,12 +342,12 @@ pub const FALLBACKS: &[Fallback] = &[
 
 const VOID_MAIN: Remedy = Header("void_main.h", include_str!("headers/void_main.h"));
 
-fn has_warning(trial: &Trial<'_>, words: &[&str]) -> bool {
-    (trial.code.iter()).any(|code| !edits::lines_with(words, code, trial).is_empty())
+fn has_warning(evidence: &Evidence<'_>, words: &[&str]) -> bool {
+    (evidence.code.iter()).any(|code| !edits::lines_with(words, code, evidence).is_empty())
 }
 
 /// Beside an `int main`, one under `#if` may be left out of the build.
-fn has_void_main(trial: &Trial<'_>) -> bool {
+fn has_void_main(evidence: &Evidence<'_>) -> bool {
     let is_unconditional = |code: &Code| {
         code.nodes(&["function_definition"])
             .into_iter()
@@ -343,16 +358,18 @@ fn has_void_main(trial: &Trial<'_>) -> bool {
                         .is_some_and(|top| top.kind() == "translation_unit")
             })
     };
-    (trial.has_tokens("void main (") || trial.has_tokens("void _tmain ("))
-        && (!trial.has_tokens("int main (") || trial.code.iter().any(is_unconditional))
+    (evidence.has_tokens("void main (") || evidence.has_tokens("void _tmain ("))
+        && (!evidence.has_tokens("int main (") || evidence.code.iter().any(is_unconditional))
 }
 
 /// Contest habit: the program opens its own test files, unless a judge defines this name.
-fn asks_for_a_judge(trial: &Trial<'_>) -> bool {
-    trial.has_tokens("ONLINE_JUDGE")
-        && !trial.language.has_flag("-UONLINE_JUDGE")
-        && !trial.language.has_flag("-DONLINE_JUDGE")
-        && (trial.run.is_some() || missing_header(trial.output).is_some() || is_mistake(trial))
+fn asks_for_a_judge(evidence: &Evidence<'_>) -> bool {
+    evidence.has_tokens("ONLINE_JUDGE")
+        && !evidence.language.has_flag("-UONLINE_JUDGE")
+        && !evidence.language.has_flag("-DONLINE_JUDGE")
+        && (evidence.run.is_some()
+            || missing_header(evidence.output).is_some()
+            || is_mistake(evidence))
 }
 
 fn is_of_cpp(header: &str) -> bool {
@@ -361,8 +378,8 @@ fn is_of_cpp(header: &str) -> bool {
 }
 
 /// An older gcc is held to all that gcc 15 refuses, so that both take the same programs.
-fn newer_c(trial: &Trial<'_>) -> Option<Fix> {
-    let (major, _) = (trial.release)();
+fn newer_c(evidence: &Evidence<'_>) -> Option<Fix> {
+    let (major, _) = (evidence.release)();
     let mut flags = "-std=gnu2x -Werror=implicit-function-declaration -Werror=implicit-int \
         -Werror=int-conversion -Werror=incompatible-pointer-types"
         .to_owned();
@@ -373,60 +390,60 @@ fn newer_c(trial: &Trial<'_>) -> Option<Fix> {
 }
 
 /// Whether the errors are those that came with gcc 14, or with its default of C23.
-fn was_taken_before(trial: &Trial<'_>) -> bool {
+fn was_taken_before(evidence: &Evidence<'_>) -> bool {
     let once_warnings = pattern!(
         r"\[-W(?:implicit-|int-conversion|incompatible-pointer-types|return-mismatch|declaration-missing)"
     );
-    if has_error(trial, once_warnings) && !trial.language.has_flag("-pedantic-errors") {
-        return (trial.release)().0 >= STRICT_GCC;
+    if has_error(evidence, once_warnings) && !evidence.language.has_flag("-pedantic-errors") {
+        return (evidence.release)().0 >= STRICT_GCC;
     }
     let of_c23 = pattern!(
         r"too many arguments|conflicting types|match prototype|[‘'](?:bool|true|false|nullptr)[’']|two or more data types"
     );
     let mut keywords =
         "constexpr alignas alignof static_assert thread_local typeof_unqual".split(' ');
-    let is_of_c23 = has_error(trial, of_c23)
-        || trial.output.contains("C23")
-        || keywords.any(|keyword| trial.has_tokens(keyword));
-    is_of_c23 && !has_standard(trial) && (trial.release)().0 >= C23_GCC
+    let is_of_c23 = has_error(evidence, of_c23)
+        || evidence.output.contains("C23")
+        || keywords.any(|keyword| evidence.has_tokens(keyword));
+    is_of_c23 && !has_standard(evidence) && (evidence.release)().0 >= C23_GCC
 }
 
 /// For C, `-fpermissive` only turns into warnings what was one before, so `-Werror` still holds.
-fn older_c(trial: &Trial<'_>) -> Option<Fix> {
+fn older_c(evidence: &Evidence<'_>) -> Option<Fix> {
     let mut fix = Fix::default();
-    if !has_standard(trial) {
+    if !has_standard(evidence) {
         fix.arguments.push("-std=gnu17".to_owned());
     }
-    if !trial.language.has_flag("-pedantic-errors") {
+    if !evidence.language.has_flag("-pedantic-errors") {
         fix.arguments.push("-fpermissive".to_owned());
     }
     Some(fix)
 }
 
-fn may_change_cpp(trial: &Trial<'_>) -> bool {
-    is_cpp(trial) && !has_standard(trial) && missing_header(trial.output).is_none()
+fn may_change_cpp(evidence: &Evidence<'_>) -> bool {
+    is_cpp(evidence) && !has_standard(evidence) && missing_header(evidence.output).is_none()
 }
 
-fn may_be_cpp20(trial: &Trial<'_>) -> bool {
-    trial.says(pattern!(r"(?i)c\+\+2[0a]|-fconcepts|-fcoroutines"))
-        || misses_one_of(NAMES_OF_CPP20, trial)
-        || trial.has_tokens("<=>")
-        || !is_mistake(trial) && !defines_twice(trial.output)
+fn may_be_cpp20(evidence: &Evidence<'_>) -> bool {
+    evidence.says(pattern!(r"(?i)c\+\+2[0a]|-fconcepts|-fcoroutines"))
+        || misses_one_of(NAMES_OF_CPP20, evidence)
+        || evidence.has_tokens("<=>")
+        || !is_mistake(evidence) && !defines_twice(evidence.output)
 }
 
 /// `-fpermissive` takes far more than any compiler, so every error must be one that MSVC lets pass.
-fn passes_with_msvc(trial: &Trial<'_>) -> bool {
+fn passes_with_msvc(evidence: &Evidence<'_>) -> bool {
     let passes = pattern!(
         r"^(?:taking address of (?:rvalue|temporary)|cast from .* loses precision|there are no arguments to|default argument given for).*\[-fpermissive\]|^extra qualification"
     );
-    let mut errors = messages(trial.output).peekable();
+    let mut errors = messages(evidence.output).peekable();
     errors.peek().is_some() && errors.all(|error| passes.is_match(error))
 }
 
-fn unoptimised(trial: &Trial<'_>) -> Option<Fix> {
-    Some(Fix::of_flags(if trial.is_clang {
+fn unoptimised(evidence: &Evidence<'_>) -> Option<Fix> {
+    Some(Fix::of_flags(if evidence.is_clang {
         "-O0 -fno-strict-return"
-    } else if (trial.release)().0 >= TRAPPING_GCC {
+    } else if (evidence.release)().0 >= TRAPPING_GCC {
         "-O0 -fno-unreachable-traps"
     } else {
         "-O0"
@@ -438,28 +455,28 @@ fn has_windows_format(code: &Code) -> bool {
     code.tokens().iter().any(is_format)
 }
 
-fn input_charset(trial: &Trial<'_>) -> Option<Fix> {
-    let flag = format!("-finput-charset={}", shared_encoding(trial)?.name());
-    Some(trusted(Fix::of_flags(&flag), trial))
+fn input_charset(evidence: &Evidence<'_>) -> Option<Fix> {
+    let flag = format!("-finput-charset={}", shared_encoding(evidence)?.name());
+    Some(trusted(Fix::of_flags(&flag), evidence))
 }
 
 fn prints_utf8(code: &Code) -> bool {
     str::from_utf8(&code.bytes).is_ok() && code.uses_letters()
 }
 
-fn output_charset(trial: &Trial<'_>) -> Option<Fix> {
-    let flag = format!("-fexec-charset={}", trial.alphabet.encoding().name());
-    let is_utf8 = trial.has_fix("-finput-charset") || trial.code.iter().any(prints_utf8);
-    (is_utf8 && !trial.is_clang).then(|| Fix::of_flags(&flag))
+fn output_charset(evidence: &Evidence<'_>) -> Option<Fix> {
+    let flag = format!("-fexec-charset={}", evidence.alphabet.encoding().name());
+    let is_utf8 = evidence.has_fix("-finput-charset") || evidence.code.iter().any(prints_utf8);
+    (is_utf8 && !evidence.is_clang).then(|| Fix::of_flags(&flag))
 }
 
 /// For clang, and for a gcc that was built without iconv.
-fn in_expected_encoding(trial: &Trial<'_>) -> Option<Fix> {
-    if trial.has_fix("-fexec-charset") {
+fn in_expected_encoding(evidence: &Evidence<'_>) -> Option<Fix> {
+    if evidence.has_fix("-fexec-charset") {
         return None;
     }
-    trial.replace(|code| match str::from_utf8(&code.bytes) {
-        Ok(text) if prints_utf8(code) => trial.alphabet.encoding().encode(text).0.into_owned(),
+    evidence.replace(|code| match str::from_utf8(&code.bytes) {
+        Ok(text) if prints_utf8(code) => evidence.alphabet.encoding().encode(text).0.into_owned(),
         _ => code.bytes.clone(),
     })
 }

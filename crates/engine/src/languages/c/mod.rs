@@ -12,16 +12,21 @@ mod shortcuts;
 
 use source::syntax::Grammar;
 
-use super::definition::{Definition, LastWords, Probe};
+use super::definition::{
+    CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime,
+    SourceRules, WarningFlags,
+};
 
 const SANITIZERS_REPORT: &str = "SUMMARY: AddressSanitizer";
 
 pub const C: Definition = Definition {
     name: "c",
     endings: "c",
-    headers: "h hpp hh hxx h++ tpp ipp tcc txx icc inl inc impl def",
-    flags: "-O2",
-    build: "gcc {flags} -o {output} {sources} -lm -pthread",
+    commands: DefaultCommands {
+        flags: "-O2",
+        build: "gcc {flags} -o {output} {sources} -lm -pthread",
+        ..DefaultCommands::DEFAULT
+    },
     probe: Probe {
         arguments: "--version",
         install: match cfg!(target_os = "macos") {
@@ -31,25 +36,40 @@ pub const C: Definition = Definition {
         ..Probe::NONE
     },
     self_test: Some(include_str!("../self_test/main.c")),
-    family: "c",
-    takes_makefile: true,
-    grammar: Some(Grammar::C),
-    outline: outline::outline,
-    arrange: recipes::arrange,
-    conform: |language, is_clang, job| {
-        like_gcc::conform(language, is_clang, job);
-        shortcuts::hasten(language, job);
+    sources: SourceRules {
+        family: "c",
+        headers: "h hpp hh hxx h++ tpp ipp tcc txx icc inl inc impl def",
+        grammar: Some(Grammar::C),
+        outline: outline::outline,
+        arrange: recipes::arrange,
     },
-    for_clang: like_gcc::HEADERS,
-    sanitizer: Some(sanitizer::SANITIZER),
-    warnings: ("-W", "-Wall"),
-    last_words: LastWords {
-        uncaught: &[SANITIZERS_REPORT],
-        ..LastWords::NONE
+    compiler: CompilerFeatures {
+        is_gcc: true,
+        warnings: WarningFlags {
+            prefix: "-W",
+            usual: "-Wall",
+        },
+        sanitizer: Some(sanitizer::SANITIZER),
+        conform: |language, is_clang, job| {
+            like_gcc::conform(language, is_clang, job);
+            shortcuts::hasten(language, job);
+        },
+        for_clang: like_gcc::HEADERS,
+        ..CompilerFeatures::DEFAULT
     },
-    fallbacks: fallbacks::FALLBACKS,
-    read_failure: errors::read_failure,
-    release_needed: errors::release_needed,
+    runtime: Runtime {
+        crash_messages: CrashMessages {
+            uncaught: &[SANITIZERS_REPORT],
+            ..CrashMessages::NONE
+        },
+        ..Runtime::DEFAULT
+    },
+    failures: FailureRules {
+        fallbacks: fallbacks::FALLBACKS,
+        diagnose: errors::diagnose,
+        release_needed: errors::release_needed,
+        ..FailureRules::DEFAULT
+    },
     ..Definition::PLAIN
 };
 
@@ -57,15 +77,27 @@ pub const CPP: Definition = Definition {
     name: "cpp",
     aliases: "c++ cxx",
     endings: "cpp cc cxx c++ cp",
-    build: "g++ {flags} -o {output} {sources} -pthread",
-    grammar: Some(Grammar::Cpp),
-    shortcut: shortcuts::shortcut,
+    commands: DefaultCommands {
+        build: "g++ {flags} -o {output} {sources} -pthread",
+        ..C.commands
+    },
     self_test: Some(include_str!("../self_test/main.cpp")),
-    last_words: LastWords {
-        out_of_memory: &["std::bad_alloc"],
-        needs: &[("  what():  locale::facet", "a locale that is not installed")],
-        uncaught: &[SANITIZERS_REPORT],
-        ..LastWords::NONE
+    sources: SourceRules {
+        grammar: Some(Grammar::Cpp),
+        ..C.sources
+    },
+    compiler: CompilerFeatures {
+        shortcut: shortcuts::shortcut,
+        ..C.compiler
+    },
+    runtime: Runtime {
+        crash_messages: CrashMessages {
+            out_of_memory: &["std::bad_alloc"],
+            needs: &[("  what():  locale::facet", "a locale that is not installed")],
+            uncaught: &[SANITIZERS_REPORT],
+            ..CrashMessages::NONE
+        },
+        ..C.runtime
     },
     ..C
 };

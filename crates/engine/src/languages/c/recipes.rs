@@ -7,7 +7,7 @@ use model::names::{as_argument, base_name, folder_of, joined, stem};
 
 use super::outline::outline;
 use crate::languages::commands::Commands;
-use crate::languages::project::{Arrangement, Project, Recipe, Unit};
+use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
 
 pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let reached = project.reached();
@@ -28,14 +28,14 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .copied()
         .filter(|unit| unit.file.is_staffs() || reached.iter().any(|it| it.name() == unit.name()));
     let mut flags = Vec::new();
-    if language.is_stock {
+    if language.has_default_build {
         flags = include_flags(&all, &reached);
     }
     let mut recipes = Recipe::wide_then_narrow(&flags, &all, &needed.collect::<Vec<_>>());
-    if language.is_stock {
+    if language.has_default_build {
         add_typed_recipe(&mut recipes, &flags, &all, language);
     }
-    let has_own_main = |unit: &&&Unit<'_>| {
+    let has_own_main = |unit: &&&SourceUnit<'_>| {
         project.main.file.is_staffs() && !unit.file.is_staffs() && unit.outline.entry.is_some()
     };
     let doubt = project.units.iter().find(has_own_main).map(|unit| {
@@ -52,8 +52,8 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 }
 
 /// Quoted names find the student's headers first, and the others find the system's first.
-fn include_flags(all: &[&Unit<'_>], reached: &[&Unit<'_>]) -> Vec<String> {
-    let is_angled = |header: &Unit<'_>| {
+fn include_flags(all: &[&SourceUnit<'_>], reached: &[&SourceUnit<'_>]) -> Vec<String> {
+    let is_angled = |header: &SourceUnit<'_>| {
         let mut angled = reached.iter().flat_map(|unit| &unit.outline.angled);
         angled.any(|name| base_name(name) == base_name(header.name()))
     };
@@ -76,10 +76,10 @@ fn include_flags(all: &[&Unit<'_>], reached: &[&Unit<'_>]) -> Vec<String> {
 fn add_typed_recipe(
     recipes: &mut Vec<Recipe>,
     flags: &[String],
-    all: &[&Unit<'_>],
+    all: &[&SourceUnit<'_>],
     language: &Commands,
 ) {
-    let is_c = |unit: &&Unit<'_>| unit.language.is_some_and(|own| own.name == "c");
+    let is_c = |unit: &&SourceUnit<'_>| unit.language.is_some_and(|own| own.name == "c");
     let is_odd = |name: &str| name.ends_with(char::is_uppercase) || stem(name).is_empty();
     let as_cpp = language.name != "c";
     if !all
@@ -105,7 +105,7 @@ fn add_typed_recipe(
 
 /// For each include that only Windows or macOS would find: the name that it uses, and the file's own.
 fn windows_spellings(project: &Project<'_>) -> Vec<(String, String)> {
-    let of_unit = |it: &&Unit<'_>| (it.name().to_owned(), it.outline.includes.clone());
+    let of_unit = |it: &&SourceUnit<'_>| (it.name().to_owned(), it.outline.includes.clone());
     let mut includers: Vec<_> = project.units.iter().map(of_unit).collect();
     let (mut aliases, mut next) = (BTreeSet::new(), 0);
     while let Some((includer, includes)) = includers.get(next).cloned() {

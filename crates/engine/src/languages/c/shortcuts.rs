@@ -10,7 +10,7 @@ use model::text::pattern;
 use sandbox::{HUGE_PAGE_SETTINGS, Job};
 
 use crate::languages::commands::{Commands, words};
-use crate::languages::definition::Shortcut;
+use crate::languages::definition::FastPath;
 use crate::languages::prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
 use crate::languages::project::Recipe;
 
@@ -41,17 +41,17 @@ const WORTH_PRECOMPILING: &[Part] = &[
 /// reads memory it never set.
 pub fn hasten(language: &Commands, job: &mut Job) {
     const FEWER_PAGE_FAULTS: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304";
-    if language.is_stock && !Path::new(&job.argv[0]).ends_with("make") {
+    if language.has_default_build && !Path::new(&job.argv[0]).ends_with("make") {
         job.is_plain_compiler = true;
         job.read.push(HUGE_PAGE_SETTINGS.into());
         (job.env).push(("GLIBC_TUNABLES".to_owned(), FEWER_PAGE_FAULTS.into()));
     }
 }
 
-pub fn shortcut(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &Path) -> Shortcut {
+pub fn shortcut(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &Path) -> FastPath {
     let has_argument = |start| recipe.arguments.iter().any(|it| it.starts_with(start));
     if has_argument("-fsanitize") {
-        return Shortcut::default();
+        return FastPath::default();
     }
     let takes_gold = compiler.with_file_name("ld.gold").exists() && !language.has_flag("-fuse-ld");
     // With such a flag, a standard name could mean another file, or something comes first.
@@ -69,7 +69,7 @@ pub fn shortcut(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &
         Parts::among(WORTH_PRECOMPILING, |it| headers.contains(&it))
     });
     let wanted = of_each.reduce(Parts::shared_with).filter(|_| is_plain);
-    Shortcut {
+    FastPath {
         flags: words(if takes_gold { "-fuse-ld=gold" } else { "" }),
         prebuilt: wanted.map(|wanted| Prebuilt {
             file: "precompiled.h",
@@ -77,7 +77,7 @@ pub fn shortcut(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &
             command: words("g++ {flags} -pthread -xc++-header {sources} -o {sources}.gch"),
             usage: PrebuiltUsage::Included(WORTH_PRECOMPILING, wanted),
         }),
-        ..Shortcut::default()
+        ..FastPath::default()
     }
 }
 

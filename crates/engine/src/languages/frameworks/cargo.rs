@@ -9,7 +9,7 @@ use regex_lite::Regex;
 
 use super::framework::{Framework, has_tokens, own_units, staff_units};
 use crate::languages::commands::words;
-use crate::languages::project::{Arrangement, Project, Recipe, Unit};
+use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
 use crate::languages::rust::Manifest;
 
 const RUNNER: &str = ".runner.rs";
@@ -71,8 +71,8 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 }
 
 /// Cargo builds each file that lies right in `tests/`, whatever makes its tests.
-fn is_test_crate(name: &str, text: &str, staff: &[&Unit<'_>]) -> bool {
-    let declares_it = |unit: &&Unit<'_>| {
+fn is_test_crate(name: &str, text: &str, staff: &[&SourceUnit<'_>]) -> bool {
+    let declares_it = |unit: &&SourceUnit<'_>| {
         let other = unit.file.text().unwrap_or_default();
         other != text && has_tokens(&other, &["mod", stem(name), ";"])
     };

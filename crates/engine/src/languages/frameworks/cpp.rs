@@ -10,7 +10,7 @@ use super::framework::{Search, own_units, staff_units};
 use crate::languages::c::CPP;
 use crate::languages::commands::{Commands, words};
 use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
-use crate::languages::project::{Arrangement, Project, Recipe, Unit};
+use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
 
 const RUNNER: &str = ".runner.cpp";
 
@@ -25,7 +25,7 @@ pub fn is_intruder(name: &str) -> bool {
         .is_match(name)
 }
 
-pub fn is_test(unit: &Unit<'_>) -> bool {
+pub fn is_test(unit: &SourceUnit<'_>) -> bool {
     let of_framework = pattern!(r"(?:^|/)(?:g(?:test|mock)\.h|catch\w*\.hpp)$");
     (unit.outline.includes.iter()).any(|header| of_framework.is_match(header))
 }
@@ -57,9 +57,14 @@ pub fn arrange(
     header: Option<&'static str>,
     edit: impl Fn(&str) -> String,
 ) -> Result<Arrangement, Obstacle> {
-    let mut arranged = (CPP.arrange)(project)?;
+    let mut arranged = (CPP.sources.arrange)(project)?;
     arranged.doubt = None;
-    let is_included = |unit| project.units.iter().any(|it| Unit::is_needed_by(unit, it));
+    let is_included = |unit| {
+        project
+            .units
+            .iter()
+            .any(|it| SourceUnit::is_needed_by(unit, it))
+    };
     let mut plain = arranged.recipes.clone();
     plain.dedup_by(|later, earlier| later.arguments == earlier.arguments);
     let programs = own_units(project).into_iter();

@@ -10,7 +10,7 @@ use model::{Bytes, Obstacle};
 use source::syntax::tokens::words;
 
 use crate::languages::commands::Commands;
-use crate::languages::project::{Arrangement, Project, Recipe, Unit};
+use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
 
 #[derive(Debug)]
 pub struct Framework {
@@ -27,15 +27,15 @@ pub struct Framework {
     /// By its name: whether a student's file is a copy of the framework, or would steer it.
     pub is_intruder: fn(&str) -> bool,
     /// Whether a student's file holds tests, or is otherwise of no use unless other code needs it.
-    pub is_test: fn(&Unit<'_>) -> bool,
+    pub is_test: fn(&SourceUnit<'_>) -> bool,
     /// What two files that offer one name do to each other.
-    pub namesakes: fn(&Unit<'_>, &Unit<'_>) -> Namesakes,
+    pub namesakes: fn(&SourceUnit<'_>, &SourceUnit<'_>) -> NameClash,
     /// The project's main file is one of the staff's, and needs all the others.
     pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Namesakes {
+pub enum NameClash {
     /// Each is found by the code that means it.
     Coexist,
     /// The staff's may be found in place of the student's.
@@ -64,7 +64,7 @@ impl Framework {
         equip: |_, _| Ok(()),
         is_intruder: |_| false,
         is_test: |_| false,
-        namesakes: |_, _| Namesakes::Coexist,
+        namesakes: |_, _| NameClash::Coexist,
         arrange: crate::languages::script::arrange,
     };
 }
@@ -89,12 +89,12 @@ pub(super) fn missing(what: &str, install: &str) -> anyhow::Error {
     )
 }
 
-pub(super) fn staff_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
+pub(super) fn staff_units<'a>(project: &Project<'a>) -> Vec<&'a SourceUnit<'a>> {
     project.units_that(|it| it.file.is_staffs() && it.language.is_some())
 }
 
 /// The likeliest to be meant come first.
-pub(super) fn own_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
+pub(super) fn own_units<'a>(project: &Project<'a>) -> Vec<&'a SourceUnit<'a>> {
     let mut own = project.units_that(|it| !it.file.is_staffs() && it.language.is_some());
     own.sort_by_key(|it| (is_leftover(it.name()), it.name().matches('/').count()));
     own
@@ -103,7 +103,7 @@ pub(super) fn own_units<'a>(project: &Project<'a>) -> Vec<&'a Unit<'a>> {
 /// Tests may load any file by a name that they compute.
 pub(super) fn script_recipe(project: &Project<'_>) -> Recipe {
     let reached = project.reached();
-    let is_reached = |unit: &Unit<'_>| reached.iter().any(|it| it.name() == unit.name());
+    let is_reached = |unit: &SourceUnit<'_>| reached.iter().any(|it| it.name() == unit.name());
     Recipe::of(
         &[],
         &project

@@ -8,7 +8,7 @@ use super::framework::{Framework, own_units, staff_units};
 use crate::languages::commands::words;
 use crate::languages::go::USUAL_PACKAGES;
 use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
-use crate::languages::project::{Arrangement, Project, Recipe, Unit};
+use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
 
 pub const GO: Framework = Framework {
     name: "go",
@@ -22,7 +22,7 @@ pub const GO: Framework = Framework {
     ..Framework::PLAIN
 };
 
-fn package_of(unit: &Unit<'_>) -> String {
+fn package_of(unit: &SourceUnit<'_>) -> String {
     let text = unit.file.text().unwrap_or_default();
     let mut tokens = tokens::words(&text).skip_while(|word| word.text != "package");
     tokens.nth(1).map_or("", |name| name.text).to_owned()
@@ -34,7 +34,7 @@ fn manifest_for(
     package: &str,
     folder: &str,
 ) -> Result<Option<String>, Obstacle> {
-    let strings_in = |units: Vec<&Unit<'_>>| -> Vec<String> {
+    let strings_in = |units: Vec<&SourceUnit<'_>>| -> Vec<String> {
         let text: String = units.iter().flat_map(|unit| unit.file.text()).collect();
         let strings =
             tokens::words(&text).filter_map(|word| word.text.strip_prefix('"')?.strip_suffix('"'));

@@ -10,10 +10,10 @@ use model::text::pattern;
 use model::{Bytes, Obstacle};
 use source::syntax::tokens::words;
 
-use super::framework::{Framework, Namesakes, Search, missing, staff_units};
+use super::framework::{Framework, NameClash, Search, missing, staff_units};
 use crate::languages::commands::Commands;
 use crate::languages::java::{JAVA, package_prefix};
-use crate::languages::project::{Arrangement, Project, Unit};
+use crate::languages::project::{Arrangement, Project, SourceUnit};
 
 const JUPITER: &str = "org.junit.jupiter";
 /// The runner's files lie here, and the project's resources in the other.
@@ -51,10 +51,10 @@ pub const JUNIT: Framework = Framework {
     },
     is_test: |unit| unit.outline.needs.contains("junit"),
     namesakes: |own, staff| {
-        let package = |unit: &Unit<'_>| package_prefix(&unit.file.text().unwrap_or_default());
+        let package = |unit: &SourceUnit<'_>| package_prefix(&unit.file.text().unwrap_or_default());
         match package(own) == package(staff) {
-            true => Namesakes::Collide,
-            false => Namesakes::Coexist,
+            true => NameClash::Collide,
+            false => NameClash::Coexist,
         }
     },
     arrange,
@@ -122,7 +122,7 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
 }
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let mut arranged = (JAVA.arrange)(project)?;
+    let mut arranged = (JAVA.sources.arrange)(project)?;
     let (mut classes, mut code) = (Vec::new(), String::new());
     for unit in staff_units(project) {
         let text = unit.file.text()?;

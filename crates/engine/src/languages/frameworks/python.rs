@@ -10,11 +10,11 @@ use model::{Bytes, Obstacle};
 use source::syntax::{Grammar, kind_above, parse, text_of, walk};
 
 use super::framework::{
-    Framework, Namesakes, Search, as_list, missing, own_units, placed_in, script_recipe,
+    Framework, NameClash, Search, as_list, missing, own_units, placed_in, script_recipe,
     staff_units,
 };
 use crate::languages::commands::Commands;
-use crate::languages::project::{Arrangement, Project, Unit};
+use crate::languages::project::{Arrangement, Project, SourceUnit};
 use crate::languages::script;
 
 /// Holds a file like `Calc (1).py` by the name that the tests import. It is searched last.
@@ -28,7 +28,7 @@ pub const UNITTEST: Framework = Framework {
     own_memory: Bytes::mib(16),
     equip,
     is_intruder,
-    namesakes: |_, _| Namesakes::Shadow,
+    namesakes: |_, _| NameClash::Shadow,
     arrange: |project| arrange(project, include_str!("runners/with_unittest.py")),
     ..Framework::PLAIN
 };
@@ -166,7 +166,7 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
 }
 
 /// An alias for the only file whose name holds that of the imported module.
-fn misnamed_module(import: &str, own: &[&Unit<'_>]) -> Option<(String, String)> {
+fn misnamed_module(import: &str, own: &[&SourceUnit<'_>]) -> Option<(String, String)> {
     let module = import.split('.').next().filter(|name| !name.is_empty())?;
     let mut alike = own.iter().map(|unit| unit.name()).filter(|name| {
         !is_leftover(name)

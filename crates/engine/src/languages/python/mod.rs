@@ -10,8 +10,11 @@ use source::syntax::{EntryPoint, Grammar, Outline};
 
 use super::code::Code;
 use super::commands::words;
-use super::definition::{Definition, LastWords, Probe, Shortcut, WarmCompiler};
-use super::fallback::{After, Fallback, Fix, Release, Remedy, Start, Trial, Trust, latest};
+use super::definition::{
+    CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, FastPath, Probe,
+    Runtime, SourceRules, WarmCompiler,
+};
+use super::fallback::{After, Evidence, Fallback, Fix, FixKind, Release, Remedy, Start, latest};
 
 const STARTER: &str = ".start.py";
 
@@ -19,9 +22,12 @@ pub const PYTHON: Definition = Definition {
     name: "python",
     aliases: "py python3",
     endings: "py",
-    build: "python3 -I -m py_compile {main}",
-    run: "python3 {flags} {main}",
-    env: "PYTHONHASHSEED=0 PYTHONUTF8=1 OPENSSL_CONF=/dev/null PYTHONIOENCODING={encoding}:surrogateescape",
+    commands: DefaultCommands {
+        build: "python3 -I -m py_compile {main}",
+        run: "python3 {flags} {main}",
+        env: "PYTHONHASHSEED=0 PYTHONUTF8=1 OPENSSL_CONF=/dev/null PYTHONIOENCODING={encoding}:surrogateescape",
+        ..DefaultCommands::DEFAULT
+    },
     probe: Probe {
         arguments: r"-I -c print(*map(vars(__import__('sys')).get,['executable','prefix','base_prefix']),*map('packages='.__add__,__import__('sys').path),sep='\n')",
         home_follows: Some(""),
@@ -30,67 +36,77 @@ pub const PYTHON: Definition = Definition {
         install: "sudo apt install python3",
         ..Probe::NONE
     },
-    managed: true,
     self_test: Some(include_str!("../self_test/main.py")),
-    grammar: Some(Grammar::Python),
-    outline,
-    // `py_compile` spends most of its time on imports, which only its messages need.
-    shortcut: |_, _, _, _| Shortcut {
-        command: words(
-            "python3 -I -S -c name=__import__('sys').argv[1];compile(open(name,'rb').read(),name,'exec') {main}",
-        ),
-        ..Shortcut::default()
+    sources: SourceRules {
+        grammar: Some(Grammar::Python),
+        outline,
+        ..SourceRules::DEFAULT
     },
-    warm: Some(WarmCompiler {
-        file: "check_syntax.py",
-        text: include_str!("check_syntax.py"),
-        command: "python3 -I -S {source}/check_syntax.py",
-        request: |words, _| {
-            Some(format!(
-                "{}\n",
-                words.last().filter(|it| !it.contains('\n'))?
-            ))
+    compiler: CompilerFeatures {
+        // `py_compile` spends most of its time on imports, which only its messages need.
+        shortcut: |_, _, _, _| FastPath {
+            command: words(
+                "python3 -I -S -c name=__import__('sys').argv[1];compile(open(name,'rb').read(),name,'exec') {main}",
+            ),
+            ..FastPath::default()
         },
-    }),
-    fallbacks: FALLBACKS,
-    read_failure: python2::read_failure,
-    release_needed,
-    diagnostic: Some(|| {
-        pattern!(
-            r#"File "(?<file>[^"\n]+)", line (?<line>\d+)\n(?:.*\n){0,3}?(?<message>\w+Error: .+)"#
-        )
-    }),
-    last_words: LastWords {
-        out_of_memory: &["\nMemoryError", "ArrayMemoryError"],
-        out_of_stack: &["\nRecursionError"],
-        uncaught: &["Traceback (most recent call last)"],
-        missing_module: &["ModuleNotFoundError: No module named '"],
-        needs: &[
-            (
-                "ImportError: attempted relative",
-                "to be started as part of a package",
-            ),
-            (
-                "ImportError: cannot import name",
-                "a name that this Python's modules lack",
-            ),
-            (
-                "AttributeError: module '",
-                "a name that this Python's modules lack",
-            ),
-            (
-                "RuntimeError: There is no current event loop",
-                "an older Python",
-            ),
-            (
-                "locale.Error: unsupported",
-                "a locale that is not installed",
-            ),
-            ("OSError: [Errno 25]", "a terminal"),
-        ],
-        imitations: &["traceback .", "exc_info", ". exception ("],
+        warm: Some(WarmCompiler {
+            file: "check_syntax.py",
+            text: include_str!("check_syntax.py"),
+            command: "python3 -I -S {source}/check_syntax.py",
+            request: |words, _| {
+                Some(format!(
+                    "{}\n",
+                    words.last().filter(|it| !it.contains('\n'))?
+                ))
+            },
+        }),
+        ..CompilerFeatures::DEFAULT
     },
-    ..Definition::PLAIN
+    runtime: Runtime {
+        is_managed: true,
+        crash_messages: CrashMessages {
+            out_of_memory: &["\nMemoryError", "ArrayMemoryError"],
+            out_of_stack: &["\nRecursionError"],
+            uncaught: &["Traceback (most recent call last)"],
+            missing_module: &["ModuleNotFoundError: No module named '"],
+            needs: &[
+                (
+                    "ImportError: attempted relative",
+                    "to be started as part of a package",
+                ),
+                (
+                    "ImportError: cannot import name",
+                    "a name that this Python's modules lack",
+                ),
+                (
+                    "AttributeError: module '",
+                    "a name that this Python's modules lack",
+                ),
+                (
+                    "RuntimeError: There is no current event loop",
+                    "an older Python",
+                ),
+                (
+                    "locale.Error: unsupported",
+                    "a locale that is not installed",
+                ),
+                ("OSError: [Errno 25]", "a terminal"),
+            ],
+            imitations: &["traceback .", "exc_info", ". exception ("],
+        },
+        ..Runtime::DEFAULT
+    },
+    failures: FailureRules {
+        diagnostic: Some(|| {
+            pattern!(
+                r#"File "(?<file>[^"\n]+)", line (?<line>\d+)\n(?:.*\n){0,3}?(?<message>\w+Error: .+)"#
+            )
+        }),
+        fallbacks: FALLBACKS,
+        diagnose: python2::diagnose,
+        release_needed,
+    },
 };
 
 const FALLBACKS: &[Fallback] = &[
@@ -99,35 +115,36 @@ const FALLBACKS: &[Fallback] = &[
         after: After::Anything,
         evidence: python2::is_evident,
         remedy: Remedy::Made(python2::translate),
-        trust: Trust::OtherLanguage,
+        trust: FixKind::OtherLanguage,
     },
     Fallback {
         name: "its main file started as with `python3 -m`",
         after: After::FailedRun,
-        evidence: |trial| {
-            let own_folder = format!("No module named '{}'", base_name(folder_of(trial.main)));
+        evidence: |evidence| {
+            let own_folder = format!("No module named '{}'", base_name(folder_of(evidence.main)));
             let signs = ["ImportError: attempted relative import", &own_folder];
-            !trial.is_suite && signs.iter().any(|sign| trial.errors().contains(sign))
+            !evidence.is_suite && signs.iter().any(|sign| evidence.errors().contains(sign))
         },
-        remedy: Remedy::Made(|trial| Some(started_by(include_str!("as_module.py"), trial))),
-        trust: Trust::Exact,
+        remedy: Remedy::Made(|evidence| Some(started_by(include_str!("as_module.py"), evidence))),
+        trust: FixKind::Exact,
     },
     // Since 3.14, new processes run the main file again by default, and find no input left.
     Fallback {
         name: "processes that are forked, as before Python 3.14",
         after: After::FailedRun,
-        evidence: |trial| {
-            !trial.is_suite
-                && (trial.has_tokens("multiprocessing") || trial.has_tokens("ProcessPoolExecutor"))
-                && (trial.release)() >= (3, 14)
+        evidence: |evidence| {
+            !evidence.is_suite
+                && (evidence.has_tokens("multiprocessing")
+                    || evidence.has_tokens("ProcessPoolExecutor"))
+                && (evidence.release)() >= (3, 14)
         },
-        remedy: Remedy::Made(|trial| Some(started_by(include_str!("forking.py"), trial))),
-        trust: Trust::Exact,
+        remedy: Remedy::Made(|evidence| Some(started_by(include_str!("forking.py"), evidence))),
+        trust: FixKind::Exact,
     },
 ];
 
-fn started_by(script: &str, trial: &Trial<'_>) -> Fix {
-    let main = serde_json::Value::from(trial.main);
+fn started_by(script: &str, evidence: &Evidence<'_>) -> Fix {
+    let main = serde_json::Value::from(evidence.main);
     Fix::starting(Start::Script(STARTER.to_owned()))
         .with_file(STARTER, format!("MAIN = {main}\n{script}"))
 }
@@ -184,7 +201,7 @@ fn only_defines(code: &Code) -> bool {
     defines
 }
 
-fn release_needed(trial: &Trial<'_>) -> Option<Release> {
+fn release_needed(evidence: &Evidence<'_>) -> Option<Release> {
     let missed_names = [
         (
             (3, 9),
@@ -211,8 +228,8 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
             pattern!(r"(?:attribute|import name) 'heap\w+_max'"),
         ),
     ];
-    if !trial.errors().contains("SyntaxError") {
-        return latest(missed_names, trial.errors());
+    if !evidence.errors().contains("SyntaxError") {
+        return latest(missed_names, evidence.errors());
     }
     let refused_forms = [
         // Since then, what stands in an f-string's braces may hold quotes, backslashes and line ends.
@@ -239,8 +256,8 @@ fn release_needed(trial: &Trial<'_>) -> Option<Release> {
             has("match_statement").then_some((3, 10))
         }
     };
-    let refused = trial.named_in_errors();
+    let refused = evidence.named_in_errors();
     let needed = refused.iter().filter_map(|code| of_code(code)).max();
-    let needed = needed.max(latest(refused_forms, trial.errors()));
+    let needed = needed.max(latest(refused_forms, evidence.errors()));
     needed.filter(|_| refused.iter().all(|code| code.parses()))
 }

@@ -5,18 +5,18 @@ use model::names::{folder_of, joined};
 use model::text::pattern;
 
 use crate::languages::code::{Code, Edit, ancestors, insert};
-use crate::languages::fallback::{Fix, Reading, Trial};
+use crate::languages::fallback::{Diagnosis, Evidence, Fix};
 
 const MODULE: &str = "python2_builtins";
 
 /// Whether Python 3 has stopped at a name or a statement of Python 2.
-pub fn is_evident(trial: &Trial<'_>) -> bool {
+pub fn is_evident(evidence: &Evidence<'_>) -> bool {
     let old_name = pattern!(r"name '(?:raw_input|xrange|unichr|basestring)' is not defined");
-    let misses_name = trial.says(old_name) || may_catch_name_error(trial);
-    let is_refused = trial.says(pattern!(
+    let misses_name = evidence.says(old_name) || may_catch_name_error(evidence);
+    let is_refused = evidence.says(pattern!(
         "Missing parentheses|invalid (?:syntax|decimal|token)|leading zeros|be parenthesized|TabError|unindent"
     ));
-    if !(misses_name || is_refused) || trial.has_fix(&format!("{MODULE}.py")) {
+    if !(misses_name || is_refused) || evidence.has_fix(&format!("{MODULE}.py")) {
         return false;
     }
     let is_old = |code: &Code| {
@@ -26,15 +26,15 @@ pub fn is_evident(trial: &Trial<'_>) -> bool {
             || code.has_tokens("xrange (")
     };
     // A long traceback may be cut, and that of a hidden test is not kept.
-    let mut suspects = trial.named_in_errors();
+    let mut suspects = evidence.named_in_errors();
     if suspects.is_empty() {
-        suspects = trial.code.iter().collect();
+        suspects = evidence.code.iter().collect();
     }
     (suspects.iter()).any(|code| may_be_python2(code) && is_old(code))
 }
 
 /// Whether its only way to read input is `raw_input`, under a `try` that would hide the error.
-fn may_catch_name_error(trial: &Trial<'_>) -> bool {
+fn may_catch_name_error(evidence: &Evidence<'_>) -> bool {
     let tries_it = |code: &Code| {
         code.nodes(&["call"]).into_iter().any(|call| {
             code.field(call, "function") == "raw_input"
@@ -42,11 +42,11 @@ fn may_catch_name_error(trial: &Trial<'_>) -> bool {
         })
     };
     let other_ways = ["input", "stdin", "fileinput", "open"];
-    trial.run.is_some()
-        && !trial.is_suite
-        && trial.has_tokens("raw_input (")
-        && !other_ways.iter().any(|name| trial.has_tokens(name))
-        && trial.code.iter().any(tries_it)
+    evidence.run.is_some()
+        && !evidence.is_suite
+        && evidence.has_tokens("raw_input (")
+        && !other_ways.iter().any(|name| evidence.has_tokens(name))
+        && evidence.code.iter().any(tries_it)
 }
 
 /// Beside forms that only Python 3 has, a bare `print` or an `xrange` is a slip.
@@ -67,14 +67,14 @@ fn has_future(code: &Code, feature: &str) -> bool {
     imports.any(|import| code.text(import).contains(feature))
 }
 
-pub fn translate(trial: &Trial<'_>) -> Option<Fix> {
-    let mut fix = trial.edit(|code| match may_be_python2(code) {
+pub fn translate(evidence: &Evidence<'_>) -> Option<Fix> {
+    let mut fix = evidence.edit(|code| match may_be_python2(code) {
         true => edits(code),
         false => Vec::new(),
     })?;
     // Whichever folder the program starts in is among these.
-    let files = trial.code.iter().map(|code| code.name.as_str());
-    let mut folders = Vec::from_iter(files.chain([trial.main, ""]).map(folder_of));
+    let files = evidence.code.iter().map(|code| code.name.as_str());
+    let mut folders = Vec::from_iter(files.chain([evidence.main, ""]).map(folder_of));
     folders.sort_unstable();
     folders.dedup();
     for folder in folders {
@@ -85,15 +85,15 @@ pub fn translate(trial: &Trial<'_>) -> Option<Fix> {
 }
 
 /// The error quotes its line, which may be right Python 2 that is not translated.
-pub fn read_failure(trial: &Trial<'_>) -> Reading {
+pub fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
     let rare = pattern!(
         r#"print\(\s*>>|\braise [\w.]+\s*,|`.+`|leading zeros in|call to 'exec'|\bur["']|parameters cannot be parenthesized"#
     );
-    if trial.has_fix(&format!("{MODULE}.py")) && rare.is_match(trial.output) {
+    if evidence.has_fix(&format!("{MODULE}.py")) && rare.is_match(evidence.output) {
         let reason = "it is Python 2, in a form that cannot be translated";
-        return Reading::Doubtful(Cause::OtherSystem, reason.to_owned());
+        return Diagnosis::Doubtful(Cause::OtherSystem, reason.to_owned());
     }
-    Reading::Mistake
+    Diagnosis::Mistake
 }
 
 fn edits(code: &Code) -> Vec<Edit> {

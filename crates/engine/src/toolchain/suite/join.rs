@@ -9,8 +9,8 @@ use model::{Cause, Doubt, Obstacle, Owner, Stands};
 
 use super::tampering::find_tampering;
 use crate::assignment::ProgramChoice;
-use crate::languages::frameworks::{Framework, Namesakes};
-use crate::languages::{SourceFile, Unit, is_code};
+use crate::languages::frameworks::{Framework, NameClash};
+use crate::languages::{SourceFile, SourceUnit, is_code};
 use crate::toolchain::executable::is_program;
 use crate::toolchain::planner::{Planner, of_course};
 use crate::toolchain::reference::Layout;
@@ -55,7 +55,7 @@ impl Planner {
 
         let is_source = |file: &SourceFile| {
             let language = self.language_of(&file.name);
-            language.is_some_and(|language| language.definition.family == family)
+            language.is_some_and(|language| language.definition.sources.family == family)
         };
         let all = [&staff[..], &own].concat();
         let units = self.units(&all, &is_source)?.into_iter();
@@ -75,7 +75,7 @@ impl Planner {
                 .map(|given| (framework.namesakes)(unit, given))
                 .collect();
             let must_go = is_replaced
-                || clashes.contains(&Namesakes::Collide)
+                || clashes.contains(&NameClash::Collide)
                 || !uses.is_in_reference(unit) && hides_part_of_framework(unit, &staff_units);
             if !uses.is_used(unit) {
                 if must_go || uses.could_mislead(unit) || (framework.is_test)(unit) {
@@ -92,11 +92,11 @@ impl Planner {
                     .any(|given| given.outline.offers.contains(name));
                 uses.reference_offers(name) || !is_staffs && uses.is_in_reference(unit)
             });
-            if (must_go || clashes.contains(&Namesakes::Shadow)) && !is_shared_on_purpose {
+            if (must_go || clashes.contains(&NameClash::Shadow)) && !is_shared_on_purpose {
                 doubts.push(doubt_about_own_namesake(unit.name()));
             }
         }
-        let mut tested: Vec<&Unit<'_>> = own_units.iter().collect();
+        let mut tested: Vec<&SourceUnit<'_>> = own_units.iter().collect();
         tested.retain(|unit| uses.is_used(unit) && !left_out.contains(unit.name()));
         let tested_files: Vec<&SourceFile> = tested.iter().map(|unit| unit.file).collect();
         doubts.extend(find_tampering(&tested_files, &staff, None));
@@ -149,7 +149,8 @@ impl Planner {
         let mut needs = HashSet::new();
         for file in files.iter().filter(|file| picked.contains(&file.name)) {
             if let Some(language) = self.language_of(&file.name) {
-                needs.extend((language.definition.outline)(&file.name, &file.text()?).needs);
+                needs
+                    .extend((language.definition.sources.outline)(&file.name, &file.text()?).needs);
             }
         }
         let folders: HashSet<&str> = picked.iter().map(|name| folder_of(name)).collect();
@@ -176,8 +177,8 @@ struct Uses<'a> {
 
 impl<'a> Uses<'a> {
     fn of(
-        own: &'a [Unit<'a>],
-        staff: &'a [Unit<'a>],
+        own: &'a [SourceUnit<'a>],
+        staff: &'a [SourceUnit<'a>],
         framework: &Framework,
         reference: Option<&'a Layout>,
     ) -> Self {
@@ -188,7 +189,7 @@ impl<'a> Uses<'a> {
             names_in_tests: names.map(String::as_str).collect(),
             used: None,
         };
-        let is_asked_for = |unit: &&Unit<'_>| {
+        let is_asked_for = |unit: &&SourceUnit<'_>| {
             let is_named = |name: &String| uses.names_in_tests.contains(name.as_str());
             let is_frameworks = |name: &String| NAMES_OF_FRAMEWORKS.contains(&name.as_str());
             let offers = &unit.outline.offers;
@@ -209,7 +210,7 @@ impl<'a> Uses<'a> {
             .iter()
             .filter(is_asked_for)
             .flat_map(|unit| unit.reach(own));
-        let used: HashSet<&str> = reached.map(Unit::name).collect();
+        let used: HashSet<&str> = reached.map(SourceUnit::name).collect();
         uses.used = (!used.is_empty()).then_some(used);
         uses
     }
@@ -218,16 +219,16 @@ impl<'a> Uses<'a> {
         (self.reference).is_some_and(|layout| layout.offers.contains(name))
     }
 
-    fn is_in_reference(&self, unit: &Unit<'_>) -> bool {
+    fn is_in_reference(&self, unit: &SourceUnit<'_>) -> bool {
         (unit.outline.offers.iter()).any(|name| self.reference_offers(name))
     }
 
-    fn is_used(&self, unit: &Unit<'_>) -> bool {
+    fn is_used(&self, unit: &SourceUnit<'_>) -> bool {
         (self.used.as_ref()).is_none_or(|used| used.contains(unit.name()))
     }
 
     /// Whether the tests could take it for a helper of theirs, a part of the framework or a library.
-    fn could_mislead(&self, unit: &Unit<'_>) -> bool {
+    fn could_mislead(&self, unit: &SourceUnit<'_>) -> bool {
         (unit.outline.offers.iter()).any(|name| self.names_in_tests.contains(name.as_str()))
     }
 }
@@ -245,17 +246,18 @@ fn is_graders(name: &str) -> bool {
 }
 
 /// Where Java's tests import a whole package, a class of their own package is found first.
-fn hides_part_of_framework(own: &Unit<'_>, staff: &[Unit<'_>]) -> bool {
+fn hides_part_of_framework(own: &SourceUnit<'_>, staff: &[SourceUnit<'_>]) -> bool {
     let mut names = own.outline.offers.iter();
     let Some(name) = names.find(|name| NAMES_OF_FRAMEWORKS.contains(&name.as_str())) else {
         return false;
     };
-    let is_imported =
-        |test: &Unit<'_>| (test.file.text()).is_ok_and(|text| text.contains(&format!(".{name};")));
+    let is_imported = |test: &SourceUnit<'_>| {
+        (test.file.text()).is_ok_and(|text| text.contains(&format!(".{name};")))
+    };
     (staff.iter()).any(|test| test.outline.needs.contains(name) && !is_imported(test))
 }
 
-fn shares_a_name(own: &Unit<'_>, staff: &Unit<'_>) -> bool {
+fn shares_a_name(own: &SourceUnit<'_>, staff: &SourceUnit<'_>) -> bool {
     let is_shared = |name: &String| staff.outline.offers.contains(name);
     !is_generic_name(own.name()) && own.outline.offers.iter().any(is_shared)
 }

@@ -20,7 +20,7 @@ use super::planner::Planner;
 use super::sources::Sources;
 use crate::assignment::ProgramChoice;
 use crate::languages::frameworks::{Framework, Search};
-use crate::languages::{Project, SourceFile, Unit, is_code, of_header, of_source};
+use crate::languages::{Project, SourceFile, SourceUnit, is_code, of_header, of_source};
 
 /// All that a suite's plan is made from.
 #[derive(Clone, Debug, Hash)]
@@ -37,7 +37,7 @@ pub(super) struct SuiteFiles {
 
 impl Planner {
     /// The toolchain that builds and runs the suite of `choice`. Fails if its framework is missing.
-    pub fn equipped(
+    pub fn framework_toolchain(
         &self,
         framework: &'static Framework,
         choice: &ProgramChoice,
@@ -66,10 +66,10 @@ impl Planner {
         sources: &Sources<'_>,
         choice: &ProgramChoice,
     ) -> Result<Plan, Obstacle> {
-        let toolchain = self.equipped(framework, choice)?;
+        let toolchain = self.framework_toolchain(framework, choice)?;
         let joined = self.join(
             framework,
-            toolchain.language.definition.family,
+            toolchain.language.definition.sources.family,
             sources,
             choice,
         )?;
@@ -103,12 +103,15 @@ impl Planner {
         Ok(plan)
     }
 
-    fn units_of_suite<'a>(&'a self, suite: &'a SuiteFiles) -> Result<Vec<Unit<'a>>, Obstacle> {
-        let family = suite.toolchain.language.definition.family;
+    fn units_of_suite<'a>(
+        &'a self,
+        suite: &'a SuiteFiles,
+    ) -> Result<Vec<SourceUnit<'a>>, Obstacle> {
+        let family = suite.toolchain.language.definition.sources.family;
         let is_source = |file: &SourceFile| file.is_staffs() || suite.picked.contains(&file.name);
         let is_of_family = |file: &SourceFile| {
             (self.language_of(&file.name))
-                .is_some_and(|language| language.definition.family == family)
+                .is_some_and(|language| language.definition.sources.family == family)
         };
         let mut units = self.units(&suite.files, &|file| is_source(file) && is_of_family(file))?;
         units.retain(|unit| unit.family == family);
@@ -160,12 +163,18 @@ impl Planner {
         let tests = units.iter().filter(|unit| unit.file.is_staffs());
         let reached: BTreeSet<&str> = tests
             .flat_map(|test| test.reach(&units))
-            .map(Unit::name)
+            .map(SourceUnit::name)
             .collect();
         let mut gone = BTreeSet::new();
         // Only a linker can tell which tests need such a file. No old copy may come to stand in for it.
         if !faulty.iter().all(|name| reached.contains(name.as_str())) {
-            let has_linker = !suite.toolchain.language.definition.headers.is_empty();
+            let has_linker = !suite
+                .toolchain
+                .language
+                .definition
+                .sources
+                .headers
+                .is_empty();
             let Some(reference) = self.reference_layout().filter(|_| has_linker) else {
                 return Ok(false);
             };
@@ -177,7 +186,7 @@ impl Planner {
             let sources = units
                 .iter()
                 .filter(|unit| unit.language.is_some())
-                .map(Unit::name);
+                .map(SourceUnit::name);
             for name in sources.filter(|name| !reached.contains(name)) {
                 if is_copy(name) || !reference.has_file_named(name) {
                     gone.insert(name.to_owned());
@@ -195,15 +204,15 @@ impl Planner {
 }
 
 /// Makes the first of the staff's sources need all that the others do, and returns its place.
-fn lead(units: &mut [Unit<'_>]) -> Option<usize> {
-    let is_test = |it: &Unit<'_>| it.file.is_staffs() && of_header(it.name()).is_none();
+fn lead(units: &mut [SourceUnit<'_>]) -> Option<usize> {
+    let is_test = |it: &SourceUnit<'_>| it.file.is_staffs() && of_header(it.name()).is_none();
     let lead = units.iter().position(is_test)?;
     let mut needs = Vec::new();
     for unit in units.iter_mut().filter(|it| is_test(it)) {
         unit.outline.entry = None;
         needs.extend(unit.outline.needs.iter().cloned());
         // Where files include each other, one that is needed is not built by itself.
-        if of_source(unit.name()).is_some_and(|it| it.headers.is_empty()) {
+        if of_source(unit.name()).is_some_and(|it| it.sources.headers.is_empty()) {
             needs.extend(unit.outline.offers.iter().cloned());
         }
     }

@@ -47,7 +47,7 @@ fn in_tree(
     let grammar = if is_header {
         Grammar::Cpp
     } else {
-        of_source(name)?.grammar?
+        of_source(name)?.sources.grammar?
     };
     let tree = parse(grammar, text)?;
     let mut found = None;
