@@ -1,4 +1,5 @@
-//! The command line.
+//! The command line. Its doc comments are the text of `--help`, the man page and
+//! `docs/reference/commands.md`.
 
 use std::ffi::OsString;
 use std::num::NonZeroU32;
@@ -17,7 +18,7 @@ use crate::app::{Shard, SuiteStart};
     version,
     max_term_width = 100,
     after_help = "\
-With no command, autograde does `run`.
+Without a command, autograde does `run`. Options win over the settings in autograde.toml.
 
 Examples:
   autograde init                    Start an assignment here
@@ -42,7 +43,7 @@ Examples:
   autograde run A1095500_hw3.zip    Check the very file that you will upload
   autograde run . --watch           Rerun on every save")]
     Run(RunArgs),
-    /// Judge a class: an LMS download, or a folder with one entry per student
+    /// Judge a whole class, and write its grades and feedback
     #[command(after_help = "\
 Examples:
   autograde grade download.zip --worksheet from-moodle.csv
@@ -52,15 +53,15 @@ Examples:
   autograde grade class/ --shard 2/4 --reports shard-2
   autograde grade download.zip --slurm 8 -- --partition=short --cpus-per-task=4
 
-Exit status: 0 when every student has a row, whatever they scored; 2 after a judge error or a missing toolchain, or where nobody passes a case.")]
+Exit status: 0 when every student has a row, whatever they scored; 2 after a judge error or a missing toolchain, or if nobody passes a case.")]
     Grade(GradeArgs),
-    /// Find submissions that are much alike; it needs no cases and builds nothing
+    /// Find similar submissions, without building or running them
     #[command(after_help = "\
 Examples:
   autograde copies download.zip
   autograde copies class/ --starter skeleton/ --earlier 2025.zip --earlier 2026.zip")]
     Copies(CopiesArgs),
-    /// Mark a class in the browser: rubric, comments, reviews and the upload files
+    /// Mark a class by hand, and settle its reviews, in the browser
     #[command(after_help = "\
 Examples:
   autograde mark download.zip --worksheet from-moodle.csv
@@ -69,56 +70,74 @@ Examples:
                                     On a server, after `ssh -L 8800:127.0.0.1:8800 SERVER`")]
     Mark(MarkArgs),
     /// Solve a built-in problem, from standard input to standard output
-    #[command(after_help = "Example:\n  autograde solve grid-maze < test1.in")]
+    #[command(after_help = "\
+Example:
+  autograde solve grid-maze < test1.in")]
     Solve {
         /// door-maze or grid-maze
         problem: Problem,
     },
     /// Write missing expected outputs from a reference solution
-    #[command(
-        after_help = "Examples:\n  autograde bless solution.cpp\n  autograde bless --overwrite --filter 'secret/*'"
-    )]
+    #[command(after_help = "\
+Examples:
+  autograde bless solution.cpp
+  autograde bless --overwrite --filter 'secret/*'")]
     Bless(BlessArgs),
-    /// Start an assignment that passes at once
-    #[command(
-        after_help = "Examples:\n  autograde init hw1\n  autograde init hw2 --suite java\n  autograde init --problem grid-maze"
-    )]
+    /// Start an assignment from a working template
+    #[command(after_help = "\
+Examples:
+  autograde init hw1
+  autograde init hw2 --suite java
+  autograde init --problem grid-maze")]
     Init(InitArgs),
-    /// Start an assignment from a file of VPL or GitHub Classroom
+    /// Start an assignment from the tests of VPL or GitHub Classroom
     #[command(after_help = "\
 Examples:
   autograde import vpl_evaluate.cases --max-grade 100
   autograde import .github/classroom/autograding.json
 
-Exit status: 0 when every test has carried over; 1 when some are left out.")]
+Exit status: 0 if every test was imported; 1 if some were left out.")]
     Import(ImportArgs),
-    /// Write the students' copy of the assignment, which holds nothing private
+    /// Write the students' copy of the assignment, without anything private
     #[command(after_help = "\
 Examples:
   autograde handout ../hw1-for-students
   autograde handout --gradescope autograder.zip    For the staff only")]
     Handout(HandoutArgs),
-    /// Generate repeatable cases
-    #[command(after_help = "Example:\n  autograde gen --count 20 --size 50 --seed 7")]
+    /// Write new cases with the assignment's generator
+    #[command(after_help = "\
+Example:
+  autograde gen --count 20 --size 50 --seed 7")]
     Gen(GenArgs),
     /// Find a small input on which a submission fails
-    #[command(after_help = "Example:\n  autograde stress main.cpp --problem door-maze")]
+    #[command(after_help = "\
+Example:
+  autograde stress main.cpp --problem door-maze")]
     Stress(StressArgs),
     /// Check an assignment against its known right and wrong solutions
-    #[command(after_help = "Example:\n  autograde verify -C hw1")]
+    #[command(after_help = "\
+Example:
+  autograde verify -C hw1")]
     Verify(VerifyArgs),
-    /// Join the reports of shards
-    #[command(after_help = "Example:\n  autograde merge shard-1 shard-2 shard-3")]
+    /// Combine the results of shards into one report
+    #[command(after_help = "\
+Example:
+  autograde merge shard-1 shard-2 shard-3")]
     Merge(MergeArgs),
-    /// Show the protections and toolchains that this machine has
+    /// Check this machine's sandbox, toolchains and test frameworks
     Doctor(DoctorArgs),
     /// Print a completion script for a shell
-    #[command(
-        after_help = "Example:\n  autograde completions bash > ~/.local/share/bash-completion/completions/autograde"
-    )]
-    Completions { shell: clap_complete::Shell },
+    #[command(after_help = "\
+Example:
+  autograde completions bash > ~/.local/share/bash-completion/completions/autograde")]
+    Completions {
+        /// The shell, such as bash, zsh or fish
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
-    #[command(after_help = "Example:\n  autograde man | man -l -")]
+    #[command(after_help = "\
+Example:
+  autograde man | man -l -")]
     Man,
     /// Print the JSON Schema of autograde.toml
     Schema,
@@ -131,7 +150,7 @@ pub struct CopiesArgs {
     /// A past year's class, whose students are not paired with each other; may be repeated
     #[arg(long, value_name = "CLASS")]
     pub earlier: Vec<PathBuf>,
-    /// Code that everybody was given, besides the assignment's own; may be repeated
+    /// Code that everybody was given, besides the assignment's starter; may be repeated
     #[arg(long, value_name = "DIR")]
     pub starter: Vec<PathBuf>,
     /// How many pairs to list; flagged ones are always listed [default: 100]
@@ -143,7 +162,7 @@ pub struct CopiesArgs {
     /// The folder for the reports [default: reports]
     #[arg(long, value_name = "DIR")]
     pub reports: Option<PathBuf>,
-    /// `off` unpacks archives outside the sandbox
+    /// With `off`, archives are unpacked outside the sandbox
     #[arg(long, value_enum, default_value_t)]
     pub sandbox: Switch,
 }
@@ -152,25 +171,25 @@ pub struct CopiesArgs {
 pub struct RunArgs {
     /// What to judge [default: the built-in solver, else the reference solution, else the starter]
     pub submission: Option<PathBuf>,
-    /// The main file, where there are several
+    /// The main file, if several could be it
     #[arg(long, value_name = "FILE")]
     pub main: Option<String>,
-    /// Rerun on every save, last failures first
+    /// Run again on every save, starting with the last failures
     #[arg(long, conflicts_with = "shard")]
     pub watch: bool,
     /// Stop at the first failure
     #[arg(long, conflicts_with = "shard")]
     pub fail_fast: bool,
-    /// Keep each case's output as DIR/NAME.out
+    /// Save each visible case's output as DIR/NAME.out
     #[arg(long, value_name = "DIR")]
     pub save_outputs: Option<PathBuf>,
-    /// Show all about hidden cases; for the staff
+    /// Show the details of hidden cases (for the staff)
     #[arg(long)]
     pub show_hidden: bool,
     /// Also write Gradescope's results.json among the reports
     #[arg(long)]
     pub gradescope: bool,
-    /// Run part I of N of the cases, for `merge` to join
+    /// Run only part I of N of the cases, for `merge`
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
     #[command(flatten)]
@@ -179,58 +198,58 @@ pub struct RunArgs {
 
 #[derive(Args)]
 pub struct GradeArgs {
-    /// The download, packed or unpacked, or a folder with one entry per student
-    /// [default: the last one, with its worksheet and flags]
+    /// An LMS download, or a folder with one entry per student [default: the last class, with its
+    /// worksheet and options]
     pub class: Option<PathBuf>,
-    #[command(flatten)]
-    pub sheet: SheetArgs,
-    /// Settle the reviews of a cause or a student as proposed, in decisions.toml; may be repeated
+    /// Accept the proposed scores for a cause of review, or for a student; may be repeated
     #[arg(long, value_name = "WHAT", conflicts_with_all = ["shard", "filter"])]
     pub accept: Vec<String>,
-    /// Add late work, or a second download, to the class for good; may be repeated
+    /// Add late work or a second download to the class, for later calls too; may be repeated
     #[arg(long, value_name = "PATH", conflicts_with_all = ["shard", "filter"])]
     pub add: Vec<PathBuf>,
-    /// Whose work --add names, where its name does not say: an id or a name
+    /// The id or name of the student whose work --add names [default: the file's name]
     #[arg(long = "as", value_name = "STUDENT", requires = "add")]
     pub owner: Option<String>,
-    /// Judge this student again, and keep the others' rows; may be repeated
+    /// Judge only this student again, and keep the others' results; may be repeated
     #[arg(long, value_name = "STUDENT", conflicts_with_all = ["shard", "filter", "slurm", "fresh"])]
     pub only: Vec<String>,
     /// Replace the reports even if this class lacks some of their students
     #[arg(long, conflicts_with = "only")]
     pub replace: bool,
-    /// Rerun all, whatever results are stored
+    /// Ignore the stored results, and run everything again
     #[arg(long)]
     pub fresh: bool,
-    /// Grade part I of N of the students, for `merge` to join
+    /// Grade only part I of N of the students, for `merge`
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
     /// Grade in N tasks of a Slurm job array
     #[arg(long, value_name = "N", conflicts_with = "shard")]
     pub slurm: Option<NonZeroU32>,
-    /// Options for sbatch
+    /// Options for sbatch, after `--`
     #[arg(last = true, requires = "slurm", value_name = "SBATCH_OPTION")]
     pub sbatch: Vec<OsString>,
+    #[command(flatten)]
+    pub sheet: SheetArgs,
     #[command(flatten)]
     pub flags: Flags,
 }
 
 #[derive(Args)]
-#[command(mut_arg("filter", |it| it.hide(true)))]
+#[command(mut_arg("filter", |filter| filter.hide(true)))]
 pub struct MarkArgs {
-    /// The download, or a folder with one entry per student [default: the one graded last]
+    /// An LMS download, or a folder with one entry per student [default: the last class]
     pub class: Option<PathBuf>,
-    #[command(flatten)]
-    pub sheet: SheetArgs,
     /// Who is marking [default: your login name]
     #[arg(long, value_name = "NAME")]
     pub marker: Option<String>,
     /// Print the desk's address, and start no browser
     #[arg(long)]
     pub no_open: bool,
-    /// The port on 127.0.0.1 [default: a free one, the same each time where it can be]
+    /// The port on 127.0.0.1 [default: a free one, the same each time if possible]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
+    #[command(flatten)]
+    pub sheet: SheetArgs,
     #[command(flatten)]
     pub flags: Flags,
 }
@@ -271,7 +290,7 @@ pub struct ImportArgs {
     /// The maximum grade of the VPL activity [default: 10]
     #[arg(long, value_name = "N")]
     pub max_grade: Option<f64>,
-    /// The variation of the VPL activity whose cases to take
+    /// Take the cases of this variation of the VPL activity
     #[arg(long, value_name = "NAME")]
     pub variation: Option<String>,
 }
@@ -284,29 +303,29 @@ pub struct HandoutArgs {
     /// Write an autograder for Gradescope instead, which holds the hidden cases
     #[arg(long, value_name = "FILE.zip", conflicts_with_all = ["folder", "sandbox"])]
     pub gradescope: Option<PathBuf>,
-    /// The autograde for x86-64 Linux to put in it [default: this one]
+    /// The x86-64 Linux executable for Gradescope [default: the running one]
     #[arg(long, value_name = "FILE", conflicts_with = "folder")]
     pub executable: Option<PathBuf>,
     /// The assignment folder [default: the current one]
     #[arg(short = 'C', value_name = "ASSIGNMENT")]
     pub root: Option<PathBuf>,
-    /// Do not judge the starter, as where students are meant to start from a working program
+    /// Do not judge the starter, because it is meant to be a working program
     #[arg(long, conflicts_with = "gradescope")]
     pub skip_starter_check: bool,
-    /// `off` runs the starter and the reference solution unconfined
+    /// With `off`, the starter and the reference solution run outside the sandbox
     #[arg(long, value_enum, default_value_t)]
     pub sandbox: Switch,
 }
 
 #[derive(Args)]
 pub struct GenArgs {
-    /// How many cases
+    /// How many cases to write
     #[arg(long, short = 'n', default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     pub count: u32,
     /// The first case's seed; each further case takes the next
     #[arg(long, default_value_t = 1, value_name = "N")]
     pub seed: u64,
-    /// How large: about the longer side of a maze
+    /// The size to give the generator, such as the longer side of a maze
     #[arg(long, default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
     pub size: u32,
     /// The folder below testcases/ [default: generated]
@@ -318,7 +337,7 @@ pub struct GenArgs {
 
 #[derive(Args)]
 pub struct StressArgs {
-    /// What to test
+    /// The executable, source file, folder or archive to test
     pub submission: PathBuf,
     /// How many cases to try
     #[arg(long, short = 'n', default_value_t = 400, value_parser = clap::value_parser!(u32).range(1..))]
@@ -326,7 +345,7 @@ pub struct StressArgs {
     /// The first case's seed; each further case takes the next
     #[arg(long, default_value_t = 1, value_name = "N")]
     pub seed: u64,
-    /// How large the last cases are
+    /// The size of the last and largest cases
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
     pub size: u32,
     #[command(flatten)]
@@ -335,7 +354,7 @@ pub struct StressArgs {
 
 #[derive(Args)]
 pub struct VerifyArgs {
-    /// Rerun all solutions, whatever results are stored
+    /// Ignore the stored results, and run every solution again
     #[arg(long)]
     pub fresh: bool,
     #[command(flatten)]
@@ -353,7 +372,7 @@ pub struct MergeArgs {
     /// The folder for the reports [default: reports]
     #[arg(long, value_name = "DIR")]
     pub reports: Option<PathBuf>,
-    /// Settle the reviews of a cause or a student as proposed, in decisions.toml; may be repeated
+    /// Accept the proposed scores for a cause of review, or for a student; may be repeated
     #[arg(long, value_name = "WHAT")]
     pub accept: Vec<String>,
     /// Replace the reports even if this class lacks some of their students

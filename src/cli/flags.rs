@@ -12,7 +12,7 @@ use model::{Bytes, TimeSpan};
 use crate::app::Options;
 
 #[derive(Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Assignment (flags win over autograde.toml)")]
+#[command(next_help_heading = "Assignment options")]
 pub struct Flags {
     /// The assignment folder [default: the current one]
     #[arg(short = 'C', value_name = "DIR")]
@@ -32,22 +32,23 @@ pub struct Flags {
     /// Resident memory per case, like 32MB [default: 256MB]
     #[arg(long, value_name = "SIZE")]
     pub memory_limit: Option<Bytes>,
-    /// Output per case [default: 8MB, or more for a large case]
+    /// The largest output per case [default: 8MB, or more for a large case]
     #[arg(long, value_name = "SIZE")]
     pub output_limit: Option<Bytes>,
-    /// lines, exact, tokens, float:EPS, contains, numbers, regex, none, vpl, classroom:KIND, testlib:PATH or kattis:PATH [default: the problem's own, else lines]
+    /// How to judge the output: lines, exact, tokens, float:EPS, contains, numbers, regex, none,
+    /// vpl, classroom:KIND, testlib:PATH or kattis:PATH [default: the problem's own, else lines]
     #[arg(long)]
     pub checker: Option<String>,
     /// A built-in problem: door-maze or grid-maze
     #[arg(long)]
     pub problem: Option<Problem>,
-    /// Only the cases whose names match; may be repeated
+    /// Run only the cases whose names match; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub filter: Vec<String>,
-    /// How many programs compute at once [default: one per core]
-    #[arg(short, long, value_name = "N", value_parser = jobs)]
+    /// How many programs run at once [default: one per core]
+    #[arg(short, long, value_name = "N", value_parser = parse_jobs)]
     pub jobs: Option<NonZeroU16>,
-    /// `off` lets programs read and write all that you can; limits still hold
+    /// With `off`, programs can read and write all that you can; the limits still hold
     #[arg(long, value_enum, default_value_t)]
     pub sandbox: Switch,
 }
@@ -59,19 +60,20 @@ pub enum Switch {
     Off,
 }
 
-fn jobs(text: &str) -> Result<NonZeroU16, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|jobs: &NonZeroU16| jobs.get() <= 256)
-        .ok_or("give a number from 1 to 256")
+fn parse_jobs(text: &str) -> Result<NonZeroU16, &'static str> {
+    match text.parse::<NonZeroU16>() {
+        Ok(jobs) if jobs.get() <= 256 => Ok(jobs),
+        _ => Err("give a number from 1 to 256"),
+    }
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Worksheet options")]
 pub struct SheetArgs {
-    /// Moodle's grading worksheet or another LMS's gradebook (CSV or .xlsx), of which a copy is filled in
+    /// Fill in a copy of this Moodle grading worksheet or other LMS gradebook (CSV or .xlsx)
     #[arg(long, value_name = "FILE")]
     pub worksheet: Option<PathBuf>,
-    /// The heading of the worksheet's grade column, where that is not clear
+    /// The heading, title or id of the grade column, if the gradebook has several
     #[arg(long, value_name = "HEADING", requires = "worksheet")]
     pub column: Option<String>,
     /// Scale the grades to the worksheet's maximum
@@ -106,19 +108,12 @@ impl From<Flags> for Options {
 }
 
 impl From<SheetArgs> for Option<SheetOptions> {
-    fn from(
-        SheetArgs {
-            worksheet,
-            column,
-            scale,
-            groups,
-        }: SheetArgs,
-    ) -> Self {
-        worksheet.map(|path| SheetOptions {
-            path,
-            column,
-            scale,
-            groups,
+    fn from(args: SheetArgs) -> Self {
+        Some(SheetOptions {
+            path: args.worksheet?,
+            column: args.column,
+            scale: args.scale,
+            groups: args.groups,
         })
     }
 }
