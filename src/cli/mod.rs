@@ -23,6 +23,7 @@ use model::text::{plural, shell_line, shown};
 
 use self::args::{Cli, Command, GenArgs, GradeArgs, HandoutArgs, InitArgs, MarkArgs, StressArgs};
 use self::live::Live;
+pub use self::manual::command;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
 use crate::desk::Desk;

@@ -31,6 +31,7 @@ mod invariants;
 mod languages;
 mod late;
 mod leaks;
+mod manual;
 mod moodle;
 mod own_computer;
 mod owners;

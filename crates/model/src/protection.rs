@@ -15,7 +15,7 @@ pub struct Protection {
     pub tier: Option<Tier>,
 }
 
-/// Strongest first. `docs/sandbox.md` says how they differ.
+/// Strongest first. `docs/reference/sandbox.md` says how they differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Tier {

@@ -2,7 +2,7 @@
 //!
 //! Each worker owns a launcher: a small, long-lived process that starts programs and follows their
 //! whole tree. When the grader dies, the launcher ends the tree and tidies up. A sandbox's fault is
-//! an error, and never a fact about the program. `docs/sandbox.md` says what is protected.
+//! an error, and never a fact about the program. `docs/reference/sandbox.md` says what is protected.
 
 mod any_path;
 mod capture;

@@ -1,4 +1,4 @@
-//! Finds submissions that are more alike than their class explains. `docs/copies.md` has the method.
+//! Finds submissions that are more alike than their class explains. `docs/guides/copies.md` has the method.
 
 mod essence;
 mod evidence;

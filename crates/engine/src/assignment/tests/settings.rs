@@ -239,28 +239,3 @@ fn a_bad_setting_names_its_place_and_its_fix() {
         .file("testcases/1.toml", "arg = 'x'")
         .assert_refused(&["1.toml:1", "`args`"]);
 }
-
-#[test]
-fn the_schema_and_the_manual_have_every_key() {
-    let schema: serde_json::Value = serde_json::from_str(&json_schema()).unwrap();
-    let manual = concat!(
-        include_str!("../../../../../docs/settings.md"),
-        include_str!("../../../../../docs/languages.md")
-    );
-    for table in [
-        &schema,
-        &schema["$defs"]["GroupKeys"],
-        &schema["$defs"]["LanguageSettings"],
-    ] {
-        assert_eq!(table["additionalProperties"], false);
-        for key in table["properties"].as_object().unwrap().keys() {
-            let spellings = [format!("`{key}`"), format!("[{key}]"), format!("[{key}.")];
-            assert!(spellings.iter().any(|word| manual.contains(word)), "{key}");
-        }
-    }
-    assert!(schema["properties"]["time_limit"]["description"].is_string());
-    assert_eq!(
-        schema["$defs"]["GroupKeys"]["required"],
-        serde_json::json!(["name"])
-    );
-}
