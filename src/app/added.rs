@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use engine::assignment::Assignment;
 use engine::intake::{Class, Upload};
-use grades::marks::Worksheet;
+use lms::{Lms, Worksheet};
 use model::text::{folded, listed, natural_order, shown};
-use model::{Added, Lms, SubmissionReport};
+use model::{Added, SubmissionReport};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -128,12 +128,17 @@ impl<'a> WorkAdder<'a> {
         // Only names tell a part of a plain class from one student's folder.
         let is_known = |name: &str| {
             !matches!(
-                find_student(name, &self.class.uploads, Lms::Folder, self.worksheet),
+                find_student(
+                    name,
+                    &self.class.uploads,
+                    &lms::PLAIN_FOLDER,
+                    self.worksheet
+                ),
                 Ok(None)
             )
         };
         let part = part.flatten().filter(|part| {
-            self.class.lms != Lms::Folder
+            !self.class.lms.is_plain_folder()
                 || !is_known(&named_after) && part.iter().any(|it| is_known(&it.id))
         });
         let (mut uploads, name) = match part {
@@ -203,31 +208,20 @@ impl<'a> WorkAdder<'a> {
     /// The students of a download from the class's LMS, or of one entry of such a download.
     fn part_of_download(&self, copy: &Path) -> Option<Vec<Upload>> {
         let lms = self.class.lms;
-        let around = copy.parent().filter(|_| lms != Lms::Folder);
+        let around = copy.parent().filter(|_| !lms.is_plain_folder());
         let mut parts = (around.into_iter().chain([copy])).flat_map(self.read);
         let mut uploads = parts.find(|it| it.lms == lms)?.uploads;
-        for upload in &mut uploads {
-            // A part alone may not show which number is the student's.
-            if lms == Lms::Brightspace {
-                upload.id = self.brightspace_id(upload).unwrap_or(&upload.id).to_owned();
+        // A part alone may not show which number is the student's.
+        if let Some(id_in_class) = lms.download.id_in_class {
+            let class = self.class.uploads.iter();
+            let class: Vec<_> = class.map(|other| (&*other.id, &other.origin)).collect();
+            for upload in &mut uploads {
+                if let Some(id) = id_in_class(&upload.origin, &class) {
+                    upload.id = id;
+                }
             }
         }
         Some(uploads)
-    }
-
-    /// The id of whoever has both of its numbers, else the number that the class does not share.
-    fn brightspace_id<'u>(&'u self, upload: &'u Upload) -> Option<&'u str> {
-        let numbers = |it: &'u Upload| {
-            it.origin.folder.as_ref()?;
-            it.origin.aliases.first()?.split_once('-')
-        };
-        let (first, second) = numbers(upload)?;
-        let mut others = (self.class.uploads.iter()).filter_map(|it| Some((it, numbers(it)?)));
-        match others.clone().find(|it| it.1 == (first, second)) {
-            Some((same, _)) => Some(&same.id),
-            None if others.any(|it| it.1.0 == first) => Some(second),
-            None => Some(first),
-        }
     }
 
     fn by_hand(&self, copy: &Path, id: &str, name: &str) -> Result<Upload> {
@@ -245,8 +239,8 @@ impl<'a> WorkAdder<'a> {
     /// an LMS's class.
     fn owner(&self, typed: &str, is_stated: bool) -> Result<(String, String)> {
         let Class { lms, uploads, .. } = &self.class;
-        let is_plain = *lms == Lms::Folder;
-        match find_student(typed, uploads, *lms, self.worksheet)? {
+        let is_plain = lms.is_plain_folder();
+        match find_student(typed, uploads, lms, self.worksheet)? {
             Some(found) if !is_plain || self.present(&found.0).is_some() => Ok(found),
             Some(_) => Ok((typed.to_owned(), typed.to_owned())),
             None if self.worksheet.is_none() && (is_stated || is_plain) && !typed.is_empty() => {
@@ -275,7 +269,7 @@ fn known(upload: &Upload) -> SubmissionReport {
 pub fn find_student(
     typed: &str,
     uploads: &[Upload],
-    lms: Lms,
+    lms: &Lms,
     worksheet: Option<&Worksheet>,
 ) -> Result<Option<(String, String)>> {
     let students = Vec::from_iter(uploads.iter().map(known));

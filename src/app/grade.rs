@@ -10,8 +10,9 @@ use engine::intake::{Class, Upload, read_class};
 use engine::judge::unpack;
 use engine::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
 use engine::toolchain::BuildOptions;
-use grades::marks::{Bindings, SheetOptions};
+use grades::marks::Bindings;
 use grades::report::OutputFolder;
+use lms::SheetOptions;
 use model::text::{content_digest, shown};
 use model::{ReportKind, digest_of};
 use rayon::prelude::*;
@@ -101,7 +102,7 @@ pub fn grade(grade: &GradeOptions, listener: &Listener<'_>) -> Result<ClassOutco
         }
         Ok((raw, files))
     })?;
-    (raw.unscored.lms, raw.unscored.notes) = (Some(class.lms), class.notes);
+    (raw.unscored.lms, raw.unscored.notes) = (Some(class.lms.id()), class.notes);
     for (student, files) in raw.unscored.submissions.iter_mut().zip(&files) {
         if let Some(files) = files {
             student

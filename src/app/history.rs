@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Overrides, planned};
-use grades::marks::{SheetOptions, stand_in, update_staff_file};
+use grades::marks::{stand_in, update_staff_file};
 use grades::report::OutputFolder;
 use jiff::Timestamp;
+use lms::SheetOptions;
 use model::text::shown;
 use serde::{Deserialize, Serialize};
 

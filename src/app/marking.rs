@@ -9,10 +9,11 @@ use anyhow::{Result, ensure};
 use engine::assignment::marks::{Deadline, ManualItem};
 use engine::assignment::{Assignment, Decisions};
 use engine::toolchain::is_binary;
-use grades::marks::{Bindings, Journal, Marked, Marking, SheetOptions, Worksheet, accept};
+use grades::marks::{Bindings, Journal, Marked, Marking, accept};
 use grades::report::{
-    COPIES, FeedbackZip, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
+    COPIES, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
 };
+use lms::{FeedbackZip, SheetOptions, Worksheet};
 use model::text::plural;
 use model::{AutoReport, Obstacle, Points, Report, ReportKind, Status, SubmissionReport};
 use rayon::prelude::*;
@@ -113,7 +114,7 @@ impl StaffFiles {
             files.worksheet = Some(Worksheet::load(sheet, most)?);
         }
         files.marking(assignment).preflight()?;
-        let mut names = [file_names(ReportKind::Class), &[SOURCES], &COPIES].concat();
+        let mut names = [&file_names(ReportKind::Class)[..], &[SOURCES], &COPIES].concat();
         let filled = files.worksheet.as_ref().map(filled_name);
         names.extend(filled.as_deref());
         OutputFolder::check(&assignment.reports, &names)?;

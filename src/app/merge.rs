@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use engine::assignment::Needs;
 use engine::runner::{RawResults, finish};
-use grades::marks::SheetOptions;
 use grades::report::{OutputFolder, SOURCES, folder_for_run, read_json, student_stems};
+use lms::SheetOptions;
 use model::{ReportKind, ShardStamp};
 
 use super::history::{GradingHistory, Invocation, withdrawn_ids};

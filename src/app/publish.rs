@@ -27,7 +27,7 @@ pub struct RunOutcome {
 impl RunFormats {
     /// Fails before any long work if the reports would replace somebody's files.
     pub(super) fn check(self, folder: &Path) -> Result<()> {
-        let mut names = report::file_names(ReportKind::Run).to_vec();
+        let mut names = report::file_names(ReportKind::Run);
         names.extend(self.gradescope.then_some(GRADESCOPE_FILE));
         OutputFolder::check(folder, &names)
     }

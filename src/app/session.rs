@@ -7,9 +7,10 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Decisions, Needs, SETTINGS_FILE};
 use engine::runner::Listener;
-use grades::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, SheetOptions, WORKBOOK_NAME};
+use grades::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, WORKBOOK_NAME};
 use grades::report::{SOURCES, student_stems};
 use jiff::Timestamp;
+use lms::SheetOptions;
 use model::Report;
 
 use super::grade::{GradeOptions, grade};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use engine::assignment::Overrides;
 use engine::problems::Problem;
-use grades::marks::SheetOptions;
+use lms::SheetOptions;
 use model::{Bytes, TimeSpan};
 
 use crate::app::Options;

@@ -36,7 +36,7 @@ impl Report {
             protection: self.protection,
             filter: self.filter,
             shard: self.shard,
-            lms: self.lms,
+            lms: self.lms.clone(),
             notes: Vec::new(),
             cases: self.cases.into_iter().map(CaseInfo::redacted).collect(),
             submissions,

@@ -22,7 +22,7 @@ pub struct Report {
     pub filter: Vec<String>,
     pub shard: Option<ShardStamp>,
     /// Where a class came from.
-    pub lms: Option<Lms>,
+    pub lms: Option<LmsId>,
     /// For the staff: what in the download belongs to nobody, and the like.
     pub notes: Vec<String>,
     pub cases: Vec<CaseInfo>,
@@ -46,16 +46,20 @@ pub enum ReportKind {
     Class,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Lms {
-    Moodle,
-    Canvas,
-    Blackboard,
-    Brightspace,
-    Gradescope,
-    /// A plain folder with one entry per student.
-    Folder,
+/// Names an LMS, like `moodle`, or is `folder` for a plain class. The `lms` crate knows what each
+/// can do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct LmsId(String);
+
+impl LmsId {
+    pub fn new(id: &str) -> Self {
+        Self(id.to_owned())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
 }
 
 /// Which part of which work a report covers.

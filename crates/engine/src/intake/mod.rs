@@ -17,7 +17,8 @@ mod testing;
 mod upload;
 
 pub use archive::{UnpackLimits, extract};
-pub use class::{Class, named_by_lms, read_class};
+pub(crate) use class::named_by_lms;
+pub use class::{Class, read_class};
 pub use gather::{Gathered, gather, litter_among};
 pub use kinds::{is_litter, is_named_like_work, is_tool_folder};
 pub use upload::{IsPrivate, Unpack, Upload};

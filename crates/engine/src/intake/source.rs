@@ -80,7 +80,7 @@ impl Source {
     }
 
     /// Whether it makes names from `start`, as in `"level-" + n` or `"level-%d.txt"`.
-    pub fn completes(&self, start: &str) -> bool {
+    pub fn builds_names_from(&self, start: &str) -> bool {
         (self.around(start)).any(|(_, after)| after.starts_with(['"', '\'', '%', '{', '$']))
     }
 

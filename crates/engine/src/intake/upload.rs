@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use model::{Added, Lms, Obstacle, Origin};
+use lms::Lms;
+use model::{Added, Obstacle, Origin};
 
 use super::item::{Content, Item};
 use super::{UnpackLimits, names};
@@ -22,7 +23,7 @@ pub struct Upload {
     pub notes: Vec<String>,
     /// The file names that the course asks for, which are never taken for Canvas's numbering.
     pub course_names: Arc<[String]>,
-    pub(super) lms: Lms,
+    pub(super) lms: &'static Lms,
     /// The files under the names that they were handed in with, or why there are none to grade.
     pub(super) parts: Result<Vec<Item>, String>,
     /// Those of earlier attempts, the newest first.
@@ -73,13 +74,13 @@ impl Upload {
             )),
             _ => Ok(vec![entry]),
         };
-        Self::new(id.clone(), id, Lms::Folder, parts)
+        Self::new(id.clone(), id, &lms::PLAIN_FOLDER, parts)
     }
 
     pub(super) fn new(
         id: String,
         name: String,
-        lms: Lms,
+        lms: &'static Lms,
         parts: Result<Vec<Item>, String>,
     ) -> Self {
         Self {

@@ -6,17 +6,18 @@ use engine::assignment::marks::{DailyPenalty, Deadline, PercentOf};
 use engine::assignment::{Decision, Decisions, Extension};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
-use model::{Added, LateDates, Lms, Origin, Points, SubmissionReport};
+use lms::download::SubmissionTimes;
+use lms::{Enrolment, Lms};
+use model::{Added, LateDates, Origin, Points, SubmissionReport};
 
 use super::bindings::Mismatch;
 use super::sheet_clock::SheetClock;
-use super::worksheet::Enrolment;
 
 const MINUTES_PER_DAY: u64 = 24 * 60;
 
 /// What is known of when one student's work came in.
 pub(super) struct Arrival<'a> {
-    pub lms: Option<Lms>,
+    pub lms: &'a Lms,
     pub origin: &'a Origin,
     /// The worksheet's row, or those of all the members of a group.
     pub entry: Option<Vec<&'a Enrolment>>,
@@ -63,7 +64,8 @@ impl Arrival<'_> {
 
     /// What a worksheet says for certain of the work in Moodle's download.
     pub fn time_in_moodle(&self, deadline: &Deadline) -> Option<Timestamp> {
-        let is_downloaded = self.lms == Some(Lms::Moodle) && self.origin.added.is_none();
+        let is_downloaded =
+            self.lms.download.times == SubmissionTimes::InWorksheet && self.origin.added.is_none();
         let is_in_zone = self.clocks.iter().all(|clock| clock.ahead.is_zero());
         match self.possible_times() {
             &[time] if is_downloaded && is_in_zone => deadline.time_zone.to_timestamp(time).ok(),
@@ -112,7 +114,7 @@ impl LatePolicy<'_> {
                 _ if arrival.origin.flagged_late => {
                     Err("Canvas flags the work as late, but not by how much")
                 }
-                _ if arrival.lms == Some(Lms::Canvas) => Ok(0),
+                _ if arrival.lms.download.times == SubmissionTimes::LateFlagOnly => Ok(0),
                 Some(rows) if rows.iter().any(|it| it.states_time) => Err(
                     "the worksheet's time is unreadable (one downloaded in English and not saved again will do)",
                 ),

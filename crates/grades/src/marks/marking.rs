@@ -5,10 +5,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use engine::assignment::DESK_FOLDER;
+use lms::{Lms, Worksheet};
 use model::text::listed;
-use model::{
-    AutoReport, Cause, Comment, Lateness, Lms, Mark, Points, Report, Status, SubmissionReport,
-};
+use model::{AutoReport, Cause, Comment, Lateness, Mark, Points, Report, Status, SubmissionReport};
 
 use super::bindings::{Outdated, Value};
 use super::journal::{Journal, Record, Says};
@@ -18,7 +17,7 @@ use super::rubric::{Rubric, Tally};
 use super::settlement::{end_review, hold_back, settle_review, unconfirmed};
 use super::sheet::{self, Marks, SHEET_NAME, Sheet};
 use super::sheet_clock::SheetClock;
-use super::{Bindings, Deadline, Decision, Decisions, ManualItem, Worksheet};
+use super::{Bindings, Deadline, Decision, Decisions, ManualItem};
 
 const DECISIONS: &str = Decisions::FILE_NAME;
 
@@ -74,8 +73,13 @@ impl Marking<'_> {
         let is_whole_score = report.filter.is_empty();
         let mut entries = vec![None; report.submissions.len()];
         if let Some(worksheet) = self.worksheet {
-            entries = worksheet.enrol(&mut report, self.max_score, &mut remarks)?;
+            let enrolled = worksheet.enrol(&mut report, self.max_score)?;
+            entries = enrolled.rows;
+            for remark in enrolled.remarks {
+                remarks.add(remark.text, &report.submissions[remark.student]);
+            }
         }
+        let lms = Lms::of(&report);
 
         let students = &mut report.submissions;
         let identities = (students.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
@@ -134,7 +138,7 @@ impl Marking<'_> {
             }
             let origin = student.origin.clone();
             let mut arrival = Arrival {
-                lms: report.lms,
+                lms,
                 origin: &origin,
                 entry,
                 clocks: &clocks,
@@ -168,7 +172,7 @@ impl Marking<'_> {
         }
 
         // A group's folder has the very shape of a student's, and it may have any name.
-        if report.lms == Some(Lms::Moodle) && self.worksheet.map(Worksheet::lms) != report.lms {
+        if lms.ids_are_ambiguous(self.worksheet) {
             let handed_in = students
                 .iter_mut()
                 .filter(|it| it.status != Status::Missing);

@@ -11,11 +11,8 @@ mod settlement;
 mod sheet;
 mod sheet_clock;
 mod staff_file;
-mod table;
 #[cfg(test)]
 mod tests;
-mod workbook;
-mod worksheet;
 
 pub use accept::accept;
 pub use bindings::{Bindings, stand_in};
@@ -26,4 +23,3 @@ pub use marking::{Marked, Marking};
 pub use rubric::{Rubric, Tally};
 pub use sheet::{SHEET_NAME, WORKBOOK_NAME};
 pub use staff_file::update as update_staff_file;
-pub use worksheet::{SheetOptions, Worksheet};

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use lms::table::{self, Row, Table, bare_id};
 use model::text::{folded, listed, spreadsheet_text};
 use model::{Comment, Points, SubmissionReport};
 
 use super::ManualItem;
 use super::staff_file::{read_if_present, update};
-use super::table::{self, Row, Table, bare_id};
 
 pub const SHEET_NAME: &str = "marks.csv";
 /// A copy that a spreadsheet saved in its own format. It is read too, and never written.
@@ -130,7 +130,7 @@ impl<'a> Sheet<'a> {
 
     fn of(path: &Path, bytes: Option<&[u8]>, items: &'a [ManualItem]) -> Result<Self> {
         ensure!(
-            path.ends_with(WORKBOOK_NAME) || !bytes.is_some_and(super::workbook::is_one),
+            path.ends_with(WORKBOOK_NAME) || !bytes.is_some_and(table::is_workbook),
             "{} is a workbook; save the sheet as CSV, or rename it to {WORKBOOK_NAME}",
             path.display()
         );

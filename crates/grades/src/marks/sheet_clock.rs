@@ -6,9 +6,9 @@
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
+use lms::{Enrolment, Punctuality};
 
 use super::Deadline;
-use super::worksheet::{Enrolment, Punctuality};
 
 /// The offsets of the world's time zones from UTC, and the step between them, in minutes.
 const ZONES: std::ops::RangeInclusive<i64> = -12 * 60..=14 * 60;

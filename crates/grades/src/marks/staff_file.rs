@@ -6,8 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-
-use super::table;
+use lms::table;
 
 const MOST_ATTEMPTS: usize = 10;
 

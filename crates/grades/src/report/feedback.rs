@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use lms::{FeedbackFormat, FeedbackZip};
 use model::{Report, SubmissionReport};
 use rayon::prelude::*;
 use zip::ZipWriter;
 use zip::write::{PreparedZipFile, SimpleFileOptions};
 
-use super::upload::{FeedbackZip, Form};
 use super::{FEEDBACK, OutputFolder, STAFF, Sources, html, plain, words};
 
 /// Pages are rendered in parallel, and only this many wait in memory for the zip.
@@ -78,10 +78,10 @@ fn write_pages(
     // The usual level takes longer than all else that a page needs.
     let options = SimpleFileOptions::default().compression_level(Some(2));
     let mut content = Vec::new();
-    match entry.form {
-        Form::Page => content = page,
-        Form::Text => plain::write_full(&own, &mut content)?,
-        Form::PackedPage => {
+    match entry.format {
+        FeedbackFormat::Page => content = page,
+        FeedbackFormat::Text => plain::write_full(&own, &mut content)?,
+        FeedbackFormat::PackedPage => {
             let mut inner = ZipWriter::new(io::Cursor::new(&mut content));
             inner.start_file("feedback.html", options)?;
             inner.write_all(&page)?;

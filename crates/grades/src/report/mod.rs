@@ -18,7 +18,6 @@ mod sources;
 mod stems;
 #[cfg(test)]
 mod tests;
-mod upload;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -30,35 +29,24 @@ pub use folder::{OutputFolder, Stale};
 pub use github::{write_github_annotations, write_github_summary};
 pub use gradescope::{write_gradescope, write_gradescope_fault};
 pub use json::read_json;
+use lms::FeedbackZip;
 use model::{Report, ReportKind, StudentReport};
-use names::{
-    BRIGHTSPACE_ZIP, CANVAS_ZIP, FEEDBACK, GRADES, JSON, JUNIT, MOODLE_ZIP, PAGE, STAFF, TEXT,
-};
 pub use names::{COPIES, SOURCES};
+use names::{FEEDBACK, GRADES, JSON, JUNIT, PAGE, STAFF, TEXT};
 pub use plain::{write_class_summary, write_summary};
 pub use sources::Sources;
 pub use stems::student_stems;
-pub use upload::FeedbackZip;
 
 const CASES_WORTH_A_THREAD: usize = 200;
 
 /// The files and folders that a report may have.
-pub fn file_names(kind: ReportKind) -> &'static [&'static str] {
-    match kind {
-        ReportKind::Run => &[TEXT, JSON, PAGE, JUNIT],
-        ReportKind::Class => &[
-            TEXT,
-            JSON,
-            PAGE,
-            JUNIT,
-            GRADES,
-            FEEDBACK,
-            STAFF,
-            MOODLE_ZIP,
-            CANVAS_ZIP,
-            BRIGHTSPACE_ZIP,
-        ],
+pub fn file_names(kind: ReportKind) -> Vec<&'static str> {
+    let mut names = vec![TEXT, JSON, PAGE, JUNIT];
+    if kind == ReportKind::Class {
+        names.extend([GRADES, FEEDBACK, STAFF]);
+        names.extend(FeedbackZip::all_names());
     }
+    names
 }
 
 /// Whether a class's report is there, even if its grades have been moved away.

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use lms::FeedbackZip;
 use model::text::plural;
 use model::{Points, Report, Slip, Status, SubmissionReport, Verdict, Zero, tally};
 
 use super::groups::{groups, shared};
 use super::reviews::Reviews;
-use super::upload::FeedbackZip;
 use super::words;
 
 const BANDS: usize = 10;
@@ -83,7 +83,7 @@ impl Overview {
                 .collect(),
             identical_sources: shared(report, |student| student.source_digest.as_deref()),
             notes: (report.notes.iter().cloned())
-                .chain(FeedbackZip::left_out_note(report))
+                .chain(FeedbackZip::left_out_note(report, super::FEEDBACK))
                 .collect(),
         }
     }

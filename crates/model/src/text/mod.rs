@@ -1,6 +1,5 @@
 //! Reading users' text files, and showing users' text safely.
 
-pub mod dates;
 mod display;
 mod order;
 mod pattern;

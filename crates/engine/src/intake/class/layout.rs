@@ -1,79 +1,116 @@
-//! Whose download it is, going by the shape of its names.
+//! Which LMS a download is from, going by the shape of its names.
 
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
-use model::Lms;
-use model::text::pattern;
+use lms::Lms;
+use lms::download::{self, Claim, Entry};
+use model::log::OrLog;
+use model::text::{Regex, pattern};
 
-use super::claim::Claim;
-use super::{blackboard, brightspace, canvas, moodle};
-use crate::intake::item::Item;
+use crate::intake::item::{Content, Item};
 use crate::intake::kinds;
 use crate::languages::is_code;
 
-pub fn may_be_work(entry: &Item) -> bool {
+/// A download whose names an LMS can read.
+pub(super) struct Recognised {
+    pub lms: &'static Lms,
+    /// One for each entry.
+    pub claims: Vec<Option<Claim>>,
+}
+
+impl Entry for Item {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn head(&self, most_bytes: u64) -> Option<Vec<u8>> {
+        match &self.content {
+            Content::File(data) => data.head(most_bytes).or_log("read a file of the download"),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn may_be_work(entry: &Item) -> bool {
     entry.content.is_folder() || is_code(&entry.name) || kinds::is_named_like_archive(&entry.name)
 }
 
-/// The LMS whose names account for at least half of the work, and what each name says.
-pub fn recognise(entries: &[Item]) -> Option<(Lms, Vec<Option<Claim>>)> {
-    type Reader = fn(&[Item]) -> Vec<Option<Claim>>;
-    // Canvas comes last, as its names are the least distinctive.
-    const READERS: [(Lms, Reader); 4] = [
-        (Lms::Moodle, moodle::claims),
-        (Lms::Blackboard, blackboard::claims),
-        (Lms::Brightspace, brightspace::claims),
-        (Lms::Canvas, canvas::claims),
-    ];
-    READERS.into_iter().find_map(|(lms, read)| {
-        let claims = read(entries);
+/// The first LMS whose names account for at least half of the work.
+pub(super) fn recognise(entries: &[Item]) -> Option<Recognised> {
+    let as_entries: Vec<_> = entries.iter().map(|item| item as &dyn Entry).collect();
+    for (lms, claims) in download::readings(&as_entries) {
         let claimed = claims.iter().flatten().count();
-        let unclaimed = (entries.iter().zip(&claims))
+        let unclaimed = std::iter::zip(entries, &claims)
             .filter(|(entry, claim)| claim.is_none() && may_be_work(entry))
             .count();
-        (claimed > 0 && claimed >= unclaimed).then_some((lms, claims))
-    })
+        if claimed > 0 && claimed >= unclaimed {
+            return Some(Recognised { lms, claims });
+        }
+    }
+    None
 }
 
 /// Refuses names that some system has made, and that a plain class would split or join wrongly.
-pub fn check_is_plain(entries: &[Item]) -> Result<()> {
-    let work: Vec<_> = entries.iter().filter(|it| may_be_work(it)).collect();
-    let is_usual = |count: usize| count > 0 && count * 2 >= work.len();
-    let marks = pattern!(r"(?i)assign(?:submission|feedback)_|_attempt_\d{4}|^\d+-\d+ ?- .+- ");
-    let marked: Vec<_> = work.iter().filter(|it| marks.is_match(&it.name)).collect();
-    // An owner, then a time or a long number, then the name that the student gave.
-    let shapes = [
-        pattern!(r"^(.+?)\d{4}\W?\d\d\W?\d\d\D\d\d?\D?\d\d(?:\D?\d\d)?(\D.*)?$"),
-        pattern!(r"^(.*?\d{3,})[-_ ]+(\D.*\..+)$"),
-    ];
-    let has_several_per_owner = |(index, shape): (usize, &regex_lite::Regex)| {
-        let found: Vec<_> = work
-            .iter()
-            .filter_map(|it| shape.captures(&it.name))
-            .collect();
-        let distinct = |group| {
-            HashSet::<_>::from_iter(found.iter().map(|it| it.get(group).map(|it| it.as_str())))
-                .len()
-        };
-        let (owners, files) = (distinct(1), distinct(2));
-        // Where only a number shows the shape, two owners must also have named a file alike.
-        let is_sure = files < found.len() || index == 0 && owners > 1;
-        (is_usual(found.len()) && owners < found.len() && is_sure).then(|| found[0][0].to_owned())
-    };
-    let example = marked
-        .first()
-        .filter(|_| is_usual(marked.len()))
-        .map(|it| it.name.clone());
-    if let Some(name) = example.or_else(|| {
-        shapes
-            .into_iter()
-            .enumerate()
-            .find_map(has_several_per_owner)
-    }) {
+pub(super) fn check_is_plain(entries: &[Item]) -> Result<()> {
+    if let Some(name) = generated_name(entries) {
         bail!(
             "it looks like an LMS's download, but names like {name:?} are in no known layout, so it is not clear whose files they are; download it again in English and leave the names as they are, or make a folder per student that has only the student's name or id"
         );
     }
     Ok(())
+}
+
+/// An example of a name that some system has made, if at least half of the work is named so.
+pub(super) fn generated_name(entries: &[Item]) -> Option<&str> {
+    let work = entries.iter().filter(|entry| may_be_work(entry));
+    let names: Vec<_> = work.map(|entry| entry.name.as_str()).collect();
+    let is_usual = |count: usize| count * 2 >= names.len();
+
+    let mut from_lms = names.clone();
+    from_lms.retain(|name| download::looks_generated(name));
+    if !from_lms.is_empty() && is_usual(from_lms.len()) {
+        return Some(from_lms[0]);
+    }
+    // An unknown system writes an owner, then a time or a long number, then the student's own name
+    // for the file. A plain class would make a student of each of an owner's files.
+    let with_time = pattern!(r"^(.+?)\d{4}\W?\d\d\W?\d\d\D\d\d?\D?\d\d(?:\D?\d\d)?(\D.*)?$");
+    if let Some(found) = SplitOwners::find(&names, with_time)
+        && is_usual(found.names)
+        && (found.repeats_a_file_name || found.owners > 1)
+    {
+        return Some(found.example);
+    }
+    // A number alone is weaker evidence, so two owners must also have named a file alike.
+    let with_number = pattern!(r"^(.*?\d{3,})[-_ ]+(\D.*\..+)$");
+    let found = SplitOwners::find(&names, with_number)?;
+    (is_usual(found.names) && found.repeats_a_file_name).then_some(found.example)
+}
+
+/// Names of one shape, of which several have the same owner.
+struct SplitOwners<'n> {
+    example: &'n str,
+    names: usize,
+    owners: usize,
+    repeats_a_file_name: bool,
+}
+
+impl<'n> SplitOwners<'n> {
+    /// The first group of `shape` is the owner, and the second is the file's own name.
+    fn find(names: &[&'n str], shape: &Regex) -> Option<Self> {
+        let (mut fitting, mut owners, mut files) = (Vec::new(), HashSet::new(), HashSet::new());
+        for &name in names {
+            if let Some(found) = shape.captures(name) {
+                fitting.push(name);
+                owners.insert(found.get(1).map(|owner| owner.as_str()));
+                files.insert(found.get(2).map(|file| file.as_str()));
+            }
+        }
+        (owners.len() < fitting.len()).then(|| Self {
+            example: fitting[0],
+            names: fitting.len(),
+            owners: owners.len(),
+            repeats_a_file_name: files.len() < fitting.len(),
+        })
+    }
 }

@@ -2,41 +2,41 @@
 
 use std::fs::File;
 
+use lms::download::manifests;
+use model::Obstacle;
+use model::log::OrLog;
 use model::names::has_ending;
 
-use super::claim::nobodys;
-use super::gradescope;
+use super::claim::unowned_note;
 use super::layout::recognise;
-use crate::intake::item::{Content, Data, Item};
+use super::manifest::ManifestFile;
+use crate::intake::item::{Content, Item};
 use crate::intake::{IsPrivate, kinds, names};
 use crate::languages::of_header;
 
-pub struct Level {
+/// Without their endings, the names that show a folder to be a project rather than a class.
+const PROJECT_STEMS: [&str; 5] = ["main", "src", "makefile", "cmakelists", "cargo"];
+
+pub(super) struct Level {
     pub name: String,
     /// What may be a student's.
     pub entries: Vec<Item>,
     pub notes: Vec<String>,
-    /// Where it is an export of Gradescope's, the list of whose each entry is.
-    pub submitters: Option<Data>,
+    pub manifest: Option<ManifestFile>,
     is_repository: bool,
 }
 
 impl Level {
-    pub fn of(name: &str, folder: &Content, is_private: &IsPrivate) -> anyhow::Result<Self> {
-        let children = folder.children()?;
+    pub fn list(name: &str, folder: &Content, is_private: &IsPrivate) -> Result<Self, Obstacle> {
+        let mut children = folder.children()?;
         let is_repository = children.iter().any(|child| child.name == ".git");
+        let manifest = ManifestFile::take_from(&mut children);
         let (mut entries, mut notes, mut litter) = (Vec::new(), Vec::new(), Vec::new());
-        let is_export = children.iter().any(gradescope::is_submission);
-        let mut submitters = None;
         for child in children {
-            if let (gradescope::METADATA_FILE, Content::File(data), true) =
-                (&*child.name, &child.content, is_export)
-            {
-                submitters = Some(data.clone());
-            } else if kinds::litter_in(&child.name).is_some() {
+            if kinds::litter_in(&child.name).is_some() {
                 litter.push(child.name);
             } else if child.content.disk_path().is_some_and(is_private) || is_for_staff(&child) {
-                notes.push(nobodys(&child));
+                notes.push(unowned_note(&child));
             } else {
                 entries.push(child);
             }
@@ -46,26 +46,27 @@ impl Level {
             name: name.to_owned(),
             entries,
             notes,
-            submitters,
+            manifest,
             is_repository,
         })
     }
 
-    /// What a folder or zip holds. What cannot be opened stays one student's upload, and its review
-    /// gives the reason.
+    /// What a folder or a zip holds. An entry that cannot be opened stays one student's upload,
+    /// whose review gives the reason.
     pub fn inside(entry: &Item, is_private: &IsPrivate) -> Option<Self> {
         if entry.content.is_folder() {
-            return Self::of(&entry.name, &entry.content, is_private).ok();
+            return Self::list(&entry.name, &entry.content, is_private).or_log("list a folder");
         }
-        let file = File::open(entry.content.disk_path()?).ok()?;
+        let file = File::open(entry.content.disk_path()?).or_log("open an upload")?;
+        // Most files are not zips, which is no error.
         let (zip, notes) = Content::of_zip(file).ok()?;
-        let mut level = Self::of(&entry.name, &zip, is_private).ok()?;
+        let mut level = Self::list(&entry.name, &zip, is_private).or_log("list a zip")?;
         level.notes.extend(notes);
         Some(level)
     }
 
-    /// The level below, where this one holds a single folder or an LMS's zip.
-    pub fn inner(&self, is_private: &IsPrivate) -> Option<Self> {
+    /// The level below, if this one holds a single folder or an LMS's zip.
+    pub fn only_child(&self, is_private: &IsPrivate) -> Option<Self> {
         let [only] = self.entries.as_slice() else {
             return None;
         };
@@ -74,16 +75,15 @@ impl Level {
     }
 
     pub fn is_download(&self) -> bool {
-        self.submitters.is_some() || recognise(&self.entries).is_some()
+        self.manifest.is_some() || recognise(&self.entries).is_some()
     }
 
     pub fn has_project_files(&self) -> bool {
-        let gives_it_away = |entry: &Item| {
+        let is_project_file = |entry: &Item| {
             let stem = names::stem(&entry.name).to_ascii_lowercase();
-            ["main", "src", "makefile", "cmakelists", "cargo"].contains(&stem.as_str())
-                || of_header(&entry.name).is_some()
+            PROJECT_STEMS.contains(&stem.as_str()) || of_header(&entry.name).is_some()
         };
-        self.is_repository || self.entries.iter().any(gives_it_away)
+        self.is_repository || self.entries.iter().any(is_project_file)
     }
 
     pub fn looks_like_one_program(&self) -> bool {
@@ -96,7 +96,8 @@ impl Level {
 fn is_for_staff(entry: &Item) -> bool {
     let name = entry.name.to_ascii_lowercase();
     let is_paperwork = names::stem(&name) == "readme"
-        || ["index.html", "autograde.toml", gradescope::METADATA_FILE].contains(&name.as_str())
+        || ["index.html", "autograde.toml"].contains(&name.as_str())
+        || manifests().any(|(_, manifest)| manifest.file_name == name)
         || has_ending(&name, ["csv", "tsv", "xlsx"]);
     (name.starts_with('.') || (is_paperwork && !entry.content.is_folder()))
         && recognise(std::slice::from_ref(entry)).is_none()

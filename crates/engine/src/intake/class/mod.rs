@@ -1,13 +1,13 @@
 //! A class: who handed in what.
+//!
+//! Reading one takes three steps: open the folder or archive, go down through any wrapper folders
+//! to the level that holds the students, and make one [`Upload`] of each student's entries. What an
+//! LMS's names mean is known only to the `lms` crate.
 
-mod blackboard;
-mod brightspace;
-mod canvas;
 mod claim;
-mod gradescope;
 mod layout;
 mod level;
-mod moodle;
+mod manifest;
 mod sections;
 #[cfg(test)]
 mod tests;
@@ -17,23 +17,23 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
-use model::Lms;
+use anyhow::{Context, Result, bail, ensure};
+use lms::Lms;
 use model::text::natural_order;
 
-use self::layout::{check_is_plain, recognise};
+use self::layout::{check_is_plain, generated_name, recognise};
 use self::level::Level;
-pub use self::unpacked::named_by_lms;
+use self::sections::Placed;
+pub(crate) use self::unpacked::named_by_lms;
 use super::archive::Format;
-use super::item::{Content, Item};
+use super::item::Content;
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, names};
 
 const MOST_WRAPPER_FOLDERS: usize = 8;
-const MOST_SECTION_LEVELS: usize = 2;
 
 #[derive(Debug)]
 pub struct Class {
-    pub lms: Lms,
+    pub lms: &'static Lms,
     /// Sorted by name, then by id.
     pub uploads: Vec<Upload>,
     /// For the staff: what belongs to no student.
@@ -49,17 +49,15 @@ pub fn read_class(
     scratch: &Path,
     unpack: &Unpack,
     is_private: &IsPrivate,
-) -> anyhow::Result<Class> {
-    read(path, scratch, unpack, is_private)
-        .with_context(|| format!("cannot read the class {}", path.display()))
+) -> Result<Class> {
+    let class = read(path, scratch, unpack, is_private)
+        .with_context(|| format!("cannot read the class {}", path.display()))?;
+    let submissions = class.uploads.len();
+    tracing::info!(lms = ?class.lms, submissions, "read the class {}", path.display());
+    Ok(class)
 }
 
-fn read(
-    path: &Path,
-    scratch: &Path,
-    unpack: &Unpack,
-    is_private: &IsPrivate,
-) -> anyhow::Result<Class> {
+fn read(path: &Path, scratch: &Path, unpack: &Unpack, is_private: &IsPrivate) -> Result<Class> {
     let path = fs::canonicalize(path)?;
     let is_archive = !path.is_dir();
     let (root, mut notes) = open(&path, scratch, unpack)?;
@@ -67,53 +65,11 @@ fn read(
     let is_private = |path: &Path| !is_unpacked && is_private(path);
 
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let mut levels = vec![Level::of(&name, &root, &is_private)?];
+    let top = Level::list(&name, &root, &is_private)?;
     drop(root);
-    // Only the names inside tell whether a lone folder is a wrapper or a student.
-    let depth = loop {
-        let depth = levels.len() - 1;
-        if levels[depth].is_download() {
-            break depth;
-        }
-        match levels[depth].inner(&is_private) {
-            Some(inner) if depth < MOST_WRAPPER_FOLDERS => levels.push(inner),
-            _ => {
-                let Level { entries, .. } = &levels[depth];
-                let is_class = depth > 0
-                    && entries.len() > 1
-                    && !levels[depth].has_project_files()
-                    && (check_is_plain(entries).is_err()
-                        || sections::find(entries, &is_private).is_some());
-                break if is_class {
-                    depth
-                } else {
-                    plain_depth(&levels, is_archive)
-                };
-            }
-        }
-    };
-    levels.truncate(depth + 1);
-    let (mut entries, mut submitters) = (Vec::new(), None);
-    for level in levels {
-        notes.extend(level.notes);
-        (entries, submitters) = (level.entries, level.submitters);
-    }
-
-    let (lms, mut uploads) = if let Some(submitters) = submitters {
-        (
-            Lms::Gradescope,
-            gradescope::uploads(entries, &submitters, &mut notes)?,
-        )
-    } else {
-        let places = flatten(&mut entries, &mut notes, &is_private);
-        match recognise(&entries) {
-            Some((lms, claims)) => (lms, claim::uploads(lms, entries, claims, &mut notes)),
-            None => {
-                check_is_plain(&entries)?;
-                (Lms::Folder, plain_uploads(entries, &places, &mut notes))
-            }
-        }
-    };
+    let mut level = level_of_students(top, is_archive, &is_private);
+    notes.append(&mut level.notes);
+    let (lms, mut uploads) = uploads_in(level, &mut notes, &is_private)?;
     ensure!(
         !uploads.is_empty(),
         "it holds no submission; name an LMS download, or a folder with one file, folder or archive per student"
@@ -130,15 +86,16 @@ fn read(
     })
 }
 
-fn open(path: &Path, scratch: &Path, unpack: &Unpack) -> anyhow::Result<(Content, Vec<String>)> {
-    const WANTED: &str = "it is neither a folder nor a zip, rar, 7z, tar or tar.gz archive; to judge one program, use `autograde run`";
+/// Returns the content with notes for the staff.
+fn open(path: &Path, scratch: &Path, unpack: &Unpack) -> Result<(Content, Vec<String>)> {
+    const WRONG_KIND: &str = "it is neither a folder nor a zip, rar, 7z, tar or tar.gz archive; to judge one program, use `autograde run`";
     if path.is_dir() {
         return Ok((Content::Folder(path.to_owned()), Vec::new()));
     }
-    ensure!(path.is_file(), WANTED);
+    ensure!(path.is_file(), WRONG_KIND);
     let file = File::open(path)?;
     match Format::of_file(&file)? {
-        None => bail!(WANTED),
+        None => bail!(WRONG_KIND),
         Some(Format::Zip) => Ok(Content::of_zip(file)?),
         Some(_) => {
             let folder = fs::create_dir_all(scratch)
@@ -150,89 +107,108 @@ fn open(path: &Path, scratch: &Path, unpack: &Unpack) -> anyhow::Result<(Content
     }
 }
 
-/// Puts the students of each section in its place, and returns where each entry lay.
-fn flatten(
-    entries: &mut Vec<Item>,
-    notes: &mut Vec<String>,
-    is_private: &IsPrivate,
-) -> Vec<String> {
-    let mut places = vec![String::new(); entries.len()];
-    for _ in 0..MOST_SECTION_LEVELS {
-        let found = recognise(entries)
-            .is_none()
-            .then(|| sections::find(entries, is_private));
-        let Some(sections) = found.flatten() else {
-            break;
-        };
-        let (mut flat, mut titles) = (Vec::new(), Vec::new());
-        for ((entry, place), section) in entries.drain(..).zip(places).zip(sections) {
-            let Some(section) = section else {
-                flat.push((entry, place));
-                continue;
-            };
-            let place = names::join(&place, &entry.name);
-            notes.extend(section.notes.iter().map(|note| format!("{place}: {note}")));
-            flat.extend(section.entries.into_iter().map(|it| (it, place.clone())));
-            titles.push(place);
+/// Goes down through the wrapper folders. The level that it returns has their notes too.
+fn level_of_students(top: Level, is_archive: bool, is_private: &IsPrivate) -> Level {
+    // Only the names inside tell whether a lone folder is a wrapper or a student.
+    let mut levels = vec![top];
+    let depth = loop {
+        let depth = levels.len() - 1;
+        let level = &levels[depth];
+        if level.is_download() {
+            break depth;
         }
-        notes.extend(names::note(
-            "Read as sections of the class, each with its students:",
-            &titles,
-        ));
-        (*entries, places) = flat.into_iter().unzip();
-    }
-    places
+        match level.only_child(is_private) {
+            Some(child) if depth < MOST_WRAPPER_FOLDERS => levels.push(child),
+            _ if depth > 0 && is_clearly_a_class(level, is_private) => break depth,
+            _ => break plain_wrapper_count(&levels, is_archive),
+        }
+    };
+    let mut level = levels.swap_remove(depth);
+    tracing::debug!(wrappers = depth, "found the students in {}", level.name);
+    let wrapper_notes = levels.drain(..depth).flat_map(|wrapper| wrapper.notes);
+    level.notes.splice(..0, wrapper_notes);
+    level
+}
+
+/// Whether it is an unknown system's download or a class in sections, and so not one student's.
+fn is_clearly_a_class(level: &Level, is_private: &IsPrivate) -> bool {
+    level.entries.len() > 1
+        && !level.has_project_files()
+        && (generated_name(&level.entries).is_some()
+            || sections::find(&level.entries, is_private).is_some())
 }
 
 /// How many lone folders wrap a plain class. Packing a folder nearly always adds one, while a
 /// lone folder on disk is as likely the first student.
-fn plain_depth(levels: &[Level], is_archive: bool) -> usize {
-    let wraps = |pair: &&[Level]| {
-        let (outer, inner) = (&pair[0], &pair[1]);
-        let is_named_so =
-            inner.name == outer.name || inner.name.to_lowercase().ends_with("submissions");
-        is_named_so || (is_archive && !inner.looks_like_one_program())
+fn plain_wrapper_count(levels: &[Level], is_archive: bool) -> usize {
+    let is_wrapper = |[outer, inner]: &&[Level; 2]| {
+        inner.name == outer.name
+            || inner.name.to_lowercase().ends_with("submissions")
+            || (is_archive && !inner.looks_like_one_program())
     };
-    levels.windows(2).take_while(wraps).count()
+    levels.array_windows().take_while(is_wrapper).count()
 }
 
-fn plain_uploads(entries: Vec<Item>, places: &[String], notes: &mut Vec<String>) -> Vec<Upload> {
-    let full_names: Vec<_> = (places.iter().zip(&entries))
-        .map(|(place, entry)| names::join(place, &entry.name))
-        .collect();
-    let mut uploads: Vec<_> = entries.into_iter().map(Upload::of_item).collect();
-    let mut counts: HashMap<String, usize> = HashMap::new();
-    for upload in &uploads {
-        *counts.entry(upload.id.clone()).or_default() += 1;
+fn uploads_in(
+    level: Level,
+    notes: &mut Vec<String>,
+    is_private: &IsPrivate,
+) -> Result<(&'static Lms, Vec<Upload>)> {
+    if let Some(manifest) = level.manifest {
+        return Ok((manifest.lms, manifest.uploads(level.entries, notes)?));
     }
-    for (upload, full_name) in uploads.iter_mut().zip(full_names) {
+    let placed = sections::flatten(level.entries, notes, is_private);
+    if let Some(download) = recognise(&placed.entries) {
+        return Ok((
+            download.lms,
+            claim::uploads(download, placed.entries, notes),
+        ));
+    }
+    check_is_plain(&placed.entries)?;
+    Ok((&lms::PLAIN_FOLDER, plain_uploads(placed, notes)))
+}
+
+/// Each entry is a student. Namesakes get their whole paths as their ids.
+fn plain_uploads(placed: Placed, notes: &mut Vec<String>) -> Vec<Upload> {
+    let mut uploads = Vec::new();
+    let mut paths = Vec::new();
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for (entry, section) in placed.entries.into_iter().zip(placed.sections) {
+        paths.push(names::join(&section, &entry.name));
+        let upload = Upload::of_item(entry);
+        *counts.entry(upload.id.clone()).or_default() += 1;
+        uploads.push(upload);
+    }
+    for (upload, path) in uploads.iter_mut().zip(paths) {
         if counts[&upload.id] > 1 {
             notes.push(format!(
-                "{full_name} is one of several entries called {}, and has a row of its own; put one student's files in one folder",
+                "{path} is one of several entries called {}, and has a row of its own; put one student's files in one folder",
                 upload.id
             ));
-            upload.id = full_name;
+            upload.id = path;
         }
     }
     uploads
 }
 
+/// The second `ada` becomes `ada-2`, or takes the next number that is free.
 fn make_ids_unique(uploads: &mut [Upload], notes: &mut Vec<String>) {
     let mut taken: HashSet<_> = uploads.iter().map(|upload| upload.id.clone()).collect();
     let mut last_numbers: HashMap<String, usize> = HashMap::new();
     for upload in uploads {
         let number = last_numbers.entry(upload.id.clone()).or_default();
         *number += 1;
-        if *number > 1 {
-            while !taken.insert(format!("{}-{number}", upload.id)) {
-                *number += 1;
-            }
-            let id = format!("{}-{number}", upload.id);
-            notes.push(format!(
-                "The id {} occurs more than once, so {} has the id {id}",
-                upload.id, upload.name
-            ));
-            upload.id = id;
+        if *number == 1 {
+            continue;
         }
+        while !taken.insert(format!("{}-{number}", upload.id)) {
+            *number += 1;
+        }
+        let id = format!("{}-{number}", upload.id);
+        notes.push(format!(
+            "The id {} occurs more than once, so {} has the id {id}",
+            upload.id, upload.name
+        ));
+        upload.id = id;
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::Lms;
+use model::log::OrLog;
 use model::text::{folded, pattern};
 
 use super::layout::{may_be_work, recognise};
@@ -16,150 +16,231 @@ use crate::intake::{IsPrivate, kinds, names};
 use crate::languages::{is_code, of_header, of_source};
 
 const MOST_SECTIONS: usize = 100;
+const MOST_SECTION_LEVELS: usize = 2;
 /// How many files and folders are searched for a student's program.
 const MOST_SEARCHED: usize = 500;
 
-/// What each entry holds if it is a section; or nothing, if the class has no sections.
-pub fn find(entries: &[Item], is_private: &IsPrivate) -> Option<Vec<Option<Level>>> {
-    let count = entries.iter().filter(|it| may_be_work(it)).count();
-    if count > MOST_SECTIONS {
+/// The entries of a class, taken out of their sections.
+#[derive(Default)]
+pub(super) struct Placed {
+    pub entries: Vec<Item>,
+    /// For each entry, the path of its section. It is empty for an entry in none.
+    pub sections: Vec<String>,
+}
+
+impl Placed {
+    fn push(&mut self, entry: Item, section: String) {
+        self.entries.push(entry);
+        self.sections.push(section);
+    }
+}
+
+/// Replaces each section with its students.
+pub(super) fn flatten(
+    entries: Vec<Item>,
+    notes: &mut Vec<String>,
+    is_private: &IsPrivate,
+) -> Placed {
+    let mut placed = Placed {
+        sections: vec![String::new(); entries.len()],
+        entries,
+    };
+    for _ in 0..MOST_SECTION_LEVELS {
+        if recognise(&placed.entries).is_some() {
+            break;
+        }
+        let Some(found) = find(&placed.entries, is_private) else {
+            break;
+        };
+        let outer = std::mem::take(&mut placed);
+        let mut opened = Vec::new();
+        for ((entry, parent), section) in outer.entries.into_iter().zip(outer.sections).zip(found) {
+            let Some(section) = section else {
+                placed.push(entry, parent);
+                continue;
+            };
+            let path = names::join(&parent, &entry.name);
+            notes.extend(section.notes.iter().map(|note| format!("{path}: {note}")));
+            for student in section.entries {
+                placed.push(student, path.clone());
+            }
+            opened.push(path);
+        }
+        let start = "Read as sections of the class, each with its students:";
+        notes.extend(names::note(start, &opened));
+    }
+    placed
+}
+
+/// For each entry, what it holds if it is a section. `None` if the class has no sections.
+pub(super) fn find(entries: &[Item], is_private: &IsPrivate) -> Option<Vec<Option<Level>>> {
+    let work_count = entries.iter().filter(|entry| may_be_work(entry)).count();
+    if work_count > MOST_SECTIONS {
         return None;
     }
-    let open = |entry| Level::inside(entry, is_private).map(|it| unwrapped(it, is_private));
-    let levels: Vec<_> = entries
+    let mut sections: Vec<_> = entries
         .iter()
-        .map(|it| may_be_work(it).then(|| open(it))?)
+        .map(|entry| open(entry, is_private))
         .collect();
-    let mut uses: HashMap<String, usize> = HashMap::new();
-    for name in levels.iter().flatten().flat_map(member_names) {
-        *uses.entry(name).or_default() += 1;
+    let mut name_counts: HashMap<String, usize> = HashMap::new();
+    for name in sections.iter().flatten().flat_map(member_names) {
+        *name_counts.entry(name).or_default() += 1;
     }
-    let sections = levels
-        .into_iter()
-        .map(|it| it.filter(|it| may_be_section(it, &uses)));
-    let sections: Vec<_> = sections.collect();
+    for section in &mut sections {
+        section.take_if(|level| !may_be_section(level, &name_counts));
+    }
+
     // A lone folder is as likely the first student's.
-    let least_programs = if count == 1 { 3 } else { 2 };
-    let is_clear = |level: &&Level| {
-        let programs = level.entries.iter().filter(|it| has_program(it));
-        is_section_name(title(level))
-            || is_download(level)
-            || programs.take(least_programs).count() == least_programs
+    let least_programs = if work_count == 1 { 3 } else { 2 };
+    let candidates = || sections.iter().flatten();
+    let clear_count = candidates()
+        .filter(|level| is_clearly_section(level, least_programs))
+        .count();
+    // Most entries must clearly be sections. Half will do if all the others may be.
+    let is_in_sections = if candidates().count() == work_count {
+        clear_count > 0 && clear_count * 2 >= work_count
+    } else {
+        clear_count * 2 > work_count
     };
-    let clear = sections.iter().flatten().filter(is_clear).count();
-    let all_may_be = sections.iter().flatten().count() == count;
-    (clear > 0 && clear * 2 + usize::from(all_may_be) > count).then_some(sections)
+    is_in_sections.then_some(sections)
+}
+
+fn open(entry: &Item, is_private: &IsPrivate) -> Option<Level> {
+    if !may_be_work(entry) {
+        return None;
+    }
+    let level = Level::inside(entry, is_private)?;
+    // `monday.zip` holds `monday/`.
+    if matches!(&level.entries[..], [only] if only.name == title(&level))
+        && let Some(inner) = level.only_child(is_private)
+    {
+        return Some(inner);
+    }
+    Some(level)
 }
 
 fn title(level: &Level) -> &str {
-    match kinds::is_named_like_archive(&level.name) {
-        true => names::stem(&level.name),
-        false => &level.name,
+    if kinds::is_named_like_archive(&level.name) {
+        names::stem(&level.name)
+    } else {
+        &level.name
     }
 }
 
-/// `monday.zip` holds `monday/`.
-fn unwrapped(level: Level, is_private: &IsPrivate) -> Level {
-    let is_wrapped = matches!(&level.entries[..], [only] if only.name == title(&level));
-    is_wrapped
-        .then(|| level.inner(is_private))
-        .flatten()
-        .unwrap_or(level)
-}
-
+/// What the students would be called, were it a section.
 fn member_names(level: &Level) -> HashSet<String> {
-    let members = level.entries.iter().filter(|it| may_be_work(it));
-    members
-        .map(|it| {
-            folded(if it.content.is_folder() {
-                &it.name
-            } else {
-                names::stem(&it.name)
-            })
-        })
-        .collect()
+    let name_of = |entry: &Item| {
+        if entry.content.is_folder() {
+            folded(&entry.name)
+        } else {
+            folded(names::stem(&entry.name))
+        }
+    };
+    let members = level.entries.iter().filter(|entry| may_be_work(entry));
+    members.map(name_of).collect()
 }
 
-/// `uses` counts the class's entries that hold each name.
-fn may_be_section(level: &Level, uses: &HashMap<String, usize>) -> bool {
+/// `name_counts` says how many of the class's entries hold each name.
+fn may_be_section(level: &Level, name_counts: &HashMap<String, usize>) -> bool {
     if is_download(level) {
         return true;
     }
-    let (members, own) = (member_names(level), folded(title(level)));
+    let (members, title) = (member_names(level), folded(title(level)));
     if members.is_empty() || level.has_project_files() {
         return false;
     }
-    let is_part = |name: &&String| is_part_name(name) || own.len() > 2 && name.contains(&own);
-    let is_repeated = |name: &&String| uses[*name] > 1 && !is_section_name(name);
-    let parts = members.iter().filter(is_part).count();
-    if is_section_name(&own) {
+    if is_section_name(&title) {
         return members.iter().any(|name| !is_part_name(name));
     }
-    let has_sources = level
-        .entries
-        .iter()
-        .any(|it| !it.content.is_folder() && is_code(&it.name));
+    let is_source = |entry: &Item| !entry.content.is_folder() && is_code(&entry.name);
+    if level.entries.iter().any(is_source) {
+        return false;
+    }
+    let is_part = |name: &&String| is_part_name(name) || (title.len() > 2 && name.contains(&title));
+    let is_repeated = |name: &&String| name_counts[*name] > 1 && !is_section_name(name);
+    let part_count = members.iter().filter(is_part).count();
+    let repeated_count = members.iter().filter(is_repeated).count();
     // Among many students, two may share a name and one may be called `test`.
-    !has_sources
-        && parts * 5 <= members.len()
-        && members.iter().filter(is_repeated).count() * 2 < members.len()
+    part_count * 5 <= members.len() && repeated_count * 2 < members.len()
 }
 
-/// Whether an LMS named all the work in it. One file like `lab_1_2_main.c` is too little to tell.
+fn is_clearly_section(level: &Level, least_programs: usize) -> bool {
+    let programs = level.entries.iter().filter(|entry| has_program(entry));
+    is_section_name(title(level))
+        || is_download(level)
+        || programs.take(least_programs).count() == least_programs
+}
+
 fn is_download(level: &Level) -> bool {
-    recognise(&level.entries).is_some_and(|(lms, claims)| {
-        let work = level
-            .entries
-            .iter()
-            .zip(claims)
-            .filter(|(entry, _)| may_be_work(entry));
-        let ids: Option<HashSet<_>> = work.map(|(_, claim)| Some(claim?.id)).collect();
-        lms != Lms::Canvas
-            || ids.is_some_and(|ids| ids.len() > 1 && ids.iter().all(|id| id.len() > 2))
-    })
+    let Some(download) = recognise(&level.entries) else {
+        return false;
+    };
+    if !download.lms.download.has_vague_names {
+        return true;
+    }
+    // A file like `lab_1_2_main.c` proves nothing. All the work must have such a name, with
+    // several ids that are long enough to be real.
+    let mut ids = HashSet::new();
+    for (entry, claim) in level.entries.iter().zip(download.claims) {
+        if !may_be_work(entry) {
+            continue;
+        }
+        match claim {
+            Some(claim) if claim.id.len() > 2 => ids.insert(claim.id),
+            _ => return false,
+        };
+    }
+    ids.len() > 1
 }
 
 /// Whether every longer word is one like `Monday` or `section`.
 fn is_section_name(name: &str) -> bool {
-    let known = pattern!(
+    let section_word = pattern!(
         r"^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei)tag|mittwoch|(?:lun|mar|mercre|jeu|vendre)di|lunes|martes|miércoles|jueves|viernes|morning|afternoon|evening|sec|section|sección|tutorial|recitation|cohort|campus)$"
     );
     let name = folded(name);
-    let words = name.split(|c: char| !c.is_alphabetic());
-    let mut words = words
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_alphabetic())
         .filter(|word| word.len() > 2 && *word != "lab")
-        .peekable();
-    words.peek().is_some() && words.all(|word| known.is_match(word))
+        .collect();
+    !words.is_empty() && words.iter().all(|word| section_word.is_match(word))
 }
 
 /// Whether it is named like a part or a version of one student's work.
 fn is_part_name(folded_name: &str) -> bool {
-    let words = pattern!(
+    let part_word = pattern!(
         r"(?:^|[^a-zß-ÿ])(?:(?:src|source|code|include|lib|util|app|test|doc|report|data|input|output|example|client|server|frontend|backend|hw|homework|assignment|project|program|solution|submission|lab|exercise|problem|question|task|part|step|week|aufgabe|ejercicio|exercice|version|old|new|final|draft|backup|bonus|extra|cpp|java|python)s?(?:[^a-zß-ÿ]|$)|(?:ex|prob|[apqtv])[-_ ]?\d\d?[a-z]?$)|^(?:.|\d\d)$"
     );
-    words.is_match(folded_name) || kinds::is_tool_folder(folded_name)
+    part_word.is_match(folded_name) || kinds::is_tool_folder(folded_name)
 }
 
 fn has_program(entry: &Item) -> bool {
-    let mut waiting = vec![entry.clone()];
+    let mut pending = vec![entry.clone()];
     for _ in 0..MOST_SEARCHED {
-        let Some(Item { name, content }) = waiting.pop() else {
+        let Some(item) = pending.pop() else {
             break;
         };
-        let is_program = match &content {
-            Content::File(data) if of_source(&name).is_some() => {
-                Source::read(&name, data).is_ok_and(|it| it.has_entry())
-            }
-            Content::File(_) => {
-                kinds::is_named_like_archive(&name) || is_code(&name) && of_header(&name).is_none()
-            }
-            _ => false,
-        };
-        if is_program {
+        if may_be_program(&item) {
             return true;
         }
-        let children = content.children().unwrap_or_default().into_iter();
-        waiting.extend(children.filter(|it| kinds::litter_in(&it.name).is_none()));
+        let children = item.content.children().or_log("list a folder");
+        for child in children.unwrap_or_default() {
+            if kinds::litter_in(&child.name).is_none() {
+                pending.push(child);
+            }
+        }
     }
     false
+}
+
+/// A source with an entry point, or a file in which we cannot look for one.
+fn may_be_program(item: &Item) -> bool {
+    let (name, Content::File(data)) = (&item.name, &item.content) else {
+        return false;
+    };
+    if of_source(name).is_some() {
+        let source = Source::read(name, data).or_log("read a source");
+        return source.is_some_and(|source| source.has_entry());
+    }
+    kinds::is_named_like_archive(name) || (is_code(name) && of_header(name).is_none())
 }

@@ -4,10 +4,10 @@
 //! once, under its final name.
 
 mod attempts;
-mod canvas_names;
 mod copy;
 mod litter;
 mod nested;
+mod renamed;
 mod repeats;
 #[cfg(test)]
 mod tests;
@@ -17,7 +17,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use model::{Lms, Obstacle};
+use model::Obstacle;
 
 use self::attempts::Attempt;
 pub use self::litter::litter_among;
@@ -103,10 +103,7 @@ fn open_attempts(
         // An archive that was handed in again is not even opened.
         (work.files)
             .retain(|name, _| !kinds::is_named_like_archive(name) || seen.insert(name.clone()));
-        let renamed = match upload.lms {
-            Lms::Canvas => canvas_names::restore(&mut work, &upload.course_names)?,
-            _ => Vec::new(),
-        };
+        let renamed = renamed::restore_names(&mut work, upload.lms, &upload.course_names)?;
         let upload_names = [work.top_names(), renamed].concat();
         let opened_before = opener.opened_names.len();
         Ok(Attempt {

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use model::{Bytes, Lms, Obstacle};
+use lms::Lms;
+use model::{Bytes, Obstacle};
 
 use super::copy;
 use super::litter::without_litter;
@@ -20,7 +21,7 @@ pub struct Opener<'a> {
     pub opened_names: Vec<String>,
     unpack: &'a Unpack<'a>,
     staging: &'a Path,
-    lms: Lms,
+    lms: &'static Lms,
     /// All archives of an upload share one set of limits.
     remaining: UnpackLimits,
     level: usize,
@@ -34,7 +35,7 @@ struct Opened {
 }
 
 impl<'a> Opener<'a> {
-    pub fn new(unpack: &'a Unpack<'a>, staging: &'a Path, lms: Lms) -> Self {
+    pub fn new(unpack: &'a Unpack<'a>, staging: &'a Path, lms: &'static Lms) -> Self {
         Self {
             opened_names: Vec::new(),
             unpack,
@@ -63,7 +64,7 @@ impl<'a> Opener<'a> {
         for (mut archive, overlap) in opened.into_iter().zip(overlaps) {
             let folder = names::folder_of(&archive.name).to_owned();
             // Where the loose files are all that was uploaded, the archive is a copy of them.
-            let is_copy = overlap.is_some() && self.lms == Lms::Folder;
+            let is_copy = overlap.is_some() && self.lms.is_plain_folder();
             let holds_work = archive.work.has_sources() || !has_loose_sources;
             from_archive |= folder.is_empty() && holds_work && !is_copy;
             let base = if let Some(base) = overlap {
@@ -145,7 +146,7 @@ impl<'a> Opener<'a> {
             return Ok(());
         };
         let packed = &archive.name;
-        if self.level == 0 && self.lms != Lms::Folder {
+        if self.level == 0 && !self.lms.is_plain_folder() {
             return Err(Obstacle::upload(format!(
                 "{name} was handed in both by itself and in {packed}, and the two differ; keep the one that counts"
             )));

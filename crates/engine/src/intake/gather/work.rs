@@ -16,6 +16,9 @@ const LISTING: UnpackLimits = UnpackLimits {
     ..UnpackLimits::SUBMISSION
 };
 
+/// Sources by their names.
+pub type Texts = BTreeMap<String, Source>;
+
 #[derive(Default)]
 pub struct Work {
     pub files: BTreeMap<String, Data>,

@@ -105,7 +105,7 @@ fn work_after_none_is_new() {
     let mut missing = ada_and_bob();
     (missing.submissions[0].status, missing.submissions[0].score) = (Status::Missing, None);
     missing.submissions[0].upload_digest = None;
-    let absent = class(Lms::Moodle, &[("12", "Bob Sample", None)]);
+    let absent = class("moodle", &[("12", "Bob Sample", None)]);
     for before in [missing.clone(), absent] {
         let course = Course::new("");
         course.marked(before);
@@ -120,7 +120,7 @@ fn work_after_none_is_new() {
 
     // Neither another class nor a download without her unbinds a mark.
     let course = Course::new(REPORT);
-    course.marked(class(Lms::Moodle, &[("99", "Zoe Other", None)]));
+    course.marked(class("moodle", &[("99", "Zoe Other", None)]));
     course.write("marks.csv", "id,Report\n11,3");
     assert_eq!(course.ada("first"), Some(15.5));
     course.marked(missing);
@@ -146,7 +146,7 @@ fn graders_at_once_keep_every_binding_and_damage_is_named() {
     let course = Course::new("");
     std::thread::scope(|threads| {
         for id in ["a", "b", "c", "d", "e", "f"] {
-            threads.spawn(|| course.marked(class(Lms::Folder, &[(id, id, None)])));
+            threads.spawn(|| course.marked(class("folder", &[(id, id, None)])));
         }
     });
     assert_eq!(course.read("bindings.toml").matches("seen =").count(), 6);

@@ -59,12 +59,7 @@ fn main_and_folder_are_found_by_any_name() {
 #[test]
 fn namesakes_are_told_apart_by_id() {
     let course = Course::new("");
-    let namesakes = || {
-        class(
-            Lms::Folder,
-            &[("Ada", "Ada", None), ("Ada (2)", "Ada", None)],
-        )
-    };
+    let namesakes = || class("folder", &[("Ada", "Ada", None), ("Ada (2)", "Ada", None)]);
     course.write("decisions.toml", "[Ada]\nscore = 1\nreason = 'x'");
     assert_says(
         &course.error(namesakes()),

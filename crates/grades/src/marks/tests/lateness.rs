@@ -8,7 +8,7 @@ fn handed_in(times: &[&str]) -> Report {
         .iter()
         .map(|id| (id.as_str(), "Ada", Some(10.0)))
         .collect();
-    let mut report = class(Lms::Blackboard, &students);
+    let mut report = class("blackboard", &students);
     for (student, time) in report.submissions.iter_mut().zip(times) {
         student.origin.submitted_at = time.parse().ok();
     }
@@ -76,7 +76,7 @@ fn an_unknown_time_gives_no_grade() {
     );
 
     let mut canvas = handed_in(&["", "", ""]);
-    canvas.lms = Some(Lms::Canvas);
+    canvas.lms = Some(LmsId::new("canvas"));
     canvas.submissions[1..]
         .iter_mut()
         .for_each(|it| it.origin.flagged_late = true);
@@ -101,7 +101,7 @@ fn the_worksheet_tells_the_time() {
          Participant 6;;7 March 2025, 9:00;;5 March 2025, 9:00\n",
     );
     let mut report = handed_in(&[""; 6]);
-    report.lms = Some(Lms::Moodle);
+    report.lms = Some(LmsId::new("moodle"));
     let report = course.marked(report);
     assert_eq!(
         grades(&report),
@@ -135,7 +135,7 @@ fn moodle_grades(sheet: &str, students: &[(&str, &str)]) -> Vec<Option<f64>> {
     let course = Course::new(&format!("{DEADLINE}penalty_per_day = 1"));
     course.write("lms.csv", sheet);
     let students: Vec<_> = students.iter().map(|it| (it.0, it.1, Some(10.0))).collect();
-    grades(&course.marked(class(Lms::Moodle, &students)))
+    grades(&course.marked(class("moodle", &students)))
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn an_extension_decided_for_one_member_is_the_groups() {
     ] {
         course.write("decisions.toml", format!("[{key}]\nextension = 2"));
         let students: Vec<_> = students.iter().map(|it| (it.0, it.1, Some(10.0))).collect();
-        let report = course.marked(class(Lms::Moodle, &students));
+        let report = course.marked(class("moodle", &students));
         assert_eq!(
             grades(&report),
             Vec::from_iter(wanted.iter().copied().map(Some))

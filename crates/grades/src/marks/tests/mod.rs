@@ -1,6 +1,5 @@
 mod accept;
 mod bindings;
-mod dates;
 mod decisions;
 mod desk;
 mod lateness;
@@ -10,6 +9,7 @@ mod worksheet;
 use std::fs;
 
 use anyhow::Result;
+use lms::{SheetOptions, Worksheet};
 use model::*;
 use serde::Deserialize;
 use tempfile::TempDir;
@@ -96,7 +96,7 @@ impl Course {
 }
 
 /// A student with no score is in review.
-fn class(lms: Lms, students: &[(&str, &str, Option<f64>)]) -> Report {
+fn class(lms: &str, students: &[(&str, &str, Option<f64>)]) -> Report {
     let student = |&(id, name, score): &(&str, &str, Option<f64>)| SubmissionReport {
         id: id.to_owned(),
         name: name.to_owned(),
@@ -114,7 +114,7 @@ fn class(lms: Lms, students: &[(&str, &str, Option<f64>)]) -> Report {
         protection: Protection::OFF,
         filter: Vec::new(),
         shard: None,
-        lms: Some(lms),
+        lms: Some(LmsId::new(lms)),
         notes: Vec::new(),
         cases: Vec::new(),
         submissions: students.iter().map(student).collect(),
@@ -123,7 +123,7 @@ fn class(lms: Lms, students: &[(&str, &str, Option<f64>)]) -> Report {
 
 fn ada_and_bob() -> Report {
     class(
-        Lms::Moodle,
+        "moodle",
         &[
             ("11", "Ada Example", Some(12.5)),
             ("12", "Bob Sample", None),

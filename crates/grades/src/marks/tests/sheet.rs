@@ -7,7 +7,7 @@ fn the_sheet_is_created_and_a_blank_mark_gives_no_grade() {
     let course = Course::new(REPORT);
     let students = || {
         class(
-            Lms::Folder,
+            "folder",
             &[
                 ("=1+1", "=1+1", Some(1.0)),
                 ("7", "Example, Ada", Some(2.0)),
@@ -40,7 +40,7 @@ fn any_saved_form_gives_the_same_marks() {
         b"id,name,Report\r007,Ada,\r007,Ada,\"12,5\"".to_vec(),
     ] {
         course.write("marks.csv", &saved);
-        let report = course.marked(class(Lms::Folder, &[("007", "Ada", Some(10.0))]));
+        let report = course.marked(class("folder", &[("007", "Ada", Some(10.0))]));
         assert_eq!((grades(&report), report.notes), (vec![Some(22.5)], vec![]));
         assert_eq!(
             fs::read(course.folder.path().join("marks.csv")).unwrap(),
@@ -67,7 +67,7 @@ fn later_students_and_items_are_added_around_what_was_typed() {
         "marks.csv",
         b"id,name,Report,Style\n1,Ren\xe9e Fran\xe7aise,1,1\n",
     );
-    course.marked(class(Lms::Folder, &[("王", "王", None)]));
+    course.marked(class("folder", &[("王", "王", None)]));
     assert_eq!(
         course.read("marks.csv"),
         "\u{feff}id,name,Report,Style\n1,Renée Française,1,1\n王,王,,\n"
@@ -80,7 +80,7 @@ fn graders_at_once_keep_every_row() {
     course.write("marks.csv", "id,name,Report\nada,Ada,7\n");
     std::thread::scope(|threads| {
         for id in ["a", "b", "c", "d", "e", "f"] {
-            threads.spawn(|| course.marked(class(Lms::Folder, &[(id, id, None)])));
+            threads.spawn(|| course.marked(class("folder", &[(id, id, None)])));
         }
     });
     let text = course.read("marks.csv");

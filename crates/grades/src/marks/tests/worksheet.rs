@@ -91,7 +91,7 @@ fn a_canvas_column_is_chosen_and_the_excused_stay_so() {
     let mut course = Course::new("");
     let students = || {
         class(
-            Lms::Canvas,
+            "canvas",
             &[
                 ("11", "exampleada", Some(15.0)),
                 ("12", "samplebob", Some(1.0)),
@@ -123,7 +123,7 @@ fn a_plain_folder_is_matched_by_what_is_unique() {
         let (_, filled) = filled_with(
             &course,
             sheet,
-            class(Lms::Folder, &[(folder, folder, Some(7.0))]),
+            class("folder", &[(folder, folder, Some(7.0))]),
         );
         assert_eq!(filled, sheet.replace("@@", "7"), "{folder}");
     }
@@ -138,7 +138,7 @@ fn a_plain_folder_is_matched_by_what_is_unique() {
             &[("ada", "ada", Some(7.0)), ("11", "11", Some(8.0))],
         ),
     ] {
-        let (report, filled) = filled_with(&course, sheet, class(Lms::Folder, students));
+        let (report, filled) = filled_with(&course, sheet, class("folder", students));
         assert_eq!(filled, sheet.replace("@@", ""));
         assert_says(&report.notes[0], "not clear which row");
     }
@@ -152,7 +152,7 @@ fn a_groups_grade_goes_to_its_members_and_not_to_its_number() {
     let (report, filled) = filled_with(
         &course,
         sheet,
-        class(Lms::Moodle, &[("13", "Team Red", Some(7.0))]),
+        class("moodle", &[("13", "Team Red", Some(7.0))]),
     );
     assert_eq!(filled, sheet.replace("@@", "7"));
     let ids: Vec<_> = report.submissions.iter().map(|it| &it.id).collect();
@@ -162,7 +162,7 @@ fn a_groups_grade_goes_to_its_members_and_not_to_its_number() {
         ("13", "Team Gone", Some(1.0)),
         ("11", "Team Red-Ada", Some(7.0)),
     ];
-    let (report, filled) = filled_with(&course, sheet, class(Lms::Moodle, &others));
+    let (report, filled) = filled_with(&course, sheet, class("moodle", &others));
     assert_eq!(filled, sheet.replacen("@@", "7", 1).replace("@@", ""));
     assert_says(
         &report.notes[0],
@@ -178,10 +178,10 @@ fn a_brightspace_gradebook_is_filled_in_by_name() {
         #20001;#aexample;Example;Ada;@@;#\n#11;#bsample;Sample;Bob;;#\n";
     let bare = "Lab 1 Points Grade,Username,End-of-Line Indicator\n@@,#aexample,#\n,#bsample,#\n0,Total,\n";
     for (sheet, lms, id, name) in [
-        (english, Lms::Brightspace, "11", "Ada Example"),
-        (french, Lms::Brightspace, "11", "Ada Example"),
-        (english, Lms::Folder, "20001", "20001"),
-        (bare, Lms::Folder, "aexample", "aexample"),
+        (english, "brightspace", "11", "Ada Example"),
+        (french, "brightspace", "11", "Ada Example"),
+        (english, "folder", "20001", "20001"),
+        (bare, "folder", "aexample", "aexample"),
     ] {
         let (report, filled) = filled_with(
             &Course::new(""),
@@ -203,7 +203,7 @@ fn a_blackboard_gradebook_is_filled_in_by_user_name() {
         Total [Total Pts: up to 15 Score] |3300\tLab 1 [Total Pts: 15 Score] |3301\n\
         Example\tAda\taexample\t501\t2025-03-04 17:05:00\tYes\t\t@@\nSample\tBob\tbsample\t502\t\tYes\t\t\n";
     let course = Course::new("");
-    let ada = || class(Lms::Blackboard, &[("aexample", "aexample", Some(7.5))]);
+    let ada = || class("blackboard", &[("aexample", "aexample", Some(7.5))]);
     for sheet in [sheet.to_owned(), sheet.replace("Username", "Identifiant")] {
         course.write("lms.csv", utf16(&sheet.replace("@@", "Needs Grading")));
         let (report, filled) = course.grade(ada()).unwrap();
@@ -225,7 +225,7 @@ fn a_name_matches_in_any_normal_form() {
         let (_, filled) = filled_with(
             &Course::new(""),
             &sheet,
-            class(Lms::Folder, &[(folder, folder, Some(7.0))]),
+            class("folder", &[(folder, folder, Some(7.0))]),
         );
         assert_eq!(filled, sheet.replace("@@", "7"));
     }
@@ -242,7 +242,7 @@ fn a_missing_student_can_be_given_a_score() {
         &course,
         MOODLE,
         class(
-            Lms::Moodle,
+            "moodle",
             &[("11", "Ada Example", None), ("99", "Di", Some(1.0))],
         ),
     );

@@ -18,7 +18,9 @@ fn only_the_announced_files_are_written() {
         let entries = fs::read_dir(&dir).unwrap();
         let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let names: HashSet<String> = names.filter(|name| !name.starts_with('.')).collect();
-        let announced = file_names(report.kind).iter().map(|name| name.to_string());
+        let announced = file_names(report.kind)
+            .into_iter()
+            .map(|name| name.to_string());
         let is_for_other_lms = |name: &String| {
             ["canvas-", "brightspace-"]
                 .iter()
@@ -95,7 +97,7 @@ fn a_feedback_page_holds_nothing_hidden_and_nobody_else() {
 fn no_format_of_a_redacted_run_holds_a_hidden_case() {
     let everything = |report: &Report| {
         let dir = written(report);
-        let files = file_names(ReportKind::Run).iter();
+        let files = file_names(ReportKind::Run).into_iter();
         let mut texts: Vec<String> = files.map(|name| read(&dir, name)).collect();
         texts.extend([write_gradescope, write_github_summary].map(|it| rendered(it, report)));
         texts.push(summary(report));

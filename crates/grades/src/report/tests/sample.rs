@@ -160,7 +160,7 @@ fn report(kind: ReportKind, cases: Vec<CaseInfo>, submissions: Vec<SubmissionRep
         protection: Protection::by(model::Tier::Landlock, Some(4)),
         filter: Vec::new(),
         shard: None,
-        lms: (kind == ReportKind::Class).then_some(Lms::Moodle),
+        lms: (kind == ReportKind::Class).then_some(LmsId::new("moodle")),
         notes: Vec::new(),
         cases,
         submissions,

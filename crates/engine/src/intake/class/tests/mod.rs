@@ -25,7 +25,7 @@ fn rows(desk: &Desk, class: &Class) -> Vec<String> {
 
 /// Checks a download unpacked and packed, with and without a wrapper. Returns it as zipped.
 #[track_caller]
-fn check(desk: &Desk, files: Files, lms: Lms, wanted: &[&str]) -> Class {
+fn check(desk: &Desk, files: Files, lms: &str, wanted: &[&str]) -> Class {
     let names: Vec<_> = files
         .iter()
         .map(|(n, _)| format!("submissions/{n}"))
@@ -43,7 +43,7 @@ fn check(desk: &Desk, files: Files, lms: Lms, wanted: &[&str]) -> Class {
     ] {
         let class = read(desk, path);
         assert_eq!(rows(desk, &class), wanted, "{}", path.display());
-        assert_eq!(class.lms, lms);
+        assert_eq!(class.lms.id().as_str(), lms);
     }
     read(desk, &zipped)
 }
@@ -75,7 +75,7 @@ fn moodle_in_every_layout() {
         let class = check(
             &desk,
             files,
-            Lms::Moodle,
+            "moodle",
             &[
                 "12 | Ada O'Example | main.c",
                 "4711 | Ada O'Example | lib/util.h marks.csv my_main.c",
@@ -105,7 +105,7 @@ fn one_id_for_two_owners_makes_two_uploads() {
         ("Team Red_5_assignsubmission_file/b.c", MAIN),
     ];
     let wanted = ["5 | Ada Example | a.c", "5-2 | Team Red | b.c"];
-    let class = check(&Desk::new(), files, Lms::Moodle, &wanted);
+    let class = check(&Desk::new(), files, "moodle", &wanted);
     assert_noted(&class.notes, "Team Red has the id 5-2");
 }
 
@@ -140,7 +140,7 @@ fn canvas_with_original_names() {
     let class = check(
         &desk,
         files,
-        Lms::Canvas,
+        "canvas",
         &[
             "anon_Ab3xZ | anon_Ab3xZ | main.c",
             "815 | exampleada | Main.java Util.java",
@@ -169,7 +169,10 @@ fn numbers_in_plain_names_are_not_canvas_ids() {
         ["hw_1_2_ada.c", "hw_1_2_bo.c"],
     ] {
         let class = read(&desk, &desk.folder(&names.map(|name| (name, MAIN))));
-        assert_eq!((class.lms, class.uploads.len()), (Lms::Folder, 2));
+        assert_eq!(
+            (class.lms.id().as_str(), class.uploads.len()),
+            ("folder", 2)
+        );
     }
 }
 
@@ -193,7 +196,7 @@ fn blackboard_with_the_latest_attempt() {
         "b_example | b_example | notes.txt",
         "cy | cy | review: no file was handed in",
     ];
-    let ada = &check(&Desk::new(), files, Lms::Blackboard, &wanted).uploads[0];
+    let ada = &check(&Desk::new(), files, "blackboard", &wanted).uploads[0];
     assert_eq!(
         ada.origin.submitted_at,
         Some(datetime(2025, 3, 4, 17, 5, 59, 0))
@@ -224,7 +227,7 @@ fn brightspace_with_the_latest_attempt() {
         "14 | Cy Example | main.c",
         "15 | Di Example | main.c",
     ];
-    let class = check(&Desk::new(), files, Lms::Brightspace, &wanted);
+    let class = check(&Desk::new(), files, "brightspace", &wanted);
     let times: Vec<_> = class
         .uploads
         .iter()
@@ -292,7 +295,7 @@ fn a_plain_class_has_a_row_per_entry() {
         "s2 | s2 | main.c",
         "s10 | s10 | s10.c",
     ];
-    let class = check(&desk, &files, Lms::Folder, &wanted);
+    let class = check(&desk, &files, "folder", &wanted);
     for words in ["README.md", ".DS_Store", "bo.py is one of several"] {
         assert_noted(&class.notes, words);
     }

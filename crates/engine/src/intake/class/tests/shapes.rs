@@ -97,7 +97,7 @@ fn blackboard_in_any_language() {
             "aexample | Ada Example | main.c sum.h",
             "b_sample | b_sample | main.c",
         ];
-        check(&Desk::new(), files, Lms::Blackboard, &wanted);
+        check(&Desk::new(), files, "blackboard", &wanted);
     }
 }
 
@@ -193,7 +193,10 @@ fn a_download_that_is_not_understood_is_refused() {
         ["11-900 - Ada Example/a.c", "12-900 - Bo Sample/a.c"],
     ] {
         let class = try_read(&desk, &names).unwrap();
-        assert_eq!((class.lms, class.uploads.len()), (Lms::Folder, 2));
+        assert_eq!(
+            (class.lms.id().as_str(), class.uploads.len()),
+            ("folder", 2)
+        );
     }
 }
 
@@ -204,7 +207,7 @@ fn names_are_the_same_in_any_normal_form() {
         let class = check(
             &desk,
             &[(name, MAIN), ("bo/a.c", MAIN)],
-            Lms::Folder,
+            "folder",
             &["bo | bo | a.c", "José | José | é.c"],
         );
         desk.gather(&class.uploads[1]).unwrap().digest
@@ -225,5 +228,5 @@ fn canvas_data_files_get_the_names_that_the_program_opens() {
         ("ada_815_905_level-2-1.txt", b""),
     ];
     let wanted = ["815 | ada | data.txt level-1.txt level-2.txt Main.java map-2.txt"];
-    check(&Desk::new(), files, Lms::Canvas, &wanted);
+    check(&Desk::new(), files, "canvas", &wanted);
 }
