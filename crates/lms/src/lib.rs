@@ -140,3 +140,20 @@ impl fmt::Debug for Lms {
 fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn ids_are_unique_and_stay_as_reports_have_them() {
+        let all = ALL.iter().copied().chain([&PLAIN_FOLDER]);
+        let ids: HashSet<_> = all.map(|lms| serde_json::json!(lms.id())).collect();
+        assert_eq!(ids.len(), ALL.len() + 1);
+        for stored in "moodle canvas blackboard brightspace gradescope folder".split(' ') {
+            assert!(ids.contains(&stored.into()), "{stored}");
+        }
+    }
+}

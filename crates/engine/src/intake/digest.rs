@@ -8,130 +8,186 @@ use std::io::{self, Read, Seek};
 
 use blake3::Hash;
 use model::Obstacle;
+use model::log::OrLog;
 
 use super::archive::zip;
-use super::item::{Content, Data, Item, hashed};
+use super::item::{Content, FileData, Item, hashed};
 use super::{Upload, names};
 
-/// Of all files together, and as much as is ever graded. The largest past this count by their size.
+/// How much is read of all files together. No larger upload is graded. Past this, the largest
+/// files count only by their size.
 const MOST_BYTES: u64 = 256 << 20;
 /// A larger zip is listed from a copy on the disk. To 0.2.0 it was a file like any other.
 const LARGE_ZIP_BYTES: u64 = 64 << 20;
 
 /// What looking at a download, or updating a clone, leaves in it.
 #[rustfmt::skip]
-const TRACES: &[&str] = &[
+const IGNORED_NAMES: &[&str] = &[
     ".git", ".hg", ".svn", ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", "__pycache__",
 ];
+
+/// What a record's hash covers. The letters are part of the digest.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+enum RecordKind {
+    File = b'F',
+    Link = b'L',
+    /// The size alone, of a file that is too large or cannot be read.
+    Size = b'S',
+    /// The records of a zip's entries.
+    Zip = b'Z',
+    /// An entry of a zip, still packed.
+    Packed = b'P',
+}
+
+/// The name, kind and hash of one file, as the bytes that go into the digest.
+type Record = Vec<u8>;
 
 impl Upload {
     /// Of the names and contents that were handed in, damaged or not.
     pub fn digest(&self) -> String {
-        self.digest_listing_up_to(MOST_BYTES).0
+        Inventory::of(self).digest(MOST_BYTES)
     }
 
-    /// The same, unless the one that 0.2.0 gave this upload `is_stored`.
+    /// The same, unless `is_stored` accepts the digest that 0.2.0 gave this upload.
     pub fn digest_as_stored(&self, is_stored: impl Fn(&str) -> bool) -> String {
-        let (digest, total_bytes) = self.digest_listing_up_to(MOST_BYTES);
-        if total_bytes > LARGE_ZIP_BYTES {
-            let (former, _) = self.digest_listing_up_to(LARGE_ZIP_BYTES);
+        let inventory = Inventory::of(self);
+        if inventory.total_bytes() > LARGE_ZIP_BYTES {
+            let former = inventory.digest(LARGE_ZIP_BYTES);
             if is_stored(&former) {
                 return former;
             }
         }
-        digest
+        inventory.digest(MOST_BYTES)
     }
+}
 
-    /// With the size of all its files.
-    fn digest_listing_up_to(&self, largest_zip_bytes: u64) -> (String, u64) {
-        let (mut files, mut records) = (Vec::new(), Vec::new());
-        let mut open = self.parts.clone().unwrap_or_default();
+/// All that an upload holds, not yet read.
+#[derive(Default)]
+struct Inventory {
+    /// The smallest first.
+    files: Vec<(String, FileData)>,
+    links: Vec<Record>,
+}
+
+impl Inventory {
+    fn of(upload: &Upload) -> Self {
+        let mut pending = upload.parts.clone().unwrap_or_default();
         // Files of earlier attempts may be graded too. Each attempt is a folder that no upload has.
-        for (age, parts) in self.earlier_parts.iter().enumerate() {
-            open.push(Item {
+        for (age, parts) in upload.earlier_parts.iter().enumerate() {
+            pending.push(Item {
                 name: format!("\0{age}"),
                 content: Content::ZippedFolder(parts.clone()),
             });
         }
-        while let Some(Item { name, content }) = open.pop() {
-            let below = match content {
-                _ if is_trace(&name) => continue,
-                Content::File(data) => {
-                    files.push((name, data));
-                    continue;
-                }
+        let mut inventory = Self::default();
+        while let Some(Item { name, content }) = pending.pop() {
+            if is_ignored(&name) {
+                continue;
+            }
+            match content {
+                Content::File(data) => inventory.files.push((name, data)),
                 Content::Link(target) => {
-                    let target = blake3::hash(target.as_os_str().as_encoded_bytes());
-                    records.push(record(&name, b'L', target));
-                    continue;
+                    let hash = blake3::hash(target.as_os_str().as_encoded_bytes());
+                    inventory.links.push(record(&name, RecordKind::Link, hash));
                 }
-                Content::ZippedFolder(below) => below,
-                other => other.children().unwrap_or_default(),
-            };
-            open.extend(below.into_iter().map(|it| Item {
-                name: names::join(&name, &it.name),
-                ..it
-            }));
+                Content::ZippedFolder(items) => pending.extend(in_folder(&name, items)),
+                Content::Folder(_) => {
+                    let children = content.children().or_log("list a folder of an upload");
+                    pending.extend(in_folder(&name, children.unwrap_or_default()));
+                }
+                Content::Special => {}
+            }
         }
+        let files = &mut inventory.files;
         files.sort_by(|(a, left), (b, right)| (left.size, a).cmp(&(right.size, b)));
+        inventory
+    }
+
+    fn total_bytes(&self) -> u64 {
+        let sizes = self.files.iter().map(|(_, data)| data.size);
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    /// A zip of up to `largest_zip_bytes` counts by its entries.
+    fn digest(&self, largest_zip_bytes: u64) -> String {
+        let mut records = self.links.clone();
         let mut total = 0u64;
-        for (name, data) in files {
+        for (name, data) in &self.files {
             total = total.saturating_add(data.size);
-            let is_listed =
-                name.to_ascii_lowercase().ends_with(".zip") && data.size <= largest_zip_bytes;
-            let content = (total <= MOST_BYTES).then(|| content_of(&data, is_listed).ok());
-            let by_size = || (b'S', blake3::hash(&data.size.to_le_bytes()));
-            let (kind, content) = content.flatten().unwrap_or_else(by_size);
-            records.push(record(&name, kind, content));
+            if total <= MOST_BYTES
+                && let Some(record) =
+                    content_record(name, data, largest_zip_bytes).or_log("read a file of an upload")
+            {
+                records.push(record);
+            } else {
+                let hash = blake3::hash(&data.size.to_le_bytes());
+                records.push(record(name, RecordKind::Size, hash));
+            }
         }
-        (hash_of(records).to_hex()[..32].to_owned(), total)
+        hash_of(records).to_hex()[..32].to_owned()
     }
 }
 
-fn is_trace(name: &str) -> bool {
-    let mut parts = name.split('/');
-    parts.any(|it| TRACES.contains(&it) || it.starts_with("._") || it.ends_with(":Zone.Identifier"))
+fn in_folder(folder: &str, items: Vec<Item>) -> impl Iterator<Item = Item> {
+    items.into_iter().map(move |item| Item {
+        name: names::join(folder, &item.name),
+        content: item.content,
+    })
+}
+
+fn is_ignored(path: &str) -> bool {
+    path.split('/').any(|name| {
+        IGNORED_NAMES.contains(&name)
+            || name.starts_with("._")
+            || name.ends_with(":Zone.Identifier")
+    })
 }
 
 /// Systems spell names outside ASCII differently, so each such folder or file is called `?`.
-fn record(name: &str, kind: u8, content: Hash) -> Vec<u8> {
-    let parts = name
+fn record(path: &str, kind: RecordKind, hash: Hash) -> Record {
+    let names: Vec<_> = path
         .split('/')
-        .map(|it| if it.is_ascii() { it } else { "?" });
-    let name = Vec::from_iter(parts).join("/");
-    [name.as_bytes(), &[0, kind], content.as_bytes()].concat()
+        .map(|name| if name.is_ascii() { name } else { "?" })
+        .collect();
+    [
+        names.join("/").as_bytes(),
+        &[0, kind as u8],
+        hash.as_bytes(),
+    ]
+    .concat()
 }
 
-fn hash_of(mut records: Vec<Vec<u8>>) -> Hash {
+fn hash_of(mut records: Vec<Record>) -> Hash {
     records.sort();
     blake3::hash(&records.concat())
 }
 
-fn content_of(data: &Data, is_listed: bool) -> Result<(u8, Hash), Obstacle> {
-    if is_listed {
+fn content_record(name: &str, data: &FileData, largest_zip_bytes: u64) -> Result<Record, Obstacle> {
+    if name.to_ascii_lowercase().ends_with(".zip") && data.size <= largest_zip_bytes {
         let mut copy = tempfile::spooled_tempfile(LARGE_ZIP_BYTES as usize);
         let size = data.read(|content| Ok(io::copy(content, &mut copy)?))?;
-        if let Some(entries) = zipped(copy, size) {
-            return Ok((b'Z', entries));
+        if let Some(hash) = hash_of_zip(copy, size) {
+            return Ok(record(name, RecordKind::Zip, hash));
         }
     }
-    data.read(|content| Ok((b'F', hashed(content)?)))
+    Ok(record(name, RecordKind::File, data.read(hashed)?))
 }
 
-/// Without the order and times of its entries. Nothing is unpacked outside the sandbox, so each
-/// counts by its packed bytes and its checksum.
-fn zipped(file: impl Read + Seek, size: u64) -> Option<Hash> {
+/// Ignores the order and the times of the entries. Nothing is unpacked outside the sandbox, so each
+/// counts by its packed bytes and its checksum. `None` if the file is not a readable zip.
+fn hash_of_zip(file: impl Read + Seek, size: u64) -> Option<Hash> {
     let mut archive = zip::open(file).ok()?;
     let (mut records, mut unread) = (Vec::new(), size);
     for index in 0..archive.len() {
         let mut entry = archive.by_index_raw(index).ok()?;
-        // Entries may overlap.
+        // Entries may overlap, so stop after as many bytes as the file has.
         unread = unread.checked_sub(entry.compressed_size())?;
         let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
-        if !is_trace(&name) && !name.ends_with('/') {
+        if !is_ignored(&name) && !name.ends_with('/') {
             let checksum = entry.crc32().to_le_bytes();
             let packed = hashed(&mut checksum.chain(&mut entry)).ok()?;
-            records.push(record(&name, b'P', packed));
+            records.push(record(&name, RecordKind::Packed, packed));
         }
     }
     Some(hash_of(records))
@@ -165,7 +221,8 @@ mod tests {
         assert_eq!(upload.digest_as_stored(|_| false), first);
 
         let whole = blake3::hash(&std::fs::read(&path).unwrap());
-        let former = hash_of(vec![record("hw.zip", b'F', whole)]).to_hex()[..32].to_owned();
+        let former =
+            hash_of(vec![record("hw.zip", RecordKind::File, whole)]).to_hex()[..32].to_owned();
         assert_eq!(upload.digest_as_stored(|digest| digest == former), former);
     }
 

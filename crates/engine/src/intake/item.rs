@@ -11,14 +11,16 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use model::Obstacle;
+use model::log::OrLog;
+use model::{Bytes, Obstacle};
 use rustix::fs::OFlags;
 use zip::ZipArchive;
 
-use super::UnpackLimits;
-use super::archive::zip::{self as zips, Kind};
+use super::archive::{EntryKind, zip as zips};
 use super::names::{self, NameDecoder};
-use crate::intake::obstacle;
+use super::{UnpackLimits, obstacle};
+
+const MOST_LINK_BYTES: u64 = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Item {
@@ -29,7 +31,7 @@ pub struct Item {
 
 #[derive(Clone, Debug)]
 pub enum Content {
-    File(Data),
+    File(FileData),
     Folder(PathBuf),
     /// A folder of the zip, with all that lies anywhere below it.
     ZippedFolder(Vec<Item>),
@@ -40,8 +42,8 @@ pub enum Content {
 
 /// A plain file's bytes.
 #[derive(Clone, Debug)]
-pub struct Data {
-    place: Location,
+pub struct FileData {
+    location: Location,
     /// As stated, which in a zip may be false.
     pub size: u64,
     pub executable: bool,
@@ -50,31 +52,33 @@ pub struct Data {
 #[derive(Clone, Debug)]
 enum Location {
     Disk(PathBuf),
+    /// With the entry's index.
     Zip(Arc<ZipArchive<SharedFile>>, usize),
 }
 
-impl Data {
+impl FileData {
     pub fn disk_path(&self) -> Option<&Path> {
-        match &self.place {
+        match &self.location {
             Location::Disk(path) => Some(path),
             Location::Zip(..) => None,
         }
     }
 
+    /// Opens the file, and gives its content to `reader`.
     pub fn read<T>(
         &self,
         reader: impl FnOnce(&mut dyn Read) -> Result<T, Obstacle>,
     ) -> Result<T, Obstacle> {
         // Limits are checked on stated sizes, so no more than that is ever handed out.
-        let stated = |content: &mut dyn Read| {
+        let read_stated = |content: &mut dyn Read| {
             let mut content = content.take(self.size.saturating_add(1));
             let result = reader(&mut content)?;
-            match content.limit() {
-                0 => Err(obstacle::damaged("it is longer than stated")),
-                _ => Ok(result),
+            if content.limit() == 0 {
+                return Err(obstacle::damaged("it is longer than stated"));
             }
+            Ok(result)
         };
-        match &self.place {
+        match &self.location {
             Location::Disk(path) => {
                 // The flags matter only if the file has been swapped since it was listed.
                 let mut file = OpenOptions::new()
@@ -82,11 +86,11 @@ impl Data {
                     .custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32)
                     .open(path)
                     .map_err(obstacle::reading)?;
-                stated(&mut file)
+                read_stated(&mut file)
             }
             Location::Zip(archive, index) => {
                 let mut archive = ZipArchive::clone(archive);
-                stated(&mut archive.by_index(*index).map_err(zips::explain)?)
+                read_stated(&mut archive.by_index(*index).map_err(zips::to_obstacle)?)
             }
         }
     }
@@ -95,9 +99,20 @@ impl Data {
     pub fn head(&self, most_bytes: u64) -> Result<Vec<u8>, Obstacle> {
         self.read(|content| {
             let mut head = Vec::with_capacity(most_bytes.min(self.size) as usize);
-            let read = content.take(most_bytes).read_to_end(&mut head);
-            read.map(|_| head).map_err(obstacle::reading)
+            content
+                .take(most_bytes)
+                .read_to_end(&mut head)
+                .map_err(obstacle::reading)?;
+            Ok(head)
         })
+    }
+
+    pub fn has_same_content(&self, other: &Self) -> Result<bool, Obstacle> {
+        if self.size != other.size {
+            return Ok(false);
+        }
+        UnpackLimits::SUBMISSION.check_bytes(Bytes(self.size))?;
+        Ok(self.read(hashed)? == other.read(hashed)?)
     }
 }
 
@@ -115,8 +130,8 @@ impl Content {
         } else if metadata.is_symlink() {
             Self::Link(fs::read_link(path)?)
         } else if metadata.is_file() {
-            Self::File(Data {
-                place: Location::Disk(path),
+            Self::File(FileData {
+                location: Location::Disk(path),
                 size: metadata.len(),
                 executable: metadata.permissions().mode() & 0o111 != 0,
             })
@@ -131,30 +146,31 @@ impl Content {
             file: Arc::new(file),
             offset: 0,
         })?);
-        UnpackLimits::CLASS.check(0, archive.len())?;
+        UnpackLimits::CLASS.check_entries(archive.len())?;
         let mut decoder = NameDecoder::for_names(archive.file_names_raw());
         let mut entries = Vec::with_capacity(archive.len());
         let (mut encrypted_count, mut file_count) = (0, 0);
         for index in 0..archive.len() {
-            let entry = archive.by_index_data(index).map_err(zips::explain)?;
-            let data = |executable| Data {
-                place: Location::Zip(Arc::clone(&archive), index),
+            let entry = archive.by_index_data(index).map_err(zips::to_obstacle)?;
+            let data = |executable| FileData {
+                location: Location::Zip(Arc::clone(&archive), index),
                 size: entry.size(),
                 executable,
             };
             let content = match zips::kind_of(&entry) {
-                Kind::File { executable } => {
+                EntryKind::File { executable } => {
                     file_count += 1;
                     encrypted_count += usize::from(entry.encrypted());
                     Self::File(data(executable))
                 }
-                Kind::Folder => Self::ZippedFolder(Vec::new()),
-                Kind::Link => {
+                EntryKind::Folder => Self::ZippedFolder(Vec::new()),
+                EntryKind::Link => {
+                    let target = data(false).head(MOST_LINK_BYTES).or_log("read a link");
                     // A link that cannot be read counts as one that leads outside.
-                    let target = data(false).head(4096).unwrap_or_else(|_| b"/".into());
+                    let target = target.unwrap_or_else(|| b"/".into());
                     Self::Link(decoder.decode(&target).into_owned().into())
                 }
-                Kind::Special => Self::Special,
+                EntryKind::Special => Self::Special,
             };
             let name = names::relative(&decoder.decode(entry.name_raw()));
             entries.push(Item { name, content });
@@ -162,8 +178,10 @@ impl Content {
         if encrypted_count > 0 && encrypted_count == file_count {
             return Err(obstacle::encrypted());
         }
-        let repeats = archive.has_duplicate_names();
-        let notes = Vec::from_iter(repeats.then(|| zips::REPEATED_NAMES.into()));
+        let mut notes = Vec::new();
+        if archive.has_duplicate_names() {
+            notes.push(zips::REPEATED_NAMES.to_owned());
+        }
         Ok((Self::ZippedFolder(entries), notes))
     }
 
@@ -182,7 +200,7 @@ impl Content {
     /// What lies directly in a folder, sorted by name.
     pub fn children(&self) -> Result<Vec<Item>, Obstacle> {
         let mut children = match self {
-            Self::Folder(path) => list(path).map_err(obstacle::reading)?,
+            Self::Folder(path) => list_folder(path).map_err(obstacle::reading)?,
             Self::ZippedFolder(entries) => top_level(entries),
             _ => Vec::new(),
         };
@@ -192,14 +210,14 @@ impl Content {
     }
 }
 
-fn list(folder: &Path) -> io::Result<Vec<Item>> {
+fn list_folder(folder: &Path) -> io::Result<Vec<Item>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let content = Content::on_disk(entry.path(), &entry.metadata()?)?;
         found.push((entry.file_name(), content));
     }
-    // The guess must not hang on the order in which the disk lists names.
+    // The guess of the names' encoding must not depend on the order in which the disk lists them.
     found.sort_by(|(a, _), (b, _)| a.cmp(b));
     let mut decoder = NameDecoder::for_names(found.iter().map(|(name, _)| name.as_bytes()));
     let named = found.into_iter().map(|(name, content)| Item {
@@ -209,6 +227,7 @@ fn list(folder: &Path) -> io::Result<Vec<Item>> {
     Ok(named.collect())
 }
 
+/// Groups the paths of a zip by their first folder.
 fn top_level(entries: &[Item]) -> Vec<Item> {
     let mut children = Vec::new();
     let mut folders: BTreeMap<&str, Vec<Item>> = BTreeMap::new();
@@ -218,7 +237,9 @@ fn top_level(entries: &[Item]) -> Vec<Item> {
                 name: rest.to_owned(),
                 content: entry.content.clone(),
             }),
-            None if entry.content.is_folder() => drop(folders.entry(&entry.name).or_default()),
+            None if entry.content.is_folder() => {
+                folders.entry(&entry.name).or_default();
+            }
             None => children.push(entry.clone()),
         }
     }

@@ -1,4 +1,6 @@
 //! What a file or folder is, going by its name.
+//!
+//! Litter is what tools leave behind and nobody means to hand in: caches, backups and object files.
 
 use model::names::has_ending;
 
@@ -21,14 +23,15 @@ const ZIPPED_DOCUMENT_ENDINGS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-const LITTER_NAMES: &[&str] = &[
+const CACHE_NAMES: &[&str] = &[
     "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".svn", ".hg", ".vs", ".metadata",
     ".gradle", ".history", ".cache", ".ccls-cache", "__pycache__", ".mypy_cache", ".pytest_cache",
     ".ruff_cache", ".ipynb_checkpoints", "CMakeFiles", "DerivedData",
 ];
 
+/// What compilers and IDEs write beside the sources.
 #[rustfmt::skip]
-const LITTER_ENDINGS: &[&str] = &[
+const OBJECT_ENDINGS: &[&str] = &[
     "o", "obj", "class", "pyc", "gch", "pch", "ipch", "pdb", "ilk", "idb", "tlog", "suo", "sdf", "ncb",
     "gcda", "gcno", "bak",
 ];
@@ -36,7 +39,7 @@ const LITTER_ENDINGS: &[&str] = &[
 /// Of the copies that editors, `patch` and merges leave.
 const BACKUP_ENDINGS: &[&str] = &["swp", "swo", "orig", "rej"];
 
-const LITTER_FOLDER_ENDINGS: &[&str] = &["dsym", "xcodeproj", "xcworkspace"];
+const CACHE_FOLDER_ENDINGS: &[&str] = &["dsym", "xcodeproj", "xcworkspace"];
 
 pub fn is_makefile(path: &str) -> bool {
     let name = file_name(path);
@@ -60,21 +63,23 @@ pub fn is_named_like_work(path: &str) -> bool {
 
 /// What a system or a tool keeps for itself.
 fn is_cache(name: &str) -> bool {
-    LITTER_NAMES.contains(&name)
-        || ["._", ".#", "~$"].iter().any(|s| name.starts_with(s))
+    CACHE_NAMES.contains(&name)
+        || ["._", ".#", "~$"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
         || name.ends_with(":Zone.Identifier")
-        || has_ending(name, LITTER_FOLDER_ENDINGS)
+        || has_ending(name, CACHE_FOLDER_ENDINGS)
 }
 
 fn is_backup(name: &str) -> bool {
     name.ends_with('~')
-        || name.starts_with('#') && name.ends_with('#')
+        || (name.starts_with('#') && name.ends_with('#'))
         || has_ending(name, BACKUP_ENDINGS)
 }
 
 /// What nobody means to pass on, whether student or staff.
 pub fn is_litter(name: &str, is_folder: bool) -> bool {
-    is_cache(name) || !is_folder && is_backup(name)
+    is_cache(name) || (!is_folder && is_backup(name))
 }
 
 /// The start of `path` that is litter whatever else the upload holds.
@@ -87,7 +92,7 @@ pub fn litter_in(path: &str) -> Option<&str> {
 
 /// For files only: a student's folder may well be called `hw.class` or `ada.o`.
 pub fn is_object_or_backup(path: &str) -> bool {
-    is_backup(file_name(path)) || has_ending(path, LITTER_ENDINGS)
+    is_backup(file_name(path)) || has_ending(path, OBJECT_ENDINGS)
 }
 
 /// The `node_modules` that `path` lies in.
@@ -113,7 +118,7 @@ pub fn is_tool_folder(path: &str) -> bool {
 
 /// The part of a Python virtual environment that `path` lies in. The environment's own folder is
 /// no such part, as students keep their programs there.
-pub fn environment_part(path: &str, exists: impl Fn(&str) -> bool) -> Option<&str> {
+pub fn virtualenv_part(path: &str, exists: impl Fn(&str) -> bool) -> Option<&str> {
     #[rustfmt::skip]
     const PARTS: &[&str] = &[
         "bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", "share", "etc", "pyvenv.cfg",

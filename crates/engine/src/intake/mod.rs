@@ -1,7 +1,16 @@
 //! From archives and LMS downloads to submissions.
 //!
-//! [`read_class`] only lists who handed in what. [`gather`] later copies one student's work, so
-//! that a damaged upload costs only that student a review.
+//! [`read_class`] only lists who handed in what, as one [`Upload`] for each student. [`gather`]
+//! later copies one student's work, so that a damaged upload costs only that student a review.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `class` | Finds the students in a download, with the help of the `lms` crate |
+//! | `gather` | Makes a tidy copy of one upload |
+//! | `archive` | Unpacks one zip, rar, 7z or tar. It runs in the sandbox |
+//! | `item` | Files and folders, on disk or in a class's zip |
+//! | `digest` | Tells whether an upload has changed |
+//! | `kinds`, `names` | What a name says, and how to work with paths |
 
 mod archive;
 mod class;
@@ -11,7 +20,7 @@ mod item;
 mod kinds;
 mod names;
 mod obstacle;
-mod source;
+mod source_text;
 #[cfg(test)]
 mod testing;
 mod upload;

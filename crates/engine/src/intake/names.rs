@@ -19,45 +19,55 @@ const MOST_NAME_BYTES: usize = 255;
 pub struct NameDecoder(Option<&'static Encoding>);
 
 impl NameDecoder {
-    /// One name is little to guess from, so all that came together are weighed together.
+    /// One name is too little to guess from, so this takes all names that came together.
     pub fn for_names(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let mut detector = None;
-        let mut ends_in_backslash = false;
+        let mut suggests_big5 = false;
         for name in names {
-            if str::from_utf8(name.as_ref()).is_err() {
-                let detector =
-                    detector.get_or_insert_with(|| EncodingDetector::new(Iso2022JpDetection::Deny));
-                let is_cut =
-                    |it: &[u8]| it[0] >= 0x80 && it[1] == b'\\' && !it[2].is_ascii_alphanumeric();
-                ends_in_backslash |= name.as_ref().windows(3).any(is_cut);
-                detector.feed(name.as_ref(), false);
-                detector.feed(b"\n", false);
+            let name = name.as_ref();
+            if str::from_utf8(name).is_ok() {
+                continue;
             }
+            suggests_big5 |= has_backslash_in_character(name);
+            let detector =
+                detector.get_or_insert_with(|| EncodingDetector::new(Iso2022JpDetection::Deny));
+            detector.feed(name, false);
+            detector.feed(b"\n", false);
         }
         let guess = detector.map(|detector| detector.guess(None, Utf8Detection::Deny));
-        // One character is too little to guess from, but `é\.c` is no name and Big5's `許.c` is.
-        let is_big5 = ends_in_backslash && guess.is_some_and(Encoding::is_single_byte);
-        Self(if is_big5 { Some(BIG5) } else { guess })
+        if suggests_big5 && guess.is_some_and(Encoding::is_single_byte) {
+            return Self(Some(BIG5));
+        }
+        Self(guess)
     }
 
-    /// Comes before any splitting: in Big5 and Shift-JIS a character may end in the byte of `\`.
+    /// Call this before splitting a path: in Big5 and Shift-JIS, a character may end in the byte `\`.
     pub fn decode<'a>(&mut self, name: &'a [u8]) -> Cow<'a, str> {
         if let Ok(name) = str::from_utf8(name) {
             return name.into();
         }
-        self.0 = self.0.or_else(|| Self::for_names([name]).0);
+        if self.0.is_none() {
+            *self = Self::for_names([name]);
+        }
         let encoding = self.0.unwrap_or(encoding_rs::UTF_8);
         encoding.decode_without_bom_handling(name).0
     }
 }
 
-fn steps(name: &str) -> impl Iterator<Item = &str> {
-    name.split(['/', '\\'])
-        .filter(|step| !matches!(*step, "" | "."))
+/// The detector cannot tell from one character, but `é\.c` is no name, and Big5's `許.c` is.
+fn has_backslash_in_character(name: &[u8]) -> bool {
+    name.array_windows().any(|&[before, byte, after]| {
+        !before.is_ascii() && byte == b'\\' && !after.is_ascii_alphanumeric()
+    })
 }
 
-pub fn climbs(name: &str) -> bool {
-    steps(name).any(|step| step == "..")
+fn components(name: &str) -> impl Iterator<Item = &str> {
+    name.split(['/', '\\'])
+        .filter(|component| !matches!(*component, "" | "."))
+}
+
+pub fn leads_upwards(name: &str) -> bool {
+    components(name).any(|component| component == "..")
 }
 
 fn is_absolute(name: &str) -> bool {
@@ -71,27 +81,19 @@ fn is_absolute(name: &str) -> bool {
 /// are composed, so that it is one name whichever system wrote it.
 pub fn relative(name: &str) -> String {
     let has_drive = is_absolute(name) && !name.starts_with(['/', '\\']);
-    let steps: Vec<_> = steps(name)
+    let components: Vec<_> = components(name)
         .skip(usize::from(has_drive))
-        .filter(|step| *step != "..")
+        .filter(|component| *component != "..")
         .collect();
-    composed(&steps.join("/")).replace(char::is_control, "_")
+    composed(&components.join("/")).replace(char::is_control, "_")
 }
 
-/// Shortens what is too long for a file's name, as 86 Chinese characters are.
+/// A path that a file system takes. A name that is too long, as 86 Chinese characters are, is
+/// shortened.
 pub fn storable(path: &str) -> Result<String, Obstacle> {
-    let shortened = |name: &str| {
-        if name.len() <= MOST_NAME_BYTES {
-            return name.to_owned();
-        }
-        let start = &name[..name.floor_char_boundary(180)];
-        let end = &name[name.ceil_char_boundary(name.len() - 30)..];
-        let digest = blake3::hash(name.as_bytes()).to_hex();
-        format!("{start}~{}~{end}", &digest[..8])
-    };
-    let steps: Vec<_> = path.split('/').map(shortened).collect();
-    let path = steps.join("/");
-    if steps.len() > MOST_FOLDER_LEVELS || path.len() > MOST_PATH_BYTES {
+    let components: Vec<_> = path.split('/').map(shortened).collect();
+    let path = components.join("/");
+    if components.len() > MOST_FOLDER_LEVELS || path.len() > MOST_PATH_BYTES {
         return Err(Obstacle::upload(format!(
             "{}... has over {MOST_FOLDER_LEVELS} levels of folders or {MOST_PATH_BYTES} bytes in its path; move it up",
             &path[..path.floor_char_boundary(60)]
@@ -100,7 +102,18 @@ pub fn storable(path: &str) -> Result<String, Obstacle> {
     Ok(path)
 }
 
-/// Where `link` ends, given every link's target. None is outside the upload, or in a circle.
+/// Keeps the start and the ending. A hash between them keeps different names apart.
+fn shortened(name: &str) -> String {
+    if name.len() <= MOST_NAME_BYTES {
+        return name.to_owned();
+    }
+    let start = &name[..name.floor_char_boundary(180)];
+    let end = &name[name.ceil_char_boundary(name.len() - 30)..];
+    let hash = blake3::hash(name.as_bytes()).to_hex();
+    format!("{start}~{}~{end}", &hash[..8])
+}
+
+/// Where `link` ends, given every link's target. `None` if it leaves the upload or loops.
 pub fn follow(link: &str, links: &BTreeMap<String, String>) -> Option<String> {
     const MOST_HOPS: usize = 8;
     let mut path = link.to_owned();
@@ -117,17 +130,18 @@ fn link_target(link: &str, target: &str) -> Option<String> {
     if is_absolute(target) {
         return None;
     }
-    let mut path: Vec<_> = steps(folder_of(link)).collect();
-    for step in steps(target) {
-        if step == ".." {
+    let mut path: Vec<_> = components(folder_of(link)).collect();
+    for component in components(target) {
+        if component == ".." {
             path.pop()?;
         } else {
-            path.push(step);
+            path.push(component);
         }
     }
     Some(composed(&path.join("/")))
 }
 
+/// Either part may be empty.
 pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() || name.is_empty() {
         [folder, name].concat()
@@ -136,6 +150,7 @@ pub fn join(folder: &str, name: &str) -> String {
     }
 }
 
+/// Empty for a file at the top.
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
@@ -152,10 +167,10 @@ pub fn prefixes(path: &str) -> impl Iterator<Item = &str> {
 
 /// The rest of `path`, if it lies in `folder`.
 pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
-    match folder {
-        "" => Some(path),
-        _ => path.strip_prefix(folder)?.strip_prefix('/'),
+    if folder.is_empty() {
+        return Some(path);
     }
+    path.strip_prefix(folder)?.strip_prefix('/')
 }
 
 /// The file's name without its ending; `.tar.gz` is one ending.
@@ -169,14 +184,15 @@ pub fn stem(path: &str) -> &str {
 }
 
 /// In natural order, and each once.
-pub fn in_order(mut names: Vec<&str>) -> Vec<String> {
+pub fn in_order<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut names: Vec<_> = names.collect();
     names.sort_by(|a, b| natural_order(a, b));
     names.dedup();
     names.into_iter().map(str::to_owned).collect()
 }
 
-/// `start` and the first few of `names`, if there are any.
+/// A note of `start` and the first few of `names`, or `None` if there are no names.
 pub fn note<'a>(start: &str, names: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let names = listed(in_order(names.into_iter().map(String::as_str).collect()));
+    let names = listed(in_order(names.into_iter().map(String::as_str)));
     (!names.is_empty()).then(|| format!("{start} {names}"))
 }

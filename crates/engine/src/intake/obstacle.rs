@@ -17,13 +17,26 @@ pub(super) fn encrypted() -> Obstacle {
     Obstacle::upload("it is encrypted; pack it again without a password")
 }
 
+pub(super) fn unsupported(what: impl Display) -> Obstacle {
+    Obstacle::upload(format!(
+        "it is packed in a way that cannot be opened ({what}); pack it again as one plain zip"
+    ))
+}
+
+pub(super) fn too_large(limit: impl Display) -> Obstacle {
+    Obstacle::upload(format!(
+        "it holds more than {limit}; leave out what is not needed"
+    ))
+}
+
 pub(super) fn stray_link(link: &str) -> Obstacle {
     Obstacle::upload(format!(
         "{link} is a link to something outside the upload; put the real thing in its place"
     ))
 }
 
-/// Only the operating system's errors are the machine's; a decoder's have no number.
+/// An error from the operating system is the grader's fault. One from a decoder, which has no
+/// `errno`, is the upload's.
 pub(super) fn reading(error: io::Error) -> Obstacle {
     match Errno::from_io_error(&error) {
         Some(Errno::ACCESS) => Obstacle::upload("it may not be read; give it read permission"),

@@ -130,9 +130,9 @@ pub fn files_in(folder: &Path) -> Vec<String> {
 }
 
 /// A temporary folder.
-pub struct Desk(tempfile::TempDir);
+pub struct TestDir(tempfile::TempDir);
 
-impl Desk {
+impl TestDir {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }

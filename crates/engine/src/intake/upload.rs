@@ -21,8 +21,9 @@ pub struct Upload {
     pub received: Option<jiff::Timestamp>,
     /// What was chosen or left out in the download, such as online text.
     pub notes: Vec<String>,
-    /// The file names that the course asks for, which are never taken for Canvas's numbering.
+    /// The file names that the course asks for, which are never taken for an LMS's renaming.
     pub course_names: Arc<[String]>,
+    /// The LMS that named its files. An entry that a manifest lists is a plain folder.
     pub(super) lms: &'static Lms,
     /// The files under the names that they were handed in with, or why there are none to grade.
     pub(super) parts: Result<Vec<Item>, String>,
@@ -50,12 +51,13 @@ impl Upload {
         Ok(Self::of_item(Item { name, content }))
     }
 
-    /// For a copy in the grader's own folder.
+    /// Marks it as work that `--add` has copied into the grader's own folder.
     pub fn set_added(&mut self, how: Added) {
-        (self.origin.added, self.is_unpacked) = (Some(how), true);
+        self.origin.added = Some(how);
+        self.is_unpacked = true;
     }
 
-    /// Makes it a review.
+    /// Sends it to review, for this reason.
     pub fn set_aside(&mut self, reason: &str) {
         self.parts = Err(reason.to_owned());
     }
@@ -89,7 +91,7 @@ impl Upload {
             origin: Origin::default(),
             received: None,
             notes: Vec::new(),
-            course_names: Default::default(),
+            course_names: Arc::default(),
             lms,
             parts,
             earlier_parts: Vec::new(),

@@ -1,10 +1,12 @@
-//! What is not unpacked.
+//! How much may be unpacked.
 
 use model::{Bytes, Obstacle};
 use serde::{Deserialize, Serialize};
 
+use crate::intake::obstacle;
+
 /// The most that a 7z or rar decoder may take: room for the largest dictionary that their own
-/// programs choose unasked.
+/// programs choose by default.
 pub const DECODER_MEMORY: Bytes = Bytes::mib(400);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,7 +15,7 @@ pub struct UnpackLimits {
     pub bytes: Bytes,
     /// Files, folders and links.
     pub entries: usize,
-    /// Then links are kept, and what one student's folder holds does not stop the rest.
+    /// In a class, links are kept, and a bad path in one student's folder does not stop the rest.
     pub is_class: bool,
 }
 
@@ -29,22 +31,35 @@ impl UnpackLimits {
         is_class: true,
     };
 
-    pub fn check(self, bytes: u64, entries: usize) -> Result<(), Obstacle> {
-        let excess = if bytes > self.bytes.0 {
-            self.bytes.to_string()
-        } else if entries > self.entries {
-            format!("{} files and folders", self.entries)
-        } else {
-            return Ok(());
-        };
-        Err(Obstacle::upload(format!(
-            "it holds more than {excess}; leave out what is not needed"
-        )))
+    pub(in crate::intake) fn check(self, bytes: Bytes, entries: usize) -> Result<(), Obstacle> {
+        self.check_bytes(bytes)?;
+        self.check_entries(entries)
     }
-}
 
-pub fn unsupported(what: impl std::fmt::Display) -> Obstacle {
-    Obstacle::upload(format!(
-        "it is packed in a way that cannot be opened ({what}); pack it again as one plain zip"
-    ))
+    pub(in crate::intake) fn check_bytes(self, bytes: Bytes) -> Result<(), Obstacle> {
+        if bytes > self.bytes {
+            return Err(obstacle::too_large(self.bytes));
+        }
+        Ok(())
+    }
+
+    pub(in crate::intake) fn check_entries(self, entries: usize) -> Result<(), Obstacle> {
+        if entries > self.entries {
+            let limit = format!("{} files and folders", self.entries);
+            return Err(obstacle::too_large(limit));
+        }
+        Ok(())
+    }
+
+    /// Lowers the limits by what has been unpacked.
+    pub(in crate::intake) fn spend(
+        &mut self,
+        bytes: Bytes,
+        entries: usize,
+    ) -> Result<(), Obstacle> {
+        self.check(bytes, entries)?;
+        self.bytes = self.bytes - bytes;
+        self.entries -= entries;
+        Ok(())
+    }
 }

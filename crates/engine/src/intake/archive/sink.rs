@@ -1,27 +1,22 @@
 //! Where every format's entries go: the one place that checks names and counts bytes.
 
-use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
-use model::Obstacle;
+use model::{Bytes, Obstacle};
 use rustix::fs::{FileType, RawMode};
 
+use super::entry_writer::{ByteCounter, Destination, EntryWriter, LinkTarget};
 use super::limits::UnpackLimits;
 use crate::intake::names::{self, NameDecoder};
 use crate::intake::{kinds, obstacle};
 use crate::languages::is_code;
 
-const MOST_LINK_BYTES: usize = 4096;
-/// A file system takes much longer over many small writes.
-const WRITE_BYTES: usize = 256 << 10;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum EntryKind {
     File {
         executable: bool,
     },
@@ -32,7 +27,7 @@ pub enum Kind {
     Special,
 }
 
-impl Kind {
+impl EntryKind {
     /// `mode` is 0 where the archive was not made on Unix.
     pub fn new(is_folder: bool, mode: u32) -> Self {
         match FileType::from_raw_mode(mode as RawMode) {
@@ -46,24 +41,18 @@ impl Kind {
     }
 }
 
-/// Shared with the writers, which the rar library takes for its own.
-struct Meter {
-    limits: UnpackLimits,
-    bytes: Cell<u64>,
-    /// Why a write failed. Decoders would report that as damage.
-    failure: Cell<Option<Obstacle>>,
-}
-
-pub struct Sink<'a> {
+pub(super) struct Sink<'a> {
     into: &'a Path,
-    meter: Rc<Meter>,
+    counter: Rc<ByteCounter>,
     entry_count: usize,
     decoder: NameDecoder,
+    /// Whether `node_modules` is too large to unpack.
     skips_packages: bool,
     folders: HashSet<String>,
     files: HashSet<String>,
-    links: BTreeMap<String, Rc<RefCell<Vec<u8>>>>,
+    links: BTreeMap<String, LinkTarget>,
     left_out: BTreeSet<String>,
+    /// Files that the archive holds more than once.
     repeated: BTreeSet<String>,
     pub notes: Vec<String>,
 }
@@ -72,11 +61,7 @@ impl<'a> Sink<'a> {
     pub fn new(into: &'a Path, limits: UnpackLimits) -> Self {
         Self {
             into,
-            meter: Rc::new(Meter {
-                limits,
-                bytes: Cell::new(0),
-                failure: Cell::new(None),
-            }),
+            counter: Rc::new(ByteCounter::new(limits)),
             entry_count: 0,
             decoder: NameDecoder::default(),
             skips_packages: false,
@@ -90,12 +75,12 @@ impl<'a> Sink<'a> {
     }
 
     pub fn limits(&self) -> UnpackLimits {
-        self.meter.limits
+        self.counter.limits
     }
 
     /// Takes an archive's own list of names and sizes, to refuse a large one before any work.
-    pub fn expect(&mut self, listing: &[(&[u8], u64)]) -> Result<(), Obstacle> {
-        UnpackLimits::CLASS.check(0, listing.len())?;
+    pub fn check_listing(&mut self, listing: &[(&[u8], u64)]) -> Result<(), Obstacle> {
+        UnpackLimits::CLASS.check_entries(listing.len())?;
         self.decoder = NameDecoder::for_names(listing.iter().map(|(name, _)| name));
         let paths: Vec<_> = listing
             .iter()
@@ -110,24 +95,25 @@ impl<'a> Sink<'a> {
                 entries += 1;
             }
         }
-        self.limits().check(bytes, entries)
+        self.limits().check(Bytes(bytes), entries)
     }
 
     /// Refuses an entry by its stated size, for a format that has no list.
-    pub fn expect_bytes(&self, size: u64) -> Result<(), Obstacle> {
-        let total = self.meter.bytes.get().saturating_add(size);
-        self.limits().check(total, 0)
+    pub fn check_next_size(&self, size: Bytes) -> Result<(), Obstacle> {
+        self.counter.check_room_for(size)
     }
 
     fn litter_in<'p>(&self, path: &'p str) -> Option<&'p str> {
-        let packages = || kinds::package_folder(path).filter(|_| self.skips_packages);
-        kinds::litter_in(path).or_else(packages)
+        match kinds::litter_in(path) {
+            None if self.skips_packages => kinds::package_folder(path),
+            litter => litter,
+        }
     }
 
     fn path_of(&mut self, raw_name: &[u8]) -> Result<String, Obstacle> {
         let name = self.decoder.decode(raw_name);
         let path = names::storable(&names::relative(&name))?;
-        if !self.limits().is_class && names::climbs(&name) {
+        if !self.limits().is_class && names::leads_upwards(&name) {
             return Err(Obstacle::upload(format!(
                 "the path of {path} leads out of the archive with \"..\"; pack it again from the folder that holds the files"
             )));
@@ -135,63 +121,77 @@ impl<'a> Sink<'a> {
         Ok(path)
     }
 
-    /// Starts an entry. Its content goes to the result, which may have no use for it.
-    pub fn open(&mut self, raw_name: &[u8], kind: Kind) -> Result<Output, Obstacle> {
+    /// Starts an entry, and returns the writer for its content.
+    pub fn open(&mut self, raw_name: &[u8], kind: EntryKind) -> Result<EntryWriter, Obstacle> {
         let path = self.path_of(raw_name)?;
-        let mut output = Output {
-            meter: Rc::clone(&self.meter),
-            place: Destination::Nowhere,
-        };
+        Ok(EntryWriter {
+            destination: self.destination(path, kind)?,
+            counter: Rc::clone(&self.counter),
+        })
+    }
+
+    fn destination(&mut self, path: String, kind: EntryKind) -> Result<Destination, Obstacle> {
         if let Some(litter) = self.litter_in(&path) {
             // A student with nothing but litter must still have a folder in the class.
             self.make_folder(names::folder_of(litter))?;
             self.left_out.insert(litter.to_owned());
-            return Ok(output);
+            return Ok(Destination::Nowhere);
         }
-        if kind == Kind::Folder || path.is_empty() {
+        if kind == EntryKind::Folder || path.is_empty() {
             self.make_folder(&path)?;
-            return Ok(output);
+            return Ok(Destination::Nowhere);
         }
         self.count_entry()?;
         self.make_folder(names::folder_of(&path))?;
         match kind {
-            Kind::File { executable } => output.place = self.create(path, executable)?,
-            Kind::Link => {
-                let target = Rc::default();
-                output.place = Destination::Link(Rc::clone(&target));
-                self.links.insert(path, target);
+            EntryKind::File { executable } => self.create_file(path, executable),
+            EntryKind::Link => {
+                let target = LinkTarget::default();
+                self.links.insert(path, Rc::clone(&target));
+                Ok(Destination::Link(target))
             }
-            Kind::Folder | Kind::Special => drop(self.left_out.insert(path)),
+            EntryKind::Folder | EntryKind::Special => {
+                self.left_out.insert(path);
+                Ok(Destination::Nowhere)
+            }
         }
-        Ok(output)
     }
 
-    pub fn link(&mut self, raw_name: &[u8], mut target: &[u8]) -> Result<(), Obstacle> {
-        self.open(raw_name, Kind::Link)?.fill(&mut target).map(drop)
+    /// Adds an entry that has no content.
+    pub fn add_empty(&mut self, raw_name: &[u8], kind: EntryKind) -> Result<(), Obstacle> {
+        self.open(raw_name, kind)?;
+        Ok(())
     }
 
-    /// A hard link, or what rar stores for a second copy of a file.
-    pub fn copy_of(&mut self, raw_name: &[u8], raw_original: &[u8]) -> Result<(), Obstacle> {
+    pub fn add_symlink(&mut self, raw_name: &[u8], mut target: &[u8]) -> Result<(), Obstacle> {
+        self.open(raw_name, EntryKind::Link)?.fill(&mut target)?;
+        Ok(())
+    }
+
+    /// A hard link becomes a copy. So does what rar stores for a second copy of a file.
+    pub fn add_hard_link(&mut self, raw_name: &[u8], raw_original: &[u8]) -> Result<(), Obstacle> {
         let original = self.path_of(raw_original)?;
         if self.path_of(raw_name)? == original {
             Ok(())
         } else if self.files.contains(&original) {
-            self.copy(raw_name, &original)
+            self.add_copy(raw_name, &original)
         } else {
-            self.link(raw_name, &[b"/", raw_original].concat())
+            // The original is not here, so this counts as a link that leads outside.
+            self.add_symlink(raw_name, &[b"/", raw_original].concat())
         }
     }
 
-    fn copy(&mut self, raw_name: &[u8], original: &str) -> Result<(), Obstacle> {
+    fn add_copy(&mut self, raw_name: &[u8], original: &str) -> Result<(), Obstacle> {
         let mut file = File::open(self.into.join(original)).map_err(obstacle::reading)?;
         let metadata = file.metadata().map_err(obstacle::reading)?;
-        let kind = Kind::new(false, metadata.permissions().mode());
-        self.open(raw_name, kind)?.fill(&mut file).map(drop)
+        let kind = EntryKind::new(false, metadata.permissions().mode());
+        self.open(raw_name, kind)?.fill(&mut file)?;
+        Ok(())
     }
 
     fn count_entry(&mut self) -> Result<(), Obstacle> {
         self.entry_count += 1;
-        self.limits().check(0, self.entry_count)
+        self.limits().check_entries(self.entry_count)
     }
 
     fn make_folder(&mut self, path: &str) -> Result<(), Obstacle> {
@@ -199,13 +199,13 @@ impl<'a> Sink<'a> {
             if !folder.is_empty() && self.folders.insert(folder.to_owned()) {
                 self.count_entry()?;
                 let place = self.into.join(folder);
-                fs::create_dir(&place).map_err(|e| obstacle::writing(folder, &place, e))?;
+                fs::create_dir(&place).map_err(|error| obstacle::writing(folder, &place, error))?;
             }
         }
         Ok(())
     }
 
-    fn create(&mut self, path: String, executable: bool) -> Result<Destination, Obstacle> {
+    fn create_file(&mut self, path: String, executable: bool) -> Result<Destination, Obstacle> {
         let place = self.into.join(&path);
         let is_new = self.files.insert(path.clone());
         if !is_new {
@@ -221,10 +221,13 @@ impl<'a> Sink<'a> {
         Ok(Destination::File(file, place))
     }
 
-    /// Ends the work, given how the decoder fared, and returns the notes.
+    /// Takes the decoder's result, and returns the notes.
     pub fn finish(mut self, decoded: Result<(), Obstacle>) -> Result<Vec<String>, Obstacle> {
-        let done = decoded.and_then(|()| self.settle_links());
-        self.meter.failure.take().map_or(done, Err)?;
+        let result = decoded.and_then(|()| self.write_links());
+        if let Some(failure) = self.counter.take_failure() {
+            return Err(failure);
+        }
+        result?;
         let repeated = "Packed more than once, and the last copy counts:";
         self.notes.extend(names::note(repeated, &self.repeated));
         self.notes.extend(names::note("Left out:", &self.left_out));
@@ -232,86 +235,48 @@ impl<'a> Sink<'a> {
     }
 
     /// Runs after the last entry, so that nothing is ever written through a link.
-    fn settle_links(&mut self) -> Result<(), Obstacle> {
-        let links: BTreeMap<String, String> = std::mem::take(&mut self.links)
-            .into_iter()
-            .map(|(link, target)| (link, self.decoder.decode(&target.borrow()).into_owned()))
-            .filter(|(link, _)| !self.files.contains(link) && !self.folders.contains(link))
-            .collect();
+    fn write_links(&mut self) -> Result<(), Obstacle> {
+        let mut links = BTreeMap::new();
+        for (link, target) in std::mem::take(&mut self.links) {
+            let target = self.decoder.decode(&target.borrow()).into_owned();
+            if !self.files.contains(&link) && !self.folders.contains(&link) {
+                links.insert(link, target);
+            }
+        }
         for (link, target) in &links {
             if self.limits().is_class {
-                let place = self.into.join(link);
-                let target = if target.is_empty() { "/" } else { target };
-                symlink(target.replace('\0', "_"), &place)
-                    .map_err(|error| obstacle::writing(link, &place, error))?;
-            } else if kinds::environment_part(link, |path| self.files.contains(path)).is_none() {
-                match names::follow(link, &links) {
-                    Some(file) if self.files.contains(&file) => {
-                        self.copy(link.as_bytes(), &file)?
-                    }
-                    Some(_) if !is_code(link) => drop(self.left_out.insert(link.clone())),
-                    _ => return Err(obstacle::stray_link(link)),
-                }
+                self.create_symlink(link, target)?;
+            } else {
+                self.replace_link(link, &links)?;
             }
         }
         Ok(())
     }
-}
 
-enum Destination {
-    File(File, PathBuf),
-    Link(Rc<RefCell<Vec<u8>>>),
-    Nowhere,
-}
-
-/// Takes one entry's content.
-pub struct Output {
-    meter: Rc<Meter>,
-    place: Destination,
-}
-
-impl Output {
-    pub fn is_wanted(&self) -> bool {
-        !matches!(self.place, Destination::Nowhere)
+    /// A class keeps its links. Each is checked when its student's work is gathered.
+    fn create_symlink(&self, link: &str, target: &str) -> Result<(), Obstacle> {
+        let path = self.into.join(link);
+        let target = if target.is_empty() { "/" } else { target };
+        symlink(target.replace('\0', "_"), &path)
+            .map_err(|error| obstacle::writing(link, &path, error))
     }
 
-    /// Returns the number of bytes.
-    pub fn fill(self, content: &mut dyn Read) -> Result<u64, Obstacle> {
-        let mut output = BufWriter::with_capacity(WRITE_BYTES, self);
-        let count = io::copy(content, &mut output);
-        let written = count.and_then(|count| output.flush().map(|()| count));
-        written.map_err(obstacle::reading)
-    }
-
-    fn store(&mut self, bytes: &[u8]) -> Result<(), Obstacle> {
-        let total = self.meter.bytes.get() + bytes.len() as u64;
-        self.meter.bytes.set(total);
-        self.meter.limits.check(total, 0)?;
-        match &mut self.place {
-            Destination::File(file, place) => file
-                .write_all(bytes)
-                .map_err(|error| obstacle::writing("the archive", place, error)),
-            Destination::Link(target) if target.borrow().len() + bytes.len() >= MOST_LINK_BYTES => {
-                Err(obstacle::damaged("a link is too long"))
-            }
-            Destination::Link(target) => {
-                target.borrow_mut().extend(bytes);
+    /// In a submission, a link becomes a copy of the file that it leads to.
+    fn replace_link(
+        &mut self,
+        link: &str,
+        links: &BTreeMap<String, String>,
+    ) -> Result<(), Obstacle> {
+        if kinds::virtualenv_part(link, |path| self.files.contains(path)).is_some() {
+            return Ok(());
+        }
+        match names::follow(link, links) {
+            Some(file) if self.files.contains(&file) => self.add_copy(link.as_bytes(), &file),
+            Some(_) if !is_code(link) => {
+                self.left_out.insert(link.to_owned());
                 Ok(())
             }
-            Destination::Nowhere => Ok(()),
+            _ => Err(obstacle::stray_link(link)),
         }
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.store(bytes).map(|()| bytes.len()).map_err(|failure| {
-            self.meter.failure.set(Some(failure));
-            io::ErrorKind::Other.into()
-        })
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -2,11 +2,11 @@
 
 use std::io::{self, Read};
 
-use model::Obstacle;
+use model::{Bytes, Obstacle};
 use tar::{Archive, EntryType};
 
 use super::limits::UnpackLimits;
-use super::sink::{Kind, Sink};
+use super::sink::{EntryKind, Sink};
 use crate::intake::obstacle;
 
 /// Room for an entry's header, extended header and padding.
@@ -19,7 +19,7 @@ pub fn unpack(stream: impl Read, sink: &mut Sink) -> Result<(), Obstacle> {
     let mut stream = stream.take(bytes.0.saturating_add(overhead));
     let unpacked = unpack_entries(&mut stream, sink).and_then(|()| read_end(&mut stream));
     if stream.limit() == 0 {
-        return sink.expect_bytes(u64::MAX);
+        return Err(obstacle::too_large(bytes));
     }
     unpacked
 }
@@ -31,20 +31,20 @@ fn unpack_entries(stream: impl Read, sink: &mut Sink) -> Result<(), Obstacle> {
         let name = entry.path_bytes().into_owned();
         let target = entry.link_name_bytes().unwrap_or_default().into_owned();
         let size = entry.size();
-        sink.expect_bytes(size)?;
+        sink.check_next_size(Bytes(size))?;
         match entry.header().entry_type() {
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                 let permissions = entry.header().mode().unwrap_or(0) & 0o777;
-                let kind = Kind::new(name.ends_with(b"/"), permissions);
+                let kind = EntryKind::new(name.ends_with(b"/"), permissions);
                 if sink.open(&name, kind)?.fill(&mut entry)? != size {
                     return Err(obstacle::damaged("a file ends early"));
                 }
             }
-            EntryType::Directory => drop(sink.open(&name, Kind::Folder)?),
-            EntryType::Symlink => sink.link(&name, &target)?,
-            EntryType::Link => sink.copy_of(&name, &target)?,
+            EntryType::Directory => sink.add_empty(&name, EntryKind::Folder)?,
+            EntryType::Symlink => sink.add_symlink(&name, &target)?,
+            EntryType::Link => sink.add_hard_link(&name, &target)?,
             EntryType::XGlobalHeader => {}
-            _ => drop(sink.open(&name, Kind::Special)?),
+            _ => sink.add_empty(&name, EntryKind::Special)?,
         }
     }
     Ok(())

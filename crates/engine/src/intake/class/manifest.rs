@@ -9,7 +9,7 @@ use model::Bytes;
 use model::text::decoded;
 
 use super::claim::unowned_note;
-use crate::intake::item::{Content, Data, Item};
+use crate::intake::item::{Content, FileData, Item};
 use crate::intake::{Upload, names};
 
 /// A manifest may hold the output of every attempt's tests.
@@ -18,14 +18,17 @@ const LARGEST_MANIFEST: Bytes = Bytes::mib(512);
 pub(super) struct ManifestFile {
     pub lms: &'static Lms,
     format: &'static Manifest,
-    data: Data,
+    data: FileData,
 }
 
 impl ManifestFile {
     /// Takes the manifest out of `entries`, if they have one and a submission to go with it.
     pub fn take_from(entries: &mut Vec<Item>) -> Option<Self> {
         for (lms, format) in manifests() {
-            if !entries.iter().any(|it| (format.is_submission)(&it.name)) {
+            if !entries
+                .iter()
+                .any(|entry| (format.is_submission)(&entry.name))
+            {
                 continue;
             }
             for (index, entry) in entries.iter().enumerate() {

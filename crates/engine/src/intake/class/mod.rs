@@ -25,7 +25,7 @@ use self::layout::{check_is_plain, generated_name, recognise};
 use self::level::Level;
 use self::sections::Placed;
 pub(crate) use self::unpacked::named_by_lms;
-use super::archive::Format;
+use super::archive::ArchiveFormat;
 use super::item::Content;
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, names};
 
@@ -94,9 +94,9 @@ fn open(path: &Path, scratch: &Path, unpack: &Unpack) -> Result<(Content, Vec<St
     }
     ensure!(path.is_file(), WRONG_KIND);
     let file = File::open(path)?;
-    match Format::of_file(&file)? {
+    match ArchiveFormat::of_file(&file)? {
         None => bail!(WRONG_KIND),
-        Some(Format::Zip) => Ok(Content::of_zip(file)?),
+        Some(ArchiveFormat::Zip) => Ok(Content::of_zip(file)?),
         Some(_) => {
             let folder = fs::create_dir_all(scratch)
                 .and_then(|()| tempfile::tempdir_in(scratch))

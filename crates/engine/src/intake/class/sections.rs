@@ -11,7 +11,7 @@ use model::text::{folded, pattern};
 use super::layout::{may_be_work, recognise};
 use super::level::Level;
 use crate::intake::item::{Content, Item};
-use crate::intake::source::Source;
+use crate::intake::source_text::SourceText;
 use crate::intake::{IsPrivate, kinds, names};
 use crate::languages::{is_code, of_header, of_source};
 
@@ -239,7 +239,7 @@ fn may_be_program(item: &Item) -> bool {
         return false;
     };
     if of_source(name).is_some() {
-        let source = Source::read(name, data).or_log("read a source");
+        let source = SourceText::read(name, data).or_log("read a source");
         return source.is_some_and(|source| source.has_entry());
     }
     kinds::is_named_like_archive(name) || (is_code(name) && of_header(name).is_none())

@@ -1,30 +1,35 @@
 //! A tidy, private copy of one student's work.
 //!
-//! The tidying works on a list of names, so that litter is never copied and each file is written
-//! once, under its final name.
+//! Each attempt goes through the same steps: list its files, leave out litter, undo the LMS's
+//! renaming, open its archives, and strip its wrapper folders. Then the attempts are combined and
+//! written. All but the last step work on a list of names, so litter is never copied, and each file
+//! is written once, under its final name.
 
 mod attempts;
 mod copy;
+mod file_set;
+mod listing;
 mod litter;
 mod nested;
 mod renamed;
 mod repeats;
+mod superseded;
 #[cfg(test)]
 mod tests;
-mod work;
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use model::Obstacle;
+use model::log::OrLog;
 
-use self::attempts::Attempt;
+use self::attempts::OpenAttempt;
+use self::file_set::FileSet;
 pub use self::litter::litter_among;
 use self::litter::without_litter;
-use self::nested::Opener;
-pub use self::repeats::Repeats;
-use self::work::Work;
+use self::nested::ArchiveOpener;
+use self::repeats::Repeats;
 use super::item::Item;
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, kinds, names};
 
@@ -33,16 +38,16 @@ pub struct Gathered {
     pub root: PathBuf,
     /// Relative to `root`, in natural order.
     pub files: Vec<String>,
-    /// The folders that were stripped from the front of every name, like `hw/src`; else empty.
+    /// The folders that were stripped from the front of every name, like `hw/src`. It may be empty.
     pub wrapper: String,
-    /// The names that the student gave to what was uploaded, archives unopened. Canvas's `hw-3.zip`
-    /// may have been `hw.zip` or `hw-3.zip`, so both are listed.
+    /// The names that the student gave to what was uploaded, with archives unopened. An LMS may
+    /// have renamed `hw.zip` to `hw-3.zip`, and then both are listed.
     pub upload_names: Vec<String>,
     /// Every archive that was opened, and so is no longer among the files.
     pub archives: Vec<String>,
     /// Whether one of `upload_names` is an archive that the work came from.
     pub from_archive: bool,
-    /// What was mended or left out. `Upload::notes` are not repeated.
+    /// What was fixed or left out. `Upload::notes` are not repeated.
     pub notes: Vec<String>,
     /// Of the names and contents below `root`.
     pub digest: String,
@@ -56,81 +61,120 @@ pub fn gather(
     unpack: &Unpack,
     is_private: &IsPrivate,
 ) -> Result<Gathered, Obstacle> {
-    let parts = upload.parts.as_ref();
-    let parts = parts.map_err(|reason| Obstacle::upload(reason.clone()))?;
-    let is_private = |path: &Path| !upload.is_unpacked && is_private(path);
-    let is_private: &IsPrivate = &is_private;
-    let (root, staging) = (into.join("files"), into.join("unpacked"));
-    let mut attempts = vec![&parts[..]];
-    attempts.extend(upload.earlier_parts.iter().map(Vec::as_slice));
-    // The work as it stood before the last `age` attempts.
-    let work_before = |age: usize| {
-        let staging = staging.join(if age == 0 { "latest" } else { "earlier" });
-        let _ = fs::remove_dir_all(&staging);
-        let opener = Opener::new(unpack, &staging, upload.lms);
-        open_attempts(upload, &attempts[age..], opener, is_private)
+    let latest = match &upload.parts {
+        Ok(parts) => parts,
+        Err(reason) => return Err(Obstacle::upload(reason.clone())),
     };
-    let gathered = work_before(0).and_then(|mut all| {
-        check(&all.work)?;
-        let earlier = (1..attempts.len()).map(|age| Ok(work_before(age)?.work));
-        Ok(Gathered {
-            repeats: Repeats::count(&all.work, earlier)?,
-            digest: copy::write(&mut all.work, &staging, &root)?,
-            root,
-            files: names::in_order(all.work.files.keys().map(String::as_str).collect()),
-            wrapper: all.wrapper,
-            upload_names: all.upload_names,
-            archives: all.archives,
-            from_archive: all.from_archive,
-            notes: all.work.all_notes(),
-        })
-    });
-    // What stays behind goes with `into`, which the caller removes.
-    let _ = fs::remove_dir_all(&staging);
+    let earlier = upload.earlier_parts.iter().map(Vec::as_slice);
+    let gatherer = Gatherer {
+        upload,
+        attempts: std::iter::once(&latest[..]).chain(earlier).collect(),
+        staging: into.join("unpacked"),
+        unpack,
+        is_private: &|path: &Path| !upload.is_unpacked && is_private(path),
+    };
+    let gathered = gatherer.write_to(into.join("files"));
+    remove_staging(&gatherer.staging);
     gathered
 }
 
-/// `attempts` has the newest first, and is not empty.
-fn open_attempts(
-    upload: &Upload,
-    attempts: &[&[Item]],
-    mut opener: Opener,
-    is_private: &IsPrivate,
-) -> Result<Attempt, Obstacle> {
-    let mut seen = HashSet::new();
-    let mut open = |parts: &[Item]| -> Result<Attempt, Obstacle> {
-        let mut work = without_litter(Work::list(parts, is_private)?);
-        // An archive that was handed in again is not even opened.
-        (work.files)
-            .retain(|name, _| !kinds::is_named_like_archive(name) || seen.insert(name.clone()));
-        let renamed = renamed::restore_names(&mut work, upload.lms, &upload.course_names)?;
-        let upload_names = [work.top_names(), renamed].concat();
-        let opened_before = opener.opened_names.len();
-        Ok(Attempt {
-            from_archive: opener.open_archives(&mut work)?,
-            archives: opener.opened_names[opened_before..].to_vec(),
-            wrapper: work.strip_wrapper(),
-            upload_names,
-            work,
-        })
-    };
-    let latest = open(attempts[0])?;
-    let earlier = attempts[1..].iter().map(|parts| open(parts)).collect();
-    attempts::combine(latest, earlier, &upload.course_names)
+struct Gatherer<'a> {
+    upload: &'a Upload,
+    /// The newest first. There is at least one.
+    attempts: Vec<&'a [Item]>,
+    /// Where archives are unpacked.
+    staging: PathBuf,
+    unpack: &'a Unpack<'a>,
+    is_private: &'a IsPrivate<'a>,
 }
 
-fn check(work: &Work) -> Result<(), Obstacle> {
-    if work.files.is_empty() {
-        let notes = work.all_notes().join("; ");
-        return Err(Obstacle::upload(match notes.as_str() {
-            "" => "the upload is empty".into(),
-            _ => format!("the upload holds nothing to grade. {notes}"),
-        }));
+impl Gatherer<'_> {
+    fn write_to(&self, root: PathBuf) -> Result<Gathered, Obstacle> {
+        let mut combined = self.work_without_last(0)?;
+        let work = &mut combined.work;
+        check_size(work)?;
+        let earlier = (1..self.attempts.len()).map(|count| Ok(self.work_without_last(count)?.work));
+        let repeats = Repeats::count(work, earlier)?;
+        let digest = copy::write(work, &self.staging, &root)?;
+        tracing::debug!(
+            files = work.files.len(),
+            attempts = self.attempts.len(),
+            archives = combined.archives.len(),
+            "gathered the work of {}",
+            self.upload.id
+        );
+        Ok(Gathered {
+            root,
+            files: names::in_order(work.names()),
+            notes: work.all_notes(),
+            wrapper: combined.wrapper,
+            upload_names: combined.upload_names,
+            archives: combined.archives,
+            from_archive: combined.from_archive,
+            digest,
+            repeats,
+        })
     }
-    let checked = UnpackLimits::SUBMISSION.check(work.bytes(), work.files.len());
-    checked.map_err(|error| {
-        let largest = work.files.iter().max_by_key(|(_, data)| data.size);
-        let largest = largest.map_or("", |(name, _)| names::file_name(name));
-        error.about(&format!("the upload, whose largest file is {largest}"))
-    })
+
+    /// The work as it stood before the last `count` attempts.
+    fn work_without_last(&self, count: usize) -> Result<OpenAttempt, Obstacle> {
+        // Only the latest work must stay on the disk. Each earlier one replaces the one before.
+        let folder = if count == 0 { "latest" } else { "earlier" };
+        let staging = self.staging.join(folder);
+        remove_staging(&staging);
+        let mut opener = ArchiveOpener::new(self.unpack, &staging, self.upload.lms);
+        let mut archives_seen = HashSet::new();
+        let mut open = |parts| self.open_attempt(parts, &mut opener, &mut archives_seen);
+        let newest = open(self.attempts[count])?;
+        let earlier = self.attempts[count + 1..].iter().copied().map(open);
+        attempts::combine(newest, earlier.collect(), &self.upload.course_names)
+    }
+
+    fn open_attempt(
+        &self,
+        parts: &[Item],
+        opener: &mut ArchiveOpener,
+        archives_seen: &mut HashSet<String>,
+    ) -> Result<OpenAttempt, Obstacle> {
+        let mut work = without_litter(listing::list(parts, self.is_private)?);
+        // An archive that a later attempt has again is not even opened.
+        work.files.retain(|name, _| {
+            !kinds::is_named_like_archive(name) || archives_seen.insert(name.clone())
+        });
+        let lms_names =
+            renamed::restore_names(&mut work, self.upload.lms, &self.upload.course_names)?;
+        let upload_names = [work.top_names(), lms_names].concat();
+        let opened_before = opener.opened_names.len();
+        let from_archive = opener.open_archives(&mut work)?;
+        let wrapper = work.strip_wrapper();
+        Ok(OpenAttempt {
+            work,
+            wrapper,
+            upload_names,
+            archives: opener.opened_names[opened_before..].to_vec(),
+            from_archive,
+        })
+    }
+}
+
+/// Anything that stays behind is removed later, with the caller's folder.
+fn remove_staging(folder: &Path) {
+    if folder.exists() {
+        fs::remove_dir_all(folder).or_log("remove the unpacked archives");
+    }
+}
+
+fn check_size(work: &FileSet) -> Result<(), Obstacle> {
+    let Some((largest, _)) = work.files.iter().max_by_key(|(_, data)| data.size) else {
+        let notes = work.all_notes().join("; ");
+        return Err(Obstacle::upload(if notes.is_empty() {
+            "the upload is empty".to_owned()
+        } else {
+            format!("the upload holds nothing to grade. {notes}")
+        }));
+    };
+    let largest = names::file_name(largest);
+    UnpackLimits::SUBMISSION
+        .check(work.total_size(), work.files.len())
+        .map_err(|error| error.about(&format!("the upload, whose largest file is {largest}")))
 }

@@ -1,76 +1,79 @@
 //! Archives in an upload, and archives in those.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lms::Lms;
 use model::{Bytes, Obstacle};
 
-use super::copy;
+use super::file_set::FileSet;
 use super::litter::without_litter;
-use super::work::{Work, are_equal};
-use crate::intake::archive::{Format, HEAD_BYTES};
-use crate::intake::item::{Content, Data, Item};
+use super::{copy, listing};
+use crate::intake::archive::{ArchiveFormat, HEAD_BYTES};
+use crate::intake::item::{Content, FileData, Item};
 use crate::intake::{Unpack, UnpackLimits, kinds, names, obstacle};
 use crate::languages::is_code;
 
 const MOST_LEVELS: usize = 4;
 const MOST_ARCHIVES: usize = 32;
 
-pub struct Opener<'a> {
+pub(super) struct ArchiveOpener<'a> {
     pub opened_names: Vec<String>,
     unpack: &'a Unpack<'a>,
     staging: &'a Path,
-    lms: &'static Lms,
+    /// In an LMS, the student has uploaded each file at the top on purpose. In a plain folder, an
+    /// archive may just be lying around.
+    is_from_lms: bool,
     /// All archives of an upload share one set of limits.
     remaining: UnpackLimits,
-    level: usize,
+    /// How many archives lie around the files that are being looked at.
+    depth: usize,
 }
 
-/// An archive's content, without its wrapper folders.
-struct Opened {
+struct OpenArchive {
     name: String,
+    /// The folders that were stripped from the front of every name in it.
     wrapper: String,
-    work: Work,
+    content: FileSet,
 }
 
-impl<'a> Opener<'a> {
-    pub fn new(unpack: &'a Unpack<'a>, staging: &'a Path, lms: &'static Lms) -> Self {
+impl<'a> ArchiveOpener<'a> {
+    pub fn new(unpack: &'a Unpack<'a>, staging: &'a Path, lms: &Lms) -> Self {
         Self {
             opened_names: Vec::new(),
             unpack,
             staging,
-            lms,
+            is_from_lms: !lms.is_plain_folder(),
             remaining: UnpackLimits::SUBMISSION,
-            level: 0,
+            depth: 0,
         }
     }
 
-    /// Puts each archive's content in its place. Returns whether one at the top held the work.
-    pub fn open_archives(&mut self, work: &mut Work) -> Result<bool, Obstacle> {
-        let mut opened: Vec<Opened> = Vec::new();
-        for (name, data) in take_archives(work)? {
-            let archive = self.open(&name, &data).map_err(|e| e.about(&name))?;
-            match find_twin(&archive, &opened)? {
-                Some(twin) => work.notes.push(format!("{name} holds the same as {twin}")),
-                None => opened.push(archive),
-            }
-        }
-        let is_alone = work.files.is_empty() && opened.len() == 1;
+    /// Replaces each archive with its content. Returns whether one at the top held the work.
+    pub fn open_archives(&mut self, work: &mut FileSet) -> Result<bool, Obstacle> {
+        let archives = self.open_distinct(work)?;
+        let is_alone = work.files.is_empty() && archives.len() == 1;
         let has_loose_sources = work.has_sources();
-        let program_count = opened.iter().filter(|a| a.work.has_sources()).count();
-        let overlaps: Vec<_> = opened.iter().map(|a| overlap(a, work)).collect();
+        let with_sources = archives
+            .iter()
+            .filter(|archive| archive.content.has_sources());
+        let has_several_programs = with_sources.count() > 1;
+        // Found before any merging, so that only the loose files count.
+        let overlaps: Vec<_> = archives
+            .iter()
+            .map(|archive| find_overlap(archive, work))
+            .collect();
+
         let mut from_archive = false;
-        for (mut archive, overlap) in opened.into_iter().zip(overlaps) {
+        for (mut archive, overlap) in archives.into_iter().zip(overlaps) {
             let folder = names::folder_of(&archive.name).to_owned();
-            // Where the loose files are all that was uploaded, the archive is a copy of them.
-            let is_copy = overlap.is_some() && self.lms.is_plain_folder();
-            let holds_work = archive.work.has_sources() || !has_loose_sources;
-            from_archive |= folder.is_empty() && holds_work && !is_copy;
-            let base = if let Some(base) = overlap {
-                self.settle_overlap(&mut archive, &base, work)?;
-                base
-            } else if program_count > 1 && archive.work.has_sources() {
+            let has_sources = archive.content.has_sources();
+            let is_backup = overlap.is_some() && !self.is_from_lms;
+            from_archive |= folder.is_empty() && (has_sources || !has_loose_sources) && !is_backup;
+            let destination = if let Some(overlap) = overlap {
+                self.resolve_overlap(&mut archive, &overlap, work)?;
+                overlap
+            } else if has_several_programs && has_sources {
                 own_folder(&archive.name, work)
             } else if is_alone || has_loose_sources {
                 // Loose sources may refer to the archive's folders.
@@ -78,104 +81,119 @@ impl<'a> Opener<'a> {
             } else {
                 folder
             };
-            merge(archive, &base, work)?;
+            merge(archive, &destination, work)?;
         }
         Ok(from_archive)
     }
 
-    fn open(&mut self, name: &str, data: &Data) -> Result<Opened, Obstacle> {
-        if self.level == MOST_LEVELS || self.opened_names.len() == MOST_ARCHIVES {
+    /// Takes the archives out of `work` and opens them. Of two that hold the same, it keeps one.
+    fn open_distinct(&mut self, work: &mut FileSet) -> Result<Vec<OpenArchive>, Obstacle> {
+        let mut opened = Vec::new();
+        for (name, data) in take_archives(work)? {
+            let archive = self
+                .open(&name, &data)
+                .map_err(|error| error.about(&name))?;
+            match find_duplicate(&archive, &opened)? {
+                Some(first) => work.notes.push(format!("{name} holds the same as {first}")),
+                None => opened.push(archive),
+            }
+        }
+        Ok(opened)
+    }
+
+    fn open(&mut self, name: &str, data: &FileData) -> Result<OpenArchive, Obstacle> {
+        if self.depth == MOST_LEVELS || self.opened_names.len() == MOST_ARCHIVES {
             return Err(Obstacle::upload(format!(
                 "an upload may hold {MOST_ARCHIVES} archives, {MOST_LEVELS} levels deep; pack the files in one"
             )));
         }
         self.opened_names.push(name.to_owned());
         let folder = self.staging.join(self.opened_names.len().to_string());
-        fs::create_dir_all(&folder).map_err(|e| obstacle::writing(name, &folder, e))?;
-        let spooled = folder.with_extension("archive");
-        let archive = match data.disk_path() {
-            Some(path) => path,
-            None => {
-                self.spend(data.size, 0)?;
-                data.read(|content| copy::to_file(content, name, &spooled, false))?;
-                &spooled
-            }
-        };
-        let notes = (self.unpack)(archive, &folder, self.remaining)?;
+        fs::create_dir_all(&folder).map_err(|error| obstacle::writing(name, &folder, error))?;
+        let archive = self.put_on_disk(name, data, folder.with_extension("archive"))?;
+        let notes = (self.unpack)(&archive, &folder, self.remaining)?;
+
         let unpacked = Item {
             name: String::new(),
             content: Content::Folder(folder),
         };
-        let mut work = without_litter(Work::list(&[unpacked], &|_| false)?);
-        self.spend(work.listed.0, work.files.len())?;
-        work.notes.splice(0..0, notes);
-        self.level += 1;
-        let opened = self.open_archives(&mut work);
-        self.level -= 1;
-        opened?;
-        Ok(Opened {
+        let listed = listing::list(&[unpacked], &|_| false)?;
+        // Litter has taken room on the disk too.
+        let unpacked_size = listed.total_size();
+        let mut content = without_litter(listed);
+        self.remaining.spend(unpacked_size, content.files.len())?;
+        content.notes.splice(0..0, notes);
+
+        self.depth += 1;
+        let inner = self.open_archives(&mut content);
+        self.depth -= 1;
+        inner?;
+        Ok(OpenArchive {
             name: name.to_owned(),
-            wrapper: work.strip_wrapper(),
-            work,
+            wrapper: content.strip_wrapper(),
+            content,
         })
     }
 
-    fn spend(&mut self, bytes: u64, entries: usize) -> Result<(), Obstacle> {
-        self.remaining.check(bytes, entries)?;
-        self.remaining.bytes = self.remaining.bytes - Bytes(bytes);
-        self.remaining.entries -= entries;
-        Ok(())
+    /// The archive's path. One that lies in the class's zip is first copied to `copy`.
+    fn put_on_disk(
+        &mut self,
+        name: &str,
+        data: &FileData,
+        copy: PathBuf,
+    ) -> Result<PathBuf, Obstacle> {
+        if let Some(path) = data.disk_path() {
+            return Ok(path.to_owned());
+        }
+        self.remaining.spend(Bytes(data.size), 0)?;
+        data.read(|content| copy::to_file(content, name, &copy, false))?;
+        Ok(copy)
     }
 
-    /// An archive among the sources is a backup, unless both were uploaded side by side.
-    fn settle_overlap(
+    /// An archive among its own sources is a backup, unless both were uploaded side by side.
+    fn resolve_overlap(
         &self,
-        archive: &mut Opened,
-        base: &str,
-        work: &mut Work,
+        archive: &mut OpenArchive,
+        folder: &str,
+        work: &mut FileSet,
     ) -> Result<(), Obstacle> {
-        let mut differing = None;
-        for (name, packed) in archive.work.sources() {
-            let name = names::join(base, name);
-            if work.clashes_with(&name, packed)? {
-                differing = Some(name);
-                break;
-            }
-        }
-        let Some(name) = differing else {
+        let Some(source) = first_differing_source(archive, folder, work)? else {
             return Ok(());
         };
-        let packed = &archive.name;
-        if self.level == 0 && !self.lms.is_plain_folder() {
+        let archive_name = &archive.name;
+        if self.depth == 0 && self.is_from_lms {
             return Err(Obstacle::upload(format!(
-                "{name} was handed in both by itself and in {packed}, and the two differ; keep the one that counts"
+                "{source} was handed in both by itself and in {archive_name}, and the two differ; keep the one that counts"
             )));
         }
         work.notes.push(format!(
-            "{packed} holds another version of {name}; the sources outside it count"
+            "{archive_name} holds another version of {source}; the sources outside it count"
         ));
-        let is_program = |name: &str| is_code(name) || kinds::is_makefile(name);
-        archive.work.files.retain(|name, _| !is_program(name));
+        let files = &mut archive.content.files;
+        files.retain(|name, _| !is_code(name) && !kinds::is_makefile(name));
         Ok(())
     }
 }
 
-fn take_archives(work: &mut Work) -> Result<Vec<(String, Data)>, Obstacle> {
-    let mut found = Vec::new();
+fn take_archives(work: &mut FileSet) -> Result<Vec<(String, FileData)>, Obstacle> {
+    let mut archives = Vec::new();
     for (name, data) in &work.files {
         if is_archive(name, data).map_err(|error| error.about(name))? {
-            found.push(name.clone());
+            archives.push((name.clone(), data.clone()));
         }
     }
-    let taken = found.iter().map(|name| work.files.remove_entry(name));
-    Ok(taken.flatten().collect())
+    for (name, _) in &archives {
+        work.files.remove(name);
+    }
+    Ok(archives)
 }
 
-fn is_archive(name: &str, data: &Data) -> Result<bool, Obstacle> {
+fn is_archive(name: &str, data: &FileData) -> Result<bool, Obstacle> {
     /// Office, OpenDocument and Java files start with one of these, whatever they are called.
     const DOCUMENT_ENTRIES: [&[u8]; 3] = [b"[Content_Types].xml", b"mimetype", b"META-INF/"];
     /// Where a zip has the name of its first entry.
     const FIRST_NAME_OFFSET: usize = 30;
+
     if kinds::package_folder(name).is_some() || kinds::is_zipped_document(name) {
         return Ok(false);
     }
@@ -184,69 +202,101 @@ fn is_archive(name: &str, data: &Data) -> Result<bool, Obstacle> {
     }
     let head = data.head(HEAD_BYTES)?;
     let first_name = head.get(FIRST_NAME_OFFSET..).unwrap_or_default();
-    Ok(Format::of(&head).is_some() && !DOCUMENT_ENTRIES.iter().any(|e| first_name.starts_with(e)))
+    let is_document = DOCUMENT_ENTRIES
+        .iter()
+        .any(|entry| first_name.starts_with(entry));
+    Ok(ArchiveFormat::of(&head).is_some() && !is_document)
 }
 
 /// An earlier archive with the same files, as when a student hands in both a zip and a rar.
-fn find_twin<'a>(archive: &Opened, earlier: &'a [Opened]) -> Result<Option<&'a str>, Obstacle> {
-    let files = &archive.work.files;
-    'earlier: for other in earlier {
+fn find_duplicate<'a>(
+    archive: &OpenArchive,
+    earlier: &'a [OpenArchive],
+) -> Result<Option<&'a str>, Obstacle> {
+    for other in earlier {
         // `ex1.zip` and `ex2.zip` answer two exercises, even if they are alike.
-        let same_title = names::stem(&other.name) == names::stem(&archive.name);
-        if !same_title || !files.keys().eq(other.work.files.keys()) {
-            continue;
+        if names::stem(&other.name) == names::stem(&archive.name)
+            && have_same_files(&archive.content, &other.content)?
+        {
+            return Ok(Some(&other.name));
         }
-        for (left, right) in files.values().zip(other.work.files.values()) {
-            if !are_equal(left, right)? {
-                continue 'earlier;
-            }
-        }
-        return Ok(Some(&other.name));
     }
     Ok(None)
 }
 
-/// The folder where some of the archive's sources already lie unpacked.
-fn overlap(archive: &Opened, work: &Work) -> Option<String> {
-    let folder = names::folder_of(&archive.name);
-    let wrapper = archive.wrapper.as_str();
-    let wrapper_ends = names::prefixes(wrapper).filter_map(|start| names::below(start, wrapper));
-    [wrapper, names::stem(&archive.name), ""]
-        .into_iter()
-        .chain(wrapper_ends)
-        .map(|below| names::join(folder, below))
-        .chain([String::new()])
-        .find(|base| {
-            let mut sources = archive.work.sources();
-            sources.any(|(name, _)| work.files.contains_key(&names::join(base, name)))
-        })
+fn have_same_files(left: &FileSet, right: &FileSet) -> Result<bool, Obstacle> {
+    if !left.names().eq(right.names()) {
+        return Ok(false);
+    }
+    for (left, right) in left.files.values().zip(right.files.values()) {
+        if !left.has_same_content(right)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
-/// `ex1` for `ex1.zip`, or the archive's whole name where that is taken.
-fn own_folder(archive: &str, work: &Work) -> String {
+/// The folder where some of the archive's sources already lie unpacked.
+fn find_overlap(archive: &OpenArchive, work: &FileSet) -> Option<String> {
+    let wrapper = archive.wrapper.as_str();
+    // Unpacking may have kept the wrapper, named a folder after the archive, or done neither. Or
+    // it may have kept only the inner part of the wrapper.
+    let mut beside_archive = vec![wrapper, names::stem(&archive.name), ""];
+    beside_archive
+        .extend(names::prefixes(wrapper).filter_map(|outer| names::below(outer, wrapper)));
+    let has_a_source = |folder: &String| {
+        let mut sources = archive.content.sources();
+        sources.any(|(name, _)| work.has(&names::join(folder, name)))
+    };
+    let top = String::new();
+    beside_archive
+        .into_iter()
+        .map(|folder| names::join(names::folder_of(&archive.name), folder))
+        .chain([top])
+        .find(has_a_source)
+}
+
+/// The path of a source in `folder` that the archive has too, with other content.
+fn first_differing_source(
+    archive: &OpenArchive,
+    folder: &str,
+    work: &FileSet,
+) -> Result<Option<String>, Obstacle> {
+    for (name, data) in archive.content.sources() {
+        let path = names::join(folder, name);
+        if work.clashes_with(&path, data)? {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}
+
+/// `ex1` for `ex1.zip`, or the archive's whole name if that is taken.
+fn own_folder(archive: &str, work: &FileSet) -> String {
     let folder = names::join(names::folder_of(archive), names::stem(archive));
-    let is_taken = |name: &String| *name == folder || names::below(&folder, name).is_some();
-    if work.files.keys().any(is_taken) {
+    let is_in_the_way = |name: &str| name == folder || names::below(&folder, name).is_some();
+    if work.names().any(is_in_the_way) {
         archive.to_owned()
     } else {
         folder
     }
 }
 
-fn merge(archive: Opened, base: &str, work: &mut Work) -> Result<(), Obstacle> {
-    let packed = archive.name;
-    let notes = archive.work.all_notes();
-    work.notes
-        .extend(notes.iter().map(|note| format!("{packed}: {note}")));
-    for (name, data) in archive.work.files {
-        let name = names::storable(&names::join(base, &name))?;
-        if work.clashes_with(&name, &data)? {
-            work.left_out.insert(format!("a second {name} in {packed}"));
-        }
-        work.files.entry(name).or_insert(data);
+/// Adds the archive's content below `folder`. A file that is there already stays.
+fn merge(archive: OpenArchive, folder: &str, work: &mut FileSet) -> Result<(), Obstacle> {
+    for note in archive.content.all_notes() {
+        work.notes.push(format!("{}: {note}", archive.name));
     }
-    let folders = archive.work.folders.iter();
-    work.folders
-        .extend(folders.map(|folder| names::join(base, folder)));
+    for (name, data) in archive.content.files {
+        let path = names::storable(&names::join(folder, &name))?;
+        if work.clashes_with(&path, &data)? {
+            let described = format!("a second {path} in {}", archive.name);
+            work.left_out.insert(described);
+        }
+        work.files.entry(path).or_insert(data);
+    }
+    for name in &archive.content.folders {
+        work.folders.insert(names::join(folder, name));
+    }
     Ok(())
 }

@@ -6,13 +6,13 @@ use lms::Lms;
 use lms::download::References;
 use model::Obstacle;
 
-use super::work::{Texts, Work};
+use super::file_set::{FileSet, Texts};
 use crate::intake::names;
-use crate::intake::source::Source;
+use crate::intake::source_text::SourceText;
 
 /// Returns the LMS's names that it replaced. `course_names` are those that the assignment asks for.
 pub(super) fn restore_names(
-    work: &mut Work,
+    work: &mut FileSet,
     lms: &Lms,
     course_names: &[String],
 ) -> Result<Vec<String>, Obstacle> {
@@ -41,7 +41,7 @@ pub(super) fn restore_names(
     for (original, names) in by_original {
         // `part-1.c` beside `part-2.c` or `part.c` is the student's own numbering.
         if let [name] = names.as_slice()
-            && !work.files.contains_key(&original)
+            && !work.has(&original)
             && let Some(data) = work.files.remove(name)
         {
             described.push(format!("{name} as {original}"));
@@ -62,7 +62,7 @@ struct ReferencesOutside<'a> {
 }
 
 impl ReferencesOutside<'_> {
-    fn sources(&self) -> impl Iterator<Item = &Source> {
+    fn sources(&self) -> impl Iterator<Item = &SourceText> {
         let others = self.texts.iter().filter(|(name, _)| *name != self.file);
         others.map(|(_, source)| source)
     }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::civil::DateTime;
 use model::{Obstacle, Origin};
 
-use super::work::Work;
+use super::file_set::FileSet;
 use crate::intake::item::hashed;
 use crate::languages::is_code;
 
-/// Each attempt that is looked at is unpacked anew.
+/// Each attempt that is looked at is unpacked again, which takes time.
 const MOST_REPEATS: usize = 20;
 
 /// How many of the last attempts changed nothing.
@@ -19,28 +20,31 @@ pub struct Repeats {
     of_sources: usize,
 }
 
-type Contents = BTreeMap<String, [u8; 32]>;
+type ContentHash = [u8; 32];
+type HashesByName = BTreeMap<String, ContentHash>;
 
 impl Repeats {
     /// `earlier` gives the work as it stood after each earlier attempt, the newest first.
     pub(super) fn count(
-        latest: &Work,
-        earlier: impl ExactSizeIterator<Item = Result<Work, Obstacle>>,
+        latest: &FileSet,
+        earlier: impl ExactSizeIterator<Item = Result<FileSet, Obstacle>>,
     ) -> Result<Self, Obstacle> {
         let mut repeats = Self::default();
         if earlier.len() == 0 {
             return Ok(repeats);
         }
-        let latest = contents(latest)?;
+        let latest = hash_files(latest)?;
+        let latest_sources = source_hashes(&latest);
         for (age, work) in earlier.take(MOST_REPEATS).enumerate() {
-            let before = match work.and_then(|work| contents(&work)) {
+            let before = match work.and_then(|work| hash_files(&work)) {
                 Ok(before) => before,
                 Err(Obstacle::Review(..)) => break,
                 Err(fault) => return Err(fault),
             };
-            if before == latest && repeats.of_all_files == age {
+            let is_unchanged_since = repeats.of_all_files == age;
+            if is_unchanged_since && before == latest {
                 repeats.of_all_files += 1;
-            } else if sources(&latest).is_empty() || sources(&before) != sources(&latest) {
+            } else if latest_sources.is_empty() || source_hashes(&before) != latest_sources {
                 break;
             }
             repeats.of_sources += 1;
@@ -48,13 +52,12 @@ impl Repeats {
         Ok(repeats)
     }
 
-    /// Gives the work the time of the first attempt that had it. Returns a note on that.
+    /// Gives the work the time of the first attempt that had it, and returns a note on that.
     pub fn date(self, origin: &mut Origin) -> Option<String> {
-        let time_before = |repeats: usize| origin.earlier_attempts.get(repeats.checked_sub(1)?);
         if self.of_sources > self.of_all_files {
-            origin.sources_submitted_at = time_before(self.of_sources).copied();
+            origin.sources_submitted_at = time_before(origin, self.of_sources);
         }
-        let time = *time_before(self.of_all_files)?;
+        let time = time_before(origin, self.of_all_files)?;
         origin.submitted_at = Some(time);
         origin.earlier_attempts.drain(..self.of_all_files);
         Some(format!(
@@ -64,16 +67,22 @@ impl Repeats {
     }
 }
 
-fn contents(work: &Work) -> Result<Contents, Obstacle> {
-    let mut contents = Contents::new();
-    for (name, data) in &work.files {
-        let hash = data.read(hashed).map_err(|error| error.about(name))?;
-        contents.insert(name.clone(), hash.into());
-    }
-    Ok(contents)
+/// The time of the attempt that the last `repeats` attempts repeat.
+fn time_before(origin: &Origin, repeats: usize) -> Option<DateTime> {
+    let index = repeats.checked_sub(1)?;
+    origin.earlier_attempts.get(index).copied()
 }
 
-fn sources(contents: &Contents) -> BTreeSet<&[u8; 32]> {
-    let sources = contents.iter().filter(|(name, _)| is_code(name));
-    sources.map(|(_, hash)| hash).collect()
+fn hash_files(work: &FileSet) -> Result<HashesByName, Obstacle> {
+    let mut hashes = HashesByName::new();
+    for (name, data) in &work.files {
+        let hash = data.read(hashed).map_err(|error| error.about(name))?;
+        hashes.insert(name.clone(), hash.into());
+    }
+    Ok(hashes)
+}
+
+fn source_hashes(files: &HashesByName) -> BTreeSet<ContentHash> {
+    let sources = files.iter().filter(|(name, _)| is_code(name));
+    sources.map(|(_, hash)| *hash).collect()
 }

@@ -9,12 +9,10 @@ use crate::intake::testing::*;
 /// The files that remain of `names`, the same from a folder as from a zip.
 #[track_caller]
 fn kept(names: &[&str]) -> Vec<String> {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let files: Vec<_> = names.iter().map(|name| (*name, MAIN)).collect();
-    let loose = desk.gather_path(&desk.folder(&files)).unwrap();
-    let packed = desk
-        .gather_path(&desk.file("hw.zip", &zip(&files)))
-        .unwrap();
+    let loose = dir.gather_path(&dir.folder(&files)).unwrap();
+    let packed = dir.gather_path(&dir.file("hw.zip", &zip(&files))).unwrap();
     assert_eq!(
         (&loose.files, &loose.digest),
         (&packed.files, &packed.digest)
@@ -24,12 +22,12 @@ fn kept(names: &[&str]) -> Vec<String> {
     loose.files
 }
 
-fn from_moodle(desk: &Desk, files: Files) -> Result<Gathered, Obstacle> {
-    let class = desk.empty_folder();
+fn from_moodle(dir: &TestDir, files: Files) -> Result<Gathered, Obstacle> {
+    let class = dir.empty_folder();
     let student = class.join("Ada Example_1_assignsubmission_file");
-    fs::rename(desk.folder(files), student).unwrap();
-    let class = read_class(&class, &desk.empty_folder(), &unpack, &|_| false).unwrap();
-    desk.gather(&class.uploads[0])
+    fs::rename(dir.folder(files), student).unwrap();
+    let class = read_class(&class, &dir.empty_folder(), &unpack, &|_| false).unwrap();
+    dir.gather(&class.uploads[0])
 }
 
 #[test]
@@ -109,10 +107,10 @@ fn environments_and_huge_packages_go() {
 
 #[test]
 fn a_makefile_finds_its_output_folders() {
-    let desk = Desk::new();
-    let folder = desk.folder(&[("hw/Makefile", b""), ("hw/a.c", MAIN), ("hw/obj/a.o", b"")]);
+    let dir = TestDir::new();
+    let folder = dir.folder(&[("hw/Makefile", b""), ("hw/a.c", MAIN), ("hw/obj/a.o", b"")]);
     fs::create_dir(folder.join("hw/bin")).unwrap();
-    let work = desk.gather_path(&folder).unwrap();
+    let work = dir.gather_path(&folder).unwrap();
     assert!(work.root.join("obj").is_dir() && work.root.join("bin").is_dir());
     assert_eq!(work.wrapper, "hw");
     assert_eq!(work.notes, ["Left out: hw/obj/a.o"]);
@@ -120,7 +118,7 @@ fn a_makefile_finds_its_output_folders() {
 
 #[test]
 fn sources_become_utf8_and_the_original_stays() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let text = "// 迷宮\r\nint x;\r\n";
     let utf16 = |to_bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
         format!("\u{feff}{text}")
@@ -136,8 +134,8 @@ fn sources_become_utf8_and_the_original_stays() {
         ("big5.c", b"// \xb0\x67"),
         ("data.bin", b"\xff\xfe\0\x01"),
     ];
-    let folder = desk.folder(files);
-    let work = desk.gather_path(&folder).unwrap();
+    let folder = dir.folder(files);
+    let work = dir.gather_path(&folder).unwrap();
     for (index, (name, original)) in files.iter().enumerate() {
         let wanted = if index < 3 { text.as_bytes() } else { original };
         assert_eq!(work.content(name), wanted, "{name}");
@@ -148,7 +146,7 @@ fn sources_become_utf8_and_the_original_stays() {
 
 #[test]
 fn archives_open_inside_archives_but_documents_do_not() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let document = zip(&[("word/document.xml", b"")]);
     let misnamed = zip(&[("[Content_Types].xml", b"")]);
     let mut packed = zip(&[
@@ -163,28 +161,28 @@ fn archives_open_inside_archives_but_documents_do_not() {
     ] {
         packed = pack(&[(name, &packed)]);
     }
-    let work = desk.gather_path(&desk.file("A1_hw3.rar", &packed)).unwrap();
+    let work = dir.gather_path(&dir.file("A1_hw3.rar", &packed)).unwrap();
     assert_eq!(work.files, ["a.docx", "b.doc", "main.c"]);
     assert_eq!(work.upload_names, ["A1_hw3.rar"]);
     assert_eq!(files_in(work.root.parent().unwrap()).len(), 3);
-    let deeper = desk.file("hw.zip", &zip(&[("more.zip", &packed)]));
-    assert_review(desk.gather_path(&deeper), "4 levels deep");
+    let deeper = dir.file("hw.zip", &zip(&[("more.zip", &packed)]));
+    assert_review(dir.gather_path(&deeper), "4 levels deep");
 }
 
 #[test]
 fn the_archives_of_one_upload_share_its_limits() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let packed = zip(&[("main.c", MAIN)]);
     let names: Vec<_> = (0..33).map(|n| format!("{n}.zip")).collect();
     let files: Vec<_> = names.iter().map(|n| (n.as_str(), &packed[..])).collect();
-    let upload = Upload::from_path(&desk.folder(&files)).unwrap();
+    let upload = Upload::from_path(&dir.folder(&files)).unwrap();
     let offered = std::sync::Mutex::new(Vec::new());
     let watched = |archive: &Path, into: &Path, limits: UnpackLimits| {
         offered.lock().unwrap().push(limits);
         unpack(archive, into, limits)
     };
     assert_review(
-        gather(&upload, &desk.empty_folder(), &watched, &|_| false),
+        gather(&upload, &dir.empty_folder(), &watched, &|_| false),
         "32 archives",
     );
     let offered = offered.into_inner().unwrap();
@@ -197,9 +195,9 @@ fn the_archives_of_one_upload_share_its_limits() {
 
 #[test]
 fn archives_take_their_place_among_other_files() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let code = zip(&[("hw/main.c", MAIN)]);
-    let files = |files: Files| from_moodle(&desk, files).unwrap().files;
+    let files = |files: Files| from_moodle(&dir, files).unwrap().files;
     let outputs = zip(&[("outputs/test1.out", b"")]);
     assert_eq!(
         files(&[
@@ -234,22 +232,22 @@ fn archives_take_their_place_among_other_files() {
 
 #[test]
 fn a_backup_loses_but_a_second_upload_needs_a_person() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let old = zip(&[("hw/main.c", OTHER), ("hw/gone.c", OTHER)]);
     let both: Files = &[("main.c", MAIN), ("old.zip", &old)];
-    for path in [desk.folder(both), desk.file("hw.zip", &zip(both))] {
-        let work = desk.gather_path(&path).unwrap();
+    for path in [dir.folder(both), dir.file("hw.zip", &zip(both))] {
+        let work = dir.gather_path(&path).unwrap();
         assert_eq!(work.files, ["main.c"]);
         assert_eq!(work.content("main.c"), MAIN);
         assert_eq!(work.from_archive, path.is_file());
         assert_noted(&work.notes, "old.zip holds another version of main.c");
     }
-    assert_review(from_moodle(&desk, both), "the two differ");
+    assert_review(from_moodle(&dir, both), "the two differ");
 }
 
 #[test]
 fn a_review_names_the_file_and_the_cause() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let packed = zip(&[("main.c", MAIN)]);
     let cut = zip(&[("src.zip", &packed[..40])]);
     for (name, content, words) in [
@@ -259,26 +257,23 @@ fn a_review_names_the_file_and_the_cause() {
         ("hw.zip", &zip(&[]), "the upload is empty"),
         ("Main.class", b"", "Left out: Main.class"),
     ] {
-        assert_review(desk.gather_path(&desk.file(name, content)), words);
+        assert_review(dir.gather_path(&dir.file(name, content)), words);
     }
+    assert_review(dir.gather_path(&dir.empty_folder()), "the upload is empty");
+    let twice = dir.folder(&[("a/main.c", MAIN), ("a\\main.c", OTHER)]);
     assert_review(
-        desk.gather_path(&desk.empty_folder()),
-        "the upload is empty",
-    );
-    let twice = desk.folder(&[("a/main.c", MAIN), ("a\\main.c", OTHER)]);
-    assert_review(
-        desk.gather_path(&twice),
+        dir.gather_path(&twice),
         "two different files are called a/main.c",
     );
 }
 
 #[test]
 fn a_huge_file_is_refused_without_being_copied() {
-    let desk = Desk::new();
-    let folder = desk.folder(&[("main.c", MAIN)]);
+    let dir = TestDir::new();
+    let folder = dir.folder(&[("main.c", MAIN)]);
     let sparse = fs::File::create(folder.join("talk.mp4")).unwrap();
     sparse.set_len(5 << 30).unwrap();
-    let into = desk.empty_folder();
+    let into = dir.empty_folder();
     let result = gather(
         &Upload::from_path(&folder).unwrap(),
         &into,
@@ -294,8 +289,8 @@ fn a_huge_file_is_refused_without_being_copied() {
 
 #[test]
 fn the_assignment_is_never_copied() {
-    let desk = Desk::new();
-    let folder = desk.folder(&[
+    let dir = TestDir::new();
+    let folder = dir.folder(&[
         ("main.c", MAIN),
         ("expected/1.out", b"42"),
         ("lib/check.c", b""),
@@ -306,7 +301,7 @@ fn the_assignment_is_never_copied() {
     let is_private = |path: &Path| private.iter().any(|private| private == path);
     let gathered = |path: &Path| {
         let upload = Upload::from_path(path).unwrap();
-        gather(&upload, &desk.empty_folder(), &unpack, &is_private)
+        gather(&upload, &dir.empty_folder(), &unpack, &is_private)
     };
     assert_eq!(
         files_in(&gathered(&folder.join(".")).unwrap().root),
@@ -314,40 +309,40 @@ fn the_assignment_is_never_copied() {
     );
     assert_review(gathered(&folder.join("answers")), "assignment's own");
     assert_eq!(
-        desk.gather_path(&folder).unwrap().content("answer.txt"),
+        dir.gather_path(&folder).unwrap().content("answer.txt"),
         b"42"
     );
 }
 
 #[test]
 fn links_and_pipes_lead_nowhere() {
-    let desk = Desk::new();
-    let secret = desk.file("secret", b"42");
-    let folder = desk.folder(&[("lib/real.h", MAIN)]);
+    let dir = TestDir::new();
+    let secret = dir.file("secret", b"42");
+    let folder = dir.folder(&[("lib/real.h", MAIN)]);
     symlink(folder.join("lib/real.h"), folder.join("lib/alias.h")).unwrap();
     symlink(&secret, folder.join("answer.txt")).unwrap();
     symlink(".", folder.join("loop")).unwrap();
     let mode = rustix::fs::Mode::RUSR;
     rustix::fs::mkfifoat(rustix::fs::CWD, folder.join("pipe.c"), mode).unwrap();
-    let work = desk.gather_path(&folder).unwrap();
+    let work = dir.gather_path(&folder).unwrap();
     assert_eq!(work.files, ["alias.h", "real.h"]);
     let note = "Left out: answer.txt (a link), loop (a link), pipe.c (a pipe or device)";
     assert_eq!(work.notes, [note]);
     assert!(Upload::from_path(&folder.join("pipe.c")).is_err());
     symlink(&secret, folder.join("main.c")).unwrap();
-    assert_review(desk.gather_path(&folder), "main.c is a link");
+    assert_review(dir.gather_path(&folder), "main.c is a link");
 }
 
 #[test]
 fn programs_can_still_run() {
-    let desk = Desk::new();
-    let folder = desk.folder(&[
+    let dir = TestDir::new();
+    let folder = dir.folder(&[
         ("script", b"#!/bin/sh"),
         ("binary", b"\x7fELF"),
         ("text", b""),
     ]);
     fs::set_permissions(folder.join("script"), fs::Permissions::from_mode(0o500)).unwrap();
-    let root = desk.gather_path(&folder).unwrap().root;
+    let root = dir.gather_path(&folder).unwrap().root;
     let mode = |name| fs::metadata(root.join(name)).unwrap().permissions().mode() & 0o700;
     assert_eq!(
         ["script", "binary", "text"].map(mode),
@@ -357,18 +352,18 @@ fn programs_can_still_run() {
 
 #[test]
 fn a_folder_unpacked_by_a_careless_tool_is_read() {
-    let desk = Desk::new();
-    let folder = desk.folder(&[("src\\main.c", MAIN)]);
+    let dir = TestDir::new();
+    let folder = dir.folder(&[("src\\main.c", MAIN)]);
     let big5 = encoding_rs::BIG5.encode("資料結構功課報告.pdf").0;
     fs::write(folder.join(OsStr::from_bytes(&big5)), "").unwrap();
-    let files = desk.gather_path(&folder).unwrap().files;
+    let files = dir.gather_path(&folder).unwrap().files;
     assert_eq!(files, ["src/main.c", "資料結構功課報告.pdf"]);
 }
 
 #[test]
 fn the_digest_follows_names_and_contents() {
-    let desk = Desk::new();
-    let digest = |files: Files| desk.gather_path(&desk.folder(files)).unwrap().digest;
+    let dir = TestDir::new();
+    let digest = |files: Files| dir.gather_path(&dir.folder(files)).unwrap().digest;
     let plain = digest(&[("a.c", MAIN)]);
     assert_eq!(plain, digest(&[("hw/a.c", MAIN), (".DS_Store", b"")]));
     assert_ne!(plain, digest(&[("b.c", MAIN)]));

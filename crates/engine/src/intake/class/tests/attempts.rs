@@ -11,32 +11,33 @@ const HEADER: &[u8] = b"int sum(int, int);";
 /// One student's attempts, the oldest first, from Brightspace and from Blackboard.
 #[track_caller]
 fn gathered(attempts: &[Files], course_names: &[&str]) -> Result<Gathered, Obstacle> {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let layouts: [fn(usize, &str) -> String; 2] = [
         |at, file| format!("12-99 - Ada Example - Mar 4, 2025 50{at} PM/{file}"),
         |at, file| format!("Lab 1_aexample_attempt_2025-03-04-17-0{at}-00_{file}"),
     ];
     let [one, other] = layouts.map(|layout| {
-        let named = attempts
-            .iter()
-            .enumerate()
-            .flat_map(|(at, files)| files.iter().map(move |it| (layout(at, it.0), it.1)));
+        let named = attempts.iter().enumerate().flat_map(|(at, files)| {
+            files
+                .iter()
+                .map(move |(name, content)| (layout(at, name), *content))
+        });
         let mut class = read(
-            &desk,
-            &desk.file("class.zip", &stored_zip(&Vec::from_iter(named))),
+            &dir,
+            &dir.file("class.zip", &stored_zip(&Vec::from_iter(named))),
         );
-        class.uploads[0].course_names = course_names.iter().map(|it| it.to_string()).collect();
-        let work = desk.gather(&class.uploads[0])?;
-        let contents: Vec<_> = work.files.iter().map(|it| work.content(it)).collect();
+        class.uploads[0].course_names = course_names.iter().map(|name| name.to_string()).collect();
+        let work = dir.gather(&class.uploads[0])?;
+        let contents: Vec<_> = work.files.iter().map(|name| work.content(name)).collect();
         assert!(
-            !contents.iter().any(|it| it == OTHER),
+            !contents.iter().any(|content| content == OTHER),
             "a replaced file stayed"
         );
         Ok(work)
     });
     assert_eq!(
-        one.as_ref().ok().map(|it| &it.digest),
-        other.as_ref().ok().map(|it: &Gathered| &it.digest)
+        one.as_ref().ok().map(|work| &work.digest),
+        other.as_ref().ok().map(|work: &Gathered| &work.digest)
     );
     one
 }
@@ -90,7 +91,7 @@ fn a_forgotten_file_joins_the_program() {
 }
 
 #[test]
-fn a_mended_file_takes_its_place() {
+fn a_fixed_file_takes_its_place() {
     gives(
         &[
             &[("main.c", OTHER), ("sum.c", SUM), ("Makefile", b"")],

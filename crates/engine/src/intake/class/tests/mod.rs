@@ -9,14 +9,14 @@ use rayon::prelude::*;
 use super::*;
 use crate::intake::testing::*;
 
-fn read(desk: &Desk, path: &Path) -> Class {
-    read_class(path, &desk.empty_folder(), &unpack, &|_| false).unwrap()
+fn read(dir: &TestDir, path: &Path) -> Class {
+    read_class(path, &dir.empty_folder(), &unpack, &|_| false).unwrap()
 }
 
 /// `id | name | files`, or the reason for a review in place of the files.
-fn rows(desk: &Desk, class: &Class) -> Vec<String> {
+fn rows(dir: &TestDir, class: &Class) -> Vec<String> {
     let row = |upload: &Upload| {
-        let files = desk.gather(upload).map(|work| work.files.join(" "));
+        let files = dir.gather(upload).map(|work| work.files.join(" "));
         let files = files.unwrap_or_else(|error| format!("review: {error}"));
         format!("{} | {} | {files}", upload.id, upload.name)
     };
@@ -25,7 +25,7 @@ fn rows(desk: &Desk, class: &Class) -> Vec<String> {
 
 /// Checks a download unpacked and packed, with and without a wrapper. Returns it as zipped.
 #[track_caller]
-fn check(desk: &Desk, files: Files, lms: &str, wanted: &[&str]) -> Class {
+fn check(dir: &TestDir, files: Files, lms: &str, wanted: &[&str]) -> Class {
     let names: Vec<_> = files
         .iter()
         .map(|(n, _)| format!("submissions/{n}"))
@@ -33,24 +33,24 @@ fn check(desk: &Desk, files: Files, lms: &str, wanted: &[&str]) -> Class {
     let wrapped: Vec<_> = (names.iter().zip(files))
         .map(|(name, (_, content))| (name.as_str(), *content))
         .collect();
-    let zipped = desk.file("download.zip", &zip(files));
+    let zipped = dir.file("download.zip", &zip(files));
     for path in [
         &zipped,
-        &desk.folder(files),
-        &desk.folder(&wrapped),
-        &desk.file("download.zip", &zip(&wrapped)),
-        &desk.file("download.tgz", &gzip(&tar(&wrapped))),
+        &dir.folder(files),
+        &dir.folder(&wrapped),
+        &dir.file("download.zip", &zip(&wrapped)),
+        &dir.file("download.tgz", &gzip(&tar(&wrapped))),
     ] {
-        let class = read(desk, path);
-        assert_eq!(rows(desk, &class), wanted, "{}", path.display());
+        let class = read(dir, path);
+        assert_eq!(rows(dir, &class), wanted, "{}", path.display());
         assert_eq!(class.lms.id().as_str(), lms);
     }
-    read(desk, &zipped)
+    read(dir, &zipped)
 }
 
 #[test]
 fn moodle_in_every_layout() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let packed = zip(&[("hw/main.c", MAIN)]);
     for joint in ["/", "_/", "_"] {
         let name = |owner: &str, file: &str| format!("{owner}_assignsubmission_file{joint}{file}");
@@ -73,7 +73,7 @@ fn moodle_in_every_layout() {
             ("stray.c", MAIN),
         ];
         let class = check(
-            &desk,
+            &dir,
             files,
             "moodle",
             &[
@@ -90,7 +90,7 @@ fn moodle_in_every_layout() {
             ["stray.c belongs to no student and was not graded"]
         );
         assert_eq!(class.uploads[5].notes, ["Not graded: online text"]);
-        let work = desk.gather(&class.uploads[0]).unwrap();
+        let work = dir.gather(&class.uploads[0]).unwrap();
         assert_eq!(
             (work.upload_names, work.from_archive),
             (vec!["hw.zip".into()], true)
@@ -105,13 +105,13 @@ fn one_id_for_two_owners_makes_two_uploads() {
         ("Team Red_5_assignsubmission_file/b.c", MAIN),
     ];
     let wanted = ["5 | Ada Example | a.c", "5-2 | Team Red | b.c"];
-    let class = check(&Desk::new(), files, "moodle", &wanted);
+    let class = check(&TestDir::new(), files, "moodle", &wanted);
     assert_noted(&class.notes, "Team Red has the id 5-2");
 }
 
 #[test]
 fn canvas_with_original_names() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let packed = gzip(&tar(&[("util-1.c", MAIN)]));
     let files: Files = &[
         ("exampleada_LATE_815_90210_Main-1.java", b"class Main {}"),
@@ -138,7 +138,7 @@ fn canvas_with_original_names() {
         ("LATE_anon_Ab3xZ_13_main.c", MAIN),
     ];
     let class = check(
-        &desk,
+        &dir,
         files,
         "canvas",
         &[
@@ -157,18 +157,18 @@ fn canvas_with_original_names() {
         .map(|u| u.origin.flagged_late)
         .collect();
     assert_eq!(late[..3], [true, true, false]);
-    let names = desk.gather(&class.uploads[4]).unwrap().upload_names;
+    let names = dir.gather(&class.uploads[4]).unwrap().upload_names;
     assert_eq!(names, ["1095500_hw.tar.gz", "1095500_hw-1.tar.gz"]);
 }
 
 #[test]
 fn numbers_in_plain_names_are_not_canvas_ids() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for names in [
         ["ada_2025_03_a.c", "bo_2025_04_a.c"],
         ["hw_1_2_ada.c", "hw_1_2_bo.c"],
     ] {
-        let class = read(&desk, &desk.folder(&names.map(|name| (name, MAIN))));
+        let class = read(&dir, &dir.folder(&names.map(|name| (name, MAIN))));
         assert_eq!(
             (class.lms.id().as_str(), class.uploads.len()),
             ("folder", 2)
@@ -196,7 +196,7 @@ fn blackboard_with_the_latest_attempt() {
         "b_example | b_example | notes.txt",
         "cy | cy | review: no file was handed in",
     ];
-    let ada = &check(&Desk::new(), files, "blackboard", &wanted).uploads[0];
+    let ada = &check(&TestDir::new(), files, "blackboard", &wanted).uploads[0];
     assert_eq!(
         ada.origin.submitted_at,
         Some(datetime(2025, 3, 4, 17, 5, 59, 0))
@@ -227,7 +227,7 @@ fn brightspace_with_the_latest_attempt() {
         "14 | Cy Example | main.c",
         "15 | Di Example | main.c",
     ];
-    let class = check(&Desk::new(), files, "brightspace", &wanted);
+    let class = check(&TestDir::new(), files, "brightspace", &wanted);
     let times: Vec<_> = class
         .uploads
         .iter()
@@ -249,18 +249,18 @@ fn brightspace_with_the_latest_attempt() {
 
 #[test]
 fn attempts_that_cannot_be_ordered_need_a_person() {
-    let desk = Desk::new();
-    let folder = desk.folder(&[
+    let dir = TestDir::new();
+    let folder = dir.folder(&[
         ("99-12 - Ada Example - 4 kwi 2025 1705/a.c", MAIN),
         ("99-12 - Ada Example - 1 Apr 2025 1705/a.c", MAIN),
         ("99-13 - Bo Example - 1 Apr 2025 1705/a.c", MAIN),
     ]);
-    let class = read(&desk, &folder);
+    let class = read(&dir, &folder);
     assert_review(
-        desk.gather(&class.uploads[0]),
+        dir.gather(&class.uploads[0]),
         "latest of 2 attempts is unknown",
     );
-    assert_eq!(rows(&desk, &class)[1], "13 | Bo Example | a.c");
+    assert_eq!(rows(&dir, &class)[1], "13 | Bo Example | a.c");
 }
 
 #[test]
@@ -277,10 +277,10 @@ fn a_plain_class_has_a_row_per_entry() {
         ("README.md", b""),
         (".DS_Store", b""),
     ];
-    let desk = Desk::new();
-    let class = read(&desk, &desk.folder(files));
+    let dir = TestDir::new();
+    let class = read(&dir, &dir.folder(files));
     assert_review(
-        desk.gather(&class.uploads[3]),
+        dir.gather(&class.uploads[3]),
         "nothing to grade. Left out: .DS_Store",
     );
     let files: Vec<_> = files
@@ -295,7 +295,7 @@ fn a_plain_class_has_a_row_per_entry() {
         "s2 | s2 | main.c",
         "s10 | s10 | s10.c",
     ];
-    let class = check(&desk, &files, "folder", &wanted);
+    let class = check(&dir, &files, "folder", &wanted);
     for words in ["README.md", ".DS_Store", "bo.py is one of several"] {
         assert_noted(&class.notes, words);
     }
@@ -303,83 +303,78 @@ fn a_plain_class_has_a_row_per_entry() {
 
 #[test]
 fn a_lone_folder_is_a_wrapper_or_a_student() {
-    let desk = Desk::new();
-    let ids = |path: &Path| -> Vec<_> {
-        read(&desk, path)
-            .uploads
-            .into_iter()
-            .map(|u| u.id)
-            .collect()
-    };
+    let dir = TestDir::new();
+    let ids =
+        |path: &Path| -> Vec<_> { read(&dir, path).uploads.into_iter().map(|u| u.id).collect() };
     let ada: Files = &[("ada/main.c", MAIN), ("ada/util.c", MAIN)];
-    assert_eq!(ids(&desk.folder(ada)), ["ada"]);
-    assert_eq!(ids(&desk.file("class.zip", &zip(ada))), ["ada"]);
+    assert_eq!(ids(&dir.folder(ada)), ["ada"]);
+    assert_eq!(ids(&dir.file("class.zip", &zip(ada))), ["ada"]);
     let two: Files = &[("hw3/ada.c", MAIN), ("hw3/bo.c", MAIN)];
     for (_, pack) in PACKERS {
-        assert_eq!(ids(&desk.file("class", &pack(two))), ["ada", "bo"]);
+        assert_eq!(ids(&dir.file("class", &pack(two))), ["ada", "bo"]);
     }
-    assert_eq!(ids(&desk.folder(&[("ada.zip", &zip(two))])), ["ada"]);
+    assert_eq!(ids(&dir.folder(&[("ada.zip", &zip(two))])), ["ada"]);
     let moodle: Files = &[("a/b/Ada Example_7_assignsubmission_file/main.c", MAIN)];
-    assert_eq!(ids(&desk.folder(moodle)), ["7"]);
+    assert_eq!(ids(&dir.folder(moodle)), ["7"]);
     let download = zip(&[("Ada Example_7_assignsubmission_file/main.c", MAIN)]);
-    assert_eq!(ids(&desk.folder(&[("download.zip", &download)])), ["7"]);
+    assert_eq!(ids(&dir.folder(&[("download.zip", &download)])), ["7"]);
 }
 
 #[test]
 fn a_damaged_entry_costs_only_its_student() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let download = stored_zip(&[("ada/main.c", &b"intact"[..]), ("bo/main.c", MAIN)]);
-    let path = desk.file("class.zip", &replaced(&download, b"intact", b"broken"));
-    let class = read(&desk, &path);
-    assert_review(desk.gather(&class.uploads[0]), "main.c: it is damaged");
+    let path = dir.file("class.zip", &replaced(&download, b"intact", b"broken"));
+    let class = read(&dir, &path);
+    assert_review(dir.gather(&class.uploads[0]), "main.c: it is damaged");
     assert_eq!(
-        desk.gather(&class.uploads[1]).unwrap().content("main.c"),
+        dir.gather(&class.uploads[1]).unwrap().content("main.c"),
         MAIN
     );
 }
 
 #[test]
 fn no_link_reaches_a_classmate() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let link = (tar::EntryType::Symlink, "bo/main.c", "../ada/main.c");
     let packed = tar_with_links(&[("ada/main.c", MAIN)], &[link]);
-    let folder = desk.folder(&[("ada/main.c", MAIN), ("bo/notes.txt", b"")]);
+    let folder = dir.folder(&[("ada/main.c", MAIN), ("bo/notes.txt", b"")]);
     symlink("../ada/main.c", folder.join("bo/main.c")).unwrap();
     symlink("ada", folder.join("cy")).unwrap();
-    for path in [folder, desk.file("class.tar", &packed)] {
-        let class = read(&desk, &path);
-        assert_eq!(rows(&desk, &class)[0], "ada | ada | main.c");
+    for path in [folder, dir.file("class.tar", &packed)] {
+        let class = read(&dir, &path);
+        assert_eq!(rows(&dir, &class)[0], "ada | ada | main.c");
         assert!(class.uploads.len() > 1);
         for upload in &class.uploads[1..] {
-            assert_review(desk.gather(upload), "is a link");
+            assert_review(dir.gather(upload), "is a link");
         }
     }
 }
 
 #[test]
 fn the_assignment_is_not_a_student() {
-    let desk = Desk::new();
-    let folder = desk.folder(&[("ada.c", MAIN), ("expected/1.out", b"42")]);
+    let dir = TestDir::new();
+    let folder = dir.folder(&[("ada.c", MAIN), ("expected/1.out", b"42")]);
     let is_private = |path: &Path| path == folder.join("expected");
-    let class = read_class(&folder, &desk.empty_folder(), &unpack, &is_private).unwrap();
-    assert_eq!(rows(&desk, &class), ["ada | ada | ada.c"]);
+    let class = read_class(&folder, &dir.empty_folder(), &unpack, &is_private).unwrap();
+    assert_eq!(rows(&dir, &class), ["ada | ada | ada.c"]);
     assert_noted(&class.notes, "expected");
 }
 
 #[test]
 fn what_is_no_class_is_an_error() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let download = zip(&[("ada.c", MAIN)]);
     for (path, words) in [
-        (desk.empty_folder(), "holds no submission"),
-        (desk.file("main.c", MAIN), "use `autograde run`"),
+        (dir.empty_folder(), "holds no submission"),
+        (dir.file("main.c", MAIN), "use `autograde run`"),
         (
-            desk.file("class.zip", &download[..download.len() - 9]),
+            dir.file("class.zip", &download[..download.len() - 9]),
             "cut short",
         ),
-        (desk.empty_folder().join("typo"), "No such file"),
+        (dir.empty_folder().join("typo"), "No such file"),
     ] {
-        let error = read_class(&path, &desk.empty_folder(), &unpack, &|_| false).unwrap_err();
+        let error = read_class(&path, &dir.empty_folder(), &unpack, &|_| false).unwrap_err();
         let message = format!("{error:#}");
         assert!(
             message.contains(words) && message.contains(path.to_str().unwrap()),
@@ -390,14 +385,14 @@ fn what_is_no_class_is_an_error() {
 
 #[test]
 fn a_large_class_is_gathered_in_parallel_from_its_zip() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let names: Vec<_> = (0..3000)
         .map(|id| format!("Ada Example_{id}_assignsubmission_file/main.c"))
         .collect();
     let files: Vec<_> = names.iter().map(|name| (name, name.as_bytes())).collect();
-    let scratch = desk.empty_folder();
+    let scratch = dir.empty_folder();
     let class = read_class(
-        &desk.file("class.zip", &stored_zip(&files)),
+        &dir.file("class.zip", &stored_zip(&files)),
         &scratch,
         &unpack,
         &|_| false,
@@ -405,7 +400,7 @@ fn a_large_class_is_gathered_in_parallel_from_its_zip() {
     .unwrap();
     assert_eq!((class.uploads.len(), files_in(&scratch).len()), (3000, 0));
     (0..3000).into_par_iter().step_by(10).for_each(|id| {
-        let work = desk.gather(&class.uploads[id]).unwrap();
+        let work = dir.gather(&class.uploads[id]).unwrap();
         assert_eq!(work.content("main.c"), names[id].as_bytes());
     });
 }

@@ -1,19 +1,19 @@
 use super::*;
 
-fn try_read(desk: &Desk, names: &[impl AsRef<str>]) -> anyhow::Result<Class> {
-    let files: Vec<_> = names.iter().map(|it| (it.as_ref(), MAIN)).collect();
-    read_class(&desk.folder(&files), &desk.empty_folder(), &unpack, &|_| {
+fn try_read(dir: &TestDir, names: &[impl AsRef<str>]) -> anyhow::Result<Class> {
+    let files: Vec<_> = names.iter().map(|name| (name.as_ref(), MAIN)).collect();
+    read_class(&dir.folder(&files), &dir.empty_folder(), &unpack, &|_| {
         false
     })
 }
 
 fn ids(class: &Class) -> String {
-    Vec::from_iter(class.uploads.iter().map(|it| &*it.id)).join(" ")
+    Vec::from_iter(class.uploads.iter().map(|upload| &*upload.id)).join(" ")
 }
 
 #[test]
 fn sections_hold_students() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (names, wanted) in [
         ("monday/ann/main.c tuesday/bob/main.c", "ann bob"),
         ("monday/ann.c monday/bob.c tuesday/cy.c", "ann bob cy"),
@@ -37,12 +37,12 @@ fn sections_hold_students() {
         ),
     ] {
         let names: Vec<_> = names.split(' ').collect();
-        let class = try_read(&desk, &names).unwrap();
+        let class = try_read(&dir, &names).unwrap();
         assert_eq!(ids(&class), wanted);
         assert_noted(&class.notes, "Read as sections");
-        let files: Vec<_> = names.iter().map(|it| (*it, MAIN)).collect();
+        let files: Vec<_> = names.iter().map(|name| (*name, MAIN)).collect();
         assert_eq!(
-            ids(&read(&desk, &desk.file("class.zip", &zip(&files)))),
+            ids(&read(&dir, &dir.file("class.zip", &zip(&files)))),
             wanted
         );
     }
@@ -51,13 +51,13 @@ fn sections_hold_students() {
         download("Ann_7_assignsubmission_file/a.c"),
         download("Bob_8_assignsubmission_file/a.c"),
     );
-    let class = read(&desk, &desk.folder(&[("one.zip", &ann), ("two.zip", &bob)]));
-    assert_eq!(rows(&desk, &class), ["7 | Ann | a.c", "8 | Bob | a.c"]);
+    let class = read(&dir, &dir.folder(&[("one.zip", &ann), ("two.zip", &bob)]));
+    assert_eq!(rows(&dir, &class), ["7 | Ann | a.c", "8 | Bob | a.c"]);
 }
 
 #[test]
 fn a_students_folders_are_no_section() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for names in [
         "ann/ex1/a.c ann/ex2/a.c bob/q1/a.c bob/q2/a.c",
         "ann/maze/a.c ann/sort/a.c bob/maze/a.c bob/sort/a.c",
@@ -69,15 +69,15 @@ fn a_students_folders_are_no_section() {
         "ann/model/a.h ann/view/a.c bob/core/a.h bob/shell/a.c",
         "ann/lab_1_2_main.c bob/lab_1_2_main.c",
     ] {
-        let class = try_read(&desk, &Vec::from_iter(names.split(' '))).unwrap();
+        let class = try_read(&dir, &Vec::from_iter(names.split(' '))).unwrap();
         assert_eq!(ids(&class), "ann bob", "{names}");
     }
     assert_eq!(
-        ids(&try_read(&desk, &["ann/maze/a.c", "ann/sort/a.c"]).unwrap()),
+        ids(&try_read(&dir, &["ann/maze/a.c", "ann/sort/a.c"]).unwrap()),
         "ann"
     );
     assert_eq!(
-        ids(&try_read(&desk, &["monday/main.c", "friday okafor/a.c"]).unwrap()),
+        ids(&try_read(&dir, &["monday/main.c", "friday okafor/a.c"]).unwrap()),
         "friday okafor monday"
     );
 }
@@ -97,13 +97,13 @@ fn blackboard_in_any_language() {
             "aexample | Ada Example | main.c sum.h",
             "b_sample | b_sample | main.c",
         ];
-        check(&Desk::new(), files, "blackboard", &wanted);
+        check(&TestDir::new(), files, "blackboard", &wanted);
     }
 }
 
 #[test]
 fn brightspace_with_any_date() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for date in [
         "Mar 14, 2025 505 PM EST",
         "Friday, March 14, 2025 5_05 PM",
@@ -122,9 +122,9 @@ fn brightspace_with_any_date() {
     ] {
         for joint in ["/", " - "] {
             let name = |file| format!("12-99 - Team 2025 - Ada Example - {date}{joint}{file}");
-            let class = try_read(&desk, &[name("a - b.c"), name("sum.h")]).unwrap();
+            let class = try_read(&dir, &[name("a - b.c"), name("sum.h")]).unwrap();
             assert_eq!(
-                rows(&desk, &class),
+                rows(&dir, &class),
                 ["12 | Team 2025 - Ada Example | a - b.c sum.h"],
                 "{date}"
             );
@@ -136,27 +136,27 @@ fn brightspace_with_any_date() {
 
 #[test]
 fn day_or_month_first_is_never_guessed() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let mut names = vec![
         "1-9 - Ada - 03-04-2025 1705/a.c",
         "1-9 - Ada - 04-03-2025 1705/b.c",
         "2-9 - Bo - 03-04-2025 1705/a.c",
         "2-9 - Bo - 03-04-2025 1707/b.c",
     ];
-    let class = try_read(&desk, &names).unwrap();
-    assert_review(desk.gather(&class.uploads[0]), "is not clear");
-    assert_eq!(desk.gather(&class.uploads[1]).unwrap().files, ["b.c"]);
+    let class = try_read(&dir, &names).unwrap();
+    assert_review(dir.gather(&class.uploads[0]), "is not clear");
+    assert_eq!(dir.gather(&class.uploads[1]).unwrap().files, ["b.c"]);
     assert_eq!(class.uploads[1].origin.submitted_at, None);
     names.push("3-9 - Cy - 28-03-2025 1705/a.c");
     assert_eq!(
-        rows(&desk, &try_read(&desk, &names).unwrap())[0],
+        rows(&dir, &try_read(&dir, &names).unwrap())[0],
         "1 | Ada | a.c"
     );
 }
 
 #[test]
 fn a_download_that_is_not_understood_is_refused() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for names in [
         &[
             "12-99 - Ada Example - yesterday - main.c",
@@ -177,7 +177,7 @@ fn a_download_that_is_not_understood_is_refused() {
             "hw/Bo_8_assignfeedback_file/a.c",
         ],
     ] {
-        let error = format!("{:#}", try_read(&desk, names).unwrap_err());
+        let error = format!("{:#}", try_read(&dir, names).unwrap_err());
         assert!(
             error.contains("looks like an LMS's") && error.contains("a folder per student"),
             "{error}"
@@ -192,7 +192,7 @@ fn a_download_that_is_not_understood_is_refused() {
         ["cs101_ada.c", "cs101_bo.c"],
         ["11-900 - Ada Example/a.c", "12-900 - Bo Sample/a.c"],
     ] {
-        let class = try_read(&desk, &names).unwrap();
+        let class = try_read(&dir, &names).unwrap();
         assert_eq!(
             (class.lms.id().as_str(), class.uploads.len()),
             ("folder", 2)
@@ -202,15 +202,15 @@ fn a_download_that_is_not_understood_is_refused() {
 
 #[test]
 fn names_are_the_same_in_any_normal_form() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let [composed, decomposed] = ["José/é.c", "Jose\u{301}/e\u{301}.c"].map(|name| {
         let class = check(
-            &desk,
+            &dir,
             &[(name, MAIN), ("bo/a.c", MAIN)],
             "folder",
             &["bo | bo | a.c", "José | José | é.c"],
         );
-        desk.gather(&class.uploads[1]).unwrap().digest
+        dir.gather(&class.uploads[1]).unwrap().digest
     });
     assert_eq!(composed, decomposed);
 }
@@ -228,5 +228,5 @@ fn canvas_data_files_get_the_names_that_the_program_opens() {
         ("ada_815_905_level-2-1.txt", b""),
     ];
     let wanted = ["815 | ada | data.txt level-1.txt level-2.txt Main.java map-2.txt"];
-    check(&Desk::new(), files, "canvas", &wanted);
+    check(&TestDir::new(), files, "canvas", &wanted);
 }

@@ -8,30 +8,30 @@ use model::text::decoded;
 use source::syntax::Outline;
 use source::syntax::tokens::{is_name, words};
 
-use super::item::Data;
-use super::names;
-use crate::intake::obstacle;
+use super::item::FileData;
+use super::{names, obstacle};
 use crate::languages::{is_code, of_header, of_source};
 
 /// How much of each source is read.
 const READ_BYTES: u64 = 256 << 10;
 
-pub struct Source {
+pub struct SourceText {
     pub text: String,
     /// Empty where the language is not built in.
     pub outline: Outline,
 }
 
-impl Source {
-    pub fn read(name: &str, data: &Data) -> Result<Self, Obstacle> {
+impl SourceText {
+    pub fn read(name: &str, data: &FileData) -> Result<Self, Obstacle> {
         let bytes = data.head(READ_BYTES).map_err(|error| error.about(name))?;
         let mut text = Vec::new();
-        let read = decoded(bytes.as_slice()).read_to_end(&mut text);
-        read.map_err(obstacle::reading)?;
+        decoded(bytes.as_slice())
+            .read_to_end(&mut text)
+            .map_err(obstacle::reading)?;
         let text = String::from_utf8_lossy(&text).into_owned();
         let language = of_source(name).or(of_header(name));
         let outline = language
-            .map(|it| (it.sources.outline)(name, &text))
+            .map(|language| (language.sources.outline)(name, &text))
             .unwrap_or_default();
         Ok(Self { text, outline })
     }
@@ -42,25 +42,28 @@ impl Source {
 
     /// Whether it includes or imports `other`, or uses one of its types.
     pub fn needs(&self, other: &Self) -> bool {
-        (other.outline.offers.iter()).any(|name| self.outline.needs.contains(name))
+        let mut offers = other.outline.offers.iter();
+        offers.any(|name| self.outline.needs.contains(name))
     }
 
     /// The functions that have their bodies here, outside any braces.
     pub fn functions(&self) -> HashSet<&str> {
-        let (mut found, mut heads) = (HashSet::new(), Vec::new());
-        let (mut depth, mut last) = (0usize, "");
+        let mut found = HashSet::new();
+        // The names before a `(`. A `{` makes them definitions, and a `;` mere declarations.
+        let mut candidates = Vec::new();
+        let (mut depth, mut previous) = (0usize, "");
         for word in words(&self.text).map(|word| word.text) {
             match word {
-                "(" if depth == 0 && is_name(last) => heads.push(last),
-                ";" => heads.clear(),
+                "(" if depth == 0 && is_name(previous) => candidates.push(previous),
+                ";" => candidates.clear(),
                 "{" => {
                     depth += 1;
-                    found.extend(heads.drain(..));
+                    found.extend(candidates.drain(..));
                 }
                 "}" => depth = depth.saturating_sub(1),
                 _ => {}
             }
-            last = word;
+            previous = word;
         }
         found
     }
@@ -68,7 +71,7 @@ impl Source {
     /// Whether it names the file, also as JavaScript's `'./util-2'` or a Makefile's `util-2.o`.
     pub fn mentions(&self, name: &str) -> bool {
         let stem = names::stem(name);
-        self.around(stem).any(|(before, after)| {
+        self.occurrences(stem).any(|(before, after)| {
             let goes_on_with = |ending: &str| {
                 let rest = after.strip_prefix(ending);
                 rest.is_some_and(|rest| !rest.starts_with(is_in_name))
@@ -79,16 +82,18 @@ impl Source {
         })
     }
 
-    /// Whether it makes names from `start`, as in `"level-" + n` or `"level-%d.txt"`.
-    pub fn builds_names_from(&self, start: &str) -> bool {
-        (self.around(start)).any(|(_, after)| after.starts_with(['"', '\'', '%', '{', '$']))
+    /// Whether it builds names from `prefix`, as in `"level-" + n` or `"level-%d.txt"`.
+    pub fn builds_names_from(&self, prefix: &str) -> bool {
+        self.occurrences(prefix)
+            .any(|(_, after)| after.starts_with(['"', '\'', '%', '{', '$']))
     }
 
-    /// The text on both sides of each name that starts so.
-    fn around<'s>(&'s self, start: &'s str) -> impl Iterator<Item = (&'s str, &'s str)> {
-        let places = self.text.match_indices(start);
-        let sides = places.map(|(at, found)| (&self.text[..at], &self.text[at + found.len()..]));
-        sides.filter(|(before, _)| !before.ends_with(is_in_name))
+    /// The text before and after `prefix`, wherever a name starts with it.
+    fn occurrences<'s>(&'s self, prefix: &'s str) -> impl Iterator<Item = (&'s str, &'s str)> {
+        self.text
+            .match_indices(prefix)
+            .map(|(at, found)| (&self.text[..at], &self.text[at + found.len()..]))
+            .filter(|(before, _)| !before.ends_with(is_in_name))
     }
 }
 
