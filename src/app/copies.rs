@@ -18,7 +18,7 @@ use sandbox::{Sandbox, own_executable};
 use serde::{Deserialize, Serialize};
 use source::copies::{SourceFiles, Work, compare, rarity_limit};
 
-use super::history::relative;
+use super::relative_path::relative;
 use super::options::Options;
 use super::workspace::Workspace;
 

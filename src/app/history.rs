@@ -1,35 +1,35 @@
-//! The last call that graded each class, which is this machine's own, and the work that was added
-//! to it. Each addition has a file to itself, so those of several clones merge.
+//! How each class of an assignment was last graded, and what work was added to it.
+//!
+//! The calls are in `.autograde/grading.toml`, which belongs to one machine. Each reports folder
+//! has a copy of its own call. The additions are in `added-work/`, which is shared.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Overrides, planned};
-use grades::marks::{stand_in, update_staff_file};
+use grades::marks::update_staff_file;
+use lms::SheetOptions;
 use grades::report::OutputFolder;
 use jiff::Timestamp;
-use lms::SheetOptions;
+use model::log::OrLog;
+use model::storage::{Kept, is_writable, private_substitute};
 use model::text::shown;
 use serde::{Deserialize, Serialize};
 
-pub const ADDED_FOLDER: &str = "added-work";
-/// Git ignores it.
-const OWN_FOLDER: &str = ".autograde";
-const FILE_NAME: &str = "grading.toml";
-const HEAD: &str = "# Written by autograde: how each class was last graded.\n\n";
-const ADDITION_HEAD: &str = "\
-# Written by autograde: whose work the folder of this name holds.
-# To undo the --add, delete that folder and keep this file.
+use super::added::{Addition, StoredAddition};
+use super::relative_path::relative;
 
-";
-/// A new student gets lines at the same place in these, in every clone.
+const LOCAL_FOLDER: &str = ".autograde";
+const FILE_NAME: &str = "grading.toml";
+const HEADER: &str = "# Written by autograde: how each class was last graded.\n\n";
+const DEFAULT_REPORTS: &str = "reports";
+/// Every clone adds a new student's lines at the same place in these files, which would conflict.
 const GIT_ATTRIBUTES: [&str; 2] = ["/marks.csv merge=union", "/bindings.toml merge=union"];
 
-/// How a class was graded. Its paths are absolute, but in the file they start at the assignment
-/// where they can, so that an assignment can move.
+/// A call that graded a class. Its paths are absolute. In the file they are relative to the
+/// assignment where they can be, so that the assignment can move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invocation {
     pub download: PathBuf,
@@ -41,159 +41,120 @@ pub struct Invocation {
     pub flags: Overrides,
 }
 
-/// The file beside an addition's folder.
 #[derive(Serialize, Deserialize)]
-struct Entry {
-    at: Timestamp,
-    /// These two say which class it was added to.
-    download: PathBuf,
-    reports: PathBuf,
-    work: Addition,
-}
-
-/// What one `--add` brought.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Addition {
-    pub copy: PathBuf,
-    /// The name of the student whose work it is. Without one, it is a part of a download.
-    pub owner: Option<String>,
-    /// By id.
-    pub students: BTreeMap<String, Before>,
-}
-
-/// What a student had when the work was added.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Before {
-    /// The digest of their work in the download.
-    pub work: Option<String>,
-    /// When their earlier work came in.
-    pub time: Option<jiff::civil::DateTime>,
-    /// The digests of the work that had been added for them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub added: Vec<String>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Classes {
-    /// The latest first.
-    #[serde(default)]
-    class: Vec<Invocation>,
+struct HistoryFile {
+    #[serde(default, rename = "class")]
+    invocations: Vec<Invocation>,
 }
 
 pub struct GradingHistory {
+    /// The assignment folder.
     root: PathBuf,
-    /// The assignment's folder or, where that is read-only, one of the user's own.
+    /// Where new records go: `root` or, where that is read-only, a folder of the user's own.
     pub home: PathBuf,
-    /// The folder of the calls.
-    own: PathBuf,
-    classes: Vec<Invocation>,
+    /// The folder of this user's calls.
+    local_folder: PathBuf,
+    /// This user's come first, and in each file the latest.
+    invocations: Vec<Invocation>,
     /// The oldest first.
-    additions: Vec<Entry>,
+    additions: Vec<StoredAddition>,
 }
 
 impl GradingHistory {
     /// `reports` is the folder that the command names, if any.
     pub fn load(root: &Path, reports: Option<&Path>) -> Result<Self> {
         let root = planned(root)?;
-        let reports = planned(reports.unwrap_or(&root.join("reports")))?;
-        let writable = |folder: &Path| {
-            let own = folder.is_dir().then(|| stand_in(folder)).flatten();
-            own.map_or(folder.to_owned(), |it| it.with_extension(""))
+        let reports = planned(reports.unwrap_or(&root.join(DEFAULT_REPORTS)))?;
+        let home = writable_or_substitute(&root);
+        // In a shared assignment folder, `.autograde/` may belong to a colleague.
+        let local_folder = writable_or_substitute(&home.join(LOCAL_FOLDER));
+
+        let path = local_folder.join(FILE_NAME);
+        let mut invocations = match fs::read(&path) {
+            Ok(bytes) => parse(&path, &home, &bytes)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(error) => return Err(error).context(format!("cannot read {}", path.display())),
         };
-        let home = writable(&root);
-        // In a shared folder it may be a colleague's.
-        let own = writable(&home.join(OWN_FOLDER));
-        let shared = root.join(OWN_FOLDER);
-        let copy = OutputFolder::state_of(&reports);
-        let mut classes = Vec::new();
-        for (folder, base) in [(&own, &home), (&shared, &root), (&copy, &root)] {
+        for folder in [root.join(LOCAL_FOLDER), OutputFolder::state_of(&reports)] {
             let path = folder.join(FILE_NAME);
-            classes.extend(match fs::read(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                Err(_) if *folder != own => continue,
-                read => {
-                    let bytes = read.with_context(|| format!("cannot read {}", path.display()))?;
-                    parse(&path, base, &bytes)?
-                }
-            });
-        }
-        let mut additions = Vec::new();
-        for base in [&home].into_iter().chain((home != root).then_some(&root)) {
-            for path in added_entries(base) {
-                if path.extension().is_some_and(|it| it == "toml") {
-                    additions.push(Entry::read(&path, base)?);
-                }
+            if let Some(bytes) = fs::read(&path).or_log("read a shared grading history") {
+                invocations.extend(parse(&path, &root, &bytes)?);
             }
         }
-        additions.sort_by_key(|it| it.at);
+
+        let mut additions = StoredAddition::read_all(&home)?;
+        if home != root {
+            additions.extend(StoredAddition::read_all(&root)?);
+        }
+        additions.sort_by_key(|addition| addition.at);
         Ok(Self {
             root,
             home,
-            own,
-            classes,
+            local_folder,
+            invocations,
             additions,
         })
     }
 
+    /// The last call that wrote into this folder.
     pub fn for_reports(&self, reports: &Path) -> Option<&Invocation> {
-        self.classes.iter().find(|it| it.reports == reports)
+        self.invocations.iter().find(|call| call.reports == reports)
     }
 
-    fn of_download(&self, download: &Path) -> Option<&Invocation> {
-        self.classes.iter().find(|it| it.download == download)
-    }
-
-    /// That of `reports/`, else the latest.
+    /// The class in `reports/`, or else the one that was graded last.
     pub fn default_class(&self) -> Option<&Invocation> {
-        let usual = planned(&self.root.join("reports")).ok();
-        (usual.and_then(|it| self.for_reports(&it))).or(self.classes.first())
+        let reports = planned(&self.root.join(DEFAULT_REPORTS)).ok();
+        let in_default_folder = reports.and_then(|reports| self.for_reports(&reports));
+        in_default_folder.or(self.invocations.first())
     }
 
-    /// The work that was added to this download or to these reports, the oldest first. A part of a
-    /// class that is known by neither is taken for one of the usual class.
-    pub fn additions(&self, invocation: &Invocation, is_whole: bool) -> Vec<Addition> {
-        let is_new = self.for_reports(&invocation.reports).is_none();
-        let usual = self.default_class().filter(|_| is_new && !is_whole);
-        let kin = (self
-            .classes
+    /// The work that was added to this call's download or reports, the oldest first. `is_whole`
+    /// says that the call is neither a shard nor filtered.
+    pub fn additions(&self, call: &Invocation, is_whole: bool) -> Vec<Addition> {
+        let mut same_class: Vec<&Invocation> = self
+            .invocations
             .iter()
-            .filter(|it| it.download == invocation.download))
-        .chain(usual.filter(|_| self.of_download(&invocation.download).is_none()))
-        .chain([invocation]);
-        let is_own = |it: &&Entry| {
-            it.download == invocation.download
-                || kin.clone().any(|class| class.reports == it.reports)
+            .filter(|earlier| earlier.download == call.download)
+            .collect();
+        // A partial run of an unknown download into a new folder is taken for the default class.
+        if same_class.is_empty() && !is_whole && self.for_reports(&call.reports).is_none() {
+            same_class.extend(self.default_class());
+        }
+        same_class.push(call);
+
+        let mut additions = Vec::new();
+        for stored in &self.additions {
+            let is_in_same_reports = same_class.iter().any(|it| it.reports == stored.reports);
+            if stored.download == call.download || is_in_same_reports {
+                additions.push(stored.work.clone());
+            }
+        }
+        additions
+    }
+
+    /// Gives a call that names no worksheet the one that its class had in these reports, and
+    /// returns a note on that. Another download may have other times and students, so it gets only
+    /// a note. A worksheet that is gone is an error, unless `may_drop` is set.
+    pub fn recall_worksheet(&self, call: &mut Invocation, may_drop: bool) -> Result<Option<String>> {
+        if call.worksheet.is_some() {
+            return Ok(None);
+        }
+        let Some(last) = self.for_reports(&call.reports) else {
+            return Ok(None);
         };
-        self.additions
-            .iter()
-            .filter(is_own)
-            .map(|it| it.work.clone())
-            .collect()
-    }
-
-    /// Gives a call that names no worksheet the one that its class had in these reports, and a
-    /// note on that. Another download may have other times and students, so it gets only a note.
-    pub fn recall_worksheet(
-        &self,
-        invocation: &mut Invocation,
-        may_drop: bool,
-    ) -> Result<Option<String>> {
-        let last = self
-            .for_reports(&invocation.reports)
-            .filter(|_| invocation.worksheet.is_none());
-        let Some((last, sheet)) = last.and_then(|it| Some((it, it.worksheet.as_ref()?))) else {
+        let Some(sheet) = &last.worksheet else {
             return Ok(None);
         };
         let name = shown(&relative(&sheet.path, &self.root));
-        let is_same = last.download == invocation.download;
-        if is_same && sheet.path.exists() {
-            invocation.worksheet = Some(sheet.clone());
+        let is_same_download = last.download == call.download;
+        if is_same_download && sheet.path.exists() {
+            call.worksheet = Some(sheet.clone());
             return Ok(Some(format!(
                 "The worksheet is {name}, as before; --worksheet names another"
             )));
         }
         ensure!(
-            !is_same || may_drop,
+            !is_same_download || may_drop,
             "this class was graded with the worksheet {name}, which is gone; name it with --worksheet, or do without it and its filled copy with --replace"
         );
         Ok(Some(format!(
@@ -201,43 +162,32 @@ impl GradingHistory {
         )))
     }
 
-    /// Its copy is in a folder of its own below `home`.
-    pub fn save_addition(&self, invocation: &Invocation, addition: &Addition) -> Result<()> {
-        let mut entry = Entry {
-            at: Timestamp::now(),
-            download: invocation.download.clone(),
-            reports: invocation.reports.clone(),
-            work: addition.clone(),
-        };
-        for path in entry.paths() {
-            *path = relative(path, &self.home);
+    pub fn save(&self, call: &Invocation) -> Result<()> {
+        let folder = &self.local_folder;
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        let gitignore = folder.join(".gitignore");
+        if !gitignore.exists() {
+            File::create_new(gitignore)
+                .and_then(|mut file| writeln!(file, "*"))
+                .or_log("keep the grading history out of git");
         }
-        let text = format!("{ADDITION_HEAD}{}", toml::to_string(&entry)?);
-        let folder = addition.copy.parent().unwrap_or(&addition.copy);
-        update_staff_file(&folder.with_extension("toml"), |_| {
-            Ok((Some(text.clone().into()), ()))
-        })?;
-        if self.home != self.root || !self.root.ancestors().any(|it| it.join(".git").exists()) {
-            return Ok(());
-        }
-        update_staff_file(&self.root.join(".gitattributes"), |old| {
-            let old = old.unwrap_or_default();
-            let text = String::from_utf8_lossy(old);
-            let lacking = GIT_ATTRIBUTES.iter().filter(|it| !text.contains(**it));
-            // A later line wins, so the course's own stay in force.
-            let lines = String::from_iter(lacking.map(|it| format!("{it}\n")));
-            Ok((
-                (!lines.is_empty()).then(|| [lines.as_bytes(), old].concat()),
-                (),
-            ))
-        })
+        write(&folder.join(FILE_NAME), &self.home, call)
     }
 
-    pub fn save(&self, invocation: &Invocation) -> Result<()> {
-        let own = &self.own;
-        fs::create_dir_all(own).with_context(|| format!("cannot make {}", own.display()))?;
-        let _ = File::create_new(own.join(".gitignore")).and_then(|mut it| writeln!(it, "*"));
-        write(&own.join(FILE_NAME), &self.home, invocation)
+    /// Records that `call` added this work, whose copy is below `home`.
+    pub fn save_addition(&self, call: &Invocation, addition: &Addition) -> Result<()> {
+        let stored = StoredAddition {
+            at: Timestamp::now(),
+            download: call.download.clone(),
+            reports: call.reports.clone(),
+            work: addition.clone(),
+        };
+        stored.save(&self.home)?;
+        let is_in_git = self.root.ancestors().any(|it| it.join(".git").exists());
+        if self.home == self.root && is_in_git {
+            add_git_attributes(&self.root)?;
+        }
+        Ok(())
     }
 
     /// Gives written reports a copy of their call, since `.autograde/` may be deleted at any time.
@@ -245,94 +195,77 @@ impl GradingHistory {
         let history = Self::load(root, Some(reports))?;
         let path = OutputFolder::state_of(reports).join(FILE_NAME);
         match history.for_reports(reports) {
-            Some(invocation) => write(&path, &history.root, invocation),
+            Some(call) => write(&path, &history.root, call),
             None => Ok(()),
         }
     }
 }
 
-/// Puts the call first in a file whose paths start at `base`.
-fn write(path: &Path, base: &Path, invocation: &Invocation) -> Result<()> {
-    update_staff_file(path, |old| {
-        let mut class = parse(path, base, old.unwrap_or_default())?;
-        class.retain(|it| it.reports != invocation.reports);
-        class.insert(0, invocation.clone());
-        for invocation in &mut class {
-            invocation.change_paths(|it| Ok(relative(it, base)))?;
+/// The folder itself, unless it exists and is read-only.
+fn writable_or_substitute(folder: &Path) -> PathBuf {
+    if folder.is_dir()
+        && !is_writable(folder)
+        && let Some(substitute) = private_substitute(folder, Kept::Records)
+    {
+        tracing::debug!(folder = %folder.display(), substitute = %substitute.display(), "the folder is read-only");
+        return substitute;
+    }
+    folder.to_owned()
+}
+
+fn add_git_attributes(root: &Path) -> Result<()> {
+    update_staff_file(&root.join(".gitattributes"), |old| {
+        let text = String::from_utf8_lossy(old);
+        let mut lines = String::new();
+        for attribute in GIT_ATTRIBUTES {
+            if !text.contains(attribute) {
+                lines += &format!("{attribute}\n");
+            }
         }
-        // TOML cannot hold a path that is not UTF-8, which is no cause to refuse a class.
-        let Ok(text) = toml::to_string(&Classes { class }) else {
-            return Ok((None, ()));
-        };
-        let text = format!("{HEAD}{text}").into_bytes();
-        Ok(((old != Some(&text)).then_some(text), ()))
+        // A later line wins, so the course's own lines stay in force.
+        Ok((!lines.is_empty()).then(|| [lines.as_bytes(), old].concat()))
     })
 }
 
-/// What `added-work/` holds, in order.
-pub fn added_entries(home: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(home.join(ADDED_FOLDER))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let entries = entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths = Vec::from_iter(entries.map(|it| it.path()));
-    paths.sort();
-    paths
-}
-
-/// The students of the additions that have been undone.
-pub fn withdrawn_ids(additions: &[Addition]) -> impl Iterator<Item = &String> {
-    let undone = additions.iter().filter(|it| !it.copy.exists());
-    undone.flat_map(|it| it.students.keys())
-}
-
-pub fn relative(path: &Path, base: &Path) -> PathBuf {
-    match path.strip_prefix(base) {
-        Ok(rest) if rest.as_os_str().is_empty() => ".".into(),
-        rest => rest.unwrap_or(path).to_owned(),
-    }
-}
-
+/// Reads a file whose paths are relative to `base`.
 fn parse(path: &Path, base: &Path, bytes: &[u8]) -> Result<Vec<Invocation>> {
-    let Classes { mut class } = toml::from_slice(bytes).with_context(|| {
+    let HistoryFile { mut invocations } = toml::from_slice(bytes).with_context(|| {
         format!(
             "{} is damaged; delete it, and name the class and its worksheet again",
             path.display()
         )
     })?;
-    for invocation in &mut class {
-        invocation.change_paths(|it| planned(&base.join(it)))?;
+    for call in &mut invocations {
+        call.change_paths(|path| planned(&base.join(path)))?;
     }
-    Ok(class)
+    Ok(invocations)
 }
 
-impl Entry {
-    fn read(path: &Path, base: &Path) -> Result<Self> {
-        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let mut entry: Self = toml::from_slice(&bytes).with_context(|| {
-            format!("{} is damaged; restore it, or delete it and repeat the --add with the copy beside it", path.display())
-        })?;
-        for path in entry.paths() {
-            *path = planned(&base.join(&path))?;
+/// Puts the call first in a file whose paths are relative to `base`.
+fn write(path: &Path, base: &Path, call: &Invocation) -> Result<()> {
+    update_staff_file(path, |old| {
+        let mut invocations = parse(path, base, old)?;
+        invocations.retain(|earlier| earlier.reports != call.reports);
+        invocations.insert(0, call.clone());
+        for call in &mut invocations {
+            call.change_paths(|path| Ok(relative(path, base)))?;
         }
-        Ok(entry)
-    }
-
-    fn paths(&mut self) -> [&mut PathBuf; 3] {
-        [&mut self.download, &mut self.reports, &mut self.work.copy]
-    }
+        // TOML cannot hold a path that is not UTF-8, which is no reason to refuse a class.
+        let text = toml::to_string(&HistoryFile { invocations }).or_log("remember the call");
+        let new = text.map(|text| format!("{HEADER}{text}").into_bytes());
+        Ok(new.filter(|new| new != old))
+    })
 }
 
 impl Invocation {
-    /// The paths are as a command has them.
+    /// The paths are as the command has them.
     pub fn new(
         download: &Path,
         reports: &Path,
         sheet: Option<&SheetOptions>,
         flags: &Overrides,
     ) -> Result<Self> {
-        let mut invocation = Self {
+        let mut call = Self {
             download: download.to_owned(),
             reports: reports.to_owned(),
             worksheet: sheet.cloned(),
@@ -342,16 +275,15 @@ impl Invocation {
                 ..flags.clone()
             },
         };
-        invocation.change_paths(planned)?;
-        Ok(invocation)
+        call.change_paths(planned)?;
+        Ok(call)
     }
 
     fn change_paths(&mut self, change: impl Fn(&Path) -> Result<PathBuf>) -> Result<()> {
-        let paths = [&mut self.download, &mut self.reports].into_iter();
-        let paths = paths
-            .chain(self.worksheet.iter_mut().flat_map(SheetOptions::paths))
-            .chain(&mut self.flags.testcases)
-            .chain(&mut self.flags.expected);
+        let mut paths = vec![&mut self.download, &mut self.reports];
+        paths.extend(self.worksheet.iter_mut().flat_map(SheetOptions::paths));
+        paths.extend(&mut self.flags.testcases);
+        paths.extend(&mut self.flags.expected);
         for path in paths {
             *path = change(path)?;
         }
@@ -361,5 +293,83 @@ impl Invocation {
             *checker = format!("{kind}:{}", change(path.as_ref())?.display());
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn call(root: &Path, download: &str, reports: &str) -> Invocation {
+        let flags = Overrides::default();
+        Invocation::new(&root.join(download), &root.join(reports), None, &flags).unwrap()
+    }
+
+    fn history(root: &Path) -> GradingHistory {
+        GradingHistory::load(root, None).unwrap()
+    }
+
+    #[test]
+    fn the_default_class_is_that_of_reports_even_after_a_move() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("before");
+        fs::create_dir(&root).unwrap();
+        for (download, reports) in [("a.zip", "reports"), ("b.zip", "others")] {
+            let call = call(&root, download, reports);
+            history(&root).save(&call).unwrap();
+        }
+        let moved = folder.path().canonicalize().unwrap().join("after");
+        fs::rename(&root, &moved).unwrap();
+        let history = history(&moved);
+        let default = history.default_class().unwrap();
+        assert_eq!(default.download, moved.join("a.zip"));
+    }
+
+    #[test]
+    fn added_work_follows_its_download_or_its_reports() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = &folder.path().canonicalize().unwrap();
+        let addition = Addition {
+            copy: root.join("added-work/ada-1/ada"),
+            owner: None,
+            students: Default::default(),
+        };
+        fs::create_dir_all(&addition.copy).unwrap();
+        let first = call(root, "a.zip", "reports");
+        history(root).save(&first).unwrap();
+        history(root).save_addition(&first, &addition).unwrap();
+
+        let history = history(root);
+        for (download, reports, is_whole, is_found) in [
+            ("a.zip", "others", true, true),
+            ("b.zip", "reports", true, true),
+            ("b.zip", "others", true, false),
+            ("b.zip", "others", false, true),
+        ] {
+            let found = history.additions(&call(root, download, reports), is_whole);
+            assert_eq!(found.contains(&addition), is_found, "{download} {reports}");
+        }
+    }
+
+    #[test]
+    fn a_worksheet_is_recalled_only_for_its_own_download() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = &folder.path().canonicalize().unwrap();
+        let path = root.join("sheet.csv");
+        fs::write(&path, "").unwrap();
+        let mut first = call(root, "a.zip", "reports");
+        first.worksheet.get_or_insert_default().path = path.clone();
+        history(root).save(&first).unwrap();
+
+        let is_recalled = |download, may_drop| {
+            let mut call = call(root, download, "reports");
+            let recalled = history(root).recall_worksheet(&mut call, may_drop);
+            recalled.map(|_| call.worksheet.is_some())
+        };
+        assert!(is_recalled("a.zip", false).unwrap());
+        assert!(!is_recalled("b.zip", false).unwrap());
+        fs::remove_file(path).unwrap();
+        assert!(is_recalled("a.zip", false).is_err());
+        assert!(!is_recalled("a.zip", true).unwrap());
     }
 }

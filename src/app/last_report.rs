@@ -1,4 +1,4 @@
-//! The class in a reports folder: who must not be lost, and whose grade a new report changes.
+//! The report that a new one will replace: who must not be lost, and whose grade changes.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -6,47 +6,39 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use engine::assignment::Assignment;
+use model::log::OrLog;
 use model::text::{listed, plural, shown};
 use model::{Mark, Points, Report, ReportKind, ShardStamp, Status, SubmissionReport, Verdict};
 use serde::Deserialize;
 
-/// Of those who had no grade before.
-const MOST_FIRST_GRADES: usize = 10;
+/// More students than this who get their first grade are only counted.
+const MAX_FIRST_GRADES_LISTED: usize = 10;
+const ABSENT: &str = "not in the class";
 
-/// The little of a `report.json` that is needed here, which is quick to read.
+/// The few fields of a `report.json` that are needed here, which are quick to read.
 #[derive(Deserialize)]
 pub struct LastReport {
     kind: ReportKind,
     filter: Vec<String>,
     shard: Option<ShardStamp>,
-    submissions: Vec<Row>,
+    submissions: Vec<LastResult>,
 }
 
+/// A student in the last report.
 #[derive(Deserialize)]
-pub struct Row {
+pub struct LastResult {
     id: String,
     name: String,
     status: Status,
     score: Option<Points>,
     pub mark: Option<Mark>,
     pub upload_digest: Option<String>,
-    cases: Vec<Cell>,
+    cases: Vec<LastCase>,
 }
 
 #[derive(Deserialize)]
-struct Cell {
+struct LastCase {
     verdict: Verdict,
-}
-
-impl Row {
-    fn who(&self) -> String {
-        let known = SubmissionReport {
-            id: self.id.clone(),
-            name: self.name.clone(),
-            ..SubmissionReport::default()
-        };
-        known.who()
-    }
 }
 
 impl LastReport {
@@ -54,40 +46,38 @@ impl LastReport {
         reports.join("report.json")
     }
 
-    /// Nothing, unless the folder holds a whole class.
-    pub fn read(reports: &Path) -> Option<Self> {
-        let last: Self = serde_json::from_slice(&fs::read(Self::path(reports)).ok()?).ok()?;
-        (last.kind == ReportKind::Class && last.filter.is_empty() && last.shard.is_none())
-            .then_some(last)
+    /// It is `None` unless the file holds a whole class.
+    pub fn read(path: &Path) -> Option<Self> {
+        let bytes = fs::read(path).or_log("read the last report")?;
+        let last: Self = serde_json::from_slice(&bytes).or_log("parse the last report")?;
+        let is_whole = last.filter.is_empty() && last.shard.is_none();
+        (last.kind == ReportKind::Class && is_whole).then_some(last)
     }
 
-    /// Whether it has the same work and verdicts as a report that is not yet marked.
-    pub fn agrees_with(&self, report: &Report) -> bool {
-        let handed_in = self
-            .submissions
-            .iter()
-            .filter(|it| it.upload_digest.is_some());
-        handed_in.count() == report.submissions.len()
-            && self
-                .ensure_others_unchanged(report, &HashSet::new())
-                .is_ok()
-    }
-
-    /// The whole class that the assignment's reports hold, if they hold one. It is no report to
-    /// compare with a shard or a filtered one, so those get a folder of their own below it.
+    /// Reads the whole class that the assignment's reports hold, if they hold one.
+    ///
+    /// A shard or a filtered run must not replace it. So for those, the assignment's reports are
+    /// redirected to a folder below it, and the result is `None`.
     pub fn read_or_redirect(assignment: &mut Assignment, shard: Option<u32>) -> Option<Self> {
-        let last = Self::read(&assignment.reports)?;
+        let last = Self::read(&Self::path(&assignment.reports))?;
         let part = match shard {
             Some(index) => format!("shard-{index}"),
             None if assignment.filter.is_empty() => return Some(last),
             None => "filtered".to_owned(),
         };
         assignment.reports.extend(["partial", &part]);
+        tracing::debug!(folder = %assignment.reports.display(), "a partial report is kept apart");
         None
     }
 
-    pub fn row(&self, id: &str) -> Option<&Row> {
-        self.submissions.iter().find(|it| it.id == id)
+    pub fn student(&self, id: &str) -> Option<&LastResult> {
+        self.submissions.iter().find(|student| student.id == id)
+    }
+
+    /// Whether it has the same work and verdicts as a report that is not yet marked.
+    pub fn agrees_with(&self, report: &Report) -> bool {
+        self.with_work().count() == report.submissions.len()
+            && self.changed_in(report).is_empty()
     }
 
     /// Fails if somebody who handed in work has none of `ids`.
@@ -97,9 +87,11 @@ impl LastReport {
         reports: &Path,
     ) -> Result<()> {
         let ids: HashSet<_> = ids.collect();
-        let handed_in = (self.submissions.iter()).filter(|it| it.upload_digest.is_some());
-        let lost = handed_in.clone().filter(|it| !ids.contains(&it.id));
-        let lost = Vec::from_iter(lost.map(Row::who));
+        let lost: Vec<String> = self
+            .with_work()
+            .filter(|student| !ids.contains(&student.id))
+            .map(LastResult::who)
+            .collect();
         ensure!(
             lost.is_empty(),
             "{} holds the work of {}, and this class lacks {} of them: {}\n  \
@@ -107,7 +99,7 @@ impl LastReport {
              To grade this apart: --reports DIR\n  \
              To drop those who are lacking: --replace",
             shown(reports),
-            plural(handed_in.count(), "student"),
+            plural(self.with_work().count(), "student"),
             lost.len(),
             listed(&lost)
         );
@@ -116,77 +108,180 @@ impl LastReport {
 
     /// Fails if the work or a verdict of anybody but `chosen` is not as it was.
     pub fn ensure_others_unchanged(&self, report: &Report, chosen: &HashSet<String>) -> Result<()> {
-        let rows = self.by_id();
-        let is_kept = |student: &SubmissionReport| {
-            rows.get(&*student.id).is_some_and(|row| {
-                let verdicts = student.cases.iter().map(|it| it.verdict);
-                // A review's results are not stored, and so may come out otherwise.
-                row.upload_digest == student.upload_digest
-                    && (row.status == Status::Review
-                        || verdicts.eq(row.cases.iter().map(|it| it.verdict)))
-            })
-        };
-        let others = (report.submissions.iter()).filter(|it| !chosen.contains(&it.id));
-        let changed = Vec::from_iter(others.filter(|it| !is_kept(it)).map(SubmissionReport::who));
+        let mut changed = self.changed_in(report);
+        changed.retain(|student| !chosen.contains(&student.id));
         ensure!(
             changed.is_empty(),
             "--only cannot keep the rows of the others, as the work or the verdicts of {} have changed too: {}; leave it out to regrade the class",
             plural(changed.len(), "student"),
-            listed(&changed)
+            listed(changed.iter().map(|student| student.who()))
         );
         Ok(())
     }
 
-    /// A line for each student who stands otherwise in `report`.
+    /// A line for each student whose grade or status is another in `report`.
     pub fn changes(&self, report: &Report) -> Vec<String> {
-        const ABSENT: &str = "not in the class";
-        let mut rows = self.by_id();
-        let (mut lines, mut firsts) = (Vec::new(), Vec::new());
+        let mut earlier = self.by_id();
+        let mut lines = Vec::new();
+        let mut first_grades = Vec::new();
         for student in &report.submissions {
-            let row = rows.remove(&*student.id);
-            let was = row.map_or(ABSENT.into(), |it| standing(it.status, it.score, &it.mark));
-            let is = standing(student.status, student.score, &student.mark);
-            if was == is || row.is_none() && student.status == Status::Missing {
+            let last = earlier.remove(&*student.id);
+            let was = last.map_or(ABSENT.to_owned(), LastResult::summary);
+            let is = summary(student.status, student.score, student.mark.as_ref());
+            if was == is || (last.is_none() && student.status == Status::Missing) {
                 continue;
             }
-            let is_first = row.is_some_and(|it| {
-                it.status == Status::Graded
-                    && it.score == student.score
-                    && grade(&it.mark).is_none()
-            });
-            let list = if is_first { &mut firsts } else { &mut lines };
-            list.push(format!("{}: {was} → {is}", student.who()));
+            let line = format!("{}: {was} → {is}", student.who());
+            if last.is_some_and(|last| last.only_awaited_grade(student)) {
+                first_grades.push(line);
+            } else {
+                lines.push(line);
+            }
         }
-        let gone = self
-            .submissions
-            .iter()
-            .filter(|it| rows.contains_key(&*it.id));
-        lines.extend(gone.filter(|it| it.status != Status::Missing).map(|it| {
-            let was = standing(it.status, it.score, &it.mark);
-            format!("{}: {was} → {ABSENT}", it.who())
-        }));
-        match firsts.len() {
-            ..=MOST_FIRST_GRADES => lines.extend(firsts),
-            count => lines.push(format!("{count} students have their first grade")),
+        for last in &self.submissions {
+            if earlier.contains_key(&*last.id) && last.status != Status::Missing {
+                lines.push(format!("{}: {} → {ABSENT}", last.who(), last.summary()));
+            }
+        }
+        if first_grades.len() <= MAX_FIRST_GRADES_LISTED {
+            lines.extend(first_grades);
+        } else {
+            let count = first_grades.len();
+            lines.push(format!("{count} students have their first grade"));
         }
         lines
     }
 
-    fn by_id(&self) -> HashMap<&str, &Row> {
-        self.submissions.iter().map(|it| (&*it.id, it)).collect()
+    /// The students of `report` who are new, or have other work or verdicts.
+    fn changed_in<'r>(&self, report: &'r Report) -> Vec<&'r SubmissionReport> {
+        let earlier = self.by_id();
+        let is_changed = |student: &&SubmissionReport| match earlier.get(&*student.id) {
+            Some(last) => !last.has_work_and_verdicts_of(student),
+            None => true,
+        };
+        report.submissions.iter().filter(is_changed).collect()
+    }
+
+    fn with_work(&self) -> impl Iterator<Item = &LastResult> {
+        let students = self.submissions.iter();
+        students.filter(|student| student.upload_digest.is_some())
+    }
+
+    fn by_id(&self) -> HashMap<&str, &LastResult> {
+        let students = self.submissions.iter();
+        students.map(|student| (&*student.id, student)).collect()
     }
 }
 
-fn grade(mark: &Option<Mark>) -> Option<Points> {
-    mark.as_ref()?.grade
+impl LastResult {
+    fn who(&self) -> String {
+        let student = SubmissionReport {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            ..SubmissionReport::default()
+        };
+        student.who()
+    }
+
+    fn summary(&self) -> String {
+        summary(self.status, self.score, self.mark.as_ref())
+    }
+
+    fn has_work_and_verdicts_of(&self, student: &SubmissionReport) -> bool {
+        let before = self.cases.iter().map(|case| case.verdict);
+        let now = student.cases.iter().map(|case| case.verdict);
+        // A review's results are not stored, so judging it again may give others.
+        self.upload_digest == student.upload_digest
+            && (self.status == Status::Review || before.eq(now))
+    }
+
+    /// Whether it had the score that `student` has now, and no grade yet.
+    fn only_awaited_grade(&self, student: &SubmissionReport) -> bool {
+        let has_grade = self.mark.as_ref().is_some_and(|mark| mark.grade.is_some());
+        self.status == Status::Graded && self.score == student.score && !has_grade
+    }
 }
 
-fn standing(status: Status, score: Option<Points>, mark: &Option<Mark>) -> String {
-    match (status, grade(mark), score) {
+fn summary(status: Status, score: Option<Points>, mark: Option<&Mark>) -> String {
+    match (status, mark.and_then(|mark| mark.grade), score) {
         (Status::Missing, ..) => "missing".into(),
         (Status::Review, ..) => "review".into(),
-        (_, Some(grade), _) => grade.to_string(),
-        (_, None, Some(score)) => format!("no grade yet (score {score})"),
-        (_, None, None) => "no grade yet".into(),
+        (Status::Graded, Some(grade), _) => grade.to_string(),
+        (Status::Graded, None, Some(score)) => format!("no grade yet (score {score})"),
+        (Status::Graded, None, None) => "no grade yet".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::app::test_class::{class_of, student};
+
+    fn stored(report: &Report) -> Option<LastReport> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        serde_json::to_writer(&file, report).unwrap();
+        LastReport::read(file.path())
+    }
+
+    fn graded(id: &str, grade: f64) -> SubmissionReport {
+        let mut student = student(id, grade);
+        student.mark.get_or_insert_default().grade = Some(Points(grade));
+        student
+    }
+
+    #[test]
+    fn a_filtered_report_is_no_last_report() {
+        let mut report = class_of([student("ada", 1.0)]);
+        assert!(stored(&report).is_some());
+        report.filter.push("sample/*".to_owned());
+        assert!(stored(&report).is_none());
+    }
+
+    #[test]
+    fn changed_new_and_lost_students_are_listed() {
+        let before = [graded("ada", 5.0), graded("bob", 6.0), graded("cy", 7.0)];
+        let after = [graded("ada", 5.0), graded("bob", 8.0), student("dee", 9.0)];
+        assert_eq!(
+            stored(&class_of(before)).unwrap().changes(&class_of(after)),
+            [
+                "bob: 6 → 8",
+                "dee: not in the class → no grade yet (score 9)",
+                "cy: 7 → not in the class"
+            ]
+        );
+    }
+
+    #[test]
+    fn many_first_grades_are_only_counted() {
+        let changes = |count: usize| {
+            let ids = || (0..count).map(|id| id.to_string());
+            let last = stored(&class_of(ids().map(|id| student(&id, 5.0)))).unwrap();
+            last.changes(&class_of(ids().map(|id| graded(&id, 5.0))))
+        };
+        assert_eq!(changes(10).len(), 10);
+        assert_eq!(changes(11), ["11 students have their first grade"]);
+    }
+
+    #[test]
+    fn only_a_student_with_work_can_be_lost() {
+        let mut absent = student("cy", 0.0);
+        absent.upload_digest = None;
+        let last = stored(&class_of([student("ada", 1.0), student("bob", 1.0), absent])).unwrap();
+        let ids = ["ada".to_owned(), "bob".to_owned()];
+        let check = |ids: &[String]| last.ensure_nobody_is_lost(ids.iter(), "reports".as_ref());
+        check(&ids).unwrap();
+        let error = check(&ids[..1]).unwrap_err().to_string();
+        assert!(error.contains("lacks 1 of them: bob"), "{error}");
+    }
+
+    #[test]
+    fn new_work_is_allowed_only_for_those_who_are_chosen() {
+        let mut report = class_of([student("ada", 1.0), student("bob", 1.0)]);
+        let last = stored(&report).unwrap();
+        assert!(last.agrees_with(&report));
+        report.submissions[1].upload_digest = Some("new".to_owned());
+        assert!(!last.agrees_with(&report));
+        let choosing = |id: &str| last.ensure_others_unchanged(&report, &[id.to_owned()].into());
+        assert!(choosing("bob").is_ok() && choosing("ada").is_err());
     }
 }

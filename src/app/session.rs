@@ -1,49 +1,49 @@
-//! A marker's sitting with a graded class.
+//! A marker's session with a graded class. The desk is its user interface.
 
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Decisions, Needs, SETTINGS_FILE};
 use engine::runner::Listener;
-use grades::marks::{Journal, Marked, Record, Rubric, SHEET_NAME, WORKBOOK_NAME};
+use grades::marks::{
+    Journal, MarkedClass, Record, Rubric, SHEET_NAME, WORKBOOK_NAME};
+use lms::SheetOptions;
 use grades::report::{SOURCES, student_stems};
 use jiff::Timestamp;
 use lms::SheetOptions;
 use model::Report;
+use model::log::OrLog;
 
+use super::added::{ADDED_FOLDER, added_paths};
 use super::grade::{GradeOptions, grade};
-use super::history::{ADDED_FOLDER, added_entries};
 use super::last_report::LastReport;
-use super::marking::{Basis, ClassOutcome};
+use super::marker::Marker;
+use super::marking::{ClassOutcome, UnmarkedClass};
 use super::options::Options;
-
-const MOST_NAME_CHARS: usize = 40;
-
-#[derive(Clone, Debug)]
-pub struct Marker {
-    pub name: String,
-    /// With the machine's name, so that two computers never write one file.
-    stem: String,
-}
 
 pub struct Session {
     pub marker: Marker,
     /// As they were given, with the class's reports folder.
     options: Options,
-    call: GradeOptions,
-    basis: Basis,
-    settings_read: Option<Stamp>,
-    reports: PathBuf,
+    /// How the class was graded when the session opened.
+    request: GradeOptions,
+    class: UnmarkedClass,
+    /// Of `autograde.toml`, when the class's marking scheme was read from it.
+    settings_stamp: Option<FileStamp>,
     /// What `added-work/` held when the class was graded.
-    added: Vec<PathBuf>,
-    /// The stamp of the report when it was last looked at, and whether it had other work or verdicts.
-    report_read: (Option<Stamp>, bool),
+    added_paths: Vec<PathBuf>,
+    report_path: PathBuf,
+    /// Of `report.json`, when it was last compared with the class.
+    report_stamp: Option<FileStamp>,
+    /// Whether it then had other work or verdicts.
+    report_differs: bool,
 }
 
 /// What the last `grade` wrote.
-pub struct Graded {
+pub struct GradedClass {
     pub report: Report,
     pub folder: PathBuf,
     /// The folder of each student's files.
@@ -53,181 +53,179 @@ pub struct Graded {
     pub faults: Vec<String>,
 }
 
-/// Changes when a file does.
-type Stamp = [i64; 4];
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    let it = fs::metadata(path).ok()?;
-    Some([
-        it.ino() as i64,
-        it.len() as i64,
-        it.ctime(),
-        it.ctime_nsec(),
-    ])
+/// Changes whenever its file does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FileStamp {
+    inode: u64,
+    size: u64,
+    changed_seconds: i64,
+    changed_nanoseconds: i64,
 }
 
-impl Marker {
-    pub fn new(name: Option<&str>) -> Result<Self> {
-        let login = || env::var("USER").or_else(|_| env::var("LOGNAME")).ok();
-        let name = (name.map(str::to_owned).or_else(login))
-            .unwrap_or_else(|| format!("user-{}", rustix::process::getuid().as_raw()));
-        let plain = |text: &str| -> String {
-            let kept = |it: char| if it.is_alphanumeric() { it } else { '-' };
-            text.trim()
-                .chars()
-                .take(MOST_NAME_CHARS)
-                .map(kept)
-                .collect()
-        };
-        ensure!(
-            name.contains(char::is_alphanumeric),
-            "{name:?} cannot name a marker; write a name, like --marker ada"
-        );
-        let system = rustix::system::uname();
-        let host = system.nodename().to_string_lossy();
-        let host = host.split('.').next().unwrap_or_default();
-        Ok(Self {
-            stem: format!("{}@{}", plain(&name), plain(host)).to_lowercase(),
-            name,
+impl FileStamp {
+    /// It is `None` for a file that does not exist.
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
+        Some(Self {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            changed_seconds: metadata.ctime(),
+            changed_nanoseconds: metadata.ctime_nsec(),
         })
     }
 }
 
 impl Session {
-    /// Grades the class, or else the one that was graded last.
+    /// Grades `download`, or else the class that was graded last.
     pub fn open(
         mut options: Options,
-        class: Option<PathBuf>,
+        download: Option<PathBuf>,
         sheet: Option<SheetOptions>,
         marker: Marker,
         listener: &Listener<'_>,
-    ) -> Result<(Self, Graded)> {
+    ) -> Result<(Self, GradedClass)> {
         ensure!(
             options.overrides.filter.is_empty(),
             "a filtered run gives no grades; use `mark` without --filter"
         );
-        let last = GradeOptions::remembered(&options)?;
-        let mut call = match class {
-            None => last.context(
-                "no class has been graded here yet; name one, as in `autograde mark download.zip`",
-            )?,
-            Some(class) => {
-                let is_same =
-                    |it: &GradeOptions| it.class.canonicalize().ok() == class.canonicalize().ok();
-                let mut call = last.filter(is_same).unwrap_or_else(|| GradeOptions {
-                    options: options.clone(),
-                    ..GradeOptions::default()
-                });
-                call.class = class;
-                call
-            }
-        };
-        call.sheet = sheet.or(call.sheet);
-        let (basis, graded) = split(grade(&call, listener)?);
+        let mut request = request_for(download, &options)?;
+        request.sheet = sheet.or(request.sheet);
+        let (class, graded) = split(grade(&request, listener)?);
         options.overrides.reports = Some(graded.folder.clone());
+        let report_path = LastReport::path(&graded.folder);
         let session = Self {
             marker,
             options,
-            call,
-            settings_read: stamp(&basis.root.join(SETTINGS_FILE)),
-            reports: graded.folder.clone(),
-            added: added_entries(&basis.root),
-            report_read: (stamp(&LastReport::path(&graded.folder)), false),
-            basis,
+            request,
+            settings_stamp: FileStamp::of(&class.root.join(SETTINGS_FILE)),
+            added_paths: added_paths(&class.root),
+            class,
+            report_stamp: FileStamp::of(&report_path),
+            report_path,
+            report_differs: false,
         };
         Ok((session, graded))
     }
 
+    /// The assignment folder.
     pub fn root(&self) -> &Path {
-        &self.basis.root
+        &self.class.root
     }
 
+    /// The marker's journal.
     pub fn own_file(&self) -> PathBuf {
-        Journal::path(self.root(), &self.marker.stem)
+        Journal::path(self.root(), &self.marker.file_stem)
     }
 
-    /// Changes when any file does that the marks follow from.
-    pub fn stamps(&self) -> Vec<Option<Stamp>> {
-        let named = [
+    /// The stamps of all files that the marks depend on.
+    pub fn file_stamps(&self) -> Vec<Option<FileStamp>> {
+        let names = [
             SETTINGS_FILE,
             Decisions::FILE_NAME,
             SHEET_NAME,
             WORKBOOK_NAME,
             ADDED_FOLDER,
-        ]
-        .map(|it| self.root().join(it));
-        let markers = Journal::files(self.root()).unwrap_or_default();
-        let report = LastReport::path(&self.reports);
-        named
-            .iter()
-            .chain(&markers)
-            .chain([&report])
-            .map(|it| stamp(it))
-            .collect()
+        ];
+        let mut paths = Vec::from(names.map(|name| self.root().join(name)));
+        let journals = Journal::files(self.root()).or_log("list the journals");
+        paths.extend(journals.unwrap_or_default());
+        paths.push(self.report_path.clone());
+        paths.iter().map(|path| FileStamp::of(path)).collect()
     }
 
     /// Whether work has been added, or another `grade` has found other work or verdicts.
-    pub fn is_behind(&mut self) -> bool {
-        let now = stamp(&LastReport::path(&self.reports));
-        if now != self.report_read.0 {
-            let last = LastReport::read(&self.reports);
-            self.report_read = (
-                now,
-                last.is_some_and(|it| !it.agrees_with(self.basis.unmarked())),
-            );
+    pub fn needs_regrade(&mut self) -> bool {
+        let stamp = FileStamp::of(&self.report_path);
+        if stamp != self.report_stamp {
+            self.report_stamp = stamp;
+            self.report_differs = LastReport::read(&self.report_path)
+                .is_some_and(|last| !last.agrees_with(&self.class.auto.unmarked));
         }
-        self.report_read.1 || added_entries(self.root()) != self.added
+        self.report_differs || added_paths(self.root()) != self.added_paths
     }
 
+    /// Signs the records, and adds them to the marker's journal.
     pub fn save(&self, mut records: Vec<Record>) -> Result<()> {
         let now = Timestamp::now();
         for record in &mut records {
-            (record.by, record.at) = (self.marker.name.clone(), now);
+            record.by.clone_from(&self.marker.name);
+            record.at = now;
         }
-        Journal::append(self.root(), &self.marker.stem, &records)
+        Journal::append(self.root(), &self.marker.file_stem, &records)
     }
 
-    /// Marks the class from the files as they are now.
-    pub fn mark(&mut self, journal: &Journal) -> Result<Marked> {
-        let settings = stamp(&self.root().join(SETTINGS_FILE));
-        if settings != self.settings_read {
-            let assignment = self.call.options.load(Needs::Nothing)?;
-            (self.basis.manual, self.basis.deadline) = (assignment.manual, assignment.deadline);
-            self.settings_read = settings;
+    /// Marks the class from the files as they are now, and keeps `marks.csv` complete. Bindings
+    /// are saved only with a report.
+    pub fn refresh_marks(&mut self, journal: Arc<Journal>) -> Result<MarkedClass> {
+        let stamp = FileStamp::of(&self.root().join(SETTINGS_FILE));
+        if stamp != self.settings_stamp {
+            tracing::debug!("the settings have changed");
+            // The maximum of the automatic part stays that of the judging.
+            let assignment = self.request.options.load(Needs::Nothing)?;
+            self.class.scheme.manual = assignment.manual;
+            self.class.scheme.deadline = assignment.deadline;
+            self.settings_stamp = stamp;
         }
-        self.basis.mark(journal)
+        let marked = self.class.mark(journal)?;
+        marked.update.extend_sheet()?;
+        Ok(marked)
     }
 
     pub fn rubric(&self, journal: &Journal) -> Rubric {
-        Rubric::new(&self.basis.manual, journal)
+        Rubric::new(&self.class.scheme.manual, journal)
     }
 
-    /// A job that grades the class again. It may be long, so it borrows nothing.
-    pub fn regrading(&self) -> impl FnOnce() -> Result<ClassOutcome> + use<> {
-        let (options, own) = (self.options.clone(), self.call.clone());
-        // Somebody may have graded a newer download since the desk opened.
-        move || grade(&GradeOptions::remembered(&options)?.unwrap_or(own), &|_| {})
+    /// A job that grades the class again. It may take long, so it borrows nothing.
+    pub fn regrade_job(&self) -> impl FnOnce() -> Result<ClassOutcome> + use<> {
+        let (options, own_request) = (self.options.clone(), self.request.clone());
+        move || {
+            // Somebody may have graded a newer download since the desk opened.
+            let request = GradeOptions::remembered(&options)?.unwrap_or(own_request);
+            grade(&request, &|_| {})
+        }
     }
 
-    pub fn adopt(&mut self, outcome: ClassOutcome) -> Graded {
-        let graded;
-        (self.basis, graded) = split(outcome);
-        self.added = added_entries(self.root());
-        self.report_read = (stamp(&LastReport::path(&self.reports)), false);
+    /// Goes on with the class that [`Self::regrade_job`] has given.
+    pub fn adopt(&mut self, outcome: ClassOutcome) -> GradedClass {
+        let (class, graded) = split(outcome);
+        self.class = class;
+        self.added_paths = added_paths(self.root());
+        self.report_stamp = FileStamp::of(&self.report_path);
+        self.report_differs = false;
         graded
     }
 }
 
-fn split(outcome: ClassOutcome) -> (Basis, Graded) {
+/// The last call of `grade`, unless `download` is another class.
+fn request_for(download: Option<PathBuf>, options: &Options) -> Result<GradeOptions> {
+    let last = GradeOptions::remembered(options)?;
+    let Some(class) = download else {
+        return last.context(
+            "no class has been graded here yet; name one, as in `autograde mark download.zip`",
+        );
+    };
+    Ok(match last {
+        Some(last) if last.class.canonicalize().ok() == class.canonicalize().ok() => {
+            GradeOptions { class, ..last }
+        }
+        _ => GradeOptions {
+            class,
+            options: options.clone(),
+            ..GradeOptions::default()
+        },
+    })
+}
+
+fn split(outcome: ClassOutcome) -> (UnmarkedClass, GradedClass) {
     let sources = outcome.folder.join(SOURCES);
     let stems = student_stems(&outcome.report);
-    let graded = Graded {
-        sources: stems.iter().map(|it| sources.join(it)).collect(),
+    let graded = GradedClass {
+        sources: stems.iter().map(|stem| sources.join(stem)).collect(),
         report: outcome.report,
         folder: outcome.folder,
         uploads: outcome.uploads,
         advice: outcome.advice,
         faults: outcome.faults,
     };
-    (*outcome.basis, graded)
+    (*outcome.unmarked, graded)
 }

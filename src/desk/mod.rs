@@ -1,129 +1,89 @@
-//! The marking desk: a page on loopback, and the few calls that it makes.
+//! The marking desk: a page on loopback, and the server that it calls.
+//!
+//! This file is the HTTP side. `guard` decides who may call, and `api` carries the calls out.
 
-mod board;
+mod api;
+mod assets;
 mod browser;
+mod files;
 mod guard;
-mod shelf;
+mod live_marks;
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::Arc;
-use std::{fs, thread};
+use std::ops::Range;
+use std::thread;
 
-use anyhow::{Context, Result, anyhow, bail};
-use grades::marks::Record;
-use grades::report::html::STYLE;
-use model::text::shown;
+use anyhow::{Context, Result, anyhow};
+use model::log::OrLog;
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::json;
 use tempfile::TempDir;
 use tiny_http::{Header, Method, Request, Response, Server};
 
-use self::board::Board;
+use self::api::{Api, Reply};
 use self::guard::Token;
-use self::shelf::Shelf;
-use crate::app::{Graded, Session};
+use crate::app::{GradedClass, Session};
 
-const MOST_CALL_BYTES: u64 = 16 << 20;
-/// As the main thread's, since a call may grade.
+const MAX_CALL_BYTES: u64 = 16 << 20;
+/// As large as the main thread's, since a call may grade the class.
 const STACK_BYTES: usize = 8 << 20;
 /// Above the ports that browsers refuse, and below those that the system hands out.
-const USUAL_PORTS: std::ops::Range<u16> = 20_000..30_000;
+const DEFAULT_PORTS: Range<u16> = 20_000..30_000;
 
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-const SHEET: &str = "text/css; charset=utf-8";
 const TEXT: &str = "text/plain; charset=utf-8";
 const JSON: &str = "application/json";
-/// Whatever a student's file is, no browser takes it for a page.
+/// With this type, no browser takes a student's file for a page.
 const BYTES: &str = "application/octet-stream";
-
-/// They hold nothing of the class, so they need no token.
-const ASSETS: [(&str, &str, &str); 11] = [
-    (
-        "/",
-        "text/html; charset=utf-8",
-        include_str!("page/desk.html"),
-    ),
-    ("/page.css", SHEET, STYLE),
-    ("/desk.css", SHEET, include_str!("page/desk.css")),
-    ("/comments.js", SCRIPT, include_str!("page/comments.js")),
-    ("/dialogs.js", SCRIPT, include_str!("page/dialogs.js")),
-    ("/dom.js", SCRIPT, include_str!("page/dom.js")),
-    ("/main.js", SCRIPT, include_str!("page/main.js")),
-    ("/marks.js", SCRIPT, include_str!("page/marks.js")),
-    ("/store.js", SCRIPT, include_str!("page/store.js")),
-    ("/undo.js", SCRIPT, include_str!("page/undo.js")),
-    ("/work.js", SCRIPT, include_str!("page/work.js")),
-];
-
-#[derive(Deserialize)]
-#[serde(tag = "call", rename_all = "lowercase")]
-enum Call {
-    /// Only draws the proof, before the page tells anything.
-    Hello,
-    /// Saves the records, and gives what has changed since a version.
-    Sync {
-        /// Which assignment the page shows, once it does.
-        course: Option<String>,
-        since: u64,
-        records: Vec<Record>,
-    },
-    Student {
-        student: String,
-    },
-    Source {
-        student: String,
-        file: String,
-    },
-    File {
-        student: String,
-        file: String,
-    },
-    Grade,
-    Upload {
-        index: usize,
-    },
-}
 
 pub struct Desk {
     server: Server,
     port: u16,
+    /// The page sends it with every call.
     token: Token,
     /// Shows the page that it is the desk that answers. The page never sends it.
     proof: Token,
-    course: String,
-    board: Mutex<Board>,
-    /// Apart from the board, so that showing a student never waits for a save.
-    shelf: Mutex<Arc<Shelf>>,
-    grading: Mutex<()>,
-    /// Holds the page that leads the browser here, until it has come.
+    api: Api,
+    /// Holds the file that leads the browser here, until the browser has come.
     redirect: Mutex<Option<TempDir>>,
 }
 
+struct Answer {
+    status: u16,
+    content_type: &'static str,
+    body: Vec<u8>,
+}
+
+impl Answer {
+    fn ok(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
+        Self {
+            status: 200,
+            content_type,
+            body: body.into(),
+        }
+    }
+
+    fn error(status: u16, message: &str) -> Self {
+        Self {
+            status,
+            content_type: TEXT,
+            body: message.into(),
+        }
+    }
+}
+
 impl Desk {
-    pub fn bind(session: Session, graded: Graded, port: Option<u16>) -> Result<Self> {
-        let course = blake3::hash(session.own_file().as_os_str().as_encoded_bytes());
-        // On the same port, a tab that is still open can go on after a restart.
-        let spread = u16::from_le_bytes([course.as_bytes()[0], course.as_bytes()[1]]);
-        let usual = USUAL_PORTS.start + spread % USUAL_PORTS.len() as u16;
-        let listen = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let listener = match port {
-            Some(port) => listen(port)
-                .with_context(|| format!("cannot listen on port {port}; choose another --port")),
-            None => (listen(usual).or_else(|_| listen(0))).context("cannot listen on 127.0.0.1"),
-        }?;
-        // Connections inherit it. Without it, an answer's last piece can wait for 40 ms.
-        let _ = rustix::net::sockopt::set_tcp_nodelay(&listener, true);
+    pub fn bind(session: Session, graded: GradedClass, port: Option<u16>) -> Result<Self> {
+        // The marker's journal stands for both the assignment and the marker.
+        let identity = blake3::hash(session.own_file().as_os_str().as_encoded_bytes());
+        let listener = listen(port, &identity)?;
+        // Connections inherit this. Without it, an answer's last piece can wait for 40 ms.
+        rustix::net::sockopt::set_tcp_nodelay(&listener, true).or_log("set TCP_NODELAY");
         Ok(Self {
             port: listener.local_addr()?.port(),
-            server: Server::from_listener(listener, None).map_err(|it| anyhow!(it))?,
+            server: Server::from_listener(listener, None).map_err(|error| anyhow!(error))?,
             token: Token::new()?,
             proof: Token::new()?,
-            course: course.to_hex()[..16].to_owned(),
-            board: Mutex::new(Board::new(session)?),
-            shelf: Mutex::new(Arc::new(Shelf::new(graded))),
-            grading: Mutex::default(),
+            api: Api::new(session, graded, identity.to_hex()[..16].to_owned())?,
             redirect: Mutex::default(),
         })
     }
@@ -139,112 +99,81 @@ impl Desk {
         Ok(())
     }
 
-    /// Until the process ends.
+    /// Answers each request on a thread of its own, until the process ends.
     pub fn serve(&self) -> Result<()> {
+        tracing::info!(port = self.port, "the desk is listening");
         thread::scope(|scope| {
             loop {
-                let mut request = self.server.recv().context("the desk cannot listen")?;
+                let request = self.server.recv().context("the desk cannot listen")?;
                 // Without a thread, the request is dropped, which answers it with an error.
-                let builder = thread::Builder::new().stack_size(STACK_BYTES);
-                let _ = builder.spawn_scoped(scope, move || {
-                    let (status, kind, body) = self.answer(&mut request);
-                    let mut response = Response::from_data(body).with_status_code(status);
-                    let headers = guard::HEADERS.into_iter().chain([("Content-Type", kind)]);
-                    let is_admitted = guard::is_own_origin(&request) && self.token.admits(&request);
-                    let headers =
-                        headers.chain(is_admitted.then(|| ("Desk-Proof", self.proof.as_str())));
-                    for header in headers.flat_map(|(name, it)| Header::from_bytes(name, it)) {
-                        response.add_header(header);
-                    }
-                    let _ = request.respond(response);
-                });
+                thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, move || self.respond(request))
+                    .or_log("start a thread for a request");
             }
         })
     }
 
-    fn answer(&self, request: &mut Request) -> (u16, &'static str, Vec<u8>) {
-        let refusal = |status, text: &str| (status, TEXT, text.into());
-        if !guard::is_own_origin(request) {
-            return refusal(
-                403,
-                "The desk answers only its own page, on 127.0.0.1 or localhost.",
-            );
+    fn respond(&self, mut request: Request) {
+        let answer = self.answer(&mut request);
+        let mut headers = guard::HEADERS.to_vec();
+        headers.push(("Content-Type", answer.content_type));
+        if guard::is_own_origin(&request) && self.token.admits(&request) {
+            headers.push(("Desk-Proof", self.proof.as_str()));
         }
-        match (
-            request.method(),
-            ASSETS.iter().find(|it| it.0 == request.url()),
-        ) {
-            (Method::Get, Some(&(_, kind, text))) => return (200, kind, text.into()),
-            _ if !self.token.admits(request) => {
-                return refusal(401, "Open the address that `autograde mark` has printed.");
+        let mut response = Response::from_data(answer.body).with_status_code(answer.status);
+        for (name, value) in headers {
+            if let Ok(header) = Header::from_bytes(name, value) {
+                response.add_header(header);
             }
-            (Method::Post, _) if request.url() == "/call" => {}
-            _ => return refusal(404, "The desk has no such page."),
+        }
+        request.respond(response).or_log("answer the desk's page");
+    }
+
+    fn answer(&self, request: &mut Request) -> Answer {
+        if !guard::is_own_origin(request) {
+            let message = "The desk answers only its own page, on 127.0.0.1 or localhost.";
+            return Answer::error(403, message);
+        }
+        if *request.method() == Method::Get
+            && let Some(asset) = assets::at(request.url())
+        {
+            return Answer::ok(asset.content_type, asset.text);
+        }
+        if !self.token.admits(request) {
+            return Answer::error(401, "Open the address that `autograde mark` has printed.");
+        }
+        if *request.method() != Method::Post || request.url() != "/call" {
+            return Answer::error(404, "The desk has no such page.");
         }
         self.redirect.lock().take();
-        let body = std::io::BufReader::new(request.as_reader().take(MOST_CALL_BYTES));
-        match serde_json::from_reader(body).map(|call| self.call(call)) {
-            Ok(Ok((kind, body))) => (200, kind, body),
-            Ok(Err(error)) => refusal(500, &format!("{error:#}")),
-            Err(error) => refusal(400, &format!("That is no call of the desk's: {error}")),
+
+        let body = BufReader::new(request.as_reader().take(MAX_CALL_BYTES));
+        let call = match serde_json::from_reader(body) {
+            Ok(call) => call,
+            Err(error) => {
+                return Answer::error(400, &format!("That is no call of the desk's: {error}"));
+            }
+        };
+        match self.api.call(call) {
+            Ok(Reply::Json(text)) => Answer::ok(JSON, text),
+            Ok(Reply::File(bytes)) => Answer::ok(BYTES, bytes),
+            Err(error) => Answer::error(500, &format!("{error:#}")),
         }
     }
+}
 
-    fn call(&self, call: Call) -> Result<(&'static str, Vec<u8>)> {
-        let shelf = Arc::clone(&self.shelf.lock());
-        let answer = match call {
-            Call::Hello => serde_json::Value::Null,
-            Call::Sync {
-                course: Some(it), ..
-            } if it != self.course => {
-                bail!(
-                    "this address now serves another assignment or marker; start the desk as it was"
-                )
-            }
-            Call::Sync { since, records, .. } => {
-                let mut board = self.board.lock();
-                let unsaved = board.save(records).err().map(|it| format!("{it:#}"));
-                let changes = board.changes(since);
-                let head = json!({ "course": self.course, "unsaved": unsaved });
-                return Ok((JSON, format!("[{head},{changes}]").into()));
-            }
-            Call::Student { student } => shelf.view(&student)?,
-            Call::Source { student, file } => shelf.source(&student, &file)?.into(),
-            Call::File { student, file } => return Ok((BYTES, shelf.bytes(&student, &file)?)),
-            Call::Upload { index } => {
-                let path = shelf.graded.uploads.get(index).context("no such upload")?;
-                let bytes = fs::read(path).with_context(|| format!("cannot read {}", shown(path)));
-                return Ok((BYTES, bytes?));
-            }
-            Call::Grade => self.grade()?,
-        };
-        Ok((JSON, serde_json::to_vec(&answer)?))
+/// The default port follows from `identity`, so that an open tab can go on after a restart.
+fn listen(port: Option<u16>, identity: &blake3::Hash) -> Result<TcpListener> {
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    if let Some(port) = port {
+        return bind(port)
+            .with_context(|| format!("cannot listen on port {port}; choose another --port"));
     }
-
-    /// Marking goes on meanwhile.
-    fn grade(&self) -> Result<serde_json::Value> {
-        let _alone = self.grading.lock();
-        let regrade = self.board.lock().session.regrading();
-        let outcome = regrade()?;
-        let mut board = self.board.lock();
-        let shelf = Arc::new(Shelf::new(board.session.adopt(outcome)));
-        *self.shelf.lock() = Arc::clone(&shelf);
-        board.start_again();
-        let Graded {
-            report,
-            folder,
-            uploads,
-            advice,
-            ..
-        } = &shelf.graded;
-        let has_grade =
-            |it: &&model::SubmissionReport| it.mark.as_ref().is_some_and(|it| it.grade.is_some());
-        Ok(json!({
-            "folder": shown(folder),
-            "uploads": Vec::from_iter(uploads.iter().map(|it| shown(it))),
-            "advice": advice,
-            "graded": report.submissions.iter().filter(has_grade).count(),
-            "notes": report.notes,
-        }))
+    let &[low, high, ..] = identity.as_bytes();
+    let offset = u16::from_le_bytes([low, high]) % (DEFAULT_PORTS.end - DEFAULT_PORTS.start);
+    match bind(DEFAULT_PORTS.start + offset).or_log("listen on the desk's default port") {
+        Some(listener) => Ok(listener),
+        None => bind(0).context("cannot listen on 127.0.0.1"),
     }
 }

@@ -37,8 +37,8 @@ export function editItem(row, entry, partName) {
   const old = entry?.versions[0];
   const text = h('input', { value: old?.text, required: true, pattern: '.*\\S.*', maxlength: 500, autofocus: !old, placeholder: 'What the student will read' });
   const amount = pointsField(old && signed(old.points), it => Number.isNaN(it) && 'Write points, like 5 or +2.', { autofocus: !!old });
-  const part = select(row.tallies.map(it => [it.name, it.name]), old?.part ?? partName, { disabled: !!old });
-  const has = it => it.tallies.some(tally => partOf(it, tally).marks.items.includes(old.key));
+  const part = select(row.part_marks.map(it => [it.name, it.name]), old?.part ?? partName, { disabled: !!old });
+  const has = it => it.part_marks.some(tally => partOf(it, tally).marks.items.includes(old.key));
   const count = old ? [...desk.rows.values()].filter(has).length : 0;
   const save = () => {
     // A number with no sign keeps the item's. Most new items take points off.
@@ -62,7 +62,7 @@ export function chooseAlike(row) {
   const parts = partsOf(row).filter(part => untouchedAlike(row, part.name).length);
   if (!parts.length) return toast('No unmarked student has the same wrong outputs.');
   const comments = generalComments(row);
-  if (row.tallies.length === 1) return markAlike(row, parts, comments);
+  if (row.part_marks.length === 1) return markAlike(row, parts, comments);
   const boxes = new Map();
   const option = (value, label) => {
     boxes.set(value, h('input', { type: 'checkbox', autofocus: !boxes.size }));
@@ -120,7 +120,7 @@ export function classList(current, ui) {
   const chooser = (key, options) => select(options, choices[key], { name: key, onchange(it) { choose({ [key]: it.target.value }); chosen = 0; draw(); } });
   const shares = Array.from({ length: MOST_SHARES - 1 }, (_, at) => at + 2)
     .flatMap(count => Array.from({ length: count }, (_, at) => [`${at + 1}/${count}`, `Share ${at + 1} of ${count}`]));
-  const parts = desk.rows.get(current)?.tallies.map(it => [it.name, it.name]) ?? [];
+  const parts = desk.rows.get(current)?.part_marks.map(it => [it.name, it.name]) ?? [];
   open('The class', h('div.pair', null, field('I mark', chooser('share', [['1/1', 'Everybody'], ...shares])),
     field('In', chooser('part', [['', 'All parts'], ...parts]))), search, list, notes(desk.head.notes));
   chosen = null;

@@ -27,10 +27,10 @@ export function partOf(row, tally, entries = rubric()) {
   return { name: tally.name, most: tally.max_score, typed, versions, marks, sum, score, differs, lost, dispute, isDone };
 }
 
-const isChosen = (row, name) => name === choices.part || !row.tallies.some(it => it.name === choices.part);
+const isChosen = (row, name) => name === choices.part || !row.part_marks.some(it => it.name === choices.part);
 /** Those that this marker marks. */
 export const partsOf = (row, entries) => row.status === 'missing' ? []
-  : row.tallies.filter(it => isChosen(row, it.name)).map(it => partOf(row, it, entries));
+  : row.part_marks.filter(it => isChosen(row, it.name)).map(it => partOf(row, it, entries));
 
 const settlements = row => records(row, 'review').filter(it => it.work === row.work);
 const settlesAll = (row, { score, cause, also = [] }) => score != null || row.causes.every(open => [cause, ...also].includes(open));
@@ -311,7 +311,7 @@ function alike(row, ui) {
 /** The grade, or what it comes to so far. */
 export function total(row) {
   if (row.grade != null && !isPending(row)) return { label: 'Grade', value: row.grade };
-  const parts = row.tallies.map(it => partOf(row, it));
+  const parts = row.part_marks.map(it => partOf(row, it));
   const manual = parts.reduce((sum, it) => sum + (it.dispute ? 0 : it.score), 0);
   const open = parts.filter(it => it.dispute).map(it => it.name).join(' and ');
   return { label: open ? `So far, without ${open}` : 'So far', value: Math.max(0, (row.score ?? 0) + manual - (row.penalty ?? 0)) };

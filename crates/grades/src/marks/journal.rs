@@ -4,7 +4,7 @@
 //! writer had on screen. So the order of lines and files means nothing, a copy of a file is
 //! harmless, and what two people wrote without seeing each other stands side by side.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
@@ -12,127 +12,50 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use engine::assignment::DESK_FOLDER;
-use jiff::Timestamp;
-use model::{Cause, Comment, Points};
-use serde::{Deserialize, Serialize};
+use model::log::OrLog;
 
+use super::record::Record;
 use super::sheet::SHEET_NAME;
 
-const ENDING: &str = ".jsonl";
-/// How a line starts whose writer would have left an empty line after cutting it. 0.2.0 wrote
-/// neither this space nor that line.
-const OPENING: &[u8] = b"{ ";
-const GIT_MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
+const EXTENSION: &str = ".jsonl";
+/// The start of a line. Its space shows that the writer puts an empty line after a line that was
+/// cut short. 0.2.0 wrote neither the space nor the empty line.
+const LINE_START: &[u8] = b"{ ";
+const GIT_CONFLICT_MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
+/// In place of a student's id, for the records about the rubric.
+const RUBRIC: &str = "";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Record {
-    pub id: String,
-    #[serde(default)]
-    pub by: String,
-    #[serde(default)]
-    pub at: Timestamp,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub replaces: Vec<String>,
-    /// The student's id, unless it is about the rubric.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub student: Option<String>,
-    /// The digest of the upload that the marker saw.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub work: Option<String>,
-    /// Null only takes back what it replaces.
-    #[serde(deserialize_with = "Option::deserialize")]
-    pub says: Option<Says>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Says {
-    Item(Item),
-    Part(PartMarks),
-    Comment(Comment),
-    Review(Settlement),
-}
-
-/// A rubric item that was made or changed at the desk.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Item {
-    pub key: String,
-    /// The name of its `[[manual]]`.
-    pub part: String,
-    pub text: String,
-    pub points: Points,
-    /// What `autograde.toml` gave it then. Points that are typed there later win.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub points_in_settings: Option<Points>,
-}
-
-/// All that one student has in one `[[manual]]`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PartMarks {
-    pub part: String,
-    /// The items' keys.
-    pub items: Vec<String>,
-    pub adjust: Points,
-    /// What the part was worth when its mark was typed, which `adjust` is counted from.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub typed_out_of: Option<Points>,
-    pub done: bool,
-    /// The mark in `marks.csv` that the marker saw and decided against.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub overrules: Option<Points>,
-}
-
-/// Ends a review, as proposed unless it has a score.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Settlement {
-    pub cause: Cause,
-    /// The further causes that it settles. Records of 0.2.0 lack the list, and settle the whole
-    /// review that begins with `cause`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub also: Option<Vec<Cause>>,
-    pub score: Option<Points>,
-    pub reason: Option<String>,
-    /// For new work: the records and typed values that the marker saw, and kept for it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub confirms: Vec<String>,
-}
-
-impl Settlement {
-    /// Which of a review's `causes` it settles. A marker's own score settles all.
-    pub(super) fn settled_of(&self, causes: &[Cause]) -> Vec<Cause> {
-        match &self.also {
-            _ if self.score.is_some() => causes.to_vec(),
-            Some(also) => [&[self.cause], &also[..]].concat(),
-            None if causes.first() == Some(&self.cause) => causes.to_vec(),
-            None => vec![self.cause],
-        }
-    }
-}
-
-/// The records that nothing has replaced, oldest first.
+/// The records of all markers that nothing has replaced.
 #[derive(Debug, Default)]
 pub struct Journal {
-    /// Under their student's id, and the rubric's under the empty one.
-    standing: HashMap<String, Vec<Record>>,
+    /// By student id, the oldest first.
+    records: HashMap<String, Vec<Record>>,
     /// What could not be read, with the fix.
-    pub damage: Vec<String>,
+    pub(super) damage: Vec<String>,
+}
+
+/// A line that is not a record.
+struct DamagedLine {
+    number: usize,
+    error: serde_json::Error,
 }
 
 impl Journal {
+    /// The markers' files of the assignment in `root`.
     pub fn files(root: &Path) -> io::Result<Vec<PathBuf>> {
         let entries = match fs::read_dir(root.join(DESK_FOLDER)) {
-            Err(it) if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&it.kind()) => {
-                return Ok(Vec::new());
-            }
-            entries => entries?,
+            Ok(entries) => entries,
+            Err(error) => match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => return Ok(Vec::new()),
+                _ => return Err(error),
+            },
         };
         let mut files = Vec::new();
         for entry in entries {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
-            // Sync tools add words to a copy's name, before or after its ending.
-            if name.contains(ENDING) && !name.starts_with('.') {
+            // Sync tools add words to a copy's name, before or after its extension.
+            if name.contains(EXTENSION) && !name.starts_with('.') {
                 files.push(entry.path());
             }
         }
@@ -140,38 +63,34 @@ impl Journal {
         Ok(files)
     }
 
+    /// Reads all that it can, so that the desk can show it. A damaged journal gives no grades.
     pub fn read(root: &Path) -> Self {
-        let (mut records, mut damage) = (Vec::new(), Vec::new());
+        let mut records = Vec::new();
+        let mut damage = Vec::new();
         let files = Self::files(root).unwrap_or_else(|error| {
             let folder = root.join(DESK_FOLDER);
             damage.push(format!("cannot read {}: {error}", folder.display()));
             Vec::new()
         });
         for path in files {
-            let shown = path.display();
-            match fs::read(&path) {
-                Ok(bytes) => damage.extend(parse(&bytes, &mut records).map(|(line, error)| {
-                    format!("{shown}, line {line} is not a record of the desk's ({error}); restore or delete that line")
-                })),
+            let file = path.display();
+            match fs::read(&path).map(|bytes| parse_into(&mut records, &bytes)) {
+                Ok(None) => {}
+                Ok(Some(DamagedLine { number, error })) => damage.push(format!(
+                    "{file}, line {number} is not a record of the desk's ({error}); restore or delete that line"
+                )),
                 Err(error) => damage.push(format!(
-                    "cannot read {shown}: {error}; ask its marker to let you read it"
+                    "cannot read {file}: {error}; ask its marker to let you read it"
                 )),
             }
         }
-        let replaced = records.iter().flat_map(|it| it.replaces.iter().cloned());
-        let mut gone: HashSet<String> = replaced.collect();
-        records.retain(|it| it.says.is_some() && gone.insert(it.id.clone()));
-        records.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
-        let mut standing = HashMap::<_, Vec<_>>::new();
-        for record in records {
-            let student = record.student.clone().unwrap_or_default();
-            standing.entry(student).or_default().push(record);
+        Self {
+            records: current_by_student(records),
+            damage,
         }
-        Self { standing, damage }
     }
 
-    /// Fails rather than give grades without some of the marks.
-    pub fn check(&self) -> Result<()> {
+    pub(super) fn ensure_undamaged(&self) -> Result<()> {
         match self.damage.first() {
             Some(damage) => bail!("{damage}"),
             None => Ok(()),
@@ -179,123 +98,171 @@ impl Journal {
     }
 
     pub fn of_student(&self, id: &str) -> &[Record] {
-        self.standing.get(id).map_or(&[], Vec::as_slice)
+        self.records.get(id).map_or(&[], Vec::as_slice)
     }
 
-    pub fn of_rubric(&self) -> &[Record] {
-        self.of_student("")
+    pub(super) fn of_rubric(&self) -> &[Record] {
+        self.of_student(RUBRIC)
     }
 
-    pub(super) fn by_student(&self) -> BTreeMap<&str, &[Record]> {
-        let all = self.standing.iter().filter(|it| !it.0.is_empty());
-        all.map(|(id, records)| (id.as_str(), &records[..]))
-            .collect()
+    pub(super) fn student_ids(&self) -> impl Iterator<Item = &str> {
+        let ids = self.records.keys().map(String::as_str);
+        ids.filter(|&id| id != RUBRIC)
     }
 
+    /// The file of the marker with this stem.
     pub fn path(root: &Path, stem: &str) -> PathBuf {
-        root.join(DESK_FOLDER).join(format!("{stem}{ENDING}"))
+        root.join(DESK_FOLDER).join(format!("{stem}{EXTENSION}"))
     }
 
     /// Adds to the file with this stem. The records are on the disk when it returns.
     pub fn append(root: &Path, stem: &str, records: &[Record]) -> Result<()> {
-        let folder = root.join(DESK_FOLDER);
         let path = Self::path(root, stem);
-        let append = || -> io::Result<()> {
-            let is_new = !path.exists();
-            if is_new {
-                start_folder(root, &folder)?;
-            }
-            let sheet = fs::metadata(root.join(SHEET_NAME));
-            let mode = sheet.map_or(0o666, |it| it.permissions().mode() & 0o666 | 0o600);
-            // Opened each time, as git and sync tools put a new file in its place.
-            let mut options = File::options();
-            options.read(true).append(true).create(true).mode(mode);
-            let mut file = options.open(&path)?;
-            // Some network file systems have no locks. One write of whole lines is safe there too.
-            let _ = file.lock();
-            let mut last = *b"\n";
-            if let Some(end) = file.metadata()?.len().checked_sub(1) {
-                file.read_exact_at(&mut last, end)?;
-            }
-            let mut lines = Vec::new();
-            if last != *b"\n" {
-                // The empty line tells a write that was cut short from a line that was damaged later.
-                lines.extend(b"\n\n");
-            }
-            for record in records {
-                let object = serde_json::to_vec(record)?;
-                lines.extend(OPENING);
-                lines.extend(&object[1..]);
-                lines.push(b'\n');
-            }
-            file.write_all(&lines)?;
-            file.sync_data()?;
-            for folder in [&folder, root].into_iter().filter(|_| is_new) {
-                let _ = File::open(folder).and_then(|it| it.sync_all());
-            }
-            Ok(())
-        };
-        append().with_context(|| format!("cannot write {}", path.display()))
+        append(root, &path, records).with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
-/// Whoever may add to the assignment folder may add a file of their own to this one.
-fn start_folder(root: &Path, folder: &Path) -> io::Result<()> {
-    match fs::create_dir(folder) {
-        Ok(()) => drop(fs::set_permissions(
-            folder,
-            fs::metadata(root)?.permissions(),
-        )),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-        Err(error) => return Err(error),
+/// Drops the records that are replaced, repeated or without content.
+fn current_by_student(mut records: Vec<Record>) -> HashMap<String, Vec<Record>> {
+    let replaced = records.iter().flat_map(|record| &record.replaces);
+    let mut skipped: HashSet<String> = replaced.cloned().collect();
+    records.retain(|record| record.content.is_some() && skipped.insert(record.id.clone()));
+    records.sort_by(|a, b| (a.at, &a.id).cmp(&(b.at, &b.id)));
+
+    let mut by_student: HashMap<String, Vec<Record>> = HashMap::new();
+    for record in records {
+        let id = record.student.as_deref().unwrap_or(RUBRIC).to_owned();
+        by_student.entry(id).or_default().push(record);
     }
-    // With it, git joins two versions of one file by keeping the lines of both.
-    let _ = File::create_new(folder.join(".gitattributes"))
-        .and_then(|mut it| writeln!(it, "*{ENDING} merge=union"));
+    by_student
+}
+
+fn append(root: &Path, path: &Path, records: &[Record]) -> io::Result<()> {
+    let folder = root.join(DESK_FOLDER);
+    let is_new = !path.exists();
+    if is_new {
+        create_folder(root, &folder)?;
+    }
+    // The file is opened each time, as git and sync tools put a new one in its place.
+    let mut file = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .mode(mode_of_new_file(root))
+        .open(path)?;
+    // Some network file systems have no locks. One write of whole lines is safe there too.
+    file.lock().or_log("lock the journal");
+
+    let mut lines = Vec::new();
+    if ends_within_a_line(&file)? {
+        // The empty line tells a write that was cut short from a line that was damaged later.
+        lines.extend(b"\n\n");
+    }
+    for record in records {
+        let object = serde_json::to_vec(record)?;
+        lines.extend(LINE_START);
+        lines.extend(&object[1..]);
+        lines.push(b'\n');
+    }
+    file.write_all(&lines)?;
+    file.sync_data()?;
+    if is_new {
+        for folder in [&folder, root] {
+            let synced = File::open(folder).and_then(|folder| folder.sync_all());
+            synced.or_log("sync the journal's folder");
+        }
+    }
     Ok(())
 }
 
-/// Returns the first line that is damaged.
-fn parse(bytes: &[u8], records: &mut Vec<Record>) -> Option<(usize, serde_json::Error)> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let lines = Vec::from_iter(bytes.split_inclusive(|&byte| byte == b'\n'));
-    let mut damage = None;
-    for (index, line) in lines.iter().enumerate() {
-        // A power cut can leave zeros in place of the last bytes.
-        let mut text = line.trim_ascii();
-        while let [rest @ .., 0] = text {
-            text = rest;
+/// A journal is as private as `marks.csv`.
+fn mode_of_new_file(root: &Path) -> u32 {
+    match fs::metadata(root.join(SHEET_NAME)) {
+        Ok(sheet) => (sheet.permissions().mode() & 0o666) | 0o600,
+        Err(_) => 0o666,
+    }
+}
+
+fn ends_within_a_line(file: &File) -> io::Result<bool> {
+    let Some(offset) = file.metadata()?.len().checked_sub(1) else {
+        return Ok(false);
+    };
+    let mut last = [0];
+    file.read_exact_at(&mut last, offset)?;
+    Ok(last != *b"\n")
+}
+
+fn create_folder(root: &Path, folder: &Path) -> io::Result<()> {
+    match fs::create_dir(folder) {
+        Ok(()) => {
+            // Whoever may add to the assignment folder may add a journal of their own.
+            let permissions = fs::metadata(root)?.permissions();
+            fs::set_permissions(folder, permissions).or_log("share the journals' folder");
         }
-        if text.is_empty() || GIT_MARKERS.iter().any(|marker| text.starts_with(marker)) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+        Err(error) => return Err(error),
+    }
+    // This makes git merge two versions of a journal by keeping the lines of both.
+    File::create_new(folder.join(".gitattributes"))
+        .and_then(|mut file| writeln!(file, "*{EXTENSION} merge=union"))
+        .or_log("create the journals' .gitattributes");
+    Ok(())
+}
+
+/// Adds all of a file's records to `records`, and returns its first damaged line.
+fn parse_into(records: &mut Vec<Record>, bytes: &[u8]) -> Option<DamagedLine> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let lines: Vec<&[u8]> = bytes.split_inclusive(|&byte| byte == b'\n').collect();
+    let mut damaged = None;
+    for (index, line) in lines.iter().enumerate() {
+        let text = without_padding(line);
+        let is_git_marker = GIT_CONFLICT_MARKERS.iter().any(|it| text.starts_with(it));
+        if text.is_empty() || is_git_marker {
             continue;
         }
         match serde_json::from_slice(text) {
             Ok(record) => records.push(record),
-            Err(error)
-                if damage.is_some() || error.is_eof() && is_cut_write(text, &lines[index..]) => {}
-            Err(error) => damage = Some((index + 1, error)),
+            Err(_) if damaged.is_some() => {}
+            Err(error) if error.is_eof() && was_never_saved(line, &lines[index + 1..]) => {}
+            Err(error) => {
+                let number = index + 1;
+                damaged = Some(DamagedLine { number, error });
+            }
         }
     }
-    damage
+    damaged
 }
 
-/// Whether an unfinished record, on the first of `lines`, is one that the desk never called saved.
-fn is_cut_write(text: &[u8], lines: &[&[u8]]) -> bool {
-    let is_at_the_end = !lines[0].ends_with(b"\n");
-    let is_closed = lines
-        .get(1)
-        .is_some_and(|next| next.trim_ascii().is_empty());
-    // The id comes first, and the page sends a record until it is saved.
-    let id = text
-        .split_inclusive(|&byte| byte == b',')
-        .next()
-        .unwrap_or(text);
-    if is_at_the_end || is_closed {
+/// A power cut can leave zeros in place of the last bytes.
+fn without_padding(line: &[u8]) -> &[u8] {
+    let mut text = line.trim_ascii();
+    while let [rest @ .., 0] = text {
+        text = rest;
+    }
+    text
+}
+
+/// Whether an unfinished line is a write that was cut short, which the desk never called saved.
+/// Otherwise it is a saved record that was damaged later.
+fn was_never_saved(line: &[u8], later_lines: &[&[u8]]) -> bool {
+    if !line.ends_with(b"\n") {
         return true;
     }
-    // 0.2.0 went on in the next line. A cut can fall anywhere, so one just before the last brace is
-    // far likelier a slip in an editor.
+    let Some(next) = later_lines.first() else {
+        return false;
+    };
+    if next.trim_ascii().is_empty() {
+        return true;
+    }
+    // 0.2.0 went on in the next line. A cut can fall anywhere, so a line that lacks only its last
+    // brace is far more likely to be a slip in an editor.
+    let text = without_padding(line);
     let lacks_only_brace = serde_json::from_slice::<Record>(&[text, b"}"].concat()).is_ok();
-    let is_old_cut = !text.starts_with(OPENING) && lines.len() > 1 && !lacks_only_brace;
-    is_old_cut || lines[1..].iter().any(|later| later.starts_with(id))
+    if !text.starts_with(LINE_START) && !lacks_only_brace {
+        return true;
+    }
+    // The page sends a record again until it is saved, and a record starts with its id.
+    let mut fields = text.split_inclusive(|&byte| byte == b',');
+    let id = fields.next().unwrap_or(text);
+    later_lines.iter().any(|later| later.starts_with(id))
 }

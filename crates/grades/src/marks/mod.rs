@@ -1,25 +1,43 @@
-//! The whole mark: manual items, the desk's records, lateness, the TA's decisions and the LMS's worksheet.
+//! From automatic scores to grades.
+//!
+//! Marking has three steps, and only the first and the last touch a file:
+//!
+//! 1. [`Ledger::read`] reads all that the staff have recorded: `decisions.toml`, `marks.csv`, the
+//!    markers' journals in `desk/`, and `bindings.toml`, which ties each record to an upload.
+//! 2. [`mark_class`] gives each student their records and calls `student::grade_student`, the one
+//!    function that settles a review, the manual marks, lateness and the grade.
+//! 3. The caller stores the [`LedgerUpdate`] that comes with the result: new rows for `marks.csv`,
+//!    and new bindings.
+//!
+//! Work from `--add` is put into the class before judging, and arrives here as `Origin::added`.
 
 mod accept;
 mod bindings;
+mod class;
 mod journal;
 mod lateness;
-mod marking;
+mod ledger;
+mod record;
 mod remarks;
+mod review;
 mod rubric;
-mod settlement;
+mod scheme;
 mod sheet;
 mod sheet_clock;
+mod sheet_table;
 mod staff_file;
+mod student;
 #[cfg(test)]
 mod tests;
 
 pub use accept::accept;
-pub use bindings::{Bindings, stand_in};
-use engine::assignment::marks::{Deadline, ManualItem};
-use engine::assignment::{Decision, Decisions};
-pub use journal::{Journal, Record, Says};
-pub use marking::{Marked, Marking};
-pub use rubric::{Rubric, Tally};
+pub use bindings::Bindings;
+pub use class::{MarkedClass, mark_class};
+pub use journal::Journal;
+pub use ledger::{Ledger, LedgerUpdate};
+pub use record::Record;
+pub use rubric::{PartMark, Rubric};
+pub use scheme::MarkingScheme;
 pub use sheet::{SHEET_NAME, WORKBOOK_NAME};
 pub use staff_file::update as update_staff_file;
+pub use student::GradeDetails;

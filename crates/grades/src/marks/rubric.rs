@@ -1,166 +1,223 @@
-//! The rubric, and the manual marks that follow from it and from `marks.csv`.
+//! The rubric, and a student's mark in one manual part.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
+use engine::assignment::marks::ManualItem;
 use model::{ManualMark, Points, RubricItem};
 use serde::Serialize;
 
-use super::ManualItem;
-use super::journal::{Item, Journal, PartMarks, Record, Says};
+use super::journal::Journal;
+use super::record::{ItemDefinition, Record, RubricSelection};
 
-/// Those of `autograde.toml`, then those of the desk from the oldest on.
+/// Marks are shown to two decimals.
+const SAME_MARK_WITHIN: f64 = 0.005;
+
+/// The items of `autograde.toml`, and then those made at the desk, the oldest first.
 #[derive(Debug, Default, Serialize)]
-pub struct Rubric(Vec<Entry>);
+pub struct Rubric(Vec<RubricEntry>);
 
 #[derive(Debug, Serialize)]
-struct Entry {
-    /// Several where markers changed it without seeing each other.
-    versions: Vec<Item>,
-    /// The records that a further change replaces.
+struct RubricEntry {
+    /// There is at least one, and several if markers changed it without seeing each other.
+    versions: Vec<ItemDefinition>,
+    /// The ids of the records that a further change replaces.
     records: Vec<String>,
 }
 
-/// Why a mark does not count, until a marker has looked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Dispute {
-    Markers,
-    Item,
-    LostItem,
-    Maximum,
-    Sheet,
-}
-
-/// One student's mark in one `[[manual]]`, and where it comes from.
+/// One student's mark in one manual part, and where it comes from.
 #[derive(Clone, Debug, Serialize)]
-pub struct Tally {
+pub struct PartMark {
     #[serde(flatten)]
-    pub mark: ManualMark,
-    pub typed: Option<Points>,
-    pub dispute: Option<Dispute>,
-    /// Whether the typed mark has given way to the desk's.
-    pub is_overruled: bool,
+    pub(super) mark: ManualMark,
+    /// The mark in `marks.csv`.
+    typed: Option<Points>,
+    #[serde(skip)]
+    pub(super) conflict: Option<Conflict>,
+    /// Whether a marker chose the desk's mark over the typed one.
+    #[serde(skip)]
+    pub(super) overrules_sheet: bool,
 }
 
-impl Dispute {
-    pub(super) fn in_words(self) -> &'static str {
-        match self {
-            Self::Markers => "two markers or tabs gave different marks",
-            Self::Item => "a rubric item was changed in two ways",
-            Self::LostItem => "an item that was given is no longer in the rubric",
-            Self::Maximum => "the part's points have changed since the mark was typed",
-            Self::Sheet => "marks.csv and the desk give different marks",
-        }
+/// Why a mark does not count until a marker has looked at it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Conflict {
+    MarkersDiffer,
+    ItemChangedTwice,
+    ItemRemoved,
+    MaximumChanged,
+    SheetDiffers,
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::MarkersDiffer => "two markers or tabs gave different marks",
+            Self::ItemChangedTwice => "a rubric item was changed in two ways",
+            Self::ItemRemoved => "an item that was given is no longer in the rubric",
+            Self::MaximumChanged => "the part's points have changed since the mark was typed",
+            Self::SheetDiffers => "marks.csv and the desk give different marks",
+        })
     }
+}
+
+/// A finished mark from the desk.
+struct DeskMark {
+    score: Points,
+    items: Vec<RubricItem>,
+    overrules_sheet: bool,
 }
 
 impl Rubric {
     pub fn new(manual: &[ManualItem], journal: &Journal) -> Self {
-        let mut changes = BTreeMap::<&str, Vec<(&String, &Item)>>::new();
+        let mut edits_by_key: BTreeMap<&str, Vec<&Record>> = BTreeMap::new();
         for record in journal.of_rubric() {
-            if let Some(Says::Item(item)) = &record.says {
-                (changes.entry(&item.key).or_default()).push((&record.id, item));
+            if let Some(item) = record.item() {
+                edits_by_key.entry(&item.key).or_default().push(record);
             }
         }
         let mut entries = Vec::new();
         for part in manual {
             for line in &part.rubric {
-                let set = Item {
-                    key: format!("{}: {}", part.name, line.text),
-                    part: part.name.clone(),
-                    text: line.text.clone(),
-                    points: line.points,
-                    points_in_settings: Some(line.points),
-                };
-                let changes = changes.remove(&*set.key).unwrap_or_default();
-                entries.push(Entry::new(Some(set), &changes));
+                let key = format!("{}: {}", part.name, line.text);
+                entries.push(match edits_by_key.remove(key.as_str()) {
+                    Some(edits) => RubricEntry::edited(&edits, Some(line.points)),
+                    None => RubricEntry::unedited(ItemDefinition {
+                        key,
+                        part: part.name.clone(),
+                        text: line.text.clone(),
+                        points: line.points,
+                        points_in_settings: Some(line.points),
+                    }),
+                });
             }
         }
-        // The desk's keys start with the time at which they were made.
-        entries.extend(changes.values().map(|it| Entry::new(None, it)));
+        // The desk's keys start with the time at which they were made, so these are in order.
+        for edits in edits_by_key.values() {
+            entries.push(RubricEntry::edited(edits, None));
+        }
         Self(entries)
     }
 
-    pub(super) fn tally(
+    /// `records` are the student's, and `typed` is their mark in `marks.csv`.
+    pub(super) fn mark_part(
         &self,
         part: &ManualItem,
         records: &[Record],
         typed: Option<Points>,
-    ) -> Tally {
-        let mut tally = Tally {
+    ) -> PartMark {
+        let mut result = PartMark {
             mark: ManualMark {
                 name: part.name.clone(),
-                score: typed,
+                score: None,
                 max_score: part.points,
                 rubric: Vec::new(),
             },
             typed,
-            dispute: None,
-            is_overruled: false,
+            conflict: None,
+            overrules_sheet: false,
         };
-        let versions = Vec::from_iter(records.iter().filter_map(|it| match &it.says {
-            Some(Says::Part(marks)) if marks.part == part.name => Some(marks),
-            _ => None,
-        }));
-        if versions.is_empty() {
-            return tally;
+        let selections: Vec<&RubricSelection> = records
+            .iter()
+            .filter_map(Record::selection)
+            .filter(|selection| selection.part == part.name)
+            .collect();
+        if selections.is_empty() {
+            result.mark.score = typed;
+            return result;
         }
-        let outcome = self.agreed(&versions).and_then(|items| {
-            let mut maxima = versions.iter().filter_map(|marks| marks.typed_out_of);
-            if maxima.any(|maximum| maximum != part.points) {
-                return Err(Dispute::Maximum);
+        match self.desk_mark(part, &selections, typed) {
+            Ok(Some(desk)) => {
+                result.mark.score = Some(desk.score);
+                result.mark.rubric = desk.items;
+                result.overrules_sheet = desk.overrules_sheet;
             }
-            let changes = items.iter().map(|it| it.points).chain([versions[0].adjust]);
-            let score = Points((part.points + changes.sum()).0.max(0.0));
-            let differs = typed.is_some_and(|it| (it - score).0.abs() >= 0.005);
-            if differs && versions.iter().all(|it| it.overrules != typed) {
-                return Err(Dispute::Sheet);
-            }
-            let is_final = versions.iter().any(|it| it.done) || typed.is_some() && !differs;
-            tally.is_overruled = differs && is_final;
-            Ok(is_final.then_some((score, items)))
-        });
-        tally.dispute = outcome.as_ref().err().copied();
-        let (score, items) = outcome.ok().flatten().unzip();
-        (tally.mark.score, tally.mark.rubric) = (score, items.unwrap_or_default());
-        if score.is_some() && versions[0].adjust != Points::ZERO {
-            tally.mark.rubric.push(RubricItem {
-                text: "The marker’s adjustment".to_owned(),
-                points: versions[0].adjust,
-            });
+            Ok(None) => {}
+            Err(conflict) => result.conflict = Some(conflict),
         }
-        tally
+        result
     }
 
-    /// The items that all versions give, in the rubric's order.
-    fn agreed(&self, versions: &[&PartMarks]) -> Result<Vec<RubricItem>, Dispute> {
-        let gist = |it: &PartMarks| (BTreeSet::from_iter(it.items.clone()), it.adjust);
-        let first = gist(versions[0]);
-        if versions[1..].iter().any(|it| gist(it) != first) {
-            return Err(Dispute::Markers);
+    /// There is at least one selection. It gives `None` while the marker is not done.
+    fn desk_mark(
+        &self,
+        part: &ManualItem,
+        selections: &[&RubricSelection],
+        typed: Option<Points>,
+    ) -> Result<Option<DeskMark>, Conflict> {
+        let mut items = self.agreed_items(selections)?;
+        let mut maxima = selections.iter().filter_map(|it| it.typed_out_of);
+        if maxima.any(|maximum| maximum != part.points) {
+            return Err(Conflict::MaximumChanged);
         }
-        let given = (self.0.iter()).filter(|it| first.0.contains(&it.versions[0].key));
-        let items = given.map(|entry| match &entry.versions[..] {
-            [Item { text, points, .. }] => Ok(RubricItem {
-                text: text.clone(),
-                points: *points,
-            }),
-            _ => Err(Dispute::Item),
-        });
-        let items = items.collect::<Result<Vec<_>, _>>()?;
-        match items.len() == first.0.len() {
-            true => Ok(items),
-            false => Err(Dispute::LostItem),
+        let adjustment = selections[0].adjust;
+        if adjustment != Points::ZERO {
+            items.push(RubricItem {
+                text: "The marker’s adjustment".to_owned(),
+                points: adjustment,
+            });
         }
+        let change: Points = items.iter().map(|item| item.points).sum();
+        let score = Points((part.points + change).0.max(0.0));
+
+        let sheet_differs = typed.is_some_and(|typed| (typed - score).0.abs() >= SAME_MARK_WITHIN);
+        if sheet_differs && selections.iter().all(|it| it.overrules != typed) {
+            return Err(Conflict::SheetDiffers);
+        }
+        let sheet_agrees = typed.is_some() && !sheet_differs;
+        if !sheet_agrees && selections.iter().all(|selection| !selection.done) {
+            return Ok(None);
+        }
+        Ok(Some(DeskMark {
+            score,
+            items,
+            overrules_sheet: sheet_differs,
+        }))
+    }
+
+    /// The items that all selections give, in the rubric's order.
+    fn agreed_items(&self, selections: &[&RubricSelection]) -> Result<Vec<RubricItem>, Conflict> {
+        let first = selections[0];
+        let keys: BTreeSet<&String> = first.items.iter().collect();
+        for other in &selections[1..] {
+            if other.adjust != first.adjust || BTreeSet::from_iter(&other.items) != keys {
+                return Err(Conflict::MarkersDiffer);
+            }
+        }
+        let mut items = Vec::new();
+        for entry in &self.0 {
+            let item = &entry.versions[0];
+            if !keys.contains(&item.key) {
+                continue;
+            }
+            if entry.versions.len() > 1 {
+                return Err(Conflict::ItemChangedTwice);
+            }
+            items.push(RubricItem {
+                text: item.text.clone(),
+                points: item.points,
+            });
+        }
+        if items.len() != keys.len() {
+            return Err(Conflict::ItemRemoved);
+        }
+        Ok(items)
     }
 }
 
-impl Entry {
-    /// There is an item in the settings, or a change, or both.
-    fn new(set: Option<Item>, changes: &[(&String, &Item)]) -> Self {
+impl RubricEntry {
+    fn unedited(item: ItemDefinition) -> Self {
+        Self {
+            versions: vec![item],
+            records: Vec::new(),
+        }
+    }
+
+    /// `edits` define one item, to which `autograde.toml` now gives `points_in_settings`.
+    fn edited(edits: &[&Record], points_in_settings: Option<Points>) -> Self {
         let mut versions = Vec::new();
-        for mut item in changes.iter().map(|it| it.1.clone()) {
-            let points_in_settings = set.as_ref().map(|it| it.points);
+        for mut item in edits.iter().filter_map(|record| record.item()).cloned() {
+            // Points that were typed into the settings after this edit win over it.
             if item.points_in_settings != points_in_settings {
                 item.points = points_in_settings.unwrap_or(item.points);
                 item.points_in_settings = points_in_settings;
@@ -169,10 +226,9 @@ impl Entry {
                 versions.push(item);
             }
         }
-        versions.extend(set.filter(|_| changes.is_empty()));
         Self {
             versions,
-            records: changes.iter().map(|it| it.0.clone()).collect(),
+            records: edits.iter().map(|record| record.id.clone()).collect(),
         }
     }
 }

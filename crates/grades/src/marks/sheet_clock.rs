@@ -1,27 +1,32 @@
-//! Whether a Moodle worksheet's times are on the course's clocks.
+//! Works out whether a worksheet's times are in the course's time zone.
 //!
 //! Moodle writes times in the zone of whoever downloads them, and does not name it. But it shows
-//! where its own due date lies: in a column, or by how late it calls each student. If that is some
-//! hours from the course's deadline, either the zone or the deadline is another.
+//! its own due date: in a column, or by how late it calls each student. If that is some hours from
+//! the course's deadline, either the zone or the deadline differs.
 
+use std::ops::RangeInclusive;
+
+use engine::assignment::marks::Deadline;
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use lms::{Enrolment, Punctuality};
 
-use super::Deadline;
+use lms::{Enrolment, Punctuality};
 
-/// The offsets of the world's time zones from UTC, and the step between them, in minutes.
-const ZONES: std::ops::RangeInclusive<i64> = -12 * 60..=14 * 60;
-const ZONE_STEP: i64 = 15;
+/// The offsets of the world's time zones from UTC.
+const ZONE_MINUTES: RangeInclusive<i64> = -12 * 60..=14 * 60;
+/// Every zone's offset is a multiple of this.
+const ZONE_STEP_MINUTES: i64 = 15;
 
-/// One way to read the worksheet.
+/// One way to read the worksheet's times.
 #[derive(Clone, Copy)]
 pub(super) struct SheetClock {
-    /// How far its clocks are ahead of the course's.
+    /// How far its times are ahead of the course's.
     pub ahead: SignedDuration,
-    column: DueColumn,
+    due_column: DueColumn,
 }
 
+/// Whether the due date in a student's row is that student's deadline.
 #[derive(Clone, Copy)]
 enum DueColumn {
     Counts,
@@ -30,29 +35,17 @@ enum DueColumn {
 }
 
 impl SheetClock {
-    /// Every reading that `rows` allow. The first is on the course's clocks.
+    /// Every reading that `rows` allow. The first is in the course's time zone.
     pub fn all_of(rows: &[Enrolment], deadline: &Deadline) -> Vec<Self> {
-        let clock = |minutes, column| Self {
+        let clock = |minutes, due_column| Self {
             ahead: SignedDuration::from_mins(minutes),
-            column,
+            due_column,
         };
-        let due = deadline.due.0;
-        let instant = deadline.time_zone.to_timestamp(due).unwrap_or_default();
-        let own_zone = i64::from(deadline.time_zone.to_offset(instant).seconds()) / 60;
-        let is_moodles_due = |minutes: &i64| {
-            let candidate = due.saturating_add(SignedDuration::from_mins(*minutes));
-            if !rows.is_empty() && rows.iter().all(|row| !row.due_at.is_empty()) {
-                rows.iter().any(|row| row.due_at.contains(&candidate))
-            } else {
-                rows.iter().all(|row| fits(row, candidate, deadline))
-            }
-        };
-        let differences = ZONES.map(|zone| zone - own_zone).filter(is_moodles_due);
-        let mut shifts = Vec::from_iter(differences.map(nearest_zone_step));
-        shifts.dedup();
+        let shifts = possible_shifts(rows, deadline);
         if shifts.contains(&0) {
             return vec![clock(0, DueColumn::Counts)];
         }
+        // Either the LMS has another deadline than the course, or its times are shifted.
         let mut clocks = vec![
             clock(0, DueColumn::Ignored),
             clock(0, DueColumn::CountsIfLater),
@@ -61,45 +54,83 @@ impl SheetClock {
         clocks
     }
 
-    /// The deadline of one row, with its override and its extension. All are on the sheet's clocks.
+    /// The deadline of one row, with its override and its extension. `usual` is the course's
+    /// deadline. Both are as the worksheet would show them.
     pub fn due_of(self, row: &Enrolment, usual: DateTime) -> DateTime {
-        let is_usual = |due: &DateTime| nearest_zone_step(due.duration_since(usual).as_mins()) == 0;
-        let due = match (&row.due_at[..], self.column) {
-            (&[own], DueColumn::Counts) if !is_usual(&own) => own,
+        let is_usual = |due: DateTime| nearest_zone_step(due.duration_since(usual).as_mins()) == 0;
+        let due = match (&row.due_at[..], self.due_column) {
+            (&[own], DueColumn::Counts) if !is_usual(own) => own,
             (&[own], DueColumn::CountsIfLater) => own.max(usual),
             _ => usual,
         };
-        let extension = row.extended_to.iter().flatten().min();
-        extension.map_or(due, |&end| end.max(due))
+        match row.extended_to.iter().flatten().min() {
+            Some(&extended) => extended.max(due),
+            None => due,
+        }
     }
 }
 
-/// One person's 23:59 is another's 23:55 or 00:00.
-fn nearest_zone_step(minutes: i64) -> i64 {
-    (minutes + ZONE_STEP / 2).div_euclid(ZONE_STEP) * ZONE_STEP
+/// By how many minutes the worksheet's due date may be after the course's, as far as another time
+/// zone could explain that.
+fn possible_shifts(rows: &[Enrolment], deadline: &Deadline) -> Vec<i64> {
+    let due = deadline.due.0;
+    let instant = deadline.time_zone.to_timestamp(due).unwrap_or_default();
+    let own_zone = i64::from(deadline.time_zone.to_offset(instant).seconds()) / 60;
+    let has_due_column = !rows.is_empty() && rows.iter().all(|row| !row.due_at.is_empty());
+
+    let mut shifts = Vec::new();
+    for zone in ZONE_MINUTES {
+        let shift = zone - own_zone;
+        let shifted = due.saturating_add(SignedDuration::from_mins(shift));
+        let is_possible = if has_due_column {
+            rows.iter().any(|row| row.due_at.contains(&shifted))
+        } else {
+            rows.iter().all(|row| status_fits(row, shifted, deadline))
+        };
+        if is_possible {
+            shifts.push(nearest_zone_step(shift));
+        }
+    }
+    shifts.dedup();
+    shifts
 }
 
-/// Whether Moodle would give the row its status, were `due` the assignment's due date.
-fn fits(row: &Enrolment, due: DateTime, deadline: &Deadline) -> bool {
+/// Rounds, as one person's 23:59 is another's 23:55 or 00:00.
+fn nearest_zone_step(minutes: i64) -> i64 {
+    (minutes + ZONE_STEP_MINUTES / 2).div_euclid(ZONE_STEP_MINUTES) * ZONE_STEP_MINUTES
+}
+
+/// Whether the row could have its status if `due` were the assignment's due date.
+fn status_fits(row: &Enrolment, due: DateTime, deadline: &Deadline) -> bool {
     let has_own_date = row.extended_to.is_some() || !row.due_at.is_empty();
-    let (&[submitted], false) = (&row.submitted_at[..], has_own_date) else {
-        return true;
+    let submitted = match row.submitted_at[..] {
+        [submitted] if !has_own_date => submitted,
+        _ => return true,
     };
     let instant = |time| deadline.time_zone.to_timestamp(time);
     let (Ok(submitted), Ok(due)) = (instant(submitted), instant(due)) else {
         return true;
     };
-    let late = submitted.duration_since(due).as_mins();
+    let minutes_late = submitted.duration_since(due).as_mins();
     match &row.punctuality {
         Punctuality::Unstated => true,
-        Punctuality::OnTime => late <= 0,
-        // Moodle gives the largest unit, and the next unless it is 0. The sheet hides the seconds.
-        Punctuality::Late(numbers) => match (late / (24 * 60), late / 60 % 24, late % 60) {
-            _ if late < 0 => false,
-            (0, 0, 0) => numbers.len() == 1,
-            (0, 0, minutes) => numbers.first() == Some(&minutes),
-            (0, large, 0) | (large @ 1.., 0, _) => *numbers == [large],
-            (0, large, small) | (large, small, _) => *numbers == [large, small],
-        },
+        Punctuality::OnTime => minutes_late <= 0,
+        Punctuality::Late(numbers) => minutes_late >= 0 && is_shown_as(minutes_late, numbers),
+    }
+}
+
+/// Whether `numbers` are those in Moodle's words for this delay, such as "1 day 2 hours late".
+/// It gives the largest unit, and the next unless that is 0. The sheet's times lack the seconds.
+fn is_shown_as(minutes_late: i64, numbers: &[i64]) -> bool {
+    let days = minutes_late / (24 * 60);
+    let hours = minutes_late / 60 % 24;
+    let minutes = minutes_late % 60;
+    match (days, hours, minutes) {
+        (0, 0, 0) => numbers.len() == 1,
+        (0, 0, _) => numbers.first() == Some(&minutes),
+        (0, _, 0) => numbers == [hours],
+        (0, _, _) => numbers == [hours, minutes],
+        (_, 0, _) => numbers == [days],
+        _ => numbers == [days, hours],
     }
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::marks::accept::table_of;
+use crate::marks::accept::{Line, table_of};
 
 /// Ada and Bob are for review with `cause`, and 7 is proposed for each.
 fn doubted(cause: Cause, main: Option<&str>) -> Report {
@@ -25,13 +25,7 @@ pub fn doubted_for(causes: &[Cause]) -> Report {
 
 impl Course {
     fn accept(&self, report: Report, what: &str) -> Result<Vec<String>> {
-        let (root, report) = (self.folder.path(), self.marked(report));
-        accept(
-            root,
-            &report,
-            &[what.to_owned()],
-            &Bindings::load(root, &[])?,
-        )
+        accept(self.folder.path(), &self.mark(report)?, &[what.to_owned()])
     }
 }
 
@@ -109,7 +103,7 @@ fn proposed_lines_can_be_pasted_whatever_the_names() {
         let course = Course::new("");
         let mut report = doubted(Cause::Main, Some("it's \"b\".c"));
         report.submissions[0].id = id.to_owned();
-        let lines = table_of(&report.submissions[0], &[("main", "it's \"b\".c")]);
+        let lines = table_of(&report.submissions[0], &[Line::Main("it's \"b\".c")]);
         course.write(
             "decisions.toml",
             format!("['Ada Example']\nextension = 1\n{lines}{lines}"),

@@ -28,7 +28,7 @@ fn every_decision_but_an_extension_belongs_to_its_upload() {
         ("score = 1", "score 1"),
         ("grade = 0", "grade 0"),
         ("main = 'a.c'", "main a.c"),
-        ("folder = 'private-path'", "a mended folder"),
+        ("folder = 'private-path'", "a corrected folder"),
         ("days_late = 0", "days_late 0"),
         ("accept = 'denied'", "accept denied"),
     ] {

@@ -42,17 +42,17 @@ fn a_filtered_run_gives_no_grade() {
 fn main_and_folder_are_found_by_any_name() {
     let course = Course::new("");
     let root = course.folder.path().canonicalize().unwrap();
-    fs::create_dir_all(root.join("mended/ada")).unwrap();
+    fs::create_dir_all(root.join("corrected/ada")).unwrap();
     course.write(
         "decisions.toml",
-        "[aexample]\nmain = '.\\src\\a.c'\nfolder = 'mended\\ada'",
+        "[aexample]\nmain = '.\\src\\a.c'\nfolder = 'corrected\\ada'",
     );
     let decisions = Decisions::load(&root).unwrap();
     let decision = decisions
         .for_student("11", "Ada", &["AExample".to_owned()])
         .unwrap();
     assert_eq!(decision.main.as_deref(), Some("src/a.c"));
-    assert_eq!(decisions.folders(), [root.join("mended/ada")]);
+    assert_eq!(decisions.folders(), [root.join("corrected/ada")]);
     assert!(decisions.for_student("11", "Ada", &[]).is_none());
 }
 

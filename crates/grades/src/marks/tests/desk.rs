@@ -196,12 +196,11 @@ fn a_confirmation_covers_only_what_was_there_to_see() {
                 json!({ "review": { "cause": "new-work", "confirms": [format!("desk {id}")] } });
             let mut settlement = record(&format!("kept-{id}"), &[], says);
             settlement["work"] = "second".into();
-            match is_at_desk {
-                true => course.save("kim", settlement),
-                false => course.write(
-                    "decisions.toml",
-                    format!("[11]\naccept = {:?}", vec!["new-work"; count]),
-                ),
+            if is_at_desk {
+                course.save("kim", settlement);
+            } else {
+                let accepted = vec!["new-work"; count];
+                course.write("decisions.toml", format!("[11]\naccept = {accepted:?}"));
             }
         };
         course.save("kim", record("a", &[], given(&["Slow"])));

@@ -4,12 +4,14 @@ mod decisions;
 mod desk;
 mod lateness;
 mod sheet;
+mod student;
 mod worksheet;
 
 use std::fs;
 
 use anyhow::Result;
-use lms::{SheetOptions, Worksheet};
+use engine::assignment::Decisions;
+use engine::assignment::marks::{Deadline, ManualItem};
 use model::*;
 use serde::Deserialize;
 use tempfile::TempDir;
@@ -49,41 +51,47 @@ impl Course {
         fs::read_to_string(self.folder.path().join(name)).unwrap()
     }
 
-    /// The marked report, and the filled copy of `lms.csv` where the folder has one.
-    fn grade(&self, report: Report) -> Result<(Report, Vec<u8>)> {
-        let root = self.folder.path();
-        let marking = Marking {
-            root,
-            manual: &self.settings.manual,
-            deadline: self.settings.deadline.as_ref(),
-            decisions: &Decisions::load(root)?,
-            worksheet: None,
+    fn scheme(&self) -> MarkingScheme {
+        MarkingScheme {
             max_score: MAX_SCORE,
+            manual: self.settings.manual.clone(),
+            deadline: self.settings.deadline.clone(),
+        }
+    }
+
+    /// `lms.csv`, if the folder has one.
+    fn worksheet(&self) -> Result<Option<Worksheet>> {
+        let options = SheetOptions {
+            path: self.folder.path().join("lms.csv"),
+            ..self.options.clone()
         };
-        let path = Some(root.join("lms.csv")).filter(|path| path.exists());
-        let load = |path: std::path::PathBuf| {
-            Worksheet::load(
-                &SheetOptions {
-                    path,
-                    ..self.options.clone()
-                },
-                marking.max_grade(),
-            )
-        };
-        let worksheet = path.map(load).transpose()?;
-        let worksheet = worksheet.as_ref();
-        let marking = Marking {
-            worksheet,
-            ..marking
-        };
-        marking.preflight()?;
-        let (report, bindings) = marking.mark(&AutoReport {
+        if !options.path.exists() {
+            return Ok(None);
+        }
+        Worksheet::load(&options, self.scheme().max_grade()).map(Some)
+    }
+
+    /// Reads the ledger and marks the class, but stores nothing.
+    fn mark(&self, report: Report) -> Result<MarkedClass> {
+        let worksheet = self.worksheet()?;
+        let ledger = Ledger::read(self.folder.path(), &self.settings.manual)?;
+        let auto = AutoReport {
             unmarked: report,
             obstacles: Vec::new(),
-        })?;
-        bindings.save()?;
-        let filled = worksheet.map(|it| it.filled(&report)).transpose()?;
-        Ok((report, filled.map(|sheet| sheet.bytes).unwrap_or_default()))
+        };
+        mark_class(&auto, &self.scheme(), &ledger, worksheet.as_ref())
+    }
+
+    /// Marks and stores. Gives the report, and the filled copy of `lms.csv` if there is one.
+    fn grade(&self, report: Report) -> Result<(Report, Vec<u8>)> {
+        let MarkedClass { report, update, .. } = self.mark(report)?;
+        update.extend_sheet()?;
+        update.save_bindings()?;
+        let filled = match self.worksheet()? {
+            Some(worksheet) => worksheet.filled(&report)?.bytes,
+            None => Vec::new(),
+        };
+        Ok((report, filled))
     }
 
     fn marked(&self, report: Report) -> Report {

@@ -30,6 +30,22 @@ fn the_sheet_is_created_and_a_blank_mark_gives_no_grade() {
 }
 
 #[test]
+fn marking_writes_nothing_until_its_update_is_stored() {
+    let course = Course::new(REPORT);
+    let file_count = || fs::read_dir(course.folder.path()).unwrap().count();
+    let marked = course.mark(ada_and_bob()).unwrap();
+    assert_eq!(file_count(), 0);
+
+    // What the TA saves between the marking and the update is kept.
+    course.write("marks.csv", "id,Report\n12,4\n");
+    marked.update.extend_sheet().unwrap();
+    assert_eq!(course.read("marks.csv"), "id,Report\n12,4\n11,\n");
+    assert_eq!(file_count(), 1);
+    marked.update.save_bindings().unwrap();
+    assert_says(&course.read("bindings.toml"), "seen = \"first\"");
+}
+
+#[test]
 fn any_saved_form_gives_the_same_marks() {
     let course = Course::new(REPORT);
     for saved in [

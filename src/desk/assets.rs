@@ -1,0 +1,31 @@
+//! The files of the page, which are part of the executable.
+
+use grades::report::html::STYLE;
+
+const HTML: &str = "text/html; charset=utf-8";
+const CSS: &str = "text/css; charset=utf-8";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+pub struct Asset {
+    pub content_type: &'static str,
+    pub text: &'static str,
+}
+
+/// They hold nothing of the class, so they need no token.
+pub fn at(url: &str) -> Option<Asset> {
+    let (content_type, text) = match url {
+        "/" => (HTML, include_str!("page/desk.html")),
+        "/page.css" => (CSS, STYLE),
+        "/desk.css" => (CSS, include_str!("page/desk.css")),
+        "/comments.js" => (SCRIPT, include_str!("page/comments.js")),
+        "/dialogs.js" => (SCRIPT, include_str!("page/dialogs.js")),
+        "/dom.js" => (SCRIPT, include_str!("page/dom.js")),
+        "/main.js" => (SCRIPT, include_str!("page/main.js")),
+        "/marks.js" => (SCRIPT, include_str!("page/marks.js")),
+        "/store.js" => (SCRIPT, include_str!("page/store.js")),
+        "/undo.js" => (SCRIPT, include_str!("page/undo.js")),
+        "/work.js" => (SCRIPT, include_str!("page/work.js")),
+        _ => return None,
+    };
+    Some(Asset { content_type, text })
+}
