@@ -1,130 +1,227 @@
-// Comments on lines and on the whole, and the box in which one is written.
+// Comments on lines, general comments, and the editor in which one is written.
 
 import { $, button, clickEnded, fill, h, patch, toast } from './dom.js';
-import { desk, records, write } from './store.js';
-import { asBefore, change, remember } from './undo.js';
+import { allRows, desk, records, write } from './store.js';
+import { ownerOfRestored, perform, remember } from './undo.js';
 
-/** While keys follow each other faster than this, they are saved together. */
+/** What is typed within this time is saved together. */
 const SAVE_MS = 300;
-const MOST_OFFERS = 6;
+const MAX_SUGGESTIONS = 6;
+/** The `keyCode` of a key that an input method has taken. */
+const IME_KEY_CODE = 229;
 
+/** The editor that is open, if any. */
 let editor = null;
+/** Stands for the comments on screen, so that they are drawn again only when they change. */
+let drawnKey = null;
 
+/** The element of a line on screen. There is none for a general comment, or in a file that is not open. */
 function lineElement(file, line) {
-  const listing = [...document.querySelectorAll('.source[data-file]')].find(it => it.dataset.file === file && !it.closest('#results'));
+  if (file == null) return null;
+  const listings = [...document.querySelectorAll('.source[data-file]')];
+  const listing = listings.find(each => each.dataset.file === file && !each.closest('#results'));
   return listing?.querySelector(`:scope > [data-line="${Number(line)}"]`);
 }
 
-/** The last of a line and the notes under it. */
-function endOf(element) {
-  while (element.nextElementSibling?.matches(':not([data-line])')) element = element.nextElementSibling;
-  return element;
+/** Puts `node` below a line and the notes that it already has. */
+function insertBelow(line, node) {
+  let last = line;
+  while (last.nextElementSibling?.matches(':not([data-line])')) last = last.nextElementSibling;
+  last.after(node);
 }
 
-let drawn = null;
-/** `isNew` says that the files on screen have changed. */
-export function showComments(row, isNew) {
-  const all = records(row, 'comment').filter(it => it.id !== editor?.id);
-  const gist = JSON.stringify([row.id, all.map(it => it.id), row.typed_comments, !editor]);
-  if (gist === drawn && !isNew) return;
-  drawn = gist;
-  document.querySelectorAll('.source > .said').forEach(it => it.remove());
-  const rest = [];
-  for (const record of all) {
+export function showComments(row, { filesChanged = false } = {}) {
+  const comments = records(row, 'comment').filter(record => record.id !== editor?.id);
+  const key = JSON.stringify([row.id, comments.map(record => record.id), row.typed_comments, !editor]);
+  if (key === drawnKey && !filesChanged) return;
+  drawnKey = key;
+
+  for (const old of document.querySelectorAll('.source > .said')) old.remove();
+  const inPanel = [];
+  for (const record of comments) {
     const { file, line, text } = record.says.comment;
-    const element = file != null && lineElement(file, line);
-    const said = h('p.comment.said', {
-      tabindex: 0, title: 'Change this comment', onclick: () => edit(row, file, line, record),
-    }, file != null && !element && h('code', null, `${file}:${line}`), text, h('small', null, record.by));
-    if (element) endOf(element).after(said); else rest.push(said);
+    const target = lineElement(file, line);
+    const attributes = { tabindex: 0, title: 'Change this comment', onclick: () => editComment(row, file, line, record) };
+    const node = h('p.comment.said', attributes,
+      file != null && !target && h('code', null, `${file}:${line}`),
+      text,
+      h('small', null, record.by));
+    if (target) insertBelow(target, node);
+    else inPanel.push(node);
   }
-  if (!$('whole').firstChild) fill($('whole'), h('div'), h('div'));
-  patch($('whole').firstChild, row.status !== 'missing' && [
-    h('div.line', null, h('h2', null, 'Comments'), button('button.link', '+ On the whole', 'W', () => edit(row, null, null))),
-    row.typed_comments.map(it => h('p.comment.said', null, it.text, h('small', null, 'marks.csv'))), rest,
+
+  // The first holds the comments, and the second the editor.
+  if (!$('general').firstChild) fill($('general'), h('div'), h('div'));
+  patch($('general').firstChild, row.status !== 'missing' && [
+    h('div.line', null,
+      h('h2', null, 'Comments'),
+      button('button.link', '+ General comment', 'W', () => editComment(row, null, null))),
+    row.typed_comments.map(comment => h('p.comment.said', null, comment.text, h('small', null, 'marks.csv'))),
+    inPanel,
   ]);
 }
 
-/** The texts that have been given and hold all the typed words, the most frequent first. */
-function offers(used, typed) {
-  const words = typed.toLowerCase().split(/\s+/);
-  const fits = text => text !== typed.trim() && words.every(it => text.toLowerCase().includes(it));
-  return [...used].filter(([text]) => fits(text)).sort((a, b) => b[1] - a[1]).slice(0, MOST_OFFERS);
-}
-
-/** Opens the record's comment, or a new one. An empty comment is deleted. */
-export function edit(row, file, line, record) {
+/** Opens the record's comment, or a new one. With no file, it is a general comment. */
+export function editComment(row, file, line, record) {
   closeEditor();
-  const used = new Map();
-  for (const { id, says } of [...desk.rows.values()].flatMap(it => records(it, 'comment'))) {
-    if (id !== record?.id) used.set(says.comment.text, (used.get(says.comment.text) ?? 0) + 1);
-  }
-  let [saved, chosen, timer] = [record?.says.comment.text ?? '', -1, null];
-  const area = h('textarea', { rows: 2, maxlength: 10_000, 'aria-label': 'Comment', placeholder: 'The student will read this' }, saved);
-  const list = h('div.offers', { role: 'listbox' });
-  const own = editor = { id: record?.id, node: h('form.editor.comment', null, area, list,
-    h('small.quiet', null, 'Enter ends · Esc cancels · Shift+Enter starts a line', used.size > 0 && ' · ↓ picks an earlier comment')) };
-  const says = () => saved ? { comment: { file, line, text: saved } } : null;
-  own.save = () => {
-    clearTimeout(timer);
-    timer = null;
-    const text = area.value.trim().toWellFormed();
-    if (text === saved) return;
-    saved = text;
-    own.id = write(row, says(), own.id ? [own.id] : []);
-  };
-  own.end = () => {
-    own.save();
-    if (own.id === record?.id || !record && !saved) return;
-    remember(record ? 'changing a comment' : 'a comment', [{ row, says: says(), id: own.id, old: record ? [record] : [] }]);
-  };
-  const take = text => { area.value = text; closeEditor(); };
-  const cancel = () => {
-    closeEditor();
-    if (saved === (record?.says.comment.text ?? '')) return;
-    const typed = { id: own.id, work: row.work, says: says() };
-    change('dropping a comment', [record ? asBefore(row, record) : row, record?.says ?? null, [typed]]);
-    toast('What you typed is dropped. Z brings it back.');
-  };
-  const offer = () => fill(list, offers(used, area.value).map(([text, count], index) => h('p', {
-    role: 'option', 'aria-selected': String(index === chosen), onmousedown: event => { event.preventDefault(); take(text); },
-  }, text, h('small', null, `${count}×`))));
-  area.oninput = () => { chosen = -1; offer(); timer ??= setTimeout(own.save, SAVE_MS); };
-  // Going to another window, or to the PDF, is no reason to end.
-  area.onblur = () => {
-    own.save();
-    setTimeout(async () => {
-      await clickEnded();
-      if (editor === own && !document.activeElement.matches('textarea, iframe')) closeEditor();
-    });
-  };
-  area.onkeydown = event => {
-    if (event.isComposing || event.keyCode === 229) return;
-    const found = offers(used, area.value);
-    const isAtEnd = area.selectionStart === area.value.length;
-    if (event.key === 'ArrowDown' && isAtEnd && found.length) chosen = Math.min(chosen + 1, found.length - 1);
-    else if (event.key === 'ArrowUp' && chosen >= 0) chosen -= 1;
-    else if (event.key === 'Enter' && !event.shiftKey) take(found[chosen]?.[0] ?? area.value);
-    else if (event.key === 'Escape') cancel();
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-    offer();
-  };
-  const element = file != null && lineElement(file, line);
-  if (element) endOf(element).after(own.node); else $('whole').lastChild.append(own.node);
-  offer();
-  desk.onchange();
-  area.focus();
-  area.setSelectionRange(saved.length, saved.length);
-  own.node.scrollIntoView({ block: 'nearest' });
+  editor = new CommentEditor(row, file, line, record);
+  editor.show();
 }
 
 export function closeEditor() {
-  const own = editor;
-  if (!own) return;
+  if (!editor) return;
+  const closing = editor;
   editor = null;
-  own.end();
-  own.node.remove();
+  closing.finish();
   desk.onchange();
+}
+
+/** By text, how often each comment has been given in the class, apart from `record`. */
+function countComments(record) {
+  const counts = new Map();
+  for (const { id, says } of allRows().flatMap(row => records(row, 'comment'))) {
+    const { text } = says.comment;
+    if (id !== record?.id) counts.set(text, (counts.get(text) ?? 0) + 1);
+  }
+  return counts;
+}
+
+/** It saves as the marker types, and all of that is one action to undo. An empty comment is deleted. */
+class CommentEditor {
+  constructor(row, file, line, original) {
+    Object.assign(this, { row, file, line, original });
+    /** Of the record that holds `savedText`. */
+    this.id = original?.id;
+    this.originalText = original?.says.comment.text ?? '';
+    this.savedText = this.originalText;
+    this.saveTimer = null;
+    this.counts = countComments(original);
+    /** The index of the selected suggestion, or -1. */
+    this.selected = -1;
+
+    this.area = h('textarea', {
+      rows: 2,
+      maxlength: 10_000,
+      'aria-label': 'Comment',
+      placeholder: 'The student will read this',
+      oninput: () => this.onInput(),
+      onblur: () => this.onBlur(),
+      onkeydown: event => this.onKey(event),
+    }, this.savedText);
+    this.list = h('div.offers', { role: 'listbox' });
+    const hint = h('small.quiet', null,
+      'Enter ends · Esc cancels · Shift+Enter starts a line',
+      this.counts.size > 0 && ' · ↓ picks an earlier comment');
+    this.node = h('form.editor.comment', null, this.area, this.list, hint);
+  }
+
+  show() {
+    const target = lineElement(this.file, this.line);
+    if (target) insertBelow(target, this.node);
+    else $('general').lastChild.append(this.node);
+    this.showSuggestions();
+    desk.onchange();
+    this.area.focus();
+    this.area.setSelectionRange(this.savedText.length, this.savedText.length);
+    this.node.scrollIntoView({ block: 'nearest' });
+  }
+
+  /** What the saved record says. */
+  says() {
+    const { file, line, savedText: text } = this;
+    return text ? { comment: { file, line, text } } : null;
+  }
+
+  save() {
+    clearTimeout(this.saveTimer);
+    this.saveTimer = null;
+    const text = this.area.value.trim().toWellFormed();
+    if (text === this.savedText) return;
+    this.savedText = text;
+    this.id = write(this.row, this.says(), this.id ? [this.id] : []);
+  }
+
+  finish() {
+    this.save();
+    const { row, original, id } = this;
+    if (original && id !== original.id) {
+      remember('changing a comment', [{ row, says: this.says(), id, old: [original] }]);
+    } else if (!original && this.savedText) {
+      remember('a comment', [{ row, says: this.says(), id, old: [] }]);
+    }
+    this.node.remove();
+  }
+
+  closeWith(text) {
+    this.area.value = text;
+    closeEditor();
+  }
+
+  /** Dropping the text is an action of its own, so that it can be undone. */
+  cancel() {
+    closeEditor();
+    if (this.savedText === this.originalText) return;
+    const { row, original } = this;
+    const typed = { id: this.id, work: row.work, says: this.says() };
+    const owner = original ? ownerOfRestored(row, original) : row;
+    perform('dropping a comment', [{ row: owner, says: original?.says ?? null, old: [typed] }]);
+    toast('What you typed is dropped. Z brings it back.');
+  }
+
+  /** The earlier comments that hold all the typed words, as `{text, count}`, the most frequent first. */
+  suggestions() {
+    const typed = this.area.value;
+    const words = typed.toLowerCase().split(/\s+/);
+    return [...this.counts]
+      .filter(([text]) => text !== typed.trim() && words.every(word => text.toLowerCase().includes(word)))
+      .map(([text, count]) => ({ text, count }))
+      .sort((a, b) => b.count - a.count)
+      .slice(0, MAX_SUGGESTIONS);
+  }
+
+  showSuggestions() {
+    fill(this.list, this.suggestions().map(({ text, count }, index) => {
+      const onmousedown = event => {
+        event.preventDefault();
+        this.closeWith(text);
+      };
+      const attributes = { role: 'option', 'aria-selected': String(index === this.selected), onmousedown };
+      return h('p', attributes, text, h('small', null, `${count}×`));
+    }));
+  }
+
+  onInput() {
+    this.selected = -1;
+    this.showSuggestions();
+    this.saveTimer ??= setTimeout(() => this.save(), SAVE_MS);
+  }
+
+  /** Going to another window, or to the PDF, is no reason to close. */
+  onBlur() {
+    this.save();
+    setTimeout(async () => {
+      await clickEnded();
+      if (editor === this && !document.activeElement.matches('textarea, iframe')) closeEditor();
+    });
+  }
+
+  onKey(event) {
+    if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    const suggestions = this.suggestions();
+    const isAtEnd = this.area.selectionStart === this.area.value.length;
+    if (event.key === 'ArrowDown' && isAtEnd && suggestions.length) {
+      this.selected = Math.min(this.selected + 1, suggestions.length - 1);
+    } else if (event.key === 'ArrowUp' && this.selected >= 0) {
+      this.selected -= 1;
+    } else if (event.key === 'Enter' && !event.shiftKey) {
+      this.closeWith(suggestions[this.selected]?.text ?? this.area.value);
+    } else if (event.key === 'Escape') {
+      this.cancel();
+    } else {
+      return;
+    }
+    event.preventDefault();
+    event.stopPropagation();
+    this.showSuggestions();
+  }
 }

@@ -1,41 +1,57 @@
-// What this tab has changed, of any kind, and taking it back.
+// Writes the marker's actions, and takes them back.
+//
+// A change is `{row, says, old}`, where `old` are the records that it replaces. With no row, it is
+// about the rubric. A step is a change that has been written, with the `id` of its record.
 
-import { current, records, rubric, write } from './store.js';
+import { latestRow, records, rubric, write } from './store.js';
 
-/** Entries of `{what, steps}`. */
-const history = [];
-/** The record that has brought back another's content, by the other's id. */
+/** This tab's actions, as `{what, steps}`. */
+const actions = [];
+/** By the id of a replaced record, the id of the record that has brought its content back. */
 const restored = new Map();
-const latest = id => restored.has(id) ? latest(restored.get(id)) : id;
 
-/** Each step is a record that has been written: `{row, says, id}`, with the `old` records that it replaced. */
+const latestId = id => restored.has(id) ? latestId(restored.get(id)) : id;
+
+/** Makes steps that are already written one action. */
 export function remember(what, steps) {
-  if (steps.length) history.push({ what, steps });
+  if (steps.length) actions.push({ what, steps });
 }
 
-/** Writes `[row, says, oldRecords]`s as one action. With no row, it is about the rubric. */
-export function change(what, ...changes) {
-  remember(what, changes.map(([row, says, old]) => ({ row, says, old, id: write(row, says, old.map(record => record.id)) })));
+/** Writes the changes as one action. `what` names it for the marker. */
+export function perform(what, changes) {
+  const steps = changes.map(({ row, says, old = [] }) => {
+    const id = write(row, says, old.map(record => record.id));
+    return { row, says, old, id };
+  });
+  remember(what, steps);
 }
 
-/** Whom to write an earlier record for again. Once confirmed, it holds for the present work. */
-export const asBefore = (row, record) => row && { id: row.id, work: row.cause === 'new-work' ? record.work : row.work };
+/** The student and work to write an earlier record for again. Once confirmed, it holds for the present work. */
+export function ownerOfRestored(row, record) {
+  if (!row) return null;
+  return { id: row.id, work: row.cause === 'new-work' ? record.work : row.work };
+}
 
-/** Whether nobody else has replaced it. */
-function stands({ row, says, id }) {
+/** Whether nobody else has replaced the step's record. */
+function isCurrent({ row, says, id }) {
   if (!says) return true;
-  const ids = row ? records(current(row), Object.keys(says)[0]).map(record => record.id) : rubric().flatMap(entry => entry.records);
-  return ids.includes(latest(id));
+  const [kind] = Object.keys(says);
+  const ids = row
+    ? records(latestRow(row), kind).map(record => record.id)
+    : rubric().flatMap(entry => entry.records);
+  return ids.includes(latestId(id));
 }
 
 /** Takes back the last action. Returns `what` it was, its `student` if it has one, and whether all of it `isUndone`. */
 export function undo() {
-  if (!history.length) return null;
-  const { what, steps } = history.pop();
-  const standing = steps.filter(stands);
-  for (const { row, old, id } of standing) {
-    if (!old.length) write(row, null, [latest(id)]);
-    for (const record of old) restored.set(record.id, write(asBefore(row, record), record.says, [latest(id)]));
+  if (!actions.length) return null;
+  const { what, steps } = actions.pop();
+  const current = steps.filter(isCurrent);
+  for (const { row, old, id } of current) {
+    if (!old.length) write(row, null, [latestId(id)]);
+    for (const record of old) {
+      restored.set(record.id, write(ownerOfRestored(row, record), record.says, [latestId(id)]));
+    }
   }
-  return { what, student: steps.find(step => step.row)?.row.id, isUndone: standing.length === steps.length };
+  return { what, student: steps.find(step => step.row)?.row.id, isUndone: current.length === steps.length };
 }

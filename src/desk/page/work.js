@@ -3,121 +3,178 @@
 import { $, button, download, fill, h, plural, toast } from './dom.js';
 import { call, desk } from './store.js';
 
-const MOST_CACHED = 12;
-const PICTURES = { jpg: 'jpeg', svg: 'svg+xml' };
+const MAX_CACHED_VIEWS = 12;
+/** Where a picture's media type is not its extension. */
+const PICTURE_TYPES = { jpg: 'jpeg', svg: 'svg+xml' };
 
-const cache = new Map();
+const cachedViews = new Map();
+
+/** Gives a promise of the student's list of files and their results. */
 export function fetchView(id) {
-  const key = `${desk.edition} ${id}`;
-  if (!cache.has(key)) {
-    const view = call({ call: 'student', student: id }).then(it => it.json());
-    view.catch(() => cache.delete(key));
-    cache.set(key, view);
-    if (cache.size > MOST_CACHED) cache.delete(cache.keys().next().value);
+  const key = `${desk.grading} ${id}`;
+  if (!cachedViews.has(key)) {
+    const view = call({ call: 'student', student: id }).then(answer => answer.json());
+    view.catch(() => cachedViews.delete(key));
+    cachedViews.set(key, view);
+    const [oldestKey] = cachedViews.keys();
+    if (cachedViews.size > MAX_CACHED_VIEWS) cachedViews.delete(oldestKey);
   }
-  return cache.get(key);
+  return cachedViews.get(key);
 }
 
-/** What is on screen: `{id, mask, onfiles, reports, index, page, pages, address}`. */
+/**
+ * What is on screen: the student's `id`, the options of `showWork`, their `reports` (all files but code and data),
+ * and the `reportIndex`. For a PDF, there are also its `pdfUrl`, `page` and `pageCount`.
+ */
 let shown = {};
+/** The element of the line that the keys are about. */
 let cursor = null;
 
-function rendered(html) {
+function parseHtml(html) {
   const box = h('div');
   box.innerHTML = html;
-  const texts = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
-  while (shown.isBlind && texts.nextNode()) texts.currentNode.data = shown.mask(texts.currentNode.data);
+  if (shown.isBlind) {
+    const texts = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) texts.currentNode.data = shown.mask(texts.currentNode.data);
+  }
   return [...box.childNodes];
 }
 
-const bytesOf = file => call({ call: 'file', student: shown.id, file: file.name }).then(it => it.blob());
-const listingOf = async file => file.html ??= await (await call({ call: 'source', student: shown.id, file: file.name })).json();
-const saver = (file, label) => button('button.link', label, null,
-  () => bytesOf(file).then(it => download(it, shown.mask(file.label)), it => toast(it.message)));
+async function fetchBytes(file) {
+  const answer = await call({ call: 'file', student: shown.id, file: file.name });
+  return answer.blob();
+}
 
+async function fetchListing(file) {
+  if (file.html == null) {
+    const answer = await call({ call: 'source', student: shown.id, file: file.name });
+    file.html = await answer.json();
+  }
+  return file.html;
+}
+
+function saveButton(file, label) {
+  const save = () => fetchBytes(file).then(bytes => download(bytes, shown.mask(file.label)), error => toast(error.message));
+  return button('button.link', label, null, save);
+}
+
+/** `options` are `{mask, isBlind, nextLayout, onfiles}`. `onfiles` is called when a further file has been drawn. */
 export function showWork(id, view, options) {
-  URL.revokeObjectURL(shown.address);
-  const isCode = it => it.kind === 'code' || it.kind === 'data';
-  shown = { id, ...options, reports: view.files.filter(it => !isCode(it)) };
+  URL.revokeObjectURL(shown.pdfUrl);
+  const isCode = file => file.kind === 'code' || file.kind === 'data';
+  shown = { id, ...options, reports: view.files.filter(file => !isCode(file)) };
   cursor = null;
+
   const code = view.files.filter(isCode);
   fill($('code'), code.length ? code.map(codeFile) : h('p.empty', null, 'No source files.'));
-  const isJudged = view.cases > 0;
-  fill($('results'), h('header', null,
-    h('b.badge', { class: !isJudged ? 'warn' : view.passed === view.cases ? 'good' : 'bad' },
-      isJudged ? `${view.passed} of ${plural(view.cases, 'case')} passed` : 'Not judged'),
-    view.findings > 0 && h('b.badge.warn', null, plural(view.findings, 'finding')),
-    button('button.link', 'Layout', 'V', options.nextLayout)),
-  view.results && h('details', { open: !view.is_clean }, h('summary', null, 'Details'), rendered(view.results)));
+  fill($('results'),
+    h('header', null,
+      casesBadge(view),
+      view.findings > 0 && h('b.badge.warn', null, plural(view.findings, 'finding')),
+      button('button.link', 'Layout', 'V', options.nextLayout)),
+    view.results && h('details', { open: !view.is_clean }, h('summary', null, 'Details'), parseHtml(view.results)));
   for (const pane of ['code', 'results', 'scroll']) $(pane).scrollTop = 0;
   showReport(0);
 }
 
+function casesBadge({ passed, cases }) {
+  if (!cases) return h('b.badge', { class: 'warn' }, 'Not judged');
+  return h('b.badge', { class: passed === cases ? 'good' : 'bad' }, `${passed} of ${plural(cases, 'case')} passed`);
+}
+
+/** A file that the server has not sent with the view is fetched when it is opened. */
 function codeFile(file) {
-  const own = shown;
-  const load = async ({ target }) => {
-    if (!target.open || target.children.length > 1) return;
-    const html = await listingOf(file).catch(it => toast(it.message));
-    if (html && own === shown && target.children.length === 1) target.append(...rendered(html)), own.onfiles();
-  };
-  return h('details', { open: file.html != null, ontoggle: load },
+  const owner = shown;
+  async function ontoggle({ target }) {
+    const hasListing = () => target.children.length > 1;
+    if (!target.open || hasListing()) return;
+    const html = await fetchListing(file).catch(error => toast(error.message));
+    if (!html || owner !== shown || hasListing()) return;
+    target.append(...parseHtml(html));
+    owner.onfiles();
+  }
+  return h('details', { open: file.html != null, ontoggle },
     h('summary', null, h('span.name', null, shown.mask(file.label)), h('small.quiet', null, file.size)),
-    file.html != null && rendered(file.html));
+    file.html != null && parseHtml(file.html));
 }
 
 async function showReport(index) {
-  const own = shown;
-  const file = own.reports[index];
+  const file = shown.reports[index];
   $('report').hidden = !file;
   if (!file) return fill($('report'));
-  URL.revokeObjectURL(own.address);
-  Object.assign(own, { index, page: 1, address: null });
+  URL.revokeObjectURL(shown.pdfUrl);
+  Object.assign(shown, { reportIndex: index, page: 1, pdfUrl: null });
   const body = h('div.page');
-  const isShown = () => body.isConnected;
-  fill($('report'), h('header', null,
-    own.reports.map((it, at) => button('button.tab', own.mask(it.label), null, () => showReport(at), { 'aria-pressed': String(at === index) })),
-    h('span', null, file.kind === 'pdf' && [button('button.link', 'Open in a tab', null, () => own.address && open(own.address)), ' · '],
-      saver(file, 'Save'))), body);
+  fill($('report'), reportHeader(file), body);
   try {
-    if (file.kind === 'prose') {
-      const html = file.html ?? await listingOf(file);
-      if (isShown()) fill(body, rendered(html)), own.onfiles();
-    } else if (file.kind === 'pdf') {
-      const bytes = await bytesOf(file);
-      if (!isShown()) return;
-      // With this type, the browser hands it to its PDF viewer, whatever the bytes are.
-      own.address = URL.createObjectURL(new Blob([bytes], { type: 'application/pdf' }));
-      turnPage(0);
-      // Pages in compressed objects cannot be counted so.
-      own.pages = (await bytes.text()).match(/\/Type\s*\/Page\b/g)?.length ?? Infinity;
-    } else if (file.kind === 'picture') {
-      const ending = file.name.split('.').pop().toLowerCase();
-      const reader = new FileReader();
-      reader.onload = () => fill(body, h('img', { src: reader.result, alt: own.mask(file.label) }));
-      reader.readAsDataURL(new Blob([await bytesOf(file)], { type: 'image/' + (PICTURES[ending] ?? ending) }));
-    } else {
-      fill(body, h('p.empty', null, `The desk cannot show this file (${file.size}). `, saver(file, 'Save a copy')));
-    }
+    if (file.kind === 'prose') await showProse(file, body);
+    else if (file.kind === 'pdf') await showPdf(file, body);
+    else if (file.kind === 'picture') await showPicture(file, body);
+    else fill(body, h('p.empty', null, `The desk cannot show this file (${file.size}). `, saveButton(file, 'Save a copy')));
   } catch (error) {
     fill(body, h('p.empty', null, error.message));
   }
 }
 
-export const nextReport = () => shown.reports?.length > 1 && showReport((shown.index + 1) % shown.reports.length);
+function reportHeader(file) {
+  const tab = (report, index) =>
+    button('button.tab', shown.mask(report.label), null, () => showReport(index), { 'aria-pressed': String(report === file) });
+  const openPdf = () => shown.pdfUrl && open(shown.pdfUrl);
+  return h('header', null,
+    shown.reports.map(tab),
+    h('span', null,
+      file.kind === 'pdf' && [button('button.link', 'Open in a tab', null, openPdf), ' · '],
+      saveButton(file, 'Save')));
+}
 
-export function turnPage(by) {
-  // The first key makes room for a whole page.
+// While a file is fetched, the marker may go on. Then `body` is no longer connected.
+
+async function showProse(file, body) {
+  const html = file.html ?? await fetchListing(file);
+  if (!body.isConnected) return;
+  fill(body, parseHtml(html));
+  shown.onfiles();
+}
+
+async function showPdf(file, body) {
+  const owner = shown;
+  const bytes = await fetchBytes(file);
+  if (!body.isConnected) return;
+  // With this type, the browser hands it to its PDF viewer, whatever the bytes are.
+  owner.pdfUrl = URL.createObjectURL(new Blob([bytes], { type: 'application/pdf' }));
+  turnPage(0);
+  // Pages in compressed objects cannot be counted this way.
+  owner.pageCount = (await bytes.text()).match(/\/Type\s*\/Page\b/g)?.length ?? Infinity;
+}
+
+async function showPicture(file, body) {
+  const alt = shown.mask(file.label);
+  const extension = file.name.split('.').pop().toLowerCase();
+  const type = 'image/' + (PICTURE_TYPES[extension] ?? extension);
+  const reader = new FileReader();
+  reader.onload = () => fill(body, h('img', { src: reader.result, alt }));
+  reader.readAsDataURL(new Blob([await fetchBytes(file)], { type }));
+}
+
+export function nextReport() {
+  if (shown.reports?.length > 1) showReport((shown.reportIndex + 1) % shown.reports.length);
+}
+
+export function turnPage(offset) {
+  // The first key folds the results, to make room for a whole page.
   const results = $('results').querySelector(':scope > details[open]');
-  if (by && results?.checkVisibility() && !$('report').hidden) return results.removeAttribute('open');
+  if (offset && results?.checkVisibility() && !$('report').hidden) return results.removeAttribute('open');
   const body = $('report').querySelector('.page');
-  if (!shown.address) return body?.scrollBy(0, by * body.clientHeight * 0.9);
-  shown.page = Math.max(1, Math.min(shown.page + by, shown.pages ?? Infinity));
-  // A viewer reads its page only as it starts.
-  fill(body, h('iframe', { title: 'The report', tabindex: -1, src: `${shown.address}#page=${shown.page}&toolbar=0&navpanes=0&view=FitH` }));
+  if (!shown.pdfUrl) return body?.scrollBy(0, offset * body.clientHeight * 0.9);
+  shown.page = Math.max(1, Math.min(shown.page + offset, shown.pageCount ?? Infinity));
+  // A viewer reads the page's number only as it starts, so each page gets a new one.
+  const src = `${shown.pdfUrl}#page=${shown.page}&toolbar=0&navpanes=0&view=FitH`;
+  fill(body, h('iframe', { title: 'The report', tabindex: -1, src }));
 }
 
 const allLines = () => [...$('code').querySelectorAll('details[open] [data-line]')];
 
+/** `block` says where in the pane the line is scrolled to. */
 export function setCursor(line, block = 'nearest') {
   cursor?.removeAttribute('aria-current');
   cursor = line;
@@ -125,26 +182,33 @@ export function setCursor(line, block = 'nearest') {
   line?.scrollIntoView({ block });
 }
 
-/** The line that the keys are about: the cursor's while it is in sight, else the first that is. */
+function isInSight(line) {
+  const pane = line.closest('#code, .page').getBoundingClientRect();
+  const box = line.getBoundingClientRect();
+  return box.bottom > pane.top + 40 && box.top < pane.bottom;
+}
+
+/** The line that the keys are about: the cursor's while it is in sight, or else the first that is. */
 export function currentLine() {
-  const isInSight = line => {
-    const [pane, box] = [line.closest('#code, .page').getBoundingClientRect(), line.getBoundingClientRect()];
-    return box.bottom > pane.top + 40 && box.top < pane.bottom;
-  };
   if (!cursor?.isConnected || !isInSight(cursor)) setCursor(allLines().find(isInSight));
   return cursor;
 }
 
-export function moveCursor(by) {
+export function moveCursor(offset) {
   const before = cursor;
-  const [line, lines] = [currentLine(), allLines()];
-  if (line === before) setCursor(lines[Math.max(0, Math.min(lines.indexOf(line) + by, lines.length - 1))]);
+  // A cursor that was out of sight only comes back into it.
+  if (currentLine() !== before) return;
+  const lines = allLines();
+  setCursor(lines[Math.max(0, Math.min(lines.indexOf(cursor) + offset, lines.length - 1))]);
 }
 
-/** To the next line that fits the selector, and round again from the top. */
-export function jumpTo(selector, block) {
+/** Goes to the first line after `from` that fits the selector, and round again from the top. */
+function jump(from, selector, block) {
   const lines = allLines();
-  const from = lines.indexOf(cursor ?? (block === 'start' ? lines[0] : null)) + 1;
-  const next = [...lines.slice(from), ...lines.slice(0, from)].find(it => it.matches(selector));
+  const start = lines.indexOf(from) + 1;
+  const next = [...lines.slice(start), ...lines.slice(0, start)].find(line => line.matches(selector));
   if (next) setCursor(next, block);
 }
+
+export const jumpToNextFile = () => jump(cursor ?? allLines()[0], '[data-line="1"]', 'start');
+export const jumpToNextNote = () => jump(cursor, ':has(+ p)', 'center');

@@ -1,0 +1,231 @@
+// The keyboard, the mouse, and the list of keys.
+
+import { acceptReview, noteSeenItems, overruleSheet, toggleItem } from './actions.js';
+import { showClassList } from './class-list.js';
+import { closeEditor, editComment } from './comments.js';
+import { askForScore, chooseAlike, dialog, editItem, openDialog } from './dialogs.js';
+import { $, focusSource, h, toast } from './dom.js';
+import { dropDraft, returnToInvalidMark } from './mark-field.js';
+import {
+  finishAndGoOn, goTo, goToNeighbour, goToNextUnmarked, isLoading, nextLayout, noteStudentSeen, shownRow, toggleNames,
+} from './navigation.js';
+import { canAccept, canScore, partsOf } from './parts.js';
+import { nameOf } from './roster.js';
+import { desk, findEntry, itemKeys, records, rubric } from './store.js';
+import { undo } from './undo.js';
+import { writeUploads } from './uploads.js';
+import { currentLine, jumpToNextFile, jumpToNextNote, moveCursor, nextReport, setCursor, turnPage } from './work.js';
+
+/** These go on while a key is held. */
+const READING_KEYS = {
+  l: showClassList,
+  j: () => moveCursor(1),
+  k: () => moveCursor(-1),
+  arrowdown: () => moveCursor(1),
+  arrowup: () => moveCursor(-1),
+  ' ': event => $('code').scrollBy(0, $('code').clientHeight * (event.shiftKey ? -0.85 : 0.85)),
+  f: jumpToNextFile,
+  e: jumpToNextNote,
+  ']': () => turnPage(1),
+  '[': () => turnPage(-1),
+  r: nextReport,
+  v: nextLayout,
+  '.': () => $('results').scrollBy(0, 200),
+  ',': () => $('results').scrollBy(0, -200),
+  arrowright: () => goToNeighbour(1),
+  arrowleft: () => goToNeighbour(-1),
+  n: goToNextUnmarked,
+};
+
+const MARKING_KEYS = {
+  enter: finishAndGoOn,
+  c: event => commentOn(currentLine(), { isNew: event.shiftKey }),
+  w: addGeneralComment,
+  i: addRubricItem,
+  s: () => $('marks').querySelector('input')?.focus(),
+  a: acceptOrScore,
+  g: () => chooseAlike(shownRow()),
+  o: () => overruleSheet(shownRow()),
+  z: undoLastAction,
+  h: toggleNames,
+  u: writeUploads,
+  '?': showKeys,
+};
+
+const HELP = {
+  Mark: [
+    ['1 … 0', 'Give or take back an item (Shift for 11 to 20)'],
+    ['↵', 'Done, and on to the next unmarked'],
+    ['I', 'New item'],
+    ['S', 'Type a mark'],
+    ['C', 'Comment on the line, or change its comment'],
+    ['W', 'Write a general comment'],
+    ['A', 'Settle the review'],
+    ['G', 'Mark those with the same wrong outputs alike'],
+    ['O', 'Use the desk’s mark, not that in marks.csv'],
+    ['Z', 'Undo'],
+  ],
+  Read: [
+    ['↓ ↑', 'Line by line (also J and K)'],
+    ['Space', 'Page by page (Shift for back)'],
+    ['F', 'Next file'],
+    ['E', 'Next error, finding or comment'],
+    ['] [', 'The report’s pages'],
+    ['R', 'Next report file'],
+    ['. ,', 'Scroll the results'],
+    ['V', 'Results, report or both'],
+  ],
+  Class: [
+    ['N', 'Next unmarked'],
+    ['→ ←', 'Next and previous student'],
+    ['L', 'The list, and your share of it'],
+    ['H', 'Hide names'],
+    ['U', 'Write uploads'],
+  ],
+};
+
+export function showKeys() {
+  const caps = keys => keys.split(' ').map(key => key === '…' ? key : h('kbd', null, key));
+  const line = ([keys, meaning]) => h('p', null, h('span', null, caps(keys)), meaning);
+  const section = ([title, lines]) => h('section', null, h('h3', null, title), lines.map(line));
+  openDialog('Keys', h('div.keys', null, Object.entries(HELP).map(section)));
+}
+
+function addGeneralComment() {
+  if (shownRow().status !== 'missing') editComment(shownRow(), null, null);
+}
+
+/** Opens the line's first comment, unless it has none or a new one is wanted. */
+function commentOn(lineElement, { isNew }) {
+  if (!lineElement) return addGeneralComment();
+  const { file } = lineElement.parentElement.dataset;
+  const line = Number(lineElement.dataset.line);
+  const isOnLine = ({ says }) => says.comment.file === file && says.comment.line === line;
+  editComment(shownRow(), file, line, isNew ? null : records(shownRow(), 'comment').find(isOnLine));
+}
+
+function addRubricItem() {
+  const [part] = partsOf(shownRow());
+  if (part) editItem(shownRow(), null, part.name);
+}
+
+function acceptOrScore() {
+  const row = shownRow();
+  if (canAccept(row)) acceptReview(row);
+  else if (canScore(row)) askForScore(row);
+}
+
+function undoLastAction() {
+  const action = undo();
+  if (!action) return toast('Nothing to undo.');
+  const student = desk.rows.get(action.student);
+  const what = student ? `${action.what}, for ${nameOf(student)}` : action.what;
+  toast(action.isUndone ? `Undone: ${what}.` : `Not undone where another marker has changed it since: ${what}.`);
+  noteSeenItems(shownRow());
+  if (student && student.id !== shownRow().id) goTo(student.id);
+}
+
+function isBrowserShortcut({ metaKey, ctrlKey, altKey, key }) {
+  // AltGr, which some layouts need for brackets, comes as Ctrl and Alt.
+  return metaKey || (ctrlKey && !altKey) || (altKey && !/[[\]]/.test(key));
+}
+
+/** The index of the rubric item that a number key stands for, or null. */
+function itemIndex(event) {
+  // With Shift, only the key's place on the keyboard says which number it is.
+  const digit = /^\d$/.test(event.key) ? event.key : /^Digit(\d)$/.exec(event.code)?.[1];
+  if (!digit) return null;
+  const isSecondTen = event.shiftKey && event.key !== digit;
+  return (Number(digit) + 9) % 10 + (isSecondTen ? 10 : 0);
+}
+
+function markingAction(key, event) {
+  if (key === 'enter' && event.target.matches('.said')) return () => event.target.click();
+  if (MARKING_KEYS[key]) return MARKING_KEYS[key];
+  const index = itemIndex(event);
+  if (index == null) return null;
+  return () => toggleItem(shownRow(), findEntry(rubric(), itemKeys()[index])?.versions[0]);
+}
+
+/** In a mark's field, Enter goes to the next field, and Esc leaves. */
+function onKeyInField(key, event) {
+  const fields = [...$('marks').querySelectorAll('input')];
+  if (!fields.includes(event.target) || !['enter', 'escape'].includes(key)) return;
+  event.preventDefault();
+  if (returnToInvalidMark()) return;
+  const next = key === 'enter' ? fields[fields.indexOf(event.target) + 1] : null;
+  (next ?? $('code')).focus();
+}
+
+function onKey(event) {
+  if (!shownRow() || dialog.open || isBrowserShortcut(event) || event.isComposing) return;
+  const { target } = event;
+  const key = event.key.toLowerCase();
+  if (key !== 'enter' && !target.closest('#finish')) noteStudentSeen();
+  if (key === 'escape') dropDraft();
+  if (target.matches('input, textarea, select')) return onKeyInField(key, event);
+  if (['enter', ' '].includes(key) && target.matches('button, summary, a')) return;
+
+  if (READING_KEYS[key]) {
+    event.preventDefault();
+    READING_KEYS[key](event);
+    return;
+  }
+  const action = markingAction(key, event);
+  if (!action) return;
+  event.preventDefault();
+  // No key may mark a student whom the marker has not seen.
+  if (!event.repeat && !isLoading() && !returnToInvalidMark()) action(event);
+}
+
+/** It sees a click before the button does, and may stop it. */
+function beforeClick(event) {
+  if (!event.target.closest('#finish')) noteStudentSeen();
+  if (!event.target.closest('#side button')) return;
+  // An open comment is the earlier action.
+  closeEditor();
+  // The second click of two would meet whatever the first has put there.
+  if (event.detail > 1 || returnToInvalidMark()) {
+    event.stopPropagation();
+    if (document.activeElement.matches('button')) focusSource();
+  }
+}
+
+function afterClick(event) {
+  if (event.target.closest('a[href^="#"]')) event.preventDefault();
+  const line = event.target.closest('#code [data-line], #report [data-line]');
+  if (line && getSelection().isCollapsed) {
+    setCursor(line);
+    const numberWidth = parseFloat(getComputedStyle(line).paddingLeft) - 4;
+    const isOnNumber = event.clientX - line.getBoundingClientRect().left < numberWidth;
+    if (isOnNumber) commentOn(line, { isNew: true });
+  }
+  // After a click with the mouse, Enter is again for the student, and not for that button.
+  const isByMouse = event.detail > 0;
+  if (isByMouse && document.activeElement.matches('button, summary') && !dialog.open) focusSource();
+}
+
+/** A PDF viewer keeps the keys to itself, and may take them unasked. It may have them only under the pointer. */
+function keepKeysFromPdfViewer() {
+  let focused = null;
+  function takeKeysBack() {
+    if ($('report').matches('.pointed') || !document.activeElement.matches('iframe')) return;
+    (focused?.isConnected ? focused : $('code')).focus({ preventScroll: true });
+  }
+  addEventListener('focusin', ({ target }) => {
+    if (target.matches?.(':not(iframe)')) focused = target;
+  });
+  // Over a viewer the page hears nothing, so a viewer gets the pointer only once the page has seen it come.
+  addEventListener('pointerover', ({ target }) => {
+    $('report').classList.toggle('pointed', !!target.closest('#report .page'));
+    takeKeysBack();
+  });
+  addEventListener('blur', () => setTimeout(takeKeysBack));
+}
+
+export function listenForInput() {
+  addEventListener('keydown', onKey);
+  addEventListener('click', beforeClick, true);
+  addEventListener('click', afterClick);
+  keepKeysFromPdfViewer();
+}

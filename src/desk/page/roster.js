@@ -1,0 +1,51 @@
+// Which students this marker marks, in what order, and what they are called while names are hidden.
+
+import { allRows, desk, preferences } from './store.js';
+
+/** A hash, so that a student's number tells nothing about their id. */
+function scrambled(id) {
+  let hash = 7;
+  for (const character of id) hash = Math.imul(hash ^ (hash >>> 15) ^ character.codePointAt(0), 2654435761);
+  return hash >>> 0;
+}
+
+let cachedRanks = {};
+
+/** Two maps from id to rank: `byId`, which shares the class out among markers, and `blind`. */
+function ranks() {
+  if (cachedRanks.grading !== desk.grading) {
+    const ranked = ids => new Map(ids.map((id, rank) => [id, rank]));
+    const handedIn = allRows().filter(row => row.status !== 'missing').map(row => row.id);
+    cachedRanks = {
+      grading: desk.grading,
+      byId: ranked(handedIn.sort()),
+      blind: ranked([...desk.rows.keys()].sort((a, b) => scrambled(a) - scrambled(b))),
+    };
+  }
+  return cachedRanks;
+}
+
+export function nameOf(row) {
+  return preferences.blind ? `Student ${ranks().blind.get(row.id) + 1}` : row.name || row.id;
+}
+
+/** The id to show beside the name, or null if it would add nothing or give the student away. */
+export const idBesideName = row => !preferences.blind && row.id !== row.name ? row.id : null;
+
+/** This marker's share of the class, in order. */
+export function ownStudents() {
+  const [share, shareCount] = preferences.share.split('/').map(Number);
+  const { byId, blind } = ranks();
+  const own = allRows().filter(row => shareCount === 1 || byId.get(row.id) % shareCount === share - 1);
+  return preferences.blind ? own.sort((a, b) => blind.get(a.id) - blind.get(b.id)) : own;
+}
+
+/** Gives a function that takes the student's names out of a text, while names are hidden. */
+export function masker(row) {
+  // A short name would also fit pieces of code.
+  const isLongEnough = name => name.length >= (/^[ -~]*$/.test(name) ? 4 : 2);
+  const toPattern = name => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '[\\s_-]*');
+  const pattern = [row.name, row.id, ...row.aliases].filter(isLongEnough).map(toPattern).join('|');
+  const names = new RegExp(pattern, 'gi');
+  return text => preferences.blind && pattern ? text.replace(names, '▒▒▒') : text;
+}
