@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use engine::assignment::Assignment;
 use engine::toolchain::is_binary;
-use lms::{FeedbackZip, Worksheet};
 use grades::report::{
     COPIES, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
 };
+use lms::{FeedbackZip, Worksheet};
 use model::log::OrLog;
 use model::{Report, ReportKind};
 use rayon::prelude::*;

@@ -18,8 +18,8 @@ use sandbox::{Sandbox, own_executable};
 use serde::{Deserialize, Serialize};
 use source::copies::{SourceFiles, Work, compare, rarity_limit};
 
-use super::relative_path::relative;
 use super::options::Options;
+use super::relative_path::relative;
 use super::workspace::Workspace;
 
 const USUAL_PAIRS: usize = 100;

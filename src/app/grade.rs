@@ -19,8 +19,8 @@ use rayon::prelude::*;
 use sandbox::Scratch;
 use walkdir::WalkDir;
 
-use super::added::{WorkAdder, find_student};
-use super::history::{GradingHistory, Invocation, withdrawn_ids};
+use super::added::{WorkAdder, find_student, withdrawn_ids};
+use super::history::{GradingHistory, Invocation};
 use super::last_report::LastReport;
 use super::marking::{ClassOutcome, SourceChoice, StaffFiles};
 use super::options::Options;
@@ -263,7 +263,7 @@ impl GradeOptions {
         let students = (class.uploads.iter()).map(|it| (&*it.id, &*it.name, &*it.origin.aliases));
         staff_files.decisions.check_unambiguous(students)?;
         let chosen = self.only.iter().map(|typed| {
-            let id = find_student(typed, &class.uploads, class.lms, worksheet)?.map(|it| it.0);
+            let id = find_student(typed, &class.uploads, class.lms, worksheet)?.map(|it| it.id);
             let id = id.filter(|id| class.uploads.iter().any(|it| it.id == *id));
             id.with_context(|| {
                 format!("--only: the class has no work of {typed:?}; give a student's id or name")

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Overrides, planned};
 use grades::marks::{private_bindings_file, update_staff_file};
-use lms::SheetOptions;
 use grades::report::OutputFolder;
 use jiff::Timestamp;
+use lms::SheetOptions;
 use model::log::OrLog;
 use model::text::shown;
 use serde::{Deserialize, Serialize};
@@ -134,7 +134,11 @@ impl GradingHistory {
     /// Gives a call that names no worksheet the one that its class had in these reports, and
     /// returns a note on that. Another download may have other times and students, so it gets only
     /// a note. A worksheet that is gone is an error, unless `may_drop` is set.
-    pub fn recall_worksheet(&self, call: &mut Invocation, may_drop: bool) -> Result<Option<String>> {
+    pub fn recall_worksheet(
+        &self,
+        call: &mut Invocation,
+        may_drop: bool,
+    ) -> Result<Option<String>> {
         if call.worksheet.is_some() {
             return Ok(None);
         }

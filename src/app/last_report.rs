@@ -76,8 +76,7 @@ impl LastReport {
 
     /// Whether it has the same work and verdicts as a report that is not yet marked.
     pub fn agrees_with(&self, report: &Report) -> bool {
-        self.with_work().count() == report.submissions.len()
-            && self.changed_in(report).is_empty()
+        self.with_work().count() == report.submissions.len() && self.changed_in(report).is_empty()
     }
 
     /// Fails if somebody who handed in work has none of `ids`.
@@ -266,7 +265,12 @@ mod tests {
     fn only_a_student_with_work_can_be_lost() {
         let mut absent = student("cy", 0.0);
         absent.upload_digest = None;
-        let last = stored(&class_of([student("ada", 1.0), student("bob", 1.0), absent])).unwrap();
+        let last = stored(&class_of([
+            student("ada", 1.0),
+            student("bob", 1.0),
+            absent,
+        ]))
+        .unwrap();
         let ids = ["ada".to_owned(), "bob".to_owned()];
         let check = |ids: &[String]| last.ensure_nobody_is_lost(ids.iter(), "reports".as_ref());
         check(&ids).unwrap();

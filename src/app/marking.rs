@@ -7,9 +7,10 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use engine::assignment::{Assignment, Decisions};
 use grades::marks::{
-    Journal, Ledger, LedgerUpdate, MarkedClass, MarkingScheme, accept, mark_class};
-use lms::{SheetOptions, Worksheet};
+    Journal, Ledger, LedgerUpdate, MarkedClass, MarkingScheme, accept, mark_class,
+};
 use grades::report::OutputFolder;
+use lms::{SheetOptions, Worksheet};
 use model::text::plural;
 use model::{AutoReport, Obstacle, Report, Status, SubmissionReport};
 use serde::{Deserialize, Serialize};
@@ -152,7 +153,10 @@ impl UnmarkedClass {
             marked = self.mark(journal)?;
             marked.report.notes.extend(notes);
         }
-        tracing::info!(students = marked.report.submissions.len(), "marked the class");
+        tracing::info!(
+            students = marked.report.submissions.len(),
+            "marked the class"
+        );
         Ok((marked.report, Some(marked.update)))
     }
 

@@ -11,7 +11,8 @@ use grades::report::{OutputFolder, SOURCES, folder_for_run, read_json, student_s
 use lms::SheetOptions;
 use model::{ReportKind, ShardStamp};
 
-use super::history::{GradingHistory, Invocation, withdrawn_ids};
+use super::added::withdrawn_ids;
+use super::history::{GradingHistory, Invocation};
 use super::last_report::LastReport;
 use super::marking::{ClassOutcome, StaffFiles};
 use super::options::Options;

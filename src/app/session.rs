@@ -8,9 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Decisions, Needs, SETTINGS_FILE};
 use engine::runner::Listener;
-use grades::marks::{
-    Journal, MarkedClass, Record, Rubric, SHEET_NAME, WORKBOOK_NAME};
-use lms::SheetOptions;
+use grades::marks::{Journal, MarkedClass, Record, Rubric, SHEET_NAME, WORKBOOK_NAME};
 use grades::report::{SOURCES, student_stems};
 use jiff::Timestamp;
 use lms::SheetOptions;

@@ -150,7 +150,10 @@ fn list_files(student: &SubmissionReport, folder: &Path) -> Vec<StudentFile> {
 impl StudentFile {
     fn read(path: &Path, folder: &Path, student: &SubmissionReport) -> Option<Self> {
         let name = path.strip_prefix(folder).ok()?.to_str()?.to_owned();
-        let size = path.symlink_metadata().or_log("list a student's file")?.len();
+        let size = path
+            .symlink_metadata()
+            .or_log("list a student's file")?
+            .len();
         let start = head_of(path, SNIFFED_BYTES).or_log("read a student's file")?;
         let mut outputs = student.handed_in_outputs.iter();
         let is_output = outputs.any(|output| output.file.as_ref() == Some(&name));

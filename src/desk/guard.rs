@@ -31,7 +31,8 @@ pub struct Token(String);
 impl Token {
     pub fn new() -> Result<Self> {
         let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes).map_err(|error| anyhow!("cannot make the desk's token: {error}"))?;
+        getrandom::fill(&mut bytes)
+            .map_err(|error| anyhow!("cannot make the desk's token: {error}"))?;
         Ok(Self(format!("{:032x}", u128::from_le_bytes(bytes))))
     }
 
@@ -61,7 +62,9 @@ pub fn is_own_origin(request: &Request) -> bool {
         Some((name, port)) if port.parse::<u16>().is_ok() => name,
         _ => host,
     };
-    let is_loopback = LOOPBACK_NAMES.iter().any(|it| it.eq_ignore_ascii_case(name));
+    let is_loopback = LOOPBACK_NAMES
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case(name));
     let is_own = |origin: &str| origin.strip_prefix("http://") == Some(host);
     is_loopback && header_values(request, "Origin").into_iter().all(is_own)
 }

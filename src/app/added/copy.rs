@@ -13,7 +13,11 @@ use walkdir::WalkDir;
 const MAX_PREFIX_CHARS: usize = 40;
 
 /// Copies `path` into a new folder below `parent`. Returns the copy and that folder.
-pub fn copy_into(path: &Path, parent: &Path, assignment: &Assignment) -> Result<(PathBuf, TempDir)> {
+pub fn copy_into(
+    path: &Path,
+    parent: &Path,
+    assignment: &Assignment,
+) -> Result<(PathBuf, TempDir)> {
     let source = path.canonicalize()?;
     ensure!(
         !parent.starts_with(&source) && !assignment.root.starts_with(&source),
@@ -76,7 +80,10 @@ mod tests {
         symlink("../answers", at("ada/link")).unwrap();
 
         copy_tree(&at("ada"), &at("tree"), |path| path.ends_with("skipped")).unwrap();
-        assert_eq!(fs::read_link(at("tree/link")).unwrap(), Path::new("../answers"));
+        assert_eq!(
+            fs::read_link(at("tree/link")).unwrap(),
+            Path::new("../answers")
+        );
         assert!(!at("tree/skipped").exists());
         copy_tree(&at("tree/main.c"), &at("file.c"), |_| false).unwrap();
         assert_eq!(fs::read_to_string(at("file.c")).unwrap(), "code");

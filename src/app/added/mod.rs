@@ -305,7 +305,12 @@ impl<'a> WorkAdder<'a> {
         }
         let mut chosen = Vec::new();
         for typed in only {
-            chosen.extend(find_student(typed, &uploads, self.class.lms, self.worksheet)?);
+            chosen.extend(find_student(
+                typed,
+                &uploads,
+                self.class.lms,
+                self.worksheet,
+            )?);
         }
         uploads.retain(|upload| chosen.iter().any(|student| student.id == upload.id));
         Ok(uploads)

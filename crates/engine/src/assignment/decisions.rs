@@ -276,7 +276,10 @@ impl Decisions {
         let key = normalized(&decision.key);
         if let Some(earlier) = self.tables.get(&key) {
             decision = earlier.joined(&decision).with_context(|| {
-                format!("[{:?}] is the same student; join the two tables", earlier.key)
+                format!(
+                    "[{:?}] is the same student; join the two tables",
+                    earlier.key
+                )
             })?;
         }
         self.tables.insert(key, decision);

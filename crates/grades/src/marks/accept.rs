@@ -85,7 +85,11 @@ fn outcome_in_words(
 }
 
 /// Adds what one argument of `--accept` means to `selection`. Returns whether it means anybody.
-fn select(argument: &str, students: &[SubmissionReport], selection: &mut Selection) -> Result<bool> {
+fn select(
+    argument: &str,
+    students: &[SubmissionReport],
+    selection: &mut Selection,
+) -> Result<bool> {
     let name = folded(argument);
     let Some(cause) = Cause::ALL.into_iter().find(|cause| cause.name() == name) else {
         let index = student_named(argument, students)?;

@@ -11,8 +11,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use engine::assignment::marks::ManualItem;
-use jiff::Timestamp;
 use engine::toolchain::cache_folder;
+use jiff::Timestamp;
 use model::{Cause, Points, Status, SubmissionReport};
 use serde::{Deserialize, Serialize};
 

@@ -6,8 +6,8 @@ use engine::assignment::marks::{DailyPenalty, Deadline, PercentOf};
 use engine::assignment::{Decision, Extension};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
-use lms::download::SubmissionTimes;
 use lms::Enrolment;
+use lms::download::SubmissionTimes;
 use model::{Added, LateDates, Lateness, Origin, Points};
 
 use super::bindings::Mismatch;
@@ -82,7 +82,8 @@ impl fmt::Display for Uncertainty {
 impl Arrival<'_> {
     /// The time that the worksheet gives for the work in the download, if that is certain.
     pub fn worksheet_time(&self, deadline: &Deadline) -> Option<Timestamp> {
-        let is_downloaded = self.lms.times == SubmissionTimes::InWorksheet && self.origin.added.is_none();
+        let is_downloaded =
+            self.lms.times == SubmissionTimes::InWorksheet && self.origin.added.is_none();
         let is_in_zone = self.lms.clocks.iter().all(|clock| clock.ahead.is_zero());
         if is_downloaded && is_in_zone {
             self.timestamp(deadline)
@@ -161,7 +162,11 @@ impl LatePolicy<'_> {
     }
 
     /// It is `None` for work that is on time.
-    pub fn lateness(&self, earned: Points, max_grade: Points) -> Result<Option<Lateness>, Uncertainty> {
+    pub fn lateness(
+        &self,
+        earned: Points,
+        max_grade: Points,
+    ) -> Result<Option<Lateness>, Uncertainty> {
         let days = self.days_late()?;
         if days == 0 {
             return Ok(None);
@@ -253,7 +258,11 @@ impl LatePolicy<'_> {
             Extension::By(span) => usual.saturating_add(span),
             Extension::Until(time) => time.saturating_add(clock.ahead),
         };
-        let in_lms = self.arrival.rows().map(|row| clock.due_of(row, usual)).max();
+        let in_lms = self
+            .arrival
+            .rows()
+            .map(|row| clock.due_of(row, usual))
+            .max();
         let decided = self.arrival.extension().map(end_of);
         let mut due = decided.or(in_lms).unwrap_or(usual);
         for decision in &self.arrival.lms.member_extensions {

@@ -11,8 +11,6 @@ use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use lms::{Enrolment, Punctuality};
 
-use lms::{Enrolment, Punctuality};
-
 /// The offsets of the world's time zones from UTC.
 const ZONE_MINUTES: RangeInclusive<i64> = -12 * 60..=14 * 60;
 /// Every zone's offset is a multiple of this.

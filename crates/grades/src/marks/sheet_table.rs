@@ -5,10 +5,9 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 use engine::assignment::marks::ManualItem;
+use lms::table::{self, Row, Table, bare_id};
 use model::Points;
 use model::text::{folded, spreadsheet_text};
-
-use lms::table::{self, Row, Table, bare_id};
 
 const FEEDBACK: &str = "feedback to student";
 /// The BOM makes Excel read the names as UTF-8.
@@ -41,7 +40,11 @@ impl MarksTable {
     /// A blank file is a sheet without rows.
     pub fn parse(bytes: &[u8], manual: &[ManualItem]) -> Result<Self> {
         let is_new = bytes.trim_ascii().is_empty();
-        let bytes = if is_new { EMPTY_SHEET.as_bytes() } else { bytes };
+        let bytes = if is_new {
+            EMPTY_SHEET.as_bytes()
+        } else {
+            bytes
+        };
         let table = Table::parse(bytes, |row, _| row.column("id").is_some())?.context(
             "it has no header with an `id` column; restore that row, or move the file away to get a new sheet",
         )?;

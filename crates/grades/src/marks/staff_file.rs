@@ -1,14 +1,13 @@
 //! Reads and changes a file of the TA's, which an editor or another grader may have open.
 
 use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use model::log::OrLog;
-
 use lms::table;
+use model::log::OrLog;
 
 const MAX_ATTEMPTS: usize = 10;
 

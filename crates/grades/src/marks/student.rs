@@ -46,7 +46,10 @@ pub struct GradeDetails {
 
 /// Settles one student, who comes as they were judged. The result depends on nothing but the
 /// arguments. It fails only if the staff have set a score or grade above its maximum.
-pub(super) fn grade_student(mut student: SubmissionReport, inputs: &StudentInputs<'_>) -> Result<Grade> {
+pub(super) fn grade_student(
+    mut student: SubmissionReport,
+    inputs: &StudentInputs<'_>,
+) -> Result<Grade> {
     let mut remarks = Vec::new();
     let (mut binding, outdated) = inputs.bind_records(&student, &mut remarks);
     let unconfirmed = inputs.unconfirmed(&student, &outdated);
@@ -94,7 +97,11 @@ impl StudentInputs<'_> {
     }
 
     /// Returns the student's new binding, and the records that were made for other work.
-    fn bind_records(&self, student: &SubmissionReport, remarks: &mut Vec<String>) -> (Binding, Vec<Outdated>) {
+    fn bind_records(
+        &self,
+        student: &SubmissionReport,
+        remarks: &mut Vec<String>,
+    ) -> (Binding, Vec<Outdated>) {
         let (records, manual) = (self.records, &self.scheme.manual);
         let entries = records.entries(manual, student.upload_digest.as_deref());
         let accepted = records.accepted_causes().iter();
@@ -112,7 +119,11 @@ impl StudentInputs<'_> {
     }
 
     /// Those of `outdated` that no marker has confirmed for the present work.
-    fn unconfirmed<'o>(&self, student: &SubmissionReport, outdated: &'o [Outdated]) -> Vec<&'o Outdated> {
+    fn unconfirmed<'o>(
+        &self,
+        student: &SubmissionReport,
+        outdated: &'o [Outdated],
+    ) -> Vec<&'o Outdated> {
         let settlements = self.records.settlements(student.upload_digest.as_deref());
         let is_confirmed = |key| settlements.iter().any(|it| it.confirms.contains(key));
         let entries = outdated.iter();
@@ -137,7 +148,12 @@ impl StudentInputs<'_> {
     }
 
     /// Fails if the decision gives too many points, and remarks on any part that has no effect.
-    fn check_decision(&self, student: &SubmissionReport, decision: &Decision, remarks: &mut Vec<String>) -> Result<()> {
+    fn check_decision(
+        &self,
+        student: &SubmissionReport,
+        decision: &Decision,
+        remarks: &mut Vec<String>,
+    ) -> Result<()> {
         let overrides = [
             ("score", decision.score, self.scheme.max_score),
             ("grade", decision.grade, self.scheme.max_grade()),
@@ -232,7 +248,12 @@ impl StudentInputs<'_> {
     }
 
     /// Also notes in `binding` the time that the worksheet gives for the present work.
-    fn late_policy<'s>(&'s self, deadline: &'s Deadline, origin: &'s Origin, binding: &mut Binding) -> LatePolicy<'s> {
+    fn late_policy<'s>(
+        &'s self,
+        deadline: &'s Deadline,
+        origin: &'s Origin,
+        binding: &mut Binding,
+    ) -> LatePolicy<'s> {
         let mut arrival = Arrival {
             origin,
             lms: self.lms,

@@ -12,6 +12,7 @@ use std::fs;
 use anyhow::Result;
 use engine::assignment::Decisions;
 use engine::assignment::marks::{Deadline, ManualItem};
+use lms::{SheetOptions, Worksheet};
 use model::*;
 use serde::Deserialize;
 use tempfile::TempDir;
