@@ -8,6 +8,13 @@ use crate::support::*;
 
 const RELEASES: [&str; 2] = ["tests/stored/0.1.0", "tests/stored/0.2.0"];
 
+/// The stored report, with the one message in it that has since been reworded.
+fn stored_in_present_words(lab: &Lab) -> Value {
+    let text = lab.read("reports/report.json");
+    serde_json::from_str(&text.replace("a mended copy is graded", "a corrected copy is graded"))
+        .unwrap()
+}
+
 /// Fails unless every field of `old` is in `new` with its value. Fields may have been added.
 #[track_caller]
 fn assert_holds(new: &Value, old: &Value, path: &str) {
@@ -43,7 +50,7 @@ fn a_stored_course_gives_the_same_grades_and_keeps_what_was_typed() {
         let kept = [&kept[..], &["reports/from-moodle.csv"]].concat();
         let texts = || kept.iter().map(|name| lab.read(name)).collect::<Vec<_>>();
         let before = texts();
-        let stored: Value = serde_json::from_str(&lab.read("reports/report.json")).unwrap();
+        let stored = stored_in_present_words(&lab);
 
         // The old manifest must vouch for the old reports, or they would not be replaced.
         let graded = lab.run("grade download.zip --worksheet from-moodle.csv");
