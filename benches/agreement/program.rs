@@ -162,7 +162,7 @@ fn fault_in_output(
         Checker::Compare(comparison) => comparison,
         _ => &Comparison::Lines,
     };
-    for (name, expected) in case.demands.texts() {
+    for (name, expected) in case.extra_outputs.texts() {
         let actual = match name {
             Some(name) => fs::read(scratch.path(name)).unwrap_or_default(),
             None => ended.errors.clone(),

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use engine::assignment::{Assignment, Needs, planned};
+use engine::assignment::{Assignment, Needs, resolve_path};
 use engine::intake::{gather, read_class};
 use engine::judge::unpack;
 use engine::languages::is_code;
@@ -60,7 +60,7 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
     found.notes.extend(notes);
     for path in search.paths() {
         // So that the assignment can move.
-        *path = relative(&planned(path)?, &assignment.root)
+        *path = relative(&resolve_path(path)?, &assignment.root)
             .to_string_lossy()
             .into_owned()
             .into();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use engine::assignment::{Assignment, Decisions, Needs, Overrides, planned};
+use engine::assignment::{Assignment, Decisions, Needs, Overrides, resolve_path};
 use engine::intake::{Class, Upload, read_class};
 use engine::judge::unpack;
 use engine::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
@@ -171,7 +171,7 @@ impl GradeOptions {
     /// wins, and their `reports` say which class is meant. `grade` itself finds the added work.
     pub fn remembered(options: &Options) -> Result<Option<Self>> {
         let given = options.overrides.clone();
-        let named = given.reports.as_deref().map(planned).transpose()?;
+        let named = given.reports.as_deref().map(resolve_path).transpose()?;
         let root = options.root.as_deref().unwrap_or(".".as_ref());
         let history = GradingHistory::load(root, named.as_deref())?;
         let named = named.and_then(|it| history.for_reports(&it));

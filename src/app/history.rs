@@ -8,7 +8,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use engine::assignment::{Overrides, planned};
+use engine::assignment::{Overrides, resolve_path};
 use grades::marks::{private_bindings_file, update_staff_file};
 use grades::report::OutputFolder;
 use jiff::Timestamp;
@@ -62,8 +62,8 @@ pub struct GradingHistory {
 impl GradingHistory {
     /// `reports` is the folder that the command names, if any.
     pub fn load(root: &Path, reports: Option<&Path>) -> Result<Self> {
-        let root = planned(root)?;
-        let reports = planned(reports.unwrap_or(&root.join(DEFAULT_REPORTS)))?;
+        let root = resolve_path(root)?;
+        let reports = resolve_path(reports.unwrap_or(&root.join(DEFAULT_REPORTS)))?;
         let home = writable_or_substitute(&root);
         // In a shared assignment folder, `.autograde/` may belong to a colleague.
         let local_folder = writable_or_substitute(&home.join(LOCAL_FOLDER));
@@ -102,7 +102,7 @@ impl GradingHistory {
 
     /// The class in `reports/`, or else the one that was graded last.
     pub fn default_class(&self) -> Option<&Invocation> {
-        let reports = planned(&self.root.join(DEFAULT_REPORTS)).ok();
+        let reports = resolve_path(&self.root.join(DEFAULT_REPORTS)).ok();
         let in_default_folder = reports.and_then(|reports| self.for_reports(&reports));
         in_default_folder.or(self.invocations.first())
     }
@@ -239,7 +239,7 @@ fn parse(path: &Path, base: &Path, bytes: &[u8]) -> Result<Vec<Invocation>> {
         )
     })?;
     for call in &mut invocations {
-        call.change_paths(|path| planned(&base.join(path)))?;
+        call.change_paths(|path| resolve_path(&base.join(path)))?;
     }
     Ok(invocations)
 }
@@ -278,7 +278,7 @@ impl Invocation {
                 ..flags.clone()
             },
         };
-        call.change_paths(planned)?;
+        call.change_paths(resolve_path)?;
         Ok(call)
     }
 

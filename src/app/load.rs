@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use engine::assignment::{
-    Assignment, Case, Needs, SETTINGS_FILE, Suite, Table, TestLists, planned,
+    Assignment, Case, Needs, SETTINGS_FILE, SettingsTable, Suite, TestLists, resolve_path,
 };
 use engine::judge::tests_of;
 use engine::toolchain::BuildOptions;
@@ -40,7 +40,10 @@ impl Options {
 
     /// For judging `work`, in which no cases are looked for unless it holds the whole assignment.
     pub(super) fn judging(&self, work: Option<&Path>) -> Result<Self> {
-        let (root, work) = (planned(self.root())?, work.map(planned).transpose()?);
+        let (root, work) = (
+            resolve_path(self.root())?,
+            work.map(resolve_path).transpose()?,
+        );
         Ok(self.with(|flags| flags.class = work.filter(|work| !root.starts_with(work))))
     }
 
@@ -73,7 +76,7 @@ impl Options {
             }));
             batch.workers.map(&firsts, |(suite, case), worker| {
                 let tests = tests_of(suite, case, the_staff, batch.judge, worker);
-                let in_suite = |it| Table::Named("suite", &suite.name).fault(&file, it);
+                let in_suite = |it| SettingsTable::Named("suite", &suite.name).locate(&file, it);
                 Ok((suite.name.clone(), tests.map_err(in_suite)?))
             })
         })?;

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use engine::assignment::planned;
+use engine::assignment::resolve_path;
 use grades::marks::update_staff_file;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -83,7 +83,7 @@ impl StoredAddition {
             format!("{file} is damaged; restore it, or delete it and repeat the --add with the copy beside it")
         })?;
         for path in stored.paths() {
-            *path = planned(&home.join(&path))?;
+            *path = resolve_path(&home.join(&path))?;
         }
         Ok(stored)
     }

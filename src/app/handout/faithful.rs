@@ -13,7 +13,7 @@ pub fn reload(cases: &[Case], folder: &Path) -> Result<Assignment> {
     let described = |cases: &[Case]| {
         let describe = |case: &Case| {
             let texts = [&case.input].into_iter().chain(&case.expected);
-            let texts = texts.chain(case.demands.texts().map(|it| it.1));
+            let texts = texts.chain(case.extra_outputs.texts().map(|it| it.1));
             let files = case.files.iter().map(|it| &it.0);
             let supplied = case.judging.program.supplied.iter().map(|it| &it.name);
             let mut names = Vec::from_iter(files.chain(supplied));

@@ -84,7 +84,7 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     put("build_files", folder(supplied.collect())?);
     put("files", folder(case.files.clone())?);
     let written = case
-        .demands
+        .extra_outputs
         .files
         .iter()
         .map(|(name, it)| (name.clone(), it.path.clone()));
@@ -94,7 +94,7 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
         put("program_name", text(program_name));
     }
     let texts = [&case.input].into_iter().chain(&case.expected);
-    let mut texts = texts.chain(case.demands.texts().map(|it| it.1));
+    let mut texts = texts.chain(case.extra_outputs.texts().map(|it| it.1));
     put(
         "raw",
         texts
@@ -102,7 +102,7 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
             .then_some(true.into()),
     );
     let stderr = case
-        .demands
+        .extra_outputs
         .stderr
         .as_ref()
         .and_then(|it| it.inline.as_deref());

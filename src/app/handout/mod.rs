@@ -15,7 +15,7 @@ mod visible;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use engine::assignment::{Assignment, Needs, planned};
+use engine::assignment::{Assignment, Needs, resolve_path};
 use engine::runner::Listener;
 use model::text::{listed, shown};
 
@@ -43,7 +43,7 @@ pub fn handout(
     listener: &Listener<'_>,
 ) -> Result<Handout> {
     let assignment = options.load_for(Needs::CasesAndExpected, true)?;
-    let (folder, starter) = (planned(folder)?, assignment.starter()?);
+    let (folder, starter) = (resolve_path(folder)?, assignment.starter()?);
     refuse_place(&folder, &assignment, starter.as_deref())?;
     let workspace = Workspace::new(options, assignment, &[], listener)?;
     let assignment = &workspace.assignment;

@@ -60,7 +60,7 @@ fn file(path: &Path) -> TextFile {
 fn answers(case: &Case) -> impl Iterator<Item = &TextFile> {
     case.expected
         .iter()
-        .chain(case.demands.texts().map(|it| it.1))
+        .chain(case.extra_outputs.texts().map(|it| it.1))
 }
 
 fn data(case: &Case) -> impl Iterator<Item = &PathBuf> {

@@ -65,7 +65,7 @@ pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Resu
             shield(&mut keys, &outer);
             keys.retain(|key, value| outer.get(key) != Some(value));
         }
-        let mut texts = case.expected.iter().chain(&case.demands.stderr);
+        let mut texts = case.expected.iter().chain(&case.extra_outputs.stderr);
         if case.input.inline.is_none() || texts.any(|it| it.inline.is_none()) {
             add_files(case, &keys, assignment, bundle)?;
             continue;
@@ -113,7 +113,7 @@ fn add_files(
     bundle: &mut Bundle,
 ) -> Result<()> {
     let stderr = case
-        .demands
+        .extra_outputs
         .stderr
         .as_ref()
         .filter(|it| it.inline.is_none());

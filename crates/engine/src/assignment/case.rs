@@ -23,7 +23,7 @@ pub struct Case {
     pub input: TextFile,
     pub expected: Option<TextFile>,
     pub task: Task,
-    pub demands: Demands,
+    pub extra_outputs: ExtraOutputs,
     pub group: Option<String>,
     pub hidden: bool,
     pub max_score: Points,
@@ -59,13 +59,13 @@ pub enum Task {
 
 /// What a run must leave besides its standard output.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Demands {
+pub struct ExtraOutputs {
     pub stderr: Option<TextFile>,
     /// Each with its relative name in the working folder.
     pub files: Vec<(String, TextFile)>,
 }
 
-impl Demands {
+impl ExtraOutputs {
     /// Standard error has no name.
     pub fn texts(&self) -> impl Iterator<Item = (Option<&str>, &TextFile)> {
         let files = self
@@ -247,7 +247,7 @@ impl Case {
             Task::Check(_) => false,
             Task::Test(_) => true,
             Task::Program | Task::Command { .. } => {
-                !takes_any_output || self.demands != Demands::default()
+                !takes_any_output || self.extra_outputs != ExtraOutputs::default()
             }
         }
     }
@@ -260,7 +260,7 @@ impl Case {
     /// The output limit where none is set, which leaves room for a large answer.
     pub(super) fn default_output_limit(&self) -> Result<Bytes> {
         let mut size = Bytes(0);
-        let more = self.demands.texts().map(|(_, text)| text);
+        let more = self.extra_outputs.texts().map(|(_, text)| text);
         for file in [&self.input].into_iter().chain(&self.expected).chain(more) {
             size = size + Bytes(file.size()?);
         }

@@ -11,7 +11,7 @@ use model::{Bytes, Limits, Points};
 use super::patterns::CasePattern;
 use super::scoring::Group;
 use super::solutions::Conventions;
-use super::{Case, Demands, Judging, Suite, Task};
+use super::{Case, ExtraOutputs, Judging, Suite, Task};
 
 pub(super) struct Inventory {
     pub testcases: PathBuf,
@@ -40,7 +40,7 @@ pub(super) struct Template {
     pub hidden: bool,
     pub raw: bool,
     pub task: Task,
-    pub demands: Demands,
+    pub extra_outputs: ExtraOutputs,
     pub time_limit: Duration,
     pub memory_limit: Bytes,
     pub output_limit: Option<Bytes>,
@@ -62,7 +62,7 @@ impl Template {
             input,
             expected,
             task: self.task.clone(),
-            demands: self.demands.clone(),
+            extra_outputs: self.extra_outputs.clone(),
             group: self.group.clone(),
             hidden: self.hidden,
             max_score: Points(1.0),

@@ -11,13 +11,13 @@ use rayon::prelude::*;
 use super::document::read_toml;
 use super::inventory::{Draft, PLAIN_DEFAULTS};
 use super::package::{self, Metadata};
-use super::paths::{existing, outermost, planned, with_contents, with_home};
+use super::paths::{existing, outermost, resolve_path, with_contents, with_home};
 use super::patterns::kept_by_filter;
 use super::peers::Peers;
 use super::scoring::Scoring;
 use super::settings::{SETTINGS_FILE, Settings, TextOr};
 use super::{
-    Assignment, Case, HelperProgram, Needs, Overrides, Table, TestLists, folder, solutions,
+    Assignment, Case, HelperProgram, Needs, Overrides, SettingsTable, TestLists, folder, solutions,
 };
 
 const CASES_WORTH_THREADS: usize = 1000;
@@ -66,7 +66,7 @@ impl Assignment {
         })?;
         let top = Top::read(&root)?;
         let file = root.join(SETTINGS_FILE);
-        let at_top = |fault| Table::Top.fault(&file, fault);
+        let at_top = |fault| SettingsTable::Top.locate(&file, fault);
         let mut settings: Settings = if top.has_settings {
             read_toml(&file)?
         } else {
@@ -79,7 +79,7 @@ impl Assignment {
         if settings.suite.iter().any(|it| it.tests.is_none()) {
             (needs, filter) = (Needs::Nothing, &[]);
         }
-        let reports = planned(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
+        let reports = resolve_path(flags.reports.as_ref().unwrap_or(&root.join("reports")))?;
 
         let typed_starter = settings.starter.as_deref().unwrap_or("starter".as_ref());
         // Only the commands that use the starter mind that it is missing.
@@ -138,7 +138,7 @@ impl Assignment {
             .values_mut()
             .flat_map(|language| &mut language.read)
         {
-            *folder = planned(&root.join(with_home(folder)))?;
+            *folder = resolve_path(&root.join(with_home(folder)))?;
         }
         for typed in &mut settings.rules.languages {
             if let Some(language) = crate::languages::named(typed) {
@@ -161,7 +161,7 @@ impl Assignment {
             GRADESCOPE_SETUP,
             "submissions/submissions.yaml",
         ] {
-            named.push(planned(&root.join(name))?);
+            named.push(resolve_path(&root.join(name))?);
         }
         named.extend(starter);
 

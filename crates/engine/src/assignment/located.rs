@@ -10,15 +10,15 @@ use super::document::read;
 
 /// A place in a settings file.
 #[derive(Clone, Copy)]
-pub enum Table<'a> {
+pub enum SettingsTable<'a> {
     Top,
     /// The list, such as `suite`, and the table's name.
     Named(&'a str, &'a str),
 }
 
-impl Table<'_> {
+impl SettingsTable<'_> {
     /// The line is that of the first of its keys that the fault names, or else its heading.
-    pub fn fault(self, file: &Path, fault: impl Into<Error>) -> Error {
+    pub fn locate(self, file: &Path, fault: impl Into<Error>) -> Error {
         let fault = fault.into();
         let line = self.line(file, &format!("{fault:#}"));
         let line = line.map_or_else(String::new, |it| format!(":{it}"));
@@ -31,7 +31,7 @@ impl Table<'_> {
     }
 
     pub(super) fn says(self, file: &Path, fault: &str) -> Error {
-        self.fault(file, anyhow!("{fault}"))
+        self.locate(file, anyhow!("{fault}"))
     }
 
     fn line(self, file: &Path, fault: &str) -> Option<usize> {

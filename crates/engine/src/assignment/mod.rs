@@ -28,15 +28,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 pub use case::{
-    Case, Checker, CommandSuite, Demands, HelperProgram, Judging, ProgramChoice, Protocol,
+    Case, Checker, CommandSuite, ExtraOutputs, HelperProgram, Judging, ProgramChoice, Protocol,
     SuppliedFile, SuppliedFor, Task, Validator,
 };
 pub use decisions::{Decision, Decisions, Extension};
 pub use discover::{GRADERS_MARK, SOURCES_FOLDER};
 pub use inventory::{STRESS_FOLDER, TimeMargins};
-pub use located::Table;
+pub use located::SettingsTable;
 use model::{Bytes, LanguageSettings, Limits, Points};
-pub use paths::planned;
+pub use paths::resolve_path;
 pub use request::{Needs, Overrides};
 pub use scoring::{Credit, Partial};
 use serde::de::DeserializeOwned;

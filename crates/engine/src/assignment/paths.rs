@@ -52,7 +52,7 @@ pub(super) fn expanded(root: &Path, typed: &[String], key: &str) -> Result<Vec<S
         })?;
         ensure!(
             !rest.contains('/')
-                || !root.starts_with(planned(&root.join(with_home(start.as_ref())))?),
+                || !root.starts_with(resolve_path(&root.join(with_home(start.as_ref())))?),
             "`{key}` has {typed:?}, which searches the whole assignment; begin it with a folder of its own, as in \"tests/**/*.py\""
         );
         let (folder, glob) = (root.join(with_home(start.as_ref())), glob.compile_matcher());
@@ -91,7 +91,7 @@ pub(super) fn with_home(typed: &Path) -> PathBuf {
 }
 
 /// The canonical form of a path whose end may not exist yet.
-pub fn planned(path: &Path) -> Result<PathBuf> {
+pub fn resolve_path(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path).with_context(|| format!("{path:?} is not a path"))?;
     let found = path
         .ancestors()

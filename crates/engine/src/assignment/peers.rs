@@ -9,7 +9,7 @@ use model::text::TextFile;
 
 use super::inventory::Draft;
 use super::{Assignment, Case, Checker, Judging};
-use crate::compare::{Comparison, Loose, Rivals, short_answer};
+use crate::compare::{Comparison, Loose, Rivals, read_short_answer};
 
 #[derive(Debug, Default)]
 pub(super) struct Peers {
@@ -62,7 +62,10 @@ impl Assignment {
                 let judging = &draft.template.judging;
                 if judging.exercise() == exercise && judging.loose() != Some(Loose::Pattern) {
                     // A file that cannot be read stops the judging of its own case.
-                    let answer = draft.expected.iter().flat_map(|file| short_answer(file));
+                    let answer = draft
+                        .expected
+                        .iter()
+                        .flat_map(|file| read_short_answer(file));
                     answers.extend(answer.flatten());
                 }
             }

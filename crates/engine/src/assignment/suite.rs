@@ -18,7 +18,7 @@ pub struct TestList {
     /// In the order that they run.
     pub names: Vec<String>,
     /// The names that several tests share, each with their number.
-    pub twins: BTreeMap<String, usize>,
+    pub duplicates: BTreeMap<String, usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ impl Suite {
 
     /// How many tests of this name must pass.
     pub fn count_of(&self, name: &str) -> usize {
-        let count = (self.of_reference.as_ref()).and_then(|list| list.twins.get(name));
+        let count = (self.of_reference.as_ref()).and_then(|list| list.duplicates.get(name));
         count.copied().unwrap_or(1)
     }
 

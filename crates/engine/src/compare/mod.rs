@@ -83,7 +83,7 @@ pub fn compare(
 
 /// Whether a looser comparison finds the answer among the program's own words.
 fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip>> {
-    let (Some(expected), Some(actual)) = (short(expected)?, short(actual)?) else {
+    let (Some(expected), Some(actual)) = (read_short(expected)?, read_short(actual)?) else {
         return Ok(None);
     };
     // More of the same is a wrong answer, and not a prompt.
@@ -109,12 +109,12 @@ fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip
 }
 
 /// None for more than a person would read.
-pub fn short(source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
+pub fn read_short(source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
     at_most(64 << 10, source)
 }
 
 /// None for an expected text that is too long to be mistaken for a prompt or another answer.
-pub fn short_answer(source: &dyn Source) -> io::Result<Option<String>> {
+pub fn read_short_answer(source: &dyn Source) -> io::Result<Option<String>> {
     Ok(at_most(4 << 10, source)?.map(as_shown))
 }
 

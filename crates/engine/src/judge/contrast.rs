@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Staff;
 use crate::assignment::Case;
-use crate::compare::{Answer, Rivals, short, short_answer};
+use crate::compare::{Answer, Rivals, read_short, read_short_answer};
 
 /// The best of the first few will do.
 const MOST_PEERS: usize = 32;
@@ -48,15 +48,17 @@ impl Staff<'_> {
         if case.input.size()? == 0 || uses_files {
             return Ok(None);
         }
-        let Some(expected) = short_answer(expected)? else {
+        let Some(expected) = read_short_answer(expected)? else {
             return Ok(None);
         };
         self.contrasts
             .get((case.name.clone(), expected.clone()), || {
-                let (rivals, own_input) = (self.assignment.rivals(case), short(&case.input)?);
+                let (rivals, own_input) = (self.assignment.rivals(case), read_short(&case.input)?);
                 let mut best: Option<Contrast> = None;
                 for (input, other) in self.assignment.peers_of(case).take(MOST_PEERS) {
-                    let (Some(input), Some(other)) = (short(input)?, short_answer(other)?) else {
+                    let (Some(input), Some(other)) =
+                        (read_short(input)?, read_short_answer(other)?)
+                    else {
                         continue;
                     };
                     if other.trim() == expected.trim() || Some(&input) == own_input.as_ref() {

@@ -23,7 +23,10 @@ pub fn collect(case: &Case, folder: &Path, stderr: &Stderr) -> io::Result<Vec<Op
             })
             .transpose(),
     };
-    case.demands.texts().map(|(name, _)| read(name)).collect()
+    case.extra_outputs
+        .texts()
+        .map(|(name, _)| read(name))
+        .collect()
 }
 
 /// The first that is wrong. They are compared as the output is, or else by lines.
@@ -32,7 +35,7 @@ pub fn check(case: &Case, left: &[Option<Vec<u8>>]) -> io::Result<Option<Judged>
         Checker::Compare(it) if *it != Comparison::Loose(Loose::Anything) => it,
         _ => &Comparison::Lines,
     };
-    for ((name, expected), left) in case.demands.texts().zip(left) {
+    for ((name, expected), left) in case.extra_outputs.texts().zip(left) {
         let name = name.unwrap_or("standard error");
         let Some(left) = left else {
             return Ok(Some(Judged::saying(

@@ -24,7 +24,7 @@ impl Fingerprint {
         let texts = [&case.input].into_iter().chain(&case.expected);
         let texts = texts
             .map(|text| (Some(""), text))
-            .chain(case.demands.texts());
+            .chain(case.extra_outputs.texts());
         let texts = texts.map(|(name, text)| Ok((name, text.digest()?)));
         let files = case
             .files

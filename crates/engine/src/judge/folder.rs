@@ -33,7 +33,7 @@ pub fn prepare(
         .into_iter()
         .chain(judging.output_file.as_deref())
         // A student's old result must not stand in for a new one.
-        .chain(case.demands.texts().filter_map(|(name, _)| name))
+        .chain(case.extra_outputs.texts().filter_map(|(name, _)| name))
         .collect();
     // What the grader lays out is not charged to the program.
     let mut placed = program
@@ -55,7 +55,7 @@ pub fn prepare(
     }
     job.bounds.disk = job.bounds.disk + Bytes(placed.iter().sum());
     job.bounds.files = job.bounds.files.saturating_add(2 * placed.len() as u32);
-    job.keeps_stderr = case.demands.stderr.is_some();
+    job.keeps_stderr = case.extra_outputs.stderr.is_some();
     wrap(&mut job, &case.task, planner)?;
     Ok(job)
 }

@@ -8,7 +8,7 @@ use model::text::Source;
 use sandbox::Worker;
 
 use super::Staff;
-use crate::assignment::{Case, Checker, Table};
+use crate::assignment::{Case, Checker, SettingsTable};
 use crate::compare::{Comparison, compare};
 use crate::problems::Check;
 
@@ -31,9 +31,8 @@ pub fn preflight(case: &Case, staff: &Staff<'_>, worker: &mut Worker<'_>) -> Res
     {
         let fault = loose.fault_of_expected(file)?;
         return Ok(fault.map(|fault| match file.inline {
-            Some(_) => {
-                Table::Named("case", &case.name).fault(&file.path, anyhow!("`expected`: {fault}"))
-            }
+            Some(_) => SettingsTable::Named("case", &case.name)
+                .locate(&file.path, anyhow!("`expected`: {fault}")),
             None => anyhow!("{}: {fault}", file.path.display()),
         }));
     }

@@ -16,7 +16,7 @@ use super::contrast::Contrast;
 use super::rerun::{Printed, Rerun};
 use crate::compare::{
     Glued, Loose, OtherPhrases, Rivals, as_shown, blanked, common_start, ends_like_prompt,
-    has_number, is_question, phrases, short, short_answer, whole_words,
+    has_number, is_question, phrases, read_short, read_short_answer, whole_words,
 };
 
 const MOST_RERUNS: usize = 16;
@@ -53,11 +53,11 @@ pub fn reconsider(
     if how == Loose::Contains && judged.verdict.passed() {
         judged.staff_notes.extend(note_on_length(expected, output)?);
     }
-    let (Some(expected), Some(input)) = (short(expected)?, short(&case.input)?) else {
+    let (Some(expected), Some(input)) = (read_short(expected)?, read_short(&case.input)?) else {
         return Ok(judged);
     };
     let (contrast, rivals) = (staff.contrast(case)?, staff.assignment.rivals(case));
-    let Some(printed) = short(output)? else {
+    let Some(printed) = read_short(output)? else {
         // Too long for a person to read, it may list every answer.
         let other = contrast.as_ref().and_then(|it| it.other.as_ref());
         if let Some(other) = other.filter(|other| other.answer.line_count() > 0)
@@ -152,7 +152,7 @@ impl SecondLook<'_, '_> {
         let mut wording = phrases(&self.output);
         self.keep_shared(&mut wording, &other_output);
         let expected = self.rerun.case.expected.as_ref();
-        let expected = expected.map(|file| short_answer(file)).transpose()?;
+        let expected = expected.map(|file| read_short_answer(file)).transpose()?;
         let rest = blanked(&self.output, &wording);
         Ok((expected.flatten()).is_some_and(|expected| self.rivals.holds(&rest, &expected)))
     }
@@ -280,7 +280,7 @@ impl SecondLook<'_, '_> {
             if unclear.is_empty() {
                 break;
             }
-            let text = short_answer(expected)?.unwrap_or_default();
+            let text = read_short_answer(expected)?.unwrap_or_default();
             unclear.retain(|seam| !glued.is_word_of(*seam, &text));
         }
         let passes = glued.passes(|seam| ends.contains(&seam) || unclear.contains(&seam));

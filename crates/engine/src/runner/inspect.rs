@@ -116,7 +116,7 @@ impl Inspection<'_> {
             .filter(|it| !it.hidden)
         {
             fixed_names.extend(case.files.iter().map(|it| it.0.as_str()));
-            fixed_names.extend(case.demands.texts().filter_map(|it| it.0));
+            fixed_names.extend(case.extra_outputs.texts().filter_map(|it| it.0));
         }
         fixed_names.sort_unstable();
         fixed_names.dedup();

@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use engine::assignment::{Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, planned};
+use engine::assignment::{Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, resolve_path};
 use engine::toolchain::{Planner, has_run_bit};
 use grades::report::reports_in;
 use model::text::shown;
@@ -33,7 +33,7 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
     let executable = executable::for_gradescope(executable)?;
     let mut warnings = Vec::new();
     let mut files = used_files(&assignment, &mut warnings)?;
-    let itself = planned(file)?;
+    let itself = resolve_path(file)?;
     files.retain(|it| *it.1 != itself);
     refuse_unless_whole(&assignment, &files)?;
 

@@ -16,8 +16,8 @@ use crate::assignment::settings::{
     CaseKeys, CheckKeys, CheckerKey, OneOrMany, SETTINGS_FILE, TextOr, ValidatorKey,
 };
 use crate::assignment::{
-    Checker, Demands, HelperProgram, Judging, Overrides, ProgramChoice, Protocol, SuppliedFile,
-    SuppliedFor, Task, Validator,
+    Checker, ExtraOutputs, HelperProgram, Judging, Overrides, ProgramChoice, Protocol,
+    SuppliedFile, SuppliedFor, Task, Validator,
 };
 use crate::compare::{Comparison, Loose};
 use crate::problems::{CheckOptions, Problem};
@@ -71,16 +71,17 @@ impl<'a> Resolver<'a> {
         let expected_files = self
             .files(&keys.expected_files, "expected_files")?
             .into_iter();
-        let demands = Demands {
+        let extra_outputs = ExtraOutputs {
             stderr: keys.expected_stderr.as_deref().map(|it| self.inline(it)),
             files: expected_files
                 .map(|(name, path)| (name, TextFile::new(path, raw)))
                 .collect(),
         };
         self.private
-            .extend(demands.files.iter().map(|(_, it)| it.path.clone()));
+            .extend(extra_outputs.files.iter().map(|(_, it)| it.path.clone()));
         ensure!(
-            judging.interactor.is_none() || keys.command.is_none() && demands == Demands::default(),
+            judging.interactor.is_none()
+                || keys.command.is_none() && extra_outputs == ExtraOutputs::default(),
             "an interactor alone judges its program; remove `command`, `expected_stderr` and `expected_files`"
         );
         let template = Template {
@@ -88,7 +89,7 @@ impl<'a> Resolver<'a> {
             hidden: keys.hidden.unwrap_or(false),
             raw,
             task: task(keys)?,
-            demands,
+            extra_outputs,
             time_limit: (flags.time_limit)
                 .or(keys.time_limit.map(|limit| limit.0.0))
                 .unwrap_or(DEFAULT_TIME_LIMIT),
@@ -125,7 +126,7 @@ impl<'a> Resolver<'a> {
             hidden: keys.hidden.unwrap_or(hidden),
             raw: false,
             task: Task::Check(keys.command.0.clone()),
-            demands: Demands::default(),
+            extra_outputs: ExtraOutputs::default(),
             time_limit: keys.time_limit.map_or(CHECK_TIME_LIMIT, |it| it.0.0),
             memory_limit: keys.memory_limit.map_or(CHECK_MEMORY_LIMIT, |it| it.0),
             output_limit: None,

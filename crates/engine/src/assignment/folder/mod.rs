@@ -22,7 +22,7 @@ use super::inventory::{Draft, Inventory, Template, Templates};
 use super::patterns::{CasePattern, choices};
 use super::scoring::{Accepts, CheckerScore, Combine, Group, Node};
 use super::settings::{GroupKeys, GroupScoring, SETTINGS_FILE, Settings};
-use super::{Needs, Overrides, STRESS_FOLDER, Table};
+use super::{Needs, Overrides, STRESS_FOLDER, SettingsTable};
 
 /// `others` are files and folders that hold no cases.
 pub(super) fn load(
@@ -34,7 +34,7 @@ pub(super) fn load(
 ) -> Result<Inventory> {
     let places = Places::find(root, flags, needs)?;
     let file = root.join(SETTINGS_FILE);
-    let in_suite = |name: &str, fault| Table::Named("suite", name).fault(&file, fault);
+    let in_suite = |name: &str, fault| SettingsTable::Named("suite", name).locate(&file, fault);
     let suites = (settings.suite.iter())
         .map(|it| suites::Reading::new(root, it).map_err(|fault| in_suite(&it.name.0, fault)));
     let mut suites = suites.collect::<Result<Vec<_>>>()?;
@@ -78,7 +78,7 @@ pub(super) fn load(
     }
     let others = resolver.template(&top, None);
     let others = if file.exists() {
-        others.map_err(|it| Table::Top.fault(&file, it))?
+        others.map_err(|it| SettingsTable::Top.locate(&file, it))?
     } else {
         others?
     };
@@ -95,12 +95,12 @@ pub(super) fn load(
     let mut group_names = HashSet::new();
     for (group, keys) in settings.group.iter().zip(&group_keys) {
         let name = &group.name;
-        let table = Table::Named("group", name);
+        let table = SettingsTable::Named("group", name);
         ensure!(
             group_names.insert(name),
             table.says(&file, "two groups have this name; rename one")
         );
-        let in_group = |fault| table.fault(&file, fault);
+        let in_group = |fault| table.locate(&file, fault);
         let patterns = patterns_of(group, &names, needs).map_err(in_group)?;
         let template = resolver.template(keys, Some(name)).map_err(in_group)?;
         templates.groups.push((patterns, Arc::new(template)));
@@ -150,7 +150,7 @@ pub(super) fn load(
         }
         let text = |template: &Template, file: &Found| template.text(file.path.clone());
         if let Some(own) = stderr {
-            Arc::make_mut(&mut template).demands.stderr = Some(text(&template, own));
+            Arc::make_mut(&mut template).extra_outputs.stderr = Some(text(&template, own));
         }
         let companions = beside.0.into_iter().chain(apart.0);
         case_files.extend(companions.filter(|file| is_command || is_case_file(file)));
@@ -198,14 +198,14 @@ pub(super) fn load(
     }
     for case in &unfiled {
         let name = case.name();
-        let table = Table::Named(case.list(), name);
+        let table = SettingsTable::Named(case.list(), name);
         ensure!(
             taken.insert(name),
             table.says(&file, "another case has this name; rename one")
         );
         let (outer_keys, outer) = enrol(name, drafts.len(), case.points())?;
         let draft = case.draft(&mut resolver, outer_keys, outer);
-        drafts.push(draft.map_err(|it| table.fault(&file, it))?);
+        drafts.push(draft.map_err(|it| table.locate(&file, it))?);
     }
     let groups = settings.group.iter().zip(&members);
     scoring
@@ -274,7 +274,7 @@ fn group_of(
             let fault = format!(
                 "the groups {first:?} and {second:?} both claim the case {name:?}; narrow `cases` in one of them"
             );
-            Err(Table::Named("group", second).says(file, &fault))
+            Err(SettingsTable::Named("group", second).says(file, &fault))
         }
         (group, _) => Ok(group),
     }

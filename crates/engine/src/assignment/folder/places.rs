@@ -9,7 +9,7 @@ use model::text::{natural_order, shown};
 use super::loose;
 use crate::assignment::discover::{CASE_ENDINGS, Found, Listing, Visit, case_data};
 use crate::assignment::load::RECORDS;
-use crate::assignment::paths::planned;
+use crate::assignment::paths::resolve_path;
 use crate::assignment::{Decisions, Needs, Overrides, STRESS_FOLDER};
 
 pub(super) struct Places {
@@ -26,10 +26,10 @@ pub(super) struct Places {
 
 impl Places {
     pub fn find(root: &Path, flags: &Overrides, needs: Needs) -> Result<Self> {
-        let usual = planned(&root.join("testcases"))?;
-        let usual_expected = planned(&root.join("expected"))?;
+        let usual = resolve_path(&root.join("testcases"))?;
+        let usual_expected = resolve_path(&root.join("expected"))?;
         let flagged = |path: &Path, flag: &str, must_exist: bool| {
-            let path = planned(path)?;
+            let path = resolve_path(path)?;
             ensure!(
                 path.is_dir() || !(must_exist || path.exists()),
                 "{flag} names {}, which is not a folder; mend the path",
@@ -51,7 +51,7 @@ impl Places {
             )?),
             (None, Ok(part)) => Some(usual_expected.join(part).components().collect()),
             (None, _) if testcases.ends_with("testcases") => {
-                Some(planned(&testcases.with_file_name("expected"))?)
+                Some(resolve_path(&testcases.with_file_name("expected"))?)
             }
             (None, _) => (!usual.is_dir()).then_some(usual_expected),
         };
@@ -69,7 +69,7 @@ impl Places {
     /// what the settings and flags give another job.
     pub fn list(&self, others: Vec<PathBuf>, flags: &Overrides) -> Result<(Listing, Listing)> {
         let mut skipped: HashSet<_> = others.into_iter().chain(self.expected.clone()).collect();
-        let class = flags.class.as_deref().map(planned).transpose()?;
+        let class = flags.class.as_deref().map(resolve_path).transpose()?;
         if let Some(class) = class.as_ref().filter(|class| class.is_dir()) {
             self.refuse_among_cases(class)?;
             skipped.insert(class.clone());

@@ -15,7 +15,7 @@ use crate::assignment::inventory::{Draft, Template, Templates};
 use crate::assignment::paths::{existing, expanded};
 use crate::assignment::settings::{CaseKeys, GroupKeys, SuiteKeys};
 use crate::assignment::{
-    Checker, CommandSuite, Harness, Suite, SuppliedFile, SuppliedFor, Table, Task, Test,
+    Checker, CommandSuite, Harness, SettingsTable, Suite, SuppliedFile, SuppliedFor, Task, Test,
 };
 use crate::compare::{Comparison, Loose};
 
@@ -47,7 +47,7 @@ pub fn keep_apart(suites: &mut [Reading<'_>], templates: &Templates, file: &Path
                 "this visible suite takes a folder that holds {}, a part of a hidden suite; move that out, or list its `files` one by one",
                 shown(inner)
             );
-            return Err(Table::Named("suite", &open.suite.name).says(file, &fault));
+            return Err(SettingsTable::Named("suite", &open.suite.name).says(file, &fault));
         }
     }
     let hiding = HashSet::<_>::from_iter(secret.iter().flat_map(|it| it.hiding_texts(templates)));

@@ -22,7 +22,7 @@ use reader::Reader;
 use super::case::JudgingPool;
 use super::discover::{Found, Listing, Stems};
 use super::inventory::{Inventory, Templates};
-use super::paths::{planned, with_contents};
+use super::paths::{resolve_path, with_contents};
 use super::request::checker_of_flag;
 use super::settings::{SETTINGS_FILE, Settings};
 use super::{Needs, Overrides};
@@ -61,7 +61,7 @@ pub(super) fn load(
 ) -> Result<(Inventory, Extras)> {
     refuse_other_cases(root, settings, flags)?;
     let programs = Programs::find(root, metadata)?;
-    let data = planned(&root.join("data"))?;
+    let data = resolve_path(&root.join("data"))?;
     let listing = Listing::of(&data, &package_data)?;
     let inputs = inputs(&listing, &data, needs)?;
     let group_file = group_file(&listing, metadata.version)?;

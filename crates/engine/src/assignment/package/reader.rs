@@ -162,7 +162,7 @@ impl Reader<'_> {
         let judging = self.judging(keys, &args)?;
         Ok(Template {
             task: Default::default(),
-            demands: Default::default(),
+            extra_outputs: Default::default(),
             group: Some(folder.to_owned()),
             hidden: !keys.full_feedback.unwrap_or(is_shown),
             raw: false,

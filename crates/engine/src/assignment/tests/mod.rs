@@ -32,7 +32,7 @@ impl Folder {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        paths::planned(&self.root.join(name)).unwrap()
+        paths::resolve_path(&self.root.join(name)).unwrap()
     }
 
     fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Self {

@@ -178,7 +178,7 @@ fn list_of(results: &Results) -> TestList {
     counts.retain(|_, count| *count > 1);
     TestList {
         names,
-        twins: counts,
+        duplicates: counts,
     }
 }
 
