@@ -31,7 +31,7 @@ fn a_bad_setting_is_told_with_its_line() {
     let line = "[[suite]]\nname = \"unit\"\ncommand = \"make\"\n";
     for (settings, line, fix) in [
         (SUITE.to_owned(), 3, "name them"),
-        (format!("{SUITE}files = \"gone\""), 6, "mend the path"),
+        (format!("{SUITE}files = \"gone\""), 6, "fix the path"),
         (format!("{SUITE}files = \"t*.rs\""), 6, "matches no file"),
         (
             format!("{SUITE}files = \"**/*.py\""),
@@ -39,7 +39,7 @@ fn a_bad_setting_is_told_with_its_line() {
             "folder of its own",
         ),
         (format!("{SUITE}files = \"tests/[a\""), 6, "no glob"),
-        (format!("{suite}library = \"gone\""), 7, "mend the path"),
+        (format!("{suite}library = \"gone\""), 7, "fix the path"),
         (format!("{suite}tests = []"), 7, "list the tests"),
         (format!("{suite}tests = [\"x\"]"), 7, "mend or remove"),
         (format!("{suite}tests = [\"x\", \"x\"]"), 7, "two cases"),
@@ -51,14 +51,14 @@ fn a_bad_setting_is_told_with_its_line() {
             7,
             "in the `command`",
         ),
-        (format!("{SUITE}files = \"../gone\""), 6, "mend the path"),
+        (format!("{SUITE}files = \"../gone\""), 6, "fix the path"),
         (format!("{suite}args = [\"-b\", 3]"), 7, "in quotes"),
         (format!("{suite}{suite}"), 7, "rename one"),
         (case.to_owned(), 3, "write what the program must print"),
         (
             format!("{case}expected = \"\"\nfiles = \"gone\""),
             6,
-            "mend the path",
+            "fix the path",
         ),
         (
             format!("{case}expected = \"\"\ncommand = \"ls\""),
@@ -71,13 +71,13 @@ fn a_bad_setting_is_told_with_its_line() {
             "no pattern",
         ),
         (format!("{case}expected = \"\"\n{check}"), 6, "rename one"),
-        (format!("{check}files = \"gone\""), 6, "mend the path"),
+        (format!("{check}files = \"gone\""), 6, "fix the path"),
         (
             format!("{check}[[group]]\nname = \"g\"\ncases = \"b\""),
             8,
-            "mend `cases`",
+            "fix `cases`",
         ),
-        (format!("files = \"gone\"\n{check}"), 3, "mend the path"),
+        (format!("files = \"gone\"\n{check}"), 3, "fix the path"),
     ] {
         let outcome = with_tests(&settings).run("run right");
         outcome

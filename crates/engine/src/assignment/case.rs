@@ -17,6 +17,10 @@ use crate::problems::{CheckOptions, Problem};
 
 const LEAST_DEFAULT_OUTPUT_LIMIT: Bytes = Bytes::mib(8);
 
+/// A file's relative name where it is used, such as the working folder, and where it really lies.
+pub type NamedFile = (String, PathBuf);
+
+/// One thing that is judged: an input, a command, a check or a unit test.
 #[derive(Clone, Debug)]
 pub struct Case {
     pub name: String,
@@ -32,12 +36,12 @@ pub struct Case {
     /// be skipped without changing the score.
     pub chain: Option<usize>,
     pub args: Vec<String>,
-    /// More files for the working folder, each with its relative name there.
-    pub files: Vec<(String, PathBuf)>,
+    /// More files for the working folder.
+    pub files: Vec<NamedFile>,
     pub exit_status: u8,
     /// Students hand in this case's `NAME.out`, which is worth this much.
     pub handed_in_points: Option<Points>,
-    /// Shared by the cases that have the same.
+    /// Cases that are judged alike share one.
     pub judging: Arc<Judging>,
 }
 
@@ -57,7 +61,7 @@ pub enum Task {
     Test(Test),
 }
 
-/// What a run must leave besides its standard output.
+/// What a run must write besides its standard output.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ExtraOutputs {
     pub stderr: Option<TextFile>,
@@ -66,16 +70,22 @@ pub struct ExtraOutputs {
 }
 
 impl ExtraOutputs {
-    /// Standard error has no name.
+    pub fn is_empty(&self) -> bool {
+        self.stderr.is_none() && self.files.is_empty()
+    }
+
+    /// Each expected text with its file's name, which is None for standard error.
     pub fn texts(&self) -> impl Iterator<Item = (Option<&str>, &TextFile)> {
+        let stderr = self.stderr.iter().map(|text| (None, text));
         let files = self
             .files
             .iter()
-            .map(|(name, it)| (Some(name.as_str()), it));
-        self.stderr.iter().map(|it| (None, it)).chain(files)
+            .map(|(name, text)| (Some(name.as_str()), text));
+        stderr.chain(files)
     }
 }
 
+/// How a case's program is built, connected and checked.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Judging {
     pub problem: Option<Problem>,
@@ -96,6 +106,11 @@ pub enum Checker {
     InteractorDecides,
 }
 
+impl Checker {
+    /// `checker = "none"`.
+    pub const ANY_OUTPUT: Self = Self::Compare(Comparison::Loose(Loose::Anything));
+}
+
 /// A program of the staff's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct HelperProgram {
@@ -104,6 +119,17 @@ pub struct HelperProgram {
     pub args: Vec<String>,
     /// The exit status by which it accepts or succeeds.
     pub success: u8,
+}
+
+impl HelperProgram {
+    /// One that succeeds with status 0.
+    pub(super) fn new(path: PathBuf, args: Vec<String>) -> Self {
+        Self {
+            path,
+            args,
+            success: 0,
+        }
+    }
 }
 
 /// A checker program or an interactor.
@@ -124,18 +150,18 @@ pub enum Protocol {
 /// Which files make the program.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ProgramChoice {
-    /// Globs on the student's files; empty takes all.
+    /// Globs on the student's files. With none, all files are taken.
     pub sources: Vec<String>,
     pub supplied: Vec<SuppliedFile>,
     /// The names of those among `supplied` that only hidden cases have.
     pub hidden: Vec<String>,
-    /// The entry point, where there is a file of this name.
+    /// The entry point, if there is a file of this name.
     pub main: Option<String>,
-    /// Whether the files are only looked at.
+    /// Whether the files are used as they are, with no build.
     pub is_unbuilt: bool,
-    /// Where they are for a suite's `command`.
+    /// Set if the files are for a suite's `command`.
     pub command_suite: Option<CommandSuite>,
-    /// Where `supplied` are unit tests, what runs them.
+    /// Set if `supplied` are unit tests, which this runs.
     pub framework: Option<&'static Framework>,
     /// A suite's libraries.
     pub library: Vec<PathBuf>,
@@ -143,8 +169,8 @@ pub struct ProgramChoice {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CommandSuite {
-    /// The staff's, each with its place in the working folder.
-    pub files: Vec<(String, PathBuf)>,
+    /// The staff's files for the working folder.
+    pub files: Vec<NamedFile>,
     /// The file that the command writes.
     pub results: String,
 }
@@ -157,6 +183,16 @@ pub struct SuppliedFile {
     pub language: SuppliedFor,
 }
 
+impl SuppliedFile {
+    pub(super) fn for_any_language((name, path): NamedFile) -> Self {
+        Self {
+            name,
+            path,
+            language: SuppliedFor::Any,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum SuppliedFor {
     Any,
@@ -166,6 +202,7 @@ pub enum SuppliedFor {
 }
 
 impl Protocol {
+    /// The exit status by which a program accepts.
     pub(super) fn success(self) -> u8 {
         match self {
             Self::Testlib => 0,
@@ -189,9 +226,32 @@ impl Validator {
 }
 
 impl Judging {
+    /// With no problem, interactor, named files or input validators.
+    pub(super) fn new(checker: Checker, program: ProgramChoice) -> Self {
+        Self {
+            problem: None,
+            checker,
+            interactor: None,
+            input_file: None,
+            output_file: None,
+            program,
+            input_validators: Vec::new(),
+        }
+    }
+
     pub fn needs_expected(&self) -> bool {
         matches!(self.checker, Checker::Compare(_) | Checker::Program(_))
-            && self.checker != Checker::Compare(Comparison::Loose(Loose::Anything))
+            && self.checker != Checker::ANY_OUTPUT
+    }
+
+    /// Its checker, if that looks for the answer among the program's own words.
+    pub fn loose(&self) -> Option<Loose> {
+        match self.checker {
+            Checker::Compare(Comparison::Loose(
+                loose @ (Loose::Contains | Loose::Numbers | Loose::Pattern),
+            )) => Some(loose),
+            _ => None,
+        }
     }
 
     /// Its checker program and its interactor.
@@ -205,7 +265,8 @@ impl Judging {
 
     /// The staff's programs and files that it uses.
     pub(super) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        (self.validators().map(|validator| &validator.program))
+        self.validators()
+            .map(|validator| &validator.program)
             .chain(&self.input_validators)
             .map(|program| &program.path)
             .chain(self.program.supplied.iter().map(|file| &file.path))
@@ -236,35 +297,34 @@ impl Case {
 
     /// Whether its run has something that students must not learn.
     pub fn is_secret(&self) -> bool {
-        self.hidden || self.test().is_some_and(|it| it.is_secret)
+        self.hidden || self.test().is_some_and(|test| test.is_secret)
     }
 
-    /// Whether passing it shows that a program works, as passing a check of style does not.
+    /// Whether passing it shows that a program works. Passing a check of style does not.
     pub fn needs_right_answer(&self) -> bool {
-        let takes_any_output =
-            self.judging.checker == Checker::Compare(Comparison::Loose(Loose::Anything));
         match self.task {
             Task::Check(_) => false,
             Task::Test(_) => true,
             Task::Program | Task::Command { .. } => {
-                !takes_any_output || self.extra_outputs != ExtraOutputs::default()
+                self.judging.checker != Checker::ANY_OUTPUT || !self.extra_outputs.is_empty()
             }
         }
     }
 
-    /// For a reference solution: the default limit follows from the file that it is about to write.
+    /// Raises the output limit for a reference solution, since the default limit follows from the
+    /// expected file that the solution is about to write.
     pub fn make_room_for_answer(&mut self) {
         self.limits.output = self.limits.output.max(Bytes::mib(512));
     }
 
-    /// The output limit where none is set, which leaves room for a large answer.
+    /// It grows with the case's files, to leave room for a large answer.
     pub(super) fn default_output_limit(&self) -> Result<Bytes> {
         let mut size = Bytes(0);
         let more = self.extra_outputs.texts().map(|(_, text)| text);
         for file in [&self.input].into_iter().chain(&self.expected).chain(more) {
             size = size + Bytes(file.size()?);
         }
-        // With no expected file to go by: a path spends up to 13 bytes on a cell of 2.
+        // A cell of a door maze takes 2 bytes in the input, and up to 13 in a path.
         let is_unknown_path =
             self.expected.is_none() && self.judging.problem == Some(Problem::DoorMaze);
         let factor = if is_unknown_path { 8 } else { 2 };

@@ -1,56 +1,69 @@
-//! Gives the line to a fault that shows only once the settings have been read.
+//! Finds the line of an error that shows only after the settings have been read.
 
+use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Error, anyhow};
+use anyhow::Error;
 use model::text::pattern;
 use toml::de::{DeTable, DeValue};
 
-use super::document::read;
+use super::document::read_text;
 
-/// A place in a settings file.
+/// A table of the settings file.
 #[derive(Clone, Copy)]
 pub enum SettingsTable<'a> {
     Top,
-    /// The list, such as `suite`, and the table's name.
+    /// The name of its list, such as `suite`, and its own `name`.
     Named(&'a str, &'a str),
 }
 
 impl SettingsTable<'_> {
-    /// The line is that of the first of its keys that the fault names, or else its heading.
-    pub fn locate(self, file: &Path, fault: impl Into<Error>) -> Error {
-        let fault = fault.into();
-        let line = self.line(file, &format!("{fault:#}"));
-        let line = line.map_or_else(String::new, |it| format!(":{it}"));
-        let table = match self {
-            Self::Top => String::new(),
-            Self::Named("group", name) => format!(": group {name:?}"),
-            Self::Named(list, name) => format!(": [[{list}]] {name:?}"),
-        };
-        fault.context(format!("{}{line}{table}", file.display()))
+    /// Adds the file, the line and this table to an error. The line is that of the first key that
+    /// the error quotes in backticks, or else that of the table's heading.
+    pub fn locate(self, file: &Path, error: impl Into<Error>) -> Error {
+        let error = error.into();
+        let mut place = file.display().to_string();
+        if let Some(line) = self.line(file, &format!("{error:#}")) {
+            place += &format!(":{line}");
+        }
+        match self {
+            Self::Top => {}
+            Self::Named("group", name) => place += &format!(": group {name:?}"),
+            Self::Named(list, name) => place += &format!(": [[{list}]] {name:?}"),
+        }
+        error.context(place)
     }
 
-    pub(super) fn says(self, file: &Path, fault: &str) -> Error {
-        self.locate(file, anyhow!("{fault}"))
-    }
-
-    fn line(self, file: &Path, fault: &str) -> Option<usize> {
-        let text = read(file).ok()?;
+    fn line(self, file: &Path, message: &str) -> Option<usize> {
+        let text = read_text(file).ok()?;
         let top = DeTable::parse(&text).ok()?.into_inner();
-        let (table, heading) = match self {
-            Self::Top => (&top, None),
-            // Of two with one name, the later is at fault.
+        let span = match self {
+            Self::Top => span_of_quoted_key(&top, message)?,
             Self::Named(list, name) => {
-                let mut tables = top.get(list)?.get_ref().as_array()?.iter().rev();
-                tables.find_map(|it| {
-                    let table = it.get_ref().as_table()?;
-                    let own = DeValue::as_str(table.get("name")?.get_ref())?;
-                    (own.trim() == name).then_some((table, Some(it.span())))
-                })?
+                let (table, heading) = last_table_named(&top, list, name)?;
+                span_of_quoted_key(table, message).unwrap_or(heading)
             }
         };
-        let mut keys = pattern!(r"`(\w+)`").captures_iter(fault);
-        let named = keys.find_map(|key| Some(table.get(&key[1])?.span()));
-        Some(text.get(..named.or(heading)?.start)?.split('\n').count())
+        Some(text.get(..span.start)?.split('\n').count())
     }
+}
+
+/// Of two tables with one name, the later is at fault. Returns the span of its heading too.
+fn last_table_named<'t, 'i>(
+    top: &'t DeTable<'i>,
+    list: &str,
+    name: &str,
+) -> Option<(&'t DeTable<'i>, Range<usize>)> {
+    let tables = top.get(list)?.get_ref().as_array()?;
+    tables.iter().rev().find_map(|entry| {
+        let table = entry.get_ref().as_table()?;
+        let own_name = DeValue::as_str(table.get("name")?.get_ref())?;
+        (own_name.trim() == name).then_some((table, entry.span()))
+    })
+}
+
+fn span_of_quoted_key(table: &DeTable, message: &str) -> Option<Range<usize>> {
+    pattern!(r"`(\w+)`")
+        .captures_iter(message)
+        .find_map(|key| Some(table.get(&key[1])?.span()))
 }

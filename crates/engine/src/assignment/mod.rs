@@ -1,23 +1,33 @@
-//! An assignment: its settings, its cases and how they score, from either folder layout.
+//! An assignment: its settings, its cases and how they score.
+//!
+//! `load.rs` lists the stages that make one. `folder` discovers the cases of a plain folder, and
+//! `package` those of a Kattis problem package. All other stages serve both.
 
 mod case;
+mod companions;
 mod decisions;
-mod discover;
 mod document;
 mod folder;
+mod general;
 mod inventory;
+mod layout;
+mod listing;
 mod load;
 mod located;
 mod package;
 mod paths;
 mod patterns;
 mod peers;
+mod privacy;
+mod programs;
 mod request;
 mod scoring;
+mod selection;
 mod settings;
 mod solutions;
 mod staff_files;
 mod suite;
+mod template;
 #[cfg(test)]
 mod tests;
 
@@ -27,27 +37,30 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-pub use case::{
-    Case, Checker, CommandSuite, ExtraOutputs, HelperProgram, Judging, ProgramChoice, Protocol,
-    SuppliedFile, SuppliedFor, Task, Validator,
-};
-pub use decisions::{Decision, Decisions, Extension};
-pub use discover::{GRADERS_MARK, SOURCES_FOLDER};
-pub use inventory::{STRESS_FOLDER, TimeMargins};
-pub use located::SettingsTable;
+use model::text::TextFile;
 use model::{Bytes, LanguageSettings, Limits, Points};
-pub use paths::resolve_path;
-pub use request::{Needs, Overrides};
-pub use scoring::{Credit, Partial};
 use serde::de::DeserializeOwned;
-pub use settings::{SETTINGS_FILE, json_schema, marks};
-pub use solutions::KnownSolution;
 use source::rules::Rules;
-pub use staff_files::StaffFile;
-pub use suite::{Harness, Suite, Test, TestList, TestLists};
 
-pub use self::load::{DESK_FOLDER, GRADESCOPE_SETUP};
+pub use self::case::{
+    Case, Checker, CommandSuite, ExtraOutputs, HelperProgram, Judging, NamedFile, ProgramChoice,
+    Protocol, SuppliedFile, SuppliedFor, Task, Validator,
+};
+pub use self::decisions::{Decision, Decisions, Extension};
+pub use self::general::TimeMargins;
+pub use self::layout::{
+    DESK_FOLDER, GRADERS_MARK, GRADESCOPE_SETUP, SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
+};
+pub use self::located::SettingsTable;
 use self::marks::{Deadline, ManualItem};
+pub use self::paths::{files_at, resolve_path};
+pub use self::request::{Needs, Overrides};
+pub use self::scoring::{Credit, Partial};
+pub use self::settings::{json_schema, marks};
+pub use self::solutions::KnownSolution;
+pub use self::staff_files::StaffFile;
+pub use self::suite::{Harness, Suite, Test, TestList, TestLists};
+use crate::compare::Rivals;
 
 /// All paths are canonical.
 #[derive(Debug)]
@@ -59,7 +72,7 @@ pub struct Assignment {
     /// Equal to `testcases` where expected files lie beside their inputs.
     pub expected: PathBuf,
     pub reports: PathBuf,
-    /// After the filter, in order.
+    /// Those that the filter keeps, in order.
     pub cases: Vec<Case>,
     pub suites: Vec<Suite>,
     pub filter: Vec<String>,
@@ -81,24 +94,15 @@ pub struct Assignment {
     pub unsupported_validators: Vec<PathBuf>,
     /// A package's tests of its own validators, such as `data/invalid_input`, which are not run.
     pub unchecked_data: Vec<PathBuf>,
-    /// What no submission may read or have copied. Sorted, and none lies below another. Some,
-    /// such as the reports, may not exist yet.
+    /// What no submission may read or get a copy of. The paths are sorted, and none lies below
+    /// another. Some, such as the reports, may not exist yet.
     pub private: Vec<PathBuf>,
     /// The files and folders that its layout and its settings name. Sorted like `private`.
     named: Vec<PathBuf>,
     peers: peers::Peers,
     time_resolution: Duration,
-    templates: inventory::Templates,
+    templates: template::Templates,
     scoring: scoring::Scoring,
-}
-
-/// A file by its own name, or what a folder holds. Links are followed.
-pub fn files_at(path: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    match path.is_file() {
-        true => Ok(vec![(name.into_owned(), path.to_owned())]),
-        false => discover::Listing::contents(path),
-    }
 }
 
 impl Assignment {
@@ -107,121 +111,144 @@ impl Assignment {
         paths::is_within(&self.private, absolute)
     }
 
-    pub fn add_private(&mut self, more: Vec<PathBuf>) {
-        self.private = paths::outermost([std::mem::take(&mut self.private), more].concat());
+    pub fn add_private(&mut self, mut more: Vec<PathBuf>) {
+        more.append(&mut self.private);
+        self.private = paths::outermost(more);
     }
 
     /// The folders that the settings let builds and programs read.
     pub fn libraries(&self) -> BTreeSet<PathBuf> {
         let of_suites = self.program_choices().flat_map(|choice| &choice.library);
         let of_languages = self.languages.values().flat_map(|language| &language.read);
-        let folders = of_suites.chain(of_languages);
-        // The assignment's own folder is no library: it may hold the class.
-        let folders = folders.filter(|folder| !self.root.starts_with(folder));
-        folders.cloned().collect()
+        // The assignment's own folder is never a library, since it may hold the class.
+        of_suites
+            .chain(of_languages)
+            .filter(|folder| !self.root.starts_with(folder))
+            .cloned()
+            .collect()
     }
 
-    /// The settings file, read again, for what a copy of the assignment takes as it was typed.
+    /// Reads the settings file again, for a copy of the assignment that keeps them as typed.
     pub fn typed_settings<T: DeserializeOwned + Default>(&self) -> Result<T> {
         let file = self.root.join(SETTINGS_FILE);
-        match file.exists() {
-            true => document::read_toml(&file),
-            false => Ok(T::default()),
+        if file.exists() {
+            document::read_toml(&file)
+        } else {
+            Ok(T::default())
         }
     }
 
     /// The file or folder that students start from.
     pub fn starter(&self) -> Result<Option<PathBuf>> {
-        let usual = Some(PathBuf::from("starter")).filter(|it| self.root.join(it).is_dir());
-        let typed = self
-            .typed_settings::<settings::Settings>()?
-            .starter
-            .or(usual);
-        let found = typed.map(|it| paths::existing(&self.root, &it, "starter"));
-        (found.transpose()).with_context(|| self.root.join(SETTINGS_FILE).display().to_string())
+        let typed = match self.typed_settings::<settings::Settings>()?.starter {
+            Some(typed) => typed,
+            None if self.root.join("starter").is_dir() => PathBuf::from("starter"),
+            None => return Ok(None),
+        };
+        let path = paths::existing_path(&self.root, &typed, "starter")
+            .with_context(|| self.root.join(SETTINGS_FILE).display().to_string())?;
+        Ok(Some(path))
     }
 
     /// The files and folders of code that every student has from the course.
     pub fn given_code(&self) -> Result<Vec<PathBuf>> {
-        let supplied = self
-            .program_choices()
-            .flat_map(|it| &it.supplied)
-            .map(|it| it.path.clone());
-        Ok(Vec::from_iter(BTreeSet::from_iter(
-            supplied.chain(self.starter()?),
-        )))
+        let mut paths = BTreeSet::new();
+        for choice in self.program_choices() {
+            paths.extend(choice.supplied.iter().map(|file| file.path.clone()));
+        }
+        paths.extend(self.starter()?);
+        Ok(paths.into_iter().collect())
     }
 
     /// Whether it is a package with rules of its own for what a validator's score means.
     pub fn is_scoring_package(&self) -> Result<bool> {
-        Ok(self.is_package && package::Metadata::read(&self.root)?.is_scoring)
+        Ok(self.is_package && package::is_scoring(&self.root)?)
     }
 
-    /// The names and globs by which the settings speak of a student's files.
+    /// The names and globs by which the settings refer to a student's files.
     pub fn file_names(&self) -> Vec<String> {
-        let handed_in = self
-            .cases
-            .iter()
-            .filter(|case| case.handed_in_points.is_some());
-        let sources = self
-            .cases
-            .iter()
-            .flat_map(|case| &case.judging.program.sources);
-        let names = self.rules.required_files().chain(sources).cloned();
-        let names: BTreeSet<_> = names
-            .chain(handed_in.map(|case| format!("{}.out", case.name)))
-            .collect();
+        let mut names: BTreeSet<String> = self.rules.required_files().cloned().collect();
+        for case in &self.cases {
+            names.extend(case.judging.program.sources.iter().cloned());
+            if case.handed_in_points.is_some() {
+                names.insert(format!("{}.out", case.name));
+            }
+        }
         names.into_iter().collect()
     }
 
-    /// Those of the groups, whatever the filter, and of the cases.
     pub fn suite_of(&self, case: &Case) -> Option<&Suite> {
         let test = case.test()?;
         self.suites.iter().find(|suite| suite.name == test.suite)
     }
 
+    /// The distinct choices of the cases, and those of all groups whatever the filter.
     pub fn program_choices(&self) -> impl Iterator<Item = &ProgramChoice> {
-        let of_groups = self.templates.groups.iter().map(|(_, it)| &it.judging);
-        let all = of_groups.chain(self.cases.iter().map(|it| &it.judging));
-        HashSet::<_>::from_iter(all.map(|it| &it.program)).into_iter()
+        let of_groups = self
+            .templates
+            .groups
+            .iter()
+            .map(|group| &group.template.judging);
+        let of_cases = self.cases.iter().map(|case| &case.judging);
+        let choices: HashSet<_> = of_groups
+            .chain(of_cases)
+            .map(|judging| &judging.program)
+            .collect();
+        choices.into_iter()
     }
 
     /// What the cases and the handed-in outputs are worth.
     pub fn max_score(&self) -> Points {
-        let worth = |case: &Case| [case.max_score].into_iter().chain(case.handed_in_points);
-        self.cases.iter().flat_map(worth).sum()
+        let worths = |case: &Case| [case.max_score].into_iter().chain(case.handed_in_points);
+        self.cases.iter().flat_map(worths).sum()
     }
 
     /// Each case's points, from how each case went. The submission's score is their sum.
     ///
     /// An error is a checker's score that the rules forbid: a `JE`.
     pub fn score(&self, credits: &[Credit]) -> Result<Vec<Points>, String> {
-        Ok(self.scoring.judge(&self.cases, credits)?.points)
+        Ok(self.scoring.score(&self.cases, credits)?.points)
     }
 
     /// Where a case's expected file is, or where it belongs.
     pub fn expected_path(&self, case: &Case) -> PathBuf {
-        let ending = if self.is_package { "ans" } else { "out" };
+        let ending = layout::expected_ending(self.is_package);
         match &case.expected {
             Some(file) => file.path.clone(),
             None => self.expected.join(format!("{}.{ending}", case.name)),
         }
     }
 
+    /// The answers of a case's program that contain another of its answers.
+    pub fn rivals(&self, case: &Case) -> &Rivals {
+        self.peers.rivals(case)
+    }
+
+    /// The input and the expected file of each case that is run and loosely checked as `case` is.
+    /// Those of hidden cases are given only for a hidden one.
+    pub fn peers_of(&self, case: &Case) -> impl Iterator<Item = (&TextFile, &TextFile)> {
+        self.peers.files_like(case)
+    }
+
     /// How a case of this name would be judged.
     pub fn judging_for(&self, case_name: &str) -> Arc<Judging> {
-        self.templates.of(case_name).judging.clone()
+        self.templates.for_case(case_name).judging.clone()
     }
 
     /// A case that is not among the assignment's, with the settings that its name would get.
     pub fn new_case(&self, name: &str, input: PathBuf, expected: Option<PathBuf>) -> Result<Case> {
-        let real = |path: PathBuf| {
-            (path.canonicalize()).with_context(|| format!("cannot read {}", path.display()))
+        let template = self.templates.for_case(name);
+        let text_file = |path: PathBuf| -> Result<TextFile> {
+            let path = path
+                .canonicalize()
+                .with_context(|| format!("cannot read {}", path.display()))?;
+            Ok(template.text_file(path))
         };
-        let (input, expected) = (real(input)?, expected.map(real).transpose()?);
-        let template = self.templates.of(name);
-        let text = |path| template.text(path);
-        template.case(name.to_owned(), text(input), expected.map(text))
+        template.case(
+            name.to_owned(),
+            text_file(input)?,
+            expected.map(text_file).transpose()?,
+        )
     }
 
     /// Gives every case the least multiple of the package's resolution that leaves its margin.

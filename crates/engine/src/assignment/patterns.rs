@@ -9,10 +9,12 @@ use super::document::nearest;
 /// A name or a glob. It matches a case, or a folder that the case lies in.
 #[derive(Clone, Debug)]
 pub(super) struct CasePattern {
-    name: String,
+    text: String,
+    /// The length of the part of `text` before any special character. It is compared first,
+    /// because matching a glob is slow.
+    literal_bytes: usize,
+    /// None for a plain name, for a prefix and `*`, and for what is not a valid glob.
     glob: Option<GlobMatcher>,
-    /// How much of `name` comes before any special character. Matching a glob is slow.
-    plain_bytes: usize,
 }
 
 impl CasePattern {
@@ -20,103 +22,114 @@ impl CasePattern {
         Self::compile(typed, false)
     }
 
-    /// As packages have it: `*` stops at a slash.
+    /// As in a package, where `*` stops at a slash.
     pub fn within_folders(typed: &str) -> Self {
         Self::compile(typed, true)
     }
 
     fn compile(typed: &str, stops_at_slash: bool) -> Self {
-        let name = typed.trim_start_matches("./").trim_end_matches('/');
-        let plain_bytes = name.find(['*', '?', '[', '{', '\\']).unwrap_or(name.len());
-        // What is not a valid glob can still be a name.
-        let glob = (!["", "*"].contains(&&name[plain_bytes..]))
-            .then(|| {
-                GlobBuilder::new(name)
-                    .literal_separator(stops_at_slash)
-                    .build()
-                    .ok()
-            })
-            .flatten();
+        let text = typed.trim_start_matches("./").trim_end_matches('/');
+        let literal_bytes = text.find(['*', '?', '[', '{', '\\']).unwrap_or(text.len());
+        let glob = match &text[literal_bytes..] {
+            "" | "*" => None,
+            _ => GlobBuilder::new(text)
+                .literal_separator(stops_at_slash)
+                .build()
+                .ok(),
+        };
         Self {
-            name: name.to_owned(),
-            plain_bytes,
+            text: text.to_owned(),
+            literal_bytes,
             glob: glob.map(|glob| glob.compile_matcher()),
         }
     }
 
-    /// The first spelling that matches a case: as typed, or as the path of an input file.
-    pub fn fitting(typed: &str, names: &[&str]) -> Option<Self> {
-        let path = typed.replace('\\', "/");
-        let path = path.trim_start_matches("./");
-        let below = ["testcases/", "data/"]
-            .iter()
-            .find_map(|top| path.strip_prefix(top));
-        let below = below.unwrap_or(path);
-        let stem = below.strip_suffix(".in").or(below.strip_suffix(".IN"));
-        let mut spellings = [typed, stem.unwrap_or(below)].into_iter().map(Self::new);
-        spellings.find(|pattern| names.iter().any(|name| pattern.matches(name)))
+    /// Reads `typed` as it is, or else as the path of an input file. None if neither matches a case.
+    pub fn matching_any(typed: &str, names: &[&str]) -> Option<Self> {
+        [typed, &case_name_of_path(typed)]
+            .into_iter()
+            .map(Self::new)
+            .find(|pattern| names.iter().any(|name| pattern.matches(name)))
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        let (plain, rest) = self.name.split_at(self.plain_bytes);
-        // `a/**` may match `a` itself.
-        if rest == "*" || !name.starts_with(plain.trim_end_matches('/')) {
-            return name.starts_with(plain);
+        let (literal, rest) = self.text.split_at(self.literal_bytes);
+        if rest == "*" {
+            return name.starts_with(literal);
         }
-        let folders = name.match_indices('/').map(|(slash, _)| &name[..slash]);
-        [name].into_iter().chain(folders).any(|part| {
-            part == self.name || self.glob.as_ref().is_some_and(|glob| glob.is_match(part))
-        })
+        // The slash is left out because `a/**` may match `a` itself.
+        if !name.starts_with(literal.trim_end_matches('/')) {
+            return false;
+        }
+        let mut folders = name.match_indices('/').map(|(slash, _)| &name[..slash]);
+        self.matches_whole(name) || folders.any(|folder| self.matches_whole(folder))
+    }
+
+    fn matches_whole(&self, name: &str) -> bool {
+        name == self.text || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
     }
 }
 
-/// Which of the cases the filter keeps.
+/// `./testcases/a/1.in` is the case `a/1`.
+fn case_name_of_path(typed: &str) -> String {
+    let path = typed.replace('\\', "/");
+    let path = path.trim_start_matches("./");
+    let below = path
+        .strip_prefix("testcases/")
+        .or(path.strip_prefix("data/"));
+    let below = below.unwrap_or(path);
+    let stem = below.strip_suffix(".in").or(below.strip_suffix(".IN"));
+    stem.unwrap_or(below).to_owned()
+}
+
+/// For each of the cases, whether the filter keeps it.
 pub(super) fn kept_by_filter(filter: &[String], names: &[&str]) -> Result<Vec<bool>> {
     let mut kept = vec![filter.is_empty(); names.len()];
     for typed in filter {
-        // Only as a last resort in any folder, so that a case's full name picks it alone.
-        let pattern = CasePattern::fitting(typed, names)
-            .or_else(|| CasePattern::fitting(&format!("*/{typed}"), names));
-        let is_kept = |name: &str| match &pattern {
-            Some(pattern) => pattern.matches(name),
-            None => is_test_called(name, typed),
-        };
-        ensure!(
-            names.iter().any(|name| is_kept(name)),
-            "--filter {typed:?} matches no case; {}",
-            choices(typed, names)
-        );
-        for (keep, name) in kept.iter_mut().zip(names) {
-            *keep = *keep || is_kept(name);
+        // Other folders are searched only as a last resort, so that a full name picks one case.
+        let pattern = CasePattern::matching_any(typed, names)
+            .or_else(|| CasePattern::matching_any(&format!("*/{typed}"), names));
+        let mut matches_any = false;
+        for (is_kept, name) in kept.iter_mut().zip(names) {
+            let matches = match &pattern {
+                Some(pattern) => pattern.matches(name),
+                None => is_test_called(name, typed),
+            };
+            *is_kept |= matches;
+            matches_any |= matches;
         }
+        ensure!(
+            matches_any,
+            "--filter {typed:?} matches no case; {}",
+            suggestion(typed, names)
+        );
     }
     Ok(kept)
 }
 
 /// Whether `typed` is a test's own name or its class's, as `adds` is of `unit/CalcTest.adds[2]`.
 fn is_test_called(name: &str, typed: &str) -> bool {
-    let is_at = |(at, _)| {
+    const BEFORE_PART: [&str; 4] = ["/", ".", "::", " > "];
+    const AFTER_PART: [&str; 5] = ["[", "(", ".", "::", " > "];
+    if !name.contains('/') || typed.is_empty() {
+        return false;
+    }
+    name.match_indices(typed).any(|(at, _)| {
         let (before, after) = (&name[..at], &name[at + typed.len()..]);
-        let starts = ["/", ".", "::", " > "]
-            .iter()
-            .any(|it| before.ends_with(it));
-        let ends = ["[", "(", ".", "::", " > "]
-            .iter()
-            .any(|it| after.starts_with(it));
-        (starts || at == 0) && !before.contains('[') && (ends || after.is_empty())
-    };
-    name.contains('/') && !typed.is_empty() && name.match_indices(typed).any(is_at)
+        let starts_part = at == 0 || BEFORE_PART.iter().any(|mark| before.ends_with(mark));
+        let ends_part = after.is_empty() || AFTER_PART.iter().any(|mark| after.starts_with(mark));
+        let is_in_parameters = before.contains('[');
+        starts_part && ends_part && !is_in_parameters
+    })
 }
 
 /// What to write in place of a pattern that matches nothing.
-pub(super) fn choices(typed: &str, names: &[&str]) -> String {
+pub(super) fn suggestion(typed: &str, names: &[&str]) -> String {
     let folders = names
         .iter()
         .filter_map(|name| Some(name.rsplit_once('/')?.0));
-    match nearest(
-        typed.trim_end_matches(['*', '/']),
-        folders.chain(names.iter().copied()),
-    ) {
+    let choices = folders.chain(names.iter().copied());
+    match nearest(typed.trim_end_matches(['*', '/']), choices) {
         Some(name) => format!("did you mean `{}`?", printable(name)),
         None => format!("choose from the cases' names: {}", listed(names)),
     }

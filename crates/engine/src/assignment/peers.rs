@@ -1,36 +1,38 @@
 //! What the other cases of the same program expect, whatever the filter.
 //!
-//! A loose checker needs them to tell an answer from a longer one, and from a prompt.
+//! A loose checker needs this to tell an answer from a longer one, and from a prompt.
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
+use model::log::OrLog;
 use model::text::TextFile;
 
+use super::case::{Case, Judging};
 use super::inventory::Draft;
-use super::{Assignment, Case, Checker, Judging};
-use crate::compare::{Comparison, Loose, Rivals, read_short_answer};
+use crate::compare::{Loose, Rivals, read_short_answer};
 
+/// The cases that have a loose checker.
 #[derive(Debug, Default)]
 pub(super) struct Peers {
     drafts: Vec<Draft>,
-    /// By the `sources` and the `main` that choose the program.
-    rivals: HashMap<(Vec<String>, Option<String>), OnceLock<Rivals>>,
+    /// Each is worked out on first use.
+    rivals: HashMap<Exercise, OnceLock<Rivals>>,
 }
 
-impl Judging {
-    /// Its checker, if that looks for the answer among the program's own words.
-    pub fn loose(&self) -> Option<Loose> {
-        match self.checker {
-            Checker::Compare(Comparison::Loose(
-                loose @ (Loose::Contains | Loose::Numbers | Loose::Pattern),
-            )) => Some(loose),
-            _ => None,
-        }
-    }
+/// The keys that tell one of a student's programs from another.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Exercise {
+    sources: Vec<String>,
+    main: Option<String>,
+}
 
-    fn exercise(&self) -> (Vec<String>, Option<String>) {
-        (self.program.sources.clone(), self.program.main.clone())
+impl Exercise {
+    fn of(judging: &Judging) -> Self {
+        Self {
+            sources: judging.program.sources.clone(),
+            main: judging.program.main.clone(),
+        }
     }
 }
 
@@ -41,48 +43,48 @@ impl Peers {
             let judging = &draft.template.judging;
             if judging.loose().is_some() {
                 peers.drafts.push(draft.clone());
-                peers.rivals.entry(judging.exercise()).or_default();
+                peers.rivals.entry(Exercise::of(judging)).or_default();
             }
         }
         peers
     }
-}
 
-impl Assignment {
-    /// The answers of a case's program that hold another of its answers.
     pub fn rivals(&self, case: &Case) -> &Rivals {
         static NONE: LazyLock<Rivals> = LazyLock::new(Rivals::default);
-        let exercise = case.judging.exercise();
-        let Some(rivals) = self.peers.rivals.get(&exercise) else {
-            return &NONE;
-        };
-        rivals.get_or_init(|| {
-            let mut answers = Vec::new();
-            for draft in &self.peers.drafts {
-                let judging = &draft.template.judging;
-                if judging.exercise() == exercise && judging.loose() != Some(Loose::Pattern) {
-                    // A file that cannot be read stops the judging of its own case.
-                    let answer = draft
-                        .expected
-                        .iter()
-                        .flat_map(|file| read_short_answer(file));
-                    answers.extend(answer.flatten());
-                }
-            }
-            Rivals::among(&answers)
-        })
+        let exercise = Exercise::of(&case.judging);
+        match self.rivals.get(&exercise) {
+            Some(rivals) => rivals.get_or_init(|| Rivals::among(&self.answers_of(&exercise))),
+            None => &NONE,
+        }
     }
 
-    /// The input and the expected file of each case that is run and checked as `case` is. Those of
-    /// hidden cases serve only a hidden one.
-    pub fn peers_of(&self, case: &Case) -> impl Iterator<Item = (&TextFile, &TextFile)> {
-        self.peers.drafts.iter().filter_map(|draft| {
+    fn answers_of(&self, exercise: &Exercise) -> Vec<String> {
+        // This reads the files of hidden cases too.
+        let _hidden = model::log::hidden_work();
+        let mut answers = Vec::new();
+        for draft in &self.drafts {
+            let judging = &draft.template.judging;
+            if Exercise::of(judging) == *exercise
+                && judging.loose() != Some(Loose::Pattern)
+                && let Some(file) = &draft.expected
+            {
+                // A file that cannot be read is reported when its own case is judged.
+                let answer = read_short_answer(file).or_log("read another case's answer");
+                answers.extend(answer.flatten());
+            }
+        }
+        answers
+    }
+
+    pub fn files_like(&self, case: &Case) -> impl Iterator<Item = (&TextFile, &TextFile)> {
+        self.drafts.iter().filter_map(|draft| {
             let template = &draft.template;
             let is_alike = template.judging == case.judging
                 && template.task == case.task
                 && template.args == case.args
                 && template.files == case.files;
-            if !is_alike || template.hidden && !case.hidden {
+            let would_leak = template.hidden && !case.hidden;
+            if !is_alike || would_leak {
                 return None;
             }
             Some((&draft.input, draft.expected.as_ref()?))

@@ -1,12 +1,15 @@
-//! From verdicts to points. Groups of either layout make one kind of tree.
+//! From verdicts to points. The groups of both layouts make the same kind of tree.
+//!
+//! A score is always split among cases, so that a submission's score is the sum of its cases'.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use model::text::printable;
 use model::{Points, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::Case;
+use super::case::Case;
 
 /// How far a score that a checker printed may lie above its maximum, as a share of it.
 const ROUNDING: f64 = 1e-6;
@@ -36,7 +39,7 @@ pub(super) enum CheckerScore {
     WhenAccepted,
     /// Up to the case's worth, for a wrong answer too.
     Always,
-    /// Only the group's range bounds it. Where the checker gives none, the case scores this.
+    /// Only the group's range bounds it. If the checker gives none, the case scores `default`.
     Open {
         default: f64,
     },
@@ -44,15 +47,22 @@ pub(super) enum CheckerScore {
 
 #[derive(Debug)]
 pub(super) enum Node {
-    /// `at` counts among all cases, whatever the filter.
     Case {
-        at: usize,
+        /// Among all cases, whatever the filter.
+        index: usize,
         worth: f64,
         checker_score: CheckerScore,
     },
     Group(Group),
 }
 
+impl Node {
+    fn is_practice(&self) -> bool {
+        matches!(self, Self::Group(group) if group.is_practice)
+    }
+}
+
+/// How a group's score follows from its children's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Combine {
     #[default]
@@ -79,187 +89,17 @@ pub(super) struct Group {
     pub accepts: Accepts,
     /// What follows the first failure does not count.
     pub stops_at_failure: bool,
-    /// It is judged, but its parent takes no notice.
+    /// It is judged, but does not count for its parent.
     pub is_practice: bool,
     /// Earlier groups that must be accepted.
     pub requires: Vec<String>,
-    /// The lowest and the highest score that it may get.
-    pub range: Option<(f64, f64)>,
-}
-
-struct Scored {
-    accepted: bool,
-    /// Whether the filter kept any of its cases.
-    judged: bool,
-    score: f64,
-    /// The score, split among the cases.
-    parts: Vec<(usize, f64)>,
-}
-
-/// One pass over the tree. A case with no credit counts as perfect.
-#[derive(Default)]
-struct Tally<'a> {
-    credits: Vec<Option<(&'a str, Credit)>>,
-    checks_ranges: bool,
-    accepted_groups: HashSet<&'a str>,
-}
-
-impl<'a> Tally<'a> {
-    fn node(&mut self, node: &'a Node) -> Result<Scored, String> {
-        let (at, worth, rule) = match *node {
-            Node::Group(ref group) => return self.group(group),
-            Node::Case {
-                at,
-                worth,
-                checker_score,
-            } => (at, worth, checker_score),
-        };
-        let credit = self.credits.get(at).copied().flatten();
-        let score = credit.map_or(Ok(worth), |(name, credit)| {
-            case_score(credit, worth, rule)
-                .map_err(|fault| format!("on case {}, the checker {fault}", printable(name)))
-        })?;
-        Ok(Scored {
-            accepted: credit.is_none_or(|(_, credit)| credit.verdict.passed()),
-            judged: credit.is_some(),
-            score,
-            parts: vec![(at, score)],
-        })
-    }
-
-    fn group(&mut self, group: &'a Group) -> Result<Scored, String> {
-        let mut counted = Vec::with_capacity(group.children.len());
-        for child in &group.children {
-            let outcome = self.node(child)?;
-            let stops = group.stops_at_failure && !outcome.accepted;
-            if !child.is_practice() {
-                counted.push(outcome);
-                if stops {
-                    break;
-                }
-            }
-        }
-        let judged = counted.iter().any(|child| child.judged);
-        if judged && group.combine == Combine::Max {
-            counted.retain(|child| child.judged);
-        }
-        let is_met = |name: &String| self.accepted_groups.contains(name.as_str());
-        let accepted = (self.credits.is_empty() || group.requires.iter().all(is_met))
-            && match group.accepts {
-                Accepts::Always => true,
-                Accepts::IfAll => counted.iter().all(|child| child.accepted),
-                Accepts::IfAny => counted.iter().any(|child| child.accepted),
-            };
-        if !accepted {
-            return Ok(Scored {
-                accepted,
-                judged,
-                score: 0.0,
-                parts: Vec::new(),
-            });
-        }
-        self.accepted_groups.insert(&group.name);
-        let (score, parts) = group.combined(counted);
-        if let Some((least, most)) = group.range.filter(|_| self.checks_ranges)
-            && (exceeds(score, most) || exceeds(least, score))
-        {
-            return Err(format!(
-                "the group {} scores {score}, outside its range of {least} to {most}",
-                printable(&group.name)
-            ));
-        }
-        Ok(Scored {
-            accepted,
-            judged,
-            score,
-            parts,
-        })
-    }
-}
-
-pub(super) fn exceeds(score: f64, most: f64) -> bool {
-    score > most + ROUNDING * most.abs().max(1.0)
-}
-
-fn case_score(credit: Credit, worth: f64, rule: CheckerScore) -> Result<f64, String> {
-    use CheckerScore::{Always, Forbidden, Ignored, Open, WhenAccepted};
-    let accepted = credit.verdict.passed();
-    let partial = credit
-        .partial
-        .filter(|_| accepted || credit.verdict == Verdict::WrongAnswer);
-    match (partial, rule) {
-        (None, _) | (_, Ignored | Open { .. }) if !accepted => Ok(0.0),
-        (None, Open { default }) => Ok(default),
-        (None, _) | (_, Ignored) => Ok(worth),
-        (_, Forbidden) => Err("gave a score, but the case is pass or fail".into()),
-        (_, WhenAccepted) if !accepted => Err("gave a score to an answer that it rejected".into()),
-        (Some(Partial::Share(_)), Open { .. }) => {
-            Err("gave a share of a case that has no maximum; it must write score.txt".into())
-        }
-        (Some(Partial::Points(points)), Open { .. }) => (points.is_finite() && points >= 0.0)
-            .then_some(points)
-            .ok_or_else(|| format!("gave {points} points; it may give 0 or more")),
-        (Some(Partial::Share(share)), WhenAccepted | Always) => (share >= 0.0
-            && !exceeds(share, 1.0))
-        .then(|| worth * share.min(1.0))
-        .ok_or_else(|| format!("gave a share of {share}; it may give 0 to 1")),
-        (Some(Partial::Points(points)), WhenAccepted | Always) => (points >= 0.0
-            && !exceeds(points, worth))
-        .then(|| points.min(worth))
-        .ok_or_else(|| format!("gave {points} points; it may give 0 to {worth}")),
-    }
-}
-
-impl Node {
-    fn is_practice(&self) -> bool {
-        matches!(self, Self::Group(group) if group.is_practice)
-    }
+    /// The scores that it may get.
+    pub range: Option<RangeInclusive<f64>>,
 }
 
 impl Group {
-    fn combined(&self, children: Vec<Scored>) -> (f64, Vec<(usize, f64)>) {
-        let scores = children.iter().map(|child| child.score);
-        let pooled = match self.combine {
-            Combine::Min => scores.reduce(f64::min),
-            Combine::Max => scores.reduce(f64::max),
-            Combine::Sum | Combine::Average => {
-                let count = if self.combine == Combine::Sum {
-                    1
-                } else {
-                    children.len().max(1)
-                };
-                let score = scores.sum::<f64>() / count as f64;
-                let parts = children.into_iter().flat_map(|child| child.parts);
-                return (
-                    score,
-                    parts.map(|(at, part)| (at, part / count as f64)).collect(),
-                );
-            }
-        };
-        let (score, cases) = (pooled.unwrap_or(0.0), self.counted_cases());
-        let share = score / cases.len() as f64;
-        (score, cases.into_iter().map(|at| (at, share)).collect())
-    }
-
-    fn counted_cases(&self) -> Vec<usize> {
-        let mut cases = Vec::new();
-        for child in self.children.iter().filter(|child| !child.is_practice()) {
-            match child {
-                Node::Case { at, .. } => cases.push(*at),
-                Node::Group(group) => cases.extend(group.counted_cases()),
-            }
-        }
-        cases
-    }
-
-    fn perfect(&self) -> (f64, Vec<(usize, f64)>) {
-        // With no credits there is no checker's score to be at fault.
-        let outcome = Tally::default().group(self);
-        outcome.map_or((0.0, Vec::new()), |outcome| (outcome.score, outcome.parts))
-    }
-
     pub fn best_score(&self) -> f64 {
-        self.perfect().0
+        self.perfect().score
     }
 
     pub fn scale_worth(&mut self, factor: f64) {
@@ -271,20 +111,61 @@ impl Group {
         }
     }
 
-    /// Whether any one failure loses it all, and makes the rest not worth running.
-    fn is_chain(&self) -> bool {
-        (self.accepts == Accepts::IfAll && self.stops_at_failure)
-            && self.children.iter().all(|child| match child {
-                Node::Case { .. } => true,
-                Node::Group(group) => !group.is_practice && group.is_chain(),
-            })
+    fn perfect(&self) -> Split {
+        // With no credits there is no checker's score, and so no error.
+        let outcome = Tally::default().score_group(self);
+        outcome.map(|outcome| outcome.split).unwrap_or_default()
     }
 
-    /// A chain is numbered by its first case.
+    fn combined(&self, children: Vec<Outcome>) -> Split {
+        let scores = children.iter().map(|child| child.split.score);
+        match self.combine {
+            Combine::Min => self.split_evenly(scores.reduce(f64::min).unwrap_or(0.0)),
+            Combine::Max => self.split_evenly(scores.reduce(f64::max).unwrap_or(0.0)),
+            Combine::Sum => Split::sum_divided_by(1.0, children),
+            Combine::Average => Split::sum_divided_by(children.len().max(1) as f64, children),
+        }
+    }
+
+    fn split_evenly(&self, score: f64) -> Split {
+        let cases = self.counted_cases();
+        let points = score / cases.len() as f64;
+        let parts = cases
+            .into_iter()
+            .map(|case| Part { case, points })
+            .collect();
+        Split { score, parts }
+    }
+
+    fn counted_cases(&self) -> Vec<usize> {
+        let mut cases = Vec::new();
+        for child in &self.children {
+            match child {
+                Node::Case { index, .. } => cases.push(*index),
+                Node::Group(group) if group.is_practice => {}
+                Node::Group(group) => cases.extend(group.counted_cases()),
+            }
+        }
+        cases
+    }
+
+    /// Whether any one failure loses all of its score, so that the rest is not worth running.
+    fn is_chain(&self) -> bool {
+        let is_link = |child: &Node| match child {
+            Node::Case { .. } => true,
+            Node::Group(group) => !group.is_practice && group.is_chain(),
+        };
+        self.accepts == Accepts::IfAll && self.stops_at_failure && self.children.iter().all(is_link)
+    }
+
+    /// A chain's number is the index of its first case.
     fn mark_chains(&self, chains: &mut [Option<usize>]) {
         if self.is_chain() {
             let cases = self.counted_cases();
-            return cases.iter().for_each(|&at| chains[at] = Some(cases[0]));
+            for &case in &cases {
+                chains[case] = Some(cases[0]);
+            }
+            return;
         }
         for child in &self.children {
             if let Node::Group(group) = child {
@@ -294,6 +175,198 @@ impl Group {
     }
 }
 
+/// A score, and how it is split among cases.
+#[derive(Default)]
+struct Split {
+    score: f64,
+    parts: Vec<Part>,
+}
+
+struct Part {
+    case: usize,
+    points: f64,
+}
+
+impl Split {
+    fn sum_divided_by(divisor: f64, children: Vec<Outcome>) -> Self {
+        let sum: f64 = children.iter().map(|child| child.split.score).sum();
+        let mut parts: Vec<Part> = children
+            .into_iter()
+            .flat_map(|child| child.split.parts)
+            .collect();
+        for part in &mut parts {
+            part.points /= divisor;
+        }
+        Self {
+            score: sum / divisor,
+            parts,
+        }
+    }
+}
+
+/// How a case or a group went.
+struct Outcome {
+    is_accepted: bool,
+    /// Whether the filter kept any of its cases.
+    was_judged: bool,
+    split: Split,
+}
+
+/// One pass over the tree. A case with no credit counts as perfect.
+#[derive(Default)]
+struct Tally<'a> {
+    /// For each of all the cases, its name and its credit if it was judged.
+    credits: Vec<Option<(&'a str, Credit)>>,
+    checks_ranges: bool,
+    accepted_groups: HashSet<&'a str>,
+}
+
+impl<'a> Tally<'a> {
+    fn score_node(&mut self, node: &'a Node) -> Result<Outcome, String> {
+        match *node {
+            Node::Group(ref group) => self.score_group(group),
+            Node::Case {
+                index,
+                worth,
+                checker_score,
+            } => self.score_case(index, worth, checker_score),
+        }
+    }
+
+    fn score_case(&self, case: usize, worth: f64, rule: CheckerScore) -> Result<Outcome, String> {
+        let credit = self.credits.get(case).copied().flatten();
+        let points = match credit {
+            None => worth,
+            Some((name, credit)) => points_for(credit, worth, rule)
+                .map_err(|error| format!("on case {}, the checker {error}", printable(name)))?,
+        };
+        Ok(Outcome {
+            is_accepted: credit.is_none_or(|(_, credit)| credit.verdict.passed()),
+            was_judged: credit.is_some(),
+            split: Split {
+                score: points,
+                parts: vec![Part { case, points }],
+            },
+        })
+    }
+
+    fn score_group(&mut self, group: &'a Group) -> Result<Outcome, String> {
+        let mut counted = self.score_counted_children(group)?;
+        let was_judged = counted.iter().any(|child| child.was_judged);
+        // A case that the filter left out counts as perfect, and must not become the best one.
+        if was_judged && group.combine == Combine::Max {
+            counted.retain(|child| child.was_judged);
+        }
+        let is_accepted = self.accepts(group, &counted);
+        let mut split = Split::default();
+        if is_accepted {
+            self.accepted_groups.insert(&group.name);
+            split = group.combined(counted);
+            self.check_range(group, split.score)?;
+        }
+        Ok(Outcome {
+            is_accepted,
+            was_judged,
+            split,
+        })
+    }
+
+    fn score_counted_children(&mut self, group: &'a Group) -> Result<Vec<Outcome>, String> {
+        let mut counted = Vec::with_capacity(group.children.len());
+        for child in &group.children {
+            // A practice group is scored too, since a later group may require it.
+            let outcome = self.score_node(child)?;
+            if child.is_practice() {
+                continue;
+            }
+            let is_last = group.stops_at_failure && !outcome.is_accepted;
+            counted.push(outcome);
+            if is_last {
+                break;
+            }
+        }
+        Ok(counted)
+    }
+
+    fn accepts(&self, group: &Group, counted: &[Outcome]) -> bool {
+        // A pass without credits may cover one group alone, and so not those that it requires.
+        let is_met = |name: &String| self.accepted_groups.contains(name.as_str());
+        if !self.credits.is_empty() && !group.requires.iter().all(is_met) {
+            return false;
+        }
+        match group.accepts {
+            Accepts::Always => true,
+            Accepts::IfAll => counted.iter().all(|child| child.is_accepted),
+            Accepts::IfAny => counted.iter().any(|child| child.is_accepted),
+        }
+    }
+
+    fn check_range(&self, group: &Group, score: f64) -> Result<(), String> {
+        match &group.range {
+            Some(range) if self.checks_ranges && is_outside(score, range) => Err(format!(
+                "the group {} scores {score}, outside its range of {} to {}",
+                printable(&group.name),
+                range.start(),
+                range.end()
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether `score` is greater than `most` by more than rounding explains.
+pub(super) fn exceeds(score: f64, most: f64) -> bool {
+    score > most + ROUNDING * most.abs().max(1.0)
+}
+
+pub(super) fn is_outside(score: f64, range: &RangeInclusive<f64>) -> bool {
+    exceeds(score, *range.end()) || exceeds(*range.start(), score)
+}
+
+/// An error completes "the checker ...".
+fn points_for(credit: Credit, worth: f64, rule: CheckerScore) -> Result<f64, String> {
+    let is_accepted = credit.verdict.passed();
+    let was_checked = is_accepted || credit.verdict == Verdict::WrongAnswer;
+    let partial = if was_checked { credit.partial } else { None };
+    let all_or_nothing = |points| Ok(if is_accepted { points } else { 0.0 });
+    match (rule, partial) {
+        (CheckerScore::Open { default }, None) => all_or_nothing(default),
+        (CheckerScore::Ignored, _) | (_, None) => all_or_nothing(worth),
+        (CheckerScore::Forbidden, Some(_)) => {
+            Err("gave a score, but the case is pass or fail".into())
+        }
+        (CheckerScore::Open { .. }, Some(_)) if !is_accepted => Ok(0.0),
+        (CheckerScore::Open { .. }, Some(partial)) => partial.without_maximum(),
+        (CheckerScore::WhenAccepted, Some(_)) if !is_accepted => {
+            Err("gave a score to an answer that it rejected".into())
+        }
+        (CheckerScore::WhenAccepted | CheckerScore::Always, Some(partial)) => partial.out_of(worth),
+    }
+}
+
+impl Partial {
+    fn out_of(self, worth: f64) -> Result<f64, String> {
+        let is_within = |value: f64, most: f64| value >= 0.0 && !exceeds(value, most);
+        match self {
+            Self::Share(share) if is_within(share, 1.0) => Ok(worth * share.min(1.0)),
+            Self::Share(share) => Err(format!("gave a share of {share}; it may give 0 to 1")),
+            Self::Points(points) if is_within(points, worth) => Ok(points.min(worth)),
+            Self::Points(points) => Err(format!("gave {points} points; it may give 0 to {worth}")),
+        }
+    }
+
+    fn without_maximum(self) -> Result<f64, String> {
+        match self {
+            Self::Share(_) => {
+                Err("gave a share of a case that has no maximum; it must write score.txt".into())
+            }
+            Self::Points(points) if points.is_finite() && points >= 0.0 => Ok(points),
+            Self::Points(points) => Err(format!("gave {points} points; it may give 0 or more")),
+        }
+    }
+}
+
+/// The tree of all cases, as seen through the filter.
 #[derive(Debug)]
 pub(super) struct Scoring {
     root: Group,
@@ -301,61 +374,69 @@ pub(super) struct Scoring {
     kept: Vec<bool>,
 }
 
-pub(super) struct Judgement {
-    pub accepted: bool,
+pub(super) struct Score {
+    pub is_accepted: bool,
+    /// For each case that the filter kept.
     pub points: Vec<Points>,
 }
 
 impl Scoring {
-    /// Also tells the kept `cases` their worth and their chain.
-    pub fn new(root: Group, kept: Vec<bool>, cases: &mut [Case]) -> Self {
-        let scoring = Self { root, kept };
-        let mut chains = vec![None; scoring.kept.len()];
-        scoring.root.mark_chains(&mut chains);
-        let worths = scoring.points(scoring.root.perfect().1);
-        for ((case, worth), chain) in cases.iter_mut().zip(worths).zip(scoring.of_kept(chains)) {
-            (case.max_score, case.chain) = (worth, chain);
-        }
-        scoring
+    pub fn new(root: Group, kept: Vec<bool>) -> Self {
+        Self { root, kept }
     }
 
-    pub fn judge(&self, cases: &[Case], credits: &[Credit]) -> Result<Judgement, String> {
-        let count = self.kept.iter().filter(|&&kept| kept).count();
+    /// `cases` are those that the filter kept.
+    pub fn set_worths_and_chains(&self, cases: &mut [Case]) {
+        for (case, worth) in cases
+            .iter_mut()
+            .zip(self.points_of_kept(self.root.perfect()))
+        {
+            case.max_score = worth;
+        }
+        let mut chains = vec![None; self.kept.len()];
+        self.root.mark_chains(&mut chains);
+        for (case, chain) in cases.iter_mut().zip(self.only_kept(chains)) {
+            case.chain = chain;
+        }
+    }
+
+    /// `cases` are those that the filter kept, and each has a credit.
+    pub fn score(&self, cases: &[Case], credits: &[Credit]) -> Result<Score, String> {
+        let count = self.kept.iter().filter(|&&is_kept| is_kept).count();
         if credits.len() != count || cases.len() != count {
             return Err(format!(
                 "{} results cannot score {count} cases",
                 credits.len()
             ));
         }
-        let mut named = cases
-            .iter()
-            .map(|case| case.name.as_str())
-            .zip(credits.iter().copied());
+        let names = cases.iter().map(|case| case.name.as_str());
+        let mut judged = names.zip(credits.iter().copied());
         let mut tally = Tally {
-            credits: self
-                .kept
-                .iter()
-                .map(|&kept| kept.then(|| named.next())?)
-                .collect(),
             checks_ranges: count == self.kept.len(),
-            accepted_groups: HashSet::new(),
+            ..Tally::default()
         };
-        let outcome = tally.group(&self.root)?;
-        Ok(Judgement {
-            accepted: outcome.accepted,
-            points: self.points(outcome.parts),
+        for &is_kept in &self.kept {
+            tally
+                .credits
+                .push(if is_kept { judged.next() } else { None });
+        }
+        let outcome = tally.score_group(&self.root)?;
+        Ok(Score {
+            is_accepted: outcome.is_accepted,
+            points: self.points_of_kept(outcome.split),
         })
     }
 
-    fn points(&self, parts: Vec<(usize, f64)>) -> Vec<Points> {
+    fn points_of_kept(&self, split: Split) -> Vec<Points> {
         let mut points = vec![Points::ZERO; self.kept.len()];
-        for (at, part) in parts {
-            points[at] = Points(part);
+        for part in split.parts {
+            points[part.case] = Points(part.points);
         }
-        self.of_kept(points).collect()
+        self.only_kept(points).collect()
     }
 
-    fn of_kept<T>(&self, all: Vec<T>) -> impl Iterator<Item = T> {
-        (all.into_iter().zip(&self.kept)).filter_map(|(item, kept)| kept.then_some(item))
+    fn only_kept<T>(&self, all: Vec<T>) -> impl Iterator<Item = T> {
+        let with_flags = all.into_iter().zip(&self.kept);
+        with_flags.filter_map(|(item, is_kept)| is_kept.then_some(item))
     }
 }

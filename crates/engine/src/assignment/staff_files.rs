@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use model::text::shown;
 
-use super::discover::{Listing, Visit, without_litter};
-use super::paths::is_within;
-use super::{Assignment, files_at};
+use super::Assignment;
+use super::case::NamedFile;
+use super::listing::{Listing, Visit, without_litter};
+use super::paths::{files_at, is_within};
 
 /// A file that the assignment's layout or settings name, and so never a student's. Only this
 /// module can make one.
@@ -17,20 +18,24 @@ pub struct StaffFile(PathBuf);
 
 impl Deref for StaffFile {
     type Target = Path;
+
     fn deref(&self) -> &Path {
         &self.0
     }
 }
 
 impl StaffFile {
-    /// The files that this source includes or imports, as `find` gives them with their names.
-    pub fn companions(
-        &self,
-        find: impl FnOnce(&Path) -> Vec<(String, PathBuf)>,
-    ) -> Vec<(String, Self)> {
-        let found = find(self).into_iter();
-        found.map(|(name, path)| (name, Self(path))).collect()
+    /// The files that this source includes or imports, as `find` gives them.
+    pub fn companions(&self, find: impl FnOnce(&Path) -> Vec<NamedFile>) -> Vec<(String, Self)> {
+        as_staff_files(find(self))
     }
+}
+
+fn as_staff_files(files: Vec<NamedFile>) -> Vec<(String, StaffFile)> {
+    files
+        .into_iter()
+        .map(|(name, path)| (name, StaffFile(path)))
+        .collect()
 }
 
 impl Assignment {
@@ -46,23 +51,23 @@ impl Assignment {
 
     /// A file by its own name, or what a folder holds.
     pub fn staff_files_at(&self, path: &Path) -> Result<Vec<(String, StaffFile)>> {
-        let files = files_at(&self.staff_file(path)?)?.into_iter();
-        Ok(files.map(|(name, path)| (name, StaffFile(path))).collect())
+        Ok(as_staff_files(files_at(&self.staff_file(path)?)?))
     }
 
-    /// All that it names, by each path from its folder that leads there. `more` are other files of
-    /// the staff's to look for.
+    /// Every file that it names, under each path from its folder that leads there. `more` are other
+    /// files of the staff's to look for.
     pub fn staff_files(&self, more: &[StaffFile]) -> Result<Vec<(String, StaffFile)>> {
         let is_named =
             |path: &Path| is_within(&self.named, path) || more.iter().any(|file| **file == *path);
-        let leads_to_named = |folder: &Path| {
-            !self.root.starts_with(folder) && self.named.iter().any(|it| it.starts_with(folder))
+        let holds_named = |folder: &Path| {
+            !self.root.starts_with(folder) && self.named.iter().any(|path| path.starts_with(folder))
         };
         let choose = |name: &str, path: &Path, is_folder: bool| {
             let is_wanted = if is_named(path) {
                 true
             } else if path.is_symlink() {
-                (path.canonicalize()).is_ok_and(|real| is_named(&real) || leads_to_named(&real))
+                path.canonicalize()
+                    .is_ok_and(|target| is_named(&target) || holds_named(&target))
             } else {
                 is_folder
             };
@@ -72,9 +77,8 @@ impl Assignment {
                 Visit::Skip
             }
         };
-        let found = Listing::of(&self.root, &choose)?.files.into_iter();
-        let mut files: Vec<_> = found.map(|it| (it.name, StaffFile(it.path))).collect();
-        files.sort();
-        Ok(files)
+        Ok(as_staff_files(
+            Listing::of(&self.root, &choose)?.into_sorted_files(),
+        ))
     }
 }

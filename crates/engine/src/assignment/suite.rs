@@ -26,10 +26,10 @@ pub struct Suite {
     pub name: String,
     /// Each with its place among the student's files, which is its path in the assignment.
     pub files: Vec<(String, PathBuf)>,
-    /// As the key `tests` has them, whatever the filter. Until they are known, the suite has one
-    /// case, whose test has no name.
+    /// The tests that are cases, whatever the filter. Until they are known, the suite has one case,
+    /// whose test has no name.
     pub tests: Option<Vec<String>>,
-    /// None without a reference solution that passes all.
+    /// None unless there is a reference solution that passes all tests.
     pub of_reference: Option<TestList>,
     pub(super) digest: OnceLock<blake3::Hash>,
     /// Whether any of its tests is hidden, so that its files are not for students.
@@ -37,27 +37,33 @@ pub struct Suite {
 }
 
 impl Suite {
-    /// All that run, cases or not, since a test may need what another has left.
+    /// Tests that are not cases run too, since one test may need what another has left.
     pub fn tests_to_run(&self) -> &[String] {
-        let of_reference = self.of_reference.as_ref().map(|list| &list.names);
-        of_reference
-            .or(self.tests.as_ref())
-            .map_or(&[], Vec::as_slice)
+        match &self.of_reference {
+            Some(list) => &list.names,
+            None => self.tests.as_deref().unwrap_or_default(),
+        }
     }
 
     /// How many tests of this name must pass.
     pub fn count_of(&self, name: &str) -> usize {
-        let count = (self.of_reference.as_ref()).and_then(|list| list.duplicates.get(name));
+        let count = self
+            .of_reference
+            .as_ref()
+            .and_then(|list| list.duplicates.get(name));
         count.copied().unwrap_or(1)
     }
 
-    /// Of its lists of tests.
+    /// The digest of its lists of tests.
     pub fn digest(&self) -> blake3::Hash {
-        *(self.digest).get_or_init(|| digest_of((&self.tests, &self.of_reference)))
+        *self
+            .digest
+            .get_or_init(|| digest_of((&self.tests, &self.of_reference)))
     }
 
     pub fn set_list_of_reference(&mut self, list: Option<TestList>) {
-        (self.of_reference, self.digest) = (list, OnceLock::new());
+        self.of_reference = list;
+        self.digest = OnceLock::new();
     }
 }
 
@@ -65,7 +71,7 @@ impl Suite {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Test {
     pub suite: String,
-    /// What its framework calls it. Of a hidden test, that is for the staff alone.
+    /// What its framework calls it. Only the staff may see the name of a hidden test.
     pub name: String,
     pub harness: Harness,
     /// As in [`Suite`].

@@ -1,109 +1,60 @@
-//! Makes cases of the tests of a `[[suite]]`.
+//! Makes a case of each test of a `[[suite]]`.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use model::Points;
 use model::names::{base_name, joined};
-use model::text::{printable, shown};
+use model::text::printable;
 
-use super::companions::text_of;
-use super::keys::Resolver;
-use crate::assignment::discover::Listing;
-use crate::assignment::inventory::{Draft, Template, Templates};
-use crate::assignment::paths::{existing, expanded};
-use crate::assignment::settings::{CaseKeys, GroupKeys, SuiteKeys};
-use crate::assignment::{
-    Checker, CommandSuite, Harness, SettingsTable, Suite, SuppliedFile, SuppliedFor, Task, Test,
-};
-use crate::compare::{Comparison, Loose};
+use super::groups::{Groups, PlacedCase, Scope};
+use super::resolver::Resolver;
+use crate::assignment::case::{Checker, CommandSuite, Judging, NamedFile, SuppliedFile, Task};
+use crate::assignment::inventory::Draft;
+use crate::assignment::listing::Listing;
+use crate::assignment::located::SettingsTable;
+use crate::assignment::paths::{existing_path, expand_globs};
+use crate::assignment::request::Request;
+use crate::assignment::settings::{CaseKeys, OneOrMany, SuiteKeys};
+use crate::assignment::suite::{Harness, Suite, Test};
+use crate::assignment::template::Template;
 
-pub struct Reading<'a> {
+/// A `[[suite]]` whose keys have been checked, and whose files have been found.
+pub(super) struct SuiteDefinition<'a> {
     keys: &'a SuiteKeys,
     pub suite: Suite,
     harness: Harness,
     library: Vec<PathBuf>,
     /// The files and folders that `files` names.
-    pub tops: Vec<PathBuf>,
-    /// What a group knows each test by.
-    pub names: Vec<String>,
+    pub paths: Vec<PathBuf>,
+    /// `SUITE/TEST` for each test, or the suite's name alone while its tests are unknown.
+    pub case_names: Vec<String>,
 }
 
-/// A visible suite must not take a folder of hidden tests along, and one that shares a file with
-/// them is secret too.
-pub fn keep_apart(suites: &mut [Reading<'_>], templates: &Templates, file: &Path) -> Result<()> {
-    for suite in &mut *suites {
-        // While the tests are not known, any group may hide some.
-        let may_hide = suite.suite.tests.is_none() && templates.groups.iter().any(|it| it.1.hidden);
-        suite.suite.is_secret |= may_hide || suite.names.iter().any(|it| templates.of(it).hidden);
-    }
-    let (secret, open): (Vec<_>, Vec<_>) = suites.iter_mut().partition(|it| it.suite.is_secret);
-    let is_sure = |it: &&&mut Reading<'_>| it.keys.hidden == Some(true) || it.suite.tests.is_some();
-    for inner in secret.iter().filter(is_sure).flat_map(|it| &it.tops) {
-        let holds_it = |top: &PathBuf| inner != top && inner.starts_with(top);
-        if let Some(open) = open.iter().find(|it| it.tops.iter().any(holds_it)) {
-            let fault = format!(
-                "this visible suite takes a folder that holds {}, a part of a hidden suite; move that out, or list its `files` one by one",
-                shown(inner)
-            );
-            return Err(SettingsTable::Named("suite", &open.suite.name).says(file, &fault));
+impl<'a> SuiteDefinition<'a> {
+    pub fn read_all(request: &'a Request) -> Result<Vec<Self>> {
+        let mut suites = Vec::new();
+        let mut taken = HashSet::new();
+        for keys in &request.settings.suite {
+            let locate = |error| request.locate(SettingsTable::Named("suite", &keys.name.0), error);
+            suites.push(Self::read(&request.root.path, keys).map_err(locate)?);
+            if !taken.insert(&keys.name.0) {
+                return Err(locate(anyhow!("another suite has this name; rename one")));
+            }
         }
+        Ok(suites)
     }
-    let hiding = HashSet::<_>::from_iter(secret.iter().flat_map(|it| it.hiding_texts(templates)));
-    for Reading { suite, .. } in open {
-        suite.is_secret = (suite.files.iter()).any(|it| hiding.contains(&text_of(&it.1)));
-    }
-    Ok(())
-}
 
-/// A test's own name, without its file, its class and its parameters.
-fn as_in_source(test: &str) -> &str {
-    let plain = test.split(['[', '(']).next().unwrap_or(test);
-    let mut parts = plain.rsplit([':', '.', '/', '>', '#']).map(str::trim);
-    parts
-        .find(|it| it.contains(char::is_alphabetic))
-        .unwrap_or(test)
-}
-
-impl<'a> Reading<'a> {
-    pub fn new(root: &Path, keys: &'a SuiteKeys) -> Result<Self> {
-        let harness = match (&keys.framework, &keys.command, &keys.results) {
-            (Some(framework), None, None) => Harness::Framework(framework.0),
-            (None, Some(line), Some(results)) => Harness::Command {
-                line: line.0.clone(),
-                results: joined(".", results).filter(|it| !it.is_empty()).context(
-                    "`results` is not a file in the working folder; write a name like \"out.xml\"",
-                )?,
-            },
-            (None, Some(_), None) => bail!(
-                "its `command` has no `results`; name the file of JUnit XML or TAP that it writes, as in results = \"out.xml\""
-            ),
-            (Some(_), None, Some(_)) => {
-                bail!("`results` is for a `command`, and a `framework` needs none; remove it")
-            }
-            _ => bail!(
-                "write either `framework`, or both `command` and `results`, the file that the command writes"
-            ),
-        };
-        ensure!(
-            keys.args.is_none() || keys.command.is_none(),
-            "`args` is for a `framework`; write the arguments in the `command`"
-        );
-        let (mut files, mut tops) = (Vec::new(), Vec::new());
-        let typed = keys.files.as_ref().map_or(&[][..], |it| &it.0);
-        for typed in &expanded(root, typed, "files")? {
-            let path = existing(root, typed.as_ref(), "files")?;
-            let plain = typed.replace('\\', "/");
-            let plain = plain.trim_end_matches('/');
-            let place = joined(".", plain).unwrap_or_else(|| base_name(plain).to_owned());
-            if path.is_dir() {
-                let inner = Listing::contents(&path)?.into_iter();
-                files.extend(inner.map(|(name, path)| (format!("{place}/{name}"), path)));
-            } else {
-                files.push((place, path.clone()));
-            }
-            tops.push(path);
+    fn read(root: &Path, keys: &'a SuiteKeys) -> Result<Self> {
+        let harness = harness_of(keys)?;
+        let (mut files, mut paths) = (Vec::new(), Vec::new());
+        for typed in &expand_globs(root, OneOrMany::items(&keys.files), "files")? {
+            let path = existing_path(root, typed.as_ref(), "files")?;
+            files.extend(test_files(typed, &path)?);
+            paths.push(path);
         }
         files.sort();
         files.dedup();
@@ -111,71 +62,84 @@ impl<'a> Reading<'a> {
             !files.is_empty() || keys.command.is_some(),
             "it has no test `files`; name them, as in files = \"tests\""
         );
-        let library = keys.library.iter().flat_map(|it| &it.0);
-        let library = library.map(|it| existing(root, it.as_ref(), "library"));
-        let name = &keys.name.0;
-        let names = match &keys.tests {
-            Some(tests) if tests.is_empty() || tests.iter().any(String::is_empty) => {
-                bail!("`tests` lacks a name; list the tests, or remove the key")
-            }
-            Some(tests) => {
-                Vec::from_iter(tests.iter().map(|it| format!("{name}/{}", printable(it))))
-            }
-            None => vec![name.clone()],
-        };
+        let case_names = case_names(keys)?;
+        let library = OneOrMany::items(&keys.library)
+            .iter()
+            .map(|typed| existing_path(root, typed.as_ref(), "library"))
+            .collect::<Result<_>>()?;
         Ok(Self {
             suite: Suite {
-                name: name.clone(),
+                name: keys.name.0.clone(),
                 files,
                 tests: keys.tests.clone(),
                 of_reference: None,
                 digest: Default::default(),
                 is_secret: keys.hidden == Some(true),
             },
-            library: library.collect::<Result<_>>()?,
             keys,
             harness,
-            tops,
-            names,
+            library,
+            paths,
+            case_names,
         })
     }
 
-    /// Those of its files that are more than helpers of its hidden tests.
-    fn hiding_texts(&self, templates: &Templates) -> Vec<String> {
-        let texts = Vec::from_iter(self.suite.files.iter().map(|it| text_of(&it.1)));
-        let tests = self.suite.tests.iter().flatten().zip(&self.names);
-        let hidden = tests.filter(|it| self.keys.hidden == Some(true) || templates.of(it.1).hidden);
-        let names = Vec::from_iter(hidden.map(|it| as_in_source(it.0)));
-        // Where no file spells a test's name, any of them may make it.
-        let is_unspelt = names
+    pub fn table(&self) -> SettingsTable<'_> {
+        SettingsTable::Named("suite", &self.suite.name)
+    }
+
+    /// Whether its own table hides all of its tests.
+    pub fn is_hidden(&self) -> bool {
+        self.keys.hidden == Some(true)
+    }
+
+    /// Its files are among them one by one, since a link may lead out of a folder.
+    pub fn private_paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths
             .iter()
-            .any(|name| !texts.iter().any(|it| it.contains(name)));
-        let hides = |text: &String| is_unspelt || names.iter().any(|it| text.contains(it));
-        texts
-            .into_iter()
-            .filter(|it| !it.is_empty() && hides(it))
-            .collect()
+            .chain(self.suite.files.iter().map(|(_, path)| path))
     }
 
-    /// Of a test that gets none from a group.
-    pub fn points(&self, templates: &Templates, groups: &[GroupKeys]) -> Option<f64> {
-        let is_paid = |name: &&String| {
-            templates
-                .claiming(name)
-                .any(|it| groups[it].points.is_some())
-        };
-        let unpaid = self.names.iter().filter(|it| !is_paid(it)).count();
-        Some(self.keys.points?.0.0 / unpaid.max(1) as f64)
-    }
-
-    /// For the tests of one group, or of none. Keys that are about input and output do not apply.
-    pub fn template(
+    pub fn cases(
         &self,
-        resolver: &mut Resolver<'_>,
-        outer: &CaseKeys,
-        group: Option<&str>,
-    ) -> Result<Template> {
-        let keys = CaseKeys {
+        request: &Request,
+        groups: &Groups,
+        resolver: &mut Resolver,
+    ) -> Result<Vec<PlacedCase>> {
+        let own_points = self.points_per_test(groups);
+        let mut template_by_group = HashMap::new();
+        let mut cases = Vec::new();
+        for (index, name) in self.case_names.iter().enumerate() {
+            let scope = groups.scope_of(name)?;
+            let template = match template_by_group.entry(scope.group) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => {
+                    let template = self.template(&scope, resolver);
+                    slot.insert(template.map_err(|error| request.locate(self.table(), error))?)
+                }
+            };
+            cases.push(PlacedCase {
+                draft: self.draft(index, template.clone(), resolver),
+                group: scope.group,
+                own_points,
+            });
+        }
+        Ok(cases)
+    }
+
+    /// The suite's points are shared by the tests that get none from a group.
+    fn points_per_test(&self, groups: &Groups) -> Option<Points> {
+        let Points(total) = self.keys.points?.0;
+        let sharing = self
+            .case_names
+            .iter()
+            .filter(|name| !groups.gives_points_to(name));
+        Some(Points(total / sharing.count().max(1) as f64))
+    }
+
+    /// The keys for its tests. Those of `outer` that are about input and output do not apply.
+    fn keys_within(&self, outer: &CaseKeys) -> CaseKeys {
+        CaseKeys {
             time_limit: self.keys.time_limit.or(outer.time_limit),
             memory_limit: self.keys.memory_limit.or(outer.memory_limit),
             output_limit: outer.output_limit,
@@ -183,29 +147,35 @@ impl<'a> Reading<'a> {
             sources: self.keys.sources.clone().or(outer.sources.clone()),
             files: outer.files.clone(),
             build_files: outer.build_files.clone(),
-            hidden: self.keys.hidden.filter(|it| *it).or(outer.hidden),
+            hidden: Some(self.is_hidden() || outer.is_hidden()),
             ..CaseKeys::default()
-        };
-        let mut template = resolver.template(&keys, group)?;
-        let mut judging = (*template.judging).clone();
-        judging.problem = None;
-        judging.checker = Checker::Compare(Comparison::Loose(Loose::Anything));
-        let (program, files) = (&mut judging.program, &self.suite.files);
+        }
+    }
+
+    /// The template for its tests in one scope.
+    fn template(&self, scope: &Scope, resolver: &mut Resolver) -> Result<Template> {
+        let mut template = resolver.template(&self.keys_within(scope.keys), scope.group_name())?;
+        let files = &self.suite.files;
+        let mut program = template.judging.program.clone();
         program.library.clone_from(&self.library);
         match &self.harness {
+            // The tests join the build.
             Harness::Framework(framework) => {
                 program.framework = Some(framework);
-                let supplied = files.iter().cloned().map(|(name, path)| SuppliedFile {
-                    name,
-                    path,
-                    language: SuppliedFor::Any,
-                });
-                program.supplied.splice(..0, supplied);
-                let secret = files.iter().filter(|_| self.suite.is_secret);
-                program.hidden.extend(secret.map(|it| it.0.clone()));
+                let tests = files.iter().cloned().map(SuppliedFile::for_any_language);
+                program.supplied.splice(..0, tests);
+                if self.suite.is_secret {
+                    program
+                        .hidden
+                        .extend(files.iter().map(|(name, _)| name.clone()));
+                }
             }
+            // Nothing is built, so the tests and the `build_files` go to the working folder.
             Harness::Command { results, .. } => {
-                let supplied = program.supplied.drain(..).map(|it| (it.name, it.path));
+                let supplied = program
+                    .supplied
+                    .drain(..)
+                    .map(|file| (file.name, file.path));
                 resolver.add_files(&mut template, supplied.chain(files.clone()).collect())?;
                 program.is_unbuilt = true;
                 program.command_suite = Some(CommandSuite {
@@ -214,26 +184,92 @@ impl<'a> Reading<'a> {
                 });
             }
         }
-        template.judging = Arc::new(judging);
+        template.judging = Arc::new(Judging::new(Checker::ANY_OUTPUT, program));
         Ok(template)
     }
 
-    pub fn draft(&self, at: usize, mut template: Template, resolver: &Resolver<'_>) -> Draft {
-        let Suite { name, tests, .. } = &self.suite;
+    fn draft(&self, index: usize, mut template: Template, resolver: &Resolver) -> Draft {
+        let suite = &self.suite;
         template.task = Task::Test(Test {
-            suite: name.clone(),
-            name: tests.as_ref().map_or_else(String::new, |it| it[at].clone()),
+            suite: suite.name.clone(),
+            name: suite
+                .tests
+                .as_ref()
+                .map_or_else(String::new, |tests| tests[index].clone()),
             harness: self.harness.clone(),
-            is_secret: self.suite.is_secret,
+            is_secret: suite.is_secret,
         });
+        // The name of a hidden test may tell what it tests, so its case is numbered.
+        let name = if template.hidden {
+            format!("{}/{}", suite.name, index + 1)
+        } else {
+            self.case_names[index].clone()
+        };
         Draft {
-            name: match template.hidden {
-                true => format!("{name}/{}", at + 1),
-                false => self.names[at].clone(),
-            },
-            input: resolver.inline(""),
+            name,
+            input: resolver.inline_text(""),
             expected: None,
             template: Arc::new(template),
         }
     }
+}
+
+fn harness_of(keys: &SuiteKeys) -> Result<Harness> {
+    match (&keys.framework, &keys.command, &keys.results) {
+        (Some(framework), None, None) => Ok(Harness::Framework(framework.0)),
+        (None, Some(line), Some(results)) => {
+            let results = joined(".", results)
+                .filter(|name| !name.is_empty())
+                .context(
+                    "`results` is not a file in the working folder; write a name like \"out.xml\"",
+                )?;
+            ensure!(
+                keys.args.is_none(),
+                "`args` is for a `framework`; write the arguments in the `command`"
+            );
+            let line = line.0.clone();
+            Ok(Harness::Command { line, results })
+        }
+        (None, Some(_), None) => bail!(
+            "its `command` has no `results`; name the file of JUnit XML or TAP that it writes, \
+             as in results = \"out.xml\""
+        ),
+        (Some(_), None, Some(_)) => {
+            bail!("`results` is for a `command`, and a `framework` needs none; remove it")
+        }
+        _ => bail!(
+            "write either `framework`, or both `command` and `results`, the file that the command \
+             writes"
+        ),
+    }
+}
+
+/// The files at `path`, which was typed as `typed`. Each keeps its path within the assignment, and
+/// what lies outside keeps only its last part.
+fn test_files(typed: &str, path: &Path) -> Result<Vec<NamedFile>> {
+    let typed = typed.replace('\\', "/");
+    let typed = typed.trim_end_matches('/');
+    let place = joined(".", typed).unwrap_or_else(|| base_name(typed).to_owned());
+    if !path.is_dir() {
+        return Ok(vec![(place, path.to_owned())]);
+    }
+    let files = Listing::contents(path)?.into_iter();
+    Ok(files
+        .map(|(name, path)| (format!("{place}/{name}"), path))
+        .collect())
+}
+
+fn case_names(keys: &SuiteKeys) -> Result<Vec<String>> {
+    let suite = &keys.name.0;
+    let Some(tests) = &keys.tests else {
+        return Ok(vec![suite.clone()]);
+    };
+    ensure!(
+        !tests.is_empty() && !tests.iter().any(String::is_empty),
+        "`tests` lacks a name; list the tests, or remove the key"
+    );
+    Ok(tests
+        .iter()
+        .map(|test| format!("{suite}/{}", printable(test)))
+        .collect())
 }

@@ -9,12 +9,11 @@ use model::{Bytes, Limits, TimeSpan};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::files::{METADATA_FILE, language_name};
-use crate::assignment::TimeMargins;
+use super::names::language_name;
 use crate::assignment::document::read_yaml;
-use crate::assignment::inventory::Defaults;
+use crate::assignment::general::{GeneralSettings, TimeMargins};
+use crate::assignment::layout::{Conventions, METADATA_FILE};
 use crate::assignment::settings::{OneOrMany, Parsed};
-use crate::assignment::solutions::Conventions;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Version {
@@ -24,9 +23,20 @@ pub(super) enum Version {
     Current,
 }
 
+impl Version {
+    fn named(name: &str) -> Result<Self> {
+        match name {
+            "legacy" | "legacy-icpc" => Ok(Self::Legacy),
+            "2023-07-draft" | "2023-07" | "2025-09-draft" | "draft" => Ok(Self::Draft),
+            "2025-09" => Ok(Self::Current),
+            _ => bail!("the format version {name:?} is not supported; use `legacy` or `2025-09`"),
+        }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Keys {
+struct ProblemKeys {
     problem_format_version: Option<String>,
     r#type: Option<OneOrMany>,
     name: Option<serde_json::Value>,
@@ -37,7 +47,7 @@ struct Keys {
     grading: Option<GradingKeys>,
     languages: Option<OneOrMany>,
     constants: Option<BTreeMap<String, IgnoredAny>>,
-    // The rest do not bear on judging.
+    // The rest do not affect judging.
     allow_file_writing: IgnoredAny,
     author: IgnoredAny,
     credits: IgnoredAny,
@@ -92,8 +102,12 @@ struct Factor(f64);
 impl TryFrom<f64> for Factor {
     type Error = String;
     fn try_from(factor: f64) -> Result<Self, String> {
-        ((1.0..=1000.0).contains(&factor).then_some(Self(factor)))
-            .ok_or_else(|| format!("{factor} is not a multiplier; write one from 1 to 1000"))
+        if !(1.0..=1000.0).contains(&factor) {
+            return Err(format!(
+                "{factor} is not a multiplier; write one from 1 to 1000"
+            ));
+        }
+        Ok(Self(factor))
     }
 }
 
@@ -105,9 +119,12 @@ struct Amount(u64);
 impl TryFrom<f64> for Amount {
     type Error = String;
     fn try_from(size: f64) -> Result<Self, String> {
-        let is_size = (1.0..=1_048_576.0).contains(&size) && size.fract() == 0.0;
-        (is_size.then_some(Self(size as u64)))
-            .ok_or_else(|| format!("{size} is not a size; write a whole number from 1 to 1048576"))
+        if !(1.0..=1_048_576.0).contains(&size) || size.fract() != 0.0 {
+            return Err(format!(
+                "{size} is not a size; write a whole number from 1 to 1048576"
+            ));
+        }
+        Ok(Self(size as u64))
     }
 }
 
@@ -116,21 +133,22 @@ fn mebibytes(amount: Option<Amount>) -> Option<Bytes> {
 }
 
 fn seconds(time: Option<Parsed<TimeSpan>>) -> Option<Duration> {
-    time.map(|time| time.0.0)
+    time.map(Parsed::duration)
 }
 
-pub(in crate::assignment) struct Metadata {
-    pub(super) version: Version,
+/// What `problem.yaml` says, in the same form for all versions.
+pub(super) struct Metadata {
+    pub version: Version,
     pub is_scoring: bool,
-    pub(super) is_interactive: bool,
-    /// What `validation` says, where the key or the legacy format decides it.
-    pub(super) has_custom_validator: Option<bool>,
-    pub(super) validator_gives_scores: bool,
-    pub(super) validator_flags: Vec<String>,
-    pub(super) constants: Vec<String>,
-    pub(super) time_limit: Option<Duration>,
-    pub(super) memory_limit: Bytes,
-    pub(super) output_limit: Option<Bytes>,
+    pub is_interactive: bool,
+    /// None if it depends on whether the package has one, as in the newer formats.
+    pub has_custom_validator: Option<bool>,
+    pub validator_gives_scores: bool,
+    pub validator_flags: Vec<String>,
+    pub constants: Vec<String>,
+    pub time_limit: Option<Duration>,
+    pub memory_limit: Bytes,
+    pub output_limit: Option<Bytes>,
     title: Option<String>,
     languages: Vec<String>,
     limits: LimitKeys,
@@ -139,55 +157,36 @@ pub(in crate::assignment) struct Metadata {
 impl Metadata {
     pub fn read(root: &Path) -> Result<Self> {
         let path = root.join(METADATA_FILE);
-        Self::of(read_yaml(&path)?).with_context(|| path.display().to_string())
+        Self::from_keys(read_yaml(&path)?).with_context(|| path.display().to_string())
     }
 
-    fn of(keys: Keys) -> Result<Self> {
-        let version = match keys.problem_format_version.as_deref().unwrap_or("legacy") {
-            "legacy" | "legacy-icpc" => Version::Legacy,
-            "2023-07-draft" | "2023-07" | "2025-09-draft" | "draft" => Version::Draft,
-            "2025-09" => Version::Current,
-            other => {
-                bail!("the format version {other:?} is not supported; use `legacy` or `2025-09`")
-            }
-        };
-        let words_of = |list: Option<OneOrMany>| words(list.map(|list| list.0.join(" ")));
-        let (kinds, validation) = (words_of(keys.r#type), words(keys.validation));
+    fn from_keys(keys: ProblemKeys) -> Result<Self> {
+        let version = Version::named(keys.problem_format_version.as_deref().unwrap_or("legacy"))?;
+        let kind = ProblemKind::new(words_of_list(keys.r#type), words(keys.validation))?;
         let limits = keys.limits.unwrap_or_default();
-        refuse_unknown("type", &kinds, &["pass-fail", "scoring", "interactive"])?;
-        let validations = ["default", "custom", "interactive", "score"];
-        refuse_unknown("validation", &validation, &validations)?;
-        let says = |word: &str| kinds.iter().chain(&validation).any(|said| said == word);
-        ensure!(
-            !(says("pass-fail") && says("scoring")),
-            "`type` cannot be both pass-fail and scoring; keep one"
-        );
-        ensure!(
-            says("scoring") || !says("score"),
-            "`validation` has `score`, which needs `type: scoring`; add that"
-        );
         ensure!(
             limits.validation_passes.is_none(),
             "`validation_passes` is for multi-pass problems, which are not supported; remove it"
         );
-        let objective = keys.grading.and_then(|grading| grading.objective);
-        if let Some(objective) = objective.filter(|objective| objective != "max") {
-            bail!(
+        if let Some(objective) = keys.grading.and_then(|grading| grading.objective) {
+            ensure!(
+                objective == "max",
                 "`objective: {objective}` is not supported, as more points must be better; use `max`"
             );
         }
-        let mut languages = words_of(keys.languages);
+        let mut languages = words_of_list(keys.languages);
         if languages == ["all"] {
             languages.clear();
         }
+        let is_legacy = version == Version::Legacy;
+        let states_validator = is_legacy || !kind.validation.is_empty();
         Ok(Self {
             version,
-            is_scoring: says("scoring"),
-            is_interactive: says("interactive"),
-            has_custom_validator: (version == Version::Legacy || !validation.is_empty())
-                .then(|| says("custom") || says("interactive")),
-            validator_gives_scores: says("score")
-                || (version != Version::Legacy && says("scoring")),
+            is_scoring: kind.has("scoring"),
+            is_interactive: kind.has("interactive"),
+            has_custom_validator: states_validator
+                .then(|| kind.has("custom") || kind.has("interactive")),
+            validator_gives_scores: kind.has("score") || (!is_legacy && kind.has("scoring")),
             validator_flags: words(keys.validator_flags),
             constants: keys.constants.unwrap_or_default().into_keys().collect(),
             title: keys.name.as_ref().and_then(title),
@@ -199,7 +198,8 @@ impl Metadata {
         })
     }
 
-    pub fn defaults(&self) -> Defaults {
+    /// With the format's defaults for what the file leaves out.
+    pub fn general_settings(&self) -> GeneralSettings {
         let limits = &self.limits;
         let (conventions, accepted, too_slow) = match self.version {
             Version::Legacy => (Conventions::LegacyPackage, 5.0, 2.0),
@@ -208,7 +208,7 @@ impl Metadata {
         let multipliers = &limits.time_multipliers;
         let accepted_key = multipliers.ac_to_time_limit.or(limits.time_multiplier);
         let too_slow_key = multipliers.time_limit_to_tle.or(limits.time_safety_margin);
-        Defaults {
+        GeneralSettings {
             title: self.title.clone(),
             time_margins: TimeMargins {
                 accepted: accepted_key.map_or(accepted, |factor| factor.0),
@@ -229,6 +229,44 @@ impl Metadata {
     }
 }
 
+/// The words of `type` and `validation`. The versions put `interactive` under different keys.
+struct ProblemKind {
+    types: Vec<String>,
+    validation: Vec<String>,
+}
+
+impl ProblemKind {
+    fn new(types: Vec<String>, validation: Vec<String>) -> Result<Self> {
+        refuse_unknown("type", &types, &["pass-fail", "scoring", "interactive"])?;
+        refuse_unknown(
+            "validation",
+            &validation,
+            &["default", "custom", "interactive", "score"],
+        )?;
+        let kind = Self { types, validation };
+        ensure!(
+            !(kind.has("pass-fail") && kind.has("scoring")),
+            "`type` cannot be both pass-fail and scoring; keep one"
+        );
+        ensure!(
+            kind.has("scoring") || !kind.has("score"),
+            "`validation` has `score`, which needs `type: scoring`; add that"
+        );
+        Ok(kind)
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.types
+            .iter()
+            .chain(&self.validation)
+            .any(|given| given == word)
+    }
+}
+
+fn words_of_list(list: Option<OneOrMany>) -> Vec<String> {
+    words(list.map(|list| list.0.join(" ")))
+}
+
 fn words(line: Option<String>) -> Vec<String> {
     let line = line.unwrap_or_default();
     line.split_whitespace().map(str::to_owned).collect()
@@ -242,7 +280,7 @@ fn refuse_unknown(key: &str, words: &[String], known: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Of names in several languages, the English one.
+/// If the name is given in several languages, the English one is preferred.
 fn title(name: &serde_json::Value) -> Option<String> {
     match name {
         serde_json::Value::Object(names) => title(names.get("en").or(names.values().next())?),

@@ -1,106 +1,100 @@
-//! A package's folders as a tree of scores.
+//! Turns a package's folders into a tree of scores.
 
-use std::ops::Range;
-use std::path::PathBuf;
+use anyhow::{Error, Result, anyhow, bail};
 
-use anyhow::{Context, Result, bail, ensure};
-
-use super::groups::{Aggregation, GroupKeys, OnReject};
+use super::data::GroupFormat;
+use super::keys::{Aggregation, OnReject};
+use super::reader::{Child, DataFolder};
 use crate::assignment::scoring::{Accepts, CheckerScore, Combine, Group, Node, exceeds};
 
-/// A folder below `data/`, or that folder itself, whose name is empty.
-pub(super) struct Folder {
-    pub name: String,
-    /// Where its settings are, or would be.
-    pub file: PathBuf,
-    pub has_file: bool,
-    /// With what it inherits.
-    pub keys: GroupKeys,
-    pub items: Vec<Item>,
-    /// All cases below it.
-    pub cases: Range<usize>,
-}
-
-pub(super) enum Item {
-    Case(usize),
-    Folder(Box<Folder>),
-}
-
-impl Folder {
-    fn folders(&self) -> impl Iterator<Item = &Self> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Folder(folder) => Some(&**folder),
-            Item::Case(_) => None,
-        })
-    }
-
-    /// It and those below it at any depth.
-    fn tree(&self) -> Vec<&Self> {
-        let below = self.folders().flat_map(Self::tree);
-        [self].into_iter().chain(below).collect()
-    }
-
-    fn leaves(&self, worth: f64, checker_score: CheckerScore) -> Vec<Node> {
-        let leaf = |at| Node::Case {
-            at,
-            worth,
-            checker_score,
-        };
-        self.cases.clone().map(leaf).collect()
-    }
-
-    fn has_flag(&self, flag: &str) -> bool {
-        self.grader_flags().any(|given| given == flag)
-    }
-
-    fn grader_flags(&self) -> impl Iterator<Item = &str> {
-        let flags = self.keys.grader_flags.as_deref();
-        flags.unwrap_or("").split_whitespace()
-    }
-
-    fn place(&self) -> String {
-        self.file.display().to_string()
-    }
-}
-
-/// The format gives such a problem no score, so each case is worth 1, as in a plain folder.
-pub(super) fn pass_fail(data: &Folder) -> Result<Group> {
-    for folder in data.tree() {
-        let flag = ["always_accept", "accept_if_any_accepted"]
-            .into_iter()
-            .find(|flag| folder.has_flag(flag));
-        let score = folder.keys.accept_score.map(|_| "accept_score");
-        if let Some(key) = folder.keys.current_scoring_key().or(score).or(flag) {
+/// The format gives a pass-fail problem no score, so each case is worth 1, as in a plain folder.
+pub(super) fn pass_fail(data: &DataFolder) -> Result<Group> {
+    for folder in data.with_descendants() {
+        if let Some(key) = folder.keys.key_for_scoring_problems() {
             bail!(
-                "{}: `{key}` is for scoring problems; remove it, or write `type: scoring` in problem.yaml",
-                folder.place()
+                "{}: `{key}` is for scoring problems; remove it, or write `type: scoring` in \
+                 problem.yaml",
+                folder.file.display()
             );
         }
     }
-    let leaves = |folder: &Folder| {
+    let mut root = Group::default();
+    for folder in data.subfolders() {
         let worth = if is_ignored(folder, data) { 0.0 } else { 1.0 };
-        folder.leaves(worth, CheckerScore::Forbidden)
-    };
-    Ok(Group {
-        children: data.folders().flat_map(leaves).collect(),
-        ..Group::default()
-    })
+        root.children
+            .extend(leaves(folder, worth, CheckerScore::Forbidden));
+    }
+    Ok(root)
 }
 
-/// As the legacy format's default grader scores.
-pub(super) fn legacy(folder: &Folder, validator_gives_scores: bool) -> Result<Group> {
+/// For a problem with `type: scoring`.
+pub(super) fn scored(
+    data: &DataFolder,
+    format: GroupFormat,
+    validator_gives_scores: bool,
+) -> Result<Group> {
+    match format {
+        GroupFormat::Legacy => legacy(data, validator_gives_scores),
+        GroupFormat::Current => current(data),
+    }
+}
+
+/// Scores as the legacy format's default grader does.
+fn legacy(folder: &DataFolder, validator_gives_scores: bool) -> Result<Group> {
+    let mut group = empty_legacy_group(folder)?;
+    let accept_score = folder.keys.accept_score.map_or(1.0, |score| score.0);
+    let most = folder
+        .keys
+        .range
+        .map(|range| range.most)
+        .filter(|most| most.is_finite());
+    for child in &folder.children {
+        let node = match *child {
+            Child::Case(index) if validator_gives_scores => Node::Case {
+                index,
+                worth: most.ok_or_else(|| unbounded(folder, "a `range`, like `0 100`"))?,
+                checker_score: CheckerScore::Open {
+                    default: accept_score,
+                },
+            },
+            Child::Case(index) => Node::Case {
+                index,
+                worth: accept_score,
+                checker_score: CheckerScore::Forbidden,
+            },
+            Child::Folder(ref inner) if is_ignored(inner, folder) => Node::Group(practice(inner)),
+            Child::Folder(ref inner) => Node::Group(legacy(inner, validator_gives_scores)?),
+        };
+        group.children.push(node);
+    }
+    let best = group.best_score();
+    if let Some(most) = most
+        && exceeds(best, most)
+    {
+        if !validator_gives_scores {
+            return Err(too_much(folder, best, most, "range"));
+        }
+        // Only the range says what such cases can earn, so they share it.
+        group.scale_worth(most / best);
+    }
+    Ok(group)
+}
+
+fn empty_legacy_group(folder: &DataFolder) -> Result<Group> {
     let keys = &folder.keys;
+    let name = if folder.name.is_empty() {
+        "data"
+    } else {
+        &folder.name
+    };
     let mut group = Group {
-        name: match folder.name.as_str() {
-            "" => "data".into(),
-            name => name.into(),
-        },
+        name: name.to_owned(),
         accepts: Accepts::IfAll,
         stops_at_failure: keys.on_reject != Some(OnReject::Continue),
-        range: keys.range.map(|range| (range.0, range.1)),
+        range: keys.range.map(|range| range.least..=range.most),
         ..Group::default()
     };
-    for flag in folder.grader_flags() {
+    for flag in keys.grader_flags() {
         match flag {
             "sum" => group.combine = Combine::Sum,
             "avg" => group.combine = Combine::Average,
@@ -111,199 +105,214 @@ pub(super) fn legacy(folder: &Folder, validator_gives_scores: bool) -> Result<Gr
             "accept_if_any_accepted" | "ignore_sample" => {}
             _ => bail!(
                 "{}: {flag:?} is not a flag of the default grader; remove it",
-                folder.place()
+                folder.file.display()
             ),
         }
     }
-    if group.accepts == Accepts::IfAll && folder.has_flag("accept_if_any_accepted") {
+    if group.accepts == Accepts::IfAll && keys.has_grader_flag("accept_if_any_accepted") {
         group.accepts = Accepts::IfAny;
-    }
-
-    let default = keys.accept_score.map_or(1.0, |score| score.0);
-    let most = keys.range.map(|it| it.1).filter(|most| most.is_finite());
-    for item in &folder.items {
-        group.children.push(match *item {
-            Item::Case(at) if validator_gives_scores => {
-                let worth = most.with_context(|| unbounded(folder, "a `range`, like `0 100`"))?;
-                Node::Case {
-                    at,
-                    worth,
-                    checker_score: CheckerScore::Open { default },
-                }
-            }
-            Item::Case(at) => Node::Case {
-                at,
-                worth: default,
-                checker_score: CheckerScore::Forbidden,
-            },
-            Item::Folder(ref inner) if is_ignored(inner, folder) => Node::Group(practice(inner)),
-            Item::Folder(ref inner) => Node::Group(legacy(inner, validator_gives_scores)?),
-        });
-    }
-    let best = group.best_score();
-    if let Some(most) = most.filter(|&most| exceeds(best, most)) {
-        ensure!(
-            validator_gives_scores,
-            too_much(folder, best, most, "range")
-        );
-        // Only the range says what such cases can earn, so they share it.
-        group.scale_worth(most / best);
     }
     Ok(group)
 }
 
-/// As the 2025-09 format scores.
-pub(super) fn current(data: &Folder) -> Result<Group> {
-    let mut root = Group::default();
-    let mut pass_fail_groups = vec!["sample".to_owned()];
+/// Scores as the 2025-09 format does.
+fn current(data: &DataFolder) -> Result<Group> {
     refuse_scoring_keys(data)?;
-    // Where there are no samples, a group that requires them has nothing to fail.
-    root.children.push(Node::Group(Group {
+    // If there are no samples, a group that requires them has nothing to fail.
+    let mut samples = Group {
         name: "sample".into(),
         is_practice: true,
         ..Group::default()
-    }));
-    for folder in data.folders() {
+    };
+    let mut secret = None;
+    for folder in data.subfolders() {
         if folder.name == "sample" {
             refuse_scoring_keys(folder)?;
-            root.children[0] = Node::Group(practice(folder));
+            samples = practice(folder);
         } else {
-            root.children
-                .push(Node::Group(secret(folder, &mut pass_fail_groups)?));
+            secret = Some(SecretGroups::new().secret(folder)?);
         }
-    }
-    Ok(root)
-}
-
-fn secret(folder: &Folder, pass_fail_groups: &mut Vec<String>) -> Result<Group> {
-    let aggregation = folder.keys.score_aggregation.unwrap_or(Aggregation::Sum);
-    let most = folder.keys.max_score.map_or(Some(100.0), |most| most.0);
-    if !folder.folders().any(|inner| inner.has_file) {
-        return of_cases(folder, aggregation, most, pass_fail_groups);
-    }
-    let is_group = |item: &Item| matches!(item, Item::Folder(inner) if inner.has_file);
-    ensure!(
-        folder.items.iter().all(is_group),
-        "{} has groups, so every case must lie in a folder with a test_group.yaml; move the others into one",
-        folder.file.with_file_name("").display()
-    );
-    let is_pass_fail = aggregation == Aggregation::PassFail;
-    let mut group = empty_group(folder, aggregation, is_pass_fail, pass_fail_groups)?;
-    for inner in folder.folders() {
-        let keys = &inner.keys;
-        let own = keys.score_aggregation.unwrap_or(Aggregation::PassFail);
-        let mut own_most = keys.max_score.and_then(|most| most.0);
-        if is_pass_fail {
-            ensure!(
-                own == aggregation,
-                "{}: `secret` is pass-fail, so its groups must be; remove `score_aggregation`",
-                inner.place()
-            );
-            let most = most.with_context(|| unbounded(folder, "a `max_score`"))?;
-            own_most = Some(most * inner.cases.len() as f64 / folder.cases.len() as f64);
-        }
-        let child = of_cases(inner, own, own_most, pass_fail_groups)?;
-        group.children.push(Node::Group(child));
-    }
-    let best = group.best_score();
-    match most.filter(|&most| exceeds(best, most)) {
-        Some(most) => bail!(too_much(folder, best, most, "max_score")),
-        None => Ok(group),
-    }
-}
-
-fn of_cases(
-    folder: &Folder,
-    aggregation: Aggregation,
-    most: Option<f64>,
-    pass_fail_groups: &mut Vec<String>,
-) -> Result<Group> {
-    if let Some(nested) = folder.tree()[1..].iter().find(|nested| nested.has_file) {
-        bail!(
-            "{}: only the folders right below data/secret can be groups; move or remove it",
-            nested.place()
-        );
-    }
-    let most = most.with_context(|| unbounded(folder, "a `max_score`"))?;
-    let share = most / folder.cases.len() as f64;
-    let needs_all = aggregation != Aggregation::Sum;
-    let mut group = empty_group(folder, aggregation, needs_all, pass_fail_groups)?;
-    group.children = match aggregation {
-        Aggregation::PassFail => folder.leaves(share, CheckerScore::Forbidden),
-        Aggregation::Sum => folder.leaves(share, CheckerScore::WhenAccepted),
-        Aggregation::Min => folder.leaves(most, CheckerScore::WhenAccepted),
-    };
-    if aggregation == Aggregation::PassFail {
-        pass_fail_groups.push(folder.name.clone());
-    }
-    Ok(group)
-}
-
-/// With `needs_all`, it scores nothing once a child fails.
-fn empty_group(
-    folder: &Folder,
-    aggregation: Aggregation,
-    needs_all: bool,
-    pass_fail_groups: &[String],
-) -> Result<Group> {
-    let requires = folder.keys.require_pass.clone().unwrap_or_default().0;
-    if let Some(name) = requires.iter().find(|it| !pass_fail_groups.contains(it)) {
-        bail!(
-            "{}: `require_pass` names {name:?}, which is not an earlier pass-fail group; choose from {}",
-            folder.place(),
-            pass_fail_groups.join(", ")
-        );
     }
     Ok(Group {
-        name: folder.name.clone(),
-        combine: match aggregation {
-            Aggregation::Min => Combine::Min,
-            Aggregation::PassFail | Aggregation::Sum => Combine::Sum,
-        },
-        accepts: match needs_all {
-            true => Accepts::IfAll,
-            false => Accepts::Always,
-        },
-        stops_at_failure: needs_all,
-        requires,
+        children: [samples]
+            .into_iter()
+            .chain(secret)
+            .map(Node::Group)
+            .collect(),
         ..Group::default()
     })
 }
 
-fn is_ignored(folder: &Folder, outer: &Folder) -> bool {
-    folder.name == "sample" && outer.has_flag("ignore_sample")
+/// Reads `data/secret` of the 2025-09 format.
+struct SecretGroups {
+    /// The groups so far that `require_pass` may name.
+    pass_fail_groups: Vec<String>,
 }
 
-fn practice(samples: &Folder) -> Group {
+impl SecretGroups {
+    fn new() -> Self {
+        Self {
+            pass_fail_groups: vec!["sample".to_owned()],
+        }
+    }
+
+    fn secret(&mut self, folder: &DataFolder) -> Result<Group> {
+        let aggregation = folder.keys.score_aggregation.unwrap_or(Aggregation::Sum);
+        let most = folder.keys.max_score.map_or(Some(100.0), |most| most.0);
+        if !folder.subfolders().any(|inner| inner.has_file) {
+            return self.group_of_cases(folder, aggregation, most);
+        }
+        let is_group = |child: &Child| matches!(child, Child::Folder(inner) if inner.has_file);
+        if !folder.children.iter().all(is_group) {
+            bail!(
+                "{} has groups, so every case must lie in a folder with a test_group.yaml; move \
+                 the others into one",
+                folder.file.with_file_name("").display()
+            );
+        }
+
+        let is_pass_fail = aggregation == Aggregation::PassFail;
+        let mut group = self.empty_group(folder, aggregation, is_pass_fail)?;
+        for inner in folder.subfolders() {
+            let own_aggregation = inner
+                .keys
+                .score_aggregation
+                .unwrap_or(Aggregation::PassFail);
+            let mut own_most = inner.keys.max_score.and_then(|most| most.0);
+            if is_pass_fail {
+                if own_aggregation != Aggregation::PassFail {
+                    bail!(
+                        "{}: `secret` is pass-fail, so its groups must be; remove \
+                         `score_aggregation`",
+                        inner.file.display()
+                    );
+                }
+                let most = most.ok_or_else(|| unbounded(folder, "a `max_score`"))?;
+                own_most = Some(most * inner.cases.len() as f64 / folder.cases.len() as f64);
+            }
+            let child = self.group_of_cases(inner, own_aggregation, own_most)?;
+            group.children.push(Node::Group(child));
+        }
+        let best = group.best_score();
+        match most {
+            Some(most) if exceeds(best, most) => Err(too_much(folder, best, most, "max_score")),
+            _ => Ok(group),
+        }
+    }
+
+    /// A group that has no groups within it. `most` is None if its score is unbounded.
+    fn group_of_cases(
+        &mut self,
+        folder: &DataFolder,
+        aggregation: Aggregation,
+        most: Option<f64>,
+    ) -> Result<Group> {
+        if let Some(nested) = folder.with_descendants()[1..]
+            .iter()
+            .find(|nested| nested.has_file)
+        {
+            bail!(
+                "{}: only the folders right below data/secret can be groups; move or remove it",
+                nested.file.display()
+            );
+        }
+        let most = most.ok_or_else(|| unbounded(folder, "a `max_score`"))?;
+        let share = most / folder.cases.len() as f64;
+        let needs_all = aggregation != Aggregation::Sum;
+        let mut group = self.empty_group(folder, aggregation, needs_all)?;
+        group.children = match aggregation {
+            Aggregation::PassFail => leaves(folder, share, CheckerScore::Forbidden),
+            Aggregation::Sum => leaves(folder, share, CheckerScore::WhenAccepted),
+            Aggregation::Min => leaves(folder, most, CheckerScore::WhenAccepted),
+        };
+        if aggregation == Aggregation::PassFail {
+            self.pass_fail_groups.push(folder.name.clone());
+        }
+        Ok(group)
+    }
+
+    /// With `needs_all`, the group scores nothing once a child fails.
+    fn empty_group(
+        &self,
+        folder: &DataFolder,
+        aggregation: Aggregation,
+        needs_all: bool,
+    ) -> Result<Group> {
+        let requires = folder.keys.require_pass.clone().unwrap_or_default().0;
+        if let Some(name) = requires
+            .iter()
+            .find(|name| !self.pass_fail_groups.contains(name))
+        {
+            bail!(
+                "{}: `require_pass` names {name:?}, which is not an earlier pass-fail group; \
+                 choose from {}",
+                folder.file.display(),
+                self.pass_fail_groups.join(", ")
+            );
+        }
+        Ok(Group {
+            name: folder.name.clone(),
+            combine: match aggregation {
+                Aggregation::Min => Combine::Min,
+                Aggregation::PassFail | Aggregation::Sum => Combine::Sum,
+            },
+            accepts: if needs_all {
+                Accepts::IfAll
+            } else {
+                Accepts::Always
+            },
+            stops_at_failure: needs_all,
+            requires,
+            ..Group::default()
+        })
+    }
+}
+
+/// A leaf for each case at any depth below the folder.
+fn leaves(folder: &DataFolder, worth: f64, checker_score: CheckerScore) -> Vec<Node> {
+    let leaf = |index| Node::Case {
+        index,
+        worth,
+        checker_score,
+    };
+    folder.cases.clone().map(leaf).collect()
+}
+
+fn is_ignored(folder: &DataFolder, outer: &DataFolder) -> bool {
+    folder.name == "sample" && outer.keys.has_grader_flag("ignore_sample")
+}
+
+/// Samples that are judged, and earn nothing.
+fn practice(samples: &DataFolder) -> Group {
     Group {
         name: samples.name.clone(),
-        children: samples.leaves(0.0, CheckerScore::Ignored),
+        children: leaves(samples, 0.0, CheckerScore::Ignored),
         accepts: Accepts::IfAll,
         is_practice: true,
         ..Group::default()
     }
 }
 
-fn refuse_scoring_keys(folder: &Folder) -> Result<()> {
-    match folder.keys.current_scoring_key() {
-        Some(key) => bail!(
+fn refuse_scoring_keys(folder: &DataFolder) -> Result<()> {
+    if let Some(key) = folder.keys.current_scoring_key() {
+        bail!(
             "{}: `{key}` belongs to data/secret and its groups; move it there",
-            folder.place()
-        ),
-        None => Ok(()),
+            folder.file.display()
+        );
     }
+    Ok(())
 }
 
-fn unbounded(folder: &Folder, bound: &str) -> String {
-    format!(
+fn unbounded(folder: &DataFolder, bound: &str) -> Error {
+    anyhow!(
         "{}: an unbounded score is not supported, as a grade needs a maximum; give it {bound}",
-        folder.place()
+        folder.file.display()
     )
 }
 
-fn too_much(folder: &Folder, best: f64, most: f64, key: &str) -> String {
-    format!(
-        "{}: a right solution would score {best}, but `{key}` ends at {most}; mend the scores",
-        folder.place()
+fn too_much(folder: &DataFolder, best: f64, most: f64, key: &str) -> Error {
+    anyhow!(
+        "{}: a right solution would score {best}, but `{key}` ends at {most}; fix the scores",
+        folder.file.display()
     )
 }

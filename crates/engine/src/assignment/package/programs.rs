@@ -7,28 +7,39 @@ use anyhow::{Context, Result, bail, ensure};
 use model::names::has_ending;
 use model::text::listed;
 
-use super::files::{language_name, package_data};
 use super::metadata::Metadata;
-use crate::assignment::discover::{Listing, entries};
-use crate::assignment::{SuppliedFile, SuppliedFor};
+use super::names::{language_name, package_data};
+use crate::assignment::case::{NamedFile, SuppliedFile, SuppliedFor};
+use crate::assignment::listing::{Listing, entries};
 use crate::languages::of_header;
 
 const LARGEST_SOURCE_BYTES: u64 = 16 << 20;
 
+/// Each folder that only a feature that we lack would have, and that feature.
+const UNSUPPORTED_FOLDERS: [(&str, &str); 2] = [
+    ("static_validator", "a static validator"),
+    ("graders", "a custom grader"),
+];
+
+/// The folders in which the format substitutes constants, as far as judging is concerned.
+const FOLDERS_WITH_CONSTANTS: [&str; 5] = [
+    "data",
+    "include",
+    "input_validators",
+    "output_validator",
+    "submissions",
+];
+
 pub(super) struct Programs {
     pub output_validator: Option<PathBuf>,
-    /// Each with its name.
-    pub input_validators: Vec<(String, PathBuf)>,
+    pub input_validators: Vec<NamedFile>,
     pub unsupported_validators: Vec<PathBuf>,
     pub included: Vec<SuppliedFile>,
 }
 
 impl Programs {
     pub fn find(root: &Path, metadata: &Metadata) -> Result<Self> {
-        for (folder, feature) in [
-            ("static_validator", "a static validator"),
-            ("graders", "a custom grader"),
-        ] {
+        for (folder, feature) in UNSUPPORTED_FOLDERS {
             let path = root.join(folder);
             ensure!(
                 entries(&path)?.is_empty(),
@@ -37,23 +48,27 @@ impl Programs {
             );
         }
         refuse_constants(root, &metadata.constants)?;
-        let mut validators = programs_in(&root.join("input_validators"))?;
-        validators.extend(programs_in(&root.join("input_format_validators"))?);
-        let (unsupported, input_validators): (Vec<_>, _) =
-            (validators.into_iter()).partition(|(name, path)| {
-                name.ends_with(".ctd") || name.ends_with(".viva") || has_scripts(path)
-            });
+        let (mut input_validators, mut unsupported_validators) = (Vec::new(), Vec::new());
+        for folder in ["input_validators", "input_format_validators"] {
+            for (name, path) in programs_in(&root.join(folder))? {
+                if name.ends_with(".ctd") || name.ends_with(".viva") || has_scripts(&path) {
+                    unsupported_validators.push(path);
+                } else {
+                    input_validators.push((name, path));
+                }
+            }
+        }
         Ok(Self {
             output_validator: output_validator(root, metadata)?,
             input_validators,
-            unsupported_validators: unsupported.into_iter().map(|(_, path)| path).collect(),
+            unsupported_validators,
             included: included(root)?,
         })
     }
 }
 
-/// The entries of a folder, less the headers and notes that lie among programs.
-fn programs_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+/// The entries of a folder, without the headers and notes that lie among programs.
+fn programs_in(folder: &Path) -> Result<Vec<NamedFile>> {
     let mut programs = entries(folder)?;
     programs.retain(|(name, _)| {
         !name.to_ascii_lowercase().starts_with("readme")
@@ -72,7 +87,7 @@ fn output_validator(root: &Path, metadata: &Metadata) -> Result<Option<PathBuf>>
     let mut found = programs_in(&root.join("output_validators"))?;
     match &programs_in(&own_folder)?[..] {
         [] => {}
-        [nested] if nested.1.is_dir() => found.push(nested.clone()),
+        [(name, path)] if path.is_dir() => found.push((name.clone(), path.clone())),
         _ => found.push(("output_validator".into(), own_folder.canonicalize()?)),
     }
     let shown = root.display();
@@ -111,14 +126,16 @@ fn included(root: &Path) -> Result<Vec<SuppliedFile>> {
             "default" => SuppliedFor::Default,
             code => SuppliedFor::Language(language_name(code)),
         };
-        let files = Listing::contents(&folder)?.into_iter();
-        let files =
-            files.filter(|(name, _)| !name.split('/').any(|part| part.starts_with(['.', '-'])));
-        supplied.extend(files.map(|(name, path)| SuppliedFile {
-            name,
-            path,
-            language: language.clone(),
-        }));
+        for (name, path) in Listing::contents(&folder)? {
+            if !name.split('/').any(|part| part.starts_with(['.', '-'])) {
+                let language = language.clone();
+                supplied.push(SuppliedFile {
+                    name,
+                    path,
+                    language,
+                });
+            }
+        }
     }
     Ok(supplied)
 }
@@ -128,33 +145,32 @@ fn refuse_constants(root: &Path, constants: &[String]) -> Result<()> {
     if constants.is_empty() {
         return Ok(());
     }
-    for folder in [
-        "data",
-        "include",
-        "input_validators",
-        "output_validator",
-        "submissions",
-    ] {
+    let is_small_file =
+        |metadata: fs::Metadata| metadata.is_file() && metadata.len() <= LARGEST_SOURCE_BYTES;
+    for folder in FOLDERS_WITH_CONSTANTS {
         for file in Listing::of(&root.join(folder), &package_data)?.files {
-            let is_small =
-                |facts: fs::Metadata| facts.is_file() && facts.len() <= LARGEST_SOURCE_BYTES;
             let may_use_constants = folder != "data" || file.has_ending("yaml");
-            if !may_use_constants || !file.path.metadata().is_ok_and(is_small) {
+            if !may_use_constants || !file.path.metadata().is_ok_and(is_small_file) {
                 continue;
             }
             let shown = file.path.display();
-            let text = fs::read(&file.path).with_context(|| format!("cannot read {shown}"))?;
-            let text = String::from_utf8_lossy(&text);
-            let mut named = text.split("{{").skip(1).filter_map(|rest| {
-                let name = rest.split_once("}}")?.0.split('.').next()?;
-                constants.iter().find(|constant| *constant == name)
-            });
-            if let Some(name) = named.next() {
+            let bytes = fs::read(&file.path).with_context(|| format!("cannot read {shown}"))?;
+            if let Some(name) = first_constant_in(&String::from_utf8_lossy(&bytes), constants) {
                 bail!(
-                    "{shown}: substituting `constants` is not supported; write the value of {name:?} in its place"
+                    "{shown}: substituting `constants` is not supported; write the value of \
+                     {name:?} in its place"
                 );
             }
         }
     }
     Ok(())
+}
+
+/// A constant is used as `{{name}}` or `{{name.variant}}`.
+fn first_constant_in<'a>(text: &str, constants: &'a [String]) -> Option<&'a String> {
+    text.split("{{").skip(1).find_map(|rest| {
+        let (inside, _) = rest.split_once("}}")?;
+        let name = inside.split('.').next()?;
+        constants.iter().find(|constant| *constant == name)
+    })
 }

@@ -38,9 +38,9 @@ pub struct RubricLine {
 fn rubric<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<RubricLine>, D::Error> {
     let lines = Vec::<RubricLine>::deserialize(input)?;
     for (index, RubricLine { text, points }) in lines.iter().enumerate() {
-        let fault = if text.trim().is_empty() {
+        let problem = if text.trim().is_empty() {
             "has no text; say what it is for"
-        } else if lines[..index].iter().any(|it| it.text == *text) {
+        } else if lines[..index].iter().any(|earlier| earlier.text == *text) {
             "is there twice; reword one"
         } else if Worth::try_from(points.0.abs()).is_err() {
             "needs its points, like -5, or 2 for a bonus"
@@ -48,7 +48,7 @@ fn rubric<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<RubricLine>, D::Err
             continue;
         };
         return Err(D::Error::custom(format!(
-            "the rubric item {text:?} {fault}"
+            "the rubric item {text:?} {problem}"
         )));
     }
     Ok(lines)
@@ -107,17 +107,19 @@ enum TypedAmount {
 impl TryFrom<TypedAmount> for DailyPenalty {
     type Error = &'static str;
     fn try_from(typed: TypedAmount) -> Result<Self, Self::Error> {
-        match typed {
-            TypedAmount::Points(points) => {
-                Worth::try_from(points).ok().map(|it| Self::Points(it.0))
-            }
-            TypedAmount::Percent(text) => (text.trim().strip_suffix('%'))
-                .and_then(|number| number.trim().parse().ok())
-                .filter(|percent| (0.0..=100.0).contains(percent))
-                .map(Self::Percent),
-        }
-        .ok_or("write the points to take off, like 5, or a share up to 100%, like \"10%\"")
+        let penalty = match typed {
+            TypedAmount::Points(points) => Worth::try_from(points)
+                .ok()
+                .map(|worth| Self::Points(worth.0)),
+            TypedAmount::Percent(text) => parse_percent(&text).map(Self::Percent),
+        };
+        penalty.ok_or("write the points to take off, like 5, or a share up to 100%, like \"10%\"")
     }
+}
+
+fn parse_percent(text: &str) -> Option<f64> {
+    let percent = text.trim().strip_suffix('%')?.trim().parse().ok()?;
+    (0.0..=100.0).contains(&percent).then_some(percent)
 }
 
 /// A time on the course's clocks, typed as a TOML date or as text.
@@ -133,16 +135,24 @@ impl TryFrom<toml::Value> for WallClock {
             toml::Value::Datetime(time) => time.to_string(),
             other => other.to_string(),
         };
-        let formats = ["%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %I:%M %p"];
-        (formats.iter())
-            .find_map(|format| DateTime::strptime(format, text.replace('T', " ")).ok())
-            .or_else(|| Some(Date::strptime("%Y-%m-%d", &text).ok()?.at(23, 59, 0, 0)))
-            .filter(|time| (1970..3000).contains(&time.year()))
-            .map(Self)
-            .ok_or_else(|| {
-                format!("{text:?} is not a date; write it year first and with no zone, like \"2025-03-04 23:59\"")
-            })
+        match parse_date_time(&text) {
+            Some(time) if (1970..3000).contains(&time.year()) => Ok(Self(time)),
+            _ => Err(format!(
+                "{text:?} is not a date; write it year first and with no zone, like \
+                 \"2025-03-04 23:59\""
+            )),
+        }
     }
+}
+
+/// A date alone means its last minute.
+fn parse_date_time(text: &str) -> Option<DateTime> {
+    for format in ["%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %I:%M %p"] {
+        if let Ok(time) = DateTime::strptime(format, text.replace('T', " ")) {
+            return Some(time);
+        }
+    }
+    Some(Date::strptime("%Y-%m-%d", text).ok()?.at(23, 59, 0, 0))
 }
 
 pub fn points<'de, D: Deserializer<'de>>(input: D) -> Result<Points, D::Error> {

@@ -20,10 +20,11 @@ pub(super) use values::{
 use self::marks::{Deadline, ManualItem};
 use crate::problems::Problem;
 
-pub const SETTINGS_FILE: &str = "autograde.toml";
-
 /// Declares the keys that the file's top, a group and a case all take. `serde(flatten)` would do
 /// the same, but loses the line of an error and lets unknown keys pass.
+///
+/// The `@case` rule makes [`CaseKeys`] of the shared keys. The `@table` rule makes each listed
+/// struct of its own keys and the shared ones, and gives it a method `case_keys`.
 macro_rules! tables {
     (shared $shared:tt $($(#[$doc:meta])* struct $name:ident $own:tt)*) => {
         tables!(@case $shared);
@@ -42,6 +43,7 @@ macro_rules! tables {
                 Self { $($key: self.$key.or_else(|| outer.$key.clone()),)* }
             }
 
+            /// The names of the keys that have a value.
             pub fn keys_set(&self) -> impl Iterator<Item = &'static str> {
                 [$(self.$key.is_some().then_some(stringify!($key)),)*].into_iter().flatten()
             }
@@ -229,12 +231,18 @@ pub(super) enum GroupScoring {
 }
 
 impl CaseKeys {
-    /// These keys, and `outer`'s where these are silent.
+    pub fn is_hidden(&self) -> bool {
+        self.hidden == Some(true)
+    }
+
+    /// These keys, and those of `outer` that these do not set.
     pub fn within(self, outer: &Self) -> Self {
         // A checker that was set for other cases is not meant to follow this interactor.
         let interactor_decides = self.interactor.is_some() && self.checker.is_none();
         let mut keys = self.or(outer);
-        keys.checker.take_if(|_| interactor_decides);
+        if interactor_decides {
+            keys.checker = None;
+        }
         keys
     }
 }

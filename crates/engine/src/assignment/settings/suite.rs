@@ -45,7 +45,7 @@ pub struct SuiteKeys {
 }
 
 fn framework_names() -> Vec<&'static str> {
-    FRAMEWORKS.iter().map(|it| it.name).collect()
+    FRAMEWORKS.iter().map(|framework| framework.name).collect()
 }
 
 impl FromStr for &'static Framework {
@@ -56,7 +56,7 @@ impl FromStr for &'static Framework {
             "gtest" => "googletest".to_owned(),
             name => name.to_owned(),
         };
-        FRAMEWORKS.iter().find(|it| it.name == name).ok_or_else(|| {
+        FRAMEWORKS.iter().find(|framework| framework.name == name).ok_or_else(|| {
             format!(
                 "{typed:?} is not a known framework; write one of {}, or use `command` and `results`",
                 framework_names().join(", ")

@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use model::text::composed;
 use model::{Bytes, TextOrList, TimeSpan, Words};
@@ -13,13 +14,26 @@ use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::assignment::Protocol;
+use crate::assignment::case::Protocol;
 use crate::compare::Comparison;
 use crate::problems::Problem;
 
 /// A value that is typed as text, or as a bare number.
 #[derive(Clone, Copy, Debug)]
 pub struct Parsed<T>(pub T);
+
+impl Parsed<TimeSpan> {
+    pub fn duration(self) -> Duration {
+        let Self(TimeSpan(duration)) = self;
+        duration
+    }
+}
+
+impl Parsed<Bytes> {
+    pub fn bytes(self) -> Bytes {
+        self.0
+    }
+}
 
 impl<'de, T: FromStr<Err = String>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(typed: D) -> Result<Self, D::Error> {
@@ -97,6 +111,13 @@ impl<'de, S: Deserialize<'de>, T: Deserialize<'de>> Visitor<'de> for TextOrVisit
 #[derive(Clone, Debug, Default)]
 pub struct OneOrMany(pub Vec<String>);
 
+impl OneOrMany {
+    /// A key that is not set has none.
+    pub fn items(key: &Option<Self>) -> &[String] {
+        key.as_ref().map_or(&[], |list| &list.0)
+    }
+}
+
 impl<'de> Deserialize<'de> for OneOrMany {
     fn deserialize<D: Deserializer<'de>>(typed: D) -> Result<Self, D::Error> {
         typed
@@ -120,7 +141,7 @@ impl TryFrom<OneOrMany> for Globs {
                 )
             })?;
         }
-        Ok(Self(typed.0.iter().map(|it| composed(it)).collect()))
+        Ok(Self(typed.0.iter().map(|glob| composed(glob)).collect()))
     }
 }
 
@@ -211,22 +232,24 @@ pub enum CheckerKey {
 impl FromStr for CheckerKey {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, rest) = text.trim().split_once(':').unwrap_or_default();
-        let protocol = match (name.to_ascii_lowercase().as_str(), text.parse()) {
-            (_, Ok(comparison)) => return Ok(Self::Compare(comparison)),
-            ("testlib", _) => Protocol::Testlib,
-            ("kattis", _) => Protocol::Kattis,
-            (_, Err(fault)) => {
+        let error = match text.parse() {
+            Ok(comparison) => return Ok(Self::Compare(comparison)),
+            Err(error) => error,
+        };
+        let (name, path) = text.trim().split_once(':').unwrap_or_default();
+        let protocol = match name.to_ascii_lowercase().as_str() {
+            "testlib" => Protocol::Testlib,
+            "kattis" => Protocol::Kattis,
+            _ => {
                 return Err(format!(
-                    "{fault}, or a program as `testlib:PATH` or `kattis:PATH`"
+                    "{error}, or a program as `testlib:PATH` or `kattis:PATH`"
                 ));
             }
         };
-        let (program, args) = (rest.trim().into(), Words::default());
         Ok(Self::Program(ValidatorKey {
-            program,
+            program: path.trim().into(),
             protocol,
-            args,
+            args: Words::default(),
         }))
     }
 }

@@ -1,16 +1,16 @@
 //! What a known solution claims, by its folder and by `submissions.yaml`.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
-use model::text::printable;
-use model::{CaseResult, Points, Verdict};
+use model::Verdict;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::assignment::patterns::CasePattern;
-use crate::assignment::scoring::exceeds;
+use self::ClaimedVerdict::{Ac, Mle, Ole, Rte, Tle, Wa};
+use crate::assignment::layout::Conventions;
 
-/// A verdict as claims have it. Packages know only the first four.
+/// A verdict as claims spell it. Packages know only the first four.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub(super) enum ClaimedVerdict {
@@ -22,11 +22,10 @@ pub(super) enum ClaimedVerdict {
     Ole,
 }
 
-use ClaimedVerdict::{Ac, Mle, Ole, Rte, Tle, Wa};
-
 impl ClaimedVerdict {
-    /// Judges disagree on whether too much output is a crash or a wrong answer.
-    fn verdicts(self) -> &'static [Verdict] {
+    /// The verdicts that satisfy it, its own first. Judges disagree on whether too much output is
+    /// a crash or a wrong answer.
+    pub fn verdicts(self) -> &'static [Verdict] {
         match self {
             Ac => &[Verdict::Accepted],
             Wa => &[Verdict::WrongAnswer, Verdict::OutputLimit],
@@ -42,22 +41,16 @@ impl ClaimedVerdict {
     }
 }
 
-fn covers(outcomes: &[ClaimedVerdict], verdict: Verdict) -> bool {
-    outcomes.iter().any(|it| it.verdicts().contains(&verdict))
-}
-
-fn either(outcomes: &[ClaimedVerdict]) -> String {
-    let codes: Vec<_> = outcomes.iter().map(|it| it.verdicts()[0].code()).collect();
-    codes.join(" or ")
-}
-
 /// An entry of `submissions.yaml`.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(super) struct Claim {
+    /// Every case must get one of these.
     pub permitted: Option<Vec<ClaimedVerdict>>,
+    /// Some case must get one of these.
     pub required: Option<Vec<ClaimedVerdict>>,
-    score: Option<ScoreRange>,
-    message: Option<String>,
+    score: Option<ClaimedScore>,
+    /// The checker must say this on some case.
+    pub message: Option<String>,
     use_for_time_limit: Option<TimeUse>,
     pub language: Option<String>,
     pub entrypoint: Option<String>,
@@ -66,12 +59,12 @@ pub(super) struct Claim {
     _authors: Option<IgnoredAny>,
     /// Claims about some cases only, by their pattern.
     #[serde(flatten)]
-    parts: BTreeMap<String, Claim>,
+    pub parts: BTreeMap<String, Claim>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(untagged, expecting = "a score is a number, or a list of two")]
-enum ScoreRange {
+enum ClaimedScore {
     Exactly(f64),
     Between(f64, f64),
 }
@@ -91,6 +84,7 @@ enum Bound {
 }
 
 impl Claim {
+    /// What a folder of this name claims by convention.
     pub fn of_folder(folder: &str, conventions: Conventions) -> Option<Self> {
         let is_strict = conventions == Conventions::Package;
         let (permitted, required): (&[_], &[_]) = match folder {
@@ -107,151 +101,40 @@ impl Claim {
             "output_limit_exceeded" => (&[], &[Ole]),
             _ => return None,
         };
-        let given = |outcomes: &[_]| (!outcomes.is_empty()).then(|| outcomes.to_vec());
+        let unless_empty = |verdicts: &[_]| (!verdicts.is_empty()).then(|| verdicts.to_vec());
         Some(Self {
-            permitted: given(permitted),
-            required: given(required),
+            permitted: unless_empty(permitted),
+            required: unless_empty(required),
             ..Self::default()
         })
     }
 
-    /// Its demands on all cases, then on each part, with `use_for_time_limit` spelled out.
-    pub fn demands(&self, cases: Option<&str>, into: &mut Vec<Demand>) {
-        let mut add = |claim| {
-            into.push(Demand {
-                cases: cases.map(str::to_owned),
-                claim,
-            })
-        };
-        add(Self {
-            parts: BTreeMap::new(),
-            ..self.clone()
-        });
-        match self.use_for_time_limit {
-            Some(TimeUse::As(Bound::Lower)) => add(Self {
-                permitted: Some(vec![Ac, Wa, Rte]),
-                ..Self::default()
-            }),
-            Some(TimeUse::As(Bound::Upper)) => add(Self {
-                required: Some(vec![Tle]),
-                ..Self::default()
-            }),
-            _ => {}
-        }
-        for (cases, part) in &self.parts {
-            part.demands(Some(cases), into);
-        }
+    /// Takes the verdicts that it does not state from `usual`.
+    pub fn or_verdicts_of(mut self, usual: Self) -> Self {
+        self.permitted = self.permitted.or(usual.permitted);
+        self.required = self.required.or(usual.required);
+        self
     }
 
-    fn score_range(&self) -> Option<(f64, f64)> {
+    /// A lower bound for the time limit may never be too slow, and an upper bound must be.
+    pub fn implied_by_time_use(&self) -> Option<Self> {
+        let mut implied = Self::default();
+        match self.use_for_time_limit? {
+            TimeUse::As(Bound::Lower) => implied.permitted = Some(vec![Ac, Wa, Rte]),
+            TimeUse::As(Bound::Upper) => implied.required = Some(vec![Tle]),
+            TimeUse::Whether(_) => return None,
+        }
+        Some(implied)
+    }
+
+    pub fn counts_for_time_limit(&self) -> bool {
+        self.use_for_time_limit != Some(TimeUse::Whether(false))
+    }
+
+    pub fn score_range(&self) -> Option<RangeInclusive<f64>> {
         self.score.map(|score| match score {
-            ScoreRange::Exactly(score) => (score, score),
-            ScoreRange::Between(least, most) => (least, most),
+            ClaimedScore::Exactly(score) => score..=score,
+            ClaimedScore::Between(least, most) => least..=most,
         })
     }
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Demand {
-    /// None for all cases.
-    pub cases: Option<String>,
-    pub claim: Claim,
-}
-
-impl Demand {
-    pub fn words(&self) -> Option<String> {
-        let claim = &self.claim;
-        let mut words = Vec::new();
-        if let Some(required) = &claim.required {
-            words.push(format!("{} on some case", either(required)));
-        }
-        if let Some(permitted) = &claim.permitted {
-            words.push(format!("{} on every case", either(permitted)));
-        }
-        if let Some((least, most)) = claim.score_range() {
-            words.push(format!("a score of {least} to {most}"));
-        }
-        if let Some(text) = &claim.message {
-            words.push(format!("the checker's message {text:?}"));
-        }
-        (!words.is_empty()).then(|| words.join(", ") + &self.place())
-    }
-
-    fn place(&self) -> String {
-        self.cases
-            .as_ref()
-            .map_or(String::new(), |cases| format!(" of {}", printable(cases)))
-    }
-
-    /// With a filter, the case that would bear out a claim may not have run.
-    pub fn check(&self, results: &[CaseResult], is_filtered: bool) -> Result<(), String> {
-        let (claim, place) = (&self.claim, self.place());
-        let pattern = self.cases.as_deref().map(CasePattern::within_folders);
-        let applies = |name| pattern.as_ref().is_none_or(|cases| cases.matches(name));
-        let results: Vec<_> = results.iter().filter(|it| applies(&it.name)).collect();
-        let mut ran = results.iter().filter(|it| it.verdict != Verdict::Skipped);
-        if let Some(permitted) = &claim.permitted
-            && let Some(result) = ran.find(|it| !covers(permitted, it.verdict))
-        {
-            let permitted = either(permitted);
-            return Err(format!("{}, but may only get {permitted}", got(result)));
-        }
-        if is_filtered {
-            return Ok(());
-        }
-        if results.is_empty() {
-            return Err(format!(
-                "submissions.yaml speaks{place}, which matches no case"
-            ));
-        }
-        if let Some(required) = &claim.required
-            && !results.iter().any(|it| covers(required, it.verdict))
-        {
-            return Err(format!("gets {} on no case{place}", either(required)));
-        }
-        let Points(score) = results.iter().map(|result| result.score).sum();
-        if let Some((least, most)) = claim.score_range()
-            && (exceeds(least, score) || exceeds(score, most))
-        {
-            return Err(format!(
-                "scores {score} on the cases{place}, not {least} to {most}"
-            ));
-        }
-        let mut said = results
-            .iter()
-            .filter_map(|result| result.detail.as_ref()?.judge_message.as_ref());
-        match &claim.message {
-            Some(text) if !text.is_empty() && !said.any(|said| said.contains(text)) => {
-                Err(format!("the checker says {text:?} on no case{place}"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub fn demands_timeout(&self) -> bool {
-        self.counts_for_time_limit() && self.claim.required.as_deref() == Some(&[Tle])
-    }
-
-    pub fn forbids_timeout(&self) -> bool {
-        let permitted = self.claim.permitted.as_ref();
-        self.cases.is_none()
-            && self.counts_for_time_limit()
-            && permitted.is_some_and(|all| !all.contains(&Tle))
-    }
-
-    fn counts_for_time_limit(&self) -> bool {
-        self.claim.use_for_time_limit != Some(TimeUse::Whether(false))
-    }
-}
-
-pub(super) fn got(result: &CaseResult) -> String {
-    format!("gets {} on {}", result.verdict, printable(&result.name))
-}
-
-/// Whose rules give the folders' names their meaning.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::assignment) enum Conventions {
-    Plain,
-    LegacyPackage,
-    Package,
 }

@@ -4,6 +4,7 @@ mod package_scoring;
 mod scoring;
 mod settings;
 mod solutions;
+mod stages;
 
 use std::fs;
 use std::path::PathBuf;

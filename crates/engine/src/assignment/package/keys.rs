@@ -14,7 +14,7 @@ use crate::assignment::settings::OneOrMany;
 /// The keys of all three files, since drafts of the format mix them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct GroupKeys {
+pub(super) struct DataKeys {
     pub args: Option<Arguments>,
     #[serde(alias = "input_validator_flags")]
     pub input_validator_args: Option<Arguments>,
@@ -22,27 +22,29 @@ pub(super) struct GroupKeys {
     pub output_validator_args: Option<Arguments>,
     pub full_feedback: Option<bool>,
 
+    // Scoring in the legacy format.
     pub on_reject: Option<OnReject>,
-    pub grader_flags: Option<String>,
-    pub accept_score: Option<Score>,
-    pub range: Option<Range>,
+    grader_flags: Option<String>,
+    pub accept_score: Option<TypedScore>,
+    pub range: Option<ScoreRange>,
     grading: Option<String>,
-    reject_score: Option<Score>,
+    reject_score: Option<TypedScore>,
 
+    // Scoring in the 2025-09 format.
     pub max_score: Option<MaxScore>,
     pub score_aggregation: Option<Aggregation>,
     pub require_pass: Option<OneOrMany>,
     static_validation_score: Option<IgnoredAny>,
     static_validator_args: Option<IgnoredAny>,
 
-    // The rest do not bear on judging.
+    // The rest do not affect judging.
     description: IgnoredAny,
     hint: IgnoredAny,
     input_visualizer_args: IgnoredAny,
     output_visualizer_args: IgnoredAny,
 }
 
-impl GroupKeys {
+impl DataKeys {
     /// These keys, and those of `outer` that are inherited.
     pub fn within(self, outer: &Self) -> Self {
         let outer = outer.clone();
@@ -59,6 +61,28 @@ impl GroupKeys {
         }
     }
 
+    pub fn grader_flags(&self) -> impl Iterator<Item = &str> {
+        self.grader_flags
+            .as_deref()
+            .unwrap_or("")
+            .split_whitespace()
+    }
+
+    pub fn has_grader_flag(&self, flag: &str) -> bool {
+        self.grader_flags().any(|given| given == flag)
+    }
+
+    /// The first key or flag that makes no sense in a pass-fail problem.
+    pub fn key_for_scoring_problems(&self) -> Option<&'static str> {
+        let flag = |name| (name, self.has_grader_flag(name));
+        self.current_scoring_key().or(first_set([
+            ("accept_score", self.accept_score.is_some()),
+            flag("always_accept"),
+            flag("accept_if_any_accepted"),
+        ]))
+    }
+
+    /// The first key that is set and that only the legacy format has.
     pub fn legacy_scoring_key(&self) -> Option<&'static str> {
         first_set([
             ("on_reject", self.on_reject.is_some()),
@@ -68,6 +92,7 @@ impl GroupKeys {
         ])
     }
 
+    /// The first key that is set and that only the 2025-09 format has.
     pub fn current_scoring_key(&self) -> Option<&'static str> {
         first_set([
             ("max_score", self.max_score.is_some()),
@@ -117,9 +142,9 @@ pub(super) enum Aggregation {
 /// Read as text, since packages quote their numbers or not as they please.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Score(pub f64);
+pub(super) struct TypedScore(pub f64);
 
-impl TryFrom<String> for Score {
+impl TryFrom<String> for TypedScore {
     type Error = String;
     fn try_from(text: String) -> Result<Self, String> {
         match text.trim().parse::<f64>() {
@@ -139,20 +164,23 @@ impl TryFrom<String> for MaxScore {
     fn try_from(text: String) -> Result<Self, String> {
         match text.as_str() {
             "unbounded" => Ok(Self(None)),
-            _ => Ok(Self(Some(Score::try_from(text)?.0))),
+            _ => Ok(Self(Some(TypedScore::try_from(text)?.0))),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Range(pub f64, pub f64);
+pub(super) struct ScoreRange {
+    pub least: f64,
+    pub most: f64,
+}
 
-impl TryFrom<String> for Range {
+impl TryFrom<String> for ScoreRange {
     type Error = String;
     fn try_from(text: String) -> Result<Self, String> {
         match text.split_whitespace().map(str::parse).collect::<Vec<_>>()[..] {
-            [Ok(least), Ok(most)] if least <= most && most >= 0.0 => Ok(Self(least, most)),
+            [Ok(least), Ok(most)] if least <= most && most >= 0.0 => Ok(Self { least, most }),
             _ => Err(format!(
                 "{text:?} is not a range; write the lowest and highest score, like `0 100`"
             )),
@@ -168,8 +196,8 @@ pub(super) enum Arguments {
 }
 
 impl Arguments {
-    /// `program` is a file's or a folder's name.
-    pub fn of(arguments: Option<&Self>, program: &str) -> Vec<String> {
+    /// The arguments for the program whose file or folder has this name.
+    pub fn for_program(arguments: Option<&Self>, program: &str) -> Vec<String> {
         let stem = program.rsplit_once('.').map_or(program, |(stem, _)| stem);
         let is_program = |name: &String| name == program || name == stem;
         match arguments {
@@ -177,13 +205,13 @@ impl Arguments {
             Some(Self::ForAll(words)) => words.clone(),
             // The legacy format's map is { name, flags }.
             Some(Self::ByName(map)) if map.contains_key("flags") => {
-                let names = Self::of(map.get("name"), program);
+                let names = Self::for_program(map.get("name"), program);
                 let applies = names.is_empty() || names.iter().any(is_program);
-                Self::of(map.get("flags").filter(|_| applies), program)
+                Self::for_program(map.get("flags").filter(|_| applies), program)
             }
             Some(Self::ByName(map)) => {
                 let own = map.iter().find(|(name, _)| is_program(name));
-                Self::of(own.map(|(_, arguments)| arguments), program)
+                Self::for_program(own.map(|(_, arguments)| arguments), program)
             }
         }
     }
