@@ -234,3 +234,30 @@ fn a_students_files_stay_data() {
     assert_eq!(page.evaluate("typeof ran + document.cookie"), "undefined");
     assert_eq!(page.complaints, [""; 0]);
 }
+
+#[test]
+fn an_adjustment_a_removed_item_and_a_settlement_can_be_taken_off() {
+    if !have(&["chromium", "cc"]) {
+        return;
+    }
+    let lab = class();
+    let desk = desk(&lab, "class");
+    let page = &mut Chromium::start();
+    page.sit_at(&desk);
+    page.press("?")
+        .sees("dialog", "Write a general comment")
+        .press("Escape");
+
+    page.press("1 s").write("12").press("Enter").has_grade("22");
+    page.sees("#marks", "Adjusted by −3");
+    page.clicks("Remove").has_grade("25");
+
+    let reworded = SETTINGS.replace("No checks", "Unchecked");
+    lab.write("autograde.toml", format!("{GROUP}{reworded}"));
+    page.sees(".dispute", "No longer in the rubric: Code: No checks");
+    page.clicks("Take it off").has_grade("30");
+
+    page.goes_to("dee").press("a").sees("#marks", "Settled");
+    page.clicks("Reopen").sees("#review", "To review");
+    assert_eq!(page.complaints, [""; 0]);
+}

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Record {
-    pub id: String,
+    pub(super) id: String,
     /// The marker's name.
     #[serde(default)]
     pub by: String,
@@ -15,13 +15,13 @@ pub struct Record {
     pub at: Timestamp,
     /// The ids of the records that no longer count.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub replaces: Vec<String>,
+    pub(super) replaces: Vec<String>,
     /// The student's id, unless it is about the rubric.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub student: Option<String>,
+    pub(super) student: Option<String>,
     /// The digest of the upload that the marker saw.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub work: Option<String>,
+    pub(super) work: Option<String>,
     /// Null only takes back what the record replaces. A line without the key is damaged.
     #[serde(rename = "says", deserialize_with = "Option::deserialize")]
     pub(super) content: Option<Content>,

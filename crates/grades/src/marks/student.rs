@@ -53,6 +53,7 @@ pub(super) fn grade_student(
     let mut remarks = Vec::new();
     let (mut binding, outdated) = inputs.bind_records(&student, &mut remarks);
     let unconfirmed = inputs.unconfirmed(&student, &outdated);
+    // The decisions apply even to new work, whose review then proposes their result.
     let new_work = NewWork::of(&student, inputs.decision(), &unconfirmed);
     let mut decisions = inputs.apply_decisions(&mut student, &mut remarks)?;
     if let Some(new_work) = new_work {
