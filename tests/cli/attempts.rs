@@ -56,6 +56,13 @@ fn the_same_work_again_keeps_its_first_time() {
 }
 
 #[test]
+fn an_archive_that_is_handed_in_three_times_keeps_its_first_time() {
+    let packed = zip_of(&[("main.c", SUM_C.as_bytes())]);
+    let attempt: Files = &[("hw.zip", &packed)];
+    assert_grade(&[(4, attempt), (6, attempt), (9, attempt)], Some(2.0), "");
+}
+
+#[test]
 fn a_late_attempt_never_zeroes_timely_work_unasked() {
     let main = ("main.c", SUM_C.as_bytes());
     let changed = format!("{SUM_C}// Tidied\n");

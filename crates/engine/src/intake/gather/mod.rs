@@ -118,10 +118,12 @@ impl Gatherer<'_> {
 
     /// The work as it stood before the last `count` attempts.
     fn work_without_last(&self, count: usize) -> Result<OpenAttempt, Obstacle> {
-        // Only the latest work must stay on the disk. Each earlier one replaces the one before.
-        let folder = if count == 0 { "latest" } else { "earlier" };
-        let staging = self.staging.join(folder);
-        remove_staging(&staging);
+        // The sandbox remembers a folder by its path, so no path is used twice.
+        let staging = self.staging.join(count.to_string());
+        // Only the latest work must stay on the disk. An earlier one has been compared by now.
+        if count > 1 {
+            remove_staging(&self.staging.join((count - 1).to_string()));
+        }
         let mut opener = ArchiveOpener::new(self.unpack, &staging, self.upload.lms);
         let mut archives_seen = HashSet::new();
         let mut open = |parts| self.open_attempt(parts, &mut opener, &mut archives_seen);
