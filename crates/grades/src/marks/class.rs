@@ -100,7 +100,7 @@ fn lms_records<'a>(
             .filter(|decision| decision.extension.is_some())
             .collect();
         records.push(LmsRecords {
-            times: Lms::of(report).download.times,
+            source: Lms::of(report),
             rows,
             clocks,
             member_extensions,

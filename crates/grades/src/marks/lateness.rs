@@ -6,8 +6,8 @@ use engine::assignment::marks::{DailyPenalty, Deadline, PercentOf};
 use engine::assignment::{Decision, Extension};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
-use lms::Enrolment;
 use lms::download::SubmissionTimes;
+use lms::{Enrolment, Lms};
 use model::{Added, LateDates, Lateness, Origin, Points};
 
 use super::bindings::Mismatch;
@@ -17,8 +17,8 @@ const MINUTES_PER_DAY: u64 = 24 * 60;
 
 /// What the LMS's worksheet says about one student.
 pub(super) struct LmsRecords<'a> {
-    /// Where the LMS says when work came in.
-    pub times: SubmissionTimes,
+    /// Where the class came from.
+    pub source: &'static Lms,
     /// The student's row, or the rows of all members of their group.
     pub rows: Option<Vec<&'a Enrolment>>,
     /// The ways to read the worksheet's times. With a deadline, there is at least one.
@@ -46,7 +46,8 @@ pub(super) struct LatePolicy<'a> {
 pub(super) enum Uncertainty {
     AddedByHand,
     TimeIsFromBeforeAdding,
-    OnlyFlaggedLate,
+    /// With the name of the LMS.
+    OnlyFlaggedLate(&'static str),
     UnreadableTime,
     NoTimeInWorksheet,
     NoWorksheetRow,
@@ -64,7 +65,7 @@ impl fmt::Display for Uncertainty {
         f.write_str(match self {
             Self::AddedByHand => "the work was added with --add, and nothing says when it came in",
             Self::TimeIsFromBeforeAdding => "the worksheet gives the time of the work before the --add (a new download of it will do)",
-            Self::OnlyFlaggedLate => "Canvas flags the work as late, but not by how much",
+            Self::OnlyFlaggedLate(lms) => return write!(f, "{lms} flags the work as late, but not by how much"),
             Self::UnreadableTime => "the worksheet's time is unreadable (one downloaded in English and not saved again will do)",
             Self::NoTimeInWorksheet => "the worksheet does not say when the work came in",
             Self::NoWorksheetRow => "nothing says when the work came in (a Moodle worksheet does, with --worksheet)",
@@ -82,8 +83,8 @@ impl fmt::Display for Uncertainty {
 impl Arrival<'_> {
     /// The time that the worksheet gives for the work in the download, if that is certain.
     pub fn worksheet_time(&self, deadline: &Deadline) -> Option<Timestamp> {
-        let is_downloaded =
-            self.lms.times == SubmissionTimes::InWorksheet && self.origin.added.is_none();
+        let is_downloaded = self.lms.source.download.times == SubmissionTimes::InWorksheet
+            && self.origin.added.is_none();
         let is_in_zone = self.lms.clocks.iter().all(|clock| clock.ahead.is_zero());
         if is_downloaded && is_in_zone {
             self.timestamp(deadline)
@@ -127,8 +128,8 @@ impl Arrival<'_> {
         if let Some(doubt) = self.doubt_about_added_work() {
             Err(doubt)
         } else if self.origin.flagged_late {
-            Err(Uncertainty::OnlyFlaggedLate)
-        } else if self.lms.times == SubmissionTimes::LateFlagOnly {
+            Err(Uncertainty::OnlyFlaggedLate(self.lms.source.name))
+        } else if self.lms.source.download.times == SubmissionTimes::LateFlagOnly {
             Ok(())
         } else if self.rows().any(|row| row.states_time) {
             Err(Uncertainty::UnreadableTime)

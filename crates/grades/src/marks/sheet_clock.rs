@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use engine::assignment::marks::Deadline;
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
-use lms::{Enrolment, Punctuality};
+use lms::Enrolment;
 
 /// The offsets of the world's time zones from UTC.
 const ZONE_MINUTES: RangeInclusive<i64> = -12 * 60..=14 * 60;
@@ -109,26 +109,5 @@ fn status_fits(row: &Enrolment, due: DateTime, deadline: &Deadline) -> bool {
     let (Ok(submitted), Ok(due)) = (instant(submitted), instant(due)) else {
         return true;
     };
-    let minutes_late = submitted.duration_since(due).as_mins();
-    match &row.punctuality {
-        Punctuality::Unstated => true,
-        Punctuality::OnTime => minutes_late <= 0,
-        Punctuality::Late(numbers) => minutes_late >= 0 && is_shown_as(minutes_late, numbers),
-    }
-}
-
-/// Whether `numbers` are those in Moodle's words for this delay, such as "1 day 2 hours late".
-/// It gives the largest unit, and the next unless that is 0. The sheet's times lack the seconds.
-fn is_shown_as(minutes_late: i64, numbers: &[i64]) -> bool {
-    let days = minutes_late / (24 * 60);
-    let hours = minutes_late / 60 % 24;
-    let minutes = minutes_late % 60;
-    match (days, hours, minutes) {
-        (0, 0, 0) => numbers.len() == 1,
-        (0, 0, _) => numbers.first() == Some(&minutes),
-        (0, _, 0) => numbers == [hours],
-        (0, _, _) => numbers == [hours, minutes],
-        (_, 0, _) => numbers == [days],
-        _ => numbers == [days, hours],
-    }
+    row.punctuality.agrees_with(submitted.duration_since(due))
 }

@@ -1,5 +1,6 @@
 //! What a sheet says of one student.
 
+use jiff::SignedDuration;
 use jiff::civil::DateTime;
 
 /// A student's row. A time is a list of its possible meanings: none if it is unreadable, and two
@@ -39,4 +40,32 @@ pub enum Punctuality {
     OnTime,
     /// The numbers in words like `1 day 2 hours late`, whose units are in the user's language.
     Late(Vec<i64>),
+}
+
+impl Punctuality {
+    /// Whether the LMS would say this of work that came in `delay` after its due date.
+    pub fn agrees_with(&self, delay: SignedDuration) -> bool {
+        let minutes_late = delay.as_mins();
+        match self {
+            Self::Unstated => true,
+            Self::OnTime => minutes_late <= 0,
+            Self::Late(numbers) => minutes_late >= 0 && is_shown_as(minutes_late, numbers),
+        }
+    }
+}
+
+/// The words give the largest unit, and the next unless that is 0. They may give seconds, which the
+/// sheet's times lack.
+fn is_shown_as(minutes_late: i64, numbers: &[i64]) -> bool {
+    let days = minutes_late / (24 * 60);
+    let hours = minutes_late / 60 % 24;
+    let minutes = minutes_late % 60;
+    match (days, hours, minutes) {
+        (0, 0, 0) => numbers.len() == 1,
+        (0, 0, _) => numbers.first() == Some(&minutes),
+        (0, _, 0) => numbers == [hours],
+        (0, _, _) => numbers == [hours, minutes],
+        (_, 0, _) => numbers == [days],
+        _ => numbers == [days, hours],
+    }
 }

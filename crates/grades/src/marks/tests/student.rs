@@ -81,7 +81,7 @@ impl Inputs {
                 binding: self.binding.clone(),
             },
             lms: &LmsRecords {
-                times: lms::PLAIN_FOLDER.download.times,
+                source: &lms::PLAIN_FOLDER,
                 rows: None,
                 clocks: &clocks,
                 member_extensions: Vec::new(),
