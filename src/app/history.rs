@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Overrides, resolve_path};
-use grades::marks::{private_bindings_file, update_staff_file};
+use grades::marks::update_staff_file;
 use grades::report::OutputFolder;
 use jiff::Timestamp;
 use lms::SheetOptions;
 use model::log::OrLog;
+use model::storage::{Kept, is_writable, private_substitute};
 use model::text::shown;
 use serde::{Deserialize, Serialize};
 
@@ -207,9 +208,9 @@ impl GradingHistory {
 /// The folder itself, unless it exists and is read-only.
 fn writable_or_substitute(folder: &Path) -> PathBuf {
     if folder.is_dir()
-        && let Some(file) = private_bindings_file(folder)
+        && !is_writable(folder)
+        && let Some(substitute) = private_substitute(folder, Kept::Records)
     {
-        let substitute = file.with_extension("");
         tracing::debug!(folder = %folder.display(), substitute = %substitute.display(), "the folder is read-only");
         return substitute;
     }

@@ -34,7 +34,7 @@ fn hide_reports(assignment: &mut Assignment) {
 }
 
 impl Options {
-    fn root(&self) -> &Path {
+    pub(super) fn root(&self) -> &Path {
         self.root.as_deref().unwrap_or(".".as_ref())
     }
 

@@ -14,7 +14,7 @@ use engine::toolchain::BuildOptions;
 use model::text::{shell_line, shown};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::grade::GradeOptions;
+use super::grade::{GradeOptions, prepare};
 use super::merge::{MergeOptions, Merged, merge};
 use super::shard::{SHARD_FILE, work_digest};
 
@@ -94,7 +94,7 @@ pub fn grade_on_slurm(
 
 /// Checks all that can be checked here, and returns a folder that is this work's alone.
 fn work_folder(grade: &GradeOptions, count: u32, listener: &Listener<'_>) -> Result<PathBuf> {
-    let prepared = grade.prepare(listener)?;
+    let (prepared, _) = prepare(grade, listener)?;
     let assignment = &prepared.workspace.assignment;
     let class = prepared.class_digest()?;
     let work = prepared

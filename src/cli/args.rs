@@ -31,6 +31,9 @@ Exit status: 0 all passed; 1 the submission failed a case or a rule; 2 the call,
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    /// Log each step, command and fallback to standard error
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -395,12 +398,15 @@ pub struct DoctorArgs {
 impl Cli {
     /// Parses the words, with `run` as the command where none is named.
     pub fn from_words(mut words: Vec<OsString>) -> Self {
-        // `-C DIR` may come before the command, as with git and make.
-        let at = if words.get(1).is_some_and(|word| word == "-C") {
-            3
-        } else {
-            1
-        };
+        // `-v` and `-C DIR` may come before the command, as with git and make.
+        let mut at = 1;
+        loop {
+            match words.get(at).and_then(|word| word.to_str()) {
+                Some("-v" | "--verbose") => at += 1,
+                Some("-C") => at += 2,
+                _ => break,
+            }
+        }
         let word = words.get(at).map(|word| word.to_string_lossy());
         let is_command = |word: &str| {
             matches!(word, "help" | "-h" | "--help" | "-V" | "--version")

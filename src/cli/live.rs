@@ -15,8 +15,11 @@ use super::terminal;
 const MOST_FAILURES_SHOWN: usize = 5;
 
 /// The summary tells every failure, so all of this goes when its stage ends.
-#[derive(Default)]
-pub struct Live(Mutex<Option<Display>>);
+pub struct Live {
+    /// Without it nothing is drawn, as a log would tear the bar.
+    may_draw: bool,
+    display: Mutex<Option<Display>>,
+}
 
 struct Display {
     all: MultiProgress,
@@ -26,15 +29,22 @@ struct Display {
 }
 
 impl Live {
+    pub fn new(may_draw: bool) -> Self {
+        let display = Mutex::new(None);
+        Self { may_draw, display }
+    }
+
     pub fn note(&self, event: Event<'_>) {
-        match (event, &mut *self.0.lock()) {
+        match (event, &mut *self.display.lock()) {
             (Event::Submitted { job, tasks, shards }, _) => {
                 let tasks = plural(tasks, "task");
                 let _ = terminal::say(&format!(
                     "Submitted Slurm job {job} with {tasks} of {shards}."
                 ));
             }
-            (Event::Began { total, unit }, display) => *display = Display::new(total, unit),
+            (Event::Began { total, unit }, display) if self.may_draw => {
+                *display = Display::new(total, unit)
+            }
             (Event::Ended, display) => *display = None,
             (Event::Advanced(count), Some(display)) => display.bar.inc(count as u64),
             (Event::Failed { submission, result }, Some(display)) => {
@@ -51,7 +61,7 @@ impl Live {
                 Verdict::CompileError,
                 &format!("{submission}  did not compile"),
             ),
-            (_, None) => {}
+            (Event::Began { .. }, _) | (_, None) => {}
         }
     }
 }
@@ -60,7 +70,9 @@ impl Display {
     /// None unless there is a terminal that takes colour.
     fn new(total: usize, unit: &str) -> Option<Self> {
         let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        (io::stderr().is_terminal() && !is_plain).then_some(())?;
+        if is_plain || !io::stderr().is_terminal() {
+            return None;
+        }
         let template = format!(
             "{{spinner}} {{bar:30.cyan/dim}} {{pos}}/{{len}} {unit} {{elapsed:.dim}} {{msg:.red}}"
         );

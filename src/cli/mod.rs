@@ -3,6 +3,7 @@
 mod args;
 mod flags;
 mod live;
+mod log;
 mod manual;
 mod show;
 mod terminal;
@@ -23,6 +24,7 @@ use model::text::{plural, shell_line, shown};
 
 use self::args::{Cli, Command, GenArgs, GradeArgs, HandoutArgs, InitArgs, MarkArgs, StressArgs};
 use self::live::Live;
+use self::log::Audience;
 pub use self::manual::command;
 use self::terminal::{Exit, say};
 use crate::app::{self, GradeOptions, MergeOptions, RunFormats, RunOptions, Series, Watch};
@@ -46,7 +48,7 @@ pub fn main() -> ExitCode {
                 .unwrap_or_default(),
         )
         .map(|()| Exit::Passed),
-        _ => execute(Cli::from_words(words).command),
+        _ => execute(Cli::from_words(words)),
     };
     let exit = outcome.unwrap_or_else(|error| {
         terminal::error(&format!("{error:#}"));
@@ -55,8 +57,19 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn execute(command: Command) -> Result<Exit> {
-    let live = Live::default();
+/// Students may read what `run` and `stress` print, as in CI and on Gradescope.
+fn audience_of(command: &Command) -> Audience {
+    match command {
+        Command::Run(args) if !args.show_hidden => Audience::Students,
+        Command::Stress(_) => Audience::Students,
+        _ => Audience::Staff,
+    }
+}
+
+fn execute(cli: Cli) -> Result<Exit> {
+    let command = cli.command;
+    let is_logging = log::start(cli.verbose, audience_of(&command))?;
+    let live = Live::new(!is_logging);
     let listener: &Listener<'_> = &|event| live.note(event);
     match command {
         Command::Run(args) => {

@@ -7,7 +7,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use engine::import::Imported;
-use engine::toolchain;
 use grades::report;
 use model::text::{excerpt, plural, shell_line, shown};
 use model::{Cause, Obstacle, SubmissionReport, Verdict};
@@ -260,7 +259,7 @@ pub fn checkup(checkup: &Checkup) -> Result<Exit> {
         };
         say_with(style, label, &format!("{language:<11} {text}"))?;
     }
-    match toolchain::cache_folder() {
+    match model::storage::cache_folder() {
         Some(folder) => say(&format!("\nBuild cache: {}", folder.display())),
         None => say("\nBuild cache: none, as there is no home folder"),
     }?;

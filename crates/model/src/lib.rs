@@ -12,6 +12,7 @@ mod owner;
 mod protection;
 mod redact;
 mod report;
+pub mod storage;
 pub mod text;
 mod units;
 mod verdict;

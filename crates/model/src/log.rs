@@ -9,7 +9,6 @@ use tracing::span::EnteredSpan;
 pub const HIDDEN_SPAN: &str = "hidden";
 
 /// Marks what this thread logs, until the guard is dropped, as not for students.
-#[must_use]
 pub fn hidden_work() -> EnteredSpan {
     tracing::error_span!(HIDDEN_SPAN).entered()
 }

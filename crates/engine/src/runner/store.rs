@@ -7,17 +7,16 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use model::Bytes;
+use model::storage::{Kept, is_writable, private_substitute};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::toolchain::cache_folder;
 
 /// Older logs past these are deleted, which costs only their reruns.
 const MOST_BYTES: Bytes = Bytes::mib(512);
@@ -50,21 +49,13 @@ impl Store {
             .into_iter()
             .find(|it| it.exists())
             .map(Path::to_owned);
-        let is_writable =
-            nearest.is_some_and(|it| rustix::fs::access(it, rustix::fs::Access::WRITE_OK).is_ok());
         // A course's shared folder may be read-only.
-        let folder = match cache_folder().filter(|_| !is_writable) {
-            Some(cache) => {
-                let all = cache.with_file_name("autograde-results");
-                // The results tell of hidden cases, so other users must not read them.
-                fs::create_dir_all(&all)
-                    .and_then(|()| fs::set_permissions(&all, fs::Permissions::from_mode(0o700)))
-                    .with_context(|| format!("cannot keep results in {}", all.display()))?;
-                let name = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
-                all.join(&name[..16]).join("results")
-            }
-            None => own.join("results"),
+        let base = if nearest.is_some_and(|path| is_writable(&path)) {
+            own
+        } else {
+            private_substitute(root, Kept::Results).unwrap_or(own)
         };
+        let folder = base.join("results");
         let mut store = Self {
             folder,
             logs: Vec::new(),

@@ -3,13 +3,13 @@
 //! Only the grader writes here. Any failure is a miss, so a broken cache costs only time.
 
 use std::fs::{self, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
-use std::{env, io};
 
 use model::Bytes;
+use model::storage::create_private_folder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -20,14 +20,6 @@ const RECORD: &str = "record";
 const FILES: &str = "files";
 /// An unfinished entry this old was left by a grader that died.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
-
-pub fn cache_folder() -> Option<PathBuf> {
-    let named = env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .filter(|path| path.is_absolute());
-    let base = named.or_else(|| Some(env::home_dir()?.join(".cache")))?;
-    Some(base.canonicalize().unwrap_or(base).join("autograde"))
-}
 
 pub struct Cache {
     folder: Option<PathBuf>,
@@ -77,10 +69,7 @@ impl Cache {
             return;
         };
         let write = || -> io::Result<u64> {
-            fs::DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(folder)?;
+            create_private_folder(folder)?;
             let unfinished = tempfile::tempdir_in(folder)?;
             let keep = |name: &String| {
                 let size = copy(&from.join(name), &unfinished.path().join(FILES).join(name))?;

@@ -38,7 +38,7 @@ use std::hash::Hash;
 
 use anyhow::{Context, Result, bail};
 pub use builder::{BuildOptions, Builder, Built};
-pub use cache::{Cache, cache_folder};
+pub use cache::Cache;
 pub use doubts::doubt_about_pointers;
 pub use executable::{REBUILD, has_run_bit, is_binary, lacks_run_bit};
 pub use fallback::NextFallback;

@@ -5,11 +5,12 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use model::storage::cache_folder;
 use model::text::printable;
 use model::{Bytes, digest_of};
 use sandbox::{Bounds, Ending, Job, Launcher, Sandbox, Stop, no_input};
 
-use super::cache::{Cache, cache_folder};
+use super::cache::Cache;
 use crate::assignment::Assignment;
 use crate::languages::diagnostics;
 

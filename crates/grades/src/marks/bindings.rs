@@ -5,14 +5,12 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use engine::assignment::marks::ManualItem;
-use engine::toolchain::cache_folder;
 use jiff::Timestamp;
+use model::storage::{Kept, is_writable, private_substitute};
 use model::{Cause, Points, Status, SubmissionReport};
 use serde::{Deserialize, Serialize};
 
@@ -224,7 +222,7 @@ impl Bindings {
     pub(super) fn load(root: &Path) -> Result<Self> {
         let path = root.join(FILE_NAME);
         let mut by_id = read(&path)?;
-        let Some(own_path) = private_bindings_file(root) else {
+        let Some(own_path) = own_file(root) else {
             return Ok(Self { path, by_id });
         };
         tracing::debug!(path = %own_path.display(), "bindings go into a file of the user's own");
@@ -288,22 +286,11 @@ impl Bindings {
     }
 }
 
-/// Where a course's shared folder is read-only, a file of the user's own. The cache is a last resort.
-pub fn private_bindings_file(root: &Path) -> Option<PathBuf> {
-    let is_writable = |it: &Path| rustix::fs::access(it, rustix::fs::Access::WRITE_OK).is_ok();
+fn own_file(root: &Path) -> Option<PathBuf> {
     if is_writable(root) {
         return None;
     }
-    let named = env::var_os("XDG_STATE_HOME").map(PathBuf::from);
-    let state = (named.filter(|it| it.is_absolute()))
-        .or_else(|| Some(env::home_dir()?.join(".local/state")));
-    let cache = cache_folder().and_then(|it| Some(it.parent()?.to_owned()));
-    let mut folders = (state.into_iter().chain(cache)).map(|it| it.join("autograde-bindings"));
-    let mut builder = fs::DirBuilder::new();
-    builder.recursive(true).mode(0o700);
-    let folder = folders.find(|it| builder.create(it).is_ok() && is_writable(it))?;
-    let name = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
-    Some(folder.join(format!("{}.toml", &name[..16])))
+    Some(private_substitute(root, Kept::Records)?.with_extension("toml"))
 }
 
 fn read(path: &Path) -> Result<BTreeMap<String, Binding>> {

@@ -31,7 +31,7 @@ mod student;
 mod tests;
 
 pub use accept::accept;
-pub use bindings::{Bindings, private_bindings_file};
+pub use bindings::Bindings;
 pub use class::{MarkedClass, mark_class};
 pub use journal::Journal;
 pub use ledger::{Ledger, LedgerUpdate};

@@ -1,13 +1,13 @@
 //! Reads and changes a file of the TA's, which an editor or another grader may have open.
 
-use std::fs::{self, File, Permissions};
+use std::fs::File;
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use lms::table;
 use model::log::OrLog;
+use model::storage::{AtomicFile, Durability, Privacy, folder_of};
 
 const MAX_ATTEMPTS: usize = 10;
 
@@ -48,21 +48,11 @@ pub fn update(path: &Path, change: impl Fn(&[u8]) -> Result<Option<Vec<u8>>>) ->
 /// Returns false, and writes nothing, if the file no longer holds `old`.
 fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<bool> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mut copy = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder_of(&target))?;
-    if let Ok(metadata) = fs::metadata(&target) {
-        copy.as_file().set_permissions(metadata.permissions())?;
-    }
-    copy.write_all(new)?;
-    copy.as_file().sync_all()?;
+    let mut copy = AtomicFile::create(&target, Privacy::AsBefore)?;
+    copy.write(Durability::PowerCut, |file| file.write_all(new))?;
     if read(&target)? != old {
         return Ok(false);
     }
-    copy.persist(target)?;
+    copy.commit()?;
     Ok(true)
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new("."))
 }

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use engine::assignment::{Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, resolve_path};
 use engine::toolchain::{Planner, has_run_bit};
 use grades::report::reports_in;
+use model::storage::{AtomicFile, Durability, Privacy};
 use model::text::shown;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
@@ -52,9 +53,8 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
             .replace("@HAS_SOLUTION@", &has_solution.to_string())
             .replace("@ASSIGNMENT@", &quoted)
     };
-    let write = || -> Result<()> {
-        let mut partial = tempfile::NamedTempFile::new_in(itself.with_file_name(""))?;
-        let mut zip = ZipWriter::new(BufWriter::new(&mut partial));
+    let pack = |out: &mut File| -> io::Result<()> {
+        let mut zip = ZipWriter::new(BufWriter::new(out));
         let program = SimpleFileOptions::default().unix_permissions(0o755);
         zip.start_file("setup.sh", program)?;
         zip.write_all(script(include_str!("setup.sh")).as_bytes())?;
@@ -69,8 +69,12 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
             zip.start_file(format!("{folder}/{name}"), options)?;
             io::copy(&mut source, &mut zip)?;
         }
-        zip.finish()?.flush()?;
-        Ok(partial.persist(&itself).map(drop)?)
+        zip.finish()?.flush()
+    };
+    let write = || -> io::Result<()> {
+        let mut archive = AtomicFile::create(&itself, Privacy::Owner)?;
+        archive.write(Durability::Crash, pack)?;
+        archive.commit()
     };
     write().with_context(|| format!("cannot write {}", file.display()))?;
     Ok(Autograder { packages, warnings })
