@@ -8,7 +8,7 @@ use anyhow::Result;
 use engine::assignment::Assignment;
 use engine::toolchain::is_binary;
 use grades::report::{
-    COPIES, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
+    COPIES_JSON, COPIES_PAGE, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
 };
 use lms::{FeedbackZip, Worksheet};
 use model::log::OrLog;
@@ -40,7 +40,8 @@ pub struct WrittenReports {
 
 /// Fails if the reports could not be written into `folder`.
 pub fn check_folder(folder: &Path, worksheet: Option<&Worksheet>) -> Result<()> {
-    let mut names = [&file_names(ReportKind::Class)[..], &[SOURCES], &COPIES].concat();
+    let mut names = file_names(ReportKind::Class);
+    names.extend([SOURCES, COPIES_PAGE, COPIES_JSON]);
     let filled = worksheet.map(name_of_filled_copy);
     names.extend(filled.as_deref());
     OutputFolder::check(folder, &names)

@@ -10,7 +10,7 @@ use engine::intake::{gather, read_class};
 use engine::judge::unpack;
 use engine::languages::is_code;
 use engine::toolchain::Cache;
-use grades::report::{COPIES, Copies, OutputFolder, Stale, write_copies};
+use grades::report::{COPIES_JSON, COPIES_PAGE, Copies, OutputFolder, Stale, write_copies};
 use model::storage::cache_folder;
 use model::text::{listed, shown};
 use model::{Report, SubmissionReport, digest_of};
@@ -48,7 +48,10 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
         .options
         .with(|it| it.class = Some(asked.class.clone()));
     let assignment = options.load(Needs::Nothing)?;
-    OutputFolder::check(&assignment.reports, &[COPIES[0], COPIES[1], SEARCH_FILE])?;
+    OutputFolder::check(
+        &assignment.reports,
+        &[COPIES_PAGE, COPIES_JSON, SEARCH_FILE],
+    )?;
     let mut search = asked.search.clone();
     let (works, notes) = read_classes(&options, &search, Some(&asked.class))?;
     let count = works.iter().filter(|it| !it.files.is_empty()).count();
@@ -82,7 +85,7 @@ pub(super) fn renew(
     assignment: &Assignment,
     output: &OutputFolder,
 ) -> Result<String> {
-    let page = output.path().join(COPIES[0]);
+    let page = output.path().join(COPIES_PAGE);
     let found = Search::last(assignment).and_then(|mut search| {
         let found = of_graded(report, sources, options, assignment, &search)?;
         Ok((found, Vec::from_iter(search.paths().map(|it| shown(it)))))
@@ -102,7 +105,8 @@ pub(super) fn renew(
         }
         // No grade depends on it.
         Err(error) if page.exists() => {
-            COPIES.iter().try_for_each(|it| keep(it, output))?;
+            keep(COPIES_PAGE, output)?;
+            keep(COPIES_JSON, output)?;
             format!(
                 "not looked for: {error:#}; {page_name} is as it was, and `autograde copies` writes it anew"
             )

@@ -80,7 +80,7 @@ pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
 
 pub fn copies(found: &report::Copies, folder: &Path) -> Result<Exit> {
     terminal::print(|out| found.write_summary(out))?;
-    say_where("Report", &folder.join(report::COPIES[0]))?;
+    say_where("Report", &folder.join(report::COPIES_PAGE))?;
     Ok(Exit::Passed)
 }
 

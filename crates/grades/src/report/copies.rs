@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use model::text::{plural, printable};
+use model::text::{listed, plural, printable};
 use serde_json::json;
-use source::copies::{Comparison, Pair, Work};
+use source::copies::{ClassComparison, Work};
 
 const SCHEMA: u32 = 1;
 const CLUSTERS_IN_SUMMARY: usize = 10;
@@ -14,80 +14,67 @@ const CLUSTERS_IN_SUMMARY: usize = 10;
 pub struct Copies {
     pub title: String,
     pub works: Vec<Work>,
-    pub comparison: Comparison,
-    /// For a pair's works, the cases on which they are wrong as hardly anybody else is.
+    pub comparison: ClassComparison,
+    /// For a pair of works, the cases on which both give a wrong output that few others give.
     pub same_wrong_outputs: HashMap<[usize; 2], Vec<String>>,
     pub notes: Vec<String>,
 }
 
-pub fn percent(similarity: f32) -> String {
+pub(super) fn percent(similarity: f32) -> String {
     format!("{:.0}%", similarity * 100.0)
 }
 
 impl Copies {
-    pub fn flagged(&self) -> impl Iterator<Item = &Pair> {
-        self.comparison.pairs.iter().filter(|it| it.is_flagged)
-    }
-
-    /// What has been found, or why nothing has.
+    /// One sentence on what has been found, or on why nothing has.
     pub fn conclusion(&self) -> String {
-        let Comparison {
-            clusters,
-            is_too_short,
-            ..
-        } = &self.comparison;
-        let count = plural(
-            self.works.iter().filter(|it| !it.files.is_empty()).count(),
-            "submission",
-        );
-        let members = clusters.iter().map(Vec::len).sum::<usize>();
-        let found = match members {
-            0 if *is_too_short => format!(
-                "0 of {count} are flagged, as the programs are so short or so alike that honest answers look the same"
-            ),
-            0 => format!("0 of {count} are flagged, as no pair stands out from the class"),
-            _ => format!(
-                "{members} of {count} are much alike, in {}",
-                plural(clusters.len(), "cluster")
-            ),
+        let clusters = &self.comparison.clusters;
+        let flagged: usize = clusters.iter().map(Vec::len).sum();
+        let compared = self.works.iter().filter(|work| work.has_source());
+        let compared = plural(compared.count(), "submission");
+        let mut sentence = if flagged > 0 {
+            let clusters = plural(clusters.len(), "cluster");
+            format!("{flagged} of {compared} are much alike, in {clusters}")
+        } else if self.comparison.is_too_short {
+            format!(
+                "0 of {compared} are flagged, as the programs are so short or so alike that honest answers look the same"
+            )
+        } else {
+            format!("0 of {compared} are flagged, as no pair stands out from the class")
         };
-        match self
-            .works
-            .iter()
-            .filter(|it| !it.too_large.is_empty())
-            .count()
-        {
-            0 => found,
-            cut => format!("{found}, and {cut} had files too large to compare"),
+        let incomplete = self.works.iter().filter(|work| !work.too_large.is_empty());
+        let incomplete = incomplete.count();
+        if incomplete > 0 {
+            sentence += &format!(", and {incomplete} had files too large to compare");
         }
+        sentence
     }
 
-    /// The verdict, and the first clusters with their greatest similarity.
+    /// Writes the conclusion, and the first clusters with their greatest similarity.
     pub fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
-        (self.notes.iter()).try_for_each(|it| writeln!(out, "Note: {}", printable(it)))?;
+        for note in &self.notes {
+            writeln!(out, "Note: {}", printable(note))?;
+        }
         writeln!(out, "{}", self.conclusion())?;
         for cluster in self.comparison.clusters.iter().take(CLUSTERS_IN_SUMMARY) {
-            let best = self.flagged().find(|it| cluster.contains(&it.works[0]));
-            let names =
-                model::text::listed(cluster.iter().map(|&it| printable(&self.works[it].name)));
-            writeln!(
-                out,
-                "  {:>4}  {names}",
-                percent(best.map_or(0.0, |it| it.similarity))
-            )?;
+            let mut pairs = self.comparison.pairs.iter();
+            let closest = pairs.find(|pair| pair.is_flagged && cluster.contains(&pair.works[0]));
+            let similarity = percent(closest.map_or(0.0, |pair| pair.similarity));
+            let names = listed(cluster.iter().map(|&work| &self.works[work].name));
+            writeln!(out, "  {similarity:>4}  {names}")?;
         }
         Ok(())
     }
 
+    /// Writes a line per pair.
     pub(super) fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let pairs = self.comparison.pairs.iter().map(|pair| {
-            let [a, b] = pair.works.map(|it| &self.works[it].id);
-            let similarity = (f64::from(pair.similarity) * 1e5).round() / 1e5;
-            json!({ "a": a, "b": b, "similarity": similarity, "flagged": pair.is_flagged })
-        });
         write!(out, "{{\"schema\": {SCHEMA}, \"pairs\": [")?;
-        for (index, pair) in pairs.enumerate() {
-            write!(out, "{}\n{pair}", if index == 0 { "" } else { "," })?;
+        for (index, pair) in self.comparison.pairs.iter().enumerate() {
+            let [a, b] = pair.works.map(|work| &self.works[work].id);
+            let similarity = (f64::from(pair.similarity) * 1e5).round() / 1e5;
+            let line =
+                json!({ "a": a, "b": b, "similarity": similarity, "flagged": pair.is_flagged });
+            let separator = if index == 0 { "" } else { "," };
+            write!(out, "{separator}\n{line}")?;
         }
         writeln!(out, "\n]}}")
     }

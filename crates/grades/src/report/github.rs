@@ -3,108 +3,148 @@
 use std::io::{self, Write};
 
 use maud::{Markup, html};
-use model::{Report, StudentReport, SubmissionReport};
+use model::StudentReport;
 
-use super::{plain, words};
+use super::view::{ReportView, SubmissionView, phrases};
+use super::{escape, plain};
 
 /// GitHub drops a summary of over 1 MiB, and escaping makes a text up to six times as long.
-const MOST_SUMMARY_TEXT_BYTES: usize = 100 << 10;
-const MOST_ROWS: usize = 100;
-const MOST_CELL_CHARS: usize = 160;
+const MAX_SUMMARY_TEXT_BYTES: usize = 100 << 10;
+const MAX_ROWS: usize = 100;
+const MAX_CELL_CHARS: usize = 160;
 /// GitHub shows no more per step.
-const MOST_ANNOTATIONS: usize = 10;
-const MOST_ANNOTATION_CHARS: usize = 4000;
+const MAX_ANNOTATIONS: usize = 10;
+const MAX_ANNOTATION_CHARS: usize = 4000;
 
-/// Markdown made of HTML blocks, inside which a student's text is not read as Markdown.
+/// Writes Markdown made of HTML blocks, inside which a student's text is not read as Markdown.
 pub fn write_github_summary(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
-    let run = report.submissions.first();
-    let outcome = run.map(words::outcome).unwrap_or_default();
-    let text = plain::summary_text(report)?;
-    let kept = &text[..text.floor_char_boundary(MOST_SUMMARY_TEXT_BYTES)];
+    let report = ReportView::new(report);
+    let submission = report.submissions.first();
+    let outcome = submission.map(SubmissionView::outcome).unwrap_or_default();
+    let text = plain::summary_text(&report)?;
+    let kept = &text[..text.floor_char_boundary(MAX_SUMMARY_TEXT_BYTES)];
     let blocks = [
-        html! { h2 { (cell(&report.title)) ": " (outcome) } },
+        html! { h2 { (cell(report.title)) ": " (outcome) } },
         html! { pre { (kept) @if kept.len() < text.len() { "…" } } },
-        run.map_or_else(Markup::default, |run| cases(report, run)),
+        submission.map(case_table).unwrap_or_default(),
     ];
-    (blocks.iter()).try_for_each(|block| write!(out, "{}\n\n", block.0))
+    for block in blocks {
+        write!(out, "{}\n\n", block.into_string())?;
+    }
+    Ok(())
 }
 
-fn cases(report: &Report, submission: &SubmissionReport) -> Markup {
-    let mut cases: Vec<_> = words::judged(report, submission).collect();
-    cases.sort_by_key(|it| it.result.verdict.passed());
+fn case_table(submission: &SubmissionView) -> Markup {
+    let cases = submission.cases_failed_first();
     html! {
         table {
             tr { th { "Case" } th { "Verdict" } th { "CPU time" } th { "Memory" } }
-            @for result in cases.iter().take(MOST_ROWS).map(|it| it.result) {
+            @for case in cases.iter().take(MAX_ROWS) {
                 tr {
-                    td { code { (cell(&result.name)) } }
-                    td { (if result.verdict.passed() { "✅ " } else { "❌ " }) (result.verdict.meaning()) }
-                    td { @if let Some(cpu) = words::cpu(result) { (cpu) } }
-                    td { @if let Some(memory) = words::memory(result) { (memory) } }
+                    td { code { (cell(case.name)) } }
+                    td {
+                        @if case.verdict.passed() { "✅ " } @else { "❌ " }
+                        (case.verdict.meaning())
+                    }
+                    td { @if let Some(cpu) = case.cpu_time() { (cpu) } }
+                    td { @if let Some(memory) = case.memory() { (memory) } }
                 }
             }
-            @if cases.len() > MOST_ROWS {
-                tr { td colspan="4" { "and " (cases.len() - MOST_ROWS) " more" } }
+            @if cases.len() > MAX_ROWS {
+                tr { td colspan="4" { "and " (cases.len() - MAX_ROWS) " more" } }
             }
         }
     }
 }
 
 fn cell(text: &str) -> String {
-    words::shortened(&words::one_line(text), MOST_CELL_CHARS).into_owned()
+    escape::shortened(&escape::one_line(text), MAX_CELL_CHARS).into_owned()
 }
 
-/// Workflow commands that mark the lines of compile errors and findings.
+/// Writes the workflow commands that mark the lines of compile errors and findings.
 pub fn write_github_annotations(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
-    let commands = report.submissions.iter().flat_map(|submission| {
-        let diagnostics = submission.builds.iter().flat_map(|it| &it.diagnostics);
-        let errors = diagnostics.map(|it| {
-            let (file, line) = (Some(it.file.as_str()), Some(it.line));
-            annotation(submission, "Compile error", file, line, &it.message)
-        });
-        errors.chain(submission.findings.iter().map(|it| {
-            let title = format!("Rule {}", it.rule);
-            annotation(submission, &title, it.file.as_deref(), it.line, &it.message)
-        }))
-    });
-    (commands.take(MOST_ANNOTATIONS)).try_for_each(|command| writeln!(out, "{command}"))
-}
-
-fn annotation(
-    submission: &SubmissionReport,
-    title: &str,
-    file: Option<&str>,
-    line: Option<u32>,
-    message: &str,
-) -> String {
-    let mut message = message.to_owned();
-    let mut place = String::new();
-    match (file, &submission.source_folder) {
-        (Some(file), Some(folder)) => {
-            let path = match folder.as_str() {
-                "" => file.to_owned(),
-                folder => format!("{}/{file}", folder.trim_end_matches('/')),
-            };
-            place = format!("file={},", property(path.trim_start_matches("./")));
-            place.extend(line.map(|line| format!("line={line},")));
-        }
-        // The file is in an archive, where GitHub cannot point.
-        (Some(file), None) => {
-            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-            message = format!("{file}{line}: {message}");
-        }
-        (None, _) => {}
+    let report = ReportView::new(report);
+    let annotations = report.submissions.iter().flat_map(annotations);
+    for annotation in annotations.take(MAX_ANNOTATIONS) {
+        writeln!(out, "{}", annotation.command())?;
     }
-    let message = words::lines(&message);
-    let message = escaped(&words::shortened(&message, MOST_ANNOTATION_CHARS));
-    format!("::error {place}title={}::{message}", property(title))
+    Ok(())
 }
 
-fn escaped(printable: &str) -> String {
-    let inert = printable.replace("##[", r"##\x5b");
-    inert.replace('%', "%25").replace('\n', "%0A")
+struct Annotation<'a> {
+    title: String,
+    folder: Option<&'a str>,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    message: &'a str,
 }
 
-fn property(text: &str) -> String {
-    (escaped(&words::one_line(text)).replace(':', "%3A")).replace(',', "%2C")
+fn annotations<'a>(submission: &SubmissionView<'a>) -> Vec<Annotation<'a>> {
+    let folder = submission.source_folder;
+    let mut annotations = Vec::new();
+    for error in submission
+        .builds
+        .iter()
+        .flat_map(|build| &build.diagnostics)
+    {
+        annotations.push(Annotation {
+            title: "Compile error".to_owned(),
+            folder,
+            file: Some(&error.file),
+            line: Some(error.line),
+            message: &error.message,
+        });
+    }
+    for finding in submission.findings {
+        annotations.push(Annotation {
+            title: format!("Rule {}", finding.rule),
+            folder,
+            file: finding.file.as_deref(),
+            line: finding.line,
+            message: &finding.message,
+        });
+    }
+    annotations
+}
+
+impl Annotation<'_> {
+    fn command(&self) -> String {
+        let mut properties = Vec::new();
+        let mut message = self.message.to_owned();
+        if let Some(path) = self.path() {
+            properties.push(format!("file={}", escape_property(&path)));
+            if let Some(line) = self.line {
+                properties.push(format!("line={line}"));
+            }
+        } else if let Some(location) = phrases::location(self.file, self.line) {
+            // The file is in an archive, where GitHub cannot point.
+            message = format!("{location}: {message}");
+        }
+        properties.push(format!("title={}", escape_property(&self.title)));
+        let message = escape::lines(&message);
+        let message = escape_data(&escape::shortened(&message, MAX_ANNOTATION_CHARS));
+        format!("::error {}::{message}", properties.join(","))
+    }
+
+    fn path(&self) -> Option<String> {
+        let file = self.file?;
+        let path = match self.folder? {
+            "" => file.to_owned(),
+            folder => format!("{}/{file}", folder.trim_end_matches('/')),
+        };
+        Some(path.trim_start_matches("./").to_owned())
+    }
+}
+
+fn escape_data(printable: &str) -> String {
+    printable
+        .replace("##[", r"##\x5b")
+        .replace('%', "%25")
+        .replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(&escape::one_line(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }

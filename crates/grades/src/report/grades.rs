@@ -1,97 +1,97 @@
 //! `grades.csv`: a row per student. A cell with no figure is empty, never zero.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use model::text::spreadsheet_text as text;
-use model::{Points, Report, Status, SubmissionReport};
+use model::Points;
+use model::text::spreadsheet_text;
 
-use super::words;
+use super::view::{MissingGrade, ReportView, SubmissionView, phrases};
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(report: &ReportView, out: &mut dyn Write) -> io::Result<()> {
     // Without a BOM, Excel reads names in the machine's legacy encoding.
     out.write_all("\u{feff}".as_bytes())?;
     let mut sheet = csv::Writer::from_writer(out);
-    let marks = report.submissions.iter().filter_map(|it| it.mark.as_ref());
-    let manual = marks.map(|mark| &mark.manual).max_by_key(|it| it.len());
-    let manual: Vec<&str> = (manual.into_iter().flatten())
-        .map(|item| item.name.as_str())
-        .collect();
-
-    let figures = [
-        "id",
-        "name",
-        "status",
-        "grade",
-        "max_grade",
-        "score",
-        "max_score",
-    ];
-    let header = (figures.map(String::from).into_iter())
-        .chain(manual.iter().map(|name| text(&format!("manual: {name}"))))
-        .chain(["days_late", "late_penalty", "rules_broken", "note"].map(String::from))
-        .chain((report.cases.iter()).map(|case| text(&format!("case: {}", case.name))));
-    sheet.write_record(header)?;
+    let manual_names = manual_mark_names(report);
+    sheet.write_record(header(report, &manual_names))?;
     for student in &report.submissions {
-        sheet.write_record(row(report, student, &manual))?;
+        sheet.write_record(row(report, student, &manual_names))?;
     }
     sheet.flush()
 }
 
-fn row(report: &Report, student: &SubmissionReport, manual: &[&str]) -> Vec<String> {
-    let mark = student.mark.as_ref();
-    let late = mark.and_then(|mark| mark.late.as_ref());
-    let manual_score = |name: &str| mark?.manual.iter().find(|it| it.name == name)?.score;
-    let mut rules: Vec<&str> = student.findings.iter().map(|it| it.rule.as_str()).collect();
-    rules.sort_unstable();
-    rules.dedup();
+fn manual_mark_names<'a>(report: &ReportView<'a>) -> Vec<&'a str> {
+    let marks = report.submissions.iter().filter_map(|it| it.mark.as_ref());
+    match marks.max_by_key(|mark| mark.manual.len()) {
+        Some(fullest) => fullest.manual.iter().map(|part| &*part.name).collect(),
+        None => Vec::new(),
+    }
+}
 
+fn header(report: &ReportView, manual_names: &[&str]) -> Vec<String> {
+    let mut header = Vec::new();
+    header.extend(["id", "name", "status"].map(String::from));
+    header.extend(["grade", "max_grade", "score", "max_score"].map(String::from));
+    for name in manual_names {
+        header.push(spreadsheet_text(&format!("manual: {name}")));
+    }
+    header.extend(["days_late", "late_penalty", "rules_broken", "note"].map(String::from));
+    for case in report.cases {
+        header.push(spreadsheet_text(&format!("case: {}", case.name)));
+    }
+    header
+}
+
+fn row(report: &ReportView, student: &SubmissionView, manual_names: &[&str]) -> Vec<String> {
+    let mark = student.mark.as_ref();
     let mut row = vec![
-        text(&student.id),
-        text(&student.name),
-        words::status(student.status).to_owned(),
-        number(words::grade(report, student)),
+        spreadsheet_text(student.id),
+        spreadsheet_text(student.name),
+        phrases::status(student.status).to_owned(),
+        number(student.grade()),
         number(mark.map(|mark| mark.max_grade)),
-        number(words::score(student)),
+        number(student.score),
         number(Some(student.max_score)),
     ];
-    row.extend(manual.iter().map(|name| number(manual_score(name))));
+    for &name in manual_names {
+        let part = mark.and_then(|mark| mark.manual.iter().find(|part| part.name == name));
+        row.push(number(part.and_then(|part| part.score)));
+    }
+    let late = mark.and_then(|mark| mark.late.as_ref());
+    let rules: BTreeSet<&str> = student.findings.iter().map(|it| &*it.rule).collect();
     row.extend([
         late.map(|late| late.days.to_string()).unwrap_or_default(),
         number(late.map(|late| late.penalty)),
-        text(&rules.join(" ")),
-        text(&note(report, student)),
+        spreadsheet_text(&Vec::from_iter(rules).join(" ")),
+        spreadsheet_text(&note(report, student)),
     ]);
-    row.extend((0..report.cases.len()).map(|case| {
-        let result = student.cases.get(case);
-        result.map_or("", |it| it.verdict.code()).to_owned()
-    }));
+    for index in 0..report.cases.len() {
+        let case = student.cases.get(index);
+        row.push(case.map_or("", |case| case.verdict.code()).to_owned());
+    }
     row
 }
 
-fn note(report: &Report, student: &SubmissionReport) -> String {
-    let mut notes = Vec::new();
-    let proposal = words::proposal(student).map(|it| format!("As judged, it {it}"));
-    if student.status == Status::Review {
-        notes.push(words::review_reason(student));
-        notes.extend(proposal.as_deref());
+fn note(report: &ReportView, student: &SubmissionView) -> String {
+    let mut sentences: Vec<String> = Vec::new();
+    if let Some(review) = &student.review {
+        sentences.push(review.reason.into());
     }
-    if super::overview::is_unmarked(student) {
-        notes.push("a manual mark is blank");
-    } else if student.status == Status::Graded
-        && report.filter.is_empty()
-        && student
-            .mark
-            .as_ref()
-            .is_some_and(|mark| mark.grade.is_none())
-    {
-        notes.push("it is not known whether this was on time");
+    if let Some(proposal) = student.proposal() {
+        sentences.push(format!("As judged, it {proposal}"));
     }
-    if !report.filter.is_empty() {
-        notes.push("only some cases were run");
+    if let Some(missing) = student.missing_grade() {
+        let sentence = match missing {
+            MissingGrade::BlankMark => "a manual mark is blank",
+            MissingGrade::UnknownLateness => "it is not known whether this was on time",
+        };
+        sentences.push(sentence.into());
     }
-    let decisions = student.mark.iter().flat_map(|mark| &mark.decisions);
-    notes.extend(decisions.map(String::as_str));
-    notes.join(". ")
+    if report.is_filtered {
+        sentences.push("only some cases were run".into());
+    }
+    sentences.extend_from_slice(student.decisions());
+    sentences.join(". ")
 }
 
 fn number(points: Option<Points>) -> String {

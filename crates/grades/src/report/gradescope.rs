@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use model::{Points, StudentReport, Verdict};
 use serde::Serialize;
 
-use super::plain;
-use super::words::{self, MOST_EXPLAINED};
+use super::view::{MAX_EXPLAINED, ReportView, SubmissionView};
+use super::{escape, plain};
 
 #[derive(Serialize)]
 struct Results {
@@ -31,58 +31,72 @@ struct Test {
     output: String,
 }
 
-/// A `review` gets no score anywhere.
+impl Test {
+    fn new(name: &str, verdict: Verdict, output: String) -> Self {
+        Self {
+            name: escape::one_line(name).into_owned(),
+            status: if verdict.passed() { "passed" } else { "failed" },
+            score: None,
+            max_score: None,
+            output,
+        }
+    }
+
+    /// A test that is worth nothing has only its status, and no "0 of 0".
+    fn set_points(&mut self, earned: Points, max: Points) {
+        if max != Points::ZERO {
+            self.max_score = Some(max);
+        }
+        if max != Points::ZERO || earned != Points::ZERO {
+            self.score = Some(earned);
+        }
+    }
+}
+
+/// A submission that needs a review gets no score anywhere.
 pub fn write_gradescope(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
+    let report = ReportView::new(report);
     let [submission] = &report.submissions[..] else {
         let cause = "Gradescope's results.json holds one submission; use `autograde run`";
         return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
     };
-    let score = words::score(submission);
-    let test = |name: &str, verdict: Verdict, earned: Points, most: Points, output| Test {
-        name: words::one_line(name).into_owned(),
-        status: if verdict.passed() { "passed" } else { "failed" },
-        // A case that is worth nothing has only its status, and no "0 of 0".
-        score: score
-            .and(Some(earned))
-            .filter(|_| earned != Points::ZERO || most != Points::ZERO),
-        max_score: score.and(Some(most)).filter(|it| *it != Points::ZERO),
-        output,
-    };
-    let mut tests = Vec::new();
-    let mut explained = 0;
-    for judged in words::judged(report, submission) {
-        let (result, most) = (judged.result, judged.case.max_score);
-        let output = if result.verdict.is_failure() && explained < MOST_EXPLAINED {
-            explained += 1;
-            plain::case_text(judged)?
-        } else {
-            words::lines(words::message(result)).into_owned()
-        };
-        tests.push(test(
-            &result.name,
-            result.verdict,
-            result.score,
-            most,
-            output,
-        ));
-    }
-    for output in &submission.handed_in_outputs {
-        let name = format!("Handed-in output for {}", output.case);
-        let message = words::lines(words::output_message(output)).into_owned();
-        tests.push(test(
-            &name,
-            output.verdict,
-            output.score,
-            output.max_score,
-            message,
-        ));
-    }
-    write(score, plain::outline_text(report, submission)?, tests, out)
+    let outline = plain::outline_text(&report, submission)?;
+    write(submission.score, outline, tests(submission)?, out)
 }
 
-/// Where the grader failed. Further lines of `fault` may quote the assignment's files.
+fn tests(submission: &SubmissionView) -> io::Result<Vec<Test>> {
+    let has_score = submission.score.is_some();
+    let mut tests = Vec::new();
+    let mut left_to_explain = MAX_EXPLAINED;
+    for case in &submission.cases {
+        let output = if case.verdict.is_failure() && left_to_explain > 0 {
+            left_to_explain -= 1;
+            plain::case_text(case)?
+        } else {
+            escape::lines(case.summary()).into_owned()
+        };
+        let mut test = Test::new(case.name, case.verdict, output);
+        if has_score {
+            test.set_points(case.score, case.max_score);
+        }
+        tests.push(test);
+    }
+    for output in &submission.outputs {
+        let name = format!("Handed-in output for {}", output.case_name);
+        let message = escape::lines(output.summary()).into_owned();
+        let mut test = Test::new(&name, output.verdict, message);
+        if has_score {
+            test.set_points(output.score, output.max_score);
+        }
+        tests.push(test);
+    }
+    Ok(tests)
+}
+
+/// Writes that the grader failed. Only the first line of `fault` is shown, as further lines may
+/// quote the assignment's files.
 pub fn write_gradescope_fault(fault: &str, out: &mut dyn Write) -> io::Result<()> {
-    let fault = words::one_line(fault.lines().next().unwrap_or_default());
+    let fault = escape::one_line(fault.lines().next().unwrap_or_default());
     let output = format!(
         "No score, as the grader failed, which is not your fault. Please tell the staff: {fault}"
     );

@@ -9,7 +9,7 @@ use model::{REPORT_SCHEMA, Report};
 use serde::{Deserialize, Serialize};
 use serde_json::ser::{Formatter, Serializer};
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     // A writer of a known type lets serde's many tiny writes be inlined.
     let mut out = BufWriter::with_capacity(64 << 10, out);
     let lines = LinePerItem { depth: 0 };
@@ -21,14 +21,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// Reads a `report.json` of this version's schema.
 pub fn read_json(path: &Path) -> Result<Report> {
     #[derive(Deserialize)]
-    struct Stamp {
+    struct SchemaOnly {
         schema: u32,
     }
 
     let name = path.display();
     let bytes = fs::read(path).with_context(|| format!("cannot read {name}"))?;
     let broken = || format!("{name} is not a whole report of autograde's; write it again");
-    let Stamp { schema } = serde_json::from_slice(&bytes).with_context(broken)?;
+    let SchemaOnly { schema } = serde_json::from_slice(&bytes).with_context(broken)?;
     ensure!(
         schema == REPORT_SCHEMA,
         "{name} has schema {schema}, and this autograde reads schema {REPORT_SCHEMA}; use the version that wrote it"
@@ -54,11 +54,13 @@ impl Formatter for LinePerItem {
     }
 
     fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
-        let separator: &[u8] = match self.depth {
-            1 => b",\n  ",
-            2 => b",\n    ",
-            _ => b",",
-        };
-        out.write_all(&separator[usize::from(first)..])
+        if !first {
+            out.write_all(b",")?;
+        }
+        match self.depth {
+            1 => out.write_all(b"\n  "),
+            2 => out.write_all(b"\n    "),
+            _ => Ok(()),
+        }
     }
 }

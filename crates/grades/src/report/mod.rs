@@ -1,41 +1,45 @@
 //! A report in each of its formats, and the folder that they are written to.
+//!
+//! `view` decides what a report says, and every format but JSON only lays that out. A function
+//! that writes for students takes a `StudentReport`, which has nothing hidden left in it.
 
 mod copies;
+mod escape;
 mod feedback;
 mod folder;
 mod github;
 mod grades;
 mod gradescope;
-mod groups;
 pub mod html;
 mod json;
 mod junit;
 mod names;
-mod overview;
 mod plain;
-mod reviews;
 mod sources;
 mod stems;
 #[cfg(test)]
 mod tests;
-mod words;
+mod view;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 pub use copies::Copies;
 use engine::assignment::SETTINGS_FILE;
+use feedback::Feedback;
 pub use folder::{OutputFolder, Stale};
 pub use github::{write_github_annotations, write_github_summary};
 pub use gradescope::{write_gradescope, write_gradescope_fault};
+use html::StudentPages;
 pub use json::read_json;
 use lms::FeedbackZip;
 use model::{Report, ReportKind, StudentReport};
-pub use names::{COPIES, SOURCES};
-use names::{FEEDBACK, GRADES, JSON, JUNIT, PAGE, STAFF, TEXT};
+pub use names::{COPIES_JSON, COPIES_PAGE, PAGE, SOURCES};
+use names::{FEEDBACK, GRADES, JSON, JUNIT, STAFF, TEXT};
 pub use plain::{write_class_summary, write_summary};
 pub use sources::Sources;
 pub use stems::student_stems;
+use view::ReportView;
 
 const CASES_WORTH_A_THREAD: usize = 200;
 
@@ -51,9 +55,7 @@ pub fn file_names(kind: ReportKind) -> Vec<&'static str> {
 
 /// Whether a class's report is there, even if its grades have been moved away.
 pub fn holds_class(dir: &Path) -> bool {
-    [GRADES, FEEDBACK]
-        .iter()
-        .any(|it| OutputFolder::holds(dir, it))
+    OutputFolder::holds(dir, GRADES) || OutputFolder::holds(dir, FEEDBACK)
 }
 
 /// The reports in a folder that may hold other things too.
@@ -65,20 +67,24 @@ pub fn reports_in(dir: &Path) -> Vec<PathBuf> {
     if names.contains(SETTINGS_FILE) {
         // It is a handout, in which all but a run's report is for students.
         names.retain(|name| file_names(ReportKind::Run).contains(&name.as_str()));
-    } else if !names.contains(JSON) && !names.contains(COPIES[1]) {
+    } else if !names.contains(JSON) && !names.contains(COPIES_JSON) {
         return Vec::new();
     }
-    // Each of these is a reports folder of its own.
-    let inner = ["run", "partial"].map(str::to_owned).into_iter();
-    let inner = inner.filter(|_| holds_class(dir));
-    inner.chain(names).map(|name| dir.join(name)).collect()
+    let mut reports = Vec::new();
+    if holds_class(dir) {
+        // Each of these is a reports folder of its own.
+        reports.extend([dir.join("run"), dir.join("partial")]);
+    }
+    reports.extend(names.iter().map(|name| dir.join(name)));
+    reports
 }
 
 /// Where a run's report belongs: `dir`, or `dir/run` where it would replace a class's grades.
 pub fn folder_for_run(dir: &Path) -> PathBuf {
-    match holds_class(dir) {
-        true => dir.join("run"),
-        false => dir.to_owned(),
+    if holds_class(dir) {
+        dir.join("run")
+    } else {
+        dir.to_owned()
     }
 }
 
@@ -89,50 +95,62 @@ pub fn write_run(report: &StudentReport, sources: &Sources, folder: &OutputFolde
         "{} holds a class's grades, which this run's report would replace; name another folder with --reports",
         folder.path().display()
     );
-    write_with(report, folder, || {
+    let view = &ReportView::new(report);
+    let stems = &student_stems(report);
+    write_formats(report, view, stems, folder, || {
         folder.write(PAGE, |out| html::write_run(report, sources, out))
     })
 }
 
 /// Stages every format of a class's report. Only the feedback is for students.
-/// `sources` are the folders of the students' own files, in their order.
+/// `source_folders` hold the students' own files, in the order of the submissions.
 pub fn write_class(
     report: &Report,
-    sources: &[Option<PathBuf>],
+    source_folders: &[Option<PathBuf>],
     folder: &OutputFolder,
 ) -> Result<()> {
-    write_with(report, folder, || {
-        let stems = student_stems(report);
-        folder.write(PAGE, |out| {
-            html::write_class(report, &stems, folder.path(), out)
-        })?;
-        folder.write(GRADES, |out| grades::write(report, out))?;
-        feedback::write(report, &stems, sources, folder)
+    let view = &ReportView::new(report);
+    let stems = &student_stems(report);
+    let pages = &StudentPages::new(view, stems, folder.path());
+    let feedback = Feedback {
+        report,
+        view,
+        pages,
+        source_folders,
+        folder,
+    };
+    write_formats(report, view, stems, folder, || {
+        folder.write(PAGE, |out| html::write_class(view, pages, out))?;
+        folder.write(GRADES, |out| grades::write(view, out))?;
+        feedback.write()
     })
 }
 
 /// Stages the page and the list of similar submissions.
 pub fn write_copies(copies: &Copies, folder: &OutputFolder) -> Result<()> {
-    folder.write(COPIES[0], |out| html::write_copies(copies, out))?;
-    folder.write(COPIES[1], |out| copies.write_json(out))
+    folder.write(COPIES_PAGE, |out| html::write_copies(copies, out))?;
+    folder.write(COPIES_JSON, |out| copies.write_json(out))
 }
 
-fn write_with(
+/// Stages the formats that a run and a class have in common, and calls `write_pages` for the rest.
+fn write_formats(
     report: &Report,
+    view: &ReportView,
+    stems: &[String],
     folder: &OutputFolder,
-    pages: impl Fn() -> Result<()> + Sync,
+    write_pages: impl Fn() -> Result<()> + Sync,
 ) -> Result<()> {
     let for_people = || {
-        folder
-            .write(TEXT, |out| plain::write_full(report, out))
-            .and_then(|()| pages())
+        folder.write(TEXT, |out| plain::write_full(view, out))?;
+        write_pages()
     };
     let for_programs = || {
         folder.write(JSON, |out| json::write(report, out))?;
-        folder.write(JUNIT, |out| junit::write(report, out))
+        folder.write(JUNIT, |out| junit::write(view, stems, out))
     };
     if report.cases.len() * report.submissions.len() < CASES_WORTH_A_THREAD {
-        return for_people().and_then(|()| for_programs());
+        for_people()?;
+        return for_programs();
     }
     let (first, second) = rayon::join(for_people, for_programs);
     first.and(second)

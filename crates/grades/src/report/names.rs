@@ -7,5 +7,6 @@ pub const JUNIT: &str = "junit.xml";
 pub const GRADES: &str = "grades.csv";
 pub const FEEDBACK: &str = "feedback";
 pub const STAFF: &str = "staff";
-pub const COPIES: [&str; 2] = ["copies.html", "copies.json"];
+pub const COPIES_PAGE: &str = "copies.html";
+pub const COPIES_JSON: &str = "copies.json";
 pub const SOURCES: &str = engine::assignment::SOURCES_FOLDER;

@@ -1,36 +1,37 @@
-//! The names of students' files.
+//! The file names, without endings, of each student's pages and folders.
 
 use std::collections::{HashMap, HashSet};
 
 use model::{Report, SubmissionReport};
 
-const MOST_ID_BYTES: usize = 40;
-const MOST_BYTES: usize = 64;
+const MAX_ID_BYTES: usize = 40;
+const MAX_STEM_BYTES: usize = 64;
 
 /// A file stem per submission, like `Ada-Example-4711`: letters, digits, `-` and `_` only, and
 /// unique even where the file system ignores letter case.
 pub fn student_stems(report: &Report) -> Vec<String> {
     let mut taken = HashSet::new();
     let mut repeats = HashMap::<String, usize>::new();
-    let unique = |submission| {
-        let base = stem(submission);
+    let mut stems = Vec::new();
+    for submission in &report.submissions {
+        let base = preferred_stem(submission);
         let mut stem = base.clone();
         while !taken.insert(stem.to_uppercase()) {
             let count = repeats.entry(base.to_uppercase()).or_insert(1);
             *count += 1;
             stem = format!("{base}-{count}");
         }
-        stem
-    };
-    report.submissions.iter().map(unique).collect()
+        stems.push(stem);
+    }
+    stems
 }
 
-fn stem(submission: &SubmissionReport) -> String {
-    let id = slug(&submission.id, MOST_ID_BYTES);
+fn preferred_stem(submission: &SubmissionReport) -> String {
+    let id = slug(&submission.id, MAX_ID_BYTES);
     let name = if submission.name == submission.id {
         String::new()
     } else {
-        slug(&submission.name, MOST_BYTES - id.len() - 1)
+        slug(&submission.name, MAX_STEM_BYTES - id.len() - 1)
     };
     let stem = format!("{name}-{id}").trim_matches('-').to_owned();
     if stem.is_empty() || is_windows_device(&stem) {
@@ -40,11 +41,11 @@ fn stem(submission: &SubmissionReport) -> String {
     }
 }
 
-fn slug(text: &str, most_bytes: usize) -> String {
+fn slug(text: &str, max_bytes: usize) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
     let slug = words.join("-");
-    let kept = &slug[..slug.floor_char_boundary(most_bytes)];
+    let kept = &slug[..slug.floor_char_boundary(max_bytes)];
     kept.trim_end_matches('-').to_owned()
 }
 

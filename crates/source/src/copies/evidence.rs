@@ -18,7 +18,7 @@ const MOST_PASSAGES: usize = 40;
 const MOST_RARITIES: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Evidence {
+pub struct PairEvidence {
     /// In the order of the first work.
     pub passages: Vec<Passage>,
     /// The most telling first.
@@ -27,23 +27,31 @@ pub struct Evidence {
 
 /// Lines of one of a work's files, by its index.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct LineRange {
     pub file: usize,
     pub lines: RangeInclusive<u32>,
 }
 
 /// Code that is the same in both works, but for its names and values.
-pub type Passage = [Place; 2];
+pub type Passage = [LineRange; 2];
 
 /// A comment, word, string, name or number that hardly anybody else has.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rarity {
-    /// As in "the comment".
-    pub kind: String,
+    pub kind: RarityKind,
     pub text: String,
     /// With these two.
     pub holders: u32,
-    pub places: [Place; 2],
+    pub places: [LineRange; 2],
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum RarityKind {
+    Comment,
+    WordInComment,
+    String,
+    Number,
+    Name,
 }
 
 /// How many of a class may have a thing that is still rare.
@@ -51,7 +59,7 @@ pub fn rarity_limit(class_size: usize) -> usize {
     (class_size / 50).max(3)
 }
 
-impl Evidence {
+impl PairEvidence {
     pub(super) fn of(works: [&Work; 2], course: &Course, index: &Index) -> Self {
         let tokens = works.map(|it| Tokens::of(&it.files));
         Self {
@@ -65,12 +73,12 @@ impl Evidence {
 }
 
 /// As far as the first token's file goes.
-fn place_of(tokens: &[Token<'_>]) -> Place {
+fn place_of(tokens: &[Token<'_>]) -> LineRange {
     let last = tokens
         .iter()
         .rfind(|it| it.file == tokens[0].file)
         .unwrap_or(&tokens[0]);
-    Place {
+    LineRange {
         file: tokens[0].file as usize,
         lines: tokens[0].line..=last.line,
     }
@@ -141,11 +149,11 @@ fn rarities([left, right]: &[Tokens<'_>; 2], index: &Index) -> Vec<Rarity> {
     let mut found = Vec::from_iter(texts(left).filter_map(|(feature, text, token)| {
         let holders = Some(index.find(feature)?.holders).filter(|it| *it <= most_holders)?;
         let (order, kind) = match token.kind {
-            Kind::Remark if text == token.text => (0, "the comment"),
-            Kind::Remark => (2, "in a comment, the word"),
-            Kind::Quoted => (1, "the string"),
-            Kind::Number => (3, "the number"),
-            _ => (3, "the name"),
+            Kind::Remark if text == token.text => (0, RarityKind::Comment),
+            Kind::Remark => (2, RarityKind::WordInComment),
+            Kind::Quoted => (1, RarityKind::String),
+            Kind::Number => (3, RarityKind::Number),
+            _ => (3, RarityKind::Name),
         };
         Some((
             (order, holders, Reverse(text.len())),
@@ -160,7 +168,7 @@ fn rarities([left, right]: &[Tokens<'_>; 2], index: &Index) -> Vec<Rarity> {
     let told = found
         .into_iter()
         .map(|((_, holders, _), kind, text, tokens)| Rarity {
-            kind: kind.to_owned(),
+            kind,
             text: text[..text.floor_char_boundary(120)].to_owned(),
             holders,
             places: tokens.map(|it| place_of(&[*it])),

@@ -10,7 +10,7 @@ mod tests;
 mod tokens;
 mod work;
 
-pub use evidence::{Evidence, Passage, Place, Rarity, rarity_limit};
+pub use evidence::{LineRange, PairEvidence, Passage, Rarity, RarityKind, rarity_limit};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub use work::{SourceFile, SourceFiles, Work};
@@ -35,9 +35,9 @@ const MOST_SHOWN: usize = 150;
 const ALWAYS_SHOWN: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Comparison {
+pub struct ClassComparison {
     /// The most alike first.
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<SimilarPair>,
     /// The similarities of a sample of all pairs, in rising order.
     pub spread: Vec<f32>,
     /// What a flagged pair's similarity is at least.
@@ -49,18 +49,18 @@ pub struct Comparison {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Pair {
+pub struct SimilarPair {
     /// Indexes of works.
     pub works: [usize; 2],
     /// From 0 to 1.
     pub similarity: f32,
     pub is_flagged: bool,
     /// For the first few, and for those that join a cluster.
-    pub evidence: Option<Evidence>,
+    pub evidence: Option<PairEvidence>,
 }
 
 /// Lists all flagged pairs, and others until there are `wanted`. `given` is the course's own code.
-pub fn compare(works: &[Work], given: &[SourceFile], wanted: usize) -> Comparison {
+pub fn compare(works: &[Work], given: &[SourceFile], wanted: usize) -> ClassComparison {
     let course = Course::new(given);
     let index = Index::new(works, &course);
     let (scored, spread) = ranking::rank(&index, works, wanted);
@@ -83,7 +83,7 @@ pub fn compare(works: &[Work], given: &[SourceFile], wanted: usize) -> Compariso
     };
     let mut pairs = Vec::from_iter(scored.iter().enumerate().filter_map(|(rank, it)| {
         let is_flagged = it.similarity >= threshold && it.shared >= LEAST_SHARED;
-        (is_flagged || rank < wanted).then_some(Pair {
+        (is_flagged || rank < wanted).then_some(SimilarPair {
             works: it.works,
             similarity: it.similarity,
             is_flagged,
@@ -99,7 +99,7 @@ pub fn compare(works: &[Work], given: &[SourceFile], wanted: usize) -> Compariso
         .enumerate()
         .filter(|it| is_shown(&it.0)))
     .for_each(|(_, pair)| {
-        pair.evidence = Some(Evidence::of(
+        pair.evidence = Some(PairEvidence::of(
             pair.works.map(|it| &works[it]),
             &course,
             &index,
@@ -109,7 +109,7 @@ pub fn compare(works: &[Work], given: &[SourceFile], wanted: usize) -> Compariso
         .filter(|&it| !works[it].files.is_empty())
         .map(|it| index.own_weight(it));
     let (short, long): (Vec<_>, Vec<_>) = lengths.partition(|&it| it < LEAST_SHARED);
-    Comparison {
+    ClassComparison {
         pairs,
         spread,
         threshold,
@@ -120,7 +120,7 @@ pub fn compare(works: &[Work], given: &[SourceFile], wanted: usize) -> Compariso
 
 /// Also returns the ranks of the pairs that have joined two clusters, which between them show
 /// each member once.
-fn clusters_of(pairs: &[Pair], count: usize) -> (Vec<Vec<usize>>, Vec<usize>) {
+fn clusters_of(pairs: &[SimilarPair], count: usize) -> (Vec<Vec<usize>>, Vec<usize>) {
     let (mut clusters, mut joining) = (Vec::<Vec<usize>>::new(), Vec::new());
     let mut cluster_of = vec![usize::MAX; count];
     for (rank, pair) in pairs.iter().enumerate().filter(|it| it.1.is_flagged) {

@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 
 use super::SourceFile;
 use crate::syntax::tokens::is_name;
-use crate::syntax::{Layout, Style, highlight, layout_of};
+use crate::syntax::{Highlight, Layout, highlight, layout_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -97,7 +97,7 @@ impl<'a> Tokens<'a> {
                     indent = piece.rsplit_once('\n').map(|it| it.1.len()).or(indent);
                     None
                 }
-                Some(Style::Comment) => {
+                Some(Highlight::Comment) => {
                     let lines = (line..).zip(
                         piece
                             .lines()
@@ -110,9 +110,9 @@ impl<'a> Tokens<'a> {
                 }
                 None if is_name(piece) => Some(Kind::Name),
                 None => Some(Kind::Symbol),
-                Some(Style::Keyword) => Some(Kind::Keyword),
-                Some(Style::Number) => Some(Kind::Number),
-                Some(Style::Quoted) => Some(Kind::Quoted),
+                Some(Highlight::Keyword) => Some(Kind::Keyword),
+                Some(Highlight::Number) => Some(Kind::Number),
+                Some(Highlight::Quoted) => Some(Kind::Quoted),
             };
             if let Some(kind) = kind {
                 if let Some(indent) = indent.take().filter(|_| nesting == 0 || is_directive) {
@@ -147,7 +147,7 @@ impl<'a> Tokens<'a> {
 }
 
 /// A bracket that is never closed would make one statement of all that follows.
-fn without_unclosed(mut pieces: Vec<(Option<Style>, &str)>) -> Vec<(Option<Style>, &str)> {
+fn without_unclosed(mut pieces: Vec<(Option<Highlight>, &str)>) -> Vec<(Option<Highlight>, &str)> {
     let mut open = Vec::new();
     for (at, (_, piece)) in pieces.iter().enumerate() {
         match *piece {

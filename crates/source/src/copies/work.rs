@@ -38,6 +38,10 @@ pub struct SourceFile {
 }
 
 impl Work {
+    pub fn has_source(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     pub(super) fn may_pair_with(&self, other: &Self) -> bool {
         let is_same_group = self.group.is_some() && self.group == other.group;
         !(is_same_group || self.is_earlier && other.is_earlier)

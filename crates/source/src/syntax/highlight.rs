@@ -3,7 +3,7 @@
 use super::tokens::{is_name, quoted_length, token_length};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
+pub enum Highlight {
     Comment,
     Keyword,
     Number,
@@ -130,7 +130,10 @@ pub fn layout_of(name: &str) -> Option<Layout> {
 }
 
 /// All of `text`, in pieces. The file's name tells the language, and any other text is one piece.
-pub fn highlight<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (Option<Style>, &'a str)> {
+pub fn highlight<'a>(
+    name: &str,
+    text: &'a str,
+) -> impl Iterator<Item = (Option<Highlight>, &'a str)> {
     let dialect = dialect_of(name);
     let mut keywords = Vec::from_iter(dialect.iter().flat_map(|it| it.keywords.split(' ')));
     keywords.sort_unstable();
@@ -142,35 +145,38 @@ pub fn highlight<'a>(name: &str, text: &'a str) -> impl Iterator<Item = (Option<
         (piece, rest) = rest.split_at(length);
         let is_keyword = || is_name(piece) && keywords.binary_search(&piece).is_ok();
         Some((
-            style.or_else(|| is_keyword().then_some(Style::Keyword)),
+            style.or_else(|| is_keyword().then_some(Highlight::Keyword)),
             piece,
         ))
     })
 }
 
 impl Dialect {
-    fn piece(&self, rest: &str, first: char) -> (Option<Style>, usize) {
+    fn piece(&self, rest: &str, first: char) -> (Option<Highlight>, usize) {
         if first.is_whitespace() {
             return (None, rest.len() - rest.trim_start().len());
         }
         if rest.starts_with(self.comment) {
-            return (Some(Style::Comment), rest.find('\n').unwrap_or(rest.len()));
+            return (
+                Some(Highlight::Comment),
+                rest.find('\n').unwrap_or(rest.len()),
+            );
         }
         if self.comment == "//" && rest.starts_with("/*") {
             return (
-                Some(Style::Comment),
+                Some(Highlight::Comment),
                 enclosed_length(rest, ("/*", "*/", false)),
             );
         }
         if let Some(&quotes) = self.long_quotes.iter().find(|it| rest.starts_with(it.0)) {
-            return (Some(Style::Quoted), enclosed_length(rest, quotes));
+            return (Some(Highlight::Quoted), enclosed_length(rest, quotes));
         }
         if first == '\'' {
             let after = || rest.chars().skip(1);
             let is_character = after().next() == Some('\\') || after().nth(1) == Some('\'');
             return match self.has_lifetimes && !is_character {
                 true => (None, 1),
-                false => (Some(Style::Quoted), quoted_length(rest)),
+                false => (Some(Highlight::Quoted), quoted_length(rest)),
             };
         }
         // A shell's `$#` starts no comment.
@@ -181,8 +187,11 @@ impl Dialect {
         let token = &rest[..length];
         let is_number = (token.trim_start_matches('.')).starts_with(|c: char| c.is_ascii_digit());
         match is_number {
-            true => (Some(Style::Number), length),
-            false => (token.contains(['"', '\'']).then_some(Style::Quoted), length),
+            true => (Some(Highlight::Number), length),
+            false => (
+                token.contains(['"', '\'']).then_some(Highlight::Quoted),
+                length,
+            ),
         }
     }
 }

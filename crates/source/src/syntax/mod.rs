@@ -5,6 +5,6 @@ mod outline;
 pub mod tokens;
 mod tree;
 
-pub use highlight::{Layout, Style, highlight, layout_of};
+pub use highlight::{Highlight, Layout, highlight, layout_of};
 pub use outline::{EntryPoint, Outline};
 pub use tree::*;

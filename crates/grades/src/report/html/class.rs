@@ -1,266 +1,287 @@
 //! The class's page, for the staff.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use maud::{Markup, PreEscaped, html};
 use model::text::plural;
-use model::{Report, SubmissionReport};
 
-use super::class_view::Class;
-use super::parts::{POLICY, Text, close, meter, open, partial, put, staff_banner};
-use super::{case, grid};
-use crate::report::overview::{self, EVERYBODY_FAILS, Overview, SameOutput};
-use crate::report::reviews::Reviews;
-use crate::report::words::{self, CaseView};
-use crate::report::{FEEDBACK, GRADES};
+use super::grid::{self, Grid};
+use super::page::Page;
+use super::parts::{Text, hidden_tag, meter, partial_notice, staff_banner};
+use super::{StudentPages, case};
+use crate::report::escape::shortened;
+use crate::report::names::{FEEDBACK, GRADES};
+use crate::report::view::{CaseRate, ClassView, ReportView, ReviewGroup, SameOutput, ScoreSummary};
 
 const STYLE: &str = include_str!("class.css");
 const SCRIPT: &str = include_str!("class.js");
 /// The only script that the page may run. When it changes, the browser test prints the new digest.
 const SCRIPT_DIGEST: &str = "sha256-IRaIL37tfBIG5Rsp0Elaz7pWwNl5xhYD+aZgytnQVYE=";
 
-const MOST_NAMES: usize = 12;
-const MOST_GROUPS: usize = 60;
-const GROUPS_IN_VIEW: usize = 8;
+const MAX_NAMES: usize = 12;
+/// Of students with the same wrong output.
+const MAX_GROUPS: usize = 60;
+const UNFOLDED_GROUPS: usize = 8;
 /// The room for the groups' diffs and pictures, within the page's 5 MB.
 const EXPLANATION_BYTES: usize = 800 << 10;
 
-pub fn write(
-    report: &Report,
-    stems: &[String],
-    reports: &Path,
+pub(crate) fn write(
+    report: &ReportView,
+    pages: &StudentPages,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut groups = overview::same_outputs(report);
-    let all_groups = groups.len();
-    groups.truncate(MOST_GROUPS);
-    let class = Class {
-        report,
-        overview: Overview::of(report),
-        groups,
-        all_groups,
-        stems,
-        reports,
-        has_staff_page: (report.submissions.iter())
-            .map(|student| words::has_staff_page(report, student))
-            .collect(),
-    };
-    let policy = format!("{POLICY}; script-src '{SCRIPT_DIGEST}'");
+    let class = &ClassView::new(report);
+    let sections = Sections { class, pages };
+    let all_groups = class.same_outputs();
+    let groups = &all_groups[..all_groups.len().min(MAX_GROUPS)];
+
     let title = format!("Staff only: {}", report.title);
-    open(&title, &policy, STYLE, out)?;
-    put(class.heading(), out)?;
-    put(class.needs_a_person(), out)?;
-    let charts = html! { div.pair.charts { @if class.overview.max_score.0 > 0.0 { (class.distribution()) } (class.pass_rates()) } };
-    put(charts, out)?;
-    grid::write(&class, out)?;
-    put(class.same_outputs(), out)?;
-    put(html! { script { (PreEscaped(SCRIPT)) } }, out)?;
-    close(report, out)
+    let mut page = Page::begin_with_script(&title, STYLE, SCRIPT_DIGEST, out)?;
+    page.add(sections.heading(report.title))?;
+    page.add(partial_notice(report))?;
+    page.add(sections.needs_a_person())?;
+    page.add(sections.worth_a_look())?;
+    page.add(html! {
+        div.pair.charts {
+            @if let Some(scores) = &class.scores { (distribution(scores)) }
+            (pass_rates(&class.cases))
+        }
+    })?;
+    Grid::new(class, pages, groups).write(&mut page)?;
+    page.add(sections.same_outputs(groups, all_groups.len()))?;
+    page.add(html! { script { (PreEscaped(SCRIPT)) } })?;
+    page.finish(Some(report.protection))
 }
 
-impl Class<'_> {
-    fn student(&self, index: usize) -> &SubmissionReport {
-        &self.report.submissions[index]
-    }
+/// The parts of the page that link to students.
+struct Sections<'a> {
+    class: &'a ClassView<'a>,
+    pages: &'a StudentPages<'a>,
+}
 
+impl Sections<'_> {
     fn link(&self, student: usize) -> Markup {
-        html! { a href=(self.fullest_page(student)) { (Text(&self.student(student).who())) } }
+        let name = self.class.students[student].who();
+        html! { a href=(self.pages.fullest_page(student)) { (Text(&name)) } }
     }
 
-    fn names(&self, students: &[usize], most: usize) -> Markup {
+    fn links(&self, students: &[usize], max: usize) -> Markup {
         html! {
-            @for (position, &student) in students.iter().take(most).enumerate() {
+            @for (position, &student) in students.iter().take(max).enumerate() {
                 @if position > 0 { ", " }
                 (self.link(student))
             }
-            @if students.len() > most { " and " (students.len() - most) " more" }
+            @if students.len() > max { " and " (students.len() - max) " more" }
         }
     }
 
-    fn heading(&self) -> Markup {
+    fn heading(&self, title: &str) -> Markup {
+        let banner = staff_banner(html! {
+            "It shows every student and the hidden cases. Hand out the pages in "
+            code { (FEEDBACK) "/" } "."
+        });
         html! {
-            (staff_banner(html! {
-                "It shows every student and the hidden cases. Hand out the pages in " code { (FEEDBACK) "/" } "."
-            }))
+            (banner)
             header.top {
                 div {
-                    h1 { (Text(&self.report.title)) }
-                    p.quiet { (self.overview.headcount()) " · " a href="#students" { "Go to the grid" } " · " a href=(GRADES) { (GRADES) } }
+                    h1 { (Text(title)) }
+                    p.quiet {
+                        (self.class.headcount())
+                        " · " a href="#students" { "Go to the grid" }
+                        " · " a href=(GRADES) { (GRADES) }
+                    }
                 }
-                @if let Some(median) = self.overview.median().filter(|_| self.overview.max_score.0 > 0.0) {
-                    p.score { small { "Median automatic score" } b { (median) } " / " (self.overview.max_score) }
+                @if let Some(ScoreSummary { median: Some(median), max, .. }) = &self.class.scores {
+                    p.score { small { "Median automatic score" } b { (median) } " / " (max) }
                 }
             }
-            (partial(self.report))
         }
     }
 
     fn needs_a_person(&self) -> Markup {
-        let overview = &self.overview;
-        let suspect = overview.cases.iter().filter(|rate| rate.everybody_fails());
-        let others = html! {
-            @for rate in suspect {
-                p.callout.bad {
-                    strong { "Everybody fails " (Text(&self.report.cases[rate.case].name)) }
-                    ", so it may be wrong: " (EVERYBODY_FAILS) "."
-                }
-            }
-            @for (students, cause) in [
-                (&overview.unmarked, " with a mark still to give (`autograde mark`, or marks.csv), and so no final grade yet: "),
-                (&overview.missing, " with nothing handed in: "),
-            ] {
-                @if !students.is_empty() {
-                    p.callout.warn { strong { (plural(students.len(), "student")) (cause) } (self.names(students, MOST_NAMES)) }
-                }
-            }
-            @for group in &overview.identical_sources {
-                p.callout.warn { strong { "Identical sources: " } (self.names(group, usize::MAX)) }
-            }
-            @for (index, student) in self.report.submissions.iter().enumerate() {
-                @for decision in student.mark.iter().flat_map(|mark| &mark.decisions) {
-                    p.callout { strong { "Decided for " (self.link(index)) ": " } (Text(decision)) }
-                }
-                @if let Some(note) = words::staff_remark(student) {
-                    p.callout.message { strong { (self.link(index)) ": " } (Text(&words::shortened(note, 300))) }
-                }
-            }
-            @for note in &overview.notes { p.callout.message { (Text(note)) } }
-        };
+        let class = self.class;
         html! {
-            @if !overview.reviews.is_empty() {
-                h2 { (plural(overview.review_count(), "student")) " to review" }
-                div #reviews { @for reviews in &overview.reviews { (self.reviews(reviews)) } }
+            @if !class.reviews.is_empty() {
+                h2 { (class.reviews_heading()) }
+                div #reviews { @for group in &class.reviews { (self.reviews(group)) } }
             }
-            @for (heading, groups) in overview.losses() {
-                h2 { (heading) }
-                @for (zero, students) in groups {
+            @for losses in &class.losses {
+                h2 { (losses.heading) }
+                @for group in &losses.groups {
                     p.callout.bad.zeros {
-                        strong { (students.len()) " " (zero.what_they_did()) ": " }
-                        (self.names(students, usize::MAX))
+                        strong { (group.heading) ": " }
+                        (self.links(&group.students, usize::MAX))
                     }
                 }
             }
-            @if !others.0.is_empty() { h2 { "Worth a look" } (others) }
         }
     }
 
-    fn reviews(&self, reviews: &Reviews) -> Markup {
-        let lines = reviews.lines(self.report, usize::MAX);
+    fn reviews(&self, group: &ReviewGroup) -> Markup {
+        let entries = group.decisions.iter();
+        let lines: Vec<&str> = entries.flat_map(|it| [&*it.header, &*it.setting]).collect();
         html! {
-            h3 { (reviews.heading()) }
+            h3 { (group.heading()) }
             div.sheet.short tabindex="0" { table.reviews {
-                @for (reason, students) in &reviews.reasons {
+                @for reason in &group.reasons {
                     tr {
                         th scope="row" {
-                            @for &student in students {
+                            @for &student in &reason.students {
                                 div {
                                     (self.link(student))
-                                    @if let Some(it) = words::proposal(self.student(student)) { " " span.quiet { (it) } }
+                                    @if let Some(proposal) = self.class.students[student].proposal() {
+                                        " " span.quiet { (proposal) }
+                                    }
                                 }
                             }
                         }
-                        td.message { (Text(&words::shortened(reason, 500))) }
+                        td.message { (Text(&shortened(reason.text, 500))) }
                     }
                 }
             } }
-            p.quiet.legend { (reviews.how_to_settle()) }
+            p.quiet.legend { (group.how_to_settle()) }
             @if !lines.is_empty() {
-                details { summary.more { "Lines for decisions.toml" } pre.command { (Text(&lines.join("\n"))) } }
-            }
-        }
-    }
-
-    fn distribution(&self) -> Markup {
-        let bands = self.overview.distribution();
-        let tallest = bands.iter().map(|band| band.students).fold(1, usize::max);
-        html! {
-            section {
-                h2 { "Automatic scores" }
-                div.sheet { table.bars #distribution {
-                    thead { tr { th { "Score" } th.wide {} th.number { "Students" } } }
-                    @for band in bands.iter().rev() {
-                        tr {
-                            th.number scope="row" { (band.label) }
-                            td { (meter(band.students as f64 / tallest as f64)) }
-                            td.number { (band.students) }
-                        }
-                    }
-                } }
-                @if let Some(mean) = self.overview.mean() {
-                    p.quiet.legend { "The mean is " (mean) " of " (self.overview.max_score) "." }
+                details {
+                    summary.more { "Lines for decisions.toml" }
+                    pre.command { (Text(&lines.join("\n"))) }
                 }
             }
         }
     }
 
-    fn pass_rates(&self) -> Markup {
-        let mut rates: Vec<_> = self.overview.cases.iter().collect();
-        rates.sort_by_key(|rate| rate.passed);
-        html! {
-            section {
-                h2 { "Pass rate of each case" }
-                div.sheet.short tabindex="0" { table.bars #rates {
-                    thead { tr { th { "Case" } th {} th.number { "Passed" } } }
-                    @for rate in rates {
-                        @let case = &self.report.cases[rate.case];
-                        tr title=(rate.failures()) {
-                            th scope="row" { (Text(&case.name)) @if case.hidden { " " span.tag { "hidden" } } }
-                            td { (meter(rate.passed as f64 / rate.judged.max(1) as f64)) }
-                            td.number { (rate.passed) " of " (rate.judged) }
-                        }
-                    }
-                } }
-            }
-        }
-    }
-
-    fn same_outputs(&self) -> Markup {
-        let mut room = EXPLANATION_BYTES;
-        let cards: Vec<Markup> = (self.groups.iter().enumerate())
-            .map(|(index, group)| self.group(index, group, &mut room))
-            .collect();
-        let (first, rest) = cards.split_at(cards.len().min(GROUPS_IN_VIEW));
-        html! {
-            @if !cards.is_empty() {
-                h2 { "Students with the same wrong output" }
-                @for card in first { (card) }
-                @if !rest.is_empty() {
-                    details { summary.more { (plural(rest.len(), "smaller group")) } @for card in rest { (card) } }
+    fn worth_a_look(&self) -> Markup {
+        let class = self.class;
+        let callouts = html! {
+            @for case in class.cases.iter().filter(|case| case.everybody_fails()) {
+                p.callout.bad {
+                    strong { "Everybody fails " (Text(case.name)) }
+                    (CaseRate::SUSPICION)
                 }
-                @if self.all_groups > cards.len() {
-                    p.quiet.legend {
-                        "These are the " (cards.len()) " largest of " (self.all_groups) " groups. In report.json, "
-                        code { "output_digest" } " tells them all."
+            }
+            @for group in &class.without_grade {
+                p.callout.warn {
+                    strong { (group.heading) ": " }
+                    (self.links(&group.students, MAX_NAMES))
+                }
+            }
+            @for students in &class.identical_sources {
+                p.callout.warn {
+                    strong { "Identical sources: " }
+                    (self.links(students, usize::MAX))
+                }
+            }
+            @for (index, student) in class.students.iter().enumerate() {
+                @for decision in student.decisions() {
+                    p.callout { strong { "Decided for " (self.link(index)) ": " } (Text(decision)) }
+                }
+                @if let Some(note) = student.short_staff_note() {
+                    p.callout.message {
+                        strong { (self.link(index)) ": " }
+                        (Text(&shortened(note, 300)))
                     }
                 }
             }
-        }
-    }
-
-    fn group(&self, index: usize, group: &SameOutput, room: &mut usize) -> Markup {
-        let judged = CaseView {
-            index: group.case,
-            case: &self.report.cases[group.case],
-            result: &self.student(group.students[0]).cases[group.case],
+            @for note in &class.notes { p.callout.message { (Text(note)) } }
         };
-        let explanation = Some(case::explanation(judged)).filter(|it| it.0.len() <= *room);
-        *room -= explanation.as_ref().map_or(0, |it| it.0.len());
+        html! {
+            @if !callouts.0.is_empty() { h2 { "Worth a look" } (callouts) }
+        }
+    }
+
+    /// `groups` are the largest of `group_count`.
+    fn same_outputs(&self, groups: &[SameOutput], group_count: usize) -> Markup {
+        if groups.is_empty() {
+            return Markup::default();
+        }
+        let mut cards = Vec::new();
+        let mut bytes_left = EXPLANATION_BYTES;
+        for (index, group) in groups.iter().enumerate() {
+            let mut explanation = case::explanation(&group.case);
+            match bytes_left.checked_sub(explanation.0.len()) {
+                Some(left) => bytes_left = left,
+                None => explanation = Markup::default(),
+            }
+            cards.push(self.same_output_card(index, group, explanation));
+        }
+        let (largest, smaller) = cards.split_at(cards.len().min(UNFOLDED_GROUPS));
+        html! {
+            h2 { "Students with the same wrong output" }
+            @for card in largest { (card) }
+            @if !smaller.is_empty() {
+                details {
+                    summary.more { (plural(smaller.len(), "smaller group")) }
+                    @for card in smaller { (card) }
+                }
+            }
+            @if group_count > groups.len() {
+                p.quiet.legend {
+                    "These are the " (groups.len()) " largest of " (group_count) " groups. "
+                    "In report.json, " code { "output_digest" } " tells them all."
+                }
+            }
+        }
+    }
+
+    fn same_output_card(&self, index: usize, group: &SameOutput, explanation: Markup) -> Markup {
         html! {
             details.card.bad.group {
                 summary {
                     strong { (plural(group.students.len(), "student")) } " on "
-                    span.name { (Text(&judged.case.name)) } " "
-                    span.quiet { (Text(&words::shortened(words::message(judged.result), 100))) }
+                    span.name { (Text(group.case.name)) } " "
+                    span.quiet { (Text(&shortened(group.case.summary(), 100))) }
                 }
                 div.body {
                     p {
-                        (self.names(&group.students, MOST_NAMES)) " "
-                        button type="button" hidden data-show=(grid::group_tag(index)) { "Show them in the grid" }
+                        (self.links(&group.students, MAX_NAMES)) " "
+                        button type="button" hidden data-show=(grid::Tag::SameOutput(index)) {
+                            "Show them in the grid"
+                        }
                     }
-                    @if let Some(explanation) = explanation { (explanation) }
+                    (explanation)
                 }
             }
+        }
+    }
+}
+
+fn distribution(scores: &ScoreSummary) -> Markup {
+    let tallest = scores.tallest_band();
+    html! {
+        section {
+            h2 { "Automatic scores" }
+            div.sheet { table.bars #distribution {
+                thead { tr { th { "Score" } th.wide {} th.number { "Students" } } }
+                @for band in &scores.bands {
+                    tr {
+                        th.number scope="row" { (band.label) }
+                        td { (meter(band.students as f64 / tallest as f64)) }
+                        td.number { (band.students) }
+                    }
+                }
+            } }
+            @if let Some(mean) = scores.mean {
+                p.quiet.legend { "The mean is " (mean) " of " (scores.max) "." }
+            }
+        }
+    }
+}
+
+fn pass_rates(cases: &[CaseRate]) -> Markup {
+    let mut hardest_first: Vec<_> = cases.iter().collect();
+    hardest_first.sort_by_key(|case| case.passed);
+    html! {
+        section {
+            h2 { "Pass rate of each case" }
+            div.sheet.short tabindex="0" { table.bars #rates {
+                thead { tr { th { "Case" } th {} th.number { "Passed" } } }
+                @for case in hardest_first {
+                    tr title=(case.failures()) {
+                        th scope="row" { (Text(case.name)) (hidden_tag(case.is_hidden)) }
+                        td { (meter(case.passed as f64 / case.judged.max(1) as f64)) }
+                        td.number { (case.passed) " of " (case.judged) }
+                    }
+                }
+            } }
         }
     }
 }

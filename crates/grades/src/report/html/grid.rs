@@ -1,274 +1,355 @@
 //! The grid of students by cases. `class.js` sorts and filters it.
 
-use std::collections::HashSet;
-use std::io::{self, Write};
+use std::collections::{BTreeSet, HashSet};
+use std::{fmt, io};
 
 use maud::{Markup, html};
 use model::text::shell_line;
-use model::{Points, Status, SubmissionReport, Verdict, tally};
+use model::{Points, Status, Verdict, tally};
 
-use super::case;
-use super::class_view::Class;
-use super::parts::{Text, put, tone};
-use crate::report::{overview, words};
+use super::StudentPages;
+use super::page::Page;
+use super::parts::{Text, anchor};
+use crate::report::view::{ClassView, SameOutput, SubmissionView, Tone, phrases};
 
-/// How much of its start and of its end a long name keeps in a heading.
-const KEPT_CHARS: (usize, usize) = (11, 16);
-
-/// A case as the program ran it, or the output that students handed in for it.
-struct Column<'a> {
-    case: usize,
-    name: &'a str,
-    is_handed_in: bool,
-    label: String,
+/// Something that is true of a student, by which the script can filter the rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tag {
+    Status(Status),
+    Failing,
+    Passing,
+    Findings,
+    Unmarked,
+    Late,
+    Identical,
+    /// The position of a group of students with the same wrong output.
+    SameOutput(usize),
 }
 
-impl Column<'_> {
-    fn title(&self) -> String {
-        format!(
-            "{}{}",
-            self.name,
-            if self.is_handed_in {
-                " (handed in)"
-            } else {
-                ""
-            }
-        )
-    }
-
-    /// The verdict, and the anchor of its cause on the student's page.
-    fn cell(&self, student: &SubmissionReport) -> Option<(Verdict, String)> {
-        if self.is_handed_in {
-            let output = student
-                .handed_in_outputs
-                .iter()
-                .find(|it| it.case == self.name)?;
-            return Some((output.verdict, case::output_anchor(self.case)));
-        }
-        let verdict = student.cases.get(self.case)?.verdict;
-        let has_errors = || student.builds.iter().any(|it| it.errors.is_some());
-        Some(match verdict == Verdict::CompileError && has_errors() {
-            true => (verdict, case::BUILD_ANCHOR.to_owned()),
-            false => (verdict, case::anchor(self.case)),
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Status(status) => phrases::status(*status),
+            Self::Failing => "failing",
+            Self::Passing => "passing",
+            Self::Findings => "findings",
+            Self::Unmarked => "unmarked",
+            Self::Late => "late",
+            Self::Identical => "identical",
+            Self::SameOutput(group) => return write!(f, "g{group}"),
         })
     }
 }
 
-fn columns<'a>(class: &Class<'a>) -> Vec<Column<'a>> {
-    let outputs = class
-        .report
-        .submissions
-        .iter()
-        .flat_map(|it| &it.handed_in_outputs);
-    let handed_in: HashSet<&str> = outputs.map(|it| it.case.as_str()).collect();
-    let names = Vec::from_iter(class.report.cases.iter().map(|it| it.name.as_str()));
-    let uses = tally(names.iter().map(|it| short(it)));
-    let column = |(case, &name): (usize, &&'a str), is_handed_in| {
-        let label = Some(short(name)).filter(|it| uses[it] == 1);
-        let label = label.unwrap_or_else(|| name.to_owned())
-            + if is_handed_in { " (handed in)" } else { "" };
-        Column {
-            case,
-            name,
-            is_handed_in,
-            label,
-        }
-    };
-    let runs = names.iter().enumerate().map(|it| column(it, false));
-    let outputs = names
-        .iter()
-        .enumerate()
-        .filter(|it| handed_in.contains(it.1));
-    runs.chain(outputs.map(|it| column(it, true))).collect()
+/// The choices under "Show".
+const FILTERS: [(Tag, &str); 8] = [
+    (Tag::Status(Status::Review), "To review"),
+    (Tag::Status(Status::Missing), "Nothing handed in"),
+    (Tag::Failing, "Failed a case"),
+    (Tag::Passing, "Passed everything"),
+    (Tag::Findings, "Broke a rule"),
+    (Tag::Unmarked, "Blank manual mark"),
+    (Tag::Late, "Late"),
+    (Tag::Identical, "Identical sources"),
+];
+
+/// The tags that a row shows beside its status.
+const VISIBLE_TAGS: [(Tag, &str); 3] = [
+    (Tag::Findings, "rule"),
+    (Tag::Late, "late"),
+    (Tag::Identical, "identical"),
+];
+
+pub(super) struct Grid<'a> {
+    class: &'a ClassView<'a>,
+    pages: &'a StudentPages<'a>,
+    groups: &'a [SameOutput<'a>],
+    columns: Vec<Column>,
+    /// Each student's tags.
+    tags: Vec<Vec<Tag>>,
+    /// Those that occur.
+    verdicts: BTreeSet<Verdict>,
 }
 
-pub fn group_tag(group: usize) -> String {
-    format!("g{group}")
+/// A case as the program ran it, or the output that students handed in for it.
+struct Column {
+    case_index: usize,
+    is_handed_in: bool,
+    title: String,
+    /// The title, shortened if it is long.
+    label: String,
 }
 
-pub fn write(class: &Class, out: &mut dyn Write) -> io::Result<()> {
-    let tags = tags(class);
-    let columns = &columns(class);
-    let verdicts = tally(class.report.submissions.iter().flat_map(|it| it.verdicts()));
-    let verdicts = Vec::from_iter(verdicts.into_keys());
-    put(controls(class, &tags, columns, &verdicts), out)?;
-    out.write_all(br#"<div class="sheet grid" tabindex="0"><table id="grid">"#)?;
-    put(header(columns), out)?;
-    out.write_all(b"<tbody>\n")?;
-    for (student, tags) in tags.iter().enumerate() {
-        put(row(class, student, tags, columns), out)?;
-        out.write_all(b"\n")?;
-    }
-    out.write_all(b"</tbody></table></div>")?;
-    let judged = class.report.submissions.iter().zip(class.stems);
-    let mut commands =
-        judged.map(|(student, stem)| words::staff_rerun(student, class.reports, stem));
-    let legend = html! {
-        p.quiet.legend {
-            @for verdict in verdicts {
-                b { @if verdict.passed() { "✓" } @else { (verdict.code()) } } ": " (verdict.meaning()) ". "
-            }
-            @if columns.iter().any(|it| it.is_handed_in) {
-                "A column marked “handed in” is the verdict on an output file that the student handed in, which has points of its own. "
-            }
-            "A name opens the page that the student gets, and a failure opens its cause. The arrow keys move in the grid. "
-            @if let Some(command) = commands.find(|it| !it.is_empty()) {
-                "To judge a student again, go to the folder where " code { "grade" } " ran, and type a command like "
-                code { (Text(&shell_line(&command))) " --show-hidden" } "."
-            }
-        }
-    };
-    put(legend, out)
-}
-
-/// For each student, the choices under "Show" that include them.
-fn tags(class: &Class) -> Vec<Vec<String>> {
-    let mut tags: Vec<Vec<String>> = Vec::new();
-    for student in &class.report.submissions {
-        let own = [
-            (words::status(student.status), true),
-            ("failing", student.verdicts().any(|it| !it.passed())),
-            ("passing", student.passed()),
-            ("findings", !student.findings.is_empty()),
-            ("unmarked", overview::is_unmarked(student)),
-            ("late", student.mark.iter().any(|it| it.late.is_some())),
-        ];
-        let own = own.into_iter().filter(|(_, applies)| *applies);
-        tags.push(own.map(|(tag, _)| tag.to_owned()).collect());
-    }
-    for &student in class.overview.identical_sources.iter().flatten() {
-        tags[student].push("identical".to_owned());
-    }
-    for (index, group) in class.groups.iter().enumerate() {
-        for &student in &group.students {
-            tags[student].push(group_tag(index));
+impl<'a> Grid<'a> {
+    pub(super) fn new(
+        class: &'a ClassView,
+        pages: &'a StudentPages,
+        groups: &'a [SameOutput],
+    ) -> Self {
+        let students = class.students.iter();
+        Self {
+            class,
+            pages,
+            groups,
+            columns: columns(class),
+            tags: tags(class, groups),
+            verdicts: students.flat_map(SubmissionView::verdicts).collect(),
         }
     }
-    tags
-}
 
-fn controls(
-    class: &Class,
-    tags: &[Vec<String>],
-    columns: &[Column],
-    verdicts: &[Verdict],
-) -> Markup {
-    let choices = [
-        ("review", "To review"),
-        ("missing", "Nothing handed in"),
-        ("failing", "Failed a case"),
-        ("passing", "Passed everything"),
-        ("findings", "Broke a rule"),
-        ("unmarked", "Blank manual mark"),
-        ("late", "Late"),
-        ("identical", "Identical sources"),
-    ];
-    html! {
-        h2 #students { "Students" }
-        // The script reveals these, as they do nothing without it.
-        div #controls hidden {
-            label { "Find " input #find type="search" placeholder="name or id"; }
-            label {
-                "Show "
-                select #show {
-                    option value="" { "Everybody" }
-                    @for (tag, label) in choices {
-                        @let count = tags.iter().flatten().filter(|it| *it == tag).count();
-                        @if count > 0 { option value=(tag) { (label) " (" (count) ")" } }
+    pub(super) fn write(&self, page: &mut Page) -> io::Result<()> {
+        page.add(self.controls())?;
+        page.add_raw(r#"<div class="sheet grid" tabindex="0"><table id="grid">"#)?;
+        page.add(self.header())?;
+        page.add_raw("<tbody>\n")?;
+        for student in 0..self.class.students.len() {
+            page.add(self.row(student))?;
+            page.add_raw("\n")?;
+        }
+        page.add_raw("</tbody></table></div>")?;
+        page.add(self.legend())
+    }
+
+    fn controls(&self) -> Markup {
+        html! {
+            h2 #students { "Students" }
+            // The script reveals these, as they do nothing without it.
+            div #controls hidden {
+                label { "Find " input #find type="search" placeholder="name or id"; }
+                label { "Show " (self.tag_filter()) }
+                label {
+                    "Case "
+                    select #case {
+                        option value="" { "Any" }
+                        @for (index, column) in self.columns.iter().enumerate() {
+                            option value=(index) { (Text(&column.title)) }
+                        }
                     }
-                    @if !class.groups.is_empty() {
-                        optgroup label="The same wrong output" {
-                            @for (index, group) in class.groups.iter().enumerate() {
-                                option value=(group_tag(index)) {
-                                    (Text(&class.report.cases[group.case].name)) " (" (group.students.len()) ")"
-                                }
+                }
+                label {
+                    "Verdict "
+                    select #verdict {
+                        option value="" { "Any" }
+                        option value="failed" { "Any failure" }
+                        @for &verdict in &self.verdicts {
+                            option value=(symbol(verdict)) {
+                                (verdict.code()) ": " (verdict.meaning())
+                            }
+                        }
+                    }
+                }
+                output #count.quiet {}
+            }
+        }
+    }
+
+    fn tag_filter(&self) -> Markup {
+        html! {
+            select #show {
+                option value="" { "Everybody" }
+                @for (tag, label) in FILTERS {
+                    @let count = self.tags.iter().filter(|tags| tags.contains(&tag)).count();
+                    @if count > 0 { option value=(tag) { (label) " (" (count) ")" } }
+                }
+                @if !self.groups.is_empty() {
+                    optgroup label="The same wrong output" {
+                        @for (index, group) in self.groups.iter().enumerate() {
+                            option value=(Tag::SameOutput(index)) {
+                                (Text(group.case.name)) " (" (group.students.len()) ")"
                             }
                         }
                     }
                 }
             }
-            label {
-                "Case "
-                select #case {
-                    option value="" { "Any" }
-                    @for (index, column) in columns.iter().enumerate() { option value=(index) { (Text(&column.title())) } }
+        }
+    }
+
+    fn header(&self) -> Markup {
+        html! {
+            thead { tr {
+                th scope="col" { span { "Student" } }
+                th scope="col" { span { "Status" } }
+                th.number scope="col" { span { "Score" } }
+                th.number scope="col" { span { "Grade" } }
+                @for column in &self.columns {
+                    th.case scope="col" title=(Text(&column.title)) {
+                        span { (Text(&column.label)) }
+                    }
                 }
-            }
-            label {
-                "Verdict "
-                select #verdict {
-                    option value="" { "Any" }
-                    option value="failed" { "Any failure" }
-                    @for verdict in verdicts {
-                        option value=(if verdict.passed() { "✓" } else { verdict.code() }) { (verdict.code()) ": " (verdict.meaning()) }
+            } }
+        }
+    }
+
+    fn row(&self, index: usize) -> Markup {
+        let student = &self.class.students[index];
+        let tags: Vec<String> = self.tags[index].iter().map(Tag::to_string).collect();
+        let score = student.score.filter(|_| student.max_score > Points::ZERO);
+        let page = self.pages.fullest_page(index);
+        html! {
+            tr data-tags=(tags.join(" ")) {
+                th scope="row" {
+                    a href=(self.pages.feedback_page(index)) {
+                        (Text(if student.name.is_empty() { student.id } else { student.name }))
+                    }
+                    @if student.name != student.id { " " small { (Text(student.id)) } }
+                }
+                (self.status_cell(index))
+                td.number { @if let Some(score) = score { (score) } }
+                td.number { @if let Some(grade) = student.grade() { (grade) } }
+                @for column in &self.columns {
+                    @match column.result_of(student) {
+                        None => td {},
+                        Some((verdict, _)) if verdict.passed() => td.good { (symbol(verdict)) },
+                        // A class has thousands of these, so the arrow keys reach them, not Tab.
+                        Some((verdict, anchor)) => td.(Tone::of(verdict)) {
+                            a href={ (page) "#" (anchor) } tabindex="-1" { (symbol(verdict)) }
+                        },
                     }
                 }
             }
-            output #count.quiet {}
+        }
+    }
+
+    fn status_cell(&self, index: usize) -> Markup {
+        let status = self.class.students[index].status;
+        html! {
+            td.status {
+                @if status == Status::Graded {
+                    (phrases::status(status))
+                } @else {
+                    span.badge.warn { (phrases::status(status)) }
+                }
+                @for (tag, label) in VISIBLE_TAGS {
+                    @if self.tags[index].contains(&tag) { " " span.tag { (label) } }
+                }
+                @if let Some(page) = self.pages.staff_page(index) {
+                    " " a href=(page) { "details" }
+                }
+            }
+        }
+    }
+
+    fn legend(&self) -> Markup {
+        let mut students = self.class.students.iter().enumerate();
+        let example_command = students
+            .find_map(|(index, student)| student.staff_rerun(&self.pages.source_folder(index)));
+        html! {
+            p.quiet.legend {
+                @for &verdict in &self.verdicts {
+                    b { (symbol(verdict)) } ": " (verdict.meaning()) ". "
+                }
+                @if self.columns.iter().any(|column| column.is_handed_in) {
+                    "A column marked “handed in” is the verdict on an output file that the "
+                    "student handed in, which has points of its own. "
+                }
+                "A name opens the page that the student gets, and a failure opens its cause. "
+                "The arrow keys move in the grid. "
+                @if let Some(command) = example_command {
+                    "To judge a student again, go to the folder where " code { "grade" }
+                    " ran, and type a command like "
+                    code { (Text(&shell_line(&command))) " --show-hidden" } "."
+                }
+            }
         }
     }
 }
 
-fn header(columns: &[Column]) -> Markup {
-    html! {
-        thead { tr {
-            th scope="col" { span { "Student" } }
-            th scope="col" { span { "Status" } }
-            th.number scope="col" { span { "Score" } }
-            th.number scope="col" { span { "Grade" } }
-            @for column in columns {
-                th.case scope="col" title=(Text(&column.title())) { span { (Text(&column.label)) } }
-            }
-        } }
+/// What a cell shows.
+fn symbol(verdict: Verdict) -> &'static str {
+    if verdict.passed() {
+        "✓"
+    } else {
+        verdict.code()
     }
+}
+
+impl Column {
+    /// The verdict, and the anchor of its cause on the student's page.
+    fn result_of(&self, student: &SubmissionView) -> Option<(Verdict, String)> {
+        let index = self.case_index;
+        if self.is_handed_in {
+            let mut outputs = student.outputs.iter();
+            let output = outputs.find(|output| output.case_index == Some(index))?;
+            return Some((output.verdict, anchor::output(index)));
+        }
+        let case = student.cases.get(index)?;
+        if student.is_explained_by_build(case) {
+            Some((case.verdict, anchor::BUILD.to_owned()))
+        } else {
+            Some((case.verdict, anchor::case(index)))
+        }
+    }
+}
+
+fn columns(class: &ClassView) -> Vec<Column> {
+    let outputs = class.students.iter().flat_map(|student| &student.outputs);
+    let handed_in: HashSet<usize> = outputs.filter_map(|output| output.case_index).collect();
+    let short_name_counts = tally(class.cases.iter().map(|case| short_name(case.name)));
+
+    let mut runs = Vec::new();
+    let mut outputs = Vec::new();
+    for (case_index, case) in class.cases.iter().enumerate() {
+        let mut label = short_name(case.name);
+        if short_name_counts[&label] > 1 {
+            label = case.name.to_owned();
+        }
+        if handed_in.contains(&case_index) {
+            outputs.push(Column {
+                case_index,
+                is_handed_in: true,
+                title: format!("{} (handed in)", case.name),
+                label: format!("{label} (handed in)"),
+            });
+        }
+        runs.push(Column {
+            case_index,
+            is_handed_in: false,
+            title: case.name.to_owned(),
+            label,
+        });
+    }
+    runs.extend(outputs);
+    runs
 }
 
 /// Cases' names differ in their folders and at their ends, so a long one loses its middle.
-fn short(name: &str) -> String {
-    let (chars, (start, end)) = (Vec::from_iter(name.chars()), KEPT_CHARS);
-    match chars.len() > start + end + 1 {
-        true => [&chars[..start], &['…'], &chars[chars.len() - end..]]
-            .concat()
-            .iter()
-            .collect(),
-        false => name.to_owned(),
+fn short_name(name: &str) -> String {
+    const HEAD_CHARS: usize = 11;
+    const TAIL_CHARS: usize = 16;
+    let mut chars: Vec<char> = name.chars().collect();
+    if chars.len() > HEAD_CHARS + 1 + TAIL_CHARS {
+        chars.splice(HEAD_CHARS..chars.len() - TAIL_CHARS, ['…']);
     }
+    chars.into_iter().collect()
 }
 
-fn row(class: &Class, index: usize, tags: &[String], columns: &[Column]) -> Markup {
-    let student = &class.report.submissions[index];
-    let page = class.fullest_page(index);
-    let figure =
-        |points: Option<Points>| html! { td.number { @if let Some(it) = points { (it) } } };
-    let has = |tag: &str| tags.iter().any(|it| it == tag);
-    html! {
-        tr data-tags=(tags.join(" ")) {
-            th scope="row" {
-                a href=(class.feedback_page(index)) {
-                    (Text(if student.name.is_empty() { &student.id } else { &student.name }))
-                }
-                @if student.name != student.id { " " small { (Text(&student.id)) } }
-            }
-            td.status {
-                @if student.status == Status::Graded { "graded" }
-                @else { span.badge.warn { (words::status(student.status)) } }
-                @for (tag, label) in [("findings", "rule"), ("late", "late"), ("identical", "identical")] {
-                    @if has(tag) { " " span.tag { (label) } }
-                }
-                @if let Some(page) = class.staff_page(index) { " " a href=(page) { "details" } }
-            }
-            (figure(words::score(student).filter(|_| student.max_score > Points::ZERO)))
-            (figure(words::grade(class.report, student)))
-            @for column in columns {
-                @match column.cell(student) {
-                    None => td {},
-                    Some((verdict, _)) if verdict.passed() => td.good { "✓" },
-                    // Out of the tab order, as a class has thousands. The arrow keys reach them.
-                    Some((verdict, anchor)) => td.(tone(verdict)) {
-                        a href={ (page) "#" (anchor) } tabindex="-1" { (verdict.code()) }
-                    },
-                }
-            }
+fn tags(class: &ClassView, groups: &[SameOutput]) -> Vec<Vec<Tag>> {
+    let mut tags: Vec<Vec<Tag>> = class.students.iter().map(own_tags).collect();
+    for &student in class.identical_sources.iter().flatten() {
+        tags[student].push(Tag::Identical);
+    }
+    for (index, group) in groups.iter().enumerate() {
+        for &student in &group.students {
+            tags[student].push(Tag::SameOutput(index));
         }
     }
+    tags
+}
+
+/// The tags that do not depend on other students.
+fn own_tags(student: &SubmissionView) -> Vec<Tag> {
+    let is_late = student.mark.as_ref().is_some_and(|it| it.late.is_some());
+    let mut tags = vec![Tag::Status(student.status)];
+    for (tag, applies) in [
+        (Tag::Failing, !student.verdicts().all(Verdict::passed)),
+        (Tag::Passing, student.passed()),
+        (Tag::Findings, !student.findings.is_empty()),
+        (Tag::Unmarked, student.has_blank_mark()),
+        (Tag::Late, is_late),
+    ] {
+        if applies {
+            tags.push(tag);
+        }
+    }
+    tags
 }

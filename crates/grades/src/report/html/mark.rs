@@ -1,76 +1,102 @@
 //! What the staff gave and wrote.
 
+use std::collections::BTreeSet;
+
 use maud::{Markup, html};
-use model::text::plural;
-use model::{Comment, Mark, Place, Points, Report, Status, SubmissionReport};
+use model::{Comment, Place, Points, Status};
 
-use super::code::Code;
 use super::parts::Text;
-use crate::report::words;
+use super::source_section::SourceSection;
+use crate::report::view::{MarkView, SubmissionView, phrases};
 
-pub fn sheet(report: &Report, submission: &SubmissionReport, mark: &Mark) -> Markup {
-    let has_parts = !mark.manual.is_empty() || mark.late.is_some();
-    let row = |label: &str, earned: Option<Points>, most: Points| {
-        html! {
-            tr {
-                th scope="row" { (Text(label)) }
-                td.number {
-                    @if let Some(earned) = earned { (words::out_of(earned, most)) }
-                    @else { span.quiet { "not yet marked (out of " (most) ")" } }
-                }
-            }
-        }
+pub(super) fn section(submission: &SubmissionView, source: &SourceSection) -> Markup {
+    let Some(mark) = &submission.mark else {
+        return Markup::default();
     };
+    let has_parts = !mark.manual.is_empty() || mark.late.is_some();
     html! {
-        @if has_parts && submission.status == Status::Graded {
-            h2 { "How the grade is made up" }
-            div.sheet { table #grade {
-                tbody {
-                    @if submission.max_score > Points::ZERO {
-                        (row("Automatic part", words::score(submission), submission.max_score))
-                    }
-                    @for item in &mark.manual {
-                        (row(&item.name, item.score, item.max_score))
-                        @for it in &item.rubric {
-                            tr.rubric { td.message { (Text(&it.text)) } td.number { (words::signed(it.points)) } }
-                        }
-                    }
-                    @if let Some(late) = &mark.late {
-                        tr {
-                            th scope="row" {
-                                "Late by " (plural(late.days as usize, "day"))
-                                @if let Some(dates) = words::dates(late) { p.quiet { (Text(&dates)) } }
-                            }
-                            td.number { @if late.penalty > Points::ZERO { "−" (late.penalty) } }
-                        }
-                    }
-                }
-                @if mark.max_grade > Points::ZERO { tfoot { (row("Grade", words::grade(report, submission), mark.max_grade)) } }
-            } }
-        }
-        @for decision in &mark.decisions {
+        @if !mark.comments.is_empty() { (comments(mark.comments, source)) }
+        @if has_parts && submission.status == Status::Graded { (grade_table(submission, mark)) }
+        @for decision in mark.decisions {
             p.callout.message { strong { "Decided by the staff: " } (Text(decision)) }
         }
     }
 }
 
-/// Those that do not stand beside the code, and links to those that do.
-pub fn comments(mark: &Mark, code: &Code) -> Markup {
-    let shown = |it: &Comment| Place::of(&it.file, it.line).filter(|place| code.shows(place));
-    let mut places = Vec::from_iter(mark.comments.iter().filter_map(shown));
-    places.sort();
-    places.dedup();
+/// A comment that is shown beside the code gets only a link here.
+fn comments(comments: &[Comment], source: &SourceSection) -> Markup {
+    let mut beside_code = BTreeSet::new();
+    let mut others = Vec::new();
+    for comment in comments {
+        match Place::of(&comment.file, comment.line) {
+            Some(place) if source.shows(&place) => {
+                beside_code.insert(place);
+            }
+            _ => others.push(comment),
+        }
+    }
     html! {
-        @if !mark.comments.is_empty() {
-            h2 #comments { "Comments from the staff" }
-            @for comment in mark.comments.iter().filter(|it| shown(it).is_none()) {
-                p.callout.comment.message {
-                    @if let Some(place) = words::place_of(&comment.file, comment.line) { code { (Text(&place)) } " " }
-                    (Text(&comment.text))
+        h2 #comments { "Comments from the staff" }
+        @for comment in others {
+            p.callout.comment.message {
+                @if let Some(location) = phrases::location(comment.file.as_deref(), comment.line) {
+                    code { (Text(&location)) } " "
+                }
+                (Text(&comment.text))
+            }
+        }
+        @if !beside_code.is_empty() {
+            p.callout.comment {
+                "Beside the code:"
+                @for place in &beside_code { " " (source.link(place)) }
+            }
+        }
+    }
+}
+
+fn grade_table(submission: &SubmissionView, mark: &MarkView) -> Markup {
+    html! {
+        h2 { "How the grade is made up" }
+        div.sheet { table #grade {
+            tbody {
+                @if submission.max_score > Points::ZERO {
+                    (points_row("Automatic part", submission.score, submission.max_score))
+                }
+                @for part in mark.manual {
+                    (points_row(&part.name, part.score, part.max_score))
+                    @for item in &part.rubric {
+                        tr.rubric {
+                            td.message { (Text(&item.text)) }
+                            td.number { (phrases::signed(item.points)) }
+                        }
+                    }
+                }
+                @if let Some(late) = &mark.late {
+                    tr {
+                        th scope="row" {
+                            (late.label())
+                            @if let Some(dates) = &late.dates { p.quiet { (Text(dates)) } }
+                        }
+                        td.number { @if late.penalty > Points::ZERO { "−" (late.penalty) } }
+                    }
                 }
             }
-            @if !places.is_empty() {
-                p.callout.comment { "Beside the code:" @for place in &places { " " (code.link(place)) } }
+            @if mark.max_grade > Points::ZERO {
+                tfoot { (points_row("Grade", mark.grade, mark.max_grade)) }
+            }
+        } }
+    }
+}
+
+fn points_row(label: &str, earned: Option<Points>, max: Points) -> Markup {
+    html! {
+        tr {
+            th scope="row" { (Text(label)) }
+            td.number {
+                @match earned {
+                    Some(earned) => (phrases::out_of(earned, max)),
+                    None => span.quiet { "not yet marked (out of " (max) ")" },
+                }
             }
         }
     }

@@ -1,63 +1,74 @@
 //! The pages. Each is one file that needs no network, and only the class's page has a script.
 
 mod case;
+mod case_table;
 mod class;
-mod class_view;
-mod code;
 mod copies;
 mod grid;
+mod listing;
 mod mark;
 mod maze;
+mod page;
 mod parts;
-mod source;
+mod source_section;
+mod student_pages;
 mod submission;
 
 use std::io::{self, Write};
-use std::path::Path;
 
-pub use class::write as write_class;
-pub use copies::write as write_copies;
+pub(super) use class::write as write_class;
+pub(super) use copies::write as write_copies;
+pub use listing::source_file;
 use maud::html;
-use model::{Report, StudentReport, SubmissionReport};
-pub use parts::STYLE;
-pub use source::{NoteKind, line_notes, source_file};
+use model::StudentReport;
+use page::Page;
+pub use page::STYLE;
+use parts::staff_banner;
+pub(super) use student_pages::StudentPages;
 pub use submission::failures;
 
-use self::parts::{POLICY, close, open, put, staff_banner};
-use super::{FEEDBACK, PAGE, Sources, words};
+use super::Sources;
+use super::names::PAGE;
+use super::view::ReportView;
+pub use super::view::{LineNote, NoteKind, line_notes};
 
-/// The page of a run, and of a student's feedback.
-pub fn write_run(report: &StudentReport, sources: &Sources, out: &mut dyn Write) -> io::Result<()> {
-    let name = report.submissions.first().map_or("", |it| &it.name);
-    open(&format!("{}: {name}", report.title), POLICY, "", out)?;
-    let mut hidden = report.cases.iter().filter(|it| it.hidden);
-    if hidden.any(|it| it.limits.is_some()) {
-        put(staff_banner(html! { "It shows hidden cases." }), out)?;
-    }
-    for submission in &report.submissions {
-        submission::write(report, submission, sources, &report.notes, out)?;
-    }
-    close(report, out)
-}
-
-/// One student of a class, with nothing withheld.
-pub fn write_staff(
-    report: &Report,
-    student: &SubmissionReport,
+/// Writes the page of a run, or a student's feedback.
+pub(super) fn write_run(
+    report: &StudentReport,
     sources: &Sources,
-    (reports, stem): (&Path, &str),
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    open(&format!("Staff only: {}", student.name), POLICY, "", out)?;
-    let links = html! {
-        "It shows what the " a href={ "../" (FEEDBACK) "/" (stem) ".html" } { "student’s own page" }
-        " withholds. Its commands are for the folder where " code { "grade" } " ran. " a href={ "../" (PAGE) } { "Back to the class" }
-    };
-    put(staff_banner(links), out)?;
-    let student = &SubmissionReport {
-        rerun: words::staff_rerun(student, reports, stem),
-        ..student.clone()
-    };
-    submission::write(report, student, sources, &[], out)?;
-    close(report, out)
+    let report = ReportView::new(report);
+    let name = report.submissions.first().map_or("", |first| first.name);
+    let mut page = Page::begin(&format!("{}: {name}", report.title), "", out)?;
+    if report.reveals_hidden_cases() {
+        page.add(staff_banner(html! { "It shows hidden cases." }))?;
+    }
+    for submission in &report.submissions {
+        submission::write(&report, submission, sources, report.notes, &mut page)?;
+    }
+    page.finish(Some(report.protection))
+}
+
+/// Writes the page of one student of a class, with nothing withheld.
+pub(super) fn write_staff(
+    report: &ReportView,
+    student: usize,
+    sources: &Sources,
+    pages: &StudentPages,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut submission = report.submissions[student].clone();
+    let rerun = submission.staff_rerun(&pages.source_folder(student));
+    submission.rerun = rerun.unwrap_or_default().into();
+
+    let mut page = Page::begin(&format!("Staff only: {}", submission.name), "", out)?;
+    page.add(staff_banner(html! {
+        "It shows what the "
+        a href={ "../" (pages.feedback_page(student)) } { "student’s own page" }
+        " withholds. Its commands are for the folder where " code { "grade" } " ran. "
+        a href={ "../" (PAGE) } { "Back to the class" }
+    }))?;
+    submission::write(report, &submission, sources, &[], &mut page)?;
+    page.finish(Some(report.protection))
 }

@@ -3,146 +3,166 @@
 use std::io;
 
 use anstyle::Style;
-use model::{Diff, DiffLine, Excerpt};
+use model::{DialogueLine, Diff, DiffLine, DiffRow, Excerpt};
 
-use super::printer::{BAD, BOLD, DIM, GOOD, INDENT, Length, PLAIN, Printer};
-use crate::report::words::{self, CaseView};
+use super::printer::{BAD, BOLD, DIM, GOOD, Length, PLAIN, Printer};
+use crate::report::view::{CaseView, diff_pieces};
 
 const SHORT_LINES: usize = 6;
 const SHORT_DIFFERING_ROWS: usize = 3;
+/// The lines of context before a diff's first difference.
+const SHORT_CONTEXT_ROWS: usize = 1;
 
 /// The verdict, the name and the message.
-pub fn headline(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
-    let result = judged.result;
-    printer.verdict(result.verdict).put(BOLD, &result.name);
-    if judged.case.hidden {
-        printer.put(DIM, " (hidden)");
+pub(super) fn headline(case: &CaseView, printer: &mut Printer) -> io::Result<()> {
+    printer.verdict(case.verdict).styled(BOLD, case.name);
+    if case.is_hidden() {
+        printer.styled(DIM, " (hidden)");
     }
-    printer.text("  ").paragraph(words::message(result))
+    printer.text("  ").paragraph(case.summary())
 }
 
-pub fn explained(judged: CaseView, printer: &mut Printer) -> io::Result<()> {
-    headline(judged, printer)?;
+/// The headline, and all that explains it.
+pub(super) fn explain(case: &CaseView, printer: &mut Printer) -> io::Result<()> {
+    headline(case, printer)?;
     if printer.length == Length::Full {
-        labelled("input", judged.case.input.as_ref(), printer)?;
+        excerpt("input", case.input(), printer)?;
     }
-    let Some(detail) = &judged.result.detail else {
+    let Some(detail) = case.detail() else {
         return Ok(());
     };
-    if let Some(explanation) = &detail.explanation {
-        printer.text(INDENT).paragraph(explanation)?;
-    } else if let Some(place) = &detail.crash
-        && !words::message(judged.result).contains(&place.to_string())
+    if let Some(explanation) = case.explanation() {
+        printer.indent().paragraph(explanation)?;
+    } else if let Some(crash) = case.crash()
+        && !case.summary().contains(&crash.place.to_string())
     {
-        let reason = words::crash_reason(judged.result);
-        printer
-            .text(INDENT)
-            .paragraph(&format!("{place}: {reason}"))?;
+        let text = format!("{}: {}", crash.place, crash.reason());
+        printer.indent().paragraph(&text)?;
     }
     if let Some(message) = &detail.judge_message {
-        let label = "checker, for the staff: ";
-        printer.text(INDENT).put(DIM, label).paragraph(message)?;
+        printer.indent().styled(DIM, "checker, for the staff: ");
+        printer.paragraph(message)?;
     }
     if let Some(rows) = &detail.diff {
         diff(rows, printer)?;
     }
-    labelled("the test says", detail.failure.as_ref(), printer)?;
-    labelled("output", detail.output.as_ref(), printer)?;
-    let skipped = (detail.dialogue.len()).saturating_sub(printer.most(SHORT_LINES));
+    excerpt("the test says", detail.failure.as_ref(), printer)?;
+    excerpt("output", detail.output.as_ref(), printer)?;
+    dialogue(&detail.dialogue, printer)?;
+    excerpt("standard error", detail.stderr.as_ref(), printer)
+}
+
+fn excerpt(label: &str, excerpt: Option<&Excerpt>, printer: &mut Printer) -> io::Result<()> {
+    const HEAD_LINES: usize = 2;
+    let Some(excerpt) = excerpt.filter(|excerpt| !excerpt.text.is_empty()) else {
+        return Ok(());
+    };
+    printer.indent().line(DIM, label)?;
+    // The end of a text says most about a failure, so a long one loses its middle.
+    let mut lines: Vec<&str> = excerpt.text.lines().collect();
+    if lines.len() > printer.limit(SHORT_LINES + 1) {
+        let tail_start = lines.len() - (SHORT_LINES - HEAD_LINES);
+        lines.splice(HEAD_LINES..tail_start, ["…"]);
+    }
+    printer.quote(&Excerpt {
+        text: lines.join("\n"),
+        cut: excerpt.cut,
+    })
+}
+
+fn dialogue(lines: &[DialogueLine], printer: &mut Printer) -> io::Result<()> {
+    let skipped = lines.len().saturating_sub(printer.limit(SHORT_LINES));
     if skipped > 0 {
         printer.ellipsis()?;
     }
-    for line in &detail.dialogue[skipped..] {
+    for line in &lines[skipped..] {
         let speaker = if line.from_program {
             "program │ "
         } else {
             "judge   │ "
         };
-        printer
-            .text(INDENT)
-            .put(DIM, speaker)
-            .text(&line.text)
-            .end()?;
+        printer.indent().styled(DIM, speaker);
+        printer.line(PLAIN, &line.text)?;
     }
-    labelled("standard error", detail.stderr.as_ref(), printer)
-}
-
-fn labelled(label: &str, excerpt: Option<&Excerpt>, printer: &mut Printer) -> io::Result<()> {
-    let Some(excerpt) = excerpt.filter(|excerpt| !excerpt.text.is_empty()) else {
-        return Ok(());
-    };
-    printer.text(INDENT).put(DIM, label).end()?;
-    // How a text ends tells most about a failure.
-    let mut lines: Vec<&str> = excerpt.text.lines().collect();
-    if lines.len() > printer.most(SHORT_LINES + 1) {
-        lines.splice(2..lines.len() + 2 - SHORT_LINES, ["…"]);
-    }
-    let text = lines.join("\n");
-    printer.quote(&Excerpt { text, ..*excerpt }, usize::MAX)
+    Ok(())
 }
 
 fn diff(diff: &Diff, printer: &mut Printer) -> io::Result<()> {
-    let first = diff.rows.iter().position(|row| row.differs).unwrap_or(0);
-    let rows = &diff.rows[first.saturating_sub(printer.most(1))..];
-    let lines = rows
-        .iter()
-        .flat_map(|row| row.expected.iter().chain(&row.actual));
-    let width = lines
-        .map(|line| line.number)
-        .max()
-        .unwrap_or(0)
-        .to_string()
-        .len();
-    let side = |label: &str, style, line: &DiffLine, printer: &mut Printer| {
-        printer.text(INDENT).put(style, &format!("{label:8}"));
-        printer.put(DIM, &format!(" {:width$} │ ", line.number));
-        for (text, changed) in words::pieces(line) {
-            printer.put(if changed { emphasised(style) } else { PLAIN }, text);
-        }
-        printer.end()
-    };
+    let first_difference = diff.rows.iter().position(|row| row.differs).unwrap_or(0);
+    let start = first_difference.saturating_sub(printer.limit(SHORT_CONTEXT_ROWS));
+    let rows = &diff.rows[start..];
+    let width = line_number_width(rows);
+
     let mut differing = 0;
     for (index, row) in rows.iter().enumerate() {
-        if differing == printer.most(SHORT_DIFFERING_ROWS) || index == printer.most(SHORT_LINES) {
-            let more_differ = rows[index..].iter().any(|row| row.differs);
-            return if more_differ {
-                printer.ellipsis()
-            } else {
-                Ok(())
-            };
+        if differing == printer.limit(SHORT_DIFFERING_ROWS) || index == printer.limit(SHORT_LINES) {
+            if rows[index..].iter().any(|row| row.differs) {
+                printer.ellipsis()?;
+            }
+            break;
         }
         if !row.differs {
             if let Some(line) = row.actual.as_ref().or(row.expected.as_ref()) {
-                side("", PLAIN, line, printer)?;
+                diff_line("", PLAIN, line, width, printer)?;
             }
             continue;
         }
         differing += 1;
         if let Some(line) = &row.expected {
-            side("expected", GOOD, line, printer)?;
+            diff_line("expected", GOOD, line, width, printer)?;
         }
         if let Some(line) = &row.actual {
-            side("got", BAD, line, printer)?;
-            if let Some(column) = caret_column(line).filter(|_| differing == 1) {
-                let caret = format!(
-                    "{:1$}^",
-                    "",
-                    "expected  │ ".chars().count() + width + column
-                );
-                printer.text(INDENT).put(BAD, &caret).end()?;
+            diff_line("got", BAD, line, width, printer)?;
+            if differing == 1 {
+                caret(line, width, printer)?;
             }
         }
     }
     Ok(())
 }
 
-fn emphasised(style: Style) -> Style {
-    style.bold().underline()
+fn line_number_width(rows: &[DiffRow]) -> usize {
+    let lines = rows.iter().flat_map(|row| [&row.expected, &row.actual]);
+    let last = lines.flatten().map(|line| line.number).max();
+    last.unwrap_or(0).to_string().len()
 }
 
-/// Where the first change starts, if every character before it is surely one column wide.
-fn caret_column(line: &DiffLine) -> Option<usize> {
-    let before = line.text.get(..line.changed.first()?.0 as usize)?;
-    let narrow = |c| matches!(c, ' '..='~' | '…' | '·' | '→');
-    before.chars().all(narrow).then(|| before.chars().count())
+fn diff_line(
+    label: &str,
+    style: Style,
+    line: &DiffLine,
+    number_width: usize,
+    printer: &mut Printer,
+) -> io::Result<()> {
+    printer.indent().styled(style, &format!("{label:8}"));
+    printer.styled(DIM, &format!(" {:number_width$} │ ", line.number));
+    for piece in diff_pieces(line) {
+        if piece.differs {
+            printer.styled(style.bold().underline(), piece.text);
+        } else {
+            printer.text(piece.text);
+        }
+    }
+    printer.end_line()
+}
+
+/// Points at the first change in the line above.
+fn caret(line: &DiffLine, number_width: usize, printer: &mut Printer) -> io::Result<()> {
+    let Some(column) = first_changed_column(line) else {
+        return Ok(());
+    };
+    let margin = "expected  │ ".chars().count() + number_width;
+    let caret = " ".repeat(margin + column) + "^";
+    printer.indent().line(BAD, &caret)
+}
+
+/// `None` unless every character before the change is surely one column wide.
+fn first_changed_column(line: &DiffLine) -> Option<usize> {
+    let &(start, _) = line.changed.first()?;
+    let before = line.text.get(..start as usize)?;
+    let is_narrow = |c| matches!(c, ' '..='~' | '…' | '·' | '→');
+    before
+        .chars()
+        .all(is_narrow)
+        .then(|| before.chars().count())
 }

@@ -7,10 +7,10 @@ mod submission;
 
 use std::io::{self, Write};
 
-use model::{Report, ReportKind, StudentReport, SubmissionReport};
-use printer::{BOLD, Length, Printer, WARNING};
+use model::{Report, ReportKind, StudentReport};
+use printer::{BOLD, Length, PLAIN, Printer, WARNING};
 
-use super::words::{self, CaseView};
+use super::view::{CaseView, ClassView, ReportView, SubmissionView};
 
 /// What the terminal shows, with colour codes.
 pub fn write_summary(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
@@ -20,54 +20,59 @@ pub fn write_summary(report: &StudentReport, out: &mut dyn Write) -> io::Result<
 /// The same for the staff, with nothing withheld.
 pub fn write_class_summary(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut out = io::BufWriter::new(out);
-    whole(report, &mut Printer::new(&mut out, Length::Short).styled())?;
+    let printer = &mut Printer::new(&mut out, Length::Short).with_colour();
+    body(&ReportView::new(report), printer)?;
     out.flush()
 }
 
-pub fn write_full(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+/// `report.txt`.
+pub(super) fn write_full(report: &ReportView, out: &mut dyn Write) -> io::Result<()> {
     let printer = &mut Printer::new(out, Length::Full);
-    printer.put(BOLD, &report.title).end()?;
-    printer.text(&report.protection.to_string()).end()?;
+    printer.line(BOLD, report.title)?;
+    printer.line(PLAIN, &report.protection.to_string())?;
     printer.gap();
-    whole(report, printer)
+    body(report, printer)
 }
 
-/// The summary, with no colour codes.
-pub fn summary_text(report: &Report) -> io::Result<String> {
-    to_string(Length::Short, |printer| whole(report, printer))
+/// The terminal's summary, with no colour codes.
+pub(super) fn summary_text(report: &ReportView) -> io::Result<String> {
+    to_string(Length::Short, |printer| body(report, printer))
 }
 
 /// One case's verdict and all that explains it.
-pub fn case_text(judged: CaseView) -> io::Result<String> {
-    to_string(Length::Full, |printer| case::explained(judged, printer))
+pub(super) fn case_text(case: &CaseView) -> io::Result<String> {
+    to_string(Length::Full, |printer| case::explain(case, printer))
 }
 
 /// All about a submission but its single cases.
-pub fn outline_text(report: &Report, submission: &SubmissionReport) -> io::Result<String> {
+pub(super) fn outline_text(report: &ReportView, submission: &SubmissionView) -> io::Result<String> {
     to_string(Length::Full, |printer| {
         submission::preamble(submission, printer)?;
         submission::totals(submission, printer)?;
-        partial(report, printer)
+        partial_notice(report, printer)
     })
 }
 
-fn whole(report: &Report, printer: &mut Printer) -> io::Result<()> {
+fn body(report: &ReportView, printer: &mut Printer) -> io::Result<()> {
     match report.kind {
-        ReportKind::Class => class::write(report, printer)?,
+        ReportKind::Class => class::write(&ClassView::new(report), printer)?,
         ReportKind::Run => {
-            for note in &report.notes {
-                printer.put(WARNING, "Note: ").paragraph(note)?;
+            for note in report.notes {
+                printer.note(note)?;
             }
             for submission in &report.submissions {
-                submission::write(report, submission, printer)?;
+                submission::write(submission, printer)?;
             }
         }
     }
-    partial(report, printer)
+    partial_notice(report, printer)
 }
 
-fn partial(report: &Report, printer: &mut Printer) -> io::Result<()> {
-    words::partial(report).map_or(Ok(()), |text| printer.put(WARNING, &text).end())
+fn partial_notice(report: &ReportView, printer: &mut Printer) -> io::Result<()> {
+    match &report.partial_notice {
+        Some(notice) => printer.line(WARNING, notice),
+        None => Ok(()),
+    }
 }
 
 fn to_string(

@@ -250,12 +250,9 @@ fn the_page_of_a_thousand_students_stays_under_five_megabytes() {
         }
     }
     let mut page = Vec::new();
-    html::write_class(
-        &report,
-        &student_stems(&report),
-        "reports".as_ref(),
-        &mut page,
-    )
-    .unwrap();
+    let view = ReportView::new(&report);
+    let stems = student_stems(&report);
+    let pages = StudentPages::new(&view, &stems, "reports".as_ref());
+    html::write_class(&view, &pages, &mut page).unwrap();
     assert!(page.len() < 5_000_000, "{}", page.len());
 }

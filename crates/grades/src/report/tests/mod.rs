@@ -1,7 +1,7 @@
 mod browser;
 mod chromium;
 mod files;
-mod sample;
+pub(super) mod sample;
 mod terminal;
 mod wording;
 

@@ -1,0 +1,153 @@
+//! The source on a submission's page, and the links that lead to its lines.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+use model::Place;
+use model::text::listed;
+
+use super::listing::{highlighted, listing};
+use super::parts::Text;
+use crate::report::Sources;
+use crate::report::view::{LineNote, SubmissionView};
+
+/// Once the whole files have used this up, a file shows only the lines around its notes.
+const BUDGET_BYTES: usize = 100 << 10;
+/// The least that a line costs, as even an empty one has its markup.
+const LINE_BYTES: usize = 20;
+const CONTEXT_LINES: u32 = 2;
+
+#[derive(Default)]
+pub(super) struct SourceSection<'a> {
+    files: Vec<ShownFile<'a>>,
+    too_long: Vec<&'a str>,
+}
+
+struct ShownFile<'a> {
+    name: &'a str,
+    /// The `id` of a line is this, a hyphen and its number.
+    anchor: String,
+    lines: Vec<Markup>,
+    notes: Vec<LineNote>,
+    is_whole: bool,
+}
+
+impl<'a> SourceSection<'a> {
+    /// The section is empty if the submission has passed and no line has a note.
+    pub(super) fn new(sources: &'a Sources, submission: &SubmissionView) -> Self {
+        let mut files = Vec::new();
+        for (name, text) in &sources.0 {
+            files.push((name, text, submission.line_notes(name)));
+        }
+        let mut section = Self::default();
+        if submission.passed() && files.iter().all(|(_, _, notes)| notes.is_empty()) {
+            return section;
+        }
+        // Files with notes come first, and so have the first claim on the budget.
+        files.sort_by_key(|(_, _, notes)| notes.is_empty());
+        let mut bytes_left = BUDGET_BYTES;
+        for (name, text, notes) in files {
+            let cost = text.len().max(text.lines().count() * LINE_BYTES);
+            let is_whole = cost <= bytes_left;
+            if is_whole {
+                bytes_left -= cost;
+            } else if notes.is_empty() {
+                section.too_long.push(name);
+                continue;
+            }
+            section.files.push(ShownFile {
+                name,
+                anchor: format!("source-{}", section.files.len() + 1),
+                lines: highlighted(name, text),
+                notes,
+                is_whole,
+            });
+        }
+        section
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    fn file_with(&self, place: &Place) -> Option<&ShownFile<'a>> {
+        let mut files = self.files.iter();
+        files.find(|file| file.name == place.file && file.line(place.line).is_some())
+    }
+
+    pub(super) fn shows(&self, place: &Place) -> bool {
+        self.file_with(place).is_some()
+    }
+
+    /// `main.cpp:3`, which leads to that line if the page has it.
+    pub(super) fn link(&self, place: &Place) -> Markup {
+        let label = html! { code { (Text(&place.to_string())) } };
+        match self.file_with(place) {
+            Some(file) => html! { a href={ "#" (file.anchor) "-" (place.line) } { (label) } },
+            None => label,
+        }
+    }
+
+    /// A line with its neighbours. It is coloured as in the whole file, but has no notes.
+    pub(super) fn snippet(&self, place: &Place) -> Markup {
+        let Some(file) = self.file_with(place) else {
+            return Markup::default();
+        };
+        let notes = file.notes.iter().filter(|note| note.line == place.line);
+        let most_serious = notes.map(|note| note.kind).min();
+        let colour = most_serious.map(|kind| LineNote::new(place.line, kind, ""));
+        let lines = file.numbered_lines(around(place.line));
+        listing(None, file.name, lines, colour.as_slice())
+    }
+
+    pub(super) fn section(&self) -> Markup {
+        if self.is_empty() {
+            return Markup::default();
+        }
+        html! {
+            h2 #source { "The source" }
+            @for (position, file) in self.files.iter().enumerate() {
+                details.card.file open[position == 0 || !file.notes.is_empty()] {
+                    summary {
+                        span.name { (Text(file.name)) }
+                        @if !file.is_whole {
+                            " " span.quiet { "(only the marked lines, as it is long)" }
+                        }
+                    }
+                    (file.listing())
+                }
+            }
+            @if !self.too_long.is_empty() {
+                p.quiet.legend { "Too long for this page: " (listed(&self.too_long)) "." }
+            }
+        }
+    }
+}
+
+impl ShownFile<'_> {
+    fn line(&self, number: u32) -> Option<&Markup> {
+        self.lines.get(number.checked_sub(1)? as usize)
+    }
+
+    /// Skips the numbers that the file has no line for.
+    fn numbered_lines(
+        &self,
+        numbers: impl Iterator<Item = u32>,
+    ) -> impl Iterator<Item = (u32, &Markup)> {
+        numbers.filter_map(|number| Some((number, self.line(number)?)))
+    }
+
+    fn listing(&self) -> Markup {
+        let numbers: BTreeSet<u32> = if self.is_whole {
+            (1..=self.lines.len() as u32).collect()
+        } else {
+            self.notes.iter().flat_map(|it| around(it.line)).collect()
+        };
+        let lines = self.numbered_lines(numbers.into_iter());
+        listing(Some(&self.anchor), self.name, lines, &self.notes)
+    }
+}
+
+fn around(line: u32) -> impl Iterator<Item = u32> {
+    line.saturating_sub(CONTEXT_LINES)..=line.saturating_add(CONTEXT_LINES)
+}
