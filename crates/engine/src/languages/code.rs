@@ -6,33 +6,61 @@ use std::sync::OnceLock;
 use source::syntax::{Grammar, parse, text_of, tokens, walk};
 use tree_sitter::{Node, Tree};
 
-/// New text for a range of a [`Code`].
-pub type Edit = (Range<usize>, String);
-
 pub struct Code {
     pub name: String,
     pub bytes: Vec<u8>,
-    /// With `_` for each other byte, so that a place in it is the same place in any encoding.
+    /// The bytes with `_` for each that is not ASCII, so that offsets are the same in any encoding.
     ascii: String,
     grammar: Option<Grammar>,
     tree: OnceLock<Option<Tree>>,
 }
 
+/// New text for a range of a [`Code`]'s bytes.
+pub struct Edit {
+    range: Range<usize>,
+    text: String,
+}
+
+impl Edit {
+    pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
+        Self {
+            range,
+            text: text.into(),
+        }
+    }
+
+    pub fn insert(offset: usize, text: impl Into<String>) -> Self {
+        Self::replace(offset..offset, text)
+    }
+
+    pub fn remove(range: Range<usize>) -> Self {
+        Self::replace(range, "")
+    }
+}
+
 impl Code {
     pub fn new(name: &str, bytes: Vec<u8>, grammar: Option<Grammar>) -> Self {
-        let plain = |byte: &u8| if byte.is_ascii() { *byte as char } else { '_' };
+        let as_ascii = |byte: &u8| {
+            if byte.is_ascii() {
+                char::from(*byte)
+            } else {
+                '_'
+            }
+        };
         Self {
             name: name.to_owned(),
-            ascii: bytes.iter().map(plain).collect(),
+            ascii: bytes.iter().map(as_ascii).collect(),
             bytes,
             grammar,
             tree: OnceLock::new(),
         }
     }
 
+    /// It is parsed on first use. None without a grammar.
     fn tree(&self) -> Option<&Tree> {
-        let parsed = || parse(self.grammar?, &self.ascii);
-        self.tree.get_or_init(parsed).as_ref()
+        self.tree
+            .get_or_init(|| parse(self.grammar?, &self.ascii))
+            .as_ref()
     }
 
     pub fn parses(&self) -> bool {
@@ -40,17 +68,29 @@ impl Code {
             .is_some_and(|tree| !tree.root_node().has_error())
     }
 
+    pub fn is_utf8(&self) -> bool {
+        str::from_utf8(&self.bytes).is_ok()
+    }
+
     /// The nodes of any of `kinds`, in the order of the text.
     pub fn nodes(&self, kinds: &[&str]) -> Vec<Node<'_>> {
         let mut nodes = Vec::new();
         if let Some(tree) = self.tree() {
-            walk(tree, |step, _| {
-                if kinds.contains(&step.node.kind()) {
-                    nodes.push(step.node);
+            walk(tree, |visit, _| {
+                if kinds.contains(&visit.node.kind()) {
+                    nodes.push(visit.node);
                 }
             });
         }
         nodes
+    }
+
+    pub fn has_node(&self, kind: &str) -> bool {
+        self.any_node(kind, |_| true)
+    }
+
+    pub fn any_node(&self, kind: &str, is_wanted: impl Fn(Node<'_>) -> bool) -> bool {
+        self.nodes(&[kind]).into_iter().any(is_wanted)
     }
 
     pub fn text(&self, node: Node<'_>) -> &str {
@@ -59,75 +99,95 @@ impl Code {
 
     /// The text of a node's child, or "".
     pub fn field(&self, node: Node<'_>, field: &str) -> &str {
-        (node.child_by_field_name(field)).map_or("", |child| self.text(child))
+        node.child_by_field_name(field)
+            .map_or("", |child| self.text(child))
     }
 
     /// Where its tokens lie. A string is one token, and comments and docstrings are none.
     pub fn token_ranges(&self) -> Vec<Range<usize>> {
         // A C macro's body is no part of the tree, and some languages have no grammar here.
-        let has_own_tokens = matches!(self.grammar, Some(Grammar::Python | Grammar::Java));
-        let Some(tree) = has_own_tokens.then(|| self.tree()).flatten() else {
-            let words = tokens::words(&self.ascii);
-            return (words.map(|word| word.offset..word.offset + word.text.len())).collect();
-        };
-        let (mut ranges, mut end) = (Vec::new(), 0);
-        walk(tree, |step, above| {
-            let (node, kind) = (step.node, step.node.kind());
-            let is_string = matches!(kind, "string" | "string_literal");
-            if node.start_byte() < end || !(is_string || node.child_count() == 0) {
-                return;
-            }
-            end = node.end_byte();
-            let is_statement =
-                (above.last()).is_some_and(|parent| parent.node.kind() == "expression_statement");
-            if !(kind.ends_with("comment") || is_string && is_statement) {
-                ranges.push(node.byte_range());
-            }
-        });
-        ranges
+        if matches!(self.grammar, Some(Grammar::Python | Grammar::Java))
+            && let Some(tree) = self.tree()
+        {
+            return leaf_ranges(tree);
+        }
+        tokens::words(&self.ascii)
+            .map(|word| word.offset..word.offset + word.text.len())
+            .collect()
     }
 
     pub fn tokens(&self) -> Vec<&str> {
-        let ranges = self.token_ranges().into_iter();
-        ranges.map(|range| &self.ascii[range]).collect()
+        self.token_ranges()
+            .into_iter()
+            .map(|range| &self.ascii[range])
+            .collect()
     }
 
     /// Whether it has anything but ASCII outside its comments.
-    pub fn uses_letters(&self) -> bool {
-        let has_letters = |range: Range<usize>| !self.bytes[range].is_ascii();
-        !self.bytes.is_ascii() && self.token_ranges().into_iter().any(has_letters)
+    pub fn has_non_ascii_tokens(&self) -> bool {
+        !self.bytes.is_ascii()
+            && self
+                .token_ranges()
+                .into_iter()
+                .any(|range| !self.bytes[range].is_ascii())
     }
 
     /// Whether it has these tokens in a row. Spaces stand between them.
-    pub fn has_tokens(&self, wanted: &str) -> bool {
-        let wanted: Vec<&str> = wanted.split(' ').collect();
+    pub fn has_tokens(&self, row: &str) -> bool {
+        let wanted: Vec<&str> = row.split(' ').collect();
+        // Most rows are ruled out without parsing.
         wanted.iter().all(|token| self.ascii.contains(token))
-            && (self.tokens().windows(wanted.len())).any(|tokens| tokens == wanted)
+            && self
+                .tokens()
+                .windows(wanted.len())
+                .any(|tokens| tokens == wanted)
     }
 
     /// What it includes, with the quotes or angle brackets.
     pub fn includes(&self) -> impl Iterator<Item = &str> {
-        let includes = self.nodes(&["preproc_include"]).into_iter();
-        includes.map(|include| self.field(include, "path"))
+        self.nodes(&["preproc_include"])
+            .into_iter()
+            .map(|include| self.field(include, "path"))
     }
 
-    /// Of edits that overlap, the first counts.
+    /// Its bytes after `edits`. Of edits that overlap, the first counts.
     pub fn edited(&self, mut edits: Vec<Edit>) -> Vec<u8> {
-        edits.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut bytes, mut at) = (Vec::new(), 0);
-        for (range, text) in edits {
-            if let Some(kept) = self.bytes.get(at..range.start) {
-                bytes.extend([kept, text.as_bytes()].concat());
-                at = range.end;
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        let mut bytes = Vec::new();
+        let mut copied_to = 0;
+        for Edit { range, text } in edits {
+            if let Some(unchanged) = self.bytes.get(copied_to..range.start) {
+                bytes.extend_from_slice(unchanged);
+                bytes.extend_from_slice(text.as_bytes());
+                copied_to = range.end;
             }
         }
-        bytes.extend(self.bytes.get(at..).unwrap_or_default());
+        bytes.extend_from_slice(self.bytes.get(copied_to..).unwrap_or_default());
         bytes
     }
 }
 
-pub fn insert(at: usize, text: impl Into<String>) -> Edit {
-    (at..at, text.into())
+/// Where the leaves and strings of a tree lie, without comments and docstrings.
+fn leaf_ranges(tree: &Tree) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let mut last_end = 0;
+    walk(tree, |visit, above| {
+        let node = visit.node;
+        let is_string = matches!(node.kind(), "string" | "string_literal");
+        let is_token = is_string || node.child_count() == 0;
+        if !is_token || node.start_byte() < last_end {
+            return;
+        }
+        last_end = node.end_byte();
+        let is_docstring = is_string
+            && above
+                .last()
+                .is_some_and(|parent| parent.node.kind() == "expression_statement");
+        if !is_docstring && !node.kind().ends_with("comment") {
+            ranges.push(node.byte_range());
+        }
+    });
+    ranges
 }
 
 /// The nodes around `node`, the innermost first.
@@ -135,6 +195,15 @@ pub fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     // Each step starts again from the root, and no sensible code is nested deeper.
     const MOST_LEVELS: usize = 64;
     std::iter::successors(node.parent(), Node::parent).take(MOST_LEVELS)
+}
+
+/// Whether a node of `kind` lies around `node`.
+pub fn is_inside(node: Node<'_>, kind: &str) -> bool {
+    ancestors(node).any(|above| above.kind() == kind)
+}
+
+pub fn has_parent(node: Node<'_>, kind: &str) -> bool {
+    node.parent().is_some_and(|parent| parent.kind() == kind)
 }
 
 #[cfg(test)]

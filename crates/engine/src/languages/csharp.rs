@@ -1,31 +1,28 @@
 //! C#, on the .NET SDK. Its compiler is called directly, as `dotnet build` takes ten times as long.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use model::text::{natural_order, pattern};
 use model::{Cause, Obstacle};
 use source::syntax::{EntryPoint, Outline, tokens};
 
+use super::arrangement::{Arrangement, GeneratedFile, Recipe};
 use super::code::{Code, Edit};
-use super::commands::Placeholders;
 use super::definition::{
     CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
+    ToolchainExtras,
 };
-use super::fallback::{After, Diagnosis, Evidence, FOLDER, Fallback, FixKind, Remedy};
-use super::project::{Arrangement, Project, Recipe};
+use super::evidence::{Diagnosis, Evidence};
+use super::fallback::{After, Fallback, Remedy};
+use super::fix::FixKind;
+use super::project::Project;
 
 /// What the SDK gives every project. An older one may clash with them, and is built without.
-const USINGS: (&str, &str) = (
-    ".usings.cs",
-    "global using System; global using System.Collections.Generic; global using System.IO; \
-     global using System.Linq; global using System.Threading; global using System.Threading.Tasks;",
-);
-const RUNTIME: (&str, &str) = (
-    ".build/program.runtimeconfig.json",
-    r#"{"runtimeOptions": {"rollForward": "LatestMajor",
-        "framework": {"name": "Microsoft.NETCore.App", "version": "7.0.0"}}}"#,
-);
-const REFERENCES: (&str, &str) = (".references", "{references}");
+const USINGS: &str = "global using System; global using System.Collections.Generic; global using System.IO; \
+     global using System.Linq; global using System.Threading; global using System.Threading.Tasks;";
+const USINGS_FILE: &str = ".usings.cs";
+const RUNTIME_CONFIG: &str = r#"{"runtimeOptions": {"rollForward": "LatestMajor",
+        "framework": {"name": "Microsoft.NETCore.App", "version": "7.0.0"}}}"#;
 const KEYS: &str = "static class KeysFromInput {
     public static void Pause(bool intercept = false) {}
     public static System.ConsoleKeyInfo ReadKey(bool intercept = false) {
@@ -53,7 +50,7 @@ pub const CSHARP: Definition = Definition {
     probe: Probe {
         arguments: "--list-sdks",
         install: "sudo apt install dotnet-sdk-8.0",
-        survey,
+        read_extras,
         ..Probe::NONE
     },
     self_test: Some(SELF_TEST),
@@ -85,7 +82,7 @@ pub const CSHARP: Definition = Definition {
 };
 
 /// The newest SDK is on the last line, like `8.0.100 [/usr/lib/dotnet/sdk]`.
-fn survey(answer: &str) -> Option<(Vec<PathBuf>, Placeholders)> {
+fn read_extras(answer: &str) -> Option<ToolchainExtras> {
     let (version, sdks) = answer.trim_end().lines().last()?.split_once(" [")?;
     let home = Path::new(sdks.strip_suffix(']')?).parent()?;
     let inside = |folder: &Path| {
@@ -94,16 +91,20 @@ fn survey(answer: &str) -> Option<(Vec<PathBuf>, Placeholders)> {
     };
     let runtimes = inside(&home.join("shared/Microsoft.NETCore.App"));
     let libraries = inside(runtimes.max_by(|a, b| natural_order(a, b))?.as_ref());
-    let references = libraries.filter(|it| it.ends_with(".dll") && !it.ends_with(".Native.dll"));
+    let references =
+        libraries.filter(|path| path.ends_with(".dll") && !path.ends_with(".Native.dll"));
     let csc = format!("{}/sdk/{version}/Roslyn/bincore/csc.dll", home.display());
-    let values = vec![
+    let placeholders = vec![
         ("csc", vec![csc]),
         (
             "references",
-            references.map(|it| format!("-r:\"{it}\"")).collect(),
+            references.map(|path| format!("-r:\"{path}\"")).collect(),
         ),
     ];
-    Some((vec![home.to_owned()], values))
+    Some(ToolchainExtras {
+        readable: vec![home.to_owned()],
+        placeholders,
+    })
 }
 
 fn outline(_: &str, text: &str) -> Outline {
@@ -126,29 +127,29 @@ fn outline(_: &str, text: &str) -> Outline {
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let is_generated = |name: &str| name.split('/').any(|folder| folder == "obj");
     let all = project.units_that(|unit| project.can_link(unit) && !is_generated(unit.name()));
-    let usings = [USINGS.0.to_owned()];
-    let recipes =
-        [&usings[..], &[]].map(|more| Recipe::wide_then_narrow(more, &all, &project.reached()));
-    let mut recipes = recipes.concat();
+    let needed = project.reached();
+    let mut recipes = Recipe::wide_then_narrow(&[USINGS_FILE.to_owned()], &all, &needed);
+    recipes.extend(Recipe::wide_then_narrow(&[], &all, &needed));
     recipes.sort_by_key(|recipe| recipe.files.len() < all.len());
-    Ok(Arrangement {
-        written: [USINGS, RUNTIME, REFERENCES]
-            .map(|(name, text)| (name.to_owned(), text.to_owned()))
-            .into(),
-        ..recipes.into()
-    })
+
+    let mut arrangement = Arrangement::new(recipes);
+    arrangement.generate(USINGS_FILE, USINGS);
+    arrangement.generate(".build/program.runtimeconfig.json", RUNTIME_CONFIG);
+    arrangement.generated.push(GeneratedFile {
+        name: ".references".to_owned(),
+        text: "{references}".to_owned(),
+        is_placeholder: true,
+    });
+    Ok(arrangement)
 }
 
 const KEYS_FROM_INPUT: Fallback = Fallback {
     name: "`Console.ReadKey` reading the input",
     after: After::FailedRun,
-    evidence: |evidence| evidence.says(pattern!("Cannot read keys when")),
-    remedy: Remedy::Made(|evidence| {
-        let (mut fix, file) = (evidence.edit(key_calls)?, format!("{FOLDER}/keys.cs"));
-        fix.arguments.push(file.clone());
-        Some(fix.with_file(file, KEYS))
-    }),
-    trust: FixKind::Imitation,
+    when: "the program asks for a key, and has no console",
+    applies: |evidence| evidence.says(pattern!("Cannot read keys when")),
+    remedy: Remedy::Custom(|evidence| Some(evidence.edit(key_calls)?.with_source("keys.cs", KEYS))),
+    kind: FixKind::Imitation,
 };
 
 /// A call that only waits for a key takes nothing from the input.
@@ -162,10 +163,12 @@ fn key_calls(code: &Code) -> Vec<Edit> {
         if tokens[first] == "." || first == at && !code.has_tokens("static System . Console") {
             continue;
         }
-        let is_alone = (tokens[..first].last()).is_none_or(|last| matches!(*last, ";" | "{" | "}"));
+        let is_alone = tokens[..first]
+            .last()
+            .is_none_or(|last| matches!(*last, ";" | "{" | "}"));
         let name = if is_alone { "Pause" } else { "ReadKey" };
         let range = ranges[first].start..ranges[at].end;
-        edits.push((range, format!("KeysFromInput.{name}")));
+        edits.push(Edit::replace(range, format!("KeysFromInput.{name}")));
     }
     edits
 }
@@ -176,13 +179,11 @@ fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
         let reason = format!("it uses `{}`, which is no part of .NET here", &name[1]);
         return Diagnosis::Doubtful(Cause::NotInstalled, reason);
     }
-    match pattern!(r"error CS\d+: .*(?:is currently in Preview|Please use language version)")
-        .is_match(evidence.output)
-    {
-        true => Diagnosis::Doubtful(
-            Cause::TooNew,
-            "it needs a newer C# than the one that is installed here".to_owned(),
-        ),
-        false => Diagnosis::Mistake,
+    let too_new =
+        pattern!(r"error CS\d+: .*(?:is currently in Preview|Please use language version)");
+    if too_new.is_match(evidence.output) {
+        let reason = "it needs a newer C# than the one that is installed here";
+        return Diagnosis::Doubtful(Cause::TooNew, reason.to_owned());
     }
+    Diagnosis::Mistake
 }

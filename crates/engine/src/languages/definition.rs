@@ -1,5 +1,6 @@
 //! All that the grader knows about a language.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use model::{Bytes, Diagnostic, Finding, Obstacle};
@@ -7,11 +8,13 @@ use regex_lite::Regex;
 use sandbox::Job;
 use source::syntax::{Grammar, Outline};
 
+use super::arrangement::{Arrangement, Recipe};
 use super::commands::{Commands, Placeholders};
 use super::diagnostics::diagnostics;
-use super::fallback::{Diagnosis, Evidence, Fallback, Release};
+use super::evidence::{Diagnosis, Evidence, Release};
+use super::fallback::Fallback;
 use super::prebuilt::Prebuilt;
-use super::project::{Arrangement, Project, Recipe};
+use super::project::Project;
 use super::script;
 
 /// A built-in language. Lists of words are one string, with spaces between them.
@@ -70,11 +73,10 @@ pub struct CompilerFeatures {
     pub is_gcc: bool,
     pub warnings: WarningFlags,
     pub sanitizer: Option<Sanitizer>,
-    /// Adjusts a build's job, so that it makes the same program on every machine.
-    pub conform: fn(&Commands, is_clang: bool, &mut Job),
-    pub for_clang: &'static [(&'static str, &'static str)],
+    /// Adjusts a build's job and its folder, so that it makes the same program on every machine.
+    pub prepare: fn(&Commands, is_clang: bool, &mut Job) -> io::Result<()>,
     /// Finds a quicker way to do what the default build command would do in `folder`.
-    pub shortcut: fn(&Commands, &Recipe, folder: &Path, compiler: &Path) -> FastPath,
+    pub fast_path: fn(&Commands, &Recipe, folder: &Path, compiler: &Path) -> FastPath,
     pub warm: Option<WarmCompiler>,
 }
 
@@ -110,8 +112,12 @@ pub struct FailureRules {
     pub release_needed: fn(&Evidence<'_>) -> Option<Release>,
 }
 
-/// More to read, and more placeholders.
-pub type Survey = (Vec<PathBuf>, Placeholders);
+/// What a toolchain needs besides its programs and their prefixes.
+#[derive(Default)]
+pub struct ToolchainExtras {
+    pub readable: Vec<PathBuf>,
+    pub placeholders: Placeholders,
+}
 
 /// How to find a toolchain behind any shim.
 #[derive(Clone, Copy, Debug)]
@@ -119,15 +125,17 @@ pub struct Probe {
     /// Make its first program say which version it is, or where it really lies.
     pub arguments: &'static str,
     /// What comes before that path in the answer. Later lines may name more prefixes.
-    pub home_follows: Option<&'static str>,
+    pub home_marker: Option<&'static str>,
     /// What comes before each folder of installed packages in the answer.
-    pub packages_follow: Option<&'static str>,
+    pub packages_marker: Option<&'static str>,
+    /// The argument that makes it print its version.
     pub version: &'static str,
     /// The start of the names in `/etc` that it reads.
-    pub etc: Option<&'static str>,
+    pub etc_prefix: Option<&'static str>,
+    /// A command that installs it, for messages.
     pub install: &'static str,
-    /// From the answer. None if a part is not installed.
-    pub survey: fn(&str) -> Option<Survey>,
+    /// Reads the answer. None if a part of the toolchain is not installed.
+    pub read_extras: fn(&str) -> Option<ToolchainExtras>,
 }
 
 /// What a runtime prints when a program dies.
@@ -139,17 +147,17 @@ pub struct CrashMessages {
     pub uncaught: &'static [&'static str],
     /// What comes before the name of a module that is not there.
     pub missing_module: &'static [&'static str],
-    /// Each with what the program needs that it may have had where it was written.
+    /// A message, and what it shows that the student's computer had and this one lacks.
     pub needs: &'static [(&'static str, &'static str)],
     /// The tokens of code that prints the words of `uncaught` and goes on.
-    pub imitations: &'static [&'static str],
+    pub printed_by: &'static [&'static str],
 }
 
 /// What makes a build quicker. If a build by another command fails, the plain one is what counts.
 #[derive(Default)]
 pub struct FastPath {
-    /// In place of the build command, unless it is empty.
-    pub command: Vec<String>,
+    /// In place of the build command, if there is one.
+    pub command: Option<Vec<String>>,
     pub flags: Vec<String>,
     pub prebuilt: Option<Prebuilt>,
 }
@@ -199,7 +207,16 @@ impl Definition {
 
     /// The errors in `output` that have a line in one of `files`.
     pub fn diagnostics(&self, output: &str, files: &[&str]) -> Vec<Diagnostic> {
-        diagnostics(output, files, self.failures.diagnostic.map(|it| it()))
+        diagnostics(
+            output,
+            files,
+            self.failures.diagnostic.map(|pattern| pattern()),
+        )
+    }
+
+    /// Whether its sources include files as text, and are then linked, as in C.
+    pub fn has_headers(&self) -> bool {
+        !self.sources.headers.is_empty()
     }
 }
 
@@ -217,7 +234,7 @@ impl DefaultCommands {
 impl SourceRules {
     /// The rules for scripts: the main file is the one that no other imports.
     pub const DEFAULT: Self = Self {
-        family: script::FAMILY,
+        family: script::SCRIPT_FAMILY,
         headers: "",
         grammar: None,
         outline: script::outline,
@@ -233,9 +250,8 @@ impl CompilerFeatures {
             usual: "",
         },
         sanitizer: None,
-        conform: |_, _, _| {},
-        for_clang: &[],
-        shortcut: |_, _, _, _| FastPath::default(),
+        prepare: |_, _, _| Ok(()),
+        fast_path: |_, _, _, _| FastPath::default(),
         warm: None,
     };
 }
@@ -262,12 +278,12 @@ impl FailureRules {
 impl Probe {
     pub const NONE: Self = Self {
         arguments: "",
-        home_follows: None,
-        packages_follow: None,
+        home_marker: None,
+        packages_marker: None,
         version: "--version",
-        etc: None,
+        etc_prefix: None,
         install: "",
-        survey: |_| Some(Default::default()),
+        read_extras: |_| Some(ToolchainExtras::default()),
     };
 }
 
@@ -278,6 +294,6 @@ impl CrashMessages {
         uncaught: &[],
         missing_module: &[],
         needs: &[],
-        imitations: &[],
+        printed_by: &[],
     };
 }

@@ -2,66 +2,79 @@
 
 use model::text::{excerpt, pattern, printable};
 use model::{Diagnostic, Excerpt};
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 
 const MOST_DIAGNOSTICS: usize = 10;
+const MOST_MESSAGE_CHARS: usize = 300;
+/// Before the first error, such as "In function 'main':".
+const MOST_CONTEXT_LINES: usize = 6;
+const MOST_ERROR_LINES: usize = 30;
+const MOST_ERROR_BYTES: usize = 3000;
 
 pub fn is_error(line: &str) -> bool {
-    pattern!(r"(?:^|: )(?:fatal )?error\b|undefined reference|multiple definition|^Undefined symbols|^duplicate symbol|\*\*\*")
-        .is_match(line)
+    let error = pattern!(
+        r"(?:^|: )(?:fatal )?error\b|undefined reference|multiple definition|^Undefined symbols|^duplicate symbol|\*\*\*"
+    );
+    error.is_match(line)
 }
 
 /// The first errors, without the warnings before them.
 pub fn first_errors(output: &[u8]) -> Excerpt {
     let lines: Vec<&[u8]> = output.split_inclusive(|&byte| byte == b'\n').collect();
-    let text = |at: usize| String::from_utf8_lossy(lines[at]);
-    let first = (0..lines.len()).find(|&at| is_error(&text(at)) && !text(at).starts_with("make"));
-    let is_context = |at: &usize| {
-        pattern!(r"(?i)\bin (?:\w+ )*(?:function|instantiation|file included)|required from")
-            .is_match(&text(*at))
-    };
-    let start = first.map_or(0, |first| {
-        (0..first)
-            .rev()
-            .take(6)
-            .take_while(is_context)
-            .last()
-            .unwrap_or(first)
-    });
-    excerpt(&lines[start..].concat(), 30, 3000)
+    let is_compilers_error =
+        |line: &&[u8]| !line.starts_with(b"make") && is_error(&String::from_utf8_lossy(line));
+    let first_error = lines.iter().position(is_compilers_error).unwrap_or(0);
+
+    let context =
+        pattern!(r"(?i)\bin (?:\w+ )*(?:function|instantiation|file included)|required from");
+    let context_count = lines[..first_error]
+        .iter()
+        .rev()
+        .take(MOST_CONTEXT_LINES)
+        .take_while(|line| context.is_match(&String::from_utf8_lossy(line)))
+        .count();
+    let shown = lines[first_error - context_count..].concat();
+    excerpt(&shown, MOST_ERROR_LINES, MOST_ERROR_BYTES)
 }
 
-/// The errors that have a line in one of `files`, in gcc's shape or in `shape`.
-pub fn diagnostics(output: &str, files: &[&str], shape: Option<&Regex>) -> Vec<Diagnostic> {
-    let as_gcc = pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+):(?:\d+:)? (?<message>.+)");
-    let found = [as_gcc]
-        .into_iter()
-        .chain(shape)
+/// The errors that have a line in one of `files`, in gcc's shape or in `other_shape`.
+pub(super) fn diagnostics(
+    output: &str,
+    files: &[&str],
+    other_shape: Option<&Regex>,
+) -> Vec<Diagnostic> {
+    let gcc_shape = pattern!(r"(?m)^(?<file>[^:\n]+):(?<line>\d+):(?:\d+:)? (?<message>.+)");
+    std::iter::once(gcc_shape)
+        .chain(other_shape)
         .flat_map(|shape| shape.captures_iter(output))
-        .filter_map(|found| {
-            let (file, message) = (found["file"].trim_start_matches("./"), &found["message"]);
-            let is_remark = message.starts_with(' ')
-                || ["warning", "note"]
-                    .iter()
-                    .any(|kind| message.starts_with(kind));
-            let message = message
-                .trim_start_matches("fatal ")
-                .trim_start_matches("error: ");
-            (files.contains(&file) && !is_remark).then_some(())?;
-            let message = printable(message.chars().take(300).collect::<String>());
-            Some(Diagnostic {
-                file: file.to_owned(),
-                line: found["line"].parse().ok()?,
-                message,
-            })
-        });
-    found.take(MOST_DIAGNOSTICS).collect()
+        .filter_map(|found| diagnostic_of(&found, files))
+        .take(MOST_DIAGNOSTICS)
+        .collect()
+}
+
+/// None for a warning, a note, or an error in another file.
+fn diagnostic_of(found: &Captures<'_>, files: &[&str]) -> Option<Diagnostic> {
+    let file = found["file"].trim_start_matches("./");
+    let message = &found["message"];
+    let is_remark = [" ", "warning", "note"]
+        .iter()
+        .any(|start| message.starts_with(start));
+    if is_remark || !files.contains(&file) {
+        return None;
+    }
+    let message = message
+        .trim_start_matches("fatal ")
+        .trim_start_matches("error: ");
+    Some(Diagnostic {
+        file: file.to_owned(),
+        line: found["line"].parse().ok()?,
+        message: printable(String::from_iter(message.chars().take(MOST_MESSAGE_CHARS))),
+    })
 }
 
 pub fn is_link_failure(output: &str) -> bool {
-    ["undefined reference", "ndefined symbol"]
-        .iter()
-        .any(|it| output.contains(it))
+    // Linkers differ in whether they start "undefined symbol" with a capital.
+    output.contains("undefined reference") || output.contains("ndefined symbol")
 }
 
 pub fn defines_twice(output: &str) -> bool {

@@ -5,16 +5,17 @@ use model::text::pattern;
 use model::{Cause, Obstacle};
 use source::syntax::Outline;
 
+use super::arrangement::{Arrangement, Recipe};
 use super::commands::Commands;
 use super::definition::{
     CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, FastPath, Probe,
     Runtime, SourceRules,
 };
-use super::fallback::{
-    After, Diagnosis, Evidence, FOLDER, Fallback, Fix, FixKind, Release, Remedy, latest,
-};
-use super::prebuilt::{Prebuilt, PrebuiltUsage};
-use super::project::{Arrangement, Project, Recipe, SourceFile};
+use super::evidence::{Diagnosis, Evidence, Release};
+use super::fallback::{After, Fallback, Remedy};
+use super::fix::{FIX_FOLDER, Fix, FixKind};
+use super::prebuilt::{Artifact, Prebuilt, PrebuiltUsage};
+use super::project::Project;
 
 pub(super) const USUAL_PACKAGES: &str = "bufio bytes container/heap container/list fmt io log math math/big math/bits os sort strconv strings";
 
@@ -29,7 +30,7 @@ pub const GO: Definition = Definition {
     },
     probe: Probe {
         arguments: "env GOROOT",
-        home_follows: Some(""),
+        home_marker: Some(""),
         version: "version",
         install: "sudo apt install golang-go",
         ..Probe::NONE
@@ -42,7 +43,7 @@ pub const GO: Definition = Definition {
         ..SourceRules::DEFAULT
     },
     compiler: CompilerFeatures {
-        shortcut: |language, _, _, _| compiled_packages(language),
+        fast_path: |language, _, _, _| compiled_packages(language),
         ..CompilerFeatures::DEFAULT
     },
     runtime: Runtime {
@@ -71,44 +72,66 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
             && !unit.name().ends_with("_test.go")
             && project.can_link(unit)
     });
-    Ok(Recipe::wide_then_narrow(&[], &all, &[project.main]).into())
+    Ok(Arrangement::new(Recipe::wide_then_narrow(
+        &[],
+        &all,
+        &[project.main],
+    )))
 }
 
 /// Spares each build from compiling the standard library, which Go has not shipped since 1.20.
 fn compiled_packages(language: &Commands) -> FastPath {
-    let imports = USUAL_PACKAGES.replace(' ', "\"\nimport _ \"");
-    let prebuilt = Prebuilt {
-        file: "main.go",
-        text: format!("package main\nimport _ \"{imports}\"\nfunc main() {{}}\n"),
-        command: language.build.clone(),
-        usage: PrebuiltUsage::Copied(".cache/go-build"),
-    };
+    let text = format!(
+        "package main\n{}func main() {{}}\n",
+        import_lines(USUAL_PACKAGES)
+    );
     FastPath {
-        prebuilt: Some(prebuilt),
+        prebuilt: Some(build_cache_of("main.go", text, language)),
         ..FastPath::default()
     }
+}
+
+/// Go's own cache, as it is after a build of one file.
+pub(super) fn build_cache_of(file: &'static str, text: String, language: &Commands) -> Prebuilt {
+    Prebuilt {
+        artifact: Artifact {
+            file,
+            text,
+            command: language.build.clone(),
+            kept_folder: ".cache/go-build",
+        },
+        usage: PrebuiltUsage::CopiedFolder,
+    }
+}
+
+pub(super) fn import_lines(packages: &str) -> String {
+    packages
+        .split(' ')
+        .map(|package| format!("import _ \"{package}\"\n"))
+        .collect()
 }
 
 /// `go mod init` names the student's release, which the code seldom needs.
 const OLDER_MODULE: Fallback = Fallback {
     name: "an older Go than the one that go.mod names",
     after: After::FailedBuild,
-    evidence: |evidence| {
+    when: "go.mod names a later release",
+    applies: |evidence| {
         evidence.says(pattern!(
             r"invalid go version|requires go >=|unknown directive: toolchain"
         ))
     },
-    remedy: Remedy::Made(older_module),
-    trust: FixKind::OlderRelease,
+    remedy: Remedy::Custom(older_module),
+    kind: FixKind::OlderRelease,
 };
 
 fn older_module(evidence: &Evidence<'_>) -> Option<Fix> {
     let file = evidence.files.iter().find(|file| file.name == "go.mod")?;
-    let (text, (major, minor)) = (file.text().ok()?, (evidence.release)());
+    let text = file.text().ok()?;
     let text = pattern!(r"(?m)^(?:go|toolchain) .*").replace_all(&text, "");
-    let other = format!("{FOLDER}/go.mod");
+    let other = format!("{FIX_FOLDER}/go.mod");
     let fix = Fix::of_flags(&format!("-modfile={other}"));
-    Some(fix.with_file(other, format!("{text}\ngo {major}.{minor}\n")))
+    Some(fix.with_file(other, format!("{text}\ngo {}\n", evidence.release())))
 }
 
 fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
@@ -117,42 +140,42 @@ fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
         let reason = format!("Go builds no program from a file named like {name}");
         return Diagnosis::Doubtful(Cause::Build, reason);
     }
-    match pattern!(r"(?:provides package|go\.sum entry for.* package) ([\w./-]{1,80})")
-        .captures(evidence.output)
-    {
-        Some(it) => Diagnosis::Doubtful(
-            Cause::NotInstalled,
-            format!("it imports {}, which a build cannot download", &it[1]),
-        ),
-        None => Diagnosis::Mistake,
+    let missing = pattern!(r"(?:provides package|go\.sum entry for.* package) ([\w./-]{1,80})");
+    if let Some(found) = missing.captures(evidence.output) {
+        let reason = format!("it imports {}, which a build cannot download", &found[1]);
+        return Diagnosis::Doubtful(Cause::NotInstalled, reason);
     }
+    Diagnosis::Mistake
 }
 
 fn release_needed(evidence: &Evidence<'_>) -> Option<Release> {
     let features = [
-        ((1, 18), pattern!(r"undefined: (?:any|strings\.Cut)\b")),
         (
-            (1, 20),
+            Release::new(1, 18),
+            pattern!(r"undefined: (?:any|strings\.Cut)\b"),
+        ),
+        (
+            Release::new(1, 20),
             pattern!(r"undefined: (?:errors\.Join|strings\.Cut(?:Pre|Suf)fix)\b"),
         ),
         (
-            (1, 21),
+            Release::new(1, 21),
             pattern!(r"package (?:slices|maps|cmp|log/slog) is not in"),
         ),
         (
-            (1, 22),
+            Release::new(1, 22),
             pattern!(
                 r"cannot range over .*\bint\d*\b(?: constant)?\)|package math/rand/v2 is not in|undefined: slices\.Concat"
             ),
         ),
         (
-            (1, 23),
+            Release::new(1, 23),
             pattern!(
                 r"package (?:iter|unique) is not in|cannot range over .*func\(|undefined: (?:slices\.(?:Sorted|Collect|Values)|maps\.(?:Keys|Values))"
             ),
         ),
         (
-            (1, 24),
+            Release::new(1, 24),
             pattern!(r"undefined: strings\.(?:Lines|SplitSeq|FieldsSeq)"),
         ),
     ];
@@ -160,24 +183,20 @@ fn release_needed(evidence: &Evidence<'_>) -> Option<Release> {
         evidence.output.contains(&format!("undefined: {name}\n"))
             && evidence.has_tokens(&format!("{name} ("))
     };
-    // Since 1.22, each turn of a loop has variables of its own.
-    let asks_for_them = |file: &SourceFile| {
-        file.name == "go.mod"
-            && file
-                .text()
-                .is_ok_and(|it| pattern!(r"(?m)^go 1\.(?:2[2-9]|[3-9]\d)").is_match(&it))
-    };
-    let keeps_them = evidence.run.is_some()
-        && evidence.files.iter().any(asks_for_them)
-        && ["go func ( )", "defer func ( )", ", &", ", func ("]
-            .iter()
-            .any(|tokens| evidence.has_tokens(tokens));
-    latest(features, evidence.output)
-        .max(
-            ["min", "max", "clear"]
-                .iter()
-                .any(misses_call)
-                .then_some((1, 21)),
-        )
-        .max(keeps_them.then_some((1, 22)))
+    let mut needed = Release::latest_matching(evidence.output, &features);
+    if ["min", "max", "clear"].iter().any(misses_call) {
+        needed = needed.max(Some(Release::new(1, 21)));
+    }
+    if evidence.run.is_some() && may_keep_loop_variables(evidence) {
+        needed = needed.max(Some(Release::new(1, 22)));
+    }
+    needed
+}
+
+/// Since 1.22, each turn of a loop has variables of its own, which a closure or pointer can keep.
+fn may_keep_loop_variables(evidence: &Evidence<'_>) -> bool {
+    let new_release = pattern!(r"(?m)^go 1\.(?:2[2-9]|[3-9]\d)");
+    let manifest = evidence.files.iter().find(|file| file.name == "go.mod");
+    manifest.is_some_and(|file| file.text().is_ok_and(|text| new_release.is_match(&text)))
+        && evidence.has_any_tokens(&["go func ( )", "defer func ( )", ", &", ", func ("])
 }

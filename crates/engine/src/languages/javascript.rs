@@ -8,12 +8,14 @@ use model::text::pattern;
 use source::syntax::Outline;
 use source::syntax::tokens::is_name;
 
+use super::arrangement::{Alias, Arrangement};
 use super::code::Code;
 use super::definition::{
     CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
 };
-use super::fallback::{After, Fallback, Fix, FixKind, Remedy};
-use super::project::{Arrangement, Project};
+use super::fallback::{After, Fallback, Remedy};
+use super::fix::{Fix, FixKind};
+use super::project::Project;
 use super::script;
 
 pub const JAVASCRIPT: Definition = Definition {
@@ -28,7 +30,7 @@ pub const JAVASCRIPT: Definition = Definition {
     },
     probe: Probe {
         arguments: "-p process.execPath",
-        home_follows: Some(""),
+        home_marker: Some(""),
         install: "sudo apt install nodejs",
         ..Probe::NONE
     },
@@ -63,10 +65,8 @@ pub const JAVASCRIPT: Definition = Definition {
 };
 
 fn outline(name: &str, text: &str) -> Outline {
-    let (mut outline, code) = (
-        script::outline(name, text),
-        Code::new(name, text.into(), None),
-    );
+    let mut outline = script::outline(name, text);
+    let code = Code::new(name, text.into(), None);
     outline.runs_alone = code.has_tokens("require . main")
         && (code.has_tokens("stdin") || code.has_tokens("readFileSync"));
     if only_exports(&code.tokens()) {
@@ -98,32 +98,34 @@ fn only_exports(tokens: &[&str]) -> bool {
 
 /// Windows and macOS find `util.js` for `require("./Util")`.
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let mut arranged = script::arrange(project)?;
-    let needs = BTreeSet::from_iter(project.units.iter().flat_map(|it| &it.outline.needs));
-    for name in project.units.iter().map(|it| it.name()) {
+    let mut arrangement = script::arrange(project)?;
+    let needs = BTreeSet::from_iter(project.units.iter().flat_map(|unit| &unit.outline.needs));
+    for name in project.units.iter().map(|unit| unit.name()) {
         let (own, ending) = base_name(name).split_at(stem(name).len());
-        let others = needs
-            .iter()
-            .filter(|it| **it != own && it.eq_ignore_ascii_case(own));
-        let aliases = others.filter_map(|it| joined(folder_of(name), &format!("{it}{ending}")));
-        arranged
-            .aliases
-            .extend(aliases.map(|it| (it, name.to_owned())));
+        for spelling in &needs {
+            if *spelling != own
+                && spelling.eq_ignore_ascii_case(own)
+                && let Some(alias) = joined(folder_of(name), &format!("{spelling}{ending}"))
+            {
+                arrangement.aliases.push(Alias::new(alias, name));
+            }
+        }
     }
-    Ok(arranged)
+    Ok(arrangement)
 }
 
 /// Node 22 sees by itself that a file is a module.
 const AS_MODULES: Fallback = Fallback {
     name: "its files taken as modules",
     after: After::FailedBuild,
-    evidence: |evidence| {
+    when: "Node refuses the syntax of modules",
+    applies: |evidence| {
         evidence.says(pattern!(
             r"import statement outside a module|Unexpected token 'export'|await is only valid"
         ))
     },
-    remedy: Remedy::Made(|_| {
+    remedy: Remedy::Custom(|_| {
         Some(Fix::default().with_file("package.json", r#"{"type": "module"}"#))
     }),
-    trust: FixKind::Exact,
+    kind: FixKind::Exact,
 };

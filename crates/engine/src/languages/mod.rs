@@ -1,44 +1,89 @@
-//! The languages. Each built-in one is a file here, and a line in [`BUILT_IN`].
+//! What the grader knows about each language. Nothing here runs a program: that is the job of
+//! [`crate::toolchain`].
+//!
+//! # Adding a language
+//!
+//! 1. Write a [`Definition`] in a new file of this folder. This much is enough:
+//!
+//!    ```text
+//!    pub const RUBY: Definition = Definition {
+//!        name: "ruby",
+//!        endings: "rb",
+//!        commands: DefaultCommands {
+//!            build: "ruby -c {main}",
+//!            run: "ruby {flags} {main}",
+//!            ..DefaultCommands::DEFAULT
+//!        },
+//!        probe: Probe { arguments: "--version", install: "sudo apt install ruby", ..Probe::NONE },
+//!        self_test: Some("puts gets"),
+//!        runtime: Runtime { is_managed: true, ..Runtime::DEFAULT },
+//!        ..Definition::PLAIN
+//!    };
+//!    ```
+//!
+//!    [`commands`] lists the placeholders. A compiler writes `{output}`, which the default `run`
+//!    starts. The self-test must copy one line from its input to its output.
+//! 2. Name it in [`BUILT_IN`], and take its endings out of `OTHER_ENDINGS`.
+//! 3. Run `autograde doctor`, which finds the toolchain and runs the self-test in the sandbox. Then
+//!    add the language to `tests/cli/languages.rs` and to the manual.
+//!
+//! Each other part of a definition has a default, so add it when the language needs it:
+//!
+//! | Set | If | See |
+//! |---|---|---|
+//! | `probe.home_marker` | The program on the `PATH` may be a shim, or needs its home folder | `javascript.rs` |
+//! | `sources.family`, `outline`, `arrange` | A program starts at a `main`, or several files are compiled together. By default, the main file is the one that no other imports | `go.rs` |
+//! | `runtime.crash_messages` | A lack of memory or stack shows only in what the runtime prints | `rust.rs` |
+//! | `failures.diagnostic` | Compile errors do not look like `file:line: message` | `csharp.rs` |
+//! | `failures.diagnose`, `release_needed` | A failure may be this machine's fault, such as a missing library | `go.rs` |
+//! | `failures.fallbacks` | Code that works on a student's computer may need a fix here | [`fallback`] |
+//! | `compiler` | It has warnings, a sanitizer or a faster way to build | `python/mod.rs` |
+//!
+//! [`frameworks`] tells how to add a test framework.
 
+mod arrangement;
 mod c;
+mod clang_messages;
 mod code;
 mod commands;
 mod csharp;
 mod definition;
-pub mod diagnostics;
+pub(crate) mod diagnostics;
 mod encoding;
+mod encoding_fallbacks;
+mod evidence;
 mod fallback;
+mod fix;
 pub mod frameworks;
 mod go;
 mod java;
 mod javascript;
+mod language;
 mod prebuilt;
 mod project;
 mod python;
 mod rust;
 mod script;
-pub mod traces;
-mod wording;
+pub(crate) mod traces;
 
-use std::collections::BTreeMap;
-use std::ops::Deref;
-
-use anyhow::{Result, bail, ensure};
-pub use code::Code;
-pub use commands::{Commands, Placeholders, expand, memory_values, words};
-pub use definition::{CrashMessages, Definition, Probe, Sanitizer, WarmCompiler};
-pub use encoding::{ExpectedEncoding, with_unix_lines};
-pub use fallback::{Diagnosis, Evidence, Fix, FixKind, Release, RunSummary, Start};
-use model::LanguageSettings;
+pub(crate) use arrangement::{Alias, Arrangement, Recipe};
+pub(crate) use clang_messages::as_gcc;
+pub(crate) use code::Code;
+pub(crate) use commands::{
+    Commands, Placeholder, Placeholders, expand, expand_word, memory_placeholders, split_words,
+};
+pub(crate) use definition::{CrashMessages, Definition, Sanitizer, WarmCompiler};
+pub(crate) use encoding::{ExpectedEncoding, with_unix_lines};
+pub(crate) use evidence::{Diagnosis, Evidence, Release, RunSummary};
+pub(crate) use fix::{Fix, FixKind, MOST_FIXES, StartWith};
+pub(crate) use language::{Language, language_of};
 use model::names::has_ending;
-use model::text::pattern;
-pub use prebuilt::{Part, Parts, Prebuilt, PrebuiltUsage};
-pub use project::{Arrangement, Project, Recipe, SourceFile, SourceUnit};
-pub use script::FAMILY as SCRIPTS;
-pub use wording::as_gcc;
+pub(crate) use prebuilt::{Artifact, HeaderSet, Prebuilt, PrebuiltUsage, Precompilable};
+pub(crate) use project::{Project, SourceFile, SourceUnit};
+pub(crate) use script::SCRIPT_FAMILY;
 
 /// Those likeliest to be installed come first.
-pub static BUILT_IN: &[Definition] = &[
+pub(crate) static BUILT_IN: &[Definition] = &[
     c::C,
     c::CPP,
     python::PYTHON,
@@ -49,188 +94,45 @@ pub static BUILT_IN: &[Definition] = &[
     csharp::CSHARP,
 ];
 
-/// Of the languages that an assignment may add.
+/// The endings of languages that are not built in, but that an assignment may add.
 const OTHER_ENDINGS: &str = "py3 pyw ts kt scala swift m rb pl php lua r jl hs ml rkt scm lisp \
     clj erl ex exs dart zig nim pas f f90 adb ads s asm sh sql";
 
 /// The built-in language with this name or alias, in any letter case.
 pub fn named(typed: &str) -> Option<&'static Definition> {
-    let fits = |name: &str| !name.is_empty() && name.eq_ignore_ascii_case(typed);
-    (BUILT_IN.iter()).find(|it| fits(it.name) || it.aliases.split(' ').any(fits))
+    BUILT_IN.iter().find(|language| {
+        let mut aliases = language.aliases.split_whitespace();
+        language.name.eq_ignore_ascii_case(typed)
+            || aliases.any(|alias| alias.eq_ignore_ascii_case(typed))
+    })
 }
 
-/// The built-in language that has the file's ending.
+/// The built-in language that has the file as a source.
 pub fn of_source(file: &str) -> Option<&'static Definition> {
-    (BUILT_IN.iter()).find(|it| has_ending(file, it.endings.split_whitespace()))
+    BUILT_IN
+        .iter()
+        .find(|language| has_ending(file, language.endings.split_whitespace()))
 }
 
+/// The built-in language that has the file as a header.
 pub fn of_header(file: &str) -> Option<&'static Definition> {
-    (BUILT_IN.iter()).find(|it| has_ending(file, it.sources.headers.split_whitespace()))
+    BUILT_IN
+        .iter()
+        .find(|language| has_ending(file, language.sources.headers.split_whitespace()))
 }
 
 /// Whether the file is named like code in any language, built in or not.
 pub fn is_code(file: &str) -> bool {
-    of_source(file).or(of_header(file)).is_some() || has_ending(file, OTHER_ENDINGS.split(' '))
+    of_source(file).is_some()
+        || of_header(file).is_some()
+        || has_ending(file, OTHER_ENDINGS.split(' '))
 }
 
-/// The words of one kind of all runtimes, as a binary or a script does not say which it uses.
-pub fn crash_messages<T: 'static>(
+/// One kind of message of all runtimes, for a binary or a script, whose runtime is not known.
+pub(crate) fn crash_messages<T: 'static>(
     kind: fn(&CrashMessages) -> &'static [T],
 ) -> impl Iterator<Item = &'static T> {
     BUILT_IN
         .iter()
-        .flat_map(move |it| kind(&it.runtime.crash_messages))
-}
-
-/// A language as an assignment has it.
-#[derive(Clone, Debug)]
-pub struct Language {
-    pub commands: Commands,
-    pub definition: &'static Definition,
-    pub probe: Probe,
-}
-
-impl Deref for Language {
-    type Target = Commands;
-    fn deref(&self) -> &Commands {
-        &self.commands
-    }
-}
-
-impl Language {
-    /// The built-in languages as the settings change them. Added ones come first, so that they
-    /// can take over an ending.
-    pub fn all(settings: &BTreeMap<String, LanguageSettings>) -> Result<Vec<Self>> {
-        let mut all: Vec<Self> = BUILT_IN.iter().map(|it| Self::new(it.name, it)).collect();
-        for (name, changes) in settings {
-            let is_whole = changes.endings.is_some()
-                && changes.build.as_ref().or(changes.run.as_ref()).is_some();
-            all.retain(|it| {
-                !(is_whole && it.name == *name && it.definition.commands.is_replaceable)
-            });
-            let place = match all.iter().position(|language| language.name == *name) {
-                Some(place) => place,
-                None if is_whole => {
-                    all.insert(0, Self::new(name, &Definition::PLAIN));
-                    0
-                }
-                None => {
-                    let known: Vec<&str> = BUILT_IN.iter().map(|it| it.name).collect();
-                    bail!(
-                        "autograde.toml: [language.{name}] is not one of {}; correct the name, \
-                         or give the new language `endings` and a `build` or `run` command",
-                        known.join(", ")
-                    )
-                }
-            };
-            all[place].change(changes);
-            ensure!(
-                !all[place].run.is_empty(),
-                "autograde.toml: [language.{name}] needs a `run` command"
-            );
-        }
-        Ok(all)
-    }
-
-    /// A program on the PATH, which builds nothing.
-    pub fn of_tool(name: &str) -> Self {
-        let mut tool = Self::new(name, &Definition::PLAIN);
-        tool.commands.run = vec![name.to_owned()];
-        tool
-    }
-
-    fn new(name: &str, definition: &'static Definition) -> Self {
-        let pairs = definition
-            .commands
-            .env
-            .split(' ')
-            .filter_map(|it| it.split_once('='));
-        let commands = Commands {
-            name: name.to_owned(),
-            endings: words(definition.endings),
-            flags: words(definition.commands.flags),
-            build: words(definition.commands.build),
-            run: words(definition.commands.run),
-            env: pairs
-                .map(|(name, value)| (name.to_owned(), value.to_owned()))
-                .collect(),
-            read: Vec::new(),
-            has_default_build: !definition.commands.build.is_empty(),
-        };
-        Self {
-            commands,
-            definition,
-            probe: definition.probe,
-        }
-    }
-
-    fn change(&mut self, settings: &LanguageSettings) {
-        let stock_tool = self.tools().next().map(str::to_owned);
-        let own = &mut self.commands;
-        for (column, value) in [
-            (&mut own.endings, &settings.endings),
-            (&mut own.flags, &settings.flags),
-            (&mut own.build, &settings.build),
-            (&mut own.run, &settings.run),
-        ] {
-            if let Some(value) = value {
-                column.clone_from(value);
-            }
-        }
-        own.env.extend(settings.env.clone());
-        own.read.clone_from(&settings.read);
-        own.has_default_build &= settings.build.is_none();
-        if own.tools().next() != stock_tool.as_deref() {
-            let Probe { version, etc, .. } = self.probe;
-            self.probe = Probe {
-                version,
-                etc,
-                ..Probe::NONE
-            };
-        }
-    }
-
-    /// Whether it has a runtime, whose own memory is not the student's.
-    pub fn is_managed(&self) -> bool {
-        self.definition.runtime.is_managed
-            || self.definition.name.is_empty() && self.run != ["{output}"]
-    }
-
-    /// Takes out the flags that ask something of a program, such as `-Dmain=student_main`.
-    pub fn drop_demands(&mut self) {
-        let demand = pattern!(r"^-(?:[DU]|include|imacros|Werror|Wl,-?-(?:wrap|defsym))");
-        let (is_gcc, own) = (self.definition.compiler.is_gcc, &mut self.commands);
-        for words in [&mut own.flags, &mut own.build]
-            .into_iter()
-            .filter(|_| is_gcc)
-        {
-            let mut is_argument = false;
-            words.retain(|word| {
-                let takes_next = ["-D", "-U", "-include", "-imacros"].contains(&word.as_str());
-                !std::mem::replace(&mut is_argument, takes_next) && !demand.is_match(word)
-            });
-        }
-    }
-
-    /// Whether the course says how to build, so that a student's Makefile may not.
-    pub fn is_prescribed(&self) -> bool {
-        !self.has_default_build || self.flags != words(self.definition.commands.flags)
-    }
-
-    /// The first fix that the evidence calls for, and that is neither in it nor among `tried`.
-    pub fn next_fix(&self, evidence: &Evidence<'_>, tried: &[Fix]) -> Option<Fix> {
-        let table = self
-            .definition
-            .failures
-            .fallbacks
-            .iter()
-            .chain(encoding::FALLBACKS);
-        let mut offers = table.filter_map(|fallback| fallback.offer(evidence));
-        offers.find(|fix| !tried.iter().chain(evidence.fixes).any(|old| old.does(fix)))
-    }
-
-    /// Whether the file is one of its sources, or a header.
-    pub fn reads(&self, file: &str) -> bool {
-        self.owns(file) || of_header(file).is_some()
-    }
+        .flat_map(move |language| kind(&language.runtime.crash_messages))
 }

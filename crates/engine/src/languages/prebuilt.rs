@@ -2,56 +2,87 @@
 
 use serde::{Deserialize, Serialize};
 
-/// It is made from one file.
 #[derive(Clone, Debug, Hash)]
 pub struct Prebuilt {
-    pub file: &'static str,
-    pub text: String,
-    pub command: Vec<String>,
+    pub artifact: Artifact,
     pub usage: PrebuiltUsage,
 }
 
+/// What a command makes of one file. Its hash is its key in the cache.
+#[derive(Clone, Debug, Hash)]
+pub struct Artifact {
+    pub file: &'static str,
+    pub text: String,
+    /// `{sources}` stands for the file.
+    pub command: Vec<String>,
+    /// The part of the build's folder to keep, or "" for all.
+    pub kept_folder: &'static str,
+}
+
+/// How a build gets an artifact.
 #[derive(Clone, Copy, Debug, Hash)]
 pub enum PrebuiltUsage {
     /// Its folder is searched for headers first. A build can do without.
-    Searched,
+    SearchedHeader,
+    /// It is included before each source. Its text includes as many of the `wanted` headers as
+    /// pays. A build can do without.
+    IncludedHeaders {
+        table: &'static [Precompilable],
+        wanted: HeaderSet,
+    },
     /// Each build waits for `FILE.o`, and takes it in place of the file.
     Object,
-    /// It includes as many of these headers of the table as pays, and is itself included before
-    /// each source. A build can do without.
-    Included(&'static [Part], Parts),
-    /// Each build waits for a copy of this folder.
-    Copied(&'static str),
+    /// Each build waits for a copy of the kept folder.
+    CopiedFolder,
 }
 
-/// Something that can be prepared, alone or with others.
+/// A header that can be precompiled, alone or with others.
 #[derive(Debug, Hash)]
-pub struct Part {
+pub struct Precompilable {
     pub name: &'static str,
     /// For each build that uses it.
-    pub saves_ms: u32,
+    saves_ms: u32,
 }
 
-impl Part {
+impl Precompilable {
     pub const fn new(name: &'static str, saves_ms: u32) -> Self {
         Self { name, saves_ms }
     }
 }
 
-/// Some of a table's parts, of which there are at most 64.
+/// Some of the headers of a table, with a bit for each. A table has at most 64.
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Serialize, Deserialize)]
-pub struct Parts(u64);
+pub struct HeaderSet(u64);
 
-impl Parts {
+impl HeaderSet {
+    /// Only the table's first header.
     pub const FIRST: Self = Self(1);
 
-    pub fn among(table: &[Part], is_wanted: impl Fn(&str) -> bool) -> Self {
-        let bits = table.iter().rev().map(|it| u64::from(is_wanted(it.name)));
-        Self(bits.fold(0, |all, bit| all << 1 | bit))
+    pub fn among(table: &[Precompilable], is_wanted: impl Fn(&str) -> bool) -> Self {
+        let mut bits = 0;
+        for (index, header) in table.iter().enumerate() {
+            if is_wanted(header.name) {
+                bits |= 1 << index;
+            }
+        }
+        Self(bits)
     }
 
-    pub fn of(self, table: &[Part]) -> impl Iterator<Item = &Part> {
-        (table.iter().enumerate()).filter_map(move |(at, it)| (self.0 >> at & 1 == 1).then_some(it))
+    pub fn of(self, table: &[Precompilable]) -> impl Iterator<Item = &Precompilable> {
+        let indexed = table.iter().enumerate();
+        indexed
+            .filter(move |(index, _)| self.0 & (1 << index) != 0)
+            .map(|(_, header)| header)
+    }
+
+    pub fn saved_ms(self, table: &[Precompilable]) -> u32 {
+        self.of(table).map(|header| header.saves_ms).sum()
+    }
+
+    pub fn include_lines(self, table: &[Precompilable]) -> String {
+        self.of(table)
+            .map(|header| format!("#include <{}>\n", header.name))
+            .collect()
     }
 
     pub fn shared_with(self, other: Self) -> Self {

@@ -4,14 +4,12 @@ use std::fs;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
-use model::names::{as_argument, base_name, folder_of, is_leftover, stem};
-use model::text::{content_digest, listed};
+use model::names::{base_name, folder_of, is_leftover, stem};
+use model::text::content_digest;
 use model::{Bytes, Obstacle, Owner};
 use source::syntax::Outline;
 
 use super::commands::Commands;
-use super::fallback::Fix;
-use super::prebuilt::Prebuilt;
 
 const LARGEST_SOURCE: Bytes = Bytes::mib(16);
 
@@ -36,12 +34,12 @@ pub struct SourceUnit<'a> {
     pub outline: Outline,
 }
 
-/// The program that a main file leads.
+/// A main file, and the files that may be built with it.
 pub struct Project<'a> {
     pub main: &'a SourceUnit<'a>,
-    /// The main file's.
+    /// The main file's language.
     pub language: &'a Commands,
-    /// Those of its family, itself included.
+    /// The units of the main file's family, itself included.
     pub units: Vec<&'a SourceUnit<'a>>,
     /// All files, code or not.
     pub files: &'a [SourceFile],
@@ -49,76 +47,54 @@ pub struct Project<'a> {
     pub wrapper: &'a str,
 }
 
-/// How a project is to be built.
-#[derive(Clone, Debug, Default, Hash)]
-pub struct Arrangement {
-    /// The likeliest first.
-    pub recipes: Vec<Recipe>,
-    /// Another language whose toolchain must build it.
-    pub built_as: Option<String>,
-    /// What `{class}` stands for, if not the main file's stem.
-    pub class: Option<String>,
-    /// Further names for files, as includes and imports spell them, each with the file's own.
-    pub aliases: Vec<(String, String)>,
-    /// Files' own names, each with the one that the compiler wants.
-    pub renames: Vec<(String, String)>,
-    /// Files that the grader adds to the build, with their text or a placeholder for it.
-    pub written: Vec<(String, String)>,
-    /// What is built once for all programs that are arranged like this one.
-    pub prebuilt: Vec<Prebuilt>,
-    /// One of `written` that starts the program, in place of the main file.
-    pub starter: Option<&'static str>,
-    /// What earlier builds and runs of it have called for.
-    pub fixes: Vec<Fix>,
-    /// The files that the sources include.
-    pub included: Vec<String>,
-    pub notes: Vec<String>,
-    /// Why a build that fails to link is for a person to look at.
-    pub doubt: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Recipe {
-    /// A command that builds a library for it first.
-    pub before: Vec<String>,
-    pub files: Vec<String>,
-    /// What `{sources}` stands for: the files, and any flags that they need.
-    pub arguments: Vec<String>,
-    /// For the report, if this is the one that builds.
-    pub note: Option<String>,
-}
-
 impl SourceFile {
     pub fn read(name: &str, path: PathBuf, owner: Owner) -> anyhow::Result<Self> {
-        let (name, digest) = (name.to_owned(), content_digest(&path)?);
         Ok(Self {
-            name,
+            name: name.to_owned(),
+            digest: content_digest(&path)?,
             path,
-            digest,
             owner,
             hidden: false,
         })
+    }
+
+    /// The same file, at another place in the build.
+    pub fn renamed(&self, name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            ..self.clone()
+        }
     }
 
     pub fn is_staffs(&self) -> bool {
         self.owner == Owner::Staff
     }
 
+    /// How many folders it lies in.
+    pub fn depth(&self) -> usize {
+        self.name.matches('/').count()
+    }
+
     pub fn text(&self) -> Result<String, Obstacle> {
         if Bytes(self.path.metadata()?.len()) > LARGEST_SOURCE {
-            return Err(Obstacle::upload(format!(
-                "{} is larger than {LARGEST_SOURCE}",
-                self.name
-            )));
+            let reason = format!("{} is larger than {LARGEST_SOURCE}", self.name);
+            return Err(Obstacle::upload(reason));
         }
         Ok(String::from_utf8_lossy(&fs::read(&self.path)?).into_owned())
     }
 }
 
-/// Where it lies makes no difference.
+/// Covers all but the path, as it makes no difference to a build where the file comes from.
 impl Hash for SourceFile {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.name, self.digest, self.owner, self.hidden).hash(hasher);
+        let Self {
+            name,
+            path: _,
+            digest,
+            owner,
+            hidden,
+        } = self;
+        (name, digest, owner, hidden).hash(hasher);
     }
 }
 
@@ -127,123 +103,129 @@ impl<'a> SourceUnit<'a> {
         &self.file.name
     }
 
-    /// Whether `other` includes or imports this.
-    pub fn is_needed_by(&self, other: &Self) -> bool {
-        let is_named = |name: &String| other.outline.needs.contains(name);
-        self.name() != other.name()
-            && self.family == other.family
-            && self.outline.offers.iter().any(is_named)
+    pub fn is_staffs(&self) -> bool {
+        self.file.is_staffs()
     }
 
-    /// It and all that it needs, in turn. A header brings along the unit of its name.
+    /// Whether it is no header.
+    pub fn is_source(&self) -> bool {
+        self.language.is_some()
+    }
+
+    pub fn is_c(&self) -> bool {
+        self.language.is_some_and(Commands::is_c)
+    }
+
+    /// None for a header.
+    pub fn language_name(&self) -> Option<&'a str> {
+        self.language.map(|language| language.name.as_str())
+    }
+
+    /// Whether a program can start in it.
+    pub fn has_entry(&self) -> bool {
+        self.outline.entry.is_some()
+    }
+
+    /// Whether `other` includes or imports this.
+    pub fn is_needed_by(&self, other: &SourceUnit<'_>) -> bool {
+        self.name() != other.name()
+            && self.family == other.family
+            && self
+                .outline
+                .offers
+                .iter()
+                .any(|name| other.outline.needs.contains(name))
+    }
+
+    /// Whether other files would use both by the same name.
+    pub fn offers_same_as(&self, other: &SourceUnit<'_>) -> bool {
+        self.outline
+            .offers
+            .iter()
+            .any(|name| other.outline.offers.contains(name))
+    }
+
+    pub fn is_among(&self, units: &[&SourceUnit<'_>]) -> bool {
+        units.iter().any(|unit| unit.name() == self.name())
+    }
+
+    /// It, and all of `units` that it needs, directly or not. A header brings along the source of
+    /// its name. Of two units that offer the same, only the likelier is taken.
     pub fn reach<'b>(&'b self, units: impl IntoIterator<Item = &'b Self>) -> Vec<&'b Self> {
-        let mut reached = vec![self];
-        // Of two files that offer the same, the staff's comes first, then the nearer and less like a leftover.
         let mut others: Vec<&Self> = units
             .into_iter()
             .filter(|unit| unit.family == self.family)
             .collect();
         others.sort_by_key(|unit| {
+            let public_class = unit.outline.public_type.as_deref();
+            let is_misnamed = public_class.is_some_and(|class| class != stem(unit.name()));
+            let is_elsewhere = folder_of(unit.name()) != folder_of(self.name());
             (
-                !unit.file.is_staffs(),
+                !unit.is_staffs(),
                 is_leftover(unit.name()),
-                (unit.outline.public_type.as_ref()).is_some_and(|class| class != stem(unit.name())),
-                folder_of(unit.name()) != folder_of(self.name()),
+                is_misnamed,
+                is_elsewhere,
             )
         });
+        let mut reached = vec![self];
         let mut next = 0;
         while let Some(&current) = reached.get(next) {
             next += 1;
             others.retain(|&unit| {
-                let implements =
-                    current.language.is_none() && stem(unit.name()) == stem(current.name());
-                let is_twin = |other: &&Self| {
-                    base_name(other.name()) == base_name(unit.name())
-                        || (other.outline.offers.iter())
-                            .any(|name| unit.outline.offers.contains(name))
-                };
-                let joins =
-                    (implements || unit.is_needed_by(current)) && !reached.iter().any(is_twin);
-                reached.extend(joins.then_some(unit));
+                let implements_it =
+                    !current.is_source() && stem(unit.name()) == stem(current.name());
+                let joins = (implements_it || unit.is_needed_by(current))
+                    && !reached.iter().any(|taken| unit.duplicates(taken));
+                if joins {
+                    reached.push(unit);
+                }
                 !joins
             });
         }
         reached
     }
+
+    fn duplicates(&self, other: &Self) -> bool {
+        base_name(self.name()) == base_name(other.name()) || self.offers_same_as(other)
+    }
 }
 
 impl<'a> Project<'a> {
-    pub fn units_that(&self, wanted: impl Fn(&SourceUnit<'_>) -> bool) -> Vec<&'a SourceUnit<'a>> {
+    pub fn units_that(
+        &self,
+        is_wanted: impl Fn(&SourceUnit<'_>) -> bool,
+    ) -> Vec<&'a SourceUnit<'a>> {
         self.units
             .iter()
             .copied()
-            .filter(|unit| wanted(unit))
+            .filter(|unit| is_wanted(unit))
             .collect()
     }
 
+    /// The main file, and all that it needs.
     pub fn reached(&self) -> Vec<&'a SourceUnit<'a>> {
         self.main.reach(self.units.iter().copied())
+    }
+
+    /// The staff's sources.
+    pub fn staff_sources(&self) -> Vec<&'a SourceUnit<'a>> {
+        self.units_that(|unit| unit.is_staffs() && unit.is_source())
+    }
+
+    /// The student's sources, those likeliest to be meant first.
+    pub fn own_sources(&self) -> Vec<&'a SourceUnit<'a>> {
+        let mut own = self.units_that(|unit| !unit.is_staffs() && unit.is_source());
+        own.sort_by_key(|unit| (is_leftover(unit.name()), unit.file.depth()));
+        own
+    }
+
+    pub fn file(&self, name: &str) -> Option<&'a SourceFile> {
+        self.files.iter().find(|file| file.name == name)
     }
 
     /// Whether the unit can be linked with the main one, as it has no `main` of its own.
     pub fn can_link(&self, unit: &SourceUnit<'_>) -> bool {
         let entry = unit.outline.entry.as_ref();
         unit.name() == self.main.name() || entry.is_none_or(|entry| entry.conditional)
-    }
-}
-
-impl Arrangement {
-    /// The name that the compiler knows a file by.
-    pub fn renamed<'a>(&'a self, name: &'a str) -> &'a str {
-        let rename = self.renames.iter().find(|(old, _)| old == name);
-        rename.map_or(name, |(_, new)| new)
-    }
-
-    /// Carries out `renames`.
-    pub fn rename(&mut self, files: &mut [SourceFile]) {
-        for (old, new) in &self.renames {
-            let words = self.recipes.iter_mut().flat_map(|it| &mut it.arguments);
-            (words.filter(|word| **word == as_argument(old)))
-                .for_each(|word| *word = as_argument(new));
-            (files.iter_mut().filter(|file| file.name == *old))
-                .for_each(|file| file.name.clone_from(new));
-        }
-    }
-}
-
-impl Recipe {
-    pub fn of(flags: &[String], units: &[&SourceUnit<'_>]) -> Self {
-        let files: Vec<String> = units.iter().map(|unit| unit.name().to_owned()).collect();
-        let arguments = (flags.iter().cloned())
-            .chain(files.iter().map(|name| as_argument(name)))
-            .collect();
-        Self {
-            files,
-            arguments,
-            ..Self::default()
-        }
-    }
-
-    /// `all` the units, and should that fail, only those that are `needed`.
-    pub fn wide_then_narrow(
-        flags: &[String],
-        all: &[&SourceUnit<'_>],
-        needed: &[&SourceUnit<'_>],
-    ) -> Vec<Self> {
-        let mut narrow = Self::of(flags, needed);
-        let names = all.iter().map(|unit| &unit.file.name);
-        let left_out = listed(names.filter(|name| !narrow.files.contains(name)));
-        narrow.note = (!left_out.is_empty())
-            .then(|| format!("built without {left_out}, which the program does not use"));
-        vec![Self::of(flags, all), narrow]
-    }
-}
-
-impl From<Vec<Recipe>> for Arrangement {
-    fn from(recipes: Vec<Recipe>) -> Self {
-        Self {
-            recipes,
-            ..Self::default()
-        }
     }
 }

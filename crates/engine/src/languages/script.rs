@@ -1,36 +1,28 @@
-//! Languages whose main file is the one that no other imports.
+//! The default rules for a language's sources: the main file is the one that no other imports.
 
 use model::Obstacle;
 use model::names::{base_name, stem};
 use source::syntax::tokens::words;
 use source::syntax::{EntryPoint, Outline};
 
-use super::project::{Arrangement, Project, Recipe, SourceUnit};
+use super::arrangement::{Alias, Arrangement, Recipe};
+use super::project::Project;
 
-pub const FAMILY: &str = "script";
+pub const SCRIPT_FAMILY: &str = "script";
 
-/// Of a language with no grammar here. Its comments are taken to be those of C or of a shell.
+/// For a language with no grammar here. Its comments are taken to be those of C or of a shell.
 pub fn outline(name: &str, text: &str) -> Outline {
-    let words = Vec::from_iter(words(text));
+    let all_words: Vec<_> = words(text).collect();
     let mut imported = Vec::new();
-    for line in words.chunk_by(|_, next| !next.starts_line) {
-        let line = line.iter().map(|word| word.text);
-        let line = Vec::from_iter(line.take_while(|word| *word != "#"));
-        if let ["import" | "from", names @ ..] = &line[..]
-            && !names.iter().any(|name| is_string(name))
-        {
-            imported.extend_from_slice(names);
-        }
-        for at in 0..line.len() {
-            if let [keyword, "(", file, ..] | [keyword, file, ..] = line[at..]
-                && (matches!(keyword, "from" | "import" | "load") || keyword.starts_with("require"))
-                && is_string(file)
-            {
-                imported.push(file);
-            }
-        }
+    for line in all_words.chunk_by(|_, next| !next.starts_line) {
+        let tokens: Vec<&str> = line
+            .iter()
+            .map(|word| word.text)
+            .take_while(|token| *token != "#")
+            .collect();
+        imported.extend(imports_in(&tokens));
     }
-    let is_separator = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
+    let is_separator = |letter: char| !letter.is_alphanumeric() && !"_-".contains(letter);
     let needs = imported.iter().flat_map(|name| name.split(is_separator));
     Outline {
         entry: (!text.trim().is_empty()).then(EntryPoint::default),
@@ -40,32 +32,61 @@ pub fn outline(name: &str, text: &str) -> Outline {
     }
 }
 
-fn is_string(word: &str) -> bool {
-    word.starts_with(['"', '\''])
+/// The tokens of one line that may name another file, as in `import a.b` or `require("./a")`.
+fn imports_in<'a>(line: &[&'a str]) -> Vec<&'a str> {
+    let mut imported = Vec::new();
+    if let ["import" | "from", names @ ..] = line
+        && !names.iter().any(|name| is_string(name))
+    {
+        imported.extend_from_slice(names);
+    }
+    for start in 0..line.len() {
+        if let [keyword, "(", file, ..] | [keyword, file, ..] = line[start..]
+            && (matches!(keyword, "from" | "import" | "load") || keyword.starts_with("require"))
+            && is_string(file)
+        {
+            imported.push(file);
+        }
+    }
+    imported
 }
 
+fn is_string(token: &str) -> bool {
+    token.starts_with(['"', '\''])
+}
+
+/// All sources if a command has `{sources}`, and else those that the main file needs.
 pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let language = project.language;
-    let units = match (language.build.iter().chain(&language.run)).any(|word| word == "{sources}") {
-        true => project.units_that(|unit| language.owns(unit.name())),
-        false => project.reached(),
+    let takes_all_sources = language
+        .build
+        .iter()
+        .chain(&language.run)
+        .any(|word| word == "{sources}");
+    let units = if takes_all_sources {
+        project.units_that(|unit| language.owns(unit.name()))
+    } else {
+        project.reached()
     };
     Ok(Arrangement {
-        aliases: package_names(project),
-        ..vec![Recipe::of(&[], &units)].into()
+        aliases: aliases_in_wrapper(project),
+        ..Arrangement::new(vec![Recipe::of(&[], &units)])
     })
 }
 
 /// Where scripts import each other through a folder that was taken off, their names within it.
-fn package_names(project: &Project<'_>) -> Vec<(String, String)> {
-    let (package, units) = (base_name(project.wrapper), || project.units.iter());
-    let is_imported =
-        !package.is_empty() && units().any(|unit| unit.outline.needs.contains(package));
-    let is_module = units().any(|unit| stem(unit.name()) == package);
-    let within =
-        |unit: &&SourceUnit<'_>| (format!("{package}/{}", unit.name()), unit.name().to_owned());
-    units()
-        .filter(|_| is_imported && !is_module)
-        .map(within)
+fn aliases_in_wrapper(project: &Project<'_>) -> Vec<Alias> {
+    let package = base_name(project.wrapper);
+    let units = &project.units;
+    let is_imported = !package.is_empty()
+        && units
+            .iter()
+            .any(|unit| unit.outline.needs.contains(package));
+    if !is_imported || units.iter().any(|unit| stem(unit.name()) == package) {
+        return Vec::new();
+    }
+    units
+        .iter()
+        .map(|unit| Alias::new(format!("{package}/{}", unit.name()), unit.name()))
         .collect()
 }

@@ -6,50 +6,36 @@ use regex_lite::Regex;
 
 const MOST_FRAMES: usize = 30;
 /// What came before the last of these was caught, or is only a consequence.
-const STARTS: [&str; 4] = [
+const TRACE_STARTS: [&str; 4] = [
     "Exception in thread",
     "Caused by: ",
     "Unhandled ",
     "panic: ",
 ];
+/// The JVM names no folder, and a student may well have a `Stack.java` too.
+const JAVA_LIBRARIES: [&str; 4] = ["java.", "jdk.", "sun.", "org.junit."];
 
 /// The places in a trace, the innermost first. Absolute paths are a library's, and are left out.
 pub fn frames(trace: &str) -> Vec<Place> {
-    // Most messages name no place, and these are quick to look for.
-    let has_number = |it: &str| it.starts_with(|c: char| c.is_ascii_digit());
-    let marks = [", line ", ": line ", ":line "];
-    if !marks.iter().any(|it| trace.contains(it)) && !trace.split(':').skip(1).any(has_number) {
+    if !may_name_a_line(trace) {
         return Vec::new();
     }
-    let start = STARTS.iter().filter_map(|it| trace.rfind(it)).max();
-    let innermost_first = [
-        // The JVM and Node.
-        pattern!(
-            r"(?m)^\s+at (?:(\S+)\(|.* \(|)(?:file://)?(?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)?(?: \{)?$"
-        ),
-        // .NET and Mono.
-        pattern!(r"(?m)^\s+at .* in (?<file>[^:\n]+):(?:line )?(?<line>\d+) ?$"),
-        pattern!(r"(?m)^\t(?<file>[^:\n]+\.go):(?<line>\d+)\b"),
-        pattern!(r"panicked at (?:'.*', )?(?<file>[^:\n]+):(?<line>\d+):"),
-        pattern!(r"(?m)^[^:\n]*: (?<file>[^:\n]+):(?<line>\d+): .*Assertion"),
-        // A failed test's message.
-        pattern!(r"\(at (?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)$"),
-        // A sanitizer's explanation.
-        pattern!(r"\A(?<file>[^:\n]+\.(?:[ch]\w*|c\+\+|[it]pp|inl)):(?<line>\d+): "),
-    ];
-    let innermost_last = [
-        pattern!(r#"(?m)^ *File "(?<file>[^"\n]+)", line (?<line>\d+)"#),
-        // pytest.
-        pattern!(r"(?m)^(?<file>[^:\n]+\.py):(?<line>\d+): (?:in |\w+$|$)"),
-        pattern!(r"(?m)^(?<file>[^:\n]+): line (?<line>\d+): "),
-    ];
-    let parts = start.map(|at| &trace[at..]).into_iter().chain([trace]);
-    let first = parts.flat_map(|part| innermost_first.iter().flat_map(|it| places(it, part)));
-    let last = innermost_last
+    let last_start = TRACE_STARTS
         .iter()
-        .flat_map(|it| places(it, trace).into_iter().rev());
+        .filter_map(|start| trace.rfind(start))
+        .max();
+    let last_trace = last_start.map(|start| &trace[start..]);
+    let mut all = Vec::new();
+    for part in last_trace.into_iter().chain([trace]) {
+        for shape in shapes_with_innermost_first() {
+            all.extend(places(shape, part));
+        }
+    }
+    for shape in shapes_with_innermost_last() {
+        all.extend(places(shape, trace).into_iter().rev());
+    }
     let mut frames = Vec::new();
-    for place in first.chain(last) {
+    for place in all {
         if frames.len() < MOST_FRAMES && !frames.contains(&place) {
             frames.push(place);
         }
@@ -57,31 +43,85 @@ pub fn frames(trace: &str) -> Vec<Place> {
     frames
 }
 
-fn places(shape: &Regex, trace: &str) -> Vec<Place> {
-    let place = |found: regex_lite::Captures<'_>| {
-        // The JVM names no folder, and a student may well have a `Stack.java` too.
-        let method = found.get(1).map_or("", |it| it.as_str());
-        let is_library = ["java.", "jdk.", "sun.", "org.junit."]
-            .iter()
-            .any(|it| method.starts_with(it));
-        let file = found["file"].trim_start_matches("./");
-        (!is_library && !file.starts_with('/')).then_some(Place {
-            file: file.to_owned(),
-            line: found["line"].parse().ok().filter(|&line| line > 0)?,
-        })
-    };
-    shape.captures_iter(trace).filter_map(place).collect()
+/// Most messages name no place, and this is quicker to see than with the patterns.
+fn may_name_a_line(trace: &str) -> bool {
+    let starts_with_digit = |text: &str| text.starts_with(|letter: char| letter.is_ascii_digit());
+    [", line ", ": line ", ":line "]
+        .iter()
+        .any(|mark| trace.contains(mark))
+        || trace.split(':').skip(1).any(starts_with_digit)
 }
 
-/// The one of `files` that a trace means, which may give more folders than its name has, or fewer.
+fn shapes_with_innermost_first() -> [&'static Regex; 7] {
+    [
+        // The JVM and Node. The first group is the method.
+        pattern!(
+            r"(?m)^\s+at (?:(\S+)\(|.* \(|)(?:file://)?(?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)?(?: \{)?$"
+        ),
+        // .NET and Mono.
+        pattern!(r"(?m)^\s+at .* in (?<file>[^:\n]+):(?:line )?(?<line>\d+) ?$"),
+        // Go.
+        pattern!(r"(?m)^\t(?<file>[^:\n]+\.go):(?<line>\d+)\b"),
+        // Rust.
+        pattern!(r"panicked at (?:'.*', )?(?<file>[^:\n]+):(?<line>\d+):"),
+        // C's `assert`.
+        pattern!(r"(?m)^[^:\n]*: (?<file>[^:\n]+):(?<line>\d+): .*Assertion"),
+        // A failed test's message.
+        pattern!(r"\(at (?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)$"),
+        // A sanitizer's explanation.
+        pattern!(r"\A(?<file>[^:\n]+\.(?:[ch]\w*|c\+\+|[it]pp|inl)):(?<line>\d+): "),
+    ]
+}
+
+fn shapes_with_innermost_last() -> [&'static Regex; 3] {
+    [
+        // Python.
+        pattern!(r#"(?m)^ *File "(?<file>[^"\n]+)", line (?<line>\d+)"#),
+        // pytest.
+        pattern!(r"(?m)^(?<file>[^:\n]+\.py):(?<line>\d+): (?:in |\w+$|$)"),
+        // A shell.
+        pattern!(r"(?m)^(?<file>[^:\n]+): line (?<line>\d+): "),
+    ]
+}
+
+fn places(shape: &Regex, trace: &str) -> Vec<Place> {
+    let mut places = Vec::new();
+    for found in shape.captures_iter(trace) {
+        let method = found.get(1).map_or("", |method| method.as_str());
+        let file = found["file"].trim_start_matches("./");
+        let is_library = file.starts_with('/')
+            || JAVA_LIBRARIES
+                .iter()
+                .any(|package| method.starts_with(package));
+        if !is_library && let Ok(line @ 1..) = found["line"].parse::<u32>() {
+            places.push(Place {
+                file: file.to_owned(),
+                line,
+            });
+        }
+    }
+    places
+}
+
+/// The one of `files` that a trace means by `path`, which may have more folders or fewer.
 pub fn file_meant<'a>(path: &str, files: &[&'a str]) -> Option<&'a str> {
-    let ends_in = |long: &str, short: &str| {
-        (long.strip_suffix(short)).is_some_and(|it| it.is_empty() || it.ends_with('/'))
+    let ends_with_path = |long: &str, short: &str| {
+        long.strip_suffix(short)
+            .is_some_and(|start| start.is_empty() || start.ends_with('/'))
     };
-    let shorter = files.iter().filter(|it| ends_in(path, it));
-    let mut longer = files.iter().filter(|it| ends_in(it, path));
-    let only_longer = longer.next().filter(|_| longer.next().is_none());
-    shorter.max_by_key(|it| it.len()).or(only_longer).copied()
+    let shorter = files.iter().filter(|file| ends_with_path(path, file));
+    if let Some(longest) = shorter.max_by_key(|file| file.len()) {
+        return Some(longest);
+    }
+    let longer: Vec<&str> = files
+        .iter()
+        .copied()
+        .filter(|file| ends_with_path(file, path))
+        .collect();
+    match longer[..] {
+        [only] => Some(only),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

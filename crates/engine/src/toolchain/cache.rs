@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
+use anyhow::{Result, ensure};
 use model::Bytes;
+use model::log::OrLog;
 use model::storage::create_private_folder;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use super::files::{copy, create};
 
@@ -27,8 +30,15 @@ pub struct Cache {
     added_bytes: AtomicU64,
 }
 
-/// An entry's size, its files with theirs, and its value.
-type Record<T> = (u64, Vec<(String, u64)>, T);
+/// What an entry holds besides its files.
+#[derive(Serialize, Deserialize)]
+struct Record<T> {
+    /// What the entry takes on disk. It comes first, so that trimming need not know `T`.
+    size: u64,
+    /// The name and size of each file.
+    files: Vec<(String, u64)>,
+    value: T,
+}
 
 impl Cache {
     pub fn new(folder: Option<PathBuf>) -> Self {
@@ -50,17 +60,18 @@ impl Cache {
         into: Option<&Path>,
     ) -> Option<(T, PathBuf)> {
         let entry = self.entry(key)?;
-        let (_, files, value): Record<T> =
-            postcard::from_bytes(&fs::read(entry.join(RECORD)).ok()?).ok()?;
-        for (name, size) in files {
-            let mut file = File::open(entry.join(FILES).join(&name)).ok()?;
-            (file.metadata().ok()?.len() == size).then_some(())?;
-            if let Some(into) = into {
-                io::copy(&mut file, &mut create(&into.join(name)).ok()?).ok()?;
-            }
+        if !entry.exists() {
+            return None;
         }
-        let _ = File::open(&entry).and_then(|entry| entry.set_modified(SystemTime::now()));
+        let value = read_entry(&entry, into).or_log("read an entry of the cache")?;
+        let touched = File::open(&entry).and_then(|entry| entry.set_modified(SystemTime::now()));
+        touched.or_log("mark an entry of the cache as used");
         Some((value, entry.join(FILES)))
+    }
+
+    /// The value of an entry that has no files.
+    pub(super) fn get_value<T: DeserializeOwned>(&self, key: &blake3::Hash) -> Option<T> {
+        self.get(key, None).map(|(value, _)| value)
     }
 
     /// Keeps `value` with the `files` below `from`.
@@ -68,26 +79,15 @@ impl Cache {
         let (Some(folder), Some(entry)) = (&self.folder, self.entry(key)) else {
             return;
         };
-        let write = || -> io::Result<u64> {
-            create_private_folder(folder)?;
-            let unfinished = tempfile::tempdir_in(folder)?;
-            let keep = |name: &String| {
-                let size = copy(&from.join(name), &unfinished.path().join(FILES).join(name))?;
-                Ok((name.clone(), size))
-            };
-            let files = files.iter().map(keep).collect::<io::Result<Vec<_>>>()?;
-            // Folders and small files take whole blocks.
-            let size = files.iter().map(|(_, size)| size + 4096).sum::<u64>() + 12288;
-            let record = postcard::to_stdvec(&(size, files, value)).map_err(io::Error::other)?;
-            fs::write(unfinished.path().join(RECORD), record)?;
-            discard(&entry);
-            fs::rename(unfinished.path(), &entry)?;
-            Ok(size)
-        };
-        let size = write().unwrap_or(0);
+        let written = write_entry(folder, &entry, value, from, files);
+        let size = written.or_log("write to the cache").unwrap_or(0);
         if self.added_bytes.fetch_add(size, Ordering::Relaxed) > self.most.0 / 8 {
             self.trim();
         }
+    }
+
+    pub(super) fn put_value(&self, key: &blake3::Hash, value: &impl Serialize) {
+        self.put(key, value, Path::new(""), &[]);
     }
 
     /// Drops the entries that were used longest ago, until the rest fit.
@@ -95,19 +95,17 @@ impl Cache {
         if self.added_bytes.swap(0, Ordering::Relaxed) == 0 {
             return;
         }
-        let mut entries = Vec::new();
-        for entry in self
+        let Some(listing) = self
             .folder
-            .iter()
-            .flat_map(fs::read_dir)
-            .flatten()
-            .flatten()
-        {
-            let age = entry
-                .metadata()
-                .and_then(|entry| entry.modified())
-                .ok()
-                .and_then(|used| used.elapsed().ok());
+            .as_ref()
+            .and_then(|folder| folder.read_dir().or_log("list the cache"))
+        else {
+            return;
+        };
+        let mut entries = Vec::new();
+        for entry in listing.flatten() {
+            let last_used = entry.metadata().and_then(|metadata| metadata.modified());
+            let age = last_used.ok().and_then(|time| time.elapsed().ok());
             let is_unfinished = entry.file_name().as_encoded_bytes().starts_with(b".");
             let record = fs::read(entry.path().join(RECORD)).unwrap_or_default();
             match postcard::take_from_bytes::<u64>(&record) {
@@ -127,10 +125,60 @@ impl Cache {
     }
 }
 
+fn read_entry<T: DeserializeOwned>(entry: &Path, into: Option<&Path>) -> Result<T> {
+    let record: Record<T> = postcard::from_bytes(&fs::read(entry.join(RECORD))?)?;
+    for (name, size) in record.files {
+        let mut file = File::open(entry.join(FILES).join(&name))?;
+        ensure!(
+            file.metadata()?.len() == size,
+            "a file has changed its size"
+        );
+        if let Some(into) = into {
+            io::copy(&mut file, &mut create(&into.join(name))?)?;
+        }
+    }
+    Ok(record.value)
+}
+
+/// Returns what the entry takes on disk.
+fn write_entry(
+    cache: &Path,
+    entry: &Path,
+    value: &impl Serialize,
+    from: &Path,
+    names: &[String],
+) -> Result<u64> {
+    // Folders and small files take whole blocks.
+    const BLOCK: u64 = 4096;
+    create_private_folder(cache)?;
+    let unfinished = tempfile::tempdir_in(cache)?;
+    let mut record = Record {
+        size: 3 * BLOCK,
+        files: Vec::new(),
+        value,
+    };
+    for name in names {
+        let size = copy(&from.join(name), &unfinished.path().join(FILES).join(name))?;
+        record.size += size + BLOCK;
+        record.files.push((name.clone(), size));
+    }
+    fs::write(
+        unfinished.path().join(RECORD),
+        postcard::to_stdvec(&record)?,
+    )?;
+    if entry.exists() {
+        discard(entry);
+    }
+    fs::rename(unfinished.path(), entry)?;
+    Ok(record.size)
+}
+
 /// Takes an entry away at once, before its files go.
 fn discard(entry: &Path) {
+    debug!(?entry, "dropping an entry of the cache");
     let aside = entry.with_file_name(format!(".old{:016x}", fastrand::u64(..)));
-    let _ = fs::rename(entry, &aside).and_then(|()| fs::remove_dir_all(aside));
+    let removed = fs::rename(entry, &aside).and_then(|()| fs::remove_dir_all(aside));
+    removed.or_log("drop an entry of the cache");
 }
 
 impl Drop for Cache {

@@ -1,112 +1,73 @@
-//! Shows a failed build or run to its language, and builds the program that a failed run calls for.
+//! Builds a program again, with the fix that a failed case calls for.
+//!
+//! A program remembers its plan, so a case can ask for the same program with one more fix. That
+//! program is built once, and serves all the cases that call for the same fix.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::Result;
-use model::Doubt;
 use sandbox::Launcher;
+use tracing::debug;
 
-use super::Tools;
-use super::blame::blame_run;
-use super::memo::Memo;
-use super::outcome::{BuildOutcome, Record};
-use super::plan::{Compilation, Plan};
-use super::program::Program;
-use crate::languages::{Code, Evidence, Fix, RunSummary};
-
-/// More than any real program has needed.
-pub const MOST_FIXES: usize = 10;
-
-/// Where a program came from, and what its failures have led to so far.
-pub struct Origin {
-    pub plan: Plan,
-    pub outcome: BuildOutcome,
-    code: OnceLock<Vec<Code>>,
-    next: Memo<RunSummary, NextFallback>,
-    /// None where it does not build with the fix.
-    fixed: Memo<Fix, Option<Arc<Program>>>,
-}
-
-/// What follows a failed run.
-#[derive(Clone)]
-pub enum NextFallback {
-    Try(Arc<Program>),
-    /// No fallback is left. The doubt says why the failure may still not be the student's.
-    Stop(Option<Doubt>),
-}
-
-impl Origin {
-    pub fn new(plan: &Plan, outcome: &BuildOutcome) -> Self {
-        Self {
-            plan: plan.clone(),
-            outcome: outcome.clone(),
-            code: OnceLock::new(),
-            next: Memo::default(),
-            fixed: Memo::default(),
-        }
-    }
-}
-
-impl Compilation {
-    /// `run` is None for a build that has failed.
-    pub(super) fn examine<T>(
-        &self,
-        plan: &Plan,
-        (record, code): (&Record, &[Code]),
-        run: Option<&RunSummary>,
-        look: impl FnOnce(&Evidence<'_>) -> T,
-    ) -> T {
-        look(&Evidence {
-            language: &self.toolchain.language,
-            release: &|| self.toolchain.release(),
-            is_clang: self.toolchain.is_clang,
-            is_suite: plan.is_suite(),
-            alphabet: &self.alphabet,
-            main: self.arranged.renamed(&plan.main),
-            class: &plan.class(),
-            files: &plan.files,
-            code,
-            fixes: &record.fixes,
-            output: &record.output,
-            run,
-        })
-    }
-}
+use super::builder::doubt_about_run;
+use super::plan::Compilation;
+use super::program::{NextFallback, Origin, Program};
+use super::tools::Tools;
+use crate::languages::{Fix, MOST_FIXES, RunSummary};
 
 impl Tools<'_> {
-    pub fn next_fallback(
+    /// What to do after `run`, a failed run of `program`.
+    pub(crate) fn next_fallback(
         &self,
         program: &Program,
-        symptoms: &RunSummary,
+        run: &RunSummary,
         launcher: &mut Launcher,
     ) -> Result<NextFallback> {
         let Some(origin) = &program.origin else {
             return Ok(NextFallback::Stop(None));
         };
-        let (plan, record) = (&origin.plan, &origin.outcome.record);
-        let Some(compilation) = plan.compilation() else {
+        let Some(compilation) = origin.plan.compilation() else {
             return Ok(NextFallback::Stop(None));
         };
-        let choose = |evidence: &Evidence<'_>| {
-            let mut tried = Vec::new();
-            while record.fixes.len() + tried.len() < MOST_FIXES
-                && let Some(fix) = compilation.toolchain.language.next_fix(evidence, &tried)
-            {
-                let build = || {
-                    let fixes = [&record.fixes[..], std::slice::from_ref(&fix)].concat();
-                    let built = self.builder.build(&plan.with_fixes(fixes), launcher)?;
-                    Ok(built.program.map(Arc::new))
-                };
-                match origin.fixed.get(fix.clone(), build)? {
-                    Some(fixed) => return Ok(NextFallback::Try(fixed)),
-                    None => tried.push(fix),
-                }
+        let _hidden = origin.plan.hide_log();
+        origin.next_fallbacks.get(run.clone(), || {
+            self.find_fallback(origin, compilation, run, launcher)
+        })
+    }
+
+    /// Takes the first fix that the run calls for and that builds.
+    fn find_fallback(
+        &self,
+        origin: &Origin,
+        compilation: &Compilation,
+        run: &RunSummary,
+        launcher: &mut Launcher,
+    ) -> Result<NextFallback> {
+        let record = &origin.outcome.record;
+        let evidence = record.evidence(&origin.plan, compilation, origin.code(), Some(run));
+        let mut tried = Vec::new();
+        while record.fixes.len() + tried.len() < MOST_FIXES
+            && let Some(fix) = compilation.language().next_fix(&evidence, &tried)
+        {
+            if let Some(fixed) = self.build_with_fix(origin, &fix, launcher)? {
+                debug!(fix = fix.name, verdict = ?run.verdict, "the fallback builds, and will be run");
+                return Ok(NextFallback::Try(fixed));
             }
-            Ok(NextFallback::Stop(blame_run(compilation, evidence)))
-        };
-        origin.next.get(symptoms.clone(), || {
-            let code = (origin.code).get_or_init(|| plan.code(&record.files, &record.fixes));
-            compilation.examine(plan, (record, code), Some(symptoms), choose)
+            debug!(fix = fix.name, verdict = ?run.verdict, "the fallback does not build");
+            tried.push(fix);
+        }
+        Ok(NextFallback::Stop(doubt_about_run(compilation, &evidence)))
+    }
+
+    fn build_with_fix(
+        &self,
+        origin: &Origin,
+        fix: &Fix,
+        launcher: &mut Launcher,
+    ) -> Result<Option<Arc<Program>>> {
+        origin.fixed_programs.get(fix.clone(), || {
+            let plan = origin.plan.with_fixes(origin.outcome.record.fixes_and(fix));
+            Ok(self.builder.build(&plan, launcher)?.program.map(Arc::new))
         })
     }
 }

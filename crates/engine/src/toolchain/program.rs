@@ -3,150 +3,160 @@
 use std::any::Any;
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{env, io};
 
 use anyhow::{Context, Result};
+use model::Doubt;
 use model::names::base_name;
 use sandbox::{Bounds, Job, Scratch};
 
-use super::data::data_files;
-use super::fallback::Origin;
 use super::files::{BUILD_FOLDER, OUTPUT, copy};
-use super::locate::Toolchain;
+use super::host::{HostEnvironment, Toolchain};
 use super::memo::Memo;
 use super::outcome::BuildOutcome;
-use super::plan::{Kind, Plan};
-use super::surroundings::HostEnvironment;
-use super::unbuilt::Unbuilt;
-use crate::languages::{Code, CrashMessages, Placeholders, Start, memory_values};
+use super::plan::{Compilation, DataFile, Plan, PlanKind};
+use super::planner::Unbuilt;
+use crate::languages::{
+    Code, CrashMessages, Fix, Placeholders, RunSummary, StartWith, memory_placeholders,
+};
 
 pub struct Program {
-    command: Command,
-    /// Holds its files.
+    command: RunCommand,
+    /// Holds its files. None for the grader's own executable.
     folder: Option<Scratch>,
-    /// The student's files that the source names, each after its place in the working folder.
-    data_files: Vec<(String, String)>,
+    data_files: Vec<DataFile>,
     /// Whether its code may print what looks like an uncaught error.
-    pub prints_errors: bool,
+    pub(crate) prints_errors: bool,
     /// None where nothing was planned.
     pub(super) origin: Option<Box<Origin>>,
     /// Keeps the files that a fallback would be built from.
     _sources: Option<Box<dyn Any + Send + Sync>>,
-    /// Its outputs so far, by all that the run was given, where a checker needs them again.
-    pub printed: Memo<blake3::Hash, Printed>,
+    /// Its outputs so far, by the digest of all that the run was given, for checkers that need them.
+    pub(crate) printed: Memo<blake3::Hash, Printed>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Printed {
     pub text: String,
     pub has_succeeded: bool,
-    /// Then the end may have been lost in a buffer.
+    /// If so, the end of its output may have been lost in a buffer.
     pub was_cut_off: bool,
 }
 
-enum Command {
-    Plain(Vec<OsString>, HostEnvironment),
-    Toolchain(Arc<Toolchain>, Placeholders),
+enum RunCommand {
+    Fixed(Vec<OsString>, HostEnvironment),
+    /// The language's `run` command, whose placeholders for memory are filled in for each case.
+    OfLanguage(Arc<Toolchain>, Placeholders),
+}
+
+/// Where a program came from, and what its failures have led to so far.
+pub(super) struct Origin {
+    pub plan: Plan,
+    pub outcome: BuildOutcome,
+    code: OnceLock<Vec<Code>>,
+    pub next_fallbacks: Memo<RunSummary, NextFallback>,
+    /// The same program with one more fix, or None if that does not build.
+    pub fixed_programs: Memo<Fix, Option<Arc<Program>>>,
+}
+
+/// What follows a failed run.
+#[derive(Clone)]
+pub enum NextFallback {
+    Try(Arc<Program>),
+    /// No fallback is left. The doubt says why the failure may still not be the student's.
+    Stop(Option<Doubt>),
+}
+
+impl Origin {
+    fn new(plan: &Plan, outcome: &BuildOutcome) -> Self {
+        Self {
+            plan: plan.clone(),
+            outcome: outcome.clone(),
+            code: OnceLock::new(),
+            next_fallbacks: Memo::default(),
+            fixed_programs: Memo::default(),
+        }
+    }
+
+    /// The student's code as it was compiled. It is read on first use.
+    pub fn code(&self) -> &[Code] {
+        self.code
+            .get_or_init(|| self.outcome.record.code(&self.plan))
+    }
 }
 
 impl Program {
-    /// This very executable, with `arguments`.
+    fn new(command: RunCommand, folder: Option<Scratch>, data_files: Vec<DataFile>) -> Self {
+        Self {
+            command,
+            folder,
+            data_files,
+            prints_errors: false,
+            origin: None,
+            _sources: None,
+            printed: Memo::default(),
+        }
+    }
+
+    /// The grader's own executable, with `arguments`.
     pub fn own(arguments: &[&str]) -> Result<Self> {
         let executable = env::current_exe().context("cannot find the grader's own executable")?;
-        let argv = [executable.into()]
-            .into_iter()
-            .chain(arguments.iter().map(Into::into));
-        Ok(Self {
-            command: Command::Plain(argv.collect(), HostEnvironment::default()),
-            folder: None,
-            data_files: Vec::new(),
-            prints_errors: false,
-            origin: None,
-            _sources: None,
-            printed: Memo::default(),
-        })
+        let mut argv = vec![executable.into_os_string()];
+        argv.extend(arguments.iter().map(OsString::from));
+        let command = RunCommand::Fixed(argv, HostEnvironment::default());
+        Ok(Self::new(command, None, Vec::new()))
     }
 
-    /// Its command is the names of the sources, and all its files go to the working folder.
-    pub fn of_files(unbuilt: &Unbuilt, folder: Scratch) -> io::Result<Self> {
+    /// Files that a tool of the staff's looks at. Its command is the names of the sources, and all
+    /// its files go to the working folder.
+    pub(crate) fn of_files(unbuilt: &Unbuilt, folder: Scratch) -> io::Result<Self> {
+        let mut data_files = Vec::new();
         for file in &unbuilt.files {
             copy(&file.path, &folder.join(&file.name))?;
+            data_files.push(DataFile::in_place(&file.name));
         }
-        let names = unbuilt
-            .files
-            .iter()
-            .map(|it| (it.name.clone(), it.name.clone()));
-        let sources = unbuilt.sources.iter().map(Into::into).collect();
-        Ok(Self {
-            command: Command::Plain(sources, HostEnvironment::default()),
-            folder: Some(folder),
-            data_files: names.collect(),
-            prints_errors: false,
-            origin: None,
-            _sources: None,
-            printed: Memo::default(),
-        })
+        let sources = unbuilt.sources.iter().map(OsString::from).collect();
+        let command = RunCommand::Fixed(sources, HostEnvironment::default());
+        Ok(Self::new(command, Some(folder), data_files))
     }
 
-    /// Completes `folder`, which holds whatever the build made.
+    /// Adds to `folder`, which holds what the build made, the files that a run needs.
     pub(super) fn install(
         plan: &Plan,
         outcome: &BuildOutcome,
         folder: Scratch,
     ) -> io::Result<Self> {
-        let (built_files, fixes) = (&outcome.report.files, &outcome.record.fixes);
-        let path = |name: &str| folder.join(name).to_string_lossy().into_owned();
         let command = match &plan.kind {
-            Kind::Executable(interpreter, surroundings) => {
-                let words = interpreter.iter().cloned().chain([path(&plan.main)]);
-                Command::Plain(words.map(Into::into).collect(), surroundings.clone())
+            PlanKind::Executable {
+                interpreter,
+                environment,
+            } => {
+                let mut argv: Vec<OsString> = interpreter.iter().map(OsString::from).collect();
+                argv.push(path_in(&folder, &plan.main).into());
+                RunCommand::Fixed(argv, environment.clone())
             }
-            Kind::Source(compilation) => {
-                let sources = built_files.iter().map(|name| path(name)).collect();
-                let mut main = compilation.arranged.starter.unwrap_or(&plan.main);
-                let (mut class, mut encoding) = (plan.class(), "UTF-8");
-                for start in fixes.iter().filter_map(|fix| fix.start.as_ref()) {
-                    match start {
-                        Start::Script(script) => main = script,
-                        Start::Class(other) => class.clone_from(other),
-                        Start::Encoding(other) => encoding = other,
-                    }
-                }
-                let values = vec![
-                    ("main", vec![path(main)]),
-                    ("encoding", vec![encoding.to_owned()]),
-                    ("sources", sources),
-                    ("class", vec![class]),
-                    ("output", vec![path(OUTPUT)]),
-                    ("build", vec![path(BUILD_FOLDER)]),
-                ];
-                Command::Toolchain(Arc::clone(&compilation.toolchain), values)
+            PlanKind::Source(compilation) => {
+                let placeholders = run_placeholders(plan, compilation, outcome, &folder);
+                RunCommand::OfLanguage(Arc::clone(&compilation.toolchain), placeholders)
             }
         };
-        let data_files = data_files(plan, built_files);
-        let imitations = plan.language().map_or(&[][..], |it| {
-            it.definition.runtime.crash_messages.imitations
-        });
-        let imitates = |code: &Code| imitations.iter().any(|tokens| code.has_tokens(tokens));
-        let needs_all = plan.language().is_none_or(|it| it.runs_source());
+        let data_files = plan.data_files(&outcome.report.files);
+        let needs_all_files = plan
+            .language()
+            .is_none_or(|language| language.runs_source());
         plan.copy_files(&folder, &|file| {
-            needs_all || data_files.iter().any(|it| it.1 == file.name)
+            needs_all_files || data_files.iter().any(|data| data.name == file.name)
         })?;
         Ok(Self {
-            printed: Memo::default(),
-            command,
-            folder: Some(folder),
-            data_files,
-            prints_errors: !imitations.is_empty()
-                && plan.code(&outcome.record.files, &[]).iter().any(imitates),
+            prints_errors: prints_caught_errors(plan, outcome),
             origin: Some(Box::new(Origin::new(plan, outcome))),
-            _sources: None,
+            ..Self::new(command, Some(folder), data_files)
         })
     }
 
-    /// For a program that outlives whoever has planned it from `sources`.
-    pub fn keeping(self, sources: impl Any + Send + Sync) -> Self {
+    /// Keeps `sources` alive, for a program that outlives whoever has planned it from them.
+    pub(crate) fn keeping(self, sources: impl Any + Send + Sync) -> Self {
         Self {
             _sources: Some(Box::new(sources)),
             ..self
@@ -154,87 +164,157 @@ impl Program {
     }
 
     /// Whether it lacks those of a suite's tests that do not compile.
-    pub fn is_partial(&self) -> bool {
-        let suite = (self.origin.as_ref()).and_then(|origin| origin.plan.suite.as_ref());
-        suite.is_some_and(|suite| suite.is_partial)
+    pub(crate) fn is_partial(&self) -> bool {
+        let Some(origin) = &self.origin else {
+            return false;
+        };
+        origin
+            .plan
+            .suite
+            .as_ref()
+            .is_some_and(|suite| suite.is_partial)
     }
 
     /// The student's files that it has in its working folder.
-    pub fn file_names(&self) -> impl Iterator<Item = &str> {
-        self.data_files.iter().map(|(place, _)| place.as_str())
+    pub(crate) fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.data_files.iter().map(|file| file.place.as_str())
     }
 
-    /// Of the build that made it.
-    pub fn outcome(&self) -> Option<&BuildOutcome> {
+    /// The outcome of the build that made it.
+    pub(crate) fn outcome(&self) -> Option<&BuildOutcome> {
         Some(&self.origin.as_ref()?.outcome)
     }
 
-    /// None for a binary or script, which does not say what it runs on.
-    pub fn crash_messages(&self) -> Option<&'static CrashMessages> {
-        let definition = self.toolchain()?.language.definition;
-        (!definition.name.is_empty()).then_some(&definition.runtime.crash_messages)
+    /// None for a binary, a script or an added language, whose runtime is not known.
+    pub(crate) fn crash_messages(&self) -> Option<&'static CrashMessages> {
+        let language = &self.toolchain()?.language;
+        language
+            .is_built_in()
+            .then_some(&language.definition.runtime.crash_messages)
     }
 
     /// None for a binary, a script or files that are not built.
-    pub fn language_name(&self) -> Option<&str> {
+    pub(crate) fn language_name(&self) -> Option<&str> {
         Some(&self.toolchain()?.language.name)
     }
 
-    /// Whether it is files among which there is no source.
-    pub fn lacks_sources(&self) -> bool {
-        matches!(&self.command, Command::Plain(words, _) if words.is_empty())
+    /// Whether it came from [`Self::of_files`], with no source among them.
+    pub(crate) fn lacks_sources(&self) -> bool {
+        matches!(&self.command, RunCommand::Fixed(argv, _) if argv.is_empty())
     }
 
     /// Where a build has put its executable, whatever command starts that.
-    pub fn executable(&self) -> String {
-        let folder = self.folder.as_deref().unwrap_or(Path::new(""));
-        folder.join(OUTPUT).to_string_lossy().into_owned()
+    pub(crate) fn executable(&self) -> String {
+        path_in(self.folder.as_deref().unwrap_or(Path::new("")), OUTPUT)
     }
 
+    /// Whether it came from [`Self::own`].
     pub(super) fn is_own(&self) -> bool {
         self.folder.is_none()
     }
 
-    pub(super) fn toolchain(&self) -> Option<&Arc<Toolchain>> {
+    pub(super) fn toolchain(&self) -> Option<&Toolchain> {
         match &self.command {
-            Command::Toolchain(toolchain, _) => Some(toolchain),
-            Command::Plain(..) => None,
+            RunCommand::OfLanguage(toolchain, _) => Some(toolchain),
+            RunCommand::Fixed(..) => None,
         }
     }
 
-    /// A runtime is told to keep within `bounds.stack`, which is the memory limit as stated.
-    pub fn job(&self, folder: &Path, bounds: Bounds) -> Job {
+    /// A job that runs it in `folder`. A runtime is told to keep within `bounds.stack`, which is the
+    /// memory limit as the case states it.
+    pub(crate) fn job(&self, folder: &Path, bounds: Bounds) -> Job {
         let mut job = match &self.command {
-            Command::Plain(argv, surroundings) => {
+            RunCommand::Fixed(argv, environment) => {
                 let mut job = Job::new(argv.clone(), folder, bounds);
-                surroundings.add_to(&mut job);
+                environment.add_to(&mut job);
                 job
             }
-            Command::Toolchain(toolchain, values) => {
-                let values = [values.clone(), memory_values(bounds.stack)].concat();
-                toolchain.job(&toolchain.language.run, &values, folder, bounds)
+            RunCommand::OfLanguage(toolchain, placeholders) => {
+                let mut placeholders = placeholders.clone();
+                placeholders.extend(memory_placeholders(bounds.stack));
+                toolchain.job(&toolchain.language.run, &placeholders, folder, bounds)
             }
         };
-        let own = (self.folder.as_deref()).or(job.argv.first().map(AsRef::as_ref));
-        job.read.extend(own.map(Path::to_owned));
-        job.program_folder = self.folder.as_deref().map(Path::to_owned);
+        if let Some(own_folder) = self.folder.as_deref() {
+            job.read.push(own_folder.to_owned());
+            job.program_folder = Some(own_folder.to_owned());
+        } else if let Some(executable) = job.argv.first() {
+            job.read.push(executable.into());
+        }
         job
     }
 
-    /// Copies the program's data files into a working folder. Returns their sizes.
-    pub fn place_data_files(&self, folder: &Path, reserved: &[&str]) -> io::Result<Vec<u64>> {
-        let Some(own) = &self.folder else {
-            return Ok(Vec::new());
+    /// Copies its data files into a working folder, and returns their sizes. `reserved` are the
+    /// names of the case's own files.
+    pub(crate) fn place_data_files(
+        &self,
+        folder: &Path,
+        reserved: &[&str],
+    ) -> io::Result<Vec<u64>> {
+        let mut sizes = Vec::new();
+        let Some(own_folder) = &self.folder else {
+            return Ok(sizes);
         };
-        // Under any spelling, an old copy of the case's own file must not stand in for it.
-        let is_reserved = |(place, name): &&(String, String)| {
+        let is_reserved = |name: &str| {
+            reserved
+                .iter()
+                .any(|taken| taken.eq_ignore_ascii_case(name))
+        };
+        for DataFile { place, name } in &self.data_files {
+            // An old copy of the case's file must not take its place, under any spelling.
             let top = place.split('/').next().unwrap_or(place);
-            let is_the_cases = |it: &str| reserved.iter().any(|own| own.eq_ignore_ascii_case(it));
-            is_the_cases(top) || place != name && is_the_cases(base_name(name))
-        };
-        let names = self.data_files.iter().filter(|it| !is_reserved(it));
-        names
-            .map(|(place, name)| copy(&own.join(name), &folder.join(place)))
-            .collect()
+            if is_reserved(top) || (place != name && is_reserved(base_name(name))) {
+                continue;
+            }
+            sizes.push(copy(&own_folder.join(name), &folder.join(place))?);
+        }
+        Ok(sizes)
     }
+}
+
+fn path_in(folder: &Path, name: &str) -> String {
+    folder.join(name).to_string_lossy().into_owned()
+}
+
+/// What the placeholders of the `run` command stand for, when the program lies in `folder`.
+fn run_placeholders(
+    plan: &Plan,
+    compilation: &Compilation,
+    outcome: &BuildOutcome,
+    folder: &Path,
+) -> Placeholders {
+    let mut main = compilation.arrangement.start_script.unwrap_or(&plan.main);
+    let mut class = plan.class();
+    let mut encoding = "UTF-8";
+    for fix in &outcome.record.fixes {
+        match &fix.start {
+            Some(StartWith::Script(script)) => main = script,
+            Some(StartWith::Class(other)) => class = other,
+            Some(StartWith::Encoding(other)) => encoding = other,
+            None => {}
+        }
+    }
+    let sources = outcome
+        .report
+        .files
+        .iter()
+        .map(|name| path_in(folder, name));
+    vec![
+        ("main", vec![path_in(folder, main)]),
+        ("encoding", vec![encoding.to_owned()]),
+        ("sources", sources.collect()),
+        ("class", vec![class.to_owned()]),
+        ("output", vec![path_in(folder, OUTPUT)]),
+        ("build", vec![path_in(folder, BUILD_FOLDER)]),
+    ]
+}
+
+/// Whether the student's code may catch an error, print it as the runtime would, and go on.
+fn prints_caught_errors(plan: &Plan, outcome: &BuildOutcome) -> bool {
+    let Some(language) = plan.language() else {
+        return false;
+    };
+    let signs = language.definition.runtime.crash_messages.printed_by;
+    let has_sign = |code: &Code| signs.iter().any(|tokens| code.has_tokens(tokens));
+    !signs.is_empty() && plan.code(&outcome.record.files, &[]).iter().any(has_sign)
 }

@@ -1,14 +1,13 @@
 //! C and C++.
 
-mod compatibility;
-mod edits;
+mod diagnose;
 mod errors;
 mod fallbacks;
+mod fast_path;
 mod like_gcc;
 mod outline;
 mod recipes;
 mod sanitizer;
-mod shortcuts;
 
 use source::syntax::Grammar;
 
@@ -29,9 +28,10 @@ pub const C: Definition = Definition {
     },
     probe: Probe {
         arguments: "--version",
-        install: match cfg!(target_os = "macos") {
-            true => "xcode-select --install",
-            false => "sudo apt install build-essential",
+        install: if cfg!(target_os = "macos") {
+            "xcode-select --install"
+        } else {
+            "sudo apt install build-essential"
         },
         ..Probe::NONE
     },
@@ -50,11 +50,10 @@ pub const C: Definition = Definition {
             usual: "-Wall",
         },
         sanitizer: Some(sanitizer::SANITIZER),
-        conform: |language, is_clang, job| {
-            like_gcc::conform(language, is_clang, job);
-            shortcuts::hasten(language, job);
+        prepare: |language, is_clang, job| {
+            fast_path::reduce_overhead(language, job);
+            like_gcc::conform(language, is_clang, job)
         },
-        for_clang: like_gcc::HEADERS,
         ..CompilerFeatures::DEFAULT
     },
     runtime: Runtime {
@@ -66,8 +65,8 @@ pub const C: Definition = Definition {
     },
     failures: FailureRules {
         fallbacks: fallbacks::FALLBACKS,
-        diagnose: errors::diagnose,
-        release_needed: errors::release_needed,
+        diagnose: diagnose::diagnose,
+        release_needed: diagnose::release_needed,
         ..FailureRules::DEFAULT
     },
     ..Definition::PLAIN
@@ -87,7 +86,7 @@ pub const CPP: Definition = Definition {
         ..C.sources
     },
     compiler: CompilerFeatures {
-        shortcut: shortcuts::shortcut,
+        fast_path: fast_path::find,
         ..C.compiler
     },
     runtime: Runtime {

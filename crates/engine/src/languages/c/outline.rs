@@ -8,47 +8,66 @@ use source::syntax::{EntryPoint, Outline};
 const MOST_WORDS_BEFORE_BODY: usize = 100;
 
 pub fn outline(name: &str, text: &str) -> Outline {
-    // Windows minds no letter case.
-    let key = |name: &str| base_name(name).to_ascii_lowercase();
     let mut outline = Outline {
-        offers: vec![key(name)],
+        offers: vec![include_key(name)],
         ..Outline::default()
     };
-    let (mut words, mut depth) = (words(text), 0usize);
-    let mut before = [None::<Word<'_>>; 2];
+    let mut words = words(text);
+    let mut open_conditions = 0usize;
+    let mut previous: Option<Word<'_>> = None;
+    let mut before_previous = "";
     while let Some(word) = words.next() {
-        let last = before[1].map_or("", |last| last.text);
-        let is_directive = last == "#" && before[1].is_some_and(|last| last.starts_line);
+        let previous_text = previous.map_or("", |previous| previous.text);
+        let is_directive =
+            previous.is_some_and(|previous| previous.text == "#" && previous.starts_line);
+        let follows_main = matches!(previous_text, "main" | "_tmain")
+            && !matches!(before_previous, "." | "::" | "->");
         match word.text {
-            "if" | "ifdef" | "ifndef" if is_directive => depth += 1,
-            "endif" if is_directive => depth = depth.saturating_sub(1),
+            "if" | "ifdef" | "ifndef" if is_directive => open_conditions += 1,
+            "endif" if is_directive => open_conditions = open_conditions.saturating_sub(1),
             "include" if is_directive => {
-                let rest = words.next().map_or("", |quote| &text[quote.offset..]);
-                let named = rest.strip_prefix(['"', '<']);
-                let included = named.and_then(|rest| rest.split(['"', '>', '\n']).next());
-                outline.needs.extend(included.map(key));
-                outline.includes.extend(included.map(str::to_owned));
-                if rest.starts_with('<') {
-                    outline.angled.extend(included.map(str::to_owned));
+                if let Some(path) = words.next() {
+                    add_include(&mut outline, &text[path.offset..]);
                 }
             }
-            "(" if matches!(last, "main" | "_tmain")
-                && before[0].is_none_or(|it| !matches!(it.text, "." | "::" | "->")) =>
-            {
-                let mut rest = words.clone().take(MOST_WORDS_BEFORE_BODY).map(|it| it.text);
-                if rest.find(|it| matches!(*it, ";" | "{" | "}")) == Some("{") {
-                    let conditional = depth > 0 && outline.entry.is_none_or(|it| it.conditional);
-                    outline.entry = Some(EntryPoint {
-                        conditional,
-                        types: Vec::new(),
-                    });
-                }
+            "(" if follows_main && has_body(words.clone()) => {
+                let conditional =
+                    open_conditions > 0 && outline.entry.is_none_or(|earlier| earlier.conditional);
+                outline.entry = Some(EntryPoint {
+                    conditional,
+                    types: Vec::new(),
+                });
             }
             _ => {}
         }
-        before = [before[1], Some(word)];
+        before_previous = previous_text;
+        previous = Some(word);
     }
     outline
+}
+
+/// The name by which includes are matched with files. Windows ignores letter case.
+fn include_key(name: &str) -> String {
+    base_name(name).to_ascii_lowercase()
+}
+
+/// `rest` is the text that follows `#include`.
+fn add_include(outline: &mut Outline, rest: &str) {
+    let Some(inside) = rest.strip_prefix(['"', '<']) else {
+        return;
+    };
+    let path = inside.split(['"', '>', '\n']).next().unwrap_or_default();
+    outline.needs.insert(include_key(path));
+    outline.includes.insert(path.to_owned());
+    if rest.starts_with('<') {
+        outline.angled.insert(path.to_owned());
+    }
+}
+
+/// Whether the words after a function's `(` lead to a body, and not to the end of a declaration.
+fn has_body<'a>(rest: impl Iterator<Item = Word<'a>>) -> bool {
+    let mut tokens = rest.take(MOST_WORDS_BEFORE_BODY).map(|word| word.text);
+    tokens.find(|token| matches!(*token, ";" | "{" | "}")) == Some("{")
 }
 
 #[cfg(test)]

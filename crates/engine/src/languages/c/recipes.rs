@@ -1,4 +1,4 @@
-//! The ways to build a project once its main file is known, likeliest first.
+//! The ways to build a project once its main file is known, the likeliest first.
 
 use std::collections::BTreeSet;
 
@@ -6,131 +6,197 @@ use model::Obstacle;
 use model::names::{as_argument, base_name, folder_of, joined, stem};
 
 use super::outline::outline;
+use crate::languages::arrangement::{Alias, Arrangement, Recipe};
 use crate::languages::commands::Commands;
-use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
+use crate::languages::project::{Project, SourceFile, SourceUnit};
 
+/// First all sources that can be linked with the main one, and then only those that it needs.
 pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let reached = project.reached();
-    let libraries = reached.iter().filter(|unit| unit.outline.entry.is_none());
-    let cpp = libraries
-        .filter_map(|unit| unit.language)
-        .find(|it| it.name == "cpp");
-    let language = cpp.unwrap_or(project.language);
+    // A C program that needs a C++ file is built as C++.
+    let cpp_library = reached
+        .iter()
+        .find(|unit| !unit.has_entry() && unit.language_name() == Some("cpp"));
+    let language = cpp_library
+        .and_then(|unit| unit.language)
+        .unwrap_or(project.language);
+
     let all = project.units_that(|unit| {
         let is_included = reached.iter().any(|other| unit.is_needed_by(other));
-        let suits = unit
-            .language
-            .is_some_and(|own| language.name != "c" || own.name == "c");
-        unit.name() == project.main.name() || project.can_link(unit) && !is_included && suits
+        let suits_compiler = if language.is_c() {
+            unit.is_c()
+        } else {
+            unit.is_source()
+        };
+        unit.name() == project.main.name()
+            || (project.can_link(unit) && !is_included && suits_compiler)
     });
-    let needed = all
-        .iter()
-        .copied()
-        .filter(|unit| unit.file.is_staffs() || reached.iter().any(|it| it.name() == unit.name()));
-    let mut flags = Vec::new();
-    if language.has_default_build {
-        flags = include_flags(&all, &reached);
-    }
-    let mut recipes = Recipe::wide_then_narrow(&flags, &all, &needed.collect::<Vec<_>>());
+    let mut needed = all.clone();
+    needed.retain(|unit| unit.is_staffs() || unit.is_among(&reached));
+    let flags = if language.has_default_build {
+        include_flags(&all, &reached)
+    } else {
+        Vec::new()
+    };
+    let mut recipes = Recipe::wide_then_narrow(&flags, &all, &needed);
     if language.has_default_build {
         add_typed_recipe(&mut recipes, &flags, &all, language);
     }
-    let has_own_main = |unit: &&&SourceUnit<'_>| {
-        project.main.file.is_staffs() && !unit.file.is_staffs() && unit.outline.entry.is_some()
-    };
-    let doubt = project.units.iter().find(has_own_main).map(|unit| {
-        let name = unit.name();
-        format!("{name} has a `main` besides the assignment's, and the build fails without it")
-    });
     Ok(Arrangement {
         built_as: Some(language.name.clone()),
         aliases: windows_spellings(project),
-        included: reached.iter().map(|it| it.name().to_owned()).collect(),
-        doubt,
-        ..recipes.into()
+        included: reached.iter().map(|unit| unit.name().to_owned()).collect(),
+        link_doubt: doubt_about_second_main(project),
+        ..Arrangement::new(recipes)
     })
 }
 
+/// A student's file with a `main` is left out beside the staff's, but may hold what that needs.
+fn doubt_about_second_main(project: &Project<'_>) -> Option<String> {
+    if !project.main.is_staffs() {
+        return None;
+    }
+    let name = project
+        .units
+        .iter()
+        .find(|unit| !unit.is_staffs() && unit.has_entry())?
+        .name();
+    Some(format!(
+        "{name} has a `main` besides the assignment's, and the build fails without it"
+    ))
+}
+
 /// Quoted names find the student's headers first, and the others find the system's first.
-fn include_flags(all: &[&SourceUnit<'_>], reached: &[&SourceUnit<'_>]) -> Vec<String> {
-    let is_angled = |header: &SourceUnit<'_>| {
-        let mut angled = reached.iter().flat_map(|unit| &unit.outline.angled);
-        angled.any(|name| base_name(name) == base_name(header.name()))
-    };
+fn include_flags(sources: &[&SourceUnit<'_>], reached: &[&SourceUnit<'_>]) -> Vec<String> {
     let mut folders = BTreeSet::new();
-    for header in reached.iter().filter(|unit| unit.language.is_none()) {
+    let mut has_angled_header = false;
+    for header in reached.iter().filter(|unit| !unit.is_source()) {
+        let mut angled = reached.iter().flat_map(|unit| &unit.outline.angled);
+        let is_angled = angled.any(|name| base_name(name) == base_name(header.name()));
+        has_angled_header |= is_angled;
         let folder = folder_of(header.name());
-        if is_angled(header) || all.iter().any(|unit| folder_of(unit.name()) != folder) {
+        if is_angled
+            || sources
+                .iter()
+                .any(|source| folder_of(source.name()) != folder)
+        {
             // An include may also name the header's folder.
             folders.extend([folder, folder_of(folder)]);
         }
     }
-    // `-idirafter` makes a folder the system's, whose headers get no warnings and come last.
-    let mut headers = reached.iter().filter(|unit| unit.language.is_none());
-    let kinds = &["-iquote", "-idirafter"][..1 + usize::from(headers.any(|it| is_angled(it)))];
-    let flags = |folder| kinds.iter().map(move |flag| format!("{flag}{folder}"));
-    folders.into_iter().flat_map(flags).collect()
+    let mut flags = Vec::new();
+    for folder in folders {
+        flags.push(format!("-iquote{folder}"));
+        // This makes it a folder of the system's, whose headers get no warnings and come last.
+        if has_angled_header {
+            flags.push(format!("-idirafter{folder}"));
+        }
+    }
+    flags
 }
 
-/// g++ reads C as C++, which suits a header without `extern "C"`; and gcc knows few capitals.
+/// Adds a recipe that names each file's language, where the compiler may take one for another. g++
+/// reads C as C++, which suits only a header without `extern "C"`, and gcc knows few capital endings.
 fn add_typed_recipe(
     recipes: &mut Vec<Recipe>,
     flags: &[String],
-    all: &[&SourceUnit<'_>],
+    sources: &[&SourceUnit<'_>],
     language: &Commands,
 ) {
-    let is_c = |unit: &&SourceUnit<'_>| unit.language.is_some_and(|own| own.name == "c");
-    let is_odd = |name: &str| name.ends_with(char::is_uppercase) || stem(name).is_empty();
-    let as_cpp = language.name != "c";
-    if !all
-        .iter()
-        .any(|unit| is_odd(unit.name()) || as_cpp && is_c(unit))
-    {
+    let may_be_misread = |unit: &&SourceUnit<'_>| {
+        let has_odd_name =
+            unit.name().ends_with(char::is_uppercase) || stem(unit.name()).is_empty();
+        has_odd_name || (unit.is_c() && !language.is_c())
+    };
+    if !sources.iter().any(may_be_misread) {
         return;
     }
-    let mut typed = Recipe::of(flags, all);
-    typed.arguments.truncate(flags.len());
-    for unit in all {
-        let kind = if is_c(unit) { "-xc" } else { "-xc++" };
-        typed
-            .arguments
-            .extend([kind.to_owned(), as_argument(unit.name())]);
+    let mut arguments = flags.to_vec();
+    for unit in sources {
+        let language_flag = if unit.is_c() { "-xc" } else { "-xc++" };
+        arguments.extend([language_flag.to_owned(), as_argument(unit.name())]);
     }
-    recipes.insert(usize::from(as_cpp), typed);
-    if !as_cpp {
-        // By custom, `.C` is C++.
-        recipes[1].arguments.push("-lstdc++".to_owned());
+    let typed = Recipe {
+        arguments,
+        ..Recipe::of(flags, sources)
+    };
+    if language.is_c() {
+        // gcc takes `.C` for C++, so the plain recipe, which now comes second, needs its library.
+        recipes[0].arguments.push("-lstdc++".to_owned());
+        recipes.insert(0, typed);
+    } else {
+        recipes.insert(1, typed);
     }
 }
 
-/// For each include that only Windows or macOS would find: the name that it uses, and the file's own.
-fn windows_spellings(project: &Project<'_>) -> Vec<(String, String)> {
-    let of_unit = |it: &&SourceUnit<'_>| (it.name().to_owned(), it.outline.includes.clone());
-    let mut includers: Vec<_> = project.units.iter().map(of_unit).collect();
-    let (mut aliases, mut next) = (BTreeSet::new(), 0);
+/// An alias for each include that only Windows or macOS would find.
+fn windows_spellings(project: &Project<'_>) -> Vec<Alias> {
+    // Each file with what it includes. A file of any ending joins once another includes it.
+    let mut includers: Vec<(&str, BTreeSet<String>)> = project
+        .units
+        .iter()
+        .map(|unit| (unit.name(), unit.outline.includes.clone()))
+        .collect();
+    let mut aliases = BTreeSet::new();
+    let mut next = 0;
     while let Some((includer, includes)) = includers.get(next).cloned() {
         next += 1;
-        for include in &includes {
-            let is_exact = |name: &str| name == include || name.ends_with(&format!("/{include}"));
-            let alias = joined(folder_of(&includer), include);
-            let alike = (project.files.iter())
-                .filter(|it| base_name(&it.name).eq_ignore_ascii_case(base_name(include)));
-            let is_there = |name: &str| Some(name) == alias.as_deref();
-            let nearest = alike.min_by_key(|it| {
-                let is_in_place = alias
-                    .as_ref()
-                    .is_some_and(|alias| alias.eq_ignore_ascii_case(&it.name));
-                (!is_there(&it.name), !is_exact(&it.name), !is_in_place)
-            });
-            let Some(meant) = nearest else { continue };
+        for spelling in &includes {
+            let include = Include {
+                spelling,
+                beside_includer: joined(folder_of(includer), spelling),
+            };
+            let Some(meant) = include.likeliest_among(project.files) else {
+                continue;
+            };
             if !includers.iter().any(|(name, _)| *name == meant.name) {
                 let text = meant.text().unwrap_or_default();
-                includers.push((meant.name.clone(), outline(&meant.name, &text).includes));
+                includers.push((&meant.name, outline(&meant.name, &text).includes));
             }
-            if !is_exact(&meant.name) && !is_there(&meant.name) {
-                aliases.extend(alias.map(|alias| (alias, meant.name.clone())));
-            }
+            aliases.extend(include.alias_for(meant));
         }
     }
     aliases.into_iter().collect()
+}
+
+/// The path in one `#include`.
+struct Include<'a> {
+    spelling: &'a str,
+    /// Where it leads from the file that has it. None if that is outside the project.
+    beside_includer: Option<String>,
+}
+
+impl Include<'_> {
+    fn leads_to(&self, file: &SourceFile) -> bool {
+        self.beside_includer.as_ref() == Some(&file.name)
+    }
+
+    /// Whether an include flag can make it lead to the file.
+    fn is_end_of(&self, file: &SourceFile) -> bool {
+        file.name == self.spelling || file.name.ends_with(&format!("/{}", self.spelling))
+    }
+
+    fn likeliest_among<'f>(&self, files: &'f [SourceFile]) -> Option<&'f SourceFile> {
+        let alike = files
+            .iter()
+            .filter(|file| base_name(&file.name).eq_ignore_ascii_case(base_name(self.spelling)));
+        alike.min_by_key(|file| {
+            let path = self.beside_includer.as_deref();
+            let differs_only_in_case =
+                path.is_some_and(|path| path.eq_ignore_ascii_case(&file.name));
+            (
+                !self.leads_to(file),
+                !self.is_end_of(file),
+                !differs_only_in_case,
+            )
+        })
+    }
+
+    /// None if the file is found without one.
+    fn alias_for(self, file: &SourceFile) -> Option<Alias> {
+        if self.leads_to(file) || self.is_end_of(file) {
+            return None;
+        }
+        Some(Alias::new(self.beside_includer?, &file.name))
+    }
 }

@@ -9,8 +9,9 @@ use model::names::{base_name, folder_of, is_leftover};
 use model::{Bytes, Obstacle};
 use source::syntax::tokens::words;
 
+use crate::languages::arrangement::{Alias, Arrangement, Recipe};
 use crate::languages::commands::Commands;
-use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
+use crate::languages::project::{Project, SourceUnit};
 
 #[derive(Debug)]
 pub struct Framework {
@@ -23,18 +24,19 @@ pub struct Framework {
     /// What it may take for itself, on top of the memory limit.
     pub own_memory: Bytes,
     /// Makes the language's commands build and run tests. Fails if it is not installed.
-    pub equip: fn(&mut Commands, &Search<'_>) -> Result<()>,
+    pub configure: fn(&mut Commands, &SuiteSetup<'_>) -> Result<()>,
     /// By its name: whether a student's file is a copy of the framework, or would steer it.
-    pub is_intruder: fn(&str) -> bool,
+    pub is_reserved: fn(&str) -> bool,
     /// Whether a student's file holds tests, or is otherwise of no use unless other code needs it.
     pub is_test: fn(&SourceUnit<'_>) -> bool,
     /// What two files that offer one name do to each other.
-    pub namesakes: fn(&SourceUnit<'_>, &SourceUnit<'_>) -> NameClash,
+    pub name_clash: fn(&SourceUnit<'_>, &SourceUnit<'_>) -> NameClash,
     /// The project's main file is one of the staff's, and needs all the others.
     pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// From the mildest to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NameClash {
     /// Each is found by the code that means it.
     Coexist,
@@ -45,11 +47,11 @@ pub enum NameClash {
 }
 
 /// Where to look for a framework, and for what.
-pub struct Search<'a> {
+pub struct SuiteSetup<'a> {
     /// The suite's `library`.
     pub library: &'a [PathBuf],
     /// The toolchain's folders of installed packages.
-    pub packages: &'a [PathBuf],
+    pub package_folders: &'a [PathBuf],
     /// The text of all the staff's code.
     pub tests: &'a str,
 }
@@ -61,10 +63,10 @@ impl Framework {
         start_time: Duration::ZERO,
         warm_up_time: Duration::ZERO,
         own_memory: Bytes::mib(8),
-        equip: |_, _| Ok(()),
-        is_intruder: |_| false,
+        configure: |_, _| Ok(()),
+        is_reserved: |_| false,
         is_test: |_| false,
-        namesakes: |_, _| NameClash::Coexist,
+        name_clash: |_, _| NameClash::Coexist,
         arrange: crate::languages::script::arrange,
     };
 }
@@ -89,26 +91,13 @@ pub(super) fn missing(what: &str, install: &str) -> anyhow::Error {
     )
 }
 
-pub(super) fn staff_units<'a>(project: &Project<'a>) -> Vec<&'a SourceUnit<'a>> {
-    project.units_that(|it| it.file.is_staffs() && it.language.is_some())
-}
-
-/// The likeliest to be meant come first.
-pub(super) fn own_units<'a>(project: &Project<'a>) -> Vec<&'a SourceUnit<'a>> {
-    let mut own = project.units_that(|it| !it.file.is_staffs() && it.language.is_some());
-    own.sort_by_key(|it| (is_leftover(it.name()), it.name().matches('/').count()));
-    own
-}
-
 /// Tests may load any file by a name that they compute.
 pub(super) fn script_recipe(project: &Project<'_>) -> Recipe {
     let reached = project.reached();
-    let is_reached = |unit: &SourceUnit<'_>| reached.iter().any(|it| it.name() == unit.name());
-    Recipe::of(
-        &[],
-        &project
-            .units_that(|it| !it.file.is_staffs() && (is_reached(it) || !is_leftover(it.name()))),
-    )
+    let units = project.units_that(|unit| {
+        !unit.is_staffs() && (unit.is_among(&reached) || !is_leftover(unit.name()))
+    });
+    Recipe::of(&[], &units)
 }
 
 /// Whether its code, comments and strings aside, has these tokens in a row.
@@ -123,8 +112,10 @@ pub(super) fn as_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// Aliases that put `found`, and the student's files beside it, where the tests look for it.
-pub(super) fn placed_in(folder: &str, found: &str, project: &Project<'_>) -> Vec<(String, String)> {
-    let own = own_units(project);
-    let beside = (own.iter().map(|it| it.name())).filter(|it| folder_of(it) == folder_of(found));
-    Vec::from_iter(beside.map(|it| (format!("{folder}/{}", base_name(it)), it.to_owned())))
+pub(super) fn placed_in(folder: &str, found: &str, project: &Project<'_>) -> Vec<Alias> {
+    let names = project.own_sources().into_iter().map(SourceUnit::name);
+    let beside = names.filter(|name| folder_of(name) == folder_of(found));
+    beside
+        .map(|name| Alias::new(format!("{folder}/{}", base_name(name)), name))
+        .collect()
 }

@@ -4,20 +4,20 @@ use model::Obstacle;
 use model::names::{base_name, folder_of, is_leftover};
 use source::syntax::tokens;
 
-use super::framework::{Framework, own_units, staff_units};
-use crate::languages::commands::words;
-use crate::languages::go::USUAL_PACKAGES;
-use crate::languages::prebuilt::{Prebuilt, PrebuiltUsage};
-use crate::languages::project::{Arrangement, Project, Recipe, SourceUnit};
+use super::framework::Framework;
+use crate::languages::arrangement::{Alias, Arrangement, Recipe};
+use crate::languages::commands::split_words;
+use crate::languages::go::{USUAL_PACKAGES, build_cache_of, import_lines};
+use crate::languages::project::{Project, SourceUnit};
 
 pub const GO: Framework = Framework {
     name: "go",
     language: "go",
-    equip: |commands, _| {
-        commands.build = words("go test -c -vet=off {flags} -o {output} {sources}");
+    configure: |commands, _| {
+        commands.build = split_words("go test -c -vet=off {flags} -o {output} {sources}");
         Ok(())
     },
-    is_intruder: |name| name.ends_with("_test.go") || name == "go.work",
+    is_reserved: |name| name.ends_with("_test.go") || name == "go.work",
     arrange,
     ..Framework::PLAIN
 };
@@ -41,13 +41,14 @@ fn manifest_for(
         strings.map(str::to_owned).collect()
     };
     let outer_tests =
-        project.units_that(|unit| unit.file.is_staffs() && package_of(unit).ends_with("_test"));
+        project.units_that(|unit| unit.is_staffs() && package_of(unit).ends_with("_test"));
     let imported = strings_in(outer_tests)
         .into_iter()
         .find(|path| base_name(path) == package);
-    let wanted =
-        (imported.as_deref()).map(|path| path.strip_suffix(&format!("/{folder}")).unwrap_or(path));
-    let Some(own) = project.files.iter().find(|file| file.name == "go.mod") else {
+    let wanted = imported
+        .as_deref()
+        .map(|path| path.strip_suffix(&format!("/{folder}")).unwrap_or(path));
+    let Some(own) = project.file("go.mod") else {
         let usual = if package == "main" { "work" } else { package };
         return Ok(Some(format!(
             "module {}\n\ngo 1.18\n",
@@ -60,40 +61,43 @@ fn manifest_for(
         .find(|line| line.starts_with("module "))
         .unwrap_or_default();
     let name = line.trim_start_matches("module ").trim();
-    let needs_own_name =
-        (strings_in(own_units(project)).iter()).any(|path| path.starts_with(&format!("{name}/")));
+    let needs_own_name = strings_in(project.own_sources())
+        .iter()
+        .any(|path| path.starts_with(&format!("{name}/")));
     let wanted = wanted.filter(|wanted| *wanted != name && !own.is_staffs() && !needs_own_name);
     Ok(wanted.map(|wanted| text.replacen(line, &format!("module {wanted}"), 1)))
 }
 
 /// The tests go into the folder of the student's package.
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let (staff, package) = (staff_units(project), package_of(project.main));
-    let nearest = own_units(project).into_iter().min_by_key(|it| {
-        let is_other = package_of(it) != package.trim_end_matches("_test");
-        (is_other, is_leftover(it.name()), it.name().len())
+    let (staff, package) = (project.staff_sources(), package_of(project.main));
+    let nearest = project.own_sources().into_iter().min_by_key(|unit| {
+        let is_other = package_of(unit) != package.trim_end_matches("_test");
+        (is_other, is_leftover(unit.name()), unit.name().len())
     });
-    let folder = nearest.map_or(".", |it| folder_of(it.name()));
+    let folder = nearest.map_or(".", |unit| folder_of(unit.name()));
     let mut recipe = Recipe::of(&[], &project.units);
     recipe.arguments = vec![format!("./{folder}")];
-    let mut arranged = Arrangement::from(vec![recipe]);
+    let mut arrangement = Arrangement::new(vec![recipe]);
     for unit in staff {
         if folder_of(unit.name()) != folder {
             let alias = format!("{folder}/{}", base_name(unit.name()));
-            arranged.aliases.push((alias, unit.name().to_owned()));
+            arrangement.aliases.push(Alias::new(alias, unit.name()));
         }
     }
     let runner = include_str!("runners/runner.go.txt").replace("PACKAGE", &package);
-    (arranged.written).push((format!("{folder}/autograde_test.go"), runner));
+    arrangement.generate(format!("{folder}/autograde_test.go"), runner);
     let manifest = manifest_for(project, package.trim_end_matches("_test"), folder)?;
-    (arranged.written).extend(manifest.map(|text| ("go.mod".to_owned(), text)));
-    let imports = format!("{USUAL_PACKAGES} reflect testing testing/quick time");
-    let imports = imports.replace(' ', "\"\nimport _ \"");
-    arranged.prebuilt.push(Prebuilt {
-        file: "main_test.go",
-        text: format!("package main\nimport _ \"{imports}\"\n"),
-        command: project.language.build.clone(),
-        usage: PrebuiltUsage::Copied(".cache/go-build"),
-    });
-    Ok(arranged)
+    if let Some(manifest) = manifest {
+        arrangement.generate("go.mod", manifest);
+    }
+    let imports = import_lines(&format!(
+        "{USUAL_PACKAGES} reflect testing testing/quick time"
+    ));
+    arrangement.prebuilt.push(build_cache_of(
+        "main_test.go",
+        format!("package main\n{imports}"),
+        project.language,
+    ));
+    Ok(arrangement)
 }

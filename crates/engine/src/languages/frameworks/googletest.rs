@@ -4,7 +4,7 @@ use anyhow::Result;
 use source::syntax::tokens::words;
 
 use super::cpp;
-use super::framework::{Framework, Search, missing};
+use super::framework::{Framework, SuiteSetup, missing};
 use crate::languages::commands::Commands;
 
 const HEADER: &str = "gtest/gtest.h";
@@ -12,8 +12,8 @@ const HEADER: &str = "gtest/gtest.h";
 pub const GOOGLETEST: Framework = Framework {
     name: "googletest",
     language: "cpp",
-    equip,
-    is_intruder: cpp::is_intruder,
+    configure,
+    is_reserved: cpp::is_reserved,
     is_test: cpp::is_test,
     arrange: |project| {
         let runner = include_str!("runners/googletest.cpp").to_owned();
@@ -36,13 +36,15 @@ fn with_main_renamed(text: &str) -> String {
     }
 }
 
-fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
-    let prefix = cpp::find(HEADER, commands, search)
+fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {
+    let prefix = cpp::find(HEADER, commands, setup)
         .ok_or_else(|| missing("GoogleTest", "sudo apt install libgtest-dev"))?;
     // A project with a copy of its own may include it as "gtest.h".
-    (commands.build).push(format!("-idirafter{}/include/gtest", prefix.display()));
-    if search.tests.contains("gmock/") {
-        cpp::find("gmock/gmock.h", commands, search)
+    commands
+        .build
+        .push(format!("-idirafter{}/include/gtest", prefix.display()));
+    if setup.tests.contains("gmock/") {
+        cpp::find("gmock/gmock.h", commands, setup)
             .ok_or_else(|| missing("GoogleMock", "sudo apt install libgmock-dev"))?;
         commands.build.push("-lgmock".to_owned());
     }

@@ -10,10 +10,11 @@ use model::text::pattern;
 use model::{Bytes, Obstacle};
 use source::syntax::tokens::words;
 
-use super::framework::{Framework, NameClash, Search, missing, staff_units};
+use super::framework::{Framework, NameClash, SuiteSetup, missing};
+use crate::languages::arrangement::{Alias, Arrangement};
 use crate::languages::commands::Commands;
 use crate::languages::java::{JAVA, package_prefix};
-use crate::languages::project::{Arrangement, Project, SourceUnit};
+use crate::languages::project::{Project, SourceUnit};
 
 const JUPITER: &str = "org.junit.jupiter";
 /// The runner's files lie here, and the project's resources in the other.
@@ -44,13 +45,13 @@ pub const JUNIT: Framework = Framework {
     start_time: Duration::from_secs(2),
     warm_up_time: Duration::from_secs(1),
     own_memory: Bytes::mib(64),
-    equip,
-    is_intruder: |name| {
+    configure,
+    is_reserved: |name| {
         pattern!(r"(?:^|/)(?:org/junit/|junit/framework/|META-INF/|junit-platform\.properties$)")
             .is_match(name)
     },
     is_test: |unit| unit.outline.needs.contains("junit"),
-    namesakes: |own, staff| {
+    name_clash: |own, staff| {
         let package = |unit: &SourceUnit<'_>| package_prefix(&unit.file.text().unwrap_or_default());
         match package(own) == package(staff) {
             true => NameClash::Collide,
@@ -61,13 +62,13 @@ pub const JUNIT: Framework = Framework {
     ..Framework::PLAIN
 };
 
-fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
+fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {
     // `doctor` has no tests, and asks for the newer one.
-    let tests = Some(search.tests)
+    let tests = Some(setup.tests)
         .filter(|it| !it.is_empty())
         .unwrap_or(JUPITER);
     let is_jupiter = tests.contains(JUPITER);
-    let entries = search.library.iter().flat_map(|path| {
+    let entries = setup.library.iter().flat_map(|path| {
         let inside = fs::read_dir(path).into_iter().flatten().flatten();
         inside.map(|it| it.path()).chain([path.clone()])
     });
@@ -122,12 +123,17 @@ fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
 }
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let mut arranged = (JAVA.sources.arrange)(project)?;
+    let mut arrangement = (JAVA.sources.arrange)(project)?;
     let (mut classes, mut code) = (Vec::new(), String::new());
-    for unit in staff_units(project) {
+    for unit in project.staff_sources() {
         let text = unit.file.text()?;
         let package = package_prefix(&text);
-        classes.extend((unit.outline.offers.iter()).map(|name| format!("{package}{name}")));
+        classes.extend(
+            unit.outline
+                .offers
+                .iter()
+                .map(|name| format!("{package}{name}")),
+        );
         code += &text;
         code.push('\n');
     }
@@ -141,21 +147,19 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         .replace("CLASS_NAMES", &classes.join(" "));
     for (class, text) in runners.iter().copied().chain([("Runner", main.as_str())]) {
         let file = format!("{RUNNER_FOLDER}/{class}.java");
-        for recipe in &mut arranged.recipes {
+        for recipe in &mut arrangement.recipes {
             recipe.arguments.push(file.clone());
         }
-        arranged.written.push((file, text.to_owned()));
+        arrangement.generate(file, text.to_owned());
     }
     let extensions = runners.iter().filter(|(class, _)| *class != "Vintage");
-    arranged.written.push((
+    arrangement.generate(
         format!("{RUNNER_FOLDER}/META-INF/services/{JUPITER}.api.extension.Extension"),
-        extensions
-            .map(|(class, _)| format!("autograde.{class}\n"))
-            .collect(),
-    ));
-    arranged.aliases.extend(resources(project));
-    arranged.class = Some("autograde.Runner".to_owned());
-    Ok(arranged)
+        String::from_iter(extensions.map(|(class, _)| format!("autograde.{class}\n"))),
+    );
+    arrangement.aliases.extend(resources(project));
+    arrangement.class = Some("autograde.Runner".to_owned());
+    Ok(arrangement)
 }
 
 /// The classes that run the tests in `code`, with their text. Each builds only with its JUnit.
@@ -182,7 +186,7 @@ fn runners_for(code: &str) -> Vec<(&'static str, &'static str)> {
 
 /// As in Maven and Gradle, what lies below a folder `resources` is on the class path. The staff's
 /// files come first, and the first of a name counts.
-fn resources(project: &Project<'_>) -> Vec<(String, String)> {
+fn resources(project: &Project<'_>) -> Vec<Alias> {
     let mut aliases = Vec::new();
     for file in project
         .files
@@ -190,7 +194,10 @@ fn resources(project: &Project<'_>) -> Vec<(String, String)> {
         .filter(|file| !has_ending(&file.name, ["class"]))
     {
         if let Some((_, inner)) = format!("/{}", file.name).split_once("/resources/") {
-            aliases.push((format!("{RESOURCES_FOLDER}/{inner}"), file.name.clone()));
+            aliases.push(Alias::new(
+                format!("{RESOURCES_FOLDER}/{inner}"),
+                &file.name,
+            ));
         }
     }
     aliases

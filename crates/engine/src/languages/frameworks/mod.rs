@@ -28,7 +28,7 @@ mod junit;
 mod node;
 mod python;
 
-pub use framework::{Framework, NameClash, Search};
+pub use framework::{Framework, NameClash, SuiteSetup};
 
 pub const LOG_VARIABLE: &str = "AUTOGRADE_LOG_FILE";
 /// Holds the `TAG`, which tells the runner's lines from any that the tested code writes.

@@ -6,8 +6,9 @@ use model::names::{folder_of, joined, stem};
 use model::text::pattern;
 use model::{Bytes, Obstacle};
 
-use super::framework::{Framework, as_list, own_units, placed_in, script_recipe, staff_units};
-use crate::languages::project::{Arrangement, Project};
+use super::framework::{Framework, as_list, placed_in, script_recipe};
+use crate::languages::arrangement::Arrangement;
+use crate::languages::project::Project;
 
 const RUNNER: &str = ".runner.mjs";
 
@@ -17,9 +18,11 @@ pub const NODE: Framework = Framework {
     start_time: Duration::from_millis(500),
     // One process starts another for each file.
     own_memory: Bytes::mib(80),
-    equip: |commands, _| {
+    configure: |commands, _| {
         commands.build.clear();
-        (commands.run).insert(1, "--test-reporter={main}.reporter.mjs".to_owned());
+        commands
+            .run
+            .insert(1, "--test-reporter={main}.reporter.mjs".to_owned());
         Ok(())
     },
     arrange,
@@ -27,10 +30,10 @@ pub const NODE: Framework = Framework {
 };
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    let mut arranged = Arrangement::from(vec![script_recipe(project)]);
+    let mut arrangement = Arrangement::new(vec![script_recipe(project)]);
     let (mut tests, mut is_module) = (Vec::new(), false);
-    let own = own_units(project);
-    for unit in staff_units(project) {
+    let own = project.own_sources();
+    for unit in project.staff_sources() {
         let text = unit.file.text()?;
         tests.extend(text.contains("node:test").then_some(unit.name()));
         is_module |= unit.name().ends_with(".js") && pattern!(r"(?m)^import ").is_match(&text);
@@ -39,23 +42,27 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
             let Some(place) = joined(folder_of(unit.name()), &import[1]) else {
                 continue;
             };
-            let Some(found) = own.iter().find(|it| stem(it.name()) == stem(&place)) else {
+            let Some(found) = own.iter().find(|unit| stem(unit.name()) == stem(&place)) else {
                 continue;
             };
-            (arranged.aliases).extend(placed_in(folder_of(&place), found.name(), project));
+            arrangement
+                .aliases
+                .extend(placed_in(folder_of(&place), found.name(), project));
         }
     }
-    if !(project.files.iter()).any(|it| it.is_staffs() && it.name == "package.json") {
+    if !project
+        .files
+        .iter()
+        .any(|file| file.is_staffs() && file.name == "package.json")
+    {
         let kind = if is_module { "module" } else { "commonjs" };
-        (arranged.written).push(("package.json".into(), format!(" {{\"type\": \"{kind}\"}}")));
+        arrangement.generate("package.json", format!("{{\"type\": \"{kind}\"}}"));
     }
     let runner = include_str!("runners/runner.mjs").to_owned();
     let reporter = format!("export const tests = {};\n", as_list(tests))
         + include_str!("runners/reporter.mjs");
-    (arranged.written).extend([
-        (RUNNER.into(), runner),
-        (format!("{RUNNER}.reporter.mjs"), reporter),
-    ]);
-    arranged.starter = Some(RUNNER);
-    Ok(arranged)
+    arrangement.generate(RUNNER, runner);
+    arrangement.generate(format!("{RUNNER}.reporter.mjs"), reporter);
+    arrangement.start_script = Some(RUNNER);
+    Ok(arrangement)
 }

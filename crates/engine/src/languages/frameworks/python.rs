@@ -10,11 +10,11 @@ use model::{Bytes, Obstacle};
 use source::syntax::{Grammar, kind_above, parse, text_of, walk};
 
 use super::framework::{
-    Framework, NameClash, Search, as_list, missing, own_units, placed_in, script_recipe,
-    staff_units,
+    Framework, NameClash, SuiteSetup, as_list, missing, placed_in, script_recipe,
 };
+use crate::languages::arrangement::{Alias, Arrangement};
 use crate::languages::commands::Commands;
-use crate::languages::project::{Arrangement, Project, SourceUnit};
+use crate::languages::project::{Project, SourceUnit};
 use crate::languages::script;
 
 /// Holds a file like `Calc (1).py` by the name that the tests import. It is searched last.
@@ -26,9 +26,9 @@ pub const UNITTEST: Framework = Framework {
     language: "python",
     start_time: Duration::from_millis(250),
     own_memory: Bytes::mib(16),
-    equip,
-    is_intruder,
-    namesakes: |_, _| NameClash::Shadow,
+    configure,
+    is_reserved,
+    name_clash: |_, _| NameClash::Shadow,
     arrange: |project| arrange(project, include_str!("runners/with_unittest.py")),
     ..Framework::PLAIN
 };
@@ -37,40 +37,42 @@ pub const PYTEST: Framework = Framework {
     name: "pytest",
     start_time: Duration::from_secs(1),
     own_memory: Bytes::mib(48),
-    equip: |commands, search| {
-        let mut folders = search.library.iter().chain(search.packages);
+    configure: |commands, setup| {
+        let mut folders = setup.library.iter().chain(setup.package_folders);
         if !folders.any(|it| it.join("pytest").is_dir()) {
             let what = format!("pytest, for the `{}` on the PATH,", commands.run[0]);
             let install = format!("{} -m pip install pytest", commands.run[0]);
             return Err(missing(&what, &install));
         }
-        equip(commands, search)
+        configure(commands, setup)
     },
     arrange: |project| {
-        let mut arranged = arrange(project, include_str!("runners/with_pytest.py"))?;
+        let mut arrangement = arrange(project, include_str!("runners/with_pytest.py"))?;
         // This is the last file in which pytest looks for settings, before it leaves the project.
         if !project.files.iter().any(|file| file.name == "setup.cfg") {
-            (arranged.written).push(("setup.cfg".into(), "[tool:pytest]\n".into()));
+            arrangement.generate("setup.cfg", "[tool:pytest]\n");
         }
-        Ok(arranged)
+        Ok(arrangement)
     },
     ..UNITTEST
 };
 
 /// Nothing is built: a file that does not parse fails only the tests that import it.
-fn equip(commands: &mut Commands, search: &Search<'_>) -> Result<()> {
+fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {
     commands.build.clear();
     // pytest loads readline, which would look in /etc.
-    (commands.env).insert("INPUTRC".into(), "/dev/null".into());
-    if !search.library.is_empty() {
-        let folders = std::env::join_paths(search.library)?;
-        (commands.env).insert("PYTHONPATH".into(), folders.to_string_lossy().into());
+    commands.env.insert("INPUTRC".into(), "/dev/null".into());
+    if !setup.library.is_empty() {
+        let folders = std::env::join_paths(setup.library)?;
+        commands
+            .env
+            .insert("PYTHONPATH".into(), folders.to_string_lossy().into());
     }
     Ok(())
 }
 
 /// Only the staff's files are collected, so a student's tests do no harm.
-fn is_intruder(name: &str) -> bool {
+fn is_reserved(name: &str) -> bool {
     pattern!(
         r"(?:^|/)(?:conftest\.py$|\.?pytest\.(?:ini|toml)$|(?:tox\.ini|setup\.cfg|pyproject\.toml)$|(?:_?pytest|unittest|pluggy)(?:\.py$|/)|tests?/__init__\.py$)|\.(?:dist|egg)-info/|\.pyc$"
     )
@@ -124,8 +126,8 @@ impl TestFile {
 }
 
 fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle> {
-    let mut arranged = script::arrange(project)?;
-    let (staff, own) = (staff_units(project), own_units(project));
+    let mut arrangement = script::arrange(project)?;
+    let (staff, own) = (project.staff_sources(), project.own_sources());
     let mut tests = Vec::new();
     for unit in &staff {
         let file = TestFile::read(&unit.file.text()?);
@@ -133,10 +135,10 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
             tests.push(unit.name());
         }
         for import in &file.imports {
-            arranged.aliases.extend(misnamed_module(import, &own));
+            arrangement.aliases.extend(misnamed_module(import, &own));
         }
         for dotted in file.imports.iter().chain(&file.dotted_strings) {
-            arranged.aliases.extend(missing_package(dotted, project));
+            arrangement.aliases.extend(missing_package(dotted, project));
         }
     }
     // The framework's settings may give tests other names.
@@ -149,7 +151,9 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         tests.retain(is_named);
     }
     let mut seen = BTreeSet::new();
-    let folders = (own.iter().map(|unit| folder_of(unit.name())))
+    let folders = own
+        .iter()
+        .map(|unit| folder_of(unit.name()))
         .flat_map(|folder| [folder_of(folder), folder])
         .filter(|folder| seen.insert(*folder));
     let text = format!(
@@ -159,14 +163,14 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         as_list(folders),
         include_str!("runners/common.py")
     );
-    arranged.recipes = vec![script_recipe(project)];
-    arranged.written.push((RUNNER.into(), text));
-    arranged.starter = Some(RUNNER);
-    Ok(arranged)
+    arrangement.recipes = vec![script_recipe(project)];
+    arrangement.generate(RUNNER, text);
+    arrangement.start_script = Some(RUNNER);
+    Ok(arrangement)
 }
 
 /// An alias for the only file whose name holds that of the imported module.
-fn misnamed_module(import: &str, own: &[&SourceUnit<'_>]) -> Option<(String, String)> {
+fn misnamed_module(import: &str, own: &[&SourceUnit<'_>]) -> Option<Alias> {
     let module = import.split('.').next().filter(|name| !name.is_empty())?;
     let mut alike = own.iter().map(|unit| unit.name()).filter(|name| {
         !is_leftover(name)
@@ -175,17 +179,17 @@ fn misnamed_module(import: &str, own: &[&SourceUnit<'_>]) -> Option<(String, Str
                 .contains(&module.to_lowercase())
     });
     let only = alike.next()?;
-    let alias = (format!("{MISNAMED}/{module}.py"), only.to_owned());
+    let alias = Alias::new(format!("{MISNAMED}/{module}.py"), only);
     alike.next().is_none().then_some(alias)
 }
 
 /// Aliases that put a module into the package through which the tests reach it.
-fn missing_package(dotted: &str, project: &Project<'_>) -> Vec<(String, String)> {
+fn missing_package(dotted: &str, project: &Project<'_>) -> Vec<Alias> {
     let Some((package, module)) = dotted.rsplit_once('.') else {
         return Vec::new();
     };
     let (package, file) = (package.replace('.', "/"), format!("{module}.py"));
-    let own = own_units(project);
+    let own = project.own_sources();
     let Some(found) = own.iter().find(|unit| base_name(unit.name()) == file) else {
         return Vec::new();
     };
@@ -195,6 +199,6 @@ fn missing_package(dotted: &str, project: &Project<'_>) -> Vec<(String, String)>
     }
     // Without `__init__.py`, the folder yields to any real module of its name.
     let mut aliases = placed_in(&package, found.name(), project);
-    aliases.retain(|(alias, _)| base_name(alias) != "__init__.py");
+    aliases.retain(|alias| base_name(&alias.name) != "__init__.py");
     aliases
 }

@@ -9,12 +9,14 @@ use model::text::pattern;
 use source::syntax::{EntryPoint, Grammar, Outline};
 
 use super::code::Code;
-use super::commands::words;
+use super::commands::split_words;
 use super::definition::{
     CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, FastPath, Probe,
     Runtime, SourceRules, WarmCompiler,
 };
-use super::fallback::{After, Evidence, Fallback, Fix, FixKind, Release, Remedy, Start, latest};
+use super::evidence::{Evidence, Release};
+use super::fallback::{After, Fallback, Remedy};
+use super::fix::{Fix, FixKind, StartWith};
 
 const STARTER: &str = ".start.py";
 
@@ -30,9 +32,9 @@ pub const PYTHON: Definition = Definition {
     },
     probe: Probe {
         arguments: r"-I -c print(*map(vars(__import__('sys')).get,['executable','prefix','base_prefix']),*map('packages='.__add__,__import__('sys').path),sep='\n')",
-        home_follows: Some(""),
-        packages_follow: Some("packages="),
-        etc: Some("python3"),
+        home_marker: Some(""),
+        packages_marker: Some("packages="),
+        etc_prefix: Some("python3"),
         install: "sudo apt install python3",
         ..Probe::NONE
     },
@@ -44,21 +46,19 @@ pub const PYTHON: Definition = Definition {
     },
     compiler: CompilerFeatures {
         // `py_compile` spends most of its time on imports, which only its messages need.
-        shortcut: |_, _, _, _| FastPath {
-            command: words(
+        fast_path: |_, _, _, _| FastPath {
+            command: Some(split_words(
                 "python3 -I -S -c name=__import__('sys').argv[1];compile(open(name,'rb').read(),name,'exec') {main}",
-            ),
+            )),
             ..FastPath::default()
         },
         warm: Some(WarmCompiler {
             file: "check_syntax.py",
             text: include_str!("check_syntax.py"),
             command: "python3 -I -S {source}/check_syntax.py",
-            request: |words, _| {
-                Some(format!(
-                    "{}\n",
-                    words.last().filter(|it| !it.contains('\n'))?
-                ))
+            request: |arguments, _| {
+                let file = arguments.last()?;
+                (!file.contains('\n')).then(|| format!("{file}\n"))
             },
         }),
         ..CompilerFeatures::DEFAULT
@@ -93,7 +93,7 @@ pub const PYTHON: Definition = Definition {
                 ),
                 ("OSError: [Errno 25]", "a terminal"),
             ],
-            imitations: &["traceback .", "exc_info", ". exception ("],
+            printed_by: &["traceback .", "exc_info", ". exception ("],
         },
         ..Runtime::DEFAULT
     },
@@ -113,39 +113,41 @@ const FALLBACKS: &[Fallback] = &[
     Fallback {
         name: "a translation from Python 2",
         after: After::Anything,
-        evidence: python2::is_evident,
-        remedy: Remedy::Made(python2::translate),
-        trust: FixKind::OtherLanguage,
+        when: "Python 3 has stopped at a name or a statement of Python 2",
+        applies: python2::is_evident,
+        remedy: Remedy::Custom(python2::translate),
+        kind: FixKind::OtherLanguage,
     },
     Fallback {
         name: "its main file started as with `python3 -m`",
         after: After::FailedRun,
-        evidence: |evidence| {
+        when: "an import needs the main file's package",
+        applies: |evidence| {
             let own_folder = format!("No module named '{}'", base_name(folder_of(evidence.main)));
             let signs = ["ImportError: attempted relative import", &own_folder];
             !evidence.is_suite && signs.iter().any(|sign| evidence.errors().contains(sign))
         },
-        remedy: Remedy::Made(|evidence| Some(started_by(include_str!("as_module.py"), evidence))),
-        trust: FixKind::Exact,
+        remedy: Remedy::Custom(|evidence| Some(started_by(include_str!("as_module.py"), evidence))),
+        kind: FixKind::Exact,
     },
     // Since 3.14, new processes run the main file again by default, and find no input left.
     Fallback {
         name: "processes that are forked, as before Python 3.14",
         after: After::FailedRun,
-        evidence: |evidence| {
+        when: "the code starts processes, which this Python does not fork",
+        applies: |evidence| {
             !evidence.is_suite
-                && (evidence.has_tokens("multiprocessing")
-                    || evidence.has_tokens("ProcessPoolExecutor"))
-                && (evidence.release)() >= (3, 14)
+                && evidence.has_any_tokens(&["multiprocessing", "ProcessPoolExecutor"])
+                && evidence.release() >= Release::new(3, 14)
         },
-        remedy: Remedy::Made(|evidence| Some(started_by(include_str!("forking.py"), evidence))),
-        trust: FixKind::Exact,
+        remedy: Remedy::Custom(|evidence| Some(started_by(include_str!("forking.py"), evidence))),
+        kind: FixKind::Exact,
     },
 ];
 
 fn started_by(script: &str, evidence: &Evidence<'_>) -> Fix {
     let main = serde_json::Value::from(evidence.main);
-    Fix::starting(Start::Script(STARTER.to_owned()))
+    Fix::starting(StartWith::Script(STARTER.to_owned()))
         .with_file(STARTER, format!("MAIN = {main}\n{script}"))
 }
 
@@ -159,8 +161,9 @@ fn outline(name: &str, text: &str) -> Outline {
         let names = names.map(|name| name.child_by_field_name("name").unwrap_or(name));
         // What follows `from a import` are names in `a`, which only a package makes files of.
         let may_be_files = module.is_empty() || module.ends_with('.');
-        let names =
-            (names.map(|name| code.text(name))).filter(|name| may_be_files || *name != "main");
+        let names = names
+            .map(|name| code.text(name))
+            .filter(|name| may_be_files || *name != "main");
         let parts = names.chain([module]).flat_map(|name| name.split('.'));
         needs.extend(parts.map(str::to_owned));
     }
@@ -189,7 +192,7 @@ fn only_defines(code: &Code) -> bool {
             "expression_statement" if next_call.is_none_or(|&at| at >= statement.end_byte()) => {
                 defines |= statement
                     .child(0)
-                    .is_some_and(|it| it.kind() == "assignment");
+                    .is_some_and(|child| child.kind() == "assignment");
             }
             "comment"
             | "import_statement"
@@ -204,60 +207,65 @@ fn only_defines(code: &Code) -> bool {
 fn release_needed(evidence: &Evidence<'_>) -> Option<Release> {
     let missed_names = [
         (
-            (3, 9),
+            Release::new(3, 9),
             pattern!(r"(?:attribute|import name) '(?:removeprefix|removesuffix|lcm|cache)'"),
         ),
         (
-            (3, 10),
+            Release::new(3, 10),
             pattern!(r"(?:attribute|import name) '(?:bit_count|pairwise)'"),
         ),
         (
-            (3, 11),
+            Release::new(3, 11),
             pattern!(r"(?:attribute|import name) '(?:Self|StrEnum|cbrt|exp2)'"),
         ),
         (
-            (3, 12),
+            Release::new(3, 12),
             pattern!(r"(?:attribute|import name) '(?:batched|override|sumprod)'"),
         ),
         (
-            (3, 13),
+            Release::new(3, 13),
             pattern!(r"(?:attribute|import name) '(?:ReadOnly|TypeIs|fma)'"),
         ),
         (
-            (3, 14),
+            Release::new(3, 14),
             pattern!(r"(?:attribute|import name) 'heap\w+_max'"),
         ),
     ];
     if !evidence.errors().contains("SyntaxError") {
-        return latest(missed_names, evidence.errors());
+        return Release::latest_matching(evidence.errors(), &missed_names);
     }
     let refused_forms = [
         // Since then, what stands in an f-string's braces may hold quotes, backslashes and line ends.
         (
-            (3, 12),
+            Release::new(3, 12),
             pattern!(r"SyntaxError: f-string(?: expression part|: unmatched|: expecting '\}')"),
         ),
         (
-            (3, 14),
+            Release::new(3, 14),
             pattern!(r#"(?m)^\s*except [\w.]+, [A-Z][\w., ]*:|[=(] ?t["'].*\{"#),
         ),
     ];
-    let of_code = |code: &Code| {
-        let has = |kind| !code.nodes(&[kind]).is_empty();
-        let mut definitions =
-            (code.nodes(&["function_definition", "class_definition"])).into_iter();
-        if has("type_alias_statement")
-            || definitions.any(|node| !code.field(node, "type_parameters").is_empty())
-        {
-            Some((3, 12))
-        } else if code.has_tokens("except *") || code.has_tokens("except*") {
-            Some((3, 11))
-        } else {
-            has("match_statement").then_some((3, 10))
-        }
-    };
-    let refused = evidence.named_in_errors();
-    let needed = refused.iter().filter_map(|code| of_code(code)).max();
-    let needed = needed.max(latest(refused_forms, evidence.errors()));
+    let refused = evidence.code_named_in_errors();
+    let needed = refused
+        .iter()
+        .filter_map(|code| release_of_syntax(code))
+        .max();
+    let needed = needed.max(Release::latest_matching(evidence.errors(), &refused_forms));
     needed.filter(|_| refused.iter().all(|code| code.parses()))
+}
+
+/// The release that brought the newest syntax in `code`.
+fn release_of_syntax(code: &Code) -> Option<Release> {
+    let definitions = code.nodes(&["function_definition", "class_definition"]);
+    let is_generic = definitions
+        .iter()
+        .any(|node| !code.field(*node, "type_parameters").is_empty());
+    if is_generic || code.has_node("type_alias_statement") {
+        Some(Release::new(3, 12))
+    } else if code.has_tokens("except *") || code.has_tokens("except*") {
+        Some(Release::new(3, 11))
+    } else {
+        code.has_node("match_statement")
+            .then_some(Release::new(3, 10))
+    }
 }

@@ -4,8 +4,9 @@ use model::Cause;
 use model::names::{folder_of, joined};
 use model::text::pattern;
 
-use crate::languages::code::{Code, Edit, ancestors, insert};
-use crate::languages::fallback::{Diagnosis, Evidence, Fix};
+use crate::languages::code::{Code, Edit, is_inside};
+use crate::languages::evidence::{Diagnosis, Evidence};
+use crate::languages::fix::Fix;
 
 const MODULE: &str = "python2_builtins";
 
@@ -16,29 +17,30 @@ pub fn is_evident(evidence: &Evidence<'_>) -> bool {
     let is_refused = evidence.says(pattern!(
         "Missing parentheses|invalid (?:syntax|decimal|token)|leading zeros|be parenthesized|TabError|unindent"
     ));
-    if !(misses_name || is_refused) || evidence.has_fix(&format!("{MODULE}.py")) {
+    if !(misses_name || is_refused) || evidence.has_added_file(&format!("{MODULE}.py")) {
         return false;
     }
     let is_old = |code: &Code| {
         misses_name
-            || !code.nodes(&["print_statement"]).is_empty()
+            || code.has_node("print_statement")
             || code.has_tokens("raw_input (")
             || code.has_tokens("xrange (")
     };
     // A long traceback may be cut, and that of a hidden test is not kept.
-    let mut suspects = evidence.named_in_errors();
+    let mut suspects = evidence.code_named_in_errors();
     if suspects.is_empty() {
         suspects = evidence.code.iter().collect();
     }
-    (suspects.iter()).any(|code| may_be_python2(code) && is_old(code))
+    suspects
+        .iter()
+        .any(|code| may_be_python2(code) && is_old(code))
 }
 
 /// Whether its only way to read input is `raw_input`, under a `try` that would hide the error.
 fn may_catch_name_error(evidence: &Evidence<'_>) -> bool {
     let tries_it = |code: &Code| {
         code.nodes(&["call"]).into_iter().any(|call| {
-            code.field(call, "function") == "raw_input"
-                && ancestors(call).any(|node| node.kind() == "try_statement")
+            code.field(call, "function") == "raw_input" && is_inside(call, "try_statement")
         })
     };
     let other_ways = ["input", "stdin", "fileinput", "open"];
@@ -58,7 +60,7 @@ fn may_be_python2(code: &Code) -> bool {
             && last.is_some_and(|argument| argument.kind() == "keyword_argument")
     });
     code.parses()
-        && code.nodes(&["interpolation"]).is_empty()
+        && !code.has_node("interpolation")
         && (!prints_with_options || has_future(code, "print_function"))
 }
 
@@ -68,9 +70,12 @@ fn has_future(code: &Code, feature: &str) -> bool {
 }
 
 pub fn translate(evidence: &Evidence<'_>) -> Option<Fix> {
-    let mut fix = evidence.edit(|code| match may_be_python2(code) {
-        true => edits(code),
-        false => Vec::new(),
+    let mut fix = evidence.edit(|code| {
+        if may_be_python2(code) {
+            edits(code)
+        } else {
+            Vec::new()
+        }
     })?;
     // Whichever folder the program starts in is among these.
     let files = evidence.code.iter().map(|code| code.name.as_str());
@@ -89,7 +94,7 @@ pub fn diagnose(evidence: &Evidence<'_>) -> Diagnosis {
     let rare = pattern!(
         r#"print\(\s*>>|\braise [\w.]+\s*,|`.+`|leading zeros in|call to 'exec'|\bur["']|parameters cannot be parenthesized"#
     );
-    if evidence.has_fix(&format!("{MODULE}.py")) && rare.is_match(evidence.output) {
+    if evidence.has_added_file(&format!("{MODULE}.py")) && rare.is_match(evidence.output) {
         let reason = "it is Python 2, in a form that cannot be translated";
         return Diagnosis::Doubtful(Cause::OtherSystem, reason.to_owned());
     }
@@ -105,28 +110,28 @@ fn edits(code: &Code) -> Vec<Edit> {
             continue;
         };
         let (text, end) = (code.text(node), node.end_byte());
-        let mut replace = |new: &str| edits.push((node.byte_range(), new.to_owned()));
+        let mut replace = |new: &str| edits.push(Edit::replace(node.byte_range(), new));
         match (text, parent.kind()) {
             ("print", "print_statement") => {
                 replace("print(");
                 let stays_in_line = code.text(parent).ends_with(',');
                 let closing = if stays_in_line { " end=' ')" } else { ")" };
-                closings.push(insert(parent.end_byte(), closing));
+                closings.push(Edit::insert(parent.end_byte(), closing));
             }
             ("print", "expression_statement") => replace("print()"),
             ("/", "binary_operator") if divides_whole => {
                 replace(",");
-                edits.push(insert(parent.start_byte(), " python2_divide("));
-                closings.push(insert(parent.end_byte(), ")"));
+                edits.push(Edit::insert(parent.start_byte(), " python2_divide("));
+                closings.push(Edit::insert(parent.end_byte(), ")"));
             }
             ("/=", _) if divides_whole => {
                 replace(&format!("= python2_divide({},", code.field(parent, "left")));
-                closings.push(insert(parent.end_byte(), ")"));
+                closings.push(Edit::insert(parent.end_byte(), ")"));
             }
             (",", "except_clause") => replace(" as "),
             ("<>", _) => replace("!="),
             _ if node.kind() == "integer" && text.ends_with(['l', 'L']) => {
-                edits.push((end - 1..end, String::new()));
+                edits.push(Edit::remove(end - 1..end));
             }
             _ => {}
         }
@@ -142,9 +147,10 @@ fn import_of_builtins(code: &Code) -> Option<Edit> {
     let module = *code.nodes(&["module"]).first()?;
     let futures = code.nodes(&["future_import_statement"]);
     let after = futures.last().map_or(0, |future| future.end_byte());
-    let first = (module.children(&mut module.walk()))
+    let first = module
+        .children(&mut module.walk())
         .find(|node| node.kind() != "comment" && node.start_byte() >= after)?;
-    Some(insert(
+    Some(Edit::insert(
         first.start_byte(),
         format!("from {MODULE} import *\n"),
     ))
@@ -166,7 +172,7 @@ fn expanded_tabs(code: &Code) -> Vec<Edit> {
                 b'\t' => width / 8 * 8 + 8,
                 _ => width + 1,
             });
-            edits.push((start..token.start, " ".repeat(width)));
+            edits.push(Edit::replace(start..token.start, " ".repeat(width)));
         }
     }
     if has_spaces { edits } else { Vec::new() }

@@ -1,0 +1,69 @@
+//! Lets a shell line of the staff's find the tools that it names, as their own shell would.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use model::log::OrLog;
+use model::text::pattern;
+use sandbox::{Job, SYSTEM_PATH};
+
+use super::course::{Planner, ToolchainKey};
+use crate::languages::Language;
+use crate::toolchain::host::Toolchain;
+
+/// The tools of one shell line. Its hash changes with them.
+#[derive(Clone, Default, Hash)]
+pub struct ShellTools {
+    pub toolchains: Vec<Arc<Toolchain>>,
+}
+
+impl Planner {
+    pub(crate) fn tools_of(&self, line: &str) -> ShellTools {
+        let command_name = pattern!(r"(?:^|[|;&(`\n])\s*(?:\w+=\S*\s+)*([\w.+-]+)(?:\s|$)");
+        let mut toolchains = Vec::new();
+        for found in command_name.captures_iter(line) {
+            // A word that is not on the PATH may be a builtin or a keyword of the shell.
+            let Ok(tool) = self.tool(&found[1]) else {
+                continue;
+            };
+            // What pip installs is a shim or script that needs its Python.
+            if !tool.bin_folders().all(is_system_folder) {
+                toolchains.extend(self.toolchain("python"));
+            }
+            toolchains.push(tool);
+        }
+        ShellTools { toolchains }
+    }
+
+    fn tool(&self, name: &str) -> Result<Arc<Toolchain>> {
+        self.toolchains
+            .get(ToolchainKey::Tool(name.to_owned()), || {
+                // The name comes from a case, which may be hidden, and is logged only this once.
+                let _hidden = model::log::hidden_work();
+                Toolchain::locate(&Language::of_tool(name), &self.environment).map(Arc::new)
+            })
+    }
+}
+
+fn is_system_folder(folder: &Path) -> bool {
+    env::split_paths(SYSTEM_PATH).any(|system| system == folder)
+}
+
+impl ShellTools {
+    /// Puts the tools at the front of the job's `PATH`, and lets it read them.
+    pub fn add_to(&self, job: &mut Job) {
+        let mut folders: Vec<PathBuf> = Vec::new();
+        for tool in &self.toolchains {
+            folders.extend(tool.bin_folders().map(Path::to_owned));
+            job.read.extend_from_slice(tool.readable_paths());
+        }
+        if let Some((_, path)) = job.env.iter().rfind(|(name, _)| name == "PATH") {
+            folders.extend(env::split_paths(path));
+        }
+        if let Some(path) = env::join_paths(folders).or_log("add tools to the PATH") {
+            job.env.push(("PATH".to_owned(), path));
+        }
+    }
+}
