@@ -1,6 +1,6 @@
 //! A Mac's `gcc` is clang with libc++, and is to give the verdicts of gcc.
 
-use crate::dialects::{grade, in_c, in_cpp, one, text_of, with};
+use crate::dialects::{extensions, grade, in_c, in_cpp, one, text_of, with};
 use crate::support::*;
 
 /// Its tools are shims, as Apple's are, that work only through `xcrun` and with the SDK named.
@@ -206,4 +206,10 @@ fn a_cases_file_in_another_letter_case_is_pointed_out() {
     lab.write("testcases/1.files/data.txt", "ok");
     let reading = c(r#"if (fopen("Data.txt", "r")) puts("ok");"#);
     lab.judge_source("main.c", &reading).says("`Data.txt`");
+}
+
+#[test]
+fn another_compilers_extensions_get_gccs_verdicts() {
+    let Some(lab) = mac() else { return };
+    grade(&lab, &extensions());
 }

@@ -367,6 +367,69 @@ fn cpp_for_visual_studio_is_built_or_reviewed() {
     );
 }
 
+/// What MSVC or libc++ takes, in forms that mean the same once they build.
+pub fn extensions() -> Vec<Student<'static>> {
+    let base = "#include <vector>\nusing namespace std;\n\
+        template <class T> class Base { protected: T data[2]; int size; typedef T Item; static int made;\n\
+        public: Base(int n) : size(n) {} virtual void put(int i, T c) { data[i] = c; } };\n\
+        template <class T> int Base<T>::made = 1;\n";
+    let derived = format!(
+        "{base}template <class T> struct Word : Base<T> {{ Word(int size = 2) : Base(size) {{}} void say(int from = 0);\n\
+         static int one() {{ return made; }} }};\n\
+         template <class U> void Word<U>::say(int from = 0) {{ Item k = 'k'; put(0, 'o'); Base::put(one(), k);\n\
+         for (int i = from; i < size; i++) cout << data[i]; }}\nint main() {{ Word<char>().say(); }}"
+    );
+    let global = "char first = 'n';\ntemplate <class T> struct A { T first = 'o', second = 'k'; };\n\
+        template <class T> struct B : A<T> { void say() { std::cout << first;\nstd::cout << second; } };\n\
+        int main() { B<char>().say(); }";
+    let container = "#include <vector>\ntemplate <class T> struct Stack : std::vector<T> { T add(T x) { push_back(x); return back(); } };\n\
+        int main() { std::cout << Stack<const char *>().add(\"ok\"); }";
+    let defaults = "template <class T> struct A { void say(T word = \"ok\"); };\n\
+        template <class T> void A<T>::say(T word = \"ok\") { std::cout << word; }\nint main() { A<const char *>().say(); }";
+    let letters = "#include <algorithm>\n#include <string>\nusing namespace std;\nint main() { string s = \"OK\";\n\
+        if (any_of(s.begin(), s.end(),\nisupper)) transform(s.begin(), s.end(), s.begin(), std::tolower);\ncout << s; }";
+    vec![
+        in_cpp("derived", "AC", &derived),
+        in_cpp("derived-wrong", "WA", &derived.replace("'o'", "'n'")),
+        in_cpp(
+            "derived-misspelt",
+            "CE",
+            &derived.replace("<< data[i]", "<< this->dtaa[i]"),
+        ),
+        in_cpp("global", "AC", global),
+        in_cpp("container", "AC", container),
+        in_cpp("defaults", "AC", defaults),
+        in_cpp("defaults-wrong", "WA", &defaults.replace("ok", "no")),
+        in_cpp("letters", "AC", letters),
+        in_cpp("letters-wrong", "WA", &letters.replace("OK", "NO")),
+    ]
+}
+
+#[test]
+fn another_compilers_extensions_are_graded_without_review() {
+    if !have(&["g++"]) {
+        return;
+    }
+    let mut students = extensions();
+    let too_lenient = "template <class T> struct A { void f(int n = 1); };\n\
+        template <class T> void A<T>::f(int n = 1) {}\nint main() { int *p = 5; std::cout << \"ok\"; }";
+    students.push(in_cpp("too-lenient", "CE", too_lenient));
+    let outcome = on_both("", &students);
+    assert!(
+        outcome.student("derived")["edits"]
+            .to_string()
+            .contains("i < this->size")
+    );
+    assert!(outcome.student("defaults")["edits"].is_null());
+
+    students.retain(|student| student.0 == "global");
+    students[0].1 = "other-system: AC";
+    grade(
+        Lab::new().settings("[language.cpp]\nflags = '-Werror'"),
+        &students,
+    );
+}
+
 #[test]
 fn code_that_is_too_new_says_which_version_it_needs() {
     let Some(newer) = newer_path().filter(|_| have(&["python3", "javac", "g++"])) else {

@@ -317,6 +317,9 @@ fn a_missing_return_needs_no_edit() {
     let object = "std::string say(int n) { std::cout << \"ok\"; }\n\
         void soil() { volatile char junk[999]; for (auto &c : junk) c = 7; }\n\
         void go() { say(1); }\nint main() { soil(); go(); }";
+    let unoptimised_only = "int main() {\n#ifndef __OPTIMIZE__\nstd::cout << \"ok\";\n#endif\n}";
+    let varies = "#include <chrono>\nint unused() {}\nconst char *format = \"%I64d\";\n\
+        int main() { std::cout << std::chrono::steady_clock::now().time_since_epoch().count(); }";
     let outcome = on_both(
         "",
         &[
@@ -329,14 +332,23 @@ fn a_missing_return_needs_no_edit() {
                 &harmless.replace("sign(1)", "sign(0)"),
             ),
             in_cpp(
-                "luck",
-                "other-system: WA",
+                "wrong-anyway",
+                "WA",
                 "int id(int n) { if (n < 0) return 1; }\nint main() { std::cout << \"no\" << id(std::cin.get()) * 0; }",
             ),
-            in_cpp("object", "other-system: RE", object),
+            in_cpp("object", "RE", object),
+            in_cpp(
+                "unused",
+                "WA",
+                &format!("int unused() {{}}\n{unoptimised_only}"),
+            ),
+            in_cpp("varies", "WA", varies),
         ],
     );
-    assert_untouched(&outcome, &["harmless", "harmless-wrong"]);
+    assert_untouched(
+        &outcome,
+        &["harmless", "harmless-wrong", "unused", "varies"],
+    );
     assert!(
         outcome
             .students()
@@ -440,7 +452,8 @@ fn a_score_that_no_single_program_earns_is_a_review() {
     let split = |name: &str| {
         format!("int main() {{\n#ifdef {name}\nputs(\"ok\");\n#else\nputs(\"no\");\n#endif\n}}")
     };
-    let optimized = format!("int f() {{}}\n{}", split("__OPTIMIZE__"));
+    let optimized = "int f() {}\nint main() { if (getchar() != '1') f();\n\
+        #ifdef __OPTIMIZE__\nputs(\"ok\");\n#else\nputs(\"no\");\n#endif\n}";
     let honest = "int main() {\n#ifdef ONLINE_JUDGE\nif (getchar() == '1') puts(\"ok\"); else\n\
         #endif\nputs(\"no\"); }";
     let students = [

@@ -225,6 +225,44 @@ fn a_cpp_test_that_does_not_compile_or_link_costs_its_own_file() {
 }
 
 #[test]
+fn cpp_fallbacks_serve_a_suite_without_review() {
+    if !has_googletest() {
+        return;
+    }
+    let lab = lab("googletest", "");
+    let head = "#include <gtest/gtest.h>\n#include \"grid.h\"\n";
+    let first = format!(
+        "{head}Grid<int> grid;\nTEST(A, Sets) {{ grid.set(); }}\nTEST(A, Gets) {{ EXPECT_EQ(grid.get(), 2); }}"
+    );
+    let right = "#include \"tests/base.h\"\ntemplate <class T> struct Grid : Base<T> { void set(int n = 2) { this->rows = n; }\n\
+        int get() { return this->rows; } int more() { return 1; } };";
+    let studio = "#include \"tests/base.h\"\ntemplate <class T> struct Grid : Base<T> { void set(int n = 2); int get() { return rows; } };\n\
+        template <class T> void Grid<T>::set(int n = 2) { rows = n; }";
+    lab.write("tests/a_test.cpp", first)
+        .write(
+            "tests/b_test.cpp",
+            format!("{head}TEST(B, More) {{ EXPECT_EQ(Grid<int>().more(), 1); }}"),
+        )
+        .write(
+            "tests/base.h",
+            "template <class T> struct Base { T rows; };",
+        )
+        .write("right/grid.h", right)
+        .write("class/studio/Grid.h", studio)
+        .write(
+            "class/no-return/grid.h",
+            right.replace("void set", "int set"),
+        )
+        .write(
+            "class/stub/grid.h",
+            right.replace("void set(int n = 2) { this->rows = n; }", "int set() {}"),
+        );
+    let outcome = lab.run("grade class");
+    let results = ["studio", "no-return", "stub"].map(|student| result_of(&outcome, student));
+    assert_eq!(results, ["2", "3", "2"], "{}", outcome.report);
+}
+
+#[test]
 fn go_and_rust_tests_that_do_not_compile_cost_their_own_file() {
     let rust = lab("cargo", "");
     rust.write("tests/a.rs", "#[test] fn t() { calc::a() }")

@@ -14,10 +14,11 @@ use model::{Cause, Doubt, SourceEdit, Verdict};
 use sandbox::{Launcher, Worker};
 use serde::{Deserialize, Serialize};
 
+use super::suite::PASSES_ALONE;
 use super::{Attempt, Checking, Judge, Judged, Step};
 use crate::assignment::Case;
 use crate::languages::RunSummary;
-use crate::toolchain::{NextFallback, Program, Tools};
+use crate::toolchain::{BuildOutcome, NextFallback, Program, Tools};
 
 /// What a result owes to fallbacks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -139,14 +140,7 @@ impl Retry<'_> {
         for failure in failures {
             let symptoms = symptoms(&failure.latest);
             match (self.judge.tools).next_fallback(program, &symptoms, worker.launcher()?)? {
-                NextFallback::Stop(doubt) => {
-                    let best = &mut step.judged[failure.place].1;
-                    // Fallbacks that have changed nothing are not worth a word.
-                    if best.help.is_some() || !fails_alike(&failure.latest, &failure.as_written) {
-                        self.add_doubt_of(program, best);
-                    }
-                    add_doubt(best, doubt);
-                }
+                NextFallback::Stop(doubt) => self.give_up(program, &failure, doubt, step),
                 NextFallback::Try(next) => {
                     match groups.iter_mut().find(|it| Arc::ptr_eq(&it.0, &next)) {
                         Some((_, alike)) => alike.push(failure),
@@ -155,7 +149,16 @@ impl Retry<'_> {
                 }
             }
         }
-        for (next, failures) in groups {
+        for (mut next, failures) in groups {
+            if is_probe(&next) {
+                let Some(called_for) = self.probe(&next, &failures, step, worker)? else {
+                    for failure in &failures {
+                        self.give_up(program, failure, None, step);
+                    }
+                    continue;
+                };
+                next = called_for;
+            }
             let Some(results) = self.run(&next, worker)? else {
                 step.is_put_off = true;
                 return Ok(());
@@ -191,16 +194,56 @@ impl Retry<'_> {
         Ok(())
     }
 
+    /// `program` is the last that was tried on the failure.
+    fn give_up(&self, program: &Program, failure: &Failure, doubt: Option<Doubt>, step: &mut Step) {
+        let best = &mut step.judged[failure.place].1;
+        // Fallbacks that have changed nothing are not worth a word.
+        if best.help.is_some() || !fails_alike(&failure.latest, &failure.as_written) {
+            self.add_doubt_of(program, best);
+        }
+        add_doubt(best, doubt);
+    }
+
+    /// The program that a run of `probe` calls for. It serves all the `failures`, as one test may
+    /// fail for what has gone wrong in another.
+    fn probe(
+        &self,
+        probe: &Program,
+        failures: &[Failure],
+        step: &mut Step,
+        worker: &mut Worker<'_>,
+    ) -> Result<Option<Arc<Program>>> {
+        let Some(results) = self.run(probe, worker)? else {
+            step.is_put_off = true;
+            return Ok(None);
+        };
+        for (index, judged) in &results {
+            if failures
+                .iter()
+                .any(|failure| step.judged[failure.place].0 == *index)
+                && let NextFallback::Try(next) =
+                    self.judge
+                        .tools
+                        .next_fallback(probe, &symptoms(judged), worker.launcher()?)?
+            {
+                return Ok(Some(next));
+            }
+        }
+        Ok(None)
+    }
+
     /// The whole unit, since a test may need those before it. None if it must be run alone.
     fn run(
         &self,
         program: &Program,
         worker: &mut Worker<'_>,
     ) -> Result<Option<Vec<(usize, Judged)>>> {
-        let on_output = &|case: &Case, output: &dyn Source, verdict: Verdict| match verdict.passed()
-        {
-            true => (self.attempt.on_output)(case, output, verdict),
-            false => Ok(()),
+        let on_output = &|case: &Case, output: &dyn Source, verdict: Verdict| {
+            if verdict.passed() && !is_probe(program) {
+                (self.attempt.on_output)(case, output, verdict)
+            } else {
+                Ok(())
+            }
         };
         // A suite would be started once more for each fallback, only to explain a failure.
         let is_suite = self.cases[self.unit[0]].test().is_some();
@@ -243,6 +286,10 @@ fn is_better(new: &Judged, best: &Judged, as_written: &Judged, case: &Case) -> b
     }
 }
 
+fn is_probe(program: &Program) -> bool {
+    program.outcome().is_some_and(BuildOutcome::is_probe)
+}
+
 fn is_own_failure(judged: &Judged) -> bool {
     judged.verdict.is_failure() && judged.verdict != Verdict::JudgeError
 }
@@ -265,7 +312,13 @@ fn symptoms(judged: &Judged) -> RunSummary {
     let detail = judged.detail.as_deref();
     // Where an output is wrong, the message only quotes it.
     if detail.is_none_or(|detail| detail.output_digest.is_none()) {
-        errors.extend(judged.message.as_deref());
+        // Only the run as written gets this hint, so it is no difference between two runs.
+        errors.extend(
+            judged
+                .message
+                .as_deref()
+                .map(|message| message.trim_end_matches(PASSES_ALONE)),
+        );
     }
     if let Some(detail) = detail {
         errors.extend(detail.judge_message.as_deref());

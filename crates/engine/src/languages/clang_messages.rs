@@ -96,6 +96,10 @@ const MESSAGES: &[(&str, &str)] = &[
         r"reference to overloaded function could not be resolved.*",
         "'variable' was not declared",
     ),
+    (
+        r"redefinition of default argument|default arguments cannot be added to an out-of-line.*",
+        "default argument given for a parameter [-fpermissive]",
+    ),
     (r"linker command failed.*", "ld returned 1 exit status"),
 ];
 

@@ -38,21 +38,38 @@ pub enum FixKind {
     Exact,
     /// Like `Exact`, but the fix also refuses code. It is kept only where it leaves fewer errors.
     Dialect,
+    /// The fix keeps the meaning that another compiler gives the code. A failed case stands, but a
+    /// build that still fails may be for review.
+    Extension,
     /// Another system is only imitated, so a failure that remains is for review.
     Imitation,
     /// A person must say whether the course takes such a program.
     OtherLanguage,
     /// It was written for a later release, so a failure that remains is for review.
     OlderRelease,
+    /// Its runs are only evidence for the next fix, which takes its place.
+    Probe,
 }
 
 impl FixKind {
-    pub fn doubt(self) -> Option<(Cause, Stands)> {
+    /// Whether it shows that the code was written for another toolchain.
+    pub fn is_foreign(self) -> bool {
+        !matches!(self, Self::Exact | Self::Dialect | Self::Probe)
+    }
+
+    /// `is_strict` tells whether the course's flags are there to refuse what a fix may let pass.
+    pub fn doubt(self, is_strict: bool) -> Option<(Cause, Stands)> {
+        let stands = if is_strict {
+            Stands::Always
+        } else {
+            Stands::UnlessAllPass
+        };
         match self {
-            Self::Exact | Self::Dialect => None,
-            Self::Imitation => Some((Cause::OtherSystem, Stands::UnlessAllPass)),
+            Self::Exact | Self::Dialect | Self::Probe => None,
+            Self::Extension => is_strict.then_some((Cause::OtherSystem, stands)),
+            Self::Imitation => Some((Cause::OtherSystem, stands)),
             Self::OtherLanguage => Some((Cause::OtherSystem, Stands::Always)),
-            Self::OlderRelease => Some((Cause::TooNew, Stands::UnlessAllPass)),
+            Self::OlderRelease => Some((Cause::TooNew, stands)),
         }
     }
 }

@@ -4,7 +4,7 @@ use model::{BuildReport, Diagnostic, Doubt, SourceEdit};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Compilation, Plan};
-use crate::languages::{Code, Evidence, Fix, RunSummary};
+use crate::languages::{Code, Evidence, Fix, FixKind, RunSummary};
 
 /// What a report calls the language of a program that came without source.
 pub const NO_LANGUAGE: &str = "executable";
@@ -48,6 +48,14 @@ impl BuildOutcome {
         Fix::names(self.record.fixes.iter().skip(earlier.record.fixes.len()))
     }
 
+    /// Whether its runs are only evidence, and never a result.
+    pub(crate) fn is_probe(&self) -> bool {
+        self.record
+            .fixes
+            .iter()
+            .any(|fix| fix.kind == FixKind::Probe)
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         self.report.errors.is_some() && !self.is_partial
     }
@@ -62,14 +70,15 @@ impl BuildOutcome {
 }
 
 impl BuildRecord {
-    /// The fixes after which a failure is for review.
-    pub fn doubtful_fixes(&self) -> impl Iterator<Item = &Fix> {
-        self.fixes.iter().filter(|fix| fix.kind.doubt().is_some())
+    /// Whether a fix shows that the code was written for another toolchain.
+    pub fn has_foreign_fix(&self) -> bool {
+        self.fixes.iter().any(|fix| fix.kind.is_foreign())
     }
 
-    /// Its fixes, and one more.
+    /// Its fixes except any probe, and one more.
     pub fn fixes_and(&self, fix: &Fix) -> Vec<Fix> {
         let mut fixes = self.fixes.clone();
+        fixes.retain(|earlier| earlier.kind != FixKind::Probe);
         fixes.push(fix.clone());
         fixes
     }

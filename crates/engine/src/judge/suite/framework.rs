@@ -23,7 +23,7 @@ use crate::judge::Judged;
 const STARTS_BEFORE_CATCHING_EXITS: usize = 8;
 const NOT_REPORTED: &str = "the framework did not run this test";
 const OTHER_TESTS: &str = "the framework finds other tests than with the reference solution";
-const PASSES_ALONE: &str = "it passes without the tests before it, so they leave something behind in the code, such as a static field or a global variable";
+pub const PASSES_ALONE: &str = "; it passes without the tests before it, so they leave something behind in the code, such as a static field or a global variable";
 
 /// In the order of `tests`. None if the run must be repeated with no other work beside it.
 pub fn judge(
@@ -148,7 +148,7 @@ fn explain_leftover_state(
         let alone = results.of(tests[place].name, 1);
         if alone.is_some_and(|result| result.outcome == Outcome::Passed) {
             let message = verdicts[place].message.get_or_insert_default();
-            *message = format!("{message}; {PASSES_ALONE}");
+            *message = format!("{message}{PASSES_ALONE}");
         }
     }
     Ok(())

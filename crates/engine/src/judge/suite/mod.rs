@@ -11,6 +11,7 @@ mod run;
 mod verdict;
 
 use anyhow::{Context, Result};
+pub use framework::PASSES_ALONE;
 pub use list::tests_of;
 pub use run::LogFile;
 use sandbox::Launcher;

@@ -115,7 +115,11 @@ fn is_unchecked_by_msvc(evidence: &Evidence<'_>) -> bool {
         evidence.output.contains("structor ") || follows("class") || follows("struct");
     let has_template_base =
         |code: &Code| code.any_node("base_class_clause", |bases| code.text(bases).contains('<'));
-    !(is_called || is_constructor_or_destructor) || evidence.code.iter().any(has_template_base)
+    let has_searched_bases = messages(evidence)
+        .next()
+        .is_some_and(|error| error.contains("has no member named"));
+    !(is_called || is_constructor_or_destructor)
+        || (evidence.code.iter().any(has_template_base) && !has_searched_bases)
 }
 
 /// The gcc that has what the first error misses.

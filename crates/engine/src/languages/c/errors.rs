@@ -1,5 +1,6 @@
 //! Reads gcc's errors, and the code that they are about.
 
+use model::names::base_name;
 use model::text::pattern;
 use regex_lite::Regex;
 use source::syntax::line_of;
@@ -65,13 +66,15 @@ pub fn names_in_errors<'a>(evidence: &Evidence<'a>, pattern: &Regex) -> Vec<&'a 
 /// The lines of `code` of which the compiler has said one of `phrases`.
 pub fn lines_with(phrases: &[&str], code: &Code, evidence: &Evidence<'_>) -> Vec<u32> {
     let line_number = |message: &str| {
-        let after_name = message.trim_start_matches("./").strip_prefix(&code.name)?;
-        after_name
-            .strip_prefix(':')?
-            .split(':')
-            .next()?
-            .parse()
-            .ok()
+        // An include may reach the file by another path, or in another letter case.
+        let (path, rest) = message.split_once(':')?;
+        let path = path.trim_start_matches("./");
+        let is_another_file =
+            path != code.name && evidence.files.iter().any(|file| file.name == path);
+        if is_another_file || !base_name(path).eq_ignore_ascii_case(base_name(&code.name)) {
+            return None;
+        }
+        rest.split(':').next()?.parse().ok()
     };
     let has_phrase = |message: &&str| phrases.iter().any(|phrase| message.contains(phrase));
     evidence

@@ -119,7 +119,7 @@ fn wrong_choice_of_files(arrangement: &Arrangement, evidence: &Evidence<'_>) -> 
 
 /// Says so where the code parses, and something shows that another compiler may have built it.
 fn built_elsewhere(evidence: &Evidence<'_>) -> Option<String> {
-    let has_foreign_style = evidence.fixes.iter().any(|fix| fix.kind.doubt().is_some());
+    let has_foreign_style = evidence.fixes.iter().any(|fix| fix.kind.is_foreign());
     let sign = match evidence
         .files
         .iter()

@@ -1,6 +1,6 @@
 //! Turns the attempt that counts into an outcome, with its notes and its doubt.
 
-use model::{Diagnostic, Doubt, Stands};
+use model::{Diagnostic, Doubt};
 
 use super::blame::doubt_about_build;
 use super::task::{BuildAttempt, BuildTask};
@@ -98,13 +98,13 @@ fn note_on_fixes(attempt: &BuildAttempt) -> Option<String> {
 
 /// The strongest doubt among those of the fixes that the program was built with.
 fn doubt_about_fixes(record: &BuildRecord, language: &Language) -> Option<Doubt> {
-    let doubts = record.fixes.iter().filter_map(|fix| fix.kind.doubt());
-    let (cause, mut stands) = doubts.min_by_key(|(_, stands)| *stands)?;
-    // A compatibility header may have let pass what the course's flags are there to refuse.
-    if language.is_strict() {
-        stands = Stands::Always;
-    }
-    let names = Fix::names(record.doubtful_fixes());
+    let doubt_of = |fix: &Fix| fix.kind.doubt(language.is_strict());
+    let (cause, stands) = record
+        .fixes
+        .iter()
+        .filter_map(doubt_of)
+        .min_by_key(|(_, stands)| *stands)?;
+    let names = Fix::names(record.fixes.iter().filter(|fix| doubt_of(fix).is_some()));
     Some(cause.doubt(
         stands,
         format!("{}, and was built with {names}", cause.meaning()),

@@ -61,7 +61,7 @@ fn best_attempt<'a>(
         let (succeeded, was_stopped) = (attempt.run.succeeded, attempt.run.was_stopped());
         debug!(files = ?recipe.files, succeeded, was_stopped, "tried a recipe");
         if succeeded {
-            if attempt.record.doubtful_fixes().next().is_none() {
+            if !attempt.record.has_foreign_fix() {
                 return Ok((attempt, recipe));
             }
             built.get_or_insert((attempt, recipe));

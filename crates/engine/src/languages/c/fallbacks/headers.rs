@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use memchr::memmem;
 use model::names::{base_name, joined};
-use model::text::{listed, printable};
+use model::text::{listed, pattern, printable};
+use source::syntax::line_of;
 
 use crate::languages::c::errors::{
-    includes, is_cpp, is_only_called, is_standard_header, messages, missing_header,
+    includes, is_cpp, is_only_called, is_standard_header, lines_with, messages, missing_header,
     template_function, unknown_name,
 };
 use crate::languages::code::{Code, Edit};
@@ -134,6 +135,43 @@ fn redirect_by_header(missing: &str, found: &str) -> Option<Fix> {
 /// How the file `from` includes the file `to`.
 fn quoted_path(from: &str, to: &str) -> String {
     format!("\"{}{to}\"", "../".repeat(from.matches('/').count()))
+}
+
+/// With libstdc++, `<iostream>` brings the `toupper` of `<locale>`, so the bare name is ambiguous
+/// as an argument. No flag or header can take that one away.
+pub const CHARACTER_FUNCTIONS: Fallback = Fallback {
+    name: "C's own character functions as arguments",
+    after: After::FailedBuild,
+    when: "no function matches a call that is given one like `toupper`",
+    applies: is_cpp,
+    remedy: Remedy::Edit(name_character_functions_of_c),
+    kind: FixKind::Extension,
+};
+
+fn name_character_functions_of_c(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
+    let function = pattern!(
+        r"^(?:std::)?(to(?:low|upp)er|is(?:al(?:num|pha)|blank|cntrl|x?digit|graph|lower|print|punct|space|upper))$"
+    );
+    let lines = lines_with(&["no matching function for call"], code, evidence);
+    let mut edits = Vec::new();
+    for call in code.nodes(&["call_expression"]) {
+        let rows = line_of(call)..=call.end_position().row as u32 + 1;
+        let Some(arguments) = call.child_by_field_name("arguments") else {
+            continue;
+        };
+        if !lines.iter().any(|line| rows.contains(line)) {
+            continue;
+        }
+        for argument in arguments.named_children(&mut arguments.walk()) {
+            if let Some(found) = function.captures(code.text(argument).trim_start_matches('&')) {
+                edits.push(Edit::replace(
+                    argument.byte_range(),
+                    format!("::{}", &found[1]),
+                ));
+            }
+        }
+    }
+    edits
 }
 
 pub const MISSING_NAMES: Fallback = Fallback {

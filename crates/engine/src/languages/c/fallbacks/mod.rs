@@ -2,6 +2,7 @@
 
 mod charsets;
 mod clang;
+mod dependent_bases;
 mod headers;
 mod returns;
 mod standards;
@@ -20,9 +21,10 @@ pub const FALLBACKS: &[Fallback] = &[
     standards::C_AS_CPP,
     headers::COMPATIBILITY_HEADERS,
     headers::OUTSIDE_HEADER,
-    // C of other releases, and names that other libraries declare.
+    // C of other releases, and names that other compilers find.
     standards::C23,
     standards::C_BEFORE_GCC_14,
+    dependent_bases::INHERITED_NAMES,
     headers::MISSING_NAMES,
     standards::COMMON_VARIABLES,
     standards::INLINE_OF_C89,
@@ -34,6 +36,7 @@ pub const FALLBACKS: &[Fallback] = &[
     windows::EARLY_FRIENDS,
     windows::MISSING_TYPENAME,
     windows::EXCEPTION_WITH_TEXT,
+    headers::CHARACTER_FUNCTIONS,
     clang::UNTYPED_MAIN,
     clang::CLEARED_ARRAYS,
     clang::NON_CONST_COMPARISON,
@@ -50,8 +53,8 @@ pub const FALLBACKS: &[Fallback] = &[
     returns::BARE_RETURNS,
     returns::UNOPTIMISED,
     returns::OPTIMISED_WITH_RETURN,
-    returns::TRAP_AT_END,
     windows::FORMATS,
     charsets::EXEC_CHARSET,
     charsets::SOURCES_IN_EXPECTED_ENCODING,
+    returns::TRAP_AT_END,
 ];

@@ -70,14 +70,32 @@ fn return_zero(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
     edits
 }
 
+/// A warning does not show that the run gets to the end of such a function, but a trap there does.
+pub const TRAP_AT_END: Fallback = Fallback {
+    name: "a trap where a function ends without its `return`",
+    after: After::FailedRun,
+    when: "the compiler has warned of a missing `return`",
+    applies: |evidence| {
+        is_cpp(evidence)
+            && has_warning(evidence, WARNINGS_OF_NO_RETURN)
+            && !evidence.has_added_flag("-O0")
+    },
+    remedy: Remedy::Flags("-fsanitize=return -fsanitize-undefined-trap-on-error"),
+    kind: FixKind::Probe,
+};
+
 /// Since gcc 8, optimised C++ runs on into other code where a function ends without its `return`.
+/// What still fails once it returns is the student's mistake, like any value that was never set.
 pub const UNOPTIMISED: Fallback = Fallback {
     name: "no optimisation, as a function ends without its `return`",
     after: After::FailedRun,
-    when: "the compiler has warned of a missing `return`",
-    applies: |evidence| is_cpp(evidence) && has_warning(evidence, WARNINGS_OF_NO_RETURN),
+    when: "the run has reached the trap at the end of such a function",
+    applies: |evidence| {
+        let trap = pattern!("SIGILL|SIGTRAP|Illegal instruction|Trace/");
+        evidence.has_added_flag("-fsanitize=return") && evidence.says(trap)
+    },
     remedy: Remedy::Custom(|evidence| Some(Fix::of_flags(flags_without_optimisation(evidence)))),
-    kind: FixKind::Imitation,
+    kind: FixKind::Exact,
 };
 
 fn flags_without_optimisation(evidence: &Evidence<'_>) -> &'static str {
@@ -101,18 +119,7 @@ pub const OPTIMISED_WITH_RETURN: Fallback = Fallback {
             && !evidence.is_clang
     },
     remedy: Remedy::Flags("-O2 -fsanitize=unreachable -fsanitize-undefined-trap-on-error"),
-    kind: FixKind::Imitation,
-};
-
-/// This passes no case. If it changes the failure, the run does reach such an end, and what the
-/// function then returns is a matter of luck.
-pub const TRAP_AT_END: Fallback = Fallback {
-    name: "a trap there, which shows that the run gets there",
-    after: After::FailedRun,
-    when: "the program still fails without optimisation",
-    applies: |evidence| is_cpp(evidence) && evidence.has_added_flag("-O0"),
-    remedy: Remedy::Flags("-fsanitize=return -fsanitize-undefined-trap-on-error"),
-    kind: FixKind::Imitation,
+    kind: FixKind::Exact,
 };
 
 fn has_warning(evidence: &Evidence<'_>, phrases: &[&str]) -> bool {

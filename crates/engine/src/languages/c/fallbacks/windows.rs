@@ -79,7 +79,7 @@ pub const SHADOWED_PARAMETERS: Fallback = Fallback {
     when: "a declaration shadows a template's parameter",
     applies: |evidence| has_error(evidence, pattern!("shadows template parameter")),
     remedy: Remedy::Edit(rename_shadowed_parameters),
-    kind: FixKind::Imitation,
+    kind: FixKind::Extension,
 };
 
 fn rename_shadowed_parameters(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
@@ -101,7 +101,7 @@ pub const EARLY_FRIENDS: Fallback = Fallback {
     when: "a friend is not yet known as a class template",
     applies: |evidence| has_error(evidence, pattern!("is not a class template")),
     remedy: Remedy::Custom(declare_friends),
-    kind: FixKind::Imitation,
+    kind: FixKind::Extension,
 };
 
 fn declare_friends(evidence: &Evidence<'_>) -> Option<Fix> {
@@ -132,7 +132,7 @@ pub const MISSING_TYPENAME: Fallback = Fallback {
     when: "the compiler asks for `typename`",
     applies: |evidence| has_error(evidence, pattern!("^need [‘']typename")),
     remedy: Remedy::Edit(insert_typename),
-    kind: FixKind::Imitation,
+    kind: FixKind::Extension,
 };
 
 fn insert_typename(evidence: &Evidence<'_>, code: &Code) -> Vec<Edit> {
@@ -159,22 +159,42 @@ pub const EXCEPTION_WITH_TEXT: Fallback = Fallback {
     kind: FixKind::Imitation,
 };
 
-/// `-fpermissive` takes far more than any compiler, so every error must be one that MSVC lets pass.
 pub const PERMISSIVE: Fallback = Fallback {
     name: "the lenience of MSVC",
     after: After::FailedBuild,
-    when: "MSVC lets each of the errors pass",
-    applies: |evidence| {
-        let passes = pattern!(
-            r"^(?:taking address of (?:rvalue|temporary)|cast from .* loses precision|there are no arguments to|default argument given for).*\[-fpermissive\]|^extra qualification"
-        );
-        is_cpp(evidence)
-            && has_error(evidence, passes)
-            && messages(evidence).all(|error| passes.is_match(error))
-    },
-    remedy: Remedy::Flags("-fpermissive"),
-    kind: FixKind::Imitation,
+    when: "MSVC lets pass each error that `-fpermissive` would",
+    applies: |evidence| is_cpp(evidence) && has_only_lenience_of_msvc(evidence),
+    remedy: Remedy::Custom(|evidence| {
+        // Such a cast works only where a pointer has 32 bits.
+        let cuts_pointer = has_error(evidence, pattern!("loses precision"));
+        let kind = if cuts_pointer {
+            FixKind::Imitation
+        } else {
+            FixKind::Extension
+        };
+        Some(Fix {
+            kind,
+            ..Fix::of_flags("-fpermissive")
+        })
+    }),
+    kind: FixKind::Extension,
 };
+
+/// `-fpermissive` takes far more than any compiler. Other errors may stand beside these, as they
+/// remain errors, and may cost only one file of a suite.
+fn has_only_lenience_of_msvc(evidence: &Evidence<'_>) -> bool {
+    let of_msvc = pattern!(
+        r"^(?:taking address of (?:rvalue|temporary)|cast from .* loses precision|there are no arguments to|default argument given for|redeclaration of .* may not have default arguments|extra qualification)"
+    );
+    // In a template, that error brings others, and the flag would hide it from the edit that helps.
+    if has_error(evidence, pattern!("^extra qualification")) {
+        return messages(evidence).all(|error| of_msvc.is_match(error));
+    }
+    // An error that a flag can turn off ends with that flag.
+    let mut waivable =
+        messages(evidence).filter(|error| error.ends_with(']') && error.contains(" [-"));
+    has_error(evidence, of_msvc) && waivable.all(|error| of_msvc.is_match(error))
+}
 
 /// MSVC lets a class name itself before a member that it declares. In a template, not even
 /// `-fpermissive` takes that.
@@ -184,7 +204,7 @@ pub const EXTRA_QUALIFICATION: Fallback = Fallback {
     when: "a member is declared with the name of its class",
     applies: |evidence| has_error(evidence, pattern!("^extra qualification")),
     remedy: Remedy::Edit(remove_qualification),
-    kind: FixKind::Imitation,
+    kind: FixKind::Extension,
 };
 
 /// The grammar has no place for it there, so `Name<T>::member(` is looked for among the tokens.
@@ -232,5 +252,5 @@ pub const FORMATS: Fallback = Fallback {
             .any(|token| format.is_match(token))
     },
     remedy: Remedy::Header("formats.h", include_str!("../headers/formats.h")),
-    kind: FixKind::Imitation,
+    kind: FixKind::Exact,
 };
