@@ -1,6 +1,7 @@
 //! What to judge, and how.
 
 use anyhow::{Result, bail};
+use model::log::hidden_work_if;
 
 use super::chains::Skipping;
 use super::events::Listener;
@@ -48,16 +49,19 @@ impl<'a> Batch<'a> {
 
     /// Fails on the first case that is faulty in itself.
     pub fn preflight(&self, reveal_hidden: bool) -> Result<()> {
-        let cases: Vec<&Case> = self.cases.iter().filter(|it| needs_preflight(it)).collect();
-        let checked = self.workers.map(&cases, |case, worker| {
+        let cases = self.cases.iter();
+        let cases: Vec<&Case> = cases.filter(|case| needs_preflight(case)).collect();
+        self.workers.map(&cases, |case, worker| {
+            let _hidden = hidden_work_if(case.is_secret());
             match preflight(case, &self.judge.staff, worker)? {
+                None => Ok(()),
                 Some(_) if case.hidden && !reveal_hidden => bail!(
                     "the hidden case {} is faulty; `autograde verify` tells the staff how",
                     case.name
                 ),
-                fault => fault.map_or(Ok(()), Err),
+                Some(fault) => Err(fault),
             }
-        });
-        checked.map(drop)
+        })?;
+        Ok(())
     }
 }

@@ -15,51 +15,69 @@ pub enum Skipping {
     Everything,
 }
 
-/// A case's chain, and its place in it.
-pub type Link = Option<(usize, usize)>;
+/// A chain is a series of cases in which a failure skips all later ones.
+#[derive(Clone, Copy)]
+pub struct ChainPosition {
+    chain: usize,
+    position: usize,
+}
 
 impl Skipping {
-    /// For each case, given the order in which they run.
-    pub fn links(self, cases: &[Case], order: impl IntoIterator<Item = usize>) -> Vec<Link> {
-        let mut links = vec![None; cases.len()];
-        for (place, index) in order.into_iter().enumerate() {
-            links[index] = match self {
+    /// By case. `order` has the indices of the cases in the order in which they run.
+    pub fn chain_positions(
+        self,
+        cases: &[Case],
+        order: impl IntoIterator<Item = usize>,
+    ) -> Vec<Option<ChainPosition>> {
+        let mut positions = vec![None; cases.len()];
+        for (position, index) in order.into_iter().enumerate() {
+            positions[index] = match self {
                 Self::Never => None,
-                Self::WithinGroups => cases[index].chain.map(|chain| (chain, index)),
-                Self::Everything => Some((0, place)),
+                Self::WithinGroups => cases[index].chain.map(|chain| ChainPosition {
+                    chain,
+                    position: index,
+                }),
+                Self::Everything => Some(ChainPosition { chain: 0, position }),
             };
         }
-        links
+        positions
     }
 }
 
-/// For each chain of one submission, the earliest place in it of a case that failed.
+/// For each chain of one submission, the earliest position in it of a case that failed.
 #[derive(Default)]
 pub struct FirstFailures(HashMap<usize, usize>);
 
 impl FirstFailures {
-    pub fn note(&mut self, link: Link, verdict: Verdict) {
+    pub fn note(&mut self, case: Option<ChainPosition>, verdict: Verdict) {
         // A judge error decides nothing.
-        if let Some((chain, place)) = link
+        if let Some(ChainPosition { chain, position }) = case
             && verdict.is_failure()
             && verdict != Verdict::JudgeError
         {
-            let first = self.0.entry(chain).or_insert(place);
-            *first = place.min(*first);
+            let first = self.0.entry(chain).or_insert(position);
+            *first = position.min(*first);
         }
     }
 
-    pub fn skips(&self, link: Link) -> bool {
-        link.is_some_and(|(chain, place)| self.0.get(&chain).is_some_and(|&first| first < place))
+    pub fn skips(&self, case: Option<ChainPosition>) -> bool {
+        let Some(ChainPosition { chain, position }) = case else {
+            return false;
+        };
+        self.0.get(&chain).is_some_and(|&first| first < position)
     }
 }
 
 /// A case that ran only because workers or shards overlap must not show.
-pub fn skip_after_failures(links: &[Link], results: &mut [CaseResult]) {
+pub fn skip_after_failures(positions: &[Option<ChainPosition>], results: &mut [CaseResult]) {
     let mut failures = FirstFailures::default();
-    (links.iter().zip(&*results)).for_each(|(&link, result)| failures.note(link, result.verdict));
-    for (_, result) in (links.iter().zip(results)).filter(|(link, _)| failures.skips(**link)) {
-        *result = skipped(&result.name);
+    for (&position, result) in positions.iter().zip(&*results) {
+        failures.note(position, result.verdict);
+    }
+    for (&position, result) in positions.iter().zip(results) {
+        if failures.skips(position) {
+            *result = skipped(&result.name);
+        }
     }
 }
 

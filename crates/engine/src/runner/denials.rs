@@ -5,13 +5,14 @@
 //! in the same way when it gets what it asked for.
 
 use anyhow::Result;
+use model::log::{OrLog, hidden_work};
 use model::text::excerpt;
 use model::{Cause, Stands};
 use sandbox::{Denial, DenialKind, Worker};
 
 use super::submission::{Provenance, Submission};
 use crate::assignment::Case;
-use crate::judge::{Attempt, Judge, Judged, Step, denials_in_words};
+use crate::judge::{Attempt, Judge, Judged, UnitOutcome, denials_in_words};
 use crate::toolchain::Memo;
 
 const MOST_ADVISED_PATHS: usize = 10;
@@ -21,7 +22,7 @@ const MOST_ADVISED_PATHS: usize = 10;
 pub struct ReferenceDenials(Memo<Vec<usize>, Vec<Denial>>);
 
 /// One program on one unit of work.
-pub struct Trial<'a> {
+pub struct DenialCheck<'a> {
     pub judge: &'a Judge<'a>,
     pub cases: &'a [Case],
     pub unit: &'a [usize],
@@ -29,36 +30,44 @@ pub struct Trial<'a> {
     pub reference: &'a ReferenceDenials,
 }
 
-impl Trial<'_> {
+impl DenialCheck<'_> {
     /// Judges the unit, and leaves a doubt only for the denials that may matter.
-    pub fn judge(&self, worker: &mut Worker<'_>) -> Result<Step> {
-        let mut step = (self.judge).judge(self.cases, self.unit, self.attempt, worker)?;
-        let mut doubted = Vec::from_iter(step.judged.iter_mut().filter(|(_, judged)| {
-            (judged.doubt.as_ref()).is_some_and(|doubt| doubt.cause == Cause::Denied)
-                && !judged.verdict.passed()
-        }));
+    pub fn judge(&self, worker: &mut Worker<'_>) -> Result<UnitOutcome> {
+        let mut outcome = self
+            .judge
+            .judge(self.cases, self.unit, self.attempt, worker)?;
+        let mut doubted: Vec<&mut (usize, Judged)> = outcome
+            .results
+            .iter_mut()
+            .filter(|(_, judged)| has_failed_after_denial(judged))
+            .collect();
         if doubted.is_empty() {
-            return Ok(step);
+            return Ok(outcome);
         }
+
         let harmless = self.denied_to_reference(worker);
-        let can_be_lent = |denial: &Denial| {
-            denial.kind == DenialKind::SystemSetting && !harmless.contains(denial)
-        };
-        let mut retried = Step::default();
-        if (doubted.iter()).any(|(_, judged)| judged.denials.iter().any(can_be_lent)) {
-            retried = self.judge_with_settings(worker)?;
-            if retried.is_put_off {
-                return Ok(retried);
+        let wants_settings = doubted
+            .iter()
+            .flat_map(|(_, judged)| &judged.denials)
+            .any(|denial| denial.kind == DenialKind::SystemSetting && !harmless.contains(denial));
+        let mut with_settings = UnitOutcome::default();
+        if wants_settings {
+            tracing::debug!("trying again with the system's settings readable");
+            with_settings = self.judge_with_settings(worker)?;
+            if with_settings.must_run_alone {
+                return Ok(with_settings);
             }
         }
+
         for (index, judged) in &mut doubted {
             let case = &self.cases[*index];
-            if let Some((_, again)) = retried.judged.iter().find(|(other, _)| other == index)
+            if let Some(again) = with_settings.result_of(*index)
                 && again.verdict == judged.verdict
                 && again.share_of(case) == judged.share_of(case)
             {
                 // A new denial leaves all open. It is not shown, as its path could hold a setting.
-                let is_known = |it: &Denial| judged.denials.contains(it) || harmless.contains(it);
+                let is_known =
+                    |denial: &Denial| judged.denials.contains(denial) || harmless.contains(denial);
                 if again.denials.iter().all(is_known) {
                     judged.denials.clone_from(&again.denials);
                 }
@@ -67,20 +76,20 @@ impl Trial<'_> {
             judged.denials.retain(|denial| !harmless.contains(denial));
             self.restate_doubt(judged, case);
         }
-        Ok(step)
+        Ok(outcome)
     }
 
     /// Only how this run ended goes into a result. The builds that it calls for get no settings.
-    fn judge_with_settings(&self, worker: &mut Worker<'_>) -> Result<Step> {
+    fn judge_with_settings(&self, worker: &mut Worker<'_>) -> Result<UnitOutcome> {
         let attempt = Attempt {
             recovers_output: false,
             on_output: &|_, _, _| Ok(()),
             ..*self.attempt
         };
         worker.launcher()?.allow_system_settings(true);
-        let step = self.judge.judge(self.cases, self.unit, &attempt, worker);
+        let outcome = self.judge.judge(self.cases, self.unit, &attempt, worker);
         worker.launcher()?.allow_system_settings(false);
-        step
+        outcome
     }
 
     /// A reference that does not build or run excuses nothing. `verify` tells the staff why.
@@ -89,19 +98,20 @@ impl Trial<'_> {
             return Vec::new();
         };
         let run = || {
+            let _hidden = hidden_work();
             let reference = Submission::new(Provenance::Staff(path.clone()))?;
             let case = self.cases[self.unit[0]].clone();
             let Ok(program) = reference.program_for(case, self.judge, worker.launcher()?)? else {
                 return Ok(Vec::new());
             };
             let attempt = Attempt::solo(&program);
-            let step = self.judge.judge(self.cases, self.unit, &attempt, worker)?;
-            let results = step.judged.into_iter().map(|(_, judged)| judged);
+            let outcome = self.judge.judge(self.cases, self.unit, &attempt, worker)?;
+            let results = outcome.results.into_iter().map(|(_, judged)| judged);
             let passes = results.filter(|judged| judged.verdict.passed());
             Ok(passes.flat_map(|judged| judged.denials).collect())
         };
         let denied = self.reference.0.get(self.unit.to_vec(), run);
-        denied.inspect_err(|_| worker.reset()).unwrap_or_default()
+        denied.inspect_err(|_| worker.reset()).or_log("run the reference").unwrap_or_default()
     }
 
     fn restate_doubt(&self, judged: &mut Judged, case: &Case) {
@@ -123,6 +133,11 @@ impl Trial<'_> {
     }
 }
 
+fn has_failed_after_denial(judged: &Judged) -> bool {
+    let cause = judged.doubt.as_ref().map(|doubt| doubt.cause);
+    cause == Some(Cause::Denied) && !judged.verdict.passed()
+}
+
 /// The setting that would allow the first few of `denials`, as far as there is one.
 fn remedy(denials: &[Denial], language: Option<&str>) -> String {
     let (mut paths, mut has_others) = (Vec::new(), false);
@@ -138,10 +153,7 @@ fn remedy(denials: &[Denial], language: Option<&str>) -> String {
         return "no setting allows that inside the sandbox".to_owned();
     };
     paths.truncate(MOST_ADVISED_PATHS);
-    let rest = match has_others {
-        true => ", and no setting allows the rest",
-        false => "",
-    };
+    let rest = if has_others { ", and no setting allows the rest" } else { "" };
     let paths = toml::Value::from(paths);
     format!("`read = {paths}` under [language.{language}] allows the reading{rest}")
 }

@@ -1,84 +1,105 @@
-//! Whether a score stands, or is only proposed to a person.
+//! Decides whether a score stands, or is only proposed to a person.
 
 use std::collections::BTreeMap;
 
 use model::text::listed;
-use model::{CaseInfo, Cause, Obstacle, Stands, SubmissionReport, Verdict};
+use model::{CaseInfo, CaseResult, Cause, Doubt, Obstacle, Stands, SubmissionReport, Verdict};
 
 use super::raw::Evidence;
 
-const MOST_REMARKS: usize = 5;
+const MAX_REMARKS: usize = 5;
 
 /// What was judged.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Class,
     Run,
-    /// Those of a run's shard.
+    /// A run's shard.
     SomeCases,
 }
 
-/// Sets a scored submission aside where a doubt stands, and returns why.
+/// Sets a scored submission aside where a doubt calls for a review, and returns why.
 pub fn weigh_doubts(
     submission: &mut SubmissionReport,
-    mut evidence: Evidence,
+    evidence: Evidence,
     cases: &[CaseInfo],
     scope: Scope,
 ) -> Option<Obstacle> {
-    let verdict = |case: &usize| submission.cases[*case].verdict;
-    evidence
-        .remarks
-        .retain(|(case, _)| verdict(case) != Verdict::Skipped);
-    evidence.remarks.sort();
-    evidence.remarks.dedup_by(|later, first| later.1 == first.1);
-    let remarks = evidence.remarks.iter().take(MOST_REMARKS);
-    let told = remarks.map(|(case, it)| format!("on {}, the program {it}", cases[*case].name));
-    submission.staff_notes.extend(told);
+    let notes = remarks_in_words(evidence.remarks, cases, &submission.cases);
+    submission.staff_notes.extend(notes);
 
-    let mut doubts = evidence.doubts;
-    // A pass that is in doubt earns nothing once its case counts as skipped.
-    let has_run = |case: &usize| verdict(case) != Verdict::Skipped;
-    doubts.retain(|(about, it)| it.cause != Cause::Prompt || about.iter().any(has_run));
-    doubts.retain(|(about, doubt)| doubt.stands.given(about.iter().map(verdict)));
-    // Of each cause the first is told. That of a visible case says more.
-    let is_hidden = |about: &[usize]| about.iter().all(|&case| cases[case].hidden);
-    doubts.sort_by_key(|(about, it)| {
-        (
-            it.cause,
-            it.stands,
-            is_hidden(about),
-            about.first().copied(),
-        )
-    });
-    doubts.dedup_by_key(|(_, doubt)| doubt.cause);
-    let mut standing = Vec::new();
-    for (about, doubt) in doubts {
+    let mut reasons = BTreeMap::new();
+    for (about, doubt) in open_doubts(evidence.doubts, cases, &submission.cases) {
         match (doubt.stands, scope) {
             (Stands::UnlessOnePasses, Scope::Class) => {
-                // The cases of another exercise, or a check, may pass.
-                let failure = match submission.cases.iter().any(|case| case.verdict.passed()) {
-                    true => {
-                        let names = about.iter().map(|&case| cases[case].name.as_str());
-                        format!("it does not pass {}", listed(names))
-                    }
-                    false => "it passes no case".to_owned(),
-                };
-                standing.push((doubt.cause, format!("{failure}; {}", doubt.reason)))
+                let failure = failure_in_words(&about, cases, &submission.cases);
+                reasons.insert(doubt.cause, format!("{failure}; {}", doubt.reason));
             }
             // Whoever runs one program can see for themselves.
             (Stands::UnlessOnePasses, Scope::Run) => submission.notes.push(doubt.reason),
             // The other shards' cases may pass.
             (Stands::UnlessOnePasses, Scope::SomeCases) => {}
-            _ => standing.push((doubt.cause, doubt.reason)),
+            _ => {
+                reasons.insert(doubt.cause, doubt.reason);
+            }
         }
     }
-    match evidence.is_score_open {
-        true => standing.push((Cause::Rule, evidence.unchecked.join("; "))),
-        false => submission.notes.extend(evidence.unchecked),
+    if evidence.is_score_open {
+        reasons.insert(Cause::Rule, evidence.unchecked.join("; "));
+    } else {
+        submission.notes.extend(evidence.unchecked);
     }
-    let reasons = BTreeMap::from_iter(standing);
-    let cause = *reasons.keys().next()?;
-    let main = evidence.main.filter(|_| reasons.keys().eq([&Cause::Main]));
-    submission.propose(reasons, main);
-    Some(Obstacle::Review(cause, submission.review_reason.clone()?))
+
+    let first_cause = *reasons.keys().next()?;
+    let is_only_about_main = reasons.keys().eq([&Cause::Main]);
+    submission.propose(reasons, evidence.main.filter(|_| is_only_about_main));
+    let reason = submission.review_reason.clone()?;
+    Some(Obstacle::Review(first_cause, reason))
+}
+
+/// The first few, of the cases that have run.
+fn remarks_in_words(
+    mut remarks: Vec<(usize, String)>,
+    cases: &[CaseInfo],
+    results: &[CaseResult],
+) -> Vec<String> {
+    remarks.retain(|(case, _)| results[*case].verdict != Verdict::Skipped);
+    remarks.sort();
+    remarks.dedup_by(|(_, later), (_, earlier)| later == earlier);
+    remarks
+        .iter()
+        .take(MAX_REMARKS)
+        .map(|(case, remark)| format!("on {}, the program {remark}", cases[*case].name))
+        .collect()
+}
+
+/// The doubts that `results` leave open, one for each cause.
+fn open_doubts(
+    mut doubts: Vec<(Vec<usize>, Doubt)>,
+    cases: &[CaseInfo],
+    results: &[CaseResult],
+) -> Vec<(Vec<usize>, Doubt)> {
+    doubts.retain(|(about, doubt)| {
+        let verdicts = about.iter().map(|&case| results[case].verdict);
+        let has_run = verdicts.clone().any(|verdict| verdict != Verdict::Skipped);
+        // A pass that is in doubt earns nothing once its case counts as skipped.
+        (has_run || doubt.cause != Cause::Prompt) && doubt.stands.given(verdicts)
+    });
+    // The doubt about a visible case says more.
+    doubts.sort_by_key(|(about, doubt)| {
+        let is_hidden = about.iter().all(|&case| cases[case].hidden);
+        (doubt.cause, doubt.stands, is_hidden, about.first().copied())
+    });
+    doubts.dedup_by_key(|(_, doubt)| doubt.cause);
+    doubts
+}
+
+/// Besides the `failed` cases, those of another exercise or a check may pass.
+fn failure_in_words(failed: &[usize], cases: &[CaseInfo], results: &[CaseResult]) -> String {
+    if results.iter().any(|result| result.verdict.passed()) {
+        let names = failed.iter().map(|&case| cases[case].name.as_str());
+        format!("it does not pass {}", listed(names))
+    } else {
+        "it passes no case".to_owned()
+    }
 }

@@ -11,37 +11,48 @@ use crate::judge::{Staff, lines_digest};
 
 const HANDED_IN_RULE: &str = "handed-in-output";
 
-/// How much of the end of the case's name the path has. None if it is not named like its output.
+/// A file that may be the handed-in output of a case.
+struct Candidate<'a> {
+    file: &'a String,
+    /// Another case that the file's name fits as well.
+    rival: Option<&'a Case>,
+}
+
+/// Grows with how much of the end of the case's name the path has. None if it is not named like
+/// the case's output.
 fn fit(case: &Case, path: &str) -> Option<usize> {
     let name = format!("/{}.out", case.name.to_lowercase());
     // Windows hides the ending that Notepad adds.
-    let bare = path.strip_suffix(".txt");
-    let mut ends = name.match_indices('/').map(|(at, _)| &name[at..]);
-    let end = ends.find(|end| bare.unwrap_or(path).ends_with(end))?;
-    Some(2 * end.len() + usize::from(bare.is_none()))
+    let without_txt = path.strip_suffix(".txt");
+    let shared_end = name
+        .match_indices('/')
+        .map(|(start, _)| &name[start..])
+        .find(|end| without_txt.unwrap_or(path).ends_with(end))?;
+    Some(2 * shared_end.len() + usize::from(without_txt.is_none()))
 }
 
-/// The files that fit `case` best, and no other case better. Each has a case that it fits as well.
-fn candidates<'a, 'b>(
-    case: &Case,
-    gathered: &'a Gathered,
-    cases: &'b [Case],
-) -> Vec<(&'a String, Option<&'b Case>)> {
-    let fitting = gathered.files.iter().filter_map(|file| {
+/// The files that fit `case` best, and no other case better.
+fn candidates<'a>(case: &Case, gathered: &'a Gathered, cases: &'a [Case]) -> Vec<Candidate<'a>> {
+    let mut best = Vec::new();
+    let mut best_fit = 0;
+    for file in &gathered.files {
         let path = format!("/{}/{file}", gathered.wrapper).to_lowercase();
-        let own = fit(case, &path)?;
+        let Some(own_fit) = fit(case, &path) else {
+            continue;
+        };
         let mut others = cases.iter().filter(|other| other.name != case.name);
-        others
-            .clone()
-            .all(|it| fit(it, &path) <= Some(own))
-            .then_some(())?;
-        let rival = others.find(|it| it.handed_in_points.is_some() && fit(it, &path) == Some(own));
-        Some((own, file, rival))
-    });
-    let fitting: Vec<_> = fitting.collect();
-    let best = fitting.iter().map(|it| it.0).max();
-    let best = fitting.into_iter().filter(|it| Some(it.0) == best);
-    best.map(|(_, file, rival)| (file, rival)).collect()
+        if own_fit < best_fit || others.clone().any(|other| fit(other, &path) > Some(own_fit)) {
+            continue;
+        }
+        if own_fit > best_fit {
+            best.clear();
+            best_fit = own_fit;
+        }
+        let rival = others
+            .find(|other| other.handed_in_points.is_some() && fit(other, &path) == Some(own_fit));
+        best.push(Candidate { file, rival });
+    }
+    best
 }
 
 pub fn is_handed_in(case: &Case, gathered: &Gathered, cases: &[Case]) -> bool {
@@ -51,7 +62,8 @@ pub fn is_handed_in(case: &Case, gathered: &Gathered, cases: &[Case]) -> bool {
 /// `printed` is the digest of what the student's program printed on the case.
 pub fn check(
     staff: &Staff<'_>,
-    (case, max_score): (&Case, Points),
+    case: &Case,
+    max_score: Points,
     gathered: &Gathered,
     printed: Option<[u8; 16]>,
     worker: &mut Worker<'_>,
@@ -67,10 +79,9 @@ pub fn check(
             case.name.rsplit('/').next().unwrap_or_default()
         )),
     };
-    let (names, rivals): (Vec<_>, Vec<_>) = candidates(case, gathered, &staff.assignment.cases)
-        .into_iter()
-        .unzip();
-    if let Some(rival) = rivals.into_iter().flatten().next() {
+    let candidates = candidates(case, gathered, &staff.assignment.cases);
+    let names: Vec<&String> = candidates.iter().map(|candidate| candidate.file).collect();
+    if let Some(rival) = candidates.iter().find_map(|candidate| candidate.rival) {
         return Err(Obstacle::upload(format!(
             "it is not clear whether {} is for {} or for {}; put it in a folder named like the case's",
             names[0], case.name, rival.name

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use model::names::is_leftover;
-use model::{BuildReport, Doubt, Obstacle, SubmissionReport, Verdict};
+use model::{BuildReport, CaseResult, Doubt, Finding, Obstacle, Points, SubmissionReport, Verdict};
 use sandbox::Worker;
-use source::rules::{self, Forbidden, Subject};
+use source::rules::{self, Forbidden, RuleOutcome, Subject};
 
 use super::handed_in;
 use super::parts::Part;
@@ -16,7 +16,7 @@ use crate::assignment::Case;
 use crate::intake::Gathered;
 use crate::judge::{Judge, Judged};
 use crate::languages;
-use crate::toolchain::{NO_LANGUAGE, doubt_about_pointers};
+use crate::toolchain::{NO_LANGUAGE, Plan, doubt_about_pointers};
 
 const NO_OUTPUTS_YET: &str = "the output files to hand in are not here, so their points are left \
     out; `--save-outputs DIR` makes them";
@@ -40,120 +40,147 @@ impl Inspection<'_> {
         files: Option<&Gathered>,
         worker: &mut Worker<'_>,
     ) -> Result<(), Obstacle> {
-        let is_upload = self.submission.is_in_class() || files.is_some_and(|it| it.from_archive);
-        let asked: Vec<_> = (self.cases.iter().enumerate())
-            .filter_map(|(index, case)| Some((index, case, case.handed_in_points?)))
-            .collect();
+        let Some(files) = files else {
+            self.leave_out_outputs(report);
+            return Ok(());
+        };
+        let is_upload = self.submission.is_in_class() || files.from_archive;
         // Work in progress is not asked for files that it has none of yet.
-        let has_outputs = files.is_some_and(|it| {
-            is_upload
-                || (asked.iter()).any(|(_, case, _)| handed_in::is_handed_in(case, it, self.cases))
-        });
-        if !has_outputs && !asked.is_empty() {
-            report
-                .notes
-                .extend(files.map(|_| NO_OUTPUTS_YET.to_owned()));
-            report.max_score = report.max_score - asked.iter().map(|it| it.2).sum();
+        let has_outputs = is_upload
+            || self
+                .cases_with_outputs()
+                .any(|(_, case, _)| handed_in::is_handed_in(case, files, self.cases));
+        if !has_outputs && self.cases_with_outputs().next().is_some() {
+            report.notes.push(NO_OUTPUTS_YET.to_owned());
+            self.leave_out_outputs(report);
         }
-        let Some(files) = files else { return Ok(()) };
 
-        let mut outcome = self.check_rules(files, &report.builds, is_upload)?;
-        let has_built = |it: &&Part| report.cases[it.cases[0]].verdict != Verdict::CompileError;
-        let plans = Vec::from_iter(
-            self.parts
-                .iter()
-                .filter(has_built)
-                .filter_map(|part| Some((part, part.plan()?))),
-        );
-        let (rules, tools) = (&self.judge.assignment.rules, self.judge.tools);
-        if rules.forbid.contains(&Forbidden::Warnings) {
-            runtime_rules::warnings(&plans, rules, (tools, worker.launcher()?), &mut outcome)?;
-        }
-        if rules.forbid.contains(&Forbidden::Leaks) {
-            let mut passed = Vec::from_iter(0..self.cases.len());
-            passed.retain(|&case| report.cases[case].verdict.passed());
-            let search = LeakSearch {
-                cases: self.cases,
-                passed,
-                tools,
-                store: self.store,
-                fingerprints: self.fingerprints,
-            };
-            evidence.findings = search.run(&plans, rules, worker.launcher()?, &mut outcome)?;
-        }
+        let mut outcome = self.check_source_rules(files, &report.builds, is_upload)?;
+        evidence.findings = self.check_runtime_rules(&report.cases, &mut outcome, worker)?;
         evidence.is_score_open =
             is_upload && outcome.leaves_score_open(&self.judge.assignment.rules);
-        (report.findings, evidence.unchecked) = (outcome.findings, outcome.unchecked);
-        for &(index, case, points) in asked.iter().filter(|_| has_outputs) {
-            let printed = self.results[index].as_ref().and_then(|it| it.lines_digest);
-            let (output, mismatch) =
-                handed_in::check(&self.judge.staff, (case, points), files, printed, worker)?;
-            report.handed_in_outputs.push(output);
-            evidence.findings.extend(mismatch.map(|it| (index, it)));
+        report.findings = outcome.findings;
+        evidence.unchecked = outcome.unchecked;
+        if has_outputs {
+            self.check_outputs(files, report, evidence, worker)?;
         }
-        let pointer = doubt_about_pointers(&files.root, &files.files);
+
+        let about_pointers = doubt_about_pointers(&files.root, &files.files);
         for part in self.parts {
-            let doubts = self
-                .doubts_about(part, has_built(&part))
-                .into_iter()
-                .flatten();
-            let doubts = doubts.chain(pointer.clone());
-            evidence
-                .doubts
-                .extend(doubts.map(|it| (part.cases.clone(), it)));
+            let mut doubts = self.doubts_about(part, has_built(part, &report.cases));
+            doubts.extend(about_pointers.clone());
+            for doubt in doubts {
+                evidence.doubts.push((part.cases.clone(), doubt));
+            }
         }
         Ok(())
     }
 
-    fn doubts_about(&self, part: &Part, has_built: bool) -> Option<Vec<Doubt>> {
-        let judging = &self.cases[*part.cases.first()?].judging;
-        let fixed_names = judging.input_file.iter().chain(&judging.output_file);
-        let mut fixed_names: Vec<&str> = fixed_names.map(String::as_str).collect();
-        for case in part
-            .cases
+    /// The cases whose output students hand in, each with its index and the points for that.
+    fn cases_with_outputs(&self) -> impl Iterator<Item = (usize, &Case, Points)> {
+        let cases = self.cases.iter().enumerate();
+        cases.filter_map(|(index, case)| Some((index, case, case.handed_in_points?)))
+    }
+
+    fn leave_out_outputs(&self, report: &mut SubmissionReport) {
+        let points = self.cases_with_outputs().map(|(_, _, points)| points);
+        report.max_score = report.max_score - points.sum();
+    }
+
+    fn check_outputs(
+        &self,
+        files: &Gathered,
+        report: &mut SubmissionReport,
+        evidence: &mut Evidence,
+        worker: &mut Worker<'_>,
+    ) -> Result<(), Obstacle> {
+        for (index, case, points) in self.cases_with_outputs() {
+            let result = self.results[index].as_ref();
+            let printed = result.and_then(|judged| judged.lines_digest);
+            let (output, mismatch) =
+                handed_in::check(&self.judge.staff, case, points, files, printed, worker)?;
+            report.handed_in_outputs.push(output);
+            if let Some(finding) = mismatch {
+                evidence.findings.push((index, finding));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the warnings to `outcome`, and returns the leaks, each with its case.
+    fn check_runtime_rules(
+        &self,
+        results: &[CaseResult],
+        outcome: &mut RuleOutcome,
+        worker: &mut Worker<'_>,
+    ) -> Result<Vec<(usize, Finding)>> {
+        let plans: Vec<(&Part, &Plan)> = self
+            .parts
             .iter()
-            .map(|&it| &self.cases[it])
-            .filter(|it| !it.hidden)
-        {
-            fixed_names.extend(case.files.iter().map(|it| it.0.as_str()));
-            fixed_names.extend(case.extra_outputs.texts().filter_map(|it| it.0));
+            .filter(|part| has_built(part, results))
+            .filter_map(|part| Some((part, part.plan()?)))
+            .collect();
+        let rules = &self.judge.assignment.rules;
+        let tools = self.judge.tools;
+        if rules.forbid.contains(&Forbidden::Warnings) {
+            runtime_rules::warnings(&plans, rules, tools, worker.launcher()?, outcome)?;
+        }
+        if !rules.forbid.contains(&Forbidden::Leaks) {
+            return Ok(Vec::new());
+        }
+        let indices = 0..self.cases.len();
+        let search = LeakSearch {
+            cases: self.cases,
+            passed: indices
+                .filter(|&case| results[case].verdict.passed())
+                .collect(),
+            tools,
+            store: self.store,
+            fingerprints: self.fingerprints,
+        };
+        search.run(&plans, rules, worker.launcher()?, outcome)
+    }
+
+    fn doubts_about(&self, part: &Part, has_built: bool) -> Vec<Doubt> {
+        let (Some(plan), Some(&first)) = (part.plan(), part.cases.first()) else {
+            return Vec::new();
+        };
+        // The names of the files that the assignment has the program read or write.
+        let judging = &self.cases[first].judging;
+        let streams = judging.input_file.iter().chain(&judging.output_file);
+        let mut fixed_names: Vec<&str> = streams.map(String::as_str).collect();
+        for &index in &part.cases {
+            let case = &self.cases[index];
+            if !case.hidden {
+                fixed_names.extend(case.files.iter().map(|(name, _)| name.as_str()));
+                fixed_names.extend(case.extra_outputs.texts().filter_map(|(name, _)| name));
+            }
         }
         fixed_names.sort_unstable();
         fixed_names.dedup();
-        Some(part.plan()?.doubts(&fixed_names, has_built))
+        plan.doubts(&fixed_names, has_built)
     }
 
-    fn check_rules(
+    fn check_source_rules(
         &self,
         files: &Gathered,
         builds: &[BuildReport],
         is_upload: bool,
-    ) -> Result<rules::RuleOutcome> {
-        let plans = || self.parts.iter().filter_map(Part::plan);
-        let built = || builds.iter().filter(|build| build.language != NO_LANGUAGE);
-        let is_own =
-            |name: &&String| files.files.contains(name) && !plans().any(|it| it.is_supplied(name));
-        let mut sources: Vec<String> = built()
-            .flat_map(|it| &it.files)
-            .filter(is_own)
-            .cloned()
-            .collect();
-        let mut languages: Vec<String> = built().map(|build| build.language.clone()).collect();
-        // What a suite's command builds is not known.
-        if builds.is_empty() && self.cases.iter().any(|it| it.test().is_some()) {
-            let planner = &self.judge.tools.planner;
-            let code = files.files.iter().filter(|it| !is_leftover(it));
-            let code =
-                code.filter_map(|it| Some((it.clone(), planner.language_of(it)?.name.clone())));
-            (sources, languages) = code.unzip();
-        }
+    ) -> Result<RuleOutcome> {
+        let (sources, languages) = self.sources_and_languages(files, builds);
         let mut former_names = [&files.archives[..], &files.upload_names].concat();
-        former_names.extend((files.files.iter()).map(|name| format!("{}/{name}", files.wrapper)));
-        let used = plans().filter_map(|plan| plan.language());
-        let flags: Vec<String> = used
-            .flat_map(|it| [&it.flags[..], &it.build].concat())
+        for name in &files.files {
+            former_names.push(format!("{}/{name}", files.wrapper));
+        }
+        let flags: Vec<String> = self
+            .plans()
+            .filter_map(Plan::language)
+            .flat_map(|language| [&language.flags[..], &language.build].concat())
             .collect();
-        let source = &self.submission.source;
+        let has_unparsed_language = languages::BUILT_IN.iter().any(|known| {
+            known.sources.grammar.is_none() && languages.iter().any(|name| name == known.name)
+        });
+        let provenance = &self.submission.source;
         let subject = Subject {
             root: &files.root,
             files: &files.files,
@@ -162,13 +189,46 @@ impl Inspection<'_> {
             sources: &sources,
             languages: &languages,
             grammar_of: |file| languages::of_source(file)?.sources.grammar,
-            has_unparsed_language: languages::BUILT_IN.iter().any(|known| {
-                known.sources.grammar.is_none() && languages.iter().any(|name| name == known.name)
-            }),
+            has_unparsed_language,
             upload_names: &files.upload_names,
-            is_upload: is_upload && !matches!(source, Provenance::Mended(_)),
-            is_whole: is_upload || matches!(source, Provenance::Path(path) if path.is_dir()),
+            is_upload: is_upload && !matches!(provenance, Provenance::FixedByStaff(_)),
+            is_whole: is_upload || matches!(provenance, Provenance::Path(path) if path.is_dir()),
         };
         rules::check(&self.judge.assignment.rules, &subject)
     }
+
+    /// The student's own files that were built, and the names of the languages.
+    fn sources_and_languages(
+        &self,
+        files: &Gathered,
+        builds: &[BuildReport],
+    ) -> (Vec<String>, Vec<String>) {
+        // What a suite's command builds is not known.
+        if builds.is_empty() && self.cases.iter().any(|case| case.test().is_some()) {
+            let planner = &self.judge.tools.planner;
+            return files
+                .files
+                .iter()
+                .filter(|name| !is_leftover(name))
+                .filter_map(|name| Some((name.clone(), planner.language_of(name)?.name.clone())))
+                .unzip();
+        }
+        let is_own = |name: &&String| {
+            files.files.contains(name) && !self.plans().any(|plan| plan.is_supplied(name))
+        };
+        let (mut sources, mut languages) = (Vec::new(), Vec::new());
+        for build in builds.iter().filter(|build| build.language != NO_LANGUAGE) {
+            sources.extend(build.files.iter().filter(is_own).cloned());
+            languages.push(build.language.clone());
+        }
+        (sources, languages)
+    }
+
+    fn plans(&self) -> impl Iterator<Item = &Plan> {
+        self.parts.iter().filter_map(Part::plan)
+    }
+}
+
+fn has_built(part: &Part, results: &[CaseResult]) -> bool {
+    results[part.cases[0]].verdict != Verdict::CompileError
 }

@@ -1,7 +1,11 @@
-//! Judges submissions on all their cases: `execute` runs them in one pool, and `finish` scores.
+//! Judges submissions on all their cases: [`execute`] runs them in one pool, and [`finish`] scores.
+//!
+//! A submission goes through three kinds of task: `open` plans and builds it, `session` runs each
+//! unit of work, and `close` collects its results.
 
 mod batch;
 mod chains;
+mod close;
 mod denials;
 mod doubts;
 mod events;
@@ -10,6 +14,7 @@ mod finish;
 mod handed_in;
 mod inspect;
 mod one_program;
+mod open;
 mod parts;
 mod places;
 mod pool;

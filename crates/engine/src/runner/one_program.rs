@@ -10,27 +10,27 @@ use model::{Cause, Doubt, Stands};
 use sandbox::Worker;
 
 use super::batch::Batch;
-use crate::judge::{Attempt, Judged, units_of};
+use crate::judge::{Attempt, FallbackProgram, Judged, units_of};
 use crate::toolchain::Program;
 
 const REASON: &str = "it passes some cases only with a fallback, which makes it fail others, so no single program earns this score";
 
-/// A case's place, and its result.
+/// A case's index, and its result.
 type Outcome = (usize, Judged);
 
-/// `results` are those that count of the cases `of_part`, for which `as_written` was built.
+/// `as_written` was built for `part_cases`, and `results` are those of them that count.
 pub fn doubt_about_mixed_results(
     batch: &Batch<'_>,
     as_written: &Program,
-    of_part: &[usize],
+    part_cases: &[usize],
     results: &[(usize, &Judged)],
     worker: &mut Worker<'_>,
 ) -> Result<Option<Doubt>> {
-    if results.iter().all(|(_, judged)| judged.earner.is_none()) {
+    if results.iter().all(|(_, judged)| judged.earned_by.is_none()) {
         return Ok(None);
     }
     let mut units = units_of(batch.cases);
-    units.retain(|unit| of_part.binary_search(&unit[0]).is_ok());
+    units.retain(|unit| part_cases.binary_search(&unit[0]).is_ok());
 
     let mut earned = of_other_shards(batch, as_written, &units, worker)?;
     earned.extend(results.iter().map(|&(case, judged)| (case, judged.clone())));
@@ -38,11 +38,10 @@ pub fn doubt_about_mixed_results(
     earned.sort_by_key(|(case, _)| *case);
 
     let mut tried: Vec<&Arc<Program>> = Vec::new();
-    for earner in earned
-        .iter()
-        .filter_map(|(_, judged)| judged.earner.as_ref())
-    {
-        let program = &earner.0;
+    for (_, judged) in &earned {
+        let Some(FallbackProgram(program)) = &judged.earned_by else {
+            continue;
+        };
         if tried.iter().any(|other| Arc::ptr_eq(other, program)) {
             continue;
         }
@@ -67,8 +66,8 @@ fn of_other_shards(
         if unit.iter().all(|&case| (batch.is_ours)(case)) {
             continue;
         }
-        let step = batch.judge.judge(batch.cases, unit, &attempt, worker)?;
-        for (case, judged) in step.judged {
+        let outcome = batch.judge.judge(batch.cases, unit, &attempt, worker)?;
+        for (case, judged) in outcome.results {
             if !(batch.is_ours)(case) {
                 results.push((case, judged.weighed_for(&batch.cases[case])));
             }
@@ -86,10 +85,10 @@ fn earns_all(
     worker: &mut Worker<'_>,
 ) -> Result<bool> {
     let earned_by_another = |case: usize| {
-        let place = earned.binary_search_by_key(&case, |(case, _)| *case).ok()?;
-        let judged = &earned[place].1;
-        match &judged.earner {
-            Some(earner) if Arc::ptr_eq(&earner.0, program) => None,
+        let index = earned.binary_search_by_key(&case, |(case, _)| *case).ok()?;
+        let judged = &earned[index].1;
+        match &judged.earned_by {
+            Some(FallbackProgram(earner)) if Arc::ptr_eq(earner, program) => None,
             _ => Some(judged),
         }
     };
@@ -97,8 +96,8 @@ fn earns_all(
         if unit.iter().all(|&case| earned_by_another(case).is_none()) {
             continue;
         }
-        let step = batch.judge.judge_only(program, batch.cases, unit, worker)?;
-        for (index, again) in step.judged {
+        let outcome = batch.judge.judge_only(program, batch.cases, unit, worker)?;
+        for (index, again) in outcome.results {
             let Some(best) = earned_by_another(index) else {
                 continue;
             };

@@ -1,5 +1,7 @@
 //! The programs of one submission, and which cases each answers.
 
+use std::cmp::Reverse;
+
 use anyhow::{Context, Result};
 use model::names::{base_name, is_leftover};
 use model::{Cause, Doubt, Obstacle, Stands, digest_of};
@@ -12,7 +14,7 @@ use crate::toolchain::{BuildOutcome, Plan, Program, Sources, Tools, Unbuilt};
 
 /// One of a submission's programs.
 pub struct Part {
-    how: How,
+    kind: PartKind,
     pub digest: blake3::Hash,
     /// The indices of the cases that it answers.
     pub cases: Vec<usize>,
@@ -21,7 +23,7 @@ pub struct Part {
 }
 
 #[derive(Hash)]
-enum How {
+enum PartKind {
     BuiltIn(Problem),
     Planned(Plan),
     Unbuilt(Unbuilt),
@@ -30,196 +32,243 @@ enum How {
 }
 
 impl Part {
-    fn new(how: How, cases: Vec<usize>) -> Self {
+    fn new(kind: PartKind, cases: Vec<usize>) -> Self {
         Self {
-            digest: digest_of(&how),
-            doubt: match &how {
-                How::Unbuilt(files) => files.doubt.clone(),
+            digest: digest_of(&kind),
+            doubt: match &kind {
+                PartKind::Unbuilt(files) => files.doubt.clone(),
                 _ => None,
             },
-            how,
+            kind,
             cases,
         }
     }
 
     pub fn plan(&self) -> Option<&Plan> {
-        match &self.how {
-            How::Planned(plan) => Some(plan),
+        match &self.kind {
+            PartKind::Planned(plan) => Some(plan),
             _ => None,
         }
     }
 
     pub fn absence(&self) -> Option<&str> {
-        match &self.how {
-            How::Absent(words) => Some(words),
+        match &self.kind {
+            PartKind::Absent(words) => Some(words),
             _ => None,
         }
     }
 
-    pub fn build(
-        &self,
-        tools: &Tools<'_>,
-        launcher: &mut Launcher,
-    ) -> Result<(Option<BuildOutcome>, Option<Program>)> {
-        Ok(match &self.how {
-            How::BuiltIn(problem) => (None, Some(Program::own(&["solve", &problem.to_string()])?)),
-            How::Planned(plan) => {
-                let built = tools.build(plan, launcher)?;
-                (Some(built.outcome), built.program)
+    pub fn build(&self, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<BuiltPart> {
+        let mut built = BuiltPart::default();
+        match &self.kind {
+            PartKind::BuiltIn(problem) => {
+                built.program = Some(Program::own(&["solve", &problem.to_string()])?);
             }
-            How::Unbuilt(files) => {
-                let folder = tools.sandbox().new_folder()?;
-                (None, Some(Program::of_files(files, folder)?))
+            PartKind::Planned(plan) => {
+                let build = tools.build(plan, launcher)?;
+                built.outcome = Some(build.outcome);
+                built.program = build.program;
             }
-            How::Absent(_) => (None, None),
-        })
+            PartKind::Unbuilt(files) => {
+                built.program = Some(Program::of_files(files, tools.sandbox().new_folder()?)?);
+            }
+            PartKind::Absent(_) => {}
+        }
+        Ok(built)
     }
+}
+
+#[derive(Default)]
+pub struct BuiltPart {
+    /// None where there is nothing to build.
+    pub outcome: Option<BuildOutcome>,
+    pub program: Option<Program>,
 }
 
 pub fn built_in(cases: &[Case]) -> Result<Vec<Part>> {
-    let lack = "there is no built-in solver for some cases; name a submission, as in `autograde run main.cpp`";
-    let part = |(problem, cases): (Option<_>, _)| {
-        Ok(Part::new(How::BuiltIn(problem.context(lack)?), cases))
-    };
-    by(cases, |case| case.judging.problem)
-        .into_iter()
-        .map(part)
-        .collect()
+    let mut parts = Vec::new();
+    for (problem, cases) in group_by(cases, |case| case.judging.problem) {
+        let problem = problem.context(
+            "there is no built-in solver for some cases; name a submission, as in `autograde run main.cpp`",
+        )?;
+        parts.push(Part::new(PartKind::BuiltIn(problem), cases));
+    }
+    Ok(parts)
 }
 
-pub fn plan(named: &Sources<'_>, cases: &[Case], judge: &Judge<'_>) -> Result<Vec<Part>, Obstacle> {
-    let (planner, unnamed) = (
-        &judge.tools.planner,
-        &Sources {
-            main: None,
-            ..*named
-        },
-    );
-    let choices = by(cases, |case| &case.judging.program);
-    // Of several programs, a named main file settles only the one that it belongs to.
-    let (mut parts, mut absent, mut misnamed, mut is_name_used) =
-        (Vec::new(), Vec::new(), None, false);
+/// One part for each program that `cases` ask for.
+pub fn plan(
+    sources: &Sources<'_>,
+    cases: &[Case],
+    judge: &Judge<'_>,
+) -> Result<Vec<Part>, Obstacle> {
+    let mut planner = PartPlanner {
+        sources,
+        judge,
+        is_main_used: false,
+        main_error: None,
+    };
+    let choices = group_by(cases, |case| &case.judging.program);
+    let mut parts = Vec::new();
     for (choice, cases) in &choices {
-        let how = if choice.is_unbuilt {
-            How::Unbuilt(planner.unbuilt(named, choice)?)
-        } else if named.matching(&choice.sources)?.is_empty() && !choice.sources.is_empty() {
-            absent.push((parts.len(), *choice));
-            How::Absent(named.no_match_message(&choice.sources))
-        } else {
-            How::Planned(match planner.plan(named, choice) {
-                Err(obstacle) if named.main.is_some() && !choice.sources.is_empty() => {
-                    misnamed = Some(obstacle);
-                    planner.plan(unnamed, choice)?
-                }
-                planned => planned.inspect(|_| is_name_used = true)?,
-            })
-        };
-        parts.push(Part::new(how, cases.clone()));
+        parts.push(Part::new(planner.plan(choice)?, cases.clone()));
+    }
+    if parts.iter().any(|part| part.absence().is_some()) {
+        let mut unclaimed = planner.unclaimed_files(&parts)?;
+        for (part, (choice, _)) in parts.iter_mut().zip(&choices) {
+            if part.absence().is_some() {
+                planner.guess_file(part, choice, &mut unclaimed)?;
+            }
+        }
+    }
+    planner.ensure_main_is_used()?;
+    if let Some(absence) = parts.iter().find_map(Part::absence)
+        && parts.iter().all(|part| part.plan().is_none())
+    {
+        return Err(Obstacle::upload(absence));
+    }
+    Ok(parts)
+}
+
+/// Of several programs, a main file that a person has named settles only the one that it belongs to.
+struct PartPlanner<'a> {
+    sources: &'a Sources<'a>,
+    judge: &'a Judge<'a>,
+    is_main_used: bool,
+    /// Why the named file did not do for some program.
+    main_error: Option<Obstacle>,
+}
+
+impl<'a> PartPlanner<'a> {
+    fn plan(&mut self, choice: &ProgramChoice) -> Result<PartKind, Obstacle> {
+        let (sources, planner) = (self.sources, &self.judge.tools.planner);
+        if choice.is_unbuilt {
+            return Ok(PartKind::Unbuilt(planner.unbuilt(sources, choice)?));
+        }
+        let is_one_exercise = !choice.sources.is_empty();
+        if is_one_exercise && sources.matching(&choice.sources)?.is_empty() {
+            return Ok(PartKind::Absent(sources.no_match_message(&choice.sources)));
+        }
+        match planner.plan(sources, choice) {
+            Ok(plan) => {
+                self.is_main_used = true;
+                Ok(PartKind::Planned(plan))
+            }
+            Err(obstacle) if sources.main.is_some() && is_one_exercise => {
+                self.main_error = Some(obstacle);
+                self.plan_without_main(choice)
+            }
+            Err(obstacle) => Err(obstacle),
+        }
     }
 
-    let mut unclaimed = match absent.is_empty() {
-        true => Vec::new(),
-        false => unclaimed(named, &parts, judge)?,
-    };
-    for (at, choice) in absent {
-        let is_named = |file: &str| {
-            named
-                .main
-                .is_some_and(|it| [file, base_name(file)].contains(&it))
+    fn plan_without_main(&self, choice: &ProgramChoice) -> Result<PartKind, Obstacle> {
+        let sources = Sources {
+            main: None,
+            ..*self.sources
         };
-        let likeness = |file: &str| {
-            let likeness = choice
-                .sources
-                .iter()
-                .map(|it| strsim::jaro(&it.to_lowercase(), &base_name(file).to_lowercase()));
-            (is_named(file), (likeness.fold(0.0, f64::max) * 1e6) as u32)
-        };
-        let Some(best) = (0..unclaimed.len())
-            .rev()
-            .max_by_key(|&it| likeness(unclaimed[it]))
-        else {
-            parts[at].doubt = misnamed_file(named, choice);
-            continue;
+        let plan = self.judge.tools.planner.plan(&sources, choice)?;
+        Ok(PartKind::Planned(plan))
+    }
+
+    /// Gives an exercise that has no file the one of `unclaimed` whose name is the most alike.
+    fn guess_file(
+        &mut self,
+        part: &mut Part,
+        choice: &ProgramChoice,
+        unclaimed: &mut Vec<&str>,
+    ) -> Result<(), Obstacle> {
+        let main = self.sources.main;
+        let is_main = |file: &str| main == Some(file) || main == Some(base_name(file));
+        let best = (0..unclaimed.len()).min_by_key(|&index| {
+            let file = unclaimed[index];
+            Reverse((is_main(file), likeness(file, &choice.sources)))
+        });
+        let Some(best) = best else {
+            part.doubt = misnamed_file(self.sources, choice);
+            return Ok(());
         };
         let file = unclaimed.remove(best);
-        let taken = ProgramChoice {
+        let guess = ProgramChoice {
             sources: vec![globset::escape(file)],
             ..choice.clone()
         };
-        let reason = format!(
-            "no file matches {}, so {file} was taken for it",
-            choice.sources.join(", ")
-        );
-        is_name_used |= is_named(file);
-        parts[at] = Part {
-            doubt: (!is_named(file)).then(|| Cause::Main.doubt(Stands::Always, reason)),
-            ..Part::new(
-                How::Planned(planner.plan(unnamed, &taken)?),
-                parts[at].cases.clone(),
-            )
+        *part = Part::new(self.plan_without_main(&guess)?, part.cases.clone());
+        if is_main(file) {
+            self.is_main_used = true;
+        } else {
+            let globs = choice.sources.join(", ");
+            let reason = format!("no file matches {globs}, so {file} was taken for it");
+            part.doubt = Some(Cause::Main.doubt(Stands::Always, reason));
+        }
+        Ok(())
+    }
+
+    /// The sources that belong to no exercise, with side files last.
+    fn unclaimed_files(&self, parts: &[Part]) -> Result<Vec<&'a str>> {
+        let mut files: Vec<&str> = self.sources.files.iter().map(String::as_str).collect();
+        files.retain(|file| {
+            let is_used = |plan: &Plan| plan.uses(file) || plan.is_supplied(base_name(file));
+            self.judge.tools.planner.language_of(file).is_some()
+                && !parts.iter().filter_map(Part::plan).any(is_used)
+        });
+        for choice in self.judge.assignment.program_choices() {
+            if !choice.is_unbuilt && !choice.sources.is_empty() {
+                let claimed = self.sources.matching(&choice.sources)?;
+                files.retain(|file| !claimed.iter().any(|name| name == file));
+            }
+        }
+        files.sort_by_key(|file| is_leftover(file));
+        Ok(files)
+    }
+
+    fn ensure_main_is_used(self) -> Result<(), Obstacle> {
+        let exists = |main: &str| {
+            let mut files = self.sources.files.iter();
+            files.any(|file| base_name(file).eq_ignore_ascii_case(base_name(main)))
         };
+        // Under a filter, the named file may be another exercise's.
+        let may_be_filtered_out =
+            !self.judge.assignment.filter.is_empty() && self.sources.main.is_some_and(exists);
+        match self.main_error {
+            Some(obstacle) if !self.is_main_used && !may_be_filtered_out => Err(obstacle),
+            _ => Ok(()),
+        }
     }
-    // Under a filter, the named file may be another exercise's.
-    let is_there = |main: &str| {
-        named
-            .files
-            .iter()
-            .any(|it| base_name(it).eq_ignore_ascii_case(base_name(main)))
-    };
-    let is_elsewhere = !judge.assignment.filter.is_empty() && named.main.is_some_and(is_there);
-    if let Some(obstacle) = misnamed.filter(|_| !is_name_used && !is_elsewhere) {
-        return Err(obstacle);
-    }
-    match parts.iter().find_map(Part::absence) {
-        Some(lack) if parts.iter().all(|it| it.plan().is_none()) => Err(Obstacle::upload(lack)),
-        _ => Ok(parts),
-    }
+}
+
+/// How alike a file's name is to the nearest of `globs`, in millionths.
+fn likeness(file: &str, globs: &[String]) -> u32 {
+    let name = base_name(file).to_lowercase();
+    let similarities = globs
+        .iter()
+        .map(|glob| strsim::jaro(&glob.to_lowercase(), &name));
+    (similarities.fold(0.0, f64::max) * 1e6) as u32
 }
 
 /// A file that is named for the exercise and is no source, such as `ex2.c.txt`.
 fn misnamed_file(sources: &Sources<'_>, choice: &ProgramChoice) -> Option<Doubt> {
-    let any_ending = |glob: &String| {
-        let stem = base_name(glob)
-            .split('.')
-            .next()
-            .filter(|it| it.contains(char::is_alphanumeric))?;
-        Some([stem.to_owned(), format!("{stem}.*")])
-    };
-    let globs = Vec::from_iter(choice.sources.iter().filter_map(any_ending).flatten());
-    let file = *sources
-        .matching(&globs)
-        .ok()
-        .filter(|_| !globs.is_empty())?
-        .first()?;
-    let reason = format!(
-        "no file matches {}, but there is {file}",
-        choice.sources.join(", ")
-    );
+    let mut with_any_ending = Vec::new();
+    for glob in &choice.sources {
+        let stem = base_name(glob).split('.').next().unwrap_or_default();
+        if stem.contains(char::is_alphanumeric) {
+            with_any_ending.extend([stem.to_owned(), format!("{stem}.*")]);
+        }
+    }
+    if with_any_ending.is_empty() {
+        return None;
+    }
+    let file = *sources.matching(&with_any_ending).ok()?.first()?;
+    let globs = choice.sources.join(", ");
+    let reason = format!("no file matches {globs}, but there is {file}");
     Some(Cause::Upload.doubt(Stands::Always, reason))
 }
 
-/// The sources that belong to no exercise.
-fn unclaimed<'a>(sources: &Sources<'a>, parts: &[Part], judge: &Judge<'_>) -> Result<Vec<&'a str>> {
-    let mut files = Vec::from_iter(sources.files.iter().map(String::as_str));
-    files.retain(|file| {
-        let is_used = |plan: &Plan| plan.uses(file) || plan.is_supplied(base_name(file));
-        judge.tools.planner.language_of(file).is_some()
-            && !parts.iter().filter_map(Part::plan).any(is_used)
-    });
-    for choice in judge
-        .assignment
-        .program_choices()
-        .filter(|it| !it.is_unbuilt && !it.sources.is_empty())
-    {
-        let claimed = sources.matching(&choice.sources)?;
-        files.retain(|file| !claimed.iter().any(|it| it == file));
-    }
-    files.sort_by_key(|file| is_leftover(file));
-    Ok(files)
-}
-
 /// Each different `key` with the indices of its cases, in order of first appearance.
-fn by<'a, K: PartialEq>(cases: &'a [Case], key: impl Fn(&'a Case) -> K) -> Vec<(K, Vec<usize>)> {
+fn group_by<'a, K: PartialEq>(
+    cases: &'a [Case],
+    key: impl Fn(&'a Case) -> K,
+) -> Vec<(K, Vec<usize>)> {
     let mut groups: Vec<(K, Vec<usize>)> = Vec::new();
     for (index, key) in cases.iter().map(key).enumerate() {
         match groups.iter_mut().find(|(other, _)| *other == key) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use model::names::{has_ending, is_leftover};
-use model::{Place, SubmissionReport, Verdict};
+use model::{CaseResult, Place, SubmissionReport, Verdict};
 
 use super::parts::Part;
 use crate::judge::{Files, Judged};
@@ -14,57 +14,67 @@ use crate::toolchain::{Plan, Planner};
 /// Names the student's own code, and the line of it at which each failed case died.
 pub fn locate(
     report: &mut SubmissionReport,
-    (files, planner): (&Files, &Planner),
+    files: &Files,
+    planner: &Planner,
     parts: &[Part],
     results: &[Option<Judged>],
 ) {
-    let plans = || parts.iter().filter_map(Part::plan);
-    let named = BTreeSet::from_iter(plans().flat_map(Plan::own_code).map(|it| &it.name));
-    // What a Makefile or a suite's command builds is not known.
-    let is_open = parts
-        .iter()
-        .any(|it| it.plan().and_then(Plan::language).is_none());
-    let is_code = |name: &String| {
-        let looks_so = || planner.language_of(name).is_some() || has_ending(name, ["h", "hpp"]);
-        named.contains(name) || is_open && looks_so() && !is_leftover(name)
-    };
-    let is_own = |name: &&String| is_code(name) && !plans().any(|it| it.is_supplied(name));
-    report.sources = files.files.iter().filter(is_own).cloned().collect();
+    report.sources = own_sources(files, planner, parts);
     for part in parts {
-        let Some(all) = part.plan().map(Plan::file_names) else {
-            continue;
-        };
-        let own = |frame: &Place| {
-            let file = file_meant(&frame.file, &all)?.to_owned();
-            report
-                .sources
-                .contains(&file)
-                .then_some(Place { file, ..*frame })
+        let Some(plan) = part.plan() else { continue };
+        let file_names = plan.file_names();
+        let in_own_code = |frame: Place| {
+            let file = file_meant(&frame.file, &file_names)?.to_owned();
+            let is_own = report.sources.contains(&file);
+            is_own.then_some(Place { file, ..frame })
         };
         for &case in &part.cases {
             let result = &mut report.cases[case];
-            let Some(judged) = results[case]
-                .as_ref()
-                .filter(|_| result.verdict.is_failure())
-            else {
+            let Some(judged) = &results[case] else {
                 continue;
             };
-            let detail = result.detail.as_deref();
-            let failure = detail.and_then(|it| Some(&it.failure.as_ref()?.text));
-            let told = [
-                detail.and_then(|it| it.explanation.as_ref()),
-                judged.message.as_ref(),
-                failure,
-            ]
-            .into_iter()
-            .flatten();
-            let frames = told
-                .flat_map(|it| frames(it))
-                .chain(judged.frames.iter().cloned());
-            let place = frames.into_iter().find_map(|it| own(&it));
-            if place.is_some() && result.verdict != Verdict::JudgeError {
-                Arc::make_mut(result.detail.get_or_insert_default()).crash = place;
+            if !result.verdict.is_failure() || result.verdict == Verdict::JudgeError {
+                continue;
+            }
+            if let Some(place) = all_frames(result, judged).into_iter().find_map(in_own_code) {
+                Arc::make_mut(result.detail.get_or_insert_default()).crash = Some(place);
             }
         }
     }
+}
+
+fn own_sources(files: &Files, planner: &Planner, parts: &[Part]) -> Vec<String> {
+    let plans: Vec<&Plan> = parts.iter().filter_map(Part::plan).collect();
+    let planned: BTreeSet<&String> = plans
+        .iter()
+        .flat_map(|plan| plan.own_code())
+        .map(|file| &file.name)
+        .collect();
+    // What a Makefile or a suite's command builds is not known.
+    let may_use_any_file = parts
+        .iter()
+        .any(|part| part.plan().and_then(Plan::language).is_none());
+    let looks_like_code = |name: &str| {
+        (planner.language_of(name).is_some() || has_ending(name, ["h", "hpp"]))
+            && !is_leftover(name)
+    };
+    let mut sources = files.files.clone();
+    sources.retain(|name| {
+        let is_code = planned.contains(name) || (may_use_any_file && looks_like_code(name));
+        is_code && !plans.iter().any(|plan| plan.is_supplied(name))
+    });
+    sources
+}
+
+/// Every place that a failure names, the most telling first.
+fn all_frames(result: &CaseResult, judged: &Judged) -> Vec<Place> {
+    let detail = result.detail.as_deref();
+    let explanation = detail.and_then(|detail| detail.explanation.as_ref());
+    let failure = detail.and_then(|detail| Some(&detail.failure.as_ref()?.text));
+    [explanation, judged.message.as_ref(), failure]
+        .into_iter()
+        .flatten()
+        .flat_map(|text| frames(text))
+        .chain(judged.frames.iter().cloned())
+        .collect()
 }

@@ -1,13 +1,15 @@
 //! Keeps as many tasks computing as there are jobs.
 //!
-//! Rayon runs a worker per job. A task whose program only waits gives up its core, and a spare
-//! worker takes it.
+//! Rayon starts a worker thread per job, but this queue decides what they run: work stealing cannot
+//! put one task before another, or let a task give up its core. A task whose program only waits
+//! does give up its core, and a spare worker, which is a plain thread, takes it.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use model::log::OrLog;
 use parking_lot::{Condvar, Mutex};
 use sandbox::{Sandbox, Worker, total_memory};
 
@@ -16,13 +18,13 @@ use crate::assignment::Case;
 /// Each holds a launcher and a waiting program.
 const MOST_SPARE_WORKERS: usize = 48;
 
-type Work<'a, T> = dyn Fn(T, &mut Worker<'_>, &Turn<'_, T>) -> Result<()> + Sync + 'a;
+type Work<'a, T> = dyn Fn(T, &mut Worker<'_>, &TaskContext<'_, T>) -> Result<()> + Sync + 'a;
 
 #[derive(Clone, Copy)]
 pub struct Workers<'a> {
     sandbox: &'a Sandbox,
     pub jobs: usize,
-    most_spares: usize,
+    max_spares: usize,
 }
 
 struct Pool<'a, T> {
@@ -35,7 +37,7 @@ struct Pool<'a, T> {
 struct State<T> {
     /// Tasks that other tasks made. They come first, so that few submissions are open at once.
     follow_ups: VecDeque<T>,
-    seeds: VecDeque<T>,
+    initial_tasks: VecDeque<T>,
     running: usize,
     computing: usize,
     idle_workers: usize,
@@ -43,8 +45,8 @@ struct State<T> {
     failure: Option<anyhow::Error>,
 }
 
-/// A task's hold on the pool.
-pub struct Turn<'a, T> {
+/// What a running task can ask of the pool.
+pub struct TaskContext<'a, T> {
     pool: &'a Pool<'a, T>,
     add_worker: &'a dyn Fn(),
     is_computing: Cell<bool>,
@@ -58,7 +60,7 @@ impl<'a> Workers<'a> {
         Self {
             sandbox,
             jobs,
-            most_spares: MOST_SPARE_WORKERS.min(fitting as usize),
+            max_spares: MOST_SPARE_WORKERS.min(fitting as usize),
         }
     }
 
@@ -70,20 +72,20 @@ impl<'a> Workers<'a> {
     }
 
     /// So few that each has a whole core, where two threads share one.
-    pub(super) fn apart(self) -> Self {
+    pub(super) fn on_whole_cores(self) -> Self {
         let threads = thread::available_parallelism().map_or(1, usize::from);
         self.at_most(self.jobs.min(threads) / 2)
     }
 
-    /// Works through `seeds` and what they lead to. The first error ends it.
-    pub(super) fn work_through<T: Send>(self, seeds: Vec<T>, work: &Work<'_, T>) -> Result<()> {
+    /// Works through `initial_tasks` and what they lead to. The first error ends it.
+    pub(super) fn work_through<T: Send>(self, initial_tasks: Vec<T>, work: &Work<'_, T>) -> Result<()> {
         let state = State {
             follow_ups: VecDeque::new(),
-            seeds: seeds.into(),
+            initial_tasks: initial_tasks.into(),
             running: 0,
             computing: 0,
             idle_workers: 0,
-            spare_workers_left: self.most_spares,
+            spare_workers_left: self.max_spares,
             failure: None,
         };
         let pool = Pool {
@@ -115,14 +117,15 @@ impl<'a> Workers<'a> {
         work: impl Fn(&I, &mut Worker<'_>) -> Result<O> + Sync,
     ) -> Result<Vec<O>> {
         let results = Mutex::new(BTreeMap::new());
-        let seeds = (0..items.len()).collect();
+        let initial_tasks = (0..items.len()).collect();
         let ended = self
             .at_most(items.len())
-            .work_through(seeds, &|index: usize, worker, _| {
+            .work_through(initial_tasks, &|index: usize, worker, _| {
                 let result = work(&items[index], worker);
                 let is_ok = result.is_ok();
                 results.lock().insert(index, result);
-                is_ok.then_some(()).context("an item failed")
+                ensure!(is_ok, "an item failed");
+                Ok(())
             });
         let results = results.into_inner().into_values().collect::<Result<_>>()?;
         ended.map(|()| results)
@@ -133,15 +136,17 @@ impl<T: Send> Pool<'_, T> {
     fn serve<'scope>(&'scope self, spares: &'scope thread::Scope<'scope, '_>) {
         let mut worker = Worker::new(self.workers.sandbox);
         // Without a spare worker, the work only takes longer.
-        let add_worker =
-            || drop(thread::Builder::new().spawn_scoped(spares, || self.serve(spares)));
+        let add_worker = || {
+            let started = thread::Builder::new().spawn_scoped(spares, || self.serve(spares));
+            started.or_log("start a spare worker");
+        };
         while let Some(task) = self.next_task() {
-            let turn = Turn {
+            let context = TaskContext {
                 pool: self,
                 add_worker: &add_worker,
                 is_computing: Cell::new(true),
             };
-            if let Err(error) = (self.work)(task, &mut worker, &turn) {
+            if let Err(error) = (self.work)(task, &mut worker, &context) {
                 worker.reset();
                 self.state.lock().failure.get_or_insert(error);
             }
@@ -151,7 +156,7 @@ impl<T: Send> Pool<'_, T> {
     fn next_task(&self) -> Option<T> {
         let mut state = self.state.lock();
         loop {
-            let is_empty = state.follow_ups.is_empty() && state.seeds.is_empty();
+            let is_empty = state.follow_ups.is_empty() && state.initial_tasks.is_empty();
             if state.failure.is_some() || (is_empty && state.running == 0) {
                 self.changed.notify_all();
                 return None;
@@ -162,7 +167,7 @@ impl<T: Send> Pool<'_, T> {
                 return state
                     .follow_ups
                     .pop_front()
-                    .or_else(|| state.seeds.pop_front());
+                    .or_else(|| state.initial_tasks.pop_front());
             }
             state.idle_workers += 1;
             self.changed.wait(&mut state);
@@ -171,12 +176,13 @@ impl<T: Send> Pool<'_, T> {
     }
 }
 
-impl<T: Send> Turn<'_, T> {
+impl<T: Send> TaskContext<'_, T> {
     pub fn follow_with(&self, tasks: impl IntoIterator<Item = T>) {
         self.pool.state.lock().follow_ups.extend(tasks);
         self.pool.changed.notify_all();
     }
 
+    /// Says whether the task computes, or only waits.
     pub fn need_core(&self, needed: bool) {
         if self.is_computing.replace(needed) == needed {
             return;
@@ -198,7 +204,7 @@ impl<T: Send> Turn<'_, T> {
     }
 }
 
-impl<T> Drop for Turn<'_, T> {
+impl<T> Drop for TaskContext<'_, T> {
     fn drop(&mut self) {
         let mut state = self.pool.state.lock();
         state.running -= 1;

@@ -37,25 +37,45 @@ pub struct Evidence {
     pub findings: Vec<(usize, Finding)>,
 }
 
+impl Evidence {
+    /// Whether it names no case past `case_count`.
+    fn fits(&self, case_count: usize) -> bool {
+        let doubted = self.doubts.iter().flat_map(|(cases, _)| cases);
+        let found_on = self.findings.iter().map(|(case, _)| case);
+        let remarked = self.remarks.iter().map(|(case, _)| case);
+        let mut named = doubted.chain(found_on).chain(remarked);
+        self.partials.len() == case_count
+            && (self.obstacle.is_some() || named.all(|&case| case < case_count))
+    }
+
+    /// `other` is that of a shard which has run `own_cases`.
+    fn add(&mut self, other: Self, own_cases: &[usize]) {
+        for &case in own_cases {
+            self.partials[case] = other.partials[case];
+        }
+        self.obstacle = self.obstacle.take().or(other.obstacle);
+        self.findings.extend(other.findings);
+        self.findings.sort_by_key(|(case, _)| *case);
+        self.doubts.extend(other.doubts);
+        self.remarks.extend(other.remarks);
+        self.is_score_open |= other.is_score_open;
+        for rule in other.unchecked {
+            if !self.unchecked.contains(&rule) {
+                self.unchecked.push(rule);
+            }
+        }
+    }
+}
+
 impl RawResults {
     /// Whether its lists fit each other and `case_count`, which a file need not.
     pub fn fits(&self, case_count: usize) -> bool {
-        let Report {
-            cases, submissions, ..
-        } = &self.unscored;
+        let submissions = &self.unscored.submissions;
         let fits = |(report, evidence): (&SubmissionReport, &Evidence)| {
-            let (count, doubted) = (
-                report.cases.len(),
-                evidence.doubts.iter().flat_map(|it| &it.0),
-            );
-            let found_on = evidence.findings.iter().map(|it| &it.0);
-            let remarked = evidence.remarks.iter().map(|it| &it.0);
-            let mut named = doubted.chain(found_on).chain(remarked);
-            [0, case_count].contains(&count)
-                && evidence.partials.len() == count
-                && (evidence.obstacle.is_some() || named.all(|&case| case < count))
+            let count = report.cases.len();
+            (count == 0 || count == case_count) && evidence.fits(count)
         };
-        cases.len() == case_count
+        self.unscored.cases.len() == case_count
             && submissions.len() == self.evidence.len()
             && submissions.iter().zip(&self.evidence).all(fits)
     }
@@ -63,66 +83,59 @@ impl RawResults {
     /// For a shard that students may read.
     pub fn redact(mut self) -> Self {
         self.unscored = Report::clone(&self.unscored.redact());
-        self.evidence.iter_mut().for_each(|it| it.remarks.clear());
+        for evidence in &mut self.evidence {
+            evidence.remarks.clear();
+        }
         self
     }
 
     /// The results of one run, from those of all its shards in order.
     pub fn join_cases(mut shards: Vec<Self>, cases: &[Case]) -> Self {
-        let is_whole = |it: &Self| {
-            it.unscored
-                .submissions
-                .iter()
-                .all(|it| it.cases.len() == cases.len())
+        let has_stopped = |shard: &Self| {
+            let mut submissions = shard.unscored.submissions.iter();
+            submissions.any(|submission| submission.cases.len() != cases.len())
         };
-        if let Some(stopped) = shards.iter().position(|it| !is_whole(it)) {
+        if let Some(stopped) = shards.iter().position(has_stopped) {
             return shards.swap_remove(stopped);
         }
-        let mut whole = shards[0].clone();
-        for (number, shard) in shards.iter().enumerate().skip(1) {
-            let own = || (number..cases.len()).step_by(shards.len());
-            own().for_each(|case| whole.unscored.cases[case] = shard.unscored.cases[case].clone());
-            let pieces = shard.unscored.submissions.iter().zip(&shard.evidence);
-            let joined = whole
-                .unscored
-                .submissions
-                .iter_mut()
-                .zip(&mut whole.evidence);
-            for ((report, evidence), (piece, more)) in joined.zip(pieces) {
-                for case in own() {
-                    report.cases[case] = piece.cases[case].clone();
-                    evidence.partials[case] = more.partials[case];
-                }
-                evidence.obstacle = evidence.obstacle.take().or(more.obstacle.clone());
-                evidence.findings.extend(more.findings.iter().cloned());
-                evidence.findings.sort_by_key(|(case, _)| *case);
-                evidence.doubts.extend(more.doubts.iter().cloned());
-                evidence.is_score_open |= more.is_score_open;
-                let unchecked = more
-                    .unchecked
-                    .iter()
-                    .filter(|it| !evidence.unchecked.contains(it));
-                evidence
-                    .unchecked
-                    .extend(Vec::from_iter(unchecked.cloned()));
-                evidence.remarks.extend(more.remarks.iter().cloned());
+        let shard_count = shards.len();
+        let mut whole = shards.remove(0);
+        for (shard, number) in shards.into_iter().zip(1..) {
+            let own_cases: Vec<usize> = (number..cases.len()).step_by(shard_count).collect();
+            whole.take_cases(shard, &own_cases);
+        }
+        let positions = Skipping::WithinGroups.chain_positions(cases, 0..cases.len());
+        for submission in &mut whole.unscored.submissions {
+            skip_after_failures(&positions, &mut submission.cases);
+        }
+        whole
+    }
+
+    /// Takes over what `shard` has found on its own cases.
+    fn take_cases(&mut self, shard: Self, own_cases: &[usize]) {
+        for &case in own_cases {
+            self.unscored.cases[case] = shard.unscored.cases[case].clone();
+        }
+        let reports = self.unscored.submissions.iter_mut();
+        for (report, of_shard) in reports.zip(&shard.unscored.submissions) {
+            for &case in own_cases {
+                report.cases[case] = of_shard.cases[case].clone();
             }
         }
-        let links = Skipping::WithinGroups.links(cases, 0..cases.len());
-        (whole.unscored.submissions.iter_mut())
-            .for_each(|it| skip_after_failures(&links, &mut it.cases));
-        whole
+        for (evidence, of_shard) in self.evidence.iter_mut().zip(shard.evidence) {
+            evidence.add(of_shard, own_cases);
+        }
     }
 
     /// The results of one class, from those of all its shards in order.
     pub fn join_submissions(mut shards: Vec<Self>) -> Self {
         let (submissions, evidence) = shards
             .iter_mut()
-            .map(|it| (take(&mut it.unscored.submissions), take(&mut it.evidence)))
+            .map(|shard| (take(&mut shard.unscored.submissions), take(&mut shard.evidence)))
             .unzip();
         let mut whole = shards.swap_remove(0);
-        (whole.unscored.submissions, whole.evidence) =
-            (deal_back(submissions), deal_back(evidence));
+        whole.unscored.submissions = interleave(submissions);
+        whole.evidence = interleave(evidence);
         for shard in shards {
             for (case, other) in whole.unscored.cases.iter_mut().zip(shard.unscored.cases) {
                 case.input = case.input.take().or(other.input);
@@ -133,7 +146,7 @@ impl RawResults {
 }
 
 /// Joins items that were dealt out in turn.
-fn deal_back<T>(parts: Vec<Vec<T>>) -> Vec<T> {
+fn interleave<T>(parts: Vec<Vec<T>>) -> Vec<T> {
     let total = parts.iter().map(Vec::len).sum();
     let mut parts: Vec<_> = parts.into_iter().map(Vec::into_iter).collect();
     let mut items = Vec::with_capacity(total);

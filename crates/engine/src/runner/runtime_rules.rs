@@ -16,27 +16,16 @@ const MOST_FINDINGS: usize = 10;
 pub fn warnings(
     plans: &[(&Part, &Plan)],
     rules: &Rules,
-    (tools, launcher): (&Tools<'_>, &mut Launcher),
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
     outcome: &mut RuleOutcome,
 ) -> Result<()> {
     let mut found = Vec::new();
     for (_, plan) in plans {
-        let warned = plan.language().and_then(|language| {
-            let flags = language.definition.compiler.warnings;
-            let (start, usual) = (flags.prefix, flags.usual);
-            let is_own = |it: &String| {
-                it.starts_with(start) && !it.starts_with("-Wl,") && !it.starts_with("-Wno-")
-            };
-            plan.with_flags(if language.flags.iter().any(is_own) {
-                ""
-            } else {
-                usual
-            })
-        });
-        let built = warned
-            .map(|it| tools.builder.build(&it, launcher))
+        let built = with_warnings(plan)
+            .map(|plan| tools.builder.build(&plan, launcher))
             .transpose()?;
-        let Some(built) = built.filter(|it| it.program.is_some()) else {
+        let Some(built) = built.filter(|built| built.program.is_some()) else {
             outcome.undecided(
                 &[Rule::Warnings],
                 "only its Makefile builds it, or there is no source",
@@ -59,12 +48,26 @@ pub fn warnings(
             });
         }
     }
-    outcome.findings.extend(under(Rule::Warnings, rules, found));
+    outcome.findings.extend(charged_under(Rule::Warnings, rules, found));
     Ok(())
 }
 
-/// Each place once, and the penalty on the first.
-fn under(rule: Rule, rules: &Rules, mut found: Vec<Finding>) -> Vec<Finding> {
+/// The plan with the usual warnings turned on, unless the course has chosen its own.
+fn with_warnings(plan: &Plan) -> Option<Plan> {
+    let language = plan.language()?;
+    let flags = language.definition.compiler.warnings;
+    let asks_for_warnings = |flag: &String| {
+        flag.starts_with(flags.prefix) && !flag.starts_with("-Wl,") && !flag.starts_with("-Wno-")
+    };
+    if language.flags.iter().any(asks_for_warnings) {
+        plan.with_flags("")
+    } else {
+        plan.with_flags(flags.usual)
+    }
+}
+
+/// Keeps each place once, and puts the rule's penalty on the first.
+fn charged_under(rule: Rule, rules: &Rules, mut found: Vec<Finding>) -> Vec<Finding> {
     found.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     found.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
     found.truncate(MOST_FINDINGS);
@@ -85,7 +88,7 @@ pub struct LeakSearch<'a> {
 }
 
 impl LeakSearch<'_> {
-    /// Each with its case.
+    /// The leaks, each with its case.
     pub fn run(
         &self,
         plans: &[(&Part, &Plan)],
@@ -96,10 +99,10 @@ impl LeakSearch<'_> {
         let mut found = Vec::new();
         for (part, plan) in plans {
             let mut due = self.passed.clone();
-            due.retain(|&it| {
-                part.cases.contains(&it) && self.cases[it].judging.interactor.is_none()
+            due.retain(|&case| {
+                part.cases.contains(&case) && self.cases[case].judging.interactor.is_none()
             });
-            due.sort_by_key(|&it| self.cases[it].hidden);
+            due.sort_by_key(|&case| self.cases[case].hidden);
             let Some((index, mut leaks)) = self.of_part(part, plan, &due, launcher)? else {
                 outcome.undecided(
                     &[Rule::Leaks],
@@ -119,14 +122,15 @@ impl LeakSearch<'_> {
                 }
             }
             found.extend(
-                under(Rule::Leaks, rules, leaks)
+                charged_under(Rule::Leaks, rules, leaks)
                     .into_iter()
-                    .map(|it| (case, it)),
+                    .map(|leak| (case, leak)),
             );
         }
         Ok(found)
     }
 
+    /// The first leaks, with the index of their case in `due`. None if that cannot be told.
     fn of_part(
         &self,
         part: &Part,
@@ -134,12 +138,12 @@ impl LeakSearch<'_> {
         due: &[usize],
         launcher: &mut Launcher,
     ) -> Result<Option<(usize, Vec<Finding>)>> {
-        let fingerprints = Vec::from_iter(due.iter().map(|&it| self.fingerprints.get(it)));
+        let fingerprints: Vec<_> = due.iter().map(|&case| self.fingerprints.get(case)).collect();
         let key = self.tools.cache_key(("leaks", part.digest, fingerprints));
         if let Some(known) = self.store.and_then(|store| store.get(&key)) {
             return Ok(Some(known));
         }
-        let cases = Vec::from_iter(due.iter().map(|&it| &self.cases[it]));
+        let cases: Vec<&Case> = due.iter().map(|&case| &self.cases[case]).collect();
         let found = find_leaks(plan, &cases, self.tools, launcher)?;
         if let (Some(store), Some(found)) = (self.store, &found) {
             store.put(&key, found)?;

@@ -6,13 +6,14 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use model::Bytes;
+use model::log::OrLog;
 use model::storage::{Kept, is_writable, private_substitute};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -23,13 +24,24 @@ const MOST_BYTES: Bytes = Bytes::mib(512);
 const MOST_LOGS: usize = 2000;
 const LARGEST_RECORD_BYTES: u32 = 16 << 20;
 
+/// A record starts with its key, the length of its value and a checksum.
+const HEADER_BYTES: u64 = 16 + 4 + 8;
+
 type Key = [u8; 16];
+
+#[derive(Clone, Copy)]
+struct Location {
+    /// An index into the store's logs.
+    log: u32,
+    offset: u64,
+    length: u32,
+}
 
 pub struct Store {
     folder: PathBuf,
     logs: Vec<PathBuf>,
-    /// The log, offset and length of each value that was there at the start.
-    index: HashMap<Key, (u32, u64, u32)>,
+    /// Where each value lies that was there at the start.
+    index: HashMap<Key, Location>,
     is_fresh: bool,
     own_log: Mutex<Option<(File, PathBuf)>>,
     withdrawn: Mutex<Vec<Key>>,
@@ -44,18 +56,7 @@ impl Store {
     /// With `fresh`, what is looked for is withdrawn instead of found. So it cannot come back
     /// where the new result is one that is not stored.
     pub fn open(root: &Path, fresh: bool) -> Result<Self> {
-        let own = Self::folder_in(root);
-        let nearest = [&own.join("results"), &own, root]
-            .into_iter()
-            .find(|it| it.exists())
-            .map(Path::to_owned);
-        // A course's shared folder may be read-only.
-        let base = if nearest.is_some_and(|path| is_writable(&path)) {
-            own
-        } else {
-            private_substitute(root, Kept::Results).unwrap_or(own)
-        };
-        let folder = base.join("results");
+        let folder = writable_folder(root).join("results");
         let mut store = Self {
             folder,
             logs: Vec::new(),
@@ -66,8 +67,9 @@ impl Store {
         };
         for log in store.list_logs().with_context(|| store.cannot_write())? {
             // A log that another grader has just deleted is no loss.
-            let _ = store.read_log(log);
+            store.read_log(log).or_log("read stored results");
         }
+        tracing::debug!(folder = %store.folder.display(), records = store.index.len(), "opened the stored results");
         Ok(store)
     }
 
@@ -90,67 +92,68 @@ impl Store {
             .collect();
         logs.retain(|log| log.extension().is_some_and(|ending| ending == "log"));
         logs.sort();
-        let mut total = 0;
-        let fits = |log: &&PathBuf| {
-            let newer = total;
-            total += log.metadata().map_or(0, |log| log.len());
-            Bytes(newer) < MOST_BYTES
-        };
-        let kept = logs.iter().rev().take(MOST_LOGS).take_while(fits).count();
-        logs.drain(..logs.len() - kept)
-            .for_each(|log| drop(fs::remove_file(log)));
-        Ok(logs)
+        let (mut kept, mut kept_size) = (Vec::new(), Bytes(0));
+        for log in logs.into_iter().rev() {
+            if kept.len() < MOST_LOGS && kept_size < MOST_BYTES {
+                kept_size = kept_size + Bytes(log.metadata().map_or(0, |file| file.len()));
+                kept.push(log);
+            } else {
+                fs::remove_file(log).or_log("delete old results");
+            }
+        }
+        kept.reverse();
+        Ok(kept)
     }
 
     fn read_log(&mut self, path: PathBuf) -> io::Result<()> {
-        let mut log = BufReader::new(File::open(&path)?);
-        let number = self.logs.len() as u32;
+        let mut file = BufReader::new(File::open(&path)?);
+        let log = self.logs.len() as u32;
         self.logs.push(path);
         let (mut offset, mut value) = (0, Vec::new());
-        loop {
-            let (mut key, mut length, mut sum) = ([0; 16], [0; 4], [0; 8]);
-            log.read_exact(&mut key)?;
-            log.read_exact(&mut length)?;
-            log.read_exact(&mut sum)?;
-            let length = u32::from_le_bytes(length).min(LARGEST_RECORD_BYTES);
-            value.resize(length as usize, 0);
-            log.read_exact(&mut value)?;
-            if sum != checksum(&key, &value) {
-                return Ok(());
-            }
-            offset += 28;
-            if length == 0 {
+        while !file.fill_buf()?.is_empty() {
+            let key = read_record(&mut file, &mut value)?;
+            let length = value.len() as u32;
+            offset += HEADER_BYTES;
+            if value.is_empty() {
                 self.index.remove(&key);
             } else {
-                self.index.insert(key, (number, offset, length));
+                self.index.insert(key, Location { log, offset, length });
             }
             offset += u64::from(length);
         }
+        Ok(())
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &blake3::Hash) -> Option<T> {
-        let &(log, offset, length) = self.index.get(&short(key))?;
+        let key = short(key);
+        let location = *self.index.get(&key)?;
         if self.is_fresh {
-            self.withdrawn.lock().push(short(key));
-            // If the log cannot be written, the next `put` says so.
-            let _ = self.append(short(key), &[]);
+            self.withdrawn.lock().push(key);
+            self.withdraw(key);
             return None;
         }
-        let mut value = vec![0; length as usize];
-        File::open(&self.logs[log as usize])
-            .ok()?
-            .read_exact_at(&mut value, offset)
-            .ok()?;
-        postcard::from_bytes(&value).ok()
+        self.read_value(location).or_log("read a stored result")
+    }
+
+    fn read_value<T: DeserializeOwned>(&self, location: Location) -> Result<T> {
+        let mut value = vec![0; location.length as usize];
+        let log = File::open(&self.logs[location.log as usize])?;
+        log.read_exact_at(&mut value, location.offset)?;
+        Ok(postcard::from_bytes(&value)?)
+    }
+
+    /// If the log cannot be written, the next `put` says so.
+    fn withdraw(&self, key: Key) {
+        self.append(key, &[]).or_log("withdraw a stored result");
     }
 
     /// Drops all that was put since it was opened.
     pub fn forget_new(&self) {
         if let Some((_, path)) = self.own_log.lock().take() {
-            let _ = fs::remove_file(path);
+            fs::remove_file(path).or_log("delete the new results");
         }
         for &key in self.withdrawn.lock().iter() {
-            let _ = self.append(key, &[]);
+            self.withdraw(key);
         }
     }
 
@@ -183,6 +186,32 @@ impl Store {
         };
         log.write_all(&record).with_context(|| self.cannot_write())
     }
+}
+
+/// A course's shared folder may be read-only.
+fn writable_folder(root: &Path) -> PathBuf {
+    let own = Store::folder_in(root);
+    let results = own.join("results");
+    let nearest = [&results, &own, root].into_iter().find(|path| path.exists());
+    if nearest.is_some_and(is_writable) {
+        return own;
+    }
+    private_substitute(root, Kept::Results).unwrap_or(own)
+}
+
+/// Reads the next record's value into `value`, and returns its key.
+fn read_record(log: &mut impl Read, value: &mut Vec<u8>) -> io::Result<Key> {
+    let (mut key, mut length, mut sum) = ([0; 16], [0; 4], [0; 8]);
+    log.read_exact(&mut key)?;
+    log.read_exact(&mut length)?;
+    log.read_exact(&mut sum)?;
+    let length = u32::from_le_bytes(length).min(LARGEST_RECORD_BYTES);
+    value.resize(length as usize, 0);
+    log.read_exact(value)?;
+    if sum != checksum(&key, value) {
+        return Err(io::Error::other("a record is damaged"));
+    }
+    Ok(key)
 }
 
 fn short(key: &blake3::Hash) -> Key {

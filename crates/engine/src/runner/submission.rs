@@ -28,7 +28,7 @@ pub enum Provenance {
     /// Handed in to a class.
     Class(Upload),
     /// The TA's repair of an upload, which is not packed like one.
-    Mended(Upload),
+    FixedByStaff(Upload),
     /// Named on the command line. The assignment's own files stay out of it.
     Path(PathBuf),
     /// One of the assignment's own solutions.
@@ -37,7 +37,7 @@ pub enum Provenance {
 
 impl Submission {
     pub fn new(source: Provenance) -> Result<Self> {
-        let of = |upload: &Upload| SubmissionReport {
+        let report_of = |upload: &Upload| SubmissionReport {
             id: upload.id.clone(),
             name: upload.name.clone(),
             origin: upload.origin.clone(),
@@ -50,8 +50,8 @@ impl Submission {
                 name: "built-in solver".to_owned(),
                 ..SubmissionReport::default()
             },
-            Provenance::Class(upload) | Provenance::Mended(upload) => of(upload),
-            Provenance::Path(path) | Provenance::Staff(path) => of(&Upload::from_path(path)?),
+            Provenance::Class(upload) | Provenance::FixedByStaff(upload) => report_of(upload),
+            Provenance::Path(path) | Provenance::Staff(path) => report_of(&Upload::from_path(path)?),
         };
         Ok(Self {
             source,
@@ -65,7 +65,7 @@ impl Submission {
     }
 
     pub fn is_in_class(&self) -> bool {
-        matches!(self.source, Provenance::Class(_) | Provenance::Mended(_))
+        matches!(self.source, Provenance::Class(_) | Provenance::FixedByStaff(_))
     }
 
     /// A tidy copy of its files. None for the built-in solver.
@@ -82,8 +82,8 @@ impl Submission {
         } = *judge;
         let files = match &self.source {
             Provenance::BuiltIn => return Ok(None),
-            Provenance::Class(upload) | Provenance::Mended(upload) => {
-                Files::gather(upload, &|it| assignment.is_private(it), sandbox, launcher)?
+            Provenance::Class(upload) | Provenance::FixedByStaff(upload) => {
+                Files::gather(upload, &|path| assignment.is_private(path), sandbox, launcher)?
             }
             Provenance::Path(path) | Provenance::Staff(path) => {
                 // Whoever names one of the assignment's own solutions may already read it.
@@ -95,13 +95,13 @@ impl Submission {
                 files
             }
         };
-        if let Some(most) = assignment.code_limit {
+        if let Some(limit) = assignment.code_limit {
             let code =
                 (files.files.iter()).filter(|name| tools.planner.language_of(name).is_some());
             let sizes = code.flat_map(|name| files.root.join(name).metadata());
             let size = Bytes(sizes.map(|file| file.len()).sum());
-            if size > most {
-                let reason = format!("its source has {size}, and the package allows {most}");
+            if size > limit {
+                let reason = format!("its source has {size}, and the package allows {limit}");
                 return Err(Obstacle::upload(reason));
             }
         }
@@ -132,10 +132,11 @@ impl Submission {
     ) -> Result<Result<Program, String>> {
         let files = self.gather(judge, launcher)?;
         let part = self.plan(files.as_ref(), &[case], judge)?.pop();
-        let (build, program) = part
-            .context("there is no program")?
-            .build(judge.tools, launcher)?;
-        let program = program.map(|program| program.keeping(files));
-        Ok(program.ok_or_else(|| build.unwrap_or_default().errors().to_owned()))
+        let part = part.context("there is no program")?;
+        let built = part.build(judge.tools, launcher)?;
+        Ok(match built.program {
+            Some(program) => Ok(program.keeping(files)),
+            None => Err(built.outcome.unwrap_or_default().errors().to_owned()),
+        })
     }
 }

@@ -77,8 +77,8 @@ fn the_shards_of_a_run_join_into_that_run() {
     let whole = finish(executed!(course, 1, 1), &course.assignment);
     for count in [2, 3, 7] {
         let shard = |number| {
-            let is_ours = &move |case| case % count == number;
-            executed!(course, 1, 1, is_ours)
+            let is_in_shard = &move |case| case % count == number;
+            executed!(course, 1, 1, is_in_shard)
         };
         let joined =
             RawResults::join_cases((0..count).map(shard).collect(), &course.assignment.cases);
@@ -201,8 +201,8 @@ fn a_review_keeps_the_verdicts_and_proposes_their_score_in_shards_too() {
     );
     assert!(student.staff_notes[0].starts_with("on 3, "));
     let shard = |number| {
-        let is_ours = &move |case| case % 3 == number;
-        executed!(course, 1, 1, is_ours)
+        let is_in_shard = &move |case| case % 3 == number;
+        executed!(course, 1, 1, is_in_shard)
     };
     let joined = RawResults::join_cases((0..3).map(shard).collect(), &course.assignment.cases);
     assert_eq!(finish(joined, &course.assignment).unmarked, whole);
