@@ -65,7 +65,7 @@ impl RunOptions {
             (self.save_outputs.as_deref()).map(|folder| begin_saving(folder, assignment, is_saved));
         let saved = saved.transpose()?;
         let batch = Batch {
-            is_ours: &|case| self.shard.is_none_or(|shard| shard.holds(case)),
+            is_in_shard: &|case| self.shard.is_none_or(|shard| shard.holds(case)),
             skipping: match (self.fail_fast, &saved) {
                 (true, _) => Skipping::Everything,
                 // Every output is wanted.

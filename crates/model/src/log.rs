@@ -13,6 +13,11 @@ pub fn hidden_work() -> EnteredSpan {
     tracing::error_span!(HIDDEN_SPAN).entered()
 }
 
+/// [`hidden_work`], if `is_hidden`.
+pub fn hidden_work_if(is_hidden: bool) -> Option<EnteredSpan> {
+    is_hidden.then(hidden_work)
+}
+
 /// For a step whose failure does not stop the job, such as a write to a cache.
 pub trait OrLog<T> {
     /// Like [`Result::ok`], but logs the error. `action` completes "cannot ...".

@@ -95,7 +95,7 @@ pub fn submission_of(upload: Upload, digest: String, decisions: &Decisions) -> R
         let name = &submission.known.name;
         let fixed = Upload::from_path(folder)
             .with_context(|| format!("{}: the folder of {name}", Decisions::FILE_NAME))?;
-        submission.source = Provenance::Mended(fixed);
+        submission.source = Provenance::FixedByStaff(fixed);
     }
     Ok(submission)
 }

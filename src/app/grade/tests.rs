@@ -126,7 +126,7 @@ fn decisions_choose_the_main_file_and_the_folder() {
     course.write("hw/fixed/bo/main.py", "");
     course.write(
         "hw/decisions.toml",
-        "[student.ada]\nmain = 'main.py'\n[student.bo]\nfolder = 'fixed/bo'\n",
+        "[ada]\nmain = 'main.py'\n[bo]\nfolder = 'fixed/bo'\n",
     );
     let decisions = Decisions::load(&course.path("hw")).unwrap();
     let submission = |id: &str| {
@@ -135,5 +135,8 @@ fn decisions_choose_the_main_file_and_the_folder() {
     };
     assert_eq!(submission("ada").main.as_deref(), Some("main.py"));
     assert!(matches!(submission("ada").source, Provenance::Class(_)));
-    assert!(matches!(submission("bo").source, Provenance::Mended(_)));
+    assert!(matches!(
+        submission("bo").source,
+        Provenance::FixedByStaff(_)
+    ));
 }

@@ -6,7 +6,7 @@ use model::{Excerpt, Usage, Verdict};
 use sandbox::{Launcher, Run, Stderr, without_scratch_paths};
 
 use super::Judged;
-use super::classify::Terms;
+use super::classify::Requirements;
 use super::shell::line_of;
 use crate::assignment::Case;
 use crate::languages::traces::frames;
@@ -37,12 +37,17 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    pub fn terms(&self, case: &Case, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<Terms> {
+    pub fn requirements(
+        &self,
+        case: &Case,
+        tools: &Tools<'_>,
+        launcher: &mut Launcher,
+    ) -> Result<Requirements> {
         let mut baseline = tools.baseline(self.program, case.limits.memory, launcher)?;
         if let Some(line) = line_of(&case.task) {
             baseline.denied.extend(tools.denied_to(line, launcher)?);
         }
-        Ok(Terms {
+        Ok(Requirements {
             limits: case.limits,
             baseline,
             exit_status: case.exit_status,
@@ -69,9 +74,10 @@ impl<'a> Attempt<'a> {
     }
 }
 
-pub(super) fn describe_run(judged: &mut Judged, run: &Run, terms: &Terms) {
+pub(super) fn describe_run(judged: &mut Judged, run: &Run, requirements: &Requirements) {
     judged.usage = Some(Usage {
-        memory: run.facts.usage.memory - (terms.baseline.memory - terms.baseline.headroom),
+        memory: run.facts.usage.memory
+            - (requirements.baseline.memory - requirements.baseline.headroom),
         ..run.facts.usage
     });
     if !judged.verdict.passed() && !run.stderr.head.is_empty() {

@@ -12,14 +12,18 @@ use super::cannot_start::failure_to_start;
 /// language's runtime is denied in any program.
 pub fn blame(judged: &mut Judged, run: &Run, usual: &[Denial], is_hidden: bool) -> Result<()> {
     refuse_outside_limit(judged, run)?;
-    let own = run.facts.denied.iter().filter(|it| !usual.contains(it));
-    let (trespasses, harmless): (Vec<_>, Vec<_>) = own.cloned().partition(Denial::is_trespass);
+    let own = run
+        .facts
+        .denied
+        .iter()
+        .filter(|denial| !usual.contains(denial));
+    let (trespasses, others): (Vec<_>, Vec<_>) = own.cloned().partition(Denial::is_trespass);
     if !trespasses.is_empty() {
         let calls = denials_in_words(&trespasses);
         let note = format!("was denied what is not its own: {calls}");
         judged.staff_notes.push(note);
     }
-    judged.denials = harmless;
+    judged.denials = others;
     if judged.verdict.passed() || judged.verdict == Verdict::JudgeError {
         return Ok(());
     }

@@ -54,9 +54,10 @@ fn need(stderr: &Stderr) -> Option<&'static str> {
     let last = text
         .lines()
         .last()
-        .filter(|it| !it.contains("Did you mean") && without_scratch_paths(it) == *it)?;
-    let found = crash_messages(|words| words.needs).find(|it| last.starts_with(it.0));
-    found.map(|it| it.1)
+        .filter(|line| !line.contains("Did you mean") && without_scratch_paths(line) == *line)?;
+    let mut known = crash_messages(|words| words.needs);
+    let (_, need) = known.find(|(start, _)| last.starts_with(start))?;
+    Some(need)
 }
 
 fn missing_module(stderr: &Stderr) -> Option<String> {

@@ -26,7 +26,7 @@ impl Staff<'_> {
     ) -> Result<Judged> {
         match &case.judging.checker {
             Checker::Program(checker) => self.answer_of(checker, case, output, worker),
-            Checker::Compare(it) if equals_expected && it.accepts_expected() => {
+            Checker::Compare(comparison) if equals_expected && comparison.accepts_expected() => {
                 Ok(Judged::new(Verdict::Accepted))
             }
             // It has accepted the expected file before any run.
@@ -34,45 +34,40 @@ impl Staff<'_> {
             Checker::InteractorDecides | Checker::Compare(Comparison::Loose(Loose::Anything)) => {
                 Ok(Judged::new(Verdict::Accepted))
             }
-            Checker::Compare(comparison) => {
-                let expected = case
-                    .expected
-                    .as_ref()
-                    .with_context(|| format!("{} has no expected output", case.name))?;
-                if let Some(mismatch) = compare(comparison, expected, output)? {
-                    let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
-                    let detail = judged.detail_mut();
-                    (detail.diff, detail.slip) = (mismatch.diff, mismatch.slip);
-                    return Ok(judged);
-                }
-                let needs_words = match comparison {
-                    Comparison::Loose(Loose::Numbers) => !has_number(expected)?,
-                    other => *other == Comparison::Loose(Loose::Contains),
-                };
-                if needs_words
-                    && let rivals = self.assignment.rivals(case)
-                    && !rivals.is_empty()
-                    && let Some(message) = rivals.missing_line(expected, output)?
-                {
-                    return Ok(Judged::saying(Verdict::WrongAnswer, message));
-                }
-                Ok(Judged::new(Verdict::Accepted))
-            }
+            Checker::Compare(comparison) => self.compare(comparison, case, output),
             Checker::BuiltIn(problem, options) => {
-                let check = problem.check(&case.input, output, *options);
-                Ok(
-                    match check.with_context(|| case.input.path.display().to_string())? {
-                        Check::Accepted => Judged::new(Verdict::Accepted),
-                        Check::Undecided { reason } => Judged::judge_error(reason, None),
-                        Check::Rejected { message, picture } => {
-                            let mut judged = Judged::saying(Verdict::WrongAnswer, message);
-                            judged.detail_mut().picture = picture;
-                            judged
-                        }
-                    },
-                )
+                let check = problem
+                    .check(&case.input, output, *options)
+                    .with_context(|| case.input.path.display().to_string())?;
+                Ok(verdict_of(check))
             }
         }
+    }
+
+    fn compare(&self, comparison: &Comparison, case: &Case, output: &dyn Source) -> Result<Judged> {
+        let expected = case
+            .expected
+            .as_ref()
+            .with_context(|| format!("{} has no expected output", case.name))?;
+        if let Some(mismatch) = compare(comparison, expected, output)? {
+            let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
+            let detail = judged.detail_mut();
+            detail.diff = mismatch.diff;
+            detail.slip = mismatch.slip;
+            return Ok(judged);
+        }
+        let needs_words = match comparison {
+            Comparison::Loose(Loose::Numbers) => !has_number(expected)?,
+            other => *other == Comparison::Loose(Loose::Contains),
+        };
+        if needs_words
+            && let rivals = self.assignment.rivals(case)
+            && !rivals.is_empty()
+            && let Some(message) = rivals.missing_line(expected, output)?
+        {
+            return Ok(Judged::saying(Verdict::WrongAnswer, message));
+        }
+        Ok(Judged::new(Verdict::Accepted))
     }
 
     /// Asks only once about the same three texts.
@@ -83,7 +78,11 @@ impl Staff<'_> {
         output: &dyn Source,
         worker: &mut Worker<'_>,
     ) -> Result<Judged> {
-        let expected = case.expected.as_ref().map(|it| it.digest()).transpose()?;
+        let expected = case
+            .expected
+            .as_ref()
+            .map(|file| file.digest())
+            .transpose()?;
         let printed = output.digest_as_read()?;
         let key = digest_of((
             checker,
@@ -127,5 +126,17 @@ impl Staff<'_> {
         launcher.empty_folder()?;
         refuse_outside_limit(&judged, &run)?;
         Ok(judged)
+    }
+}
+
+fn verdict_of(check: Check) -> Judged {
+    match check {
+        Check::Accepted => Judged::new(Verdict::Accepted),
+        Check::Undecided { reason } => Judged::judge_error(reason, None),
+        Check::Rejected { message, picture } => {
+            let mut judged = Judged::saying(Verdict::WrongAnswer, message);
+            judged.detail_mut().picture = picture;
+            judged
+        }
     }
 }

@@ -11,9 +11,12 @@ use crate::toolchain::Baseline;
 /// Two threads of one core can each take twice the CPU time that they would alone.
 pub const MOST_INFLATION: u32 = 2;
 
+/// Picks one kind of a runtime's messages.
+type MessageKind = fn(&CrashMessages) -> &'static [&'static str];
+
 /// What a case asks of a run.
 #[derive(Clone)]
-pub struct Terms {
+pub struct Requirements {
     pub limits: Limits,
     pub baseline: Baseline,
     pub exit_status: u8,
@@ -27,7 +30,7 @@ pub struct Terms {
     pub is_alone: bool,
 }
 
-impl Terms {
+impl Requirements {
     /// Among other work, a program may run on past its limit, to show whether it is only just over.
     pub fn bounds(&self) -> Bounds {
         let Limits {
@@ -57,88 +60,102 @@ impl Terms {
             }
     }
 
-    fn crash_messages(
-        &self,
-        kind: fn(&CrashMessages) -> &'static [&'static str],
-    ) -> impl Iterator<Item = &'static str> {
-        let all = crash_messages(kind).filter(|_| self.crash_messages.is_none());
-        self.crash_messages
-            .into_iter()
-            .flat_map(kind)
-            .chain(all)
-            .copied()
+    fn crash_messages(&self, kind: MessageKind) -> impl Iterator<Item = &'static str> {
+        let messages: Vec<&'static str> = match self.crash_messages {
+            Some(own) => kind(own).to_vec(),
+            None => crash_messages(kind).copied().collect(),
+        };
+        messages.into_iter()
     }
 
-    /// None if the program ran as it should.
+    /// The verdict with its message. None if the program ran as it should.
     pub fn failure(&self, facts: &Facts, stderr: &Stderr) -> Option<(Verdict, String)> {
+        if let Some(failure) = self.broken_limit(facts, stderr) {
+            return Some(failure);
+        }
+        self.has_crashed(facts, stderr)
+            .then(|| self.crash(facts, stderr))
+    }
+
+    fn broken_limit(&self, facts: &Facts, stderr: &Stderr) -> Option<(Verdict, String)> {
         let Limits { time, memory, .. } = self.limits;
         let bounds = self.bounds();
-        let said = |kind| self.crash_messages(kind).any(|sign| stderr.holds(sign));
-        let has_wanted_status = facts.ending == Ending::Exited(self.exit_status);
-        // A runtime ends with the very statuses that courses ask for.
-        let crashed = !has_wanted_status
-            || (self.exit_status != 0 || self.has_failed_unseen)
-                && !self.prints_errors
-                && self
-                    .crash_messages(|words| words.uncaught)
-                    .any(|start| starts_a_line(stderr, start));
-        let hit_stack_end = facts.stop == Some(Stop::Memory) || facts.ending == Ending::SEGFAULT;
-        let overflowed =
-            facts.stack_overflow && hit_stack_end || crashed && said(|words| words.out_of_stack);
-        let too_much_memory = format!("used more than {memory} of memory (`memory_limit`)");
-        let ran_out = |how: String| {
-            (
-                Verdict::MemoryLimit,
-                format!("{how}; `memory_limit` is {memory}"),
-            )
-        };
-        let over = |setting: &str| format!("{} ({setting})", facts.describe(&bounds));
-        Some(match facts.stop {
+        let over = |limit: &str| format!("{} ({limit})", facts.describe(&bounds));
+        let failure = match facts.stop {
             Some(Stop::Stdout | Stop::Stderr | Stop::Disk) => {
                 (Verdict::OutputLimit, over("`output_limit`"))
             }
             Some(Stop::Files) => (Verdict::OutputLimit, over("a fixed limit")),
             Some(Stop::Tasks) => (Verdict::RuntimeError, over("a fixed limit")),
-            _ if facts.usage.memory > bounds.memory && overflowed => (
-                Verdict::MemoryLimit,
-                format!("{too_much_memory}; {STACK_OVERFLOW}"),
-            ),
-            _ if facts.usage.memory > bounds.memory => (Verdict::MemoryLimit, too_much_memory),
-            _ if facts.usage.cpu > time => (
-                Verdict::TimeLimit,
-                format!(
-                    "used more than {} of CPU time (`time_limit`)",
-                    TimeSpan(time)
-                ),
-            ),
+            _ if facts.usage.memory > bounds.memory => {
+                let mut message = format!("used more than {memory} of memory (`memory_limit`)");
+                if self.has_overflowed_stack(facts, stderr) {
+                    message = format!("{message}; {STACK_OVERFLOW}");
+                }
+                (Verdict::MemoryLimit, message)
+            }
+            _ if facts.usage.cpu > time => (Verdict::TimeLimit, used_too_much_cpu(time)),
             Some(Stop::Endless) => (Verdict::TimeLimit, facts.describe(&bounds)),
             Some(Stop::Wall) => (Verdict::TimeLimit, waited(bounds.wall)),
-            Some(_) => (
-                Verdict::JudgeError,
-                format!("the program {}", facts.describe(&bounds)),
-            ),
-            None if !crashed => return None,
-            None if overflowed => (
-                Verdict::RuntimeError,
-                format!("crashed with a {STACK_OVERFLOW}"),
-            ),
-            None => match facts.refused_allocation {
-                Some(size) => ran_out(format!("asked for {size} of memory at once")),
-                None if said(|words| words.out_of_memory) => ran_out("ran out of memory".into()),
-                None if has_wanted_status => {
-                    (Verdict::RuntimeError, "died of an uncaught error".into())
-                }
-                None if self.exit_status != 0 => (
-                    Verdict::RuntimeError,
-                    format!(
-                        "{}, where exit status {} is expected",
-                        facts.ending, self.exit_status
-                    ),
-                ),
-                None => (Verdict::RuntimeError, facts.ending.to_string()),
-            },
-        })
+            Some(_) => {
+                let message = format!("the program {}", facts.describe(&bounds));
+                (Verdict::JudgeError, message)
+            }
+            None => return None,
+        };
+        Some(failure)
     }
+
+    /// For a program that has failed within its limits.
+    fn crash(&self, facts: &Facts, stderr: &Stderr) -> (Verdict, String) {
+        let out_of_memory = |how: &str| {
+            let message = format!("{how}; `memory_limit` is {}", self.limits.memory);
+            (Verdict::MemoryLimit, message)
+        };
+        let message = if self.has_overflowed_stack(facts, stderr) {
+            format!("crashed with a {STACK_OVERFLOW}")
+        } else if let Some(size) = facts.refused_allocation {
+            return out_of_memory(&format!("asked for {size} of memory at once"));
+        } else if self.has_said(stderr, |messages| messages.out_of_memory) {
+            return out_of_memory("ran out of memory");
+        } else if facts.ending == Ending::Exited(self.exit_status) {
+            "died of an uncaught error".to_owned()
+        } else if self.exit_status != 0 {
+            let (ending, wanted) = (facts.ending, self.exit_status);
+            format!("{ending}, where exit status {wanted} is expected")
+        } else {
+            facts.ending.to_string()
+        };
+        (Verdict::RuntimeError, message)
+    }
+
+    fn has_crashed(&self, facts: &Facts, stderr: &Stderr) -> bool {
+        if facts.ending != Ending::Exited(self.exit_status) {
+            return true;
+        }
+        // A runtime ends with the very statuses that courses ask for.
+        let status_may_mislead = self.exit_status != 0 || self.has_failed_unseen;
+        let mut uncaught = self.crash_messages(|messages| messages.uncaught);
+        status_may_mislead
+            && !self.prints_errors
+            && uncaught.any(|start| starts_a_line(stderr, start))
+    }
+
+    fn has_overflowed_stack(&self, facts: &Facts, stderr: &Stderr) -> bool {
+        let hit_its_end = facts.stop == Some(Stop::Memory) || facts.ending == Ending::SEGFAULT;
+        (facts.stack_overflow && hit_its_end)
+            || (self.has_crashed(facts, stderr)
+                && self.has_said(stderr, |messages| messages.out_of_stack))
+    }
+
+    fn has_said(&self, stderr: &Stderr, kind: MessageKind) -> bool {
+        self.crash_messages(kind).any(|sign| stderr.holds(sign))
+    }
+}
+
+pub fn used_too_much_cpu(limit: Duration) -> String {
+    let limit = TimeSpan(limit);
+    format!("used more than {limit} of CPU time (`time_limit`)")
 }
 
 fn starts_a_line(stderr: &Stderr, start: &str) -> bool {

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Staff;
 use crate::assignment::Case;
-use crate::compare::{Answer, Rivals, read_short, read_short_answer};
+use crate::compare::{Answer, Loose, Rivals, read_short, read_short_answer};
 
 /// The best of the first few will do.
 const MOST_PEERS: usize = 32;
@@ -51,42 +51,46 @@ impl Staff<'_> {
         let Some(expected) = read_short_answer(expected)? else {
             return Ok(None);
         };
-        self.contrasts
-            .get((case.name.clone(), expected.clone()), || {
-                let (rivals, own_input) = (self.assignment.rivals(case), read_short(&case.input)?);
-                let mut best: Option<Contrast> = None;
-                for (input, other) in self.assignment.peers_of(case).take(MOST_PEERS) {
-                    let (Some(input), Some(other)) =
-                        (read_short(input)?, read_short_answer(other)?)
-                    else {
-                        continue;
-                    };
-                    if other.trim() == expected.trim() || Some(&input) == own_input.as_ref() {
-                        continue;
-                    }
-                    let answer = Answer::new(how, &expected, Some(&other), rivals);
-                    let count = answer.line_count();
-                    if best
-                        .as_ref()
-                        .is_none_or(|best| count > best.answer.line_count())
-                    {
-                        let other = Some(OtherCase {
-                            input,
-                            answer: Answer::new(how, &other, Some(&expected), rivals),
-                            expected: other,
-                        });
-                        best = Some(Contrast { answer, other });
-                    }
-                    if count == expected.lines().count() {
-                        break;
-                    }
-                }
-                let contrast = best.unwrap_or_else(|| Contrast {
-                    answer: Answer::new(how, &expected, None, rivals),
-                    other: None,
+        let key = (case.name.clone(), expected.clone());
+        self.contrasts.get(key, || {
+            let contrast = self.best_contrast(case, how, &expected)?;
+            // A line that every case expects is the course's own prompt.
+            Ok((contrast.answer.line_count() > 0).then(|| Arc::new(contrast)))
+        })
+    }
+
+    /// The contrast with the other case that shares the fewest lines of `expected`.
+    fn best_contrast(&self, case: &Case, how: Loose, expected: &str) -> Result<Contrast> {
+        let rivals = self.assignment.rivals(case);
+        let own_input = read_short(&case.input)?;
+        let mut best: Option<Contrast> = None;
+        for (input, other) in self.assignment.peers_of(case).take(MOST_PEERS) {
+            let (Some(input), Some(other)) = (read_short(input)?, read_short_answer(other)?) else {
+                continue;
+            };
+            if other.trim() == expected.trim() || Some(&input) == own_input.as_ref() {
+                continue;
+            }
+            let answer = Answer::new(how, expected, Some(&other), rivals);
+            let count = answer.line_count();
+            if best
+                .as_ref()
+                .is_none_or(|best| count > best.answer.line_count())
+            {
+                let other = Some(OtherCase {
+                    input,
+                    answer: Answer::new(how, &other, Some(expected), rivals),
+                    expected: other,
                 });
-                // A line that every case expects is the course's own prompt.
-                Ok((contrast.answer.line_count() > 0).then(|| Arc::new(contrast)))
-            })
+                best = Some(Contrast { answer, other });
+            }
+            if count == expected.lines().count() {
+                break;
+            }
+        }
+        Ok(best.unwrap_or_else(|| Contrast {
+            answer: Answer::new(how, expected, None, rivals),
+            other: None,
+        }))
     }
 }

@@ -10,7 +10,7 @@ use sandbox::{Stall, Worker, converse, open_left_file};
 
 use super::attempt::{Attempt, describe_run};
 use super::blame::{blame, refuse_outside_limit};
-use super::classify::{Terms, waited};
+use super::classify::{Requirements, waited};
 use super::folder::prepare;
 use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
@@ -24,43 +24,50 @@ const FLUSH_HINT: &str =
 
 /// None if the case must be rerun alone.
 pub fn judge_dialogue(
-    (case, interactor): (&Case, &Validator),
+    case: &Case,
+    interactor: &Validator,
     attempt: &Attempt<'_>,
-    terms: &Terms,
+    requirements: &Requirements,
     staff: &Staff<'_>,
     worker: &mut Worker<'_>,
 ) -> Result<Option<Judged>> {
-    let (ours, theirs) = worker.both()?;
+    let (program_side, interactor_side) = worker.both()?;
     let job = prepare(
         attempt.program,
         case,
-        ours.folder(),
-        terms.bounds(),
+        program_side.folder(),
+        requirements.bounds(),
         &staff.tools.planner,
     )?;
-    let their_job = staff.validator_job(interactor, Role::Interactor, case, theirs)?;
-    let has_failed = |facts: &_, stderr: &_| terms.failure(facts, stderr).is_some();
-    let settles = |facts: &_, stderr: &_| !may_accept(interactor.protocol, facts, stderr);
-    let mut dialogue = converse((ours, &job), (theirs, &their_job), &has_failed, &settles)?;
+    let interactor_job =
+        staff.validator_job(interactor, Role::Interactor, case, interactor_side)?;
+    let has_failed = |facts: &_, stderr: &_| requirements.failure(facts, stderr).is_some();
+    let has_rejected = |facts: &_, stderr: &_| !may_accept(interactor.protocol, facts, stderr);
+    let mut dialogue = converse(
+        (program_side, &job),
+        (interactor_side, &interactor_job),
+        &has_failed,
+        &has_rejected,
+    )?;
     let decision = read_verdict(
         interactor.protocol,
         Role::Interactor,
         &dialogue.interactor,
-        &their_job,
+        &interactor_job,
     );
     let mut result = Output::new(None, staff.sandbox.scratch())?;
-    if let Some(mut file) = open_left_file(&their_job.folder, OUTPUT) {
+    if let Some(mut file) = open_left_file(&interactor_job.folder, OUTPUT) {
         io::copy(&mut file, &mut result)?;
     }
-    ours.empty_folder()?;
-    theirs.empty_folder()?;
+    program_side.empty_folder()?;
+    interactor_side.empty_folder()?;
     expose_ending(&case.task, &mut dialogue.program.facts);
     let program = &dialogue.program;
 
     let decided_first = !decision.verdict.passed() && !dialogue.interactor_saw_end;
     let mut judged = match (
         dialogue.stall,
-        terms.failure(&program.facts, &program.stderr),
+        requirements.failure(&program.facts, &program.stderr),
     ) {
         (Some(Stall::Deadlock), _) => Judged::saying(
             Verdict::TimeLimit,
@@ -72,7 +79,7 @@ pub fn judge_dialogue(
         ),
         (Some(Stall::InteractorWaited), _) => Judged::judge_error("the interactor hangs", None),
         (None, _) if decided_first => decision,
-        (None, _) if terms.deserves_rerun(&program.facts) => return Ok(None),
+        (None, _) if requirements.deserves_rerun(&program.facts) => return Ok(None),
         (None, Some((verdict, message))) => Judged::saying(verdict, message),
         (None, None)
             if decision.verdict.passed()
@@ -93,8 +100,13 @@ pub fn judge_dialogue(
         judged.detail_mut().dialogue = last_lines(dialogue.transcript);
     }
     refuse_outside_limit(&judged, &dialogue.interactor)?;
-    blame(&mut judged, program, &terms.baseline.denied, case.hidden)?;
-    describe_run(&mut judged, program, terms);
+    blame(
+        &mut judged,
+        program,
+        &requirements.baseline.denied,
+        case.hidden,
+    )?;
+    describe_run(&mut judged, program, requirements);
     Ok(Some(judged))
 }
 

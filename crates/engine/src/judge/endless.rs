@@ -7,10 +7,10 @@ use anyhow::Result;
 use model::text::{Source, listed};
 use sandbox::{Bounds, Launcher, sealed_input};
 
+use super::addr2line::look_up;
 use super::folder::prepare;
-use super::lines::look_up;
 use crate::assignment::Case;
-use crate::toolchain::{Plan, Tools};
+use crate::toolchain::{Plan, Program, Tools};
 
 /// Debugging information changes no code, so the program loops as it did.
 const FLAGS: &str = "-g";
@@ -23,59 +23,70 @@ pub fn explain_loop(
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<Option<String>> {
-    let built = plan
-        .sanitized()
-        .and(plan.with_flags(FLAGS))
-        .map(|it| tools.builder.build(&it, launcher));
-    let Some(program) = built.transpose()?.and_then(|it| it.program) else {
+    // Only the languages that have a sanitizer compile to code that `addr2line` can read.
+    let Some(debuggable) = plan.sanitized().and(plan.with_flags(FLAGS)) else {
         return Ok(None);
     };
-    let limits = case.limits;
-    let bounds = Bounds::new(limits.time, limits.memory, limits.output);
-    let mut job = prepare(&program, case, launcher.folder(), bounds, &tools.planner)?;
-    job.early_cpu_limit = Some(limits.time);
-    let cycle = launcher
-        .run(
-            &job,
-            sealed_input(&mut case.input.open()?)?,
-            &mut io::sink(),
-        )?
-        .facts
-        .cycle;
-    launcher.empty_folder()?;
+    let Some(program) = tools.builder.build(&debuggable, launcher)?.program else {
+        return Ok(None);
+    };
+    let addresses = repeated_addresses(&program, case, tools, launcher)?;
 
     // With `-i`, code from a header also gives the line that it was inlined at.
-    let words = ["-i".to_owned()]
-        .into_iter()
-        .chain(cycle.iter().map(|it| format!("{it:#x}")));
-    let said = look_up(&program, words, tools, launcher)?;
-    let own = Vec::from_iter(plan.own_code().map(|it| it.name.as_str()));
-    let places = BTreeSet::from_iter(
-        said.iter()
-            .filter(|it| !it.starts_with("/usr/"))
-            .filter_map(|it| {
-                let (path, line) = it.rsplit_once(':')?;
-                let file = own.iter().find(|name| {
-                    path.strip_suffix(**name)
-                        .is_some_and(|it| it.ends_with('/'))
-                })?;
-                Some((*file, line.parse::<u32>().ok().filter(|it| *it > 0)?))
-            }),
-    );
-    let Some(&(file, _)) = places.last() else {
-        return Ok(None);
-    };
-    let lines = Vec::from_iter(places.iter().filter(|it| it.0 == file).map(|it| it.1));
-    let runs = Vec::from_iter(lines.chunk_by(|one, next| next - one <= LONGEST_GAP_LINES));
-    let told = runs.iter().map(|run| match run {
+    let mut arguments = vec!["-i".to_owned()];
+    arguments.extend(addresses.iter().map(|address| format!("{address:#x}")));
+    let locations = look_up(&program, arguments, tools, launcher)?;
+    let places: BTreeSet<(&str, u32)> = locations
+        .iter()
+        .filter_map(|location| own_place(location, plan))
+        .collect();
+    Ok(loop_in_words(&places))
+}
+
+fn repeated_addresses(
+    program: &Program,
+    case: &Case,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<Vec<u64>> {
+    let limits = case.limits;
+    let bounds = Bounds::new(limits.time, limits.memory, limits.output);
+    let mut job = prepare(program, case, launcher.folder(), bounds, &tools.planner)?;
+    job.early_cpu_limit = Some(limits.time);
+    let input = sealed_input(&mut case.input.open()?)?;
+    let run = launcher.run(&job, input, &mut io::sink())?;
+    launcher.empty_folder()?;
+    Ok(run.facts.cycle)
+}
+
+/// The file and line of a `location` such as `/path/main.c:14`, if it is in the student's code.
+fn own_place<'a>(location: &str, plan: &'a Plan) -> Option<(&'a str, u32)> {
+    if location.starts_with("/usr/") {
+        return None;
+    }
+    let (path, line) = location.rsplit_once(':')?;
+    let line: u32 = line.parse().ok()?;
+    let mut names = plan.own_code().map(|file| file.name.as_str());
+    let file = names.find(|name| path.ends_with(&format!("/{name}")))?;
+    (line > 0).then_some((file, line))
+}
+
+fn loop_in_words(places: &BTreeSet<(&str, u32)>) -> Option<String> {
+    let &(file, _) = places.last()?;
+    let in_file = places.iter().filter(|(other, _)| *other == file);
+    let lines: Vec<u32> = in_file.map(|&(_, line)| line).collect();
+    let ranges: Vec<&[u32]> = lines
+        .chunk_by(|line, next| next - line <= LONGEST_GAP_LINES)
+        .collect();
+    let in_words = ranges.iter().map(|range| match range {
         [first, .., last] => format!("{first} to {last}"),
-        _ => run[0].to_string(),
+        _ => range[0].to_string(),
     });
     let noun = if lines.len() > 1 { "lines" } else { "line" };
     // The functions that a loop calls mostly stand above it.
-    let first = runs[runs.len() - 1][0];
-    Ok(Some(format!(
-        "{file}:{first}: the program repeats {noun} {} for ever",
-        listed(told)
-    )))
+    let start = ranges.last()?[0];
+    Some(format!(
+        "{file}:{start}: the program repeats {noun} {} for ever",
+        listed(in_words)
+    ))
 }

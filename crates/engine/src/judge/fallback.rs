@@ -15,31 +15,31 @@ use sandbox::{Launcher, Worker};
 use serde::{Deserialize, Serialize};
 
 use super::suite::PASSES_ALONE;
-use super::{Attempt, Checking, Judge, Judged, Step};
+use super::{Attempt, Checking, Judge, Judged, UnitOutcome};
 use crate::assignment::Case;
 use crate::languages::RunSummary;
 use crate::toolchain::{BuildOutcome, NextFallback, Program, Tools};
 
 /// What a result owes to fallbacks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Help {
+pub struct FallbacksUsed {
     pub note: String,
     pub edits: Vec<SourceEdit>,
 }
 
 /// The program with fixes that has earned a result.
 #[derive(Clone)]
-pub struct Earner(pub Arc<Program>);
+pub struct FallbackProgram(pub Arc<Program>);
 
-impl fmt::Debug for Earner {
+impl fmt::Debug for FallbackProgram {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Earner")
+        formatter.write_str("FallbackProgram")
     }
 }
 
 /// A case that still fails.
 struct Failure {
-    /// In the [`Step`].
+    /// Its index in the results of the unit.
     place: usize,
     as_written: Judged,
     latest: Judged,
@@ -53,7 +53,7 @@ impl Judge<'_> {
         unit: &[usize],
         attempt: &Attempt<'_>,
         worker: &mut Worker<'_>,
-    ) -> Result<Step> {
+    ) -> Result<UnitOutcome> {
         if attempt.checking == Checking::RunOnly
             && let Some(program) =
                 with_fallbacks_for_staff(attempt.program, self.tools, worker.launcher()?)?
@@ -69,25 +69,28 @@ impl Judge<'_> {
                 worker,
             );
         }
-        let mut step = self.judge_as_it_is(cases, unit, attempt, worker)?;
-        let failed = (step.judged.iter().enumerate()).filter(|(_, (_, it))| is_own_failure(it));
-        let failures = Vec::from_iter(failed.map(|(place, (_, judged))| Failure {
-            place,
-            as_written: judged.clone(),
-            latest: judged.clone(),
-        }));
+        let mut outcome = self.judge_as_it_is(cases, unit, attempt, worker)?;
+        let mut failures = Vec::new();
+        for (place, (_, judged)) in outcome.results.iter().enumerate() {
+            if is_own_failure(judged) {
+                failures.push(Failure {
+                    place,
+                    as_written: judged.clone(),
+                    latest: judged.clone(),
+                });
+            }
+        }
         let retry = Retry {
             judge: self,
             cases,
             unit,
             attempt,
         };
-        retry.after(attempt.program, failures, &mut step, worker)?;
-        Ok(if step.is_put_off {
-            Step::put_off()
-        } else {
-            step
-        })
+        retry.follow_up(attempt.program, failures, &mut outcome, worker)?;
+        if outcome.must_run_alone {
+            return Ok(UnitOutcome::postponed());
+        }
+        Ok(outcome)
     }
 
     /// With no fallback, and no other work to wait for.
@@ -97,7 +100,7 @@ impl Judge<'_> {
         cases: &[Case],
         unit: &[usize],
         worker: &mut Worker<'_>,
-    ) -> Result<Step> {
+    ) -> Result<UnitOutcome> {
         self.judge_as_it_is(cases, unit, &Attempt::solo(program), worker)
     }
 }
@@ -128,59 +131,39 @@ struct Retry<'a> {
 }
 
 impl Retry<'_> {
-    /// Follows up the `failures` of `program`, and improves `step` where it can.
-    fn after(
+    /// Tries the next fallback on each of the `failures` of `program`, and improves `outcome`
+    /// where it can.
+    fn follow_up(
         &self,
         program: &Program,
         failures: Vec<Failure>,
-        step: &mut Step,
+        outcome: &mut UnitOutcome,
         worker: &mut Worker<'_>,
     ) -> Result<()> {
-        let mut groups: Vec<(Arc<Program>, Vec<Failure>)> = Vec::new();
-        for failure in failures {
-            let symptoms = symptoms(&failure.latest);
-            match (self.judge.tools).next_fallback(program, &symptoms, worker.launcher()?)? {
-                NextFallback::Stop(doubt) => self.give_up(program, &failure, doubt, step),
-                NextFallback::Try(next) => {
-                    match groups.iter_mut().find(|it| Arc::ptr_eq(&it.0, &next)) {
-                        Some((_, alike)) => alike.push(failure),
-                        None => groups.push((next, vec![failure])),
-                    }
-                }
-            }
-        }
-        for (mut next, failures) in groups {
+        for (mut next, failures) in self.group_by_fallback(program, failures, outcome, worker)? {
             if is_probe(&next) {
-                let Some(called_for) = self.probe(&next, &failures, step, worker)? else {
+                let Some(called_for) = self.probe(&next, &failures, outcome, worker)? else {
                     for failure in &failures {
-                        self.give_up(program, failure, None, step);
+                        self.give_up(program, failure, None, outcome);
                     }
                     continue;
                 };
                 next = called_for;
             }
-            let Some(results) = self.run(&next, worker)? else {
-                step.is_put_off = true;
+            let retried = self.run(&next, worker)?;
+            if retried.must_run_alone {
+                outcome.must_run_alone = true;
                 return Ok(());
-            };
+            }
             let mut remaining = Vec::new();
             for mut failure in failures {
-                let (index, best) = &mut step.judged[failure.place];
-                let Some((_, new)) = results.iter().find(|(other, _)| other == index) else {
+                let (index, best) = &mut outcome.results[failure.place];
+                let Some(new) = retried.result_of(*index) else {
                     continue;
                 };
-                if is_better(new, best, &failure.as_written, &self.cases[*index]) {
-                    // A better run does not undo what the code has done in an earlier one.
-                    let tampering = best
-                        .doubts()
-                        .find(|doubt| doubt.cause == Cause::Tampering)
-                        .cloned();
-                    *best = new.clone();
-                    add_doubt(best, tampering);
-                    best.help = self.help_of(&next);
-                    if new.earns_something(&self.cases[*index]) {
-                        best.earner = Some(Earner(Arc::clone(&next)));
-                    }
+                let case = &self.cases[*index];
+                if is_better(new, best, &failure.as_written, case) {
+                    self.replace_best(best, new, &next, case);
                 }
                 if new.verdict.passed() {
                     self.add_doubt_of(&next, best);
@@ -189,16 +172,50 @@ impl Retry<'_> {
                     remaining.push(failure);
                 }
             }
-            self.after(&next, remaining, step, worker)?;
+            self.follow_up(&next, remaining, outcome, worker)?;
         }
         Ok(())
     }
 
+    /// The programs to try next, each with the failures that call for it. A failure that calls for
+    /// none gets its last doubts.
+    fn group_by_fallback(
+        &self,
+        program: &Program,
+        failures: Vec<Failure>,
+        outcome: &mut UnitOutcome,
+        worker: &mut Worker<'_>,
+    ) -> Result<Vec<(Arc<Program>, Vec<Failure>)>> {
+        let mut groups: Vec<(Arc<Program>, Vec<Failure>)> = Vec::new();
+        let tools = self.judge.tools;
+        for failure in failures {
+            match tools.next_fallback(program, &symptoms(&failure.latest), worker.launcher()?)? {
+                NextFallback::Stop(doubt) => self.give_up(program, &failure, doubt, outcome),
+                NextFallback::Try(next) => {
+                    match groups
+                        .iter_mut()
+                        .find(|(known, _)| Arc::ptr_eq(known, &next))
+                    {
+                        Some((_, alike)) => alike.push(failure),
+                        None => groups.push((next, vec![failure])),
+                    }
+                }
+            }
+        }
+        Ok(groups)
+    }
+
     /// `program` is the last that was tried on the failure.
-    fn give_up(&self, program: &Program, failure: &Failure, doubt: Option<Doubt>, step: &mut Step) {
-        let best = &mut step.judged[failure.place].1;
+    fn give_up(
+        &self,
+        program: &Program,
+        failure: &Failure,
+        doubt: Option<Doubt>,
+        outcome: &mut UnitOutcome,
+    ) {
+        let (_, best) = &mut outcome.results[failure.place];
         // Fallbacks that have changed nothing are not worth a word.
-        if best.help.is_some() || !fails_alike(&failure.latest, &failure.as_written) {
+        if best.fallbacks_used.is_some() || !fails_alike(&failure.latest, &failure.as_written) {
             self.add_doubt_of(program, best);
         }
         add_doubt(best, doubt);
@@ -210,40 +227,50 @@ impl Retry<'_> {
         &self,
         probe: &Program,
         failures: &[Failure],
-        step: &mut Step,
+        outcome: &mut UnitOutcome,
         worker: &mut Worker<'_>,
     ) -> Result<Option<Arc<Program>>> {
-        let Some(results) = self.run(probe, worker)? else {
-            step.is_put_off = true;
+        let probed = self.run(probe, worker)?;
+        if probed.must_run_alone {
+            outcome.must_run_alone = true;
             return Ok(None);
-        };
-        for (index, judged) in &results {
-            if failures
-                .iter()
-                .any(|failure| step.judged[failure.place].0 == *index)
-                && let NextFallback::Try(next) =
-                    self.judge
-                        .tools
-                        .next_fallback(probe, &symptoms(judged), worker.launcher()?)?
-            {
+        }
+        let tools = self.judge.tools;
+        for failure in failures {
+            let (index, _) = outcome.results[failure.place];
+            let Some(judged) = probed.result_of(index) else {
+                continue;
+            };
+            let next = tools.next_fallback(probe, &symptoms(judged), worker.launcher()?)?;
+            if let NextFallback::Try(next) = next {
                 return Ok(Some(next));
             }
         }
         Ok(None)
     }
 
-    /// The whole unit, since a test may need those before it. None if it must be run alone.
-    fn run(
-        &self,
-        program: &Program,
-        worker: &mut Worker<'_>,
-    ) -> Result<Option<Vec<(usize, Judged)>>> {
+    /// `new` is the result of `program`.
+    fn replace_best(&self, best: &mut Judged, new: &Judged, program: &Arc<Program>, case: &Case) {
+        // A better run does not undo what the code has done in an earlier one.
+        let tampering = best
+            .doubts()
+            .find(|doubt| doubt.cause == Cause::Tampering)
+            .cloned();
+        *best = new.clone();
+        add_doubt(best, tampering);
+        best.fallbacks_used = self.fallbacks_of(program);
+        if new.earns_something(case) {
+            best.earned_by = Some(FallbackProgram(Arc::clone(program)));
+        }
+    }
+
+    /// Runs the whole unit, since a test may need those before it.
+    fn run(&self, program: &Program, worker: &mut Worker<'_>) -> Result<UnitOutcome> {
         let on_output = &|case: &Case, output: &dyn Source, verdict: Verdict| {
             if verdict.passed() && !is_probe(program) {
-                (self.attempt.on_output)(case, output, verdict)
-            } else {
-                Ok(())
+                (self.attempt.on_output)(case, output, verdict)?;
             }
+            Ok(())
         };
         // A suite would be started once more for each fallback, only to explain a failure.
         let is_suite = self.cases[self.unit[0]].test().is_some();
@@ -253,14 +280,14 @@ impl Retry<'_> {
             recovers_output: self.attempt.recovers_output && !is_suite,
             ..*self.attempt
         };
-        let step = (self.judge).judge_as_it_is(self.cases, self.unit, &attempt, worker)?;
-        Ok((!step.is_put_off).then_some(step.judged))
+        self.judge
+            .judge_as_it_is(self.cases, self.unit, &attempt, worker)
     }
 
-    fn help_of(&self, program: &Program) -> Option<Help> {
+    fn fallbacks_of(&self, program: &Program) -> Option<FallbacksUsed> {
         let fixed = program.outcome()?;
         let names = fixed.fixes_since(self.attempt.program.outcome()?);
-        Some(Help {
+        Some(FallbacksUsed {
             note: format!("where it failed as written, it was judged again with {names}"),
             edits: fixed.edits.clone(),
         })
@@ -268,7 +295,7 @@ impl Retry<'_> {
 
     fn add_doubt_of(&self, program: &Program, best: &mut Judged) {
         if let Some(doubt) = program.outcome().and_then(|fixed| fixed.doubt.clone()) {
-            best.help = self.help_of(program);
+            best.fallbacks_used = self.fallbacks_of(program);
             add_doubt(best, Some(doubt));
         }
     }

@@ -20,24 +20,30 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     pub fn of(case: &Case, staff: &Staff<'_>, worker: &mut Worker<'_>) -> Result<Self> {
-        let (judging, helpers) = (&case.judging, staff.validators(case, worker)?);
-        let texts = [&case.input].into_iter().chain(&case.expected);
-        let texts = texts
-            .map(|text| (Some(""), text))
-            .chain(case.extra_outputs.texts());
-        let texts = texts.map(|(name, text)| Ok((name, text.digest()?)));
-        let files = case
-            .files
-            .iter()
-            .map(|(name, path)| Ok((name, content_digest(path)?)));
-        let validators = judging.validators().zip(&helpers).map(|(it, helper)| {
-            (
-                &helper.files_digest,
-                &it.program.args,
-                it.protocol,
-                staff.assignment.checker_limits,
-            )
-        });
+        let judging = &case.judging;
+        let helpers = staff.validators(case, worker)?;
+        let mut texts = Vec::new();
+        for text in [&case.input].into_iter().chain(&case.expected) {
+            texts.push((Some(""), text.digest()?));
+        }
+        for (name, text) in case.extra_outputs.texts() {
+            texts.push((name, text.digest()?));
+        }
+        let mut files = Vec::new();
+        for (name, path) in &case.files {
+            files.push((name, content_digest(path)?));
+        }
+        let validators = judging
+            .validators()
+            .zip(&helpers)
+            .map(|(validator, helper)| {
+                (
+                    &helper.files_digest,
+                    &validator.program.args,
+                    validator.protocol,
+                    staff.assignment.checker_limits,
+                )
+            });
         // A loose checker also goes by what other cases expect.
         let rivals = judging.loose().map(|_| staff.assignment.rivals(case));
         let portable = digest_of((
@@ -47,15 +53,15 @@ impl Fingerprint {
             case.handed_in_points.is_some(),
             // A test may depend on those before it.
             (staff.assignment.suite_of(case)).map(Suite::digest),
-            (&case.task, texts.collect::<Result<Vec<_>>>()?),
-            files.collect::<Result<Vec<_>>>()?,
-            Some(&judging.checker).filter(|it| !matches!(it, Checker::Program(_))),
+            (&case.task, texts),
+            files,
+            Some(&judging.checker).filter(|checker| !matches!(checker, Checker::Program(_))),
             validators.collect::<Vec<_>>(),
         ));
-        let tools = line_of(&case.task).map(|it| digest_of(staff.tools.planner.tools_of(it)));
+        let tools = line_of(&case.task).map(|line| digest_of(staff.tools.planner.tools_of(line)));
         let builds = helpers
             .iter()
-            .map(|it| it.build_digest)
+            .map(|helper| helper.build_digest)
             .chain(tools)
             .collect();
         Ok(Self { portable, builds })

@@ -44,7 +44,7 @@ pub fn prepare(
         copy.parent().map_or(Ok(()), fs::create_dir_all)?;
         // A script that was saved on Windows has CRLF and no run bit.
         let is_script =
-            line_of(&case.task).is_some_and(|it| it.contains(name)) && is_script(source);
+            line_of(&case.task).is_some_and(|line| line.contains(name)) && is_script(source);
         placed.push(place(&TextFile::new(source.clone(), !is_script), &copy)?);
         if is_script || has_run_bit(source) {
             fs::set_permissions(&copy, Permissions::from_mode(0o755))?;
@@ -63,7 +63,7 @@ pub fn prepare(
 fn is_script(path: &Path) -> bool {
     let (file, mut start) = (TextFile::new(path.to_owned(), false), [0; 2]);
     file.open()
-        .and_then(|mut it| it.read_exact(&mut start))
+        .and_then(|mut text| text.read_exact(&mut start))
         .is_ok()
         && start == *b"#!"
 }

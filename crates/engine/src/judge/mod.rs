@@ -2,22 +2,21 @@
 //!
 //! A student's failure is a value, and so is a checker's (`JE`). `Err` means that the grader failed.
 
+mod addr2line;
 mod attempt;
 mod blame;
 mod cannot_start;
 mod check;
 mod classify;
 mod contrast;
-mod demands;
 mod dialogue;
 mod endless;
+mod extra_outputs;
 mod fallback;
 mod files;
 mod fingerprint;
 mod folder;
 mod input;
-mod inputs;
-mod lines;
 mod outcome;
 mod output;
 mod preflight;
@@ -25,23 +24,22 @@ mod prompts;
 mod protocol;
 mod rerun;
 mod sanitized;
+mod shared_input;
 mod shell;
 mod staff;
-mod step;
 mod suite;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod unit;
 mod unpack;
-
-use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 pub use attempt::{Attempt, Checking, OnOutput};
 pub use blame::denials_in_words;
 pub use endless::explain_loop;
-pub use fallback::Help;
+pub use fallback::{FallbackProgram, FallbacksUsed};
 pub use files::Files;
 pub use fingerprint::Fingerprint;
 pub use outcome::Judged;
@@ -50,33 +48,12 @@ pub use preflight::{needs_preflight, preflight};
 use sandbox::{Sandbox, Worker};
 pub use sanitized::{explain_crash, find_leaks};
 pub use staff::Staff;
-pub use step::Step;
 pub use suite::tests_of;
+pub use unit::{UnitOutcome, units_of};
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
 use crate::assignment::{Assignment, Case};
-use crate::toolchain::{Memo, Tools};
-
-/// Divides cases into units of work, each of which one start of a program may decide.
-pub fn units_of(cases: &[Case]) -> Vec<Vec<usize>> {
-    let (mut units, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
-    for (index, case) in cases.iter().enumerate() {
-        let key = (case.test()).map(|test| {
-            (
-                &test.suite,
-                case.limits.memory,
-                case.limits.output,
-                &case.files,
-                &case.judging,
-            )
-        });
-        match key.map(|key| *places.entry(key).or_insert(units.len())) {
-            Some(place) if place < units.len() => units[place].push(index),
-            _ => units.push(vec![index]),
-        }
-    }
-    units
-}
+use crate::toolchain::Tools;
 
 pub struct Judge<'a> {
     pub assignment: &'a Assignment,
@@ -87,15 +64,7 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(assignment: &'a Assignment, sandbox: &'a Sandbox, tools: &'a Tools<'a>) -> Self {
-        let staff = Staff {
-            assignment,
-            sandbox,
-            tools,
-            built: Memo::default(),
-            inputs: Default::default(),
-            answers: Default::default(),
-            contrasts: Memo::default(),
-        };
+        let staff = Staff::new(assignment, sandbox, tools);
         Self {
             assignment,
             sandbox,
@@ -111,7 +80,7 @@ impl<'a> Judge<'a> {
         unit: &[usize],
         attempt: &Attempt<'_>,
         worker: &mut Worker<'_>,
-    ) -> Result<Step> {
+    ) -> Result<UnitOutcome> {
         let first = &cases[unit[0]];
         let verdicts = if first.test().is_some() {
             let tests: Vec<&Case> = unit.iter().map(|&index| &cases[index]).collect();
@@ -120,10 +89,14 @@ impl<'a> Judge<'a> {
             self.try_case(first, attempt, worker)?
                 .map(|judged| vec![judged])
         };
-        Ok(verdicts.map_or_else(Step::put_off, |verdicts| Step {
-            judged: unit.iter().copied().zip(verdicts).collect(),
-            is_put_off: false,
-        }))
+        let Some(verdicts) = verdicts else {
+            tracing::debug!("other work may have slowed this run, so it is repeated alone");
+            return Ok(UnitOutcome::postponed());
+        };
+        Ok(UnitOutcome {
+            results: unit.iter().copied().zip(verdicts).collect(),
+            must_run_alone: false,
+        })
     }
 
     /// With no other work beside it.
@@ -133,21 +106,29 @@ impl<'a> Judge<'a> {
         attempt: &Attempt<'_>,
         worker: &mut Worker<'_>,
     ) -> Result<Judged> {
-        let mut step = self.judge(std::slice::from_ref(case), &[0], attempt, worker)?;
-        Ok(step.judged.pop().context("a run gave no verdict")?.1)
+        let mut outcome = self.judge(std::slice::from_ref(case), &[0], attempt, worker)?;
+        let (_, judged) = outcome.results.pop().context("a run gave no verdict")?;
+        Ok(judged)
     }
 
-    /// An input or a dialogue.
+    /// Judges an input or a dialogue. None if it must be repeated alone.
     fn try_case(
         &self,
         case: &Case,
         attempt: &Attempt<'_>,
         worker: &mut Worker<'_>,
     ) -> Result<Option<Judged>> {
-        let terms = &attempt.terms(case, self.tools, worker.launcher()?)?;
+        let requirements = &attempt.requirements(case, self.tools, worker.launcher()?)?;
         match &case.judging.interactor {
-            Some(it) => dialogue::judge_dialogue((case, it), attempt, terms, &self.staff, worker),
-            None => input::judge_input(case, attempt, terms, &self.staff, worker),
+            Some(interactor) => dialogue::judge_dialogue(
+                case,
+                interactor,
+                attempt,
+                requirements,
+                &self.staff,
+                worker,
+            ),
+            None => input::judge_input(case, attempt, requirements, &self.staff, worker),
         }
     }
 }

@@ -6,8 +6,7 @@ use model::{Detail, Doubt, Place, Usage, Verdict};
 use sandbox::Denial;
 use serde::{Deserialize, Serialize};
 
-use super::Help;
-use super::fallback::Earner;
+use super::fallback::{FallbackProgram, FallbacksUsed};
 use crate::assignment::{Case, Partial, Protocol};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,10 +37,10 @@ pub struct Judged {
     #[serde(skip)]
     pub differs_only_in_letters: bool,
     /// Where a fallback has made a difference.
-    pub help: Option<Help>,
+    pub fallbacks_used: Option<FallbacksUsed>,
     /// Where it is a fallback that has earned something.
     #[serde(skip)]
-    pub earner: Option<Earner>,
+    pub earned_by: Option<FallbackProgram>,
 }
 
 impl Judged {
@@ -60,8 +59,8 @@ impl Judged {
             staff_notes: Vec::new(),
             frames: Vec::new(),
             differs_only_in_letters: false,
-            help: None,
-            earner: None,
+            fallbacks_used: None,
+            earned_by: None,
         }
     }
 
@@ -99,7 +98,7 @@ impl Judged {
     pub fn is_final(&self) -> bool {
         self.verdict != Verdict::JudgeError
             && self.doubts().next().is_none()
-            && self.earner.is_none()
+            && self.earned_by.is_none()
             && !self.rests_on_reference
     }
 

@@ -14,7 +14,7 @@ use crate::problems::Check;
 
 /// Whether [`preflight`] has anything to do.
 pub fn needs_preflight(case: &Case) -> bool {
-    !matches!(&case.judging.checker, Checker::Compare(it) if it.accepts_expected())
+    !matches!(&case.judging.checker, Checker::Compare(comparison) if comparison.accepts_expected())
         || case.judging.interactor.is_some()
         || case.judging.program.framework.is_some()
 }
@@ -68,7 +68,7 @@ fn check_built_in(case: &Case) -> Result<()> {
         .with_context(in_input)?;
     let diff = compare(&Comparison::Lines, expected, &solved)?.and_then(|mismatch| mismatch.diff);
     bail!(
-        "{} is not a right answer: {reason}\n{}Mend or delete it, or set `checker = \"lines\"` if the course words its answers differently",
+        "{} is not a right answer: {reason}\n{}Fix or delete it, or set `checker = \"lines\"` if the course words its answers differently",
         expected.path.display(),
         differing_lines(&diff.unwrap_or_default())
     )

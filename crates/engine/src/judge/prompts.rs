@@ -59,7 +59,9 @@ pub fn reconsider(
     let (contrast, rivals) = (staff.contrast(case)?, staff.assignment.rivals(case));
     let Some(printed) = read_short(output)? else {
         // Too long for a person to read, it may list every answer.
-        let other = contrast.as_ref().and_then(|it| it.other.as_ref());
+        let other = contrast
+            .as_ref()
+            .and_then(|contrast| contrast.other.as_ref());
         if let Some(other) = other.filter(|other| other.answer.line_count() > 0)
             && judged.verdict.passed()
             && how != Loose::Pattern

@@ -75,15 +75,8 @@ pub fn read_verdict(protocol: Protocol, role: Role, run: &Run, job: &Job) -> Jud
             feedback(&job.folder, "judgemessage.txt"),
             Some(run.stderr.head.clone()),
         ];
-        let said = without_scratch_paths(
-            excerpt(
-                &said.into_iter().flatten().flatten().collect::<Vec<u8>>(),
-                12,
-                1000,
-            )
-            .text
-            .trim_end(),
-        );
+        let said: Vec<u8> = said.into_iter().flatten().flatten().collect();
+        let said = without_scratch_paths(excerpt(&said, 12, 1000).text.trim_end());
         Judged::judge_error(
             format!("{role} {fault}"),
             Some(said).filter(|said| !said.is_empty()),

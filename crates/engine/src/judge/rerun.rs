@@ -10,7 +10,7 @@ use sandbox::{Ending, Facts, Job, Launcher, Stop, sealed_input};
 
 use super::Staff;
 use super::attempt::Attempt;
-use super::classify::Terms;
+use super::classify::Requirements;
 use super::folder::prepare;
 use crate::assignment::Case;
 use crate::compare::as_shown;
@@ -25,7 +25,7 @@ const MOST_PRINTED: Bytes = Bytes::kib(128);
 pub struct Rerun<'a> {
     pub case: &'a Case,
     pub attempt: &'a Attempt<'a>,
-    pub terms: &'a Terms,
+    pub requirements: &'a Requirements,
     pub staff: &'a Staff<'a>,
 }
 
@@ -112,7 +112,7 @@ impl Rerun<'_> {
             self.attempt.program,
             self.case,
             launcher.folder(),
-            self.terms.bounds(),
+            self.requirements.bounds(),
             &self.staff.tools.planner,
         )?;
         change(&mut job);

@@ -8,8 +8,8 @@ use model::text::{Source, pattern};
 use model::{Bytes, Finding};
 use sandbox::{Bounds, Launcher, open_left_file, sealed_input};
 
+use super::addr2line::look_up;
 use super::folder::prepare;
-use super::lines::look_up;
 use crate::assignment::Case;
 use crate::toolchain::{Plan, Program, Tools};
 
@@ -33,7 +33,8 @@ pub fn explain_crash(
     let (said, _) = run(
         &program,
         case,
-        (sanitizer.env, sanitizer.log),
+        sanitizer.env,
+        sanitizer.log,
         tools,
         launcher,
     )?;
@@ -51,25 +52,24 @@ fn with_lines(
 ) -> Result<String> {
     let start = format!(" ({}+", program.executable());
     let mut pieces = said.split(&start);
-    let head = pieces.next().unwrap_or_default().to_owned();
-    let frames = Vec::from_iter(pieces.filter_map(|it| it.split_once(')')));
-    let is_address = |it: &(&str, &str)| pattern!("^0x[0-9a-f]+$").is_match(it.0);
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    // Each frame's address, and the text that follows it.
+    let frames: Vec<(&str, &str)> = pieces.filter_map(|piece| piece.split_once(')')).collect();
+    let is_address = |(address, _): &(&str, &str)| pattern!("^0x[0-9a-f]+$").is_match(address);
     if frames.is_empty() || !frames.iter().all(is_address) {
         return Ok(said.to_owned());
     }
     let lines = look_up(
         program,
-        frames.iter().map(|it| it.0.to_owned()),
+        frames.iter().map(|(address, _)| address.to_string()),
         tools,
         launcher,
     )?;
     let lines = lines.into_iter().chain(iter::repeat(String::new()));
-    Ok(frames
-        .iter()
-        .zip(lines)
-        .fold(head, |text, ((_, rest), line)| {
-            text + "in ? " + &line + rest
-        }))
+    for ((_, rest), line) in frames.iter().zip(lines) {
+        text += &format!("in ? {line}{rest}");
+    }
+    Ok(text)
 }
 
 /// Those of the first of `cases` that has any, with its index. None if that cannot be told.
@@ -92,25 +92,26 @@ pub fn find_leaks(
     else {
         return Ok(Some(Default::default()));
     };
-    let built = plan
-        .with_flags(sanitizer.leak_flags)
-        .map(|it| tools.builder.build(&it, launcher));
-    let Some(program) = built.transpose()?.and_then(|it| it.program) else {
+    let Some(checked) = plan.with_flags(sanitizer.leak_flags) else {
         return Ok(None);
     };
-    let own = Vec::from_iter(plan.own_code().map(|it| it.name.as_str()));
+    let Some(program) = tools.builder.build(&checked, launcher)?.program else {
+        return Ok(None);
+    };
+    let own: Vec<&str> = plan.own_code().map(|file| file.name.as_str()).collect();
     let mut is_sure = true;
     for (index, case) in cases.iter().enumerate() {
         let (said, has_ended) = run(
             &program,
             case,
-            (sanitizer.leak_env, sanitizer.log),
+            sanitizer.leak_env,
+            sanitizer.log,
             tools,
             launcher,
         )?;
         // What a driver of the staff's allocates is not the student's to answer for.
         let mut leaks = (sanitizer.leaks)(&said, &own);
-        leaks.retain(|it| it.file.is_some());
+        leaks.retain(|leak| leak.file.is_some());
         if !leaks.is_empty() {
             return Ok(Some((index, leaks)));
         }
@@ -123,7 +124,8 @@ pub fn find_leaks(
 fn run(
     program: &Program,
     case: &Case,
-    ((name, value), log): ((&str, &str), &str),
+    (variable, value): (&str, &str),
+    log_prefix: &str,
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<(String, bool)> {
@@ -133,7 +135,7 @@ fn run(
         ..Bounds::new(limits.time * 5, limits.memory, limits.output)
     };
     let mut job = prepare(program, case, launcher.folder(), bounds, &tools.planner)?;
-    job.env.push((name.into(), value.into()));
+    job.env.push((variable.into(), value.into()));
     if let Some(test) = case.test() {
         super::suite::LogFile::add_to(&mut job, Some(&[&test.name]))?;
     }
@@ -145,10 +147,8 @@ fn run(
     let mut said = Vec::new();
     let names = fs::read_dir(&job.folder)?.flatten();
     for name in names.flat_map(|entry| entry.file_name().into_string()) {
-        if let Some(file) = name
-            .starts_with(log)
-            .then(|| open_left_file(&job.folder, &name))
-            .flatten()
+        if name.starts_with(log_prefix)
+            && let Some(file) = open_left_file(&job.folder, &name)
         {
             file.take(LONGEST_LOG_BYTES).read_to_end(&mut said)?;
         }

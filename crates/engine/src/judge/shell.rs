@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use anyhow::{Result, bail};
+use model::log::OrLog;
 use model::text::{pattern, printable, shell_line};
 use model::{Cause, Stands};
 use sandbox::{Ending, Facts, Job, Run, Stderr};
@@ -31,35 +32,42 @@ pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
     let Some(line) = line_of(task) else {
         return Ok(());
     };
-    let words = shell_line(&Vec::from_iter(
-        job.argv.iter().map(|it| it.to_string_lossy()),
-    ));
+    let words: Vec<_> = job.argv.iter().map(|word| word.to_string_lossy()).collect();
+    let words = shell_line(&words);
     let filled = if let Task::Command { program_name, .. } = task {
         if let Some(name) = program_name {
-            let path = job.folder.join(name);
-            if let [executable] = &job.argv[..] {
-                // A file of the student's may have this name.
-                let _ = fs::remove_file(&path);
-                symlink(executable, path)?;
-            } else {
-                fs::write(&path, format!("#!/bin/sh\nexec {words} \"$@\"\n"))?;
-                fs::set_permissions(path, Permissions::from_mode(0o755))?;
-            }
+            place_program(job, name, &words)?;
         }
         job.is_shell_line = true;
         // The last word keeps the shell from handing its process to the last command.
         format!("{}\nexit", line.replace("{program}", &words))
     } else {
         // A student's `flake8.py` is not the tool. Tests, though, import from the working folder.
-        let is_check = matches!(task, Task::Check(_));
-        job.env
-            .extend(is_check.then(|| ("PYTHONSAFEPATH".to_owned(), "1".into())));
+        if let Task::Check(_) = task {
+            job.env.push(("PYTHONSAFEPATH".to_owned(), "1".into()));
+        }
         line.replace("{sources}", &words)
     };
     job.argv = ["/bin/sh", "-c", &filled, SHELL_NAME]
         .map(Into::into)
         .into();
     planner.tools_of(line).add_to(job);
+    Ok(())
+}
+
+/// Lets the line start the program as `./name`. `words` are its command, quoted for the shell.
+fn place_program(job: &Job, name: &str, words: &str) -> Result<()> {
+    let path = job.folder.join(name);
+    if let [executable] = &job.argv[..] {
+        // A file of the student's may have this name.
+        if path.symlink_metadata().is_ok() {
+            fs::remove_file(&path).or_log("remove a file that has the program's name");
+        }
+        symlink(executable, path)?;
+    } else {
+        fs::write(&path, format!("#!/bin/sh\nexec {words} \"$@\"\n"))?;
+        fs::set_permissions(path, Permissions::from_mode(0o755))?;
+    }
     Ok(())
 }
 
@@ -106,7 +114,7 @@ pub fn blame(judged: &mut Judged, case: &Case, stderr: &Stderr) -> Result<()> {
             &complaint
         };
         bail!(
-            "the [[check]] {:?} does not run here: {cause}; install the tool, or mend its `command`",
+            "the [[check]] {:?} does not run here: {cause}; install the tool, or fix its `command`",
             case.name
         );
     } else if !judged.verdict.passed() {

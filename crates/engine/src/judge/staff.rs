@@ -15,8 +15,8 @@ use super::contrast::Contrast;
 use super::fallback::with_fallbacks_for_staff;
 use super::files::Files;
 use super::folder::place;
-use super::inputs::Inputs;
 use super::protocol::{ANSWER, INPUT, Role, checker_arguments};
+use super::shared_input::Inputs;
 use crate::assignment::{Assignment, Case, HelperProgram, ProgramChoice, Validator};
 use crate::intake::Upload;
 use crate::toolchain::{Memo, Program, Tools};
@@ -26,7 +26,7 @@ pub struct Staff<'a> {
     pub assignment: &'a Assignment,
     pub(super) sandbox: &'a Sandbox,
     pub tools: &'a Tools<'a>,
-    pub(super) built: Memo<PathBuf, Arc<Helper>>,
+    built: Memo<PathBuf, Arc<Helper>>,
     pub(super) inputs: Inputs,
     /// What a checker has said, by all that it was given. Most of a class prints the same.
     pub(super) answers: Mutex<HashMap<blake3::Hash, Judged>>,
@@ -41,14 +41,33 @@ pub(super) struct Helper {
     pub build_digest: blake3::Hash,
 }
 
-impl Staff<'_> {
+impl<'a> Staff<'a> {
+    pub(super) fn new(
+        assignment: &'a Assignment,
+        sandbox: &'a Sandbox,
+        tools: &'a Tools<'a>,
+    ) -> Self {
+        Self {
+            assignment,
+            sandbox,
+            tools,
+            built: Memo::default(),
+            inputs: Inputs::default(),
+            answers: Mutex::default(),
+            contrasts: Memo::default(),
+        }
+    }
+
     /// The case's checker program and interactor.
     pub(super) fn validators(
         &self,
         case: &Case,
         worker: &mut Worker<'_>,
     ) -> Result<Vec<Arc<Helper>>> {
-        let programs = case.judging.validators().map(|it| &it.program.path);
+        let programs = case
+            .judging
+            .validators()
+            .map(|validator| &validator.program.path);
         programs
             .map(|path| self.helper(path, worker.staff_launcher()?))
             .collect()
@@ -74,14 +93,13 @@ impl Staff<'_> {
         files.add_companions(path, &above, &|_| false, planner)?;
         let plan = planner.plan(&files.sources(None, &[]), &ProgramChoice::default())?;
         // Nobody reviews a guess about a checker.
-        if let Some(doubt) =
-            (plan.doubts(&[], false).into_iter()).find(|it| it.stands == Stands::Always)
-        {
+        let doubts = plan.doubts(&[], false);
+        if let Some(doubt) = doubts.iter().find(|doubt| doubt.stands == Stands::Always) {
             bail!("{}; name one file, or call it main", doubt.reason);
         }
         let built = self.tools.build(&plan, launcher)?;
         let errors = built.outcome.errors();
-        let program = (built.program).with_context(|| format!("mend these errors\n{errors}"))?;
+        let program = (built.program).with_context(|| format!("fix these errors\n{errors}"))?;
         let fixed = with_fallbacks_for_staff(&program, self.tools, launcher)?;
         Ok(Helper {
             program: fixed.unwrap_or_else(|| Arc::new(program)),
@@ -162,10 +180,10 @@ impl Staff<'_> {
             .next()
             .unwrap_or_default();
         let last_line = excerpt(last_line, 1, 300).text;
-        Ok(Err(format!(
-            "{}{}{last_line}",
-            facts.describe(&job.bounds),
-            if last_line.is_empty() { "" } else { ": " }
-        )))
+        let mut failure = facts.describe(&job.bounds);
+        if !last_line.is_empty() {
+            failure = format!("{failure}: {last_line}");
+        }
+        Ok(Err(failure))
     }
 }

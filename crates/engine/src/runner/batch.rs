@@ -17,7 +17,7 @@ pub struct Batch<'a> {
     /// All of the assignment's, or some of them in order.
     pub cases: &'a [Case],
     /// Whether the case at an index is to run here. The others come out as skipped.
-    pub is_ours: &'a (dyn Fn(usize) -> bool + Sync),
+    pub is_in_shard: &'a (dyn Fn(usize) -> bool + Sync),
     pub store: Option<&'a Store>,
     pub skipping: Skipping,
     pub checking: Checking,
@@ -36,7 +36,7 @@ impl<'a> Batch<'a> {
             judge,
             workers: Workers::new(judge.sandbox, jobs, cases),
             cases,
-            is_ours: &|_| true,
+            is_in_shard: &|_| true,
             store: None,
             skipping: Skipping::WithinGroups,
             checking: Checking::Output,

@@ -111,7 +111,10 @@ impl DenialCheck<'_> {
             Ok(passes.flat_map(|judged| judged.denials).collect())
         };
         let denied = self.reference.0.get(self.unit.to_vec(), run);
-        denied.inspect_err(|_| worker.reset()).or_log("run the reference").unwrap_or_default()
+        denied
+            .inspect_err(|_| worker.reset())
+            .or_log("run the reference")
+            .unwrap_or_default()
     }
 
     fn restate_doubt(&self, judged: &mut Judged, case: &Case) {
@@ -153,7 +156,11 @@ fn remedy(denials: &[Denial], language: Option<&str>) -> String {
         return "no setting allows that inside the sandbox".to_owned();
     };
     paths.truncate(MOST_ADVISED_PATHS);
-    let rest = if has_others { ", and no setting allows the rest" } else { "" };
+    let rest = if has_others {
+        ", and no setting allows the rest"
+    } else {
+        ""
+    };
     let paths = toml::Value::from(paths);
     format!("`read = {paths}` under [language.{language}] allows the reading{rest}")
 }

@@ -5,8 +5,8 @@ use std::mem;
 use std::sync::Arc;
 
 use model::{
-    AutoReport, CaseInfo, CaseResult, Cause, Detail, Finding, Obstacle, Points, Report, ReportKind, Status,
-    SubmissionReport, Verdict, most_frequent,
+    AutoReport, CaseInfo, CaseResult, Cause, Detail, Finding, Obstacle, Points, Report, ReportKind,
+    Status, SubmissionReport, Verdict, most_frequent,
 };
 use source::rules::Rule;
 
@@ -29,7 +29,13 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
     };
     let mut obstacles = Vec::new();
     for (submission, evidence) in report.submissions.iter_mut().zip(raw.evidence) {
-        obstacles.push(score(submission, evidence, &report.cases, assignment, scope));
+        obstacles.push(score(
+            submission,
+            evidence,
+            &report.cases,
+            assignment,
+            scope,
+        ));
     }
     if report.shard.is_none() && nobody_passes(&report, &assignment.cases) {
         hold_back_all_scores(&mut report.submissions, &mut obstacles);

@@ -41,7 +41,11 @@ fn candidates<'a>(case: &Case, gathered: &'a Gathered, cases: &'a [Case]) -> Vec
             continue;
         };
         let mut others = cases.iter().filter(|other| other.name != case.name);
-        if own_fit < best_fit || others.clone().any(|other| fit(other, &path) > Some(own_fit)) {
+        if own_fit < best_fit
+            || others
+                .clone()
+                .any(|other| fit(other, &path) > Some(own_fit))
+        {
             continue;
         }
         if own_fit > best_fit {

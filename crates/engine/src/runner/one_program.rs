@@ -63,12 +63,12 @@ fn of_other_shards(
 ) -> Result<Vec<Outcome>> {
     let (attempt, mut results) = (Attempt::solo(as_written), Vec::new());
     for unit in units {
-        if unit.iter().all(|&case| (batch.is_ours)(case)) {
+        if unit.iter().all(|&case| (batch.is_in_shard)(case)) {
             continue;
         }
         let outcome = batch.judge.judge(batch.cases, unit, &attempt, worker)?;
         for (case, judged) in outcome.results {
-            if !(batch.is_ours)(case) {
+            if !(batch.is_in_shard)(case) {
                 results.push((case, judged.weighed_for(&batch.cases[case])));
             }
         }

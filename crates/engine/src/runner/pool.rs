@@ -78,7 +78,11 @@ impl<'a> Workers<'a> {
     }
 
     /// Works through `initial_tasks` and what they lead to. The first error ends it.
-    pub(super) fn work_through<T: Send>(self, initial_tasks: Vec<T>, work: &Work<'_, T>) -> Result<()> {
+    pub(super) fn work_through<T: Send>(
+        self,
+        initial_tasks: Vec<T>,
+        work: &Work<'_, T>,
+    ) -> Result<()> {
         let state = State {
             follow_ups: VecDeque::new(),
             initial_tasks: initial_tasks.into(),
@@ -118,15 +122,15 @@ impl<'a> Workers<'a> {
     ) -> Result<Vec<O>> {
         let results = Mutex::new(BTreeMap::new());
         let initial_tasks = (0..items.len()).collect();
-        let ended = self
-            .at_most(items.len())
-            .work_through(initial_tasks, &|index: usize, worker, _| {
-                let result = work(&items[index], worker);
-                let is_ok = result.is_ok();
-                results.lock().insert(index, result);
-                ensure!(is_ok, "an item failed");
-                Ok(())
-            });
+        let ended =
+            self.at_most(items.len())
+                .work_through(initial_tasks, &|index: usize, worker, _| {
+                    let result = work(&items[index], worker);
+                    let is_ok = result.is_ok();
+                    results.lock().insert(index, result);
+                    ensure!(is_ok, "an item failed");
+                    Ok(())
+                });
         let results = results.into_inner().into_values().collect::<Result<_>>()?;
         ended.map(|()| results)
     }

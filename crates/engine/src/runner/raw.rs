@@ -131,7 +131,12 @@ impl RawResults {
     pub fn join_submissions(mut shards: Vec<Self>) -> Self {
         let (submissions, evidence) = shards
             .iter_mut()
-            .map(|shard| (take(&mut shard.unscored.submissions), take(&mut shard.evidence)))
+            .map(|shard| {
+                (
+                    take(&mut shard.unscored.submissions),
+                    take(&mut shard.evidence),
+                )
+            })
             .unzip();
         let mut whole = shards.swap_remove(0);
         whole.unscored.submissions = interleave(submissions);

@@ -48,7 +48,9 @@ pub fn warnings(
             });
         }
     }
-    outcome.findings.extend(charged_under(Rule::Warnings, rules, found));
+    outcome
+        .findings
+        .extend(charged_under(Rule::Warnings, rules, found));
     Ok(())
 }
 
@@ -138,7 +140,10 @@ impl LeakSearch<'_> {
         due: &[usize],
         launcher: &mut Launcher,
     ) -> Result<Option<(usize, Vec<Finding>)>> {
-        let fingerprints: Vec<_> = due.iter().map(|&case| self.fingerprints.get(case)).collect();
+        let fingerprints: Vec<_> = due
+            .iter()
+            .map(|&case| self.fingerprints.get(case))
+            .collect();
         let key = self.tools.cache_key(("leaks", part.digest, fingerprints));
         if let Some(known) = self.store.and_then(|store| store.get(&key)) {
             return Ok(Some(known));

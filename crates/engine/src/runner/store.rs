@@ -117,7 +117,14 @@ impl Store {
             if value.is_empty() {
                 self.index.remove(&key);
             } else {
-                self.index.insert(key, Location { log, offset, length });
+                self.index.insert(
+                    key,
+                    Location {
+                        log,
+                        offset,
+                        length,
+                    },
+                );
             }
             offset += u64::from(length);
         }
@@ -192,7 +199,9 @@ impl Store {
 fn writable_folder(root: &Path) -> PathBuf {
     let own = Store::folder_in(root);
     let results = own.join("results");
-    let nearest = [&results, &own, root].into_iter().find(|path| path.exists());
+    let nearest = [&results, &own, root]
+        .into_iter()
+        .find(|path| path.exists());
     if nearest.is_some_and(is_writable) {
         return own;
     }

@@ -51,7 +51,9 @@ impl Submission {
                 ..SubmissionReport::default()
             },
             Provenance::Class(upload) | Provenance::FixedByStaff(upload) => report_of(upload),
-            Provenance::Path(path) | Provenance::Staff(path) => report_of(&Upload::from_path(path)?),
+            Provenance::Path(path) | Provenance::Staff(path) => {
+                report_of(&Upload::from_path(path)?)
+            }
         };
         Ok(Self {
             source,
@@ -65,7 +67,10 @@ impl Submission {
     }
 
     pub fn is_in_class(&self) -> bool {
-        matches!(self.source, Provenance::Class(_) | Provenance::FixedByStaff(_))
+        matches!(
+            self.source,
+            Provenance::Class(_) | Provenance::FixedByStaff(_)
+        )
     }
 
     /// A tidy copy of its files. None for the built-in solver.
@@ -82,9 +87,12 @@ impl Submission {
         } = *judge;
         let files = match &self.source {
             Provenance::BuiltIn => return Ok(None),
-            Provenance::Class(upload) | Provenance::FixedByStaff(upload) => {
-                Files::gather(upload, &|path| assignment.is_private(path), sandbox, launcher)?
-            }
+            Provenance::Class(upload) | Provenance::FixedByStaff(upload) => Files::gather(
+                upload,
+                &|path| assignment.is_private(path),
+                sandbox,
+                launcher,
+            )?,
             Provenance::Path(path) | Provenance::Staff(path) => {
                 // Whoever names one of the assignment's own solutions may already read it.
                 let is_own = self.is_staffs() || assignment.is_private(&path.canonicalize()?);

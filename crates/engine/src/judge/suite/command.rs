@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::Result;
+use model::log::OrLog;
 use model::names::{base_name, stem};
 use model::text::{decoded, pattern, printable};
 use model::{Bytes, Cause, Doubt, Stands, Verdict};
@@ -17,7 +18,7 @@ use super::results::{Outcome, Results};
 use super::run::LARGEST_RESULTS;
 use super::{DueTest, verdict};
 use crate::assignment::{Case, Suite};
-use crate::judge::classify::Terms;
+use crate::judge::classify::Requirements;
 use crate::judge::folder::prepare;
 use crate::judge::{Attempt, Judge, Judged};
 use crate::languages::diagnostics::{first_errors, is_error};
@@ -42,7 +43,7 @@ const SEARCH_PATHS: [(&str, &str); 9] = [
 
 pub struct CommandRun {
     pub run: Run,
-    pub terms: Terms,
+    pub requirements: Requirements,
     /// Its standard error, and then its standard output.
     pub said: String,
     /// The error says why the file cannot be read. No file gives no results.
@@ -57,16 +58,16 @@ pub fn run_command(
     launcher: &mut Launcher,
 ) -> Result<CommandRun> {
     let tools = judge.tools;
-    let mut terms = attempt.terms(case, tools, launcher)?;
-    terms.exit_status = 0;
-    terms.baseline.memory = terms.baseline.memory + COMMAND_MEMORY;
-    terms.limits.time += COMMAND_TIME;
+    let mut requirements = attempt.requirements(case, tools, launcher)?;
+    requirements.exit_status = 0;
+    requirements.baseline.memory = requirements.baseline.memory + COMMAND_MEMORY;
+    requirements.limits.time += COMMAND_TIME;
     let folder = launcher.folder().to_owned();
     let mut job = prepare(
         attempt.program,
         case,
         &folder,
-        terms.bounds(),
+        requirements.bounds(),
         &tools.planner,
     )?;
     job.keeps_stderr = true;
@@ -76,7 +77,10 @@ pub fn run_command(
         &judge.assignment.root,
     )?;
     // One that was handed in is no result.
-    let _ = fs::remove_file(folder.join(results_file));
+    let handed_in = folder.join(results_file);
+    if handed_in.symlink_metadata().is_ok() {
+        fs::remove_file(handed_in).or_log("remove the results that were handed in");
+    }
     let mut stdout = Vec::new();
     let mut run = launcher.run_reporting_idle(&job, no_input()?, &mut stdout, attempt.need_core)?;
     let mut bytes = Vec::new();
@@ -87,7 +91,7 @@ pub fn run_command(
     let said = [run.stderr.whole.take().unwrap_or_default(), stdout].concat();
     Ok(CommandRun {
         run,
-        terms,
+        requirements,
         said: without_scratch_paths(&String::from_utf8_lossy(&said)),
         results: read_results(&String::from_utf8_lossy(&bytes)),
     })
@@ -136,7 +140,7 @@ pub fn judge(
     launcher: &mut Launcher,
 ) -> Result<Option<Vec<Judged>>> {
     let ran = run_command(slowest, results_file, attempt, judge, launcher)?;
-    if ran.terms.deserves_rerun(&ran.run.facts) {
+    if ran.requirements.deserves_rerun(&ran.run.facts) {
         return Ok(None);
     }
     let none = Results::default();
@@ -159,10 +163,10 @@ pub fn judge(
                 judged.doubt = Some(Cause::Results.doubt(Stands::Always, reason));
                 judged
             }
-            Some(result) => verdict::of_result(result, test.case, &ran.run, &ran.terms)?,
+            Some(result) => verdict::of_result(result, test.case, &ran.run, &ran.requirements)?,
             None => {
                 let mut judged =
-                    verdict::of_failure(missing.clone(), test.case, &ran.run, &ran.terms)?;
+                    verdict::of_failure(missing.clone(), test.case, &ran.run, &ran.requirements)?;
                 judged.doubt = missing.doubt.clone().or(judged.doubt);
                 judged
             }
@@ -180,7 +184,7 @@ fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Ju
         is_error(line)
             && (line.contains("undefined reference") || pattern!(r":\d+: .*error").is_match(line))
     };
-    let mut judged = match ran.terms.failure(facts, &ran.run.stderr) {
+    let mut judged = match ran.requirements.failure(facts, &ran.run.stderr) {
         Some((Verdict::RuntimeError, _)) | None
             if !has_passes && ran.said.lines().any(is_compile_error) =>
         {

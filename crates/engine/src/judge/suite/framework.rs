@@ -11,7 +11,7 @@ use model::{Cause, Stands, Verdict};
 use sandbox::Launcher;
 
 use super::events::Kind;
-use super::interruption::{Course, Interruption};
+use super::interruption::{Completion, Interruption};
 use super::results::Outcome;
 use super::run::{SuiteRun, TestRunner};
 use super::{DueTest, verdict};
@@ -34,17 +34,29 @@ pub fn judge(
 ) -> Result<Option<Vec<Judged>>> {
     let mut verdicts: Vec<Option<Judged>> = vec![None; tests.len()];
     let mut names: Vec<&str> = suite.tests_to_run().iter().map(String::as_str).collect();
-    let (mut starts, mut tampering, mut followers) = (0, None, Vec::new());
+    let mut starts = 0;
+    let mut tampering = None;
+    // The tests that failed after others had run.
+    let mut followers = Vec::new();
     while verdicts.iter().any(Option::is_none) {
         starts += 1;
         runner.catches_exits = starts > STARTS_BEFORE_CATCHING_EXITS;
         let ran = runner.run(Some(&names), launcher)?;
-        let interruption = match runner.course_of(&ran, launcher)? {
-            Course::Whole => None,
-            Course::Interrupted(interruption) => Some(interruption),
-            Course::Disturbed => return Ok(None),
+        let interruption = match runner.completion_of(&ran, launcher)? {
+            Completion::Whole => None,
+            Completion::Interrupted(interruption) => Some(interruption),
+            Completion::Disturbed => return Ok(None),
         };
-        let events = (interruption.as_ref()).map_or(ran.log.events.len(), |it| it.events);
+        if let Some(interruption) = &interruption {
+            tracing::debug!(
+                starts,
+                "the suite was interrupted: {}",
+                interruption.message
+            );
+        }
+        let events = interruption
+            .as_ref()
+            .map_or(ran.log.events.len(), |stop| stop.events);
         let results = ran.log.results(events);
         let ended = ended_by(interruption.as_ref(), &ran, &names);
         for (place, test) in tests.iter().enumerate() {
@@ -52,7 +64,7 @@ pub fn judge(
                 continue;
             }
             if let Some(result) = results.of(test.name, suite.count_of(test.name)) {
-                let judged = verdict::of_result(result, test.case, &ran.run, &ran.terms)?;
+                let judged = verdict::of_result(result, test.case, &ran.run, &ran.requirements)?;
                 let is_first = (results.tests.first()).is_none_or(|first| first.name == test.name);
                 if result.outcome >= Outcome::Failed && result.name == test.name && !is_first {
                     followers.push(place);
@@ -76,21 +88,23 @@ pub fn judge(
         explain_leftover_state(&followers, tests, &mut verdicts, &runner, launcher)?;
     }
     if let Some(tampering) = tampering {
-        // The code can choose these words, so they could quote a hidden test.
-        let what = excerpt(tampering.as_bytes(), 1, 200).text;
-        let reason = match suite.is_secret {
-            true => Cause::Tampering.meaning().to_owned(),
-            false => format!("the code {what}"),
-        };
-        let doubt = Cause::Tampering.doubt(Stands::Always, reason);
-        for judged in &mut verdicts {
-            judged
-                .staff_notes
-                .extend(suite.is_secret.then(|| what.clone()));
-            judged.doubt = Some(doubt.clone());
-        }
+        add_doubt_about_tampering(&tampering, suite, &mut verdicts);
     }
     Ok(Some(verdicts))
+}
+
+fn add_doubt_about_tampering(tampering: &str, suite: &Suite, verdicts: &mut [Judged]) {
+    let what = excerpt(tampering.as_bytes(), 1, 200).text;
+    for judged in verdicts {
+        // The code can choose these words, so they could quote a hidden test.
+        let reason = if suite.is_secret {
+            judged.staff_notes.push(what.clone());
+            Cause::Tampering.meaning().to_owned()
+        } else {
+            format!("the code {what}")
+        };
+        judged.doubt = Some(Cause::Tampering.doubt(Stands::Always, reason));
+    }
 }
 
 /// Those of `names` that get no further start.
@@ -99,7 +113,7 @@ fn ended_by<'a>(
     ran: &SuiteRun,
     names: &[&'a str],
 ) -> HashSet<&'a str> {
-    let last = interruption.and_then(|it| ran.log.events[..it.events].last());
+    let last = interruption.and_then(|stop| ran.log.events[..stop.events].last());
     let mut ended: HashSet<&str> = names.iter().copied().collect();
     if let Some(last) = last.filter(|last| last.kind != Kind::Done)
         && names.iter().any(|name| last.concerns(name))
@@ -127,7 +141,7 @@ fn unreported(
             ..Judged::saying(Verdict::RuntimeError, NOT_REPORTED)
         },
     };
-    verdict::of_failure(judged, test.case, &ran.run, &ran.terms)
+    verdict::of_failure(judged, test.case, &ran.run, &ran.requirements)
 }
 
 /// Runs the tests that failed after others once more, by themselves. That changes no verdict.

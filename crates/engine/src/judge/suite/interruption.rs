@@ -1,16 +1,16 @@
 //! Finds the first place at which a run of tests broke a limit or ended early.
 
 use anyhow::Result;
-use model::{TimeSpan, Verdict};
+use model::Verdict;
 use sandbox::{Launcher, Stop};
 
 use super::events::Kind;
 use super::run::{SuiteRun, TestRunner};
-use crate::judge::classify::{MOST_INFLATION, waited};
+use crate::judge::classify::{MOST_INFLATION, used_too_much_cpu, waited};
 
 const ENDED_EARLY: &str = "the run ended before this test did, as after a call to exit";
 
-pub enum Course {
+pub enum Completion {
     Whole,
     Interrupted(Interruption),
     /// Other work on the machine may have decided how it went.
@@ -25,10 +25,10 @@ pub struct Interruption {
 }
 
 impl TestRunner<'_> {
-    pub fn course_of(&self, ran: &SuiteRun, launcher: &mut Launcher) -> Result<Course> {
+    pub fn completion_of(&self, ran: &SuiteRun, launcher: &mut Launcher) -> Result<Completion> {
         let (facts, log) = (&ran.run.facts, &ran.log);
         let interrupted = |events, verdict, message| {
-            Ok(Course::Interrupted(Interruption {
+            Ok(Completion::Interrupted(Interruption {
                 events,
                 verdict,
                 message,
@@ -45,29 +45,27 @@ impl TestRunner<'_> {
                 _ => (self.case.limits.time, self.setup_time()),
             };
             if segment.cpu > allowed * MOST_INFLATION
-                || segment.cpu > allowed && self.attempt.is_alone
+                || (segment.cpu > allowed && self.attempt.is_alone)
             {
-                let limit = TimeSpan(limit);
-                let message = format!("used more than {limit} of CPU time (`time_limit`)");
-                return interrupted(events, Verdict::TimeLimit, message);
+                return interrupted(events, Verdict::TimeLimit, used_too_much_cpu(limit));
             } else if segment.cpu > allowed {
-                return Ok(Course::Disturbed);
+                return Ok(Completion::Disturbed);
             }
         }
-        if ran.terms.deserves_rerun(facts) {
-            return Ok(Course::Disturbed);
+        if ran.requirements.deserves_rerun(facts) {
+            return Ok(Completion::Disturbed);
         }
         let all = log.events.len();
         let at_last_sample = facts
             .segments
             .last()
             .map_or(all, |segment| log.count_at(segment.log_bytes));
-        match ran.terms.failure(facts, &ran.run.stderr) {
+        match ran.requirements.failure(facts, &ran.run.stderr) {
             Some((verdict, message)) if is_over_memory(ran) => {
                 interrupted(self.first_over_memory(ran, launcher)?, verdict, message)
             }
             // How a framework ends after its last test is its own affair.
-            _ if log.is_done() => Ok(Course::Whole),
+            _ if log.is_done() => Ok(Completion::Whole),
             _ if facts.stop == Some(Stop::Wall) => {
                 let message = waited(self.case.limits.wall_cap());
                 interrupted(at_last_sample, Verdict::TimeLimit, message)
@@ -93,9 +91,10 @@ impl TestRunner<'_> {
         while low < high {
             let middle = low.midpoint(high);
             let again = self.run(Some(&ran.log.started(suspects[middle])), launcher)?;
-            match is_over_memory(&again) {
-                true => high = middle,
-                false => low = middle + 1,
+            if is_over_memory(&again) {
+                high = middle;
+            } else {
+                low = middle + 1;
             }
         }
         Ok(suspects[low])
@@ -103,5 +102,5 @@ impl TestRunner<'_> {
 }
 
 fn is_over_memory(ran: &SuiteRun) -> bool {
-    ran.run.facts.usage.memory > ran.terms.bounds().memory
+    ran.run.facts.usage.memory > ran.requirements.bounds().memory
 }

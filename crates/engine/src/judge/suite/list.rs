@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use anyhow::{Context, Result, bail};
+use model::log::{OrLog, hidden_work_if};
 use model::text::{excerpt, printable, shown};
 use sandbox::{Launcher, Run, Stop, Worker};
 
@@ -13,7 +14,7 @@ use super::run::TestRunner;
 use crate::assignment::{Case, Harness, Suite, Test, TestList};
 use crate::intake::Upload;
 use crate::judge::attempt::both_ends;
-use crate::judge::classify::Terms;
+use crate::judge::classify::Requirements;
 use crate::judge::{Attempt, Files, Fingerprint, Judge};
 use crate::toolchain::Program;
 
@@ -39,18 +40,19 @@ pub fn tests_of(
     judge: &Judge<'_>,
     worker: &mut Worker<'_>,
 ) -> Result<Option<TestList>> {
+    let _hidden = hidden_work_if(case.is_secret());
     let listed = list_tests(case, to_staff, judge, worker);
-    let has_run_none = listed.as_ref().is_err_and(|it| it.is::<NoTests>());
+    let has_run_none = listed.as_ref().is_err_and(|error| error.is::<NoTests>());
     let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
         return listed.map(Some);
     };
     // A typed list may leave out tests that the reference fails.
-    let listed = listed.ok();
+    let listed = listed.or_log("list the tests");
     let unknown =
         (listed.as_ref()).and_then(|all| typed.iter().find(|name| !all.names.contains(name)));
     if let (Some(name), Some(test)) = (unknown, case.test()) {
         let what =
-            "has in `tests` a name that the reference solution does not pass; mend or remove it";
+            "has in `tests` a name that the reference solution does not pass; fix or remove it";
         bail!(fault(test, to_staff, what, &printable(name)));
     }
     Ok(listed)
@@ -122,7 +124,7 @@ fn passed_tests(
             let ran = runner.run(None, launcher)?;
             let events = &ran.log.events;
             let last = events.last().map_or("", |event| &event.name);
-            let mut ending = ending_of(&ran.run, &ran.terms);
+            let mut ending = ending_of(&ran.run, &ran.requirements);
             if !last.is_empty() {
                 ending = format!("at {}, {ending}", printable(last));
             }
@@ -132,7 +134,7 @@ fn passed_tests(
         }
         Harness::Command { results: file, .. } => {
             let ran = run_command(case, file, attempt, judge, launcher)?;
-            let ending = ending_of(&ran.run, &ran.terms);
+            let ending = ending_of(&ran.run, &ran.requirements);
             let results = match ran.results {
                 Ok(results) => results,
                 Err(cause) => bail!(fault(
@@ -150,7 +152,7 @@ fn passed_tests(
     if let Some(bad) = all.find(|result| result.outcome >= Outcome::Failed) {
         let said = excerpt(bad.message.as_bytes(), 20, 1500).text;
         let said = format!("{}: {said}", printable(&bad.name));
-        let what = "fails a test; mend the solution or the test";
+        let what = "fails a test; fix the solution or the test";
         bail!(fault(what, said.trim_start_matches(": ")));
     }
     if !is_whole {
@@ -182,10 +184,10 @@ fn list_of(results: &Results) -> TestList {
     }
 }
 
-fn ending_of(run: &Run, terms: &Terms) -> String {
+fn ending_of(run: &Run, requirements: &Requirements) -> String {
     let ending = match run.facts.stop {
         Some(Stop::Cpu | Stop::Wall) => "took far longer than `time_limit` allows".to_owned(),
-        _ => run.facts.describe(&terms.bounds()),
+        _ => run.facts.describe(&requirements.bounds()),
     };
     format!("the run {ending}\n{}", both_ends(&run.stderr).text)
 }

@@ -12,7 +12,7 @@ use sandbox::{Job, Launcher, Run, SegmentLimit, no_input};
 use super::events::Log;
 use crate::assignment::Case;
 use crate::judge::Attempt;
-use crate::judge::classify::{MOST_INFLATION, Terms};
+use crate::judge::classify::{MOST_INFLATION, Requirements};
 use crate::judge::folder::prepare;
 use crate::languages::frameworks::{CATCH_EXIT_VARIABLE, Framework, LOG_VARIABLE, TAG_VARIABLE};
 use crate::toolchain::Tools;
@@ -21,7 +21,7 @@ pub const LARGEST_RESULTS: Bytes = Bytes::mib(32);
 /// A run that lists the tests has room for this many.
 const MOST_TESTS: u32 = 10_000;
 /// Each test may come with a setup and a teardown.
-const LAPS_PER_TEST: u32 = 3;
+const SEGMENTS_PER_TEST: u32 = 3;
 
 /// Starts one program's tests, under the limits of `case`.
 pub struct TestRunner<'a> {
@@ -38,7 +38,7 @@ pub struct TestRunner<'a> {
 pub struct SuiteRun {
     pub run: Run,
     /// Those of the whole run.
-    pub terms: Terms,
+    pub requirements: Requirements,
     pub log: Log,
 }
 
@@ -69,18 +69,18 @@ impl TestRunner<'_> {
     pub fn run(&self, names: Option<&[&str]>, launcher: &mut Launcher) -> Result<SuiteRun> {
         // Among other work, a test may run on past its limit, to show whether it is only just over.
         let test_time = self.case.limits.time + self.framework.warm_up_time;
-        let lap_time = match self.attempt.is_alone {
+        let segment_time = match self.attempt.is_alone {
             true => self.setup_time(),
             false => self.setup_time().max(test_time * MOST_INFLATION),
         };
         let count = names.map_or(MOST_TESTS, |names| names.len() as u32);
-        let terms = self.terms(lap_time, count, launcher)?;
+        let requirements = self.requirements(segment_time, count, launcher)?;
         let (program, planner) = (self.attempt.program, &self.tools.planner);
         let mut job = prepare(
             program,
             self.case,
             launcher.folder(),
-            terms.bounds(),
+            requirements.bounds(),
             planner,
         )?;
         let log_file = LogFile::add_to(&mut job, names)?;
@@ -90,7 +90,7 @@ impl TestRunner<'_> {
         };
         job.segment_limit = Some(SegmentLimit {
             log: log_file.name.clone(),
-            cpu: lap_time,
+            cpu: segment_time,
             wall: of_setup.wall_cap(),
         });
         job.bounds.stdout = Bytes(job.bounds.stdout.0.saturating_mul(count.into()));
@@ -102,15 +102,24 @@ impl TestRunner<'_> {
         let run = launcher.run_reporting_idle(&job, no_input()?, &mut io::sink(), need_core)?;
         let log = log_file.read()?;
         launcher.empty_folder()?;
-        Ok(SuiteRun { run, terms, log })
+        Ok(SuiteRun {
+            run,
+            requirements,
+            log,
+        })
     }
 
-    fn terms(&self, lap_time: Duration, count: u32, launcher: &mut Launcher) -> Result<Terms> {
-        let mut terms = self.attempt.terms(self.case, self.tools, launcher)?;
-        terms.exit_status = 0;
-        terms.baseline.memory = terms.baseline.memory + self.framework.own_memory;
-        terms.limits.time = lap_time * LAPS_PER_TEST * (count + 1);
-        Ok(terms)
+    fn requirements(
+        &self,
+        segment_time: Duration,
+        count: u32,
+        launcher: &mut Launcher,
+    ) -> Result<Requirements> {
+        let mut requirements = self.attempt.requirements(self.case, self.tools, launcher)?;
+        requirements.exit_status = 0;
+        requirements.baseline.memory = requirements.baseline.memory + self.framework.own_memory;
+        requirements.limits.time = segment_time * SEGMENTS_PER_TEST * (count + 1);
+        Ok(requirements)
     }
 }
 

@@ -11,11 +11,16 @@ use super::results::{Outcome, TestResult};
 use crate::assignment::Case;
 use crate::judge::attempt::describe_run;
 use crate::judge::blame::blame;
-use crate::judge::classify::Terms;
+use crate::judge::classify::Requirements;
 use crate::judge::{Judged, shell};
 
 /// Of a test that has ended.
-pub fn of_result(result: &TestResult, case: &Case, run: &Run, terms: &Terms) -> Result<Judged> {
+pub fn of_result(
+    result: &TestResult,
+    case: &Case,
+    run: &Run,
+    requirements: &Requirements,
+) -> Result<Judged> {
     let said = without_scratch_paths(result.message.trim());
     let (headline, more) = said.split_once('\n').unwrap_or((&said, ""));
     let (headline, more) = match more.starts_with("at ") && !more.contains('\n') {
@@ -42,7 +47,7 @@ pub fn of_result(result: &TestResult, case: &Case, run: &Run, terms: &Terms) -> 
         ),
         _ if headline.is_empty() => Judged::saying(Verdict::WrongAnswer, "the test failed"),
         Outcome::Failed => Judged::saying(Verdict::WrongAnswer, headline),
-        Outcome::Died => match terms.failure(&as_program.facts, &as_program.stderr) {
+        Outcome::Died => match requirements.failure(&as_program.facts, &as_program.stderr) {
             Some((Verdict::MemoryLimit, message)) => Judged::saying(Verdict::MemoryLimit, message),
             _ => Judged::saying(Verdict::RuntimeError, headline),
         },
@@ -53,7 +58,7 @@ pub fn of_result(result: &TestResult, case: &Case, run: &Run, terms: &Terms) -> 
     blame(
         &mut judged,
         &as_program,
-        &terms.baseline.denied,
+        &requirements.baseline.denied,
         case.is_secret(),
     )?;
     let supplied = &case.judging.program.supplied;
@@ -75,17 +80,27 @@ pub fn of_result(result: &TestResult, case: &Case, run: &Run, terms: &Terms) -> 
         // What stopped the run was another test's doing.
         memory: match run.facts.stop {
             Some(_) => Bytes(0),
-            None => run.facts.usage.memory - terms.baseline.memory,
+            None => run.facts.usage.memory - requirements.baseline.memory,
         },
     });
     Ok(judged)
 }
 
 /// Of a test that has not ended, for the reason that `judged` gives.
-pub fn of_failure(mut judged: Judged, case: &Case, run: &Run, terms: &Terms) -> Result<Judged> {
-    blame(&mut judged, run, &terms.baseline.denied, case.is_secret())?;
+pub fn of_failure(
+    mut judged: Judged,
+    case: &Case,
+    run: &Run,
+    requirements: &Requirements,
+) -> Result<Judged> {
+    blame(
+        &mut judged,
+        run,
+        &requirements.baseline.denied,
+        case.is_secret(),
+    )?;
     shell::blame(&mut judged, case, &run.stderr)?;
-    describe_run(&mut judged, run, terms);
+    describe_run(&mut judged, run, requirements);
     Ok(judged)
 }
 

@@ -9,22 +9,23 @@ use sandbox::{Bounds, Job, Launcher, no_input};
 
 use crate::toolchain::{Program, Tools};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-/// What `addr2line` says with these `words`: lines like `/path/main.c:14`, or none where it is missing.
+/// What `addr2line` says with these `arguments`: lines like `/path/main.c:14`, or none where it is missing.
 pub fn look_up(
     program: &Program,
-    words: impl IntoIterator<Item = String>,
+    arguments: impl IntoIterator<Item = String>,
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<Vec<String>> {
-    let start = [
+    let mut command = vec![
         "addr2line".to_owned(),
         "-e".to_owned(),
         program.executable(),
     ];
-    let line = shell_line(&Vec::from_iter(start.into_iter().chain(words)));
-    let bounds = Bounds::new(PATIENCE, Bytes::mib(512), Bytes::mib(8));
+    command.extend(arguments);
+    let line = shell_line(&command);
+    let bounds = Bounds::new(TIME_LIMIT, Bytes::mib(512), Bytes::mib(8));
     let mut job = Job::new(
         ["/bin/sh", "-c", &line].map(Into::into).into(),
         launcher.folder(),
@@ -35,6 +36,11 @@ pub fn look_up(
     let mut said = Vec::new();
     launcher.run(&job, no_input()?, &mut said)?;
     let said = String::from_utf8_lossy(&said);
-    let without_remark = |it: &str| it.split(" (discriminator").next().unwrap_or(it).to_owned();
+    let without_remark = |line: &str| {
+        line.split(" (discriminator")
+            .next()
+            .unwrap_or(line)
+            .to_owned()
+    };
     Ok(said.lines().map(without_remark).collect())
 }

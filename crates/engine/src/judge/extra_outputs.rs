@@ -10,29 +10,27 @@ use super::Judged;
 use crate::assignment::{Case, Checker};
 use crate::compare::{Comparison, Loose, compare};
 
-/// Each of the case's demanded texts as the run left it, or None for a file that is not there.
+/// Each of the case's extra outputs as the run left it, or None for a file that is not there.
 pub fn collect(case: &Case, folder: &Path, stderr: &Stderr) -> io::Result<Vec<Option<Vec<u8>>>> {
-    let read = |name: Option<&str>| match name {
-        None => Ok(Some(stderr.whole.clone().unwrap_or_default())),
-        Some(name) => (open_left_file(folder, name))
-            .map(|file| {
-                let mut bytes = Vec::new();
-                file.take(case.limits.output.0)
-                    .read_to_end(&mut bytes)
-                    .map(|_| bytes)
-            })
-            .transpose(),
+    let read = |name: Option<&str>| {
+        let Some(name) = name else {
+            return Ok(Some(stderr.whole.clone().unwrap_or_default()));
+        };
+        let Some(file) = open_left_file(folder, name) else {
+            return Ok(None);
+        };
+        let mut bytes = Vec::new();
+        file.take(case.limits.output.0).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
     };
-    case.extra_outputs
-        .texts()
-        .map(|(name, _)| read(name))
-        .collect()
+    let texts = case.extra_outputs.texts();
+    texts.map(|(name, _)| read(name)).collect()
 }
 
 /// The first that is wrong. They are compared as the output is, or else by lines.
 pub fn check(case: &Case, left: &[Option<Vec<u8>>]) -> io::Result<Option<Judged>> {
     let comparison = match &case.judging.checker {
-        Checker::Compare(it) if *it != Comparison::Loose(Loose::Anything) => it,
+        Checker::Compare(own) if *own != Comparison::Loose(Loose::Anything) => own,
         _ => &Comparison::Lines,
     };
     for ((name, expected), left) in case.extra_outputs.texts().zip(left) {
@@ -44,7 +42,7 @@ pub fn check(case: &Case, left: &[Option<Vec<u8>>]) -> io::Result<Option<Judged>
             )));
         };
         // Every output contains nothing, but an empty text asks for silence.
-        let comparison = if expected.size().is_ok_and(|it| it == 0) {
+        let comparison = if expected.size().is_ok_and(|size| size == 0) {
             &Comparison::Lines
         } else {
             comparison

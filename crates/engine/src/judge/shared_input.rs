@@ -9,13 +9,17 @@ use model::text::{Source, TextFile};
 use parking_lot::Mutex;
 use sandbox::{reopen, sealed_input};
 
-type Copy = Mutex<Option<OwnedFd>>;
+/// It is made when it is first opened.
+type SealedCopy = Mutex<Option<OwnedFd>>;
 
 #[derive(Default)]
-pub struct Inputs(Mutex<HashMap<TextFile, Weak<Copy>>>);
+pub struct Inputs(Mutex<HashMap<TextFile, Weak<SealedCopy>>>);
 
 /// The copy lives as long as one of these.
-pub struct Input<'a>(&'a TextFile, Arc<Copy>);
+pub struct Input<'a> {
+    file: &'a TextFile,
+    copy: Arc<SealedCopy>,
+}
 
 impl Inputs {
     pub fn share<'a>(&self, file: &'a TextFile) -> Input<'a> {
@@ -24,16 +28,18 @@ impl Inputs {
         let known = copies.entry(file.clone()).or_default();
         let copy = known.upgrade().unwrap_or_default();
         *known = Arc::downgrade(&copy);
-        Input(file, copy)
+        Input { file, copy }
     }
 }
 
 impl Input<'_> {
     /// From its start, whatever others have read.
     pub fn open(&self) -> io::Result<OwnedFd> {
-        match &mut *self.1.lock() {
+        match &mut *self.copy.lock() {
             Some(copy) => reopen(copy),
-            none => none.insert(sealed_input(&mut self.0.open()?)?).try_clone(),
+            none => none
+                .insert(sealed_input(&mut self.file.open()?)?)
+                .try_clone(),
         }
     }
 }
