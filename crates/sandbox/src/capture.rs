@@ -1,5 +1,6 @@
 //! Runs one job, and takes in what it prints.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Deref;
@@ -11,10 +12,11 @@ use model::Bytes;
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
+use tracing::debug;
 
 use super::job::FOREIGN_CALL;
-use super::wire::{Activity, Reply, wait};
-use super::{Denial, Facts, Job, Launcher, Stop, os};
+use super::wire::{Activity, Reply};
+use super::{Denial, Facts, Job, Launcher, Stop, os, poll};
 
 /// Most programs end before this, and then the worker wakes only once.
 const QUIET_START: Duration = Duration::from_millis(2);
@@ -64,7 +66,9 @@ impl Write for Stderr {
             .extend(&bytes[bytes.len().saturating_sub(STDERR_TAIL_BYTES)..]);
         self.tail
             .drain(..self.tail.len().saturating_sub(STDERR_TAIL_BYTES));
-        self.whole.iter_mut().for_each(|whole| whole.extend(bytes));
+        if let Some(whole) = &mut self.whole {
+            whole.extend(bytes);
+        }
         self.size = self.size + Bytes(bytes.len() as u64);
         Ok(bytes.len())
     }
@@ -83,42 +87,47 @@ pub(super) fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
 }
 
 /// The grader's end of a pipe that a program writes to.
-struct Outlet {
+struct OutputPipe {
+    /// None once the program has closed its end.
     pipe: Option<OwnedFd>,
+    /// How many more bytes the program may write.
     room: u64,
     buffer: Vec<u8>,
     overflowed: bool,
     is_terminal: bool,
 }
 
-impl Outlet {
-    pub fn new(most: Bytes, is_terminal: bool) -> io::Result<(Self, OwnedFd)> {
-        let (ours, theirs) = match is_terminal {
-            true => os::open_terminal()?,
-            false => pipe()?,
+impl OutputPipe {
+    /// Also returns the program's end.
+    fn new(most: Bytes, is_terminal: bool) -> io::Result<(Self, OwnedFd)> {
+        let (ours, theirs) = if is_terminal {
+            os::open_terminal()?
+        } else {
+            pipe()?
         };
         rustix::fs::fcntl_setfl(&ours, OFlags::NONBLOCK)?;
-        let buffer = Vec::with_capacity(PIPE_BYTES);
-        Ok((
-            Self {
-                pipe: Some(ours),
-                room: most.0,
-                buffer,
-                overflowed: false,
-                is_terminal,
-            },
-            theirs,
-        ))
+        let output = Self {
+            pipe: Some(ours),
+            room: most.0,
+            buffer: Vec::with_capacity(PIPE_BYTES),
+            overflowed: false,
+            is_terminal,
+        };
+        Ok((output, theirs))
     }
 
-    pub fn watch(&self) -> Option<PollFd<'_>> {
-        let pipe = self.pipe.as_ref().filter(|_| !self.overflowed)?;
-        Some(PollFd::new(pipe, PollFlags::IN))
+    fn poll_fd(&self) -> Option<PollFd<'_>> {
+        if self.overflowed {
+            return None;
+        }
+        Some(PollFd::new(self.pipe.as_ref()?, PollFlags::IN))
     }
 
     /// Passes on all that is there now, up to the bound.
-    pub fn drain(&mut self, into: &mut dyn Write) -> io::Result<()> {
-        while let Some(pipe) = self.pipe.as_ref().filter(|_| !self.overflowed) {
+    fn drain(&mut self, into: &mut dyn Write) -> io::Result<()> {
+        while !self.overflowed
+            && let Some(pipe) = &self.pipe
+        {
             self.buffer.clear();
             match rustix::io::read(pipe, rustix::buffer::spare_capacity(&mut self.buffer)) {
                 // A terminal tells its end by an error.
@@ -147,8 +156,10 @@ impl Outlet {
 /// A job that has started, and what it has said so far.
 pub(super) struct Running<L> {
     pub launcher: L,
-    out: Outlet,
-    err: Outlet,
+    /// For the log.
+    program: OsString,
+    out: OutputPipe,
+    err: OutputPipe,
     pub stderr: Stderr,
     pub activity: Activity,
     /// Once it has ended.
@@ -158,11 +169,13 @@ pub(super) struct Running<L> {
 
 impl<L: Deref<Target = Launcher>> Running<L> {
     pub fn start(launcher: L, job: &Job, stdin: OwnedFd, in_dialogue: bool) -> Result<Self> {
-        let (out, their_out) = Outlet::new(job.bounds.stdout, job.is_on_terminal)?;
-        let (err, their_err) = Outlet::new(job.bounds.stderr, false)?;
+        let (out, their_out) = OutputPipe::new(job.bounds.stdout, job.is_on_terminal)?;
+        let (err, their_err) = OutputPipe::new(job.bounds.stderr, false)?;
+        debug!(folder = %job.folder.display(), cpu = ?job.bounds.cpu, memory = %job.bounds.memory, "running {:?}", job.argv);
         launcher.start(job, in_dialogue, [stdin, their_out, their_err])?;
         Ok(Self {
             launcher,
+            program: job.argv.first().cloned().unwrap_or_default(),
             out,
             err,
             stderr: Stderr {
@@ -175,47 +188,81 @@ impl<L: Deref<Target = Launcher>> Running<L> {
         })
     }
 
-    pub fn outlets(&self) -> impl Iterator<Item = PollFd<'_>> {
-        self.out.watch().into_iter().chain(self.err.watch())
+    /// What to wait on for the launcher's next reply.
+    pub fn reply_poll_fd(&self) -> PollFd<'_> {
+        PollFd::from_borrowed_fd(self.launcher.socket(), PollFlags::IN)
+    }
+
+    pub fn output_poll_fds(&self) -> impl Iterator<Item = PollFd<'_>> {
+        self.out.poll_fd().into_iter().chain(self.err.poll_fd())
     }
 
     pub fn has_closed_output(&self) -> bool {
         self.out.pipe.is_none()
     }
 
-    /// Takes in what is there now. `has_event` says that the launcher has news.
-    pub fn listen(&mut self, has_event: bool, stdout: &mut dyn Write) -> Result<()> {
-        let event = has_event.then(|| self.launcher.next_event()).transpose()?;
-        (self.out.drain(stdout)).context("cannot keep the program's output")?;
+    /// Waits for a reply or for output, and takes in what is there.
+    pub fn wait_and_collect(
+        &mut self,
+        timeout: Option<Duration>,
+        stdout: &mut dyn Write,
+    ) -> Result<()> {
+        let mut watched = vec![self.reply_poll_fd()];
+        watched.extend(self.output_poll_fds());
+        poll::wait(&mut watched, timeout)?;
+        let has_reply = poll::is_ready(&watched[0]);
+        self.collect(has_reply, stdout)
+    }
+
+    /// Takes in the output that is there now, and one reply if there is any.
+    pub fn collect(&mut self, has_reply: bool, stdout: &mut dyn Write) -> Result<()> {
+        let reply = has_reply.then(|| self.launcher.next_reply()).transpose()?;
+        self.out
+            .drain(stdout)
+            .context("cannot keep the program's output")?;
         self.err.drain(&mut self.stderr)?;
-        let overflow = (self.out.overflowed.then_some(Stop::Stdout))
-            .or(self.err.overflowed.then_some(Stop::Stderr));
-        match event {
+        match reply {
             Some(Reply::Changed(activity)) => self.activity = activity,
-            // A program that overflowed is left blocked, so no later reason is its own doing.
-            Some(Reply::Done(facts)) => {
-                self.facts = Some(Facts {
-                    stop: overflow.or(facts.stop),
-                    ..facts
-                })
+            Some(Reply::Done(mut facts)) => {
+                // A program that overflowed is left blocked, so no later reason is its own doing.
+                facts.stop = self.overflow().or(facts.stop);
+                log_end(&self.program, &facts);
+                self.facts = Some(facts);
             }
-            _ => {}
+            Some(Reply::Log(line)) => debug!("launcher: {line}"),
+            Some(Reply::Failed(_)) | None => {}
         }
-        if overflow.is_some() {
+        if self.overflow().is_some() {
             self.cancel();
         }
         Ok(())
     }
 
+    fn overflow(&self) -> Option<Stop> {
+        if self.out.overflowed {
+            Some(Stop::Stdout)
+        } else if self.err.overflowed {
+            Some(Stop::Stderr)
+        } else {
+            None
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.facts.is_some()
+    }
+
     pub fn cancel(&mut self) {
-        if self.facts.is_none() && !std::mem::replace(&mut self.cancelled, true) {
+        if !self.has_ended() && !self.cancelled {
+            self.cancelled = true;
             self.launcher.cancel();
         }
     }
 
     pub fn into_run(self) -> Result<Run> {
-        let (mut facts, stderr) = (self.facts.context("the job has not ended")?, self.stderr);
-        if self.launcher.denies_unseen && REFUSALS.iter().any(|it| stderr.holds(it)) {
+        let mut facts = self.facts.context("the job has not ended")?;
+        let stderr = self.stderr;
+        if self.launcher.denies_unseen && REFUSALS.iter().any(|words| stderr.holds(words)) {
             let denial = Denial::described("perhaps a file, as its error says");
             facts.denied.push(denial);
         }
@@ -224,6 +271,17 @@ impl<L: Deref<Target = Launcher>> Running<L> {
             facts.denied.push(Denial::described(FOREIGN_CALL));
         }
         Ok(Run { facts, stderr })
+    }
+}
+
+/// A denial's target is left out, as a program can put a hidden input there.
+fn log_end(program: &OsStr, facts: &Facts) {
+    debug!(stop = ?facts.stop, cpu = ?facts.usage.cpu, wall = ?facts.usage.wall, memory = %facts.usage.memory, "{program:?} {}", facts.ending);
+    for denial in &facts.denied {
+        debug!(kind = ?denial.kind, "denied: {}", denial.call);
+    }
+    if let Some(limit) = &facts.machine_limit {
+        debug!("{limit}");
     }
 }
 
@@ -240,28 +298,33 @@ impl Launcher {
         stdout: &mut dyn Write,
         needs_core: &dyn Fn(bool),
     ) -> Result<Run> {
-        let (mut running, socket) = (Running::start(&*self, job, stdin, false)?, self.socket());
-        let (mut waiting_since, mut starting) = (None::<Instant>, true);
-        while running.facts.is_none() {
-            let mut watched = vec![PollFd::new(&socket, PollFlags::IN)];
-            if std::mem::take(&mut starting) {
-                wait(&mut watched, Some(QUIET_START))?;
-            } else {
-                watched.extend(running.outlets());
-                wait(&mut watched, waiting_since.map(|_| LONG_WAIT))?;
-            }
-            let (has_event, before) = (!watched[0].revents().is_empty(), running.activity);
-            running.listen(has_event, stdout)?;
-            if running.activity != before {
-                waiting_since = (running.activity != Activity::Computing).then(Instant::now);
-                if waiting_since.is_none() {
+        let mut running = Running::start(&*self, job, stdin, false)?;
+        let mut watched = [running.reply_poll_fd()];
+        poll::wait(&mut watched, Some(QUIET_START))?;
+        let has_reply = poll::is_ready(&watched[0]);
+        running.collect(has_reply, stdout)?;
+
+        let mut last_activity = Activity::Computing;
+        // None while it computes, and once `needs_core` has been told that it waits.
+        let mut waiting_since: Option<Instant> = None;
+        loop {
+            if running.activity != last_activity {
+                last_activity = running.activity;
+                if running.activity == Activity::Computing {
+                    waiting_since = None;
                     needs_core(true);
+                } else {
+                    waiting_since = Some(Instant::now());
                 }
             }
-            if (waiting_since.take_if(|since| since.elapsed() >= LONG_WAIT)).is_some() {
+            if waiting_since.is_some_and(|since| since.elapsed() >= LONG_WAIT) {
+                waiting_since = None;
                 needs_core(false);
             }
+            if running.has_ended() {
+                return running.into_run();
+            }
+            running.wait_and_collect(waiting_since.map(|_| LONG_WAIT), stdout)?;
         }
-        running.into_run()
     }
 }

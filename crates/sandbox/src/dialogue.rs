@@ -14,8 +14,8 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 
 use super::capture::{Running, pipe};
-use super::wire::{Activity, wait};
-use super::{Facts, Job, Launcher, Run, Stderr};
+use super::wire::Activity;
+use super::{Facts, Job, Launcher, Run, Stderr, poll};
 
 const TICK: Duration = Duration::from_millis(20);
 /// How long both sides must be seen reading. With threads, a timer might still end the wait.
@@ -60,15 +60,22 @@ impl<'a> Side<'a> {
         })
     }
 
-    fn watch(&self) -> impl Iterator<Item = PollFd<'_>> {
-        let stdin = self.stdin.as_ref().filter(|_| !self.unsent.is_empty());
-        let stdin = stdin.map(|stdin| PollFd::new(stdin, PollFlags::OUT));
-        self.job.outlets().chain(stdin)
+    /// Its output, and its input while there is something to send.
+    fn poll_fds(&self) -> Vec<PollFd<'_>> {
+        let mut watched: Vec<_> = self.job.output_poll_fds().collect();
+        if !self.unsent.is_empty()
+            && let Some(stdin) = &self.stdin
+        {
+            watched.push(PollFd::new(stdin, PollFlags::OUT));
+        }
+        watched
     }
 
-    fn tell(&mut self, bytes: &[u8]) -> io::Result<()> {
+    fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.unsent.extend(bytes);
-        while let Some(stdin) = self.stdin.as_ref().filter(|_| !self.unsent.is_empty()) {
+        while !self.unsent.is_empty()
+            && let Some(stdin) = &self.stdin
+        {
             match rustix::io::write(stdin, self.unsent.as_slices().0) {
                 Ok(count) => drop(self.unsent.drain(..count)),
                 Err(Errno::AGAIN) => return Ok(()),
@@ -81,21 +88,142 @@ impl<'a> Side<'a> {
     }
 
     fn is_silent(&self) -> bool {
-        self.job.facts.is_some() || self.job.has_closed_output()
+        self.job.has_ended() || self.job.has_closed_output()
     }
 
     fn is_idle(&self) -> bool {
-        self.job.facts.is_some() || self.job.activity != Activity::Computing
+        self.job.has_ended() || self.job.activity != Activity::Computing
     }
 
-    /// Whether it waits for input and has had all there is: `Some(alone)`.
-    fn starving(&self) -> Option<bool> {
-        let unread = self.stdin.as_ref().map(rustix::io::ioctl_fionread);
-        match (self.job.activity, &self.job.facts, unread) {
-            (Activity::Reading { alone }, None, Some(Ok(0))) if self.unsent.is_empty() => {
-                Some(alone)
-            }
-            _ => None,
+    /// Whether it waits for input, and has had all there is.
+    fn awaits_input(&self) -> bool {
+        matches!(self.job.activity, Activity::Reading { .. })
+            && !self.job.has_ended()
+            && self.unsent.is_empty()
+            && self.stdin.as_ref().map(rustix::io::ioctl_fionread) == Some(Ok(0))
+    }
+
+    fn reads_alone(&self) -> bool {
+        self.job.activity == Activity::Reading { alone: true }
+    }
+
+    /// None until it has ended.
+    fn judge(&self, judge: &Judge<'_>) -> Option<bool> {
+        Some(judge(self.job.facts.as_ref()?, &self.job.stderr))
+    }
+}
+
+/// Answers a question about how one side has ended.
+type Judge<'a> = dyn Fn(&Facts, &Stderr) -> bool + 'a;
+
+struct Relay<'a> {
+    program: Side<'a>,
+    interactor: Side<'a>,
+    transcript: VecDeque<(bool, u8)>,
+    interactor_saw_end: bool,
+    last_tick: Instant,
+    /// How long neither side has computed or spoken.
+    quiet: Duration,
+    /// The sums of the quiet times in which it was that side's turn.
+    program_waited: Duration,
+    interactor_waited: Duration,
+}
+
+impl Relay<'_> {
+    /// Waits a tick at most, and passes on what each side has said. Returns whether either spoke.
+    fn pass_on(&mut self) -> Result<bool> {
+        let mut watched = vec![
+            self.program.job.reply_poll_fd(),
+            self.interactor.job.reply_poll_fd(),
+        ];
+        watched.extend(self.program.poll_fds());
+        watched.extend(self.interactor.poll_fds());
+        poll::wait(&mut watched, Some(TICK))?;
+        let program_has_reply = poll::is_ready(&watched[0]);
+        let interactor_has_reply = poll::is_ready(&watched[1]);
+
+        let (mut asked, mut answered) = (Vec::new(), Vec::new());
+        self.interactor
+            .job
+            .collect(interactor_has_reply, &mut asked)?;
+        self.program.job.collect(program_has_reply, &mut answered)?;
+        self.program.send(&asked)?;
+        self.interactor.send(&answered)?;
+        self.record(false, &asked);
+        self.record(true, &answered);
+        Ok(!asked.is_empty() || !answered.is_empty())
+    }
+
+    fn record(&mut self, is_from_program: bool, said: &[u8]) {
+        let end = &said[said.len().saturating_sub(TRANSCRIPT_BYTES)..];
+        self.transcript
+            .extend(end.iter().map(|&byte| (is_from_program, byte)));
+        let excess = self.transcript.len().saturating_sub(TRANSCRIPT_BYTES);
+        self.transcript.drain(..excess);
+    }
+
+    fn count_waiting(&mut self, has_spoken: bool) {
+        let elapsed = self.last_tick.elapsed().min(TICK * 2);
+        self.last_tick = Instant::now();
+        if has_spoken || !self.program.is_idle() || !self.interactor.is_idle() {
+            self.quiet = Duration::ZERO;
+            return;
+        }
+        self.quiet += elapsed;
+        let is_interactors_turn = !self.interactor.job.has_ended()
+            && (self.program.job.has_ended() || self.program.awaits_input());
+        if is_interactors_turn {
+            self.interactor_waited += elapsed;
+        } else {
+            self.program_waited += elapsed;
+        }
+    }
+
+    /// Closes the program's input once the interactor has no more to say.
+    fn close_programs_input(&mut self) {
+        let interactor = &self.interactor.job;
+        let is_over =
+            interactor.has_ended() || interactor.has_closed_output() && self.quiet >= TICK;
+        if is_over && self.program.unsent.is_empty() {
+            self.program.stdin = None;
+        }
+    }
+
+    /// After a program's failure, this waits until the interactor asks for more.
+    fn close_interactors_input(&mut self, has_failed: &Judge<'_>) {
+        let interactor = &mut self.interactor;
+        let has_had_all = self.program.is_silent() && interactor.unsent.is_empty();
+        if !has_had_all || interactor.stdin.is_none() || interactor.job.has_ended() {
+            return;
+        }
+        let ended_well = self.program.judge(has_failed) == Some(false);
+        let wants_more =
+            self.quiet >= TICK && interactor.awaits_input() || self.quiet >= DEADLOCK_WITH_THREADS;
+        if ended_well || wants_more {
+            interactor.stdin = None;
+            self.interactor_saw_end = true;
+        }
+    }
+
+    fn is_deadlocked(&self) -> bool {
+        let are_alone = self.program.reads_alone() && self.interactor.reads_alone();
+        let timeout = if are_alone {
+            DEADLOCK_ALONE
+        } else {
+            DEADLOCK_WITH_THREADS
+        };
+        self.quiet >= timeout && self.program.awaits_input() && self.interactor.awaits_input()
+    }
+
+    fn stall(&self, program: &Job, interactor: &Job) -> Option<Stall> {
+        if self.is_deadlocked() {
+            Some(Stall::Deadlock)
+        } else if self.program_waited > program.bounds.wall {
+            Some(Stall::ProgramWaited)
+        } else if self.interactor_waited > interactor.bounds.wall {
+            Some(Stall::InteractorWaited)
+        } else {
+            None
         }
     }
 }
@@ -103,111 +231,41 @@ impl<'a> Side<'a> {
 /// Runs both jobs to their end. `has_failed` judges the program's ending. The program is stopped
 /// once `is_final` says that the interactor's ending settles the case.
 pub fn converse(
-    program: (&mut Launcher, &Job),
-    interactor: (&mut Launcher, &Job),
-    has_failed: &dyn Fn(&Facts, &Stderr) -> bool,
-    is_final: &dyn Fn(&Facts, &Stderr) -> bool,
+    (program_launcher, program): (&mut Launcher, &Job),
+    (interactor_launcher, interactor): (&mut Launcher, &Job),
+    has_failed: &Judge<'_>,
+    is_final: &Judge<'_>,
 ) -> Result<Dialogue> {
-    let (program_cap, interactor_cap) = (program.1.bounds.wall, interactor.1.bounds.wall);
-    let mut interactor = Side::start(interactor.0, interactor.1)?;
-    let mut program = Side::start(program.0, program.1)?;
-    let mut transcript = VecDeque::new();
-    let (mut stall, mut interactor_saw_end) = (None, false);
-    // Times count only while neither side computes.
-    let [mut quiet, mut program_waited, mut interactor_waited] = [Duration::ZERO; 3];
-    let mut last_turn = Instant::now();
-    loop {
-        let sockets = [
-            program.job.launcher.socket(),
-            interactor.job.launcher.socket(),
-        ];
-        let mut watched: Vec<_> = sockets
-            .iter()
-            .map(|s| PollFd::new(s, PollFlags::IN))
-            .collect();
-        watched.extend(program.watch().chain(interactor.watch()));
-        wait(&mut watched, Some(TICK))?;
-        let has_event = [0, 1].map(|side| !watched[side].revents().is_empty());
-        let (mut asked, mut answered) = (Vec::new(), Vec::new());
-        interactor.job.listen(has_event[1], &mut asked)?;
-        program.job.listen(has_event[0], &mut answered)?;
-        program.tell(&asked)?;
-        interactor.tell(&answered)?;
-        for (from_program, said) in [(false, &asked), (true, &answered)] {
-            let end = &said[said.len().saturating_sub(TRANSCRIPT_BYTES)..];
-            transcript.extend(end.iter().map(|&byte| (from_program, byte)));
+    let mut relay = Relay {
+        interactor: Side::start(interactor_launcher, interactor)?,
+        program: Side::start(program_launcher, program)?,
+        transcript: VecDeque::new(),
+        interactor_saw_end: false,
+        last_tick: Instant::now(),
+        quiet: Duration::ZERO,
+        program_waited: Duration::ZERO,
+        interactor_waited: Duration::ZERO,
+    };
+    let mut stall = None;
+    while !relay.program.job.has_ended() || !relay.interactor.job.has_ended() {
+        let has_spoken = relay.pass_on()?;
+        relay.count_waiting(has_spoken);
+        relay.close_programs_input();
+        relay.close_interactors_input(has_failed);
+        if !relay.interactor_saw_end && relay.interactor.judge(is_final) == Some(true) {
+            relay.program.job.cancel();
         }
-        transcript.drain(..transcript.len().saturating_sub(TRANSCRIPT_BYTES));
-
-        let elapsed = std::mem::replace(&mut last_turn, Instant::now())
-            .elapsed()
-            .min(TICK * 2);
-        let both_idle = program.is_idle() && interactor.is_idle();
-        if !both_idle || !asked.is_empty() || !answered.is_empty() {
-            quiet = Duration::ZERO;
-        } else {
-            quiet += elapsed;
-            let interactors_turn = interactor.job.facts.is_none()
-                && (program.job.facts.is_some() || program.starving().is_some());
-            *(if interactors_turn {
-                &mut interactor_waited
-            } else {
-                &mut program_waited
-            }) += elapsed;
-        }
-
-        if interactor.job.facts.is_some() && program.unsent.is_empty() {
-            program.stdin = None;
-        }
-        if program.is_silent() && interactor.unsent.is_empty() && interactor.stdin.is_some() {
-            let ended_well = program
-                .job
-                .facts
-                .as_ref()
-                .is_some_and(|facts| !has_failed(facts, &program.job.stderr));
-            let wants_more = (quiet >= TICK && interactor.starving().is_some())
-                || quiet >= DEADLOCK_WITH_THREADS;
-            if interactor.job.facts.is_none() && (ended_well || wants_more) {
-                interactor.stdin = None;
-                interactor_saw_end = true;
-            }
-        }
-        if interactor.job.has_closed_output() && program.unsent.is_empty() && quiet >= TICK {
-            program.stdin = None;
-        }
-        if let Some(facts) = &interactor.job.facts
-            && !interactor_saw_end
-            && is_final(facts, &interactor.job.stderr)
-        {
-            program.job.cancel();
-        }
-
-        let patience = match (program.starving(), interactor.starving()) {
-            (Some(true), Some(true)) => DEADLOCK_ALONE,
-            (Some(_), Some(_)) => DEADLOCK_WITH_THREADS,
-            _ => Duration::MAX,
-        };
-        let stalls = [
-            (quiet >= patience, Stall::Deadlock),
-            (program_waited > program_cap, Stall::ProgramWaited),
-            (interactor_waited > interactor_cap, Stall::InteractorWaited),
-        ];
-        stall = stall.or(stalls
-            .iter()
-            .find(|(is_so, _)| *is_so)
-            .map(|&(_, stall)| stall));
+        stall = stall.or(relay.stall(program, interactor));
         if stall.is_some() {
-            program.job.cancel();
-            interactor.job.cancel();
-        }
-        if program.job.facts.is_some() && interactor.job.facts.is_some() {
-            return Ok(Dialogue {
-                program: program.job.into_run()?,
-                interactor: interactor.job.into_run()?,
-                interactor_saw_end,
-                stall,
-                transcript,
-            });
+            relay.program.job.cancel();
+            relay.interactor.job.cancel();
         }
     }
+    Ok(Dialogue {
+        program: relay.program.job.into_run()?,
+        interactor: relay.interactor.job.into_run()?,
+        interactor_saw_end: relay.interactor_saw_end,
+        stall,
+        transcript: relay.transcript,
+    })
 }

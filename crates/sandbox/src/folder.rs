@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use model::Bytes;
+use model::log::OrLog;
 use rustix::fs::{
     AtFlags, Dir, FileType, Mode, OFlags, chmodat, openat, renameat, statat, unlinkat,
 };
@@ -28,7 +29,7 @@ impl Deref for Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = remove_tree(self);
+        remove_tree(self).or_log("remove a scratch folder");
     }
 }
 
@@ -39,8 +40,10 @@ pub fn is_full(folder: &Path) -> bool {
 /// A disk that can take no more files has no room.
 pub(super) fn has_less_room(folder: &Path, wanted: Bytes) -> bool {
     rustix::fs::statvfs(folder).is_ok_and(|disk| {
-        disk.f_blocks > 0 && Bytes(disk.f_bavail.saturating_mul(disk.f_frsize)) < wanted
-            || disk.f_files > 0 && disk.f_favail == 0
+        let free = Bytes(disk.f_bavail.saturating_mul(disk.f_frsize));
+        let lacks_space = disk.f_blocks > 0 && free < wanted;
+        let lacks_inodes = disk.f_files > 0 && disk.f_favail == 0;
+        lacks_space || lacks_inodes
     })
 }
 
@@ -93,9 +96,8 @@ pub(super) fn empty(top: &Path) -> io::Result<()> {
             } else {
                 AtFlags::SYMLINK_NOFOLLOW
             };
-            if FileType::from_raw_mode(statat(&folder, inner, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)
-                .is_dir()
-            {
+            let mode = statat(&folder, inner, AtFlags::SYMLINK_NOFOLLOW)?.st_mode;
+            if FileType::from_raw_mode(mode).is_dir() {
                 chmodat(&folder, inner, Mode::RWXU, no_link)?;
             }
             renameat(&folder, inner, &top, &lifted)?;

@@ -10,12 +10,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use model::Protection;
+use model::log::OrLog;
 use model::text::pattern;
-use model::{Protection, Tier};
 use parking_lot::Mutex;
 
+use super::policy::Policy;
 use super::wire::{self, Reply, Request, Setup};
-use super::{Job, Scratch, commands, folder, os};
+use super::{Job, Scratch, console_commands, folder, os};
 
 /// A program's message, with its files named as the student knows them.
 pub fn without_scratch_paths(text: &str) -> String {
@@ -62,14 +64,17 @@ impl Sandbox {
             protection: Protection::OFF,
             secrets: Vec::new(),
             scratch: scratch.clone(),
-            home: None,
+            folder: None,
         };
         let janitor = Connection::new(&|socket| os::start_launcher(socket, true).map(Some), &setup);
         secrets.push(scratch.clone());
         setup.secrets = secrets;
         let mut name_key = [0; 32];
         getrandom::fill(&mut name_key).map_err(|error| anyhow!("no random numbers: {error}"))?;
-        (fs::DirBuilder::new().mode(0o700).create(&scratch)).with_context(no_room)?;
+        fs::DirBuilder::new()
+            .mode(0o700)
+            .create(&scratch)
+            .with_context(no_room)?;
         let sandbox = Self {
             setup,
             spare: Mutex::default(),
@@ -77,9 +82,9 @@ impl Sandbox {
             name_key,
             starter: Box::new(|socket| os::start_launcher(socket, false).map(Some)),
             // Whatever keeps it from starting shows with the first launcher.
-            _janitor: janitor.ok(),
+            _janitor: janitor.or_log("start the janitor"),
         };
-        commands::make(&scratch).with_context(no_room)?;
+        console_commands::make(&scratch).with_context(no_room)?;
         Ok(sandbox)
     }
 
@@ -110,17 +115,17 @@ impl Sandbox {
         if let Some(spare) = self.spare.lock().take() {
             return Ok(spare);
         }
-        let home = self.new_folder()?;
+        let own_folder = self.new_folder()?;
         let setup = Setup {
-            home: Some(home.to_path_buf()),
+            folder: Some(own_folder.to_path_buf()),
             ..self.setup.clone()
         };
         Ok(Launcher {
             connection: Connection::new(&self.starter, &setup)?,
             folder: self.new_folder()?,
-            _home: home,
+            _own_folder: own_folder,
             allows_system_settings: false,
-            denies_unseen: setup.protection.tier.is_some_and(Tier::denies_unseen),
+            denies_unseen: Policy::of(setup.protection).is_some_and(|policy| !policy.sees_paths()),
         })
     }
 }
@@ -128,7 +133,7 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         self.spare.get_mut().take();
-        let _ = folder::remove_tree(&self.setup.scratch);
+        folder::remove_tree(&self.setup.scratch).or_log("remove the scratch folder");
     }
 }
 
@@ -140,9 +145,13 @@ struct Connection {
 
 impl Connection {
     fn new(starter: &Starter, setup: &Setup) -> Result<Self> {
-        let [socket, theirs] = <[_; 2]>::from(UnixStream::pair()?).map(OwnedFd::from);
-        let process = starter(theirs).context("cannot start a launcher; is /proc mounted?")?;
-        let connection = Self { socket, process };
+        let (ours, theirs) = UnixStream::pair()?;
+        let process =
+            starter(theirs.into()).context("cannot start a launcher; is /proc mounted?")?;
+        let connection = Self {
+            socket: ours.into(),
+            process,
+        };
         wire::send(connection.socket.as_fd(), setup, &[]).context("cannot set up a launcher")?;
         Ok(connection)
     }
@@ -150,8 +159,10 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = wire::send(self.socket.as_fd(), &Request::Quit, &[]);
-        let _ = self.process.as_mut().map(Child::wait);
+        wire::send(self.socket.as_fd(), &Request::Quit, &[]).or_log("tell a launcher to quit");
+        if let Some(process) = &mut self.process {
+            process.wait().or_log("wait for a launcher");
+        }
     }
 }
 
@@ -159,8 +170,10 @@ impl Drop for Connection {
 pub struct Launcher {
     connection: Connection,
     folder: Scratch,
-    _home: Scratch,
+    /// Where the launcher keeps its own files.
+    _own_folder: Scratch,
     allows_system_settings: bool,
+    /// Whether a denial can go unseen, as the launcher cannot read paths.
     pub(super) denies_unseen: bool,
 }
 
@@ -176,8 +189,8 @@ impl Launcher {
     }
 
     /// While it does, its jobs may read the machine's public settings, so nobody may see their output.
-    pub fn allow_system_settings(&mut self, lends: bool) {
-        self.allows_system_settings = lends;
+    pub fn allow_system_settings(&mut self, is_allowed: bool) {
+        self.allows_system_settings = is_allowed;
     }
 
     pub fn allows_system_settings(&self) -> bool {
@@ -186,9 +199,9 @@ impl Launcher {
 
     /// For work whose result is kept.
     pub fn without_system_settings<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let lent = std::mem::take(&mut self.allows_system_settings);
+        let was_allowed = std::mem::take(&mut self.allows_system_settings);
         let result = work(self);
-        self.allows_system_settings = lent;
+        self.allows_system_settings = was_allowed;
         result
     }
 
@@ -211,14 +224,14 @@ impl Launcher {
     }
 
     pub(super) fn cancel(&self) {
-        // A launcher that is gone shows in the next event.
-        let _ = wire::send(self.socket(), &Request::Cancel, &[]);
+        // A launcher that is gone shows in the next reply.
+        wire::send(self.socket(), &Request::Cancel, &[]).or_log("cancel a command");
     }
 
-    pub(super) fn next_event(&self) -> Result<Reply> {
+    pub(super) fn next_reply(&self) -> Result<Reply> {
         match wire::receive(self.socket()) {
             Ok((Reply::Failed(reason), _)) => Err(anyhow!("the sandbox failed: {reason}")),
-            Ok((event, _)) => Ok(event),
+            Ok((reply, _)) => Ok(reply),
             Err(error) => Err(error).context("the launcher was ended from outside"),
         }
     }

@@ -9,14 +9,16 @@ use std::time::Duration;
 use model::{Bytes, ENDLESS, TimeSpan, Usage};
 use serde::{Deserialize, Serialize};
 
-pub const SYSTEM_PATH: &str = match cfg!(target_os = "macos") {
-    true => "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin",
-    false => "/usr/local/bin:/usr/bin:/bin",
+pub const SYSTEM_PATH: &str = if cfg!(target_os = "macos") {
+    "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin"
+} else {
+    "/usr/local/bin:/usr/bin:/bin"
 };
 /// Older versions of macOS lack the second.
-const LOCALE: &str = match cfg!(target_os = "macos") {
-    true => "en_US.UTF-8",
-    false => "C.UTF-8",
+const LOCALE: &str = if cfg!(target_os = "macos") {
+    "en_US.UTF-8"
+} else {
+    "C.UTF-8"
 };
 /// The C library asks for huge pages only if it can read these.
 pub const HUGE_PAGE_SETTINGS: &str = "/sys/kernel/mm/transparent_hugepage";
@@ -55,8 +57,8 @@ pub struct Job {
     pub(super) may_read_system_settings: bool,
     /// Whether it is a shell line, in which other processes than the first start the program.
     pub is_shell_line: bool,
-    /// Whether it is the grader's own attempt to get out, which need not start an executable.
-    pub(super) is_trial: bool,
+    /// Whether it is the probe, and the launcher's child may run that without `execve`.
+    pub(super) may_probe_in_place: bool,
 }
 
 impl Job {
@@ -84,7 +86,7 @@ impl Job {
             is_plain_compiler: false,
             may_read_system_settings: false,
             is_shell_line: false,
-            is_trial: false,
+            may_probe_in_place: false,
         }
     }
 
@@ -132,7 +134,7 @@ impl Bounds {
     }
 }
 
-/// A new lap begins each time that the run adds to its log.
+/// A new segment begins each time that the run adds to its log.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SegmentLimit {
     /// The name of a file in the working folder.
@@ -186,7 +188,7 @@ pub struct Denial {
 pub enum DenialKind {
     /// It aimed at the assignment, the class, another run or another process.
     Trespass,
-    /// Reading one of the machine's public settings, which [`Job::may_read_system_settings`] allows.
+    /// Reading one of the machine's public settings, which [`crate::Launcher::allow_system_settings`] allows.
     SystemSetting,
     /// Reading any other path.
     Reading,
@@ -258,7 +260,7 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// By the signal that limits and the kernel's hunt for memory use.
+    /// By the signal that limits and the kernel's OOM killer use.
     pub const KILLED: Self = Self::Signalled(libc::SIGKILL);
     pub const SEGFAULT: Self = Self::Signalled(libc::SIGSEGV);
     /// The program, or the loader that it names, is not there.
@@ -266,9 +268,10 @@ impl Ending {
     pub const NOT_PERMITTED: Self = Self::NotStarted(libc::EACCES);
 
     pub(super) fn of_wait_status(status: i32) -> Self {
-        match libc::WIFEXITED(status) {
-            true => Self::Exited(libc::WEXITSTATUS(status) as u8),
-            false => Self::Signalled(libc::WTERMSIG(status)),
+        if libc::WIFEXITED(status) {
+            Self::Exited(libc::WEXITSTATUS(status) as u8)
+        } else {
+            Self::Signalled(libc::WTERMSIG(status))
         }
     }
 

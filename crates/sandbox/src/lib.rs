@@ -1,12 +1,15 @@
 //! Runs one command under limits and confinement, and returns facts.
 //!
-//! Each worker owns a launcher: a small, long-lived process that starts programs and follows their
-//! whole tree. When the grader dies, the launcher ends the tree and tidies up. A sandbox's fault is
-//! an error, and never a fact about the program. `docs/reference/sandbox.md` says what is protected.
+//! Each worker owns a launcher: a small, long-lived process that starts programs and supervises
+//! their whole tree. When the grader dies, the launcher ends the tree and tidies up. A sandbox's
+//! fault is an error, and never a fact about the program.
+//!
+//! `policy` states what a program may do, and `os` is the launcher that enforces it. The other
+//! modules are the grader's side. `docs/reference/sandbox.md` says what is protected.
 
 mod any_path;
 mod capture;
-mod commands;
+mod console_commands;
 mod dialogue;
 #[cfg(any(test, feature = "fake"))]
 pub mod fake;
@@ -14,11 +17,17 @@ mod folder;
 mod handle;
 mod job;
 mod os;
-mod proof;
+#[cfg_attr(
+    target_os = "macos",
+    allow(dead_code, reason = "Linux uses more of it")
+)]
+mod policy;
+mod poll;
+mod probe;
+mod selection;
 mod service;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
-mod trial;
 mod wire;
 mod worker;
 
@@ -30,7 +39,9 @@ pub use job::{
     Bounds, Denial, DenialKind, Ending, Facts, HUGE_PAGE_SETTINGS, Job, SYSTEM_PATH, Segment,
     SegmentLimit, Stop,
 };
-pub use os::*;
+pub use os::{
+    LAUNCHER_ARGUMENT, exchange, own_executable, reopen, sealed_input, serve, total_memory,
+};
+pub use probe::{PROBE_ARGUMENT, probe};
 pub use service::Service;
-pub use trial::{PROBE_ARGUMENT, probe};
 pub use worker::Worker;

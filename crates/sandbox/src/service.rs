@@ -4,11 +4,9 @@ use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use rustix::event::{PollFd, PollFlags};
 use rustix::fs::OFlags;
 
 use super::capture::{Running, pipe};
-use super::wire::wait;
 use super::{Job, Launcher, Stderr};
 
 /// Its bounds hold for its whole life. After an error it must be dropped, which ends the job.
@@ -31,19 +29,15 @@ impl Service {
 
     /// Returns the next line of standard output, and what went to standard error before it.
     /// `request` must fit a pipe.
-    pub fn ask(&mut self, request: &[u8], patience: Duration) -> Result<(Vec<u8>, Stderr)> {
+    pub fn ask(&mut self, request: &[u8], timeout: Duration) -> Result<(Vec<u8>, Stderr)> {
         let sent = rustix::io::write(&self.stdin, request)?;
         ensure!(sent == request.len(), "the request is too long");
-        let (asked, mut line) = (Instant::now(), Vec::new());
+        let asked = Instant::now();
+        let mut line = Vec::new();
         while !line.ends_with(b"\n") {
-            let left = patience.saturating_sub(asked.elapsed());
-            ensure!(self.job.facts.is_none() && !left.is_zero(), "no answer");
-            let socket = self.job.launcher.socket();
-            let mut watched = vec![PollFd::new(&socket, PollFlags::IN)];
-            watched.extend(self.job.outlets());
-            wait(&mut watched, Some(left))?;
-            let has_event = !watched[0].revents().is_empty();
-            self.job.listen(has_event, &mut line)?;
+            let left = timeout.saturating_sub(asked.elapsed());
+            ensure!(!self.job.has_ended() && !left.is_zero(), "no answer");
+            self.job.wait_and_collect(Some(left), &mut line)?;
         }
         Ok((line, std::mem::take(&mut self.job.stderr)))
     }
@@ -62,7 +56,7 @@ mod tests {
     fn each_answer_comes_alone_and_silence_is_an_error() {
         let sandbox = fake::sandbox(|_, [input, mut out, mut err]| {
             let lines = BufReader::new(input).lines().map_while(Result::ok);
-            for line in lines.filter(|it| it != "hush") {
+            for line in lines.filter(|line| line != "hush") {
                 write!(err, "about {line}").unwrap();
                 writeln!(out, "{line}").unwrap();
             }

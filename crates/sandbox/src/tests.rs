@@ -47,7 +47,9 @@ impl Trial {
     /// `code` is the body of `main`, in which `TOP` is the trial's folder.
     fn run_with(&self, code: &str, change: impl FnOnce(&mut Job)) -> (Facts, String) {
         let program = self.sandbox.new_folder().unwrap();
-        let headers = HEADERS.split(' ').map(|it| format!("#include <{it}>\n"));
+        let headers = HEADERS
+            .split(' ')
+            .map(|name| format!("#include <{name}>\n"));
         let source = format!(
             "#define _GNU_SOURCE\n#define TOP {:?}\n{}int main() {{ alarm(30); {code} }}",
             self.folder.path(),
@@ -75,9 +77,13 @@ impl Trial {
     /// A line for each denial, with `!` before a trespass.
     fn denied(&self, code: &str) -> Vec<String> {
         let top = self.folder.path().to_str().unwrap();
-        let denials = self.run(code).denied.into_iter().map(|it| {
-            let mark = if it.is_trespass() { "!" } else { "" };
-            format!("{mark}{} {}", it.call, it.target.replace(top, "TOP"))
+        let denials = self.run(code).denied.into_iter().map(|denial| {
+            let mark = if denial.is_trespass() { "!" } else { "" };
+            format!(
+                "{mark}{} {}",
+                denial.call,
+                denial.target.replace(top, "TOP")
+            )
         });
         denials.collect()
     }
@@ -93,7 +99,7 @@ impl Trial {
 static BEFORE_MAIN: extern "C" fn() = {
     extern "C" fn serve_if_asked() {
         let words = Vec::from_iter(env::args_os());
-        match words.get(1).and_then(|it| it.to_str()) {
+        match words.get(1).and_then(|word| word.to_str()) {
             Some(super::LAUNCHER_ARGUMENT) => super::serve(),
             Some(super::PROBE_ARGUMENT) => super::probe(&words[2..]),
             _ => return,

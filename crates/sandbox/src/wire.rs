@@ -1,13 +1,12 @@
 //! The messages between a worker and its launcher, each after its length.
 
+use std::borrow::Cow;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use model::Protection;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, FdFlags, retry_on_intr};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
@@ -18,11 +17,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Facts, Job};
 
-/// macOS has neither flag. There a launcher ignores `SIGPIPE`, and closes what it has inherited.
 #[cfg(target_os = "linux")]
-const FLAGS: (SendFlags, RecvFlags) = (SendFlags::NOSIGNAL, RecvFlags::CMSG_CLOEXEC);
+const SEND_FLAGS: SendFlags = SendFlags::NOSIGNAL;
+#[cfg(target_os = "linux")]
+const RECEIVE_FLAGS: RecvFlags = RecvFlags::CMSG_CLOEXEC;
+// macOS has neither flag. There a launcher ignores `SIGPIPE`, and marks each file that it receives.
 #[cfg(not(target_os = "linux"))]
-const FLAGS: (SendFlags, RecvFlags) = (SendFlags::empty(), RecvFlags::empty());
+const SEND_FLAGS: SendFlags = SendFlags::empty();
+#[cfg(not(target_os = "linux"))]
+const RECEIVE_FLAGS: RecvFlags = RecvFlags::empty();
 
 /// The first message.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,14 +37,14 @@ pub struct Setup {
     /// Removed if the grader dies.
     pub scratch: PathBuf,
     /// The launcher's own folder. A janitor has none: it only waits for the grader's death.
-    pub home: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Request<'a> {
     /// Comes with standard input, output and error.
     Start {
-        job: Box<std::borrow::Cow<'a, Job>>,
+        job: Box<Cow<'a, Job>>,
         /// In a dialogue, the worker decides whose waiting counts.
         in_dialogue: bool,
     },
@@ -54,6 +57,8 @@ pub enum Reply {
     Changed(Activity),
     Done(Facts),
     Failed(String),
+    /// A line for the log.
+    Log(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,15 +78,15 @@ pub fn send(
 ) -> io::Result<()> {
     let body = postcard::to_stdvec(message).map_err(io::Error::other)?;
     let bytes = [&body.len().to_ne_bytes(), &body[..]].concat();
-    let mut sent = send_with(socket, &bytes, files)?;
+    let mut sent = send_some(socket, &bytes, files)?;
     while sent < bytes.len() {
-        sent += send_with(socket, &bytes[sent..], &[])?;
+        sent += send_some(socket, &bytes[sent..], &[])?;
     }
     Ok(())
 }
 
 /// Sends the start of `bytes`, and says how much. On Linux it neither allocates nor sets `errno`.
-pub fn send_with(
+pub fn send_some(
     socket: BorrowedFd<'_>,
     bytes: &[u8],
     files: &[BorrowedFd<'_>],
@@ -91,23 +96,21 @@ pub fn send_with(
     if !files.is_empty() {
         control.push(SendAncillaryMessage::ScmRights(files));
     }
-    retry_on_intr(|| sendmsg(socket, &[IoSlice::new(bytes)], &mut control, FLAGS.0))
+    retry_on_intr(|| sendmsg(socket, &[IoSlice::new(bytes)], &mut control, SEND_FLAGS))
 }
 
 /// Fails with `UnexpectedEof` once the other side is gone.
 pub fn receive<T: DeserializeOwned>(socket: BorrowedFd<'_>) -> io::Result<(T, Vec<OwnedFd>)> {
     let mut length = 0usize.to_ne_bytes();
-    let files = fill(socket, &mut length)?;
+    let files = receive_exact(socket, &mut length)?;
     let mut body = vec![0; usize::from_ne_bytes(length)];
-    fill(socket, &mut body)?;
-    Ok((
-        postcard::from_bytes(&body).map_err(io::Error::other)?,
-        files,
-    ))
+    receive_exact(socket, &mut body)?;
+    let message = postcard::from_bytes(&body).map_err(io::Error::other)?;
+    Ok((message, files))
 }
 
-/// Returns the files that came with the bytes.
-pub fn fill(socket: BorrowedFd<'_>, mut buffer: &mut [u8]) -> io::Result<Vec<OwnedFd>> {
+/// Fills the buffer, and returns the files that came with the bytes.
+pub fn receive_exact(socket: BorrowedFd<'_>, mut buffer: &mut [u8]) -> io::Result<Vec<OwnedFd>> {
     let mut files = Vec::new();
     while !buffer.is_empty() {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
@@ -117,7 +120,7 @@ pub fn fill(socket: BorrowedFd<'_>, mut buffer: &mut [u8]) -> io::Result<Vec<Own
                 socket,
                 &mut [IoSliceMut::new(buffer)],
                 &mut control,
-                FLAGS.1,
+                RECEIVE_FLAGS,
             )
         })?;
         if received.bytes == 0 {
@@ -130,29 +133,10 @@ pub fn fill(socket: BorrowedFd<'_>, mut buffer: &mut [u8]) -> io::Result<Vec<Own
         }
         buffer = &mut buffer[received.bytes..];
     }
-    for file in files.iter().filter(|_| FLAGS.1.is_empty()) {
-        rustix::io::fcntl_setfd(file, FdFlags::CLOEXEC)?;
+    if RECEIVE_FLAGS.is_empty() {
+        for file in &files {
+            rustix::io::fcntl_setfd(file, FdFlags::CLOEXEC)?;
+        }
     }
     Ok(files)
-}
-
-/// Whether a short write would go through at once.
-pub fn has_room(outlet: BorrowedFd<'_>) -> bool {
-    !now(outlet, PollFlags::OUT).is_empty()
-}
-
-/// What holds of a file at this moment: those of `wanted`, and any error or hang-up.
-pub fn now(file: BorrowedFd<'_>, wanted: PollFlags) -> PollFlags {
-    let mut watched = [PollFd::from_borrowed_fd(file, wanted)];
-    let _ = wait(&mut watched, Some(Duration::ZERO));
-    watched[0].revents()
-}
-
-/// Waits until one of `watched` is ready. An interruption counts as a timeout.
-pub fn wait(watched: &mut [PollFd<'_>], timeout: Option<Duration>) -> io::Result<()> {
-    let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
-    match poll(watched, timeout.as_ref()) {
-        Ok(_) | Err(Errno::INTR) => Ok(()),
-        Err(error) => Err(error.into()),
-    }
 }

@@ -7,36 +7,37 @@ use super::{Launcher, Sandbox};
 /// One launcher for submissions and one for the staff's programs, each started on first use.
 pub struct Worker<'a> {
     sandbox: &'a Sandbox,
-    launchers: [Option<Launcher>; 2],
+    student: Option<Launcher>,
+    staff: Option<Launcher>,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
         Self {
             sandbox,
-            launchers: [None, None],
+            student: None,
+            staff: None,
         }
     }
 
     pub fn launcher(&mut self) -> Result<&mut Launcher> {
-        started(&mut self.launchers[0], self.sandbox)
+        started(&mut self.student, self.sandbox)
     }
 
     pub fn staff_launcher(&mut self) -> Result<&mut Launcher> {
-        started(&mut self.launchers[1], self.sandbox)
+        started(&mut self.staff, self.sandbox)
     }
 
     pub fn both(&mut self) -> Result<(&mut Launcher, &mut Launcher)> {
-        let [student, staff] = &mut self.launchers;
-        Ok((
-            started(student, self.sandbox)?,
-            started(staff, self.sandbox)?,
-        ))
+        let student = started(&mut self.student, self.sandbox)?;
+        let staff = started(&mut self.staff, self.sandbox)?;
+        Ok((student, staff))
     }
 
     /// Ends whatever runs. After an error, nothing is known of a launcher or its folder.
     pub fn reset(&mut self) {
-        self.launchers = [None, None];
+        self.student = None;
+        self.staff = None;
     }
 }
 

@@ -11,13 +11,15 @@ use std::ptr;
 use anyhow::Result;
 use model::{Protection, Tier};
 
-use super::posix::plain::{Confine, Plain};
+use super::posix::portable::{Confine, Portable};
 use super::posix::server;
 use super::seatbelt::Profile;
 use crate::wire::Setup;
 use crate::{Job, folder};
 
-pub const NEEDS: &str = "Seatbelt does not nest, so start autograde from an ordinary terminal";
+/// What to tell a user on whose machine the sandbox does not work.
+pub const REQUIREMENTS: &str =
+    "Seatbelt does not nest, so start autograde from an ordinary terminal";
 
 unsafe extern "C" {
     /// In libSystem. `parameters` has names and values in turn, and ends in a null pointer.
@@ -35,9 +37,9 @@ pub fn candidates() -> Result<Vec<Protection>> {
 
 pub fn serve() {
     server::serve(
-        |setup, home| {
+        |setup, own_folder| {
             let confine = setup.protection.sandbox.then_some(confine as Confine);
-            Ok(Box::new(Plain::new(setup, home, confine)?))
+            Ok(Box::new(Portable::new(setup, own_folder, confine)?))
         },
         |scratch| folder::remove_tree(&scratch),
     );
@@ -45,17 +47,14 @@ pub fn serve() {
 
 fn confine(job: &Job, setup: &Setup) -> io::Result<()> {
     let profile = Profile::new(job, setup);
-    let words = (profile.paths.iter().enumerate()).flat_map(|(index, path)| {
-        [
-            CString::new(index.to_string()),
-            CString::new(path.as_os_str().as_bytes()),
-        ]
-    });
-    let (text, words) = (
-        CString::new(profile.text)?,
-        words.collect::<Result<Vec<_>, _>>()?,
-    );
-    let parameters = Vec::from_iter(words.iter().map(|it| it.as_ptr()).chain([ptr::null()]));
+    let mut words = Vec::new();
+    for (index, path) in profile.paths.iter().enumerate() {
+        words.push(CString::new(index.to_string())?);
+        words.push(CString::new(path.as_os_str().as_bytes())?);
+    }
+    let text = CString::new(profile.text)?;
+    let mut parameters: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+    parameters.push(ptr::null());
     let mut error = ptr::null_mut();
     // SAFETY: all are C strings that outlive the call, and so is any error. The process ends after
     // one, which frees it.
@@ -77,13 +76,25 @@ pub fn sealed_input(content: &mut dyn BufRead) -> io::Result<OwnedFd> {
 
 /// The same content, with a position of its own, which `/dev/fd` would not give.
 pub fn reopen(file: &OwnedFd) -> io::Result<OwnedFd> {
-    struct At(File, u64);
-    impl Read for At {
-        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-            (self.0.read_at(buffer, self.1)).inspect(|&count| self.1 += count as u64)
-        }
+    let reader = PositionedReader {
+        file: file.try_clone()?.into(),
+        position: 0,
+    };
+    sealed_input(&mut BufReader::new(reader))
+}
+
+/// Reads a file without moving the position that its descriptors share.
+struct PositionedReader {
+    file: File,
+    position: u64,
+}
+
+impl Read for PositionedReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.position)?;
+        self.position += count as u64;
+        Ok(count)
     }
-    sealed_input(&mut BufReader::new(At(file.try_clone()?.into(), 0)))
 }
 
 /// Pipes grow by themselves here.

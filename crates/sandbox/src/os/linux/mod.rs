@@ -1,42 +1,32 @@
-//! Linux: a seccomp filter stops the calls that need a decision, and the launcher decides them.
+//! The mechanisms that enforce the policy on Linux.
 //!
-//! It learns of a stop by ptrace (`tracer`), else by seccomp's notifications (`listener`). With
-//! ptrace and Landlock, a call on a file goes ahead for Landlock to check. Otherwise the launcher
-//! makes that call itself (`proxy`), as checking a path and letting the call go on would be a race.
+//! `back_end` runs a job. `spawn` starts its program under a seccomp `filter` and Landlock's
+//! `file_rules`. The filter stops the calls that need a decision, and the launcher learns of them
+//! by ptrace (`trace`) or else by seccomp's notifications (`notify`). Either asks the `broker`.
+//!
+//! ptrace comes first, as it gives exact counts of processes and CPU time, each process's true
+//! peak, and a tree that dies with the launcher. Notifications make `fork` fail with `EINTR`, and
+//! allow only one listener, which WSL2 has taken.
 
 mod back_end;
 mod bpf;
 mod broker;
 mod caller;
-mod calls;
-mod denials;
-mod detour;
-mod endless;
-mod files;
+mod contention;
+mod file_rules;
 mod filter;
-mod hatch;
-mod home;
-mod interruptions;
+mod grader;
 mod landlock;
-mod leak_check;
-mod listener;
-mod lists;
-mod locks;
-mod machine;
+mod notify;
+mod overlay;
 mod pinned;
 mod prepare;
-mod proxy;
-mod quiet;
-mod request;
-mod rules;
-mod sockets;
 mod spawn;
-mod steering;
 mod syscall;
+mod trace;
 mod tracee;
-mod tracer;
 mod unfiltered;
-mod view;
 
 pub use back_end::serve;
-pub use machine::*;
+pub use grader::{REQUIREMENTS, candidates, widen_pipe};
+pub use grader::{reopen, sealed_input};

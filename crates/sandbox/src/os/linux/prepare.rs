@@ -1,4 +1,4 @@
-//! What Linux adds to a launcher.
+//! The steps that Linux adds to turning a process into a launcher.
 
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::{io, mem, ptr};
@@ -9,19 +9,24 @@ use rustix::thread::{CapabilitiesSecureBits, CapabilitySet, CapabilitySets};
 use super::filter::Filter;
 use super::syscall::syscall;
 use super::tracee::Tracee;
+use crate::os::posix::remote_log::log_failure;
 
 pub fn become_launcher(is_traced: bool) -> Result<()> {
     rustix::thread::set_name(c"launcher").context("prctl(PR_SET_NAME)")?;
-    let inherits = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    let adopts_orphans = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     // gVisor has lacked this, and a tracer follows orphans anyway.
-    (inherits.or_else(|error| if is_traced { Ok(()) } else { Err(error) }))
-        .context("prctl(PR_SET_CHILD_SUBREAPER)")?;
+    if !is_traced {
+        adopts_orphans.context("prctl(PR_SET_CHILD_SUBREAPER)")?;
+    }
     rustix::thread::set_no_new_privs(true).context("prctl(PR_SET_NO_NEW_PRIVS)")?;
-    // SAFETY: the call takes no pointers. With fixed addresses, a program that reads memory it never
-    // set tends to get the same verdict each time. Docker denies this, and then they stay random.
-    let _ = unsafe { syscall(libc::SYS_personality, [libc::ADDR_NO_RANDOMIZE as usize]) };
+    // With fixed addresses, a program that reads memory it never set tends to get the same verdict
+    // each time. Docker denies this, and then they stay random.
+    // SAFETY: the call takes no pointers.
+    let fixed = unsafe { syscall(libc::SYS_personality, [libc::ADDR_NO_RANDOMIZE as usize]) };
+    log_failure(fixed, "turn off address randomization");
     // With huge pages, one touched byte would count as 2 MB on some machines and not on others.
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    let disabled = rustix::thread::disable_transparent_huge_pages(true);
+    log_failure(disabled, "turn off huge pages");
     // SAFETY: no handler is involved. Programs inherit this.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     Ok(())
@@ -45,7 +50,7 @@ pub fn child_signals() -> Result<OwnedFd> {
 
 /// Whether a child can be traced and filtered.
 pub fn can_trace() -> bool {
-    if Filter::tracing(&[]).add().is_err() {
+    if Filter::watching(&[]).install().is_err() {
         return false;
     }
     // SAFETY: this process has one thread, and the child only waits for its end.
@@ -57,13 +62,21 @@ pub fn can_trace() -> bool {
         }
         Tracee(child)
     };
-    child.0 > 0 && (child.seize(false).is_ok(), child.end()).0
+    if child.0 <= 0 {
+        return false;
+    }
+    let is_seized = child.seize(false).is_ok();
+    child.kill_and_wait();
+    is_seized
 }
 
 /// With no new privileges, not even root gets its capabilities back from `execve`.
 pub fn drop_privileges() -> Result<()> {
     // Otherwise the kernel treats each of root's programs as set-uid, and randomises its addresses.
-    let _ = rustix::thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT);
+    let set = rustix::thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT);
+    if rustix::process::geteuid().is_root() {
+        log_failure(set, "set SECBIT_NOROOT");
+    }
     let none = CapabilitySet::empty();
     let sets = CapabilitySets {
         effective: none,

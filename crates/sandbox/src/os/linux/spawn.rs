@@ -1,74 +1,172 @@
-//! Starts a program, followed and confined from its first instruction.
+//! Starts a program, supervised and confined from its first instruction.
 //!
 //! The child shares the launcher's memory until `execve`, which saves copying page tables. So it
 //! may not allocate, lock or touch `errno`.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CString, c_char, c_long, c_void};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 use std::{io, ptr};
 
-use anyhow::{Context, Result, anyhow, bail};
-use model::Tier;
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
-use rustix::process::Resource;
+use rustix::process::{Pid, Signal};
 use rustix::thread::futex;
+use rustix::time::Timespec;
 
-use super::filter::{Filter, HATCH};
-use super::hatch::Hatch;
+use super::file_rules::FileRules;
+use super::filter::Filter;
 use super::pinned::Pinned;
-use super::rules::Rules;
 use super::syscall::syscall;
+use super::trace::FdChannel;
 use super::tracee::Tracee;
 use super::unfiltered;
-use crate::os::posix::inherited::{BUSY_RETRIES, BUSY_WAIT, limits_for};
-use crate::{Job, trial, wire};
+use crate::os::posix::rlimits::{self, ResourceLimit};
+use crate::os::posix::{BUSY_RETRIES, BUSY_WAIT, CANNOT_FORK};
+use crate::policy::Policy;
+use crate::policy::linux::syscalls::CHANNEL_FD;
+use crate::{Job, probe, wire};
 
 const CHILD_STACK_BYTES: usize = 64 << 10;
+const STACK_ALIGNMENT: usize = 16;
 
-pub struct Spawner {
-    stack: Vec<u8>,
-    /// Comes first in `PATH`.
-    commands: PathBuf,
+/// What a job's program is put under.
+pub struct Restrictions<'a> {
+    /// None with the sandbox off.
+    rules: Option<&'a FileRules>,
+    /// The filters that it installs itself.
+    filters: Vec<Filter>,
+    /// Whether it must not inherit the launcher's filter.
+    replaces_shared_filter: bool,
 }
 
-pub struct Means<'a> {
-    pub rules: Option<&'a Rules>,
-    /// Besides any that the launcher has itself.
-    pub filters: Vec<Filter>,
-    /// Whether those stand in place of the launcher's.
-    pub has_own_filter: bool,
-    pub is_traced: bool,
+impl<'a> Restrictions<'a> {
+    /// `watched` are further calls that the launcher must see.
+    pub fn new(job: &Job, rules: Option<&'a FileRules>, watched: &[c_long]) -> Self {
+        let mut this = Self {
+            rules,
+            filters: Vec::new(),
+            replaces_shared_filter: false,
+        };
+        match this.policy() {
+            None => this.filters.push(Filter::unconfined()),
+            Some(policy) if !policy.shares_filter() => {
+                this.filters.push(Filter::confined(policy, watched))
+            }
+            Some(policy) if job.is_plain_compiler => {
+                this.filters.push(Filter::for_compiler(policy));
+                this.replaces_shared_filter = true;
+            }
+            Some(_) => {}
+        }
+        if this.is_traced() && !watched.is_empty() {
+            this.filters.push(Filter::watching(watched));
+        }
+        this
+    }
+
+    fn policy(&self) -> Option<Policy> {
+        self.rules.map(FileRules::policy)
+    }
+
+    fn is_traced(&self) -> bool {
+        self.policy().is_none_or(Policy::is_traced)
+    }
 }
 
-/// How the launcher learns of a run's stops.
-pub enum Channel {
-    Ptrace(Option<Hatch>),
+/// How the launcher learns of a run's brokered calls.
+pub enum Attachment {
+    Ptrace(Option<FdChannel>),
     Listener(OwnedFd),
 }
 
-/// All that the child reads. It lives until the child is gone.
-struct Launch {
-    strings: Vec<CString>,
-    /// Whether the child is itself the trial program, which saves most of the proof's time.
-    is_trial: bool,
-    argv: Vec<*const c_char>,
-    env: Vec<*const c_char>,
-    folder: CString,
-    streams: [RawFd; 3],
-    limits: [(Resource, [u64; 2]); 2],
-    ruleset: Option<RawFd>,
-    filters: Vec<Filter>,
-    /// The child sends its listener through it, or keeps it as its hatch.
-    socket: Option<RawFd>,
-    is_traced: bool,
-    launcher: rustix::process::Pid,
-    may_start: AtomicU32,
-    setup_errno: AtomicI32,
-    exec_errno: AtomicI32,
+pub struct Spawner {
+    stack: Vec<u8>,
+    console_commands: PathBuf,
+}
+
+impl Spawner {
+    pub fn new(console_commands: PathBuf) -> Self {
+        Self {
+            stack: vec![0; CHILD_STACK_BYTES],
+            console_commands,
+        }
+    }
+
+    /// The caller must see the child gone before it drops the result or spawns again.
+    pub fn spawn(
+        &mut self,
+        job: &Job,
+        streams: &[OwnedFd; 3],
+        restrictions: Restrictions<'_>,
+    ) -> Result<(Child, Attachment)> {
+        let Restrictions {
+            rules,
+            replaces_shared_filter,
+            ..
+        } = restrictions;
+        let mut sockets = None;
+        if restrictions
+            .policy()
+            .is_some_and(|policy| policy.needs_fd_channel() || !policy.is_traced())
+        {
+            let flags = SocketFlags::CLOEXEC;
+            sockets = Some(socketpair(
+                AddressFamily::UNIX,
+                SocketType::SEQPACKET,
+                flags,
+                None,
+            )?);
+        }
+        let mut launch = Box::new(Launch::new(
+            job,
+            streams,
+            restrictions,
+            &self.console_commands,
+        )?);
+        launch.socket = sockets.as_ref().map(|(_, theirs)| theirs.as_raw_fd());
+        let pid = self
+            .clone_process(&launch, replaces_shared_filter)
+            .context(CANNOT_FORK)?;
+        let mut child = Child {
+            pid,
+            launch,
+            _own_proc: Vec::new(),
+        };
+        match child.attach_and_release(job, rules, sockets) {
+            Ok(attachment) => Ok((child, attachment)),
+            Err(error) => {
+                Tracee(pid).kill_and_wait();
+                Err(error)
+            }
+        }
+    }
+
+    fn clone_process(&mut self, launch: &Launch, is_unfiltered: bool) -> io::Result<i32> {
+        // These are passed as numbers, since pointers cannot be sent to another thread.
+        let stack_top =
+            self.stack.as_mut_ptr_range().end.expose_provenance() & !(STACK_ALIGNMENT - 1);
+        let launch = ptr::from_ref(launch).expose_provenance();
+        let clone = move || {
+            let stack_top = ptr::with_exposed_provenance_mut(stack_top);
+            let launch = ptr::with_exposed_provenance_mut(launch);
+            let flags = libc::CLONE_VM | libc::SIGCHLD;
+            // SAFETY: the stack and the launch outlive the child's use of them, and `child_main`
+            // keeps to raw system calls and atomics.
+            match unsafe { libc::clone(child_main, stack_top, flags, launch) } {
+                ..0 => Err(io::Error::last_os_error()),
+                pid => Ok(pid),
+            }
+        };
+        if is_unfiltered {
+            unfiltered::run(clone)
+        } else {
+            clone()
+        }
+    }
 }
 
 pub struct Child {
@@ -79,143 +177,121 @@ pub struct Child {
 }
 
 impl Child {
-    /// Why `execve` failed, once the child is gone.
-    pub fn failure(&self) -> Result<Option<i32>> {
-        match self.launch.setup_errno.load(Ordering::Acquire) {
-            0 => Ok(
-                Some(self.launch.exec_errno.load(Ordering::Acquire)).filter(|&errno| errno != 0)
-            ),
-            errno => Err(anyhow!(
-                "confining a program: {}",
-                io::Error::from_raw_os_error(errno)
-            )),
+    /// Does what needs the child's id while the child waits, and then lets it go on.
+    fn attach_and_release(
+        &mut self,
+        job: &Job,
+        rules: Option<&FileRules>,
+        sockets: Option<(OwnedFd, OwnedFd)>,
+    ) -> Result<Attachment> {
+        if self.launch.is_traced {
+            let checks_code = rules.is_some_and(|rules| rules.policy().checks_loaded_code());
+            let seized = Tracee(self.pid).seize(job.is_shell_line || checks_code);
+            seized.map_err(|error| anyhow!("ptrace: {error}"))?;
         }
+        if let Some(rules) = rules {
+            let pinned = rules.allow_proc_of(self.pid);
+            self._own_proc = pinned.context("Landlock: the program's own /proc folder")?;
+        }
+        self.launch.may_start.store(1, Ordering::Release);
+        let _ = futex::wake(&self.launch.may_start, futex::Flags::PRIVATE, 1);
+
+        let Some((ours, theirs)) = sockets else {
+            return Ok(Attachment::Ptrace(None));
+        };
+        if self.launch.is_traced {
+            return Ok(Attachment::Ptrace(Some(FdChannel { ours, theirs })));
+        }
+        // Without this, a child that fails would leave the launcher waiting.
+        drop(theirs);
+        let mut files = wire::receive_exact(ours.as_fd(), &mut [0]).unwrap_or_default();
+        let listener = files.pop().context("seccomp gives no notifications")?;
+        Ok(Attachment::Listener(listener))
+    }
+
+    /// The error number with which `execve` failed, if it did. Call this once the child is gone.
+    pub fn exec_error(&self) -> Result<Option<i32>> {
+        let setup_errno = self.launch.setup_errno.load(Ordering::Acquire);
+        if setup_errno != 0 {
+            bail!(
+                "confining a program: {}",
+                io::Error::from_raw_os_error(setup_errno)
+            );
+        }
+        let exec_errno = self.launch.exec_errno.load(Ordering::Acquire);
+        Ok((exec_errno != 0).then_some(exec_errno))
     }
 }
 
-impl Spawner {
-    pub fn new(commands: PathBuf) -> Self {
-        Self {
-            commands,
-            stack: vec![0; CHILD_STACK_BYTES],
-        }
-    }
+/// A list of strings as `execve` takes it.
+struct CStringList {
+    strings: Vec<CString>,
+    /// One for each string, and then a null pointer.
+    pointers: Vec<*const c_char>,
+}
 
-    /// The caller must see the child gone before it drops the result or spawns again.
-    pub fn spawn(
-        &mut self,
-        job: &Job,
-        streams: &[OwnedFd; 3],
-        means: Means<'_>,
-    ) -> Result<(Child, Channel)> {
-        let (rules, is_traced, has_own_filter) =
-            (means.rules, means.is_traced, means.has_own_filter);
-        let pair = || {
-            socketpair(
-                AddressFamily::UNIX,
-                SocketType::SEQPACKET,
-                SocketFlags::CLOEXEC,
-                None,
-            )
-        };
-        let sockets = rules
-            .is_some_and(|it| it.site.tier != Tier::Landlock)
-            .then(pair)
-            .transpose()?;
-        let mut launch = Box::new(Launch::new(job, streams, means, &self.commands)?);
-        launch.socket = sockets.as_ref().map(|it| it.1.as_raw_fd());
-        let top = self.stack.as_mut_ptr_range().end.expose_provenance() & !15;
-        let argument = ptr::from_ref::<Launch>(&launch).expose_provenance();
-        let clone = move || {
-            let [top, argument] = [top, argument].map(ptr::with_exposed_provenance_mut);
-            // SAFETY: the stack and the launch outlive the child's use of them, and `enter` keeps to
-            // raw system calls and atomics.
-            match unsafe { libc::clone(enter, top, libc::CLONE_VM | libc::SIGCHLD, argument) } {
-                ..0 => Err(io::Error::last_os_error()),
-                pid => Ok(pid),
-            }
-        };
-        let pid = if has_own_filter {
-            unfiltered::run(clone)
-        } else {
-            clone()
-        };
-        let pid = pid.context("cannot start a process; raise `ulimit -u` or lower `-j`")?;
-        let mut child = Child {
-            pid,
-            launch,
-            _own_proc: Vec::new(),
-        };
-        let start = || {
-            if is_traced {
-                let stops_at_exec = job.is_shell_line || rules.is_some_and(|it| it.site.abi == 0);
-                (Tracee(pid).seize(stops_at_exec)).map_err(|error| anyhow!("ptrace: {error}"))?;
-            }
-            if let Some(rules) = rules {
-                let pinned = rules.allow_proc_of(pid);
-                child._own_proc = pinned.context("Landlock: the program's own /proc folder")?;
-            }
-            child.launch.may_start.store(1, Ordering::Release);
-            let _ = futex::wake(&child.launch.may_start, futex::Flags::PRIVATE, 1);
-            Ok(match sockets {
-                Some((ours, theirs)) if !is_traced => {
-                    drop(theirs);
-                    let listener = wire::fill(ours.as_fd(), &mut [0])
-                        .ok()
-                        .and_then(|mut it| it.pop());
-                    Channel::Listener(listener.context("seccomp gives no notifications")?)
-                }
-                sockets => Channel::Ptrace(sockets.map(|(ours, theirs)| Hatch { ours, theirs })),
-            })
-        };
-        let channel: Result<Channel> = start();
-        let channel = channel.inspect_err(|_| Tracee(pid).end())?;
-        Ok((child, channel))
+impl CStringList {
+    fn new(items: impl Iterator<Item = Vec<u8>>) -> Result<Self> {
+        let strings = items.map(CString::new).collect::<Result<Vec<_>, _>>()?;
+        let pointers = strings
+            .iter()
+            .map(|string| string.as_ptr())
+            .chain([ptr::null()])
+            .collect();
+        Ok(Self { strings, pointers })
     }
+}
+
+/// All that the child reads. It lives until the child is gone.
+struct Launch {
+    argv: CStringList,
+    env: CStringList,
+    /// Whether the child runs the probe itself, without `execve`, which saves most of its time.
+    probes_in_place: bool,
+    folder: CString,
+    streams: [RawFd; 3],
+    limits: [ResourceLimit; 2],
+    landlock_ruleset: Option<RawFd>,
+    filters: Vec<Filter>,
+    /// A traced child keeps this as its `FdChannel`. Any other sends its listener through it.
+    socket: Option<RawFd>,
+    is_traced: bool,
+    launcher: Pid,
+    /// A futex, on which the child waits until the launcher has attached to it.
+    may_start: AtomicU32,
+    setup_errno: AtomicI32,
+    exec_errno: AtomicI32,
 }
 
 impl Launch {
-    fn new(job: &Job, streams: &[OwnedFd; 3], means: Means<'_>, commands: &Path) -> Result<Self> {
-        if job.argv.is_empty() {
-            bail!("the command is empty");
-        }
-        let mut env = job.environment(commands);
-        if means
-            .rules
-            .is_some_and(|it| it.site.tier == Tier::LandlockBlind)
-        {
+    fn new(
+        job: &Job,
+        streams: &[OwnedFd; 3],
+        restrictions: Restrictions<'_>,
+        console_commands: &Path,
+    ) -> Result<Self> {
+        ensure!(!job.argv.is_empty(), "the command is empty");
+        let policy = restrictions.policy();
+        let mut env = job.environment(console_commands);
+        if policy.is_some_and(|policy| !policy.sees_paths()) {
             // Each refused write would be a reason for review.
             env.insert("PYTHONDONTWRITEBYTECODE".to_owned(), "1".into());
         }
         let env = env
             .iter()
             .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
-        let strings = job
-            .argv
-            .iter()
-            .map(|word| word.as_bytes().to_vec())
-            .chain(env);
-        let strings = strings.map(CString::new).collect::<Result<Vec<_>, _>>()?;
-        let pointers = |part: &[CString]| {
-            part.iter()
-                .map(|s| s.as_ptr())
-                .chain([ptr::null()])
-                .collect()
-        };
-        let (argv, env) = strings.split_at(job.argv.len());
         Ok(Self {
-            argv: pointers(argv),
-            env: pointers(env),
-            strings,
-            // Only here can nothing go wrong in loading a program.
-            is_trial: means.rules.is_some_and(|it| it.site.tier == Tier::Landlock) && job.is_trial,
+            argv: CStringList::new(job.argv.iter().map(|word| word.as_bytes().to_vec()))?,
+            env: CStringList::new(env)?,
+            // Under any other filter, loading a program can go wrong, so that must be tried too.
+            probes_in_place: job.may_probe_in_place && policy.is_some_and(Policy::shares_filter),
             folder: CString::new(job.folder.as_os_str().as_bytes())?,
             streams: streams.each_ref().map(AsRawFd::as_raw_fd),
-            limits: limits_for(job),
-            ruleset: means.rules.and_then(Rules::descriptor),
-            filters: means.filters,
+            limits: rlimits::for_job(job),
+            landlock_ruleset: restrictions.rules.and_then(FileRules::landlock_ruleset),
+            is_traced: restrictions.is_traced(),
+            filters: restrictions.filters,
             socket: None,
-            is_traced: means.is_traced,
             launcher: rustix::process::getpid(),
             may_start: AtomicU32::new(0),
             setup_errno: AtomicI32::new(0),
@@ -223,69 +299,86 @@ impl Launch {
         })
     }
 
-    fn set_up(&self) -> Result<(), Errno> {
+    /// The child's first step: it takes its streams, limits, group and folder.
+    fn prepare_process(&self) -> Result<(), Errno> {
         // Until it is traced, only this ties the child's life to the launcher's.
-        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
         if rustix::process::getppid() != Some(self.launcher) {
             return Err(Errno::SRCH);
         }
         let no_signals = 0u64;
+        let set_mask = [
+            libc::SIG_SETMASK as usize,
+            &raw const no_signals as usize,
+            0,
+            size_of::<u64>(),
+        ];
         // SAFETY: every pointer is to live data of the type that its call expects.
         unsafe {
             for (number, &stream) in self.streams.iter().enumerate() {
                 syscall(libc::SYS_dup3, [stream as usize, number, 0])?;
             }
-            for (resource, limit) in &self.limits {
-                syscall(
-                    libc::SYS_prlimit64,
-                    [0, *resource as usize, limit.as_ptr() as usize, 0],
-                )?;
+            for limit in &self.limits {
+                let values = [limit.soft, limit.hard];
+                let args = [0, limit.resource as usize, values.as_ptr() as usize, 0];
+                syscall(libc::SYS_prlimit64, args)?;
             }
             syscall(libc::SYS_setpgid, [0, 0])?;
             syscall(libc::SYS_chdir, [self.folder.as_ptr() as usize])?;
-            let mask = [
-                libc::SIG_SETMASK as usize,
-                &raw const no_signals as usize,
-                0,
-                8,
-            ];
-            syscall(libc::SYS_rt_sigprocmask, mask)?;
-            while self.may_start.load(Ordering::Acquire) == 0 {
-                let _ = futex::wait(&self.may_start, futex::Flags::PRIVATE, 0, None);
-            }
-            if let Some(ruleset) = self.ruleset {
-                syscall(libc::SYS_landlock_restrict_self, [ruleset as usize, 0])?;
-            }
-            if let Some(socket) = self.socket.filter(|_| self.is_traced) {
-                syscall(libc::SYS_dup3, [socket as usize, HATCH as usize, 0])?;
-            }
+            syscall(libc::SYS_rt_sigprocmask, set_mask)?;
+        }
+        Ok(())
+    }
+
+    /// The child's second step: it waits for the launcher, and confines itself.
+    fn confine_process(&self) -> Result<(), Errno> {
+        while self.may_start.load(Ordering::Acquire) == 0 {
+            let _ = futex::wait(&self.may_start, futex::Flags::PRIVATE, 0, None);
+        }
+        if let Some(ruleset) = self.landlock_ruleset {
+            // SAFETY: the call takes no pointers.
+            unsafe { syscall(libc::SYS_landlock_restrict_self, [ruleset as usize, 0]) }?;
+        }
+        if self.is_traced
+            && let Some(socket) = self.socket
+        {
+            // SAFETY: the call takes no pointers, and changes only the child's descriptors.
+            unsafe { syscall(libc::SYS_dup3, [socket as usize, CHANNEL_FD as usize, 0]) }?;
         }
         for filter in &self.filters {
-            if let Some((listener, socket)) = filter.add()?.zip(self.socket) {
+            if let Some(listener) = filter.install()?
+                && let Some(socket) = self.socket
+            {
                 // SAFETY: both stay open until `execve`.
-                let [listener, socket] =
-                    [listener, socket].map(|it| unsafe { BorrowedFd::borrow_raw(it) });
-                wire::send_with(socket, b"l", &[listener])?;
+                let (listener, socket) = unsafe {
+                    (
+                        BorrowedFd::borrow_raw(listener),
+                        BorrowedFd::borrow_raw(socket),
+                    )
+                };
+                wire::send_some(socket, b"l", &[listener])?;
             }
         }
         Ok(())
     }
 
-    /// Returns only if it fails.
+    /// The child's last step, which returns only if it fails.
     fn exec(&self) -> Errno {
+        let (argv, env) = (&self.argv.pointers, &self.env.pointers);
         let args = [
-            self.argv[0] as usize,
-            self.argv.as_ptr() as usize,
-            self.env.as_ptr() as usize,
+            argv[0] as usize,
+            argv.as_ptr() as usize,
+            env.as_ptr() as usize,
         ];
+        let pause = Timespec {
+            tv_sec: 0,
+            tv_nsec: BUSY_WAIT.subsec_nanos().into(),
+        };
         for _ in 0..BUSY_RETRIES {
             // SAFETY: both lists hold C strings and end in a null pointer.
             match unsafe { syscall(libc::SYS_execve, args) } {
                 Err(Errno::TXTBSY) | Ok(_) => {
-                    let _ = rustix::thread::nanosleep(&rustix::time::Timespec {
-                        tv_sec: 0,
-                        tv_nsec: BUSY_WAIT.subsec_nanos().into(),
-                    });
+                    let _ = rustix::thread::nanosleep(&pause);
                 }
                 Err(error) => return error,
             }
@@ -294,17 +387,24 @@ impl Launch {
     }
 }
 
-extern "C" fn enter(launch: *mut c_void) -> i32 {
+extern "C" fn child_main(launch: *mut c_void) -> i32 {
     // SAFETY: `spawn` passes a launch that outlives this child's share of the memory.
     let launch = unsafe { &*launch.cast::<Launch>() };
-    match launch.set_up() {
-        Ok(()) if launch.is_trial => trial::attempt(launch.strings.get(2..5).unwrap_or_default()),
-        Ok(()) => launch
-            .exec_errno
-            .store(launch.exec().raw_os_error(), Ordering::Release),
-        Err(error) => launch
+    if let Err(error) = launch
+        .prepare_process()
+        .and_then(|()| launch.confine_process())
+    {
+        launch
             .setup_errno
-            .store(error.raw_os_error(), Ordering::Release),
+            .store(error.raw_os_error(), Ordering::Release);
+    } else if launch.probes_in_place {
+        // The first two words are the executable and `PROBE_ARGUMENT`.
+        probe::try_ways_out(launch.argv.strings.get(2..).unwrap_or_default());
+    } else {
+        let error = launch.exec();
+        launch
+            .exec_errno
+            .store(error.raw_os_error(), Ordering::Release);
     }
     127
 }

@@ -9,8 +9,21 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::io::Errno;
+use rustix::path::Arg;
 
-pub static KEY: AtomicU64 = AtomicU64::new(0);
+static KEY: AtomicU64 = AtomicU64::new(0);
+
+/// Call this before any filter is compiled.
+pub fn choose_key() -> Result<(), Errno> {
+    let mut key = [0; 8];
+    rustix::rand::getrandom(&mut key, rustix::rand::GetRandomFlags::empty())?;
+    KEY.store(u64::from_ne_bytes(key), Ordering::Relaxed);
+    Ok(())
+}
+
+pub fn key() -> u64 {
+    KEY.load(Ordering::Relaxed)
+}
 
 /// Touches no `errno`, so a child that shares the launcher's memory may call it. The key is wiped
 /// from its register, or later calls with fewer arguments would carry it too.
@@ -21,7 +34,7 @@ pub unsafe fn syscall<const N: usize>(number: c_long, given: [usize; N]) -> Resu
     const { assert!(N <= 5) };
     let mut args = [0; 5];
     args[..N].copy_from_slice(&given);
-    let key = KEY.load(Ordering::Relaxed);
+    let key = key();
     let result: isize;
     #[cfg(target_arch = "x86_64")]
     // SAFETY: this is the kernel's calling convention, and the caller vouches for the arguments.
@@ -53,7 +66,7 @@ pub fn process_group(pid: i32) -> Result<i32, Errno> {
 }
 
 pub fn chmod(path: &Path, mode: u32) -> Result<usize, Errno> {
-    rustix::path::Arg::into_with_c_str(path, |path| {
+    path.into_with_c_str(|path| {
         let args = [
             libc::AT_FDCWD as usize,
             path.as_ptr() as usize,
@@ -61,5 +74,30 @@ pub fn chmod(path: &Path, mode: u32) -> Result<usize, Errno> {
         ];
         // SAFETY: the path is a C string that outlives the call.
         unsafe { syscall(libc::SYS_fchmodat, args) }
+    })
+}
+
+pub fn truncate(path: &Path, length: u64) -> Result<usize, Errno> {
+    path.into_with_c_str(|path| {
+        // SAFETY: the path is a C string that outlives the call.
+        unsafe {
+            syscall(
+                libc::SYS_truncate,
+                [path.as_ptr() as usize, length as usize],
+            )
+        }
+    })
+}
+
+/// The two `timespec`s that `utimensat` takes.
+pub type FileTimes = [u8; size_of::<[libc::timespec; 2]>()];
+
+/// With no `times`, both become the present.
+pub fn set_times(path: &Path, times: Option<&FileTimes>) -> Result<usize, Errno> {
+    path.into_with_c_str(|path| {
+        let times = times.map_or(0, |times| times.as_ptr() as usize);
+        let args = [libc::AT_FDCWD as usize, path.as_ptr() as usize, times, 0];
+        // SAFETY: the path is a C string, and any times are two `timespec`s.
+        unsafe { syscall(libc::SYS_utimensat, args) }
     })
 }

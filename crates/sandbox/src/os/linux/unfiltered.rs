@@ -1,5 +1,5 @@
-//! A thread of the launcher that has no filter, for the library's calls that change files, and to
-//! start a job that brings a filter of its own.
+//! A thread of the launcher that has no filter. It makes the standard library's calls that change
+//! files, which carry no key, and starts a job that brings a filter of its own.
 
 use std::io;
 use std::sync::OnceLock;
@@ -20,6 +20,7 @@ pub fn start() -> io::Result<()> {
     Ok(())
 }
 
+/// Runs a task on that thread, or on this one if the launcher has no filter.
 pub fn run<T: Send + 'static>(
     task: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {

@@ -15,10 +15,11 @@ use rustix::{pty, termios};
 pub const LAUNCHER_ARGUMENT: &str = "__launcher";
 
 fn own_path() -> io::Result<PathBuf> {
-    match cfg!(target_os = "linux") {
+    if cfg!(target_os = "linux") {
         // It stays this very executable when an upgrade replaces the file.
-        true => Ok("/proc/self/exe".into()),
-        false => std::env::current_exe(),
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
     }
 }
 
@@ -64,11 +65,6 @@ pub fn total_memory() -> Bytes {
 
 /// Gives two files each other's name, at once.
 pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
-    Ok(rustix::fs::renameat_with(
-        CWD,
-        one,
-        CWD,
-        other,
-        RenameFlags::EXCHANGE,
-    )?)
+    rustix::fs::renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?;
+    Ok(())
 }

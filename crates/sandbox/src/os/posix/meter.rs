@@ -1,76 +1,102 @@
 //! Samples a running tree against its bounds.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use model::Bytes;
 
-use super::laps::LapTimer;
-use super::live_folder;
-use super::tree::{Follower, Tree};
-use crate::os::table;
-use crate::wire::{Activity, has_room};
-use crate::{Job, Stop};
+use super::disk_usage::{self, DiskUsage, Entry};
+use super::segments::SegmentTimer;
+use super::tree::{Monitor, Tree};
+use crate::os::procinfo;
+use crate::wire::Activity;
+use crate::{Job, Stop, poll};
 
 /// A longer gap between samples means that the launcher itself was held up.
 const LONGEST_GAP: Duration = Duration::from_millis(50);
 /// Time that is not charged is still bounded: this many wall-clock caps, and a minute.
 const CAPS_UNTIL_STARVED: u32 = 20;
-const WALKS_PER_LOOK_AT_OPEN_FILES: u32 = 4;
+const WALKS_PER_CHECK_OF_OPEN_FILES: u32 = 4;
 
 pub struct Meter {
     /// The program's ends of its pipes, to tell when the grader keeps it waiting. None in a
     /// dialogue, where the worker decides whose waiting counts.
-    outlets: Option<[OwnedFd; 2]>,
+    outputs: Option<[OwnedFd; 2]>,
     last_sample: Instant,
-    next_look_at_folder: Instant,
+    /// When the run's folders are next measured.
+    next_walk: Instant,
     walks: u32,
     elapsed: Duration,
     /// Time in which the program neither had a core nor wanted one.
     waited: Duration,
     last_total_memory: Bytes,
-    pub laps: Option<LapTimer>,
+    pub segments: Option<SegmentTimer>,
 }
 
 impl Meter {
-    pub fn new(outlets: Option<[OwnedFd; 2]>, job: &Job) -> Self {
+    pub fn new(outputs: Option<[OwnedFd; 2]>, job: &Job) -> Self {
         Self {
-            outlets,
+            outputs,
             last_sample: Instant::now(),
-            next_look_at_folder: Instant::now(),
+            next_walk: Instant::now(),
             walks: 0,
             elapsed: Duration::ZERO,
             waited: Duration::ZERO,
             last_total_memory: Bytes(0),
-            laps: (job.segment_limit.as_ref()).map(|limit| LapTimer::new(limit, &job.folder)),
+            segments: job
+                .segment_limit
+                .as_ref()
+                .map(|limit| SegmentTimer::new(limit, &job.folder)),
         }
     }
 
     /// Sets the tree's reason to stop, if there is one.
-    pub fn sample(&mut self, follower: &mut dyn Follower, tree: &mut Tree<'_>) -> Activity {
-        let bounds = &tree.job.bounds;
-        let gap = std::mem::replace(&mut self.last_sample, Instant::now())
-            .elapsed()
-            .min(LONGEST_GAP);
-        follower.refresh(tree);
-        tree.look_at_disk();
+    pub fn sample(&mut self, monitor: &mut dyn Monitor, tree: &mut Tree<'_>) -> Activity {
+        let gap = self.last_sample.elapsed().min(LONGEST_GAP);
+        self.last_sample = Instant::now();
+        monitor.refresh(tree);
+        tree.check_disk();
         self.elapsed += gap;
-        let activity = self.activity(follower, tree);
-        if activity != Activity::Computing && self.outlets.is_some() {
+        let activity = self.activity(monitor, tree);
+        if activity != Activity::Computing && self.outputs.is_some() {
             self.waited += gap;
         }
         tree.has_started =
-            tree.has_started || tree.tasks.len() > 1 || table::has_left_launcher(tree.root);
+            tree.has_started || tree.tasks.len() > 1 || procinfo::has_left_launcher(tree.root);
         if tree.has_started {
             self.sample_memory(tree);
         }
-        let cpu = follower.cpu(tree);
+        let cpu = monitor.cpu(tree);
         let wall = self.elapsed.min(cpu + self.waited);
-        let lap_stop = self.laps.as_mut().and_then(|laps| laps.sample(cpu, wall));
-        let stop = if tree.peak_memory > bounds.memory {
-            let largest_stack = tree.processes().map(table::stack_size).max();
+        let segment_stop = self
+            .segments
+            .as_mut()
+            .and_then(|timer| timer.sample(cpu, wall));
+        let stop = self.check_bounds(monitor, tree, cpu, wall);
+        tree.stop = tree.stop.or(stop).or(segment_stop);
+        if let Some(limit) = tree.job.early_cpu_limit
+            && tree.is_running()
+            && !tree.is_lingering
+        {
+            monitor.check_early_limit(tree, cpu, limit);
+        }
+        activity
+    }
+
+    fn check_bounds(
+        &mut self,
+        monitor: &dyn Monitor,
+        tree: &mut Tree<'_>,
+        cpu: Duration,
+        wall: Duration,
+    ) -> Option<Stop> {
+        let bounds = &tree.job.bounds;
+        if tree.peak_memory > bounds.memory {
+            let largest_stack = tree.processes().map(procinfo::stack_size).max();
             tree.stack_overflow |= largest_stack > Some(Bytes(tree.peak_memory.0 / 2));
             Some(Stop::Memory)
         } else if cpu > bounds.cpu {
@@ -79,130 +105,126 @@ impl Meter {
             Some(Stop::Wall)
         } else if self.elapsed > bounds.wall * CAPS_UNTIL_STARVED + Duration::from_secs(60) {
             Some(Stop::Starved)
-        } else if self.last_sample >= self.next_look_at_folder {
-            let started = Instant::now();
-            self.walks += 1;
-            let stop = self
-                .look_at_folder(follower, tree, self.nameless_files(tree))
-                .0;
-            // Walking a huge folder must not take all the launcher's time.
-            self.next_look_at_folder = started + started.elapsed() * 4;
-            stop
+        } else if self.last_sample >= self.next_walk {
+            self.sample_files(monitor, tree)
         } else {
             None
-        };
-        tree.stop = tree.stop.or(stop).or(lap_stop);
-        if let Some(limit) = tree
-            .job
-            .early_cpu_limit
-            .filter(|_| tree.is_running() && !tree.is_lingering)
-        {
-            follower.foresee(tree, cpu, limit);
         }
-        activity
     }
 
-    /// A bound that the folder breaks, and whether it holds anything.
-    pub fn last_look_at_folder(
-        &self,
-        follower: &dyn Follower,
-        tree: &Tree<'_>,
-    ) -> (Option<Stop>, bool) {
-        self.look_at_folder(follower, tree, Bytes(0))
-    }
-
-    fn look_at_folder(
-        &self,
-        follower: &dyn Follower,
-        tree: &Tree<'_>,
-        nameless: Bytes,
-    ) -> (Option<Stop>, bool) {
-        let bounds = &tree.job.bounds;
-        let measure = |top, most| {
-            live_folder::measure(top, most, &mut |it, is_closed| {
-                if is_closed {
-                    follower.open_up(it, top)
-                }
-            })
-        };
-        let (mut size, mut files) = measure(&tree.job.folder, bounds.files);
-        let holds_files = files > 0;
-        if let Some((own, copied_size, copied_files)) = follower.own_folder() {
-            let (own_size, own_files) = measure(own, bounds.files.saturating_add(copied_files));
-            size = size + Bytes(own_size.0.saturating_sub(copied_size.0));
-            files = files.saturating_add(own_files.saturating_sub(copied_files));
+    fn sample_files(&mut self, monitor: &dyn Monitor, tree: &Tree<'_>) -> Option<Stop> {
+        let started = Instant::now();
+        self.walks += 1;
+        let mut unlinked = Bytes(0);
+        if self.walks.is_multiple_of(WALKS_PER_CHECK_OF_OPEN_FILES) {
+            unlinked = size_of_unlinked_files(tree);
         }
-        let stop = (size + nameless > bounds.disk).then_some(Stop::Disk);
-        (
-            stop.or((files > bounds.files).then_some(Stop::Files)),
-            holds_files,
-        )
-    }
-
-    fn nameless_files(&self, tree: &Tree<'_>) -> Bytes {
-        if !self.walks.is_multiple_of(WALKS_PER_LOOK_AT_OPEN_FILES) {
-            return Bytes(0);
-        }
-        let device = tree.job.folder.metadata().map_or(0, |folder| folder.dev());
-        let files: BTreeMap<u64, Bytes> = tree
-            .processes()
-            .flat_map(|process| table::nameless_files(process, device))
-            .collect();
-        files.into_values().fold(Bytes(0), |sum, size| sum + size)
+        let stop = check_files(monitor, tree, unlinked).stop;
+        // Walking a huge folder must not take all the launcher's time.
+        self.next_walk = started + started.elapsed() * 4;
+        stop
     }
 
     fn sample_memory(&mut self, tree: &mut Tree<'_>) {
         // A first thread that has ended shows no memory, so ask the newest of each process.
-        let owners = tree
-            .tasks
-            .iter()
-            .filter(|(_, process)| !tree.borrowers.contains(process));
-        let newest: BTreeMap<i32, i32> = owners.map(|(&task, &process)| (process, task)).collect();
-        let resident: Vec<Bytes> = newest
-            .iter()
-            .map(|(&process, &task)| match table::resident(process) {
-                Bytes(0) => table::resident(task),
+        let mut newest_threads = BTreeMap::new();
+        for (&task, &process) in &tree.tasks {
+            if !tree.sharing_memory.contains(&process) {
+                newest_threads.insert(process, task);
+            }
+        }
+        // This counts a page once for each process that shares it.
+        let mut at_most = Bytes(0);
+        for (&process, &task) in &newest_threads {
+            let resident = match procinfo::resident(process) {
+                Bytes(0) => procinfo::resident(task),
                 size => size,
-            })
-            .collect();
-        let borrowed = tree.borrowers.iter().copied().map(table::resident);
-        let largest = resident
-            .iter()
-            .copied()
-            .chain(borrowed)
-            .max()
-            .unwrap_or_default();
-        tree.peak_memory = tree.peak_memory.max(largest);
-        let at_most: u64 = resident.iter().map(|size| size.0).sum();
+            };
+            at_most = at_most + resident;
+            tree.peak_memory = tree.peak_memory.max(resident);
+        }
+        for &process in &tree.sharing_memory {
+            tree.peak_memory = tree.peak_memory.max(procinfo::resident(process));
+        }
         // Dividing the shared pages costs a tenth of a build, and matters only near the limit.
-        if at_most < tree.job.bounds.memory.0 / 4 {
+        if at_most.0 < tree.job.bounds.memory.0 / 4 {
             return;
         }
-        let total = match at_most > tree.peak_memory.0 {
-            true => Bytes(
-                newest
+        let total = if at_most > tree.peak_memory {
+            Bytes(
+                newest_threads
                     .values()
-                    .map(|&task| table::proportional(task).0)
+                    .map(|&task| procinfo::proportional(task).0)
                     .sum(),
-            ),
-            false => Bytes(at_most),
+            )
+        } else {
+            at_most
         };
         // A fork or exit between two reads counts a page twice, but not in two samples running.
-        let confirmed = total.min(std::mem::replace(&mut self.last_total_memory, total));
+        let confirmed = total.min(mem::replace(&mut self.last_total_memory, total));
         tree.peak_memory = tree.peak_memory.max(confirmed);
     }
 
-    fn activity(&self, follower: &mut dyn Follower, tree: &Tree<'_>) -> Activity {
-        let waits_for_grader = || {
-            self.outlets
-                .iter()
-                .flatten()
-                .any(|it| !has_room(it.as_fd()))
-        };
-        match self.outlets {
-            _ if follower.is_busy(tree) || waits_for_grader() => Activity::Computing,
-            Some(_) => Activity::Waiting,
-            None => table::idle_activity(&Vec::from_iter(tree.tasks.keys().copied())),
+    fn activity(&self, monitor: &mut dyn Monitor, tree: &Tree<'_>) -> Activity {
+        if monitor.is_busy(tree) || self.waits_for_grader() {
+            Activity::Computing
+        } else if self.outputs.is_some() {
+            Activity::Waiting
+        } else {
+            procinfo::idle_activity(&Vec::from_iter(tree.tasks.keys().copied()))
         }
     }
+
+    fn waits_for_grader(&self) -> bool {
+        self.outputs
+            .iter()
+            .flatten()
+            .any(|output| !poll::has_room(output.as_fd()))
+    }
+}
+
+pub struct FileCheck {
+    /// The bound that the run's files break.
+    pub stop: Option<Stop>,
+    /// Whether the working folder holds anything.
+    pub has_files: bool,
+}
+
+/// Measures all that the run has written. `unlinked` is the size of what has no name.
+pub fn check_files(monitor: &dyn Monitor, tree: &Tree<'_>, unlinked: Bytes) -> FileCheck {
+    let bounds = &tree.job.bounds;
+    let mut usage = measure(monitor, &tree.job.folder, bounds.files);
+    let has_files = usage.files > 0;
+    if let Some(private) = monitor.private_files() {
+        let most_files = bounds.files.saturating_add(private.provided.files);
+        usage = usage.plus(measure(monitor, private.folder, most_files).minus(private.provided));
+    }
+    let stop = if usage.size + unlinked > bounds.disk {
+        Some(Stop::Disk)
+    } else if usage.files > bounds.files {
+        Some(Stop::Files)
+    } else {
+        None
+    };
+    FileCheck { stop, has_files }
+}
+
+/// A folder that cannot be listed is opened for the next walk.
+fn measure(monitor: &dyn Monitor, top: &Path, most_files: u32) -> DiskUsage {
+    disk_usage::walk(top, most_files, &mut |path, entry| {
+        if entry == Entry::ClosedFolder {
+            monitor.make_accessible(path, top);
+        }
+    })
+}
+
+fn size_of_unlinked_files(tree: &Tree<'_>) -> Bytes {
+    let device = tree.job.folder.metadata().map_or(0, |folder| folder.dev());
+    let by_inode: BTreeMap<u64, Bytes> = tree
+        .processes()
+        .flat_map(|process| procinfo::unlinked_files(process, device))
+        .collect();
+    by_inode
+        .into_values()
+        .fold(Bytes(0), |sum, size| sum + size)
 }

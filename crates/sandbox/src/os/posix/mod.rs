@@ -1,16 +1,27 @@
 //! A launcher on POSIX calls alone, and the parts that every launcher shares.
+//!
+//! `server` takes a job and gives it to a back end, such as `portable`. That starts the program and
+//! calls `supervise`, in which a monitor keeps the process `tree` current and the `meter` checks it
+//! against the job's bounds.
 
-pub mod census;
-pub mod follow;
-mod grader;
-pub mod inherited;
-mod laps;
-pub mod live_folder;
+pub mod disk_usage;
+pub mod grader;
+pub mod machine_limits;
 mod meter;
-pub mod outside;
-pub mod plain;
-pub mod prepare;
+pub mod poller;
+pub mod portable;
+mod prepare;
+pub mod remote_log;
+pub mod rlimits;
+mod segments;
 pub mod server;
+pub mod supervise;
 pub mod tree;
 
-pub use grader::*;
+use std::time::Duration;
+
+/// A descriptor that another worker's child inherited for a moment keeps a new executable busy.
+pub const BUSY_RETRIES: u32 = 2000;
+pub const BUSY_WAIT: Duration = Duration::from_micros(500);
+
+pub const CANNOT_FORK: &str = "cannot start a process; raise `ulimit -u` or lower `-j`";

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rustix::process::Resource;
 
-use super::inherited::{MOST_OPEN_FILES, set_limit};
+use super::remote_log::log_failure;
+use super::rlimits::{self, MOST_OPEN_FILES, UNLIMITED};
 use crate::folder::list;
 
 /// Past the real-time signals of any system.
@@ -14,16 +15,14 @@ const SIGNALS: i32 = 64;
 /// # Safety
 /// Nothing in this process may own a descriptor above 2.
 pub unsafe fn close_inherited() {
-    let folder = ["/proc/self/fd", "/dev/fd"].map(Path::new);
-    let names = folder.into_iter().find_map(|it| list(it).ok());
-    let numbers = names
-        .into_iter()
-        .flatten()
-        .filter_map(|it| it.to_str()?.parse().ok());
-    for number in Vec::<i32>::from_iter(numbers)
-        .into_iter()
-        .filter(|&it| it > 2)
-    {
+    let Ok(names) = list(Path::new("/proc/self/fd")).or_else(|_| list(Path::new("/dev/fd"))) else {
+        return;
+    };
+    // The listing has a descriptor too, so it must end first.
+    let numbers: Vec<i32> = names
+        .filter_map(|name| name.to_str()?.parse().ok())
+        .collect();
+    for number in numbers.into_iter().filter(|&number| number > 2) {
         // SAFETY: the caller vouches for that.
         unsafe { libc::close(number) };
     }
@@ -37,15 +36,15 @@ pub fn become_launcher() -> Result<()> {
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
     // macOS refuses some of these, and then they stay as they are.
     for resource in [Resource::Cpu, Resource::As, Resource::Data, Resource::Nproc] {
-        let _ = set_limit(resource, u64::MAX);
+        log_failure(rlimits::set(resource, UNLIMITED), "lift a resource limit");
     }
     // One byte, as Linux ignores a limit of 0 when it pipes cores to a crash reporter.
-    set_limit(Resource::Core, 1)?;
-    set_limit(Resource::Nofile, MOST_OPEN_FILES)?;
+    rlimits::set(Resource::Core, 1)?;
+    rlimits::set(Resource::Nofile, MOST_OPEN_FILES)?;
     // SAFETY: this process has one thread and relies on no handler, and the set is made before it
     // is read.
     unsafe {
-        for signal in (1..=SIGNALS).filter(|&it| it != libc::SIGPIPE) {
+        for signal in (1..=SIGNALS).filter(|&signal| signal != libc::SIGPIPE) {
             libc::signal(signal, libc::SIG_DFL);
         }
         let mut none = std::mem::zeroed();

@@ -11,7 +11,7 @@ use super::prepare;
 use crate::wire::{self, Reply, Request, Setup};
 use crate::{Facts, Job};
 
-/// A way to start and follow programs.
+/// A way to start and supervise programs.
 pub trait BackEnd {
     fn run(&mut self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<Facts>;
 }
@@ -27,8 +27,8 @@ pub fn serve(
     let Ok((setup, _)) = wire::receive::<Setup>(socket) else {
         return;
     };
-    let mut back_end = match &setup.home {
-        Some(home) => prepare::become_launcher().and_then(|()| start(&setup, home)),
+    let mut back_end = match &setup.folder {
+        Some(folder) => prepare::become_launcher().and_then(|()| start(&setup, folder)),
         None => {
             prepare::become_janitor();
             Err(anyhow!("a janitor runs no jobs"))
@@ -50,8 +50,8 @@ pub fn serve(
             Ok((Request::Quit, _)) => return,
             Err(_) => break,
         };
-        let event = outcome.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Done);
-        if wire::send(socket, &event, &[]).is_err() {
+        let reply = outcome.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Done);
+        if wire::send(socket, &reply, &[]).is_err() {
             break;
         }
     }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use model::Bytes;
 
-use super::outside::Evidence;
+use super::disk_usage::DiskUsage;
+use super::machine_limits::Evidence;
 use crate::job::FOREIGN_CALL;
 use crate::{Denial, Ending, Job, Stop};
 
@@ -26,8 +27,8 @@ pub struct Tree<'a> {
     pub has_started: bool,
     pub tasks: Tasks,
     /// Processes whose memory is still their parent's, as after `vfork`.
-    pub borrowers: BTreeSet<i32>,
-    /// Set to follow those that outlive the first process.
+    pub sharing_memory: BTreeSet<i32>,
+    /// Set to wait for those that outlive the first process.
     pub is_lingering: bool,
     /// The kernel's peak of the largest process that has ended.
     pub peak_memory: Bytes,
@@ -43,10 +44,17 @@ pub struct Tree<'a> {
     pub evidence: Evidence,
 }
 
-/// Keeps a [`Tree`] true.
-pub trait Follower {
+/// The folder that holds a run's own `/tmp` and the like.
+pub struct PrivateFiles<'a> {
+    pub folder: &'a Path,
+    /// What the launcher has put there, which the run is not charged for.
+    pub provided: DiskUsage,
+}
+
+/// Keeps a [`Tree`] current.
+pub trait Monitor {
     /// These are readable when there are events.
-    fn wakers(&self) -> Vec<BorrowedFd<'_>>;
+    fn event_sources(&self) -> Vec<BorrowedFd<'_>>;
     /// Returns whether events may be left, because `deadline` came first.
     fn handle_events(&mut self, tree: &mut Tree<'_>, deadline: Instant) -> bool;
     /// Catches up with what causes no event.
@@ -55,18 +63,18 @@ pub trait Follower {
     /// Whether a thread computes, or waits for a core, a disk or the launcher.
     fn is_busy(&mut self, tree: &Tree<'_>) -> bool;
     /// Kills whatever is left, and returns once all of it is gone.
-    fn end(&mut self, tree: &mut Tree<'_>);
+    fn kill_all(&mut self, tree: &mut Tree<'_>);
 
-    /// Looks whether the run, which has used `cpu`, is certain to need more than `limit`.
-    fn foresee(&mut self, _tree: &mut Tree<'_>, _cpu: Duration, _limit: Duration) {}
+    /// Stops the run, which has used `cpu`, if it is certain to need more than `limit`.
+    fn check_early_limit(&mut self, _tree: &mut Tree<'_>, _cpu: Duration, _limit: Duration) {}
 
-    /// Where else the run may have written, with the size and number of the files put there for it.
-    fn own_folder(&self) -> Option<(&Path, Bytes, u32)> {
+    /// Where else the run may have written.
+    fn private_files(&self) -> Option<PrivateFiles<'_>> {
         None
     }
 
     /// Makes a folder below `top` one that can be listed, where that can be done safely.
-    fn open_up(&self, _folder: &Path, _top: &Path) {}
+    fn make_accessible(&self, _folder: &Path, _top: &Path) {}
 }
 
 impl<'a> Tree<'a> {
@@ -77,7 +85,7 @@ impl<'a> Tree<'a> {
             started,
             has_started: false,
             tasks: Tasks::from([(root, root)]),
-            borrowers: BTreeSet::new(),
+            sharing_memory: BTreeSet::new(),
             is_lingering: false,
             peak_memory: Bytes(0),
             inherited_peak: Bytes(0),
@@ -97,6 +105,11 @@ impl<'a> Tree<'a> {
         leaders.map(|(&task, _)| task)
     }
 
+    /// Whether it is one of the run's processes, and not a further thread of one.
+    pub fn is_process(&self, task: i32) -> bool {
+        self.tasks.get(&task) == Some(&task)
+    }
+
     pub fn process_of(&self, task: i32) -> i32 {
         self.tasks.get(&task).copied().unwrap_or(task)
     }
@@ -112,20 +125,19 @@ impl<'a> Tree<'a> {
         }
     }
 
-    pub fn look_at_disk(&mut self) {
-        self.evidence.look_at_disk(&self.job.folder);
+    pub fn check_disk(&mut self) {
+        self.evidence.check_disk(&self.job.folder);
     }
 
     /// Takes what `wait4` said of a task that has ended.
-    pub fn note_end(&mut self, task: i32, status: i32, peak: Bytes) {
+    pub fn note_end(&mut self, task: i32, ending: Ending, peak: Bytes) {
         let process = self.tasks.remove(&task);
-        self.borrowers.remove(&task);
+        self.sharing_memory.remove(&task);
         if process == Some(self.root) || task == self.root {
             self.inherited_peak = self.inherited_peak.max(peak);
         } else if process.is_some() {
             self.peak_memory = self.peak_memory.max(peak);
         }
-        let ending = Ending::of_wait_status(status);
         if ending == Ending::Signalled(libc::SIGSYS) {
             self.denials.add(Denial::described(FOREIGN_CALL));
         }
@@ -142,7 +154,7 @@ impl Denials {
     pub fn add(&mut self, mut denial: Denial) {
         let target = &mut denial.target;
         target.truncate(target.floor_char_boundary(LONGEST_TARGET_BYTES));
-        let alike = self.0.iter().filter(|it| it.kind == denial.kind);
+        let alike = self.0.iter().filter(|known| known.kind == denial.kind);
         if alike.count() < MOST_DENIALS_OF_A_KIND && !self.0.contains(&denial) {
             self.0.push(denial);
         }

@@ -4,10 +4,10 @@ use std::ffi::c_long;
 
 use rustix::io::Errno;
 
-use super::{Call, Registers, Tracee};
+use super::{Call, Registers, SyscallStop, Tracee};
 
 impl Tracee {
-    /// Only a glance needs it, and there is none here.
+    /// Only the proof of an endless loop needs it, and ARM has no such proof.
     pub fn last_call(self) -> Option<(Call, i64)> {
         None
     }
@@ -20,36 +20,26 @@ impl Tracee {
         }
     }
 
-    /// With whether it is one, which the kernel shows in x7 during the stop.
-    pub(super) fn result_in(registers: &Registers) -> (i64, bool) {
-        (registers.regs[0] as i64, registers.regs[7] == 1)
+    /// During the stop, the kernel shows in x7 whether it is the return.
+    pub(super) fn syscall_stop_in(registers: &Registers) -> SyscallStop {
+        SyscallStop {
+            result: registers.regs[0] as i64,
+            looks_like_return: registers.regs[7] == 1,
+        }
     }
 
-    /// Skips the call that it is about to make, which then returns `result`.
-    pub fn answer(self, result: i64) -> Result<(), Errno> {
+    pub(super) fn skip_call(self, result: i64) -> Result<(), Errno> {
         self.set_number(-1)?;
-        self.set_argument(0, result as u64)
+        self.set_result(result)
     }
 
     pub(super) fn set_number(self, number: c_long) -> Result<(), Errno> {
         const NT_ARM_SYSTEM_CALL: usize = 0x404;
-        let mut number = number as i32;
-        let vector = libc::iovec {
-            iov_base: (&raw mut number).cast(),
-            iov_len: size_of::<i32>(),
-        };
-        // SAFETY: this register set is one `int`.
-        unsafe {
-            self.ptrace(
-                libc::PTRACE_SETREGSET,
-                NT_ARM_SYSTEM_CALL,
-                &raw const vector as usize,
-            )
-        }
+        self.set_register_set(NT_ARM_SYSTEM_CALL, &(number as i32))
     }
 
     pub fn set_argument(self, index: usize, value: u64) -> Result<(), Errno> {
-        self.edit(|registers| registers.regs[index] = value)
+        self.edit_registers(|registers| registers.regs[index] = value)
     }
 
     /// The first argument's register now holds the result.
@@ -64,12 +54,12 @@ impl Tracee {
         self.set_argument(0, result as u64)
     }
 
-    /// Steps back over the four bytes of `svc`, to make the call of `before` after all.
-    pub fn repeat_call(self, before: Registers) -> Result<(), Errno> {
-        self.edit(|registers| {
+    /// Steps back over the four bytes of `svc`, to make the call of `saved` after all.
+    pub fn repeat_call(self, saved: Registers) -> Result<(), Errno> {
+        self.edit_registers(|registers| {
             *registers = Registers {
-                pc: before.pc.wrapping_sub(4),
-                ..before
+                pc: saved.pc.wrapping_sub(4),
+                ..saved
             }
         })
     }

@@ -2,6 +2,7 @@
 
 #[cfg(target_arch = "aarch64")]
 mod aarch64;
+mod memory;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 
@@ -11,11 +12,12 @@ use std::mem;
 use model::Bytes;
 use rustix::io::Errno;
 
-use super::caller::{Call, Caller};
+pub use self::memory::SpareStack;
 use super::syscall::{kill, syscall};
+use crate::policy::linux::call::Call;
 
 const PTRACE_GET_SYSCALL_INFO: u32 = 0x420e;
-const WORD: usize = size_of::<u64>();
+const PTRACE_SYSCALL_INFO_EXIT: u8 = 2;
 
 pub type Registers = libc::user_regs_struct;
 
@@ -34,20 +36,59 @@ struct CallInfo {
     filter_data: u64,
 }
 
-/// The next child or tracee with news, which stays uncollected, and whether it has ended.
-pub fn next_with_news(block: bool) -> Result<Option<(Tracee, bool)>, Errno> {
-    let flags =
-        libc::WEXITED | libc::WNOWAIT | libc::__WALL | if block { 0 } else { libc::WNOHANG };
-    // SAFETY: zeroes are a valid `siginfo_t`, and the kernel leaves its pid 0 if there is no news.
+/// A stop at a call's entry or return.
+pub struct SyscallStop {
+    pub result: i64,
+    /// Before Linux 5.3 this is only a guess.
+    pub looks_like_return: bool,
+}
+
+/// A child or tracee has stopped or ended. The event stays until [`Tracee::collect`] takes it.
+#[derive(Clone, Copy)]
+pub struct Event {
+    pub task: Tracee,
+    pub has_ended: bool,
+}
+
+/// The next event, if there is one now.
+pub fn poll_event() -> Option<Event> {
+    next_event(libc::WNOHANG)
+}
+
+/// None once no child or tracee is left.
+pub fn wait_for_event() -> Option<Event> {
+    next_event(0)
+}
+
+fn next_event(flags: i32) -> Option<Event> {
+    let info = peek(libc::P_ALL, 0, flags).ok()?;
+    // SAFETY: `waitid` sets this field, or leaves it 0 if there is no event.
+    let task = unsafe { info.si_pid() };
+    let has_ended = matches!(
+        info.si_code,
+        libc::CLD_EXITED | libc::CLD_KILLED | libc::CLD_DUMPED
+    );
+    (task != 0).then_some(Event {
+        task: Tracee(task),
+        has_ended,
+    })
+}
+
+/// A `waitid` that leaves the event to be collected.
+fn peek(kind: libc::idtype_t, id: i32, flags: i32) -> Result<libc::siginfo_t, Errno> {
+    let flags = flags | libc::WEXITED | libc::WNOWAIT | libc::__WALL;
+    // SAFETY: zeroes are a valid `siginfo_t`, and the kernel writes one.
     unsafe {
         let mut info: libc::siginfo_t = mem::zeroed();
-        let (all, address) = (libc::P_ALL as usize, &raw mut info as usize);
-        syscall(libc::SYS_waitid, [all, 0, address, flags as usize, 0])?;
-        let ended = matches!(
-            info.si_code,
-            libc::CLD_EXITED | libc::CLD_KILLED | libc::CLD_DUMPED
-        );
-        Ok((info.si_pid() != 0).then(|| (Tracee(info.si_pid()), ended)))
+        let args = [
+            kind as usize,
+            id as usize,
+            &raw mut info as usize,
+            flags as usize,
+            0,
+        ];
+        syscall(libc::SYS_waitid, args)?;
+        Ok(info)
     }
 }
 
@@ -55,14 +96,9 @@ impl Tracee {
     /// # Safety
     /// `data` and `address` must be what `request` expects.
     unsafe fn ptrace(self, request: u32, address: usize, data: usize) -> Result<(), Errno> {
+        let args = [request as usize, self.0 as usize, address, data];
         // SAFETY: the caller vouches for the arguments.
-        unsafe {
-            syscall(
-                libc::SYS_ptrace,
-                [request as usize, self.0 as usize, address, data],
-            )
-        }
-        .map(drop)
+        unsafe { syscall(libc::SYS_ptrace, args) }.map(drop)
     }
 
     /// Reads what `request` writes through its data pointer.
@@ -79,20 +115,22 @@ impl Tracee {
     }
 
     pub fn seize(self, stops_at_exec: bool) -> Result<(), Errno> {
-        let options = libc::PTRACE_O_EXITKILL
+        let mut options = libc::PTRACE_O_EXITKILL
             | libc::PTRACE_O_TRACESECCOMP
             | libc::PTRACE_O_TRACESYSGOOD
             | libc::PTRACE_O_TRACEEXIT
             | libc::PTRACE_O_TRACECLONE
             | libc::PTRACE_O_TRACEFORK
             | libc::PTRACE_O_TRACEVFORK
-            | libc::PTRACE_O_TRACEVFORKDONE
-            | (libc::PTRACE_O_TRACEEXEC * i32::from(stops_at_exec));
+            | libc::PTRACE_O_TRACEVFORKDONE;
+        if stops_at_exec {
+            options |= libc::PTRACE_O_TRACEEXEC;
+        }
         // SAFETY: the data is a number.
         unsafe { self.ptrace(libc::PTRACE_SEIZE, 0, options as usize) }
     }
 
-    /// Takes the news: a wait status, and the peak of the process and the children it waited for.
+    /// Takes its event: a wait status, and the peak of the process and the children it waited for.
     pub fn collect(self) -> Result<(i32, Bytes), Errno> {
         let mut status = 0i32;
         // SAFETY: zeroes are a valid `rusage`, and the kernel writes one of each.
@@ -109,26 +147,26 @@ impl Tracee {
         }
     }
 
-    /// Kills it, and returns once it is gone.
-    pub fn end(self) {
+    pub fn kill_and_wait(self) {
         let _ = kill(self.0, libc::SIGKILL);
-        while self
-            .collect()
-            .is_ok_and(|(status, _)| libc::WIFSTOPPED(status))
+        while let Ok((status, _)) = self.collect()
+            && libc::WIFSTOPPED(status)
         {
-            self.resume(0, false);
+            self.resume(0);
         }
     }
 
-    /// Lets it run on. This fails only if it has been killed, which the next news tells.
-    pub fn resume(self, signal: i32, stop_at_calls: bool) {
-        let request = if stop_at_calls {
-            libc::PTRACE_SYSCALL
-        } else {
-            libc::PTRACE_CONT
-        };
+    /// Lets it run on, with a signal or 0. This fails only if it has been killed, which its next
+    /// event tells.
+    pub fn resume(self, signal: i32) {
         // SAFETY: the data is a number.
-        let _ = unsafe { self.ptrace(request, 0, signal as usize) };
+        let _ = unsafe { self.ptrace(libc::PTRACE_CONT, 0, signal as usize) };
+    }
+
+    /// The same, until it next enters or leaves a call.
+    pub fn resume_until_syscall(self, signal: i32) {
+        // SAFETY: the data is a number.
+        let _ = unsafe { self.ptrace(libc::PTRACE_SYSCALL, 0, signal as usize) };
     }
 
     /// Has it stop soon. A call that it waits in goes on afterwards.
@@ -144,14 +182,9 @@ impl Tracee {
             iov_base: set.as_mut_ptr().cast(),
             iov_len: room,
         };
+        let vector_address = &raw mut vector as usize;
         // SAFETY: the vector describes the buffer.
-        unsafe {
-            self.ptrace(
-                libc::PTRACE_GETREGSET,
-                kind as usize,
-                &raw mut vector as usize,
-            )
-        }?;
+        unsafe { self.ptrace(libc::PTRACE_GETREGSET, kind as usize, vector_address) }?;
         set.truncate(vector.iov_len);
         Ok(set)
     }
@@ -174,14 +207,15 @@ impl Tracee {
     }
 
     pub fn fault_address(self) -> Result<u64, Errno> {
+        let info = self.signal_info()?;
         // SAFETY: the address field is plain data.
-        self.signal_info().map(|it| unsafe { it.si_addr() } as u64)
+        Ok(unsafe { info.si_addr() } as u64)
     }
 
     /// Whether it is stopped by the filter.
     pub fn is_at_filter(self) -> bool {
         self.signal_info()
-            .is_ok_and(|it| it.si_code >> 8 == libc::PTRACE_EVENT_SECCOMP)
+            .is_ok_and(|info| info.si_code >> 8 == libc::PTRACE_EVENT_SECCOMP)
     }
 
     /// Fails before Linux 5.3.
@@ -192,116 +226,77 @@ impl Tracee {
 
     /// The call that it is about to make.
     pub fn call(self) -> Result<Call, Errno> {
-        let told = self.call_info().map(|it| Call {
-            number: it.number_or_result,
-            args: it.args,
-            stack_pointer: it.stack_pointer,
-        });
-        told.or_else(|_| self.registers().map(|it| Self::call_in(&it)))
+        match self.call_info() {
+            Ok(info) => Ok(Call {
+                number: info.number_or_result,
+                args: info.args,
+                stack_pointer: info.stack_pointer,
+            }),
+            Err(_) => Ok(Self::call_in(&self.registers()?)),
+        }
     }
 
-    /// At a call's entry or return: its result, and whether this looks like the return.
-    pub fn result(self) -> Result<(i64, bool), Errno> {
-        const PTRACE_SYSCALL_INFO_EXIT: u8 = 2;
-        let told = self
-            .call_info()
-            .map(|it| (it.number_or_result, it.op == PTRACE_SYSCALL_INFO_EXIT));
-        told.or_else(|_| self.registers().map(|it| Self::result_in(&it)))
+    pub fn syscall_stop(self) -> Result<SyscallStop, Errno> {
+        match self.call_info() {
+            Ok(info) => Ok(SyscallStop {
+                result: info.number_or_result,
+                looks_like_return: info.op == PTRACE_SYSCALL_INFO_EXIT,
+            }),
+            Err(_) => Ok(Self::syscall_stop_in(&self.registers()?)),
+        }
     }
 
     pub fn registers(self) -> Result<Registers, Errno> {
         let set = self.register_set(libc::NT_PRSTATUS as u64, size_of::<Registers>())?;
-        // SAFETY: there are enough bytes, and any are valid registers.
-        (set.len() == size_of::<Registers>())
-            .then(|| unsafe { set.as_ptr().cast::<Registers>().read_unaligned() })
-            .ok_or(Errno::IO)
-    }
-
-    pub fn read_word(self, address: u64) -> Result<u64, Errno> {
-        // SAFETY: the raw request writes one word.
-        unsafe { self.get(libc::PTRACE_PEEKDATA, address as usize) }
-    }
-
-    /// The aligned words that hold a range, and how far into them it starts.
-    fn words(address: u64, length: usize) -> (impl Iterator<Item = u64>, usize) {
-        let skipped = address as usize % WORD;
-        let offsets = (0..(skipped + length) as u64).step_by(WORD);
-        let start = address - skipped as u64;
-        (offsets.map(move |it| start.wrapping_add(it)), skipped)
-    }
-
-    /// Writes bytes that end below `top`, and returns where they start.
-    pub fn write_below(self, top: u64, bytes: &[u8]) -> Result<u64, Errno> {
-        let start = top.wrapping_sub(bytes.len() as u64) & !(WORD as u64 - 1);
-        self.write(start, bytes).map(|()| start)
-    }
-
-    /// Makes another call in place of the one that it is about to make. Returns its registers.
-    pub fn replace_call(self, number: c_long, args: [u64; 3]) -> Result<Registers, Errno> {
-        let before = self.registers()?;
-        (0..)
-            .zip(args)
-            .try_for_each(|(index, value)| self.set_argument(index, value))?;
-        self.set_number(number)?;
-        Ok(before)
-    }
-
-    /// Has the call that has returned give `result`, with the other registers as `before` it.
-    pub fn return_to(self, before: Registers, result: i64) -> Result<(), Errno> {
-        self.edit(|registers| *registers = before)?;
-        self.set_result(result)
-    }
-
-    /// Changes the general registers.
-    pub fn edit(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
-        let mut registers = self.registers()?;
-        change(&mut registers);
-        let vector = libc::iovec {
-            iov_base: (&raw mut registers).cast(),
-            iov_len: size_of::<Registers>(),
-        };
-        // SAFETY: the vector describes exactly that structure.
-        unsafe {
-            self.ptrace(
-                libc::PTRACE_SETREGSET,
-                libc::NT_PRSTATUS as usize,
-                &raw const vector as usize,
-            )
+        if set.len() != size_of::<Registers>() {
+            return Err(Errno::IO);
         }
-    }
-}
-
-impl Caller for Tracee {
-    fn id(&self) -> i32 {
-        self.0
+        // SAFETY: there are enough bytes, and any are valid registers.
+        Ok(unsafe { set.as_ptr().cast::<Registers>().read_unaligned() })
     }
 
-    fn read(&self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {
-        let (words, skipped) = Self::words(address, length);
-        let words = words.map(|at| self.read_word(at).map(u64::to_ne_bytes));
-        let words: Vec<_> = words.collect::<Result<_, _>>().map_err(|_| Errno::FAULT)?;
-        Ok(words.as_flattened()[skipped..][..length].to_vec())
+    /// Skips the call that it is about to make, which then returns `result`.
+    pub fn answer(self, result: Result<usize, Errno>) -> Result<(), Errno> {
+        self.skip_call(match result {
+            Ok(value) => value as i64,
+            Err(error) => -i64::from(error.raw_os_error()),
+        })
     }
 
-    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Errno> {
-        let (words, skipped) = Self::words(address, bytes.len());
-        let length = (skipped + bytes.len()).next_multiple_of(WORD);
-        let mut whole = self.read(address - skipped as u64, length)?;
-        whole[skipped..][..bytes.len()].copy_from_slice(bytes);
-        for (at, &word) in words.zip(whole.as_chunks::<WORD>().0) {
-            // SAFETY: the address is the tracee's, and the data is a number.
-            unsafe {
-                self.ptrace(
-                    libc::PTRACE_POKEDATA,
-                    at as usize,
-                    usize::from_ne_bytes(word),
-                )
-            }?;
+    /// Sets the first three arguments.
+    pub fn set_arguments(self, args: [u64; 3]) -> Result<(), Errno> {
+        for (index, value) in args.into_iter().enumerate() {
+            self.set_argument(index, value)?;
         }
         Ok(())
     }
 
-    fn stride(&self) -> u64 {
-        WORD as u64
+    /// Makes another call in place of the one that it is about to make. Returns the old registers.
+    pub fn replace_call(self, number: c_long, args: [u64; 3]) -> Result<Registers, Errno> {
+        let saved = self.registers()?;
+        self.set_arguments(args)?;
+        self.set_number(number)?;
+        Ok(saved)
+    }
+
+    /// Has the call that has returned give `result`, with the other registers as they were `saved`.
+    pub fn return_to(self, saved: Registers, result: i64) -> Result<(), Errno> {
+        self.edit_registers(|registers| *registers = saved)?;
+        self.set_result(result)
+    }
+
+    pub fn edit_registers(self, change: impl FnOnce(&mut Registers)) -> Result<(), Errno> {
+        let mut registers = self.registers()?;
+        change(&mut registers);
+        self.set_register_set(libc::NT_PRSTATUS as usize, &registers)
+    }
+
+    fn set_register_set<T>(self, kind: usize, set: &T) -> Result<(), Errno> {
+        let mut vector = libc::iovec {
+            iov_base: std::ptr::from_ref(set).cast_mut().cast(),
+            iov_len: size_of::<T>(),
+        };
+        // SAFETY: the vector describes exactly `set`, which the kernel only reads.
+        unsafe { self.ptrace(libc::PTRACE_SETREGSET, kind, &raw mut vector as usize) }
     }
 }

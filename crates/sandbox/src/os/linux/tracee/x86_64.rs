@@ -1,43 +1,37 @@
 //! The registers of x86-64, and what only a proof of an endless loop needs.
 
 use std::ffi::c_long;
-use std::mem;
+use std::ops::Range;
 
 use rustix::io::Errno;
+use rustix::process::Resource;
 
-use super::{Call, Registers, Tracee, syscall};
+use super::{Call, Registers, SyscallStop, Tracee, peek, syscall};
 
 impl Tracee {
-    /// Runs one instruction. If anything else has come of that, the news is left to be taken.
+    /// Runs one instruction. If anything else has come of that, the event is left to be collected.
     pub fn step(self) -> bool {
-        let flags = libc::WEXITED | libc::WNOWAIT | libc::__WALL;
-        // SAFETY: the request takes no data, and the kernel writes one `siginfo_t`.
-        let is_trapped = unsafe {
-            let mut info: libc::siginfo_t = mem::zeroed();
-            let args = [
-                libc::P_PID as usize,
-                self.0 as usize,
-                &raw mut info as usize,
-                flags as usize,
-                0,
-            ];
-            self.ptrace(libc::PTRACE_SINGLESTEP, 0, 0).is_ok()
-                && syscall(libc::SYS_waitid, args).is_ok()
-                && (info.si_code, info.si_status()) == (libc::CLD_TRAPPED, libc::SIGTRAP)
+        // SAFETY: the request takes no data.
+        if unsafe { self.ptrace(libc::PTRACE_SINGLESTEP, 0, 0) }.is_err() {
+            return false;
+        }
+        let Ok(info) = peek(libc::P_PID, self.0, 0) else {
+            return false;
         };
-        is_trapped && self.collect().is_ok()
+        // SAFETY: `waitid` has set this field.
+        let signal = unsafe { info.si_status() };
+        info.si_code == libc::CLD_TRAPPED && signal == libc::SIGTRAP && self.collect().is_ok()
     }
 
-    /// Fails before Linux 5.13.
-    pub fn rseq_area(self) -> Result<std::ops::Range<u64>, Errno> {
+    /// Where the kernel writes the processor's number. This fails before Linux 5.13.
+    pub fn rseq_area(self) -> Result<Range<u64>, Errno> {
         const PTRACE_GET_RSEQ_CONFIGURATION: u32 = 0x420f;
         // SAFETY: the request writes no more than the size that it is given.
         let [start, size, _] = unsafe { self.get::<[u64; 3]>(PTRACE_GET_RSEQ_CONFIGURATION, 24) }?;
         Ok(start..start.saturating_add(size & u64::from(u32::MAX)))
     }
 
-    /// The soft one.
-    pub fn limit(self, resource: rustix::process::Resource) -> Result<u64, Errno> {
+    pub fn soft_limit(self, resource: Resource) -> Result<u64, Errno> {
         let mut limit = [0u64; 2];
         let args = [
             self.0 as usize,
@@ -51,7 +45,10 @@ impl Tracee {
 
     /// The call that it has just left, if any, and its result.
     pub fn last_call(self) -> Option<(Call, i64)> {
-        let registers = self.registers().ok().filter(|it| it.orig_rax as i64 >= 0)?;
+        let registers = self.registers().ok()?;
+        if (registers.orig_rax as i64) < 0 {
+            return None;
+        }
         Some((Self::call_in(&registers), registers.rax as i64))
     }
 
@@ -63,25 +60,31 @@ impl Tracee {
         }
     }
 
-    /// With whether it looks like one. Until there is a result, its register holds this error.
-    pub(super) fn result_in(registers: &Registers) -> (i64, bool) {
-        (
-            registers.rax as i64,
-            registers.rax as i64 != -i64::from(libc::ENOSYS),
-        )
+    /// Until a call has a result, that register holds `ENOSYS`.
+    pub(super) fn syscall_stop_in(registers: &Registers) -> SyscallStop {
+        let result = registers.rax as i64;
+        SyscallStop {
+            result,
+            looks_like_return: result != -i64::from(libc::ENOSYS),
+        }
     }
 
-    /// Skips the call that it is about to make, which then returns `result`.
-    pub fn answer(self, result: i64) -> Result<(), Errno> {
-        self.edit(|registers| (registers.orig_rax, registers.rax) = (u64::MAX, result as u64))
+    pub(super) fn skip_call(self, result: i64) -> Result<(), Errno> {
+        self.edit_registers(|registers| {
+            registers.orig_rax = u64::MAX;
+            registers.rax = result as u64;
+        })
     }
 
     pub(super) fn set_number(self, number: c_long) -> Result<(), Errno> {
-        self.edit(|registers| registers.orig_rax = number as u64)
+        self.edit_registers(|registers| registers.orig_rax = number as u64)
     }
 
     pub fn set_argument(self, index: usize, value: u64) -> Result<(), Errno> {
-        self.edit(|r| *[&mut r.rdi, &mut r.rsi, &mut r.rdx, &mut r.r10][index] = value)
+        self.edit_registers(|r| {
+            let arguments = [&mut r.rdi, &mut r.rsi, &mut r.rdx, &mut r.r10];
+            *arguments[index] = value;
+        })
     }
 
     pub fn restore_argument(self, index: usize, value: u64) -> Result<(), Errno> {
@@ -89,16 +92,16 @@ impl Tracee {
     }
 
     pub fn set_result(self, result: i64) -> Result<(), Errno> {
-        self.edit(|registers| registers.rax = result as u64)
+        self.edit_registers(|registers| registers.rax = result as u64)
     }
 
-    /// Steps back over the two bytes of `syscall`, to make the call of `before` after all.
-    pub fn repeat_call(self, before: Registers) -> Result<(), Errno> {
-        self.edit(|registers| {
+    /// Steps back over the two bytes of `syscall`, to make the call of `saved` after all.
+    pub fn repeat_call(self, saved: Registers) -> Result<(), Errno> {
+        self.edit_registers(|registers| {
             *registers = Registers {
-                rip: before.rip.wrapping_sub(2),
-                rax: before.orig_rax,
-                ..before
+                rip: saved.rip.wrapping_sub(2),
+                rax: saved.orig_rax,
+                ..saved
             }
         })
     }

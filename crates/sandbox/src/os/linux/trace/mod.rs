@@ -1,0 +1,401 @@
+//! Monitors every process and thread of one run with ptrace, and ends them all.
+//!
+//! When the launcher dies, the kernel ends the traced tree. A request to a tracee fails when that
+//! has just been killed, which its next event tells, so most such errors are ignored.
+
+mod endless;
+mod fd_channel;
+mod interceptor;
+mod leak_check;
+mod rewriter;
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::os::fd::BorrowedFd;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use self::endless::{LoopDetector, Proof};
+pub use self::fd_channel::FdChannel;
+use self::interceptor::{Interceptor, Next};
+use super::broker::{self, Broker};
+use super::caller::Caller;
+use super::contention::Contention;
+use super::pinned;
+use super::syscall::kill;
+use super::tracee::{self, Event, Tracee};
+use crate::os::posix::tree::{Monitor, PrivateFiles, Tree};
+use crate::os::procinfo::{self, Clock, State};
+use crate::{Ending, Stop};
+
+/// The signal of a stop at a call's entry or return.
+const SYSCALL_TRAP: i32 = libc::SIGTRAP | 0x80;
+const NO_SIGNAL: i32 = 0;
+/// A fault this close to the stack pointer is the stack running out.
+const NEAR_STACK_BYTES: u64 = 64 << 10;
+/// What a stop costs the thread that makes it, in leaving its core and coming back, at most.
+const COST_OF_STOP: Duration = Duration::from_micros(10);
+
+#[derive(Clone, Copy, Default)]
+struct CpuTime {
+    whole: Duration,
+    /// The part outside the kernel.
+    user: Duration,
+}
+
+impl CpuTime {
+    fn plus_that_of(self, process: i32) -> Self {
+        Self {
+            whole: self.whole + procinfo::cpu_time(process, Clock::Whole),
+            user: self.user + procinfo::cpu_time(process, Clock::User),
+        }
+    }
+}
+
+pub struct Tracer<'a, 'run> {
+    interceptor: Interceptor<'a, 'run>,
+    child_signals: BorrowedFd<'a>,
+    /// Children of `vfork`.
+    vforked: BTreeSet<i32>,
+    /// In a shell line, the processes that have started the program or a tool on it. The children
+    /// that the program forks are not among them.
+    programs: BTreeSet<i32>,
+    /// The newest helper of LeakSanitizer, whose memory is the program's too.
+    leak_helper: Option<i32>,
+    /// Threads that `SIGSTOP` or the like has stopped.
+    suspended: BTreeSet<i32>,
+    /// Threads whose call is to be decided again.
+    retries: BTreeSet<i32>,
+    cpu_of_ended: CpuTime,
+    stops: u32,
+    /// Whether the launcher has begun to kill the run.
+    is_killing: bool,
+    loop_detector: LoopDetector,
+    /// Whether the first thread has been asked to stop for the loop detector.
+    awaits_snapshot: bool,
+    contention: Contention,
+}
+
+impl Monitor for Tracer<'_, '_> {
+    fn event_sources(&self) -> Vec<BorrowedFd<'_>> {
+        vec![self.child_signals]
+    }
+
+    fn handle_events(&mut self, tree: &mut Tree<'_>, deadline: Instant) -> bool {
+        let mut signal = [0; size_of::<libc::signalfd_siginfo>()];
+        let _ = rustix::io::read(self.child_signals, &mut signal);
+        while tree.is_running()
+            && let Some(event) = tracee::poll_event()
+        {
+            if let Some(status) = self.collect(tree, event) {
+                self.handle_stop(tree, event.task, status);
+            }
+            while let Some((task, signal)) = self.interceptor.leak_checks.released.pop() {
+                self.resume(tree, task, signal);
+            }
+            self.retry(tree);
+            if Instant::now() >= deadline {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn refresh(&mut self, tree: &mut Tree<'_>) {
+        self.retry(tree);
+        tree.sharing_memory = self.vforked.clone();
+        if let Some(helper) = self.leak_helper
+            && !procinfo::has_called_exec(helper)
+        {
+            tree.sharing_memory.insert(helper);
+        }
+    }
+
+    /// Without the cost of being traced. That lies in the kernel, so stops buy no time to compute.
+    fn cpu(&self, tree: &Tree<'_>) -> Duration {
+        let CpuTime { whole, user } = tree
+            .processes()
+            .fold(self.cpu_of_ended, CpuTime::plus_that_of);
+        let in_kernel = whole.saturating_sub(user);
+        let tracing_cost = (COST_OF_STOP * self.stops)
+            .min(in_kernel)
+            .min(whole * 2 / 3);
+        (whole - tracing_cost).saturating_sub(self.loop_detector.cost)
+    }
+
+    fn is_busy(&mut self, tree: &Tree<'_>) -> bool {
+        tree.tasks.keys().any(|task| match procinfo::state(*task) {
+            State::Running => true,
+            State::TracingStop => !self.suspended.contains(task) && !self.retries.contains(task),
+            // The parent of a `vfork` waits like this too.
+            State::DiskSleep => self.vforked.is_empty(),
+            State::Zombie | State::Gone | State::Other => false,
+        })
+    }
+
+    fn kill_all(&mut self, tree: &mut Tree<'_>) {
+        for process in tree.processes() {
+            let _ = kill(process, libc::SIGKILL);
+        }
+        self.is_killing = true;
+        // One that was kept at its exit takes no signal.
+        for &task in &self.suspended {
+            Tracee(task).resume(NO_SIGNAL);
+        }
+        while let Some(event) = tracee::wait_for_event() {
+            // One that was born meanwhile stops before its first instruction, and any at its exit.
+            if self.collect(tree, event).is_some() {
+                let task = event.task;
+                let _ = kill(task.0, libc::SIGKILL);
+                note_deep_thread_stack(tree, task);
+                let peaks = procinfo::peaks(task.0);
+                tree.evidence
+                    .note_peaks(peaks.file_slots, peaks.address_space);
+                task.resume(NO_SIGNAL);
+            }
+        }
+    }
+
+    fn check_early_limit(&mut self, tree: &mut Tree<'_>, cpu: Duration, limit: Duration) {
+        self.contention.stop_if_past(limit, cpu, tree);
+        let root = Tracee(tree.root);
+        if tree.is_running() && self.is_alone(tree) && self.loop_detector.wants_snapshot(root, cpu)
+        {
+            self.awaits_snapshot = root.interrupt().is_ok();
+        }
+    }
+
+    fn private_files(&self) -> Option<PrivateFiles<'_>> {
+        self.interceptor.broker.private_files()
+    }
+
+    fn make_accessible(&self, folder: &Path, top: &Path) {
+        pinned::make_accessible(folder, top);
+    }
+}
+
+impl<'a, 'run> Tracer<'a, 'run> {
+    pub fn new(
+        broker: &'a mut Broker<'run>,
+        child_signals: BorrowedFd<'a>,
+        fd_channel: Option<FdChannel>,
+    ) -> Self {
+        Self {
+            interceptor: Interceptor::new(broker, fd_channel),
+            child_signals,
+            vforked: BTreeSet::new(),
+            programs: BTreeSet::new(),
+            leak_helper: None,
+            suspended: BTreeSet::new(),
+            retries: BTreeSet::new(),
+            cpu_of_ended: CpuTime::default(),
+            stops: 0,
+            is_killing: false,
+            loop_detector: LoopDetector::default(),
+            awaits_snapshot: false,
+            contention: Contention::default(),
+        }
+    }
+
+    /// Takes an event. Returns the task's wait status if it has only stopped.
+    fn collect(&mut self, tree: &mut Tree<'_>, event: Event) -> Option<i32> {
+        let task = event.task;
+        // An orphan's end is told twice: to its tracer, and again once the launcher inherits it.
+        let is_known_process = tree.is_process(task.0);
+        // Its clocks can be read only until it is collected.
+        let mut cpu_of_ended = self.cpu_of_ended;
+        if event.has_ended && is_known_process {
+            cpu_of_ended = cpu_of_ended.plus_that_of(task.0);
+        }
+        let (status, peak) = task.collect().ok()?;
+        self.retries.remove(&task.0);
+        self.suspended.remove(&task.0);
+        if libc::WIFSTOPPED(status) {
+            return Some(status);
+        }
+        self.cpu_of_ended = cpu_of_ended;
+        self.vforked.remove(&task.0);
+        self.leak_helper.take_if(|helper| *helper == task.0);
+        self.interceptor.note_gone(task);
+        let ending = Ending::of_wait_status(status);
+        let is_expected = self.is_killing
+            || self
+                .interceptor
+                .broker
+                .processes
+                .was_killed_from_inside(task.0);
+        if is_known_process && ending == Ending::KILLED && !is_expected {
+            tree.evidence.was_killed_from_outside = true;
+        }
+        if self.programs.remove(&task.0)
+            && let Some(endings) = &mut tree.inner_endings
+            && !endings.contains(&ending)
+        {
+            endings.push(ending);
+        }
+        tree.note_end(task.0, ending, peak);
+        None
+    }
+
+    fn handle_stop(&mut self, tree: &mut Tree<'_>, task: Tracee, status: i32) {
+        adopt(tree, task.0);
+        self.stops = self.stops.saturating_add(1);
+        let (event, signal) = (status >> 16, libc::WSTOPSIG(status));
+        let mut next = Next::Resume;
+        let mut signal_to_deliver = NO_SIGNAL;
+        match event {
+            libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_CLONE | libc::PTRACE_EVENT_VFORK => {
+                self.note_new_task(tree, task, event == libc::PTRACE_EVENT_VFORK);
+            }
+            libc::PTRACE_EVENT_VFORK_DONE => {
+                if let Ok(child) = task.new_task() {
+                    self.vforked.remove(&child);
+                }
+            }
+            libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => {
+                self.suspended.insert(task.0);
+                if !self.interceptor.leak_checks.keeps_stopped(task, NO_SIGNAL) {
+                    task.leave_stopped();
+                }
+                next = Next::StayStopped;
+            }
+            libc::PTRACE_EVENT_STOP => {
+                if mem::take(&mut self.awaits_snapshot) && task.0 == tree.root {
+                    next = self.look_for_endless_loop(tree, task);
+                }
+            }
+            libc::PTRACE_EVENT_EXEC => self.note_exec(tree, task),
+            libc::PTRACE_EVENT_EXIT => broker::note_exit(task.0, tree),
+            libc::PTRACE_EVENT_SECCOMP => {
+                next = self.interceptor.intercept(task, tree);
+                if next == Next::StayStopped {
+                    self.retries.insert(task.0);
+                }
+            }
+            _ if signal == SYSCALL_TRAP => self.interceptor.note_entry_or_return(task, tree),
+            _ => {
+                note_signal(tree, task, signal);
+                signal_to_deliver = signal;
+            }
+        }
+        let may_run = tree.stop.is_none() || event == libc::PTRACE_EVENT_EXIT;
+        if next == Next::Resume && may_run {
+            self.resume(tree, task, signal_to_deliver);
+        }
+    }
+
+    fn note_new_task(&mut self, tree: &mut Tree<'_>, parent: Tracee, is_vfork: bool) {
+        let Ok(child) = parent.new_task() else {
+            return;
+        };
+        adopt(tree, child);
+        if tree.is_process(child) {
+            self.interceptor.note_fork(tree.process_of(parent.0), child);
+        }
+        if is_vfork {
+            self.vforked.insert(child);
+        } else if self.interceptor.starts_leak_helper == Some(parent) {
+            self.leak_helper = Some(child);
+        }
+    }
+
+    fn note_exec(&mut self, tree: &mut Tree<'_>, task: Tracee) {
+        self.interceptor.note_exec(task, tree);
+        if tree.job.is_shell_line
+            && let Some(folder) = &tree.job.program_folder
+            && procinfo::has_argument_in(task.0, folder)
+        {
+            self.programs.insert(task.0);
+        }
+    }
+
+    /// The first thread has stopped, as it was asked to.
+    fn look_for_endless_loop(&mut self, tree: &mut Tree<'_>, task: Tracee) -> Next {
+        let was_in_call = self.interceptor.rewriter.finish_interrupted_call(task) != Ok(false);
+        if was_in_call || !self.is_alone(tree) {
+            return Next::Resume;
+        }
+        match self.loop_detector.take_snapshot(task) {
+            Proof::Endless(cycle) => {
+                tree.stop = Some(Stop::Endless);
+                tree.cycle = cycle;
+                Next::Resume
+            }
+            Proof::NotFound => Next::Resume,
+            Proof::Disturbed => Next::StayStopped,
+        }
+    }
+
+    /// Whether nothing but the first thread's own code can change what it does.
+    fn is_alone(&self, tree: &Tree<'_>) -> bool {
+        let broker = &self.interceptor.broker;
+        // With the sandbox off, timers are not seen.
+        broker.policy().is_some()
+            && !broker.has_timer
+            && tree.tasks.keys().eq([&tree.root])
+            && !self
+                .interceptor
+                .needs_syscall_stops(Tracee(tree.root), tree.root)
+    }
+
+    fn retry(&mut self, tree: &mut Tree<'_>) {
+        for task in self.retries.clone().into_iter().map(Tracee) {
+            // One that was killed meanwhile has left its call, and its next event says so.
+            if task.is_at_filter() && self.interceptor.intercept(task, tree) == Next::Resume {
+                self.retries.remove(&task.0);
+                self.resume(tree, task, NO_SIGNAL);
+            }
+        }
+    }
+
+    fn resume(&mut self, tree: &Tree<'_>, task: Tracee, signal: i32) {
+        if self.interceptor.leak_checks.keeps_stopped(task, signal) {
+            self.suspended.insert(task.0);
+            return;
+        }
+        self.suspended.remove(&task.0);
+        if self
+            .interceptor
+            .needs_syscall_stops(task, tree.process_of(task.0))
+        {
+            task.resume_until_syscall(signal);
+        } else {
+            task.resume(signal);
+        }
+    }
+}
+
+fn adopt(tree: &mut Tree<'_>, task: i32) {
+    if !tree.tasks.contains_key(&task)
+        && let Some(process) = procinfo::process_of_tracee(task)
+    {
+        tree.tasks.insert(task, process);
+        tree.check_task_count(tree.tasks.len());
+    }
+}
+
+/// A thread's stack is no `VmStk`, so whether it took the memory shows only as the thread ends.
+fn note_deep_thread_stack(tree: &mut Tree<'_>, task: Tracee) {
+    let limit = tree.job.bounds.stack.0;
+    if tree.stop == Some(Stop::Memory)
+        && let Ok(call) = task.call()
+        && let Some(stack) = procinfo::guarded_mapping(task.0, call.stack_pointer)
+    {
+        let is_full_size = stack.end - stack.start > limit / 4 * 3;
+        let is_mostly_used = call.stack_pointer - stack.start < limit / 2;
+        tree.stack_overflow |= is_full_size && is_mostly_used;
+    }
+}
+
+/// The task is about to get this signal.
+fn note_signal(tree: &mut Tree<'_>, task: Tracee, signal: i32) {
+    if signal == libc::SIGXFSZ {
+        tree.stop = Some(Stop::Disk);
+    } else if signal == libc::SIGSEGV
+        && let Ok(address) = task.fault_address()
+        && let Ok(call) = task.call()
+    {
+        tree.stack_overflow = address.abs_diff(call.stack_pointer) < NEAR_STACK_BYTES
+            || task.read(call.stack_pointer, 1).is_err();
+    }
+}
