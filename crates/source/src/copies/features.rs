@@ -1,154 +1,176 @@
 //! What two programs can have in common, seen in four ways that fail for different disguises.
 
+use std::slice;
+
 use foldhash::{HashMap, HashSet};
 
 use super::SourceFile;
 use super::essence::essence;
 use super::tokens::{Kind, Token, Tokens, hash_of};
 
-/// The tokens in a run that is compared by its shape.
-pub const RUN: usize = 12;
-/// The tokens on each side of a name that make its context.
-const REACH: usize = 3;
-/// A use of a name is paired with this many before it.
+/// How many tokens in a row are compared by their shape.
+pub const NGRAM_LENGTH: usize = 12;
+/// How many tokens on each side of a name make its context.
+const CONTEXT_RADIUS: usize = 3;
+/// A use of a name is paired with this many uses before it.
 const PAIRED_USES: usize = 3;
-const SHORTEST_RARE_TEXT: usize = 5;
+const MIN_TEXT_BYTES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
-    /// Runs of all tokens, whatever their names and values.
+    /// N-grams of all tokens, whatever their names and values.
     Shape,
     /// The same, of the essence. It sees through dead code.
     Essence,
-    /// Pairs of the contexts of each name. It sees through reordering, and statements put between.
+    /// Pairs of the contexts of each name. It sees through reordered and inserted statements.
     Uses,
     /// Pairs of names, as written. It sees through a rewrite that keeps them.
     Names,
-    /// Comments, their words, strings and names. They are only pointed out.
+    /// Comments, their words, strings and names. They are pointed out, but not scored.
     Text,
 }
 
-/// Each view that counts, with its share of a similarity.
-pub const SHARES: [f32; 4] = [0.27, 0.12, 0.35, 0.26];
+/// A figure for each view that is scored, in the order of [`View`].
+pub type PerView = [f32; 4];
 
-/// A hash, below its view's number.
+/// Each view's share of a similarity.
+pub const VIEW_SHARES: PerView = [0.27, 0.12, 0.35, 0.26];
+
+/// The number of a view in the top three bits, and a hash in the rest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Feature(pub u32);
 
 impl Feature {
-    fn new(view: View, hash: u64) -> Self {
-        Self((view as u32) << 29 | (hash >> 35) as u32)
+    const HASH_BITS: u32 = 29;
+
+    fn new(view: View, parts: impl IntoIterator<Item = u64>) -> Self {
+        let hash = combined_hash(parts) >> (u64::BITS - Self::HASH_BITS);
+        Self((view as u32) << Self::HASH_BITS | hash as u32)
     }
 
+    /// Its position in a [`PerView`], if it is scored.
     pub fn view(self) -> usize {
-        self.0 as usize >> 29
+        (self.0 >> Self::HASH_BITS) as usize
     }
+
+    pub fn is_scored(self) -> bool {
+        self.view() != View::Text as usize
+    }
+}
+
+fn combined_hash(parts: impl IntoIterator<Item = u64>) -> u64 {
+    parts.into_iter().fold(1, |hash: u64, part| {
+        (hash.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    })
 }
 
 /// What the course has given to everybody.
-pub struct Course {
+pub struct CourseCode {
     pub features: HashSet<Feature>,
-    /// A student's function that the course's code calls is no dead code.
+    /// The hashes of its names. A student's function that the course calls is not dead code.
     pub names: HashSet<u64>,
 }
 
-impl Course {
+impl CourseCode {
     pub fn new(files: &[SourceFile]) -> Self {
         let tokens = Tokens::of(files);
-        let names = HashSet::from_iter(
-            tokens
-                .code
-                .iter()
-                .filter(|it| it.is_name())
-                .map(|it| it.hash),
-        );
-        // A student may have kept any one of the files, or all.
-        let each = files
-            .chunks(1)
-            .chain([files])
-            .flat_map(|it| features(&Tokens::of(it), &names));
+        let names = Token::name_hashes(&tokens.code).collect();
+        // A student may have kept all the files, or any one.
+        let mut all = HashSet::from_iter(features(&tokens, &names));
+        for file in files {
+            all.extend(features(&Tokens::of(slice::from_ref(file)), &names));
+        }
         Self {
-            features: each.collect(),
+            features: all,
             names,
         }
     }
 }
 
 /// Sorted, and each once.
-pub fn features(tokens: &Tokens<'_>, given: &HashSet<u64>) -> Vec<Feature> {
-    let essence = essence(&tokens.code, given);
-    let names = Vec::from_iter(essence.iter().filter(|it| it.is_name()).map(|it| it.hash));
-    let mut all = runs(View::Shape, &tokens.code);
-    all.extend(runs(View::Essence, &essence));
-    all.extend(
-        names
-            .windows(2)
-            .map(|it| Feature::new(View::Names, joined(it.iter().copied()))),
-    );
-    add_uses(&essence, &mut all);
-    all.extend(texts(tokens).map(|it| it.0));
+pub fn features(tokens: &Tokens, course_names: &HashSet<u64>) -> Vec<Feature> {
+    let essence = essence(&tokens.code, course_names);
+    let mut all = ngrams(View::Shape, &tokens.code);
+    all.extend(ngrams(View::Essence, &essence));
+    add_name_pairs(&essence, &mut all);
+    add_context_pairs(&essence, &mut all);
+    all.extend(texts(tokens).map(|text| text.feature));
     all.sort_unstable();
     all.dedup();
     all
 }
 
-fn joined(hashes: impl IntoIterator<Item = u64>) -> u64 {
-    (hashes.into_iter()).fold(1, |all: u64, next| {
-        (all.rotate_left(23) ^ next).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    })
-}
-
-/// One for each token that starts a whole run.
-pub fn runs(view: View, tokens: &[Token<'_>]) -> Vec<Feature> {
-    let shapes = Vec::from_iter(tokens.iter().map(Token::shape));
+/// A feature for each token that starts a whole n-gram.
+pub fn ngrams(view: View, tokens: &[Token]) -> Vec<Feature> {
+    let shapes: Vec<u64> = tokens.iter().map(Token::shape).collect();
     shapes
-        .windows(RUN)
-        .map(|it| Feature::new(view, joined(it.iter().copied())))
+        .windows(NGRAM_LENGTH)
+        .map(|ngram| Feature::new(view, ngram.iter().copied()))
         .collect()
 }
 
-fn add_uses(tokens: &[Token<'_>], all: &mut Vec<Feature>) {
-    let mut latest = HashMap::<u64, [u64; PAIRED_USES]>::default();
-    for (at, name) in tokens.iter().enumerate().filter(|it| it.1.is_name()) {
-        let around = &tokens[at.saturating_sub(REACH)..tokens.len().min(at + REACH + 1)];
-        let context = joined(around.iter().map(|it| match it.kind {
-            Kind::Name => u64::from(it.hash == name.hash),
-            _ => it.hash,
-        }));
-        let before = latest.entry(name.hash).or_default();
-        if !before.contains(&context) {
-            let pairs = before
-                .iter()
-                .filter(|it| **it != 0)
-                .map(|&it| [it.min(context), it.max(context)]);
-            all.extend(pairs.map(|it| Feature::new(View::Uses, joined(it))));
-            before.rotate_right(1);
-            before[0] = context;
-        }
+fn add_name_pairs(tokens: &[Token], all: &mut Vec<Feature>) {
+    let names: Vec<u64> = Token::name_hashes(tokens).collect();
+    for &pair in names.array_windows::<2>() {
+        all.push(Feature::new(View::Names, pair));
     }
 }
 
-/// The features of [`View::Text`], each with its text and the token that holds it.
-pub fn texts<'t, 'a>(
-    tokens: &'t Tokens<'a>,
-) -> impl Iterator<Item = (Feature, &'a str, &'t Token<'a>)> {
-    let whole = tokens.remarks.iter().chain(&tokens.code);
-    let whole = whole
-        .filter(|it| !matches!(it.kind, Kind::Keyword | Kind::Symbol))
-        .map(|it| (it.text, it));
-    let words = (tokens.remarks.iter()).flat_map(|it| {
-        it.text
-            .split(|c: char| !c.is_alphabetic())
-            .map(move |word| (word, it))
+fn add_context_pairs(tokens: &[Token], all: &mut Vec<Feature>) {
+    // For each name, the latest context first. 0 stands for none.
+    let mut recent_contexts = HashMap::<u64, [u64; PAIRED_USES]>::default();
+    for (position, token) in tokens.iter().enumerate() {
+        if !token.is_name() {
+            continue;
+        }
+        let context = context_hash(tokens, position);
+        let recent = recent_contexts.entry(token.hash).or_default();
+        if recent.contains(&context) {
+            continue;
+        }
+        for &earlier in recent.iter().filter(|&&earlier| earlier != 0) {
+            let pair = [earlier.min(context), earlier.max(context)];
+            all.push(Feature::new(View::Uses, pair));
+        }
+        recent.rotate_right(1);
+        recent[0] = context;
+    }
+}
+
+/// Of the names around the one at `position`, it tells only whether they are the same name.
+fn context_hash(tokens: &[Token], position: usize) -> u64 {
+    let name = tokens[position].hash;
+    let start = position.saturating_sub(CONTEXT_RADIUS);
+    let end = tokens.len().min(position + CONTEXT_RADIUS + 1);
+    combined_hash(tokens[start..end].iter().map(|token| match token.kind {
+        Kind::Name => u64::from(token.hash == name),
+        _ => token.hash,
+    }))
+}
+
+/// A feature of [`View::Text`].
+pub struct TextFeature<'a> {
+    pub feature: Feature,
+    /// All of the token, or a word of a comment.
+    pub text: &'a str,
+    pub token: &'a Token<'a>,
+}
+
+pub fn texts<'a>(tokens: &'a Tokens) -> impl Iterator<Item = TextFeature<'a>> {
+    let all = tokens.comments.iter().chain(&tokens.code);
+    let whole_tokens = all
+        .filter(|token| !matches!(token.kind, Kind::Keyword | Kind::Symbol))
+        .map(|token| (token.text, token));
+    let words_in_comments = tokens.comments.iter().flat_map(|comment| {
+        let words = comment.text.split(|c: char| !c.is_alphabetic());
+        words.map(move |word| (word, comment))
     });
-    let long = whole
-        .chain(words)
-        .filter(|it| it.0.len() >= SHORTEST_RARE_TEXT);
-    long.map(|(text, token)| {
-        (
-            Feature::new(View::Text, joined([hash_of(text)])),
+    whole_tokens
+        .chain(words_in_comments)
+        .filter(|(text, _)| text.len() >= MIN_TEXT_BYTES)
+        .map(|(text, token)| TextFeature {
+            feature: Feature::new(View::Text, [hash_of(text)]),
             text,
             token,
-        )
-    })
+        })
 }

@@ -3,102 +3,158 @@
 use rayon::prelude::*;
 
 use super::Work;
-use super::features::{Course, Feature, SHARES, features};
+use super::features::{CourseCode, Feature, PerView, features};
 use super::tokens::Tokens;
 
 /// In a smaller class, a majority may be one copy.
-const LEAST_MAJORITY: usize = 5;
+const MIN_MAJORITY: usize = 5;
 
-/// A feature that several have.
-pub struct Shared {
-    pub feature: Feature,
-    pub weight: f32,
-    /// Where its holders are in the index's list of them.
-    start: u32,
-    pub holders: u32,
+/// It leaves out the features of the course's code, and those that most of the class has.
+pub struct Index {
+    /// Sorted by feature.
+    pub shared: Vec<SharedFeature>,
+    /// The works that have each of `shared`, one feature after the other.
+    holders: Vec<u32>,
+    /// For each work, the positions in `shared` of its features that count in a similarity.
+    pub shared_of_work: Vec<Vec<u32>>,
+    /// For each work, the weight of all its features, shared or not.
+    pub weights_of_work: Vec<PerView>,
 }
 
-pub struct Index {
-    /// By feature. None of them is the course's, or most of the class's.
-    pub shared: Vec<Shared>,
-    holders: Vec<u32>,
-    /// For each work, its indexes of `shared` that count in a similarity.
-    pub of_work: Vec<Vec<u32>>,
-    /// For each work and view, the weight of all its features.
-    pub totals: Vec<[f32; SHARES.len()]>,
+/// A feature that several works have.
+pub struct SharedFeature {
+    pub feature: Feature,
+    pub weight: f32,
+    /// A position in `Index::holders`.
+    first_holder: u32,
+    pub holder_count: u32,
+}
+
+/// A feature and a work that has it. A class has millions, which sort fastest as one number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Posting(u64);
+
+impl Posting {
+    fn new(feature: Feature, work: usize) -> Self {
+        Self(u64::from(feature.0) << 32 | work as u64)
+    }
+
+    fn feature(self) -> Feature {
+        Feature((self.0 >> 32) as u32)
+    }
+
+    fn work(self) -> usize {
+        self.0 as u32 as usize
+    }
 }
 
 impl Index {
-    pub fn new(works: &[Work], course: &Course) -> Self {
-        let entries = works
-            .par_iter()
-            .enumerate()
-            .flat_map_iter(|(number, work)| {
-                let own = features(&Tokens::of(&work.files), &course.names).into_iter();
-                (own.filter(|it| !course.features.contains(it)))
-                    .map(move |it| u64::from(it.0) << 32 | number as u64)
-            });
-        let mut entries: Vec<u64> = entries.collect();
-        entries.par_sort_unstable();
-        let count = works.iter().filter(|it| !it.files.is_empty()).count();
-        let rarity = |holders: usize| ((count + 1) as f32 / holders.max(2) as f32).ln();
+    pub fn new(works: &[Work], course: &CourseCode) -> Self {
+        let class = ClassSize::of(works);
+        let weights: Vec<f32> = (0..=class.all).map(|count| class.weight(count)).collect();
         let mut index = Self {
             shared: Vec::new(),
             holders: Vec::new(),
-            of_work: vec![Vec::new(); works.len()],
-            totals: vec![[0.0; _]; works.len()],
+            shared_of_work: vec![Vec::new(); works.len()],
+            weights_of_work: vec![PerView::default(); works.len()],
         };
-        let weights = Vec::from_iter((0..=count).map(|it| rarity(it) / rarity(2)));
-        let alike = entries.chunk_by(|one, next| one >> 32 == next >> 32);
-        let this_year = works
-            .iter()
-            .filter(|it| !it.files.is_empty() && !it.is_earlier)
-            .count();
-        let is_common = |alike: &[u64]| {
-            let is_majority =
-                |some: usize, all: usize| some >= LEAST_MAJORITY && some > all * 2 / 3;
-            let of_this_year = || {
-                alike
-                    .iter()
-                    .filter(|&&it| !works[it as u32 as usize].is_earlier)
-                    .count()
-            };
-            is_majority(alike.len(), count)
-                || is_majority(alike.len(), this_year) && is_majority(of_this_year(), this_year)
-        };
-        for alike in alike.filter(|it| !is_common(it)) {
-            let (feature, holders) = (
-                Feature((alike[0] >> 32) as u32),
-                alike.iter().map(|&it| it as u32),
-            );
-            let (weight, is_shared) = (weights[alike.len()], alike.len() > 1);
-            for work in holders.clone().filter(|_| feature.view() < SHARES.len()) {
-                index.totals[work as usize][feature.view()] += weight;
-                index.of_work[work as usize].extend(is_shared.then_some(index.shared.len() as u32));
-            }
-            if is_shared {
-                index.shared.push(Shared {
-                    feature,
-                    weight,
-                    start: index.holders.len() as u32,
-                    holders: alike.len() as u32,
-                });
-                index.holders.extend(holders);
+        let postings = sorted_postings(works, course);
+        for of_feature in postings.chunk_by(|one, next| one.feature() == next.feature()) {
+            if !class.most_have(of_feature, works) {
+                index.add(of_feature, weights[of_feature.len()]);
             }
         }
         index
     }
 
-    pub fn holders_of(&self, shared: &Shared) -> &[u32] {
-        &self.holders[shared.start as usize..][..shared.holders as usize]
+    /// Takes all the postings of one feature.
+    fn add(&mut self, postings: &[Posting], weight: f32) {
+        let feature = postings[0].feature();
+        let is_shared = postings.len() > 1;
+        if feature.is_scored() {
+            for posting in postings {
+                self.weights_of_work[posting.work()][feature.view()] += weight;
+                if is_shared {
+                    self.shared_of_work[posting.work()].push(self.shared.len() as u32);
+                }
+            }
+        }
+        if is_shared {
+            self.shared.push(SharedFeature {
+                feature,
+                weight,
+                first_holder: self.holders.len() as u32,
+                holder_count: postings.len() as u32,
+            });
+            let works = postings.iter().map(|posting| posting.work() as u32);
+            self.holders.extend(works);
+        }
     }
 
-    pub fn find(&self, feature: Feature) -> Option<&Shared> {
-        let at = self.shared.binary_search_by_key(&feature, |it| it.feature);
-        at.ok().map(|at| &self.shared[at])
+    pub fn work_count(&self) -> usize {
+        self.shared_of_work.len()
     }
 
-    pub fn own_weight(&self, work: usize) -> f32 {
-        self.totals[work].iter().sum()
+    pub fn holders_of(&self, shared: &SharedFeature) -> &[u32] {
+        &self.holders[shared.first_holder as usize..][..shared.holder_count as usize]
     }
+
+    pub fn find(&self, feature: Feature) -> Option<&SharedFeature> {
+        let position = self.shared.binary_search_by_key(&feature, |it| it.feature);
+        Some(&self.shared[position.ok()?])
+    }
+
+    pub fn total_weight(&self, work: usize) -> f32 {
+        self.weights_of_work[work].iter().sum()
+    }
+}
+
+fn sorted_postings(works: &[Work], course: &CourseCode) -> Vec<Posting> {
+    let postings_of = |(position, work): (usize, &Work)| {
+        features(&Tokens::of(&work.files), &course.names)
+            .into_iter()
+            .filter(|feature| !course.features.contains(feature))
+            .map(move |feature| Posting::new(feature, position))
+    };
+    let numbered = works.par_iter().enumerate();
+    let mut postings: Vec<Posting> = numbered.flat_map_iter(postings_of).collect();
+    postings.par_sort_unstable();
+    postings
+}
+
+/// How many works have any source.
+struct ClassSize {
+    all: usize,
+    this_year: usize,
+}
+
+impl ClassSize {
+    fn of(works: &[Work]) -> Self {
+        let with_source = || works.iter().filter(|work| work.has_source());
+        Self {
+            all: with_source().count(),
+            this_year: with_source().filter(|work| !work.is_earlier).count(),
+        }
+    }
+
+    /// The inverse document frequency, scaled so that a feature of one or two works weighs 1.
+    fn weight(&self, holder_count: usize) -> f32 {
+        let rarity = |count: usize| ((self.all + 1) as f32 / count.max(2) as f32).ln();
+        rarity(holder_count) / rarity(2)
+    }
+
+    /// Whether most of all works have a feature, or most of this year's.
+    fn most_have(&self, postings: &[Posting], works: &[Work]) -> bool {
+        if is_majority(postings.len(), self.all) {
+            return true;
+        }
+        // The first test only saves the counting.
+        let of_this_year = postings.iter().filter(|it| !works[it.work()].is_earlier);
+        is_majority(postings.len(), self.this_year)
+            && is_majority(of_this_year.count(), self.this_year)
+    }
+}
+
+fn is_majority(some: usize, all: usize) -> bool {
+    some >= MIN_MAJORITY && some > all * 2 / 3
 }

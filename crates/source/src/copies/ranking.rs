@@ -1,137 +1,186 @@
 //! Scores the pairs that could be alike, at a cost per student that does not grow with the class.
 
+use std::mem;
+
 use rayon::prelude::*;
 
-use super::Work;
-use super::features::SHARES;
+use super::features::{PerView, VIEW_SHARES};
 use super::index::Index;
+use super::work::{Work, with_source};
 
 /// How many holders of its rarest features a work looks at, to find its likely matches.
-const VISITS: usize = 3000;
-const LEAST_MATCHES: usize = 10;
+const MAX_HOLDERS_VISITED: usize = 3000;
+const MIN_MATCHES_PER_WORK: usize = 10;
 /// A class with no more pairs than this has all of them scored.
-const PAIRS_FOR_FREE: usize = 12_000;
-const PAIRS_IN_SPREAD: usize = 2000;
-/// The weight of a few unique features, which keeps tiny programs from the top.
-const BALLAST: f32 = 15.0;
+const MIN_PAIRS_SCORED: usize = 12_000;
+const SAMPLE_PAIRS: usize = 2000;
+/// It is added to each program's weight, which keeps tiny programs from the top.
+const SMOOTHING_WEIGHT: f32 = 15.0;
 /// The smaller program counts for this much, so that padding a copy gains little.
 const SHARE_OF_SMALLER: f32 = 0.9;
 
-pub struct Scored {
+pub struct ScoredPair {
     pub works: [usize; 2],
     pub similarity: f32,
-    /// The weight of all features that they share.
-    pub shared: f32,
+    /// The weight of all features that both have.
+    pub shared_weight: f32,
 }
 
-/// The likely pairs, the most alike first, and the similarities of a sample of all.
-pub fn rank(index: &Index, works: &[Work], wanted: usize) -> (Vec<Scored>, Vec<f32>) {
-    let present = Vec::from_iter((0..works.len()).filter(|&it| !works[it].files.is_empty()));
-    let each = (2 * wanted.clamp(PAIRS_FOR_FREE, usize::MAX / 2) / present.len().max(1))
-        .max(LEAST_MATCHES);
-    let is_pair =
-        |&[one, other]: &[usize; 2]| one != other && works[one].may_pair_with(&works[other]);
-    let likely = present.par_iter().map_init(
-        || vec![0.0; works.len()],
-        |sums, &work| {
-            let others = if each >= present.len() {
-                present.clone()
-            } else {
-                likely_matches(index, work, sums)
-            };
-            Vec::from_iter(
-                others
-                    .into_iter()
-                    .map(|other| [work, other])
-                    .filter(is_pair)
-                    .take(each),
-            )
-        },
-    );
-    let mut scored = score(index, likely.flatten_iter().collect());
-    scored.retain(|it| it.similarity > 0.0);
-    scored.sort_by(|one, other| other.similarity.total_cmp(&one.similarity));
+/// At least `wanted` pairs if the class has them, the most alike first.
+pub fn likely_pairs(index: &Index, works: &[Work], wanted: usize) -> Vec<ScoredPair> {
+    let compared = with_source(works);
+    let pair_count = wanted.max(MIN_PAIRS_SCORED);
+    let per_work = pair_count.saturating_mul(2) / compared.len().max(1);
+    let per_work = per_work.max(MIN_MATCHES_PER_WORK);
 
-    let mut random = fastrand::Rng::with_seed(0);
-    let drawn = (0..PAIRS_IN_SPREAD)
-        .filter_map(|_| Some([*random.choice(&present)?, *random.choice(&present)?]));
-    let mut spread = Vec::from_iter(
-        score(index, drawn.filter(is_pair).collect())
-            .iter()
-            .map(|it| it.similarity),
-    );
-    spread.sort_by(f32::total_cmp);
-    (scored, spread)
-}
-
-/// The likeliest first. `sums` is all zeroes, before and after.
-fn likely_matches(index: &Index, work: usize, sums: &mut [f32]) -> Vec<usize> {
-    let mut rarest = Vec::from_iter(
-        index.of_work[work]
-            .iter()
-            .map(|&it| (index.shared[it as usize].holders, it)),
-    );
-    rarest.sort_unstable();
-    let visits = rarest.iter().map(|it| &index.shared[it.1 as usize]);
-    let visits = visits.flat_map(|it| {
-        index
-            .holders_of(it)
-            .iter()
-            .map(|&other| (other as usize, it.weight))
-    });
-    let mut met = Vec::new();
-    for (other, weight) in visits.take(VISITS) {
-        met.extend((sums[other] == 0.0).then_some(other));
-        sums[other] += weight;
-    }
-    let own = index.own_weight(work);
-    let promise = |other: usize| {
-        (
-            std::mem::take(&mut sums[other]) / (own.min(index.own_weight(other)) + 4.0 * BALLAST),
-            other,
-        )
+    let pairs_of = |scratch: &mut Vec<f32>, &work: &usize| -> Vec<[usize; 2]> {
+        let others = if per_work >= compared.len() {
+            compared.clone()
+        } else {
+            likely_matches(index, work, scratch)
+        };
+        let pairs = others.into_iter().map(|other| [work, other]);
+        let pairs = pairs.filter(|&pair| is_pair(works, pair));
+        pairs.take(per_work).collect()
     };
-    let mut met = Vec::from_iter(met.into_iter().map(promise));
-    met.sort_unstable_by(|one, other| other.0.total_cmp(&one.0));
-    met.into_iter().map(|it| it.1).collect()
+    let candidates = compared
+        .par_iter()
+        .map_init(|| vec![0.0; works.len()], pairs_of)
+        .flatten_iter()
+        .collect();
+
+    let mut scored = score_pairs(index, candidates);
+    scored.retain(|pair| pair.similarity > 0.0);
+    scored.sort_by(|one, other| other.similarity.total_cmp(&one.similarity));
+    scored
 }
 
-/// Each pair once.
-fn score(index: &Index, mut pairs: Vec<[usize; 2]>) -> Vec<Scored> {
-    pairs.iter_mut().for_each(|it| it.sort_unstable());
+/// The similarities of pairs that are drawn at random, in rising order.
+pub fn sample_similarities(index: &Index, works: &[Work]) -> Vec<f32> {
+    let compared = with_source(works);
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut pairs = Vec::new();
+    for _ in 0..SAMPLE_PAIRS {
+        if let Some(&one) = random.choice(&compared)
+            && let Some(&other) = random.choice(&compared)
+            && is_pair(works, [one, other])
+        {
+            pairs.push([one, other]);
+        }
+    }
+    let scored = score_pairs(index, pairs);
+    let mut similarities: Vec<f32> = scored.iter().map(|pair| pair.similarity).collect();
+    similarities.sort_by(f32::total_cmp);
+    similarities
+}
+
+fn is_pair(works: &[Work], [one, other]: [usize; 2]) -> bool {
+    one != other && works[one].may_pair_with(&works[other])
+}
+
+/// The works that have the rarest features of `work`, the likeliest match first.
+/// `shared_weights` is scratch space: a zero for each work, before and after.
+fn likely_matches(index: &Index, work: usize, shared_weights: &mut [f32]) -> Vec<usize> {
+    let mut rarest_first: Vec<(u32, u32)> = index.shared_of_work[work]
+        .iter()
+        .map(|&position| (index.shared[position as usize].holder_count, position))
+        .collect();
+    rarest_first.sort_unstable();
+    let holders = rarest_first.iter().flat_map(|&(_, position)| {
+        let feature = &index.shared[position as usize];
+        let holders = index.holders_of(feature).iter();
+        holders.map(|&holder| (holder as usize, feature.weight))
+    });
+
+    let mut others = Vec::new();
+    for (other, weight) in holders.take(MAX_HOLDERS_VISITED) {
+        if shared_weights[other] == 0.0 {
+            others.push(other);
+        }
+        shared_weights[other] += weight;
+    }
+
+    let own_weight = index.total_weight(work);
+    let mut estimates = Vec::new();
+    for other in others {
+        let smaller = own_weight.min(index.total_weight(other)) + 4.0 * SMOOTHING_WEIGHT;
+        estimates.push((mem::take(&mut shared_weights[other]) / smaller, other));
+    }
+    estimates.sort_unstable_by(|(one, _), (other, _)| other.total_cmp(one));
+    estimates.into_iter().map(|(_, other)| other).collect()
+}
+
+/// Scores each pair once, however often and in whichever order it is listed.
+fn score_pairs(index: &Index, mut pairs: Vec<[usize; 2]>) -> Vec<ScoredPair> {
+    for pair in &mut pairs {
+        pair.sort_unstable();
+    }
     pairs.sort_unstable();
     pairs.dedup();
-    let scored = pairs.par_chunk_by(|one, next| one[0] == next[0]).map_init(
-        || vec![0u64; index.shared.len() / 64 + 1],
-        |held, pairs| {
-            let own = &index.of_work[pairs[0][0]];
-            own.iter()
-                .for_each(|&it| held[it as usize / 64] |= 1 << (it % 64));
-            let scored = Vec::from_iter(pairs.iter().map(|&works| {
-                let both = index.of_work[works[1]]
-                    .iter()
-                    .filter(|&&it| held[it as usize / 64] >> (it % 64) & 1 == 1);
-                let mut shared = [0.0; SHARES.len()];
-                both.map(|&it| &index.shared[it as usize])
-                    .for_each(|it| shared[it.feature.view()] += it.weight);
-                Scored {
-                    works,
-                    similarity: similarity(shared, works.map(|it| index.totals[it])),
-                    shared: shared.iter().sum(),
-                }
-            }));
-            own.iter().for_each(|&it| held[it as usize / 64] = 0);
-            scored
-        },
-    );
-    scored.flatten_iter().collect()
+
+    let score_with_same_first = |features: &mut BitSet, pairs: &[[usize; 2]]| {
+        let of_first = &index.shared_of_work[pairs[0][0]];
+        features.fill(of_first);
+        let scored = pairs.iter().map(|&pair| score_pair(index, pair, features));
+        let scored: Vec<ScoredPair> = scored.collect();
+        features.clear(of_first);
+        scored
+    };
+    pairs
+        .par_chunk_by(|one, next| one[0] == next[0])
+        .map_init(|| BitSet::new(index.shared.len()), score_with_same_first)
+        .flatten_iter()
+        .collect()
 }
 
-fn similarity(shared: [f32; SHARES.len()], [one, other]: [[f32; SHARES.len()]; 2]) -> f32 {
-    let of_view = |view: usize| {
-        let [smaller, larger] =
-            [one[view].min(other[view]), one[view].max(other[view])].map(|it| it + BALLAST);
-        SHARES[view] * shared[view] / (smaller * (larger / smaller).powf(1.0 - SHARE_OF_SMALLER))
-    };
-    (0..SHARES.len()).map(of_view).sum()
+fn score_pair(index: &Index, works: [usize; 2], features_of_first: &BitSet) -> ScoredPair {
+    let mut shared_weights = PerView::default();
+    for &position in &index.shared_of_work[works[1]] {
+        if features_of_first.contains(position) {
+            let shared = &index.shared[position as usize];
+            shared_weights[shared.feature.view()] += shared.weight;
+        }
+    }
+    let [one, other] = works.map(|work| index.weights_of_work[work]);
+    let mut similarity = 0.0;
+    for (view, share) in VIEW_SHARES.into_iter().enumerate() {
+        similarity += share * shared_weights[view] / pair_weight(one[view], other[view]);
+    }
+    ScoredPair {
+        works,
+        similarity,
+        shared_weight: shared_weights.iter().sum(),
+    }
+}
+
+/// A weighted geometric mean of two programs' weights.
+fn pair_weight(one: f32, other: f32) -> f32 {
+    let smaller = one.min(other) + SMOOTHING_WEIGHT;
+    let larger = one.max(other) + SMOOTHING_WEIGHT;
+    smaller * (larger / smaller).powf(1.0 - SHARE_OF_SMALLER)
+}
+
+struct BitSet(Vec<u64>);
+
+impl BitSet {
+    fn new(capacity: usize) -> Self {
+        Self(vec![0; capacity.div_ceil(64)])
+    }
+
+    fn fill(&mut self, members: &[u32]) {
+        for &member in members {
+            self.0[member as usize / 64] |= 1 << (member % 64);
+        }
+    }
+
+    fn contains(&self, member: u32) -> bool {
+        self.0[member as usize / 64] >> (member % 64) & 1 == 1
+    }
+
+    /// Takes all its members, so that it need not go through the whole capacity.
+    fn clear(&mut self, members: &[u32]) {
+        for &member in members {
+            self.0[member as usize / 64] = 0;
+        }
+    }
 }

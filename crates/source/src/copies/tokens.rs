@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 
 use super::SourceFile;
 use crate::syntax::tokens::is_name;
-use crate::syntax::{Highlight, Layout, highlight, layout_of};
+use crate::syntax::{Highlight, Layout, Piece, highlight, layout_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -16,7 +16,7 @@ pub enum Kind {
     Quoted,
     Symbol,
     /// One line of a comment.
-    Remark,
+    Comment,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,7 @@ pub struct Token<'a> {
 #[derive(Default)]
 pub struct Tokens<'a> {
     pub code: Vec<Token<'a>>,
-    pub remarks: Vec<Token<'a>>,
+    pub comments: Vec<Token<'a>>,
 }
 
 pub fn hash_of(what: impl Hash) -> u64 {
@@ -54,8 +54,8 @@ impl<'a> Token<'a> {
         }
     }
 
-    /// The `;` after it.
-    pub fn end(&self) -> Self {
+    /// A `;` to put after it.
+    pub fn implied_semicolon(&self) -> Self {
         Self {
             is_implied: true,
             ..Self::new(Kind::Symbol, ";", self.file, self.line)
@@ -64,6 +64,11 @@ impl<'a> Token<'a> {
 
     pub fn is_name(&self) -> bool {
         self.kind == Kind::Name
+    }
+
+    pub fn name_hashes(tokens: &[Self]) -> impl Iterator<Item = u64> {
+        let names = tokens.iter().filter(|token| token.is_name());
+        names.map(|name| name.hash)
     }
 
     /// The same for all names, for all numbers and for all strings.
@@ -78,84 +83,143 @@ impl<'a> Token<'a> {
 impl<'a> Tokens<'a> {
     pub fn of(files: &'a [SourceFile]) -> Self {
         let mut tokens = Self::default();
-        (0..)
-            .zip(files)
-            .for_each(|(index, file)| tokens.read(index, file));
+        for (index, file) in (0..).zip(files) {
+            tokens.read(index, file);
+        }
         tokens
     }
 
-    fn read(&mut self, file: u32, source: &'a SourceFile) {
-        let known = layout_of(&source.name);
-        // C's rules find the words and strings of nearly any language.
-        let (name, layout) = known.map_or(("c", Layout::Lines), |it| (source.name.as_str(), it));
-        let (mut line, mut indent, mut nesting) = (1, Some(0), 0u32);
-        let (mut indents, mut is_directive, code) = (vec![0], false, &mut self.code);
-        for (style, piece) in without_unclosed(highlight(name, &source.text).collect()) {
-            let token = |kind, text| Token::new(kind, text, file, line);
-            let kind = match style {
-                None if piece.starts_with(char::is_whitespace) => {
-                    indent = piece.rsplit_once('\n').map(|it| it.1.len()).or(indent);
-                    None
-                }
-                Some(Highlight::Comment) => {
-                    let lines = (line..).zip(
-                        piece
-                            .lines()
-                            .map(|it| it.trim_matches(|c: char| !c.is_alphanumeric())),
-                    );
-                    self.remarks.extend(
-                        lines.map(|(line, text)| Token::new(Kind::Remark, text, file, line)),
-                    );
-                    None
-                }
-                None if is_name(piece) => Some(Kind::Name),
-                None => Some(Kind::Symbol),
-                Some(Highlight::Keyword) => Some(Kind::Keyword),
-                Some(Highlight::Number) => Some(Kind::Number),
-                Some(Highlight::Quoted) => Some(Kind::Quoted),
-            };
-            if let Some(kind) = kind {
-                if let Some(indent) = indent.take().filter(|_| nesting == 0 || is_directive) {
-                    let open = code
-                        .last()
-                        .filter(|it| !matches!(it.text, ";" | "{" | "}" | "," | "\\"));
-                    if layout == Layout::Indented && Some(&indent) > indents.last() {
-                        code.pop_if(|it| it.text == ":");
-                        indents.push(indent);
-                        code.push(token(Kind::Symbol, "{"));
-                    } else if is_directive || layout != Layout::Braces && piece != "{" {
-                        code.extend(open.map(Token::end));
-                    }
-                    while indents.pop_if(|it| *it > indent).is_some() {
-                        code.push(token(Kind::Symbol, "}"));
-                    }
-                    is_directive = piece == "#";
-                }
-                nesting = (nesting + u32::from(matches!(piece, "(" | "[")))
-                    .saturating_sub(matches!(piece, ")" | "]").into());
-                code.push(token(kind, piece));
-            }
-            line += piece.bytes().filter(|&it| it == b'\n').count() as u32;
+    fn read(&mut self, index: u32, file: &'a SourceFile) {
+        let (name, layout) = match layout_of(&file.name) {
+            Some(layout) => (file.name.as_str(), layout),
+            // C's rules find the words and strings of nearly any language.
+            None => ("c", Layout::Lines),
+        };
+        let mut pieces: Vec<Piece> = highlight(name, &file.text).collect();
+        blank_unclosed_brackets(&mut pieces);
+
+        let mut tokenizer = Tokenizer {
+            tokens: self,
+            layout,
+            file: index,
+            line: 1,
+            indent_of_new_line: Some(0),
+            block_indents: Vec::new(),
+            open_brackets: 0,
+            is_in_directive: false,
+        };
+        for piece in pieces {
+            tokenizer.add(piece);
         }
-        code.extend(code.last().map(Token::end));
-        code.extend(
-            indents[1..]
-                .iter()
-                .map(|_| Token::new(Kind::Symbol, "}", file, line)),
-        );
+        tokenizer.finish();
     }
 }
 
 /// A bracket that is never closed would make one statement of all that follows.
-fn without_unclosed(mut pieces: Vec<(Option<Highlight>, &str)>) -> Vec<(Option<Highlight>, &str)> {
-    let mut open = Vec::new();
-    for (at, (_, piece)) in pieces.iter().enumerate() {
-        match *piece {
-            "(" | "[" => open.push(at),
-            ")" | "]" => drop(open.pop()),
+fn blank_unclosed_brackets(pieces: &mut [Piece]) {
+    let mut unclosed = Vec::new();
+    for (position, piece) in pieces.iter().enumerate() {
+        match piece.text {
+            "(" | "[" => unclosed.push(position),
+            ")" | "]" => _ = unclosed.pop(),
             _ => {}
         }
     }
-    open.into_iter().for_each(|at| pieces[at].1 = " ");
-    pieces
+    for position in unclosed {
+        pieces[position].text = " ";
+    }
+}
+
+/// Adds the tokens of one file.
+struct Tokenizer<'t, 'a> {
+    tokens: &'t mut Tokens<'a>,
+    layout: Layout,
+    file: u32,
+    line: u32,
+    /// `None` once the line has a token.
+    indent_of_new_line: Option<usize>,
+    /// Of the open blocks, in a language whose blocks are indented.
+    block_indents: Vec<usize>,
+    open_brackets: u32,
+    /// Whether the current line starts with `#`.
+    is_in_directive: bool,
+}
+
+impl<'a> Tokenizer<'_, 'a> {
+    fn add(&mut self, Piece { highlight, text }: Piece<'a>) {
+        match highlight {
+            None if text.starts_with(char::is_whitespace) => {
+                if let Some((_, indent)) = text.rsplit_once('\n') {
+                    self.indent_of_new_line = Some(indent.len());
+                }
+            }
+            None if is_name(text) => self.add_code(Kind::Name, text),
+            None => self.add_code(Kind::Symbol, text),
+            Some(Highlight::Keyword) => self.add_code(Kind::Keyword, text),
+            Some(Highlight::Number) => self.add_code(Kind::Number, text),
+            Some(Highlight::Quoted) => self.add_code(Kind::Quoted, text),
+            Some(Highlight::Comment) => self.add_comment(text),
+        }
+        self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
+    }
+
+    fn add_comment(&mut self, comment: &'a str) {
+        for (line, text) in (self.line..).zip(comment.lines()) {
+            let text = text.trim_matches(|c: char| !c.is_alphanumeric());
+            let token = Token::new(Kind::Comment, text, self.file, line);
+            self.tokens.comments.push(token);
+        }
+    }
+
+    fn add_code(&mut self, kind: Kind, text: &'a str) {
+        if let Some(indent) = self.indent_of_new_line.take()
+            && (self.open_brackets == 0 || self.is_in_directive)
+        {
+            self.start_line(indent, text);
+        }
+        match text {
+            "(" | "[" => self.open_brackets += 1,
+            ")" | "]" => self.open_brackets = self.open_brackets.saturating_sub(1),
+            _ => {}
+        }
+        self.push(kind, text);
+    }
+
+    /// Adds the `{`, `}` and `;` that the line break and the indent stand for.
+    fn start_line(&mut self, indent: usize, first_token: &str) {
+        let block_indent = self.block_indents.last().copied().unwrap_or(0);
+        if self.layout == Layout::Indented && indent > block_indent {
+            self.tokens.code.pop_if(|token| token.text == ":");
+            self.block_indents.push(indent);
+            self.push(Kind::Symbol, "{");
+        } else if self.is_in_directive || (self.layout != Layout::Braces && first_token != "{") {
+            self.end_statement();
+        }
+        while self.block_indents.pop_if(|open| *open > indent).is_some() {
+            self.push(Kind::Symbol, "}");
+        }
+        self.is_in_directive = first_token == "#";
+    }
+
+    fn end_statement(&mut self) {
+        if let Some(last) = self.tokens.code.last()
+            && !matches!(last.text, ";" | "{" | "}" | "," | "\\")
+        {
+            self.tokens.code.push(last.implied_semicolon());
+        }
+    }
+
+    fn finish(mut self) {
+        if let Some(last) = self.tokens.code.last() {
+            self.tokens.code.push(last.implied_semicolon());
+        }
+        while self.block_indents.pop().is_some() {
+            self.push(Kind::Symbol, "}");
+        }
+    }
+
+    fn push(&mut self, kind: Kind, text: &'a str) {
+        let token = Token::new(kind, text, self.file, self.line);
+        self.tokens.code.push(token);
+    }
 }

@@ -1,17 +1,18 @@
 //! The source that one student has handed in.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use model::Bytes;
+use model::log::OrLog;
 use model::names::has_ending;
 use model::text::{pattern, source_text};
 use serde_json::Value;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// A longer file is generated, or a library.
-const LARGEST_FILE: Bytes = Bytes::kib(256);
-const LARGEST_WORK: Bytes = Bytes::mib(2);
+const MAX_FILE_SIZE: Bytes = Bytes::kib(256);
+const MAX_WORK_SIZE: Bytes = Bytes::mib(2);
 /// Text that is no program, in any language.
 const NOT_CODE: &str = "csv tsv in out ans log json xml yml yaml toml lock iml sln ini cfg svg rtf";
 const NOTEBOOK: &str = "ipynb";
@@ -22,9 +23,9 @@ pub struct Work {
     pub id: String,
     /// As people know them.
     pub name: String,
-    /// Members of one group are no pair.
+    /// Members of one group are not compared.
     pub group: Option<String>,
-    /// Of a past year. Two such are no pair.
+    /// Of a past year. Two such are not compared.
     pub is_earlier: bool,
     pub files: Vec<SourceFile>,
     /// The names of files that are left out for their size.
@@ -44,53 +45,62 @@ impl Work {
 
     pub(super) fn may_pair_with(&self, other: &Self) -> bool {
         let is_same_group = self.group.is_some() && self.group == other.group;
-        !(is_same_group || self.is_earlier && other.is_earlier)
+        let are_both_earlier = self.is_earlier && other.is_earlier;
+        !is_same_group && !are_both_earlier
     }
+}
+
+/// The positions of the works that have something to compare.
+pub(super) fn with_source(works: &[Work]) -> Vec<usize> {
+    let positions = 0..works.len();
+    positions.filter(|&work| works[work].has_source()).collect()
 }
 
 #[derive(Default)]
 pub struct SourceFiles {
     pub files: Vec<SourceFile>,
+    /// The names of code files that are left out for their size.
     pub too_large: Vec<String>,
 }
 
+/// A file that may be compared. These sort by preference, and then the smallest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    category: Category,
+    size: Bytes,
+    name: String,
+    path: PathBuf,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Category {
+    is_unknown_language: bool,
+    is_prose: bool,
+    is_generated: bool,
+}
+
 impl SourceFiles {
-    /// The code of known languages at or below `top`; failing that, of any other; failing that, prose.
-    /// Tests come last, as some students hand in the course's own and others do not. Also returns
-    /// the names of those that are too large.
+    /// Reads the code of known languages at or below `top`; failing that, of any other language;
+    /// failing that, prose. Tests count only if there is nothing else, as some students hand in the
+    /// course's own and others do not.
     pub fn read(top: &Path, is_code: fn(&str) -> bool) -> Self {
-        let entries = WalkDir::new(top)
+        let mut candidates: Vec<Candidate> = WalkDir::new(top)
             .into_iter()
-            .flatten()
-            .filter(|it| it.file_type().is_file());
-        let mut found = Vec::from_iter(entries.filter_map(|entry| {
-            let inner = entry
-                .path()
-                .strip_prefix(top)
-                .ok()
-                .filter(|it| !it.as_os_str().is_empty());
-            let name = inner
-                .unwrap_or(entry.file_name().as_ref())
-                .to_string_lossy()
-                .into_owned();
-            let is_one_of = |endings: &str| has_ending(&name, endings.split(' '));
-            let rank = (
-                !is_code(&name) && !is_one_of(NOTEBOOK),
-                is_one_of(PROSE),
-                is_generated(&name),
-            );
-            let size = Bytes(entry.metadata().ok()?.len());
-            (!is_one_of(NOT_CODE) && !name.starts_with('.'))
-                .then(|| (rank, size, name, entry.path().to_owned()))
-        }));
-        found.sort();
-        let (mut files, mut too_large, mut total) = (Vec::new(), Vec::new(), Bytes(0));
-        for alike in found.chunk_by(|one, next| one.0 == next.0) {
-            for ((is_unknown, ..), size, name, path) in alike {
-                total = total + *size;
-                match *size <= LARGEST_FILE && total <= LARGEST_WORK {
-                    true => files.extend(SourceFile::read(name, path, is_code(name))),
-                    false => too_large.extend((!is_unknown).then(|| name.clone())),
+            .filter_map(|entry| entry.or_log("list a source to compare"))
+            .filter_map(|entry| Candidate::of(&entry, top, is_code))
+            .collect();
+        candidates.sort();
+
+        let mut files = Vec::new();
+        let mut too_large = Vec::new();
+        let mut total_size = Bytes(0);
+        for of_category in candidates.chunk_by(|one, next| one.category == next.category) {
+            for file in of_category {
+                total_size = total_size + file.size;
+                if file.size <= MAX_FILE_SIZE && total_size <= MAX_WORK_SIZE {
+                    files.extend(SourceFile::read(&file.name, &file.path, is_code));
+                } else if !file.category.is_unknown_language {
+                    too_large.push(file.name.clone());
                 }
             }
             if !files.is_empty() {
@@ -98,26 +108,59 @@ impl SourceFiles {
             }
         }
         if !files.iter().all(SourceFile::is_test) {
-            files.retain(|it| !it.is_test());
+            files.retain(|file| !file.is_test());
         }
         files.sort_by(|one, other| one.name.cmp(&other.name));
         Self { files, too_large }
     }
 }
 
+impl Candidate {
+    fn of(entry: &DirEntry, top: &Path, is_code: fn(&str) -> bool) -> Option<Self> {
+        let name = match entry.path().strip_prefix(top) {
+            Ok(relative) if entry.depth() > 0 => relative.to_string_lossy(),
+            _ => entry.file_name().to_string_lossy(),
+        };
+        let ends_in = |endings: &str| has_ending(&name, endings.split(' '));
+        if !entry.file_type().is_file() || ends_in(NOT_CODE) || name.starts_with('.') {
+            return None;
+        }
+        Some(Self {
+            category: Category {
+                is_unknown_language: !is_code(&name) && !ends_in(NOTEBOOK),
+                is_prose: ends_in(PROSE),
+                is_generated: is_generated(&name),
+            },
+            size: Bytes(
+                entry
+                    .metadata()
+                    .or_log("measure a source to compare")?
+                    .len(),
+            ),
+            name: name.into_owned(),
+            path: entry.path().to_owned(),
+        })
+    }
+}
+
 impl SourceFile {
-    /// None for what is no text. A name's ending tells the language from here on.
-    fn read(name: &str, path: &Path, is_named_like_code: bool) -> Option<Self> {
-        let text = source_text(&fs::read(path).ok()?);
-        let cells = has_ending(name, [NOTEBOOK])
-            .then(|| code_cells(&text))
-            .flatten();
-        let is_python =
-            cells.is_some() || !is_named_like_code && pattern!(r"^#!.*python").is_match(&text);
-        let name = format!("{name}{}", if is_python { ", as .py" } else { "" });
-        let text = cells.unwrap_or(text);
-        (!text.contains('\0') && !text.starts_with("%PDF") && !text.trim().is_empty())
-            .then_some(Self { name, text })
+    /// `None` if the file is empty or not text.
+    fn read(name: &str, path: &Path, is_code: fn(&str) -> bool) -> Option<Self> {
+        let mut text = source_text(&fs::read(path).or_log("read a source to compare")?);
+        let mut is_python = !is_code(name) && pattern!(r"^#!.*python").is_match(&text);
+        if has_ending(name, [NOTEBOOK])
+            && let Some(code) = code_cells(&text)
+        {
+            text = code;
+            is_python = true;
+        }
+        if text.contains('\0') || text.starts_with("%PDF") || text.trim().is_empty() {
+            return None;
+        }
+        // From here on, the end of the name tells the language.
+        let suffix = if is_python { ", as .py" } else { "" };
+        let name = format!("{name}{suffix}");
+        Some(Self { name, text })
     }
 
     fn is_test(&self) -> bool {
@@ -137,18 +180,17 @@ fn is_generated(name: &str) -> bool {
 }
 
 fn code_cells(notebook: &str) -> Option<String> {
-    let notebook: Value = serde_json::from_str(notebook).ok()?;
-    let cells = notebook["cells"]
-        .as_array()?
-        .iter()
-        .filter(|it| it["cell_type"] == "code");
-    let lines = |it: &Value| {
-        it.as_array()
-            .into_iter()
-            .flatten()
-            .chain([it])
-            .filter_map(Value::as_str)
-            .collect::<String>()
-    };
-    Some(cells.map(|it| lines(&it["source"]) + "\n").collect())
+    let notebook: Value = serde_json::from_str(notebook).or_log("parse a notebook")?;
+    let mut code = String::new();
+    for cell in notebook["cells"].as_array()? {
+        if cell["cell_type"] != "code" {
+            continue;
+        }
+        match &cell["source"] {
+            Value::Array(lines) => code.extend(lines.iter().filter_map(Value::as_str)),
+            text => code.extend(text.as_str()),
+        }
+        code.push('\n');
+    }
+    Some(code)
 }

@@ -8,7 +8,7 @@ use crate::rules::settings::{Construct, Rule};
 pub(super) const UNPARSED: &str = "part of the source could not be parsed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Spot<'a> {
+pub(super) struct Location<'a> {
     pub file: &'a str,
     pub line: u32,
 }
@@ -19,13 +19,13 @@ pub(super) struct Use<'a> {
     pub rule: Rule,
     /// Such as "uses std::vector".
     pub what: String,
-    pub place: Spot<'a>,
+    pub place: Location<'a>,
     /// Why it may be none after all.
     pub doubt: Option<&'static str>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Sightings<'a> {
+pub(super) struct Evidence<'a> {
     pub uses: Vec<Use<'a>>,
     seen: HashSet<Use<'a>>,
     pub constructs: HashSet<Construct>,
@@ -37,7 +37,7 @@ pub(super) struct Sightings<'a> {
     pub unread: Option<String>,
 }
 
-impl<'a> Sightings<'a> {
+impl<'a> Evidence<'a> {
     /// A header that several files include counts once.
     pub fn add(&mut self, found: Use<'a>) {
         if self.seen.insert(found.clone()) {
@@ -45,7 +45,7 @@ impl<'a> Sightings<'a> {
         }
     }
 
-    pub fn add_certain(&mut self, rule: Rule, what: String, place: Spot<'a>) {
+    pub fn add_certain(&mut self, rule: Rule, what: String, place: Location<'a>) {
         let doubt = None;
         self.add(Use {
             rule,
@@ -56,9 +56,9 @@ impl<'a> Sightings<'a> {
     }
 
     /// Counts a use of the library function at `path`, if it is forbidden.
-    pub fn check_function(&mut self, rules: &Rules, path: &str, place: Spot<'a>) {
-        if let Some(typed) = rules.forbidden_function(path) {
-            self.add_certain(Rule::ForbidFunctions, format!("uses {typed}"), place);
+    pub fn check_function(&mut self, rules: &Rules, path: &str, place: Location<'a>) {
+        if let Some(entry) = rules.forbidden_function(path) {
+            self.add_certain(Rule::ForbidFunctions, format!("uses {entry}"), place);
         }
     }
 
@@ -68,9 +68,9 @@ impl<'a> Sightings<'a> {
     }
 
     /// Whether `push` or `Stack::push` is defined.
-    pub fn defines(&self, typed: &str) -> bool {
-        let owner = segments(typed).nth_back(1);
-        (self.functions.get(last_segment(typed)))
+    pub fn defines(&self, entry: &str) -> bool {
+        let owner = segments(entry).nth_back(1);
+        (self.functions.get(last_segment(entry)))
             .is_some_and(|owners| owner.is_none_or(|owner| owners.contains(owner)))
     }
 
@@ -90,23 +90,31 @@ pub(super) fn last_segment(name: &str) -> &str {
 impl Rules {
     /// Whether a function of this bare name can be a forbidden one.
     pub(super) fn watches_function(&self, name: &str) -> bool {
-        (self.forbid_functions.iter()).any(|typed| last_segment(typed) == name)
+        self.forbid_functions
+            .iter()
+            .any(|entry| last_segment(entry) == name)
     }
 
     /// The rule's entry for a library function. Either may leave out leading packages.
     pub(super) fn forbidden_function(&self, path: &str) -> Option<&str> {
-        let same_end = |typed: &&str| {
-            let mut pairs = segments(typed).rev().zip(segments(path).rev());
+        let same_end = |entry: &&str| {
+            let mut pairs = segments(entry).rev().zip(segments(path).rev());
             pairs.all(|(wanted, used)| wanted == used)
         };
-        (self.forbid_functions.iter().map(String::as_str)).find(same_end)
+        self.forbid_functions
+            .iter()
+            .map(String::as_str)
+            .find(same_end)
     }
 
     /// The rule's entry for a module or package that `path` is, or lies in.
     pub(super) fn forbidden_module(&self, path: &str) -> Option<&str> {
-        let holds_path = |typed: &&str| {
-            (path.strip_prefix(typed)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        let holds_path = |entry: &&str| {
+            (path.strip_prefix(entry)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        (self.forbid_headers.iter().map(String::as_str)).find(holds_path)
+        self.forbid_headers
+            .iter()
+            .map(String::as_str)
+            .find(holds_path)
     }
 }

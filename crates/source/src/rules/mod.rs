@@ -11,15 +11,15 @@ mod tests;
 mod upload;
 
 use anyhow::Result;
-use evidence::{Sightings, Spot};
+use evidence::{Evidence, Location};
 use model::text::plural;
 pub use outcome::{RuleOutcome, Subject};
 use settings::Construct;
 pub use settings::{Forbidden, Rule, Rules};
 
-use crate::syntax::{Grammar, Reader, Unread};
+use crate::syntax::{Grammar, ReadError, SourceReader};
 
-const MOST_FINDINGS_PER_RULE: usize = 10;
+const MAX_FINDINGS_PER_RULE: usize = 10;
 
 /// Fails only where a file of the subject cannot be read.
 pub fn check(rules: &Rules, subject: &Subject) -> Result<RuleOutcome> {
@@ -28,7 +28,13 @@ pub fn check(rules: &Rules, subject: &Subject) -> Result<RuleOutcome> {
     upload::check(rules, subject, &mut outcome);
     if rules.on_source().next().is_some() {
         let evidence = gather(rules, subject)?;
-        report_uses(&evidence, &mut outcome);
+        for rule in [
+            Rule::StlContainers,
+            Rule::ForbidHeaders,
+            Rule::ForbidFunctions,
+        ] {
+            report_uses(rule, &evidence, &mut outcome);
+        }
         match &evidence.unread {
             Some(cause) => outcome.undecided(&Vec::from_iter(rules.on_source()), cause),
             None => report_requirements(rules, &evidence, &mut outcome),
@@ -58,59 +64,63 @@ fn check_languages(rules: &Rules, subject: &Subject, outcome: &mut RuleOutcome) 
     }
 }
 
-fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Sightings<'a>> {
-    let mut evidence = Sightings::default();
-    let mut reader = Reader::new(subject.root, subject.files);
-    let sources_in = |grammars: &[Grammar]| -> Vec<&'a str> {
-        let fits =
-            |file: &&str| (subject.grammar_of)(file).is_some_and(|it| grammars.contains(&it));
-        (subject.sources.iter().map(String::as_str).filter(fits)).collect()
-    };
-    let units = sources_in(&[Grammar::C, Grammar::Cpp]);
-    let (classes, scripts) = (sources_in(&[Grammar::Java]), sources_in(&[Grammar::Python]));
-
-    let scanned = cpp::scan(rules, &units, subject, &mut reader, &mut evidence)
-        .and_then(|()| java::scan(rules, &classes, &mut reader, &mut evidence))
-        .and_then(|()| python::scan(rules, &scripts, &mut reader, &mut evidence));
-    evidence.unread = match scanned {
-        Err(Unread::Failed(error)) => return Err(error),
-        Err(Unread::PastLimit(cause)) => Some(cause),
-        Ok(()) if subject.sources.is_empty() => Some("there is no source".to_owned()),
-        Ok(()) => (units.is_empty() && classes.is_empty() && scripts.is_empty()
-            || subject.has_unparsed_language)
-            .then(|| "only C, C++, Java and Python are parsed".to_owned()),
+fn gather<'a>(rules: &Rules, subject: &Subject<'a>) -> Result<Evidence<'a>> {
+    let mut evidence = Evidence::default();
+    evidence.unread = match scan(rules, subject, &mut evidence) {
+        Err(ReadError::Failed(error)) => return Err(error),
+        Err(ReadError::OverLimit(cause)) => Some(cause),
+        Ok(()) => why_not_all_parsed(subject).map(str::to_owned),
     };
     Ok(evidence)
 }
 
-fn report_uses(evidence: &Sightings, outcome: &mut RuleOutcome) {
-    for rule in [
-        Rule::StlContainers,
-        Rule::ForbidHeaders,
-        Rule::ForbidFunctions,
-    ] {
-        let of_rule = || evidence.uses.iter().filter(|it| it.rule == rule);
-        let certain: Vec<_> = of_rule().filter(|it| it.doubt.is_none()).collect();
-        for (index, found) in certain.iter().enumerate().take(MOST_FINDINGS_PER_RULE) {
-            let mut message = format!("{}, which the course forbids", found.what);
-            let left = certain.len() - index - 1;
-            if index + 1 == MOST_FINDINGS_PER_RULE && left > 0 {
-                message += &format!(" (and {})", plural(left, "more place"));
-            }
-            outcome.broken(rule, Some(&found.place), message);
-        }
-        if certain.is_empty()
-            && let Some(found) = of_rule().next()
-            && let Some(doubt) = found.doubt
-        {
-            let Spot { file, line } = found.place;
-            let cause = format!("{file}:{line} {}, but {doubt}", found.what);
-            outcome.undecided(&[rule], &cause);
-        }
+fn scan<'a>(
+    rules: &Rules,
+    subject: &Subject<'a>,
+    evidence: &mut Evidence<'a>,
+) -> Result<(), ReadError> {
+    let reader = &mut SourceReader::new(subject.root, subject.files);
+    let c_files = subject.sources_in(&[Grammar::C, Grammar::Cpp]);
+    cpp::scan(rules, &c_files, subject, reader, evidence)?;
+    let java_files = subject.sources_in(&[Grammar::Java]);
+    java::scan(rules, &java_files, reader, evidence)?;
+    let python_files = subject.sources_in(&[Grammar::Python]);
+    python::scan(rules, &python_files, reader, evidence)
+}
+
+fn why_not_all_parsed(subject: &Subject) -> Option<&'static str> {
+    let has_grammar = |file: &String| (subject.grammar_of)(file).is_some();
+    if subject.sources.is_empty() {
+        Some("there is no source")
+    } else if subject.has_unparsed_language || !subject.sources.iter().any(has_grammar) {
+        Some("only C, C++, Java and Python are parsed")
+    } else {
+        None
     }
 }
 
-fn report_requirements(rules: &Rules, evidence: &Sightings, outcome: &mut RuleOutcome) {
+fn report_uses(rule: Rule, evidence: &Evidence, outcome: &mut RuleOutcome) {
+    let uses = || evidence.uses.iter().filter(|found| found.rule == rule);
+    let certain: Vec<_> = uses().filter(|found| found.doubt.is_none()).collect();
+    let left_out = certain.len().saturating_sub(MAX_FINDINGS_PER_RULE);
+    for (number, found) in (1..=MAX_FINDINGS_PER_RULE).zip(&certain) {
+        let mut message = format!("{}, which the course forbids", found.what);
+        if number == MAX_FINDINGS_PER_RULE && left_out > 0 {
+            message += &format!(" (and {})", plural(left_out, "more place"));
+        }
+        outcome.broken(rule, Some(&found.place), message);
+    }
+    if certain.is_empty()
+        && let Some(found) = uses().next()
+        && let Some(doubt) = found.doubt
+    {
+        let Location { file, line } = found.place;
+        let cause = format!("{file}:{line} {}, but {doubt}", found.what);
+        outcome.undecided(&[rule], &cause);
+    }
+}
+
+fn report_requirements(rules: &Rules, evidence: &Evidence, outcome: &mut RuleOutcome) {
     let mut report_missing = |rule, word: &str, what: &str| {
         if let Some(doubt) = evidence.doubtful_words.get(word) {
             outcome.undecided(&[rule], &format!("no {what} is seen, but {doubt}"));
@@ -125,10 +135,10 @@ fn report_requirements(rules: &Rules, evidence: &Sightings, outcome: &mut RuleOu
             report_missing(rule, rule.name(), rule.name());
         }
     }
-    for typed in &rules.require_functions {
-        if !evidence.defines(typed) {
-            let name = evidence::last_segment(typed);
-            report_missing(Rule::RequireFunctions, name, &format!("function {typed}"));
+    for entry in &rules.require_functions {
+        if !evidence.defines(entry) {
+            let name = evidence::last_segment(entry);
+            report_missing(Rule::RequireFunctions, name, &format!("function {entry}"));
         }
     }
 }

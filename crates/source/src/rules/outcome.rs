@@ -5,7 +5,7 @@ use std::path::Path;
 use model::text::printable;
 use model::{Finding, Points};
 
-use super::evidence::Spot;
+use super::evidence::Location;
 use crate::rules::settings::{Rule, Rules};
 use crate::syntax::Grammar;
 
@@ -35,7 +35,16 @@ pub struct Subject<'a> {
     pub is_whole: bool,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub(super) fn sources_in(&self, grammars: &[Grammar]) -> Vec<&'a str> {
+        let fits = |file: &&str| (self.grammar_of)(file).is_some_and(|it| grammars.contains(&it));
+        self.sources
+            .iter()
+            .map(String::as_str)
+            .filter(fits)
+            .collect()
+    }
+
     pub(super) fn is_in(&self, language: &str) -> bool {
         self.languages.iter().any(|it| it == language)
     }
@@ -56,7 +65,7 @@ impl RuleOutcome {
         penalties.any(|(rule, cost)| cost.0 > Points::ZERO && self.unchecked_rules.contains(rule))
     }
 
-    pub(super) fn broken(&mut self, rule: Rule, place: Option<&Spot>, message: String) {
+    pub(super) fn broken(&mut self, rule: Rule, place: Option<&Location>, message: String) {
         self.findings.push(Finding {
             rule: rule.name().to_owned(),
             file: place.map(|place| place.file.to_owned()),

@@ -6,11 +6,11 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::Rules;
-use super::evidence::{Sightings, Spot, UNPARSED, last_segment};
+use super::evidence::{Evidence, Location, UNPARSED, last_segment};
 use crate::rules::settings::{Construct, Rule};
 use crate::syntax::{
-    Grammar, Reader, Regions, Unread, Visit, dotted_name, field_text, kind_above, line_of, text_of,
-    walk,
+    Grammar, ReadError, Regions, SourceReader, Visit, dotted_name, field_text, kind_above, line_of,
+    text_of, walk,
 };
 
 const NO_SUCH_CONSTRUCT: &str = "Python has no such thing";
@@ -19,34 +19,61 @@ struct Module<'m, 'a> {
     rules: &'m Rules,
     file: &'a str,
     text: &'m str,
-    reader: &'m Reader<'a>,
-    evidence: &'m mut Sightings<'a>,
+    reader: &'m SourceReader<'a>,
+    evidence: &'m mut Evidence<'a>,
     /// The student's files that this one imports.
     own_imports: Vec<&'a str>,
+    /// The names under which it imports them.
+    own_modules: HashSet<String>,
     /// What each name that comes from a library stands for.
     library_names: HashMap<String, String>,
     /// The libraries of `from library import *`.
     star_imports: Vec<String>,
-    /// The names under which it imports them.
-    own_modules: HashSet<String>,
     /// The attributes that any of the student's files sets.
     attributes: &'m mut HashSet<String>,
     /// The functions, classes and comprehensions around the current node.
     scopes: Vec<Range<usize>>,
+    /// Where each name is the student's own.
     bindings: HashMap<String, Vec<Range<usize>>>,
-    /// Dotted names that may mean something forbidden, with their byte and line.
-    mentions: Vec<(String, usize, u32)>,
+    /// The names that may stand for something forbidden.
+    mentions: Vec<Mention<'a>>,
+}
+
+struct Mention<'a> {
+    path: String,
+    byte: usize,
+    place: Location<'a>,
+}
+
+/// A use of a forbidden function, unless one of the student's files defines that name.
+struct PossibleUse<'a> {
+    path: String,
+    is_attribute: bool,
+    place: Location<'a>,
+}
+
+impl PossibleUse<'_> {
+    /// A method never hides a built-in function, nor a function a list's method.
+    fn is_own(&self, evidence: &Evidence, attributes: &HashSet<String>) -> bool {
+        let name = last_segment(&self.path);
+        let mut owners = evidence.functions.get(name).into_iter().flatten();
+        if self.is_attribute {
+            attributes.contains(name) || owners.any(|owner| !owner.is_empty())
+        } else {
+            owners.any(|owner| owner.is_empty() || !self.path.starts_with("builtins."))
+        }
+    }
 }
 
 pub(super) fn scan<'a>(
     rules: &Rules,
     files: &[&'a str],
-    reader: &mut Reader<'a>,
-    evidence: &mut Sightings<'a>,
-) -> Result<(), Unread> {
+    reader: &mut SourceReader<'a>,
+    evidence: &mut Evidence<'a>,
+) -> Result<(), ReadError> {
     let mut unread: Vec<_> = files.iter().rev().copied().collect();
     let mut known: HashSet<_> = files.iter().copied().collect();
-    let mut calls_unless_own = Vec::new();
+    let mut possible_uses = Vec::new();
     let mut attributes = HashSet::new();
     while let Some(file) = unread.pop() {
         evidence.doubt("struct", NO_SUCH_CONSTRUCT);
@@ -68,30 +95,27 @@ pub(super) fn scan<'a>(
             bindings: HashMap::new(),
             mentions: Vec::new(),
         };
-        walk(&tree, |step, ancestors| module.visit(step, ancestors));
-        module.resolve(&mut calls_unless_own);
+        walk(&tree, |visited, ancestors| module.visit(visited, ancestors));
+        module.resolve(&mut possible_uses);
         unread.extend(module.own_imports.iter().filter(|it| known.insert(it)));
     }
-    for (path, is_attribute, place) in calls_unless_own {
-        let name = last_segment(&path);
-        // A method never hides a built-in function, nor a function a list's method.
-        let mut owners = evidence.functions.get(name).into_iter().flatten();
-        let is_own = match is_attribute {
-            true => attributes.contains(name) || owners.any(|owner| !owner.is_empty()),
-            false => owners.any(|owner| owner.is_empty() || !path.starts_with("builtins.")),
-        };
-        if !is_own {
-            evidence.check_function(rules, &path, place);
+    for found in possible_uses {
+        if !found.is_own(evidence, &attributes) {
+            evidence.check_function(rules, &found.path, found.place);
         }
     }
     Ok(())
 }
 
 impl<'a> Module<'_, 'a> {
-    fn visit(&mut self, step: Visit, ancestors: &[Visit]) {
-        let (node, text) = (step.node, self.text);
-        while (self.scopes.pop_if(|scope| scope.end <= node.start_byte())).is_some() {}
-        if step.is_stray && node.child_count() == 0 {
+    fn visit(&mut self, visited: Visit, ancestors: &[Visit]) {
+        let (node, text) = (visited.node, self.text);
+        while self
+            .scopes
+            .pop_if(|scope| scope.end <= node.start_byte())
+            .is_some()
+        {}
+        if visited.is_stray && node.child_count() == 0 {
             self.evidence.doubt(text_of(node, text), UNPARSED);
         }
         match node.kind() {
@@ -101,18 +125,7 @@ impl<'a> Module<'_, 'a> {
                 self.bind(field_text(node, "name", text));
                 self.scopes.push(node.byte_range());
             }
-            "function_definition" => {
-                let name = field_text(node, "name", text);
-                let mut above = ancestors.iter().rev().take(3).map(|step| step.node);
-                let around = above
-                    .find(|it| matches!(it.kind(), "class_definition" | "function_definition"));
-                let owner = around.map_or("", |it| field_text(it, "name", text));
-                self.evidence.define(owner, name);
-                if around.is_none_or(|it| it.kind() != "class_definition") {
-                    self.bind(name);
-                }
-                self.scopes.push(node.byte_range());
-            }
+            "function_definition" => self.function_definition(node, ancestors),
             "lambda"
             | "list_comprehension"
             | "set_comprehension"
@@ -121,14 +134,14 @@ impl<'a> Module<'_, 'a> {
             "call" => self.import_call(node),
             "attribute" => {
                 let name = field_text(node, "attribute", text);
-                if is_bound(step, ancestors) {
+                if is_bound(visited, ancestors) {
                     self.attributes.insert(name.to_owned());
                 } else {
                     let path = dotted_name(node, text).unwrap_or_else(|| format!("object.{name}"));
                     self.mention(path, node);
                 }
             }
-            "identifier" if is_bound(step, ancestors) => {
+            "identifier" if is_bound(visited, ancestors) => {
                 self.bind(text_of(node, text));
                 // A field: an assignment, in a statement, in the block of a class.
                 if kind_above(ancestors, 4) == "class_definition" {
@@ -136,13 +149,27 @@ impl<'a> Module<'_, 'a> {
                 }
             }
             "identifier"
-                if !matches!(step.field, "name" | "attribute" | "alias")
+                if !matches!(visited.field, "name" | "attribute" | "alias")
                     && kind_above(ancestors, 1) != "dotted_name" =>
             {
                 self.mention(text_of(node, text).to_owned(), node);
             }
             _ => {}
         }
+    }
+
+    fn function_definition(&mut self, node: Node, ancestors: &[Visit]) {
+        let name = field_text(node, "name", self.text);
+        let mut above = ancestors.iter().rev().take(3).map(|above| above.node);
+        let outer =
+            above.find(|it| matches!(it.kind(), "class_definition" | "function_definition"));
+        let owner = outer.map_or("", |outer| field_text(outer, "name", self.text));
+        self.evidence.define(owner, name);
+        let is_method = outer.is_some_and(|outer| outer.kind() == "class_definition");
+        if !is_method {
+            self.bind(name);
+        }
+        self.scopes.push(node.byte_range());
     }
 
     fn bind(&mut self, name: &str) {
@@ -152,44 +179,62 @@ impl<'a> Module<'_, 'a> {
     }
 
     fn mention(&mut self, path: String, node: Node) {
-        self.mentions.push((path, node.start_byte(), line_of(node)));
+        let (file, line) = (self.file, line_of(node));
+        self.mentions.push(Mention {
+            path,
+            byte: node.start_byte(),
+            place: Location { file, line },
+        });
     }
 
     fn import_statement(&mut self, node: Node) {
-        let text = self.text;
-        let from = (node.child_by_field_name("module_name")).and_then(|it| dotted_name(it, text));
+        let from = node.child_by_field_name("module_name");
+        let from = from.and_then(|module| dotted_name(module, self.text));
         let mut cursor = node.walk();
-        let names: Vec<_> = node.children_by_field_name("name", &mut cursor).collect();
-        if names.is_empty()
-            && let Some(from) = &from
-            && self.import(from, line_of(node))
-            && !self.star_imports.contains(from)
-            && (self.rules.forbid_functions.iter()).any(|typed| typed.starts_with(from))
+        let items: Vec<_> = node.children_by_field_name("name", &mut cursor).collect();
+        if items.is_empty()
+            && let Some(module) = &from
         {
-            self.star_imports.push(from.clone());
+            self.import_star(module, line_of(node));
         }
-        for item in names {
-            let name = item.child_by_field_name("name").unwrap_or(item);
-            let Some(name) = dotted_name(name, text) else {
-                continue;
-            };
-            let path = match &from {
-                Some(from) if from.ends_with('.') => format!("{from}{name}"),
-                Some(from) => format!("{from}.{name}"),
-                None => name.clone(),
-            };
-            let top = name.split('.').next().unwrap_or_default();
-            let (bound, meaning) = match field_text(item, "alias", text) {
-                "" if from.is_none() => (top, top),
-                "" => (top, path.as_str()),
-                alias => (alias, path.as_str()),
-            };
-            if self.import(&path, line_of(item)) {
-                (self.library_names).insert(bound.to_owned(), meaning.to_owned());
-            } else {
-                self.bind(bound);
-                self.own_modules.insert(bound.to_owned());
-            }
+        for item in items {
+            self.import_item(item, from.as_deref());
+        }
+    }
+
+    fn import_star(&mut self, module: &str, line: u32) {
+        let is_library = self.import(module, line);
+        let mut functions = self.rules.forbid_functions.iter();
+        let is_relevant = functions.any(|entry| entry.starts_with(module));
+        if is_library && is_relevant && !self.star_imports.iter().any(|known| known == module) {
+            self.star_imports.push(module.to_owned());
+        }
+    }
+
+    /// `a.b` or `a.b as c`, after `import`.
+    fn import_item(&mut self, item: Node, from: Option<&str>) {
+        let name = item.child_by_field_name("name").unwrap_or(item);
+        let Some(name) = dotted_name(name, self.text) else {
+            return;
+        };
+        let path = match from {
+            Some(from) if from.ends_with('.') => format!("{from}{name}"),
+            Some(from) => format!("{from}.{name}"),
+            None => name.clone(),
+        };
+        let top = name.split('.').next().unwrap_or_default();
+        let (bound, meaning) = match field_text(item, "alias", self.text) {
+            "" if from.is_none() => (top, top),
+            "" => (top, path.as_str()),
+            alias => (alias, path.as_str()),
+        };
+        let is_library = self.import(&path, line_of(item));
+        if is_library {
+            self.library_names
+                .insert(bound.to_owned(), meaning.to_owned());
+        } else {
+            self.bind(bound);
+            self.own_modules.insert(bound.to_owned());
         }
     }
 
@@ -226,56 +271,71 @@ impl<'a> Module<'_, 'a> {
         let is_library = self.own_imports.len() == count_before && path == absolute;
         if is_library && self.rules.forbidden_module(path).is_some() {
             let what = format!("imports {path}");
-            (self.evidence).add_certain(Rule::ForbidHeaders, what, Spot { file, line });
+            self.evidence
+                .add_certain(Rule::ForbidHeaders, what, Location { file, line });
         }
         is_library
     }
 
-    fn resolve(&mut self, calls_unless_own: &mut Vec<(String, bool, Spot<'a>)>) {
-        let bindings: HashMap<_, Regions> = (self.bindings.drain())
+    /// Works out what each mention stands for, now that all bindings are known.
+    fn resolve(&mut self, possible_uses: &mut Vec<PossibleUse<'a>>) {
+        let bindings: HashMap<String, Regions> = self
+            .bindings
+            .drain()
             .map(|(name, ranges)| (name, Regions::new(ranges)))
             .collect();
-        for (path, at, line) in self.mentions.drain(..) {
-            let is_bound = |name: &str| bindings.get(name).is_some_and(|it| it.contains(at));
-            let file = self.file;
-            let place = Spot { file, line };
+        for Mention { path, byte, place } in std::mem::take(&mut self.mentions) {
+            let is_bound = |name: &str| bindings.get(name).is_some_and(|it| it.contains(byte));
             let (first, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
-            let library = self.library_names.get(first).filter(|_| !is_bound(first));
-            if let Some(library) = library {
-                let path = format!("{library}{rest}");
-                self.evidence.check_function(self.rules, &path, place);
-                // `import collections` is allowed where only `collections.deque` is not.
-                if self.rules.forbidden_module(library).is_none()
-                    && let Some(typed) = self.rules.forbidden_module(&path)
-                {
-                    let what = format!("uses {typed}");
-                    self.evidence.add_certain(Rule::ForbidHeaders, what, place);
-                }
+            if !is_bound(first)
+                && let Some(library) = self.library_names.get(first).cloned()
+            {
+                self.check_library_use(&library, rest, place);
                 continue;
             }
-            let own_name = path.rfind('.').map_or(first, |dot| &path[dot..]);
-            let function = own_name.trim_start_matches('.');
-            if is_bound(own_name) || !self.rules.watches_function(function) {
+            let function = path.rsplit('.').next().unwrap_or(first);
+            if !self.rules.watches_function(function) {
                 continue;
             }
-            if rest.is_empty() {
-                let libraries = self.star_imports.iter().map(String::as_str);
-                for library in libraries.chain(["builtins"]) {
-                    calls_unless_own.push((format!("{library}.{path}"), false, place));
+            let is_attribute = !rest.is_empty();
+            let mut add = |path| {
+                possible_uses.push(PossibleUse {
+                    path,
+                    is_attribute,
+                    place,
+                })
+            };
+            if is_attribute && !self.own_modules.contains(first) {
+                add(path);
+            } else if !is_attribute && !is_bound(first) {
+                for library in &self.star_imports {
+                    add(format!("{library}.{path}"));
                 }
-            } else if !self.own_modules.contains(first) {
-                calls_unless_own.push((path, true, place));
+                add(format!("builtins.{path}"));
             }
+        }
+    }
+
+    /// `members` is empty, or starts with a dot.
+    fn check_library_use(&mut self, library: &str, members: &str, place: Location<'a>) {
+        let path = format!("{library}{members}");
+        self.evidence.check_function(self.rules, &path, place);
+        // `import collections` is allowed where only `collections.deque` is not.
+        if self.rules.forbidden_module(library).is_none()
+            && let Some(entry) = self.rules.forbidden_module(&path)
+        {
+            let what = format!("uses {entry}");
+            self.evidence.add_certain(Rule::ForbidHeaders, what, place);
         }
     }
 }
 
 /// Whether the node is a parameter or the target of an assignment.
-fn is_bound(step: Visit, ancestors: &[Visit]) -> bool {
+fn is_bound(visited: Visit, ancestors: &[Visit]) -> bool {
     match kind_above(ancestors, 1) {
-        "assignment" | "for_statement" | "for_in_clause" => step.field == "left",
+        "assignment" | "for_statement" | "for_in_clause" => visited.field == "left",
         "default_parameter" | "typed_default_parameter" | "named_expression" => {
-            step.field == "name"
+            visited.field == "name"
         }
         "parameters"
         | "lambda_parameters"

@@ -285,7 +285,7 @@ fn any_encoding_and_line_end_gives_the_same_line() {
 fn findings_are_bounded_and_a_penalty_counts_once() {
     let rules = format!("{NO_STL}\npenalty = {{ stl-containers = 5 }}\nrequire = ['class']");
     let findings = outcome(&rules, &[("a.cpp", "std::list<int> l;\n".repeat(50))]).findings;
-    assert_eq!(findings.len(), MOST_FINDINGS_PER_RULE + 1);
+    assert_eq!(findings.len(), MAX_FINDINGS_PER_RULE + 1);
     assert!(findings[9].message.ends_with("(and 40 more places)"));
     assert_eq!(findings[0].penalty, Points(5.0));
     assert!(findings[1..].iter().all(|it| it.penalty == Points::ZERO));

@@ -3,7 +3,7 @@
 use model::text::folded;
 
 use super::{RuleOutcome, Rules, Subject};
-use crate::rules::settings::Rule;
+use crate::rules::settings::{FilePattern, NamePattern, Rule};
 
 /// `.tar.gz` stands before `.gz`.
 const ARCHIVE_ENDINGS: [&str; 11] = [
@@ -11,44 +11,58 @@ const ARCHIVE_ENDINGS: [&str; 11] = [
 ];
 
 pub(super) fn check(rules: &Rules, subject: &Subject, outcome: &mut RuleOutcome) {
-    if let Some(pattern) = rules.archive_name.as_ref().filter(|_| subject.is_upload) {
-        let names = subject.upload_names;
-        let fits = |name: &String| {
-            let whole_name = &pattern.whole_name;
-            whole_name.is_match(without_ending(name)) || whole_name.is_match(name)
-        };
-        let is_unpacked = |name: &&String| without_ending(name) == *name;
-        match names.iter().min_by_key(is_unpacked) {
-            None => outcome.undecided(&[Rule::ArchiveName], "the upload's name is not known"),
-            Some(_) if names.iter().any(fits) => {}
-            Some(name) => {
-                let wanted = &pattern.typed;
-                let message = format!(
-                    "the upload is named {name}; the course wants an archive named like {wanted}"
-                );
-                outcome.broken(Rule::ArchiveName, None, message);
-            }
-        }
+    if subject.is_upload
+        && let Some(pattern) = &rules.archive_name
+    {
+        check_archive_name(pattern, subject.upload_names, outcome);
     }
-    for pattern in rules.required_files.iter().filter(|_| subject.is_whole) {
-        let fits = |file: &String| pattern.in_any_folder.is_match(file);
-        if !subject.files.iter().chain(subject.former_names).any(fits) {
-            let mut message = format!("holds no {}, which the course requires", pattern.typed);
-            let is_spare = |file: &&String| {
-                !(rules.required_files.iter()).any(|it| it.in_any_folder.is_match(file))
-            };
-            if let Some(near) = nearest(&pattern.typed, subject.files.iter().filter(is_spare)) {
-                message += &format!("; if {near} is meant, rename it");
-            }
-            outcome.broken(Rule::RequiredFiles, None, message);
+    if subject.is_whole {
+        check_required_files(&rules.required_files, subject, outcome);
+    }
+}
+
+fn check_archive_name(pattern: &NamePattern, names: &[String], outcome: &mut RuleOutcome) {
+    let fits = |name: &str| pattern.whole_name.is_match(name);
+    if names
+        .iter()
+        .any(|name| fits(name) || fits(without_ending(name)))
+    {
+        return;
+    }
+    let archive = names.iter().find(|&name| without_ending(name) != name);
+    let Some(name) = archive.or(names.first()) else {
+        outcome.undecided(&[Rule::ArchiveName], "the upload's name is not known");
+        return;
+    };
+    let wanted = &pattern.typed;
+    let message =
+        format!("the upload is named {name}; the course wants an archive named like {wanted}");
+    outcome.broken(Rule::ArchiveName, None, message);
+}
+
+fn check_required_files(required: &[FilePattern], subject: &Subject, outcome: &mut RuleOutcome) {
+    let is_spare = |file: &&String| !required.iter().any(|it| it.in_any_folder.is_match(file));
+    for pattern in required {
+        let mut names = subject.files.iter().chain(subject.former_names);
+        if names.any(|name| pattern.in_any_folder.is_match(name)) {
+            continue;
         }
+        let mut message = format!("holds no {}, which the course requires", pattern.typed);
+        if let Some(near) = nearest(&pattern.typed, subject.files.iter().filter(is_spare)) {
+            message += &format!("; if {near} is meant, rename it");
+        }
+        outcome.broken(Rule::RequiredFiles, None, message);
     }
 }
 
 /// The file that is likeliest to be `wanted` with a typo, more words, or another ending or folder.
 fn nearest<'a>(wanted: &str, files: impl Iterator<Item = &'a String>) -> Option<&'a String> {
     let bare = |path: &str| folded(path.trim().rsplit(['/', '\\']).next().unwrap_or(path));
-    let wanted = Some(bare(wanted)).filter(|it| !it.contains(['*', '?', '[', '{']))?;
+    let wanted = bare(wanted);
+    let is_glob = wanted.contains(['*', '?', '[', '{']);
+    if is_glob {
+        return None;
+    }
     let (stem, ending) = wanted.rsplit_once('.').unwrap_or((&wanted, ""));
     let distance = |file: &'a String| {
         let name = bare(file);

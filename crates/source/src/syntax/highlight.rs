@@ -10,9 +10,16 @@ pub enum Highlight {
     Quoted,
 }
 
+/// A token, a comment or white space.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    pub highlight: Option<Highlight>,
+    pub text: &'a str,
+}
+
 /// What ends a statement and a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub(crate) enum Layout {
     Braces,
     /// Braces for blocks, but a line's end will do for a statement.
     Lines,
@@ -24,12 +31,37 @@ struct Dialect {
     endings: &'static str,
     /// `#`, or `//` together with `/* */`.
     comment: &'static str,
-    /// Strings that may span lines: how they open and close, and whether `\` escapes.
-    long_quotes: &'static [(&'static str, &'static str, bool)],
+    /// Strings that may span lines.
+    long_quotes: &'static [Delimiters],
     /// Whether `'` may stand alone, as in `&'a str`.
     has_lifetimes: bool,
     keywords: &'static str,
 }
+
+struct Delimiters {
+    open: &'static str,
+    close: &'static str,
+    /// Whether `\` escapes the next character.
+    has_escapes: bool,
+}
+
+const fn raw(open: &'static str, close: &'static str) -> Delimiters {
+    Delimiters {
+        open,
+        close,
+        has_escapes: false,
+    }
+}
+
+const fn escaping(quote: &'static str) -> Delimiters {
+    Delimiters {
+        open: quote,
+        close: quote,
+        has_escapes: true,
+    }
+}
+
+const BLOCK_COMMENT: Delimiters = raw("/*", "*/");
 
 const C: Dialect = Dialect {
     layout: Layout::Braces,
@@ -48,7 +80,7 @@ const DIALECTS: [Dialect; 8] = [
     C,
     Dialect {
         endings: "java",
-        long_quotes: &[("\"\"\"", "\"\"\"", true)],
+        long_quotes: &[escaping("\"\"\"")],
         keywords: "abstract assert boolean break byte case catch char class continue default do \
             double else enum extends false final finally float for if implements import \
             instanceof int interface long new null package private protected public record \
@@ -57,7 +89,7 @@ const DIALECTS: [Dialect; 8] = [
     },
     Dialect {
         endings: "cs",
-        long_quotes: &[("\"\"\"", "\"\"\"", false), ("@\"", "\"", false)],
+        long_quotes: &[raw("\"\"\"", "\"\"\""), raw("@\"", "\"")],
         keywords: "abstract as async await base bool break byte case catch char class const \
             continue decimal default do double else enum false finally float for foreach if in \
             int interface internal is long namespace new null object out override private \
@@ -68,7 +100,7 @@ const DIALECTS: [Dialect; 8] = [
     Dialect {
         endings: "go",
         layout: Layout::Lines,
-        long_quotes: &[("`", "`", false)],
+        long_quotes: &[raw("`", "`")],
         keywords: "break case chan const continue default defer else fallthrough false for func go \
             goto if import interface map nil package range return select struct switch true type var",
         ..C
@@ -76,7 +108,7 @@ const DIALECTS: [Dialect; 8] = [
     Dialect {
         endings: "js mjs cjs ts",
         layout: Layout::Lines,
-        long_quotes: &[("`", "`", true)],
+        long_quotes: &[escaping("`")],
         keywords: "async await break case catch class const continue default delete do else export \
             extends false finally for from function if import in instanceof let new null of return \
             static super switch this throw true try typeof undefined var while yield",
@@ -84,11 +116,7 @@ const DIALECTS: [Dialect; 8] = [
     },
     Dialect {
         endings: "rs",
-        long_quotes: &[
-            ("r#\"", "\"#", false),
-            ("r\"", "\"", false),
-            ("\"", "\"", true),
-        ],
+        long_quotes: &[raw("r#\"", "\"#"), raw("r\"", "\""), escaping("\"")],
         has_lifetimes: true,
         keywords: "as async await break const continue crate dyn else enum false fn for if impl in \
             let loop match mod move mut pub ref return self Self static struct super trait true \
@@ -99,7 +127,7 @@ const DIALECTS: [Dialect; 8] = [
         endings: "py",
         layout: Layout::Indented,
         comment: "#",
-        long_quotes: &[("\"\"\"", "\"\"\"", true), ("'''", "'''", true)],
+        long_quotes: &[escaping("\"\"\""), escaping("'''")],
         keywords: "False None True and as assert async await break class continue def del elif else \
             except finally for from global if import in is lambda nonlocal not or pass raise \
             return try while with yield",
@@ -116,96 +144,95 @@ const DIALECTS: [Dialect; 8] = [
 
 fn dialect_of(name: &str) -> Option<&'static Dialect> {
     let ending = name.rsplit(['.', '/']).next().unwrap_or(name);
-    let has_ending = |it: &&Dialect| {
-        it.endings
-            .split(' ')
-            .any(|it| it.eq_ignore_ascii_case(ending))
-    };
-    DIALECTS.iter().find(has_ending)
+    DIALECTS.iter().find(|dialect| {
+        let mut endings = dialect.endings.split(' ');
+        endings.any(|known| known.eq_ignore_ascii_case(ending))
+    })
 }
 
-/// None where the file's language is not known.
-pub fn layout_of(name: &str) -> Option<Layout> {
-    dialect_of(name).map(|it| it.layout)
+/// `None` if the file's language is not known.
+pub(crate) fn layout_of(name: &str) -> Option<Layout> {
+    dialect_of(name).map(|dialect| dialect.layout)
 }
 
 /// All of `text`, in pieces. The file's name tells the language, and any other text is one piece.
-pub fn highlight<'a>(
-    name: &str,
-    text: &'a str,
-) -> impl Iterator<Item = (Option<Highlight>, &'a str)> {
+pub fn highlight<'a>(name: &str, text: &'a str) -> impl Iterator<Item = Piece<'a>> {
     let dialect = dialect_of(name);
     let mut keywords = Vec::from_iter(dialect.iter().flat_map(|it| it.keywords.split(' ')));
     keywords.sort_unstable();
     let mut rest = text;
     std::iter::from_fn(move || {
         let first = rest.chars().next()?;
-        let (style, length) = dialect.map_or((None, rest.len()), |it| it.piece(rest, first));
-        let piece;
-        (piece, rest) = rest.split_at(length);
-        let is_keyword = || is_name(piece) && keywords.binary_search(&piece).is_ok();
-        Some((
-            style.or_else(|| is_keyword().then_some(Highlight::Keyword)),
-            piece,
-        ))
+        let (mut highlight, length) = match dialect {
+            Some(dialect) => dialect.next_piece(rest, first),
+            None => (None, rest.len()),
+        };
+        let text = &rest[..length];
+        rest = &rest[length..];
+        if highlight.is_none() && is_name(text) && keywords.binary_search(&text).is_ok() {
+            highlight = Some(Highlight::Keyword);
+        }
+        Some(Piece { highlight, text })
     })
 }
 
 impl Dialect {
-    fn piece(&self, rest: &str, first: char) -> (Option<Highlight>, usize) {
+    /// The colour and the length of the piece at the start of `rest`. It finds no keywords.
+    fn next_piece(&self, rest: &str, first: char) -> (Option<Highlight>, usize) {
         if first.is_whitespace() {
             return (None, rest.len() - rest.trim_start().len());
         }
         if rest.starts_with(self.comment) {
-            return (
-                Some(Highlight::Comment),
-                rest.find('\n').unwrap_or(rest.len()),
-            );
+            let line_length = rest.find('\n').unwrap_or(rest.len());
+            return (Some(Highlight::Comment), line_length);
         }
-        if self.comment == "//" && rest.starts_with("/*") {
-            return (
-                Some(Highlight::Comment),
-                enclosed_length(rest, ("/*", "*/", false)),
-            );
+        if self.comment == "//" && rest.starts_with(BLOCK_COMMENT.open) {
+            return (Some(Highlight::Comment), BLOCK_COMMENT.length_in(rest));
         }
-        if let Some(&quotes) = self.long_quotes.iter().find(|it| rest.starts_with(it.0)) {
-            return (Some(Highlight::Quoted), enclosed_length(rest, quotes));
+        if let Some(quotes) = self.long_quotes.iter().find(|it| rest.starts_with(it.open)) {
+            return (Some(Highlight::Quoted), quotes.length_in(rest));
         }
         if first == '\'' {
-            let after = || rest.chars().skip(1);
-            let is_character = after().next() == Some('\\') || after().nth(1) == Some('\'');
-            return match self.has_lifetimes && !is_character {
-                true => (None, 1),
-                false => (Some(Highlight::Quoted), quoted_length(rest)),
-            };
+            if self.has_lifetimes && !starts_with_character_literal(rest) {
+                return (None, 1);
+            }
+            return (Some(Highlight::Quoted), quoted_length(rest));
         }
         // A shell's `$#` starts no comment.
         if rest.starts_with("$#") {
             return (None, 2);
         }
-        let length = token_length(rest, first);
-        let token = &rest[..length];
-        let is_number = (token.trim_start_matches('.')).starts_with(|c: char| c.is_ascii_digit());
-        match is_number {
-            true => (Some(Highlight::Number), length),
-            false => (
-                token.contains(['"', '\'']).then_some(Highlight::Quoted),
-                length,
-            ),
-        }
+        let token = &rest[..token_length(rest, first)];
+        let digits = token.trim_start_matches('.');
+        let highlight = if digits.starts_with(|c: char| c.is_ascii_digit()) {
+            Some(Highlight::Number)
+        } else if token.contains(['"', '\'']) {
+            Some(Highlight::Quoted)
+        } else {
+            None
+        };
+        (highlight, token.len())
     }
 }
 
-fn enclosed_length(rest: &str, (open, close, has_escapes): (&str, &str, bool)) -> usize {
-    let bytes = rest.as_bytes();
-    let mut at = open.len();
-    while at < bytes.len() {
-        if bytes[at..].starts_with(close.as_bytes()) {
-            return at + close.len();
+fn starts_with_character_literal(text: &str) -> bool {
+    text.starts_with(r"'\") || text.chars().nth(2) == Some('\'')
+}
+
+impl Delimiters {
+    /// The length of the string or comment that opens at the start of `text`.
+    fn length_in(&self, text: &str) -> usize {
+        let bytes = text.as_bytes();
+        let mut at = self.open.len();
+        while at < bytes.len() {
+            if bytes[at..].starts_with(self.close.as_bytes()) {
+                return at + self.close.len();
+            }
+            let is_escape = self.has_escapes && bytes[at] == b'\\';
+            at += if is_escape { 2 } else { 1 };
         }
-        at += 1 + usize::from(has_escapes && bytes[at] == b'\\');
+        text.len()
     }
-    rest.len()
 }
 
 #[cfg(test)]
@@ -214,7 +241,7 @@ mod tests {
 
     fn coloured(name: &str, text: &str) -> String {
         let pieces =
-            highlight(name, text).filter_map(|(style, it)| Some(format!("{:?}:{it}", style?)));
+            highlight(name, text).filter_map(|it| Some(format!("{:?}:{}", it.highlight?, it.text)));
         pieces.collect::<Vec<_>>().join(" ")
     }
 
@@ -259,7 +286,7 @@ mod tests {
             let text: String = (0..12).filter_map(|_| random.choice(&parts)).collect();
             let name = dialect.endings.split(' ').next().unwrap();
             assert_eq!(
-                String::from_iter(highlight(name, &text).map(|it| it.1)),
+                String::from_iter(highlight(name, &text).map(|it| it.text)),
                 text
             );
         }

@@ -5,6 +5,8 @@ mod outline;
 pub mod tokens;
 mod tree;
 
-pub use highlight::{Highlight, Layout, highlight, layout_of};
+pub use highlight::{Highlight, Piece, highlight};
+pub(crate) use highlight::{Layout, layout_of};
 pub use outline::{EntryPoint, Outline};
-pub use tree::*;
+pub use tree::{Grammar, Visit, field_text, kind_above, line_of, parse, text_of, walk};
+pub(crate) use tree::{ReadError, Regions, SourceReader, dotted_name};

@@ -44,41 +44,64 @@ impl Outline {
     pub fn of_types(text: &str, is_main: fn(&str, &str) -> bool) -> Self {
         let mut outline = Self::default();
         // For each open brace, the name of its type if it has one.
-        let mut open: Vec<Option<&str>> = Vec::new();
-        let (mut declared, mut is_public, mut before) = (None, false, ["", ""]);
+        let mut open_braces: Vec<Option<&str>> = Vec::new();
+        let mut type_before_brace = None;
+        let mut is_public = false;
+        let mut previous = ["", ""];
         for word in words(text).map(|word| word.text) {
-            let mut types = open.iter().flatten().map(|&name| name.to_owned());
-            match (before, word) {
-                (_, "{") => open.push(declared.take()),
-                (_, "}") => _ = open.pop(),
-                (_, ";") => declared = None,
-                ([kind, name], "(") if is_main(kind, name) => {
-                    let types: Vec<String> = types.collect();
-                    if outline.entry.is_none() || types == outline.public_type.as_slice() {
-                        outline.entry = Some(EntryPoint {
-                            conditional: false,
-                            types,
-                        });
-                    }
+            match word {
+                "{" => open_braces.push(type_before_brace.take()),
+                "}" => _ = open_braces.pop(),
+                ";" => type_before_brace = None,
+                "(" if is_main(previous[0], previous[1]) => {
+                    let types = open_braces.iter().flatten();
+                    outline.add_entry_point(types.map(|&name| name.to_owned()).collect());
                 }
-                ([lead, "class" | "struct" | "enum" | "interface" | "record"], name)
-                    if is_name(name) && lead != "." =>
-                {
-                    if types.next().is_none() {
-                        outline.offers.push(name.to_owned());
-                        outline.public_type =
-                            outline.public_type.or(is_public.then(|| name.to_owned()));
+                _ if !is_name(word) => {}
+                name if is_before_type_name(previous) => {
+                    if open_braces.iter().all(Option::is_none) {
+                        outline.add_top_level_type(name, is_public);
                     }
-                    declared = Some(name);
+                    type_before_brace = Some(name);
                 }
-                (_, name) if is_name(name) && !outline.needs.contains(name) => {
+                name if !outline.needs.contains(name) => {
                     outline.needs.insert(name.to_owned());
                 }
                 _ => {}
             }
-            is_public = word == "public" || is_public && !matches!(word, "{" | "}" | ";");
-            before = [before[1], word];
+            match word {
+                "public" => is_public = true,
+                "{" | "}" | ";" => is_public = false,
+                _ => {}
+            }
+            previous = [previous[1], word];
         }
         outline
     }
+
+    /// The public type's `main` wins, and otherwise the first.
+    fn add_entry_point(&mut self, types: Vec<String>) {
+        if self.entry.is_none() || types == self.public_type.as_slice() {
+            self.entry = Some(EntryPoint {
+                conditional: false,
+                types,
+            });
+        }
+    }
+
+    fn add_top_level_type(&mut self, name: &str, is_public: bool) {
+        self.offers.push(name.to_owned());
+        if is_public && self.public_type.is_none() {
+            self.public_type = Some(name.to_owned());
+        }
+    }
+}
+
+/// After a dot, as in `String.class`, the keyword declares nothing.
+fn is_before_type_name([before, keyword]: [&str; 2]) -> bool {
+    before != "."
+        && matches!(
+            keyword,
+            "class" | "struct" | "enum" | "interface" | "record"
+        )
 }

@@ -10,8 +10,9 @@ const OPERATORS: [&str; 26] = [
     "&&", "||", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "##",
 ];
 
+/// A token of the C preprocessor. It owns its text, as a macro can make new ones.
 #[derive(Clone, Debug)]
-pub struct Token {
+pub(crate) struct Token {
     pub text: Rc<str>,
     pub line: u32,
     pub follows_space: bool,
@@ -52,6 +53,7 @@ pub struct Word<'a> {
     pub follows_space: bool,
 }
 
+/// The tokens of `text`, without its comments.
 pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> + Clone {
     let mut offset = 0;
     std::iter::from_fn(move || {
@@ -82,7 +84,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> + Clone {
 }
 
 /// The logical lines of `source` that hold a token, as the preprocessor sees them.
-pub fn lines(source: &str) -> Vec<Vec<Token>> {
+pub(crate) fn lines(source: &str) -> Vec<Vec<Token>> {
     let (text, line_starts) = spliced(source);
     let token = |word: &Word<'_>| Token {
         text: word.text.into(),
@@ -121,12 +123,12 @@ pub(super) fn token_length(rest: &str, first: char) -> usize {
         return operator.map_or(1, |operator| operator.len());
     }
     let (word, after) = rest.split_at(rest.find(|c| !is_name_part(c)).unwrap_or(rest.len()));
-    word.len()
-        + match word {
-            "R" | "LR" | "uR" | "UR" | "u8R" => raw_string_length(after).unwrap_or(0),
-            "L" | "u" | "U" | "u8" if after.starts_with(['"', '\'']) => quoted_length(after),
-            _ => 0,
-        }
+    let literal_length = match word {
+        "R" | "LR" | "uR" | "UR" | "u8R" => raw_string_length(after).unwrap_or(0),
+        "L" | "u" | "U" | "u8" if after.starts_with(['"', '\'']) => quoted_length(after),
+        _ => 0,
+    };
+    word.len() + literal_length
 }
 
 /// A quote that is never closed, as in prose under `#if 0`, ends with its line.
@@ -146,7 +148,9 @@ pub(super) fn quoted_length(rest: &str) -> usize {
 }
 
 fn raw_string_length(rest: &str) -> Option<usize> {
-    let tag_length = (rest.strip_prefix('"')?.bytes().take(17)).position(|byte| byte == b'(')?;
+    const MAX_TAG_LENGTH: usize = 16;
+    let mut head = rest.strip_prefix('"')?.bytes().take(MAX_TAG_LENGTH + 1);
+    let tag_length = head.position(|byte| byte == b'(')?;
     let end = format!("){}\"", &rest[1..=tag_length]);
     Some(rest.find(&end).map_or(rest.len(), |at| at + end.len()))
 }

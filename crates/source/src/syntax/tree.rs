@@ -9,17 +9,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use model::Bytes;
+use model::log::OrLog;
 use model::text::decoded;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-const LARGEST_FILE: Bytes = Bytes::mib(1);
+const MAX_FILE_SIZE: Bytes = Bytes::mib(1);
 /// A header counts each time that it is read.
-const MOST_READ: Bytes = Bytes::mib(16);
+const MAX_TOTAL_SIZE: Bytes = Bytes::mib(16);
 /// Ambiguous C++ such as `a<a<a<...` costs the parser memory by the step, not by the byte.
 /// It reports its progress every 100 steps.
-const MOST_PROGRESS_REPORTS: u32 = 4000;
+const MAX_PROGRESS_REPORTS: u32 = 4000;
 /// Far above what any program within the other limits needs, unless it is a heap of syntax errors.
-const LONGEST_PARSING: Duration = Duration::from_secs(20);
+const MAX_PARSING_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grammar {
@@ -29,50 +30,62 @@ pub enum Grammar {
     Python,
 }
 
-pub enum Unread {
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
     /// The source is too much to check. The text says why.
-    PastLimit(String),
+    #[error("{0}")]
+    OverLimit(String),
+    #[error(transparent)]
     Failed(anyhow::Error),
 }
 
-pub struct Reader<'a> {
+/// Reads and parses a submission's files, within limits on all of them together.
+pub(crate) struct SourceReader<'a> {
     root: &'a Path,
     pub files: BTreeSet<&'a str>,
-    read: Bytes,
-    parsing: Duration,
+    size_read: Bytes,
+    parsing_time: Duration,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SourceReader<'a> {
     pub fn new(root: &'a Path, files: &'a [String]) -> Self {
         Self {
             root,
             files: files.iter().map(String::as_str).collect(),
-            read: Bytes(0),
-            parsing: Duration::ZERO,
+            size_read: Bytes(0),
+            parsing_time: Duration::ZERO,
         }
     }
 
     /// The text with Unix line ends. Bytes that are not UTF-8 cannot be part of a library's name.
-    pub fn text(&mut self, file: &str) -> Result<String, Unread> {
+    pub fn text(&mut self, file: &str) -> Result<String, ReadError> {
         let path = self.root.join(file);
         let mut bytes = Vec::new();
         File::open(&path)
-            .and_then(|it| decoded(it).take(LARGEST_FILE.0 + 1).read_to_end(&mut bytes))
+            .and_then(|it| {
+                decoded(it)
+                    .take(MAX_FILE_SIZE.0 + 1)
+                    .read_to_end(&mut bytes)
+            })
             .with_context(|| format!("cannot read {}", path.display()))
-            .map_err(Unread::Failed)?;
+            .map_err(ReadError::Failed)?;
         let size = Bytes(bytes.len() as u64);
-        self.read = self.read + size.max(Bytes::kib(1));
-        if size > LARGEST_FILE {
-            return Err(Unread::PastLimit(format!("{file} is over {LARGEST_FILE}")));
+        self.size_read = self.size_read + size.max(Bytes::kib(1));
+        if size > MAX_FILE_SIZE {
+            return Err(ReadError::OverLimit(format!(
+                "{file} is over {MAX_FILE_SIZE}"
+            )));
         }
-        if self.read > MOST_READ {
-            return Err(Unread::PastLimit(format!("the source is over {MOST_READ}")));
+        if self.size_read > MAX_TOTAL_SIZE {
+            return Err(ReadError::OverLimit(format!(
+                "the source is over {MAX_TOTAL_SIZE}"
+            )));
         }
         let text = String::from_utf8_lossy(&bytes);
         Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
     }
 
-    pub fn parse(&mut self, grammar: Grammar, text: &str, file: &str) -> Result<Tree, Unread> {
+    pub fn parse(&mut self, grammar: Grammar, text: &str, file: &str) -> Result<Tree, ReadError> {
         let mut parser = Parser::new();
         let language = match grammar {
             Grammar::C => tree_sitter_c::LANGUAGE,
@@ -80,12 +93,16 @@ impl<'a> Reader<'a> {
             Grammar::Java => tree_sitter_java::LANGUAGE,
             Grammar::Python => tree_sitter_python::LANGUAGE,
         };
-        (parser.set_language(&language.into())).map_err(|error| Unread::Failed(error.into()))?;
+        parser
+            .set_language(&language.into())
+            .map_err(|error| ReadError::Failed(error.into()))?;
         let start = Instant::now();
         let mut reports = 0;
         let mut within_limits = |_: &ParseState| {
             reports += 1;
-            if reports > MOST_PROGRESS_REPORTS || self.parsing + start.elapsed() > LONGEST_PARSING {
+            if reports > MAX_PROGRESS_REPORTS
+                || self.parsing_time + start.elapsed() > MAX_PARSING_TIME
+            {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
@@ -96,16 +113,19 @@ impl<'a> Reader<'a> {
             None,
             Some(ParseOptions::new().progress_callback(&mut within_limits)),
         );
-        self.parsing += start.elapsed();
-        tree.ok_or_else(|| Unread::PastLimit(format!("{file} is too long or tangled to parse")))
+        self.parsing_time += start.elapsed();
+        tree.ok_or_else(|| ReadError::OverLimit(format!("{file} is too long or tangled to parse")))
     }
 }
 
-/// None for a text that is past the limits.
+/// `None` for a text that is over the limits.
 pub fn parse(grammar: Grammar, text: &str) -> Option<Tree> {
-    let mut reader = Reader::new(Path::new(""), &[]);
-    let is_small = Bytes(text.len() as u64) <= LARGEST_FILE;
-    is_small.then(|| reader.parse(grammar, text, "").ok())?
+    if Bytes(text.len() as u64) > MAX_FILE_SIZE {
+        tracing::debug!(bytes = text.len(), "a source is too large to parse");
+        return None;
+    }
+    let mut reader = SourceReader::new(Path::new(""), &[]);
+    reader.parse(grammar, text, "a source").or_log("parse")
 }
 
 /// A node on the way down from the root.
@@ -123,14 +143,14 @@ pub fn walk<'t>(tree: &'t Tree, mut visit: impl FnMut(Visit<'t>, &[Visit<'t>])) 
     let mut cursor = tree.walk();
     let mut ancestors: Vec<Visit> = Vec::new();
     loop {
-        let step = Visit {
+        let visited = Visit {
             node: cursor.node(),
             field: cursor.field_name().unwrap_or_default(),
             is_stray: (ancestors.iter().rev().take(3)).any(|above| above.node.is_error()),
         };
-        visit(step, &ancestors);
+        visit(visited, &ancestors);
         if cursor.goto_first_child() {
-            ancestors.push(step);
+            ancestors.push(visited);
             continue;
         }
         while !cursor.goto_next_sibling() {
@@ -144,7 +164,7 @@ pub fn walk<'t>(tree: &'t Tree, mut visit: impl FnMut(Visit<'t>, &[Visit<'t>])) 
 
 /// The kind of the ancestor `levels` above a node, or "".
 pub fn kind_above<'t>(ancestors: &[Visit<'t>], levels: usize) -> &'t str {
-    (ancestors.iter().nth_back(levels - 1)).map_or("", |step| step.node.kind())
+    (ancestors.iter().nth_back(levels - 1)).map_or("", |visited| visited.node.kind())
 }
 
 pub fn text_of<'s>(node: Node, text: &'s str) -> &'s str {
@@ -156,7 +176,7 @@ pub fn field_text<'s>(node: Node, field: &str, text: &'s str) -> &'s str {
 }
 
 /// `a.b.c` without its spacing, or `None` for any other expression.
-pub fn dotted_name(node: Node, text: &str) -> Option<String> {
+pub(crate) fn dotted_name(node: Node, text: &str) -> Option<String> {
     let written = Some(text_of(node, text)).filter(|written| written.len() <= 200)?;
     let name: String = written.split_whitespace().collect();
     let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
@@ -168,7 +188,7 @@ pub fn line_of(node: Node) -> u32 {
 }
 
 /// The parts of a text in which a name means something of the student's.
-pub struct Regions(Vec<Range<usize>>);
+pub(crate) struct Regions(Vec<Range<usize>>);
 
 impl Regions {
     pub fn new(mut ranges: Vec<Range<usize>>) -> Self {

@@ -71,12 +71,12 @@ fn label(kind: NoteKind) -> &'static str {
 pub(super) fn highlighted(name: &str, text: &str) -> Vec<Markup> {
     let mut lines = Vec::new();
     let mut line = String::new();
-    for (kind, piece) in highlight(name, text) {
-        for (index, part) in piece.split('\n').enumerate() {
+    for piece in highlight(name, text) {
+        for (index, part) in piece.text.split('\n').enumerate() {
             if index > 0 {
                 lines.push(PreEscaped(std::mem::take(&mut line)));
             }
-            match kind {
+            match piece.highlight {
                 Some(kind) if !part.is_empty() => {
                     line.extend(["<", tag(kind), ">"]);
                     Text(part).render_to(&mut line);

@@ -1,9 +1,9 @@
 //! The value of an `#if`.
 
-use super::macros::{Macros, Runaway};
+use super::macros::{ExpansionLimit, Macros};
 use crate::syntax::tokens::Token;
 
-const DEEPEST_EXPRESSION: usize = 64;
+const MAX_DEPTH: usize = 64;
 
 /// From the loosest binding to the tightest.
 const OPERATORS: [&[&str]; 10] = [
@@ -30,7 +30,7 @@ pub(super) fn evaluate(
     tokens: &[Token],
     macros: &mut Macros,
     is_cpp: bool,
-) -> Result<Condition, Runaway> {
+) -> Result<Condition, ExpansionLimit> {
     let mut is_assumed = false;
     let mut replaced = Vec::new();
     let mut rest = tokens;
@@ -97,7 +97,7 @@ impl Expression<'_> {
     }
 
     fn operand(&mut self, depth: usize) -> Option<i64> {
-        let token = (self.rest.split_off_first()).filter(|_| depth < DEEPEST_EXPRESSION)?;
+        let token = self.rest.split_off_first().filter(|_| depth < MAX_DEPTH)?;
         match &*token.text {
             "(" => {
                 let value = self.binary(0, depth + 1)?;

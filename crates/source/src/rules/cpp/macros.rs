@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use crate::syntax::tokens::Token;
 
-const DEEPEST_ARGUMENT: usize = 64;
-const MOST_EXPANDED_BYTES: usize = 2 << 20;
+const MAX_ARGUMENT_DEPTH: usize = 64;
+const MAX_EXPANDED_BYTES: usize = 2 << 20;
 
 /// The macros nest too deeply or grow too large.
-pub(super) struct Runaway;
+pub(super) struct ExpansionLimit;
 
 struct Macro {
     /// `None` for a macro that takes no parentheses.
@@ -36,15 +36,14 @@ impl Macros {
     pub fn define(&mut self, tokens: &[Token]) {
         let [name, rest @ ..] = tokens else { return };
         let takes_arguments = matches!(rest, [open, ..] if open.is("(") && !open.follows_space);
-        let close = rest.iter().position(|it| it.is(")"));
-        let (list, body) = rest.split_at(close.filter(|_| takes_arguments).map_or(0, |at| at + 1));
-        let names = list.windows(2).filter_map(|pair| match &*pair[1].text {
-            "..." if !pair[0].is_name() => Some("__VA_ARGS__".into()),
-            _ => pair[1].is_name().then(|| pair[1].text.clone()),
-        });
+        let list_length = match rest.iter().position(|token| token.is(")")) {
+            Some(close) if takes_arguments => close + 1,
+            _ => 0,
+        };
+        let (list, body) = rest.split_at(list_length);
         let definition = Macro {
-            parameters: takes_arguments.then(|| names.zip(0..).collect()),
-            is_variadic: list.iter().any(|it| it.is("...")),
+            parameters: takes_arguments.then(|| parameter_names(list).zip(0..).collect()),
+            is_variadic: list.iter().any(|token| token.is("...")),
             body: body.to_vec(),
         };
         self.defined.insert(name.text.clone(), definition.into());
@@ -59,13 +58,17 @@ impl Macros {
     }
 
     /// What a macro expands to carries the line on which the macro was used.
-    pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, Runaway> {
+    pub fn expand(&mut self, tokens: Vec<Token>) -> Result<Vec<Token>, ExpansionLimit> {
         self.expand_nested(tokens, 0)
     }
 
-    fn expand_nested(&mut self, tokens: Vec<Token>, depth: usize) -> Result<Vec<Token>, Runaway> {
-        if depth > DEEPEST_ARGUMENT {
-            return Err(Runaway);
+    fn expand_nested(
+        &mut self,
+        tokens: Vec<Token>,
+        depth: usize,
+    ) -> Result<Vec<Token>, ExpansionLimit> {
+        if depth > MAX_ARGUMENT_DEPTH {
+            return Err(ExpansionLimit);
         }
         let mut expanded = Vec::with_capacity(tokens.len());
         let mut pending: Vec<_> = tokens.into_iter().rev().map(Pending::Token).collect();
@@ -96,21 +99,18 @@ impl Macros {
 
     fn applicable(&self, token: &Token, pending: &[Pending]) -> Option<Rc<Macro>> {
         let definition = self.defined.get(&token.text)?;
-        let is_called = || {
-            pending.iter().rev().find_map(|next| match next {
-                Pending::Token(next) => Some(next.is("(")),
-                Pending::EndOf(_) => None,
-            }) == Some(true)
-        };
-        (!self.expanding.contains(&token.text) && (definition.parameters.is_none() || is_called()))
-            .then(|| definition.clone())
+        if self.expanding.contains(&token.text) {
+            return None;
+        }
+        let lacks_arguments = definition.parameters.is_some() && !is_parenthesis_next(pending);
+        (!lacks_arguments).then(|| definition.clone())
     }
 
     fn take_arguments(
         &mut self,
         definition: &Macro,
         pending: &mut Vec<Pending>,
-    ) -> Result<Vec<Vec<Token>>, Runaway> {
+    ) -> Result<Vec<Vec<Token>>, ExpansionLimit> {
         let Some(parameters) = &definition.parameters else {
             return Ok(Vec::new());
         };
@@ -140,7 +140,7 @@ impl Macros {
         definition: &Macro,
         arguments: &[Vec<Token>],
         depth: usize,
-    ) -> Result<Vec<Token>, Runaway> {
+    ) -> Result<Vec<Token>, ExpansionLimit> {
         let body = &definition.body;
         let mut result: Vec<Token> = Vec::new();
         let mut left_is_empty = true;
@@ -151,10 +151,7 @@ impl Macros {
             }
             let follows = |text| at > 0 && body[at - 1].is(text);
             let is_pasted = follows("##") || body.get(at + 1).is_some_and(|next| next.is("##"));
-            let argument = (definition.parameters.as_ref())
-                .and_then(|parameters| parameters.get(&token.text))
-                .map(|&index| arguments.get(index).map_or(&[][..], Vec::as_slice));
-            let mut pieces = match argument {
+            let mut pieces = match definition.argument_for(token, arguments) {
                 None => vec![token.clone()],
                 Some(_) if follows("#") => vec![token.with_text("\"\"")],
                 Some(argument) => {
@@ -168,26 +165,68 @@ impl Macros {
             };
             let joins = follows("##") && !left_is_empty;
             left_is_empty = pieces.is_empty() && !joins;
-            // In GNU C, `, ##__VA_ARGS__` pastes nothing, and drops a comma that nothing follows.
-            if joins && let Some(left) = result.pop() {
-                match pieces.first_mut() {
-                    None if left.is(",") => {}
-                    Some(right) if !left.is(",") => {
-                        *right = left.with_text(&format!("{}{}", left.text, right.text));
-                        self.charge(right)?;
-                    }
-                    _ => result.push(left),
-                }
+            if joins {
+                self.paste(&mut result, &mut pieces)?;
             }
             result.append(&mut pieces);
         }
         Ok(result)
     }
 
-    fn charge(&mut self, token: &Token) -> Result<(), Runaway> {
-        self.expanded_bytes += token.text.len() + 1;
-        (self.expanded_bytes <= MOST_EXPANDED_BYTES)
-            .then_some(())
-            .ok_or(Runaway)
+    /// Moves the last token before a `##` into the first one after it.
+    fn paste(
+        &mut self,
+        before: &mut Vec<Token>,
+        after: &mut [Token],
+    ) -> Result<(), ExpansionLimit> {
+        let Some(left) = before.pop() else {
+            return Ok(());
+        };
+        // In GNU C, `, ##__VA_ARGS__` pastes nothing, and drops a comma that nothing follows.
+        match after.first_mut() {
+            None if left.is(",") => {}
+            Some(right) if !left.is(",") => {
+                *right = left.with_text(&format!("{}{}", left.text, right.text));
+                self.charge(right)?;
+            }
+            _ => before.push(left),
+        }
+        Ok(())
     }
+
+    /// Counts a token against the limit on all expansions.
+    fn charge(&mut self, token: &Token) -> Result<(), ExpansionLimit> {
+        self.expanded_bytes += token.text.len() + 1;
+        if self.expanded_bytes > MAX_EXPANDED_BYTES {
+            return Err(ExpansionLimit);
+        }
+        Ok(())
+    }
+}
+
+impl Macro {
+    /// `None` if the token is not a parameter. A missing argument is empty.
+    fn argument_for<'t>(&self, token: &Token, arguments: &'t [Vec<Token>]) -> Option<&'t [Token]> {
+        let &position = self.parameters.as_ref()?.get(&token.text)?;
+        Some(arguments.get(position).map_or(&[], Vec::as_slice))
+    }
+}
+
+/// `list` includes its parentheses.
+fn parameter_names(list: &[Token]) -> impl Iterator<Item = Rc<str>> {
+    list.array_windows().filter_map(|[previous, token]| {
+        if token.is("...") && !previous.is_name() {
+            Some("__VA_ARGS__".into())
+        } else {
+            token.is_name().then(|| token.text.clone())
+        }
+    })
+}
+
+fn is_parenthesis_next(pending: &[Pending]) -> bool {
+    let next = pending.iter().rev().find_map(|item| match item {
+        Pending::Token(token) => Some(token),
+        Pending::EndOf(_) => None,
+    });
+    next.is_some_and(|token| token.is("("))
 }

@@ -4,11 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use tree_sitter::{Node, Tree};
 
+use super::declarations::{
+    argument_count, is_declared, is_friend, max_arguments, name_and_parameters,
+};
 use super::library;
 use super::scopes::{Owner, Scopes, name_parts};
 use super::unit::TranslationUnit;
 use crate::rules::Rules;
-use crate::rules::evidence::{Sightings, UNPARSED, Use};
+use crate::rules::evidence::{Evidence, Location, UNPARSED, Use};
 use crate::rules::settings::{Construct, Rule};
 use crate::syntax::{Regions, Visit, kind_above, text_of, walk};
 
@@ -17,7 +20,7 @@ use crate::syntax::{Regions, Visit, kind_above, text_of, walk};
 pub(super) struct Program<'a> {
     /// Functions defined outside any class, with the most arguments that one of the name takes.
     own_functions: HashMap<String, usize>,
-    /// Uses that are none if some unit defines a function of that name, for that many arguments.
+    /// Uses that do not count if some unit defines a function of that name, for that many arguments.
     uses_unless_own: Vec<(String, usize, Use<'a>)>,
 }
 
@@ -27,13 +30,18 @@ impl<'a> Program<'a> {
         *most = arguments.max(*most);
     }
 
+    fn add_unless_own(&mut self, mention: &Mention, found: Use<'a>) {
+        let (name, arguments) = (mention.name.to_owned(), argument_count(mention.node));
+        self.uses_unless_own.push((name, arguments, found));
+    }
+
     pub fn add_functions_of(&mut self, other: &Self) {
         for (name, arguments) in &other.own_functions {
             self.define(name, *arguments);
         }
     }
 
-    pub fn finish(self, evidence: &mut Sightings<'a>) {
+    pub fn finish(self, evidence: &mut Evidence<'a>) {
         for (name, arguments, found) in self.uses_unless_own {
             let most = self.own_functions.get(&name);
             if most.is_none_or(|most| arguments > *most) {
@@ -60,18 +68,41 @@ struct Mention<'t, 's> {
 }
 
 /// What the student declares by one name.
-struct Own {
+struct OwnDeclarations {
     regions: Regions,
     is_declared: bool,
     is_global: bool,
     is_member: bool,
 }
 
+impl OwnDeclarations {
+    fn of(name: &str, scopes: &Scopes) -> Self {
+        let owners = || scopes.owners(name);
+        Self {
+            regions: scopes.regions(name),
+            is_declared: owners().next().is_some(),
+            is_global: owners().any(|owner| owner == Owner::Global),
+            is_member: owners().any(|owner| matches!(owner, Owner::Class(_) | Owner::Block(_))),
+        }
+    }
+
+    /// Whether the mention may mean one of these.
+    fn cover(&self, mention: &Mention) -> bool {
+        match mention.prefix {
+            Prefix::Std => false,
+            Prefix::Nothing => self.regions.contains(mention.node.start_byte()),
+            Prefix::Global => self.is_global,
+            Prefix::Scope(_) => self.is_declared,
+            Prefix::Object => self.is_member,
+        }
+    }
+}
+
 struct Collector<'c, 't, 's, 'a> {
     rules: &'c Rules,
     text: &'s str,
     program: &'c mut Program<'a>,
-    evidence: &'c mut Sightings<'a>,
+    evidence: &'c mut Evidence<'a>,
     scopes: Scopes<'s>,
     /// `std` and its aliases.
     std_names: HashSet<&'s str>,
@@ -89,7 +120,7 @@ pub(super) fn collect<'a>(
     unit: &TranslationUnit<'a>,
     tree: &Tree,
     program: &mut Program<'a>,
-    evidence: &mut Sightings<'a>,
+    evidence: &mut Evidence<'a>,
 ) {
     let mut collector = Collector {
         rules,
@@ -111,15 +142,17 @@ pub(super) fn collect<'a>(
             collector.scopes.declare(stem, Owner::Global, 0);
         }
     }
-    walk(tree, |step, ancestors| collector.visit(step, ancestors));
+    walk(tree, |visited, ancestors| {
+        collector.visit(visited, ancestors)
+    });
     collector.resolve(unit);
 }
 
 impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
-    fn visit(&mut self, step: Visit<'t>, ancestors: &[Visit<'t>]) {
-        let node = step.node;
+    fn visit(&mut self, visited: Visit<'t>, ancestors: &[Visit<'t>]) {
+        let node = visited.node;
         let parent = ancestors.last().map(|parent| parent.node);
-        self.scopes.enter(step, parent, self.text);
+        self.scopes.enter(visited, parent, self.text);
         let has_body = || node.child_by_field_name("body").is_some();
         match node.kind() {
             "class_specifier" if has_body() => self.defined(Some(Construct::Class), ancestors),
@@ -129,18 +162,9 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
                 self.function_defined(node, ancestors);
             }
             "using_declaration" => self.using(node),
-            "namespace_alias_definition" => {
-                let target = name_parts(node.named_child(1), self.text);
-                let alias = name_parts(node.named_child(0), self.text);
-                if target.iter().any(|part| self.std_names.contains(part)) {
-                    self.std_names.extend(alias);
-                } else if let (Some(alias), Some(target)) = (alias.last(), target.last()) {
-                    self.scopes.namespaces.insert(alias);
-                    self.scopes.use_namespace(target, node.start_byte());
-                }
-            }
+            "namespace_alias_definition" => self.namespace_alias(node),
             _ if node.child_count() == 0 => {
-                self.leaf(step, ancestors);
+                self.leaf(visited, ancestors);
                 self.leaves.push(node);
             }
             _ => {}
@@ -151,27 +175,18 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         let is_template = kind_above(ancestors, 1) == "template_declaration"
             || kind_above(ancestors, 2) == "template_declaration";
         self.evidence.constructs.extend(construct);
-        (self.evidence.constructs).extend(is_template.then_some(Construct::Template));
+        if is_template {
+            self.evidence.constructs.insert(Construct::Template);
+        }
     }
 
     fn function_defined(&mut self, node: Node, ancestors: &[Visit]) {
-        let (mut declarator, mut parameters) = (node, None);
-        while let Some(inner) = match declarator.kind() {
-            "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => {
-                declarator.named_child(0)
-            }
-            _ => declarator.child_by_field_name("declarator"),
-        } {
-            parameters = declarator.child_by_field_name("parameters").or(parameters);
-            declarator = inner;
-        }
+        let (declarator, parameters) = name_and_parameters(node);
         let parts = name_parts(Some(declarator), self.text);
         let Some((name, qualifiers)) = parts.split_last() else {
             return;
         };
-        for qualifier in qualifiers {
-            self.scopes.see_inside(qualifier, node.byte_range());
-        }
+        self.scopes.see_inside_all(qualifiers, node);
         let (owner, is_member) = match (qualifiers.last(), self.scopes.around_signature()) {
             (Some(&owner), _) => (owner, !self.scopes.namespaces.contains(owner)),
             (None, Owner::Class(owner)) => (owner, !is_friend(ancestors)),
@@ -180,15 +195,19 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         };
         self.evidence.define(owner, name);
         if !is_member {
-            let takes = match parameters {
-                // In C, `f()` takes any arguments.
-                Some(list) if !text_of(list, self.text).contains("...") => match items_in(list) {
-                    0 => usize::MAX,
-                    count => count,
-                },
-                _ => usize::MAX,
-            };
-            self.program.define(name, takes);
+            self.program
+                .define(name, max_arguments(parameters, self.text));
+        }
+    }
+
+    fn namespace_alias(&mut self, node: Node) {
+        let target = name_parts(node.named_child(1), self.text);
+        let alias = name_parts(node.named_child(0), self.text);
+        if target.iter().any(|part| self.std_names.contains(part)) {
+            self.std_names.extend(alias);
+        } else if let (Some(alias), Some(target)) = (alias.last(), target.last()) {
+            self.scopes.namespaces.insert(alias);
+            self.scopes.use_namespace(target, node.start_byte());
         }
     }
 
@@ -200,15 +219,16 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         } else if node.child(1).is_some_and(|it| it.kind() == "namespace") {
             self.scopes.use_namespace(last, node.start_byte());
         } else if parts.len() > 1 {
-            (self.scopes).declare(last, self.scopes.current(), node.start_byte());
+            self.scopes
+                .declare(last, self.scopes.current(), node.start_byte());
         }
     }
 
-    fn leaf(&mut self, step: Visit<'t>, ancestors: &[Visit]) {
-        let node = step.node;
+    fn leaf(&mut self, visited: Visit<'t>, ancestors: &[Visit]) {
+        let node = visited.node;
         let name = text_of(node, self.text);
         let name = name.strip_prefix("__builtin_").unwrap_or(name);
-        if step.is_stray {
+        if visited.is_stray {
             self.evidence.doubt(name, UNPARSED);
         }
         let is_watched = || {
@@ -218,10 +238,10 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         if !node.kind().ends_with("identifier") || !is_watched() {
             return;
         }
-        if step.is_stray && !self.is_followed_by(node, '<') {
+        if visited.is_stray && !self.is_followed_by(node, '<') {
             self.stray.insert(name);
         }
-        if !is_declared(step, ancestors) {
+        if !is_declared(visited, ancestors) {
             let prefix = self.prefix();
             self.mentions.push(Mention { name, node, prefix });
             return;
@@ -261,61 +281,44 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
         (rest.trim_start().strip_prefix(punctuation)).is_some_and(|rest| rest.starts_with(' '))
     }
 
+    /// Works out whose each mentioned name is, now that all declarations are known.
     fn resolve(&mut self, unit: &TranslationUnit<'a>) {
-        let mut declared: HashMap<&str, Own> = HashMap::new();
+        let mut declarations = HashMap::new();
         for mention in std::mem::take(&mut self.mentions) {
-            let Mention { name, node, prefix } = mention;
-            let own = declared.entry(name).or_insert_with(|| Own {
-                regions: self.scopes.regions(name),
-                is_declared: self.scopes.owners(name).next().is_some(),
-                is_global: self.scopes.owners(name).any(|it| it == Owner::Global),
-                is_member: (self.scopes.owners(name))
-                    .any(|it| matches!(it, Owner::Class(_) | Owner::Block(_))),
-            });
-            let is_own = match prefix {
-                Prefix::Std => false,
-                Prefix::Nothing => own.regions.contains(node.start_byte()),
-                Prefix::Global => own.is_global,
-                Prefix::Scope(_) => own.is_declared,
-                Prefix::Object => own.is_member,
-            };
-            let place = unit.places.get(node.start_position().row);
-            let (false, Some(&place)) = (is_own, place) else {
-                continue;
-            };
-            let found = |rule, what| Use {
-                rule,
-                what,
-                place,
-                doubt: (prefix != Prefix::Std && self.stray.contains(name)).then_some(UNPARSED),
-            };
-            let call = node
-                .parent()
-                .filter(|parent| parent.kind() == "call_expression");
-            let arguments = call.and_then(|call| call.child_by_field_name("arguments"));
-            let arguments = arguments
-                .filter(|list| !list.has_error())
-                .map_or(0, items_in);
-            if self.is_container(&mention) {
-                let found = found(Rule::StlContainers, format!("uses std::{name}"));
-                // `list(3)` may be a call of a function that another unit defines.
-                if prefix != Prefix::Std && self.is_followed_by(node, '(') {
-                    self.program
-                        .uses_unless_own
-                        .push((name.to_owned(), arguments, found));
-                } else {
-                    self.evidence.add(found);
-                }
+            let own = declarations
+                .entry(mention.name)
+                .or_insert_with(|| OwnDeclarations::of(mention.name, &self.scopes));
+            if !own.cover(&mention)
+                && let Some(&place) = unit.places.get(mention.node.start_position().row)
+            {
+                self.check_library_name(&mention, place);
             }
-            if let Some(function) = self.forbidden_function(&mention) {
-                let found = found(Rule::ForbidFunctions, format!("uses {function}"));
-                match prefix {
-                    Prefix::Std | Prefix::Object => self.evidence.add(found),
-                    _ => self
-                        .program
-                        .uses_unless_own
-                        .push((name.to_owned(), arguments, found)),
-                }
+        }
+    }
+
+    fn check_library_name(&mut self, mention: &Mention, place: Location<'a>) {
+        let &Mention { name, node, prefix } = mention;
+        let may_be_declared = prefix != Prefix::Std && self.stray.contains(name);
+        let use_of = |rule, what| Use {
+            rule,
+            what,
+            place,
+            doubt: may_be_declared.then_some(UNPARSED),
+        };
+        if self.is_container(mention) {
+            let found = use_of(Rule::StlContainers, format!("uses std::{name}"));
+            // `list(3)` may be a call of a function that another unit defines.
+            if prefix != Prefix::Std && self.is_followed_by(node, '(') {
+                self.program.add_unless_own(mention, found);
+            } else {
+                self.evidence.add(found);
+            }
+        }
+        if let Some(function) = self.forbidden_function(mention) {
+            let found = use_of(Rule::ForbidFunctions, format!("uses {function}"));
+            match prefix {
+                Prefix::Std | Prefix::Object => self.evidence.add(found),
+                _ => self.program.add_unless_own(mention, found),
             }
         }
     }
@@ -345,43 +348,9 @@ impl<'t, 's, 'a> Collector<'_, 't, 's, 'a> {
             _ => format!("std.{name}"),
         };
         let in_ranges = || self.rules.forbidden_function(&format!("ranges.{name}"));
-        (self.rules.forbidden_function(&path))
+        self.rules
+            .forbidden_function(&path)
             .or_else(|| in_ranges().filter(|_| prefix != Prefix::Object))
             .map(str::to_owned)
     }
-}
-
-/// The length of a list of parameters or arguments.
-fn items_in(list: Node) -> usize {
-    let mut cursor = list.walk();
-    let items = list.named_children(&mut cursor);
-    items.filter(|item| !item.is_extra()).count()
-}
-
-/// Whether this identifier is the name that a declaration introduces.
-fn is_declared(step: Visit, ancestors: &[Visit]) -> bool {
-    match kind_above(ancestors, 1) {
-        "reference_declarator"
-        | "parenthesized_declarator"
-        | "attributed_declarator"
-        | "variadic_declarator"
-        | "structured_binding_declarator"
-        | "type_parameter_declaration"
-        | "variadic_type_parameter_declaration" => true,
-        "class_specifier"
-        | "struct_specifier"
-        | "union_specifier"
-        | "enum_specifier"
-        | "enumerator"
-        | "alias_declaration"
-        | "concept_definition"
-        | "namespace_definition"
-        | "optional_type_parameter_declaration" => step.field == "name",
-        "lambda_capture_initializer" => step.field == "left",
-        _ => step.field == "declarator",
-    }
-}
-
-fn is_friend(ancestors: &[Visit]) -> bool {
-    (1..=4).any(|levels| kind_above(ancestors, levels) == "friend_declaration")
 }

@@ -35,53 +35,61 @@ pub(super) struct Scopes<'s> {
 
 impl<'s> Scopes<'s> {
     /// Must be called for every node, in the order of the text.
-    pub fn enter(&mut self, step: Visit, parent: Option<Node>, text: &'s str) {
-        let node = step.node;
+    pub fn enter(&mut self, visited: Visit, parent: Option<Node>, text: &'s str) {
+        let node = visited.node;
+        while self
+            .open
+            .pop_if(|(_, end)| *end <= node.start_byte())
+            .is_some()
+        {}
+        if node.is_named()
+            && let Some(parent) = parent
+            && let Some(owner) = self.scope_opened_by(node, parent, text)
+        {
+            self.open.push((owner, node.end_byte()));
+        }
+    }
+
+    fn scope_opened_by(&mut self, node: Node, parent: Node, text: &'s str) -> Option<Owner<'s>> {
         let end = node.end_byte();
-        while (self.open.pop_if(|(_, end)| *end <= node.start_byte())).is_some() {}
-        let (true, Some(parent)) = (node.is_named(), parent) else {
-            return;
-        };
-        let owner = match node.kind() {
-            "function_definition" | "lambda_expression" | "catch_clause" => Owner::Signature(end),
-            "parameter_list" => match self.current() {
-                Owner::Signature(end) => Owner::Block(end),
-                _ => Owner::Block(end),
-            },
-            "template_parameter_list" => Owner::Block(parent.end_byte()),
-            "compound_statement" | "for_statement" | "for_range_loop" | "if_statement"
-            | "while_statement" | "switch_statement" => Owner::Block(end),
-            "enumerator_list" if parent.child(1).is_some_and(|it| it.kind() == "class") => {
-                Owner::Class("")
+        let parent_names = || name_parts(parent.child_by_field_name("name"), text);
+        let parent_has = |index, kind| parent.child(index).is_some_and(|it| it.kind() == kind);
+        match node.kind() {
+            "function_definition" | "lambda_expression" | "catch_clause" => {
+                Some(Owner::Signature(end))
             }
-            "declaration_list" | "field_declaration_list" => {
-                let names = name_parts(parent.child_by_field_name("name"), text);
-                names
-                    .iter()
-                    .for_each(|name| self.see_inside(name, node.byte_range()));
-                match (node.kind(), names.last()) {
-                    ("declaration_list", None) => return,
-                    ("declaration_list", Some(name)) => {
-                        self.namespaces.extend(&names);
-                        if parent.child(0).is_some_and(|it| it.kind() == "inline") {
-                            return;
-                        }
-                        Owner::Namespace(name)
-                    }
-                    // An anonymous union's members are seen outside it.
-                    (_, None) if parent.kind() == "union_specifier" => return,
-                    (_, None) => Owner::Block(end),
-                    (_, Some(name)) => Owner::Class(name),
+            "parameter_list" => match self.current() {
+                Owner::Signature(end_of_body) => Some(Owner::Block(end_of_body)),
+                _ => Some(Owner::Block(end)),
+            },
+            "template_parameter_list" => Some(Owner::Block(parent.end_byte())),
+            "compound_statement" | "for_statement" | "for_range_loop" | "if_statement"
+            | "while_statement" | "switch_statement" => Some(Owner::Block(end)),
+            "enumerator_list" if parent_has(1, "class") => Some(Owner::Class("")),
+            "declaration_list" => {
+                let names = parent_names();
+                self.see_inside_all(&names, node);
+                self.namespaces.extend(&names);
+                // The members of an anonymous or inline namespace are seen outside it.
+                let name = names.last()?;
+                (!parent_has(0, "inline")).then_some(Owner::Namespace(name))
+            }
+            "field_declaration_list" => {
+                let names = parent_names();
+                self.see_inside_all(&names, node);
+                match names.last() {
+                    Some(name) => Some(Owner::Class(name)),
+                    // So are those of an anonymous union.
+                    None if parent.kind() == "union_specifier" => None,
+                    None => Some(Owner::Block(end)),
                 }
             }
             "base_class_clause" => {
-                let names = name_parts(parent.child_by_field_name("name"), text);
-                self.derived_classes.extend(names.last());
-                return;
+                self.derived_classes.extend(parent_names().last());
+                None
             }
-            _ => return,
-        };
-        self.open.push((owner, end));
+            _ => None,
+        }
     }
 
     pub fn current(&self) -> Owner<'s> {
@@ -94,7 +102,14 @@ impl<'s> Scopes<'s> {
         (owners.find(|owner| !matches!(owner, Owner::Signature(_)))).unwrap_or(Owner::Global)
     }
 
-    pub fn see_inside(&mut self, class_or_namespace: &'s str, range: Range<usize>) {
+    /// Within `node`, the members of these classes or namespaces need no qualifier.
+    pub fn see_inside_all(&mut self, names: &[&'s str], node: Node) {
+        for name in names {
+            self.see_inside(name, node.byte_range());
+        }
+    }
+
+    fn see_inside(&mut self, class_or_namespace: &'s str, range: Range<usize>) {
         let ranges = self.insides.entry(class_or_namespace).or_default();
         ranges.push(range);
     }
@@ -112,7 +127,11 @@ impl<'s> Scopes<'s> {
     }
 
     pub fn owners(&self, name: &str) -> impl Iterator<Item = Owner<'s>> {
-        (self.declarations.get(name).into_iter().flatten()).map(|(owner, _)| *owner)
+        self.declarations
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(|(owner, _)| *owner)
     }
 
     /// Where the bare `name` is the student's.
@@ -123,7 +142,7 @@ impl<'s> Scopes<'s> {
             match owner {
                 Owner::Global => ranges.push(EVERYWHERE),
                 Owner::Block(end) | Owner::Signature(end) => ranges.push(at..end),
-                Owner::Class(name) | Owner::Namespace(name) => drop(seen_inside.insert(name)),
+                Owner::Class(name) | Owner::Namespace(name) => _ = seen_inside.insert(name),
             }
         }
         if self.owners(name).any(|it| matches!(it, Owner::Class(_))) {

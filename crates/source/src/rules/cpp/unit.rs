@@ -6,13 +6,13 @@
 use std::collections::HashSet;
 
 use super::condition::{self, Condition};
-use super::macros::{Macros, Runaway};
-use crate::rules::evidence::Spot;
+use super::macros::{ExpansionLimit, Macros};
+use crate::rules::evidence::Location;
 use crate::syntax::tokens::{self, Token};
-use crate::syntax::{Reader, Unread};
+use crate::syntax::{ReadError, SourceReader};
 
-const DEEPEST_INCLUDE: usize = 32;
-const LARGEST_UNIT_BYTES: usize = 1 << 20;
+const MAX_INCLUDE_DEPTH: usize = 32;
+const MAX_UNIT_BYTES: usize = 1 << 20;
 
 /// Which branches of an `#if` on an unknown macro are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,9 +27,9 @@ pub(super) struct TranslationUnit<'a> {
     /// Tokens with a space after each. Literal text is emptied.
     pub text: String,
     /// Where each line of `text` was written.
-    pub places: Vec<Spot<'a>>,
+    pub places: Vec<Location<'a>>,
     /// The included headers that are not the student's.
-    pub libraries: Vec<(String, Spot<'a>)>,
+    pub libraries: Vec<(String, Location<'a>)>,
     /// Whether reading all branches would give another text.
     pub has_unlikely_branches: bool,
 }
@@ -39,8 +39,8 @@ pub(super) fn preprocess<'a>(
     is_cpp: bool,
     flags: &[String],
     branches: Branches,
-    reader: &mut Reader<'a>,
-) -> Result<TranslationUnit<'a>, Unread> {
+    reader: &mut SourceReader<'a>,
+) -> Result<TranslationUnit<'a>, ReadError> {
     let mut preprocessor = Preprocessor {
         reader,
         is_cpp,
@@ -60,7 +60,7 @@ pub(super) fn preprocess<'a>(
 }
 
 /// An `#if` that has not ended yet.
-struct Choice {
+struct OpenIf {
     is_read: bool,
     /// An earlier branch was taken, or the whole `#if` is skipped.
     is_decided: bool,
@@ -68,8 +68,12 @@ struct Choice {
     is_closed: bool,
 }
 
+fn is_reading(open_ifs: &[OpenIf]) -> bool {
+    open_ifs.last().is_none_or(|innermost| innermost.is_read)
+}
+
 struct Preprocessor<'r, 'a> {
-    reader: &'r mut Reader<'a>,
+    reader: &'r mut SourceReader<'a>,
     is_cpp: bool,
     branches: Branches,
     macros: Macros,
@@ -78,65 +82,76 @@ struct Preprocessor<'r, 'a> {
 }
 
 impl<'a> Preprocessor<'_, 'a> {
-    fn read(&mut self, file: &'a str, depth: usize) -> Result<(), Unread> {
-        if depth > DEEPEST_INCLUDE {
-            let cause = format!("{file} is included more than {DEEPEST_INCLUDE} levels deep");
-            return Err(Unread::PastLimit(cause));
+    fn read(&mut self, file: &'a str, depth: usize) -> Result<(), ReadError> {
+        if depth > MAX_INCLUDE_DEPTH {
+            let cause = format!("{file} is included more than {MAX_INCLUDE_DEPTH} levels deep");
+            return Err(ReadError::OverLimit(cause));
         }
-        let mut choices: Vec<Choice> = Vec::new();
+        let mut open_ifs = Vec::new();
         let mut code = Vec::new();
         for mut line in tokens::lines(&self.reader.text(file)?) {
-            let is_read = choices.last().is_none_or(|choice| choice.is_read);
-            if !line[0].is("#") {
-                if is_read {
-                    code.append(&mut line);
-                }
-                continue;
-            }
-            self.emit(std::mem::take(&mut code), file)?;
-            let [_, directive, rest @ ..] = &line[..] else {
-                continue;
-            };
-            let name = &*directive.text;
-            if matches!(name, "if" | "ifdef" | "ifndef") {
-                choices.push(Choice {
-                    is_read,
-                    is_decided: !is_read,
-                    is_closed: !is_read,
-                });
-            }
-            match name {
-                "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" => {
-                    if let Some(choice) = choices.last_mut() {
-                        self.enter_branch(choice, directive, rest)
-                            .map_err(|Runaway| runaway(file))?;
-                    }
-                }
-                "endif" => drop(choices.pop()),
-                _ if !is_read => {}
-                "define" => self.macros.define(rest),
-                "undef" => rest.iter().for_each(|it| self.macros.undefine(&it.text)),
-                "pragma" if rest.first().is_some_and(|it| it.is("once")) => {
-                    self.once.insert(file);
-                }
-                "include" | "include_next" | "import" => {
-                    let line = directive.line;
-                    self.include(rest, Spot { file, line }, depth)?;
-                }
-                _ => {}
+            if line[0].is("#") {
+                self.emit(std::mem::take(&mut code), file)?;
+                self.directive(&line, &mut open_ifs, file, depth)?;
+            } else if is_reading(&open_ifs) {
+                code.append(&mut line);
             }
         }
         self.emit(code, file)
     }
 
+    fn directive(
+        &mut self,
+        line: &[Token],
+        open_ifs: &mut Vec<OpenIf>,
+        file: &'a str,
+        depth: usize,
+    ) -> Result<(), ReadError> {
+        let [_, directive, rest @ ..] = line else {
+            return Ok(());
+        };
+        let name = &*directive.text;
+        let is_read = is_reading(open_ifs);
+        if matches!(name, "if" | "ifdef" | "ifndef") {
+            open_ifs.push(OpenIf {
+                is_read,
+                is_decided: !is_read,
+                is_closed: !is_read,
+            });
+        }
+        match name {
+            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" => {
+                if let Some(open_if) = open_ifs.last_mut() {
+                    self.enter_branch(open_if, directive, rest)
+                        .map_err(|ExpansionLimit| expansion_error(file))?;
+                }
+            }
+            "endif" => _ = open_ifs.pop(),
+            _ if !is_read => {}
+            "define" => self.macros.define(rest),
+            "undef" => rest
+                .iter()
+                .for_each(|name| self.macros.undefine(&name.text)),
+            "pragma" if rest.first().is_some_and(|word| word.is("once")) => {
+                self.once.insert(file);
+            }
+            "include" | "include_next" | "import" => {
+                let line = directive.line;
+                self.include(rest, Location { file, line }, depth)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn enter_branch(
         &mut self,
-        choice: &mut Choice,
+        open_if: &mut OpenIf,
         directive: &Token,
         rest: &[Token],
-    ) -> Result<(), Runaway> {
-        choice.is_read = false;
-        if choice.is_closed {
+    ) -> Result<(), ExpansionLimit> {
+        open_if.is_read = false;
+        if open_if.is_closed {
             return Ok(());
         }
         let lead: &[&str] = match &*directive.text {
@@ -149,19 +164,27 @@ impl<'a> Preprocessor<'_, 'a> {
         let test: Vec<_> = lead.chain(rest.iter().cloned()).collect();
         let Condition { holds, is_assumed } =
             condition::evaluate(&test, &mut self.macros, self.is_cpp)?;
-        let is_likely = holds && !choice.is_decided;
+        let is_likely = holds && !open_if.is_decided;
         let is_possible = holds || is_assumed;
         self.unit.has_unlikely_branches |= is_possible && !is_likely;
-        choice.is_read = is_likely || is_possible && self.branches == Branches::All;
-        choice.is_decided |= holds;
-        choice.is_closed = holds && !is_assumed;
+        open_if.is_read = is_likely || is_possible && self.branches == Branches::All;
+        open_if.is_decided |= holds;
+        open_if.is_closed = holds && !is_assumed;
         Ok(())
     }
 
-    fn include(&mut self, operand: &[Token], place: Spot<'a>, depth: usize) -> Result<(), Unread> {
+    fn include(
+        &mut self,
+        operand: &[Token],
+        place: Location<'a>,
+        depth: usize,
+    ) -> Result<(), ReadError> {
         let mut operand = operand.to_vec();
         if operand.first().is_some_and(Token::is_name) {
-            operand = (self.macros.expand(operand)).map_err(|Runaway| runaway(place.file))?;
+            operand = self
+                .macros
+                .expand(operand)
+                .map_err(|ExpansionLimit| expansion_error(place.file))?;
         }
         let written: String = operand.iter().map(|token| &*token.text).collect();
         let Some(name) = written.split(['"', '<', '>']).nth(1) else {
@@ -201,13 +224,19 @@ impl<'a> Preprocessor<'_, 'a> {
             .min_by_key(|file| (!file.eq_ignore_ascii_case(&beside), file.len()))
     }
 
-    fn emit(&mut self, code: Vec<Token>, file: &'a str) -> Result<(), Unread> {
+    fn emit(&mut self, code: Vec<Token>, file: &'a str) -> Result<(), ReadError> {
         let unit = &mut self.unit;
-        for token in self.macros.expand(code).map_err(|Runaway| runaway(file))? {
+        for token in self
+            .macros
+            .expand(code)
+            .map_err(|ExpansionLimit| expansion_error(file))?
+        {
             let line = token.line;
-            if unit.places.last() != Some(&Spot { file, line }) {
-                unit.text.extend((!unit.places.is_empty()).then_some('\n'));
-                unit.places.push(Spot { file, line });
+            if unit.places.last() != Some(&Location { file, line }) {
+                if !unit.places.is_empty() {
+                    unit.text.push('\n');
+                }
+                unit.places.push(Location { file, line });
             }
             let is_number = token.text.starts_with(|c: char| c.is_ascii_digit());
             unit.text += match token.text.chars().find(|c| ['"', '\''].contains(c)) {
@@ -216,17 +245,17 @@ impl<'a> Preprocessor<'_, 'a> {
                 _ => &token.text,
             };
             unit.text.push(' ');
-            if unit.text.len() > LARGEST_UNIT_BYTES {
+            if unit.text.len() > MAX_UNIT_BYTES {
                 let cause = format!("{file} is over 1 MB with its headers and macros");
-                return Err(Unread::PastLimit(cause));
+                return Err(ReadError::OverLimit(cause));
             }
         }
         Ok(())
     }
 }
 
-fn runaway(file: &str) -> Unread {
-    Unread::PastLimit(format!("the macros in {file} nest or grow too much"))
+fn expansion_error(file: &str) -> ReadError {
+    ReadError::OverLimit(format!("the macros in {file} nest or grow too much"))
 }
 
 fn normalised(path: &str) -> String {
@@ -234,7 +263,7 @@ fn normalised(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()),
+            ".." => _ = parts.pop(),
             part => parts.push(part),
         }
     }
