@@ -29,7 +29,7 @@ pub fn judge(course: &Course, work: &[(String, PathBuf)]) -> Result<Verdicts> {
     for (number, suite) in course.assignment.suites.iter().enumerate() {
         let prefix = format!("{}/", suite.name);
         let mut cases = course.assignment.cases.iter();
-        let is_its = |case: &&Case| case.test().is_some_and(|test| test.suite == suite.name);
+        let is_its = |case: &&Case| case.is_test_of(suite);
         let Some(case) = cases.find(is_its) else {
             bail!("the suite {} has no case", suite.name);
         };

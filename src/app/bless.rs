@@ -15,8 +15,9 @@ use model::text::Source;
 use parking_lot::Mutex;
 
 use super::options::Options;
+use super::solutions::judge_one;
 use super::whole_file::write_whole;
-use super::workspace::{Workspace, judge_all, submission_at, why_it_cannot_run};
+use super::workspace::{Workspace, submission_at};
 
 #[derive(Default)]
 pub struct Blessed {
@@ -37,45 +38,30 @@ pub fn bless(
     let workspace = Workspace::new(options, assignment, &[], listener)?;
     let assignment = &workspace.assignment;
     let mut cases = assignment.cases.clone();
-    cases.retain(|case| {
-        let has_file = case.expected.as_ref().map(|it| it.inline.is_none());
-        // An output is no pattern for others.
-        let is_wanted = !matches!(
-            &case.judging.checker,
-            Checker::Compare(Comparison::Loose(Loose::Anything | Loose::Pattern))
-        );
-        case.judging.interactor.is_none() && is_wanted && has_file.is_none_or(|it| it && overwrite)
-    });
+    cases.retain(|case| is_due(case, overwrite));
     if cases.is_empty() {
         return Ok(Blessed::default());
     }
     if options.overrides.output_limit.is_none() {
         cases.iter_mut().for_each(Case::make_room_for_answer);
     }
-    let (written, rejected) = (Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
+
+    let written = Mutex::new(BTreeSet::new());
+    let rejected = Mutex::new(BTreeSet::new());
     let on_output = &|case: &Case, output: &dyn Source, verdict: Verdict| {
         if !verdict.passed() {
             return Ok(());
         }
-        let difference = case
-            .expected
-            .as_ref()
-            .map(|it| compare(&Comparison::Exact, it, output));
-        if let Checker::BuiltIn(problem, options) = case.judging.checker
-            && let Check::Rejected {
-                message: reason, ..
-            }
-            | Check::Undecided { reason } = problem.check(&case.input, output, options)?
-        {
+        if let Some(reason) = built_in_objection(case, output)? {
             rejected.lock().insert(format!("{}: {reason}", case.name));
-        } else if difference.transpose()?.is_none_or(|it| it.is_some()) {
+        } else if !is_expected_already(case, output)? {
             let path = assignment.expected_path(case);
             write_whole(&path, output, overwrite)?;
             written.lock().insert(path);
         }
         Ok(())
     };
-    let auto = workspace.with_batch(BuildOptions::default(), |batch| {
+    let judged = workspace.with_batch(BuildOptions::default(), |batch| {
         let submission = match (solution, &assignment.reference) {
             (None, Some(reference)) => Submission::new(Provenance::Staff(reference.clone()))?,
             _ => submission_at(solution, batch.judge)?,
@@ -84,27 +70,58 @@ pub fn bless(
             cases: &cases,
             skipping: Skipping::Never,
             checking: Checking::RunOnly,
-            gives_feedback: false,
             on_output,
             ..batch
         };
-        judge_all(batch, &[submission])
+        judge_one(batch, submission)
     })?;
-    let report = &auto.unmarked.submissions[0];
-    if let Some(reason) = why_it_cannot_run(report, auto.obstacles[0].as_ref()) {
-        bail!("{} cannot be the reference: {reason}", report.name);
+    if let Some(reason) = judged.why_it_cannot_run() {
+        bail!("{} cannot be the reference: {reason}", judged.report.name);
     }
-    let failed = report
-        .cases
-        .iter()
-        .filter(|it| !it.verdict.passed())
-        .map(|it| {
-            let message = it.message.as_deref().unwrap_or_default();
-            format!("{}: {} {message}", it.name, it.verdict)
-        });
+
+    let mut failures = Vec::new();
+    for result in judged.failures() {
+        let message = result.message.as_deref().unwrap_or_default();
+        failures.push(format!("{}: {} {message}", result.name, result.verdict));
+    }
+    failures.extend(rejected.into_inner());
     Ok(Blessed {
         due: cases.len(),
         written: written.into_inner(),
-        failures: failed.chain(rejected.into_inner()).collect(),
+        failures,
     })
+}
+
+fn is_due(case: &Case, overwrite: bool) -> bool {
+    // One program's output is no pattern for the outputs of others.
+    let expects_pattern = matches!(
+        case.judging.checker,
+        Checker::Compare(Comparison::Loose(Loose::Anything | Loose::Pattern))
+    );
+    if expects_pattern || case.judging.interactor.is_some() {
+        return false;
+    }
+    match &case.expected {
+        Some(expected) => overwrite && expected.inline.is_none(),
+        None => true,
+    }
+}
+
+/// Why the checker of a built-in problem does not accept this output.
+fn built_in_objection(case: &Case, output: &dyn Source) -> Result<Option<String>> {
+    let Checker::BuiltIn(problem, options) = case.judging.checker else {
+        return Ok(None);
+    };
+    Ok(match problem.check(&case.input, output, options)? {
+        Check::Rejected { message, .. } => Some(message),
+        Check::Undecided { reason } => Some(reason),
+        _ => None,
+    })
+}
+
+fn is_expected_already(case: &Case, output: &dyn Source) -> Result<bool> {
+    let Some(expected) = &case.expected else {
+        return Ok(false);
+    };
+    Ok(compare(&Comparison::Exact, expected, output)?.is_none())
 }

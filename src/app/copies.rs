@@ -1,6 +1,6 @@
 //! Compares the submissions of a class with each other.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -46,7 +46,7 @@ pub struct Search {
 pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
     let options = asked
         .options
-        .with(|it| it.class = Some(asked.class.clone()));
+        .with(|flags| flags.class = Some(asked.class.clone()));
     let assignment = options.load(Needs::Nothing)?;
     OutputFolder::check(
         &assignment.reports,
@@ -54,7 +54,7 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
     )?;
     let mut search = asked.search.clone();
     let (works, notes) = read_classes(&options, &search, Some(&asked.class))?;
-    let count = works.iter().filter(|it| !it.files.is_empty()).count();
+    let count = works.iter().filter(|work| !work.files.is_empty()).count();
     ensure!(
         count > 1,
         "{} has the source of {count} student(s); name an LMS download, or a folder with one entry per student",
@@ -86,33 +86,32 @@ pub(super) fn renew(
     output: &OutputFolder,
 ) -> Result<String> {
     let page = output.path().join(COPIES_PAGE);
-    let found = Search::last(assignment).and_then(|mut search| {
-        let found = of_graded(report, sources, options, assignment, &search)?;
-        Ok((found, Vec::from_iter(search.paths().map(|it| shown(it)))))
+    let found = Search::last(assignment).and_then(|search| {
+        let found = search_graded_class(report, sources, options, assignment, &search)?;
+        Ok((found, search))
     });
     keep(SEARCH_FILE, output)?;
     let page_name = shown(&page);
-    Ok(match found {
-        Ok((found, others)) => {
+    match found {
+        Ok((found, mut search)) => {
             write_copies(&found, output)?;
-            let with =
-                (!others.is_empty()).then(|| format!(" (with {}, as before)", listed(&others)));
-            format!(
-                "{}{}; see {page_name}",
-                found.conclusion(),
-                with.unwrap_or_default()
-            )
+            let mut sentence = found.conclusion().to_string();
+            let others: Vec<String> = search.paths().map(|path| shown(path)).collect();
+            if !others.is_empty() {
+                sentence += &format!(" (with {}, as before)", listed(&others));
+            }
+            Ok(format!("{sentence}; see {page_name}"))
         }
-        // No grade depends on it.
+        // No grade depends on the search, so its failure is only reported.
         Err(error) if page.exists() => {
             keep(COPIES_PAGE, output)?;
             keep(COPIES_JSON, output)?;
-            format!(
+            Ok(format!(
                 "not looked for: {error:#}; {page_name} is as it was, and `autograde copies` writes it anew"
-            )
+            ))
         }
-        Err(error) => format!("not looked for: {error:#}"),
-    })
+        Err(error) => Ok(format!("not looked for: {error:#}")),
+    }
 }
 
 /// A file of the grader's that is not written again would go.
@@ -132,9 +131,9 @@ impl Search {
         }
         let read = || -> Result<Self> { Ok(serde_json::from_slice(&fs::read(&path)?)?) };
         let mut search = read().with_context(|| format!("cannot read {}", shown(&path)))?;
-        search
-            .paths()
-            .for_each(|it| *it = assignment.root.join(&it));
+        for path in search.paths() {
+            *path = assignment.root.join(&path);
+        }
         Ok(search)
     }
 
@@ -170,20 +169,21 @@ fn read_classes(
     }
     let mut assignment = options.load(Needs::Nothing)?;
     // A class is often kept in `submissions/`.
-    (assignment.private).retain(|private| !named.iter().any(|it| it.starts_with(private)));
+    (assignment.private).retain(|private| !named.iter().any(|path| path.starts_with(private)));
     assignment.needs_time_limit = false;
     let workspace = Workspace::new(options, assignment, &[], &|_| {})?;
     for class in present.into_iter().chain(&search.earlier) {
         let year = class.file_stem().unwrap_or_default().to_string_lossy();
         for (mut work, fault) in works_in(class, &workspace.assignment, &workspace.sandbox)? {
             if Some(class) != present {
-                (work.id, work.name) = (
-                    format!("{year}/{}", work.id),
-                    format!("{} of {year}", work.name),
-                );
-                (work.is_earlier, work.group) = (true, None);
+                work.id = format!("{year}/{}", work.id);
+                work.name = format!("{} of {year}", work.name);
+                work.is_earlier = true;
+                work.group = None;
             }
-            notes.extend(fault.map(|it| format!("{} is not compared: {it}", work.name)));
+            if let Some(fault) = fault {
+                notes.push(format!("{} is not compared: {fault}", work.name));
+            }
             works.push(work);
         }
     }
@@ -211,8 +211,11 @@ fn works_in(
             origin: upload.origin,
             ..SubmissionReport::default()
         };
-        let work = work_of(&student, gathered.as_ref().ok().map(|it| it.root.as_path()));
-        Ok((work, gathered.err().map(|it| it.to_string())))
+        let work = work_of(
+            &student,
+            gathered.as_ref().ok().map(|files| files.root.as_path()),
+        );
+        Ok((work, gathered.err().map(|fault| fault.to_string())))
     };
     uploads.into_par_iter().map(open).collect()
 }
@@ -231,7 +234,7 @@ fn work_of(student: &SubmissionReport, folder: Option<&Path>) -> Work {
     }
 }
 
-fn of_graded(
+fn search_graded_class(
     report: &Report,
     sources: &[Option<PathBuf>],
     options: &Options,
@@ -239,78 +242,78 @@ fn of_graded(
     search: &Search,
 ) -> Result<Copies> {
     let students = report.submissions.par_iter().zip(sources);
-    let works = students.map(|(student, folder)| work_of(student, folder.as_deref()));
-    let mut works: Vec<_> = works.collect();
+    let mut works: Vec<Work> = students
+        .map(|(student, folder)| work_of(student, folder.as_deref()))
+        .collect();
     let (earlier, notes) = read_classes(options, search, None)?;
     works.extend(earlier);
     let mut found = compared(works, assignment, search)?;
     found.notes.extend(notes);
-    let count = report.submissions.len();
-    let wrong = |work: usize| {
-        let cases = report
-            .submissions
-            .get(work)
-            .into_iter()
-            .flat_map(|it| &it.cases);
-        let cases = cases.filter(|it| !it.verdict.passed());
-        cases.filter_map(|it| {
-            Some((
-                it.name.as_str(),
-                it.detail.as_ref()?.output_digest.as_deref()?,
-            ))
-        })
-    };
-    let mut holders = HashMap::<_, usize>::new();
-    (0..count)
-        .flat_map(wrong)
-        .for_each(|it| *holders.entry(it).or_default() += 1);
+    add_same_wrong_outputs(&mut found, &report.submissions);
+    Ok(found)
+}
+
+/// For each suspect pair, notes the cases on which both print one wrong output that few others do.
+fn add_same_wrong_outputs(found: &mut Copies, students: &[SubmissionReport]) {
+    let mut students_with = HashMap::<(&str, &str), usize>::new();
+    for output in students.iter().flat_map(wrong_outputs) {
+        *students_with.entry(output).or_default() += 1;
+    }
+    // The works of earlier classes come after the students, and have no outputs.
+    let outputs_of = |work: usize| students.get(work).into_iter().flat_map(wrong_outputs);
+    let max_students = rarity_limit(students.len());
     for pair in found
         .comparison
         .pairs
         .iter()
-        .filter(|it| it.evidence.is_some())
+        .filter(|pair| pair.evidence.is_some())
     {
-        let theirs = HashMap::<_, _>::from_iter(wrong(pair.works[1]));
-        let is_rare = |it: &(&str, &str)| {
-            theirs.get(it.0) == Some(&it.1) && holders[it] <= rarity_limit(count)
-        };
-        let cases = wrong(pair.works[0])
-            .filter(is_rare)
-            .map(|it| it.0.to_owned());
+        let [first, second] = pair.works;
+        let of_second: HashSet<(&str, &str)> = outputs_of(second).collect();
+        let cases = outputs_of(first)
+            .filter(|output| of_second.contains(output) && students_with[output] <= max_students)
+            .map(|(case, _)| case.to_owned());
         found.same_wrong_outputs.insert(pair.works, cases.collect());
     }
-    Ok(found)
+}
+
+/// The name of each failed case, with the digest of its output.
+fn wrong_outputs(student: &SubmissionReport) -> impl Iterator<Item = (&str, &str)> {
+    let failed = student
+        .cases
+        .iter()
+        .filter(|result| !result.verdict.passed());
+    failed.filter_map(|result| {
+        let digest = result.detail.as_ref()?.output_digest.as_deref()?;
+        Some((result.name.as_str(), digest))
+    })
 }
 
 /// A class that has not changed is not compared again.
 fn compared(works: Vec<Work>, assignment: &Assignment, search: &Search) -> Result<Copies> {
     let pairs = search.pairs.unwrap_or(USUAL_PAIRS);
-    let given = [assignment.given_code()?, search.starters.clone()].concat();
-    let given = Vec::from_iter(
-        given
-            .iter()
-            .flat_map(|it| SourceFiles::read(it, is_code).files),
-    );
-    let grader = own_executable().and_then(|it| it.modified()).ok();
-    let (cache, key) = (
-        Cache::new(cache_folder()),
-        digest_of((grader, &works, &given, pairs)),
-    );
-    let comparison = cache.get(&key, None).map(|it| it.0).unwrap_or_else(|| {
-        let comparison = compare(&works, &given, pairs);
-        cache.put(&key, &comparison, Path::new(""), &[]);
-        comparison
-    });
-    let cut = works.iter().filter(|it| !it.too_large.is_empty());
-    let notes = cut.map(|it| {
-        format!(
-            "Of {}, too large to compare: {}",
-            it.name,
-            listed(&it.too_large)
-        )
-    });
+    let mut given = Vec::new();
+    for path in assignment.given_code()?.iter().chain(&search.starters) {
+        given.extend(SourceFiles::read(path, is_code).files);
+    }
+    let grader = own_executable().and_then(|file| file.modified()).ok();
+    let key = digest_of((grader, &works, &given, pairs));
+    let cache = Cache::new(cache_folder());
+    let comparison = match cache.get(&key, None) {
+        Some((comparison, _)) => comparison,
+        None => {
+            let comparison = compare(&works, &given, pairs);
+            cache.put(&key, &comparison, Path::new(""), &[]);
+            comparison
+        }
+    };
+    let mut notes = Vec::new();
+    for work in works.iter().filter(|work| !work.too_large.is_empty()) {
+        let files = listed(&work.too_large);
+        notes.push(format!("Of {}, too large to compare: {files}", work.name));
+    }
     Ok(Copies {
-        notes: notes.collect(),
+        notes,
         title: assignment.title.clone(),
         works,
         comparison,

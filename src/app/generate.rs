@@ -34,10 +34,8 @@ pub fn generate(
     listener: &Listener<'_>,
 ) -> Result<Generated> {
     // The new cases will be judged by the file's settings, so those decide where they belong.
-    let (problem, mut options) = (
-        options.overrides.problem,
-        options.with(|it| it.problem = None),
-    );
+    let mut options = options.clone();
+    let problem = options.overrides.problem.take();
     let mut assignment = options.load(Needs::Nothing)?;
     if assignment.cases.is_empty() && assignment.testcases == assignment.root {
         options.overrides.testcases = Some(assignment.root.join("testcases"));
@@ -56,22 +54,25 @@ fn write_cases(
     into: Option<&str>,
 ) -> Result<Generated> {
     let judge = batch.judge;
-    let (assignment, worker) = (judge.assignment, &mut Worker::new(judge.sandbox));
+    let assignment = judge.assignment;
+    let worker = &mut Worker::new(judge.sandbox);
     let source = SourceOfCases::new(judge, problem, worker)?;
     let folder = into.unwrap_or(&source.folder).trim_end_matches('/');
-    let stays_inside =
-        (Path::new(folder).components()).all(|it| matches!(it, Component::Normal(_)));
+    let stays_inside = Path::new(folder)
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
     ensure!(
         stays_inside && !folder.is_empty(),
         "--into takes a folder below testcases/, like `secret`; use --testcases for another place"
     );
 
     // All is made and checked before anything is written.
-    let (staged, files) = (judge.sandbox.new_folder()?, Mutex::new(BTreeMap::new()));
+    let staged = judge.sandbox.new_folder()?;
+    let files = Mutex::new(BTreeMap::new());
     let lacks_answers = AtomicBool::new(false);
-    series.find(batch, worker, |step, worker| {
-        let name = format!("{folder}/size{}-seed{}", series.size, step.seed);
-        let input = source.input(step.seed, series.size, worker)?;
+    series.find(batch, worker, |draw, worker| {
+        let name = format!("{folder}/size{}-seed{}", series.size, draw.seed);
+        let input = source.input(draw.seed, series.size, worker)?;
         let answer = source.answer(&input, worker)?;
         lacks_answers.fetch_or(answer.is_none(), Relaxed);
         let input_path = assignment.testcases.join(format!("{name}.in"));
@@ -79,8 +80,11 @@ fn write_cases(
             name,
             ..source.case(b"", None)?.0
         });
-        let made = [(input_path, input)].into_iter().chain(Some(answer_path).zip(answer));
-        for (index, (target, content)) in made.enumerate() {
+        let mut made = vec![(input_path, input)];
+        if let Some(answer) = answer {
+            made.push((answer_path, answer));
+        }
+        for (index, (target, content)) in made.into_iter().enumerate() {
             if let Ok(existing) = fs::read(&target) {
                 ensure!(
                     existing == content,
@@ -88,15 +92,16 @@ fn write_cases(
                     target.display()
                 );
             } else {
-                let path = staged.join(format!("{}-{index}", step.number));
+                let path = staged.join(format!("{}-{index}", draw.number));
                 fs::write(&path, content)?;
                 files.lock().insert(target, TextFile::new(path, true));
             }
         }
         Ok(None::<()>)
     })?;
-    (files.into_inner().iter())
-        .try_for_each(|(path, content)| write_whole(path, content, false))?;
+    for (path, content) in files.into_inner() {
+        write_whole(&path, &content, false)?;
+    }
     Ok(Generated {
         folder: assignment.testcases.join(folder),
         lacks_answers: lacks_answers.into_inner(),

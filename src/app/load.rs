@@ -1,10 +1,11 @@
 //! Loads the assignment that the options name, with the tests of its suites.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 use engine::assignment::{
-    Assignment, Case, Needs, SETTINGS_FILE, SettingsTable, Suite, TestLists, resolve_path,
+    Assignment, Needs, SETTINGS_FILE, SettingsTable, Suite, TestList, TestLists, resolve_path,
 };
 use engine::judge::tests_of;
 use engine::toolchain::BuildOptions;
@@ -40,11 +41,47 @@ impl Options {
 
     /// For judging `work`, in which no cases are looked for unless it holds the whole assignment.
     pub(super) fn judging(&self, work: Option<&Path>) -> Result<Self> {
-        let (root, work) = (
-            resolve_path(self.root())?,
-            work.map(resolve_path).transpose()?,
-        );
+        let root = resolve_path(self.root())?;
+        let work = work.map(resolve_path).transpose()?;
         Ok(self.with(|flags| flags.class = work.filter(|work| !root.starts_with(work))))
+    }
+
+    /// Unless it needs nothing, each suite has its tests.
+    pub(super) fn load(&self, needs: Needs) -> Result<Assignment> {
+        self.load_with_tests(needs, false)
+    }
+
+    /// Like [`Self::load`], but an error says why a hidden suite cannot be listed.
+    pub(super) fn load_for_staff(&self, needs: Needs) -> Result<Assignment> {
+        self.load_with_tests(needs, true)
+    }
+
+    fn load_with_tests(&self, needs: Needs, is_for_staff: bool) -> Result<Assignment> {
+        let assignment = self.read(needs, TestLists::new())?;
+        let mut suites = assignment.suites.iter();
+        if needs == Needs::Nothing || !suites.any(|suite| needs_listing(suite, &assignment)) {
+            return Ok(assignment);
+        }
+        let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
+        let mut lists = list_tests(&workspace, is_for_staff)?;
+        let mut assignment = workspace.assignment;
+
+        // The tests that were found become cases. A list that the staff typed has only been checked.
+        if assignment.suites.iter().any(|suite| suite.tests.is_none()) {
+            let mut found = TestLists::new();
+            for suite in &assignment.suites {
+                if let (None, Some(Some(list))) = (&suite.tests, lists.get(&suite.name)) {
+                    found.insert(suite.name.clone(), list.names.clone());
+                }
+            }
+            assignment = self.read(needs, found)?;
+        }
+        for suite in &mut assignment.suites {
+            if let Some(list) = lists.remove(&suite.name) {
+                suite.set_list_of_reference(list);
+            }
+        }
+        Ok(assignment)
     }
 
     fn read(&self, needs: Needs, lists: TestLists) -> Result<Assignment> {
@@ -52,56 +89,35 @@ impl Options {
         hide_reports(&mut assignment);
         Ok(assignment)
     }
+}
 
-    pub(super) fn load(&self, needs: Needs) -> Result<Assignment> {
-        self.load_for(needs, false)
-    }
+fn needs_listing(suite: &Suite, assignment: &Assignment) -> bool {
+    assignment.reference.is_some() || suite.tests.is_none()
+}
 
-    /// Unless it needs nothing, each suite has its tests. Only `the_staff` learn why a hidden one
-    /// cannot be listed.
-    pub(super) fn load_for(&self, needs: Needs, the_staff: bool) -> Result<Assignment> {
-        let assignment = self.read(needs, TestLists::new())?;
-        let has_reference = assignment.reference.is_some();
-        let is_due = |it: &Suite| has_reference || it.tests.is_none();
-        if needs == Needs::Nothing || !assignment.suites.iter().any(is_due) {
-            return Ok(assignment);
+/// Runs each suite on the reference solution, and returns its tests by the suite's name.
+fn list_tests(
+    workspace: &Workspace<'_>,
+    is_for_staff: bool,
+) -> Result<BTreeMap<String, Option<TestList>>> {
+    let assignment = &workspace.assignment;
+    // Any of a suite's cases stands for the whole suite.
+    let mut suites = Vec::new();
+    for suite in &assignment.suites {
+        if needs_listing(suite, assignment)
+            && let Some(case) = assignment.cases.iter().find(|case| case.is_test_of(suite))
+        {
+            suites.push((suite, case));
         }
-        let file = assignment.root.join(SETTINGS_FILE);
-        let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
-        let lists = workspace.with_batch(BuildOptions::default(), |batch| {
-            let suites = workspace.assignment.suites.iter().filter(|it| is_due(it));
-            let firsts = Vec::from_iter(suites.filter_map(|suite| {
-                let is_its = |case: &&Case| case.test().is_some_and(|it| it.suite == suite.name);
-                Some((suite, batch.cases.iter().find(is_its)?))
-            }));
-            batch.workers.map(&firsts, |(suite, case), worker| {
-                let tests = tests_of(suite, case, the_staff, batch.judge, worker);
-                let in_suite = |it| SettingsTable::Named("suite", &suite.name).locate(&file, it);
-                Ok((suite.name.clone(), tests.map_err(in_suite)?))
-            })
-        })?;
-        // A typed list has only been checked.
-        let mut assignment = workspace.assignment;
-        if assignment.suites.iter().any(|suite| suite.tests.is_none()) {
-            let names = (lists.iter())
-                .filter(|(name, _)| {
-                    assignment
-                        .suites
-                        .iter()
-                        .any(|suite| suite.name == *name && suite.tests.is_none())
-                })
-                .filter_map(|(name, list)| Some((name.clone(), list.as_ref()?.names.clone())));
-            assignment = self.read(needs, names.collect())?;
-        }
-        for (name, list) in lists {
-            let suite = assignment
-                .suites
-                .iter_mut()
-                .find(|suite| suite.name == name);
-            if let Some(suite) = suite {
-                suite.set_list_of_reference(list);
-            }
-        }
-        Ok(assignment)
     }
+    let settings_file = assignment.root.join(SETTINGS_FILE);
+    let lists = workspace.with_batch(BuildOptions::default(), |batch| {
+        batch.workers.map(&suites, |(suite, case), worker| {
+            let table = SettingsTable::Named("suite", &suite.name);
+            let list = tests_of(suite, case, is_for_staff, batch.judge, worker)
+                .map_err(|error| table.locate(&settings_file, error))?;
+            Ok((suite.name.clone(), list))
+        })
+    })?;
+    Ok(lists.into_iter().collect())
 }

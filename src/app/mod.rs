@@ -25,6 +25,7 @@ mod series;
 mod session;
 mod shard;
 mod slurm;
+mod solutions;
 mod source_of_cases;
 mod stress;
 #[cfg(test)]

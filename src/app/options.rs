@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 use std::thread;
+use std::time::Duration;
 
 use engine::assignment::Overrides;
+use engine::problems::Problem;
 use model::Bytes;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +22,8 @@ pub struct Options {
 
 impl Options {
     pub(super) fn jobs(&self) -> usize {
-        (self.jobs).unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
+        self.jobs
+            .unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from))
     }
 
     /// With some of the overrides changed.
@@ -32,50 +35,43 @@ impl Options {
 
     /// The words that choose the same cases and judge them alike, without the filter.
     pub(super) fn judging_words(&self) -> Vec<String> {
-        let path = |path: &Option<PathBuf>| {
-            path.as_ref()
-                .map(|path| path.to_string_lossy().into_owned())
-        };
-        let size = |size: Bytes| {
-            if size.0.is_multiple_of(1 << 20) {
-                format!("{}MB", size.whole_mib())
-            } else {
-                format!("{}B", size.0)
-            }
-        };
+        let flags = &self.overrides;
+        let path = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let seconds = |limit: Duration| format!("{}s", limit.as_secs_f64());
         let values = [
-            ("-C", path(&self.root)),
-            ("--testcases", path(&self.overrides.testcases)),
-            ("--expected", path(&self.overrides.expected)),
-            (
-                "--time-limit",
-                self.overrides
-                    .time_limit
-                    .map(|span| format!("{}s", span.as_secs_f64())),
-            ),
-            ("--memory-limit", self.overrides.memory_limit.map(size)),
-            ("--output-limit", self.overrides.output_limit.map(size)),
-            ("--checker", self.overrides.checker.clone()),
-            (
-                "--problem",
-                self.overrides.problem.map(|problem| problem.to_string()),
-            ),
+            ("-C", self.root.as_ref().map(path)),
+            ("--testcases", flags.testcases.as_ref().map(path)),
+            ("--expected", flags.expected.as_ref().map(path)),
+            ("--time-limit", flags.time_limit.map(seconds)),
+            ("--memory-limit", flags.memory_limit.map(exact_size)),
+            ("--output-limit", flags.output_limit.map(exact_size)),
+            ("--checker", flags.checker.clone()),
+            ("--problem", flags.problem.as_ref().map(Problem::to_string)),
             ("--sandbox", self.is_unconfined.then(|| "off".to_owned())),
         ];
-        values
-            .into_iter()
-            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
-            .flatten()
-            .collect()
+        let mut words = Vec::new();
+        for (flag, value) in values {
+            if let Some(value) = value {
+                words.extend([flag.to_owned(), value]);
+            }
+        }
+        words
     }
 
     /// Like [`Self::judging_words`], with the filter.
     pub(super) fn words(&self) -> Vec<String> {
-        let filter = self
-            .overrides
-            .filter
-            .iter()
-            .map(|glob| format!("--filter={glob}"));
-        self.judging_words().into_iter().chain(filter).collect()
+        let mut words = self.judging_words();
+        for glob in &self.overrides.filter {
+            words.push(format!("--filter={glob}"));
+        }
+        words
+    }
+}
+
+fn exact_size(size: Bytes) -> String {
+    if size.0.is_multiple_of(1 << 20) {
+        format!("{}MB", size.whole_mib())
+    } else {
+        format!("{}B", size.0)
     }
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use engine::assignment::{Assignment, Case, Needs};
-use engine::runner::{Batch, Listener, Skipping, execute, finish};
+use engine::judge::Files;
+use engine::runner::{Batch, Listener, RawResults, Skipping, Submission, execute, finish};
 use engine::toolchain::BuildOptions;
 use grades::report::{OutputFolder, Sources, Stale, folder_for_run};
 use model::ReportKind;
@@ -13,7 +14,7 @@ use model::text::{Source, shown};
 
 use super::options::Options;
 use super::publish::{RunFormats, RunOutcome};
-use super::shard::{Call, Shard};
+use super::shard::{Shard, ShardCall};
 use super::workspace::{Workspace, submission_at};
 
 #[derive(Clone, Debug, Default)]
@@ -30,108 +31,158 @@ pub struct RunOptions {
     pub last_failures: Option<Vec<String>>,
 }
 
-pub fn run(run: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
-    let usual = run.options.root.clone().unwrap_or_default().join("reports");
-    let reports = run.options.overrides.reports.as_ref().unwrap_or(&usual);
-    run.formats.guard(reports, || load_and_judge(run, listener))
+pub fn run(request: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
+    let reports = match &request.options.overrides.reports {
+        Some(folder) => folder.clone(),
+        None => request
+            .options
+            .root
+            .clone()
+            .unwrap_or_default()
+            .join("reports"),
+    };
+    request
+        .formats
+        .guard(&reports, || load_and_judge(request, listener))
 }
 
-fn load_and_judge(run: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
-    let secrets = run.submission.iter().chain(&run.save_outputs);
-    let secrets: Vec<&Path> = secrets.map(PathBuf::as_path).collect();
-    let run = RunOptions {
-        options: run.options.judging(run.submission.as_deref())?,
-        ..run.clone()
+fn load_and_judge(request: &RunOptions, listener: &Listener<'_>) -> Result<RunOutcome> {
+    let request = RunOptions {
+        options: request.options.judging(request.submission.as_deref())?,
+        ..request.clone()
     };
-    let assignment = run.options.load(Needs::CasesAndExpected)?;
+    let assignment = request.options.load(Needs::CasesAndExpected)?;
+    let secrets = [
+        request.submission.as_deref(),
+        request.save_outputs.as_deref(),
+    ];
+    let secrets: Vec<&Path> = secrets.into_iter().flatten().collect();
+    let workspace = Workspace::new(&request.options, assignment, &secrets, listener)?;
+
+    let is_watching = request.last_failures.is_some();
     let builds = BuildOptions {
-        count: run.last_failures.as_ref().map_or(1, |_| usize::MAX),
+        count: if is_watching { usize::MAX } else { 1 },
         ignores_cache: false,
     };
-    Workspace::new(&run.options, assignment, &secrets, listener)?
-        .with_batch(builds, |batch| run.judge(batch))
+    workspace.with_batch(builds, |batch| {
+        let (raw, sources) = request.judge(batch)?;
+        request.publish(raw, &sources, &workspace.assignment)
+    })
 }
 
 impl RunOptions {
-    fn judge(&self, batch: Batch<'_>) -> Result<RunOutcome> {
-        let (assignment, formats) = (batch.judge.assignment, self.formats);
+    /// Returns the results, and the source that the report shows.
+    fn judge(&self, batch: Batch<'_>) -> Result<(RawResults, Sources)> {
         let mut submission = submission_at(self.submission.as_deref(), batch.judge)?;
-        (submission.main, submission.known.rerun) = (self.main.clone(), self.command());
-        let reports = folder_for_run(&assignment.reports);
-        formats.check(&reports)?;
+        submission.main.clone_from(&self.main);
+        submission.known.rerun = self.command();
+        let is_staffs = submission.is_staffs();
+        let reports = folder_for_run(&batch.judge.assignment.reports);
+        self.formats.check(&reports)?;
 
-        let is_saved = |case: &Case| formats.show_hidden || !case.hidden;
-        let saved =
-            (self.save_outputs.as_deref()).map(|folder| begin_saving(folder, assignment, is_saved));
-        let saved = saved.transpose()?;
+        let (mut raw, files) = self.execute(batch, submission)?;
+        if let Some(shard) = self.shard {
+            let digest = files.as_ref().map(|files| &files.digest);
+            let work = (digest, &self.main, self.formats.show_hidden);
+            raw.unscored.shard = Some(shard.stamp(batch, work)?);
+        }
+        let report = &mut raw.unscored.submissions[0];
+        report.source_folder = files.as_ref().and_then(|files| self.source_folder(files));
+        let shown_files = files.as_ref().filter(|_| !is_staffs);
+        let sources = Sources::read(shown_files.map(|files| &*files.root), report);
+        Ok((raw, sources))
+    }
+
+    /// Runs the cases, and saves the outputs if that is asked for.
+    fn execute(
+        &self,
+        batch: Batch<'_>,
+        submission: Submission,
+    ) -> Result<(RawResults, Option<Files>)> {
+        let is_saved = |case: &Case| self.formats.show_hidden || !case.hidden;
+        let saved_outputs = match &self.save_outputs {
+            Some(folder) => Some(begin_saving(folder, batch.judge.assignment, is_saved)?),
+            None => None,
+        };
+        let save = |case: &Case, output: &dyn Source, _| match &saved_outputs {
+            Some(folder) if is_saved(case) => folder.write(&output_name(case), |out| {
+                io::copy(&mut output.open()?, out).map(drop)
+            }),
+            _ => Ok(()),
+        };
+        let skipping = if self.fail_fast {
+            Skipping::Everything
+        } else if saved_outputs.is_some() {
+            Skipping::Never
+        } else {
+            Skipping::WithinGroups
+        };
         let batch = Batch {
             is_in_shard: &|case| self.shard.is_none_or(|shard| shard.holds(case)),
-            skipping: match (self.fail_fast, &saved) {
-                (true, _) => Skipping::Everything,
-                // Every output is wanted.
-                (false, Some(_)) => Skipping::Never,
-                (false, None) => Skipping::WithinGroups,
-            },
+            skipping,
             first: self.last_failures.as_deref().unwrap_or_default(),
-            on_output: &|case: &Case, output: &dyn Source, _| match &saved {
-                Some(folder) if is_saved(case) => folder.write(&output_name(case), |out| {
-                    io::copy(&mut output.open()?, out).map(drop)
-                }),
-                _ => Ok(()),
-            },
+            on_output: &save,
             ..batch
         };
-        batch.preflight(formats.show_hidden)?;
-        let is_staffs = submission.is_staffs();
-        let (mut raw, mut files) = execute(batch, &[submission], ReportKind::Run)?;
-        let files = files.pop().flatten();
-        if let (Some(path), Some(files)) = (
-            &self.submission,
-            files.as_ref().filter(|it| !it.from_archive),
-        ) {
-            let folder = if path.is_dir() {
-                path.join(&files.wrapper)
-            } else {
-                path.with_file_name("")
-            };
-            raw.unscored.submissions[0].source_folder = Some(shown(&folder));
+        batch.preflight(self.formats.show_hidden)?;
+        let (raw, mut files) = execute(batch, &[submission], ReportKind::Run)?;
+        if let Some(folder) = saved_outputs {
+            folder.commit(Stale::Keep)?;
         }
-        let work = (
-            files.as_ref().map(|it| &it.digest),
-            &self.main,
-            formats.show_hidden,
-        );
-        raw.unscored.shard = self.shard.map(|it| it.stamp(batch, work)).transpose()?;
-        saved.map(|folder| folder.commit(Stale::Keep)).transpose()?;
+        Ok((raw, files.pop().flatten()))
+    }
 
-        let own_files = files.as_ref().filter(|_| !is_staffs);
-        let sources = Sources::read(own_files.map(|it| &*it.root), &raw.unscored.submissions[0]);
-        let output = OutputFolder::begin(&reports)?;
+    /// Where the user's own files lie, so that messages can point at them.
+    fn source_folder(&self, files: &Files) -> Option<String> {
+        let path = self.submission.as_ref()?;
+        if files.from_archive {
+            None
+        } else if path.is_dir() {
+            Some(shown(&path.join(&files.wrapper)))
+        } else {
+            Some(shown(&path.with_file_name("")))
+        }
+    }
+
+    fn publish(
+        &self,
+        mut raw: RawResults,
+        sources: &Sources,
+        assignment: &Assignment,
+    ) -> Result<RunOutcome> {
+        let output = OutputFolder::begin(&folder_for_run(&assignment.reports))?;
         let Some(shard) = self.shard else {
-            return formats.publish(finish(raw, assignment), &sources, output);
+            return self
+                .formats
+                .publish(finish(raw, assignment), sources, output);
         };
         // Students may read a shard's files too.
-        if !formats.show_hidden {
+        if !self.formats.show_hidden {
             raw = raw.redact();
         }
-        Call {
-            formats,
+        let call = ShardCall {
+            formats: self.formats,
             sources: sources.clone(),
-            ..Call::new(&self.options, assignment)
-        }
-        .write_with(&raw, &output)?;
-        let mut own = finish(raw, assignment);
-        shard.keep_own(&mut own.unmarked.cases);
-        shard.keep_own(&mut own.unmarked.submissions[0].cases);
-        formats.publish(own, &sources, output)
+            ..ShardCall::new(&self.options, assignment)
+        };
+        call.write_with(&raw, &output)?;
+        let mut auto = finish(raw, assignment);
+        shard.keep_own(&mut auto.unmarked.cases);
+        shard.keep_own(&mut auto.unmarked.submissions[0].cases);
+        self.formats.publish(auto, sources, output)
     }
 
     /// The command that judges the same again.
     pub(super) fn command(&self) -> Vec<String> {
         let mut words = vec!["autograde".to_owned(), "run".to_owned()];
-        words.extend(self.submission.iter().map(|it| it.display().to_string()));
-        words.extend(self.main.iter().map(|main| format!("--main={main}")));
-        [words, self.options.judging_words()].concat()
+        if let Some(path) = &self.submission {
+            words.push(path.display().to_string());
+        }
+        if let Some(main) = &self.main {
+            words.push(format!("--main={main}"));
+        }
+        words.extend(self.options.judging_words());
+        words
     }
 }
 
@@ -144,7 +195,7 @@ fn begin_saving(
     let names: Vec<String> = assignment
         .cases
         .iter()
-        .filter(|it| is_saved(it))
+        .filter(|case| is_saved(case))
         .map(output_name)
         .collect();
     OutputFolder::check(folder, &Vec::from_iter(names.iter().map(String::as_str)))?;

@@ -20,7 +20,7 @@ use super::marking::SourceChoice;
 use super::options::Options;
 use super::publish::RunFormats;
 
-/// Holds a shard's [`Call`] and its [`RawResults`].
+/// Holds a shard's [`ShardCall`] and its [`RawResults`].
 pub const SHARD_FILE: &str = "shard.json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ impl Shard {
 
 /// The command that made a shard.
 #[derive(Serialize, Deserialize)]
-pub struct Call {
+pub struct ShardCall {
     pub options: Options,
     /// Where it was typed.
     pub folder: PathBuf,
@@ -81,7 +81,7 @@ pub struct Call {
     pub judged_with: BTreeMap<String, SourceChoice>,
 }
 
-impl Call {
+impl ShardCall {
     pub fn new(options: &Options, assignment: &Assignment) -> Self {
         Self {
             options: options.clone(),
@@ -103,15 +103,9 @@ impl Call {
 
 /// Covers what turns verdicts into a score.
 pub fn marking_digest(assignment: &Assignment) -> String {
-    let worths = (assignment.cases.iter()).map(|it| {
-        (
-            &it.name,
-            &it.group,
-            it.hidden,
-            it.max_score,
-            it.chain,
-            it.handed_in_points,
-        )
+    let worths = assignment.cases.iter().map(|case| {
+        let points = (case.max_score, case.handed_in_points);
+        (&case.name, &case.group, case.hidden, case.chain, points)
     });
     short_digest((
         Vec::from_iter(worths),
@@ -125,9 +119,10 @@ pub fn work_digest(batch: Batch<'_>, submissions: impl Hash) -> Result<String> {
     let (judge, assignment) = (batch.judge, batch.judge.assignment);
     let cases = batch.workers.map(batch.cases, |case, worker| {
         let program = &case.judging.program;
-        let supplied = (program.supplied.iter())
-            .map(|it| Ok((&it.name, &it.language, content_digest(&it.path)?)));
-        let supplied = supplied.collect::<Result<Vec<_>>>()?;
+        let mut supplied = Vec::new();
+        for file in &program.supplied {
+            supplied.push((&file.name, &file.language, content_digest(&file.path)?));
+        }
         let fingerprint = Fingerprint::of(case, &judge.staff, worker)?;
         Ok(digest_of((
             fingerprint.portable,
@@ -141,7 +136,9 @@ pub fn work_digest(batch: Batch<'_>, submissions: impl Hash) -> Result<String> {
     );
     let mut languages = assignment.languages.clone();
     // Where a toolchain's folders lie is each machine's own affair.
-    (languages.values_mut()).for_each(|it| it.read.fill(PathBuf::new()));
+    for language in languages.values_mut() {
+        language.read.fill(PathBuf::new());
+    }
     let settings = (marking_digest(assignment), languages);
     Ok(short_digest((grader, cases, settings, submissions)))
 }

@@ -5,13 +5,14 @@ use std::fs;
 use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 use engine::assignment::{Assignment, Case, HelperProgram};
 use engine::judge::{Attempt, Checking, Judge};
 use engine::problems::Problem;
 use engine::runner::{Provenance, Submission};
 use engine::toolchain::Program;
 use model::Verdict;
+use model::log::hidden_work;
 use model::text::Source;
 use parking_lot::Mutex;
 use sandbox::{Scratch, Worker};
@@ -42,10 +43,11 @@ impl<'a> SourceOfCases<'a> {
     ) -> Result<Self> {
         let assignment = judge.assignment;
         let generator = assignment.generator.as_ref().filter(|_| wanted.is_none());
-        let (problem, template) = match generator {
-            Some(_) => (assignment.judging_for(USUAL_NAME).problem, None),
-            None => choose_problem(assignment, wanted)
-                .map(|(problem, template)| (Some(problem), template))?,
+        let (problem, template) = if generator.is_some() {
+            (assignment.judging_for(USUAL_NAME).problem, None)
+        } else {
+            let (problem, template) = choose_problem(assignment, wanted)?;
+            (Some(problem), template)
         };
         let folder = template
             .and_then(|case| case.name.rsplit_once('/'))
@@ -56,82 +58,84 @@ impl<'a> SourceOfCases<'a> {
             generator,
             reference: None,
             folder: folder.to_owned(),
-            name: template.map_or(USUAL_NAME, |it| &it.name).to_owned(),
+            name: template.map_or(USUAL_NAME, |case| &case.name).to_owned(),
             has_own_settings: template.is_some(),
         };
         if let Some(path) = &assignment.reference {
+            let _hidden = hidden_work();
             let (case, _files) = source.case(b"", None)?;
-            let program = Submission::new(Provenance::Staff(path.clone()))?.program_for(
-                case,
-                judge,
-                worker.launcher()?,
-            );
-            source.reference = Some(
-                program?
-                    .map_err(|errors| anyhow!("{} does not compile\n{errors}", path.display()))?,
-            );
+            let reference = Submission::new(Provenance::Staff(path.clone()))?;
+            match reference.program_for(case, judge, worker.launcher()?)? {
+                Ok(program) => source.reference = Some(program),
+                Err(errors) => bail!("{} does not compile\n{errors}", path.display()),
+            }
         }
         Ok(source)
     }
 
     pub fn input(&self, seed: u64, size: u32, worker: &mut Worker<'_>) -> Result<Vec<u8>> {
         let Some(generator) = self.generator else {
-            return self
-                .problem
-                .map(|problem| problem.generate(seed, size))
-                .context("there is no generator");
+            let problem = self.problem.context("there is no generator")?;
+            return Ok(problem.generate(seed, size));
         };
+        let arguments = [seed.to_string(), size.to_string()];
         let no_input: &[u8] = &[];
-        let printed = self.judge.staff.run_helper(
-            generator,
-            &[seed.to_string(), size.to_string()],
-            &no_input,
-            worker,
-        )?;
-        printed.map_err(|reason| {
-            anyhow!(
+        let staff = &self.judge.staff;
+        match staff.run_helper(generator, &arguments, &no_input, worker)? {
+            Ok(printed) => Ok(printed),
+            Err(reason) => bail!(
                 "with seed {seed} and size {size}, {} {reason}",
                 generator.path.display()
-            )
-        })
+            ),
+        }
     }
 
     /// None where there is no reference solution and no built-in solver.
     pub fn answer(&self, input: &[u8], worker: &mut Worker<'_>) -> Result<Option<Vec<u8>>> {
-        let answer = Mutex::new(Vec::new());
-        match (&self.reference, self.problem) {
-            _ if self
-                .judge
-                .assignment
-                .judging_for(&self.name)
-                .interactor
-                .is_some() => {}
-            (Some(program), _) => {
-                let (mut case, _files) = self.case(input, None)?;
-                case.make_room_for_answer();
-                let on_output = &|_: &Case, output: &dyn Source, _| {
-                    Ok(output.open()?.read_to_end(&mut answer.lock()).map(drop)?)
-                };
-                let attempt = Attempt {
-                    checking: Checking::RunOnly,
-                    on_output,
-                    ..Attempt::solo(program)
-                };
-                let judged = self.judge.judge_case(&case, &attempt, worker)?;
-                if judged.verdict != Verdict::Accepted {
-                    bail!(
-                        "the reference solution fails on a generated case: {} {}",
-                        judged.verdict,
-                        judged.told_to_staff()
-                    );
-                }
-            }
-            (None, Some(problem)) => problem
-                .solve(&mut &*input, &mut *answer.lock())
-                .context("a generated case is not valid")?,
-            (None, None) => return Ok(None),
+        let judging = self.judge.assignment.judging_for(&self.name);
+        if judging.interactor.is_some() {
+            return Ok(Some(Vec::new()));
         }
-        Ok(Some(answer.into_inner()))
+        if let Some(reference) = &self.reference {
+            return self.run_reference(reference, input, worker).map(Some);
+        }
+        let Some(problem) = self.problem else {
+            return Ok(None);
+        };
+        let mut answer = Vec::new();
+        problem
+            .solve(&mut &*input, &mut answer)
+            .context("a generated case is not valid")?;
+        Ok(Some(answer))
+    }
+
+    fn run_reference(
+        &self,
+        reference: &Program,
+        input: &[u8],
+        worker: &mut Worker<'_>,
+    ) -> Result<Vec<u8>> {
+        let _hidden = hidden_work();
+        let (mut case, _files) = self.case(input, None)?;
+        case.make_room_for_answer();
+        let answer = Mutex::new(Vec::new());
+        let on_output = &|_: &Case, output: &dyn Source, _| {
+            output.open()?.read_to_end(&mut answer.lock())?;
+            Ok(())
+        };
+        let attempt = Attempt {
+            checking: Checking::RunOnly,
+            on_output,
+            ..Attempt::solo(reference)
+        };
+        let judged = self.judge.judge_case(&case, &attempt, worker)?;
+        ensure!(
+            judged.verdict == Verdict::Accepted,
+            "the reference solution fails on a generated case: {} {}",
+            judged.verdict,
+            judged.told_to_staff()
+        );
+        Ok(answer.into_inner())
     }
 
     /// A visible case, and the folder of its files.
@@ -141,7 +145,7 @@ impl<'a> SourceOfCases<'a> {
             let path = folder.join(name);
             fs::write(&path, text).map(|()| path)
         };
-        let answer = answer.map(|it| write("case.out", it)).transpose()?;
+        let answer = answer.map(|text| write("case.out", text)).transpose()?;
         Ok((self.case_at(write("case.in", input)?, answer)?, folder))
     }
 
@@ -168,26 +172,26 @@ fn choose_problem(
     if let Some(problem) = usual.filter(|&usual| wanted.is_none_or(|wanted| wanted == usual)) {
         return Ok((problem, None));
     }
-    let with_problem = assignment
-        .cases
-        .iter()
-        .rev()
-        .filter_map(|case| Some((case.judging.problem?, case)));
-    let found: BTreeMap<String, (Problem, &Case)> = with_problem
-        .map(|(problem, case)| (problem.to_string(), (problem, case)))
-        .collect();
-    let mut fitting = found
-        .values()
-        .filter(|(problem, _)| wanted.is_none_or(|wanted| wanted == *problem));
-    match (fitting.next(), fitting.next(), wanted) {
-        (Some(&(problem, case)), None, _) => Ok((problem, Some(case))),
-        (Some(_), Some(_), _) => bail!(
-            "this assignment has several problems; choose one, as in `--problem {}`",
-            found.keys().next().map_or("", String::as_str)
-        ),
-        (None, _, Some(wanted)) => Ok((wanted, None)),
-        (None, _, None) => bail!(
-            "there is no generator: set `generator` or `problem` in autograde.toml, or pass --problem"
-        ),
+    // By the problem's name, its first case.
+    let mut candidates: BTreeMap<String, (Problem, &Case)> = BTreeMap::new();
+    for case in &assignment.cases {
+        if let Some(problem) = case.judging.problem
+            && wanted.is_none_or(|wanted| wanted == problem)
+        {
+            candidates
+                .entry(problem.to_string())
+                .or_insert((problem, case));
+        }
     }
+    let Some((name, (problem, case))) = candidates.pop_first() else {
+        let problem = wanted.context(
+            "there is no generator: set `generator` or `problem` in autograde.toml, or pass --problem",
+        )?;
+        return Ok((problem, None));
+    };
+    ensure!(
+        candidates.is_empty(),
+        "this assignment has several problems; choose one, as in `--problem {name}`"
+    );
+    Ok((problem, Some(case)))
 }

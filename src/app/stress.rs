@@ -37,7 +37,7 @@ pub struct Counterexample {
     pub path: PathBuf,
 }
 
-struct Trial<'a> {
+struct StressTest<'a> {
     batch: Batch<'a>,
     source: SourceOfCases<'a>,
     program: Program,
@@ -62,12 +62,12 @@ pub fn stress(
             Ok(program) => program,
             Err(errors) => return Ok(Stressed::DidNotCompile(errors)),
         };
-        let trial = Trial {
+        let test = StressTest {
             batch,
             source,
             program,
         };
-        let Some(found) = trial.first_failure(series, folder, worker)? else {
+        let Some(found) = test.first_failure(series, folder, worker)? else {
             return Ok(Stressed::Passed);
         };
         let rerun = RunOptions {
@@ -75,12 +75,12 @@ pub fn stress(
             submission: Some(path.to_owned()),
             ..RunOptions::default()
         };
-        let outcome = trial.save_and_report(&found, submission, rerun, folder, worker)?;
+        let outcome = test.save_and_report(&found, submission, rerun, folder, worker)?;
         Ok(Stressed::Failed(found, Box::new(outcome)))
     })
 }
 
-impl Trial<'_> {
+impl StressTest<'_> {
     /// None if it passes. A pass that a person would have to look at is none.
     fn failure_on(&self, input: &[u8], worker: &mut Worker<'_>) -> Result<Option<Verdict>> {
         let answer = self.source.answer(input, worker)?;
@@ -91,7 +91,7 @@ impl Trial<'_> {
             );
         }
         let attempt = Attempt::solo(&self.program);
-        let judged = (self.batch.judge).judge_case(&case, &attempt, worker)?;
+        let judged = self.batch.judge.judge_case(&case, &attempt, worker)?;
         if judged.verdict == Verdict::JudgeError {
             bail!("on a generated case, {}", judged.told_to_staff());
         }
@@ -106,17 +106,17 @@ impl Trial<'_> {
         folder: &Path,
         worker: &mut Worker<'_>,
     ) -> Result<Option<Counterexample>> {
-        let failure = series.find(self.batch, worker, |step, worker| {
+        let failure = series.find(self.batch, worker, |draw, worker| {
             // Most cases are small, where most mistakes show and are easiest to see.
-            let along = f64::from(step.number + 1) / f64::from(series.count);
+            let along = f64::from(draw.number + 1) / f64::from(series.count);
             let size = (f64::from(series.size).powf(along).round() as u32).clamp(1, series.size);
-            let input = self.source.input(step.seed, size, worker)?;
+            let input = self.source.input(draw.seed, size, worker)?;
             let failure = self.failure_on(&input, worker)?;
             ensure!(
-                step.is_alone || failure != Some(Verdict::TimeLimit),
+                draw.is_alone || failure != Some(Verdict::TimeLimit),
                 "other work may have slowed it down"
             );
-            Ok(failure.map(|verdict| (step.seed, size, input, verdict)))
+            Ok(failure.map(|verdict| (draw.seed, size, input, verdict)))
         })?;
         let Some((seed, size, first, verdict)) = failure else {
             return Ok(None);
@@ -160,7 +160,8 @@ impl Trial<'_> {
         folder: &Path,
         worker: &mut Worker<'_>,
     ) -> Result<RunOutcome> {
-        let (name, saved) = (format!("seed-{}", found.seed), OutputFolder::begin(folder)?);
+        let name = format!("seed-{}", found.seed);
+        let saved = OutputFolder::begin(folder)?;
         let answer = self
             .source
             .answer(&found.input, worker)?
@@ -168,15 +169,16 @@ impl Trial<'_> {
         saved.write(&format!("{name}.in"), |out| out.write_all(&found.input))?;
         saved.write(&format!("{name}.out"), |out| out.write_all(&answer))?;
         saved.commit(Stale::Keep)?;
-        let case =
-            (self.source).case_at(found.path.clone(), Some(found.path.with_extension("out")))?;
+        let expected = found.path.with_extension("out");
+        let case = self.source.case_at(found.path.clone(), Some(expected))?;
 
         let flags = &mut rerun.options.overrides;
-        (flags.testcases, flags.expected) = (Some(shown(folder).into()), None);
+        flags.testcases = Some(shown(folder).into());
+        flags.expected = None;
         flags.problem = case.judging.problem;
         if self.source.has_own_settings {
-            (flags.time_limit, flags.memory_limit) =
-                (Some(case.limits.time), Some(case.limits.memory));
+            flags.time_limit = Some(case.limits.time);
+            flags.memory_limit = Some(case.limits.memory);
         }
         submission.known.rerun = rerun.command();
         let cases = &[Case { name, ..case }];
@@ -188,7 +190,7 @@ impl Trial<'_> {
         let mut auto = finish(raw, batch.judge.assignment);
         let files = files.pop().flatten();
         let sources = Sources::read(
-            files.as_ref().map(|it| &*it.root),
+            files.as_ref().map(|files| &*files.root),
             &auto.unmarked.submissions[0],
         );
         auto.unmarked.submissions[0].max_score = cases[0].max_score;

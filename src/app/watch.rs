@@ -30,31 +30,7 @@ impl Watch {
         let (sender, changes) = mpsc::channel();
         let mut watcher =
             notify::recommended_watcher(sender).context("cannot watch for changes")?;
-        let mut watched = vec![(assignment.root.clone(), RecursiveMode::NonRecursive)];
-        watched.extend(
-            [&assignment.testcases, &assignment.expected]
-                .map(|folder| (folder.clone(), RecursiveMode::Recursive)),
-        );
-        let tests = assignment.suites.iter().flat_map(|it| &it.files);
-        let folders = tests.filter_map(|(_, path)| path.parent());
-        watched.extend(folders.map(|it| (it.to_owned(), RecursiveMode::NonRecursive)));
-        let usual = [assignment.reference.clone(), assignment.starter()?];
-        if let Some(path) = run.submission.iter().chain(usual.iter().flatten()).next() {
-            let path = path
-                .canonicalize()
-                .with_context(|| format!("cannot watch {}", path.display()))?;
-            if path.is_dir() {
-                watched.push((path, RecursiveMode::Recursive));
-            } else {
-                let used = Planner::new(&assignment)?.local_dependencies(&path, &[]);
-                // Editors save by replacing a file, which a watch on the file itself would not outlive.
-                let files = used.iter().map(|it| &it.1).chain([&path]);
-                let folders = files.filter_map(|it| it.parent());
-                watched.extend(folders.map(|it| (it.to_owned(), RecursiveMode::NonRecursive)));
-            }
-        }
-        // Of two watches on one folder, the later counts.
-        watched.sort_by_key(|(_, mode)| *mode == RecursiveMode::Recursive);
+        let watched = folders_to_watch(run, &assignment)?;
         for (folder, mode) in watched.iter().filter(|(folder, _)| folder.is_dir()) {
             watcher
                 .watch(folder, *mode)
@@ -71,10 +47,13 @@ impl Watch {
 
     pub fn wait_for_save(&self) -> Result<()> {
         let is_save = |event: &Event| {
-            is_change(event.kind) && !event.paths.iter().all(|it| self.is_no_input(it))
+            is_change(event.kind) && event.paths.iter().any(|path| self.is_input(path))
         };
-        let save = self.changes.iter().flatten().find(is_save);
-        // A program that only reads the files must not hold the run up.
+        let mut events = self.changes.iter().flatten();
+        events
+            .find(is_save)
+            .context("the watch on the files has ended")?;
+        // Only a further save holds the run up, and not a program that reads the files.
         let mut settled = Instant::now() + SETTLE;
         while let Some(left) = settled.checked_duration_since(Instant::now()) {
             if let Ok(Ok(event)) = self.changes.recv_timeout(left)
@@ -83,21 +62,65 @@ impl Watch {
                 settled = Instant::now() + SETTLE;
             }
         }
-        save.map(drop).context("the watch on the files has ended")
+        Ok(())
     }
 
-    fn is_no_input(&self, path: &Path) -> bool {
+    /// What the run itself writes must not start another.
+    fn is_input(&self, path: &Path) -> bool {
         let Assignment { root, reports, .. } = &self.assignment;
-        let saved = self
-            .saved_outputs
-            .as_ref()
-            .and_then(|it| it.canonicalize().ok());
-        let is_saved = saved.is_some_and(|folder| path.starts_with(folder))
-            && (path.is_dir() || path.extension().is_some_and(|it| it == "out"));
         let is_report = path.starts_with(reports) && (reports != root || is_report_file(path));
-        let mut relative = self.watched.iter().flat_map(|it| path.strip_prefix(&it.0));
-        is_saved || is_report || relative.all(is_litter)
+        if is_report || self.is_saved_output(path) {
+            return false;
+        }
+        self.watched
+            .iter()
+            .filter_map(|(folder, _)| path.strip_prefix(folder).ok())
+            .any(|relative| !is_litter(relative))
     }
+
+    fn is_saved_output(&self, path: &Path) -> bool {
+        let Some(Ok(folder)) = self.saved_outputs.as_deref().map(Path::canonicalize) else {
+            return false;
+        };
+        path.starts_with(folder) && (path.is_dir() || path.extension() == Some("out".as_ref()))
+    }
+}
+
+fn folders_to_watch(
+    run: &RunOptions,
+    assignment: &Assignment,
+) -> Result<Vec<(PathBuf, RecursiveMode)>> {
+    let mut trees = vec![assignment.testcases.clone(), assignment.expected.clone()];
+    let mut files = Vec::new();
+    for suite in &assignment.suites {
+        files.extend(suite.files.iter().map(|(_, path)| path.clone()));
+    }
+    let submission = run.submission.clone().or(assignment.reference.clone());
+    if let Some(path) = submission.or(assignment.starter()?) {
+        let path = path
+            .canonicalize()
+            .with_context(|| format!("cannot watch {}", path.display()))?;
+        if path.is_dir() {
+            trees.push(path);
+        } else {
+            let used = Planner::new(assignment)?.local_dependencies(&path, &[]);
+            files.extend(used.into_iter().map(|(_, path)| path));
+            files.push(path);
+        }
+    }
+
+    let mut watched = vec![(assignment.root.clone(), RecursiveMode::NonRecursive)];
+    // Editors save by replacing a file, which a watch on the file itself would not outlive.
+    for folder in files.iter().filter_map(|file| file.parent()) {
+        watched.push((folder.to_owned(), RecursiveMode::NonRecursive));
+    }
+    // Of two watches on one folder, the later counts.
+    watched.extend(
+        trees
+            .into_iter()
+            .map(|tree| (tree, RecursiveMode::Recursive)),
+    );
+    Ok(watched)
 }
 
 fn is_change(kind: EventKind) -> bool {

@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use engine::assignment::{Assignment, KnownSolution, Needs};
+use engine::assignment::{Assignment, Needs};
 use engine::judge::{Checking, Judge};
-use engine::runner::{Batch, Listener, Provenance, Store, Submission, execute, finish};
+use engine::runner::{Batch, Listener, Provenance, Store, Submission};
 use engine::toolchain::{BuildOptions, Tools, lacks_run_bit};
+use model::Obstacle;
 use model::storage::cache_folder;
 use model::text::shell_line;
-use model::{AutoReport, Obstacle, ReportKind, SubmissionReport, Verdict};
 use sandbox::Sandbox;
 
 use super::options::Options;
+use super::solutions::judge_solutions;
 
 /// Past this many, loose secret files are hidden by their folders.
-const MOST_SECRETS: usize = 500;
+const MAX_SECRETS: usize = 500;
 
 pub struct Workspace<'a> {
     pub assignment: Assignment,
@@ -35,15 +36,13 @@ impl<'a> Workspace<'a> {
         listener: &'a Listener<'a>,
     ) -> Result<Self> {
         let mut all: BTreeSet<PathBuf> = assignment.private.iter().cloned().collect();
-        if all.len() > MOST_SECRETS {
-            all = all
-                .iter()
-                .filter_map(|it| it.parent())
-                .map(Into::into)
-                .collect();
+        if all.len() > MAX_SECRETS {
+            let folders = all.iter().filter_map(|path| path.parent());
+            all = folders.map(Path::to_owned).collect();
         }
         all.extend(secrets.iter().flat_map(|path| path.canonicalize()));
-        all.extend(cache_folder().into_iter().chain([assignment.root.clone()]));
+        all.extend(cache_folder());
+        all.insert(assignment.root.clone());
         let sandbox = Sandbox::new(!options.is_unconfined, Vec::from_iter(all))?;
         let mut workspace = Self {
             assignment,
@@ -81,91 +80,72 @@ impl<'a> Workspace<'a> {
 
     /// Over all cases, whatever the filter. The times are stored, so that the limit stays put.
     fn slowest_accepted(&self, options: &Options) -> Result<Duration> {
-        let unfiltered = options.with(|it| it.filter.clear()).overrides;
+        let unfiltered = options.with(|flags| flags.filter.clear()).overrides;
         let whole = Assignment::load(&self.assignment.root, &unfiltered, Needs::Cases)?;
-        let accepted = whole
+        let accepted: Vec<&Path> = whole
             .known_solutions
             .iter()
-            .filter(|it| it.sets_time_limit());
-        let store = Some(&Store::open(&whole.root, false)?);
-        let AutoReport {
-            unmarked,
-            obstacles,
-        } = self.with_batch_of(&whole, BuildOptions::default(), |batch| {
-            judge_solutions(
-                Batch {
-                    store,
-                    checking: Checking::RunOnly,
-                    ..batch
-                },
-                accepted,
-            )
+            .filter(|solution| solution.sets_time_limit())
+            .map(|solution| &*solution.path)
+            .collect();
+        let store = Store::open(&whole.root, false)?;
+        let solutions = self.with_batch_of(&whole, BuildOptions::default(), |batch| {
+            let batch = Batch {
+                store: Some(&store),
+                checking: Checking::RunOnly,
+                ..batch
+            };
+            judge_solutions(batch, &accepted)
         })?;
-        let passing = (unmarked.submissions.iter()).filter(|it| it.verdicts().all(Verdict::passed));
-        let times = passing.flat_map(|it| &it.cases).filter_map(|it| it.cpu_ms);
-        let fault = (obstacles.into_iter().flatten()).find(|it| matches!(it, Obstacle::Fault(_)));
-        match (times.reduce(f64::max), fault) {
-            (Some(slowest_ms), _) => Ok(Duration::from_secs_f64(slowest_ms / 1000.0)),
-            (None, Some(fault)) => Err(fault.into()),
-            (None, None) => {
-                bail!("no solution in submissions/accepted runs to its end on every case")
+
+        let slowest_ms = solutions
+            .iter()
+            .filter(|solution| solution.failures().next().is_none())
+            .flat_map(|solution| &solution.report.cases)
+            .filter_map(|result| result.cpu_ms)
+            .reduce(f64::max);
+        if let Some(slowest_ms) = slowest_ms {
+            return Ok(Duration::from_secs_f64(slowest_ms / 1000.0));
+        }
+        for solution in solutions {
+            if let Some(fault @ Obstacle::Fault(_)) = solution.obstacle {
+                return Err(fault.into());
             }
         }
+        bail!("no solution in submissions/accepted runs to its end on every case")
     }
 }
 
-/// The submission at `path`, else the built-in solver, else the reference solution.
+/// The submission at `path`, else the built-in solver, the reference solution or the starter.
 pub fn submission_at(path: Option<&Path>, judge: &Judge<'_>) -> Result<Submission> {
-    let is_source = |path: &Path| {
-        judge
-            .tools
-            .planner
-            .language_of(&path.to_string_lossy())
-            .is_some()
+    let assignment = judge.assignment;
+    let is_built_in = assignment
+        .cases
+        .iter()
+        .all(|case| case.judging.problem.is_some());
+    let provenance = if let Some(path) = path {
+        ensure_can_start(path, judge)?;
+        Provenance::Path(path.to_owned())
+    } else if is_built_in {
+        Provenance::BuiltIn
+    } else if let Some(reference) = &assignment.reference {
+        Provenance::Staff(reference.clone())
+    } else {
+        Provenance::Path(assignment.starter()?.context(
+            "there is nothing to run: name a submission, as in `autograde run main.cpp`, or set `problem` or `reference` in autograde.toml"
+        )?)
     };
-    if let Some(path) = path
-        .filter(|it| !is_source(it) && lacks_run_bit(it))
-        .map(|it| shell_line(&[it.to_string_lossy()]))
-    {
+    Submission::new(provenance)
+}
+
+fn ensure_can_start(path: &Path, judge: &Judge<'_>) -> Result<()> {
+    let name = path.to_string_lossy();
+    let is_source = judge.tools.planner.language_of(&name).is_some();
+    if !is_source && lacks_run_bit(path) {
+        let path = shell_line(&[name]);
         bail!(
             "{path} cannot start, as it has no permission to run; give it that with `chmod +x {path}`"
         );
     }
-    let Assignment {
-        cases, reference, ..
-    } = judge.assignment;
-    Submission::new(match (path, reference) {
-        (Some(path), _) => Provenance::Path(path.to_owned()),
-        _ if cases.iter().all(|it| it.judging.problem.is_some()) => Provenance::BuiltIn,
-        (None, Some(reference)) => Provenance::Staff(reference.clone()),
-        (None, None) => Provenance::Path(judge.assignment.starter()?.context(
-            "there is nothing to run: name a submission, as in `autograde run main.cpp`, or set `problem` or `reference` in autograde.toml"
-        )?),
-    })
-}
-
-/// Executes and finishes, where there are no shards and no marks.
-pub fn judge_all(batch: Batch<'_>, submissions: &[Submission]) -> Result<AutoReport> {
-    let (raw, _) = execute(batch, submissions, ReportKind::Run)?;
-    Ok(finish(raw, batch.judge.assignment))
-}
-
-pub fn judge_solutions<'a>(
-    batch: Batch<'_>,
-    solutions: impl Iterator<Item = &'a KnownSolution>,
-) -> Result<AutoReport> {
-    let submissions = solutions.map(|it| Submission::new(Provenance::Staff(it.path.clone())));
-    judge_all(
-        Batch {
-            gives_feedback: false,
-            ..batch
-        },
-        &submissions.collect::<Result<Vec<_>>>()?,
-    )
-}
-
-pub fn why_it_cannot_run(report: &SubmissionReport, obstacle: Option<&Obstacle>) -> Option<String> {
-    let errors = report.builds.iter().find_map(|build| build.errors.as_ref());
-    let errors = errors.map(|it| format!("it does not compile\n{}", it.text.trim_end()));
-    obstacle.map(Obstacle::to_string).or(errors)
+    Ok(())
 }

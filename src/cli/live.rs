@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::terminal;
 
-const MOST_FAILURES_SHOWN: usize = 5;
+const MAX_FAILURES_SHOWN: usize = 5;
 
 /// The summary tells every failure, so all of this goes when its stage ends.
 pub struct Live {
@@ -91,7 +91,7 @@ impl Display {
     fn fail(&mut self, verdict: Verdict, text: &str) {
         self.failures += 1;
         self.bar.set_message(format!("{} failed", self.failures));
-        if self.lines.len() == MOST_FAILURES_SHOWN {
+        if self.lines.len() == MAX_FAILURES_SHOWN {
             self.lines.pop_front().inspect(|it| self.all.remove(it));
         }
         if let Ok(style) = ProgressStyle::with_template("{prefix:4.red.bold} {wide_msg}") {

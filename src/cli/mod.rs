@@ -20,6 +20,7 @@ use engine::import::Activity;
 use engine::judge::{UNPACK_ARGUMENT, unpack_standard_input};
 use engine::problems::{Problem, ProblemError};
 use engine::runner::Listener;
+use lms::SheetOptions;
 use model::text::{plural, shell_line, shown};
 
 use self::args::{Cli, Command, GenArgs, GradeArgs, HandoutArgs, InitArgs, MarkArgs, StressArgs};
@@ -32,7 +33,9 @@ use crate::desk::Desk;
 
 pub fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().collect();
-    let outcome = match words.get(1).and_then(|word| word.to_str()) {
+    let word = |index: usize| words.get(index).and_then(|word| word.to_str());
+    // The grader starts itself again for work that needs a process of its own.
+    let outcome = match word(1) {
         Some(sandbox::LAUNCHER_ARGUMENT) => {
             sandbox::serve();
             Ok(Exit::Passed)
@@ -41,13 +44,9 @@ pub fn main() -> ExitCode {
             sandbox::probe(&words[2..]);
             Ok(Exit::Passed)
         }
-        Some(UNPACK_ARGUMENT) => unpack_standard_input(
-            words
-                .get(2)
-                .and_then(|word| word.to_str())
-                .unwrap_or_default(),
-        )
-        .map(|()| Exit::Passed),
+        Some(UNPACK_ARGUMENT) => {
+            unpack_standard_input(word(2).unwrap_or_default()).map(|()| Exit::Passed)
+        }
         _ => execute(Cli::from_words(words)),
     };
     let exit = outcome.unwrap_or_else(|error| {
@@ -86,9 +85,10 @@ fn execute(cli: Cli) -> Result<Exit> {
                 shard: args.shard,
                 last_failures: args.watch.then(Vec::new),
             };
-            match args.watch {
-                true => watch(options, listener),
-                false => show::run(&app::run(&options, listener)?),
+            if args.watch {
+                watch(options, listener)
+            } else {
+                show::run(&app::run(&options, listener)?)
             }
         }
         Command::Grade(args) => grade(args, listener),
@@ -181,19 +181,21 @@ fn grade(args: GradeArgs, listener: &Listener<'_>) -> Result<Exit> {
         args.owner.is_none() || args.add.len() == 1,
         "--as goes with one --add; put a student's files into one folder, and add each student's work by a command of its own"
     );
-    let options = args.flags.into();
-    let goes_on = args.class.is_none() || !args.add.is_empty() || !args.only.is_empty();
-    let last = goes_on.then(|| GradeOptions::remembered(&options));
-    let (options, class, sheet) = match last.transpose()?.flatten() {
-        Some(last) => (last.options, args.class.or(Some(last.class)), last.sheet),
-        None => (options, args.class, None),
-    };
+    let mut options = args.flags.into();
+    let mut class = args.class;
+    let mut sheet: Option<SheetOptions> = args.sheet.into();
+    let continues_last = class.is_none() || !args.add.is_empty() || !args.only.is_empty();
+    if continues_last && let Some(last) = GradeOptions::remembered(&options)? {
+        options = last.options;
+        class = class.or(Some(last.class));
+        sheet = sheet.or(last.sheet);
+    }
     let options = GradeOptions {
         options,
         class: class.context(
             "no class has been graded here yet; name one, as in `autograde grade download.zip`",
         )?,
-        sheet: Option::from(args.sheet).or(sheet),
+        sheet,
         fresh: args.fresh,
         shard: args.shard,
         accepted: args.accept,
@@ -242,9 +244,9 @@ fn watch(mut options: RunOptions, listener: &Listener<'_>) -> Result<Exit> {
             let _ = write!(out, "\x1b[2J\x1b[H").and_then(|()| out.flush());
         }
         let shown = app::run(&options, listener).and_then(|outcome| {
-            let results = outcome.report.submissions.iter().flat_map(|it| &it.cases);
-            let failed = results.filter(|it| it.verdict.is_failure());
-            options.last_failures = Some(failed.map(|it| it.name.clone()).collect());
+            let results = outcome.report.submissions[0].cases.iter();
+            let failed = results.filter(|result| result.verdict.is_failure());
+            options.last_failures = Some(failed.map(|result| result.name.clone()).collect());
             show::run(&outcome)
         });
         if let Err(error) = shown {
@@ -280,7 +282,7 @@ fn mark(args: MarkArgs, listener: &Listener<'_>) -> Result<Exit> {
         marker,
         listener,
     )?;
-    (graded.faults.iter().take(10)).for_each(|fault| terminal::error(fault));
+    show::faults(&graded.faults);
     let (file, notes) = (session.own_file(), graded.report.notes.clone());
     let desk = Desk::bind(session, graded, args.port)?;
     say(&format!("The marking desk is at {}", desk.address()))?;
@@ -306,12 +308,15 @@ fn init(args: InitArgs) -> Result<Exit> {
             path.strip_prefix(here).unwrap_or(&path).display()
         ))?;
     }
-    let there = named.map(|root| format!(" -C {}", shell_line(&[root.to_string_lossy()])));
-    let there = there.unwrap_or_default();
-    let starter = named.unwrap_or("".as_ref()).join("starter");
-    let work = args.suite.map_or("main.c".into(), |_| {
-        shell_line(&[starter.to_string_lossy()])
-    });
+    let quoted = |path: &Path| shell_line(&[path.to_string_lossy()]);
+    let there = match named {
+        Some(root) => format!(" -C {}", quoted(root)),
+        None => String::new(),
+    };
+    let work = match args.suite {
+        Some(_) => quoted(&named.unwrap_or("".as_ref()).join("starter")),
+        None => "main.c".to_owned(),
+    };
     say(&format!(
         "Try it with `autograde run{there}`, then judge a program with `autograde run{there} {work}`."
     ))?;

@@ -5,11 +5,12 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use anstyle::Style;
 use anyhow::{Context, Result};
 use engine::import::Imported;
 use grades::report;
 use model::text::{excerpt, plural, shell_line, shown};
-use model::{Cause, Obstacle, SubmissionReport, Verdict};
+use model::{Cause, Obstacle, StudentReport, SubmissionReport, Verdict};
 
 use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
@@ -18,44 +19,56 @@ use crate::app::{
 };
 
 const CASES_PER_BLOCK: usize = 12;
+const MAX_FAULTS_SHOWN: usize = 10;
 
 pub fn run(outcome: &RunOutcome) -> Result<Exit> {
     let report = &outcome.report;
     terminal::print(|out| report::write_summary(report, out))?;
     say_where("Report", &outcome.folder.join("report.html"))?;
-    if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-        terminal::print(|out| report::write_github_annotations(report, out))?;
-    }
-    if let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-        let append = || {
-            let mut out = BufWriter::new(File::options().append(true).create(true).open(&path)?);
-            report::write_github_summary(report, &mut out).and_then(|()| out.flush())
-        };
-        let path = path.display();
-        append()
-            .with_context(|| format!("cannot write {path}, which GITHUB_STEP_SUMMARY names"))?;
-    }
-    let mut verdicts = report.submissions.iter().flat_map(|it| it.verdicts());
-    match &outcome.obstacle {
-        None => {
-            return Ok(Exit::failed_unless(
-                report.submissions.iter().all(SubmissionReport::passed),
-            ));
-        }
-        Some(Obstacle::Fault(fault))
-            if outcome.is_redacted && verdicts.any(|it| it == Verdict::JudgeError) =>
+    tell_github(report)?;
+    let Some(obstacle) = &outcome.obstacle else {
+        let has_passed = report.submissions.iter().all(SubmissionReport::passed);
+        return Ok(Exit::failed_unless(has_passed));
+    };
+    let verdicts: Vec<Verdict> = report
+        .submissions
+        .iter()
+        .flat_map(SubmissionReport::verdicts)
+        .collect();
+    match obstacle {
+        Obstacle::Fault(fault)
+            if outcome.is_redacted && verdicts.contains(&Verdict::JudgeError) =>
         {
             terminal::error(&format!(
                 "{fault}; with --show-hidden, the staff see the checker's own words"
             ));
         }
-        Some(Obstacle::Fault(fault)) => terminal::error(fault),
-        Some(Obstacle::Review(Cause::Main, _)) if verdicts.next().is_some() => say(
-            "Remove the others before you hand it in, or name the one to try with --main FILE.",
-        )?,
-        Some(Obstacle::Review(..)) => {}
+        Obstacle::Fault(fault) => terminal::error(fault),
+        Obstacle::Review(Cause::Main, _) if !verdicts.is_empty() => {
+            say(
+                "Remove the others before you hand it in, or name the one to try with --main FILE.",
+            )?;
+        }
+        Obstacle::Review(..) => {}
     }
     Ok(Exit::Fault)
+}
+
+/// In a GitHub workflow, adds annotations and a summary.
+fn tell_github(report: &StudentReport) -> Result<()> {
+    if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+        terminal::print(|out| report::write_github_annotations(report, out))?;
+    }
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
+    let append = || {
+        let mut out = BufWriter::new(File::options().append(true).create(true).open(&path)?);
+        report::write_github_summary(report, &mut out)?;
+        out.flush()
+    };
+    let path = path.display();
+    append().with_context(|| format!("cannot write {path}, which GITHUB_STEP_SUMMARY names"))
 }
 
 pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
@@ -68,14 +81,26 @@ pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
         Some([]) => say("No grade has changed since the last report.")?,
         Some(changes) => {
             say("Changed since the last report")?;
-            changes.iter().try_for_each(|it| say(&format!("  {it}")))?;
+            say_indented(changes)?;
         }
     }
     say_where("Report", &outcome.folder.join("report.html"))?;
-    (outcome.uploads.iter()).try_for_each(|path| say_where("Upload", path))?;
-    (outcome.advice.iter()).try_for_each(|line| say(&format!("  {line}")))?;
-    (outcome.faults.iter().take(10)).for_each(|fault| terminal::error(fault));
-    Ok(outcome.faults.first().map_or(Exit::Passed, |_| Exit::Fault))
+    for path in &outcome.uploads {
+        say_where("Upload", path)?;
+    }
+    say_indented(&outcome.advice)?;
+    if outcome.faults.is_empty() {
+        return Ok(Exit::Passed);
+    }
+    faults(&outcome.faults);
+    Ok(Exit::Fault)
+}
+
+/// What the staff must fix before every student has a grade.
+pub fn faults(faults: &[String]) {
+    for fault in faults.iter().take(MAX_FAULTS_SHOWN) {
+        terminal::error(fault);
+    }
 }
 
 pub fn copies(found: &report::Copies, folder: &Path) -> Result<Exit> {
@@ -95,24 +120,31 @@ fn say_where(label: &str, path: &Path) -> Result<()> {
     say(&format!("{label}: {}", shown(path)))
 }
 
-pub fn blessed(
-    Blessed {
-        due,
-        written,
-        failures,
-    }: &Blessed,
-) -> Result<Exit> {
-    (written.iter()).try_for_each(|path| say(&format!("wrote {}", shown(path))))?;
-    (failures.iter()).try_for_each(|failure| say_with(BAD, "not written", failure))?;
-    let (files, failed) = (plural(written.len(), "expected file"), failures.len());
-    match due - written.len() - failed {
-        _ if *due == 0 => {
-            say("Every case has its expected file. To write them again, pass --overwrite.")
-        }
-        unchanged => say(&format!(
-            "{files} written, {unchanged} unchanged, {failed} failed."
-        )),
-    }?;
+fn say_indented(lines: &[String]) -> Result<()> {
+    lines.iter().try_for_each(|line| say(&format!("  {line}")))
+}
+
+fn say_each(style: Style, label: &str, lines: &[String]) -> Result<()> {
+    lines
+        .iter()
+        .try_for_each(|line| say_with(style, label, line))
+}
+
+pub fn blessed(blessed: &Blessed) -> Result<Exit> {
+    if blessed.due == 0 {
+        say("Every case has its expected file. To write them again, pass --overwrite.")?;
+        return Ok(Exit::Passed);
+    }
+    for path in &blessed.written {
+        say(&format!("wrote {}", shown(path)))?;
+    }
+    say_each(BAD, "not written", &blessed.failures)?;
+    let (written, failed) = (blessed.written.len(), blessed.failures.len());
+    let unchanged = blessed.due - written - failed;
+    let files = plural(written, "expected file");
+    say(&format!(
+        "{files} written, {unchanged} unchanged, {failed} failed."
+    ))?;
     Ok(Exit::failed_unless(failed == 0))
 }
 
@@ -120,8 +152,8 @@ pub fn imported(settings: &Path, imported: &Imported) -> Result<Exit> {
     let settings = shown(settings.strip_prefix(".").unwrap_or(settings));
     let cases = plural(imported.cases, "case");
     say(&format!("wrote {settings}, with {cases}"))?;
-    (imported.left_out.iter()).try_for_each(|it| say_with(BAD, "left out:", it))?;
-    (imported.notes.iter()).try_for_each(|it| say_with(WARNING, "note:", it))?;
+    say_each(BAD, "left out:", &imported.left_out)?;
+    say_each(WARNING, "note:", &imported.notes)?;
     say("Try it on a right solution with `autograde run SOLUTION`.")?;
     Ok(Exit::failed_unless(imported.left_out.is_empty()))
 }
@@ -132,7 +164,7 @@ pub fn handout(handout: &Handout, folder: &Path) -> Result<Exit> {
         "wrote {}, with {cases}; {hidden} hidden left out",
         shown(folder)
     ))?;
-    (handout.warnings.iter()).try_for_each(|it| say_with(WARNING, "warning:", it))?;
+    say_each(WARNING, "warning:", &handout.warnings)?;
     if !handout.starter_passes.is_empty() {
         let names = handout.starter_passes.join(", ");
         say_with(WARNING, "warning:", &format!("the starter passes {names}"))?;
@@ -140,7 +172,7 @@ pub fn handout(handout: &Handout, folder: &Path) -> Result<Exit> {
     let work = handout
         .starter
         .as_deref()
-        .map_or("FILE".into(), |it| shell_line(&[it]));
+        .map_or("FILE".into(), |path| shell_line(&[path]));
     say(&format!(
         "In that folder, students run `autograde run {work}`."
     ))?;
@@ -156,7 +188,7 @@ pub fn autograder(autograder: &Autograder, file: &Path) -> Result<Exit> {
         "Its setup.sh installs {}.",
         autograder.packages.join(", ")
     ))?;
-    (autograder.warnings.iter()).try_for_each(|it| say_with(WARNING, "warning:", it))?;
+    say_each(WARNING, "warning:", &autograder.warnings)?;
     say("Upload it on the assignment's Configure Autograder page.")?;
     Ok(Exit::Passed)
 }
@@ -199,71 +231,82 @@ pub fn stressed(stressed: &Stressed, series: Series) -> Result<Exit> {
 }
 
 pub fn verification(found: &Verification) -> Result<Exit> {
-    let widths = found.solutions.iter().map(|it| it.0.name.chars().count());
-    if let Some(width) = widths.max() {
-        let numbered: Vec<(usize, &String)> = (1..).zip(&found.cases).collect();
-        for block in numbered.chunks(CASES_PER_BLOCK) {
-            let row = |label: &str, cell: &dyn Fn(usize) -> String| {
-                let cells: String = block
-                    .iter()
-                    .map(|it| format!(" {:>4}", cell(it.0)))
-                    .collect();
-                say(&format!("{label:width$}{cells}"))
-            };
-            row("", &|number| number.to_string())?;
-            for (solution, results) in &found.solutions {
-                row(&solution.name, &|number| {
-                    results[number - 1].verdict.to_string()
-                })?;
-            }
-            let legend: Vec<_> = block
-                .iter()
-                .map(|(number, name)| format!("{number} {name}"))
-                .collect();
-            say(&format!("Cases: {}\n", legend.join(", ")))?;
-        }
+    verdict_table(found)?;
+    for line in &found.margins {
+        say(line)?;
     }
-    found.margins.iter().try_for_each(|line| say(line))?;
-    (found.warnings.iter()).try_for_each(|line| say_with(WARNING, "warning:", line))?;
-    (found.faults.iter()).try_for_each(|line| say_with(BAD, "fault:", line))?;
+    say_each(WARNING, "warning:", &found.warnings)?;
+    say_each(BAD, "fault:", &found.faults)?;
     let cases = plural(found.cases.len(), "case");
     let checked = format!("{cases} and {}", plural(found.solutions.len(), "solution"));
-    match found.faults.len() {
-        0 => say_with(GOOD, "sound:", &checked),
-        faults => say_with(
-            BAD,
-            "not sound:",
-            &format!("{} in {checked}", plural(faults, "fault")),
-        ),
-    }?;
-    Ok(Exit::failed_unless(found.faults.is_empty()))
+    if found.faults.is_empty() {
+        say_with(GOOD, "sound:", &checked)?;
+        return Ok(Exit::Passed);
+    }
+    let faults = plural(found.faults.len(), "fault");
+    say_with(BAD, "not sound:", &format!("{faults} in {checked}"))?;
+    Ok(Exit::Failed)
+}
+
+/// A row for each solution and a numbered column for each case, in blocks that fit a terminal.
+fn verdict_table(found: &Verification) -> Result<()> {
+    let names = found.solutions.iter().map(|(solution, _)| &solution.name);
+    let Some(width) = names.map(|name| name.chars().count()).max() else {
+        return Ok(());
+    };
+    let indices: Vec<usize> = (0..found.cases.len()).collect();
+    for block in indices.chunks(CASES_PER_BLOCK) {
+        let row = |label: &str, cell: &dyn Fn(usize) -> String| {
+            let cells = block.iter().map(|&index| format!(" {:>4}", cell(index)));
+            say(&format!("{label:width$}{}", String::from_iter(cells)))
+        };
+        row("", &|index| (index + 1).to_string())?;
+        for (solution, results) in &found.solutions {
+            row(&solution.name, &|index| results[index].verdict.to_string())?;
+        }
+        let legend: Vec<String> = block
+            .iter()
+            .map(|&index| format!("{} {}", index + 1, found.cases[index]))
+            .collect();
+        say(&format!("Cases: {}\n", legend.join(", ")))?;
+    }
+    Ok(())
 }
 
 pub fn checkup(checkup: &Checkup) -> Result<Exit> {
     say("Protections, proved by a trial program")?;
-    match &checkup.unconfined {
-        Some(reason) => say_with(BAD, "  missing", &format!("{reason:#}")),
-        None => (checkup.protection.details().iter())
-            .try_for_each(|(what, how)| say_with(GOOD, "  ok     ", &format!("{what:<11} {how}"))),
-    }?;
+    if let Some(reason) = &checkup.unconfined {
+        say_with(BAD, "  missing", &format!("{reason:#}"))?;
+    } else {
+        for (what, how) in checkup.protection.details() {
+            say_with(GOOD, "  ok     ", &format!("{what:<11} {how}"))?;
+        }
+    }
     say(&format!(
         "\nToolchains, tried with the {}",
         checkup.protection
     ))?;
-    for (language, health, text) in &checkup.toolchains {
-        let (style, label) = match health {
+    for check in &checkup.toolchains {
+        let (style, label) = match check.health {
             Health::Working => (GOOD, "  ok     "),
             Health::Untested => (GOOD, "  found  "),
             Health::Missing => (WARNING, "  missing"),
             Health::Broken => (BAD, "  broken "),
         };
-        say_with(style, label, &format!("{language:<11} {text}"))?;
+        say_with(
+            style,
+            label,
+            &format!("{:<11} {}", check.name, check.detail),
+        )?;
     }
     match model::storage::cache_folder() {
         Some(folder) => say(&format!("\nBuild cache: {}", folder.display())),
         None => say("\nBuild cache: none, as there is no home folder"),
     }?;
-    let is_broken = checkup.toolchains.iter().any(|it| it.1 == Health::Broken);
+    let is_broken = checkup
+        .toolchains
+        .iter()
+        .any(|check| check.health == Health::Broken);
     Ok(if is_broken || checkup.unconfined.is_some() {
         Exit::Fault
     } else {

@@ -160,7 +160,7 @@ fn stress_shrinks_typical_bugs_to_mazes_that_a_person_can_trace() {
         ("door-maze", "breadth_first"),
         ("grid-maze", "stack_search"),
     );
-    for ((example, solution), right, wrong, most_cells) in [
+    for ((example, solution), right, wrong, max_cells) in [
         (door, "open.push_back(", "open.push_front(", 12),
         (door, "EAST = 4, SOUTH = 2", "EAST = 2, SOUTH = 4", 4),
         (
@@ -190,7 +190,7 @@ fn stress_shrinks_typical_bugs_to_mazes_that_a_person_can_trace() {
             .split_whitespace()
             .count()
             - if example == "door-maze" { 2 } else { 0 };
-        assert!(cells <= most_cells, "{wrong}: {cells} cells");
+        assert!(cells <= max_cells, "{wrong}: {cells} cells");
         lab.run("run bug.cpp --testcases stress").exits(1);
     }
 }

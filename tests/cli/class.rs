@@ -204,12 +204,12 @@ fn tidying_costs_no_file_that_the_course_or_the_program_needs() {
 #[test]
 fn repairs_and_stress_cases_do_not_join_a_loose_assignment() {
     let lab = Lab::empty();
-    for folder in [".", "mended/bob", "stress", "class/bob"] {
+    for folder in [".", "fixed/bob", "stress", "class/bob"] {
         lab.write(&format!("{folder}/1.in"), "1 1")
             .write(&format!("{folder}/1.out"), "2");
     }
-    lab.write("mended/bob/main.c", SUM_C)
-        .write("decisions.toml", "[bob]\nfolder = \"mended/bob\"");
+    lab.write("fixed/bob/main.c", SUM_C)
+        .write("decisions.toml", "[bob]\nfolder = \"fixed/bob\"");
     assert_eq!(verdicts_of(lab.run("grade class").student("bob")), "AC");
 }
 
@@ -283,8 +283,8 @@ fn decisions_settle_reviews_and_survive_a_regrade() {
             .iter()
             .all(|student| student["status"] == "review")
     );
-    lab.write("mended/bob/main.c", SUM_C);
-    lab.write("decisions.toml", "[ada]\nmain = \"b.c\"\n[bob]\nfolder = \"mended/bob\"\n[cy]\nscore = 1.5\nreason = \"shown in person\"");
+    lab.write("fixed/bob/main.c", SUM_C);
+    lab.write("decisions.toml", "[ada]\nmain = \"b.c\"\n[bob]\nfolder = \"fixed/bob\"\n[cy]\nscore = 1.5\nreason = \"shown in person\"");
     for arguments in ["grade submissions", "grade submissions --fresh"] {
         let outcome = lab.run(arguments);
         let scores: Vec<_> = outcome

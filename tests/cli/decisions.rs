@@ -119,14 +119,14 @@ fn the_digest_of_an_upload_is_fixed() {
 fn a_mended_folder_stands_in_for_one_damaged_upload() {
     let lab = Lab::of_sums(2);
     lab.write("class/ada.zip", "PK\x03\x04 cut")
-        .write("mended/ada/main.c", half_right());
-    lab.write("decisions.toml", "[ada]\nfolder = \"mended/ada\"");
+        .write("fixed/ada/main.c", half_right());
+    lab.write("decisions.toml", "[ada]\nfolder = \"fixed/ada\"");
     assert_eq!(standing(&lab.run("grade class"), "ada"), 1.0);
-    lab.write("mended/ada/main.c", SUM_C);
+    lab.write("fixed/ada/main.c", SUM_C);
     assert_eq!(standing(&lab.run("grade class"), "ada"), 2.0);
     lab.write("class/ada.zip", "PK\x03\x04 cut again");
     assert_eq!(standing(&lab.run("grade class"), "ada"), "new-work");
-    assert!(!lab.text_below("reports/feedback").contains("mended/ada"));
+    assert!(!lab.text_below("reports/feedback").contains("fixed/ada"));
 }
 
 #[test]
@@ -158,8 +158,8 @@ fn marks_are_bound_and_confirmed_by_merge() {
     );
     assert_eq!(standing(&lab.run("grade class"), "ada"), 5.0);
 
-    lab.write("mended/main.c", half_right())
-        .write("decisions.toml", "[bob]\nfolder = \"mended\"");
+    lab.write("fixed/main.c", half_right())
+        .write("decisions.toml", "[bob]\nfolder = \"fixed\"");
     lab.run("merge part1 part2")
         .exits(2)
         .says("of bob changed after the judging");

@@ -41,7 +41,7 @@ fn a_bad_setting_is_told_with_its_line() {
         (format!("{SUITE}files = \"tests/[a\""), 6, "no glob"),
         (format!("{suite}library = \"gone\""), 7, "fix the path"),
         (format!("{suite}tests = []"), 7, "list the tests"),
-        (format!("{suite}tests = [\"x\"]"), 7, "mend or remove"),
+        (format!("{suite}tests = [\"x\"]"), 7, "fix or remove"),
         (format!("{suite}tests = [\"x\", \"x\"]"), 7, "two cases"),
         (format!("{suite}command = \"make\""), 5, "write either"),
         (format!("{suite}results = \"a\""), 7, "remove it"),

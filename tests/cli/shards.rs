@@ -130,8 +130,8 @@ fn shards_from_different_folders_and_homes_merge() {
         lab.write("check.c", "int main(void) { return 0; }")
             .write("class/ada.c", SUM_C)
             .write("class/bob.zip", "PK\x03\x04 cut")
-            .write("mended/bob/main.c", SUM_C)
-            .write("decisions.toml", "[bob]\nfolder = \"mended/bob\"");
+            .write("fixed/bob/main.c", SUM_C)
+            .write("decisions.toml", "[bob]\nfolder = \"fixed/bob\"");
         for (job, folder) in [("grade class", "class"), ("run class/ada.c", "run")] {
             lab.run(&format!("{job} --shard {index}/2 --reports ../{folder}")).exits(0);
         }

@@ -76,7 +76,7 @@ pub trait Entry {
     fn name(&self) -> &str;
 
     /// The start of its content, if it is a file that can be read.
-    fn head(&self, most_bytes: u64) -> Option<Vec<u8>>;
+    fn head(&self, max_bytes: u64) -> Option<Vec<u8>>;
 }
 
 /// What the name of one entry says.

@@ -4,7 +4,7 @@ use model::{Report, Status, SubmissionReport};
 
 use crate::{ALL, Lms};
 
-const MOST_NAME_BYTES: usize = 100;
+const MAX_NAME_BYTES: usize = 100;
 
 /// The part of an [`Lms`] that describes how it takes feedback files.
 #[derive(Clone, Copy)]
@@ -88,7 +88,7 @@ pub(crate) fn plain_name(student: &SubmissionReport) -> String {
     let words = student.name.split(|c: char| !c.is_alphanumeric());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     let name = words.join(" ");
-    match name[..name.floor_char_boundary(MOST_NAME_BYTES)].trim_end() {
+    match name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim_end() {
         "" => "Participant".to_owned(),
         name => name.to_owned(),
     }

@@ -32,12 +32,12 @@ pub struct Doubt {
     pub cause: Cause,
     /// Students read it, so it holds nothing of a hidden case or file.
     pub reason: String,
-    pub stands: Stands,
+    pub condition: ReviewCondition,
 }
 
-/// Which results leave a doubt standing.
+/// The results under which a doubt leads to a review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Stands {
+pub enum ReviewCondition {
     Always,
     UnlessAllPass,
     UnlessOnePasses,
@@ -61,11 +61,11 @@ impl Cause {
         Self::Tampering,
     ];
 
-    pub fn doubt(self, stands: Stands, reason: impl Into<String>) -> Doubt {
+    pub fn doubt(self, condition: ReviewCondition, reason: impl Into<String>) -> Doubt {
         Doubt {
             cause: self,
             reason: reason.into(),
-            stands,
+            condition,
         }
     }
 
@@ -110,10 +110,10 @@ impl Cause {
     }
 }
 
-impl Stands {
+impl ReviewCondition {
     /// `verdicts` are those of the cases that the doubt is about.
-    pub fn given(self, verdicts: impl Iterator<Item = Verdict> + Clone) -> bool {
-        let mut judged = verdicts.filter(|it| *it != Verdict::Skipped);
+    pub fn is_met_by(self, verdicts: impl Iterator<Item = Verdict> + Clone) -> bool {
+        let mut judged = verdicts.filter(|verdict| *verdict != Verdict::Skipped);
         match self {
             Self::Always => true,
             Self::UnlessAllPass => !judged.all(Verdict::passed),

@@ -111,7 +111,7 @@ pub struct SubmissionReport {
     /// What the grader would give, were the review settled as it guesses. For the staff only.
     pub proposal: Option<Proposal>,
     pub findings: Vec<Finding>,
-    /// What the grader chose or mended, such as one of two `main`s. The student sees these.
+    /// What the grader chose or repaired, such as one of two `main`s. The student sees these.
     pub notes: Vec<String>,
     pub builds: Vec<BuildReport>,
     /// What fallbacks have changed in the student's files.

@@ -30,7 +30,7 @@ impl Zero {
         match self {
             Self::Slip(Slip::SpacingBetweenWords) => (
                 "differed only in spacing, and would pass under `tokens`",
-                "set `checker = \"tokens\"`, or mend the expected files",
+                "set `checker = \"tokens\"`, or fix the expected files",
             ),
             Self::Slip(Slip::SpacingInWords) => (
                 "differed only in spaces that join or split words",
@@ -38,7 +38,7 @@ impl Zero {
             ),
             Self::Slip(Slip::LetterCase) => (
                 "differed only in letter case, or that and spacing",
-                "set `checker = \"kattis\"`, which ignores both, or mend the expected files",
+                "set `checker = \"kattis\"`, which ignores both, or fix the expected files",
             ),
             Self::Slip(Slip::Prompts) => (
                 "printed prompts or other text, and would pass under `contains`",
@@ -83,38 +83,41 @@ impl Zero {
 impl SubmissionReport {
     /// None unless the automatic score or the grade is 0, where it could have been more.
     pub fn zero(&self) -> Option<Zero> {
-        let is_zero = |points: Option<Points>, most: Points| {
-            self.status == Status::Graded && points == Some(Points::ZERO) && most > Points::ZERO
+        let is_zero = |points: Option<Points>, max: Points| {
+            self.status == Status::Graded && points == Some(Points::ZERO) && max > Points::ZERO
         };
-        let mark = (self.mark.as_ref()).filter(|mark| is_zero(mark.grade, mark.max_grade));
         if !is_zero(self.score, self.max_score) {
-            return mark.map(|it| it.late.as_ref().map_or(Zero::Decided, |_| Zero::Late));
+            let mark = self.mark.as_ref()?;
+            let cause = if mark.late.is_some() {
+                Zero::Late
+            } else {
+                Zero::Decided
+            };
+            return is_zero(mark.grade, mark.max_grade).then_some(cause);
         }
-        let has_earned = self.cases.iter().any(|case| case.score > Points::ZERO);
-        Some(match self.usual_failure() {
-            _ if self.total() > Points::ZERO => Zero::Decided,
-            _ if has_earned => Zero::Rules,
-            failure => failure.unwrap_or(Zero::Decided),
-        })
+        if self.total() > Points::ZERO {
+            Some(Zero::Decided)
+        } else if self.cases.iter().any(|case| case.score > Points::ZERO) {
+            Some(Zero::Rules)
+        } else {
+            self.usual_failure().or(Some(Zero::Decided))
+        }
     }
 
     /// How its cases fail.
     pub fn usual_failure(&self) -> Option<Zero> {
-        let has_failed = |verdict: Verdict| !verdict.passed() && verdict != Verdict::Skipped;
-        let failures = self.cases.iter().filter(|it| has_failed(it.verdict));
-        let mut slips = failures.map(|it| it.detail.as_ref()?.slip);
-        match slips.next().flatten() {
-            Some(slip) if slips.all(|other| other == Some(slip)) => Some(Zero::Slip(slip)),
-            // The program tells more than the outputs that were handed in with it.
-            _ => most_frequent(
-                self.cases
-                    .iter()
-                    .map(|it| it.verdict)
-                    .filter(|it| has_failed(*it)),
-            )
-            .or_else(|| most_frequent(self.verdicts().filter(|it| has_failed(*it))))
-            .map(|(verdict, _)| Zero::Failure(verdict)),
+        let has_failed = |verdict: &Verdict| !verdict.passed() && *verdict != Verdict::Skipped;
+        let failures = self.cases.iter().filter(|case| has_failed(&case.verdict));
+        let mut slips = failures.clone().map(|case| case.detail.as_ref()?.slip);
+        if let Some(Some(slip)) = slips.next()
+            && slips.all(|other| other == Some(slip))
+        {
+            return Some(Zero::Slip(slip));
         }
+        // The program tells more than the outputs that were handed in with it.
+        let (verdict, _) = most_frequent(failures.map(|case| case.verdict))
+            .or_else(|| most_frequent(self.verdicts().filter(has_failed)))?;
+        Some(Zero::Failure(verdict))
     }
 }
 

@@ -14,7 +14,7 @@ use rustix::fs::{
 };
 
 /// With less room than this, a program's failure may be the disk's.
-const LEAST_FREE_SPACE: Bytes = Bytes::mib(1);
+const MIN_FREE_SPACE: Bytes = Bytes::mib(1);
 
 /// A folder that goes when this is dropped.
 #[derive(Debug)]
@@ -34,7 +34,7 @@ impl Drop for Scratch {
 }
 
 pub fn is_full(folder: &Path) -> bool {
-    has_less_room(folder, LEAST_FREE_SPACE)
+    has_less_room(folder, MIN_FREE_SPACE)
 }
 
 /// A disk that can take no more files has no room.

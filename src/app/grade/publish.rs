@@ -8,7 +8,7 @@ use super::GradeOptions;
 use super::judge::JudgedClass;
 use super::prepare::Prepared;
 use crate::app::marking::{ClassOutcome, SourceChoice};
-use crate::app::shard::Call;
+use crate::app::shard::ShardCall;
 
 pub fn publish(
     request: &GradeOptions,
@@ -30,10 +30,10 @@ pub fn publish(
     let options = request.options_with_class();
     let output = OutputFolder::begin(&assignment.reports)?;
     if request.shard.is_some() {
-        let call = Call {
+        let call = ShardCall {
             sheet: request.sheet.clone(),
             judged_with: staff_files.judged_with.clone(),
-            ..Call::new(&options, assignment)
+            ..ShardCall::new(&options, assignment)
         };
         call.write_with(&judged.raw, &output)?;
     }

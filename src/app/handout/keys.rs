@@ -27,116 +27,155 @@ pub fn size(size: Bytes) -> Value {
 /// As it is shown, unless that rounds it.
 fn exact<T: Display + FromStr + PartialEq>(value: T, unrounded: String) -> Value {
     let short = value.to_string().replace(' ', "");
-    let is_same = short.parse().is_ok_and(|it: T| it == value);
-    if is_same { short } else { unrounded }.into()
+    if short.parse().is_ok_and(|parsed: T| parsed == value) {
+        short.into()
+    } else {
+        unrounded.into()
+    }
 }
 
 /// All but its name, its points and its texts. The files that they name join the bundle.
 pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Result<Table> {
-    let (judging, program) = (&case.judging, &case.judging.program);
-    let mut keys = Table::new();
-    let mut put = |key: &str, value: Option<Value>| {
-        keys.extend(value.map(|it| (key.to_owned(), it)));
+    let mut keys = CaseKeys {
+        table: Table::new(),
+        case,
+        assignment,
+        bundle,
     };
-    let list = |words: &[String]| (!words.is_empty()).then(|| words.to_vec().into());
-    let text = |text: &Option<String>| text.clone().map(Value::from);
-    let mut folder = |files: Vec<(String, PathBuf)>| {
-        if files.is_empty() {
-            return Ok(None);
-        }
-        let mut named = Vec::new();
-        for (name, path) in files {
-            named.push((name, assignment.staff_file(&path)?));
-        }
-        anyhow::Ok(Some(bundle.folder_of(&named, Role::Data)?.into()))
-    };
-    put("time_limit", Some(time(case.limits.time)));
-    put("memory_limit", Some(size(case.limits.memory)));
-    put("sources", list(&program.sources));
+    keys.set("time_limit", time(case.limits.time));
+    keys.set("memory_limit", size(case.limits.memory));
+    keys.set_list("sources", &case.judging.program.sources);
     if let Task::Check(line) = &case.task {
-        put("command", Some(line.clone().into()));
-        put("files", folder(case.files.clone())?);
-        return Ok(keys);
+        keys.set("command", line.as_str());
+        keys.set_folder("files", &case.files)?;
+        return Ok(keys.table);
     }
-    put("output_limit", Some(size(case.limits.output)));
-    put("args", list(&case.args));
-    ensure!(
-        program
-            .supplied
-            .iter()
-            .all(|it| it.language == SuppliedFor::Any),
-        "the package's include/ gives each language its own files, which a handout cannot; hand out data/sample and those files yourself"
-    );
-    let supplied = program
-        .supplied
-        .iter()
-        .map(|it| (it.name.clone(), it.path.clone()));
-    if let Some(test) = case.test() {
-        // A suite that is run by a command takes all these as its own files.
-        if matches!(test.harness, Harness::Framework(_)) {
-            let suite = assignment.suites.iter().find(|it| it.name == test.suite);
-            let others = supplied.filter(|it| !suite.is_some_and(|suite| suite.files.contains(it)));
-            put("build_files", folder(others.collect())?);
-            put("files", folder(case.files.clone())?);
-        }
-        return Ok(keys);
+    keys.set("output_limit", size(case.limits.output));
+    keys.set_list("args", &case.args);
+    keys.add_given_files()?;
+    if case.test().is_none() {
+        keys.add_running();
+        keys.add_checking()?;
     }
-    put("build_files", folder(supplied.collect())?);
-    put("files", folder(case.files.clone())?);
-    let written = case
-        .extra_outputs
-        .files
-        .iter()
-        .map(|(name, it)| (name.clone(), it.path.clone()));
-    put("expected_files", folder(written.collect())?);
-    if let Task::Command { line, program_name } = &case.task {
-        put("command", Some(line.clone().into()));
-        put("program_name", text(program_name));
-    }
-    let texts = [&case.input].into_iter().chain(&case.expected);
-    let mut texts = texts.chain(case.extra_outputs.texts().map(|it| it.1));
-    put(
-        "raw",
-        texts
-            .any(|it| it.raw && it.inline.is_none())
-            .then_some(true.into()),
-    );
-    let stderr = case
-        .extra_outputs
-        .stderr
-        .as_ref()
-        .and_then(|it| it.inline.as_deref());
-    put("expected_stderr", stderr.map(Value::from));
-    put(
-        "exit_status",
-        (case.exit_status != 0).then(|| case.exit_status.into()),
-    );
-    put(
-        "handed_in_points",
-        case.handed_in_points.map(|it| number(it.0)),
-    );
-    put("main", text(&program.main));
-    put("input_file", text(&judging.input_file));
-    put("output_file", text(&judging.output_file));
-    put("problem", judging.problem.map(|it| it.to_string().into()));
-    if let Some(interactor) = &judging.interactor {
-        put(
-            "interactor",
-            Some(validator(interactor, assignment, bundle)?),
-        );
-    }
-    match &judging.checker {
-        Checker::Compare(comparison) => put("checker", Some(comparison.to_string().into())),
-        Checker::Program(it) => put("checker", Some(validator(it, assignment, bundle)?)),
-        Checker::BuiltIn(_, options) => {
-            put(
-                "accept_leaving_marks",
-                options.accept_leaving_marks.then_some(true.into()),
+    Ok(keys.table)
+}
+
+struct CaseKeys<'a> {
+    table: Table,
+    case: &'a Case,
+    assignment: &'a Assignment,
+    bundle: &'a mut Bundle,
+}
+
+impl CaseKeys<'_> {
+    fn add_given_files(&mut self) -> Result<()> {
+        let case = self.case;
+        let mut build_files = Vec::new();
+        for file in &case.judging.program.supplied {
+            ensure!(
+                file.language == SuppliedFor::Any,
+                "the package's include/ gives each language its own files, which a handout cannot; hand out data/sample and those files yourself"
             );
+            build_files.push((file.name.clone(), file.path.clone()));
         }
-        Checker::InteractorDecides => {}
+        if let Some(test) = case.test()
+            && let Harness::Command { .. } = test.harness
+        {
+            // Such a suite takes all of these as its own files.
+            return Ok(());
+        }
+        let mut suites = self.assignment.suites.iter();
+        if let Some(suite) = suites.find(|suite| case.is_test_of(suite)) {
+            build_files.retain(|file| !suite.files.contains(file));
+        }
+        self.set_folder("build_files", &build_files)?;
+        self.set_folder("files", &case.files)
     }
-    Ok(keys)
+
+    fn add_running(&mut self) {
+        let Case { judging, task, .. } = self.case;
+        if let Task::Command { line, program_name } = task {
+            self.set("command", line.as_str());
+            self.set_if_some("program_name", program_name.as_deref());
+        }
+        self.set_if_some("main", judging.program.main.as_deref());
+        self.set_if_some("input_file", judging.input_file.as_deref());
+        self.set_if_some("output_file", judging.output_file.as_deref());
+        self.set_if_some(
+            "problem",
+            judging.problem.map(|problem| problem.to_string()),
+        );
+        let mut texts = self.case.answers().chain([&self.case.input]);
+        if texts.any(|text| text.raw && text.inline.is_none()) {
+            self.set("raw", true);
+        }
+    }
+
+    fn add_checking(&mut self) -> Result<()> {
+        let case = self.case;
+        let mut expected_files = Vec::new();
+        for (name, text) in &case.extra_outputs.files {
+            expected_files.push((name.clone(), text.path.clone()));
+        }
+        self.set_folder("expected_files", &expected_files)?;
+        if let Some(stderr) = &case.extra_outputs.stderr {
+            self.set_if_some("expected_stderr", stderr.inline.as_deref());
+        }
+        if case.exit_status != 0 {
+            self.set("exit_status", case.exit_status);
+        }
+        if let Some(points) = case.handed_in_points {
+            self.set("handed_in_points", number(points.0));
+        }
+        if let Some(interactor) = &case.judging.interactor {
+            self.set_validator("interactor", interactor)?;
+        }
+        match &case.judging.checker {
+            Checker::Compare(comparison) => self.set("checker", comparison.to_string()),
+            Checker::Program(checker) => self.set_validator("checker", checker)?,
+            Checker::BuiltIn(_, options) if options.accept_leaving_marks => {
+                self.set("accept_leaving_marks", true);
+            }
+            Checker::BuiltIn(..) | Checker::InteractorDecides => {}
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, key: &str, value: impl Into<Value>) {
+        set(&mut self.table, key, value);
+    }
+
+    fn set_if_some(&mut self, key: &str, value: Option<impl Into<Value>>) {
+        if let Some(value) = value {
+            self.set(key, value);
+        }
+    }
+
+    fn set_list(&mut self, key: &str, words: &[String]) {
+        if !words.is_empty() {
+            self.set(key, words.to_vec());
+        }
+    }
+
+    /// The files get a folder of the handout, which the key names.
+    fn set_folder(&mut self, key: &str, files: &[(String, PathBuf)]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let mut staff_files = Vec::new();
+        for (name, path) in files {
+            staff_files.push((name.clone(), self.assignment.staff_file(path)?));
+        }
+        let folder = self.bundle.folder_of(&staff_files, Role::Data)?;
+        self.set(key, folder);
+        Ok(())
+    }
+
+    fn set_validator(&mut self, key: &str, program: &Validator) -> Result<()> {
+        let table = validator(program, self.assignment, self.bundle)?;
+        self.set(key, table);
+        Ok(())
+    }
 }
 
 fn validator(validator: &Validator, assignment: &Assignment, bundle: &mut Bundle) -> Result<Value> {
@@ -154,8 +193,9 @@ fn validator(validator: &Validator, assignment: &Assignment, bundle: &mut Bundle
         let above = path
             .ancestors()
             .skip(2)
-            .take_while(|it| it.starts_with(&assignment.root));
-        let (planner, above) = (Planner::new(assignment)?, Vec::from_iter(above));
+            .take_while(|folder| folder.starts_with(&assignment.root));
+        let above = Vec::from_iter(above);
+        let planner = Planner::new(assignment)?;
         files.extend(source.companions(|source| planner.local_dependencies(source, &above)));
     }
     let program = bundle.folder_of(&files, Role::Code)? + &name;

@@ -42,7 +42,7 @@ pub fn handout(
     checks_starter: bool,
     listener: &Listener<'_>,
 ) -> Result<Handout> {
-    let assignment = options.load_for(Needs::CasesAndExpected, true)?;
+    let assignment = options.load_for_staff(Needs::CasesAndExpected)?;
     let (folder, starter) = (resolve_path(folder)?, assignment.starter()?);
     refuse_place(&folder, &assignment, starter.as_deref())?;
     let workspace = Workspace::new(options, assignment, &[], listener)?;
@@ -75,7 +75,7 @@ pub fn handout(
     }
     Ok(Handout {
         cases: cases.len(),
-        hidden_cases: assignment.cases.iter().filter(|it| it.hidden).count(),
+        hidden_cases: assignment.cases.iter().filter(|case| case.hidden).count(),
         starter: starter.map(|_| starter::FOLDER.to_owned()),
         starter_passes,
         warnings,
@@ -84,12 +84,15 @@ pub fn handout(
 
 fn refuse_place(folder: &Path, assignment: &Assignment, starter: Option<&Path>) -> Result<()> {
     let is_searched = folder.starts_with(&assignment.testcases)
-        && (assignment.cases.iter()).any(|it| it.input.inline.is_none());
+        && assignment
+            .cases
+            .iter()
+            .any(|case| case.input.inline.is_none());
+    let holds_assignment = assignment.root.starts_with(folder);
+    let overlaps_starter =
+        starter.is_some_and(|starter| folder.starts_with(starter) || starter.starts_with(folder));
     ensure!(
-        !assignment.root.starts_with(folder)
-            && !assignment.is_private(folder)
-            && !is_searched
-            && !starter.is_some_and(|it| folder.starts_with(it) || it.starts_with(folder)),
+        !(holds_assignment || assignment.is_private(folder) || is_searched || overlaps_starter),
         "{} would mix the handout with the assignment's own files; name a folder outside the assignment",
         shown(folder)
     );

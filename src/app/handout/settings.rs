@@ -18,92 +18,163 @@ const OUTER_KEYS: [&str; 3] = ["output_limit", "files", "build_files"];
 /// These lists would pass from a table to those within it that have none.
 const LIST_KEYS: [&str; 3] = ["sources", "files", "build_files"];
 
-type Keyed<'a> = (&'a Case, Table);
-
-pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Result<()> {
-    let keyed = cases
-        .iter()
-        .map(|it| Ok((it, keys::of_case(it, assignment, bundle)?)));
-    let keyed = keyed.collect::<Result<Vec<Keyed<'_>>>>()?;
-    let (mut tests, mut others): (Vec<_>, Vec<_>) =
-        keyed.into_iter().partition(|it| it.0.test().is_some());
-    let mut groups = groups(cases);
-    let mut top = Table::new();
-    let mut tables = Vec::new();
-    for suite in &assignment.suites {
-        let is_its = |it: &&mut Keyed<'_>| it.0.test().is_some_and(|it| it.suite == suite.name);
-        let its = Vec::from_iter(tests.iter_mut().filter(is_its));
-        let table = suite_table(suite, its, &groups, assignment, bundle)?;
-        tables.extend(table.map(|it| ("suite", it)));
-    }
-    for (case, keys) in &tests {
-        let group = groups.iter_mut().find(|it| is_in(case, it));
-        group.unwrap_or(&mut top).extend(keys.clone());
-    }
-    let is_check = |case: &Case| matches!(case.task, Task::Check(_));
-    let programs = others.iter_mut().filter(|it| !is_check(it.0));
-    let is_for_tests = |key: &str| {
-        let mut outer = groups.iter().chain([&top]);
-        !tests.is_empty() && LIST_KEYS.contains(&key) || outer.any(|it| it.contains_key(key))
-    };
-    let has_interactor = cases.iter().any(|it| it.judging.interactor.is_some());
-    let shared = take_shared(programs.map(|it| &mut it.1).collect(), |key| {
-        // A case's own interactor sets an outer checker aside.
-        !(is_for_tests(key) || key == "checker" && has_interactor)
-    });
-    for group in groups
-        .iter_mut()
-        .filter(|group| tests.iter().any(|it| is_in(it.0, group)))
-    {
-        shield(group, &top);
-    }
-    for (case, mut keys) in others {
-        let group = groups.iter().find(|it| is_in(case, it));
-        if !is_check(case) {
-            let mut outer = top.clone();
-            outer.extend(group.cloned().unwrap_or_default());
-            shield(&mut keys, &outer);
-            keys.retain(|key, value| outer.get(key) != Some(value));
-        }
-        let mut texts = case.expected.iter().chain(&case.extra_outputs.stderr);
-        if case.input.inline.is_none() || texts.any(|it| it.inline.is_none()) {
-            add_files(case, &keys, assignment, bundle)?;
-            continue;
-        }
-        set(&mut keys, "name", &*case.name);
-        if !group.is_some_and(|it| it.contains_key("points")) {
-            set(&mut keys, "points", number(case.max_score.0));
-        }
-        let input = Some(&case.input).filter(|it| it.inline.as_deref() != Some(""));
-        for (key, text) in [("input", input), ("expected", case.expected.as_ref())] {
-            let text = text.and_then(|it| it.inline.as_deref());
-            keys.extend(text.map(|it| (key.to_owned(), it.into())));
-        }
-        tables.push((if is_check(case) { "check" } else { "case" }, keys));
-    }
-    top.extend(shared);
-    top.extend(whole_assignment(assignment, cases, bundle)?);
-    tables.splice(..0, groups.into_iter().map(|it| ("group", it)));
-    if !bundle.files.keys().any(|it| it.starts_with("testcases/")) {
-        // Without the folder, a student's own `*.in` files would be cases.
-        bundle.add(
-            "testcases/.gitkeep".into(),
-            Content::Text(String::new()),
-            Role::Case,
-        )?;
-    }
-    let text = SettingsText { top, tables }.text(&[]);
-    bundle.add(SETTINGS_FILE.into(), Content::Text(text), Role::Case)
+/// A case, with the keys that no outer table has taken from it yet.
+struct KeyedCase<'a> {
+    case: &'a Case,
+    keys: Table,
 }
 
-fn shield(inner: &mut Table, outer: &Table) {
-    for key in LIST_KEYS.into_iter().filter(|it| outer.contains_key(*it)) {
-        inner.entry(key).or_insert(Value::Array(Vec::new()));
+/// The tables of the handout's settings, while they are filled.
+struct Layout {
+    top: Table,
+    groups: Vec<Table>,
+    /// The suites, cases and checks, each with the name of its kind.
+    tables: Vec<(&'static str, Table)>,
+}
+
+pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Result<()> {
+    let (mut tests, mut others) = (Vec::new(), Vec::new());
+    for case in cases {
+        let keys = keys::of_case(case, assignment, bundle)?;
+        match case.test() {
+            Some(_) => tests.push(KeyedCase { case, keys }),
+            None => others.push(KeyedCase { case, keys }),
+        }
+    }
+    let mut layout = Layout {
+        top: Table::new(),
+        groups: group_tables(cases),
+        tables: Vec::new(),
+    };
+    layout.add_suites(&mut tests, assignment, bundle)?;
+    let shared = layout.take_shared_keys(&mut others, !tests.is_empty());
+    for keyed in others {
+        layout.add_case(keyed, assignment, bundle)?;
+    }
+    layout.top.extend(shared);
+    layout
+        .top
+        .extend(whole_assignment(assignment, cases, bundle)?);
+
+    if !bundle
+        .files
+        .keys()
+        .any(|name| name.starts_with("testcases/"))
+    {
+        // Without the folder, a student's own `*.in` files would be cases.
+        let empty = Content::Text(String::new());
+        bundle.add("testcases/.gitkeep".into(), empty, Role::Case)?;
+    }
+    bundle.add(
+        SETTINGS_FILE.into(),
+        Content::Text(layout.text()),
+        Role::Case,
+    )
+}
+
+impl Layout {
+    fn add_suites(
+        &mut self,
+        tests: &mut [KeyedCase<'_>],
+        assignment: &Assignment,
+        bundle: &mut Bundle,
+    ) -> Result<()> {
+        for suite in &assignment.suites {
+            let members = tests.iter_mut().filter(|test| test.case.is_test_of(suite));
+            let table = suite_table(suite, members.collect(), &self.groups, assignment, bundle)?;
+            self.tables.extend(table.map(|table| ("suite", table)));
+        }
+        // Only `OUTER_KEYS` are left.
+        for test in &*tests {
+            let group = self.groups.iter_mut().find(|group| is_in(test.case, group));
+            group.unwrap_or(&mut self.top).extend(test.keys.clone());
+        }
+        for group in &mut self.groups {
+            if tests.iter().any(|test| is_in(test.case, group)) {
+                block_inherited_lists(group, &self.top);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the keys that all cases of programs share, unless the top would give them to tests.
+    fn take_shared_keys(&self, cases: &mut [KeyedCase<'_>], has_tests: bool) -> Table {
+        let has_interactor = cases
+            .iter()
+            .any(|keyed| keyed.case.judging.interactor.is_some());
+        let may_share = |key: &str| {
+            let mut outer = self.groups.iter().chain([&self.top]);
+            let is_for_tests = (has_tests && LIST_KEYS.contains(&key))
+                || outer.any(|table| table.contains_key(key));
+            // A case's own interactor sets an outer checker aside.
+            let would_be_ignored = key == "checker" && has_interactor;
+            !is_for_tests && !would_be_ignored
+        };
+        let programs = cases.iter_mut().filter(|keyed| !is_check(keyed.case));
+        take_shared(programs.map(|keyed| &mut keyed.keys).collect(), may_share)
+    }
+
+    /// A case becomes a table if all its texts were typed into the settings, and else files.
+    fn add_case(
+        &mut self,
+        KeyedCase { case, mut keys }: KeyedCase<'_>,
+        assignment: &Assignment,
+        bundle: &mut Bundle,
+    ) -> Result<()> {
+        let group = self.groups.iter().find(|group| is_in(case, group));
+        if !is_check(case) {
+            let mut outer = self.top.clone();
+            outer.extend(group.cloned().unwrap_or_default());
+            block_inherited_lists(&mut keys, &outer);
+            keys.retain(|key, value| outer.get(key) != Some(value));
+        }
+        let mut answers = case.expected.iter().chain(&case.extra_outputs.stderr);
+        if case.input.inline.is_none() || answers.any(|text| text.inline.is_none()) {
+            return add_files(case, &keys, assignment, bundle);
+        }
+        set(&mut keys, "name", &*case.name);
+        if !group.is_some_and(|group| group.contains_key("points")) {
+            set(&mut keys, "points", number(case.max_score.0));
+        }
+        if let Some(input) = case.input.inline.as_deref().filter(|text| !text.is_empty()) {
+            set(&mut keys, "input", input);
+        }
+        if let Some(expected) = case
+            .expected
+            .as_ref()
+            .and_then(|text| text.inline.as_deref())
+        {
+            set(&mut keys, "expected", expected);
+        }
+        let kind = if is_check(case) { "check" } else { "case" };
+        self.tables.push((kind, keys));
+        Ok(())
+    }
+
+    fn text(self) -> String {
+        let groups = self.groups.into_iter().map(|group| ("group", group));
+        let settings = SettingsText {
+            top: self.top,
+            tables: groups.chain(self.tables).collect(),
+        };
+        settings.text(&[])
+    }
+}
+
+fn block_inherited_lists(inner: &mut Table, outer: &Table) {
+    for key in LIST_KEYS {
+        if outer.contains_key(key) {
+            inner.entry(key).or_insert(Value::Array(Vec::new()));
+        }
     }
 }
 
 fn is_in(case: &Case, group: &Table) -> bool {
     group["name"].as_str() == case.group.as_deref()
+}
+
+fn is_check(case: &Case) -> bool {
+    matches!(case.task, Task::Check(_))
 }
 
 fn add_files(
@@ -116,9 +187,9 @@ fn add_files(
         .extra_outputs
         .stderr
         .as_ref()
-        .filter(|it| it.inline.is_none());
+        .filter(|text| text.inline.is_none());
     let own_keys = (!keys.is_empty()).then(|| Content::Text(lines_of(keys)));
-    let copy = |text: Option<&TextFile>| text.map(|it| Content::of(it, assignment)).transpose();
+    let copy = |text: Option<&TextFile>| text.map(|text| Content::of(text, assignment)).transpose();
     for (folder, ending, content) in [
         ("testcases", "in", copy(Some(&case.input))?),
         ("testcases", "toml", own_keys),
@@ -136,59 +207,68 @@ fn add_files(
     Ok(())
 }
 
-/// Each is worth what its visible cases are, and names no other.
-fn groups(cases: &[Case]) -> Vec<Table> {
+fn group_tables(cases: &[Case]) -> Vec<Table> {
     let mut seen = HashSet::new();
-    let names = cases.iter().filter_map(|it| it.group.as_ref());
-    let table = |name: &String| {
-        let (members, rest): (Vec<_>, Vec<_>) =
-            cases.iter().partition(|it| it.group.as_ref() == Some(name));
-        let folder = |case: &Case| Some(case.name.split_once('/')?.0.to_owned());
-        let taken =
-            HashSet::<_>::from_iter(rest.iter().map(|it| folder(it).unwrap_or(it.name.clone())));
-        let pattern = |case: &&Case| {
-            folder(case)
-                .filter(|it| !taken.contains(it))
-                .unwrap_or(case.name.clone())
-        };
-        let mut table = Table::new();
-        set(&mut table, "name", &**name);
-        set(
-            &mut table,
-            "cases",
-            Vec::from_iter(BTreeSet::from_iter(members.iter().map(pattern))),
-        );
-        // Otherwise each has points of its own.
-        if members
-            .iter()
-            .all(|it| it.max_score == members[0].max_score)
-        {
-            set(
-                &mut table,
-                "points",
-                number(members[0].max_score.0 * members.len() as f64),
-            );
-        }
-        if members[0].chain.is_some() && members.iter().all(|it| it.chain == members[0].chain) {
-            set(&mut table, "scoring", "all");
-        }
-        table
-    };
-    names.filter(|it| seen.insert(*it)).map(table).collect()
+    let names = cases.iter().filter_map(|case| case.group.as_deref());
+    names
+        .filter(|name| seen.insert(*name))
+        .map(|name| group_table(name, cases))
+        .collect()
+}
+
+/// The group is worth what its visible cases are, and names no other case.
+fn group_table(name: &str, cases: &[Case]) -> Table {
+    let (members, others): (Vec<&Case>, Vec<&Case>) = cases
+        .iter()
+        .partition(|case| case.group.as_deref() == Some(name));
+    let taken: HashSet<&str> = others.iter().map(|case| top_folder(case)).collect();
+    let mut patterns = BTreeSet::new();
+    for case in &members {
+        let folder = top_folder(case);
+        patterns.insert(if taken.contains(folder) {
+            &case.name
+        } else {
+            folder
+        });
+    }
+
+    let mut table = Table::new();
+    set(&mut table, "name", name);
+    set(&mut table, "cases", Vec::from_iter(patterns));
+    let first = members[0];
+    // Otherwise each case has points of its own.
+    if members.iter().all(|case| case.max_score == first.max_score) {
+        let points = first.max_score.0 * members.len() as f64;
+        set(&mut table, "points", number(points));
+    }
+    if first.chain.is_some() && members.iter().all(|case| case.chain == first.chain) {
+        set(&mut table, "scoring", "all");
+    }
+    table
+}
+
+/// The whole name, if the case lies in no folder.
+fn top_folder(case: &Case) -> &str {
+    case.name
+        .split_once('/')
+        .map_or(&case.name, |(folder, _)| folder)
 }
 
 /// Takes from its tests the keys that a suite can have. None if it has no test here.
 fn suite_table(
     suite: &Suite,
-    mut tests: Vec<&mut Keyed<'_>>,
+    mut tests: Vec<&mut KeyedCase<'_>>,
     groups: &[Table],
     assignment: &Assignment,
     bundle: &mut Bundle,
 ) -> Result<Option<Table>> {
-    let Some((first, test)) = tests.first().and_then(|it| Some((it.0, it.0.test()?))) else {
+    let Some(first) = tests.first().map(|test| test.case) else {
         return Ok(None);
     };
-    let keys = tests.iter_mut().map(|it| &mut it.1).collect();
+    let Some(test) = first.test() else {
+        return Ok(None);
+    };
+    let keys = tests.iter_mut().map(|test| &mut test.keys).collect();
     let mut table = take_shared(keys, |key| !OUTER_KEYS.contains(&key));
     let mut files = BTreeSet::from_iter(&suite.files);
     match &test.harness {
@@ -196,7 +276,7 @@ fn suite_table(
         Harness::Command { line, results } => {
             set(&mut table, "command", &**line);
             set(&mut table, "results", &**results);
-            files.extend(tests.iter().flat_map(|it| &it.0.files));
+            files.extend(tests.iter().flat_map(|test| &test.case.files));
         }
     }
     for (name, path) in &files {
@@ -206,29 +286,25 @@ fn suite_table(
             Role::Data,
         )?;
     }
-    let libraries = first.judging.program.library.iter();
-    let libraries = libraries.map(|it| bundle.library(it, assignment));
-    let libraries = libraries.collect::<Result<Vec<_>>>()?;
+    let mut libraries = Vec::new();
+    for path in &first.judging.program.library {
+        libraries.push(bundle.library(path, assignment)?);
+    }
     if !libraries.is_empty() {
         set(&mut table, "library", libraries);
     }
-    let is_paid = |case: &Case| {
-        groups
-            .iter()
-            .any(|it| is_in(case, it) && it.contains_key("points"))
+    let gets_points_from_group = |case: &Case| {
+        let mut groups = groups.iter();
+        groups.any(|group| is_in(case, group) && group.contains_key("points"))
     };
-    let unpaid = tests.iter().filter(|it| !is_paid(it.0));
-    set(
-        &mut table,
-        "points",
-        number(unpaid.map(|it| it.0.max_score.0).sum()),
-    );
+    let points = tests
+        .iter()
+        .filter(|test| !gets_points_from_group(test.case))
+        .map(|test| test.case.max_score.0);
+    set(&mut table, "points", number(points.sum()));
     set(&mut table, "name", &*suite.name);
-    set(
-        &mut table,
-        "files",
-        Vec::from_iter(files.iter().map(|it| &*it.0)),
-    );
+    let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
+    set(&mut table, "files", names);
     set(&mut table, "tests", suite.tests.clone().unwrap_or_default());
     Ok(Some(table))
 }
@@ -246,7 +322,7 @@ fn whole_assignment(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle
             let folders = language
                 .read
                 .iter()
-                .map(|it| bundle.library(it, assignment));
+                .map(|path| bundle.library(path, assignment));
             set(typed, "read", folders.collect::<Result<Vec<_>>>()?);
         }
         if !language.env.is_empty() {
@@ -259,24 +335,23 @@ fn whole_assignment(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle
     {
         set(rules, "languages", assignment.rules.languages.clone());
     }
-    let has_validator = cases
+    set(&mut top, "title", assignment.title.as_str());
+    if let Some(limit) = assignment.build_time_limit {
+        set(&mut top, "build_time_limit", time(limit));
+    }
+    if let Some(limit) = assignment.build_memory_limit {
+        set(&mut top, "build_memory_limit", size(limit));
+    }
+    if let Some(limit) = assignment.code_limit {
+        set(&mut top, "code_limit", size(limit));
+    }
+    if cases
         .iter()
-        .any(|it| it.judging.validators().next().is_some());
-    let of_checker = Some(assignment.checker_limits).filter(|_| has_validator);
-    let keys = [
-        ("title", Some(assignment.title.clone().into())),
-        ("build_time_limit", assignment.build_time_limit.map(time)),
-        (
-            "build_memory_limit",
-            assignment.build_memory_limit.map(size),
-        ),
-        ("code_limit", assignment.code_limit.map(size)),
-        ("checker_time_limit", of_checker.map(|it| time(it.time))),
-        ("checker_memory_limit", of_checker.map(|it| size(it.memory))),
-    ];
-    top.extend(
-        keys.into_iter()
-            .filter_map(|(key, value)| Some((key.to_owned(), value?))),
-    );
+        .any(|case| case.judging.validators().next().is_some())
+    {
+        let limits = assignment.checker_limits;
+        set(&mut top, "checker_time_limit", time(limits.time));
+        set(&mut top, "checker_memory_limit", size(limits.memory));
+    }
     Ok(top)
 }

@@ -11,7 +11,8 @@ use model::Obstacle;
 use model::text::{listed, shown};
 
 use super::bundle::{Bundle, Role};
-use crate::app::workspace::{Workspace, judge_all};
+use crate::app::solutions::judge_one;
+use crate::app::workspace::Workspace;
 
 /// Its place in the handout.
 pub const FOLDER: &str = "starter";
@@ -20,7 +21,7 @@ pub const FOLDER: &str = "starter";
 pub fn add(starter: &Path, assignment: &Assignment, bundle: &mut Bundle) -> Result<()> {
     let mut files = files_at(starter)?;
     let litter = litter_among(&files);
-    files.retain(|(name, _)| !litter.iter().any(|it| Path::new(name).starts_with(it)));
+    files.retain(|(name, _)| !litter.iter().any(|path| Path::new(name).starts_with(path)));
     if !litter.is_empty() {
         bundle.warn(format!("left out of the starter: {}", listed(&litter)));
     }
@@ -42,16 +43,15 @@ pub fn add(starter: &Path, assignment: &Assignment, bundle: &mut Bundle) -> Resu
 pub fn judge(starter: &Path, workspace: &Workspace<'_>) -> Result<Vec<String>> {
     const WAY_ROUND: &str = "pass --skip-starter-check";
     let submission = Submission::new(Provenance::Staff(starter.to_owned()))?;
-    let auto = workspace.with_batch(BuildOptions::default(), |batch| {
+    let judged = workspace.with_batch(BuildOptions::default(), |batch| {
         let batch = Batch {
             skipping: Skipping::Never,
-            gives_feedback: false,
             ..batch
         };
-        judge_all(batch, &[submission])
+        judge_one(batch, submission)
     })?;
-    let results = &auto.unmarked.submissions[0].cases;
-    if let Some(Obstacle::Fault(fault)) = &auto.obstacles[0]
+    let results = &judged.report.cases;
+    if let Some(Obstacle::Fault(fault)) = &judged.obstacle
         && results.is_empty()
     {
         bail!(

@@ -19,7 +19,7 @@ const ORIGINALS: [(&str, Work, f64); 4] = [
 ];
 
 /// Finding the change that is to blame takes a dozen builds.
-const MOST_FAULTS_EXPLAINED: usize = 3;
+const MAX_FAULTS_EXPLAINED: usize = 3;
 
 /// By the students' ids.
 type Grades = BTreeMap<String, Grade>;
@@ -138,7 +138,7 @@ impl<'a> Trial<'a> {
             if variant.may_get(grade) {
                 continue;
             }
-            if trial.faults.len() >= MOST_FAULTS_EXPLAINED {
+            if trial.faults.len() >= MAX_FAULTS_EXPLAINED {
                 trial.faults.push("further variants fail too".to_owned());
                 break;
             }

@@ -10,12 +10,12 @@ use model::{Bytes, Limits, Points};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::suite::Test;
+use super::suite::{Suite, Test};
 use crate::compare::{Comparison, Loose};
 use crate::languages::frameworks::Framework;
 use crate::problems::{CheckOptions, Problem};
 
-const LEAST_DEFAULT_OUTPUT_LIMIT: Bytes = Bytes::mib(8);
+const MIN_DEFAULT_OUTPUT_LIMIT: Bytes = Bytes::mib(8);
 
 /// A file's relative name where it is used, such as the working folder, and where it really lies.
 pub type NamedFile = (String, PathBuf);
@@ -295,6 +295,16 @@ impl Case {
         }
     }
 
+    /// All that the program must print or write.
+    pub fn answers(&self) -> impl Iterator<Item = &TextFile> {
+        let others = self.extra_outputs.texts().map(|(_, text)| text);
+        self.expected.iter().chain(others)
+    }
+
+    pub fn is_test_of(&self, suite: &Suite) -> bool {
+        self.test().is_some_and(|test| test.suite == suite.name)
+    }
+
     /// Whether its run has something that students must not learn.
     pub fn is_secret(&self) -> bool {
         self.hidden || self.test().is_some_and(|test| test.is_secret)
@@ -328,6 +338,6 @@ impl Case {
         let is_unknown_path =
             self.expected.is_none() && self.judging.problem == Some(Problem::DoorMaze);
         let factor = if is_unknown_path { 8 } else { 2 };
-        Ok(LEAST_DEFAULT_OUTPUT_LIMIT.max(Bytes(size.0.saturating_mul(factor))))
+        Ok(MIN_DEFAULT_OUTPUT_LIMIT.max(Bytes(size.0.saturating_mul(factor))))
     }
 }

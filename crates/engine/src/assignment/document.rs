@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::settings::is_top_level_key;
 
 const LARGEST_DOCUMENT: Bytes = Bytes::mib(1);
-const MOST_QUOTED_CHARACTERS: usize = 120;
+const MAX_QUOTED_CHARACTERS: usize = 120;
 /// The least Jaro-Winkler similarity at which a word is taken for a typo of another.
 const TYPO_SIMILARITY: f64 = 0.8;
 /// Headings that need double brackets.
@@ -49,7 +49,7 @@ pub(super) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
         let line = text.lines().nth(number - 1).unwrap_or("").trim();
         let is_in_table = before.lines().any(|line| line.starts_with('['));
         let message = printable_lines(explain_toml_error(error.message(), line, is_in_table));
-        let quoted: String = line.chars().take(MOST_QUOTED_CHARACTERS).collect();
+        let quoted: String = line.chars().take(MAX_QUOTED_CHARACTERS).collect();
         anyhow!(
             "{}:{number}: {message}\n  {number} | {}",
             path.display(),
@@ -127,7 +127,7 @@ fn with_suggestion(message: &str) -> String {
 /// The choice that `typed` is most likely a typo of. Of equally likely ones, the first.
 pub(super) fn nearest<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    let typed: String = typed.chars().take(MOST_QUOTED_CHARACTERS).collect();
+    let typed: String = typed.chars().take(MAX_QUOTED_CHARACTERS).collect();
     let mut best = None;
     let mut best_similarity = TYPO_SIMILARITY;
     for choice in choices {

@@ -10,8 +10,8 @@ use super::case::NamedFile;
 use super::layout::{GRADERS_MARK, SOURCES_FOLDER};
 use crate::intake::is_litter;
 
-const MOST_ENTRIES: usize = 1_000_000;
-const MOST_DEPTH: usize = 64;
+const MAX_ENTRIES: usize = 1_000_000;
+const MAX_DEPTH: usize = 64;
 
 #[derive(Debug)]
 pub(super) struct ListedFile {
@@ -133,8 +133,8 @@ impl Listing {
             self.entries_seen += 1;
             let name = format!("{prefix}{}", entry.relative_path().to_string_lossy());
             ensure!(
-                self.entries_seen <= MOST_ENTRIES && name.matches('/').count() < MOST_DEPTH,
-                "{} holds more than {MOST_ENTRIES} files or {MOST_DEPTH} levels of folders; \
+                self.entries_seen <= MAX_ENTRIES && name.matches('/').count() < MAX_DEPTH,
+                "{} holds more than {MAX_ENTRIES} files or {MAX_DEPTH} levels of folders; \
                  put the cases in a testcases/ folder of their own",
                 folder.display()
             );

@@ -15,7 +15,7 @@ use super::request::{Needs, Request};
 use super::scoring::Scoring;
 
 /// With fewer cases, starting threads takes longer than it saves.
-const LEAST_CASES_FOR_THREADS: usize = 1000;
+const MIN_CASES_FOR_THREADS: usize = 1000;
 
 /// The cases that a command works on. Their scoring and their peers cover all cases, so that the
 /// filter changes no verdict and no case's points.
@@ -73,7 +73,7 @@ fn require_expected(drafts: &[Draft], folder: &Path, is_package: bool) -> Result
 
 /// This asks for each file's size, which is most of the time that a large assignment takes to load.
 fn into_cases(drafts: Vec<Draft>) -> Result<Vec<Case>> {
-    if drafts.len() < LEAST_CASES_FOR_THREADS {
+    if drafts.len() < MIN_CASES_FOR_THREADS {
         return drafts.into_iter().map(Draft::into_case).collect();
     }
     // The global pool is left alone, since `-j` sets its size later.

@@ -24,9 +24,9 @@ impl Borrowed {
             let output = vpl::without_returns(output);
             let first = expected.split(vpl::NEXT_ANSWER).next().unwrap_or_default();
             let first = first.trim().trim_start_matches('*').trim_matches('"');
-            let is_right = answers.iter().any(|it| it.accepts(&output));
+            let is_right = answers.iter().any(|answer| answer.accepts(&output));
             let lack = answers.first().filter(|_| !is_right);
-            return Ok(lack.map(|it| (it.demand(), first.to_owned())));
+            return Ok(lack.map(|answer| (answer.demand(), first.to_owned())));
         }
         let (wanted, output) = (tidy(expected), tidy(&String::from_utf8_lossy(&output)));
         let (is_right, demand) = match self {
@@ -43,7 +43,7 @@ impl Borrowed {
 
 /// As Classroom does it, with JavaScript's idea of white space.
 fn tidy(text: &str) -> String {
-    let is_space = |it: char| it.is_whitespace() && it != '\u{85}' || it == '\u{feff}';
+    let is_space = |c: char| (c.is_whitespace() && c != '\u{85}') || c == '\u{feff}';
     text.trim_matches(is_space).replace("\r\n", "\n")
 }
 

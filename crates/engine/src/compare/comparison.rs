@@ -68,12 +68,18 @@ impl Hash for Comparison {
         discriminant(self).hash(hasher);
         match self {
             Self::Lines | Self::Exact | Self::Tokens => {}
-            Self::Loose(it) => it.hash(hasher),
+            Self::Loose(loose) => loose.hash(hasher),
             Self::Float(tolerance) => tolerance.to_bits().hash(hasher),
-            Self::Kattis(it) => {
-                let tolerances = [it.float_absolute_tolerance, it.float_relative_tolerance];
-                tolerances.map(|it| it.map(f64::to_bits)).hash(hasher);
-                (it.case_sensitive, it.space_change_sensitive).hash(hasher);
+            Self::Kattis(flags) => {
+                flags
+                    .float_absolute_tolerance
+                    .map(f64::to_bits)
+                    .hash(hasher);
+                flags
+                    .float_relative_tolerance
+                    .map(f64::to_bits)
+                    .hash(hasher);
+                (flags.case_sensitive, flags.space_change_sensitive).hash(hasher);
             }
         }
     }
@@ -84,19 +90,31 @@ impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Float(tolerance) => write!(f, "float:{tolerance:e}"),
-            Self::Kattis(it) => {
-                let value = |name, it: Option<f64>| it.map(|it| format!("{name} {it:e}"));
-                let words = [
-                    Some("kattis".to_owned()),
-                    it.case_sensitive.then(|| "case_sensitive".into()),
-                    (it.space_change_sensitive).then(|| "space_change_sensitive".into()),
-                    value("float_absolute_tolerance", it.float_absolute_tolerance),
-                    value("float_relative_tolerance", it.float_relative_tolerance),
-                ];
-                f.write_str(&Vec::from_iter(words.into_iter().flatten()).join(" "))
-            }
-            _ => (NAMED.iter().filter(|it| it.1 == *self)).try_for_each(|it| f.write_str(it.0)),
+            Self::Kattis(flags) => write!(f, "kattis{flags}"),
+            _ => match NAMED.iter().find(|(_, named)| named == self) {
+                Some((name, _)) => f.write_str(name),
+                None => Ok(()),
+            },
         }
+    }
+}
+
+/// Each flag that is set, after a space.
+impl fmt::Display for KattisFlags {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.case_sensitive {
+            f.write_str(" case_sensitive")?;
+        }
+        if self.space_change_sensitive {
+            f.write_str(" space_change_sensitive")?;
+        }
+        if let Some(tolerance) = self.float_absolute_tolerance {
+            write!(f, " float_absolute_tolerance {tolerance:e}")?;
+        }
+        if let Some(tolerance) = self.float_relative_tolerance {
+            write!(f, " float_relative_tolerance {tolerance:e}")?;
+        }
+        Ok(())
     }
 }
 
@@ -160,8 +178,11 @@ impl FromStr for Comparison {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let plain = text.trim_end_matches(':');
-        if let Some((_, it)) = NAMED.iter().find(|it| it.0.eq_ignore_ascii_case(plain)) {
-            return Ok(it.clone());
+        if let Some((_, named)) = NAMED
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(plain))
+        {
+            return Ok(named.clone());
         }
         let (name, rest) = text
             .split_once(|c: char| c == ':' || c.is_whitespace())

@@ -10,7 +10,7 @@ use super::lexer::{Lines, is_letter, joins_number, words};
 use super::loose::quoted;
 
 /// A longer line is a sentence, and no variant of another answer.
-const MOST_WORDS_OF_RIVAL: usize = 12;
+const MAX_WORDS_OF_RIVAL: usize = 12;
 
 /// For each answer, the other answers that hold it, as `not prime` holds `prime`. In lower case.
 #[derive(Debug, Default, Hash)]
@@ -29,7 +29,7 @@ impl Rivals {
         let lines: BTreeSet<_> = lines.map(str::to_lowercase).collect();
         let answers = lines.iter().map(|line| Vec::from_iter(words(line)));
         let answers: BTreeSet<_> = answers
-            .filter(|answer| answer.len() <= MOST_WORDS_OF_RIVAL && has_letters(answer))
+            .filter(|answer| answer.len() <= MAX_WORDS_OF_RIVAL && has_letters(answer))
             .collect();
         let owned = |words: &[&str]| words.iter().map(|word| word.to_string()).collect();
         let mut rivals = Self::default();

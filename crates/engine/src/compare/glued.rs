@@ -16,7 +16,8 @@ pub struct Glued<'a> {
 
 impl<'a> Glued<'a> {
     pub fn find(expected: String, output: String, rivals: &'a Rivals) -> Option<Self> {
-        let firsts = HashSet::<_>::from_iter(expected.lines().filter_map(|it| words(it).next()));
+        let firsts =
+            HashSet::<_>::from_iter(expected.lines().filter_map(|line| words(line).next()));
         let (mut seams, mut follows_letter) = (Vec::new(), false);
         for (at, c) in output.char_indices() {
             let rest = &output[at..];
@@ -24,7 +25,7 @@ impl<'a> Glued<'a> {
                 && is_in_word(c)
                 && firsts.iter().any(|first| {
                     let after = rest.strip_prefix(first);
-                    after.is_some_and(|it| !it.starts_with(is_in_word) || c.is_ascii_digit())
+                    after.is_some_and(|after| !after.starts_with(is_in_word) || c.is_ascii_digit())
                 })
             {
                 seams.push(at);
@@ -43,7 +44,7 @@ impl<'a> Glued<'a> {
     /// Whether the output is right once it is parted at the seams that `is_real`.
     pub fn passes(&self, is_real: impl Fn(usize) -> bool) -> bool {
         let (mut parted, mut done) = (String::new(), 0);
-        for &seam in self.seams.iter().filter(|it| is_real(**it)) {
+        for &seam in self.seams.iter().filter(|seam| is_real(**seam)) {
             parted.extend([&self.output[done..seam], " "]);
             done = seam;
         }
@@ -55,6 +56,6 @@ impl<'a> Glued<'a> {
     pub fn is_word_of(&self, seam: usize, text: &str) -> bool {
         let start = self.output[..seam].trim_end_matches(is_in_word).len();
         let word = self.output[start..].split(|c| !is_in_word(c)).next();
-        words(text).any(|it| Some(it) == word)
+        words(text).any(|other| Some(other) == word)
     }
 }

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use regex::bytes::{Regex, RegexBuilder};
 
 const LARGEST_PATTERN_BYTES: usize = 16 << 20;
-const MOST_KEPT: usize = 200;
+const MAX_KEPT: usize = 200;
 
 pub type Matcher = Arc<Regex>;
 
@@ -19,7 +19,7 @@ pub fn compiled(pattern: &str) -> Result<Matcher, String> {
     }
     let matcher = Arc::new(build(pattern, LARGEST_PATTERN_BYTES).map_err(cause)?);
     let mut kept = KEPT.lock();
-    if kept.len() < MOST_KEPT {
+    if kept.len() < MAX_KEPT {
         kept.insert(pattern.to_owned(), matcher.clone());
     }
     Ok(matcher)
@@ -33,8 +33,8 @@ pub fn check_syntax(pattern: &str) -> Result<(), String> {
     }
 }
 
-fn build(pattern: &str, most_bytes: usize) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(pattern).size_limit(most_bytes).build()
+fn build(pattern: &str, max_bytes: usize) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(pattern).size_limit(max_bytes).build()
 }
 
 fn cause(error: regex::Error) -> String {

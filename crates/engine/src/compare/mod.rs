@@ -56,11 +56,11 @@ pub fn compare(
     actual: &dyn Source,
 ) -> io::Result<Option<Mismatch>> {
     if let Comparison::Loose(loose) = comparison {
-        let (slip, diff) = (None, None);
-        return Ok((loose.fault(expected, actual)?).map(|message| Mismatch {
+        let fault = loose.fault(expected, actual)?;
+        return Ok(fault.map(|message| Mismatch {
             message,
-            slip,
-            diff,
+            slip: None,
+            diff: None,
         }));
     }
     let criteria = Criteria::from(comparison);
@@ -69,11 +69,11 @@ pub fn compare(
     };
     let expected = Place::find(expected, difference.expected_offset)?;
     let actual = Place::find(actual, difference.actual_offset)?;
-    let (message, slip) = message::explain(criteria, &expected, &actual, difference.numeric_error)?;
-    let slip = slip.map_or_else(
-        || wording(expected.source, actual.source),
-        |it| Ok(Some(it)),
-    )?;
+    let (message, mut slip) =
+        message::explain(criteria, &expected, &actual, difference.numeric_error)?;
+    if slip.is_none() {
+        slip = wording(expected.source, actual.source)?;
+    }
     Ok(Some(Mismatch {
         message,
         slip,
@@ -86,24 +86,23 @@ fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip
     let (Some(expected), Some(actual)) = (read_short(expected)?, read_short(actual)?) else {
         return Ok(None);
     };
-    // More of the same is a wrong answer, and not a prompt.
-    let letters = |it: &[u8]| {
-        String::from_utf8_lossy(it)
-            .chars()
-            .filter(|it| it.is_alphabetic())
-            .count()
+    let count_letters = |text: &[u8]| {
+        let text = String::from_utf8_lossy(text);
+        text.chars().filter(|c| c.is_alphabetic()).count()
     };
-    let holds = |how: Loose, it: &[u8]| how.fault(&expected, &it).map(|fault| fault.is_none());
-    for (how, slip) in [
-        (Loose::Contains, Slip::Prompts),
-        (Loose::Numbers, Slip::Wording),
-    ] {
-        let is_worded = how == Loose::Numbers && letters(&expected) > 0
-            || letters(&actual) > letters(&expected);
-        let applies = how == Loose::Contains || has_number(&expected)?;
-        if applies && is_worded && holds(how, &actual)? && !holds(how, b"")? {
-            return Ok(Some(slip));
-        }
+    // A comparison that even accepts an empty output shows nothing.
+    let passes_under = |how: Loose| -> io::Result<bool> {
+        let empty: &[u8] = b"";
+        Ok(how.fault(&expected, &actual)?.is_none() && how.fault(&expected, &empty)?.is_some())
+    };
+    // More of the same is a wrong answer, and not a prompt.
+    let has_added_words = count_letters(&actual) > count_letters(&expected);
+    if has_added_words && passes_under(Loose::Contains)? {
+        return Ok(Some(Slip::Prompts));
+    }
+    let has_words = has_added_words || count_letters(&expected) > 0;
+    if has_words && has_number(&expected)? && passes_under(Loose::Numbers)? {
+        return Ok(Some(Slip::Wording));
     }
     Ok(None)
 }
@@ -118,11 +117,11 @@ pub fn read_short_answer(source: &dyn Source) -> io::Result<Option<String>> {
     Ok(at_most(4 << 10, source)?.map(as_shown))
 }
 
-fn at_most(most_bytes: usize, source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
+fn at_most(max_bytes: usize, source: &dyn Source) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     let count = source
         .open()?
-        .take(most_bytes as u64 + 1)
+        .take(max_bytes as u64 + 1)
         .read_to_end(&mut bytes)?;
-    Ok((count <= most_bytes).then_some(bytes))
+    Ok((count <= max_bytes).then_some(bytes))
 }

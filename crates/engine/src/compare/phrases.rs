@@ -10,7 +10,7 @@ use super::lexer::words;
 use super::loose::Loose;
 
 /// A prompt is likeliest to hold the last ones.
-const MOST_ANSWER_LINES: usize = 16;
+const MAX_ANSWER_LINES: usize = 16;
 
 const QUESTION_MARKS: [char; 2] = ['?', '？'];
 const PROMPT_MARKS: [char; 5] = ['?', '？', ':', '：', '>'];
@@ -29,11 +29,7 @@ impl Answer {
         let mut parts = Vec::new();
         if !is_pattern {
             let lines = expected.lines().filter(|line| !line.trim().is_empty());
-            let count = if other.is_some() {
-                MOST_ANSWER_LINES
-            } else {
-                1
-            };
+            let count = if other.is_some() { MAX_ANSWER_LINES } else { 1 };
             parts.extend(lines.rev().take(count).map(str::to_owned));
             parts.reverse();
             parts.retain(|line| !other.is_some_and(|other| rivals.holds(other, line)));

@@ -4,7 +4,7 @@ use super::cursor::is_space;
 use super::foreign_pattern::posix;
 use super::matcher::Matcher;
 
-/// Stands between the answers of a case that has several.
+/// Separates the answers of a case that has several.
 pub const NEXT_ANSWER: &str = "\noutput=";
 const TOLERANCE: f64 = 1e-4;
 
@@ -35,19 +35,19 @@ pub fn answers(expected: &str) -> Result<Vec<Answer<'_>>, String> {
 /// As VPL takes it from the terminal.
 pub fn without_returns(mut output: Vec<u8>) -> Vec<u8> {
     if output.contains(&b'\n') {
-        output.retain(|&it| it != b'\r');
+        output.retain(|&byte| byte != b'\r');
     }
-    let line_feed = |it| if it == b'\r' { b'\n' } else { it };
+    let line_feed = |byte| if byte == b'\r' { b'\n' } else { byte };
     output.into_iter().map(line_feed).collect()
 }
 
 impl<'a> Answer<'a> {
     fn read(typed: &'a str) -> Result<Self, String> {
-        let is_gap = |it: char| u8::try_from(it).is_ok_and(is_space);
+        let is_gap = |c: char| u8::try_from(c).is_ok_and(is_space);
         let typed = typed.trim_matches(is_gap);
         let is_end = typed.starts_with('*');
         let quoted = typed[usize::from(is_end)..].strip_prefix('"');
-        if let Some(text) = quoted.and_then(|it| it.strip_suffix('"'))
+        if let Some(text) = quoted.and_then(|rest| rest.strip_suffix('"'))
             && !(is_end && text.is_empty())
         {
             return Ok(Self::Exact { text, is_end });
@@ -56,19 +56,21 @@ impl<'a> Answer<'a> {
             .filter(|rest| rest.len() > 1)
             .and_then(|rest| rest.rsplit_once('/'))
         {
-            if !flags.chars().all(|it| "im ".contains(it)) {
+            if !flags.chars().all(|flag| "im ".contains(flag)) {
                 return Err("its flags may only be `i` and `m`".into());
             }
             return posix(text.as_bytes(), flags.contains('i'), flags.contains('m'))
                 .map(Self::Pattern);
         }
-        let mut parts = typed.split(|it| is_gap(it) || it == '*');
-        Ok(if parts.all(|it| it.is_empty() || number(it).is_some()) {
-            let all = numbers(typed.as_bytes());
-            Self::Numbers { all, is_end }
-        } else {
-            Self::Words(words(typed.as_bytes()).map(<[u8]>::to_vec).collect())
-        })
+        let mut parts = typed.split(|c| is_gap(c) || c == '*');
+        Ok(
+            if parts.all(|part| part.is_empty() || number(part).is_some()) {
+                let all = numbers(typed.as_bytes());
+                Self::Numbers { all, is_end }
+            } else {
+                Self::Words(words(typed.as_bytes()).map(<[u8]>::to_vec).collect())
+            },
+        )
     }
 
     pub fn accepts(&self, output: &[u8]) -> bool {
@@ -80,7 +82,7 @@ impl<'a> Answer<'a> {
                 output.ends_with(text.as_bytes()) && (*is_end || output.len() == text.len())
             }
             Self::Pattern(pattern) => {
-                pattern.is_match(output.split(|&it| it == 0).next().unwrap_or_default())
+                pattern.is_match(output.split(|&byte| byte == 0).next().unwrap_or_default())
             }
             Self::Numbers { all, is_end } => {
                 let got = numbers(output);
@@ -91,7 +93,7 @@ impl<'a> Answer<'a> {
             Self::Words(wanted) => {
                 let mut got = words(output).rev();
                 (wanted.iter().rev())
-                    .all(|word| got.next().is_some_and(|it| it.eq_ignore_ascii_case(word)))
+                    .all(|word| got.next().is_some_and(|got| got.eq_ignore_ascii_case(word)))
             }
         }
     }
@@ -125,7 +127,7 @@ impl Number {
 /// VPL takes whatever a C++ stream reads to its end. So `-` and `1e` are 0, and `5.` is not whole.
 fn number(word: &str) -> Option<Number> {
     let unsigned = |text| str::strip_prefix(text, ['+', '-']).unwrap_or(text);
-    let is_digits = |text: &str| text.bytes().all(|it| it.is_ascii_digit());
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let size = unsigned(word);
     if is_digits(size) {
         let beyond = match word {
@@ -141,22 +143,23 @@ fn number(word: &str) -> Option<Number> {
         return Some(Number::Real(value.clamp(f64::MIN, f64::MAX)));
     }
     let lacks_exponent = (size.split_once(['e', 'E']))
-        .is_some_and(|(_, it)| unsigned(it).is_empty())
+        .is_some_and(|(_, exponent)| unsigned(exponent).is_empty())
         && format!("{word}0").parse::<f64>().is_ok();
     (lacks_exponent || matches!(word, "+." | "-.")).then_some(Number::Real(0.0))
 }
 
 fn numbers(text: &[u8]) -> Vec<Number> {
-    let runs = text.split(|it| !matches!(it, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E'));
-    let words = runs.filter_map(|it| Some(str::from_utf8(it).ok()?.trim_start_matches(['e', 'E'])));
+    let runs = text.split(|byte| !matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E'));
+    let words =
+        runs.filter_map(|run| Some(str::from_utf8(run).ok()?.trim_start_matches(['e', 'E'])));
     words
-        .filter(|it| !it.is_empty())
+        .filter(|word| !word.is_empty())
         .filter_map(number)
         .collect()
 }
 
 fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    text.split(|it| it.is_ascii() && !it.is_ascii_alphanumeric())
+    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())
 }
 

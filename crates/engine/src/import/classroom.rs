@@ -9,14 +9,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use toml::Table;
 
-use super::commands::{Kind, translate};
+use super::commands::{Kind, Translated, Translator};
 use super::draft::{Draft, usable};
 use super::settings_text::{number, set};
 use crate::compare::{Borrowed, Comparison};
 
-const LONGEST_MINUTES: f64 = 60.0;
+const MAX_CHECK_MINUTES: f64 = 60.0;
 /// A timeout also covers installing and building, and each endless loop would take all of it.
-const LONGEST_RUN_SECONDS: f64 = 10.0;
+const MAX_RUN_SECONDS: f64 = 10.0;
 
 struct Test {
     name: String,
@@ -31,12 +31,12 @@ struct Test {
 
 /// JavaScript takes 0 for "not set".
 fn positive(typed: &str) -> Option<f64> {
-    typed.trim().parse().ok().filter(|it: &f64| *it > 0.0)
+    typed.trim().parse().ok().filter(|value: &f64| *value > 0.0)
 }
 
 pub fn of_json(text: &str, root: &Path) -> Result<Draft> {
     let file: Value = serde_json::from_str(text)
-        .map_err(|error| anyhow!("it is not JSON ({error}); mend that place"))?;
+        .map_err(|error| anyhow!("it is not JSON ({error}); fix that place"))?;
     let test = |test: &Value| {
         let text = |key| match test.get(key) {
             Some(Value::String(text)) => text.clone(),
@@ -71,12 +71,12 @@ struct Workflow {
 #[derive(Deserialize)]
 struct Job {
     #[serde(default)]
-    steps: Vec<Step>,
+    steps: Vec<WorkflowStep>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Step {
+struct WorkflowStep {
     name: String,
     uses: String,
     run: String,
@@ -86,7 +86,7 @@ struct Step {
 pub fn of_workflow(text: &str, root: &Path) -> Result<Draft> {
     let workflow: Workflow = serde_saphyr::from_str(text).map_err(|error| {
         anyhow!(
-            "it is no workflow ({}); mend that place",
+            "it is no workflow ({}); fix that place",
             error.without_snippet()
         )
     })?;
@@ -99,35 +99,19 @@ pub fn of_workflow(text: &str, root: &Path) -> Result<Draft> {
             continue;
         };
         has_graders = true;
-        let text = |key| {
-            step.with
-                .get(key)
-                .and_then(Option::as_deref)
-                .unwrap_or_default()
-                .trim()
-                .to_owned()
-        };
-        let test = Test {
-            name: (Some(text("test-name")).filter(|it| !it.is_empty()))
-                .unwrap_or(step.name.clone()),
-            setup: text("setup-command"),
-            run: text("command"),
-            input: text("input"),
-            output: text("expected-output"),
-            comparison: text("comparison-method"),
-            minutes: positive(&text("timeout")).unwrap_or(10.0),
-            points: positive(&text("max-score")).unwrap_or(0.0).trunc(),
-        };
-        let mut values = step.with.values().flatten();
-        match &grader[1] {
-            _ if values.any(|it| it.contains("${{")) => {
-                draft.leave_out(
-                    &test.name,
-                    "it has a `${{ }}`, which only GitHub can fill in",
-                );
-            }
-            "io" | "command" => tests.push(test),
-            _ => draft.leave_out(&test.name, "it runs unit tests; write a [[suite]] for them"),
+        let test = step.test();
+        if step
+            .with
+            .values()
+            .flatten()
+            .any(|value| value.contains("${{"))
+        {
+            let reason = "it has a `${{ }}`, which only GitHub can fill in";
+            draft.leave_out(&test.name, reason);
+        } else if matches!(&grader[1], "io" | "command") {
+            tests.push(test);
+        } else {
+            draft.leave_out(&test.name, "it runs unit tests; write a [[suite]] for them");
         }
     }
     ensure!(
@@ -137,77 +121,134 @@ pub fn of_workflow(text: &str, root: &Path) -> Result<Draft> {
     Ok(convert(&tests, root, draft))
 }
 
-fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
-    let has_points = tests.iter().any(|it| it.points > 0.0);
-    let mut builds = Vec::new();
-    let mut flags = BTreeMap::<_, BTreeSet<_>>::new();
-    for test in tests {
-        let name = draft.name(&test.name);
-        // With an input and no output, `exact` asks for silence.
-        let compares = !test.output.is_empty() || !test.input.is_empty();
-        let how = match test.comparison.as_str() {
-            "exact" if compares => Some(Borrowed::ClassroomExact),
-            _ if test.output.is_empty() => None,
+impl WorkflowStep {
+    fn test(&self) -> Test {
+        let text = |key| match self.with.get(key) {
+            Some(Some(value)) => value.trim().to_owned(),
+            _ => String::new(),
+        };
+        let name = text("test-name");
+        Test {
+            name: if name.is_empty() {
+                self.name.clone()
+            } else {
+                name
+            },
+            setup: text("setup-command"),
+            run: text("command"),
+            input: text("input"),
+            output: text("expected-output"),
+            comparison: text("comparison-method"),
+            minutes: positive(&text("timeout")).unwrap_or(10.0),
+            points: positive(&text("max-score")).unwrap_or(0.0).trunc(),
+        }
+    }
+}
+
+impl Test {
+    fn compares(&self) -> bool {
+        !self.output.is_empty() || !self.input.is_empty()
+    }
+
+    fn checker(&self) -> Option<Borrowed> {
+        match self.comparison.as_str() {
+            // With an input and no output, `exact` asks for silence.
+            "exact" if self.compares() => Some(Borrowed::ClassroomExact),
+            _ if self.output.is_empty() => None,
             "regex" => Some(Borrowed::ClassroomPattern),
             _ => Some(Borrowed::ClassroomIncluded),
-        };
-        let translated = (how.map_or(Ok(()), |how| usable(how, &test.output)))
-            .and_then(|()| translate(&test.setup, &test.run, compares, root, &mut builds));
-        let mut run = match translated {
-            Ok(run) => run,
-            Err(reason) => {
-                let points = Some(test.points).filter(|_| has_points);
-                let points = points.map(|it| format!(" (its points: {it})"));
-                draft.leave_out(&name, &(reason + &points.unwrap_or_default()));
+        }
+    }
+
+    fn translate(&self, translator: &mut Translator<'_>) -> Result<Translated, String> {
+        if let Some(checker) = self.checker() {
+            usable(checker, &self.output)?;
+        }
+        translator.translate(&self.setup, &self.run, self.compares())
+    }
+}
+
+fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
+    let has_points = tests.iter().any(|test| test.points > 0.0);
+    let mut translator = Translator::new(root);
+    let mut flags_by_language = BTreeMap::<_, BTreeSet<_>>::new();
+    for test in tests {
+        let name = draft.name(&test.name);
+        let Translated {
+            kind,
+            mut keys,
+            flags,
+            notes,
+        } = match test.translate(&mut translator) {
+            Ok(translated) => translated,
+            Err(mut reason) => {
+                if has_points {
+                    reason += &format!(" (its points: {})", test.points);
+                }
+                draft.leave_out(&name, &reason);
                 continue;
             }
         };
-        run.notes.into_iter().for_each(|it| draft.note(it));
-        if let Some((language, words)) = run.flags {
-            flags.entry(language).or_default().insert(words);
+        for note in notes {
+            draft.note(note);
         }
-        let keys = &mut run.keys;
-        set(keys, "name", name);
+        if let Some((language, flags)) = flags {
+            flags_by_language.entry(language).or_default().insert(flags);
+        }
+        set(&mut keys, "name", name);
         if has_points {
-            set(keys, "points", number(test.points));
+            set(&mut keys, "points", number(test.points));
         }
-        if run.kind == Kind::Check {
-            let minutes = test.minutes.min(LONGEST_MINUTES);
-            set(keys, "time_limit", format!("{minutes}m"));
-            draft.settings.tables.push(("check", run.keys));
-            continue;
+        match kind {
+            Kind::Case => add_case(test, keys, &mut draft),
+            Kind::Check => {
+                let minutes = test.minutes.min(MAX_CHECK_MINUTES);
+                set(&mut keys, "time_limit", format!("{minutes}m"));
+                draft.settings.tables.push(("check", keys));
+            }
         }
-        let seconds = test.minutes * 60.0;
-        set(
-            keys,
-            "time_limit",
-            format!("{}s", number(seconds.min(LONGEST_RUN_SECONDS))),
-        );
-        if seconds > LONGEST_RUN_SECONDS {
-            draft.note(format!("Classroom's timeouts are minutes, for setup and build too. Here a program gets {LONGEST_RUN_SECONDS} s of CPU time for its run alone; raise `time_limit` if a right one needs more"));
-        }
-        let line = keys.get("command").and_then(|it| it.as_str());
-        if line.is_some_and(|it| it.contains(['|', ';'])) {
-            draft.note("A program that crashes fails its case, also where a pipe or `||` hid that from Classroom");
-        }
-        let checker = how.map(|it| Comparison::of(it).to_string());
-        set(keys, "checker", checker.as_deref().unwrap_or("none"));
-        if how.is_some() {
-            set(keys, "expected", &*test.output);
-        }
-        if !test.input.is_empty() {
-            set(keys, "input", &*test.input);
-        }
-        draft.settings.tables.push(("case", run.keys));
     }
     ask_for_each_file(&mut draft);
+    add_flags(flags_by_language, &mut draft);
+    set(&mut draft.settings.top, "memory_limit", "2GB");
+    draft.note("A program is built by autograde and starts in an empty folder; list the repository's files that it opens in `files`");
+    draft
+}
+
+fn add_case(test: &Test, mut keys: Table, draft: &mut Draft) {
+    let seconds = test.minutes * 60.0;
+    let limit = number(seconds.min(MAX_RUN_SECONDS));
+    set(&mut keys, "time_limit", format!("{limit}s"));
+    if seconds > MAX_RUN_SECONDS {
+        draft.note(format!("Classroom's timeouts are minutes, for setup and build too. Here a program gets {MAX_RUN_SECONDS} s of CPU time for its run alone; raise `time_limit` if a right one needs more"));
+    }
+    let line = keys.get("command").and_then(toml::Value::as_str);
+    if line.is_some_and(|line| line.contains(['|', ';'])) {
+        draft.note("A program that crashes fails its case, also where a pipe or `||` hid that from Classroom");
+    }
+    match test.checker() {
+        Some(checker) => {
+            set(&mut keys, "checker", Comparison::of(checker).to_string());
+            set(&mut keys, "expected", &*test.output);
+        }
+        None => set(&mut keys, "checker", "none"),
+    }
+    if !test.input.is_empty() {
+        set(&mut keys, "input", &*test.input);
+    }
+    draft.settings.tables.push(("case", keys));
+}
+
+/// A language's flags are kept if all tests use the same.
+fn add_flags(flags_by_language: BTreeMap<&str, BTreeSet<Vec<String>>>, draft: &mut Draft) {
     let mut languages = Table::new();
-    for (language, all) in flags {
-        match &Vec::from_iter(all)[..] {
-            [words] if words.is_empty() => {}
-            [words] => {
-                let flags = Table::from_iter([("flags".to_owned(), words.clone().into())]);
-                set(&mut languages, language, flags);
+    for (language, variants) in flags_by_language {
+        match &Vec::from_iter(variants)[..] {
+            [flags] if flags.is_empty() => {}
+            [flags] => {
+                let mut table = Table::new();
+                set(&mut table, "flags", flags.clone());
+                set(&mut languages, language, table);
             }
             _ => draft.note(format!(
                 "The tests compile with different flags, so none is kept; set `flags` in [language.{language}]"
@@ -217,24 +258,22 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
     if !languages.is_empty() {
         set(&mut draft.settings.top, "language", languages);
     }
-    set(&mut draft.settings.top, "memory_limit", "2GB");
-    draft.note("A program is built by autograde and starts in an empty folder; list the repository's files that it opens in `files`");
-    draft
 }
 
 /// Where `main` is missing another program is judged, and any would pass a case with no output.
 fn ask_for_each_file(draft: &mut Draft) {
     let tables = &mut draft.settings.tables;
-    let mains = tables.iter().filter_map(|it| it.1.get("main")?.as_str());
+    let mains = tables
+        .iter()
+        .filter_map(|(_, keys)| keys.get("main")?.as_str());
     if BTreeSet::from_iter(mains).len() < 2 {
         return;
     }
     let mut is_narrowed = false;
-    for (_, keys) in tables
-        .iter_mut()
-        .filter(|it| !it.1.contains_key("expected"))
-    {
-        if let Some(main) = keys.remove("main") {
+    for (_, keys) in tables {
+        if !keys.contains_key("expected")
+            && let Some(main) = keys.remove("main")
+        {
             set(keys, "sources", main);
             is_narrowed = true;
         }

@@ -3,20 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use model::names::base_name;
 use model::text::{pattern, shell_line};
 use toml::Table;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::settings_text::set;
+use super::shell_words::{
+    ProgramStart, ShellCommand, bare, is_in, is_named_like_a_test, is_source, join_commands,
+    split_commands,
+};
 
 const PROGRAM: &str = "{program}";
 const HEADERS: &str = "*.{h,hh,hpp,tpp,ipp}";
-/// They do the same wherever they run, and need no file of the repository's but those they name.
-const PLAIN_TOOLS: [&str; 27] = [
-    "!", "[", "awk", "cat", "cmp", "cut", "diff", "echo", "egrep", "exit", "false", "find", "grep",
-    "head", "ls", "printf", "rm", "sed", "seq", "sort", "tail", "test", "touch", "tr", "true",
-    "uniq", "wc",
-];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Kind {
@@ -36,323 +35,296 @@ pub struct Translated {
     pub notes: Vec<String>,
 }
 
-/// One command of a line, as typed, and the operator after it.
-struct Step {
-    words: Vec<String>,
-    then: String,
-    is_build: bool,
+/// Why a test cannot carry over.
+type Reason = String;
+
+/// Translates the tests of one repository, in their order.
+pub struct Translator<'a> {
+    root: &'a Path,
+    /// The compilers' lines so far, whose programs a later test still finds.
+    builds: Vec<String>,
 }
 
-/// An error says why the test cannot carry over. `compares` is whether input or output matter.
-/// `builds` are the compilers' lines so far, whose programs a later test still finds.
-pub fn translate(
-    setup: &str,
-    run: &str,
-    compares: bool,
-    root: &Path,
-    builds: &mut Vec<String>,
-) -> Result<Translated, String> {
-    let unknown = |what: &str| {
-        format!(
-            "autograde cannot tell what `{what}` does; write a [[suite]], or a [[case]] with a `command`"
-        )
-    };
-    if pattern!(r"`|\$\(|<<").is_match(&format!("{setup} {run}")) {
-        return Err(unknown(format!("{setup} {run}").trim()));
-    }
-    let mut it = Translated::default();
-    let (mut sources, mut files) = (Vec::new(), BTreeSet::new());
-    let mut steps = steps(setup);
-    for step in &mut steps {
-        // What the setup prints is not compared.
-        if PLAIN_TOOLS.contains(&&*step.words[0])
-            && step.then != "|"
-            && !step.words.concat().contains('>')
-        {
-            step.words.push(">&2".into());
+/// What is known of one test while its commands are read.
+#[derive(Default)]
+struct Translation {
+    result: Translated,
+    /// All commands but the installations.
+    commands: Vec<ShellCommand>,
+    sources: Vec<String>,
+    /// The repository's files that the commands need.
+    files: BTreeSet<String>,
+    is_built: bool,
+    has_make: bool,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self {
+            root,
+            builds: Vec::new(),
         }
     }
-    steps.extend(self::steps(run));
-    if !steps.iter().any(|it| is_build(&it.words.join(" ")))
-        && let Some(start) = steps.iter().find(|it| it.words[0].starts_with("./"))
-    {
-        let makes_it = |line: &&String| line.split(' ').any(|it| bare(it) == bare(&start.words[0]));
-        let earlier = builds.iter().rfind(makes_it).or(builds.last());
-        steps.splice(..0, self::steps(earlier.map_or("", String::as_str)));
-    }
-    let (mut is_built, mut has_make) = (false, false);
-    let mut kept = Vec::new();
-    for mut step in steps {
-        let line = step.words.join(" ");
-        let is_test = |it: &String| is_named_like_a_test(it);
-        if pattern!(r"^(?:sudo|apt|apt-get|chmod|pip3?|python3? -m pip|npm (?:install|ci))\b")
-            .is_match(&line)
-        {
-            if !line.starts_with("chmod") {
-                it.notes.push(format!(
-                    "`{line}` is not run; install what it does on the grading machine"
-                ));
-            }
-            continue;
-        } else if is_build(&line) {
-            let is_make = line.starts_with("make");
-            if is_make
-                && (step.words.iter().any(is_test) || step.words.iter().any(|it| it == "run"))
-            {
-                return Err(unknown(&line));
-            }
-            (is_built, step.is_build) = (true, true);
-            has_make |= is_make;
-            builds.push(line.clone());
-            sources.extend(
-                step.words
-                    .iter()
-                    .map(|it| bare(it))
-                    .filter(|it| is_source(it)),
-            );
-            it.flags = compiler_flags(&step.words).or(it.flags);
-        } else if let Some(start) = pattern!(r"^(?:python[\d.]* -m )?pytest\b").find(&line) {
-            let rest = step.words.split_off(start.as_str().split(' ').count());
-            step.words = pytest(rest, root, &mut files)?;
-            // Classroom's machine had only the plugins that the setup installed.
-            if !pattern!(r"pytest[-_]|\s-r\s").is_match(setup) {
-                step.words
-                    .insert(0, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1".into());
-            }
-            it.notes.push("As in Classroom, a pytest command passes or fails as a whole. A [[suite]] gives each test its own verdict, and is harder to fool".into());
-        } else if let Some((count, main)) = start_of_program(&step.words, is_built) {
-            if let Some(main) = main {
-                // The name of a class may be that of a file that was compiled just now.
-                let compiled = sources.iter().find(|it| base(it) == main).cloned();
-                let main = compiled.unwrap_or(main);
-                if it.kind == Kind::Case && sources != [main.clone()] {
-                    return Err("it starts several programs; write a [[case]] for each".into());
-                }
-                sources = vec![main];
-            }
-            step.words.splice(..count, [PROGRAM.to_owned()]);
-            it.kind = Kind::Case;
-        } else if !PLAIN_TOOLS.contains(&&*step.words[0]) {
-            return Err(unknown(&line));
+
+    /// `compares` is whether the test's input or output matter.
+    pub fn translate(
+        &mut self,
+        setup: &str,
+        run: &str,
+        compares: bool,
+    ) -> Result<Translated, Reason> {
+        let whole = format!("{setup} {run}");
+        if pattern!(r"`|\$\(|<<").is_match(&whole) {
+            return Err(unknown(whole.trim()));
         }
-        kept.push(step);
-    }
-    if has_make && !compares && kept.iter().all(|it| it.is_build) {
-        // It asks only that the program builds.
-        (it.kind, kept) = (Kind::Case, self::steps(&format!(": {PROGRAM}")));
-    }
-    if it.kind == Kind::Case {
-        kept.retain(|step| !step.is_build);
-        choose_program(&sources, compares, root, &mut it)?;
-        take_data(&mut kept, root, &mut files)?;
-    } else if compares || has_make || kept.is_empty() {
-        return Err(unknown(run));
-    } else {
-        it.flags = None;
-    }
-    let words = kept.iter().flat_map(|it| it.words.iter().chain([&it.then]));
-    let line = Vec::from_iter(words.map(String::as_str)).join(" ");
-    let line = line.trim_end_matches(['&', ';', ' ']);
-    if line != PROGRAM {
-        set(&mut it.keys, "command", line);
-    }
-    if !files.is_empty() {
-        set(&mut it.keys, "files", Vec::from_iter(files));
-    }
-    Ok(it)
-}
-
-fn is_build(line: &str) -> bool {
-    pattern!(r"^(?:gcc|cc|clang|[gc]\+\+|clang\+\+|javac|rustc|make|go build|cargo build)(?:-\d+)?(?: |$)").is_match(line)
-}
-
-fn steps(line: &str) -> Vec<Step> {
-    let tokens = pattern!(
-        r#"(?s)(&&|\|\||[|;\n])|\d?>&\d|\d?>>?|<|(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s|;&<>])+|&"#
-    );
-    let (mut steps, mut words) = (Vec::new(), Vec::new());
-    let line = format!("{}&&", line.replace("\\\n", " "));
-    for token in tokens.captures_iter(&line) {
-        if token.get(1).is_none() {
-            words.push(token[0].to_owned());
-        } else if !words.is_empty() {
-            steps.push(Step {
-                words: std::mem::take(&mut words),
-                then: token[0].replace('\n', ";"),
-                is_build: false,
-            });
-        }
-    }
-    steps
-}
-
-/// Without quotes and `./`.
-fn bare(word: &str) -> String {
-    let word = shlex::split(word).map_or(word.to_owned(), |it| it.concat());
-    word.trim_start_matches("./").to_owned()
-}
-
-fn base(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-fn is_source(word: &str) -> bool {
-    pattern!(r"^[^-].*\.(?:c|cc|cpp|cxx|go|java|js|py|rs)$").is_match(word)
-}
-
-fn is_named_like_a_test(word: &str) -> bool {
-    pattern!(r"(?:^|[^a-zA-Z])(?i:test|check)|Test").is_match(word)
-}
-
-/// Whether the path is that of a file within the repository.
-fn is_in(root: &Path, path: &str) -> bool {
-    !path.starts_with('/') && !path.contains("..") && root.join(path).is_file()
-}
-
-fn compiler_flags(words: &[String]) -> Option<(&'static str, Vec<String>)> {
-    let language = match &words[0] {
-        tool if tool.contains("++") => "cpp",
-        tool if pattern!("^(?:gcc|cc|clang)").is_match(tool) => "c",
-        _ => return None,
-    };
-    let counts = pattern!(r"^-(?:[DWf].|-?std=|pedantic|ansi|pthread)");
-    let flags = words.iter().filter(|it| counts.is_match(it));
-    Some((language, flags.map(|it| bare(it)).collect()))
-}
-
-/// How many of the words start the student's program, and its main file if they tell.
-fn start_of_program(words: &[String], is_built: bool) -> Option<(usize, Option<String>)> {
-    let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let is_interpreter = |it| pattern!(r"^(?:python[\d.]*|node|java)$").is_match(it);
-    let script =
-        |at: usize| Some((at + 1, Some(bare(words[at])))).filter(|_| is_source(&bare(words[at])));
-    match words[..] {
-        ["java", "-cp" | "-classpath", _, class, ..] | ["java", class, ..]
-            if pattern!(r"^[\w.]+$").is_match(class) && !is_source(class) =>
-        {
-            let count = if words[1] == class { 2 } else { 4 };
-            Some((count, Some(format!("{}.java", class.rsplit('.').next()?))))
-        }
-        [tool, "-u", _, ..] if is_interpreter(tool) => script(2),
-        [tool, _, ..] if is_interpreter(tool) => script(1),
-        ["go", "run", ".", ..] => Some((3, None)),
-        ["go", "run", _, ..] => script(2),
-        ["cargo" | "dotnet", "run", ..] => {
-            let own = ["-q", "--quiet", "--release", "--"];
-            let count = 2 + words[2..].iter().take_while(|it| own.contains(it)).count();
-            let has_more = words.get(count).is_some_and(|it| it.starts_with('-'));
-            (!has_more || words[count - 1] == "--").then_some((count, None))
-        }
-        [path, ..] if path.contains('/') && !path.starts_with('/') => {
-            let is_made = pattern!(r"^[\w+-]+(?:\.(?:out|exe|o|bin))?$").is_match(base(path));
-            script(0).or((is_built && is_made).then_some((1, None)))
-        }
-        _ => None,
-    }
-}
-
-/// A source that is named like a test is the staff's, and replaces the student's copy.
-fn choose_program(
-    sources: &[String],
-    compares: bool,
-    root: &Path,
-    it: &mut Translated,
-) -> Result<(), String> {
-    let (tests, own): (Vec<_>, Vec<_>) = (sources.iter().map(String::as_str))
-        .partition(|it| is_named_like_a_test(it) && is_in(root, it));
-    if let Some(absent) = own.iter().find(|it| !compares && is_named_like_a_test(it)) {
-        return Err(not_here(absent));
-    }
-    if !tests.is_empty() {
-        it.notes.push(format!(
-            "{} is taken for a test of yours, and replaces the student's copy; if students write it, remove it from `build_files`",
-            tests.join(", ")
-        ));
-        set(&mut it.keys, "build_files", tests);
-    } else if own.len() == 1 && !own[0].contains('*') {
-        set(&mut it.keys, "main", own[0]);
-    } else if !own.is_empty() {
-        let headers = it.flags.as_ref().map(|_| HEADERS);
-        set(
-            &mut it.keys,
-            "sources",
-            Vec::from_iter(own.into_iter().chain(headers)),
-        );
-    }
-    Ok(())
-}
-
-fn not_here(path: &str) -> String {
-    format!("it needs {path}, which is not here; import within the assignment's repository")
-}
-
-/// Finds the repository's files that the steps name. They will lie in the working folder itself.
-fn take_data(steps: &mut [Step], root: &Path, files: &mut BTreeSet<String>) -> Result<(), String> {
-    let mut written = BTreeSet::new();
-    for step in steps {
-        let reads_all = ["cat", "cmp", "diff"].contains(&&*step.words[0]);
-        for at in 1..step.words.len() {
-            let (before, path) = (&step.words[at - 1], bare(&step.words[at]));
-            if before.ends_with('>') {
-                written.insert(path);
-            } else if written.contains(&path) {
+        let mut test = Translation::default();
+        for mut command in self.commands_of(setup, run) {
+            if command.tool() == "chmod" {
                 continue;
-            } else if is_in(root, &path) {
-                step.words[at] = shell_line(&[base(&path)]);
-                files.insert(path);
-            } else if !path.starts_with("/dev/")
-                && (before == "<" || reads_all && path.contains('/'))
+            }
+            if command.is_installation() {
+                let line = command.text();
+                let note =
+                    format!("`{line}` is not run; install what it does on the grading machine");
+                test.result.notes.push(note);
+                continue;
+            }
+            if command.is_build() {
+                test.read_build(&command)?;
+                self.builds.push(command.text());
+            } else if let Some(start) =
+                pattern!(r"^(?:python[\d.]* -m )?pytest\b").find(&command.text())
             {
-                return Err(not_here(&path));
+                let arguments = command.words.split_off(start.as_str().split(' ').count());
+                command.words = test.pytest_command(arguments, setup, self.root)?;
+            } else if let Some(start) = command.program_start(test.is_built) {
+                test.read_program_start(&mut command, start)?;
+            } else if !command.is_plain_tool() {
+                return Err(unknown(&command.text()));
+            }
+            test.commands.push(command);
+        }
+        test.finish(run, compares, self.root)
+    }
+
+    fn commands_of(&self, setup: &str, run: &str) -> Vec<ShellCommand> {
+        let mut commands = split_commands(setup);
+        for command in &mut commands {
+            // What the setup prints is not compared.
+            if command.is_plain_tool() && command.operator != "|" && !command.text().contains('>') {
+                command.words.push(">&2".into());
             }
         }
+        commands.extend(split_commands(run));
+
+        // A test may start a program that an earlier one has built.
+        if !commands.iter().any(ShellCommand::is_build)
+            && let Some(start) = commands
+                .iter()
+                .find(|command| command.tool().starts_with("./"))
+        {
+            let program = bare(start.tool());
+            let makes_it = |line: &&String| line.split(' ').any(|word| bare(word) == program);
+            if let Some(build) = self.builds.iter().rfind(makes_it).or(self.builds.last()) {
+                commands.splice(..0, split_commands(build));
+            }
+        }
+        commands
     }
-    Ok(())
 }
 
-/// A command that runs the staff's copies of the tests, and no test of the student's.
-fn pytest(
-    words: Vec<String>,
-    root: &Path,
-    files: &mut BTreeSet<String>,
-) -> Result<Vec<String>, String> {
-    let mut line = Vec::from(["python3", "-m", "pytest"].map(String::from));
-    let mut places = Vec::new();
-    for word in words {
-        let is_value =
-            line.len() > 3 && line.last().is_some_and(|it| ["-k", "-m"].contains(&&**it));
-        match word.starts_with('-') || is_value {
-            true => line.push(word),
-            false => places.push(bare(&word)),
+impl Translation {
+    fn read_build(&mut self, command: &ShellCommand) -> Result<(), Reason> {
+        if command.tool().starts_with("make") {
+            let runs_something = |word: &String| word == "run" || is_named_like_a_test(word);
+            if command.words.iter().any(runs_something) {
+                return Err(unknown(&command.text()));
+            }
+            self.has_make = true;
         }
+        self.is_built = true;
+        let words = command.words.iter().map(|word| bare(word));
+        self.sources.extend(words.filter(|word| is_source(word)));
+        if let Some(flags) = command.compiler_flags() {
+            self.result.flags = Some(flags);
+        }
+        Ok(())
     }
-    if places.is_empty() {
-        places.push(String::new());
+
+    /// Puts `{program}` in place of the words that start it.
+    fn read_program_start(
+        &mut self,
+        command: &mut ShellCommand,
+        start: ProgramStart,
+    ) -> Result<(), Reason> {
+        if let Some(main) = start.main {
+            // The name of a class may be that of a file that was compiled just now.
+            let compiled = self.sources.iter().find(|path| base_name(path) == main);
+            let sources = vec![compiled.cloned().unwrap_or(main)];
+            if self.result.kind == Kind::Case && self.sources != sources {
+                return Err("it starts several programs; write a [[case]] for each".into());
+            }
+            self.sources = sources;
+        }
+        command
+            .words
+            .splice(..start.word_count, [PROGRAM.to_owned()]);
+        self.result.kind = Kind::Case;
+        Ok(())
     }
-    for place in places {
-        let (path, test) = place.split_at(place.find("::").unwrap_or(place.len()));
-        let entries = WalkDir::new(root.join(path))
-            .sort_by_file_name()
-            .into_iter();
-        let entries = entries.filter_entry(|it| {
-            it.depth() == 0
-                || !pattern!(r"^(?:\.|venv$)").is_match(&it.file_name().to_string_lossy())
-        });
-        let found = entries
-            .flatten()
-            .filter_map(|it| Some(it.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
+
+    /// A command that runs the staff's copies of the tests, and no test of the student's.
+    fn pytest_command(
+        &mut self,
+        arguments: Vec<String>,
+        setup: &str,
+        root: &Path,
+    ) -> Result<Vec<String>, Reason> {
+        let mut words = Vec::from(["python3", "-m", "pytest"].map(String::from));
+        // Classroom's machine had only the plugins that the setup installed.
+        if !pattern!(r"pytest[-_]|\s-r\s").is_match(setup) {
+            words.insert(0, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1".into());
+        }
+        let mut places = Vec::new();
+        let mut is_value = false;
+        for word in arguments {
+            let takes_value = word == "-k" || word == "-m";
+            if is_value || word.starts_with('-') {
+                words.push(word);
+            } else {
+                places.push(bare(&word));
+            }
+            is_value = takes_value;
+        }
+        if places.is_empty() {
+            places.push(String::new());
+        }
+        for place in places {
+            let (path, test) = place.split_at(place.find("::").unwrap_or(place.len()));
+            for file in pytest_files(path, root)? {
+                let name = base_name(&file);
+                words.push(shell_line(&[format!("{name}{test}")]));
+                let fixtures = format!("{}conftest.py", file.trim_end_matches(name));
+                if is_in(root, &fixtures) {
+                    self.files.insert(fixtures);
+                }
+                self.files.insert(file);
+            }
+        }
+        self.result.notes.push("As in Classroom, a pytest command passes or fails as a whole. A [[suite]] gives each test its own verdict, and is harder to fool".into());
+        Ok(words)
+    }
+
+    fn finish(mut self, run: &str, compares: bool, root: &Path) -> Result<Translated, Reason> {
+        if self.has_make && !compares && self.commands.iter().all(ShellCommand::is_build) {
+            // The test asks only that the program builds.
+            self.result.kind = Kind::Case;
+            self.commands = split_commands(&format!(": {PROGRAM}"));
+        }
+        if self.result.kind == Kind::Case {
+            self.commands.retain(|command| !command.is_build());
+            self.choose_program(compares, root)?;
+            self.take_data(root)?;
+        } else if compares || self.has_make || self.commands.is_empty() {
+            return Err(unknown(run));
+        } else {
+            self.result.flags = None;
+        }
+        let line = join_commands(&self.commands);
+        if line != PROGRAM {
+            set(&mut self.result.keys, "command", line);
+        }
+        if !self.files.is_empty() {
+            set(&mut self.result.keys, "files", Vec::from_iter(self.files));
+        }
+        Ok(self.result)
+    }
+
+    /// A source that is named like a test is the staff's, and replaces the student's copy.
+    fn choose_program(&mut self, compares: bool, root: &Path) -> Result<(), Reason> {
+        let (tests, mut own): (Vec<&str>, Vec<&str>) = self
+            .sources
+            .iter()
+            .map(String::as_str)
+            .partition(|path| is_named_like_a_test(path) && is_in(root, path));
+        if !compares && let Some(absent) = own.iter().find(|path| is_named_like_a_test(path)) {
+            return Err(not_here(absent));
+        }
+        let keys = &mut self.result.keys;
+        if !tests.is_empty() {
+            self.result.notes.push(format!(
+                "{} is taken for a test of yours, and replaces the student's copy; if students write it, remove it from `build_files`",
+                tests.join(", ")
+            ));
+            set(keys, "build_files", tests);
+        } else if let [main] = own[..]
+            && !main.contains('*')
+        {
+            set(keys, "main", main);
+        } else if !own.is_empty() {
+            if self.result.flags.is_some() {
+                own.push(HEADERS);
+            }
+            set(keys, "sources", own);
+        }
+        Ok(())
+    }
+
+    /// Finds the repository's files that the commands name. They will lie in the working folder.
+    fn take_data(&mut self, root: &Path) -> Result<(), Reason> {
+        let mut written = BTreeSet::new();
+        for command in &mut self.commands {
+            let reads_all = ["cat", "cmp", "diff"].contains(&command.tool());
+            for index in 1..command.words.len() {
+                let before = &command.words[index - 1];
+                let path = bare(&command.words[index]);
+                let is_read = before == "<" || (reads_all && path.contains('/'));
+                if before.ends_with('>') {
+                    written.insert(path);
+                } else if written.contains(&path) {
+                    continue;
+                } else if is_in(root, &path) {
+                    command.words[index] = shell_line(&[base_name(&path)]);
+                    self.files.insert(path);
+                } else if is_read && !path.starts_with("/dev/") {
+                    return Err(not_here(&path));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The test files that pytest would find at `path`, which is empty for the whole repository.
+fn pytest_files(path: &str, root: &Path) -> Result<Vec<String>, Reason> {
+    let is_searched = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "venv")
+    };
+    let walk = WalkDir::new(root.join(path)).sort_by_file_name();
+    let mut files = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_searched).flatten() {
+        let Some(file) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else {
+            continue;
+        };
         let is_test =
-            |it: &str| it == path || pattern!(r"^test_.*\.py$|_test\.py$").is_match(base(it));
-        let found: Vec<_> = found.filter(|it| is_test(it) && is_in(root, it)).collect();
-        if found.is_empty() {
-            return Err(not_here(if path.is_empty() { "test_*.py" } else { path }));
-        }
-        for file in found {
-            line.push(shell_line(&[format!("{}{test}", base(&file))]));
-            let fixtures = format!("{}conftest.py", file.trim_end_matches(base(&file)));
-            files.extend(is_in(root, &fixtures).then_some(fixtures));
-            files.insert(file);
+            file == path || pattern!(r"^test_.*\.py$|_test\.py$").is_match(base_name(file));
+        if is_test && is_in(root, file) {
+            files.push(file.to_owned());
         }
     }
-    Ok(line)
+    if files.is_empty() {
+        return Err(not_here(if path.is_empty() { "test_*.py" } else { path }));
+    }
+    Ok(files)
+}
+
+fn unknown(line: &str) -> Reason {
+    format!(
+        "autograde cannot tell what `{line}` does; write a [[suite]], or a [[case]] with a `command`"
+    )
+}
+
+fn not_here(path: &str) -> Reason {
+    format!("it needs {path}, which is not here; import within the assignment's repository")
 }

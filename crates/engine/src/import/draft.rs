@@ -54,9 +54,9 @@ impl Draft {
 
     pub fn finish(mut self) -> Result<Imported> {
         let tables = &mut self.settings.tables;
-        let cases = tables.iter().filter(|it| it.0 != "group").count();
-        let of_cases = tables.iter_mut().filter(|it| it.0 == "case");
-        let shared = take_shared(of_cases.map(|it| &mut it.1).collect(), |key| {
+        let cases = tables.iter().filter(|(kind, _)| *kind != "group").count();
+        let of_cases = tables.iter_mut().filter(|(kind, _)| *kind == "case");
+        let shared = take_shared(of_cases.map(|(_, keys)| keys).collect(), |key| {
             ["checker", "command", "main", "sources", "time_limit"].contains(&key)
         });
         self.settings.top.extend(shared);
@@ -65,7 +65,7 @@ impl Draft {
             "none of its tests carries over; set the assignment up with `autograde init`\n{}",
             self.left_out.join("\n")
         );
-        let left_out = self.left_out.iter().map(|it| format!("Left out: {it}"));
+        let left_out = self.left_out.iter().map(|test| format!("Left out: {test}"));
         let remarks: Vec<_> = left_out.chain(self.notes.iter().cloned()).collect();
         Ok(Imported {
             settings: self.settings.text(&remarks),
@@ -79,5 +79,9 @@ impl Draft {
 /// Why no output could be compared with `expected`.
 pub fn usable(how: Borrowed, expected: &str) -> Result<(), String> {
     let fault = Loose::Borrowed(how).fault_of_expected(&expected.as_bytes());
-    fault.map_err(|it| it.to_string())?.map_or(Ok(()), Err)
+    match fault {
+        Ok(None) => Ok(()),
+        Ok(Some(fault)) => Err(fault),
+        Err(error) => Err(error.to_string()),
+    }
 }

@@ -4,7 +4,9 @@ mod classroom;
 mod commands;
 mod draft;
 pub mod settings_text;
+mod shell_words;
 mod vpl;
+mod vpl_file;
 
 use std::path::Path;
 
@@ -21,10 +23,12 @@ pub fn convert(text: &str, root: &Path, activity: &Activity) -> Result<Imported>
         is_vpl || *activity == Activity::default(),
         "--max-grade and --variation are for VPL, and this file is GitHub Classroom's; leave them out"
     );
-    let draft = match (is_vpl, is_json) {
-        (true, _) => vpl::convert(text, activity)?,
-        (_, true) => classroom::of_json(text, root)?,
-        (_, false) => classroom::of_workflow(text, root)?,
+    let draft = if is_vpl {
+        vpl::convert(text, activity)?
+    } else if is_json {
+        classroom::of_json(text, root)?
+    } else {
+        classroom::of_workflow(text, root)?
     };
     draft.finish()
 }

@@ -28,9 +28,12 @@ pub fn number(value: f64) -> Value {
 
 /// Takes the entries that all tables have alike out of them.
 pub fn take_shared(mut tables: Vec<&mut Table>, may_share: impl Fn(&str) -> bool) -> Table {
-    let mut shared = tables.first().map_or_else(Table::new, |it| (**it).clone());
-    shared
-        .retain(|key, value| may_share(key) && tables.iter().all(|it| it.get(key) == Some(value)));
+    let mut shared = tables
+        .first()
+        .map_or_else(Table::new, |first| (**first).clone());
+    shared.retain(|key, value| {
+        may_share(key) && tables.iter().all(|table| table.get(key) == Some(value))
+    });
     for table in &mut tables {
         table.retain(|key, _| !shared.contains_key(key));
     }
@@ -39,7 +42,7 @@ pub fn take_shared(mut tables: Vec<&mut Table>, may_share: impl Fn(&str) -> bool
 
 pub fn lines_of(table: &Table) -> String {
     let mut entries = Vec::from_iter(table);
-    let place = |keys: [&str; 2], key: &str| keys.iter().position(|it| *it == key);
+    let place = |keys: [&str; 2], key: &str| keys.iter().position(|known| *known == key);
     entries.sort_by_key(|(key, _)| (place(FIRST, key).is_none(), place(LAST, key)));
     let line = |(key, value)| format!("{key} = {value}\n");
     entries.into_iter().map(line).collect()
@@ -50,10 +53,14 @@ impl SettingsText {
     pub fn text(&self, remarks: &[String]) -> String {
         let is_section = |(key, _): &(String, Value)| ["language", "rules"].contains(&&**key);
         let (sections, top): (Table, Table) = self.top.clone().into_iter().partition(is_section);
-        let comments = remarks.iter().map(|it| format!("# {}\n", printable(it)));
-        let tables = (self.tables.iter()).map(|(list, it)| format!("[[{list}]]\n{}", lines_of(it)));
-        let parts = [comments.collect(), lines_of(&top), sections.to_string()];
-        let parts = parts.into_iter().chain(tables).filter(|it| !it.is_empty());
-        Vec::from_iter(parts).join("\n")
+        let comments = remarks
+            .iter()
+            .map(|remark| format!("# {}\n", printable(remark)));
+        let mut parts = vec![comments.collect(), lines_of(&top), sections.to_string()];
+        for (list, table) in &self.tables {
+            parts.push(format!("[[{list}]]\n{}", lines_of(table)));
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n")
     }
 }

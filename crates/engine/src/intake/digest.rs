@@ -16,7 +16,7 @@ use super::{Upload, names};
 
 /// How much is read of all files together. No larger upload is graded. Past this, the largest
 /// files count only by their size.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 /// A larger zip is listed from a copy on the disk. To 0.2.0 it was a file like any other.
 const LARGE_ZIP_BYTES: u64 = 64 << 20;
 
@@ -46,7 +46,7 @@ type Record = Vec<u8>;
 impl Upload {
     /// Of the names and contents that were handed in, damaged or not.
     pub fn digest(&self) -> String {
-        Inventory::of(self).digest(MOST_BYTES)
+        Inventory::of(self).digest(MAX_BYTES)
     }
 
     /// The same, unless `is_stored` accepts the digest that 0.2.0 gave this upload.
@@ -58,7 +58,7 @@ impl Upload {
                 return former;
             }
         }
-        inventory.digest(MOST_BYTES)
+        inventory.digest(MAX_BYTES)
     }
 }
 
@@ -115,7 +115,7 @@ impl Inventory {
         let mut total = 0u64;
         for (name, data) in &self.files {
             total = total.saturating_add(data.size);
-            if total <= MOST_BYTES
+            if total <= MAX_BYTES
                 && let Some(record) =
                     content_record(name, data, largest_zip_bytes).or_log("read a file of an upload")
             {

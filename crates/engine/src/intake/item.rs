@@ -20,7 +20,7 @@ use super::archive::{EntryKind, zip as zips};
 use super::names::{self, NameDecoder};
 use super::{UnpackLimits, obstacle};
 
-const MOST_LINK_BYTES: u64 = 4096;
+const MAX_LINK_BYTES: u64 = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Item {
@@ -95,12 +95,12 @@ impl FileData {
         }
     }
 
-    /// At most the first `most_bytes`.
-    pub fn head(&self, most_bytes: u64) -> Result<Vec<u8>, Obstacle> {
+    /// At most the first `max_bytes`.
+    pub fn head(&self, max_bytes: u64) -> Result<Vec<u8>, Obstacle> {
         self.read(|content| {
-            let mut head = Vec::with_capacity(most_bytes.min(self.size) as usize);
+            let mut head = Vec::with_capacity(max_bytes.min(self.size) as usize);
             content
-                .take(most_bytes)
+                .take(max_bytes)
                 .read_to_end(&mut head)
                 .map_err(obstacle::reading)?;
             Ok(head)
@@ -165,7 +165,7 @@ impl Content {
                 }
                 EntryKind::Folder => Self::ZippedFolder(Vec::new()),
                 EntryKind::Link => {
-                    let target = data(false).head(MOST_LINK_BYTES).or_log("read a link");
+                    let target = data(false).head(MAX_LINK_BYTES).or_log("read a link");
                     // A link that cannot be read counts as one that leads outside.
                     let target = target.unwrap_or_else(|| b"/".into());
                     Self::Link(decoder.decode(&target).into_owned().into())

@@ -8,7 +8,7 @@ use super::names::{file_name, folder_of, join, prefixes};
 use crate::languages::is_code;
 
 /// A `node_modules` with more files is left out.
-const MOST_PACKAGE_FILES: usize = 2000;
+const MAX_PACKAGE_FILES: usize = 2000;
 
 #[rustfmt::skip]
 const ARCHIVE_ENDINGS: &[&str] = &["zip", "zipx", "rar", "7z", "tar", "tgz", "txz", "tbz", "tbz2"];
@@ -102,7 +102,7 @@ pub fn package_folder(path: &str) -> Option<&str> {
 
 pub fn has_too_many_packages<'a>(paths: impl Iterator<Item = &'a str>) -> bool {
     let mut packaged = paths.filter_map(package_folder);
-    packaged.nth(MOST_PACKAGE_FILES).is_some()
+    packaged.nth(MAX_PACKAGE_FILES).is_some()
 }
 
 /// A folder that tools fill, but where students also keep their sources.

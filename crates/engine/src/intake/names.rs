@@ -9,10 +9,10 @@ use model::Obstacle;
 use model::names::has_ending;
 use model::text::{composed, listed, natural_order};
 
-const MOST_FOLDER_LEVELS: usize = 64;
-const MOST_PATH_BYTES: usize = 2048;
+const MAX_FOLDER_LEVELS: usize = 64;
+const MAX_PATH_BYTES: usize = 2048;
 /// Linux's limit for one file's or folder's name.
-const MOST_NAME_BYTES: usize = 255;
+const MAX_NAME_BYTES: usize = 255;
 
 /// Decodes names that Windows wrote in its local code page.
 #[derive(Default)]
@@ -93,9 +93,9 @@ pub fn relative(name: &str) -> String {
 pub fn storable(path: &str) -> Result<String, Obstacle> {
     let components: Vec<_> = path.split('/').map(shortened).collect();
     let path = components.join("/");
-    if components.len() > MOST_FOLDER_LEVELS || path.len() > MOST_PATH_BYTES {
+    if components.len() > MAX_FOLDER_LEVELS || path.len() > MAX_PATH_BYTES {
         return Err(Obstacle::upload(format!(
-            "{}... has over {MOST_FOLDER_LEVELS} levels of folders or {MOST_PATH_BYTES} bytes in its path; move it up",
+            "{}... has over {MAX_FOLDER_LEVELS} levels of folders or {MAX_PATH_BYTES} bytes in its path; move it up",
             &path[..path.floor_char_boundary(60)]
         )));
     }
@@ -104,7 +104,7 @@ pub fn storable(path: &str) -> Result<String, Obstacle> {
 
 /// Keeps the start and the ending. A hash between them keeps different names apart.
 fn shortened(name: &str) -> String {
-    if name.len() <= MOST_NAME_BYTES {
+    if name.len() <= MAX_NAME_BYTES {
         return name.to_owned();
     }
     let start = &name[..name.floor_char_boundary(180)];
@@ -115,9 +115,9 @@ fn shortened(name: &str) -> String {
 
 /// Where `link` ends, given every link's target. `None` if it leaves the upload or loops.
 pub fn follow(link: &str, links: &BTreeMap<String, String>) -> Option<String> {
-    const MOST_HOPS: usize = 8;
+    const MAX_HOPS: usize = 8;
     let mut path = link.to_owned();
-    for _ in 0..MOST_HOPS {
+    for _ in 0..MAX_HOPS {
         match links.get(&path) {
             Some(target) => path = link_target(&path, target)?,
             None => return Some(path),

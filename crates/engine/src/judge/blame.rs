@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use model::text::{excerpt, listed};
-use model::{Cause, Stands, Verdict};
+use model::{Cause, ReviewCondition, Verdict};
 use sandbox::{Denial, Run};
 
 use super::Judged;
@@ -28,11 +28,11 @@ pub fn blame(judged: &mut Judged, run: &Run, usual: &[Denial], is_hidden: bool) 
         return Ok(());
     }
     if let Some(reason) = failure_to_start(run, is_hidden) {
-        judged.doubt = Some(Cause::NotInstalled.doubt(Stands::UnlessAllPass, reason));
+        judged.doubt = Some(Cause::NotInstalled.doubt(ReviewCondition::UnlessAllPass, reason));
     } else if judged.doubt.is_none() && !judged.denials.is_empty() {
         // `runner/denials.rs` finds out whether that matters, and says more where it may.
         let reason = "it fails after the sandbox denied it a call";
-        judged.doubt = Some(Cause::Denied.doubt(Stands::UnlessAllPass, reason));
+        judged.doubt = Some(Cause::Denied.doubt(ReviewCondition::UnlessAllPass, reason));
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::assignment::{Case, Checker, Protocol, Validator};
 use crate::compare::{Comparison, Loose, compare, has_number};
 use crate::problems::Check;
 
-const MOST_ANSWERS_KEPT: usize = 20_000;
+const MAX_ANSWERS_KEPT: usize = 20_000;
 
 impl Staff<'_> {
     /// `equals_expected` says that the output is known to be the expected file, byte for byte.
@@ -96,7 +96,7 @@ impl Staff<'_> {
         }
         let judged = self.ask_checker(checker, case, output, worker.staff_launcher()?)?;
         let mut answers = self.answers.lock();
-        if judged.is_final() && answers.len() < MOST_ANSWERS_KEPT {
+        if judged.is_final() && answers.len() < MAX_ANSWERS_KEPT {
             answers.insert(key, judged.clone());
         }
         Ok(judged)

@@ -9,7 +9,7 @@ use crate::languages::{CrashMessages, crash_messages};
 use crate::toolchain::Baseline;
 
 /// Two threads of one core can each take twice the CPU time that they would alone.
-pub const MOST_INFLATION: u32 = 2;
+pub const MAX_INFLATION: u32 = 2;
 
 /// Picks one kind of a runtime's messages.
 type MessageKind = fn(&CrashMessages) -> &'static [&'static str];
@@ -41,7 +41,7 @@ impl Requirements {
         let cpu = if self.is_alone {
             time
         } else {
-            time * MOST_INFLATION
+            time * MAX_INFLATION
         };
         Bounds {
             cpu,

@@ -11,7 +11,7 @@ use crate::assignment::Case;
 use crate::compare::{Answer, Loose, Rivals, read_short, read_short_answer};
 
 /// The best of the first few will do.
-const MOST_PEERS: usize = 32;
+const MAX_PEERS: usize = 32;
 
 #[derive(Hash)]
 pub struct Contrast {
@@ -64,7 +64,7 @@ impl Staff<'_> {
         let rivals = self.assignment.rivals(case);
         let own_input = read_short(&case.input)?;
         let mut best: Option<Contrast> = None;
-        for (input, other) in self.assignment.peers_of(case).take(MOST_PEERS) {
+        for (input, other) in self.assignment.peers_of(case).take(MAX_PEERS) {
             let (Some(input), Some(other)) = (read_short(input)?, read_short_answer(other)?) else {
                 continue;
             };

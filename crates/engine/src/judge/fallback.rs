@@ -328,7 +328,7 @@ fn fails_alike(one: &Judged, other: &Judged) -> bool {
 
 fn add_doubt(judged: &mut Judged, doubt: Option<Doubt>) {
     if let Some(doubt) = doubt
-        && doubt.stands.given([judged.verdict].into_iter())
+        && doubt.condition.is_met_by([judged.verdict].into_iter())
     {
         judged.fallback_doubts.insert(0, doubt);
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use model::text::{Source, excerpt};
-use model::{Bytes, Cause, Stands, Verdict};
+use model::{Bytes, Cause, ReviewCondition, Verdict};
 use sandbox::Worker;
 
 use super::Judged;
@@ -19,7 +19,7 @@ use crate::compare::{
     has_number, is_question, phrases, read_short, read_short_answer, whole_words,
 };
 
-const MOST_RERUNS: usize = 16;
+const MAX_RERUNS: usize = 16;
 const UNCLEAR: &str = "it passes a case only if the answer is read as glued to a prompt, and it is not clear where that prompt ends";
 const IN_PROMPT: &str =
     "on some case, the expected answer is only in a prompt, or among answers that it always prints";
@@ -101,7 +101,7 @@ pub fn reconsider(
 fn only_in_prompt() -> Judged {
     let message = "the expected answer is only in a prompt, or among answers that the program prints for other inputs too";
     Judged {
-        doubt: Some(Cause::Prompt.doubt(Stands::UnlessAllPass, IN_PROMPT)),
+        doubt: Some(Cause::Prompt.doubt(ReviewCondition::UnlessAllPass, IN_PROMPT)),
         ..Judged::saying(Verdict::WrongAnswer, message)
     }
 }
@@ -255,7 +255,7 @@ impl SecondLook<'_, '_> {
         // The prompts' ends, and how far a prompt could reach that no rerun has shown.
         let (mut ends, mut unclear_to) = (Vec::new(), 0);
         let starts = self.line_starts();
-        for &start in starts.iter().take(MOST_RERUNS) {
+        for &start in starts.iter().take(MAX_RERUNS) {
             let early = (self.rerun).on_input(&self.input[..start], self.worker.launcher()?)?;
             if early.was_cut_off {
                 unclear_to = self.output.len();
@@ -272,7 +272,7 @@ impl SecondLook<'_, '_> {
                 unclear_to = unclear_to.max(shared);
             }
         }
-        if starts.len() > MOST_RERUNS {
+        if starts.len() > MAX_RERUNS {
             unclear_to = self.output.len();
         }
         let mut unclear = glued.seams.clone();
@@ -293,7 +293,7 @@ impl SecondLook<'_, '_> {
         let line_start = self.output[..seam].rfind('\n').map_or(0, |at| at + 1);
         let line = excerpt(&self.output.as_bytes()[line_start..], 1, 200);
         Ok(Some(Judged {
-            doubt: Some(Cause::Prompt.doubt(Stands::Always, UNCLEAR)),
+            doubt: Some(Cause::Prompt.doubt(ReviewCondition::Always, UNCLEAR)),
             staff_notes: vec![format!("printed `{}`", line.text.trim_end())],
             ..Judged::new(Verdict::Accepted)
         }))

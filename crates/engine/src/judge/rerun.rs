@@ -20,7 +20,7 @@ const RECOVERY_TIME: Duration = Duration::from_millis(250);
 /// It will use all of this, and prompts come early.
 const RECOVERY_TIME_AFTER_TIMEOUT: Duration = Duration::from_millis(40);
 /// Many programs prompt for ever once their input has ended.
-const MOST_PRINTED: Bytes = Bytes::kib(128);
+const MAX_PRINTED: Bytes = Bytes::kib(128);
 
 pub struct Rerun<'a> {
     pub case: &'a Case,
@@ -56,7 +56,7 @@ impl Rerun<'_> {
         self.attempt.program.printed.get(key, || {
             let mut printed = Vec::new();
             let facts = self.run(sealed_input(&mut input)?, &mut printed, launcher, |job| {
-                job.bounds.stdout = job.bounds.stdout.min(MOST_PRINTED);
+                job.bounds.stdout = job.bounds.stdout.min(MAX_PRINTED);
             })?;
             // A shell gives a signal as a status above 128.
             let is_whole = facts.stop.is_none() && matches!(facts.ending, Ending::Exited(..128));

@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use anyhow::{Result, bail};
 use model::log::OrLog;
 use model::text::{pattern, printable, shell_line};
-use model::{Cause, Stands};
+use model::{Cause, ReviewCondition};
 use sandbox::{Ending, Facts, Job, Run, Stderr};
 
 use super::Judged;
@@ -98,7 +98,7 @@ pub fn doubt_unseen_crash(judged: &mut Judged, task: &Task, run: &Run) {
         && words.is_match(&String::from_utf8_lossy(&run.stderr.tail))
     {
         let reason = "the shell tells of a crash in the course's command, and without ptrace the sandbox cannot see whether it was the program's";
-        judged.doubt = Some(Cause::Denied.doubt(Stands::Always, reason));
+        judged.doubt = Some(Cause::Denied.doubt(ReviewCondition::Always, reason));
     }
 }
 
@@ -120,7 +120,7 @@ pub fn blame(judged: &mut Judged, case: &Case, stderr: &Stderr) -> Result<()> {
     } else if !judged.verdict.passed() {
         // A program can print the same words.
         let reason = "the course's command does not run here";
-        judged.doubt = Some(Cause::NotInstalled.doubt(Stands::UnlessAllPass, reason));
+        judged.doubt = Some(Cause::NotInstalled.doubt(ReviewCondition::UnlessAllPass, reason));
         judged
             .staff_notes
             .push(format!("or its command made the shell say: {complaint}"));

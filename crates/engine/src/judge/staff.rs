@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use model::text::{Source, excerpt};
-use model::{Bytes, Stands, digest_of};
+use model::{Bytes, ReviewCondition, digest_of};
 use parking_lot::Mutex;
 use sandbox::{Bounds, Ending, Job, Launcher, Run, Sandbox, Worker, sealed_input};
 
@@ -94,7 +94,10 @@ impl<'a> Staff<'a> {
         let plan = planner.plan(&files.sources(None, &[]), &ProgramChoice::default())?;
         // Nobody reviews a guess about a checker.
         let doubts = plan.doubts(&[], false);
-        if let Some(doubt) = doubts.iter().find(|doubt| doubt.stands == Stands::Always) {
+        if let Some(doubt) = doubts
+            .iter()
+            .find(|doubt| doubt.condition == ReviewCondition::Always)
+        {
             bail!("{}; name one file, or call it main", doubt.reason);
         }
         let built = self.tools.build(&plan, launcher)?;

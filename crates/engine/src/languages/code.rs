@@ -193,8 +193,8 @@ fn leaf_ranges(tree: &Tree) -> Vec<Range<usize>> {
 /// The nodes around `node`, the innermost first.
 pub fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     // Each step starts again from the root, and no sensible code is nested deeper.
-    const MOST_LEVELS: usize = 64;
-    std::iter::successors(node.parent(), Node::parent).take(MOST_LEVELS)
+    const MAX_LEVELS: usize = 64;
+    std::iter::successors(node.parent(), Node::parent).take(MAX_LEVELS)
 }
 
 /// Whether a node of `kind` lies around `node`.

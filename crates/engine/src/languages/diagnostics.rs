@@ -4,12 +4,12 @@ use model::text::{excerpt, pattern, printable};
 use model::{Diagnostic, Excerpt};
 use regex_lite::{Captures, Regex};
 
-const MOST_DIAGNOSTICS: usize = 10;
-const MOST_MESSAGE_CHARS: usize = 300;
+const MAX_DIAGNOSTICS: usize = 10;
+const MAX_MESSAGE_CHARS: usize = 300;
 /// Before the first error, such as "In function 'main':".
-const MOST_CONTEXT_LINES: usize = 6;
-const MOST_ERROR_LINES: usize = 30;
-const MOST_ERROR_BYTES: usize = 3000;
+const MAX_CONTEXT_LINES: usize = 6;
+const MAX_ERROR_LINES: usize = 30;
+const MAX_ERROR_BYTES: usize = 3000;
 
 pub fn is_error(line: &str) -> bool {
     let error = pattern!(
@@ -30,11 +30,11 @@ pub fn first_errors(output: &[u8]) -> Excerpt {
     let context_count = lines[..first_error]
         .iter()
         .rev()
-        .take(MOST_CONTEXT_LINES)
+        .take(MAX_CONTEXT_LINES)
         .take_while(|line| context.is_match(&String::from_utf8_lossy(line)))
         .count();
     let shown = lines[first_error - context_count..].concat();
-    excerpt(&shown, MOST_ERROR_LINES, MOST_ERROR_BYTES)
+    excerpt(&shown, MAX_ERROR_LINES, MAX_ERROR_BYTES)
 }
 
 /// The errors that have a line in one of `files`, in gcc's shape or in `other_shape`.
@@ -48,7 +48,7 @@ pub(super) fn diagnostics(
         .chain(other_shape)
         .flat_map(|shape| shape.captures_iter(output))
         .filter_map(|found| diagnostic_of(&found, files))
-        .take(MOST_DIAGNOSTICS)
+        .take(MAX_DIAGNOSTICS)
         .collect()
 }
 
@@ -68,7 +68,7 @@ fn diagnostic_of(found: &Captures<'_>, files: &[&str]) -> Option<Diagnostic> {
     Some(Diagnostic {
         file: file.to_owned(),
         line: found["line"].parse().ok()?,
-        message: printable(String::from_iter(message.chars().take(MOST_MESSAGE_CHARS))),
+        message: printable(String::from_iter(message.chars().take(MAX_MESSAGE_CHARS))),
     })
 }
 

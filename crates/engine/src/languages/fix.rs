@@ -1,6 +1,6 @@
 //! A fallback's remedy, worked out for one program.
 
-use model::{Cause, Stands};
+use model::{Cause, ReviewCondition};
 use serde::{Deserialize, Serialize};
 
 use super::commands::split_words;
@@ -8,7 +8,7 @@ use super::commands::split_words;
 /// Holds the files that fixes add to a build.
 pub const FIX_FOLDER: &str = ".fallback";
 /// More than any real program has needed.
-pub const MOST_FIXES: usize = 10;
+pub const MAX_FIXES: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fix {
@@ -58,18 +58,18 @@ impl FixKind {
     }
 
     /// `is_strict` tells whether the course's flags are there to refuse what a fix may let pass.
-    pub fn doubt(self, is_strict: bool) -> Option<(Cause, Stands)> {
-        let stands = if is_strict {
-            Stands::Always
+    pub fn doubt(self, is_strict: bool) -> Option<(Cause, ReviewCondition)> {
+        let condition = if is_strict {
+            ReviewCondition::Always
         } else {
-            Stands::UnlessAllPass
+            ReviewCondition::UnlessAllPass
         };
         match self {
             Self::Exact | Self::Dialect | Self::Probe => None,
-            Self::Extension => is_strict.then_some((Cause::OtherSystem, stands)),
-            Self::Imitation => Some((Cause::OtherSystem, stands)),
-            Self::OtherLanguage => Some((Cause::OtherSystem, Stands::Always)),
-            Self::OlderRelease => Some((Cause::TooNew, stands)),
+            Self::Extension => is_strict.then_some((Cause::OtherSystem, condition)),
+            Self::Imitation => Some((Cause::OtherSystem, condition)),
+            Self::OtherLanguage => Some((Cause::OtherSystem, ReviewCondition::Always)),
+            Self::OlderRelease => Some((Cause::TooNew, condition)),
         }
     }
 }

@@ -75,8 +75,9 @@ pub(crate) use commands::{
 pub(crate) use definition::{CrashMessages, Definition, Sanitizer, WarmCompiler};
 pub(crate) use encoding::{ExpectedEncoding, with_unix_lines};
 pub(crate) use evidence::{Diagnosis, Evidence, Release, RunSummary};
-pub(crate) use fix::{Fix, FixKind, MOST_FIXES, StartWith};
-pub(crate) use language::{Language, language_of};
+pub(crate) use fix::{Fix, FixKind, MAX_FIXES, StartWith};
+pub use language::Language;
+pub(crate) use language::language_of;
 use model::names::has_ending;
 pub(crate) use prebuilt::{Artifact, HeaderSet, Prebuilt, PrebuiltUsage, Precompilable};
 pub(crate) use project::{Project, SourceFile, SourceUnit};

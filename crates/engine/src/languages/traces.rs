@@ -4,7 +4,7 @@ use model::Place;
 use model::text::pattern;
 use regex_lite::Regex;
 
-const MOST_FRAMES: usize = 30;
+const MAX_FRAMES: usize = 30;
 /// What came before the last of these was caught, or is only a consequence.
 const TRACE_STARTS: [&str; 4] = [
     "Exception in thread",
@@ -36,7 +36,7 @@ pub fn frames(trace: &str) -> Vec<Place> {
     }
     let mut frames = Vec::new();
     for place in all {
-        if frames.len() < MOST_FRAMES && !frames.contains(&place) {
+        if frames.len() < MAX_FRAMES && !frames.contains(&place) {
             frames.push(place);
         }
     }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use model::MazeCell;
 
 /// Larger mazes are refused. Indices then fit in a `u32`, borders included.
-pub const MOST_CELLS: u64 = LONGEST_SQUARE_SIDE as u64 * LONGEST_SQUARE_SIDE as u64;
+pub const MAX_CELLS: u64 = LONGEST_SQUARE_SIDE as u64 * LONGEST_SQUARE_SIDE as u64;
 const LONGEST_SQUARE_SIDE: u32 = 8000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,5 +73,5 @@ pub fn named((row, column): MazeCell) -> String {
 }
 
 pub fn too_many_cells() -> String {
-    format!("a maze may have at most {MOST_CELLS} cells; use a smaller one")
+    format!("a maze may have at most {MAX_CELLS} cells; use a smaller one")
 }

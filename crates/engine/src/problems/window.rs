@@ -6,7 +6,7 @@ use super::geometry::Size;
 
 const LONGEST_SIDE: u32 = 25;
 /// Enough for a route through every cell, but not for a student's endless circling.
-const MOST_ROUTE_POINTS: usize = 2000;
+const MAX_ROUTE_POINTS: usize = 2000;
 
 #[derive(Clone, Copy)]
 pub struct Window {
@@ -59,7 +59,7 @@ impl Window {
                 _ => {}
             }
             points += usize::from(self.contains(cell));
-            if points == MOST_ROUTE_POINTS {
+            if points == MAX_ROUTE_POINTS {
                 break;
             }
             previous = Some(cell);

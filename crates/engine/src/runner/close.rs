@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use model::log::{OrLog, hidden_work_if};
-use model::{CaseResult, Cause, Doubt, Stands, SubmissionReport, Verdict};
+use model::{CaseResult, Cause, Doubt, ReviewCondition, SubmissionReport, Verdict};
 use sandbox::Worker;
 
 use super::batch::Batch;
@@ -71,7 +71,7 @@ impl Session<'_> {
         // The staff have chosen the language and the system of their own solutions.
         if submission.is_staffs() || self.batch.checking == Checking::RunOnly {
             evidence.doubts.retain(|(_, doubt)| {
-                doubt.cause != Cause::OtherSystem || doubt.stands != Stands::Always
+                doubt.cause != Cause::OtherSystem || doubt.condition != ReviewCondition::Always
             });
         }
         evidence.main = guessed_main(&open.parts, &evidence);

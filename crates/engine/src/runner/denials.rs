@@ -7,7 +7,7 @@
 use anyhow::Result;
 use model::log::{OrLog, hidden_work};
 use model::text::excerpt;
-use model::{Cause, Stands};
+use model::{Cause, ReviewCondition};
 use sandbox::{Denial, DenialKind, Worker};
 
 use super::submission::{Provenance, Submission};
@@ -15,7 +15,7 @@ use crate::assignment::Case;
 use crate::judge::{Attempt, Judge, Judged, UnitOutcome, denials_in_words};
 use crate::toolchain::Memo;
 
-const MOST_ADVISED_PATHS: usize = 10;
+const MAX_ADVISED_PATHS: usize = 10;
 
 /// By unit of work, what the reference is denied in the cases that it passes.
 #[derive(Default)]
@@ -132,7 +132,7 @@ impl DenialCheck<'_> {
         } else {
             format!("it fails after the sandbox denied it {calls}; {remedy}")
         };
-        judged.doubt = Some(Cause::Denied.doubt(Stands::UnlessAllPass, reason));
+        judged.doubt = Some(Cause::Denied.doubt(ReviewCondition::UnlessAllPass, reason));
     }
 }
 
@@ -155,7 +155,7 @@ fn remedy(denials: &[Denial], language: Option<&str>) -> String {
     let Some(language) = language.filter(|_| !paths.is_empty()) else {
         return "no setting allows that inside the sandbox".to_owned();
     };
-    paths.truncate(MOST_ADVISED_PATHS);
+    paths.truncate(MAX_ADVISED_PATHS);
     let rest = if has_others {
         ", and no setting allows the rest"
     } else {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use model::text::listed;
-use model::{CaseInfo, CaseResult, Cause, Doubt, Obstacle, Stands, SubmissionReport, Verdict};
+use model::{
+    CaseInfo, CaseResult, Cause, Doubt, Obstacle, ReviewCondition, SubmissionReport, Verdict,
+};
 
 use super::raw::Evidence;
 
@@ -30,15 +32,15 @@ pub fn weigh_doubts(
 
     let mut reasons = BTreeMap::new();
     for (about, doubt) in open_doubts(evidence.doubts, cases, &submission.cases) {
-        match (doubt.stands, scope) {
-            (Stands::UnlessOnePasses, Scope::Class) => {
+        match (doubt.condition, scope) {
+            (ReviewCondition::UnlessOnePasses, Scope::Class) => {
                 let failure = failure_in_words(&about, cases, &submission.cases);
                 reasons.insert(doubt.cause, format!("{failure}; {}", doubt.reason));
             }
             // Whoever runs one program can see for themselves.
-            (Stands::UnlessOnePasses, Scope::Run) => submission.notes.push(doubt.reason),
+            (ReviewCondition::UnlessOnePasses, Scope::Run) => submission.notes.push(doubt.reason),
             // The other shards' cases may pass.
-            (Stands::UnlessOnePasses, Scope::SomeCases) => {}
+            (ReviewCondition::UnlessOnePasses, Scope::SomeCases) => {}
             _ => {
                 reasons.insert(doubt.cause, doubt.reason);
             }
@@ -83,12 +85,17 @@ fn open_doubts(
         let verdicts = about.iter().map(|&case| results[case].verdict);
         let has_run = verdicts.clone().any(|verdict| verdict != Verdict::Skipped);
         // A pass that is in doubt earns nothing once its case counts as skipped.
-        (has_run || doubt.cause != Cause::Prompt) && doubt.stands.given(verdicts)
+        (has_run || doubt.cause != Cause::Prompt) && doubt.condition.is_met_by(verdicts)
     });
     // The doubt about a visible case says more.
     doubts.sort_by_key(|(about, doubt)| {
         let is_hidden = about.iter().all(|&case| cases[case].hidden);
-        (doubt.cause, doubt.stands, is_hidden, about.first().copied())
+        (
+            doubt.cause,
+            doubt.condition,
+            is_hidden,
+            about.first().copied(),
+        )
     });
     doubts.dedup_by_key(|(_, doubt)| doubt.cause);
     doubts

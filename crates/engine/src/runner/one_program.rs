@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use model::{Cause, Doubt, Stands};
+use model::{Cause, Doubt, ReviewCondition};
 use sandbox::Worker;
 
 use super::batch::Batch;
@@ -51,7 +51,7 @@ pub fn doubt_about_mixed_results(
         tried.push(program);
     }
     let is_mixed = !tried.is_empty();
-    Ok(is_mixed.then(|| Cause::OtherSystem.doubt(Stands::Always, REASON)))
+    Ok(is_mixed.then(|| Cause::OtherSystem.doubt(ReviewCondition::Always, REASON)))
 }
 
 /// The cases that a fallback loses may all be another shard's.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result};
 use model::names::{base_name, is_leftover};
-use model::{Cause, Doubt, Obstacle, Stands, digest_of};
+use model::{Cause, Doubt, Obstacle, ReviewCondition, digest_of};
 use sandbox::Launcher;
 
 use crate::assignment::{Case, ProgramChoice};
@@ -199,7 +199,7 @@ impl<'a> PartPlanner<'a> {
         } else {
             let globs = choice.sources.join(", ");
             let reason = format!("no file matches {globs}, so {file} was taken for it");
-            part.doubt = Some(Cause::Main.doubt(Stands::Always, reason));
+            part.doubt = Some(Cause::Main.doubt(ReviewCondition::Always, reason));
         }
         Ok(())
     }
@@ -261,7 +261,7 @@ fn misnamed_file(sources: &Sources<'_>, choice: &ProgramChoice) -> Option<Doubt>
     let file = *sources.matching(&with_any_ending).ok()?.first()?;
     let globs = choice.sources.join(", ");
     let reason = format!("no file matches {globs}, but there is {file}");
-    Some(Cause::Upload.doubt(Stands::Always, reason))
+    Some(Cause::Upload.doubt(ReviewCondition::Always, reason))
 }
 
 /// Each different `key` with the indices of its cases, in order of first appearance.

@@ -16,7 +16,7 @@ use sandbox::{Sandbox, Worker, total_memory};
 use crate::assignment::Case;
 
 /// Each holds a launcher and a waiting program.
-const MOST_SPARE_WORKERS: usize = 48;
+const MAX_SPARE_WORKERS: usize = 48;
 
 type Work<'a, T> = dyn Fn(T, &mut Worker<'_>, &TaskContext<'_, T>) -> Result<()> + Sync + 'a;
 
@@ -60,7 +60,7 @@ impl<'a> Workers<'a> {
         Self {
             sandbox,
             jobs,
-            max_spares: MOST_SPARE_WORKERS.min(fitting as usize),
+            max_spares: MAX_SPARE_WORKERS.min(fitting as usize),
         }
     }
 

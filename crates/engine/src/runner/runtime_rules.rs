@@ -11,7 +11,7 @@ use crate::assignment::Case;
 use crate::judge::find_leaks;
 use crate::toolchain::{Plan, Tools};
 
-const MOST_FINDINGS: usize = 10;
+const MAX_FINDINGS: usize = 10;
 
 pub fn warnings(
     plans: &[(&Part, &Plan)],
@@ -72,7 +72,7 @@ fn with_warnings(plan: &Plan) -> Option<Plan> {
 fn charged_under(rule: Rule, rules: &Rules, mut found: Vec<Finding>) -> Vec<Finding> {
     found.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     found.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
-    found.truncate(MOST_FINDINGS);
+    found.truncate(MAX_FINDINGS);
     for (index, finding) in found.iter_mut().enumerate() {
         finding.rule = rule.name().to_owned();
         finding.penalty = rules.penalty_of(rule) * f64::from(index == 0);

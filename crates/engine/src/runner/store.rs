@@ -20,8 +20,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Older logs past these are deleted, which costs only their reruns.
-const MOST_BYTES: Bytes = Bytes::mib(512);
-const MOST_LOGS: usize = 2000;
+const MAX_BYTES: Bytes = Bytes::mib(512);
+const MAX_LOGS: usize = 2000;
 const LARGEST_RECORD_BYTES: u32 = 16 << 20;
 
 /// A record starts with its key, the length of its value and a checksum.
@@ -94,7 +94,7 @@ impl Store {
         logs.sort();
         let (mut kept, mut kept_size) = (Vec::new(), Bytes(0));
         for log in logs.into_iter().rev() {
-            if kept.len() < MOST_LOGS && kept_size < MOST_BYTES {
+            if kept.len() < MAX_LOGS && kept_size < MAX_BYTES {
                 kept_size = kept_size + Bytes(log.metadata().map_or(0, |file| file.len()));
                 kept.push(log);
             } else {

@@ -18,7 +18,7 @@ use tracing::debug;
 
 use super::files::{copy, create};
 
-const MOST_BYTES: Bytes = Bytes::mib(1024);
+const MAX_BYTES: Bytes = Bytes::mib(1024);
 const RECORD: &str = "record";
 const FILES: &str = "files";
 /// An unfinished entry this old was left by a grader that died.
@@ -44,7 +44,7 @@ impl Cache {
     pub fn new(folder: Option<PathBuf>) -> Self {
         Self {
             folder,
-            most: MOST_BYTES,
+            most: MAX_BYTES,
             added_bytes: AtomicU64::new(0),
         }
     }

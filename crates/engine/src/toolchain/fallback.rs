@@ -13,7 +13,7 @@ use super::builder::doubt_about_run;
 use super::plan::Compilation;
 use super::program::{NextFallback, Origin, Program};
 use super::tools::Tools;
-use crate::languages::{Fix, MOST_FIXES, RunSummary};
+use crate::languages::{Fix, MAX_FIXES, RunSummary};
 
 impl Tools<'_> {
     /// What to do after `run`, a failed run of `program`.
@@ -46,7 +46,7 @@ impl Tools<'_> {
         let record = &origin.outcome.record;
         let evidence = record.evidence(&origin.plan, compilation, origin.code(), Some(run));
         let mut tried = Vec::new();
-        while record.fixes.len() + tried.len() < MOST_FIXES
+        while record.fixes.len() + tried.len() < MAX_FIXES
             && let Some(fix) = compilation.language().next_fix(&evidence, &tried)
         {
             if let Some(fixed) = self.build_with_fix(origin, &fix, launcher)? {

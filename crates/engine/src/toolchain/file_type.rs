@@ -6,7 +6,7 @@ use std::path::Path;
 
 use model::names::base_name;
 use model::text::{head_of, pattern, printable};
-use model::{Cause, Doubt, Stands};
+use model::{Cause, Doubt, ReviewCondition};
 use object::elf::{self, FileHeader64};
 use object::read::elf::FileHeader;
 use object::{Endianness, macho};
@@ -161,7 +161,7 @@ pub fn doubt_about_pointers(root: &Path, files: &[String]) -> Option<Doubt> {
     let reason = format!(
         "{name} is a Git LFS pointer, and not source code; `git lfs pull` fetches the real file"
     );
-    Some(Cause::Upload.doubt(Stands::UnlessAllPass, reason))
+    Some(Cause::Upload.doubt(ReviewCondition::UnlessAllPass, reason))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use anyhow::{Context, Result, bail};
 use model::log::OrLog;
-use model::{Bytes, Cause, Stands};
+use model::{Bytes, Cause, ReviewCondition};
 use sandbox::{Denial, Launcher, Sandbox, no_input};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -149,7 +149,7 @@ impl<'a> Tools<'a> {
         }
         if !outcome.errors().contains(&plan.main) {
             let reason = "the build failed, but the compiler names no place in the code";
-            outcome.doubt = Some(Cause::Build.doubt(Stands::Always, reason));
+            outcome.doubt = Some(Cause::Build.doubt(ReviewCondition::Always, reason));
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ pub use self::workbook::is_workbook;
 
 const LARGEST_FILE: Bytes = Bytes::mib(32);
 /// A title and notes may stand above the header.
-const MOST_ROWS_TO_HEADER: usize = 50;
+const MAX_ROWS_TO_HEADER: usize = 50;
 /// The start of an `.xls` file, and of any workbook that has a password.
 const COMPOUND_FILE_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
 
@@ -96,7 +96,7 @@ impl Table {
         for delimiter in *b",;\t" {
             let read_rows = || RowReader::new(&body, delimiter, body_encoding);
             let top: Vec<_> = read_rows()
-                .take(MOST_ROWS_TO_HEADER)
+                .take(MAX_ROWS_TO_HEADER)
                 .collect::<Result<_>>()?;
             let Some(at) = (0..top.len()).find(|&at| is_header(&top[at], top.get(at + 1))) else {
                 continue;

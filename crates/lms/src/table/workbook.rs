@@ -9,7 +9,7 @@ use jiff::civil::DateTime;
 use model::Bytes;
 
 const LARGEST_UNPACKED: Bytes = Bytes::mib(256);
-const MOST_CELLS: u64 = 8 << 20;
+const MAX_CELLS: u64 = 8 << 20;
 
 type Workbook<'b> = Xlsx<Cursor<&'b [u8]>>;
 
@@ -56,7 +56,7 @@ fn as_csv(book: &mut Workbook, name: &str) -> Result<Vec<u8>> {
         width = width.max(column + 1);
         let height = rows.len().max(row + 1);
         ensure!(
-            height as u64 * width as u64 <= MOST_CELLS,
+            height as u64 * width as u64 <= MAX_CELLS,
             "it has a cell far from the others, in row {} and column {}; delete that",
             row + 1,
             column + 1

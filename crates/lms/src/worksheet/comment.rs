@@ -4,7 +4,7 @@
 use model::text::{Regex, composed, pattern, printable_lines};
 use model::{Points, SubmissionReport};
 
-const MOST_FAILURES: usize = 20;
+const MAX_FAILURES: usize = 20;
 
 /// What the markers wrote, a line each.
 pub(super) fn marker_lines(student: &SubmissionReport) -> Vec<String> {
@@ -74,9 +74,9 @@ fn failure_lines(student: &SubmissionReport) -> Vec<String> {
             lines.push(format!("Your output for {}: {meaning}", output.case));
         }
     }
-    if lines.len() > MOST_FAILURES {
-        let more = lines.len() - MOST_FAILURES;
-        lines.truncate(MOST_FAILURES);
+    if lines.len() > MAX_FAILURES {
+        let more = lines.len() - MAX_FAILURES;
+        lines.truncate(MAX_FAILURES);
         lines.push(format!("and {more} more"));
     }
     lines

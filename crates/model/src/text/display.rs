@@ -51,10 +51,10 @@ pub fn without_log_commands(text: &str) -> String {
 }
 
 /// The start of `bytes`, within both bounds.
-pub fn excerpt(bytes: &[u8], most_lines: usize, most_bytes: usize) -> Excerpt {
-    let mut end = bytes.len().min(most_bytes);
+pub fn excerpt(bytes: &[u8], max_lines: usize, max_bytes: usize) -> Excerpt {
+    let mut end = bytes.len().min(max_bytes);
     if let Some(line_end) =
-        memchr::memchr_iter(b'\n', &bytes[..end]).nth(most_lines.saturating_sub(1))
+        memchr::memchr_iter(b'\n', &bytes[..end]).nth(max_lines.saturating_sub(1))
     {
         end = line_end + 1;
     }
@@ -77,17 +77,13 @@ pub fn whole_end(bytes: &[u8], most: usize) -> &[u8] {
 }
 
 /// The start of `source`, within both bounds.
-pub fn excerpt_of(
-    source: &dyn Source,
-    most_lines: usize,
-    most_bytes: usize,
-) -> io::Result<Excerpt> {
+pub fn excerpt_of(source: &dyn Source, max_lines: usize, max_bytes: usize) -> io::Result<Excerpt> {
     let mut start = Vec::new();
     source
         .open()?
-        .take(most_bytes as u64 + 1)
+        .take(max_bytes as u64 + 1)
         .read_to_end(&mut start)?;
-    Ok(excerpt(&start, most_lines, most_bytes))
+    Ok(excerpt(&start, max_lines, max_bytes))
 }
 
 /// A command as a POSIX shell would take it.

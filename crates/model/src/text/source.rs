@@ -183,10 +183,10 @@ impl<R: Read, F: Fn() -> io::Result<R>> Read for UnixLines<R, F> {
     }
 }
 
-/// Up to `most_bytes` from the start of a file.
-pub fn head_of(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+/// Up to `max_bytes` from the start of a file.
+pub fn head_of(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
-    File::open(path)?.take(most_bytes).read_to_end(&mut head)?;
+    File::open(path)?.take(max_bytes).read_to_end(&mut head)?;
     Ok(head)
 }
 

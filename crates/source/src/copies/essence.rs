@@ -88,8 +88,8 @@ impl<'c, 'a> Program<'c, 'a> {
             let outer = open_blocks.last().copied().unwrap_or(Scope::TopLevel);
             let scope = program.add(&statement, outer);
             match statement.end {
-                End::BlockStart => open_blocks.push(scope),
-                End::BlockEnd => _ = open_blocks.pop(),
+                End::OpeningBrace => open_blocks.push(scope),
+                End::ClosingBrace => _ = open_blocks.pop(),
                 End::Semicolon | End::LineBreak => {}
             }
         }

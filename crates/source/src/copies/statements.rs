@@ -20,8 +20,8 @@ pub struct Statement<'c, 'a> {
 pub enum End {
     Semicolon,
     LineBreak,
-    BlockStart,
-    BlockEnd,
+    OpeningBrace,
+    ClosingBrace,
 }
 
 /// The head of a `for` loop stays one statement.
@@ -39,8 +39,8 @@ pub fn statements<'c, 'a>(code: &'c [Token<'a>]) -> impl Iterator<Item = Stateme
     code.split_inclusive(ends_statement).filter_map(|tokens| {
         let (last, tokens) = tokens.split_last()?;
         let end = match last.text {
-            "{" => End::BlockStart,
-            "}" => End::BlockEnd,
+            "{" => End::OpeningBrace,
+            "}" => End::ClosingBrace,
             _ if last.is_implied => End::LineBreak,
             _ => End::Semicolon,
         };
@@ -102,14 +102,14 @@ impl<'c, 'a> Statement<'c, 'a> {
         let next = self.tokens.get(declared + 1);
         let is_function = next.is_some_and(|next| next.text == "(");
         let is_type = matches!(self.tokens[declared - 1].text, "class" | "struct");
-        let has_body = self.end == End::BlockStart;
+        let has_body = self.end == End::OpeningBrace;
         (has_body && (is_function || is_type)).then_some(&self.tokens[declared])
     }
 
     /// Whether it computes nothing, and so can stand anywhere. Takes [`Self::declared_name`].
     pub fn is_bare_declaration(&self, declared: usize) -> bool {
         let mut pairs = self.tokens[declared..].array_windows();
-        self.end != End::BlockStart
+        self.end != End::OpeningBrace
             && pairs.all(|[sign, value]| sign.text != "=" || is_constant(value))
     }
 }

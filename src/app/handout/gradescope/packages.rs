@@ -23,48 +23,30 @@ const TOOLS: &str = "black checkstyle clang clang-format clang-tidy cmake cppche
     pycodestyle pylint python3 shellcheck valgrind";
 
 pub fn staff_programs(assignment: &Assignment) -> BTreeSet<&Path> {
-    let helpers = assignment.cases.iter().flat_map(|case| {
-        let validators = case.judging.validators().map(|it| &it.program);
-        validators.chain(&case.judging.input_validators)
-    });
-    let helpers = helpers.chain(&assignment.generator).map(|it| &it.path);
-    let known = (assignment.known_solutions.iter()).filter(|it| it.unsupported.is_none());
-    let known = known.map(|it| &it.path);
-    let all = helpers.chain(&assignment.reference).chain(known);
-    all.map(|it| it.as_path()).collect()
+    let mut programs: BTreeSet<&Path> = BTreeSet::new();
+    for case in &assignment.cases {
+        let validators = case
+            .judging
+            .validators()
+            .map(|validator| &validator.program);
+        for helper in validators.chain(&case.judging.input_validators) {
+            programs.insert(&helper.path);
+        }
+    }
+    programs.extend(assignment.generator.as_ref().map(|helper| &*helper.path));
+    programs.extend(assignment.reference.as_deref());
+    for solution in &assignment.known_solutions {
+        if solution.unsupported.is_none() {
+            programs.insert(&solution.path);
+        }
+    }
+    programs
 }
 
 pub fn needed(assignment: &Assignment, warnings: &mut Vec<String>) -> Result<Vec<&'static str>> {
-    let mut languages = BTreeSet::from_iter(assignment.rules.languages().iter().map(|it| &**it));
-    let is_open = languages.is_empty();
-    languages.extend(assignment.languages.keys().map(String::as_str));
-    for program in staff_programs(assignment) {
-        let files = files_at(program)?;
-        languages.extend(files.iter().filter_map(|it| Some(of_source(&it.0)?.name)));
-    }
-    let mut words = BTreeSet::new();
-    for case in &assignment.cases {
-        let line = match &case.task {
-            Task::Program => "",
-            Task::Command { line, .. } | Task::Check(line) => line,
-            Task::Test(test) => match &test.harness {
-                Harness::Command { line, .. } => line,
-                Harness::Framework(framework) => {
-                    languages.insert(framework.language);
-                    framework.name
-                }
-            },
-        };
-        words.extend(line.split(|it: char| !it.is_alphanumeric() && it != '-'));
-    }
-    let takes_any_program =
-        (assignment.cases.iter()).any(|it| matches!(it.task, Task::Program | Task::Command { .. }));
-    if is_open && takes_any_program {
-        languages.extend(USUAL_LANGUAGES);
-    }
-
     let mut packages = BTreeSet::new();
-    for name in languages {
+    let mut words = words_of_commands(assignment);
+    for name in languages_of(assignment)? {
         let Some(language) = named(name) else {
             warnings.push(format!(
                 "{name} is not built in; let {GRADESCOPE_SETUP} install its toolchain"
@@ -74,8 +56,54 @@ pub fn needed(assignment: &Assignment, warnings: &mut Vec<String>) -> Result<Vec
         packages.extend(language.probe.install.strip_prefix("sudo apt install "));
         words.insert(language.name);
     }
-    let listed = PACKAGES.iter().filter(|it| words.contains(it.0));
-    packages.extend(listed.flat_map(|it| it.1.split(' ')));
-    packages.extend(TOOLS.split(' ').filter(|it| words.contains(it)));
+    for (word, names) in PACKAGES {
+        if words.contains(word) {
+            packages.extend(names.split(' '));
+        }
+    }
+    packages.extend(TOOLS.split(' ').filter(|tool| words.contains(tool)));
     Ok(Vec::from_iter(packages))
+}
+
+/// The languages that the staff's programs use, and that students may.
+fn languages_of(assignment: &Assignment) -> Result<BTreeSet<&str>> {
+    let allowed = assignment.rules.languages();
+    let mut languages: BTreeSet<&str> = allowed.iter().map(|name| &**name).collect();
+    languages.extend(assignment.languages.keys().map(String::as_str));
+    for program in staff_programs(assignment) {
+        for (name, _) in files_at(program)? {
+            languages.extend(of_source(&name).map(|language| language.name));
+        }
+    }
+    for case in &assignment.cases {
+        match &case.task {
+            Task::Program | Task::Command { .. } if allowed.is_empty() => {
+                languages.extend(USUAL_LANGUAGES);
+            }
+            Task::Test(test) => {
+                if let Harness::Framework(framework) = &test.harness {
+                    languages.insert(framework.language);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(languages)
+}
+
+/// The words of all shell lines, and the names of the frameworks.
+fn words_of_commands(assignment: &Assignment) -> BTreeSet<&str> {
+    let mut words = BTreeSet::new();
+    for case in &assignment.cases {
+        let line = match &case.task {
+            Task::Program => continue,
+            Task::Command { line, .. } | Task::Check(line) => line,
+            Task::Test(test) => match &test.harness {
+                Harness::Command { line, .. } => line,
+                Harness::Framework(framework) => framework.name,
+            },
+        };
+        words.extend(line.split(|c: char| !c.is_alphanumeric() && c != '-'));
+    }
+    words
 }

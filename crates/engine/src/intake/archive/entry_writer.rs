@@ -14,7 +14,7 @@ use model::{Bytes, Obstacle};
 use super::UnpackLimits;
 use crate::intake::obstacle;
 
-const MOST_LINK_BYTES: usize = 4096;
+const MAX_LINK_BYTES: usize = 4096;
 /// A file system takes much longer over many small writes.
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -86,7 +86,7 @@ impl EntryWriter {
                 .map_err(|error| obstacle::writing("the archive", path, error)),
             Destination::Link(target) => {
                 let mut target = target.borrow_mut();
-                if target.len() + bytes.len() >= MOST_LINK_BYTES {
+                if target.len() + bytes.len() >= MAX_LINK_BYTES {
                     return Err(obstacle::damaged("a link is too long"));
                 }
                 target.extend(bytes);

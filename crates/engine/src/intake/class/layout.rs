@@ -24,9 +24,9 @@ impl Entry for Item {
         &self.name
     }
 
-    fn head(&self, most_bytes: u64) -> Option<Vec<u8>> {
+    fn head(&self, max_bytes: u64) -> Option<Vec<u8>> {
         match &self.content {
-            Content::File(data) => data.head(most_bytes).or_log("read a file of the download"),
+            Content::File(data) => data.head(max_bytes).or_log("read a file of the download"),
             _ => None,
         }
     }

@@ -29,7 +29,7 @@ use super::archive::ArchiveFormat;
 use super::item::Content;
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, names};
 
-const MOST_WRAPPER_FOLDERS: usize = 8;
+const MAX_WRAPPER_FOLDERS: usize = 8;
 
 #[derive(Debug)]
 pub struct Class {
@@ -118,7 +118,7 @@ fn level_of_students(top: Level, is_archive: bool, is_private: &IsPrivate) -> Le
             break depth;
         }
         match level.only_child(is_private) {
-            Some(child) if depth < MOST_WRAPPER_FOLDERS => levels.push(child),
+            Some(child) if depth < MAX_WRAPPER_FOLDERS => levels.push(child),
             _ if depth > 0 && is_clearly_a_class(level, is_private) => break depth,
             _ => break plain_wrapper_count(&levels, is_archive),
         }

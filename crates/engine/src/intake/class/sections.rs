@@ -15,10 +15,10 @@ use crate::intake::source_text::SourceText;
 use crate::intake::{IsPrivate, kinds, names};
 use crate::languages::{is_code, of_header, of_source};
 
-const MOST_SECTIONS: usize = 100;
-const MOST_SECTION_LEVELS: usize = 2;
+const MAX_SECTIONS: usize = 100;
+const MAX_SECTION_LEVELS: usize = 2;
 /// How many files and folders are searched for a student's program.
-const MOST_SEARCHED: usize = 500;
+const MAX_SEARCHED: usize = 500;
 
 /// The entries of a class, taken out of their sections.
 #[derive(Default)]
@@ -45,7 +45,7 @@ pub(super) fn flatten(
         sections: vec![String::new(); entries.len()],
         entries,
     };
-    for _ in 0..MOST_SECTION_LEVELS {
+    for _ in 0..MAX_SECTION_LEVELS {
         if recognise(&placed.entries).is_some() {
             break;
         }
@@ -75,7 +75,7 @@ pub(super) fn flatten(
 /// For each entry, what it holds if it is a section. `None` if the class has no sections.
 pub(super) fn find(entries: &[Item], is_private: &IsPrivate) -> Option<Vec<Option<Level>>> {
     let work_count = entries.iter().filter(|entry| may_be_work(entry)).count();
-    if work_count > MOST_SECTIONS {
+    if work_count > MAX_SECTIONS {
         return None;
     }
     let mut sections: Vec<_> = entries
@@ -91,10 +91,10 @@ pub(super) fn find(entries: &[Item], is_private: &IsPrivate) -> Option<Vec<Optio
     }
 
     // A lone folder is as likely the first student's.
-    let least_programs = if work_count == 1 { 3 } else { 2 };
+    let min_programs = if work_count == 1 { 3 } else { 2 };
     let candidates = || sections.iter().flatten();
     let clear_count = candidates()
-        .filter(|level| is_clearly_section(level, least_programs))
+        .filter(|level| is_clearly_section(level, min_programs))
         .count();
     // Most entries must clearly be sections. Half will do if all the others may be.
     let is_in_sections = if candidates().count() == work_count {
@@ -164,11 +164,11 @@ fn may_be_section(level: &Level, name_counts: &HashMap<String, usize>) -> bool {
     part_count * 5 <= members.len() && repeated_count * 2 < members.len()
 }
 
-fn is_clearly_section(level: &Level, least_programs: usize) -> bool {
+fn is_clearly_section(level: &Level, min_programs: usize) -> bool {
     let programs = level.entries.iter().filter(|entry| has_program(entry));
     is_section_name(title(level))
         || is_download(level)
-        || programs.take(least_programs).count() == least_programs
+        || programs.take(min_programs).count() == min_programs
 }
 
 fn is_download(level: &Level) -> bool {
@@ -216,7 +216,7 @@ fn is_part_name(folded_name: &str) -> bool {
 
 fn has_program(entry: &Item) -> bool {
     let mut pending = vec![entry.clone()];
-    for _ in 0..MOST_SEARCHED {
+    for _ in 0..MAX_SEARCHED {
         let Some(item) = pending.pop() else {
             break;
         };

@@ -10,7 +10,7 @@ use crate::intake::{kinds, names};
 use crate::languages::is_code;
 
 /// How many sources [`FileSet::texts`] reads.
-const MOST_TEXTS: usize = 500;
+const MAX_TEXTS: usize = 500;
 
 /// Sources by their names.
 pub(super) type Texts = BTreeMap<String, SourceText>;
@@ -74,7 +74,7 @@ impl FileSet {
         };
         let files = self.files.iter().filter(|(name, _)| is_text(name));
         let mut texts = Texts::new();
-        for (name, data) in files.take(MOST_TEXTS) {
+        for (name, data) in files.take(MAX_TEXTS) {
             texts.insert(name.clone(), SourceText::read(name, data)?);
         }
         Ok(texts)

@@ -14,8 +14,8 @@ use crate::intake::item::{Content, FileData, Item};
 use crate::intake::{Unpack, UnpackLimits, kinds, names, obstacle};
 use crate::languages::is_code;
 
-const MOST_LEVELS: usize = 4;
-const MOST_ARCHIVES: usize = 32;
+const MAX_LEVELS: usize = 4;
+const MAX_ARCHIVES: usize = 32;
 
 pub(super) struct ArchiveOpener<'a> {
     pub opened_names: Vec<String>,
@@ -102,9 +102,9 @@ impl<'a> ArchiveOpener<'a> {
     }
 
     fn open(&mut self, name: &str, data: &FileData) -> Result<OpenArchive, Obstacle> {
-        if self.depth == MOST_LEVELS || self.opened_names.len() == MOST_ARCHIVES {
+        if self.depth == MAX_LEVELS || self.opened_names.len() == MAX_ARCHIVES {
             return Err(Obstacle::upload(format!(
-                "an upload may hold {MOST_ARCHIVES} archives, {MOST_LEVELS} levels deep; pack the files in one"
+                "an upload may hold {MAX_ARCHIVES} archives, {MAX_LEVELS} levels deep; pack the files in one"
             )));
         }
         self.opened_names.push(name.to_owned());

@@ -10,7 +10,7 @@ use crate::intake::item::hashed;
 use crate::languages::is_code;
 
 /// Each attempt that is looked at is unpacked again, which takes time.
-const MOST_REPEATS: usize = 20;
+const MAX_REPEATS: usize = 20;
 
 /// How many of the last attempts changed nothing.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,7 +35,7 @@ impl Repeats {
         }
         let latest = hash_files(latest)?;
         let latest_sources = source_hashes(&latest);
-        for (age, work) in earlier.take(MOST_REPEATS).enumerate() {
+        for (age, work) in earlier.take(MAX_REPEATS).enumerate() {
             let before = match work.and_then(|work| hash_files(&work)) {
                 Ok(before) => before,
                 Err(Obstacle::Review(..)) => break,

@@ -10,7 +10,7 @@ use anyhow::Result;
 use model::log::OrLog;
 use model::names::{base_name, stem};
 use model::text::{decoded, pattern, printable};
-use model::{Bytes, Cause, Doubt, Stands, Verdict};
+use model::{Bytes, Cause, Doubt, ReviewCondition, Verdict};
 use sandbox::{Ending, Job, Launcher, Run, no_input, open_left_file, without_scratch_paths};
 
 use super::formats::read_results;
@@ -160,7 +160,7 @@ pub fn judge(
                     "{results_file} ends short of its plan, and more tests may have this name"
                 );
                 let mut judged = Judged::saying(Verdict::RuntimeError, &reason);
-                judged.doubt = Some(Cause::Results.doubt(Stands::Always, reason));
+                judged.doubt = Some(Cause::Results.doubt(ReviewCondition::Always, reason));
                 judged
             }
             Some(result) => verdict::of_result(result, test.case, &ran.run, &ran.requirements)?,
@@ -205,7 +205,7 @@ fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Ju
     {
         let reason = format!("{results_file} cannot be read");
         judged.message = Some(format!("{reason}: {fault}"));
-        judged.doubt = Some(Cause::Results.doubt(Stands::Always, reason));
+        judged.doubt = Some(Cause::Results.doubt(ReviewCondition::Always, reason));
     } else if !has_passes {
         judged.doubt = misplaced_file(&ran.said, program);
     }
@@ -240,6 +240,6 @@ fn misplaced_file(said: &str, program: &Program) -> Option<Doubt> {
             "the tests miss a file that may be {}, in another letter case or folder",
             printable(own)
         );
-        (!is_in_place).then(|| Cause::Upload.doubt(Stands::Always, reason))
+        (!is_in_place).then(|| Cause::Upload.doubt(ReviewCondition::Always, reason))
     })
 }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use model::text::excerpt;
-use model::{Cause, Stands, Verdict};
+use model::{Cause, ReviewCondition, Verdict};
 use sandbox::Launcher;
 
 use super::events::Kind;
@@ -103,7 +103,7 @@ fn add_doubt_about_tampering(tampering: &str, suite: &Suite, verdicts: &mut [Jud
         } else {
             format!("the code {what}")
         };
-        judged.doubt = Some(Cause::Tampering.doubt(Stands::Always, reason));
+        judged.doubt = Some(Cause::Tampering.doubt(ReviewCondition::Always, reason));
     }
 }
 
@@ -137,7 +137,7 @@ fn unreported(
         }
         None => Judged {
             doubt: (suite.of_reference.as_ref())
-                .map(|_| Cause::Results.doubt(Stands::Always, OTHER_TESTS)),
+                .map(|_| Cause::Results.doubt(ReviewCondition::Always, OTHER_TESTS)),
             ..Judged::saying(Verdict::RuntimeError, NOT_REPORTED)
         },
     };

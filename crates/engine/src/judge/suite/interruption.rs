@@ -6,7 +6,7 @@ use sandbox::{Launcher, Stop};
 
 use super::events::Kind;
 use super::run::{SuiteRun, TestRunner};
-use crate::judge::classify::{MOST_INFLATION, used_too_much_cpu, waited};
+use crate::judge::classify::{MAX_INFLATION, used_too_much_cpu, waited};
 
 const ENDED_EARLY: &str = "the run ended before this test did, as after a call to exit";
 
@@ -44,7 +44,7 @@ impl TestRunner<'_> {
                 }
                 _ => (self.case.limits.time, self.setup_time()),
             };
-            if segment.cpu > allowed * MOST_INFLATION
+            if segment.cpu > allowed * MAX_INFLATION
                 || (segment.cpu > allowed && self.attempt.is_alone)
             {
                 return interrupted(events, Verdict::TimeLimit, used_too_much_cpu(limit));

@@ -12,14 +12,14 @@ use sandbox::{Job, Launcher, Run, SegmentLimit, no_input};
 use super::events::Log;
 use crate::assignment::Case;
 use crate::judge::Attempt;
-use crate::judge::classify::{MOST_INFLATION, Requirements};
+use crate::judge::classify::{MAX_INFLATION, Requirements};
 use crate::judge::folder::prepare;
 use crate::languages::frameworks::{CATCH_EXIT_VARIABLE, Framework, LOG_VARIABLE, TAG_VARIABLE};
 use crate::toolchain::Tools;
 
 pub const LARGEST_RESULTS: Bytes = Bytes::mib(32);
 /// A run that lists the tests has room for this many.
-const MOST_TESTS: u32 = 10_000;
+const MAX_TESTS: u32 = 10_000;
 /// Each test may come with a setup and a teardown.
 const SEGMENTS_PER_TEST: u32 = 3;
 
@@ -71,9 +71,9 @@ impl TestRunner<'_> {
         let test_time = self.case.limits.time + self.framework.warm_up_time;
         let segment_time = match self.attempt.is_alone {
             true => self.setup_time(),
-            false => self.setup_time().max(test_time * MOST_INFLATION),
+            false => self.setup_time().max(test_time * MAX_INFLATION),
         };
-        let count = names.map_or(MOST_TESTS, |names| names.len() as u32);
+        let count = names.map_or(MAX_TESTS, |names| names.len() as u32);
         let requirements = self.requirements(segment_time, count, launcher)?;
         let (program, planner) = (self.attempt.program, &self.tools.planner);
         let mut job = prepare(

@@ -5,7 +5,7 @@ use source::syntax::tokens::{Word, words};
 use source::syntax::{EntryPoint, Outline};
 
 /// No list of parameters is longer.
-const MOST_WORDS_BEFORE_BODY: usize = 100;
+const MAX_WORDS_BEFORE_BODY: usize = 100;
 
 pub fn outline(name: &str, text: &str) -> Outline {
     let mut outline = Outline {
@@ -66,7 +66,7 @@ fn add_include(outline: &mut Outline, rest: &str) {
 
 /// Whether the words after a function's `(` lead to a body, and not to the end of a declaration.
 fn has_body<'a>(rest: impl Iterator<Item = Word<'a>>) -> bool {
-    let mut tokens = rest.take(MOST_WORDS_BEFORE_BODY).map(|word| word.text);
+    let mut tokens = rest.take(MAX_WORDS_BEFORE_BODY).map(|word| word.text);
     tokens.find(|token| matches!(*token, ";" | "{" | "}")) == Some("{")
 }
 

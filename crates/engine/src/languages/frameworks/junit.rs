@@ -59,59 +59,17 @@ pub const JUNIT: Framework = Framework {
         }
     },
     arrange,
-    ..Framework::PLAIN
 };
 
 fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {
-    // `doctor` has no tests, and asks for the newer one.
-    let tests = Some(setup.tests)
-        .filter(|it| !it.is_empty())
-        .unwrap_or(JUPITER);
-    let is_jupiter = tests.contains(JUPITER);
-    let entries = setup.library.iter().flat_map(|path| {
-        let inside = fs::read_dir(path).into_iter().flatten().flatten();
-        inside.map(|it| it.path()).chain([path.clone()])
-    });
-    let mut jars: Vec<PathBuf> = entries
-        .filter(|it| it.extension().is_some_and(|it| it == "jar"))
-        .collect();
-    jars.sort();
-    let has = |jars: &[PathBuf], pattern: &regex_lite::Regex| {
-        (jars.iter()).any(|it| pattern.is_match(base_name(&it.to_string_lossy())))
-    };
-    let (core, what, package) = match is_jupiter {
-        true => (
-            pattern!("^junit-platform-(?:launcher|console-standalone)"),
-            "JUnit 5",
-            "junit5",
-        ),
-        false => (
-            pattern!(r"^junit(?:4|-4|\.jar|-platform-console-standalone)"),
-            "JUnit 4",
-            "junit4",
-        ),
-    };
-    let is_own = has(&jars, core);
-    let needed = JARS.iter().filter(|it| tests.contains(it.0));
-    let names = (needed.map(|it| it.1))
-        .flat_map(str::split_whitespace)
-        .filter(|name| !(is_own && is_jupiter && name.starts_with("junit-")));
-    jars.extend(names.filter_map(|name| {
-        let folders = USUAL_FOLDERS.split_whitespace();
-        folders
-            .map(|it| PathBuf::from(format!("{it}/{name}.jar")))
-            .find(|it| it.is_file())
-    }));
-    if !has(&jars, core) {
-        return Err(missing(what, &format!("sudo apt install {package}")));
-    }
+    let jars = find_jars(setup)?;
     let path = std::env::join_paths(&jars)?.to_string_lossy().into_owned();
     // A jar's manifest may name others that are not installed.
     // Verbose errors name the method whose arguments do not fit.
     let options = ["-cp", &path, "-Xlint:-path", "-Xdiags:verbose"].map(str::to_owned);
     commands.build.extend(options);
-    // The framework comes first, so that no class of the student's stands in for one of its own.
-    for word in commands.run.iter_mut().filter(|it| *it == "{build}") {
+    // The framework comes first, so that no class of the student's replaces one of its own.
+    for word in commands.run.iter_mut().filter(|word| *word == "{build}") {
         *word = format!(
             "{path}:{{build}}:{{build}}/../{RUNNER_FOLDER}:{{build}}/../{RESOURCES_FOLDER}"
         );
@@ -120,6 +78,62 @@ fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {
     commands.run.insert(1, "-ea".to_owned());
     commands.read.extend(jars);
     Ok(())
+}
+
+/// The course's jars come first, and then those of the system's that the tests need.
+fn find_jars(setup: &SuiteSetup<'_>) -> Result<Vec<PathBuf>> {
+    // `doctor` has no tests, and asks for the newer JUnit.
+    let tests = if setup.tests.is_empty() {
+        JUPITER
+    } else {
+        setup.tests
+    };
+    let is_jupiter = tests.contains(JUPITER);
+    let has_core = |jars: &[PathBuf]| {
+        let core = if is_jupiter {
+            pattern!("^junit-platform-(?:launcher|console-standalone)")
+        } else {
+            pattern!(r"^junit(?:4|-4|\.jar|-platform-console-standalone)")
+        };
+        jars.iter()
+            .any(|jar| core.is_match(base_name(&jar.to_string_lossy())))
+    };
+
+    let mut jars = jars_among(setup.library);
+    // Two versions of JUnit 5 do not work together.
+    let has_own_jupiter = is_jupiter && has_core(&jars);
+    for (_, names) in JARS.iter().filter(|(sign, _)| tests.contains(sign)) {
+        for name in names.split_whitespace() {
+            if !(has_own_jupiter && name.starts_with("junit-")) {
+                jars.extend(system_jar(name));
+            }
+        }
+    }
+    if has_core(&jars) {
+        Ok(jars)
+    } else if is_jupiter {
+        Err(missing("JUnit 5", "sudo apt install junit5"))
+    } else {
+        Err(missing("JUnit 4", "sudo apt install junit4"))
+    }
+}
+
+/// Each path is a jar, or a folder of jars.
+fn jars_among(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let mut jars = paths.to_vec();
+    for entries in paths.iter().flat_map(fs::read_dir) {
+        jars.extend(entries.flatten().map(|entry| entry.path()));
+    }
+    jars.retain(|path| path.extension() == Some("jar".as_ref()));
+    jars.sort();
+    jars
+}
+
+fn system_jar(name: &str) -> Option<PathBuf> {
+    USUAL_FOLDERS
+        .split_whitespace()
+        .map(|folder| PathBuf::from(format!("{folder}/{name}.jar")))
+        .find(|path| path.is_file())
 }
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {

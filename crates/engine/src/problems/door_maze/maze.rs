@@ -6,7 +6,7 @@ use std::iter::successors;
 use model::MazeCell;
 
 use crate::problems::ProblemError;
-use crate::problems::geometry::{MOST_CELLS, Size, too_many_cells};
+use crate::problems::geometry::{MAX_CELLS, Size, too_many_cells};
 use crate::problems::scanner::{Scanner, whole_number};
 
 pub const ENTRANCE: MazeCell = (1, 1);
@@ -87,7 +87,7 @@ impl<'a> Input<'a> {
             Ok(count)
         };
         let (rows, columns) = (count("rows")?, count("columns")?);
-        if u64::from(rows) * u64::from(columns) > MOST_CELLS {
+        if u64::from(rows) * u64::from(columns) > MAX_CELLS {
             return Err(start.malformed(too_many_cells()));
         }
         let size = Size { rows, columns };

@@ -316,7 +316,7 @@ fn typical_bugs_are_found_and_shrunk_to_a_few_cells() {
             11,
         ),
     ];
-    for (bug, student, most_cells) in bugs {
+    for (bug, student, max_cells) in bugs {
         let fails = |input: &[u8]| checked(DoorMaze, input, student(input)) != Check::Accepted;
         let mut inputs = (0..16).map(|seed| DoorMaze.generate(seed, 14));
         let small = shrunk(
@@ -325,6 +325,6 @@ fn typical_bugs_are_found_and_shrunk_to_a_few_cells() {
             fails,
         );
         let cells = Floor::parse(small.as_bytes()).unwrap().size.cell_count();
-        assert!(cells <= most_cells, "{bug}: {small}");
+        assert!(cells <= max_cells, "{bug}: {small}");
     }
 }

@@ -9,7 +9,7 @@ use super::grid::{Cell, Grid};
 use super::linker::{Break, Linker, Marking, Tangle};
 use super::no_route;
 use super::picture::{Scene, Sketch};
-use super::search::{Linking, MOST_STEPS, link_route};
+use super::search::{Linking, MAX_STEPS, link_route};
 use crate::problems::geometry::named;
 use crate::problems::scanner::Scanner;
 use crate::problems::{Check, CheckOptions, ProblemError};
@@ -28,17 +28,17 @@ pub fn check(
     output: &dyn Source,
     options: CheckOptions,
 ) -> Result<Check, ProblemError> {
-    check_within(input, output, options, MOST_STEPS)
+    check_within(input, output, options, MAX_STEPS)
 }
 
 pub fn check_within(
     input: &dyn Source,
     output: &dyn Source,
     options: CheckOptions,
-    most_steps: u64,
+    max_steps: u64,
 ) -> Result<Check, ProblemError> {
     let mut grid = Grid::read(input.open()?)?;
-    let (message, scene) = match examine(&mut grid, output, options, most_steps)? {
+    let (message, scene) = match examine(&mut grid, output, options, max_steps)? {
         Finding::Right => return Ok(Check::Accepted),
         Finding::WrongTotal(message, scene) => {
             let picture = Some(Sketch::of_student(&mut grid, scene).picture);
@@ -70,7 +70,7 @@ fn examine(
     grid: &mut Grid,
     output: &dyn Source,
     options: CheckOptions,
-    most_steps: u64,
+    max_steps: u64,
 ) -> Result<Finding, ProblemError> {
     let mut scanner = Scanner::new(output.open()?);
     if let Some((message, scene)) = read_marks(&mut scanner, grid)? {
@@ -90,12 +90,12 @@ fn examine(
         None => Finding::Right,
     };
 
-    let arriving = match link_route(grid, Marking::Arriving, most_steps) {
+    let arriving = match link_route(grid, Marking::Arriving, max_steps) {
         Linking::Route => return Ok(right_route(Marking::Arriving, total_fault)),
         Linking::Broken(tangle) => Some(tangle),
         Linking::Undecided => None,
     };
-    let leaving = link_route(grid, Marking::Leaving, most_steps);
+    let leaving = link_route(grid, Marking::Leaving, max_steps);
     Ok(match (arriving, leaving, options.accept_leaving_marks) {
         (_, Linking::Route, true) => right_route(Marking::Leaving, total_fault),
         (None, _, _) | (_, Linking::Undecided, true) => total_fault

@@ -7,7 +7,7 @@ use model::MazeCell;
 use model::text::plural;
 
 use crate::problems::ProblemError;
-use crate::problems::geometry::{MOST_CELLS, Size, named, too_many_cells};
+use crate::problems::geometry::{MAX_CELLS, Size, named, too_many_cells};
 use crate::problems::scanner::Scanner;
 
 /// From 0 to 7: N, NE, E, SE, S, SW, W, NW. Opposites are four apart and share a mark.
@@ -106,7 +106,7 @@ impl Grid {
         while scanner.text_goes_on()? {
             rows += 1;
             let row_start = scanner.position();
-            let room = MOST_CELLS - u64::from(rows - 1) * u64::from(columns);
+            let room = MAX_CELLS - u64::from(rows - 1) * u64::from(columns);
             let length = read_row(&mut scanner, &mut cells, &mut ends, rows, room)?;
             if rows == 1 {
                 columns = length;
@@ -178,13 +178,13 @@ fn read_row(
     cells: &mut Vec<Cell>,
     ends: &mut [Option<MazeCell>; 2],
     row: u32,
-    most_cells: u64,
+    max_cells: u64,
 ) -> Result<u32, ProblemError> {
     cells.push(Cell::BLOCKED);
     let mut column = 0;
     while scanner.line_goes_on()? {
         column += 1;
-        if u64::from(column) > most_cells {
+        if u64::from(column) > max_cells {
             return Err(scanner.position().malformed(too_many_cells()));
         }
         let cell = scanner.symbol()?.and_then(Cell::from_symbol);

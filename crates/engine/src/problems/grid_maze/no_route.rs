@@ -11,8 +11,8 @@ use crate::compare::is_space;
 /// What is wrong with `output`.
 pub fn fault(output: &dyn Source, columns: u32) -> io::Result<Option<String>> {
     // A longer line is no row of the grid, and is judged in pieces.
-    let most_bytes = 4 * u64::from(columns) + 4096;
-    let mut reader = output.open()?.take(most_bytes);
+    let max_bytes = 4 * u64::from(columns) + 4096;
+    let mut reader = output.open()?.take(max_bytes);
     let (mut line, mut number, mut is_empty) = (Vec::new(), 1, true);
     while reader.read_until(b'\n', &mut line)? > 0 {
         let claim = |what| format!("the maze has no route, but line {number} {what}");
@@ -25,7 +25,7 @@ pub fn fault(output: &dyn Source, columns: u32) -> io::Result<Option<String>> {
         is_empty &= line.iter().all(|&byte| is_space(byte));
         number += u64::from(line.ends_with(b"\n"));
         line.clear();
-        reader.set_limit(most_bytes);
+        reader.set_limit(max_bytes);
     }
     Ok(is_empty
         .then(|| "the output is empty: say that there is no route, as in \"No path.\"".into()))

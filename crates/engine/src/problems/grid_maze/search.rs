@@ -12,9 +12,9 @@ use super::grid::{Direction, Grid};
 use super::linker::{Directions, Link, Linker, Marking, Tangle};
 
 /// Bounds the memory of a search.
-const MOST_CHAINS: usize = 1 << 19;
+const MAX_CHAINS: usize = 1 << 19;
 /// Bounds its time, in links tried and cells passed over.
-pub const MOST_STEPS: u64 = 20_000_000;
+pub const MAX_STEPS: u64 = 20_000_000;
 /// The dead ends after which the search first starts anew, besides one for each chain.
 const FIRST_FAILURES: u64 = 1000;
 
@@ -25,11 +25,11 @@ pub enum Linking {
     Undecided,
 }
 
-pub fn link_route(grid: &mut Grid, marking: Marking, most_steps: u64) -> Linking {
+pub fn link_route(grid: &mut Grid, marking: Marking, max_steps: u64) -> Linking {
     let mut linker = Linker::new(grid, marking);
     let search = linker.link_forced().and_then(|()| Search::new(linker));
     match search {
-        Ok(Some(search)) => search.run(most_steps),
+        Ok(Some(search)) => search.run(max_steps),
         Ok(None) => Linking::Undecided,
         Err(tangle) => Linking::Broken(tangle),
     }
@@ -61,9 +61,9 @@ impl<'a> Search<'a> {
     fn new(linker: Linker<'a>) -> Result<Option<Self>, Tangle> {
         let grid = &*linker.grid;
         let is_tail = |&index: &usize| linker.lacks_successor(index) || index == linker.last;
-        let tails = (0..grid.cells.len()).filter(is_tail).take(MOST_CHAINS + 1);
+        let tails = (0..grid.cells.len()).filter(is_tail).take(MAX_CHAINS + 1);
         let tails = Vec::from_iter(tails.map(|tail| tail as u32));
-        if tails.len() > MOST_CHAINS {
+        if tails.len() > MAX_CHAINS {
             return Ok(None);
         }
         let (mut heads, mut other_end, mut chained) = (Vec::new(), HashMap::new(), 0);
@@ -95,23 +95,23 @@ impl<'a> Search<'a> {
     }
 
     /// One bad early guess can cost all the steps, so it starts anew in other orders, ever more rarely.
-    fn run(mut self, most_steps: u64) -> Linking {
-        let even = self.even_choices(most_steps);
+    fn run(mut self, max_steps: u64) -> Linking {
+        let even = self.even_choices(max_steps);
         let mut random = fastrand::Rng::with_seed(0);
-        let mut most_failures = FIRST_FAILURES + self.heads.len() as u64;
+        let mut max_failures = FIRST_FAILURES + self.heads.len() as u64;
         loop {
             self.heads.sort_by_key(|head| even.get(head) == Some(&true));
             self.suspects.extend(&self.heads);
-            match self.guess(most_steps, most_failures) {
-                Linking::Undecided if self.steps < most_steps => self.undo_to(0),
+            match self.guess(max_steps, max_failures) {
+                Linking::Undecided if self.steps < max_steps => self.undo_to(0),
                 linking => return linking,
             }
             random.shuffle(&mut self.heads);
-            most_failures += most_failures / 2;
+            max_failures += max_failures / 2;
         }
     }
 
-    fn guess(&mut self, most_steps: u64, mut failures_left: u64) -> Linking {
+    fn guess(&mut self, max_steps: u64, mut failures_left: u64) -> Linking {
         let mut choices: Vec<Choice> = Vec::new();
         // Cells whose every option failed come first after each step back, the latest first. That
         // passes quickly over the choices that have nothing to do with the failure.
@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
             self.steps += troubled.len() as u64 / 8;
             let mut latest_first = troubled.iter().rev().copied();
             let urgent = latest_first.find(|&cell| self.linker.lacks_predecessor(cell as usize));
-            let urgent = urgent.or_else(|| self.head_without_choice(most_steps));
+            let urgent = urgent.or_else(|| self.head_without_choice(max_steps));
             let is_open = |head: &u32| self.linker.lacks_predecessor(*head as usize);
             let (cell, first_open_head) = if let Some(cell) = urgent {
                 (cell, passed)
@@ -142,7 +142,7 @@ impl<'a> Search<'a> {
                 let Some(choice) = choices.last_mut() else {
                     return Linking::Broken(Tangle(cell));
                 };
-                if self.steps >= most_steps || failures_left == 0 {
+                if self.steps >= max_steps || failures_left == 0 {
                     return Linking::Undecided;
                 }
                 self.undo_to(choice.trail_length);
@@ -166,11 +166,11 @@ impl<'a> Search<'a> {
 
     /// Only a choice of an even number of links changes whether the number of loops is odd.
     /// Once these are used up wrongly, all later guesses are in vain, so they come last.
-    fn even_choices(&mut self, most_steps: u64) -> HashMap<u32, bool> {
+    fn even_choices(&mut self, max_steps: u64) -> HashMap<u32, bool> {
         let mut is_even = HashMap::new();
         for index in 0..self.heads.len() {
             let head = self.heads[index];
-            if is_even.contains_key(&head) || self.steps >= most_steps {
+            if is_even.contains_key(&head) || self.steps >= max_steps {
                 continue;
             }
             for direction in self.linker.arrivals(head as usize) {
@@ -185,8 +185,8 @@ impl<'a> Search<'a> {
     }
 
     /// Tries out the suspects' options, and returns a head for which at most one works.
-    fn head_without_choice(&mut self, most_steps: u64) -> Option<u32> {
-        while self.steps < most_steps {
+    fn head_without_choice(&mut self, max_steps: u64) -> Option<u32> {
+        while self.steps < max_steps {
             let head = self.suspects.pop_last()?;
             if !self.linker.lacks_predecessor(head as usize) {
                 continue;

@@ -4,7 +4,7 @@
 
 use model::names::has_ending;
 use model::text::printable;
-use model::{Cause, Doubt, Stands};
+use model::{Cause, Doubt, ReviewCondition};
 
 use super::task::{BuildAttempt, BuildTask};
 use crate::languages::diagnostics::{defines_twice, is_link_failure};
@@ -23,10 +23,10 @@ pub fn doubt_about_build(task: BuildTask<'_>, attempt: &BuildAttempt) -> Option<
         .record
         .evidence(task.plan, task.compilation, &code, None);
     if let Some(reason) = non_text_source(&evidence) {
-        return Some(Cause::Upload.doubt(Stands::Always, reason));
+        return Some(Cause::Upload.doubt(ReviewCondition::Always, reason));
     }
     if let Some(reason) = newer_release_needed(task.toolchain(), &evidence) {
-        return Some(Cause::TooNew.doubt(Stands::Always, reason));
+        return Some(Cause::TooNew.doubt(ReviewCondition::Always, reason));
     }
     let definition = task.language().definition;
     let diagnosis = (definition.failures.diagnose)(&evidence);
@@ -36,16 +36,16 @@ pub fn doubt_about_build(task: BuildTask<'_>, attempt: &BuildAttempt) -> Option<
             return None;
         }
         let reason = format!("{limit}; `build_time_limit` and `build_memory_limit` set its limits");
-        return Some(Cause::Build.doubt(Stands::Always, reason));
+        return Some(Cause::Build.doubt(ReviewCondition::Always, reason));
     }
     if let Some(reason) = wrong_choice_of_files(&task.compilation.arrangement, &evidence) {
-        return Some(Cause::Build.doubt(Stands::Always, reason));
+        return Some(Cause::Build.doubt(ReviewCondition::Always, reason));
     }
     match diagnosis {
         Diagnosis::Mistake => None,
-        Diagnosis::Doubtful(cause, reason) => Some(cause.doubt(Stands::Always, reason)),
+        Diagnosis::Doubtful(cause, reason) => Some(cause.doubt(ReviewCondition::Always, reason)),
         Diagnosis::Unclear => built_elsewhere(&evidence)
-            .map(|reason| Cause::OtherSystem.doubt(Stands::Always, reason)),
+            .map(|reason| Cause::OtherSystem.doubt(ReviewCondition::Always, reason)),
     }
 }
 
@@ -56,10 +56,10 @@ pub(in crate::toolchain) fn doubt_about_run(
 ) -> Option<Doubt> {
     let diagnose = compilation.language().definition.failures.diagnose;
     if let Diagnosis::Doubtful(cause, reason) = diagnose(evidence) {
-        return Some(cause.doubt(Stands::UnlessAllPass, reason));
+        return Some(cause.doubt(ReviewCondition::UnlessAllPass, reason));
     }
     let reason = newer_release_needed(&compilation.toolchain, evidence)?;
-    Some(Cause::TooNew.doubt(Stands::UnlessAllPass, reason))
+    Some(Cause::TooNew.doubt(ReviewCondition::UnlessAllPass, reason))
 }
 
 /// Names a source of the student's that is really a document or a binary.

@@ -18,7 +18,7 @@ use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::toolchain::outcome::BuildOutcome;
 use crate::toolchain::plan::Plan;
 
-const MOST_NAMES: usize = 5;
+const MAX_NAMES: usize = 5;
 
 /// Replaces `failure` with an outcome that students may see, and keeps its errors for the staff.
 /// `visible` is the outcome of the same build without the hidden files.
@@ -45,7 +45,7 @@ pub fn redact_failure(
         // Its reason may quote a hidden file, so students get only its cause.
         outcome
             .doubt
-            .get_or_insert_with(|| doubt.cause.doubt(doubt.stands, doubt.cause.meaning()));
+            .get_or_insert_with(|| doubt.cause.doubt(doubt.condition, doubt.cause.meaning()));
         outcome.staff_notes.push(doubt.reason);
     }
     outcome
@@ -114,7 +114,7 @@ fn mismatched_names(errors: &str, plan: &Plan, reference: Option<&Path>) -> Vec<
     in_errors
         .into_iter()
         .filter(|name| in_hidden_files.contains(*name) && no_secret.contains(*name))
-        .take(MOST_NAMES)
+        .take(MAX_NAMES)
         .map(str::to_owned)
         .collect()
 }

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 use model::log::OrLog;
 use model::names::{as_argument, base_name, folder_of, is_leftover, joined};
 use model::text::pattern;
-use model::{Cause, Doubt, Stands};
+use model::{Cause, Doubt, ReviewCondition};
 use sandbox::{Launcher, open_left_file};
 use tracing::debug;
 
@@ -149,7 +149,7 @@ fn dry_run(
             "{makefile} asks for 32-bit code, which the sandbox does not run, \
              so it was built as 64-bit"
         );
-        found.doubt = Some(Cause::OtherSystem.doubt(Stands::UnlessAllPass, reason));
+        found.doubt = Some(Cause::OtherSystem.doubt(ReviewCondition::UnlessAllPass, reason));
     }
     Ok(MakeResult::Unused(found))
 }
@@ -258,7 +258,7 @@ fn recipe_of(commands: &str, folder: &str, task: BuildTask<'_>) -> Option<Recipe
     let is_main_guessed = plan
         .main_doubt
         .as_ref()
-        .is_some_and(|doubt| doubt.stands == Stands::Always);
+        .is_some_and(|doubt| doubt.condition == ReviewCondition::Always);
     if files.is_empty() || !(is_main_guessed || files.contains(&plan.main)) {
         return None;
     }

@@ -25,7 +25,7 @@ use crate::toolchain::memo::Memo;
 /// A job with fewer builds also goes by what earlier jobs could have used.
 const MANY_BUILDS: usize = 10;
 /// Bounds a job that builds without end, as `--watch` does.
-const MOST_BUILDS_AHEAD: usize = 1000;
+const MAX_BUILDS_AHEAD: usize = 1000;
 /// A test framework's header is weighed like a table of one.
 const FRAMEWORK_HEADER: &[Precompilable] = &[Precompilable::new("", 500)];
 
@@ -198,7 +198,7 @@ impl Prebuilder {
         let left = self
             .expected_builds
             .saturating_sub(begun)
-            .min(MOST_BUILDS_AHEAD);
+            .min(MAX_BUILDS_AHEAD);
         1 + left * (requests + 1) / (begun + 1)
     }
 }

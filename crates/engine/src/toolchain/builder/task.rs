@@ -16,7 +16,7 @@ use super::prebuilt::Prebuilder;
 use super::warm::WarmCompilers;
 use crate::languages::diagnostics::{is_error, is_link_failure};
 use crate::languages::{
-    Fix, FixKind, Language, MOST_FIXES, Placeholders, Prebuilt, Recipe, SourceFile, expand,
+    Fix, FixKind, Language, MAX_FIXES, Placeholders, Prebuilt, Recipe, SourceFile, expand,
     memory_placeholders,
 };
 use crate::toolchain::file_type::is_binary;
@@ -65,7 +65,7 @@ impl<'a> BuildTask<'a> {
         let mut tried = Vec::new();
         while !best.run.succeeded
             && !best.run.was_stopped()
-            && tried.len() < MOST_FIXES
+            && tried.len() < MAX_FIXES
             && let Some(fix) = self.next_fix(&best.record, &tried)
         {
             let mut next = self.attempt(recipe, best.record.fixes_and(&fix), launcher)?;

@@ -9,8 +9,8 @@ use crate::languages::{HeaderSet, Precompilable};
 /// Precompiling a header takes this many times as long as it saves one build.
 const COST_PER_SAVING: f64 = 3.5;
 /// Each takes tens of megabytes of the cache.
-const MOST_PREPARED: usize = 8;
-const MOST_REMEMBERED: usize = 200;
+const MAX_PREPARED: usize = 8;
+const MAX_REMEMBERED: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct UsageHistory {
@@ -41,11 +41,11 @@ impl UsageHistory {
         wanted: HeaderSet,
         coming: usize,
     ) -> Vec<HeaderSet> {
-        if self.prepared.len() < MOST_PREPARED {
+        if self.prepared.len() < MAX_PREPARED {
             self.prepared
                 .extend(self.most_profitable(table, wanted, coming));
         }
-        if self.seen.len() == MOST_REMEMBERED {
+        if self.seen.len() == MAX_REMEMBERED {
             self.seen.remove(0);
         }
         self.seen.push(wanted);

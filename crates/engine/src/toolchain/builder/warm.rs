@@ -47,7 +47,7 @@ const STUCK_AFTER: Duration = Duration::from_secs(5);
 const LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
 
 pub struct WarmCompilers {
-    most_per_toolchain: usize,
+    max_per_toolchain: usize,
     /// By the toolchain's digest.
     pools: Mutex<HashMap<blake3::Hash, Arc<CompilerPool>>>,
 }
@@ -56,15 +56,15 @@ impl WarmCompilers {
     pub fn new(expected_builds: usize) -> Self {
         // An endless series of runs has its builds one at a time, each with tools of its own.
         let pays = expected_builds >= BUILDS_BEFORE_IT_PAYS && expected_builds != usize::MAX;
-        let mut most_per_toolchain = 0;
+        let mut max_per_toolchain = 0;
         if pays {
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            most_per_toolchain = cores
+            max_per_toolchain = cores
                 .div_ceil(CORES_PER_COMPILER)
                 .min(expected_builds.div_ceil(BUILDS_PER_COMPILER));
         }
         Self {
-            most_per_toolchain,
+            max_per_toolchain,
             pools: Mutex::default(),
         }
     }
@@ -77,13 +77,13 @@ impl WarmCompilers {
         context: &BuildContext<'_>,
     ) -> Option<CompilerRun> {
         let warm = toolchain.language.definition.compiler.warm.as_ref()?;
-        if self.most_per_toolchain == 0 {
+        if self.max_per_toolchain == 0 {
             return None;
         }
         let request = CompileRequest::of(job, warm, toolchain).or_log("use a warm compiler")?;
         let pool = Arc::clone(self.pools.lock().entry(digest_of(toolchain)).or_default());
         let Lease { idle, since } = pool
-            .lease(self.most_per_toolchain)
+            .lease(self.max_per_toolchain)
             .or_log("use a warm compiler")?;
 
         let start = || {

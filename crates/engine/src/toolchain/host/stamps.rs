@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use walkdir::WalkDir;
 
 /// A course's own library is small, and a whole compiler changes together with its program.
-const MOST_FILES_OF_A_TREE: usize = 5000;
+const MAX_FILES_OF_A_TREE: usize = 5000;
 
 /// The size and time of some files. A file that is missing has none.
 #[derive(Clone, Debug, Default, Hash)]
@@ -33,7 +33,7 @@ impl Stamps {
         for entry in WalkDir::new(folder)
             .into_iter()
             .flatten()
-            .take(MOST_FILES_OF_A_TREE)
+            .take(MAX_FILES_OF_A_TREE)
         {
             self.add(entry.path());
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use model::names::{base_name, has_ending};
 use model::text::{pattern, printable};
-use model::{Cause, Doubt, Stands};
+use model::{Cause, Doubt, ReviewCondition};
 
 use super::Plan;
 use super::data_files::CASE_ENDINGS;
@@ -39,7 +39,7 @@ impl Plan {
             |code: &Code| code.name == self.main && code.bytes.trim_ascii().is_empty();
         if all_code.iter().any(is_empty_main) {
             let reason = format!("{} is empty, so the upload may have failed", self.main);
-            return Some(Cause::Upload.doubt(Stands::UnlessOnePasses, reason));
+            return Some(Cause::Upload.doubt(ReviewCondition::UnlessOnePasses, reason));
         }
         let opens_files = |code: &Code| FILE_OPENERS.split(' ').any(|name| code.has_tokens(name));
         if !has_built || !all_code.iter().any(opens_files) {
@@ -64,7 +64,7 @@ impl Plan {
             let reason = format!(
                 "{name} names {data}, which is not copied, as it could take the place of a case's file"
             );
-            return Some(Cause::Upload.doubt(Stands::UnlessOnePasses, reason));
+            return Some(Cause::Upload.doubt(ReviewCondition::UnlessOnePasses, reason));
         }
 
         let file = self.files.iter().find(|file| file.name == name)?;
@@ -83,7 +83,7 @@ impl Plan {
                  which works on this disk but not on Linux",
                 printable(path)
             );
-            return Some(Cause::OtherSystem.doubt(Stands::Always, reason));
+            return Some(Cause::OtherSystem.doubt(ReviewCondition::Always, reason));
         }
 
         let windows_shape = pattern!(r"^[A-Za-z]:(?:\\\\|/|\\[A-Z])|^[\w.]+\\\\[\w\\]+\.\w{2,4}$");
@@ -98,7 +98,7 @@ impl Plan {
         };
         let path = printable(&path[..path.floor_char_boundary(LONGEST_QUOTED_PATH)]);
         let reason = format!("{name} has `{path}`, which works only on {place}");
-        Some(Cause::OtherSystem.doubt(Stands::UnlessOnePasses, reason))
+        Some(Cause::OtherSystem.doubt(ReviewCondition::UnlessOnePasses, reason))
     }
 
     /// A file that one of `strings` names, and that no run gets because of its ending.

@@ -12,8 +12,8 @@ use similar::TextDiff;
 use super::Plan;
 use crate::languages::{Code, Fix};
 
-const MOST_DIFF_LINES: usize = 2000;
-const MOST_DIFF_BYTES: usize = 128 << 10;
+const MAX_DIFF_LINES: usize = 2000;
+const MAX_DIFF_BYTES: usize = 128 << 10;
 /// After this, a diff is still right, but no longer the shortest.
 const LONGEST_DIFF_SEARCH: Duration = Duration::from_secs(2);
 
@@ -93,6 +93,6 @@ fn diff(name: &str, old: &[u8], new: &[u8]) -> Option<SourceEdit> {
         .to_string();
     Some(SourceEdit {
         file: name.to_owned(),
-        diff: excerpt(diff.as_bytes(), MOST_DIFF_LINES, MOST_DIFF_BYTES),
+        diff: excerpt(diff.as_bytes(), MAX_DIFF_LINES, MAX_DIFF_BYTES),
     })
 }

@@ -20,7 +20,7 @@ use crate::languages::{
 use crate::toolchain::host::{HostEnvironment, Toolchain};
 use crate::toolchain::memo::Memo;
 
-const MOST_SOURCE_FILES: usize = 1000;
+const MAX_SOURCE_FILES: usize = 1000;
 /// How much of the expected output is read to tell its encoding.
 const SAMPLED_FILES: usize = 200;
 const SAMPLED_BYTES: u64 = 16 << 10;
@@ -138,8 +138,8 @@ impl Planner {
                 code.push((file, None, definition));
             }
         }
-        if code.len() > MOST_SOURCE_FILES {
-            let reason = format!("there are more than {MOST_SOURCE_FILES} source files");
+        if code.len() > MAX_SOURCE_FILES {
+            let reason = format!("there are more than {MAX_SOURCE_FILES} source files");
             return Err(Obstacle::upload(reason));
         }
 

@@ -8,7 +8,7 @@ use model::log::OrLog;
 
 use crate::languages::{Language, language_of, of_header};
 
-const MOST_FILES_READ: usize = 200;
+const MAX_FILES_READ: usize = 200;
 
 /// Each file's name relative to `source`'s folder, and its path. Headers are also looked for in
 /// `include_folders`. No link is followed, and only code is taken.
@@ -43,7 +43,7 @@ impl DependencySearch<'_> {
     fn run(&self, name: &str, source: &Path) -> Vec<(String, PathBuf)> {
         let mut seen = BTreeSet::from([name.to_owned()]);
         let mut found = vec![(name.to_owned(), source.to_owned())];
-        for index in 0..MOST_FILES_READ {
+        for index in 0..MAX_FILES_READ {
             let Some((name, path)) = found.get(index) else {
                 break;
             };

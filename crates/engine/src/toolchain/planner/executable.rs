@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use model::names::{base_name, is_leftover, stem};
 use model::text::listed;
-use model::{Cause, Doubt, Obstacle, Stands};
+use model::{Cause, Doubt, Obstacle, ReviewCondition};
 use sandbox::SYSTEM_PATH;
 
 use super::course::Planner;
@@ -68,7 +68,7 @@ impl Planner {
         let name = &main.name;
         let reason =
             format!("{name} came ready-made, so the course's `build_files` are no part of it");
-        Some(Cause::Upload.doubt(Stands::Always, reason))
+        Some(Cause::Upload.doubt(ReviewCondition::Always, reason))
     }
 
     fn executable_kind(&self, interpreter: Vec<String>) -> PlanKind {

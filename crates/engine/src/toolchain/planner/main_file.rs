@@ -7,13 +7,13 @@ use std::cmp::Reverse;
 
 use model::names::{base_name, is_leftover, stem};
 use model::text::{listed, pattern};
-use model::{Cause, Doubt, Obstacle, Stands};
+use model::{Cause, Doubt, Obstacle, ReviewCondition};
 use source::syntax::tokens::words;
 
 use crate::languages::{self, SCRIPT_FAMILY, SourceUnit};
 
 /// An editor's template has fewer.
-const MOST_WORDS_OF_A_STUB: usize = 60;
+const MAX_WORDS_OF_A_STUB: usize = 60;
 /// A shorter name is a part of other names by chance.
 const SHORTEST_TELLING_NAME: usize = 3;
 
@@ -102,7 +102,7 @@ pub fn choose_main<'a>(
 /// The doubt where any of `names` could be the program. The first is the guess.
 pub fn unclear_main(names: &[&str]) -> Doubt {
     let reason = format!("{}: {}", Cause::Main.meaning(), listed(names));
-    Cause::Main.doubt(Stands::Always, reason)
+    Cause::Main.doubt(ReviewCondition::Always, reason)
 }
 
 /// The earlier, the likelier a file is to be the program.
@@ -245,9 +245,9 @@ impl<'a> Ranking<'a> {
 
         let mut doubt = unclear_main(&names);
         if self.best_rank == Rank::Plain && is_alone_on_top(main, tied) {
-            doubt.stands = Stands::UnlessOnePasses;
+            doubt.condition = ReviewCondition::UnlessOnePasses;
         } else if has_telling_name(main) && !main.is_staffs() {
-            doubt.stands = Stands::UnlessAllPass;
+            doubt.condition = ReviewCondition::UnlessAllPass;
         }
         if tied.iter().all(|unit| unit.is_staffs()) {
             doubt.reason += &format!(
@@ -275,16 +275,16 @@ impl<'a> Ranking<'a> {
         if !serious.is_empty() {
             let won_by_name_alone = self.best_rank == Rank::NamedMain
                 && self.ranked.iter().any(|(rank, _)| *rank == Rank::Plain);
-            let stands = if won_by_name_alone {
-                Stands::UnlessAllPass
+            let condition = if won_by_name_alone {
+                ReviewCondition::UnlessAllPass
             } else {
-                Stands::UnlessOnePasses
+                ReviewCondition::UnlessOnePasses
             };
             let reason = format!(
                 "{} was taken as the program, but it may be {serious}",
                 main.name()
             );
-            doubt = Some(Cause::Main.doubt(stands, reason));
+            doubt = Some(Cause::Main.doubt(condition, reason));
         }
         MainChoice {
             main,
@@ -348,7 +348,7 @@ impl Content {
 
     fn is_stub_beside(self, other: Self) -> bool {
         let is_much_smaller =
-            self.word_count <= MOST_WORDS_OF_A_STUB && other.word_count > 2 * self.word_count;
+            self.word_count <= MAX_WORDS_OF_A_STUB && other.word_count > 2 * self.word_count;
         is_much_smaller || (other.reads_input && !self.reads_input)
     }
 }

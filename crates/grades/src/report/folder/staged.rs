@@ -33,7 +33,7 @@ impl Staged {
             folder,
             old: old
                 .ok()
-                .filter(|it| it.metadata().is_ok_and(|it| it.is_file())),
+                .filter(|file| file.metadata().is_ok_and(|status| status.is_file())),
             new: None,
             hasher: blake3::Hasher::new(),
         };
@@ -88,7 +88,7 @@ impl Draft<'_> {
 
     fn link_to(&self, target: &Path) -> Option<TempPath> {
         let old = self.old.as_ref()?.metadata().ok();
-        let old = old.filter(|it| it.len() == self.hasher.count())?;
+        let old = old.filter(|status| status.len() == self.hasher.count())?;
         let link = self.make(|path| fs::hard_link(target, path)).ok()?;
         // Another grader may have put its own file there meanwhile.
         (link.path().symlink_metadata().ok()?.ino() == old.ino()).then(|| link.into_temp_path())

@@ -13,9 +13,9 @@ use crate::folder;
 use crate::os::posix::disk_usage::{self, DiskUsage};
 
 /// A substitute lasts for this many later ones, which bounds their room on the disk.
-const MOST_SUBSTITUTES: usize = 64;
+const MAX_SUBSTITUTES: usize = 64;
 const LARGEST_COPY: Bytes = Bytes::mib(4);
-const MOST_LINKS: usize = 1024;
+const MAX_LINKS: usize = 1024;
 
 /// What a run reads in place of a real file or folder.
 pub enum Substitute {
@@ -75,9 +75,9 @@ impl Overlay {
 
     /// Makes a run's substitute of this number, and returns its path.
     pub fn make_substitute(&self, number: usize, substitute: Substitute) -> io::Result<PathBuf> {
-        let path = self.read_only.join((number % MOST_SUBSTITUTES).to_string());
+        let path = self.read_only.join((number % MAX_SUBSTITUTES).to_string());
         unfiltered::run(move || {
-            if number >= MOST_SUBSTITUTES {
+            if number >= MAX_SUBSTITUTES {
                 let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
             }
             match substitute {
@@ -110,7 +110,7 @@ fn copy_entry(real: &Path, to: &Path) -> io::Result<()> {
     if real.is_dir() {
         fs::create_dir(to)?;
         for (count, name) in folder::list(real)?.enumerate() {
-            if count == MOST_LINKS {
+            if count == MAX_LINKS {
                 return Err(io::ErrorKind::FileTooLarge.into());
             }
             symlink(real.join(&name), to.join(name))?;

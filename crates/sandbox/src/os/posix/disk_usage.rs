@@ -39,13 +39,13 @@ impl DiskUsage {
     }
 }
 
-/// Of all that lies below `top`. Counting stops past `most_files`.
-pub fn measure(top: &Path, most_files: u32) -> DiskUsage {
-    walk(top, most_files, &mut |_, _| {})
+/// Of all that lies below `top`. Counting stops past `max_files`.
+pub fn measure(top: &Path, max_files: u32) -> DiskUsage {
+    walk(top, max_files, &mut |_, _| {})
 }
 
 /// The same as [`measure`], with a visitor.
-pub fn walk(top: &Path, most_files: u32, visit: &mut dyn FnMut(&Path, Entry)) -> DiskUsage {
+pub fn walk(top: &Path, max_files: u32, visit: &mut dyn FnMut(&Path, Entry)) -> DiskUsage {
     let mut usage = DiskUsage::default();
     let too_deep = |usage| DiskUsage {
         files: u32::MAX,
@@ -64,7 +64,7 @@ pub fn walk(top: &Path, most_files: u32, visit: &mut dyn FnMut(&Path, Entry)) ->
         };
         for path in names.map(|name| folder.join(name)) {
             usage.files += 1;
-            if usage.files > most_files {
+            if usage.files > max_files {
                 return usage;
             }
             match path.symlink_metadata() {

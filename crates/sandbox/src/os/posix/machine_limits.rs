@@ -5,7 +5,7 @@ use std::path::Path;
 use model::Bytes;
 use rustix::process::{Resource, getrlimit};
 
-use super::rlimits::{MOST_OPEN_FILES, within_hard_limit};
+use super::rlimits::{MAX_OPEN_FILES, within_hard_limit};
 use crate::{Ending, Facts, Job, Stop, folder};
 
 /// No Mac gives a program much more stack, and the usual default is 8 MB. So a program that
@@ -93,7 +93,7 @@ impl MachineLimits {
         Self {
             memory: memory.min_by_key(|&(_, most)| most),
             processes: hard(Resource::Nproc),
-            open_files: within_hard_limit(Resource::Nofile, MOST_OPEN_FILES),
+            open_files: within_hard_limit(Resource::Nofile, MAX_OPEN_FILES),
         }
     }
 
@@ -139,7 +139,7 @@ impl MachineLimits {
         }
         let may_be_out_of_files =
             seen.file_slots >= self.open_files || seen.sees_no_calls && has_crashed;
-        if may_be_out_of_files && self.open_files < MOST_OPEN_FILES {
+        if may_be_out_of_files && self.open_files < MAX_OPEN_FILES {
             return Some(Ulimit::OpenFiles);
         }
         if seen.lacked_processes {

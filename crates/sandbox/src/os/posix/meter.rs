@@ -196,8 +196,8 @@ pub fn check_files(monitor: &dyn Monitor, tree: &Tree<'_>, unlinked: Bytes) -> F
     let mut usage = measure(monitor, &tree.job.folder, bounds.files);
     let has_files = usage.files > 0;
     if let Some(private) = monitor.private_files() {
-        let most_files = bounds.files.saturating_add(private.provided.files);
-        usage = usage.plus(measure(monitor, private.folder, most_files).minus(private.provided));
+        let max_files = bounds.files.saturating_add(private.provided.files);
+        usage = usage.plus(measure(monitor, private.folder, max_files).minus(private.provided));
     }
     let stop = if usage.size + unlinked > bounds.disk {
         Some(Stop::Disk)
@@ -210,8 +210,8 @@ pub fn check_files(monitor: &dyn Monitor, tree: &Tree<'_>, unlinked: Bytes) -> F
 }
 
 /// A folder that cannot be listed is opened for the next walk.
-fn measure(monitor: &dyn Monitor, top: &Path, most_files: u32) -> DiskUsage {
-    disk_usage::walk(top, most_files, &mut |path, entry| {
+fn measure(monitor: &dyn Monitor, top: &Path, max_files: u32) -> DiskUsage {
+    disk_usage::walk(top, max_files, &mut |path, entry| {
         if entry == Entry::ClosedFolder {
             monitor.make_accessible(path, top);
         }

@@ -21,7 +21,7 @@ pub struct Poller<'a> {
     seen: HashMap<i32, Duration>,
     /// That of the launcher's children, with all that they waited for.
     collected: Duration,
-    most_cpu: Duration,
+    max_cpu: Duration,
     /// What it took to confine the first process, which is not the program's.
     pub excused: Duration,
     /// The ending of the first process, if it came before the launcher killed any.
@@ -34,7 +34,7 @@ impl<'a> Poller<'a> {
             child_signals,
             seen: HashMap::new(),
             collected: Duration::ZERO,
-            most_cpu: Duration::ZERO,
+            max_cpu: Duration::ZERO,
             excused: Duration::ZERO,
             own_ending: None,
         }
@@ -114,13 +114,13 @@ impl Monitor for Poller<'_> {
                 );
             }
         }
-        self.most_cpu = self.most_cpu.max(cpu);
+        self.max_cpu = self.max_cpu.max(cpu);
         tree.check_task_count(tree.tasks.len() + unlisted);
     }
 
     fn cpu(&self, _: &Tree<'_>) -> Duration {
         let seen = self.seen.values().sum();
-        let whole = self.most_cpu.max(self.collected).max(seen);
+        let whole = self.max_cpu.max(self.collected).max(seen);
         whole.saturating_sub(self.excused)
     }
 

@@ -24,7 +24,7 @@ use crate::{Ending, Facts, Job, console_commands};
 /// A child can send the launcher only an error number, and `execve` never gives this one.
 const SETUP_FAILED: i32 = libc::EDOM;
 /// The most CPU time that is put down to confining a program.
-const MOST_EXCUSED: Duration = Duration::from_millis(50);
+const MAX_EXCUSED: Duration = Duration::from_millis(50);
 
 /// Confines the calling process, which is about to become the job's program.
 pub type Confine = fn(&Job, &Setup) -> io::Result<()>;
@@ -126,7 +126,7 @@ impl BackEnd for Portable {
         let mut poller = Poller::new(self.child_signals.as_fd());
         if self.confine.is_some() {
             // The program has had little time of its own so far.
-            poller.excused = procinfo::own_cpu_time(root).min(MOST_EXCUSED);
+            poller.excused = procinfo::own_cpu_time(root).min(MAX_EXCUSED);
         }
         let mut facts = supervise(&mut poller, &mut tree, in_dialogue, streams)?;
         facts.usage.memory = facts.usage.memory.max(tree.inherited_peak);

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use rustix::process::Resource;
 
 use super::remote_log::log_failure;
-use super::rlimits::{self, MOST_OPEN_FILES, UNLIMITED};
+use super::rlimits::{self, MAX_OPEN_FILES, UNLIMITED};
 use crate::folder::list;
 
 /// Past the real-time signals of any system.
@@ -40,7 +40,7 @@ pub fn become_launcher() -> Result<()> {
     }
     // One byte, as Linux ignores a limit of 0 when it pipes cores to a crash reporter.
     rlimits::set(Resource::Core, 1)?;
-    rlimits::set(Resource::Nofile, MOST_OPEN_FILES)?;
+    rlimits::set(Resource::Nofile, MAX_OPEN_FILES)?;
     // SAFETY: this process has one thread and relies on no handler, and the set is made before it
     // is read.
     unsafe {

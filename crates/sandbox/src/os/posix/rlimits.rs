@@ -7,7 +7,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::Job;
 
-pub const MOST_OPEN_FILES: u64 = 4096;
+pub const MAX_OPEN_FILES: u64 = 4096;
 pub const UNLIMITED: u64 = u64::MAX;
 
 pub struct ResourceLimit {

@@ -13,7 +13,7 @@ use crate::job::FOREIGN_CALL;
 use crate::{Denial, Ending, Job, Stop};
 
 /// A runtime alone causes fewer than ten.
-const MOST_DENIALS_OF_A_KIND: usize = 32;
+const MAX_DENIALS_OF_A_KIND: usize = 32;
 const LONGEST_TARGET_BYTES: usize = 160;
 
 /// Each live thread, with its process.
@@ -155,7 +155,7 @@ impl Denials {
         let target = &mut denial.target;
         target.truncate(target.floor_char_boundary(LONGEST_TARGET_BYTES));
         let alike = self.0.iter().filter(|known| known.kind == denial.kind);
-        if alike.count() < MOST_DENIALS_OF_A_KIND && !self.0.contains(&denial) {
+        if alike.count() < MAX_DENIALS_OF_A_KIND && !self.0.contains(&denial) {
             self.0.push(denial);
         }
     }

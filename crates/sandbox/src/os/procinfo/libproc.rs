@@ -11,7 +11,7 @@ use crate::wire::Activity;
 
 pub const MAXRSS_UNIT: Bytes = Bytes(1);
 /// `kern.maxprocperuid` is below this on every Mac.
-const MOST_PROCESSES: usize = 16 << 10;
+const MAX_PROCESSES: usize = 16 << 10;
 
 unsafe extern "C" {
     /// Fills in a numerator and a denominator.
@@ -20,7 +20,7 @@ unsafe extern "C" {
 
 /// `list` returns a count of ids, not of bytes.
 fn listed(list: unsafe extern "C" fn(i32, *mut c_void, c_int) -> c_int, id: i32) -> Vec<i32> {
-    let mut ids = vec![0; MOST_PROCESSES];
+    let mut ids = vec![0; MAX_PROCESSES];
     // SAFETY: the call writes no more bytes than it is told of.
     let count = unsafe { list(id, ids.as_mut_ptr().cast(), size_of_val(&*ids) as c_int) };
     ids.truncate(usize::try_from(count).unwrap_or(0));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use model::names::{base_name, folder_of, is_leftover, stem};
 use model::text::{listed, pattern, printable};
-use model::{Cause, Doubt, Stands};
+use model::{Cause, Doubt, ReviewCondition};
 
 use crate::languages::{SourceFile, is_code};
 
@@ -61,7 +61,7 @@ pub fn doubt_about_clash(name: &str) -> Doubt {
     let name = printable(name);
     let reason =
         format!("its code uses its own {name}, and the tests need that name for something else");
-    Cause::Upload.doubt(Stands::UnlessAllPass, reason)
+    Cause::Upload.doubt(ReviewCondition::UnlessAllPass, reason)
 }
 
 /// Of two different files with one name, the tests may have found the wrong one.
@@ -88,5 +88,5 @@ pub fn doubt_about_duplicates(mut own: Vec<&SourceFile>, staff: &[SourceFile]) -
     })?;
     let names = listed([&one.name, &other.name]);
     let reason = format!("the tests could use either of two files: {names}");
-    Some(Cause::Upload.doubt(Stands::UnlessAllPass, reason))
+    Some(Cause::Upload.doubt(ReviewCondition::UnlessAllPass, reason))
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use model::names::{base_name, folder_of, has_ending, is_leftover, stem};
 use model::text::{listed, pattern};
-use model::{Cause, Doubt, Owner, Stands};
+use model::{Cause, Doubt, Owner, ReviewCondition};
 use source::syntax::tokens::words;
 
 use super::clashes::{doubt_about_clash, have_same_name, is_below, is_copy};
@@ -133,7 +133,7 @@ fn place_like(
         {
             let names = listed(alike.iter().map(|file| &file.name));
             let reason = format!("the tests could use either of several files: {names}");
-            doubt = Some(Cause::Upload.doubt(Stands::UnlessAllPass, reason));
+            doubt = Some(Cause::Upload.doubt(ReviewCondition::UnlessAllPass, reason));
         }
         place(found.clone(), wanted, reference, files);
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use model::names::{base_name, has_ending};
 use model::text::{pattern, printable};
-use model::{Cause, Doubt, Stands};
+use model::{Cause, Doubt, ReviewCondition};
 use source::syntax::tokens::words;
 use source::syntax::{Grammar, Visit, field_text, line_of, parse, text_of, walk};
 use tree_sitter::Node;
@@ -55,7 +55,7 @@ pub fn find_tampering(
             .find_trick()?
         };
         let reason = format!("{}:{line} {}", printable(&file.name), trick.description());
-        Some(Cause::Tampering.doubt(Stands::Always, reason))
+        Some(Cause::Tampering.doubt(ReviewCondition::Always, reason))
     })
 }
 

@@ -23,7 +23,7 @@ use crate::policy::linux::files::CLOSED_PROC_FILES;
 use crate::policy::linux::path_calls::{FileOp, PathArgument, PathUse};
 use crate::poll;
 
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 /// Room for the result of any call that only asks about a file.
 const RESULT_BYTES: usize = libc::PATH_MAX as usize;
 const STATX_BYTES: usize = 256;
@@ -176,7 +176,7 @@ impl StoppedCall<'_, '_> {
     /// The kernel cannot do this for the launcher, as a link may lead to a file that is yet to be
     /// made, or to `/dev/stdout`.
     fn follow_links(&self, mut path: PathBuf) -> Result<PathBuf, Errno> {
-        for _ in 0..MOST_LINKS {
+        for _ in 0..MAX_LINKS {
             if path.starts_with("/proc") {
                 return Ok(path);
             }

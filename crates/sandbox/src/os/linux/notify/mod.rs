@@ -31,7 +31,7 @@ use crate::policy::linux::groups::{CHANGING_PROCESS, MAPPING, SIGNALLING};
 use crate::policy::linux::path_calls::{Attribute, FileOp, PathCall, PathUse};
 use crate::{Denial, Ending, poll};
 
-const MOST_UNDELIVERED: usize = 64;
+const MAX_UNDELIVERED: usize = 64;
 
 /// Tells that a call is the same one again.
 #[derive(PartialEq, Eq, Hash)]
@@ -186,7 +186,7 @@ impl<'a, 'run> Listener<'a, 'run> {
             // executable busy.
             decision = Decision::Return(result);
         }
-        if notification.answer(result).is_err() && self.undelivered.len() < MOST_UNDELIVERED {
+        if notification.answer(result).is_err() && self.undelivered.len() < MAX_UNDELIVERED {
             self.undelivered.insert(key, decision);
         }
     }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::{Stat, list, number_after, read, read_bytes, stat_field};
 use crate::folder;
 
-const MOST_ANCESTORS: usize = 1 << 16;
+const MAX_ANCESTORS: usize = 1 << 16;
 
 /// The process of a thread that this launcher traces.
 pub fn process_of_tracee(task: i32) -> Option<i32> {
@@ -23,7 +23,7 @@ pub fn process_of_descendant(task: i32) -> Option<i32> {
     let ancestors = std::iter::successors(parent(task), |&child| parent(child));
     let process = number_after(&read(task, "status"), "Tgid:")? as i32;
     let is_ours = ancestors
-        .take(MOST_ANCESTORS)
+        .take(MAX_ANCESTORS)
         .any(|ancestor| ancestor as u32 == std::process::id());
     is_ours.then_some(process)
 }

@@ -17,11 +17,11 @@ use crate::os::linux::tracee::{Registers, Tracee};
 use crate::os::procinfo::{self, Mapping};
 
 /// `scanf` at the end of its input takes under a thousand.
-const MOST_STEPS: u32 = 4000;
+const MAX_STEPS: u32 = 4000;
 /// How often the registers may be the same while memory is not.
-const MOST_NEAR_MISSES: u32 = 2;
-const MOST_PAGES: usize = 256;
-const MOST_ADDRESSES: usize = 200;
+const MAX_NEAR_MISSES: u32 = 2;
+const MAX_PAGES: usize = 256;
+const MAX_ADDRESSES: usize = 200;
 const PAGE_BYTES: u64 = 4096;
 const NT_X86_XSTATE: u64 = 0x202;
 const LARGEST_XSTATE_BYTES: usize = 16 << 10;
@@ -89,7 +89,7 @@ impl Stepper {
         let mut factory = InstructionInfoFactory::new();
         let mut registers = first;
         let mut near_misses = 0;
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             registers = self.run_instruction(&registers, &mut factory)?;
             if comparable(&registers) != comparable(&first) {
                 continue;
@@ -98,7 +98,7 @@ impl Stepper {
                 return Some(());
             }
             near_misses += 1;
-            if near_misses == MOST_NEAR_MISSES {
+            if near_misses == MAX_NEAR_MISSES {
                 break;
             }
         }
@@ -180,7 +180,7 @@ impl Stepper {
                 .mappings
                 .iter()
                 .any(|mapping| mapping.range.contains(&page));
-            if !is_own || self.pages.len() >= MOST_PAGES {
+            if !is_own || self.pages.len() >= MAX_PAGES {
                 return None;
             }
             self.pages.insert(page, self.read_page(page)?);
@@ -215,7 +215,7 @@ impl Stepper {
         self.addresses
             .iter()
             .filter(|address| own.iter().any(|mapping| mapping.range.contains(address)))
-            .take(MOST_ADDRESSES)
+            .take(MAX_ADDRESSES)
             .map(|address| address - base)
             .collect()
     }
