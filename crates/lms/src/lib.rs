@@ -67,10 +67,9 @@ use model::{LmsId, Report};
 
 use self::download::{Download, Layout};
 pub use self::feedback::{FeedbackFile, FeedbackFormat, FeedbackZip};
+pub(crate) use self::worksheet::Punctuality;
 use self::worksheet::SheetFormat;
-pub use self::worksheet::{
-    Enrolled, Enrolment, FilledSheet, Punctuality, SheetOptions, StudentRemark, Worksheet,
-};
+pub use self::worksheet::{Enrolment, SheetOptions, Worksheet};
 
 /// Every LMS. Where a download or a sheet fits several, the first counts.
 pub static ALL: &[&Lms] = &[

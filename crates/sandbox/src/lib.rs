@@ -33,11 +33,12 @@ mod worker;
 
 pub use capture::{Run, Stderr, no_input};
 pub use dialogue::{Stall, converse};
-pub use folder::{Scratch, is_full, open_left_file};
+pub use folder::{Scratch, open_left_file};
 pub use handle::{Launcher, Sandbox, without_scratch_paths};
+pub(crate) use job::Segment;
 pub use job::{
-    Bounds, Denial, DenialKind, Ending, Facts, HUGE_PAGE_SETTINGS, Job, SYSTEM_PATH, Segment,
-    SegmentLimit, Stop,
+    Bounds, Denial, DenialKind, Ending, Facts, HUGE_PAGE_SETTINGS, Job, SYSTEM_PATH, SegmentLimit,
+    Stop,
 };
 pub use os::{
     LAUNCHER_ARGUMENT, exchange, own_executable, reopen, sealed_input, serve, total_memory,

@@ -52,11 +52,11 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn into_case(self) -> Result<Case> {
+    pub(crate) fn into_case(self) -> Result<Case> {
         self.template.case(self.name, self.input, self.expected)
     }
 
-    pub fn lacks_expected(&self) -> bool {
+    pub(crate) fn lacks_expected(&self) -> bool {
         self.expected.is_none() && self.template.judging.needs_expected()
     }
 

@@ -109,7 +109,7 @@ impl Listing {
         Ok(Self::of(folder, &without_litter)?.into_sorted_files())
     }
 
-    pub fn into_sorted_files(self) -> Vec<NamedFile> {
+    pub(crate) fn into_sorted_files(self) -> Vec<NamedFile> {
         let mut files: Vec<_> = self
             .files
             .into_iter()

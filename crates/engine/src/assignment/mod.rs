@@ -43,11 +43,11 @@ use serde::de::DeserializeOwned;
 use source::rules::Rules;
 
 pub use self::case::{
-    Case, Checker, CommandSuite, ExtraOutputs, HelperProgram, Judging, NamedFile, ProgramChoice,
-    Protocol, SuppliedFile, SuppliedFor, Task, Validator,
+    Case, Checker, HelperProgram, ProgramChoice, Protocol, SuppliedFor, Task, Validator,
 };
+pub(crate) use self::case::{CommandSuite, Judging, SuppliedFile};
 pub use self::decisions::{Decision, Decisions, Extension};
-pub use self::general::TimeMargins;
+pub(crate) use self::general::TimeMargins;
 pub use self::layout::{
     DESK_FOLDER, GRADERS_MARK, GRADESCOPE_SETUP, SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
 };
@@ -55,7 +55,8 @@ pub use self::located::SettingsTable;
 use self::marks::{Deadline, ManualItem};
 pub use self::paths::{files_at, resolve_path};
 pub use self::request::{Needs, Overrides};
-pub use self::scoring::{Credit, Partial};
+pub use self::scoring::Credit;
+pub(crate) use self::scoring::Partial;
 pub use self::settings::{json_schema, marks};
 pub use self::solutions::KnownSolution;
 pub use self::staff_files::StaffFile;
@@ -177,7 +178,7 @@ impl Assignment {
         names.into_iter().collect()
     }
 
-    pub fn suite_of(&self, case: &Case) -> Option<&Suite> {
+    pub(crate) fn suite_of(&self, case: &Case) -> Option<&Suite> {
         let test = case.test()?;
         self.suites.iter().find(|suite| suite.name == test.suite)
     }
@@ -220,7 +221,7 @@ impl Assignment {
     }
 
     /// The answers of a case's program that contain another of its answers.
-    pub fn rivals(&self, case: &Case) -> &Rivals {
+    pub(crate) fn rivals(&self, case: &Case) -> &Rivals {
         self.peers.rivals(case)
     }
 

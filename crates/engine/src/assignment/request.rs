@@ -100,7 +100,7 @@ impl<'a> Request<'a> {
     }
 
     /// The file or folder that a key at the top of the settings names.
-    pub fn path_of_top_key(&self, typed: &Path, key: &str) -> Result<PathBuf> {
+    pub(crate) fn path_of_top_key(&self, typed: &Path, key: &str) -> Result<PathBuf> {
         existing_path(&self.root.path, typed, key)
             .map_err(|error| self.locate(SettingsTable::Top, error))
     }

@@ -98,11 +98,11 @@ pub(super) struct Group {
 }
 
 impl Group {
-    pub fn best_score(&self) -> f64 {
+    pub(crate) fn best_score(&self) -> f64 {
         self.perfect().score
     }
 
-    pub fn scale_worth(&mut self, factor: f64) {
+    pub(crate) fn scale_worth(&mut self, factor: f64) {
         for child in &mut self.children {
             match child {
                 Node::Case { worth, .. } => *worth *= factor,

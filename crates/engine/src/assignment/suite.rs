@@ -38,7 +38,7 @@ pub struct Suite {
 
 impl Suite {
     /// Tests that are not cases run too, since one test may need what another has left.
-    pub fn tests_to_run(&self) -> &[String] {
+    pub(crate) fn tests_to_run(&self) -> &[String] {
         match &self.of_reference {
             Some(list) => &list.names,
             None => self.tests.as_deref().unwrap_or_default(),
@@ -46,7 +46,7 @@ impl Suite {
     }
 
     /// How many tests of this name must pass.
-    pub fn count_of(&self, name: &str) -> usize {
+    pub(crate) fn count_of(&self, name: &str) -> usize {
         let count = self
             .of_reference
             .as_ref()

@@ -124,7 +124,7 @@ impl Comparison {
     }
 
     /// Whether output that is the expected file, byte for byte, is right.
-    pub fn accepts_expected(&self) -> bool {
+    pub(crate) fn accepts_expected(&self) -> bool {
         use Borrowed::{ClassroomPattern, Vpl};
         !matches!(
             self,

@@ -88,7 +88,7 @@ impl<'a> Cursor<'a> {
 
     /// Returns the first byte that was not skipped.
     #[inline]
-    pub fn skip_while(&mut self, skipped: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
+    pub(crate) fn skip_while(&mut self, skipped: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
         loop {
             match self.peek()? {
                 Some(byte) if skipped(byte) => self.at += 1,
@@ -98,7 +98,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves on to `offset` or to the end, showing `visit` each chunk and its offset.
-    pub fn pass_to(&mut self, offset: u64, mut visit: impl FnMut(u64, &[u8])) -> io::Result<()> {
+    pub(crate) fn pass_to(
+        &mut self,
+        offset: u64,
+        mut visit: impl FnMut(u64, &[u8]),
+    ) -> io::Result<()> {
         while self.offset() < offset && self.peek()?.is_some() {
             let chunk = &self.buffer[self.at..];
             let count = (offset - self.offset()).min(chunk.len() as u64) as usize;

@@ -54,7 +54,7 @@ impl Loose {
     }
 
     /// Why `expected` cannot serve, and the fix.
-    pub fn fault_of_expected(self, expected: &dyn Source) -> io::Result<Option<String>> {
+    pub(crate) fn fault_of_expected(self, expected: &dyn Source) -> io::Result<Option<String>> {
         Ok(match self {
             Self::Pattern => pattern(&read(expected)?).err(),
             Self::Borrowed(how) => {

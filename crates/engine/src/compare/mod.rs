@@ -23,21 +23,20 @@ mod vpl;
 use std::io::{self, Read};
 
 pub use borrowed::Borrowed;
-pub use comparison::{Comparison, KattisFlags};
-pub use contains::Rivals;
+pub use comparison::Comparison;
+pub(crate) use comparison::KattisFlags;
+pub(crate) use contains::Rivals;
 pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
 use difference::Criteria;
-pub use glued::Glued;
-pub use lexer::{as_shown, has_number};
+pub(crate) use glued::Glued;
+pub(crate) use lexer::{as_shown, has_number};
 pub use loose::Loose;
 use model::text::Source;
 use model::{Diff, Slip};
-pub use phrases::{
-    Answer, OtherPhrases, blanked, common_start, ends_like_prompt, is_question, phrases,
-    whole_words,
-};
+pub use phrases::{Answer, common_start, phrases};
+pub(crate) use phrases::{OtherPhrases, blanked, ends_like_prompt, is_question, whole_words};
 use place::Place;
-pub use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
+pub(crate) use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
 
 /// Why an output is wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]

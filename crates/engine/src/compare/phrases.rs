@@ -39,7 +39,7 @@ impl Answer {
         Self { is_pattern, parts }
     }
 
-    pub fn line_count(&self) -> usize {
+    pub(crate) fn line_count(&self) -> usize {
         self.parts.len()
     }
 
@@ -52,7 +52,7 @@ impl Answer {
     }
 
     /// Whether it is in `text`, and not merely as `other` is. Two patterns may accept the same word.
-    pub fn is_apart_from(&self, other: &Self, text: &str, rivals: &Rivals) -> bool {
+    pub(crate) fn is_apart_from(&self, other: &Self, text: &str, rivals: &Rivals) -> bool {
         if self.parts.is_empty() || !self.is_in(text, rivals) {
             return false;
         }
@@ -69,7 +69,7 @@ impl Answer {
     }
 
     /// Whether the phrase has some of the answer among other words. The bare answer is no prompt.
-    pub fn is_among(&self, phrase: &str, rivals: &Rivals) -> bool {
+    pub(crate) fn is_among(&self, phrase: &str, rivals: &Rivals) -> bool {
         let phrase = phrase.trim().trim_end_matches(['.', '!', ':']).trim_end();
         let (Some(first), Some(last)) = (words(phrase).next(), words(phrase).last()) else {
             return false;

@@ -99,7 +99,7 @@ impl<'a> Answer<'a> {
     }
 
     /// What it asks of the output.
-    pub fn demand(&self) -> &'static str {
+    pub(crate) fn demand(&self) -> &'static str {
         match self {
             Self::Exact { is_end: false, .. } => "be exactly",
             Self::Exact { .. } => "end exactly with",

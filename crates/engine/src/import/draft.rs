@@ -41,7 +41,7 @@ impl Draft {
         name
     }
 
-    pub fn leave_out(&mut self, name: &str, reason: &str) {
+    pub(crate) fn leave_out(&mut self, name: &str, reason: &str) {
         self.left_out.push(format!("{name:?}: {reason}"));
     }
 

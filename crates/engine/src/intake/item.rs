@@ -124,7 +124,7 @@ pub fn hashed(content: &mut dyn Read) -> Result<blake3::Hash, Obstacle> {
 
 impl Content {
     /// `metadata` is that of the entry itself, not of what it links to.
-    pub fn on_disk(path: PathBuf, metadata: &Metadata) -> io::Result<Self> {
+    pub(crate) fn on_disk(path: PathBuf, metadata: &Metadata) -> io::Result<Self> {
         Ok(if metadata.is_dir() {
             Self::Folder(path)
         } else if metadata.is_symlink() {
@@ -141,7 +141,7 @@ impl Content {
     }
 
     /// Lists a class's zip, and returns it with notes.
-    pub fn of_zip(file: File) -> Result<(Self, Vec<String>), Obstacle> {
+    pub(crate) fn of_zip(file: File) -> Result<(Self, Vec<String>), Obstacle> {
         let archive = Arc::new(zips::open(SharedFile {
             file: Arc::new(file),
             offset: 0,
@@ -185,11 +185,11 @@ impl Content {
         Ok((Self::ZippedFolder(entries), notes))
     }
 
-    pub fn is_folder(&self) -> bool {
+    pub(crate) fn is_folder(&self) -> bool {
         matches!(self, Self::Folder(_) | Self::ZippedFolder(_))
     }
 
-    pub fn disk_path(&self) -> Option<&Path> {
+    pub(crate) fn disk_path(&self) -> Option<&Path> {
         match self {
             Self::File(data) => data.disk_path(),
             Self::Folder(path) => Some(path),

@@ -25,9 +25,12 @@ mod source_text;
 mod testing;
 mod upload;
 
-pub use archive::{UnpackLimits, extract};
+pub(crate) use archive::UnpackLimits;
+pub use archive::extract;
 pub(crate) use class::named_by_lms;
 pub use class::{Class, read_class};
 pub use gather::{Gathered, gather, litter_among};
-pub use kinds::{is_litter, is_named_like_work, is_tool_folder};
-pub use upload::{IsPrivate, Unpack, Upload};
+pub use kinds::is_litter;
+pub(crate) use kinds::{is_named_like_work, is_tool_folder};
+pub use upload::Upload;
+pub(crate) use upload::{IsPrivate, Unpack};

@@ -94,7 +94,7 @@ impl Judge<'_> {
     }
 
     /// With no fallback, and no other work to wait for.
-    pub fn judge_only(
+    pub(crate) fn judge_only(
         &self,
         program: &Program,
         cases: &[Case],

@@ -49,7 +49,7 @@ impl Files {
     }
 
     /// Adds what a lone source file at `path` includes or imports from beside it.
-    pub fn add_companions(
+    pub(crate) fn add_companions(
         &mut self,
         path: &Path,
         include_folders: &[&Path],

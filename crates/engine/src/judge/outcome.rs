@@ -64,7 +64,7 @@ impl Judged {
         }
     }
 
-    pub fn saying(verdict: Verdict, message: impl Into<String>) -> Self {
+    pub(crate) fn saying(verdict: Verdict, message: impl Into<String>) -> Self {
         Self {
             message: Some(message.into()),
             ..Self::new(verdict)
@@ -102,11 +102,11 @@ impl Judged {
             && !self.rests_on_reference
     }
 
-    pub fn doubts(&self) -> impl Iterator<Item = &Doubt> {
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = &Doubt> {
         self.fallback_doubts.iter().chain(&self.doubt)
     }
 
-    pub fn earns_something(&self, case: &Case) -> bool {
+    pub(crate) fn earns_something(&self, case: &Case) -> bool {
         self.verdict.passed() || self.share_of(case) > 0.0
     }
 

@@ -34,7 +34,7 @@ impl<'a> Output<'a> {
         })
     }
 
-    pub fn equals_expected(&mut self) -> io::Result<bool> {
+    pub(crate) fn equals_expected(&mut self) -> io::Result<bool> {
         self.unmatched
             .as_mut()
             .map_or(Ok(false), |unmatched| Ok(unmatched.fill_buf()?.is_empty()))

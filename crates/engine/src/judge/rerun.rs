@@ -14,7 +14,7 @@ use super::classify::Requirements;
 use super::folder::prepare;
 use crate::assignment::Case;
 use crate::compare::as_shown;
-pub use crate::toolchain::Printed;
+pub(crate) use crate::toolchain::Printed;
 
 const RECOVERY_TIME: Duration = Duration::from_millis(250);
 /// It will use all of this, and prompts come early.
@@ -31,7 +31,7 @@ pub struct Rerun<'a> {
 
 impl Rerun<'_> {
     /// Shows what was still in a buffer.
-    pub fn on_terminal(
+    pub(crate) fn on_terminal(
         &self,
         first: &Facts,
         input: OwnedFd,
@@ -51,7 +51,7 @@ impl Rerun<'_> {
     }
 
     /// What it prints for another input. It runs only if no case has shown that yet.
-    pub fn on_input(&self, mut input: &[u8], launcher: &mut Launcher) -> Result<Printed> {
+    pub(crate) fn on_input(&self, mut input: &[u8], launcher: &mut Launcher) -> Result<Printed> {
         let key = self.key(input, launcher);
         self.attempt.program.printed.get(key, || {
             let mut printed = Vec::new();

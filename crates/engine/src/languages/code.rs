@@ -63,17 +63,17 @@ impl Code {
             .as_ref()
     }
 
-    pub fn parses(&self) -> bool {
+    pub(crate) fn parses(&self) -> bool {
         self.tree()
             .is_some_and(|tree| !tree.root_node().has_error())
     }
 
-    pub fn is_utf8(&self) -> bool {
+    pub(crate) fn is_utf8(&self) -> bool {
         str::from_utf8(&self.bytes).is_ok()
     }
 
     /// The nodes of any of `kinds`, in the order of the text.
-    pub fn nodes(&self, kinds: &[&str]) -> Vec<Node<'_>> {
+    pub(crate) fn nodes(&self, kinds: &[&str]) -> Vec<Node<'_>> {
         let mut nodes = Vec::new();
         if let Some(tree) = self.tree() {
             walk(tree, |visit, _| {
@@ -85,11 +85,11 @@ impl Code {
         nodes
     }
 
-    pub fn has_node(&self, kind: &str) -> bool {
+    pub(crate) fn has_node(&self, kind: &str) -> bool {
         self.any_node(kind, |_| true)
     }
 
-    pub fn any_node(&self, kind: &str, is_wanted: impl Fn(Node<'_>) -> bool) -> bool {
+    pub(crate) fn any_node(&self, kind: &str, is_wanted: impl Fn(Node<'_>) -> bool) -> bool {
         self.nodes(&[kind]).into_iter().any(is_wanted)
     }
 
@@ -104,7 +104,7 @@ impl Code {
     }
 
     /// Where its tokens lie. A string is one token, and comments and docstrings are none.
-    pub fn token_ranges(&self) -> Vec<Range<usize>> {
+    pub(crate) fn token_ranges(&self) -> Vec<Range<usize>> {
         // A C macro's body is no part of the tree, and some languages have no grammar here.
         if matches!(self.grammar, Some(Grammar::Python | Grammar::Java))
             && let Some(tree) = self.tree()
@@ -124,7 +124,7 @@ impl Code {
     }
 
     /// Whether it has anything but ASCII outside its comments.
-    pub fn has_non_ascii_tokens(&self) -> bool {
+    pub(crate) fn has_non_ascii_tokens(&self) -> bool {
         !self.bytes.is_ascii()
             && self
                 .token_ranges()
@@ -133,7 +133,7 @@ impl Code {
     }
 
     /// Whether it has these tokens in a row. Spaces stand between them.
-    pub fn has_tokens(&self, row: &str) -> bool {
+    pub(crate) fn has_tokens(&self, row: &str) -> bool {
         let wanted: Vec<&str> = row.split(' ').collect();
         // Most rows are ruled out without parsing.
         wanted.iter().all(|token| self.ascii.contains(token))

@@ -68,7 +68,7 @@ impl Release {
     }
 
     /// The latest of the releases whose pattern matches `errors`.
-    pub fn latest_matching(errors: &str, features: &[(Self, &Regex)]) -> Option<Self> {
+    pub(crate) fn latest_matching(errors: &str, features: &[(Self, &Regex)]) -> Option<Self> {
         let matching = features
             .iter()
             .filter(|(_, pattern)| pattern.is_match(errors));
@@ -99,33 +99,33 @@ impl Evidence<'_> {
     }
 
     /// The files that the errors, or their traces, pass through.
-    pub fn code_named_in_errors(&self) -> Vec<&Code> {
+    pub(crate) fn code_named_in_errors(&self) -> Vec<&Code> {
         self.code
             .iter()
             .filter(|code| self.errors().contains(base_name(&code.name)))
             .collect()
     }
 
-    pub fn ended_in(&self, verdict: Verdict) -> bool {
+    pub(crate) fn ended_in(&self, verdict: Verdict) -> bool {
         self.run.is_some_and(|run| run.verdict == verdict)
     }
 
     /// Whether the student's code has these tokens in a row.
-    pub fn has_tokens(&self, tokens: &str) -> bool {
+    pub(crate) fn has_tokens(&self, tokens: &str) -> bool {
         self.code.iter().any(|code| code.has_tokens(tokens))
     }
 
     /// Whether it has any of these rows of tokens.
-    pub fn has_any_tokens(&self, rows: &[&str]) -> bool {
+    pub(crate) fn has_any_tokens(&self, rows: &[&str]) -> bool {
         rows.iter().any(|tokens| self.has_tokens(tokens))
     }
 
-    pub fn parses(&self) -> bool {
+    pub(crate) fn parses(&self) -> bool {
         self.code.iter().all(Code::parses)
     }
 
     /// Whether an earlier fix has added a flag that starts with `prefix`.
-    pub fn has_added_flag(&self, prefix: &str) -> bool {
+    pub(crate) fn has_added_flag(&self, prefix: &str) -> bool {
         self.fixes
             .iter()
             .flat_map(|fix| &fix.arguments)
@@ -133,7 +133,7 @@ impl Evidence<'_> {
     }
 
     /// Whether an earlier fix has added a file with this base name.
-    pub fn has_added_file(&self, name: &str) -> bool {
+    pub(crate) fn has_added_file(&self, name: &str) -> bool {
         self.fixes
             .iter()
             .flat_map(|fix| &fix.files)

@@ -75,7 +75,7 @@ impl FixKind {
 }
 
 impl Fix {
-    pub fn of_flags(flags: &str) -> Self {
+    pub(crate) fn of_flags(flags: &str) -> Self {
         Self {
             arguments: split_words(flags),
             ..Self::default()
@@ -97,7 +97,7 @@ impl Fix {
         }
     }
 
-    pub fn with_file(mut self, name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
+    pub(crate) fn with_file(mut self, name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
         self.files.push((name.into(), text.into()));
         self
     }
@@ -109,7 +109,7 @@ impl Fix {
         self.with_file(file, text)
     }
 
-    pub fn has_same_effect(&self, other: &Self) -> bool {
+    pub(crate) fn has_same_effect(&self, other: &Self) -> bool {
         self.arguments == other.arguments && self.files == other.files && self.start == other.start
     }
 

@@ -191,7 +191,7 @@ impl<'a> SourceUnit<'a> {
 }
 
 impl<'a> Project<'a> {
-    pub fn units_that(
+    pub(crate) fn units_that(
         &self,
         is_wanted: impl Fn(&SourceUnit<'_>) -> bool,
     ) -> Vec<&'a SourceUnit<'a>> {
@@ -203,17 +203,17 @@ impl<'a> Project<'a> {
     }
 
     /// The main file, and all that it needs.
-    pub fn reached(&self) -> Vec<&'a SourceUnit<'a>> {
+    pub(crate) fn reached(&self) -> Vec<&'a SourceUnit<'a>> {
         self.main.reach(self.units.iter().copied())
     }
 
     /// The staff's sources.
-    pub fn staff_sources(&self) -> Vec<&'a SourceUnit<'a>> {
+    pub(crate) fn staff_sources(&self) -> Vec<&'a SourceUnit<'a>> {
         self.units_that(|unit| unit.is_staffs() && unit.is_source())
     }
 
     /// The student's sources, those likeliest to be meant first.
-    pub fn own_sources(&self) -> Vec<&'a SourceUnit<'a>> {
+    pub(crate) fn own_sources(&self) -> Vec<&'a SourceUnit<'a>> {
         let mut own = self.units_that(|unit| !unit.is_staffs() && unit.is_source());
         own.sort_by_key(|unit| (is_leftover(unit.name()), unit.file.depth()));
         own
@@ -224,7 +224,7 @@ impl<'a> Project<'a> {
     }
 
     /// Whether the unit can be linked with the main one, as it has no `main` of its own.
-    pub fn can_link(&self, unit: &SourceUnit<'_>) -> bool {
+    pub(crate) fn can_link(&self, unit: &SourceUnit<'_>) -> bool {
         let entry = unit.outline.entry.as_ref();
         unit.name() == self.main.name() || entry.is_none_or(|entry| entry.conditional)
     }

@@ -72,7 +72,7 @@ impl Manifest {
     }
 
     /// None where the assignment gives the edition.
-    pub fn edition_flag(&self, language: &Commands) -> Option<String> {
+    pub(crate) fn edition_flag(&self, language: &Commands) -> Option<String> {
         let year = self
             .0
             .get("package")
@@ -82,7 +82,7 @@ impl Manifest {
     }
 
     /// The library's own comes first.
-    pub fn crate_names(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn crate_names(&self) -> impl Iterator<Item = String> {
         let name = |table| Some(self.0.get(table)?.get("name")?.as_str()?.replace('-', "_"));
         ["lib", "package"]
             .into_iter()

@@ -30,11 +30,11 @@ impl Size {
         Self { rows, columns }
     }
 
-    pub fn cell_count(self) -> usize {
+    pub(crate) fn cell_count(self) -> usize {
         self.rows as usize * self.columns as usize
     }
 
-    pub fn last_cell(self) -> MazeCell {
+    pub(crate) fn last_cell(self) -> MazeCell {
         (self.rows, self.columns)
     }
 
@@ -58,11 +58,11 @@ impl Size {
 
     /// What follows a cell in the text of a maze.
     #[inline]
-    pub fn separator_after(self, (_, column): MazeCell) -> u8 {
+    pub(crate) fn separator_after(self, (_, column): MazeCell) -> u8 {
         if column == self.columns { b'\n' } else { b' ' }
     }
 
-    pub fn random_cell(self, random: &mut Rng) -> MazeCell {
+    pub(crate) fn random_cell(self, random: &mut Rng) -> MazeCell {
         (random.u32(1..=self.rows), random.u32(1..=self.columns))
     }
 }

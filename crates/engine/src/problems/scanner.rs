@@ -70,14 +70,14 @@ impl<'a> Scanner<'a> {
 
     /// Skips white space within the line, and tells whether the line has another word.
     #[inline]
-    pub fn line_goes_on(&mut self) -> io::Result<bool> {
+    pub(crate) fn line_goes_on(&mut self) -> io::Result<bool> {
         let next = self.cursor.skip_while(is_blank)?;
         Ok(next.is_some_and(|byte| byte != b'\n'))
     }
 
     /// Skips all white space, and tells whether there is another word.
     #[inline]
-    pub fn text_goes_on(&mut self) -> io::Result<bool> {
+    pub(crate) fn text_goes_on(&mut self) -> io::Result<bool> {
         loop {
             match self.cursor.skip_while(is_blank)? {
                 Some(b'\n') => {
@@ -120,7 +120,7 @@ impl<'a> Scanner<'a> {
 
     /// Passes the next word if it is a number from 0 to 15. An input is mostly these.
     #[inline(always)]
-    pub fn take_up_to_15(&mut self) -> io::Result<Option<u8>> {
+    pub(crate) fn take_up_to_15(&mut self) -> io::Result<Option<u8>> {
         let (length, number) = match *self.cursor.ahead(3)? {
             [units @ b'0'..=b'9', b' ', ..] => (1, Some(units - b'0')),
             [b'1', units @ b'0'..=b'5', b' ', ..] => (2, Some(10 + units - b'0')),
@@ -135,18 +135,18 @@ impl<'a> Scanner<'a> {
     }
 
     /// At most `most` bytes of the rest of the line, without white space at their end.
-    pub fn rest_of_line(&mut self, most: usize) -> io::Result<&[u8]> {
+    pub(crate) fn rest_of_line(&mut self, most: usize) -> io::Result<&[u8]> {
         self.run_of(most, |byte| byte != b'\n').map(trim_end)
     }
 
     /// The rest of the line, for a message.
-    pub fn quote_line(&mut self) -> io::Result<String> {
+    pub(crate) fn quote_line(&mut self) -> io::Result<String> {
         const QUOTED_BYTES: usize = 60;
         Ok(quoted(self.rest_of_line(QUOTED_BYTES + 2)?, QUOTED_BYTES))
     }
 
     /// The fault of an output that should have ended here, after its `last_part`.
-    pub fn surplus(&mut self, last_part: &str) -> io::Result<Option<String>> {
+    pub(crate) fn surplus(&mut self, last_part: &str) -> io::Result<Option<String>> {
         if !self.text_goes_on()? {
             return Ok(None);
         }
@@ -156,7 +156,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The next word, for a message.
-    pub fn quote_word(&mut self) -> io::Result<String> {
+    pub(crate) fn quote_word(&mut self) -> io::Result<String> {
         Ok(quoted(self.word()?, WORD_BYTES / 2))
     }
 }

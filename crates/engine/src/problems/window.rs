@@ -45,7 +45,7 @@ impl Window {
     }
 
     /// The stretches of `route` inside the window, each with the moves into and out of it.
-    pub fn clip(self, route: impl Iterator<Item = MazeCell>) -> Vec<Vec<MazeCell>> {
+    pub(crate) fn clip(self, route: impl Iterator<Item = MazeCell>) -> Vec<Vec<MazeCell>> {
         let mut stretches: Vec<Vec<MazeCell>> = Vec::new();
         let mut previous = None;
         let mut points = 0;

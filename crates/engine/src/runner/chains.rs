@@ -24,7 +24,7 @@ pub struct ChainPosition {
 
 impl Skipping {
     /// By case. `order` has the indices of the cases in the order in which they run.
-    pub fn chain_positions(
+    pub(crate) fn chain_positions(
         self,
         cases: &[Case],
         order: impl IntoIterator<Item = usize>,

@@ -51,7 +51,7 @@ impl Part {
         }
     }
 
-    pub fn absence(&self) -> Option<&str> {
+    pub(crate) fn absence(&self) -> Option<&str> {
         match &self.kind {
             PartKind::Absent(words) => Some(words),
             _ => None,

@@ -114,7 +114,7 @@ impl Session<'_> {
     }
 
     /// Whether any of `cases` is to run here, has no result yet, and is not skipped.
-    pub fn is_any_due(&self, progress: &Progress, cases: &[usize]) -> bool {
+    pub(crate) fn is_any_due(&self, progress: &Progress, cases: &[usize]) -> bool {
         cases.iter().any(|&case| {
             (self.batch.is_in_shard)(case)
                 && progress.results[case].is_none()
@@ -123,7 +123,7 @@ impl Session<'_> {
     }
 
     /// Those of `units` that are still to run.
-    pub fn due_units(&self, open: &OpenSubmission, units: &[Vec<usize>]) -> Vec<DueUnit> {
+    pub(crate) fn due_units(&self, open: &OpenSubmission, units: &[Vec<usize>]) -> Vec<DueUnit> {
         let mut due = Vec::new();
         for cases in units {
             if self.must_run(open, cases)

@@ -155,7 +155,7 @@ impl Store {
     }
 
     /// Drops all that was put since it was opened.
-    pub fn forget_new(&self) {
+    pub(crate) fn forget_new(&self) {
         if let Some((_, path)) = self.own_log.lock().take() {
             fs::remove_file(path).or_log("delete the new results");
         }

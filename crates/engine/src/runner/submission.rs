@@ -66,7 +66,7 @@ impl Submission {
         matches!(self.source, Provenance::Staff(_))
     }
 
-    pub fn is_in_class(&self) -> bool {
+    pub(crate) fn is_in_class(&self) -> bool {
         matches!(
             self.source,
             Provenance::Class(_) | Provenance::FixedByStaff(_)

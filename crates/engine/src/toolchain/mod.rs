@@ -45,6 +45,7 @@ pub(crate) use plan::Plan;
 pub use planner::Planner;
 pub(crate) use planner::{Sources, Unbuilt};
 pub(crate) use program::NextFallback;
-pub use program::{Printed, Program};
+pub(crate) use program::Printed;
+pub use program::Program;
 pub(crate) use self_test::Baseline;
 pub use tools::Tools;

@@ -251,7 +251,7 @@ impl NewWork {
     }
 
     /// The review proposes the score that the student has now, with the decisions applied.
-    pub fn reopen_review(self, student: &mut SubmissionReport) {
+    pub(crate) fn reopen_review(self, student: &mut SubmissionReport) {
         student.staff_notes.extend(self.staff_note);
         if let Some(reason) = student.review_reason.take() {
             let note = format!("Also for review: {reason}");

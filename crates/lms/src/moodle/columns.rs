@@ -84,7 +84,7 @@ impl Columns {
     }
 
     /// The status column, or all that it could be.
-    pub fn possible_statuses(&self) -> Range<usize> {
+    pub(crate) fn possible_statuses(&self) -> Range<usize> {
         match self.status {
             Some(column) => column..column + 1,
             None => self.id + 1..self.grade,

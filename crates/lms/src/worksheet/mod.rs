@@ -16,10 +16,8 @@ use anyhow::{Context, Result, bail, ensure};
 use model::Points;
 use serde::{Deserialize, Serialize};
 
-pub use self::enrol::{Enrolled, StudentRemark};
 pub use self::enrolment::{Enrolment, Punctuality};
 pub(crate) use self::fill::Changes;
-pub use self::fill::FilledSheet;
 pub(crate) use self::format::{
     AssignmentHeading, GroupListReader, SheetContents, SheetFormat, grade_column,
 };

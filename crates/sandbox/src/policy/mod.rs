@@ -79,47 +79,47 @@ impl Policy {
         self.supervision == Supervision::Ptrace
     }
 
-    pub fn is_proxied(self) -> bool {
+    pub(crate) fn is_proxied(self) -> bool {
         self.files == FileGuard::Proxy
     }
 
     /// Whether the launcher can read the paths that a program passes. If not, a run has no `/tmp`
     /// of its own, and a denial can go unseen.
-    pub fn sees_paths(self) -> bool {
+    pub(crate) fn sees_paths(self) -> bool {
         self.is_traced() || self.is_proxied()
     }
 
     /// Whether programs inherit one filter from the launcher, which saves a third of a tiny case.
     /// A listener belongs to one run, and the proxy's filter would stop the launcher's own calls.
-    pub fn shares_filter(self) -> bool {
+    pub(crate) fn shares_filter(self) -> bool {
         self.is_traced() && !self.is_proxied()
     }
 
     /// Whether a program gets the files that the proxy opens through a socket. A listener has a
     /// request of its own for that.
-    pub fn needs_fd_channel(self) -> bool {
+    pub(crate) fn needs_fd_channel(self) -> bool {
         self.is_traced() && self.is_proxied()
     }
 
     /// Whether a program reads copies of most files in its `/proc` folder. Otherwise the proxy
     /// checks each one, or no path can be changed to lead to a copy.
-    pub fn copies_proc_files(self) -> bool {
+    pub(crate) fn copies_proc_files(self) -> bool {
         self.is_traced() && !self.is_proxied()
     }
 
     /// Whether the launcher checks what `execve` has loaded. Without Landlock, a race can get it
     /// past the check of its path, and a program can name any loader.
-    pub fn checks_loaded_code(self) -> bool {
+    pub(crate) fn checks_loaded_code(self) -> bool {
         self.landlock_abi.is_none()
     }
 
     /// Whether the kernel keeps a run's signals within the run.
-    pub fn scopes_signals(self) -> bool {
+    pub(crate) fn scopes_signals(self) -> bool {
         self.landlock_abi >= Some(FIRST_ABI_WITH_SCOPES)
     }
 
     /// Whether a program can move a file from one of its folders into another.
-    pub fn allows_moves(self) -> bool {
+    pub(crate) fn allows_moves(self) -> bool {
         self.landlock_abi >= Some(FIRST_ABI_WITH_MOVES) || self.is_proxied()
     }
 }

@@ -53,7 +53,7 @@ impl Feature {
         (self.0 >> Self::HASH_BITS) as usize
     }
 
-    pub fn is_scored(self) -> bool {
+    pub(crate) fn is_scored(self) -> bool {
         self.view() != View::Text as usize
     }
 }

@@ -95,7 +95,7 @@ impl Index {
         self.shared_of_work.len()
     }
 
-    pub fn holders_of(&self, shared: &SharedFeature) -> &[u32] {
+    pub(crate) fn holders_of(&self, shared: &SharedFeature) -> &[u32] {
         &self.holders[shared.first_holder as usize..][..shared.holder_count as usize]
     }
 
@@ -104,7 +104,7 @@ impl Index {
         Some(&self.shared[position.ok()?])
     }
 
-    pub fn total_weight(&self, work: usize) -> f32 {
+    pub(crate) fn total_weight(&self, work: usize) -> f32 {
         self.weights_of_work[work].iter().sum()
     }
 }

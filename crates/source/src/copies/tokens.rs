@@ -55,7 +55,7 @@ impl<'a> Token<'a> {
     }
 
     /// A `;` to put after it.
-    pub fn implied_semicolon(&self) -> Self {
+    pub(crate) fn implied_semicolon(&self) -> Self {
         Self {
             is_implied: true,
             ..Self::new(Kind::Symbol, ";", self.file, self.line)
@@ -66,7 +66,7 @@ impl<'a> Token<'a> {
         self.kind == Kind::Name
     }
 
-    pub fn name_hashes(tokens: &[Self]) -> impl Iterator<Item = u64> {
+    pub(crate) fn name_hashes(tokens: &[Self]) -> impl Iterator<Item = u64> {
         let names = tokens.iter().filter(|token| token.is_name());
         names.map(|name| name.hash)
     }

@@ -45,7 +45,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub fn add_certain(&mut self, rule: Rule, what: String, place: Location<'a>) {
+    pub(crate) fn add_certain(&mut self, rule: Rule, what: String, place: Location<'a>) {
         let doubt = None;
         self.add(Use {
             rule,
@@ -56,7 +56,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Counts a use of the library function at `path`, if it is forbidden.
-    pub fn check_function(&mut self, rules: &Rules, path: &str, place: Location<'a>) {
+    pub(crate) fn check_function(&mut self, rules: &Rules, path: &str, place: Location<'a>) {
         if let Some(entry) = rules.forbidden_function(path) {
             self.add_certain(Rule::ForbidFunctions, format!("uses {entry}"), place);
         }

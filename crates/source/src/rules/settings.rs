@@ -60,7 +60,7 @@ impl Rules {
         }
     }
 
-    pub fn forbids_containers(&self) -> bool {
+    pub(crate) fn forbids_containers(&self) -> bool {
         self.forbid.contains(&Forbidden::StlContainers)
     }
 
@@ -69,7 +69,7 @@ impl Rules {
     }
 
     /// The rules in force that need the source parsed.
-    pub fn on_source(&self) -> impl Iterator<Item = Rule> {
+    pub(crate) fn on_source(&self) -> impl Iterator<Item = Rule> {
         [
             (Rule::StlContainers, self.forbids_containers()),
             (Rule::ForbidHeaders, !self.forbid_headers.is_empty()),

@@ -27,7 +27,7 @@ impl Token {
         is_name(&self.text)
     }
 
-    pub fn with_text(&self, text: &str) -> Self {
+    pub(crate) fn with_text(&self, text: &str) -> Self {
         Self {
             text: text.into(),
             ..*self

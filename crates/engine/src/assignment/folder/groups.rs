@@ -95,7 +95,7 @@ impl<'a> Groups<'a> {
     }
 
     /// Fails if two groups claim the case.
-    pub fn scope_of(&self, case_name: &str) -> Result<Scope<'_>> {
+    pub(crate) fn scope_of(&self, case_name: &str) -> Result<Scope<'_>> {
         let mut matching = self.templates.groups_matching(case_name);
         let Some(group) = matching.next() else {
             return Ok(Scope {
@@ -122,7 +122,7 @@ impl<'a> Groups<'a> {
     }
 
     /// Whether the case gets a share of a group's points.
-    pub fn gives_points_to(&self, case_name: &str) -> bool {
+    pub(crate) fn gives_points_to(&self, case_name: &str) -> bool {
         self.templates
             .groups_matching(case_name)
             .any(|group| self.tables()[group].points.is_some())

@@ -76,13 +76,13 @@ impl Data {
         Ok(inputs)
     }
 
-    pub fn group_files(&self, format: GroupFormat) -> impl Iterator<Item = &ListedFile> {
+    pub(crate) fn group_files(&self, format: GroupFormat) -> impl Iterator<Item = &ListedFile> {
         let files = self.listing.files.iter();
         files.filter(move |file| file.file_name() == format.file_name())
     }
 
     /// Fails if the package has a file of the other format, which would be ignored.
-    pub fn group_format(&self, version: Version) -> Result<GroupFormat> {
+    pub(crate) fn group_format(&self, version: Version) -> Result<GroupFormat> {
         let is_legacy = match version {
             Version::Legacy => true,
             Version::Draft => self.group_files(GroupFormat::Legacy).next().is_some(),
@@ -104,7 +104,7 @@ impl Data {
         Ok(used)
     }
 
-    pub fn validator_tests(&self) -> Vec<PathBuf> {
+    pub(crate) fn validator_tests(&self) -> Vec<PathBuf> {
         let folders = VALIDATOR_TESTS.iter().map(|name| self.path.join(name));
         folders.filter(|folder| folder.is_dir()).collect()
     }

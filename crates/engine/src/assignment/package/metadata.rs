@@ -199,7 +199,7 @@ impl Metadata {
     }
 
     /// With the format's defaults for what the file leaves out.
-    pub fn general_settings(&self) -> GeneralSettings {
+    pub(crate) fn general_settings(&self) -> GeneralSettings {
         let limits = &self.limits;
         let (conventions, accepted, too_slow) = match self.version {
             Version::Legacy => (Conventions::LegacyPackage, 5.0, 2.0),

@@ -236,7 +236,7 @@ impl CaseKeys {
     }
 
     /// These keys, and those of `outer` that these do not set.
-    pub fn within(self, outer: &Self) -> Self {
+    pub(crate) fn within(self, outer: &Self) -> Self {
         // A checker that was set for other cases is not meant to follow this interactor.
         let interactor_decides = self.interactor.is_some() && self.checker.is_none();
         let mut keys = self.or(outer);

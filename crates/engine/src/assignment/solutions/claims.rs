@@ -110,14 +110,14 @@ impl Claim {
     }
 
     /// Takes the verdicts that it does not state from `usual`.
-    pub fn or_verdicts_of(mut self, usual: Self) -> Self {
+    pub(crate) fn or_verdicts_of(mut self, usual: Self) -> Self {
         self.permitted = self.permitted.or(usual.permitted);
         self.required = self.required.or(usual.required);
         self
     }
 
     /// A lower bound for the time limit may never be too slow, and an upper bound must be.
-    pub fn implied_by_time_use(&self) -> Option<Self> {
+    pub(crate) fn implied_by_time_use(&self) -> Option<Self> {
         let mut implied = Self::default();
         match self.use_for_time_limit? {
             TimeUse::As(Bound::Lower) => implied.permitted = Some(vec![Ac, Wa, Rte]),
@@ -127,11 +127,11 @@ impl Claim {
         Some(implied)
     }
 
-    pub fn counts_for_time_limit(&self) -> bool {
+    pub(crate) fn counts_for_time_limit(&self) -> bool {
         self.use_for_time_limit != Some(TimeUse::Whether(false))
     }
 
-    pub fn score_range(&self) -> Option<RangeInclusive<f64>> {
+    pub(crate) fn score_range(&self) -> Option<RangeInclusive<f64>> {
         self.score.map(|score| match score {
             ClaimedScore::Exactly(score) => score..=score,
             ClaimedScore::Between(least, most) => least..=most,

@@ -66,7 +66,7 @@ impl Level {
     }
 
     /// The level below, if this one holds a single folder or an LMS's zip.
-    pub fn only_child(&self, is_private: &IsPrivate) -> Option<Self> {
+    pub(crate) fn only_child(&self, is_private: &IsPrivate) -> Option<Self> {
         let [only] = self.entries.as_slice() else {
             return None;
         };
@@ -74,11 +74,11 @@ impl Level {
         (only.content.is_folder() || level.is_download()).then_some(level)
     }
 
-    pub fn is_download(&self) -> bool {
+    pub(crate) fn is_download(&self) -> bool {
         self.manifest.is_some() || recognise(&self.entries).is_some()
     }
 
-    pub fn has_project_files(&self) -> bool {
+    pub(crate) fn has_project_files(&self) -> bool {
         let is_project_file = |entry: &Item| {
             let stem = names::stem(&entry.name).to_ascii_lowercase();
             PROJECT_STEMS.contains(&stem.as_str()) || of_header(&entry.name).is_some()
@@ -86,7 +86,7 @@ impl Level {
         self.is_repository || self.entries.iter().any(is_project_file)
     }
 
-    pub fn looks_like_one_program(&self) -> bool {
+    pub(crate) fn looks_like_one_program(&self) -> bool {
         let is_file = |entry: &Item| matches!(entry.content, Content::File(_));
         self.has_project_files() || (self.entries.len() <= 1 && self.entries.iter().all(is_file))
     }

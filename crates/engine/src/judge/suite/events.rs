@@ -34,7 +34,7 @@ pub struct Log {
 
 impl Event {
     /// Whether the test is this event's subject, or one of them.
-    pub fn concerns(&self, test: &str) -> bool {
+    pub(crate) fn concerns(&self, test: &str) -> bool {
         match self.kind {
             Kind::Enter | Kind::Broken | Kind::Done => test.starts_with(&self.name),
             Kind::Prepare | Kind::Start | Kind::End(_) => test == self.name,
@@ -75,7 +75,7 @@ impl Log {
     }
 
     /// How many events there were while the log had this length.
-    pub fn count_at(&self, log_bytes: u64) -> usize {
+    pub(crate) fn count_at(&self, log_bytes: u64) -> usize {
         (self.events).partition_point(|event| event.log_bytes <= log_bytes)
     }
 

@@ -28,7 +28,8 @@ mod junit;
 mod node;
 mod python;
 
-pub use framework::{Framework, NameClash, SuiteSetup};
+pub use framework::Framework;
+pub(crate) use framework::{NameClash, SuiteSetup};
 
 pub const LOG_VARIABLE: &str = "AUTOGRADE_LOG_FILE";
 /// Holds the `TAG`, which tells the runner's lines from any that the tested code writes.

@@ -26,7 +26,7 @@ pub enum Side {
 impl Side {
     pub const ALL: [Self; 4] = [Self::North, Self::East, Self::South, Self::West];
 
-    pub fn is_closed_in(self, doors: u8) -> bool {
+    pub(crate) fn is_closed_in(self, doors: u8) -> bool {
         doors & self as u8 != 0
     }
 
@@ -95,7 +95,7 @@ impl<'a> Input<'a> {
     }
 
     /// Hands over each cell with its closed doors, in row-major order.
-    pub fn each_cell(self, mut visit: impl FnMut(MazeCell, u8)) -> Result<(), ProblemError> {
+    pub(crate) fn each_cell(self, mut visit: impl FnMut(MazeCell, u8)) -> Result<(), ProblemError> {
         let Self { mut scanner, size } = self;
         let Size { rows, columns } = size;
         for row in 1..=rows {
@@ -202,7 +202,7 @@ impl Maze {
     }
 
     /// After the search.
-    pub fn has_path(&self) -> bool {
+    pub(crate) fn has_path(&self) -> bool {
         self.ring(0) != UNREACHED
     }
 
@@ -212,12 +212,12 @@ impl Maze {
 
     /// After the search: whether a shortest path through `cell` may go on to this side.
     #[inline]
-    pub fn leads_nearer(&self, cell: MazeCell, side: Side) -> bool {
+    pub(crate) fn leads_nearer(&self, cell: MazeCell, side: Side) -> bool {
         self.nearer(self.size.index(cell), side).is_some()
     }
 
     /// After the search: the rest of a shortest path that has come as far as `cell`.
-    pub fn path_from(&self, cell: MazeCell) -> impl Iterator<Item = MazeCell> {
+    pub(crate) fn path_from(&self, cell: MazeCell) -> impl Iterator<Item = MazeCell> {
         let mut index = self.size.index(cell);
         successors(Some(cell), move |&cell| {
             for side in Side::ALL {

@@ -34,7 +34,7 @@ impl Cell {
     const LEFT: u8 = 1 << 7;
 
     #[inline]
-    pub fn from_symbol(symbol: u8) -> Option<Self> {
+    pub(crate) fn from_symbol(symbol: u8) -> Option<Self> {
         // A table, as a branch on random cells would be mispredicted half of the time.
         const CELLS: [Option<Cell>; 256] = {
             let (mut cells, mut bits) = ([None; 256], 0);
@@ -65,7 +65,7 @@ impl Cell {
         self.bare().0.checked_sub(Self::FIRST_MARK)
     }
 
-    pub fn is_mark(self) -> bool {
+    pub(crate) fn is_mark(self) -> bool {
         self.axis().is_some()
     }
 
@@ -73,16 +73,16 @@ impl Cell {
         (self.0 & Self::ENTERED != 0).then_some(self.0 >> Self::ARRIVAL_SHIFT & 7)
     }
 
-    pub fn with_arrival(self, arrival: Option<Direction>) -> Self {
+    pub(crate) fn with_arrival(self, arrival: Option<Direction>) -> Self {
         let bits = arrival.map_or(0, |arrival| Self::ENTERED | arrival << Self::ARRIVAL_SHIFT);
         Self(self.0 & (Self::SYMBOL | Self::LEFT) | bits)
     }
 
-    pub fn is_left(self) -> bool {
+    pub(crate) fn is_left(self) -> bool {
         self.0 & Self::LEFT != 0
     }
 
-    pub fn with_left(self, left: bool) -> Self {
+    pub(crate) fn with_left(self, left: bool) -> Self {
         Self(self.0 & !Self::LEFT | if left { Self::LEFT } else { 0 })
     }
 }
@@ -161,13 +161,13 @@ impl Grid {
     }
 
     /// From `index`, against the known moves.
-    pub fn trace_back(&self, index: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn trace_back(&self, index: usize) -> impl Iterator<Item = usize> {
         successors(Some(index), |&index| {
             Some(self.behind(index, self.cells[index].arrival()?))
         })
     }
 
-    pub fn forget_moves(&mut self) {
+    pub(crate) fn forget_moves(&mut self) {
         self.cells.iter_mut().for_each(|cell| *cell = cell.bare());
     }
 }

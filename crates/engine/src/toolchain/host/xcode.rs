@@ -27,7 +27,7 @@ impl Xcode {
     }
 
     /// The program that `path` would start, if it is one of the shims.
-    pub fn program_behind(&self, path: &Path) -> Option<PathBuf> {
+    pub(crate) fn program_behind(&self, path: &Path) -> Option<PathBuf> {
         let name = match path.strip_prefix(self.xcrun.parent()?).ok()?.to_str()? {
             "gcc" | "cc" | "clang" => "clang",
             "g++" | "c++" | "clang++" => "clang++",
@@ -37,7 +37,7 @@ impl Xcode {
         ask_for_path(&self.xcrun, &format!("--find {name}"))
     }
 
-    pub fn add_to(&self, job: &mut Job) {
+    pub(crate) fn add_to(&self, job: &mut Job) {
         // A Makefile, or Rust for its linker, may still start a shim.
         let cache = job.folder.join(".xcrun");
         job.env.push(("xcrun_db".to_owned(), cache.into()));

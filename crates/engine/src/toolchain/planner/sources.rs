@@ -45,7 +45,7 @@ impl<'a> Sources<'a> {
         Ok(self.matching(globs)?.into_iter().cloned().collect())
     }
 
-    pub fn no_match_message(&self, globs: &[String]) -> String {
+    pub(crate) fn no_match_message(&self, globs: &[String]) -> String {
         format!(
             "no file matches {}; there are {}",
             globs.join(", "),

@@ -210,7 +210,7 @@ impl Child {
     }
 
     /// The error number with which `execve` failed, if it did. Call this once the child is gone.
-    pub fn exec_error(&self) -> Result<Option<i32>> {
+    pub(crate) fn exec_error(&self) -> Result<Option<i32>> {
         let setup_errno = self.launch.setup_errno.load(Ordering::Acquire);
         if setup_errno != 0 {
             bail!(

@@ -32,12 +32,12 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn check_disk(&mut self, folder: &Path) {
+    pub(crate) fn check_disk(&mut self, folder: &Path) {
         self.was_disk_full |= self.may_have_written && folder::is_full(folder);
     }
 
     /// Takes the most that one of the run's processes has had.
-    pub fn note_peaks(&mut self, file_slots: u64, address_space: Bytes) {
+    pub(crate) fn note_peaks(&mut self, file_slots: u64, address_space: Bytes) {
         self.file_slots = self.file_slots.max(file_slots);
         self.address_space = self.address_space.max(address_space);
     }

@@ -106,31 +106,31 @@ impl<'a> Tree<'a> {
     }
 
     /// Whether it is one of the run's processes, and not a further thread of one.
-    pub fn is_process(&self, task: i32) -> bool {
+    pub(crate) fn is_process(&self, task: i32) -> bool {
         self.tasks.get(&task) == Some(&task)
     }
 
-    pub fn process_of(&self, task: i32) -> i32 {
+    pub(crate) fn process_of(&self, task: i32) -> i32 {
         self.tasks.get(&task).copied().unwrap_or(task)
     }
 
-    pub fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         let has_more = self.is_lingering && !self.tasks.is_empty();
         self.stop.is_none() && (self.ending.is_none() || has_more)
     }
 
-    pub fn check_task_count(&mut self, count: usize) {
+    pub(crate) fn check_task_count(&mut self, count: usize) {
         if count > self.job.bounds.tasks as usize && self.is_running() {
             self.stop.get_or_insert(Stop::Tasks);
         }
     }
 
-    pub fn check_disk(&mut self) {
+    pub(crate) fn check_disk(&mut self) {
         self.evidence.check_disk(&self.job.folder);
     }
 
     /// Takes what `wait4` said of a task that has ended.
-    pub fn note_end(&mut self, task: i32, ending: Ending, peak: Bytes) {
+    pub(crate) fn note_end(&mut self, task: i32, ending: Ending, peak: Bytes) {
         let process = self.tasks.remove(&task);
         self.sharing_memory.remove(&task);
         if process == Some(self.root) || task == self.root {

@@ -20,7 +20,7 @@ impl Call {
         self.args[index] as i32
     }
 
-    pub fn file_op(&self) -> Option<FileOp> {
+    pub(crate) fn file_op(&self) -> Option<FileOp> {
         PathCall::find(self.number).map(|call| call.op)
     }
 
@@ -33,7 +33,7 @@ impl Call {
     }
 
     /// What it does with each of its paths, if it has any.
-    pub fn path_uses(&self) -> impl Iterator<Item = PathUse> {
+    pub(crate) fn path_uses(&self) -> impl Iterator<Item = PathUse> {
         let paths = PathCall::find(self.number).map_or(&[][..], |call| call.paths);
         paths.iter().map(|&path| self.use_of(path))
     }

@@ -89,7 +89,11 @@ impl Rule {
         self.when_all([condition], action)
     }
 
-    pub fn when_all(mut self, conditions: impl Into<Vec<Condition>>, action: Action) -> Self {
+    pub(crate) fn when_all(
+        mut self,
+        conditions: impl Into<Vec<Condition>>,
+        action: Action,
+    ) -> Self {
         let conditions = conditions.into();
         self.cases.push(Case { conditions, action });
         self
@@ -115,11 +119,11 @@ impl Arg {
         self.is_any(&[value])
     }
 
-    pub fn is_any(self, values: &[i32]) -> Condition {
+    pub(crate) fn is_any(self, values: &[i32]) -> Condition {
         self.masked_is_any(!0, values)
     }
 
-    pub fn masked_is_any(self, mask: i32, values: &[i32]) -> Condition {
+    pub(crate) fn masked_is_any(self, mask: i32, values: &[i32]) -> Condition {
         Condition::OneOf {
             argument: self.0,
             mask: mask as u32,
@@ -127,21 +131,21 @@ impl Arg {
         }
     }
 
-    pub fn has_any(self, bits: i32) -> Condition {
+    pub(crate) fn has_any(self, bits: i32) -> Condition {
         Condition::HasAny {
             argument: self.0,
             bits: bits as u32,
         }
     }
 
-    pub fn has_none(self, bits: i32) -> Condition {
+    pub(crate) fn has_none(self, bits: i32) -> Condition {
         Condition::HasNone {
             argument: self.0,
             bits: bits as u32,
         }
     }
 
-    pub fn is_at_least(self, value: u32) -> Condition {
+    pub(crate) fn is_at_least(self, value: u32) -> Condition {
         Condition::AtLeast {
             argument: self.0,
             value,

@@ -35,7 +35,7 @@ impl<'a> Program<'a> {
         self.uses_unless_own.push((name, arguments, found));
     }
 
-    pub fn add_functions_of(&mut self, other: &Self) {
+    pub(crate) fn add_functions_of(&mut self, other: &Self) {
         for (name, arguments) in &other.own_functions {
             self.define(name, *arguments);
         }

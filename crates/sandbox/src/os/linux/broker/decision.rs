@@ -32,7 +32,7 @@ impl Decision {
     }
 
     /// The call goes ahead as it is, and the tracer sees its result.
-    pub fn watch_result() -> Self {
+    pub(crate) fn watch_result() -> Self {
         Self::Rewrite(Vec::new())
     }
 }

@@ -66,12 +66,12 @@ impl<'a> View<'a> {
         }
     }
 
-    pub fn overlay(&self) -> &'a Overlay {
+    pub(crate) fn overlay(&self) -> &'a Overlay {
         &self.rules.confinement.overlay
     }
 
     /// Whether a path can now lead elsewhere, even for a call that only asks about it.
-    pub fn has_redirections(&self) -> bool {
+    pub(crate) fn has_redirections(&self) -> bool {
         self.program_copy.is_some() || !self.made.is_empty()
     }
 
@@ -90,7 +90,7 @@ impl<'a> View<'a> {
     }
 
     /// The name by which the run knows a path in the overlay.
-    pub fn as_seen(&self, real: &Path) -> Option<PathBuf> {
+    pub(crate) fn as_seen(&self, real: &Path) -> Option<PathBuf> {
         let inner = real.strip_prefix(&self.overlay().writable).ok()?;
         if let Ok(rest) = inner.strip_prefix(PROGRAM_NAME) {
             return Some(below(self.job.program_folder.as_ref()?, rest));
@@ -236,7 +236,7 @@ impl<'a> View<'a> {
     }
 
     /// The path of a copy of one of the machine's public settings, if this run may read them.
-    pub fn copy_of_setting(&mut self, setting: &Path) -> Option<PathBuf> {
+    pub(crate) fn copy_of_setting(&mut self, setting: &Path) -> Option<PathBuf> {
         if !self.job.may_read_system_settings {
             return None;
         }
