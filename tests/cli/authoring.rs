@@ -152,6 +152,7 @@ fn a_watch_notices_the_starter_and_what_a_file_includes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn stress_shrinks_typical_bugs_to_mazes_that_a_person_can_trace() {
     if !have(&["g++"]) {
         return;
@@ -242,6 +243,7 @@ fn verify_finds_each_kind_of_fault() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn init_starts_a_unit_tested_assignment_that_can_be_handed_out() {
     for (language, tool, needed) in [
         ("python", "python3", "/"),

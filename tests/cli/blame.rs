@@ -120,6 +120,7 @@ fn reviews_with_one_cause_are_shown_once_with_their_answer() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_uncaught_exception_is_not_the_wanted_exit_status() {
     if !have(&["python3", "javac", "node"]) {
         return;
@@ -219,6 +220,7 @@ fn cases_whose_lines_end_in_cr_alone_are_as_clean_ones() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_failure_names_its_limit_and_shows_how_far_the_program_got() {
     let lab = Lab::new();
     let long = "for (int i = 1; i <= 5000; i++) printf(\"row %d\\n\", i);";
@@ -264,6 +266,7 @@ fn a_handed_in_file_counts_for_its_own_case() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn gradescope_is_told_what_failed_and_never_gets_old_results() {
     let mut lab = Lab::new();
     let results =
@@ -448,6 +451,7 @@ fn only_its_own_runtimes_last_words_explain_a_failure() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_interrupted_regrade_leaves_nothing_behind() {
     let lab = Lab::new();
     class_of(&lab, &[("ann", "echo ok"), ("bob", "echo ok")]);

@@ -226,6 +226,7 @@ fn a_makefile_is_used_and_a_foreign_one_is_no_zero() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn java_packages_and_renamed_files_build() {
     if have(&["javac"]) {
         let main = "package edu.hw; public class App { public static void main(String[] a) { System.out.println(Word.get()); } }";
@@ -246,6 +247,7 @@ fn java_packages_and_renamed_files_build() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn go_modules_and_cargo_projects_build() {
     if have(&["go"]) {
         let main =

@@ -86,6 +86,7 @@ fn kattis_messages_and_scores() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_checker_that_crashes_hangs_or_floods_is_je() {
     for protocol in ["testlib", "kattis"] {
         for body in [
@@ -103,6 +104,7 @@ fn a_checker_that_crashes_hangs_or_floods_is_je() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_checker_that_dies_of_an_exception_is_je_and_one_that_rejects_is_wa() {
     for (tool, name, dies, rejects) in [
         ("python3", "check.py", "int('x')", "exit(1)"),
@@ -169,6 +171,7 @@ fn package(metadata: &str) -> Lab {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_legacy_package_is_an_assignment_as_it_is() {
     let lab = package("name: Sum\nvalidator_flags: float_tolerance 0.01\n");
     lab.write(

@@ -32,6 +32,10 @@ fn the_action_and_the_workflows_pass_actionlint() {
         .write("action.yml", include_str!("../../action.yml"))
         .write(".github/workflows/steps.yml", steps.to_string())
         .write(
+            ".github/workflows/test.yml",
+            include_str!("../../.github/workflows/test.yml"),
+        )
+        .write(
             ".github/workflows/example.yml",
             include_str!("../../examples/ci/github.yml"),
         );
@@ -84,6 +88,7 @@ fn run_action(lab: &Lab, inputs: &[(&str, &str)]) -> Outcome {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_action_fetches_checks_and_judges() {
     if !have(&["curl", "shasum"]) {
         return;

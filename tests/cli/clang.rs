@@ -6,7 +6,10 @@ use crate::support::*;
 /// Its tools are shims, as Apple's are, that work only through `xcrun` and with the SDK named.
 /// The real ones need another package, as those of Homebrew do.
 fn mac() -> Option<Lab> {
-    have(&["clang", "clang++"]).then_some(())?;
+    let flags = ["-stdlib=libc++", "-fsanitize=address,undefined"];
+    if !have(&["clang", "llvm-symbolizer"]) || !can_build("clang++", &flags) {
+        return None;
+    }
     let mut lab = Lab::new();
     let home = lab.top().join("mac");
     let home = home.display();
@@ -33,6 +36,7 @@ fn mac() -> Option<Lab> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn c_gets_gccs_verdicts() {
     let Some(lab) = mac() else { return };
     let outcome = grade(
@@ -103,6 +107,7 @@ fn c_gets_gccs_verdicts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cpp_gets_gccs_verdicts() {
     let Some(lab) = mac() else { return };
     let contest = "#include <bits/stdc++.h>\nusing namespace std;\n#define int long long\n\
@@ -209,6 +214,7 @@ fn a_cases_file_in_another_letter_case_is_pointed_out() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn another_compilers_extensions_get_gccs_verdicts() {
     let Some(lab) = mac() else { return };
     grade(&lab, &extensions());

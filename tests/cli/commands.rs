@@ -59,6 +59,7 @@ points = 5
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_crash_or_limit_counts_wherever_the_program_stands() {
     let lab = with_cases("");
     for (command, verdict) in [
@@ -195,6 +196,7 @@ fn a_check_obeys_the_staffs_settings_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn leaks_and_warnings_are_found_with_their_lines() {
     let lab = Lab::new();
     lab.settings("[[group]]\nname = 'secret'\nhidden = true\n[rules]\nforbid = ['leaks', 'warnings']\npenalty = { leaks = 1, warnings = 0.5 }");

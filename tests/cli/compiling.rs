@@ -91,6 +91,7 @@ fn libraries_of_a_clusters_modules_are_found_and_open_nothing_else() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_precompiled_header_changes_nothing() {
     if !have(&["g++"]) {
         return;
@@ -132,6 +133,7 @@ fn a_precompiled_header_changes_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_header_of_several_includes_serves_only_those_who_include_them_all() {
     if !have(&["g++"]) {
         return;

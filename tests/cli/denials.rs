@@ -118,6 +118,7 @@ fn what_a_reference_has_excused_does_not_outlive_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn wrong_work_that_uses_fontconfig_or_cmake_gets_its_score() {
     if !have(&["python3", "fc-list", "cmake", "make"]) {
         return;

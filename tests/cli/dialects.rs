@@ -90,6 +90,7 @@ pub fn text_of(outcome: &Outcome, id: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn c_gets_one_grade_from_any_gcc() {
     let outcome = on_both(
         "",
@@ -159,6 +160,7 @@ fn c_gets_one_grade_from_any_gcc() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cpp_gets_one_grade_from_any_gcc() {
     if have(&["g++"]) {
         on_both(
@@ -251,6 +253,7 @@ fn the_courses_standard_and_flags_hold_in_every_dialect() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn c_for_windows_is_built_with_compatibility_headers() {
     let outcome = on_both(
         "",
@@ -303,6 +306,7 @@ fn c_for_windows_is_built_with_compatibility_headers() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cpp_for_visual_studio_is_built_or_reviewed() {
     if !have(&["g++"]) {
         return;
@@ -406,6 +410,7 @@ pub fn extensions() -> Vec<Student<'static>> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn another_compilers_extensions_are_graded_without_review() {
     if !have(&["g++"]) {
         return;
@@ -431,6 +436,7 @@ fn another_compilers_extensions_are_graded_without_review() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn code_that_is_too_new_says_which_version_it_needs() {
     let Some(newer) = newer_path().filter(|_| have(&["python3", "javac", "g++"])) else {
         return;
@@ -492,6 +498,7 @@ fn code_that_is_too_new_says_which_version_it_needs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn go_that_is_too_new_is_no_zero() {
     if have(&["go"]) {
         let program =
@@ -523,6 +530,7 @@ fn go_that_is_too_new_is_no_zero() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn python_2_and_packages_run() {
     if !have(&["python3"]) {
         return;
@@ -612,6 +620,7 @@ fn a_file_that_is_no_source_is_named_for_what_it_is() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_letter_is_printed_as_the_course_writes_it() {
     let programs = [
         (

@@ -19,6 +19,7 @@ fn judge(lab: &Lab, body: &str, flags: &[&str]) -> Outcome {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_loop_that_comes_back_to_its_state_ends_at_once() {
     let lab = Lab::new();
     for body in [
@@ -40,6 +41,7 @@ fn a_loop_that_comes_back_to_its_state_ends_at_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_program_that_waits_or_counts_is_never_taken_for_endless() {
     let lab = Lab::new();
     for body in [

@@ -54,6 +54,7 @@ fn the_door_maze_course() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_grid_maze_course() {
     if !have(&["g++"]) {
         return;
@@ -117,6 +118,7 @@ fn the_guessing_game() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_word_count_course() {
     if !have(&["pytest"]) {
         return;

@@ -135,6 +135,7 @@ fn python_2_is_a_review_with_its_translated_score_and_a_diff() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn fallbacks_serve_unit_tests_too() {
     if !have(&["python3", "g++"]) || !has_file("/usr/include/gtest/gtest.h") {
         return;
@@ -225,6 +226,7 @@ fn one_reader_in_java_is_judged_as_written_and_several_need_no_edit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_source_is_recoded_only_where_its_encoding_is_the_cause() {
     let mut lab = Lab::new();
     lab.case("1", "média\n", "média\n").case("2", "", "média\n");
@@ -301,6 +303,7 @@ fn a_source_is_recoded_only_where_its_encoding_is_the_cause() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_missing_return_needs_no_edit() {
     if !have(&["g++"]) {
         return;
@@ -361,6 +364,7 @@ fn a_missing_return_needs_no_edit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn any_void_main_returns_0() {
     let all =
         "void main(int c, char **v, char **e) { printf(c == 1 && v[0] && e ? \"ok\" : \"no\"); }";

@@ -1,5 +1,10 @@
 //! Drives the real command with real compilers, processes and archives.
 
+#![cfg_attr(
+    target_os = "macos",
+    allow(dead_code, reason = "Linux runs more tests")
+)]
+
 mod support;
 
 mod archives;
@@ -9,20 +14,16 @@ mod blame;
 mod builds;
 mod checkers;
 mod ci;
-mod clang;
 mod class;
 mod commands;
 mod compiling;
 mod copies;
 mod decisions;
-mod denials;
 mod desk;
 mod dialects;
 mod downloads;
-mod endless;
 mod examples;
 mod fallbacks;
-mod gradescope;
 mod handout;
 mod honest;
 mod import;
@@ -30,10 +31,9 @@ mod interactive;
 mod invariants;
 mod languages;
 mod late;
-mod leaks;
+mod log;
 mod manual;
 mod moodle;
-mod own_computer;
 mod owners;
 mod pages;
 mod prompts;
@@ -41,14 +41,32 @@ mod resume;
 mod run;
 mod settings;
 mod shards;
-mod sharing;
 mod shell_lines;
-mod slurm;
 mod snapshots;
 mod stored;
 mod suites;
-mod tiers;
 mod uploads;
 mod verdicts;
 mod warm;
+
+// These test what only Linux has, or imitate another system on it.
+#[cfg(target_os = "linux")]
+mod clang;
+#[cfg(target_os = "linux")]
+mod denials;
+#[cfg(target_os = "linux")]
+mod endless;
+#[cfg(target_os = "linux")]
+mod gradescope;
+#[cfg(target_os = "linux")]
+mod leaks;
+#[cfg(target_os = "linux")]
+mod own_computer;
+#[cfg(target_os = "linux")]
+mod sharing;
+#[cfg(target_os = "linux")]
+mod slurm;
+#[cfg(target_os = "linux")]
+mod tiers;
+#[cfg(target_os = "linux")]
 mod wsl;

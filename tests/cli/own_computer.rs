@@ -54,7 +54,8 @@ fn each_run_has_its_own_tmp_and_the_real_one_is_untouched() {
 #[test]
 fn what_is_made_in_tmp_can_be_entered_and_run_or_the_work_is_for_review() {
     for code in [
-        r#"char b[99]; assert(!mkdir("/tmp/new", 0700) && !chdir("/tmp/new") && !strcmp(getcwd(b, 99), "/tmp/new"));
+        r#"char b[99]; assert(!mkdir("/tmp/made-by-the-run", 0700) && !chdir("/tmp/made-by-the-run"));
+        assert(!strcmp(getcwd(b, 99), "/tmp/made-by-the-run"));
         assert(!mkfifo("../pipe", 0600) && !access("/tmp/pipe", F_OK)); puts("ok");"#,
         r#"assert(!system("cp /bin/sh /tmp/sh && /tmp/sh -c 'echo ok'"));"#,
     ] {

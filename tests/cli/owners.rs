@@ -49,6 +49,7 @@ fn has_only_the_staffs_cases(lab: &Lab) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_students_input_is_no_case_before_or_after_grading() {
     for (cases, class, reports) in [
         (".", "class", "out"),

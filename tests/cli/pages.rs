@@ -143,6 +143,7 @@ fn who_fails_only_hidden_cases_gets_a_stress_command_that_works() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_late_page_gives_both_dates_and_a_near_name() {
     let lab = Lab::of_example("examples/grid-maze");
     lab.write(

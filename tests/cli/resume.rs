@@ -67,6 +67,7 @@ fn a_judge_error_is_never_stored() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn after_a_kill_the_same_command_continues() {
     let lab = Lab::of_sums(3);
     student(&lab, "a", "");

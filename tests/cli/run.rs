@@ -213,6 +213,7 @@ fn github_gets_annotations_on_the_students_lines() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn nothing_is_left_after_an_interrupt_or_a_kill() {
     for signal in [Signal::INT, Signal::KILL] {
         let lab = Lab::new();
@@ -233,6 +234,7 @@ fn nothing_is_left_after_an_interrupt_or_a_kill() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_suspended_grader_costs_the_program_no_time() {
     for stream in ["stdout", "stderr"] {
         suspend_while_it_writes_to(stream);
@@ -259,6 +261,7 @@ fn suspend_while_it_writes_to(stream: &str) {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn waiting_programs_leave_their_core_to_others() {
     let lab = Lab::of_sums(6);
     lab.binary("a.out", &c("sleep(50);"), &[]);
@@ -296,6 +299,7 @@ fn solve_reads_standard_input() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_largest_mazes_are_solved_within_32_mb() {
     let lab = Lab::empty();
     let row = |first: &str, fill: &str, last: &str| {

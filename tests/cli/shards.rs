@@ -67,6 +67,7 @@ fn the_shards_of_a_run_merge_into_that_run() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_shards_of_a_class_merge_into_the_same_upload_files() {
     if !have(&["g++"]) {
         return;

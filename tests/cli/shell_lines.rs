@@ -13,6 +13,7 @@ fn with_line(line: &str) -> Lab {
 }
 
 #[test]
+#[ignore = "slow"]
 fn valgrind_checks_the_program() {
     // It is slow, and finds the same on every tier.
     if !have(&["valgrind"]) || lacks("") {

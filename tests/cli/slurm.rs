@@ -4,6 +4,7 @@ use crate::shards::outputs;
 use crate::support::*;
 
 #[test]
+#[ignore = "slow"]
 fn a_class_is_graded_by_a_job_array_that_survives_dead_tasks_and_interrupts() {
     if !is_root() || !have(&["slurmctld", "slurmd", "munged", "sbatch", "ip", "unshare"]) {
         return;

@@ -41,12 +41,14 @@ struct Transcript {
 }
 
 impl Transcript {
-    /// Compilers word their errors differently, so the snapshots are of one version.
+    /// The snapshots quote errors that all releases of GCC word alike, and clang does not.
     fn of(lab: Lab) -> Option<Self> {
-        let version = Command::new("g++").arg("-dumpversion").output();
-        let is_pinned = version.is_ok_and(|it| it.stdout.starts_with(b"12"));
+        let version = Command::new("g++").arg("--version").output();
+        let is_gcc = version.is_ok_and(|output| {
+            String::from_utf8_lossy(&output.stdout).contains("Free Software Foundation")
+        });
         let text = String::new();
-        (is_pinned || skip("needs g++ 12")).then_some(Self { lab, text })
+        (is_gcc || skip("needs GCC")).then_some(Self { lab, text })
     }
 
     fn run(&mut self, arguments: &str) -> &mut Self {
@@ -77,9 +79,9 @@ impl Transcript {
     fn pin(&mut self, name: &str) -> &mut Self {
         let top = self.lab.top().to_string_lossy();
         let mut text = std::mem::take(&mut self.text).replace(&*top, "");
-        for (pattern, stand_in) in UNSTEADY {
+        for (pattern, replacement) in UNSTEADY {
             let pattern = Regex::new(pattern).unwrap();
-            text = pattern.replace_all(&text, stand_in).into_owned();
+            text = pattern.replace_all(&text, replacement).into_owned();
         }
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(name, text);
@@ -90,23 +92,26 @@ impl Transcript {
 
 #[test]
 fn the_door_maze_course() {
-    let Some(mut it) = Transcript::of(Lab::of_example("examples/door-maze")) else {
+    let Some(mut transcript) = Transcript::of(Lab::of_example("examples/door-maze")) else {
         return;
     };
-    it.run("verify").pin("door-maze-verify");
-    it.run("run submissions/wrong_answer/depth_first.cpp --gradescope")
+    transcript.run("verify").pin("door-maze-verify");
+    transcript
+        .run("run submissions/wrong_answer/depth_first.cpp --gradescope")
         .list("reports")
         .show("reports/report.txt reports/report.json reports/junit.xml reports/results.json")
         .pin("door-maze-run")
         .show("reports/report.html")
         .pin("door-maze-run-page");
-    it.run("run class/dee-crash --show-hidden --filter secret/7")
+    transcript
+        .run("run class/dee-crash --show-hidden --filter secret/7")
         .show("reports/report.html")
         .run("run class/gus-two-mains")
         .run("run class/gus-two-mains --main first.cpp --fail-fast")
         .run("stress submissions/wrong_answer/depth_first.cpp")
         .pin("door-maze-student");
-    it.run("grade class")
+    transcript
+        .run("grade class")
         .list("reports")
         .show("reports/report.txt reports/grades.csv reports/junit.xml reports/report.json")
         .pin("door-maze-grade")
@@ -114,12 +119,13 @@ fn the_door_maze_course() {
         .show("reports/feedback/dee-crash.html reports/feedback/hal-typo.html")
         .pin("door-maze-grade-pages");
 
-    let summary = it.lab.path("summary.md").display().to_string();
-    it.lab.env = vec![
+    let summary = transcript.lab.path("summary.md").display().to_string();
+    transcript.lab.env = vec![
         ("GITHUB_ACTIONS", "true".to_owned()),
         ("GITHUB_STEP_SUMMARY", summary),
     ];
-    it.run("run class/hal-typo")
+    transcript
+        .run("run class/hal-typo")
         .run("run class/bob-wrong/maze.cpp")
         .show("summary.md")
         .pin("door-maze-github");
@@ -127,25 +133,31 @@ fn the_door_maze_course() {
 
 #[test]
 fn the_grid_maze_course() {
-    let Some(mut it) = Transcript::of(Lab::of_example("examples/grid-maze")) else {
+    let Some(mut transcript) = Transcript::of(Lab::of_example("examples/grid-maze")) else {
         return;
     };
-    it.run("verify").pin("grid-maze-verify");
+    transcript.run("verify").pin("grid-maze-verify");
     let grade = "grade download.zip --worksheet from-moodle.csv";
-    it.run(grade).list("reports");
-    let zip = std::fs::File::open(it.lab.path("reports/moodle-feedback.zip")).unwrap();
+    transcript.run(grade).list("reports");
+    let zip = std::fs::File::open(transcript.lab.path("reports/moodle-feedback.zip")).unwrap();
     let mut zip = zip::ZipArchive::new(zip).unwrap();
     for index in 0..zip.len() {
         let mut entry = zip.by_index(index).unwrap();
-        let _ = writeln!(it.text, "zipped: {}", entry.name().unwrap());
+        let _ = writeln!(transcript.text, "zipped: {}", entry.name().unwrap());
         if index == 1 {
-            entry.read_to_string(&mut it.text).unwrap();
+            entry.read_to_string(&mut transcript.text).unwrap();
         }
     }
     let files = "reports/report.txt reports/grades.csv reports/from-moodle.csv reports/report.json";
-    it.show(files).show("marks.csv").pin("grid-maze-grade");
-    it.show("reports/report.html").pin("grid-maze-grade-page");
-    it.run(&format!("{grade} --shard 1/2 --reports one"))
+    transcript
+        .show(files)
+        .show("marks.csv")
+        .pin("grid-maze-grade");
+    transcript
+        .show("reports/report.html")
+        .pin("grid-maze-grade-page");
+    transcript
+        .run(&format!("{grade} --shard 1/2 --reports one"))
         .run(&format!("{grade} --shard 2/2 --reports two"))
         .run("merge one")
         .run("merge two one")
@@ -156,8 +168,9 @@ fn the_grid_maze_course() {
 #[test]
 fn the_guessing_game() {
     let lab = Lab::of_example("examples/guess");
-    if let Some(mut it) = Transcript::of(lab).filter(|_| have(&["python3"])) {
-        it.run("verify")
+    if let Some(mut transcript) = Transcript::of(lab).filter(|_| have(&["python3"])) {
+        transcript
+            .run("verify")
             .run("run submissions/wrong_answer/counting.c")
             .pin("guess");
     }
@@ -165,13 +178,16 @@ fn the_guessing_game() {
 
 #[test]
 fn writing_an_assignment() {
-    let Some(mut it) = Transcript::of(Lab::empty()) else {
+    let Some(mut transcript) = Transcript::of(Lab::empty()) else {
         return;
     };
-    it.run("init").run("init").run("run").run("bless");
-    it.lab.write("testcases/4.in", "1 1\n");
-    it.lab.write("main.c", SUM_C.replace("a + b", "a - b"));
-    it.run("run")
+    transcript.run("init").run("init").run("run").run("bless");
+    transcript.lab.write("testcases/4.in", "1 1\n");
+    transcript
+        .lab
+        .write("main.c", SUM_C.replace("a + b", "a - b"));
+    transcript
+        .run("run")
         .run("bless")
         .run("bless main.c --overwrite --filter 9")
         .run("verify")
@@ -187,13 +203,19 @@ fn writing_an_assignment() {
 
 #[test]
 fn common_errors() {
-    let Some(mut it) = Transcript::of(Lab::empty()) else {
+    let Some(mut transcript) = Transcript::of(Lab::empty()) else {
         return;
     };
-    it.run("run").run("grade").run("rnu").run("--help");
-    it.lab.case("1", "1 2\n", "3\n").write("main.c", SUM_C);
-    it.lab.write("notes.txt", "").write("bad.c", "int main( {");
-    it.lab.write(
+    transcript.run("run").run("grade").run("rnu").run("--help");
+    transcript
+        .lab
+        .case("1", "1 2\n", "3\n")
+        .write("main.c", SUM_C);
+    transcript
+        .lab
+        .write("notes.txt", "")
+        .write("bad.c", "int main( {");
+    transcript.lab.write(
         "windows.c",
         "#include <conio.h>\nint main(void) { return getch() < 0; }\n",
     );
@@ -214,7 +236,7 @@ fn common_errors() {
         "stress main.c",
         "bless bad.c --overwrite",
     ] {
-        it.run(arguments);
+        transcript.run(arguments);
     }
     for settings in [
         "time_limt = 1",
@@ -225,10 +247,10 @@ fn common_errors() {
         "checker = \"testlib:bad.c\"",
         "[rules]\nforbid_functions = [\"scanf\"]\nlanguages = [\"C++\"]",
     ] {
-        it.lab.write("autograde.toml", settings);
-        it.show("autograde.toml").run("run main.c");
+        transcript.lab.write("autograde.toml", settings);
+        transcript.show("autograde.toml").run("run main.c");
         let list = Regex::new(r"c, cpp(?:, \w+)+").unwrap();
-        it.text = list.replace(&it.text, "LANGUAGES").into_owned();
+        transcript.text = list.replace(&transcript.text, "LANGUAGES").into_owned();
     }
-    it.pin("errors");
+    transcript.pin("errors");
 }

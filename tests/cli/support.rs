@@ -5,7 +5,8 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock, Once};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -41,6 +42,19 @@ pub fn have(programs: &[&str]) -> bool {
         .iter()
         .find(|program| which::which(program).is_err());
     missing.is_none_or(|program| skip(&format!("needs {program}")))
+}
+
+/// Whether this compiler, with these flags, links a C++ program. Its libraries come apart from it.
+pub fn can_build(compiler: &str, flags: &[&str]) -> bool {
+    let lab = Lab::empty();
+    lab.write(
+        "probe.cpp",
+        "#include <string>\nint main() { return std::string().size(); }",
+    );
+    let mut build = Command::new(compiler);
+    build.args(flags).arg("probe.cpp").current_dir(lab.path(""));
+    let is_built = build.output().is_ok_and(|output| output.status.success());
+    is_built || skip(&format!("needs {compiler} {}", flags.join(" ")))
 }
 
 pub fn has_file(path: &str) -> bool {
@@ -245,6 +259,7 @@ impl Lab {
     }
 
     pub fn spawn(&self, arguments: &str) -> Running {
+        stop_ignoring_interrupts();
         Running(
             self.command(arguments)
                 .stdout(Stdio::piped())
@@ -340,6 +355,17 @@ pub fn zip_of(files: &[(&str, &[u8])]) -> Vec<u8> {
         zip.write_all(content).unwrap();
     }
     zip.finish().unwrap().into_inner()
+}
+
+/// A shell's background job ignores `SIGINT`, and its children inherit that. They do not inherit a
+/// handler, so this installs one that does what the default does.
+fn stop_ignoring_interrupts() {
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| {
+        let always = Arc::new(AtomicBool::new(true));
+        signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, always)
+            .unwrap();
+    });
 }
 
 /// A child that ends with its test.

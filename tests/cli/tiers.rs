@@ -12,6 +12,7 @@ fn tests_pass_without(lacks: &str, tests: &str) {
     let mut command = Command::new(denier());
     command.arg(lacks).arg(std::env::current_exe().unwrap());
     let output = command
+        .arg("--include-ignored")
         .args(tests.split(' '))
         .env(LACKS, lacks)
         .output()
@@ -24,21 +25,25 @@ fn tests_pass_without(lacks: &str, tests: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn verdicts_and_guards_hold_without_landlock() {
     tests_pass_without("landlock", WHOLE);
 }
 
 #[test]
+#[ignore = "slow"]
 fn verdicts_and_guards_hold_without_ptrace() {
     tests_pass_without("ptrace", WHOLE);
 }
 
 #[test]
+#[ignore = "slow"]
 fn verdicts_and_guards_hold_without_landlock_ptrace_and_namespaces() {
     tests_pass_without("landlock ptrace namespaces", WHOLE);
 }
 
 #[test]
+#[ignore = "slow"]
 fn guards_hold_with_the_calls_of_linux_4_14() {
     tests_pass_without(
         "since-4.14 namespaces",
@@ -47,6 +52,7 @@ fn guards_hold_with_the_calls_of_linux_4_14() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn guards_hold_where_a_programs_memory_cannot_be_read() {
     // There is no /tmp, and a failure after a write to /dev/null is for review.
     tests_pass_without(
@@ -56,6 +62,7 @@ fn guards_hold_where_a_programs_memory_cannot_be_read() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_portable_back_end_gives_the_same_verdicts() {
     // It sees no call, so no refused allocation; and on Linux its memory starts at the launcher's.
     tests_pass_without(

@@ -138,6 +138,7 @@ fn an_empty_program_shows_its_own_memory() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn threads_and_children_count_together() {
     let lab = Lab::new();
     let threads = "void *work(void *_) { spin(0.4); return 0; } int main() { pthread_t t[4]; \
@@ -193,6 +194,7 @@ fn a_run_just_over_the_limit_gets_one_rerun() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn waiting_for_ever_is_tle_and_says_so() {
     let lab = Lab::new();
     for code in [
@@ -234,6 +236,7 @@ fn a_program_finds_the_same_addresses_in_every_run() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn floods_are_stopped() {
     let lab = Lab::new();
     let flood = |body: &str| {
@@ -276,6 +279,7 @@ fn unread_input_and_chatty_errors_are_judged_normally() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_detached_child_neither_delays_nor_survives() {
     let lab = Lab::new();
     for sandbox in sandboxes() {
@@ -287,6 +291,7 @@ fn a_detached_child_neither_delays_nor_survives() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn forking_without_end_is_stopped_and_harms_no_other_case() {
     let lab = Lab::new();
     lab.case("2", "0\n", "ok\n");
@@ -361,6 +366,7 @@ fn a_file_that_cannot_start_is_explained_once() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn limits_hold_where_ptrace_is_taken() {
     if !have(&["strace"]) || lacks("ptrace") {
         return;

@@ -44,6 +44,8 @@ fn is_by_plain(student: &serde_json::Value) -> bool {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "slow"]
 fn a_warm_build_is_the_plain_one_and_knows_no_other_student() {
     if !have(&["javac"]) {
         return;
@@ -83,6 +85,7 @@ fn a_warm_build_is_the_plain_one_and_knows_no_other_student() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn plain_javac_decides_what_is_unusual_and_for_that_student_alone() {
     if !have(&["javac"]) {
         return;
@@ -144,6 +147,7 @@ fn a_python_class_gets_the_messages_of_the_plain_check() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_junit_class_builds_warm_as_it_does_plain() {
     if !have(&["javac"]) || !has_file("/usr/share/java/junit4.jar") {
         return;

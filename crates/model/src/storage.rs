@@ -86,9 +86,10 @@ pub fn is_writable(path: &Path) -> bool {
     rustix::fs::access(path, Access::WRITE_OK).is_ok()
 }
 
-/// Makes the folder and those above it. Only the user may enter the new ones.
+/// Makes the folder and those above it. Only the user may enter it, even if it was there before.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o700))
 }
 
 /// The folder of the build cache. It is `None` for a user who has no home.

@@ -4,6 +4,19 @@
 //! their whole tree. When the grader dies, the launcher ends the tree and tidies up. A sandbox's
 //! fault is an error, and never a fact about the program.
 //!
+//! ```text
+//! grader ── worker thread ── socket ── launcher ── the program and all that it starts
+//! ```
+//!
+//! A launcher is the grader's executable, started again. It holds no test data, so a program
+//! inherits none and starts quickly. It installs the seccomp filter once, since doing that for each
+//! run would cost a third of a tiny case. One more process, the janitor, only waits to remove the
+//! scratch folder if the grader dies.
+//!
+//! Limits are not `rlimit`s. `RLIMIT_AS` turns an overrun into a crash and stops Java and sanitizers
+//! from starting, and `RLIMIT_NPROC` is shared by a user's runs and ignored for root. Instead the
+//! launcher samples the tree, stops it, and records why.
+//!
 //! `policy` states what a program may do, and `os` is the launcher that enforces it. The other
 //! modules are the grader's side. `docs/reference/sandbox.md` says what is protected.
 

@@ -11,6 +11,7 @@ use super::driver::Chromium;
 use super::*;
 
 #[test]
+#[ignore = "slow"]
 fn half_typed_marks_and_comments_do_not_count() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -58,6 +59,7 @@ fn half_typed_marks_and_comments_do_not_count() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_merge_moves_no_key_and_added_work_is_noticed() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -116,6 +118,7 @@ fn a_draft_is_pointed_out() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn another_server_on_the_port_is_told_nothing_and_not_believed() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -174,6 +177,7 @@ fn another_server_on_the_port_is_told_nothing_and_not_believed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_tab_that_lost_its_connection_comes_back_with_what_was_typed() {
     if !have(&["chromium", "cc"]) {
         return;

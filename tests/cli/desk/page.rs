@@ -30,6 +30,7 @@ impl Chromium {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_example_is_marked_from_download_to_upload_by_keys() {
     if !have(&["chromium", "g++"]) {
         return;
@@ -89,6 +90,7 @@ fn the_example_is_marked_from_download_to_upload_by_keys() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn items_comments_groups_and_reviews() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -150,6 +152,7 @@ fn items_comments_groups_and_reviews() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn two_tabs_a_restart_and_a_failing_disk_lose_nothing() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -212,6 +215,7 @@ fn two_tabs_a_restart_and_a_failing_disk_lose_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_students_files_stay_data() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -236,6 +240,7 @@ fn a_students_files_stay_data() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_adjustment_a_removed_item_and_a_settlement_can_be_taken_off() {
     if !have(&["chromium", "cc"]) {
         return;

@@ -80,6 +80,7 @@ fn lee_marks(lab: &Lab, items: &[&str], adjust: i32, replaces: &[Value]) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_repeated_click_or_key_finishes_one_student() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -109,6 +110,7 @@ fn a_repeated_click_or_key_finishes_one_student() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_is_no_mark_keeps_the_marker_on_the_student() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -137,6 +139,7 @@ fn what_is_no_mark_keeps_the_marker_on_the_student() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_click_lands_and_every_action_can_be_undone() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -199,6 +202,7 @@ fn every_click_lands_and_every_action_can_be_undone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_another_marker_saves_meanwhile_is_kept() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -234,6 +238,7 @@ fn what_another_marker_saves_meanwhile_is_kept() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn those_alike_get_only_the_parts_that_are_chosen() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -282,6 +287,7 @@ fn the_desk_asks_about_a_typed_mark_when_its_part_changes_in_worth() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn accepting_a_cause_for_all_leaves_their_other_causes_open() {
     if !have(&["chromium", "cc"]) {
         return;
@@ -309,6 +315,7 @@ fn accepting_a_cause_for_all_leaves_their_other_causes_open() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_regrade_waits_for_the_comment_that_is_being_typed() {
     if !have(&["chromium", "cc"]) {
         return;

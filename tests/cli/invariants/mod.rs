@@ -40,11 +40,13 @@ fn holds(course: Course) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_c() {
     holds(courses::c());
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_cpp() {
     holds(courses::cpp());
 }
@@ -55,6 +57,7 @@ fn in_python() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_java() {
     if have(&["javac"]) {
         holds(courses::java());
@@ -62,6 +65,7 @@ fn in_java() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_csharp() {
     if have(&["dotnet"]) {
         holds(courses::csharp());
@@ -69,6 +73,7 @@ fn in_csharp() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_javascript() {
     if have(&["node"]) {
         holds(courses::javascript());
@@ -76,11 +81,13 @@ fn in_javascript() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_rust() {
     holds(courses::rust());
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_go() {
     if have(&["go"]) {
         holds(courses::go());
@@ -88,6 +95,7 @@ fn in_go() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_pytest() {
     let import = Command::new("python3")
         .args(["-I", "-c", "import pytest"])
@@ -98,11 +106,13 @@ fn under_pytest() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_unittest() {
     holds(courses::unittest());
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_junit_4() {
     if have(&["javac"]) && has_file("/usr/share/java/junit4.jar") {
         holds(courses::junit_4());
@@ -110,6 +120,7 @@ fn under_junit_4() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_junit_5() {
     if have(&["javac"]) && has_file("/usr/share/java/junit-jupiter-api.jar") {
         holds(courses::junit_5());
@@ -117,6 +128,7 @@ fn under_junit_5() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_googletest() {
     if has_file("/usr/include/gtest/gtest.h") {
         holds(courses::googletest());
@@ -124,6 +136,7 @@ fn under_googletest() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_catch2() {
     if has_file("/usr/include/catch2/catch.hpp") {
         holds(courses::catch2());
@@ -131,11 +144,13 @@ fn under_catch2() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_cargo() {
     holds(courses::cargo());
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_go_test() {
     if have(&["go"]) {
         holds(courses::go_test());
@@ -143,6 +158,7 @@ fn under_go_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_node() {
     if have(&["node"]) {
         holds(courses::node());
@@ -150,6 +166,7 @@ fn under_node() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn under_a_command() {
     if have(&["make"]) {
         holds(courses::command());

@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow"]
 fn junit_runs_both_versions_nested_classes_and_resources() {
     if !has_junit() {
         return;

@@ -194,6 +194,7 @@ fn a_library_may_lie_in_the_assignment() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn junit_5_runs_each_invocation_in_a_maven_tree() {
     if !have(&["javac"]) || !has_file("/usr/share/java/junit-jupiter-api.jar") {
         return;
@@ -215,6 +216,7 @@ void same(int n) { org.junit.jupiter.api.Assertions.assertEquals(n, Calc.f(n)); 
 }
 
 #[test]
+#[ignore = "slow"]
 fn junit_4_names_what_the_tests_miss() {
     if !have(&["javac"]) || !has_file("/usr/share/java/junit4.jar") {
         return;
@@ -498,6 +500,7 @@ fn a_group_hides_some_tests_and_has_its_own_points() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_hidden_suite_that_does_not_build_gives_only_names() {
     if !have(&["javac"]) || !has_file("/usr/share/java/junit4.jar") {
         return;

@@ -3,6 +3,7 @@
 use super::*;
 
 #[test]
+#[ignore = "slow"]
 fn a_java_helper_is_the_staffs_and_an_unused_class_does_no_harm() {
     if !has_junit() {
         return;
@@ -154,6 +155,7 @@ fn python_that_tampers_with_the_tests_is_for_review() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn other_languages_that_tamper_with_the_tests_are_for_review() {
     let is_reviewed = |lab: &Lab, name: &str, code: &str| {
         let outcome = lab.judge_source(name, code);

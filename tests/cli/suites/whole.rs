@@ -5,6 +5,7 @@ use super::*;
 const SPIN: &str = "import time\ndef spin(seconds):\n    end = time.process_time() + seconds\n    while time.process_time() < end: pass\n";
 
 #[test]
+#[ignore = "slow"]
 fn tests_keep_what_those_before_them_have_set_up() {
     let tests = "import unittest\nfrom calc import Bag\nclass T(unittest.TestCase):
     @classmethod
@@ -40,6 +41,7 @@ fn tests_keep_what_those_before_them_have_set_up() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_test_has_a_time_limit_of_its_own() {
     let lab = lab("unittest", "time_limit = '500ms'");
     lab.write(
@@ -127,6 +129,7 @@ fn exits_in_a_thousand_tests_need_few_starts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_thread_that_the_framework_gives_up_on_disturbs_no_other_test() {
     if !has_junit() {
         return;
@@ -180,6 +183,7 @@ fn a_static_scanner_fails_as_under_junit_and_the_student_learns_why() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_java_test_that_does_not_compile_costs_its_own_file() {
     if !has_junit() {
         return;
@@ -225,6 +229,7 @@ fn a_cpp_test_that_does_not_compile_or_link_costs_its_own_file() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cpp_fallbacks_serve_a_suite_without_review() {
     if !has_googletest() {
         return;
@@ -263,6 +268,7 @@ fn cpp_fallbacks_serve_a_suite_without_review() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn go_and_rust_tests_that_do_not_compile_cost_their_own_file() {
     let rust = lab("cargo", "");
     rust.write("tests/a.rs", "#[test] fn t() { calc::a() }")
@@ -311,6 +317,7 @@ fn a_test_finds_what_another_has_left_whatever_its_group_or_the_list() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_old_copy_never_stands_in_for_code_that_does_not_compile() {
     let lab = lab("cargo", "");
     lab.write("tests/a.rs", "#[test] fn t() { calc::a(); assert!(std::path::Path::new(env!(\"CARGO_MANIFEST_DIR\")).is_dir()) }")

@@ -1,5 +1,5 @@
 //! What the grader knows about each language. Nothing here runs a program: that is the job of
-//! [`crate::toolchain`].
+//! `toolchain`.
 //!
 //! # Adding a language
 //!

@@ -321,7 +321,7 @@ fn source_past_a_limit_is_undecided() {
 
 #[test]
 fn packing_rules_hold_for_uploads_only() {
-    let rules = "languages = ['C++']\narchive_name = 'A[0-9]{7}_hw3'\n\
+    let rules = "languages = ['cpp']\narchive_name = 'A[0-9]{7}_hw3'\n\
                  required_files = ['Report.pdf']";
     let broken = |upload: &str, file: &str, language: &str, is_upload| {
         let subject = Subject {
