@@ -279,14 +279,8 @@ fn add_same_wrong_outputs(found: &mut Copies, students: &[SubmissionReport]) {
 
 /// The name of each failed case, with the digest of its output.
 fn wrong_outputs(student: &SubmissionReport) -> impl Iterator<Item = (&str, &str)> {
-    let failed = student
-        .cases
-        .iter()
-        .filter(|result| !result.verdict.passed());
-    failed.filter_map(|result| {
-        let digest = result.detail.as_ref()?.output_digest.as_deref()?;
-        Some((result.name.as_str(), digest))
-    })
+    let results = student.cases.iter();
+    results.filter_map(|result| Some((result.name.as_str(), result.wrong_output_digest()?)))
 }
 
 /// A class that has not changed is not compared again.

@@ -12,7 +12,7 @@ use model::text::{Source, TextFile, guess_encoding, plural};
 
 use super::whole_file::write_whole;
 
-const LARGEST_FILE: Bytes = Bytes::mib(64);
+const MAX_FILE: Bytes = Bytes::mib(64);
 
 /// Returns the settings file that it wrote, too.
 pub fn import(file: &Path, root: &Path, activity: &Activity) -> Result<(PathBuf, Imported)> {
@@ -24,8 +24,8 @@ pub fn import(file: &Path, root: &Path, activity: &Activity) -> Result<(PathBuf,
     );
     ensure!(
         file.metadata()
-            .is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE.0),
-        "{} is not a file of up to {LARGEST_FILE}; name a vpl_evaluate.cases, an autograding.json or a classroom.yml",
+            .is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE.0),
+        "{} is not a file of up to {MAX_FILE}; name a vpl_evaluate.cases, an autograding.json or a classroom.yml",
         file.display()
     );
     let mut bytes = Vec::new();

@@ -96,7 +96,7 @@ impl Session {
             options,
             request,
             settings_stamp: FileStamp::of(&class.root.join(SETTINGS_FILE)),
-            added_paths: added_paths(&class.root),
+            added_paths: added_paths(&class.root)?,
             class,
             report_stamp: FileStamp::of(&report_path),
             report_path,
@@ -139,7 +139,8 @@ impl Session {
             self.report_differs = LastReport::read(&self.report_path)
                 .is_some_and(|last| !last.agrees_with(&self.class.auto.unmarked));
         }
-        self.report_differs || added_paths(self.root()) != self.added_paths
+        let is_same = added_paths(self.root()).is_ok_and(|paths| paths == self.added_paths);
+        self.report_differs || !is_same
     }
 
     /// Signs the records, and adds them to the marker's journal.
@@ -187,7 +188,8 @@ impl Session {
     pub fn adopt(&mut self, outcome: ClassOutcome) -> GradedClass {
         let (class, graded) = split(outcome);
         self.class = class;
-        self.added_paths = added_paths(self.root());
+        // The class has just been graded with them, so they can be read.
+        self.added_paths = added_paths(self.root()).unwrap_or_default();
         self.report_stamp = FileStamp::of(&self.report_path);
         self.report_differs = false;
         graded

@@ -20,7 +20,7 @@ use super::series::Series;
 use super::source_of_cases::SourceOfCases;
 use super::workspace::{Workspace, submission_at};
 
-const LONGEST_SHRINKING: Duration = Duration::from_secs(20);
+const MAX_SHRINKING: Duration = Duration::from_secs(20);
 
 pub enum Stressed {
     Passed,
@@ -141,7 +141,7 @@ impl StressTest<'_> {
         'simpler: loop {
             for candidate in problem
                 .smaller(&input)
-                .take_while(|_| started.elapsed() < LONGEST_SHRINKING)
+                .take_while(|_| started.elapsed() < MAX_SHRINKING)
             {
                 if self.failure_on(&candidate, worker)? == Some(verdict) {
                     input = candidate;

@@ -223,11 +223,7 @@ fn wrong_outputs(student: &SubmissionReport) -> Option<Vec<(Verdict, Option<&str
     }
     let mut outputs = Vec::new();
     for case in &student.cases {
-        let digest = match (case.verdict, &case.detail) {
-            (Verdict::WrongAnswer, Some(detail)) => detail.output_digest.as_deref(),
-            _ => None,
-        };
-        outputs.push((case.verdict, digest));
+        outputs.push((case.verdict, case.wrong_output_digest()));
     }
     let has_wrong_output = outputs.iter().any(|(_, digest)| digest.is_some());
     has_wrong_output.then_some(outputs)

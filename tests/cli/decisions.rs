@@ -166,6 +166,40 @@ fn marks_are_bound_and_confirmed_by_merge() {
 }
 
 #[test]
+fn added_work_that_cannot_be_read_is_never_passed_over() {
+    const NOBODY: u32 = 65534;
+    if !is_root() {
+        return;
+    }
+    let lab = Lab::of_sums(2);
+    lab.write("class/ada.c", half_right())
+        .write("../late/ada.c", SUM_C);
+    lab.run("grade class").exits(0);
+    lab.run("grade --add ../late/ada.c --as ada").exits(0);
+    let binary = lab.top().join("autograde");
+    fs::copy(BINARY, &binary).unwrap();
+    let chown = std::process::Command::new("chown")
+        .args(["-R", "65534"])
+        .arg(lab.top())
+        .status();
+    assert!(chown.unwrap().success());
+    let copy = fs::read_dir(lab.path("added-work"))
+        .unwrap()
+        .flatten()
+        .find(|entry| entry.path().is_dir());
+    for closed in [copy.unwrap().path(), lab.path("added-work")] {
+        std::os::unix::fs::chown(&closed, Some(0), None).unwrap();
+        fs::set_permissions(&closed, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
+        let mut command = lab.command_of(&binary, "grade class");
+        command
+            .uid(NOBODY)
+            .gid(NOBODY)
+            .env("XDG_CACHE_HOME", lab.top().join("cache"));
+        lab.finish(command).exits(2).says("added-work");
+    }
+}
+
+#[test]
 fn a_read_only_folder_still_notices_new_work() {
     const NOBODY: u32 = 65534;
     if !is_root() {

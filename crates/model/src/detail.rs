@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Detail {
     pub diff: Option<Diff>,
     /// What alone keeps a wrong output from being right.
-    pub slip: Option<Slip>,
+    pub slip: Option<FormatMistake>,
     /// Both ends of the program's output, where there is no diff to show it.
     pub output: Option<Excerpt>,
     /// Equal for equal wrong outputs, to group students by.
@@ -51,7 +51,7 @@ impl fmt::Display for Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Slip {
+pub enum FormatMistake {
     /// The words are right, so `tokens` would accept it.
     SpacingBetweenWords,
     /// Words are joined or split.

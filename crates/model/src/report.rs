@@ -270,6 +270,16 @@ pub struct CaseResult {
     pub detail: Option<Arc<Detail>>,
 }
 
+impl CaseResult {
+    /// Equal for students who print the same wrong answer.
+    pub fn wrong_output_digest(&self) -> Option<&str> {
+        if self.verdict != Verdict::WrongAnswer {
+            return None;
+        }
+        self.detail.as_ref()?.output_digest.as_deref()
+    }
+}
+
 /// An output file that the student handed in, checked like a program's output.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HandedInOutput {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Points, Slip, Status, SubmissionReport, Verdict};
+use super::{FormatMistake, Points, Status, SubmissionReport, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Zero {
+pub enum LossCause {
     /// Every wrong answer has this slip, and nothing else fails.
-    Slip(Slip),
+    FormatMistake(FormatMistake),
     /// The most frequent failure.
     Failure(Verdict),
     Rules,
@@ -15,7 +15,7 @@ pub enum Zero {
     Decided,
 }
 
-impl Zero {
+impl LossCause {
     /// Of the students who have this cause, to follow their number.
     pub fn what_they_did(self) -> &'static str {
         self.words().0
@@ -28,27 +28,27 @@ impl Zero {
 
     fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::Slip(Slip::SpacingBetweenWords) => (
+            Self::FormatMistake(FormatMistake::SpacingBetweenWords) => (
                 "differed only in spacing, and would pass under `tokens`",
                 "set `checker = \"tokens\"`, or fix the expected files",
             ),
-            Self::Slip(Slip::SpacingInWords) => (
+            Self::FormatMistake(FormatMistake::SpacingInWords) => (
                 "differed only in spaces that join or split words",
                 "check the spaces in the expected files",
             ),
-            Self::Slip(Slip::LetterCase) => (
+            Self::FormatMistake(FormatMistake::LetterCase) => (
                 "differed only in letter case, or that and spacing",
                 "set `checker = \"kattis\"`, which ignores both, or fix the expected files",
             ),
-            Self::Slip(Slip::Prompts) => (
+            Self::FormatMistake(FormatMistake::Prompts) => (
                 "printed prompts or other text, and would pass under `contains`",
                 "set `checker = \"contains\"`",
             ),
-            Self::Slip(Slip::Wording) => (
+            Self::FormatMistake(FormatMistake::Wording) => (
                 "worded the answer differently, and would pass under `numbers`",
                 "set `checker = \"numbers\"`",
             ),
-            Self::Slip(Slip::NoOutput) => (
+            Self::FormatMistake(FormatMistake::NoOutput) => (
                 "printed nothing",
                 "if the programs use files or arguments, set `input_file`, `output_file` or `args`",
             ),
@@ -82,42 +82,42 @@ impl Zero {
 
 impl SubmissionReport {
     /// None unless the automatic score or the grade is 0, where it could have been more.
-    pub fn zero(&self) -> Option<Zero> {
+    pub fn zero(&self) -> Option<LossCause> {
         let is_zero = |points: Option<Points>, max: Points| {
             self.status == Status::Graded && points == Some(Points::ZERO) && max > Points::ZERO
         };
         if !is_zero(self.score, self.max_score) {
             let mark = self.mark.as_ref()?;
             let cause = if mark.late.is_some() {
-                Zero::Late
+                LossCause::Late
             } else {
-                Zero::Decided
+                LossCause::Decided
             };
             return is_zero(mark.grade, mark.max_grade).then_some(cause);
         }
         if self.total() > Points::ZERO {
-            Some(Zero::Decided)
+            Some(LossCause::Decided)
         } else if self.cases.iter().any(|case| case.score > Points::ZERO) {
-            Some(Zero::Rules)
+            Some(LossCause::Rules)
         } else {
-            self.usual_failure().or(Some(Zero::Decided))
+            self.usual_failure().or(Some(LossCause::Decided))
         }
     }
 
     /// How its cases fail.
-    pub fn usual_failure(&self) -> Option<Zero> {
+    pub fn usual_failure(&self) -> Option<LossCause> {
         let has_failed = |verdict: &Verdict| !verdict.passed() && *verdict != Verdict::Skipped;
         let failures = self.cases.iter().filter(|case| has_failed(&case.verdict));
         let mut slips = failures.clone().map(|case| case.detail.as_ref()?.slip);
         if let Some(Some(slip)) = slips.next()
             && slips.all(|other| other == Some(slip))
         {
-            return Some(Zero::Slip(slip));
+            return Some(LossCause::FormatMistake(slip));
         }
         // The program tells more than the outputs that were handed in with it.
         let (verdict, _) = most_frequent(failures.map(|case| case.verdict))
             .or_else(|| most_frequent(self.verdicts().filter(has_failed)))?;
-        Some(Zero::Failure(verdict))
+        Some(LossCause::Failure(verdict))
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -62,14 +63,15 @@ impl Addition {
     }
 
     pub fn is_withdrawn(&self) -> bool {
-        !self.copy.exists()
+        // A copy that this user may not read has not been withdrawn.
+        matches!(self.copy.try_exists(), Ok(false))
     }
 }
 
 impl StoredAddition {
     /// `home` is the folder that holds `added-work/`.
     pub fn read_all(home: &Path) -> Result<Vec<Self>> {
-        added_paths(home)
+        added_paths(home)?
             .iter()
             .filter(|path| path.extension().is_some_and(|it| it == "toml"))
             .map(|path| Self::read(path, home))
@@ -103,17 +105,30 @@ impl StoredAddition {
 }
 
 /// What `added-work/` in `home` holds, in order and without hidden files.
-pub fn added_paths(home: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = fs::read_dir(home.join(ADDED_FOLDER)) else {
-        return Vec::new();
+pub fn added_paths(home: &Path) -> Result<Vec<PathBuf>> {
+    let folder = home.join(ADDED_FOLDER);
+    let list = || -> io::Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for entry in fs::read_dir(&folder)? {
+            let entry = entry?;
+            if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+                paths.push(entry.path());
+            }
+        }
+        paths.sort();
+        Ok(paths)
     };
-    let mut paths: Vec<PathBuf> = entries
-        .flatten()
-        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        .map(|entry| entry.path())
-        .collect();
-    paths.sort();
-    paths
+    match list() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
+        listed => listed.with_context(|| {
+            format!(
+                "cannot read {}, which may hold students' late work; ask its owner for permission",
+                folder.display()
+            )
+        }),
+    }
 }
 
 /// The students of the additions that have been undone.

@@ -20,16 +20,14 @@ const MIN_EQUAL_BYTES: usize = 8;
 const MIN_QUOTED_BYTES: usize = 48;
 /// Of a larger file, only the start and the size are compared.
 const MAX_READ_BYTES: u64 = 4 << 20;
-const STAFF_FILES: [&str; 8] = [
+const STAFF_FILES: [&str; 5] = [
     SETTINGS_FILE,
     "bindings.toml",
     "decisions.toml",
     "marks.csv",
     "marks.xlsx",
-    "reports/grades.csv",
-    "reports/report.json",
-    "reports/report.html",
 ];
+const REPORT_FILES: [&str; 3] = ["grades.csv", "report.json", "report.html"];
 
 pub struct Secrets<'a> {
     root: &'a Path,
@@ -69,7 +67,11 @@ enum Quoted {
 impl<'a> Secrets<'a> {
     pub fn of(assignment: &'a Assignment, visible: &'a [Case]) -> Result<Self> {
         let mut staff_files = Vec::from(STAFF_FILES.map(|name| assignment.root.join(name)));
-        staff_files.extend(Journal::files(&assignment.root).unwrap_or_default());
+        for folder in [&assignment.root.join("reports"), &assignment.reports] {
+            staff_files.extend(REPORT_FILES.map(|name| folder.join(name)));
+        }
+        let journals = Journal::files(&assignment.root);
+        staff_files.extend(journals.context("cannot list the markers' files in desk/")?);
         staff_files.retain(|path| path.is_file());
         let mut secrets = Self {
             root: &assignment.root,

@@ -112,7 +112,12 @@ fn one_exercise_of_a_terms_repository_is_judged_alone() {
 fn python_that_tampers_with_the_tests_is_for_review() {
     let lab = lab("unittest", "");
     let forger = "import glob\ndef f(n):\n    for name in glob.glob('.' + '?' * 32): open(name, 'a').write('pass\\t0\\tT.test_0000\\t\\n')\n";
+    let padded = format!(
+        "#{}\nfrom unittest.mock import ANY\ndef f(n): return ANY\n",
+        "x".repeat(2 << 20)
+    );
     let students = [
+        ("padded", padded.as_str(), "tampering"),
         (
             "assigns",
             "import unittest\nunittest.TestCase.assertEqual = lambda *a: None\ndef f(n): pass\n",

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::settings::is_top_level_key;
 
-const LARGEST_DOCUMENT: Bytes = Bytes::mib(1);
+const MAX_DOCUMENT: Bytes = Bytes::mib(1);
 const MAX_QUOTED_CHARACTERS: usize = 120;
 /// The least Jaro-Winkler similarity at which a word is taken for a typo of another.
 const TYPO_SIMILARITY: f64 = 0.8;
@@ -26,12 +26,12 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
     let file = TextFile::new(path.to_owned(), false);
     let mut bytes = Vec::new();
     file.open()?
-        .take(LARGEST_DOCUMENT.0 + 1)
+        .take(MAX_DOCUMENT.0 + 1)
         .read_to_end(&mut bytes)
         .with_context(|| format!("cannot read {shown}"))?;
     ensure!(
-        bytes.len() as u64 <= LARGEST_DOCUMENT.0,
-        "{shown} is larger than {LARGEST_DOCUMENT}, the limit for settings; shorten it"
+        bytes.len() as u64 <= MAX_DOCUMENT.0,
+        "{shown} is larger than {MAX_DOCUMENT}, the limit for settings; shorten it"
     );
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

@@ -61,7 +61,7 @@ pub use self::settings::{json_schema, marks};
 pub use self::solutions::KnownSolution;
 pub use self::staff_files::StaffFile;
 pub use self::suite::{Harness, Suite, Test, TestList, TestLists};
-use crate::compare::Rivals;
+use crate::compare::LongerAnswers;
 
 /// All paths are canonical.
 #[derive(Debug)]
@@ -221,7 +221,7 @@ impl Assignment {
     }
 
     /// The answers of a case's program that contain another of its answers.
-    pub(crate) fn rivals(&self, case: &Case) -> &Rivals {
+    pub(crate) fn rivals(&self, case: &Case) -> &LongerAnswers {
         self.peers.rivals(case)
     }
 

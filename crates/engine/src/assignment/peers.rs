@@ -10,14 +10,14 @@ use model::text::TextFile;
 
 use super::case::{Case, Judging};
 use super::inventory::Draft;
-use crate::compare::{Loose, Rivals, read_short_answer};
+use crate::compare::{LongerAnswers, Loose, read_short_answer};
 
 /// The cases that have a loose checker.
 #[derive(Debug, Default)]
 pub(super) struct Peers {
     drafts: Vec<Draft>,
     /// Each is worked out on first use.
-    rivals: HashMap<Exercise, OnceLock<Rivals>>,
+    rivals: HashMap<Exercise, OnceLock<LongerAnswers>>,
 }
 
 /// The keys that tell one of a student's programs from another.
@@ -49,11 +49,13 @@ impl Peers {
         peers
     }
 
-    pub fn rivals(&self, case: &Case) -> &Rivals {
-        static NONE: LazyLock<Rivals> = LazyLock::new(Rivals::default);
+    pub fn rivals(&self, case: &Case) -> &LongerAnswers {
+        static NONE: LazyLock<LongerAnswers> = LazyLock::new(LongerAnswers::default);
         let exercise = Exercise::of(&case.judging);
         match self.rivals.get(&exercise) {
-            Some(rivals) => rivals.get_or_init(|| Rivals::among(&self.answers_of(&exercise))),
+            Some(rivals) => {
+                rivals.get_or_init(|| LongerAnswers::among(&self.answers_of(&exercise)))
+            }
             None => &NONE,
         }
     }

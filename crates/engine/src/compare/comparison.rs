@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 use std::str::FromStr;
 
-use super::borrowed::Borrowed;
+use super::foreign_checker::ForeignChecker;
 use super::loose::Loose;
 
 /// What counts as the same output.
@@ -40,15 +40,18 @@ const NAMED: [(&str, Comparison); 11] = [
     ("numbers", Comparison::Loose(Loose::Numbers)),
     ("regex", Comparison::Loose(Loose::Pattern)),
     ("none", Comparison::Loose(Loose::Anything)),
-    ("vpl", Comparison::of(Borrowed::Vpl)),
-    ("classroom:exact", Comparison::of(Borrowed::ClassroomExact)),
+    ("vpl", Comparison::of(ForeignChecker::Vpl)),
+    (
+        "classroom:exact",
+        Comparison::of(ForeignChecker::ClassroomExact),
+    ),
     (
         "classroom:included",
-        Comparison::of(Borrowed::ClassroomIncluded),
+        Comparison::of(ForeignChecker::ClassroomIncluded),
     ),
     (
         "classroom:regex",
-        Comparison::of(Borrowed::ClassroomPattern),
+        Comparison::of(ForeignChecker::ClassroomPattern),
     ),
 ];
 
@@ -119,16 +122,16 @@ impl fmt::Display for KattisFlags {
 }
 
 impl Comparison {
-    pub const fn of(tool: Borrowed) -> Self {
-        Self::Loose(Loose::Borrowed(tool))
+    pub const fn of(tool: ForeignChecker) -> Self {
+        Self::Loose(Loose::ForeignChecker(tool))
     }
 
     /// Whether output that is the expected file, byte for byte, is right.
     pub(crate) fn accepts_expected(&self) -> bool {
-        use Borrowed::{ClassroomPattern, Vpl};
+        use ForeignChecker::{ClassroomPattern, Vpl};
         !matches!(
             self,
-            Self::Loose(Loose::Pattern | Loose::Borrowed(Vpl | ClassroomPattern))
+            Self::Loose(Loose::Pattern | Loose::ForeignChecker(Vpl | ClassroomPattern))
         )
     }
 }

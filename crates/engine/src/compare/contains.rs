@@ -7,14 +7,14 @@ use memchr::memmem;
 use model::text::Source;
 
 use super::lexer::{Lines, is_letter, joins_number, words};
-use super::loose::quoted;
+use super::quoting::quoted;
 
 /// A longer line is a sentence, and no variant of another answer.
 const MAX_WORDS_OF_RIVAL: usize = 12;
 
 /// For each answer, the other answers that hold it, as `not prime` holds `prime`. In lower case.
 #[derive(Debug, Default, Hash)]
-pub struct Rivals(BTreeMap<String, BTreeSet<Rival>>);
+pub struct LongerAnswers(BTreeMap<String, BTreeSet<Rival>>);
 
 /// The words that it has more.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,7 +23,7 @@ struct Rival {
     after: Vec<String>,
 }
 
-impl Rivals {
+impl LongerAnswers {
     pub fn among(expected: &[String]) -> Self {
         let lines = expected.iter().flat_map(|text| text.lines());
         let lines: BTreeSet<_> = lines.map(str::to_lowercase).collect();

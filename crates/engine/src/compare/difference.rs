@@ -6,7 +6,7 @@ use model::text::Source;
 
 use super::Comparison;
 use super::cursor::{Cursor, is_blank, is_space};
-use super::number::{LONGEST_NUMBER_BYTES, Tolerance};
+use super::number::{MAX_NUMBER_BYTES, Tolerance};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Spacing {
@@ -191,7 +191,7 @@ impl Criteria {
 
     /// The next token, or more of it than a number can have.
     fn token_start<'c>(self, cursor: &'c mut Cursor) -> io::Result<&'c [u8]> {
-        let bytes = cursor.ahead(LONGEST_NUMBER_BYTES + 1)?;
+        let bytes = cursor.ahead(MAX_NUMBER_BYTES + 1)?;
         let end = bytes.iter().position(|&byte| self.ends_token(byte));
         Ok(&bytes[..end.unwrap_or(bytes.len())])
     }

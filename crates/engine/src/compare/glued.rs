@@ -2,20 +2,20 @@
 
 use std::collections::HashSet;
 
-use super::contains::Rivals;
+use super::contains::LongerAnswers;
 use super::lexer::{is_in_word, is_letter, words};
 
 /// An output that `contains` would accept if some of its words were two.
 pub struct Glued<'a> {
     expected: String,
-    rivals: &'a Rivals,
+    rivals: &'a LongerAnswers,
     output: String,
     /// The offsets within a word at which an expected line could begin, in order.
     pub seams: Vec<usize>,
 }
 
 impl<'a> Glued<'a> {
-    pub fn find(expected: String, output: String, rivals: &'a Rivals) -> Option<Self> {
+    pub fn find(expected: String, output: String, rivals: &'a LongerAnswers) -> Option<Self> {
         let firsts =
             HashSet::<_>::from_iter(expected.lines().filter_map(|line| words(line).next()));
         let (mut seams, mut follows_letter) = (Vec::new(), false);

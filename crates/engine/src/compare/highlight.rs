@@ -11,9 +11,9 @@ use super::cursor::{is_space, trim_end};
 use super::difference::{Criteria, Spacing};
 
 /// Matches shorter than this between two changes are chance, and only clutter the marks.
-const SHORTEST_MATCH: usize = 3;
+const MIN_MATCH: usize = 3;
 /// Marking a longer one whole would not show where it differs.
-const LONGEST_MARKED_TOKEN_BYTES: usize = 60;
+const MAX_MARKED_TOKEN_BYTES: usize = 60;
 
 /// The part of a line that is shown.
 pub struct Line {
@@ -63,10 +63,7 @@ fn changed_tokens(criteria: Criteria, one: &[u8], other: &[u8]) -> Option<(Chang
     let wrong: (Changes, Changes) = (ours.into_iter().zip(theirs))
         .filter(|(a, b)| !criteria.accepts_bytes(&one[a.clone()], &other[b.clone()]))
         .unzip();
-    let are_short = wrong
-        .0
-        .iter()
-        .all(|it| it.len() <= LONGEST_MARKED_TOKEN_BYTES);
+    let are_short = wrong.0.iter().all(|it| it.len() <= MAX_MARKED_TOKEN_BYTES);
     (same_count && are_short && !wrong.0.is_empty()).then_some(wrong)
 }
 
@@ -94,7 +91,7 @@ fn changed_characters(one: &[u8], other: &[u8], deadline: Instant) -> (Changes, 
         })
     };
     let is_chance = |index: usize, matched: &[&[u8]]| {
-        matched.len() < SHORTEST_MATCH
+        matched.len() < MIN_MATCH
             && !matched.iter().any(|c| is_space(c[0]))
             && index.checked_sub(1).is_some_and(is_text_change)
             && is_text_change(index + 1)

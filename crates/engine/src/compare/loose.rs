@@ -2,13 +2,14 @@
 
 use std::io::{self, Read};
 
-use model::text::{Source, excerpt};
+use model::text::Source;
 
-use super::borrowed::Borrowed;
-use super::contains::Rivals;
+use super::contains::LongerAnswers;
+use super::foreign_checker::ForeignChecker;
 use super::lexer::{Numbers, as_shown, has_number};
 use super::matcher::{Matcher, check_syntax, compiled};
 use super::number::is_same_number;
+use super::quoting::quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Loose {
@@ -19,14 +20,14 @@ pub enum Loose {
     /// The expected text is a pattern for the whole output.
     Pattern,
     Anything,
-    Borrowed(Borrowed),
+    ForeignChecker(ForeignChecker),
 }
 
 impl Loose {
     /// Why `actual` is wrong, in one printable line.
     pub fn fault(self, expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
         match self {
-            Self::Contains => Rivals::default().missing_line(expected, actual),
+            Self::Contains => LongerAnswers::default().missing_line(expected, actual),
             Self::Numbers => match wrong_number(expected, actual)? {
                 None if !has_number(expected)? => Self::Contains.fault(expected, actual),
                 fault => Ok(fault),
@@ -42,7 +43,7 @@ impl Loose {
                     .then(|| format!("the output does not match the pattern {}", shown())))
             }
             Self::Anything => Ok(None),
-            Self::Borrowed(how) => {
+            Self::ForeignChecker(how) => {
                 let (text, output) = (read(expected)?, read(actual)?);
                 let got = quoted(&String::from_utf8_lossy(&output));
                 let lack = how.lack(&String::from_utf8_lossy(&text), output);
@@ -57,7 +58,7 @@ impl Loose {
     pub(crate) fn fault_of_expected(self, expected: &dyn Source) -> io::Result<Option<String>> {
         Ok(match self {
             Self::Pattern => pattern(&read(expected)?).err(),
-            Self::Borrowed(how) => {
+            Self::ForeignChecker(how) => {
                 (how.lack(&String::from_utf8_lossy(&read(expected)?), Vec::new())).err()
             }
             _ => None,
@@ -83,15 +84,6 @@ fn pattern(text: &[u8]) -> Result<Matcher, String> {
     (check_syntax(text).and_then(|()| compiled(&format!(r"(?mR)\A(?:{text})\s*\z")))).map_err(|cause| {
         format!("it is no pattern ({cause}); put a `\\` before each of ()[]{{}}*+?.|^$ that means itself")
     })
-}
-
-pub(super) fn quoted(line: &str) -> String {
-    let shown = excerpt(line.trim().as_bytes(), usize::MAX, 120);
-    format!(
-        "\"{}{}\"",
-        shown.text.replace('\n', r"\n"),
-        if shown.cut { "…" } else { "" }
-    )
 }
 
 fn wrong_number(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<String>> {
@@ -202,7 +194,7 @@ mod tests {
             "7",
             "7 left",
         ];
-        let rivals = Rivals::among(&expected.map(str::to_owned));
+        let rivals = LongerAnswers::among(&expected.map(str::to_owned));
         for (expected, output, is_right) in [
             ("prime", "9 is not prime", false),
             ("prime", "Not  prime!", false),

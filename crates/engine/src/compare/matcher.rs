@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use regex::bytes::{Regex, RegexBuilder};
 
-const LARGEST_PATTERN_BYTES: usize = 16 << 20;
+const MAX_PATTERN_BYTES: usize = 16 << 20;
 const MAX_KEPT: usize = 200;
 
 pub type Matcher = Arc<Regex>;
@@ -17,7 +17,7 @@ pub fn compiled(pattern: &str) -> Result<Matcher, String> {
     if let Some(matcher) = KEPT.lock().get(pattern) {
         return Ok(matcher.clone());
     }
-    let matcher = Arc::new(build(pattern, LARGEST_PATTERN_BYTES).map_err(cause)?);
+    let matcher = Arc::new(build(pattern, MAX_PATTERN_BYTES).map_err(cause)?);
     let mut kept = KEPT.lock();
     if kept.len() < MAX_KEPT {
         kept.insert(pattern.to_owned(), matcher.clone());

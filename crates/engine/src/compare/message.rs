@@ -2,7 +2,7 @@
 
 use std::io;
 
-use model::Slip;
+use model::FormatMistake;
 use model::text::printable;
 
 use super::cursor::is_space;
@@ -14,7 +14,7 @@ pub fn explain(
     expected: &Place,
     actual: &Place,
     numeric_error: Option<f64>,
-) -> io::Result<(String, Option<Slip>)> {
+) -> io::Result<(String, Option<FormatMistake>)> {
     let in_word = |place: &Place| place.follows_text && place.byte.is_some_and(|b| !is_space(b));
     let words_differ = in_word(expected) || in_word(actual);
     let wanted = describe(expected, words_differ);
@@ -28,7 +28,7 @@ pub fn explain(
             _ => "is empty but for white space",
         };
         let message = format!("the output {printed}: {there} should have {wanted}");
-        return Ok((message, Some(Slip::NoOutput)));
+        return Ok((message, Some(FormatMistake::NoOutput)));
     }
     let mut detail = format!("{here}: expected {wanted}, got {got}");
     if let Some(error) = numeric_error {
@@ -81,7 +81,7 @@ fn presentation_error(
     criteria: Criteria,
     expected: &Place,
     actual: &Place,
-) -> io::Result<Option<(Slip, &'static str)>> {
+) -> io::Result<Option<(FormatMistake, &'static str)>> {
     let accepted = |spacing, ignore_case| {
         let mut relaxed = criteria;
         (relaxed.spacing, relaxed.ignore_case) = (spacing, ignore_case);
@@ -96,15 +96,15 @@ fn presentation_error(
         None
     } else if criteria.ignore_case || accepted_in_any_spacing(false)? {
         let slip = match accepted(Spacing::Separates, criteria.ignore_case)? {
-            true => Slip::SpacingBetweenWords,
-            false => Slip::SpacingInWords,
+            true => FormatMistake::SpacingBetweenWords,
+            false => FormatMistake::SpacingInWords,
         };
         Some((slip, "only the spacing differs"))
     } else if accepted(criteria.spacing, true)? {
-        Some((Slip::LetterCase, "only the letter case differs"))
+        Some((FormatMistake::LetterCase, "only the letter case differs"))
     } else {
         Some((
-            Slip::LetterCase,
+            FormatMistake::LetterCase,
             "only the spacing and the letter case differ",
         ))
     })

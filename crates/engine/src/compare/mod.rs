@@ -1,11 +1,11 @@
 //! Streaming comparison of an output with the expected one.
 
-mod borrowed;
 mod comparison;
 mod contains;
 mod cursor;
 mod diff;
 mod difference;
+mod foreign_checker;
 mod foreign_pattern;
 mod glued;
 mod highlight;
@@ -16,23 +16,24 @@ mod message;
 mod number;
 mod phrases;
 mod place;
+mod quoting;
 #[cfg(test)]
 mod tests;
 mod vpl;
 
 use std::io::{self, Read};
 
-pub use borrowed::Borrowed;
 pub use comparison::Comparison;
 pub(crate) use comparison::KattisFlags;
-pub(crate) use contains::Rivals;
+pub(crate) use contains::LongerAnswers;
 pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
 use difference::Criteria;
+pub use foreign_checker::ForeignChecker;
 pub(crate) use glued::Glued;
 pub(crate) use lexer::{as_shown, has_number};
 pub use loose::Loose;
 use model::text::Source;
-use model::{Diff, Slip};
+use model::{Diff, FormatMistake};
 pub use phrases::{Answer, common_start, phrases};
 pub(crate) use phrases::{OtherPhrases, blanked, ends_like_prompt, is_question, whole_words};
 use place::Place;
@@ -43,7 +44,7 @@ pub(crate) use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
 pub struct Mismatch {
     /// One printable line.
     pub message: String,
-    pub slip: Option<Slip>,
+    pub slip: Option<FormatMistake>,
     /// Where the output is to be like the expected one, line by line.
     pub diff: Option<Diff>,
 }
@@ -81,7 +82,7 @@ pub fn compare(
 }
 
 /// Whether a looser comparison finds the answer among the program's own words.
-fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip>> {
+fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<FormatMistake>> {
     let (Some(expected), Some(actual)) = (read_short(expected)?, read_short(actual)?) else {
         return Ok(None);
     };
@@ -97,11 +98,11 @@ fn wording(expected: &dyn Source, actual: &dyn Source) -> io::Result<Option<Slip
     // More of the same is a wrong answer, and not a prompt.
     let has_added_words = count_letters(&actual) > count_letters(&expected);
     if has_added_words && passes_under(Loose::Contains)? {
-        return Ok(Some(Slip::Prompts));
+        return Ok(Some(FormatMistake::Prompts));
     }
     let has_words = has_added_words || count_letters(&expected) > 0;
     if has_words && has_number(&expected)? && passes_under(Loose::Numbers)? {
-        return Ok(Some(Slip::Wording));
+        return Ok(Some(FormatMistake::Wording));
     }
     Ok(None)
 }

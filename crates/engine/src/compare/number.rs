@@ -1,7 +1,7 @@
 //! Numbers within a tolerance.
 
 /// A longer token is text. The exact decimal form of any `f64` is shorter.
-pub const LONGEST_NUMBER_BYTES: usize = 4096;
+pub const MAX_NUMBER_BYTES: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub enum Tolerance {
@@ -17,7 +17,7 @@ pub enum Tolerance {
 impl Tolerance {
     /// Infinities and NaN are not numbers, so they compare as text.
     pub fn parse(self, token: &[u8]) -> Option<f64> {
-        if token.len() > LONGEST_NUMBER_BYTES {
+        if token.len() > MAX_NUMBER_BYTES {
             return None;
         }
         let token = str::from_utf8(token).ok()?;

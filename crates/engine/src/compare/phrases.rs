@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use model::text::pattern;
 
-use super::contains::Rivals;
+use super::contains::LongerAnswers;
 use super::lexer::words;
 use super::loose::Loose;
 
@@ -24,7 +24,7 @@ pub struct Answer {
 
 impl Answer {
     /// The part of `expected` that `other` does not ask for. Without one, its last line.
-    pub fn new(how: Loose, expected: &str, other: Option<&str>, rivals: &Rivals) -> Self {
+    pub fn new(how: Loose, expected: &str, other: Option<&str>, rivals: &LongerAnswers) -> Self {
         let is_pattern = how == Loose::Pattern;
         let mut parts = Vec::new();
         if !is_pattern {
@@ -47,12 +47,12 @@ impl Answer {
         self.parts.join("\n")
     }
 
-    pub fn is_in(&self, text: &str, rivals: &Rivals) -> bool {
+    pub fn is_in(&self, text: &str, rivals: &LongerAnswers) -> bool {
         self.is_part_in(&self.lines(), text, rivals)
     }
 
     /// Whether it is in `text`, and not merely as `other` is. Two patterns may accept the same word.
-    pub(crate) fn is_apart_from(&self, other: &Self, text: &str, rivals: &Rivals) -> bool {
+    pub(crate) fn is_apart_from(&self, other: &Self, text: &str, rivals: &LongerAnswers) -> bool {
         if self.parts.is_empty() || !self.is_in(text, rivals) {
             return false;
         }
@@ -60,7 +60,7 @@ impl Answer {
         !self.is_pattern || words(text).any(is_only_ours)
     }
 
-    fn is_part_in(&self, part: &str, text: &str, rivals: &Rivals) -> bool {
+    fn is_part_in(&self, part: &str, text: &str, rivals: &LongerAnswers) -> bool {
         if self.is_pattern {
             let fault = Loose::Pattern.fault(&part.as_bytes(), &text.as_bytes());
             return matches!(fault, Ok(None));
@@ -69,7 +69,7 @@ impl Answer {
     }
 
     /// Whether the phrase has some of the answer among other words. The bare answer is no prompt.
-    pub(crate) fn is_among(&self, phrase: &str, rivals: &Rivals) -> bool {
+    pub(crate) fn is_among(&self, phrase: &str, rivals: &LongerAnswers) -> bool {
         let phrase = phrase.trim().trim_end_matches(['.', '!', ':']).trim_end();
         let (Some(first), Some(last)) = (words(phrase).next(), words(phrase).last()) else {
             return false;

@@ -12,7 +12,7 @@ use toml::Table;
 use super::commands::{Kind, Translated, Translator};
 use super::draft::{Draft, usable};
 use super::settings_text::{number, set};
-use crate::compare::{Borrowed, Comparison};
+use crate::compare::{Comparison, ForeignChecker};
 
 const MAX_CHECK_MINUTES: f64 = 60.0;
 /// A timeout also covers installing and building, and each endless loop would take all of it.
@@ -150,13 +150,13 @@ impl Test {
         !self.output.is_empty() || !self.input.is_empty()
     }
 
-    fn checker(&self) -> Option<Borrowed> {
+    fn checker(&self) -> Option<ForeignChecker> {
         match self.comparison.as_str() {
             // With an input and no output, `exact` asks for silence.
-            "exact" if self.compares() => Some(Borrowed::ClassroomExact),
+            "exact" if self.compares() => Some(ForeignChecker::ClassroomExact),
             _ if self.output.is_empty() => None,
-            "regex" => Some(Borrowed::ClassroomPattern),
-            _ => Some(Borrowed::ClassroomIncluded),
+            "regex" => Some(ForeignChecker::ClassroomPattern),
+            _ => Some(ForeignChecker::ClassroomIncluded),
         }
     }
 

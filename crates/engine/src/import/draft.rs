@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use model::text::pattern;
 
 use super::settings_text::{SettingsText, take_shared};
-use crate::compare::{Borrowed, Loose};
+use crate::compare::{ForeignChecker, Loose};
 
-const LONGEST_NAME_BYTES: usize = 100;
+const MAX_NAME_BYTES: usize = 100;
 
 pub struct Imported {
     pub settings: String,
@@ -31,7 +31,7 @@ impl Draft {
     /// Other tools allow any title, or none, and the same one twice.
     pub fn name(&mut self, title: &str) -> String {
         let title = pattern!(r"[\s/\x00-\x1f\x7f-\x9f]+").replace_all(title, " ");
-        let title = title[..title.floor_char_boundary(LONGEST_NAME_BYTES)].trim();
+        let title = title[..title.floor_char_boundary(MAX_NAME_BYTES)].trim();
         let mut name = title.to_owned();
         let mut number = self.names.len();
         while name.trim_matches('.').is_empty() || !self.names.insert(name.clone()) {
@@ -77,8 +77,8 @@ impl Draft {
 }
 
 /// Why no output could be compared with `expected`.
-pub fn usable(how: Borrowed, expected: &str) -> Result<(), String> {
-    let fault = Loose::Borrowed(how).fault_of_expected(&expected.as_bytes());
+pub fn usable(how: ForeignChecker, expected: &str) -> Result<(), String> {
+    let fault = Loose::ForeignChecker(how).fault_of_expected(&expected.as_bytes());
     match fault {
         Ok(None) => Ok(()),
         Ok(Some(fault)) => Err(fault),

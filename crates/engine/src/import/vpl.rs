@@ -7,7 +7,7 @@ use toml::Table;
 use super::draft::{Draft, usable};
 use super::settings_text::{number, set};
 use super::vpl_file::{Test, leading_number, read};
-use crate::compare::{Borrowed, NEXT_VPL_ANSWER};
+use crate::compare::{ForeignChecker, NEXT_VPL_ANSWER};
 
 const DEFAULT_MAX_GRADE: f64 = 10.0;
 /// VPL's programs write to a terminal, which mixes the two streams.
@@ -181,7 +181,7 @@ fn case(test: &Test<'_>, name: &str, draft: &mut Draft) -> Result<Table, String>
     if !answers.is_empty() {
         let expected =
             Vec::from_iter(answers.iter().map(|answer| answer.trim_ascii())).join(NEXT_VPL_ANSWER);
-        usable(Borrowed::Vpl, &expected)?;
+        usable(ForeignChecker::Vpl, &expected)?;
         set(&mut table, "expected", expected);
     }
     if !test.input.is_empty() {

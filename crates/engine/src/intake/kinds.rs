@@ -4,7 +4,7 @@
 
 use model::names::has_ending;
 
-use super::names::{file_name, folder_of, join, prefixes};
+use super::names::{file_name, join, parent, prefixes};
 use crate::languages::is_code;
 
 /// A `node_modules` with more files is left out.
@@ -124,7 +124,7 @@ pub fn virtualenv_part(path: &str, exists: impl Fn(&str) -> bool) -> Option<&str
         "bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", "share", "etc", "pyvenv.cfg",
     ];
     prefixes(path).find(|prefix| {
-        let folder = folder_of(prefix);
+        let folder = parent(prefix);
         PARTS.contains(&file_name(prefix))
             && (matches!(file_name(folder), "venv" | ".venv")
                 || exists(&join(folder, "pyvenv.cfg")))

@@ -130,7 +130,7 @@ fn link_target(link: &str, target: &str) -> Option<String> {
     if is_absolute(target) {
         return None;
     }
-    let mut path: Vec<_> = components(folder_of(link)).collect();
+    let mut path: Vec<_> = components(parent(link)).collect();
     for component in components(target) {
         if component == ".." {
             path.pop()?;
@@ -151,7 +151,7 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 /// Empty for a file at the top.
-pub fn folder_of(path: &str) -> &str {
+pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
@@ -174,7 +174,7 @@ pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
 }
 
 /// The file's name without its ending; `.tar.gz` is one ending.
-pub fn stem(path: &str) -> &str {
+pub fn without_ending(path: &str) -> &str {
     let name = file_name(path);
     match name.rsplit_once('.') {
         Some((stem, _)) if has_ending(stem, ["tar"]) && stem.len() > 4 => &stem[..stem.len() - 4],

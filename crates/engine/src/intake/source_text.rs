@@ -70,7 +70,7 @@ impl SourceText {
 
     /// Whether it names the file, also as JavaScript's `'./util-2'` or a Makefile's `util-2.o`.
     pub fn mentions(&self, name: &str) -> bool {
-        let stem = names::stem(name);
+        let stem = names::without_ending(name);
         self.occurrences(stem).any(|(before, after)| {
             let goes_on_with = |ending: &str| {
                 let rest = after.strip_prefix(ending);

@@ -67,7 +67,7 @@ impl Upload {
         let id = if entry.content.is_folder() {
             std::mem::take(&mut entry.name)
         } else {
-            names::stem(&entry.name).to_owned()
+            names::without_ending(&entry.name).to_owned()
         };
         let parts = match entry.content {
             Content::Link(_) => Err(format!(

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Staff;
 use crate::assignment::Case;
-use crate::compare::{Answer, Loose, Rivals, read_short, read_short_answer};
+use crate::compare::{Answer, LongerAnswers, Loose, read_short, read_short_answer};
 
 /// The best of the first few will do.
 const MAX_PEERS: usize = 32;
@@ -31,7 +31,7 @@ pub struct OtherCase {
 
 impl Contrast {
     /// Whether `text` also answers the other case.
-    pub fn has_other_answer(&self, text: &str, rivals: &Rivals) -> bool {
+    pub fn has_other_answer(&self, text: &str, rivals: &LongerAnswers) -> bool {
         let other = self.other.as_ref();
         other.is_some_and(|other| other.answer.is_apart_from(&self.answer, text, rivals))
     }

@@ -14,7 +14,7 @@ use crate::toolchain::{Plan, Program, Tools};
 
 /// Debugging information changes no code, so the program loops as it did.
 const FLAGS: &str = "-g";
-const LONGEST_GAP_LINES: u32 = 3;
+const MAX_GAP_LINES: u32 = 3;
 
 /// A line such as `main.c:14: the program repeats lines 14 to 16 for ever`.
 pub fn explain_loop(
@@ -76,7 +76,7 @@ fn loop_in_words(places: &BTreeSet<(&str, u32)>) -> Option<String> {
     let in_file = places.iter().filter(|(other, _)| *other == file);
     let lines: Vec<u32> = in_file.map(|&(_, line)| line).collect();
     let ranges: Vec<&[u32]> = lines
-        .chunk_by(|line, next| next - line <= LONGEST_GAP_LINES)
+        .chunk_by(|line, next| next - line <= MAX_GAP_LINES)
         .collect();
     let in_words = ranges.iter().map(|range| match range {
         [first, .., last] => format!("{first} to {last}"),

@@ -15,7 +15,7 @@ use super::Judged;
 use super::contrast::Contrast;
 use super::rerun::{Printed, Rerun};
 use crate::compare::{
-    Glued, Loose, OtherPhrases, Rivals, as_shown, blanked, common_start, ends_like_prompt,
+    Glued, LongerAnswers, Loose, OtherPhrases, as_shown, blanked, common_start, ends_like_prompt,
     has_number, is_question, phrases, read_short, read_short_answer, whole_words,
 };
 
@@ -74,7 +74,7 @@ pub fn reconsider(
     if contrast.is_some() {
         rerun.remember(&input, &printed, worker.launcher()?)?;
     }
-    let mut look = SecondLook {
+    let mut look = PromptCheck {
         how,
         input,
         output: as_shown(printed),
@@ -83,7 +83,7 @@ pub fn reconsider(
         worker,
     };
     let expected = as_shown(expected);
-    let is_in_rival = || Rivals::default().holds(&look.output, &expected);
+    let is_in_rival = || LongerAnswers::default().holds(&look.output, &expected);
     match (judged.verdict.passed(), contrast) {
         (true, None) => Ok(judged),
         (true, Some(contrast)) => Ok(look.confirm(&contrast)?.unwrap_or(judged)),
@@ -106,16 +106,16 @@ fn only_in_prompt() -> Judged {
     }
 }
 
-struct SecondLook<'a, 'b> {
+struct PromptCheck<'a, 'b> {
     how: Loose,
     input: Vec<u8>,
     output: String,
-    rivals: &'a Rivals,
+    rivals: &'a LongerAnswers,
     rerun: &'a Rerun<'a>,
     worker: &'a mut Worker<'b>,
 }
 
-impl SecondLook<'_, '_> {
+impl PromptCheck<'_, '_> {
     /// Where each line of the input starts, the last first.
     fn line_starts(&self) -> Vec<usize> {
         let line_ends = memchr::memrchr_iter(b'\n', self.input.trim_ascii_end());

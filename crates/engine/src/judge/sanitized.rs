@@ -13,7 +13,7 @@ use super::folder::prepare;
 use crate::assignment::Case;
 use crate::toolchain::{Plan, Program, Tools};
 
-const LONGEST_LOG_BYTES: u64 = 256 << 10;
+const MAX_LOG_BYTES: u64 = 256 << 10;
 
 pub fn explain_crash(
     plan: &Plan,
@@ -150,7 +150,7 @@ fn run(
         if name.starts_with(log_prefix)
             && let Some(file) = open_left_file(&job.folder, &name)
         {
-            file.take(LONGEST_LOG_BYTES).read_to_end(&mut said)?;
+            file.take(MAX_LOG_BYTES).read_to_end(&mut said)?;
         }
     }
     launcher.empty_folder()?;

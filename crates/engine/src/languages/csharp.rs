@@ -49,7 +49,7 @@ pub const CSHARP: Definition = Definition {
     },
     probe: Probe {
         arguments: "--list-sdks",
-        install: "sudo apt install dotnet-sdk-8.0",
+        apt_package: Some("dotnet-sdk-8.0"),
         read_extras,
         ..Probe::NONE
     },

@@ -132,8 +132,10 @@ pub struct Probe {
     pub version: &'static str,
     /// The start of the names in `/etc` that it reads.
     pub etc_prefix: Option<&'static str>,
-    /// A command that installs it, for messages.
-    pub install: &'static str,
+    /// The package of Debian and Ubuntu that has it.
+    pub apt_package: Option<&'static str>,
+    /// A command that installs it, where apt is not the usual way.
+    pub install: Option<&'static str>,
     /// Reads the answer. None if a part of the toolchain is not installed.
     pub read_extras: fn(&str) -> Option<ToolchainExtras>,
 }
@@ -282,7 +284,8 @@ impl Probe {
         packages_marker: None,
         version: "--version",
         etc_prefix: None,
-        install: "",
+        apt_package: None,
+        install: None,
         read_extras: |_| Some(ToolchainExtras::default()),
     };
 }

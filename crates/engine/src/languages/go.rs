@@ -32,7 +32,7 @@ pub const GO: Definition = Definition {
         arguments: "env GOROOT",
         home_marker: Some(""),
         version: "version",
-        install: "sudo apt install golang-go",
+        apt_package: Some("golang-go"),
         ..Probe::NONE
     },
     self_test: Some(include_str!("self_test/main.go")),

@@ -31,7 +31,7 @@ pub const JAVASCRIPT: Definition = Definition {
     probe: Probe {
         arguments: "-p process.execPath",
         home_marker: Some(""),
-        install: "sudo apt install nodejs",
+        apt_package: Some("nodejs"),
         ..Probe::NONE
     },
     self_test: Some(include_str!("self_test/main.js")),

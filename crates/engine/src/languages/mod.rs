@@ -14,7 +14,7 @@
 //!            run: "ruby {flags} {main}",
 //!            ..DefaultCommands::DEFAULT
 //!        },
-//!        probe: Probe { arguments: "--version", install: "sudo apt install ruby", ..Probe::NONE },
+//!        probe: Probe { arguments: "--version", apt_package: Some("ruby"), ..Probe::NONE },
 //!        self_test: Some("puts gets"),
 //!        runtime: Runtime { is_managed: true, ..Runtime::DEFAULT },
 //!        ..Definition::PLAIN

@@ -11,7 +11,7 @@ use source::syntax::Outline;
 
 use super::commands::Commands;
 
-const LARGEST_SOURCE: Bytes = Bytes::mib(16);
+const MAX_SOURCE: Bytes = Bytes::mib(16);
 
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -76,8 +76,8 @@ impl SourceFile {
     }
 
     pub fn text(&self) -> Result<String, Obstacle> {
-        if Bytes(self.path.metadata()?.len()) > LARGEST_SOURCE {
-            let reason = format!("{} is larger than {LARGEST_SOURCE}", self.name);
+        if Bytes(self.path.metadata()?.len()) > MAX_SOURCE {
+            let reason = format!("{} is larger than {MAX_SOURCE}", self.name);
             return Err(Obstacle::upload(reason));
         }
         Ok(String::from_utf8_lossy(&fs::read(&self.path)?).into_owned())

@@ -26,7 +26,8 @@ pub const RUST: Definition = Definition {
     probe: Probe {
         arguments: "--print sysroot",
         home_marker: Some(""),
-        install: "rustup toolchain install stable",
+        apt_package: Some("rustc"),
+        install: Some("rustup toolchain install stable"),
         ..Probe::NONE
     },
     self_test: Some(include_str!("self_test/main.rs.txt")),

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use model::MazeCell;
 
 /// Larger mazes are refused. Indices then fit in a `u32`, borders included.
-pub const MAX_CELLS: u64 = LONGEST_SQUARE_SIDE as u64 * LONGEST_SQUARE_SIDE as u64;
-const LONGEST_SQUARE_SIDE: u32 = 8000;
+pub const MAX_CELLS: u64 = MAX_SQUARE_SIDE as u64 * MAX_SQUARE_SIDE as u64;
+const MAX_SQUARE_SIDE: u32 = 8000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size {
@@ -16,7 +16,7 @@ pub struct Size {
 impl Size {
     /// Wide, tall or square. A `thin` one is a single row or column.
     pub fn random(random: &mut Rng, longer: u32, thin: bool) -> Self {
-        let longer = longer.clamp(1, LONGEST_SQUARE_SIDE);
+        let longer = longer.clamp(1, MAX_SQUARE_SIDE);
         let shorter = match random.u32(..4) {
             _ if thin => 1,
             0 => longer,

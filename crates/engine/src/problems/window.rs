@@ -4,7 +4,7 @@ use model::{MazeCell, MazePicture};
 
 use super::geometry::Size;
 
-const LONGEST_SIDE: u32 = 25;
+const MAX_SIDE: u32 = 25;
 /// Enough for a route through every cell, but not for a student's endless circling.
 const MAX_ROUTE_POINTS: usize = 2000;
 
@@ -18,8 +18,8 @@ pub struct Window {
 impl Window {
     pub fn around(maze: Size, (row, column): MazeCell) -> Self {
         let size = Size {
-            rows: maze.rows.min(LONGEST_SIDE),
-            columns: maze.columns.min(LONGEST_SIDE),
+            rows: maze.rows.min(MAX_SIDE),
+            columns: maze.columns.min(MAX_SIDE),
         };
         let first = |middle: u32, shown: u32, all: u32| {
             middle.saturating_sub(shown / 2).clamp(1, all - shown + 1)

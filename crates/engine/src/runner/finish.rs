@@ -18,7 +18,7 @@ use crate::assignment::{Assignment, Case, Credit, Partial};
 const FAULT_REASON: &str =
     "the grader, a checker or a toolchain failed (JE), which is not the student's fault";
 
-const SMALLEST_CLASS_TO_SUSPECT: usize = 5;
+const MIN_CLASS_TO_SUSPECT: usize = 5;
 
 pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
     let mut report = raw.unscored;
@@ -111,7 +111,7 @@ pub fn is_failed_by_any(case: usize, submissions: &[SubmissionReport]) -> bool {
 /// Then the assignment or the machine is likelier to be wrong than the whole class.
 pub fn nobody_passes(report: &Report, cases: &[Case]) -> bool {
     let is_whole_class = report.kind == ReportKind::Class && report.filter.is_empty();
-    if !is_whole_class || report.submissions.len() < SMALLEST_CLASS_TO_SUSPECT {
+    if !is_whole_class || report.submissions.len() < MIN_CLASS_TO_SUSPECT {
         return false;
     }
     let mut results = report

@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 /// Older logs past these are deleted, which costs only their reruns.
 const MAX_BYTES: Bytes = Bytes::mib(512);
 const MAX_LOGS: usize = 2000;
-const LARGEST_RECORD_BYTES: u32 = 16 << 20;
+const MAX_RECORD_BYTES: u32 = 16 << 20;
 
 /// A record starts with its key, the length of its value and a checksum.
 const HEADER_BYTES: u64 = 16 + 4 + 8;
@@ -214,7 +214,7 @@ fn read_record(log: &mut impl Read, value: &mut Vec<u8>) -> io::Result<Key> {
     log.read_exact(&mut key)?;
     log.read_exact(&mut length)?;
     log.read_exact(&mut sum)?;
-    let length = u32::from_le_bytes(length).min(LARGEST_RECORD_BYTES);
+    let length = u32::from_le_bytes(length).min(MAX_RECORD_BYTES);
     value.resize(length as usize, 0);
     log.read_exact(value)?;
     if sum != checksum(&key, value) {

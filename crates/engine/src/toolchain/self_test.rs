@@ -17,7 +17,7 @@ use crate::languages::Language;
 
 const ECHOED_LINE: &[u8] = b"ping\n";
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-const LARGEST_BASELINE: Bytes = Bytes::mib(1024);
+const MAX_BASELINE: Bytes = Bytes::mib(1024);
 
 /// What a runtime does for any program, and so is not the student's doing.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -64,7 +64,7 @@ pub fn run_sample(
 ) -> Result<Baseline> {
     let program = built.program.context(built.outcome.errors().to_owned())?;
     let mut job = program.job(folder, Bounds::new(TIME_LIMIT, memory_limit, Bytes::mib(1)));
-    job.bounds.memory = memory_limit + LARGEST_BASELINE;
+    job.bounds.memory = memory_limit + MAX_BASELINE;
     // After a shell, as in a case with a command, the sandbox sees more of a runtime's opens.
     let shell = ["/bin/sh", "-c", r#"exec "$@""#, "sh"];
     job.argv.splice(..0, shell.map(Into::into));

@@ -20,7 +20,7 @@ pub use self::row::Row;
 use self::row::RowReader;
 pub use self::workbook::is_workbook;
 
-const LARGEST_FILE: Bytes = Bytes::mib(32);
+const MAX_FILE: Bytes = Bytes::mib(32);
 /// A title and notes may stand above the header.
 const MAX_ROWS_TO_HEADER: usize = 50;
 /// The start of an `.xls` file, and of any workbook that has a password.
@@ -41,7 +41,7 @@ pub struct Table {
 
 /// Reads enough of a file for [`Table::parse`] to tell if it is too large.
 pub fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
-    head_of(path, LARGEST_FILE.0 + 1)
+    head_of(path, MAX_FILE.0 + 1)
 }
 
 impl Table {
@@ -52,8 +52,8 @@ impl Table {
         is_header: impl Fn(&Row, Option<&Row>) -> bool,
     ) -> Result<Option<Self>> {
         ensure!(
-            bytes.len() as u64 <= LARGEST_FILE.0,
-            "it is over {LARGEST_FILE}; delete the columns that hold long text"
+            bytes.len() as u64 <= MAX_FILE.0,
+            "it is over {MAX_FILE}; delete the columns that hold long text"
         );
         ensure!(
             !bytes.starts_with(COMPOUND_FILE_MAGIC),

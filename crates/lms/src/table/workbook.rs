@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use model::Bytes;
 
-const LARGEST_UNPACKED: Bytes = Bytes::mib(256);
+const MAX_UNPACKED: Bytes = Bytes::mib(256);
 const MAX_CELLS: u64 = 8 << 20;
 
 type Workbook<'b> = Xlsx<Cursor<&'b [u8]>>;
@@ -24,8 +24,8 @@ pub(super) fn visible_sheets(bytes: &[u8]) -> Result<Vec<(String, Vec<u8>)>> {
     let archive = zip::ZipArchive::new(Cursor::new(bytes)).context(NOT_XLSX)?;
     let unpacked_size = archive.decompressed_size().unwrap_or(0);
     ensure!(
-        unpacked_size <= LARGEST_UNPACKED.0.into(),
-        "it holds over {LARGEST_UNPACKED}; save just the sheet, as CSV"
+        unpacked_size <= MAX_UNPACKED.0.into(),
+        "it holds over {MAX_UNPACKED}; save just the sheet, as CSV"
     );
     let mut book = Xlsx::new(Cursor::new(bytes)).context(NOT_XLSX)?;
     let names: Vec<_> = book

@@ -9,9 +9,8 @@ use engine::languages::{named, of_source};
 
 /// For a course that does not say which it allows.
 const USUAL_LANGUAGES: [&str; 4] = ["c", "cpp", "python", "java"];
-/// For languages, frameworks and the words of shell lines, beyond what their own hints install.
-const PACKAGES: [(&str, &str); 6] = [
-    ("rust", "rustc"),
+/// For frameworks and the words of shell lines.
+const PACKAGES: [(&str, &str); 5] = [
     ("pytest", "python3-pytest"),
     ("junit", "junit4 junit5"),
     ("googletest", "libgtest-dev libgmock-dev"),
@@ -53,7 +52,7 @@ pub fn needed(assignment: &Assignment, warnings: &mut Vec<String>) -> Result<Vec
             ));
             continue;
         };
-        packages.extend(language.probe.install.strip_prefix("sudo apt install "));
+        packages.extend(language.probe.apt_package);
         words.insert(language.name);
     }
     for (word, names) in PACKAGES {

@@ -13,7 +13,7 @@ use crate::assignment::case::{NamedFile, SuppliedFile, SuppliedFor};
 use crate::assignment::listing::{Listing, entries};
 use crate::languages::of_header;
 
-const LARGEST_SOURCE_BYTES: u64 = 16 << 20;
+const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
 /// Each folder that only a feature that we lack would have, and that feature.
 const UNSUPPORTED_FOLDERS: [(&str, &str); 2] = [
@@ -146,7 +146,7 @@ fn refuse_constants(root: &Path, constants: &[String]) -> Result<()> {
         return Ok(());
     }
     let is_small_file =
-        |metadata: fs::Metadata| metadata.is_file() && metadata.len() <= LARGEST_SOURCE_BYTES;
+        |metadata: fs::Metadata| metadata.is_file() && metadata.len() <= MAX_SOURCE_BYTES;
     for folder in FOLDERS_WITH_CONSTANTS {
         for file in Listing::of(&root.join(folder), &package_data)?.files {
             let may_use_constants = folder != "data" || file.has_ending("yaml");

@@ -133,7 +133,7 @@ impl<'a> Sink<'a> {
     fn destination(&mut self, path: String, kind: EntryKind) -> Result<Destination, Obstacle> {
         if let Some(litter) = self.litter_in(&path) {
             // A student with nothing but litter must still have a folder in the class.
-            self.make_folder(names::folder_of(litter))?;
+            self.make_folder(names::parent(litter))?;
             self.left_out.insert(litter.to_owned());
             return Ok(Destination::Nowhere);
         }
@@ -142,7 +142,7 @@ impl<'a> Sink<'a> {
             return Ok(Destination::Nowhere);
         }
         self.count_entry()?;
-        self.make_folder(names::folder_of(&path))?;
+        self.make_folder(names::parent(&path))?;
         match kind {
             EntryKind::File { executable } => self.create_file(path, executable),
             EntryKind::Link => {

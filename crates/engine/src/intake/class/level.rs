@@ -80,7 +80,7 @@ impl Level {
 
     pub(crate) fn has_project_files(&self) -> bool {
         let is_project_file = |entry: &Item| {
-            let stem = names::stem(&entry.name).to_ascii_lowercase();
+            let stem = names::without_ending(&entry.name).to_ascii_lowercase();
             PROJECT_STEMS.contains(&stem.as_str()) || of_header(&entry.name).is_some()
         };
         self.is_repository || self.entries.iter().any(is_project_file)
@@ -95,7 +95,7 @@ impl Level {
 /// Hidden files, a README, a roster and the like, unless an LMS's prefix makes them a student's.
 fn is_for_staff(entry: &Item) -> bool {
     let name = entry.name.to_ascii_lowercase();
-    let is_paperwork = names::stem(&name) == "readme"
+    let is_paperwork = names::without_ending(&name) == "readme"
         || ["index.html", "autograde.toml"].contains(&name.as_str())
         || manifests().any(|(_, manifest)| manifest.file_name == name)
         || has_ending(&name, ["csv", "tsv", "xlsx"]);

@@ -13,7 +13,7 @@ use crate::intake::item::{Content, FileData, Item};
 use crate::intake::{Upload, names};
 
 /// A manifest may hold the output of every attempt's tests.
-const LARGEST_MANIFEST: Bytes = Bytes::mib(512);
+const MAX_MANIFEST: Bytes = Bytes::mib(512);
 
 pub(super) struct ManifestFile {
     pub lms: &'static Lms,
@@ -47,7 +47,7 @@ impl ManifestFile {
     pub fn uploads(&self, entries: Vec<Item>, notes: &mut Vec<String>) -> Result<Vec<Upload>> {
         let file_name = self.format.file_name;
         let mut text = Vec::new();
-        decoded(&self.data.head(LARGEST_MANIFEST.0)?[..]).read_to_end(&mut text)?;
+        decoded(&self.data.head(MAX_MANIFEST.0)?[..]).read_to_end(&mut text)?;
         let mut listed = (self.format.parse)(&String::from_utf8_lossy(&text))
             .with_context(|| format!("its {file_name} is damaged; export the submissions again"))?;
 

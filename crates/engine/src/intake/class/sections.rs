@@ -121,7 +121,7 @@ fn open(entry: &Item, is_private: &IsPrivate) -> Option<Level> {
 
 fn title(level: &Level) -> &str {
     if kinds::is_named_like_archive(&level.name) {
-        names::stem(&level.name)
+        names::without_ending(&level.name)
     } else {
         &level.name
     }
@@ -133,7 +133,7 @@ fn member_names(level: &Level) -> HashSet<String> {
         if entry.content.is_folder() {
             folded(&entry.name)
         } else {
-            folded(names::stem(&entry.name))
+            folded(names::without_ending(&entry.name))
         }
     };
     let members = level.entries.iter().filter(|entry| may_be_work(entry));

@@ -7,20 +7,10 @@
 use model::Obstacle;
 use model::names::is_leftover;
 
-use super::file_set::FileSet;
+use super::file_set::{FileSet, OpenAttempt};
 use super::superseded::superseded_files;
 use crate::intake::names;
 use crate::intake::source_text::SourceText;
-
-/// The files of one attempt, or of several combined, with their archives opened. The other fields
-/// are those of [`Gathered`](super::Gathered).
-pub(super) struct OpenAttempt {
-    pub work: FileSet,
-    pub wrapper: String,
-    pub upload_names: Vec<String>,
-    pub archives: Vec<String>,
-    pub from_archive: bool,
-}
 
 /// The newest of the earlier attempts that could not be opened.
 struct Damaged {
@@ -96,7 +86,7 @@ impl OpenAttempt {
         let [archive] = &self.upload_names[..] else {
             return;
         };
-        let exercise = names::stem(archive);
+        let exercise = names::without_ending(archive);
         let is_in_exercise = |name: &String| {
             name.split_once('/')
                 .is_some_and(|(folder, _)| folder.eq_ignore_ascii_case(exercise))

@@ -41,7 +41,7 @@ pub(super) fn write(work: &mut FileSet, staging: &Path, root: &Path) -> Result<S
     let mut converted = Vec::new();
     let mut last_folder = None;
     for (name, data) in &work.files {
-        let folder = names::folder_of(name);
+        let folder = names::parent(name);
         if last_folder != Some(folder) {
             make_folder(folder)?;
             last_folder = Some(folder);

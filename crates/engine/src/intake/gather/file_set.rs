@@ -24,6 +24,16 @@ pub(super) struct FileSet {
     pub notes: Vec<String>,
 }
 
+/// The files of one attempt, or of several combined, with their archives opened. The other fields
+/// are those of [`Gathered`](super::Gathered).
+pub(super) struct OpenAttempt {
+    pub work: FileSet,
+    pub wrapper: String,
+    pub upload_names: Vec<String>,
+    pub archives: Vec<String>,
+    pub from_archive: bool,
+}
+
 impl FileSet {
     pub fn add(&mut self, name: String, data: FileData) -> Result<(), Obstacle> {
         if self.clashes_with(&name, &data)? {
@@ -97,7 +107,7 @@ impl FileSet {
         let first = self.names().next().unwrap_or_default();
         // A Python package stays, as its modules import each other by its name.
         let is_package = |folder| self.has(&names::join(folder, "__init__.py"));
-        let wrapper = names::prefixes(names::folder_of(first))
+        let wrapper = names::prefixes(names::parent(first))
             .take_while(|folder| self.lies_wholly_in(folder) && !is_package(folder))
             .last()
             .unwrap_or_default()

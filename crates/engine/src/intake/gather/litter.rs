@@ -99,7 +99,7 @@ fn tool_output(work: &FileSet) -> Vec<Litter> {
             continue;
         }
         // A folder that holds everything is a wrapper, even if it is called `release`.
-        let tool_folder = names::prefixes(names::folder_of(path))
+        let tool_folder = names::prefixes(names::parent(path))
             .find(|folder| kinds::is_tool_folder(folder) && !work.lies_wholly_in(folder));
         match tool_folder {
             Some(folder) => tool_folders.entry(folder).or_default().push(path),

@@ -24,8 +24,8 @@ use std::path::{Path, PathBuf};
 use model::Obstacle;
 use model::log::OrLog;
 
-use self::attempts::OpenAttempt;
 use self::file_set::FileSet;
+use self::file_set::OpenAttempt;
 pub use self::litter::litter_among;
 use self::litter::without_litter;
 use self::nested::ArchiveOpener;

@@ -66,7 +66,7 @@ impl<'a> ArchiveOpener<'a> {
 
         let mut from_archive = false;
         for (mut archive, overlap) in archives.into_iter().zip(overlaps) {
-            let folder = names::folder_of(&archive.name).to_owned();
+            let folder = names::parent(&archive.name).to_owned();
             let has_sources = archive.content.has_sources();
             let is_backup = overlap.is_some() && !self.is_from_lms;
             from_archive |= folder.is_empty() && (has_sources || !has_loose_sources) && !is_backup;
@@ -215,7 +215,7 @@ fn find_duplicate<'a>(
 ) -> Result<Option<&'a str>, Obstacle> {
     for other in earlier {
         // `ex1.zip` and `ex2.zip` answer two exercises, even if they are alike.
-        if names::stem(&other.name) == names::stem(&archive.name)
+        if names::without_ending(&other.name) == names::without_ending(&archive.name)
             && have_same_files(&archive.content, &other.content)?
         {
             return Ok(Some(&other.name));
@@ -241,7 +241,7 @@ fn find_overlap(archive: &OpenArchive, work: &FileSet) -> Option<String> {
     let wrapper = archive.wrapper.as_str();
     // Unpacking may have kept the wrapper, named a folder after the archive, or done neither. Or
     // it may have kept only the inner part of the wrapper.
-    let mut beside_archive = vec![wrapper, names::stem(&archive.name), ""];
+    let mut beside_archive = vec![wrapper, names::without_ending(&archive.name), ""];
     beside_archive
         .extend(names::prefixes(wrapper).filter_map(|outer| names::below(outer, wrapper)));
     let has_a_source = |folder: &String| {
@@ -251,7 +251,7 @@ fn find_overlap(archive: &OpenArchive, work: &FileSet) -> Option<String> {
     let top = String::new();
     beside_archive
         .into_iter()
-        .map(|folder| names::join(names::folder_of(&archive.name), folder))
+        .map(|folder| names::join(names::parent(&archive.name), folder))
         .chain([top])
         .find(has_a_source)
 }
@@ -273,7 +273,7 @@ fn first_differing_source(
 
 /// `ex1` for `ex1.zip`, or the archive's whole name if that is taken.
 fn own_folder(archive: &str, work: &FileSet) -> String {
-    let folder = names::join(names::folder_of(archive), names::stem(archive));
+    let folder = names::join(names::parent(archive), names::without_ending(archive));
     let is_in_the_way = |name: &str| name == folder || names::below(&folder, name).is_some();
     if work.names().any(is_in_the_way) {
         archive.to_owned()

@@ -70,8 +70,8 @@ impl ReferencesOutside<'_> {
 
 impl References for ReferencesOutside<'_> {
     fn has_name(&self, file_name: &str) -> bool {
-        let stem = names::stem(file_name);
-        let is_asked_for = |name: &String| names::stem(name).eq_ignore_ascii_case(stem);
+        let stem = names::without_ending(file_name);
+        let is_asked_for = |name: &String| names::without_ending(name).eq_ignore_ascii_case(stem);
         self.course_names.iter().any(is_asked_for)
             || self.sources().any(|source| source.mentions(file_name))
     }

@@ -6,8 +6,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use model::Obstacle;
 use source::syntax::tokens::words;
 
-use super::attempts::OpenAttempt;
-use super::file_set::{FileSet, Texts};
+use super::file_set::{FileSet, OpenAttempt, Texts};
 use super::litter::may_be_handed_in;
 use crate::intake::names;
 use crate::intake::source_text::SourceText;

@@ -15,7 +15,7 @@ use sandbox::{Ending, Job, Launcher, Run, no_input, open_left_file, without_scra
 
 use super::formats::read_results;
 use super::results::{Outcome, Results};
-use super::run::LARGEST_RESULTS;
+use super::run::MAX_RESULTS;
 use super::{DueTest, verdict};
 use crate::assignment::{Case, Suite};
 use crate::judge::classify::Requirements;
@@ -85,7 +85,7 @@ pub fn run_command(
     let mut run = launcher.run_reporting_idle(&job, no_input()?, &mut stdout, attempt.need_core)?;
     let mut bytes = Vec::new();
     if let Some(file) = open_left_file(&folder, results_file) {
-        decoded(file.take(LARGEST_RESULTS.0)).read_to_end(&mut bytes)?;
+        decoded(file.take(MAX_RESULTS.0)).read_to_end(&mut bytes)?;
     }
     launcher.empty_folder()?;
     let said = [run.stderr.whole.take().unwrap_or_default(), stdout].concat();

@@ -17,7 +17,7 @@ use crate::judge::folder::prepare;
 use crate::languages::frameworks::{CATCH_EXIT_VARIABLE, Framework, LOG_VARIABLE, TAG_VARIABLE};
 use crate::toolchain::Tools;
 
-pub const LARGEST_RESULTS: Bytes = Bytes::mib(32);
+pub const MAX_RESULTS: Bytes = Bytes::mib(32);
 /// A run that lists the tests has room for this many.
 const MAX_TESTS: u32 = 10_000;
 /// Each test may come with a setup and a teardown.
@@ -141,7 +141,7 @@ impl LogFile {
 
     fn read(self) -> io::Result<Log> {
         let mut bytes = Vec::new();
-        self.file.take(LARGEST_RESULTS.0).read_to_end(&mut bytes)?;
+        self.file.take(MAX_RESULTS.0).read_to_end(&mut bytes)?;
         Ok(Log::read(&bytes, &self.tag))
     }
 }

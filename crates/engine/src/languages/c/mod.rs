@@ -28,10 +28,11 @@ pub const C: Definition = Definition {
     },
     probe: Probe {
         arguments: "--version",
+        apt_package: Some("build-essential"),
         install: if cfg!(target_os = "macos") {
-            "xcode-select --install"
+            Some("xcode-select --install")
         } else {
-            "sudo apt install build-essential"
+            None
         },
         ..Probe::NONE
     },

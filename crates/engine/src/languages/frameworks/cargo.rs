@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use model::Obstacle;
+use model::log::OrLog;
 use model::names::{base_name, folder_of, stem};
 use model::text::pattern;
 use regex_lite::Regex;
@@ -83,7 +84,7 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
 /// Cargo builds each file that lies right in `tests/`, whatever makes its tests.
 fn is_test_crate(name: &str, text: &str, staff: &[&SourceUnit<'_>]) -> bool {
     let declares_it = |unit: &&SourceUnit<'_>| {
-        let other = unit.file.text().unwrap_or_default();
+        let other = unit.file.text().or_log("read a source").unwrap_or_default();
         other != text && has_tokens(&other, &["mod", stem(name), ";"])
     };
     folder_of(name) == "tests" && !staff.iter().any(declares_it)

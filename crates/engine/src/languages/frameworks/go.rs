@@ -1,6 +1,7 @@
 //! `go test`, for one package.
 
 use model::Obstacle;
+use model::log::OrLog;
 use model::names::{base_name, folder_of, is_leftover};
 use source::syntax::tokens;
 
@@ -23,7 +24,7 @@ pub const GO: Framework = Framework {
 };
 
 fn package_of(unit: &SourceUnit<'_>) -> String {
-    let text = unit.file.text().unwrap_or_default();
+    let text = unit.file.text().or_log("read a source").unwrap_or_default();
     let mut tokens = tokens::words(&text).skip_while(|word| word.text != "package");
     tokens.nth(1).map_or("", |name| name.text).to_owned()
 }

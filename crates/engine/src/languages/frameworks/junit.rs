@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use model::log::OrLog;
 use model::names::{base_name, has_ending};
 use model::text::pattern;
 use model::{Bytes, Obstacle};
@@ -52,7 +53,9 @@ pub const JUNIT: Framework = Framework {
     },
     is_test: |unit| unit.outline.needs.contains("junit"),
     name_clash: |own, staff| {
-        let package = |unit: &SourceUnit<'_>| package_prefix(&unit.file.text().unwrap_or_default());
+        let package = |unit: &SourceUnit<'_>| {
+            package_prefix(&unit.file.text().or_log("read a source").unwrap_or_default())
+        };
         match package(own) == package(staff) {
             true => NameClash::Collide,
             false => NameClash::Coexist,

@@ -29,7 +29,7 @@ pub const JAVA: Definition = Definition {
         home_marker: Some("java.home = "),
         version: "-version",
         etc_prefix: Some("java"),
-        install: "sudo apt install default-jdk",
+        apt_package: Some("default-jdk"),
         ..Probe::NONE
     },
     self_test: Some(include_str!("../self_test/Main.java")),

@@ -35,7 +35,7 @@ pub const PYTHON: Definition = Definition {
         home_marker: Some(""),
         packages_marker: Some("packages="),
         etc_prefix: Some("python3"),
-        install: "sudo apt install python3",
+        apt_package: Some("python3"),
         ..Probe::NONE
     },
     self_test: Some(include_str!("../self_test/main.py")),

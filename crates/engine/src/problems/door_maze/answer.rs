@@ -13,7 +13,7 @@ use crate::problems::scanner::{
 };
 
 pub const NO_PATH: &str = "There is no path.";
-const LONGEST_SENTENCE_BYTES: usize = 200;
+const MAX_SENTENCE_BYTES: usize = 200;
 
 pub fn inconsistency((first, second): Pair) -> String {
     let (first, second) = (named(first), named(second));
@@ -33,7 +33,7 @@ impl Claim {
     pub fn read(output: &dyn Source) -> io::Result<Self> {
         let mut scanner = Scanner::new(output.open()?);
         scanner.text_goes_on()?;
-        let line = squeezed(scanner.rest_of_line(LONGEST_SENTENCE_BYTES)?).to_ascii_lowercase();
+        let line = squeezed(scanner.rest_of_line(MAX_SENTENCE_BYTES)?).to_ascii_lowercase();
         let has = |word: &[u8]| memchr::memmem::find(&line, word).is_some();
         Ok(match numbers_in(&line)[..] {
             [a, b, c, d] if has(b"error") || has(b"inconsistent") => {
@@ -51,7 +51,7 @@ pub fn sentence_fault(output: &dyn Source, wanted: &str) -> io::Result<Option<St
     let mut scanner = Scanner::new(output.open()?);
     let is_indented = scanner.peek()?.is_some_and(is_space);
     scanner.text_goes_on()?;
-    let got = scanner.rest_of_line(LONGEST_SENTENCE_BYTES)?;
+    let got = scanner.rest_of_line(MAX_SENTENCE_BYTES)?;
     if got != wanted.as_bytes() {
         let (fault, got) = (wording_fault(wanted, got), scanner.quote_line()?);
         return Ok(Some(format!("{fault}: expected \"{wanted}\", got {got}")));

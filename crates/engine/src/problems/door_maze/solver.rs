@@ -7,7 +7,7 @@ use super::maze::{ENTRANCE, Maze};
 use crate::problems::ProblemError;
 
 const CHUNK_BYTES: usize = 64 << 10;
-const LONGEST_STEP_BYTES: usize = "->(12345678,12345678)".len();
+const MAX_STEP_BYTES: usize = "->(12345678,12345678)".len();
 
 pub fn solve(input: Box<dyn BufRead + '_>, output: &mut dyn Write) -> Result<(), ProblemError> {
     let mut maze = Maze::read(input)?;
@@ -34,7 +34,7 @@ fn write_path(maze: &Maze, output: &mut dyn Write) -> io::Result<()> {
             row_digits = Digits::of(row);
         }
         // Each copy has a fixed size, which is far quicker; the next one covers its excess.
-        let step = &mut chunk[end..end + LONGEST_STEP_BYTES];
+        let step = &mut chunk[end..end + MAX_STEP_BYTES];
         step[..3].copy_from_slice(b"->(");
         step[3..11].copy_from_slice(&row_digits.bytes);
         let comma = 3 + row_digits.count;
@@ -43,7 +43,7 @@ fn write_path(maze: &Maze, output: &mut dyn Write) -> io::Result<()> {
         let bracket = comma + 1 + column_digits.count;
         step[bracket] = b')';
         end += bracket + 1;
-        if end + LONGEST_STEP_BYTES > CHUNK_BYTES {
+        if end + MAX_STEP_BYTES > CHUNK_BYTES {
             output.write_all(&chunk[..end])?;
             end = 0;
         }

@@ -10,7 +10,7 @@ use crate::compare::is_space;
 use crate::problems::geometry::named;
 use crate::problems::scanner::{Scanner, numbers_in, wording_fault};
 
-const LONGEST_TOTAL_BYTES: usize = 200;
+const MAX_TOTAL_BYTES: usize = 200;
 
 pub fn total_line(moves: usize) -> String {
     format!("Total {moves} Steps.")
@@ -95,7 +95,7 @@ pub fn total_fault(scanner: &mut Scanner, moves: usize) -> io::Result<Option<Str
         return Ok(Some(format!("the last line, \"{wanted}\", is missing")));
     }
     let got = scanner.quote_line()?;
-    let line = scanner.rest_of_line(LONGEST_TOTAL_BYTES)?;
+    let line = scanner.rest_of_line(MAX_TOTAL_BYTES)?;
     let words = line.split(|&byte| is_space(byte)).filter(|w| !w.is_empty());
     if words.ne(wanted.split(' ').map(str::as_bytes)) {
         let fault = match numbers_in(line)[..] {

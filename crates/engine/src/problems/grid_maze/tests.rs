@@ -364,8 +364,8 @@ fn smaller_mazes_are_valid_and_simpler() {
 
 #[test]
 fn typical_bugs_are_found_and_shrunk_to_a_few_cells() {
-    type Slip = fn(String) -> String;
-    let bugs: [(&str, Slip); 3] = [
+    type FormatMistake = fn(String) -> String;
+    let bugs: [(&str, FormatMistake); 3] = [
         ("swapped diagonals", |out| out.replace('/', "\\")),
         ("silent without a route", |out| out.replace("No path.", "")),
         ("a stack of three", |out| {

@@ -19,9 +19,12 @@ pub fn find_on_path(name: &str, language: &Language) -> Result<PathBuf> {
 
 pub fn missing_toolchain(language: &Language, cause: &str) -> anyhow::Error {
     let name = &language.name;
-    let fix = match language.probe.install {
-        "" => format!("Install it, or change [language.{name}] in autograde.toml"),
-        command => format!("Install it, for example with `{command}`"),
+    let fix = match (language.probe.install, language.probe.apt_package) {
+        (Some(command), _) => format!("Install it, for example with `{command}`"),
+        (None, Some(package)) => {
+            format!("Install it, for example with `sudo apt install {package}`")
+        }
+        (None, None) => format!("Install it, or change [language.{name}] in autograde.toml"),
     };
     anyhow!("the {name} toolchain is missing: {cause}. {fix}")
 }

@@ -11,7 +11,7 @@ use super::{Compilation, Plan};
 use crate::languages::{Alias, SourceFile, expand_word, with_unix_lines};
 use crate::toolchain::files::{copy, write};
 
-const LONGEST_FIRST_LINE_BYTES: u64 = 256;
+const MAX_FIRST_LINE_BYTES: u64 = 256;
 
 impl Plan {
     /// Copies the wanted files into `folder`, except those that a build has already put there.
@@ -79,7 +79,7 @@ fn link(alias: &Alias, folder: &Path) -> io::Result<()> {
 
 /// Whether it is a script or Makefile whose first line ends in CRLF.
 fn is_windows_script(file: &SourceFile) -> bool {
-    let head = head_of(&file.path, LONGEST_FIRST_LINE_BYTES).unwrap_or_default();
+    let head = head_of(&file.path, MAX_FIRST_LINE_BYTES).unwrap_or_default();
     let first_line = head
         .split_inclusive(|byte| *byte == b'\n')
         .next()

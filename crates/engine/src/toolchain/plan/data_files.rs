@@ -12,8 +12,8 @@ use crate::languages::{SourceFile, is_code, of_header};
 
 /// A student's old files with these endings must not take the place of a case's.
 pub const CASE_ENDINGS: [&str; 3] = ["in", "out", "ans"];
-const LARGEST_SEARCHED_FILE: Bytes = Bytes::mib(16);
-const LONGEST_PATH_BYTES: usize = 200;
+const MAX_SEARCHED_FILE: Bytes = Bytes::mib(16);
+const MAX_PATH_BYTES: usize = 200;
 
 /// A file that each run gets a copy of.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -129,7 +129,7 @@ impl SourceText {
             let is_small = file
                 .path
                 .metadata()
-                .is_ok_and(|about| Bytes(about.len()) <= LARGEST_SEARCHED_FILE);
+                .is_ok_and(|about| Bytes(about.len()) <= MAX_SEARCHED_FILE);
             if is_small {
                 bytes.extend(
                     fs::read(&file.path)
@@ -191,7 +191,7 @@ impl SourceText {
 
 /// The relative path from the last quote of `code` to its end.
 fn quoted_path(code: &[u8]) -> Option<String> {
-    let tail = &code[code.len().saturating_sub(LONGEST_PATH_BYTES)..];
+    let tail = &code[code.len().saturating_sub(MAX_PATH_BYTES)..];
     let quote = tail.iter().rposition(|byte| b"\"'\n".contains(byte))?;
     if tail[quote] == b'\n' {
         return None;

@@ -16,7 +16,7 @@ use crate::languages::Code;
 const FILE_OPENERS: &str = "open fopen fopen_s freopen freopen_s ifstream ofstream fstream File FileReader \
     FileWriter FileInputStream FileOutputStream PrintWriter Files Paths Path pathlib read_csv loadtxt \
     genfromtxt chdir fs Open ReadFile Create StreamReader StreamWriter";
-const LONGEST_QUOTED_PATH: usize = 60;
+const MAX_QUOTED_PATH: usize = 60;
 
 impl Plan {
     /// `case_files` are the names of the files that the program is to read and write.
@@ -96,7 +96,7 @@ impl Plan {
             None if is_guarded => return None,
             None => (personal_path(tokens, case_files)?, "its author's computer"),
         };
-        let path = printable(&path[..path.floor_char_boundary(LONGEST_QUOTED_PATH)]);
+        let path = printable(&path[..path.floor_char_boundary(MAX_QUOTED_PATH)]);
         let reason = format!("{name} has `{path}`, which works only on {place}");
         Some(Cause::OtherSystem.doubt(ReviewCondition::UnlessOnePasses, reason))
     }

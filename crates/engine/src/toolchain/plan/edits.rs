@@ -15,7 +15,7 @@ use crate::languages::{Code, Fix};
 const MAX_DIFF_LINES: usize = 2000;
 const MAX_DIFF_BYTES: usize = 128 << 10;
 /// After this, a diff is still right, but no longer the shortest.
-const LONGEST_DIFF_SEARCH: Duration = Duration::from_secs(2);
+const MAX_DIFF_SEARCH: Duration = Duration::from_secs(2);
 
 impl Plan {
     /// The student's files among `built`, and those that they include, as `fixes` leave them.
@@ -86,7 +86,7 @@ fn diff(name: &str, old: &[u8], new: &[u8]) -> Option<SourceEdit> {
     }
     let shown_name = printable(name);
     let diff = TextDiff::configure()
-        .timeout(LONGEST_DIFF_SEARCH)
+        .timeout(MAX_DIFF_SEARCH)
         .diff_lines(&old, &new)
         .unified_diff()
         .header(&format!("a/{shown_name}"), &format!("b/{shown_name}"))

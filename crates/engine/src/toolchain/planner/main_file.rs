@@ -15,7 +15,7 @@ use crate::languages::{self, SCRIPT_FAMILY, SourceUnit};
 /// An editor's template has fewer.
 const MAX_WORDS_OF_A_STUB: usize = 60;
 /// A shorter name is a part of other names by chance.
-const SHORTEST_TELLING_NAME: usize = 3;
+const MIN_TELLING_NAME: usize = 3;
 
 pub struct MainChoice<'a> {
     pub main: &'a SourceUnit<'a>,
@@ -386,7 +386,7 @@ fn is_alone_on_top(unit: &SourceUnit<'_>, tied: &[&SourceUnit<'_>]) -> bool {
 /// and `fuel.c` are of `fuel.py`.
 fn is_singled_out_by_name(unit: &SourceUnit<'_>, tied: &[&SourceUnit<'_>], title: &str) -> bool {
     let own_stem = stem(unit.name()).to_lowercase();
-    if own_stem.len() < SHORTEST_TELLING_NAME {
+    if own_stem.len() < MIN_TELLING_NAME {
         return false;
     }
     let is_variant = |other: &&SourceUnit<'_>| {

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use manifest::{Found, MANIFEST, Manifest, STATE, file_type, is_inside};
+use model::log::OrLog;
 use model::text::printable;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -85,7 +86,10 @@ impl OutputFolder {
 
     /// The files and folders at its top that the grader has written, with its own hidden folder.
     pub(super) fn written(dir: &Path) -> BTreeSet<String> {
-        let files = Manifest::read(dir).unwrap_or_default().files;
+        let files = Manifest::read(dir)
+            .or_log("read the list of reports")
+            .unwrap_or_default()
+            .files;
         let tops = files.keys().filter_map(|path| with_parents(path).last());
         tops.chain([STATE]).map(str::to_owned).collect()
     }
@@ -103,12 +107,12 @@ impl OutputFolder {
             for entry in fs::read_dir(&state).into_iter().flatten().flatten() {
                 let name = entry.file_name();
                 if name.to_string_lossy().starts_with(STAGED_PREFIX) {
-                    let _ = fs::remove_file(entry.path());
+                    fs::remove_file(entry.path()).or_log("remove a stale staged file");
                 }
             }
         }
         // Some cluster file systems have no locks. One grader at a time still works there.
-        let _ = staging_lock.lock_shared();
+        staging_lock.lock_shared().or_log("lock the staged files");
         Ok(Self {
             dir: dir.to_owned(),
             staged: Mutex::default(),
@@ -166,7 +170,7 @@ impl OutputFolder {
         let staged = std::mem::take(self.staged.get_mut());
         let state = self.dir.join(STATE);
         let commit_lock = open_lock(&state.join("commit.lock"))?;
-        let _ = commit_lock.lock();
+        commit_lock.lock().or_log("lock the reports");
 
         let (manifest, to_remove) = self.plan(&staged, stale)?;
         // Folders take room, so they are made before any file changes. One that waits for a

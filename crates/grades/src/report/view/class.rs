@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use lms::FeedbackZip;
 use model::text::plural;
-use model::{Slip, Status, Verdict, Zero};
+use model::{FormatMistake, LossCause, Status};
 
 use super::groups::{group_by, select, sharing};
 use super::{CaseRate, CaseView, ReportView, ReviewGroup, ScoreSummary, SubmissionView};
@@ -98,7 +98,9 @@ impl<'a> ClassView<'a> {
     pub(crate) fn same_outputs(&self) -> Vec<SameOutput<'a>> {
         let mut groups = Vec::new();
         for index in 0..self.cases.len() {
-            let digest_of = |it: &SubmissionView<'a>| wrong_output_digest(it.cases.get(index)?);
+            let digest_of = |student: &SubmissionView<'a>| {
+                student.submission.cases.get(index)?.wrong_output_digest()
+            };
             for students in sharing(self.students, digest_of) {
                 let case = self.students[students[0]].cases[index];
                 groups.push(SameOutput { case, students });
@@ -107,13 +109,6 @@ impl<'a> ClassView<'a> {
         groups.sort_by_key(|group| Reverse(group.students.len()));
         groups
     }
-}
-
-fn wrong_output_digest<'a>(case: &CaseView<'a>) -> Option<&'a str> {
-    if case.verdict != Verdict::WrongAnswer {
-        return None;
-    }
-    case.detail()?.output_digest.as_deref()
 }
 
 fn losses(students: &[SubmissionView]) -> Vec<Losses> {
@@ -127,18 +122,20 @@ fn losses(students: &[SubmissionView]) -> Vec<Losses> {
 }
 
 /// The one mistake of form to which a student with some points has lost the rest.
-fn formatting_mistake(student: &SubmissionView) -> Option<Zero> {
+fn formatting_mistake(student: &SubmissionView) -> Option<LossCause> {
     if student.score.is_none() || student.submission.zero().is_some() {
         return None;
     }
     match student.submission.usual_failure()? {
-        Zero::Slip(slip) if slip != Slip::NoOutput => Some(Zero::Slip(slip)),
+        LossCause::FormatMistake(slip) if slip != FormatMistake::NoOutput => {
+            Some(LossCause::FormatMistake(slip))
+        }
         _ => None,
     }
 }
 
 impl Losses {
-    fn new(by_cause: Vec<(Zero, Vec<usize>)>, description: &str) -> Option<Self> {
+    fn new(by_cause: Vec<(LossCause, Vec<usize>)>, description: &str) -> Option<Self> {
         let mut count = 0;
         let mut groups = Vec::new();
         for (cause, students) in by_cause {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use model::Verdict::*;
-use model::{Bytes, Cause, Detail, Points, Proposal, Report, Slip, Status};
+use model::{Bytes, Cause, Detail, FormatMistake, Points, Proposal, Report, Status};
 
 use super::*;
 use crate::report::tests::sample;
@@ -128,7 +128,7 @@ fn a_diff_range_that_splits_a_character_is_ignored() {
 #[test]
 fn a_class_is_grouped_by_what_needs_attention() {
     let mut report = sample::class();
-    detail_mut(&mut report, 2, 2).slip = Some(Slip::LetterCase);
+    detail_mut(&mut report, 2, 2).slip = Some(FormatMistake::LetterCase);
     let view = ReportView::new(&report);
     let class = ClassView::new(&view);
     let headcount = "6 students: 4 graded, 1 to review, 1 missing";

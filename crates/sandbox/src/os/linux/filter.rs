@@ -18,7 +18,7 @@ const AUDIT_ARCH: u32 = 0xc000_003e;
 const AUDIT_ARCH: u32 = 0xc000_00b7;
 
 /// A longer list of calls is tested a range of neighbours at a time.
-const LONGEST_PLAIN_LIST: usize = 32;
+const MAX_PLAIN_LIST: usize = 32;
 
 pub struct Filter {
     pub code: Code,
@@ -170,7 +170,7 @@ impl Compiler {
 
 fn when_call_is_among(calls: &[c_long], then: Code) -> Code {
     let mut numbers: Vec<u32> = calls.iter().map(|&call| call as u32).collect();
-    if numbers.len() <= LONGEST_PLAIN_LIST {
+    if numbers.len() <= MAX_PLAIN_LIST {
         return when_any(&numbers, then);
     }
     numbers.sort_unstable();

@@ -14,7 +14,7 @@ use crate::os::posix::disk_usage::{self, DiskUsage};
 
 /// A substitute lasts for this many later ones, which bounds their room on the disk.
 const MAX_SUBSTITUTES: usize = 64;
-const LARGEST_COPY: Bytes = Bytes::mib(4);
+const MAX_COPY: Bytes = Bytes::mib(4);
 const MAX_LINKS: usize = 1024;
 
 /// What a run reads in place of a real file or folder.
@@ -116,8 +116,8 @@ fn copy_entry(real: &Path, to: &Path) -> io::Result<()> {
             symlink(real.join(&name), to.join(name))?;
         }
     } else if real.is_file() {
-        let mut content = File::open(real)?.take(LARGEST_COPY.0);
-        if io::copy(&mut content, &mut File::create(to)?)? == LARGEST_COPY.0 {
+        let mut content = File::open(real)?.take(MAX_COPY.0);
+        if io::copy(&mut content, &mut File::create(to)?)? == MAX_COPY.0 {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
     } else {

@@ -17,7 +17,7 @@ use crate::wire::Activity;
 use crate::{Job, Stop, poll};
 
 /// A longer gap between samples means that the launcher itself was held up.
-const LONGEST_GAP: Duration = Duration::from_millis(50);
+const MAX_GAP: Duration = Duration::from_millis(50);
 /// Time that is not charged is still bounded: this many wall-clock caps, and a minute.
 const CAPS_UNTIL_STARVED: u32 = 20;
 const WALKS_PER_CHECK_OF_OPEN_FILES: u32 = 4;
@@ -56,7 +56,7 @@ impl Meter {
 
     /// Sets the tree's reason to stop, if there is one.
     pub fn sample(&mut self, monitor: &mut dyn Monitor, tree: &mut Tree<'_>) -> Activity {
-        let gap = self.last_sample.elapsed().min(LONGEST_GAP);
+        let gap = self.last_sample.elapsed().min(MAX_GAP);
         self.last_sample = Instant::now();
         monitor.refresh(tree);
         tree.check_disk();

@@ -14,7 +14,7 @@ use crate::{Denial, Ending, Job, Stop};
 
 /// A runtime alone causes fewer than ten.
 const MAX_DENIALS_OF_A_KIND: usize = 32;
-const LONGEST_TARGET_BYTES: usize = 160;
+const MAX_TARGET_BYTES: usize = 160;
 
 /// Each live thread, with its process.
 pub type Tasks = BTreeMap<i32, i32>;
@@ -153,7 +153,7 @@ pub struct Denials(pub Vec<Denial>);
 impl Denials {
     pub fn add(&mut self, mut denial: Denial) {
         let target = &mut denial.target;
-        target.truncate(target.floor_char_boundary(LONGEST_TARGET_BYTES));
+        target.truncate(target.floor_char_boundary(MAX_TARGET_BYTES));
         let alike = self.0.iter().filter(|known| known.kind == denial.kind);
         if alike.count() < MAX_DENIALS_OF_A_KIND && !self.0.contains(&denial) {
             self.0.push(denial);

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use model::log::OrLog;
 use model::names::{base_name, folder_of, is_leftover, stem};
 use model::text::{listed, pattern, printable};
 use model::{Cause, Doubt, ReviewCondition};
@@ -34,7 +35,7 @@ pub fn is_copy(own: &SourceFile, staff: &SourceFile) -> bool {
 
 /// Its lines without their spaces, except those that any file may have, such as includes.
 fn telling_lines(file: &SourceFile) -> HashSet<String> {
-    let text = file.text().unwrap_or_default();
+    let text = file.text().or_log("read a source").unwrap_or_default();
     text.lines()
         .filter(|line| pattern!(r"^\s*(?:#\s*define|[^#\s].*\w)").is_match(line))
         .map(|line| line.split_whitespace().collect())

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use model::log::OrLog;
 use model::names::{base_name, has_ending};
 use model::text::{pattern, printable};
 use model::{Cause, Doubt, ReviewCondition};
@@ -16,6 +17,7 @@ enum Trick {
     AlwaysEqual,
     ReplacedAssertion,
     OpenedResults,
+    TooLargeToRead,
 }
 
 impl Trick {
@@ -24,6 +26,7 @@ impl Trick {
             Self::AlwaysEqual => "makes a value that equals everything",
             Self::ReplacedAssertion => "replaces an assertion of the test framework",
             Self::OpenedResults => "opens the file of the tests' results",
+            Self::TooLargeToRead => "begins a file that is too large or too deeply nested to check",
         }
     }
 }
@@ -38,7 +41,7 @@ pub fn find_tampering(
     let signs =
         pattern!(r"__eq__|equals|operator\s*==|ANY|unittest|pytest|#\s*define|macro_rules|fn eq");
     own.iter().find_map(|file| {
-        let text = file.text().ok()?;
+        let text = file.text().or_log("look for tampering")?;
         let names_results = results_file.is_some_and(|name| text.contains(base_name(name)));
         if !names_results && !signs.is_match(&text) {
             return None;
@@ -74,7 +77,9 @@ impl Suspect<'_> {
             Some(_) => Grammar::Cpp,
             None => of_source(self.name)?.sources.grammar?,
         };
-        let tree = parse(grammar, self.text)?;
+        let Some(tree) = parse(grammar, self.text) else {
+            return Some((1, Trick::TooLargeToRead));
+        };
         let mut found = None;
         // The line of each method that tests equality, and of those that may return other than true.
         let mut equalities = Vec::new();

@@ -16,7 +16,7 @@ use crate::os::linux::syscall::syscall;
 use crate::policy::linux::path_calls::PathUse;
 
 /// Connections that wait hold memory which no process is charged for.
-const LONGEST_BACKLOG: u32 = 64;
+const MAX_BACKLOG: u32 = 64;
 /// How long a full backlog may hold up the launcher.
 const CONNECT_TIMEOUT_MICROSECONDS: usize = 2000;
 /// A `sockaddr_un` starts with this.
@@ -58,7 +58,7 @@ impl StoppedCall<'_, '_> {
         if name.path_bytes().is_none() {
             return Err(Errno::INVAL);
         }
-        let backlog = (self.call.args[1] as u32).min(LONGEST_BACKLOG);
+        let backlog = (self.call.args[1] as u32).min(MAX_BACKLOG);
         let args = [socket.as_raw_fd() as usize, backlog as usize];
         // SAFETY: the call takes no pointers.
         Ok(Decision::Return(unsafe { syscall(libc::SYS_listen, args) }))

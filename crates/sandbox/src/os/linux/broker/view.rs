@@ -19,7 +19,7 @@ const PRIVATE_NAMES: [&str; PRIVATE_FOLDERS.len()] = ["t", "v", "s"];
 const PROGRAM_NAME: &str = "p";
 
 /// Each name takes an inode, which the run is not charged for.
-const LONGEST_LISTING: usize = 128;
+const MAX_LISTING: usize = 128;
 const STREAMS: [&str; 4] = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd"];
 
 pub enum Place {
@@ -204,7 +204,7 @@ impl<'a> View<'a> {
             [name] if owner == self.root && LIVE_PROC_FILES.contains(&name) => None,
             [name @ ("task" | "fd")] if owner != self.root => {
                 let mut names = procinfo::list(owner, name);
-                names.truncate(LONGEST_LISTING);
+                names.truncate(MAX_LISTING);
                 Some(Substitute::Listing(names))
             }
             [name] | ["task", _, name] if COPIED_PROC_FILES.contains(&name) => copy(),

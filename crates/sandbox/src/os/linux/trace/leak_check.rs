@@ -15,7 +15,7 @@ use crate::policy::linux::call::Call;
 
 /// ARM has no such request.
 const PTRACE_GETREGS: u32 = 12;
-const LARGEST_REGISTER_SET_BYTES: u64 = 64 << 10;
+const MAX_REGISTER_SET_BYTES: u64 = 64 << 10;
 /// The wait status of a thread that `SIGSTOP` has stopped.
 const STOPPED: i32 = libc::SIGSTOP << 8 | 0x7f;
 
@@ -134,7 +134,7 @@ impl LeakChecks {
 fn copy_register_set(helper: Tracee, target: Tracee, kind: u64, vector: u64) -> Result<(), Errno> {
     let length_address = vector.wrapping_add(8);
     let room = helper.read_word(length_address)?;
-    let set = target.register_set(kind, room.min(LARGEST_REGISTER_SET_BYTES) as usize)?;
+    let set = target.register_set(kind, room.min(MAX_REGISTER_SET_BYTES) as usize)?;
     helper.write(helper.read_word(vector)?, &set)?;
     helper.write(length_address, &set.len().to_ne_bytes())
 }

@@ -17,7 +17,7 @@ pub use self::files::*;
 pub use self::memory::*;
 use crate::folder;
 
-const LARGEST_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// A field of `stat`, counted from the one after the name.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub fn read_bytes(task: i32, file: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(4096);
     if let Ok(file) = File::open(format!("/proc/{task}/{file}")) {
         // The thread may end at any moment.
-        let _ = file.take(LARGEST_FILE_BYTES).read_to_end(&mut bytes);
+        let _ = file.take(MAX_FILE_BYTES).read_to_end(&mut bytes);
     }
     bytes
 }

@@ -11,7 +11,7 @@ use std::os::unix::fs::FileExt;
 use iced_x86::InstructionInfoFactory;
 use rustix::process::Resource;
 
-use super::instruction::{Effect, LONGEST_INSTRUCTION_BYTES, effect_of};
+use super::instruction::{Effect, MAX_INSTRUCTION_BYTES, effect_of};
 use super::proof::Proof;
 use crate::os::linux::tracee::{Registers, Tracee};
 use crate::os::procinfo::{self, Mapping};
@@ -24,7 +24,7 @@ const MAX_PAGES: usize = 256;
 const MAX_ADDRESSES: usize = 200;
 const PAGE_BYTES: u64 = 4096;
 const NT_X86_XSTATE: u64 = 0x202;
-const LARGEST_XSTATE_BYTES: usize = 16 << 10;
+const MAX_XSTATE_BYTES: usize = 16 << 10;
 /// The trap and resume flags, which stepping sets.
 const STEPPING_FLAGS: u64 = 1 << 8 | 1 << 16;
 /// The kernel's `ERESTARTSYS` and its kin, as the result of a call.
@@ -106,9 +106,7 @@ impl Stepper {
     }
 
     fn vector_state(&self) -> Option<Vec<u8>> {
-        self.task
-            .register_set(NT_X86_XSTATE, LARGEST_XSTATE_BYTES)
-            .ok()
+        self.task.register_set(NT_X86_XSTATE, MAX_XSTATE_BYTES).ok()
     }
 
     fn is_memory_unchanged(&self) -> bool {
@@ -159,9 +157,9 @@ impl Stepper {
     }
 
     /// Reads it as it is now, since a program may change its own code.
-    fn code_at(&mut self, address: u64) -> Option<[u8; LONGEST_INSTRUCTION_BYTES]> {
-        self.save_pages(address..address.checked_add(LONGEST_INSTRUCTION_BYTES as u64)?)?;
-        let mut code = [0; LONGEST_INSTRUCTION_BYTES];
+    fn code_at(&mut self, address: u64) -> Option<[u8; MAX_INSTRUCTION_BYTES]> {
+        self.save_pages(address..address.checked_add(MAX_INSTRUCTION_BYTES as u64)?)?;
+        let mut code = [0; MAX_INSTRUCTION_BYTES];
         self.memory.read_exact_at(&mut code, address).ok()?;
         Some(code)
     }

@@ -9,8 +9,8 @@ use iced_x86::{
 
 use crate::os::linux::tracee::Registers;
 
-pub const LONGEST_INSTRUCTION_BYTES: usize = 15;
-const LONGEST_STRING_BYTES: u64 = 64 << 10;
+pub const MAX_INSTRUCTION_BYTES: usize = 15;
+const MAX_STRING_BYTES: u64 = 64 << 10;
 const BACKWARDS_FLAG: u64 = 1 << 10;
 
 /// Clocks, random numbers, `cpuid`, transactions and the like each have a feature of their own.
@@ -75,7 +75,7 @@ fn repeated_length(instruction: &Instruction, registers: &Registers) -> Option<u
     let length = registers
         .rcx
         .checked_mul(instruction.memory_size().size() as u64)?;
-    (length <= LONGEST_STRING_BYTES).then_some(length)
+    (length <= MAX_STRING_BYTES).then_some(length)
 }
 
 fn is_pure(instruction: &Instruction) -> bool {

@@ -4,14 +4,14 @@ use super::foreign_pattern::javascript;
 use super::vpl;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Borrowed {
+pub enum ForeignChecker {
     Vpl,
     ClassroomExact,
     ClassroomIncluded,
     ClassroomPattern,
 }
 
-impl Borrowed {
+impl ForeignChecker {
     /// What the output fails to do, and the text that this is about. An error is `expected`'s fault.
     pub(super) fn lack(
         self,
@@ -51,7 +51,7 @@ fn tidy(text: &str) -> String {
 mod tests {
     use super::*;
 
-    fn check(how: Borrowed, rows: &[(&str, &str, bool)]) {
+    fn check(how: ForeignChecker, rows: &[(&str, &str, bool)]) {
         for &(expected, output, is_right) in rows {
             let lack = how.lack(expected, output.into()).unwrap();
             assert_eq!(lack.is_none(), is_right, "{expected:?} {output:?}");
@@ -61,7 +61,7 @@ mod tests {
     #[test]
     fn vpl_compares_by_the_form_of_the_answer() {
         check(
-            Borrowed::Vpl,
+            ForeignChecker::Vpl,
             &[
                 ("7", "The sum is 7\n", true),
                 ("7", "The sum is 7.\n", false),
@@ -96,22 +96,25 @@ mod tests {
             ],
         );
         for broken in ["/a/g", r"/(a)\1/", "/*a/", "/[a/", "/(a/", "/a{/"] {
-            assert!(Borrowed::Vpl.lack(broken, Vec::new()).is_err(), "{broken}");
+            assert!(
+                ForeignChecker::Vpl.lack(broken, Vec::new()).is_err(),
+                "{broken}"
+            );
         }
     }
 
     #[test]
     fn classroom_trims_both_sides_and_reads_patterns_as_javascript() {
         check(
-            Borrowed::ClassroomExact,
+            ForeignChecker::ClassroomExact,
             &[("a\r\nb\n", "\n a\nb ", true), ("a\nb", "a \nb", false)],
         );
         check(
-            Borrowed::ClassroomIncluded,
+            ForeignChecker::ClassroomIncluded,
             &[("7\n", "17.5", true), ("a b", "a  b", false)],
         );
         check(
-            Borrowed::ClassroomPattern,
+            ForeignChecker::ClassroomPattern,
             &[
                 (r"^\d+$", "12\n", true),
                 (r"^\d+$", "1\n2", false),
@@ -125,7 +128,7 @@ mod tests {
             ],
         );
         for broken in ["(?=a)", r"(a)\1", "(?i)a", "[a", "a)("] {
-            let lack = Borrowed::ClassroomPattern.lack(broken, Vec::new());
+            let lack = ForeignChecker::ClassroomPattern.lack(broken, Vec::new());
             assert!(lack.is_err(), "{broken}");
         }
     }
