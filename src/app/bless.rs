@@ -98,7 +98,8 @@ fn is_due(case: &Case, overwrite: bool) -> bool {
         case.judging.checker,
         Checker::Compare(Comparison::Loose(Loose::Anything | Loose::Pattern))
     );
-    if expects_pattern || case.judging.interactor.is_some() {
+    let prints_score = matches!(case.judging.checker, Checker::Score(_));
+    if expects_pattern || prints_score || case.judging.interactor.is_some() {
         return false;
     }
     match &case.expected {

@@ -1,11 +1,10 @@
 //! Loads the assignment that the options name, with the tests of its suites.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 use engine::assignment::{
-    Assignment, Needs, SETTINGS_FILE, SettingsTable, Suite, TestList, TestLists, resolve_path,
+    Assignment, Needs, SETTINGS_FILE, SettingsTable, Suite, TestLists, resolve_path,
 };
 use engine::judge::tests_of;
 use engine::toolchain::BuildOptions;
@@ -63,25 +62,7 @@ impl Options {
             return Ok(assignment);
         }
         let workspace = Workspace::new(self, assignment, &[], &|_| {})?;
-        let mut lists = list_tests(&workspace, is_for_staff)?;
-        let mut assignment = workspace.assignment;
-
-        // The tests that were found become cases. A list that the staff typed has only been checked.
-        if assignment.suites.iter().any(|suite| suite.tests.is_none()) {
-            let mut found = TestLists::new();
-            for suite in &assignment.suites {
-                if let (None, Some(Some(list))) = (&suite.tests, lists.get(&suite.name)) {
-                    found.insert(suite.name.clone(), list.names.clone());
-                }
-            }
-            assignment = self.read(needs, found)?;
-        }
-        for suite in &mut assignment.suites {
-            if let Some(list) = lists.remove(&suite.name) {
-                suite.set_list_of_reference(list);
-            }
-        }
-        Ok(assignment)
+        self.read(needs, list_tests(&workspace, is_for_staff)?)
     }
 
     fn read(&self, needs: Needs, lists: TestLists) -> Result<Assignment> {
@@ -96,10 +77,7 @@ fn needs_listing(suite: &Suite, assignment: &Assignment) -> bool {
 }
 
 /// Runs each suite on the reference solution, and returns its tests by the suite's name.
-fn list_tests(
-    workspace: &Workspace<'_>,
-    is_for_staff: bool,
-) -> Result<BTreeMap<String, Option<TestList>>> {
+fn list_tests(workspace: &Workspace<'_>, is_for_staff: bool) -> Result<TestLists> {
     let assignment = &workspace.assignment;
     // Any of a suite's cases stands for the whole suite.
     let mut suites = Vec::new();
@@ -116,8 +94,8 @@ fn list_tests(
             let table = SettingsTable::Named("suite", &suite.name);
             let list = tests_of(suite, case, is_for_staff, batch.judge, worker)
                 .map_err(|error| table.locate(&settings_file, error))?;
-            Ok((suite.name.clone(), list))
+            Ok(list.map(|list| (suite.name.clone(), list)))
         })
     })?;
-    Ok(lists.into_iter().collect())
+    Ok(lists.into_iter().flatten().collect())
 }

@@ -93,9 +93,10 @@ Examples:
   autograde init hw2 --suite java
   autograde init --problem grid-maze")]
     Init(InitArgs),
-    /// Start an assignment from the tests of VPL or GitHub Classroom
+    /// Start an assignment from a grader for Gradescope, VPL or GitHub Classroom
     #[command(after_help = "\
 Examples:
+  autograde import autograder.zip
   autograde import vpl_evaluate.cases --max-grade 100
   autograde import .github/classroom/autograding.json
 
@@ -285,12 +286,12 @@ pub struct InitArgs {
 
 #[derive(Args)]
 pub struct ImportArgs {
-    /// vpl_evaluate.cases, autograding.json or classroom.yml
+    /// Gradescope's autograder.zip, vpl_evaluate.cases, autograding.json or classroom.yml
     pub file: PathBuf,
     /// The folder to write autograde.toml in
     #[arg(short = 'C', value_name = "DIR", default_value = ".")]
     pub root: PathBuf,
-    /// The maximum grade of the VPL activity [default: 10]
+    /// The maximum grade of the autograder, or of the VPL activity [default for VPL: 10]
     #[arg(long, value_name = "N")]
     pub max_grade: Option<f64>,
     /// Take the cases of this variation of the VPL activity

@@ -150,8 +150,10 @@ pub fn blessed(blessed: &Blessed) -> Result<Exit> {
 
 pub fn imported(settings: &Path, imported: &Imported) -> Result<Exit> {
     let settings = shown(settings.strip_prefix(".").unwrap_or(settings));
-    let cases = plural(imported.cases, "case");
-    say(&format!("wrote {settings}, with {cases}"))?;
+    match imported.cases {
+        Some(count) => say(&format!("wrote {settings}, with {}", plural(count, "case")))?,
+        None => say(&format!("wrote {settings}, and the grader beside it"))?,
+    }
     say_each(BAD, "left out:", &imported.left_out)?;
     say_each(WARNING, "note:", &imported.notes)?;
     say("Try it on a right solution with `autograde run SOLUTION`.")?;

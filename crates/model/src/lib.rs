@@ -16,6 +16,7 @@ pub mod storage;
 pub mod text;
 mod units;
 mod verdict;
+mod visibility;
 mod worth;
 mod zero;
 
@@ -31,5 +32,6 @@ pub use redact::*;
 pub use report::*;
 pub use units::*;
 pub use verdict::*;
+pub use visibility::*;
 pub use worth::*;
 pub use zero::*;

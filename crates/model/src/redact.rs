@@ -72,6 +72,7 @@ impl CaseInfo {
             name: self.name,
             group: self.group,
             hidden: self.hidden,
+            visibility: self.visibility,
             max_score: self.max_score,
             limits: self.limits.filter(|_| !self.hidden),
             input: self.input.filter(|_| !self.hidden),

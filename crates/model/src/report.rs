@@ -8,7 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Detail, Excerpt, Limits, Obstacle, Points, Protection, Verdict};
+use super::{Cause, Detail, Excerpt, Limits, Obstacle, Points, Protection, Verdict, Visibility};
 
 pub const REPORT_SCHEMA: u32 = 1;
 
@@ -78,6 +78,9 @@ pub struct CaseInfo {
     pub name: String,
     pub group: Option<String>,
     pub hidden: bool,
+    /// When Gradescope shows its verdict.
+    #[serde(default, skip_serializing_if = "Visibility::is_visible")]
+    pub visibility: Visibility,
     pub max_score: Points,
     /// Null where hidden, as the default output limit tells the case's size.
     pub limits: Option<Limits>,

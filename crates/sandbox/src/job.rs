@@ -39,6 +39,11 @@ pub struct Job {
     pub read: Vec<PathBuf>,
     /// One of `read` that holds the program. A run may write there, and no other run sees that.
     pub program_folder: Option<PathBuf>,
+    /// Whether the run gets a loopback, a terminal, a process list and System V IPC of its own, and
+    /// may run 32-bit code.
+    pub is_in_container: bool,
+    /// An absolute path, such as `/autograder`, by which the run knows its working folder.
+    pub folder_alias: Option<PathBuf>,
     /// Whether standard output is a terminal, to which libraries write each line at once.
     pub is_on_terminal: bool,
     /// Whether all of standard error is wanted, and not only its ends.
@@ -78,6 +83,8 @@ impl Job {
             folder: folder.to_owned(),
             read: Vec::new(),
             program_folder: None,
+            is_in_container: false,
+            folder_alias: None,
             is_on_terminal: false,
             keeps_stderr: false,
             bounds,

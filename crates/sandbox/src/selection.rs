@@ -24,6 +24,11 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// Fails with the cause and the fix where a job cannot have a container.
+    pub fn check_containers(&self) -> Result<()> {
+        bail!("containers are not built yet")
+    }
+
     fn confine(&mut self) -> Result<()> {
         let outside = self.new_folder()?;
         let mut reasons = Vec::new();

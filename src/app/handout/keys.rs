@@ -45,8 +45,12 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     keys.set("time_limit", time(case.limits.time));
     keys.set("memory_limit", size(case.limits.memory));
     keys.set_list("sources", &case.judging.program.sources);
+    keys.add_access()?;
     if let Task::Check(line) = &case.task {
         keys.set("command", line.as_str());
+        if let Checker::Score(pattern) = &case.judging.checker {
+            keys.set("score", pattern.as_str());
+        }
         keys.set_folder("files", &case.files)?;
         return Ok(keys.table);
     }
@@ -68,6 +72,19 @@ struct CaseKeys<'a> {
 }
 
 impl CaseKeys<'_> {
+    fn add_access(&mut self) -> Result<()> {
+        let access = &self.case.judging.access;
+        if access.container {
+            self.set("container", true);
+        }
+        let mut paths = Vec::new();
+        for path in &access.read {
+            paths.push(self.bundle.library(path, self.assignment)?);
+        }
+        self.set_list("read", &paths);
+        Ok(())
+    }
+
     fn add_given_files(&mut self) -> Result<()> {
         let case = self.case;
         let mut build_files = Vec::new();
@@ -136,7 +153,7 @@ impl CaseKeys<'_> {
             Checker::BuiltIn(_, options) if options.accept_leaving_marks => {
                 self.set("accept_leaving_marks", true);
             }
-            Checker::BuiltIn(..) | Checker::InteractorDecides => {}
+            Checker::BuiltIn(..) | Checker::InteractorDecides | Checker::Score(_) => {}
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Checks an assignment against its known right and wrong solutions.
 
 mod cases;
+mod free_points;
 mod margins;
 
 use std::collections::BTreeSet;
@@ -75,6 +76,7 @@ pub fn verify(options: &Options, is_fresh: bool, listener: &Listener<'_>) -> Res
         for (solution, judged) in solutions.iter().zip(judge_solutions(batch, &paths)?) {
             found.check_claim(assignment, solution, judged);
         }
+        found.warnings.extend(free_points::warnings(batch)?);
         Ok(())
     })?;
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use model::text::TextFile;
-use model::{Bytes, Limits, Points};
+use model::{Bytes, Limits, Points, Visibility};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::suite::{Suite, Test};
-use crate::compare::{Comparison, Loose};
+use crate::compare::{Comparison, Loose, ScorePattern};
 use crate::languages::frameworks::Framework;
 use crate::problems::{CheckOptions, Problem};
 
@@ -30,6 +30,7 @@ pub struct Case {
     pub extra_outputs: ExtraOutputs,
     pub group: Option<String>,
     pub hidden: bool,
+    pub visibility: Visibility,
     pub max_score: Points,
     pub limits: Limits,
     /// Cases with the same number are all or nothing together: those after the first failure may
@@ -96,6 +97,14 @@ pub struct Judging {
     pub output_file: Option<String>,
     pub program: ProgramChoice,
     pub input_validators: Vec<HelperProgram>,
+    pub access: Access,
+}
+
+/// What a case's runs get beyond the usual sandbox.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub container: bool,
+    pub read: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -104,6 +113,8 @@ pub enum Checker {
     BuiltIn(Problem, CheckOptions),
     Program(Validator),
     InteractorDecides,
+    /// A `[[check]]` prints its own score.
+    Score(ScorePattern),
 }
 
 impl Checker {
@@ -165,6 +176,8 @@ pub struct ProgramChoice {
     pub framework: Option<&'static Framework>,
     /// A suite's libraries.
     pub library: Vec<PathBuf>,
+    /// The toolchains' commands that the staff's scripts name, for a shell line that starts those.
+    pub tools: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -173,6 +186,8 @@ pub struct CommandSuite {
     pub files: Vec<NamedFile>,
     /// The file that the command writes.
     pub results: String,
+    /// Whether the working folder is laid out as Gradescope's `/autograder`.
+    pub is_gradescope: bool,
 }
 
 /// A file of the assignment's that joins the build and replaces the student's copy.
@@ -236,6 +251,7 @@ impl Judging {
             output_file: None,
             program,
             input_validators: Vec::new(),
+            access: Access::default(),
         }
     }
 
@@ -313,7 +329,7 @@ impl Case {
     /// Whether passing it shows that a program works. Passing a check of style does not.
     pub fn needs_right_answer(&self) -> bool {
         match self.task {
-            Task::Check(_) => false,
+            Task::Check(_) => matches!(self.judging.checker, Checker::Score(_)),
             Task::Test(_) => true,
             Task::Program | Task::Command { .. } => {
                 self.judging.checker != Checker::ANY_OUTPUT || !self.extra_outputs.is_empty()

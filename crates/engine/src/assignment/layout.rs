@@ -19,6 +19,10 @@ pub const GRADERS_MARK: &str = ".autograde-files";
 /// In a class's reports, this folder holds the students' files.
 pub const SOURCES_FOLDER: &str = "sources";
 
+/// Where Gradescope runs an autograder, and the script that it starts there.
+pub const AUTOGRADER_FOLDER: &str = "/autograder";
+pub const AUTOGRADER_SCRIPT: &str = "run_autograder";
+
 /// Where a course keeps its students' work, and its records of them.
 pub(super) const RECORDS: [&str; 10] = [
     ".autograde",

@@ -21,7 +21,7 @@ impl Assignment {
         Self::load_with(root, flags, needs, TestLists::new())
     }
 
-    /// `lists` has the tests of suites whose settings do not list them. While any suite's tests are
+    /// `lists` has the tests that the suites have on the reference solution. While any suite's tests are
     /// unknown, neither the filter nor `needs` applies.
     pub fn load_with(
         root: &Path,

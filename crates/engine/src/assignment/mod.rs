@@ -30,6 +30,7 @@ mod suite;
 mod template;
 #[cfg(test)]
 mod tests;
+mod tool_names;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -49,7 +50,8 @@ pub(crate) use self::case::{CommandSuite, Judging, SuppliedFile};
 pub use self::decisions::{Decision, Decisions, Extension};
 pub(crate) use self::general::TimeMargins;
 pub use self::layout::{
-    DESK_FOLDER, GRADERS_MARK, GRADESCOPE_SETUP, SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
+    AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, DESK_FOLDER, GRADERS_MARK, GRADESCOPE_SETUP,
+    SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
 };
 pub use self::located::SettingsTable;
 use self::marks::{Deadline, ManualItem};
@@ -61,6 +63,7 @@ pub use self::settings::{json_schema, marks};
 pub use self::solutions::KnownSolution;
 pub use self::staff_files::StaffFile;
 pub use self::suite::{Harness, Suite, Test, TestList, TestLists};
+pub(crate) use self::suite::{OVERALL, TestTraits};
 use crate::compare::LongerAnswers;
 
 /// All paths are canonical.
@@ -121,9 +124,11 @@ impl Assignment {
     pub fn libraries(&self) -> BTreeSet<PathBuf> {
         let of_suites = self.program_choices().flat_map(|choice| &choice.library);
         let of_languages = self.languages.values().flat_map(|language| &language.read);
+        let of_cases = self.cases.iter().flat_map(|case| &case.judging.access.read);
         // The assignment's own folder is never a library, since it may hold the class.
         of_suites
             .chain(of_languages)
+            .chain(of_cases)
             .filter(|folder| !self.root.starts_with(folder))
             .cloned()
             .collect()

@@ -59,6 +59,8 @@ pub(super) struct Request<'a> {
     pub starter: Option<PathBuf>,
     /// What the key `reference` names.
     pub reference: Option<PathBuf>,
+    /// What running the suites on the reference solution has shown so far.
+    pub lists: TestLists,
 }
 
 impl<'a> Request<'a> {
@@ -68,7 +70,7 @@ impl<'a> Request<'a> {
         mut needs: Needs,
         lists: TestLists,
     ) -> Result<Self> {
-        let settings = read_settings(&root, lists)?;
+        let settings = read_settings(&root, &lists)?;
         let mut filter = flags.filter.as_slice();
         if settings.suite.iter().any(|suite| suite.tests.is_none()) {
             debug!("a suite's tests are not listed yet, so no case is required or filtered out");
@@ -92,6 +94,7 @@ impl<'a> Request<'a> {
             reports,
             starter,
             reference: None,
+            lists,
         };
         if let Some(typed) = &request.settings.reference {
             request.reference = Some(request.path_of_top_key(typed, "reference")?);
@@ -111,7 +114,7 @@ impl<'a> Request<'a> {
     }
 }
 
-fn read_settings(root: &Root, lists: TestLists) -> Result<Settings> {
+fn read_settings(root: &Root, lists: &TestLists) -> Result<Settings> {
     if !root.has_settings {
         debug!("there is no {SETTINGS_FILE}, so the defaults apply");
         return Ok(Settings::default());
@@ -120,7 +123,7 @@ fn read_settings(root: &Root, lists: TestLists) -> Result<Settings> {
     let mut settings: Settings = read_toml(&root.settings_file())?;
     for suite in &mut settings.suite {
         if suite.tests.is_none() {
-            suite.tests = lists.get(&suite.name.0).cloned();
+            suite.tests = lists.get(&suite.name.0).map(|list| list.names.clone());
         }
     }
     Ok(settings)

@@ -28,6 +28,9 @@ pub enum Partial {
     Share(f64),
     /// From 0 to what the case is worth, or its group where the lowest case decides.
     Points(f64),
+    /// As the course's own grader gives it, which may be below 0 or above `out_of`. Where `out_of`
+    /// is 0, the score counts as it is.
+    Score { score: f64, out_of: f64 },
 }
 
 /// What a checker's score means for a case.
@@ -348,6 +351,8 @@ impl Partial {
     fn out_of(self, worth: f64) -> Result<f64, String> {
         let is_within = |value: f64, most: f64| value >= 0.0 && !exceeds(value, most);
         match self {
+            Self::Score { score, out_of } if out_of > 0.0 => Ok(score * (worth / out_of)),
+            Self::Score { score, .. } => Ok(score),
             Self::Share(share) if is_within(share, 1.0) => Ok(worth * share.min(1.0)),
             Self::Share(share) => Err(format!("gave a share of {share}; it may give 0 to 1")),
             Self::Points(points) if is_within(points, worth) => Ok(points.min(worth)),
@@ -360,6 +365,7 @@ impl Partial {
             Self::Share(_) => {
                 Err("gave a share of a case that has no maximum; it must write score.txt".into())
             }
+            Self::Score { score, .. } => Ok(score),
             Self::Points(points) if points.is_finite() && points >= 0.0 => Ok(points),
             Self::Points(points) => Err(format!("gave {points} points; it may give 0 or more")),
         }

@@ -1,24 +1,46 @@
 //! A suite of unit tests, each of which is a case.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use model::digest_of;
+use model::names::has_ending;
+use model::{Points, Visibility, digest_of};
 use serde::{Deserialize, Serialize};
 
 use crate::languages::frameworks::Framework;
 
 /// The tests of each suite, by its name.
-pub type TestLists = BTreeMap<String, Vec<String>>;
+pub type TestLists = BTreeMap<String, TestList>;
+
+/// The last test of a grader that gives scores. It has what the grader says of the whole
+/// submission, and the difference between its total and the other tests' scores.
+pub const OVERALL: &str = "overall";
 
 /// The tests that the reference solution passes.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub struct TestList {
     /// In the order that they run.
     pub names: Vec<String>,
     /// The names that several tests share, each with their number.
     pub duplicates: BTreeMap<String, usize>,
+    /// Of the tests that state any.
+    pub traits: BTreeMap<String, TestTraits>,
+}
+
+/// What a test says of itself, as Gradescope's do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TestTraits {
+    /// What it is worth.
+    pub weight: Option<f64>,
+    pub visibility: Visibility,
+}
+
+impl Hash for TestTraits {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.weight.map(f64::to_bits), self.visibility).hash(hasher);
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +53,8 @@ pub struct Suite {
     pub tests: Option<Vec<String>>,
     /// None unless there is a reference solution that passes all tests.
     pub of_reference: Option<TestList>,
+    /// What its settings say that it is worth.
+    pub points: Option<Points>,
     pub(super) digest: OnceLock<blake3::Hash>,
     /// Whether any of its tests is hidden, so that its files are not for students.
     pub is_secret: bool,
@@ -58,12 +82,36 @@ impl Suite {
     pub fn digest(&self) -> blake3::Hash {
         *self
             .digest
-            .get_or_init(|| digest_of((&self.tests, &self.of_reference)))
+            .get_or_init(|| digest_of((&self.tests, &self.of_reference, self.points)))
     }
 
-    pub fn set_list_of_reference(&mut self, list: Option<TestList>) {
-        self.of_reference = list;
-        self.digest = OnceLock::new();
+    pub(crate) fn traits_of(&self, test: &str) -> TestTraits {
+        let traits = self
+            .of_reference
+            .as_ref()
+            .and_then(|list| list.traits.get(test));
+        traits.copied().unwrap_or_default()
+    }
+
+    /// Whether its tests state what they are worth. Then one that does not is worth nothing.
+    pub(crate) fn has_weights(&self) -> bool {
+        let mut traits = self
+            .of_reference
+            .iter()
+            .flat_map(|list| list.traits.values());
+        traits.any(|traits| traits.weight.is_some())
+    }
+
+    /// What a grader that gives scores can give at most.
+    pub(crate) fn max_total(&self) -> f64 {
+        match self.points {
+            Some(Points(points)) => points,
+            None => self
+                .tests_to_run()
+                .iter()
+                .filter_map(|test| self.traits_of(test).weight)
+                .sum(),
+        }
     }
 }
 
@@ -82,9 +130,16 @@ pub struct Test {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Harness {
     Framework(&'static Framework),
-    /// A shell line, and the file of JUnit XML or TAP that it writes.
+    /// A shell line, and the file of results that it writes.
     Command {
         line: String,
         results: String,
     },
+}
+
+impl Harness {
+    /// Whether its results are in Gradescope's format, which has scores.
+    pub fn gives_scores(&self) -> bool {
+        matches!(self, Self::Command { results, .. } if has_ending(results, ["json"]))
+    }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use model::text::TextFile;
-use model::{Bytes, Limits, Points};
+use model::{Bytes, Limits, Points, Visibility};
 
 use super::case::{Case, ExtraOutputs, Judging, NamedFile, Task};
 use super::patterns::CasePattern;
@@ -16,6 +16,7 @@ use super::patterns::CasePattern;
 pub(super) struct Template {
     pub group: Option<String>,
     pub hidden: bool,
+    pub visibility: Visibility,
     /// Whether its files are read byte for byte.
     pub raw: bool,
     pub task: Task,
@@ -37,6 +38,7 @@ impl Template {
         Self {
             group: None,
             hidden: false,
+            visibility: Visibility::Visible,
             raw: false,
             task: Task::Program,
             extra_outputs: ExtraOutputs::default(),
@@ -69,6 +71,7 @@ impl Template {
             extra_outputs: self.extra_outputs.clone(),
             group: self.group.clone(),
             hidden: self.hidden,
+            visibility: self.visibility,
             max_score: Points(1.0),
             limits: Limits {
                 time: self.time_limit,

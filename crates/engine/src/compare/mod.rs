@@ -17,6 +17,7 @@ mod number;
 mod phrases;
 mod place;
 mod quoting;
+mod score_pattern;
 #[cfg(test)]
 mod tests;
 mod vpl;
@@ -37,6 +38,7 @@ use model::{Diff, FormatMistake};
 pub use phrases::{Answer, common_start, phrases};
 pub(crate) use phrases::{OtherPhrases, blanked, ends_like_prompt, is_question, whole_words};
 use place::Place;
+pub(crate) use score_pattern::{PrintedScore, ScorePattern};
 pub(crate) use vpl::NEXT_ANSWER as NEXT_VPL_ANSWER;
 
 /// Why an output is wrong.

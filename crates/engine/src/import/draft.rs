@@ -12,7 +12,8 @@ const MAX_NAME_BYTES: usize = 100;
 
 pub struct Imported {
     pub settings: String,
-    pub cases: usize,
+    /// None where only a run of the grader shows them.
+    pub cases: Option<usize>,
     /// The tests that have no case here, each with the reason.
     pub left_out: Vec<String>,
     /// What else differs from the other tool.
@@ -69,7 +70,7 @@ impl Draft {
         let remarks: Vec<_> = left_out.chain(self.notes.iter().cloned()).collect();
         Ok(Imported {
             settings: self.settings.text(&remarks),
-            cases,
+            cases: Some(cases),
             left_out: self.left_out,
             notes: self.notes,
         })

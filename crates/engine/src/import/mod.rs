@@ -4,6 +4,7 @@ mod classroom;
 mod commands;
 mod draft;
 pub mod settings_text;
+mod setup_script;
 mod shell_words;
 mod vpl;
 mod vpl_file;
@@ -13,6 +14,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 pub use draft::Imported;
 use model::text::pattern;
+pub use setup_script::Installation;
 pub use vpl::Activity;
 
 /// The tool is told from the content. `root` is where the files that the tests name lie.

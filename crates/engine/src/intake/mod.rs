@@ -25,7 +25,7 @@ mod source_text;
 mod testing;
 mod upload;
 
-pub(crate) use archive::UnpackLimits;
+pub use archive::UnpackLimits;
 pub use archive::extract;
 pub(crate) use class::named_by_lms;
 pub use class::{Class, read_class};

@@ -7,7 +7,7 @@ use sandbox::{Launcher, Run, Stderr, without_scratch_paths};
 
 use super::Judged;
 use super::classify::Requirements;
-use super::shell::line_of;
+use super::shell::commands_of;
 use crate::assignment::Case;
 use crate::languages::traces::frames;
 use crate::toolchain::{Program, Tools};
@@ -44,8 +44,10 @@ impl Attempt<'_> {
         launcher: &mut Launcher,
     ) -> Result<Requirements> {
         let mut baseline = tools.baseline(self.program, case.limits.memory, launcher)?;
-        if let Some(line) = line_of(&case.task) {
-            baseline.denied.extend(tools.denied_to(line, launcher)?);
+        if let Some(commands) = commands_of(case) {
+            baseline
+                .denied
+                .extend(tools.denied_to(&commands, launcher)?);
         }
         Ok(Requirements {
             limits: case.limits,

@@ -31,7 +31,10 @@ impl Staff<'_> {
             }
             // It has accepted the expected file before any run.
             Checker::BuiltIn(..) if equals_expected => Ok(Judged::new(Verdict::Accepted)),
-            Checker::InteractorDecides | Checker::Compare(Comparison::Loose(Loose::Anything)) => {
+            // These are not judged by their output alone.
+            Checker::InteractorDecides
+            | Checker::Score(_)
+            | Checker::Compare(Comparison::Loose(Loose::Anything)) => {
                 Ok(Judged::new(Verdict::Accepted))
             }
             Checker::Compare(comparison) => self.compare(comparison, case, output),

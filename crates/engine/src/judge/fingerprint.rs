@@ -6,7 +6,7 @@ use model::text::content_digest;
 use sandbox::Worker;
 
 use super::Staff;
-use super::shell::line_of;
+use super::shell::commands_of;
 use crate::assignment::{Case, Checker, Suite};
 
 /// Names and points are no part of it.
@@ -14,7 +14,8 @@ use crate::assignment::{Case, Checker, Suite};
 pub struct Fingerprint {
     /// Equal on every machine and in every folder.
     pub portable: blake3::Hash,
-    /// Of the checker and interactor, with their toolchains, and of the tools of a shell line.
+    /// Of the checker and interactor, with their toolchains, of the tools of a shell line, and
+    /// of the folders that a run may read.
     builds: Vec<blake3::Hash>,
 }
 
@@ -50,7 +51,9 @@ impl Fingerprint {
             (rivals, staff.contrast(case)?),
             (case.input.raw, case.limits, &case.args, case.exit_status),
             (&judging.input_file, &judging.output_file),
-            case.handed_in_points.is_some(),
+            (case.handed_in_points.is_some(), judging.access.container),
+            // Whether a printed score passes depends on the points.
+            matches!(judging.checker, Checker::Score(_)).then_some(case.max_score),
             // A test may depend on those before it.
             (staff.assignment.suite_of(case)).map(Suite::digest),
             (&case.task, texts),
@@ -58,11 +61,17 @@ impl Fingerprint {
             Some(&judging.checker).filter(|checker| !matches!(checker, Checker::Program(_))),
             validators.collect::<Vec<_>>(),
         ));
-        let tools = line_of(&case.task).map(|line| digest_of(staff.tools.planner.tools_of(line)));
+        let planner = &staff.tools.planner;
+        let tools = commands_of(case).map(|commands| digest_of(planner.tools_of(&commands)));
+        let mut folders: Vec<_> = judging.access.read.iter().collect();
+        if judging.program.is_unbuilt {
+            folders.extend(&judging.program.library);
+        }
         let builds = helpers
             .iter()
             .map(|helper| helper.build_digest)
             .chain(tools)
+            .chain(folders.into_iter().map(|folder| planner.stamp_of(folder)))
             .collect();
         Ok(Self { portable, builds })
     }

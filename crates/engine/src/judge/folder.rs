@@ -56,7 +56,9 @@ pub fn prepare(
     job.bounds.disk = job.bounds.disk + Bytes(placed.iter().sum());
     job.bounds.files = job.bounds.files.saturating_add(2 * placed.len() as u32);
     job.keeps_stderr = case.extra_outputs.stderr.is_some();
-    wrap(&mut job, &case.task, planner)?;
+    job.is_in_container = judging.access.container;
+    job.read.extend_from_slice(&judging.access.read);
+    wrap(&mut job, case, planner)?;
     Ok(job)
 }
 

@@ -16,8 +16,8 @@ use super::folder::prepare;
 use super::output::{Output, lines_digest};
 use super::rerun::Rerun;
 use super::shared_input::Input;
-use super::{Judged, Staff, extra_outputs, prompts, shell};
-use crate::assignment::{Case, Task};
+use super::{Judged, Staff, extra_outputs, printed_score, prompts, shell};
+use crate::assignment::{Case, Checker, Task};
 
 /// What a program has done on an input.
 struct FinishedRun<'a> {
@@ -67,10 +67,14 @@ pub fn judge_input(
     };
     let failure = failure_of(&finished.run, case, requirements);
     let has_ended_well = failure.is_none();
-    let mut judged = match failure {
-        Some((verdict, message)) => Judged::saying(verdict, message),
-        None if attempt.checking == Checking::RunOnly => Judged::new(Verdict::Accepted),
-        None => check_outputs(&mut finished, &rerun, worker)?,
+    let mut judged = match (failure, &case.judging.checker) {
+        (failure, Checker::Score(pattern)) => {
+            let FinishedRun { run, output, .. } = &finished;
+            printed_score::judge(pattern, case, attempt.program, run, output, failure)?
+        }
+        (Some((verdict, message)), _) => Judged::saying(verdict, message),
+        (None, _) if attempt.checking == Checking::RunOnly => Judged::new(Verdict::Accepted),
+        (None, _) => check_outputs(&mut finished, &rerun, worker)?,
     };
     let FinishedRun { run, output, .. } = &finished;
     shell::doubt_unseen_crash(&mut judged, &case.task, run);
@@ -142,7 +146,9 @@ fn run_on<'a>(
 
 /// A check that exits with a failing status has found a fault, and has not crashed.
 fn failure_of(run: &Run, case: &Case, requirements: &Requirements) -> Option<(Verdict, String)> {
+    let prints_score = matches!(case.judging.checker, Checker::Score(_));
     match (&case.task, run.facts.ending, run.facts.stop) {
+        (Task::Check(_), Ending::Exited(1..), None) if prints_score => None,
         (Task::Check(_), ending @ Ending::Exited(1..), None) => {
             Some((Verdict::WrongAnswer, format!("the check {ending}")))
         }

@@ -17,9 +17,11 @@ mod files;
 mod fingerprint;
 mod folder;
 mod input;
+mod metadata;
 mod outcome;
 mod output;
 mod preflight;
+mod printed_score;
 mod prompts;
 mod protocol;
 mod rerun;
@@ -27,6 +29,7 @@ mod sanitized;
 mod shared_input;
 mod shell;
 mod staff;
+mod student_fault;
 mod suite;
 #[cfg(test)]
 pub mod testing;
@@ -43,6 +46,7 @@ pub(crate) use endless::explain_loop;
 pub(crate) use fallback::FallbackProgram;
 pub use files::Files;
 pub use fingerprint::Fingerprint;
+use model::SubmissionReport;
 pub use outcome::Judged;
 pub(crate) use output::lines_digest;
 pub(crate) use preflight::needs_preflight;
@@ -54,8 +58,8 @@ pub use suite::tests_of;
 pub(crate) use unit::{UnitOutcome, units_of};
 pub use unpack::{UNPACK_ARGUMENT, unpack, unpack_standard_input};
 
-use crate::assignment::{Assignment, Case};
-use crate::toolchain::Tools;
+use crate::assignment::{Assignment, Case, ProgramChoice};
+use crate::toolchain::{Sources, Tools, Unbuilt};
 
 pub struct Judge<'a> {
     pub assignment: &'a Assignment,
@@ -73,6 +77,27 @@ impl<'a> Judge<'a> {
             tools,
             staff,
         }
+    }
+
+    /// A student's files as a shell line of the staff's gets them.
+    pub(crate) fn unbuilt(
+        &self,
+        sources: &Sources<'_>,
+        choice: &ProgramChoice,
+        student: &SubmissionReport,
+    ) -> Result<Unbuilt> {
+        let mut unbuilt = self.tools.planner.unbuilt(sources, choice)?;
+        if choice
+            .command_suite
+            .as_ref()
+            .is_some_and(|suite| suite.is_gradescope)
+        {
+            let text = metadata::of_submission(student, self.assignment)?;
+            unbuilt
+                .generated
+                .push((metadata::FILE_NAME.to_owned(), text));
+        }
+        Ok(unbuilt)
     }
 
     /// With no fallback.

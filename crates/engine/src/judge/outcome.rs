@@ -115,7 +115,10 @@ impl Judged {
         match self.partial {
             Some(Partial::Share(share)) => share.min(1.0),
             Some(Partial::Points(points)) => (points / case.max_score.0).min(1.0),
-            None => f64::from(u8::from(self.verdict.passed())),
+            Some(Partial::Score { score, out_of }) if out_of > 0.0 => {
+                (score / out_of).clamp(0.0, 1.0)
+            }
+            Some(Partial::Score { .. }) | None => f64::from(u8::from(self.verdict.passed())),
         }
     }
 

@@ -17,10 +17,14 @@ pub fn needs_preflight(case: &Case) -> bool {
     !matches!(&case.judging.checker, Checker::Compare(comparison) if comparison.accepts_expected())
         || case.judging.interactor.is_some()
         || case.judging.program.framework.is_some()
+        || case.judging.access.container
 }
 
 /// Builds the case's checker and interactor, and returns its fault if it has one.
 pub fn preflight(case: &Case, staff: &Staff<'_>, worker: &mut Worker<'_>) -> Result<Option<Error>> {
+    if case.judging.access.container {
+        staff.sandbox.check_containers()?;
+    }
     staff.validators(case, worker)?;
     let choice = &case.judging.program;
     if let Some(framework) = choice.framework {

@@ -27,9 +27,20 @@ pub fn line_of(task: &Task) -> Option<&str> {
     }
 }
 
+/// The case's shell line, and below it each tool that the staff's scripts name.
+pub fn commands_of(case: &Case) -> Option<String> {
+    let line = line_of(&case.task)?;
+    Some(
+        [&[line], &case.judging.program.tools[..]]
+            .concat()
+            .join("\n\n"),
+    )
+}
+
 /// `job` is the program's, in a folder that is laid out.
-pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
-    let Some(line) = line_of(task) else {
+pub fn wrap(job: &mut Job, case: &Case, planner: &Planner) -> Result<()> {
+    let task = &case.task;
+    let (Some(line), Some(commands)) = (line_of(task), commands_of(case)) else {
         return Ok(());
     };
     let words: Vec<_> = job.argv.iter().map(|word| word.to_string_lossy()).collect();
@@ -51,7 +62,7 @@ pub fn wrap(job: &mut Job, task: &Task, planner: &Planner) -> Result<()> {
     job.argv = ["/bin/sh", "-c", &filled, SHELL_NAME]
         .map(Into::into)
         .into();
-    planner.tools_of(line).add_to(job);
+    planner.tools_of(&commands).add_to(job);
     Ok(())
 }
 

@@ -63,7 +63,7 @@ impl DenialCheck<'_> {
             let case = &self.cases[*index];
             if let Some(again) = with_settings.result_of(*index)
                 && again.verdict == judged.verdict
-                && again.share_of(case) == judged.share_of(case)
+                && again.partial == judged.partial
             {
                 // A new denial leaves all open. It is not shown, as its path could hold a setting.
                 let is_known =
@@ -123,7 +123,7 @@ impl DenialCheck<'_> {
             return;
         }
         let calls = denials_in_words(&judged.denials);
-        let remedy = remedy(&judged.denials, self.attempt.program.language_name());
+        let remedy = remedy(&judged.denials);
         // A program can put its input into a path, or into its choice of call.
         let reason = if case.is_secret() {
             let note = format!("failed after it was denied {calls}; {remedy}");
@@ -142,7 +142,7 @@ fn has_failed_after_denial(judged: &Judged) -> bool {
 }
 
 /// The setting that would allow the first few of `denials`, as far as there is one.
-fn remedy(denials: &[Denial], language: Option<&str>) -> String {
+fn remedy(denials: &[Denial]) -> String {
     let (mut paths, mut has_others) = (Vec::new(), false);
     for denial in denials {
         match denial.kind {
@@ -152,9 +152,9 @@ fn remedy(denials: &[Denial], language: Option<&str>) -> String {
             DenialKind::Trespass | DenialKind::Other => has_others = true,
         }
     }
-    let Some(language) = language.filter(|_| !paths.is_empty()) else {
+    if paths.is_empty() {
         return "no setting allows that inside the sandbox".to_owned();
-    };
+    }
     paths.truncate(MAX_ADVISED_PATHS);
     let rest = if has_others {
         ", and no setting allows the rest"
@@ -162,5 +162,5 @@ fn remedy(denials: &[Denial], language: Option<&str>) -> String {
         ""
     };
     let paths = toml::Value::from(paths);
-    format!("`read = {paths}` under [language.{language}] allows the reading{rest}")
+    format!("`read = {paths}` at the top of the settings allows the reading{rest}")
 }

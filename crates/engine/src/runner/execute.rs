@@ -243,6 +243,7 @@ fn report_of(
             name: case.name.clone(),
             group: case.group.clone(),
             hidden: case.hidden,
+            visibility: case.visibility,
             max_score: case.max_score,
             limits: Some(case.limits),
             input: shows_input

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result};
 use model::names::{base_name, is_leftover};
-use model::{Cause, Doubt, Obstacle, ReviewCondition, digest_of};
+use model::{Cause, Doubt, Obstacle, ReviewCondition, SubmissionReport, digest_of};
 use sandbox::Launcher;
 
 use crate::assignment::{Case, ProgramChoice};
@@ -99,11 +99,13 @@ pub fn built_in(cases: &[Case]) -> Result<Vec<Part>> {
 /// One part for each program that `cases` ask for.
 pub fn plan(
     sources: &Sources<'_>,
+    student: &SubmissionReport,
     cases: &[Case],
     judge: &Judge<'_>,
 ) -> Result<Vec<Part>, Obstacle> {
     let mut planner = PartPlanner {
         sources,
+        student,
         judge,
         is_main_used: false,
         main_error: None,
@@ -133,6 +135,7 @@ pub fn plan(
 /// Of several programs, a main file that a person has named settles only the one that it belongs to.
 struct PartPlanner<'a> {
     sources: &'a Sources<'a>,
+    student: &'a SubmissionReport,
     judge: &'a Judge<'a>,
     is_main_used: bool,
     /// Why the named file did not do for some program.
@@ -143,7 +146,11 @@ impl<'a> PartPlanner<'a> {
     fn plan(&mut self, choice: &ProgramChoice) -> Result<PartKind, Obstacle> {
         let (sources, planner) = (self.sources, &self.judge.tools.planner);
         if choice.is_unbuilt {
-            return Ok(PartKind::Unbuilt(planner.unbuilt(sources, choice)?));
+            return Ok(PartKind::Unbuilt(self.judge.unbuilt(
+                sources,
+                choice,
+                self.student,
+            )?));
         }
         let is_one_exercise = !choice.sources.is_empty();
         if is_one_exercise && sources.matching(&choice.sources)?.is_empty() {

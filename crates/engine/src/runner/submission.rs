@@ -128,7 +128,7 @@ impl Submission {
         };
         let main = self.main.as_deref().map(composed);
         let sources = files.sources(main.as_deref(), judge.assignment.rules.languages());
-        parts::plan(&sources, cases, judge)
+        parts::plan(&sources, &self.known, cases, judge)
     }
 
     /// The program that would answer `case`, or its compiler's errors.

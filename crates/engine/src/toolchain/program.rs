@@ -11,7 +11,7 @@ use model::Doubt;
 use model::names::base_name;
 use sandbox::{Bounds, Job, Scratch};
 
-use super::files::{BUILD_FOLDER, OUTPUT, copy};
+use super::files::{BUILD_FOLDER, OUTPUT, copy, write};
 use super::host::{HostEnvironment, Toolchain};
 use super::memo::Memo;
 use super::outcome::BuildOutcome;
@@ -116,6 +116,10 @@ impl Program {
             copy(&file.path, &folder.join(&file.name))?;
             data_files.push(DataFile::in_place(&file.name));
         }
+        for (name, text) in &unbuilt.generated {
+            write(&folder.join(name), text)?;
+            data_files.push(DataFile::in_place(name));
+        }
         let sources = unbuilt.sources.iter().map(OsString::from).collect();
         let command = RunCommand::Fixed(sources, HostEnvironment::default());
         Ok(Self::new(command, Some(folder), data_files))
@@ -191,11 +195,6 @@ impl Program {
         language
             .is_built_in()
             .then_some(&language.definition.runtime.crash_messages)
-    }
-
-    /// None for a binary, a script or files that are not built.
-    pub(crate) fn language_name(&self) -> Option<&str> {
-        Some(&self.toolchain()?.language.name)
     }
 
     /// Whether it came from [`Self::of_files`], with no source among them.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use model::{Points, StudentReport, Verdict};
+use model::{CaseInfo, Points, StudentReport, Verdict, Visibility};
 use serde::Serialize;
 
 use super::view::{MAX_EXPLAINED, ReportView, SubmissionView};
@@ -29,6 +29,8 @@ struct Test {
     #[serde(skip_serializing_if = "Option::is_none")]
     max_score: Option<Points>,
     output: String,
+    #[serde(skip_serializing_if = "Visibility::is_visible")]
+    visibility: Visibility,
 }
 
 impl Test {
@@ -39,6 +41,7 @@ impl Test {
             score: None,
             max_score: None,
             output,
+            visibility: Visibility::Visible,
         }
     }
 
@@ -55,16 +58,22 @@ impl Test {
 
 /// A submission that needs a review gets no score anywhere.
 pub fn write_gradescope(report: &StudentReport, out: &mut dyn Write) -> io::Result<()> {
+    let cases = &report.cases;
     let report = ReportView::new(report);
     let [submission] = &report.submissions[..] else {
         let cause = "Gradescope's results.json holds one submission; use `autograde run`";
         return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
     };
-    let outline = plain::outline_text(&report, submission)?;
-    write(submission.score, outline, tests(submission)?, out)
+    // Gradescope hides the total while any test is hidden, so the text must not tell it.
+    let outline = if cases.iter().all(|case| case.visibility.is_visible()) {
+        plain::outline_text(&report, submission)?
+    } else {
+        plain::preamble_text(submission)?
+    };
+    write(submission.score, outline, tests(submission, cases)?, out)
 }
 
-fn tests(submission: &SubmissionView) -> io::Result<Vec<Test>> {
+fn tests(submission: &SubmissionView, cases: &[CaseInfo]) -> io::Result<Vec<Test>> {
     let has_score = submission.score.is_some();
     let mut tests = Vec::new();
     let mut left_to_explain = MAX_EXPLAINED;
@@ -76,6 +85,7 @@ fn tests(submission: &SubmissionView) -> io::Result<Vec<Test>> {
             escape::lines(case.summary()).into_owned()
         };
         let mut test = Test::new(case.name, case.verdict, output);
+        test.visibility = cases[case.index].visibility;
         if has_score {
             test.set_points(case.score, case.max_score);
         }
@@ -85,6 +95,9 @@ fn tests(submission: &SubmissionView) -> io::Result<Vec<Test>> {
         let name = format!("Handed-in output for {}", output.case_name);
         let message = escape::lines(output.summary()).into_owned();
         let mut test = Test::new(&name, output.verdict, message);
+        if let Some(case) = cases.iter().find(|case| case.name == output.case_name) {
+            test.visibility = case.visibility;
+        }
         if has_score {
             test.set_points(output.score, output.max_score);
         }
@@ -117,6 +130,7 @@ fn write(
             score: None,
             max_score: None,
             output: "Any total that Gradescope shows is not your grade.".to_owned(),
+            visibility: Visibility::Visible,
         };
         tests.insert(0, notice);
     }

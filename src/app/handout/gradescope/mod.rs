@@ -9,7 +9,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use engine::assignment::{Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, resolve_path};
+use engine::assignment::{
+    AUTOGRADER_SCRIPT, Assignment, GRADESCOPE_SETUP, Needs, Overrides, StaffFile, resolve_path,
+};
 use engine::toolchain::{Planner, has_run_bit};
 use grades::report::reports_in;
 use model::storage::{AtomicFile, Durability, Privacy};
@@ -18,8 +20,6 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::faithful::reload;
-
-const RUN_SCRIPT: &str = "run_autograder";
 
 pub struct Autograder {
     /// What `setup.sh` installs.
@@ -58,7 +58,7 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
         let program = SimpleFileOptions::default().unix_permissions(0o755);
         zip.start_file("setup.sh", program)?;
         zip.write_all(script(include_str!("setup.sh")).as_bytes())?;
-        zip.start_file(RUN_SCRIPT, program)?;
+        zip.start_file(AUTOGRADER_SCRIPT, program)?;
         zip.write_all(script(include_str!("run_autograder")).as_bytes())?;
         let stored = program.compression_method(CompressionMethod::Stored);
         zip.start_file("autograde", stored)?;
@@ -86,7 +86,7 @@ fn refuse_to_replace(file: &Path) -> Result<()> {
         .ok()
         .and_then(|it| ZipArchive::new(it).ok());
     ensure!(
-        !file.exists() || archive.is_some_and(|it| it.index_for_name(RUN_SCRIPT).is_some()),
+        !file.exists() || archive.is_some_and(|it| it.index_for_name(AUTOGRADER_SCRIPT).is_some()),
         "{} exists and is no autograder; name another file",
         file.display()
     );

@@ -128,6 +128,13 @@ impl<'a> Groups<'a> {
             .any(|group| self.tables()[group].points.is_some())
     }
 
+    /// Whether the case's group has any say in what it earns.
+    pub(crate) fn changes_points_of(&self, case_name: &str) -> bool {
+        let mut groups = self.templates.groups_matching(case_name);
+        self.gives_points_to(case_name)
+            || groups.any(|group| self.tables()[group].scoring != GroupScoring::Each)
+    }
+
     /// The tree of scores: first the cases that have no group, then the groups.
     pub fn scoring(&self, cases: &[PlacedCase]) -> Group {
         let mut root = Group::default();

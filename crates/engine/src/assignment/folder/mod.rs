@@ -4,6 +4,7 @@ mod case_folders;
 mod command_data;
 mod file_cases;
 mod file_kinds;
+mod gradescope;
 mod groups;
 mod inline;
 mod resolver;

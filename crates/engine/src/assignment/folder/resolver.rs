@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use model::Bytes;
 use model::text::{TextFile, composed};
+use model::{Bytes, Visibility};
 
 use crate::assignment::case::{
-    Checker, ExtraOutputs, HelperProgram, Judging, JudgingPool, NamedFile, ProgramChoice, Protocol,
-    SuppliedFile, Task, Validator,
+    Access, Checker, ExtraOutputs, HelperProgram, Judging, JudgingPool, NamedFile, ProgramChoice,
+    Protocol, SuppliedFile, Task, Validator,
 };
 use crate::assignment::paths::{existing_path, named_files, with_contents};
 use crate::assignment::request::{Overrides, Request};
@@ -18,6 +18,7 @@ use crate::assignment::settings::{
     CaseKeys, CheckKeys, CheckerKey, Globs, OneOrMany, Parsed, TextOr, ValidatorKey,
 };
 use crate::assignment::template::Template;
+use crate::assignment::tool_names::tools_named_in;
 use crate::compare::Comparison;
 use crate::problems::{CheckOptions, Problem};
 
@@ -88,6 +89,7 @@ impl<'a> Resolver<'a> {
         let template = Template {
             group: group.map(str::to_owned),
             hidden: keys.is_hidden(),
+            visibility: keys.visibility.unwrap_or_default(),
             raw,
             task: task(keys)?,
             extra_outputs,
@@ -104,21 +106,48 @@ impl<'a> Resolver<'a> {
         Ok(template)
     }
 
-    /// A `[[check]]` inherits only its group and `hidden`. Other keys and the flags are for programs.
+    /// A `[[check]]` inherits only its group, its secrecy and its access. Other keys and the flags
+    /// are for programs.
     pub fn template_of_check(&mut self, keys: &CheckKeys, outer: &Template) -> Result<Template> {
+        let files = self.files(&keys.files, "files")?;
         let program = ProgramChoice {
             sources: source_globs(&keys.sources),
             is_unbuilt: true,
+            tools: tools_named_in(&files),
             ..ProgramChoice::default()
         };
-        let judging = self.pool.share(Judging::new(Checker::ANY_OUTPUT, program));
+        let checker = match &keys.score {
+            Some(Parsed(pattern)) => {
+                ensure!(
+                    keys.points.is_some() || pattern.gives_maximum(),
+                    "its `score` gives points; set `points` to their maximum"
+                );
+                Checker::Score(pattern.clone())
+            }
+            None => Checker::ANY_OUTPUT,
+        };
+        let mut access = outer.judging.access.clone();
+        access.container = keys.container.unwrap_or(access.container);
+        if keys.read.is_some() {
+            access.read = self.readable(&keys.read)?;
+        }
+        let judging = self.pool.share(Judging {
+            access,
+            ..Judging::new(checker, program)
+        });
+        let hidden = keys.hidden.unwrap_or(outer.hidden);
         let time_limit = keys.time_limit.map_or(CHECK_TIME_LIMIT, Parsed::duration);
         let memory_limit = keys.memory_limit.map_or(CHECK_MEMORY_LIMIT, Parsed::bytes);
         Ok(Template {
             group: outer.group.clone(),
-            hidden: keys.hidden.unwrap_or(outer.hidden),
+            hidden,
+            visibility: if hidden {
+                outer.visibility
+            } else {
+                Visibility::Visible
+            },
             task: Task::Check(keys.command.0.clone()),
-            files: self.files(&keys.files, "files")?,
+            files,
             ..Template::new(judging, time_limit, memory_limit)
         })
     }
@@ -199,7 +228,25 @@ impl<'a> Resolver<'a> {
             output_file,
             program,
             input_validators: self.input_validators(keys)?,
+            access: Access {
+                container: keys.container.unwrap_or(false),
+                read: self.readable(&keys.read)?,
+            },
         })
+    }
+
+    /// The paths that `read` names.
+    fn readable(&self, typed: &Option<OneOrMany>) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for typed in OneOrMany::items(typed) {
+            let path = existing_path(self.root, typed.as_ref(), "read")?;
+            ensure!(
+                path != self.root,
+                "`read` names the assignment's own folder, which holds the answers; name a folder within it"
+            );
+            paths.push(path);
+        }
+        Ok(paths)
     }
 
     fn program(&mut self, keys: &CaseKeys) -> Result<ProgramChoice> {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, anyhow};
+use model::names::has_ending;
 use model::text::shown;
 
 use super::file_kinds::lossy_text;
@@ -17,7 +18,8 @@ pub(super) fn mark_secret_suites(
     templates: &Templates,
 ) -> Result<()> {
     for definition in suites.iter_mut() {
-        definition.suite.is_secret |= may_be_hidden_by_group(definition, templates);
+        definition.suite.is_secret |=
+            may_be_hidden_by_group(definition, templates) || may_hide_itself(definition);
     }
     let (secret, visible): (Vec<_>, Vec<_>) = suites
         .iter_mut()
@@ -58,6 +60,18 @@ fn may_be_hidden_by_group(definition: &SuiteDefinition, templates: &Templates) -
         .any(|name| templates.for_case(name).hidden)
 }
 
+/// Whether any test says that it is hidden. Only a run on the reference solution shows that, so
+/// without one, gradescope-utils' decorator in any file is taken for it.
+fn may_hide_itself(definition: &SuiteDefinition) -> bool {
+    let suite = &definition.suite;
+    match &suite.of_reference {
+        Some(list) => list.traits.keys().any(|test| definition.hides_itself(test)),
+        None => suite.files.iter().any(|(name, path)| {
+            has_ending(name, ["py"]) && lossy_text(path).contains("visibility(")
+        }),
+    }
+}
+
 /// A visible suite must not take a folder that holds hidden tests.
 fn refuse_within_visible(
     request: &Request,
@@ -88,7 +102,10 @@ fn texts_with_hidden_tests(definition: &SuiteDefinition, templates: &Templates) 
     let suite = &definition.suite;
     let mut hidden_names = Vec::new();
     for (test, case_name) in suite.tests.iter().flatten().zip(&definition.case_names) {
-        if definition.is_hidden() || templates.for_case(case_name).hidden {
+        if definition.is_hidden()
+            || definition.hides_itself(test)
+            || templates.for_case(case_name).hidden
+        {
             hidden_names.push(name_in_source(test));
         }
     }

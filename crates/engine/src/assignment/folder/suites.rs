@@ -10,6 +10,7 @@ use model::Points;
 use model::names::{base_name, joined};
 use model::text::printable;
 
+use super::gradescope;
 use super::groups::{Groups, PlacedCase, Scope};
 use super::resolver::Resolver;
 use crate::assignment::case::{Checker, CommandSuite, Judging, NamedFile, SuppliedFile, Task};
@@ -18,9 +19,10 @@ use crate::assignment::listing::Listing;
 use crate::assignment::located::SettingsTable;
 use crate::assignment::paths::{existing_path, expand_globs};
 use crate::assignment::request::Request;
-use crate::assignment::settings::{CaseKeys, OneOrMany, SuiteKeys};
-use crate::assignment::suite::{Harness, Suite, Test};
+use crate::assignment::settings::{CaseKeys, FrameworkKey, OneOrMany, Parsed, SuiteKeys};
+use crate::assignment::suite::{Harness, OVERALL, Suite, Test};
 use crate::assignment::template::Template;
+use crate::assignment::tool_names::tools_named_in;
 
 /// A `[[suite]]` whose keys have been checked, and whose files have been found.
 pub(super) struct SuiteDefinition<'a> {
@@ -40,7 +42,7 @@ impl<'a> SuiteDefinition<'a> {
         let mut taken = HashSet::new();
         for keys in &request.settings.suite {
             let locate = |error| request.locate(SettingsTable::Named("suite", &keys.name.0), error);
-            suites.push(Self::read(&request.root.path, keys).map_err(locate)?);
+            suites.push(Self::read(request, keys).map_err(locate)?);
             if !taken.insert(&keys.name.0) {
                 return Err(locate(anyhow!("another suite has this name; rename one")));
             }
@@ -48,19 +50,33 @@ impl<'a> SuiteDefinition<'a> {
         Ok(suites)
     }
 
-    fn read(root: &Path, keys: &'a SuiteKeys) -> Result<Self> {
+    fn read(request: &Request, keys: &'a SuiteKeys) -> Result<Self> {
+        let root = &request.root.path;
         let harness = harness_of(keys)?;
         let (mut files, mut paths) = (Vec::new(), Vec::new());
         for typed in &expand_globs(root, OneOrMany::items(&keys.files), "files")? {
             let path = existing_path(root, typed.as_ref(), "files")?;
-            files.extend(test_files(typed, &path)?);
+            if is_gradescope(keys) {
+                files.extend(gradescope::files(&path, request)?);
+            } else {
+                files.extend(test_files(typed, &path)?);
+            }
             paths.push(path);
         }
         files.sort();
         files.dedup();
         ensure!(
+            !is_gradescope(keys) || paths.len() == 1,
+            "`files` must name one folder, the one that holds run_autograder"
+        );
+        ensure!(
             !files.is_empty() || keys.command.is_some(),
             "it has no test `files`; name them, as in files = \"tests\""
+        );
+        let of_reference = request.lists.get(&keys.name.0).cloned();
+        ensure!(
+            !harness.gives_scores() || keys.tests.is_none() || of_reference.is_some(),
+            "a grader that gives scores lists its own tests; remove `tests`"
         );
         let case_names = case_names(keys)?;
         let library = OneOrMany::items(&keys.library)
@@ -72,9 +88,11 @@ impl<'a> SuiteDefinition<'a> {
                 name: keys.name.0.clone(),
                 files,
                 tests: keys.tests.clone(),
-                of_reference: None,
+                of_reference,
+                points: keys.points.map(|worth| worth.0),
                 digest: Default::default(),
-                is_secret: keys.hidden == Some(true),
+                // Gradescope never shows its students the autograder.
+                is_secret: keys.is_hidden() || is_gradescope(keys),
             },
             keys,
             harness,
@@ -90,7 +108,12 @@ impl<'a> SuiteDefinition<'a> {
 
     /// Whether its own table hides all of its tests.
     pub fn is_hidden(&self) -> bool {
-        self.keys.hidden == Some(true)
+        self.keys.is_hidden()
+    }
+
+    /// Whether the test with this name says that it is hidden.
+    pub fn hides_itself(&self, test: &str) -> bool {
+        !self.suite.traits_of(test).visibility.is_visible()
     }
 
     /// Its files are among them one by one, since a link may lead out of a folder.
@@ -106,7 +129,7 @@ impl<'a> SuiteDefinition<'a> {
         groups: &Groups,
         resolver: &mut Resolver,
     ) -> Result<Vec<PlacedCase>> {
-        let own_points = self.points_per_test(groups);
+        let points = self.points_of_tests(groups);
         let mut template_by_group = HashMap::new();
         let mut cases = Vec::new();
         for (index, name) in self.case_names.iter().enumerate() {
@@ -118,29 +141,58 @@ impl<'a> SuiteDefinition<'a> {
                     slot.insert(template.map_err(|error| request.locate(self.table(), error))?)
                 }
             };
+            if self.harness.gives_scores() && groups.changes_points_of(name) {
+                let error = anyhow!(
+                    "its grader gives the scores, so the group of {name:?} cannot have `points` or `scoring`; remove those"
+                );
+                return Err(request.locate(self.table(), error));
+            }
             cases.push(PlacedCase {
                 draft: self.draft(index, template.clone(), resolver),
                 group: scope.group,
-                own_points,
+                own_points: Some(points[index]),
             });
         }
         Ok(cases)
     }
 
-    /// The suite's points are shared by the tests that get none from a group.
-    fn points_per_test(&self, groups: &Groups) -> Option<Points> {
-        let Points(total) = self.keys.points?.0;
-        let sharing = self
-            .case_names
-            .iter()
-            .filter(|name| !groups.gives_points_to(name));
-        Some(Points(total / sharing.count().max(1) as f64))
+    /// What each of its cases is worth, unless a group gives it points.
+    fn points_of_tests(&self, groups: &Groups) -> Vec<Points> {
+        let suite = &self.suite;
+        let Some(tests) = &suite.tests else {
+            return vec![suite.points.unwrap_or(Points(1.0))];
+        };
+        let default_weight = if suite.has_weights() { 0.0 } else { 1.0 };
+        let weight_of = |test: &String| suite.traits_of(test).weight.unwrap_or(default_weight);
+        let mut weights: Vec<f64> = tests.iter().map(weight_of).collect();
+
+        if self.harness.gives_scores() {
+            // The scores are never scaled, so the overall test makes up the maximum.
+            let rest = suite.max_total() - weights.iter().sum::<f64>();
+            if let Some(overall) = tests.iter().position(|test| test == OVERALL) {
+                weights[overall] += rest;
+            }
+        } else if let Some(Points(total)) = suite.points {
+            let named = weights.iter().zip(&self.case_names);
+            let sharing = named.filter(|(_, name)| !groups.gives_points_to(name));
+            let sum: f64 = sharing.map(|(weight, _)| weight).sum();
+            if sum > 0.0 {
+                weights.iter_mut().for_each(|weight| *weight *= total / sum);
+            }
+        }
+        weights.into_iter().map(Points).collect()
     }
 
     /// The keys for its tests. Those of `outer` that are about input and output do not apply.
     fn keys_within(&self, outer: &CaseKeys) -> CaseKeys {
+        // The outer limit is for one test, and an autograder runs them all.
+        let outer_time_limit = if is_gradescope(self.keys) {
+            Some(Parsed(gradescope::TIME_LIMIT))
+        } else {
+            outer.time_limit
+        };
         CaseKeys {
-            time_limit: self.keys.time_limit.or(outer.time_limit),
+            time_limit: self.keys.time_limit.or(outer_time_limit),
             memory_limit: self.keys.memory_limit.or(outer.memory_limit),
             output_limit: outer.output_limit,
             args: self.keys.args.clone(),
@@ -148,6 +200,9 @@ impl<'a> SuiteDefinition<'a> {
             files: outer.files.clone(),
             build_files: outer.build_files.clone(),
             hidden: Some(self.is_hidden() || outer.is_hidden()),
+            visibility: self.keys.visibility.or(outer.visibility),
+            container: self.keys.container.or(outer.container),
+            read: self.keys.read.clone().or(outer.read.clone()),
             ..CaseKeys::default()
         }
     }
@@ -181,21 +236,28 @@ impl<'a> SuiteDefinition<'a> {
                 program.command_suite = Some(CommandSuite {
                     files: files.clone(),
                     results: results.clone(),
+                    is_gradescope: is_gradescope(self.keys),
                 });
+                program.tools = tools_named_in(files);
             }
         }
-        template.judging = Arc::new(Judging::new(Checker::ANY_OUTPUT, program));
+        template.judging = Arc::new(Judging {
+            access: template.judging.access.clone(),
+            ..Judging::new(Checker::ANY_OUTPUT, program)
+        });
         Ok(template)
     }
 
     fn draft(&self, index: usize, mut template: Template, resolver: &Resolver) -> Draft {
         let suite = &self.suite;
+        let test = suite.tests.as_ref().map_or("", |tests| &tests[index]);
+        if self.hides_itself(test) {
+            template.hidden = true;
+            template.visibility = suite.traits_of(test).visibility;
+        }
         template.task = Task::Test(Test {
             suite: suite.name.clone(),
-            name: suite
-                .tests
-                .as_ref()
-                .map_or_else(String::new, |tests| tests[index].clone()),
+            name: test.to_owned(),
             harness: self.harness.clone(),
             is_secret: suite.is_secret,
         });
@@ -214,9 +276,22 @@ impl<'a> SuiteDefinition<'a> {
     }
 }
 
+fn is_gradescope(keys: &SuiteKeys) -> bool {
+    matches!(keys.framework, Some(Parsed(FrameworkKey::Gradescope)))
+}
+
 fn harness_of(keys: &SuiteKeys) -> Result<Harness> {
     match (&keys.framework, &keys.command, &keys.results) {
-        (Some(framework), None, None) => Ok(Harness::Framework(framework.0)),
+        (Some(Parsed(FrameworkKey::BuiltIn(framework))), None, None) => {
+            Ok(Harness::Framework(framework))
+        }
+        (Some(Parsed(FrameworkKey::Gradescope)), None, None) => {
+            ensure!(
+                keys.args.is_none(),
+                "run_autograder takes no `args`; remove them"
+            );
+            Ok(gradescope::harness())
+        }
         (None, Some(line), Some(results)) => {
             let results = joined(".", results)
                 .filter(|name| !name.is_empty())
@@ -231,7 +306,7 @@ fn harness_of(keys: &SuiteKeys) -> Result<Harness> {
             Ok(Harness::Command { line, results })
         }
         (None, Some(_), None) => bail!(
-            "its `command` has no `results`; name the file of JUnit XML or TAP that it writes, \
+            "its `command` has no `results`; name the file of JUnit XML, TAP or JSON that it writes, \
              as in results = \"out.xml\""
         ),
         (Some(_), None, Some(_)) => {

@@ -7,17 +7,18 @@ mod values;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use model::{Bytes, LanguageSettings, TimeSpan, Words, Worth};
+use model::{Bytes, LanguageSettings, TimeSpan, Visibility, Words, Worth};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use source::rules::Rules;
-pub(super) use suite::SuiteKeys;
+pub(super) use suite::{FrameworkKey, SuiteKeys};
 pub(super) use values::{
     CaseName, CheckerKey, FileName, Globs, OneOrMany, Parsed, ProgramKey, ShellLine, TextOr,
     ValidatorKey,
 };
 
 use self::marks::{Deadline, ManualItem};
+use crate::compare::ScorePattern;
 use crate::problems::Problem;
 
 /// Declares the keys that the file's top, a group and a case all take. `serde(flatten)` would do
@@ -122,6 +123,14 @@ tables! {
         handed_in_points: Worth,
         /// Students see only the verdicts and points.
         hidden: bool,
+        /// When Gradescope shows the verdict: "visible", "after_due_date", "after_published" or
+        /// "hidden". All but the first also hide the case here.
+        visibility: Visibility,
+        /// Gives each run a loopback, a terminal, a process list and System V IPC of its own, and
+        /// allows 32-bit code. It needs Linux with user namespaces.
+        container: bool,
+        /// More files or folders that a run may read.
+        read: OneOrMany,
     }
 
     /// The settings of an autograde assignment.
@@ -217,6 +226,14 @@ pub(super) struct CheckKeys {
     pub memory_limit: Option<Parsed<Bytes>>,
     /// Students see only the verdict.
     pub hidden: Option<bool>,
+    /// A regular expression for the score that the command prints, which then counts in place of its
+    /// exit status. The last match gives the points, or with two groups their share.
+    #[schemars(with = "Option<String>")]
+    pub score: Option<Parsed<ScorePattern>>,
+    /// Default: as for other cases.
+    pub container: Option<bool>,
+    /// Default: as for other cases.
+    pub read: Option<OneOrMany>,
 }
 
 /// How a group's cases earn its points.
@@ -232,14 +249,18 @@ pub(super) enum GroupScoring {
 
 impl CaseKeys {
     pub fn is_hidden(&self) -> bool {
-        self.hidden == Some(true)
+        self.hidden == Some(true) || !self.visibility.unwrap_or_default().is_visible()
     }
 
     /// These keys, and those of `outer` that these do not set.
     pub(crate) fn within(self, outer: &Self) -> Self {
         // A checker that was set for other cases is not meant to follow this interactor.
         let interactor_decides = self.interactor.is_some() && self.checker.is_none();
+        let is_shown_again = self.hidden == Some(false) && self.visibility.is_none();
         let mut keys = self.or(outer);
+        if is_shown_again {
+            keys.visibility = None;
+        }
         if interactor_decides {
             keys.checker = None;
         }

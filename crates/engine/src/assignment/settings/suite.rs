@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use model::{Bytes, TimeSpan, Words, Worth};
+use model::{Bytes, TimeSpan, Visibility, Words, Worth};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
@@ -16,11 +16,11 @@ use crate::languages::frameworks::{FRAMEWORKS, Framework};
 pub struct SuiteKeys {
     /// The first part of its cases' names.
     pub name: CaseName,
-    /// The test framework.
-    pub framework: Option<Parsed<&'static Framework>>,
+    /// The test framework, or "gradescope" for a folder with a `run_autograder`.
+    pub framework: Option<Parsed<FrameworkKey>>,
     /// In place of `framework`, a shell line that runs the tests and writes `results`.
     pub command: Option<ShellLine>,
-    /// The JUnit XML or TAP file that `command` writes.
+    /// The file that `command` writes: JUnit XML, TAP, or Gradescope's results in a `.json` file.
     pub results: Option<String>,
     /// The tests, with their helpers, data and settings, as files, folders or globs. Each keeps its
     /// path.
@@ -30,7 +30,8 @@ pub struct SuiteKeys {
     pub library: Option<OneOrMany>,
     /// The names of the tests that count. Default: those that the reference solution passes.
     pub tests: Option<Vec<String>>,
-    /// The points shared by the tests that get none from a group. Default: 1 for each.
+    /// The points shared by the tests that get none from a group. Default: their weights, or 1
+    /// for each. For a grader that gives scores, its maximum.
     pub points: Option<Worth>,
     /// Students see only the verdicts and points, and numbers in place of names.
     pub hidden: Option<bool>,
@@ -42,21 +43,45 @@ pub struct SuiteKeys {
     pub args: Option<Words>,
     /// Globs for the student's files that are tested. Default: all files.
     pub sources: Option<Globs>,
+    /// Default: as for other cases.
+    pub visibility: Option<Visibility>,
+    /// Default: as for other cases.
+    pub container: Option<bool>,
+    /// Default: as for other cases.
+    pub read: Option<OneOrMany>,
+}
+
+impl SuiteKeys {
+    pub fn is_hidden(&self) -> bool {
+        self.hidden == Some(true) || !self.visibility.unwrap_or_default().is_visible()
+    }
+}
+
+const GRADESCOPE: &str = "gradescope";
+
+/// What `framework` names.
+#[derive(Clone, Copy, Debug)]
+pub enum FrameworkKey {
+    BuiltIn(&'static Framework),
+    Gradescope,
 }
 
 fn framework_names() -> Vec<&'static str> {
-    FRAMEWORKS.iter().map(|framework| framework.name).collect()
+    let built_in = FRAMEWORKS.iter().map(|framework| framework.name);
+    built_in.chain([GRADESCOPE]).collect()
 }
 
-impl FromStr for &'static Framework {
+impl FromStr for FrameworkKey {
     type Err = String;
     fn from_str(typed: &str) -> Result<Self, String> {
         let name = match typed.trim().to_ascii_lowercase().as_str() {
             "junit4" | "junit5" => "junit".to_owned(),
+            GRADESCOPE => return Ok(Self::Gradescope),
             "gtest" => "googletest".to_owned(),
             name => name.to_owned(),
         };
-        FRAMEWORKS.iter().find(|framework| framework.name == name).ok_or_else(|| {
+        let found = FRAMEWORKS.iter().find(|framework| framework.name == name);
+        found.map(Self::BuiltIn).ok_or_else(|| {
             format!(
                 "{typed:?} is not a known framework; write one of {}, or use `command` and `results`",
                 framework_names().join(", ")
@@ -65,7 +90,7 @@ impl FromStr for &'static Framework {
     }
 }
 
-impl JsonSchema for Parsed<&'static Framework> {
+impl JsonSchema for Parsed<FrameworkKey> {
     fn schema_name() -> Cow<'static, str> {
         "Framework".into()
     }

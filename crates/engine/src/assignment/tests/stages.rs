@@ -45,7 +45,13 @@ fn a_request_needs_nothing_until_its_suites_are_listed() {
     assert_eq!(unlisted.needs, Needs::Nothing);
     assert!(unlisted.filter.is_empty());
 
-    let lists = TestLists::from([("unit".to_owned(), vec!["adds".to_owned()])]);
+    let lists = TestLists::from([(
+        "unit".to_owned(),
+        crate::assignment::TestList {
+            names: vec!["adds".to_owned()],
+            ..Default::default()
+        },
+    )]);
     let root = Root::open(&folder.root).unwrap();
     let listed = Request::read(root, &flags, Needs::Cases, lists).unwrap();
     assert_eq!(listed.needs, Needs::Cases);

@@ -1,7 +1,9 @@
 //! Judges the tests of a suite's `command`, which runs once, by the file that it writes.
 
 use std::ffi::OsString;
+use std::fs::Permissions;
 use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
@@ -16,10 +18,12 @@ use sandbox::{Ending, Job, Launcher, Run, no_input, open_left_file, without_scra
 use super::formats::read_results;
 use super::results::{Outcome, Results};
 use super::run::MAX_RESULTS;
+use super::scores::read_scores;
 use super::{DueTest, verdict};
-use crate::assignment::{Case, Suite};
+use crate::assignment::{AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, Case, Partial, Suite};
 use crate::judge::classify::Requirements;
 use crate::judge::folder::prepare;
+use crate::judge::student_fault::doubt_unless_students_fault;
 use crate::judge::{Attempt, Judge, Judged};
 use crate::languages::diagnostics::{first_errors, is_error};
 use crate::toolchain::Program;
@@ -50,8 +54,10 @@ pub struct CommandRun {
     pub results: Result<Results, String>,
 }
 
+/// `suite` is None while its tests are being listed.
 pub fn run_command(
     case: &Case,
+    suite: Option<&Suite>,
     results_file: &str,
     attempt: &Attempt<'_>,
     judge: &Judge<'_>,
@@ -71,6 +77,10 @@ pub fn run_command(
         &tools.planner,
     )?;
     job.keeps_stderr = true;
+    let command_suite = case.judging.program.command_suite.as_ref();
+    if command_suite.is_some_and(|suite| suite.is_gradescope) {
+        imitate_gradescope(&mut job, judge)?;
+    }
     add_libraries(
         &mut job,
         &case.judging.program.library,
@@ -89,12 +99,39 @@ pub fn run_command(
     }
     launcher.empty_folder()?;
     let said = [run.stderr.whole.take().unwrap_or_default(), stdout].concat();
+    let said = without_scratch_paths(&String::from_utf8_lossy(&said));
+    let text = String::from_utf8_lossy(&bytes);
+    let results = if !case.test().is_some_and(|test| test.harness.gives_scores()) {
+        read_results(&text)
+    } else if run.facts.stop.is_some() {
+        // Many graders write a zero first, in case they do not finish.
+        Err("the grader did not finish".to_owned())
+    } else {
+        read_scores(&text, suite, &said)
+    };
     Ok(CommandRun {
         run,
         requirements,
-        said: without_scratch_paths(&String::from_utf8_lossy(&said)),
-        results: read_results(&String::from_utf8_lossy(&bytes)),
+        said,
+        results,
     })
+}
+
+/// The working folder has the autograder, the student's files and the metadata already.
+fn imitate_gradescope(job: &mut Job, judge: &Judge<'_>) -> Result<()> {
+    for name in ["results", "submission"] {
+        fs::create_dir_all(job.folder.join(name))?;
+    }
+    let runnable = Permissions::from_mode(0o755);
+    fs::set_permissions(job.folder.join(AUTOGRADER_SCRIPT), runnable)?;
+    job.folder_alias = Some(AUTOGRADER_FOLDER.into());
+    // Without a container, the sandbox leads each path below the alias to the folder.
+    job.is_in_container |= judge
+        .sandbox
+        .check_containers()
+        .or_log("use a container")
+        .is_some();
+    Ok(())
 }
 
 /// A library is on the usual search paths. One within the assignment is also at its path from there.
@@ -139,7 +176,7 @@ pub fn judge(
     judge: &Judge<'_>,
     launcher: &mut Launcher,
 ) -> Result<Option<Vec<Judged>>> {
-    let ran = run_command(slowest, results_file, attempt, judge, launcher)?;
+    let ran = run_command(slowest, Some(suite), results_file, attempt, judge, launcher)?;
     if ran.requirements.deserves_rerun(&ran.run.facts) {
         return Ok(None);
     }
@@ -150,7 +187,14 @@ pub fn judge(
     let names = suite.tests_to_run().iter();
     let unreported = names.filter(|name| result_of(name).is_none()).count();
     let may_lack_twin = suite.of_reference.is_none() && results.missing > unreported;
-    let missing = missing_result(&ran, results_file, attempt.program);
+    let missing = if slowest
+        .test()
+        .is_some_and(|test| test.harness.gives_scores())
+    {
+        missing_score(&ran, results_file, attempt.program)
+    } else {
+        missing_result(&ran, results_file, attempt.program)
+    };
     let mut verdicts = Vec::new();
     for test in tests {
         let is_last = (results.tests.last()).is_some_and(|last| last.name == test.name);
@@ -168,11 +212,49 @@ pub fn judge(
                 let mut judged =
                     verdict::of_failure(missing.clone(), test.case, &ran.run, &ran.requirements)?;
                 judged.doubt = missing.doubt.clone().or(judged.doubt);
+                // What a grader that has finished prints is the overall test's to show.
+                if missing.partial.is_some() {
+                    judged.detail = None;
+                }
                 judged
             }
         });
     }
     Ok(Some(verdicts))
+}
+
+/// The verdict of a test that a grader with scores does not report.
+fn missing_score(ran: &CommandRun, results_file: &str, program: &Program) -> Judged {
+    let Err(fault) = &ran.results else {
+        // The grader's total is whole without it.
+        let mut judged =
+            Judged::saying(Verdict::WrongAnswer, "the grader did not report this test");
+        judged.partial = Some(Partial::Score {
+            score: 0.0,
+            out_of: 0.0,
+        });
+        return judged;
+    };
+    let (verdict, ending) = ran
+        .requirements
+        .failure(&ran.run.facts, &ran.run.stderr)
+        .unwrap_or((Verdict::RuntimeError, "ended".to_owned()));
+    let mut judged = Judged::saying(
+        verdict,
+        format!("the grader {ending}, and {results_file} cannot be read: {fault}"),
+    );
+    if ran.said.lines().any(is_error) {
+        judged.detail_mut().failure = Some(first_errors(ran.said.as_bytes()));
+    }
+    let reason = "the course's grader gave no score".to_owned();
+    // After a broken limit, an earlier error in the student's code need not be the cause.
+    let said = if ran.run.facts.stop.is_none() {
+        &ran.said
+    } else {
+        ""
+    };
+    judged.doubt = doubt_unless_students_fault(said, program, reason);
+    judged
 }
 
 /// The verdict of a test that the file does not report.

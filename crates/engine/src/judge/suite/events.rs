@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use model::Visibility;
+
 use super::results::{Outcome, Results, TestResult};
+use crate::assignment::TestTraits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -23,6 +26,14 @@ pub struct Event {
     message: String,
     /// How long the log is with this line.
     log_bytes: u64,
+    remarks: Remarks,
+}
+
+/// What a test says of itself, in the lines before its end.
+#[derive(Clone, Copy, Debug, Default)]
+struct Remarks {
+    traits: TestTraits,
+    score: Option<f64>,
 }
 
 #[derive(Debug, Default)]
@@ -46,6 +57,7 @@ impl Log {
     /// A last line that was cut short does not count.
     pub fn read(bytes: &[u8], tag: &str) -> Self {
         let (mut log, mut log_bytes) = (Self::default(), 0);
+        let mut remarks = Remarks::default();
         for line in bytes.split_inclusive(|&byte| byte == b'\n') {
             log_bytes += line.len() as u64;
             let line = String::from_utf8_lossy(line);
@@ -55,6 +67,13 @@ impl Log {
                 [first, ..] if !is_whole && (first == tag || tag.starts_with(first)) => {}
                 [first, "tampered", _, _, what] if first == tag => {
                     log.tampering = Some(format!("replaces `{what}` of the test framework"));
+                }
+                [first, "weight", _, _, number] if first == tag => {
+                    remarks.traits.weight = finite(number);
+                }
+                [first, "score", _, _, number] if first == tag => remarks.score = finite(number),
+                [first, "visibility", _, _, word] if first == tag => {
+                    remarks.traits.visibility = Visibility::of_word(word);
                 }
                 [first, kind, micros, name, message]
                     if first == tag
@@ -66,6 +85,7 @@ impl Log {
                         time: Duration::from_micros(micros.parse().unwrap_or(0)),
                         message: unescaped(message),
                         log_bytes,
+                        remarks: std::mem::take(&mut remarks),
                     });
                 }
                 _ => log.tampering = Some("writes to the file of the tests' results".to_owned()),
@@ -99,6 +119,9 @@ impl Log {
                 outcome,
                 time: event.time,
                 message: event.message.clone(),
+                for_staff: String::new(),
+                traits: event.remarks.traits,
+                score: event.remarks.score,
             };
             match event.kind {
                 Kind::End(outcome) => results.add(result(outcome)),
@@ -108,6 +131,10 @@ impl Log {
         }
         results
     }
+}
+
+fn finite(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 fn kind_of(word: &str) -> Option<Kind> {

@@ -64,6 +64,7 @@ fn junit_result(case: Node<'_, '_>) -> TestResult {
         outcome: mark.map_or(unmarked, |(_, outcome)| outcome),
         time: Duration::try_from_secs_f64(seconds.unwrap_or(0.0)).unwrap_or_default(),
         message: message.unwrap_or_default().to_owned(),
+        ..TestResult::default()
     }
 }
 
@@ -95,8 +96,7 @@ fn read_tap(text: &str) -> Result<Results, String> {
                     (false, Some(_)) => Outcome::Failed,
                     (false, None) => Outcome::Passed,
                 },
-                time: Duration::ZERO,
-                message: String::new(),
+                ..TestResult::default()
             });
             is_explaining = true;
         } else if line.trim_start().starts_with("# Subtest") {

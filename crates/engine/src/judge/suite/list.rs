@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use model::SubmissionReport;
 use model::log::{OrLog, hidden_work_if};
 use model::text::{excerpt, printable, shown};
 use sandbox::{Launcher, Run, Stop, Worker};
 
 use super::command::run_command;
-use super::results::{Outcome, Results};
+use super::results::{Outcome, Results, TestResult};
 use super::run::TestRunner;
-use crate::assignment::{Case, Harness, Suite, Test, TestList};
+use crate::assignment::{Case, Harness, OVERALL, Suite, Test, TestList, TestTraits};
 use crate::intake::Upload;
 use crate::judge::attempt::both_ends;
 use crate::judge::classify::Requirements;
@@ -41,6 +42,12 @@ pub fn tests_of(
     worker: &mut Worker<'_>,
 ) -> Result<Option<TestList>> {
     let _hidden = hidden_work_if(case.is_secret());
+    if case.judging.access.container {
+        judge.sandbox.check_containers()?;
+    }
+    if case.test().is_some_and(|test| test.harness.gives_scores()) {
+        return scored_tests(suite, case, to_staff, judge, worker).map(Some);
+    }
     let listed = list_tests(case, to_staff, judge, worker);
     let has_run_none = listed.as_ref().is_err_and(|error| error.is::<NoTests>());
     let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
@@ -56,6 +63,33 @@ pub fn tests_of(
         bail!(fault(test, to_staff, what, &printable(name)));
     }
     Ok(listed)
+}
+
+/// A reference that loses points may show that this machine lacks something, which would cost
+/// every student the same. So the staff must then state the maximum.
+fn scored_tests(
+    suite: &Suite,
+    case: &Case,
+    to_staff: bool,
+    judge: &Judge<'_>,
+    worker: &mut Worker<'_>,
+) -> Result<TestList> {
+    if judge.assignment.reference.is_none() {
+        ensure!(
+            suite.points.is_some(),
+            "its maximum is not known; set `reference` to a right solution, which makes each test a case, or set `points`"
+        );
+        let traits = TestTraits {
+            weight: Some(0.0),
+            ..TestTraits::default()
+        };
+        return Ok(TestList {
+            names: vec![OVERALL.to_owned()],
+            traits: [(OVERALL.to_owned(), traits)].into(),
+            ..TestList::default()
+        });
+    }
+    list_tests(case, to_staff, judge, worker)
 }
 
 fn list_tests(
@@ -88,7 +122,7 @@ fn list_tests(
                 (built.program.filter(|program| !program.is_partial())).context(fault)
             }
             None => {
-                let files = tools.planner.unbuilt(&sources, choice)?;
+                let files = judge.unbuilt(&sources, choice, &SubmissionReport::default())?;
                 Ok(Program::of_files(&files, judge.sandbox.new_folder()?)?)
             }
         };
@@ -133,15 +167,23 @@ fn passed_tests(
             (ran.log.results(events.len()), is_whole, ending, if_empty)
         }
         Harness::Command { results: file, .. } => {
-            let ran = run_command(case, file, attempt, judge, launcher)?;
+            let ran = run_command(case, None, file, attempt, judge, launcher)?;
             let ending = ending_of(&ran.run, &ran.requirements);
             let results = match ran.results {
                 Ok(results) => results,
                 Err(cause) => bail!(fault(
                     &format!("writes a {file} that cannot be read"),
-                    &cause
+                    &format!("{cause}; {ending}")
                 )),
             };
+            if test.harness.gives_scores() {
+                let has_maximum = judge
+                    .assignment
+                    .suite_of(case)
+                    .is_some_and(|suite| suite.points.is_some());
+                return list_of_scores(&results, has_maximum)
+                    .map_err(|(what, said)| anyhow!(fault(what, &said)));
+            }
             let is_whole = ran.run.facts.stop.is_none() && results.missing == 0;
             let if_empty =
                 "reports no test; check that `results` is the file that its `command` writes";
@@ -181,7 +223,51 @@ fn list_of(results: &Results) -> TestList {
     TestList {
         names,
         duplicates: counts,
+        traits: traits_of(results),
     }
+}
+
+/// The error says what the suite does wrong, and what it has said.
+fn list_of_scores(
+    results: &Results,
+    has_maximum: bool,
+) -> Result<TestList, (&'static str, String)> {
+    let said = |test: &TestResult| {
+        let text = format!("{}: {}\n{}", test.name, test.message, test.for_staff.trim());
+        excerpt(text.as_bytes(), 30, 2500).text
+    };
+    let loses_points = |test: &&TestResult| test.score < test.traits.weight;
+    let total: f64 = results.tests.iter().filter_map(|test| test.score).sum();
+    if total <= 0.0 {
+        let shown = results
+            .tests
+            .iter()
+            .filter(|test| test.outcome == Outcome::Failed || test.name == OVERALL);
+        let said = Vec::from_iter(shown.take(3).map(said)).join("\n");
+        return Err((
+            "gives no points; fix the solution, or install what the grader needs",
+            said,
+        ));
+    }
+    if !has_maximum && let Some(test) = results.tests.iter().find(loses_points) {
+        let what = "does not give full marks; fix the solution or install what the grader needs, or set `points` to the maximum if that is as it should be";
+        return Err((what, said(test)));
+    }
+    Ok(TestList {
+        names: results.tests.iter().map(|test| test.name.clone()).collect(),
+        duplicates: BTreeMap::new(),
+        traits: traits_of(results),
+    })
+}
+
+fn traits_of(results: &Results) -> BTreeMap<String, TestTraits> {
+    let stating = results
+        .tests
+        .iter()
+        .filter(|test| test.traits != TestTraits::default());
+    stating
+        .map(|test| (test.name.clone(), test.traits))
+        .collect()
 }
 
 fn ending_of(run: &Run, requirements: &Requirements) -> String {

@@ -8,6 +8,7 @@ mod interruption;
 mod list;
 mod results;
 mod run;
+mod scores;
 mod verdict;
 
 use anyhow::{Context, Result};

@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use crate::assignment::TestTraits;
+
 /// The worse comes later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
+    #[default]
     Passed,
     Skipped,
     Failed,
@@ -13,12 +16,17 @@ pub enum Outcome {
     Died,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TestResult {
     pub name: String,
     pub outcome: Outcome,
     pub time: Duration,
     pub message: String,
+    /// What students must not read.
+    pub for_staff: String,
+    pub traits: TestTraits,
+    /// Where the test gives itself one, out of its weight.
+    pub score: Option<f64>,
 }
 
 #[derive(Debug, Default)]

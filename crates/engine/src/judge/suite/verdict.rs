@@ -8,7 +8,7 @@ use model::{Bytes, Cause, Usage, Verdict};
 use sandbox::{Ending, Facts, Run, Stderr, without_scratch_paths};
 
 use super::results::{Outcome, TestResult};
-use crate::assignment::Case;
+use crate::assignment::{Case, Partial};
 use crate::judge::attempt::describe_run;
 use crate::judge::blame::blame;
 use crate::judge::classify::Requirements;
@@ -39,7 +39,15 @@ pub fn of_result(
         stderr: Stderr::default(),
     };
     write!(as_program.stderr, "\n{said}")?;
+    let weight = result.traits.weight.unwrap_or_default();
+    // A grader that gives scores says itself whether a test has passed.
+    let lacks_points = !gives_scores(case) && result.score.is_some_and(|score| score < weight);
     let mut judged = match result.outcome {
+        Outcome::Passed if lacks_points => Judged::saying(
+            Verdict::WrongAnswer,
+            "the test gives only part of its points",
+        ),
+        Outcome::Passed if !headline.is_empty() => Judged::saying(Verdict::Accepted, headline),
         Outcome::Passed => Judged::new(Verdict::Accepted),
         Outcome::Skipped => Judged::saying(
             Verdict::WrongAnswer,
@@ -53,7 +61,23 @@ pub fn of_result(
         },
     };
     if !judged.verdict.passed() && !more.is_empty() {
-        judged.detail_mut().failure = Some(excerpt(more.as_bytes(), 20, 1200));
+        // All that a course's own grader writes is meant as feedback.
+        let (lines, bytes) = if gives_scores(case) {
+            (80, 6000)
+        } else {
+            (20, 1200)
+        };
+        judged.detail_mut().failure = Some(excerpt(more.as_bytes(), lines, bytes));
+    }
+    judged.partial = result.score.map(|score| Partial::Score {
+        score,
+        out_of: weight,
+    });
+    if !result.traits.visibility.is_visible() && !case.hidden {
+        keep_for_staff(&mut judged);
+    } else if !judged.verdict.passed() && !result.for_staff.trim().is_empty() {
+        let for_staff = excerpt(result.for_staff.trim().as_bytes(), 40, 3000);
+        judged.detail_mut().judge_message = Some(for_staff.text);
     }
     blame(
         &mut judged,
@@ -105,16 +129,29 @@ pub fn of_failure(
 }
 
 /// The staff learn which test a number stands for. A visible test whose files also hold hidden
-/// ones could quote them, so its words too are for the staff alone.
+/// ones could quote them, so its words too are for the staff alone, unless its grader has chosen
+/// them for students.
 pub fn keep_secret(judged: &mut Judged, case: &Case) {
     let Some(test) = case.test() else { return };
     if case.hidden && judged.verdict.is_failure() {
         judged.message = (judged.message.take()).map(|said| format!("{}: {said}", test.name));
-    } else if test.is_secret && !case.hidden {
+    } else if test.is_secret && !case.hidden && !(gives_scores(case) && judged.partial.is_some()) {
         // Its time could tell of a hidden test too.
-        (judged.detail, judged.usage) = (None, None);
-        if let Some(for_staff) = judged.message.take() {
-            judged.detail_mut().judge_message = Some(for_staff);
-        }
+        judged.usage = None;
+        keep_for_staff(judged);
     }
+}
+
+fn keep_for_staff(judged: &mut Judged) {
+    let detail = judged.detail.take().unwrap_or_default();
+    let more = [&detail.failure, &detail.stderr].into_iter().flatten();
+    let mut parts = Vec::from_iter(judged.message.take());
+    parts.extend(more.map(|excerpt| excerpt.text.clone()));
+    if !parts.is_empty() {
+        judged.detail_mut().judge_message = Some(parts.join("\n"));
+    }
+}
+
+fn gives_scores(case: &Case) -> bool {
+    case.test().is_some_and(|test| test.harness.gives_scores())
 }

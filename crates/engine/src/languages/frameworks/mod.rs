@@ -13,6 +13,7 @@
 //! | `broken` | That has failed, so they do not run |
 //! | `prepare`, `start` | The test's own fixtures run next; the test itself does |
 //! | `pass`, `fail`, `error`, `skip` | It has ended. `fail` is by an assertion, and `error` by an exception |
+//! | `weight`, `score`, `visibility` | `MESSAGE` is that of the test whose end comes next, as Gradescope means it |
 //! | `tampered` | The code has replaced the part of the framework that `MESSAGE` names |
 //! | `done` | No test is left |
 //!

@@ -129,12 +129,14 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
     let mut arrangement = script::arrange(project)?;
     let (staff, own) = (project.staff_sources(), project.own_sources());
     let mut tests = Vec::new();
+    let mut uses_gradescope_utils = false;
     for unit in &staff {
         let file = TestFile::read(&unit.file.text()?);
         if file.has_tests && base_name(unit.name()) != "conftest.py" {
             tests.push(unit.name());
         }
         for import in &file.imports {
+            uses_gradescope_utils |= import.starts_with("gradescope_utils");
             arrangement.aliases.extend(misnamed_module(import, &own));
         }
         for dotted in file.imports.iter().chain(&file.dotted_strings) {
@@ -157,10 +159,15 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         .flat_map(|folder| [folder_of(folder), folder])
         .filter(|folder| seen.insert(*folder));
     let text = format!(
-        "TESTS, STAFF, FOLDERS, MISNAMED = {}, {}, {}, {MISNAMED:?}\n{}{runner}",
+        "TESTS, STAFF, FOLDERS, MISNAMED = {}, {}, {}, {MISNAMED:?}\nUSES_GRADESCOPE_UTILS = {}\n{}{runner}",
         as_list(tests),
         as_list(staff.iter().map(|unit| unit.name())),
         as_list(folders),
+        if uses_gradescope_utils {
+            "True"
+        } else {
+            "False"
+        },
         include_str!("runners/common.py")
     );
     arrangement.recipes = vec![script_recipe(project)];

@@ -8,4 +8,5 @@ mod toolchain;
 mod xcode;
 
 pub use environment::HostEnvironment;
+pub use stamps::Stamps;
 pub use toolchain::Toolchain;

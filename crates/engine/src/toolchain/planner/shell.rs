@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use model::digest_of;
 use model::log::OrLog;
 use model::text::pattern;
 use sandbox::{Job, SYSTEM_PATH};
 
 use super::course::{Planner, ToolchainKey};
 use crate::languages::Language;
-use crate::toolchain::host::Toolchain;
+use crate::toolchain::host::{Stamps, Toolchain};
 
 /// The tools of one shell line. Its hash changes with them.
 #[derive(Clone, Default, Hash)]
@@ -24,6 +25,10 @@ impl Planner {
         let command_name = pattern!(r"(?:^|[|;&(`\n])\s*(?:\w+=\S*\s+)*([\w.+-]+)(?:\s|$)");
         let mut toolchains = Vec::new();
         for found in command_name.captures_iter(line) {
+            // A language's own toolchain knows which settings of the machine's it needs.
+            if let Some(language) = self.language_with_command(&found[1]) {
+                toolchains.extend(self.toolchain(&language.name));
+            }
             // A word that is not on the PATH may be a builtin or a keyword of the shell.
             let Ok(tool) = self.tool(&found[1]) else {
                 continue;
@@ -35,6 +40,27 @@ impl Planner {
             toolchains.push(tool);
         }
         ShellTools { toolchains }
+    }
+
+    fn language_with_command(&self, name: &str) -> Option<&Language> {
+        self.languages.iter().find(|language| {
+            let commands = [&language.build, &language.run];
+            commands
+                .iter()
+                .any(|words| words.first().is_some_and(|first| first == name))
+        })
+    }
+
+    /// Changes when a file in this folder does.
+    pub(crate) fn stamp_of(&self, folder: &Path) -> blake3::Hash {
+        let stamp = || {
+            let mut stamps = Stamps::default();
+            stamps.add_tree(folder);
+            Ok(digest_of(stamps))
+        };
+        self.stamps
+            .get(folder.to_owned(), stamp)
+            .unwrap_or_else(|_| digest_of(folder))
     }
 
     fn tool(&self, name: &str) -> Result<Arc<Toolchain>> {

@@ -9,7 +9,7 @@ use model::text::pattern;
 
 use super::course::Planner;
 use super::sources::Sources;
-use super::suite::lay_out_for_command;
+use super::suite::{lay_out_for_command, lay_out_for_gradescope};
 use crate::assignment::ProgramChoice;
 use crate::languages::{SourceFile, of_header};
 
@@ -19,12 +19,28 @@ pub struct Unbuilt {
     /// What `{sources}` stands for.
     pub(crate) sources: Vec<String>,
     pub(crate) doubt: Option<Doubt>,
+    /// Files that the grader adds, each with its name and its text.
+    pub(crate) generated: Vec<(String, String)>,
 }
 
 impl Planner {
     /// Where `choice` names no sources, all code is taken except leftovers.
     pub(crate) fn unbuilt(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Unbuilt> {
         let mut selected = sources.matching(&choice.sources)?;
+        if let Some(suite) = choice
+            .command_suite
+            .as_ref()
+            .filter(|suite| suite.is_gradescope)
+        {
+            let (files, doubt) =
+                lay_out_for_gradescope(suite, self.reference_layout(), sources, &selected)?;
+            return Ok(Unbuilt {
+                files,
+                sources: Vec::new(),
+                doubt,
+                generated: Vec::new(),
+            });
+        }
         let mut files = Vec::new();
         for name in sources.files {
             // A program that a suite tests may read settings of its own, but a check runs none.
@@ -54,6 +70,7 @@ impl Planner {
             files,
             sources,
             doubt,
+            generated: Vec::new(),
         })
     }
 }

@@ -53,6 +53,13 @@ pub(super) fn outline_text(report: &ReportView, submission: &SubmissionView) -> 
     })
 }
 
+/// The builds, notes and findings of a submission, and nothing of its score.
+pub(super) fn preamble_text(submission: &SubmissionView) -> io::Result<String> {
+    to_string(Length::Full, |printer| {
+        submission::preamble(submission, printer)
+    })
+}
+
 fn body(report: &ReportView, printer: &mut Printer) -> io::Result<()> {
     match report.kind {
         ReportKind::Class => class::write(&ClassView::new(report), printer)?,

@@ -32,6 +32,7 @@ pub fn case(name: &str) -> CaseInfo {
         name: name.into(),
         group: None,
         hidden,
+        visibility: Default::default(),
         max_score: Points(1.0),
         limits: Some(Limits {
             time: Duration::from_secs(1),

@@ -16,7 +16,7 @@ pub(crate) struct CaseView<'a> {
     pub index: usize,
     pub name: &'a str,
     pub verdict: Verdict,
-    pub visibility: Visibility,
+    pub disclosure: Disclosure,
     pub score: Points,
     pub max_score: Points,
     info: &'a CaseInfo,
@@ -24,7 +24,7 @@ pub(crate) struct CaseView<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Visibility {
+pub(crate) enum Disclosure {
     Visible,
     /// A hidden case whose details the report has, as it is for the staff.
     Revealed,
@@ -32,7 +32,7 @@ pub(crate) enum Visibility {
     Withheld,
 }
 
-impl Visibility {
+impl Disclosure {
     pub(super) fn of(case: &CaseInfo) -> Self {
         if !case.hidden {
             Self::Visible
@@ -96,7 +96,7 @@ impl<'a> CaseView<'a> {
             index,
             name: &result.name,
             verdict: result.verdict,
-            visibility: Visibility::of(info),
+            disclosure: Disclosure::of(info),
             score: result.score,
             max_score: info.max_score,
             info,
@@ -105,11 +105,11 @@ impl<'a> CaseView<'a> {
     }
 
     pub(crate) fn is_hidden(&self) -> bool {
-        self.visibility != Visibility::Visible
+        self.disclosure != Disclosure::Visible
     }
 
     pub(crate) fn is_withheld(&self) -> bool {
-        self.visibility == Visibility::Withheld
+        self.disclosure == Disclosure::Withheld
     }
 
     /// The pattern for `--filter` that matches only this case.

@@ -19,7 +19,7 @@ mod submission;
 #[cfg(test)]
 mod tests;
 
-pub(super) use case::{CaseView, Crash, Memory, OutputView, Tone, Visibility, diff_pieces};
+pub(super) use case::{CaseView, Crash, Disclosure, Memory, OutputView, Tone, diff_pieces};
 pub(super) use class::{ClassView, SameOutput};
 pub use line_notes::{LineNote, NoteKind, line_notes};
 pub(super) use mark::MarkView;
@@ -63,7 +63,7 @@ impl<'a> ReportView<'a> {
 
     /// Whether the report reveals a hidden case, and so must not be handed to students.
     pub(super) fn reveals_hidden_cases(&self) -> bool {
-        let is_revealed = |case| Visibility::of(case) == Visibility::Revealed;
+        let is_revealed = |case| Disclosure::of(case) == Disclosure::Revealed;
         self.cases.iter().any(is_revealed)
     }
 }

@@ -52,7 +52,18 @@ def wanted_files():
     return [it for it in TESTS if wanted is None or any(name.startswith(prefix_of(it)) for name in wanted)]
 
 
+def adapt_gradescope_utils():
+    """Its check of the submitted files would look in Gradescope's folder."""
+    try:
+        from gradescope_utils.autograder_utils.files import check_submitted_files
+        check_submitted_files.__defaults__ = (ROOT,)
+    except ImportError:
+        pass
+
+
 def extend_import_path():
+    if USES_GRADESCOPE_UTILS:
+        adapt_gradescope_utils()
     sys.path[:0] = [os.path.normpath(os.path.join(ROOT, it)) for it in ["."] + FOLDERS]
     sys.path.append(os.path.join(ROOT, MISNAMED))
 
@@ -102,8 +113,23 @@ def running_threads():
     return {thread for thread, frame in sys._current_frames().items() if is_within(frame)}
 
 
-def end_test(kind, name, message, seconds, threads_before):
+def apply_decorators(function, kind, name, message):
+    """Tells what gradescope-utils' decorators have noted on a test, and returns how it counts."""
+    for key in ("weight", "score", "visibility"):
+        value = getattr(function, "__%s__" % key, None)
+        if value is not None:
+            tell(key, name, str(int(value) if isinstance(value, bool) else value))
+    if kind not in ("fail", "error"):
+        return kind, message
+    # A test that has set its score keeps that, however it ends.
+    has_score = getattr(function, "__score__", None) is not None
+    return "fail" if has_score else kind, getattr(function, "__hide_errors__", None) or message
+
+
+def end_test(function, kind, name, message, seconds, threads_before):
     check_assertions()
+    if USES_GRADESCOPE_UTILS:
+        kind, message = apply_decorators(function, kind, name, message)
     tell(kind, name, message, seconds)
     # A test that gave up on a thread would go on to slow down and disturb the others.
     if kind in ("fail", "error") and running_threads() - threads_before:

@@ -54,7 +54,7 @@ class Reporter:
         tell("prepare", name_of(item))
         self.kind, self.message, self.threads, started = "skip", "", running_threads(), perf_counter()
         if not (yield).excinfo:
-            end_test(self.kind, name_of(item), self.message, perf_counter() - started, self.threads)
+            end_test(getattr(item, "function", None), self.kind, name_of(item), self.message, perf_counter() - started, self.threads)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item):

@@ -36,7 +36,8 @@ class Reporter(unittest.TestResult):
     def stopTest(self, test):
         if self.outcome:
             kind, message = self.outcome
-            end_test(kind, name_of(test), message, perf_counter() - self.started, self.threads)
+            method = getattr(test, getattr(test, "_testMethodName", ""), None)
+            end_test(method, kind, name_of(test), message, perf_counter() - self.started, self.threads)
         self.outcome = None
         super().stopTest(test)
 

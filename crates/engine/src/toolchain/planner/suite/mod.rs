@@ -2,6 +2,7 @@
 
 mod clashes;
 mod command;
+mod gradescope;
 mod join;
 mod tampering;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use command::lay_out_for_command;
+pub use gradescope::lay_out_for_gradescope;
 use model::log::OrLog;
 use model::names::base_name;
 use model::text::listed;

@@ -1,5 +1,7 @@
 //! Starts an assignment from another grader's file.
 
+mod gradescope;
+
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -8,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use engine::assignment::{Assignment, Needs, Overrides, SETTINGS_FILE};
 use engine::import::{Activity, Imported, convert};
 use model::Bytes;
+use model::names::has_ending;
 use model::text::{Source, TextFile, guess_encoding, plural};
 
 use super::whole_file::write_whole;
@@ -22,10 +25,16 @@ pub fn import(file: &Path, root: &Path, activity: &Activity) -> Result<(PathBuf,
         "{} is already there, and import overwrites nothing; move it, or name another folder with -C DIR",
         settings.display()
     );
+    if has_ending(&file.to_string_lossy(), ["zip"]) {
+        let imported = gradescope::import(file, root, activity)
+            .with_context(|| format!("cannot import {}", file.display()))?;
+        write_whole(&settings, &imported.settings.as_bytes(), false)?;
+        return Ok((settings, imported));
+    }
     ensure!(
         file.metadata()
-            .is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE.0),
-        "{} is not a file of up to {MAX_FILE}; name a vpl_evaluate.cases, an autograding.json or a classroom.yml",
+            .is_ok_and(|found| found.is_file() && found.len() <= MAX_FILE.0),
+        "{} is not a file of up to {MAX_FILE}; name an autograder.zip, a vpl_evaluate.cases, an autograding.json or a classroom.yml",
         file.display()
     );
     let mut bytes = Vec::new();
@@ -39,12 +48,13 @@ pub fn import(file: &Path, root: &Path, activity: &Activity) -> Result<(PathBuf,
     if loaded.is_err() {
         fs::remove_file(&settings)?;
     }
-    let others = (loaded.with_context(in_file)?.cases.len()).saturating_sub(imported.cases);
-    imported.notes.extend((others > 0).then(|| {
-        format!(
+    let others = (loaded.with_context(in_file)?.cases.len())
+        .saturating_sub(imported.cases.unwrap_or_default());
+    if others > 0 {
+        imported.notes.push(format!(
             "The folder's own *.in files make {} more. If they are only data, add an empty testcases/",
             plural(others, "case")
-        )
-    }));
+        ));
+    }
     Ok((settings, imported))
 }
