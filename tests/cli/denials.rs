@@ -29,11 +29,11 @@ fn on_any_tier_a_setting_that_the_program_needs_is_a_review_and_stays_unseen() {
     let code = r#"char line[999] = ""; FILE *f = fopen("/proc/version", "r"); if (f) fgets(line, 999, f);
         fputs(line, stderr); puts(f ? "ok" : "no");"#;
     let outcome = lab.judge_source("main.c", &c(code));
-    let advice = "`read = [\"/proc/version\"]` under [language.c]";
+    let advice = "`read = [\"/proc/version\"]` at the top of the settings";
     assert!(review_of(&outcome).contains(advice), "{}", outcome.text);
     let version = std::fs::read_to_string("/proc/version").unwrap();
     assert!(!lab.text_below("reports").contains(&version[..20]));
-    lab.settings("[language.c]\nread = [\"/proc/version\"]")
+    lab.settings("read = [\"/proc/version\"]")
         .run("run main.c")
         .gives("AC");
 }

@@ -3,6 +3,8 @@
 mod commands;
 mod listing;
 mod owners;
+#[cfg(target_os = "linux")]
+mod scores;
 mod whole;
 
 use std::collections::BTreeMap;
