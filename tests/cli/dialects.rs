@@ -748,6 +748,11 @@ fn names_that_tell_the_program_spare_a_review_only_if_it_passes() {
             ("title", "AC", files(["credit.c", "other.c"], ["ok", "no"])),
             ("variant", "AC", files(["fuel.c", "fuel2.c"], ["ok", "no"])),
             (
+                "spelling",
+                "AC",
+                files(["fuel_tank.c", "FuelTank2.c"], ["ok", "no"]),
+            ),
+            (
                 "failing",
                 "main: WA",
                 files(["fuel.c", "fuel2.c"], ["no", "ok"]),

@@ -14,18 +14,22 @@
 //! # Adding an LMS
 //!
 //! Write a module with a description, declare it below, and add the description to [`ALL`].
-//! Suppose that the download has a file or folder like `toy~4711~Ada Example~main.c` for each
-//! upload. This is the whole of `toy.rs`:
+//! Suppose that the download has a file like `toy~4711~Ada Example~main.c` for each upload, and
+//! that the sheet has the columns `toy_id`, `name` and `grade`. This is the whole of `toy.rs`:
 //!
 //! ```ignore
+//! use anyhow::{Context, Result};
+//!
 //! use crate::Lms;
 //! use crate::download::{Claim, Download, Entry, Layout, Role};
+//! use crate::table::{Row, Table};
+//! use crate::worksheet::{Enrolment, SheetContents, SheetFormat};
 //!
 //! pub(crate) static LMS: Lms = Lms {
 //!     id: "toy",
 //!     name: "Toy",
 //!     download: Download::new(Layout::Names(claims)),
-//!     sheet: None,
+//!     sheet: Some(&Gradebook),
 //!     feedback: None,
 //! };
 //!
@@ -36,19 +40,47 @@
 //! fn claim(entry_name: &str) -> Option<Claim> {
 //!     let (id, rest) = entry_name.strip_prefix("toy~")?.split_once('~')?;
 //!     let (name, file) = rest.split_once('~')?;
+//!     // For a folder with all of a student's uploads, the file's name is empty.
 //!     Some(Claim::new(id, name, Role::Work(file.to_owned())))
+//! }
+//!
+//! #[derive(Debug)]
+//! struct Gradebook;
+//!
+//! impl SheetFormat for Gradebook {
+//!     fn is_header(&self, row: &Row, _next: Option<&Row>) -> bool {
+//!         row.column("toy_id").is_some()
+//!     }
+//!
+//!     fn read(&self, table: &Table, chosen: Option<&str>) -> Result<SheetContents> {
+//!         let column = |heading: &str| {
+//!             let found = table.header.column(heading);
+//!             found.with_context(|| format!("no column is headed {heading:?}"))
+//!         };
+//!         let (id, name) = (column("toy_id")?, column("name")?);
+//!         let rows = table.rows.iter().enumerate();
+//!         let students = rows.filter(|(_, row)| !row.cell(id).is_empty());
+//!         let enrolments = students.map(|(index, row)| Enrolment {
+//!             row: index,
+//!             // The row belongs to the student whose `Claim` has this id.
+//!             id: row.cell(id).to_owned(),
+//!             name: row.cell(name).to_owned(),
+//!             ..Enrolment::default()
+//!         });
+//!         Ok(SheetContents::new(column(chosen.unwrap_or("grade"))?, enrolments.collect()))
+//!     }
 //! }
 //! ```
 //!
-//! Now `autograde grade` reads that download, and `report.json` says `"lms": "toy"`. The other two
-//! parts are optional:
-//!
-//! - For `--worksheet`, implement the two required methods of `SheetFormat`, which is in
-//!   `worksheet/format.rs`, and set `sheet`. `brightspace/sheet.rs` is a short example.
-//! - For a zip of feedback, set `feedback`, as `brightspace/mod.rs` does.
+//! To try it, put two such files in `class/`, in a copy of an example, and run
+//! `autograde grade class --worksheet sheet.csv`. Then `report.json` says `"lms": "toy"`. If it
+//! says `"folder"`, fewer than half of the entries were claimed. Set `is_own_name` in [`Download`]
+//! to have such a class refused instead. For a zip of feedback, set `feedback`, as
+//! `brightspace/mod.rs` does.
 //!
 //! If the LMS has a quirk that no part can express, add a field to [`Download`] or a method to
-//! `SheetFormat`, with a default that leaves the others as they are.
+//! `SheetFormat`, with a default that leaves the others as they are. Last, name the LMS in
+//! `README.md`, `docs/guides/lms.md`, `docs/reference/uploads.md` and `docs/reference/reports.md`.
 
 mod blackboard;
 mod brightspace;

@@ -9,7 +9,7 @@ pub fn cases(assignment: &Assignment, warnings: &mut Vec<String>) -> Result<Vec<
     for suite in &assignment.suites {
         if suite.is_secret && cases.iter().any(|case| case.is_test_of(suite)) {
             warnings.push(format!(
-                "the suite {:?} is left out, as its files also hold hidden tests; give those their own files and a [[suite]] with hidden = true",
+                "the suite {:?} is left out, as its files may also hold hidden tests or a solution; to hand out its visible tests, give them their own files and a [[suite]]",
                 suite.name
             ));
             cases.retain(|case| !case.is_test_of(suite));

@@ -180,7 +180,8 @@ fn a_reference_that_loses_points_stops_the_grading_unless_the_maximum_is_stated(
     hand_in(&lab, "work", &results(4.0, 6.0));
     lab.run("run work")
         .exits(2)
-        .says("does not give full marks");
+        .says("does not give full marks")
+        .never_says("alert");
     lab.write("autograde.toml", format!("{GRADESCOPE}points = 10"));
     assert_eq!(
         lab.run("run work").gives("AC AC AC").submission()["score"],
@@ -256,6 +257,7 @@ fn a_check_gets_the_score_that_its_driver_prints_last() {
     lab.run("verify").says("the starter earns 2 of 20");
 
     lab.write("autograde.toml", format!("{check}score = 'Score = (\\d+)'"));
+    std::fs::remove_dir_all(lab.path("reports")).unwrap();
     assert_eq!(
         lab.run("run class/right").gives("WA").submission()["score"],
         10
@@ -271,8 +273,8 @@ fn a_folder_that_read_names_is_readable_and_a_change_in_it_counts() {
     let lab = Lab::new();
     let data = lab.top().join("data");
     lab.write("../data/word", "ok\n")
-        .write("main.sh", format!("#!/bin/sh\ncat {}/word", data.display()));
-    lab.write("class/ada.sh", lab.read("main.sh"));
+        .script("main.sh", &format!("cat {}/word", data.display()));
+    lab.script("class/ada.sh", &format!("cat {}/word", data.display()));
     lab.run("run main.sh").says("`read = [");
     lab.settings(&format!("read = {data:?}"));
     assert_eq!(verdicts_of(lab.run("grade class").student("ada")), "AC");

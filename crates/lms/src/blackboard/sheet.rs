@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use model::text::pattern;
 
 use crate::table::{Row, Table};
-use crate::worksheet::{AssignmentHeading, Enrolment, SheetContents, SheetFormat, grade_column};
+use crate::worksheet::{AssignmentHeading, Enrolment, SheetContents, SheetFormat, assignment_column};
 
 const EXAMPLE_HEADING: &str = "Lab 1 [Total Pts: 10 Score] |3301";
 
@@ -23,7 +23,7 @@ impl SheetFormat for Gradebook {
 
     fn read(&self, table: &Table, chosen: Option<&str>) -> Result<SheetContents> {
         let header = &table.header;
-        let grade_column = grade_column(header, chosen, assignment, EXAMPLE_HEADING)?;
+        let grade_column = assignment_column(header, chosen, assignment, EXAMPLE_HEADING)?;
         let heading = header.cell(grade_column);
         ensure!(
             !heading.contains("[Total Pts:") || pattern!(r"(?:\d|Score)\]").is_match(heading),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use model::text::pattern;
 
 use crate::table::{Row, Table};
-use crate::worksheet::{AssignmentHeading, Enrolment, SheetContents, SheetFormat, grade_column};
+use crate::worksheet::{AssignmentHeading, Enrolment, SheetContents, SheetFormat, assignment_column};
 
 const EXAMPLE_HEADING: &str = "Lab 1 Points Grade";
 
@@ -24,7 +24,7 @@ impl SheetFormat for Gradebook {
 
     fn read(&self, table: &Table, chosen: Option<&str>) -> Result<SheetContents> {
         let header = &table.header;
-        let grade_column = grade_column(header, chosen, assignment, EXAMPLE_HEADING)?;
+        let grade_column = assignment_column(header, chosen, assignment, EXAMPLE_HEADING)?;
         let first_grade_column = (0..grade_column)
             .find(|&column| assignment(header.cell(column)).is_some())
             .unwrap_or(grade_column);

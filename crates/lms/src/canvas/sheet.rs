@@ -8,7 +8,7 @@ use crate::is_number;
 use crate::table::{Row, Table, bare_id, number};
 use crate::worksheet::{
     AssignmentHeading, Enrolment, GroupListReader, Roster, RowMatch, SheetContents, SheetFormat,
-    grade_column,
+    assignment_column,
 };
 
 const EXAMPLE_HEADING: &str = "Lab 1 (3301)";
@@ -26,7 +26,7 @@ impl SheetFormat for Gradebook {
 
     fn read(&self, table: &Table, chosen: Option<&str>) -> Result<SheetContents> {
         let header = &table.header;
-        let grade_column = grade_column(header, chosen, assignment, EXAMPLE_HEADING)?;
+        let grade_column = assignment_column(header, chosen, assignment, EXAMPLE_HEADING)?;
         let id_column = header.column("ID").unwrap_or_default();
         let name_columns: Vec<_> = (0..id_column).collect();
         let other_id_columns = header.columns(&["SIS User ID", "SIS Login ID", "Integration ID"]);

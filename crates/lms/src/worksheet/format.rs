@@ -17,6 +17,7 @@ pub(crate) trait SheetFormat: Debug + Sync {
     fn is_header(&self, row: &Row, next: Option<&Row>) -> bool;
 
     /// Finds the students and the column for their grades. `chosen` is the value of `--column`.
+    /// Rows that are no student's, such as those without an id, are left out.
     fn read(&self, table: &Table, chosen: Option<&str>) -> Result<SheetContents>;
 
     /// Whether [`Self::is_header`] may accept another LMS's sheet. If so, it is tried last.
@@ -81,7 +82,8 @@ pub(crate) type GroupListReader = fn(&Path, &mut [Enrolment]) -> Result<()>;
 pub(crate) struct SheetContents {
     pub enrolments: Vec<Enrolment>,
     pub grade_column: usize,
-    /// The highest possible grade, as the sheet writes it.
+    /// The highest possible grade, as the sheet writes it. Without one, a note asks the TA to
+    /// check the LMS's, and `--scale` is refused.
     pub maximum: Option<String>,
     /// It takes HTML.
     pub comment_column: Option<usize>,
@@ -110,7 +112,7 @@ pub(crate) struct AssignmentHeading<'h> {
 
 /// Chooses the column for the grades, in a gradebook that has one for each assignment. `parse`
 /// reads an assignment's heading, and `example` is one.
-pub(crate) fn grade_column(
+pub(crate) fn assignment_column(
     header: &Row,
     chosen: Option<&str>,
     parse: fn(&str) -> Option<AssignmentHeading<'_>>,

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use self::enrolment::{Enrolment, Punctuality};
 pub(crate) use self::fill::Changes;
 pub(crate) use self::format::{
-    AssignmentHeading, GroupListReader, SheetContents, SheetFormat, grade_column,
+    AssignmentHeading, GroupListReader, SheetContents, SheetFormat, assignment_column,
 };
 pub(crate) use self::roster::{Roster, RowMatch, group_key};
 use crate::table::{self, Row, Table};
@@ -188,7 +188,7 @@ fn scale_factor(sheet_maximum: Option<&str>, max_grade: Points, may_scale: bool)
     let Some(cell) = sheet_maximum else {
         ensure!(
             !may_scale,
-            "it states no maximum to scale to; download it again, or leave out --scale"
+            "it states no maximum to scale to; leave out --scale, or export a sheet that has the maximum"
         );
         return Ok(1.0);
     };

@@ -172,7 +172,7 @@ fn passed_tests(
             let results = match ran.results {
                 Ok(results) => results,
                 Err(cause) => bail!(fault(
-                    &format!("writes a {file} that cannot be read"),
+                    &format!("leaves no readable {file}"),
                     &format!("{cause}; {ending}")
                 )),
             };

@@ -383,14 +383,14 @@ fn is_alone_on_top(unit: &SourceUnit<'_>, tied: &[&SourceUnit<'_>]) -> bool {
 }
 
 /// Whether the assignment's title has its name, or all others are variants of it, as `fuel2.py`
-/// and `fuel.c` are of `fuel.py`.
+/// and `Fuel.java` are of `fuel.py`.
 fn is_singled_out_by_name(unit: &SourceUnit<'_>, tied: &[&SourceUnit<'_>], title: &str) -> bool {
-    let own_stem = stem(unit.name()).to_lowercase();
+    let own_stem = bare_stem(unit);
     if own_stem.len() < MIN_TELLING_NAME {
         return false;
     }
     let is_variant = |other: &&SourceUnit<'_>| {
-        let other_stem = stem(other.name()).to_lowercase();
+        let other_stem = bare_stem(other);
         if other_stem == own_stem {
             other.name() == unit.name() || other.language_name() != unit.language_name()
         } else {
@@ -400,11 +400,14 @@ fn is_singled_out_by_name(unit: &SourceUnit<'_>, tied: &[&SourceUnit<'_>], title
     let title = title.to_lowercase();
     let mut title_words = title.split(|letter: char| !letter.is_alphanumeric());
     if title_words.any(|word| word == own_stem) {
-        let mut with_same_stem = tied
-            .iter()
-            .filter(|other| stem(other.name()).eq_ignore_ascii_case(&own_stem));
+        let mut with_same_stem = tied.iter().filter(|other| bare_stem(other) == own_stem);
         with_same_stem.all(is_variant)
     } else {
         tied.iter().all(is_variant)
     }
+}
+
+/// What is left of a name without each language's way to join words.
+fn bare_stem(unit: &SourceUnit<'_>) -> String {
+    stem(unit.name()).to_lowercase().replace(['_', '-'], "")
 }
