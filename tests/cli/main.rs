@@ -53,6 +53,8 @@ mod warm;
 #[cfg(target_os = "linux")]
 mod clang;
 #[cfg(target_os = "linux")]
+mod container;
+#[cfg(target_os = "linux")]
 mod denials;
 #[cfg(target_os = "linux")]
 mod endless;

@@ -6,6 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::{Result, bail};
 use model::{Bytes, ENDLESS, TimeSpan, Usage};
 use serde::{Deserialize, Serialize};
 
@@ -97,11 +98,33 @@ impl Job {
         }
     }
 
-    /// Each name once, with `commands` first in `PATH`.
+    /// The name by which the run knows its working folder.
+    pub(super) fn home(&self) -> &Path {
+        self.folder_alias.as_ref().unwrap_or(&self.folder)
+    }
+
+    /// For a launcher that has no means to give the working folder another name.
+    pub(super) fn refuse_alias(&self) -> Result<()> {
+        let Some(alias) = &self.folder_alias else {
+            return Ok(());
+        };
+        bail!(
+            "a run cannot be given the folder {} here, as that takes Linux, ptrace and the sandbox. \
+             Leave out `--sandbox off`, or grade on a Linux machine or virtual one that allows ptrace",
+            alias.display()
+        )
+    }
+
+    /// Each name once, with `commands` first in `PATH`, and the working folder as the run knows it.
     pub(super) fn environment(&self, commands: &Path) -> BTreeMap<String, OsString> {
         let mut env = BTreeMap::from_iter(self.env.iter().cloned());
         if let Some(path) = env.get_mut("PATH") {
             *path = [commands.as_os_str(), path].join(":".as_ref());
+        }
+        for value in env.values_mut() {
+            if *value == self.folder {
+                *value = self.home().into();
+            }
         }
         env
     }

@@ -79,6 +79,10 @@ impl BackEnd for Linux {
             Some(cache) => Some(cache.rules_for(job)?),
             None => None,
         };
+        // Only a tracer can change the path of `chdir` and `execve`.
+        if !rules.is_some_and(|rules| rules.policy().is_traced()) {
+            job.refuse_alias()?;
+        }
         let started = Instant::now();
         let watched = calls_to_watch(&self.limits, job);
         let restrictions = Restrictions::new(job, rules, &watched);

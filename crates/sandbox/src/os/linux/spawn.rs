@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 use std::{io, ptr};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 use rustix::process::{Pid, Signal};
@@ -27,7 +27,7 @@ use super::unfiltered;
 use crate::os::posix::rlimits::{self, ResourceLimit};
 use crate::os::posix::{BUSY_RETRIES, BUSY_WAIT, CANNOT_FORK};
 use crate::policy::Policy;
-use crate::policy::linux::syscalls::CHANNEL_FD;
+use crate::policy::linux::syscalls::{CHANNEL_FD, StopLevel};
 use crate::{Job, probe, wire};
 
 const CHILD_STACK_BYTES: usize = 64 << 10;
@@ -61,6 +61,10 @@ impl<'a> Restrictions<'a> {
                 this.replaces_shared_filter = true;
             }
             Some(_) => {}
+        }
+        if job.folder_alias.is_some() && this.policy().is_some_and(Policy::shares_filter) {
+            this.filters
+                .push(Filter::watching(&StopLevel::Paths.calls()));
         }
         if this.is_traced() && !watched.is_empty() {
             this.filters.push(Filter::watching(watched));
@@ -244,6 +248,7 @@ impl CStringList {
 
 /// All that the child reads. It lives until the child is gone.
 struct Launch {
+    program: CString,
     argv: CStringList,
     env: CStringList,
     /// Whether the child runs the probe itself, without `execve`, which saves most of its time.
@@ -270,7 +275,11 @@ impl Launch {
         restrictions: Restrictions<'_>,
         console_commands: &Path,
     ) -> Result<Self> {
-        ensure!(!job.argv.is_empty(), "the command is empty");
+        let mut program = PathBuf::from(job.argv.first().context("the command is empty")?);
+        // The first `execve` is not brokered.
+        if let Ok(inner) = program.strip_prefix(job.home()) {
+            program = job.folder.join(inner);
+        }
         let policy = restrictions.policy();
         let mut env = job.environment(console_commands);
         if policy.is_some_and(|policy| !policy.sees_paths()) {
@@ -281,6 +290,7 @@ impl Launch {
             .iter()
             .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
         Ok(Self {
+            program: CString::new(program.as_os_str().as_bytes())?,
             argv: CStringList::new(job.argv.iter().map(|word| word.as_bytes().to_vec()))?,
             env: CStringList::new(env)?,
             // Under any other filter, loading a program can go wrong, so that must be tried too.
@@ -366,7 +376,7 @@ impl Launch {
     fn exec(&self) -> Errno {
         let (argv, env) = (&self.argv.pointers, &self.env.pointers);
         let args = [
-            argv[0] as usize,
+            self.program.as_ptr() as usize,
             argv.as_ptr() as usize,
             env.as_ptr() as usize,
         ];

@@ -107,6 +107,7 @@ fn spawn(mut command: Command) -> io::Result<i32> {
 
 impl BackEnd for Portable {
     fn run(&mut self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<Facts> {
+        job.refuse_alias()?;
         let command = self.command(job, &streams)?;
         let started = Instant::now();
         let root = match spawn(command) {

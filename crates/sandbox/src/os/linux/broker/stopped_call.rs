@@ -80,8 +80,10 @@ impl StoppedCall<'_, '_> {
             let link = self.link_to(folder);
             given = fs::read_link(&link).unwrap_or(link).join(given);
         }
+        let unaliased = self.view.without_alias(&given);
         let mut redirected = self
-            .redirect(&given, usage)?
+            .redirect(unaliased.as_ref().unwrap_or(&given), usage)?
+            .or(unaliased)
             .filter(|target| *target != given);
         // Such an ending asks for a folder.
         if let Some(target) = &mut redirected

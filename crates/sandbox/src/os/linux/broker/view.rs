@@ -1,4 +1,5 @@
-//! Where a path leads for one run: its own `/tmp`, `/dev/shm`, program folder and user.
+//! Where a path leads for one run: its own `/tmp`, `/dev/shm`, program folder and user, and the
+//! alias of its working folder.
 
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
@@ -97,6 +98,31 @@ impl<'a> View<'a> {
         }
         self.private_folders()
             .find_map(|folder| Some(below(folder.seen, inner.strip_prefix(folder.name).ok()?)))
+    }
+
+    pub(crate) fn has_alias(&self) -> bool {
+        self.job.folder_alias.is_some()
+    }
+
+    /// The name by which the run knows a path in its working folder, if that has an alias.
+    pub(crate) fn with_alias(&self, real: &Path) -> Option<PathBuf> {
+        let alias = self.job.folder_alias.as_ref()?;
+        Some(below(alias, real.strip_prefix(&self.job.folder).ok()?))
+    }
+
+    /// Where a path leads, if the alias of the working folder changes that.
+    pub(crate) fn without_alias(&self, given: &Path) -> Option<PathBuf> {
+        let alias = self.job.folder_alias.as_ref()?;
+        if normalize(given).starts_with(&self.job.folder) {
+            return None;
+        }
+        // A relative path may leave the working folder by `..`, and so may one that names the alias.
+        let seen = self.with_alias(given).unwrap_or_else(|| given.to_owned());
+        let normal = normalize(&seen);
+        match normal.strip_prefix(alias) {
+            Ok(inner) => Some(below(&self.job.folder, inner)),
+            Err(_) => seen.starts_with(alias).then_some(normal),
+        }
     }
 
     /// `path` is absolute and normalized, and `task` is the thread that uses it.
@@ -221,7 +247,7 @@ impl<'a> View<'a> {
         let confinement = &self.rules.confinement;
         let (user, group) = (confinement.user, confinement.group);
         let substitute = if path == Path::new("/etc/passwd") {
-            let home = self.job.folder.display();
+            let home = self.job.home().display();
             Substitute::File(format!("{USER}:x:{user}:{group}:{USER}:{home}:/bin/sh\n").into())
         } else if path == Path::new("/etc/group") {
             Substitute::File(format!("{USER}:x:{group}:\n").into())

@@ -39,9 +39,16 @@ pub struct Interceptor<'a, 'run> {
 
 impl<'a, 'run> Interceptor<'a, 'run> {
     pub fn new(broker: &'a mut Broker<'run>, fd_channel: Option<FdChannel>) -> Self {
+        // The proxy's filter brokers all paths from the start, and so does that of a run with an alias.
+        let has_alias = broker.view.as_ref().is_some_and(View::has_alias);
+        let first_level = if fd_channel.is_some() || has_alias {
+            StopLevel::Paths
+        } else {
+            StopLevel::Base
+        };
         Self {
             broker,
-            rewriter: Rewriter::new(fd_channel),
+            rewriter: Rewriter::new(fd_channel, first_level),
             required_level: StopLevel::Base,
             starts_leak_helper: None,
             leak_checks: LeakChecks::default(),
@@ -218,7 +225,12 @@ impl<'a, 'run> Interceptor<'a, 'run> {
 fn rename_in_result(task: Tracee, call: &Call, result: i64, view: &View<'_>) -> Option<()> {
     let (address, terminator): (u64, &[u8]) = match PathCall::find(call.number) {
         Some(readlink) if readlink.op == FileOp::Readlink => {
-            (call.args[readlink.first_path().index + 1], b"")
+            let buffer = readlink.first_path().index + 1;
+            // A full buffer may hold only a part, and tells the caller to try a larger one.
+            if result == i64::from(call.int(buffer + 1)) {
+                return None;
+            }
+            (call.args[buffer], b"")
         }
         _ if call.number == libc::SYS_getcwd => (call.args[0], b"\0"),
         _ => return None,
@@ -227,7 +239,8 @@ fn rename_in_result(task: Tracee, call: &Call, result: i64, view: &View<'_>) -> 
     let real = task
         .read(address, old_length.checked_sub(terminator.len())?)
         .ok()?;
-    let seen = view.as_seen(Path::new(OsStr::from_bytes(&real)))?;
+    let real = Path::new(OsStr::from_bytes(&real));
+    let seen = view.as_seen(real).or_else(|| view.with_alias(real))?;
     let mut bytes = [seen.as_os_str().as_bytes(), terminator].concat();
     let new_length = bytes.len();
     if new_length > old_length {

@@ -37,6 +37,8 @@ enum Pending {
 
 pub struct Rewriter {
     fd_channel: Option<FdChannel>,
+    /// What the first process starts with.
+    first_level: StopLevel,
     /// By process.
     levels: HashMap<i32, StopLevel>,
     pending: HashMap<Tracee, Pending>,
@@ -48,9 +50,10 @@ pub struct Rewriter {
 }
 
 impl Rewriter {
-    pub fn new(fd_channel: Option<FdChannel>) -> Self {
+    pub fn new(fd_channel: Option<FdChannel>, first_level: StopLevel) -> Self {
         Self {
             fd_channel,
+            first_level,
             levels: HashMap::new(),
             pending: HashMap::new(),
             shows_late_entries: false,
@@ -59,11 +62,7 @@ impl Rewriter {
     }
 
     pub fn level(&self, process: i32) -> StopLevel {
-        // The proxy's filter brokers all paths from the start.
-        if self.fd_channel.is_some() {
-            return StopLevel::Paths;
-        }
-        self.levels.get(&process).copied().unwrap_or_default()
+        *self.levels.get(&process).unwrap_or(&self.first_level)
     }
 
     pub fn note_level(&mut self, process: i32, level: StopLevel) {
