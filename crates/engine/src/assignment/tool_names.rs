@@ -9,9 +9,9 @@ use model::text::pattern;
 use super::case::NamedFile;
 
 /// These may lie outside the system's folders, or need settings of their own.
-const TOOLS: [&str; 15] = [
-    "cargo", "cmake", "dotnet", "g++", "gcc", "go", "gradle", "java", "javac", "mvn", "node",
-    "npm", "python", "python3", "rustc",
+const TOOLS: [&str; 17] = [
+    "cargo", "cmake", "ctest", "dotnet", "g++", "gcc", "go", "gradle", "java", "javac", "mvn", "node",
+    "npm", "npx", "python", "python3", "rustc",
 ];
 /// A larger file is data.
 const MAX_SCRIPT_BYTES: u64 = 256 << 10;

@@ -15,6 +15,8 @@ use super::settings_text::{number, set};
 use crate::compare::{Comparison, ForeignChecker};
 
 const MAX_CHECK_MINUTES: f64 = 60.0;
+/// A build system gets as much again for itself, and each endless loop takes all of it.
+const MAX_SUITE_MINUTES: f64 = 1.0;
 /// A timeout also covers installing and building, and each endless loop would take all of it.
 const MAX_RUN_SECONDS: f64 = 10.0;
 
@@ -206,12 +208,19 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
                 set(&mut keys, "time_limit", format!("{minutes}m"));
                 draft.settings.tables.push(("check", keys));
             }
+            Kind::Suite => {
+                let minutes = test.minutes.min(MAX_SUITE_MINUTES);
+                set(&mut keys, "time_limit", format!("{minutes}m"));
+                draft.settings.tables.push(("suite", keys));
+            }
         }
     }
     ask_for_each_file(&mut draft);
     add_flags(flags_by_language, &mut draft);
     set(&mut draft.settings.top, "memory_limit", "2GB");
+    if draft.settings.tables.iter().any(|(kind, _)| *kind != "suite") {
     draft.note("A program is built by autograde and starts in an empty folder; list the repository's files that it opens in `files`");
+    }
     draft
 }
 

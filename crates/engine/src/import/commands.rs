@@ -1,4 +1,4 @@
-//! From shell lines that run in a student's repository to the keys of a case or a check.
+//! From shell lines that run in a student's repository to the keys of a case, a check or a suite.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -8,6 +8,7 @@ use model::text::{pattern, shell_line};
 use toml::Table;
 use walkdir::{DirEntry, WalkDir};
 
+use super::projects;
 use super::settings_text::set;
 use super::shell_words::{
     ProgramStart, ShellCommand, bare, is_in, is_named_like_a_test, is_source, join_commands,
@@ -24,6 +25,8 @@ pub enum Kind {
     /// It only looks at the student's files.
     #[default]
     Check,
+    /// It runs a build system.
+    Suite,
 }
 
 #[derive(Default)]
@@ -36,7 +39,7 @@ pub struct Translated {
 }
 
 /// Why a test cannot carry over.
-type Reason = String;
+pub type Reason = String;
 
 /// Translates the tests of one repository, in their order.
 pub struct Translator<'a> {
@@ -77,16 +80,17 @@ impl<'a> Translator<'a> {
         if pattern!(r"`|\$\(|<<").is_match(&whole) {
             return Err(unknown(whole.trim()));
         }
+        let commands = self.commands_of(setup, run);
+        if !compares && projects::runs_build_system(&commands) {
+            return projects::translate(commands, self.root);
+        }
         let mut test = Translation::default();
-        for mut command in self.commands_of(setup, run) {
+        for mut command in commands {
             if command.tool() == "chmod" {
                 continue;
             }
             if command.is_installation() {
-                let line = command.text();
-                let note =
-                    format!("`{line}` is not run; install what it does on the grading machine");
-                test.result.notes.push(note);
+                test.result.notes.push(command.note_on_installation());
                 continue;
             }
             if command.is_build() {
@@ -319,12 +323,12 @@ fn pytest_files(path: &str, root: &Path) -> Result<Vec<String>, Reason> {
     Ok(files)
 }
 
-fn unknown(line: &str) -> Reason {
+pub fn unknown(line: &str) -> Reason {
     format!(
         "autograde cannot tell what `{line}` does; write a [[suite]], or a [[case]] with a `command`"
     )
 }
 
-fn not_here(path: &str) -> Reason {
+pub fn not_here(path: &str) -> Reason {
     format!("it needs {path}, which is not here; import within the assignment's repository")
 }

@@ -3,6 +3,7 @@
 mod classroom;
 mod commands;
 mod draft;
+mod projects;
 pub mod settings_text;
 mod setup_script;
 mod shell_words;

@@ -74,8 +74,13 @@ impl ShellCommand {
     }
 
     pub fn is_installation(&self) -> bool {
-        pattern!(r"^(?:sudo|apt|apt-get|pip3?|python3? -m pip|npm (?:install|ci))\b")
+        pattern!(r"^(?:sudo|apt|apt-get|pip3?|python3? -m pip|npm (?:install|ci|i))\b")
             .is_match(&self.text())
+    }
+
+    pub fn note_on_installation(&self) -> String {
+        let line = self.text();
+        format!("`{line}` is not run; install what it does on the grading machine")
     }
 
     /// The language of a C or C++ compiler, and its flags that bear on a verdict.

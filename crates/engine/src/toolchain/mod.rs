@@ -7,6 +7,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`host`] | Finds each language's toolchain on this machine |
+//! | [`build_systems`] | What Maven, Gradle, CMake and npm need, where a shell line starts them |
 //! | [`planner`] | Chooses the files and commands, without running anything of the student's |
 //! | [`plan`] | The result of that choice, as plain data |
 //! | [`builder`] | Runs a plan in the sandbox, or takes its products from the [`cache`] |
@@ -20,6 +21,7 @@
 //! The plain build is the reference. The cache, a warm compiler and a precompiled header may change
 //! only how long a build takes, so a failure of theirs is logged and the plain command decides.
 
+mod build_systems;
 mod builder;
 mod cache;
 mod fallback;
@@ -35,6 +37,7 @@ mod program;
 mod self_test;
 mod tools;
 
+pub(crate) use build_systems::{BUILD_SYSTEMS, BuildSystem};
 pub use builder::BuildOptions;
 pub use cache::Cache;
 pub(crate) use file_type::{REBUILD, doubt_about_pointers};

@@ -37,7 +37,9 @@ pub(super) fn discover(request: &Request) -> Result<(FoundCases, Inventory)> {
         .iter()
         .flat_map(|suite| suite.paths.clone())
         .collect();
-    let listings = folders.list(request, &suite_paths)?;
+    let mut without_cases = suite_paths.clone();
+    without_cases.extend(suites.iter().flat_map(|suite| suite.library.clone()));
+    let listings = folders.list(request, &without_cases)?;
     let inputs = folders.inputs(&listings.cases, &suite_paths)?;
     let names = case_names(request, &inputs, &suites);
     ensure!(

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use globset::Glob;
 use model::Points;
-use model::names::{base_name, joined};
+use model::names::{base_name, has_ending, joined};
 use model::text::printable;
 
 use super::gradescope;
@@ -29,7 +30,7 @@ pub(super) struct SuiteDefinition<'a> {
     keys: &'a SuiteKeys,
     pub suite: Suite,
     harness: Harness,
-    library: Vec<PathBuf>,
+    pub library: Vec<PathBuf>,
     /// The files and folders that `files` names.
     pub paths: Vec<PathBuf>,
     /// `SUITE/TEST` for each test, or the suite's name alone while its tests are unknown.
@@ -302,6 +303,13 @@ fn harness_of(keys: &SuiteKeys) -> Result<Harness> {
                 keys.args.is_none(),
                 "`args` is for a `framework`; write the arguments in the `command`"
             );
+            if results.contains(['*', '?', '{']) {
+                Glob::new(&results).map_err(|error| anyhow!("`results` is no glob ({}); fix it", error.kind()))?;
+                ensure!(
+                    !has_ending(&results, ["json"]),
+                    "`results` is a glob, but scores come from one file; name that"
+                );
+            }
             let line = line.0.clone();
             Ok(Harness::Command { line, results })
         }

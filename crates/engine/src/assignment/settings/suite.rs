@@ -21,12 +21,14 @@ pub struct SuiteKeys {
     /// In place of `framework`, a shell line that runs the tests and writes `results`.
     pub command: Option<ShellLine>,
     /// The file that `command` writes: JUnit XML, TAP, or Gradescope's results in a `.json` file.
+    /// A glob or a folder of XML files names several.
     pub results: Option<String>,
     /// The tests, with their helpers, data and settings, as files, folders or globs. Each keeps its
     /// path.
     pub files: Option<OneOrMany>,
     /// Folders that hold the framework or other libraries: jars, Python packages, or a prefix with
-    /// `include/` and `lib/`. Default: where the usual package puts it.
+    /// `include/` and `lib/`. For a `command`, also a Maven repository, Gradle's `caches` or
+    /// `node_modules`. Default: where the usual package puts it.
     pub library: Option<OneOrMany>,
     /// The names of the tests that count. Default: those that the reference solution passes.
     pub tests: Option<Vec<String>>,

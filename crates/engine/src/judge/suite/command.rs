@@ -1,49 +1,51 @@
-//! Judges the tests of a suite's `command`, which runs once, by the file that it writes.
+//! Judges the tests of a suite's `command`, which runs once, by the files that it writes.
 
-use std::ffi::OsString;
-use std::fs::Permissions;
-use std::io::Read;
+use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs};
 
 use anyhow::Result;
 use model::log::OrLog;
 use model::names::{base_name, stem};
-use model::text::{decoded, pattern, printable};
+use model::text::{pattern, printable};
 use model::{Bytes, Cause, Doubt, ReviewCondition, Verdict};
-use sandbox::{Ending, Job, Launcher, Run, no_input, open_left_file, without_scratch_paths};
+use sandbox::{Ending, Facts, Job, Launcher, Run, no_input, without_scratch_paths};
 
-use super::formats::read_results;
+use super::build_log::{compile_errors, lacks_dependency, other_errors, without_colours};
+use super::libraries::add_libraries;
 use super::results::{Outcome, Results};
-use super::run::MAX_RESULTS;
 use super::scores::read_scores;
-use super::{DueTest, verdict};
+use super::{DueTest, result_files, verdict};
 use crate::assignment::{AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, Case, Partial, Suite};
 use crate::judge::classify::Requirements;
 use crate::judge::folder::prepare;
+use crate::judge::shell::commands_of;
 use crate::judge::student_fault::doubt_unless_students_fault;
 use crate::judge::{Attempt, Judge, Judged};
 use crate::languages::diagnostics::{first_errors, is_error};
 use crate::toolchain::Program;
 
-/// A command also builds, and starts a runtime that is not known.
-const COMMAND_TIME: Duration = Duration::from_secs(20);
-const COMMAND_MEMORY: Bytes = Bytes::mib(1024);
+/// What a command gets beyond the limits, as it also builds, and starts a runtime that is not known.
+struct Allowance {
+    time: Duration,
+    memory: Bytes,
+    disk: Bytes,
+    files: u32,
+}
 
-/// Where tools look for a library, each with the folder within it.
-const SEARCH_PATHS: [(&str, &str); 9] = [
-    ("PATH", "bin"),
-    ("PYTHONPATH", ""),
-    ("NODE_PATH", ""),
-    ("CLASSPATH", "*"),
-    ("CMAKE_PREFIX_PATH", ""),
-    ("CPATH", "include"),
-    ("LIBRARY_PATH", "lib"),
-    ("LD_LIBRARY_PATH", "lib"),
-    ("PKG_CONFIG_PATH", "lib/pkgconfig"),
-];
+const FOR_ANY_COMMAND: Allowance = Allowance {
+    time: Duration::from_secs(20),
+    memory: Bytes::mib(1024),
+    disk: Bytes(0),
+    files: 0,
+};
+
+const FOR_A_BUILD_SYSTEM: Allowance = Allowance {
+    time: Duration::from_secs(60),
+    memory: Bytes::mib(2048),
+    disk: Bytes::mib(1024),
+    files: 20_000,
+};
 
 pub struct CommandRun {
     pub run: Run,
@@ -66,8 +68,14 @@ pub fn run_command(
     let tools = judge.tools;
     let mut requirements = attempt.requirements(case, tools, launcher)?;
     requirements.exit_status = 0;
-    requirements.baseline.memory = requirements.baseline.memory + COMMAND_MEMORY;
-    requirements.limits.time += COMMAND_TIME;
+    let commands = commands_of(case).unwrap_or_default();
+    let allowance = if tools.planner.tools_of(&commands).has_build_system {
+        FOR_A_BUILD_SYSTEM
+    } else {
+        FOR_ANY_COMMAND
+    };
+    requirements.baseline.memory = requirements.baseline.memory + allowance.memory;
+    requirements.limits.time += allowance.time;
     let folder = launcher.folder().to_owned();
     let mut job = prepare(
         attempt.program,
@@ -77,37 +85,27 @@ pub fn run_command(
         &tools.planner,
     )?;
     job.keeps_stderr = true;
+    job.bounds.disk = job.bounds.disk + allowance.disk;
+    job.bounds.files = job.bounds.files.saturating_add(allowance.files);
     let command_suite = case.judging.program.command_suite.as_ref();
     if command_suite.is_some_and(|suite| suite.is_gradescope) {
         imitate_gradescope(&mut job, judge)?;
     }
-    add_libraries(
-        &mut job,
-        &case.judging.program.library,
-        &judge.assignment.root,
-    )?;
-    // One that was handed in is no result.
-    let handed_in = folder.join(results_file);
-    if handed_in.symlink_metadata().is_ok() {
-        fs::remove_file(handed_in).or_log("remove the results that were handed in");
-    }
+    add_libraries(&mut job, case, &judge.assignment.root)?;
+    result_files::remove_handed_in(&folder, results_file, case);
     let mut stdout = Vec::new();
     let mut run = launcher.run_reporting_idle(&job, no_input()?, &mut stdout, attempt.need_core)?;
-    let mut bytes = Vec::new();
-    if let Some(file) = open_left_file(&folder, results_file) {
-        decoded(file.take(MAX_RESULTS.0)).read_to_end(&mut bytes)?;
-    }
+    let files = result_files::read_files(&folder, results_file, case)?;
     launcher.empty_folder()?;
     let said = [run.stderr.whole.take().unwrap_or_default(), stdout].concat();
-    let said = without_scratch_paths(&String::from_utf8_lossy(&said));
-    let text = String::from_utf8_lossy(&bytes);
+    let said = without_scratch_paths(&without_colours(&String::from_utf8_lossy(&said)));
     let results = if !case.test().is_some_and(|test| test.harness.gives_scores()) {
-        read_results(&text)
+        result_files::merge(&files, !has_ended_itself(&run.facts))
     } else if run.facts.stop.is_some() {
         // Many graders write a zero first, in case they do not finish.
         Err("the grader did not finish".to_owned())
     } else {
-        read_scores(&text, suite, &said)
+        read_scores(files.first().map_or("", |file| &file.text), suite, &said)
     };
     Ok(CommandRun {
         run,
@@ -115,6 +113,10 @@ pub fn run_command(
         said,
         results,
     })
+}
+
+fn has_ended_itself(facts: &Facts) -> bool {
+    facts.stop.is_none() && matches!(facts.ending, Ending::Exited(0..128))
 }
 
 /// The working folder has the autograder, the student's files and the metadata already.
@@ -131,38 +133,6 @@ fn imitate_gradescope(job: &mut Job, judge: &Judge<'_>) -> Result<()> {
         .check_containers()
         .or_log("use a container")
         .is_some();
-    Ok(())
-}
-
-/// A library is on the usual search paths. One within the assignment is also at its path from there.
-fn add_libraries(job: &mut Job, libraries: &[PathBuf], root: &Path) -> Result<()> {
-    if libraries.is_empty() {
-        return Ok(());
-    }
-    for (variable, inner) in SEARCH_PATHS {
-        let within = |path: &Path| match path.is_dir() {
-            true => path.join(inner),
-            false => path.to_owned(),
-        };
-        let mut folders: Vec<PathBuf> = libraries.iter().map(|path| within(path)).collect();
-        let known = job.env.iter().rfind(|(name, _)| name == variable);
-        // Java looks in the working folder only while it has no class path.
-        let usual = OsString::from(if variable == "CLASSPATH" { "." } else { "" });
-        let known = known.map_or(&usual, |(_, value)| value);
-        folders.extend(env::split_paths(known).filter(|path| !path.as_os_str().is_empty()));
-        job.env
-            .push((variable.to_owned(), env::join_paths(folders)?));
-    }
-    for path in libraries {
-        job.read.push(path.clone());
-        let Ok(link) = path.strip_prefix(root).map(|place| job.folder.join(place)) else {
-            continue;
-        };
-        if !link.exists() {
-            fs::create_dir_all(link.parent().unwrap_or(&job.folder))?;
-            std::os::unix::fs::symlink(path, link)?;
-        }
-    }
     Ok(())
 }
 
@@ -262,17 +232,10 @@ fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Ju
     let facts = &ran.run.facts;
     let mut results = ran.results.iter().flat_map(|results| &results.tests);
     let has_passes = results.any(|test| test.outcome == Outcome::Passed);
-    let is_compile_error = |line: &str| {
-        is_error(line)
-            && (line.contains("undefined reference") || pattern!(r":\d+: .*error").is_match(line))
-    };
+    let errors = compile_errors(&ran.said).filter(|_| !has_passes);
     let mut judged = match ran.requirements.failure(facts, &ran.run.stderr) {
-        Some((Verdict::RuntimeError, _)) | None
-            if !has_passes && ran.said.lines().any(is_compile_error) =>
-        {
-            let mut judged = Judged::saying(Verdict::RuntimeError, "the tests do not compile");
-            judged.detail_mut().failure = Some(first_errors(ran.said.as_bytes()));
-            judged
+        Some((Verdict::RuntimeError, _)) | None if errors.is_some() => {
+            Judged::saying(Verdict::RuntimeError, "the tests do not compile")
         }
         Some((verdict, message)) => Judged::saying(verdict, message),
         None => Judged::saying(
@@ -280,14 +243,19 @@ fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Ju
             format!("{results_file} does not report this test"),
         ),
     };
+    if let Some(errors) = errors.or_else(|| other_errors(&ran.said)) {
+        judged.detail_mut().failure = Some(errors);
+    }
     // A program that was stopped or has crashed may have left half of the file.
-    let has_ended_itself = facts.stop.is_none() && matches!(facts.ending, Ending::Exited(0..128));
     if let Err(fault) = &ran.results
-        && has_ended_itself
+        && has_ended_itself(facts)
     {
         let reason = format!("{results_file} cannot be read");
         judged.message = Some(format!("{reason}: {fault}"));
         judged.doubt = Some(Cause::Results.doubt(ReviewCondition::Always, reason));
+    } else if !has_passes && lacks_dependency(&ran.said) {
+        let reason = "the build needs something that is not installed; install it, and name its folder in the suite's `library`";
+        judged.doubt = Some(Cause::NotInstalled.doubt(ReviewCondition::Always, reason));
     } else if !has_passes {
         judged.doubt = misplaced_file(&ran.said, program);
     }

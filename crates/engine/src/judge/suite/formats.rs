@@ -52,19 +52,37 @@ fn junit_result(case: Node<'_, '_>) -> TestResult {
         Some("fail" | "failed") => Outcome::Failed,
         _ => Outcome::Passed,
     };
-    let message = mark.and_then(|(child, _)| {
-        let short = child.attribute("message").filter(|text| !text.is_empty());
-        short.or(child.text())
-    });
-    let parts = ["classname", "name"].map(|key| case.attribute(key).unwrap_or_default());
-    let parts: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    let mut parts = Vec::from_iter(["classname", "name"].map(|key| case.attribute(key)).into_iter().flatten());
+    parts.retain(|part| !part.is_empty());
+    // CTest and Jest write the name in both places.
+    parts.dedup();
     let seconds = case.attribute("time").and_then(|time| time.parse().ok());
     TestResult {
         name: printable(parts.join(".")),
         outcome: mark.map_or(unmarked, |(_, outcome)| outcome),
         time: Duration::try_from_secs_f64(seconds.unwrap_or(0.0)).unwrap_or_default(),
-        message: message.unwrap_or_default().to_owned(),
+        message: mark.map(|(mark, _)| junit_message(case, mark)).unwrap_or_default(),
         ..TestResult::default()
+    }
+}
+
+/// `mark` is the element that says that `case` has not passed.
+fn junit_message(case: Node<'_, '_>, mark: Node<'_, '_>) -> String {
+    let short = mark.attribute("message").filter(|text| !text.is_empty());
+    let message = short.or(mark.text()).unwrap_or_default();
+    let output = case.children().find(|child| child.has_tag_name("system-out"));
+    // Only CTest has this status. It knows no more of a failure than what the test printed.
+    if case.attribute("status") == Some("fail")
+        && let Some(output) = output.and_then(|output| output.text())
+    {
+        return format!("{}\n{output}", short.unwrap_or("the test failed"));
+    }
+    match mark.attribute("type") {
+        // Surefire leaves the exception's name out of the message.
+        Some(kind) if kind.ends_with("Exception") && !message.contains(kind) => {
+            format!("{kind}: {message}")
+        }
+        _ => message.to_owned(),
     }
 }
 

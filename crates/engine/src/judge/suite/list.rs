@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use model::SubmissionReport;
+use model::{SubmissionReport, TimeSpan};
 use model::log::{OrLog, hidden_work_if};
 use model::text::{excerpt, printable, shown};
 use sandbox::{Launcher, Run, Stop, Worker};
 
+use super::build_log::{compile_errors, other_errors};
 use super::command::run_command;
 use super::results::{Outcome, Results, TestResult};
 use super::run::TestRunner;
@@ -168,7 +169,12 @@ fn passed_tests(
         }
         Harness::Command { results: file, .. } => {
             let ran = run_command(case, None, file, attempt, judge, launcher)?;
-            let ending = ending_of(&ran.run, &ran.requirements);
+            let mut ending = ending_of(&ran.run, &ran.requirements);
+            if let Some(errors) = compile_errors(&ran.said).or_else(|| other_errors(&ran.said))
+                && !ending.contains(errors.text.trim_end())
+            {
+                ending = format!("{}\n{}", ending.trim_end(), errors.text);
+            }
             let results = match ran.results {
                 Ok(results) => results,
                 Err(cause) => bail!(fault(
@@ -183,6 +189,14 @@ fn passed_tests(
                     .is_some_and(|suite| suite.points.is_some());
                 return list_of_scores(&results, has_maximum)
                     .map_err(|(what, said)| anyhow!(fault(what, &said)));
+            }
+            // Every student would lose every test.
+            let extra_time = case.limits.time - case.limits.time / TIME_FACTOR;
+            let limit = ran.requirements.limits.time.saturating_sub(extra_time);
+            let cpu = ran.run.facts.usage.cpu;
+            if cpu > limit && ran.run.facts.stop.is_none() {
+                let times = format!("it took {}, and may take {}", TimeSpan(cpu), TimeSpan(limit));
+                bail!(fault("is too slow; raise its `time_limit`", &times));
             }
             let is_whole = ran.run.facts.stop.is_none() && results.missing == 0;
             let if_empty =

@@ -1,11 +1,14 @@
 //! Judges the tests of a suite.
 
+mod build_log;
 mod command;
 mod events;
 mod formats;
 mod framework;
 mod interruption;
+mod libraries;
 mod list;
+mod result_files;
 mod results;
 mod run;
 mod scores;

@@ -12,22 +12,33 @@ use sandbox::{Job, SYSTEM_PATH};
 
 use super::course::{Planner, ToolchainKey};
 use crate::languages::Language;
+use crate::toolchain::BuildSystem;
 use crate::toolchain::host::{Stamps, Toolchain};
 
 /// The tools of one shell line. Its hash changes with them.
 #[derive(Clone, Default, Hash)]
 pub struct ShellTools {
     pub toolchains: Vec<Arc<Toolchain>>,
+    pub has_build_system: bool,
+    /// As in [`BuildSystem`].
+    env: Vec<(&'static str, &'static str)>,
+    settings: Vec<&'static str>,
 }
 
 impl Planner {
     pub(crate) fn tools_of(&self, line: &str) -> ShellTools {
         let command_name = pattern!(r"(?:^|[|;&(`\n])\s*(?:\w+=\S*\s+)*([\w.+-]+)(?:\s|$)");
-        let mut toolchains = Vec::new();
+        let mut tools = ShellTools::default();
         for found in command_name.captures_iter(line) {
             // A language's own toolchain knows which settings of the machine's it needs.
             if let Some(language) = self.language_with_command(&found[1]) {
-                toolchains.extend(self.toolchain(&language.name));
+                tools.toolchains.extend(self.toolchain(&language.name));
+            }
+            if let Some(system) = BuildSystem::with_command(&found[1]) {
+                tools.has_build_system = true;
+                tools.toolchains.extend(self.toolchain(system.language));
+                tools.env.extend(system.env);
+                tools.settings.extend(system.settings);
             }
             // A word that is not on the PATH may be a builtin or a keyword of the shell.
             let Ok(tool) = self.tool(&found[1]) else {
@@ -35,11 +46,11 @@ impl Planner {
             };
             // What pip installs is a shim or script that needs its Python.
             if !tool.bin_folders().all(is_system_folder) {
-                toolchains.extend(self.toolchain("python"));
+                tools.toolchains.extend(self.toolchain("python"));
             }
-            toolchains.push(tool);
+            tools.toolchains.push(tool);
         }
-        ShellTools { toolchains }
+        tools
     }
 
     fn language_with_command(&self, name: &str) -> Option<&Language> {
@@ -78,12 +89,20 @@ fn is_system_folder(folder: &Path) -> bool {
 }
 
 impl ShellTools {
-    /// Puts the tools at the front of the job's `PATH`, and lets it read them.
+    /// Puts the tools at the front of the job's `PATH`, lets it read them, and sets their variables.
     pub fn add_to(&self, job: &mut Job) {
         let mut folders: Vec<PathBuf> = Vec::new();
         for tool in &self.toolchains {
             folders.extend(tool.bin_folders().map(Path::to_owned));
             job.read.extend_from_slice(tool.readable_paths());
+        }
+        // The system's folder of one tool may hold another version of the next.
+        folders.sort_by_key(|folder| is_system_folder(folder));
+        let settings = self.settings.iter().map(PathBuf::from);
+        job.read.extend(settings.filter(|path| path.exists()));
+        for (name, value) in &self.env {
+            let value = value.replace("{home}", &job.folder.to_string_lossy());
+            job.env.push(((*name).to_owned(), value.into()));
         }
         if let Some((_, path)) = job.env.iter().rfind(|(name, _)| name == "PATH") {
             folders.extend(env::split_paths(path));

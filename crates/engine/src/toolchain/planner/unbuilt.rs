@@ -26,7 +26,7 @@ pub struct Unbuilt {
 impl Planner {
     /// Where `choice` names no sources, all code is taken except leftovers.
     pub(crate) fn unbuilt(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Unbuilt> {
-        let mut selected = sources.matching(&choice.sources)?;
+        let selected = sources.matching(&choice.sources)?;
         if let Some(suite) = choice
             .command_suite
             .as_ref()
@@ -50,9 +50,10 @@ impl Planner {
                 files.push(sources.read(name)?);
             }
         }
+        let mut selected: Vec<String> = selected.into_iter().cloned().collect();
         let doubt = match &choice.command_suite {
             Some(suite) => {
-                lay_out_for_command(suite, self.reference_layout(), &mut files, &selected)?
+                lay_out_for_command(suite, self.reference_layout(), sources.wrapper, &mut files, &mut selected)?
             }
             None => None,
         };
@@ -65,7 +66,7 @@ impl Planner {
                 selected.retain(|name| !is_leftover(name));
             }
         }
-        let sources = selected.into_iter().map(|name| as_argument(name)).collect();
+        let sources = selected.iter().map(|name| as_argument(name)).collect();
         Ok(Unbuilt {
             files,
             sources,
@@ -78,7 +79,7 @@ impl Planner {
 /// Whether a tool might obey the file.
 fn is_tool_setting(name: &str) -> bool {
     let known = pattern!(
-        r"(?i)^(?:_clang-format|(?:gnu)?makefile|pylintrc|(?:pytest|tox)\.ini|setup\.cfg|(?:pytest|pyproject|cargo)\.toml|(?:conftest|pytest|unittest|setup|sitecustomize|usercustomize)\.py|compile_\w+\.\w+|package\.json|[jt]sconfig\.json|.+\.config\.\w+|(?:checkstyle|pom)\.xml)$"
+        r"(?i)^(?:_clang-format|(?:gnu)?makefile|pylintrc|(?:pytest|tox)\.ini|setup\.cfg|(?:pytest|pyproject|cargo)\.toml|(?:conftest|pytest|unittest|setup|sitecustomize|usercustomize)\.py|compile_\w+\.\w+|package\.json|[jt]sconfig\.json|.+\.config\.\w+|(?:checkstyle|pom)\.xml|.+\.gradle(?:\.kts)?|gradle\.properties)$"
     );
     name.split('/').any(|part| part.starts_with('.'))
         || has_ending(name, ["mk"])

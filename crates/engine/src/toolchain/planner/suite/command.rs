@@ -9,6 +9,7 @@ use model::{Cause, Doubt, Owner, ReviewCondition};
 use source::syntax::tokens::words;
 
 use super::clashes::{doubt_about_clash, have_same_name, is_below, is_copy};
+use super::project::{is_reserved, needed_folders};
 use super::tampering::find_tampering;
 use crate::assignment::CommandSuite;
 use crate::languages::{SourceFile, is_code};
@@ -20,21 +21,31 @@ use crate::toolchain::planner::reference::ReferenceLayout;
 pub fn lay_out_for_command(
     suite: &CommandSuite,
     reference: Option<&ReferenceLayout>,
+    wrapper: &str,
     files: &mut Vec<SourceFile>,
-    selected: &[&String],
+    selected: &mut Vec<String>,
 ) -> Result<Option<Doubt>> {
     let mut staff = Vec::new();
     for (name, path) in &suite.files {
         staff.push(SourceFile::read(name, path.clone(), Owner::Staff)?);
     }
+    if let Some(folders) = needed_folders(wrapper, &staff, reference) {
+        for file in files.iter_mut() {
+            *file = file.renamed(&format!("{folders}/{}", file.name));
+        }
+        for name in selected.iter_mut() {
+            *name = format!("{folders}/{name}");
+        }
+    }
+    files.retain(|file| !is_reserved(&file.name, &staff));
     drop_tests_and_products(files, &staff, reference);
 
     let mut tested: Vec<&SourceFile> = files.iter().collect();
-    tested.retain(|file| selected.contains(&&file.name) && !is_leftover(&file.name));
+    tested.retain(|file| selected.contains(&file.name) && !is_leftover(&file.name));
     tested.retain(|file| reference.is_none() || is_asked_for(file, reference));
     let tampering = find_tampering(&tested, &staff, Some(&suite.results));
     let clash = find_clash(files, &staff, reference).map(doubt_about_clash);
-    let ambiguity = reference.and_then(|layout| place_like(layout, files, selected));
+    let ambiguity = reference.and_then(|layout| place_like(layout, &staff, files, selected));
     Ok(tampering.or(ambiguity).or(clash))
 }
 
@@ -49,8 +60,7 @@ fn drop_tests_and_products(
 ) {
     let test_folders: HashSet<&str> = staff
         .iter()
-        .filter_map(|file| top_folder(&file.name))
-        .filter(|folder| folder.to_lowercase().contains("test"))
+        .filter_map(|file| test_folder(&file.name))
         .collect();
     let makefiles = staff
         .iter()
@@ -60,12 +70,13 @@ fn drop_tests_and_products(
         .split(|letter: char| letter.is_whitespace() || ":=/".contains(letter))
         .collect();
     // In some courses, the tests are what students write.
-    let may_drop_tests =
-        reference.is_some_and(|layout| !layout.files.iter().any(|name| is_named_as_test(name)));
+    let is_students_test =
+        |name: &String| is_named_as_test(name) && !staff.iter().any(|file| file.name == *name);
+    let may_drop_tests = reference.is_some_and(|layout| !layout.files.iter().any(is_students_test));
 
     files.retain(|file| {
         let name = base_name(&file.name);
-        let is_test = top_folder(&file.name).is_some_and(|folder| test_folders.contains(folder))
+        let is_test = test_folder(&file.name).is_some_and(|folder| test_folders.contains(folder))
             || (may_drop_tests && is_named_as_test(&file.name));
         let is_make_target =
             reference.is_some() && !name.contains('.') && words_of_rules.contains(name);
@@ -74,8 +85,10 @@ fn drop_tests_and_products(
     });
 }
 
-fn top_folder(name: &str) -> Option<&str> {
-    name.split_once('/').map(|(folder, _)| folder)
+/// The folder of tests that the file lies in: one at the top, or Maven's and Gradle's `src/test`.
+fn test_folder(name: &str) -> Option<&str> {
+    let folder = pattern!(r"^(?i:[^/]*test[^/]*)/|^(?:[^/]+/)*?src/test/").find(name)?;
+    Some(folder.as_str())
 }
 
 /// Whether a framework would collect it by its name.
@@ -111,18 +124,20 @@ fn find_clash<'a>(
 /// folder. Returns a doubt where several could be meant.
 fn place_like(
     reference: &ReferenceLayout,
+    staff: &[SourceFile],
     files: &mut Vec<SourceFile>,
-    selected: &[&String],
+    selected: &[String],
 ) -> Option<Doubt> {
     let mut doubt = None;
     for wanted in &reference.files {
-        if files.iter().any(|file| file.name == *wanted) {
+        let is_there = files.iter().chain(staff).any(|file| file.name == *wanted);
+        if is_there || is_reserved(wanted, staff) {
             continue;
         }
         let mut alike: Vec<&SourceFile> = files.iter().collect();
         alike.retain(|file| base_name(&file.name).eq_ignore_ascii_case(base_name(wanted)));
         alike
-            .retain(|file| selected.contains(&&file.name) && !reference.files.contains(&file.name));
+            .retain(|file| selected.contains(&file.name) && !reference.files.contains(&file.name));
         alike.sort_by_key(|file| is_leftover(&file.name));
         let Some(&found) = alike.first() else {
             continue;

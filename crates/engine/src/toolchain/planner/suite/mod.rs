@@ -4,6 +4,7 @@ mod clashes;
 mod command;
 mod gradescope;
 mod join;
+mod project;
 mod tampering;
 
 use std::collections::BTreeSet;

@@ -42,7 +42,7 @@ pub fn find_tampering(
         pattern!(r"__eq__|equals|operator\s*==|ANY|unittest|pytest|#\s*define|macro_rules|fn eq");
     own.iter().find_map(|file| {
         let text = file.text().or_log("look for tampering")?;
-        let names_results = results_file.is_some_and(|name| text.contains(base_name(name)));
+        let names_results = results_file.is_some_and(|name| text.contains(sign_of_results(name)));
         if !names_results && !signs.is_match(&text) {
             return None;
         }
@@ -60,6 +60,15 @@ pub fn find_tampering(
         let reason = format!("{}:{line} {}", printable(&file.name), trick.description());
         Some(Cause::Tampering.doubt(ReviewCondition::Always, reason))
     })
+}
+
+/// What a path to the results would hold: the name of one file, or the folder of several.
+fn sign_of_results(results: &str) -> &str {
+    let is_one_file = pattern!(r"^[^*?{]*\.[^*?{/]*$").is_match(results);
+    match pattern!(r"^[^*?{]+/[^*?{/]*").find(results) {
+        Some(folder) if !is_one_file => folder.as_str(),
+        _ => base_name(results),
+    }
 }
 
 /// A student's file that is worth parsing.
@@ -172,7 +181,8 @@ impl Suspect<'_> {
         let callee = self
             .text
             .get(call.node.start_byte()..arguments.node.start_byte());
-        base_name(path) == base_name(results_file)
+        let sign = sign_of_results(results_file);
+        (base_name(path) == sign || (sign.contains('/') && path.contains(sign)))
             && arguments.node.kind() == "argument_list"
             && pattern!(r"(?i)open|writer|stream|path|file").is_match(callee.unwrap_or_default())
     }
