@@ -167,7 +167,7 @@ fn classroom_tests_build_and_compare_as_they_did() {
         .write("work/REPORT.md", "");
     lab.run("import autograding.json")
         .exits(1)
-        .says("`gradle test`")
+        .says("it needs build.gradle")
         .says("look-around");
     assert!(lab.read("autograde.toml").contains("-DUNUSED"));
     let outcome = lab.run("run work");
@@ -198,6 +198,44 @@ fn classroom_runs_the_staffs_copy_of_a_test() {
         .write("wrong/test_f.py", "def test_one(): pass\n");
     lab.run("run right").gives("AC AC AC");
     lab.run("run wrong").gives("RE AC WA");
+}
+
+#[test]
+fn a_build_system_becomes_a_suite_with_the_staffs_files() {
+    for (setup, run, project_file, command, files) in [
+        (
+            "",
+            "mvn test -Dtest=ATest",
+            "pom.xml",
+            "(mvn -o -B test -Dtest=ATest)",
+            r#"["pom.xml", "src/test"]"#,
+        ),
+        (
+            "chmod +x gradlew",
+            "./gradlew test",
+            "build.gradle",
+            "(gradle --offline test)",
+            r#"["build.gradle", "src/test"]"#,
+        ),
+        (
+            "cmake . && make",
+            "./unit",
+            "CMakeLists.txt",
+            "(cmake . && make && ./unit)",
+            r#"["CMakeLists.txt", "src/test"]"#,
+        ),
+    ] {
+        let lab = classroom(json!([{ "name": "unit", "setup": setup, "run": run }]));
+        lab.write(project_file, "")
+            .write("src/test/data", "")
+            .write("src/main/data", "");
+        lab.run("import autograding.json").exits(0);
+        let settings = lab.read("autograde.toml");
+        assert!(
+            settings.contains(command) && settings.contains(files),
+            "{settings}"
+        );
+    }
 }
 
 #[test]

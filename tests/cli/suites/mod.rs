@@ -1,5 +1,6 @@
 //! Unit tests as cases, with the real frameworks.
 
+mod build_systems;
 mod commands;
 mod listing;
 mod owners;

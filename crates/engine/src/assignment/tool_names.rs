@@ -10,8 +10,8 @@ use super::case::NamedFile;
 
 /// These may lie outside the system's folders, or need settings of their own.
 const TOOLS: [&str; 17] = [
-    "cargo", "cmake", "ctest", "dotnet", "g++", "gcc", "go", "gradle", "java", "javac", "mvn", "node",
-    "npm", "npx", "python", "python3", "rustc",
+    "cargo", "cmake", "ctest", "dotnet", "g++", "gcc", "go", "gradle", "java", "javac", "mvn",
+    "node", "npm", "npx", "python", "python3", "rustc",
 ];
 /// A larger file is data.
 const MAX_SCRIPT_BYTES: u64 = 256 << 10;

@@ -218,8 +218,13 @@ fn convert(tests: &[Test], root: &Path, mut draft: Draft) -> Draft {
     ask_for_each_file(&mut draft);
     add_flags(flags_by_language, &mut draft);
     set(&mut draft.settings.top, "memory_limit", "2GB");
-    if draft.settings.tables.iter().any(|(kind, _)| *kind != "suite") {
-    draft.note("A program is built by autograde and starts in an empty folder; list the repository's files that it opens in `files`");
+    if draft
+        .settings
+        .tables
+        .iter()
+        .any(|(kind, _)| *kind != "suite")
+    {
+        draft.note("A program is built by autograde and starts in an empty folder; list the repository's files that it opens in `files`");
     }
     draft
 }

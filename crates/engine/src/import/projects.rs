@@ -80,7 +80,9 @@ pub fn translate(commands: Vec<ShellCommand>, root: &Path) -> Result<Translated,
     for mut command in commands {
         if let Some(own) = recipe_of(&command) {
             let words = [&[own.tool], own.options].concat();
-            command.words.splice(..1, words.into_iter().map(String::from));
+            command
+                .words
+                .splice(..1, words.into_iter().map(String::from));
             kept.push(command);
         } else if command.is_installation() {
             notes.push(command.note_on_installation());
@@ -92,7 +94,9 @@ pub fn translate(commands: Vec<ShellCommand>, root: &Path) -> Result<Translated,
     }
 
     let files = staff_paths(root, recipe.staff_paths);
-    let has_project = files.iter().any(|path| BuildSystem::with_project_file(path).is_some());
+    let has_project = files
+        .iter()
+        .any(|path| BuildSystem::with_project_file(path).is_some());
     if !has_project {
         let system = BuildSystem::with_command(recipe.tool).ok_or_else(|| unknown(&whole))?;
         return Err(not_here(&system.project_files.join(" or ")));
@@ -104,7 +108,10 @@ pub fn translate(commands: Vec<ShellCommand>, root: &Path) -> Result<Translated,
     notes.push("As in Classroom, a build passes or fails as a whole. For a verdict on each test, set `reference`, remove `tests`, and let `results` name the tool's JUnit XML".to_owned());
 
     let mut keys = Table::new();
-    let line = format!("({}) && echo ok {TEST_NAME} > {RESULTS}", join_commands(&kept));
+    let line = format!(
+        "({}) && echo ok {TEST_NAME} > {RESULTS}",
+        join_commands(&kept)
+    );
     set(&mut keys, "command", line);
     set(&mut keys, "results", RESULTS);
     set(&mut keys, "tests", vec![TEST_NAME]);

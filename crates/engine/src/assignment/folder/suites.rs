@@ -304,7 +304,8 @@ fn harness_of(keys: &SuiteKeys) -> Result<Harness> {
                 "`args` is for a `framework`; write the arguments in the `command`"
             );
             if results.contains(['*', '?', '{']) {
-                Glob::new(&results).map_err(|error| anyhow!("`results` is no glob ({}); fix it", error.kind()))?;
+                Glob::new(&results)
+                    .map_err(|error| anyhow!("`results` is no glob ({}); fix it", error.kind()))?;
                 ensure!(
                     !has_ending(&results, ["json"]),
                     "`results` is a glob, but scores come from one file; name that"

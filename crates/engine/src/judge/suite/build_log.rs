@@ -52,5 +52,9 @@ fn paragraph_at(log: &str, start: usize) -> Excerpt {
     let rest = &log[start..];
     let end = pattern!(r"\n\[INFO\]|\n\[ERROR\] -> \[Help|\n\* Try:").find(rest);
     let text = &rest[..end.map_or(rest.len(), |end| end.start())];
-    excerpt(text.replace("[ERROR] ", "").as_bytes(), MAX_LINES, MAX_BYTES)
+    excerpt(
+        text.replace("[ERROR] ", "").as_bytes(),
+        MAX_LINES,
+        MAX_BYTES,
+    )
 }

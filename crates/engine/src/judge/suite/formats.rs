@@ -52,7 +52,12 @@ fn junit_result(case: Node<'_, '_>) -> TestResult {
         Some("fail" | "failed") => Outcome::Failed,
         _ => Outcome::Passed,
     };
-    let mut parts = Vec::from_iter(["classname", "name"].map(|key| case.attribute(key)).into_iter().flatten());
+    let mut parts = Vec::from_iter(
+        ["classname", "name"]
+            .map(|key| case.attribute(key))
+            .into_iter()
+            .flatten(),
+    );
     parts.retain(|part| !part.is_empty());
     // CTest and Jest write the name in both places.
     parts.dedup();
@@ -61,7 +66,9 @@ fn junit_result(case: Node<'_, '_>) -> TestResult {
         name: printable(parts.join(".")),
         outcome: mark.map_or(unmarked, |(_, outcome)| outcome),
         time: Duration::try_from_secs_f64(seconds.unwrap_or(0.0)).unwrap_or_default(),
-        message: mark.map(|(mark, _)| junit_message(case, mark)).unwrap_or_default(),
+        message: mark
+            .map(|(mark, _)| junit_message(case, mark))
+            .unwrap_or_default(),
         ..TestResult::default()
     }
 }
@@ -70,7 +77,9 @@ fn junit_result(case: Node<'_, '_>) -> TestResult {
 fn junit_message(case: Node<'_, '_>, mark: Node<'_, '_>) -> String {
     let short = mark.attribute("message").filter(|text| !text.is_empty());
     let message = short.or(mark.text()).unwrap_or_default();
-    let output = case.children().find(|child| child.has_tag_name("system-out"));
+    let output = case
+        .children()
+        .find(|child| child.has_tag_name("system-out"));
     // Only CTest has this status. It knows no more of a failure than what the test printed.
     if case.attribute("status") == Some("fail")
         && let Some(output) = output.and_then(|output| output.text())
@@ -82,7 +91,10 @@ fn junit_message(case: Node<'_, '_>, mark: Node<'_, '_>) -> String {
         Some(kind) if kind.ends_with("Exception") && !message.contains(kind) => {
             format!("{kind}: {message}")
         }
-        _ => message.to_owned(),
+        // Node's traces go on through the test runner.
+        _ => pattern!(r"\n +at .*(?:/node_modules/|\bnode:|\(<anonymous>\)).*")
+            .replace_all(message, "")
+            .into_owned(),
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use model::{SubmissionReport, TimeSpan};
 use model::log::{OrLog, hidden_work_if};
 use model::text::{excerpt, printable, shown};
+use model::{SubmissionReport, TimeSpan};
 use sandbox::{Launcher, Run, Stop, Worker};
 
 use super::build_log::{compile_errors, other_errors};
@@ -195,7 +195,11 @@ fn passed_tests(
             let limit = ran.requirements.limits.time.saturating_sub(extra_time);
             let cpu = ran.run.facts.usage.cpu;
             if cpu > limit && ran.run.facts.stop.is_none() {
-                let times = format!("it took {}, and may take {}", TimeSpan(cpu), TimeSpan(limit));
+                let times = format!(
+                    "it took {}, and may take {}",
+                    TimeSpan(cpu),
+                    TimeSpan(limit)
+                );
                 bail!(fault("is too slow; raise its `time_limit`", &times));
             }
             let is_whole = ran.run.facts.stop.is_none() && results.missing == 0;

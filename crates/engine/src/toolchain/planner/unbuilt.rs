@@ -52,9 +52,13 @@ impl Planner {
         }
         let mut selected: Vec<String> = selected.into_iter().cloned().collect();
         let doubt = match &choice.command_suite {
-            Some(suite) => {
-                lay_out_for_command(suite, self.reference_layout(), sources.wrapper, &mut files, &mut selected)?
-            }
+            Some(suite) => lay_out_for_command(
+                suite,
+                self.reference_layout(),
+                sources.wrapper,
+                &mut files,
+                &mut selected,
+            )?,
             None => None,
         };
 

@@ -136,8 +136,7 @@ fn place_like(
         }
         let mut alike: Vec<&SourceFile> = files.iter().collect();
         alike.retain(|file| base_name(&file.name).eq_ignore_ascii_case(base_name(wanted)));
-        alike
-            .retain(|file| selected.contains(&file.name) && !reference.files.contains(&file.name));
+        alike.retain(|file| selected.contains(&file.name) && !reference.files.contains(&file.name));
         alike.sort_by_key(|file| is_leftover(&file.name));
         let Some(&found) = alike.first() else {
             continue;

@@ -1,8 +1,8 @@
 //! Fits a student's files into a project of the staff's, such as one with a `pom.xml`.
 
-use crate::toolchain::planner::reference::ReferenceLayout;
 use crate::languages::SourceFile;
 use crate::toolchain::BuildSystem;
+use crate::toolchain::planner::reference::ReferenceLayout;
 
 /// Whether the path is kept for the staff or the build, as `target/` and `node_modules/` are.
 pub fn is_reserved(name: &str, staff: &[SourceFile]) -> bool {
