@@ -178,9 +178,7 @@ fn an_imported_build_passes_or_fails_as_a_whole() {
     lab.write("autograding.json", tests)
         .write("wrong/src/calc.js", "module.exports = n => 1")
         .write("wrong/tests/calc.test.js", "");
-    lab.run("import autograding.json")
-        .exits(0)
-        .says("npm install");
+    lab.run("import autograding.json").exits(0).says("npm ci");
     assert_eq!(lab.run("run right").gives("AC").submission()["score"], 7);
     assert_eq!(lab.run("run wrong").gives("RE").submission()["score"], 0);
 }
@@ -202,6 +200,7 @@ fn results_may_lie_in_several_files() {
     assert_eq!(results, ["1", "1", "results"], "{}", outcome.text);
     for (results, fault) in [("out/{a", "is no glob"), ("*.json", "one file")] {
         project("true", results, "")
+            .write("right/calc.sh", "")
             .run("verify")
             .exits(2)
             .says(fault);

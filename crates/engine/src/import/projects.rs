@@ -119,10 +119,13 @@ pub fn translate(commands: Vec<ShellCommand>, root: &Path) -> Result<Translated,
     if let Some((library, installer)) = recipe.dependencies
         && (recipe.tool != "npm" || has_npm_dependencies(root))
     {
-        set(&mut keys, "library", library);
-        notes.push(format!(
-            "Grading is offline. Run `{installer}` here once, with a solution that compiles, to fill {library}"
-        ));
+        if root.join(library).is_dir() {
+            set(&mut keys, "library", library);
+        } else {
+            notes.push(format!(
+                "Grading is offline. Run `{installer}` here once, with a solution that compiles, and add `library = \"{library}\"` to each [[suite]]"
+            ));
+        }
     }
     if recipe.tool == "gradle" {
         // Its processes talk to each other over the loopback.

@@ -22,6 +22,8 @@ pub struct BuildSystem {
     pub settings: &'static [&'static str],
     /// `{home}` stands for the working folder.
     pub env: &'static [(&'static str, &'static str)],
+    /// Whether it looks at the network each time that it starts, and does as well without.
+    pub probes_network: bool,
     pub dependencies: Option<Dependencies>,
 }
 
@@ -40,6 +42,7 @@ pub static BUILD_SYSTEMS: [BuildSystem; 4] = [
         project_files: &["pom.xml"],
         reserved_paths: || pattern!(r"^target(?:/|$)"),
         settings: &["/etc/maven"],
+        probes_network: false,
         env: &[
             // Maven itself runs too briefly to gain from the optimising compiler. Tests have a JVM
             // of their own.
@@ -61,6 +64,7 @@ pub static BUILD_SYSTEMS: [BuildSystem; 4] = [
         project_files: &["build.gradle", "build.gradle.kts"],
         reserved_paths: || pattern!(r"^(?:build|buildSrc|gradle)(?:/|$)"),
         settings: &[],
+        probes_network: false,
         env: &[
             ("GRADLE_USER_HOME", "{home}/.gradle-home"),
             ("GRADLE_RO_DEP_CACHE", "{home}/.gradle-dependencies"),
@@ -80,6 +84,7 @@ pub static BUILD_SYSTEMS: [BuildSystem; 4] = [
         project_files: &["CMakeLists.txt"],
         reserved_paths: || pattern!(r"^build(?:/|$)|(?:^|/)(?:CMakeCache\.txt|CTest\w+\.cmake)$"),
         settings: &[],
+        probes_network: false,
         env: &[("CTEST_OUTPUT_ON_FAILURE", "1")],
         // `find_package` follows the search paths.
         dependencies: None,
@@ -90,6 +95,7 @@ pub static BUILD_SYSTEMS: [BuildSystem; 4] = [
         project_files: &["package.json"],
         reserved_paths: || pattern!(r"(?:^|/)(?:node_modules|__mocks__)(?:/|$)"),
         settings: &[],
+        probes_network: true,
         env: &[
             ("npm_config_offline", "true"),
             ("npm_config_update_notifier", "false"),

@@ -47,6 +47,12 @@ pub fn lacks_dependency(log: &str) -> bool {
     words.is_match(log)
 }
 
+/// Whether a program on Node, or Gradle, says that it could not use the network.
+pub fn missed_network(log: &str) -> bool {
+    pattern!(r"EACCES|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|fetch failed|usable wildcard IP")
+        .is_match(log)
+}
+
 /// It ends where Maven goes on to other matters.
 fn paragraph_at(log: &str, start: usize) -> Excerpt {
     let rest = &log[start..];

@@ -11,7 +11,9 @@ use model::text::{pattern, printable};
 use model::{Bytes, Cause, Doubt, ReviewCondition, Verdict};
 use sandbox::{Ending, Facts, Job, Launcher, Run, no_input, without_scratch_paths};
 
-use super::build_log::{compile_errors, lacks_dependency, other_errors, without_colours};
+use super::build_log::{
+    compile_errors, lacks_dependency, missed_network, other_errors, without_colours,
+};
 use super::libraries::add_libraries;
 use super::results::{Outcome, Results};
 use super::scores::read_scores;
@@ -68,8 +70,10 @@ pub fn run_command(
     let tools = judge.tools;
     let mut requirements = attempt.requirements(case, tools, launcher)?;
     requirements.exit_status = 0;
-    let commands = commands_of(case).unwrap_or_default();
-    let allowance = if tools.planner.tools_of(&commands).has_build_system {
+    let shell_tools = tools
+        .planner
+        .tools_of(&commands_of(case).unwrap_or_default());
+    let allowance = if shell_tools.has_build_system {
         FOR_A_BUILD_SYSTEM
     } else {
         FOR_ANY_COMMAND
@@ -99,6 +103,14 @@ pub fn run_command(
     launcher.empty_folder()?;
     let said = [run.stderr.whole.take().unwrap_or_default(), stdout].concat();
     let said = without_scratch_paths(&without_colours(&String::from_utf8_lossy(&said)));
+    if shell_tools.probes_network && !missed_network(&said) {
+        let probes = run
+            .facts
+            .denied
+            .iter()
+            .filter(|denial| denial.call == "socket");
+        requirements.baseline.denied.extend(probes.cloned());
+    }
     let results = if !case.test().is_some_and(|test| test.harness.gives_scores()) {
         result_files::merge(&files, !has_ended_itself(&run.facts))
     } else if run.facts.stop.is_some() {

@@ -84,6 +84,9 @@ fn junit_message(case: Node<'_, '_>, mark: Node<'_, '_>) -> String {
     if case.attribute("status") == Some("fail")
         && let Some(output) = output.and_then(|output| output.text())
     {
+        let banners =
+            pattern!(r"(?m)^(?:Running main\(\)|Note: Google Test|\[[-= A-Z]{10}\]).*\n?");
+        let output = banners.replace_all(output, "");
         return format!("{}\n{output}", short.unwrap_or("the test failed"));
     }
     match mark.attribute("type") {

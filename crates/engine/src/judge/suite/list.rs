@@ -9,7 +9,7 @@ use model::text::{excerpt, printable, shown};
 use model::{SubmissionReport, TimeSpan};
 use sandbox::{Launcher, Run, Stop, Worker};
 
-use super::build_log::{compile_errors, other_errors};
+use super::build_log::{compile_errors, missed_network, other_errors};
 use super::command::run_command;
 use super::results::{Outcome, Results, TestResult};
 use super::run::TestRunner;
@@ -174,6 +174,12 @@ fn passed_tests(
                 && !ending.contains(errors.text.trim_end())
             {
                 ending = format!("{}\n{}", ending.trim_end(), errors.text);
+            }
+            if missed_network(&ran.said) && !case.judging.access.container {
+                ending = format!(
+                    "{}\nIf it needs a loopback, as Gradle does, set `container = true`",
+                    ending.trim_end()
+                );
             }
             let results = match ran.results {
                 Ok(results) => results,

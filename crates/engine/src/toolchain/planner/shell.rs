@@ -20,7 +20,8 @@ use crate::toolchain::host::{Stamps, Toolchain};
 pub struct ShellTools {
     pub toolchains: Vec<Arc<Toolchain>>,
     pub has_build_system: bool,
-    /// As in [`BuildSystem`].
+    /// This and the rest are as in [`BuildSystem`].
+    pub probes_network: bool,
     env: Vec<(&'static str, &'static str)>,
     settings: Vec<&'static str>,
 }
@@ -36,6 +37,7 @@ impl Planner {
             }
             if let Some(system) = BuildSystem::with_command(&found[1]) {
                 tools.has_build_system = true;
+                tools.probes_network |= system.probes_network;
                 tools.toolchains.extend(self.toolchain(system.language));
                 tools.env.extend(system.env);
                 tools.settings.extend(system.settings);
