@@ -90,6 +90,25 @@ fn a_dependency_that_is_not_installed_is_no_zero() {
 
 #[test]
 #[ignore = "slow"]
+fn gradle_runs_in_a_container() {
+    if !have(&["gradle", "javac"]) || !has_junit() {
+        return;
+    }
+    let lab = Lab::empty();
+    let settings = "[[suite]]\nname = 'unit'\ncommand = 'gradle --offline test'\nresults = 'build/test-results'
+        files = ['build.gradle', 'src/test']\ncontainer = true\ntests = ['OneTest.same', 'TwoTest.same']";
+    let build = "plugins { id 'java' }
+        dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }";
+    add_java_tests(&lab);
+    lab.write("autograde.toml", settings)
+        .write("build.gradle", build)
+        .write("work/src/main/java/Calc.java", JAVA_HALF_RIGHT)
+        .write("work/settings.gradle", "not Groovy");
+    lab.run("run work").gives("AC WA");
+}
+
+#[test]
+#[ignore = "slow"]
 fn cmake_builds_afresh_against_an_installed_googletest() {
     if !have(&["cmake", "ctest", "make", "g++"]) || !has_file("/usr/include/gtest/gtest.h") {
         return;

@@ -45,10 +45,12 @@ pub static BUILD_SYSTEMS: [BuildSystem; 4] = [
         probes_network: false,
         env: &[
             // Maven itself runs too briefly to gain from the optimising compiler. Tests have a JVM
-            // of their own.
+            // of their own. With its tracking files, Maven would refuse what the staff have
+            // downloaded through a mirror.
             (
                 "MAVEN_OPTS",
-                "-Duser.home={home} -XX:TieredStopAtLevel=1 -XX:ActiveProcessorCount=1",
+                "-Duser.home={home} -XX:TieredStopAtLevel=1 -XX:ActiveProcessorCount=1 \
+                 -Daether.enhancedLocalRepository.trackingFilename=untracked",
             ),
             // Before 3.9, Maven needs these in its command.
             ("MAVEN_ARGS", "--offline --batch-mode"),

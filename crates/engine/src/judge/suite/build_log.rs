@@ -56,7 +56,7 @@ pub fn missed_network(log: &str) -> bool {
 /// It ends where Maven goes on to other matters.
 fn paragraph_at(log: &str, start: usize) -> Excerpt {
     let rest = &log[start..];
-    let end = pattern!(r"\n\[INFO\]|\n\[ERROR\] -> \[Help|\n\* Try:").find(rest);
+    let end = pattern!(r"\n\[INFO\]|(?:\n\[ERROR\])? -> \[Help|\n\* Try:").find(rest);
     let text = &rest[..end.map_or(rest.len(), |end| end.start())];
     excerpt(
         text.replace("[ERROR] ", "").as_bytes(),

@@ -255,6 +255,8 @@ fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Ju
             format!("{results_file} does not report this test"),
         ),
     };
+    // CMake also tells of optional packages that it has not found.
+    let is_uninstalled = !has_passes && errors.is_none() && lacks_dependency(&ran.said);
     if let Some(errors) = errors.or_else(|| other_errors(&ran.said)) {
         judged.detail_mut().failure = Some(errors);
     }
@@ -265,7 +267,7 @@ fn missing_result(ran: &CommandRun, results_file: &str, program: &Program) -> Ju
         let reason = format!("{results_file} cannot be read");
         judged.message = Some(format!("{reason}: {fault}"));
         judged.doubt = Some(Cause::Results.doubt(ReviewCondition::Always, reason));
-    } else if !has_passes && lacks_dependency(&ran.said) {
+    } else if is_uninstalled {
         let reason = "the build needs something that is not installed; install it, and name its folder in the suite's `library`";
         judged.doubt = Some(Cause::NotInstalled.doubt(ReviewCondition::Always, reason));
     } else if !has_passes {

@@ -12,7 +12,7 @@ use crate::languages::{Commands, Language, Placeholders};
 
 /// What a toolchain may keep beside its `bin` folder. The last three are for Python on macOS.
 const PREFIX_PARTS: &str =
-    "bin lib lib64 libexec include share conf pyvenv.cfg Python Python3 Resources";
+    "bin lib lib64 libexec include share conf boot init.d pyvenv.cfg Python Python3 Resources";
 /// Homebrew's packages load each other from these.
 const HOMEBREW_PARTS: [&str; 4] = ["Cellar", "opt", "lib", "etc/openssl@3/openssl.cnf"];
 

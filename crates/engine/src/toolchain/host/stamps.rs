@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-/// A course's own library is small, and a whole compiler changes together with its program.
-const MAX_FILES_OF_A_TREE: usize = 5000;
+/// Enough for a project's dependencies. A whole compiler changes together with its program.
+const MAX_FILES_OF_A_TREE: usize = 50_000;
 
 /// The size and time of some files. A file that is missing has none.
 #[derive(Clone, Debug, Default, Hash)]
