@@ -79,6 +79,8 @@ pub struct ShardCall {
     #[serde(default)]
     pub sources: Sources,
     pub judged_with: BTreeMap<String, SourceChoice>,
+    /// The names of the additions that were laid over the class.
+    pub additions: Vec<String>,
 }
 
 impl ShardCall {
@@ -89,6 +91,7 @@ impl ShardCall {
             marking_digest: marking_digest(assignment),
             sheet: None,
             judged_with: BTreeMap::new(),
+            additions: Vec::new(),
             formats: RunFormats::default(),
             sources: Sources::default(),
         }

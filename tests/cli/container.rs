@@ -6,16 +6,18 @@ use crate::support::*;
 fn with_gradescope_grader(script: &str) -> Lab {
     let lab = Lab::empty();
     let results = r#"{"tests": [{"name": "all", "score": 1, "max_score": 1}]}"#;
-    lab.settings("[[suite]]\nname = 'gs'\nframework = 'gradescope'\nfiles = 'autograder'\npoints = 1")
-        .script(
-            "autograder/run_autograder",
-            &format!(
-                "#!/bin/bash\nset -e\ntrap 'echo failed: $BASH_COMMAND >&2' ERR\n{script}\n\
+    lab.settings(
+        "[[suite]]\nname = 'gs'\nframework = 'gradescope'\nfiles = 'autograder'\npoints = 1",
+    )
+    .script(
+        "autograder/run_autograder",
+        &format!(
+            "#!/bin/bash\nset -e\ntrap 'echo failed: $BASH_COMMAND >&2' ERR\n{script}\n\
                  echo '{results}' > /autograder/results/results.json\n"
-            ),
-        )
-        .write("autograder/data", "staff\n")
-        .write("work/main.c", SUM_C);
+        ),
+    )
+    .write("autograder/data", "staff\n")
+    .write("work/main.c", SUM_C);
     lab
 }
 

@@ -218,3 +218,14 @@ fn a_files_name_or_size_hides_no_copy_unseen() {
         .exits(0)
         .says("Copies: not looked for");
 }
+
+#[test]
+fn copies_does_not_mind_whose_an_input_is() {
+    let lab = Lab::empty();
+    lab.write("class/ada/a.c", program(1, "a"))
+        .write("class/bob/a.c", program(2, "b"))
+        .write("hw0/solution.py", "print(1)")
+        .write("hw0/t/1.in", "")
+        .write("hw0/t/1.out", "1");
+    lab.run("copies class").exits(0);
+}

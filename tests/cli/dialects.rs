@@ -857,3 +857,44 @@ fn python_finds_what_it_had_at_home_or_is_reviewed() {
         ],
     );
 }
+
+#[test]
+fn what_lies_beside_a_program_does_not_decide_its_grade() {
+    if !have(&["gcc", "make", "python3"]) {
+        return;
+    }
+    let split = |id, wanted, greet: &str| {
+        let caller = in_c(id, wanted, "void greet(void);\nint main(void) { greet(); }");
+        let called = with(
+            caller,
+            "functions.c",
+            &format!("#include <stdio.h>\n{greet}"),
+        );
+        with(called, "try.c", "int f(int x) { return x }")
+    };
+    let debugging = "int main(void) {\n#ifdef DEBUG\nputs(\"debug\");\n#endif\nputs(WORD); }";
+    let rule = |name: &str, flags: &str| {
+        format!("{name}:\n\techo main.c\n\tgcc {flags} -DWORD='\"ok\"' -o {name} main.c\n")
+    };
+    let makefile = format!(
+        "all: sum dbg\n{}{}",
+        rule("sum", ""),
+        rule("dbg", "-DDEBUG")
+    );
+    let script = |id, wanted, other| {
+        let program = one(id, wanted, "hw1.py", "input()\nprint('ok')");
+        with(program, other, "import hw1\nprint('tried')")
+    };
+    let graded = grade(
+        &Lab::new(),
+        &[
+            split("unused", "AC", "void greet(void) { puts(\"ok\"); }"),
+            split("broken", "CE", "void greet(void) { puts(\"ok\") }"),
+            with(in_c("targets", "AC", debugging), "Makefile", &makefile),
+            script("scratch", "AC", "scratch.py"),
+            script("importer", "main: WA", "check.py"),
+        ],
+    );
+    let errors = graded.student("broken")["builds"][0]["errors"].to_string();
+    assert!(errors.contains("functions.c") && !errors.contains("try.c"));
+}

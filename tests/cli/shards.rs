@@ -85,6 +85,25 @@ fn the_shards_of_a_class_merge_into_the_same_upload_files() {
 }
 
 #[test]
+fn shards_that_are_older_than_added_work_are_not_merged() {
+    let lab = Lab::new();
+    lab.script("class/ada/main.sh", "#!/bin/sh\necho ok")
+        .script("class/bob/main.sh", "#!/bin/sh\necho no")
+        .script("../bob/main.sh", "#!/bin/sh\necho ok");
+    let run_shards = || {
+        for index in 1..=2 {
+            lab.run(&format!("grade class --shard {index}/2 --reports p{index}"));
+        }
+    };
+    run_shards();
+    lab.run("merge p1 p2").exits(0);
+    lab.run("grade --add ../bob").exits(0);
+    lab.run("merge p1 p2").exits(2).says("after the shards ran");
+    run_shards();
+    assert_eq!(verdicts_of(lab.run("merge p1 p2").student("bob")), "AC");
+}
+
+#[test]
 fn a_missing_repeated_or_foreign_shard_is_named() {
     let lab = Lab::of_sums(3);
     lab.binary("sum", SUM_C, &[]);

@@ -32,7 +32,7 @@ pub fn joined(folder: &str, relative: &str) -> Option<String> {
 /// Whether a name says that the file is an old copy, a test or a tool.
 pub fn is_leftover(name: &str) -> bool {
     let words = pattern!(
-        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|tests?|gen|generator|bench|benchmark|plot|conftest|tempcoderunnerfile|mvn)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)|(?:^|/)(?:setup\.py$|(?:build|out|dist|debug|release|obj|target)/)"
+        r"(?i)(?:^|[^a-z])(?:old|bak|backup|copy|orig|draft|tmp|temp|unused|scratch|tests?|gen|generator|bench|benchmark|plot|conftest|tempcoderunnerfile|mvn)(?:[^a-z]|$)|(?-i:[a-z](?:Old|Test|Copy)\.)|(?:^|/)(?:setup\.py$|(?:build|out|dist|debug|release|obj|target)/)"
     );
     words.is_match(name)
 }

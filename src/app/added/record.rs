@@ -62,6 +62,12 @@ impl Addition {
         self.copy.parent().unwrap_or(&self.copy)
     }
 
+    /// The same in every clone.
+    pub fn name(&self) -> String {
+        let name = self.folder().file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
+    }
+
     pub fn is_withdrawn(&self) -> bool {
         // A copy that this user may not read has not been withdrawn.
         matches!(self.copy.try_exists(), Ok(false))

@@ -28,6 +28,8 @@ pub struct Prepared<'a> {
     pub staff_files: StaffFiles,
     /// Where students' work lies: the class, the fixed folders and the copies of added work.
     work: Vec<PathBuf>,
+    /// The names of the additions that count.
+    pub(super) additions: Vec<String>,
     /// The report that this call will replace.
     pub(super) last_report: Option<LastReport>,
     /// The ids of the students whom `--only` names.
@@ -77,8 +79,12 @@ pub fn prepare<'a>(
     }
 
     recalled.save(new_additions)?;
-    let copies = recalled.additions.into_iter().map(|added| added.copy);
-    prepared.work.extend(copies.filter(|copy| copy.exists()));
+    for addition in recalled.additions {
+        if addition.copy.exists() {
+            prepared.additions.push(addition.name());
+            prepared.work.push(addition.copy);
+        }
+    }
     Ok((prepared, class))
 }
 
@@ -163,6 +169,7 @@ impl<'a> Prepared<'a> {
         Ok(Self {
             staff_files,
             work,
+            additions: Vec::new(),
             last_report,
             chosen: HashSet::new(),
             unpacked: workspace.sandbox.new_folder()?,

@@ -33,6 +33,7 @@ pub fn publish(
         let call = ShardCall {
             sheet: request.sheet.clone(),
             judged_with: staff_files.judged_with.clone(),
+            additions: prepared.additions,
             ..ShardCall::new(&options, assignment)
         };
         call.write_with(&judged.raw, &output)?;

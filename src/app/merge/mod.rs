@@ -11,9 +11,10 @@ use engine::runner::{RawResults, finish};
 use grades::report::{OutputFolder, folder_for_run};
 use lms::SheetOptions;
 use model::ReportKind;
+use model::text::shown;
 
 use self::stored::StoredShard;
-use super::added::withdrawn_ids;
+use super::added::{Addition, withdrawn_ids};
 use super::history::{GradingHistory, Invocation};
 use super::last_report::LastReport;
 use super::marking::{ClassOutcome, StaffFiles};
@@ -106,6 +107,12 @@ fn merge_class(
         invocation = Some(call);
     }
 
+    let additions = match &invocation {
+        Some(call) => history.additions(call, true),
+        None => Vec::new(),
+    };
+    ensure_has_additions(&shards[0], &additions)?;
+
     let mut staff_files = StaffFiles::load(&assignment, sheet.as_ref())?;
     let mut source_folders = HashMap::new();
     for shard in &shards {
@@ -122,10 +129,6 @@ fn merge_class(
     if let Some(last_report) = &last_report
         && !request.may_replace
     {
-        let additions = match &invocation {
-            Some(call) => history.additions(call, true),
-            None => Vec::new(),
-        };
         let ids = students
             .iter()
             .flat_map(|student| student.origin.aliases.iter().chain([&student.id]))
@@ -152,6 +155,18 @@ fn merge_class(
         outcome.changes = Some(last_report.changes(&outcome.report));
     }
     Ok(outcome)
+}
+
+/// All shards have judged the same work, so one stands for them.
+fn ensure_has_additions(shard: &StoredShard, additions: &[Addition]) -> Result<()> {
+    for addition in additions {
+        ensure!(
+            shard.call.additions.contains(&addition.name()) != addition.is_withdrawn(),
+            "the work in {} was added or withdrawn after the shards ran; run them again",
+            shown(addition.folder())
+        );
+    }
+    Ok(())
 }
 
 /// The joined report claims only the weakest protection that any shard had.

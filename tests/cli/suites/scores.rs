@@ -272,9 +272,14 @@ fn a_check_gets_the_score_that_its_driver_prints_last() {
 fn a_folder_that_read_names_is_readable_and_a_change_in_it_counts() {
     let lab = Lab::new();
     let data = lab.top().join("data");
-    lab.write("../data/word", "ok\n")
-        .script("main.sh", &format!("#!/bin/sh\ncat {}/word", data.display()));
-    lab.script("class/ada.sh", &format!("#!/bin/sh\ncat {}/word", data.display()));
+    lab.write("../data/word", "ok\n").script(
+        "main.sh",
+        &format!("#!/bin/sh\ncat {}/word", data.display()),
+    );
+    lab.script(
+        "class/ada.sh",
+        &format!("#!/bin/sh\ncat {}/word", data.display()),
+    );
     lab.run("run main.sh").says("`read = [");
     lab.settings(&format!("read = {data:?}"));
     assert_eq!(verdicts_of(lab.run("grade class").student("ada")), "AC");

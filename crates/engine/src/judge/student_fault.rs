@@ -24,7 +24,9 @@ fn is_students_fault(said: &str, own_names: &[&str]) -> bool {
         return false;
     }
     let said = said.replace(&format!("{AUTOGRADER_FOLDER}/"), "");
-    let compile_error = pattern!(r"(?m)^(?:\[\w+\] +)?([^\s:]+):\d+(?::\d+)?: (?:fatal )?error");
+    let compile_error = pattern!(
+        r"(?m)^(?:\[(?:ERROR|javac)\] +)?([^\s:]+):(?:\d+(?::\d+)?: (?:fatal )?error|\[\d+,\d+\] )"
+    );
     let file = match compile_error.captures(&said) {
         Some(found) => Some(found[1].to_owned()),
         None => frames(&said).into_iter().next().map(|place| place.file),
@@ -46,6 +48,7 @@ mod tests {
         for (said, is_plain) in [
             ("bits.c:4:1: error: expected ';'".to_owned(), true),
             ("src/Calc.java:4: error: ';' expected".to_owned(), true),
+            ("[ERROR] /w/Calc.java:[4,9] ';' expected".to_owned(), true),
             (trace("calc.py", "SyntaxError: invalid syntax"), true),
             (
                 "btest.c:4:1: error: expected ';'\nbits.c:9:1: error: x".to_owned(),

@@ -144,6 +144,11 @@ impl Recipe {
         all: &[&SourceUnit<'_>],
         needed: &[&SourceUnit<'_>],
     ) -> Vec<Self> {
+        vec![Self::of(flags, all), Self::narrow(flags, all, needed)]
+    }
+
+    /// For the `needed` units, with a note on the rest of `all`.
+    pub fn narrow(flags: &[String], all: &[&SourceUnit<'_>], needed: &[&SourceUnit<'_>]) -> Self {
         let mut narrow = Self::of(flags, needed);
         let left_out = listed(
             all.iter()
@@ -155,6 +160,6 @@ impl Recipe {
                 "built without {left_out}, which the program does not use"
             ));
         }
-        vec![Self::of(flags, all), narrow]
+        narrow
     }
 }

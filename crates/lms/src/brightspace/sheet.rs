@@ -4,7 +4,9 @@ use anyhow::Result;
 use model::text::pattern;
 
 use crate::table::{Row, Table};
-use crate::worksheet::{AssignmentHeading, Enrolment, SheetContents, SheetFormat, assignment_column};
+use crate::worksheet::{
+    AssignmentHeading, Enrolment, SheetContents, SheetFormat, assignment_column,
+};
 
 const EXAMPLE_HEADING: &str = "Lab 1 Points Grade";
 

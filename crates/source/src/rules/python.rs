@@ -142,7 +142,13 @@ impl<'a> Module<'_, 'a> {
                 }
             }
             "identifier" if is_bound(visited, ancestors) => {
-                self.bind(text_of(node, text));
+                match ancestors.last().map(|parent| parent.node) {
+                    // In `sum = sum(xs)`, the second name is not yet the student's.
+                    Some(parent) if parent.kind() == "assignment" => {
+                        self.bind_except_in(text_of(node, text), parent.byte_range());
+                    }
+                    _ => self.bind(text_of(node, text)),
+                }
                 // A field: an assignment, in a statement, in the block of a class.
                 if kind_above(ancestors, 4) == "class_definition" {
                     self.attributes.insert(text_of(node, text).to_owned());
@@ -172,10 +178,22 @@ impl<'a> Module<'_, 'a> {
         self.scopes.push(node.byte_range());
     }
 
+    fn scope(&self) -> Range<usize> {
+        self.scopes.last().cloned().unwrap_or(0..usize::MAX)
+    }
+
     fn bind(&mut self, name: &str) {
-        let scope = self.scopes.last();
+        let scope = self.scope();
+        self.bindings
+            .entry(name.to_owned())
+            .or_default()
+            .push(scope);
+    }
+
+    fn bind_except_in(&mut self, name: &str, gap: Range<usize>) {
+        let scope = self.scope();
         let ranges = self.bindings.entry(name.to_owned()).or_default();
-        ranges.push(scope.cloned().unwrap_or(0..usize::MAX));
+        ranges.extend([scope.start..gap.start, gap.end..scope.end]);
     }
 
     fn mention(&mut self, path: String, node: Node) {
@@ -336,6 +354,11 @@ fn is_bound(visited: Visit, ancestors: &[Visit]) -> bool {
         "assignment" | "for_statement" | "for_in_clause" => visited.field == "left",
         "default_parameter" | "typed_default_parameter" | "named_expression" => {
             visited.field == "name"
+        }
+        // `case total:` takes a value, and `case Colour.RED:` compares with one.
+        "dotted_name" => {
+            let has_no_dot = |name: &Visit| name.node.child_count() == 1;
+            kind_above(ancestors, 2) == "case_pattern" && ancestors.last().is_some_and(has_no_dot)
         }
         "parameters"
         | "lambda_parameters"

@@ -258,6 +258,8 @@ fn python_is_checked() {
                 print(f'{max(1)}') #!\nprint('sorted()', sort=1) # sorted()\n\
                 __import__('heapq') #!";
     assert_marked(rules, "main.py", code);
+    let code = "max = max(1, 2) #!\nprint(max)\nmatch max:\n  case sorted: print(sorted)";
+    assert_marked(rules, "main.py", code);
     let files = [
         ("main.py", "import heapq\nfrom util import *\nmax(1)"),
         ("heapq.py", ""),

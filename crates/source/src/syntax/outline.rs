@@ -14,6 +14,9 @@ pub struct Outline {
     pub includes: BTreeSet<String>,
     /// Those of `includes` that stand in angle brackets.
     pub angled: BTreeSet<String>,
+    /// In C and C++, the functions that it defines, and those that it calls or declares.
+    pub defines: BTreeSet<String>,
+    pub calls: BTreeSet<String>,
     pub public_type: Option<String>,
     /// A script that reads input under a `__main__` guard is a program, even if it is imported.
     pub runs_alone: bool,

@@ -123,7 +123,12 @@ impl CaseFolders {
             }
             skipped.extend(self.folders_of_fixed_work());
             let is_class = class.as_ref() == Some(&self.testcases);
-            skipped.extend(student_work::find(&self.testcases, &skipped, is_class)?);
+            skipped.extend(student_work::find(
+                &self.testcases,
+                &skipped,
+                is_class,
+                request.needs,
+            )?);
         }
         Ok(skipped)
     }

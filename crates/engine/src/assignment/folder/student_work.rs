@@ -15,6 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::file_kinds::{CASE_ENDINGS, is_build_template, is_executable};
 use crate::assignment::listing::{Visit, case_data};
+use crate::assignment::request::Needs;
 use crate::intake::{is_named_like_work, is_tool_folder, named_by_lms};
 use crate::languages::is_code;
 
@@ -23,13 +24,25 @@ pub(super) const TESTS_FOLDER: &str = "tests";
 
 /// The entries of `top` that may be students' work. `skipped` paths are not looked at.
 /// With `is_class`, `top` is also the class that is being graded.
-pub(super) fn find(top: &Path, skipped: &HashSet<PathBuf>, is_class: bool) -> Result<Vec<PathBuf>> {
+pub(super) fn find(
+    top: &Path,
+    skipped: &HashSet<PathBuf>,
+    is_class: bool,
+    needs: Needs,
+) -> Result<Vec<PathBuf>> {
     let mut work = named_by_lms(top);
     for entry in entries_below(top, skipped, 1) {
         let path = entry.path();
         let is_folder = entry.file_type().is_dir() || (entry.path_is_symlink() && path.is_dir());
         let is_known = entry.file_name() == TESTS_FOLDER || work.iter().any(|known| known == path);
-        if is_folder && !is_known && holds_program(path, skipped, is_class)? {
+        if !is_folder || is_known {
+            continue;
+        }
+        let is_work = match holds_program(path, skipped, is_class) {
+            Err(_) if needs == Needs::Nothing => true,
+            found => found?,
+        };
+        if is_work {
             work.push(path.to_owned());
         }
     }

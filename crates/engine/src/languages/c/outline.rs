@@ -1,7 +1,7 @@
-//! A file's includes and its `main`.
+//! A file's includes, its functions and its `main`.
 
 use model::names::base_name;
-use source::syntax::tokens::{Word, words};
+use source::syntax::tokens::{Word, is_name, words};
 use source::syntax::{EntryPoint, Outline};
 
 /// No list of parameters is longer.
@@ -14,6 +14,7 @@ pub fn outline(name: &str, text: &str) -> Outline {
     };
     let mut words = words(text);
     let mut open_conditions = 0usize;
+    let mut open_parentheses = 0usize;
     let mut previous: Option<Word<'_>> = None;
     let mut before_previous = "";
     while let Some(word) = words.next() {
@@ -38,12 +39,29 @@ pub fn outline(name: &str, text: &str) -> Outline {
                     types: Vec::new(),
                 });
             }
+            "(" if is_function_name(previous_text) => {
+                let is_definition = open_parentheses == 0 && has_body(words.clone());
+                let names = match is_definition {
+                    true => &mut outline.defines,
+                    false => &mut outline.calls,
+                };
+                names.insert(previous_text.to_owned());
+            }
+            _ => {}
+        }
+        match word.text {
+            "(" => open_parentheses += 1,
+            ")" => open_parentheses = open_parentheses.saturating_sub(1),
             _ => {}
         }
         before_previous = previous_text;
         previous = Some(word);
     }
     outline
+}
+
+fn is_function_name(word: &str) -> bool {
+    is_name(word) && !matches!(word, "if" | "for" | "while" | "switch" | "catch")
 }
 
 /// The name by which includes are matched with files. Windows ignores letter case.

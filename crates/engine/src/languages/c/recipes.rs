@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use model::Obstacle;
-use model::names::{as_argument, base_name, folder_of, joined, stem};
+use model::names::{as_argument, base_name, folder_of, is_leftover, joined, stem};
 
 use super::outline::outline;
 use crate::languages::arrangement::{Alias, Arrangement, Recipe};
 use crate::languages::commands::Commands;
 use crate::languages::project::{Project, SourceFile, SourceUnit};
 
-/// First all sources that can be linked with the main one, and then only those that it needs.
+/// First all sources that can be linked with the main one, then only those that its includes lead
+/// to, and then also those whose functions it calls.
 pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let reached = project.reached();
     // A C program that needs a C++ file is built as C++.
@@ -39,6 +40,10 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         Vec::new()
     };
     let mut recipes = Recipe::wide_then_narrow(&flags, &all, &needed);
+    let called = with_called_sources(&needed, &all, &reached);
+    if needed.len() < called.len() && called.len() < all.len() {
+        recipes.push(Recipe::narrow(&flags, &all, &called));
+    }
     if language.has_default_build {
         add_typed_recipe(&mut recipes, &flags, &all, language);
     }
@@ -49,6 +54,34 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
         link_doubt: doubt_about_second_main(project),
         ..Arrangement::new(recipes)
     })
+}
+
+/// `needed`, and each of `all` that defines a function which they call and lack. `included` has
+/// their headers.
+fn with_called_sources<'a>(
+    needed: &[&'a SourceUnit<'a>],
+    all: &[&'a SourceUnit<'a>],
+    included: &[&SourceUnit<'_>],
+) -> Vec<&'a SourceUnit<'a>> {
+    let mut taken = needed.to_vec();
+    loop {
+        let outlines = taken.iter().map(|unit| &unit.outline);
+        let headers = included.iter().map(|unit| &unit.outline);
+        let mut lacking =
+            BTreeSet::from_iter(outlines.clone().chain(headers).flat_map(|it| &it.calls));
+        for defined in outlines.flat_map(|it| &it.defines) {
+            lacking.remove(defined);
+        }
+        let mut more = all.to_vec();
+        more.retain(|unit| {
+            let mut defines = unit.outline.defines.iter();
+            !is_leftover(unit.name()) && defines.any(|name| lacking.contains(name))
+        });
+        if more.is_empty() {
+            return taken;
+        }
+        taken.extend(more);
+    }
 }
 
 /// A student's file with a `main` is left out beside the staff's, but may hold what that needs.

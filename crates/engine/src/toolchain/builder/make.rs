@@ -236,24 +236,67 @@ fn is_source(name: &str, language: &Language) -> bool {
     language.owns(name) || languages::of_source(name).is_some_and(|other| other.compiler.is_gcc)
 }
 
+/// One command of a Makefile.
+#[derive(Default)]
+struct Step {
+    /// Other commands, such as `echo`, may name a source too.
+    compiles: bool,
+    files: Vec<String>,
+    flags: Vec<String>,
+}
+
+impl Step {
+    /// Whether `flag` defines a macro that another step compiles the same file without, as beside
+    /// a target for debugging.
+    fn is_variant_by(&self, flag: &str, steps: &[Self]) -> bool {
+        let Some(name) = macro_of(flag) else {
+            return false;
+        };
+        steps.iter().filter(|other| other.compiles).any(|other| {
+            let mut macros = other.flags.iter().filter_map(|flag| macro_of(flag));
+            other.files.iter().any(|file| self.files.contains(file))
+                && !macros.any(|defined| defined == name)
+        })
+    }
+}
+
+fn macro_of(flag: &str) -> Option<&str> {
+    flag.strip_prefix("-D")?.split('=').next()
+}
+
 /// The sources, macros, include folders and libraries of `commands`, which would run in `folder`.
 /// None if they do not build the plan's main file, unless that was a mere guess.
 fn recipe_of(commands: &str, folder: &str, task: BuildTask<'_>) -> Option<Recipe> {
     let (plan, language) = (task.plan, task.language());
     let names = plan.file_names();
+    let mut steps = Vec::new();
+    for words in commands.lines().filter_map(shlex::split) {
+        let mut step = Step {
+            compiles: words
+                .iter()
+                .any(|word| word == "-c" || word.starts_with("-o")),
+            ..Step::default()
+        };
+        for word in words {
+            let is_built =
+                |file: &String| names.contains(&file.as_str()) && is_source(file, language);
+            step.files.extend(joined(folder, &word).filter(is_built));
+            if language.takes_flags() {
+                step.flags.extend(kept_flag(word, folder, language));
+            }
+        }
+        steps.push(step);
+    }
     let mut files = Vec::new();
     let mut flags = Vec::new();
-    for word in commands.lines().filter_map(shlex::split).flatten() {
-        if let Some(file) = joined(folder, &word)
-            && names.contains(&file.as_str())
-            && is_source(&file, language)
-            && !files.contains(&file)
-        {
-            files.push(file);
+    for step in &steps {
+        for file in &step.files {
+            if !files.contains(file) {
+                files.push(file.clone());
+            }
         }
-        if language.takes_flags() {
-            flags.extend(kept_flag(word, folder, language));
-        }
+        let is_general = |flag: &&String| !step.is_variant_by(flag, &steps);
+        flags.extend(step.flags.iter().filter(is_general).cloned());
     }
     let is_main_guessed = plan
         .main_doubt
@@ -278,8 +321,7 @@ fn kept_flag(word: String, folder: &str, language: &Language) -> Option<String> 
     if let Some(included) = word.strip_prefix("-I") {
         return joined(folder, included.trim_end_matches('/')).map(|path| format!("-I./{path}"));
     }
-    let is_kept = if let Some(definition) = word.strip_prefix("-D") {
-        let name = definition.split('=').next().unwrap_or_default();
+    let is_kept = if let Some(name) = macro_of(&word) {
         !name.is_empty()
             && !language.has_flag(&format!("-D{name}"))
             && !language.has_flag(&format!("-U{name}"))

@@ -299,6 +299,11 @@ impl<'a> Ranking<'a> {
             return Vec::new();
         }
         let mut rivals = self.with_rank(|rank| self.best_rank < rank && rank < Rank::Library);
+        // A script that tries out the program imports it, as a program imports a library.
+        if self.best_rank == Rank::Plain && !Content::of(self.first, &[]).reads_input {
+            let imported = self.with_rank(|rank| rank == Rank::Library).into_iter();
+            rivals.extend(imported.filter(|unit| Content::of(unit, &[]).reads_input));
+        }
         // Where only a leftover has a `main`, the real one may be mistyped.
         if self.best_rank == Rank::Leftover {
             rivals.extend(self.sources.iter().filter(|unit| !unit.has_entry()));

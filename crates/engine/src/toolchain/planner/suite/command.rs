@@ -23,7 +23,7 @@ pub fn lay_out_for_command(
     reference: Option<&ReferenceLayout>,
     wrapper: &str,
     files: &mut Vec<SourceFile>,
-    selected: &mut Vec<String>,
+    selected: &mut [String],
 ) -> Result<Option<Doubt>> {
     let mut staff = Vec::new();
     for (name, path) in &suite.files {
