@@ -17,7 +17,7 @@ pub fn sandbox(
 ) -> Sandbox {
     let mut sandbox = Sandbox::new(false, Vec::new()).unwrap();
     let act: Arc<Act> = Arc::new(act);
-    sandbox.starter = Box::new(move |socket| {
+    sandbox.starter = Arc::new(move |socket| {
         let act = Arc::clone(&act);
         std::thread::spawn(move || serve(&socket, &*act));
         Ok(None)

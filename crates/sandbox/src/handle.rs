@@ -6,7 +6,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Child;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -35,7 +36,9 @@ pub struct Sandbox {
     pub(super) spare: Mutex<Option<Launcher>>,
     folders_made: AtomicUsize,
     name_key: [u8; 32],
-    pub(super) starter: Box<Starter>,
+    pub(super) starter: Arc<Starter>,
+    /// Whether a job can have a container, once that has been tried. The error is for the user.
+    pub(super) container_trial: OnceLock<Result<(), String>>,
     /// Removes the scratch folder if the grader dies, even while there is no launcher.
     _janitor: Option<Connection>,
 }
@@ -65,6 +68,7 @@ impl Sandbox {
             secrets: Vec::new(),
             scratch: scratch.clone(),
             folder: None,
+            is_for_containers: false,
         };
         let janitor = Connection::new(&|socket| os::start_launcher(socket, true).map(Some), &setup);
         secrets.push(scratch.clone());
@@ -80,7 +84,8 @@ impl Sandbox {
             spare: Mutex::default(),
             folders_made: AtomicUsize::new(0),
             name_key,
-            starter: Box::new(|socket| os::start_launcher(socket, false).map(Some)),
+            starter: Arc::new(|socket| os::start_launcher(socket, false).map(Some)),
+            container_trial: OnceLock::new(),
             // Whatever keeps it from starting shows with the first launcher.
             _janitor: janitor.or_log("start the janitor"),
         };
@@ -121,11 +126,15 @@ impl Sandbox {
             ..self.setup.clone()
         };
         Ok(Launcher {
-            connection: Connection::new(&self.starter, &setup)?,
+            connection: Connection::new(&*self.starter, &setup)?,
+            for_containers: OnceLock::new(),
+            is_in_container: AtomicBool::new(false),
+            starter: Arc::clone(&self.starter),
             folder: self.new_folder()?,
             _own_folder: own_folder,
             allows_system_settings: false,
             denies_unseen: Policy::of(setup.protection).is_some_and(|policy| !policy.sees_paths()),
+            setup,
         })
     }
 }
@@ -169,6 +178,12 @@ impl Drop for Connection {
 /// Runs one job at a time. After an error it must be dropped, which ends the job.
 pub struct Launcher {
     connection: Connection,
+    /// A second process, which the first job in a container starts.
+    for_containers: OnceLock<Connection>,
+    /// Whether the latest job went to that one.
+    is_in_container: AtomicBool,
+    starter: Arc<Starter>,
+    setup: Setup,
     folder: Scratch,
     /// Where the launcher keeps its own files.
     _own_folder: Scratch,
@@ -206,10 +221,23 @@ impl Launcher {
     }
 
     pub(super) fn socket(&self) -> BorrowedFd<'_> {
-        self.connection.socket.as_fd()
+        match self.for_containers.get() {
+            Some(second) if self.is_in_container.load(Ordering::Relaxed) => second.socket.as_fd(),
+            _ => self.connection.socket.as_fd(),
+        }
     }
 
     pub(super) fn start(&self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<()> {
+        if job.is_in_container && self.for_containers.get().is_none() {
+            let setup = Setup {
+                is_for_containers: true,
+                ..self.setup.clone()
+            };
+            let connection = Connection::new(&*self.starter, &setup)?;
+            self.for_containers.get_or_init(|| connection);
+        }
+        self.is_in_container
+            .store(job.is_in_container, Ordering::Relaxed);
         let mut job = Cow::Borrowed(job);
         if self.allows_system_settings {
             job.to_mut().may_read_system_settings = true;

@@ -11,7 +11,7 @@
 //! A launcher is the grader's executable, started again. It holds no test data, so a program
 //! inherits none and starts quickly. It installs the seccomp filter once, since doing that for each
 //! run would cost a third of a tiny case. One more process, the janitor, only waits to remove the
-//! scratch folder if the grader dies.
+//! scratch folder if the grader dies. A worker's jobs in containers go to a second launcher.
 //!
 //! Limits are not `rlimit`s. `RLIMIT_AS` turns an overrun into a crash and stops Java and sanitizers
 //! from starting, and `RLIMIT_NPROC` is shared by a user's runs and ignored for root. Instead the

@@ -5,13 +5,31 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, bail, ensure};
 use model::Bytes;
 use model::log::OrLog;
 use tracing::{debug, info};
 
 use super::probe::{DONE, PROBE_ARGUMENT};
 use super::{Bounds, Denial, Job, Launcher, Sandbox, no_input, os};
+
+const CONTAINER_REQUIREMENTS: &str = if cfg!(target_os = "linux") {
+    "It takes Linux 5.12, ptrace, and user namespaces without root. Start Docker with \
+     `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt \
+     systempaths=unconfined`. On Ubuntu, set kernel.apparmor_restrict_unprivileged_userns to 0; \
+     elsewhere, check user.max_user_namespaces. Or grade in a virtual machine"
+} else {
+    "Grade on Linux, or in a virtual machine that runs it"
+};
+
+/// How the probe is run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Probe {
+    /// Perhaps in the launcher's own memory.
+    Quick,
+    AsProgram,
+    InContainer,
+}
 
 impl Sandbox {
     /// `secrets` are canonical paths to cut out of any readable folder that they lie in.
@@ -26,7 +44,23 @@ impl Sandbox {
 
     /// Fails with the cause and the fix where a job cannot have a container.
     pub fn check_containers(&self) -> Result<()> {
-        bail!("containers are not built yet")
+        let outcome = self.container_trial.get_or_init(|| {
+            self.try_container().map_err(|error| {
+                let cause = format!("{error:#}").replace("the sandbox failed: ", "");
+                format!("this machine cannot run a container ({cause}). {CONTAINER_REQUIREMENTS}")
+            })
+        });
+        outcome.clone().map_err(Error::msg)
+    }
+
+    fn try_container(&self) -> Result<()> {
+        let outside = self.new_folder()?;
+        fs::write(outside.join("private"), "")?;
+        let mut launcher = self.launcher()?;
+        let ways = run_probe(&mut launcher, &outside, Probe::InContainer)?;
+        ensure!(ways.is_empty(), "a program could {}", ways.join(" and "));
+        *self.spare.lock() = Some(launcher);
+        Ok(())
     }
 
     fn confine(&mut self) -> Result<()> {
@@ -67,17 +101,17 @@ impl Sandbox {
 /// Fails where the protection cannot be had.
 fn ways_out(launcher: &mut Launcher, outside: &Path) -> Result<Vec<String>> {
     // This probe may run in the launcher's own memory, so only a real program's failure counts.
-    let quick = run_probe(launcher, outside, true).or_log("run the quick probe");
+    let quick = run_probe(launcher, outside, Probe::Quick).or_log("run the quick probe");
     match quick {
         Some(ways) if ways.is_empty() => Ok(ways),
-        _ => run_probe(launcher, outside, false),
+        _ => run_probe(launcher, outside, Probe::AsProgram),
     }
 }
 
 fn run_probe(
     launcher: &mut Launcher,
     outside: &Path,
-    may_run_in_place: bool,
+    probe: Probe,
 ) -> Result<Vec<String>> {
     // A machine with no loopback has no network to reach.
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).or_log("listen on the loopback");
@@ -96,7 +130,8 @@ fn run_probe(
     let bounds = Bounds::new(Duration::from_secs(20), Bytes::mib(512), Bytes::mib(1));
     let mut job = Job::new(argv, launcher.folder(), bounds);
     job.read.push(executable);
-    job.may_probe_in_place = may_run_in_place;
+    job.may_probe_in_place = probe == Probe::Quick;
+    job.is_in_container = probe == Probe::InContainer;
     let mut output = Vec::new();
     let facts = launcher.run(&job, no_input()?, &mut output)?.facts;
     launcher.empty_folder()?;

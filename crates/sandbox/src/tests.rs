@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -35,7 +36,7 @@ impl Trial {
             "ulimit {ulimit} && exec \"$0\" {}",
             super::LAUNCHER_ARGUMENT
         );
-        sandbox.starter = Box::new(move |socket| {
+        sandbox.starter = Arc::new(move |socket| {
             let mut command = Command::new("sh");
             command.args(["-c", &script]).arg(env::current_exe()?);
             command.stdout(Stdio::null());

@@ -38,6 +38,8 @@ pub struct Setup {
     pub scratch: PathBuf,
     /// The launcher's own folder. A janitor has none: it only waits for the grader's death.
     pub folder: Option<PathBuf>,
+    /// Such a launcher runs the jobs in containers, and no others.
+    pub is_for_containers: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -78,6 +78,7 @@ mod tests {
         let mut job = Job::new(Vec::new(), &top.join("work"), bounds);
         job.read.push(top.clone());
         let setup = Setup {
+            is_for_containers: false,
             protection: Protection::OFF,
             secrets: vec![top.join("answers")],
             scratch: top.join("scratch"),

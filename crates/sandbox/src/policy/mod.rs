@@ -8,6 +8,7 @@
 //! | What becomes of a brokered call? | `linux::brokered` | The broker, for the tracer or the listener |
 //! | Which files may be read and written? | `linux::files` | Landlock, or the proxy |
 //! | The same on macOS | `macos` | Seatbelt |
+//! | What differs in a container? | `linux::container` | The kernel's namespaces, and its own filter |
 //!
 //! `docs/reference/sandbox.md` tells users what follows from it.
 
@@ -33,6 +34,8 @@ pub enum FileGuard {
     /// and could not reach a toolchain in root's home. Containers deny namespaces.
     Proxy,
     Seatbelt,
+    /// The run has a root of its own, which holds only what it may use.
+    Mounts,
 }
 
 /// How the launcher learns what a program does.
@@ -56,6 +59,13 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// Of a job in a container, on any tier.
+    pub const CONTAINER: Self = Self {
+        files: FileGuard::Mounts,
+        supervision: Supervision::Ptrace,
+        landlock_abi: None,
+    };
+
     /// None with the sandbox off.
     pub fn of(protection: Protection) -> Option<Self> {
         let (files, supervision) = match protection.tier? {

@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use model::Bytes;
-use rustix::thread::disable_transparent_huge_pages;
+use rustix::thread::{CapabilitySet, disable_transparent_huge_pages};
 
 use super::broker::Broker;
+use super::container::Containers;
 use super::file_rules::{Confinement, RulesCache};
 use super::filter::Filter;
 use super::notify::Listener;
@@ -36,6 +37,9 @@ pub fn serve() {
 }
 
 fn start(setup: &Setup, own_folder: &Path) -> Result<Box<dyn BackEnd>> {
+    if setup.is_for_containers {
+        return Ok(Box::new(Containers::new(setup, own_folder)?));
+    }
     let policy = Policy::of(setup.protection);
     prepare::become_launcher(policy.is_none_or(Policy::is_traced))?;
     syscall::choose_key()?;
@@ -46,7 +50,7 @@ fn start(setup: &Setup, own_folder: &Path) -> Result<Box<dyn BackEnd>> {
         remote_log::log("cannot trace programs, so it polls for them".to_owned());
         return Ok(Box::new(Portable::new(setup, own_folder, None)?));
     };
-    prepare::drop_privileges()?;
+    prepare::drop_privileges(CapabilitySet::empty())?;
     let confinement = Confinement::new(policy, setup, own_folder)
         .context("cannot make a folder; free some space or set TMPDIR")?;
     let back_end = Linux::new(setup, Some(RulesCache::new(confinement)))?;
@@ -167,7 +171,7 @@ impl Linux {
 }
 
 /// The calls to stop for in this run, as a limit of the machine's is near enough to refuse them.
-fn calls_to_watch(limits: &MachineLimits, job: &Job) -> Vec<c_long> {
+pub fn calls_to_watch(limits: &MachineLimits, job: &Job) -> Vec<c_long> {
     let mut calls = Vec::new();
     if limits.has_memory_limit() {
         calls.extend(MAPPING);

@@ -177,6 +177,11 @@ impl FileRules {
         self.ruleset.as_ref().map(Ruleset::descriptor)
     }
 
+    /// The real paths of what the run may read and not write.
+    pub fn readable(&self) -> &[PathBuf] {
+        &self.readable
+    }
+
     /// The folders that the run may write in.
     pub fn own_folders(&self) -> [&Path; 2] {
         [&self.working_folder, &self.confinement.overlay.writable]

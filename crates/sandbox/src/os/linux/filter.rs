@@ -9,8 +9,10 @@ use rustix::io::Errno;
 use super::bpf::{Code, Field, finish, load, mask, unless, when, when_any};
 use super::syscall::{self, syscall};
 use crate::policy::Policy;
+#[cfg(target_arch = "x86_64")]
+use crate::policy::linux::container::i386;
 use crate::policy::linux::rule::{Action, Calls, Condition, Rule, Table};
-use crate::policy::linux::syscalls;
+use crate::policy::linux::{container, syscalls};
 
 #[cfg(target_arch = "x86_64")]
 const AUDIT_ARCH: u32 = 0xc000_003e;
@@ -40,6 +42,26 @@ impl Filter {
 
     pub fn unconfined() -> Self {
         Compiler::keyed().filter(&syscalls::unconfined())
+    }
+
+    /// A call must pass them all. They hold no key, as only the program is under them.
+    pub fn for_container(notes_paths: bool) -> Vec<Self> {
+        let compiler = Compiler {
+            key: None,
+            has_listener: false,
+        };
+        let native = container::calls::native(notes_paths);
+        // On x86-64, a foreign call is a 32-bit one.
+        #[cfg(target_arch = "x86_64")]
+        return vec![
+            compiler.filter(&Table {
+                foreign: Action::Allow,
+                ..native
+            }),
+            compiler.filter_for(i386::AUDIT_ARCH, &i386::table(notes_paths)),
+        ];
+        #[cfg(not(target_arch = "x86_64"))]
+        vec![compiler.filter(&native)]
     }
 
     /// This one holds no key, so it may be written into a program's memory.
@@ -99,8 +121,12 @@ impl Compiler {
     }
 
     fn filter(&self, table: &Table) -> Filter {
+        self.filter_for(AUDIT_ARCH, table)
+    }
+
+    fn filter_for(&self, arch: u32, table: &Table) -> Filter {
         let mut code = load(Field::Arch);
-        code.extend(unless(BPF_JEQ, AUDIT_ARCH, self.action(table.foreign)));
+        code.extend(unless(BPF_JEQ, arch, self.action(table.foreign)));
         code.extend(load(Field::Number));
         for rule in &table.rules {
             code.extend(self.rule(rule));
@@ -292,6 +318,35 @@ mod tests {
                 verdict(&filter, 0, SYS_read, [0; 6]),
                 SECCOMP_RET_KILL_PROCESS
             );
+        }
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn a_container_allows_no_way_out_in_64_bit_or_32_bit_code() {
+        let filters = Filter::for_container(false);
+        let allows = |arch, number, [first, second]: [i32; 2]| {
+            let args = [first, second, 0, 0, 0, 0].map(|arg| arg as u64);
+            let mut verdicts = filters.iter().map(|it| verdict(it, arch, number, args));
+            verdicts.all(|found| found == SECCOMP_RET_ALLOW)
+        };
+        for (native, narrow, args, is_allowed) in [
+            (SYS_read, 3, [0, 0], true),
+            (SYS_socket, 359, [AF_INET, SOCK_DGRAM], true),
+            (SYS_socket, 359, [AF_VSOCK, SOCK_STREAM], false),
+            (SYS_clone, 120, [CLONE_NEWUSER, 0], false),
+            (SYS_clone, 120, [CLONE_UNTRACED, 0], false),
+            (SYS_clone3, 435, [0, 0], false),
+            (SYS_unshare, 310, [0, 0], false),
+            (SYS_mount, 21, [0, 0], false),
+            (SYS_flock, 143, [0, LOCK_EX], false),
+            (SYS_fcntl, 221, [0, F_SETLEASE], false),
+            (SYS_ioctl, 54, [0, TIOCSETD as i32], false),
+            (SYS_keyctl, 288, [0, 0], false),
+            (SYS_memfd_create, 356, [0, 0], false),
+        ] {
+            assert_eq!(allows(AUDIT_ARCH, native, args), is_allowed, "{native}");
+            assert_eq!(allows(i386::AUDIT_ARCH, narrow, args), is_allowed, "{narrow}");
         }
     }
 

@@ -2,7 +2,8 @@
 //!
 //! `back_end` runs a job. `spawn` starts its program under a seccomp `filter` and Landlock's
 //! `file_rules`. The filter stops the calls that need a decision, and the launcher learns of them
-//! by ptrace (`trace`) or else by seccomp's notifications (`notify`). Either asks the `broker`.
+//! by ptrace (`trace`) or else by seccomp's notifications (`notify`). Either asks the `broker`. A job
+//! that asks for a `container` has a back end of its own, which shares the tracer.
 //!
 //! ptrace comes first, as it gives exact counts of processes and CPU time, each process's true
 //! peak, and a tree that dies with the launcher. Notifications make `fork` fail with `EINTR`, and
@@ -12,7 +13,9 @@ mod back_end;
 mod bpf;
 mod broker;
 mod caller;
+mod container;
 mod contention;
+mod exec;
 mod file_rules;
 mod filter;
 mod grader;

@@ -70,18 +70,20 @@ pub fn can_trace() -> bool {
     is_seized
 }
 
-/// With no new privileges, not even root gets its capabilities back from `execve`.
-pub fn drop_privileges() -> Result<()> {
+/// Drops all capabilities but `kept`. With no new privileges, not even root gets them back from
+/// `execve`.
+pub fn drop_privileges(kept: CapabilitySet) -> Result<()> {
     // Otherwise the kernel treats each of root's programs as set-uid, and randomises its addresses.
     let set = rustix::thread::set_capabilities_secure_bits(CapabilitiesSecureBits::NO_ROOT);
     if rustix::process::geteuid().is_root() {
         log_failure(set, "set SECBIT_NOROOT");
     }
-    let none = CapabilitySet::empty();
+    let held = rustix::thread::capabilities(None);
+    let kept = held.map_or(CapabilitySet::empty(), |held| held.permitted & kept);
     let sets = CapabilitySets {
-        effective: none,
-        permitted: none,
-        inheritable: none,
+        effective: kept,
+        permitted: kept,
+        inheritable: CapabilitySet::empty(),
     };
     rustix::thread::set_capabilities(None, sets).context("capset")
 }

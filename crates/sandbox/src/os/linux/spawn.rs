@@ -3,7 +3,7 @@
 //! The child shares the launcher's memory until `execve`, which saves copying page tables. So it
 //! may not allocate, lock or touch `errno`.
 
-use std::ffi::{CString, c_char, c_long, c_void};
+use std::ffi::{CString, c_long, c_void};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -15,8 +15,8 @@ use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 use rustix::process::{Pid, Signal};
 use rustix::thread::futex;
-use rustix::time::Timespec;
 
+use super::exec::Exec;
 use super::file_rules::FileRules;
 use super::filter::Filter;
 use super::pinned::Pinned;
@@ -25,7 +25,7 @@ use super::trace::FdChannel;
 use super::tracee::Tracee;
 use super::unfiltered;
 use crate::os::posix::rlimits::{self, ResourceLimit};
-use crate::os::posix::{BUSY_RETRIES, BUSY_WAIT, CANNOT_FORK};
+use crate::os::posix::CANNOT_FORK;
 use crate::policy::Policy;
 use crate::policy::linux::syscalls::{CHANNEL_FD, StopLevel};
 use crate::{Job, probe, wire};
@@ -227,30 +227,9 @@ impl Child {
     }
 }
 
-/// A list of strings as `execve` takes it.
-struct CStringList {
-    strings: Vec<CString>,
-    /// One for each string, and then a null pointer.
-    pointers: Vec<*const c_char>,
-}
-
-impl CStringList {
-    fn new(items: impl Iterator<Item = Vec<u8>>) -> Result<Self> {
-        let strings = items.map(CString::new).collect::<Result<Vec<_>, _>>()?;
-        let pointers = strings
-            .iter()
-            .map(|string| string.as_ptr())
-            .chain([ptr::null()])
-            .collect();
-        Ok(Self { strings, pointers })
-    }
-}
-
 /// All that the child reads. It lives until the child is gone.
 struct Launch {
-    program: CString,
-    argv: CStringList,
-    env: CStringList,
+    exec: Exec,
     /// Whether the child runs the probe itself, without `execve`, which saves most of its time.
     probes_in_place: bool,
     folder: CString,
@@ -275,24 +254,14 @@ impl Launch {
         restrictions: Restrictions<'_>,
         console_commands: &Path,
     ) -> Result<Self> {
-        let mut program = PathBuf::from(job.argv.first().context("the command is empty")?);
-        // The first `execve` is not brokered.
-        if let Ok(inner) = program.strip_prefix(job.home()) {
-            program = job.folder.join(inner);
-        }
         let policy = restrictions.policy();
         let mut env = job.environment(console_commands);
         if policy.is_some_and(|policy| !policy.sees_paths()) {
             // Each refused write would be a reason for review.
             env.insert("PYTHONDONTWRITEBYTECODE".to_owned(), "1".into());
         }
-        let env = env
-            .iter()
-            .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
         Ok(Self {
-            program: CString::new(program.as_os_str().as_bytes())?,
-            argv: CStringList::new(job.argv.iter().map(|word| word.as_bytes().to_vec()))?,
-            env: CStringList::new(env)?,
+            exec: Exec::new(job, &env)?,
             // Under any other filter, loading a program can go wrong, so that must be tried too.
             probes_in_place: job.may_probe_in_place && policy.is_some_and(Policy::shares_filter),
             folder: CString::new(job.folder.as_os_str().as_bytes())?,
@@ -371,30 +340,6 @@ impl Launch {
         }
         Ok(())
     }
-
-    /// The child's last step, which returns only if it fails.
-    fn exec(&self) -> Errno {
-        let (argv, env) = (&self.argv.pointers, &self.env.pointers);
-        let args = [
-            self.program.as_ptr() as usize,
-            argv.as_ptr() as usize,
-            env.as_ptr() as usize,
-        ];
-        let pause = Timespec {
-            tv_sec: 0,
-            tv_nsec: BUSY_WAIT.subsec_nanos().into(),
-        };
-        for _ in 0..BUSY_RETRIES {
-            // SAFETY: both lists hold C strings and end in a null pointer.
-            match unsafe { syscall(libc::SYS_execve, args) } {
-                Err(Errno::TXTBSY) | Ok(_) => {
-                    let _ = rustix::thread::nanosleep(&pause);
-                }
-                Err(error) => return error,
-            }
-        }
-        Errno::TXTBSY
-    }
 }
 
 extern "C" fn child_main(launch: *mut c_void) -> i32 {
@@ -409,9 +354,9 @@ extern "C" fn child_main(launch: *mut c_void) -> i32 {
             .store(error.raw_os_error(), Ordering::Release);
     } else if launch.probes_in_place {
         // The first two words are the executable and `PROBE_ARGUMENT`.
-        probe::try_ways_out(launch.argv.strings.get(2..).unwrap_or_default());
+        probe::try_ways_out(launch.exec.argv().get(2..).unwrap_or_default());
     } else {
-        let error = launch.exec();
+        let error = launch.exec.run();
         launch
             .exec_errno
             .store(error.raw_os_error(), Ordering::Release);

@@ -68,7 +68,7 @@ impl Meter {
         tree.has_started =
             tree.has_started || tree.tasks.len() > 1 || procinfo::has_left_launcher(tree.root);
         if tree.has_started {
-            self.sample_memory(tree);
+            self.sample_memory(tree, monitor.memory_in_kernel(tree));
         }
         let cpu = monitor.cpu(tree);
         let wall = self.elapsed.min(cpu + self.waited);
@@ -125,7 +125,7 @@ impl Meter {
         stop
     }
 
-    fn sample_memory(&mut self, tree: &mut Tree<'_>) {
+    fn sample_memory(&mut self, tree: &mut Tree<'_>, in_kernel: Bytes) {
         // A first thread that has ended shows no memory, so ask the newest of each process.
         let mut newest_threads = BTreeMap::new();
         for (&task, &process) in &tree.tasks {
@@ -134,7 +134,7 @@ impl Meter {
             }
         }
         // This counts a page once for each process that shares it.
-        let mut at_most = Bytes(0);
+        let mut at_most = in_kernel;
         for (&process, &task) in &newest_threads {
             let resident = match procinfo::resident(process) {
                 Bytes(0) => procinfo::resident(task),
@@ -151,12 +151,8 @@ impl Meter {
             return;
         }
         let total = if at_most > tree.peak_memory {
-            Bytes(
-                newest_threads
-                    .values()
-                    .map(|&task| procinfo::proportional(task).0)
-                    .sum(),
-            )
+            let shares = newest_threads.values().copied().map(procinfo::proportional);
+            shares.fold(in_kernel, |sum, share| sum + share)
         } else {
             at_most
         };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::OFlags;
 
 use super::machine_limits::MachineLimits;
@@ -107,6 +107,7 @@ fn spawn(mut command: Command) -> io::Result<i32> {
 
 impl BackEnd for Portable {
     fn run(&mut self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<Facts> {
+        ensure!(!job.is_in_container, "only Linux has namespaces");
         job.refuse_alias()?;
         let command = self.command(job, &streams)?;
         let started = Instant::now();

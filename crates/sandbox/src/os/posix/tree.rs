@@ -68,6 +68,11 @@ pub trait Monitor {
     /// Stops the run, which has used `cpu`, if it is certain to need more than `limit`.
     fn check_early_limit(&mut self, _tree: &mut Tree<'_>, _cpu: Duration, _limit: Duration) {}
 
+    /// The memory that the run holds outside its processes, as in sockets.
+    fn memory_in_kernel(&self, _tree: &Tree<'_>) -> Bytes {
+        Bytes(0)
+    }
+
     /// Where else the run may have written.
     fn private_files(&self) -> Option<PrivateFiles<'_>> {
         None

@@ -1,7 +1,8 @@
-//! The policy on Linux. Read `syscalls`, `brokered` and `files`; the others hold their terms.
+//! The policy on Linux. Read `syscalls`, `brokered`, `files` and `container`; the others hold their terms.
 
 pub mod brokered;
 pub mod call;
+pub mod container;
 pub mod files;
 pub mod groups;
 pub mod path_calls;

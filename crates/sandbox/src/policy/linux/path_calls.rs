@@ -145,6 +145,10 @@ fn all() -> impl Iterator<Item = &'static PathCall> {
     ON_EVERY_ARCH.iter().chain(ON_THIS_ARCH)
 }
 
+pub fn numbers() -> Vec<c_long> {
+    all().map(|call| call.number).collect()
+}
+
 /// The numbers of the calls that use their first path in this way.
 pub fn with_use(usage: PathUse) -> Vec<c_long> {
     all()

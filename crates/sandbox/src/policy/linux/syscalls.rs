@@ -33,7 +33,7 @@ pub const EXPECTED_SIGNALS: [i32; 7] = [
 /// From `pidfd_send_signal` on, calls are so new that libraries fall back to older ones.
 const FIRST_NEW_CALL: u32 = 424;
 const PR_GET_AUXV: i32 = 0x4155_5856;
-const SOCK_TYPE_MASK: i32 = 0xf;
+pub(super) const SOCK_TYPE_MASK: i32 = 0xf;
 
 /// These ask about a terminal, or concern the descriptor alone.
 #[rustfmt::skip]
@@ -142,7 +142,7 @@ impl StopLevel {
 
 /// Adds the rules that hold on every tier. The filter is read from the top, so the calls that
 /// programs make most come first. The kernel skips it for a call that is always allowed.
-fn with_common_rules(mut rules: Vec<Rule>, policy: Policy) -> Table {
+pub(super) fn with_common_rules(mut rules: Vec<Rule>, policy: Policy) -> Table {
     rules.extend(frequent_calls());
     rules.extend(network());
     rules.extend(other_processes(policy));
@@ -280,7 +280,7 @@ fn other_processes(policy: Policy) -> Vec<Rule> {
 }
 
 /// The launcher must tell a run's own `SIGKILL` from one that comes from outside.
-fn broker_sigkill(calls: &[c_long], signal: Arg) -> Rule {
+pub(super) fn broker_sigkill(calls: &[c_long], signal: Arg) -> Rule {
     on(calls).when(signal.is(SIGKILL), Broker).otherwise(Allow)
 }
 

@@ -27,7 +27,7 @@ impl Denials {
         });
     }
 
-    pub(super) fn note_refusal(&mut self, call: c_long, refusal: &Refusal) {
+    pub fn note_refusal(&mut self, call: c_long, refusal: &Refusal) {
         self.note_as(refusal.kind, call, &refusal.target.to_string_lossy());
     }
 }

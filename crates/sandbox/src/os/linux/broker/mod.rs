@@ -18,11 +18,13 @@ use std::os::fd::OwnedFd;
 use rustix::io::Errno;
 
 pub use self::decision::{Argument, Decision};
-use self::denials::Refusal;
+pub use self::denials::Refusal;
+pub use self::locks::pretend_to_lock;
 use self::processes::Processes;
 use self::stopped_call::StoppedCall;
-pub use self::view::View;
+pub use self::view::{View, normalize};
 use super::caller::Caller;
+use super::container::Guard;
 use super::file_rules::FileRules;
 use crate::Job;
 use crate::os::posix::tree::{PrivateFiles, Tree};
@@ -34,8 +36,10 @@ use crate::policy::linux::path_calls::PathUse;
 use crate::policy::linux::syscalls::LARGE_ALLOCATION_BYTES;
 
 pub struct Broker<'a> {
-    /// None with the sandbox off, where nothing is refused.
+    /// None in a container, and with the sandbox off, where nothing is refused.
     pub view: Option<View<'a>>,
+    /// In a container, this decides every call.
+    pub container: Option<Guard<'a>>,
     pub processes: Processes,
     /// By thread, the named pipe that it has opened for reading and that has no writer yet.
     pending_fifos: HashMap<i32, OwnedFd>,
@@ -49,6 +53,7 @@ impl<'a> Broker<'a> {
     pub fn new(job: &'a Job, rules: Option<&'a FileRules>, root: i32) -> Self {
         Self {
             view: rules.map(|rules| View::new(job, rules, root)),
+            container: None,
             processes: Processes::default(),
             pending_fifos: HashMap::new(),
             has_brokered: false,
@@ -56,7 +61,7 @@ impl<'a> Broker<'a> {
         }
     }
 
-    /// None with the sandbox off.
+    /// None in a container, and with the sandbox off.
     pub fn policy(&self) -> Option<Policy> {
         self.view.as_ref().map(|view| view.rules.policy())
     }
@@ -74,6 +79,9 @@ impl<'a> Broker<'a> {
         call: &Call,
         tree: &mut Tree<'_>,
     ) -> Result<Decision, Errno> {
+        if let Some(guard) = &mut self.container {
+            return guard.decide(caller, call, tree);
+        }
         let policy = self.policy();
         match Handling::of(call) {
             Handling::Continue => Ok(Decision::Continue),
@@ -170,7 +178,16 @@ impl<'a> Broker<'a> {
         self.pending_fifos.remove(&task);
     }
 
+    /// Whether the run or the broker may have killed a process, and not something outside.
+    pub fn was_killed_from_inside(&self, process: i32) -> bool {
+        self.processes.was_killed_from_inside(process)
+            || self.container.as_ref().is_some_and(|guard| guard.has_killed)
+    }
+
     pub fn private_files(&self) -> Option<PrivateFiles<'_>> {
+        if let Some(guard) = &self.container {
+            return Some(guard.private_files());
+        }
         let view = self.view.as_ref().filter(|_| self.has_brokered)?;
         Some(PrivateFiles {
             folder: &view.overlay().writable,

@@ -166,7 +166,7 @@ impl<'a, 'run> Interceptor<'a, 'run> {
             }
             libc::SYS_getdents64 => Decision::Continue,
             libc::SYS_ptrace
-                if let Some(result) = self.leak_checks.emulate(task, call, &tree.tasks) =>
+                if let Some(result) = self.leak_checks.emulate(task, call, tree) =>
             {
                 Decision::Return(result)
             }

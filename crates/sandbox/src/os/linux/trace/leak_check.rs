@@ -9,7 +9,7 @@ use rustix::io::Errno;
 
 use crate::os::linux::caller::Caller;
 use crate::os::linux::tracee::Tracee;
-use crate::os::posix::tree::Tasks;
+use crate::os::posix::tree::Tree;
 use crate::os::procinfo::{self, State};
 use crate::policy::linux::call::Call;
 
@@ -29,6 +29,8 @@ pub struct LeakChecks {
 
 struct Hold {
     helper: Tracee,
+    /// The id by which the helper knows the thread.
+    id: i32,
     /// The signal that the thread was about to get, or 0. None until it has stopped.
     signal: Option<i32>,
 }
@@ -39,10 +41,14 @@ impl LeakChecks {
         &mut self,
         helper: Tracee,
         call: &Call,
-        tasks: &Tasks,
+        tree: &Tree<'_>,
     ) -> Option<Result<usize, Errno>> {
-        let [request, target, kind, data, ..] = call.args;
-        let (request, target) = (request as u32, Tracee(target as i32));
+        let [request, id, kind, data, ..] = call.args;
+        let (request, id, tasks) = (request as u32, id as i32, &tree.tasks);
+        let Some(target) = thread_named(id, tree) else {
+            let is_known = [libc::PTRACE_ATTACH, libc::PTRACE_DETACH].contains(&request);
+            return is_known.then_some(Err(Errno::SRCH));
+        };
         let is_held = self.is_held_by(helper, target);
         let done = match request {
             libc::PTRACE_ATTACH if tasks.get(&target.0)? != tasks.get(&helper.0)? => {
@@ -54,6 +60,7 @@ impl LeakChecks {
                     target,
                     Hold {
                         helper,
+                        id,
                         signal: None,
                     },
                 );
@@ -90,7 +97,8 @@ impl LeakChecks {
 
     /// Whether the call waits for a thread that the helper has attached to.
     pub fn is_wait(&self, helper: Tracee, call: &Call) -> bool {
-        call.number == libc::SYS_wait4 && self.is_held_by(helper, Tracee(call.int(0)))
+        let is_awaited = |hold: &Hold| hold.helper == helper && hold.id == call.int(0);
+        call.number == libc::SYS_wait4 && self.holds.values().any(is_awaited)
     }
 
     /// Has such a wait succeed. It has failed, as the thread is no child of the helper's.
@@ -128,6 +136,15 @@ impl LeakChecks {
             }
         }
     }
+}
+
+/// In a container, threads have ids of their own. None if it has no such thread.
+fn thread_named(id: i32, tree: &Tree<'_>) -> Option<Tracee> {
+    if !tree.job.is_in_container {
+        return Some(Tracee(id));
+    }
+    let mut tasks = tree.tasks.keys().copied();
+    tasks.find(|&task| procinfo::innermost_id(task) == Some(id)).map(Tracee)
 }
 
 /// `vector` is the address of an `iovec`.

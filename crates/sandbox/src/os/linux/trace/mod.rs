@@ -15,6 +15,8 @@ use std::os::fd::BorrowedFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use model::Bytes;
+
 use self::endless::{LoopDetector, Proof};
 pub use self::fd_channel::FdChannel;
 use self::interceptor::{Interceptor, Next};
@@ -103,6 +105,9 @@ impl Monitor for Tracer<'_, '_> {
 
     fn refresh(&mut self, tree: &mut Tree<'_>) {
         self.retry(tree);
+        if let Some(guard) = &self.interceptor.broker.container {
+            guard.reopen_folder();
+        }
         tree.sharing_memory = self.vforked.clone();
         if let Some(helper) = self.leak_helper
             && !procinfo::has_called_exec(helper)
@@ -137,6 +142,9 @@ impl Monitor for Tracer<'_, '_> {
         for process in tree.processes() {
             let _ = kill(process, libc::SIGKILL);
         }
+        if let Some(guard) = &self.interceptor.broker.container {
+            guard.kill_all();
+        }
         self.is_killing = true;
         // One that was kept at its exit takes no signal.
         for &task in &self.suspended {
@@ -154,6 +162,9 @@ impl Monitor for Tracer<'_, '_> {
                 task.resume(NO_SIGNAL);
             }
         }
+        if let Some(guard) = &self.interceptor.broker.container {
+            guard.reopen_folder();
+        }
     }
 
     fn check_early_limit(&mut self, tree: &mut Tree<'_>, cpu: Duration, limit: Duration) {
@@ -163,6 +174,11 @@ impl Monitor for Tracer<'_, '_> {
         {
             self.awaits_snapshot = root.interrupt().is_ok();
         }
+    }
+
+    fn memory_in_kernel(&self, tree: &Tree<'_>) -> Bytes {
+        let container = self.interceptor.broker.container.as_ref();
+        container.map_or(Bytes(0), |guard| guard.memory(tree))
     }
 
     fn private_files(&self) -> Option<PrivateFiles<'_>> {
@@ -222,7 +238,6 @@ impl<'a, 'run> Tracer<'a, 'run> {
             || self
                 .interceptor
                 .broker
-                .processes
                 .was_killed_from_inside(task.0);
         if is_known_process && ending == Ending::KILLED && !is_expected {
             tree.evidence.was_killed_from_outside = true;
@@ -329,7 +344,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
     /// Whether nothing but the first thread's own code can change what it does.
     fn is_alone(&self, tree: &Tree<'_>) -> bool {
         let broker = &self.interceptor.broker;
-        // With the sandbox off, timers are not seen.
+        // In a container and with the sandbox off, timers are not seen.
         broker.policy().is_some()
             && !broker.has_timer
             && tree.tasks.keys().eq([&tree.root])

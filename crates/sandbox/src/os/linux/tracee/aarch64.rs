@@ -7,6 +7,11 @@ use rustix::io::Errno;
 use super::{Call, Registers, SyscallStop, Tracee};
 
 impl Tracee {
+    /// The filter ends a process at any foreign call, so none needs a mark.
+    pub(super) fn marked_number(_arch: u32, number: c_long) -> c_long {
+        number
+    }
+
     /// Only the proof of an endless loop needs it, and ARM has no such proof.
     pub fn last_call(self) -> Option<(Call, i64)> {
         None

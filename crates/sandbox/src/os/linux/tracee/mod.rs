@@ -60,6 +60,13 @@ pub fn wait_for_event() -> Option<Event> {
     next_event(0)
 }
 
+/// Does nothing once the child has been collected, when its id may be another's.
+pub fn kill_child(child: i32) {
+    if peek(libc::P_PID, child, libc::WNOHANG).is_ok() {
+        let _ = kill(child, libc::SIGKILL);
+    }
+}
+
 fn next_event(flags: i32) -> Option<Event> {
     let info = peek(libc::P_ALL, 0, flags).ok()?;
     // SAFETY: `waitid` sets this field, or leaves it 0 if there is no event.
@@ -228,7 +235,7 @@ impl Tracee {
     pub fn call(self) -> Result<Call, Errno> {
         match self.call_info() {
             Ok(info) => Ok(Call {
-                number: info.number_or_result,
+                number: Self::marked_number(info.arch, info.number_or_result),
                 args: info.args,
                 stack_pointer: info.stack_pointer,
             }),

@@ -1,12 +1,14 @@
 //! The registers of x86-64, and what only a proof of an endless loop needs.
 
 use std::ffi::c_long;
+use std::mem::offset_of;
 use std::ops::Range;
 
 use rustix::io::Errno;
 use rustix::process::Resource;
 
 use super::{Call, Registers, SyscallStop, Tracee, peek, syscall};
+use crate::policy::linux::container::i386;
 
 impl Tracee {
     /// Runs one instruction. If anything else has come of that, the event is left to be collected.
@@ -69,11 +71,29 @@ impl Tracee {
         }
     }
 
+    pub(super) fn marked_number(arch: u32, number: c_long) -> c_long {
+        if arch == i386::AUDIT_ARCH {
+            c_long::from(number as u32) | i386::MARK
+        } else {
+            number
+        }
+    }
+
     pub(super) fn skip_call(self, result: i64) -> Result<(), Errno> {
-        self.edit_registers(|registers| {
+        let edited = self.edit_registers(|registers| {
             registers.orig_rax = u64::MAX;
             registers.rax = result as u64;
+        });
+        // The registers of 32-bit code come in another layout, but each can be set alone.
+        edited.or_else(|_| {
+            self.set_register(offset_of!(Registers, orig_rax), -1)?;
+            self.set_register(offset_of!(Registers, rax), result)
         })
+    }
+
+    fn set_register(self, offset: usize, value: i64) -> Result<(), Errno> {
+        // SAFETY: the address is an offset among the registers, and the data is a number.
+        unsafe { self.ptrace(libc::PTRACE_POKEUSER, offset, value as usize) }
     }
 
     pub(super) fn set_number(self, number: c_long) -> Result<(), Errno> {

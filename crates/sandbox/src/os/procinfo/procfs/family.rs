@@ -38,6 +38,13 @@ pub fn is_in_run(task: i32, tasks: &BTreeMap<i32, i32>) -> bool {
     is_known || process_of_descendant(task).is_some()
 }
 
+/// The id that a thread has in its own namespace.
+pub fn innermost_id(task: i32) -> Option<i32> {
+    let status = read(task, "status");
+    let ids = status.lines().find(|line| line.starts_with("NSpid:"))?;
+    ids.split_whitespace().last()?.parse().ok()
+}
+
 fn parent(task: i32) -> Option<i32> {
     stat_field(task, Stat::Parent)
 }

@@ -26,6 +26,20 @@ pub fn proportional(task: i32) -> Bytes {
     number_after(&read(task, "smaps_rollup"), "Pss:").map_or_else(|| resident(task), Bytes::kib)
 }
 
+/// The part of that which lies in segments of System V shared memory.
+pub fn proportional_in_segments(task: i32) -> Bytes {
+    let mut total = 0;
+    let mut is_segment = false;
+    for line in read(task, "smaps").lines() {
+        if let Some(mapping) = parse_mapping(line.as_bytes()) {
+            is_segment = mapping.name.as_os_str().as_bytes().starts_with(b"/SYSV");
+        } else if is_segment {
+            total += number_after(line, "Pss:").unwrap_or(0);
+        }
+    }
+    Bytes::kib(total)
+}
+
 pub fn stack_size(task: i32) -> Bytes {
     Bytes::kib(number_after(&read(task, "status"), "VmStk:").unwrap_or(0))
 }
