@@ -44,7 +44,8 @@ impl Filter {
         Compiler::keyed().filter(&syscalls::unconfined())
     }
 
-    /// A call must pass them all. They hold no key, as only the program is under them.
+    /// A call must pass them all. They hold no key, as only the program is under them. The last
+    /// one refuses to install another.
     pub fn for_container(notes_paths: bool) -> Vec<Self> {
         let compiler = Compiler {
             key: None,
@@ -54,11 +55,11 @@ impl Filter {
         // On x86-64, a foreign call is a 32-bit one.
         #[cfg(target_arch = "x86_64")]
         return vec![
+            compiler.filter_for(i386::AUDIT_ARCH, &i386::table(notes_paths)),
             compiler.filter(&Table {
                 foreign: Action::Allow,
                 ..native
             }),
-            compiler.filter_for(i386::AUDIT_ARCH, &i386::table(notes_paths)),
         ];
         #[cfg(not(target_arch = "x86_64"))]
         vec![compiler.filter(&native)]

@@ -40,10 +40,11 @@ impl Program {
     ) -> Result<Self> {
         // A course's own grader opens thousands of files, and what it lacks shows in its output.
         let notes_paths = job.folder_alias.is_none();
-        let mut filters = Filter::for_container(notes_paths);
+        let mut filters = Vec::new();
         if !watched.is_empty() {
             filters.push(Filter::watching(watched));
         }
+        filters.extend(Filter::for_container(notes_paths));
         let env = job.environment(&console_commands::folder_in(scratch));
         Ok(Self {
             exec: Exec::new(job, &env)?,
