@@ -205,9 +205,10 @@ fn no_lock_on_a_shared_file_is_seen_in_a_container() {
         return;
     }
     let lab = Lab::new();
-    let path = lab.top().join("shared");
-    lab.write("../shared", "x")
-        .settings(&format!("container = true\nread = [{path:?}]"));
+    let folder = lab.top().join("shared");
+    let (path, narrow) = (folder.join("data"), folder.join("narrow"));
+    lab.write("../shared/data", "x")
+        .settings(&format!("container = true\nread = [{folder:?}]"));
     let held = File::open(&path).unwrap();
     fcntl_lock(&held, FlockOperation::LockShared).unwrap();
     held.lock_shared().unwrap();
@@ -220,8 +221,11 @@ fn no_lock_on_a_shared_file_is_seen_in_a_container() {
     ));
     lab.binary("a.out", &source, &[]).run("run ./a.out").gives("AC");
     if cfg!(target_arch = "x86_64") && has_file("/usr/lib32/libc.so") {
-        lab.binary("a.out", &source, &["-m32"]);
-        lab.run("run ./a.out").gives("AC");
+        let starter = format!("execl({narrow:?}, \"narrow\", NULL); abort()");
+        for offsets in ["-D_FILE_OFFSET_BITS=32", "-D_FILE_OFFSET_BITS=64"] {
+            lab.binary("../shared/narrow", &source, &["-m32", offsets]);
+            judge(&lab, &starter).gives("AC");
+        }
     }
 }
 
