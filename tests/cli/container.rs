@@ -31,9 +31,13 @@ fn contained(settings: &str) -> Lab {
 
 /// A program that prints `ok` after `code`.
 fn program(code: &str) -> String {
-    let headers = HEADERS.split(' ').map(|name| format!("#include <{name}>\n"));
+    let headers = HEADERS
+        .split(' ')
+        .map(|name| format!("#include <{name}>\n"));
     let headers = String::from_iter(headers);
-    c(&format!("{headers}int main(int argc, char **argv) {{ {code}; puts(\"ok\"); }}"))
+    c(&format!(
+        "{headers}int main(int argc, char **argv) {{ {code}; puts(\"ok\"); }}"
+    ))
 }
 
 fn judge(lab: &Lab, code: &str) -> Outcome {
@@ -44,16 +48,18 @@ fn judge(lab: &Lab, code: &str) -> Outcome {
 fn with_gradescope_grader(script: &str) -> Lab {
     let lab = Lab::empty();
     let results = r#"{"tests": [{"name": "all", "score": 1, "max_score": 1}]}"#;
-    lab.settings("[[suite]]\nname = 'gs'\nframework = 'gradescope'\nfiles = 'autograder'\npoints = 1")
-        .script(
-            "autograder/run_autograder",
-            &format!(
-                "#!/bin/bash\nset -e\ntrap 'echo failed: $BASH_COMMAND >&2' ERR\n{script}\n\
+    lab.settings(
+        "[[suite]]\nname = 'gs'\nframework = 'gradescope'\nfiles = 'autograder'\npoints = 1",
+    )
+    .script(
+        "autograder/run_autograder",
+        &format!(
+            "#!/bin/bash\nset -e\ntrap 'echo failed: $BASH_COMMAND >&2' ERR\n{script}\n\
                  echo '{results}' > /autograder/results/results.json\n"
-            ),
-        )
-        .write("autograder/data", "staff\n")
-        .write("work/main.c", SUM_C);
+        ),
+    )
+    .write("autograder/data", "staff\n")
+    .write("work/main.c", SUM_C);
     lab
 }
 
@@ -180,8 +186,9 @@ fn a_container_holds_no_secret_and_no_privilege() {
         return;
     }
     let lab = Lab::new();
-    let (top, answer) = (lab.top().join("open"), lab.path("expected/1.out"));
-    lab.write("../open/data", "x")
+    // This folder also holds the assignment and the scratch folder.
+    let (top, answer) = (lab.top(), lab.path("expected/1.out"));
+    lab.write("../data", "x")
         .settings(&format!("container = true\nread = [{top:?}]"));
     let data = top.join("data");
     let mode = fs::metadata(&data).unwrap().mode();
@@ -219,7 +226,9 @@ fn no_lock_on_a_shared_file_is_seen_in_a_container() {
         assert(!flock(creat("own", 0600), LOCK_EX) && flock(open("own", 0), LOCK_EX | LOCK_NB));
         assert(unshare(CLONE_NEWUSER))"#
     ));
-    lab.binary("a.out", &source, &[]).run("run ./a.out").gives("AC");
+    lab.binary("a.out", &source, &[])
+        .run("run ./a.out")
+        .gives("AC");
     if cfg!(target_arch = "x86_64") && has_file("/usr/lib32/libc.so") {
         let starter = format!("execl({narrow:?}, \"narrow\", NULL); abort()");
         for offsets in ["-D_FILE_OFFSET_BITS=32", "-D_FILE_OFFSET_BITS=64"] {
@@ -255,7 +264,9 @@ fn every_limit_holds_in_a_container() {
         (threads, "processes or threads"),
     ] {
         let lab = contained("");
-        judge(&lab, &format!("{code}; sleep(1)")).exits(1).says(words);
+        judge(&lab, &format!("{code}; sleep(1)"))
+            .exits(1)
+            .says(words);
         assert!(lab.is_scratch_empty());
     }
     // What is attached counts once.
@@ -277,7 +288,11 @@ fn a_failure_after_a_file_that_the_container_lacks_is_for_review() {
     }
     let outcome = lab.run("grade class");
     let is_for_review = |name| outcome.student(name)["review_reason"].is_string();
-    assert!(is_for_review("there") && !is_for_review("nowhere"), "{}", outcome.text);
+    assert!(
+        is_for_review("there") && !is_for_review("nowhere"),
+        "{}",
+        outcome.text
+    );
 }
 
 #[test]
@@ -286,15 +301,24 @@ fn a_container_ends_with_the_grader() {
         return;
     }
     let lab = contained("");
-    lab.write("main.c", program("fork(); setsid(); creat(\"started\", 0600); sleep(50)"));
+    lab.write(
+        "main.c",
+        program("fork(); setsid(); creat(\"started\", 0600); sleep(50)"),
+    );
     let grader = lab.spawn("run main.c --time-limit 30s");
-    eventually("the program starts", || lab.programs_alive() > 1 && has_started(&lab));
+    eventually("the program starts", || {
+        lab.programs_alive() > 1 && has_started(&lab)
+    });
     grader.signal(Signal::KILL);
-    eventually("all is gone", || lab.programs_alive() == 0 && lab.is_scratch_empty());
+    eventually("all is gone", || {
+        lab.programs_alive() == 0 && lab.is_scratch_empty()
+    });
 }
 
 fn has_started(lab: &Lab) -> bool {
-    let mut files = walkdir::WalkDir::new(lab.top().join("tmp")).into_iter().flatten();
+    let mut files = walkdir::WalkDir::new(lab.top().join("tmp"))
+        .into_iter()
+        .flatten();
     files.any(|file| file.file_name() == "started")
 }
 
@@ -305,4 +329,19 @@ fn leak_sanitizer_works_in_a_container() {
         lab.binary("a.out", &program(""), &["-fsanitize=leak"]);
         lab.run("run ./a.out").gives("AC");
     }
+}
+
+#[test]
+fn a_program_in_a_container_gets_its_input_and_can_write_beside_itself() {
+    if !has_containers() || !have(&["python3"]) {
+        return;
+    }
+    let source = "import os\n\
+        beside = os.path.join(os.path.dirname(os.path.abspath(__file__)), 'new')\n\
+        open(beside, 'x').close()\n\
+        os.fchmod(0, 0)\n\
+        print('ok' if input() == '1 2' else 'no')\n";
+    let lab = contained("");
+    lab.case("2", "1 2\n", "ok\n").write("main.py", source);
+    lab.run("run main.py -j1 --time-limit 10s").gives("AC AC");
 }

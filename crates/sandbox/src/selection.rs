@@ -108,11 +108,7 @@ fn ways_out(launcher: &mut Launcher, outside: &Path) -> Result<Vec<String>> {
     }
 }
 
-fn run_probe(
-    launcher: &mut Launcher,
-    outside: &Path,
-    probe: Probe,
-) -> Result<Vec<String>> {
+fn run_probe(launcher: &mut Launcher, outside: &Path, probe: Probe) -> Result<Vec<String>> {
     // A machine with no loopback has no network to reach.
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).or_log("listen on the loopback");
     let address = listener

@@ -51,18 +51,16 @@ impl Filter {
             key: None,
             has_listener: false,
         };
-        let native = container::calls::native(notes_paths);
-        // On x86-64, a foreign call is a 32-bit one.
-        #[cfg(target_arch = "x86_64")]
-        return vec![
+        let mut native = container::calls::native(notes_paths);
+        // On x86-64, a foreign call is a 32-bit one, which the other filter decides.
+        if cfg!(target_arch = "x86_64") {
+            native.foreign = Action::Allow;
+        }
+        vec![
+            #[cfg(target_arch = "x86_64")]
             compiler.filter_for(i386::AUDIT_ARCH, &i386::table(notes_paths)),
-            compiler.filter(&Table {
-                foreign: Action::Allow,
-                ..native
-            }),
-        ];
-        #[cfg(not(target_arch = "x86_64"))]
-        vec![compiler.filter(&native)]
+            compiler.filter(&native),
+        ]
     }
 
     /// This one holds no key, so it may be written into a program's memory.
@@ -347,7 +345,11 @@ mod tests {
             (SYS_memfd_create, 356, [0, 0], false),
         ] {
             assert_eq!(allows(AUDIT_ARCH, native, args), is_allowed, "{native}");
-            assert_eq!(allows(i386::AUDIT_ARCH, narrow, args), is_allowed, "{narrow}");
+            assert_eq!(
+                allows(i386::AUDIT_ARCH, narrow, args),
+                is_allowed,
+                "{narrow}"
+            );
         }
     }
 

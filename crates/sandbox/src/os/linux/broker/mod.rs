@@ -181,7 +181,10 @@ impl<'a> Broker<'a> {
     /// Whether the run or the broker may have killed a process, and not something outside.
     pub fn was_killed_from_inside(&self, process: i32) -> bool {
         self.processes.was_killed_from_inside(process)
-            || self.container.as_ref().is_some_and(|guard| guard.has_killed)
+            || self
+                .container
+                .as_ref()
+                .is_some_and(|guard| guard.has_killed)
     }
 
     pub fn private_files(&self) -> Option<PrivateFiles<'_>> {

@@ -59,7 +59,9 @@ impl Gauges {
         let queues = read(&self.queues);
         let items = column_sum(&queues, "qnum") + column_sum(&read(&self.semaphores), "nsems");
         let sockets = self.socket_count().saturating_sub(FREE_SOCKETS);
-        Bytes(shared + column_sum(&queues, "cbytes") + items * ITEM_BYTES + sockets * SOCKET_MEMORY.0)
+        Bytes(
+            shared + column_sum(&queues, "cbytes") + items * ITEM_BYTES + sockets * SOCKET_MEMORY.0,
+        )
     }
 
     /// A socket counts until its data is gone, even if it is closed or not yet accepted.
@@ -82,14 +84,18 @@ impl Gauges {
 fn read(mut table: &File) -> String {
     let mut text = String::with_capacity(4096);
     // An open table stays readable, even once the container has ended.
-    let _ = table.rewind().and_then(|()| table.read_to_string(&mut text));
+    let _ = table
+        .rewind()
+        .and_then(|()| table.read_to_string(&mut text));
     text
 }
 
 /// The first line of a table names its columns.
 fn column_sum(table: &str, name: &str) -> u64 {
     let mut rows = table.lines().map(str::split_whitespace);
-    let column = rows.next().and_then(|mut names| names.position(|title| title == name));
+    let column = rows
+        .next()
+        .and_then(|mut names| names.position(|title| title == name));
     rows.filter_map(|mut row| row.nth(column?)?.parse::<u64>().ok())
         .sum()
 }

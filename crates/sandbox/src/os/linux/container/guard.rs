@@ -184,7 +184,11 @@ fn decide_lock(
 }
 
 /// A call's path from the root. None for one that stays below the folder that it starts from.
-fn path_outside_folder(caller: &dyn Caller, call: &Call, argument: PathArgument) -> Option<PathBuf> {
+fn path_outside_folder(
+    caller: &dyn Caller,
+    call: &Call,
+    argument: PathArgument,
+) -> Option<PathBuf> {
     let given = caller.read_path(call.args[argument.index]).ok()?;
     let given = Path::new(OsStr::from_bytes(&given));
     if given.is_absolute() {

@@ -43,7 +43,12 @@ impl Layout {
         layout.add_devices_and_made_files(job);
 
         let mut readable = BTreeSet::from_iter(rules.readable().iter().cloned());
-        readable.extend(ALSO_READABLE.iter().flat_map(fs::canonicalize));
+        let secrets = &rules.confinement.secrets;
+        for real in ALSO_READABLE.iter().flat_map(fs::canonicalize) {
+            if !secrets.iter().any(|secret| secret.starts_with(&real)) {
+                readable.insert(real);
+            }
+        }
         let mut names = named_paths(job);
         if job.may_read_system_settings {
             readable.extend(settings.iter().flat_map(fs::canonicalize));

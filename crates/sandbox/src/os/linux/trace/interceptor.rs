@@ -165,9 +165,7 @@ impl<'a, 'run> Interceptor<'a, 'run> {
                 Decision::watch_result()
             }
             libc::SYS_getdents64 => Decision::Continue,
-            libc::SYS_ptrace
-                if let Some(result) = self.leak_checks.emulate(task, call, tree) =>
-            {
+            libc::SYS_ptrace if let Some(result) = self.leak_checks.emulate(task, call, tree) => {
                 Decision::Return(result)
             }
             _ => self.broker.decide(&task, call, tree),

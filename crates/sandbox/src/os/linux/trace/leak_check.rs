@@ -144,7 +144,9 @@ fn thread_named(id: i32, tree: &Tree<'_>) -> Option<Tracee> {
         return Some(Tracee(id));
     }
     let mut tasks = tree.tasks.keys().copied();
-    tasks.find(|&task| procinfo::innermost_id(task) == Some(id)).map(Tracee)
+    tasks
+        .find(|&task| procinfo::innermost_id(task) == Some(id))
+        .map(Tracee)
 }
 
 /// `vector` is the address of an `iovec`.

@@ -234,11 +234,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
         self.leak_helper.take_if(|helper| *helper == task.0);
         self.interceptor.note_gone(task);
         let ending = Ending::of_wait_status(status);
-        let is_expected = self.is_killing
-            || self
-                .interceptor
-                .broker
-                .was_killed_from_inside(task.0);
+        let is_expected = self.is_killing || self.interceptor.broker.was_killed_from_inside(task.0);
         if is_known_process && ending == Ending::KILLED && !is_expected {
             tree.evidence.was_killed_from_outside = true;
         }
