@@ -186,15 +186,16 @@ fn a_container_holds_no_secret_and_no_privilege() {
         return;
     }
     let lab = Lab::new();
-    // This folder also holds the assignment and the scratch folder.
-    let (top, answer) = (lab.top(), lab.path("expected/1.out"));
-    lab.write("../data", "x")
+    // This folder also holds the scratch folder, with the files of all runs.
+    let (top, answer) = (lab.top().join("tmp"), lab.path("expected/1.out"));
+    lab.write("../tmp/data", "x")
         .settings(&format!("container = true\nread = [{top:?}]"));
     let data = top.join("data");
     let mode = fs::metadata(&data).unwrap().mode();
     let code = format!(
         r#"assert(open({data:?}, O_RDONLY) >= 0 && open({data:?}, O_WRONLY) < 0);
         assert(chmod({data:?}, 0) && link({data:?}, "link") && open({answer:?}, O_RDONLY) < 0);
+        assert(!system("test $(ls .. | wc -l) -le 4"));
         assert(open("/new", O_CREAT, 0600) < 0 && utimensat(AT_FDCWD, "/dev/null", 0, 0));
         assert(open("/proc/1/mem", O_RDONLY) < 0 && open("/proc/1/exe", O_RDONLY) < 0);
         assert(access("/proc/sys/kernel/core_pattern", W_OK) && access("/proc/sys/net/ipv4/tcp_rmem", W_OK));
