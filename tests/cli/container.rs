@@ -164,10 +164,17 @@ fn a_run_has_its_own_terminal_processes_and_system_v_ipc() {
         int child = fork();
         if (!child) { setpgid(0, 0); raise(SIGTSTP); execl("/bin/sleep", "sleep", "9", NULL); }
         assert(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
-        assert(!system("ps a | grep -q ' T ' && test $(ps ax | wc -l) -lt 10"));
+        assert(!system("ps a | grep -q ' T ' && test $(ps ax | wc -l) -lt 11"));
         assert(!kill(-child, SIGCONT) && !system("until killall -q -9 sleep; do :; done"));
         assert(waitpid(child, &status, 0) == child && WTERMSIG(status) == SIGKILL);
         assert(!system("(true &); while ps ax -o stat | grep -q Z; do :; done"));
+        int ends[2]; pipe(ends);
+        if (!fork()) { /* A shell that ends with a stopped job, which the kernel then hangs up on. */
+            if (!(child = fork())) { setpgid(0, 0); raise(SIGTSTP); _exit(0); }
+            _exit(waitpid(child, &status, WUNTRACED) < 0);
+        }
+        close(ends[1]);
+        assert(read(ends[0], &status, 1) == 0);
         kill(1, SIGKILL);
         int new = IPC_CREAT | IPC_EXCL | 0600;
         assert(shmget(7, 4096, new) >= 0 && semget(7, 1, new) >= 0 && msgget(7, new) >= 0);

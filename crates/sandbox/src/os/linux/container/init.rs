@@ -1,16 +1,18 @@
-//! A container's first process. It builds the container, forks the program, and then reaps orphans
-//! and empties the terminal. When it ends, the kernel ends all else in the container.
+//! A container's first two processes. `init` builds the container, and then reaps orphans and
+//! empties the terminal. When it ends, the kernel ends all else in the container. Its child leads
+//! the terminal's session, and forks the program.
 //!
-//! It holds a copy of the launcher's memory. It keeps its capabilities, as a process with fewer can
-//! neither read its memory nor follow its links in `/proc`. It has no handler and no tracer, so no
-//! signal from inside reaches it.
+//! Both hold a copy of the launcher's memory. They keep their capabilities, as a process with fewer
+//! can neither read their memory nor follow their links in `/proc`. `init` has no handler and no
+//! tracer, so no signal from inside reaches it.
 
 use std::convert::Infallible;
 use std::fs::{self, File};
-use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::time::Duration;
+use std::{io, mem, ptr, thread};
 
 use anyhow::{Context, Result, bail};
 use rustix::fs::{Mode, OFlags};
@@ -99,45 +101,69 @@ fn run(plan: &Plan<'_>) -> Result<Infallible> {
     network::set_up()?;
     root::enter(plan.layout, plan.mount_point)?;
     let (screen, terminal) = open_terminal().context("opening a terminal")?;
-    let tables = IPC_TABLES.iter().map(File::open);
-    let tables: io::Result<Vec<File>> = tables.collect();
-    let tables = tables.context("the kernel lacks System V IPC")?;
+    if fork(0).context(CANNOT_FORK)?.is_none() {
+        return lead_session(plan, &terminal);
+    }
+    reap_children();
+    close_all_but(&[screen.as_fd(), terminal.as_fd()]);
+    // Nobody sees the terminal, and a program must not wait for room on it.
+    let _ = io::copy(&mut File::from(screen), &mut io::sink());
+    sleep_forever()
+}
 
+/// Stands where a shell would, with the program as its job in the foreground. `init` cannot do
+/// that: a stopped job that it adopts gets `SIGHUP` only if `init` is in another session.
+fn lead_session(plan: &Plan<'_>, terminal: &OwnedFd) -> Result<Infallible> {
+    rustix::thread::set_name(c"session")?;
+    rustix::process::setsid()?;
+    rustix::process::ioctl_tiocsctty(terminal)?;
+    let tables: io::Result<Vec<File>> = IPC_TABLES.iter().map(File::open).collect();
+    let tables = tables.context("the kernel lacks System V IPC")?;
+    // SAFETY: this process has one thread, and the set is made before it is read. The program
+    // unblocks them again.
+    unsafe {
+        let mut all = mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::sigprocmask(libc::SIG_SETMASK, &all, ptr::null_mut());
+    }
     let Some(program) = fork(0).context(CANNOT_FORK)? else {
         let report = plan.program.start(&plan.channel);
         exit_with(&plan.channel, &report)
     };
-    // The program is the job in the foreground, as under a shell.
     rustix::process::setpgid(Some(program), Some(program))?;
-    termios::tcsetpgrp(&terminal, program)?;
-    // SAFETY: no handler is involved. The kernel now reaps each child that ends.
-    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
+    termios::tcsetpgrp(terminal, program)?;
+    reap_children();
     let tables = Vec::from_iter(tables.iter().map(AsFd::as_fd));
     wire::send(plan.channel.as_fd(), &Report::Ready, &tables)?;
+    close_all_but(&[]);
+    sleep_forever()
+}
 
-    close_all_but(&[screen.as_fd(), terminal.as_fd()]);
-    // Nobody sees the terminal, and a program must not wait for room on it.
-    let _ = io::copy(&mut File::from(screen), &mut io::sink());
+/// Has the kernel reap each child that ends. A later child would inherit this.
+fn reap_children() {
+    // SAFETY: no handler is involved.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
+}
+
+fn sleep_forever() -> ! {
     loop {
-        std::thread::sleep(std::time::Duration::MAX);
+        thread::sleep(Duration::MAX);
     }
 }
 
-/// Starts a session with a new terminal. Returns the side that shows its output, and the terminal.
+/// Returns the side that shows a new terminal's output, and the terminal.
 fn open_terminal() -> io::Result<(OwnedFd, OwnedFd)> {
-    rustix::process::setsid()?;
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let screen = rustix::fs::open("/dev/ptmx", flags, Mode::empty())?;
     pty::unlockpt(&screen)?;
     let terminal = rustix::fs::open(pty::ptsname(&screen, Vec::new())?, flags, Mode::empty())?;
-    rustix::process::ioctl_tiocsctty(&terminal)?;
     termios::tcsetwinsize(&terminal, TERMINAL_SIZE)?;
     Ok((screen, terminal))
 }
 
 /// A copy of the program's streams would hide from their other ends that it has closed them.
 fn close_all_but(kept: &[BorrowedFd<'_>]) {
-    let names = procinfo::list(1, "fd");
+    let names = procinfo::list(rustix::process::getpid().as_raw_pid(), "fd");
     for number in names.iter().filter_map(|name| name.to_str()?.parse().ok()) {
         if !kept.iter().any(|file| file.as_raw_fd() == number) {
             // SAFETY: this process never uses or drops the owner of any of these again.

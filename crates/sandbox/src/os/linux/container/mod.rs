@@ -1,12 +1,12 @@
 //! Runs each job in a container of its own, as `policy::linux::container` states it.
 //!
 //! ```text
-//! launcher ── init, the first process in the namespaces ── the program and all that it starts
+//! launcher ── init ── the session's leader ── the program and all that it starts
 //! ```
 //!
 //! Such jobs have a launcher of their own. It has one thread and no filter, so it can fork, and its
 //! children can run ordinary code. It works out the `layout` of the files and forks `init`, which
-//! builds the `root` and the `network` and forks the `program`. The launcher traces that program and
+//! builds the `root` and the `network` and starts the `program`. The launcher traces that program and
 //! samples it like any other, and adds what the `gauges` show. Its `guard` decides the few calls
 //! that are brokered.
 
@@ -143,8 +143,9 @@ impl Init {
             _ => bail!("a container was ended from outside"),
         };
         let gauges = Gauges::new(self.0, ipc_tables)?;
-        let children = procinfo::children(self.0);
-        let &program = children.first().context("a container has no program")?;
+        let child_of = |parent| procinfo::children(parent).pop();
+        let program = child_of(self.0).and_then(child_of);
+        let program = program.context("a container has no program")?;
         let seized = Tracee(program).seize(job.is_shell_line);
         seized.map_err(|error| anyhow!("ptrace is denied: {error}"))?;
         wire::send(channel.as_fd(), &(), &[])?;
