@@ -353,3 +353,18 @@ fn a_program_in_a_container_gets_its_input_and_can_write_beside_itself() {
     lab.case("2", "1 2\n", "ok\n").write("main.py", source);
     lab.run("run main.py -j1 --time-limit 10s").gives("AC AC");
 }
+
+#[test]
+fn a_program_in_a_container_can_hold_a_dialogue() {
+    if !has_containers() {
+        return;
+    }
+    let lab = Lab::empty();
+    lab.settings("container = true\ninteractor = { program = 'talk', protocol = 'testlib' }")
+        .write("testcases/1.in", "\n")
+        .script("talk", "#!/bin/sh\necho 7; test \"$(cat)\" = ok");
+    // The interactor ends only once no process holds the program's output any more.
+    let code = r#"int n; scanf("%d", &n); puts(n == 7 ? "ok" : "no"); fclose(stdout);
+        while (getchar() != EOF); _exit(0)"#;
+    judge(&lab, code).gives("AC");
+}
