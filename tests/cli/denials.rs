@@ -77,14 +77,17 @@ fn a_real_denial_names_the_setting_that_allows_it_or_says_that_none_does() {
 
     let tcp =
         "int s = syscall(SYS_socket, 2, 1, 0); unsigned char at[16] = {2, 0, 0, 0, 127, 0, 0, 1};";
-    for call in [
-        "syscall(SYS_bind, s, at, 16) || syscall(SYS_listen, s, 1)",
-        "syscall(SYS_socket, 2, 2, 0) < 0",
-        "memfd_create(\"m\", 0) < 0",
+    for (call, remedy) in [
+        (
+            "syscall(SYS_bind, s, at, 16) || syscall(SYS_listen, s, 1)",
+            "`container = true`",
+        ),
+        ("syscall(SYS_socket, 2, 2, 0) < 0", "`container = true`"),
+        ("memfd_create(\"m\", 0) < 0", "no setting allows"),
     ] {
         let code = format!("{tcp} puts({call} ? \"no\" : \"ok\");");
         let outcome = lab.judge_source("main.c", &c(&code));
-        assert!(review_of(&outcome).contains("no setting allows"));
+        assert!(review_of(&outcome).contains(remedy));
     }
     lab.settings("hidden = true")
         .write("class/ada/main.c", c(&reads))

@@ -14,7 +14,7 @@ fn passes(code: &str) {
 #[test]
 fn threads_and_signals_to_itself_work() {
     passes(
-        "static volatile int got; void on(int s) { got++; } void *work(void *_) { while (!got) usleep(100); return 0; }
+        "static volatile int got; void on(int s) { got++; } void *work(void *_) { while (!got) usleep(20000); return 0; }
         int main() { signal(SIGUSR1, on); pthread_t t[100]; for (int i = 0; i < 100; i++) assert(!pthread_create(t + i, 0, work, 0));
         cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores); assert(!pthread_setaffinity_np(t[0], sizeof cores, &cores));
         assert(!pthread_kill(t[0], SIGUSR1)); for (int i = 0; i < 100; i++) pthread_join(t[i], 0);

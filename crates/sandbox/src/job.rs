@@ -235,6 +235,21 @@ impl Denial {
         }
     }
 
+    /// Whether it is of a kind that a container allows, as long as it stays within the run.
+    pub fn needs_container(&self) -> bool {
+        let calls = [
+            "socket",
+            "bind",
+            "listen",
+            "shmget",
+            "semget",
+            "msgget",
+            FOREIGN_CALL,
+        ];
+        calls.contains(&self.call.as_str())
+            || ["/dev/ptmx", "/dev/tty"].contains(&self.target.as_str())
+    }
+
     pub fn is_trespass(&self) -> bool {
         self.kind == DenialKind::Trespass
     }

@@ -44,6 +44,7 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     };
     keys.set("time_limit", time(case.limits.time));
     keys.set("memory_limit", size(case.limits.memory));
+    keys.set("output_limit", size(case.limits.output));
     keys.set_list("sources", &case.judging.program.sources);
     keys.add_access()?;
     if let Task::Check(line) = &case.task {
@@ -54,7 +55,6 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
         keys.set_folder("files", &case.files)?;
         return Ok(keys.table);
     }
-    keys.set("output_limit", size(case.limits.output));
     keys.set_list("args", &case.args);
     keys.add_given_files()?;
     if case.test().is_none() {

@@ -269,6 +269,36 @@ fn a_check_gets_the_score_that_its_driver_prints_last() {
 }
 
 #[test]
+fn a_starter_among_the_drivers_files_is_never_scored_as_the_students_work() {
+    let lab = Lab::empty();
+    let check = "[[check]]\nname = 'driver'\ncommand = 'make -s'\nfiles = 'handout'\npoints = 9\nscore = '(\\d)'\n";
+    let prints = |score: u8| c(&format!("puts(\"{score}\");"));
+    lab.write("handout/Makefile", "all:\n\tcc work.c && ./a.out")
+        .write("handout/work.c", prints(1))
+        .write("class/plain/work.c", prints(2))
+        .write("class/nested/notes.txt", "")
+        .write("class/nested/lab/Work.c", prints(3))
+        .write("class/builds/work.c", prints(4))
+        .write("class/builds/Makefile", "all:\n\techo 5")
+        .write("class/misnamed/other.c", prints(6));
+    let standings = |more: &str| {
+        let outcome = lab
+            .write("autograde.toml", format!("{check}{more}"))
+            .run("grade class");
+        json!(["plain", "nested", "builds", "misnamed"].map(|id| standing(&outcome, id)))
+    };
+    assert_eq!(
+        standings("sources = 'work.c'"),
+        json!([2.0, 3.0, 4.0, "upload"])
+    );
+    assert_eq!(
+        standings("sources = ['work.c', 'Makefile']"),
+        json!([2.0, 3.0, 5.0, "upload"])
+    );
+    assert_eq!(standings("")[0], "upload");
+}
+
+#[test]
 fn a_folder_that_read_names_is_readable_and_a_change_in_it_counts() {
     let lab = Lab::new();
     let data = lab.top().join("data");

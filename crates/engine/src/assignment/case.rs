@@ -170,6 +170,8 @@ pub struct ProgramChoice {
     pub main: Option<String>,
     /// Whether the files are used as they are, with no build.
     pub is_unbuilt: bool,
+    /// The staff's files that lie beside them then.
+    pub tool_files: Vec<NamedFile>,
     /// Set if the files are for a suite's `command`.
     pub command_suite: Option<CommandSuite>,
     /// Set if `supplied` are unit tests, which this runs.
@@ -180,10 +182,16 @@ pub struct ProgramChoice {
     pub tools: Vec<&'static str>,
 }
 
+impl ProgramChoice {
+    /// Whether `sources` names a file in full for a tool, so that the student's copy is used in
+    /// place of the staff's.
+    pub fn asks_for(&self, name: &str) -> bool {
+        self.is_unbuilt && self.sources.iter().any(|glob| glob == name)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CommandSuite {
-    /// The staff's files for the working folder.
-    pub files: Vec<NamedFile>,
     /// The file that the command writes.
     pub results: String,
     /// Whether the working folder is laid out as Gradescope's `/autograder`.

@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::commands::{Kind, Reason, Translated, not_here, unknown};
 use super::settings_text::set;
 use super::shell_words::{ShellCommand, join_commands};
-use crate::toolchain::BuildSystem;
+use crate::languages::BuildSystem;
 
 const RESULTS: &str = "classroom.tap";
 const TEST_NAME: &str = "passes";

@@ -41,6 +41,9 @@ pub fn prepare(
         .context("cannot copy the program's data files")?;
     for (name, source) in &case.files {
         let copy = folder.join(name);
+        if judging.program.asks_for(name) && copy.exists() {
+            continue;
+        }
         copy.parent().map_or(Ok(()), fs::create_dir_all)?;
         // A script that was saved on Windows has CRLF and no run bit.
         let is_script =

@@ -30,6 +30,10 @@ pub fn judge(
     {
         return Ok(of_score(score, case));
     }
+    let reason = match &failure {
+        Some((_, how)) if !case.is_secret() => format!("the check {:?} {how}", case.name),
+        _ => format!("the check {:?} gave no score", case.name),
+    };
     let (verdict, message) = failure.unwrap_or_else(|| {
         let message = "the check printed no score".to_owned();
         (Verdict::WrongAnswer, message)
@@ -42,7 +46,6 @@ pub fn judge(
         &printed,
     ]
     .concat();
-    let reason = format!("the check {:?} gave no score", case.name);
     Ok(Judged {
         doubt: doubt_unless_students_fault(&String::from_utf8_lossy(&said), program, reason),
         ..Judged::saying(verdict, message)

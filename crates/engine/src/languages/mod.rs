@@ -42,6 +42,7 @@
 //! [`frameworks`] tells how to add a test framework.
 
 mod arrangement;
+mod build_systems;
 mod c;
 mod clang_messages;
 mod code;
@@ -67,6 +68,7 @@ mod script;
 pub(crate) mod traces;
 
 pub(crate) use arrangement::{Alias, Arrangement, Recipe};
+pub(crate) use build_systems::{BUILD_SYSTEMS, BuildSystem};
 pub(crate) use clang_messages::as_gcc;
 pub(crate) use code::Code;
 pub(crate) use commands::{

@@ -123,7 +123,7 @@ impl DenialCheck<'_> {
             return;
         }
         let calls = denials_in_words(&judged.denials);
-        let remedy = remedy(&judged.denials);
+        let remedy = remedy(&judged.denials, case.judging.access.container);
         // A program can put its input into a path, or into its choice of call.
         let reason = if case.is_secret() {
             let note = format!("failed after it was denied {calls}; {remedy}");
@@ -141,26 +141,37 @@ fn has_failed_after_denial(judged: &Judged) -> bool {
     cause == Some(Cause::Denied) && !judged.verdict.passed()
 }
 
-/// The setting that would allow the first few of `denials`, as far as there is one.
-fn remedy(denials: &[Denial]) -> String {
-    let (mut paths, mut has_others) = (Vec::new(), false);
+/// The settings that would allow the first few of `denials`, as far as there are any.
+fn remedy(denials: &[Denial], has_container: bool) -> String {
+    let (mut paths, mut needs_container, mut has_others) = (Vec::new(), false, false);
     for denial in denials {
         match denial.kind {
             DenialKind::SystemSetting | DenialKind::Reading => {
                 paths.push(excerpt(denial.target.as_bytes(), 1, 200).text);
             }
+            DenialKind::Other if denial.needs_container() && !has_container => {
+                needs_container = true;
+            }
             DenialKind::Trespass | DenialKind::Other => has_others = true,
         }
     }
-    if paths.is_empty() {
+    let mut remedies = Vec::new();
+    if !paths.is_empty() {
+        paths.truncate(MAX_ADVISED_PATHS);
+        let paths = toml::Value::from(paths);
+        remedies.push(format!(
+            "`read = {paths}` at the top of the settings allows the reading"
+        ));
+    }
+    if needs_container {
+        let advice = "`container = true` allows a terminal, local sockets, IPC and 32-bit code";
+        remedies.push(advice.to_owned());
+    }
+    if remedies.is_empty() {
         return "no setting allows that inside the sandbox".to_owned();
     }
-    paths.truncate(MAX_ADVISED_PATHS);
-    let rest = if has_others {
-        ", and no setting allows the rest"
-    } else {
-        ""
-    };
-    let paths = toml::Value::from(paths);
-    format!("`read = {paths}` at the top of the settings allows the reading{rest}")
+    if has_others {
+        remedies.push("no setting allows the rest".to_owned());
+    }
+    remedies.join(", and ")
 }

@@ -21,7 +21,6 @@
 //! The plain build is the reference. The cache, a warm compiler and a precompiled header may change
 //! only how long a build takes, so a failure of theirs is logged and the plain command decides.
 
-mod build_systems;
 mod builder;
 mod cache;
 mod fallback;
@@ -37,7 +36,6 @@ mod program;
 mod self_test;
 mod tools;
 
-pub(crate) use build_systems::{BUILD_SYSTEMS, BuildSystem};
 pub use builder::BuildOptions;
 pub use cache::Cache;
 pub(crate) use file_type::{REBUILD, doubt_about_pointers};

@@ -113,6 +113,7 @@ impl<'a> Resolver<'a> {
         let program = ProgramChoice {
             sources: source_globs(&keys.sources),
             is_unbuilt: true,
+            tool_files: files.clone(),
             tools: tools_named_in(&files),
             ..ProgramChoice::default()
         };
@@ -147,6 +148,7 @@ impl<'a> Resolver<'a> {
                 Visibility::Visible
             },
             task: Task::Check(keys.command.0.clone()),
+            output_limit: keys.output_limit.map(Parsed::bytes),
             files,
             ..Template::new(judging, time_limit, memory_limit)
         })

@@ -234,8 +234,8 @@ impl<'a> SuiteDefinition<'a> {
                     .map(|file| (file.name, file.path));
                 resolver.add_files(&mut template, supplied.chain(files.clone()).collect())?;
                 program.is_unbuilt = true;
+                program.tool_files.clone_from(files);
                 program.command_suite = Some(CommandSuite {
-                    files: files.clone(),
                     results: results.clone(),
                     is_gradescope: is_gradescope(self.keys),
                 });

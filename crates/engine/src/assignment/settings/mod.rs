@@ -218,12 +218,15 @@ pub(super) struct CheckKeys {
     pub points: Option<Worth>,
     /// The tool's settings and scripts, for the working folder.
     pub files: Option<OneOrMany>,
-    /// Globs for `{sources}`. Default: all code but leftover files.
+    /// Globs for `{sources}`. Default: all code but leftover files. A file that is named in full
+    /// replaces the one in `files`.
     pub sources: Option<Globs>,
     /// Default: "30s".
     pub time_limit: Option<Parsed<TimeSpan>>,
     /// Default: "2GB".
     pub memory_limit: Option<Parsed<Bytes>>,
+    /// Default: "8MB".
+    pub output_limit: Option<Parsed<Bytes>>,
     /// Students see only the verdict.
     pub hidden: Option<bool>,
     /// A regular expression for the score that the command prints, which then counts in place of its

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use sandbox::Job;
 
 use crate::assignment::Case;
-use crate::toolchain::BUILD_SYSTEMS;
+use crate::languages::BUILD_SYSTEMS;
 
 /// Where tools look for a library, each with the folder within it.
 const SEARCH_PATHS: [(&str, &str); 9] = [

@@ -11,8 +11,7 @@ use model::text::pattern;
 use sandbox::{Job, SYSTEM_PATH};
 
 use super::course::{Planner, ToolchainKey};
-use crate::languages::Language;
-use crate::toolchain::BuildSystem;
+use crate::languages::{BuildSystem, Language};
 use crate::toolchain::host::{Stamps, Toolchain};
 
 /// The tools of one shell line. Its hash changes with them.

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use model::Doubt;
 use model::names::{as_argument, base_name, has_ending, is_leftover};
-use model::text::pattern;
+use model::text::{listed, pattern};
+use model::{Cause, Doubt, Owner, ReviewCondition};
 
 use super::course::Planner;
 use super::sources::Sources;
 use super::suite::{lay_out_for_command, lay_out_for_gradescope};
 use crate::assignment::ProgramChoice;
-use crate::languages::{SourceFile, of_header};
+use crate::languages::{SourceFile, is_code, of_header};
 
 #[derive(Hash)]
 pub struct Unbuilt {
@@ -27,13 +27,20 @@ impl Planner {
     /// Where `choice` names no sources, all code is taken except leftovers.
     pub(crate) fn unbuilt(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Unbuilt> {
         let selected = sources.matching(&choice.sources)?;
+        let reference = self.reference_layout();
+        let mut staff = Vec::new();
+        for (name, path) in &choice.tool_files {
+            if !choice.asks_for(name) {
+                staff.push(SourceFile::read(name, path.clone(), Owner::Staff)?);
+            }
+        }
         if let Some(suite) = choice
             .command_suite
             .as_ref()
             .filter(|suite| suite.is_gradescope)
         {
             let (files, doubt) =
-                lay_out_for_gradescope(suite, self.reference_layout(), sources, &selected)?;
+                lay_out_for_gradescope(suite, &staff, reference, sources, &selected)?;
             return Ok(Unbuilt {
                 files,
                 sources: Vec::new(),
@@ -46,21 +53,26 @@ impl Planner {
             // A program that a suite tests may read settings of its own, but a check runs none.
             let may_steer_a_check = choice.command_suite.is_none()
                 && has_ending(name, ["toml", "ini", "cfg", "yml", "yaml"]);
-            if !may_steer_a_check && !is_tool_setting(name) {
+            if choice.asks_for(name) || !(may_steer_a_check || is_tool_setting(name)) {
                 files.push(sources.read(name)?);
             }
         }
         let mut selected: Vec<String> = selected.into_iter().cloned().collect();
-        let doubt = match &choice.command_suite {
-            Some(suite) => lay_out_for_command(
+        let mut doubt = choice.command_suite.as_ref().and_then(|suite| {
+            lay_out_for_command(
                 suite,
-                self.reference_layout(),
+                &staff,
+                reference,
                 sources.wrapper,
                 &mut files,
                 &mut selected,
-            )?,
-            None => None,
-        };
+            )
+        });
+        doubt = doubt.or(place_asked_for(choice, &mut files, &mut selected));
+        // A suite's reference solution shows which files are the students'.
+        if choice.sources.is_empty() && (choice.command_suite.is_none() || reference.is_none()) {
+            doubt = doubt.or_else(|| doubt_about_replaced(&files, &staff));
+        }
 
         let kept_names: HashSet<&String> = files.iter().map(|file| &file.name).collect();
         selected.retain(|name| kept_names.contains(name));
@@ -78,6 +90,47 @@ impl Planner {
             generated: Vec::new(),
         })
     }
+}
+
+/// Puts the student's code in the place of each starter among the staff's files, from any folder and
+/// letter case. Where that is not possible, the tool would score the starter.
+fn place_asked_for(
+    choice: &ProgramChoice,
+    files: &mut [SourceFile],
+    selected: &mut [String],
+) -> Option<Doubt> {
+    for (wanted, _) in &choice.tool_files {
+        let is_there = files.iter().any(|file| file.name == *wanted);
+        if is_there || !choice.asks_for(wanted) || !is_code(wanted) {
+            continue;
+        }
+        let is_alike = |name: &str| base_name(name).eq_ignore_ascii_case(base_name(wanted));
+        let mut alike = Vec::from_iter(files.iter_mut().filter(|file| is_alike(&file.name)));
+        let [only] = &mut alike[..] else {
+            let reason = format!("it does not have exactly one {wanted}, so the course's was used");
+            return Some(Cause::Upload.doubt(ReviewCondition::Always, reason));
+        };
+        for name in selected.iter_mut().filter(|name| **name == only.name) {
+            name.clone_from(wanted);
+        }
+        **only = only.renamed(wanted);
+    }
+    None
+}
+
+/// A course's handout often holds the starter, which would be scored in place of the student's work.
+fn doubt_about_replaced(own: &[SourceFile], staff: &[SourceFile]) -> Option<Doubt> {
+    let is_replaced = |file: &&SourceFile| {
+        let replaces = |given: &SourceFile| given.name == file.name && given.digest != file.digest;
+        is_code(&file.name) && !is_leftover(&file.name) && staff.iter().any(replaces)
+    };
+    let names = listed(own.iter().filter(is_replaced).map(|file| &file.name));
+    (!names.is_empty()).then(|| {
+        let reason = format!(
+            "the course's `files` replace its {names}; name the students' own files in `sources`"
+        );
+        Cause::Upload.doubt(ReviewCondition::Always, reason)
+    })
 }
 
 /// Whether a tool might obey the file.

@@ -85,6 +85,7 @@ pub(crate) struct CaseRate<'a> {
     pub passed: usize,
     /// Those whose program ran and did not pass.
     pub failed: usize,
+    gave_points: bool,
     verdicts: BTreeMap<Verdict, usize>,
 }
 
@@ -110,13 +111,17 @@ impl<'a> CaseRate<'a> {
             judged: verdicts.values().sum(),
             passed: count(Verdict::passed),
             failed: count(Verdict::is_failure),
+            gave_points: students
+                .iter()
+                .filter_map(|student| student.cases.get(index))
+                .any(|result| result.score > Points::ZERO),
             verdicts,
         }
     }
 
     /// If so, the case itself may be wrong.
     pub(crate) fn everybody_fails(&self) -> bool {
-        self.passed == 0 && self.failed > 1
+        self.passed == 0 && self.failed > 1 && !self.gave_points
     }
 
     /// `12 WA, 3 TLE`.

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
 use model::names::{base_name, folder_of, has_ending, is_leftover, stem};
 use model::text::{listed, pattern};
-use model::{Cause, Doubt, Owner, ReviewCondition};
+use model::{Cause, Doubt, ReviewCondition};
 use source::syntax::tokens::words;
 
 use super::clashes::{doubt_about_clash, have_same_name, is_below, is_copy};
@@ -20,16 +19,13 @@ use crate::toolchain::planner::reference::ReferenceLayout;
 /// the rest where the reference solution has it. `selected` are the files that `sources` selects.
 pub fn lay_out_for_command(
     suite: &CommandSuite,
+    staff: &[SourceFile],
     reference: Option<&ReferenceLayout>,
     wrapper: &str,
     files: &mut Vec<SourceFile>,
     selected: &mut [String],
-) -> Result<Option<Doubt>> {
-    let mut staff = Vec::new();
-    for (name, path) in &suite.files {
-        staff.push(SourceFile::read(name, path.clone(), Owner::Staff)?);
-    }
-    if let Some(folders) = needed_folders(wrapper, &staff, reference) {
+) -> Option<Doubt> {
+    if let Some(folders) = needed_folders(wrapper, staff, reference) {
         for file in files.iter_mut() {
             *file = file.renamed(&format!("{folders}/{}", file.name));
         }
@@ -37,16 +33,16 @@ pub fn lay_out_for_command(
             *name = format!("{folders}/{name}");
         }
     }
-    files.retain(|file| !is_reserved(&file.name, &staff));
-    drop_tests_and_products(files, &staff, reference);
+    files.retain(|file| !is_reserved(&file.name, staff));
+    drop_tests_and_products(files, staff, reference);
 
     let mut tested: Vec<&SourceFile> = files.iter().collect();
     tested.retain(|file| selected.contains(&file.name) && !is_leftover(&file.name));
     tested.retain(|file| reference.is_none() || is_asked_for(file, reference));
-    let tampering = find_tampering(&tested, &staff, Some(&suite.results));
-    let clash = find_clash(files, &staff, reference).map(doubt_about_clash);
-    let ambiguity = reference.and_then(|layout| place_like(layout, &staff, files, selected));
-    Ok(tampering.or(ambiguity).or(clash))
+    let tampering = find_tampering(&tested, staff, Some(&suite.results));
+    let clash = find_clash(files, staff, reference).map(doubt_about_clash);
+    let ambiguity = reference.and_then(|layout| place_like(layout, staff, files, selected));
+    tampering.or(ambiguity).or(clash)
 }
 
 fn is_asked_for(file: &SourceFile, reference: Option<&ReferenceLayout>) -> bool {

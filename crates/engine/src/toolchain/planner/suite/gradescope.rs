@@ -1,8 +1,8 @@
 //! Lays a student's files out as Gradescope's `submission/`.
 
 use anyhow::Result;
+use model::Doubt;
 use model::names::{base_name, is_leftover};
-use model::{Doubt, Owner};
 
 use super::clashes::is_copy;
 use super::tampering::find_tampering;
@@ -14,14 +14,11 @@ use crate::toolchain::planner::sources::Sources;
 /// The autograder itself chooses what it takes of them, so none is left out.
 pub fn lay_out_for_gradescope(
     suite: &CommandSuite,
+    staff: &[SourceFile],
     reference: Option<&ReferenceLayout>,
     sources: &Sources<'_>,
     selected: &[&String],
 ) -> Result<(Vec<SourceFile>, Option<Doubt>)> {
-    let mut staff = Vec::new();
-    for (name, path) in &suite.files {
-        staff.push(SourceFile::read(name, path.clone(), Owner::Staff)?);
-    }
     let mut own = Vec::new();
     for name in selected {
         own.push(sources.read(name)?);
@@ -32,9 +29,9 @@ pub fn lay_out_for_gradescope(
         None => !is_leftover(&file.name) && !staff.iter().any(|given| is_same_file(file, given)),
     };
     let tested: Vec<&SourceFile> = own.iter().filter(is_tested).collect();
-    let doubt = find_tampering(&tested, &staff, Some(&suite.results));
+    let doubt = find_tampering(&tested, staff, Some(&suite.results));
 
-    let folder = match wanted_wrapper(sources.wrapper, &staff, reference) {
+    let folder = match wanted_wrapper(sources.wrapper, staff, reference) {
         Some(wrapper) => format!("submission/{wrapper}"),
         None => "submission".to_owned(),
     };

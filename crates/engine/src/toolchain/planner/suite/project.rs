@@ -1,7 +1,6 @@
 //! Fits a student's files into a project of the staff's, such as one with a `pom.xml`.
 
-use crate::languages::SourceFile;
-use crate::toolchain::BuildSystem;
+use crate::languages::{BuildSystem, SourceFile};
 use crate::toolchain::planner::reference::ReferenceLayout;
 
 /// Whether the path is kept for the staff or the build, as `target/` and `node_modules/` are.
