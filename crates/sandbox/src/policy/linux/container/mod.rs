@@ -30,11 +30,13 @@ pub const USER_ID: u32 = 1000;
 pub const HOST_NAME: &str = "autograde";
 
 /// Outside a container, any link can be followed. Debian's `cc` and `java` lead through the first.
-pub const ALSO_READABLE: [&str; 4] = [
+pub const ALSO_READABLE: [&str; 5] = [
     "/etc/alternatives",
     "/sbin",
     "/etc/protocols",
     "/etc/services",
+    // `ps` looks here.
+    "/sys/devices/system/node",
 ];
 
 /// These are mounted read-only, which protects a device's mode and times, and lets it be written.
