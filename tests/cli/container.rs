@@ -164,7 +164,7 @@ fn a_run_has_its_own_terminal_processes_and_system_v_ipc() {
         int child = fork();
         if (!child) { setpgid(0, 0); raise(SIGTSTP); execl("/bin/sleep", "sleep", "9", NULL); }
         assert(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
-        assert(!system("ps a | grep -q ' T ' && test $(ps ax | wc -l) -lt 11"));
+        assert(!system("until ps a -o stat | grep -q T; do :; done; test $(ps ax | wc -l) -lt 11"));
         assert(!kill(-child, SIGCONT) && !system("until killall -q -9 sleep; do :; done"));
         assert(waitpid(child, &status, 0) == child && WTERMSIG(status) == SIGKILL);
         assert(!system("(true &); while ps ax -o stat | grep -q Z; do :; done"));

@@ -58,7 +58,16 @@ impl Filter {
         }
         vec![
             #[cfg(target_arch = "x86_64")]
-            compiler.filter_for(i386::AUDIT_ARCH, &i386::table(notes_paths)),
+            compiler.filter_for(
+                i386::AUDIT_ARCH,
+                &i386::translate(container::calls::forking()),
+            ),
+            #[cfg(target_arch = "x86_64")]
+            compiler.filter_for(
+                i386::AUDIT_ARCH,
+                &i386::translate(container::calls::native(notes_paths)),
+            ),
+            compiler.filter(&container::calls::forking()),
             compiler.filter(&native),
         ]
     }

@@ -280,7 +280,7 @@ fn other_processes(policy: Policy) -> Vec<Rule> {
 }
 
 /// The launcher must tell a run's own `SIGKILL` from one that comes from outside.
-pub(super) fn broker_sigkill(calls: &[c_long], signal: Arg) -> Rule {
+fn broker_sigkill(calls: &[c_long], signal: Arg) -> Rule {
     on(calls).when(signal.is(SIGKILL), Broker).otherwise(Allow)
 }
 

@@ -22,6 +22,7 @@ use crate::os::linux::tracee::kill_child;
 use crate::os::posix::tree::{PrivateFiles, Tree};
 use crate::policy::linux::brokered::{Handling, Lock};
 use crate::policy::linux::call::Call;
+use crate::policy::linux::groups::FORKING;
 use crate::policy::linux::path_calls::{PathArgument, PathUse};
 use crate::{Denial, DenialKind, Facts, Job};
 
@@ -37,6 +38,8 @@ pub struct Guard<'a> {
     missed_settings: BTreeSet<PathBuf>,
     /// Whether the run has sent `SIGKILL`. It names its targets by ids of its own.
     pub has_killed: bool,
+    /// Whether the call that has just been decided sends a signal. The tracer resets it.
+    pub is_signalling: bool,
 }
 
 impl<'a> Guard<'a> {
@@ -56,6 +59,7 @@ impl<'a> Guard<'a> {
             permissions: job.folder.metadata()?.permissions(),
             missed_settings: BTreeSet::new(),
             has_killed: false,
+            is_signalling: false,
         })
     }
 
@@ -70,7 +74,15 @@ impl<'a> Guard<'a> {
         match Handling::of(call) {
             Handling::Path(path_call) => self.note_path(caller, call, path_call.first_path(), tree),
             Handling::Lock(lock) => return decide_lock(caller, call, lock, tree),
-            Handling::Signal { .. } => self.has_killed = true,
+            Handling::Signal { signal, .. } => {
+                self.has_killed |= signal == libc::SIGKILL;
+                self.is_signalling = true;
+            }
+            // This is 32-bit code, whose flags the tracer does not change.
+            _ if call.number == libc::SYS_clone && call.int(0) & libc::CLONE_UNTRACED != 0 => {
+                return Err(Errno::PERM);
+            }
+            _ if FORKING.contains(&call.number) => {}
             Handling::CheckDisk => tree.check_disk(),
             // The tracer looks at the result of a large one only in 64-bit code.
             _ if call.number == libc::SYS_mmap => {}

@@ -3,10 +3,12 @@
 //! When the launcher dies, the kernel ends the traced tree. A request to a tracee fails when that
 //! has just been killed, which its next event tells, so most such errors are ignored.
 
+mod cpu_time;
 mod endless;
 mod fd_channel;
 mod interceptor;
 mod leak_check;
+mod parking;
 mod rewriter;
 
 use std::collections::BTreeSet;
@@ -17,9 +19,11 @@ use std::time::{Duration, Instant};
 
 use model::Bytes;
 
+use self::cpu_time::CpuTime;
 use self::endless::{LoopDetector, Proof};
 pub use self::fd_channel::FdChannel;
 use self::interceptor::{Interceptor, Next};
+use self::parking::Parking;
 use super::broker::{self, Broker};
 use super::caller::Caller;
 use super::contention::Contention;
@@ -27,7 +31,7 @@ use super::pinned;
 use super::syscall::kill;
 use super::tracee::{self, Event, Tracee};
 use crate::os::posix::tree::{Monitor, PrivateFiles, Tree};
-use crate::os::procinfo::{self, Clock, State};
+use crate::os::procinfo::{self, State};
 use crate::{Ending, Stop};
 
 /// The signal of a stop at a call's entry or return.
@@ -37,22 +41,6 @@ const NO_SIGNAL: i32 = 0;
 const NEAR_STACK_BYTES: u64 = 64 << 10;
 /// What a stop costs the thread that makes it, in leaving its core and coming back, at most.
 const COST_OF_STOP: Duration = Duration::from_micros(10);
-
-#[derive(Clone, Copy, Default)]
-struct CpuTime {
-    whole: Duration,
-    /// The part outside the kernel.
-    user: Duration,
-}
-
-impl CpuTime {
-    fn plus_that_of(self, process: i32) -> Self {
-        Self {
-            whole: self.whole + procinfo::cpu_time(process, Clock::Whole),
-            user: self.user + procinfo::cpu_time(process, Clock::User),
-        }
-    }
-}
 
 pub struct Tracer<'a, 'run> {
     interceptor: Interceptor<'a, 'run>,
@@ -76,6 +64,7 @@ pub struct Tracer<'a, 'run> {
     /// Whether the first thread has been asked to stop for the loop detector.
     awaits_snapshot: bool,
     contention: Contention,
+    parking: Parking,
 }
 
 impl Monitor for Tracer<'_, '_> {
@@ -108,6 +97,12 @@ impl Monitor for Tracer<'_, '_> {
         if let Some(guard) = &self.interceptor.broker.container {
             guard.reopen_folder();
         }
+        if self.parking.refresh(tree) {
+            // Each reports its stop anew.
+            for &task in &self.suspended {
+                let _ = Tracee(task).interrupt();
+            }
+        }
         tree.sharing_memory = self.vforked.clone();
         if let Some(helper) = self.leak_helper
             && !procinfo::has_called_exec(helper)
@@ -118,9 +113,10 @@ impl Monitor for Tracer<'_, '_> {
 
     /// Without the cost of being traced. That lies in the kernel, so stops buy no time to compute.
     fn cpu(&self, tree: &Tree<'_>) -> Duration {
-        let CpuTime { whole, user } = tree
-            .processes()
-            .fold(self.cpu_of_ended, CpuTime::plus_that_of);
+        let CpuTime { whole, user } = tree.processes().fold(
+            self.cpu_of_ended.plus(self.parking.cpu_of_ended),
+            CpuTime::plus_that_of,
+        );
         let in_kernel = whole.saturating_sub(user);
         let tracing_cost = (COST_OF_STOP * self.stops)
             .min(in_kernel)
@@ -134,11 +130,14 @@ impl Monitor for Tracer<'_, '_> {
             State::TracingStop => !self.suspended.contains(task) && !self.retries.contains(task),
             // The parent of a `vfork` waits like this too.
             State::DiskSleep => self.vforked.is_empty(),
-            State::Zombie | State::Gone | State::Other => false,
+            State::Stopped | State::Zombie | State::Gone | State::Other => false,
         })
     }
 
     fn kill_all(&mut self, tree: &mut Tree<'_>) {
+        if tree.job.is_in_container {
+            self.parking.expect_signal(tree);
+        }
         for process in tree.processes() {
             let _ = kill(process, libc::SIGKILL);
         }
@@ -210,6 +209,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
             loop_detector: LoopDetector::default(),
             awaits_snapshot: false,
             contention: Contention::default(),
+            parking: Parking::default(),
         }
     }
 
@@ -264,8 +264,10 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 }
             }
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => {
-                self.suspended.insert(task.0);
-                if !self.interceptor.leak_checks.keeps_stopped(task, NO_SIGNAL) {
+                if self.interceptor.leak_checks.keeps_stopped(task, NO_SIGNAL) {
+                    self.suspended.insert(task.0);
+                } else if !self.parking.park(task, tree) {
+                    self.suspended.insert(task.0);
                     task.leave_stopped();
                 }
                 next = Next::StayStopped;
@@ -279,6 +281,11 @@ impl<'a, 'run> Tracer<'a, 'run> {
             libc::PTRACE_EVENT_EXIT => broker::note_exit(task.0, tree),
             libc::PTRACE_EVENT_SECCOMP => {
                 next = self.interceptor.intercept(task, tree);
+                if let Some(guard) = &mut self.interceptor.broker.container
+                    && mem::take(&mut guard.is_signalling)
+                {
+                    self.parking.expect_signal(tree);
+                }
                 if next == Next::StayStopped {
                     self.retries.insert(task.0);
                 }

@@ -176,6 +176,12 @@ impl Tracee {
         let _ = unsafe { self.ptrace(libc::PTRACE_SYSCALL, 0, signal as usize) };
     }
 
+    /// Ends the tracing. If a signal has stopped it, it stays so.
+    pub fn detach(self) -> Result<(), Errno> {
+        // SAFETY: the request takes no data.
+        unsafe { self.ptrace(libc::PTRACE_DETACH, 0, 0) }
+    }
+
     /// Has it stop soon. A call that it waits in goes on afterwards.
     pub fn interrupt(self) -> Result<(), Errno> {
         // SAFETY: the request takes no data.

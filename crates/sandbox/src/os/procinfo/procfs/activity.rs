@@ -13,6 +13,8 @@ pub enum State {
     Running,
     /// It waits for a disk, or for the child of its `vfork`.
     DiskSleep,
+    /// A signal has stopped it, and it has no tracer.
+    Stopped,
     TracingStop,
     Zombie,
     Gone,
@@ -23,6 +25,7 @@ pub fn state(task: i32) -> State {
     match stat_field(task, Stat::State) {
         Some('R') => State::Running,
         Some('D') => State::DiskSleep,
+        Some('T') => State::Stopped,
         Some('t') => State::TracingStop,
         Some('Z') => State::Zombie,
         Some('X') | None => State::Gone,

@@ -13,7 +13,7 @@ use crate::policy::linux::groups::*;
 use crate::policy::linux::path_calls::{self, PathUse};
 use crate::policy::linux::rule::Action::{Allow, Broker, Pretend};
 use crate::policy::linux::rule::{Arg, Rule, Table, on};
-use crate::policy::linux::syscalls::{SOCK_TYPE_MASK, broker_sigkill, with_common_rules};
+use crate::policy::linux::syscalls::{SOCK_TYPE_MASK, watching, with_common_rules};
 
 /// These reach only what lies in the run's namespaces.
 #[rustfmt::skip]
@@ -54,13 +54,26 @@ pub fn native(notes_paths: bool) -> Table {
     rules.extend([
         on(&path_calls::numbers()).always(Allow),
         on(&[CONTAINED, CHANGING_PROCESS, ASKING_ABOUT_PROCESS].concat()).always(Allow),
-        broker_sigkill(&[SYS_tgkill, SYS_rt_tgsigqueueinfo], Arg(2)),
-        broker_sigkill(SIGNALLING, Arg(1)),
+        signals(&[SYS_tgkill, SYS_rt_tgsigqueueinfo], Arg(2)),
+        signals(SIGNALLING, Arg(1)),
         on(&[SYS_ioctl]).when(Arg(1).is_any(&ioctls), Allow),
         on(&[SYS_fcntl]).when(Arg(1).is_any(&[F_SETOWN, F_GETOWN]), Allow),
     ]);
     rules.extend(sockets());
     with_common_rules(rules, Policy::CONTAINER)
+}
+
+/// The tracer lets go of a stopped process, and must be back before that wakes or ends.
+fn signals(calls: &[c_long], signal: Arg) -> Rule {
+    on(calls)
+        .when(signal.is_any(&[SIGKILL, SIGCONT]), Broker)
+        .otherwise(Allow)
+}
+
+/// A further filter. A brokered call fails while a process has no tracer, so this keeps one that
+/// has been let go from starting another.
+pub fn forking() -> Table {
+    watching(FORKING)
 }
 
 fn sockets() -> [Rule; 2] {

@@ -7,7 +7,6 @@ use std::ffi::c_long;
 
 use libc::*;
 
-use super::calls;
 use crate::policy::linux::call::Call;
 use crate::policy::linux::rule::Action::Allow;
 use crate::policy::linux::rule::{Calls, Table};
@@ -97,9 +96,8 @@ const TWINS: &[(c_long, &[c_long])] = &[
     (SYS_waitid, &[284]), (SYS_write, &[4]), (SYS_writev, &[146]),
 ];
 
-/// The filter for 32-bit calls. It lets all others pass, as the native one decides those.
-pub fn table(notes_paths: bool) -> Table {
-    let mut table = calls::native(notes_paths);
+/// The same filter for 32-bit calls. It lets all others pass, as the native one decides those.
+pub fn translate(mut table: Table) -> Table {
     table.foreign = Allow;
     for rule in &mut table.rules {
         // The newest calls have one number everywhere.

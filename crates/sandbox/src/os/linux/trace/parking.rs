@@ -1,0 +1,73 @@
+//! Lets go of a container's stopped processes, so that `ps` shows them as `T`. It shows a traced one
+//! as `t`, and the driver of a shell lab tells the two apart.
+//!
+//! A parked process is traced again before the run sends `SIGCONT` or `SIGKILL`. If anything else
+//! wakes it, the next sample does that. Until then it is still measured, and each brokered call of
+//! its fails, so it cannot start a process or thread.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::CpuTime;
+use crate::os::linux::tracee::Tracee;
+use crate::os::posix::tree::Tree;
+use crate::os::procinfo::{self, State};
+
+/// How long a signal may take from its brokered call to its target.
+const SIGNAL_DELAY: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub struct Parking {
+    /// Each with the CPU time that it had used.
+    parked: BTreeMap<i32, CpuTime>,
+    /// While a signal may be on its way, nothing is parked.
+    signalled_at: Option<Instant>,
+    /// Of those that have ended while they were parked.
+    pub cpu_of_ended: CpuTime,
+}
+
+impl Parking {
+    /// Returns whether it has let go of a task that a signal has stopped.
+    pub fn park(&mut self, task: Tracee, tree: &Tree<'_>) -> bool {
+        let threads = tree.tasks.values().filter(|&&process| process == task.0);
+        let may_park = tree.job.is_in_container
+            && self.signalled_at.is_none()
+            && task.0 != tree.root
+            && threads.count() == 1;
+        if !may_park {
+            return false;
+        }
+        let cpu = CpuTime::default().plus_that_of(task.0);
+        if task.detach().is_err() {
+            return false;
+        }
+        self.parked.insert(task.0, cpu);
+        true
+    }
+
+    /// Traces all of them again, as a signal is about to be sent.
+    pub fn expect_signal(&mut self, tree: &mut Tree<'_>) {
+        self.signalled_at = Some(Instant::now());
+        self.trace_again(tree, |_| true);
+    }
+
+    /// Traces those again that have woken. Returns whether parking has just become possible again.
+    pub fn refresh(&mut self, tree: &mut Tree<'_>) -> bool {
+        self.trace_again(tree, |process| procinfo::state(process) != State::Stopped);
+        let ended = self.signalled_at.take_if(|at| at.elapsed() > SIGNAL_DELAY);
+        ended.is_some()
+    }
+
+    fn trace_again(&mut self, tree: &mut Tree<'_>, is_due: impl Fn(i32) -> bool) {
+        for (process, cpu) in self.parked.extract_if(.., |&process, _| is_due(process)) {
+            let is_traced = Tracee(process).seize(tree.job.is_shell_line).is_ok();
+            if is_traced {
+                continue;
+            }
+            if matches!(procinfo::state(process), State::Zombie | State::Gone) {
+                tree.tasks.remove(&process);
+                self.cpu_of_ended = self.cpu_of_ended.plus(cpu);
+            }
+        }
+    }
+}
