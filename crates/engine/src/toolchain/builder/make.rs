@@ -144,10 +144,11 @@ fn dry_run(
     if run.succeeded {
         found.recipe = recipe_of(&commands, folder_of(makefile), task);
     }
-    if commands.split_whitespace().any(|word| word == "-m32") {
+    let asks_for_32_bits = commands.split_whitespace().any(|word| word == "-m32");
+    if asks_for_32_bits && !task.language().has_flag("-m32") {
         let reason = format!(
-            "{makefile} asks for 32-bit code, which the sandbox does not run, \
-             so it was built as 64-bit"
+            "{makefile} asks for 32-bit code, but it was built as 64-bit; \
+             32-bit code needs `container = true`, and -m32 in the language's `flags`"
         );
         found.doubt = Some(Cause::OtherSystem.doubt(ReviewCondition::UnlessAllPass, reason));
     }
