@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,11 @@ pub struct Bench(tempfile::TempDir);
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// How often a class is graded.
+pub fn rounds() -> usize {
+    std::env::var("ROUNDS").map_or(3, |it| it.parse().expect("ROUNDS is a number"))
 }
 
 impl Bench {
@@ -38,6 +43,13 @@ impl Bench {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Copies what the folder `from` holds.
+    pub fn copy(&self, from: &Path, name: &str) {
+        let mut copy = Command::new("cp");
+        copy.arg("-R").arg(from.join(".")).arg(self.path(name));
+        run(copy, 0);
     }
 
     pub fn compile(&self, name: &str, source: &str) {

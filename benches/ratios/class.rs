@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use model::{Report, SubmissionReport, TimeSpan};
@@ -11,17 +10,20 @@ use walkdir::WalkDir;
 
 use crate::bench::*;
 use crate::common::{main_class, quoted};
+use crate::grader;
 
 /// Works on copies, so the two folders stay as they are.
 pub fn given(assignment: &Path, class: &Path) {
     let bench = Bench::of_sums(0);
     for (from, to) in [(assignment, ""), (class, "class")] {
         let _ = fs::remove_dir_all(bench.path("class"));
-        let mut copy = Command::new("cp");
-        copy.arg("-R").arg(from.join(".")).arg(bench.path(to));
-        run(copy, 0);
+        bench.copy(from, to);
     }
-    measure(&assignment.display().to_string(), &bench, None);
+    let work = assignment.display().to_string();
+    match grader::bare_script(&bench) {
+        Some(script) => grader::measure(&work, &bench, &script),
+        None => _ = measure(&work, &bench, None),
+    }
 }
 
 /// Prints the row of the bench's folder `class`, and returns our time.
@@ -42,8 +44,7 @@ pub fn measure(work: &str, bench: &Bench, target: Option<f64>) -> Duration {
         let script = format!("ls loop/*.sh | xargs -P {} -n 1 sh", cores());
         timed(1, bench.shell(&script))
     };
-    let rounds = std::env::var("ROUNDS").map_or(3, |it| it.parse().expect("ROUNDS is a number"));
-    let [ours, theirs] = medians(rounds, [&ours, &theirs]);
+    let [ours, theirs] = medians(rounds(), [&ours, &theirs]);
     let [our_cpu, their_cpu] = cpu.map(|it| median(it.into_inner()));
     let ratio = ours.div_duration_f64(theirs);
     let passed = fs::read(bench.path("loop/passed")).map_or(0, |it| it.len());

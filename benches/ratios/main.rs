@@ -9,6 +9,7 @@ mod class;
 #[path = "../common/mod.rs"]
 mod common;
 mod desk;
+mod grader;
 mod scenarios;
 mod students;
 mod suites;

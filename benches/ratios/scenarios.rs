@@ -9,7 +9,7 @@ use model::Bytes;
 use crate::bench::*;
 use crate::{students, suites};
 
-pub const ALL: [(&str, fn()); 16] = [
+pub const ALL: [(&str, fn()); 17] = [
     ("tiny", tiny_cases),
     ("oj", against_oj),
     ("many", ten_times_the_cases),
@@ -21,6 +21,7 @@ pub const ALL: [(&str, fn()); 16] = [
     ("suite-pytest", suites::pytest),
     ("suite-junit", suites::junit),
     ("suite-googletest", suites::googletest),
+    ("grader", crate::grader::example),
     ("output", large_output),
     ("sleep", sleeper),
     ("start", one_case),
