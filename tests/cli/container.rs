@@ -13,7 +13,7 @@ use crate::support::*;
 const HEADERS: &str = "arpa/inet.h netdb.h pty.h sched.h sys/file.h sys/msg.h sys/sem.h sys/shm.h \
     sys/socket.h";
 
-fn has_containers() -> bool {
+pub fn has_containers() -> bool {
     static WORKS: LazyLock<bool> = LazyLock::new(|| {
         let mut trial = std::process::Command::new("unshare");
         trial.args(["-Urnpf", "--mount-proc", "true"]);

@@ -139,6 +139,44 @@ fn cmake_builds_afresh_against_an_installed_googletest() {
         .says("src/calc.cpp:1:");
 }
 
+#[test]
+#[ignore = "slow"]
+#[cfg(target_os = "linux")]
+fn cmake_compiles_once_what_needs_no_students_file() {
+    if !have(&["cmake", "make", "gcc", "ccache"]) || !crate::container::has_containers() {
+        return;
+    }
+    // The log tells of each object that came from the cache.
+    let command = "export CCACHE_LOGFILE=/tmp/log; cmake -B build && cmake --build build && build/unit > out.tap
+        [ $(grep -c 'Result: preprocessed_cache_hit' /tmp/log) = 1 ] && echo ok - shared >> out.tap
+        grep -rq s3cret $CCACHE_DIR || touch $CCACHE_DIR/mine || echo ok - private >> out.tap";
+    let more = "files = ['CMakeLists.txt', 'unit.c']\ncontainer = true";
+    let lab = project(
+        &format!("export CCACHE_NOCOMPRESS=1; {command}"),
+        "out.tap",
+        more,
+    );
+    let lists = "project(calc C)\nadd_executable(unit calc.c unit.c)";
+    let unit = "#include <stdio.h>\nint f(int);\nint main(void) { puts(f(2) == 2 ? \"ok - f\" : \"not ok - f\"); }";
+    lab.write("CMakeLists.txt", lists)
+        .write("unit.c", unit)
+        .write(
+            "right/calc.c",
+            "char word[] = \"s3cret\"; int f(int n) { return n; }",
+        )
+        .write("class/right/calc.c", "int f(int n) { return n; }")
+        .write("class/typo/calc.c", "int f(int n) { return n }")
+        .write("class/wrong/calc.c", "int f(int n) { return 1; }");
+    let outcome = lab.run("grade class");
+    let verdicts = ["right", "typo", "wrong"].map(|id| verdicts_of(outcome.student(id)));
+    assert_eq!(
+        verdicts,
+        ["AC AC AC", "RE RE AC", "WA AC AC"],
+        "{}",
+        outcome.text
+    );
+}
+
 /// Its tests need a package, which `npm test` starts through `node_modules/.bin`.
 fn add_npm_project(lab: &Lab) {
     let package = r#"{ "scripts": { "test": "runner" }, "devDependencies": { "runner": "1" } }"#;

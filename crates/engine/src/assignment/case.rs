@@ -183,6 +183,12 @@ pub struct ProgramChoice {
 }
 
 impl ProgramChoice {
+    pub fn is_gradescope(&self) -> bool {
+        self.command_suite
+            .as_ref()
+            .is_some_and(|suite| suite.is_gradescope)
+    }
+
     /// Whether `sources` names a file in full for a tool, so that the student's copy is used in
     /// place of the staff's.
     pub fn asks_for(&self, name: &str) -> bool {

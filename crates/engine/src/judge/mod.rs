@@ -87,11 +87,7 @@ impl<'a> Judge<'a> {
         student: &SubmissionReport,
     ) -> Result<Unbuilt> {
         let mut unbuilt = self.tools.planner.unbuilt(sources, choice)?;
-        if choice
-            .command_suite
-            .as_ref()
-            .is_some_and(|suite| suite.is_gradescope)
-        {
+        if choice.is_gradescope() {
             let text = metadata::of_submission(student, self.assignment)?;
             unbuilt
                 .generated

@@ -1,6 +1,7 @@
 //! The planner and the builder of one job, and the self-tests of the toolchains that they use.
 
 use std::hash::Hash;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use model::log::OrLog;
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 use tracing::debug;
 
 use super::builder::{BuildOptions, Builder, Built, redact_failure};
+use super::files::files_below;
 use super::host::Toolchain;
 use super::memo::Memo;
 use super::outcome::BuildOutcome;
@@ -33,6 +35,7 @@ pub struct Tools<'a> {
     /// Plans without the flags that only the course's own programs can satisfy.
     self_test_planner: Planner,
     baselines: Memo<BaselineKey, Baseline>,
+    cached_folders: Memo<blake3::Hash, PathBuf>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -60,6 +63,7 @@ impl<'a> Tools<'a> {
             planner,
             builder: Builder::new(sandbox, assignment, options)?,
             baselines: Memo::default(),
+            cached_folders: Memo::default(),
         })
     }
 
@@ -89,6 +93,23 @@ impl<'a> Tools<'a> {
         let value = compute()?;
         cache.put_value(&key, &value);
         Ok(value)
+    }
+
+    /// The cache's copy of the folder that `fill` has filled for `key`, now or before.
+    pub(crate) fn cached_folder(
+        &self,
+        key: impl Hash,
+        fill: impl FnOnce() -> Result<PathBuf>,
+    ) -> Result<PathBuf> {
+        let (cache, key) = (&self.builder.context.cache, self.cache_key(key));
+        self.cached_folders.get(key, || {
+            if cache.get::<()>(&key, None).is_none() {
+                let folder = fill()?;
+                cache.put(&key, &(), &folder, &files_below(&folder, ""));
+            }
+            let ((), folder) = cache.get(&key, None).context("the cache did not keep it")?;
+            Ok(folder)
+        })
     }
 
     /// Builds a submission. After a failure, it checks that the toolchain is not at fault, builds

@@ -2,6 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ use super::build_log::{
 use super::libraries::add_libraries;
 use super::results::{Outcome, Results};
 use super::scores::read_scores;
+use super::shared_build::SharedBuild;
 use super::{DueTest, result_files, verdict};
 use crate::assignment::{AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, Case, Partial, Suite};
 use crate::judge::classify::Requirements;
@@ -80,29 +82,37 @@ pub fn run_command(
     };
     requirements.baseline.memory = requirements.baseline.memory + allowance.memory;
     requirements.limits.time += allowance.time;
-    let folder = launcher.folder().to_owned();
-    let mut job = prepare(
-        attempt.program,
-        case,
-        &folder,
-        requirements.bounds(),
-        &tools.planner,
-    )?;
-    job.keeps_stderr = true;
-    job.bounds.disk = job.bounds.disk + allowance.disk;
-    job.bounds.files = job.bounds.files.saturating_add(allowance.files);
-    let command_suite = case.judging.program.command_suite.as_ref();
-    if command_suite.is_some_and(|suite| suite.is_gradescope) {
-        imitate_gradescope(&mut job, judge)?;
+    let mut bounds = requirements.bounds();
+    bounds.disk = bounds.disk + allowance.disk;
+    bounds.files = bounds.files.saturating_add(allowance.files);
+    let job_for = |program: &Program, folder: &Path| {
+        let mut job = prepare(program, case, folder, bounds, &tools.planner)?;
+        job.keeps_stderr = true;
+        add_libraries(&mut job, case, &judge.assignment.root)?;
+        Ok(job)
+    };
+    let is_gradescope = case.judging.program.is_gradescope();
+    let mut shared_build = None;
+    if !is_gradescope {
+        shared_build = SharedBuild::of(case, &job_for, judge, launcher);
     }
-    add_libraries(&mut job, case, &judge.assignment.root)?;
+    let folder = launcher.folder().to_owned();
+    let mut job = job_for(attempt.program, &folder)?;
+    if is_gradescope {
+        imitate_gradescope(&mut job, judge)?;
+    } else if let Some(shared_build) = &shared_build {
+        shared_build.add_to(&mut job);
+    }
     result_files::remove_handed_in(&folder, results_file, case);
     let mut stdout = Vec::new();
     let mut run = launcher.run_reporting_idle(&job, no_input()?, &mut stdout, attempt.need_core)?;
     let files = result_files::read_files(&folder, results_file, case)?;
     launcher.empty_folder()?;
     let said = [run.stderr.whole.take().unwrap_or_default(), stdout].concat();
-    let said = without_scratch_paths(&without_colours(&String::from_utf8_lossy(&said)));
+    let mut said = without_scratch_paths(&without_colours(&String::from_utf8_lossy(&said)));
+    if shared_build.is_some() {
+        said = said.replace(&format!("{AUTOGRADER_FOLDER}/"), "");
+    }
     if shell_tools.probes_network && !missed_network(&said) {
         let probes = run
             .facts

@@ -12,6 +12,7 @@ mod result_files;
 mod results;
 mod run;
 mod scores;
+mod shared_build;
 mod verdict;
 
 use anyhow::{Context, Result};

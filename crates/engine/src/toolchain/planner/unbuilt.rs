@@ -24,6 +24,17 @@ pub struct Unbuilt {
 }
 
 impl Planner {
+    /// An empty file for each of the reference solution's.
+    pub(crate) fn blank_solution(&self) -> Option<Unbuilt> {
+        let names = self.reference_layout()?.files.iter();
+        Some(Unbuilt {
+            files: Vec::new(),
+            sources: Vec::new(),
+            doubt: None,
+            generated: names.map(|name| (name.clone(), String::new())).collect(),
+        })
+    }
+
     /// Where `choice` names no sources, all code is taken except leftovers.
     pub(crate) fn unbuilt(&self, sources: &Sources<'_>, choice: &ProgramChoice) -> Result<Unbuilt> {
         let selected = sources.matching(&choice.sources)?;
