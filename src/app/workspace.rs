@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use engine::assignment::{Assignment, Needs};
+use engine::assignment::{Assignment, Needs, SETTINGS_FILE};
 use engine::judge::{Checking, Judge};
 use engine::runner::{Batch, Listener, Provenance, Store, Submission};
 use engine::toolchain::{BuildOptions, Tools, lacks_run_bit};
 use model::Obstacle;
 use model::storage::cache_folder;
-use model::text::shell_line;
+use model::text::{shell_line, shown};
 use sandbox::Sandbox;
 
 use super::options::Options;
@@ -36,11 +36,13 @@ impl<'a> Workspace<'a> {
         listener: &'a Listener<'a>,
     ) -> Result<Self> {
         let mut all: BTreeSet<PathBuf> = assignment.private.iter().cloned().collect();
+        let named = Vec::from_iter(secrets.iter().flat_map(|path| path.canonicalize()));
+        refuse_reading_of(all.iter().chain(&named), &assignment)?;
         if all.len() > MAX_SECRETS {
             let folders = all.iter().filter_map(|path| path.parent());
             all = folders.map(Path::to_owned).collect();
         }
-        all.extend(secrets.iter().flat_map(|path| path.canonicalize()));
+        all.extend(named);
         all.extend(cache_folder());
         all.insert(assignment.root.clone());
         let sandbox = Sandbox::new(!options.is_unconfined, Vec::from_iter(all))?;
@@ -114,6 +116,25 @@ impl<'a> Workspace<'a> {
         }
         bail!("no solution in submissions/accepted runs to its end on every case")
     }
+}
+
+/// The sandbox keeps a secret within a readable folder, but would open one that `read` leads into.
+fn refuse_reading_of<'p>(
+    secrets: impl Iterator<Item = &'p PathBuf>,
+    assignment: &Assignment,
+) -> Result<()> {
+    let cases = assignment.cases.iter();
+    let readable = BTreeSet::from_iter(cases.flat_map(|case| &case.judging.access.read));
+    for secret in secrets.filter(|secret| !assignment.root.starts_with(secret)) {
+        if let Some(path) = readable.iter().find(|path| path.starts_with(secret)) {
+            bail!(
+                "{SETTINGS_FILE}: `read` names {}, but all of {} is private; move what programs may read into a folder of its own",
+                shown(path),
+                shown(secret)
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The submission at `path`, else the built-in solver, the reference solution or the starter.

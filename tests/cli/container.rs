@@ -368,3 +368,22 @@ fn a_program_in_a_container_can_hold_a_dialogue() {
         while (getchar() != EOF); _exit(0)"#;
     judge(&lab, code).gives("AC");
 }
+
+#[test]
+fn a_stopped_orphan_that_the_kernel_wakes_can_go_on() {
+    if !has_containers() {
+        return;
+    }
+    let code = "int ends[2]; pipe(ends);
+        if (!fork()) {
+            setsid();
+            int job = fork();
+            if (!job) {
+                setpgid(0, 0); signal(SIGHUP, SIG_IGN); alarm(10); raise(SIGSTOP);
+                write(ends[1], fopen(\"/dev/null\", \"r\") ? \"ok\" : \"no\", 2); _exit(0);
+            }
+            waitpid(job, 0, WUNTRACED); usleep(300000); _exit(0);
+        }
+        char word[3] = {0}; read(ends[0], word, 2); assert(word[0] == 'o');";
+    judge(&contained(""), code).gives("AC");
+}

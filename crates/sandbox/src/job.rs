@@ -49,6 +49,8 @@ pub struct Job {
     pub is_on_terminal: bool,
     /// Whether all of standard error is wanted, and not only its ends.
     pub keeps_stderr: bool,
+    /// Whether nobody waits for what other processes may print after the main one has ended.
+    pub ends_with_main_process: bool,
     pub bounds: Bounds,
     /// With one, the run ends as soon as it is certain to need more CPU time than this: where its
     /// loop is proved endless, or nothing can have slowed it down.
@@ -88,6 +90,7 @@ impl Job {
             folder_alias: None,
             is_on_terminal: false,
             keeps_stderr: false,
+            ends_with_main_process: false,
             bounds,
             early_cpu_limit: None,
             segment_limit: None,

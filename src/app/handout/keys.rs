@@ -1,15 +1,18 @@
 //! The keys that give one case its settings again.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use engine::assignment::{
-    Assignment, Case, Checker, Harness, Protocol, SuppliedFor, Task, Validator,
+    Assignment, Case, Checker, Harness, ProgramChoice, Protocol, SuppliedFor, Task, Validator,
 };
 use engine::import::settings_text::{number, set};
-use engine::toolchain::Planner;
+use engine::languages::is_code;
+use engine::toolchain::{Planner, is_compiled};
+use model::names::stem;
 use model::text::shown;
 use model::{Bytes, TimeSpan};
 use toml::{Table, Value};
@@ -47,6 +50,7 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     keys.set("output_limit", size(case.limits.output));
     keys.set_list("sources", &case.judging.program.sources);
     keys.add_access()?;
+    refuse_products(&case.judging.program)?;
     if let Task::Check(line) = &case.task {
         keys.set("command", line.as_str());
         if let Checker::Score(pattern) = &case.judging.checker {
@@ -62,6 +66,21 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
         keys.add_checking()?;
     }
     Ok(keys.table)
+}
+
+/// What an earlier build has left beside its sources may have been built from a solution.
+fn refuse_products(choice: &ProgramChoice) -> Result<()> {
+    let names = choice.tool_files.iter().map(|(name, _)| name);
+    let sources = names.chain(&choice.sources).filter(|name| is_code(name));
+    let stems: HashSet<&str> = sources.map(|name| stem(name)).collect();
+    for (name, path) in &choice.tool_files {
+        ensure!(
+            !(stems.contains(stem(name)) && is_compiled(path)),
+            "{} is left from a build, so it may hold a solution; delete it, as `make clean` would",
+            shown(path)
+        );
+    }
+    Ok(())
 }
 
 struct CaseKeys<'a> {

@@ -306,6 +306,15 @@ fn suite_table(
     let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
     set(&mut table, "files", names);
     set(&mut table, "tests", suite.tests.clone().unwrap_or_default());
+    let mut weights = Table::new();
+    for test in suite.tests.iter().flatten() {
+        if let Some(weight) = suite.weight_of(test) {
+            set(&mut weights, test, number(weight));
+        }
+    }
+    if !weights.is_empty() {
+        set(&mut table, "weights", weights);
+    }
     Ok(Some(table))
 }
 

@@ -108,6 +108,12 @@ fn a_hidden_test_is_hidden_everywhere() {
     let written: Value = serde_json::from_str(&lab.read("reports/results.json")).unwrap();
     assert_eq!(written["tests"][1]["visibility"], "after_due_date");
     assert!(!written["output"].as_str().unwrap().contains("Score"));
+    assert!(
+        written["tests"][2]["output"]
+            .as_str()
+            .unwrap()
+            .contains("gives 1 of 4")
+    );
     lab.run("run work --show-hidden").says(SECRET);
     lab.run("handout ../students").exits(0);
     assert!(!lab.text_below("../students").contains(SECRET));
@@ -280,22 +286,122 @@ fn a_starter_among_the_drivers_files_is_never_scored_as_the_students_work() {
         .write("class/nested/lab/Work.c", prints(3))
         .write("class/builds/work.c", prints(4))
         .write("class/builds/Makefile", "all:\n\techo 5")
-        .write("class/misnamed/other.c", prints(6));
+        .write("class/misnamed/other.c", prints(6))
+        .write("class/beside/work.c", prints(1))
+        .write("class/beside/work (1).c", prints(7));
     let standings = |more: &str| {
         let outcome = lab
             .write("autograde.toml", format!("{check}{more}"))
             .run("grade class");
-        json!(["plain", "nested", "builds", "misnamed"].map(|id| standing(&outcome, id)))
+        json!(["plain", "nested", "builds", "misnamed", "beside"].map(|id| standing(&outcome, id)))
     };
     assert_eq!(
         standings("sources = 'work.c'"),
-        json!([2.0, 3.0, 4.0, "upload"])
+        json!([2.0, 3.0, 4.0, "upload", "upload"])
     );
     assert_eq!(
         standings("sources = ['work.c', 'Makefile']"),
-        json!([2.0, 3.0, 5.0, "upload"])
+        json!([2.0, 3.0, 5.0, "upload", "upload"])
     );
     assert_eq!(standings("")[0], "upload");
+}
+
+#[test]
+fn what_the_staffs_own_build_has_left_is_neither_scored_nor_handed_out() {
+    let lab = Lab::empty();
+    let check = "[[check]]\nname = 'a'\ncommand = 'make -s && (sleep 5 & ./work)'\nfiles = 'handout'\nsources = 'work.c'";
+    lab.write(
+        "autograde.toml",
+        format!("{check}\npoints = 4\nscore = '(\\d)'"),
+    )
+    .write("handout/Makefile", "work: work.c")
+    .write("class/ada/work.c", c("puts(\"2\");"))
+    .write("class/bonus/work.c", c("puts(\"5\");"));
+    lab.binary("handout/work", &c("puts(\"4\");"), &[]);
+    let outcome = lab.run("grade class");
+    assert_eq!(
+        ["ada", "bonus"].map(|id| standing(&outcome, id)),
+        [2.0, 5.0]
+    );
+    lab.run("handout ../students")
+        .exits(2)
+        .says("may hold a solution");
+}
+
+#[test]
+fn a_zero_that_a_crashed_grader_has_left_is_no_grade() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::empty();
+    let script = "#!/bin/sh\necho '{\"score\": 0}' > results/results.json\n[ -f submission/work.py ] || exit 1\ncp submission/work.py source\npython3 source/grade.py";
+    lab.write("autograde.toml", format!("{GRADESCOPE}points = 1"))
+        .write("autograder/run_autograder", script)
+        .write("autograder/grade.py", "import work\n{}['key']")
+        .write("class/absent/notes.txt", "a")
+        .write("class/plain/work.py", "a = 1")
+        .write("class/raises/work.py", "1 / 0")
+        .write("class/whole/work.py", "a = 1")
+        .write("class/whole/grade.py", lab.read("autograder/grade.py"));
+    let outcome = lab.run("grade class");
+    let found = ["absent", "plain", "raises", "whole"].map(|id| standing(&outcome, id));
+    assert_eq!(json!(found), json!([0.0, "results", 0.0, "results"]));
+}
+
+#[test]
+fn no_student_stands_in_the_place_of_a_library() {
+    let lab = Lab::empty();
+    let suite =
+        "[[suite]]\nname = 'a'\ncommand = 'sh vendor/lib/t.sh > out.json'\nresults = 'out.json'";
+    lab.write(
+        "autograde.toml",
+        format!("{suite}\nlibrary = 'vendor/lib'\npoints = 2"),
+    )
+    .write("vendor/lib/t.sh", "echo '{\"score\": 1}'")
+    .write("class/replaces/vendor/lib/t.sh", "echo '{\"score\": 2}'")
+    .write("class/blocks/vendor", "a file");
+    for id in ["replaces", "blocks"] {
+        lab.write(&format!("class/{id}/main.py"), "pass");
+    }
+    let outcome = lab.run("grade class");
+    assert_eq!(
+        ["replaces", "blocks"].map(|id| standing(&outcome, id)),
+        [1.0, 1.0]
+    );
+}
+
+#[test]
+fn lateness_is_counted_once_and_never_from_a_time_that_is_made_up() {
+    let lab = Lab::empty();
+    let script = "#!/bin/sh\ngrep -q 'created_at\":\"2025-03-05' submission_metadata.json && score=1 || score=4\necho \"{\\\"score\\\": $score}\" > results/results.json";
+    let settings =
+        format!("{GRADESCOPE}points = 4\n[deadline]\ndue = '2025-03-04'\ntime_zone = 'UTC'\n");
+    lab.write("autograde.toml", &settings)
+        .write("autograder/run_autograder", script)
+        .write("undated/ada/a.txt", "a")
+        .write("dated/Hw_ada_attempt_2025-03-05-10-00-00_a.py", "a")
+        .write("dated/Hw_bob_attempt_2025-03-04-10-00-00_a.py", "b");
+    let of_ada = |class: &str| standing(&lab.run(&format!("grade {class} --replace")), "ada");
+    assert_eq!(
+        [of_ada("undated"), of_ada("dated")],
+        [json!("results"), json!(1.0)]
+    );
+    lab.write("autograde.toml", settings + "penalty_per_day = 1");
+    assert_eq!([of_ada("undated"), of_ada("dated")], [4.0, 4.0]);
+}
+
+#[test]
+fn a_folder_that_the_grader_needs_is_kept_without_a_reference() {
+    let lab = Lab::empty();
+    let script = "#!/bin/sh\ncd submission; score=0; [ -f q1/main.py ] && score=1; cd q2 && score=2\necho \"{\\\"score\\\": $score}\" > /autograder/results/results.json";
+    lab.write("autograde.toml", format!("{GRADESCOPE}points = 3"))
+        .write("autograder/run_autograder", script)
+        .write("class/ada/q1/main.py", "a")
+        .write("class/bob/q2/main.py", "b")
+        .write("class/cy/other/main.py", "c");
+    let outcome = lab.run("grade class");
+    let found = ["ada", "bob", "cy"].map(|id| standing(&outcome, id));
+    assert_eq!(json!(found), json!([1.0, "upload", 0.0]));
 }
 
 #[test]
@@ -313,6 +419,13 @@ fn a_folder_that_read_names_is_readable_and_a_change_in_it_counts() {
     lab.run("run main.sh").says("`read = [");
     lab.settings(&format!("read = {data:?}"));
     assert_eq!(verdicts_of(lab.run("grade class").student("ada")), "AC");
+    for private in ["class/ada.sh", "expected"] {
+        lab.settings(&format!("read = {private:?}"))
+            .run("grade class")
+            .exits(2)
+            .says("is private");
+    }
+    lab.settings(&format!("read = {data:?}"));
     lab.write("../data/word", "other\n");
     assert_eq!(verdicts_of(lab.run("grade class").student("ada")), "WA");
 }
@@ -393,6 +506,9 @@ fn the_decorators_of_gradescope_utils_count() {
             lab.run("run zero").gives("WA WA WA AC").submission()["score"],
             0
         );
+        lab.run("handout ../weighted").exits(0);
+        let alike = lab.run("run half -C ../weighted --reports elsewhere");
+        alike.says("Score: 5 / 14");
         lab.write(
             "autograde.toml",
             lab.read("autograde.toml") + "points = 28\n[[case]]\nname = 'open'\nexpected = ''",

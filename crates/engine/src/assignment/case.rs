@@ -325,6 +325,11 @@ impl Case {
         }
     }
 
+    /// Whether it is a test of a grader that gives scores.
+    pub(crate) fn is_scored_by_grader(&self) -> bool {
+        self.test().is_some_and(|test| test.harness.gives_scores())
+    }
+
     /// All that the program must print or write.
     pub fn answers(&self) -> impl Iterator<Item = &TextFile> {
         let others = self.extra_outputs.texts().map(|(_, text)| text);

@@ -54,7 +54,8 @@ pub use self::layout::{
     SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
 };
 pub use self::located::SettingsTable;
-use self::marks::{Deadline, ManualItem};
+pub(crate) use self::marks::Deadline;
+use self::marks::ManualItem;
 pub use self::paths::{files_at, resolve_path};
 pub use self::request::{Needs, Overrides};
 pub use self::scoring::Credit;

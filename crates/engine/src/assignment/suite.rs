@@ -55,6 +55,8 @@ pub struct Suite {
     pub of_reference: Option<TestList>,
     /// What its settings say that it is worth.
     pub points: Option<Points>,
+    /// By test, as its settings say.
+    pub(super) weights: BTreeMap<String, Points>,
     pub(super) digest: OnceLock<blake3::Hash>,
     /// Whether any of its tests is hidden, so that its files are not for students.
     pub is_secret: bool,
@@ -80,9 +82,9 @@ impl Suite {
 
     /// The digest of its lists of tests.
     pub fn digest(&self) -> blake3::Hash {
-        *self
-            .digest
-            .get_or_init(|| digest_of((&self.tests, &self.of_reference, self.points)))
+        *self.digest.get_or_init(|| {
+            digest_of((&self.tests, &self.of_reference, self.points, &self.weights))
+        })
     }
 
     pub(crate) fn traits_of(&self, test: &str) -> TestTraits {
@@ -90,7 +92,22 @@ impl Suite {
             .of_reference
             .as_ref()
             .and_then(|list| list.traits.get(test));
-        traits.copied().unwrap_or_default()
+        let mut traits = traits.copied().unwrap_or_default();
+        if !self.weights.is_empty() {
+            traits.weight = self.weights.get(test).map(|weight| weight.0);
+        }
+        traits
+    }
+
+    pub fn weight_of(&self, test: &str) -> Option<f64> {
+        self.traits_of(test).weight
+    }
+
+    /// What the tests that hide themselves weigh together.
+    pub(crate) fn hidden_weight(&self) -> f64 {
+        let traits = self.tests_to_run().iter().map(|test| self.traits_of(test));
+        let hidden = traits.filter(|traits| !traits.visibility.is_visible());
+        hidden.filter_map(|traits| traits.weight).sum()
     }
 
     /// Whether its tests state what they are worth. Then one that does not is worth nothing.
@@ -99,7 +116,7 @@ impl Suite {
             .of_reference
             .iter()
             .flat_map(|list| list.traits.values());
-        traits.any(|traits| traits.weight.is_some())
+        !self.weights.is_empty() || traits.any(|traits| traits.weight.is_some())
     }
 
     /// What a grader that gives scores can give at most.

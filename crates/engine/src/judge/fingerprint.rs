@@ -63,6 +63,11 @@ impl Fingerprint {
         ));
         let planner = &staff.tools.planner;
         let tools = commands_of(case).map(|commands| digest_of(planner.tools_of(&commands)));
+        // Such a grader gets a container only where the machine has them.
+        let has_container = judging
+            .program
+            .is_gradescope()
+            .then(|| digest_of(staff.tools.sandbox().check_containers().is_ok()));
         let mut folders: Vec<_> = judging.access.read.iter().collect();
         if judging.program.is_unbuilt {
             folders.extend(&judging.program.library);
@@ -71,6 +76,7 @@ impl Fingerprint {
             .iter()
             .map(|helper| helper.build_digest)
             .chain(tools)
+            .chain(has_container)
             .chain(folders.into_iter().map(|folder| planner.stamp_of(folder)))
             .collect();
         Ok(Self { portable, builds })

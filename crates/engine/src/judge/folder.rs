@@ -4,6 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use model::Bytes;
@@ -12,7 +13,7 @@ use sandbox::{Bounds, Job};
 
 use super::shell::{line_of, wrap};
 use crate::assignment::Case;
-use crate::toolchain::{Planner, Program, has_run_bit};
+use crate::toolchain::{Planner, Program, has_run_bit, is_compiled};
 
 /// Lays out the working folder, and returns the job to run in it.
 pub fn prepare(
@@ -39,6 +40,7 @@ pub fn prepare(
     let mut placed = program
         .place_data_files(folder, &reserved)
         .context("cannot copy the program's data files")?;
+    let start = SystemTime::now();
     for (name, source) in &case.files {
         let copy = folder.join(name);
         if judging.program.asks_for(name) && copy.exists() {
@@ -52,6 +54,9 @@ pub fn prepare(
         if is_script || has_run_bit(source) {
             fs::set_permissions(&copy, Permissions::from_mode(0o755))?;
         }
+        if judging.program.is_unbuilt {
+            backdate(&copy, start)?;
+        }
     }
     if let Some(name) = input_file {
         placed.push(place(&case.input, &folder.join(name))?);
@@ -59,10 +64,19 @@ pub fn prepare(
     job.bounds.disk = job.bounds.disk + Bytes(placed.iter().sum());
     job.bounds.files = job.bounds.files.saturating_add(2 * placed.len() as u32);
     job.keeps_stderr = case.extra_outputs.stderr.is_some();
+    // A driver may leave a server behind, and its own end is what counts.
+    job.ends_with_main_process = judging.program.is_unbuilt;
     job.is_in_container = judging.access.container;
     job.read.extend_from_slice(&judging.access.read);
     wrap(&mut job, case, planner)?;
     Ok(job)
+}
+
+/// Makes one of the staff's files older than the student's, and a product of an earlier build older
+/// than any source. Otherwise `make` could keep what was built from a solution.
+fn backdate(path: &Path, start: SystemTime) -> io::Result<()> {
+    let hours = if is_compiled(path) { 2 } else { 1 };
+    File::open(path)?.set_modified(start - Duration::from_hours(hours))
 }
 
 fn is_script(path: &Path) -> bool {

@@ -1,12 +1,14 @@
 //! What Gradescope tells an autograder about a submission, as far as it is known here.
 
+use std::fs;
+
 use anyhow::Result;
 use jiff::civil::{DateTime, datetime};
 use jiff::tz::TimeZone;
-use model::SubmissionReport;
+use model::{Cause, Doubt, ReviewCondition, SubmissionReport};
 use serde_json::json;
 
-use crate::assignment::Assignment;
+use crate::assignment::{Assignment, Deadline, ProgramChoice};
 
 pub const FILE_NAME: &str = "submission_metadata.json";
 
@@ -41,9 +43,20 @@ pub fn of_submission(student: &SubmissionReport, assignment: &Assignment) -> Res
     if users.is_empty() {
         users.push(user(&student.name, std::slice::from_ref(&student.id)));
     }
+    // Where the deadline has a penalty, the grader must not take a second one.
+    let is_told_time = !assignment
+        .deadline
+        .as_ref()
+        .is_some_and(Deadline::penalises);
+    let uploaded = origin.submitted_at.unwrap_or(LONG_AGO);
+    let uploaded = if is_told_time {
+        uploaded
+    } else {
+        uploaded.min(due)
+    };
     let metadata = json!({
         "id": 1,
-        "created_at": stamp(origin.submitted_at.unwrap_or(LONG_AGO))?,
+        "created_at": stamp(uploaded)?,
         "submission_method": "upload",
         "users": users,
         "previous_submissions": [],
@@ -60,4 +73,25 @@ pub fn of_submission(student: &SubmissionReport, assignment: &Assignment) -> Res
         },
     });
     Ok(metadata.to_string())
+}
+
+/// Where lateness is left to the grader, it needs the time of the upload, which only some downloads
+/// state.
+pub fn doubt_about_time(
+    student: &SubmissionReport,
+    choice: &ProgramChoice,
+    assignment: &Assignment,
+) -> Option<Doubt> {
+    let is_in_class = student.upload_digest.is_some();
+    if !is_in_class
+        || student.origin.submitted_at.is_some()
+        || assignment.deadline.as_ref()?.penalises()
+    {
+        return None;
+    }
+    let asks_for_time = choice.tool_files.iter().any(|(_, path)| {
+        fs::read(path).is_ok_and(|text| memchr::memmem::find(&text, b"created_at").is_some())
+    });
+    let reason = "the course's grader reads the time of the upload, which the download does not state; give [deadline] a `penalty_per_day`, which then counts in place of the grader's";
+    asks_for_time.then(|| Cause::Results.doubt(ReviewCondition::Always, reason))
 }

@@ -92,6 +92,8 @@ impl<'a> Judge<'a> {
             unbuilt
                 .generated
                 .push((metadata::FILE_NAME.to_owned(), text));
+            let about_time = metadata::doubt_about_time(student, choice, self.assignment);
+            unbuilt.doubt = unbuilt.doubt.or(about_time);
         }
         Ok(unbuilt)
     }

@@ -47,16 +47,23 @@ pub fn judge(
     ]
     .concat();
     Ok(Judged {
-        doubt: doubt_unless_students_fault(&String::from_utf8_lossy(&said), program, reason),
+        doubt: doubt_unless_students_fault(
+            &String::from_utf8_lossy(&said),
+            &run.facts,
+            program,
+            reason,
+        ),
         ..Judged::saying(verdict, message)
     })
 }
 
 fn of_score(score: PrintedScore, case: &Case) -> Judged {
     let points = score.points.max(0.0);
-    let (partial, maximum) = match score.out_of {
-        Some(out_of) => (Partial::Share(points / out_of), out_of),
-        None => (Partial::Points(points), case.max_score.0),
+    let maximum = score.out_of.unwrap_or(case.max_score.0);
+    // Unlike a checker, a driver may give extra credit.
+    let partial = Partial::Score {
+        score: points,
+        out_of: maximum,
     };
     let verdict = if points >= maximum {
         Verdict::Accepted

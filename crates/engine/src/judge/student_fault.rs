@@ -3,15 +3,38 @@
 use model::names::base_name;
 use model::text::pattern;
 use model::{Cause, Doubt, ReviewCondition};
+use sandbox::{Ending, Facts, without_scratch_paths};
 
 use crate::assignment::AUTOGRADER_FOLDER;
 use crate::languages::traces::frames;
 use crate::toolchain::Program;
 
 /// A person must look, unless what the grader `said` shows that the student's code is the cause.
-pub fn doubt_unless_students_fault(said: &str, program: &Program, reason: String) -> Option<Doubt> {
-    let is_plain = is_students_fault(said, &Vec::from_iter(program.file_names().map(base_name)));
+pub fn doubt_unless_students_fault(
+    said: &str,
+    facts: &Facts,
+    program: &Program,
+    reason: String,
+) -> Option<Doubt> {
+    let own_names = Vec::from_iter(program.work.iter().map(|name| base_name(name)));
+    // After a broken limit, an earlier error in the student's code need not be the cause.
+    let is_plain = facts.stop.is_none() && is_students_fault(said, &own_names);
     (!is_plain).then(|| Cause::Results.doubt(ReviewCondition::Always, reason))
+}
+
+/// Whether a grader has died, and not just ended with a status that says that the work has failed.
+pub fn has_crashed(said: &str, facts: &Facts) -> bool {
+    match facts.ending {
+        Ending::Exited(0) => false,
+        // A shell has the higher ones for a command that it could not start, or that was killed.
+        Ending::Exited(1..126) => !frames(&with_relative_paths(said)).is_empty(),
+        _ => true,
+    }
+}
+
+/// A trace's absolute paths are taken for a library's.
+fn with_relative_paths(said: &str) -> String {
+    without_scratch_paths(said).replace(&format!("{AUTOGRADER_FOLDER}/"), "")
 }
 
 /// That is so if the first compile error, or the innermost line of a trace, is in one of the
@@ -23,7 +46,7 @@ fn is_students_fault(said: &str, own_names: &[&str]) -> bool {
     if said.lines().any(|line| may_be_missing_here.is_match(line)) {
         return false;
     }
-    let said = said.replace(&format!("{AUTOGRADER_FOLDER}/"), "");
+    let said = with_relative_paths(said);
     let compile_error = pattern!(
         r"(?m)^(?:\[(?:ERROR|javac)\] +)?([^\s:]+):(?:\d+(?::\d+)?: (?:fatal )?error|\[\d+,\d+\] )"
     );

@@ -39,7 +39,7 @@ mod tools;
 pub use builder::BuildOptions;
 pub use cache::Cache;
 pub(crate) use file_type::{REBUILD, doubt_about_pointers};
-pub use file_type::{has_run_bit, is_binary, lacks_run_bit};
+pub use file_type::{has_run_bit, is_binary, is_compiled, lacks_run_bit};
 pub(crate) use memo::Memo;
 pub(crate) use outcome::{BuildOutcome, NO_LANGUAGE};
 pub(crate) use plan::Plan;

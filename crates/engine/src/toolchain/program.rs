@@ -26,6 +26,8 @@ pub struct Program {
     /// Holds its files. None for the grader's own executable.
     folder: Option<Scratch>,
     data_files: Vec<DataFile>,
+    /// Of files that a tool looks at, those that are the student's work.
+    pub(crate) work: Vec<String>,
     /// Whether its code may print what looks like an uncaught error.
     pub(crate) prints_errors: bool,
     /// None where nothing was planned.
@@ -92,6 +94,7 @@ impl Program {
             command,
             folder,
             data_files,
+            work: Vec::new(),
             prints_errors: false,
             origin: None,
             _sources: None,
@@ -122,7 +125,10 @@ impl Program {
         }
         let sources = unbuilt.sources.iter().map(OsString::from).collect();
         let command = RunCommand::Fixed(sources, HostEnvironment::default());
-        Ok(Self::new(command, Some(folder), data_files))
+        Ok(Self {
+            work: unbuilt.work.clone(),
+            ..Self::new(command, Some(folder), data_files)
+        })
     }
 
     /// Adds to `folder`, which holds what the build made, the files that a run needs.

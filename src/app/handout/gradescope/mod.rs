@@ -31,6 +31,7 @@ pub struct Autograder {
 pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result<Autograder> {
     refuse_to_replace(file)?;
     let assignment = Assignment::load(root, &Overrides::default(), Needs::CasesAndExpected)?;
+    refuse_unknown_visibility(&assignment)?;
     let executable = executable::for_gradescope(executable)?;
     let mut warnings = Vec::new();
     let mut files = used_files(&assignment, &mut warnings)?;
@@ -78,6 +79,18 @@ pub fn gradescope(root: &Path, executable: Option<&Path>, file: &Path) -> Result
     };
     write().with_context(|| format!("cannot write {}", file.display()))?;
     Ok(Autograder { packages, warnings })
+}
+
+/// Without a reference solution, a grader's hidden tests would count in a case that students see.
+fn refuse_unknown_visibility(assignment: &Assignment) -> Result<()> {
+    for test in assignment.cases.iter().filter_map(|case| case.test()) {
+        ensure!(
+            assignment.reference.is_some() || !test.harness.gives_scores(),
+            "it is not known which tests of the suite {:?} are hidden; set `reference` to a right solution",
+            test.suite
+        );
+    }
+    Ok(())
 }
 
 /// A slip of the shell's completion must not cost the class's download.

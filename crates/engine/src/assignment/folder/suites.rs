@@ -9,8 +9,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use globset::Glob;
 use model::Points;
 use model::names::{base_name, has_ending, joined};
-use model::text::printable;
+use model::text::{pattern, printable};
 
+use super::file_kinds::lossy_text;
 use super::gradescope;
 use super::groups::{Groups, PlacedCase, Scope};
 use super::resolver::Resolver;
@@ -79,6 +80,7 @@ impl<'a> SuiteDefinition<'a> {
             !harness.gives_scores() || keys.tests.is_none() || of_reference.is_some(),
             "a grader that gives scores lists its own tests; remove `tests`"
         );
+        check_weights(keys, &harness, &files, request.reference.is_some())?;
         let case_names = case_names(keys)?;
         let library = OneOrMany::items(&keys.library)
             .iter()
@@ -91,6 +93,11 @@ impl<'a> SuiteDefinition<'a> {
                 tests: keys.tests.clone(),
                 of_reference,
                 points: keys.points.map(|worth| worth.0),
+                weights: keys
+                    .weights
+                    .iter()
+                    .map(|(test, worth)| (test.clone(), worth.0))
+                    .collect(),
                 digest: Default::default(),
                 // Gradescope never shows its students the autograder.
                 is_secret: keys.is_hidden() || is_gradescope(keys),
@@ -275,6 +282,38 @@ impl<'a> SuiteDefinition<'a> {
             template: Arc::new(template),
         }
     }
+}
+
+/// What decorators say is learnt by running the tests on the reference solution.
+fn check_weights(
+    keys: &SuiteKeys,
+    harness: &Harness,
+    files: &[NamedFile],
+    has_reference: bool,
+) -> Result<()> {
+    ensure!(
+        keys.weights.is_empty() || !harness.gives_scores(),
+        "its grader gives the scores; remove `weights`"
+    );
+    if let Some(tests) = &keys.tests
+        && let Some(unknown) = keys.weights.keys().find(|name| !tests.contains(name))
+    {
+        bail!("`weights` names {unknown:?}, which is none of its tests; fix or remove it");
+    }
+    if has_reference || !matches!(harness, Harness::Framework(_)) {
+        return Ok(());
+    }
+    let hides = pattern!(r#"(?m)^\s*@(?:\w+\.)*visibility\(\s*['"][^v]"#);
+    let weighs = pattern!(r"(?m)^\s*@(?:\w+\.)*(?:weight|partial_credit)\(");
+    for (name, path) in files.iter().filter(|(name, _)| has_ending(name, ["py"])) {
+        let text = lossy_text(path);
+        let lacks_weights = weighs.is_match(&text) && keys.weights.is_empty();
+        ensure!(
+            !lacks_weights && !hides.is_match(&text),
+            "the decorators in {name} are read by running a right solution; set `reference` to one"
+        );
+    }
+    Ok(())
 }
 
 fn is_gradescope(keys: &SuiteKeys) -> bool {

@@ -80,6 +80,12 @@ pub struct Deadline {
     pub max_days_late: Option<u16>,
 }
 
+impl Deadline {
+    pub fn penalises(&self) -> bool {
+        self.penalty_per_day.is_some() || self.max_days_late.is_some()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum PercentOf {

@@ -1,5 +1,7 @@
 //! The keys of a `[[suite]]`.
 
+use std::collections::BTreeMap;
+
 use std::borrow::Cow;
 use std::str::FromStr;
 
@@ -32,6 +34,9 @@ pub struct SuiteKeys {
     pub library: Option<OneOrMany>,
     /// The names of the tests that count. Default: those that the reference solution passes.
     pub tests: Option<Vec<String>>,
+    /// What each test weighs, like `{ "T.test_add" = 2 }`. Default: what its decorators say.
+    #[serde(default)]
+    pub weights: BTreeMap<String, Worth>,
     /// The points shared by the tests that get none from a group. Default: their weights, or 1
     /// for each. For a grader that gives scores, its maximum.
     pub points: Option<Worth>,

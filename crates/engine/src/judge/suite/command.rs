@@ -20,14 +20,16 @@ use super::results::{Outcome, Results};
 use super::scores::read_scores;
 use super::shared_build::SharedBuild;
 use super::{DueTest, result_files, verdict};
-use crate::assignment::{AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, Case, Partial, Suite};
+use crate::assignment::{AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, Case, OVERALL, Partial, Suite};
 use crate::judge::classify::Requirements;
 use crate::judge::folder::prepare;
 use crate::judge::shell::commands_of;
-use crate::judge::student_fault::doubt_unless_students_fault;
+use crate::judge::student_fault::{doubt_unless_students_fault, has_crashed};
 use crate::judge::{Attempt, Judge, Judged};
 use crate::languages::diagnostics::{first_errors, is_error};
 use crate::toolchain::Program;
+
+const UNFINISHED: &str = "the grader did not finish";
 
 /// What a command gets beyond the limits, as it also builds, and starts a runtime that is not known.
 struct Allowance {
@@ -88,7 +90,7 @@ pub fn run_command(
     let job_for = |program: &Program, folder: &Path| {
         let mut job = prepare(program, case, folder, bounds, &tools.planner)?;
         job.keeps_stderr = true;
-        add_libraries(&mut job, case, &judge.assignment.root)?;
+        add_libraries(&mut job, case, judge)?;
         Ok(job)
     };
     let is_gradescope = case.judging.program.is_gradescope();
@@ -121,13 +123,24 @@ pub fn run_command(
             .filter(|denial| denial.call == "socket");
         requirements.baseline.denied.extend(probes.cloned());
     }
-    let results = if !case.test().is_some_and(|test| test.harness.gives_scores()) {
+    let results = if !case.is_scored_by_grader() {
         result_files::merge(&files, !has_ended_itself(&run.facts))
     } else if run.facts.stop.is_some() {
-        // Many graders write a zero first, in case they do not finish.
-        Err("the grader did not finish".to_owned())
+        Err(UNFINISHED.to_owned())
     } else {
-        read_scores(files.first().map_or("", |file| &file.text), suite, &said)
+        let results = read_scores(files.first().map_or("", |file| &file.text), suite, &said);
+        // Many graders write a zero first, in case they do not finish.
+        let is_zero = |results: &Results| {
+            results
+                .tests
+                .iter()
+                .all(|test| test.name == OVERALL && test.score <= Some(0.0))
+        };
+        if results.as_ref().is_ok_and(is_zero) && has_crashed(&said, &run.facts) {
+            Err(UNFINISHED.to_owned())
+        } else {
+            results
+        }
     };
     Ok(CommandRun {
         run,
@@ -179,10 +192,7 @@ pub fn judge(
     let names = suite.tests_to_run().iter();
     let unreported = names.filter(|name| result_of(name).is_none()).count();
     let may_lack_twin = suite.of_reference.is_none() && results.missing > unreported;
-    let missing = if slowest
-        .test()
-        .is_some_and(|test| test.harness.gives_scores())
-    {
+    let missing = if slowest.is_scored_by_grader() {
         missing_score(&ran, results_file, attempt.program)
     } else {
         missing_result(&ran, results_file, attempt.program)
@@ -239,13 +249,7 @@ fn missing_score(ran: &CommandRun, results_file: &str, program: &Program) -> Jud
         judged.detail_mut().failure = Some(first_errors(ran.said.as_bytes()));
     }
     let reason = "the course's grader gave no score".to_owned();
-    // After a broken limit, an earlier error in the student's code need not be the cause.
-    let said = if ran.run.facts.stop.is_none() {
-        &ran.said
-    } else {
-        ""
-    };
-    judged.doubt = doubt_unless_students_fault(said, program, reason);
+    judged.doubt = doubt_unless_students_fault(&ran.said, &ran.run.facts, program, reason);
     judged
 }
 

@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 use sandbox::Job;
 
 use crate::assignment::Case;
+use crate::judge::Judge;
 use crate::languages::BUILD_SYSTEMS;
 
 /// Where tools look for a library, each with the folder within it.
@@ -25,20 +26,22 @@ const SEARCH_PATHS: [(&str, &str); 9] = [
 ];
 
 /// A library is on the usual search paths, and where its build system looks for dependencies. One
-/// within the assignment is also at its path from `root`.
-pub fn add_libraries(job: &mut Job, case: &Case, root: &Path) -> Result<()> {
+/// within the assignment is also at its path from there.
+pub fn add_libraries(job: &mut Job, case: &Case, judge: &Judge<'_>) -> Result<()> {
     let libraries = &case.judging.program.library;
     add_to_search_paths(job, libraries)?;
     for library in libraries {
         job.read.push(library.clone());
-        if let Ok(place) = library.strip_prefix(root) {
-            link(library, &job.folder.join(place))?;
+        if let Ok(place) = library.strip_prefix(&judge.assignment.root)
+            && !judge.tools.planner.asks_for_files_in(place)
+        {
+            link(library, place, case, &job.folder)?;
         }
     }
     for dependencies in BUILD_SYSTEMS.iter().flat_map(|system| &system.dependencies) {
         let mut folders = libraries.iter().chain(&case.judging.access.read);
         if let Some(folder) = folders.find(|folder| (dependencies.is_folder)(folder)) {
-            link(folder, &job.folder.join(dependencies.place))?;
+            link(folder, dependencies.place.as_ref(), case, &job.folder)?;
         }
     }
     Ok(())
@@ -65,14 +68,35 @@ fn add_to_search_paths(job: &mut Job, libraries: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Does nothing where the place is taken.
-fn link(library: &Path, place: &Path) -> Result<()> {
-    if place.exists() {
+/// Links `library` at `place` in the working folder, unless the staff's own files lie there.
+fn link(library: &Path, place: &Path, case: &Case, folder: &Path) -> Result<()> {
+    if place.as_os_str().is_empty() {
         return Ok(());
     }
-    place
-        .parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| symlink(library, place))
+    let has_staff_files = case
+        .files
+        .iter()
+        .any(|(name, _)| Path::new(name).starts_with(place));
+    // Only an earlier library is a link.
+    let is_linked = place.ancestors().any(|step| folder.join(step).is_symlink());
+    if has_staff_files || is_linked {
+        return Ok(());
+    }
+    clear_way(place, folder)
+        .and_then(|()| symlink(library, folder.join(place)))
         .with_context(|| format!("cannot link {} into the working folder", library.display()))
+}
+
+/// Removes the student's files that lie at `place` or in the way to it, and makes its parent.
+fn clear_way(place: &Path, folder: &Path) -> io::Result<()> {
+    for step in place.ancestors().map(|step| folder.join(step)) {
+        if step.is_file() {
+            fs::remove_file(step)?;
+        }
+    }
+    let place = folder.join(place);
+    if place.is_dir() {
+        fs::remove_dir_all(&place)?;
+    }
+    place.parent().map_or(Ok(()), fs::create_dir_all)
 }

@@ -46,7 +46,7 @@ pub fn tests_of(
     if case.judging.access.container {
         judge.sandbox.check_containers()?;
     }
-    if case.test().is_some_and(|test| test.harness.gives_scores()) {
+    if case.is_scored_by_grader() {
         return scored_tests(suite, case, to_staff, judge, worker).map(Some);
     }
     let listed = list_tests(case, to_staff, judge, worker);

@@ -4,18 +4,23 @@
 //! their sum. So the test [`OVERALL`] takes all that the listed tests do not, and a suite's cases
 //! always add up to the grader's own total.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use model::text::{pattern, printable};
 use model::{Points, Visibility};
+use regex_lite::Captures;
 use serde_json::Value;
 
+use super::build_log::without_colours;
 use super::results::{Outcome, Results, TestResult};
 use crate::assignment::{OVERALL, Suite, TestTraits};
 
 /// Scores are sums of decimals.
 const ROUNDING: f64 = 1e-6;
 const MAX_NAME_BYTES: usize = 200;
+/// Of the output of a test that is no case.
+const LINES_AT_EACH_END: usize = 4;
 
 /// `suite` is None while its tests are being listed. `said` is what the grader printed.
 /// The error says why the text cannot be trusted.
@@ -23,8 +28,10 @@ pub fn read_scores(text: &str, suite: Option<&Suite>, said: &str) -> Result<Resu
     if text.trim().is_empty() {
         return Err("it was not written".to_owned());
     }
-    let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| format!("it is not valid JSON: {error}"))?;
+    let file: Value = serde_json::from_str(&without_lone_surrogates(
+        text.trim_start_matches('\u{feff}'),
+    ))
+    .map_err(|error| format!("it is not valid JSON: {error}"))?;
     let visibility = visibility_in(&file, "visibility").unwrap_or_default();
     let mut names = HashSet::from([OVERALL.to_owned()]);
     let mut tests = Vec::new();
@@ -46,8 +53,12 @@ pub fn read_scores(text: &str, suite: Option<&Suite>, said: &str) -> Result<Resu
             .is_none_or(|names| names.contains(&test.name))
     };
     let (listed, others): (Vec<_>, Vec<_>) = tests.into_iter().partition(is_listed);
+    let is_hidden_case = |test: &&TestResult| {
+        suite.is_some_and(|suite| !suite.traits_of(&test.name).visibility.is_visible())
+    };
+    let shown_total = total - sum_of_scores(listed.iter().filter(is_hidden_case));
     let rest = total - sum_of_scores(&listed);
-    let mut overall = overall(&file, total, suite, &others, said);
+    let mut overall = overall(&file, shown_total, suite, &others, said);
     overall.score = Some(if rest.abs() < ROUNDING { 0.0 } else { rest });
     overall.traits = TestTraits {
         // The reference solution shows what it is worth. Later, its score counts as it is.
@@ -65,6 +76,15 @@ pub fn read_scores(text: &str, suite: Option<&Suite>, said: &str) -> Result<Resu
     }
     results.add(overall);
     Ok(results)
+}
+
+/// Python writes a byte that is no UTF-8 as half of a pair, which JSON does not allow.
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let escape = pattern!(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.");
+    escape.replace_all(json, |found: &Captures<'_>| match found.get(1) {
+        Some(_) => char::REPLACEMENT_CHARACTER.to_string(),
+        None => found[0].to_owned(),
+    })
 }
 
 fn read_test(entry: &Value, default_visibility: Visibility) -> Result<TestResult, String> {
@@ -114,7 +134,8 @@ fn unique_name(entry: &Value, index: usize, taken: &mut HashSet<String>) -> Stri
     unique
 }
 
-/// `others` are the tests that are no cases.
+/// `others` are the tests that are no cases. `total` is without the hidden tests, whose scores
+/// Gradescope keeps from students.
 fn overall(
     file: &Value,
     total: f64,
@@ -122,9 +143,15 @@ fn overall(
     others: &[TestResult],
     said: &str,
 ) -> TestResult {
-    let maximum = suite.map_or(total, Suite::max_total);
+    let hidden_weight = suite.map_or(0.0, Suite::hidden_weight);
+    let maximum = suite.map_or(total, |suite| suite.max_total() - hidden_weight);
+    let scope = if hidden_weight > 0.0 {
+        " without its hidden tests"
+    } else {
+        ""
+    };
     let mut message = format!(
-        "the grader gives {} of {}\n",
+        "the grader gives {} of {}{scope}\n",
         Points(total),
         Points(maximum)
     );
@@ -165,20 +192,21 @@ fn described(test: &TestResult) -> String {
     let mut text = format!("{}: {score} of {maximum}", test.name);
     if test.outcome != Outcome::Passed {
         text += ", failed";
-        for line in test
-            .message
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .take(5)
-        {
-            text += &format!("\n    {line}");
+        let lines = Vec::from_iter(test.message.lines().filter(|line| !line.trim().is_empty()));
+        // A trace has its cause at the end.
+        for (index, line) in lines.iter().enumerate() {
+            if index < LINES_AT_EACH_END || lines.len() - index <= LINES_AT_EACH_END {
+                text += &format!("\n    {line}");
+            } else if index == LINES_AT_EACH_END {
+                text += "\n    …";
+            }
         }
     }
     text
 }
 
-fn sum_of_scores(tests: &[TestResult]) -> f64 {
-    tests.iter().filter_map(|test| test.score).sum()
+fn sum_of_scores<'a>(tests: impl IntoIterator<Item = &'a TestResult>) -> f64 {
+    tests.into_iter().filter_map(|test| test.score).sum()
 }
 
 /// Scripts also write a number in quotes.
@@ -198,9 +226,7 @@ fn number_in(object: &Value, key: &str) -> Result<Option<f64>, String> {
 fn text_in(object: &Value, key: &str) -> String {
     match &object[key] {
         Value::Null => String::new(),
-        Value::String(text) => pattern!(r"\x1b\[[0-9;]*m")
-            .replace_all(text, "")
-            .into_owned(),
+        Value::String(text) => without_colours(text),
         other => other.to_string(),
     }
 }
@@ -245,6 +271,12 @@ mod tests {
         let expected = expected
             .map(|(name, outcome, score, weight)| (name.to_owned(), outcome, score, weight));
         assert_eq!(summary(text), expected);
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_is_replaced() {
+        let text = r#"{"tests": [{"name": "\udcff \ud83d\ude00 \\udcff"}]}"#;
+        assert_eq!(summary(text)[0].0, "\u{fffd} 😀 \\udcff");
     }
 
     #[test]

@@ -41,7 +41,8 @@ pub fn of_result(
     write!(as_program.stderr, "\n{said}")?;
     let weight = result.traits.weight.unwrap_or_default();
     // A grader that gives scores says itself whether a test has passed.
-    let lacks_points = !gives_scores(case) && result.score.is_some_and(|score| score < weight);
+    let lacks_points =
+        !case.is_scored_by_grader() && result.score.is_some_and(|score| score < weight);
     let mut judged = match result.outcome {
         Outcome::Passed if lacks_points => Judged::saying(
             Verdict::WrongAnswer,
@@ -62,7 +63,7 @@ pub fn of_result(
     };
     if !judged.verdict.passed() && !more.is_empty() {
         // All that a course's own grader writes is meant as feedback.
-        let (lines, bytes) = if gives_scores(case) {
+        let (lines, bytes) = if case.is_scored_by_grader() {
             (80, 6000)
         } else {
             (20, 1200)
@@ -135,7 +136,10 @@ pub fn keep_secret(judged: &mut Judged, case: &Case) {
     let Some(test) = case.test() else { return };
     if case.hidden && judged.verdict.is_failure() {
         judged.message = (judged.message.take()).map(|said| format!("{}: {said}", test.name));
-    } else if test.is_secret && !case.hidden && !(gives_scores(case) && judged.partial.is_some()) {
+    } else if test.is_secret
+        && !case.hidden
+        && !(case.is_scored_by_grader() && judged.partial.is_some())
+    {
         // Its time could tell of a hidden test too.
         judged.usage = None;
         keep_for_staff(judged);
@@ -150,8 +154,4 @@ fn keep_for_staff(judged: &mut Judged) {
     if !parts.is_empty() {
         judged.detail_mut().judge_message = Some(parts.join("\n"));
     }
-}
-
-fn gives_scores(case: &Case) -> bool {
-    case.test().is_some_and(|test| test.harness.gives_scores())
 }

@@ -1,21 +1,26 @@
 //! A student's files as a tool of the staff's gets to see them.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
+use model::log::OrLog;
 use model::names::{as_argument, base_name, has_ending, is_leftover};
 use model::text::{listed, pattern};
 use model::{Cause, Doubt, Owner, ReviewCondition};
 
 use super::course::Planner;
+use super::reference::ReferenceLayout;
 use super::sources::Sources;
 use super::suite::{lay_out_for_command, lay_out_for_gradescope};
 use crate::assignment::ProgramChoice;
 use crate::languages::{SourceFile, is_code, of_header};
 
-#[derive(Hash)]
+#[derive(Default, Hash)]
 pub struct Unbuilt {
     pub(crate) files: Vec<SourceFile>,
+    /// The names of those that are the student's work, and no copies of the staff's.
+    pub(crate) work: Vec<String>,
     /// What `{sources}` stands for.
     pub(crate) sources: Vec<String>,
     pub(crate) doubt: Option<Doubt>,
@@ -24,14 +29,21 @@ pub struct Unbuilt {
 }
 
 impl Planner {
+    /// Whether the reference solution has a file in this folder.
+    pub(crate) fn asks_for_files_in(&self, folder: &Path) -> bool {
+        let mut names = self
+            .reference_layout()
+            .into_iter()
+            .flat_map(|layout| &layout.files);
+        names.any(|name| Path::new(name).starts_with(folder))
+    }
+
     /// An empty file for each of the reference solution's.
     pub(crate) fn blank_solution(&self) -> Option<Unbuilt> {
         let names = self.reference_layout()?.files.iter();
         Some(Unbuilt {
-            files: Vec::new(),
-            sources: Vec::new(),
-            doubt: None,
             generated: names.map(|name| (name.clone(), String::new())).collect(),
+            ..Unbuilt::default()
         })
     }
 
@@ -53,10 +65,10 @@ impl Planner {
             let (files, doubt) =
                 lay_out_for_gradescope(suite, &staff, reference, sources, &selected)?;
             return Ok(Unbuilt {
+                work: work_among(&files, &staff, reference),
                 files,
-                sources: Vec::new(),
                 doubt,
-                generated: Vec::new(),
+                ..Unbuilt::default()
             });
         }
         let mut files = Vec::new();
@@ -80,6 +92,7 @@ impl Planner {
             )
         });
         doubt = doubt.or(place_asked_for(choice, &mut files, &mut selected));
+        doubt = doubt.or_else(|| doubt_about_starter(choice, &files, &staff));
         // A suite's reference solution shows which files are the students'.
         if choice.sources.is_empty() && (choice.command_suite.is_none() || reference.is_none()) {
             doubt = doubt.or_else(|| doubt_about_replaced(&files, &staff));
@@ -95,12 +108,32 @@ impl Planner {
         }
         let sources = selected.iter().map(|name| as_argument(name)).collect();
         Ok(Unbuilt {
+            work: work_among(&files, &staff, reference),
             files,
             sources,
             doubt,
             generated: Vec::new(),
         })
     }
+}
+
+/// Students often hand in the whole handout, with the staff's scripts.
+fn work_among(
+    own: &[SourceFile],
+    staff: &[SourceFile],
+    reference: Option<&ReferenceLayout>,
+) -> Vec<String> {
+    let is_work = |name: &&String| {
+        reference.is_some_and(|layout| layout.has_file_named(name))
+            || !staff
+                .iter()
+                .any(|given| base_name(&given.name) == base_name(name))
+    };
+    own.iter()
+        .map(|file| &file.name)
+        .filter(is_work)
+        .cloned()
+        .collect()
 }
 
 /// Puts the student's code in the place of each starter among the staff's files, from any folder and
@@ -110,6 +143,7 @@ fn place_asked_for(
     files: &mut [SourceFile],
     selected: &mut [String],
 ) -> Option<Doubt> {
+    let mut lacking = Vec::new();
     for (wanted, _) in &choice.tool_files {
         let is_there = files.iter().any(|file| file.name == *wanted);
         if is_there || !choice.asks_for(wanted) || !is_code(wanted) {
@@ -118,13 +152,54 @@ fn place_asked_for(
         let is_alike = |name: &str| base_name(name).eq_ignore_ascii_case(base_name(wanted));
         let mut alike = Vec::from_iter(files.iter_mut().filter(|file| is_alike(&file.name)));
         let [only] = &mut alike[..] else {
-            let reason = format!("it does not have exactly one {wanted}, so the course's was used");
-            return Some(Cause::Upload.doubt(ReviewCondition::Always, reason));
+            lacking.push(wanted);
+            continue;
         };
         for name in selected.iter_mut().filter(|name| **name == only.name) {
             name.clone_from(wanted);
         }
         **only = only.renamed(wanted);
+    }
+    (!lacking.is_empty()).then(|| {
+        let reason = format!(
+            "it does not have exactly one {}, so the course's was used",
+            listed(lacking)
+        );
+        Cause::Upload.doubt(ReviewCondition::Always, reason)
+    })
+}
+
+/// Where the student's file is still the starter, their work may lie beside it under another name.
+fn doubt_about_starter(
+    choice: &ProgramChoice,
+    own: &[SourceFile],
+    staff: &[SourceFile],
+) -> Option<Doubt> {
+    let starters = choice
+        .tool_files
+        .iter()
+        .filter(|(name, _)| choice.asks_for(name) && is_code(name));
+    for (name, path) in starters {
+        let starter =
+            SourceFile::read(name, path.clone(), Owner::Staff).or_log("read the starter")?;
+        if !own
+            .iter()
+            .any(|file| file.name == *name && file.digest == starter.digest)
+        {
+            continue;
+        }
+        let is_work = |file: &&SourceFile| {
+            let mut given = staff.iter().chain([&starter]);
+            is_code(&file.name)
+                && !choice.asks_for(&file.name)
+                && given.all(|given| given.digest != file.digest)
+        };
+        let others = listed(own.iter().filter(is_work).map(|file| &file.name));
+        if !others.is_empty() {
+            let reason =
+                format!("its {name} is the untouched starter, and its work may be {others}");
+            return Some(Cause::Upload.doubt(ReviewCondition::UnlessAllPass, reason));
+        }
     }
     None
 }

@@ -56,7 +56,8 @@ pub fn supervise(
     let inner_endings = tree.inner_endings.clone();
 
     let mut before_grace = None;
-    if watched.is_ok() && tree.stop.is_none() && can_print(monitor, tree, output) {
+    let may_linger = watched.is_ok() && tree.stop.is_none() && !tree.job.ends_with_main_process;
+    if may_linger && can_print(monitor, tree, output) {
         // What comes now can add output, but no failure: a limit only ends the wait.
         before_grace = Some(Charges::so_far(monitor, tree));
         tree.is_lingering = true;

@@ -1,10 +1,12 @@
 //! Lays a student's files out as Gradescope's `submission/`.
 
 use anyhow::Result;
-use model::Doubt;
 use model::names::{base_name, is_leftover};
+use model::text::printable;
+use model::{Cause, Doubt, ReviewCondition};
 
 use super::clashes::is_copy;
+use super::project::ends_of;
 use super::tampering::find_tampering;
 use crate::assignment::CommandSuite;
 use crate::languages::SourceFile;
@@ -29,12 +31,14 @@ pub fn lay_out_for_gradescope(
         None => !is_leftover(&file.name) && !staff.iter().any(|given| is_same_file(file, given)),
     };
     let tested: Vec<&SourceFile> = own.iter().filter(is_tested).collect();
-    let doubt = find_tampering(&tested, staff, Some(&suite.results));
+    let mut doubt = find_tampering(&tested, staff, Some(&suite.results));
 
-    let folder = match wanted_wrapper(sources.wrapper, staff, reference) {
-        Some(wrapper) => format!("submission/{wrapper}"),
-        None => "submission".to_owned(),
-    };
+    let mut folder = "submission".to_owned();
+    if let Some(wrapper) = wanted_wrapper(sources.wrapper, &own, staff, reference) {
+        folder += &format!("/{wrapper}");
+    } else if reference.is_none() {
+        doubt = doubt.or_else(|| doubt_about_wrapper(sources.wrapper, staff));
+    }
     let files = own
         .iter()
         .map(|file| file.renamed(&format!("{folder}/{}", file.name)));
@@ -49,6 +53,7 @@ fn is_same_file(own: &SourceFile, given: &SourceFile) -> bool {
 /// the inner ones, such as `src`.
 fn wanted_wrapper<'a>(
     wrapper: &'a str,
+    own: &[SourceFile],
     staff: &[SourceFile],
     reference: Option<&ReferenceLayout>,
 ) -> Option<&'a str> {
@@ -61,19 +66,36 @@ fn wanted_wrapper<'a>(
             .files
             .iter()
             .any(|name| name.starts_with(&format!("{folders}/"))),
-        None => scripts.iter().any(|text| names_folder(text, folders)),
+        None => scripts.iter().any(|text| {
+            let has_file =
+                |file: &SourceFile| names_path(text, &format!("{folders}/{}", file.name));
+            names_path(text, &format!("submission/{folders}"))
+                || (own.iter().any(has_file)
+                    && !own
+                        .iter()
+                        .any(|file| names_path(text, &format!("submission/{}", file.name))))
+        }),
     };
-    let inner_parts = wrapper
-        .match_indices('/')
-        .map(|(slash, _)| &wrapper[slash + 1..]);
-    [wrapper].into_iter().chain(inner_parts).find(is_wanted)
+    ends_of(wrapper).find(is_wanted)
 }
 
-fn names_folder(script: &str, folders: &str) -> bool {
-    let path = format!("submission/{folders}");
-    let continues_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    script
-        .split(&path)
-        .skip(1)
-        .any(|after| !after.starts_with(continues_name))
+/// With no reference solution to go by, a folder that the autograder mentions may be one that it needs.
+fn doubt_about_wrapper(wrapper: &str, staff: &[SourceFile]) -> Option<Doubt> {
+    let innermost = base_name(wrapper);
+    let mut scripts = staff.iter().flat_map(SourceFile::text);
+    (!innermost.is_empty() && scripts.any(|text| names_path(&text, innermost))).then(|| {
+        let reason = format!(
+            "its files were taken out of their folder {}, which the course's grader may need; a `reference` would show that",
+            printable(innermost)
+        );
+        Cause::Upload.doubt(ReviewCondition::UnlessAllPass, reason)
+    })
+}
+
+/// Whether `path` stands in the script, and not just as a part of longer names.
+fn names_path(script: &str, path: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    script.match_indices(path).any(|(at, _)| {
+        !script[..at].ends_with(is_in_name) && !script[at + path.len()..].starts_with(is_in_name)
+    })
 }

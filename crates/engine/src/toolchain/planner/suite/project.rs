@@ -29,10 +29,15 @@ pub fn needed_folders<'a>(
             None => start.starts_with("src/main/") || is_named_in(staff, &start),
         }
     };
-    let inner_parts = wrapper
+    ends_of(wrapper).find(is_needed)
+}
+
+/// `a/b`, and then `b`.
+pub fn ends_of(folders: &str) -> impl Iterator<Item = &str> {
+    let inner = folders
         .match_indices('/')
-        .map(|(slash, _)| &wrapper[slash + 1..]);
-    [wrapper].into_iter().chain(inner_parts).find(is_needed)
+        .map(|(slash, _)| &folders[slash + 1..]);
+    [folders].into_iter().chain(inner)
 }
 
 /// Whether a path in one of the files begins with `start`, as `../src/calc.js` does with `src/`.

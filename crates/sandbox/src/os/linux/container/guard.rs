@@ -121,7 +121,11 @@ impl<'a> Guard<'a> {
             return;
         }
         if refusal.kind == DenialKind::SystemSetting && refusal.target.is_file() {
-            self.missed_settings.insert(path);
+            // Only the target has been checked, and the run can change a link of its own.
+            self.missed_settings.insert(refusal.target.clone());
+            if !self.layout.is_writable(&path) {
+                self.missed_settings.insert(path);
+            }
         }
         tree.denials.note_refusal(call.number, &refusal);
     }

@@ -278,7 +278,10 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 }
             }
             libc::PTRACE_EVENT_EXEC => self.note_exec(tree, task),
-            libc::PTRACE_EVENT_EXIT => broker::note_exit(task.0, tree),
+            libc::PTRACE_EVENT_EXIT => {
+                self.parking.expect_exit(task, tree);
+                broker::note_exit(task.0, tree);
+            }
             libc::PTRACE_EVENT_SECCOMP => {
                 next = self.interceptor.intercept(task, tree);
                 if let Some(guard) = &mut self.interceptor.broker.container
