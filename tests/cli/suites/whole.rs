@@ -23,7 +23,8 @@ fn tests_keep_what_those_before_them_have_set_up() {
         if framework == "pytest" && !has_pytest() {
             return;
         }
-        let lab = lab(framework, "");
+        // Filling much memory could break the limit on time first.
+        let lab = lab(framework, "memory_limit = '16MB'");
         lab.write("tests/test_bag.py", tests)
             .write("right/calc.py", bag("pass"));
         for (sort, verdict) in [
@@ -31,7 +32,7 @@ fn tests_keep_what_those_before_them_have_set_up() {
             ("time.sleep(20)", "TLE"),
             ("os._exit(0)", "RE"),
             ("os.abort()", "RE"),
-            ("b'x' * (400 << 20)", "MLE"),
+            ("b'x' * (40 << 20)", "MLE"),
         ] {
             lab.judge_source("calc.py", &bag(sort))
                 .gives(&format!("AC {verdict} AC AC"));
