@@ -32,7 +32,7 @@ fn tests_keep_what_those_before_them_have_set_up() {
             ("time.sleep(20)", "TLE"),
             ("os._exit(0)", "RE"),
             ("os.abort()", "RE"),
-            ("b'x' * (40 << 20)", "MLE"),
+            ("b'x' * (80 << 20)", "MLE"),
         ] {
             lab.judge_source("calc.py", &bag(sort))
                 .gives(&format!("AC {verdict} AC AC"));
