@@ -27,7 +27,7 @@ pub const USER: &str = "student";
 /// The filter ends a process at such a call, with `SIGSYS`.
 pub(super) const FOREIGN_CALL: &str = "a system call of 32-bit code";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     /// The first is the program's path; `PATH` is not searched.
     pub argv: Vec<OsString>,
@@ -67,6 +67,24 @@ pub struct Job {
     pub is_shell_line: bool,
     /// Whether it is the probe, and the launcher's child may run that without `execve`.
     pub(super) may_probe_in_place: bool,
+    /// With one, the job may be a fork of an interpreter that has already started.
+    pub warm_start: Option<WarmStart>,
+    /// Whether it is such an interpreter.
+    pub(super) is_warm_parent: bool,
+}
+
+/// A file that an interpreter runs as it starts, just before it opens the program.
+///
+/// The hook loads what it likes, writes the names of those modules to descriptor 47, and stops itself
+/// with `SIGSTOP`. Then it forks in a loop. A child reads from descriptor 3 its variables that start
+/// with `AUTOGRADE_`, an empty word and its arguments, each ended by a zero.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WarmStart {
+    /// The variable that lists the folders in which the interpreter finds the hook. The hook's comes
+    /// first there.
+    pub search_path: String,
+    pub hook_name: String,
+    pub hook: String,
 }
 
 impl Job {
@@ -98,6 +116,8 @@ impl Job {
             may_read_system_settings: false,
             is_shell_line: false,
             may_probe_in_place: false,
+            warm_start: None,
+            is_warm_parent: false,
         }
     }
 
@@ -134,7 +154,7 @@ impl Job {
 }
 
 /// Past any of these, the whole tree is stopped.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bounds {
     pub cpu: Duration,
     /// Time spent waiting for a core, or for the grader to read, does not count.
@@ -168,7 +188,7 @@ impl Bounds {
 }
 
 /// A new segment begins each time that the run adds to its log.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SegmentLimit {
     /// The name of a file in the working folder.
     pub log: String,

@@ -51,7 +51,7 @@ pub use handle::{Launcher, Sandbox, without_scratch_paths};
 pub(crate) use job::Segment;
 pub use job::{
     Bounds, Denial, DenialKind, Ending, Facts, HUGE_PAGE_SETTINGS, Job, SYSTEM_PATH, SegmentLimit,
-    Stop,
+    Stop, WarmStart,
 };
 pub use os::{
     LAUNCHER_ARGUMENT, exchange, own_executable, reopen, sealed_input, serve, total_memory,

@@ -1,16 +1,19 @@
 //! One run of a program on a unit of work.
 
+use std::path::Path;
+
 use anyhow::Result;
 use model::text::{Source, excerpt};
 use model::{Excerpt, Usage, Verdict};
-use sandbox::{Launcher, Run, Stderr, without_scratch_paths};
+use sandbox::{Bounds, Job, Launcher, Run, Stderr, without_scratch_paths};
 
 use super::Judged;
 use super::classify::Requirements;
+use super::folder::prepare;
 use super::shell::commands_of;
 use crate::assignment::Case;
 use crate::languages::traces::frames;
-use crate::toolchain::{Program, Tools};
+use crate::toolchain::{Planner, Program, Tools};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Checking {
@@ -37,6 +40,22 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
+    /// Lays out the working folder, and returns the job whose run is judged.
+    pub fn prepare(
+        &self,
+        case: &Case,
+        folder: &Path,
+        bounds: Bounds,
+        planner: &Planner,
+    ) -> Result<Job> {
+        let mut job = prepare(self.program, case, folder, bounds, planner)?;
+        // A fork is charged for its parent's start, which other work may have slowed down.
+        if self.is_alone {
+            job.warm_start = None;
+        }
+        Ok(job)
+    }
+
     pub fn requirements(
         &self,
         case: &Case,

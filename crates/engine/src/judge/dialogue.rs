@@ -11,7 +11,6 @@ use sandbox::{Stall, Worker, converse, open_left_file};
 use super::attempt::{Attempt, describe_run};
 use super::blame::{blame, refuse_outside_limit};
 use super::classify::{Requirements, waited};
-use super::folder::prepare;
 use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
 use super::shell::expose_ending;
@@ -32,8 +31,7 @@ pub fn judge_dialogue(
     worker: &mut Worker<'_>,
 ) -> Result<Option<Judged>> {
     let (program_side, interactor_side) = worker.both()?;
-    let job = prepare(
-        attempt.program,
+    let job = attempt.prepare(
         case,
         program_side.folder(),
         requirements.bounds(),

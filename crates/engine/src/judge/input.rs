@@ -12,7 +12,6 @@ use super::attempt::{Attempt, Checking, both_ends, describe_run};
 use super::blame::blame;
 use super::classify::Requirements;
 use super::fallback::differ_only_in_letters;
-use super::folder::prepare;
 use super::output::{Output, lines_digest};
 use super::rerun::Rerun;
 use super::shared_input::Input;
@@ -108,13 +107,7 @@ fn run_on<'a>(
 ) -> Result<FinishedRun<'a>> {
     let planner = &staff.tools.planner;
     let folder = launcher.folder();
-    let mut job = prepare(
-        attempt.program,
-        case,
-        folder,
-        requirements.bounds(),
-        planner,
-    )?;
+    let mut job = attempt.prepare(case, folder, requirements.bounds(), planner)?;
     job.early_cpu_limit = attempt.ends_early.then_some(case.limits.time);
     let expected = case.expected.as_ref().map(|file| file as &dyn Source);
     let mut output = Output::new(expected, staff.sandbox.scratch())?;

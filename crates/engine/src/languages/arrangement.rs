@@ -18,6 +18,8 @@ pub struct Arrangement {
     pub class: Option<String>,
     /// One of `generated` that starts the program, in place of the main file.
     pub start_script: Option<&'static str>,
+    /// Modules that the program imports in any case, so that a warm interpreter may load them first.
+    pub preloads: Vec<String>,
 
     pub aliases: Vec<Alias>,
     pub renames: Vec<Rename>,

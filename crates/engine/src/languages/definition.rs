@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use model::{Bytes, Diagnostic, Finding, Obstacle};
 use regex_lite::Regex;
-use sandbox::Job;
+use sandbox::{Job, WarmStart};
 use source::syntax::{Grammar, Outline};
 
 use super::arrangement::{Arrangement, Recipe};
@@ -98,6 +98,8 @@ pub struct Runtime {
     /// classes may take, beyond what the self-test shows.
     pub headroom: Bytes,
     pub crash_messages: CrashMessages,
+    /// For an interpreter that can be forked once it has started.
+    pub warm_start: Option<fn(preloads: &[String]) -> WarmStart>,
 }
 
 /// How to read a failed build or run, and what to try next.
@@ -264,6 +266,7 @@ impl Runtime {
         is_managed: false,
         headroom: Bytes(0),
         crash_messages: CrashMessages::NONE,
+        warm_start: None,
     };
 }
 

@@ -9,7 +9,7 @@ use std::{env, io};
 use anyhow::{Context, Result};
 use model::Doubt;
 use model::names::base_name;
-use sandbox::{Bounds, Job, Scratch};
+use sandbox::{Bounds, Job, Scratch, WarmStart};
 
 use super::files::{BUILD_FOLDER, OUTPUT, copy, write};
 use super::host::{HostEnvironment, Toolchain};
@@ -21,6 +21,9 @@ use crate::languages::{
     Code, CrashMessages, Fix, Placeholders, RunSummary, StartWith, memory_placeholders,
 };
 
+/// If it is set, each run starts a fresh interpreter.
+const COLD_START_VARIABLE: &str = "AUTOGRADE_COLD_START";
+
 pub struct Program {
     command: RunCommand,
     /// Holds its files. None for the grader's own executable.
@@ -30,6 +33,7 @@ pub struct Program {
     pub(crate) work: Vec<String>,
     /// Whether its code may print what looks like an uncaught error.
     pub(crate) prints_errors: bool,
+    warm_start: Option<WarmStart>,
     /// None where nothing was planned.
     pub(super) origin: Option<Box<Origin>>,
     /// Keeps the files that a fallback would be built from.
@@ -96,6 +100,7 @@ impl Program {
             data_files,
             work: Vec::new(),
             prints_errors: false,
+            warm_start: None,
             origin: None,
             _sources: None,
             printed: Memo::default(),
@@ -160,6 +165,7 @@ impl Program {
         })?;
         Ok(Self {
             prints_errors: prints_caught_errors(plan, outcome),
+            warm_start: warm_start(plan),
             origin: Some(Box::new(Origin::new(plan, outcome))),
             ..Self::new(command, Some(folder), data_files)
         })
@@ -243,6 +249,7 @@ impl Program {
         if let Some(own_folder) = self.folder.as_deref() {
             job.read.push(own_folder.to_owned());
             job.program_folder = Some(own_folder.to_owned());
+            job.warm_start.clone_from(&self.warm_start);
         } else if let Some(executable) = job.argv.first() {
             job.read.push(executable.into());
         }
@@ -312,6 +319,15 @@ fn run_placeholders(
         ("output", vec![path_in(folder, OUTPUT)]),
         ("build", vec![path_in(folder, BUILD_FOLDER)]),
     ]
+}
+
+fn warm_start(plan: &Plan) -> Option<WarmStart> {
+    let compilation = plan.compilation()?;
+    let make = compilation.language().definition.runtime.warm_start?;
+    if env::var_os(COLD_START_VARIABLE).is_some() {
+        return None;
+    }
+    Some(make(&compilation.arrangement.preloads))
 }
 
 /// Whether the student's code may catch an error, print it as the runtime would, and go on.

@@ -105,6 +105,12 @@ impl Policy {
         self.is_traced() && !self.is_proxied()
     }
 
+    /// Whether a job may be a fork of a warm parent. That inherits the filter, and the tracer has it
+    /// take on the job's own Landlock rules.
+    pub(crate) fn allows_warm_start(self) -> bool {
+        self.shares_filter()
+    }
+
     /// Whether a program gets the files that the proxy opens through a socket. A listener has a
     /// request of its own for that.
     pub(crate) fn needs_fd_channel(self) -> bool {

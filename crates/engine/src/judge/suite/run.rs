@@ -13,7 +13,6 @@ use super::events::Log;
 use crate::assignment::Case;
 use crate::judge::Attempt;
 use crate::judge::classify::{MAX_INFLATION, Requirements};
-use crate::judge::folder::prepare;
 use crate::languages::frameworks::{CATCH_EXIT_VARIABLE, Framework, LOG_VARIABLE, TAG_VARIABLE};
 use crate::toolchain::Tools;
 
@@ -75,14 +74,10 @@ impl TestRunner<'_> {
         };
         let count = names.map_or(MAX_TESTS, |names| names.len() as u32);
         let requirements = self.requirements(segment_time, count, launcher)?;
-        let (program, planner) = (self.attempt.program, &self.tools.planner);
-        let mut job = prepare(
-            program,
-            self.case,
-            launcher.folder(),
-            requirements.bounds(),
-            planner,
-        )?;
+        let planner = &self.tools.planner;
+        let mut job =
+            self.attempt
+                .prepare(self.case, launcher.folder(), requirements.bounds(), planner)?;
         let log_file = LogFile::add_to(&mut job, names)?;
         let of_setup = Limits {
             time: self.setup_time(),

@@ -15,6 +15,7 @@ use super::framework::{
 use crate::languages::arrangement::{Alias, Arrangement};
 use crate::languages::commands::Commands;
 use crate::languages::project::{Project, SourceUnit};
+use crate::languages::python::warm::first_libraries;
 use crate::languages::script;
 
 /// Holds a file like `Calc (1).py` by the name that the tests import. It is searched last.
@@ -29,7 +30,13 @@ pub const UNITTEST: Framework = Framework {
     configure,
     is_reserved,
     name_clash: |_, _| NameClash::Shadow,
-    arrange: |project| arrange(project, include_str!("runners/with_unittest.py")),
+    arrange: |project| {
+        arrange(
+            project,
+            "unittest",
+            include_str!("runners/with_unittest.py"),
+        )
+    },
     ..Framework::PLAIN
 };
 
@@ -47,7 +54,7 @@ pub const PYTEST: Framework = Framework {
         configure(commands, setup)
     },
     arrange: |project| {
-        let mut arrangement = arrange(project, include_str!("runners/with_pytest.py"))?;
+        let mut arrangement = arrange(project, "pytest", include_str!("runners/with_pytest.py"))?;
         // This is the last file in which pytest looks for settings, before it leaves the project.
         if !project.files.iter().any(|file| file.name == "setup.cfg") {
             arrangement.generate("setup.cfg", "[tool:pytest]\n");
@@ -125,7 +132,7 @@ impl TestFile {
     }
 }
 
-fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle> {
+fn arrange(project: &Project<'_>, framework: &str, runner: &str) -> Result<Arrangement, Obstacle> {
     let mut arrangement = script::arrange(project)?;
     let (staff, own) = (project.staff_sources(), project.own_sources());
     let mut tests = Vec::new();
@@ -151,6 +158,10 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
     let is_named = |name: &&str| pattern!(r"^test.*\.py$|_tests?\.py$").is_match(base_name(name));
     if tests.iter().any(is_named) {
         tests.retain(is_named);
+    }
+    arrangement.preloads = vec!["unittest".to_owned(), framework.to_owned()];
+    for test in &tests {
+        arrangement.preloads.extend(first_libraries(test, project)?);
     }
     let mut seen = BTreeSet::new();
     let folders = own

@@ -57,6 +57,7 @@ pub const JAVA: Definition = Definition {
     },
     runtime: Runtime {
         is_managed: true,
+        warm_start: None,
         headroom: Bytes::mib(48),
         crash_messages: CrashMessages {
             out_of_memory: &["java.lang.OutOfMemoryError"],

@@ -1,13 +1,16 @@
 //! Python.
 
 mod python2;
+pub(super) mod warm;
 
 use std::collections::BTreeSet;
 
+use model::Obstacle;
 use model::names::{base_name, folder_of, stem};
 use model::text::pattern;
 use source::syntax::{EntryPoint, Grammar, Outline};
 
+use super::arrangement::Arrangement;
 use super::code::Code;
 use super::commands::split_words;
 use super::definition::{
@@ -17,6 +20,8 @@ use super::definition::{
 use super::evidence::{Evidence, Release};
 use super::fallback::{After, Fallback, Remedy};
 use super::fix::{Fix, FixKind, StartWith};
+use super::project::Project;
+use super::script;
 
 const STARTER: &str = ".start.py";
 
@@ -42,6 +47,7 @@ pub const PYTHON: Definition = Definition {
     sources: SourceRules {
         grammar: Some(Grammar::Python),
         outline,
+        arrange,
         ..SourceRules::DEFAULT
     },
     compiler: CompilerFeatures {
@@ -65,6 +71,7 @@ pub const PYTHON: Definition = Definition {
     },
     runtime: Runtime {
         is_managed: true,
+        warm_start: Some(warm::warm_start),
         crash_messages: CrashMessages {
             out_of_memory: &["\nMemoryError", "ArrayMemoryError"],
             out_of_stack: &["\nRecursionError"],
@@ -144,6 +151,13 @@ const FALLBACKS: &[Fallback] = &[
         kind: FixKind::Exact,
     },
 ];
+
+fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
+    Ok(Arrangement {
+        preloads: warm::first_libraries(project.main.name(), project)?,
+        ..script::arrange(project)?
+    })
+}
 
 fn started_by(script: &str, evidence: &Evidence<'_>) -> Fix {
     let main = serde_json::Value::from(evidence.main);

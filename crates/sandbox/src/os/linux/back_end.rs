@@ -11,11 +11,12 @@ use rustix::thread::{CapabilitySet, disable_transparent_huge_pages};
 
 use super::broker::Broker;
 use super::container::Containers;
-use super::file_rules::{Confinement, RulesCache};
+use super::file_rules::{Confinement, FileRules, RulesCache};
 use super::filter::Filter;
 use super::notify::Listener;
-use super::spawn::{Attachment, Restrictions, Spawner};
-use super::trace::Tracer;
+use super::spawn::{Attachment, Child, Restrictions, Spawner};
+use super::trace::{HeadStart, Tracer};
+use super::warm::{Host, Prepared, WarmParents};
 use super::{prepare, syscall, unfiltered};
 use crate::os::posix::machine_limits::MachineLimits;
 use crate::os::posix::portable::Portable;
@@ -45,7 +46,7 @@ fn start(setup: &Setup, own_folder: &Path) -> Result<Box<dyn BackEnd>> {
     syscall::choose_key()?;
     let Some(policy) = policy else {
         if prepare::can_trace() {
-            return Ok(Box::new(Linux::new(setup, None)?));
+            return Ok(Box::new(Linux::new(setup, own_folder, None)?));
         }
         remote_log::log("cannot trace programs, so it polls for them".to_owned());
         return Ok(Box::new(Portable::new(setup, own_folder, None)?));
@@ -53,7 +54,7 @@ fn start(setup: &Setup, own_folder: &Path) -> Result<Box<dyn BackEnd>> {
     prepare::drop_privileges(CapabilitySet::empty())?;
     let confinement = Confinement::new(policy, setup, own_folder)
         .context("cannot make a folder; free some space or set TMPDIR")?;
-    let back_end = Linux::new(setup, Some(RulesCache::new(confinement)))?;
+    let back_end = Linux::new(setup, own_folder, Some(RulesCache::new(confinement)))?;
     if policy.shares_filter() {
         unfiltered::start().context("cannot start a thread; raise `ulimit -u` or lower `-j`")?;
         let filter = Filter::confined(policy, &[]);
@@ -65,20 +66,81 @@ fn start(setup: &Setup, own_folder: &Path) -> Result<Box<dyn BackEnd>> {
 }
 
 struct Linux {
-    /// Readable when a child changes state.
-    child_signals: OwnedFd,
+    supervisor: Supervisor,
     /// None with the sandbox off.
     rules: Option<RulesCache>,
     spawner: Spawner,
+    /// None where the policy has no warm start.
+    warm_parents: Option<WarmParents>,
+    has_huge_pages: bool,
+}
+
+/// Sees a run that has started to its end.
+struct Supervisor {
+    /// Readable when a child changes state.
+    child_signals: OwnedFd,
     limits: MachineLimits,
     /// The launcher's own peak memory, when that was last read.
     own_peak: Bytes,
-    has_huge_pages: bool,
+}
+
+/// A run's first process.
+struct Started<'a> {
+    pid: i32,
+    time: Instant,
+    attachment: Attachment,
+    /// The calls that its filter brokers because of the machine's limits.
+    watched: Vec<c_long>,
+    origin: Origin<'a>,
+}
+
+enum Origin<'a> {
+    Spawned(&'a Child),
+    Forked(&'a HeadStart),
 }
 
 impl BackEnd for Linux {
     fn run(&mut self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<Facts> {
         self.allow_huge_pages(job.is_plain_compiler)?;
+        let watched = calls_to_watch(&self.supervisor.limits, job);
+        if watched.is_empty()
+            && let (Some(parents), Some(cache)) = (&mut self.warm_parents, &mut self.rules)
+        {
+            let host = Host {
+                rules: cache,
+                spawner: &mut self.spawner,
+                child_signals: self.supervisor.child_signals.as_fd(),
+            };
+            if let Some(Prepared { parent, job, words }) =
+                parents.prepare(job, &streams[0], host)?
+            {
+                let rules = cache.rules_for(&job)?;
+                let time = Instant::now();
+                match parent.fork(&job, &words, &streams, rules) {
+                    Ok(fork) => {
+                        let started = Started {
+                            pid: fork.pid,
+                            time,
+                            attachment: Attachment::Ptrace(None),
+                            watched,
+                            origin: Origin::Forked(&parent.head_start),
+                        };
+                        return self.supervisor.supervise(
+                            &job,
+                            Some(rules),
+                            started,
+                            in_dialogue,
+                            streams,
+                        );
+                    }
+                    Err(error) => {
+                        remote_log::log(format!("no warm start: cannot fork: {error:#}"));
+                        parents.discard_latest();
+                    }
+                }
+            }
+        }
+
         let rules = match &mut self.rules {
             Some(cache) => Some(cache.rules_for(job)?),
             None => None,
@@ -87,60 +149,33 @@ impl BackEnd for Linux {
         if !rules.is_some_and(|rules| rules.policy().is_traced()) {
             job.refuse_alias()?;
         }
-        let started = Instant::now();
-        let watched = calls_to_watch(&self.limits, job);
+        let time = Instant::now();
         let restrictions = Restrictions::new(job, rules, &watched);
         let (child, attachment) = self.spawner.spawn(job, &streams, restrictions)?;
-
-        let mut tree = Tree::new(job, child.pid, started);
-        // With the sandbox off, no write is seen.
-        tree.evidence.may_have_written = rules.is_none();
-        let mut broker = Broker::new(job, rules, child.pid);
-        let child_signals = self.child_signals.as_fd();
-        let facts = match attachment {
-            Attachment::Listener(notifications) => {
-                let has_few_processes = watched.contains(&libc::SYS_clone);
-                let mut listener = Listener::new(
-                    &mut broker,
-                    child_signals,
-                    notifications.as_fd(),
-                    has_few_processes,
-                );
-                supervise(&mut listener, &mut tree, in_dialogue, streams)
-            }
-            Attachment::Ptrace(fd_channel) => {
-                tree.inner_endings = Some(Vec::new());
-                let mut tracer = Tracer::new(&mut broker, child_signals, fd_channel);
-                supervise(&mut tracer, &mut tree, in_dialogue, streams)
-            }
+        let started = Started {
+            pid: child.pid,
+            time,
+            attachment,
+            watched,
+            origin: Origin::Spawned(&child),
         };
-        let overlay_error = broker.finish().context("cannot empty a run's own /tmp")?;
-
-        let mut facts = facts?;
-        if let Some(errno) = child.exec_error()? {
-            facts.ending = Ending::NotStarted(errno);
-        }
-        if self.exceeds_own_peak(tree.inherited_peak) {
-            facts.usage.memory = facts.usage.memory.max(tree.inherited_peak);
-        }
-        self.limits.conclude(&tree.evidence, &mut facts, job);
-        if let Some(error) = overlay_error {
-            facts.machine_limit.get_or_insert_with(|| {
-                format!("cannot make a run's own files: {error}; free some space or set TMPDIR")
-            });
-        }
-        Ok(facts)
+        self.supervisor
+            .supervise(job, rules, started, in_dialogue, streams)
     }
 }
 
 impl Linux {
-    fn new(setup: &Setup, rules: Option<RulesCache>) -> Result<Self> {
+    fn new(setup: &Setup, own_folder: &Path, rules: Option<RulesCache>) -> Result<Self> {
+        let allows_warm_start = Policy::of(setup.protection).is_some_and(Policy::allows_warm_start);
         Ok(Self {
-            child_signals: prepare::child_signals()?,
+            supervisor: Supervisor {
+                child_signals: prepare::child_signals()?,
+                limits: MachineLimits::new(),
+                own_peak: Bytes(0),
+            },
             spawner: Spawner::new(console_commands::folder_in(&setup.scratch)),
             rules,
-            limits: MachineLimits::new(),
-            own_peak: Bytes(0),
+            warm_parents: allows_warm_start.then(|| WarmParents::new(&setup.scratch, own_folder)),
             has_huge_pages: false,
         })
     }
@@ -156,6 +191,68 @@ impl Linux {
             self.has_huge_pages = are_wanted && set.is_ok();
         }
         Ok(())
+    }
+}
+
+impl Supervisor {
+    fn supervise(
+        &mut self,
+        job: &Job,
+        rules: Option<&FileRules>,
+        started: Started<'_>,
+        in_dialogue: bool,
+        streams: [OwnedFd; 3],
+    ) -> Result<Facts> {
+        let Started {
+            pid,
+            time,
+            attachment,
+            watched,
+            origin,
+        } = started;
+        let mut tree = Tree::new(job, pid, time);
+        // With the sandbox off, no write is seen.
+        tree.evidence.may_have_written = rules.is_none();
+        let mut broker = Broker::new(job, rules, pid);
+        let child_signals = self.child_signals.as_fd();
+        let facts = match attachment {
+            Attachment::Listener(notifications) => {
+                let has_few_processes = watched.contains(&libc::SYS_clone);
+                let mut listener = Listener::new(
+                    &mut broker,
+                    child_signals,
+                    notifications.as_fd(),
+                    has_few_processes,
+                );
+                supervise(&mut listener, &mut tree, in_dialogue, streams)
+            }
+            Attachment::Ptrace(fd_channel) => {
+                tree.inner_endings = Some(Vec::new());
+                let mut tracer = Tracer::new(&mut broker, child_signals, fd_channel);
+                if let Origin::Forked(head_start) = origin {
+                    tracer.take_over(head_start, &mut tree);
+                }
+                supervise(&mut tracer, &mut tree, in_dialogue, streams)
+            }
+        };
+        let overlay_error = broker.finish().context("cannot empty a run's own /tmp")?;
+
+        let mut facts = facts?;
+        if let Origin::Spawned(child) = origin
+            && let Some(errno) = child.exec_error()?
+        {
+            facts.ending = Ending::NotStarted(errno);
+        }
+        if self.exceeds_own_peak(tree.inherited_peak) {
+            facts.usage.memory = facts.usage.memory.max(tree.inherited_peak);
+        }
+        self.limits.conclude(&tree.evidence, &mut facts, job);
+        if let Some(error) = overlay_error {
+            facts.machine_limit.get_or_insert_with(|| {
+                format!("cannot make a run's own files: {error}; free some space or set TMPDIR")
+            });
+        }
+        Ok(facts)
     }
 
     /// Linux carries the launcher's peak into the first process's, so only a larger one counts.

@@ -2,7 +2,7 @@
 //! also kept as paths, for the proxy and to tell what will be denied.
 
 use std::collections::BTreeSet;
-use std::os::fd::RawFd;
+use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{fs, io};
@@ -173,7 +173,7 @@ impl FileRules {
         self.confinement.policy
     }
 
-    pub fn landlock_ruleset(&self) -> Option<RawFd> {
+    pub fn landlock_ruleset(&self) -> Option<BorrowedFd<'_>> {
         self.ruleset.as_ref().map(Ruleset::descriptor)
     }
 

@@ -1,6 +1,6 @@
 //! Landlock's system calls. The numbers are those of `linux/landlock.h`.
 
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 
 use rustix::io::Errno;
 
@@ -92,8 +92,8 @@ impl Ruleset {
         })
     }
 
-    pub fn descriptor(&self) -> RawFd {
-        self.descriptor.as_raw_fd()
+    pub fn descriptor(&self) -> BorrowedFd<'_> {
+        self.descriptor.as_fd()
     }
 
     pub fn allow(&self, file: &Pinned, access: Access) -> Result<(), Errno> {
@@ -110,7 +110,7 @@ impl Ruleset {
             parent_fd: file.descriptor(),
         };
         let args = [
-            self.descriptor() as usize,
+            self.descriptor.as_raw_fd() as usize,
             RULE_PATH_BENEATH,
             &raw const rule as usize,
             0,

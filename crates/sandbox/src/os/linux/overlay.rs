@@ -127,12 +127,13 @@ fn copy_entry(real: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+/// `to` may exist.
+pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
         let copy = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
         match entry.file_type() {
-            kind if kind.is_dir() => fs::create_dir(copy)?,
+            kind if kind.is_dir() => fs::create_dir_all(copy)?,
             kind if kind.is_symlink() => symlink(fs::read_link(entry.path())?, copy)?,
             kind if kind.is_file() => drop(fs::copy(entry.path(), copy)?),
             _ => {}

@@ -20,7 +20,7 @@ use super::exec::Exec;
 use super::file_rules::FileRules;
 use super::filter::Filter;
 use super::pinned::Pinned;
-use super::syscall::syscall;
+use super::syscall::{set_limit, syscall};
 use super::trace::FdChannel;
 use super::tracee::Tracee;
 use super::unfiltered;
@@ -113,9 +113,10 @@ impl Spawner {
             ..
         } = restrictions;
         let mut sockets = None;
-        if restrictions
-            .policy()
-            .is_some_and(|policy| policy.needs_fd_channel() || !policy.is_traced())
+        if job.is_warm_parent
+            || restrictions
+                .policy()
+                .is_some_and(|policy| policy.needs_fd_channel() || !policy.is_traced())
         {
             let flags = SocketFlags::CLOEXEC;
             sockets = Some(socketpair(
@@ -260,6 +261,7 @@ impl Launch {
             // Each refused write would be a reason for review.
             env.insert("PYTHONDONTWRITEBYTECODE".to_owned(), "1".into());
         }
+        let ruleset = restrictions.rules.and_then(FileRules::landlock_ruleset);
         Ok(Self {
             exec: Exec::new(job, &env)?,
             // Under any other filter, loading a program can go wrong, so that must be tried too.
@@ -267,7 +269,7 @@ impl Launch {
             folder: CString::new(job.folder.as_os_str().as_bytes())?,
             streams: streams.each_ref().map(AsRawFd::as_raw_fd),
             limits: rlimits::for_job(job),
-            landlock_ruleset: restrictions.rules.and_then(FileRules::landlock_ruleset),
+            landlock_ruleset: ruleset.map(|ruleset| ruleset.as_raw_fd()),
             is_traced: restrictions.is_traced(),
             filters: restrictions.filters,
             socket: None,
@@ -298,9 +300,7 @@ impl Launch {
                 syscall(libc::SYS_dup3, [stream as usize, number, 0])?;
             }
             for limit in &self.limits {
-                let values = [limit.soft, limit.hard];
-                let args = [0, limit.resource as usize, values.as_ptr() as usize, 0];
-                syscall(libc::SYS_prlimit64, args)?;
+                set_limit(0, limit)?;
             }
             syscall(libc::SYS_setpgid, [0, 0])?;
             syscall(libc::SYS_chdir, [self.folder.as_ptr() as usize])?;

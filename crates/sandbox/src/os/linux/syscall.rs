@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rustix::io::Errno;
 use rustix::path::Arg;
 
+use crate::os::posix::rlimits::ResourceLimit;
+
 static KEY: AtomicU64 = AtomicU64::new(0);
 
 /// Call this before any filter is compiled.
@@ -63,6 +65,25 @@ pub fn kill(pid: i32, signal: i32) -> Result<usize, Errno> {
 pub fn process_group(pid: i32) -> Result<i32, Errno> {
     // SAFETY: the call takes no pointers.
     unsafe { syscall(libc::SYS_getpgid, [pid as usize]) }.map(|group| group as i32)
+}
+
+/// This works on a child that has not called `execve`.
+pub fn make_group_leader(child: i32) -> Result<usize, Errno> {
+    // SAFETY: the call takes no pointers.
+    unsafe { syscall(libc::SYS_setpgid, [child as usize, 0]) }
+}
+
+/// The process 0 is the caller.
+pub fn set_limit(process: i32, limit: &ResourceLimit) -> Result<usize, Errno> {
+    let values = [limit.soft, limit.hard];
+    let args = [
+        process as usize,
+        limit.resource as usize,
+        values.as_ptr() as usize,
+        0,
+    ];
+    // SAFETY: the kernel reads two words.
+    unsafe { syscall(libc::SYS_prlimit64, args) }
 }
 
 pub fn chmod(path: &Path, mode: u32) -> Result<usize, Errno> {

@@ -138,7 +138,7 @@ impl Meter {
         for (&process, &task) in &newest_threads {
             let resident = match procinfo::resident(process) {
                 Bytes(0) => procinfo::resident(task),
-                size => size,
+                size => size + tree.memory_left_in_parent(process),
             };
             at_most = at_most + resident;
             tree.peak_memory = tree.peak_memory.max(resident);

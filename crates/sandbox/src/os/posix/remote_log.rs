@@ -1,6 +1,6 @@
 //! A launcher has no log of its own, so it sends its lines to the grader.
 //!
-//! This is for the few lines of a launcher's start. They wait in the socket until its first job.
+//! This is for a few lines only. Those of a launcher's start wait in the socket until its first job.
 
 use std::fmt::Display;
 

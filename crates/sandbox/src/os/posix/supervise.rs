@@ -92,6 +92,17 @@ pub fn supervise(
     })
 }
 
+/// Supervises a warm parent while it loads. It is still there when this returns.
+#[cfg(target_os = "linux")]
+pub fn supervise_until_paused(
+    monitor: &mut dyn Monitor,
+    tree: &mut Tree<'_>,
+    [_, stdout, stderr]: [OwnedFd; 3],
+) -> Result<()> {
+    let mut meter = Meter::new(Some([stdout, stderr]), tree.job);
+    watch(monitor, tree, &mut meter)
+}
+
 fn can_print(monitor: &mut dyn Monitor, tree: &mut Tree<'_>, output: FileId) -> bool {
     monitor.refresh(tree);
     tree.processes()

@@ -10,6 +10,7 @@ use model::Bytes;
 use super::disk_usage::DiskUsage;
 use super::machine_limits::Evidence;
 use crate::job::FOREIGN_CALL;
+use crate::os::procinfo;
 use crate::{Denial, Ending, Job, Stop};
 
 /// A runtime alone causes fewer than ten.
@@ -30,6 +31,10 @@ pub struct Tree<'a> {
     pub sharing_memory: BTreeSet<i32>,
     /// Set to wait for those that outlive the first process.
     pub is_lingering: bool,
+    /// Whether it is a warm parent that is ready to fork.
+    pub is_paused: bool,
+    /// For a fork of a warm parent, how much of that one's memory lies in mapped files.
+    pub parents_memory_in_files: Bytes,
     /// The kernel's peak of the largest process that has ended.
     pub peak_memory: Bytes,
     /// The kernel's peak of the first process over all its life, which began as the launcher.
@@ -92,6 +97,8 @@ impl<'a> Tree<'a> {
             tasks: Tasks::from([(root, root)]),
             sharing_memory: BTreeSet::new(),
             is_lingering: false,
+            is_paused: false,
+            parents_memory_in_files: Bytes(0),
             peak_memory: Bytes(0),
             inherited_peak: Bytes(0),
             ending: None,
@@ -121,7 +128,16 @@ impl<'a> Tree<'a> {
 
     pub(crate) fn is_running(&self) -> bool {
         let has_more = self.is_lingering && !self.tasks.is_empty();
-        self.stop.is_none() && (self.ending.is_none() || has_more)
+        self.stop.is_none() && !self.is_paused && (self.ending.is_none() || has_more)
+    }
+
+    /// A fork maps the pages of files only as it uses them, where a fresh process would have all that
+    /// its start has used.
+    pub(crate) fn memory_left_in_parent(&self, process: i32) -> Bytes {
+        if process != self.root || self.parents_memory_in_files == Bytes(0) {
+            return Bytes(0);
+        }
+        self.parents_memory_in_files - procinfo::resident_in_files(process)
     }
 
     pub(crate) fn check_task_count(&mut self, count: usize) {

@@ -27,6 +27,11 @@ fn listed(list: unsafe extern "C" fn(i32, *mut c_void, c_int) -> c_int, id: i32)
     ids
 }
 
+/// Only a warm start needs it, and macOS has none.
+pub fn resident_in_files(_: i32) -> Bytes {
+    Bytes(0)
+}
+
 pub fn children(process: i32) -> Vec<i32> {
     listed(libc::proc_listchildpids, process)
 }

@@ -151,6 +151,8 @@ pub(super) fn with_common_rules(mut rules: Vec<Rule>, policy: Policy) -> Table {
         on(&[SYS_seccomp])
             .when(Arg(1).is(ADDED_FILTER_FLAGS as i32), Allow)
             .otherwise(Fail(EINVAL)),
+        // A fork of a warm parent is confined in this way. It can only deny more.
+        on(&[SYS_landlock_restrict_self]).when(Arg(1).is(0), Allow),
         // It could fill the disk between two samples.
         on(&[SYS_fallocate]).always(Fail(EOPNOTSUPP)),
         on(OPTIONAL).always(Fail(ENOSYS)),

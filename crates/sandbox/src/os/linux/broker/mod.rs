@@ -213,7 +213,9 @@ impl<'a> Broker<'a> {
 /// The task is about to end, and still has its memory.
 pub fn note_exit(task: i32, tree: &mut Tree<'_>) {
     let peaks = procinfo::peaks(task);
-    tree.peak_memory = tree.peak_memory.max(peaks.resident);
+    tree.peak_memory = tree
+        .peak_memory
+        .max(peaks.resident + tree.memory_left_in_parent(task));
     tree.evidence
         .note_peaks(peaks.file_slots, peaks.address_space);
     tree.check_disk();

@@ -1,7 +1,7 @@
 //! Passes descriptors to a traced program, on any kernel. The launcher sends a file through a
 //! socket, and turns the program's `open` into a `recvmsg`.
 
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
@@ -30,10 +30,10 @@ pub struct Receipt {
 }
 
 impl FdChannel {
-    pub fn send(&self, file: &OwnedFd) -> Result<(), Errno> {
+    pub fn send(&self, file: BorrowedFd<'_>) -> Result<(), Errno> {
         // A thread may have been killed before it took its own.
         while let Ok((1.., _)) = recv(&self.theirs, &mut [0], RecvFlags::DONTWAIT) {}
-        wire::send_some(self.ours.as_fd(), b"f", &[file.as_fd()])?;
+        wire::send_some(self.ours.as_fd(), b"f", &[file])?;
         Ok(())
     }
 

@@ -29,18 +29,25 @@ use super::caller::Caller;
 use super::contention::Contention;
 use super::pinned;
 use super::syscall::kill;
-use super::tracee::{self, Event, Tracee};
+use super::tracee::{self, Event, SYSCALL_TRAP, Tracee};
 use crate::os::posix::tree::{Monitor, PrivateFiles, Tree};
 use crate::os::procinfo::{self, State};
-use crate::{Ending, Stop};
+use crate::policy::linux::syscalls::StopLevel;
+use crate::{Denial, Ending, Stop};
 
-/// The signal of a stop at a call's entry or return.
-const SYSCALL_TRAP: i32 = libc::SIGTRAP | 0x80;
 const NO_SIGNAL: i32 = 0;
 /// A fault this close to the stack pointer is the stack running out.
 const NEAR_STACK_BYTES: u64 = 64 << 10;
 /// What a stop costs the thread that makes it, in leaving its core and coming back, at most.
 const COST_OF_STOP: Duration = Duration::from_micros(10);
+
+/// What a warm parent has done for its children. Each is charged as if it had done that itself.
+pub struct HeadStart {
+    cpu: Duration,
+    memory_in_files: Bytes,
+    denials: Vec<Denial>,
+    level: StopLevel,
+}
 
 pub struct Tracer<'a, 'run> {
     interceptor: Interceptor<'a, 'run>,
@@ -57,6 +64,7 @@ pub struct Tracer<'a, 'run> {
     /// Threads whose call is to be decided again.
     retries: BTreeSet<i32>,
     cpu_of_ended: CpuTime,
+    cpu_of_warm_parent: Duration,
     stops: u32,
     /// Whether the launcher has begun to kill the run.
     is_killing: bool,
@@ -121,7 +129,7 @@ impl Monitor for Tracer<'_, '_> {
         let tracing_cost = (COST_OF_STOP * self.stops)
             .min(in_kernel)
             .min(whole * 2 / 3);
-        (whole - tracing_cost).saturating_sub(self.loop_detector.cost)
+        (whole - tracing_cost).saturating_sub(self.loop_detector.cost) + self.cpu_of_warm_parent
     }
 
     fn is_busy(&mut self, tree: &Tree<'_>) -> bool {
@@ -149,7 +157,9 @@ impl Monitor for Tracer<'_, '_> {
         for &task in &self.suspended {
             Tracee(task).resume(NO_SIGNAL);
         }
-        while let Some(event) = tracee::wait_for_event() {
+        while !procinfo::has_only_kept_children()
+            && let Some(event) = tracee::wait_for_event()
+        {
             // One that was born meanwhile stops before its first instruction, and any at its exit.
             if self.collect(tree, event).is_some() {
                 let task = event.task;
@@ -204,6 +214,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
             suspended: BTreeSet::new(),
             retries: BTreeSet::new(),
             cpu_of_ended: CpuTime::default(),
+            cpu_of_warm_parent: Duration::ZERO,
             stops: 0,
             is_killing: false,
             loop_detector: LoopDetector::default(),
@@ -213,9 +224,35 @@ impl<'a, 'run> Tracer<'a, 'run> {
         }
     }
 
+    /// Of a warm parent that has paused.
+    pub fn head_start(&self, tree: &Tree<'_>) -> HeadStart {
+        HeadStart {
+            cpu: self.cpu(tree),
+            memory_in_files: procinfo::resident_in_files(tree.root),
+            denials: tree.denials.0.clone(),
+            level: self.interceptor.rewriter.level(tree.root),
+        }
+    }
+
+    /// The run's first process is a fork of a warm parent.
+    pub fn take_over(&mut self, head_start: &HeadStart, tree: &mut Tree<'_>) {
+        self.cpu_of_warm_parent = head_start.cpu;
+        self.interceptor
+            .rewriter
+            .note_level(tree.root, head_start.level);
+        tree.parents_memory_in_files = head_start.memory_in_files;
+        tree.denials.0.clone_from(&head_start.denials);
+        tree.has_started = true;
+    }
+
     /// Takes an event. Returns the task's wait status if it has only stopped.
     fn collect(&mut self, tree: &mut Tree<'_>, event: Event) -> Option<i32> {
         let task = event.task;
+        // An idle warm parent has an event only if something outside has killed it.
+        if procinfo::stop_keeping(task.0) {
+            task.kill_and_wait();
+            return None;
+        }
         // An orphan's end is told twice: to its tracer, and again once the launcher inherits it.
         let is_known_process = tree.is_process(task.0);
         // Its clocks can be read only until it is collected.
@@ -294,6 +331,10 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 }
             }
             _ if signal == SYSCALL_TRAP => self.interceptor.note_entry_or_return(task, tree),
+            _ if signal == libc::SIGSTOP && tree.job.is_warm_parent && task.0 == tree.root => {
+                tree.is_paused = true;
+                next = Next::StayStopped;
+            }
             _ => {
                 note_signal(tree, task, signal);
                 signal_to_deliver = signal;

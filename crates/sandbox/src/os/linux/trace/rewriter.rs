@@ -3,7 +3,7 @@
 //! Only a file that is sent grants anything: whatever else the kernel then reads is checked anyway.
 
 use std::collections::{HashMap, HashSet};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::io::Errno;
 
@@ -138,7 +138,10 @@ impl Rewriter {
         file: &OwnedFd,
         closes_on_exec: bool,
     ) -> Result<(), Errno> {
-        self.fd_channel.as_ref().ok_or(Errno::NOSYS)?.send(file)?;
+        self.fd_channel
+            .as_ref()
+            .ok_or(Errno::NOSYS)?
+            .send(file.as_fd())?;
         let receipt = FdChannel::prepare_receipt(SpareStack::new(task, call), closes_on_exec)?;
         let saved = Box::new(task.replace_call(libc::SYS_recvmsg, receipt.args)?);
         let control_address = receipt.control_address;

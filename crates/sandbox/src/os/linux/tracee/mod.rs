@@ -2,6 +2,7 @@
 
 #[cfg(target_arch = "aarch64")]
 mod aarch64;
+mod driving;
 mod memory;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
@@ -16,6 +17,8 @@ pub use self::memory::SpareStack;
 use super::syscall::{kill, syscall};
 use crate::policy::linux::call::Call;
 
+/// The signal of a stop at a call's entry or return.
+pub const SYSCALL_TRAP: i32 = libc::SIGTRAP | 0x80;
 const PTRACE_GET_SYSCALL_INFO: u32 = 0x420e;
 const PTRACE_SYSCALL_INFO_EXIT: u8 = 2;
 
@@ -60,9 +63,13 @@ pub fn wait_for_event() -> Option<Event> {
     next_event(0)
 }
 
-/// Does nothing once the child has been collected, when its id may be another's.
+/// Once a child has been collected, its id may be another's.
+pub fn is_child(process: i32) -> bool {
+    peek(libc::P_PID, process, libc::WNOHANG).is_ok()
+}
+
 pub fn kill_child(child: i32) {
-    if peek(libc::P_PID, child, libc::WNOHANG).is_ok() {
+    if is_child(child) {
         let _ = kill(child, libc::SIGKILL);
     }
 }
@@ -156,6 +163,8 @@ impl Tracee {
 
     pub fn kill_and_wait(self) {
         let _ = kill(self.0, libc::SIGKILL);
+        // One that has stopped at its exit takes no signal.
+        self.resume(0);
         while let Ok((status, _)) = self.collect()
             && libc::WIFSTOPPED(status)
         {

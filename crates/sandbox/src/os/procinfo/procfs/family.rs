@@ -1,15 +1,40 @@
 //! Which threads and children a process has, and what they run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use parking_lot::Mutex;
+
 use super::{Stat, list, number_after, read, read_bytes, stat_field};
 use crate::folder;
 
 const MAX_ANCESTORS: usize = 1 << 16;
+
+/// The launcher's children that belong to no run: its warm parents.
+static KEPT: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+
+pub fn keep_between_runs(process: i32) {
+    KEPT.lock().insert(process);
+}
+
+/// Returns whether it was kept.
+pub fn stop_keeping(process: i32) -> bool {
+    KEPT.lock().remove(&process)
+}
+
+/// Whether the launcher keeps some children, and has no others. Whatever is left of a run descends
+/// from one of the others, as the launcher inherits orphans.
+pub fn has_only_kept_children() -> bool {
+    let kept = KEPT.lock();
+    let launcher = std::process::id() as i32;
+    !kept.is_empty()
+        && threads(launcher)
+            .flat_map(children)
+            .all(|child| kept.contains(&child))
+}
 
 /// The process of a thread that this launcher traces.
 pub fn process_of_tracee(task: i32) -> Option<i32> {
@@ -18,14 +43,14 @@ pub fn process_of_tracee(task: i32) -> Option<i32> {
     is_ours.then_some(number_after(&status, "Tgid:")? as i32)
 }
 
-/// The process of a thread that this launcher has started, however indirectly.
+/// The process of a thread that this launcher has started for a run, however indirectly.
 pub fn process_of_descendant(task: i32) -> Option<i32> {
     let ancestors = std::iter::successors(parent(task), |&child| parent(child));
     let process = number_after(&read(task, "status"), "Tgid:")? as i32;
     let is_ours = ancestors
         .take(MAX_ANCESTORS)
         .any(|ancestor| ancestor as u32 == std::process::id());
-    is_ours.then_some(process)
+    (is_ours && !KEPT.lock().contains(&process)).then_some(process)
 }
 
 /// `tasks` maps the run's known threads to their processes.

@@ -13,10 +13,19 @@ use super::{number_after, read, read_bytes};
 pub const MAXRSS_UNIT: Bytes = Bytes::kib(1);
 
 pub fn resident(task: i32) -> Bytes {
+    field_of_statm(task, 1)
+}
+
+/// The part of that which lies in mapped files.
+pub fn resident_in_files(task: i32) -> Bytes {
+    field_of_statm(task, 2)
+}
+
+fn field_of_statm(task: i32, index: usize) -> Bytes {
     let statm = read(task, "statm");
     let pages = statm
         .split(' ')
-        .nth(1)
+        .nth(index)
         .and_then(|pages| pages.parse::<u64>().ok());
     Bytes(pages.unwrap_or(0) * rustix::param::page_size() as u64)
 }
@@ -66,6 +75,7 @@ pub struct Mapping {
     pub range: Range<u64>,
     pub is_guard: bool,
     pub is_code: bool,
+    pub is_writable: bool,
     pub is_shared: bool,
     /// A file, a name in brackets, or nothing.
     pub name: PathBuf,
@@ -88,6 +98,7 @@ fn parse_mapping(line: &[u8]) -> Option<Mapping> {
         range: u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?,
         is_guard: access.starts_with(b"---"),
         is_code: access.contains(&b'x'),
+        is_writable: access.contains(&b'w'),
         is_shared: access.ends_with(b"s"),
         name: OsStr::from_bytes(name).into(),
     })
