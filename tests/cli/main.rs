@@ -59,6 +59,8 @@ mod denials;
 #[cfg(target_os = "linux")]
 mod endless;
 #[cfg(target_os = "linux")]
+mod forked;
+#[cfg(target_os = "linux")]
 mod gradescope;
 #[cfg(target_os = "linux")]
 mod leaks;

@@ -34,6 +34,7 @@ enum Way {
     OneJob,
     Shards,
     EmptyCache,
+    ColdStart,
     /// On a machine that lacks this, in the words of `deny.c`.
     Without(&'static str),
     SandboxOff,
@@ -247,6 +248,9 @@ impl<'a> Trial<'a> {
                 ways.truncate(2);
             }
         }
+        if self.course.language.ending == "py" {
+            ways.push(Way::ColdStart);
+        }
         ways.insert(0, Way::Again);
         ways
     }
@@ -283,6 +287,10 @@ impl<'a> Trial<'a> {
                 lab.run("grade class --shard 2/2 --reports second");
                 lab.run("grade class --shard 1/2 --reports first");
                 lab.run("merge first second")
+            }
+            Way::ColdStart => {
+                lab.env.push(("AUTOGRADE_COLD_START", "1".to_owned()));
+                lab.run("grade class")
             }
             Way::EmptyCache => {
                 let cache = lab.top().join("cache").display().to_string();

@@ -185,9 +185,11 @@ impl WarmParents {
             move_entries(&stash, &working)
         })
         .context("cannot restore a working folder")?;
-        Ok(parent
-            .inspect_err(|error| remote_log::log(format!("no warm start: {error:#}")))
-            .ok())
+        remote_log::log(match &parent {
+            Ok(parent) => format!("started a warm interpreter with {:?}", parent.modules),
+            Err(error) => format!("no warm start: {error:#}"),
+        });
+        Ok(parent.ok())
     }
 
     /// The folder itself stays, as Landlock's rules are tied to it.
