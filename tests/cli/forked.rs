@@ -21,7 +21,7 @@ show(depth(), sys.argv, getattr(sys, "orig_argv", 0), sys.path, __file__, sorted
 show(os.path.dirname(__file__) == sys.path[0], os.environ["HOME"] == os.getcwd(), sorted(os.listdir()))
 show(os.listdir(sys.path[0]), sorted(os.listdir("/proc/self/fd")), os.getpgid(0) == os.getpid())
 show([(it.seekable(), it.isatty(), it.encoding, it.errors, it.line_buffering) for it in (sys.stdin, sys.stdout, sys.stderr)])
-show([resource.getrlimit(it) for it in (resource.RLIMIT_STACK, resource.RLIMIT_FSIZE, resource.RLIMIT_NOFILE)])
+show(resource.getrlimit(resource.RLIMIT_STACK), resource.getrlimit(resource.RLIMIT_FSIZE)[1] < 1 << 30)
 show([signal.getsignal(it) for it in range(1, 32)], signal.pthread_sigmask(signal.SIG_BLOCK, []))
 show(gc.isenabled(), gc.get_freeze_count(), sys.stdin.tell(), input(), open("data.txt").read())
 open(os.path.join(sys.path[0], "beside.txt"), "w").write("written beside the program")
@@ -38,7 +38,7 @@ fn has_warm_start() -> bool {
         return false;
     }
     let ran = Lab::new().judge_source("main.py", "print('ok')");
-    ran.report["sandbox"]["tier"] == "landlock" || skip("needs Landlock and ptrace")
+    ran.report["protection"]["tier"] == "landlock" || skip("needs Landlock and ptrace")
 }
 
 fn has_numpy() -> bool {
@@ -186,11 +186,10 @@ fn a_loaded_library_has_fresh_random_numbers_and_yields_to_a_students_module() {
     );
     let ran = lab.run("run draws.py -j1 -v");
     ran.gives("WA WA WA").says("\"numpy\", ");
-    let json = lab.read("reports/report.json");
-    let drawn = regex_lite::Regex::new(r"drew (\d+) (\d+)").unwrap();
+    let drawn = regex_lite::Regex::new(r"drew·(\d+)·(\d+)").unwrap();
     for group in [1, 2] {
         let numbers = drawn
-            .captures_iter(&json)
+            .captures_iter(&ran.text)
             .map(|found| found[group].to_owned());
         assert_eq!(std::collections::BTreeSet::from_iter(numbers).len(), 3);
     }

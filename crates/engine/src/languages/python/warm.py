@@ -47,7 +47,7 @@ def fork_for_each_run(loaded):
             os._exit(0)
         os.wait()
     sys.stdout.flush()
-    os.write(CHANNEL, " ".join([".", *loaded]).encode())
+    os.write(CHANNEL, (" ".join(loaded) + "\n").encode())
     os.kill(os.getpid(), _signal.SIGSTOP)
     while os.fork():
         pass

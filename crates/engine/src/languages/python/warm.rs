@@ -41,14 +41,15 @@ pub fn first_libraries(main: &str, project: &Project<'_>) -> Result<Vec<String>,
     let sources = project.units_that(|unit| unit.is_source());
     let mut libraries = Vec::new();
     let mut next = sources.iter().find(|unit| unit.name() == main);
-    let mut needs = sources.iter().flat_map(|unit| &unit.outline.needs);
-    if !needs.any(|name| library_of(name).is_some()) {
-        return Ok(libraries);
-    }
     // Modules can import each other.
     for _ in &sources {
         let Some(unit) = next.take() else { break };
-        let code = Code::new(unit.name(), unit.file.text()?.into(), Some(Grammar::Python));
+        let text = unit.file.text()?;
+        // Most programs are one file that need not be parsed.
+        if sources.len() == 1 && !LIBRARIES.iter().any(|library| text.contains(library)) {
+            break;
+        }
+        let code = Code::new(unit.name(), text.into(), Some(Grammar::Python));
         for name in leading_imports(&code) {
             let is_named =
                 |own: &&&SourceUnit<'_>| name.split('.').any(|part| part == stem(own.name()));

@@ -193,6 +193,7 @@ fn receive_names(channel: &FdChannel) -> Result<BTreeSet<OsString>> {
     let (length, _) = recv(&channel.ours, &mut buffer[..], RecvFlags::DONTWAIT)?;
     ensure!(length < MAX_NAMES_BYTES, "it has loaded too many modules");
     let names = buffer[..length].split(u8::is_ascii_whitespace);
+    let names = names.filter(|name| !name.is_empty());
     Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
 }
 
