@@ -121,6 +121,12 @@ impl Job {
         }
     }
 
+    #[cfg(target_os = "linux")]
+    pub(super) fn variable(&self, wanted: &str) -> Option<&OsString> {
+        let found = self.env.iter().rfind(|(name, _)| name == wanted);
+        found.map(|(_, value)| value)
+    }
+
     /// The name by which the run knows its working folder.
     pub(super) fn home(&self) -> &Path {
         self.folder_alias.as_ref().unwrap_or(&self.folder)

@@ -12,11 +12,10 @@ mod parent;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::ffi::OsString;
-use std::fs;
-use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 use model::Bytes;
@@ -89,8 +88,12 @@ impl WarmParents {
         let Some(moved) = self.moved_to_slot(job, program_folder) else {
             return Ok(None);
         };
+        // The parent would find nothing there, and remember that.
+        let searches_working_folder = job
+            .variable(&warm.search_path)
+            .is_some_and(|folders| env::split_paths(folders).any(|folder| folder.is_relative()));
         let words = own_words(&moved);
-        if words.len() > libc::PIPE_BUF {
+        if searches_working_folder || words.len() > libc::PIPE_BUF {
             return Ok(None);
         }
         let recipe = Recipe {
@@ -239,7 +242,7 @@ fn parent_job(job: &Job, warm: &WarmStart) -> Job {
         .env
         .retain(|(name, _)| !name.starts_with(PER_RUN_PREFIX));
     let mut search_path = job.folder.clone().into_os_string();
-    if let Some((_, rest)) = job.env.iter().rfind(|(name, _)| *name == warm.search_path) {
+    if let Some(rest) = job.variable(&warm.search_path) {
         search_path.push(":");
         search_path.push(rest);
     }
