@@ -194,6 +194,16 @@ fn a_loaded_library_has_fresh_random_numbers_and_yields_to_a_students_module() {
         assert_eq!(std::collections::BTreeSet::from_iter(numbers).len(), 3);
     }
 
+    // The answer is written only as the interpreter ends.
+    let unflushed = "import numpy\ndef cycle(): pass\nout = open(1, 'w', closefd=False)\nout.write('never\\n')\n";
+    lab.write(
+        "unflushed.py",
+        format!(
+            "{unflushed}class Last:\n  def __del__(self, flush=out.flush): flush()\nlast = Last()\n"
+        ),
+    );
+    lab.run("run unflushed.py").gives("AC AC AC");
+
     // numpy itself imports `numbers`, and so it fails here as on the student's computer.
     lab.write("own/main.py", "import numpy\nprint('never')\n")
         .write("own/numbers.py", "raise SystemExit(3)\n");

@@ -27,6 +27,9 @@ const SEND_FLAGS: SendFlags = SendFlags::empty();
 #[cfg(not(target_os = "linux"))]
 const RECEIVE_FLAGS: RecvFlags = RecvFlags::empty();
 
+/// How many descriptors one message can carry.
+pub const MAX_FILES: usize = 5;
+
 /// The first message.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setup {
@@ -93,7 +96,7 @@ pub fn send_some(
     bytes: &[u8],
     files: &[BorrowedFd<'_>],
 ) -> Result<usize, Errno> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_FILES))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     if !files.is_empty() {
         control.push(SendAncillaryMessage::ScmRights(files));
@@ -115,7 +118,7 @@ pub fn receive<T: DeserializeOwned>(socket: BorrowedFd<'_>) -> io::Result<(T, Ve
 pub fn receive_exact(socket: BorrowedFd<'_>, mut buffer: &mut [u8]) -> io::Result<Vec<OwnedFd>> {
     let mut files = Vec::new();
     while !buffer.is_empty() {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_FILES))];
         let mut control = RecvAncillaryBuffer::new(&mut space);
         let received = retry_on_intr(|| {
             recvmsg(

@@ -29,8 +29,11 @@ def load_modules():
     """Returns the top-level names that are new."""
     before = set(sys.modules)
     if MODULES:
+        import atexit
         import gc
 
+        # Otherwise the program's globals would outlive it, and its open files not be flushed.
+        atexit.register(gc.unfreeze)
         # A collection would copy every page that it visits into the child.
         gc.disable()
         for name in MODULES:

@@ -100,7 +100,14 @@ pub fn supervise_until_paused(
     [_, stdout, stderr]: [OwnedFd; 3],
 ) -> Result<()> {
     let mut meter = Meter::new(Some([stdout, stderr]), tree.job);
-    watch(monitor, tree, &mut meter)
+    let watched = watch(monitor, tree, &mut meter);
+    // The job that follows takes this to be the last that was reported.
+    let _ = wire::send(
+        rustix::stdio::stdin(),
+        &Reply::Changed(Activity::Computing),
+        &[],
+    );
+    watched
 }
 
 fn can_print(monitor: &mut dyn Monitor, tree: &mut Tree<'_>, output: FileId) -> bool {

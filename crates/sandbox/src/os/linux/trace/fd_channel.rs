@@ -11,9 +11,9 @@ use crate::os::linux::tracee::{SpareStack, Tracee};
 use crate::policy::linux::syscalls::CHANNEL_FD;
 use crate::wire;
 
-/// A control message is a `cmsghdr`, which starts with its length, and then the descriptor.
+/// A control message is a `cmsghdr`, which starts with its length, and then the descriptors.
 const DESCRIPTOR_OFFSET: u64 = 16;
-const CONTROL_BYTES: u64 = 24;
+const CONTROL_BYTES: u64 = DESCRIPTOR_OFFSET + (wire::MAX_FILES as u64 * 4).next_multiple_of(8);
 
 /// A pair of sockets through which a run gets the files that are opened for it.
 pub struct FdChannel {
@@ -22,7 +22,7 @@ pub struct FdChannel {
     pub theirs: OwnedFd,
 }
 
-/// A `recvmsg` that takes one file from the channel.
+/// A `recvmsg` that takes one message from the channel.
 pub struct Receipt {
     pub args: [u64; 3],
     /// Where the kernel will put the control message.
@@ -30,17 +30,17 @@ pub struct Receipt {
 }
 
 impl FdChannel {
-    pub fn send(&self, file: BorrowedFd<'_>) -> Result<(), Errno> {
+    pub fn send(&self, files: &[BorrowedFd<'_>]) -> Result<(), Errno> {
         // A thread may have been killed before it took its own.
         while let Ok((1.., _)) = recv(&self.theirs, &mut [0], RecvFlags::DONTWAIT) {}
-        wire::send_some(self.ours.as_fd(), b"f", &[file])?;
+        wire::send_some(self.ours.as_fd(), b"f", files)?;
         Ok(())
     }
 
     /// Writes the structures of a `recvmsg` into the program's memory.
     pub fn prepare_receipt(mut stack: SpareStack, closes_on_exec: bool) -> Result<Receipt, Errno> {
         // The message's one byte follows the control message.
-        let control_address = stack.push_words(&[0; 4])?;
+        let control_address = stack.push_words(&[0; CONTROL_BYTES as usize / 8 + 1])?;
         let iovec = stack.push_words(&[control_address + CONTROL_BYTES, 1])?;
         let msghdr = stack.push_words(&[0, 0, iovec, 1, control_address, CONTROL_BYTES, 0])?;
         let mut flags = libc::MSG_DONTWAIT;

@@ -141,7 +141,7 @@ impl Rewriter {
         self.fd_channel
             .as_ref()
             .ok_or(Errno::NOSYS)?
-            .send(file.as_fd())?;
+            .send(&[file.as_fd()])?;
         let receipt = FdChannel::prepare_receipt(SpareStack::new(task, call), closes_on_exec)?;
         let saved = Box::new(task.replace_call(libc::SYS_recvmsg, receipt.args)?);
         let control_address = receipt.control_address;

@@ -9,7 +9,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
 
 use super::Recipe;
@@ -20,7 +19,7 @@ use crate::os::linux::pinned::Pinned;
 use crate::os::linux::spawn::{Attachment, Restrictions, Spawner};
 use crate::os::linux::syscall;
 use crate::os::linux::trace::{FdChannel, HeadStart, Tracer};
-use crate::os::linux::tracee::{self, SpareStack, Tracee};
+use crate::os::linux::tracee::{self, Tracee};
 use crate::os::posix::rlimits;
 use crate::os::posix::supervise::supervise_until_paused;
 use crate::os::posix::tree::{Monitor, Tree};
@@ -112,18 +111,15 @@ impl Parent {
         let (words_reader, mut words_writer) = io::pipe()?;
         words_writer.write_all(words)?;
         let child = self.process.run_through_fork()?;
-        let confined = self.confine(child, job, rules).and_then(|own_proc| {
-            let streams = streams.iter().map(AsFd::as_fd);
-            for (number, file) in streams.chain([words_reader.as_fd()]).enumerate() {
-                ensure!(
-                    self.give(child, file)? == number as u64,
-                    "a descriptor is taken"
-                );
-            }
-            child.inject(libc::SYS_close, |_| Ok([CHANNEL_FD as u64, 0, 0]))?;
-            Ok(own_proc)
-        });
-        let own_proc = confined.inspect_err(|_| child.kill_and_wait())?;
+        let [stdin, stdout, stderr] = streams.each_ref().map(AsFd::as_fd);
+        let own_proc = self
+            .confine(
+                child,
+                job,
+                [stdin, stdout, stderr, words_reader.as_fd()],
+                rules,
+            )
+            .inspect_err(|_| child.kill_and_wait())?;
         child.resume(0);
         Ok(Fork {
             pid: child.0,
@@ -131,31 +127,31 @@ impl Parent {
         })
     }
 
-    /// Does for a child what `spawn` does for a fresh process. It has inherited the filter.
-    fn confine(&self, child: Tracee, job: &Job, rules: &FileRules) -> Result<Vec<Pinned>> {
+    /// Does for a child what `spawn` does for a fresh process. It has inherited the filter, and has
+    /// no descriptor but the channel, so it gets `files` at the numbers from 0.
+    fn confine(
+        &self,
+        child: Tracee,
+        job: &Job,
+        files: [BorrowedFd<'_>; 4],
+        rules: &FileRules,
+    ) -> Result<Vec<Pinned>> {
         syscall::make_group_leader(child.0)?;
         for limit in rlimits::for_job(job) {
             syscall::set_limit(child.0, &limit)?;
         }
         let own_proc = rules.allow_proc_of(child.0)?;
         let ruleset = rules.landlock_ruleset().context("there is no Landlock")?;
-        let ruleset = self.give(child, ruleset)?;
-        child.inject(libc::SYS_landlock_restrict_self, |_| Ok([ruleset, 0, 0]))?;
-        child.inject(libc::SYS_close, |_| Ok([ruleset, 0, 0]))?;
-        Ok(own_proc)
-    }
-
-    /// Returns the number by which the child knows the file.
-    fn give(&self, child: Tracee, file: BorrowedFd<'_>) -> Result<u64, Errno> {
-        self.channel.send(file)?;
-        let mut control_address = 0;
-        let result = child.inject(libc::SYS_recvmsg, |stack: SpareStack| {
-            let receipt = FdChannel::prepare_receipt(stack, false)?;
-            control_address = receipt.control_address;
-            Ok(receipt.args)
+        self.channel.send(&[&files[..], &[ruleset]].concat())?;
+        child.inject(libc::SYS_recvmsg, |stack| {
+            Ok(FdChannel::prepare_receipt(stack, false)?.args)
         })?;
-        let number = FdChannel::result_of_open(child, control_address, result);
-        u64::try_from(number).map_err(|_| Errno::MFILE)
+        let ruleset = files.len() as u64;
+        child.inject(libc::SYS_landlock_restrict_self, |_| Ok([ruleset, 0, 0]))?;
+        child.inject(libc::SYS_close_range, |_| {
+            Ok([ruleset, CHANNEL_FD as u64, 0])
+        })?;
+        Ok(own_proc)
     }
 }
 
