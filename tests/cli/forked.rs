@@ -207,5 +207,5 @@ fn a_loaded_library_has_fresh_random_numbers_and_yields_to_a_students_module() {
     // numpy itself imports `numbers`, and so it fails here as on the student's computer.
     lab.write("own/main.py", "import numpy\nprint('never')\n")
         .write("own/numbers.py", "raise SystemExit(3)\n");
-    lab.run("run own").gives("RE RE RE");
+    lab.run("run own --main main.py").gives("RE RE RE");
 }
