@@ -7,6 +7,7 @@ mod language;
 mod limits;
 pub mod log;
 pub mod names;
+pub mod notebook;
 mod obstacle;
 mod owner;
 mod protection;

@@ -1,0 +1,124 @@
+//! Jupyter notebooks, as everything in the grader reads them.
+//!
+//! Saved outputs are skipped while parsing, so nothing can come to depend on them. Whatever works
+//! on source text works on a notebook's [`Notebook::listing`]. A line of a notebook, in a finding,
+//! a crash or a comment, is a line of that listing, and [`CellStarts`] names its cell.
+
+mod listing;
+mod magics;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, io};
+
+pub use listing::{CellLine, CellStarts};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+
+use crate::names::has_ending;
+use crate::text::source_text;
+
+pub const NOTEBOOK_ENDING: &str = "ipynb";
+
+pub fn is_notebook(name: &str) -> bool {
+    has_ending(name, [NOTEBOOK_ENDING])
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Notebook {
+    pub cells: Vec<Cell>,
+    #[serde(default)]
+    pub metadata: NotebookMetadata,
+}
+
+/// The parts that grading needs. The rest may be large, as it holds the state of widgets.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct NotebookMetadata {
+    pub kernelspec: Value,
+    pub otter: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Cell {
+    #[serde(rename = "cell_type")]
+    pub kind: CellKind,
+    /// With LF for every line end.
+    #[serde(default, deserialize_with = "source")]
+    pub source: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub metadata: Map<String, Value>,
+    /// The pictures pasted into a Markdown cell: by name, then by media type, in Base64.
+    #[serde(default, deserialize_with = "or_default")]
+    pub attachments: BTreeMap<String, BTreeMap<String, JoinedText>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CellKind {
+    Code,
+    Markdown,
+    /// Also any kind that a later format adds.
+    #[serde(other)]
+    Raw,
+}
+
+/// Text that a notebook stores as one string or as a list of lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "Value")]
+pub struct JoinedText(pub String);
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotebookError {
+    #[error("cannot be read: {0}")]
+    Unreadable(#[from] io::Error),
+    #[error("is a damaged notebook ({0}); open it in Jupyter and save it again")]
+    Damaged(#[from] serde_json::Error),
+}
+
+impl Notebook {
+    pub fn read(path: &Path) -> Result<Self, NotebookError> {
+        Self::parse(&fs::read(path)?)
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, NotebookError> {
+        match serde_json::from_slice(bytes) {
+            Ok(notebook) => Ok(notebook),
+            // An editor may have saved it with a BOM, or in another encoding.
+            Err(_) => Ok(serde_json::from_str(&source_text(bytes))?),
+        }
+    }
+
+    /// The language of its kernel, if it names one other than Python.
+    pub fn other_language(&self) -> Option<&str> {
+        let language = self.metadata.kernelspec["language"].as_str()?;
+        let is_python = language.is_empty() || language.to_lowercase().contains("python");
+        (!is_python).then_some(language)
+    }
+}
+
+impl From<Value> for JoinedText {
+    fn from(value: Value) -> Self {
+        Self(match value {
+            Value::String(text) => text,
+            Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
+            _ => String::new(),
+        })
+    }
+}
+
+fn source<'de, D: Deserializer<'de>>(stored: D) -> Result<String, D::Error> {
+    let JoinedText(text) = JoinedText::deserialize(stored)?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Some editors write `null` for what is empty.
+fn or_default<'de, D, T>(stored: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Option::deserialize(stored)?.unwrap_or_default())
+}
