@@ -106,6 +106,7 @@ impl SubmissionReport {
             staff_flags: Vec::new(),
             stress_problem: self.stress_problem,
             sources: self.sources,
+            notebooks: self.notebooks,
             source_folder: self.source_folder,
             origin: self.origin,
             mark: self.mark.map(Mark::redacted),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::notebook::CellStarts;
 use super::{Cause, Detail, Excerpt, Limits, Obstacle, Points, Protection, Verdict, Visibility};
 
 pub const REPORT_SCHEMA: u32 = 1;
@@ -134,6 +135,9 @@ pub struct SubmissionReport {
     /// The names of the student's own files that its programs were made from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<String>,
+    /// For each notebook among those, where its cells start.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub notebooks: BTreeMap<String, CellStarts>,
     /// The submission's folder as the command's caller would write it, for CI annotations.
     pub source_folder: Option<String>,
     pub origin: Origin,

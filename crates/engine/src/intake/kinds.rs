@@ -58,7 +58,7 @@ pub fn is_zipped_document(path: &str) -> bool {
 
 /// A source, a notebook or an archive.
 pub fn is_named_like_work(path: &str) -> bool {
-    is_code(path) || has_ending(path, ["ipynb", "jar"]) || is_named_like_archive(path)
+    is_code(path) || has_ending(path, ["jar"]) || is_named_like_archive(path)
 }
 
 /// What a system or a tool keeps for itself.

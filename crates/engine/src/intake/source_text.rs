@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::io::Read;
 
 use model::Obstacle;
+use model::log::OrLog;
+use model::notebook::{Notebook, is_notebook};
 use model::text::decoded;
 use source::syntax::Outline;
 use source::syntax::tokens::{is_name, words};
@@ -23,7 +25,13 @@ pub struct SourceText {
 
 impl SourceText {
     pub fn read(name: &str, data: &FileData) -> Result<Self, Obstacle> {
-        let bytes = data.head(READ_BYTES).map_err(|error| error.about(name))?;
+        let bytes = if is_notebook(name) {
+            let whole = data.head(data.size).map_err(|error| error.about(name))?;
+            let notebook = Notebook::parse(&whole).or_log("read a notebook");
+            notebook.unwrap_or_default().listing().into_bytes()
+        } else {
+            data.head(READ_BYTES).map_err(|error| error.about(name))?
+        };
         let mut text = Vec::new();
         decoded(bytes.as_slice())
             .read_to_end(&mut text)

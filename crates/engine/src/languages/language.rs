@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use anyhow::{Result, bail, ensure};
 use model::LanguageSettings;
+use model::notebook::is_notebook;
 use model::text::pattern;
 use tracing::debug;
 
@@ -170,6 +171,10 @@ impl Language {
 
     /// The first fix that the evidence calls for, and that is neither in the build nor in `tried`.
     pub(crate) fn next_fix(&self, evidence: &Evidence<'_>, tried: &[Fix]) -> Option<Fix> {
+        // A fix edits or starts a file as plain source, which a notebook is not.
+        if evidence.code.iter().any(|code| is_notebook(&code.name)) {
+            return None;
+        }
         let own_fallbacks = self.definition.failures.fallbacks;
         for fallback in own_fallbacks.iter().chain(encoding_fallbacks::FALLBACKS) {
             if let Some(fix) = fallback.offer(evidence)

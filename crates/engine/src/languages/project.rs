@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
 use model::names::{base_name, folder_of, is_leftover, stem};
+use model::notebook::{Notebook, NotebookError, is_notebook, listing_of};
 use model::text::content_digest;
 use model::{Bytes, Obstacle, Owner};
 use source::syntax::Outline;
@@ -75,7 +76,27 @@ impl SourceFile {
         self.name.matches('/').count()
     }
 
+    /// Fails for one that cannot run, so call it only where the notebook is used.
+    pub fn notebook(&self) -> Result<Notebook, Obstacle> {
+        let name = &self.name;
+        let notebook = match Notebook::read(&self.path) {
+            Ok(notebook) => notebook,
+            Err(NotebookError::Unreadable(error)) => return Err(error.into()),
+            Err(damage) => return Err(Obstacle::upload(format!("{name} {damage}"))),
+        };
+        match notebook.other_language() {
+            Some(language) => Err(Obstacle::upload(format!(
+                "{name} is a notebook in {language}, and only those in Python can run"
+            ))),
+            None => Ok(notebook),
+        }
+    }
+
+    /// Of a notebook, its listing.
     pub fn text(&self) -> Result<String, Obstacle> {
+        if is_notebook(&self.name) {
+            return Ok(listing_of(&self.path));
+        }
         if Bytes(self.path.metadata()?.len()) > MAX_SOURCE {
             let reason = format!("{} is larger than {MAX_SOURCE}", self.name);
             return Err(Obstacle::upload(reason));

@@ -15,8 +15,10 @@ use std::{fs, io};
 
 pub use listing::{CellLine, CellStarts};
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::SubmissionReport;
+use crate::log::OrLog;
 use crate::names::has_ending;
 use crate::text::source_text;
 
@@ -24,6 +26,20 @@ pub const NOTEBOOK_ENDING: &str = "ipynb";
 
 pub fn is_notebook(name: &str) -> bool {
     has_ending(name, [NOTEBOOK_ENDING])
+}
+
+/// The listing of the notebook at `path`. It is empty if the notebook is damaged.
+pub fn listing_of(path: &Path) -> String {
+    let notebook = Notebook::read(path).or_log("read a notebook");
+    notebook.unwrap_or_default().listing()
+}
+
+/// `main.c:7`, or `hw.ipynb, cell 2, line 3` where the file has `cells`.
+pub fn place_in_words(file: &str, line: u32, cells: Option<&CellStarts>) -> String {
+    match cells.and_then(|cells| cells.locate(line)) {
+        Some(place) => format!("{file}, {place}"),
+        None => format!("{file}:{line}"),
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -91,11 +107,33 @@ impl Notebook {
         }
     }
 
+    /// A notebook file with only the cells, which is what a program gets.
+    pub fn without_outputs(&self) -> String {
+        let cells = self.cells.iter().map(|cell| {
+            let mut stored =
+                json!({ "cell_type": cell.kind, "source": cell.source, "metadata": cell.metadata });
+            if cell.kind == CellKind::Code {
+                stored["outputs"] = json!([]);
+                stored["execution_count"] = Value::Null;
+            }
+            stored
+        });
+        let cells = Value::from_iter(cells);
+        json!({ "cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4 }).to_string()
+    }
+
     /// The language of its kernel, if it names one other than Python.
     pub fn other_language(&self) -> Option<&str> {
         let language = self.metadata.kernelspec["language"].as_str()?;
         let is_python = language.is_empty() || language.to_lowercase().contains("python");
         (!is_python).then_some(language)
+    }
+}
+
+impl SubmissionReport {
+    /// A line of one of its files, as [`place_in_words`] puts it.
+    pub fn place_in_words(&self, file: &str, line: u32) -> String {
+        place_in_words(file, line, self.notebooks.get(file))
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use model::Bytes;
 use model::log::OrLog;
 use model::names::has_ending;
+use model::notebook::{is_notebook, listing_of};
 use model::text::{pattern, source_text};
-use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
 /// A longer file is generated, or a library.
@@ -15,7 +15,6 @@ const MAX_FILE_SIZE: Bytes = Bytes::kib(256);
 const MAX_WORK_SIZE: Bytes = Bytes::mib(2);
 /// Text that is no program, in any language.
 const NOT_CODE: &str = "csv tsv in out ans log json xml yml yaml toml lock iml sln ini cfg svg rtf";
-const NOTEBOOK: &str = "ipynb";
 const PROSE: &str = "txt md";
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -125,18 +124,21 @@ impl Candidate {
         if !entry.file_type().is_file() || ends_in(NOT_CODE) || name.starts_with('.') {
             return None;
         }
+        let size = if is_notebook(&name) {
+            listing_of(entry.path()).len() as u64
+        } else {
+            entry
+                .metadata()
+                .or_log("measure a source to compare")?
+                .len()
+        };
         Some(Self {
             category: Category {
-                is_unknown_language: !is_code(&name) && !ends_in(NOTEBOOK),
+                is_unknown_language: !is_code(&name) && !is_notebook(&name),
                 is_prose: ends_in(PROSE),
                 is_generated: is_generated(&name),
             },
-            size: Bytes(
-                entry
-                    .metadata()
-                    .or_log("measure a source to compare")?
-                    .len(),
-            ),
+            size: Bytes(size),
             name: name.into_owned(),
             path: entry.path().to_owned(),
         })
@@ -146,14 +148,13 @@ impl Candidate {
 impl SourceFile {
     /// `None` if the file is empty or not text.
     fn read(name: &str, path: &Path, is_code: fn(&str) -> bool) -> Option<Self> {
-        let mut text = source_text(&fs::read(path).or_log("read a source to compare")?);
-        let mut is_python = !is_code(name) && pattern!(r"^#!.*python").is_match(&text);
-        if has_ending(name, [NOTEBOOK])
-            && let Some(code) = code_cells(&text)
-        {
-            text = code;
-            is_python = true;
-        }
+        let text = if is_notebook(name) {
+            listing_of(path)
+        } else {
+            source_text(&fs::read(path).or_log("read a source to compare")?)
+        };
+        let is_python =
+            is_notebook(name) || (!is_code(name) && pattern!(r"^#!.*python").is_match(&text));
         if text.contains('\0') || text.starts_with("%PDF") || text.trim().is_empty() {
             return None;
         }
@@ -177,20 +178,4 @@ impl SourceFile {
 fn is_generated(name: &str) -> bool {
     pattern!(r"(?:^|/)(?:build|target|obj|dist|CMakeFiles|node_modules|site-packages|\.mvn)/")
         .is_match(name)
-}
-
-fn code_cells(notebook: &str) -> Option<String> {
-    let notebook: Value = serde_json::from_str(notebook).or_log("parse a notebook")?;
-    let mut code = String::new();
-    for cell in notebook["cells"].as_array()? {
-        if cell["cell_type"] != "code" {
-            continue;
-        }
-        match &cell["source"] {
-            Value::Array(lines) => code.extend(lines.iter().filter_map(Value::as_str)),
-            text => code.extend(text.as_str()),
-        }
-        code.push('\n');
-    }
-    Some(code)
 }

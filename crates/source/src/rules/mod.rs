@@ -12,6 +12,7 @@ mod upload;
 
 use anyhow::Result;
 use evidence::{Evidence, Location};
+use model::notebook::{CellStarts, place_in_words};
 use model::text::plural;
 pub use outcome::{RuleOutcome, Subject};
 use settings::Construct;
@@ -33,7 +34,7 @@ pub fn check(rules: &Rules, subject: &Subject) -> Result<RuleOutcome> {
             Rule::ForbidHeaders,
             Rule::ForbidFunctions,
         ] {
-            report_uses(rule, &evidence, &mut outcome);
+            report_uses(rule, &evidence, subject, &mut outcome);
         }
         match &evidence.unread {
             Some(cause) => outcome.undecided(&Vec::from_iter(rules.on_source()), cause),
@@ -99,7 +100,7 @@ fn why_not_all_parsed(subject: &Subject) -> Option<&'static str> {
     }
 }
 
-fn report_uses(rule: Rule, evidence: &Evidence, outcome: &mut RuleOutcome) {
+fn report_uses(rule: Rule, evidence: &Evidence, subject: &Subject, outcome: &mut RuleOutcome) {
     let uses = || evidence.uses.iter().filter(|found| found.rule == rule);
     let certain: Vec<_> = uses().filter(|found| found.doubt.is_none()).collect();
     let left_out = certain.len().saturating_sub(MAX_FINDINGS_PER_RULE);
@@ -115,7 +116,9 @@ fn report_uses(rule: Rule, evidence: &Evidence, outcome: &mut RuleOutcome) {
         && let Some(doubt) = found.doubt
     {
         let Location { file, line } = found.place;
-        let cause = format!("{file}:{line} {}, but {doubt}", found.what);
+        let cells = CellStarts::of_file(&subject.root.join(file));
+        let place = place_in_words(file, line, cells.as_ref());
+        let cause = format!("{place} {}, but {doubt}", found.what);
         outcome.undecided(&[rule], &cause);
     }
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use model::Bytes;
 use model::log::OrLog;
+use model::notebook::{Notebook, is_notebook};
 use model::text::decoded;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -61,14 +62,20 @@ impl<'a> SourceReader<'a> {
     pub fn text(&mut self, file: &str) -> Result<String, ReadError> {
         let path = self.root.join(file);
         let mut bytes = Vec::new();
-        File::open(&path)
-            .and_then(|it| {
-                decoded(it)
-                    .take(MAX_FILE_SIZE.0 + 1)
-                    .read_to_end(&mut bytes)
-            })
-            .with_context(|| format!("cannot read {}", path.display()))
-            .map_err(ReadError::Failed)?;
+        if is_notebook(file) {
+            let notebook = Notebook::read(&path)
+                .map_err(|error| ReadError::OverLimit(format!("{file} {error}")))?;
+            bytes = notebook.listing().into_bytes();
+        } else {
+            File::open(&path)
+                .and_then(|it| {
+                    decoded(it)
+                        .take(MAX_FILE_SIZE.0 + 1)
+                        .read_to_end(&mut bytes)
+                })
+                .with_context(|| format!("cannot read {}", path.display()))
+                .map_err(ReadError::Failed)?;
+        }
         let size = Bytes(bytes.len() as u64);
         self.size_read = self.size_read + size.max(Bytes::kib(1));
         if size > MAX_FILE_SIZE {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use model::names::{base_name, folder_of, is_leftover};
+use model::notebook::is_notebook;
 use model::text::pattern;
 use model::{Bytes, Obstacle};
 use source::syntax::{Grammar, kind_above, parse, text_of, walk};
@@ -15,6 +16,7 @@ use super::framework::{
 use crate::languages::arrangement::{Alias, Arrangement};
 use crate::languages::commands::Commands;
 use crate::languages::project::{Project, SourceUnit};
+use crate::languages::python::notebook;
 use crate::languages::script;
 
 /// Holds a file like `Calc (1).py` by the name that the tests import. It is searched last.
@@ -58,7 +60,7 @@ pub const PYTEST: Framework = Framework {
 };
 
 /// Nothing is built: a file that does not parse fails only the tests that import it.
-fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {
+pub(super) fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {
     commands.build.clear();
     // pytest loads readline, which would look in /etc.
     commands.env.insert("INPUTRC".into(), "/dev/null".into());
@@ -87,6 +89,8 @@ struct TestFile {
     imports: Vec<String>,
     /// Strings that may name a module, as those given to `mock.patch` do.
     dotted_strings: Vec<String>,
+    /// The names that it gives to `import_module` and the like.
+    imported_by_call: Vec<String>,
 }
 
 impl TestFile {
@@ -118,6 +122,11 @@ impl TestFile {
                 ("string_content", _) if pattern!(r"^\w+(?:\.\w+)+$").is_match(written) => {
                     file.dotted_strings.push(written.to_owned());
                 }
+                ("call", _) => {
+                    let import = pattern!(r#"^[\w.]*import\w*\(\s*["'](\w+)["']"#);
+                    let module = import.captures(written).map(|found| found[1].to_owned());
+                    file.imported_by_call.extend(module);
+                }
                 _ => {}
             }
         });
@@ -127,7 +136,12 @@ impl TestFile {
 
 fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle> {
     let mut arrangement = script::arrange(project)?;
-    let (staff, own) = (project.staff_sources(), project.own_sources());
+    let scripts = &Project {
+        units: project.units_that(|unit| !is_notebook(unit.name())),
+        ..*project
+    };
+    let (staff, own) = (scripts.staff_sources(), scripts.own_sources());
+    let mut modules = BTreeSet::new();
     let mut tests = Vec::new();
     let mut uses_gradescope_utils = false;
     for unit in &staff {
@@ -139,8 +153,10 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
             uses_gradescope_utils |= import.starts_with("gradescope_utils");
             arrangement.aliases.extend(misnamed_module(import, &own));
         }
+        let imported = file.imports.iter().chain(&file.imported_by_call);
+        modules.extend(imported.filter_map(|name| Some(name.split('.').next()?.to_owned())));
         for dotted in file.imports.iter().chain(&file.dotted_strings) {
-            arrangement.aliases.extend(missing_package(dotted, project));
+            arrangement.aliases.extend(missing_package(dotted, scripts));
         }
     }
     // The framework's settings may give tests other names.
@@ -170,7 +186,9 @@ fn arrange(project: &Project<'_>, runner: &str) -> Result<Arrangement, Obstacle>
         },
         include_str!("runners/common.py")
     );
-    arrangement.recipes = vec![script_recipe(project)];
+    arrangement.recipes = vec![script_recipe(scripts)];
+    let modules = Vec::from_iter(modules.iter().map(String::as_str));
+    notebook::add_modules(&mut arrangement, MISNAMED, &modules, project)?;
     arrangement.generate(RUNNER, text);
     arrangement.start_script = Some(RUNNER);
     Ok(arrangement)

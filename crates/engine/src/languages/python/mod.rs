@@ -1,10 +1,12 @@
 //! Python.
 
+pub(super) mod notebook;
 mod python2;
 
 use std::collections::BTreeSet;
 
 use model::names::{base_name, folder_of, stem};
+use model::notebook::is_notebook;
 use model::text::pattern;
 use source::syntax::{EntryPoint, Grammar, Outline};
 
@@ -23,7 +25,7 @@ const STARTER: &str = ".start.py";
 pub const PYTHON: Definition = Definition {
     name: "python",
     aliases: "py python3",
-    endings: "py",
+    endings: "py ipynb",
     commands: DefaultCommands {
         build: "python3 -I -m py_compile {main}",
         run: "python3 {flags} {main}",
@@ -42,6 +44,7 @@ pub const PYTHON: Definition = Definition {
     sources: SourceRules {
         grammar: Some(Grammar::Python),
         outline,
+        arrange: notebook::arrange,
         ..SourceRules::DEFAULT
     },
     compiler: CompilerFeatures {
@@ -168,8 +171,9 @@ fn outline(name: &str, text: &str) -> Outline {
         needs.extend(parts.map(str::to_owned));
     }
     let reads = ["input (", "stdin", "open ("];
+    let is_program = is_notebook(name) || (!code.tokens().is_empty() && !only_defines(&code));
     Outline {
-        entry: (!code.tokens().is_empty() && !only_defines(&code)).then(EntryPoint::default),
+        entry: is_program.then(EntryPoint::default),
         offers: vec![stem(name).to_owned()],
         needs,
         runs_alone: (code.has_tokens("__name__ ==") || code.has_tokens("== __name__"))

@@ -148,13 +148,15 @@ impl<'a> BuildTask<'a> {
 
     fn placeholders(&self, recipe: &Recipe, fixes: &[Fix]) -> Placeholders {
         let fix_arguments = fixes.iter().flat_map(|fix| &fix.arguments);
+        let start_script = self.compilation.arrangement.start_script;
+        let main = start_script.unwrap_or(&self.plan.main);
         let mut placeholders = memory_placeholders(self.context.bounds.memory);
         placeholders.extend([
             (
                 "sources",
                 fix_arguments.chain(&recipe.arguments).cloned().collect(),
             ),
-            ("main", vec![as_argument(&self.plan.main)]),
+            ("main", vec![as_argument(main)]),
             ("class", vec![self.plan.class().to_owned()]),
             ("output", vec![OUTPUT.to_owned()]),
             ("build", vec![BUILD_FOLDER.to_owned()]),

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use model::log::OrLog;
 use model::names::{base_name, folder_of, has_ending};
+use model::notebook::{Notebook, is_notebook};
 use model::text::head_of;
 
 use super::{Compilation, Plan};
@@ -30,7 +31,9 @@ impl Plan {
             let is_source = self
                 .language()
                 .is_some_and(|language| language.owns(&file.name));
-            if is_source || is_windows_script(file) {
+            if let Some(notebook) = self.as_notebook(file) {
+                write(&destination, notebook.without_outputs())?;
+            } else if is_source || is_windows_script(file) {
                 write(&destination, with_unix_lines(fs::read(&file.path)?))?;
             } else {
                 copy(&file.path, &destination)?;
@@ -44,6 +47,15 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    /// None unless it is a notebook that the grader itself can run.
+    fn as_notebook(&self, file: &SourceFile) -> Option<Notebook> {
+        let language = self.language()?;
+        if !is_notebook(&file.name) || !language.is_built_in() || !language.owns(&file.name) {
+            return None;
+        }
+        Notebook::read(&file.path).or_log("read a notebook")
     }
 }
 

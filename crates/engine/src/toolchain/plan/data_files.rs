@@ -6,6 +6,7 @@ use memchr::memmem;
 use model::Bytes;
 use model::log::OrLog;
 use model::names::{base_name, folder_of, has_ending, joined, stem};
+use model::notebook::{is_notebook, listing_of};
 
 use super::Plan;
 use crate::languages::{SourceFile, is_code, of_header};
@@ -130,7 +131,9 @@ impl SourceText {
                 .path
                 .metadata()
                 .is_ok_and(|about| Bytes(about.len()) <= MAX_SEARCHED_FILE);
-            if is_small {
+            if is_notebook(&file.name) {
+                bytes.extend(listing_of(&file.path).into_bytes());
+            } else if is_small {
                 bytes.extend(
                     fs::read(&file.path)
                         .or_log("read a source file")

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use model::log::OrLog;
+use model::notebook::{is_notebook, listing_of};
 
 use crate::languages::{Language, language_of, of_header};
 
@@ -61,9 +62,13 @@ impl DependencySearch<'_> {
     /// The names of the files that could satisfy the includes or imports of one file.
     fn candidates_for(&self, name: &str, path: &Path) -> Vec<String> {
         let definition = self.language.definition;
-        let bytes = fs::read(path)
-            .or_log("read a source file")
-            .unwrap_or_default();
+        let bytes = if is_notebook(name) {
+            listing_of(path).into_bytes()
+        } else {
+            fs::read(path)
+                .or_log("read a source file")
+                .unwrap_or_default()
+        };
         let outline = (definition.sources.outline)(name, &String::from_utf8_lossy(&bytes));
         let needs = if definition.has_headers() {
             outline.includes

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use model::names::{base_name, is_leftover, stem};
+use model::notebook::is_notebook;
 use model::text::{listed, pattern};
 use model::{Cause, Doubt, Obstacle, ReviewCondition};
 use source::syntax::tokens::words;
@@ -114,6 +115,8 @@ enum Rank {
     Plain,
     /// Its `main` lies under `#if`.
     Conditional,
+    /// Beside a program, it is likelier to hold notes or plots.
+    Notebook,
     Leftover,
     Library,
     SuppliedLibrary,
@@ -140,6 +143,9 @@ impl Rank {
             } else {
                 Self::SuppliedLibrary
             };
+        }
+        if is_notebook(&name) && !is_leftover(&name) {
+            return Self::Notebook;
         }
         let is_imported = is_script && !unit.outline.runs_alone && is_needed(unit, units);
         if is_named_main && !is_leftover(&name) && !units.iter().any(|other| yields_to(unit, other))
@@ -359,9 +365,12 @@ impl Content {
 }
 
 fn is_needed(unit: &SourceUnit<'_>, units: &[SourceUnit<'_>]) -> bool {
-    units
-        .iter()
-        .any(|other| unit.is_needed_by(other) && !is_leftover(other.name()))
+    // A notebook that imports a whole program only tries it out.
+    let only_tries_it =
+        |other: &SourceUnit<'_>| is_notebook(other.name()) && Content::of(unit, &[]).reads_input;
+    units.iter().any(|other| {
+        unit.is_needed_by(other) && !is_leftover(other.name()) && !only_tries_it(other)
+    })
 }
 
 /// Whether another file takes it in with `#include`.
@@ -373,6 +382,7 @@ fn is_included(unit: &SourceUnit<'_>, units: &[SourceUnit<'_>]) -> bool {
 /// Whether being named `main` says too little beside `other`, a program in another language.
 fn yields_to(unit: &SourceUnit<'_>, other: &SourceUnit<'_>) -> bool {
     other.has_entry()
+        && !is_notebook(other.name())
         && !is_leftover(other.name())
         && other.language_name() != unit.language_name()
         && (unit.family == SCRIPT_FAMILY || other.file.depth() < unit.file.depth())

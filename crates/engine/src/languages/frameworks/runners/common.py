@@ -68,6 +68,11 @@ def extend_import_path():
     sys.path.append(os.path.join(ROOT, MISNAMED))
 
 
+def place(file, line):
+    """A notebook's cell stands in the place of a file."""
+    return ("%s, line %d" if re.search(r", cell \d+$", file) else "%s:%d") % (file, line)
+
+
 def described(error):
     """The error, and the innermost line of the tests' or the student's that led to it."""
     import traceback
@@ -80,7 +85,7 @@ def described(error):
     if is_loading and (isinstance(error, (SystemExit, EOFError)) or "reading from stdin" in text):
         text = type(error).__name__ + ' on import; put the program\'s own code under `if __name__ == "__main__":`'
     frames = [it for it in frames if it.filename.startswith(ROOT) and it.filename != __file__]
-    return text + "".join("\nat %s:%d" % (it.filename, it.lineno) for it in frames[-1:])
+    return text + "".join("\nat " + place(it.filename, it.lineno) for it in frames[-1:])
 
 
 assertions = []

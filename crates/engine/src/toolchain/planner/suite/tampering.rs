@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use model::log::OrLog;
 use model::names::{base_name, has_ending};
+use model::notebook::{CellStarts, place_in_words};
 use model::text::{pattern, printable};
 use model::{Cause, Doubt, ReviewCondition};
 use source::syntax::tokens::words;
@@ -57,7 +58,9 @@ pub fn find_tampering(
             }
             .find_trick()?
         };
-        let reason = format!("{}:{line} {}", printable(&file.name), trick.description());
+        let cells = CellStarts::of_file(&file.path);
+        let place = place_in_words(&printable(&file.name), line, cells.as_ref());
+        let reason = format!("{place} {}", trick.description());
         Some(Cause::Tampering.doubt(ReviewCondition::Always, reason))
     })
 }

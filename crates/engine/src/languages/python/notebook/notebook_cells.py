@@ -1,0 +1,177 @@
+"""Runs a notebook's cells as Jupyter would, in this process. Each goes through `run_cell`."""
+import __future__
+import ast
+import builtins
+import json
+import linecache
+import os
+import re
+import sys
+
+IS_COROUTINE = 0x80
+# Nothing can be installed here, and there is no screen.
+IGNORED_MAGIC = re.compile(
+    r"(?m)^([ \t]*)(?:%(?:matplotlib|config InlineBackend)\b|(?:[%!] ?|!.*(?:-m|sudo) |(?=\w+ install ))"
+    r"(?:pip3?|conda|mamba|uv|apt|apt-get)\b)(?:.*\\\n)*.*"
+)
+MAGIC = re.compile(r"(?m)^\s*(?:[%!?]|>>> |(?:cd|ls|cat|mkdir|run|time) )|=\s*[%!]|\w\?+\s*$")
+# Replacing `__main__` must not free the script that is running.
+script = sys.modules["__main__"]
+event_loop = None
+
+
+def show(value):
+    """Gets all that Jupyter would draw below a cell, apart from printed text."""
+
+
+def show_figures():
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    for number in pyplot.get_fignums() if pyplot else []:
+        show(pyplot.figure(number))
+        pyplot.close(number)
+
+
+def run_cell(name, source, namespace):
+    """Returns the value of the cell's last expression, and the error that stopped it, if any."""
+    linecache.cache[name] = len(source), None, source.splitlines(True), name
+    Shell.namespace = namespace
+    try:
+        start_ipython_if_used(source)
+        value = evaluate(name, source, namespace)
+        if value is not None:
+            builtins._ = value
+            show(value)
+        return value, None
+    except BaseException as error:
+        return None, error
+    finally:
+        show_figures()
+
+
+def evaluate(name, source, namespace):
+    tree = parse(name, source)
+    has_value = tree.body and isinstance(tree.body[-1], ast.Expr) and not re.search(r";\s*(?:#.*)?\s*\Z", source)
+    last = ast.Expression(tree.body.pop().value) if has_value else None
+    execute(tree, name, "exec", namespace)
+    return last and execute(last, name, "eval", namespace)
+
+
+def parse(name, source):
+    try:
+        return ast.parse(source, name)
+    except SyntaxError:
+        pass
+    # Each step keeps the numbers of the lines.
+    code = source.lstrip()
+    blank_lines, _, margin = source[: len(source) - len(code)].rpartition("\n")
+    code = IGNORED_MAGIC.sub(lambda found: found[1] + "pass" + "\n" * found[0].count("\n"), code.replace("\n" + margin, "\n"))
+    start = "\n" * source[: len(blank_lines) + 1].count("\n")
+    try:
+        return ast.parse(start + code, name)
+    except SyntaxError:
+        if not MAGIC.search(code):
+            raise
+    return ast.parse(start + Shell().transform_cell(code), name)
+
+
+def execute(tree, name, mode, namespace):
+    global event_loop
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    if namespace.get("annotations") is __future__.annotations:
+        flags |= __future__.annotations.compiler_flag
+    code = compile(tree, name, mode, flags, dont_inherit=True)
+    value = eval(code, namespace)
+    if code.co_flags & IS_COROUTINE:
+        event_loop = event_loop or __import__("asyncio").new_event_loop()
+        return event_loop.run_until_complete(value)
+    return value
+
+
+class Shell:
+    """What `get_ipython()` gives. IPython is slow to load, so that waits for the first use."""
+
+    kernel = None  # By this, pandas knows that it is in a notebook.
+    namespace = {}
+
+    def __getattr__(self, name):
+        from notebook_ipython import shell_for
+
+        return getattr(shell_for(Shell.namespace), name)
+
+
+def start_ipython_if_used(source=""):
+    """Without a shell, IPython's `display` would print."""
+    if "IPython" in sys.modules or re.search(r"(?m)^\s*(?:from|import) IPython\b", source):
+        Shell().user_ns
+
+
+def display(*values, **options):
+    for value in values:
+        show(value)
+
+
+def described(error):
+    """The error on one line, and then the innermost line of a cell that led to it."""
+    import traceback
+
+    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        frames.append((error.filename or "", error.lineno or 1))
+    places = [(os.path.basename(file), line) for file, line in frames if re.search(r", cell \d+$", file)]
+    try:
+        message = error.msg if isinstance(error, SyntaxError) else str(error)
+    except Exception:
+        message = ""
+    text = "%s: %s" % (type(error).__name__, " ".join(str(message).split())[:300])
+    return text.rstrip(": "), places[-1] if places else None
+
+
+def report(error, name):
+    """The grader reads this from standard error, past any capturing of `sys.stderr`."""
+    text, place = described(error)
+    file, line = place or (os.path.basename(name), 1)
+    os.write(2, ("%s\nat %s, line %d\n" % (text, file, line)).encode("utf-8", "replace"))
+
+
+def cells_of(path):
+    """Each cell gets a `name`, which tracebacks show in place of a file's."""
+    with open(path, encoding="utf-8") as file:
+        cells = json.load(file)["cells"]
+    return [dict(cell, name="%s, cell %d" % (path, number)) for number, cell in enumerate(cells, 1)]
+
+
+def has_tag(cell, tag):
+    tags = cell["metadata"].get("tags")
+    return isinstance(tags, list) and tag in tags
+
+
+def is_to_run(cell):
+    return cell["cell_type"] == "code" and not has_tag(cell, "skip-execution")
+
+
+def run_notebook(path, namespace):
+    for cell in filter(is_to_run, cells_of(path)):
+        _, error = run_cell(cell["name"], cell["source"], namespace)
+        if isinstance(error, SystemExit) and namespace["__name__"] == "__main__":
+            raise error
+        if error is not None:
+            report(error, cell["name"])
+
+
+def new_main_namespace():
+    sys.modules["__main__"] = type(sys)("__main__")
+    return vars(sys.modules["__main__"])
+
+
+def run_as_program(path):
+    sys.argv[0], sys.path[0] = path, os.path.dirname(path)
+    run_notebook(path, new_main_namespace())
+
+
+builtins.display, builtins.get_ipython = display, Shell
+os.environ["MPLBACKEND"] = "module://notebook_plots"
+# What was loaded before this file has missed those settings.
+if "matplotlib" in sys.modules:
+    sys.modules["matplotlib"].use(os.environ["MPLBACKEND"])
+if "pandas" in sys.modules:
+    sys.modules["pandas"].set_option("display.max_columns", 20)
