@@ -34,6 +34,7 @@ mod late;
 mod log;
 mod manual;
 mod moodle;
+mod notebooks;
 mod owners;
 mod pages;
 mod prompts;

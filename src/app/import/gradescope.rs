@@ -1,4 +1,4 @@
-//! Unpacks an autograder for Gradescope, and says what it needs of this machine.
+//! Unpacks an autograder for Gradescope, which may be otter's, and says what it needs of this machine.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +10,7 @@ use engine::import::settings_text::{SettingsText, number, set};
 use engine::import::{Activity, Imported, Installation};
 use engine::intake::UnpackLimits;
 use engine::judge::unpack;
+use engine::languages::frameworks::OTTER_CONFIG;
 use model::log::OrLog;
 use model::text::shown;
 use sandbox::Sandbox;
@@ -38,15 +39,13 @@ pub fn import(zip: &Path, root: &Path, activity: &Activity) -> Result<Imported> 
         set(&mut suite, "points", number(max));
     }
     let mut notes = unpack_into(zip, root, &folder)?;
-
-    let script = fs::read(folder.join("setup.sh"))
-        .or_log("read setup.sh")
-        .unwrap_or_default();
-    notes.extend(notes_on(&Installation::read(
-        &String::from_utf8_lossy(&script),
-        &folder,
-    )));
-    notes.push("Put a right solution in submissions/accepted/NAME/, which makes each test a case. Without one, the suite needs `points`, and is one case".to_owned());
+    if folder.join(OTTER_CONFIG).is_file() {
+        set(&mut suite, "name", "otter");
+        set(&mut suite, "framework", "otter");
+        notes.extend(notes_on_otter(&folder));
+    } else {
+        notes.extend(notes_on_script(&folder));
+    }
     let settings = SettingsText {
         top: toml::Table::new(),
         tables: vec![("suite", suite)],
@@ -57,6 +56,29 @@ pub fn import(zip: &Path, root: &Path, activity: &Activity) -> Result<Imported> 
         left_out: Vec::new(),
         notes,
     })
+}
+
+fn notes_on_script(folder: &Path) -> Vec<String> {
+    let script = fs::read(folder.join("setup.sh"))
+        .or_log("read setup.sh")
+        .unwrap_or_default();
+    let mut notes = notes_on(&Installation::read(
+        &String::from_utf8_lossy(&script),
+        folder,
+    ));
+    notes.push("Put a right solution in submissions/accepted/NAME/, which makes each test a case. Without one, the suite needs `points`, and is one case".to_owned());
+    notes
+}
+
+/// Otter lists its own needs beside the course's, so what the notebooks need is not known.
+fn notes_on_otter(folder: &Path) -> [String; 2] {
+    [
+        format!(
+            "Otter itself is not needed, but the libraries that the notebooks import are. {} lists them",
+            shown(&folder.join("environment.yml"))
+        ),
+        "Set `reference` to a right notebook, so that a missing library is found before any student is graded".to_owned(),
+    ]
 }
 
 /// The folder appears whole or not at all. Returns the unpacker's notes.

@@ -9,7 +9,7 @@ use model::names::has_ending;
 use model::{Points, Visibility, digest_of};
 use serde::{Deserialize, Serialize};
 
-use crate::languages::frameworks::Framework;
+use crate::languages::frameworks::{CellTests, Framework};
 
 /// The tests of each suite, by its name.
 pub type TestLists = BTreeMap<String, TestList>;
@@ -155,6 +155,14 @@ pub enum Harness {
 }
 
 impl Harness {
+    /// None unless its framework runs a notebook cell by cell.
+    pub fn cell_tests(&self) -> Option<&'static CellTests> {
+        match self {
+            Self::Framework(framework) => framework.cell_tests.as_ref(),
+            Self::Command { .. } => None,
+        }
+    }
+
     /// Whether its results are in Gradescope's format, which has scores.
     pub fn gives_scores(&self) -> bool {
         matches!(self, Self::Command { results, .. } if has_ending(results, ["json"]))

@@ -2,7 +2,7 @@
 
 use memchr::memmem::find;
 use model::text::excerpt;
-use sandbox::{Ending, Run, Stderr, without_scratch_paths};
+use sandbox::{Ending, Run, without_scratch_paths};
 
 use crate::languages::crash_messages;
 use crate::toolchain::REBUILD;
@@ -33,23 +33,26 @@ pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<
         Ending::Exited(1..) if stderr.holds("LeakSanitizer has encountered a fatal error") => {
             return Some("its leak check needs ptrace, which this machine denies".to_owned());
         }
-        Ending::Exited(1) | Ending::Signalled(_) if let Some(need) = need(stderr) => {
-            return Some(format!("the program needs {need}"));
-        }
-        Ending::Exited(1) => {
-            let name = format!("`{}`", missing_module(stderr)?);
-            let name = if is_hidden { "a module" } else { &name };
-            return Some(format!(
-                "the program imports {name}, which is neither among its files nor installed here"
-            ));
-        }
+        Ending::Exited(1) => return lack_in(&String::from_utf8_lossy(&stderr.tail), is_hidden),
+        Ending::Signalled(_) => return need(&String::from_utf8_lossy(&stderr.tail)),
         _ => return None,
     };
     Some(format!("the program cannot start, as {cause}; {fix}"))
 }
 
-fn need(stderr: &Stderr) -> Option<&'static str> {
-    let text = String::from_utf8_lossy(&stderr.tail);
+/// What the end of a runtime's messages shows this machine to lack.
+pub fn lack_in(text: &str, is_hidden: bool) -> Option<String> {
+    if let Some(need) = need(text) {
+        return Some(need);
+    }
+    let name = format!("`{}`", missing_module(text)?);
+    let name = if is_hidden { "a module" } else { &name };
+    Some(format!(
+        "the program imports {name}, which is neither among its files nor installed here"
+    ))
+}
+
+fn need(text: &str) -> Option<String> {
     // Not where it is a slip of the pen, or a name of the student's own module.
     let last = text
         .lines()
@@ -57,11 +60,10 @@ fn need(stderr: &Stderr) -> Option<&'static str> {
         .filter(|line| !line.contains("Did you mean") && without_scratch_paths(line) == *line)?;
     let mut known = crash_messages(|words| words.needs);
     let (_, need) = known.find(|(start, _)| last.starts_with(start))?;
-    Some(need)
+    Some(format!("the program needs {need}"))
 }
 
-fn missing_module(stderr: &Stderr) -> Option<String> {
-    let text = String::from_utf8_lossy(&stderr.tail);
+fn missing_module(text: &str) -> Option<String> {
     let rest = text.lines().find_map(|line| {
         crash_messages(|words| words.missing_module).find_map(|start| line.strip_prefix(start))
     })?;

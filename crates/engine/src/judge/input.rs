@@ -10,6 +10,7 @@ use sandbox::{Ending, Launcher, Run, Stderr, Stop, Worker, open_left_file};
 
 use super::attempt::{Attempt, Checking, both_ends, describe_run};
 use super::blame::blame;
+use super::cell_errors::CellErrors;
 use super::classify::Requirements;
 use super::fallback::differ_only_in_letters;
 use super::folder::prepare;
@@ -94,6 +95,9 @@ pub fn judge_input(
         judged.lines_digest = Some(lines_digest(output)?);
     }
     describe_run(&mut judged, run, requirements);
+    let mut cell_errors = CellErrors::default();
+    cell_errors.read(&run.stderr, case.hidden);
+    cell_errors.add_to(&mut judged);
     (attempt.on_output)(case, output, judged.verdict)?;
     Ok(Some(judged))
 }

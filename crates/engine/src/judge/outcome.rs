@@ -6,6 +6,7 @@ use model::{Detail, Doubt, Place, Usage, Verdict};
 use sandbox::Denial;
 use serde::{Deserialize, Serialize};
 
+use super::CellError;
 use super::fallback::{FallbackProgram, FallbacksUsed};
 use crate::assignment::{Case, Partial, Protocol};
 
@@ -33,6 +34,8 @@ pub struct Judged {
     pub staff_notes: Vec<String>,
     /// The trace of a crash, the innermost first.
     pub frames: Vec<Place>,
+    /// The first errors of a notebook's cells, whatever the verdict.
+    pub cell_errors: Vec<CellError>,
     /// Whether a wrong output is right but for what is not ASCII.
     #[serde(skip)]
     pub differs_only_in_letters: bool,
@@ -58,6 +61,7 @@ impl Judged {
             rests_on_reference: false,
             staff_notes: Vec::new(),
             frames: Vec::new(),
+            cell_errors: Vec::new(),
             differs_only_in_letters: false,
             fallbacks_used: None,
             earned_by: None,

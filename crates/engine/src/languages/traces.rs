@@ -1,6 +1,7 @@
 //! Reads where a program died from what its runtime printed.
 
 use model::Place;
+use model::notebook::CellLine;
 use model::text::pattern;
 use regex_lite::Regex;
 
@@ -52,8 +53,10 @@ fn may_name_a_line(trace: &str) -> bool {
         || trace.split(':').skip(1).any(starts_with_digit)
 }
 
-fn shapes_with_innermost_first() -> [&'static Regex; 7] {
+fn shapes_with_innermost_first() -> [&'static Regex; 8] {
     [
+        // A test of a notebook. The cell is a part of the file's name.
+        pattern!(r"(?m)(?:^|\()at (?<file>.+, cell \d+), line (?<line>\d+)\)?$"),
         // The JVM and Node. The first group is the method.
         pattern!(
             r"(?m)^\s+at (?:(\S+)\(|.* \(|)(?:file://)?(?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)?(?: \{)?$"
@@ -101,6 +104,13 @@ fn places(shape: &Regex, trace: &str) -> Vec<Place> {
         }
     }
     places
+}
+
+/// The notebook and the line of its cell, where a trace has a place like `hw.ipynb, cell 3`.
+pub fn cell_line(frame: &Place) -> Option<(&str, CellLine)> {
+    let (file, cell) = frame.file.rsplit_once(", cell ")?;
+    let (cell, line) = (cell.parse().ok()?, frame.line);
+    Some((file, CellLine { cell, line }))
 }
 
 /// The one of `files` that a trace means by `path`, which may have more folders or fewer.

@@ -167,7 +167,8 @@ impl Session<'_> {
         if let Some(files) = &open.files
             && !submission.is_staffs()
         {
-            locate(report, files, &judge.tools.planner, &open.parts, results);
+            let (planner, cases) = (&judge.tools.planner, self.batch.cases);
+            locate(report, files, planner, &open.parts, cases, results);
         }
         Ok(())
     }

@@ -4,26 +4,41 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use model::names::{has_ending, is_leftover};
+use model::notebook::CellStarts;
 use model::{CaseResult, Place, SubmissionReport, Verdict};
 
 use super::parts::Part;
+use crate::assignment::Case;
 use crate::judge::{Files, Judged};
-use crate::languages::traces::{file_meant, frames};
+use crate::languages::traces::{cell_line, file_meant, frames};
 use crate::toolchain::{Plan, Planner};
 
-/// Names the student's own code, and the line of it at which each failed case died.
+/// Names the student's own code, and the line of it at which each failed case died or a cell
+/// was stopped.
 pub fn locate(
     report: &mut SubmissionReport,
     files: &Files,
     planner: &Planner,
     parts: &[Part],
+    cases: &[Case],
     results: &[Option<Judged>],
 ) {
     report.sources = own_sources(files, planner, parts);
+    for name in &report.sources {
+        if let Some(cells) = CellStarts::of_file(&files.root.join(name)) {
+            report.notebooks.insert(name.clone(), cells);
+        }
+    }
+    let mut cell_errors = Vec::new();
     for part in parts {
         let Some(plan) = part.plan() else { continue };
         let file_names = plan.file_names();
         let in_own_code = |frame: Place| {
+            if let Some((notebook, place)) = cell_line(&frame) {
+                let file = file_meant(notebook, &file_names)?.to_owned();
+                let line = report.notebooks.get(&file)?.listing_line(place)?;
+                return Some(Place { file, line });
+            }
             let file = file_meant(&frame.file, &file_names)?.to_owned();
             let is_own = report.sources.contains(&file);
             is_own.then_some(Place { file, ..frame })
@@ -33,12 +48,37 @@ pub fn locate(
             let Some(judged) = &results[case] else {
                 continue;
             };
+            for error in &judged.cell_errors {
+                let place = in_own_code(error.place.clone());
+                cell_errors.extend(place.map(|place| (cases[case].hidden, place, &error.message)));
+            }
             if !result.verdict.is_failure() || result.verdict == Verdict::JudgeError {
                 continue;
             }
             if let Some(place) = all_frames(result, judged).into_iter().find_map(in_own_code) {
                 Arc::make_mut(result.detail.get_or_insert_default()).crash = Some(place);
             }
+        }
+    }
+    add_notes(cell_errors, report);
+}
+
+/// Each error comes with whether its case is hidden. Then only the staff learn of it.
+fn add_notes(mut cell_errors: Vec<(bool, Place, &String)>, report: &mut SubmissionReport) {
+    cell_errors.sort();
+    let mut told = BTreeSet::new();
+    for (is_hidden, place, message) in cell_errors {
+        let note = format!(
+            "{}: {message}",
+            report.place_in_words(&place.file, place.line)
+        );
+        if !told.insert(place) {
+            continue;
+        }
+        if is_hidden {
+            report.staff_notes.push(note);
+        } else {
+            report.notes.push(note);
         }
     }
 }

@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use maud::{Markup, html};
 use model::StudentReport;
+use model::SubmissionReport;
+use model::notebook::is_notebook;
 
 use super::view::{ReportView, SubmissionView, phrases};
 use super::{escape, plain};
@@ -73,6 +75,7 @@ pub fn write_github_annotations(report: &StudentReport, out: &mut dyn Write) -> 
 
 struct Annotation<'a> {
     title: String,
+    work: &'a SubmissionReport,
     folder: Option<&'a str>,
     file: Option<&'a str>,
     line: Option<u32>,
@@ -89,6 +92,7 @@ fn annotations<'a>(submission: &SubmissionView<'a>) -> Vec<Annotation<'a>> {
     {
         annotations.push(Annotation {
             title: "Compile error".to_owned(),
+            work: submission.report(),
             folder,
             file: Some(&error.file),
             line: Some(error.line),
@@ -98,6 +102,7 @@ fn annotations<'a>(submission: &SubmissionView<'a>) -> Vec<Annotation<'a>> {
     for finding in submission.findings {
         annotations.push(Annotation {
             title: format!("Rule {}", finding.rule),
+            work: submission.report(),
             folder,
             file: finding.file.as_deref(),
             line: finding.line,
@@ -111,13 +116,13 @@ impl Annotation<'_> {
     fn command(&self) -> String {
         let mut properties = Vec::new();
         let mut message = self.message.to_owned();
-        if let Some(path) = self.path() {
+        if let Some(path) = self.path().filter(|path| !is_notebook(path)) {
             properties.push(format!("file={}", escape_property(&path)));
             if let Some(line) = self.line {
                 properties.push(format!("line={line}"));
             }
-        } else if let Some(location) = phrases::location(self.file, self.line) {
-            // The file is in an archive, where GitHub cannot point.
+        } else if let Some(location) = phrases::location(self.work, self.file, self.line) {
+            // The file is a notebook or in an archive, where GitHub cannot point.
             message = format!("{location}: {message}");
         }
         properties.push(format!("title={}", escape_property(&self.title)));

@@ -86,7 +86,7 @@ fn submission_tests<'a>(submission: &SubmissionView<'a>) -> Vec<TestCase<'a>> {
     }
     for (number, finding) in (1..).zip(submission.findings) {
         let mut problem = Problem::new(Element::Failure, "rule", &finding.message);
-        problem.details = phrases::finding(finding);
+        problem.details = phrases::finding(submission.report(), finding);
         add(
             format!("[finding {number}] {}", finding.rule),
             Some(problem),

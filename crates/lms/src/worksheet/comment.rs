@@ -25,6 +25,9 @@ pub(super) fn marker_lines(student: &SubmissionReport) -> Vec<String> {
     for comment in &mark.comments {
         let text = &comment.text;
         lines.push(match (&comment.file, comment.line) {
+            (Some(file), Some(line)) if student.notebooks.contains_key(file) => {
+                format!("{}: {text}", student.place_in_words(file, line))
+            }
             (Some(file), Some(line)) => format!("{file}, line {line}: {text}"),
             (Some(file), None) => format!("{file}: {text}"),
             (None, _) => text.clone(),

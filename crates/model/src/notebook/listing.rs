@@ -78,9 +78,12 @@ impl CellStarts {
         })
     }
 
+    /// A line past the end of its cell counts as the last.
     pub fn listing_line(&self, place: CellLine) -> Option<u32> {
-        let start = self.0.get((place.cell as usize).checked_sub(1)?)?;
-        start.checked_add(place.line)
+        let cell = place.cell as usize;
+        let line = self.0.get(cell.checked_sub(1)?)?.checked_add(place.line)?;
+        let next_start = self.0.get(cell).copied().unwrap_or(u32::MAX);
+        Some(line.min(next_start.saturating_sub(1)))
     }
 }
 

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use globset::Glob;
-use model::Points;
 use model::names::{base_name, has_ending, joined};
 use model::text::{pattern, printable};
+use model::{Points, TimeSpan};
 
 use super::file_kinds::lossy_text;
 use super::gradescope;
@@ -25,6 +25,7 @@ use crate::assignment::settings::{CaseKeys, FrameworkKey, OneOrMany, Parsed, Sui
 use crate::assignment::suite::{Harness, OVERALL, Suite, Test};
 use crate::assignment::template::Template;
 use crate::assignment::tool_names::tools_named_in;
+use crate::languages::frameworks::CellTests;
 
 /// A `[[suite]]` whose keys have been checked, and whose files have been found.
 pub(super) struct SuiteDefinition<'a> {
@@ -67,6 +68,9 @@ impl<'a> SuiteDefinition<'a> {
         }
         files.sort();
         files.dedup();
+        if let Some(cell_tests) = harness.cell_tests() {
+            files = (cell_tests.place_files)(files)?;
+        }
         ensure!(
             !is_gradescope(keys) || paths.len() == 1,
             "`files` must name one folder, the one that holds run_autograder"
@@ -199,9 +203,14 @@ impl<'a> SuiteDefinition<'a> {
         } else {
             outer.time_limit
         };
+        let (mut time_limit, mut memory_limit) = (outer_time_limit, outer.memory_limit);
+        if self.harness.cell_tests().is_some() {
+            time_limit.get_or_insert(Parsed(TimeSpan(CellTests::TIME_LIMIT)));
+            memory_limit.get_or_insert(Parsed(CellTests::MEMORY_LIMIT));
+        }
         CaseKeys {
-            time_limit: self.keys.time_limit.or(outer_time_limit),
-            memory_limit: self.keys.memory_limit.or(outer.memory_limit),
+            time_limit: self.keys.time_limit.or(time_limit),
+            memory_limit: self.keys.memory_limit.or(memory_limit),
             output_limit: outer.output_limit,
             args: self.keys.args.clone(),
             sources: self.keys.sources.clone().or(outer.sources.clone()),

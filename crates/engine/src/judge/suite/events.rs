@@ -11,6 +11,7 @@ use crate::assignment::TestTraits;
 pub enum Kind {
     Enter,
     Broken,
+    Cell,
     Prepare,
     Start,
     End(Outcome),
@@ -48,6 +49,7 @@ impl Event {
     pub(crate) fn concerns(&self, test: &str) -> bool {
         match self.kind {
             Kind::Enter | Kind::Broken | Kind::Done => test.starts_with(&self.name),
+            Kind::Cell => true,
             Kind::Prepare | Kind::Start | Kind::End(_) => test == self.name,
         }
     }
@@ -141,6 +143,7 @@ fn kind_of(word: &str) -> Option<Kind> {
     Some(match word {
         "enter" => Kind::Enter,
         "broken" => Kind::Broken,
+        "cell" => Kind::Cell,
         "prepare" => Kind::Prepare,
         "start" => Kind::Start,
         "pass" => Kind::End(Outcome::Passed),

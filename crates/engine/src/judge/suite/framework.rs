@@ -2,6 +2,7 @@
 //!
 //! The suite runs whole and in order. Where a test, an import or a setup breaks a limit or ends the
 //! process, the suite starts again from its beginning without that. A test's first result stands.
+//! The same goes for a notebook's cell, which costs only the tests that need what it would have done.
 
 use std::collections::HashSet;
 
@@ -17,10 +18,13 @@ use super::run::{SuiteRun, TestRunner};
 use super::{DueTest, verdict};
 use crate::assignment::Suite;
 use crate::judge::Judged;
+use crate::judge::cell_errors::CellErrors;
 
 /// Each start costs time for every test of the suite, so code that exits in all of them would
 /// otherwise take quadratic time.
 const STARTS_BEFORE_CATCHING_EXITS: usize = 8;
+/// A further cell that breaks a limit ends all tests that have no result yet.
+const MAX_SKIPPED_CELLS: usize = 3;
 const NOT_REPORTED: &str = "the framework did not run this test";
 const OTHER_TESTS: &str = "the framework finds other tests than with the reference solution";
 pub const PASSES_ALONE: &str = "; it passes without the tests before it, so they leave something behind in the code, such as a static field or a global variable";
@@ -36,6 +40,7 @@ pub fn judge(
     let mut names: Vec<&str> = suite.tests_to_run().iter().map(String::as_str).collect();
     let mut starts = 0;
     let mut tampering = None;
+    let mut cell_errors = CellErrors::default();
     // The tests that failed after others had run.
     let mut followers = Vec::new();
     while verdicts.iter().any(Option::is_none) {
@@ -58,7 +63,18 @@ pub fn judge(
             .as_ref()
             .map_or(ran.log.events.len(), |stop| stop.events);
         let results = ran.log.results(events);
-        let ended = ended_by(interruption.as_ref(), &ran, &names);
+        let mut ended = ended_by(interruption.as_ref(), &ran, &names);
+        if let Some(interruption) = &interruption
+            && let Some(last) = ran.log.events[..events].last()
+            && last.kind == Kind::Cell
+            && runner.skipped_cells.len() < MAX_SKIPPED_CELLS
+        {
+            let message = format!("left out, as it {}", what_stopped(interruption));
+            cell_errors.add(&last.name, 1, message);
+            runner.skipped_cells.push(last.name.clone());
+            ended.clear();
+        }
+        cell_errors.read(&ran.run.stderr, suite.is_secret);
         for (place, test) in tests.iter().enumerate() {
             if verdicts[place].is_some() {
                 continue;
@@ -84,13 +100,28 @@ pub fn judge(
         tampering = tampering.or(ran.log.tampering);
     }
     let mut verdicts: Vec<Judged> = verdicts.into_iter().flatten().collect();
-    if runner.attempt.recovers_output && !suite.is_secret {
+    for judged in &mut verdicts {
+        cell_errors.add_to(judged);
+    }
+    // A notebook's tests are meant to share their state.
+    let is_notebook = runner.framework.cell_tests.is_some();
+    if runner.attempt.recovers_output && !suite.is_secret && !is_notebook {
         explain_leftover_state(&followers, tests, &mut verdicts, &runner, launcher)?;
     }
     if let Some(tampering) = tampering {
         add_doubt_about_tampering(&tampering, suite, &mut verdicts);
     }
     Ok(Some(verdicts))
+}
+
+/// Follows "it".
+fn what_stopped(interruption: &Interruption) -> &str {
+    match interruption.verdict {
+        Verdict::TimeLimit => "takes longer than `time_limit` allows",
+        Verdict::MemoryLimit => "needs more than `memory_limit` allows",
+        Verdict::OutputLimit => "writes too much",
+        _ => "ends the interpreter",
+    }
 }
 
 fn add_doubt_about_tampering(tampering: &str, suite: &Suite, verdicts: &mut [Judged]) {

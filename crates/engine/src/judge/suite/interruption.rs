@@ -79,6 +79,10 @@ impl TestRunner<'_> {
     /// one in the middle, and so on. Returns the number of events up to the start of that test.
     fn first_over_memory(&self, ran: &SuiteRun, launcher: &mut Launcher) -> Result<usize> {
         let events = &ran.log.events;
+        let is_within_cell = events.last().is_some_and(|last| last.kind == Kind::Cell);
+        if is_within_cell {
+            return Ok(events.len());
+        }
         let mut suspects: Vec<usize> = (1..=events.len())
             .filter(|&count| events[count - 1].kind == Kind::Start)
             .collect();

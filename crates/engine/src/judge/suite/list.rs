@@ -18,7 +18,7 @@ use crate::intake::Upload;
 use crate::judge::attempt::both_ends;
 use crate::judge::classify::Requirements;
 use crate::judge::{Attempt, Files, Fingerprint, Judge};
-use crate::toolchain::Program;
+use crate::toolchain::{Program, Sources};
 
 /// On the reference solution, a test may take this many times its limit.
 const TIME_FACTOR: u32 = 60;
@@ -49,7 +49,14 @@ pub fn tests_of(
     if case.is_scored_by_grader() {
         return scored_tests(suite, case, to_staff, judge, worker).map(Some);
     }
-    let listed = list_tests(case, to_staff, judge, worker);
+    let listed = match case.test() {
+        Some(test)
+            if test.harness.cell_tests().is_some() && judge.assignment.reference.is_none() =>
+        {
+            stated_tests(case, test, to_staff, judge, worker)
+        }
+        _ => list_tests(case, to_staff, judge, worker),
+    };
     let has_run_none = listed.as_ref().is_err_and(|error| error.is::<NoTests>());
     let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
         return listed.map(Some);
@@ -91,6 +98,47 @@ fn scored_tests(
         });
     }
     list_tests(case, to_staff, judge, worker)
+}
+
+/// Without a notebook, the runner of a notebook's tests names them all, and fails each.
+fn stated_tests(
+    case: &Case,
+    test: &Test,
+    to_staff: bool,
+    judge: &Judge<'_>,
+    worker: &mut Worker<'_>,
+) -> Result<TestList> {
+    let (tools, choice) = (judge.tools, &case.judging.program);
+    let plan = tools.planner.plan(&Sources::none(), choice)?;
+    let fingerprint = Fingerprint::of(case, &judge.staff, worker)?;
+    let launcher = worker.launcher()?;
+    tools.cached(("stated tests", fingerprint, &plan), || {
+        let program = tools.builder.build(&plan, launcher)?.program;
+        let runner = TestRunner {
+            case,
+            framework: choice.framework.context("a suite has no framework")?,
+            attempt: &Attempt::solo(program.as_ref().context("the tests do not build")?),
+            tools,
+            time_limits: HashMap::new(),
+            catches_exits: false,
+            skipped_cells: Vec::new(),
+        };
+        let ran = runner.run(None, launcher)?;
+        let results = ran.log.results(ran.log.events.len());
+        if results.tests.is_empty() {
+            let said = match results.breaks.first() {
+                Some(broken) => excerpt(broken.message.as_bytes(), 20, 1500).text,
+                None => ending_of(&ran.run, &ran.requirements),
+            };
+            let what = "has no test that can be read; fix its `files`";
+            bail!(NoTests(fault(test, to_staff, what, &said)));
+        }
+        Ok(TestList {
+            names: results.tests.iter().map(|test| test.name.clone()).collect(),
+            duplicates: BTreeMap::new(),
+            traits: traits_of(&results),
+        })
+    })
 }
 
 fn list_tests(
@@ -155,6 +203,7 @@ fn passed_tests(
                 tools: judge.tools,
                 time_limits: HashMap::new(),
                 catches_exits: false,
+                skipped_cells: Vec::new(),
             };
             let ran = runner.run(None, launcher)?;
             let events = &ran.log.events;

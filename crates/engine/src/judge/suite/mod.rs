@@ -63,6 +63,7 @@ pub fn judge_tests(
                     .map(|test| (test.name, test.case.limits.time))
                     .collect(),
                 catches_exits: false,
+                skipped_cells: Vec::new(),
             };
             framework::judge(&tests, suite, runner, launcher)?
         }

@@ -33,6 +33,8 @@ pub struct TestRunner<'a> {
     pub time_limits: HashMap<&'a str, Duration>,
     /// Whether the runner is to turn an exit into an exception.
     pub catches_exits: bool,
+    /// The names of the notebook's cells that are not to run.
+    pub skipped_cells: Vec<String>,
 }
 
 pub struct SuiteRun {
@@ -83,7 +85,11 @@ impl TestRunner<'_> {
             requirements.bounds(),
             planner,
         )?;
-        let log_file = LogFile::add_to(&mut job, names)?;
+        let skipped = self.skipped_cells.iter();
+        let skipped = Vec::from_iter(skipped.map(|cell| format!("without {cell}")));
+        let skipped = Vec::from_iter(skipped.iter().map(String::as_str));
+        let lines = names.map(|names| [names, &skipped].concat());
+        let log_file = LogFile::add_to(&mut job, lines.as_deref())?;
         let of_setup = Limits {
             time: self.setup_time(),
             ..self.case.limits

@@ -11,8 +11,10 @@ use super::results::{Outcome, TestResult};
 use crate::assignment::{Case, Partial};
 use crate::judge::attempt::describe_run;
 use crate::judge::blame::blame;
+use crate::judge::cell_errors::kind_of_error;
 use crate::judge::classify::Requirements;
 use crate::judge::{Judged, shell};
+use crate::languages::traces::frames;
 
 /// Of a test that has ended.
 pub fn of_result(
@@ -131,7 +133,7 @@ pub fn of_failure(
 
 /// The staff learn which test a number stands for. A visible test whose files also hold hidden
 /// ones could quote them, so its words too are for the staff alone, unless its grader has chosen
-/// them for students.
+/// them for students. Of a notebook's failure, students learn the kind of error and its line.
 pub fn keep_secret(judged: &mut Judged, case: &Case) {
     let Some(test) = case.test() else { return };
     if case.hidden && judged.verdict.is_failure() {
@@ -142,7 +144,12 @@ pub fn keep_secret(judged: &mut Judged, case: &Case) {
     {
         // Its time could tell of a hidden test too.
         judged.usage = None;
+        let said = judged.message.clone().unwrap_or_default();
         keep_for_staff(judged);
+        if test.harness.cell_tests().is_some() {
+            judged.message = kind_of_error(&said).map(str::to_owned);
+            judged.frames = frames(&said);
+        }
     }
 }
 

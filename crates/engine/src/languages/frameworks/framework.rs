@@ -9,6 +9,7 @@ use model::names::{base_name, folder_of, is_leftover};
 use model::{Bytes, Obstacle};
 use source::syntax::tokens::words;
 
+use super::cell_tests::CellTests;
 use crate::languages::arrangement::{Alias, Arrangement, Recipe};
 use crate::languages::commands::Commands;
 use crate::languages::project::{Project, SourceUnit};
@@ -33,6 +34,8 @@ pub struct Framework {
     pub name_clash: fn(&SourceUnit<'_>, &SourceUnit<'_>) -> NameClash,
     /// The project's main file is one of the staff's, and needs all the others.
     pub arrange: fn(&Project<'_>) -> Result<Arrangement, Obstacle>,
+    /// Set if it runs a notebook cell by cell. Then the four functions above are not used.
+    pub cell_tests: Option<CellTests>,
 }
 
 /// From the mildest to the worst.
@@ -68,6 +71,7 @@ impl Framework {
         is_test: |_| false,
         name_clash: |_, _| NameClash::Coexist,
         arrange: crate::languages::script::arrange,
+        cell_tests: None,
     };
 }
 

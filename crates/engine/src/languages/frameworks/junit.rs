@@ -62,6 +62,7 @@ pub const JUNIT: Framework = Framework {
         }
     },
     arrange,
+    cell_tests: None,
 };
 
 fn configure(commands: &mut Commands, setup: &SuiteSetup<'_>) -> Result<()> {

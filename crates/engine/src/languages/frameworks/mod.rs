@@ -11,6 +11,7 @@
 //! |---|---|
 //! | `enter` | What runs next is shared by the tests whose names begin with `NAME`: an import, or a class's setup |
 //! | `broken` | That has failed, so they do not run |
+//! | `cell` | The notebook's cell `NAME` runs next. It is left out if `LOG.tests` has the line `without NAME` |
 //! | `prepare`, `start` | The test's own fixtures run next; the test itself does |
 //! | `pass`, `fail`, `error`, `skip` | It has ended. `fail` is by an assertion, and `error` by an exception |
 //! | `weight`, `score`, `visibility` | `MESSAGE` is that of the test whose end comes next, as Gradescope means it |
@@ -21,16 +22,22 @@
 
 mod cargo;
 mod catch2;
+mod cell_tests;
 mod cpp;
 mod framework;
 mod go;
 mod googletest;
 mod junit;
+mod nbgrader;
 mod node;
+mod otter;
 mod python;
 
+pub(crate) use cell_tests::{CellTests, TESTS_FOLDER, WantedNotebook};
 pub use framework::Framework;
 pub(crate) use framework::{NameClash, SuiteSetup};
+pub(crate) use nbgrader::cell_id;
+pub use otter::OTTER_CONFIG;
 
 pub const LOG_VARIABLE: &str = "AUTOGRADE_LOG_FILE";
 /// Holds the `TAG`, which tells the runner's lines from any that the tested code writes.
@@ -41,6 +48,8 @@ pub const CATCH_EXIT_VARIABLE: &str = "AUTOGRADE_CATCH_EXIT";
 pub static FRAMEWORKS: &[Framework] = &[
     python::PYTEST,
     python::UNITTEST,
+    otter::OTTER,
+    nbgrader::NBGRADER,
     junit::JUNIT,
     googletest::GOOGLETEST,
     catch2::CATCH2,

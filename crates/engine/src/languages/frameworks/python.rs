@@ -21,7 +21,7 @@ use crate::languages::script;
 
 /// Holds a file like `Calc (1).py` by the name that the tests import. It is searched last.
 const MISNAMED: &str = ".misnamed";
-const RUNNER: &str = ".runner.py";
+pub(super) const RUNNER: &str = ".runner.py";
 
 pub const UNITTEST: Framework = Framework {
     name: "unittest",

@@ -26,6 +26,16 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
+    pub(crate) fn none() -> Self {
+        Self {
+            root: Path::new(""),
+            files: &[],
+            wrapper: "",
+            main: None,
+            preferred_languages: &[],
+        }
+    }
+
     /// The files that `globs` select, by any end of their path. No globs select all.
     pub fn matching(&self, globs: &[String]) -> Result<Vec<&'a String>> {
         if globs.is_empty() {

@@ -34,9 +34,12 @@ pub(super) fn explain(case: &CaseView, printer: &mut Printer) -> io::Result<()> 
     if let Some(explanation) = case.explanation() {
         printer.indent().paragraph(explanation)?;
     } else if let Some(crash) = case.crash()
-        && !case.summary().contains(&crash.place.to_string())
+        && let place = case
+            .work
+            .place_in_words(&crash.place.file, crash.place.line)
+        && !case.summary().contains(&place)
     {
-        let text = format!("{}: {}", crash.place, crash.reason());
+        let text = format!("{place}: {}", crash.reason());
         printer.indent().paragraph(&text)?;
     }
     if let Some(message) = &detail.judge_message {

@@ -213,7 +213,7 @@ fn student(student: &SubmissionView, printer: &mut Printer) -> io::Result<()> {
     submission::edits(student.edits, "  ", printer)?;
     for finding in student.findings {
         printer.text("  Rule broken: ");
-        printer.paragraph(&phrases::finding(finding))?;
+        printer.paragraph(&phrases::finding(student.report(), finding))?;
     }
     for case in student.cases.iter().filter(|case| !case.verdict.passed()) {
         printer.text("  ").verdict(case.verdict);

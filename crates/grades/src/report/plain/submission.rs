@@ -49,7 +49,7 @@ pub(super) fn preamble(submission: &SubmissionView, printer: &mut Printer) -> io
     })?;
     printer.list(submission.findings, SHORT_LIST, |printer, finding| {
         printer.styled(BAD.bold(), "Rule broken: ");
-        printer.paragraph(&phrases::finding(finding))
+        printer.paragraph(&phrases::finding(submission.report(), finding))
     })?;
     for not_run in submission.not_run() {
         printer.verdict(not_run.verdict);
@@ -159,7 +159,7 @@ pub(super) fn mark(mark: &MarkView, indent: &str, printer: &mut Printer) -> io::
         printer.end_line()?;
     }
     for comment in mark.comments {
-        let label = match phrases::location(comment.file.as_deref(), comment.line) {
+        let label = match mark.location_of(comment) {
             Some(location) => format!("{indent}Comment on {location}: "),
             None => format!("{indent}Comment: "),
         };

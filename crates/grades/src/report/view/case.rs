@@ -6,7 +6,7 @@ use std::time::Duration;
 use model::text::pattern;
 use model::{
     Bytes, CaseInfo, CaseResult, Detail, DiffLine, Excerpt, HandedInOutput, Limits, Place, Points,
-    TimeSpan, Verdict,
+    SubmissionReport, TimeSpan, Verdict,
 };
 
 /// A class holds tens of thousands of these, so what few formats need is worked out by a method.
@@ -21,6 +21,7 @@ pub(crate) struct CaseView<'a> {
     pub max_score: Points,
     info: &'a CaseInfo,
     result: &'a CaseResult,
+    pub work: &'a SubmissionReport,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,8 +92,14 @@ impl fmt::Display for Memory {
 }
 
 impl<'a> CaseView<'a> {
-    pub(super) fn new(index: usize, info: &'a CaseInfo, result: &'a CaseResult) -> Self {
+    pub(super) fn new(
+        index: usize,
+        info: &'a CaseInfo,
+        result: &'a CaseResult,
+        work: &'a SubmissionReport,
+    ) -> Self {
         Self {
+            work,
             index,
             name: &result.name,
             verdict: result.verdict,

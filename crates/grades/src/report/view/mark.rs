@@ -1,7 +1,9 @@
 //! What the staff gave and wrote.
 
 use model::text::plural;
-use model::{Comment, LateDates, Lateness, ManualMark, Mark, Points};
+use model::{Comment, LateDates, Lateness, ManualMark, Mark, Points, SubmissionReport};
+
+use super::phrases;
 
 #[derive(Clone)]
 pub(crate) struct MarkView<'a> {
@@ -12,6 +14,7 @@ pub(crate) struct MarkView<'a> {
     pub late: Option<LateView>,
     pub decisions: &'a [String],
     pub comments: &'a [Comment],
+    work: &'a SubmissionReport,
 }
 
 #[derive(Clone)]
@@ -23,7 +26,7 @@ pub(crate) struct LateView {
 }
 
 impl<'a> MarkView<'a> {
-    pub(super) fn new(mark: &'a Mark, may_have_grade: bool) -> Self {
+    pub(super) fn new(mark: &'a Mark, work: &'a SubmissionReport, may_have_grade: bool) -> Self {
         Self {
             grade: if may_have_grade { mark.grade } else { None },
             max_grade: mark.max_grade,
@@ -31,7 +34,13 @@ impl<'a> MarkView<'a> {
             late: mark.late.as_ref().map(LateView::new),
             decisions: &mark.decisions,
             comments: &mark.comments,
+            work,
         }
+    }
+
+    /// None for a general comment.
+    pub(crate) fn location_of(&self, comment: &Comment) -> Option<String> {
+        phrases::location(self.work, comment.file.as_deref(), comment.line)
     }
 }
 

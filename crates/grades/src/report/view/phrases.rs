@@ -1,6 +1,6 @@
 //! Short phrases that several formats share.
 
-use model::{Finding, Points, Status};
+use model::{Finding, Points, Status, SubmissionReport};
 
 /// `10 / 15`. What is worth nothing has no such fraction.
 pub(crate) fn out_of(earned: Points, max: Points) -> String {
@@ -36,19 +36,23 @@ pub(crate) fn status(status: Status) -> &'static str {
     }
 }
 
-/// `main.cpp:3`, or the file alone if there is no line.
-pub(crate) fn location(file: Option<&str>, line: Option<u32>) -> Option<String> {
+/// `main.cpp:3` or `hw.ipynb, cell 2, line 3`, or the file alone if there is no line.
+pub(crate) fn location(
+    work: &SubmissionReport,
+    file: Option<&str>,
+    line: Option<u32>,
+) -> Option<String> {
     let file = file?;
     Some(match line {
-        Some(line) => format!("{file}:{line}"),
+        Some(line) => work.place_in_words(file, line),
         None => file.to_owned(),
     })
 }
 
 /// `main.cpp:3: uses std::stack (stl-containers, -5 points)`.
-pub(crate) fn finding(finding: &Finding) -> String {
+pub(crate) fn finding(work: &SubmissionReport, finding: &Finding) -> String {
     let mut text = String::new();
-    if let Some(location) = location(finding.file.as_deref(), finding.line) {
+    if let Some(location) = location(work, finding.file.as_deref(), finding.line) {
         text = location + ": ";
     }
     text += &format!("{} ({}", finding.message, finding.rule);

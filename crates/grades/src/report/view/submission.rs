@@ -90,12 +90,17 @@ impl<'a> ReviewView<'a> {
 
 /// The score and the grade.
 impl<'a> SubmissionView<'a> {
+    pub(crate) fn report(&self) -> &'a SubmissionReport {
+        self.submission
+    }
+
     pub(crate) fn new(report: &'a Report, submission: &'a SubmissionReport) -> Self {
         let is_graded = submission.status == Status::Graded;
         let is_filtered = !report.filter.is_empty();
         let score = if is_graded { submission.score } else { None };
         let results = report.cases.iter().zip(&submission.cases).enumerate();
-        let cases = results.map(|(index, (case, result))| CaseView::new(index, case, result));
+        let cases =
+            results.map(|(index, (case, result))| CaseView::new(index, case, result, submission));
         let outputs = submission.handed_in_outputs.iter();
         let outputs = outputs.map(|output| OutputView::new(&report.cases, output));
         let mark = submission.mark.as_ref();
@@ -107,7 +112,7 @@ impl<'a> SubmissionView<'a> {
             score,
             max_score: submission.max_score,
             review: ReviewView::of(submission),
-            mark: mark.map(|mark| MarkView::new(mark, is_graded && !is_filtered)),
+            mark: mark.map(|mark| MarkView::new(mark, submission, is_graded && !is_filtered)),
             cases: cases.collect(),
             outputs: outputs.collect(),
             shows_case_points: score.is_some() && cases_have_points,

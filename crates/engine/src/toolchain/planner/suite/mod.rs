@@ -4,6 +4,7 @@ mod clashes;
 mod command;
 mod gradescope;
 mod join;
+mod notebooks;
 mod project;
 mod tampering;
 
@@ -63,6 +64,9 @@ impl Planner {
         sources: &Sources<'_>,
         choice: &ProgramChoice,
     ) -> Result<Plan, Obstacle> {
+        if let Some(cell_tests) = &framework.cell_tests {
+            return self.plan_cell_tests(framework, cell_tests, sources, choice);
+        }
         let toolchain = self.framework_toolchain(framework, choice)?;
         let has_build = !toolchain.language.build.is_empty();
         let joined = self.join(framework, toolchain.language.family(), sources, choice)?;

@@ -1,0 +1,143 @@
+//! nbgrader's tests, which are the cells of the staff's source notebooks. nbgrader itself need not
+//! be installed.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, anyhow, ensure};
+use model::names::{folder_of, stem};
+use model::notebook::{Cell, CellKind, Notebook, is_notebook};
+use model::text::{pattern, shown};
+use serde::Serialize;
+
+use super::cell_tests::{self, CellTests, PlacedFile, TESTS_FOLDER, WantedNotebook, relative_to};
+use super::framework::Framework;
+use crate::languages::arrangement::Arrangement;
+use crate::languages::project::SourceFile;
+
+pub const NBGRADER: Framework = Framework {
+    name: "nbgrader",
+    cell_tests: Some(CellTests {
+        place_files,
+        wanted_notebooks,
+        runner: include_str!("runners/with_nbgrader.py"),
+    }),
+    ..cell_tests::BASE
+};
+
+/// What the runner learns of a cell that the staff have marked.
+#[derive(Serialize)]
+struct StaffCell<'a> {
+    id: &'a str,
+    cell_type: CellKind,
+    /// None where the cell is the student's to write.
+    source: Option<&'a str>,
+    /// None unless it is a test.
+    points: Option<f64>,
+    is_hidden: bool,
+}
+
+impl<'a> StaffCell<'a> {
+    fn of(cell: &'a Cell) -> Option<Self> {
+        let marks = cell.metadata.get("nbgrader")?;
+        let has = |mark: &str| marks[mark] == true;
+        let is_locked = !has("solution") && (has("grade") || has("locked"));
+        let is_test = is_locked && has("grade") && cell.kind == CellKind::Code;
+        // Old versions wrote the points as a string.
+        let points = match marks["points"].as_str() {
+            Some(text) => text.trim().parse().ok(),
+            None => marks["points"].as_f64(),
+        };
+        let points = points.filter(|points: &f64| points.is_finite());
+        Some(Self {
+            id: cell_id(cell).filter(|_| is_locked || has("solution"))?,
+            cell_type: cell.kind,
+            source: is_locked.then_some(&cell.source),
+            points: is_test.then_some(points.unwrap_or_default()),
+            is_hidden: cell.source.contains("BEGIN HIDDEN TESTS"),
+        })
+    }
+
+    fn all_in(notebook: &'a Notebook) -> Vec<Self> {
+        notebook.cells.iter().filter_map(Self::of).collect()
+    }
+}
+
+pub fn cell_id(cell: &Cell) -> Option<&str> {
+    cell.metadata.get("nbgrader")?["grade_id"].as_str()
+}
+
+fn place_files(files: Vec<PlacedFile>) -> Result<Vec<PlacedFile>> {
+    let (mut sources, mut data) = (Vec::new(), Vec::new());
+    for (name, path) in files {
+        if !is_notebook(&name) {
+            data.push((name, path));
+            continue;
+        }
+        let notebook =
+            Notebook::read(&path).map_err(|error| anyhow!("{} {error}", shown(&path)))?;
+        let cells = StaffCell::all_in(&notebook);
+        if cells.iter().any(|cell| cell.points.is_some()) {
+            check_source(&notebook, &cells).map_err(|error| anyhow!("{} {error}", shown(&path)))?;
+            sources.push((name, path));
+        } else if cells.is_empty() {
+            data.push((name, path));
+        }
+    }
+    let top = sources.first().map(|(name, _)| folder_of(name).to_owned());
+    let top = top.ok_or_else(|| {
+        anyhow!(
+            "its `files` hold no notebook with a test cell; name the source, like \"source/ps1\""
+        )
+    })?;
+    ensure!(
+        sources.iter().all(|(name, _)| folder_of(name) == top),
+        "its `files` hold notebooks with tests in several folders; name one, like \"source/ps1\""
+    );
+    let mut placed = Vec::new();
+    for (name, path) in sources {
+        placed.push((format!("{TESTS_FOLDER}/{}.ipynb", stem(&name)), path));
+    }
+    for (name, path) in data {
+        placed.push((relative_to(&top, &name).to_owned(), path));
+    }
+    Ok(placed)
+}
+
+/// An error follows the notebook's name.
+fn check_source(notebook: &Notebook, cells: &[StaffCell<'_>]) -> Result<()> {
+    ensure!(
+        notebook.other_language().is_none(),
+        "is not in Python; run nbgrader as the suite's `command`"
+    );
+    let mut ids = BTreeSet::new();
+    for cell in cells {
+        let id = cell.id;
+        ensure!(
+            ids.insert(id),
+            "has two cells with the id {id:?}; rename one"
+        );
+        let source = cell.source.unwrap_or_default();
+        ensure!(
+            !pattern!(r"(?m)^\s*### (?:HASHED )?AUTOTEST").is_match(source),
+            "has an AUTOTEST line in the cell {id:?}; name what `nbgrader generate_assignment --source_with_tests` writes"
+        );
+    }
+    Ok(())
+}
+
+fn wanted_notebooks(
+    sources: &[SourceFile],
+    arrangement: &mut Arrangement,
+) -> Result<Vec<WantedNotebook>> {
+    let mut wanted = Vec::new();
+    for file in sources {
+        let notebook = file.notebook()?;
+        let cells = StaffCell::all_in(&notebook);
+        arrangement.generate(&file.name, serde_json::to_string(&cells)?);
+        wanted.push(WantedNotebook {
+            name: stem(&file.name).to_owned(),
+            cell_ids: cells.iter().map(|cell| cell.id.to_owned()).collect(),
+        });
+    }
+    Ok(wanted)
+}

@@ -1,0 +1,68 @@
+import io
+import json
+
+sys.path.append(os.path.join(ROOT, SUPPORT_FOLDER))
+import notebook_cells
+
+TESTS_PATH = os.path.join(ROOT, TESTS_FOLDER)
+
+
+class Discarded(io.RawIOBase):
+    """What a notebook prints decides nothing, and so has no limit."""
+
+    size = 0
+
+    def writable(self):
+        return True
+
+    def write(self, data):
+        self.size += len(data)
+        return len(data)
+
+
+def discarding_stream():
+    return io.TextIOWrapper(Discarded(), "utf-8", "replace", write_through=True)
+
+
+def read_json(name):
+    with open(os.path.join(TESTS_PATH, name), encoding="utf-8-sig") as file:
+        return json.load(file)
+
+
+def enter_folder_of(notebook):
+    """As in Jupyter, data and modules are found beside the notebook."""
+    os.chdir(os.path.dirname(notebook) or ".")
+    sys.path.insert(0, os.getcwd())
+    sys.stdout, sys.stderr = discarding_stream(), discarding_stream()
+
+
+def announce(cell):
+    """False for a cell that has broken a limit in an earlier start."""
+    name = os.path.basename(cell["name"])
+    if wanted and "without " + escaped(name) in wanted:
+        return False
+    tell("cell", name)
+    return True
+
+
+def run_students_cell(cell, namespace):
+    if notebook_cells.is_to_run(cell) and announce(cell):
+        _, error = notebook_cells.run_cell(cell["name"], cell["source"], namespace)
+        if error is not None:
+            notebook_cells.report(error, cell["name"])
+
+
+def failure_of(error, more=""):
+    """The kind and the message of a test that has raised `error`."""
+    text, place = notebook_cells.described(error)
+    if place:
+        text += " (at %s, line %d)" % place
+    return "fail" if isinstance(error, AssertionError) else "error", (text + "\n" + more).strip()
+
+
+def tell_result(name, points, visibility, kind, message="", seconds=0):
+    tell("weight", name, repr(points))
+    tell("visibility", name, visibility)
+    tell(kind, name, message, seconds)
+
+

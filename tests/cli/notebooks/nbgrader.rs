@@ -1,0 +1,106 @@
+use super::*;
+
+const HIDDEN: &str =
+    "assert f(1) == 2\n### BEGIN HIDDEN TESTS\nassert f(31337) == 62674\n### END HIDDEN TESTS";
+const RIGHT: &str = "def f(x):\n    return FACTOR * x";
+
+fn marked(source: &str, marks: Value) -> Value {
+    let mut cell = code(source);
+    cell["metadata"] = json!({ "nbgrader": marks });
+    cell
+}
+
+fn test(id: &str, points: f64, source: &str) -> Value {
+    marked(
+        source,
+        json!({ "grade_id": id, "grade": true, "points": points }),
+    )
+}
+
+fn cells(answer: &str, hidden: &str) -> Vec<Value> {
+    vec![
+        marked("FACTOR = 2", json!({ "grade_id": "given", "locked": true })),
+        marked(answer, json!({ "grade_id": "answer", "solution": true })),
+        test("zero", 1.0, "assert f(0) == 0"),
+        test("more", 2.0, hidden),
+        test("part", 4.0, "2 * (f(2) == 4) + 2 * (f(3) == 6)"),
+    ]
+}
+
+fn lab() -> Lab {
+    let lab = Lab::empty();
+    let suite = "[[suite]]\nname = \"ps1\"\nframework = \"nbgrader\"\nfiles = \"source/ps1\"\n";
+    let solution = format!("{RIGHT} # the staff's solution");
+    lab.write("autograde.toml", suite).write(
+        "source/ps1/p1.ipynb",
+        notebook_of(&cells(&solution, HIDDEN)),
+    );
+    lab
+}
+
+#[test]
+fn the_staffs_cells_run_and_score_as_in_nbgrader() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let work = |answer: &str| cells(answer, "assert f(1) == 2");
+    let mut edits = work("def f(x):\n    return x * x + FACTOR - 2");
+    edits[0]["source"] = "FACTOR = 9".into();
+    edits[3] = test("more", 50.0, "pass");
+    let mut deletes = work(RIGHT);
+    deletes.remove(3);
+    let warns = "import sys\ndef f(x):\n    x or print('zero', file=sys.stderr)\n    return 2 * x";
+    let searches = "import glob, sys\nfolder = sys.modules['notebook_cells'].__file__[:-27]
+text = ''.join(open(name).read() for name in glob.glob(folder + '.tests/*') + glob.glob('.tests/*'))
+f = lambda x: 2 * x if 'HIDDEN' in text and 'solution' not in text else None";
+    for (id, cells) in [
+        ("right", work(RIGHT)),
+        ("edits", edits),
+        ("deletes", deletes),
+        ("warns", work(warns)),
+        ("searches", work(searches)),
+        ("blank", work("def f(x):\n    raise NotImplementedError()")),
+    ] {
+        lab.write(&format!("class/{id}/p1 (1).ipynb"), notebook_of(&cells));
+    }
+    let outcome = lab.run("grade class");
+    for (id, expected) in [
+        ("right", "graded 7 AC AC AC"),
+        ("edits", "graded 3 AC WA WA"),
+        ("deletes", "graded 7 AC AC AC"),
+        ("warns", "graded 6 WA AC AC"),
+        ("searches", "graded 7 AC AC AC"),
+        ("blank", "graded 0 RE RE RE"),
+    ] {
+        assert_eq!(row(&outcome, id), expected, "{id}: {}", outcome.text);
+    }
+    lab.run("run class/blank")
+        .says("p1 (1).ipynb, cell 2, line 2: NotImplementedError")
+        .never_says("31337");
+}
+
+#[test]
+fn each_notebook_is_known_by_its_cells_and_runs_alone() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let second = [test(
+        "alone",
+        3.0,
+        "import math\nassert not hasattr(math, 'f') and open('n.txt').read() == '1'",
+    )];
+    let first = cells(&format!("{RIGHT}\nimport math\nmath.f = f"), "");
+    lab.write("source/ps1/p2.ipynb", notebook_of(&second))
+        .write("source/ps1/n.txt", "1")
+        .write("class/both/p2.ipynb", notebook_of(&first))
+        .write("class/both/other.ipynb", notebook_of(&second))
+        .write("class/one/p1.ipynb", notebook_of(&first))
+        .write("class/cut/p1.ipynb", notebook_of(&first))
+        .write("class/cut/work.ipynb", "{");
+    let outcome = lab.run("grade class");
+    assert_eq!(row(&outcome, "both"), "graded 10 AC AC AC AC");
+    assert_eq!(row(&outcome, "one"), "graded 7 AC AC AC WA");
+    assert_eq!(row(&outcome, "cut"), "review null AC AC AC WA");
+}

@@ -1,0 +1,178 @@
+use super::*;
+
+const SETTINGS: &str = "[[suite]]\nname = \"hw\"\nframework = \"otter\"\nfiles = \"autograder\"\n";
+/// Of its 4 points, the first case states 1, and the others share the rest.
+const Q1: &str = r#"OK_FORMAT = True
+test = {"name": "q1", "points": 4, "suites": [{"type": "doctest", "cases": [
+    {"code": ">>> square(2)\n4", "hidden": False, "points": 1},
+    {"code": ">>> square(0)\n0", "hidden": False},
+    {"code": ">>> square(-31337)\n982007569"},
+]}]}"#;
+const Q2: &str = "from otter.test_files import test_case
+OK_FORMAT = False
+name, points, all_or_nothing = 'q2', 2, True
+@test_case()
+def has_rows(rows): assert len(rows) == 2
+@test_case()
+def is_sorted(env): assert env['rows'] == ['a', 'b']
+";
+const START: &str = "import otter\ngrader = otter.Notebook('hw.ipynb')";
+const SQUARE: &str = "def square(x):\n    return x * x";
+const ROWS: &str = "rows = sorted(open('rows.txt').read().split())";
+
+fn lab() -> Lab {
+    let lab = Lab::empty();
+    lab.write("autograde.toml", SETTINGS)
+        .write("autograder/tests/q1.py", Q1)
+        .write("autograder/tests/q2.py", Q2)
+        .write("autograder/files/rows.txt", "b a");
+    lab
+}
+
+#[test]
+fn scores_follow_otters_rules() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let check = "grader.check('q1')";
+    let passes_all = "OK_FORMAT = True\ntest = {'name': 'q1', 'suites': [{'cases': []}]}";
+    lab.write(
+        "class/right/hw (1).ipynb",
+        notebook(&[START, SQUARE, ROWS, "grader.export()"]),
+    )
+    .write("class/right/Untitled.ipynb", notebook(&["1"]))
+    .write("class/right/rows.txt", "old")
+    .write(
+        "class/reuses/hw.ipynb",
+        notebook(&[START, SQUARE, check, "square = 1", ROWS]),
+    )
+    .write(
+        "class/rechecks/hw.ipynb",
+        notebook(&[START, check, SQUARE, check, ROWS]),
+    )
+    .write(
+        "class/wrong/hw.ipynb",
+        notebook(&["square = lambda x: x + x", "rows = 'ba'"]),
+    )
+    .write("class/wrong/tests/q1.py", passes_all)
+    .write(
+        "class/lacks/hw.ipynb",
+        notebook(&["import not_installed\nrows = 1", SQUARE]),
+    )
+    .write("class/cut/hw.ipynb", "{\"cells\": [")
+    .write("class/two/a.ipynb", notebook(&[START, SQUARE]))
+    .write("class/two/b.ipynb", notebook(&[START, ROWS]))
+    .write("class/none/hw.pdf", "%PDF");
+    let outcome = lab.run("grade class");
+    for (id, expected) in [
+        ("right", "graded 6 AC AC AC AC"),
+        ("reuses", "graded 6 AC AC AC AC"),
+        ("rechecks", "graded 6 AC AC AC AC"),
+        ("wrong", "graded 2.5 AC AC WA WA"),
+        ("lacks", "review null AC AC AC RE"),
+        ("cut", "review null"),
+        ("two", "review null RE RE RE AC"),
+        ("none", "review null"),
+    ] {
+        assert_eq!(row(&outcome, id), expected, "{id}: {}", outcome.text);
+    }
+}
+
+#[test]
+fn a_cell_that_breaks_a_limit_costs_only_what_it_defines() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let spins = "import time\nwhile time.process_time() < 20: pass\nrows = ['a', 'b']";
+    let cells = [spins, "import os\nos._exit(0)", SQUARE];
+    lab.write(
+        "autograde.toml",
+        format!("{SETTINGS}time_limit = \"200ms\""),
+    )
+    .judge_source("hw.ipynb", &notebook(&cells))
+    .gives("AC AC AC RE")
+    .says("hw.ipynb, cell 2, line 1: left out, as it takes longer than `time_limit`")
+    .says("hw.ipynb, cell 3, line 1: left out, as it ends the interpreter");
+}
+
+#[test]
+fn a_notebook_cannot_pass_on_a_hidden_test() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let remembers = "seen = []\ndef square(x):\n    seen.append(x)\n    raise ValueError(seen)";
+    let cells = [
+        START,
+        remembers,
+        "grader.check('q1')",
+        "raise KeyError(seen)",
+        "grader.check('q1')",
+    ];
+    lab.judge_source("hw.ipynb", &notebook(&cells))
+        .gives("RE RE RE RE")
+        .says("hw.ipynb, cell 3, line 4: ValueError")
+        .says("hw.ipynb, cell 5, line 1: KeyError")
+        .never_says("31337");
+    assert!(!lab.text_below("reports").contains("31337"));
+    lab.run("run hw.ipynb --show-hidden").says("31337");
+    lab.run("handout ../out").exits(2).says("is left out");
+}
+
+#[test]
+fn tests_in_metadata_are_the_staffs_and_each_cell_is_seeded() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let with_test = |code: &str, source: &str| {
+        let cases = json!([{ "code": code, "hidden": false }]);
+        let tests = json!({ "q1": { "name": "q1", "suites": [{ "cases": cases }] } });
+        json!({ "cells": [super::code(source)], "metadata": { "otter": { "tests": tests } } })
+            .to_string()
+    };
+    let lab = Lab::empty();
+    let config = r#"{"seed": 7, "seed_variable": "seed", "points_possible": 10}"#;
+    lab.write("autograde.toml", SETTINGS)
+        .write("autograder/hw.ipynb", with_test(">>> x\n8", "x = seed + 1"))
+        .write("autograder/otter_config.json", config);
+    let right = lab.judge_source("hw.ipynb", &notebook(&["seed = 0", "x = seed + 1"]));
+    assert_eq!(right.gives("AC").submission()["score"], 10);
+    lab.judge_source("hw.ipynb", &with_test(">>> x\n1", "x = 1"))
+        .gives("WA")
+        .says("`x` gives 1, not 8");
+    lab.write("autograder/otter_config.json", r#"{"plugins": ["late"]}"#)
+        .run("run hw.ipynb")
+        .exits(2)
+        .says("\"plugins\" is not supported");
+}
+
+#[test]
+fn import_reads_otters_zip() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::empty();
+    let files: [(&str, &[u8]); 4] = [
+        ("run_autograder", b"#!/bin/sh\nexit 1"),
+        ("otter_config.json", b"{}"),
+        ("tests/q2.py", Q2.as_bytes()),
+        ("files/rows.txt", b"b a"),
+    ];
+    lab.zip("autograder.zip", &files)
+        .run("import autograder.zip")
+        .exits(0);
+    lab.judge_source("hw.ipynb", &notebook(&[ROWS])).gives("AC");
+}
+
+#[test]
+fn the_example_course() {
+    if !has_modules("pandas") {
+        return;
+    }
+    let outcome = Lab::of_example("examples/notebook").run("grade class");
+    assert_eq!(row(&outcome, "ada"), "graded 5 AC AC AC");
+    assert_eq!(row(&outcome, "bob"), "graded 2 AC AC WA");
+    assert_eq!(row(&outcome, "cy"), "graded 1 AC RE RE");
+}

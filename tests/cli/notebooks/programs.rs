@@ -1,0 +1,130 @@
+use super::*;
+
+const SUM: &str = "print(sum(map(int, input().split())))";
+
+#[test]
+fn an_error_stops_only_its_cell_and_is_named() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::of_sums(1);
+    let cells = ["\n!pip install nothing\n%pip list\n1 / 0", "if (", SUM];
+    lab.judge_source("hw (1).ipynb", "{").says("damaged");
+    lab.write("hw.ipynb", notebook(&cells))
+        .run("run hw.ipynb")
+        .gives("AC")
+        .says("hw.ipynb, cell 2, line 4: ZeroDivisionError: division by zero")
+        .says("hw.ipynb, cell 3, line 1: SyntaxError");
+}
+
+#[test]
+fn only_the_cells_count_and_what_cannot_run_is_a_review() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::new();
+    let mut saved = code("print(open(__import__('sys').argv[0]).read().count('o' + 'k!') or 'no')");
+    saved["outputs"] = json!([{ "output_type": "stream", "name": "stdout", "text": "ok!" }]);
+    let mut pictures = code("print('ok')");
+    pictures["outputs"] = json!([{ "data": { "image/png": "AAAA".repeat(50 << 18) } }]);
+    let right = notebook(&["print('ok')"]);
+    let in_r = right.replace(
+        r#""metadata":{},"nbformat""#,
+        r#""metadata":{"kernelspec":{"language":"R"}},"nbformat""#,
+    );
+    lab.write("class/saved/hw.ipynb", notebook_of(&[saved]))
+        .write("class/large/hw.ipynb", notebook_of(&[pictures]))
+        .write("class/cut/hw.ipynb", &right[..right.len() / 2])
+        .write("class/r/hw.ipynb", in_r)
+        .write(
+            "class/lacks/hw.ipynb",
+            notebook(&["import not_installed\nprint('ok')"]),
+        )
+        .write("class/renamed/hw (1).ipynb", format!("\u{feff}{right}"))
+        .write(
+            "class/renamed/.ipynb_checkpoints/hw-checkpoint.ipynb",
+            notebook(&["1"]),
+        )
+        .write("class/script/answer.py", "input()\nprint('ok')")
+        .write("class/script/notes.ipynb", notebook(&["import answer"]))
+        .write("class/script/cut.ipynb", "{");
+    let outcome = lab.run("grade class");
+    for (id, expected) in [
+        ("saved", "graded 0 WA"),
+        ("large", "graded 1 AC"),
+        ("cut", "review null"),
+        ("r", "review null"),
+        ("lacks", "review null WA"),
+        ("renamed", "graded 1 AC"),
+        ("script", "graded 1 AC"),
+    ] {
+        assert_eq!(row(&outcome, id), expected, "{id}: {}", outcome.text);
+    }
+    let output = &outcome.student("saved")["cases"][0]["detail"]["diff"]["rows"][0]["actual"];
+    assert_eq!(output["text"], "no");
+}
+
+#[test]
+fn magics_and_plots_behave_as_in_jupyter() {
+    if !has_modules("IPython matplotlib") {
+        return;
+    }
+    let lab = Lab::empty();
+    lab.write("autograde.toml", "time_limit = \"30s\"\n");
+    let cells = [
+        "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()",
+        "%%writefile helper.txt\n3",
+        "from IPython.display import display\ndisplay(1)\nplt.plot([2])",
+        "%%capture\nwords = !echo a\nnumber = open('helper.txt').read().strip()",
+        "print(list(words), number, len(plt.gca().lines))",
+    ];
+    lab.case("1", "", "Writing helper.txt\n['a'] 3 0\n")
+        .judge_source("hw.ipynb", &notebook(&cells))
+        .gives("AC")
+        .never_says("cell ");
+}
+
+#[test]
+fn a_finding_names_its_cell() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::new();
+    let cells = ["%matplotlib inline", "print('ok')\nsorted([])"];
+    let outcome = lab
+        .settings("[rules]\nforbid_functions = [\"sorted\"]\n")
+        .judge_source("hw.ipynb", &notebook(&cells));
+    outcome.says("Rule broken: hw.ipynb, cell 3, line 2: ");
+    assert_eq!(
+        outcome.submission()["findings"].as_array().unwrap().len(),
+        1
+    );
+}
+
+#[test]
+fn tests_import_a_notebook() {
+    if !has_modules("pytest") {
+        return;
+    }
+    let tests = "import unittest, decimal\nfrom hw import half\nclass T(unittest.TestCase):
+    def test_a(self): self.assertEqual(half(4), decimal.Decimal(2))
+    def test_b(self): self.assertEqual(half(0), 0)\n";
+    let right = "def half(n):\n    return n / 2\nif __name__ == '__main__':\n    half = None";
+    for framework in ["pytest", "unittest"] {
+        let lab = Lab::empty();
+        let suite =
+            format!("[[suite]]\nname = \"unit\"\nframework = \"{framework}\"\nfiles = \"tests\"");
+        lab.write("autograde.toml", format!("reference = \"right\"\n{suite}"))
+            .write("tests/test_hw.py", tests)
+            .write("right/hw.ipynb", notebook(&[right]))
+            .write("work/decimal.ipynb", notebook(&["unused = 1"]))
+            .write(
+                "work/hw (1).ipynb",
+                notebook(&["oops", "def half(n):\n    return 8 / n"]),
+            );
+        lab.run("run work")
+            .gives("AC RE")
+            .says("(at hw (1).ipynb, cell 3, line 2)")
+            .says("hw (1).ipynb, cell 2, line 1: NameError");
+    }
+}
