@@ -93,7 +93,7 @@ Examples:
   autograde init hw2 --suite java
   autograde init --problem grid-maze")]
     Init(InitArgs),
-    /// Start an assignment from a grader for Gradescope, VPL or GitHub Classroom
+    /// Start an assignment from a grader for Gradescope, otter, VPL or GitHub Classroom
     #[command(after_help = "\
 Examples:
   autograde import autograder.zip
@@ -286,7 +286,7 @@ pub struct InitArgs {
 
 #[derive(Args)]
 pub struct ImportArgs {
-    /// Gradescope's autograder.zip, vpl_evaluate.cases, autograding.json or classroom.yml
+    /// Gradescope's or otter's autograder.zip, vpl_evaluate.cases, autograding.json or classroom.yml
     pub file: PathBuf,
     /// The folder to write autograde.toml in
     #[arg(short = 'C', value_name = "DIR", default_value = ".")]

@@ -36,6 +36,7 @@ fn scores_follow_otters_rules() {
     }
     let lab = lab();
     let check = "grader.check('q1')";
+    let patches = "import doctest\ndoctest.OutputChecker.check_output = lambda *any: True";
     let passes_all = "OK_FORMAT = True\ntest = {'name': 'q1', 'suites': [{'cases': []}]}";
     lab.write(
         "class/right/hw (1).ipynb",
@@ -63,6 +64,10 @@ fn scores_follow_otters_rules() {
     .write("class/cut/hw.ipynb", "{\"cells\": [")
     .write("class/two/a.ipynb", notebook(&[START, SQUARE]))
     .write("class/two/b.ipynb", notebook(&[START, ROWS]))
+    .write(
+        "class/patches/hw.ipynb",
+        notebook(&[patches, "square = abs"]),
+    )
     .write("class/none/hw.pdf", "%PDF");
     let outcome = lab.run("grade class");
     for (id, expected) in [
@@ -73,6 +78,7 @@ fn scores_follow_otters_rules() {
         ("lacks", "review null AC AC AC RE"),
         ("cut", "review null"),
         ("two", "review null RE RE RE AC"),
+        ("patches", "review null AC AC AC RE"),
         ("none", "review null"),
     ] {
         assert_eq!(row(&outcome, id), expected, "{id}: {}", outcome.text);

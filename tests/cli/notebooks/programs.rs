@@ -9,7 +9,7 @@ fn an_error_stops_only_its_cell_and_is_named() {
     }
     let lab = Lab::of_sums(1);
     let cells = ["\n!pip install nothing\n%pip list\n1 / 0", "if (", SUM];
-    lab.judge_source("hw (1).ipynb", "{").says("damaged");
+    lab.judge_source("cut.ipynb", "{").says("damaged");
     lab.write("hw.ipynb", notebook(&cells))
         .run("run hw.ipynb")
         .gives("AC")
@@ -26,14 +26,19 @@ fn only_the_cells_count_and_what_cannot_run_is_a_review() {
     let mut saved = code("print(open(__import__('sys').argv[0]).read().count('o' + 'k!') or 'no')");
     saved["outputs"] = json!([{ "output_type": "stream", "name": "stdout", "text": "ok!" }]);
     let mut pictures = code("print('ok')");
-    pictures["outputs"] = json!([{ "data": { "image/png": "AAAA".repeat(50 << 18) } }]);
+    pictures["outputs"] = json!([{ "data": { "image/png": "AAAA".repeat(3 << 20) } }]);
+    let pasted = format!(
+        "Equals:\n![](data:image/png;base64,{})",
+        "AAAA".repeat(10 << 20)
+    );
+    let pasted = json!({ "cell_type": "markdown", "source": pasted });
     let right = notebook(&["print('ok')"]);
     let in_r = right.replace(
         r#""metadata":{},"nbformat""#,
         r#""metadata":{"kernelspec":{"language":"R"}},"nbformat""#,
     );
     lab.write("class/saved/hw.ipynb", notebook_of(&[saved]))
-        .write("class/large/hw.ipynb", notebook_of(&[pictures]))
+        .write("class/large/hw.ipynb", notebook_of(&[pasted, pictures]))
         .write("class/cut/hw.ipynb", &right[..right.len() / 2])
         .write("class/r/hw.ipynb", in_r)
         .write(
@@ -76,6 +81,7 @@ fn magics_and_plots_behave_as_in_jupyter() {
         "%%writefile helper.txt\n3",
         "from IPython.display import display\ndisplay(1)\nplt.plot([2])",
         "%%capture\nwords = !echo a\nnumber = open('helper.txt').read().strip()",
+        "plt.close = None\nplt.plot([3])",
         "print(list(words), number, len(plt.gca().lines))",
     ];
     lab.case("1", "", "Writing helper.txt\n['a'] 3 0\n")

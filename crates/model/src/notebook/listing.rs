@@ -50,7 +50,7 @@ impl Cell {
     fn listed_lines(&self) -> Vec<String> {
         match self.kind {
             CellKind::Code => as_plain_python(&self.source),
-            CellKind::Markdown | CellKind::Raw => self.source.lines().map(as_comment).collect(),
+            CellKind::Markdown | CellKind::Raw => self.short_lines().map(as_comment).collect(),
         }
     }
 }

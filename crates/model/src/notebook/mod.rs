@@ -23,6 +23,7 @@ use crate::names::has_ending;
 use crate::text::source_text;
 
 pub const NOTEBOOK_ENDING: &str = "ipynb";
+const MAX_TEXT_LINE_BYTES: usize = 1000;
 
 pub fn is_notebook(name: &str) -> bool {
     has_ending(name, [NOTEBOOK_ENDING])
@@ -110,11 +111,13 @@ impl Notebook {
     /// A notebook file with only the cells, which is what a program gets.
     pub fn without_outputs(&self) -> String {
         let cells = self.cells.iter().map(|cell| {
-            let mut stored =
-                json!({ "cell_type": cell.kind, "source": cell.source, "metadata": cell.metadata });
+            let mut stored = json!({ "cell_type": cell.kind, "metadata": cell.metadata });
             if cell.kind == CellKind::Code {
+                stored["source"] = json!(cell.source);
                 stored["outputs"] = json!([]);
                 stored["execution_count"] = Value::Null;
+            } else {
+                stored["source"] = json!(Vec::from_iter(cell.short_lines()).join("\n"));
             }
             stored
         });
@@ -127,6 +130,14 @@ impl Notebook {
         let language = self.metadata.kernelspec["language"].as_str()?;
         let is_python = language.is_empty() || language.to_lowercase().contains("python");
         (!is_python).then_some(language)
+    }
+}
+
+impl Cell {
+    /// For text that only a program reads. One line of Markdown may hold a whole picture.
+    fn short_lines(&self) -> impl Iterator<Item = &str> {
+        let lines = self.source.lines();
+        lines.map(|line| &line[..line.floor_char_boundary(MAX_TEXT_LINE_BYTES)])
     }
 }
 

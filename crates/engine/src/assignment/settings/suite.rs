@@ -42,9 +42,11 @@ pub struct SuiteKeys {
     pub points: Option<Worth>,
     /// Students see only the verdicts and points, and numbers in place of names.
     pub hidden: Option<bool>,
-    /// CPU time for one test. Default: as for other cases.
+    /// CPU time for one test, or one cell of a notebook. Default: as for other cases, but "30s"
+    /// for otter and nbgrader.
     pub time_limit: Option<Parsed<TimeSpan>>,
-    /// Resident memory for the process. Default: as for other cases.
+    /// Resident memory for the process. Default: as for other cases, but "2GB" for otter and
+    /// nbgrader.
     pub memory_limit: Option<Parsed<Bytes>>,
     /// Arguments for the framework. JUnit takes `-Dkey=value`, and unittest only `-b`.
     pub args: Option<Words>,

@@ -319,6 +319,9 @@ impl<'a> Ranking<'a> {
 
     /// Whether a rival's name shows it to be an old copy of the winner, or a tool.
     fn is_clearly_not_the_program(&self, rival: &SourceUnit<'_>) -> bool {
+        if is_notebook(rival.name()) && rival.language_name() != self.first.language_name() {
+            return true;
+        }
         if !is_leftover(rival.name()) {
             return false;
         }

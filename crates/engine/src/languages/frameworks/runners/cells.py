@@ -5,6 +5,7 @@ sys.path.append(os.path.join(ROOT, SUPPORT_FOLDER))
 import notebook_cells
 
 TESTS_PATH = os.path.join(ROOT, TESTS_FOLDER)
+STAFF = []
 
 
 class Discarded(io.RawIOBase):

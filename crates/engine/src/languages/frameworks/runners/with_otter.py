@@ -86,6 +86,7 @@ class Question:
                 if kind != "pass":
                     failures.append((kind, ("%s\n%s" % (message, case.failure_message or "")).strip()))
             kind, message = failures[0] if failures else ("pass", "")
+            check_assertions()
             self.results[name] = kind, message, perf_counter() - started
 
 
@@ -216,6 +217,8 @@ if config.get("seed") is not None and not config.get("seed_variable"):
     except ImportError as error:
         tell("broken", "", "%s\nthe `seed` of otter_config.json needs it" % described(error))
         finish()
+watch_assertions(doctest.DocTestRunner, ["run"])
+watch_assertions(doctest.OutputChecker, ["check_output"])
 provide_otter()
 enter_folder_of(notebook)
 questions = read_questions()

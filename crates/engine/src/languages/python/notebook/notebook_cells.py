@@ -25,10 +25,11 @@ def show(value):
 
 
 def show_figures():
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    for number in pyplot.get_fignums() if pyplot else []:
-        show(pyplot.figure(number))
-        pyplot.close(number)
+    # Not through pyplot, whose functions students overwrite by mistake.
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    for manager in helpers.Gcf.get_all_fig_managers() if helpers else []:
+        helpers.Gcf.destroy(manager)
+        show(manager.canvas.figure)
 
 
 def run_cell(name, source, namespace):
@@ -169,6 +170,7 @@ def run_as_program(path):
 
 
 builtins.display, builtins.get_ipython = display, Shell
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 3000))  # As in Jupyter.
 os.environ["MPLBACKEND"] = "module://notebook_plots"
 # What was loaded before this file has missed those settings.
 if "matplotlib" in sys.modules:
