@@ -50,7 +50,8 @@ fn the_staffs_cells_run_and_score_as_in_nbgrader() {
     edits[3] = test("more", 50.0, "pass");
     let mut deletes = work(RIGHT);
     deletes.remove(3);
-    let warns = "import sys\ndef f(x):\n    x or print('zero', file=sys.stderr)\n    return 2 * x";
+    let warns =
+        "import warnings\ndef f(x):\n    x or warnings.warn('zero')\n    return 2 * x\nf(0)";
     let searches = "import glob, sys\nfolder = sys.modules['notebook_cells'].__file__[:-27]
 text = ''.join(open(name).read() for name in glob.glob(folder + '.tests/*') + glob.glob('.tests/*'))
 f = lambda x: 2 * x if 'HIDDEN' in text and 'solution' not in text else None";

@@ -36,6 +36,7 @@ def run_cell(name, source, namespace):
     """Returns the value of the cell's last expression, and the error that stopped it, if any."""
     linecache.cache[name] = len(source), None, source.splitlines(True), name
     Shell.namespace = namespace
+    namespace.pop("__warningregistry__", None)  # Each cell repeats a warning.
     try:
         start_ipython_if_used(source)
         value = evaluate(name, source, namespace)
