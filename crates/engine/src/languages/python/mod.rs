@@ -1,5 +1,6 @@
 //! Python.
 
+pub(super) mod notebook;
 mod python2;
 pub(super) mod warm;
 
@@ -7,6 +8,7 @@ use std::collections::BTreeSet;
 
 use model::Obstacle;
 use model::names::{base_name, folder_of, stem};
+use model::notebook::is_notebook;
 use model::text::pattern;
 use source::syntax::{EntryPoint, Grammar, Outline};
 
@@ -21,14 +23,13 @@ use super::evidence::{Evidence, Release};
 use super::fallback::{After, Fallback, Remedy};
 use super::fix::{Fix, FixKind, StartWith};
 use super::project::Project;
-use super::script;
 
 const STARTER: &str = ".start.py";
 
 pub const PYTHON: Definition = Definition {
     name: "python",
     aliases: "py python3",
-    endings: "py",
+    endings: "py ipynb",
     commands: DefaultCommands {
         build: "python3 -I -m py_compile {main}",
         run: "python3 {flags} {main}",
@@ -155,7 +156,7 @@ const FALLBACKS: &[Fallback] = &[
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     Ok(Arrangement {
         preloads: warm::first_libraries(project.main.name(), project)?,
-        ..script::arrange(project)?
+        ..notebook::arrange(project)?
     })
 }
 
@@ -182,8 +183,9 @@ fn outline(name: &str, text: &str) -> Outline {
         needs.extend(parts.map(str::to_owned));
     }
     let reads = ["input (", "stdin", "open ("];
+    let is_program = is_notebook(name) || (!code.tokens().is_empty() && !only_defines(&code));
     Outline {
-        entry: (!code.tokens().is_empty() && !only_defines(&code)).then(EntryPoint::default),
+        entry: is_program.then(EntryPoint::default),
         offers: vec![stem(name).to_owned()],
         needs,
         runs_alone: (code.has_tokens("__name__ ==") || code.has_tokens("== __name__"))
