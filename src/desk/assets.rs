@@ -1,6 +1,6 @@
 //! The files of the page, which are part of the executable.
 
-use grades::report::html::STYLE;
+use grades::report::html::{NOTEBOOK_STYLE, STYLE};
 
 const HTML: &str = "text/html; charset=utf-8";
 const CSS: &str = "text/css; charset=utf-8";
@@ -16,6 +16,7 @@ pub fn at(url: &str) -> Option<Asset> {
     let (content_type, text) = match url {
         "/" => (HTML, include_str!("page/desk.html")),
         "/page.css" => (CSS, STYLE),
+        "/notebook.css" => (CSS, NOTEBOOK_STYLE),
         "/desk.css" => (CSS, include_str!("page/desk.css")),
         "/actions.js" => (SCRIPT, include_str!("page/actions.js")),
         "/class-list.js" => (SCRIPT, include_str!("page/class-list.js")),

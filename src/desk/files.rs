@@ -5,9 +5,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use grades::report::html::{NoteKind, failures, line_notes, source_file};
+use grades::report::html::{
+    NoteKind, PictureRoom, ShownNotebook, failures, line_notes, source_file,
+};
+use maud::html;
 use model::log::OrLog;
 use model::names::base_name;
+use model::notebook::{Notebook, is_notebook};
 use model::text::{content_digest, head_of, natural_order, printable};
 use model::{Bytes, SubmissionReport};
 use rayon::prelude::*;
@@ -50,6 +54,7 @@ struct StudentFile {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum FileKind {
+    Notebook,
     Code,
     Pdf,
     /// A report in plain text.
@@ -86,7 +91,14 @@ impl ClassFiles {
         let mut listed = Vec::new();
         for file in files {
             let mut html = None;
-            if matches!(file.kind, FileKind::Code | FileKind::Prose) && file.size <= bytes_left {
+            if file.kind == FileKind::Notebook {
+                // A notebook's size says nothing, as it is mostly that of the saved outputs.
+                if listed.is_empty() || was_run(student, &file.name) {
+                    html = Some(self.listing(id, &file.name)?);
+                }
+            } else if matches!(file.kind, FileKind::Code | FileKind::Prose)
+                && file.size <= bytes_left
+            {
                 bytes_left -= file.size;
                 html = Some(self.listing(id, &file.name)?);
             }
@@ -109,14 +121,21 @@ impl ClassFiles {
         }))
     }
 
-    /// A text file as HTML, with its errors and findings.
+    /// A text file or a notebook as HTML, with its errors and findings.
     pub fn listing(&self, id: &str, name: &str) -> Result<String> {
         let (student, _) = self.student(id)?;
         let mut notes = line_notes(student, name);
         // The page adds the comments, as they are now.
         notes.retain(|note| note.kind != NoteKind::Comment);
         let anchor = format!("f{}", &blake3::hash(name.as_bytes()).to_hex()[..8]);
-        Ok(source_file(&anchor, name, &self.bytes(id, name)?, &notes).into_string())
+        let bytes = self.bytes(id, name)?;
+        let markup = match is_notebook(name).then(|| Notebook::parse(&bytes)) {
+            None => source_file(&anchor, name, &bytes, &notes),
+            Some(Ok(notebook)) => ShownNotebook::new(anchor, name, &notebook, student, notes)
+                .markup(PictureRoom::Desk),
+            Some(Err(error)) => html! { p.empty { "This file " (error) "." } },
+        };
+        Ok(markup.into_string())
     }
 
     /// Fails if the file is no longer as it was graded, since marks are bound to that work.
@@ -140,11 +159,18 @@ fn list_files(student: &SubmissionReport, folder: &Path) -> Vec<StudentFile> {
         .filter(|entry| entry.file_type().is_file())
         .filter_map(|entry| StudentFile::read(entry.path(), folder, student))
         .collect();
-    let is_built = |name: &String| student.builds.iter().any(|it| it.files.contains(name));
+    let is_built = |name: &String| {
+        was_run(student, name) || student.builds.iter().any(|it| it.files.contains(name))
+    };
     let is_hidden = |name: &str| name.starts_with('.');
     files.sort_by(|a, b| natural_order(&a.name, &b.name));
     files.sort_by_key(|file| (file.kind, !is_built(&file.name), is_hidden(&file.name)));
     files
+}
+
+fn was_run(student: &SubmissionReport, notebook: &str) -> bool {
+    let mut runs = student.notebook_outputs.iter();
+    runs.any(|run| run.file == notebook)
 }
 
 impl StudentFile {
@@ -185,6 +211,7 @@ impl FileKind {
             _ => start.starts_with(b"%PDF-"),
         };
         match extension {
+            _ if is_notebook(&name) => Self::Notebook,
             _ if is_pdf => Self::Pdf,
             "png" | "jpg" | "jpeg" | "gif" | "webp" | "bmp" | "svg" => Self::Picture,
             _ if !is_text => Self::Other,

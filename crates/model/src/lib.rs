@@ -1,6 +1,7 @@
 //! Plain data that every other crate shares.
 
 mod cause;
+mod cell_outputs;
 mod detail;
 mod digest;
 mod language;
@@ -22,6 +23,7 @@ mod worth;
 mod zero;
 
 pub use cause::*;
+pub use cell_outputs::*;
 pub use detail::*;
 pub use digest::*;
 pub use language::*;

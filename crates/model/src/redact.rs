@@ -8,8 +8,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::{
-    CaseInfo, CaseResult, Detail, HandedInOutput, Mark, Report, ReportKind, SubmissionReport,
+    CaseInfo, CaseResult, Detail, HandedInOutput, Mark, NotebookOutputs, Report, ReportKind,
+    SubmissionReport,
 };
+
+const OUTPUTS_WITHHELD: &str =
+    "Only the staff see the outputs, as the notebook ran with files or input that are hidden.";
 
 /// All that a format for students takes. Only this file can make one.
 #[derive(Clone, Debug)]
@@ -86,6 +90,7 @@ impl SubmissionReport {
         for result in &mut self.cases {
             result.redact(hidden.contains(result.name.as_str()));
         }
+        let notebooks = self.notebook_outputs.into_iter();
         let outputs = self.handed_in_outputs.into_iter();
         Self {
             id: self.id,
@@ -106,6 +111,7 @@ impl SubmissionReport {
             staff_flags: Vec::new(),
             stress_problem: self.stress_problem,
             sources: self.sources,
+            notebook_outputs: notebooks.map(NotebookOutputs::redacted).collect(),
             source_folder: self.source_folder,
             origin: self.origin,
             mark: self.mark.map(Mark::redacted),
@@ -126,6 +132,22 @@ impl HandedInOutput {
             score: self.score,
             max_score: self.max_score,
             message: if is_hidden { None } else { self.message },
+        }
+    }
+}
+
+impl NotebookOutputs {
+    pub fn redacted(self) -> Self {
+        let (outputs, note) = if self.is_secret {
+            (Arc::default(), Some(OUTPUTS_WITHHELD.to_owned()))
+        } else {
+            (self.outputs, self.note)
+        };
+        Self {
+            file: self.file,
+            outputs,
+            note,
+            is_secret: self.is_secret,
         }
     }
 }

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Detail, Excerpt, Limits, Obstacle, Points, Protection, Verdict, Visibility};
+use super::{
+    Cause, Detail, Excerpt, Limits, NotebookOutputs, Obstacle, Points, Protection, Verdict,
+    Visibility,
+};
 
 pub const REPORT_SCHEMA: u32 = 1;
 
@@ -134,6 +137,9 @@ pub struct SubmissionReport {
     /// The names of the student's own files that its programs were made from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<String>,
+    /// Only the pages show these, so `report.json` is spared their pictures.
+    #[serde(skip)]
+    pub notebook_outputs: Vec<NotebookOutputs>,
     /// The submission's folder as the command's caller would write it, for CI annotations.
     pub source_folder: Option<String>,
     pub origin: Origin,

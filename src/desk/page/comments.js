@@ -18,9 +18,9 @@ let drawnKey = null;
 /** The element of a line on screen. There is none for a general comment, or in a file that is not open. */
 function lineElement(file, line) {
   if (file == null) return null;
-  const listings = [...document.querySelectorAll('.source[data-file]')];
-  const listing = listings.find(each => each.dataset.file === file && !each.closest('#results'));
-  return listing?.querySelector(`:scope > [data-line="${Number(line)}"]`);
+  // A notebook has a listing for each cell.
+  const lines = [...document.querySelectorAll(`.source > [data-line="${Number(line)}"]`)];
+  return lines.find(each => each.parentElement.dataset.file === file && !each.closest('#results'));
 }
 
 /** Puts `node` below a line and the notes that it already has. */

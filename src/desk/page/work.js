@@ -61,7 +61,7 @@ function saveButton(file, label) {
 /** `options` are `{mask, isBlind, nextLayout, onfiles}`. `onfiles` is called when a further file has been drawn. */
 export function showWork(id, view, options) {
   URL.revokeObjectURL(shown.pdfUrl);
-  const isCode = file => file.kind === 'code' || file.kind === 'data';
+  const isCode = file => ['notebook', 'code', 'data'].includes(file.kind);
   shown = { id, ...options, reports: view.files.filter(file => !isCode(file)) };
   cursor = null;
 
@@ -210,5 +210,7 @@ function jump(from, selector, block) {
   if (next) setCursor(next, block);
 }
 
-export const jumpToNextFile = () => jump(cursor ?? allLines()[0], '[data-line="1"]', 'start');
+const FIRST_LINE = '[data-line="1"], .cell:first-of-type [data-line]:first-child';
+
+export const jumpToNextFile = () => jump(cursor ?? allLines()[0], FIRST_LINE, 'start');
 export const jumpToNextNote = () => jump(cursor, ':has(+ p)', 'center');

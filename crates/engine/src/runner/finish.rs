@@ -59,6 +59,7 @@ fn score(
     assignment: &Assignment,
     scope: Scope,
 ) -> Option<Obstacle> {
+    submission.notebook_outputs = mem::take(&mut evidence.notebook_outputs);
     let mut findings = mem::take(&mut evidence.findings);
     findings.retain(|(case, _)| submission.cases[*case].verdict != Verdict::Skipped);
     keep_first_leaks(cases, &mut findings);

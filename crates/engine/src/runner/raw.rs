@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use model::{Doubt, Finding, Obstacle, Report, SubmissionReport};
+use model::{Doubt, Finding, NotebookOutputs, Obstacle, Report, SubmissionReport};
 use serde::{Deserialize, Serialize};
 
 use super::chains::{Skipping, skip_after_failures};
@@ -35,6 +35,8 @@ pub struct Evidence {
     pub is_score_open: bool,
     /// What was found on a case: a leak, or a handed-in output that the program does not print.
     pub findings: Vec<(usize, Finding)>,
+    /// What its notebooks showed. It decides nothing, and is here for a shard to keep.
+    pub notebook_outputs: Vec<NotebookOutputs>,
 }
 
 impl Evidence {
@@ -58,6 +60,7 @@ impl Evidence {
         self.findings.sort_by_key(|(case, _)| *case);
         self.doubts.extend(other.doubts);
         self.remarks.extend(other.remarks);
+        self.notebook_outputs.extend(other.notebook_outputs);
         self.is_score_open |= other.is_score_open;
         for rule in other.unchecked {
             if !self.unchecked.contains(&rule) {
@@ -85,6 +88,9 @@ impl RawResults {
         self.unscored = Report::clone(&self.unscored.redact());
         for evidence in &mut self.evidence {
             evidence.remarks.clear();
+            for run in &mut evidence.notebook_outputs {
+                *run = take(run).redacted();
+            }
         }
         self
     }

@@ -26,7 +26,7 @@ pub fn is_notebook(name: &str) -> bool {
     has_ending(name, [NOTEBOOK_ENDING])
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notebook {
     pub cells: Vec<Cell>,
     #[serde(default)]
@@ -34,14 +34,14 @@ pub struct Notebook {
 }
 
 /// The parts that grading needs. The rest may be large, as it holds the state of widgets.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NotebookMetadata {
     pub kernelspec: Value,
     pub otter: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     #[serde(rename = "cell_type")]
     pub kind: CellKind,
@@ -66,7 +66,7 @@ pub enum CellKind {
 }
 
 /// Text that a notebook stores as one string or as a list of lines.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Value")]
 pub struct JoinedText(pub String);
 

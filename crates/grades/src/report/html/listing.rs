@@ -1,6 +1,7 @@
 //! A source file, highlighted, with notes under its lines.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use maud::{Markup, PreEscaped, Render, html};
 use model::text::source_text;
@@ -8,6 +9,8 @@ use source::syntax::{Highlight, highlight};
 
 use super::parts::Text;
 use crate::report::view::{LineNote, NoteKind};
+
+const CONTEXT_LINES: u32 = 2;
 
 /// A `div.source[data-file]`. It holds a `div#ANCHOR-N[data-line=N]` for each line, and after
 /// that a `p` for each of the line's notes. The language is taken from `name`.
@@ -23,6 +26,17 @@ pub(super) fn listing<'a>(
     lines: impl Iterator<Item = (u32, &'a Markup)>,
     notes: &[LineNote],
 ) -> Markup {
+    numbered_listing(anchor, name, lines, notes, 0)
+}
+
+/// The numbers that one reads count from the line after `start`, as those of a notebook's cell do.
+pub(super) fn numbered_listing<'a>(
+    anchor: Option<&str>,
+    name: &str,
+    lines: impl Iterator<Item = (u32, &'a Markup)>,
+    notes: &[LineNote],
+    start: u32,
+) -> Markup {
     let mut unshown_notes: BTreeMap<u32, Vec<&LineNote>> = BTreeMap::new();
     for note in notes {
         unshown_notes.entry(note.line).or_default().push(note);
@@ -33,12 +47,19 @@ pub(super) fn listing<'a>(
                 @let notes = unshown_notes.remove(&number).unwrap_or_default();
                 @let most_serious = notes.iter().map(|note| note.kind).min();
                 @let id = anchor.map(|anchor| format!("{anchor}-{number}"));
-                div id=[id] data-line=(number) class=[most_serious.map(css_class)] { (line) }
+                @let shown_number = (start > 0).then(|| number - start);
+                @let class = most_serious.map(css_class);
+                div id=[id] data-line=(number) data-number=[shown_number] class=[class] { (line) }
                 (paragraphs(&notes))
             }
             @for notes in unshown_notes.values() { (paragraphs(notes)) }
         }
     }
+}
+
+/// A line and its neighbours.
+pub(super) fn around(line: u32) -> RangeInclusive<u32> {
+    line.saturating_sub(CONTEXT_LINES)..=line.saturating_add(CONTEXT_LINES)
 }
 
 fn paragraphs(notes: &[&LineNote]) -> Markup {

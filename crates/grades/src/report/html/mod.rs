@@ -8,6 +8,7 @@ mod grid;
 mod listing;
 mod mark;
 mod maze;
+mod notebook;
 mod page;
 mod parts;
 mod source_section;
@@ -21,6 +22,7 @@ pub(super) use copies::write as write_copies;
 pub use listing::source_file;
 use maud::html;
 use model::StudentReport;
+pub use notebook::{PictureRoom, STYLE as NOTEBOOK_STYLE, ShownNotebook};
 use page::Page;
 pub use page::STYLE;
 use parts::staff_banner;
@@ -40,7 +42,8 @@ pub(super) fn write_run(
 ) -> io::Result<()> {
     let report = ReportView::new(report);
     let name = report.submissions.first().map_or("", |first| first.name);
-    let mut page = Page::begin(&format!("{}: {name}", report.title), "", out)?;
+    let title = format!("{}: {name}", report.title);
+    let mut page = Page::begin(&title, style_for(sources), out)?;
     if report.reveals_hidden_cases() {
         page.add(staff_banner(html! { "It shows hidden cases." }))?;
     }
@@ -62,7 +65,8 @@ pub(super) fn write_staff(
     let rerun = submission.staff_rerun(&pages.source_folder(student));
     submission.rerun = rerun.unwrap_or_default().into();
 
-    let mut page = Page::begin(&format!("Staff only: {}", submission.name), "", out)?;
+    let title = format!("Staff only: {}", submission.name);
+    let mut page = Page::begin(&title, style_for(sources), out)?;
     page.add(staff_banner(html! {
         "It shows what the "
         a href={ "../" (pages.feedback_page(student)) } { "student’s own page" }
@@ -71,4 +75,12 @@ pub(super) fn write_staff(
     }))?;
     submission::write(report, &submission, sources, &[], &mut page)?;
     page.finish(Some(report.protection))
+}
+
+fn style_for(sources: &Sources) -> &'static str {
+    if sources.notebooks.is_empty() {
+        ""
+    } else {
+        NOTEBOOK_STYLE
+    }
 }

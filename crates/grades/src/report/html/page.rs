@@ -9,8 +9,7 @@ use super::parts::Text;
 
 pub const STYLE: &str = include_str!("page.css");
 /// The Content Security Policy, which allows no script and no request.
-const POLICY: &str =
-    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
 pub(super) struct Page<'a> {
     out: &'a mut dyn Write,

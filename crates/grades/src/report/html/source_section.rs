@@ -6,7 +6,8 @@ use maud::{Markup, html};
 use model::Place;
 use model::text::listed;
 
-use super::listing::{highlighted, listing};
+use super::listing::{around, highlighted, listing};
+use super::notebook::{PictureRoom, ShownNotebook};
 use super::parts::Text;
 use crate::report::Sources;
 use crate::report::view::{LineNote, SubmissionView};
@@ -15,10 +16,10 @@ use crate::report::view::{LineNote, SubmissionView};
 const BUDGET_BYTES: usize = 100 << 10;
 /// The least that a line costs, as even an empty one has its markup.
 const LINE_BYTES: usize = 20;
-const CONTEXT_LINES: u32 = 2;
 
 #[derive(Default)]
 pub(super) struct SourceSection<'a> {
+    notebooks: Vec<ShownNotebook<'a>>,
     files: Vec<ShownFile<'a>>,
     too_long: Vec<&'a str>,
 }
@@ -33,13 +34,19 @@ struct ShownFile<'a> {
 }
 
 impl<'a> SourceSection<'a> {
-    /// The section is empty if the submission has passed and no line has a note.
-    pub(super) fn new(sources: &'a Sources, submission: &SubmissionView) -> Self {
+    /// It has only the notebooks if the submission has passed and no other file has a note.
+    pub(super) fn new(sources: &'a Sources, submission: &SubmissionView<'a>) -> Self {
         let mut files = Vec::new();
-        for (name, text) in &sources.0 {
+        for (name, text) in &sources.texts {
             files.push((name, text, submission.line_notes(name)));
         }
         let mut section = Self::default();
+        for (name, notebook) in &sources.notebooks {
+            let anchor = format!("notebook-{}", section.notebooks.len() + 1);
+            let (report, notes) = (submission.report(), submission.line_notes(name));
+            let shown = ShownNotebook::new(anchor, name, notebook, report, notes);
+            section.notebooks.push(shown);
+        }
         if submission.passed() && files.iter().all(|(_, _, notes)| notes.is_empty()) {
             return section;
         }
@@ -67,7 +74,12 @@ impl<'a> SourceSection<'a> {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.files.is_empty()
+        self.files.is_empty() && self.notebooks.is_empty()
+    }
+
+    fn notebook_with(&self, place: &Place) -> Option<&ShownNotebook<'a>> {
+        let mut notebooks = self.notebooks.iter();
+        notebooks.find(|notebook| notebook.name() == place.file)
     }
 
     fn file_with(&self, place: &Place) -> Option<&ShownFile<'a>> {
@@ -76,11 +88,16 @@ impl<'a> SourceSection<'a> {
     }
 
     pub(super) fn shows(&self, place: &Place) -> bool {
-        self.file_with(place).is_some()
+        self.file_with(place).is_some() || self.notebook_with(place).is_some()
     }
 
     /// `main.cpp:3`, which leads to that line if the page has it.
     pub(super) fn link(&self, place: &Place) -> Markup {
+        if let Some(notebook) = self.notebook_with(place)
+            && let Some((words, id)) = notebook.target(place.line)
+        {
+            return html! { a href={ "#" (id) } { code { (Text(&words)) } } };
+        }
         let label = html! { code { (Text(&place.to_string())) } };
         match self.file_with(place) {
             Some(file) => html! { a href={ "#" (file.anchor) "-" (place.line) } { (label) } },
@@ -90,6 +107,9 @@ impl<'a> SourceSection<'a> {
 
     /// A line with its neighbours. It is coloured as in the whole file, but has no notes.
     pub(super) fn snippet(&self, place: &Place) -> Markup {
+        if let Some(notebook) = self.notebook_with(place) {
+            return notebook.snippet(place.line).unwrap_or_default();
+        }
         let Some(file) = self.file_with(place) else {
             return Markup::default();
         };
@@ -106,6 +126,12 @@ impl<'a> SourceSection<'a> {
         }
         html! {
             h2 #source { "The source" }
+            @for notebook in &self.notebooks {
+                details.card.file open {
+                    summary { span.name { (Text(notebook.name())) } }
+                    (notebook.markup(PictureRoom::Feedback))
+                }
+            }
             @for (position, file) in self.files.iter().enumerate() {
                 details.card.file open[position == 0 || !file.notes.is_empty()] {
                     summary {
@@ -146,8 +172,4 @@ impl ShownFile<'_> {
         let lines = self.numbered_lines(numbers.into_iter());
         listing(Some(&self.anchor), self.name, lines, &self.notes)
     }
-}
-
-fn around(line: u32) -> impl Iterator<Item = u32> {
-    line.saturating_sub(CONTEXT_LINES)..=line.saturating_add(CONTEXT_LINES)
 }

@@ -91,5 +91,5 @@ fn no_file_outside_the_students_folder_is_shown() {
         sources,
         ..SubmissionReport::default()
     };
-    assert_eq!(Sources::read(Some(&own), &student).0, []);
+    assert_eq!(Sources::read(Some(&own), &student).texts, []);
 }

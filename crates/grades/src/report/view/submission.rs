@@ -90,6 +90,10 @@ impl<'a> ReviewView<'a> {
 
 /// The score and the grade.
 impl<'a> SubmissionView<'a> {
+    pub(crate) fn report(&self) -> &'a SubmissionReport {
+        self.submission
+    }
+
     pub(crate) fn new(report: &'a Report, submission: &'a SubmissionReport) -> Self {
         let is_graded = submission.status == Status::Graded;
         let is_filtered = !report.filter.is_empty();
@@ -345,7 +349,9 @@ impl<'a> SubmissionView<'a> {
             judge_message.is_some() || (case.is_hidden() && case.verdict.is_failure())
         };
         let output_needs_it = |output: &OutputView| output.is_hidden && !output.verdict.passed();
+        let mut notebooks = self.submission.notebook_outputs.iter();
         !self.staff_notes.is_empty()
+            || notebooks.any(|run| run.is_secret)
             || self.cases.iter().any(case_needs_it)
             || self.outputs.iter().any(output_needs_it)
     }
