@@ -45,6 +45,7 @@ impl Session<'_> {
         let results = progress.results;
         let mut evidence = Evidence {
             obstacle: progress.obstacle,
+            notebook_outputs: mem::take(&mut open.notebook_outputs),
             ..Evidence::default()
         };
         let mut report = submission.known.clone();

@@ -13,6 +13,7 @@ mod execute;
 mod finish;
 mod handed_in;
 mod inspect;
+mod notebooks;
 mod one_program;
 mod open;
 mod parts;

@@ -51,6 +51,10 @@ impl Session<'_> {
         if matches!(progress.obstacle, Some(Obstacle::Fault(_))) {
             worker.reset();
         }
+        let notebook_outputs = match &files {
+            Some(files) => self.notebook_outputs(submission, files, &parts, worker)?,
+            None => Vec::new(),
+        };
         Ok(OpenSubmission {
             index,
             held_back: Vec::new(),
@@ -58,6 +62,7 @@ impl Session<'_> {
             parts,
             programs,
             builds,
+            notebook_outputs,
             started,
             progress: Mutex::new(progress),
         })

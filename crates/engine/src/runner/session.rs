@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use model::log::hidden_work_if;
-use model::{CaseResult, Detail, Obstacle, Points, digest_of, shared};
+use model::{CaseResult, Detail, NotebookOutputs, Obstacle, Points, digest_of, shared};
 use parking_lot::Mutex;
 use sandbox::Worker;
 use serde::Serialize;
@@ -47,6 +47,7 @@ pub struct OpenSubmission {
     pub programs: Vec<Option<Program>>,
     /// By part. None for a built-in solver.
     pub builds: Vec<Option<BuildOutcome>>,
+    pub notebook_outputs: Vec<NotebookOutputs>,
     pub started: Instant,
     pub progress: Mutex<Progress>,
 }
@@ -69,10 +70,11 @@ pub struct DueUnit {
 
 /// What the store keeps about a part. The numbers are indices of cases.
 #[derive(Clone, Copy, Debug)]
-pub enum Stored {
+pub enum Stored<'a> {
     Build,
     Result(usize),
     CrashExplanation(usize),
+    NotebookOutputs { case: usize, file: &'a str },
 }
 
 /// Keys how long a submission took, to start slow ones first. It outlives any change.
@@ -81,22 +83,28 @@ pub fn duration_key(submission: &Submission) -> blake3::Hash {
 }
 
 impl Session<'_> {
-    pub fn load<T: DeserializeOwned>(&self, what: Stored, part: &Part) -> Option<T> {
+    pub fn load<T: DeserializeOwned>(&self, what: Stored<'_>, part: &Part) -> Option<T> {
         self.batch.store?.get(&self.key(what, part))
     }
 
-    pub fn save(&self, what: Stored, part: &Part, value: &impl Serialize) -> Result<()> {
+    pub fn save(&self, what: Stored<'_>, part: &Part, value: &impl Serialize) -> Result<()> {
         match self.batch.store {
             Some(store) => store.put(&self.key(what, part), value),
             None => Ok(()),
         }
     }
 
-    fn key(&self, what: Stored, part: &Part) -> blake3::Hash {
+    fn key(&self, what: Stored<'_>, part: &Part) -> blake3::Hash {
         let (kind, fingerprint) = match what {
             Stored::Build => ("build", None),
             Stored::Result(case) => ("result", Some(self.fingerprints[case])),
             Stored::CrashExplanation(case) => ("crash", Some(self.fingerprints[case])),
+            Stored::NotebookOutputs { case, file } => {
+                // A fingerprint is the same when its case is hidden, but who may see these is not.
+                let is_hidden = self.batch.cases[case].hidden;
+                let run = digest_of((self.fingerprints[case], is_hidden, file));
+                ("outputs", Some(run))
+            }
         };
         let tools = self.batch.judge.tools;
         tools.cache_key((kind, part.digest, fingerprint, self.batch.checking))

@@ -61,7 +61,7 @@ pub(super) fn quoted(excerpt: &Excerpt) -> Markup {
 }
 
 /// Whether most of several lines are about as long as the longest. Wrapping would scramble those.
-fn is_grid(text: &str) -> bool {
+pub(super) fn is_grid(text: &str) -> bool {
     let lengths = || text.lines().map(str::len);
     let longest = lengths().max().unwrap_or(0);
     let long_lines = lengths().filter(|length| length * 4 >= longest * 3).count();

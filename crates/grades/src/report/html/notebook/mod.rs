@@ -18,7 +18,7 @@ use model::{CellOutput, NotebookOutputs, OutputKind, SubmissionReport};
 use pictures::{PictureBudget, Pictures};
 
 use super::listing::{around, highlighted, numbered_listing};
-use super::parts::Text;
+use super::parts::{Text, is_grid};
 use crate::report::sources::with_short_lines;
 use crate::report::view::{LineNote, NoteKind};
 
@@ -249,7 +249,7 @@ fn output(output: &CellOutput) -> Markup {
     // The parser drops one line end after `<pre>`, which must not be the text's own.
     html! {
         @match output.kind {
-            OutputKind::Text => pre.output { "\n" (Text(text)) },
+            OutputKind::Text => pre.output.wraps[!is_grid(text)] { "\n" (Text(text)) },
             OutputKind::Stderr => pre.output.warn { "\n" (Text(text)) },
             OutputKind::Error => pre.output.bad {
                 @if let Some(line) = output.line {

@@ -1,0 +1,128 @@
+//! Runs a notebook only to see what its cells show.
+//!
+//! A graded run will not do for that. Drawing the plots would count against its limits, and it may
+//! have hidden tests at hand, which the notebook could print. This run changes no verdict.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use model::names::{base_name, stem};
+use model::notebook::{is_notebook, listing_of};
+use model::text::{Source, pattern};
+use model::{Bytes, CellOutput, NotebookOutputs, OutputKind};
+use sandbox::{Bounds, Launcher, sealed_input, without_scratch_paths};
+
+use super::Files;
+use super::folder::prepare;
+use crate::assignment::{Case, ProgramChoice, Task};
+use crate::languages::is_code;
+use crate::toolchain::Tools;
+
+/// With it, `notebook_cells.py` hands the notebook to `notebook_outputs.py`.
+const RECORD_VARIABLE: &str = "AUTOGRADE_RECORD_OUTPUTS";
+/// The recorder keeps below this by itself, unless the notebook gets around it.
+const MAX_RECORD: Bytes = Bytes::mib(4);
+/// Beyond the case's limits, for the libraries and for drawing the plots.
+const EXTRA_TIME: Duration = Duration::from_secs(20);
+const EXTRA_MEMORY: Bytes = Bytes::mib(512);
+
+/// Runs the student's `notebook` as a program, with the input and the files of `case`.
+pub fn record_outputs(
+    notebook: &str,
+    files: &Files,
+    case: &Case,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<NotebookOutputs> {
+    let listing = listing_of(&files.root.join(notebook));
+    let choice = without_tests(&case.judging.program, &listing);
+    let sources = files.sources(Some(notebook), &[]);
+    let plan = tools.planner.plan(&sources, &choice);
+    let plan = plan.map_err(|obstacle| anyhow::anyhow!("{obstacle}"))?;
+    let program = tools.build(&plan, launcher)?.program;
+    let program = program.context("the notebook does not build")?;
+
+    let mut as_program = case.clone();
+    as_program.task = Task::Program;
+    if case.test().is_some() {
+        // They are for the framework.
+        as_program.args.clear();
+    }
+    let (time, memory) = (case.limits.time, case.limits.memory);
+    let bounds = Bounds::new(time + EXTRA_TIME, memory + EXTRA_MEMORY, MAX_RECORD);
+    let folder = launcher.folder();
+    let mut job = prepare(&program, &as_program, folder, bounds, &tools.planner)?;
+    job.env.push((RECORD_VARIABLE.to_owned(), "1".into()));
+    job.ends_with_main_process = true;
+    let mut record = Vec::new();
+    launcher.run(&job, sealed_input(&mut case.input.open()?)?, &mut record)?;
+    launcher.empty_folder()?;
+
+    let outputs = read_record(&record);
+    Ok(NotebookOutputs {
+        file: notebook.to_owned(),
+        note: note_on_ending(&outputs),
+        outputs: outputs
+            .into_iter()
+            .filter(|output| !output.text.is_empty())
+            .collect(),
+        is_secret: plan.has_hidden_files() || has_hidden_data(case),
+    })
+}
+
+/// A plain program. Of the hidden files it has only those that the notebook names, as its data.
+fn without_tests(choice: &ProgramChoice, listing: &str) -> ProgramChoice {
+    let mut supplied = choice.supplied.clone();
+    supplied.retain(|file| {
+        let is_hidden = choice.hidden.contains(&file.name);
+        !is_notebook(&file.name) && (!is_hidden || names(listing, &file.name))
+    });
+    ProgramChoice {
+        supplied,
+        hidden: choice.hidden.clone(),
+        ..ProgramChoice::default()
+    }
+}
+
+/// Whether the code in `listing` seems to import or to open `file`.
+fn names(listing: &str, file: &str) -> bool {
+    let top_folder = file.split_once('/').map(|(folder, _)| folder);
+    let mut lines = listing.lines().filter(|line| !line.starts_with('#'));
+    lines.any(|line| {
+        if !is_code(file) {
+            return line.contains(base_name(file))
+                || top_folder.is_some_and(|folder| line.contains(&format!("{folder}/")));
+        }
+        let import = pattern!(r"^\s*(?:from|import)\s+(\w+)").captures(line);
+        import.is_some_and(|import| &import[1] == stem(file) || Some(&import[1]) == top_folder)
+    })
+}
+
+/// A hidden test has no input, and its own code is not at hand.
+fn has_hidden_data(case: &Case) -> bool {
+    let has_files = !case.files.is_empty() || !case.judging.access.read.is_empty();
+    case.hidden && (case.test().is_none() || has_files)
+}
+
+/// A line that was cut short, or that the notebook wrote itself, is passed over.
+fn read_record(record: &[u8]) -> Vec<CellOutput> {
+    let lines = record.split(|&byte| byte == b'\n');
+    let mut outputs: Vec<CellOutput> = lines.flat_map(serde_json::from_slice).collect();
+    for output in &mut outputs {
+        if output.kind != OutputKind::Picture {
+            output.text = without_scratch_paths(&output.text);
+        }
+    }
+    outputs
+}
+
+/// Each cell starts with an empty output, and one for cell 0 ends the record.
+fn note_on_ending(outputs: &[CellOutput]) -> Option<String> {
+    match outputs.last().map(|output| output.cell) {
+        Some(0) => None,
+        Some(cell) => Some(format!(
+            "The outputs end in cell {cell}, where the notebook broke a limit or ended its process."
+        )),
+        None => Some("No outputs are shown, as the notebook could not be started.".to_owned()),
+    }
+}
