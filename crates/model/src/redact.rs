@@ -111,6 +111,7 @@ impl SubmissionReport {
             staff_flags: Vec::new(),
             stress_problem: self.stress_problem,
             sources: self.sources,
+            notebooks: self.notebooks,
             notebook_outputs: notebooks.map(NotebookOutputs::redacted).collect(),
             source_folder: self.source_folder,
             origin: self.origin,

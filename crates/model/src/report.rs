@@ -8,6 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::notebook::CellStarts;
 use super::{
     Cause, Detail, Excerpt, Limits, NotebookOutputs, Obstacle, Points, Protection, Verdict,
     Visibility,
@@ -137,6 +138,9 @@ pub struct SubmissionReport {
     /// The names of the student's own files that its programs were made from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<String>,
+    /// For each notebook among those, where its cells start.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub notebooks: BTreeMap<String, CellStarts>,
     /// Only the pages show these, so `report.json` is spared their pictures.
     #[serde(skip)]
     pub notebook_outputs: Vec<NotebookOutputs>,
