@@ -93,7 +93,7 @@ impl ClassFiles {
             let mut html = None;
             if file.kind == FileKind::Notebook {
                 // A notebook's size says nothing, as it is mostly that of the saved outputs.
-                if listed.is_empty() || was_run(student, &file.name) {
+                if listed.is_empty() || student.outputs_of(&file.name).is_some() {
                     html = Some(self.listing(id, &file.name)?);
                 }
             } else if matches!(file.kind, FileKind::Code | FileKind::Prose)
@@ -160,17 +160,13 @@ fn list_files(student: &SubmissionReport, folder: &Path) -> Vec<StudentFile> {
         .filter_map(|entry| StudentFile::read(entry.path(), folder, student))
         .collect();
     let is_built = |name: &String| {
-        was_run(student, name) || student.builds.iter().any(|it| it.files.contains(name))
+        student.outputs_of(name).is_some()
+            || student.builds.iter().any(|it| it.files.contains(name))
     };
     let is_hidden = |name: &str| name.starts_with('.');
     files.sort_by(|a, b| natural_order(&a.name, &b.name));
     files.sort_by_key(|file| (file.kind, !is_built(&file.name), is_hidden(&file.name)));
     files
-}
-
-fn was_run(student: &SubmissionReport, notebook: &str) -> bool {
-    let mut runs = student.notebook_outputs.iter();
-    runs.any(|run| run.file == notebook)
 }
 
 impl StudentFile {

@@ -373,6 +373,12 @@ impl SubmissionReport {
         }
     }
 
+    /// None if no notebook of this name was run for its outputs.
+    pub fn outputs_of(&self, notebook: &str) -> Option<&NotebookOutputs> {
+        let mut runs = self.notebook_outputs.iter();
+        runs.find(|run| run.file == notebook)
+    }
+
     /// Takes the score away, until a person has looked.
     pub fn set_aside(&mut self, cause: Cause, reason: &str) {
         (self.status, self.score) = (Status::Review, None);

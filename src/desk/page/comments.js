@@ -23,6 +23,9 @@ function lineElement(file, line) {
   return lines.find(each => each.parentElement.dataset.file === file && !each.closest('#results'));
 }
 
+/** For a file that is not open. Only an open notebook tells which cell a line is in. */
+const placeInWords = (file, line) => /\.ipynb$/i.test(file) ? file : `${file}:${line}`;
+
 /** Puts `node` below a line and the notes that it already has. */
 function insertBelow(line, node) {
   let last = line;
@@ -43,7 +46,7 @@ export function showComments(row, { filesChanged = false } = {}) {
     const target = lineElement(file, line);
     const attributes = { tabindex: 0, title: 'Change this comment', onclick: () => editComment(row, file, line, record) };
     const node = h('p.comment.said', attributes,
-      file != null && !target && h('code', null, `${file}:${line}`),
+      file != null && !target && h('code', null, placeInWords(file, line)),
       text,
       h('small', null, record.by));
     if (target) insertBelow(target, node);

@@ -2,6 +2,7 @@
 
 mod changes;
 mod driver;
+mod notebook;
 mod page;
 mod server;
 mod slips;

@@ -109,7 +109,10 @@ fn read_record(record: &[u8]) -> Vec<CellOutput> {
     let lines = record.split(|&byte| byte == b'\n');
     let mut outputs: Vec<CellOutput> = lines.flat_map(serde_json::from_slice).collect();
     for output in &mut outputs {
-        if output.kind != OutputKind::Picture {
+        if matches!(
+            output.kind,
+            OutputKind::Text | OutputKind::Stderr | OutputKind::Error
+        ) {
             output.text = without_scratch_paths(&output.text);
         }
     }

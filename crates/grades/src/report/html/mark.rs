@@ -39,8 +39,10 @@ fn comments(comments: &[Comment], source: &SourceSection) -> Markup {
         h2 #comments { "Comments from the staff" }
         @for comment in others {
             p.callout.comment.message {
-                @if let Some(location) = phrases::location(comment.file.as_deref(), comment.line) {
-                    code { (Text(&location)) } " "
+                @if let Some(place) = Place::of(&comment.file, comment.line) {
+                    (source.link(&place)) " "
+                } @else if let Some(file) = &comment.file {
+                    code { (Text(file)) } " "
                 }
                 (Text(&comment.text))
             }

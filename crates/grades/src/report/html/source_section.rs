@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
-use model::Place;
 use model::text::listed;
+use model::{Place, SubmissionReport};
 
 use super::listing::{around, highlighted, listing};
 use super::notebook::{PictureRoom, ShownNotebook};
@@ -19,6 +19,8 @@ const LINE_BYTES: usize = 20;
 
 #[derive(Default)]
 pub(super) struct SourceSection<'a> {
+    /// It knows which cell a line of a notebook is in.
+    report: Option<&'a SubmissionReport>,
     notebooks: Vec<ShownNotebook<'a>>,
     files: Vec<ShownFile<'a>>,
     too_long: Vec<&'a str>,
@@ -34,16 +36,30 @@ struct ShownFile<'a> {
 }
 
 impl<'a> SourceSection<'a> {
+    /// For a page that shows the files by other means.
+    pub(super) fn empty(report: &'a SubmissionReport) -> Self {
+        Self {
+            report: Some(report),
+            ..Self::default()
+        }
+    }
+
     /// It has only the notebooks if the submission has passed and no other file has a note.
     pub(super) fn new(sources: &'a Sources, submission: &SubmissionView<'a>) -> Self {
         let mut files = Vec::new();
         for (name, text) in &sources.texts {
             files.push((name, text, submission.line_notes(name)));
         }
-        let mut section = Self::default();
+        let report = submission.report();
+        let mut section = Self::empty(report);
+        // Beside the work that was run, a notebook without notes is an old copy or a scratch pad.
+        let has_other_work = !report.notebook_outputs.is_empty() || !files.is_empty();
         for (name, notebook) in &sources.notebooks {
+            let notes = submission.line_notes(name);
+            if has_other_work && notes.is_empty() && report.outputs_of(name).is_none() {
+                continue;
+            }
             let anchor = format!("notebook-{}", section.notebooks.len() + 1);
-            let (report, notes) = (submission.report(), submission.line_notes(name));
             let shown = ShownNotebook::new(anchor, name, notebook, report, notes);
             section.notebooks.push(shown);
         }
@@ -91,14 +107,18 @@ impl<'a> SourceSection<'a> {
         self.file_with(place).is_some() || self.notebook_with(place).is_some()
     }
 
-    /// `main.cpp:3`, which leads to that line if the page has it.
+    /// `main.cpp:3` or `hw.ipynb, cell 2, line 1`, which leads to that line if the page has it.
     pub(super) fn link(&self, place: &Place) -> Markup {
         if let Some(notebook) = self.notebook_with(place)
             && let Some((words, id)) = notebook.target(place.line)
         {
             return html! { a href={ "#" (id) } { code { (Text(&words)) } } };
         }
-        let label = html! { code { (Text(&place.to_string())) } };
+        let words = match self.report {
+            Some(report) => report.place_in_words(&place.file, place.line),
+            None => place.to_string(),
+        };
+        let label = html! { code { (Text(&words)) } };
         match self.file_with(place) {
             Some(file) => html! { a href={ "#" (file.anchor) "-" (place.line) } { (label) } },
             None => label,

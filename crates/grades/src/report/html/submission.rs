@@ -52,8 +52,8 @@ pub(super) fn write(
 /// Compile errors, findings, failed cases with their diffs and pictures, and handed-in outputs, for
 /// a page that shows the source itself. It withholds only what `report` does.
 pub fn failures(report: &Report, submission: &SubmissionReport) -> Markup {
+    let source = &SourceSection::empty(submission);
     let submission = &SubmissionView::new(report, submission);
-    let source = &SourceSection::default();
     html! {
         (problems_in_source(submission, source))
         (cards(&cases_to_explain(submission), submission, source))

@@ -15,9 +15,10 @@ use crate::languages::script;
 /// Holds the modules below, at the top of a program's folder.
 pub const SUPPORT_FOLDER: &str = ".notebook";
 const STARTER: &str = ".start_notebook.py";
-const SUPPORT: [(&str, &str); 3] = [
+const SUPPORT: [(&str, &str); 4] = [
     ("notebook_cells.py", include_str!("notebook_cells.py")),
     ("notebook_ipython.py", include_str!("notebook_ipython.py")),
+    ("notebook_outputs.py", include_str!("notebook_outputs.py")),
     ("notebook_plots.py", include_str!("notebook_plots.py")),
 ];
 

@@ -165,7 +165,10 @@ def new_main_namespace():
 
 def run_as_program(path):
     sys.argv[0], sys.path[0] = path, os.path.dirname(path)
-    run_notebook(path, new_main_namespace())
+    run = run_notebook
+    if os.environ.pop("AUTOGRADE_RECORD_OUTPUTS", None):
+        from notebook_outputs import run_and_record as run
+    run(path, new_main_namespace())
 
 
 builtins.display, builtins.get_ipython = display, Shell

@@ -58,12 +58,11 @@ impl<'a> ShownNotebook<'a> {
         submission: &'a SubmissionReport,
         notes: Vec<LineNote>,
     ) -> Self {
-        let mut runs = submission.notebook_outputs.iter();
         let mut shown = Self {
             name,
             notebook,
             starts: notebook.cell_starts(),
-            run: runs.find(|run| run.file == name),
+            run: submission.outputs_of(name),
             notes: BTreeMap::new(),
             anchor,
         };
