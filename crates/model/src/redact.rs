@@ -12,9 +12,6 @@ use super::{
     SubmissionReport,
 };
 
-const OUTPUTS_WITHHELD: &str =
-    "Only the staff see the outputs, as the notebook ran with files or input that are hidden.";
-
 /// All that a format for students takes. Only this file can make one.
 #[derive(Clone, Debug)]
 pub struct StudentReport(Report);
@@ -140,7 +137,7 @@ impl HandedInOutput {
 impl NotebookOutputs {
     pub fn redacted(self) -> Self {
         let (outputs, note) = if self.is_secret {
-            (Arc::default(), Some(OUTPUTS_WITHHELD.to_owned()))
+            (Arc::default(), None)
         } else {
             (self.outputs, self.note)
         };

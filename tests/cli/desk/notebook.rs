@@ -133,6 +133,11 @@ for top in ('.', sys.path[0]):
     assert!(ada.contains("looked") && !ada.contains("found"), "{ada}");
     assert!(!lab.text_below("reports/feedback").contains("SECRET"));
     assert_has(&outputs(&lab, "reports/staff/bob.html"), &["SECRET"]);
+
+    // With a copy of its own, a notebook needs nothing hidden.
+    lab.write("class/bob/tests/data.csv", "own data");
+    lab.run("grade class");
+    assert_has(&outputs(&lab, "reports/feedback/bob.html"), &["own data"]);
 }
 
 fn has_pandas_and_matplotlib() -> bool {
@@ -165,7 +170,7 @@ fn a_written_answer_is_marked_beside_the_table_and_the_plot() {
     page.press("j j c").write("Name it").press("Enter");
     page.sees(".cell:nth-of-type(1) .said", "Say why")
         .sees(".cell:nth-of-type(2) [data-number='2'] + .said", "Name it");
-    page.press("2").has_grade("19");
+    page.press("2 Enter").has_grade("19");
     page.press("u").sees("#written", "1 grade written");
 
     page.open(&lab.path("reports/feedback/ada.html"));

@@ -5,12 +5,13 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use model::names::{base_name, stem};
 use model::notebook::{is_notebook, listing_of};
 use model::text::{Source, pattern};
 use model::{Bytes, CellOutput, NotebookOutputs, OutputKind};
 use sandbox::{Bounds, Launcher, sealed_input, without_scratch_paths};
+use serde_json::json;
 
 use super::Files;
 use super::folder::prepare;
@@ -22,8 +23,8 @@ use crate::toolchain::Tools;
 const RECORD_VARIABLE: &str = "AUTOGRADE_RECORD_OUTPUTS";
 /// The recorder keeps below this by itself, unless the notebook gets around it.
 const MAX_RECORD: Bytes = Bytes::mib(4);
-/// Beyond the case's limits, for the libraries and for drawing the plots.
-const EXTRA_TIME: Duration = Duration::from_secs(20);
+/// A cell gets this much beyond the case's limits, for the libraries and for drawing its plots.
+const EXTRA_TIME: Duration = Duration::from_secs(10);
 const EXTRA_MEMORY: Bytes = Bytes::mib(512);
 
 /// Runs the student's `notebook` as a program, with the input and the files of `case`.
@@ -34,11 +35,10 @@ pub fn record_outputs(
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<NotebookOutputs> {
-    let listing = listing_of(&files.root.join(notebook));
-    let choice = without_tests(&case.judging.program, &listing);
+    let choice = without_tests(case, notebook, files);
     let sources = files.sources(Some(notebook), &[]);
     let plan = tools.planner.plan(&sources, &choice);
-    let plan = plan.map_err(|obstacle| anyhow::anyhow!("{obstacle}"))?;
+    let plan = plan.map_err(|obstacle| anyhow!("{obstacle}"))?;
     let program = tools.build(&plan, launcher)?.program;
     let program = program.context("the notebook does not build")?;
 
@@ -48,11 +48,18 @@ pub fn record_outputs(
         // They are for the framework.
         as_program.args.clear();
     }
-    let (time, memory) = (case.limits.time, case.limits.memory);
-    let bounds = Bounds::new(time + EXTRA_TIME, memory + EXTRA_MEMORY, MAX_RECORD);
+    let cell_time = case.limits.time + EXTRA_TIME;
+    let memory = case.limits.memory + EXTRA_MEMORY;
+    // After a cell that never ends, there is as long again for the others.
+    let bounds = Bounds::new(cell_time * 2, memory, MAX_RECORD);
+    let settings = json!({
+        "cell_seconds": cell_time.as_secs(),
+        "framework": case.judging.program.framework.map(|framework| framework.name),
+    });
     let folder = launcher.folder();
     let mut job = prepare(&program, &as_program, folder, bounds, &tools.planner)?;
-    job.env.push((RECORD_VARIABLE.to_owned(), "1".into()));
+    job.env
+        .push((RECORD_VARIABLE.to_owned(), settings.to_string().into()));
     job.ends_with_main_process = true;
     let mut record = Vec::new();
     launcher.run(&job, sealed_input(&mut case.input.open()?)?, &mut record)?;
@@ -70,12 +77,20 @@ pub fn record_outputs(
     })
 }
 
-/// A plain program. Of the hidden files it has only those that the notebook names, as its data.
-fn without_tests(choice: &ProgramChoice, listing: &str) -> ProgramChoice {
+/// A plain program. It has a hidden file only if the notebook names it, and has no other copy.
+fn without_tests(case: &Case, notebook: &str, files: &Files) -> ProgramChoice {
+    let listing = listing_of(&files.root.join(notebook));
+    let is_needed = |name: &String| {
+        let has_copy =
+            files.files.contains(name) || case.files.iter().any(|(given, _)| given == name);
+        !has_copy && names(&listing, name)
+    };
+    let choice = &case.judging.program;
     let mut supplied = choice.supplied.clone();
     supplied.retain(|file| {
         let is_hidden = choice.hidden.contains(&file.name);
-        !is_notebook(&file.name) && (!is_hidden || names(listing, &file.name))
+        // A notebook of the staff's may hold the solutions.
+        !is_notebook(&file.name) && (!is_hidden || is_needed(&file.name))
     });
     ProgramChoice {
         supplied,

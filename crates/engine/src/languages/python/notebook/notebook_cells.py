@@ -166,7 +166,7 @@ def new_main_namespace():
 def run_as_program(path):
     sys.argv[0], sys.path[0] = path, os.path.dirname(path)
     run = run_notebook
-    if os.environ.pop("AUTOGRADE_RECORD_OUTPUTS", None):
+    if "AUTOGRADE_RECORD_OUTPUTS" in os.environ:
         from notebook_outputs import run_and_record as run
     run(path, new_main_namespace())
 

@@ -7,18 +7,22 @@ import io
 import json
 import os
 import re
+import signal
 import sys
 import tempfile
 import traceback
 
 import notebook_cells
 
+SETTINGS = json.loads(os.environ.pop("AUTOGRADE_RECORD_OUTPUTS"))
 MAX_TEXT_BYTES = 6000
 MAX_MARKUP_CHARS = 100_000
 MAX_PLOT_PIXELS = 1400
 # Text has room of its own, so that errors still show after many plots.
 ROOM = {"text": 500_000, "rich": 2_500_000}
 RICH_KINDS = ("picture", "html", "markdown")
+# These are about the sandbox, and would puzzle a student.
+NOISE = re.compile(r"(?m)^(?:Fontconfig error|Matplotlib (?:is building|created a temporary)).*\n")
 # The best comes first.
 METHODS = {
     "image/png": "_repr_png_",
@@ -131,7 +135,7 @@ class Recorder:
             if not file.closed:
                 file.flush()
         for kind, stream in self.streams.items():
-            text = stream.take()
+            text = NOISE.sub("", stream.take())
             if text.strip():
                 self.add(kind, text)
 
@@ -142,7 +146,7 @@ class Recorder:
             return
         try:
             self.add(*formatted(value))
-        except Exception as error:
+        except BaseException as error:
             self.add("error", notebook_cells.described(error)[0])
 
     def add_error(self, error, cell_name):
@@ -159,13 +163,36 @@ class Recorder:
         self.cell, self.has_omission = number, False
         # If the run is stopped, this tells where.
         self.write("text", "")
+        signal.alarm(SETTINGS["cell_seconds"])
         _, error = notebook_cells.run_cell(cell["name"], cell["source"], namespace)
+        signal.alarm(0)
         self.add_printed()
         if error is not None:
             self.add_error(error, cell["name"])
 
 
+class Stopped(BaseException):
+    pass
+
+
+def stop_cell(*arguments):
+    raise Stopped("the cell took more than %d s" % SETTINGS["cell_seconds"])
+
+
+class IdleGrader:
+    """Stands for `otter.Notebook`, which has no tests here."""
+
+    def __init__(self, *arguments, **options):
+        pass
+
+    check = check_all = export = to_pdf = add_plugin_files = run_plugin = __init__
+
+
 def run_and_record(path, namespace):
+    if SETTINGS["framework"] == "otter":
+        sys.modules["otter"] = type(sys)("otter")
+        sys.modules["otter"].Notebook = IdleGrader
+    signal.signal(signal.SIGALRM, stop_cell)
     recorder = Recorder()
     notebook_cells.show = recorder.show
     for number, cell in enumerate(notebook_cells.cells_of(path), 1):

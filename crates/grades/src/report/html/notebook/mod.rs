@@ -30,6 +30,8 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 const LINE_BYTES: usize = 40;
 const CELL_BYTES: usize = 200;
 const NOT_RUN: &str = "No outputs are shown, as this notebook was not run.";
+const STAFF_ONLY: &str =
+    "Only the staff see the outputs, as the notebook ran with files or input that are hidden.";
 
 /// How much room a page has for the pictures that are pasted into a notebook.
 #[derive(Clone, Copy)]
@@ -159,7 +161,7 @@ impl<'a> ShownNotebook<'a> {
         }
         html! {
             div.notebook {
-                @if let Some(notice) = self.notice() { p.notice { (Text(notice)) } }
+                @for notice in self.notices() { p.notice { (Text(notice)) } }
                 @for cell in cells { (cell) }
                 @if left_out > 0 {
                     p.notice { "Too long for this page: " (plural(left_out, "cell")) "." }
@@ -168,11 +170,15 @@ impl<'a> ShownNotebook<'a> {
         }
     }
 
-    fn notice(&self) -> Option<&'a str> {
-        match self.run {
-            Some(run) => run.note.as_deref(),
-            None => Some(NOT_RUN),
+    fn notices(&self) -> Vec<&'a str> {
+        let Some(run) = self.run else {
+            return vec![NOT_RUN];
+        };
+        let mut notices = Vec::from_iter(run.note.as_deref());
+        if run.is_secret {
+            notices.push(STAFF_ONLY);
         }
+        notices
     }
 
     /// None if the page has no room for the cell, and it has no notes.
