@@ -65,7 +65,7 @@ fn outputs_are_bounded_and_outlive_the_cache_and_a_merge() {
         &first,
         &[
             "visible input",
-            "&lt;b&gt;",
+            ">\n&lt;b&gt;</pre>",
             "Cell 3, line 2: </strong>ZeroDivisionError: division by zero\nat hw.ipynb, cell 2, line 2",
             "line 89999",
             "Outputs are left out",

@@ -30,6 +30,7 @@ METHODS = {
     "image/svg+xml": "_repr_svg_",
     "text/html": "_repr_html_",
     "text/markdown": "_repr_markdown_",
+    "text/latex": "_repr_latex_",
 }
 
 
@@ -38,13 +39,14 @@ class Stream:
 
     def __init__(self, descriptor):
         self.descriptor = descriptor
-        with tempfile.TemporaryFile("a+b") as file:
+        with tempfile.TemporaryFile() as file:
             os.dup2(file.fileno(), descriptor)
 
     def take(self):
         size = os.fstat(self.descriptor).st_size
         text = both_ends(size, lambda start, length: os.pread(self.descriptor, length, start))
         os.ftruncate(self.descriptor, 0)
+        os.lseek(self.descriptor, 0, os.SEEK_SET)
         return text
 
 
@@ -99,7 +101,7 @@ def formatted(value):
             return picture(media_type, content)
         # A page runs no script, so such an output would be empty there.
         if content and len(content) <= MAX_MARKUP_CHARS and not re.search("<script|<iframe", content):
-            return media_type.partition("/")[2], content
+            return "html" if media_type == "text/html" else "markdown", content
     return "text", shortened(bundle.get("text/plain") or repr(value))
 
 
