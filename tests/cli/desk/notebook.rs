@@ -140,6 +140,36 @@ for top in ('.', sys.path[0]):
     assert_has(&outputs(&lab, "reports/feedback/bob.html"), &["own data"]);
 }
 
+#[test]
+fn a_notebook_shows_its_outputs_with_neither_otter_nor_its_tests() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let test = "OK_FORMAT = True\ntest = {'name': 'q1', 'suites': [{'cases': [
+        {'code': '>>> x\\n1', 'hidden': False}, {'code': '>>> x  # SECRET\\n1', 'hidden': True}]}]}";
+    let cells = [
+        "import otter\ngrader = otter.Notebook()\nx = 1\ngrader.check('q1')",
+        "print(open('rain.csv').read())",
+    ];
+    let suite = "[[suite]]\nname = 'lab'\nframework = 'otter'\nfiles = 'autograder'";
+    let lab = Lab::empty();
+    lab.write("autograde.toml", suite)
+        .write("autograder/tests/q1.py", test)
+        .write("autograder/files/rain.csv", "drizzle")
+        .write("hw.ipynb", notebook(&cells));
+    lab.run("run hw.ipynb").gives("AC AC");
+    assert!(!lab.text_below("reports").contains("drizzle"));
+
+    let with_data = format!("files = 'autograder/files/rain.csv'\n{suite}");
+    lab.write("autograde.toml", with_data);
+    lab.run("run hw.ipynb").gives("AC AC");
+    let shown = outputs(&lab, "reports/report.html");
+    assert!(
+        shown.contains("drizzle") && !shown.contains("Error"),
+        "{shown}"
+    );
+}
+
 fn has_pandas_and_matplotlib() -> bool {
     let mut python = std::process::Command::new("python3");
     let found = python

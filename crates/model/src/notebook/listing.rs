@@ -50,7 +50,11 @@ impl Cell {
     fn listed_lines(&self) -> Vec<String> {
         match self.kind {
             CellKind::Code => as_plain_python(&self.source),
-            CellKind::Markdown | CellKind::Raw => self.source.lines().map(as_comment).collect(),
+            CellKind::Markdown | CellKind::Raw => {
+                // Colab writes a whole picture into one line.
+                let start_of = |line: &str| as_comment(&line[..line.floor_char_boundary(1000)]);
+                self.source.lines().map(start_of).collect()
+            }
         }
     }
 }
