@@ -32,6 +32,8 @@ const CELL_BYTES: usize = 200;
 const NOT_RUN: &str = "No outputs are shown, as this notebook was not run.";
 const STAFF_ONLY: &str =
     "Only the staff see the outputs, as the notebook ran with files or input that are hidden.";
+const HOW_TO_SHARE: &str =
+    "If students were given that data, list it under the top-level `files` in autograde.toml too.";
 
 /// How much room a page has for the pictures that are pasted into a notebook.
 #[derive(Clone, Copy)]
@@ -177,6 +179,9 @@ impl<'a> ShownNotebook<'a> {
         let mut notices = Vec::from_iter(run.note.as_deref());
         if run.is_secret {
             notices.push(STAFF_ONLY);
+            if !run.outputs.is_empty() {
+                notices.push(HOW_TO_SHARE);
+            }
         }
         notices
     }
