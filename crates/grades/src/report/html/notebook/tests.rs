@@ -108,3 +108,15 @@ fn what_is_too_long_or_too_tangled_costs_little() {
     let page = page_of(&cells, &[], &[LineNote::new(101, NoteKind::Finding, "No")]);
     assert_eq!(page.matches("<b>pass</b>").count(), 5);
 }
+
+#[test]
+fn deep_or_wide_markup_does_not_overflow_the_stack() {
+    let (deep, wide) = ("<span>".repeat(9_000), "<br>".repeat(9_000));
+    let quotes = ">".repeat(100_000);
+    let page = page_of(
+        &[&deep, &wide, &quotes].map(|text| markdown(text)),
+        &[],
+        &[],
+    );
+    assert_has(&page, &[&deep, &wide, "&gt;&gt;&gt;"]);
+}
