@@ -1,0 +1,83 @@
+//! Where a submission came from.
+
+use serde::{Deserialize, Serialize};
+
+/// What the download says of a submission.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The wall-clock time that the download states, in the course's time zone.
+    pub submitted_at: Option<jiff::civil::DateTime>,
+    /// Those of the attempts before it, the newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<jiff::civil::DateTime>,
+    /// When the sources came in, if later attempts changed only other files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sources_submitted_at: Option<jiff::civil::DateTime>,
+    /// Canvas says that work was late, but not by how much.
+    pub flagged_late: bool,
+    /// Further identifiers that a sheet or a TA may know the student by, such as a user name.
+    pub aliases: Vec<String>,
+    /// The worksheet shows that it is a Moodle group's, whose number may be a participant's too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_worksheet_group: bool,
+    /// Moodle could give feedback under this id to somebody else, as it may be a group's.
+    #[serde(
+        rename = "is_group",
+        default,
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub has_ambiguous_id: bool,
+    /// The group whose work this is, where each member has a copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// Those whom Gradescope lists as having handed it in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
+    /// The file in whose place Canvas takes feedback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attachment: Option<Attachment>,
+    /// Brightspace's name for the latest attempt, under which it takes feedback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added: Option<Added>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    /// The surest first: an e-mail address, then a student number.
+    pub ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub id: String,
+    /// Else it is a source.
+    pub is_archive: bool,
+}
+
+/// How work that `--add` brought came in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Added {
+    /// Past the LMS, which so does not know when.
+    ByHand,
+    Download {
+        /// A worksheet that gives this time speaks of earlier work.
+        outdated_time: Option<jiff::civil::DateTime>,
+    },
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Origin;
+
+    #[test]
+    fn is_group_in_a_report_means_that_the_id_may_be_a_groups() {
+        let stored = r#"{"submitted_at":null,"flagged_late":false,"aliases":[],"is_group":true}"#;
+        let origin: Origin = serde_json::from_str(stored).unwrap();
+        assert!(origin.has_ambiguous_id && !origin.is_worksheet_group);
+        assert_eq!(serde_json::to_value(origin).unwrap()["is_group"], true);
+    }
+}
