@@ -1,6 +1,7 @@
 //! Plain data that every other crate shares.
 
 mod cause;
+mod cell_outputs;
 mod detail;
 mod digest;
 mod language;
@@ -9,6 +10,7 @@ pub mod log;
 pub mod names;
 pub mod notebook;
 mod obstacle;
+mod origin;
 mod owner;
 mod protection;
 mod redact;
@@ -22,11 +24,13 @@ mod worth;
 mod zero;
 
 pub use cause::*;
+pub use cell_outputs::*;
 pub use detail::*;
 pub use digest::*;
 pub use language::*;
 pub use limits::*;
 pub use obstacle::*;
+pub use origin::*;
 pub use owner::*;
 pub use protection::*;
 pub use redact::*;

@@ -8,7 +8,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::{
-    CaseInfo, CaseResult, Detail, HandedInOutput, Mark, Report, ReportKind, SubmissionReport,
+    CaseInfo, CaseResult, Detail, HandedInOutput, Mark, NotebookOutputs, Report, ReportKind,
+    SubmissionReport,
 };
 
 /// All that a format for students takes. Only this file can make one.
@@ -86,6 +87,7 @@ impl SubmissionReport {
         for result in &mut self.cases {
             result.redact(hidden.contains(result.name.as_str()));
         }
+        let notebooks = self.notebook_outputs.into_iter();
         let outputs = self.handed_in_outputs.into_iter();
         Self {
             id: self.id,
@@ -107,6 +109,7 @@ impl SubmissionReport {
             stress_problem: self.stress_problem,
             sources: self.sources,
             notebooks: self.notebooks,
+            notebook_outputs: notebooks.map(NotebookOutputs::redacted).collect(),
             source_folder: self.source_folder,
             origin: self.origin,
             mark: self.mark.map(Mark::redacted),
@@ -127,6 +130,22 @@ impl HandedInOutput {
             score: self.score,
             max_score: self.max_score,
             message: if is_hidden { None } else { self.message },
+        }
+    }
+}
+
+impl NotebookOutputs {
+    pub fn redacted(self) -> Self {
+        let (outputs, note) = if self.is_secret {
+            (Arc::default(), None)
+        } else {
+            (self.outputs, self.note)
+        };
+        Self {
+            file: self.file,
+            outputs,
+            note,
+            is_secret: self.is_secret,
         }
     }
 }

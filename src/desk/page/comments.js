@@ -18,10 +18,13 @@ let drawnKey = null;
 /** The element of a line on screen. There is none for a general comment, or in a file that is not open. */
 function lineElement(file, line) {
   if (file == null) return null;
-  const listings = [...document.querySelectorAll('.source[data-file]')];
-  const listing = listings.find(each => each.dataset.file === file && !each.closest('#results'));
-  return listing?.querySelector(`:scope > [data-line="${Number(line)}"]`);
+  // A notebook has a listing for each cell.
+  const lines = [...document.querySelectorAll(`.source > [data-line="${Number(line)}"]`)];
+  return lines.find(each => each.parentElement.dataset.file === file && !each.closest('#results'));
 }
+
+/** For a file that is not open. Only an open notebook tells which cell a line is in. */
+const placeInWords = (file, line) => /\.ipynb$/i.test(file) ? file : `${file}:${line}`;
 
 /** Puts `node` below a line and the notes that it already has. */
 function insertBelow(line, node) {
@@ -43,7 +46,7 @@ export function showComments(row, { filesChanged = false } = {}) {
     const target = lineElement(file, line);
     const attributes = { tabindex: 0, title: 'Change this comment', onclick: () => editComment(row, file, line, record) };
     const node = h('p.comment.said', attributes,
-      file != null && !target && h('code', null, `${file}:${line}`),
+      file != null && !target && h('code', null, placeInWords(file, line)),
       text,
       h('small', null, record.by));
     if (target) insertBelow(target, node);

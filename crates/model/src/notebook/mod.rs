@@ -43,7 +43,7 @@ pub fn place_in_words(file: &str, line: u32, cells: Option<&CellStarts>) -> Stri
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notebook {
     pub cells: Vec<Cell>,
     #[serde(default)]
@@ -51,14 +51,14 @@ pub struct Notebook {
 }
 
 /// The parts that grading needs. The rest may be large, as it holds the state of widgets.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NotebookMetadata {
     pub kernelspec: Value,
     pub otter: Value,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     #[serde(rename = "cell_type")]
     pub kind: CellKind,
@@ -83,7 +83,7 @@ pub enum CellKind {
 }
 
 /// Text that a notebook stores as one string or as a list of lines.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Value")]
 pub struct JoinedText(pub String);
 

@@ -350,7 +350,9 @@ impl<'a> SubmissionView<'a> {
             judge_message.is_some() || (case.is_hidden() && case.verdict.is_failure())
         };
         let output_needs_it = |output: &OutputView| output.is_hidden && !output.verdict.passed();
+        let mut notebooks = self.submission.notebook_outputs.iter();
         !self.staff_notes.is_empty()
+            || notebooks.any(|run| run.is_secret)
             || self.cases.iter().any(case_needs_it)
             || self.outputs.iter().any(output_needs_it)
     }
