@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use model::Bytes;
+use model::{Bytes, Obstacle};
 use serde_json::Value;
 
 use super::framework::Framework;
 use super::python;
 use crate::languages::arrangement::Arrangement;
 use crate::languages::project::SourceFile;
-use crate::languages::python::notebook::{SUPPORT_FOLDER, add_support};
+use crate::languages::python::notebook::{SUPPORT_FOLDER, SUPPORT_IMPORTS, add_support};
+use crate::languages::python::warm::libraries_of_all;
 
 /// Where the tests lie in a program's folder. A suite's other files are data for the notebook.
 pub const TESTS_FOLDER: &str = ".tests";
@@ -27,6 +28,8 @@ pub struct CellTests {
     /// Reads the files in [`TESTS_FOLDER`], and replaces any that holds a solution.
     pub wanted_notebooks: fn(&[SourceFile], &mut Arrangement) -> Result<Vec<WantedNotebook>>,
     pub(super) runner: &'static str,
+    /// Slow modules that the runner imports.
+    pub(super) imports: &'static [&'static str],
 }
 
 /// A notebook that students are to hand in. Otter's tests do not say which.
@@ -66,6 +69,14 @@ impl CellTests {
         add_support(arrangement);
         arrangement.generate(python::RUNNER, text);
         arrangement.start_script = Some(python::RUNNER);
+    }
+
+    /// What a warm interpreter may load before these notebooks run.
+    pub fn preloads(&self, notebooks: &[&SourceFile]) -> Result<Vec<String>, Obstacle> {
+        let mut modules = libraries_of_all(notebooks)?;
+        let own = SUPPORT_IMPORTS.iter().chain(self.imports);
+        modules.extend(own.map(|name| name.to_string()));
+        Ok(modules)
     }
 }
 

@@ -20,6 +20,7 @@ pub const NBGRADER: Framework = Framework {
         place_files,
         wanted_notebooks,
         runner: include_str!("runners/with_nbgrader.py"),
+        imports: &[],
     }),
     ..cell_tests::BASE
 };

@@ -24,6 +24,7 @@ pub const OTTER: Framework = Framework {
         place_files,
         wanted_notebooks,
         runner: include_str!("runners/with_otter.py"),
+        imports: &["doctest", "random"],
     }),
     ..cell_tests::BASE
 };

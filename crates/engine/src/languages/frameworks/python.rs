@@ -16,8 +16,8 @@ use super::framework::{
 use crate::languages::arrangement::{Alias, Arrangement};
 use crate::languages::commands::Commands;
 use crate::languages::project::{Project, SourceUnit};
-use crate::languages::python::warm::first_libraries;
 use crate::languages::python::notebook;
+use crate::languages::python::warm::first_libraries;
 use crate::languages::script;
 
 /// Holds a file like `Calc (1).py` by the name that the tests import. It is searched last.

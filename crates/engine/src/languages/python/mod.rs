@@ -154,10 +154,10 @@ const FALLBACKS: &[Fallback] = &[
 ];
 
 fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
-    Ok(Arrangement {
-        preloads: warm::first_libraries(project.main.name(), project)?,
-        ..notebook::arrange(project)?
-    })
+    let mut arrangement = notebook::arrange(project)?;
+    let libraries = warm::first_libraries(project.main.name(), project)?;
+    arrangement.preloads.extend(libraries);
+    Ok(arrangement)
 }
 
 fn started_by(script: &str, evidence: &Evidence<'_>) -> Fix {

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use model::Obstacle;
 use model::names::stem;
+use model::notebook::is_notebook;
 use sandbox::WarmStart;
 use source::syntax::Grammar;
 
 use crate::languages::code::Code;
-use crate::languages::project::{Project, SourceUnit};
+use crate::languages::project::{Project, SourceFile, SourceUnit};
 
 /// These are slow to load, and work after a fork. Each comes before the packages that hold it.
 #[rustfmt::skip]
-const LIBRARIES: [&str; 10] = [
-    "matplotlib.pyplot", "matplotlib", "numpy", "pandas", "scipy.integrate", "scipy.linalg",
+const LIBRARIES: [&str; 11] = [
+    "IPython", "matplotlib.pyplot", "matplotlib", "numpy", "pandas", "scipy.integrate", "scipy.linalg",
     "scipy.optimize", "scipy.stats", "scipy", "seaborn",
 ];
 
@@ -28,7 +29,7 @@ pub fn warm_start(preloads: &[String]) -> WarmStart {
 }
 
 /// The one of [`LIBRARIES`] that an import of this dotted name loads.
-pub fn library_of(name: &str) -> Option<&'static str> {
+fn library_of(name: &str) -> Option<&'static str> {
     LIBRARIES.into_iter().find(|library| {
         let rest = name.strip_prefix(library);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
@@ -49,8 +50,7 @@ pub fn first_libraries(main: &str, project: &Project<'_>) -> Result<Vec<String>,
         if sources.len() == 1 && !LIBRARIES.iter().any(|library| text.contains(library)) {
             break;
         }
-        let code = Code::new(unit.name(), text.into(), Some(Grammar::Python));
-        for name in leading_imports(&code) {
+        for name in certain_imports(unit.name(), text) {
             let is_named =
                 |own: &&&SourceUnit<'_>| name.split('.').any(|part| part == stem(own.name()));
             next = sources.iter().find(is_named);
@@ -63,8 +63,21 @@ pub fn first_libraries(main: &str, project: &Project<'_>) -> Result<Vec<String>,
     Ok(libraries)
 }
 
-/// `from a import b` gives `a.b`.
-fn leading_imports(code: &Code) -> Vec<String> {
+/// The libraries that each of these notebooks imports.
+pub fn libraries_of_all(notebooks: &[&SourceFile]) -> Result<Vec<String>, Obstacle> {
+    let mut shared = LIBRARIES.to_vec();
+    for file in notebooks {
+        let imports = certain_imports(&file.name, file.text()?);
+        shared.retain(|&library| imports.iter().any(|name| library_of(name) == Some(library)));
+    }
+    shared.retain(|_| !notebooks.is_empty());
+    Ok(shared.into_iter().map(str::to_owned).collect())
+}
+
+/// Those at the top of a script, or outside any block of a notebook, whose cells all run. `from a
+/// import b` gives `a` and `a.b`.
+fn certain_imports(file: &str, text: String) -> Vec<String> {
+    let code = Code::new(file, text.into(), Some(Grammar::Python));
     let mut imports = Vec::new();
     let Some(&module) = code.nodes(&["module"]).first() else {
         return imports;
@@ -77,7 +90,7 @@ fn leading_imports(code: &Code) -> Vec<String> {
         match statement.kind() {
             "import_statement" | "import_from_statement" => {}
             "comment" | "future_import_statement" => continue,
-            _ if is_docstring => continue,
+            _ if is_docstring || is_notebook(file) => continue,
             _ => break,
         }
         let package = code.field(statement, "module_name");
@@ -109,7 +122,7 @@ mod tests {
             ("try:\n  import numpy\nexcept: pass", ""),
             ("import numpy_extras", ""),
         ] {
-            let imports = leading_imports(&Code::new("a.py", text.into(), Some(Grammar::Python)));
+            let imports = certain_imports("a.py", text.to_owned());
             let libraries = Vec::from_iter(imports.iter().filter_map(|name| library_of(name)));
             assert_eq!(libraries.join(" "), loaded, "{text}");
         }

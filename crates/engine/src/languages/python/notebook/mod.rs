@@ -14,6 +14,8 @@ use crate::languages::script;
 
 /// Holds the modules below, at the top of a program's folder.
 pub const SUPPORT_FOLDER: &str = ".notebook";
+/// Slow modules that those import.
+pub const SUPPORT_IMPORTS: [&str; 2] = ["ast", "json"];
 const STARTER: &str = ".start_notebook.py";
 const SUPPORT: [(&str, &str); 4] = [
     ("notebook_cells.py", include_str!("notebook_cells.py")),
@@ -41,6 +43,9 @@ pub fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
             let call = "run_as_program(path)";
             arrangement.generate(STARTER, starter(STARTER, unit.name(), call));
             arrangement.start_script = Some(STARTER);
+            arrangement
+                .preloads
+                .extend(SUPPORT_IMPORTS.map(str::to_owned));
         } else if is_notebook(unit.name()) {
             let module = format!("{}/{}.py", folder_of(main.name()), stem(unit.name()));
             add_module(&mut arrangement, module.trim_start_matches("./"), unit)?;

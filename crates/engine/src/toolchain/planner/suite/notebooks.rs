@@ -73,6 +73,10 @@ impl Planner {
         let by_name = Vec::from_iter(names.zip(chosen.iter().copied()));
         cell_tests.add_runner(&by_name, &mut arrangement);
         let notebooks: Vec<&str> = chosen.into_iter().flatten().collect();
+        let run = own
+            .iter()
+            .filter(|file| notebooks.contains(&file.name.as_str()));
+        arrangement.preloads = cell_tests.preloads(&Vec::from_iter(run))?;
         let files = [tests, with_data_beside(&notebooks, &data, &own)].concat();
         let (recipe, tampering) = self.code_of(&notebooks, &files)?;
         arrangement.recipes = vec![recipe];
