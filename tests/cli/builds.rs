@@ -557,3 +557,24 @@ fn an_include_that_leads_outside_finds_the_header_of_that_name() {
     let other = format!("#include \"../other.h\"\n{}", c("puts(WORD);"));
     lab.judge_source("main.c", &other).gives("CE");
 }
+
+#[test]
+fn the_untouched_starters_of_other_languages_are_no_rivals() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::of_sums(2);
+    let in_c =
+        "#include <stdio.h>\nint main(void) { int a, b; scanf(\"%d %d\", &a, &b); puts(\"0\"); }";
+    for folder in ["starter", "class/ada", "class/bob"] {
+        lab.write(&format!("{folder}/sum.c"), in_c)
+            .write(&format!("{folder}/sum.py"), "input()\nprint(0)\n");
+    }
+    lab.write("class/ada/sum.c", in_c.replace("\"0\"", "\"2\""))
+        .write("class/bob/sum.py", "input()\nprint(3)\n");
+    let graded = lab.run("grade class");
+    for (id, verdicts) in [("ada", "AC WA"), ("bob", "WA AC")] {
+        assert_eq!(verdicts_of(graded.student(id)), verdicts, "{}", graded.text);
+        assert_eq!(graded.student(id)["status"], "graded", "{}", graded.text);
+    }
+}

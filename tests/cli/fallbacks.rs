@@ -651,3 +651,13 @@ fn the_only_program_at_the_top_wins_over_those_in_subfolders() {
         ],
     );
 }
+
+#[test]
+fn a_standard_header_that_was_left_out_is_no_reason_for_review() {
+    if !have(&["g++"]) {
+        return;
+    }
+    let lab = Lab::of_sums(2);
+    let source = "#include <cstdio>\nint main() { std::printf(\"%d\\n\", UINT_MAX > 0 ? 2 : 0); }";
+    lab.judge_source("main.cpp", source).gives("AC WA");
+}

@@ -77,7 +77,7 @@ fn magics_and_plots_behave_as_in_jupyter() {
     let lab = Lab::empty();
     lab.write("autograde.toml", "time_limit = \"30s\"\n");
     let cells = [
-        "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()",
+        "%matplotlib inline\nimport matplotlib\nplt = matplotlib.pyplot\nplt.plot([1])\nplt.show()",
         "%%writefile helper.txt\n3",
         "from IPython.display import display\ndisplay(1)\nplt.plot([2])",
         "%%capture\nwords = !echo a\nnumber = open('helper.txt').read().strip()",

@@ -141,7 +141,7 @@ tables! {
         /// A correct solution. It gives answers to `bless`, `gen` and `stress`, and a suite its
         /// list of tests. Default: one in `submissions/accepted/`.
         pub reference: Option<PathBuf>,
-        /// The file or folder that students start from, for `handout`. Default: `starter/`.
+        /// The file or folder that students start from. Default: `starter/`.
         pub starter: Option<PathBuf>,
         /// A path, or `{ program, args }`, for `gen` and `stress`. It is called with a seed and a
         /// size, and prints one input.

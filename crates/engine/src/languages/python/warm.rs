@@ -77,8 +77,12 @@ pub fn libraries_of_all(notebooks: &[&SourceFile]) -> Result<Vec<String>, Obstac
 /// Those at the top of a script, or outside any block of a notebook, whose cells all run. `from a
 /// import b` gives `a` and `a.b`.
 fn certain_imports(file: &str, text: String) -> Vec<String> {
-    let code = Code::new(file, text.into(), Some(Grammar::Python));
     let mut imports = Vec::new();
+    // A listing has each magic as a comment.
+    if is_notebook(file) && text.contains("\n# %matplotlib") {
+        imports.push("matplotlib.pyplot".to_owned());
+    }
+    let code = Code::new(file, text.into(), Some(Grammar::Python));
     let Some(&module) = code.nodes(&["module"]).first() else {
         return imports;
     };

@@ -1,6 +1,6 @@
 //! What the planner knows of the course: its languages, their toolchains and its reference solution.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -8,14 +8,15 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result};
 use model::Obstacle;
 use model::log::OrLog;
-use model::text::{Source, TextFile};
+use model::text::{Source, TextFile, content_digest};
 use source::syntax::{EntryPoint, Outline};
+use walkdir::WalkDir;
 
 use super::dependencies::find_dependencies;
 use super::reference::ReferenceLayout;
 use crate::assignment::Assignment;
 use crate::languages::{
-    ExpectedEncoding, Language, SourceFile, SourceUnit, language_of, of_header,
+    ExpectedEncoding, Language, SCRIPT_FAMILY, SourceFile, SourceUnit, language_of, of_header,
 };
 use crate::toolchain::host::{HostEnvironment, Toolchain};
 use crate::toolchain::memo::Memo;
@@ -33,6 +34,8 @@ pub struct Planner {
     pub(super) stamps: Memo<PathBuf, blake3::Hash>,
     reference: Option<PathBuf>,
     reference_layout: OnceLock<Option<ReferenceLayout>>,
+    starter: Option<PathBuf>,
+    starter_digests: OnceLock<HashSet<blake3::Hash>>,
     expected_files: Vec<TextFile>,
     expected_encoding: OnceLock<ExpectedEncoding>,
 }
@@ -60,6 +63,8 @@ impl Planner {
             stamps: Memo::default(),
             reference: assignment.reference.clone(),
             reference_layout: OnceLock::new(),
+            starter: assignment.starter().or_log("find the starter").flatten(),
+            starter_digests: OnceLock::new(),
             expected_files: expected_files.take(SAMPLED_FILES).collect(),
             expected_encoding: OnceLock::new(),
         })
@@ -77,6 +82,8 @@ impl Planner {
             stamps: Memo::default(),
             reference: None,
             reference_layout: OnceLock::new(),
+            starter: None,
+            starter_digests: OnceLock::new(),
             expected_files: self.expected_files.clone(),
             expected_encoding: OnceLock::new(),
         }
@@ -104,6 +111,30 @@ impl Planner {
         include_folders: &[&Path],
     ) -> Vec<(String, PathBuf)> {
         find_dependencies(&self.languages, source, include_folders)
+    }
+
+    /// The languages in which the student has written something. A course may hand out a starter
+    /// in each of several, and students upload them all.
+    pub(super) fn languages_worked_in(&self, units: &[SourceUnit<'_>]) -> Vec<String> {
+        let untouched = self.starter_digests.get_or_init(|| {
+            let entries = self.starter.iter().flat_map(WalkDir::new).flatten();
+            let files = entries.filter(|entry| entry.file_type().is_file());
+            let digests = files.map(|file| content_digest(file.path()).or_log("read the starter"));
+            digests.flatten().collect()
+        });
+        let is_work =
+            |unit: &&SourceUnit<'_>| !unit.is_staffs() && !untouched.contains(&unit.file.digest);
+        let work = Vec::from_iter(units.iter().filter(is_work));
+        // Scripts of any language are one family, and a header has no language but its family's.
+        let goes_with = |unit: &SourceUnit<'_>, own: &SourceUnit<'_>| match unit.family {
+            SCRIPT_FAMILY => unit.language_name() == own.language_name(),
+            family => family == own.family,
+        };
+        units
+            .iter()
+            .filter(|unit| unit.is_staffs() || work.iter().any(|own| goes_with(unit, own)))
+            .filter_map(|unit| unit.language_name().map(str::to_owned))
+            .collect()
     }
 
     /// The path of the reference solution.

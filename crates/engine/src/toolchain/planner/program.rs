@@ -107,14 +107,17 @@ impl Planner {
         choice: &ProgramChoice,
     ) -> Result<Plan, Obstacle> {
         let named = named_main(units, choice.main.as_deref(), sources.main)?;
+        let languages = match sources.preferred_languages {
+            [] => &self.languages_worked_in(units),
+            preferred => preferred,
+        };
         let MainChoice {
             main,
             rivals,
             doubt,
         } = match named {
             Some(main) => MainChoice::certain(main),
-            None => choose_main(units, sources.preferred_languages, &self.title)
-                .context("there is no source")?,
+            None => choose_main(units, languages, &self.title).context("there is no source")?,
         };
         let language = self
             .language_of(main.name())

@@ -196,8 +196,13 @@ fn declare_missing_names(evidence: &Evidence<'_>) -> Option<Fix> {
         {
             text += &format!("/* {} */\n{}\n", section.heading, section.body);
             declared.push(format!("`{name}`"));
-            if !matches!(section.audience, Audience::OlderGcc | Audience::Gnu) {
-                kind = FixKind::Imitation;
+            match section.audience {
+                Audience::OlderGcc | Audience::Gnu => {}
+                // A standard header means the same everywhere, so nothing is imitated.
+                Audience::CppLibrary | Audience::CLibrary if kind != FixKind::Imitation => {
+                    kind = FixKind::Extension;
+                }
+                _ => kind = FixKind::Imitation,
             }
         }
     }

@@ -66,7 +66,7 @@ def parse(name, source):
     # Each step keeps the numbers of the lines.
     code = source.lstrip()
     blank_lines, _, margin = source[: len(source) - len(code)].rpartition("\n")
-    code = IGNORED_MAGIC.sub(lambda found: found[1] + "pass" + "\n" * found[0].count("\n"), code.replace("\n" + margin, "\n"))
+    code = IGNORED_MAGIC.sub(in_place_of_magic, code.replace("\n" + margin, "\n"))
     start = "\n" * source[: len(blank_lines) + 1].count("\n")
     try:
         return ast.parse(start + code, name)
@@ -74,6 +74,20 @@ def parse(name, source):
         if not MAGIC.search(code):
             raise
     return ast.parse(start + Shell().transform_cell(code), name)
+
+
+def in_place_of_magic(found):
+    is_for_plots = found[0].lstrip().startswith("%matplotlib")
+    statement = '__import__("notebook_cells").load_pyplot()' if is_for_plots else "pass"
+    return found[1] + statement + "\n" * found[0].count("\n")
+
+
+def load_pyplot():
+    """After `%matplotlib`, code may use `matplotlib.pyplot` without importing it."""
+    try:
+        import matplotlib.pyplot
+    except ImportError:
+        pass
 
 
 def execute(tree, name, mode, namespace):

@@ -27,7 +27,7 @@ use crate::os::posix::remote_log;
 use crate::{Bounds, Job, WarmStart, folder};
 
 /// An idle parent that has loaded pandas holds some 100 MB.
-const MAX_PARENTS: usize = 4;
+const MAX_PARENTS: usize = 6;
 /// Variables whose names start so may differ among a parent's children.
 const PER_RUN_PREFIX: &str = "AUTOGRADE_";
 
@@ -139,10 +139,7 @@ impl WarmParents {
 
     /// None unless the command is an interpreter, a file of the program and its arguments.
     fn moved_to_slot(&self, job: &Job, program_folder: &Path) -> Option<Job> {
-        let is_plain = !job.is_shell_line
-            && !job.is_on_terminal
-            && !job.may_read_system_settings
-            && job.folder_alias.is_none();
+        let is_plain = !job.is_shell_line && !job.is_on_terminal && job.folder_alias.is_none();
         let names_folder = |word: &OsString| {
             let folder = program_folder.as_os_str().as_bytes();
             memchr::memmem::find(word.as_bytes(), folder).is_some()
@@ -251,6 +248,7 @@ fn parent_job(job: &Job, warm: &WarmStart) -> Job {
     parent.read = [&job.read[..], &["/proc".into()]].concat();
     parent.program_folder.clone_from(&job.program_folder);
     parent.warm_start = Some(warm.clone());
+    parent.may_read_system_settings = job.may_read_system_settings;
     parent.is_warm_parent = true;
     parent
 }
