@@ -9,7 +9,7 @@ const IS_FORK: &str = "bool(int(open('/proc/self/stat').read().rsplit(') ')[1].s
 
 const INTROSPECTION: &str = r#"
 import sys
-print(sorted(sys.modules), sorted(globals()), __name__, __spec__, type(__loader__), sys.flags)
+print(sorted(sys.modules.keys() - {"atexit", "gc"}), sorted(globals()), __name__, __spec__, type(__loader__), sys.flags)
 print(sys._getframe().f_back, sys.getrecursionlimit(), sys.exc_info(), hash("a"))
 import atexit, gc, os, re, resource, signal, threading, time
 def show(*values):
@@ -23,7 +23,7 @@ show(os.listdir(sys.path[0]), sorted(os.listdir("/proc/self/fd")), os.getpgid(0)
 show([(it.seekable(), it.isatty(), it.encoding, it.errors, it.line_buffering) for it in (sys.stdin, sys.stdout, sys.stderr)])
 show(resource.getrlimit(resource.RLIMIT_STACK), resource.getrlimit(resource.RLIMIT_FSIZE)[1] < 1 << 30)
 show([signal.getsignal(it) for it in range(1, 32)], signal.pthread_sigmask(signal.SIG_BLOCK, []))
-show(gc.isenabled(), gc.get_freeze_count(), sys.stdin.tell(), input(), open("data.txt").read())
+show(gc.isenabled(), sys.stdin.tell(), input(), open("data.txt").read())
 open(os.path.join(sys.path[0], "beside.txt"), "w").write("written beside the program")
 show(open(os.path.join(os.path.dirname(__file__), "beside.txt")).read())
 threading.Thread(target=lambda: (time.sleep(0.05), print("thread"))).start()
@@ -70,6 +70,51 @@ fn a_fork_starts_and_ends_like_a_fresh_interpreter() {
     lab.env.clear();
     assert!(lab.text_below("").contains("thread\nat exit\ndeleted\n"));
     lab.run("run forked -j1").gives("AC AC AC");
+}
+
+#[test]
+fn a_fork_skips_its_teardown_only_where_nothing_could_tell() {
+    if !has_warm_start() {
+        return;
+    }
+    let lab = Lab::empty();
+    let ways = [
+        ("print('ok')", "AC"),
+        ("print('ok'); exit(3)", "RE"),
+        ("print('ok'); raise ValueError", "RE"),
+        ("print('ok'); import os; os.close(1)", "RE"),
+        (
+            "out = open(1, 'w', closefd=False); out.write('ok\\n')",
+            "AC",
+        ),
+        (
+            "last = type('A', (), {'__del__': lambda _: print('ok')})()",
+            "AC",
+        ),
+        ("running = generator(); next(running)", "AC"),
+        ("import atexit; atexit.register(print, 'ok')", "AC"),
+        (
+            "import threading; threading.Timer(0.05, print, ['ok']).start()",
+            "AC",
+        ),
+        ("import ctypes; ctypes.CDLL(None).puts(b'ok')", "AC"),
+    ];
+    for (number, (code, _)) in ways.iter().enumerate() {
+        lab.case(&number.to_string(), &format!("{code}\n"), "ok\n");
+    }
+    let generator = "def generator():\n  try: yield\n  finally: print('ok')";
+    lab.settings("")
+        .write("main.py", format!("{generator}\nexec(input())\n"));
+    let verdicts = ways.map(|(_, verdict)| verdict).join(" ");
+    let mut paths = vec![std::env::var("PATH").unwrap()];
+    if let Ok(newer) = std::env::var("AUTOGRADE_NEWER_TOOLCHAINS") {
+        paths.push(format!("{newer}/bin:{}", paths[0]));
+    }
+    for path in paths {
+        let mut command = lab.command("run main.py -v --fresh");
+        command.env("PATH", path);
+        lab.finish(command).gives(&verdicts).says("started a warm");
+    }
 }
 
 #[test]

@@ -176,8 +176,11 @@ fn arrange(project: &Project<'_>, framework: &str, runner: &str) -> Result<Arran
         tests.retain(is_named);
     }
     arrangement.preloads = vec!["unittest".to_owned(), framework.to_owned()];
-    for test in &tests {
-        arrangement.preloads.extend(first_libraries(test, project)?);
+    // Only this file's imports are sure to come before all other code.
+    if let [only] = &staff[..] {
+        arrangement
+            .preloads
+            .extend(first_libraries(only.name(), project)?);
     }
     let mut seen = BTreeSet::new();
     let folders = own

@@ -1,12 +1,17 @@
 """Halts the interpreter at the end of its start, and lets a fork of it go on for each run.
 
-It is loaded as `sitecustomize`, and leaves no trace of that. `MODULES` are those to load first.
+It is loaded as `sitecustomize`, and gives way to the real one. `MODULES` are those to load first.
 """
 import _signal
+import _weakref
+import atexit
+import gc
 import os
 import sys
 
 CHANNEL, WORDS = 47, 3
+MAIN = sys.modules["__main__"]
+FEW_OBJECTS = 50_000
 
 
 def hide_own_folder():
@@ -26,21 +31,46 @@ def load_real_sitecustomize():
 
 
 def load_modules():
-    """Returns the top-level names that are new."""
+    """Returns the names of the files that would have changed what is loaded."""
     before = set(sys.modules)
-    if MODULES:
-        import atexit
-        import gc
+    gc.disable()
+    for name in MODULES:
+        __import__(name)
+    # A collection would copy every page that it visits into the child.
+    gc.freeze()
+    gc.enable()
+    new = {name.partition(".")[0] for name in set(sys.modules) - before}
+    return new | {"matplotlibrc"} if "matplotlib" in new else new
 
-        # Otherwise the program's globals would outlive it, and its open files not be flushed.
-        atexit.register(gc.unfreeze)
-        # A collection would copy every page that it visits into the child.
-        gc.disable()
-        for name in MODULES:
-            __import__(name)
-        gc.freeze()
-        gc.enable()
-    return {name.partition(".")[0] for name in set(sys.modules) - before}
+
+def end_run():
+    """The last of the exit handlers. Taking the interpreter apart is two thirds of a short run."""
+    try:
+        if not has_older_handler and has_reached_its_end() and nothing_sees_teardown():
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(0)
+    except Exception:
+        pass
+    gc.unfreeze()
+
+
+def has_reached_its_end():
+    """Python removes `__file__` afterwards unless the program exits, and keeps an uncaught error."""
+    return sys.modules["__main__"] is MAIN and not hasattr(MAIN, "__file__") and not hasattr(sys, "last_value")
+
+
+def nothing_sees_teardown():
+    """Open files, generators and `__del__` would, and so might a weak reference or a library."""
+    if sys.getallocatedblocks() > blocks_at_fork + FEW_OBJECTS:
+        return False
+    new_modules = {name.partition(".")[0] for name in sys.modules.keys() - modules_at_start}
+    if new_modules & {"ctypes", "sqlite3"} or not new_modules <= sys.stdlib_module_names:
+        return False
+    objects = gc.get_objects()
+    if any(type(it) is _weakref.ref and hasattr(it.__callback__, "__code__") for it in objects):
+        return False
+    return not any(hasattr(kind, "__del__") for kind in set(map(type, objects)))
 
 
 def fork_for_each_run(loaded):
@@ -73,7 +103,13 @@ def become_own_run():
 
 hide_own_folder()
 no_sitecustomize = load_real_sitecustomize()
-fork_for_each_run(load_modules())
+modules_at_start = set(sys.modules)
+# A handler that is older than this one would be cut off.
+has_older_handler = atexit._ncallbacks() > 0
+atexit.register(end_run)
+loaded = load_modules()
+blocks_at_fork = sys.getallocatedblocks()
+fork_for_each_run(loaded)
 become_own_run()
 if no_sitecustomize:
     raise no_sitecustomize

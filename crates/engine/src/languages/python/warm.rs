@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use model::Obstacle;
 use model::names::stem;
 use model::notebook::is_notebook;
+use model::text::pattern;
 use sandbox::WarmStart;
 use source::syntax::Grammar;
 
@@ -13,7 +14,9 @@ use crate::languages::project::{Project, SourceFile, SourceUnit};
 
 /// These are slow to load, and work after a fork. Each comes before the packages that hold it.
 #[rustfmt::skip]
-const LIBRARIES: [&str; 11] = [
+const LIBRARIES: [&str; 21] = [
+    "dataclasses", "datetime", "decimal", "fractions", "json", "random", "re", "statistics", "string",
+    "typing",
     "IPython", "matplotlib.pyplot", "matplotlib", "numpy", "pandas", "scipy.integrate", "scipy.linalg",
     "scipy.optimize", "scipy.stats", "scipy", "seaborn",
 ];
@@ -47,10 +50,10 @@ pub fn first_libraries(main: &str, project: &Project<'_>) -> Result<Vec<String>,
         let Some(unit) = next.take() else { break };
         let text = unit.file.text()?;
         // Most programs are one file that need not be parsed.
-        if sources.len() == 1 && !LIBRARIES.iter().any(|library| text.contains(library)) {
+        if sources.len() == 1 && !text.contains("import") {
             break;
         }
-        for name in certain_imports(unit.name(), text) {
+        for name in leading_imports(unit.name(), text) {
             let is_named =
                 |own: &&&SourceUnit<'_>| name.split('.').any(|part| part == stem(own.name()));
             next = sources.iter().find(is_named);
@@ -63,38 +66,42 @@ pub fn first_libraries(main: &str, project: &Project<'_>) -> Result<Vec<String>,
     Ok(libraries)
 }
 
-/// The libraries that each of these notebooks imports.
+/// The libraries that each of these notebooks imports first.
 pub fn libraries_of_all(notebooks: &[&SourceFile]) -> Result<Vec<String>, Obstacle> {
     let mut shared = LIBRARIES.to_vec();
     for file in notebooks {
-        let imports = certain_imports(&file.name, file.text()?);
+        let imports = leading_imports(&file.name, file.text()?);
         shared.retain(|&library| imports.iter().any(|name| library_of(name) == Some(library)));
     }
     shared.retain(|_| !notebooks.is_empty());
     Ok(shared.into_iter().map(str::to_owned).collect())
 }
 
-/// Those at the top of a script, or outside any block of a notebook, whose cells all run. `from a
-/// import b` gives `a` and `a.b`.
-fn certain_imports(file: &str, text: String) -> Vec<String> {
+/// The dotted names that a file imports before it does anything else. `from a import b` gives `a`
+/// and `a.b`.
+fn leading_imports(file: &str, text: String) -> Vec<String> {
     let mut imports = Vec::new();
-    // A listing has each magic as a comment.
-    if is_notebook(file) && text.contains("\n# %matplotlib") {
-        imports.push("matplotlib.pyplot".to_owned());
-    }
     let code = Code::new(file, text.into(), Some(Grammar::Python));
     let Some(&module) = code.nodes(&["module"]).first() else {
         return imports;
     };
+    // Such as `NAME = ""`, and the first cell of otter's notebooks.
+    let harmless = pattern!(r#"^\w+ *= *(?:["']|otter\.Notebook\()[^(]*$"#);
     for statement in module.named_children(&mut module.walk()) {
-        let is_docstring = statement.kind() == "expression_statement"
-            && statement
-                .child(0)
-                .is_some_and(|child| child.kind() == "string");
+        let written = code.text(statement);
+        let is_docstring = statement
+            .named_child(0)
+            .is_some_and(|child| child.kind() == "string");
         match statement.kind() {
             "import_statement" | "import_from_statement" => {}
+            // A notebook's listing has each magic as a comment.
+            "comment" if is_notebook(file) && written.starts_with("# %env") => break,
+            "comment" if is_notebook(file) && written.starts_with("# %matplotlib") => {
+                imports.push("matplotlib.pyplot".to_owned());
+                continue;
+            }
             "comment" | "future_import_statement" => continue,
-            _ if is_docstring || is_notebook(file) => continue,
+            "expression_statement" if is_docstring || harmless.is_match(written) => continue,
             _ => break,
         }
         let package = code.field(statement, "module_name");
@@ -120,13 +127,17 @@ mod tests {
     fn only_libraries_that_a_file_imports_first_are_loaded() {
         for (text, loaded) in [
             ("'Doc'\n# A\nimport os, numpy as np", "numpy"),
+            (
+                "NAME = 'Ada'\ngrader = otter.Notebook('a')\nimport re",
+                "re",
+            ),
             ("from scipy import stats", "scipy scipy.stats"),
             ("from numpy.linalg import *", "numpy"),
             ("import os\nos.environ['A'] = 'b'\nimport numpy", ""),
             ("try:\n  import numpy\nexcept: pass", ""),
-            ("import numpy_extras", ""),
+            ("import numpy_extras, requests", ""),
         ] {
-            let imports = certain_imports("a.py", text.to_owned());
+            let imports = leading_imports("a.py", text.to_owned());
             let libraries = Vec::from_iter(imports.iter().filter_map(|name| library_of(name)));
             assert_eq!(libraries.join(" "), loaded, "{text}");
         }

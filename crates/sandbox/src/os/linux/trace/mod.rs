@@ -6,6 +6,7 @@
 mod cpu_time;
 mod endless;
 mod fd_channel;
+mod head_start;
 mod interceptor;
 mod leak_check;
 mod parking;
@@ -22,6 +23,7 @@ use model::Bytes;
 use self::cpu_time::CpuTime;
 use self::endless::{LoopDetector, Proof};
 pub use self::fd_channel::FdChannel;
+pub use self::head_start::HeadStart;
 use self::interceptor::{Interceptor, Next};
 use self::parking::Parking;
 use super::broker::{self, Broker};
@@ -32,22 +34,13 @@ use super::syscall::kill;
 use super::tracee::{self, Event, SYSCALL_TRAP, Tracee};
 use crate::os::posix::tree::{Monitor, PrivateFiles, Tree};
 use crate::os::procinfo::{self, State};
-use crate::policy::linux::syscalls::StopLevel;
-use crate::{Denial, Ending, Stop};
+use crate::{Ending, Stop};
 
 const NO_SIGNAL: i32 = 0;
 /// A fault this close to the stack pointer is the stack running out.
 const NEAR_STACK_BYTES: u64 = 64 << 10;
 /// What a stop costs the thread that makes it, in leaving its core and coming back, at most.
 const COST_OF_STOP: Duration = Duration::from_micros(10);
-
-/// What a warm parent has done for its children. Each is charged as if it had done that itself.
-pub struct HeadStart {
-    cpu: Duration,
-    memory_in_files: Bytes,
-    denials: Vec<Denial>,
-    level: StopLevel,
-}
 
 pub struct Tracer<'a, 'run> {
     interceptor: Interceptor<'a, 'run>,
@@ -177,6 +170,8 @@ impl Monitor for Tracer<'_, '_> {
     }
 
     fn check_early_limit(&mut self, tree: &mut Tree<'_>, cpu: Duration, limit: Duration) {
+        // Nothing is known of what slowed a warm parent down.
+        let cpu = cpu.saturating_sub(self.cpu_of_warm_parent);
         self.contention.stop_if_past(limit, cpu, tree);
         let root = Tracee(tree.root);
         if tree.is_running() && self.is_alone(tree) && self.loop_detector.wants_snapshot(root, cpu)
@@ -222,27 +217,6 @@ impl<'a, 'run> Tracer<'a, 'run> {
             contention: Contention::default(),
             parking: Parking::default(),
         }
-    }
-
-    /// Of a warm parent that has paused.
-    pub fn head_start(&self, tree: &Tree<'_>) -> HeadStart {
-        HeadStart {
-            cpu: self.cpu(tree),
-            memory_in_files: procinfo::resident_in_files(tree.root),
-            denials: tree.denials.0.clone(),
-            level: self.interceptor.rewriter.level(tree.root),
-        }
-    }
-
-    /// The run's first process is a fork of a warm parent.
-    pub fn take_over(&mut self, head_start: &HeadStart, tree: &mut Tree<'_>) {
-        self.cpu_of_warm_parent = head_start.cpu;
-        self.interceptor
-            .rewriter
-            .note_level(tree.root, head_start.level);
-        tree.parents_memory_in_files = head_start.memory_in_files;
-        tree.denials.0.clone_from(&head_start.denials);
-        tree.has_started = true;
     }
 
     /// Takes an event. Returns the task's wait status if it has only stopped.

@@ -2,8 +2,8 @@
 //!
 //! A parent is the job's own command, in the job's own folder and under its rules, but with neither
 //! the program nor any of the case's files there. A [`WarmStart`]'s hook halts it just before it
-//! would open the program. Each child goes on from there, so the interpreter itself runs the file and
-//! ends, as always. The launcher confines a child before that, and the hook has no say in it.
+//! would open the program. Each child goes on from there, so the interpreter itself runs the file,
+//! as always. The launcher confines a child before that, and the hook has no say in it.
 //!
 //! An interpreter fixes the program's path when it starts. So each program is copied to one folder,
 //! the slot. Whatever goes wrong here, the job can still start in the usual way.
@@ -119,8 +119,12 @@ impl WarmParents {
         let (Some((_, Some(parent))), Some(copy)) = (self.parents.back(), &self.in_slot) else {
             return Ok(None);
         };
-        // A fresh interpreter would have loaded the program's own module of that name.
-        if !parent.modules.is_disjoint(&copy.stems) {
+        // A fresh interpreter would have loaded the run's own file of that name.
+        let is_loaded = |name: OsString| {
+            let stem = Path::new(&name).file_prefix();
+            stem.is_some_and(|stem| parent.modules.contains(stem))
+        };
+        if !parent.modules.is_disjoint(&copy.stems) || folder::list(&job.folder)?.any(is_loaded) {
             return Ok(None);
         }
         Ok(Some(Prepared {
