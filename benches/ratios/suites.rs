@@ -6,7 +6,7 @@ const TESTS: usize = 20;
 
 /// A student's code differs from the others' by the number in `solution`. `bare` tests the folder `$0`.
 fn class(
-    (framework, students): (&str, usize),
+    (framework, students, target): (&str, usize, f64),
     (test_file, tests): (&str, String),
     solution: &[(&str, &str)],
     bare: &str,
@@ -37,7 +37,7 @@ fn class(
     let [ours, theirs] = medians(3, [&first, &|| run(bench.shell(&script), 0)]);
     assert_eq!(bench.passes(), students * TESTS);
     let work = format!("{students} students × {TESTS} tests in {framework}, empty cache");
-    row(&work, ours, ("the bare framework", theirs), 1.1);
+    row(&work, ours, ("the bare framework", theirs), target);
 }
 
 fn tests(head: &str, test: &str, tail: &str) -> String {
@@ -47,7 +47,7 @@ fn tests(head: &str, test: &str, tail: &str) -> String {
 
 pub fn pytest() {
     class(
-        ("pytest", 60),
+        ("pytest", 60, 0.5),
         (
             "test_calc.py",
             tests(
@@ -67,7 +67,7 @@ pub fn pytest() {
 pub fn junit() {
     let jar = "/usr/share/java/junit4.jar";
     class(
-        ("junit", 30),
+        ("junit", 30, 1.1),
         (
             "CalcTest.java",
             tests(
@@ -88,7 +88,7 @@ pub fn junit() {
 
 pub fn googletest() {
     class(
-        ("googletest", 20),
+        ("googletest", 20, 1.1),
         (
             "calc_test.cpp",
             tests(

@@ -97,10 +97,11 @@ fn a_fork_skips_its_teardown_only_where_nothing_could_tell() {
             "import threading; threading.Timer(0.05, print, ['ok']).start()",
             "AC",
         ),
+        ("print('ok'); import sys; sys.stdout = sys.stderr", "AC"),
         ("import ctypes; ctypes.CDLL(None).puts(b'ok')", "AC"),
     ];
     for (number, (code, _)) in ways.iter().enumerate() {
-        lab.case(&number.to_string(), &format!("{code}\n"), "ok\n");
+        lab.case(&format!("{number:02}"), &format!("{code}\n"), "ok\n");
     }
     let generator = "def generator():\n  try: yield\n  finally: print('ok')";
     lab.settings("")
@@ -111,7 +112,7 @@ fn a_fork_skips_its_teardown_only_where_nothing_could_tell() {
         paths.push(format!("{newer}/bin:{}", paths[0]));
     }
     for path in paths {
-        let mut command = lab.command("run main.py -v --fresh");
+        let mut command = lab.command("run main.py -v");
         command.env("PATH", path);
         lab.finish(command).gives(&verdicts).says("started a warm");
     }

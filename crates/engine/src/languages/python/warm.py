@@ -62,6 +62,8 @@ def has_reached_its_end():
 
 def nothing_sees_teardown():
     """Open files, generators and `__del__` would, and so might a weak reference or a library."""
+    if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
+        return False
     if sys.getallocatedblocks() > blocks_at_fork + FEW_OBJECTS:
         return False
     new_modules = {name.partition(".")[0] for name in sys.modules.keys() - modules_at_start}
