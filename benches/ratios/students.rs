@@ -242,5 +242,5 @@ pub fn python() {
 "
         )
     });
-    measure("60 Python students × 6 cases", &bench, Some(0.9));
+    measure("60 Python students × 6 cases", &bench, Some(0.5));
 }

@@ -12,6 +12,8 @@ import sys
 CHANNEL, WORDS = 47, 3
 MAIN = sys.modules["__main__"]
 FEW_OBJECTS = 50_000
+TOOL = 4  # Python reserves this id of `sys.monitoring` for no kind of tool.
+returned = []
 
 
 def hide_own_folder():
@@ -56,8 +58,23 @@ def end_run():
 
 
 def has_reached_its_end():
-    """Python removes `__file__` afterwards unless the program exits, and keeps an uncaught error."""
+    """Otherwise only the interpreter knows the exit status."""
+    if sys.version_info >= (3, 12):
+        return bool(returned)
+    # These releases remove `__file__` afterwards unless the program exits, and keep an uncaught error.
     return sys.modules["__main__"] is MAIN and not hasattr(MAIN, "__file__") and not hasattr(sys, "last_value")
+
+
+def watch_for_return(monitoring):
+    def on_start(code, offset):
+        if code.co_filename == sys.argv[0]:
+            monitoring.set_events(TOOL, 0)
+            monitoring.set_local_events(TOOL, code, monitoring.events.PY_RETURN)
+
+    monitoring.use_tool_id(TOOL, "autograde")
+    monitoring.register_callback(TOOL, monitoring.events.PY_START, on_start)
+    monitoring.register_callback(TOOL, monitoring.events.PY_RETURN, lambda *event: returned.append(True))
+    monitoring.set_events(TOOL, monitoring.events.PY_START)
 
 
 def nothing_sees_teardown():
@@ -113,5 +130,7 @@ loaded = load_modules()
 blocks_at_fork = sys.getallocatedblocks()
 fork_for_each_run(loaded)
 become_own_run()
+if sys.version_info >= (3, 12):
+    watch_for_return(sys.monitoring)
 if no_sitecustomize:
     raise no_sitecustomize
