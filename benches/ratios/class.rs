@@ -20,9 +20,12 @@ pub fn given(assignment: &Path, class: &Path) {
         bench.copy(from, to);
     }
     let work = assignment.display().to_string();
-    match grader::bare_script(&bench) {
-        Some(script) => grader::measure(&work, &bench, &script),
-        None => _ = measure(&work, &bench, None),
+    if let Some(script) = grader::bare_script(&bench) {
+        grader::measure(&work, &bench, &script, grader::TARGET);
+    } else if let Some(script) = grader::otter_script(&bench) {
+        grader::measure(&work, &bench, script, grader::OTTER_TARGET);
+    } else {
+        measure(&work, &bench, None);
     }
 }
 
@@ -44,7 +47,11 @@ pub fn measure(work: &str, bench: &Bench, target: Option<f64>) -> Duration {
         let script = format!("ls loop/*.sh | xargs -P {} -n 1 sh", cores());
         timed(1, bench.shell(&script))
     };
-    let [ours, theirs] = medians(rounds(), [&ours, &theirs]);
+    let compiler = || {
+        let script = format!("ls loop/*.build | xargs -P {} -n 1 sh", cores());
+        run(bench.shell(&script), 0)
+    };
+    let [ours, theirs, compiler] = medians(rounds(), [&ours, &theirs, &compiler]);
     let [our_cpu, their_cpu] = cpu.map(|it| median(it.into_inner()));
     let ratio = ours.div_duration_f64(theirs);
     let passed = fs::read(bench.path("loop/passed")).map_or(0, |it| it.len());
@@ -58,15 +65,26 @@ pub fn measure(work: &str, bench: &Bench, target: Option<f64>) -> Duration {
         our_cpu.div_duration_f64(their_cpu),
         target.map_or(String::new(), |it| against(ratio, it)),
     );
+    if read_report(bench).submissions.iter().all(is_in_c) {
+        row("The same", ours, ("the compiler alone", compiler), 1.05);
+    }
     ours
+}
+
+fn read_report(bench: &Bench) -> Report {
+    let json = fs::read(bench.path("reports/report.json")).unwrap();
+    serde_json::from_slice(&json).unwrap()
+}
+
+fn is_in_c(student: &SubmissionReport) -> bool {
+    student.builds.iter().all(|build| build.language == "c")
 }
 
 /// A script for each student. Our report tells it the files to build and the time limits. It tries
 /// one build, with the course's flags, and calls the course's checker if that is a Python program.
 fn write_loop(bench: &Bench) {
     let _ = fs::remove_dir_all(bench.path("loop"));
-    let report = fs::read(bench.path("reports/report.json")).unwrap();
-    let report: Report = serde_json::from_slice(&report).unwrap();
+    let report = read_report(bench);
     let settings = fs::read_to_string(bench.path("autograde.toml")).unwrap_or_default();
     let settings: toml::Table = settings.parse().unwrap();
     let checker = (settings.get("checker")).and_then(|it| it.get("program")?.as_str());
@@ -77,6 +95,7 @@ fn write_loop(bench: &Bench) {
             continue;
         };
         let mut script = format!("{build} || exit 0\n");
+        bench.write(&format!("{out}.build"), &script);
         for case in &report.cases {
             let [input, answer] = [("testcases", "in"), ("expected", "out")]
                 .map(|(folder, ending)| quoted(&format!("{folder}/{}.{ending}", case.name)));

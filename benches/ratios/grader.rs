@@ -10,6 +10,8 @@ use crate::bench::*;
 use crate::common::quoted;
 
 const STUDENTS: usize = 60;
+pub const TARGET: f64 = 1.1;
+pub const OTTER_TARGET: f64 = 0.25;
 
 /// The example's grader is so short that this shows what each run costs besides it.
 pub fn example() {
@@ -28,6 +30,7 @@ pub fn example() {
         &format!("{STUDENTS} students under the example's grader"),
         &bench,
         &script,
+        TARGET,
     );
 }
 
@@ -72,7 +75,14 @@ pub fn bare_script(bench: &Bench) -> Option<String> {
     ))
 }
 
-pub fn measure(work: &str, bench: &Bench, bare_script: &str) {
+/// The same for a folder that holds otter's `autograder.zip`.
+pub fn otter_script(bench: &Bench) -> Option<&'static str> {
+    let script =
+        "otter run --autograder autograder.zip --output-dir $2 \"class/$1\"/*.ipynb; rm -rf $2";
+    bench.path("autograder.zip").exists().then_some(script)
+}
+
+pub fn measure(work: &str, bench: &Bench, bare_script: &str, target: f64) {
     bench.write(".bare", bare_script);
     let bare = format!(
         "ls class | xargs -P {} -I@ sh -c 'sh .bare \"$0\" $(mktemp -d)' @",
@@ -83,5 +93,5 @@ pub fn measure(work: &str, bench: &Bench, bare_script: &str) {
         run(bench.autograde("grade class"), 0)
     };
     let [ours, theirs] = medians(rounds(), [&ours, &|| run(bench.shell(&bare), 0)]);
-    row(work, ours, ("the bare grader", theirs), 1.1);
+    row(work, ours, ("the bare grader", theirs), target);
 }

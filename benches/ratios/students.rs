@@ -93,7 +93,7 @@ int main() {{
 }
 
 pub fn c() {
-    measure("60 C students × 6 cases", &c_class(""), Some(0.7));
+    measure("60 C students × 6 cases", &c_class(""), None);
 }
 
 pub fn endless_c() {
