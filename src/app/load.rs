@@ -73,7 +73,7 @@ impl Options {
 }
 
 fn needs_listing(suite: &Suite, assignment: &Assignment) -> bool {
-    assignment.reference.is_some() || suite.tests.is_none()
+    assignment.reference.is_some() || suite.tests.is_none() || suite.states_traits
 }
 
 /// Runs each suite on the reference solution, and returns its tests by the suite's name.

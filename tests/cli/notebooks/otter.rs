@@ -182,3 +182,48 @@ fn the_example_course() {
     assert_eq!(row(&outcome, "bob"), "graded 2 AC AC WA");
     assert_eq!(row(&outcome, "cy"), "graded 1 AC RE RE");
 }
+
+#[test]
+fn typed_tests_keep_their_points_and_stay_hidden() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let typed = format!("{SETTINGS}tests = ['q1 - 1', 'q1 - 3']\n");
+    lab.write("fails_q2.ipynb", notebook(&[SQUARE]))
+        .write("hw.ipynb", notebook(&["square = lambda x: x + x"]));
+    for top in ["", "reference = 'fails_q2.ipynb'\n"] {
+        let outcome = lab
+            .write("autograde.toml", format!("{top}{typed}"))
+            .run("run hw.ipynb");
+        outcome
+            .gives("AC WA")
+            .never_says("31337")
+            .never_says("q1 - 3");
+        assert_eq!(outcome.submission()["max_score"], 2.5);
+    }
+    lab.write("autograde.toml", typed.replace("q1 - 3", "q9"))
+        .run("verify")
+        .exits(2)
+        .says("none of its tests has");
+}
+
+#[test]
+fn only_the_staff_learn_which_test_the_reference_fails() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    lab.write(
+        "autograde.toml",
+        format!("reference = 'key.ipynb'\n{SETTINGS}"),
+    )
+    .write("key.ipynb", notebook(&["square = lambda x: x + x", ROWS]))
+    .write("hw.ipynb", notebook(&[SQUARE]));
+    lab.run("run hw.ipynb -v")
+        .exits(2)
+        .says("fails a test")
+        .never_says("31337")
+        .never_says("q1 - 3");
+    lab.run("verify").exits(2).says("31337");
+}

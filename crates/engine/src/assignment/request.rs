@@ -13,7 +13,7 @@ use super::document::read_toml;
 use super::layout::{Root, SETTINGS_FILE};
 use super::located::SettingsTable;
 use super::paths::{existing_path, resolve_path};
-use super::settings::{CaseKeys, CheckerKey, Parsed, Settings};
+use super::settings::{CaseKeys, CheckerKey, FrameworkKey, Parsed, Settings, SuiteKeys};
 use super::suite::TestLists;
 use crate::problems::Problem;
 
@@ -72,7 +72,11 @@ impl<'a> Request<'a> {
     ) -> Result<Self> {
         let settings = read_settings(&root, &lists)?;
         let mut filter = flags.filter.as_slice();
-        if settings.suite.iter().any(|suite| suite.tests.is_none()) {
+        if settings
+            .suite
+            .iter()
+            .any(|suite| is_unlisted(suite, &lists))
+        {
             debug!("a suite's tests are not listed yet, so no case is required or filtered out");
             needs = Needs::Nothing;
             filter = &[];
@@ -111,6 +115,16 @@ impl<'a> Request<'a> {
     /// Adds the settings file, the line and the table to an error.
     pub fn locate(&self, table: SettingsTable, error: anyhow::Error) -> anyhow::Error {
         table.locate(&self.root.settings_file(), error)
+    }
+}
+
+/// A notebook's tests may hide themselves, and so even typed names do not yet name their cases.
+fn is_unlisted(suite: &SuiteKeys, lists: &TestLists) -> bool {
+    match &suite.framework {
+        Some(Parsed(FrameworkKey::BuiltIn(framework))) if framework.cell_tests.is_some() => {
+            !lists.contains_key(&suite.name.0)
+        }
+        _ => suite.tests.is_none(),
     }
 }
 

@@ -51,8 +51,10 @@ pub struct Suite {
     /// The tests that are cases, whatever the filter. Until they are known, the suite has one case,
     /// whose test has no name.
     pub tests: Option<Vec<String>>,
-    /// None unless there is a reference solution that passes all tests.
+    /// None unless a reference solution passes all tests, or they are a notebook's.
     pub of_reference: Option<TestList>,
+    /// Whether its tests state their own points or visibility, which only listing them shows.
+    pub states_traits: bool,
     /// What its settings say that it is worth.
     pub points: Option<Points>,
     /// By test, as its settings say.

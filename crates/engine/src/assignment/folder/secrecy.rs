@@ -60,12 +60,13 @@ fn may_be_hidden_by_group(definition: &SuiteDefinition, templates: &Templates) -
         .any(|name| templates.for_case(name).hidden)
 }
 
-/// Whether any test says that it is hidden. Only a run on the reference solution shows that, so
-/// without one, gradescope-utils' decorator in any file is taken for it.
+/// Whether any test says that it is hidden. Only listing the tests shows that, so until then any
+/// that could say so are taken to.
 fn may_hide_itself(definition: &SuiteDefinition) -> bool {
     let suite = &definition.suite;
     match &suite.of_reference {
         Some(list) => list.traits.keys().any(|test| definition.hides_itself(test)),
+        None if suite.states_traits => true,
         None => suite.files.iter().any(|(name, path)| {
             has_ending(name, ["py"]) && lossy_text(path).contains("visibility(")
         }),

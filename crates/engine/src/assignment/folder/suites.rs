@@ -84,7 +84,14 @@ impl<'a> SuiteDefinition<'a> {
             !harness.gives_scores() || keys.tests.is_none() || of_reference.is_some(),
             "a grader that gives scores lists its own tests; remove `tests`"
         );
-        check_weights(keys, &harness, &files, request.reference.is_some())?;
+        check_weights(keys, &harness)?;
+        let decorated = decorated_file(keys, &harness, &files);
+        if let Some(name) = decorated.filter(|_| request.reference.is_none()) {
+            bail!(
+                "the decorators in {name} are read by running a right solution; set `reference` to one"
+            );
+        }
+        let states_traits = decorated.is_some() || harness.cell_tests().is_some();
         let case_names = case_names(keys)?;
         let library = OneOrMany::items(&keys.library)
             .iter()
@@ -96,6 +103,7 @@ impl<'a> SuiteDefinition<'a> {
                 files,
                 tests: keys.tests.clone(),
                 of_reference,
+                states_traits,
                 points: keys.points.map(|worth| worth.0),
                 weights: keys
                     .weights
@@ -293,13 +301,7 @@ impl<'a> SuiteDefinition<'a> {
     }
 }
 
-/// What decorators say is learnt by running the tests on the reference solution.
-fn check_weights(
-    keys: &SuiteKeys,
-    harness: &Harness,
-    files: &[NamedFile],
-    has_reference: bool,
-) -> Result<()> {
+fn check_weights(keys: &SuiteKeys, harness: &Harness) -> Result<()> {
     ensure!(
         keys.weights.is_empty() || !harness.gives_scores(),
         "its grader gives the scores; remove `weights`"
@@ -309,20 +311,29 @@ fn check_weights(
     {
         bail!("`weights` names {unknown:?}, which is none of its tests; fix or remove it");
     }
-    if has_reference || !matches!(harness, Harness::Framework(_)) {
-        return Ok(());
+    Ok(())
+}
+
+/// The first file whose decorators hide or weigh a test. What they say is learnt by running the
+/// tests on the reference solution.
+fn decorated_file<'f>(
+    keys: &SuiteKeys,
+    harness: &Harness,
+    files: &'f [NamedFile],
+) -> Option<&'f str> {
+    if !matches!(harness, Harness::Framework(_)) {
+        return None;
     }
     let hides = pattern!(r#"(?m)^\s*@(?:\w+\.)*visibility\(\s*['"][^v]"#);
     let weighs = pattern!(r"(?m)^\s*@(?:\w+\.)*(?:weight|partial_credit)\(");
     for (name, path) in files.iter().filter(|(name, _)| has_ending(name, ["py"])) {
         let text = lossy_text(path);
         let lacks_weights = weighs.is_match(&text) && keys.weights.is_empty();
-        ensure!(
-            !lacks_weights && !hides.is_match(&text),
-            "the decorators in {name} are read by running a right solution; set `reference` to one"
-        );
+        if lacks_weights || hides.is_match(&text) {
+            return Some(name);
+        }
     }
-    Ok(())
+    None
 }
 
 fn is_gradescope(keys: &SuiteKeys) -> bool {

@@ -49,10 +49,11 @@ pub fn tests_of(
     if case.is_scored_by_grader() {
         return scored_tests(suite, case, to_staff, judge, worker).map(Some);
     }
-    let listed = match case.test() {
-        Some(test)
-            if test.harness.cell_tests().is_some() && judge.assignment.reference.is_none() =>
-        {
+    let cell_test = case
+        .test()
+        .filter(|test| test.harness.cell_tests().is_some());
+    let listed = match cell_test {
+        Some(test) if judge.assignment.reference.is_none() => {
             stated_tests(case, test, to_staff, judge, worker)
         }
         _ => list_tests(case, to_staff, judge, worker),
@@ -61,13 +62,22 @@ pub fn tests_of(
     let Some(typed) = suite.tests.as_ref().filter(|_| !has_run_none) else {
         return listed.map(Some);
     };
-    // A typed list may leave out tests that the reference fails.
-    let listed = listed.or_log("list the tests");
+    // A typed list may leave out tests that the reference fails, but what the others state of
+    // themselves must not be lost with that.
+    let listed = match (listed, cell_test) {
+        (Err(_), Some(test)) => Some(stated_tests(case, test, to_staff, judge, worker)?),
+        (Err(error), None) if suite.states_traits => return Err(error),
+        (listed, _) => listed.or_log("list the tests"),
+    };
     let unknown =
         (listed.as_ref()).and_then(|all| typed.iter().find(|name| !all.names.contains(name)));
     if let (Some(name), Some(test)) = (unknown, case.test()) {
-        let what =
-            "has in `tests` a name that the reference solution does not pass; fix or remove it";
+        let what = match cell_test {
+            Some(_) => "has in `tests` a name that none of its tests has; fix or remove it",
+            None => {
+                "has in `tests` a name that the reference solution does not pass; fix or remove it"
+            }
+        };
         bail!(fault(test, to_staff, what, &printable(name)));
     }
     Ok(listed)
