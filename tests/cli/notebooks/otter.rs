@@ -227,3 +227,20 @@ fn only_the_staff_learn_which_test_the_reference_fails() {
         .never_says("q1 - 3");
     lab.run("verify").exits(2).says("31337");
 }
+
+#[test]
+fn outputs_are_for_the_staff_if_hidden_tests_have_folders_to_read() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let (lab, data) = (lab(), Lab::empty());
+    data.write("answers/key.txt", "drizzle");
+    let folder = data.path("answers");
+    let prints = format!("print(open({:?}).read())", folder.join("key.txt"));
+    lab.write("autograde.toml", format!("{SETTINGS}read = [{folder:?}]"))
+        .judge_source("hw.ipynb", &notebook(&[SQUARE, &prints]))
+        .gives("AC AC AC RE");
+    assert!(!lab.text_below("reports").contains("drizzle"));
+    lab.run("run hw.ipynb --show-hidden");
+    assert!(lab.text_below("reports").contains("drizzle"));
+}

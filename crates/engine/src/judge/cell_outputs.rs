@@ -113,10 +113,11 @@ fn names(listing: &str, file: &str) -> bool {
     })
 }
 
-/// A hidden test has no input, and its own code is not at hand.
+/// A hidden test has no input, and its own code is not at hand. A visible test shares its `read`
+/// folders with the hidden ones of its suite.
 fn has_hidden_data(case: &Case) -> bool {
-    let has_files = !case.files.is_empty() || !case.judging.access.read.is_empty();
-    case.hidden && (case.test().is_none() || has_files)
+    let reads_secrets = case.is_secret() && !case.judging.access.read.is_empty();
+    reads_secrets || (case.hidden && (case.test().is_none() || !case.files.is_empty()))
 }
 
 /// A line that was cut short, or that the notebook wrote itself, is passed over.
