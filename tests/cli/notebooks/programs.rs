@@ -134,3 +134,45 @@ fn tests_import_a_notebook() {
             .says("hw (1).ipynb, cell 2, line 1: NameError");
     }
 }
+
+#[test]
+fn a_file_beside_a_notebook_hides_no_standard_module() {
+    if !has_modules("IPython") {
+        return;
+    }
+    let cells = [
+        "%%capture\nimport colorsys, helper\nword = helper.word(colorsys.ONE_THIRD)",
+        "print(word)",
+    ];
+    let unit_test = "import unittest, hw\nclass T(unittest.TestCase):
+    def test_a(self): self.assertEqual(hw.word, 'ok')\n";
+    let otter_test =
+        "test = {'name': 'q1', 'suites': [{'cases': [{'code': '>>> len(word)\\n2'}]}]}";
+    for (settings, file, text) in [
+        ("", "testcases/1.out", "ok\n"),
+        (
+            "framework = 'unittest'\ntests = ['T.test_a']",
+            "tests/test_hw.py",
+            unit_test,
+        ),
+        ("framework = 'otter'", "tests/q1.py", otter_test),
+    ] {
+        let lab = Lab::empty();
+        let suite = match settings {
+            "" => String::new(),
+            keys => format!("[[suite]]\nname = 's'\nfiles = 'tests'\n{keys}"),
+        };
+        if suite.is_empty() {
+            lab.case("1", "", text);
+        } else {
+            lab.write(file, text);
+        }
+        lab.write("autograde.toml", format!("time_limit = '30s'\n{suite}"))
+            .write("work/hw.ipynb", notebook(&cells))
+            .write("work/helper.py", "def word(number): return 'ok'");
+        for unused in ["code", "colorsys", "json", "traitlets", "notebook_cells"] {
+            lab.write(&format!("work/{unused}.py"), "def unused(): pass");
+        }
+        lab.run("run work").gives("AC");
+    }
+}

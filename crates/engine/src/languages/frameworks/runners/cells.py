@@ -1,8 +1,9 @@
 import io
 import json
 
-sys.path.append(os.path.join(ROOT, SUPPORT_FOLDER))
+sys.path.insert(0, os.path.join(ROOT, SUPPORT_FOLDER))
 import notebook_cells
+import notebook_path
 
 TESTS_PATH = os.path.join(ROOT, TESTS_FOLDER)
 STAFF = []
@@ -33,7 +34,7 @@ def read_json(name):
 def enter_folder_of(notebook):
     """As in Jupyter, data and modules are found beside the notebook."""
     os.chdir(os.path.dirname(notebook) or ".")
-    sys.path.insert(0, os.getcwd())
+    notebook_path.use_only(os.getcwd())
     sys.stdout, sys.stderr = discarding_stream(), discarding_stream()
 
 

@@ -17,10 +17,11 @@ pub const SUPPORT_FOLDER: &str = ".notebook";
 /// Slow modules that those import.
 pub const SUPPORT_IMPORTS: [&str; 2] = ["ast", "json"];
 const STARTER: &str = ".start_notebook.py";
-const SUPPORT: [(&str, &str); 4] = [
+const SUPPORT: [(&str, &str); 5] = [
     ("notebook_cells.py", include_str!("notebook_cells.py")),
     ("notebook_ipython.py", include_str!("notebook_ipython.py")),
     ("notebook_outputs.py", include_str!("notebook_outputs.py")),
+    ("notebook_path.py", include_str!("notebook_path.py")),
     ("notebook_plots.py", include_str!("notebook_plots.py")),
 ];
 
@@ -141,7 +142,7 @@ fn starter(file: &str, notebook: &str, call: &str) -> String {
     del globals()["_start"]
     top = os.path.abspath(__file__ + "{to_top}")
     path = os.path.join(top, {notebook})
-    sys.path.append(os.path.join(top, "{SUPPORT_FOLDER}"))
+    sys.path.insert(0, os.path.join(top, "{SUPPORT_FOLDER}"))
     __import__("notebook_cells").{call}
 
 

@@ -1,4 +1,6 @@
 """Runs a notebook's cells as Jupyter would, in this process. Each goes through `run_cell`."""
+import notebook_path  # It decides where the others are found.
+
 import __future__
 import ast
 import builtins
@@ -110,9 +112,14 @@ class Shell:
     namespace = {}
 
     def __getattr__(self, name):
-        from notebook_ipython import shell_for
+        # Jupyter has loaded IPython before a student's `decorator.py` could get in its way.
+        path, sys.path = sys.path, notebook_path.libraries()
+        try:
+            from notebook_ipython import shell_for
 
-        return getattr(shell_for(Shell.namespace), name)
+            return getattr(shell_for(Shell.namespace), name)
+        finally:
+            sys.path = path
 
 
 def start_ipython_if_used(source=""):
@@ -180,7 +187,8 @@ def new_main_namespace():
 
 
 def run_as_program(path):
-    sys.argv[0], sys.path[0] = path, os.path.dirname(path)
+    sys.argv[0] = path
+    notebook_path.use_only(os.path.dirname(path))
     run = run_notebook
     if "AUTOGRADE_RECORD_OUTPUTS" in os.environ:
         from notebook_outputs import run_and_record as run
