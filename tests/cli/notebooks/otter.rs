@@ -244,3 +244,19 @@ fn outputs_are_for_the_staff_if_hidden_tests_have_folders_to_read() {
     lab.run("run hw.ipynb --show-hidden");
     assert!(lab.text_below("reports").contains("drizzle"));
 }
+
+#[test]
+fn many_bad_cells_cost_no_test_that_has_passed() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let exits = ["__import__('os')._exit(0)"; 6];
+    let late = [&[START, SQUARE, "grader.check('q1')", ROWS], &exits[..]].concat();
+    let between = [&[SQUARE], &exits[..], &[ROWS]].concat();
+    lab.write("class/late/hw.ipynb", notebook(&late))
+        .write("class/between/hw.ipynb", notebook(&between));
+    let outcome = lab.run("grade class");
+    assert_eq!(row(&outcome, "late"), "graded 6 AC AC AC AC");
+    assert_eq!(row(&outcome, "between"), "review null AC AC AC RE");
+}

@@ -14,7 +14,7 @@ use sandbox::Launcher;
 use super::events::Kind;
 use super::interruption::{Completion, Interruption};
 use super::results::Outcome;
-use super::run::{SuiteRun, TestRunner};
+use super::run::{MAX_SKIPPED_CELLS, SuiteRun, TestRunner};
 use super::{DueTest, verdict};
 use crate::assignment::Suite;
 use crate::judge::Judged;
@@ -23,8 +23,7 @@ use crate::judge::cell_errors::CellErrors;
 /// Each start costs time for every test of the suite, so code that exits in all of them would
 /// otherwise take quadratic time.
 const STARTS_BEFORE_CATCHING_EXITS: usize = 8;
-/// A further cell that breaks a limit ends all tests that have no result yet.
-const MAX_SKIPPED_CELLS: usize = 3;
+const CUT_SHORT: &str = "so many cells break a limit that the rest of the notebook was left out";
 const NOT_REPORTED: &str = "the framework did not run this test";
 const OTHER_TESTS: &str = "the framework finds other tests than with the reference solution";
 pub const PASSES_ALONE: &str = "; it passes without the tests before it, so they leave something behind in the code, such as a static field or a global variable";
@@ -67,7 +66,7 @@ pub fn judge(
         if let Some(interruption) = &interruption
             && let Some(last) = ran.log.events[..events].last()
             && last.kind == Kind::Cell
-            && runner.skipped_cells.len() < MAX_SKIPPED_CELLS
+            && runner.skipped_cells.len() <= MAX_SKIPPED_CELLS
         {
             let message = format!("left out, as it {}", what_stopped(interruption));
             cell_errors.add(&last.name, 1, message);
@@ -101,6 +100,10 @@ pub fn judge(
     }
     let mut verdicts: Vec<Judged> = verdicts.into_iter().flatten().collect();
     for judged in &mut verdicts {
+        // The cells that were left out untried might have earned these points.
+        if runner.skipped_cells.len() > MAX_SKIPPED_CELLS && !judged.verdict.passed() {
+            judged.doubt = Some(Cause::Results.doubt(ReviewCondition::UnlessAllPass, CUT_SHORT));
+        }
         cell_errors.add_to(judged);
     }
     // A notebook's tests are meant to share their state.

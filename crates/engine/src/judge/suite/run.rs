@@ -21,6 +21,8 @@ pub const MAX_RESULTS: Bytes = Bytes::mib(32);
 const MAX_TESTS: u32 = 10_000;
 /// Each test may come with a setup and a teardown.
 const SEGMENTS_PER_TEST: u32 = 3;
+/// So many of a notebook's cells are left out one by one. The next takes all later ones with it.
+pub const MAX_SKIPPED_CELLS: usize = 3;
 
 /// Starts one program's tests, under the limits of `case`.
 pub struct TestRunner<'a> {
@@ -80,8 +82,15 @@ impl TestRunner<'_> {
         let mut job =
             self.attempt
                 .prepare(self.case, launcher.folder(), requirements.bounds(), planner)?;
-        let skipped = self.skipped_cells.iter();
-        let skipped = Vec::from_iter(skipped.map(|cell| format!("without {cell}")));
+        let mut skipped = Vec::new();
+        for (index, cell) in self.skipped_cells.iter().enumerate() {
+            let word = if index < MAX_SKIPPED_CELLS {
+                "without"
+            } else {
+                "before"
+            };
+            skipped.push(format!("{word} {cell}"));
+        }
         let skipped = Vec::from_iter(skipped.iter().map(String::as_str));
         let lines = names.map(|names| [names, &skipped].concat());
         let log_file = LogFile::add_to(&mut job, lines.as_deref())?;

@@ -11,7 +11,7 @@
 //! |---|---|
 //! | `enter` | What runs next is shared by the tests whose names begin with `NAME`: an import, or a class's setup |
 //! | `broken` | That has failed, so they do not run |
-//! | `cell` | The notebook's cell `NAME` runs next. It is left out if `LOG.tests` has the line `without NAME` |
+//! | `cell` | The notebook's cell `NAME` runs next. It is left out if `LOG.tests` has the line `without NAME`, and so are all later ones if it has `before NAME` |
 //! | `prepare`, `start` | The test's own fixtures run next; the test itself does |
 //! | `pass`, `fail`, `error`, `skip` | It has ended. `fail` is by an assertion, and `error` by an exception |
 //! | `weight`, `score`, `visibility` | `MESSAGE` is that of the test whose end comes next, as Gradescope means it |

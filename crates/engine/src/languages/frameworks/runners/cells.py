@@ -7,6 +7,7 @@ import notebook_path
 
 TESTS_PATH = os.path.join(ROOT, TESTS_FOLDER)
 STAFF = []
+is_cut_short = False
 
 
 class Discarded(io.RawIOBase):
@@ -39,9 +40,11 @@ def enter_folder_of(notebook):
 
 
 def announce(cell):
-    """False for a cell that has broken a limit in an earlier start."""
-    name = os.path.basename(cell["name"])
-    if wanted and "without " + escaped(name) in wanted:
+    """False for a cell that is left out, as a limit was broken in an earlier start."""
+    global is_cut_short
+    name, lines = os.path.basename(cell["name"]), wanted or ()
+    is_cut_short |= "before " + escaped(name) in lines
+    if is_cut_short or "without " + escaped(name) in lines:
         return False
     tell("cell", name)
     return True
