@@ -260,3 +260,32 @@ fn many_bad_cells_cost_no_test_that_has_passed() {
     assert_eq!(row(&outcome, "late"), "graded 6 AC AC AC AC");
     assert_eq!(row(&outcome, "between"), "review null AC AC AC RE");
 }
+
+#[test]
+fn tests_that_cannot_all_run_are_refused() {
+    if !have(&["python3"]) {
+        return;
+    }
+    for (file, text, said) in [
+        (
+            "more/q1.py",
+            Q1.replace("(2)", "(-2)"),
+            "have the same name",
+        ),
+        (
+            "tests/q1.py",
+            Q1.replace(">>> square(0)", "  >>> square(0)"),
+            "inconsistent leading whitespace",
+        ),
+        (
+            "tests/q1.py",
+            Q1.replace("square(0)", "square(0"),
+            "in `square(0`",
+        ),
+    ] {
+        let lab = lab();
+        lab.write(&format!("autograder/{file}"), text)
+            .write("class/ada/hw.ipynb", notebook(&[SQUARE, ROWS]));
+        lab.run("grade class").exits(2).says(said).says("q1.py");
+    }
+}

@@ -1,5 +1,6 @@
 //! Otter-Grader's tests. The runner reads and scores them itself, so otter need not be installed.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
@@ -60,7 +61,27 @@ fn place_files(files: Vec<PlacedFile>) -> Result<Vec<PlacedFile>> {
     for (name, path) in &tests {
         placed.push((format!("{TESTS_FOLDER}/{}", base_name(name)), path.clone()));
     }
+    refuse_clashes(&placed)?;
     Ok(placed)
+}
+
+/// Otter knows a test by its file's name alone. Equal copies do no harm.
+fn refuse_clashes(placed: &[PlacedFile]) -> Result<()> {
+    let mut taken = HashMap::new();
+    for (name, path) in placed {
+        if let Some(other) = taken.insert(name, path) {
+            let read = |path: &Path| {
+                fs::read(path).with_context(|| format!("cannot read {}", shown(path)))
+            };
+            ensure!(
+                read(other)? == read(path)?,
+                "{} and {} have the same name, so only one could be used; rename one, or name only one folder in `files`",
+                shown(other),
+                shown(path)
+            );
+        }
+    }
+    Ok(())
 }
 
 fn is_test_file((name, path): &PlacedFile) -> bool {

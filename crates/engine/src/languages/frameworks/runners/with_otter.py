@@ -34,12 +34,19 @@ class DoctestCase(Case):
     def __init__(self, keys):
         super().__init__(keys.get("name"), keys.get("points"), keys.get("hidden", True), None, keys.get("failure_message"))
         self.code = textwrap.dedent(keys["code"])
+        # A mistake in these is the staff's, and must show before any student is graded.
+        self.examples = doctest.DocTestParser().get_examples(self.code)
+        for example in self.examples:
+            if example.exc_msg is None:
+                try:
+                    compile(example.source, "doctest", "single")
+                except SyntaxError as error:
+                    raise SyntaxError("%s in `%s`" % (error.msg, example.source.strip())) from None
 
     def run(self, namespace):
-        examples = doctest.DocTestParser().get_examples(self.code)
         runner = FirstFailure(verbose=False)
         # The examples get a copy of the namespace.
-        runner.run(doctest.DocTest(examples, namespace, self.name, None, None, self.code), clear_globs=False)
+        runner.run(doctest.DocTest(self.examples, namespace, self.name, None, None, self.code), clear_globs=False)
         return runner.failure or ("pass", "")
 
 
