@@ -289,3 +289,20 @@ fn tests_that_cannot_all_run_are_refused() {
         lab.run("grade class").exits(2).says(said).says("q1.py");
     }
 }
+
+#[test]
+fn the_page_shows_the_cells_that_were_graded() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let mut ignored = code("word = 'ignored'");
+    ignored["metadata"] = json!({ "tags": ["otter_ignore"] });
+    let cells = [
+        code("from otter.test_files import test_case\nword = 'graded'"),
+        ignored,
+        code("print(word.upper() + '!')"),
+    ];
+    let lab = lab();
+    lab.judge_source("hw.ipynb", &notebook_of(&cells));
+    assert!(lab.read("reports/report.html").contains("GRADED!"));
+}

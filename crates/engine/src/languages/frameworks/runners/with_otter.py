@@ -3,6 +3,8 @@ import inspect
 import random
 import textwrap
 
+import notebook_otter
+
 
 class Case:
     """A case of either format. It is also otter's decorator `test_case`."""
@@ -150,26 +152,14 @@ def read_questions():
     return found
 
 
-class Notebook:
+class Notebook(notebook_otter.IdleNotebook):
     """The `otter.Notebook` that the student's notebook sees."""
-
-    def __init__(self, *arguments, **options):
-        pass
 
     def check(self, question, global_env=None):
         if question in questions:
             questions[question].check(sys._getframe(1).f_globals if global_env is None else global_env)
             if current_cell:
                 announce(current_cell)
-
-    # While otter grades, these do nothing either.
-    check_all = export = to_pdf = add_plugin_files = run_plugin = __init__
-
-
-def provide_otter():
-    otter, test_files = type(sys)("otter"), type(sys)("otter.test_files")
-    otter.Notebook, otter.test_files, otter.__path__, test_files.test_case = Notebook, test_files, [], Case
-    sys.modules.update({"otter": otter, "otter.test_files": test_files})
 
 
 def seed(namespace):
@@ -186,11 +176,9 @@ def run_and_check(path):
     global current_cell
     namespace = notebook_cells.new_main_namespace()
     for cell in notebook_cells.cells_of(path):
-        marks = cell["metadata"].get("otter")
-        marks = marks if isinstance(marks, dict) else {}
-        if marks.get("ignore") or notebook_cells.has_tag(cell, "otter_ignore"):
+        if notebook_otter.is_ignored(cell):
             continue
-        current_cell = cell
+        current_cell, marks = cell, notebook_otter.marks_of(cell)
         if cell["cell_type"] == "code" and not cell["source"].startswith("%%"):
             seed(namespace)
         run_students_cell(cell, namespace)
@@ -226,7 +214,7 @@ if config.get("seed") is not None and not config.get("seed_variable"):
         finish()
 watch_assertions(doctest.DocTestRunner, ["run"])
 watch_assertions(doctest.OutputChecker, ["check_output"])
-provide_otter()
+notebook_otter.provide(Notebook, Case)
 enter_folder_of(notebook)
 questions = read_questions()
 if notebook:

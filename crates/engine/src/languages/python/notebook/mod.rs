@@ -17,9 +17,10 @@ pub const SUPPORT_FOLDER: &str = ".notebook";
 /// Slow modules that those import.
 pub const SUPPORT_IMPORTS: [&str; 2] = ["ast", "json"];
 const STARTER: &str = ".start_notebook.py";
-const SUPPORT: [(&str, &str); 5] = [
+const SUPPORT: [(&str, &str); 6] = [
     ("notebook_cells.py", include_str!("notebook_cells.py")),
     ("notebook_ipython.py", include_str!("notebook_ipython.py")),
+    ("notebook_otter.py", include_str!("notebook_otter.py")),
     ("notebook_outputs.py", include_str!("notebook_outputs.py")),
     ("notebook_path.py", include_str!("notebook_path.py")),
     ("notebook_plots.py", include_str!("notebook_plots.py")),

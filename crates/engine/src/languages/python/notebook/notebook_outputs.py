@@ -13,6 +13,7 @@ import tempfile
 import traceback
 
 import notebook_cells
+import notebook_otter
 
 SETTINGS = json.loads(os.environ.pop("AUTOGRADE_RECORD_OUTPUTS"))
 MAX_TEXT_BYTES = 6000
@@ -181,24 +182,15 @@ def stop_cell(*arguments):
     raise Stopped("the cell took more than %d s" % SETTINGS["cell_seconds"])
 
 
-class IdleGrader:
-    """Stands for `otter.Notebook`, which has no tests here."""
-
-    def __init__(self, *arguments, **options):
-        pass
-
-    check = check_all = export = to_pdf = add_plugin_files = run_plugin = __init__
-
-
 def run_and_record(path, namespace):
-    if SETTINGS["framework"] == "otter":
-        sys.modules["otter"] = type(sys)("otter")
-        sys.modules["otter"].Notebook = IdleGrader
+    is_otters = SETTINGS["framework"] == "otter"
+    if is_otters:
+        notebook_otter.provide()
     signal.signal(signal.SIGALRM, stop_cell)
     recorder = Recorder()
     notebook_cells.show = recorder.show
     for number, cell in enumerate(notebook_cells.cells_of(path), 1):
-        if notebook_cells.is_to_run(cell):
+        if notebook_cells.is_to_run(cell) and not (is_otters and notebook_otter.is_ignored(cell)):
             recorder.run_cell(number, cell, namespace)
     recorder.cell = 0
     recorder.write("text", "")
