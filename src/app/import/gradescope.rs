@@ -39,10 +39,12 @@ pub fn import(zip: &Path, root: &Path, activity: &Activity) -> Result<Imported> 
         set(&mut suite, "points", number(max));
     }
     let mut notes = unpack_into(zip, root, &folder)?;
+    let mut remarks = Vec::new();
     if folder.join(OTTER_CONFIG).is_file() {
         set(&mut suite, "name", "otter");
         set(&mut suite, "framework", "otter");
         notes.extend(notes_on_otter(&folder));
+        remarks = remarks_on_data(&folder);
     } else {
         notes.extend(notes_on_script(&folder));
     }
@@ -51,7 +53,7 @@ pub fn import(zip: &Path, root: &Path, activity: &Activity) -> Result<Imported> 
         tables: vec![("suite", suite)],
     };
     Ok(Imported {
-        settings: settings.text(&[]),
+        settings: settings.text(&remarks),
         cases: None,
         left_out: Vec::new(),
         notes,
@@ -78,6 +80,28 @@ fn notes_on_otter(folder: &Path) -> [String; 2] {
             shown(&folder.join("environment.yml"))
         ),
         "Set `reference` to a right notebook, so that a missing library is found before any student is graded".to_owned(),
+    ]
+}
+
+/// Only the staff know which of otter's data files students have, so the line is left to them.
+fn remarks_on_data(folder: &Path) -> Vec<String> {
+    let data = WalkDir::new(folder.join("files")).min_depth(1).max_depth(1);
+    let mut paths = Vec::new();
+    for entry in data.sort_by_file_name().into_iter().flatten() {
+        paths.push(format!(
+            "{FOLDER}/files/{}",
+            entry.file_name().to_string_lossy()
+        ));
+    }
+    if paths.is_empty() {
+        return Vec::new();
+    }
+    vec![
+        "If any test is hidden, students see no outputs of a notebook that uses these files."
+            .to_owned(),
+        "To show the outputs, uncomment this line, and keep only what students were given."
+            .to_owned(),
+        format!("files = {}", toml::Value::from(paths)),
     ]
 }
 

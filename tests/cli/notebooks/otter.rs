@@ -160,16 +160,22 @@ fn import_reads_otters_zip() {
         return;
     }
     let lab = Lab::empty();
-    let files: [(&str, &[u8]); 4] = [
+    let files: [(&str, &[u8]); 5] = [
         ("run_autograder", b"#!/bin/sh\nexit 1"),
         ("otter_config.json", b"{}"),
+        ("tests/q1.py", Q1.as_bytes()),
         ("tests/q2.py", Q2.as_bytes()),
         ("files/rows.txt", b"b a"),
     ];
     lab.zip("autograder.zip", &files)
         .run("import autograder.zip")
         .exits(0);
-    lab.judge_source("hw.ipynb", &notebook(&[ROWS])).gives("AC");
+    let work = notebook(&[SQUARE, ROWS, "print('+'.join(rows * 2))"]);
+    lab.judge_source("hw.ipynb", &work).gives("AC AC AC AC");
+    assert!(!lab.text_below("reports").contains("a+b+a+b"));
+    let with_data = lab.read("autograde.toml").replace("# files =", "files =");
+    lab.write("autograde.toml", with_data).run("run hw.ipynb");
+    assert!(lab.text_below("reports").contains("a+b+a+b"));
 }
 
 #[test]
