@@ -292,7 +292,8 @@ fn tests_that_cannot_all_run_are_refused() {
         let lab = lab();
         lab.write(&format!("autograder/{file}"), text)
             .write("class/ada/hw.ipynb", notebook(&[SQUARE, ROWS]));
-        lab.run("grade class").exits(2).says(said).says("q1.py");
+        lab.run("grade class").exits(2);
+        lab.run("verify").exits(2).says(said).says("q1.py");
     }
 }
 

@@ -148,26 +148,23 @@ fn a_file_beside_a_notebook_hides_no_standard_module() {
     def test_a(self): self.assertEqual(hw.word, 'ok')\n";
     let otter_test =
         "test = {'name': 'q1', 'suites': [{'cases': [{'code': '>>> len(word)\\n2'}]}]}";
+    let suite = |keys: &str| format!("[[suite]]\nname = 's'\nfiles = 'tests'\n{keys}");
     for (settings, file, text) in [
-        ("", "testcases/1.out", "ok\n"),
         (
-            "framework = 'unittest'\ntests = ['T.test_a']",
+            "[[case]]\nname = 'a'\ninput = ''\nexpected = 'ok'".to_owned(),
+            "notes.txt",
+            "",
+        ),
+        (
+            suite("framework = 'unittest'\ntests = ['T.test_a']"),
             "tests/test_hw.py",
             unit_test,
         ),
-        ("framework = 'otter'", "tests/q1.py", otter_test),
+        (suite("framework = 'otter'"), "tests/q1.py", otter_test),
     ] {
         let lab = Lab::empty();
-        let suite = match settings {
-            "" => String::new(),
-            keys => format!("[[suite]]\nname = 's'\nfiles = 'tests'\n{keys}"),
-        };
-        if suite.is_empty() {
-            lab.case("1", "", text);
-        } else {
-            lab.write(file, text);
-        }
-        lab.write("autograde.toml", format!("time_limit = '30s'\n{suite}"))
+        lab.write("autograde.toml", format!("time_limit = '30s'\n{settings}"))
+            .write(file, text)
             .write("work/hw.ipynb", notebook(&cells))
             .write("work/helper.py", "def word(number): return 'ok'");
         for unused in ["code", "colorsys", "json", "traitlets", "notebook_cells"] {
@@ -175,4 +172,25 @@ fn a_file_beside_a_notebook_hides_no_standard_module() {
         }
         lab.run("run work").gives("AC");
     }
+}
+
+#[test]
+fn decorators_are_not_lost_with_a_reference_that_fails() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let tests = "import unittest, hw
+visibility = lambda word: lambda test: test
+class T(unittest.TestCase):
+    @visibility('hidden')
+    def test_a(self): pass
+    def test_b(self): self.fail()\n";
+    let suite =
+        "[[suite]]\nname = 's'\nframework = 'unittest'\nfiles = 'tests'\ntests = ['T.test_a']";
+    Lab::empty()
+        .write("autograde.toml", format!("reference = 'hw.ipynb'\n{suite}"))
+        .write("tests/test_hw.py", tests)
+        .judge_source("hw.ipynb", &notebook(&["1"]))
+        .exits(2)
+        .says("fails a test");
 }

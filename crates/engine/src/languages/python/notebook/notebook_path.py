@@ -6,11 +6,12 @@ import os
 import sys
 
 SUPPORT = os.path.dirname(os.path.realpath(__file__))
+roots = [os.path.dirname(SUPPORT)]
 
 
 def is_programs(folder):
     folder = os.path.realpath(folder)
-    return folder != SUPPORT and (folder + "/").startswith(os.path.dirname(SUPPORT) + "/")
+    return folder != SUPPORT and any((folder + "/").startswith(root + "/") for root in roots)
 
 
 def libraries():
@@ -25,6 +26,8 @@ def end_of_standard_library():
 
 
 def use_only(folder):
+    """`folder` may be the working folder, which lies apart from the program's."""
+    roots.append(os.path.realpath(folder))
     sys.path[:] = libraries()
     sys.path.insert(end_of_standard_library(), folder)
 
