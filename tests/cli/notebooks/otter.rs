@@ -160,16 +160,22 @@ fn import_reads_otters_zip() {
         return;
     }
     let lab = Lab::empty();
-    let files: [(&str, &[u8]); 4] = [
+    let files: [(&str, &[u8]); 5] = [
         ("run_autograder", b"#!/bin/sh\nexit 1"),
         ("otter_config.json", b"{}"),
+        ("tests/q1.py", Q1.as_bytes()),
         ("tests/q2.py", Q2.as_bytes()),
         ("files/rows.txt", b"b a"),
     ];
     lab.zip("autograder.zip", &files)
         .run("import autograder.zip")
         .exits(0);
-    lab.judge_source("hw.ipynb", &notebook(&[ROWS])).gives("AC");
+    let work = notebook(&[SQUARE, ROWS, "print('+'.join(rows * 2))"]);
+    lab.judge_source("hw.ipynb", &work).gives("AC AC AC AC");
+    assert!(!lab.text_below("reports").contains("a+b+a+b"));
+    let with_data = lab.read("autograde.toml").replace("# files =", "files =");
+    lab.write("autograde.toml", with_data).run("run hw.ipynb");
+    assert!(lab.text_below("reports").contains("a+b+a+b"));
 }
 
 #[test]
@@ -181,4 +187,129 @@ fn the_example_course() {
     assert_eq!(row(&outcome, "ada"), "graded 5 AC AC AC");
     assert_eq!(row(&outcome, "bob"), "graded 2 AC AC WA");
     assert_eq!(row(&outcome, "cy"), "graded 1 AC RE RE");
+}
+
+#[test]
+fn typed_tests_keep_their_points_and_stay_hidden() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let typed = format!("{SETTINGS}tests = ['q1 - 1', 'q1 - 3']\n");
+    lab.write("fails_q2.ipynb", notebook(&[SQUARE]))
+        .write("hw.ipynb", notebook(&["square = lambda x: x + x"]));
+    for top in ["", "reference = 'fails_q2.ipynb'\n"] {
+        let outcome = lab
+            .write("autograde.toml", format!("{top}{typed}"))
+            .run("run hw.ipynb");
+        outcome
+            .gives("AC WA")
+            .never_says("31337")
+            .never_says("q1 - 3");
+        assert_eq!(outcome.submission()["max_score"], 2.5);
+    }
+    lab.write("autograde.toml", typed.replace("q1 - 3", "q9"))
+        .run("verify")
+        .exits(2)
+        .says("none of its tests has");
+}
+
+#[test]
+fn only_the_staff_learn_which_test_the_reference_fails() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    lab.write(
+        "autograde.toml",
+        format!("reference = 'key.ipynb'\n{SETTINGS}"),
+    )
+    .write("key.ipynb", notebook(&["square = lambda x: x + x", ROWS]))
+    .write("hw.ipynb", notebook(&[SQUARE]));
+    lab.run("run hw.ipynb -v")
+        .exits(2)
+        .says("fails a test")
+        .never_says("31337")
+        .never_says("q1 - 3");
+    lab.run("verify").exits(2).says("31337");
+}
+
+#[test]
+fn outputs_are_for_the_staff_if_hidden_tests_have_folders_to_read() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let (lab, data) = (lab(), Lab::empty());
+    data.write("answers/key.txt", "drizzle");
+    let folder = data.path("answers");
+    let prints = format!("print(open({:?}).read())", folder.join("key.txt"));
+    lab.write("autograde.toml", format!("{SETTINGS}read = [{folder:?}]"))
+        .judge_source("hw.ipynb", &notebook(&[SQUARE, &prints]))
+        .gives("AC AC AC RE");
+    assert!(!lab.text_below("reports").contains("drizzle"));
+    lab.run("run hw.ipynb --show-hidden");
+    assert!(lab.text_below("reports").contains("drizzle"));
+}
+
+#[test]
+fn many_bad_cells_cost_no_test_that_has_passed() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = lab();
+    let exits = ["__import__('os')._exit(0)"; 6];
+    let late = [&[START, SQUARE, "grader.check('q1')", ROWS], &exits[..]].concat();
+    let between = [&[SQUARE], &exits[..], &[ROWS]].concat();
+    lab.write("class/late/hw.ipynb", notebook(&late))
+        .write("class/between/hw.ipynb", notebook(&between));
+    let outcome = lab.run("grade class");
+    assert_eq!(row(&outcome, "late"), "graded 6 AC AC AC AC");
+    assert_eq!(row(&outcome, "between"), "review null AC AC AC RE");
+}
+
+#[test]
+fn tests_that_cannot_all_run_are_refused() {
+    if !have(&["python3"]) {
+        return;
+    }
+    for (file, text, said) in [
+        (
+            "more/q1.py",
+            Q1.replace("(2)", "(-2)"),
+            "have the same name",
+        ),
+        (
+            "tests/q1.py",
+            Q1.replace(">>> square(0)", "  >>> square(0)"),
+            "inconsistent leading whitespace",
+        ),
+        (
+            "tests/q1.py",
+            Q1.replace("square(0)", "square(0"),
+            "in `square(0`",
+        ),
+    ] {
+        let lab = lab();
+        lab.write(&format!("autograder/{file}"), text)
+            .write("class/ada/hw.ipynb", notebook(&[SQUARE, ROWS]));
+        lab.run("grade class").exits(2);
+        lab.run("verify").exits(2).says(said).says("q1.py");
+    }
+}
+
+#[test]
+fn the_page_shows_the_cells_that_were_graded() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let mut ignored = code("word = 'ignored'");
+    ignored["metadata"] = json!({ "tags": ["otter_ignore"] });
+    let cells = [
+        code("from otter.test_files import test_case\nword = 'graded'"),
+        ignored,
+        code("print(word.upper() + '!')"),
+    ];
+    let lab = lab();
+    lab.judge_source("hw.ipynb", &notebook_of(&cells));
+    assert!(lab.read("reports/report.html").contains("GRADED!"));
 }

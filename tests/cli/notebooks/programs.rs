@@ -134,3 +134,63 @@ fn tests_import_a_notebook() {
             .says("hw (1).ipynb, cell 2, line 1: NameError");
     }
 }
+
+#[test]
+fn a_file_beside_a_notebook_hides_no_standard_module() {
+    if !has_modules("IPython") {
+        return;
+    }
+    let cells = [
+        "%%capture\nimport colorsys, helper\nword = helper.word(colorsys.ONE_THIRD)",
+        "print(word)",
+    ];
+    let unit_test = "import unittest, hw\nclass T(unittest.TestCase):
+    def test_a(self): self.assertEqual(hw.word, 'ok')\n";
+    let otter_test =
+        "test = {'name': 'q1', 'suites': [{'cases': [{'code': '>>> len(word)\\n2'}]}]}";
+    let suite = |keys: &str| format!("[[suite]]\nname = 's'\nfiles = 'tests'\n{keys}");
+    for (settings, file, text) in [
+        (
+            "[[case]]\nname = 'a'\ninput = ''\nexpected = 'ok'".to_owned(),
+            "notes.txt",
+            "",
+        ),
+        (
+            suite("framework = 'unittest'\ntests = ['T.test_a']"),
+            "tests/test_hw.py",
+            unit_test,
+        ),
+        (suite("framework = 'otter'"), "tests/q1.py", otter_test),
+    ] {
+        let lab = Lab::empty();
+        lab.write("autograde.toml", format!("time_limit = '30s'\n{settings}"))
+            .write(file, text)
+            .write("work/hw.ipynb", notebook(&cells))
+            .write("work/helper.py", "def word(number): return 'ok'");
+        for unused in ["code", "colorsys", "json", "traitlets", "notebook_cells"] {
+            lab.write(&format!("work/{unused}.py"), "def unused(): pass");
+        }
+        lab.run("run work").gives("AC");
+    }
+}
+
+#[test]
+fn decorators_are_not_lost_with_a_reference_that_fails() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let tests = "import unittest, hw
+visibility = lambda word: lambda test: test
+class T(unittest.TestCase):
+    @visibility('hidden')
+    def test_a(self): pass
+    def test_b(self): self.fail()\n";
+    let suite =
+        "[[suite]]\nname = 's'\nframework = 'unittest'\nfiles = 'tests'\ntests = ['T.test_a']";
+    Lab::empty()
+        .write("autograde.toml", format!("reference = 'hw.ipynb'\n{suite}"))
+        .write("tests/test_hw.py", tests)
+        .judge_source("hw.ipynb", &notebook(&["1"]))
+        .exits(2)
+        .says("fails a test");
+}

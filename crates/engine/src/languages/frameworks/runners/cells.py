@@ -1,11 +1,13 @@
 import io
 import json
 
-sys.path.append(os.path.join(ROOT, SUPPORT_FOLDER))
+sys.path.insert(0, os.path.join(ROOT, SUPPORT_FOLDER))
 import notebook_cells
+import notebook_path
 
 TESTS_PATH = os.path.join(ROOT, TESTS_FOLDER)
 STAFF = []
+is_cut_short = False
 
 
 class Discarded(io.RawIOBase):
@@ -33,14 +35,16 @@ def read_json(name):
 def enter_folder_of(notebook):
     """As in Jupyter, data and modules are found beside the notebook."""
     os.chdir(os.path.dirname(notebook) or ".")
-    sys.path.insert(0, os.getcwd())
+    notebook_path.use_only(os.getcwd())
     sys.stdout, sys.stderr = discarding_stream(), discarding_stream()
 
 
 def announce(cell):
-    """False for a cell that has broken a limit in an earlier start."""
-    name = os.path.basename(cell["name"])
-    if wanted and "without " + escaped(name) in wanted:
+    """False for a cell that is left out, as a limit was broken in an earlier start."""
+    global is_cut_short
+    name, lines = os.path.basename(cell["name"]), wanted or ()
+    is_cut_short |= "before " + escaped(name) in lines
+    if is_cut_short or "without " + escaped(name) in lines:
         return False
     tell("cell", name)
     return True
