@@ -166,7 +166,7 @@ fn a_fork_reaches_neither_the_answers_nor_its_parent() {
     let library = lab.top().join("library");
     lab.write(
         "../library/sitecustomize.py",
-        "import os\nSTARTED_AS = os.getpid()\n",
+        "import os\nSTARTED_AS = os.getpid()\nos.write(2, b'a warning')\n",
     )
     .settings(&format!(
         "[language.python]\nread = [{library:?}]\nenv = {{ PYTHONPATH = {library:?} }}\n"
@@ -189,6 +189,9 @@ print("ok")
 "#
     );
     lab.judge_source("main.py", &program).gives("AC");
+    lab.judge_source("main.py", &format!("print({IS_FORK})"))
+        .says("│ True")
+        .says("│ a warning");
 }
 
 #[test]

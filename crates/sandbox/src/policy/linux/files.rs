@@ -13,7 +13,7 @@ pub const SYSTEM: &[&str] = &[
     "/usr/local/include",
     "/bin", "/lib", "/lib32", "/lib64", "/nix/store",
     "/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/locale.alias", "/etc/mime.types",
-    "/etc/ssl/openssl.cnf",
+    "/etc/ssl/openssl.cnf", "/etc/fonts", "/var/cache/fontconfig", "/usr/local/share/fonts",
     "/dev/random", "/dev/urandom",
     "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu",
 ];

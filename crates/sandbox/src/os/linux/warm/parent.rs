@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
@@ -41,6 +41,8 @@ pub struct Parent {
     channel: FdChannel,
     /// The names of the modules that it has loaded, and a fresh interpreter has not.
     pub modules: BTreeSet<OsString>,
+    /// What it has printed to standard error, as each run would have.
+    warnings: Vec<u8>,
     pub head_start: HeadStart,
 }
 
@@ -61,7 +63,8 @@ impl Parent {
             io::pipe()?.0.into()
         };
         let (printed, stdout) = io::pipe()?;
-        let streams = [stdin, stdout.try_clone()?.into(), stdout.into()];
+        let (mut errors, stderr) = io::pipe()?;
+        let streams = [stdin, stdout.into(), stderr.into()];
         let restrictions = Restrictions::new(job, Some(rules), &[]);
         let (child, attachment) = host.spawner.spawn(job, &streams, restrictions)?;
 
@@ -71,28 +74,29 @@ impl Parent {
         let watched = supervise_until_paused(&mut tracer, &mut tree, streams);
         let head_start = tracer.head_start(&tree);
         let ready = watched.and_then(|()| {
-            // Each run would have printed that.
-            ensure!(
-                rustix::io::ioctl_fionread(&printed)? == 0,
-                "the interpreter prints as it starts"
-            );
+            let mut warnings = vec![0; rustix::io::ioctl_fionread(&errors)? as usize];
+            let is_quiet =
+                rustix::io::ioctl_fionread(&printed)? == 0 && warnings.len() <= libc::PIPE_BUF;
+            ensure!(is_quiet, "the interpreter prints as it starts");
+            errors.read_exact(&mut warnings)?;
             check_fit_to_fork(&tree)?;
             let Attachment::Ptrace(Some(channel)) = attachment else {
                 bail!("it has no channel");
             };
             let modules = receive_names(&channel)?;
             close_streams(Tracee(child.pid))?;
-            Ok((channel, modules))
+            Ok((channel, modules, warnings))
         });
         if ready.is_err() {
             tracer.kill_all(&mut tree);
         }
-        let parent = ready.map(|(channel, modules)| {
+        let parent = ready.map(|(channel, modules, warnings)| {
             procinfo::keep_between_runs(child.pid);
             Self {
                 process: Tracee(child.pid),
                 channel,
                 modules,
+                warnings,
                 head_start,
             }
         });
@@ -120,6 +124,10 @@ impl Parent {
                 rules,
             )
             .inspect_err(|_| child.kill_and_wait())?;
+        if !self.warnings.is_empty() {
+            // They fit the empty pipe, and a reader that is gone has cancelled the job.
+            let _ = rustix::io::write(stderr, &self.warnings);
+        }
         child.resume(0);
         Ok(Fork {
             pid: child.0,
