@@ -194,3 +194,41 @@ class T(unittest.TestCase):
         .exits(2)
         .says("fails a test");
 }
+
+#[test]
+fn the_habits_of_a_jupyter_kernel_do_no_harm() {
+    if !has_modules("IPython matplotlib matplotlib_inline") {
+        return;
+    }
+    let lab = Lab::empty();
+    lab.write("autograde.toml", "time_limit = \"30s\"\n");
+    let cells = [
+        "display(1, display_id=True).update(2)\nprint(__IPYTHON__, type(get_ipython()).__name__)",
+        "import matplotlib_inline\nmatplotlib_inline.backend_inline.set_matplotlib_formats('svg')",
+        "%autosave 60\nword = 'a'\nprint(word)\n!pip install nothing && echo {word}b",
+        "open('helper.py', 'w').write('K = 2')\nimport helper",
+        "In [7]: print(helper.K, __import__('__main__').word)",
+        "%%capture\n1 / 0",
+    ];
+    lab.case("1", "", "True ZMQInteractiveShell\na\nab\n2 a\n")
+        .judge_source("hw.ipynb", &notebook(&cells))
+        .gives("AC")
+        .says("hw.ipynb, cell 7, line 1: ZeroDivisionError");
+}
+
+#[test]
+fn an_imported_notebook_can_use_a_pool() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = Lab::empty();
+    let suite = "name = 'unit'\nframework = 'unittest'\nfiles = 'test_hw.py'\ntests = ['T.test_a']";
+    let test = "import unittest, hw\nclass T(unittest.TestCase):\n    def test_a(self): assert hw.doubled == [2]\n";
+    let pool = "import multiprocessing\ndef f(x): return 2 * x\n\
+        with multiprocessing.get_context('fork').Pool(1) as pool: doubled = pool.map(f, [1])";
+    lab.write("autograde.toml", format!("[[suite]]\n{suite}\n"))
+        .write("test_hw.py", test)
+        .write("work/hw.ipynb", notebook(&[pool]))
+        .run("run work")
+        .gives("AC");
+}

@@ -7,6 +7,7 @@ import notebook_path
 
 TESTS_PATH = os.path.join(ROOT, TESTS_FOLDER)
 STAFF = []
+NOWHERE = os.open(os.devnull, os.O_WRONLY)
 is_cut_short = False
 
 
@@ -17,6 +18,9 @@ class Discarded(io.RawIOBase):
 
     def writable(self):
         return True
+
+    def fileno(self):
+        return NOWHERE
 
     def write(self, data):
         self.size += len(data)

@@ -14,12 +14,14 @@ IS_COROUTINE = 0x80
 # Nothing can be installed here, and there is no screen.
 IGNORED_MAGIC = re.compile(
     r"(?m)^([ \t]*)(?:%(?:matplotlib|config InlineBackend)\b|(?:[%!] ?|!.*(?:-m|sudo) |(?=\w+ install ))"
-    r"(?:pip3?|conda|mamba|uv|apt|apt-get)\b)(?:.*\\\n)*.*"
+    r"(?:pip3?|conda|mamba|uv|apt|apt-get)\b)(?!.*(?:;|&&))(?:.*\\\n)*.*"
 )
-MAGIC = re.compile(r"(?m)^\s*(?:[%!?]|>>> |(?:cd|ls|cat|mkdir|run|time) )|=\s*[%!]|\w\?+\s*$")
+MAGIC = re.compile(r"(?m)^\s*(?:[%!?]|>>> |pip3? |(?:cd|ls|cat|mkdir|run|time) )|=\s*[%!]|\w\?+\s*$")
 # Replacing `__main__` must not free the script that is running.
 script = sys.modules["__main__"]
 event_loop = None
+# A magic such as `%%capture` runs code, and only shows its error.
+shown_errors = []
 
 
 def show(value):
@@ -39,16 +41,20 @@ def run_cell(name, source, namespace):
     linecache.cache[name] = len(source), None, source.splitlines(True), name
     Shell.namespace = namespace
     namespace.pop("__warningregistry__", None)  # Each cell repeats a warning.
+    main = sys.modules["__main__"]
+    shown_errors.clear()
     try:
         start_ipython_if_used(source)
         value = evaluate(name, source, namespace)
         if value is not None:
             builtins._ = value
             show(value)
-        return value, None
+        return value, shown_errors[0] if shown_errors else None
     except BaseException as error:
         return None, error
     finally:
+        # A library may have started a shell of its own, which replaces this.
+        sys.modules["__main__"] = main
         show_figures()
 
 
@@ -61,6 +67,8 @@ def evaluate(name, source, namespace):
 
 
 def parse(name, source):
+    # A pasted prompt is valid Python, with another meaning.
+    source = re.sub(r"\AIn \[\d+\]: ", "", source)
     try:
         return ast.parse(source, name)
     except SyntaxError:
@@ -124,13 +132,21 @@ class Shell:
 
 def start_ipython_if_used(source=""):
     """Without a shell, IPython's `display` would print."""
-    if "IPython" in sys.modules or re.search(r"(?m)^\s*(?:from|import) IPython\b", source):
+    if "IPython" in sys.modules or re.search(r"(?m)^\s*(?:from|import) (?:IPython|ipywidgets)\b", source):
         Shell().user_ns
 
 
-def display(*values, **options):
+class DisplayHandle:
+    def display(self, value, **options):
+        show(value)
+
+    update = display
+
+
+def display(*values, display_id=None, **options):
     for value in values:
         show(value)
+    return DisplayHandle() if display_id else None
 
 
 def described(error):
@@ -173,6 +189,10 @@ def is_to_run(cell):
 
 
 def run_notebook(path, namespace):
+    notebook_path.add(os.getcwd())
+    if namespace.get("__spec__"):
+        # Otherwise a thread that pickles one of its functions would wait for the import to end.
+        namespace["__spec__"]._initializing = False
     for cell in filter(is_to_run, cells_of(path)):
         _, error = run_cell(cell["name"], cell["source"], namespace)
         if isinstance(error, SystemExit) and namespace["__name__"] == "__main__":
@@ -189,6 +209,7 @@ def new_main_namespace():
 def run_as_program(path):
     sys.argv[0] = path
     notebook_path.use_only(os.path.dirname(path))
+    notebook_path.add(os.getcwd())
     run = run_notebook
     if "AUTOGRADE_RECORD_OUTPUTS" in os.environ:
         from notebook_outputs import run_and_record as run
@@ -196,6 +217,8 @@ def run_as_program(path):
 
 
 builtins.display, builtins.get_ipython = display, Shell
+# Code tells by these that it is in a notebook.
+builtins.__IPYTHON__, Shell.__name__ = True, "ZMQInteractiveShell"
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 3000))  # As in Jupyter.
 os.environ["MPLBACKEND"] = "module://notebook_plots"
 # What was loaded before this file has missed those settings.

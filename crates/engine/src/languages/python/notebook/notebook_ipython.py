@@ -1,4 +1,5 @@
 """The IPython shell that runs a notebook's magics."""
+import subprocess
 import sys
 
 from IPython.core.displaypub import DisplayPublisher
@@ -6,6 +7,10 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import notebook_cells
+
+NO_INSTALLERS = "pip() { :; }; pip3() { :; }; conda() { :; }; "
+# The first three install or draw, and the others are a Jupyter kernel's.
+IDLE_MAGICS = "matplotlib pip conda autosave clear connect_info less man more qtconsole".split()
 
 
 class Bundle:
@@ -27,8 +32,17 @@ class Publisher(DisplayPublisher):
 
 
 class NotebookShell(InteractiveShell):
-    # The default needs a terminal.
-    system = InteractiveShell.system_raw
+    def system(self, command):
+        """The default needs a terminal."""
+        sys.stdout.flush()
+        status = subprocess.call(NO_INSTALLERS + self.var_expand(command, depth=1), shell=True)
+        self.user_ns["_exit_code"] = status
+
+    def showtraceback(self, exc_tuple=None, *arguments, **options):
+        notebook_cells.shown_errors.append((exc_tuple or sys.exc_info())[1])
+
+    def showsyntaxerror(self, *arguments, **options):
+        self.showtraceback()
 
     def init_virtualenv(self):
         pass
@@ -41,10 +55,12 @@ class NotebookShell(InteractiveShell):
 
 
 def shell_for(namespace):
-    if not NotebookShell.initialized():
+    if not isinstance(NotebookShell._instance, NotebookShell):
+        # A library may have started a plain one.
+        InteractiveShell.clear_instance()
         settings = Config({"HistoryManager": {"enabled": False}})
         shell = NotebookShell.instance(config=settings, display_pub_class=Publisher)
-        for name in ("matplotlib", "pip", "conda"):
+        for name in IDLE_MAGICS:
             shell.register_magic_function(lambda line: None, magic_name=name)
     shell = NotebookShell.instance()
     if shell.user_ns is not namespace:

@@ -25,11 +25,16 @@ def end_of_standard_library():
     return next(places, len(sys.path))
 
 
-def use_only(folder):
+def add(folder):
     """`folder` may be the working folder, which lies apart from the program's."""
     roots.append(os.path.realpath(folder))
+    if folder not in sys.path:
+        sys.path.insert(end_of_standard_library(), folder)
+
+
+def use_only(folder):
     sys.path[:] = libraries()
-    sys.path.insert(end_of_standard_library(), folder)
+    add(folder)
 
 
 end = end_of_standard_library()
