@@ -2,11 +2,13 @@
 //! be installed.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use model::names::{folder_of, stem};
 use model::notebook::{Cell, CellKind, Notebook, is_notebook};
-use model::text::{pattern, shown};
+use model::text::{pattern, shown, source_text};
 use serde::Serialize;
 
 use super::cell_tests::{self, CellTests, PlacedFile, TESTS_FOLDER, WantedNotebook, relative_to};
@@ -25,6 +27,8 @@ pub const NBGRADER: Framework = Framework {
     ..cell_tests::BASE
 };
 
+const CONFIG_NAMES: [&str; 2] = ["nbgrader_config.py", "nbgrader_config.json"];
+
 /// What the runner learns of a cell that the staff have marked.
 #[derive(Serialize)]
 struct StaffCell<'a> {
@@ -38,7 +42,7 @@ struct StaffCell<'a> {
 }
 
 impl<'a> StaffCell<'a> {
-    fn of(cell: &'a Cell) -> Option<Self> {
+    fn of(cell: &'a Cell, delimiters: &[String]) -> Option<Self> {
         let marks = cell.metadata.get("nbgrader")?;
         let has = |mark: &str| marks[mark] == true;
         let is_locked = !has("solution") && (has("grade") || has("locked"));
@@ -54,13 +58,60 @@ impl<'a> StaffCell<'a> {
             cell_type: cell.kind,
             source: is_locked.then_some(&cell.source),
             points: is_test.then_some(points.unwrap_or_default()),
-            is_hidden: cell.source.contains("BEGIN HIDDEN TESTS"),
+            is_hidden: has_hidden_region(&cell.source, delimiters),
         })
     }
 
-    fn all_in(notebook: &'a Notebook) -> Vec<Self> {
-        notebook.cells.iter().filter_map(Self::of).collect()
+    fn all_in(notebook: &'a Notebook, delimiters: &[String]) -> Vec<Self> {
+        let cells = notebook.cells.iter();
+        cells
+            .filter_map(|cell| Self::of(cell, delimiters))
+            .collect()
     }
+}
+
+/// The course's settings may not be at hand, so any comment that begins a region counts too.
+fn has_hidden_region(source: &str, delimiters: &[String]) -> bool {
+    pattern!(r"(?m)BEGIN HIDDEN TESTS|^\s*#[#\s]*(?:BEGIN|START)\b").is_match(source)
+        || delimiters
+            .iter()
+            .any(|delimiter| source.contains(delimiter))
+}
+
+/// The settings at the course's top, which is the nearest folder above `notebook` that has any.
+fn course_configs(notebook: &Path) -> Result<Vec<(&'static str, PathBuf)>> {
+    let real = notebook.canonicalize();
+    let real = real.with_context(|| format!("cannot read {}", shown(notebook)))?;
+    // A link may lead into the course, or out of it.
+    for folder in notebook.ancestors().chain(real.ancestors()) {
+        let mut configs = Vec::from(CONFIG_NAMES.map(|name| (name, folder.join(name))));
+        configs.retain(|(_, path)| path.is_file());
+        if !configs.is_empty() {
+            return Ok(configs);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// What `config` sets as the start of a hidden region. It is never run, so only a string will do.
+fn delimiters_in(config: &Path) -> Result<Vec<String>> {
+    let bytes = fs::read(config).with_context(|| format!("cannot read {}", shown(config)))?;
+    let text = source_text(&bytes);
+    let code = pattern!(r"(?m)^\s*#.*").replace_all(&text, "");
+    let setting = pattern!(
+        r#"(?m)begin_test_delimeter(?:["']?\s*[=:]\s*[ru]?(?:"([^"\\\n]+)"|'([^'\\\n]+)')\s*(?:[,;)}#]|$))?"#
+    );
+    let mut delimiters = Vec::new();
+    for found in setting.captures_iter(&code) {
+        let value = found.get(1).or(found.get(2)).with_context(|| {
+            format!(
+                "{} does not set `begin_test_delimeter` to a plain string, so hidden tests cannot be recognised; write it like \"BEGIN HIDDEN TESTS\"",
+                shown(config)
+            )
+        })?;
+        delimiters.push(value.as_str().to_owned());
+    }
+    Ok(delimiters)
 }
 
 pub fn cell_id(cell: &Cell) -> Option<&str> {
@@ -76,7 +127,7 @@ fn place_files(files: Vec<PlacedFile>) -> Result<Vec<PlacedFile>> {
         }
         let notebook =
             Notebook::read(&path).map_err(|error| anyhow!("{} {error}", shown(&path)))?;
-        let cells = StaffCell::all_in(&notebook);
+        let cells = StaffCell::all_in(&notebook, &[]);
         if cells.iter().any(|cell| cell.points.is_some()) {
             check_source(&notebook, &cells).map_err(|error| anyhow!("{} {error}", shown(&path)))?;
             sources.push((name, path));
@@ -84,17 +135,23 @@ fn place_files(files: Vec<PlacedFile>) -> Result<Vec<PlacedFile>> {
             data.push((name, path));
         }
     }
-    let top = sources.first().map(|(name, _)| folder_of(name).to_owned());
-    let top = top.ok_or_else(|| {
+    let (first_name, first_path) = sources.first().ok_or_else(|| {
         anyhow!(
             "its `files` hold no notebook with a test cell; name the source, like \"source/ps1\""
         )
     })?;
+    let top = folder_of(first_name).to_owned();
     ensure!(
         sources.iter().all(|(name, _)| folder_of(name) == top),
         "its `files` hold notebooks with tests in several folders; name one, like \"source/ps1\""
     );
     let mut placed = Vec::new();
+    // As one of the suite's files, a change to it makes stored results stale.
+    for (name, path) in course_configs(first_path)? {
+        if !delimiters_in(&path)?.is_empty() {
+            placed.push((format!("{TESTS_FOLDER}/{name}"), path));
+        }
+    }
     for (name, path) in sources {
         placed.push((format!("{TESTS_FOLDER}/{}.ipynb", stem(&name)), path));
     }
@@ -127,13 +184,21 @@ fn check_source(notebook: &Notebook, cells: &[StaffCell<'_>]) -> Result<()> {
 }
 
 fn wanted_notebooks(
-    sources: &[SourceFile],
+    files: &[SourceFile],
     arrangement: &mut Arrangement,
 ) -> Result<Vec<WantedNotebook>> {
+    let (sources, configs): (Vec<_>, Vec<_>) =
+        files.iter().partition(|file| is_notebook(&file.name));
+    let mut delimiters = Vec::new();
+    for config in configs {
+        delimiters.extend(delimiters_in(&config.path)?);
+        // It may hold a database's password.
+        arrangement.generate(&config.name, "");
+    }
     let mut wanted = Vec::new();
     for file in sources {
         let notebook = file.notebook()?;
-        let cells = StaffCell::all_in(&notebook);
+        let cells = StaffCell::all_in(&notebook, &delimiters);
         arrangement.generate(&file.name, serde_json::to_string(&cells)?);
         wanted.push(WantedNotebook {
             name: stem(&file.name).to_owned(),
