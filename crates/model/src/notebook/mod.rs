@@ -20,7 +20,7 @@ use serde_json::{Map, Value, json};
 use crate::SubmissionReport;
 use crate::log::OrLog;
 use crate::names::has_ending;
-use crate::text::source_text;
+use crate::text::{pattern, source_text};
 
 pub const NOTEBOOK_ENDING: &str = "ipynb";
 const MAX_TEXT_LINE_BYTES: usize = 1000;
@@ -93,6 +93,13 @@ pub enum NotebookError {
     Unreadable(#[from] io::Error),
     #[error("is a damaged notebook ({0}); open it in Jupyter and save it again")]
     Damaged(#[from] serde_json::Error),
+    #[error("is in an old format (nbformat {0}); open it in Jupyter and save it again")]
+    OldFormat(u32),
+}
+
+#[derive(Deserialize)]
+struct Version {
+    nbformat: u32,
 }
 
 impl Notebook {
@@ -101,11 +108,15 @@ impl Notebook {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, NotebookError> {
-        match serde_json::from_slice(bytes) {
-            Ok(notebook) => Ok(notebook),
-            // An editor may have saved it with a BOM, or in another encoding.
-            Err(_) => Ok(serde_json::from_str(&source_text(bytes))?),
+        if let Ok(notebook) = serde_json::from_slice(bytes) {
+            return Ok(notebook);
         }
+        // An editor may have saved it with a BOM, or in another encoding.
+        let text = as_strict_json(&source_text(bytes));
+        serde_json::from_str(&text).map_err(|error| match serde_json::from_str(&text) {
+            Ok(Version { nbformat }) if nbformat < 4 => NotebookError::OldFormat(nbformat),
+            _ => NotebookError::Damaged(error),
+        })
     }
 
     /// A notebook file with only the cells, which is what a program gets.
@@ -156,6 +167,20 @@ impl From<Value> for JoinedText {
             _ => String::new(),
         })
     }
+}
+
+/// Python writes and reads `NaN` and `Infinity`, which JSON lacks. They become `null`.
+fn as_strict_json(text: &str) -> String {
+    let string_or_number = pattern!(r#""(?:[^"\\]|\\.)*"|NaN|-?Infinity"#);
+    let (mut strict, mut copied) = (String::with_capacity(text.len()), 0);
+    for found in string_or_number.find_iter(text) {
+        if !found.as_str().starts_with('"') {
+            strict.push_str(&text[copied..found.start()]);
+            strict.push_str("null");
+            copied = found.end();
+        }
+    }
+    strict + &text[copied..]
 }
 
 fn source<'de, D: Deserializer<'de>>(stored: D) -> Result<String, D::Error> {
