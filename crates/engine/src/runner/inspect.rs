@@ -67,7 +67,7 @@ impl Inspection<'_> {
 
         let about_pointers = doubt_about_pointers(&files.root, &files.files);
         for part in self.parts {
-            let mut doubts = self.doubts_about(part, has_built(part, &report.cases));
+            let mut doubts = self.doubts_about(part, files, has_built(part, &report.cases));
             doubts.extend(about_pointers.clone());
             for doubt in doubts {
                 evidence.doubts.push((part.cases.clone(), doubt));
@@ -141,7 +141,7 @@ impl Inspection<'_> {
         search.run(&plans, rules, worker.launcher()?, outcome)
     }
 
-    fn doubts_about(&self, part: &Part, has_built: bool) -> Vec<Doubt> {
+    fn doubts_about(&self, part: &Part, files: &Gathered, has_built: bool) -> Vec<Doubt> {
         let (Some(plan), Some(&first)) = (part.plan(), part.cases.first()) else {
             return Vec::new();
         };
@@ -158,7 +158,14 @@ impl Inspection<'_> {
         }
         fixed_names.sort_unstable();
         fixed_names.dedup();
-        plan.doubts(&fixed_names, has_built)
+        let mut doubts = plan.doubts(&fixed_names, has_built);
+        if has_built {
+            // A suite's plan leaves out folders like `.data`.
+            let dotted = files.files.iter().filter(|name| name.starts_with('.'));
+            let removed = files.removed.iter().chain(dotted);
+            doubts.extend(plan.doubt_about_removed(removed.collect(), &fixed_names));
+        }
+        doubts
     }
 
     fn check_source_rules(

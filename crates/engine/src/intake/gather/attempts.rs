@@ -140,6 +140,7 @@ impl OpenAttempt {
             }
             self.upload_names.extend(attempt.upload_names.clone());
             self.archives.extend(attempt.archives.clone());
+            self.work.removed.extend(attempt.work.removed.clone());
             self.work.folders.extend(attempt.work.folders.clone());
             if self.wrapper.is_empty() {
                 self.wrapper.clone_from(&attempt.wrapper);

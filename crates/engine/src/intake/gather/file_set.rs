@@ -20,7 +20,10 @@ pub(super) struct FileSet {
     pub files: BTreeMap<String, FileData>,
     /// Empty ones too, as a Makefile may write to `bin/` without making it.
     pub folders: BTreeSet<String>,
+    /// As the note lists them.
     pub left_out: BTreeSet<String>,
+    /// The path of each file that was left out or unpacked, and that a program may look for.
+    pub removed: BTreeSet<String>,
     pub notes: Vec<String>,
 }
 
@@ -129,6 +132,10 @@ impl FileSet {
             .folders
             .iter()
             .filter_map(|folder| new_name(folder))
+            .collect();
+        self.removed = std::mem::take(&mut self.removed)
+            .into_iter()
+            .map(|name| new_name(&name).unwrap_or(name))
             .collect();
         self.files = std::mem::take(&mut self.files)
             .into_iter()

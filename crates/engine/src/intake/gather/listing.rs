@@ -113,6 +113,7 @@ impl Lister<'_> {
                 return Err(obstacle::stray_link(link));
             } else {
                 work.left_out.insert(format!("{link} (a link)"));
+                work.removed.insert(link.clone());
             }
         }
         Ok(())

@@ -61,6 +61,7 @@ pub(super) fn may_be_handed_in(path: &str) -> bool {
 fn leave_out(litter: Vec<Litter>, work: &mut FileSet) {
     for Litter { file, listed_as } in litter {
         work.files.remove(&file);
+        work.removed.insert(file);
         work.left_out.insert(listed_as);
     }
 }

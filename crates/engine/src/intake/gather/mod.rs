@@ -45,6 +45,8 @@ pub struct Gathered {
     pub upload_names: Vec<String>,
     /// Every archive that was opened, and so is no longer among the files.
     pub archives: Vec<String>,
+    /// The paths of the files that were left out or unpacked, and that a program may look for.
+    pub removed: Vec<String>,
     /// Whether one of `upload_names` is an archive that the work came from.
     pub from_archive: bool,
     /// What was fixed or left out. `Upload::notes` are not repeated.
@@ -107,6 +109,7 @@ impl Gatherer<'_> {
             root,
             files: names::in_order(work.names()),
             notes: work.all_notes(),
+            removed: work.removed.iter().cloned().collect(),
             wrapper: combined.wrapper,
             upload_names: combined.upload_names,
             archives: combined.archives,

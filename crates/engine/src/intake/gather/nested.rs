@@ -68,6 +68,10 @@ impl<'a> ArchiveOpener<'a> {
         for (mut archive, overlap) in archives.into_iter().zip(overlaps) {
             let folder = names::parent(&archive.name).to_owned();
             let has_sources = archive.content.has_sources();
+            // A program does not look for the archive that it came in.
+            if overlap.is_none() && (has_loose_sources || !has_sources) {
+                work.removed.insert(archive.name.clone());
+            }
             let is_backup = overlap.is_some() && !self.is_from_lms;
             from_archive |= folder.is_empty() && (has_sources || !has_loose_sources) && !is_backup;
             let destination = if let Some(overlap) = overlap {
@@ -294,6 +298,9 @@ fn merge(archive: OpenArchive, folder: &str, work: &mut FileSet) -> Result<(), O
             work.left_out.insert(described);
         }
         work.files.entry(path).or_insert(data);
+    }
+    for name in &archive.content.removed {
+        work.removed.insert(names::join(folder, name));
     }
     for name in &archive.content.folders {
         work.folders.insert(names::join(folder, name));

@@ -54,6 +54,13 @@ impl CellTests {
     pub const TIME_LIMIT: Duration = Duration::from_secs(30);
     pub const MEMORY_LIMIT: Bytes = Bytes::mib(2048);
 
+    /// Whether the runner needs this name at the top of a program's folder.
+    pub fn is_own_folder(name: &str) -> bool {
+        [TESTS_FOLDER, SUPPORT_FOLDER]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(name))
+    }
+
     /// `notebooks` has, by the name of each wanted notebook, the student's file if there is one.
     pub fn add_runner(&self, notebooks: &[(&str, Option<&str>)], arrangement: &mut Arrangement) {
         let pairs = notebooks

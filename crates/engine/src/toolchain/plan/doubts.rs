@@ -45,10 +45,7 @@ impl Plan {
         if !has_built || !all_code.iter().any(opens_files) {
             return None;
         }
-        let mut token_counts = HashMap::new();
-        for token in all_code.iter().flat_map(Code::tokens) {
-            *token_counts.entry(token).or_insert(0) += 1;
-        }
+        let token_counts = count_tokens(&all_code);
         all_code.iter().find_map(|code| {
             let tokens = without_unused_strings(code.tokens(), &token_counts);
             self.doubt_about_paths(&code.name, &tokens, case_files)
@@ -114,8 +111,16 @@ impl Plan {
     }
 }
 
+pub(super) fn count_tokens(all_code: &[Code]) -> HashMap<&str, usize> {
+    let mut counts = HashMap::new();
+    for token in all_code.iter().flat_map(Code::tokens) {
+        *counts.entry(token).or_insert(0) += 1;
+    }
+    counts
+}
+
 /// Blanks each string that is the value of a variable which nothing uses.
-fn without_unused_strings<'a>(
+pub(super) fn without_unused_strings<'a>(
     mut tokens: Vec<&'a str>,
     counts: &HashMap<&str, usize>,
 ) -> Vec<&'a str> {
@@ -143,7 +148,7 @@ fn variable_set_after<'a>(tokens: &[&'a str]) -> Option<&'a str> {
 }
 
 /// What a string holds, if the token is one.
-fn unquoted(token: &str) -> Option<&str> {
+pub(super) fn unquoted(token: &str) -> Option<&str> {
     let start = token.find(['"', '\''])?;
     Some(token[start..].trim_matches(['"', '\'']))
 }

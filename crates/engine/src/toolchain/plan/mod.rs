@@ -4,6 +4,7 @@ mod copy;
 mod data_files;
 mod doubts;
 mod edits;
+mod removed;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

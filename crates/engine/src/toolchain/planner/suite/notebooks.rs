@@ -12,7 +12,7 @@ use super::clashes::is_in_the_way;
 use super::tampering::find_tampering;
 use crate::assignment::ProgramChoice;
 use crate::languages::frameworks::{CellTests, Framework, TESTS_FOLDER, WantedNotebook, cell_id};
-use crate::languages::{Arrangement, Recipe, SourceFile};
+use crate::languages::{Arrangement, Recipe, SourceFile, is_code};
 use crate::toolchain::plan::{Compilation, Plan, SuiteFiles};
 use crate::toolchain::planner::course::Planner;
 use crate::toolchain::planner::sources::{Sources, read_supplied};
@@ -49,8 +49,7 @@ impl Planner {
         let wanted = (cell_tests.wanted_notebooks)(&tests, &mut arrangement)?;
 
         let mut own = sources.read_all()?;
-        // The runner's files start with a dot.
-        own.retain(|file| !file.name.starts_with('.'));
+        own.retain(|file| may_join_run(&file.name));
         let selected = sources.selected(&choice.sources)?;
         let mut candidates = Vec::new();
         for file in own.iter().filter(|file| is_notebook(&file.name)) {
@@ -128,6 +127,13 @@ impl Planner {
             find_tampering(&used_files, &[], None),
         ))
     }
+}
+
+/// Of the names that start with a dot, only data like `.env` does. The runner has such names, and
+/// libraries read their settings from such folders, as the working folder is also `HOME`.
+fn may_join_run(name: &str) -> bool {
+    let is_data = !name.contains('/') && !is_code(name) && !CellTests::is_own_folder(name);
+    !name.starts_with('.') || is_data
 }
 
 /// The student's files, and the staff's `data` beside each notebook, where it replaces any of them.
