@@ -3,6 +3,7 @@
 mod nbgrader;
 mod otter;
 mod programs;
+mod uploads;
 
 use serde_json::{Value, json};
 
