@@ -90,6 +90,7 @@ pub mod download;
 mod feedback;
 mod gradescope;
 mod moodle;
+pub mod pulled;
 pub mod table;
 mod worksheet;
 

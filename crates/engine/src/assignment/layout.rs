@@ -24,7 +24,7 @@ pub const AUTOGRADER_FOLDER: &str = "/autograder";
 pub const AUTOGRADER_SCRIPT: &str = "run_autograder";
 
 /// Where a course keeps its students' work, and its records of them.
-pub(super) const RECORDS: [&str; 10] = [
+pub(super) const RECORDS: [&str; 11] = [
     ".autograde",
     ".git",
     "added-work",
@@ -33,6 +33,7 @@ pub(super) const RECORDS: [&str; 10] = [
     DESK_FOLDER,
     "marks.csv",
     "marks.xlsx",
+    lms::pulled::FOLDER,
     "reports",
     "submissions",
 ];
