@@ -110,6 +110,10 @@ impl Session {
         &self.class.root
     }
 
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// The marker's journal.
     pub fn own_file(&self) -> PathBuf {
         Journal::path(self.root(), &self.marker.file_stem)

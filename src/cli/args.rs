@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use engine::problems::Problem;
 
 use super::flags::{Flags, SheetArgs, Switch};
+use super::lms_args::{PullArgs, PushArgs};
 use crate::app::{Shard, SuiteStart};
 
 /// Runs programs on test cases, under limits and in a sandbox, and reports who passed.
@@ -72,6 +73,10 @@ Examples:
   autograde mark --no-open --port 8800
                                     On a server, after `ssh -L 8800:127.0.0.1:8800 SERVER`")]
     Mark(MarkArgs),
+    /// Fetch a class from Moodle or Canvas, and grade it
+    Pull(PullArgs),
+    /// Send the final grades, comments and feedback pages to Moodle or Canvas
+    Push(PushArgs),
     /// Solve a built-in problem, from standard input to standard output
     #[command(after_help = "\
 Example:

@@ -3,10 +3,13 @@
 mod args;
 mod flags;
 mod live;
+mod lms_args;
 mod log;
 mod manual;
+mod pull_push;
 mod show;
 mod terminal;
+mod token;
 
 use std::env;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -21,6 +24,7 @@ use engine::judge::{UNPACK_ARGUMENT, unpack_standard_input};
 use engine::problems::{Problem, ProblemError};
 use engine::runner::Listener;
 use lms::SheetOptions;
+use lms::api::Token;
 use model::text::{plural, shell_line, shown};
 
 use self::args::{Cli, Command, GenArgs, GradeArgs, HandoutArgs, InitArgs, MarkArgs, StressArgs};
@@ -67,6 +71,11 @@ fn audience_of(command: &Command) -> Audience {
 
 fn execute(cli: Cli) -> Result<Exit> {
     let command = cli.command;
+    let needs_token = matches!(
+        command,
+        Command::Pull(_) | Command::Push(_) | Command::Mark(_)
+    );
+    let token = token::take_from_environment(needs_token)?;
     let is_logging = log::start(cli.verbose, audience_of(&command))?;
     let live = Live::new(!is_logging);
     let listener: &Listener<'_> = &|event| live.note(event);
@@ -92,7 +101,9 @@ fn execute(cli: Cli) -> Result<Exit> {
             }
         }
         Command::Grade(args) => grade(args, listener),
-        Command::Mark(args) => mark(args, listener),
+        Command::Mark(args) => mark(args, token, listener),
+        Command::Pull(args) => pull_push::pull(args, token, listener),
+        Command::Push(args) => pull_push::push(args, token, listener),
         Command::Merge(args) => show::merged(&app::merge(&MergeOptions {
             shards: args.shards,
             root: args.root,
@@ -273,7 +284,7 @@ fn handout(args: HandoutArgs, listener: &Listener<'_>) -> Result<Exit> {
     show::handout(&handout, &folder)
 }
 
-fn mark(args: MarkArgs, listener: &Listener<'_>) -> Result<Exit> {
+fn mark(args: MarkArgs, token: Option<Token>, listener: &Listener<'_>) -> Result<Exit> {
     let marker = app::Marker::new(args.marker.as_deref())?;
     let (session, graded) = app::Session::open(
         args.flags.into(),
@@ -284,7 +295,7 @@ fn mark(args: MarkArgs, listener: &Listener<'_>) -> Result<Exit> {
     )?;
     show::faults(&graded.faults);
     let (file, notes) = (session.own_file(), graded.report.notes.clone());
-    let desk = Desk::bind(session, graded, args.port)?;
+    let desk = Desk::bind(session, graded, args.port, token)?;
     say(&format!("The marking desk is at {}", desk.address()))?;
     say(&format!(
         "That address lets anybody on this machine in, so keep it to yourself.\nMarks are saved in {} as you give them. Ctrl-C closes the desk.",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use grades::marks::Record;
+use lms::api::Token;
 use model::text::shown;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,8 @@ use serde_json::json;
 
 use super::files::ClassFiles;
 use super::live_marks::LiveMarks;
-use crate::app::{GradedClass, Session};
+use super::push::{PushCall, Pusher};
+use crate::app::{ClassOutcome, GradedClass, Session};
 
 #[derive(Deserialize)]
 #[serde(tag = "call", rename_all = "lowercase")]
@@ -36,6 +38,8 @@ pub enum Call {
     Grade,
     /// One of the files for the LMS that `Grade` has listed.
     Upload { index: usize },
+    /// Grades the class again, and shows or sends what would change in the LMS.
+    Push(PushCall),
 }
 
 pub enum Reply {
@@ -57,12 +61,19 @@ pub struct Api {
     files: Mutex<Arc<ClassFiles>>,
     /// Held while the class is graded again.
     regrading: Mutex<()>,
+    pusher: Pusher,
 }
 
 impl Api {
-    pub fn new(session: Session, graded: GradedClass, course: String) -> Result<Self> {
+    pub fn new(
+        session: Session,
+        graded: GradedClass,
+        course: String,
+        lms_token: Option<Token>,
+    ) -> Result<Self> {
         Ok(Self {
             course,
+            pusher: Pusher::new(session.options().clone(), lms_token),
             marks: Mutex::new(LiveMarks::new(session)?),
             files: Mutex::new(Arc::new(ClassFiles::new(graded))),
             regrading: Mutex::default(),
@@ -82,6 +93,7 @@ impl Api {
             Call::Source { student, file } => Reply::json(files.listing(&student, &file)?),
             Call::File { student, file } => Ok(Reply::File(files.bytes(&student, &file)?)),
             Call::Grade => self.regrade(),
+            Call::Push(call) => self.push(call),
             Call::Upload { index } => {
                 let path = files.graded.uploads.get(index).context("no such upload")?;
                 let bytes = fs::read(path).with_context(|| format!("cannot read {}", shown(path)));
@@ -107,11 +119,7 @@ impl Api {
     fn regrade(&self) -> Result<Reply> {
         let _alone = self.regrading.lock();
         let job = self.marks.lock().session.regrade_job();
-        let outcome = job()?;
-
-        let mut marks = self.marks.lock();
-        let files = Arc::new(ClassFiles::new(marks.adopt(outcome)));
-        *self.files.lock() = Arc::clone(&files);
+        let files = self.adopt(job()?);
 
         let graded = &files.graded;
         let students = graded.report.submissions.iter();
@@ -123,6 +131,25 @@ impl Api {
             "advice": graded.advice,
             "graded": grades.count(),
             "notes": graded.report.notes,
+            "lms": self.pusher.lms_name(),
         }))
+    }
+
+    fn push(&self, call: PushCall) -> Result<Reply> {
+        let connection = match self.pusher.connect(&call)? {
+            Ok(connection) => connection,
+            Err(question) => return Reply::json(question),
+        };
+        let _alone = self.regrading.lock();
+        let (reply, outcome) = self.pusher.push(call, &connection)?;
+        self.adopt(outcome);
+        Reply::json(reply)
+    }
+
+    fn adopt(&self, outcome: ClassOutcome) -> Arc<ClassFiles> {
+        let mut marks = self.marks.lock();
+        let files = Arc::new(ClassFiles::new(marks.adopt(outcome)));
+        *self.files.lock() = Arc::clone(&files);
+        files
     }
 }

@@ -29,6 +29,7 @@ pub fn at(url: &str) -> Option<Asset> {
         "/navigation.js" => (SCRIPT, include_str!("page/navigation.js")),
         "/panel.js" => (SCRIPT, include_str!("page/panel.js")),
         "/parts.js" => (SCRIPT, include_str!("page/parts.js")),
+        "/push.js" => (SCRIPT, include_str!("page/push.js")),
         "/roster.js" => (SCRIPT, include_str!("page/roster.js")),
         "/store.js" => (SCRIPT, include_str!("page/store.js")),
         "/undo.js" => (SCRIPT, include_str!("page/undo.js")),

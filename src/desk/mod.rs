@@ -8,6 +8,7 @@ mod browser;
 mod files;
 mod guard;
 mod live_marks;
+mod push;
 
 use std::io::{BufReader, Read};
 use std::net::{Ipv4Addr, TcpListener};
@@ -72,7 +73,12 @@ impl Answer {
 }
 
 impl Desk {
-    pub fn bind(session: Session, graded: GradedClass, port: Option<u16>) -> Result<Self> {
+    pub fn bind(
+        session: Session,
+        graded: GradedClass,
+        port: Option<u16>,
+        lms_token: Option<lms::api::Token>,
+    ) -> Result<Self> {
         // The marker's journal stands for both the assignment and the marker.
         let identity = blake3::hash(session.own_file().as_os_str().as_encoded_bytes());
         let listener = listen(port, &identity)?;
@@ -83,7 +89,12 @@ impl Desk {
             server: Server::from_listener(listener, None).map_err(|error| anyhow!(error))?,
             token: Token::new()?,
             proof: Token::new()?,
-            api: Api::new(session, graded, identity.to_hex()[..16].to_owned())?,
+            api: Api::new(
+                session,
+                graded,
+                identity.to_hex()[..16].to_owned(),
+                lms_token,
+            )?,
             redirect: Mutex::default(),
         })
     }

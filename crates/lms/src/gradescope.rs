@@ -23,6 +23,7 @@ pub(crate) static LMS: Lms = Lms {
     })),
     sheet: None,
     feedback: None,
+    api: None,
 };
 
 /// The keys are Ruby's symbols.

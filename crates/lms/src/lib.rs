@@ -1,12 +1,13 @@
 //! All that autograde knows about each learning management system (LMS).
 //!
-//! An [`Lms`] describes one system in three parts:
+//! An [`Lms`] describes one system in four parts:
 //!
 //! | Part | Says | Used by |
 //! |---|---|---|
 //! | [`Download`] | Whose each file in the download of a class is | `engine::intake` |
 //! | `SheetFormat` | How to read and fill in the sheet of grades | [`Worksheet`] |
 //! | [`FeedbackZip`] | How to name the feedback files for upload | `grades::report` |
+//! | `Api` | How to call its web API | [`api`], for `pull` and `push` |
 //!
 //! The descriptions are private, so other crates cannot ask "is this Moodle?". They get an [`Lms`]
 //! from a download or a report, and ask it what it can do.
@@ -31,6 +32,7 @@
 //!     download: Download::new(Layout::Names(claims)),
 //!     sheet: Some(&Gradebook),
 //!     feedback: None,
+//!     api: None,
 //! };
 //!
 //! fn claims(entries: &[&dyn Entry]) -> Vec<Option<Claim>> {
@@ -76,12 +78,14 @@
 //! `autograde grade class --worksheet sheet.csv`. Then `report.json` says `"lms": "toy"`. If it
 //! says `"folder"`, fewer than half of the entries were claimed. Set `is_own_name` in [`Download`]
 //! to have such a class refused instead. For a zip of feedback, set `feedback`, as
-//! `brightspace/mod.rs` does.
+//! `brightspace/mod.rs` does. For `pull` and `push`, set `api` and implement `api::Client`, as
+//! `canvas/api/` does, and give `tests/cli/lms_api/` a mock of the server.
 //!
 //! If the LMS has a quirk that no part can express, add a field to [`Download`] or a method to
 //! `SheetFormat`, with a default that leaves the others as they are. Last, name the LMS in
 //! `README.md`, `docs/guides/lms.md`, `docs/reference/uploads.md` and `docs/reference/reports.md`.
 
+pub mod api;
 mod blackboard;
 mod brightspace;
 mod canvas;
@@ -120,6 +124,7 @@ pub static PLAIN_FOLDER: Lms = Lms {
     download: Download::new(Layout::Plain),
     sheet: None,
     feedback: None,
+    api: None,
 };
 
 /// The description of one LMS.
@@ -131,6 +136,7 @@ pub struct Lms {
     pub download: Download,
     sheet: Option<&'static dyn SheetFormat>,
     feedback: Option<FeedbackZip>,
+    api: Option<api::Api>,
 }
 
 impl Lms {

@@ -97,6 +97,11 @@ pub fn cache_folder() -> Option<PathBuf> {
     Some(cache_home()?.join("autograde"))
 }
 
+/// The folder of what autograde remembers for this user, whatever the course.
+pub fn state_folder() -> Option<PathBuf> {
+    Some(xdg_folder("XDG_STATE_HOME", ".local/state")?.join("autograde"))
+}
+
 fn cache_home() -> Option<PathBuf> {
     let folder = xdg_folder("XDG_CACHE_HOME", ".cache")?;
     Some(folder.canonicalize().unwrap_or(folder))

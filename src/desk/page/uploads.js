@@ -3,6 +3,7 @@
 import { dialog, noteList, openDialog } from './dialogs.js';
 import { button, download, h, plural, toast } from './dom.js';
 import { goTo } from './navigation.js';
+import { startPush } from './push.js';
 import { nameOf } from './roster.js';
 import { allRows, call, desk, sync } from './store.js';
 
@@ -26,12 +27,13 @@ export async function writeUploads() {
   }
 }
 
-function showWritten({ graded, folder, uploads, advice, notes }) {
+function showWritten({ graded, folder, uploads, advice, notes, lms }) {
   openDialog(TITLE,
     h('p.callout.good', { id: 'written' }, `${plural(graded, 'grade')} written, with the feedback, in ${folder}.`),
     ungradedWarning(),
     uploads.map(uploadLine),
-    !uploads.length && h('p.quiet', null, 'Start the desk with --worksheet to have the LMS’s sheet filled in.'),
+    lms && h('p', null, button('button.primary', `Push to ${lms}…`, '↵', startPush, { id: 'push', autofocus: true })),
+    !lms && !uploads.length && h('p.quiet', null, 'Start the desk with --worksheet to have the LMS’s sheet filled in.'),
     noteList([...advice, ...notes]));
 }
 

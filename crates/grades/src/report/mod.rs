@@ -54,6 +54,12 @@ pub fn file_names(kind: ReportKind) -> Vec<&'static str> {
     names
 }
 
+/// Each student's own page, within the reports folder.
+pub fn feedback_pages(report: &Report) -> Vec<String> {
+    let stems = student_stems(report);
+    stems.iter().map(|it| names::feedback_page(it)).collect()
+}
+
 /// Whether a class's report is there, even if its grades have been moved away.
 pub fn holds_class(dir: &Path) -> bool {
     OutputFolder::holds(dir, GRADES) || OutputFolder::holds(dir, FEEDBACK)

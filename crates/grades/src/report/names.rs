@@ -10,3 +10,7 @@ pub const STAFF: &str = "staff";
 pub const COPIES_PAGE: &str = "copies.html";
 pub const COPIES_JSON: &str = "copies.json";
 pub const SOURCES: &str = engine::assignment::SOURCES_FOLDER;
+
+pub fn feedback_page(stem: &str) -> String {
+    format!("{FEEDBACK}/{stem}.html")
+}

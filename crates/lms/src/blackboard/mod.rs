@@ -15,4 +15,5 @@ pub(crate) static LMS: Lms = Lms {
     },
     sheet: Some(&sheet::Gradebook),
     feedback: None,
+    api: None,
 };

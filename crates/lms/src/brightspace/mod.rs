@@ -23,6 +23,7 @@ pub(crate) static LMS: Lms = Lms {
         file_for: feedback_file,
         why_left_out: "Brightspace takes feedback only for work in its download",
     }),
+    api: None,
 };
 
 fn feedback_file(student: &SubmissionReport) -> Option<FeedbackFile> {

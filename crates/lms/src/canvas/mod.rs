@@ -1,5 +1,6 @@
 //! Canvas.
 
+mod api;
 mod download;
 mod groups;
 mod renaming;
@@ -29,6 +30,7 @@ pub(crate) static LMS: Lms = Lms {
         file_for: feedback_file,
         why_left_out: "Canvas takes feedback only in place of a source or an archive that a named student uploaded",
     }),
+    api: Some(api::API),
 };
 
 /// Canvas takes the first two numbers for the user and one of their files, and gives the feedback

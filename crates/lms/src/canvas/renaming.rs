@@ -38,6 +38,10 @@ pub(super) fn has_suffix(name: &str) -> bool {
     Suffixed::parse(name).is_some()
 }
 
+pub(super) fn is_renamed_from(name: &str, original: &str) -> bool {
+    Suffixed::parse(name).is_some_and(|suffixed| suffixed.without_suffix() == original)
+}
+
 pub(super) fn original_name(name: &str, references: &dyn References) -> Option<String> {
     let suffixed = Suffixed::parse(name)?;
     // A file that was fetched from Canvas and uploaded again has several suffixes.

@@ -1,5 +1,6 @@
 //! Moodle.
 
+mod api;
 mod columns;
 mod download;
 mod matching;
@@ -27,6 +28,7 @@ pub(crate) static LMS: Lms = Lms {
         file_for: feedback_file,
         why_left_out: "Moodle needs a number that is theirs alone, which only --worksheet can show",
     }),
+    api: Some(api::API),
 };
 
 /// Moodle splits the folder's name at `_` and reads the number. Releases before 4.1 need the last

@@ -1,5 +1,5 @@
-//! The sheet's comment cell, which the LMS shows as HTML. It has a part that somebody typed into
-//! the LMS, and a part that is generated here.
+//! The comment that goes with a grade, in a sheet or through an API. It has a part that somebody
+//! typed into the LMS, and a part that is generated here.
 
 use model::text::{Regex, composed, pattern, printable_lines};
 use model::{Points, SubmissionReport};
@@ -7,7 +7,7 @@ use model::{Points, SubmissionReport};
 const MAX_FAILURES: usize = 20;
 
 /// What the markers wrote, a line each.
-pub(super) fn marker_lines(student: &SubmissionReport) -> Vec<String> {
+pub(crate) fn marker_lines(student: &SubmissionReport) -> Vec<String> {
     let mut lines = Vec::new();
     let Some(mark) = &student.mark else {
         return lines;
@@ -37,7 +37,7 @@ pub(super) fn marker_lines(student: &SubmissionReport) -> Vec<String> {
 }
 
 /// How the grade came about.
-pub(super) fn result_lines(student: &SubmissionReport) -> Vec<String> {
+pub(crate) fn result_lines(student: &SubmissionReport) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(score) = student.score {
         lines.push(format!("Automatic score: {score} / {}", student.max_score));
@@ -90,7 +90,7 @@ fn generated_part_pattern() -> &'static Regex {
     pattern!(r"(?s)(?:<p>)?\[Feedback\](.*)\[End of feedback\](?:</p>)?")
 }
 
-pub(super) fn generated_part(lines: &[String]) -> String {
+pub(crate) fn generated_part(lines: &[String]) -> String {
     if lines.is_empty() {
         return String::new();
     }
@@ -99,7 +99,20 @@ pub(super) fn generated_part(lines: &[String]) -> String {
     format!("<p>[Feedback]<br>{html}<br>[End of feedback]</p>")
 }
 
-pub(super) fn typed_part(cell: &str) -> String {
+/// For a comment that is meant to be plain text. Some releases of Canvas read it as HTML all the
+/// same, so what could start a tag or an entity becomes its full-width twin.
+pub(crate) fn generated_text(lines: &[String]) -> String {
+    let text = printable_lines(lines.join("\n").replace("\r\n", "\n"));
+    let text = pattern!(r"<([A-Za-z/!?])").replace_all(&text, "＜$1");
+    let text = pattern!(r"&([A-Za-z#])").replace_all(&text, "＆$1");
+    format!("[Feedback]\n{text}\n[End of feedback]")
+}
+
+pub(crate) fn has_generated_part(comment: &str) -> bool {
+    generated_part_pattern().is_match(comment)
+}
+
+pub(crate) fn typed_part(cell: &str) -> String {
     generated_part_pattern().replace(cell, "").trim().to_owned()
 }
 

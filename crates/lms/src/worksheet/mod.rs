@@ -26,7 +26,7 @@ use crate::table::{self, Row, Table};
 use crate::{ALL, Lms};
 
 /// An LMS shows a maximum to two decimals.
-const SAME_MAXIMUM_WITHIN: f64 = 0.005;
+pub(crate) const SAME_MAXIMUM_WITHIN: f64 = 0.005;
 
 /// Which sheet to fill in, and how.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

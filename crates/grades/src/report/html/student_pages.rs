@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::report::names::{FEEDBACK, SOURCES, STAFF};
+use crate::report::names::{SOURCES, STAFF, feedback_page};
 use crate::report::view::{ReportView, SubmissionView};
 
 /// Students are positions in `ReportView::submissions`.
@@ -23,7 +23,7 @@ impl<'a> StudentPages<'a> {
     }
 
     pub(crate) fn feedback_page(&self, student: usize) -> String {
-        format!("{FEEDBACK}/{}.html", self.stems[student])
+        feedback_page(&self.stems[student])
     }
 
     pub(crate) fn staff_page(&self, student: usize) -> Option<String> {

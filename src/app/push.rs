@@ -1,0 +1,61 @@
+//! Sends a class's grades to its LMS. The class is graded first, so no report can be stale.
+
+use anyhow::{Context, Result, ensure};
+use engine::runner::{Listener, Stage};
+use grades::marks::MarkingScheme;
+use grades::report::feedback_pages;
+use lms::api::{Choices, Connection, FinalGrades, Plan, PulledFolder, Pushed};
+use model::SubmissionReport;
+use model::text::shown;
+
+use super::grade::{GradeOptions, grade};
+use super::marking::ClassOutcome;
+use super::options::Options;
+use super::pull::is_pulled;
+
+/// Grades the class that was graded last, and works out what would change in the LMS.
+pub fn plan_push<'a>(
+    options: &Options,
+    connection: &'a Connection,
+    choices: &Choices,
+    listener: &Listener<'_>,
+) -> Result<(Plan<'a>, ClassOutcome)> {
+    ensure!(
+        options.overrides.filter.is_empty(),
+        "a filtered run gives no grades; use `push` without --filter"
+    );
+    let request = GradeOptions::remembered(options)?
+        .context("no class has been graded here yet; start with `autograde pull`")?;
+    // From here on, no pull can change the work that the grades are for.
+    let folder = PulledFolder::open(options.root(), connection)?;
+    let outcome = grade(&request, listener)?;
+    let is_pulled = is_pulled(options, &request.class);
+    let (report, scheme) = (&outcome.report, &outcome.unmarked.scheme);
+    let students = || report.submissions.iter();
+    ensure!(
+        is_pulled || students().any(|student| !student.origin.members.is_empty()),
+        "the class that was graded last, {}, was not pulled and has no e-mail addresses or student numbers; use `autograde pull`, or give course.toml a roster",
+        shown(&request.class)
+    );
+    let pages = feedback_pages(report).into_iter();
+    let grades = FinalGrades {
+        report,
+        pages: pages.map(|page| outcome.folder.join(page)).collect(),
+        counts_lateness: students().map(|it| counts_lateness(scheme, it)).collect(),
+        max_grade: scheme.max_grade(),
+        is_pulled,
+    };
+    let plan = Plan::new(connection, folder, &grades, choices)?;
+    Ok((plan, outcome))
+}
+
+pub fn send(plan: Plan, listener: &Listener<'_>) -> Result<Pushed> {
+    let stage = Stage::begin(listener, plan.preview.changes.len(), "grades");
+    plan.send(&|| stage.advance(1))
+}
+
+/// Whether the grade is final as to lateness. If not, a late policy of the LMS may apply.
+fn counts_lateness(scheme: &MarkingScheme, student: &SubmissionReport) -> bool {
+    let _ = student;
+    scheme.deadline.is_some()
+}
