@@ -13,6 +13,7 @@ mod grader;
 mod scenarios;
 mod students;
 mod suites;
+mod term;
 
 use std::path::Path;
 

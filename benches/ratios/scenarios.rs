@@ -9,7 +9,7 @@ use model::Bytes;
 use crate::bench::*;
 use crate::{students, suites};
 
-pub const ALL: [(&str, fn()); 17] = [
+pub const ALL: [(&str, fn()); 19] = [
     ("tiny", tiny_cases),
     ("oj", against_oj),
     ("many", ten_times_the_cases),
@@ -26,6 +26,8 @@ pub const ALL: [(&str, fn()); 17] = [
     ("sleep", sleeper),
     ("start", one_case),
     ("scale", large_class),
+    ("term-gradebook", crate::term::gradebook),
+    ("term-repositories", crate::term::repositories),
     ("desk", crate::desk::next_student),
 ];
 

@@ -201,7 +201,10 @@ fn works_in(
         unpack(archive, into, limits, &mut sandbox.launcher()?)
     };
     let is_private = |path: &Path| assignment.is_private(path);
-    let uploads = read_class(class, &unpacked, &unpack, &is_private)?.uploads;
+    let mut class = read_class(class, &unpacked, &unpack, &is_private)?;
+    class.open_folders(assignment.subfolder.as_deref());
+    let mut uploads = class.uploads;
+    uploads.retain(|upload| !upload.is_missing);
     let open = |upload| {
         let folder = sandbox.new_folder()?;
         let gathered = gather(&upload, &folder, &unpack, &is_private);

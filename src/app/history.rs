@@ -108,6 +108,14 @@ impl GradingHistory {
         in_default_folder.or(self.invocations.first())
     }
 
+    /// The folder of that class's reports.
+    pub fn default_reports(&self) -> PathBuf {
+        match self.default_class() {
+            Some(call) => call.reports.clone(),
+            None => self.root.join(DEFAULT_REPORTS),
+        }
+    }
+
     /// The work that was added to this call's download or reports, the oldest first. `is_whole`
     /// says that the call is neither a shard nor filtered.
     pub fn additions(&self, call: &Invocation, is_whole: bool) -> Vec<Addition> {

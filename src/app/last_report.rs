@@ -74,9 +74,18 @@ impl LastReport {
         self.submissions.iter().find(|student| student.id == id)
     }
 
+    pub fn marks_by_id(&self) -> HashMap<&str, &Mark> {
+        let students = self.submissions.iter();
+        students
+            .filter_map(|student| Some((&*student.id, student.mark.as_ref()?)))
+            .collect()
+    }
+
     /// Whether it has the same work and verdicts as a report that is not yet marked.
     pub fn agrees_with(&self, report: &Report) -> bool {
-        self.with_work().count() == report.submissions.len() && self.changed_in(report).is_empty()
+        let students = report.submissions.iter();
+        let with_work = students.filter(|student| student.status != Status::Missing);
+        self.with_work().count() == with_work.count() && self.changed_in(report).is_empty()
     }
 
     /// Fails if somebody who handed in work has none of `ids`.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use engine::assignment::{Decisions, Needs, SETTINGS_FILE};
+use engine::assignment::{COURSE_FILE, Decisions, Needs, SETTINGS_FILE};
 use engine::runner::Listener;
 use grades::marks::{Journal, MarkedClass, Record, Rubric, SHEET_NAME, WORKBOOK_NAME};
 use grades::report::{SOURCES, student_stems};
@@ -19,8 +19,10 @@ use super::added::{ADDED_FOLDER, added_paths};
 use super::grade::{GradeOptions, grade};
 use super::last_report::LastReport;
 use super::marker::Marker;
-use super::marking::{ClassOutcome, UnmarkedClass};
+use super::marking::ClassOutcome;
 use super::options::Options;
+use super::term::Term;
+use super::unmarked::UnmarkedClass;
 
 pub struct Session {
     pub marker: Marker,
@@ -29,8 +31,8 @@ pub struct Session {
     /// How the class was graded when the session opened.
     request: GradeOptions,
     class: UnmarkedClass,
-    /// Of `autograde.toml`, when the class's marking scheme was read from it.
-    settings_stamp: Option<FileStamp>,
+    /// Of the settings' files, when the class's marking scheme was read from them.
+    settings_stamps: Vec<Option<FileStamp>>,
     /// What `added-work/` held when the class was graded.
     added_paths: Vec<PathBuf>,
     report_path: PathBuf,
@@ -95,7 +97,7 @@ impl Session {
             marker,
             options,
             request,
-            settings_stamp: FileStamp::of(&class.root.join(SETTINGS_FILE)),
+            settings_stamps: settings_stamps(&class),
             added_paths: added_paths(&class.root)?,
             class,
             report_stamp: FileStamp::of(&report_path),
@@ -118,7 +120,6 @@ impl Session {
     /// The stamps of all files that the marks depend on.
     pub fn file_stamps(&self) -> Vec<Option<FileStamp>> {
         let names = [
-            SETTINGS_FILE,
             Decisions::FILE_NAME,
             SHEET_NAME,
             WORKBOOK_NAME,
@@ -128,7 +129,8 @@ impl Session {
         let journals = Journal::files(self.root()).or_log("list the journals");
         paths.extend(journals.unwrap_or_default());
         paths.push(self.report_path.clone());
-        paths.iter().map(|path| FileStamp::of(path)).collect()
+        let stamps = paths.iter().map(|path| FileStamp::of(path));
+        stamps.chain(settings_stamps(&self.class)).collect()
     }
 
     /// Whether work has been added, or another `grade` has found other work or verdicts.
@@ -156,14 +158,15 @@ impl Session {
     /// Marks the class from the files as they are now, and keeps `marks.csv` complete. Bindings
     /// are saved only with a report.
     pub fn refresh_marks(&mut self, journal: Arc<Journal>) -> Result<MarkedClass> {
-        let stamp = FileStamp::of(&self.root().join(SETTINGS_FILE));
-        if stamp != self.settings_stamp {
+        let stamps = settings_stamps(&self.class);
+        if stamps != self.settings_stamps {
             tracing::debug!("the settings have changed");
             // The maximum of the automatic part stays that of the judging.
             let assignment = self.request.options.load(Needs::Nothing)?;
             self.class.scheme.manual = assignment.manual;
             self.class.scheme.deadline = assignment.deadline;
-            self.settings_stamp = stamp;
+            self.class.scheme.course = Term::terms_of(&assignment.root)?;
+            self.settings_stamps = stamps;
         }
         let marked = self.class.mark(journal)?;
         marked.update.extend_sheet()?;
@@ -194,6 +197,15 @@ impl Session {
         self.report_differs = false;
         graded
     }
+}
+
+/// Of `autograde.toml`, `course.toml` and the roster.
+fn settings_stamps(class: &UnmarkedClass) -> Vec<Option<FileStamp>> {
+    let root = &class.root;
+    let mut paths = vec![root.join(SETTINGS_FILE), root.with_file_name(COURSE_FILE)];
+    let course = class.scheme.course.as_ref();
+    paths.extend(course.and_then(|terms| terms.rules.course().roster.clone()));
+    paths.iter().map(|path| FileStamp::of(path)).collect()
 }
 
 /// The last call of `grade`, unless `download` is another class.

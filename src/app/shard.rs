@@ -16,9 +16,9 @@ use model::text::content_digest;
 use model::{ShardStamp, digest_of};
 use serde::{Deserialize, Serialize};
 
-use super::marking::SourceChoice;
 use super::options::Options;
 use super::publish::RunFormats;
+use super::unmarked::SourceChoice;
 
 /// Holds a shard's [`ShardCall`] and its [`RawResults`].
 pub const SHARD_FILE: &str = "shard.json";

@@ -44,6 +44,7 @@ impl<'a> Workspace<'a> {
         }
         all.extend(named);
         all.extend(cache_folder());
+        all.extend(assignment.siblings.iter().cloned());
         all.insert(assignment.root.clone());
         let sandbox = Sandbox::new(!options.is_unconfined, Vec::from_iter(all))?;
         let mut workspace = Self {

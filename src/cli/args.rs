@@ -72,6 +72,15 @@ Examples:
   autograde mark --no-open --port 8800
                                     On a server, after `ssh -L 8800:127.0.0.1:8800 SERVER`")]
     Mark(MarkArgs),
+    /// Write gradebook.csv, with every assignment of the course
+    #[command(after_help = "\
+Example:
+  autograde gradebook               In the folder that has course.toml")]
+    Gradebook {
+        /// The course's folder, or an assignment's [default: the current one]
+        #[arg(short = 'C', value_name = "DIR")]
+        root: Option<PathBuf>,
+    },
     /// Solve a built-in problem, from standard input to standard output
     #[command(after_help = "\
 Example:

@@ -120,6 +120,9 @@ fn execute(cli: Cli) -> Result<Exit> {
             })?;
             show::copies(&found, &folder)
         }
+        Command::Gradebook { root } => {
+            show::gradebook(&app::gradebook(root.as_deref().unwrap_or(".".as_ref()))?)
+        }
         Command::Solve { problem } => solve(problem),
         Command::Bless(args) => {
             let (options, solution) = (args.flags.into(), args.submission.as_deref());

@@ -15,7 +15,7 @@ use model::{Cause, Obstacle, StudentReport, SubmissionReport, Verdict};
 use super::terminal::{self, BAD, Exit, GOOD, WARNING, say, say_with};
 use crate::app::{
     Autograder, Blessed, Checkup, ClassOutcome, Handout, Health, Merged, RunOutcome, Series,
-    Stressed, Verification,
+    Stressed, Verification, WrittenGradebook,
 };
 
 const CASES_PER_BLOCK: usize = 12;
@@ -84,6 +84,10 @@ pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
             say_indented(changes)?;
         }
     }
+    if !outcome.later_changes.is_empty() {
+        say("Changed in later assignments, by slip days")?;
+        say_indented(&outcome.later_changes)?;
+    }
     say_where("Report", &outcome.folder.join("report.html"))?;
     for path in &outcome.uploads {
         say_where("Upload", path)?;
@@ -94,6 +98,21 @@ pub fn class(outcome: &ClassOutcome) -> Result<Exit> {
     }
     faults(&outcome.faults);
     Ok(Exit::Fault)
+}
+
+pub fn gradebook(written: &WrittenGradebook) -> Result<Exit> {
+    let gradebook = &written.gradebook;
+    say(&gradebook.size())?;
+    if !gradebook.gaps.is_empty() {
+        say("No grade in the table")?;
+        say_indented(&gradebook.gaps)?;
+    }
+    if !written.outdated.is_empty() {
+        say("Not as in the reports, by slip days")?;
+        say_indented(&written.outdated)?;
+    }
+    say_where("Gradebook", &written.path)?;
+    Ok(Exit::Passed)
 }
 
 /// What the staff must fix before every student has a grade.

@@ -12,13 +12,18 @@ type Files<'a> = &'a [(&'a str, &'a [u8])];
 /// The grade out of 2 for attempts on these days of March, from Blackboard and from Brightspace.
 #[track_caller]
 fn assert_grade(attempts: &[(u32, Files)], grade: Option<f64>, words: &str) {
+    assert_grade_under("", attempts, grade, words);
+}
+
+#[track_caller]
+fn assert_grade_under(keys: &str, attempts: &[(u32, Files)], grade: Option<f64>, words: &str) {
     let layouts: [fn(u32, &str) -> String; 2] = [
         |day, file| format!("Lab_ada_attempt_2025-03-{day:02}-17-05-59_{file}"),
         |day, file| format!("12-99 - Ada Example - Mar {day}, 2025 505 PM/{file}"),
     ];
     for layout in layouts {
         let lab = Lab::of_sums(2);
-        lab.settings(DEADLINE);
+        lab.settings(&format!("{DEADLINE}\n{keys}"));
         for (day, files) in attempts {
             for (name, content) in *files {
                 lab.write(&format!("class/{}", layout(*day, name)), content);
@@ -68,11 +73,10 @@ fn a_late_attempt_never_zeroes_timely_work_unasked() {
     let changed = format!("{SUM_C}// Tidied\n");
     let changed = ("main.c", changed.as_bytes());
     for later in [("note.txt", &b"Sorry"[..]), ("main (1).c", main.1)] {
-        assert_grade(
-            &[(4, &[main]), (9, &[later])],
-            None,
-            "changed only other files",
-        );
+        let attempts: &[(u32, Files)] = &[(4, &[main]), (9, &[later])];
+        assert_grade(attempts, Some(2.0), "");
+        let marked = "[[manual]]\nname = 'Report'\npoints = 1";
+        assert_grade_under(marked, attempts, None, "changed only other files");
         assert_grade(&[(3, &[main]), (4, &[later])], Some(2.0), "");
     }
     assert_grade(
@@ -81,6 +85,23 @@ fn a_late_attempt_never_zeroes_timely_work_unasked() {
         "but an earlier one is not",
     );
     assert_grade(&[(8, &[main]), (9, &[changed])], Some(0.0), "");
+}
+
+#[test]
+fn an_lms_attempts_are_chosen_as_commits_are() {
+    let (right, wrong) = (("main.c", SUM_C.as_bytes()), c("return 0;"));
+    let wrong = ("main.c", wrong.as_bytes());
+    let fixed_late: &[(u32, Files)] = &[(4, &[wrong]), (5, &[right])];
+    let broken_again: &[(u32, Files)] = &[(2, &[right]), (4, &[wrong])];
+    for (rule, grades) in [
+        ("last", [1.5, 0.0]),
+        ("on-time", [0.0, 0.0]),
+        ("best", [1.5, 2.0]),
+    ] {
+        for (attempts, grade) in [fixed_late, broken_again].into_iter().zip(grades) {
+            assert_grade_under(&format!("attempt = '{rule}'"), attempts, Some(grade), "");
+        }
+    }
 }
 
 #[test]

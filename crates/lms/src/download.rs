@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use model::{Member, Origin};
 
+use crate::pulled::PulledClass;
 use crate::{ALL, Lms};
 
 /// The part of an [`Lms`] that describes its download.
@@ -150,8 +151,15 @@ pub struct Manifest {
     pub file_name: &'static str,
     /// Whether an entry is named like a submission.
     pub is_submission: fn(&str) -> bool,
-    /// Parses the file's text. The keys are the names of the entries.
-    pub parse: fn(&str) -> Result<HashMap<String, ListedSubmission>>,
+    /// Parses the file's text.
+    pub parse: fn(&str) -> Result<Listing>,
+}
+
+/// What a [`Manifest`] says.
+pub enum Listing {
+    /// The keys are the names of the entries.
+    ByEntry(HashMap<String, ListedSubmission>),
+    Pulled(PulledClass),
 }
 
 /// What a [`Manifest`] says of one entry.

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Lms;
-use crate::download::{Download, Layout, ListedSubmission, Manifest};
+use crate::download::{Download, Layout, ListedSubmission, Listing, Manifest};
 
 pub(crate) static LMS: Lms = Lms {
     id: "gradescope",
@@ -48,7 +48,7 @@ fn is_submission(entry_name: &str) -> bool {
     pattern!(r"^submission_\d+$").is_match(entry_name)
 }
 
-fn parse_metadata(yaml: &str) -> Result<HashMap<String, ListedSubmission>> {
+fn parse_metadata(yaml: &str) -> Result<Listing> {
     // The file holds the test output of every attempt, so it may exceed the parser's usual budget.
     let options = serde_saphyr::options! { budget: None, with_snippet: false };
     let all: HashMap<String, Metadata> = serde_saphyr::from_str_with_options(yaml, options)?;
@@ -61,7 +61,7 @@ fn parse_metadata(yaml: &str) -> Result<HashMap<String, ListedSubmission>> {
         let received = metadata.created_at.as_ref().and_then(timestamp);
         submissions.insert(folder, ListedSubmission { members, received });
     }
-    Ok(submissions)
+    Ok(Listing::ByEntry(submissions))
 }
 
 fn member(submitter: Submitter) -> Member {

@@ -91,6 +91,7 @@ mod feedback;
 mod gradescope;
 mod moodle;
 pub mod pulled;
+pub mod roster;
 pub mod table;
 mod worksheet;
 
@@ -111,6 +112,7 @@ pub static ALL: &[&Lms] = &[
     &brightspace::LMS,
     &canvas::LMS,
     &gradescope::LMS,
+    &pulled::LMS,
 ];
 
 /// Takes the place of an LMS for a class that is a plain folder with one entry per student.
@@ -147,6 +149,16 @@ impl Lms {
 
     pub fn is_plain_folder(&self) -> bool {
         *self == PLAIN_FOLDER
+    }
+
+    /// Whether its download names everybody who worked on a submission, unless they are anonymous.
+    pub fn lists_members(&self) -> bool {
+        matches!(self.download.layout, Layout::Manifest(_))
+    }
+
+    /// Whether its ids are the same in every assignment, so that a roster may have them.
+    pub fn has_lasting_ids(&self) -> bool {
+        !self.download.groups_share_ids && !self.download.has_private_ids
     }
 
     /// Whether any id in its download may be a group's as well as a student's, because

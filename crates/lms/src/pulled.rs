@@ -6,9 +6,25 @@ use jiff::Timestamp;
 use model::Member;
 use serde::{Deserialize, Serialize};
 
+use crate::Lms;
+use crate::download::{Download, Layout, Listing, Manifest};
+
 /// In the assignment's folder.
 pub const FOLDER: &str = "pulled";
 pub const MANIFEST: &str = "pulled.json";
+
+/// A pulled class has neither a sheet nor a zip of feedback, as `push` sends its grades.
+pub(crate) static LMS: Lms = Lms {
+    id: "pulled",
+    name: "the LMS",
+    download: Download::new(Layout::Manifest(Manifest {
+        file_name: MANIFEST,
+        is_submission: |_| true,
+        parse: |json| Ok(Listing::Pulled(serde_json::from_str(json)?)),
+    })),
+    sheet: None,
+    feedback: None,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PulledClass {

@@ -2,12 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+/// How many digits of a commit's id are shown.
+pub const SHORT_COMMIT_ID: usize = 7;
+
 /// What the download says of a submission.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
     /// The wall-clock time that the download states, in the course's time zone.
     pub submitted_at: Option<jiff::civil::DateTime>,
-    /// Those of the attempts before it, the newest first.
+    /// The attempt or commit that counts, where the work has a history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<CountedAttempt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lms_due: Option<LmsDue>,
+    /// The times of the attempts before it that were less late, the newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<jiff::civil::DateTime>,
     /// When the sources came in, if later attempts changed only other files.
@@ -30,7 +38,7 @@ pub struct Origin {
     /// The group whose work this is, where each member has a copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
-    /// Those whom Gradescope lists as having handed it in.
+    /// Those whose work it is, by the LMS or by the course's roster.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<Member>,
     /// The file in whose place Canvas takes feedback.
@@ -41,6 +49,53 @@ pub struct Origin {
     pub folder: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub added: Option<Added>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CountedAttempt {
+    pub kind: AttemptKind,
+    /// The number of an LMS's attempt, or the id of a commit.
+    pub label: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<TimeDoubt>,
+    /// Set where there were several to choose from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub choice: Option<ChoiceStamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AttemptKind {
+    Upload,
+    Commit,
+    /// The files in a repository's folder, where they differ from its last commit.
+    Uncommitted,
+}
+
+/// Why the time of a commit may be wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TimeDoubt {
+    ImplausibleDate,
+    /// The clone lacks the earlier commits.
+    ShallowClone,
+}
+
+/// Shows whether the same attempt would still be chosen, after a new extension or the like.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChoiceStamp {
+    /// The time of the newest attempt that has one.
+    pub last_at: jiff::civil::DateTime,
+    /// A digest of the terms that the choice depended on.
+    pub terms: String,
+}
+
+/// The due date that the LMS has for a submission.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LmsDue {
+    pub at: jiff::Timestamp,
+    /// Whether it is from an extension or an override.
+    pub is_own: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

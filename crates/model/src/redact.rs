@@ -156,6 +156,7 @@ impl Mark {
             manual: self.manual,
             submitted_at: self.submitted_at,
             late: self.late,
+            slip_days: self.slip_days,
             decisions: self.decisions,
             grade: self.grade,
             max_grade: self.max_grade,

@@ -3,6 +3,7 @@
 //! Names and messages may hold any text of a user's. Each format escapes them for itself.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -244,6 +245,9 @@ pub struct Mark {
     pub manual: Vec<ManualMark>,
     pub submitted_at: Option<Timestamp>,
     pub late: Option<Lateness>,
+    /// Only in a course that gives slip days.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slip_days: Option<SlipDays>,
     /// The TA's decisions about this student, in words, with their reasons.
     pub decisions: Vec<String>,
     /// Null for `review` and `missing`, and while a manual mark is blank.
@@ -283,9 +287,30 @@ pub struct ManualMark {
 pub struct Lateness {
     /// Started days after the student's own deadline.
     pub days: u32,
+    /// Started hours, where the penalty is by the hour.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hours: Option<u32>,
     pub penalty: Points,
     /// Null where the staff set the days themselves.
     pub dates: Option<LateDates>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SlipDays {
+    /// On this assignment.
+    pub used: u16,
+    /// After this assignment. Null while those of an earlier one are not known.
+    pub left: Option<u16>,
+}
+
+impl fmt::Display for SlipDays {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Slip days: {} used for this assignment", self.used)?;
+        match self.left {
+            Some(left) => write!(f, ", {left} left"),
+            None => write!(f, "; the rest are not counted yet"),
+        }
+    }
 }
 
 /// Wall-clock times.

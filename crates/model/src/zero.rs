@@ -88,7 +88,11 @@ impl SubmissionReport {
         };
         if !is_zero(self.score, self.max_score) {
             let mark = self.mark.as_ref()?;
-            let cause = if mark.late.is_some() {
+            let cause = if mark
+                .late
+                .as_ref()
+                .is_some_and(|late| late.penalty > Points::ZERO)
+            {
                 LossCause::Late
             } else {
                 LossCause::Decided

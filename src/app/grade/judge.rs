@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use super::GradeOptions;
 use super::prepare::Prepared;
+use super::trials::{History, choose_attempts, histories_of};
 
 pub struct JudgedClass {
     pub raw: RawResults,
@@ -30,17 +31,24 @@ impl JudgedClass {
     }
 }
 
-pub fn judge(request: &GradeOptions, prepared: &Prepared<'_>, class: Class) -> Result<JudgedClass> {
-    let mut uploads = class.uploads;
-    if let Some(shard) = request.shard {
-        shard.keep_own(&mut uploads);
+pub fn judge(
+    request: &GradeOptions,
+    prepared: &Prepared<'_>,
+    mut class: Class,
+) -> Result<JudgedClass> {
+    let course_names: Arc<[String]> = prepared.workspace.assignment.file_names().into();
+    for upload in &mut class.uploads {
+        upload.course_names = Arc::clone(&course_names);
     }
-    let submissions = submissions_of(uploads, prepared)?;
+    let mut histories = histories_of(&mut class, prepared)?;
+    if let Some(shard) = request.shard {
+        shard.keep_own(&mut histories);
+    }
 
     if !prepared.chosen.is_empty() {
         // This replaces their stored results, which the run of the whole class then finds.
-        let mut chosen = submissions.clone();
-        chosen.retain(|submission| prepared.chosen.contains(&submission.known.id));
+        let mut chosen = histories.clone();
+        chosen.retain(|history| prepared.chosen.contains(&history.upload.id));
         let fresh = GradeOptions {
             fresh: true,
             shard: None,
@@ -49,15 +57,12 @@ pub fn judge(request: &GradeOptions, prepared: &Prepared<'_>, class: Class) -> R
         run(&fresh, prepared, &chosen)?;
     }
 
-    let mut judged = run(request, prepared, &submissions)?;
+    let mut judged = run(request, prepared, &histories)?;
     let report = &mut judged.raw.unscored;
     report.lms = Some(class.lms.id());
     report.notes = class.notes;
     for (student, files) in report.submissions.iter_mut().zip(&judged.files) {
         if let Some(files) = files {
-            student
-                .notes
-                .extend(files.repeats.date(&mut student.origin));
             add_rerun_command(student, files, request, &prepared.staff_files.decisions);
         }
     }
@@ -65,16 +70,13 @@ pub fn judge(request: &GradeOptions, prepared: &Prepared<'_>, class: Class) -> R
 }
 
 fn submissions_of(uploads: Vec<Upload>, prepared: &Prepared<'_>) -> Result<Vec<Submission>> {
-    let assignment = &prepared.workspace.assignment;
-    let course_names: Arc<[String]> = assignment.file_names().into();
-    let bound_work = Bindings::all_work(&assignment.root)?;
+    let bound_work = Bindings::all_work(&prepared.workspace.assignment.root)?;
     let decisions = &prepared.staff_files.decisions;
     uploads
         .into_par_iter()
-        .map(|mut upload| {
-            upload.course_names = Arc::clone(&course_names);
-            if let (Some(time), Some(deadline)) = (upload.received, &assignment.deadline) {
-                upload.origin.submitted_at = Some(deadline.time_zone.to_datetime(time));
+        .map(|upload| {
+            if upload.is_missing {
+                return Submission::new(Provenance::Class(upload));
             }
             let digest = upload.digest_as_stored(|digest| bound_work.contains(digest));
             submission_of(upload, digest, decisions)
@@ -103,17 +105,20 @@ pub fn submission_of(upload: Upload, digest: String, decisions: &Decisions) -> R
 fn run(
     request: &GradeOptions,
     prepared: &Prepared<'_>,
-    submissions: &[Submission],
+    histories: &[History],
 ) -> Result<JudgedClass> {
     let workspace = &prepared.workspace;
     let builds = BuildOptions {
-        count: submissions.len(),
+        count: histories.len(),
         ignores_cache: request.fresh,
     };
     workspace.with_batch(builds, |batch| {
         let store = Some(&Store::open(&workspace.assignment.root, request.fresh)?);
         batch.preflight(true)?;
-        let (mut raw, files) = execute(Batch { store, ..batch }, submissions, ReportKind::Class)?;
+        let stored = Batch { store, ..batch };
+        let uploads = choose_attempts(histories, stored, &prepared.staff_files.decisions)?;
+        let submissions = submissions_of(uploads, prepared)?;
+        let (mut raw, files) = execute(stored, &submissions, ReportKind::Class)?;
         if let Some(shard) = request.shard {
             raw.unscored.shard = Some(shard.stamp(batch, prepared.class_digest()?)?);
         }

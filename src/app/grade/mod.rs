@@ -1,11 +1,13 @@
 //! Grades a class, in three stages: [`prepare`] reads everything, [`judge`] runs the students'
 //! work, and [`publish`] marks it and writes the reports.
 
+mod attempts;
 mod judge;
 mod prepare;
 mod publish;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 use std::path::PathBuf;
 

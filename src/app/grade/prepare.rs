@@ -192,8 +192,13 @@ impl<'a> Prepared<'a> {
             unpack(archive, into, limits, &mut launcher)
         };
         let read_copy = |copy: &Path| read_class(copy, &self.unpacked, &unpack, &|_| false);
+        let mut class = read_class(&request.class, &self.unpacked, &unpack, &is_private)?;
+        class.open_folders(assignment.subfolder.as_deref());
+        if let Some(course) = &self.staff_files.scheme.course {
+            course.name_students(&mut class);
+        }
         let mut adder = WorkAdder::new(
-            read_class(&request.class, &self.unpacked, &unpack, &is_private)?,
+            class,
             assignment,
             self.staff_files.worksheet.as_ref(),
             self.last_report.as_ref(),

@@ -7,8 +7,9 @@ use grades::report::OutputFolder;
 use super::GradeOptions;
 use super::judge::JudgedClass;
 use super::prepare::Prepared;
-use crate::app::marking::{ClassOutcome, SourceChoice};
+use crate::app::marking::ClassOutcome;
 use crate::app::shard::ShardCall;
+use crate::app::unmarked::SourceChoice;
 
 pub fn publish(
     request: &GradeOptions,

@@ -13,7 +13,8 @@ use model::{Cause, Points, SubmissionReport};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use super::marks::{self, WallClock};
+use super::deadline::{AttemptRule, WallClock};
+use super::marks;
 
 /// A key with this start fits an id and nothing else.
 const ID_ONLY: &str = "id:";
@@ -37,6 +38,7 @@ pub struct Decision {
     pub grade: Option<Points>,
     pub extension: Option<Extension>,
     pub days_late: Option<u16>,
+    pub attempt: Option<AttemptChoice>,
     /// The causes of reviews that are settled as proposed. Each `new-work` confirms one upload.
     #[serde(default, deserialize_with = "causes")]
     pub accept: Vec<Cause>,
@@ -72,6 +74,32 @@ impl TryFrom<toml::Value> for Extension {
             Err(_) => Err(
                 "write an extension like \"2 days\" or \"36 hours\", or the new deadline like \"2025-03-06 23:59\"",
             ),
+        }
+    }
+}
+
+/// Which of a student's attempts counts, whatever `[deadline]` says.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub enum AttemptChoice {
+    Rule(AttemptRule),
+    /// The number of an attempt, or the start of a commit's id.
+    Named(String),
+}
+
+impl TryFrom<toml::Value> for AttemptChoice {
+    type Error = &'static str;
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let typed = match value {
+            toml::Value::String(text) => folded(&text),
+            other => other.to_string(),
+        };
+        if let Ok(rule) = toml::Value::from(&*typed).try_into() {
+            Ok(Self::Rule(rule))
+        } else if !typed.is_empty() && typed.chars().all(|c| c.is_ascii_hexdigit()) {
+            Ok(Self::Named(typed))
+        } else {
+            Err("write \"last\", \"on-time\" or \"best\", an attempt's number, or a commit's id")
         }
     }
 }
@@ -128,6 +156,9 @@ impl Decision {
         if let Some(days) = self.days_late {
             parts.push(format!("counts as {} late", plural(days.into(), "day")));
         }
+        if self.attempt.is_some() {
+            parts.push("which attempt counts".to_owned());
+        }
         if parts.is_empty() {
             return self.reason.clone();
         }
@@ -144,6 +175,7 @@ impl Decision {
         let has_more = self.folder.is_some()
             || self.extension.is_some()
             || self.days_late.is_some()
+            || self.attempt.is_some()
             || self.reason.is_some();
         (self.main.is_some() || !self.accept.is_empty()) && !has_more
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use model::text::plural;
 
+use super::course::{Course, deadline_of};
 use super::inventory::{FoundCases, Inventory};
 use super::layout::Root;
 use super::paths::outermost;
@@ -59,6 +60,8 @@ fn assemble(
 ) -> Result<Assignment> {
     let Request { root, settings, .. } = request;
     let general = inventory.general.overridden_by(&settings);
+    let course = Course::if_readable_of(&root.path)?;
+    let deadline = deadline_of(&root.path, settings.deadline, course.as_ref())?;
     let mut assignment = Assignment {
         title: general.title.unwrap_or_else(|| root.name()),
         is_package: root.is_package,
@@ -77,7 +80,9 @@ fn assemble(
         languages: general::with_resolved_folders(settings.language, &root.path)?,
         rules: general::with_allowed_languages(settings.rules, general.languages),
         manual: settings.manual,
-        deadline: settings.deadline,
+        deadline,
+        subfolder: settings.subfolder.as_deref().and_then(subfolder),
+        siblings: Vec::new(),
         reference: programs.reference,
         generator: programs.generator,
         known_solutions: programs.known_solutions,
@@ -95,7 +100,18 @@ fn assemble(
     let libraries = assignment.libraries();
     assignment.named.extend(libraries);
     assignment.named = outermost(assignment.named);
+    if let Some(course) = course {
+        assignment.add_private(course.private_files());
+        assignment.siblings = course.assignment_folders();
+    }
     Ok(assignment)
+}
+
+/// Accepts the path as Windows writes it too. `.` is no subfolder.
+fn subfolder(typed: &str) -> Option<String> {
+    let mut names: Vec<&str> = typed.trim().split(['/', '\\']).collect();
+    names.retain(|name| !["", "."].contains(name));
+    (!names.is_empty()).then(|| names.join("/"))
 }
 
 fn log_summary(assignment: &Assignment) {

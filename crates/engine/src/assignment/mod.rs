@@ -5,6 +5,7 @@
 
 mod case;
 mod companions;
+mod course;
 mod decisions;
 mod document;
 mod folder;
@@ -47,20 +48,21 @@ pub use self::case::{
     Case, Checker, HelperProgram, ProgramChoice, Protocol, SuppliedFor, Task, Validator,
 };
 pub(crate) use self::case::{CommandSuite, Judging, SuppliedFile};
-pub use self::decisions::{Decision, Decisions, Extension};
+pub use self::course::{Accommodation, COURSE_FILE, Course, GRADEBOOK_FILE, MarkingKeys};
+pub(crate) use self::deadline::Deadline;
+pub use self::decisions::{AttemptChoice, Decision, Decisions, Extension};
 pub(crate) use self::general::TimeMargins;
 pub use self::layout::{
     AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, DESK_FOLDER, GRADERS_MARK, GRADESCOPE_SETUP,
     SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
 };
 pub use self::located::SettingsTable;
-pub(crate) use self::marks::Deadline;
 use self::marks::ManualItem;
 pub use self::paths::{files_at, resolve_path};
 pub use self::request::{Needs, Overrides};
 pub use self::scoring::Credit;
 pub(crate) use self::scoring::Partial;
-pub use self::settings::{json_schema, marks};
+pub use self::settings::{deadline, json_schema, marks};
 pub use self::solutions::KnownSolution;
 pub use self::staff_files::StaffFile;
 pub use self::suite::{Harness, Suite, Test, TestList, TestLists};
@@ -92,6 +94,10 @@ pub struct Assignment {
     pub rules: Rules,
     pub manual: Vec<ManualItem>,
     pub deadline: Option<Deadline>,
+    /// The only part of a student's folder that is graded, with `/` between its names.
+    pub subfolder: Option<String>,
+    /// The other assignments of its course, which no program may read.
+    pub siblings: Vec<PathBuf>,
     pub reference: Option<PathBuf>,
     pub generator: Option<HelperProgram>,
     pub known_solutions: Vec<KnownSolution>,

@@ -1,4 +1,4 @@
-//! Files and folders, alike whether they lie on disk or in a class's zip.
+//! Files and folders, alike whether they lie on disk, in a class's zip or in a commit.
 //!
 //! The zip is never unpacked as a whole. That keeps a class quick to list, and leaves a damaged
 //! entry to be found when its student's turn comes.
@@ -17,6 +17,7 @@ use rustix::fs::OFlags;
 use zip::ZipArchive;
 
 use super::archive::{EntryKind, zip as zips};
+use super::git::Repository;
 use super::names::{self, NameDecoder};
 use super::{UnpackLimits, obstacle};
 
@@ -33,7 +34,7 @@ pub struct Item {
 pub enum Content {
     File(FileData),
     Folder(PathBuf),
-    /// A folder of the zip, with all that lies anywhere below it.
+    /// A folder of the zip or of a commit, with all that lies anywhere below it.
     ZippedFolder(Vec<Item>),
     Link(PathBuf),
     /// A pipe, socket or device.
@@ -54,13 +55,27 @@ enum Location {
     Disk(PathBuf),
     /// With the entry's index.
     Zip(Arc<ZipArchive<SharedFile>>, usize),
+    Git(Arc<Repository>, gix_hash::ObjectId),
 }
 
 impl FileData {
+    pub(super) fn in_repository(
+        repository: Arc<Repository>,
+        blob: gix_hash::ObjectId,
+        size: u64,
+        executable: bool,
+    ) -> Self {
+        Self {
+            location: Location::Git(repository, blob),
+            size,
+            executable,
+        }
+    }
+
     pub fn disk_path(&self) -> Option<&Path> {
         match &self.location {
             Location::Disk(path) => Some(path),
-            Location::Zip(..) => None,
+            Location::Zip(..) | Location::Git(..) => None,
         }
     }
 
@@ -92,6 +107,10 @@ impl FileData {
                 let mut archive = ZipArchive::clone(archive);
                 read_stated(&mut archive.by_index(*index).map_err(zips::to_obstacle)?)
             }
+            Location::Git(repository, blob) => match repository.content_of(*blob) {
+                Ok(content) => read_stated(&mut content.as_slice()),
+                Err(error) => Err(Obstacle::upload(format!("git cannot read it: {error:#}"))),
+            },
         }
     }
 

@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `class` | Finds the students in a download, with the help of the `lms` crate |
+//! | `attempt`, `git` | The earlier states of an upload: an LMS's attempts, or commits |
 //! | `gather` | Makes a tidy copy of one upload |
 //! | `archive` | Unpacks one zip, rar, 7z or tar. It runs in the sandbox |
 //! | `item` | Files and folders, on disk or in a class's zip |
@@ -13,9 +14,11 @@
 //! | `kinds`, `names` | What a name says, and how to work with paths |
 
 mod archive;
+mod attempt;
 mod class;
 mod digest;
 mod gather;
+mod git;
 mod item;
 mod kinds;
 mod names;
@@ -27,10 +30,11 @@ mod upload;
 
 pub use archive::UnpackLimits;
 pub use archive::extract;
+pub use attempt::{Attempt, Moment};
 pub(crate) use class::named_by_lms;
 pub use class::{Class, read_class};
 pub use gather::{Gathered, gather, litter_among};
 pub use kinds::is_litter;
 pub(crate) use kinds::{is_named_like_work, is_tool_folder};
-pub use upload::Upload;
 pub(crate) use upload::{IsPrivate, Unpack};
+pub use upload::{Remark, Upload};

@@ -1,13 +1,15 @@
 //! What one student handed in, not yet opened.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, fs};
 
 use anyhow::{Context, bail};
 use lms::Lms;
-use model::{Added, Obstacle, Origin};
+use model::text::folded;
+use model::{Added, Member, Obstacle, Origin};
 
+use super::attempt::Attempt;
 use super::item::{Content, Item};
 use super::{UnpackLimits, names};
 
@@ -17,8 +19,12 @@ pub struct Upload {
     pub id: String,
     pub name: String,
     pub origin: Origin,
-    /// When it came in, where the download tells that in another zone than the course's.
-    pub received: Option<jiff::Timestamp>,
+    /// The states that the work has been in, if the download dates them. The present one is
+    /// first, and the others follow by age.
+    pub attempts: Vec<Attempt>,
+    /// The LMS lists the student, who has handed in nothing.
+    pub is_missing: bool,
+    pub remarks: Vec<Remark>,
     /// What was chosen or left out in the download, such as online text.
     pub notes: Vec<String>,
     /// The file names that the course asks for, which are never taken for an LMS's renaming.
@@ -31,6 +37,23 @@ pub struct Upload {
     pub(super) earlier_parts: Vec<Vec<Item>>,
     /// The parts lie in a folder of the grader's own, where nothing is the assignment's.
     pub(super) is_unpacked: bool,
+}
+
+/// Something that the staff should know about an upload.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    /// The same for all students whom it is about.
+    pub summary: String,
+    pub detail: Option<String>,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.detail {
+            Some(detail) => write!(f, "{}: {detail}", self.summary),
+            None => f.write_str(&self.summary),
+        }
+    }
 }
 
 impl Upload {
@@ -60,6 +83,45 @@ impl Upload {
     /// Sends it to review, for this reason.
     pub fn set_aside(&mut self, reason: &str) {
         self.parts = Err(reason.to_owned());
+        self.attempts.truncate(1);
+    }
+
+    pub fn remark(&mut self, summary: &str, detail: Option<String>) {
+        let summary = summary.to_owned();
+        self.remarks.push(Remark { summary, detail });
+    }
+
+    /// Says whose work it is, so that decisions and sheets can name it by any of them.
+    pub fn set_members(&mut self, members: Vec<Member>) {
+        for member in &members {
+            for alias in member.ids.iter().chain([&member.name]) {
+                let is_new = ![&self.id, &self.name].contains(&alias)
+                    && !self.origin.aliases.contains(alias);
+                if is_new && !alias.is_empty() {
+                    self.origin.aliases.push(alias.clone());
+                }
+            }
+        }
+        self.origin.members = members;
+    }
+
+    /// For a student of a plain class: keeps only `subfolder` of their folder, and reads the
+    /// history of a repository.
+    pub(super) fn open_folder(&mut self, subfolder: Option<&str>) {
+        let folder = match self.parts.as_deref() {
+            Ok([part]) if part.content.is_folder() => part.content.clone(),
+            _ => return,
+        };
+        if let Some(subfolder) = subfolder {
+            let name = String::new();
+            self.parts = match folder_below(&folder, subfolder) {
+                Some(content) => Ok(vec![Item { name, content }]),
+                None => Err(lacks_subfolder(subfolder)),
+            };
+        }
+        if let Some(path) = folder.disk_path() {
+            self.read_repository(path, subfolder);
+        }
     }
 
     /// A student who is known only by the name of a file or folder.
@@ -89,7 +151,9 @@ impl Upload {
             id,
             name,
             origin: Origin::default(),
-            received: None,
+            attempts: Vec::new(),
+            is_missing: false,
+            remarks: Vec::new(),
             notes: Vec::new(),
             course_names: Arc::default(),
             lms,
@@ -98,6 +162,22 @@ impl Upload {
             is_unpacked: false,
         }
     }
+}
+
+/// Students may spell the folder in another letter case.
+fn folder_below(folder: &Content, path: &str) -> Option<Content> {
+    let mut folder = folder.clone();
+    for name in path.split('/') {
+        let children = folder.children().ok()?.into_iter();
+        let fitting =
+            children.filter(|it| it.content.is_folder() && folded(&it.name) == folded(name));
+        folder = fitting.min_by_key(|child| child.name != name)?.content;
+    }
+    Some(folder)
+}
+
+pub(super) fn lacks_subfolder(subfolder: &str) -> String {
+    format!("the work has no folder {subfolder}")
 }
 
 /// Whether an absolute, canonical path belongs to the assignment and must not be copied.

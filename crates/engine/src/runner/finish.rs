@@ -27,16 +27,7 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
         (ReportKind::Run, None) => Scope::Run,
         (ReportKind::Run, Some(_)) => Scope::SomeCases,
     };
-    let mut obstacles = Vec::new();
-    for (submission, evidence) in report.submissions.iter_mut().zip(raw.evidence) {
-        obstacles.push(score(
-            submission,
-            evidence,
-            &report.cases,
-            assignment,
-            scope,
-        ));
-    }
+    let mut obstacles = score_all(&mut report, raw.evidence, assignment, scope);
     if report.shard.is_none() && nobody_passes(&report, &assignment.cases) {
         hold_back_all_scores(&mut report.submissions, &mut obstacles);
     }
@@ -51,6 +42,24 @@ pub fn finish(raw: RawResults, assignment: &Assignment) -> AutoReport {
     }
 }
 
+/// Scores attempts as a class's work is scored. They are no class, so all of them may fail.
+pub fn finish_attempts(mut raw: RawResults, assignment: &Assignment) -> Vec<SubmissionReport> {
+    score_all(&mut raw.unscored, raw.evidence, assignment, Scope::Class);
+    raw.unscored.submissions
+}
+
+fn score_all(
+    report: &mut Report,
+    evidence: Vec<Evidence>,
+    assignment: &Assignment,
+    scope: Scope,
+) -> Vec<Option<Obstacle>> {
+    let submissions = report.submissions.iter_mut().zip(evidence);
+    submissions
+        .map(|(submission, evidence)| score(submission, evidence, &report.cases, assignment, scope))
+        .collect()
+}
+
 /// Gives a submission its score and status. Returns what keeps it from being graded.
 fn score(
     submission: &mut SubmissionReport,
@@ -59,6 +68,9 @@ fn score(
     assignment: &Assignment,
     scope: Scope,
 ) -> Option<Obstacle> {
+    if submission.status == Status::Missing {
+        return None;
+    }
     submission.notebook_outputs = mem::take(&mut evidence.notebook_outputs);
     let mut findings = mem::take(&mut evidence.findings);
     findings.retain(|(case, _)| submission.cases[*case].verdict != Verdict::Skipped);
@@ -112,7 +124,9 @@ pub fn is_failed_by_any(case: usize, submissions: &[SubmissionReport]) -> bool {
 /// Then the assignment or the machine is likelier to be wrong than the whole class.
 pub fn nobody_passes(report: &Report, cases: &[Case]) -> bool {
     let is_whole_class = report.kind == ReportKind::Class && report.filter.is_empty();
-    if !is_whole_class || report.submissions.len() < MIN_CLASS_TO_SUSPECT {
+    let with_work = report.submissions.iter();
+    let with_work = with_work.filter(|student| student.status != Status::Missing);
+    if !is_whole_class || with_work.count() < MIN_CLASS_TO_SUSPECT {
         return false;
     }
     let mut results = report
@@ -140,7 +154,7 @@ fn hold_back_all_scores(students: &mut [SubmissionReport], obstacles: &mut [Opti
         usual.advice()
     );
     for (student, obstacle) in students.iter_mut().zip(obstacles) {
-        if obstacle.is_none() {
+        if obstacle.is_none() && student.status != Status::Missing {
             let reason = "the staff must check the assignment first".to_owned();
             student.propose([(cause, reason)].into(), None);
             *obstacle = Some(Obstacle::Fault(fault.clone()));

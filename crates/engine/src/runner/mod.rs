@@ -31,7 +31,7 @@ pub use batch::Batch;
 pub use chains::Skipping;
 pub use events::{Event, Listener, Stage};
 pub use execute::execute;
-pub use finish::finish;
+pub use finish::{finish, finish_attempts};
 pub use raw::RawResults;
 pub use store::Store;
 pub use submission::{Provenance, Submission};

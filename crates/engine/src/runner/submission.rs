@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use model::text::composed;
-use model::{Bytes, Obstacle, SubmissionReport};
+use model::{Bytes, Obstacle, Status, SubmissionReport};
 use sandbox::Launcher;
 
 use super::parts::{self, Part};
 use crate::assignment::Case;
-use crate::intake::Upload;
+use crate::intake::{Remark, Upload};
 use crate::judge::{Files, Judge};
 use crate::toolchain::Program;
 
@@ -42,6 +42,12 @@ impl Submission {
             name: upload.name.clone(),
             origin: upload.origin.clone(),
             notes: upload.notes.clone(),
+            staff_notes: upload.remarks.iter().map(Remark::to_string).collect(),
+            status: if upload.is_missing {
+                Status::Missing
+            } else {
+                Status::Review
+            },
             ..SubmissionReport::default()
         };
         let known = match &source {

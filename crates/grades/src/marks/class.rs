@@ -7,6 +7,7 @@ use engine::assignment::{Decision, Decisions};
 use lms::{Enrolment, Lms, Worksheet};
 use model::{AutoReport, Report, Status, SubmissionReport};
 
+use super::course::{Spending, Standing};
 use super::lateness::LmsRecords;
 use super::ledger::{Ledger, LedgerUpdate};
 use super::remarks::Remarks;
@@ -40,6 +41,17 @@ pub fn mark_class(
             remarks.add(remark.text, &report.submissions[remark.student]);
         }
     }
+    let standings = standings(&mut report, &mut rows, scheme, worksheet);
+    for (student, standing) in report.submissions.iter().zip(&standings) {
+        if let Some(cause) = &standing.untied
+            && student.status != Status::Missing
+        {
+            remarks.add(
+                format!("Not in the gradebook, as the work {cause}"),
+                student,
+            );
+        }
+    }
     let clocks = match &scheme.deadline {
         Some(deadline) => SheetClock::all_of(worksheet.map_or(&[], Worksheet::rows), deadline),
         None => Vec::new(),
@@ -63,6 +75,7 @@ pub fn mark_class(
             rubric: &rubric,
             records: &records.students[index],
             lms: &lms_records[index],
+            standing: &standings[index],
         };
         let grade = grade_student(judged, &inputs)?;
         for remark in grade.remarks {
@@ -81,6 +94,53 @@ pub fn mark_class(
         details,
         update: ledger.update(records.sheet_students, bindings),
     })
+}
+
+impl MarkedClass {
+    /// The slip days that each person has spent on it.
+    pub fn spending(&self, assignment: &str) -> Spending {
+        let mut spending = Spending {
+            assignment: assignment.to_owned(),
+            by_person: HashMap::new(),
+            is_complete: true,
+        };
+        for (student, details) in self.report.submissions.iter().zip(&self.details) {
+            if student.status == Status::Missing {
+                continue;
+            }
+            let slip_days = student.mark.as_ref().and_then(|mark| mark.slip_days);
+            let used = (!details.is_lateness_open).then(|| slip_days.map_or(0, |days| days.used));
+            for person in &details.people {
+                spending.by_person.insert(person.key.clone(), used);
+            }
+            // Work that is tied to nobody may be anybody's.
+            spending.is_complete &= used.is_some() || !details.people.is_empty();
+        }
+        spending
+    }
+}
+
+/// What the course grants each student. A plain class also gains those on the roster who have
+/// handed in nothing, unless a worksheet has added them.
+fn standings(
+    report: &mut Report,
+    rows: &mut Vec<Option<Vec<&Enrolment>>>,
+    scheme: &MarkingScheme,
+    worksheet: Option<&Worksheet>,
+) -> Vec<Standing> {
+    let Some(course) = &scheme.course else {
+        return vec![Standing::default(); rows.len()];
+    };
+    let source = Lms::of(report);
+    let students = &mut report.submissions;
+    if source.is_plain_folder() && worksheet.is_none() {
+        students.extend(course.absentees(students, scheme.max_score));
+        rows.resize(students.len(), None);
+    }
+    let ties = course.ties(students, rows, (source, worksheet.map(Worksheet::lms)));
+    ties.into_iter()
+        .map(|tie| course.standing_of(tie))
+        .collect()
 }
 
 /// `rows` has each student's rows of the worksheet.

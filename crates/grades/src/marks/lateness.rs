@@ -1,19 +1,18 @@
-//! How late work is, and what that costs.
+//! How late work is, as far as the download, the worksheet and the staff make that certain.
 
-use std::fmt;
-
-use engine::assignment::marks::{DailyPenalty, Deadline, PercentOf};
+use engine::assignment::deadline::{AttemptRule, Deadline};
 use engine::assignment::{Decision, Extension};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use lms::download::SubmissionTimes;
 use lms::{Enrolment, Lms};
-use model::{Added, LateDates, Lateness, Origin, Points};
+use model::{Added, AttemptKind, LateDates, Lateness, Origin, Points, TimeDoubt};
 
 use super::bindings::Mismatch;
+use super::course::Standing;
+use super::own_deadline::{Delay, OwnDeadline};
 use super::sheet_clock::SheetClock;
-
-const MINUTES_PER_DAY: u64 = 24 * 60;
+use super::uncertainty::Uncertainty;
 
 /// What the LMS's worksheet says about one student.
 pub(super) struct LmsRecords<'a> {
@@ -32,52 +31,14 @@ pub(super) struct Arrival<'a> {
     pub origin: &'a Origin,
     pub lms: &'a LmsRecords<'a>,
     pub decision: Option<&'a Decision>,
+    pub standing: &'a Standing,
     pub mismatch: Option<Mismatch>,
 }
 
 /// The assignment's `[deadline]`, applied to one student's work.
 pub(super) struct LatePolicy<'a> {
-    pub deadline: &'a Deadline,
-    pub arrival: Arrival<'a>,
-}
-
-/// Why it is not known how many days late work is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Uncertainty {
-    AddedByHand,
-    TimeIsFromBeforeAdding,
-    /// With the name of the LMS.
-    OnlyFlaggedLate(&'static str),
-    UnreadableTime,
-    NoTimeInWorksheet,
-    NoWorksheetRow,
-    AmbiguousDate,
-    OtherTimeZone,
-    UnclearDueDate,
-    SourcesCameEarlier,
-    NewWorkAtOldTime,
-    OldWorkAtNewTime,
-    OnlyLastAttemptTooLate,
-}
-
-impl fmt::Display for Uncertainty {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::AddedByHand => "the work was added with --add, and nothing says when it came in",
-            Self::TimeIsFromBeforeAdding => "the worksheet gives the time of the work before the --add (a new download of it will do)",
-            Self::OnlyFlaggedLate(lms) => return write!(f, "{lms} flags the work as late, but not by how much"),
-            Self::UnreadableTime => "the worksheet's time is unreadable (one downloaded in English and not saved again will do)",
-            Self::NoTimeInWorksheet => "the worksheet does not say when the work came in",
-            Self::NoWorksheetRow => "nothing says when the work came in (a Moodle worksheet does, with --worksheet)",
-            Self::AmbiguousDate => "the worksheet's date could be day first or month first (one that was not saved again will do)",
-            Self::OtherTimeZone => "the worksheet shows another due date than [deadline], so it may be in another time zone (download it with a Moodle profile in the course's zone, or make the two dates agree)",
-            Self::UnclearDueDate => "the work is late, but the worksheet shows an extension or a due date that is not clear",
-            Self::SourcesCameEarlier => "the sources came in earlier, and a late attempt changed only other files",
-            Self::NewWorkAtOldTime => "the work has changed, but the worksheet still gives the time of the earlier work (a new download of it will do)",
-            Self::OldWorkAtNewTime => "the same work was in earlier than the worksheet now says (it was handed in again, or the class must be downloaded anew)",
-            Self::OnlyLastAttemptTooLate => "the last attempt is past max_days_late, but an earlier one is not (to grade that one, name it as the `folder`)",
-        })
-    }
+    pub own: OwnDeadline,
+    arrival: Arrival<'a>,
 }
 
 impl Arrival<'_> {
@@ -125,8 +86,11 @@ impl Arrival<'_> {
 
     /// For work without a time: fails unless the LMS would have flagged it if it were late.
     fn check_on_time_without_time(&self) -> Result<(), Uncertainty> {
+        let attempt = self.origin.attempt.as_ref();
         if let Some(doubt) = self.doubt_about_added_work() {
             Err(doubt)
+        } else if attempt.is_some_and(|attempt| attempt.kind == AttemptKind::Uncommitted) {
+            Err(Uncertainty::Uncommitted)
         } else if self.origin.flagged_late {
             Err(Uncertainty::OnlyFlaggedLate(self.lms.source.name))
         } else if self.lms.source.download.times == SubmissionTimes::LateFlagOnly {
@@ -151,130 +115,202 @@ impl Arrival<'_> {
     fn extension(&self) -> Option<Extension> {
         self.decision?.extension
     }
+
+    /// The student's own deadline, as the worksheet would show it. An extension in
+    /// `decisions.toml` wins over the LMS's. Of that, a standing accommodation and those of a
+    /// group's members, the latest counts.
+    fn due_on(&self, clock: SheetClock, deadline: &Deadline) -> DateTime {
+        let usual = deadline.due.0.saturating_add(clock.ahead);
+        let end_of = |extension| match extension {
+            Extension::By(span) => usual.saturating_add(span),
+            Extension::Until(time) => time.saturating_add(clock.ahead),
+        };
+        let pulled = self.origin.lms_due.filter(|due| due.is_own);
+        let pulled = pulled.map(|due| deadline.time_zone.to_datetime(due.at));
+        let in_lms = pulled.or(self.rows().map(|row| clock.due_of(row, usual)).max());
+        let due = self.extension().map(end_of).or(in_lms).unwrap_or(usual);
+
+        let of_members = self.lms.member_extensions.iter();
+        let of_members = of_members.filter_map(|decision| decision.extension);
+        let standing = self.standing.extensions.iter().copied().map(Extension::By);
+        of_members.chain(standing).map(end_of).fold(due, Ord::max)
+    }
 }
 
-impl LatePolicy<'_> {
-    pub fn has_penalty(&self) -> bool {
-        self.deadline.penalty_per_day.is_some() || self.deadline.max_days_late.is_some()
+impl<'a> LatePolicy<'a> {
+    pub fn new(deadline: &Deadline, arrival: Arrival<'a>, max_grade: Points) -> Self {
+        let slip_days = match &arrival.standing.slip_days_left {
+            Some(left) if deadline.takes_slip_days() => left.as_ref().ok().copied(),
+            _ => Some(0),
+        };
+        let own = OwnDeadline {
+            deadline: deadline.clone(),
+            // As if the worksheet were in the course's time zone.
+            due: arrival.due_on(arrival.lms.clocks[0], deadline),
+            slip_days: slip_days.map(|days| days.min(deadline.max_slip_days.unwrap_or(days))),
+            max_grade,
+            decided_attempt: arrival.decision.and_then(|it| it.attempt.clone()),
+            has_decided_days: arrival.decided_days().is_some(),
+        };
+        Self { own, arrival }
+    }
+
+    /// Whether the grade must wait for this to be cleared up.
+    pub fn depends_on(&self, doubt: &Uncertainty) -> bool {
+        let deadline = &self.own.deadline;
+        let origin = self.arrival.origin;
+        let is_chosen = origin
+            .attempt
+            .as_ref()
+            .is_some_and(|it| it.choice.is_some());
+        deadline.penalises()
+            || *doubt == Uncertainty::ChoiceIsOutdated
+            || (is_chosen && deadline.attempt == AttemptRule::OnTime)
     }
 
     pub fn submitted_at(&self) -> Option<Timestamp> {
-        self.arrival.timestamp(self.deadline)
+        self.arrival.timestamp(&self.own.deadline)
     }
 
     /// It is `None` for work that is on time.
-    pub fn lateness(
-        &self,
-        earned: Points,
-        max_grade: Points,
-    ) -> Result<Option<Lateness>, Uncertainty> {
-        let days = self.days_late()?;
-        if days == 0 {
-            return Ok(None);
-        }
-        Ok(Some(Lateness {
-            days,
-            penalty: self.penalty(days, earned, max_grade),
+    pub fn lateness(&self, delay: Delay, earned: Points) -> Option<Lateness> {
+        delay.is_late().then(|| Lateness {
+            days: delay.days,
+            hours: delay.hours,
+            penalty: self.own.penalty(delay, earned),
             dates: self.dates(),
-        }))
+        })
     }
 
-    /// The started days after the student's own deadline.
-    fn days_late(&self) -> Result<u32, Uncertainty> {
-        if let Some(days) = self.arrival.decided_days() {
-            return Ok(days.into());
-        }
-        let Some(&time) = self.arrival.possible_times().first() else {
+    /// How long after the student's own deadline the work came in.
+    pub fn delay(&self) -> Result<Delay, Uncertainty> {
+        self.check_choice()?;
+        let delay = if let Some(days) = self.arrival.decided_days() {
+            Delay::of_days(days.into(), &self.own.deadline)
+        } else if let Some(&time) = self.arrival.possible_times().first() {
+            let delay = self.own.delay_at(time);
+            self.check_worksheet(time, delay)?;
+            self.check_own_deadline(time)?;
+            self.check_history(delay)?;
+            delay
+        } else {
             self.arrival.check_on_time_without_time()?;
-            return Ok(0);
+            Delay::default()
         };
-        let days = self.days_after(self.due(), time);
-        self.check_worksheet(time, days)?;
-        self.check_history(days)?;
-        Ok(days)
+        if delay.is_late() {
+            self.check_slip_days()?;
+        }
+        Ok(delay)
     }
 
-    /// Fails if another reading of the worksheet would not give `days`.
-    fn check_worksheet(&self, time: DateTime, days: u32) -> Result<(), Uncertainty> {
-        let (arrival, due) = (&self.arrival, self.due());
+    /// Fails unless the attempt that was judged is surely the one that counts.
+    fn check_choice(&self) -> Result<(), Uncertainty> {
+        let Some(attempt) = &self.arrival.origin.attempt else {
+            return Ok(());
+        };
+        let Some(stamp) = &attempt.choice else {
+            return Ok(());
+        };
+        if self.own.choice_weighs_lateness(stamp.last_at) {
+            self.check_slip_days()?;
+            if self.own.decided_attempt.is_none() {
+                self.check_own_deadline(stamp.last_at)?;
+                if attempt.doubt == Some(TimeDoubt::ImplausibleDate) {
+                    return Err(Uncertainty::Commit(TimeDoubt::ImplausibleDate));
+                }
+            }
+        }
+        if *stamp != self.own.choice_stamp(stamp.last_at) {
+            return Err(Uncertainty::ChoiceIsOutdated);
+        }
+        Ok(())
+    }
+
+    fn check_slip_days(&self) -> Result<(), Uncertainty> {
+        match &self.arrival.standing.slip_days_left {
+            Some(Err(assignment)) if self.own.slip_days.is_none() => {
+                Err(Uncertainty::SlipDaysOpen(assignment.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if the student may have had more or less time than their deadline says.
+    fn check_own_deadline(&self, time: DateTime) -> Result<(), Uncertainty> {
+        let (arrival, delay) = (&self.arrival, self.own.delay_at(time));
+        if delay.is_late() && arrival.standing.is_unknown {
+            return Err(Uncertainty::UnknownStudent);
+        }
+        // Staff may give more time than the LMS shows, but never silently less.
+        if let Some(due) = arrival.origin.lms_due
+            && arrival.extension().is_none()
+            && self.delay_after(self.own.deadline.time_zone.to_datetime(due.at), time) < delay
+        {
+            return Err(Uncertainty::LaterDueInLms);
+        }
+        Ok(())
+    }
+
+    fn delay_after(&self, due: DateTime, time: DateTime) -> Delay {
+        Delay::between(due, time, &self.own.deadline)
+    }
+
+    /// Fails if another reading of the worksheet would not give `delay`.
+    fn check_worksheet(&self, time: DateTime, delay: Delay) -> Result<(), Uncertainty> {
+        let (arrival, deadline) = (&self.arrival, &self.own.deadline);
         for &other_time in arrival.possible_times() {
-            if self.days_after(due, other_time) != days {
+            if self.own.delay_at(other_time) != delay {
                 return Err(Uncertainty::AmbiguousDate);
             }
         }
         for &clock in arrival.lms.clocks {
-            if self.days_after(self.due_on(clock), time) != days {
+            if self.delay_after(arrival.due_on(clock, deadline), time) != delay {
                 return Err(Uncertainty::OtherTimeZone);
             }
         }
         let has_unclear_date = |row: &Enrolment| {
             let unclear_extension = row.extended_to.as_ref().is_some_and(|ends| ends.len() != 1);
-            let unclear_due = row.due_at.len() > 1 && !row.due_at.contains(&self.deadline.due.0);
+            let unclear_due = row.due_at.len() > 1 && !row.due_at.contains(&deadline.due.0);
             unclear_extension || unclear_due
         };
-        if days > 0 && arrival.extension().is_none() && arrival.rows().any(has_unclear_date) {
+        if delay.is_late() && arrival.extension().is_none() && arrival.rows().any(has_unclear_date)
+        {
             return Err(Uncertainty::UnclearDueDate);
         }
         Ok(())
     }
 
-    /// Fails if an earlier attempt or an earlier download casts doubt on `days`.
-    fn check_history(&self, days: u32) -> Result<(), Uncertainty> {
-        let (origin, due) = (self.arrival.origin, self.due());
-        let gives_other_days = |time| self.days_after(due, time) != days;
-        if origin.sources_submitted_at.is_some_and(gives_other_days) {
-            return Err(Uncertainty::SourcesCameEarlier);
-        }
+    /// Fails if an earlier attempt or an earlier download casts doubt on `delay`.
+    fn check_history(&self, delay: Delay) -> Result<(), Uncertainty> {
+        let (origin, own) = (self.arrival.origin, &self.own);
+        let gives_other_delay = |time| own.delay_at(time) != delay;
         match self.arrival.mismatch {
             Some(Mismatch::NewWorkAtOldTime) => return Err(Uncertainty::NewWorkAtOldTime),
             Some(Mismatch::OldWorkAtNewTime { first })
-                if gives_other_days(self.deadline.time_zone.to_datetime(first)) =>
+                if gives_other_delay(own.deadline.time_zone.to_datetime(first)) =>
             {
                 return Err(Uncertainty::OldWorkAtNewTime);
             }
             _ => {}
         }
-        let would_count = |&time: &DateTime| !self.is_too_late(self.days_after(due, time));
-        if self.is_too_late(days) && origin.earlier_attempts.iter().any(would_count) {
+        if own.decided_attempt.is_some() || !delay.is_late() {
+            return Ok(());
+        }
+        if let Some(doubt) = origin.attempt.as_ref().and_then(|attempt| attempt.doubt) {
+            return Err(Uncertainty::Commit(doubt));
+        }
+        if origin.sources_submitted_at.is_some_and(gives_other_delay) {
+            return Err(Uncertainty::SourcesCameEarlier);
+        }
+        self.check_slip_days()?;
+        let would_count = |&time: &DateTime| !own.is_too_late(own.delay_at(time));
+        if own.is_too_late(delay) && origin.earlier_attempts.iter().any(would_count) {
             return Err(Uncertainty::OnlyLastAttemptTooLate);
         }
         Ok(())
     }
 
-    fn is_too_late(&self, days: u32) -> bool {
-        let limit = self.deadline.max_days_late;
-        limit.is_some_and(|limit| days > limit.into())
-    }
-
-    /// The student's own deadline, if the worksheet is in the course's time zone.
-    fn due(&self) -> DateTime {
-        self.due_on(self.arrival.lms.clocks[0])
-    }
-
-    /// The student's own deadline, as the worksheet would show it. An extension in
-    /// `decisions.toml` wins over the LMS's, and a group has the latest deadline of its members.
-    fn due_on(&self, clock: SheetClock) -> DateTime {
-        let usual = self.deadline.due.0.saturating_add(clock.ahead);
-        let end_of = |extension| match extension {
-            Extension::By(span) => usual.saturating_add(span),
-            Extension::Until(time) => time.saturating_add(clock.ahead),
-        };
-        let in_lms = self
-            .arrival
-            .rows()
-            .map(|row| clock.due_of(row, usual))
-            .max();
-        let decided = self.arrival.extension().map(end_of);
-        let mut due = decided.or(in_lms).unwrap_or(usual);
-        for decision in &self.arrival.lms.member_extensions {
-            if let Some(extension) = decision.extension {
-                due = due.max(end_of(extension));
-            }
-        }
-        due
-    }
-
-    /// The two times that the days were counted between, unless the staff have set the days.
+    /// The two times that the delay was counted between, unless the staff have set the days.
     fn dates(&self) -> Option<LateDates> {
         if self.arrival.decided_days().is_some() {
             return None;
@@ -283,40 +319,9 @@ impl LatePolicy<'_> {
             return None;
         };
         Some(LateDates {
-            due: self.due(),
+            due: self.own.due,
             submitted,
-            time_zone: self.deadline.time_zone.iana_name().map(str::to_owned),
+            time_zone: self.own.deadline.time_zone.iana_name().map(str::to_owned),
         })
-    }
-
-    /// Both are wall-clock times, so a day on which the clocks change counts as one day.
-    fn days_after(&self, due: DateTime, time: DateTime) -> u32 {
-        let to_minute = |time: DateTime| time.date().at(time.hour(), time.minute(), 0, 0);
-        let minutes = to_minute(time).duration_since(to_minute(due)).as_mins();
-        match u64::try_from(minutes) {
-            Ok(minutes) if minutes > self.deadline.grace_minutes.into() => {
-                minutes.div_ceil(MINUTES_PER_DAY) as u32
-            }
-            _ => 0,
-        }
-    }
-
-    /// It is never more than what was earned.
-    fn penalty(&self, days: u32, earned: Points, max_grade: Points) -> Points {
-        if self.is_too_late(days) {
-            return earned;
-        }
-        let base = match self.deadline.percent_of {
-            PercentOf::Maximum => max_grade,
-            PercentOf::Earned => earned,
-        };
-        let per_day = match self.deadline.penalty_per_day {
-            None => Points::ZERO,
-            Some(DailyPenalty::Points(points)) => points,
-            Some(DailyPenalty::Percent(percent)) => base * (percent / 100.0),
-        };
-        let penalty = Points((per_day * f64::from(days)).0.min(earned.0));
-        // Adding points rounds them, which removes the error of the multiplications.
-        penalty + Points::ZERO
     }
 }

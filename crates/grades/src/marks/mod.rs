@@ -9,14 +9,18 @@
 //! 3. The caller stores the [`LedgerUpdate`] that comes with the result: new rows for `marks.csv`,
 //!    and new bindings.
 //!
+//! A course's roster, accommodations and slip days come with the [`MarkingScheme`].
+//!
 //! Work from `--add` is put into the class before judging, and arrives here as `Origin::added`.
 
 mod accept;
 mod bindings;
 mod class;
+mod course;
 mod journal;
 mod lateness;
 mod ledger;
+mod own_deadline;
 mod record;
 mod remarks;
 mod review;
@@ -29,12 +33,15 @@ mod staff_file;
 mod student;
 #[cfg(test)]
 mod tests;
+mod uncertainty;
 
 pub use accept::accept;
 pub use bindings::Bindings;
 pub use class::{MarkedClass, mark_class};
+pub use course::{CourseRules, CourseTerms, Person, Spending};
 pub use journal::Journal;
 pub use ledger::{Ledger, LedgerUpdate};
+pub use own_deadline::{Delay, OwnDeadline};
 pub use record::Record;
 pub use rubric::{PartMark, Rubric};
 pub use scheme::MarkingScheme;

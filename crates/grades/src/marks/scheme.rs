@@ -1,8 +1,11 @@
 //! What a grade is made up of.
 
 use engine::assignment::Assignment;
-use engine::assignment::marks::{Deadline, ManualItem};
+use engine::assignment::deadline::Deadline;
+use engine::assignment::marks::ManualItem;
 use model::Points;
+
+use super::course::CourseTerms;
 
 /// The settings of an assignment that marking depends on.
 #[derive(Clone, Debug)]
@@ -12,14 +15,16 @@ pub struct MarkingScheme {
     /// The parts that a person marks.
     pub manual: Vec<ManualItem>,
     pub deadline: Option<Deadline>,
+    pub course: Option<CourseTerms>,
 }
 
 impl MarkingScheme {
-    pub fn of(assignment: &Assignment) -> Self {
+    pub fn of(assignment: &Assignment, course: Option<CourseTerms>) -> Self {
         Self {
             max_score: assignment.max_score(),
             manual: assignment.manual.clone(),
             deadline: assignment.deadline.clone(),
+            course,
         }
     }
 

@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-use engine::assignment::marks::Deadline;
+use engine::assignment::deadline::Deadline;
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use lms::Enrolment;

@@ -1,13 +1,15 @@
 //! Settles one student: their review, manual marks, lateness and grade.
 
 use anyhow::{Result, ensure};
-use engine::assignment::marks::Deadline;
+use engine::assignment::deadline::Deadline;
 use engine::assignment::{Decision, Decisions};
-use model::{Cause, Comment, Mark, Origin, Points, Status, SubmissionReport};
+use model::{Cause, Comment, Mark, Origin, Points, SlipDays, Status, SubmissionReport};
 
 use super::bindings::{Binding, Outdated};
+use super::course::{Person, Standing, Untied};
 use super::lateness::{Arrival, LatePolicy, LmsRecords};
 use super::ledger::StudentRecords;
+use super::own_deadline::OwnDeadline;
 use super::record::Record;
 use super::review::{NewWork, settle_review};
 use super::rubric::{PartMark, Rubric};
@@ -24,6 +26,7 @@ pub(super) struct StudentInputs<'a> {
     pub rubric: &'a Rubric,
     pub records: &'a StudentRecords<'a>,
     pub lms: &'a LmsRecords<'a>,
+    pub standing: &'a Standing,
 }
 
 pub(super) struct Grade {
@@ -36,12 +39,20 @@ pub(super) struct Grade {
     pub remarks: Vec<String>,
 }
 
-/// What the desk shows of a grade, besides what is in the report.
+/// What is known of a grade, besides what is in the report.
+#[derive(Default)]
 pub struct GradeDetails {
     /// One for each manual part.
     pub parts: Vec<PartMark>,
     /// The keys of the records that were made for other work, even if a marker has confirmed them.
     pub outdated_keys: Vec<String>,
+    pub deadline: Option<OwnDeadline>,
+    /// Those of the course whose work it is.
+    pub people: Vec<Person>,
+    /// Why there are none, in a course.
+    pub untied: Option<Untied>,
+    /// Set while it is not known how late the work is, or what that costs.
+    pub is_lateness_open: bool,
 }
 
 /// Settles one student, who comes as they were judged. The result depends on nothing but the
@@ -77,15 +88,21 @@ pub(super) fn grade_student(
         max_grade: inputs.scheme.max_grade(),
         ..Mark::default()
     };
-    inputs.add_up(&mut student, &mut mark, &mut binding, &mut remarks);
+    let deadline = inputs.scheme.deadline.as_ref();
+    let origin = student.origin.clone();
+    let policy = deadline.map(|deadline| inputs.late_policy(deadline, &origin, &mut binding));
+    let is_lateness_open = inputs.add_up(&mut student, &mut mark, policy.as_ref(), &mut remarks);
     student.mark = Some(mark);
 
-    let outdated_keys = outdated.into_iter().map(|entry| entry.key).collect();
     Ok(Grade {
         student,
         details: GradeDetails {
             parts,
-            outdated_keys,
+            outdated_keys: outdated.into_iter().map(|entry| entry.key).collect(),
+            deadline: policy.map(|policy| policy.own),
+            people: inputs.standing.people.clone(),
+            untied: inputs.standing.untied.clone(),
+            is_lateness_open,
         },
         binding,
         remarks,
@@ -171,10 +188,11 @@ impl StudentInputs<'_> {
             let remark = "A corrected folder is not graded for those who are not in the download; add their work to it";
             remarks.push(remark.to_owned());
         }
-        let is_about_time = decision.extension.is_some() || decision.days_late.is_some();
+        let is_about_time = decision.extension.is_some()
+            || decision.days_late.is_some()
+            || decision.attempt.is_some();
         if is_about_time && self.scheme.deadline.is_none() {
-            let remark =
-                "An extension or days_late has no effect, as autograde.toml has no [deadline]";
+            let remark = "An extension, attempt or days_late has no effect, as autograde.toml has no [deadline]";
             remarks.push(remark.to_owned());
         }
         Ok(())
@@ -200,52 +218,61 @@ impl StudentInputs<'_> {
         marks
     }
 
-    /// Fills in the mark's time of submission, its lateness and its grade.
+    /// Fills in the mark's time of submission, its lateness, its slip days and its grade. Returns
+    /// whether the grade waits for the lateness.
     fn add_up(
         &self,
         student: &mut SubmissionReport,
         mark: &mut Mark,
-        binding: &mut Binding,
+        policy: Option<&LatePolicy<'_>>,
         remarks: &mut Vec<String>,
-    ) {
-        let deadline = self.scheme.deadline.as_ref();
-        let policy = deadline.map(|deadline| self.late_policy(deadline, &student.origin, binding));
-        mark.submitted_at = policy.as_ref().and_then(LatePolicy::submitted_at);
+    ) -> bool {
+        mark.submitted_at = policy.and_then(LatePolicy::submitted_at);
         if student.status == Status::Missing {
-            return;
+            return false;
         }
+        mark.slip_days = self.slip_days_after(0);
         let is_graded = student.status == Status::Graded;
         if is_graded && let Some(grade) = self.decision().and_then(|decision| decision.grade) {
             if !self.is_filtered {
                 mark.grade = Some(grade);
             }
-            return;
+            return false;
         }
 
         let mut scores: Vec<_> = mark.manual.iter().map(|part| part.score).collect();
         scores.push(if is_graded { student.score } else { None });
         let sum: Points = scores.iter().flatten().copied().sum();
         let earned = Points(sum.0.max(0.0));
-        let mut is_final = !self.is_filtered && !scores.contains(&None);
-        if let Some(policy) = &policy {
-            match policy.lateness(earned, mark.max_grade) {
-                Ok(lateness) => mark.late = lateness,
-                Err(reason) if policy.has_penalty() => {
-                    is_final = false;
-                    remarks.push(format!(
-                        "No final grade yet, as {reason}; set days_late in {DECISIONS}"
-                    ));
+        if let Some(policy) = policy {
+            match policy.delay() {
+                Ok(delay) => {
+                    mark.late = policy.lateness(delay, earned);
+                    mark.slip_days = self.slip_days_after(policy.own.slip_days_for(delay));
+                }
+                Err(reason) if policy.depends_on(&reason) => {
+                    let remedy = reason.remedy();
+                    remarks.push(format!("No final grade yet, as {reason}; {remedy}"));
                     let note = "No final grade yet: the staff must check whether this was on time.";
                     student.notes.push(note.to_owned());
+                    mark.slip_days = None;
+                    return true;
                 }
                 Err(reason) if student.origin.flagged_late => remarks.push(reason.to_string()),
                 Err(_) => {}
             }
         }
-        if is_final {
+        if !self.is_filtered && !scores.contains(&None) {
             let penalty = mark.late.as_ref().map_or(Points::ZERO, |late| late.penalty);
             mark.grade = Some(earned - penalty);
         }
+        false
+    }
+
+    fn slip_days_after(&self, used: u16) -> Option<SlipDays> {
+        let left = self.standing.slip_days_left.as_ref()?.as_ref().ok();
+        let left = left.map(|left| left.saturating_sub(used));
+        Some(SlipDays { used, left })
     }
 
     /// Also notes in `binding` the time that the worksheet gives for the present work.
@@ -259,12 +286,13 @@ impl StudentInputs<'_> {
             origin,
             lms: self.lms,
             decision: self.decision(),
+            standing: self.standing,
             mismatch: None,
         };
         if let Some(time) = arrival.worksheet_time(deadline) {
             arrival.mismatch = binding.record_time(time);
         }
-        LatePolicy { deadline, arrival }
+        LatePolicy::new(deadline, arrival, self.scheme.max_grade())
     }
 }
 

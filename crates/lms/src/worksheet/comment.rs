@@ -58,8 +58,12 @@ pub(super) fn result_lines(student: &SubmissionReport) -> Vec<String> {
         }
     }
     if let Some(late) = &mark.late {
-        lines.push(format!("Days late: {} (-{})", late.days, late.penalty));
+        lines.push(match late.hours {
+            Some(hours) => format!("Hours late: {hours} (-{})", late.penalty),
+            None => format!("Days late: {} (-{})", late.days, late.penalty),
+        });
     }
+    lines.extend(mark.slip_days.map(|days| days.to_string()));
     lines
 }
 

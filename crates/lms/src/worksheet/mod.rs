@@ -21,6 +21,7 @@ pub(crate) use self::fill::Changes;
 pub(crate) use self::format::{
     AssignmentHeading, GroupListReader, SheetContents, SheetFormat, assignment_column,
 };
+pub use self::roster::name_key;
 pub(crate) use self::roster::{Roster, RowMatch, group_key};
 use crate::table::{self, Row, Table};
 use crate::{ALL, Lms};
@@ -118,7 +119,7 @@ impl Worksheet {
         read(path, &mut self.contents.enrolments)
     }
 
-    pub(crate) fn lms(&self) -> &'static Lms {
+    pub fn lms(&self) -> &'static Lms {
         self.lms
     }
 

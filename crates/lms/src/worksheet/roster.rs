@@ -64,7 +64,10 @@ impl Worksheet {
         } else {
             students
                 .iter()
-                .map(|student| roster.match_loosely(student, has_private_ids))
+                .map(|student| match &student.origin.members[..] {
+                    [] => roster.match_loosely(student, has_private_ids),
+                    members => roster.match_members(members, self.lms.has_lasting_ids()),
+                })
                 .collect()
         };
 
@@ -154,9 +157,6 @@ impl<'s> Roster<'s> {
 
     /// Matches a student whose id need not be on the sheet. A private id would fit only by chance.
     fn match_loosely(&self, student: &SubmissionReport, has_private_id: bool) -> RowMatch<'s> {
-        if !student.origin.members.is_empty() {
-            return self.match_members(&student.origin.members);
-        }
         let public_id = (!has_private_id).then_some(&student.id);
         let has_no_name = student.name == student.id || student.id.starts_with(ROW_PREFIX);
         RowMatch::one_of(first_found([
@@ -171,13 +171,26 @@ impl<'s> Roster<'s> {
         ]))
     }
 
+    /// The row with one of the member's ids. An id may fit by chance, so a name must agree.
+    fn with_id_of(&self, member: &Member, has_lasting_ids: bool) -> &[&'s Enrolment] {
+        let rows = first_found(member.ids.iter().map(|id| self.ids.get(id)));
+        let name = name_key(&member.name);
+        let agrees = |row: &&Enrolment| name.is_empty() || name == name_key(&row.name);
+        if has_lasting_ids && rows.iter().all(agrees) {
+            rows
+        } else {
+            &[]
+        }
+    }
+
     /// Matches those of the members who are on the sheet.
-    fn match_members(&self, members: &[Member]) -> RowMatch<'s> {
+    fn match_members(&self, members: &[Member], has_lasting_ids: bool) -> RowMatch<'s> {
         let mut rows = Vec::new();
         let mut is_sure = true;
         for member in members {
             let found = first_found([
                 self.with_other_id(&member.ids),
+                self.with_id_of(member, has_lasting_ids),
                 self.with_name(&member.name),
             ]);
             is_sure &= found.len() <= 1;
@@ -217,7 +230,7 @@ impl<'s> Index<'s> {
 }
 
 /// The same for `Example, Ada` and `ada_example`.
-fn name_key(name: &str) -> String {
+pub fn name_key(name: &str) -> String {
     let name = folded(name).replace(['\'', '’'], "");
     let mut words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).collect();
     words.sort_unstable();

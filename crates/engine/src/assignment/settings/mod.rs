@@ -1,5 +1,6 @@
 //! The keys of `autograde.toml`. Their doc comments are the JSON Schema's descriptions.
 
+pub mod deadline;
 pub mod marks;
 mod suite;
 mod values;
@@ -17,7 +18,8 @@ pub(super) use values::{
     ValidatorKey,
 };
 
-use self::marks::{Deadline, ManualItem};
+use self::deadline::DeadlineKeys;
+use self::marks::ManualItem;
 use crate::compare::ScorePattern;
 use crate::problems::Problem;
 
@@ -143,6 +145,9 @@ tables! {
         pub reference: Option<PathBuf>,
         /// The file or folder that students start from. Default: `starter/`.
         pub starter: Option<PathBuf>,
+        /// The only part of each student's folder or repository that `grade` looks at, such as
+        /// "hw1". Default: all of it.
+        pub subfolder: Option<String>,
         /// A path, or `{ program, args }`, for `gen` and `stress`. It is called with a seed and a
         /// size, and prints one input.
         pub generator: Option<TextOr<PathBuf, ProgramKey>>,
@@ -176,7 +181,7 @@ tables! {
         /// What a person marks.
         #[serde(default)]
         pub manual: Vec<ManualItem>,
-        pub deadline: Option<Deadline>,
+        pub deadline: Option<DeadlineKeys>,
     }
 
     /// A group gives points and settings to its cases. No case may be in two groups.

@@ -25,6 +25,11 @@ impl UnpackLimits {
         entries: 20_000,
         is_class: false,
     };
+    /// Build folders are listed before they are left out, so more may be listed than kept.
+    pub(in crate::intake) const LISTING: Self = Self {
+        entries: 100_000,
+        ..Self::SUBMISSION
+    };
     pub const CLASS: Self = Self {
         bytes: Bytes::mib(32 << 10),
         entries: 500_000,

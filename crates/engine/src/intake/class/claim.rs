@@ -8,6 +8,7 @@ use model::text::plural;
 use model::{Attachment, Origin};
 
 use super::layout::Recognised;
+use crate::intake::attempt::{Attempt, AttemptFiles, Moment};
 use crate::intake::item::Item;
 use crate::intake::{Upload, kinds, names};
 use crate::languages::is_code;
@@ -78,6 +79,9 @@ fn upload(lms: &'static Lms, mut entries: Vec<(Claim, Item)>) -> Option<Upload> 
     }
     set_times(&mut upload, &attempts, &newest.time);
 
+    if problem.is_none() {
+        upload.attempts = dated_attempts(&attempts);
+    }
     let mut newest_first = attempts.into_values().rev();
     let latest = newest_first.next().unwrap_or_default();
     upload.parts = problem.map_or(Ok(latest), Err);
@@ -97,10 +101,23 @@ fn attachment(claim: &Claim) -> Option<Attachment> {
     })
 }
 
+pub(super) fn why_no_file(typed: &[String]) -> String {
+    let only_typed = names::note("no file was handed in, only", typed);
+    only_typed.unwrap_or_else(|| "no file was handed in".to_owned())
+}
+
+/// The last attempts, as far back as their times are certain.
+fn dated_attempts(attempts: &Attempts) -> Vec<Attempt> {
+    let times = attempts.keys().rev().map_while(AttemptTime::certain);
+    Attempt::series(times.enumerate().map(|(age, time)| {
+        let time = Some(Moment::WallClock(time));
+        (attempts.len() - age, time, AttemptFiles::WithoutLast(age))
+    }))
+}
+
 fn why_nothing_to_grade(attempts: &Attempts, typed: &[String]) -> Option<String> {
     if attempts.is_empty() {
-        let only_typed = names::note("no file was handed in, only", typed);
-        return Some(only_typed.unwrap_or_else(|| "no file was handed in".to_owned()));
+        return Some(why_no_file(typed));
     }
     // The attempts are sorted by the first meaning of their times. The other must agree.
     for (earlier, later) in attempts.keys().zip(attempts.keys().skip(1)) {
@@ -117,10 +134,8 @@ fn why_nothing_to_grade(attempts: &Attempts, typed: &[String]) -> Option<String>
 
 /// `newest_entry` gives the time if no attempt has a file.
 fn set_times(upload: &mut Upload, attempts: &Attempts, newest_entry: &AttemptTime) {
-    let mut newest_first = attempts.keys().rev();
-    let latest = newest_first.next().unwrap_or(newest_entry);
+    let latest = attempts.keys().next_back().unwrap_or(newest_entry);
     upload.origin.submitted_at = latest.certain();
-    upload.origin.earlier_attempts = newest_first.map_while(AttemptTime::certain).collect();
     match latest.certain() {
         Some(time) if attempts.len() > 1 => upload.notes.push(format!(
             "The attempt of {} is the latest, after {}",

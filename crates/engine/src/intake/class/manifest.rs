@@ -4,11 +4,13 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 use lms::Lms;
-use lms::download::{ListedSubmission, Manifest, manifests};
+use lms::download::{ListedSubmission, Listing, Manifest, manifests};
 use model::Bytes;
 use model::text::decoded;
 
 use super::claim::unowned_note;
+use super::pulled;
+use crate::intake::attempt::{Attempt, AttemptFiles, Moment};
 use crate::intake::item::{Content, FileData, Item};
 use crate::intake::{Upload, names};
 
@@ -48,8 +50,12 @@ impl ManifestFile {
         let file_name = self.format.file_name;
         let mut text = Vec::new();
         decoded(&self.data.head(MAX_MANIFEST.0)?[..]).read_to_end(&mut text)?;
-        let mut listed = (self.format.parse)(&String::from_utf8_lossy(&text))
+        let listing = (self.format.parse)(&String::from_utf8_lossy(&text))
             .with_context(|| format!("its {file_name} is damaged; export the submissions again"))?;
+        let mut listed = match listing {
+            Listing::ByEntry(listed) => listed,
+            Listing::Pulled(class) => return Ok(pulled::uploads(class, entries)?),
+        };
 
         let mut uploads = Vec::new();
         for entry in entries {
@@ -91,5 +97,8 @@ fn identify(upload: &mut Upload, submission: ListedSubmission) {
         upload.origin.aliases.extend(names);
     }
     upload.origin.members = members;
-    upload.received = submission.received;
+    if let Some(time) = submission.received {
+        let only = (1, Some(Moment::Exact(time)), AttemptFiles::WithoutLast(0));
+        upload.attempts = Attempt::series([only]);
+    }
 }

@@ -8,6 +8,7 @@ mod claim;
 mod layout;
 mod level;
 mod manifest;
+mod pulled;
 mod sections;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use lms::Lms;
 use model::text::natural_order;
+use rayon::prelude::*;
 
 use self::layout::{check_is_plain, generated_name, recognise};
 use self::level::Level;
@@ -38,6 +40,17 @@ pub struct Class {
     pub uploads: Vec<Upload>,
     /// For the staff: what belongs to no student.
     pub notes: Vec<String>,
+}
+
+impl Class {
+    /// In a plain class, narrows each student's folder to `subfolder`, and gives repositories
+    /// their commits as attempts.
+    pub fn open_folders(&mut self, subfolder: Option<&str>) {
+        if self.lms.is_plain_folder() {
+            let uploads = self.uploads.par_iter_mut();
+            uploads.for_each(|upload| upload.open_folder(subfolder));
+        }
+    }
 }
 
 /// Lists an LMS download, or a folder or archive with one entry per student.

@@ -10,12 +10,6 @@ use crate::intake::item::{Content, Item};
 use crate::intake::{IsPrivate, UnpackLimits, kinds, names, obstacle};
 use crate::languages::is_code;
 
-/// Build folders are listed before they are left out, so more may be listed than kept.
-const LISTING_LIMITS: UnpackLimits = UnpackLimits {
-    entries: 100_000,
-    ..UnpackLimits::SUBMISSION
-};
-
 /// Lists everything below `parts`. A link becomes a copy of the file that it leads to.
 pub(super) fn list(parts: &[Item], is_private: &IsPrivate) -> Result<FileSet, Obstacle> {
     let mut lister = Lister {
@@ -52,7 +46,7 @@ impl Lister<'_> {
     /// `top` is the folder on disk that the names are relative to, if there is one.
     fn visit(&mut self, name: &str, content: &Content, top: Option<&Path>) -> Result<(), Obstacle> {
         self.entry_count += 1;
-        LISTING_LIMITS
+        UnpackLimits::LISTING
             .check_entries(self.entry_count)
             .map_err(|error| error.about("the upload"))?;
         if let Some(litter) = kinds::litter_in(name) {

@@ -12,7 +12,6 @@ mod listing;
 mod litter;
 mod nested;
 mod renamed;
-mod repeats;
 mod superseded;
 #[cfg(test)]
 mod tests;
@@ -29,7 +28,6 @@ use self::file_set::OpenAttempt;
 pub use self::litter::litter_among;
 use self::litter::without_litter;
 use self::nested::ArchiveOpener;
-use self::repeats::Repeats;
 use super::item::Item;
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, kinds, names};
 
@@ -53,7 +51,6 @@ pub struct Gathered {
     pub notes: Vec<String>,
     /// Of the names and contents below `root`.
     pub digest: String,
-    pub repeats: Repeats,
 }
 
 /// Copies `upload` to a folder below `into`, which must be empty or not yet exist.
@@ -92,11 +89,9 @@ struct Gatherer<'a> {
 
 impl Gatherer<'_> {
     fn write_to(&self, root: PathBuf) -> Result<Gathered, Obstacle> {
-        let mut combined = self.work_without_last(0)?;
+        let mut combined = self.combined_attempts()?;
         let work = &mut combined.work;
         check_size(work)?;
-        let earlier = (1..self.attempts.len()).map(|count| Ok(self.work_without_last(count)?.work));
-        let repeats = Repeats::count(work, earlier)?;
         let digest = copy::write(work, &self.staging, &root)?;
         tracing::debug!(
             files = work.files.len(),
@@ -115,23 +110,15 @@ impl Gatherer<'_> {
             archives: combined.archives,
             from_archive: combined.from_archive,
             digest,
-            repeats,
         })
     }
 
-    /// The work as it stood before the last `count` attempts.
-    fn work_without_last(&self, count: usize) -> Result<OpenAttempt, Obstacle> {
-        // The sandbox remembers a folder by its path, so no path is used twice.
-        let staging = self.staging.join(count.to_string());
-        // Only the latest work must stay on the disk. An earlier one has been compared by now.
-        if count > 1 {
-            remove_staging(&self.staging.join((count - 1).to_string()));
-        }
-        let mut opener = ArchiveOpener::new(self.unpack, &staging, self.upload.lms);
+    fn combined_attempts(&self) -> Result<OpenAttempt, Obstacle> {
+        let mut opener = ArchiveOpener::new(self.unpack, &self.staging, self.upload.lms);
         let mut archives_seen = HashSet::new();
         let mut open = |parts| self.open_attempt(parts, &mut opener, &mut archives_seen);
-        let newest = open(self.attempts[count])?;
-        let earlier = self.attempts[count + 1..].iter().copied().map(open);
+        let newest = open(self.attempts[0])?;
+        let earlier = self.attempts[1..].iter().copied().map(open);
         attempts::combine(newest, earlier.collect(), &self.upload.course_names)
     }
 

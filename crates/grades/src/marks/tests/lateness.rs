@@ -37,6 +37,15 @@ fn each_started_day_costs() {
             [10.0, 10.0, 8.0, 6.0, 0.0],
         ),
         ("max_days_late = 1", [10.0, 10.0, 10.0, 0.0, 0.0]),
+        ("penalty_per_hour = 0.25", [10.0, 9.75, 4.0, 3.75, 0.0]),
+        (
+            "penalty_per_hour = '1%'\nmax_penalty = '20%'",
+            [10.0, 9.85, 7.0, 7.0, 7.0],
+        ),
+        (
+            "penalty_per_day = 2\nmax_penalty = 3\nmax_days_late = 7",
+            [10.0, 8.0, 8.0, 7.0, 0.0],
+        ),
     ] {
         let report = Course::new(&format!("{DEADLINE}{settings}")).marked(handed_in(&times));
         assert_eq!(grades(&report), wanted.map(Some), "{settings}");
@@ -47,6 +56,14 @@ fn each_started_day_costs() {
             "2025-03-05T16:00:00Z"
         );
     }
+}
+
+#[test]
+fn an_hour_that_the_clocks_skip_costs_nothing() {
+    let deadline = "[deadline]\ndue = '2025-03-29 23:59'\ntime_zone = 'Europe/Lisbon'\n";
+    let course = Course::new(&format!("{deadline}penalty_per_hour = 1"));
+    let report = course.marked(handed_in(&["2025-03-30 02:30"]));
+    assert_eq!(grades(&report), [Some(8.0)]);
 }
 
 #[test]

@@ -11,7 +11,8 @@ use std::fs;
 
 use anyhow::Result;
 use engine::assignment::Decisions;
-use engine::assignment::marks::{Deadline, ManualItem};
+use engine::assignment::deadline::Deadline;
+use engine::assignment::marks::ManualItem;
 use lms::{SheetOptions, Worksheet};
 use model::*;
 use serde::Deserialize;
@@ -57,6 +58,7 @@ impl Course {
             max_score: MAX_SCORE,
             manual: self.settings.manual.clone(),
             deadline: self.settings.deadline.clone(),
+            course: None,
         }
     }
 

@@ -72,7 +72,9 @@ impl Inputs {
                 max_score: MAX_SCORE,
                 manual,
                 deadline,
+                course: None,
             },
+            standing: &Default::default(),
             records: &StudentRecords {
                 decision: Some(toml::from_str(self.decision).unwrap()),
                 sheet_marks: vec![self.sheet_mark.map(Points)],

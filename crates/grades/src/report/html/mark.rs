@@ -17,6 +17,7 @@ pub(super) fn section(submission: &SubmissionView, source: &SourceSection) -> Ma
     html! {
         @if !mark.comments.is_empty() { (comments(mark.comments, source)) }
         @if has_parts && submission.status == Status::Graded { (grade_table(submission, mark)) }
+        @if let Some(days) = mark.slip_days { p #slip-days { (days.to_string()) "." } }
         @for decision in mark.decisions {
             p.callout.message { strong { "Decided by the staff: " } (Text(decision)) }
         }

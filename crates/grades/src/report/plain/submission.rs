@@ -158,6 +158,9 @@ pub(super) fn mark(mark: &MarkView, indent: &str, printer: &mut Printer) -> io::
         }
         printer.end_line()?;
     }
+    if let Some(days) = mark.slip_days {
+        printer.line(PLAIN, &format!("{indent}{days}"))?;
+    }
     for comment in mark.comments {
         let label = match mark.location_of(comment) {
             Some(location) => format!("{indent}Comment on {location}: "),

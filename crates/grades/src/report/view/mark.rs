@@ -1,7 +1,7 @@
 //! What the staff gave and wrote.
 
 use model::text::plural;
-use model::{Comment, LateDates, Lateness, ManualMark, Mark, Points, SubmissionReport};
+use model::{Comment, LateDates, Lateness, ManualMark, Mark, Points, SlipDays, SubmissionReport};
 
 use super::phrases;
 
@@ -12,6 +12,7 @@ pub(crate) struct MarkView<'a> {
     pub max_grade: Points,
     pub manual: &'a [ManualMark],
     pub late: Option<LateView>,
+    pub slip_days: Option<SlipDays>,
     pub decisions: &'a [String],
     pub comments: &'a [Comment],
     work: &'a SubmissionReport,
@@ -20,6 +21,7 @@ pub(crate) struct MarkView<'a> {
 #[derive(Clone)]
 pub(crate) struct LateView {
     pub days: u32,
+    hours: Option<u32>,
     pub penalty: Points,
     /// `Due Fri 2 Jan 2026, 23:59; handed in ...`, unless the staff set the days themselves.
     pub dates: Option<String>,
@@ -32,6 +34,7 @@ impl<'a> MarkView<'a> {
             max_grade: mark.max_grade,
             manual: &mark.manual,
             late: mark.late.as_ref().map(LateView::new),
+            slip_days: mark.slip_days,
             decisions: &mark.decisions,
             comments: &mark.comments,
             work,
@@ -48,6 +51,7 @@ impl LateView {
     fn new(late: &Lateness) -> Self {
         Self {
             days: late.days,
+            hours: late.hours,
             penalty: late.penalty,
             dates: late.dates.as_ref().map(describe_dates),
         }
@@ -55,7 +59,10 @@ impl LateView {
 
     /// `Late by 2 days`.
     pub(crate) fn label(&self) -> String {
-        format!("Late by {}", plural(self.days as usize, "day"))
+        match self.hours {
+            Some(hours) => format!("Late by {}", plural(hours as usize, "hour")),
+            None => format!("Late by {}", plural(self.days as usize, "day")),
+        }
     }
 }
 

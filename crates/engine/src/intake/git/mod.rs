@@ -1,0 +1,121 @@
+//! A student's git repository as a series of attempts.
+//!
+//! Only its objects and references are read, by a library that knows nothing of settings, hooks or
+//! filters, and writes nothing.
+
+mod commits;
+mod repository;
+mod snapshots;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use model::text::listed;
+use model::{AttemptKind, TimeDoubt};
+
+use self::commits::{Commit, History};
+pub(super) use self::repository::Repository;
+pub(super) use self::snapshots::Snapshots;
+use super::Upload;
+use super::attempt::{Attempt, AttemptFiles, Moment};
+use super::item::Content;
+
+impl Upload {
+    /// Gives it the commits of the repository in `folder`, if there is one. `subfolder` is the
+    /// only part that is graded, and the upload has been narrowed to it.
+    pub(super) fn read_repository(&mut self, folder: &Path, subfolder: Option<&str>) {
+        let Some(git_folder) = repository::git_folder_in(folder) else {
+            return;
+        };
+        let is_bare = git_folder == folder;
+        if let Err(error) = self.add_commits(&git_folder, is_bare, subfolder) {
+            let summary = "The repository's history cannot be read, so nothing dates the work";
+            self.remark(summary, Some(format!("{error:#}")));
+            if is_bare {
+                self.set_aside("the repository cannot be read");
+            }
+        }
+    }
+
+    fn add_commits(
+        &mut self,
+        git_folder: &Path,
+        is_bare: bool,
+        subfolder: Option<&str>,
+    ) -> Result<()> {
+        let repository = Arc::new(Repository::open(git_folder)?);
+        let history = History::read(&repository, subfolder, Timestamp::now())?;
+        let checkout = match &self.parts {
+            _ if is_bare => None,
+            Ok(parts) => parts.first().map(|part| part.content.clone()),
+            Err(_) => Some(Content::ZippedFolder(Vec::new())),
+        };
+        let (snapshots, changed) = Snapshots::open(
+            Arc::clone(&repository),
+            history.head().tree,
+            checkout.as_ref(),
+            subfolder,
+        )?;
+        let other_branches = repository.branches_outside(|id| history.contains(id))?;
+
+        let snapshots = Arc::new(snapshots);
+        let mut attempts = attempts_of(&history, &snapshots);
+        if is_bare {
+            self.parts = snapshots.parts_of(history.head().tree);
+        }
+        if changed.is_empty() {
+            attempts[0].files = AttemptFiles::WithoutLast(0);
+        } else {
+            attempts.insert(0, uncommitted_work());
+            let summary = "The folder has changes that are in no commit";
+            self.remark(summary, Some(listed(&changed)));
+        }
+        self.attempts = attempts;
+
+        if !other_branches.is_empty() {
+            let summary = "Commits on other branches are not graded";
+            self.remark(summary, Some(listed(&other_branches)));
+        }
+        if !history.oddities.is_empty() {
+            let summary = "The dates of the commits are implausible";
+            self.remark(summary, Some(listed(&history.oddities)));
+        }
+        Ok(())
+    }
+}
+
+fn uncommitted_work() -> Attempt {
+    Attempt {
+        kind: AttemptKind::Uncommitted,
+        label: String::new(),
+        time: None,
+        replaced_at: None,
+        doubt: None,
+        repeats: Vec::new(),
+        files: AttemptFiles::WithoutLast(0),
+    }
+}
+
+/// The commits that changed the work. That of `HEAD` is first, and the others follow by age.
+fn attempts_of(history: &History, snapshots: &Arc<Snapshots>) -> Vec<Attempt> {
+    let attempt_of = |commit: &Commit| Attempt {
+        kind: AttemptKind::Commit,
+        label: commit.id.to_string(),
+        time: Some(Moment::Exact(commit.time)),
+        replaced_at: None,
+        doubt: (commit.doubt).or(history.is_shallow.then_some(TimeDoubt::ShallowClone)),
+        repeats: Vec::new(),
+        files: AttemptFiles::Tree(Arc::clone(snapshots), commit.tree),
+    };
+    let mut attempts = Vec::new();
+    for version in history.versions() {
+        attempts.push(Attempt {
+            replaced_at: version.replaced_at.map(Moment::Exact),
+            repeats: version.repeats.iter().map(ToString::to_string).collect(),
+            ..attempt_of(version.commit)
+        });
+    }
+    attempts
+}
