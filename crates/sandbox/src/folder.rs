@@ -7,6 +7,7 @@ use std::ops::Deref;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::anyhow;
 use model::Bytes;
 use model::log::OrLog;
 use rustix::fs::{
@@ -15,6 +16,12 @@ use rustix::fs::{
 
 /// With less room than this, a program's failure may be the disk's.
 const MIN_FREE_SPACE: Bytes = Bytes::mib(1);
+
+/// Landlock lets a program read a link whose path it knows, so no name may be guessed.
+pub(crate) fn new_path_in(scratch: &Path) -> anyhow::Result<PathBuf> {
+    let name = getrandom::u64().map_err(|error| anyhow!("no random numbers: {error}"))?;
+    Ok(scratch.join(format!("{name:016x}")))
+}
 
 /// A folder that goes when this is dropped.
 #[derive(Debug)]

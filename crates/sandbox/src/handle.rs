@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Child;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{env, fs, io};
 
@@ -34,8 +34,6 @@ pub struct Sandbox {
     pub(super) setup: Setup,
     /// The launcher that proved the protection, until a worker takes it.
     pub(super) spare: Mutex<Option<Launcher>>,
-    folders_made: AtomicUsize,
-    name_key: [u8; 32],
     pub(super) starter: Arc<Starter>,
     /// Whether a job can have a container, once that has been tried. The error is for the user.
     pub(super) container_trial: OnceLock<Result<(), String>>,
@@ -73,8 +71,6 @@ impl Sandbox {
         let janitor = Connection::new(&|socket| os::start_launcher(socket, true).map(Some), &setup);
         secrets.push(scratch.clone());
         setup.secrets = secrets;
-        let mut name_key = [0; 32];
-        getrandom::fill(&mut name_key).map_err(|error| anyhow!("no random numbers: {error}"))?;
         fs::DirBuilder::new()
             .mode(0o700)
             .create(&scratch)
@@ -82,8 +78,6 @@ impl Sandbox {
         let sandbox = Self {
             setup,
             spare: Mutex::default(),
-            folders_made: AtomicUsize::new(0),
-            name_key,
             starter: Arc::new(|socket| os::start_launcher(socket, false).map(Some)),
             container_trial: OnceLock::new(),
             // Whatever keeps it from starting shows with the first launcher.
@@ -103,10 +97,7 @@ impl Sandbox {
 
     /// A new empty folder, whose path says nothing about the assignment and is never used again.
     pub fn new_folder(&self) -> Result<Scratch> {
-        let number = self.folders_made.fetch_add(1, Ordering::Relaxed);
-        // Landlock lets a program read a link whose path it knows, so no name may be guessed.
-        let name = blake3::keyed_hash(&self.name_key, &number.to_le_bytes()).to_hex();
-        let path = self.setup.scratch.join(&name[..16]);
+        let path = folder::new_path_in(&self.setup.scratch)?;
         fs::create_dir(&path).with_context(|| {
             format!(
                 "cannot make {}; free some space or set TMPDIR",

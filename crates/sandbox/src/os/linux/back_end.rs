@@ -16,7 +16,7 @@ use super::filter::Filter;
 use super::notify::Listener;
 use super::spawn::{Attachment, Child, Restrictions, Spawner};
 use super::trace::{HeadStart, Tracer};
-use super::warm::{Host, Prepared, WarmParents};
+use super::warm::{Host, WarmParents};
 use super::{prepare, syscall, unfiltered};
 use crate::os::posix::machine_limits::MachineLimits;
 use crate::os::posix::portable::Portable;
@@ -103,44 +103,78 @@ impl BackEnd for Linux {
     fn run(&mut self, job: &Job, in_dialogue: bool, streams: [OwnedFd; 3]) -> Result<Facts> {
         self.allow_huge_pages(job.is_plain_compiler)?;
         let watched = calls_to_watch(&self.supervisor.limits, job);
-        if watched.is_empty()
-            && let (Some(parents), Some(cache)) = (&mut self.warm_parents, &mut self.rules)
-        {
-            let host = Host {
-                rules: cache,
-                spawner: &mut self.spawner,
-                child_signals: self.supervisor.child_signals.as_fd(),
-            };
-            if let Some(Prepared { parent, job, words }) =
-                parents.prepare(job, &streams[0], host)?
-            {
-                let rules = cache.rules_for(&job)?;
-                let time = Instant::now();
-                match parent.fork(&job, &words, &streams, rules) {
-                    Ok(fork) => {
-                        let started = Started {
-                            pid: fork.pid,
-                            time,
-                            attachment: Attachment::Ptrace(None),
-                            watched,
-                            origin: Origin::Forked(&parent.head_start),
-                        };
-                        return self.supervisor.supervise(
-                            &job,
-                            Some(rules),
-                            started,
-                            in_dialogue,
-                            streams,
-                        );
-                    }
-                    Err(error) => {
-                        remote_log::log(format!("no warm start: cannot fork: {error:#}"));
-                        parents.discard_latest();
-                    }
-                }
-            }
+        if watched.is_empty() {
+            self.fork_or_spawn(job, in_dialogue, streams)
+        } else {
+            self.spawn(job, watched, in_dialogue, streams)
         }
+    }
+}
 
+impl Linux {
+    fn new(setup: &Setup, own_folder: &Path, rules: Option<RulesCache>) -> Result<Self> {
+        let allows_warm_start = Policy::of(setup.protection).is_some_and(Policy::allows_warm_start);
+        Ok(Self {
+            supervisor: Supervisor {
+                child_signals: prepare::child_signals()?,
+                limits: MachineLimits::new(),
+                own_peak: Bytes(0),
+            },
+            spawner: Spawner::new(console_commands::folder_in(&setup.scratch)),
+            rules,
+            warm_parents: allows_warm_start
+                .then(|| WarmParents::new(&setup.scratch, own_folder))
+                .transpose()?,
+            has_huge_pages: false,
+        })
+    }
+
+    /// Runs the job as a fork of a warm interpreter, where it can be one.
+    fn fork_or_spawn(
+        &mut self,
+        job: &Job,
+        in_dialogue: bool,
+        streams: [OwnedFd; 3],
+    ) -> Result<Facts> {
+        let (Some(parents), Some(cache)) = (&mut self.warm_parents, &mut self.rules) else {
+            return self.spawn(job, Vec::new(), in_dialogue, streams);
+        };
+        let host = Host {
+            rules: cache,
+            spawner: &mut self.spawner,
+            child_signals: self.supervisor.child_signals.as_fd(),
+        };
+        let Some(warm) = parents.prepare(job, &streams[0], host)? else {
+            return self.spawn(job, Vec::new(), in_dialogue, streams);
+        };
+        let rules = cache.rules_for(&warm.job)?;
+        let time = Instant::now();
+        let fork = match warm.parent.fork(&warm.job, &warm.words, &streams, rules) {
+            Ok(fork) => fork,
+            Err(error) => {
+                remote_log::log(format!("no warm start: cannot fork: {error:#}"));
+                parents.discard_latest();
+                return self.spawn(job, Vec::new(), in_dialogue, streams);
+            }
+        };
+        let started = Started {
+            pid: fork.pid,
+            time,
+            attachment: Attachment::Ptrace(None),
+            watched: Vec::new(),
+            origin: Origin::Forked(&warm.parent.head_start),
+        };
+        self.supervisor
+            .supervise(&warm.job, Some(rules), started, in_dialogue, streams)
+    }
+
+    fn spawn(
+        &mut self,
+        job: &Job,
+        watched: Vec<c_long>,
+        in_dialogue: bool,
+        streams: [OwnedFd; 3],
+    ) -> Result<Facts> {
         let rules = match &mut self.rules {
             Some(cache) => Some(cache.rules_for(job)?),
             None => None,
@@ -161,23 +195,6 @@ impl BackEnd for Linux {
         };
         self.supervisor
             .supervise(job, rules, started, in_dialogue, streams)
-    }
-}
-
-impl Linux {
-    fn new(setup: &Setup, own_folder: &Path, rules: Option<RulesCache>) -> Result<Self> {
-        let allows_warm_start = Policy::of(setup.protection).is_some_and(Policy::allows_warm_start);
-        Ok(Self {
-            supervisor: Supervisor {
-                child_signals: prepare::child_signals()?,
-                limits: MachineLimits::new(),
-                own_peak: Bytes(0),
-            },
-            spawner: Spawner::new(console_commands::folder_in(&setup.scratch)),
-            rules,
-            warm_parents: allows_warm_start.then(|| WarmParents::new(&setup.scratch, own_folder)),
-            has_huge_pages: false,
-        })
     }
 
     /// Programs inherit this. Once allowed, they must be off again before memory is measured.

@@ -59,7 +59,7 @@ impl Overlay {
         let draft = self.top.join(name);
         let to = self.writable.join(name);
         unfiltered::run(move || {
-            let copied = copy_tree(&from, &draft).and_then(|()| {
+            let copied = copy_tree(&from, &draft).and_then(|_| {
                 let mut usage = disk_usage::measure(&draft, u32::MAX - 1);
                 // The folder itself counts too.
                 usage.files = usage.files.saturating_add(1);
@@ -127,17 +127,19 @@ fn copy_entry(real: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// `to` may exist.
-pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+/// `to` may exist. Returns the paths of the copies.
+pub fn copy_tree(from: &Path, to: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut copies = Vec::new();
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
         let copy = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
         match entry.file_type() {
-            kind if kind.is_dir() => fs::create_dir_all(copy)?,
-            kind if kind.is_symlink() => symlink(fs::read_link(entry.path())?, copy)?,
-            kind if kind.is_file() => drop(fs::copy(entry.path(), copy)?),
-            _ => {}
+            kind if kind.is_dir() => fs::create_dir_all(&copy)?,
+            kind if kind.is_symlink() => symlink(fs::read_link(entry.path())?, &copy)?,
+            kind if kind.is_file() => drop(fs::copy(entry.path(), &copy)?),
+            _ => continue,
         }
+        copies.push(copy);
     }
-    Ok(())
+    Ok(copies)
 }

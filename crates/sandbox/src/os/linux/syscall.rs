@@ -51,6 +51,11 @@ pub unsafe fn syscall<const N: usize>(number: c_long, given: [usize; N]) -> Resu
         asm!("svc 0", "mov x5, xzr", in("x8") number, inlateout("x0") args[0] => result, in("x1") args[1],
             in("x2") args[2], in("x3") args[3], in("x4") args[4], inout("x5") key => _, options(nostack));
     }
+    decode_result(result)
+}
+
+/// The kernel returns an error as its negative number.
+pub fn decode_result(result: isize) -> Result<usize, Errno> {
     match result {
         -4095..0 => Err(Errno::from_raw_os_error(-result as i32)),
         _ => Ok(result as usize),

@@ -6,6 +6,7 @@ use std::ffi::c_long;
 use rustix::io::Errno;
 
 use super::{SYSCALL_TRAP, SpareStack, SyscallStop, Tracee};
+use crate::os::linux::syscall::decode_result;
 use crate::policy::linux::groups::FORKING;
 
 impl Tracee {
@@ -20,7 +21,7 @@ impl Tracee {
         let saved = self.replace_call(number, args)?;
         let result = self.run_to_syscall_stop()?.result;
         self.repeat_call(saved)?;
-        check(result)
+        decode_result(result as isize).map(|value| value as i64)
     }
 
     /// Lets it run until it has forked. The new process is stopped, and is the launcher's own child.
@@ -37,7 +38,7 @@ impl Tracee {
         }
         let flags = call.args[0];
         self.set_argument(0, flags | libc::CLONE_PARENT as u64)?;
-        let child = Self(check(self.run_to_syscall_stop()?.result)? as i32);
+        let child = Self(decode_result(self.run_to_syscall_stop()?.result as isize)? as i32);
         let restored = child.collect().and_then(|_| {
             self.restore_argument(0, flags)?;
             child.restore_argument(0, flags)
@@ -67,12 +68,5 @@ impl Tracee {
                 _ => {}
             }
         }
-    }
-}
-
-fn check(result: i64) -> Result<i64, Errno> {
-    match result {
-        -4095..0 => Err(Errno::from_raw_os_error(-result as i32)),
-        _ => Ok(result),
     }
 }

@@ -65,14 +65,13 @@ pub struct Prepared<'a> {
 }
 
 impl WarmParents {
-    pub fn new(scratch: &Path, own_folder: &Path) -> Self {
-        let name = getrandom::u64().unwrap_or_else(|_| fastrand::u64(..));
-        Self {
-            slot: scratch.join(format!("{name:016x}")),
+    pub fn new(scratch: &Path, own_folder: &Path) -> Result<Self> {
+        Ok(Self {
+            slot: folder::new_path_in(scratch)?,
             stash: own_folder.join("stash"),
             in_slot: None,
             parents: VecDeque::new(),
-        }
+        })
     }
 
     /// None if the job must start afresh.
@@ -212,17 +211,11 @@ impl WarmParents {
         }
         self.empty_slot()?;
         let (from, slot) = (original.to_owned(), self.slot.clone());
-        let stems = unfiltered::run(move || {
-            copy_tree(&from, &slot)?;
-            let mut stems = BTreeSet::new();
-            for entry in walkdir::WalkDir::new(&slot) {
-                stems.extend(entry?.path().file_prefix().map(OsString::from));
-            }
-            Ok(stems)
-        })?;
+        let copies = unfiltered::run(move || copy_tree(&from, &slot))?;
+        let stems = copies.iter().filter_map(|path| path.file_prefix());
         self.in_slot = Some(ProgramCopy {
             original: original.to_owned(),
-            stems,
+            stems: stems.map(OsString::from).collect(),
         });
         Ok(())
     }
