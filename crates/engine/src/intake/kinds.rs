@@ -71,6 +71,11 @@ fn is_cache(name: &str) -> bool {
         || has_ending(name, CACHE_FOLDER_ENDINGS)
 }
 
+/// A cache in which a program may keep data of its own.
+pub fn may_hold_data(litter: &str) -> bool {
+    matches!(file_name(litter), ".cache" | "__pycache__")
+}
+
 fn is_backup(name: &str) -> bool {
     name.ends_with('~')
         || (name.starts_with('#') && name.ends_with('#'))

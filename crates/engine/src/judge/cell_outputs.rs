@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use model::names::{base_name, stem};
-use model::notebook::{is_notebook, listing_of};
-use model::text::{Source, pattern};
+use model::notebook::is_notebook;
+use model::text::Source;
 use model::{Bytes, CellOutput, NotebookOutputs, OutputKind};
 use sandbox::{Bounds, Launcher, sealed_input, without_scratch_paths};
 use serde_json::json;
@@ -16,8 +16,8 @@ use serde_json::json;
 use super::Files;
 use super::folder::prepare;
 use crate::assignment::{Case, ProgramChoice, Task};
-use crate::languages::is_code;
-use crate::toolchain::Tools;
+use crate::languages::{Code, is_code, of_source};
+use crate::toolchain::{NamedFiles, Tools};
 
 /// With it, `notebook_cells.py` hands the notebook to `notebook_outputs.py`.
 const RECORD_VARIABLE: &str = "AUTOGRADE_RECORD_OUTPUTS";
@@ -35,7 +35,7 @@ pub fn record_outputs(
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<NotebookOutputs> {
-    let choice = without_tests(case, notebook, files);
+    let choice = without_tests(case, notebook, files)?;
     let sources = files.sources(Some(notebook), &[]);
     let plan = tools.planner.plan(&sources, &choice);
     let plan = plan.map_err(|obstacle| anyhow!("{obstacle}"))?;
@@ -78,12 +78,24 @@ pub fn record_outputs(
 }
 
 /// A plain program. It has a hidden file only if the notebook names it, and has no other copy.
-fn without_tests(case: &Case, notebook: &str, files: &Files) -> ProgramChoice {
-    let listing = listing_of(&files.root.join(notebook));
+fn without_tests(case: &Case, notebook: &str, files: &Files) -> Result<ProgramChoice> {
+    let file = files.file(notebook)?;
+    let listing = file.text().map_err(|obstacle| anyhow!("{obstacle}"))?;
+    let python = &of_source(notebook).context("it has no language")?.sources;
+    let imports = (python.outline)(notebook, &listing).needs;
+    let named = NamedFiles::alone(&file, &Code::new(notebook, listing.into(), python.grammar));
+    let uses = |name: &str| {
+        if is_code(name) {
+            let top = name.split('/').next().unwrap_or(name);
+            imports.contains(stem(name)) || imports.contains(top)
+        } else {
+            named.names(name) || named.names(base_name(name))
+        }
+    };
     let is_needed = |name: &String| {
         let has_copy =
             files.files.contains(name) || case.files.iter().any(|(given, _)| given == name);
-        !has_copy && names(&listing, name)
+        !has_copy && uses(name)
     };
     let choice = &case.judging.program;
     let mut supplied = choice.supplied.clone();
@@ -92,24 +104,10 @@ fn without_tests(case: &Case, notebook: &str, files: &Files) -> ProgramChoice {
         // A notebook of the staff's may hold the solutions.
         !is_notebook(&file.name) && (!is_hidden || is_needed(&file.name))
     });
-    ProgramChoice {
+    Ok(ProgramChoice {
         supplied,
         hidden: choice.hidden.clone(),
         ..ProgramChoice::default()
-    }
-}
-
-/// Whether the code in `listing` seems to import or to open `file`.
-fn names(listing: &str, file: &str) -> bool {
-    let top_folder = file.split_once('/').map(|(folder, _)| folder);
-    let mut lines = listing.lines().filter(|line| !line.starts_with('#'));
-    lines.any(|line| {
-        if !is_code(file) {
-            return line.contains(base_name(file))
-                || top_folder.is_some_and(|folder| line.contains(&format!("{folder}/")));
-        }
-        let import = pattern!(r"^\s*(?:from|import)\s+(\w+)").captures(line);
-        import.is_some_and(|import| &import[1] == stem(file) || Some(&import[1]) == top_folder)
     })
 }
 

@@ -13,13 +13,15 @@ use sandbox::{Launcher, Sandbox, Scratch};
 
 use super::unpack;
 use crate::intake::{Gathered, IsPrivate, Upload, gather};
-use crate::toolchain::{Planner, Sources};
+use crate::languages::SourceFile;
+use crate::toolchain::{Memo, Planner, Sources};
 
 /// They go when this is dropped.
 pub struct Files {
     gathered: Gathered,
     /// The one file that was named, if its companions were added.
     main: Option<String>,
+    known: Memo<String, SourceFile>,
     _folder: Scratch,
 }
 
@@ -44,6 +46,7 @@ impl Files {
         Ok(Self {
             gathered: gather(upload, &folder, &unpack, is_private)?,
             main: None,
+            known: Memo::default(),
             _folder: folder,
         })
     }
@@ -77,6 +80,10 @@ impl Files {
         Ok(())
     }
 
+    pub(crate) fn file(&self, name: &str) -> Result<SourceFile> {
+        self.sources(None, &[]).read(name)
+    }
+
     pub fn sources<'a>(
         &'a self,
         main: Option<&'a str>,
@@ -88,6 +95,7 @@ impl Files {
             wrapper: &self.wrapper,
             main: main.or(self.main.as_deref()),
             preferred_languages,
+            known: Some(&self.known),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! A submission's files, as a language sees them.
 
-use std::fs;
 use std::hash::{Hash, Hasher};
+use std::io;
 use std::path::PathBuf;
 
 use model::names::{base_name, folder_of, is_leftover, stem};
-use model::notebook::{Notebook, NotebookError, is_notebook, listing_of};
+use model::notebook::{CodeReader, Notebook, NotebookError};
 use model::text::content_digest;
 use model::{Bytes, Obstacle, Owner};
 use source::syntax::Outline;
@@ -19,6 +19,7 @@ pub struct SourceFile {
     /// Its place in the build.
     pub name: String,
     pub path: PathBuf,
+    pub code: CodeReader,
     pub digest: blake3::Hash,
     pub owner: Owner,
     /// Whether it is for hidden cases alone.
@@ -53,6 +54,7 @@ impl SourceFile {
         Ok(Self {
             name: name.to_owned(),
             digest: content_digest(&path)?,
+            code: CodeReader::new(name, &path),
             path,
             owner,
             hidden: false,
@@ -77,12 +79,15 @@ impl SourceFile {
     }
 
     /// Fails for one that cannot run, so call it only where the notebook is used.
-    pub fn notebook(&self) -> Result<Notebook, Obstacle> {
+    pub fn notebook(&self) -> Result<&Notebook, Obstacle> {
         let name = &self.name;
-        let notebook = match Notebook::read(&self.path) {
-            Ok(notebook) => notebook,
-            Err(NotebookError::Unreadable(error)) => return Err(error.into()),
-            Err(damage) => return Err(Obstacle::upload(format!("{name} {damage}"))),
+        let notebook = match self.code.notebook() {
+            Some(Ok(notebook)) => notebook,
+            Some(Err(NotebookError::Unreadable(error))) => {
+                return Err(io::Error::new(error.kind(), error.to_string()).into());
+            }
+            Some(Err(damage)) => return Err(Obstacle::upload(format!("{name} {damage}"))),
+            None => return Err(Obstacle::upload(format!("{name} is no notebook"))),
         };
         match notebook.other_language() {
             Some(language) => Err(Obstacle::upload(format!(
@@ -94,14 +99,11 @@ impl SourceFile {
 
     /// Of a notebook, its listing.
     pub fn text(&self) -> Result<String, Obstacle> {
-        if is_notebook(&self.name) {
-            return Ok(listing_of(&self.path));
-        }
-        if Bytes(self.path.metadata()?.len()) > MAX_SOURCE {
+        if self.code.size()? > MAX_SOURCE {
             let reason = format!("{} is larger than {MAX_SOURCE}", self.name);
             return Err(Obstacle::upload(reason));
         }
-        Ok(String::from_utf8_lossy(&fs::read(&self.path)?).into_owned())
+        Ok(String::from_utf8_lossy(&self.code.read()?).into_owned())
     }
 }
 
@@ -111,6 +113,7 @@ impl Hash for SourceFile {
         let Self {
             name,
             path: _,
+            code: _,
             digest,
             owner,
             hidden,

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use model::log::OrLog;
 use model::names::{has_ending, is_leftover};
-use model::notebook::CellStarts;
 use model::{CaseResult, Place, SubmissionReport, Verdict};
 
 use super::parts::Part;
@@ -25,7 +25,8 @@ pub fn locate(
 ) {
     report.sources = own_sources(files, planner, parts);
     for name in &report.sources {
-        if let Some(cells) = CellStarts::of_file(&files.root.join(name)) {
+        let file = files.file(name).or_log("read a source file");
+        if let Some(cells) = file.and_then(|file| file.code.cell_starts()) {
             report.notebooks.insert(name.clone(), cells);
         }
     }

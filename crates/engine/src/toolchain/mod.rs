@@ -42,7 +42,7 @@ pub(crate) use file_type::{REBUILD, doubt_about_pointers};
 pub use file_type::{has_run_bit, is_binary, is_compiled, lacks_run_bit};
 pub(crate) use memo::Memo;
 pub(crate) use outcome::{BuildOutcome, NO_LANGUAGE};
-pub(crate) use plan::Plan;
+pub(crate) use plan::{NamedFiles, Plan};
 pub use planner::Planner;
 pub(crate) use planner::{Sources, Unbuilt};
 pub(crate) use program::NextFallback;

@@ -49,6 +49,7 @@ pub fn build_sample(
         wrapper: "",
         main: None,
         preferred_languages: &[],
+        known: None,
     };
     let plan = planner.plan(&sources, &ProgramChoice::default())?;
     builder.build(&plan, launcher)

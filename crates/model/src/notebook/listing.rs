@@ -1,13 +1,11 @@
 //! A whole notebook as one Python text, and the way back from its lines to the cells.
 
 use std::fmt;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::magics::{as_comment, as_plain_python};
-use super::{Cell, CellKind, Notebook, is_notebook};
-use crate::log::OrLog;
+use super::{Cell, CellKind, Notebook};
 
 /// A line of a cell. Both count from 1, and cells of every kind count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -56,18 +54,6 @@ impl Cell {
 }
 
 impl CellStarts {
-    /// None unless the file is a notebook that can be read.
-    pub fn of_file(path: &Path) -> Option<Self> {
-        if !is_notebook(&path.to_string_lossy()) {
-            return None;
-        }
-        Some(
-            Notebook::read(path)
-                .or_log("read a notebook")?
-                .cell_starts(),
-        )
-    }
-
     /// A cell's heading counts as its first line.
     pub fn locate(&self, listing_line: u32) -> Option<CellLine> {
         let cell = self.0.partition_point(|&start| start <= listing_line);

@@ -6,6 +6,7 @@
 
 mod listing;
 mod magics;
+mod reader;
 #[cfg(test)]
 mod tests;
 
@@ -14,11 +15,11 @@ use std::path::Path;
 use std::{fs, io};
 
 pub use listing::{CellLine, CellStarts};
+pub use reader::CodeReader;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::SubmissionReport;
-use crate::log::OrLog;
 use crate::names::has_ending;
 use crate::text::{pattern, source_text};
 
@@ -27,12 +28,6 @@ const MAX_TEXT_LINE_BYTES: usize = 1000;
 
 pub fn is_notebook(name: &str) -> bool {
     has_ending(name, [NOTEBOOK_ENDING])
-}
-
-/// The listing of the notebook at `path`. It is empty if the notebook is damaged.
-pub fn listing_of(path: &Path) -> String {
-    let notebook = Notebook::read(path).or_log("read a notebook");
-    notebook.unwrap_or_default().listing()
 }
 
 /// `main.c:7`, or `hw.ipynb, cell 2, line 3` where the file has `cells`.

@@ -1,12 +1,11 @@
 //! The source that one student has handed in.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use model::Bytes;
 use model::log::OrLog;
 use model::names::has_ending;
-use model::notebook::{is_notebook, listing_of};
+use model::notebook::{CodeReader, is_notebook};
 use model::text::{pattern, source_text};
 use walkdir::{DirEntry, WalkDir};
 
@@ -62,16 +61,16 @@ pub struct SourceFiles {
     pub too_large: Vec<String>,
 }
 
-/// A file that may be compared. These sort by preference, and then the smallest first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// A file that may be compared.
 struct Candidate {
     category: Category,
     size: Bytes,
     name: String,
-    path: PathBuf,
+    code: CodeReader,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// These sort by preference.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Category {
     is_unknown_language: bool,
     is_prose: bool,
@@ -88,7 +87,7 @@ impl SourceFiles {
             .filter_map(|entry| entry.or_log("list a source to compare"))
             .filter_map(|entry| Candidate::of(&entry, top, is_code))
             .collect();
-        candidates.sort();
+        candidates.sort_by_cached_key(|file| (file.category, file.size, file.name.clone()));
 
         let mut files = Vec::new();
         let mut too_large = Vec::new();
@@ -97,7 +96,7 @@ impl SourceFiles {
             for file in of_category {
                 total_size = total_size + file.size;
                 if file.size <= MAX_FILE_SIZE && total_size <= MAX_WORK_SIZE {
-                    files.extend(SourceFile::read(&file.name, &file.path, is_code));
+                    files.extend(SourceFile::read(&file.name, &file.code, is_code));
                 } else if !file.category.is_unknown_language {
                     too_large.push(file.name.clone());
                 }
@@ -124,35 +123,24 @@ impl Candidate {
         if !entry.file_type().is_file() || ends_in(NOT_CODE) || name.starts_with('.') {
             return None;
         }
-        let size = if is_notebook(&name) {
-            listing_of(entry.path()).len() as u64
-        } else {
-            entry
-                .metadata()
-                .or_log("measure a source to compare")?
-                .len()
-        };
+        let code = CodeReader::new(&name, entry.path());
         Some(Self {
             category: Category {
                 is_unknown_language: !is_code(&name) && !is_notebook(&name),
                 is_prose: ends_in(PROSE),
                 is_generated: is_generated(&name),
             },
-            size: Bytes(size),
+            size: code.size().or_log("measure a source to compare")?,
             name: name.into_owned(),
-            path: entry.path().to_owned(),
+            code,
         })
     }
 }
 
 impl SourceFile {
     /// `None` if the file is empty or not text.
-    fn read(name: &str, path: &Path, is_code: fn(&str) -> bool) -> Option<Self> {
-        let text = if is_notebook(name) {
-            listing_of(path)
-        } else {
-            source_text(&fs::read(path).or_log("read a source to compare")?)
-        };
+    fn read(name: &str, code: &CodeReader, is_code: fn(&str) -> bool) -> Option<Self> {
+        let text = source_text(&code.read().or_log("read a source to compare")?);
         let is_python =
             is_notebook(name) || (!is_code(name) && pattern!(r"^#!.*python").is_match(&text));
         if text.contains('\0') || text.starts_with("%PDF") || text.trim().is_empty() {

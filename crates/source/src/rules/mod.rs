@@ -12,7 +12,7 @@ mod upload;
 
 use anyhow::Result;
 use evidence::{Evidence, Location};
-use model::notebook::{CellStarts, place_in_words};
+use model::notebook::{CodeReader, place_in_words};
 use model::text::plural;
 pub use outcome::{RuleOutcome, Subject};
 use settings::Construct;
@@ -116,7 +116,7 @@ fn report_uses(rule: Rule, evidence: &Evidence, subject: &Subject, outcome: &mut
         && let Some(doubt) = found.doubt
     {
         let Location { file, line } = found.place;
-        let cells = CellStarts::of_file(&subject.root.join(file));
+        let cells = CodeReader::new(file, &subject.root.join(file)).cell_starts();
         let place = place_in_words(file, line, cells.as_ref());
         let cause = format!("{place} {}, but {doubt}", found.what);
         outcome.undecided(&[rule], &cause);

@@ -1,7 +1,6 @@
 //! Reading, parsing and walking a submission's source, within limits.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io::Read;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
@@ -10,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use model::Bytes;
 use model::log::OrLog;
-use model::notebook::{Notebook, is_notebook};
+use model::notebook::CodeReader;
 use model::text::decoded;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -61,21 +60,19 @@ impl<'a> SourceReader<'a> {
     /// The text with Unix line ends. Bytes that are not UTF-8 cannot be part of a library's name.
     pub fn text(&mut self, file: &str) -> Result<String, ReadError> {
         let path = self.root.join(file);
-        let mut bytes = Vec::new();
-        if is_notebook(file) {
-            let notebook = Notebook::read(&path)
-                .map_err(|error| ReadError::OverLimit(format!("{file} {error}")))?;
-            bytes = notebook.listing().into_bytes();
-        } else {
-            File::open(&path)
-                .and_then(|it| {
-                    decoded(it)
-                        .take(MAX_FILE_SIZE.0 + 1)
-                        .read_to_end(&mut bytes)
-                })
-                .with_context(|| format!("cannot read {}", path.display()))
-                .map_err(ReadError::Failed)?;
+        let code = CodeReader::new(file, &path);
+        if let Some(Err(error)) = code.notebook() {
+            return Err(ReadError::OverLimit(format!("{file} {error}")));
         }
+        let mut bytes = Vec::new();
+        code.open()
+            .and_then(|content| {
+                decoded(content)
+                    .take(MAX_FILE_SIZE.0 + 1)
+                    .read_to_end(&mut bytes)
+            })
+            .with_context(|| format!("cannot read {}", path.display()))
+            .map_err(ReadError::Failed)?;
         let size = Bytes(bytes.len() as u64);
         self.size_read = self.size_read + size.max(Bytes::kib(1));
         if size > MAX_FILE_SIZE {

@@ -134,7 +134,12 @@ impl<'a> Sink<'a> {
         if let Some(litter) = self.litter_in(&path) {
             // A student with nothing but litter must still have a folder in the class.
             self.make_folder(names::parent(litter))?;
-            self.left_out.insert(litter.to_owned());
+            if kinds::may_hold_data(litter) && (litter != path || kind == EntryKind::Folder) {
+                // Whoever lists the files then learns of it, and leaves it out.
+                self.make_folder(litter)?;
+            } else {
+                self.left_out.insert(litter.to_owned());
+            }
             return Ok(Destination::Nowhere);
         }
         if kind == EntryKind::Folder || path.is_empty() {

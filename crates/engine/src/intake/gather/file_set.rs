@@ -23,6 +23,7 @@ pub(super) struct FileSet {
     /// As the note lists them.
     pub left_out: BTreeSet<String>,
     /// The path of each file that was left out or unpacked, and that a program may look for.
+    /// `*` stands for all that a cache folder held.
     pub removed: BTreeSet<String>,
     pub notes: Vec<String>,
 }

@@ -57,6 +57,9 @@ impl Lister<'_> {
             .map_err(|error| error.about("the upload"))?;
         if let Some(litter) = kinds::litter_in(name) {
             self.work.left_out.insert(litter.to_owned());
+            if kinds::may_hold_data(litter) {
+                self.work.removed.insert(format!("{litter}/*"));
+            }
             return Ok(());
         }
         let name = names::storable(name)?;

@@ -22,11 +22,12 @@ pub const NBGRADER: Framework = Framework {
         place_files,
         wanted_notebooks,
         runner: include_str!("runners/with_nbgrader.py"),
-        imports: &[],
+        imports: &["tempfile"],
     }),
     ..cell_tests::BASE
 };
 
+const DEFAULT_DELIMITER: &str = "BEGIN HIDDEN TESTS";
 const CONFIG_NAMES: [&str; 2] = ["nbgrader_config.py", "nbgrader_config.json"];
 
 /// What the runner learns of a cell that the staff have marked.
@@ -42,7 +43,7 @@ struct StaffCell<'a> {
 }
 
 impl<'a> StaffCell<'a> {
-    fn of(cell: &'a Cell, delimiters: &[String]) -> Option<Self> {
+    fn of(cell: &'a Cell) -> Option<Self> {
         let marks = cell.metadata.get("nbgrader")?;
         let has = |mark: &str| marks[mark] == true;
         let is_locked = !has("solution") && (has("grade") || has("locked"));
@@ -58,24 +59,32 @@ impl<'a> StaffCell<'a> {
             cell_type: cell.kind,
             source: is_locked.then_some(&cell.source),
             points: is_test.then_some(points.unwrap_or_default()),
-            is_hidden: has_hidden_region(&cell.source, delimiters),
+            is_hidden: false,
         })
     }
 
-    fn all_in(notebook: &'a Notebook, delimiters: &[String]) -> Vec<Self> {
-        let cells = notebook.cells.iter();
-        cells
-            .filter_map(|cell| Self::of(cell, delimiters))
-            .collect()
+    fn all_in(notebook: &'a Notebook) -> Vec<Self> {
+        notebook.cells.iter().filter_map(Self::of).collect()
     }
 }
 
-/// The course's settings may not be at hand, so any comment that begins a region counts too.
-fn has_hidden_region(source: &str, delimiters: &[String]) -> bool {
-    pattern!(r"(?m)BEGIN HIDDEN TESTS|^\s*#[#\s]*(?:BEGIN|START)\b").is_match(source)
-        || delimiters
-            .iter()
-            .any(|delimiter| source.contains(delimiter))
+/// `delimiters` are those that the course is known to use. It may have set another where we cannot
+/// look, so whatever could be a region counts as one.
+fn mark_hidden_tests(cells: &mut [StaffCell<'_>], delimiters: &[String]) {
+    let begins_region = pattern!(r"(?m)^\s*#[#\s]*(?:BEGIN|START)\b");
+    // A delimiter's line must be valid code that does nothing, and a region has two.
+    let may_delimit = pattern!(r#"#|^\s*["']+[^"']+["']+\s*$"#);
+    let mut follows_hidden_data = false;
+    for cell in cells {
+        let source = cell.source.unwrap_or_default();
+        let has_region = delimiters.iter().any(|start| source.contains(start));
+        let marks = source.lines().filter(|line| may_delimit.is_match(line));
+        let may_have_region =
+            begins_region.is_match(source) || (delimiters.is_empty() && marks.count() >= 2);
+        // Any later test may quote what a locked cell hides.
+        follows_hidden_data |= has_region && cell.points.is_none();
+        cell.is_hidden = has_region || may_have_region || follows_hidden_data;
+    }
 }
 
 /// The settings at the course's top, which is the nearest folder above `notebook` that has any.
@@ -127,7 +136,7 @@ fn place_files(files: Vec<PlacedFile>) -> Result<Vec<PlacedFile>> {
         }
         let notebook =
             Notebook::read(&path).map_err(|error| anyhow!("{} {error}", shown(&path)))?;
-        let cells = StaffCell::all_in(&notebook, &[]);
+        let cells = StaffCell::all_in(&notebook);
         if cells.iter().any(|cell| cell.points.is_some()) {
             check_source(&notebook, &cells).map_err(|error| anyhow!("{} {error}", shown(&path)))?;
             sources.push((name, path));
@@ -195,10 +204,18 @@ fn wanted_notebooks(
         // It may hold a database's password.
         arrangement.generate(&config.name, "");
     }
-    let mut wanted = Vec::new();
+    let mut notebooks = Vec::new();
     for file in sources {
-        let notebook = file.notebook()?;
-        let cells = StaffCell::all_in(&notebook, &delimiters);
+        notebooks.push((file, StaffCell::all_in(file.notebook()?)));
+    }
+    let all_cells = notebooks.iter().flat_map(|(_, cells)| cells);
+    let mut all_sources = all_cells.filter_map(|cell| cell.source);
+    if all_sources.any(|source| source.contains(DEFAULT_DELIMITER)) {
+        delimiters.push(DEFAULT_DELIMITER.to_owned());
+    }
+    let mut wanted = Vec::new();
+    for (file, mut cells) in notebooks {
+        mark_hidden_tests(&mut cells, &delimiters);
         arrangement.generate(&file.name, serde_json::to_string(&cells)?);
         wanted.push(WantedNotebook {
             name: stem(&file.name).to_owned(),

@@ -131,7 +131,7 @@ fn wanted_notebooks(
     arrangement: &mut Arrangement,
 ) -> Result<Vec<WantedNotebook>> {
     for file in tests.iter().filter(|file| is_notebook(&file.name)) {
-        let without_cells = file.notebook()?.metadata.otter;
+        let without_cells = &file.notebook()?.metadata.otter;
         arrangement.generate(&file.name, without_cells.to_string());
     }
     Ok(vec![WantedNotebook::default()])

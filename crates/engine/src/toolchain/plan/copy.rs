@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use model::log::OrLog;
 use model::names::{base_name, folder_of, has_ending};
-use model::notebook::{Notebook, is_notebook};
+use model::notebook::Notebook;
 use model::text::head_of;
 
 use super::{Compilation, Plan};
@@ -50,12 +50,12 @@ impl Plan {
     }
 
     /// None unless it is a notebook that the grader itself can run.
-    fn as_notebook(&self, file: &SourceFile) -> Option<Notebook> {
+    fn as_notebook<'f>(&self, file: &'f SourceFile) -> Option<&'f Notebook> {
         let language = self.language()?;
-        if !is_notebook(&file.name) || !language.is_built_in() || !language.owns(&file.name) {
+        if !language.is_built_in() || !language.owns(&file.name) {
             return None;
         }
-        Notebook::read(&file.path).or_log("read a notebook")
+        file.code.notebook()?.ok()
     }
 }
 

@@ -1,12 +1,9 @@
 //! The files of a submission that its program reads from its working folder.
 
-use std::fs;
-
 use memchr::memmem;
 use model::Bytes;
 use model::log::OrLog;
 use model::names::{base_name, folder_of, has_ending, joined, stem};
-use model::notebook::{is_notebook, listing_of};
 
 use super::Plan;
 use crate::languages::{SourceFile, is_code, of_header};
@@ -127,18 +124,9 @@ impl SourceText {
     fn read(files: &[&SourceFile]) -> Self {
         let mut bytes = Vec::new();
         for file in files {
-            let is_small = file
-                .path
-                .metadata()
-                .is_ok_and(|about| Bytes(about.len()) <= MAX_SEARCHED_FILE);
-            if is_notebook(&file.name) {
-                bytes.extend(listing_of(&file.path).into_bytes());
-            } else if is_small {
-                bytes.extend(
-                    fs::read(&file.path)
-                        .or_log("read a source file")
-                        .unwrap_or_default(),
-                );
+            if file.code.size().is_ok_and(|size| size <= MAX_SEARCHED_FILE) {
+                let code = file.code.read().or_log("read a source file");
+                bytes.extend(code.unwrap_or_default());
             }
         }
         Self {

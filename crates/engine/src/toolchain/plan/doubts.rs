@@ -41,7 +41,6 @@ impl Plan {
             let reason = format!("{} is empty, so the upload may have failed", self.main);
             return Some(Cause::Upload.doubt(ReviewCondition::UnlessOnePasses, reason));
         }
-        let opens_files = |code: &Code| FILE_OPENERS.split(' ').any(|name| code.has_tokens(name));
         if !has_built || !all_code.iter().any(opens_files) {
             return None;
         }
@@ -109,6 +108,10 @@ impl Plan {
                     && strings.iter().any(|string| base_name(string) == *name)
             })
     }
+}
+
+pub(super) fn opens_files(code: &Code) -> bool {
+    FILE_OPENERS.split(' ').any(|name| code.has_tokens(name))
 }
 
 pub(super) fn count_tokens(all_code: &[Code]) -> HashMap<&str, usize> {

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use model::SourceEdit;
 use model::log::OrLog;
-use model::notebook::{is_notebook, listing_of};
 use model::text::{excerpt, printable, printable_lines};
 use similar::TextDiff;
 
@@ -37,8 +36,7 @@ impl Plan {
         {
             let bytes = match written.get(file.name.as_str()) {
                 Some(bytes) => Some(bytes.to_vec()),
-                None if is_notebook(&file.name) => Some(listing_of(&file.path).into_bytes()),
-                None => fs::read(&file.path).or_log("read a source file"),
+                None => file.code.read().or_log("read a source file"),
             };
             if let Some(bytes) = bytes {
                 code.push(Code::new(&file.name, bytes, grammar));

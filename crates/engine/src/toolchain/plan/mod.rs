@@ -4,6 +4,7 @@ mod copy;
 mod data_files;
 mod doubts;
 mod edits;
+mod named_files;
 mod removed;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ pub use data_files::DataFile;
 use model::log::hidden_work;
 use model::names::stem;
 use model::{BuildReport, Doubt};
+pub use named_files::NamedFiles;
 use tracing::span::EnteredSpan;
 
 use super::host::{HostEnvironment, Toolchain};

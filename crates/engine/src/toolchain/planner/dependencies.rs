@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use model::log::OrLog;
-use model::notebook::{is_notebook, listing_of};
+use model::notebook::CodeReader;
 
 use crate::languages::{Language, language_of, of_header};
 
@@ -62,13 +62,8 @@ impl DependencySearch<'_> {
     /// The names of the files that could satisfy the includes or imports of one file.
     fn candidates_for(&self, name: &str, path: &Path) -> Vec<String> {
         let definition = self.language.definition;
-        let bytes = if is_notebook(name) {
-            listing_of(path).into_bytes()
-        } else {
-            fs::read(path)
-                .or_log("read a source file")
-                .unwrap_or_default()
-        };
+        let code = CodeReader::new(name, path).read();
+        let bytes = code.or_log("read a source file").unwrap_or_default();
         let outline = (definition.sources.outline)(name, &String::from_utf8_lossy(&bytes));
         let needs = if definition.has_headers() {
             outline.includes

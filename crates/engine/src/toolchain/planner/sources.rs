@@ -10,6 +10,7 @@ use model::text::listed;
 
 use crate::assignment::{ProgramChoice, SuppliedFile};
 use crate::languages::SourceFile;
+use crate::toolchain::Memo;
 
 /// A private copy of somebody's files.
 #[derive(Clone, Copy)]
@@ -23,6 +24,8 @@ pub struct Sources<'a> {
     pub main: Option<&'a str>,
     /// Of programs in several languages, one in these is taken.
     pub preferred_languages: &'a [String],
+    /// The files that were read so far, by name, if several plans are made from them.
+    pub known: Option<&'a Memo<String, SourceFile>>,
 }
 
 impl<'a> Sources<'a> {
@@ -33,6 +36,7 @@ impl<'a> Sources<'a> {
             wrapper: "",
             main: None,
             preferred_languages: &[],
+            known: None,
         }
     }
 
@@ -63,8 +67,12 @@ impl<'a> Sources<'a> {
         )
     }
 
-    pub(super) fn read(&self, name: &str) -> Result<SourceFile> {
-        SourceFile::read(name, self.root.join(name), Owner::Student)
+    pub(crate) fn read(&self, name: &str) -> Result<SourceFile> {
+        let read = || SourceFile::read(name, self.root.join(name), Owner::Student);
+        match self.known {
+            Some(known) => known.get(name.to_owned(), read),
+            None => read(),
+        }
     }
 
     pub(super) fn read_all(&self) -> Result<Vec<SourceFile>> {

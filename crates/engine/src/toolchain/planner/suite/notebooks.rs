@@ -21,7 +21,9 @@ use crate::toolchain::planner::sources::{Sources, read_supplied};
 struct Candidate<'a> {
     name: &'a str,
     /// An error if it cannot run.
-    notebook: Result<Notebook, Obstacle>,
+    notebook: Result<&'a Notebook, Obstacle>,
+    /// Empty if it cannot run.
+    listing: String,
 }
 
 /// For each wanted notebook, the student's if there is one.
@@ -58,6 +60,10 @@ impl Planner {
                 candidates.push(Candidate {
                     name: &file.name,
                     notebook: file.notebook(),
+                    listing: file
+                        .notebook()
+                        .and_then(|_| file.text())
+                        .unwrap_or_default(),
                 });
             }
         }
@@ -232,30 +238,26 @@ impl Candidate<'_> {
 
     /// The likeliest sorts first.
     fn rank(&self, right_name: &str) -> impl Ord + use<> {
-        let code_size = self
-            .notebook
-            .as_ref()
-            .map(|notebook| notebook.listing().len());
         (
             !stem(self.name).eq_ignore_ascii_case(right_name),
             !self.names_otter(),
             is_leftover(self.name),
-            Reverse(code_size.unwrap_or_default()),
+            Reverse(self.listing.len()),
         )
     }
 
     /// As one does that was made from the assignment's.
     fn names_otter(&self) -> bool {
         self.notebook.as_ref().is_ok_and(|notebook| {
-            !notebook.metadata.otter.is_null() || notebook.listing().contains("otter.Notebook(")
+            !notebook.metadata.otter.is_null() || self.listing.contains("otter.Notebook(")
         })
     }
 
     fn may_be_meant_for(&self, taken: &Self) -> bool {
-        let (Ok(own), Ok(other)) = (&self.notebook, &taken.notebook) else {
+        if self.notebook.is_err() || taken.notebook.is_err() {
             return true;
-        };
+        }
         let is_unrelated = taken.names_otter() && !self.names_otter();
-        !is_unrelated && own.listing() != other.listing()
+        !is_unrelated && self.listing != taken.listing
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use model::log::OrLog;
 use model::names::{base_name, has_ending};
-use model::notebook::{CellStarts, place_in_words};
+use model::notebook::place_in_words;
 use model::text::{pattern, printable};
 use model::{Cause, Doubt, ReviewCondition};
 use source::syntax::tokens::words;
@@ -58,7 +58,7 @@ pub fn find_tampering(
             }
             .find_trick()?
         };
-        let cells = CellStarts::of_file(&file.path);
+        let cells = file.code.cell_starts();
         let place = place_in_words(&printable(&file.name), line, cells.as_ref());
         let reason = format!("{place} {}", trick.description());
         Some(Cause::Tampering.doubt(ReviewCondition::Always, reason))
