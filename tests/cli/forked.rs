@@ -258,3 +258,21 @@ fn a_loaded_library_has_fresh_random_numbers_and_yields_to_a_students_module() {
         .write("own/numbers.py", "raise SystemExit(3)\n");
     lab.run("run own --main main.py").gives("RE RE RE");
 }
+
+#[test]
+fn a_program_imports_the_module_that_it_writes() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let main = "open('made.py', 'w').write('WORD = \"ok\"')\nimport made\nprint(made.WORD)";
+    for is_cold in [false, true] {
+        let mut lab = Lab::new();
+        if is_cold {
+            lab.env.push(("AUTOGRADE_COLD_START", "1".to_owned()));
+        }
+        lab.write("work/main.py", main).run("run work").gives("AC");
+        lab.write("work/made.py", "WORD = 'stale'")
+            .run("run work")
+            .gives("AC");
+    }
+}

@@ -105,3 +105,105 @@ fn each_notebook_is_known_by_its_cells_and_runs_alone() {
     assert_eq!(row(&outcome, "one"), "graded 7 AC AC AC WA");
     assert_eq!(row(&outcome, "cut"), "review null AC AC AC WA");
 }
+
+/// Grades a notebook that has only these cells, and compares each with the verdict that matches
+/// nbgrader's score. A cell without a verdict is the student's own.
+fn assert_verdicts(cells: &[(&str, &str)]) {
+    let cell = |(number, (source, verdict)): (usize, &(&str, &str))| match *verdict {
+        "" => code(source),
+        _ => test(&format!("t{number:02}"), 1.0, source),
+    };
+    let notebook = notebook_of(&Vec::from_iter(cells.iter().enumerate().map(cell)));
+    let mut verdicts = Vec::from_iter(cells.iter().map(|(_, verdict)| *verdict));
+    verdicts.retain(|verdict| !verdict.is_empty());
+    let outcome = lab()
+        .write("source/ps1/p1.ipynb", &notebook)
+        .write("class/ada/p1.ipynb", &notebook)
+        .run("grade class");
+    assert_eq!(verdicts_of(outcome.student("ada")), verdicts.join(" "));
+}
+
+#[test]
+fn cells_have_a_kernels_history_and_event_loop() {
+    if !have(&["python3"]) {
+        return;
+    }
+    assert_verdicts(&[
+        ("x = 42\nx", ""),
+        ("7", ""),
+        (
+            "assert In[-3:-1] == ['x = 42\\nx', '7'] and _i == '7'",
+            "AC",
+        ),
+        ("assert (_, __, Out[1], _2) == (7, 42, 42, 7)", "AC"),
+        (
+            "import asyncio\nasync def f(): return 1\nt = asyncio.create_task(f())",
+            "AC",
+        ),
+        (
+            "assert t.result() and asyncio.get_event_loop().is_running()",
+            "AC",
+        ),
+        ("assert await asyncio.create_task(f())", "AC"),
+        ("asyncio.run(f())", "RE"),
+        ("import decimal\ndecimal.setcontext(decimal.Context(3))", ""),
+        ("assert decimal.getcontext().prec == 3", "AC"),
+    ]);
+}
+
+#[test]
+fn an_installers_line_is_ignored_only_where_it_would_run() {
+    if !has_modules("IPython") {
+        return;
+    }
+    assert_verdicts(&[
+        (
+            "!pip install a\ns = \"\"\"\npip install b\n!pip list\n\"\"\"\n%pip list",
+            "AC",
+        ),
+        (
+            "assert s.split() == ['pip', 'install', 'b', '!pip', 'list']",
+            "AC",
+        ),
+        ("%%writefile a.sh\npip install a", ""),
+        ("!echo python -m pip >> a.sh\n!false -m pip install a", ""),
+        ("assert _exit_code == 0", "AC"),
+        ("assert open('a.sh').read().count('pip') == 2", "AC"),
+    ]);
+}
+
+#[test]
+fn standard_error_of_a_child_or_of_drawing_fails_a_test() {
+    if !has_modules("IPython matplotlib") {
+        return;
+    }
+    assert_verdicts(&[
+        ("import os, sys\nos.system('echo a >&2');", "WA"),
+        ("os.system('echo a');", "AC"),
+        ("!ls nothing", "AC"),
+        (
+            "if not os.fork(): print(1, file=sys.stderr); os._exit(0)\nos.wait();",
+            "WA",
+        ),
+        ("import matplotlib.pyplot as plt\nplt.title('a');", "AC"),
+        ("plt.title('日');", "WA"),
+        ("plt.title('本')", "AC"),
+        ("plt.title(r'$\\nothing$');", "WA"),
+    ]);
+}
+
+#[test]
+fn a_locked_cells_hidden_region_hides_the_tests_after_it() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let data = "n = 1\n### BEGIN HIDDEN TESTS\nn = 31337\n### END HIDDEN TESTS";
+    let given = |source| marked(source, json!({ "grade_id": "given", "locked": true }));
+    let cells = |source| notebook_of(&[given(source), test("uses", 1.0, "assert 0, n")]);
+    lab()
+        .write("source/ps1/p1.ipynb", cells(data))
+        .write("work/p1.ipynb", cells("n = 1"))
+        .run("run work")
+        .gives("WA")
+        .never_says("31337");
+}

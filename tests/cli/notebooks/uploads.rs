@@ -10,7 +10,7 @@ fn nbgrader_lab(delimiter: &str) -> Lab {
     };
     let hidden = format!("# {delimiter}\nassert ans == 31337, 'not 31337'\n# end");
     let tests = [
-        test("open", "assert ans == 2, 'not two'"),
+        test("open", "# One\n# Two\nassert ans == 2, 'not two'"),
         test("secret", &hidden),
     ];
     let lab = Lab::empty();
@@ -40,7 +40,9 @@ fn a_courses_own_delimiter_hides_a_test() {
     let lab = nbgrader_lab("geheim");
     let setting = "c.ClearHiddenTests.begin_test_delimeter";
     lab.write("nbgrader_config.py", format!("# {setting} = 'geheim'"));
-    lab.run("run class/wrong").says("31337");
+    lab.run("run class/wrong")
+        .never_says("open")
+        .never_says("31337");
     lab.write(
         "nbgrader_config.py",
         format!("{setting} = 'geheim' # ours\r\n"),
@@ -57,11 +59,14 @@ fn a_courses_own_delimiter_hides_a_test() {
         .write("nbgrader_config.json", config.to_string());
     lab.run("run class/wrong").says("open").never_says("31337");
 
-    let without_config = nbgrader_lab("BEGIN VERBORGEN TESTS");
-    without_config
-        .run("run class/wrong")
-        .says("open")
-        .never_says("31337");
+    for delimiter in ["BEGIN HIDDEN TESTS", "BEGIN VERBORGEN TESTS", ">>> privé"] {
+        let outcome = nbgrader_lab(delimiter).run("run class/wrong");
+        outcome.never_says("31337");
+        assert_eq!(
+            outcome.text.contains("open"),
+            delimiter == "BEGIN HIDDEN TESTS"
+        );
+    }
 }
 
 #[test]
@@ -97,6 +102,11 @@ fn a_students_data_is_there_or_its_absence_is_reviewed() {
         ("formats", "open(f'out/{chr(109)}.json')", "review"),
         ("object", "open('maçã.obj'); ans = 42", "review"),
         ("dotted", "open('.data/d.json'); ans = 42", "review"),
+        ("cache", "open('.cache/c.json'); ans = 42", "review"),
+        ("adds", "open('out/' + chr(109))", "review"),
+        ("ending", "open(chr(109) + '.obj')", "review"),
+        ("lists", "import os\nans = len(os.listdir())", "review"),
+        ("saves", "ans = 1\nopen('out/new.txt', 'w')", "graded"),
         ("passes", "print('m.zip'); ans = 42", "graded"),
         ("unused", "ans = 1 # 'm.zip'\nname = 'out/m.json'", "graded"),
         (
@@ -113,6 +123,7 @@ fn a_students_data_is_there_or_its_absence_is_reviewed() {
             ".tests",
             ".runner.py",
             ".data/d.json",
+            ".cache/c.json",
             "out/m.json",
             "bin/hello",
             "maçã.obj",
@@ -123,6 +134,10 @@ fn a_students_data_is_there_or_its_absence_is_reviewed() {
     let work = notebook(&["open('out/m.json'); ans = 42"]);
     let files = [("hw/hw.ipynb", work.as_bytes()), ("hw/out/m.json", b"1")];
     lab.zip("class/packed/hw.zip", &files);
+    let work = notebook(&["open('.cache/c.json'); ans = 42"]);
+    let files = [("hw.ipynb", work.as_bytes()), (".cache/c.json", b"1")];
+    lab.zip("class/packed-cache/hw.zip", &files)
+        .write("class/no-cache/hw.ipynb", &work);
     let work = notebook(&["print('hw.zip')"]);
     lab.zip("class/exports/hw.zip", &[("hw.ipynb", work.as_bytes())]);
 
@@ -137,6 +152,26 @@ fn a_students_data_is_there_or_its_absence_is_reviewed() {
     }
     assert_eq!(row(&outcome, "env"), "graded 1 AC");
     assert_eq!(outcome.student("packed")["status"], "review");
+    assert_eq!(outcome.student("packed-cache")["status"], "review");
+    assert_eq!(outcome.student("no-cache")["status"], "graded");
     assert_eq!(outcome.student("exports")["status"], "graded");
     outcome.says("hw.ipynb names m.zip");
+}
+
+#[test]
+fn otters_other_modules_can_be_imported() {
+    if !have(&["python3"]) {
+        return;
+    }
+    let lab = otter_lab();
+    let imports = "import otter, otter.api\nfrom otter.export import export_notebook
+from otter.check.notebook import Notebook\nNotebook()\nprint(otter.__version__)\nans = ";
+    let calls = "from otter.utils import get_source\nget_source({})\nans = 42";
+    lab.write("class/right/hw.ipynb", notebook(&[&format!("{imports}42")]))
+        .write("class/wrong/hw.ipynb", notebook(&[&format!("{imports}1")]))
+        .write("class/calls/hw.ipynb", notebook(&[calls]));
+    let outcome = lab.run("grade class");
+    assert_eq!(row(&outcome, "right"), "graded 1 AC");
+    assert_eq!(row(&outcome, "wrong"), "graded 0 WA");
+    assert_eq!(outcome.student("calls")["status"], "review");
 }

@@ -138,6 +138,17 @@ const FALLBACKS: &[Fallback] = &[
         remedy: Remedy::Custom(|evidence| Some(started_by(include_str!("as_module.py"), evidence))),
         kind: FixKind::Exact,
     },
+    // A program lies apart from its working folder, which its author's did not.
+    Fallback {
+        name: "the modules that it writes to its working folder",
+        after: After::FailedRun,
+        when: "the code may write a module",
+        applies: |evidence| !evidence.is_suite && evidence.code.iter().any(may_write_module),
+        remedy: Remedy::Custom(|evidence| {
+            Some(started_by(include_str!("in_working_folder.py"), evidence))
+        }),
+        kind: FixKind::Exact,
+    },
     // Since 3.14, new processes run the main file again by default, and find no input left.
     Fallback {
         name: "processes that are forked, as before Python 3.14",
@@ -158,6 +169,12 @@ fn arrange(project: &Project<'_>) -> Result<Arrangement, Obstacle> {
     let libraries = warm::first_libraries(project.main.name(), project)?;
     arrangement.preloads.extend(libraries);
     Ok(arrangement)
+}
+
+fn may_write_module(code: &Code) -> bool {
+    let writers = ["open (", "write_text (", "write_bytes (", "shutil"];
+    let names_module = |token: &&str| token.ends_with(".py\"") || token.ends_with(".py'");
+    writers.iter().any(|tokens| code.has_tokens(tokens)) && code.tokens().iter().any(names_module)
 }
 
 fn started_by(script: &str, evidence: &Evidence<'_>) -> Fix {

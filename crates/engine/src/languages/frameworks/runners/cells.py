@@ -14,8 +14,6 @@ is_cut_short = False
 class Discarded(io.RawIOBase):
     """What a notebook prints decides nothing, and so has no limit."""
 
-    size = 0
-
     def writable(self):
         return True
 
@@ -23,12 +21,11 @@ class Discarded(io.RawIOBase):
         return NOWHERE
 
     def write(self, data):
-        self.size += len(data)
         return len(data)
 
 
-def discarding_stream():
-    return io.TextIOWrapper(Discarded(), "utf-8", "replace", write_through=True)
+def text_stream(raw):
+    return io.TextIOWrapper(raw, "utf-8", "replace", write_through=True)
 
 
 def read_json(name):
@@ -40,7 +37,8 @@ def enter_folder_of(notebook):
     """As in Jupyter, data and modules are found beside the notebook."""
     os.chdir(os.path.dirname(notebook) or ".")
     notebook_path.use_only(os.getcwd())
-    sys.stdout, sys.stderr = discarding_stream(), discarding_stream()
+    sys.stdout, sys.stderr = text_stream(Discarded()), text_stream(Discarded())
+    notebook_cells.shell_errors = NOWHERE
 
 
 def announce(cell):

@@ -65,7 +65,8 @@ def extend_import_path():
     if USES_GRADESCOPE_UTILS:
         adapt_gradescope_utils()
     sys.path[:0] = [os.path.normpath(os.path.join(ROOT, it)) for it in ["."] + FOLDERS]
-    sys.path.append(os.path.join(ROOT, MISNAMED))
+    # The code may write a module to the working folder.
+    sys.path += [os.path.join(ROOT, MISNAMED), os.getcwd()]
 
 
 def place(file, line):

@@ -1,5 +1,44 @@
+import tempfile
+
 # The exit status of a process that has run its notebook to the end.
 WHOLE = 113
+MAX_ERROR_BYTES = 1 << 16
+
+
+class Errors(Discarded):
+    """Standard error, of which any in a test costs its points. Child processes write to the same file."""
+
+    def __init__(self):
+        self.file = tempfile.TemporaryFile(buffering=0)
+
+    def write(self, data):
+        if self.file.tell() < MAX_ERROR_BYTES:
+            self.file.write(data[:MAX_ERROR_BYTES])
+        return len(data)
+
+    def draw(self, value):
+        """Drawing a figure may warn or fail. nbgrader reads no further than a cell's value."""
+        try:
+            if not notebook_cells.has_shown_value():
+                notebook_cells.png_of(value)
+        except Exception as error:
+            self.write(repr(error).encode())
+
+    def __enter__(self):
+        self.file.truncate(0)
+        self.file.seek(0)
+        self.saved = os.dup(2), notebook_cells.show
+        os.dup2(self.file.fileno(), 2)
+        notebook_cells.show = self.draw
+
+    def __exit__(self, *error):
+        stderr, notebook_cells.show = self.saved
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+    def are_written(self):
+        text = os.pread(self.file.fileno(), MAX_ERROR_BYTES, 0).decode("utf-8", "replace")
+        return bool(notebook_cells.NOISE.sub("", text))
 
 
 def id_of(cell):
@@ -33,11 +72,12 @@ def score_of(value, points):
 
 def run_test(name, cell, namespace):
     tell("start", name)
-    started, written = perf_counter(), errors.size
-    value, error = notebook_cells.run_cell(cell["name"], cell["source"], namespace)
+    started = perf_counter()
+    with errors:
+        value, error = notebook_cells.run_cell(cell["name"], cell["source"], namespace)
     if error is not None:
         return (*failure_of(error), perf_counter() - started)
-    if errors.size > written:
+    if errors.are_written():
         return "fail", "the test printed a warning or an error, for which nbgrader gives no points", perf_counter() - started
     tell("score", name, repr(score_of(value, cell["points"])))
     return "pass", "", perf_counter() - started
@@ -46,7 +86,8 @@ def run_test(name, cell, namespace):
 def grade(title, notebook):
     global errors
     enter_folder_of(notebook)
-    errors = sys.stderr.buffer
+    errors = Errors()
+    sys.stderr = text_stream(errors)
     namespace = notebook_cells.new_main_namespace()
     own_cells = notebook_cells.cells_of(os.path.join(ROOT, notebook)) if notebook else []
     for cell in with_staff_cells(own_cells, read_json(title + ".ipynb")):

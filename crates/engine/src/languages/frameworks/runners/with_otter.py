@@ -91,7 +91,8 @@ class Question:
             tell("start", name)
             started, failures = perf_counter(), []
             for case in self.tests[name]:
-                kind, message = case.run(namespace)
+                with notebook_cells.event_loop_running():
+                    kind, message = case.run(namespace)
                 if kind != "pass":
                     failures.append((kind, ("%s\n%s" % (message, case.failure_message or "")).strip()))
             kind, message = failures[0] if failures else ("pass", "")

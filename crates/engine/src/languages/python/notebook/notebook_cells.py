@@ -4,6 +4,8 @@ import notebook_path  # It decides where the others are found.
 import __future__
 import ast
 import builtins
+import contextlib
+import io
 import json
 import linecache
 import os
@@ -12,16 +14,24 @@ import sys
 
 IS_COROUTINE = 0x80
 # Nothing can be installed here, and there is no screen.
+INSTALLERS = ["pip", "pip3", "conda", "mamba", "uv", "apt", "apt-get"]
 IGNORED_MAGIC = re.compile(
-    r"(?m)^([ \t]*)(?:%(?:matplotlib|config InlineBackend)\b|(?:[%!] ?|!.*(?:-m|sudo) |(?=\w+ install ))"
-    r"(?:pip3?|conda|mamba|uv|apt|apt-get)\b)(?!.*(?:;|&&))(?:.*\\\n)*.*"
+    r"([ \t]*)(?:%(?:matplotlib|config InlineBackend)\b|(?:% ?|! ?(?:sudo (?:-\w+ )*)?(?:\S+ -m )?|(?=\w+ install ))"
+    r"(?:" + "|".join(INSTALLERS) + r")\b)(?!.*(?:;|&&))(?:.*\\\n)*.*"
 )
 MAGIC = re.compile(r"(?m)^\s*(?:[%!?]|>>> |pip3? |(?:cd|ls|cat|mkdir|run|time) )|=\s*[%!]|\w\?+\s*$")
+# These are about the sandbox, and no student has caused them.
+NOISE = re.compile(r"(?m)^(?:Fontconfig (?:error|warning)|Matplotlib (?:is building|created a temporary)).*\n(?:\t/.*\n)*")
+MAX_PLOT_PIXELS = 1400
 # Replacing `__main__` must not free the script that is running.
 script = sys.modules["__main__"]
 event_loop = None
 # A magic such as `%%capture` runs code, and only shows its error.
 shown_errors = []
+# Where `!command` writes its errors, if not to standard error.
+shell_errors = None
+# IPython's history of the cells, and of their values by number.
+In, Out = [""], {}
 
 
 def show(value):
@@ -36,6 +46,17 @@ def show_figures():
         show(manager.canvas.figure)
 
 
+def png_of(value):
+    """None unless it is a figure."""
+    figures = sys.modules.get("matplotlib.figure")
+    if not figures or not isinstance(value, figures.Figure):
+        return None
+    png = io.BytesIO()
+    dpi = min(value.dpi, MAX_PLOT_PIXELS / max(value.get_size_inches()))
+    value.savefig(png, format="png", dpi=dpi, bbox_inches="tight")
+    return png.getvalue()
+
+
 def run_cell(name, source, namespace):
     """Returns the value of the cell's last expression, and the error that stopped it, if any."""
     linecache.cache[name] = len(source), None, source.splitlines(True), name
@@ -45,10 +66,14 @@ def run_cell(name, source, namespace):
     shown_errors.clear()
     try:
         start_ipython_if_used(source)
+        remember_input(source, namespace)
+        if re.search(r"\basyncio\b", source):
+            __import__("asyncio")
         value = evaluate(name, source, namespace)
         if value is not None:
-            builtins._ = value
             show(value)
+            remember_value(value, namespace)
+        let_tasks_run()
         return value, shown_errors[0] if shown_errors else None
     except BaseException as error:
         return None, error
@@ -56,6 +81,26 @@ def run_cell(name, source, namespace):
         # A library may have started a shell of its own, which replaces this.
         sys.modules["__main__"] = main
         show_figures()
+
+
+def remember_input(source, namespace):
+    if not source.strip():
+        return
+    for name, history in ("In", In), ("_ih", In), ("Out", Out), ("_oh", Out):
+        namespace.setdefault(name, history)
+    namespace.update(zip(["_i", "_ii", "_iii"], In[:-4:-1] + ["", ""]))
+    namespace["_i%d" % len(In)] = source
+    In.append(source.rstrip("\n"))
+
+
+def remember_value(value, namespace):
+    Out[len(In) - 1] = namespace["_%d" % (len(In) - 1)] = value
+    builtins._, builtins.__, builtins.___ = value, builtins._, builtins.__
+
+
+def has_shown_value():
+    """Whether the cell that is running has."""
+    return len(In) - 1 in Out
 
 
 def evaluate(name, source, namespace):
@@ -76,13 +121,21 @@ def parse(name, source):
     # Each step keeps the numbers of the lines.
     code = source.lstrip()
     blank_lines, _, margin = source[: len(source) - len(code)].rpartition("\n")
-    code = IGNORED_MAGIC.sub(in_place_of_magic, code.replace("\n" + margin, "\n"))
     start = "\n" * source[: len(blank_lines) + 1].count("\n")
-    try:
-        return ast.parse(start + code, name)
-    except SyntaxError:
-        if not MAGIC.search(code):
-            raise
+    code = code.replace("\n" + margin, "\n")
+    while True:
+        try:
+            return ast.parse(start + code, name)
+        except SyntaxError as error:
+            # Only a line that Python refuses is a magic. One within a string stays as it is.
+            before = code.split("\n")[: (error.lineno or 1) - 1 - len(start)]
+            magic = IGNORED_MAGIC.match(code, sum(len(line) + 1 for line in before))
+            if magic:
+                code = code[: magic.start()] + in_place_of_magic(magic) + code[magic.end() :]
+            elif MAGIC.search(code):
+                break
+            else:
+                raise
     return ast.parse(start + Shell().transform_cell(code), name)
 
 
@@ -101,16 +154,44 @@ def load_pyplot():
 
 
 def execute(tree, name, mode, namespace):
-    global event_loop
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     if namespace.get("annotations") is __future__.annotations:
         flags |= __future__.annotations.compiler_flag
     code = compile(tree, name, mode, flags, dont_inherit=True)
-    value = eval(code, namespace)
     if code.co_flags & IS_COROUTINE:
-        event_loop = event_loop or __import__("asyncio").new_event_loop()
-        return event_loop.run_until_complete(value)
-    return value
+        return get_event_loop().run_until_complete(eval(code, namespace))
+    with event_loop_running():
+        return eval(code, namespace)
+
+
+def get_event_loop():
+    global event_loop
+    event_loop = event_loop or __import__("asyncio").new_event_loop()
+    return event_loop
+
+
+@contextlib.contextmanager
+def event_loop_running():
+    """A kernel runs each cell within its loop. In a real task, a cell's context variables would be lost."""
+    asyncio = sys.modules.get("asyncio")
+    if not asyncio or asyncio._get_running_loop():
+        yield
+        return
+    loop = get_event_loop()
+    loop._thread_id = __import__("threading").get_ident()
+    asyncio._set_running_loop(loop)
+    try:
+        yield
+    finally:
+        loop._thread_id = None
+        asyncio._set_running_loop(None)
+
+
+def let_tasks_run():
+    """As they do while a kernel waits for the next cell."""
+    asyncio = sys.modules.get("asyncio")
+    if event_loop and asyncio and not asyncio._get_running_loop():
+        event_loop.run_until_complete(asyncio.sleep(0.01 if asyncio.all_tasks(event_loop) else 0))
 
 
 class Shell:
@@ -190,6 +271,8 @@ def is_to_run(cell):
 
 def run_notebook(path, namespace):
     notebook_path.add(os.getcwd())
+    if "AUTOGRADE_RECORD_OUTPUTS" in os.environ:
+        return __import__("notebook_outputs").run_and_record(path, namespace)
     if namespace.get("__spec__"):
         # Otherwise a thread that pickles one of its functions would wait for the import to end.
         namespace["__spec__"]._initializing = False
@@ -209,13 +292,10 @@ def new_main_namespace():
 def run_as_program(path):
     sys.argv[0] = path
     notebook_path.use_only(os.path.dirname(path))
-    notebook_path.add(os.getcwd())
-    run = run_notebook
-    if "AUTOGRADE_RECORD_OUTPUTS" in os.environ:
-        from notebook_outputs import run_and_record as run
-    run(path, new_main_namespace())
+    run_notebook(path, new_main_namespace())
 
 
+builtins._ = builtins.__ = builtins.___ = ""
 builtins.display, builtins.get_ipython = display, Shell
 # Code tells by these that it is in a notebook.
 builtins.__IPYTHON__, Shell.__name__ = True, "ZMQInteractiveShell"

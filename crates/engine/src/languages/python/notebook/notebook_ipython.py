@@ -8,9 +8,9 @@ from traitlets.config import Config
 
 import notebook_cells
 
-NO_INSTALLERS = "pip() { :; }; pip3() { :; }; conda() { :; }; "
-# The first three install or draw, and the others are a Jupyter kernel's.
-IDLE_MAGICS = "matplotlib pip conda autosave clear connect_info less man more qtconsole".split()
+# For an installer within a longer command. A function's name can have no hyphen.
+NO_INSTALLERS = "".join("%s() { :; }; " % name for name in notebook_cells.INSTALLERS if "-" not in name)
+KERNEL_MAGICS = "autosave clear connect_info less man more qtconsole".split()
 
 
 class Bundle:
@@ -35,8 +35,14 @@ class NotebookShell(InteractiveShell):
     def system(self, command):
         """The default needs a terminal."""
         sys.stdout.flush()
-        status = subprocess.call(NO_INSTALLERS + self.var_expand(command, depth=1), shell=True)
+        if notebook_cells.IGNORED_MAGIC.fullmatch("!" + command):
+            command = ":"
+        command = NO_INSTALLERS + self.var_expand(command, depth=1)
+        status = subprocess.call(command, shell=True, stderr=notebook_cells.shell_errors)
         self.user_ns["_exit_code"] = status
+
+    def run_cell_magic(self, name, line, cell):
+        return super().run_cell_magic(name, line, NO_INSTALLERS + cell if name in ("bash", "sh") else cell)
 
     def showtraceback(self, exc_tuple=None, *arguments, **options):
         notebook_cells.shown_errors.append((exc_tuple or sys.exc_info())[1])
@@ -60,12 +66,15 @@ def shell_for(namespace):
         InteractiveShell.clear_instance()
         settings = Config({"HistoryManager": {"enabled": False}})
         shell = NotebookShell.instance(config=settings, display_pub_class=Publisher)
-        for name in IDLE_MAGICS:
+        for name in notebook_cells.INSTALLERS + KERNEL_MAGICS:
             shell.register_magic_function(lambda line: None, magic_name=name)
+        shell.register_magic_function(lambda line: notebook_cells.load_pyplot(), magic_name="matplotlib")
+        # `%reset` takes `In` and `Out` from here.
+        shell.history_manager.input_hist_parsed = notebook_cells.In
+        shell.history_manager.output_hist = notebook_cells.Out
     shell = NotebookShell.instance()
     if shell.user_ns is not namespace:
-        for name in ("In", "Out", "_ih", "_oh", "_dh"):
-            namespace.setdefault(name, shell.user_ns.get(name))
+        namespace.setdefault("_dh", shell.user_ns.get("_dh"))
         shell.user_ns = namespace
         shell.user_module = sys.modules.get(namespace.get("__name__"), shell.user_module)
     return shell

@@ -3,6 +3,10 @@ import sys
 
 import notebook_cells
 
+VERSION = "7.0.0"
+MODULES = """api assign check check.logs check.notebook check.utils cli execute export export.exporters generate grade
+    plugins run test_files utils version""".split()
+
 
 class IdleNotebook:
     """An `otter.Notebook` without tests. While otter grades, only `check` does anything."""
@@ -17,10 +21,30 @@ def idle_test_case(*arguments, **options):
     return lambda function: function
 
 
+class Module(type(sys)):
+    """Any name can be imported from it. To call one that is not provided sends the student to review."""
+
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+
+        def missing(*arguments, **options):
+            raise ModuleNotFoundError("No module named %r" % self.__name__)
+
+        return missing
+
+
 def provide(notebook=IdleNotebook, test_case=idle_test_case):
-    otter, test_files = type(sys)("otter"), type(sys)("otter.test_files")
-    otter.Notebook, otter.test_files, otter.__path__, test_files.test_case = notebook, test_files, [], test_case
-    sys.modules.update({"otter": otter, "otter.test_files": test_files})
+    otter = sys.modules["otter"] = type(sys)("otter")
+    otter.__path__ = []
+    for name in MODULES:
+        module = sys.modules["otter." + name] = Module("otter." + name)
+        package, _, own_name = module.__name__.rpartition(".")
+        setattr(sys.modules[package], own_name, module)
+    otter.Notebook = otter.check.Notebook = otter.check.notebook.Notebook = notebook
+    otter.__version__ = otter.version.__version__ = VERSION
+    otter.logs, otter.test_files.test_case = otter.check.logs, test_case
+    otter.export.export_notebook = lambda *arguments, **options: None
 
 
 def marks_of(cell):

@@ -3,7 +3,6 @@
 No verdict comes from such a run. `judge/cell_outputs.rs` starts it and reads the lines.
 """
 import base64
-import io
 import json
 import os
 import re
@@ -18,12 +17,9 @@ import notebook_otter
 SETTINGS = json.loads(os.environ.pop("AUTOGRADE_RECORD_OUTPUTS"))
 MAX_TEXT_BYTES = 6000
 MAX_MARKUP_CHARS = 100_000
-MAX_PLOT_PIXELS = 1400
 # Text has room of its own, so that errors still show after many plots.
 ROOM = {"text": 500_000, "rich": 2_500_000}
 RICH_KINDS = ("picture", "html", "markdown")
-# These are about the sandbox, and would puzzle a student.
-NOISE = re.compile(r"(?m)^(?:Fontconfig error|Matplotlib (?:is building|created a temporary)).*\n")
 # The best comes first.
 METHODS = {
     "image/png": "_repr_png_",
@@ -72,13 +68,6 @@ def picture(media_type, content):
     return "picture", "data:%s;base64,%s" % (media_type, encoded)
 
 
-def drawn(figure):
-    png = io.BytesIO()
-    dpi = min(figure.dpi, MAX_PLOT_PIXELS / max(figure.get_size_inches()))
-    figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight")
-    return picture("image/png", png.getvalue())
-
-
 def offered(value, method):
     """What one of IPython's `_repr_*_` methods gives, without its metadata."""
     if not hasattr(type(value), method):
@@ -92,9 +81,9 @@ def offered(value, method):
 
 def formatted(value):
     """The kind and the text of the output for a value."""
-    figures = sys.modules.get("matplotlib.figure")
-    if figures and isinstance(value, figures.Figure):
-        return drawn(value)
+    png = notebook_cells.png_of(value)
+    if png:
+        return picture("image/png", png)
     bundle = offered(value, "_repr_mimebundle_") or {}
     for media_type, method in METHODS.items():
         content = bundle.get(media_type) or offered(value, method)
@@ -138,7 +127,7 @@ class Recorder:
             if not file.closed:
                 file.flush()
         for kind, stream in self.streams.items():
-            text = NOISE.sub("", stream.take())
+            text = notebook_cells.NOISE.sub("", stream.take())
             if text.strip():
                 self.add(kind, text)
 

@@ -28,8 +28,9 @@ def end_of_standard_library():
 def add(folder):
     """`folder` may be the working folder, which lies apart from the program's."""
     roots.append(os.path.realpath(folder))
-    if folder not in sys.path:
-        sys.path.insert(end_of_standard_library(), folder)
+    end = end_of_standard_library()
+    if folder not in sys.path[:end]:
+        sys.path.insert(end, folder)
 
 
 def use_only(folder):
