@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::bench::*;
 use crate::common::{main_class, quoted};
-use crate::grader;
+use crate::{grader, suites};
 
 /// Works on copies, so the two folders stay as they are.
 pub fn given(assignment: &Path, class: &Path) {
@@ -24,6 +24,8 @@ pub fn given(assignment: &Path, class: &Path) {
         grader::measure(&work, &bench, &script, grader::TARGET);
     } else if let Some(script) = grader::otter_script(&bench) {
         grader::measure(&work, &bench, script, grader::OTTER_TARGET);
+    } else if let Some(tests) = suites::python_tests(&bench) {
+        suites::measure_python(&work, &bench, &tests);
     } else {
         measure(&work, &bench, None);
     }

@@ -1,8 +1,14 @@
 //! A class with a suite, against a parallel loop over the bare framework.
 
+use std::fs;
+
+use model::text::pattern;
+
 use crate::bench::*;
+use crate::common::quoted;
 
 const TESTS: usize = 20;
+const PYTEST_TARGET: f64 = 0.5;
 
 /// A student's code differs from the others' by the number in `solution`. `bare` tests the folder `$0`.
 fn class(
@@ -47,7 +53,7 @@ fn tests(head: &str, test: &str, tail: &str) -> String {
 
 pub fn pytest() {
     class(
-        ("pytest", 60, 0.5),
+        ("pytest", 60, PYTEST_TARGET),
         (
             "test_calc.py",
             tests(
@@ -57,11 +63,52 @@ pub fn pytest() {
             ),
         ),
         &[("calc.py", "def f(nNUMBER):\n    return nNUMBER\n")],
-        &format!(
-            "PYTHONPATH=class/$0 {} -B -m pytest -q -p no:cacheprovider --junitxml=built/$0.xml tests",
-            python()
-        ),
+        &bare_pytest("tests"),
     );
+}
+
+/// Tests the folder `class/$0`.
+fn bare_pytest(tests: &str) -> String {
+    format!(
+        "PYTHONPATH=\"class/$0\" {} -B -m pytest -q -p no:cacheprovider --junitxml=\"built/$0.xml\" {tests}",
+        python()
+    )
+}
+
+/// The `files` of the assignment's first suite, if pytest can run them.
+pub fn python_tests(bench: &Bench) -> Option<Vec<String>> {
+    let settings = fs::read_to_string(bench.path("autograde.toml")).ok()?;
+    let settings: toml::Table = settings.parse().ok()?;
+    let suite = settings.get("suite")?.get(0)?;
+    if !matches!(suite.get("framework")?.as_str()?, "pytest" | "unittest") {
+        return None;
+    }
+    match suite.get("files")? {
+        toml::Value::String(file) => Some(vec![file.clone()]),
+        list => list.clone().try_into().ok(),
+    }
+}
+
+/// A given class with such `tests`. Both sides' passes show whether they did the same work.
+pub fn measure_python(work: &str, bench: &Bench, tests: &[String]) {
+    let tests = Vec::from_iter(tests.iter().map(|file| quoted(file)));
+    let bare = bare_pytest(&tests.join(" ")) + " >> built/log; true";
+    let script = format!(
+        "rm -rf built; mkdir built; ls class | xargs -P {} -I@ sh -c {} @",
+        cores(),
+        quoted(&format!("timeout 60 env {bare}"))
+    );
+    let ours = || {
+        bench.forget();
+        run(bench.autograde("grade class"), 0)
+    };
+    let [ours, theirs] = medians(rounds(), [&ours, &|| run(bench.shell(&script), 0)]);
+    let log = fs::read_to_string(bench.path("built/log")).unwrap();
+    let counts = pattern!(r"(?m)(\d+) passed\b.* in [\d.]+s").captures_iter(&log);
+    let passed: usize = counts.flat_map(|count| count[1].parse::<usize>()).sum();
+    let work = format!("{work}; {} tests pass", bench.passes());
+    let baseline = format!("bare pytest, where {passed} pass");
+    row(&work, ours, (&baseline, theirs), PYTEST_TARGET);
 }
 
 pub fn junit() {
