@@ -186,11 +186,6 @@ fn the_roster_ties_repositories_to_the_lms_sheet() {
 #[test]
 fn no_program_and_no_handout_gets_the_roster() {
     let lab = course("[student.13]\nextension = '2 days'");
-    let readable = format!("read = ['{}']\n", lab.top().display());
-    lab.write(
-        "hw1/autograde.toml",
-        readable + &lab.read("hw1/autograde.toml"),
-    );
     let mut spy = String::new();
     for name in ["roster.csv", "course.toml", "hw2/expected/1.out"] {
         let path = lab.path(name);
