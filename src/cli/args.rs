@@ -77,6 +77,15 @@ Examples:
     Pull(PullArgs),
     /// Send the final grades, comments and feedback pages to Moodle or Canvas
     Push(PushArgs),
+    /// Write gradebook.csv, with every assignment of the course
+    #[command(after_help = "\
+Example:
+  autograde gradebook               In the folder that has course.toml")]
+    Gradebook {
+        /// The course's folder, or an assignment's [default: the current one]
+        #[arg(short = 'C', value_name = "DIR")]
+        root: Option<PathBuf>,
+    },
     /// Solve a built-in problem, from standard input to standard output
     #[command(after_help = "\
 Example:
