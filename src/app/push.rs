@@ -1,6 +1,7 @@
 //! Sends a class's grades to its LMS. The class is graded first, so no report can be stale.
 
 use anyhow::{Context, Result, ensure};
+use engine::assignment::deadline::AttemptRule;
 use engine::runner::{Listener, Stage};
 use grades::marks::MarkingScheme;
 use grades::report::feedback_pages;
@@ -54,8 +55,19 @@ pub fn send(plan: Plan, listener: &Listener<'_>) -> Result<Pushed> {
     plan.send(&|| stage.advance(1))
 }
 
-/// Whether the grade is final as to lateness. If not, a late policy of the LMS may apply.
+/// Whether lateness is settled here. If not, it is left to any late policy of the LMS.
 fn counts_lateness(scheme: &MarkingScheme, student: &SubmissionReport) -> bool {
-    let _ = student;
-    scheme.deadline.is_some()
+    let Some(deadline) = &scheme.deadline else {
+        return false;
+    };
+    if deadline.penalises() || deadline.attempt != AttemptRule::Last {
+        return true;
+    }
+    // Lateness costs nothing here, but the LMS must not charge for time that we have given.
+    let late = student.mark.as_ref().and_then(|mark| mark.late.as_ref());
+    let our_due = late.and_then(|late| Some(late.dates.as_ref()?.due));
+    match (our_due, student.origin.lms_due) {
+        (Some(ours), Some(theirs)) => ours > deadline.time_zone.to_datetime(theirs.at),
+        _ => true,
+    }
 }

@@ -32,6 +32,7 @@ mod interactive;
 mod invariants;
 mod languages;
 mod late;
+mod lms_api;
 mod log;
 mod manual;
 mod moodle;

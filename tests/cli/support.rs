@@ -252,6 +252,7 @@ impl Lab {
             .env_remove("GITHUB_ACTIONS")
             .env_remove("GITHUB_STEP_SUMMARY")
             .env_remove("CLICOLOR_FORCE")
+            .env_remove("AUTOGRADE_TOKEN")
             // Cargo sets it, and programs would get it.
             .env_remove("LD_LIBRARY_PATH")
             .envs(self.env.clone());
