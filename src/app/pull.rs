@@ -1,8 +1,8 @@
 //! Fetches a class from its LMS, and grades it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use engine::runner::{Listener, Stage};
 use lms::api::{Address, Pull, Pulled, PulledFolder, Token};
 use lms::pulled::FOLDER;
@@ -13,10 +13,16 @@ use super::options::Options;
 
 /// The address that the user has typed, or else the one of the last pull or push.
 pub fn lms_address(options: &Options, typed: Option<&str>) -> Result<Address> {
-    let root = options.root();
-    if !root.is_dir() {
-        bail!("{} is not a folder", root.display());
-    }
+    ensure!(
+        options.overrides.filter.is_empty(),
+        "a filtered run gives no grades; leave out --filter"
+    );
+    let root = root_as_typed(options);
+    ensure!(
+        options.root().is_dir(),
+        "{} is not a folder",
+        root.display()
+    );
     let Some(typed) = typed else {
         return PulledFolder::remembered_address(root)?.context(
             "nothing has been pulled here yet; add the address of the assignment's page in Moodle or Canvas",
@@ -33,7 +39,7 @@ pub fn pull(
     listener: &Listener<'_>,
 ) -> Result<Pulled> {
     let connection = address.connect(token)?;
-    let pull = Pull::begin(&connection, options.root())?;
+    let pull = Pull::begin(&connection, root_as_typed(options))?;
     let stage = Stage::begin(listener, pull.size(), "submissions");
     pull.finish(&|| stage.advance(1))
 }
@@ -46,27 +52,21 @@ pub fn grade_pulled(options: &Options, listener: &Listener<'_>) -> Result<ClassO
             may_replace: true,
             ..last
         },
-        _ => first_request(options),
+        _ => GradeOptions {
+            options: options.clone(),
+            class: root_as_typed(options).join(FOLDER),
+            ..GradeOptions::default()
+        },
     };
     grade(&request, listener)
 }
 
-fn first_request(options: &Options) -> GradeOptions {
-    GradeOptions {
-        options: options.clone(),
-        class: pulled_folder(options),
-        ..GradeOptions::default()
-    }
-}
-
-fn pulled_folder(options: &Options) -> PathBuf {
-    match &options.root {
-        Some(root) => root.join(FOLDER),
-        None => FOLDER.into(),
-    }
+/// It is empty for the current folder, so that no path in a message starts with `./`.
+pub(super) fn root_as_typed(options: &Options) -> &Path {
+    options.root.as_deref().unwrap_or("".as_ref())
 }
 
 pub(super) fn is_pulled(options: &Options, class: &Path) -> bool {
-    let pulled = pulled_folder(options).canonicalize();
+    let pulled = root_as_typed(options).join(FOLDER).canonicalize();
     pulled.is_ok_and(|pulled| class.canonicalize().is_ok_and(|class| class == pulled))
 }

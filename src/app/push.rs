@@ -12,7 +12,7 @@ use model::text::shown;
 use super::grade::{GradeOptions, grade};
 use super::marking::ClassOutcome;
 use super::options::Options;
-use super::pull::is_pulled;
+use super::pull::{is_pulled, root_as_typed};
 
 /// Grades the class that was graded last, and works out what would change in the LMS.
 pub fn plan_push<'a>(
@@ -21,14 +21,10 @@ pub fn plan_push<'a>(
     choices: &Choices,
     listener: &Listener<'_>,
 ) -> Result<(Plan<'a>, ClassOutcome)> {
-    ensure!(
-        options.overrides.filter.is_empty(),
-        "a filtered run gives no grades; use `push` without --filter"
-    );
     let request = GradeOptions::remembered(options)?
         .context("no class has been graded here yet; start with `autograde pull`")?;
     // From here on, no pull can change the work that the grades are for.
-    let folder = PulledFolder::open(options.root(), connection)?;
+    let folder = PulledFolder::open(root_as_typed(options), connection)?;
     let outcome = grade(&request, listener)?;
     let is_pulled = is_pulled(options, &request.class);
     let (report, scheme) = (&outcome.report, &outcome.unmarked.scheme);

@@ -54,5 +54,8 @@ fn pull(lab: &Lab, mock: &Mock) -> Outcome {
 
 /// Gives a student another grade than the cases do.
 fn decide(lab: &Lab, name: &str, grade: f64) {
-    lab.write("decisions.toml", format!("[{name:?}]\ngrade = {grade}\nreason = 'Seen'\n"));
+    lab.write(
+        "decisions.toml",
+        format!("[{name:?}]\ngrade = {grade}\nreason = 'Seen'\n"),
+    );
 }

@@ -50,7 +50,8 @@ pub fn answer(call: &Call, school: &mut School) -> Answer {
 
 fn function(name: &str, call: &Call, school: &mut School) -> Answer {
     let students = school.students.iter();
-    let listing = |key: &str, rows: Vec<Value>| json!({ "assignments": [{ key: rows }] });
+    let listing =
+        |key: &str, rows: Vec<Value>| json!({ "assignments": [{ key: rows }], "warnings": [] });
     Answer::json(match name {
         "core_course_get_course_module" => json!({ "cm": {
             "course": 1, "modname": "assign", "instance": 5,

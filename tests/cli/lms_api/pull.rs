@@ -25,6 +25,7 @@ fn it_brings_every_attempt_once_with_times_and_own_due_dates() {
         mock.school().students[BOB].hand_in(DUE + HOUR, RIGHT);
         let first = pull(&lab, &mock);
         first.exits(0).says("2 of 3 have handed in work");
+        first.never_says("belongs to no student");
         assert_eq!(named(&first, "Ada Example")["mark"]["grade"], 10.0);
         assert_eq!(named(&first, "Bob Sample")["mark"]["grade"], 8.0);
         assert_eq!(named(&first, "Cy Placeholder")["status"], "missing");
@@ -90,8 +91,10 @@ fn a_file_that_cannot_be_fetched_stops_only_its_student() {
         mock.school().students[BOB].attempts[1]
             .files
             .push(file("lost.sh", "x"));
-        pull(&lab, &mock).exits(2).says("cannot fetch lost.sh");
-        lab.run("push --yes").exits(1).says("pull again");
+        let pulled = pull(&lab, &mock);
+        pulled.exits(2).says("cannot fetch lost.sh");
+        assert_eq!(named(&pulled, "Bob Sample")["status"], "review");
+        lab.run("push --yes").says("No final grade yet: Bob");
         assert_eq!(mock.school().grades(), [Some(10.0), None, None]);
     }
 }

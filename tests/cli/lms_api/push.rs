@@ -29,7 +29,7 @@ fn it_asks_and_then_sends_each_student_their_own_once() {
         let bob = super::pull::named(&pulled, "Bob Sample")["id"]
             .as_str()
             .unwrap();
-        let marks = format!("id,Style,comment\n{bob},4,Use <b> & naïve loops\n");
+        let marks = format!("id,Style,feedback to student\n{bob},4,Use <b> & naïve loops\n");
         lab.write("marks.csv", marks);
 
         (lab.run("push --dry-run").exits(0))
@@ -39,6 +39,7 @@ fn it_asks_and_then_sends_each_student_their_own_once() {
         assert_eq!(mock.school().grades(), [None; 3]);
 
         lab.run("push --yes").exits(0).says("Sent 1 grade,");
+        lab.run("grade --fresh").exits(0);
         lab.run("push").exits(0).says("nothing to send");
         let school = mock.school();
         assert_eq!(school.grades(), [None, Some(4.0), None]);

@@ -1,6 +1,7 @@
 //! Serves a mock LMS and its file store, which is another origin, and injects faults.
 
 use std::collections::HashMap;
+use std::net::TcpListener;
 use std::sync::Arc;
 use std::thread;
 
@@ -76,7 +77,12 @@ impl Mock {
             log: Vec::new(),
             leaks: Vec::new(),
         }));
-        let servers = [(); 2].map(|()| Arc::new(Server::http("127.0.0.1:0").unwrap()));
+        let servers = [(); 2].map(|()| {
+            let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+            // Without it, an answer's last piece can wait for 40 ms.
+            rustix::net::sockopt::set_tcp_nodelay(&listener, true).unwrap();
+            Arc::new(Server::from_listener(listener, None).unwrap())
+        });
         let origins = (servers.each_ref()).map(|it| format!("http://{}", it.server_addr()));
         for (server, is_for_store) in servers.iter().cloned().zip([false, true]) {
             let (state, origins) = (Arc::clone(&state), origins.clone());

@@ -148,7 +148,7 @@ pub(crate) struct Entry {
     /// Before any deduction by the LMS.
     pub grade: Option<f64>,
     pub comment: String,
-    /// The digest of the feedback page. It is part of the file's name, so the LMS can tell it.
+    /// Stands for the feedback page. It is part of the file's name, so the LMS can tell it.
     pub page: Option<String>,
 }
 
@@ -165,6 +165,8 @@ pub(crate) fn page_digest(file_name: &str) -> Option<String> {
 /// What the LMS holds for one student.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Standing {
+    /// Why it cannot be read. All else is then blank.
+    pub fault: Option<String>,
     /// As [`Student::stamp`].
     pub stamp: Option<String>,
     pub entry: Entry,

@@ -62,7 +62,7 @@ pub(super) fn waives_late_policy(standing: &Standing, counts_lateness: bool) -> 
 
 fn is_up_to_date(facts: &Facts, held: &Entry) -> bool {
     let wanted = facts.wanted;
-    // A colleague's page for the same grade and comment differs in its timings, so it stays.
+    // A colleague's page for the same grade and comment stays, though their machine words it otherwise.
     let is_colleagues_page = held.page.is_some()
         && !facts.overwrites
         && !own_entries(facts.sent).any(|own| own.page == held.page);
@@ -124,6 +124,9 @@ fn conflict(facts: &Facts, held: &Entry) -> Option<String> {
 
 /// What a read-back shows to be other than it was sent.
 pub(super) fn fault_in(after: &Standing, wanted: &Entry, is_waived: bool) -> Option<String> {
+    if let Some(fault) = &after.fault {
+        return Some(format!("the grade cannot be read back: {fault}"));
+    }
     let held = &after.entry;
     if !is_same_grade(held.grade, wanted.grade) {
         let grade = held.grade.map_or("none".to_owned(), |it| it.to_string());

@@ -23,7 +23,7 @@ pub(super) struct State {
     pub address: String,
     /// As the last pull left it. The manifest is unreadable while a pull is changing the files.
     pub class: PulledClass,
-    /// By id, the stamp of each work that was fetched whole.
+    /// By id, the stamp of each work when it was last pulled.
     pub works: BTreeMap<String, String>,
     /// By id and number, the stamp of the files in each attempt's folder.
     pub files: BTreeMap<String, BTreeMap<u32, String>>,

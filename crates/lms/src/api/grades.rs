@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
-use model::{Member, Points, Report, Status, SubmissionReport};
+use model::{Member, Origin, Points, Report, Status, SubmissionReport};
 
 use super::class::{Assignment, CommentFormat, Student, Work};
 use super::plan::{Held, HoldKind};
+use super::short_digest;
 use crate::worksheet::{SAME_MAXIMUM_WITHIN, comment};
 
 const SEE_THE_PAGE: &str = "The details are in the feedback file.";
@@ -45,6 +46,25 @@ pub(super) fn scale_factor(assignment: &Assignment, ours: Points, may_scale: boo
         "the LMS's maximum is {theirs}, but this assignment's is {ours}; change one of them, or scale the grades with --scale"
     );
     Ok(theirs / ours.0)
+}
+
+/// Stands for what a student's page says. Each run measures other times, and a page that differs
+/// only in those is not worth a notification.
+pub(super) fn digest_of_page(redacted: &Report, own: &SubmissionReport) -> String {
+    let mut submissions = redacted.submissions.clone();
+    for submission in &mut submissions {
+        submission.origin = Origin::default();
+        for case in &mut submission.cases {
+            (case.cpu_ms, case.wall_ms, case.memory_kib) = (None, None, None);
+        }
+    }
+    let content = (
+        &redacted.title,
+        &redacted.cases,
+        submissions,
+        &own.upload_digest,
+    );
+    short_digest(serde_json::json!(content).to_string())
 }
 
 /// The comment for a student. What somebody typed around the `old` one's generated part is kept.

@@ -301,7 +301,7 @@ impl Http {
 
     pub fn token_refused(&self, reason: &str) -> anyhow::Error {
         anyhow!(Outage(format!(
-            "{} refused the token ({}), which may have expired; run the same command again with a new one. {}",
+            "{} refused the token, which has expired or is not the right one ({}); run the same command again with a new one. {}",
             self.address.site(),
             self.quoted(reason),
             self.address.token_help()

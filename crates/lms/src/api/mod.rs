@@ -42,7 +42,7 @@ pub use self::token::Token;
 use crate::{ALL, Lms};
 
 /// Canvas charges extra for each request under way, and a small Moodle has few workers.
-const REQUESTS_AT_ONCE: usize = 4;
+pub(crate) const REQUESTS_AT_ONCE: usize = 4;
 
 /// The description of an LMS's web API.
 pub(crate) struct Api {

@@ -13,7 +13,7 @@ use super::class::{Entry, LmsLateness, Standing, Student};
 use super::decide::{
     Decision, Facts, decide, held_entry, is_same_comment, is_same_grade, waives_late_policy,
 };
-use super::grades::{FinalGrades, Roll, comment_for, final_grade, scale_factor};
+use super::grades::{FinalGrades, Roll, comment_for, digest_of_page, final_grade, scale_factor};
 use super::sent::SentFile;
 use super::{Connection, PulledFolder, short_digest};
 
@@ -87,6 +87,8 @@ pub struct Plan<'a> {
 /// One submission's grade, and all who get it.
 pub(super) struct Parcel {
     pub page: PathBuf,
+    /// The digest of that file, which another `grade` could replace.
+    pub page_bytes: String,
     pub rows: Vec<Row>,
 }
 
@@ -217,6 +219,13 @@ impl<'a> Plan<'a> {
     ) -> Result<()> {
         let assignment = &self.connection.assignment;
         let own = &grades.report.submissions[*index];
+        if let Some(fault) = standings.iter().find_map(|it| it.fault.as_ref()) {
+            let why = format!("cannot be looked up: {fault}");
+            self.preview
+                .held
+                .push(Held::of(own, HoldKind::Unsure, &why));
+            return Ok(());
+        }
         let mut pairs = students.iter().zip(&standings);
         if pairs.any(|(student, standing)| student.stamp != standing.stamp) {
             let why = "has just handed in other work; pull again";
@@ -235,11 +244,9 @@ impl<'a> Plan<'a> {
             grade = assignment.maximum;
         }
         let page = grades.pages[*index].clone();
-        let mut page_digest = None;
-        if assignment.takes_pages {
-            page_digest = Some(short_digest(read_page(&page)?));
-        }
+        let page_bytes = short_digest(read_page(&page)?);
         let redacted = grades.report.for_student(own);
+        let page_digest = (assignment.takes_pages).then(|| digest_of_page(&redacted, own));
         let counts_lateness = grades.counts_lateness[*index];
 
         let mut rows = Vec::new();
@@ -279,7 +286,11 @@ impl<'a> Plan<'a> {
             self.preview.held.push(Held::of(own, HoldKind::Unsure, why));
         }
         rows.iter().for_each(|row| self.show(row));
-        self.parcels.push(Parcel { page, rows });
+        self.parcels.push(Parcel {
+            page,
+            page_bytes,
+            rows,
+        });
         Ok(())
     }
 

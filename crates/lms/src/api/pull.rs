@@ -24,7 +24,7 @@ const INCOMING: &str = ".incoming";
 const EARLIER: &str = ".earlier";
 /// Takes the manifest's place. Whoever reads it fails, and quotes these words.
 const UNFINISHED: &str = "The last pull did not finish. Run `autograde pull` again.";
-const HAS_LEFT: &str = "is no longer in the LMS's class; this is the work that was last pulled";
+const HAS_LEFT: &str = "No longer in the LMS's class, and graded as last pulled";
 
 /// A pull that knows what to fetch.
 pub struct Pull<'a> {
@@ -115,20 +115,17 @@ impl<'a> Pull<'a> {
         };
         let mut submissions = Vec::new();
         let mut stamps = BTreeMap::new();
-        for (work, fetched) in std::mem::take(&mut self.works).iter().zip(fetched) {
-            let mut submission = manifest_entry(work, due);
+        for (mut work, fetched) in std::mem::take(&mut self.works).into_iter().zip(fetched) {
             pulled.with_work += usize::from(!work.attempts.is_empty());
-            if let Err(why) = fetched {
-                // An earlier attempt must not be graded in its place.
-                submission.attempts.clear();
-                let remark = format!("has work in the LMS, but {why}");
-                pulled.failures.push(format!("{} {remark}", work.who()));
-                submission.remarks.push(remark);
-            } else {
-                self.move_into_place(work, &mut pulled)?;
-                stamps.insert(work.id.clone(), work.stamp(due));
+            stamps.insert(work.id.clone(), work.stamp(due));
+            match fetched {
+                Ok(()) => self.move_into_place(&work, &mut pulled)?,
+                Err(why) => {
+                    pulled.failures.push(format!("{}: {why}", work.who()));
+                    self.leave_for_review(&mut work)?;
+                }
             }
-            submissions.push(submission);
+            submissions.push(manifest_entry(&work, due));
         }
 
         let state = &mut self.folder.state;
@@ -213,6 +210,21 @@ impl<'a> Pull<'a> {
         Ok(())
     }
 
+    /// Leaves it one attempt with no files, so that no other attempt is graded in its place.
+    fn leave_for_review(&mut self, work: &mut Work) -> Result<()> {
+        let old = self.folder.state.files.remove(&work.id).unwrap_or_default();
+        let numbers = work.attempts.iter().map(|attempt| attempt.number);
+        for number in numbers.chain(old.into_keys()) {
+            self.retire(work, number)?;
+        }
+        work.attempts = Vec::from_iter(work.attempts.pop().map(|last| Attempt {
+            files: Vec::new(),
+            typed: vec!["work that `pull` could not fetch".to_owned()],
+            ..last
+        }));
+        Ok(())
+    }
+
     /// Moves an attempt's folder, if there is one, to `.earlier/`, and returns its new path.
     fn retire(&self, work: &Work, number: u32) -> Result<Option<PathBuf>> {
         let place = self.place(work, number);
@@ -245,7 +257,7 @@ fn manifest_entry(work: &Work, class_due: Option<jiff::Timestamp>) -> PulledSubm
     let dues = work.students.iter().map(|student| student.due);
     let dues: Vec<_> = dues.filter(|&due| due != Due::Unknown).collect();
     if dues.iter().any(|&due| due != dues[0]) {
-        remarks.push("its members have different due dates, and the latest counts".to_owned());
+        remarks.push("The members have different due dates, and the latest counts".to_owned());
     }
     let attempts = work.attempts.iter().map(|attempt| PulledAttempt {
         number: attempt.number,

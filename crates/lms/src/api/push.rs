@@ -12,7 +12,7 @@ use super::sent::Sent;
 use super::{in_parallel, short_digest};
 
 /// Few enough that nobody is likely to grade between our reading and our writing.
-const BATCH: usize = 8;
+const BATCH: usize = 16;
 
 /// What a push has done.
 #[derive(Default, serde::Serialize)]
@@ -125,10 +125,10 @@ impl Plan<'_> {
 
     fn send_one(&self, parcel: &Parcel, row: &Row) -> Result<()> {
         let mut page = Vec::new();
-        if let Some(digest) = &row.wanted.page {
+        if row.wanted.page.is_some() {
             page = read_page(&parcel.page)?;
             ensure!(
-                short_digest(&page) == *digest,
+                short_digest(&page) == parcel.page_bytes,
                 "the class was graded again meanwhile, so nothing was sent"
             );
         }

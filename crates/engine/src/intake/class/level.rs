@@ -31,6 +31,8 @@ impl Level {
         let mut children = folder.children()?;
         let is_repository = children.iter().any(|child| child.name == ".git");
         let manifest = ManifestFile::take_from(&mut children);
+        // `pull` keeps its own records beside the manifest.
+        children.retain(|child| manifest.is_none() || !child.name.starts_with('.'));
         let (mut entries, mut notes, mut litter) = (Vec::new(), Vec::new(), Vec::new());
         for child in children {
             if kinds::litter_in(&child.name).is_some() {

@@ -102,12 +102,12 @@ impl Canvas {
             submissions.iter().partition(|it| is_for_this_group(it));
         let newest = (own.iter()).max_by_key(|it| (it.current.submitted_at, it.current.attempt));
         if submissions.iter().all(Submission::is_excused) {
-            work.remarks.push("is excused in Canvas".to_owned());
+            work.remarks.push("Excused in Canvas".to_owned());
         } else if let Some(newest) = newest {
             work.attempts = newest.attempts();
         }
         if foreign.iter().any(|it| it.current.submitted_at.is_some()) {
-            let remark = "has a member who handed in with another group";
+            let remark = "A member has handed in with another group";
             work.remarks.push(remark.to_owned());
         }
         work

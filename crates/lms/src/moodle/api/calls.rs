@@ -8,7 +8,7 @@ use ureq::http::Method;
 
 use crate::api::class::RemoteFile;
 use crate::api::http::{Auth, Fields, Http, Outage, Reply, Request, field};
-use crate::api::{Token, in_parallel};
+use crate::api::{REQUESTS_AT_ONCE, Token, in_parallel};
 
 /// Few enough for one request to end well within PHP's time limit.
 const CALLS_PER_REQUEST: usize = 20;
@@ -109,7 +109,8 @@ impl Calls {
         function: &str,
         arguments: &[Value],
     ) -> Result<Vec<Result<T, Refusal>>> {
-        let chunks: Vec<_> = arguments.chunks(CALLS_PER_REQUEST).collect();
+        let size = arguments.len().div_ceil(REQUESTS_AT_ONCE);
+        let chunks: Vec<_> = arguments.chunks(size.clamp(2, CALLS_PER_REQUEST)).collect();
         let answers = in_parallel(&chunks, |chunk| {
             let mut answers = Vec::new();
             // Moodle stops at the first call that fails.
@@ -195,8 +196,9 @@ impl Calls {
         };
         let refusal = self.cleaned(refusal);
         Err(match refusal.errorcode.as_str() {
-            // The first call with an expired token gives the second of these.
-            "invalidtoken" | "accessexception" => self.http.token_refused(&refusal.message),
+            "invalidtoken" => self.http.token_refused(&refusal.message),
+            // The first call with an expired token gives this too.
+            "accessexception" => (self.http).token_refused("it must be for the mobile web service"),
             "sitemaintenance" => anyhow!(Outage(format!("{refusal}; try again later"))),
             "nopermissions" | "requireloginerror" => {
                 anyhow!("{refusal}; use the token of somebody who may grade this assignment")

@@ -7,18 +7,15 @@ use model::Member;
 use serde_json::{Value, json};
 
 use super::Moodle;
-use super::replies::{Dates, Flags, Listing, Participant, Status, Submission, time};
+use super::calls::Refusal;
+use super::replies::{Dates, Flags, Groups, Listing, Participant, Status, Submission, time};
 use crate::api::class::{Attempt, Due, Student, Work, blind_id};
 
 /// Whose work it is, as a submission's `userid` and `groupid`.
 type Owner = (u64, u64);
 
 pub(super) fn read(moodle: &Moodle) -> Result<Vec<Work>> {
-    let arguments = json!({
-        "assignid": moodle.settings.id, "groupid": 0, "filter": "", "includeenrolments": 0,
-    });
-    let calls = &moodle.calls;
-    let participants: Vec<Participant> = calls.read("mod_assign_list_participants", &arguments)?;
+    let participants = moodle.participants()?;
     let mut latest = HashMap::new();
     for submission in moodle.list::<Submission>("mod_assign_get_submissions")? {
         latest.insert((submission.userid, submission.groupid), submission);
@@ -46,7 +43,7 @@ pub(super) fn read(moodle: &Moodle) -> Result<Vec<Work>> {
         };
         work.attempts.extend(submission.attempt());
         if submission.status == "draft" && !work.attempts.is_empty() {
-            let remark = "is still a draft in Moodle, and is graded as it stands";
+            let remark = "Still a draft in Moodle, and graded as it stands";
             work.remarks.push(remark.to_owned());
         }
         if submission.attemptnumber > 0 {
@@ -56,7 +53,8 @@ pub(super) fn read(moodle: &Moodle) -> Result<Vec<Work>> {
     let users = reopened.iter().map(|work| work.students[0].user);
     let statuses = moodle.statuses(&Vec::from_iter(users))?;
     for (work, status) in reopened.into_iter().zip(statuses) {
-        work.attempts = status.attempts();
+        let status = status.with_context(|| format!("cannot read the attempts of {}", work.who()));
+        work.attempts = status?.attempts();
     }
 
     let mut works = Vec::from_iter(by_owner.into_values());
@@ -72,6 +70,28 @@ pub(super) fn read(moodle: &Moodle) -> Result<Vec<Work>> {
 }
 
 impl Moodle {
+    /// Somebody who may see only their own groups gets nobody unless they name those.
+    fn participants(&self) -> Result<Vec<Participant>> {
+        let of_group = |group: u64| {
+            let arguments = json!({
+                "assignid": self.settings.id, "groupid": group, "filter": "", "includeenrolments": 0,
+            });
+            self.calls.read("mod_assign_list_participants", &arguments)
+        };
+        let mut all: Vec<Participant> = of_group(0)?;
+        if all.is_empty() {
+            let arguments = json!({ "cmid": self.settings.cmid });
+            let function = "core_group_get_activity_allowed_groups";
+            let Groups { groups } = self.calls.read(function, &arguments)?;
+            for group in groups {
+                all.extend(of_group(group.id)?);
+            }
+            all.sort_by_key(|participant| participant.id);
+            all.dedup_by_key(|participant| participant.id);
+        }
+        Ok(all)
+    }
+
     pub(super) fn list<T: serde::de::DeserializeOwned>(&self, function: &str) -> Result<Vec<T>> {
         let arguments = json!({ "assignmentids": [self.settings.id] });
         self.calls.read::<Listing<T>>(function, &arguments)?.rows()
@@ -82,13 +102,11 @@ impl Moodle {
         Ok(flags.into_iter().map(|it| (it.userid, it)).collect())
     }
 
-    pub(super) fn statuses(&self, users: &[u64]) -> Result<Vec<Status>> {
+    pub(super) fn statuses(&self, users: &[u64]) -> Result<Vec<Result<Status, Refusal>>> {
         let arguments = |user| json!({ "assignid": self.settings.id, "userid": user });
         let arguments = Vec::from_iter(users.iter().map(arguments));
         let function = "mod_assign_get_submission_status";
-        let answers = self.calls.read_each(function, &arguments)?;
-        let statuses: Result<_, _> = answers.into_iter().collect();
-        statuses.context("cannot read a student's attempts and feedback")
+        self.calls.read_each(function, &arguments)
     }
 
     /// Those who are in no group, or in several, share Moodle's default group.

@@ -29,6 +29,16 @@ pub(super) fn read(moodle: &Moodle, users: &[u64]) -> Result<Vec<Standing>> {
 
     let mut standings = Vec::new();
     for ((user, status), frozen) in users.iter().zip(&statuses).zip(frozen) {
+        let status = match status {
+            Ok(status) => status,
+            Err(refusal) => {
+                standings.push(Standing {
+                    fault: Some(refusal.to_string()),
+                    ..Standing::default()
+                });
+                continue;
+            }
+        };
         let state = flags.get(user).and_then(|it| it.workflowstate.clone());
         let mut standing = Standing {
             stamp: status.attempts().last().map(Attempt::stamp),

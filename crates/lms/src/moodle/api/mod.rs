@@ -90,7 +90,7 @@ fn describe(module: &Module, settings: &Settings) -> Assignment {
         ),
         (
             settings.is_blind(),
-            "The grades reach Moodle's gradebook when you reveal the students' identities.",
+            "The grades reach Moodle's gradebook when you reveal identities, but students can read their feedback before that.",
         ),
     ];
     let notes = notes.into_iter().filter(|(applies, _)| *applies);

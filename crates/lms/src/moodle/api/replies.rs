@@ -92,6 +92,16 @@ pub(super) struct Participant {
     pub groupname: Option<String>,
 }
 
+#[derive(Deserialize)]
+pub(super) struct Groups {
+    pub groups: Vec<Group>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Group {
+    pub id: u64,
+}
+
 /// A participant's own dates, with any override but without an extension.
 #[derive(Deserialize)]
 pub(super) struct Dates {
@@ -102,7 +112,6 @@ pub(super) struct Dates {
 #[derive(Deserialize)]
 pub(super) struct Listing<T> {
     assignments: Vec<Rows<T>>,
-    #[serde(default)]
     warnings: Vec<Warning>,
 }
 
