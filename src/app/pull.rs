@@ -58,7 +58,7 @@ pub fn grade_pulled(options: &Options, listener: &Listener<'_>) -> Result<ClassO
             ..GradeOptions::default()
         },
     };
-    grade(&request, listener)
+    grade(&request, listener).context("the class is pulled, but `autograde grade pulled` fails")
 }
 
 /// It is empty for the current folder, so that no path in a message starts with `./`.

@@ -42,7 +42,12 @@ pub fn plan_push<'a>(
         max_grade: scheme.max_grade(),
         is_pulled,
     };
-    let plan = Plan::new(connection, folder, &grades, choices)?;
+    let mut plan = Plan::new(connection, folder, &grades, choices)?;
+    if !is_pulled {
+        let class = shown(&request.class);
+        let note = format!("These are the grades of {class}, the class that was graded last.");
+        plan.preview.notes.push(note);
+    }
     Ok((plan, outcome))
 }
 

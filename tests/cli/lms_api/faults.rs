@@ -8,6 +8,10 @@ use super::*;
 /// Carries out so many requests, loses the reply to the last of them, and refuses all others.
 fn break_after(mock: &Mock, mut requests: usize) {
     mock.inject(move |call, school| {
+        // The file store gives its files without a token.
+        if call.is_for_store && call.file.is_none() {
+            return None;
+        }
         if requests > 0 {
             requests -= 1;
             let answer = answer(call, school);
@@ -79,12 +83,10 @@ fn a_pull_that_breaks_at_any_request_leaves_the_class_as_it_was() {
                 assert_eq!(pull::named(&outcome, "Bob Sample")["score"], 10.0);
                 break;
             }
-            // To the client, a refusal by the file store is one lost file.
-            if outcome.text.contains("refused the token") && !outcome.text.contains("Pulled") {
-                let graded = lab.run("grade");
-                assert_ne!(pull::named(graded.exits(0), "Bob Sample")["score"], 10.0);
-                assert!(kind == Kind::Canvas || lab.read("pulled/pulled.json") == manifest);
-            }
+            outcome.exits(2).says("refused the token");
+            assert_eq!(lab.read("pulled/pulled.json"), manifest);
+            let graded = lab.run("grade");
+            assert_eq!(pull::named(graded.exits(0), "Bob Sample")["score"], 0.0);
         }
         assert!(!lab.path("pulled/.incoming").exists());
     }

@@ -7,7 +7,7 @@ mod replies;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use model::text::pattern;
 use url::Url;
 
@@ -50,8 +50,7 @@ fn connect(http: Http, ids: &[String]) -> Result<(Box<dyn Client>, Assignment)> 
     let calls = Calls::new(http);
     let course_path = format!("courses/{}", ids[0]);
     let path = format!("{course_path}/assignments/{}", ids[1]);
-    let settings = calls.get(&format!("{path}?override_assignment_dates=false"));
-    let settings = settings.context("cannot find the assignment")?;
+    let settings = calls.get(&format!("{path}?override_assignment_dates=false"))?;
     let users: Vec<User> = calls.list(&format!(
         "{course_path}/users?enrollment_type[]=student&enrollment_state[]=active&enrollment_state[]=invited&include[]=email"
     ))?;

@@ -200,7 +200,8 @@ impl Calls {
             // The first call with an expired token gives this too.
             "accessexception" => (self.http).token_refused("it must be for the mobile web service"),
             "sitemaintenance" => anyhow!(Outage(format!("{refusal}; try again later"))),
-            "nopermissions" | "requireloginerror" => {
+            "invalidrecord" | "invalidrecordunknown" => anyhow!("{refusal}; check the address"),
+            "nopermission" | "nopermissions" | "requireloginerror" => {
                 anyhow!("{refusal}; use the token of somebody who may grade this assignment")
             }
             _ => refusal.into(),

@@ -5,7 +5,7 @@ mod class;
 mod grades;
 mod replies;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use url::Url;
 
@@ -44,8 +44,7 @@ fn locate(url: &Url) -> Option<Location> {
 fn connect(http: Http, ids: &[String]) -> Result<(Box<dyn Client>, Assignment)> {
     let calls = Calls::new(http);
     let arguments = json!({ "cmid": ids.concat() });
-    let reply = calls.read("core_course_get_course_module", &arguments);
-    let ModuleReply { cm: module } = reply.context("cannot find the assignment")?;
+    let ModuleReply { cm: module } = calls.read("core_course_get_course_module", &arguments)?;
     ensure!(
         module.modname == "assign",
         "that address is not an assignment's; copy it from the browser"
