@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Assignment, Needs, resolve_path};
-use engine::intake::{gather, read_class};
+use engine::intake::{Upload, gather, read_class};
 use engine::judge::unpack;
 use engine::languages::is_code;
 use engine::toolchain::Cache;
@@ -205,7 +206,8 @@ fn works_in(
     class.open_folders(assignment.subfolder.as_deref());
     let mut uploads = class.uploads;
     uploads.retain(|upload| !upload.is_missing);
-    let open = |upload| {
+    let open = |mut upload: Upload| {
+        upload.expect(&Arc::default(), assignment.subfolder.as_deref());
         let folder = sandbox.new_folder()?;
         let gathered = gather(&upload, &folder, &unpack, &is_private);
         let student = SubmissionReport {

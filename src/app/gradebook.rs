@@ -14,7 +14,7 @@ use super::term::Term;
 pub struct WrittenGradebook {
     pub gradebook: Gradebook,
     pub path: PathBuf,
-    /// The reports that state other slip days than the table has.
+    /// The reports that have other slip days or attempts than now apply.
     pub outdated: Vec<String>,
 }
 
@@ -44,14 +44,10 @@ pub fn gradebook(folder: &Path) -> Result<WrittenGradebook> {
     let output = OutputFolder::begin(&course.folder)?;
     output.write(GRADEBOOK_FILE, |out: &mut dyn Write| gradebook.write(out))?;
     output.commit(Stale::Keep)?;
-    let mut outdated = Vec::new();
-    if term.rules.gives_slip_days() {
-        outdated.par_extend(
-            marked
-                .par_iter()
-                .flat_map(|it| term.changes_by_slip_days(it)),
-        );
-    }
+    let outdated = marked
+        .par_iter()
+        .flat_map(|it| term.changes_since_report(it));
+    let outdated = outdated.collect();
     Ok(WrittenGradebook {
         gradebook,
         path: course.folder.join(GRADEBOOK_FILE),

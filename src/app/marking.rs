@@ -50,7 +50,7 @@ impl StaffFiles {
     /// Also fails if the marks cannot be read or the reports cannot be written.
     pub fn load(assignment: &Assignment, sheet: Option<&SheetOptions>) -> Result<Self> {
         let ledger = Ledger::read(&assignment.root, &assignment.manual)?;
-        let scheme = MarkingScheme::of(assignment, Term::terms_of(&assignment.root)?);
+        let scheme = MarkingScheme::of(assignment, Term::context_of(&assignment.root)?);
         let mut worksheet = None;
         // A filtered run gives no grades, and its maximum is not the sheet's.
         if let Some(sheet) = sheet
@@ -111,8 +111,8 @@ impl StaffFiles {
         let mut later_changes = Vec::new();
         if report.shard.is_none() && report.filter.is_empty() {
             class.save(&written.folder, self.sheet)?;
-            if let Some(terms) = &class.scheme.course {
-                later_changes = Term::later_changes(terms)?;
+            if let Some(context) = &class.scheme.course {
+                later_changes = Term::later_changes(context)?;
             }
         }
         Ok(ClassOutcome {

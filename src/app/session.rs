@@ -165,7 +165,7 @@ impl Session {
             let assignment = self.request.options.load(Needs::Nothing)?;
             self.class.scheme.manual = assignment.manual;
             self.class.scheme.deadline = assignment.deadline;
-            self.class.scheme.course = Term::terms_of(&assignment.root)?;
+            self.class.scheme.course = Term::context_of(&assignment.root)?;
             self.settings_stamps = stamps;
         }
         let marked = self.class.mark(journal)?;
@@ -199,12 +199,18 @@ impl Session {
     }
 }
 
-/// Of `autograde.toml`, `course.toml` and the roster.
+/// Of `autograde.toml`, `course.toml`, the roster, and what decides earlier slip days.
 fn settings_stamps(class: &UnmarkedClass) -> Vec<Option<FileStamp>> {
     let root = &class.root;
     let mut paths = vec![root.join(SETTINGS_FILE), root.with_file_name(COURSE_FILE)];
-    let course = class.scheme.course.as_ref();
-    paths.extend(course.and_then(|terms| terms.rules.course().roster.clone()));
+    if let Some(course) = &class.scheme.course {
+        paths.extend(course.rules.course().roster.clone());
+        for spending in &course.earlier {
+            let earlier = root.with_file_name(&spending.assignment);
+            paths.extend([SETTINGS_FILE, Decisions::FILE_NAME].map(|name| earlier.join(name)));
+            paths.push(LastReport::path(&earlier.join("reports")));
+        }
+    }
     paths.iter().map(|path| FileStamp::of(path)).collect()
 }
 

@@ -4,12 +4,13 @@
 //! files, so it makes no difference in which order they were graded.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
+use engine::assignment::deadline::Deadline;
 use engine::assignment::{COURSE_FILE, Course, MarkingKeys};
-use grades::marks::{CourseRules, CourseTerms, Journal, MarkedClass, Spending};
+use grades::marks::{CourseContext, CourseRules, Journal, MarkedClass, Spending};
 use jiff::Timestamp;
 use model::text::{listed, shell_line, shown};
 use model::{Mark, Report};
@@ -26,7 +27,9 @@ pub(super) struct Term {
 
 struct TermAssignment {
     name: String,
-    keys: MarkingKeys,
+    /// Or what is wrong with them. A draft must not hold up the assignments before it.
+    keys: Result<MarkingKeys, String>,
+    due: Timestamp,
 }
 
 /// An assignment as the staff's files mark it now.
@@ -35,30 +38,40 @@ pub(super) struct Marked {
     /// Or why it is not marked, in words.
     pub class: Result<MarkedClass, String>,
     /// The report that was written for it.
-    pub report_path: Option<std::path::PathBuf>,
+    pub report_path: Option<PathBuf>,
 }
 
 impl TermAssignment {
-    fn due(&self) -> Option<Timestamp> {
-        let deadline = self.keys.deadline.as_ref()?;
-        deadline.time_zone.to_timestamp(deadline.due.0).ok()
-    }
-
-    fn takes_slip_days(&self) -> bool {
-        let deadline = self.keys.deadline.as_ref();
-        deadline.is_some_and(|deadline| deadline.takes_slip_days())
+    fn may_take_slip_days(&self) -> bool {
+        match &self.keys {
+            Ok(keys) => keys
+                .deadline
+                .as_ref()
+                .is_some_and(Deadline::takes_slip_days),
+            Err(_) => true,
+        }
     }
 }
 
 impl Term {
     pub fn new(course: Course) -> Result<Self> {
         let mut assignments = Vec::new();
+        let mut latest_due = Timestamp::MIN;
         for name in &course.assignments {
-            let keys = course.marking_keys_of(name)?;
-            let name = name.clone();
-            assignments.push(TermAssignment { name, keys });
+            let keys = course.marking_keys_of(name);
+            let due = match &keys {
+                Ok(keys) => keys.deadline.as_ref().map(Deadline::instant),
+                // It is taken to follow those that are listed before it.
+                Err(_) => Some(latest_due),
+            };
+            latest_due = latest_due.max(due.unwrap_or(latest_due));
+            assignments.push(TermAssignment {
+                name: name.clone(),
+                keys: keys.map_err(|error| format!("{error:#}")),
+                due: due.unwrap_or(Timestamp::MAX),
+            });
         }
-        assignments.sort_by_key(|assignment| assignment.due().unwrap_or(Timestamp::MAX));
+        assignments.sort_by_key(|assignment| assignment.due);
         Ok(Self {
             rules: Arc::new(CourseRules::read(course)?),
             assignments,
@@ -66,7 +79,7 @@ impl Term {
     }
 
     /// What its course means for the assignment in this folder, if one lists it.
-    pub fn terms_of(root: &Path) -> Result<Option<CourseTerms>> {
+    pub fn context_of(root: &Path) -> Result<Option<CourseContext>> {
         let Some(course) = Course::above(root)? else {
             return Ok(None);
         };
@@ -77,9 +90,9 @@ impl Term {
         let mut spent = Vec::new();
         if term.rules.gives_slip_days() {
             let earlier = term.assignments.iter().take_while(|it| it.name != name);
-            term.mark(earlier.filter(|it| it.takes_slip_days()), &mut spent);
+            term.mark(earlier.filter(|it| it.may_take_slip_days()), &mut spent);
         }
-        Ok(Some(term.terms(&name, &spent)))
+        Ok(Some(term.context(&name, &spent)))
     }
 
     /// For an assignment that lies in a course's folder and is not among its assignments.
@@ -90,8 +103,8 @@ impl Term {
         }))
     }
 
-    fn terms(&self, name: &str, spent: &[Arc<Spending>]) -> CourseTerms {
-        CourseTerms {
+    fn context(&self, name: &str, spent: &[Arc<Spending>]) -> CourseContext {
+        CourseContext {
             rules: Arc::clone(&self.rules),
             assignment: name.to_owned(),
             earlier: spent.to_vec(),
@@ -125,7 +138,7 @@ impl Term {
             if let Err(reason) = &class {
                 tracing::info!("{name} is not marked: {reason}");
             }
-            if assignment.takes_slip_days() {
+            if assignment.may_take_slip_days() {
                 spent.push(Arc::new(match &class {
                     Ok(class) => class.spending(&name),
                     Err(_) => Spending {
@@ -148,33 +161,37 @@ impl Term {
         &self,
         assignment: &TermAssignment,
         spent: &[Arc<Spending>],
-        report_path: &mut Option<std::path::PathBuf>,
+        report_path: &mut Option<PathBuf>,
     ) -> Result<MarkedClass> {
         let root = self.rules.course().folder.join(&assignment.name);
-        anyhow::ensure!(root.is_dir(), "there is no such folder");
+        ensure!(root.is_dir(), "there is no such folder");
+        let keys = assignment
+            .keys
+            .as_ref()
+            .map_err(|error| anyhow!("{error}"))?;
         let reports = GradingHistory::load(&root, None)?.default_reports();
-        let terms = self.terms(&assignment.name, spent);
-        let class = UnmarkedClass::load(&root, &reports, &assignment.keys, terms)?;
+        let context = self.context(&assignment.name, spent);
+        let class = UnmarkedClass::load(&root, &reports, keys, context)?;
         let class = class.with_context(|| format!("not graded yet; run `{}`", command(&root)))?;
         *report_path = Some(LastReport::path(&reports));
         class.mark(Arc::new(Journal::read(&root)))
     }
 
-    /// What the slip days in the assignment of `terms` have changed in those that are due later.
-    pub fn later_changes(terms: &CourseTerms) -> Result<Vec<String>> {
-        if !terms.rules.gives_slip_days() {
+    /// What the slip days in the assignment of `context` have changed in those that are due later.
+    pub fn later_changes(context: &CourseContext) -> Result<Vec<String>> {
+        if !context.rules.gives_slip_days() {
             return Ok(Vec::new());
         }
-        let term = Self::new(terms.rules.course().clone())?;
+        let term = Self::new(context.rules.course().clone())?;
         let from_here = term.assignments.iter();
-        let from_here = from_here.skip_while(|it| it.name != terms.assignment);
-        let marked = term.mark(from_here, &mut terms.earlier.clone());
+        let from_here = from_here.skip_while(|it| it.name != context.assignment);
+        let marked = term.mark(from_here, &mut context.earlier.clone());
         let later = marked.iter().skip(1);
-        Ok(later.flat_map(|it| term.changes_by_slip_days(it)).collect())
+        Ok(later.flat_map(|it| term.changes_since_report(it)).collect())
     }
 
-    /// How it differs from its report, for the students who now have other slip days.
-    pub fn changes_by_slip_days(&self, marked: &Marked) -> Vec<String> {
+    /// How it differs from its report, by slip days or by the attempts that count.
+    pub fn changes_since_report(&self, marked: &Marked) -> Vec<String> {
         let last = marked.report_path.as_deref().and_then(LastReport::read);
         let (Ok(class), Some(last)) = (&marked.class, last) else {
             return Vec::new();
@@ -183,6 +200,15 @@ impl Term {
         if !others.is_empty() {
             let (name, others) = (&marked.name, listed(others));
             lines.push(format!("{name}: other slip days are left for {others}"));
+        }
+        let students = class.report.submissions.iter().zip(&class.details);
+        let outdated = students.filter(|(_, details)| details.needs_regrade());
+        let outdated = listed(outdated.map(|(student, _)| student.who()));
+        if !outdated.is_empty() {
+            lines.push(format!(
+                "{}: another attempt may count for {outdated}",
+                marked.name
+            ));
         }
         if !lines.is_empty() {
             let command = command(&self.rules.course().folder.join(&marked.name));

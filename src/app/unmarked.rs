@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Decisions, MarkingKeys};
 use grades::marks::{
-    CourseTerms, Journal, Ledger, LedgerUpdate, MarkedClass, MarkingScheme, accept, mark_class,
+    CourseContext, Journal, Ledger, LedgerUpdate, MarkedClass, MarkingScheme, accept, mark_class,
 };
 use grades::report::OutputFolder;
 use lms::{SheetOptions, Worksheet};
@@ -78,7 +78,7 @@ impl UnmarkedClass {
         root: &Path,
         reports: &Path,
         keys: &MarkingKeys,
-        course: CourseTerms,
+        course: CourseContext,
     ) -> Result<Option<Self>> {
         let folder = OutputFolder::state_of(reports);
         let path = folder.join(FILE_NAME);

@@ -108,7 +108,7 @@ pub fn gradebook(written: &WrittenGradebook) -> Result<Exit> {
         say_indented(&gradebook.gaps)?;
     }
     if !written.outdated.is_empty() {
-        say("Not as in the reports, by slip days")?;
+        say("Reports that are out of date")?;
         say_indented(&written.outdated)?;
     }
     say_where("Gradebook", &written.path)?;

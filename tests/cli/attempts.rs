@@ -57,7 +57,8 @@ fn the_same_work_again_keeps_its_first_time() {
     );
     let first = ("main.c", &b"int main(void) { return 0; }"[..]);
     assert_grade(&[(4, &[first]), (5, &[main]), (9, &[main])], Some(1.5), "");
-    assert_grade(&[(4, &[main]), (5, &[first]), (6, &[main])], Some(1.0), "");
+    assert_grade(&[(4, &[main]), (5, &[first]), (6, &[main])], Some(2.0), "");
+    assert_grade(&[(3, &[main]), (4, &[first]), (6, &[main])], Some(1.0), "");
 }
 
 #[test]

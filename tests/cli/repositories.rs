@@ -123,6 +123,74 @@ fn uncommitted_work_waits_for_the_staff() {
 }
 
 #[test]
+fn an_uncommitted_file_that_the_program_needs_is_work() {
+    let lab = assignment("");
+    let ada = Repository::new(&lab, "class/ada");
+    let program = "print(int(input().split()[0]) + int(open('step.txt').read()))\n";
+    ada.commit(3, "main.py", program);
+    ada.write("step.txt", "1");
+    let outcome = lab.run("grade class");
+    assert_eq!(grade_of(outcome.says("in no commit"), "ada"), None);
+    assert_eq!(outcome.student("ada")["score"], 2);
+}
+
+#[test]
+fn the_commit_that_a_repository_starts_with_is_no_attempt() {
+    let lab = assignment("attempt = 'on-time'");
+    lab.write("starter/main.py", HALF);
+    for (id, name, content) in [
+        ("ada", "main.py", HALF),
+        ("bob", "README.md", "Add"),
+        ("cy", "main.py", WRONG),
+    ] {
+        let student = Repository::new(&lab, &format!("class/{id}"));
+        student.commit(1, name, content);
+        student.commit(5, "main.py", RIGHT);
+    }
+    Repository::new(&lab, "class/dee");
+    let outcome = lab.run("grade class");
+    let grades = ["ada", "bob", "cy"].map(|id| grade_of(&outcome, id));
+    assert_eq!(grades, [1.75, 1.75, 0.0].map(Some));
+    outcome.says("not on time (1 student): cy");
+    assert_eq!(outcome.student("dee")["status"], "missing");
+}
+
+#[test]
+fn a_submodule_that_was_not_cloned_is_no_zero() {
+    let lab = assignment("");
+    Repository::new(&lab, "library").commit(1, "step.txt", "1");
+    let ada = Repository::new(&lab, "origin");
+    ada.git("-c protocol.file.allow=always submodule add ../library data");
+    let program = "print(int(input().split()[0]) + int(open('data/step.txt').read()))\n";
+    let work = ada.commit(3, "main.py", program);
+    ada.commit(8, "README.md", "It adds");
+    ada.git("clone ../origin ../class/ada");
+    assert_eq!(
+        grade_of(lab.run("grade class").says("git submodule update"), "ada"),
+        None
+    );
+    ada.git("-C ../class/ada -c protocol.file.allow=always submodule update --init");
+    assert_counts(&lab.run("grade class"), &work, 2.0);
+}
+
+#[test]
+fn a_corrected_folder_takes_no_date_by_guess() {
+    let lab = assignment("attempt = 'best'");
+    let ada = Repository::new(&lab, "class/ada");
+    ada.commit(3, "main.py", HALF);
+    let late = ada.commit(5, "main.py", "print(sum(map(int, input().split()))");
+    let decision = "[ada]\nfolder = 'fixed'\n";
+    lab.write("fixed/main.py", RIGHT)
+        .write("decisions.toml", decision);
+    assert_eq!(
+        grade_of(lab.run("grade class").says("a copy of"), "ada"),
+        None
+    );
+    lab.write("decisions.toml", format!("{decision}attempt = '{late}'"));
+    assert_counts(&lab.run("grade class --accept new-work"), &late, 1.75);
+}
+
+#[test]
 fn a_doubtful_history_is_pointed_out_and_decides_no_penalty() {
     let lab = assignment("");
     let backdated = Repository::new(&lab, "class/backdated");
@@ -143,9 +211,11 @@ fn a_doubtful_history_is_pointed_out_and_decides_no_penalty() {
     outcome
         .says("are implausible (2 students)")
         .says("git fetch --unshallow")
-        .says("other branches are not graded (1 student): full");
+        .says("other branches, are not graded (1 student): full");
     let grades = ["backdated", "ahead", "shallow", "full"].map(|id| grade_of(&outcome, id));
     assert_eq!(grades, [None, None, None, Some(2.0)]);
+    lab.settings(&DEADLINE.replace("penalty_per_day = 0.25", "attempt = 'on-time'"));
+    assert_eq!(grade_of(&lab.run("grade class"), "shallow"), None);
 }
 
 #[test]
@@ -177,10 +247,20 @@ fn one_folder_of_a_repository_is_graded_alone() {
     ada.commit(20, "hw2/main.py", WRONG);
     ada.git("clone --bare . ../cy.git");
     ada.write("hw2/main.py", HALF);
+    let packed = [("term/hw1/a.py", HALF), ("term/hw2/main.py", RIGHT)];
+    lab.zip(
+        "class/dee.zip",
+        &packed.map(|(name, code)| (name, code.as_bytes())),
+    );
     let outcome = lab.run("grade class");
     assert_counts(outcome.says("no folder hw1"), &work, 3.0);
     assert_eq!(outcome.student("bob")["status"], "review");
     assert_eq!(outcome.student("cy.git")["score"], 2);
+    assert_eq!(outcome.student("dee")["score"], 1);
+
+    // Nothing of the assignment was on time, so the newest commit counts.
+    lab.settings(&format!("subfolder = 'hw2'\n{DEADLINE}attempt = 'on-time'"));
+    assert_eq!(lab.run("grade class").student("cy.git")["score"], 0);
 }
 
 #[test]

@@ -114,19 +114,73 @@ fn slip_days_are_not_wasted() {
 }
 
 #[test]
+fn only_days_that_would_cost_something_are_spent() {
+    let lab = course("");
+    lab.write(
+        "course.toml",
+        COURSE.replace("penalty_per_day = 0.25", "max_days_late = 2"),
+    );
+    hand_in(&lab, "hw1", "ada", 5);
+    hand_in(&lab, "hw1", "bob", 7);
+    grade(&lab, "hw1");
+    let rows = [
+        "11,Ada Example,,2,2,hw2: not graded",
+        "12,Bob Sample,,2,1,hw2: not graded",
+    ];
+    assert_eq!(gradebook(&lab).0[..2], rows);
+}
+
+#[test]
+fn changed_or_unfinished_settings_give_no_outdated_grade() {
+    let lab = course("");
+    let course = "assignments = ['hw1', 'hw2']\nslip_days = 1\n[student.bobb]\nslip_days = 2\n\
+        [deadline]\npenalty_per_day = 1\ntime_zone = ";
+    lab.write("course.toml", format!("{course}'UTC'"))
+        .write("hw2/autograde.toml", "[deadline]\ndue = 'soon'");
+    hand_in(&lab, "hw1", "ada", 5);
+    grade(&lab, "hw1").says("need a roster to be found: bobb");
+    let (rows, outcome) = gradebook(&lab);
+    assert_eq!(rows, ["ada,ada,2,,0,hw2: not graded"]);
+    outcome.says("\"soon\" is not a date");
+    lab.write("course.toml", format!("{course}'+14:00'"));
+    gradebook(&lab).1.says("autograde grade -C hw1");
+    assert!(gradebook(&lab).0[0].contains("hw1: lateness not settled"));
+}
+
+#[test]
+fn without_a_roster_a_prefix_makes_no_new_student() {
+    let lab = course("");
+    lab.write("course.toml", COURSE.replace("roster = 'roster.csv'", ""));
+    for (folder, day) in [("hw1/class/add-numbers", 6), ("hw2/class/largest", 16)] {
+        for login in ["ada", "bob"] {
+            Repository::new(&lab, &format!("{folder}-{login}")).commit(day, "main.py", RIGHT);
+        }
+        grade(&lab, &folder[..3]);
+    }
+    assert_eq!(gradebook(&lab).0, ["ada,ada,1.5,2,0,", "bob,bob,1.5,2,0,"]);
+}
+
+#[test]
 fn a_commit_that_other_slip_days_would_replace_gives_no_grade() {
     let lab = course("attempt = 'on-time'");
     hand_in(&lab, "hw1", "ada", 6);
-    hand_in(&lab, "hw2", "ada", 13).commit(15, "main.py", HALF);
-    grade(&lab, "hw1");
+    hand_in(&lab, "hw1", "bob", 4).commit(5, "main.py", HALF);
+    for login in ["ada", "bob"] {
+        let student = Repository::new(&lab, &format!("hw2/class/hw2-{login}"));
+        student.commit(13, "main.py", HALF);
+        student.commit(15, "main.py", RIGHT);
+    }
     grade(&lab, "hw2");
-    assert_eq!(gradebook(&lab).0[0], "11,Ada Example,2,2,0,");
-    lab.write("hw1/decisions.toml", "[11]\nextension = 2");
+    grade(&lab, "hw1").says("hw2: another attempt may count for Ada");
     let (rows, outcome) = gradebook(&lab);
-    assert_eq!(rows[0], "11,Ada Example,,2,,hw2: lateness not settled");
+    let bob = "12,Bob Sample,2,2,1,";
+    assert_eq!(
+        rows[..2],
+        ["11,Ada Example,,2,0,hw2: lateness not settled", bob]
+    );
     outcome.says("autograde grade -C hw2");
     grade(&lab, "hw2");
-    assert_eq!(gradebook(&lab).0[0], "11,Ada Example,1,2,1,");
+    assert_eq!(gradebook(&lab).0[..2], ["11,Ada Example,1,2,0,", bob]);
 }
 
 #[test]

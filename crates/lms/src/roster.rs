@@ -129,7 +129,10 @@ impl CourseRoster {
             }
             for (assignment, column) in &team_columns {
                 let teams = roster.teams.entry(assignment.clone()).or_default();
-                teams.add(letters(row.cell(*column)), index);
+                let team = letters(row.cell(*column));
+                for word in ["", "team", "group"].iter().filter(|_| !team.is_empty()) {
+                    teams.add(format!("{word}{team}"), index);
+                }
             }
         }
         ensure!(!roster.students.is_empty(), "it lists no students");
@@ -139,6 +142,12 @@ impl CourseRoster {
     fn add(&mut self, student: Member, has_logins: bool) {
         let index = self.students.len();
         self.by_name.add(name_key(&student.name), index);
+        // Canvas's download runs the words together, with the family name first.
+        let words = Vec::from_iter(student.name.split_whitespace().map(letters));
+        for first in 0..words.len() {
+            self.by_name
+                .add([&words[first..], &words[..first]].concat().concat(), index);
+        }
         for id in &student.ids {
             // Where logins are listed, the start of an address may be somebody else's.
             if !has_logins && let Some((user, _)) = id.split_once('@') {
@@ -187,28 +196,13 @@ impl CourseRoster {
     /// For each folder of a plain class, the student or the team that it is named after. The name
     /// may follow a prefix that most of the class has, as in `hw1-login`.
     pub fn owners_of(&self, folders: &[&str], assignment: &str) -> Vec<Result<Vec<usize>, Misfit>> {
-        let names: Vec<String> = folders.iter().map(|path| own_name(path)).collect();
-        let mut counts: HashMap<&str, usize> = HashMap::new();
-        for (prefix, _) in names.iter().flat_map(|name| splits(name)) {
-            *counts.entry(prefix).or_default() += 1;
-        }
-        let is_prefix = |prefix: &str| {
-            let is_usual = counts[prefix] > 1 && counts[prefix] * 2 > names.len();
-            is_usual || letters(prefix) == letters(assignment)
-        };
-        let owners = |name: &String| {
-            let rests = splits(name).filter(|(prefix, _)| is_prefix(prefix));
-            let readings = rests.map(|(_, rest)| rest).chain([name.as_str()]);
-            self.only_owner(readings, assignment)
-        };
-        names.iter().map(owners).collect()
+        let readings = readings_of(folders, assignment).into_iter();
+        readings
+            .map(|names| self.only_owner(&names, assignment))
+            .collect()
     }
 
-    fn only_owner<'r>(
-        &self,
-        readings: impl Iterator<Item = &'r str>,
-        assignment: &str,
-    ) -> Result<Vec<usize>, Misfit> {
+    fn only_owner(&self, readings: &[String], assignment: &str) -> Result<Vec<usize>, Misfit> {
         let teams = self.teams.get(assignment).or(self.teams.get(""));
         let mut owners: BTreeSet<Vec<usize>> = BTreeSet::new();
         for reading in readings {
@@ -227,10 +221,38 @@ impl CourseRoster {
     }
 }
 
+/// For each folder: its name, and then what follows each prefix that most of the class has.
+fn readings_of(folders: &[&str], assignment: &str) -> Vec<Vec<String>> {
+    let names: Vec<String> = folders.iter().map(|path| own_name(path)).collect();
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for (prefix, _) in names.iter().flat_map(|name| splits(name)) {
+        *counts.entry(folded(prefix)).or_default() += 1;
+    }
+    let is_prefix = |prefix: &str| {
+        let count = counts[&folded(prefix)];
+        let is_usual = count > 1 && count * 2 > names.len();
+        is_usual || letters(prefix) == letters(assignment)
+    };
+    let readings = |name: &String| {
+        let rests = splits(name).filter(|(prefix, _)| is_prefix(prefix));
+        let rests = rests.map(|(_, rest)| rest.to_owned());
+        std::iter::once(name.clone()).chain(rests).collect()
+    };
+    names.iter().map(readings).collect()
+}
+
+/// The students' names in a course that has no roster.
+pub fn without_class_prefix(folders: &[&str], assignment: &str) -> Vec<String> {
+    let readings = readings_of(folders, assignment).into_iter();
+    readings
+        .map(|mut names| names.pop().unwrap_or_default())
+        .collect()
+}
+
 /// Without its section, and without the ending of a bare repository.
 fn own_name(path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path);
-    folded(name.strip_suffix(".git").unwrap_or(name))
+    name.strip_suffix(".git").unwrap_or(name).to_owned()
 }
 
 /// Each way to cut a name into a prefix and the rest.
@@ -393,6 +415,10 @@ mod tests {
             })
         };
         assert_eq!(find("Sample, Bob", "713"), Ok(2));
+        assert_eq!(
+            find("exampleada", "713"),
+            Err(Misfit::SeveralRows(vec![0, 2]))
+        );
         assert_eq!(find("Ada Example", "9"), Ok(0));
         assert_eq!(
             find("Ada Example", "712"),

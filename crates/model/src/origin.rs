@@ -5,6 +5,14 @@ use serde::{Deserialize, Serialize};
 /// How many digits of a commit's id are shown.
 pub const SHORT_COMMIT_ID: usize = 7;
 
+/// Like `Asia/Taipei` or `+08`.
+pub fn zone_name(zone: &jiff::tz::TimeZone) -> String {
+    match zone.iana_name() {
+        Some(name) => name.to_owned(),
+        None => zone.to_offset(jiff::Timestamp::UNIX_EPOCH).to_string(),
+    }
+}
+
 /// What the download says of a submission.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
@@ -56,6 +64,8 @@ pub struct CountedAttempt {
     pub kind: AttemptKind,
     /// The number of an LMS's attempt, or the id of a commit.
     pub label: String,
+    /// The zone that its time is given in, if the assignment has a deadline.
+    pub time_zone: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<TimeDoubt>,
     /// Set where there were several to choose from.

@@ -3,7 +3,6 @@
 //! Whether an attempt is better, or changes anything, is found out by judging it. [`Chooser`] is
 //! pure: it either chooses, or names the attempts that must be judged first.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use engine::assignment::AttemptChoice;
@@ -21,6 +20,8 @@ pub(super) struct Trial {
     pub is_review: bool,
     /// Whether the grader has failed on it.
     pub is_fault: bool,
+    /// Whether it has no code but the starter's, as in the commit that a repository starts with.
+    pub is_untouched: bool,
     /// Of the code that its programs were made from.
     pub source_digest: Option<String>,
     /// Of the files that a marker would read.
@@ -63,22 +64,32 @@ impl Chooser<'_> {
             }
             AttemptChoice::Rule(rule) => rule,
         };
-        // Work that has no time counts, and so gets no grade, until the staff choose otherwise.
-        let is_last_dated = self.attempts[0].time.is_some();
-        let last = self.dated().next();
-        let Some(last) = last.filter(|_| is_last_dated || self.own.decided_attempt.is_some())
-        else {
+        let Some(last) = self.dated().next() else {
             return Ok(only(0));
         };
+        if last > 0 && self.keeps_undated_work(last)? {
+            return Ok(only(0));
+        }
         let picked = match rule {
             AttemptRule::Last => last,
-            AttemptRule::OnTime => self.best_of(self.last_on_time())?.unwrap_or(last),
+            AttemptRule::OnTime => match self.best_of(self.last_on_time())? {
+                Some(index) if index != last && !self.trial(index)?.is_untouched => index,
+                _ => last,
+            },
             AttemptRule::Best => self.best_of(self.dated().collect())?.unwrap_or(last),
         };
         if self.own.has_decided_days {
             return Ok(only(picked));
         }
-        self.back_to_last_change(only(picked))
+        self.least_late_alike(only(picked))
+    }
+
+    /// Uncommitted work that changes anything counts, and so gets no grade until the staff decide.
+    fn keeps_undated_work(&self, last: usize) -> Result<bool, Needed> {
+        if self.own.decided_attempt.is_some() || self.own.has_decided_days {
+            return Ok(self.own.decided_attempt.is_none());
+        }
+        Ok(self.likeness(self.trial(last)?, self.trial(0)?) != Likeness::Same)
     }
 
     fn dated(&self) -> impl Iterator<Item = usize> {
@@ -102,26 +113,27 @@ impl Chooser<'_> {
         Some(self.on_clock(self.attempts[index].replaced_at?))
     }
 
-    /// There are several if branches were merged after the deadline.
+    /// There is one for each slip day that may be spent, and more if branches were merged later.
     fn last_on_time(&self) -> Vec<usize> {
-        let is_on_time = |time| self.own.is_on_time(time);
+        let is_on_time = |index: &usize| self.own.is_on_time(self.time(*index));
         self.dated()
-            .filter(|&index| is_on_time(self.time(index)))
-            .filter(|&index| !self.replaced_at(index).is_some_and(is_on_time))
+            .filter(is_on_time)
+            .filter(|&index| self.stood(index))
             .collect()
     }
 
-    /// The attempts that were less late than this one, and still stood when a day or an hour of
-    /// lateness ended. The latest is first.
+    /// Whether it was still the newest when the deadline, or a day or an hour of lateness, ended.
+    fn stood(&self, index: usize) -> bool {
+        let next = self.replaced_at(index).map(|time| self.own.delay_at(time));
+        next.is_none_or(|next| next > self.delay(index))
+    }
+
+    /// Those that stood, the newest first.
     fn less_late_than(&self, index: usize) -> Vec<usize> {
-        let stood = |earlier: &usize| {
-            let next = self.replaced_at(*earlier).map(|it| self.own.delay_at(it));
-            next.is_none_or(|next| next > self.delay(*earlier))
-        };
         let less_late = self
             .dated()
             .filter(|&it| self.delay(it) < self.delay(index));
-        less_late.filter(stood).collect()
+        less_late.filter(|&earlier| self.stood(earlier)).collect()
     }
 
     fn trial(&self, index: usize) -> Result<&Trial, Needed> {
@@ -134,8 +146,14 @@ impl Chooser<'_> {
         let Some(&newest) = candidates.first().filter(|_| candidates.len() > 1) else {
             return Ok(candidates.pop());
         };
-        candidates.sort_by_key(|&index| self.delay(index));
         let grade = |index, score| self.own.grade_at(self.time(index), score, self.max_score);
+        if self.has_manual_parts {
+            // A slip day may have gone into what a person marks.
+            let most = |index| grade(index, self.max_score).0;
+            candidates.sort_by(|&a, &b| most(b).total_cmp(&most(a)));
+        } else {
+            candidates.sort_by_key(|&index| self.delay(index));
+        }
         let mut best: Option<(usize, Points)> = None;
         let could_win = |index, best: Option<(usize, Points)>| {
             best.is_none_or(|(_, best)| grade(index, self.max_score) > best)
@@ -145,10 +163,9 @@ impl Chooser<'_> {
                 continue;
             }
             let Some(trial) = self.trials.get(&index) else {
-                // Each round judges twice as many as the last.
-                let rest = candidates[position..].iter().copied();
-                let open = rest.filter(|&it| could_win(it, best) && !self.trials.contains_key(&it));
-                return Err(Needed(open.take(position.max(1)).collect()));
+                let mut rest = candidates[position..].to_vec();
+                rest.retain(|&index| could_win(index, best));
+                return Err(self.next_round(&rest, position));
             };
             if trial.is_fault {
                 return Ok(Some(index));
@@ -167,30 +184,31 @@ impl Chooser<'_> {
     }
 
     /// Later attempts that change nothing that is graded do not make the work late.
-    fn back_to_last_change(&self, mut choice: Choice) -> Result<Choice, Needed> {
+    fn least_late_alike(&self, mut choice: Choice) -> Result<Choice, Needed> {
         let mut earlier = self.less_late_than(choice.picked);
-        earlier.sort_by_key(|&index| Reverse(self.delay(index)));
-        // Of two branches that stood at one time, only one need be the same.
-        for tier in earlier.chunk_by(|&a, &b| self.delay(a) == self.delay(b)) {
-            let mut needed = [tier, &[choice.picked]].concat();
-            needed.retain(|index| !self.trials.contains_key(index));
-            if !needed.is_empty() {
-                return Err(Needed(needed));
-            }
-            let picked = self.trial(choice.picked)?;
-            let like = |wanted| {
-                let mut tier = tier.iter().copied();
-                tier.find(|index| self.likeness(&self.trials[index], picked) == wanted)
+        earlier.sort_by_key(|&index| self.delay(index));
+        for (position, &index) in earlier.iter().enumerate() {
+            let Some(trial) = self.trials.get(&index) else {
+                return Err(self.next_round(&earlier[position..], position));
             };
-            if let Some(index) = like(Likeness::Same) {
-                (choice.counted, choice.same_sources) = (index, None);
-            } else if let Some(index) = like(Likeness::Unclear) {
-                choice.same_sources = Some(index);
-            } else {
-                break;
+            match self.likeness(trial, self.trial(choice.picked)?) {
+                Likeness::Same => {
+                    choice.counted = index;
+                    break;
+                }
+                Likeness::Unclear => choice.same_sources = choice.same_sources.or(Some(index)),
+                Likeness::Changed => {}
             }
         }
         Ok(choice)
+    }
+
+    /// Each round judges as many as all before it, so that few rounds and few trials are needed.
+    fn next_round(&self, candidates: &[usize], judged: usize) -> Needed {
+        let open = candidates
+            .iter()
+            .filter(|index| !self.trials.contains_key(index));
+        Needed(open.copied().take(judged.max(1)).collect())
     }
 
     fn likeness(&self, earlier: &Trial, later: &Trial) -> Likeness {
@@ -229,7 +247,7 @@ impl Chooser<'_> {
             choice.counted
         };
         let mut chosen = upload.as_of(&self.attempts[judged], zone);
-        chosen.date_by(counted, zone);
+        chosen.date_by(counted, Some(zone));
 
         let origin = &mut chosen.origin;
         origin.sources_submitted_at = choice.same_sources.map(|index| self.time(index));
@@ -250,10 +268,14 @@ impl Chooser<'_> {
     }
 
     fn reason_for(&self, choice: Choice) -> Option<&'static str> {
+        let last = self.dated().next().unwrap_or(0);
         Some(match self.own.attempt() {
-            _ if choice.counted == 0 => return None,
-            _ if choice.picked == 0 => "later ones change nothing that is graded",
-            AttemptChoice::Rule(AttemptRule::OnTime) => "later changes were not on time",
+            _ if choice.counted <= last => return None,
+            _ if choice.picked == last => "later ones change nothing that is graded",
+            AttemptChoice::Rule(AttemptRule::OnTime) if !self.own.is_on_time(self.time(last)) => {
+                "later changes were not on time"
+            }
+            AttemptChoice::Rule(AttemptRule::OnTime) => "a slip day would gain nothing",
             AttemptChoice::Rule(AttemptRule::Best) => "no other gives a better grade",
             _ => "the staff have chosen it",
         })

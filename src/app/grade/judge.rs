@@ -36,9 +36,10 @@ pub fn judge(
     prepared: &Prepared<'_>,
     mut class: Class,
 ) -> Result<JudgedClass> {
-    let course_names: Arc<[String]> = prepared.workspace.assignment.file_names().into();
+    let assignment = &prepared.workspace.assignment;
+    let file_names: Arc<[String]> = assignment.file_names().into();
     for upload in &mut class.uploads {
-        upload.course_names = Arc::clone(&course_names);
+        upload.expect(&file_names, assignment.subfolder.as_deref());
     }
     let mut histories = histories_of(&mut class, prepared)?;
     if let Some(shard) = request.shard {
@@ -113,12 +114,18 @@ fn run(
         ignores_cache: request.fresh,
     };
     workspace.with_batch(builds, |batch| {
-        let store = Some(&Store::open(&workspace.assignment.root, request.fresh)?);
+        let mut store = Store::open(&workspace.assignment.root, request.fresh)?;
         batch.preflight(true)?;
-        let stored = Batch { store, ..batch };
-        let uploads = choose_attempts(histories, stored, &prepared.staff_files.decisions)?;
+        let trials = Batch {
+            store: Some(&store),
+            ..batch
+        };
+        let uploads = choose_attempts(histories, trials, &prepared.staff_files.decisions)?;
+        // An attempt is reported with the very results that it was chosen by.
+        store.recall_new();
         let submissions = submissions_of(uploads, prepared)?;
-        let (mut raw, files) = execute(stored, &submissions, ReportKind::Class)?;
+        let store = Some(&store);
+        let (mut raw, files) = execute(Batch { store, ..batch }, &submissions, ReportKind::Class)?;
         if let Some(shard) = request.shard {
             raw.unscored.shard = Some(shard.stamp(batch, prepared.class_digest()?)?);
         }

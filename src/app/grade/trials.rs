@@ -1,17 +1,18 @@
 //! Gives each student of a class the attempt that counts, and judges those that the choice needs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, ensure};
-use engine::assignment::{AttemptChoice, Decisions};
+use engine::assignment::{Assignment, AttemptChoice, Decisions, files_at};
 use engine::intake::{Class, Upload};
 use engine::judge::Files;
+use engine::languages::is_code;
 use engine::runner::{Batch, Event, Provenance, Submission, execute, finish_attempts};
 use grades::marks::{Ledger, OwnDeadline, mark_class};
 use jiff::tz::TimeZone;
 use model::text::{content_digest, plural};
 use model::{
-    AttemptKind, AutoReport, Cause, Protection, REPORT_SCHEMA, Report, ReportKind, Status,
+    AttemptKind, AutoReport, Cause, Points, Protection, REPORT_SCHEMA, Report, ReportKind, Status,
     SubmissionReport, digest_of,
 };
 
@@ -175,14 +176,10 @@ pub(super) fn choose_attempts(
     }
 }
 
-/// Without a deadline there is no zone to give a time in.
 fn as_it_stands(upload: &Upload, zone: Option<&TimeZone>) -> Upload {
     let mut work = upload.clone();
     if let Some(last) = upload.attempts.first() {
-        work.date_by(last, zone.unwrap_or(&TimeZone::UTC));
-        if zone.is_none() {
-            work.origin.submitted_at = upload.origin.submitted_at;
-        }
+        work.date_by(last, zone);
         work.notes.extend(note_on(&work, None));
     }
     work
@@ -214,7 +211,11 @@ fn judge_attempts(
     };
     let (raw, files) = execute(Batch { listener, ..batch }, &submissions, ReportKind::Run)?;
     let reports = finish_attempts(raw, batch.judge.assignment);
+    let starter = starter_digests(batch.judge.assignment)?;
     let trial_of = |(report, files): (SubmissionReport, Option<Files>)| Trial {
+        is_untouched: files
+            .as_ref()
+            .is_some_and(|files| is_untouched(files, &starter, &report)),
         score: report.score.or(report.proposal.map(|it| it.score)),
         is_review: report.status == Status::Review,
         is_fault: report.review_cause == Some(Cause::Grader),
@@ -234,4 +235,23 @@ fn digest_of_visible(files: &Files) -> blake3::Hash {
     };
     let visible = files.files.iter().filter(is_visible);
     digest_of(Vec::from_iter(visible.map(|name| (name, content(name)))))
+}
+
+fn starter_digests(assignment: &Assignment) -> Result<HashSet<blake3::Hash>> {
+    let mut digests = HashSet::new();
+    for given in assignment.given_code()? {
+        for (_, path) in files_at(&given)? {
+            digests.insert(content_digest(&path)?);
+        }
+    }
+    Ok(digests)
+}
+
+/// An executable is work too, though it is no code.
+fn is_untouched(files: &Files, starter: &HashSet<blake3::Hash>, report: &SubmissionReport) -> bool {
+    let mut code = files.files.iter().filter(|name| is_code(name)).peekable();
+    if code.peek().is_none() {
+        return report.score.is_none_or(|score| score == Points::ZERO);
+    }
+    code.all(|name| content_digest(&files.root.join(name)).is_ok_and(|it| starter.contains(&it)))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use model::{AttemptKind, CountedAttempt, TimeDoubt};
+use model::{AttemptKind, CountedAttempt, TimeDoubt, zone_name};
 
 use super::Upload;
 use super::git::Snapshots;
@@ -100,21 +100,26 @@ impl Upload {
             origin: self.origin.clone(),
             notes: self.notes.clone(),
             remarks: self.remarks.clone(),
+            doubt: self.doubt.clone(),
             course_names: Arc::clone(&self.course_names),
             earlier_parts,
             is_unpacked: self.is_unpacked,
+            subfolder: self.subfolder.clone(),
             ..Self::new(self.id.clone(), self.name.clone(), self.lms, parts)
         };
-        upload.date_by(attempt, zone);
+        upload.date_by(attempt, Some(zone));
         upload
     }
 
-    /// Gives the work the name and the time of an attempt.
-    pub fn date_by(&mut self, attempt: &Attempt, zone: &TimeZone) {
-        self.origin.submitted_at = attempt.time.map(|time| time.in_zone(zone));
+    /// Gives the work the name of an attempt, and its time if there is a zone to give that in.
+    pub fn date_by(&mut self, attempt: &Attempt, zone: Option<&TimeZone>) {
+        if let Some(zone) = zone {
+            self.origin.submitted_at = attempt.time.map(|time| time.in_zone(zone));
+        }
         self.origin.attempt = Some(CountedAttempt {
             kind: attempt.kind,
             label: attempt.label.clone(),
+            time_zone: zone.map(zone_name),
             doubt: attempt.doubt,
             choice: None,
         });

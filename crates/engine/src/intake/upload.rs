@@ -7,7 +7,7 @@ use std::{fmt, fs};
 use anyhow::{Context, bail};
 use lms::Lms;
 use model::text::folded;
-use model::{Added, Member, Obstacle, Origin};
+use model::{Added, Doubt, Member, Obstacle, Origin};
 
 use super::attempt::Attempt;
 use super::item::{Content, Item};
@@ -25,10 +25,13 @@ pub struct Upload {
     /// The LMS lists the student, who has handed in nothing.
     pub is_missing: bool,
     pub remarks: Vec<Remark>,
+    /// Set if it may lack files through no fault of the student's.
+    pub doubt: Option<Doubt>,
     /// What was chosen or left out in the download, such as online text.
     pub notes: Vec<String>,
     /// The file names that the course asks for, which are never taken for an LMS's renaming.
     pub course_names: Arc<[String]>,
+    pub(super) subfolder: Subfolder,
     /// The LMS that named its files. An entry that a manifest lists is a plain folder.
     pub(super) lms: &'static Lms,
     /// The files under the names that they were handed in with, or why there are none to grade.
@@ -37,6 +40,17 @@ pub struct Upload {
     pub(super) earlier_parts: Vec<Vec<Item>>,
     /// The parts lie in a folder of the grader's own, where nothing is the assignment's.
     pub(super) is_unpacked: bool,
+}
+
+/// What is left to do for an assignment that grades only one folder of the work.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Subfolder {
+    #[default]
+    Unset,
+    /// The parts are that folder.
+    Found,
+    /// It is looked for once the archives are open. Work without it is taken for its content.
+    Wanted(String),
 }
 
 /// Something that the staff should know about an upload.
@@ -105,6 +119,14 @@ impl Upload {
         self.origin.members = members;
     }
 
+    /// Says what the assignment asks for: these file names, and perhaps only one folder.
+    pub fn expect(&mut self, file_names: &Arc<[String]>, subfolder: Option<&str>) {
+        self.course_names = Arc::clone(file_names);
+        if let (Subfolder::Unset, Some(subfolder)) = (&self.subfolder, subfolder) {
+            self.subfolder = Subfolder::Wanted(subfolder.to_owned());
+        }
+    }
+
     /// For a student of a plain class: keeps only `subfolder` of their folder, and reads the
     /// history of a repository.
     pub(super) fn open_folder(&mut self, subfolder: Option<&str>) {
@@ -114,6 +136,7 @@ impl Upload {
         };
         if let Some(subfolder) = subfolder {
             let name = String::new();
+            self.subfolder = Subfolder::Found;
             self.parts = match folder_below(&folder, subfolder) {
                 Some(content) => Ok(vec![Item { name, content }]),
                 None => Err(lacks_subfolder(subfolder)),
@@ -153,7 +176,9 @@ impl Upload {
             origin: Origin::default(),
             attempts: Vec::new(),
             is_missing: false,
+            subfolder: Subfolder::Unset,
             remarks: Vec::new(),
+            doubt: None,
             notes: Vec::new(),
             course_names: Arc::default(),
             lms,

@@ -17,6 +17,7 @@ use super::parts::Part;
 use super::places::locate;
 use super::raw::Evidence;
 use super::session::{OpenSubmission, Session, Stored, case_result, duration_key};
+use super::submission::Provenance;
 use crate::assignment::Case;
 use crate::judge::{Checking, Files, Judged, explain_crash, explain_loop};
 use crate::toolchain::Plan;
@@ -58,6 +59,11 @@ impl Session<'_> {
         add_builds(&mut open, &mut report, &mut evidence);
         if evidence.obstacle.is_none() {
             self.add_results(&results, &mut report, &mut evidence);
+            if let Provenance::Class(upload) = &submission.source
+                && let Some(doubt) = upload.doubt.clone()
+            {
+                evidence.doubts.push(((0..results.len()).collect(), doubt));
+            }
             match self.doubts_about_fallbacks(&open, &results, &report.cases, worker) {
                 Ok(doubts) => evidence.doubts.extend(doubts),
                 Err(fault) => {

@@ -42,7 +42,8 @@ pub struct Store {
     logs: Vec<PathBuf>,
     /// Where each value lies that was there at the start.
     index: HashMap<Key, Location>,
-    is_fresh: bool,
+    /// How many of the logs have values that are withdrawn instead of found.
+    stale_logs: usize,
     own_log: Mutex<Option<(File, PathBuf)>>,
     withdrawn: Mutex<Vec<Key>>,
 }
@@ -61,7 +62,7 @@ impl Store {
             folder,
             logs: Vec::new(),
             index: HashMap::new(),
-            is_fresh: fresh,
+            stale_logs: 0,
             own_log: Mutex::new(None),
             withdrawn: Mutex::default(),
         };
@@ -69,8 +70,19 @@ impl Store {
             // A log that another grader has just deleted is no loss.
             store.read_log(log).or_log("read stored results");
         }
+        if fresh {
+            store.stale_logs = store.logs.len();
+        }
         tracing::debug!(folder = %store.folder.display(), records = store.index.len(), "opened the stored results");
         Ok(store)
+    }
+
+    /// From now on, it also finds what has been put since it was opened.
+    pub fn recall_new(&mut self) {
+        if let Some((_, path)) = self.own_log.get_mut() {
+            let path = path.clone();
+            self.read_log(path).or_log("read the new results");
+        }
     }
 
     fn cannot_write(&self) -> String {
@@ -134,7 +146,7 @@ impl Store {
     pub fn get<T: DeserializeOwned>(&self, key: &blake3::Hash) -> Option<T> {
         let key = short(key);
         let location = *self.index.get(&key)?;
-        if self.is_fresh {
+        if (location.log as usize) < self.stale_logs {
             self.withdrawn.lock().push(key);
             self.withdraw(key);
             return None;

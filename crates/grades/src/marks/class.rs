@@ -7,7 +7,7 @@ use engine::assignment::{Decision, Decisions};
 use lms::{Enrolment, Lms, Worksheet};
 use model::{AutoReport, Report, Status, SubmissionReport};
 
-use super::course::{Spending, Standing};
+use super::course::{Allowances, Spending};
 use super::lateness::LmsRecords;
 use super::ledger::{Ledger, LedgerUpdate};
 use super::remarks::Remarks;
@@ -41,9 +41,9 @@ pub fn mark_class(
             remarks.add(remark.text, &report.submissions[remark.student]);
         }
     }
-    let standings = standings(&mut report, &mut rows, scheme, worksheet);
-    for (student, standing) in report.submissions.iter().zip(&standings) {
-        if let Some(cause) = &standing.untied
+    let allowances = class_allowances(&mut report, auto, &mut rows, scheme, worksheet);
+    for (student, own) in report.submissions.iter().zip(&allowances) {
+        if let Some(cause) = &own.untied
             && student.status != Status::Missing
         {
             remarks.add(
@@ -51,6 +51,9 @@ pub fn mark_class(
                 student,
             );
         }
+    }
+    if let Some(course) = &scheme.course {
+        report.notes.extend(course.note_on_unused_keys(&allowances));
     }
     let clocks = match &scheme.deadline {
         Some(deadline) => SheetClock::all_of(worksheet.map_or(&[], Worksheet::rows), deadline),
@@ -75,7 +78,7 @@ pub fn mark_class(
             rubric: &rubric,
             records: &records.students[index],
             lms: &lms_records[index],
-            standing: &standings[index],
+            allowances: &allowances[index],
         };
         let grade = grade_student(judged, &inputs)?;
         for remark in grade.remarks {
@@ -109,7 +112,10 @@ impl MarkedClass {
                 continue;
             }
             let slip_days = student.mark.as_ref().and_then(|mark| mark.slip_days);
-            let used = (!details.is_lateness_open).then(|| slip_days.map_or(0, |days| days.used));
+            let used = details
+                .lateness_doubt
+                .is_none()
+                .then(|| slip_days.map_or(0, |days| days.used));
             for person in &details.people {
                 spending.by_person.insert(person.key.clone(), used);
             }
@@ -122,14 +128,15 @@ impl MarkedClass {
 
 /// What the course grants each student. A plain class also gains those on the roster who have
 /// handed in nothing, unless a worksheet has added them.
-fn standings(
+fn class_allowances(
     report: &mut Report,
+    auto: &AutoReport,
     rows: &mut Vec<Option<Vec<&Enrolment>>>,
     scheme: &MarkingScheme,
     worksheet: Option<&Worksheet>,
-) -> Vec<Standing> {
+) -> Vec<Allowances> {
     let Some(course) = &scheme.course else {
-        return vec![Standing::default(); rows.len()];
+        return vec![Allowances::default(); rows.len()];
     };
     let source = Lms::of(report);
     let students = &mut report.submissions;
@@ -137,10 +144,18 @@ fn standings(
         students.extend(course.absentees(students, scheme.max_score));
         rows.resize(students.len(), None);
     }
-    let ties = course.ties(students, rows, (source, worksheet.map(Worksheet::lms)));
-    ties.into_iter()
-        .map(|tie| course.standing_of(tie))
-        .collect()
+    let folder_count = if source.is_plain_folder() {
+        auto.unmarked.submissions.len()
+    } else {
+        0
+    };
+    let ties = course.ties(
+        students,
+        folder_count,
+        rows,
+        (source, worksheet.map(Worksheet::lms)),
+    );
+    course.allowances(ties)
 }
 
 /// `rows` has each student's rows of the worksheet.

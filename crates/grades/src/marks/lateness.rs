@@ -1,15 +1,15 @@
 //! How late work is, as far as the download, the worksheet and the staff make that certain.
 
-use engine::assignment::deadline::{AttemptRule, Deadline};
+use engine::assignment::deadline::Deadline;
 use engine::assignment::{Decision, Extension};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use lms::download::SubmissionTimes;
 use lms::{Enrolment, Lms};
-use model::{Added, AttemptKind, LateDates, Lateness, Origin, Points, TimeDoubt};
+use model::{Added, AttemptKind, LateDates, Lateness, Origin, Points, TimeDoubt, zone_name};
 
 use super::bindings::Mismatch;
-use super::course::Standing;
+use super::course::Allowances;
 use super::own_deadline::{Delay, OwnDeadline};
 use super::sheet_clock::SheetClock;
 use super::uncertainty::Uncertainty;
@@ -31,7 +31,7 @@ pub(super) struct Arrival<'a> {
     pub origin: &'a Origin,
     pub lms: &'a LmsRecords<'a>,
     pub decision: Option<&'a Decision>,
-    pub standing: &'a Standing,
+    pub allowances: &'a Allowances,
     pub mismatch: Option<Mismatch>,
 }
 
@@ -132,22 +132,27 @@ impl Arrival<'_> {
 
         let of_members = self.lms.member_extensions.iter();
         let of_members = of_members.filter_map(|decision| decision.extension);
-        let standing = self.standing.extensions.iter().copied().map(Extension::By);
+        let standing = self
+            .allowances
+            .extensions
+            .iter()
+            .copied()
+            .map(Extension::By);
         of_members.chain(standing).map(end_of).fold(due, Ord::max)
     }
 }
 
 impl<'a> LatePolicy<'a> {
     pub fn new(deadline: &Deadline, arrival: Arrival<'a>, max_grade: Points) -> Self {
-        let slip_days = match &arrival.standing.slip_days_left {
-            Some(left) if deadline.takes_slip_days() => left.as_ref().ok().copied(),
-            _ => Some(0),
+        let slip_days = match &arrival.allowances.slip_days {
+            Some(left) if deadline.takes_slip_days() => left.at_most,
+            _ => 0,
         };
         let own = OwnDeadline {
             deadline: deadline.clone(),
             // As if the worksheet were in the course's time zone.
             due: arrival.due_on(arrival.lms.clocks[0], deadline),
-            slip_days: slip_days.map(|days| days.min(deadline.max_slip_days.unwrap_or(days))),
+            slip_days: slip_days.min(deadline.max_slip_days.unwrap_or(u16::MAX)),
             max_grade,
             decided_attempt: arrival.decision.and_then(|it| it.attempt.clone()),
             has_decided_days: arrival.decided_days().is_some(),
@@ -157,15 +162,18 @@ impl<'a> LatePolicy<'a> {
 
     /// Whether the grade must wait for this to be cleared up.
     pub fn depends_on(&self, doubt: &Uncertainty) -> bool {
-        let deadline = &self.own.deadline;
-        let origin = self.arrival.origin;
-        let is_chosen = origin
-            .attempt
-            .as_ref()
-            .is_some_and(|it| it.choice.is_some());
-        deadline.penalises()
+        let has_history = self.arrival.origin.attempt.is_some();
+        self.own.deadline.penalises()
             || *doubt == Uncertainty::ChoiceIsOutdated
-            || (is_chosen && deadline.attempt == AttemptRule::OnTime)
+            || (has_history && self.own.counts_only_timely_work())
+    }
+
+    pub fn leaves_out_late_work(&self) -> bool {
+        let (origin, own) = (self.arrival.origin, &self.own);
+        let choice = origin.attempt.as_ref().and_then(|it| it.choice.as_ref());
+        own.counts_only_timely_work()
+            && origin.submitted_at.is_some_and(|time| own.is_on_time(time))
+            && choice.is_some_and(|choice| !own.is_on_time(choice.last_at))
     }
 
     pub fn submitted_at(&self) -> Option<Timestamp> {
@@ -208,6 +216,9 @@ impl<'a> LatePolicy<'a> {
         let Some(attempt) = &self.arrival.origin.attempt else {
             return Ok(());
         };
+        if attempt.time_zone != Some(zone_name(&self.own.deadline.time_zone)) {
+            return Err(Uncertainty::ChoiceIsOutdated);
+        }
         let Some(stamp) = &attempt.choice else {
             return Ok(());
         };
@@ -215,6 +226,12 @@ impl<'a> LatePolicy<'a> {
             self.check_slip_days()?;
             if self.own.decided_attempt.is_none() {
                 self.check_own_deadline(stamp.last_at)?;
+                let counted = self.arrival.origin.submitted_at.unwrap_or(stamp.last_at);
+                if self.arrival.decision.is_some_and(|it| it.folder.is_some())
+                    && self.own.delay_at(counted) != self.own.delay_at(stamp.last_at)
+                {
+                    return Err(Uncertainty::CopyOfUnknownAttempt);
+                }
                 if attempt.doubt == Some(TimeDoubt::ImplausibleDate) {
                     return Err(Uncertainty::Commit(TimeDoubt::ImplausibleDate));
                 }
@@ -227,9 +244,10 @@ impl<'a> LatePolicy<'a> {
     }
 
     fn check_slip_days(&self) -> Result<(), Uncertainty> {
-        match &self.arrival.standing.slip_days_left {
-            Some(Err(assignment)) if self.own.slip_days.is_none() => {
-                Err(Uncertainty::SlipDaysOpen(assignment.clone()))
+        let left = self.arrival.allowances.slip_days.as_ref();
+        match left.and_then(|left| left.open_in.clone()) {
+            Some(assignment) if self.own.slip_days > 0 => {
+                Err(Uncertainty::SlipDaysOpen(assignment))
             }
             _ => Ok(()),
         }
@@ -238,7 +256,7 @@ impl<'a> LatePolicy<'a> {
     /// Fails if the student may have had more or less time than their deadline says.
     fn check_own_deadline(&self, time: DateTime) -> Result<(), Uncertainty> {
         let (arrival, delay) = (&self.arrival, self.own.delay_at(time));
-        if delay.is_late() && arrival.standing.is_unknown {
+        if delay.is_late() && arrival.allowances.is_unknown {
             return Err(Uncertainty::UnknownStudent);
         }
         // Staff may give more time than the LMS shows, but never silently less.

@@ -38,7 +38,7 @@ mod uncertainty;
 pub use accept::accept;
 pub use bindings::Bindings;
 pub use class::{MarkedClass, mark_class};
-pub use course::{CourseRules, CourseTerms, Person, Spending};
+pub use course::{CourseContext, CourseRules, Person, Spending};
 pub use journal::Journal;
 pub use ledger::{Ledger, LedgerUpdate};
 pub use own_deadline::{Delay, OwnDeadline};

@@ -22,8 +22,8 @@ pub struct OwnDeadline {
     pub(super) deadline: Deadline,
     /// With any extension.
     pub(super) due: DateTime,
-    /// The slip days that they may spend here, if that is known.
-    pub(super) slip_days: Option<u16>,
+    /// The slip days that they may spend here.
+    pub(super) slip_days: u16,
     pub(super) max_grade: Points,
     /// Which attempt counts by `decisions.toml`.
     pub decided_attempt: Option<AttemptChoice>,
@@ -102,16 +102,21 @@ impl OwnDeadline {
         earned - self.penalty(self.delay_at(time), earned)
     }
 
-    /// None are spent where they would gain nothing.
+    /// The fewest that gain all that slip days can.
     pub(super) fn slip_days_for(&self, delay: Delay) -> u16 {
         let needed = u16::try_from(delay.days).unwrap_or(u16::MAX);
-        let days = needed.min(self.slip_days.unwrap_or(0));
-        let cost = |delay| self.cost(delay, self.max_grade);
-        let rest = delay.less(days);
-        if rest.is_late() && cost(rest) >= cost(delay) {
-            return 0;
+        let most = needed.min(self.slip_days);
+        if most == needed && self.counts_only_timely_work() {
+            return needed;
         }
-        days
+        let cost = |days| self.cost(delay.less(days), self.max_grade);
+        (0..most)
+            .find(|&days| cost(days) <= cost(most))
+            .unwrap_or(most)
+    }
+
+    pub(super) fn counts_only_timely_work(&self) -> bool {
+        self.attempt() == AttemptChoice::Rule(AttemptRule::OnTime)
     }
 
     fn uncovered(&self, delay: Delay) -> Delay {
@@ -167,7 +172,7 @@ impl OwnDeadline {
             terms += &format!(" {} {}", self.due, self.deadline.grace_minutes);
         }
         if self.choice_weighs_lateness(last_at) {
-            let slip_days = delay.days.min(self.slip_days.unwrap_or(0).into());
+            let slip_days = delay.days.min(self.slip_days.into());
             let rules = &self.deadline;
             let costs = (rules.penalty, rules.max_penalty, rules.max_days_late);
             terms += &format!(" {slip_days} {costs:?} {:?}", rules.percent_of);

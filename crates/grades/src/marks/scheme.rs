@@ -5,7 +5,7 @@ use engine::assignment::deadline::Deadline;
 use engine::assignment::marks::ManualItem;
 use model::Points;
 
-use super::course::CourseTerms;
+use super::course::CourseContext;
 
 /// The settings of an assignment that marking depends on.
 #[derive(Clone, Debug)]
@@ -15,11 +15,11 @@ pub struct MarkingScheme {
     /// The parts that a person marks.
     pub manual: Vec<ManualItem>,
     pub deadline: Option<Deadline>,
-    pub course: Option<CourseTerms>,
+    pub course: Option<CourseContext>,
 }
 
 impl MarkingScheme {
-    pub fn of(assignment: &Assignment, course: Option<CourseTerms>) -> Self {
+    pub fn of(assignment: &Assignment, course: Option<CourseContext>) -> Self {
         Self {
             max_score: assignment.max_score(),
             manual: assignment.manual.clone(),

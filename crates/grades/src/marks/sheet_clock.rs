@@ -72,7 +72,7 @@ impl SheetClock {
 /// zone could explain that.
 fn possible_shifts(rows: &[Enrolment], deadline: &Deadline) -> Vec<i64> {
     let due = deadline.due.0;
-    let instant = deadline.time_zone.to_timestamp(due).unwrap_or_default();
+    let instant = deadline.instant();
     let own_zone = i64::from(deadline.time_zone.to_offset(instant).seconds()) / 60;
     let has_due_column = !rows.is_empty() && rows.iter().all(|row| !row.due_at.is_empty());
 

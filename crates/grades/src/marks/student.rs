@@ -6,7 +6,7 @@ use engine::assignment::{Decision, Decisions};
 use model::{Cause, Comment, Mark, Origin, Points, SlipDays, Status, SubmissionReport};
 
 use super::bindings::{Binding, Outdated};
-use super::course::{Person, Standing, Untied};
+use super::course::{Allowances, Person, Untied};
 use super::lateness::{Arrival, LatePolicy, LmsRecords};
 use super::ledger::StudentRecords;
 use super::own_deadline::OwnDeadline;
@@ -15,6 +15,7 @@ use super::review::{NewWork, settle_review};
 use super::rubric::{PartMark, Rubric};
 use super::scheme::MarkingScheme;
 use super::sheet::SHEET_NAME;
+use super::uncertainty::Uncertainty;
 
 const DECISIONS: &str = Decisions::FILE_NAME;
 
@@ -26,7 +27,7 @@ pub(super) struct StudentInputs<'a> {
     pub rubric: &'a Rubric,
     pub records: &'a StudentRecords<'a>,
     pub lms: &'a LmsRecords<'a>,
-    pub standing: &'a Standing,
+    pub allowances: &'a Allowances,
 }
 
 pub(super) struct Grade {
@@ -51,8 +52,15 @@ pub struct GradeDetails {
     pub people: Vec<Person>,
     /// Why there are none, in a course.
     pub untied: Option<Untied>,
-    /// Set while it is not known how late the work is, or what that costs.
-    pub is_lateness_open: bool,
+    /// Set while the grade waits for it to be known how late the work is, or what that costs.
+    pub(super) lateness_doubt: Option<Uncertainty>,
+}
+
+impl GradeDetails {
+    /// Whether another attempt may count than the one that was judged.
+    pub fn needs_regrade(&self) -> bool {
+        self.lateness_doubt == Some(Uncertainty::ChoiceIsOutdated)
+    }
 }
 
 /// Settles one student, who comes as they were judged. The result depends on nothing but the
@@ -91,7 +99,7 @@ pub(super) fn grade_student(
     let deadline = inputs.scheme.deadline.as_ref();
     let origin = student.origin.clone();
     let policy = deadline.map(|deadline| inputs.late_policy(deadline, &origin, &mut binding));
-    let is_lateness_open = inputs.add_up(&mut student, &mut mark, policy.as_ref(), &mut remarks);
+    let lateness_doubt = inputs.add_up(&mut student, &mut mark, policy.as_ref(), &mut remarks);
     student.mark = Some(mark);
 
     Ok(Grade {
@@ -100,9 +108,9 @@ pub(super) fn grade_student(
             parts,
             outdated_keys: outdated.into_iter().map(|entry| entry.key).collect(),
             deadline: policy.map(|policy| policy.own),
-            people: inputs.standing.people.clone(),
-            untied: inputs.standing.untied.clone(),
-            is_lateness_open,
+            people: inputs.allowances.people.clone(),
+            untied: inputs.allowances.untied.clone(),
+            lateness_doubt,
         },
         binding,
         remarks,
@@ -219,17 +227,17 @@ impl StudentInputs<'_> {
     }
 
     /// Fills in the mark's time of submission, its lateness, its slip days and its grade. Returns
-    /// whether the grade waits for the lateness.
+    /// the doubt about its lateness that the grade waits for.
     fn add_up(
         &self,
         student: &mut SubmissionReport,
         mark: &mut Mark,
         policy: Option<&LatePolicy<'_>>,
         remarks: &mut Vec<String>,
-    ) -> bool {
+    ) -> Option<Uncertainty> {
         mark.submitted_at = policy.and_then(LatePolicy::submitted_at);
         if student.status == Status::Missing {
-            return false;
+            return None;
         }
         mark.slip_days = self.slip_days_after(0);
         let is_graded = student.status == Status::Graded;
@@ -237,7 +245,7 @@ impl StudentInputs<'_> {
             if !self.is_filtered {
                 mark.grade = Some(grade);
             }
-            return false;
+            return None;
         }
 
         let mut scores: Vec<_> = mark.manual.iter().map(|part| part.score).collect();
@@ -247,6 +255,9 @@ impl StudentInputs<'_> {
         if let Some(policy) = policy {
             match policy.delay() {
                 Ok(delay) => {
+                    if policy.leaves_out_late_work() {
+                        remarks.push("Later work does not count, as it was not on time".to_owned());
+                    }
                     mark.late = policy.lateness(delay, earned);
                     mark.slip_days = self.slip_days_after(policy.own.slip_days_for(delay));
                 }
@@ -256,7 +267,7 @@ impl StudentInputs<'_> {
                     let note = "No final grade yet: the staff must check whether this was on time.";
                     student.notes.push(note.to_owned());
                     mark.slip_days = None;
-                    return true;
+                    return Some(reason);
                 }
                 Err(reason) if student.origin.flagged_late => remarks.push(reason.to_string()),
                 Err(_) => {}
@@ -266,11 +277,11 @@ impl StudentInputs<'_> {
             let penalty = mark.late.as_ref().map_or(Points::ZERO, |late| late.penalty);
             mark.grade = Some(earned - penalty);
         }
-        false
+        None
     }
 
     fn slip_days_after(&self, used: u16) -> Option<SlipDays> {
-        let left = self.standing.slip_days_left.as_ref()?.as_ref().ok();
+        let left = self.allowances.slip_days.as_ref()?.certain();
         let left = left.map(|left| left.saturating_sub(used));
         Some(SlipDays { used, left })
     }
@@ -286,7 +297,7 @@ impl StudentInputs<'_> {
             origin,
             lms: self.lms,
             decision: self.decision(),
-            standing: self.standing,
+            allowances: self.allowances,
             mismatch: None,
         };
         if let Some(time) = arrival.worksheet_time(deadline) {

@@ -25,6 +25,7 @@ pub(super) enum Uncertainty {
     Uncommitted,
     Commit(TimeDoubt),
     ChoiceIsOutdated,
+    CopyOfUnknownAttempt,
     UnknownStudent,
     /// With the name of the earlier assignment.
     SlipDaysOpen(String),
@@ -50,7 +51,8 @@ impl fmt::Display for Uncertainty {
             Self::Uncommitted => "some of the work is in no commit",
             Self::Commit(TimeDoubt::ImplausibleDate) => "the work seems late by a commit's date that is implausible",
             Self::Commit(TimeDoubt::ShallowClone) => "the last commit is late, and the clone lacks earlier ones (`git fetch --unshallow` will do)",
-            Self::ChoiceIsOutdated => "another attempt may count by now",
+            Self::ChoiceIsOutdated => "the attempts were dated and chosen under other terms",
+            Self::CopyOfUnknownAttempt => "it is not clear which attempt the corrected folder is a copy of",
             Self::UnknownStudent => "the work is late, and it is not known whose slip days or accommodation apply (a roster that ties it to one student will do)",
             Self::SlipDaysOpen(assignment) => return write!(f, "the work is late, and the slip days spent on {assignment} are not known"),
         })
@@ -66,6 +68,7 @@ impl Uncertainty {
             }
             Self::Uncommitted => "days_late to grade it, or attempt = \"last\" to leave it out,",
             Self::OnlyLastAttemptTooLate => "attempt = \"best\" or \"last\", or days_late,",
+            Self::CopyOfUnknownAttempt => "attempt",
             Self::SourcesCameEarlier | Self::Commit(_) => "days_late or attempt",
             _ => "days_late",
         };

@@ -84,7 +84,9 @@ impl Gradebook {
         };
         for person in people_of(rules, classes) {
             gradebook.rows.push(Row {
-                slip_days_left: rules.slip_days_left(&person, spent).ok(),
+                slip_days_left: rules
+                    .slip_days_left(std::slice::from_ref(&person), spent)
+                    .certain(),
                 cells: Vec::new(),
                 person,
             });

@@ -1,5 +1,6 @@
 //! `[deadline]` of `autograde.toml`, and its defaults in `course.toml`.
 
+use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use model::{Points, Worth};
@@ -142,6 +143,11 @@ impl TryFrom<DeadlineKeys> for Deadline {
 }
 
 impl Deadline {
+    pub fn instant(&self) -> Timestamp {
+        // Every year that `due` may have is within the range of a timestamp.
+        self.time_zone.to_timestamp(self.due.0).unwrap_or_default()
+    }
+
     pub fn penalises(&self) -> bool {
         self.penalty.is_some() || self.max_days_late.is_some()
     }

@@ -145,7 +145,7 @@ tables! {
         pub reference: Option<PathBuf>,
         /// The file or folder that students start from. Default: `starter/`.
         pub starter: Option<PathBuf>,
-        /// The only part of each student's folder or repository that `grade` looks at, such as
+        /// The only folder of each student's work that `grade` looks at, such as
         /// "hw1". Default: all of it.
         pub subfolder: Option<String>,
         /// A path, or `{ program, args }`, for `gen` and `stress`. It is called with a seed and a

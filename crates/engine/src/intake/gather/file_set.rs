@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use model::text::folded;
 use model::{Bytes, Obstacle};
 
 use crate::intake::item::FileData;
@@ -120,6 +121,19 @@ impl FileSet {
             self.rename_all(|name| names::below(&wrapper, name).map(str::to_owned));
         }
         wrapper
+    }
+
+    /// Drops all that lies outside the topmost folder whose path ends in `subfolder`, if it has one.
+    pub fn keep_only(&mut self, subfolder: &str) {
+        let ending = format!("/{}", folded(subfolder));
+        let folders = self
+            .names()
+            .flat_map(|name| names::prefixes(names::parent(name)));
+        let fitting = folders.filter(|folder| format!("/{}", folded(folder)).ends_with(&ending));
+        if let Some(folder) = fitting.min_by_key(|it| it.matches('/').count()) {
+            let folder = folder.to_owned();
+            self.rename_all(|name| names::below(&folder, name).map(|_| name.to_owned()));
+        }
     }
 
     /// Moves everything into `folder`.

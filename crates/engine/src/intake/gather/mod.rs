@@ -29,6 +29,7 @@ pub use self::litter::litter_among;
 use self::litter::without_litter;
 use self::nested::ArchiveOpener;
 use super::item::Item;
+use super::upload::Subfolder;
 use super::{IsPrivate, Unpack, UnpackLimits, Upload, kinds, names};
 
 #[derive(Clone, Debug)]
@@ -138,6 +139,9 @@ impl Gatherer<'_> {
         let upload_names = [work.top_names(), lms_names].concat();
         let opened_before = opener.opened_names.len();
         let from_archive = opener.open_archives(&mut work)?;
+        if let Subfolder::Wanted(subfolder) = &self.upload.subfolder {
+            work.keep_only(subfolder);
+        }
         let wrapper = work.strip_wrapper();
         Ok(OpenAttempt {
             work,

@@ -28,7 +28,7 @@ pub(super) struct Commit {
     parents: Vec<ObjectId>,
 }
 
-pub(super) struct History {
+pub(super) struct CommitGraph {
     /// Each comes after its parents, so `HEAD` is last.
     commits: Vec<Commit>,
     positions: HashMap<ObjectId, usize>,
@@ -46,8 +46,13 @@ pub(super) struct Version<'h> {
     pub repeats: Vec<ObjectId>,
 }
 
-impl History {
-    pub fn read(repository: &Repository, subfolder: Option<&str>, now: Timestamp) -> Result<Self> {
+impl CommitGraph {
+    pub fn read(
+        repository: &Repository,
+        head: ObjectId,
+        subfolder: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Self> {
         let objects = repository.objects();
         let mut history = Self {
             commits: Vec::new(),
@@ -56,7 +61,7 @@ impl History {
             oddities: Vec::new(),
         };
         // Each commit here is a parent of the one before it.
-        let mut path = vec![history.commit(&objects, repository.head()?, subfolder)?];
+        let mut path = vec![history.commit(&objects, head, subfolder)?];
         while let Some(commit) = path.pop() {
             ensure!(
                 history.commits.len() + path.len() < MAX_COMMITS,

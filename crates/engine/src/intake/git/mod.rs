@@ -7,15 +7,16 @@ mod commits;
 mod repository;
 mod snapshots;
 
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use model::text::listed;
-use model::{AttemptKind, TimeDoubt};
+use model::{AttemptKind, Cause, ReviewCondition, TimeDoubt};
 
-use self::commits::{Commit, History};
+use self::commits::{Commit, CommitGraph};
 pub(super) use self::repository::Repository;
 pub(super) use self::snapshots::Snapshots;
 use super::Upload;
@@ -46,7 +47,28 @@ impl Upload {
         subfolder: Option<&str>,
     ) -> Result<()> {
         let repository = Arc::new(Repository::open(git_folder)?);
-        let history = History::read(&repository, subfolder, Timestamp::now())?;
+        let Some(head) = repository.head()? else {
+            let branches = repository.branches_outside(|_| false)?;
+            ensure!(
+                branches.is_empty(),
+                "no branch is checked out; choose {}",
+                listed(branches)
+            );
+            // Only `.git` is there, unless the student has never committed.
+            let beside = git_folder
+                .parent()
+                .into_iter()
+                .flat_map(fs::read_dir)
+                .flatten();
+            self.is_missing = is_bare || beside.count() == 1;
+            if self.is_missing {
+                self.set_aside("nothing was handed in");
+            } else {
+                self.attempts = vec![uncommitted_work()];
+            }
+            return Ok(());
+        };
+        let history = CommitGraph::read(&repository, head, subfolder, Timestamp::now())?;
         let checkout = match &self.parts {
             _ if is_bare => None,
             Ok(parts) => parts.first().map(|part| part.content.clone()),
@@ -60,6 +82,13 @@ impl Upload {
         )?;
         let other_branches = repository.branches_outside(|id| history.contains(id))?;
 
+        let submodules = listed(snapshots.empty_submodules());
+        if !submodules.is_empty() {
+            let reason = format!(
+                "the clone lacks the submodule {submodules}, which `git submodule update --init` fetches"
+            );
+            self.doubt = Some(Cause::Upload.doubt(ReviewCondition::UnlessAllPass, reason));
+        }
         let snapshots = Arc::new(snapshots);
         let mut attempts = attempts_of(&history, &snapshots);
         if is_bare {
@@ -75,7 +104,7 @@ impl Upload {
         self.attempts = attempts;
 
         if !other_branches.is_empty() {
-            let summary = "Commits on other branches are not graded";
+            let summary = "Commits that are not pulled, or are on other branches, are not graded";
             self.remark(summary, Some(listed(&other_branches)));
         }
         if !history.oddities.is_empty() {
@@ -99,7 +128,7 @@ fn uncommitted_work() -> Attempt {
 }
 
 /// The commits that changed the work. That of `HEAD` is first, and the others follow by age.
-fn attempts_of(history: &History, snapshots: &Arc<Snapshots>) -> Vec<Attempt> {
+fn attempts_of(history: &CommitGraph, snapshots: &Arc<Snapshots>) -> Vec<Attempt> {
     let attempt_of = |commit: &Commit| Attempt {
         kind: AttemptKind::Commit,
         label: commit.id.to_string(),
@@ -111,6 +140,10 @@ fn attempts_of(history: &History, snapshots: &Arc<Snapshots>) -> Vec<Attempt> {
     };
     let mut attempts = Vec::new();
     for version in history.versions() {
+        // Before the assignment's folder was made, nothing had been handed in.
+        if version.commit.tree.is_none() && !attempts.is_empty() {
+            continue;
+        }
         attempts.push(Attempt {
             replaced_at: version.replaced_at.map(Moment::Exact),
             repeats: version.repeats.iter().map(ToString::to_string).collect(),

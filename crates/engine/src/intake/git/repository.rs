@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use gix_hash::{Kind, ObjectId};
 use gix_object::FindExt;
 use gix_odb::HeaderExt;
@@ -67,12 +67,16 @@ impl Repository {
         gix_ref::file::Store::at(self.folder.clone(), Kind::Sha1)
     }
 
-    pub(super) fn head(&self) -> Result<ObjectId> {
+    /// It is `None` while the branch of `HEAD` has no commit.
+    pub(super) fn head(&self) -> Result<Option<ObjectId>> {
         let references = self.references();
-        let id = references
-            .find("HEAD")
-            .and_then(|mut head| head.peel_to_id(&references, &self.objects()));
-        id.context("HEAD names no commit")
+        let mut head = references.find("HEAD")?;
+        if let gix_ref::Target::Symbolic(branch) = &head.target
+            && references.try_find(branch.as_ref())?.is_none()
+        {
+            return Ok(None);
+        }
+        Ok(Some(head.peel_to_id(&references, &self.objects())?))
     }
 
     /// Whether the clone was told to leave out older commits.

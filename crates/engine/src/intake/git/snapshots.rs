@@ -7,7 +7,6 @@ use anyhow::{Result, bail};
 use gix_hash::ObjectId;
 use gix_object::FindExt;
 use gix_object::tree::EntryKind;
-use model::names::has_ending;
 
 use super::repository::Repository;
 use crate::intake::item::{Content, FileData, Item};
@@ -35,7 +34,7 @@ pub struct Snapshots {
 }
 
 impl Snapshots {
-    /// Also returns the files that `checkout` has changed, or added as work.
+    /// Also returns the files that `checkout` has changed or added.
     pub(super) fn open(
         repository: Arc<Repository>,
         head: Option<ObjectId>,
@@ -65,8 +64,19 @@ impl Snapshots {
                 _ => changed.push(name),
             }
         }
-        changed.extend(on_disk.into_keys().filter(|name| is_new_work(name)));
+        on_disk.retain(|name, content| !is_generated(name, content));
+        changed.extend(on_disk.into_keys());
         Ok((snapshots, changed))
+    }
+
+    /// `git clone` leaves these empty unless it is told otherwise.
+    pub(super) fn empty_submodules(&self) -> Vec<&String> {
+        let is_empty = |content: &Content| content.children().is_ok_and(|it| it.is_empty());
+        let entries = self.checked_out.iter();
+        entries
+            .filter(|(_, (entry, content))| entry.kind == EntryKind::Commit && is_empty(content))
+            .map(|(name, _)| name)
+            .collect()
     }
 
     /// The files as an upload has them, or why they cannot be graded.
@@ -195,12 +205,13 @@ fn list_checkout(
     Ok(found)
 }
 
-/// Building or running a program leaves other files, which nobody would commit.
-fn is_new_work(path: &str) -> bool {
-    let is_generated = names::prefixes(names::parent(path)).any(kinds::is_tool_folder)
+/// Whether a build or a tool has left it.
+fn is_generated(path: &str, content: &Content) -> bool {
+    names::prefixes(names::parent(path)).any(kinds::is_tool_folder)
         || kinds::package_folder(path).is_some()
-        || kinds::virtualenv_part(path, |_| false).is_some();
-    !is_generated && (is_code(path) || kinds::is_makefile(path) || has_ending(path, ["pdf"]))
+        || kinds::virtualenv_part(path, |_| false).is_some()
+        || kinds::is_object_or_backup(path)
+        || (matches!(content, Content::File(data) if data.executable) && !is_code(path))
 }
 
 fn size_in_lfs_pointer(content: &[u8]) -> Option<u64> {

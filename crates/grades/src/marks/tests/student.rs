@@ -74,7 +74,7 @@ impl Inputs {
                 deadline,
                 course: None,
             },
-            standing: &Default::default(),
+            allowances: &Default::default(),
             records: &StudentRecords {
                 decision: Some(toml::from_str(self.decision).unwrap()),
                 sheet_marks: vec![self.sheet_mark.map(Points)],
