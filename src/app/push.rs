@@ -5,6 +5,7 @@ use engine::assignment::deadline::AttemptRule;
 use engine::runner::{Listener, Stage};
 use grades::marks::MarkingScheme;
 use grades::report::feedback_pages;
+use jiff::Timestamp;
 use lms::api::{Choices, Connection, FinalGrades, Plan, PulledFolder, Pushed};
 use model::SubmissionReport;
 use model::text::shown;
@@ -39,6 +40,7 @@ pub fn plan_push<'a>(
         report,
         pages: pages.map(|page| outcome.folder.join(page)).collect(),
         counts_lateness: students().map(|it| counts_lateness(scheme, it)).collect(),
+        missed_deadlines: students().map(|it| missed_deadline(scheme, it)).collect(),
         max_grade: scheme.max_grade(),
         is_pulled,
     };
@@ -71,4 +73,18 @@ fn counts_lateness(scheme: &MarkingScheme, student: &SubmissionReport) -> bool {
         (Some(ours), Some(theirs)) => ours > deadline.time_zone.to_datetime(theirs.at),
         _ => true,
     }
+}
+
+/// The student's own deadline, if work that came after it has cost something or is left out.
+fn missed_deadline(scheme: &MarkingScheme, student: &SubmissionReport) -> Option<Timestamp> {
+    let (deadline, mark) = (scheme.deadline.as_ref()?, student.mark.as_ref()?);
+    if let Some(late) = mark.late.as_ref().filter(|_| deadline.penalises()) {
+        return deadline
+            .time_zone
+            .to_timestamp(late.dates.as_ref()?.due)
+            .ok();
+    }
+    let choice = student.origin.attempt.as_ref()?.choice.as_ref()?;
+    let is_left_out = deadline.attempt != AttemptRule::Last && choice.last_at > deadline.due.0;
+    (is_left_out && mark.decisions.is_empty()).then(|| deadline.instant())
 }

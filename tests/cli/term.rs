@@ -238,6 +238,28 @@ fn the_roster_ties_repositories_to_the_lms_sheet() {
 }
 
 #[test]
+fn a_github_login_is_not_a_classmates_login_in_the_lms() {
+    let lab = course("");
+    lab.write(
+        "roster.csv",
+        "name,github\nJo Example,jexample\nBob Sample,bob\n",
+    );
+    hand_in(&lab, "hw1", "jexample", 3);
+    hand_in(&lab, "hw1", "bob", 3);
+    let header =
+        "Student,ID,SIS User ID,SIS Login ID,Section,Homework 1 (31)\nPoints Possible,,,,,2";
+    let rows = "Jay Example,901,11,jexample,A,\nB. Sample,902,12,bob,A,";
+    lab.write("canvas.csv", format!("{header}\n{rows}\n"));
+    lab.run("grade -C hw1 hw1/class --worksheet canvas.csv")
+        .exits(0);
+    let filled = lab.read("hw1/reports/canvas.csv");
+    assert!(
+        filled.contains("jexample,A,\n") && filled.contains("bob,A,2\n"),
+        "{filled}"
+    );
+}
+
+#[test]
 fn no_program_and_no_handout_gets_the_roster() {
     let lab = course("[student.13]\nextension = '2 days'");
     let mut spy = String::new();

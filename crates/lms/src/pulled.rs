@@ -40,6 +40,8 @@ pub struct PulledSubmission {
     /// The id in the reports, and the name of its folder. It is the same in every pull.
     pub id: String,
     pub name: String,
+    /// Such as the name under blind marking, which a decision may be headed with.
+    pub former_names: Vec<String>,
     /// Those whose work it is. It is empty under blind marking.
     pub members: Vec<Member>,
     /// The oldest first. Each is whole, and takes no file from an earlier one.
@@ -48,6 +50,8 @@ pub struct PulledSubmission {
     pub own_due: Option<Timestamp>,
     /// What the staff should know, such as that it is still a draft.
     pub remarks: Vec<String>,
+    /// Why it may not be their work, which sends it to review.
+    pub doubt: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

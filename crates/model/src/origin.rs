@@ -106,6 +106,8 @@ pub struct LmsDue {
     pub at: jiff::Timestamp,
     /// Whether it is from an extension or an override.
     pub is_own: bool,
+    /// Whether it is later than the class's, and so must take no time away.
+    pub is_extension: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

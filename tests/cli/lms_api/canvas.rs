@@ -33,7 +33,7 @@ pub fn answer(call: &Call, school: &mut School) -> Answer {
     let students = school.students.iter();
     match (&*call.method, &Vec::from_iter(path.split('/'))[1..]) {
         ("GET", ["work", ..]) => Answer::new(302, "").with("Location", call.store.clone() + &path),
-        ("GET", ["assignment"]) => Answer::json(settings(school)),
+        ("GET", ["assignment"]) => Answer::json(school.with_settings(settings(school))),
         ("GET", ["courses", "1", "users"]) => {
             let user = |it: &Student| json!({ "id": it.id, "name": it.name, "email": it.email() });
             page(call, students.map(user).collect())
@@ -143,7 +143,7 @@ fn submission(call: &Call, student: &Student) -> Value {
     let comments = student.comments.iter().map(|comment| {
         let files = comment.files.iter();
         let files = Vec::from_iter(files.map(|it| json!({ "id": 1, "display_name": it.name })));
-        json!({ "id": comment.id, "author_id": comment.author, "comment": comment.text, "attachments": files })
+        json!({ "id": comment.id, "author_id": comment.author, "attempt": comment.attempt, "comment": comment.text, "attachments": files })
     });
     let rest = json!({
         "user_id": student.id, "submission_history": history, "group": { "id": student.group },
@@ -182,6 +182,7 @@ fn update(call: &Call, school: &mut School, user: u64) -> Answer {
         let comment = Comment {
             id: school.tick(),
             author: TEACHER,
+            attempt: field("comment[attempt]").map(|it| it.parse().unwrap()),
             text: text.clone(),
             files: school.uploads[&upload].clone(),
         };

@@ -58,7 +58,7 @@ fn function(name: &str, call: &Call, school: &mut School) -> Answer {
             "advancedgrading": [{ "method": school.has_rubric.then_some("rubric") }],
         }}),
         "mod_assign_get_assignments" => {
-            json!({ "courses": [{ "assignments": [settings(school)] }] })
+            json!({ "courses": [{ "assignments": [school.with_settings(settings(school))] }] })
         }
         "mod_assign_list_participants" => students.map(|it| participant(school, it)).collect(),
         "mod_assign_get_submissions" => {

@@ -128,3 +128,13 @@ fn blind_marking_shows_no_name_and_its_end_changes_no_id() {
         assert_eq!(blind.student(id.unwrap())["score"], 10.0);
     }
 }
+
+#[test]
+fn timely_work_that_is_replaced_late_is_pointed_out() {
+    let (lab, mock) = course(Kind::Moodle);
+    pull(&lab, &mock).exits(0);
+    mock.school().students[ADA].attempts[0].at = DUE + HOUR;
+    for _ in 0..2 {
+        lab.run("pull").exits(0).says("replaced by late work");
+    }
+}

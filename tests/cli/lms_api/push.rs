@@ -1,3 +1,5 @@
+use serde_json::{Value, json};
+
 use super::school::{Comment, TEACHER, file};
 use super::*;
 
@@ -162,6 +164,9 @@ fn every_member_gets_the_groups_grade() {
                 .contains("Team Red")
         );
 
+        decide(&lab, "Bob Sample", 1.0);
+        lab.run("push --yes").exits(2).says("a group has one grade");
+
         // Canvas would hand Ada's new grade on to Bob.
         mock.school().students[BOB].grade = Some(2.0);
         decide(&lab, "Team Red", 9.0);
@@ -171,6 +176,7 @@ fn every_member_gets_the_groups_grade() {
 
         mock.school().students[CY].group = Some(8);
         lab.run("push --yes").exits(1).says("pull again");
+        lab.run("pull").says("members have changed");
     }
 }
 
@@ -197,11 +203,130 @@ fn lateness_costs_once_in_canvas() {
     lab.run("push --yes").exits(0);
     assert_eq!(adas_score(), Some(8.0));
 
-    // A teacher pardons her in Canvas.
+    // A teacher pardons her in Canvas, where only the sections have due dates.
+    mock.school().settings.push(("due_at", Value::Null));
     mock.school().students[ADA].state = "none".to_owned();
     lab.run("pull").exits(0);
     lab.run("push --yes").exits(0);
     assert_eq!(adas_score(), Some(10.0));
+}
+
+#[test]
+fn lateness_costs_once_in_moodle() {
+    let (lab, mock) = course(Kind::Moodle);
+    mock.school().settings.push(("gradepenalty", json!(1)));
+    mock.school().students[ADA].attempts[0].at = DUE + HOUR;
+    lab.settings(&format!("{POINTS}{PENALTY}"));
+    pull(&lab, &mock).exits(0);
+    lab.run("push --yes").exits(1).says("grade penalties off");
+    assert_eq!(mock.school().grades(), [None, Some(0.0), None]);
+    lab.settings(POINTS);
+    lab.run("push --yes").exits(0);
+    assert_eq!(mock.school().grades(), [Some(10.0), Some(0.0), None]);
+}
+
+#[test]
+fn the_markers_own_override_is_not_the_classs_due_date() {
+    let (lab, mock) = course(Kind::Moodle);
+    mock.school()
+        .settings
+        .push(("duedate", json!(DUE + 4 * DAY)));
+    mock.school().students[CY].hand_in(DUE + HOUR, RIGHT);
+    lab.settings(&format!("{POINTS}{}", PENALTY.replace("03-02", "03-03")));
+    pull(&lab, &mock).exits(0);
+    lab.run("push --yes").exits(0);
+    assert_eq!(mock.school().grades()[CY], Some(10.0));
+}
+
+#[test]
+fn no_grade_uses_up_a_moodle_groups_attempts() {
+    let (lab, mock) = course(Kind::Moodle);
+    mock.school().has_groups = true;
+    let reopening = [
+        ("attemptreopenmethod", json!("automatic")),
+        ("maxattempts", json!(3)),
+    ];
+    mock.school().settings.extend(reopening);
+    pull(&lab, &mock);
+    lab.run("push --yes").exits(2).says("Grant attempts");
+}
+
+#[test]
+fn a_canvas_group_whose_members_have_different_work_is_reviewed() {
+    let (lab, mock) = course(Kind::Canvas);
+    mock.school().has_groups = true;
+    mock.school().students[BOB].attempts[0].at += 1;
+    for member in [ADA, BOB] {
+        mock.school().students[member].group = Some(8);
+    }
+    pull(&lab, &mock).exits(0).says("a change of groups");
+    lab.run("push --yes").says("No final grade yet");
+    assert_eq!(mock.school().grades(), [None; 3]);
+}
+
+#[test]
+fn canvas_keeps_the_feedback_on_an_earlier_attempt() {
+    let (lab, mock) = pushed_course(Kind::Canvas);
+    mock.school().students[BOB].hand_in(DUE, RIGHT);
+    lab.run("pull").exits(0);
+    lab.run("push --yes").exits(0);
+    let school = mock.school();
+    let attempts = school.students[BOB].comments.iter().map(|it| it.attempt);
+    assert_eq!(Vec::from_iter(attempts), [Some(1), Some(2)]);
+}
+
+#[test]
+fn an_extension_in_the_lms_takes_no_time_away_and_holds_for_repositories() {
+    for kind in BOTH {
+        let (lab, mock) = course(kind);
+        mock.school().students[ADA].attempts[0].at = DUE + 2 * DAY;
+        mock.school().students[ADA].own_due = Some(DUE + HOUR);
+        lab.settings(&format!("{POINTS}{}", PENALTY.replace("03-02", "03-05")));
+        let pulled = pull(&lab, &mock);
+        assert_eq!(
+            super::pull::named(&pulled, "Ada Example")["mark"]["grade"],
+            10
+        );
+
+        let lab = new_lab();
+        let ada = crate::git::Repository::new(&lab, "class/ada");
+        ada.write("main.sh", RIGHT).git("add --all");
+        ada.git_at("2026-03-02 12:30", "commit --message Work");
+        lab.settings(&format!("{POINTS}{PENALTY}"))
+            .write("../roster.csv", "email\nada@example.org")
+            .write(
+                "../course.toml",
+                "assignments = ['hw']\nroster = 'roster.csv'",
+            );
+        lab.run("grade class").exits(0);
+        let push = format!("push '{}' --yes", mock.url());
+        lab.run(&push)
+            .exits(1)
+            .says("has a later due date in the LMS");
+        lab.write("decisions.toml", "[ada]\nextension = '1 hour'");
+        lab.run(&push).exits(0);
+        assert_eq!(mock.school().grades()[ADA], Some(10.0));
+    }
+}
+
+#[test]
+fn decisions_find_a_pulled_student_by_a_roster_id_or_a_blind_name() {
+    let (lab, mock) = course(Kind::Moodle);
+    mock.school().is_blind = true;
+    let blind = pull(&lab, &mock);
+    let wrong = blind.students().iter().find(|it| it["score"] == 0).unwrap();
+    decide(&lab, wrong["name"].as_str().unwrap(), 3.0);
+    mock.school().is_revealed = true;
+    let decisions = lab.read("decisions.toml") + "[S1]\ngrade = 9\nreason = 'Seen'";
+    lab.write("decisions.toml", decisions)
+        .write("../roster.csv", "id,name\nS1,Ada Example\nS2,Bob Sample")
+        .write(
+            "../course.toml",
+            "assignments = ['hw']\nroster = 'roster.csv'",
+        );
+    lab.run("pull").exits(0);
+    lab.run("push --yes").exits(0);
+    assert_eq!(mock.school().grades(), [Some(9.0), Some(3.0), None]);
 }
 
 #[test]

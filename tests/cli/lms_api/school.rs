@@ -22,6 +22,8 @@ pub struct School {
     pub is_revealed: bool,
     pub has_rubric: bool,
     pub has_workflow: bool,
+    /// More of the assignment's settings, under the LMS's own names.
+    pub settings: Vec<(&'static str, serde_json::Value)>,
     pub takes_files: bool,
     /// Grades are accepted with no error, and not saved.
     pub drops_grades: bool,
@@ -65,6 +67,7 @@ pub struct File {
 pub struct Comment {
     pub id: u64,
     pub author: u64,
+    pub attempt: Option<u64>,
     pub text: String,
     pub files: Vec<File>,
 }
@@ -116,11 +119,19 @@ impl School {
             is_revealed: false,
             has_rubric: false,
             has_workflow: false,
+            settings: Vec::new(),
             takes_files: true,
             drops_grades: false,
             uploads: HashMap::new(),
             clock: 1000,
         }
+    }
+
+    pub fn with_settings(&self, mut usual: serde_json::Value) -> serde_json::Value {
+        for (key, value) in &self.settings {
+            usual[key] = value.clone();
+        }
+        usual
     }
 
     pub fn tick(&mut self) -> u64 {

@@ -25,7 +25,7 @@ pub struct Upload {
     /// The LMS lists the student, who has handed in nothing.
     pub is_missing: bool,
     pub remarks: Vec<Remark>,
-    /// Set if it may lack files through no fault of the student's.
+    /// Set if these may not be the student's files, or not all of them.
     pub doubt: Option<Doubt>,
     /// What was chosen or left out in the download, such as online text.
     pub notes: Vec<String>,

@@ -126,7 +126,14 @@ impl Arrival<'_> {
             Extension::Until(time) => time.saturating_add(clock.ahead),
         };
         let pulled = self.origin.lms_due.filter(|due| due.is_own);
-        let pulled = pulled.map(|due| deadline.time_zone.to_datetime(due.at));
+        let pulled = pulled.map(|due| {
+            let own = deadline.time_zone.to_datetime(due.at);
+            if due.is_extension {
+                own.max(usual)
+            } else {
+                own
+            }
+        });
         let in_lms = pulled.or(self.rows().map(|row| clock.due_of(row, usual)).max());
         let due = self.extension().map(end_of).or(in_lms).unwrap_or(usual);
 

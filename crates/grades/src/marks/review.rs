@@ -274,5 +274,9 @@ fn note_on_judging(judged: &SubmissionReport, decision: Option<&Decision>) -> Op
     }
     let proposed = judged.proposal.as_ref().map(|proposal| proposal.score);
     let score = judged.score.or(proposed)?;
-    Some(format!("As judged, the new work scores {score}"))
+    let mut note = format!("As judged, the new work scores {score}");
+    if let Some(grade) = decision.and_then(|decision| decision.grade) {
+        note += &format!(", but accepting it keeps your `grade` of {grade}");
+    }
+    Some(note)
 }

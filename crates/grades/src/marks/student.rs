@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use engine::assignment::deadline::Deadline;
 use engine::assignment::{Decision, Decisions};
-use model::{Cause, Comment, Mark, Origin, Points, SlipDays, Status, SubmissionReport};
+use model::text::folded;
+use model::{Cause, Comment, Mark, Member, Origin, Points, SlipDays, Status, SubmissionReport};
 
 use super::bindings::{Binding, Outdated};
 use super::course::{Allowances, Person, Untied};
@@ -191,6 +192,13 @@ impl StudentInputs<'_> {
                 decision.key
             );
         }
+        ensure!(
+            !decision.sets_points() || !is_for_one_member(&decision.key, student),
+            "{DECISIONS}, [{:?}]: that is one member of {}, and a group has one grade; head the table [{:?}], or change that member's grade in the LMS",
+            decision.key,
+            student.name,
+            student.id
+        );
         let stays_missing = student.status == Status::Missing && !decision.sets_points();
         if stays_missing && decision.folder.is_some() {
             let remark = "A corrected folder is not graded for those who are not in the download; add their work to it";
@@ -305,6 +313,15 @@ impl StudentInputs<'_> {
         }
         LatePolicy::new(deadline, arrival, self.scheme.max_grade())
     }
+}
+
+/// A group that is known by one member's id, as on Gradescope, has no key but its members'.
+fn is_for_one_member(key: &str, group: &SubmissionReport) -> bool {
+    let members = &group.origin.members;
+    let has_own_id = members.iter().all(|member| !member.ids.contains(&group.id));
+    let is_key = |word: &String| folded(word) == folded(key);
+    let is_named = |member: &Member| member.ids.iter().chain([&member.name]).any(is_key);
+    members.len() > 1 && has_own_id && members.iter().any(is_named)
 }
 
 /// The desk's general comments, its comments by file and line, and then those of the sheet.

@@ -43,6 +43,8 @@ pub(crate) struct Work {
     /// The oldest first. None is empty.
     pub attempts: Vec<Attempt>,
     pub remarks: Vec<String>,
+    /// Why it may not be their work.
+    pub doubt: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -55,19 +57,22 @@ pub(crate) struct Student {
     /// It is `None` under blind marking.
     pub member: Option<Member>,
     pub due: Due,
+    /// Whether the LMS will deduct for lateness, with no way to keep it from that.
+    pub is_penalised: bool,
     /// The [`Attempt::stamp`] of their last attempt.
     pub stamp: Option<String>,
 }
 
 /// In the order of leniency.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Due {
-    /// The LMS was not asked, as there is no work.
+    /// The LMS does not tell it for a student who has no work.
     #[default]
     Unknown,
     At(Timestamp),
-    /// They have no due date, or a teacher has waived their lateness.
     Never,
+    /// A teacher has pardoned their lateness.
+    Waived,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -109,6 +114,13 @@ impl Attempt {
     }
 }
 
+impl Student {
+    /// `time` is the start of a minute, all of which is on time.
+    pub fn is_due_after(&self, time: Timestamp) -> bool {
+        matches!(self.due, Due::At(due) if due.duration_since(time).as_mins() > 0)
+    }
+}
+
 impl Work {
     /// The name, with the id.
     pub fn who(&self) -> String {
@@ -117,13 +129,12 @@ impl Work {
 
     /// Its due date, where that is not the class's. A group has the latest of its members'.
     pub fn own_due(&self, class_due: Option<Timestamp>) -> Option<Timestamp> {
+        let last = self.attempts.last().and_then(|attempt| attempt.at);
         match self.students.iter().map(|student| student.due).max()? {
             Due::Unknown => None,
             Due::At(due) => Some(due).filter(|&due| Some(due) != class_due),
-            Due::Never => {
-                let last = self.attempts.last()?.at?;
-                Some(last).filter(|&last| class_due.is_some_and(|due| last > due))
-            }
+            Due::Never => last.filter(|&last| class_due.is_some_and(|due| last > due)),
+            Due::Waived => last.filter(|&last| class_due.is_none_or(|due| last > due)),
         }
     }
 
@@ -134,6 +145,19 @@ impl Work {
         members.sort();
         let due = self.own_due(class_due).or(class_due);
         short_digest(serde_json::json!((attempts, members, due)).to_string())
+    }
+}
+
+/// The date that most students have. The assignment's own may be an override for whoever asks.
+pub(crate) fn class_due(assignment: &Assignment, works: &[Work]) -> Option<Timestamp> {
+    const FEWEST_TO_TELL: usize = 3;
+    let students = works.iter().flat_map(|work| &work.students);
+    let dues = Vec::from_iter(students.map(|it| it.due).filter(|&due| due != Due::Unknown));
+    match model::most_frequent(dues.iter().copied()) {
+        Some((Due::At(due), count)) if count >= FEWEST_TO_TELL && count * 2 > dues.len() => {
+            Some(due)
+        }
+        _ => assignment.due,
     }
 }
 

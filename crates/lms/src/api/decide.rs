@@ -70,6 +70,7 @@ fn is_up_to_date(facts: &Facts, held: &Entry) -> bool {
         && is_same_comment(&held.comment, &wanted.comment)
         && (held.page == wanted.page || wanted.page.is_none() || is_colleagues_page)
         && !facts.standing.is_for_earlier_work
+        && facts.standing.comment_ids.len() <= 1
         && !waives_late_policy(facts.standing, facts.counts_lateness)
 }
 

@@ -10,7 +10,7 @@ use model::{Member, Origin, Points, Report, Status, SubmissionReport};
 use super::class::{Assignment, CommentFormat, Student, Work};
 use super::plan::{Held, HoldKind};
 use super::short_digest;
-use crate::worksheet::{SAME_MAXIMUM_WITHIN, comment};
+use crate::worksheet::{SAME_MAXIMUM_WITHIN, comment, is_same_person};
 
 const SEE_THE_PAGE: &str = "The details are in the feedback file.";
 
@@ -21,6 +21,8 @@ pub struct FinalGrades<'a> {
     pub pages: Vec<PathBuf>,
     /// Whether lateness is in their grade, so that the LMS must deduct nothing.
     pub counts_lateness: Vec<bool>,
+    /// The deadline that their work has missed, if it has.
+    pub missed_deadlines: Vec<Option<Timestamp>>,
     pub max_grade: Points,
     /// Whether the class is `pulled/`.
     pub is_pulled: bool,
@@ -154,8 +156,11 @@ impl<'a> Roll<'a> {
 
     fn find(&self, member: &Member) -> Result<(&'a Student, &'a Work), String> {
         let ids = member.ids.iter();
-        let fits = ids.filter_map(|id| self.students.get(&id.to_lowercase()));
-        let fits: Vec<_> = fits.flatten().copied().collect();
+        let mut fits: Vec<(&Student, &Work)> = Vec::new();
+        for id in ids {
+            let holders = self.students.get(&id.to_lowercase()).into_iter().flatten();
+            fits.extend(holders.filter(|(student, _)| is_same_person(id, member, &student.name)));
+        }
         match fits.first() {
             Some(&first) if fits.iter().all(|fit| fit.0.user == first.0.user) => Ok(first),
             Some(_) => Err(format!("has {}, who fits several students", member.name)),

@@ -4,13 +4,14 @@
 //! |---|---|
 //! | `http`, `agent`, `token` | Every request, and where the token may go |
 //! | `class` | What an LMS says, in the same types for all |
-//! | `pull`, `folder`, `names` | Keeps `pulled/` like the LMS |
+//! | `pull`, `folder`, `names`, `changes` | Keeps `pulled/` like the LMS |
 //! | `grades`, `decide`, `plan` | Whose grade is whose, and what may be sent |
 //! | `push`, `sent` | Sends it, reads it back and remembers it |
 //!
 //! An LMS adds only an [`Api`] and a [`Client`], which translate and decide nothing.
 
 mod agent;
+mod changes;
 pub(crate) mod class;
 mod decide;
 mod folder;

@@ -9,7 +9,7 @@ use model::SubmissionReport;
 use model::text::{listed, plural, shown};
 use serde::Serialize;
 
-use super::class::{Entry, LmsLateness, Standing, Student};
+use super::class::{Entry, LmsLateness, Standing, Student, Work, class_due};
 use super::decide::{
     Decision, Facts, decide, held_entry, is_same_comment, is_same_grade, waives_late_policy,
 };
@@ -137,7 +137,7 @@ impl<'a> Plan<'a> {
             ));
         }
 
-        let matches = plan.match_students(grades, &Roll::new(&works));
+        let matches = plan.match_students(grades, &works);
         let overwritten = overwritten_users(&choices.overwrite, grades, &matches)?;
         let students = matches.iter().flat_map(|(_, students)| students);
         let users: Vec<u64> = students.map(|student| student.user).collect();
@@ -156,15 +156,16 @@ impl<'a> Plan<'a> {
         short_digest(serde_json::json!((&self.preview, entries)).to_string())
     }
 
-    fn match_students<'w>(&mut self, grades: &FinalGrades, roll: &Roll<'w>) -> Vec<Match<'w>> {
+    fn match_students<'w>(&mut self, grades: &FinalGrades, works: &'w [Work]) -> Vec<Match<'w>> {
         let assignment = &self.connection.assignment;
+        let (roll, due) = (Roll::new(works), class_due(assignment, works));
         let submissions = &grades.report.submissions;
         let mut matches = Vec::new();
         let mut claims = HashMap::<u64, usize>::new();
         let (mut unfinished, mut withdrawn) = (Vec::new(), Vec::new());
         for (index, own) in submissions.iter().enumerate() {
             let recipients = if grades.is_pulled {
-                roll.by_id(own, &self.folder.state.works, assignment.due)
+                roll.by_id(own, &self.folder.state.works, due)
             } else {
                 roll.by_members(own, assignment.grades_groups_whole)
             };
@@ -233,6 +234,22 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
 
+        let counts_lateness = grades.counts_lateness[*index];
+        if counts_lateness && students.iter().any(|student| student.is_penalised) {
+            let why = "is late, and the LMS would deduct for that again; switch its grade penalties off for this assignment";
+            self.preview.held.push(Held::of(own, HoldKind::Unsure, why));
+            return Ok(());
+        }
+
+        // A pull has brought those dates into the grade.
+        if let Some(missed) = grades.missed_deadlines[*index].filter(|_| !grades.is_pulled)
+            && students.iter().any(|student| student.is_due_after(missed))
+        {
+            let why = "is late here, but has a later due date in the LMS; give that as an `extension` in decisions.toml";
+            self.preview.held.push(Held::of(own, HoldKind::Unsure, why));
+            return Ok(());
+        }
+
         let points = final_grade(own).context("the grade is not final")?.0;
         let mut grade = ((points * factor * 100.0).round() / 100.0).max(0.0);
         if grade > assignment.maximum && !assignment.takes_extra_credit {
@@ -247,7 +264,6 @@ impl<'a> Plan<'a> {
         let page_bytes = short_digest(read_page(&page)?);
         let redacted = grades.report.for_student(own);
         let page_digest = (assignment.takes_pages).then(|| digest_of_page(&redacted, own));
-        let counts_lateness = grades.counts_lateness[*index];
 
         let mut rows = Vec::new();
         for (&student, before) in students.iter().zip(standings) {

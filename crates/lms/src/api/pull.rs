@@ -13,7 +13,8 @@ use model::log::OrLog;
 use model::storage::{Durability, folder_of};
 use model::text::shown;
 
-use super::class::{Attempt, Due, Work};
+use super::changes;
+use super::class::{self, Attempt, Due, Work};
 use super::folder::{write_file, write_json};
 use super::http::unless_outage;
 use super::names::safe_paths;
@@ -106,7 +107,7 @@ impl<'a> Pull<'a> {
 
         let manifest = self.folder.path.join(MANIFEST);
         write_json(&manifest, &UNFINISHED)?;
-        let due = self.connection.assignment.due;
+        let due = class::class_due(&self.connection.assignment, &self.works);
         let mut pulled = Pulled {
             title: self.connection.assignment.title.clone(),
             folder: self.folder.path.clone(),
@@ -130,6 +131,7 @@ impl<'a> Pull<'a> {
 
         let state = &mut self.folder.state;
         let earlier = std::mem::take(&mut state.class.submissions);
+        changes::recall(&earlier, &mut submissions, due);
         keep_those_who_left(earlier, &mut submissions, &mut pulled.notes);
         state.class = PulledClass { due, submissions };
         state.works = stamps;
@@ -268,9 +270,11 @@ fn manifest_entry(work: &Work, class_due: Option<jiff::Timestamp>) -> PulledSubm
     PulledSubmission {
         id: work.id.clone(),
         name: work.name.clone(),
+        former_names: Vec::new(),
         members: students.filter_map(|it| it.member.clone()).collect(),
         attempts: attempts.collect(),
         own_due: work.own_due(class_due),
+        doubt: work.doubt.clone(),
         remarks,
     }
 }

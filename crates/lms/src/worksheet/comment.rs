@@ -63,6 +63,9 @@ pub(crate) fn result_lines(student: &SubmissionReport) -> Vec<String> {
             None => format!("Days late: {} (-{})", late.days, late.penalty),
         });
     }
+    for decision in &mark.decisions {
+        lines.push(format!("Decided by the staff: {decision}"));
+    }
     lines.extend(mark.slip_days.map(|days| days.to_string()));
     lines
 }

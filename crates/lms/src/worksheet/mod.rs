@@ -22,7 +22,7 @@ pub(crate) use self::format::{
     AssignmentHeading, GroupListReader, SheetContents, SheetFormat, assignment_column,
 };
 pub use self::roster::name_key;
-pub(crate) use self::roster::{Roster, RowMatch, group_key};
+pub(crate) use self::roster::{Roster, RowMatch, group_key, is_same_person};
 use crate::table::{self, Row, Table};
 use crate::{ALL, Lms};
 

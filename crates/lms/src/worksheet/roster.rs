@@ -189,7 +189,10 @@ impl<'s> Roster<'s> {
         let mut is_sure = true;
         for member in members {
             let found = first_found([
-                self.with_other_id(&member.ids),
+                self.with_other_id(member.ids.iter().filter(|id| {
+                    let rows = self.with_other_id([id]);
+                    rows.iter().any(|row| is_same_person(id, member, &row.name))
+                })),
                 self.with_id_of(member, has_lasting_ids),
                 self.with_name(&member.name),
             ]);
@@ -202,6 +205,24 @@ impl<'s> Roster<'s> {
             RowMatch::one_of(&rows)
         }
     }
+}
+
+/// Whether a member is the person of this name who shares `id` with them. An address or a number
+/// settles that. A login may be one person's on GitHub and another's in the LMS.
+pub(crate) fn is_same_person(id: &str, member: &Member, name: &str) -> bool {
+    let [own, other] = [&*member.name, name].map(folded);
+    let words = |name: &str| {
+        let words = name.split(|c: char| !c.is_alphanumeric());
+        Vec::from_iter(words.filter(|word| !word.is_empty()).map(str::to_owned))
+    };
+    let abbreviates = |short: &str, long: &str| {
+        let long = words(long);
+        words(short)
+            .iter()
+            .all(|word| long.iter().any(|it| it.starts_with(word)))
+    };
+    let is_login = !id.contains('@') && id.contains(char::is_alphabetic);
+    !is_login || abbreviates(&own, &other) || abbreviates(&other, &own)
 }
 
 /// The first lookup that found anything.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lms::pulled::{PulledClass, PulledSubmission};
-use model::{LmsDue, Obstacle};
+use model::{Cause, LmsDue, Obstacle, ReviewCondition};
 
 use crate::intake::attempt::{Attempt, AttemptFiles, Moment};
 use crate::intake::item::Item;
@@ -23,6 +23,7 @@ pub(super) fn uploads(class: PulledClass, entries: Vec<Item>) -> Result<Vec<Uplo
         upload.origin.lms_due = own_due.or(class.due).map(|at| LmsDue {
             at,
             is_own: own_due.is_some(),
+            is_extension: class.due.is_some_and(|usual| at > usual),
         });
         uploads.push(upload);
     }
@@ -63,6 +64,9 @@ fn upload_of(submission: PulledSubmission, mut folders: HashMap<String, Item>) -
     for remark in &submission.remarks {
         upload.remark(remark, None);
     }
+    upload.origin.aliases = submission.former_names;
+    let doubt = |reason| Cause::Upload.doubt(ReviewCondition::Always, reason);
+    upload.doubt = submission.doubt.map(doubt);
     upload.set_members(submission.members);
     upload
 }

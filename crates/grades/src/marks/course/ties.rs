@@ -34,12 +34,19 @@ impl fmt::Display for Untied {
 }
 
 impl CourseContext {
-    /// Gives the folders of a plain class the names and the ids that the roster has.
+    /// Gives the students the roster's ids, and the folders of a plain class its names too.
     pub fn name_students(&self, class: &mut Class) {
         let Some(roster) = &self.rules.roster else {
             return;
         };
         if !class.lms.is_plain_folder() {
+            for upload in &mut class.uploads {
+                let rows = upload.origin.members.iter().flat_map(|it| roster.find(it));
+                let ids = rows.flat_map(|row| &roster.students()[row].ids);
+                let new = ids.filter(|id| !upload.origin.aliases.contains(id));
+                let new = Vec::from_iter(new.cloned());
+                upload.origin.aliases.extend(new);
+            }
             return;
         }
         let folders = Vec::from_iter(class.uploads.iter().map(|upload| &*upload.id));

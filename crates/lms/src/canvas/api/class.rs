@@ -1,6 +1,6 @@
 //! Reads who is in the class, and what they have handed in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use model::Member;
@@ -106,6 +106,12 @@ impl Canvas {
         } else if let Some(newest) = newest {
             work.attempts = newest.attempts();
         }
+        // Saving a grade makes such a copy look like the new group's.
+        let copies = own.iter().filter_map(|it| it.current.attempt());
+        if BTreeSet::from_iter(copies.map(|copy| copy.files_stamp())).len() > 1 {
+            let doubt = "the members have different work in Canvas, as after a change of groups, and the newest was judged";
+            work.doubt = Some(doubt.to_owned());
+        }
         if foreign.iter().any(|it| it.current.submitted_at.is_some()) {
             let remark = "A member has handed in with another group";
             work.remarks.push(remark.to_owned());
@@ -124,9 +130,11 @@ impl Canvas {
             name: "Student".to_owned(),
             member: None,
             due: match submission.cached_due_date {
-                Some(due) if !is_waived => Due::At(due),
-                _ => Due::Never,
+                _ if is_waived => Due::Waived,
+                Some(due) => Due::At(due),
+                None => Due::Never,
             },
+            is_penalised: false,
             stamp: submission.stamp(),
         };
         if !self.is_blind()

@@ -35,10 +35,12 @@ pub(super) fn read(canvas: &Canvas, users: &[u64]) -> Result<Vec<Standing>> {
 }
 
 fn standing(canvas: &Canvas, submission: &Submission) -> Standing {
-    // All other comments are a conversation, which is neither read nor touched.
+    // All other comments are a conversation or on earlier attempts, and are neither read nor touched.
     let is_generated = |comment: &&Comment| {
         let is_staffs = (comment.author_id).is_some_and(|id| !canvas.users.contains_key(&id));
-        is_staffs && comment.comment.as_deref().is_some_and(has_generated_part)
+        let attempt = |number: Option<u32>| number.unwrap_or(1).max(1);
+        let is_current = attempt(comment.attempt) == attempt(submission.current.attempt);
+        is_staffs && is_current && comment.comment.as_deref().is_some_and(has_generated_part)
     };
     let mut generated = Vec::from_iter(submission.submission_comments.iter().filter(is_generated));
     generated.sort_by_key(|comment| comment.id);
@@ -95,6 +97,7 @@ pub(super) fn send(
         fields.push(field("submission[seconds_late_override]", 0));
     }
 
+    let mut outdated = &before.comment_ids[..];
     if (&entry.comment, &entry.page) != (&before.entry.comment, &before.entry.page) {
         fields.push(field("comment[text_comment]", &entry.comment));
         fields.extend((before.attempt).map(|number| field("comment[attempt]", number)));
@@ -103,12 +106,15 @@ pub(super) fn send(
             let file = calls.upload(&files, &page_name(digest), delivery.page)?;
             fields.push(field("comment[file_ids][]", file));
         }
-        // The old comment goes first, so that no interruption can leave two.
-        for id in &before.comment_ids {
-            let comment = format!("{path}/comments/{id}");
-            let deleted = calls.change(Method::DELETE, &comment, Vec::new());
-            deleted.context("cannot remove the earlier feedback")?;
-        }
+    } else {
+        outdated.split_off_last();
     }
-    calls.change(Method::PUT, &path, fields)
+    calls.change(Method::PUT, &path, fields)?;
+    // Old comments go last, so that a refusal loses none. The next push removes any that stay.
+    for id in outdated {
+        let comment = format!("{path}/comments/{id}");
+        let deleted = calls.change(Method::DELETE, &comment, Vec::new());
+        deleted.context("cannot remove the earlier feedback")?;
+    }
+    Ok(())
 }

@@ -98,6 +98,7 @@ pub(super) struct Comment {
     /// It is absent for a student under anonymous grading.
     pub author_id: Option<u64>,
     pub comment: Option<String>,
+    pub attempt: Option<u32>,
     pub attachments: Option<Vec<Attachment>>,
 }
 

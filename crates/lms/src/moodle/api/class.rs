@@ -58,14 +58,21 @@ pub(super) fn read(moodle: &Moodle) -> Result<Vec<Work>> {
     }
 
     let mut works = Vec::from_iter(by_owner.into_values());
-    let mut with_work = Vec::new();
-    for work in works.iter_mut().filter(|work| !work.attempts.is_empty()) {
+    let mut students = Vec::new();
+    for work in &mut works {
         for student in &mut work.students {
             student.stamp = work.attempts.last().map(Attempt::stamp);
-            with_work.push(student);
+            students.push(student);
         }
     }
-    moodle.add_due_dates(with_work)?;
+    moodle.add_due_dates(students)?;
+    for work in &mut works {
+        let last = work.attempts.last().and_then(|attempt| attempt.at);
+        for student in &mut work.students {
+            let is_late = matches!(student.due, Due::At(due) if last > Some(due));
+            student.is_penalised = is_late && moodle.settings.gradepenalty != 0;
+        }
+    }
     Ok(works)
 }
 
@@ -180,6 +187,7 @@ impl Moodle {
         let answers = self.calls.read_each::<Dates>(function, &arguments)?;
         for (student, answer) in students.into_iter().zip(answers) {
             let dates = match answer {
+                Err(_) if student.stamp.is_none() => continue,
                 Err(refusal) if refusal.errorcode == "userisfilteredout" => bail!(
                     "Moodle hides the due dates of those whom your filters hide; open the assignment's submissions in Moodle, and clear the filters for status, marker and initials"
                 ),

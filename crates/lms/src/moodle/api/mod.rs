@@ -71,6 +71,10 @@ fn describe(module: &Module, settings: &Settings) -> Assignment {
         refusal = Some(
             "this assignment takes its grades from a rubric or marking guide in Moodle; set its grading method to \"Simple direct grading\"",
         );
+    } else if settings.teamsubmission != 0 && settings.reopens_by_itself() {
+        refusal = Some(
+            "each member's grade would use up one of the group's attempts in Moodle; set \"Grant attempts\" to \"Manually\"",
+        );
     }
 
     let (takes_comments, takes_pages) = (settings.takes("comments"), settings.takes("file"));

@@ -54,6 +54,13 @@ pub(super) struct Settings {
     pub blindmarking: u8,
     pub revealidentities: u8,
     pub markingworkflow: u8,
+    /// From Moodle 5.0.
+    #[serde(default)]
+    pub gradepenalty: u8,
+    #[serde(default)]
+    attemptreopenmethod: String,
+    #[serde(default)]
+    maxattempts: i64,
     configs: Vec<Config>,
 }
 
@@ -72,6 +79,11 @@ impl Settings {
             (&*it.subtype, &*it.plugin, &*it.name) == ("assignfeedback", plugin, "enabled")
                 && it.value.as_deref() == Some("1")
         })
+    }
+
+    /// Whether saving a grade can open another attempt.
+    pub fn reopens_by_itself(&self) -> bool {
+        self.maxattempts != 1 && matches!(&*self.attemptreopenmethod, "automatic" | "untilpass")
     }
 
     pub fn is_blind(&self) -> bool {
