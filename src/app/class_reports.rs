@@ -8,7 +8,8 @@ use anyhow::Result;
 use engine::assignment::Assignment;
 use engine::toolchain::is_binary;
 use grades::report::{
-    COPIES_JSON, COPIES_PAGE, OutputFolder, SOURCES, Stale, file_names, student_stems, write_class,
+    COPIES_JSON, COPIES_PAGE, Copies, OutputFolder, SOURCES, Stale, file_names, student_stems,
+    write_class,
 };
 use lms::{FeedbackZip, Worksheet};
 use model::log::OrLog;
@@ -50,7 +51,8 @@ pub fn check_folder(folder: &Path, worksheet: Option<&Worksheet>) -> Result<()> 
 impl ClassReports<'_> {
     pub fn write(&self, output: OutputFolder) -> Result<WrittenReports> {
         let report = self.report;
-        write_class(report, self.sources, &output)?;
+        let (conclusion, copies) = self.search_for_copies(&output)?.unzip();
+        write_class(report, self.sources, copies.flatten().as_ref(), &output)?;
         self.sources
             .par_iter()
             .zip(student_stems(report))
@@ -63,7 +65,7 @@ impl ClassReports<'_> {
             folder: output.path().to_owned(),
             uploads: Vec::new(),
             advice: Vec::new(),
-            copies: self.search_for_copies(&output)?,
+            copies: conclusion,
         };
         if let Some(worksheet) = self.worksheet
             && report.shard.is_none()
@@ -83,7 +85,7 @@ impl ClassReports<'_> {
     }
 
     /// Only a whole class of two or more is searched.
-    fn search_for_copies(&self, output: &OutputFolder) -> Result<Option<String>> {
+    fn search_for_copies(&self, output: &OutputFolder) -> Result<Option<(String, Option<Copies>)>> {
         let is_whole = self.report.shard.is_none() && self.report.filter.is_empty();
         if !is_whole || self.sources.iter().flatten().count() < 2 {
             return Ok(None);

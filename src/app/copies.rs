@@ -77,14 +77,14 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
 }
 
 /// Repeats the last search on a class that has been judged, and says in a sentence what it found.
-/// `sources` are the students' folders, in their order.
+/// It returns the findings too, unless it failed. `sources` are the students' folders, in order.
 pub(super) fn renew(
     report: &Report,
     sources: &[Option<PathBuf>],
     options: &Options,
     assignment: &Assignment,
     output: &OutputFolder,
-) -> Result<String> {
+) -> Result<(String, Option<Copies>)> {
     let page = output.path().join(COPIES_PAGE);
     let found = Search::last(assignment).and_then(|search| {
         let found = search_graded_class(report, sources, options, assignment, &search)?;
@@ -100,17 +100,18 @@ pub(super) fn renew(
             if !others.is_empty() {
                 sentence += &format!(" (with {}, as before)", listed(&others));
             }
-            Ok(format!("{sentence}; see {page_name}"))
+            Ok((format!("{sentence}; see {page_name}"), Some(found)))
         }
         // No grade depends on the search, so its failure is only reported.
         Err(error) if page.exists() => {
             keep(COPIES_PAGE, output)?;
             keep(COPIES_JSON, output)?;
-            Ok(format!(
+            let sentence = format!(
                 "not looked for: {error:#}; {page_name} is as it was, and `autograde copies` writes it anew"
-            ))
+            );
+            Ok((sentence, None))
         }
-        Err(error) => Ok(format!("not looked for: {error:#}")),
+        Err(error) => Ok((format!("not looked for: {error:#}"), None)),
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use engine::assignment::{Assignment, Decisions};
+use engine::runner::release_hidden_cases;
 use grades::marks::{Ledger, MarkingScheme};
 use grades::report::OutputFolder;
 use lms::{SheetOptions, Worksheet};
@@ -25,6 +26,8 @@ pub struct StaffFiles {
     sheet: Option<SheetOptions>,
     /// By id, what was decided when each student was judged. The caller fills it in.
     pub judged_with: BTreeMap<String, SourceChoice>,
+    /// Whether the feedback shows hidden cases. The caller sets it.
+    pub show_hidden: bool,
 }
 
 /// What grading a class has given and written.
@@ -65,6 +68,7 @@ impl StaffFiles {
             worksheet,
             sheet: sheet.cloned(),
             judged_with: BTreeMap::new(),
+            show_hidden: false,
         })
     }
 
@@ -88,6 +92,9 @@ impl StaffFiles {
             judged_with: self.judged_with,
         };
         let (mut report, update) = class.report_to_publish(accepted)?;
+        if self.show_hidden {
+            release_hidden_cases(&mut report, assignment);
+        }
         let faults = unsettled_faults(&report, &class.auto.obstacles);
         if report.shard.is_none() {
             report.notes.extend(faults.iter().cloned());

@@ -107,7 +107,7 @@ impl ShardCall {
 /// Covers what turns verdicts into a score.
 pub fn marking_digest(assignment: &Assignment) -> String {
     let worths = assignment.cases.iter().map(|case| {
-        let points = (case.max_score, case.handed_in_points);
+        let points = (case.max_score, case.handed_in_points, case.is_extra_credit);
         (&case.name, &case.group, case.hidden, case.chain, points)
     });
     short_digest((

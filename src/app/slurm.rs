@@ -75,6 +75,7 @@ pub fn grade_on_slurm(
         root: grade.options.root.clone(),
         reports: grade.options.overrides.reports.clone(),
         gradescope: false,
+        show_hidden: grade.show_hidden,
         sheet: grade.sheet.clone(),
         accepted: grade.accepted.clone(),
         may_replace: grade.may_replace,

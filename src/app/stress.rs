@@ -194,6 +194,7 @@ impl StressTest<'_> {
             &auto.unmarked.submissions[0],
         );
         auto.unmarked.submissions[0].max_score = cases[0].max_score;
+        auto.unmarked.submissions[0].max_extra_credit = Default::default();
         RunFormats::default().publish(auto, &sources, OutputFolder::begin(folder)?)
     }
 }

@@ -44,6 +44,8 @@ struct StoredClass {
     /// Without the results of single cases.
     report: Report,
     max_score: Points,
+    #[serde(default)]
+    max_extra_credit: Points,
     judged_with: BTreeMap<String, SourceChoice>,
     /// Its paths name copies that lie beside the file, as downloads get deleted.
     sheet: Option<SheetOptions>,
@@ -67,6 +69,7 @@ impl UnmarkedClass {
         let stored = StoredClass {
             report,
             max_score: self.scheme.max_score,
+            max_extra_credit: self.scheme.max_extra_credit,
             judged_with: self.judged_with.clone(),
             sheet,
         };
@@ -90,6 +93,7 @@ impl UnmarkedClass {
             .with_context(|| format!("{} is damaged; grade the class again", shown(&path)))?;
         let scheme = MarkingScheme {
             max_score: stored.max_score,
+            max_extra_credit: stored.max_extra_credit,
             manual: keys.manual.clone(),
             deadline: keys.deadline.clone(),
             course: Some(course),
@@ -207,6 +211,7 @@ mod tests {
             root: folder.path().to_owned(),
             scheme: MarkingScheme {
                 max_score: Points(10.0),
+                max_extra_credit: Points::ZERO,
                 manual: Vec::new(),
                 deadline: None,
                 course: None,

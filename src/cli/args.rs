@@ -232,6 +232,9 @@ pub struct GradeArgs {
     /// Ignore the stored results, and run everything again
     #[arg(long)]
     pub fresh: bool,
+    /// Let the feedback show hidden cases, as after the deadline; later calls hide them again
+    #[arg(long)]
+    pub show_hidden: bool,
     /// Grade only part I of N of the students, for `merge`
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,

@@ -27,7 +27,10 @@ pub fn run(outcome: &RunOutcome) -> Result<Exit> {
     say_where("Report", &outcome.folder.join("report.html"))?;
     tell_github(report)?;
     let Some(obstacle) = &outcome.obstacle else {
-        let has_passed = report.submissions.iter().all(SubmissionReport::passed);
+        let has_passed = report
+            .submissions
+            .iter()
+            .all(|it| it.passed_required(&report.cases));
         return Ok(Exit::failed_unless(has_passed));
     };
     let verdicts: Vec<Verdict> = report

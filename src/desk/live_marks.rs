@@ -46,6 +46,8 @@ struct Row<'a> {
     status: Status,
     score: Option<Points>,
     max_score: Points,
+    /// With all extra credit.
+    best_score: Points,
     cause: Option<Cause>,
     /// All open causes of their review. The first is `cause`.
     causes: Vec<Cause>,
@@ -180,6 +182,7 @@ fn row_as_json(
         status: student.status,
         score: student.score,
         max_score: student.max_score,
+        best_score: student.best_score(),
         cause: student.review_cause,
         causes: student.review_causes(),
         reason: student.review_reason.as_deref(),

@@ -125,4 +125,7 @@ pub struct MazePicture {
     pub right_route: Vec<Vec<MazeCell>>,
     /// Where the student's answer goes wrong.
     pub faults: Vec<MazeCell>,
+    /// What those cells are, such as `the dead ends`, where the checker knows.
+    #[serde(default)]
+    pub fault_label: Option<String>,
 }

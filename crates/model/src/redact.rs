@@ -26,7 +26,7 @@ impl Deref for StudentReport {
 impl Report {
     /// Without all that is for the staff only.
     pub fn redact(self) -> StudentReport {
-        let hidden_cases = self.cases.iter().filter(|case| case.hidden);
+        let hidden_cases = self.cases.iter().filter(|case| case.is_withheld());
         let hidden: HashSet<&str> = hidden_cases.map(|case| case.name.as_str()).collect();
         let submissions = self.submissions.into_iter();
         let submissions = submissions.map(|it| it.redacted(&hidden)).collect();
@@ -68,15 +68,24 @@ impl Report {
 }
 
 impl CaseInfo {
+    /// Whether students get only its verdict, its points and its hint.
+    pub fn is_withheld(&self) -> bool {
+        self.hidden && !self.released
+    }
+
     fn redacted(self) -> Self {
+        let is_shown = !self.is_withheld();
         Self {
             name: self.name,
+            full_name: self.full_name.filter(|_| is_shown),
             group: self.group,
             hidden: self.hidden,
+            released: self.released,
             visibility: self.visibility,
             max_score: self.max_score,
-            limits: self.limits.filter(|_| !self.hidden),
-            input: self.input.filter(|_| !self.hidden),
+            extra_credit: self.extra_credit,
+            limits: self.limits.filter(|_| is_shown),
+            input: self.input.filter(|_| is_shown),
         }
     }
 }
@@ -95,8 +104,10 @@ impl SubmissionReport {
             status: self.status,
             score: self.score,
             max_score: self.max_score,
+            max_extra_credit: self.max_extra_credit,
             review_reason: self.review_reason,
             review_cause: self.review_cause,
+            fault: None,
             proposal: None,
             findings: self.findings,
             notes: self.notes,
@@ -174,6 +185,7 @@ impl CaseResult {
             verdict: self.verdict,
             score: self.score,
             message: self.message.take().filter(|_| is_shown),
+            hint: self.hint.take(),
             cpu_ms: self.cpu_ms.filter(|_| is_shown),
             wall_ms: self.wall_ms.filter(|_| is_shown),
             memory_kib: self.memory_kib.filter(|_| is_shown),

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Not;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -81,16 +82,32 @@ pub struct ShardStamp {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CaseInfo {
     pub name: String,
+    /// A hidden test's number with its real name, as in `unit/3 (test_empty)`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub full_name: Option<String>,
     pub group: Option<String>,
     pub hidden: bool,
+    /// Whether students see it although it is hidden, as `grade --show-hidden` asks.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub released: bool,
     /// When Gradescope shows its verdict.
     #[serde(default, skip_serializing_if = "Visibility::is_visible")]
     pub visibility: Visibility,
     pub max_score: Points,
+    /// Whether its points are left out of the submission's maximum.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub extra_credit: bool,
     /// Null where hidden, as the default output limit tells the case's size.
     pub limits: Option<Limits>,
     /// The start of the input, for a case that somebody failed.
     pub input: Option<Excerpt>,
+}
+
+impl CaseInfo {
+    /// The fullest name that this report has for it.
+    pub fn label(&self) -> &str {
+        self.full_name.as_deref().unwrap_or(&self.name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,9 +130,15 @@ pub struct SubmissionReport {
     /// The automatic part: cases and handed-in outputs, less the findings' penalties.
     pub score: Option<Points>,
     pub max_score: Points,
+    /// How far the score may lie above `max_score`.
+    #[serde(default, skip_serializing_if = "Points::is_zero")]
+    pub max_extra_credit: Points,
     /// Why a person must look.
     pub review_reason: Option<String>,
     pub review_cause: Option<Cause>,
+    /// How the grader, the assignment or the machine failed on it. For the staff only.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
     /// What the grader would give, were the review settled as it guesses. For the staff only.
     pub proposal: Option<Proposal>,
     pub findings: Vec<Finding>,
@@ -211,6 +234,9 @@ pub struct CaseResult {
     pub verdict: Verdict,
     pub score: Points,
     pub message: Option<String>,
+    /// The staff's advice on a failure. Students see it on a hidden case too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
     pub cpu_ms: Option<f64>,
     pub wall_ms: Option<f64>,
     pub memory_kib: Option<u64>,
@@ -383,6 +409,23 @@ impl SubmissionReport {
         self.status == Status::Graded
             && self.findings.is_empty()
             && self.verdicts().all(Verdict::passed)
+    }
+
+    /// Like [`Self::passed`], but extra credit may fail.
+    pub fn passed_required(&self, cases: &[CaseInfo]) -> bool {
+        self.status == Status::Graded
+            && self.findings.is_empty()
+            && self
+                .required_results(cases)
+                .all(|(result, _)| result.verdict.passed())
+            && self
+                .required_outputs(cases)
+                .all(|output| output.verdict.passed())
+    }
+
+    /// The score that leaves nothing to gain.
+    pub fn best_score(&self) -> Points {
+        self.max_score + self.max_extra_credit
     }
 
     /// The points of the cases and handed-in outputs, less the penalties, and never below zero.

@@ -130,6 +130,10 @@ pub struct Points(pub f64);
 
 impl Points {
     pub const ZERO: Self = Self(0.0);
+
+    pub fn is_zero(&self) -> bool {
+        *self == Self::ZERO
+    }
 }
 
 impl Hash for Points {

@@ -2,16 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::{FormatMistake, Points, Status, SubmissionReport, Verdict};
+use super::{
+    CaseInfo, CaseResult, FormatMistake, HandedInOutput, Points, Status, SubmissionReport, Verdict,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LossCause {
     /// Every wrong answer has this slip, and nothing else fails.
     FormatMistake(FormatMistake),
-    /// The most frequent failure.
     Failure(Verdict),
+    /// Of those that students hand in, as is `WrongOutputFiles`.
+    NoOutputFiles,
+    WrongOutputFiles,
     Rules,
     Late,
+    Marks,
     Decided,
 }
 
@@ -38,7 +43,7 @@ impl LossCause {
             ),
             Self::FormatMistake(FormatMistake::LetterCase) => (
                 "differed only in letter case, or that and spacing",
-                "set `checker = \"kattis\"`, which ignores both, or fix the expected files",
+                "set `ignore_case = true`, and `checker = \"tokens\"` for the spacing, or fix the expected files",
             ),
             Self::FormatMistake(FormatMistake::Prompts) => (
                 "printed prompts or other text, and would pass under `contains`",
@@ -73,6 +78,15 @@ impl LossCause {
                 "gave wrong answers",
                 "check the expected files and the `checker`",
             ),
+            Self::NoOutputFiles => (
+                "did not hand in the output files",
+                "check `handed_in_points`, and the names that students were told",
+            ),
+            Self::WrongOutputFiles => (
+                "handed in wrong output files",
+                "check the expected files and the `checker`",
+            ),
+            Self::Marks => ("got 0 from the markers", ""),
             Self::Rules => ("lost all points to broken rules", ""),
             Self::Late => ("lost all points for being late", ""),
             Self::Decided => ("got 0 by a decision", ""),
@@ -80,49 +94,107 @@ impl LossCause {
     }
 }
 
+/// `cases` are always those of the submission's report.
 impl SubmissionReport {
     /// None unless the automatic score or the grade is 0, where it could have been more.
-    pub fn zero(&self) -> Option<LossCause> {
+    pub fn zero(&self, cases: &[CaseInfo]) -> Option<LossCause> {
         let is_zero = |points: Option<Points>, max: Points| {
             self.status == Status::Graded && points == Some(Points::ZERO) && max > Points::ZERO
         };
-        if !is_zero(self.score, self.max_score) {
-            let mark = self.mark.as_ref()?;
-            let cause = if mark
-                .late
-                .as_ref()
-                .is_some_and(|late| late.penalty > Points::ZERO)
-            {
-                LossCause::Late
-            } else {
-                LossCause::Decided
-            };
-            return is_zero(mark.grade, mark.max_grade).then_some(cause);
+        if is_zero(self.score, self.max_score) {
+            return Some(self.cause_of_no_score(cases));
         }
-        if self.total() > Points::ZERO {
-            Some(LossCause::Decided)
-        } else if self.cases.iter().any(|case| case.score > Points::ZERO) {
-            Some(LossCause::Rules)
+        let mark = self.mark.as_ref()?;
+        if !is_zero(mark.grade, mark.max_grade) {
+            return None;
+        }
+        let late = mark.late.as_ref();
+        Some(if late.is_some_and(|late| late.penalty > Points::ZERO) {
+            LossCause::Late
+        } else if mark.decisions.is_empty() {
+            LossCause::Marks
         } else {
-            self.usual_failure().or(Some(LossCause::Decided))
+            LossCause::Decided
+        })
+    }
+
+    fn cause_of_no_score(&self, cases: &[CaseInfo]) -> LossCause {
+        let has_earned = self.cases.iter().any(|result| result.score > Points::ZERO)
+            || (self.handed_in_outputs.iter()).any(|output| output.score > Points::ZERO);
+        if self.total() > Points::ZERO {
+            LossCause::Decided
+        } else if has_earned && !self.findings.is_empty() {
+            LossCause::Rules
+        } else {
+            self.costliest_failure(cases).unwrap_or(LossCause::Decided)
         }
     }
 
-    /// How its cases fail.
-    pub fn usual_failure(&self) -> Option<LossCause> {
-        let has_failed = |verdict: &Verdict| !verdict.passed() && *verdict != Verdict::Skipped;
-        let failures = self.cases.iter().filter(|case| has_failed(&case.verdict));
-        let mut slips = failures.clone().map(|case| case.detail.as_ref()?.slip);
-        if let Some(Some(slip)) = slips.next()
-            && slips.all(|other| other == Some(slip))
-        {
-            return Some(LossCause::FormatMistake(slip));
+    /// The kind of failure that has lost the most points. What is worth none does not count.
+    pub fn costliest_failure(&self, cases: &[CaseInfo]) -> Option<LossCause> {
+        let mut failures = Vec::new();
+        let mut lost: BTreeMap<LossCause, f64> = BTreeMap::new();
+        for (result, case) in self.required_results(cases) {
+            if has_failed(result.verdict) && case.max_score > Points::ZERO {
+                failures.push(result);
+                *lost.entry(LossCause::Failure(result.verdict)).or_default() += case.max_score.0;
+            }
         }
-        // The program tells more than the outputs that were handed in with it.
-        let (verdict, _) = most_frequent(failures.map(|case| case.verdict))
-            .or_else(|| most_frequent(self.verdicts().filter(has_failed)))?;
-        Some(LossCause::Failure(verdict))
+        let slip = common_slip(&failures);
+        let mut has_wrong_output = false;
+        for output in self.required_outputs(cases) {
+            if has_failed(output.verdict) && output.max_score > Points::ZERO {
+                let cause = match output.file {
+                    Some(_) => LossCause::WrongOutputFiles,
+                    None => LossCause::NoOutputFiles,
+                };
+                has_wrong_output = true;
+                *lost.entry(cause).or_default() += output.max_score.0;
+            }
+        }
+        // Of equal losses, the least cause.
+        let (cause, _) = lost.into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some(slip.filter(|_| !has_wrong_output).unwrap_or(cause))
     }
+
+    /// How its cases most often fail, whatever they are worth.
+    pub fn usual_failure(&self) -> Option<LossCause> {
+        let results = self.cases.iter();
+        let failures = Vec::from_iter(results.filter(|result| has_failed(result.verdict)));
+        let (verdict, _) = most_frequent(failures.iter().map(|result| result.verdict))?;
+        Some(common_slip(&failures).unwrap_or(LossCause::Failure(verdict)))
+    }
+
+    /// The results that are no extra credit, each with its case.
+    pub(crate) fn required_results<'a>(
+        &'a self,
+        cases: &'a [CaseInfo],
+    ) -> impl Iterator<Item = (&'a CaseResult, &'a CaseInfo)> {
+        let results = self.cases.iter().zip(cases);
+        results.filter(|(_, case)| !case.extra_credit)
+    }
+
+    pub(crate) fn required_outputs(
+        &self,
+        cases: &[CaseInfo],
+    ) -> impl Iterator<Item = &HandedInOutput> {
+        self.handed_in_outputs.iter().filter(|output| {
+            let mut extra = cases.iter().filter(|case| case.extra_credit);
+            !extra.any(|case| case.name == output.case)
+        })
+    }
+}
+
+fn has_failed(verdict: Verdict) -> bool {
+    !verdict.passed() && verdict != Verdict::Skipped
+}
+
+/// The mistake of form that all of them have.
+fn common_slip(failures: &[&CaseResult]) -> Option<LossCause> {
+    let mut slips = failures.iter().map(|result| result.detail.as_ref()?.slip);
+    let first = slips.next()??;
+    let is_common = slips.all(|slip| slip == Some(first));
+    is_common.then_some(LossCause::FormatMistake(first))
 }
 
 /// With its count. Of equally frequent ones, the least.

@@ -46,6 +46,7 @@ pub(super) struct Chooser<'a> {
     pub own: &'a OwnDeadline,
     pub trials: &'a HashMap<usize, Trial>,
     pub max_score: Points,
+    pub max_extra_credit: Points,
     pub has_manual_parts: bool,
 }
 
@@ -138,7 +139,7 @@ impl Chooser<'_> {
         let grade = |index, score| self.own.grade_at(self.time(index), score, self.max_score);
         let mut best: Option<(usize, Points)> = None;
         let could_win = |index, best: Option<(usize, Points)>| {
-            best.is_none_or(|(_, best)| grade(index, self.max_score) > best)
+            best.is_none_or(|(_, best)| grade(index, self.max_score + self.max_extra_credit) > best)
         };
         for (position, &index) in candidates.iter().enumerate() {
             if !could_win(index, best) {

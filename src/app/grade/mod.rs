@@ -29,6 +29,8 @@ pub struct GradeOptions {
     pub sheet: Option<SheetOptions>,
     /// Whether to run everything again, whatever is stored.
     pub fresh: bool,
+    /// Whether the feedback shows hidden cases. No later call keeps it.
+    pub show_hidden: bool,
     pub shard: Option<Shard>,
     /// The causes and students whose reviews are settled as proposed.
     pub accepted: Vec<String>,

@@ -8,6 +8,7 @@ use super::GradeOptions;
 use super::judge::JudgedClass;
 use super::prepare::Prepared;
 use crate::app::marking::ClassOutcome;
+use crate::app::publish::RunFormats;
 use crate::app::shard::ShardCall;
 use crate::app::unmarked::SourceChoice;
 
@@ -18,6 +19,7 @@ pub fn publish(
 ) -> Result<ClassOutcome> {
     let assignment = &prepared.workspace.assignment;
     let mut staff_files = prepared.staff_files;
+    staff_files.show_hidden = request.show_hidden;
     for student in &judged.raw.unscored.submissions {
         let choice = SourceChoice::of(student, &staff_files.decisions);
         staff_files.judged_with.insert(student.id.clone(), choice);
@@ -34,6 +36,10 @@ pub fn publish(
         let call = ShardCall {
             sheet: request.sheet.clone(),
             judged_with: staff_files.judged_with.clone(),
+            formats: RunFormats {
+                show_hidden: request.show_hidden,
+                gradescope: false,
+            },
             additions: prepared.additions,
             ..ShardCall::new(&options, assignment)
         };

@@ -152,6 +152,7 @@ pub(super) fn choose_attempts(
                 own,
                 trials: &trials[student],
                 max_score,
+                max_extra_credit: assignment.max_extra_credit(),
                 has_manual_parts: !assignment.manual.is_empty(),
             };
             match chooser.choose() {

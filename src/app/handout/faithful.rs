@@ -31,7 +31,8 @@ fn describe_all(cases: &[Case]) -> Result<BTreeSet<(String, String)>> {
         names.sort();
         let worth = (&case.group, format!("{:.6}", case.max_score.0));
         let run = (case.limits, &case.args, case.exit_status, &case.task);
-        let digest = digest_of((texts, names, worth, run));
+        let grading = (case.is_extra_credit, &case.hint, case.judging.letter_case);
+        let digest = digest_of((texts, names, worth, run, grading));
         described.insert((case.name.clone(), digest.to_string()));
     }
     Ok(described)

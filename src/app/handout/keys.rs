@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use engine::assignment::{
     Assignment, Case, Checker, Harness, ProgramChoice, Protocol, SuppliedFor, Task, Validator,
 };
+use engine::compare::LetterCase;
 use engine::import::settings_text::{number, set};
 use engine::languages::is_code;
 use engine::toolchain::{Planner, is_compiled};
@@ -37,6 +38,19 @@ fn exact<T: Display + FromStr + PartialEq>(value: T, unrounded: String) -> Value
     }
 }
 
+/// The keys that suites and checks inherit too, with the values that turn them off. Once any case
+/// sets one, every case states it, so that none inherits another's.
+pub fn inherited_by_all(cases: &[Case]) -> Table {
+    let mut keys = Table::new();
+    if cases.iter().any(|case| case.is_extra_credit) {
+        set(&mut keys, "extra_credit", false);
+    }
+    if cases.iter().any(|case| case.hint.is_some()) {
+        set(&mut keys, "hint", "");
+    }
+    keys
+}
+
 /// All but its name, its points and its texts. The files that they name join the bundle.
 pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Result<Table> {
     let mut keys = CaseKeys {
@@ -49,6 +63,10 @@ pub fn of_case(case: &Case, assignment: &Assignment, bundle: &mut Bundle) -> Res
     keys.set("memory_limit", size(case.limits.memory));
     keys.set("output_limit", size(case.limits.output));
     keys.set_list("sources", &case.judging.program.sources);
+    keys.set_if_some("hint", case.hint.as_deref());
+    if case.is_extra_credit {
+        keys.set("extra_credit", true);
+    }
     keys.add_access()?;
     refuse_products(&case.judging.program)?;
     if let Task::Check(line) = &case.task {
@@ -165,6 +183,9 @@ impl CaseKeys<'_> {
         }
         if let Some(interactor) = &case.judging.interactor {
             self.set_validator("interactor", interactor)?;
+        }
+        if case.judging.letter_case == LetterCase::Ignored {
+            self.set("ignore_case", true);
         }
         match &case.judging.checker {
             Checker::Compare(comparison) => self.set("checker", comparison.to_string()),

@@ -26,6 +26,8 @@ struct KeyedCase<'a> {
 
 /// The tables of the handout's settings, while they are filled.
 struct Layout {
+    /// What a case has where no table says otherwise.
+    defaults: Table,
     top: Table,
     groups: Vec<Table>,
     /// The suites, cases and checks, each with the name of its kind.
@@ -34,14 +36,17 @@ struct Layout {
 
 pub fn add(assignment: &Assignment, cases: &[Case], bundle: &mut Bundle) -> Result<()> {
     let (mut tests, mut others) = (Vec::new(), Vec::new());
+    let defaults = keys::inherited_by_all(cases);
     for case in cases {
-        let keys = keys::of_case(case, assignment, bundle)?;
+        let mut keys = defaults.clone();
+        keys.extend(keys::of_case(case, assignment, bundle)?);
         match case.test() {
             Some(_) => tests.push(KeyedCase { case, keys }),
             None => others.push(KeyedCase { case, keys }),
         }
     }
     let mut layout = Layout {
+        defaults,
         top: Table::new(),
         groups: group_tables(cases),
         tables: Vec::new(),
@@ -84,7 +89,7 @@ impl Layout {
             let table = suite_table(suite, members.collect(), &self.groups, assignment, bundle)?;
             self.tables.extend(table.map(|table| ("suite", table)));
         }
-        // Only `OUTER_KEYS` are left.
+        // What is left is `OUTER_KEYS`, and what differs between the groups of a suite.
         for test in &*tests {
             let group = self.groups.iter_mut().find(|group| is_in(test.case, group));
             group.unwrap_or(&mut self.top).extend(test.keys.clone());
@@ -123,7 +128,8 @@ impl Layout {
     ) -> Result<()> {
         let group = self.groups.iter().find(|group| is_in(case, group));
         if !is_check(case) {
-            let mut outer = self.top.clone();
+            let mut outer = self.defaults.clone();
+            outer.extend(self.top.clone());
             outer.extend(group.cloned().unwrap_or_default());
             block_inherited_lists(&mut keys, &outer);
             keys.retain(|key, value| outer.get(key) != Some(value));

@@ -33,6 +33,8 @@ pub struct MergeOptions {
     pub reports: Option<PathBuf>,
     pub sheet: Option<SheetOptions>,
     pub gradescope: bool,
+    /// Whether a class's feedback shows hidden cases, even if its shards were not asked to.
+    pub show_hidden: bool,
     /// The causes and students whose reviews are settled as proposed.
     pub accepted: Vec<String>,
     /// Whether the reports may lose students.
@@ -114,6 +116,8 @@ fn merge_class(
     ensure_has_additions(&shards[0], &additions)?;
 
     let mut staff_files = StaffFiles::load(&assignment, sheet.as_ref())?;
+    staff_files.show_hidden =
+        request.show_hidden || shards.iter().all(|shard| shard.call.formats.show_hidden);
     let mut source_folders = HashMap::new();
     for shard in &shards {
         staff_files

@@ -136,7 +136,7 @@ export function chooseAlike(row) {
 }
 
 export function askForScore(row) {
-  const maximum = row.max_score;
+  const maximum = row.best_score;
   const score = pointsInput({
     value: row.proposal && points(row.proposal.score),
     isValid: typed => typed >= 0 && typed <= maximum,

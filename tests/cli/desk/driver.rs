@@ -2,7 +2,7 @@
 
 #[allow(dead_code, reason = "the report pages' tests use the rest")]
 #[path = "../../../crates/grades/src/report/tests/chromium.rs"]
-mod chromium;
+pub mod chromium;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdout, Command, Stdio};

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::suite::{Suite, Test};
-use crate::compare::{Comparison, Loose, ScorePattern};
+use crate::compare::{Comparison, LetterCase, Loose, ScorePattern};
 use crate::languages::frameworks::Framework;
 use crate::problems::{CheckOptions, Problem};
 
@@ -32,6 +32,10 @@ pub struct Case {
     pub hidden: bool,
     pub visibility: Visibility,
     pub max_score: Points,
+    /// Whether its points are left out of the assignment's maximum.
+    pub is_extra_credit: bool,
+    /// For a student who fails it.
+    pub hint: Option<Arc<str>>,
     pub limits: Limits,
     /// Cases with the same number are all or nothing together: those after the first failure may
     /// be skipped without changing the score.
@@ -91,6 +95,7 @@ impl ExtraOutputs {
 pub struct Judging {
     pub problem: Option<Problem>,
     pub checker: Checker,
+    pub letter_case: LetterCase,
     pub interactor: Option<Validator>,
     /// A plain file name, as is `output_file`.
     pub input_file: Option<String>,
@@ -260,6 +265,7 @@ impl Judging {
         Self {
             problem: None,
             checker,
+            letter_case: LetterCase::Counts,
             interactor: None,
             input_file: None,
             output_file: None,
@@ -281,6 +287,22 @@ impl Judging {
                 loose @ (Loose::Contains | Loose::Numbers | Loose::Pattern),
             )) => Some(loose),
             _ => None,
+        }
+    }
+
+    /// An expected text in the form in which its loose checker looks for it.
+    pub(crate) fn as_expected(&self, text: String) -> String {
+        match self.loose() {
+            Some(Loose::Pattern) => self.letter_case.pattern_flag().to_owned() + &text,
+            _ => self.letter_case.folded_text(text),
+        }
+    }
+
+    /// An output in the form in which its loose checker searches it.
+    pub(crate) fn as_searched(&self, text: String) -> String {
+        match self.loose() {
+            Some(Loose::Pattern) => text,
+            _ => self.letter_case.folded_text(text),
         }
     }
 

@@ -210,10 +210,14 @@ impl Assignment {
         choices.into_iter()
     }
 
-    /// What the cases and the handed-in outputs are worth.
+    /// What the cases and the handed-in outputs are worth, without extra credit.
     pub fn max_score(&self) -> Points {
-        let worths = |case: &Case| [case.max_score].into_iter().chain(case.handed_in_points);
-        self.cases.iter().flat_map(worths).sum()
+        worth_of(self.cases.iter().filter(|case| !case.is_extra_credit))
+    }
+
+    /// How far a score may lie above [`Self::max_score`].
+    pub fn max_extra_credit(&self) -> Points {
+        worth_of(self.cases.iter().filter(|case| case.is_extra_credit))
     }
 
     /// Each case's points, from how each case went. The submission's score is their sum.
@@ -277,4 +281,10 @@ impl Assignment {
         self.needs_time_limit = false;
         limit
     }
+}
+
+/// With their handed-in outputs.
+fn worth_of<'a>(cases: impl Iterator<Item = &'a Case>) -> Points {
+    let worths = |case: &Case| [case.max_score].into_iter().chain(case.handed_in_points);
+    cases.flat_map(worths).sum()
 }

@@ -17,6 +17,8 @@ pub(super) struct Template {
     pub group: Option<String>,
     pub hidden: bool,
     pub visibility: Visibility,
+    pub is_extra_credit: bool,
+    pub hint: Option<Arc<str>>,
     /// Whether its files are read byte for byte.
     pub raw: bool,
     pub task: Task,
@@ -39,6 +41,8 @@ impl Template {
             group: None,
             hidden: false,
             visibility: Visibility::Visible,
+            is_extra_credit: false,
+            hint: None,
             raw: false,
             task: Task::Program,
             extra_outputs: ExtraOutputs::default(),
@@ -73,6 +77,8 @@ impl Template {
             hidden: self.hidden,
             visibility: self.visibility,
             max_score: Points(1.0),
+            is_extra_credit: self.is_extra_credit,
+            hint: self.hint.clone(),
             limits: Limits {
                 time: self.time_limit,
                 memory: self.memory_limit,

@@ -126,6 +126,11 @@ impl Comparison {
         Self::Loose(Loose::ForeignChecker(tool))
     }
 
+    /// Whether it gives another tool's verdicts, which no setting may change.
+    pub(crate) fn is_foreign(&self) -> bool {
+        matches!(self, Self::Loose(Loose::ForeignChecker(_)))
+    }
+
     /// Whether output that is the expected file, byte for byte, is right.
     pub(crate) fn accepts_expected(&self) -> bool {
         use ForeignChecker::{ClassroomPattern, Vpl};

@@ -4,9 +4,9 @@ use std::io;
 
 use model::text::Source;
 
-use super::Comparison;
 use super::cursor::{Cursor, is_blank, is_space};
 use super::number::{MAX_NUMBER_BYTES, Tolerance};
+use super::{Comparison, LetterCase};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Spacing {
@@ -23,7 +23,9 @@ pub enum Spacing {
 #[derive(Clone, Copy)]
 pub struct Criteria {
     pub spacing: Spacing,
+    /// Of ASCII letters only, as Kattis' validator does.
     pub ignore_case: bool,
+    letter_case: LetterCase,
     pub tolerance: Option<Tolerance>,
     /// Kattis' validator compares C strings, so the rest of a token after a NUL is ignored.
     nul_ends_token: bool,
@@ -48,11 +50,12 @@ impl Difference {
 
 type Found = io::Result<Option<Difference>>;
 
-impl From<&Comparison> for Criteria {
-    fn from(comparison: &Comparison) -> Self {
+impl Criteria {
+    pub fn new(comparison: &Comparison, letter_case: LetterCase) -> Self {
         let plain = |spacing, tolerance| Self {
             spacing,
             ignore_case: false,
+            letter_case,
             tolerance,
             nul_ends_token: false,
         };
@@ -71,6 +74,7 @@ impl From<&Comparison> for Criteria {
                         Spacing::Separates
                     },
                     ignore_case: !flags.case_sensitive,
+                    letter_case,
                     tolerance: (absolute.or(relative))
                         .map(|_| Tolerance::Kattis { absolute, relative }),
                     nul_ends_token: true,
@@ -78,9 +82,7 @@ impl From<&Comparison> for Criteria {
             }
         }
     }
-}
 
-impl Criteria {
     pub fn accepts(self, expected: &dyn Source, actual: &dyn Source) -> io::Result<bool> {
         Ok(self.first_difference(expected, actual)?.is_none())
     }
@@ -90,6 +92,7 @@ impl Criteria {
     }
 
     pub fn first_difference(self, expected: &dyn Source, actual: &dyn Source) -> Found {
+        let [expected, actual] = [expected, actual].map(|text| self.letter_case.folded(text));
         let expected = &mut Cursor::new(expected.open()?);
         let actual = &mut Cursor::new(actual.open()?);
         match self.spacing {

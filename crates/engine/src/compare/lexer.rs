@@ -96,7 +96,7 @@ fn with_plain_signs(mut line: String) -> String {
     }
     line = line.replace(MINUS_SIGNS, "-");
     if line.contains('-') {
-        let amount = pattern!(r"(^|[^0-9-])-([A-Z]{0,3}[$¢£¤¥₠-₿￥] ?)([0-9.])");
+        let amount = pattern!(r"(^|[^0-9-])-([A-Za-z]{0,3}[$¢£¤¥₠-₿￥] ?)([0-9.])");
         line = amount.replace_all(&line, "${1}${2}-${3}").into_owned();
     }
     line

@@ -6,6 +6,7 @@ use model::text::Source;
 
 use super::contains::LongerAnswers;
 use super::foreign_checker::ForeignChecker;
+use super::letter_case::LetterCase;
 use super::lexer::{Numbers, as_shown, has_number};
 use super::matcher::{Matcher, check_syntax, compiled};
 use super::number::is_same_number;
@@ -52,6 +53,20 @@ impl Loose {
                 }))
             }
         }
+    }
+
+    /// Like [`Self::fault`], where `ignore_case` may be set.
+    pub(super) fn fault_with(
+        self,
+        letter_case: LetterCase,
+        expected: &dyn Source,
+        actual: &dyn Source,
+    ) -> io::Result<Option<String>> {
+        if self == Self::Pattern {
+            let pattern = [letter_case.pattern_flag().as_bytes(), &read(expected)?].concat();
+            return self.fault(&pattern, actual);
+        }
+        self.fault(&letter_case.folded(expected), &letter_case.folded(actual))
     }
 
     /// Why `expected` cannot serve, and the fix.

@@ -9,6 +9,7 @@ mod foreign_checker;
 mod foreign_pattern;
 mod glued;
 mod highlight;
+mod letter_case;
 mod lexer;
 mod loose;
 mod matcher;
@@ -31,6 +32,7 @@ pub(crate) use cursor::{Cursor, is_blank, is_space, trim_end};
 use difference::Criteria;
 pub use foreign_checker::ForeignChecker;
 pub(crate) use glued::Glued;
+pub use letter_case::LetterCase;
 pub(crate) use lexer::{as_shown, has_number};
 pub use loose::Loose;
 use model::text::Source;
@@ -57,15 +59,25 @@ pub fn compare(
     expected: &dyn Source,
     actual: &dyn Source,
 ) -> io::Result<Option<Mismatch>> {
+    compare_with(comparison, LetterCase::Counts, expected, actual)
+}
+
+/// Like [`compare`], where `ignore_case` may be set.
+pub(crate) fn compare_with(
+    comparison: &Comparison,
+    letter_case: LetterCase,
+    expected: &dyn Source,
+    actual: &dyn Source,
+) -> io::Result<Option<Mismatch>> {
     if let Comparison::Loose(loose) = comparison {
-        let fault = loose.fault(expected, actual)?;
+        let fault = loose.fault_with(letter_case, expected, actual)?;
         return Ok(fault.map(|message| Mismatch {
             message,
             slip: None,
             diff: None,
         }));
     }
-    let criteria = Criteria::from(comparison);
+    let criteria = Criteria::new(comparison, letter_case);
     let Some(difference) = criteria.first_difference(expected, actual)? else {
         return Ok(None);
     };
@@ -74,7 +86,10 @@ pub fn compare(
     let (message, mut slip) =
         message::explain(criteria, &expected, &actual, difference.numeric_error)?;
     if slip.is_none() {
-        slip = wording(expected.source, actual.source)?;
+        slip = wording(
+            &letter_case.folded(expected.source),
+            &letter_case.folded(actual.source),
+        )?;
     }
     Ok(Some(Mismatch {
         message,

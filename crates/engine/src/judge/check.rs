@@ -10,7 +10,7 @@ use super::folder::place;
 use super::protocol::{OUTPUT, Role, read_verdict};
 use super::{Judged, Staff};
 use crate::assignment::{Case, Checker, Protocol, Validator};
-use crate::compare::{Comparison, Loose, compare, has_number};
+use crate::compare::{Comparison, Loose, compare_with, has_number};
 use crate::problems::Check;
 
 const MAX_ANSWERS_KEPT: usize = 20_000;
@@ -52,7 +52,8 @@ impl Staff<'_> {
             .expected
             .as_ref()
             .with_context(|| format!("{} has no expected output", case.name))?;
-        if let Some(mismatch) = compare(comparison, expected, output)? {
+        let letter_case = case.judging.letter_case;
+        if let Some(mismatch) = compare_with(comparison, letter_case, expected, output)? {
             let mut judged = Judged::saying(Verdict::WrongAnswer, mismatch.message);
             let detail = judged.detail_mut();
             detail.diff = mismatch.diff;
@@ -66,7 +67,8 @@ impl Staff<'_> {
         if needs_words
             && let rivals = self.assignment.rivals(case)
             && !rivals.is_empty()
-            && let Some(message) = rivals.missing_line(expected, output)?
+            && let Some(message) =
+                rivals.missing_line(&letter_case.folded(expected), &letter_case.folded(output))?
         {
             return Ok(Judged::saying(Verdict::WrongAnswer, message));
         }

@@ -51,6 +51,7 @@ impl Staff<'_> {
         let Some(expected) = read_short_answer(expected)? else {
             return Ok(None);
         };
+        let expected = case.judging.as_expected(expected);
         let key = (case.name.clone(), expected.clone());
         self.contrasts.get(key, || {
             let contrast = self.best_contrast(case, how, &expected)?;
@@ -68,6 +69,7 @@ impl Staff<'_> {
             let (Some(input), Some(other)) = (read_short(input)?, read_short_answer(other)?) else {
                 continue;
             };
+            let other = case.judging.as_expected(other);
             if other.trim() == expected.trim() || Some(&input) == own_input.as_ref() {
                 continue;
             }

@@ -8,7 +8,7 @@ use sandbox::{Stderr, open_left_file};
 
 use super::Judged;
 use crate::assignment::{Case, Checker};
-use crate::compare::{Comparison, Loose, compare};
+use crate::compare::{Comparison, Loose, compare_with};
 
 /// Each of the case's extra outputs as the run left it, or None for a file that is not there.
 pub fn collect(case: &Case, folder: &Path, stderr: &Stderr) -> io::Result<Vec<Option<Vec<u8>>>> {
@@ -47,7 +47,8 @@ pub fn check(case: &Case, left: &[Option<Vec<u8>>]) -> io::Result<Option<Judged>
         } else {
             comparison
         };
-        if let Some(mismatch) = compare(comparison, expected, left)? {
+        if let Some(mismatch) = compare_with(comparison, case.judging.letter_case, expected, left)?
+        {
             let mut judged = Judged::saying(
                 Verdict::WrongAnswer,
                 format!("in {name}: {}", mismatch.message),

@@ -56,7 +56,7 @@ impl Fingerprint {
             matches!(judging.checker, Checker::Score(_)).then_some(case.max_score),
             // A test may depend on those before it.
             (staff.assignment.suite_of(case)).map(Suite::digest),
-            (&case.task, texts),
+            (&case.task, texts, judging.letter_case),
             files,
             Some(&judging.checker).filter(|checker| !matches!(checker, Checker::Program(_))),
             validators.collect::<Vec<_>>(),

@@ -65,7 +65,8 @@ pub fn reconsider(
         if let Some(other) = other.filter(|other| other.answer.line_count() > 0)
             && judged.verdict.passed()
             && how != Loose::Pattern
-            && (rivals.missing_line(&other.expected.as_bytes(), output)?).is_none()
+            && let output = case.judging.letter_case.folded(output)
+            && (rivals.missing_line(&other.expected.as_bytes(), &output)?).is_none()
         {
             return Ok(only_in_prompt());
         }
@@ -77,12 +78,12 @@ pub fn reconsider(
     let mut look = PromptCheck {
         how,
         input,
-        output: as_shown(printed),
+        output: case.judging.as_searched(as_shown(printed)),
         rivals,
         rerun,
         worker,
     };
-    let expected = as_shown(expected);
+    let expected = case.judging.as_expected(as_shown(expected));
     let is_in_rival = || LongerAnswers::default().holds(&look.output, &expected);
     match (judged.verdict.passed(), contrast) {
         (true, None) => Ok(judged),
@@ -155,8 +156,10 @@ impl PromptCheck<'_, '_> {
         self.keep_shared(&mut wording, &other_output);
         let expected = self.rerun.case.expected.as_ref();
         let expected = expected.map(|file| read_short_answer(file)).transpose()?;
+        let judging = &self.rerun.case.judging;
+        let expected = expected.flatten().map(|text| judging.as_expected(text));
         let rest = blanked(&self.output, &wording);
-        Ok((expected.flatten()).is_some_and(|expected| self.rivals.holds(&rest, &expected)))
+        Ok(expected.is_some_and(|expected| self.rivals.holds(&rest, &expected)))
     }
 
     /// For an output that has passed: the verdict, if its answer is only in a prompt.
@@ -283,6 +286,7 @@ impl PromptCheck<'_, '_> {
                 break;
             }
             let text = read_short_answer(expected)?.unwrap_or_default();
+            let text = self.rerun.case.judging.as_expected(text);
             unclear.retain(|seam| !glued.is_word_of(*seam, &text));
         }
         let passes = glued.passes(|seam| ends.contains(&seam) || unclear.contains(&seam));

@@ -61,7 +61,7 @@ impl Rerun<'_> {
             // A shell gives a signal as a status above 128.
             let is_whole = facts.stop.is_none() && matches!(facts.ending, Ending::Exited(..128));
             Ok(Printed {
-                text: as_shown(printed),
+                text: self.case.judging.as_searched(as_shown(printed)),
                 has_succeeded: is_whole && facts.ending == Ending::Exited(self.case.exit_status),
                 was_cut_off: !is_whole,
             })
@@ -72,7 +72,7 @@ impl Rerun<'_> {
     pub fn remember(&self, input: &[u8], output: &[u8], launcher: &Launcher) -> Result<()> {
         let printed = || {
             Ok(Printed {
-                text: as_shown(output.to_vec()),
+                text: self.case.judging.as_searched(as_shown(output.to_vec())),
                 has_succeeded: true,
                 was_cut_off: false,
             })
@@ -97,6 +97,8 @@ impl Rerun<'_> {
             own_file,
             setting,
             case.hidden,
+            // The text is kept in the form in which the checker searches it.
+            (case.judging.letter_case, case.judging.loose()),
             launcher.allows_system_settings(),
         ))
     }

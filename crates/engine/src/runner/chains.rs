@@ -87,6 +87,7 @@ pub fn skipped(name: &str) -> CaseResult {
         verdict: Verdict::Skipped,
         score: Points::ZERO,
         message: Some("not run, as an earlier case failed".to_owned()),
+        hint: None,
         cpu_ms: None,
         wall_ms: None,
         memory_kib: None,

@@ -50,6 +50,7 @@ impl Session<'_> {
         };
         let mut report = submission.known.clone();
         report.max_score = self.batch.judge.assignment.max_score();
+        report.max_extra_credit = self.batch.judge.assignment.max_extra_credit();
         report.source_digest = source_digest(&open.parts);
         if let Some(files) = &open.files {
             report.notes.extend_from_slice(&files.notes);

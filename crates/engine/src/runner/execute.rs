@@ -239,12 +239,18 @@ fn report_of(
         let shows_input = case.judging.interactor.is_none()
             && case.test().is_none()
             && is_failed_by_any(index, &submissions);
+        let hidden_test = case
+            .test()
+            .filter(|test| case.hidden && !test.name.is_empty());
         cases.push(CaseInfo {
             name: case.name.clone(),
+            full_name: hidden_test.map(|test| format!("{} ({})", case.name, test.name)),
             group: case.group.clone(),
             hidden: case.hidden,
+            released: false,
             visibility: case.visibility,
             max_score: case.max_score,
+            extra_credit: case.is_extra_credit,
             limits: Some(case.limits),
             input: shows_input
                 .then(|| excerpt_of(&case.input, 30, 1500))

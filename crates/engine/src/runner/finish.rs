@@ -79,6 +79,7 @@ fn score(
     submission.findings.extend(findings);
     keep_first_explanation(cases, &mut submission.cases);
     submission.stress_problem = stress_problem(assignment, &submission.cases);
+    add_hints(assignment, &mut submission.cases);
 
     // A review that comes after the runs keeps the cases' points, for whoever settles it.
     let fault = judge_error(cases, submission)
@@ -93,10 +94,26 @@ fn score(
         }
     };
     match &obstacle {
-        Obstacle::Fault(_) => submission.set_aside(Cause::Grader, FAULT_REASON),
+        Obstacle::Fault(fault) => {
+            submission.set_aside(Cause::Grader, FAULT_REASON);
+            submission.fault = Some(fault.clone());
+        }
         Obstacle::Review(cause, reason) => submission.set_aside(*cause, reason),
     }
     Some(obstacle)
+}
+
+/// A hint is for a program that ran and failed by its own fault.
+fn add_hints(assignment: &Assignment, results: &mut [CaseResult]) {
+    let cases = assignment.cases.iter();
+    let hints: HashMap<&str, &str> = cases
+        .filter_map(|case| Some((case.name.as_str(), case.hint.as_deref()?)))
+        .collect();
+    for result in results {
+        if result.verdict.is_failure() && result.verdict != Verdict::JudgeError {
+            result.hint = hints.get(result.name.as_str()).map(|&hint| hint.to_owned());
+        }
+    }
 }
 
 /// Students have neither the staff's generator nor their reference, only the built-in ones.

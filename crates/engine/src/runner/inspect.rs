@@ -83,8 +83,13 @@ impl Inspection<'_> {
     }
 
     fn leave_out_outputs(&self, report: &mut SubmissionReport) {
-        let points = self.cases_with_outputs().map(|(_, _, points)| points);
-        report.max_score = report.max_score - points.sum();
+        let points = |is_extra_credit: bool| {
+            let outputs = self.cases_with_outputs();
+            let of_kind = outputs.filter(|(_, case, _)| case.is_extra_credit == is_extra_credit);
+            of_kind.map(|(_, _, points)| points).sum()
+        };
+        report.max_score = report.max_score - points(false);
+        report.max_extra_credit = report.max_extra_credit - points(true);
     }
 
     fn check_outputs(

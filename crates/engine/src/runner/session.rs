@@ -248,6 +248,7 @@ pub fn case_result(case: &Case, judged: Option<&Judged>) -> CaseResult {
         verdict: judged.verdict,
         score: Points::ZERO,
         message: judged.message.clone(),
+        hint: None,
         cpu_ms: judged.usage.map(|usage| milliseconds(usage.cpu)),
         wall_ms: judged.usage.map(|usage| milliseconds(usage.wall)),
         memory_kib: judged.usage.map(|usage| usage.memory.whole_kib()),

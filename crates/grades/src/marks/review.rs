@@ -26,7 +26,8 @@ struct Review<'a> {
     causes: Vec<Cause>,
     /// There is none where the grader is at fault, as that is never a score.
     proposal: Option<&'a Proposal>,
-    max_score: Points,
+    /// With all extra credit.
+    best_score: Points,
 }
 
 /// Ends the student's review if the records settle it, or else drops the causes that they accept.
@@ -96,7 +97,7 @@ impl<'a> Review<'a> {
         Self {
             causes,
             proposal,
-            max_score: student.max_score,
+            best_score: student.best_score(),
         }
     }
 
@@ -154,7 +155,7 @@ impl<'a> Review<'a> {
             remarks.push(remark.to_owned());
         }
 
-        let possible = Points::ZERO..=self.max_score;
+        let possible = Points::ZERO..=self.best_score;
         match score {
             Some(score) if possible.contains(&score) && self.is_covered_by(&accepted) => {
                 let words = self.settled_in_words(latest, score);

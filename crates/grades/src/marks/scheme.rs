@@ -10,8 +10,9 @@ use super::course::CourseTerms;
 /// The settings of an assignment that marking depends on.
 #[derive(Clone, Debug)]
 pub struct MarkingScheme {
-    /// The most that the automatic part gives.
+    /// The most that the automatic part gives, without extra credit.
     pub max_score: Points,
+    pub max_extra_credit: Points,
     /// The parts that a person marks.
     pub manual: Vec<ManualItem>,
     pub deadline: Option<Deadline>,
@@ -22,6 +23,7 @@ impl MarkingScheme {
     pub fn of(assignment: &Assignment, course: Option<CourseTerms>) -> Self {
         Self {
             max_score: assignment.max_score(),
+            max_extra_credit: assignment.max_extra_credit(),
             manual: assignment.manual.clone(),
             deadline: assignment.deadline.clone(),
             course,

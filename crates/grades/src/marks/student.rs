@@ -177,6 +177,7 @@ impl StudentInputs<'_> {
             ("grade", decision.grade, self.scheme.max_grade()),
         ];
         for (what, points, maximum) in overrides {
+            let maximum = maximum + self.scheme.max_extra_credit;
             ensure!(
                 points.is_none_or(|points| points <= maximum),
                 "{DECISIONS}, [{:?}]: the {what} is above its maximum of {maximum}; `score` sets the automatic part, and `grade` the whole mark",

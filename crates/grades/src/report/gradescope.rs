@@ -45,8 +45,14 @@ impl Test {
         }
     }
 
-    /// A test that is worth nothing has only its status, and no "0 of 0".
-    fn set_points(&mut self, earned: Points, max: Points) {
+    /// A test that is worth nothing has only its status, and no "0 of 0". Gradescope takes a score
+    /// out of 0 for extra credit.
+    fn set_points(&mut self, earned: Points, max: Points, is_extra_credit: bool) {
+        if is_extra_credit {
+            self.name += " (extra credit)";
+            (self.score, self.max_score) = (Some(earned), Some(Points::ZERO));
+            return;
+        }
         if max != Points::ZERO {
             self.max_score = Some(max);
         }
@@ -81,13 +87,15 @@ fn tests(submission: &SubmissionView, cases: &[CaseInfo]) -> io::Result<Vec<Test
         let output = if case.verdict.is_failure() && left_to_explain > 0 {
             left_to_explain -= 1;
             plain::case_text(case)?
+        } else if let Some(hint) = case.hint() {
+            escape::lines(&format!("{}\nHint: {hint}", case.summary())).into_owned()
         } else {
             escape::lines(case.summary()).into_owned()
         };
         let mut test = Test::new(case.name, case.verdict, output);
         test.visibility = cases[case.index].visibility;
         if has_score {
-            test.set_points(case.score, case.max_score);
+            test.set_points(case.score, case.max_score, case.is_extra_credit());
         }
         tests.push(test);
     }
@@ -99,7 +107,7 @@ fn tests(submission: &SubmissionView, cases: &[CaseInfo]) -> io::Result<Vec<Test
             test.visibility = case.visibility;
         }
         if has_score {
-            test.set_points(output.score, output.max_score);
+            test.set_points(output.score, output.max_score, output.is_extra_credit);
         }
         tests.push(test);
     }

@@ -107,9 +107,11 @@ pub fn write_run(report: &StudentReport, sources: &Sources, folder: &OutputFolde
 
 /// Stages every format of a class's report. Only the feedback is for students.
 /// `source_folders` hold the students' own files, in the order of the submissions.
+/// `copies` are those that were found among them.
 pub fn write_class(
     report: &Report,
     source_folders: &[Option<PathBuf>],
+    copies: Option<&Copies>,
     folder: &OutputFolder,
 ) -> Result<()> {
     let view = &ReportView::new(report);
@@ -123,7 +125,7 @@ pub fn write_class(
         folder,
     };
     write_formats(report, view, stems, folder, || {
-        folder.write(PAGE, |out| html::write_class(view, pages, out))?;
+        folder.write(PAGE, |out| html::write_class(view, pages, copies, out))?;
         folder.write(GRADES, |out| grades::write(view, out))?;
         feedback.write()
     })

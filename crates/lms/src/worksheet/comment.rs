@@ -67,12 +67,14 @@ pub(super) fn result_lines(student: &SubmissionReport) -> Vec<String> {
     lines
 }
 
-/// A case may be hidden, so it gives only its name and its verdict.
+/// A case may be hidden, so it gives only its name, its verdict and its hint.
 fn failure_lines(student: &SubmissionReport) -> Vec<String> {
     let mut lines = Vec::new();
     for case in &student.cases {
         if case.verdict.is_failure() {
-            lines.push(format!("{}: {}", case.name, case.verdict.meaning()));
+            let mut line = format!("{}: {}", case.name, case.verdict.meaning());
+            line.extend(case.hint.as_ref().map(|hint| format!(". Hint: {hint}")));
+            lines.push(line);
         }
     }
     for output in &student.handed_in_outputs {

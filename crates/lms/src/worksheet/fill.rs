@@ -1,6 +1,7 @@
 //! The copy of the sheet that goes back to the LMS.
 
 use anyhow::{Result, ensure};
+use model::text::{listed, plural};
 use model::{Report, Status, SubmissionReport};
 
 use super::{Enrolment, Worksheet, comment};
@@ -36,11 +37,16 @@ impl Worksheet {
             self.file_name
         );
         let mut changes = Changes::default();
+        let mut cut_off = Vec::new();
         let matches = self.match_rows(Lms::of(report), &report.submissions);
         for (student, found) in report.submissions.iter().zip(matches) {
-            let Some(grade) = self.scaled_grade(student) else {
+            let Some(earned) = self.scaled_grade(student) else {
                 continue;
             };
+            let grade = earned.min(table::number(self.maximum_cell()).unwrap_or(f64::INFINITY));
+            if grade < earned && is_above_maximum(student) {
+                cut_off.push(format!("{} with {earned}", student.who()));
+            }
             let lines = self.comment_lines(student);
             for enrolment in found.sure_rows() {
                 if enrolment.frozen.is_some() || self.is_up_to_date(enrolment, grade, &lines) {
@@ -56,9 +62,18 @@ impl Worksheet {
         }
         changes.new_zeros.dedup();
         let left_out = self.rows_to_leave_out(&changes);
+        let mut advice = self.format.upload_advice(&changes);
+        if !cut_off.is_empty() {
+            advice.push(format!(
+                "The sheet's maximum of {} cuts off the extra credit of {}: {}. grades.csv has their whole grades.",
+                self.maximum_cell(),
+                plural(cut_off.len(), "student"),
+                listed(&cut_off)
+            ));
+        }
         Ok(FilledSheet {
             bytes: self.table.with_cells(&changes.cells, &left_out),
-            advice: self.format.upload_advice(&changes),
+            advice,
         })
     }
 
@@ -72,9 +87,7 @@ impl Worksheet {
             return None;
         }
         let grade = student.mark.as_ref()?.grade?;
-        let rounded = (grade.0 * self.scale_factor * 100.0).round() / 100.0;
-        let maximum = table::number(self.maximum_cell()).unwrap_or(f64::INFINITY);
-        Some(rounded.min(maximum))
+        Some((grade.0 * self.scale_factor * 100.0).round() / 100.0)
     }
 
     /// The LMS reads grades as it wrote the maximum: in the uploader's language.
@@ -139,4 +152,10 @@ impl Worksheet {
             .filter(|&row| !changes.cells.contains_key(&(row, grade_column)))
             .collect()
     }
+}
+
+/// By extra credit, and not by the rounding of the sheet's maximum.
+fn is_above_maximum(student: &SubmissionReport) -> bool {
+    let mark = student.mark.as_ref();
+    mark.is_some_and(|mark| mark.grade > Some(mark.max_grade))
 }

@@ -135,6 +135,28 @@ impl<'a> Groups<'a> {
             || groups.any(|group| self.tables()[group].scoring != GroupScoring::Each)
     }
 
+    /// Where all of a group must pass, failing the extra credit would cost other points.
+    pub fn refuse_required_extra_credit(&self, cases: &[PlacedCase]) -> Result<()> {
+        for (index, table) in self.tables().iter().enumerate() {
+            if table.scoring != GroupScoring::All {
+                continue;
+            }
+            let members = cases.iter().filter(|case| case.group == Some(index));
+            let kinds: HashSet<bool> = members
+                .map(|case| case.draft.template.is_extra_credit)
+                .collect();
+            if kinds.len() > 1 {
+                let error = anyhow!(
+                    "all its cases must pass, but only some are `extra_credit`; give those a \
+                     group of their own"
+                );
+                let table = SettingsTable::Named("group", &table.name);
+                return Err(self.request.locate(table, error));
+            }
+        }
+        Ok(())
+    }
+
     /// The tree of scores: first the cases that have no group, then the groups.
     pub fn scoring(&self, cases: &[PlacedCase]) -> Group {
         let mut root = Group::default();

@@ -61,6 +61,7 @@ pub(super) fn discover(request: &Request) -> Result<(FoundCases, Inventory)> {
     }
     cases.extend(inline::cases(request, &groups, &mut resolver)?);
     refuse_duplicate_names(request, &cases)?;
+    groups.refuse_required_extra_credit(&cases)?;
 
     // Collect what the cases use.
     let mut private = resolver.into_private()?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -19,7 +20,7 @@ use crate::assignment::settings::{
 };
 use crate::assignment::template::Template;
 use crate::assignment::tool_names::tools_named_in;
-use crate::compare::Comparison;
+use crate::compare::{Comparison, LetterCase};
 use crate::problems::{CheckOptions, Problem};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -85,11 +86,22 @@ impl<'a> Resolver<'a> {
                  `expected_files`"
             );
         }
+        let takes_ignore_case = match &judging.checker {
+            Checker::Compare(comparison) => !comparison.is_foreign(),
+            _ => !extra_outputs.is_empty(),
+        };
+        ensure!(
+            takes_ignore_case || judging.letter_case == LetterCase::Counts,
+            "`ignore_case` has no effect on this checker, only on the built-in text checkers; \
+             remove it, or set it to false here"
+        );
         let limits = self.flags.limits_over(keys);
         let template = Template {
             group: group.map(str::to_owned),
             hidden: keys.is_hidden(),
             visibility: keys.visibility.unwrap_or_default(),
+            is_extra_credit: keys.extra_credit.unwrap_or(false),
+            hint: keys.hint.as_deref().and_then(hint),
             raw,
             task: task(keys)?,
             extra_outputs,
@@ -106,8 +118,8 @@ impl<'a> Resolver<'a> {
         Ok(template)
     }
 
-    /// A `[[check]]` inherits only its group, its secrecy and its access. Other keys and the flags
-    /// are for programs.
+    /// A `[[check]]` inherits only its group, its secrecy, its access, its hint and its being extra
+    /// credit. Other keys and the flags are for programs.
     pub fn template_of_check(&mut self, keys: &CheckKeys, outer: &Template) -> Result<Template> {
         let files = self.files(&keys.files, "files")?;
         let program = ProgramChoice {
@@ -147,6 +159,8 @@ impl<'a> Resolver<'a> {
             } else {
                 Visibility::Visible
             },
+            is_extra_credit: keys.extra_credit.unwrap_or(outer.is_extra_credit),
+            hint: keys.hint.as_deref().map_or(outer.hint.clone(), hint),
             task: Task::Check(keys.command.0.clone()),
             output_limit: keys.output_limit.map(Parsed::bytes),
             files,
@@ -225,6 +239,10 @@ impl<'a> Resolver<'a> {
         Ok(Judging {
             problem,
             checker: self.checker(keys, problem, interactor.as_ref())?,
+            letter_case: match keys.ignore_case {
+                Some(true) => LetterCase::Ignored,
+                _ => LetterCase::Counts,
+            },
             interactor,
             input_file,
             output_file,
@@ -349,6 +367,12 @@ fn checker_after(interactor: &Validator, chosen: Option<Checker>) -> Result<Chec
              leave the checker out"
         ),
     }
+}
+
+/// An empty one stands in for none, to override an outer table's.
+fn hint(typed: &str) -> Option<Arc<str>> {
+    let text = typed.trim();
+    (!text.is_empty()).then(|| text.into())
 }
 
 fn source_globs(typed: &Option<Globs>) -> Vec<String> {

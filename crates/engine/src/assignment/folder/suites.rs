@@ -226,6 +226,8 @@ impl<'a> SuiteDefinition<'a> {
             build_files: outer.build_files.clone(),
             hidden: Some(self.is_hidden() || outer.is_hidden()),
             visibility: self.keys.visibility.or(outer.visibility),
+            extra_credit: self.keys.extra_credit.or(outer.extra_credit),
+            hint: self.keys.hint.clone().or(outer.hint.clone()),
             container: self.keys.container.or(outer.container),
             read: self.keys.read.clone().or(outer.read.clone()),
             ..CaseKeys::default()

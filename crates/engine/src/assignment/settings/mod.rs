@@ -88,6 +88,8 @@ tables! {
         /// How the output is judged: a built-in checker, or `{ program, protocol, args }`. Default:
         /// the problem's own, or else "lines".
         checker: TextOr<Parsed<CheckerKey>, ValidatorKey>,
+        /// Upper and lower case count as the same, for the built-in text checkers.
+        ignore_case: bool,
         /// A program that talks with the submission and judges it: `{ program, protocol, args }`.
         interactor: ValidatorKey,
         /// A program that `verify` gives each input. A plain path accepts with status 0, and `{
@@ -123,6 +125,10 @@ tables! {
         main: String,
         /// Students also hand in each case's `NAME.out`, which is worth this many extra points.
         handed_in_points: Worth,
+        /// The points add to the score, and not to its maximum.
+        extra_credit: bool,
+        /// Advice for a student who fails the case, even a hidden one.
+        hint: String,
         /// Students see only the verdicts and points.
         hidden: bool,
         /// When Gradescope shows the verdict: "visible", "after_due_date", "after_published" or
@@ -238,6 +244,10 @@ pub(super) struct CheckKeys {
     /// exit status. The last match gives the points, or with two groups their share.
     #[schemars(with = "Option<String>")]
     pub score: Option<Parsed<ScorePattern>>,
+    /// Default: as for other cases.
+    pub extra_credit: Option<bool>,
+    /// Default: as for other cases.
+    pub hint: Option<String>,
     /// Default: as for other cases.
     pub container: Option<bool>,
     /// Default: as for other cases.

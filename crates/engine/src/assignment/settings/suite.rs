@@ -53,6 +53,10 @@ pub struct SuiteKeys {
     /// Globs for the student's files that are tested. Default: all files.
     pub sources: Option<Globs>,
     /// Default: as for other cases.
+    pub extra_credit: Option<bool>,
+    /// Default: as for other cases.
+    pub hint: Option<String>,
+    /// Default: as for other cases.
     pub visibility: Option<Visibility>,
     /// Default: as for other cases.
     pub container: Option<bool>,

@@ -22,6 +22,7 @@ fn check(assignment: &Assignment, name: &str, results: &str) -> Result<(), Strin
         verdict: credit.verdict,
         score,
         message: None,
+        hint: None,
         cpu_ms: None,
         wall_ms: None,
         memory_kib: None,

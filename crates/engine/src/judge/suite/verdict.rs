@@ -131,17 +131,12 @@ pub fn of_failure(
     Ok(judged)
 }
 
-/// The staff learn which test a number stands for. A visible test whose files also hold hidden
+/// A visible test whose files also hold hidden
 /// ones could quote them, so its words too are for the staff alone, unless its grader has chosen
 /// them for students. Of a notebook's failure, students learn the kind of error and its line.
 pub fn keep_secret(judged: &mut Judged, case: &Case) {
     let Some(test) = case.test() else { return };
-    if case.hidden && judged.verdict.is_failure() {
-        judged.message = (judged.message.take()).map(|said| format!("{}: {said}", test.name));
-    } else if test.is_secret
-        && !case.hidden
-        && !(case.is_scored_by_grader() && judged.partial.is_some())
-    {
+    if test.is_secret && !case.hidden && !(case.is_scored_by_grader() && judged.partial.is_some()) {
         // Its time could tell of a hidden test too.
         judged.usage = None;
         let said = judged.message.clone().unwrap_or_default();

@@ -67,6 +67,8 @@ pub struct PathReader<'a> {
     scanner: Scanner<'a>,
     has_begun: bool,
     pub stray_space: Option<Position>,
+    /// Whether the output has ended right after a `->`.
+    pub ends_with_arrow: bool,
 }
 
 pub enum Step {
@@ -82,6 +84,7 @@ impl<'a> PathReader<'a> {
             scanner: Scanner::new(output.open()?),
             has_begun: false,
             stray_space: None,
+            ends_with_arrow: false,
         })
     }
 
@@ -93,7 +96,8 @@ impl<'a> PathReader<'a> {
         self.has_begun = true;
         let mut cell = (0, 0);
         for &wanted in form {
-            self.skip_stray_space()?;
+            let goes_on = self.skip_stray_space()?;
+            self.ends_with_arrow = wanted == b'(' && !goes_on;
             if wanted == b'#' {
                 let Some(number) = self.number()? else {
                     return self.unreadable("a number with no sign or leading zero");

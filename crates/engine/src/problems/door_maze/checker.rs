@@ -17,6 +17,8 @@ enum Fault {
     At(Vec<MazeCell>, String),
     /// With how many cells of the path begin a shortest one.
     OnPath(Vec<MazeCell>, String, usize),
+    /// Likewise, of a path that stops one move before the exit.
+    LacksExit(String, usize),
 }
 
 pub fn check(input: &dyn Source, output: &dyn Source) -> Result<Check, ProblemError> {
@@ -56,6 +58,13 @@ pub fn check(input: &dyn Source, output: &dyn Source) -> Result<Check, ProblemEr
         Some(Fault::InWording(message)) => (message, None),
         Some(Fault::At(faults, message)) => (message, draw(faults, 0)?),
         Some(Fault::OnPath(faults, message, right_cells)) => (message, draw(faults, right_cells)?),
+        Some(Fault::LacksExit(message, right_cells)) => {
+            let mut picture = draw(vec![maze.size.last_cell()], right_cells)?;
+            if let Some(picture) = &mut picture {
+                picture.fault_label = Some("the last cell, which the path lacks".to_owned());
+            }
+            (message, picture)
+        }
     };
     Ok(Check::Rejected { message, picture })
 }
@@ -111,6 +120,15 @@ fn path_fault(maze: &Maze, output: &dyn Source) -> io::Result<Option<Fault>> {
     let (faults, mut message) = loop {
         let step = reader.step()?;
         let here = last.unwrap_or(ENTRANCE);
+        let has_ended = matches!(step, Step::End) || reader.ends_with_arrow;
+        if has_ended && take_step(maze, here, exit).is_ok() {
+            let (end, exit) = (named(here), named(exit));
+            let message = format!(
+                "the path lacks its last cell: it stops at {end}, one move before the exit; \
+                 print {exit} too"
+            );
+            return Ok(Some(Fault::LacksExit(message, right_cells)));
+        }
         let cell = match step {
             Step::Cell(cell) => cell,
             Step::Unreadable(message) if has_path => return Ok(Some(Fault::InWording(message))),

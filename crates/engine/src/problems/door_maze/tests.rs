@@ -328,3 +328,21 @@ fn typical_bugs_are_found_and_shrunk_to_a_few_cells() {
         assert!(cells <= max_cells, "{bug}: {small}");
     }
 }
+
+#[test]
+fn a_path_without_its_last_cell_is_named_and_drawn() {
+    let start = "(1,1)->(2,1)->(3,1)->(3,2)->(3,3)";
+    for end in ["->(4,3)\n", "->(4,3)->\n", "->(4,3)->"] {
+        let check = checked(DoorMaze, DoorMaze.sample(), &format!("{start}{end}"));
+        let Check::Rejected { message, picture } = check else {
+            panic!("it is accepted");
+        };
+        assert!(
+            message.starts_with("the path lacks its last cell"),
+            "{message}"
+        );
+        assert_eq!(picture.unwrap().faults, [(4, 4)]);
+    }
+    let earlier = format!("{:?}", checked(DoorMaze, DoorMaze.sample(), start));
+    assert!(earlier.contains("the path ends at (3,3)"), "{earlier}");
+}

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use model::text::Source;
+use model::text::{Source, plural};
 
 use super::answer::{read_marks, total_fault};
+use super::dead_ends::link_without_dead_ends;
 use super::grid::{Cell, Grid};
 use super::linker::{Break, Linker, Marking, Tangle};
 use super::no_route;
@@ -123,7 +124,7 @@ fn examine(
                 {
                     explain(grid, Marking::Leaving, leaving)
                 }
-                _ => explain(grid, Marking::Arriving, arriving),
+                _ => dead_ends(grid).unwrap_or_else(|| explain(grid, Marking::Arriving, arriving)),
             }
         }
     })
@@ -138,6 +139,24 @@ fn first_bend(grid: &Grid) -> Option<usize> {
         grid.cells[to].is_mark() && arriving != Some(grid.cells[to].bare())
     });
     bend.map(|(_, to)| to)
+}
+
+fn dead_ends(grid: &mut Grid) -> Option<Finding> {
+    let (first, count) = link_without_dead_ends(grid)?;
+    let (symbol, place) = (char::from(grid.cells[first].symbol()), grid.place(first));
+    let message = format!(
+        "dead ends are left marked: the route from s to e does not use {}, starting with the \
+         \"{symbol}\" at {}; set a cell back to 0 when the rat backs out of it",
+        plural(count, "mark"),
+        named(place)
+    );
+    let scene = Scene {
+        fault: Some(place),
+        is_linked: true,
+        has_dead_ends: true,
+        ..Scene::default()
+    };
+    Some(Finding::Wrong(message, scene))
 }
 
 fn explain(grid: &mut Grid, marking: Marking, Tangle(near): Tangle) -> Finding {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod checker;
+mod dead_ends;
 mod generator;
 mod grid;
 mod linker;

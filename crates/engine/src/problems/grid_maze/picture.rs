@@ -2,6 +2,7 @@
 
 use model::{MazeCell, MazePicture};
 
+use super::dead_ends::is_dead_end;
 use super::grid::{Cell, Grid, MARKS};
 use super::linker::{Link, Linker, Marking};
 use crate::problems::window::Window;
@@ -14,6 +15,8 @@ pub struct Scene {
     pub marking: Marking,
     /// The marks form a route, and the grid holds its moves.
     pub is_linked: bool,
+    /// Some marks branch off that route.
+    pub has_dead_ends: bool,
 }
 
 /// The grid holds one route at a time, so the picture is drawn in two steps.
@@ -38,7 +41,15 @@ impl Sketch {
             let is_mark = MARKS.contains(&symbol);
             if is_mark { char::from(symbol) } else { ' ' }
         });
-        picture.faults.extend(scene.fault);
+        if scene.has_dead_ends {
+            let shown = grid.size.cells().filter(|&place| window.contains(place));
+            picture
+                .faults
+                .extend(shown.filter(|&place| is_dead_end(cell(place))));
+            picture.fault_label = Some("the dead ends that are left marked".to_owned());
+        } else {
+            picture.faults.extend(scene.fault);
+        }
 
         let end = if scene.is_linked {
             scene.marking.ends(grid).1

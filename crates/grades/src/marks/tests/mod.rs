@@ -56,6 +56,7 @@ impl Course {
     fn scheme(&self) -> MarkingScheme {
         MarkingScheme {
             max_score: MAX_SCORE,
+            max_extra_credit: Points::ZERO,
             manual: self.settings.manual.clone(),
             deadline: self.settings.deadline.clone(),
             course: None,

@@ -70,6 +70,7 @@ impl Inputs {
             rubric: &Rubric::new(&manual, &Journal::default()),
             scheme: &MarkingScheme {
                 max_score: MAX_SCORE,
+                max_extra_credit: Points::ZERO,
                 manual,
                 deadline,
                 course: None,

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use model::{DialogueLine, Diff, DiffLine, TimeSpan, Verdict};
 
 use super::maze;
+use super::message::Message;
 use super::parts::{Text, anchor, badge, hidden_tag, meter, quoted};
 use super::source_section::SourceSection;
 use crate::report::view::{CaseView, Crash, Memory, SubmissionView, Tone, diff_pieces};
@@ -57,14 +58,14 @@ fn capitalised(text: &str) -> String {
 
 fn cause(case: &CaseView, submission: Option<&SubmissionView>, source: &SourceSection) -> Markup {
     html! {
-        p.lead.message { (Text(case.summary())) }
+        p.lead.message { (Message(case.summary())) }
         @if case.verdict == Verdict::JudgeError {
             p { "This is a fault of the grader or the assignment, not of the program." }
         }
         @if let Some(own) = case.crash() {
             (crash("", own, source))
         } @else if let Some(explanation) = case.explanation() {
-            p.callout.bad.message { (Text(explanation)) }
+            p.callout.bad.message { (Message(explanation)) }
         } @else if let Some((name, similar)) = submission.and_then(|it| it.similar_crash(case)) {
             (crash(&format!("The cause may be the same as on {name}: "), similar, source))
         }
@@ -74,7 +75,7 @@ fn cause(case: &CaseView, submission: Option<&SubmissionView>, source: &SourceSe
 fn crash(introduction: &str, crash: Crash, source: &SourceSection) -> Markup {
     html! {
         p.callout.bad.message {
-            (Text(introduction)) (source.link(crash.place)) " " (Text(crash.reason()))
+            (Text(introduction)) (source.link(crash.place)) " " (Message(crash.reason()))
         }
         (source.snippet(crash.place))
     }

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use maud::{Markup, html};
 use model::Verdict;
 
-use super::parts::{Text, anchor, badge, hidden_tag, meter};
+use super::message::Message;
+use super::parts::{Text, anchor, badge, extra_credit_tag, hidden_tag, meter};
 use crate::report::view::{CaseView, Memory, SubmissionView, phrases};
 
 struct Row<'a> {
@@ -79,7 +80,8 @@ fn name_cell(row: &Row, submission: &SubmissionView) -> Markup {
                 (Text(case.name))
             }
             (hidden_tag(case.is_hidden()))
-            @if let Some(message) = row.message { p.quiet.message { (Text(message)) } }
+            (extra_credit_tag(case.is_extra_credit()))
+            @if let Some(message) = row.message { p.quiet.message { (Message(message)) } }
         }
     }
 }

@@ -3,13 +3,20 @@ const byId = (id) => document.getElementById(id);
 const body = byId("grid").tBodies[0];
 const headers = [...byId("grid").tHead.rows[0].cells];
 const rows = [...body.rows];
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+// Unicode does not take these letters apart into a plain one and an accent.
+const PLAIN = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ŧ: "t", ŋ: "n", ə: "e", ß: "ss", æ: "ae", œ: "oe", þ: "th", ς: "σ", "’": "'" };
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^ -~]/g, (letter) => PLAIN[letter] ?? letter);
 const names = new Map(rows.map((row) => [row, folded(row.cells[0].textContent)]));
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 const controls = [...document.querySelectorAll("#controls :is(input, select)")];
 const firstCase = headers.length - (byId("case").length - 1);
 const frame = byId("grid").parentElement;
+// A later `grade` may write other columns and rows, so the view is kept by their names.
+const titles = headers.map((header) => header.title || header.textContent);
+const columnOf = ({ title, isCase }) => titles.indexOf(title, isCase ? firstCase : 0);
+const nameOf = (column) => ({ title: titles[column], isCase: column >= firstCase });
+const chosenCase = () => byId("case").selectedIndex - 1;
 let order = [];
 
 // A browser takes seconds to lay out thousands of rows, so they join the page as one scrolls.
@@ -18,16 +25,10 @@ const more = Object.assign(document.createElement("button"), { id: "rest" });
 let [sorted, matching] = [rows, rows];
 const cases = (row) => [...row.cells].slice(firstCase);
 
-// The entry in the history holds the view, so that Back and a reload find it again.
-function remember() {
-  const values = controls.map((control) => control.value);
-  history.replaceState({ values, order, count: body.rows.length, scroll: [frame.scrollLeft, frame.scrollTop] }, "");
-}
-
 function drawUpTo(count) {
-  const [only, added] = [byId("case").value, matching.slice(body.rows.length, count)];
+  const [only, added] = [chosenCase(), matching.slice(body.rows.length, count)];
   for (const row of [headers[0].parentElement, ...added]) {
-    cases(row).forEach((cell, index) => cell.toggleAttribute("hidden", only !== "" && index !== Number(only)));
+    cases(row).forEach((cell, index) => cell.toggleAttribute("hidden", only >= 0 && index !== only));
   }
   added.forEach((row) => body.append(row));
   more.hidden = body.rows.length === matching.length;
@@ -35,12 +36,13 @@ function drawUpTo(count) {
 }
 
 function filter(count = ROWS_AT_ONCE) {
-  const [find, tag, only, verdict] = controls.map((control) => control.value);
+  const [find, tag, , verdict] = controls.map((control) => control.value);
+  const only = chosenCase();
   const words = folded(find).split(/\s+/);
   const fits = ({ textContent: text }) => (verdict === "failed" ? text && text !== "✓" : text === verdict);
   matching = sorted.filter((row) => words.every((word) => names.get(row).includes(word))
     && (!tag || row.dataset.tags.split(" ").includes(tag))
-    && (!verdict || (only ? fits(row.cells[firstCase + Number(only)]) : cases(row).some(fits))));
+    && (!verdict || (only >= 0 ? fits(row.cells[firstCase + only]) : cases(row).some(fits))));
   byId("count").value = `${matching.length} of ${rows.length}`;
   body.replaceChildren();
   drawUpTo(count);
@@ -61,7 +63,6 @@ function sort(column, sign) {
 function showAnew() {
   filter();
   frame.scrollTop = 0;
-  remember();
 }
 
 filter();
@@ -94,7 +95,6 @@ byId("controls").addEventListener("input", ({ target }) => {
   if (target.id === "case") byId("verdict").value = target.value && (byId("verdict").value || "failed");
   showAnew();
 });
-body.addEventListener("click", remember);
 body.addEventListener("keydown", (event) => {
   const [down, right] = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key] ?? [];
   if (down === undefined || event.altKey || event.metaKey) return;
@@ -112,12 +112,73 @@ frame.addEventListener("focusin", ({ target }) => {
   frame.style.scrollPadding = `${headers[0].offsetHeight + 8}px 0 8px ${headers[0].offsetWidth}px`;
   if (body.contains(target) && target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest", inline: "nearest" });
 });
-addEventListener("pageshow", () => {
-  const view = history.state;
-  view?.values.forEach((value, index) => (controls[index].value = value));
-  // A later `grade` may have written a page without that choice.
-  for (const control of controls) if (control.selectedIndex < 0) control.value = "";
-  if (headers[view?.order[0]]) sort(...view.order);
-  filter(Math.max(view?.count ?? 0, ROWS_AT_ONCE));
-  if (view) frame.scrollTo(...view.scroll);
-});
+
+// The tab keeps the view, so that Back, a reload and a link to this page all find it again.
+const STORED = `view of ${location.pathname}`;
+const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
+const labelOf = (element) => element.getAttribute("href") ?? element.localName;
+const labelled = (label, part) => [part, ...part.querySelectorAll(FOCUSABLE)].filter((element) => labelOf(element) === label);
+
+function placeOf(element) {
+  const cell = element.closest("#grid :is(th, td)");
+  const part = cell ?? element.closest("[id]") ?? document.body;
+  const { top, bottom } = element.getBoundingClientRect();
+  const label = labelOf(element);
+  const place = { id: part.id, label, nth: labelled(label, part).indexOf(element), isInSight: bottom > 0 && top < innerHeight };
+  const row = cell?.parentElement;
+  return cell ? { ...place, student: row.dataset.id, row: row.sectionRowIndex, column: nameOf(cell.cellIndex) } : place;
+}
+
+// Where the student or the failure is gone, the focus goes to the nearest name.
+function elementAt(place) {
+  if (!place.column) return labelled(place.label, byId(place.id) ?? document.body)[place.nth];
+  if (place.student === undefined) return headers[columnOf(place.column)]?.querySelector("button");
+  const own = matching.findIndex((row) => row.dataset.id === place.student);
+  const index = own >= 0 ? own : Math.min(place.row, matching.length - 1);
+  if (index >= body.rows.length) drawUpTo(index + 1);
+  const cell = own >= 0 && body.rows[index].cells[columnOf(place.column)];
+  const link = cell && !cell.hidden && (labelled(place.label, cell)[0] ?? cell.querySelector("a"));
+  return link || body.rows[index]?.querySelector("a");
+}
+
+function remember() {
+  const view = {
+    values: controls.map((control) => control.value),
+    order: order.length ? [nameOf(order[0]), order[1]] : null,
+    count: body.rows.length,
+    scroll: [frame.scrollLeft, frame.scrollTop],
+    unfolded: [...document.querySelectorAll("details[id][open]")].map((details) => details.id),
+    focus: document.activeElement.matches(FOCUSABLE) ? placeOf(document.activeElement) : null,
+  };
+  sessionStorage.setItem(STORED, JSON.stringify(view));
+}
+
+function restore(view) {
+  // A mistake is named by its commonest symptom, and a regrade may make that another.
+  const current = (tag) => [...byId("show").options].find((option) => option.dataset.also?.split(" ").includes(tag))?.value ?? tag;
+  controls.forEach((control, index) => {
+    const value = view.values[index];
+    control.value = control.id === "show" && value ? current(value) : value;
+    if (control.selectedIndex < 0) control.value = "";
+  });
+  if (view.order && columnOf(view.order[0]) >= 0) sort(columnOf(view.order[0]), view.order[1]);
+  filter(Math.max(view.count, ROWS_AT_ONCE));
+  view.unfolded.forEach((id) => byId(current(id))?.setAttribute("open", ""));
+  // Only now has the page its full size.
+  addEventListener("load", () => {
+    frame.scrollTo(...view.scroll);
+    const focused = view.focus && elementAt({ ...view.focus, id: view.focus.id && current(view.focus.id) });
+    focused?.focus({ preventScroll: true });
+    if (view.focus?.isInSight) focused?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
+}
+
+// Not every browser gives the focus to a link that is clicked.
+document.addEventListener("click", ({ target }) => target.closest("a:not([href^='#'])")?.focus({ preventScroll: true }));
+try {
+  const view = JSON.parse(sessionStorage.getItem(STORED));
+  addEventListener("pagehide", remember);
+  if (view) restore(view);
+} catch {
+  // A browser that blocks storage starts afresh each time.
+}

@@ -3,79 +3,92 @@
 use std::io::{self, Write};
 
 use maud::{Markup, PreEscaped, html};
-use model::text::plural;
 
-use super::grid::{self, Grid};
+use super::flagged::Flagged;
+use super::grid::Grid;
+use super::message::Message;
 use super::page::Page;
 use super::parts::{Text, hidden_tag, meter, partial_notice, staff_banner};
-use super::{StudentPages, case};
+use super::{StudentPages, mistakes};
+use crate::report::Copies;
 use crate::report::escape::shortened;
-use crate::report::names::{FEEDBACK, GRADES};
-use crate::report::view::{CaseRate, ClassView, ReportView, ReviewGroup, SameOutput, ScoreSummary};
+use crate::report::names::{COPIES_PAGE, FEEDBACK, GRADES};
+use crate::report::view::{CaseRate, ClassView, ReportView, ReviewGroup, ScoreSummary};
 
 const STYLE: &str = include_str!("class.css");
 const SCRIPT: &str = include_str!("class.js");
 /// The only script that the page may run. When it changes, the browser test prints the new digest.
-const SCRIPT_DIGEST: &str = "sha256-IRaIL37tfBIG5Rsp0Elaz7pWwNl5xhYD+aZgytnQVYE=";
+const SCRIPT_DIGEST: &str = "sha256-ovCv0xxu6h4FlcS3luAm+6RfguPsAJqp5vGYyB3QRYQ=";
 
-const MAX_NAMES: usize = 12;
-/// Of students with the same wrong output.
-const MAX_GROUPS: usize = 60;
-const UNFOLDED_GROUPS: usize = 8;
-/// The room for the groups' diffs and pictures, within the page's 5 MB.
-const EXPLANATION_BYTES: usize = 800 << 10;
+pub(super) const MAX_NAMES: usize = 12;
 
 pub(crate) fn write(
     report: &ReportView,
     pages: &StudentPages,
+    copies: Option<&Copies>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let class = &ClassView::new(report);
-    let sections = Sections { class, pages };
-    let all_groups = class.same_outputs();
-    let groups = &all_groups[..all_groups.len().min(MAX_GROUPS)];
+    let links = &Links { class, pages };
+    let flagged = &copies.map(Flagged::all).unwrap_or_default();
+    let sections = Sections {
+        class,
+        links,
+        flagged,
+    };
+    let all_mistakes = class.mistakes();
+    let listed = &all_mistakes[..all_mistakes.len().min(mistakes::MAX_LISTED)];
 
     let title = format!("Staff only: {}", report.title);
     let mut page = Page::begin_with_script(&title, STYLE, SCRIPT_DIGEST, out)?;
-    page.add(sections.heading(report.title))?;
+    page.add(sections.heading(report.title, copies.is_some()))?;
     page.add(partial_notice(report))?;
     page.add(sections.needs_a_person())?;
     page.add(sections.worth_a_look())?;
+    page.add(mistakes::section(listed, all_mistakes.len(), links))?;
     page.add(html! {
         div.pair.charts {
             @if let Some(scores) = &class.scores { (distribution(scores)) }
             (pass_rates(&class.cases))
         }
     })?;
-    Grid::new(class, pages, groups).write(&mut page)?;
-    page.add(sections.same_outputs(groups, all_groups.len()))?;
+    Grid::new(class, pages, listed, flagged).write(&mut page)?;
     page.add(html! { script { (PreEscaped(SCRIPT)) } })?;
     page.finish(Some(report.protection))
 }
 
-/// The parts of the page that link to students.
-struct Sections<'a> {
+/// Students' names, as links to their fullest pages.
+pub(super) struct Links<'a> {
     class: &'a ClassView<'a>,
     pages: &'a StudentPages<'a>,
 }
 
-impl Sections<'_> {
-    fn link(&self, student: usize) -> Markup {
+impl Links<'_> {
+    fn to(&self, student: usize) -> Markup {
         let name = self.class.students[student].who();
         html! { a href=(self.pages.fullest_page(student)) { (Text(&name)) } }
     }
 
-    fn links(&self, students: &[usize], max: usize) -> Markup {
+    pub(super) fn to_all(&self, students: &[usize], max: usize) -> Markup {
         html! {
             @for (position, &student) in students.iter().take(max).enumerate() {
                 @if position > 0 { ", " }
-                (self.link(student))
+                (self.to(student))
             }
             @if students.len() > max { " and " (students.len() - max) " more" }
         }
     }
+}
 
-    fn heading(&self, title: &str) -> Markup {
+/// The parts of the page that name students.
+struct Sections<'a> {
+    class: &'a ClassView<'a>,
+    links: &'a Links<'a>,
+    flagged: &'a [Flagged<'a>],
+}
+
+impl Sections<'_> {
+    fn heading(&self, title: &str, has_copies_page: bool) -> Markup {
         let banner = staff_banner(html! {
             "It shows every student and the hidden cases. Hand out the pages in "
             code { (FEEDBACK) "/" } "."
@@ -89,6 +102,7 @@ impl Sections<'_> {
                         (self.class.headcount())
                         " · " a href="#students" { "Go to the grid" }
                         " · " a href=(GRADES) { (GRADES) }
+                        @if has_copies_page { " · " a href=(COPIES_PAGE) { "Similar submissions" } }
                     }
                 }
                 @if let Some(ScoreSummary { median: Some(median), max, .. }) = &self.class.scores {
@@ -109,8 +123,8 @@ impl Sections<'_> {
                 h2 { (losses.heading) }
                 @for group in &losses.groups {
                     p.callout.bad.zeros {
-                        strong { (group.heading) ": " }
-                        (self.links(&group.students, usize::MAX))
+                        strong { (Message(&group.heading)) ": " }
+                        (self.links.to_all(&group.students, usize::MAX))
                     }
                 }
             }
@@ -128,20 +142,25 @@ impl Sections<'_> {
                         th scope="row" {
                             @for &student in &reason.students {
                                 div {
-                                    (self.link(student))
+                                    (self.links.to(student))
                                     @if let Some(proposal) = self.class.students[student].proposal() {
                                         " " span.quiet { (proposal) }
                                     }
                                 }
                             }
                         }
-                        td.message { (Text(&shortened(reason.text, 500))) }
+                        td {
+                            p.message { (Message(&shortened(reason.text, 500))) }
+                            @if let Some(error) = &reason.error {
+                                p.message.error { (Message(&shortened(error, 500))) }
+                            }
+                        }
                     }
                 }
             } }
-            p.quiet.legend { (group.how_to_settle()) }
+            p.next { (Message(&group.how_to_settle())) }
             @if !lines.is_empty() {
-                details {
+                details id={ "accept-" (group.cause) } {
                     summary.more { "Lines for decisions.toml" }
                     pre.command { (Text(&lines.join("\n"))) }
                 }
@@ -160,86 +179,39 @@ impl Sections<'_> {
             }
             @for group in &class.without_grade {
                 p.callout.warn {
-                    strong { (group.heading) ": " }
-                    (self.links(&group.students, MAX_NAMES))
+                    strong { (Message(&group.heading)) ": " }
+                    (self.links.to_all(&group.students, MAX_NAMES))
+                }
+            }
+            @for cluster in self.flagged {
+                p.callout.warn.flagged {
+                    strong { "Flagged as much alike: " }
+                    (self.links.to_all(&cluster.students, usize::MAX))
+                    @for name in &cluster.earlier { ", " (Text(name)) }
+                    " · " a href=(cluster.evidence) { "Compare the code (" (cluster.similarity) ")" }
                 }
             }
             @for students in &class.identical_sources {
                 p.callout.warn {
                     strong { "Identical sources: " }
-                    (self.links(students, usize::MAX))
+                    (self.links.to_all(students, usize::MAX))
                 }
             }
             @for (index, student) in class.students.iter().enumerate() {
                 @for decision in student.decisions() {
-                    p.callout { strong { "Decided for " (self.link(index)) ": " } (Text(decision)) }
+                    p.callout { strong { "Decided for " (self.links.to(index)) ": " } (Text(decision)) }
                 }
                 @if let Some(note) = student.short_staff_note() {
                     p.callout.message {
-                        strong { (self.link(index)) ": " }
-                        (Text(&shortened(note, 300)))
+                        strong { (self.links.to(index)) ": " }
+                        (Message(&shortened(note, 300)))
                     }
                 }
             }
-            @for note in &class.notes { p.callout.message { (Text(note)) } }
+            @for note in &class.notes { p.callout.message { (Message(note)) } }
         };
         html! {
             @if !callouts.0.is_empty() { h2 { "Worth a look" } (callouts) }
-        }
-    }
-
-    /// `groups` are the largest of `group_count`.
-    fn same_outputs(&self, groups: &[SameOutput], group_count: usize) -> Markup {
-        if groups.is_empty() {
-            return Markup::default();
-        }
-        let mut cards = Vec::new();
-        let mut bytes_left = EXPLANATION_BYTES;
-        for (index, group) in groups.iter().enumerate() {
-            let mut explanation = case::explanation(&group.case);
-            match bytes_left.checked_sub(explanation.0.len()) {
-                Some(left) => bytes_left = left,
-                None => explanation = Markup::default(),
-            }
-            cards.push(self.same_output_card(index, group, explanation));
-        }
-        let (largest, smaller) = cards.split_at(cards.len().min(UNFOLDED_GROUPS));
-        html! {
-            h2 { "Students with the same wrong output" }
-            @for card in largest { (card) }
-            @if !smaller.is_empty() {
-                details {
-                    summary.more { (plural(smaller.len(), "smaller group")) }
-                    @for card in smaller { (card) }
-                }
-            }
-            @if group_count > groups.len() {
-                p.quiet.legend {
-                    "These are the " (groups.len()) " largest of " (group_count) " groups. "
-                    "In report.json, " code { "output_digest" } " tells them all."
-                }
-            }
-        }
-    }
-
-    fn same_output_card(&self, index: usize, group: &SameOutput, explanation: Markup) -> Markup {
-        html! {
-            details.card.bad.group {
-                summary {
-                    strong { (plural(group.students.len(), "student")) } " on "
-                    span.name { (Text(group.case.name)) } " "
-                    span.quiet { (Text(&shortened(group.case.summary(), 100))) }
-                }
-                div.body {
-                    p {
-                        (self.links(&group.students, MAX_NAMES)) " "
-                        button type="button" hidden data-show=(grid::Tag::SameOutput(index)) {
-                            "Show them in the grid"
-                        }
-                    }
-                    (explanation)
-                }
-            }
         }
     }
 }

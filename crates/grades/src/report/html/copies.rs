@@ -214,6 +214,11 @@ struct Side {
     index: usize,
 }
 
+/// The `#anchor` of a passage in the first work of the pair with this rank.
+pub(super) fn link_to_passage(rank: usize, passage: &LineRange) -> String {
+    Side { rank, index: 0 }.link(passage)
+}
+
 impl Side {
     fn opposite(self) -> Self {
         let index = 1 - self.index;

@@ -5,16 +5,18 @@ use std::{fmt, io};
 
 use maud::{Markup, html};
 use model::text::shell_line;
-use model::{Points, Status, Verdict, tally};
+use model::{Status, Verdict, tally};
 
 use super::StudentPages;
+use super::flagged::Flagged;
 use super::page::Page;
 use super::parts::{Text, anchor};
-use crate::report::view::{ClassView, SameOutput, SubmissionView, Tone, phrases};
+use crate::report::escape::shortened;
+use crate::report::view::{ClassView, Mistake, SubmissionView, Tone, phrases};
 
 /// Something that is true of a student, by which the script can filter the rows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tag {
+pub(super) enum Tag<'a> {
     Status(Status),
     Failing,
     Passing,
@@ -22,11 +24,12 @@ pub(super) enum Tag {
     Unmarked,
     Late,
     Identical,
-    /// The position of a group of students with the same wrong output.
-    SameOutput(usize),
+    Flagged,
+    /// By the first of its ids.
+    Mistake(&'a str),
 }
 
-impl fmt::Display for Tag {
+impl fmt::Display for Tag<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Status(status) => phrases::status(*status),
@@ -36,13 +39,14 @@ impl fmt::Display for Tag {
             Self::Unmarked => "unmarked",
             Self::Late => "late",
             Self::Identical => "identical",
-            Self::SameOutput(group) => return write!(f, "g{group}"),
+            Self::Flagged => "flagged",
+            Self::Mistake(id) => return write!(f, "mistake-{id}"),
         })
     }
 }
 
 /// The choices under "Show".
-const FILTERS: [(Tag, &str); 8] = [
+const FILTERS: [(Tag, &str); 9] = [
     (Tag::Status(Status::Review), "To review"),
     (Tag::Status(Status::Missing), "Nothing handed in"),
     (Tag::Failing, "Failed a case"),
@@ -51,6 +55,7 @@ const FILTERS: [(Tag, &str); 8] = [
     (Tag::Unmarked, "Blank manual mark"),
     (Tag::Late, "Late"),
     (Tag::Identical, "Identical sources"),
+    (Tag::Flagged, "Flagged as much alike"),
 ];
 
 /// The tags that a row shows beside its status.
@@ -60,13 +65,17 @@ const VISIBLE_TAGS: [(Tag, &str); 3] = [
     (Tag::Identical, "identical"),
 ];
 
+/// By any of these, the script finds a mistake again after a regrade.
+const MAX_IDS_OF_MISTAKE: usize = 30;
+
 pub(super) struct Grid<'a> {
     class: &'a ClassView<'a>,
     pages: &'a StudentPages<'a>,
-    groups: &'a [SameOutput<'a>],
+    mistakes: &'a [Mistake<'a>],
+    flagged: &'a [Flagged<'a>],
     columns: Vec<Column>,
     /// Each student's tags.
-    tags: Vec<Vec<Tag>>,
+    tags: Vec<Vec<Tag<'a>>>,
     /// Those that occur.
     verdicts: BTreeSet<Verdict>,
 }
@@ -84,15 +93,17 @@ impl<'a> Grid<'a> {
     pub(super) fn new(
         class: &'a ClassView,
         pages: &'a StudentPages,
-        groups: &'a [SameOutput],
+        mistakes: &'a [Mistake],
+        flagged: &'a [Flagged],
     ) -> Self {
         let students = class.students.iter();
         Self {
             class,
             pages,
-            groups,
+            mistakes,
+            flagged,
             columns: columns(class),
-            tags: tags(class, groups),
+            tags: tags(class, mistakes, flagged),
             verdicts: students.flat_map(SubmissionView::verdicts).collect(),
         }
     }
@@ -113,22 +124,22 @@ impl<'a> Grid<'a> {
     fn controls(&self) -> Markup {
         html! {
             h2 #students { "Students" }
-            // The script reveals these, as they do nothing without it.
+            // The script reveals these, as they do nothing without it, and restores their values.
             div #controls hidden {
-                label { "Find " input #find type="search" placeholder="name or id"; }
+                label { "Find " input #find type="search" placeholder="name or id" autocomplete="off"; }
                 label { "Show " (self.tag_filter()) }
                 label {
                     "Case "
-                    select #case {
+                    select #case autocomplete="off" {
                         option value="" { "Any" }
-                        @for (index, column) in self.columns.iter().enumerate() {
-                            option value=(index) { (Text(&column.title)) }
+                        @for column in &self.columns {
+                            option value=(Text(&column.title)) { (Text(&column.title)) }
                         }
                     }
                 }
                 label {
                     "Verdict "
-                    select #verdict {
+                    select #verdict autocomplete="off" {
                         option value="" { "Any" }
                         option value="failed" { "Any failure" }
                         @for &verdict in &self.verdicts {
@@ -145,17 +156,20 @@ impl<'a> Grid<'a> {
 
     fn tag_filter(&self) -> Markup {
         html! {
-            select #show {
+            select #show autocomplete="off" {
                 option value="" { "Everybody" }
                 @for (tag, label) in FILTERS {
                     @let count = self.tags.iter().filter(|tags| tags.contains(&tag)).count();
                     @if count > 0 { option value=(tag) { (label) " (" (count) ")" } }
                 }
-                @if !self.groups.is_empty() {
-                    optgroup label="The same wrong output" {
-                        @for (index, group) in self.groups.iter().enumerate() {
-                            option value=(Tag::SameOutput(index)) {
-                                (Text(group.case.name)) " (" (group.students.len()) ")"
+                @if !self.mistakes.is_empty() {
+                    optgroup label="Common mistakes" {
+                        @for mistake in self.mistakes {
+                            @let ids = mistake.ids.iter().take(MAX_IDS_OF_MISTAKE);
+                            @let tags = Vec::from_iter(ids.map(|id| Tag::Mistake(id).to_string()));
+                            option value=(tags[0]) data-also=(tags[1..].join(" ")) {
+                                (Text(&shortened(&mistake.title.replace('`', ""), 60)))
+                                " (" (mistake.students.len()) ")"
                             }
                         }
                     }
@@ -183,10 +197,10 @@ impl<'a> Grid<'a> {
     fn row(&self, index: usize) -> Markup {
         let student = &self.class.students[index];
         let tags: Vec<String> = self.tags[index].iter().map(Tag::to_string).collect();
-        let score = student.score.filter(|_| student.max_score > Points::ZERO);
+        let score = student.score.filter(|_| student.has_points());
         let page = self.pages.fullest_page(index);
         html! {
-            tr data-tags=(tags.join(" ")) {
+            tr data-id=(Text(student.id)) data-tags=(tags.join(" ")) {
                 th scope="row" {
                     a href=(self.pages.feedback_page(index)) {
                         (Text(if student.name.is_empty() { student.id } else { student.name }))
@@ -221,6 +235,9 @@ impl<'a> Grid<'a> {
                 }
                 @for (tag, label) in VISIBLE_TAGS {
                     @if self.tags[index].contains(&tag) { " " span.tag { (label) } }
+                }
+                @if let Some(cluster) = self.flagged.iter().find(|it| it.students.contains(&index)) {
+                    " " a.tag href=(cluster.evidence) { "flagged" }
                 }
                 @if let Some(page) = self.pages.staff_page(index) {
                     " " a href=(page) { "details" }
@@ -323,21 +340,24 @@ fn short_name(name: &str) -> String {
     chars.into_iter().collect()
 }
 
-fn tags(class: &ClassView, groups: &[SameOutput]) -> Vec<Vec<Tag>> {
+fn tags<'a>(class: &ClassView, mistakes: &'a [Mistake], flagged: &[Flagged]) -> Vec<Vec<Tag<'a>>> {
     let mut tags: Vec<Vec<Tag>> = class.students.iter().map(own_tags).collect();
     for &student in class.identical_sources.iter().flatten() {
         tags[student].push(Tag::Identical);
     }
-    for (index, group) in groups.iter().enumerate() {
-        for &student in &group.students {
-            tags[student].push(Tag::SameOutput(index));
+    for &student in flagged.iter().flat_map(|cluster| &cluster.students) {
+        tags[student].push(Tag::Flagged);
+    }
+    for mistake in mistakes {
+        for &student in &mistake.students {
+            tags[student].push(Tag::Mistake(&mistake.ids[0]));
         }
     }
     tags
 }
 
 /// The tags that do not depend on other students.
-fn own_tags(student: &SubmissionView) -> Vec<Tag> {
+fn own_tags<'a>(student: &SubmissionView) -> Vec<Tag<'a>> {
     let is_late = student.mark.as_ref().is_some_and(|it| it.late.is_some());
     let mut tags = vec![Tag::Status(student.status)];
     for (tag, applies) in [

@@ -7,6 +7,7 @@ use maud::{Markup, PreEscaped, Render, html};
 use model::text::source_text;
 use source::syntax::{Highlight, highlight};
 
+use super::message::Message;
 use super::parts::Text;
 use crate::report::view::{LineNote, NoteKind};
 
@@ -65,7 +66,10 @@ pub(super) fn around(line: u32) -> RangeInclusive<u32> {
 fn paragraphs(notes: &[&LineNote]) -> Markup {
     html! {
         @for note in notes.iter().filter(|note| !note.text.is_empty()) {
-            p class=(css_class(note.kind)) { strong { (label(note.kind)) } (Text(&note.text)) }
+            p class=(css_class(note.kind)) {
+                strong { (label(note.kind)) }
+                @if note.kind == NoteKind::Comment { (Text(&note.text)) } @else { (Message(&note.text)) }
+            }
         }
     }
 }

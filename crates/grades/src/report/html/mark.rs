@@ -62,7 +62,7 @@ fn grade_table(submission: &SubmissionView, mark: &MarkView) -> Markup {
         h2 { "How the grade is made up" }
         div.sheet { table #grade {
             tbody {
-                @if submission.max_score > Points::ZERO {
+                @if submission.has_points() {
                     (points_row("Automatic part", submission.score, submission.max_score))
                 }
                 @for part in mark.manual {

@@ -4,10 +4,13 @@ mod case;
 mod case_table;
 mod class;
 mod copies;
+mod flagged;
 mod grid;
 mod listing;
 mod mark;
 mod maze;
+mod message;
+mod mistakes;
 mod notebook;
 mod page;
 mod parts;
@@ -64,6 +67,7 @@ pub(super) fn write_staff(
     let mut submission = report.submissions[student].clone();
     let rerun = submission.staff_rerun(&pages.source_folder(student));
     submission.rerun = rerun.unwrap_or_default().into();
+    submission.reruns_for_staff = true;
 
     let title = format!("Staff only: {}", submission.name);
     let mut page = Page::begin(&title, style_for(sources), out)?;

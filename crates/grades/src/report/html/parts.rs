@@ -3,6 +3,7 @@
 use maud::{Markup, Render, html};
 use model::{Excerpt, Verdict};
 
+use super::message::Message;
 use crate::report::escape;
 use crate::report::view::{ReportView, Tone};
 
@@ -34,7 +35,7 @@ pub(super) fn staff_banner(explanation: Markup) -> Markup {
 
 pub(super) fn partial_notice(report: &ReportView) -> Markup {
     html! {
-        @if let Some(notice) = &report.partial_notice { p.callout.warn { (Text(notice)) } }
+        @if let Some(notice) = &report.partial_notice { p.callout.warn { (Message(notice)) } }
     }
 }
 
@@ -44,6 +45,10 @@ pub(super) fn badge(verdict: Verdict) -> Markup {
 
 pub(super) fn hidden_tag(is_hidden: bool) -> Markup {
     html! { @if is_hidden { " " span.tag { "hidden" } } }
+}
+
+pub(super) fn extra_credit_tag(is_extra_credit: bool) -> Markup {
+    html! { @if is_extra_credit { " " span.tag { "extra credit" } } }
 }
 
 pub(super) fn quoted(excerpt: &Excerpt) -> Markup {

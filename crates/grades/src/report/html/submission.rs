@@ -5,8 +5,9 @@ use std::io;
 use maud::{Markup, html};
 use model::{BuildReport, Place, Points, Report, Status, SubmissionReport};
 
+use super::message::Message;
 use super::page::Page;
-use super::parts::{Text, anchor, badge, partial_notice, quoted};
+use super::parts::{Text, anchor, badge, extra_credit_tag, partial_notice, quoted};
 use super::source_section::SourceSection;
 use super::{case, case_table, mark};
 use crate::report::Sources;
@@ -31,6 +32,8 @@ pub(super) fn write(
     page.add(notes(report_notes, submission))?;
     page.add(mark::section(submission, source))?;
     page.add(problems_in_source(submission, source))?;
+
+    page.add(hints(submission))?;
 
     let explained = cases_to_explain(submission);
     if !explained.is_empty() {
@@ -114,6 +117,7 @@ fn verdict_counts(submission: &SubmissionView) -> Markup {
                     " " span.quiet { b { (submission.findings.len()) } " × rule broken" }
                 }
             }
+            @if let Some(extra_credit) = submission.extra_credit() { p.quiet { (extra_credit) "." } }
         }
     }
 }
@@ -123,7 +127,7 @@ fn review(submission: &SubmissionView) -> Markup {
         @if let Some(review) = &submission.review {
             div.callout.warn {
                 p { strong { "A person has to look at this submission before it gets a score." } }
-                p.message { (Text(review.reason)) }
+                p.message { (Message(review.reason)) }
                 @if let Some(proposal) = &review.proposal { p { "As judged, it " (proposal) "." } }
             }
         }
@@ -134,7 +138,7 @@ fn notes(report_notes: &[String], submission: &SubmissionView) -> Markup {
     let notes = [report_notes, submission.notes, submission.staff_notes].concat();
     html! {
         @if !notes.is_empty() {
-            ul.callout { @for note in &notes { li.message { (Text(note)) } } }
+            ul.callout { @for note in &notes { li.message { (Message(note)) } } }
         }
     }
 }
@@ -159,7 +163,7 @@ fn problems_in_source(submission: &SubmissionView, source: &SourceSection) -> Ma
                 } @else if let Some(file) = &finding.file {
                     code { (Text(file)) } " "
                 }
-                (Text(&finding.message)) " "
+                (Message(&finding.message)) " "
                 span.quiet { "(" (Text(&finding.rule)) ")" }
                 @if finding.penalty > Points::ZERO {
                     " " strong { "−" (phrases::points(finding.penalty)) }
@@ -187,11 +191,21 @@ fn build(build: &BuildReport, source: &SourceSection) -> Markup {
                 span.quiet { "(" (Text(&build.language)) ")" }
             }
             @for (position, (place, message)) in linked_errors.iter().enumerate() {
-                p.callout.bad.message { (source.link(place)) " " (Text(message)) }
+                p.callout.bad.message { (source.link(place)) " " (Message(message)) }
                 @if position == 0 { (source.snippet(place)) }
             }
             @if let Some(command) = &build.command { pre.command { (Text(command)) } }
             @if let Some(errors) = &build.errors { (quoted(errors)) }
+        }
+    }
+}
+
+fn hints(submission: &SubmissionView) -> Markup {
+    let hints = submission.hints();
+    html! {
+        @if !hints.is_empty() { h2 #hints { "Hints from the staff" } }
+        @for hint in hints {
+            p.callout.comment.message { strong { (Text(&hint.label())) } (Message(hint.text)) }
         }
     }
 }
@@ -225,13 +239,13 @@ fn handed_in_outputs(submission: &SubmissionView) -> Markup {
                 tr id=[output.case_index.map(anchor::output)] {
                     td { (badge(output.verdict)) }
                     td {
-                        (Text(output.case_name)) " "
+                        (Text(output.case_name)) (extra_credit_tag(output.is_extra_credit)) " "
                         @match output.file {
                             Some(file) => code { (Text(file)) },
                             None => span.quiet { "(no file)" },
                         }
                         @if let Some(message) = output.message {
-                            p.quiet.message { (Text(message)) }
+                            p.quiet.message { (Message(message)) }
                         }
                     }
                     @if shows_points {

@@ -2,13 +2,17 @@
 
 use std::io;
 
+use model::text::plural;
+
 use super::printer::{BAD, BOLD, DIM, GOOD, Length, PLAIN, Printer, WARNING};
 use super::submission;
+use crate::report::escape::shortened;
 use crate::report::view::{
     CaseRate, ClassView, ReviewGroup, ScoreSummary, SubmissionView, phrases,
 };
 
 const BAR_COLUMNS: usize = 30;
+const MAX_ERROR_CHARS: usize = 200;
 const SHORT_REVIEWS: usize = 30;
 const SHORT_NOTES: usize = 30;
 const SHORT_ZEROS: usize = 500;
@@ -21,6 +25,7 @@ pub(super) fn write(class: &ClassView, printer: &mut Printer) -> io::Result<()> 
         distribution(scores, printer)?;
     }
     failed_cases(class, printer)?;
+    common_mistakes(class, printer)?;
     identical_sources(class, printer)?;
     notes(class, printer)?;
     if printer.length == Length::Full {
@@ -71,7 +76,13 @@ fn reviews(class: &ClassView, group: &ReviewGroup, printer: &mut Printer) -> io:
                 }
             },
         );
-        printer.text(": ").paragraph(reason.text)
+        printer.text(": ").paragraph(reason.text)?;
+        match &reason.error {
+            Some(error) => printer
+                .text("      ")
+                .line(PLAIN, &shortened(error, MAX_ERROR_CHARS)),
+            None => Ok(()),
+        }
     })?;
     printer.text("    ").line(DIM, &group.how_to_settle())?;
     let (decisions, left_out) = printer.first_of(&group.decisions, SHORT_NAMES);
@@ -148,6 +159,22 @@ fn failed_cases(class: &ClassView, printer: &mut Printer) -> io::Result<()> {
     printer.list(&cases, SHORT_LIST, |printer, case| {
         printer.styled(BAD.bold(), &format!("Everybody fails {}", case.name));
         printer.line(PLAIN, CaseRate::SUSPICION)
+    })?;
+    printer.gap();
+    Ok(())
+}
+
+fn common_mistakes(class: &ClassView, printer: &mut Printer) -> io::Result<()> {
+    let mistakes = class.mistakes();
+    if mistakes.is_empty() {
+        return Ok(());
+    }
+    printer.line(BOLD, "Common mistakes")?;
+    printer.list(&mistakes, SHORT_NAMES, |printer, mistake| {
+        let students = plural(mistake.students.len(), "student");
+        let title = shortened(&mistake.title, MAX_ERROR_CHARS);
+        printer.text(&format!("  {students:>12}  {title}"));
+        printer.line(DIM, &format!("  {}", mistake.cases()))
     })?;
     printer.gap();
     Ok(())

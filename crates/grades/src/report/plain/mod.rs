@@ -39,9 +39,15 @@ pub(super) fn summary_text(report: &ReportView) -> io::Result<String> {
     to_string(Length::Short, |printer| body(report, printer))
 }
 
-/// One case's verdict and all that explains it.
+/// One case's verdict, all that explains it, and its hint.
 pub(super) fn case_text(case: &CaseView) -> io::Result<String> {
-    to_string(Length::Full, |printer| case::explain(case, printer))
+    to_string(Length::Full, |printer| {
+        case::explain(case, printer)?;
+        match case.hint() {
+            Some(hint) => printer.text("Hint: ").paragraph(hint),
+            None => Ok(()),
+        }
+    })
 }
 
 /// All about a submission but its single cases.

@@ -18,6 +18,10 @@ pub(super) fn write(submission: &SubmissionView, printer: &mut Printer) -> io::R
     preamble(submission, printer)?;
     failures(submission, printer)?;
     printer.gap();
+    printer.list(&submission.hints(), SHORT_LIST, |printer, hint| {
+        printer.styled(WARNING, &hint.label()).paragraph(hint.text)
+    })?;
+    printer.gap();
     if printer.length == Length::Full {
         case_table(submission, printer)?;
         printer.gap();
@@ -121,7 +125,11 @@ fn case_table(submission: &SubmissionView, printer: &mut Printer) -> io::Result<
             (Some(cpu), Some(memory)) => printer.text(&format!("{cpu:>8} {memory:>9}  ")),
             _ => printer.text(&" ".repeat(20)),
         };
-        printer.line(PLAIN, case.name)?;
+        printer.text(case.name);
+        if case.is_extra_credit() {
+            printer.text(" (extra credit)");
+        }
+        printer.end_line()?;
     }
     Ok(())
 }
@@ -216,12 +224,15 @@ fn score(submission: &SubmissionView, printer: &mut Printer) -> io::Result<()> {
         if let Some(proposal) = &review.proposal {
             printer.line(PLAIN, &format!("As judged, it {proposal}."))?;
         }
-    } else if submission.max_score > Points::ZERO {
+    } else if submission.has_points() {
         printer.text("Score: ").styled(BOLD, &submission.outcome());
         if has_findings {
             printer.styled(BAD, &format!(", with {findings} against the rules"));
         }
         printer.end_line()?;
+        if let Some(extra_credit) = submission.extra_credit() {
+            printer.line(PLAIN, &extra_credit)?;
+        }
     } else if has_findings {
         printer.line(BAD, &format!("{findings} against the rules"))?;
     }

@@ -117,7 +117,7 @@ fn the_grid_filters_by_case_and_back_keeps_the_view(browser: &mut Chromium) {
     choose(browser, "verdict", "TLE");
     assert_eq!(shown(browser), "12");
     choose(browser, "verdict", "");
-    choose(browser, "case", "1");
+    choose(browser, "case", "maze/2");
     assert_eq!(shown(browser), "11 12 14");
     browser.evaluate("document.querySelectorAll('#grid button')[3].click()");
     assert_eq!(shown(browser), "14 11 12");

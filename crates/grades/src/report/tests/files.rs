@@ -253,6 +253,6 @@ fn the_page_of_a_thousand_students_stays_under_five_megabytes() {
     let view = ReportView::new(&report);
     let stems = student_stems(&report);
     let pages = StudentPages::new(&view, &stems, "reports".as_ref());
-    html::write_class(&view, &pages, &mut page).unwrap();
+    html::write_class(&view, &pages, None, &mut page).unwrap();
     assert!(page.len() < 5_000_000, "{}", page.len());
 }

@@ -27,6 +27,7 @@ fn written(report: &Report) -> TempDir {
         ReportKind::Class => write_class(
             report,
             &vec![Some(files.path().to_owned()); report.submissions.len()],
+            None,
             &folder,
         ),
     }

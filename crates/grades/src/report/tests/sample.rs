@@ -30,8 +30,11 @@ pub fn case(name: &str) -> CaseInfo {
     let hidden = name.starts_with("secret/");
     CaseInfo {
         name: name.into(),
+        full_name: None,
         group: None,
         hidden,
+        released: false,
+        extra_credit: false,
         visibility: Default::default(),
         max_score: Points(1.0),
         limits: Some(Limits {
@@ -67,6 +70,7 @@ pub fn door_maze() -> MazePicture {
         student_route: vec![vec![(1, 1), (2, 1), (3, 1), (3, 2), (3, 3), (3, 4), (4, 4)]],
         right_route: vec![vec![(1, 1), (2, 1), (3, 1), (3, 2), (3, 3), (4, 3), (4, 4)]],
         faults: vec![(3, 4)],
+        fault_label: None,
     }
 }
 
@@ -122,6 +126,7 @@ pub fn result(case: &CaseInfo, verdict: Verdict) -> CaseResult {
         verdict,
         score: Points(f64::from(verdict.passed())),
         message,
+        hint: None,
         cpu_ms,
         wall_ms: cpu_ms.map(|ms| ms + 1.0),
         memory_kib: ran.then_some(3320),
@@ -279,6 +284,7 @@ pub fn awkward(kind: ReportKind) -> Report {
     cases[0].input = excerpt(AWKWARD);
     let mut student = student(AWKWARD, AWKWARD, &cases, &[WrongAnswer]);
     student.cases[0].message = Some(text());
+    student.cases[0].hint = Some(text());
     student.cases[0].detail = Some(Arc::new(Detail {
         failure: None,
         slip: None,

@@ -1,11 +1,11 @@
-//! Advice for a student who fails only hidden cases, and so has no failure to look at.
+//! The staff's hints, and advice for a student who fails only hidden cases.
 
 use model::Verdict;
-use model::text::shell_line;
+use model::text::{listed, shell_line};
 
 use super::SubmissionView;
 
-const HINTS: [(Verdict, &str); 5] = [
+const GENERAL_ADVICE: [(Verdict, &str); 5] = [
     (
         Verdict::WrongAnswer,
         "For a wrong answer, try the edges of what the task allows: the smallest and largest values, ties, and inputs with no answer.",
@@ -34,7 +34,36 @@ pub(crate) struct Advice {
     pub command: Option<String>,
 }
 
-impl SubmissionView<'_> {
+/// What the staff advise on some failed cases.
+pub(crate) struct Hint<'a> {
+    pub text: &'a str,
+    cases: Vec<&'a str>,
+}
+
+impl Hint<'_> {
+    /// `Hint for edge/1, edge/2: `.
+    pub(crate) fn label(&self) -> String {
+        format!("Hint for {}: ", listed(&self.cases))
+    }
+}
+
+impl<'a> SubmissionView<'a> {
+    /// Each once, in the order of the cases.
+    pub(crate) fn hints(&self) -> Vec<Hint<'a>> {
+        let mut hints: Vec<Hint> = Vec::new();
+        for case in &self.cases {
+            let Some(text) = case.hint() else { continue };
+            match hints.iter_mut().find(|hint| hint.text == text) {
+                Some(hint) => hint.cases.push(case.name),
+                None => hints.push(Hint {
+                    text,
+                    cases: vec![case.name],
+                }),
+            }
+        }
+        hints
+    }
+
     pub(crate) fn advice(&self) -> Option<Advice> {
         let mut failures = self.failures();
         failures.retain(|case| case.verdict != Verdict::JudgeError);
@@ -43,9 +72,9 @@ impl SubmissionView<'_> {
         }
         let mut sentences =
             vec!["Only hidden cases fail, so the visible ones do not show the mistake."];
-        for (verdict, hint) in HINTS {
+        for (verdict, advice) in GENERAL_ADVICE {
             if failures.iter().any(|case| case.verdict == verdict) {
-                sentences.push(hint);
+                sentences.push(advice);
             }
         }
         let command = self.stress_command();

@@ -29,6 +29,8 @@ pub(crate) enum Disclosure {
     Visible,
     /// A hidden case whose details the report has, as it is for the staff.
     Revealed,
+    /// A hidden case that the staff now let students see.
+    Released,
     /// A hidden case of which the report has only the verdict and the score.
     Withheld,
 }
@@ -37,6 +39,8 @@ impl Disclosure {
     pub(super) fn of(case: &CaseInfo) -> Self {
         if !case.hidden {
             Self::Visible
+        } else if case.released {
+            Self::Released
         } else if case.limits.is_some() {
             Self::Revealed
         } else {
@@ -101,7 +105,7 @@ impl<'a> CaseView<'a> {
         Self {
             work,
             index,
-            name: &result.name,
+            name: info.full_name.as_deref().unwrap_or(&result.name),
             verdict: result.verdict,
             disclosure: Disclosure::of(info),
             score: result.score,
@@ -117,6 +121,14 @@ impl<'a> CaseView<'a> {
 
     pub(crate) fn is_withheld(&self) -> bool {
         self.disclosure == Disclosure::Withheld
+    }
+
+    pub(crate) fn is_extra_credit(&self) -> bool {
+        self.info.extra_credit
+    }
+
+    pub(crate) fn hint(&self) -> Option<&'a str> {
+        self.result.hint.as_deref()
     }
 
     /// The pattern for `--filter` that matches only this case.
@@ -231,6 +243,7 @@ pub(crate) struct OutputView<'a> {
     /// The case's position in `Report::cases`.
     pub case_index: Option<usize>,
     pub is_hidden: bool,
+    pub is_extra_credit: bool,
     /// `None` if the student handed in no such file.
     pub file: Option<&'a str>,
     pub verdict: Verdict,
@@ -245,7 +258,8 @@ impl<'a> OutputView<'a> {
         Self {
             case_name: &output.case,
             case_index,
-            is_hidden: case_index.is_some_and(|index| cases[index].hidden),
+            is_hidden: case_index.is_some_and(|index| cases[index].is_withheld()),
+            is_extra_credit: case_index.is_some_and(|index| cases[index].extra_credit),
             file: output.file.as_deref(),
             verdict: output.verdict,
             score: output.score,

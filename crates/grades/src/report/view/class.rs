@@ -7,8 +7,11 @@ use model::text::plural;
 use model::{FormatMistake, LossCause, Status};
 
 use super::groups::{group_by, select, sharing};
-use super::{CaseRate, CaseView, ReportView, ReviewGroup, ScoreSummary, SubmissionView};
+use super::{CaseRate, Mistake, ReportView, ReviewGroup, ScoreSummary, SubmissionView};
 use crate::report::names::FEEDBACK;
+
+const RELEASED: &str =
+    "The feedback shows the hidden cases. Any later call without `--show-hidden` hides them again.";
 
 pub(crate) struct ClassView<'a> {
     pub students: &'a [SubmissionView<'a>],
@@ -38,19 +41,15 @@ pub(crate) struct StudentGroup {
     pub students: Vec<usize>,
 }
 
-/// Students whose programs gave the same wrong output.
-pub(crate) struct SameOutput<'a> {
-    /// The result of the first of them.
-    pub case: CaseView<'a>,
-    pub students: Vec<usize>,
-}
-
 impl<'a> ClassView<'a> {
     pub(crate) fn new(view: &'a ReportView<'a>) -> Self {
         let students = &view.submissions[..];
         let cases = view.cases.iter().enumerate();
         let cases = cases.map(|(index, case)| CaseRate::new(index, case, students));
         let mut notes = view.notes.to_vec();
+        if view.cases.iter().any(|case| case.released) {
+            notes.push(RELEASED.to_owned());
+        }
         notes.extend(FeedbackZip::left_out_note(view.report, FEEDBACK));
         Self {
             students,
@@ -94,25 +93,16 @@ impl<'a> ClassView<'a> {
         failed
     }
 
-    /// The largest groups first.
-    pub(crate) fn same_outputs(&self) -> Vec<SameOutput<'a>> {
-        let mut groups = Vec::new();
-        for index in 0..self.cases.len() {
-            let digest_of = |student: &SubmissionView<'a>| {
-                student.submission.cases.get(index)?.wrong_output_digest()
-            };
-            for students in sharing(self.students, digest_of) {
-                let case = self.students[students[0]].cases[index];
-                groups.push(SameOutput { case, students });
-            }
-        }
-        groups.sort_by_key(|group| Reverse(group.students.len()));
-        groups
+    /// The commonest first.
+    pub(crate) fn mistakes(&self) -> Vec<Mistake<'a>> {
+        Mistake::all(self.students)
     }
 }
 
 fn losses(students: &[SubmissionView]) -> Vec<Losses> {
-    let zeros = group_by(students, |student| student.submission.zero());
+    let zeros = group_by(students, |student| {
+        student.submission.zero(student.all_cases)
+    });
     let slips = group_by(students, formatting_mistake);
     let sections = [
         Losses::new(zeros, "with a zero"),
@@ -123,10 +113,11 @@ fn losses(students: &[SubmissionView]) -> Vec<Losses> {
 
 /// The one mistake of form to which a student with some points has lost the rest.
 fn formatting_mistake(student: &SubmissionView) -> Option<LossCause> {
-    if student.score.is_none() || student.submission.zero().is_some() {
+    let cases = student.all_cases;
+    if student.score.is_none() || student.submission.zero(cases).is_some() {
         return None;
     }
-    match student.submission.usual_failure()? {
+    match student.submission.costliest_failure(cases)? {
         LossCause::FormatMistake(slip) if slip != FormatMistake::NoOutput => {
             Some(LossCause::FormatMistake(slip))
         }

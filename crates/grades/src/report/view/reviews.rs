@@ -1,15 +1,15 @@
 //! A class's reviews by cause, each with the way to settle it.
 
-use model::Cause;
 use model::text::plural;
+use model::{Cause, Verdict};
 
-use super::SubmissionView;
 use super::groups::group_by;
+use super::{SubmissionView, phrases};
 
 /// The reviews that have one cause.
 pub(crate) struct ReviewGroup<'a> {
     pub cause: Cause,
-    /// Each reason once, the most frequent first.
+    /// Each reason with its error once, the most frequent first.
     pub reasons: Vec<ReviewReason<'a>>,
     /// For each student with a proposed score, the entry of `decisions.toml` that accepts it.
     pub decisions: Vec<DecisionEntry>,
@@ -17,6 +17,8 @@ pub(crate) struct ReviewGroup<'a> {
 
 pub(crate) struct ReviewReason<'a> {
     pub text: &'a str,
+    /// What the compiler, the program or the grader said.
+    pub error: Option<String>,
     pub students: Vec<usize>,
 }
 
@@ -30,12 +32,14 @@ impl<'a> ReviewGroup<'a> {
     pub(super) fn all(students: &[SubmissionView<'a>]) -> Vec<Self> {
         let mut by_reason = group_by(students, |student| {
             let review = student.review.as_ref()?;
-            Some((review.cause, review.reason))
+            let error = error_behind(review.cause, student);
+            let error = error.filter(|error| !review.reason.contains(error));
+            Some((review.cause, review.reason, error))
         });
-        by_reason.sort_by_key(|((cause, _), _)| *cause);
+        by_reason.sort_by_key(|((cause, ..), _)| *cause);
 
         let mut groups: Vec<Self> = Vec::new();
-        for ((cause, text), members) in by_reason {
+        for ((cause, text, error), members) in by_reason {
             let same_cause = groups.pop_if(|group| group.cause == cause);
             let mut group = same_cause.unwrap_or(Self {
                 cause,
@@ -47,6 +51,7 @@ impl<'a> ReviewGroup<'a> {
             }
             group.reasons.push(ReviewReason {
                 text,
+                error,
                 students: members,
             });
             groups.push(group);
@@ -65,21 +70,92 @@ impl<'a> ReviewGroup<'a> {
         format!("{students}: {}", self.cause.meaning())
     }
 
+    /// What removes the cause, and then how to accept the proposals, if there are any.
     pub(crate) fn how_to_settle(&self) -> String {
         let cause = self.cause;
-        if cause == Cause::Grader {
-            "Fix what the error names, then grade again.".to_owned()
-        } else if !self.decisions.is_empty() {
-            format!(
-                "To settle all as proposed, repeat the command with `--accept {cause}`, which adds to decisions.toml:"
-            )
-        } else if cause == Cause::NewWork {
-            format!("Change what was decided, or confirm it with `--accept {cause}`.")
-        } else {
-            "In decisions.toml, give a corrected `folder`, a `main` file or a `score`, then grade again."
-                .to_owned()
+        let mut text = next_step(cause).to_owned();
+        if cause != Cause::Grader && !self.decisions.is_empty() {
+            text += &format!(
+                " To settle all as proposed, repeat the command with `--accept {cause}`, which adds to decisions.toml:"
+            );
+        }
+        text
+    }
+}
+
+fn next_step(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Grader => "Fix what the error names, then grade again.",
+        Cause::NobodyPasses => {
+            "Check the assignment with a right solution, as in `autograde run SOLUTION`, then grade again."
+        }
+        Cause::NewWork => {
+            "Read the new work in `autograde mark`. Change what was decided, or confirm it with `--accept new-work`."
+        }
+        Cause::Upload => {
+            "Ask for the work again and add it with `autograde grade --add PATH`, or give a score in `autograde mark`. A copy that you have fixed is a `folder` in decisions.toml."
+        }
+        Cause::Main => {
+            "Read the files in `autograde mark`, and name the program as `main` in decisions.toml."
+        }
+        Cause::OtherSystem | Cause::Build => {
+            "Fix a copy and name it as `folder` in decisions.toml, or give a score in `autograde mark`."
+        }
+        Cause::TooNew => "Install a newer toolchain, then grade again.",
+        Cause::NotInstalled => {
+            "If the course allows it, install what is missing, then grade again. A library outside the system's folders needs a suite's `library`, or a language's `read` and `flags` or `env`."
+        }
+        Cause::Denied => {
+            "If the course allows the call, set `read` or `container`, then grade again. Otherwise give a score in `autograde mark`."
+        }
+        Cause::Prompt => "Read the output in `autograde mark`, and give the score there.",
+        Cause::Rule | Cause::Tampering => {
+            "Read the code in `autograde mark`, and give the score there."
+        }
+        Cause::Results => {
+            "Check that the suite's command writes its `results`, or give a score in `autograde mark`."
         }
     }
+}
+
+/// None where the reason says it all, and any failure would be beside the point.
+fn error_behind(cause: Cause, student: &SubmissionView) -> Option<String> {
+    match cause {
+        Cause::Grader => student.submission.fault.clone(),
+        Cause::NewWork | Cause::Upload | Cause::Main | Cause::Rule | Cause::Tampering => None,
+        // The fault is the same for all, and is told once.
+        Cause::NobodyPasses => None,
+        Cause::Prompt => student
+            .short_staff_note()
+            .map(str::to_owned)
+            .or_else(|| failure(student)),
+        Cause::OtherSystem
+        | Cause::TooNew
+        | Cause::NotInstalled
+        | Cause::Build
+        | Cause::Denied
+        | Cause::Results => build_error(student).or_else(|| failure(student)),
+    }
+}
+
+fn build_error(student: &SubmissionView) -> Option<String> {
+    let build = student.builds.iter().find(|build| build.errors.is_some())?;
+    if let Some(error) = build.diagnostics.first() {
+        let place = phrases::location(student.submission, Some(&error.file), Some(error.line))?;
+        return Some(format!("{place}: {}", error.message));
+    }
+    let mut lines = build.errors.as_ref()?.text.lines();
+    let named = lines
+        .clone()
+        .find(|line| line.to_lowercase().contains("error"));
+    Some(named.or_else(|| lines.next())?.trim().to_owned())
+}
+
+/// A crash says more than a wrong answer.
+fn failure(student: &SubmissionView) -> Option<String> {
+    let failures = student.failures().into_iter();
+    let case = failures.min_by_key(|case| case.verdict != Verdict::RuntimeError)?;
+    Some(format!("on {}: {}", case.name, case.complaint()))
 }
 
 impl DecisionEntry {

@@ -15,7 +15,7 @@ pub(crate) struct ScoreSummary {
     /// `None` if nobody has a score, like the mean.
     pub median: Option<Points>,
     pub mean: Option<Points>,
-    /// Those with full marks, and then one band for each tenth of the maximum, falling.
+    /// Those with full marks or more, and then one band for each tenth of the maximum, falling.
     pub bands: Vec<Band>,
 }
 
@@ -69,6 +69,7 @@ fn bands(scores: &[Points], max: Points) -> Vec<Band> {
     let mut bands = Vec::new();
     for (band, students) in counts.into_iter().enumerate().rev() {
         let label = match band * 100 / BANDS {
+            100 if scores.iter().any(|score| *score > max) => "100%+".to_owned(),
             100 => "100%".to_owned(),
             from => format!("{from}-{}%", from + 100 / BANDS - 1),
         };
@@ -106,7 +107,7 @@ impl<'a> CaseRate<'a> {
             counted.map(|(_, count)| count).sum()
         };
         Self {
-            name: &case.name,
+            name: case.label(),
             is_hidden: case.hidden,
             judged: verdicts.values().sum(),
             passed: count(Verdict::passed),

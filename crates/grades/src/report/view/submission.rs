@@ -6,11 +6,13 @@ use std::path::Path;
 
 use model::text::{plural, shell_line, shown};
 use model::{
-    BuildReport, Cause, Finding, Points, Report, SourceEdit, Status, SubmissionReport, TimeSpan,
-    Verdict, tally,
+    BuildReport, CaseInfo, Cause, Finding, Points, Report, SourceEdit, Status, SubmissionReport,
+    TimeSpan, Verdict, tally,
 };
 
-use super::{CaseView, Crash, LineNote, MarkView, Memory, OutputView, Tone, line_notes, phrases};
+use super::{
+    CaseView, Crash, Disclosure, LineNote, MarkView, Memory, OutputView, Tone, line_notes, phrases,
+};
 
 #[derive(Clone)]
 pub(crate) struct SubmissionView<'a> {
@@ -36,7 +38,10 @@ pub(crate) struct SubmissionView<'a> {
     pub source_folder: Option<&'a str>,
     /// The command that judges the submission again. It is empty if there is none.
     pub rerun: Cow<'a, [String]>,
+    /// Whether that command is for the staff, who have the hidden cases.
+    pub reruns_for_staff: bool,
     is_filtered: bool,
+    pub(super) all_cases: &'a [CaseInfo],
     pub(super) submission: &'a SubmissionReport,
 }
 
@@ -123,7 +128,9 @@ impl<'a> SubmissionView<'a> {
             staff_notes: &submission.staff_notes,
             source_folder: submission.source_folder.as_deref(),
             rerun: Cow::Borrowed(&submission.rerun),
+            reruns_for_staff: false,
             is_filtered,
+            all_cases: &report.cases,
             submission,
         }
     }
@@ -140,16 +147,37 @@ impl<'a> SubmissionView<'a> {
 
     pub(crate) fn tone(&self) -> Tone {
         match self.status {
-            Status::Graded if self.passed() => Tone::Good,
+            Status::Graded if self.submission.passed_required(self.all_cases) => Tone::Good,
             Status::Graded => Tone::Bad,
             Status::Review | Status::Missing => Tone::Warning,
         }
     }
 
+    /// Whether the automatic part can earn any.
+    pub(crate) fn has_points(&self) -> bool {
+        self.submission.best_score() > Points::ZERO
+    }
+
+    /// `Extra credit: 2 of 5 points, on top of the maximum`, if there is any to earn.
+    pub(crate) fn extra_credit(&self) -> Option<String> {
+        let most = self.submission.max_extra_credit;
+        if self.score.is_none() || most.is_zero() {
+            return None;
+        }
+        let cases = self.cases.iter().filter(|case| case.is_extra_credit());
+        let outputs = self.outputs.iter().filter(|output| output.is_extra_credit);
+        let scores = cases.map(|case| case.score);
+        let earned: Points = scores.chain(outputs.map(|output| output.score)).sum();
+        let most = phrases::points(most);
+        Some(format!(
+            "Extra credit: {earned} of {most}, which the maximum leaves out"
+        ))
+    }
+
     /// `10 / 15`, or why there is no score.
     pub(crate) fn outcome(&self) -> String {
         match self.score {
-            Some(_) if self.max_score == Points::ZERO => self.cases_passed(),
+            Some(_) if !self.has_points() => self.cases_passed(),
             Some(score) => phrases::out_of(score, self.max_score),
             None if self.status == Status::Missing => "nothing handed in".to_owned(),
             None => "no score yet".to_owned(),
@@ -165,7 +193,7 @@ impl<'a> SubmissionView<'a> {
             },
             None => ("Score", self.score?, self.max_score),
         };
-        (max > Points::ZERO).then_some(Headline { label, earned, max })
+        (max > Points::ZERO || self.has_points()).then_some(Headline { label, earned, max })
     }
 
     pub(crate) fn grade(&self) -> Option<Points> {
@@ -289,7 +317,9 @@ impl<'a> SubmissionView<'a> {
 
     /// The command that runs this case alone.
     pub(crate) fn rerun_case(&self, case: &CaseView) -> Option<String> {
-        if self.rerun.is_empty() || case.is_withheld() {
+        // A student's copy of the assignment lacks a case that was hidden.
+        let is_lacking = case.disclosure == Disclosure::Released && !self.reruns_for_staff;
+        if self.rerun.is_empty() || case.is_withheld() || is_lacking {
             return None;
         }
         let mut command = self.rerun.to_vec();

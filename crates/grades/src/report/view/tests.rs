@@ -139,8 +139,11 @@ fn a_class_is_grouped_by_what_needs_attention() {
     assert_eq!(class.without_grade[0].students, [1]);
     assert_eq!(class.without_grade[1].students, [5]);
     assert_eq!(class.identical_sources, [[0, 1]]);
-    let same = &class.same_outputs()[0];
-    assert_eq!((same.case.name, &same.students), ("maze/2", &vec![0, 1]));
+    let same = &class.mistakes()[0];
+    assert_eq!(
+        (same.example().name, &same.students),
+        ("maze/2", &vec![0, 1])
+    );
 }
 
 #[test]
@@ -177,4 +180,50 @@ fn reviews_are_grouped_by_cause_with_valid_toml_to_settle_them() {
     let table: toml::Table = toml::from_str(&text).unwrap();
     let accepted = table["id:a\"#\u{1b}"]["accept"].as_str();
     assert_eq!(accepted, Some("other-system"));
+}
+
+/// Each mistake's title, its number of students and its number of cases.
+fn mistakes(report: &Report) -> Vec<(String, usize, usize)> {
+    let view = ReportView::new(report);
+    let mistakes = ClassView::new(&view).mistakes().into_iter();
+    Vec::from_iter(mistakes.map(|it| (it.title, it.students.len(), it.failures.len())))
+}
+
+#[test]
+fn one_mistake_is_listed_once_however_many_tests_show_it() {
+    let said = |student: usize, case: usize| match (student, case) {
+        (0..5, 0..7) | (0..4, 7) => Some((WrongAnswer, format!("{case} != 0"))),
+        (0 | 9, 8) => Some((
+            WrongAnswer,
+            format!("<Node at 0x7f00a{student}> is not None"),
+        )),
+        (5..9, _) if case == student => Some((
+            RuntimeError,
+            format!("java.lang.NullPointerException: \"n{student}\" is null (at A.java:{case})"),
+        )),
+        (6..9, 0) => Some((
+            RuntimeError,
+            format!("KeyError: 'k{student}' (at a.py:{student})"),
+        )),
+        (9, 0) => Some((WrongAnswer, "alone".to_owned())),
+        _ => None,
+    };
+    let mut report = sample::large_class(10, |_, _| Accepted);
+    for (student, work) in report.submissions.iter_mut().enumerate() {
+        for (case, result) in work.cases.iter_mut().enumerate() {
+            if let Some((verdict, message)) = said(student, case) {
+                (result.verdict, result.message) = (verdict, Some(message));
+            }
+        }
+    }
+    let expected = [
+        ("0 != 0", 5, 8),
+        ("java.lang.NullPointerException", 4, 4),
+        ("KeyError: …", 3, 1),
+        ("<Node at 0x7f00a0> is not None", 2, 1),
+    ];
+    assert_eq!(
+        mistakes(&report),
+        expected.map(|(title, a, b)| (title.to_owned(), a, b))
+    );
 }

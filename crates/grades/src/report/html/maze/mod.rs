@@ -138,8 +138,11 @@ impl<'a> Drawing<'a> {
                     "route that the marks make. "
                 }
                 @if !faults.is_empty() {
-                    "A red frame marks where the answer goes wrong: "
-                    (faults.join(", ")) ", as (row,column). "
+                    "A red frame marks "
+                    (picture.fault_label.as_deref().unwrap_or("where the answer goes wrong")) ": "
+                    (faults.join(", "))
+                    @if picture.faults.len() > faults.len() { " and more" }
+                    ", as (row,column). "
                 }
                 @if !self.one_way_doors.is_empty() {
                     "A dotted door is closed from one side only. "

@@ -18,6 +18,7 @@ use model::{CellOutput, NotebookOutputs, OutputKind, SubmissionReport};
 use pictures::{PictureBudget, Pictures};
 
 use super::listing::{around, highlighted, numbered_listing};
+use super::message::Message;
 use super::parts::{Text, is_grid};
 use crate::report::sources::with_short_lines;
 use crate::report::view::{LineNote, NoteKind};
@@ -163,7 +164,7 @@ impl<'a> ShownNotebook<'a> {
         }
         html! {
             div.notebook {
-                @for notice in self.notices() { p.notice { (Text(notice)) } }
+                @for notice in self.notices() { p.notice { (Message(notice)) } }
                 @for cell in cells { (cell) }
                 @if left_out > 0 {
                     p.notice { "Too long for this page: " (plural(left_out, "cell")) "." }
