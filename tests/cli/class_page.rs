@@ -126,7 +126,7 @@ fn works_through_a_class(hand: Hand) {
     let mistakes = teacher.text_of(".group summary");
     let mistakes = Vec::from_iter(mistakes.lines());
     assert_eq!(mistakes.len(), 2, "{mistakes:?}");
-    assert!(mistakes[0].starts_with("3 students") && mistakes[0].ends_with("2 more cases"));
+    assert!(mistakes[0].starts_with("3 students") && mistakes[0].ends_with("and 2 more"));
     assert!(mistakes[1].starts_with("2 students") && mistakes[1].contains("IndexError"));
 
     for (typed, found) in [("lukasz", "Łukasz"), ("SOREN", "Søren"), ("evá", "Éva")] {

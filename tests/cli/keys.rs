@@ -96,11 +96,8 @@ fn a_group_that_must_pass_whole_cannot_mix_in_extra_credit() {
 #[test]
 fn a_sheet_that_cuts_off_extra_credit_says_so() {
     let lab = Lab::of_folder("tests/moodle-4.5", &[]);
-    let settings = lab
-        .read("assignment/autograde.toml")
-        .replace("\"*\"", "\"[123]\"");
-    let bonus = "\n[[case]]\nname = \"bonus\"\ninput = \"1 1\"\nexpected = \"2\"\npoints = 500\nextra_credit = true\n";
-    lab.write("assignment/autograde.toml", settings + bonus);
+    let settings = "[[group]]\nname = \"main\"\ncases = \"[12]\"\npoints = 100\n[[group]]\nname = \"3\"\nextra_credit = true";
+    lab.write("assignment/autograde.toml", settings);
     lab.run("grade individual/CS101-HW1-1.zip -C assignment --worksheet individual/Grades-CS101-HW1-1.csv")
         .says("cuts off the extra credit of");
 }

@@ -4,6 +4,7 @@ mod cause;
 mod cell_outputs;
 mod detail;
 mod digest;
+mod extra_credit;
 mod language;
 mod limits;
 pub mod log;

@@ -411,23 +411,6 @@ impl SubmissionReport {
             && self.verdicts().all(Verdict::passed)
     }
 
-    /// Like [`Self::passed`], but extra credit may fail.
-    pub fn passed_required(&self, cases: &[CaseInfo]) -> bool {
-        self.status == Status::Graded
-            && self.findings.is_empty()
-            && self
-                .required_results(cases)
-                .all(|(result, _)| result.verdict.passed())
-            && self
-                .required_outputs(cases)
-                .all(|output| output.verdict.passed())
-    }
-
-    /// The score that leaves nothing to gain.
-    pub fn best_score(&self) -> Points {
-        self.max_score + self.max_extra_credit
-    }
-
     /// The points of the cases and handed-in outputs, less the penalties, and never below zero.
     pub fn total(&self) -> Points {
         let handed_in = self.handed_in_outputs.iter().map(|output| output.score);

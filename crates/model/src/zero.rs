@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    CaseInfo, CaseResult, FormatMistake, HandedInOutput, Points, Status, SubmissionReport, Verdict,
-};
+use super::{CaseInfo, CaseResult, FormatMistake, Points, Status, SubmissionReport, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LossCause {
@@ -163,25 +161,6 @@ impl SubmissionReport {
         let failures = Vec::from_iter(results.filter(|result| has_failed(result.verdict)));
         let (verdict, _) = most_frequent(failures.iter().map(|result| result.verdict))?;
         Some(common_slip(&failures).unwrap_or(LossCause::Failure(verdict)))
-    }
-
-    /// The results that are no extra credit, each with its case.
-    pub(crate) fn required_results<'a>(
-        &'a self,
-        cases: &'a [CaseInfo],
-    ) -> impl Iterator<Item = (&'a CaseResult, &'a CaseInfo)> {
-        let results = self.cases.iter().zip(cases);
-        results.filter(|(_, case)| !case.extra_credit)
-    }
-
-    pub(crate) fn required_outputs(
-        &self,
-        cases: &[CaseInfo],
-    ) -> impl Iterator<Item = &HandedInOutput> {
-        self.handed_in_outputs.iter().filter(|output| {
-            let mut extra = cases.iter().filter(|case| case.extra_credit);
-            !extra.any(|case| case.name == output.case)
-        })
     }
 }
 

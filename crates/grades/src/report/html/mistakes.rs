@@ -75,7 +75,7 @@ fn card(mistake: &Mistake, example: Markup, links: &Links) -> Markup {
 fn example(mistake: &Mistake) -> Markup {
     let (first, others) = (mistake.example(), &mistake.failures[1..]);
     html! {
-        h3 { "For example, " (Text(&first.work.who())) " on " (Text(first.name)) }
+        h3 { "For example, " (Text(&first.work.who())) " on case " (Text(first.name)) }
         (case::explanation(first))
         @if !others.is_empty() {
             h3 { "On other cases" }

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use model::text::{pattern, plural};
+use model::text::pattern;
 use model::{FormatMistake, LossCause, Verdict, digest_of, tally};
 
 use super::{CaseView, SubmissionView};
@@ -87,12 +87,12 @@ impl<'a> Mistake<'a> {
         &self.failures[0]
     }
 
-    /// `on sum/1 and 3 more cases`.
+    /// `on case sum/1 and 3 more`.
     pub(crate) fn cases(&self) -> String {
         let first = self.example().name;
         match self.failures.len() - 1 {
-            0 => format!("on {first}"),
-            more => format!("on {first} and {}", plural(more, "more case")),
+            0 => format!("on case {first}"),
+            more => format!("on case {first} and {more} more"),
         }
     }
 }
@@ -149,7 +149,10 @@ impl<'a> Symptom<'a> {
             _ => return None,
         }
         let detail = case.detail();
-        if let Some(slip) = detail.and_then(|detail| detail.slip) {
+        // Right numbers among other words may be any of several mistakes.
+        if let Some(slip) = detail.and_then(|detail| detail.slip)
+            && slip != FormatMistake::Wording
+        {
             return Some(Self::Slip(slip));
         }
         // A built-in problem's checker names the mistake itself.

@@ -155,7 +155,7 @@ fn build_error(student: &SubmissionView) -> Option<String> {
 fn failure(student: &SubmissionView) -> Option<String> {
     let failures = student.failures().into_iter();
     let case = failures.min_by_key(|case| case.verdict != Verdict::RuntimeError)?;
-    Some(format!("on {}: {}", case.name, case.complaint()))
+    Some(format!("on case {}: {}", case.name, case.complaint()))
 }
 
 impl DecisionEntry {
