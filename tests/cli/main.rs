@@ -34,6 +34,7 @@ mod invariants;
 mod keys;
 mod languages;
 mod late;
+mod lms_api;
 mod log;
 mod manual;
 mod moodle;

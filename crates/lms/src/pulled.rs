@@ -24,6 +24,7 @@ pub(crate) static LMS: Lms = Lms {
     })),
     sheet: None,
     feedback: None,
+    api: None,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
