@@ -19,10 +19,12 @@ pub fn plan_push<'a>(
     options: &Options,
     connection: &'a Connection,
     choices: &Choices,
+    show_hidden: bool,
     listener: &Listener<'_>,
 ) -> Result<(Plan<'a>, ClassOutcome)> {
-    let request = GradeOptions::remembered(options)?
+    let mut request = GradeOptions::remembered(options)?
         .context("no class has been graded here yet; start with `autograde pull`")?;
+    request.show_hidden = show_hidden;
     // From here on, no pull can change the work that the grades are for.
     let folder = PulledFolder::open(root_as_typed(options), connection)?;
     let outcome = grade(&request, listener)?;

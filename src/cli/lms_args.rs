@@ -47,6 +47,9 @@ pub struct PushArgs {
     /// Scale the grades to the LMS's maximum
     #[arg(long)]
     pub scale: bool,
+    /// Let the feedback show hidden cases, as after the deadline; later calls hide them again
+    #[arg(long)]
+    pub show_hidden: bool,
     #[command(flatten)]
     pub flags: Flags,
 }

@@ -58,7 +58,8 @@ pub fn push(args: PushArgs, given: Option<Token>, listener: &Listener<'_>) -> Re
         may_scale: args.scale,
         overwrite: args.overwrite,
     };
-    let (plan, outcome) = app::plan_push(&options, &connection, &choices, listener)?;
+    let (plan, outcome) =
+        app::plan_push(&options, &connection, &choices, args.show_hidden, listener)?;
     show::faults(&outcome.faults);
     show_preview(&plan.preview)?;
 

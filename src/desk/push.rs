@@ -93,7 +93,9 @@ impl Pusher {
             may_scale: true,
             overwrite: call.overwrite,
         };
-        let (plan, outcome) = app::plan_push(&self.options, connection, &choices, &|_| {})?;
+        let show_hidden = false;
+        let (plan, outcome) =
+            app::plan_push(&self.options, connection, &choices, show_hidden, &|_| {})?;
         let fingerprint = plan.fingerprint();
         let reply = if call.agreed.as_ref() == Some(&fingerprint) {
             let held = plan.preview.held.clone();

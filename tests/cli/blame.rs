@@ -52,7 +52,8 @@ fn the_summary_names_every_zero_by_its_cause() {
         ("1 did not compile", "ivy"),
     ] {
         graded.says(&format!("{cause}: {who}\n"));
-        assert!(page.contains(cause), "{cause}");
+        let on_page = cause.replace("`tokens`", "<code>tokens</code>");
+        assert!(page.contains(&on_page), "{cause}");
     }
     let relaxed = lab.run("grade class --checker tokens");
     relaxed
@@ -106,7 +107,12 @@ fn reviews_with_one_cause_are_shown_once_with_their_answer() {
     graded
         .exits(0)
         .says("ann (would get 0 / 1), b\"ob (would get 0 / 1): the program imports");
-    assert_eq!(graded.text.matches("no_such_module_here").count(), 1);
+    for once in [
+        "the program imports",
+        "No module named 'no_such_module_here'",
+    ] {
+        assert_eq!(graded.text.matches(once).count(), 1, "{}", graded.text);
+    }
     let lines = graded
         .text
         .lines()

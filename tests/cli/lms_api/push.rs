@@ -46,6 +46,13 @@ fn it_asks_and_then_sends_each_student_their_own_once() {
         let (comment, page) = school.students[BOB].feedback();
         assert!(comment.contains("loops") && !comment.contains("<b>"));
         assert!(page.contains("Bob Sample") && !page.contains("Ada") && !page.contains("4711"));
+        drop(school);
+
+        for (flag, is_shown) in [(" --show-hidden", true), ("", false)] {
+            lab.run(&format!("push --yes{flag}")).exits(0);
+            let (_, page) = mock.school().students[BOB].feedback();
+            assert_eq!(page.contains("4711"), is_shown);
+        }
     }
 }
 

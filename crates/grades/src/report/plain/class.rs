@@ -79,7 +79,7 @@ fn reviews(class: &ClassView, group: &ReviewGroup, printer: &mut Printer) -> io:
         printer.text(": ").paragraph(reason.text)?;
         match &reason.error {
             Some(error) => printer
-                .text("      ")
+                .text("    Error: ")
                 .line(PLAIN, &shortened(error, MAX_ERROR_CHARS)),
             None => Ok(()),
         }
