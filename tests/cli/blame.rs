@@ -107,11 +107,12 @@ fn reviews_with_one_cause_are_shown_once_with_their_answer() {
     graded
         .exits(0)
         .says("ann (would get 0 / 1), b\"ob (would get 0 / 1): the program imports");
+    let (reviews, _) = graded.text.split_once("Common mistakes").unwrap();
     for once in [
         "the program imports",
         "No module named 'no_such_module_here'",
     ] {
-        assert_eq!(graded.text.matches(once).count(), 1, "{}", graded.text);
+        assert_eq!(reviews.matches(once).count(), 1, "{}", graded.text);
     }
     let lines = graded
         .text

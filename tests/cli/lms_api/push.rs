@@ -50,7 +50,8 @@ fn it_asks_and_then_sends_each_student_their_own_once() {
 
         for (flag, is_shown) in [(" --show-hidden", true), ("", false)] {
             lab.run(&format!("push --yes{flag}")).exits(0);
-            let (_, page) = mock.school().students[BOB].feedback();
+            let school = mock.school();
+            let (_, page) = school.students[BOB].feedback();
             assert_eq!(page.contains("4711"), is_shown);
         }
     }
