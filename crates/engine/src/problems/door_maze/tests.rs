@@ -333,7 +333,7 @@ fn typical_bugs_are_found_and_shrunk_to_a_few_cells() {
 fn a_path_without_its_last_cell_is_named_and_drawn() {
     let start = "(1,1)->(2,1)->(3,1)->(3,2)->(3,3)";
     for end in ["->(4,3)\n", "->(4,3)->\n", "->(4,3)->"] {
-        let check = checked(DoorMaze, DoorMaze.sample(), &format!("{start}{end}"));
+        let check = checked(DoorMaze, DoorMaze.sample(), format!("{start}{end}"));
         let Check::Rejected { message, picture } = check else {
             panic!("it is accepted");
         };
