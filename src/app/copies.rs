@@ -256,7 +256,7 @@ fn search_graded_class(
     Ok(found)
 }
 
-/// For each suspect pair, notes the cases on which both print one wrong output that few others do.
+/// For each listed pair, notes the cases on which both print one wrong output that few others do.
 fn add_same_wrong_outputs(found: &mut Copies, students: &[SubmissionReport]) {
     let mut students_with = HashMap::<(&str, &str), usize>::new();
     for output in students.iter().flat_map(wrong_outputs) {
@@ -265,12 +265,7 @@ fn add_same_wrong_outputs(found: &mut Copies, students: &[SubmissionReport]) {
     // The works of earlier classes come after the students, and have no outputs.
     let outputs_of = |work: usize| students.get(work).into_iter().flat_map(wrong_outputs);
     let max_students = rarity_limit(students.len());
-    for pair in found
-        .comparison
-        .pairs
-        .iter()
-        .filter(|pair| pair.evidence.is_some())
-    {
+    for pair in &found.comparison.pairs {
         let [first, second] = pair.works;
         let of_second: HashSet<(&str, &str)> = outputs_of(second).collect();
         let cases = outputs_of(first)

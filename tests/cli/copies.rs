@@ -1,5 +1,7 @@
 //! Similar submissions, from a class on disk to the page.
 
+mod page;
+
 use serde_json::Value;
 
 use crate::support::*;
@@ -56,7 +58,7 @@ fn flagged(lab: &Lab) -> Vec<String> {
 }
 
 #[test]
-fn it_needs_no_assignment_and_links_both_sources() {
+fn it_needs_no_assignment_and_sources_stay_text() {
     let lab = class();
     for name in ["testcases", "expected"] {
         std::fs::remove_dir_all(lab.path(name)).unwrap();
@@ -70,18 +72,9 @@ fn it_needs_no_assignment_and_links_both_sources() {
         .says("hal is not compared");
     assert_eq!(flagged(&lab), ["ada gus"]);
     let page = lab.read("reports/copies.html");
-    assert!(page.contains("recieved") && !page.contains("<script"));
-    let links = Vec::from_iter(
-        page.split("href=\"#")
-            .skip(1)
-            .map(|it| it.split('"').next().unwrap()),
-    );
-    assert!(
-        links.len() >= 4
-            && links
-                .iter()
-                .all(|it| page.contains(&format!("id=\"{it}\"")))
-    );
+    assert!(page.contains("recieved") && !page.contains("<script>recieved"));
+    // The page's own: the sources as data, and what draws them.
+    assert_eq!(["<script", "</script"].map(|tag| page.matches(tag).count()), [2, 2]);
     lab.run("copies class/bob")
         .exits(2)
         .says("one entry per student");

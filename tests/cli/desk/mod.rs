@@ -1,7 +1,7 @@
 //! `mark`: the desk's server, and its page in Chromium.
 
 mod changes;
-mod driver;
+pub mod driver;
 mod notebook;
 mod page;
 mod server;

@@ -25,21 +25,30 @@ pub(super) fn percent(similarity: f32) -> String {
 }
 
 impl Copies {
+    pub(super) fn compared_count(&self) -> usize {
+        self.works.iter().filter(|work| work.has_source()).count()
+    }
+
     /// One sentence on what has been found, or on why nothing has.
     pub fn conclusion(&self) -> String {
-        let clusters = &self.comparison.clusters;
-        let flagged: usize = clusters.iter().map(Vec::len).sum();
-        let compared = self.works.iter().filter(|work| work.has_source());
-        let compared = plural(compared.count(), "submission");
-        let mut sentence = if flagged > 0 {
+        let ClassComparison { clusters, groups, .. } = &self.comparison;
+        let compared = plural(self.compared_count(), "submission");
+        let mut findings = Vec::new();
+        for group in groups {
+            let size = group.members.len();
+            findings.push(format!("{size} of {compared} are nearly the same program"));
+        }
+        if !clusters.is_empty() {
+            let flagged: usize = clusters.iter().map(Vec::len).sum();
             let clusters = plural(clusters.len(), "cluster");
-            format!("{flagged} of {compared} are much alike, in {clusters}")
+            findings.push(format!("{flagged} of {compared} are much alike, in {clusters}"));
+        }
+        let mut sentence = if !findings.is_empty() {
+            findings.join("; ")
         } else if self.comparison.is_too_short {
-            format!(
-                "0 of {compared} are flagged, as the programs are so short or so alike that honest answers look the same"
-            )
+            format!("{compared} compared, with too little code of their own to tell copies from honest work")
         } else {
-            format!("0 of {compared} are flagged, as no pair stands out from the class")
+            format!("{compared} compared, and no pair stands out from the class")
         };
         let incomplete = self.works.iter().filter(|work| !work.too_large.is_empty());
         let incomplete = incomplete.count();
@@ -49,18 +58,25 @@ impl Copies {
         sentence
     }
 
-    /// Writes the conclusion, and the first clusters with their greatest similarity.
+    /// Writes the conclusion, the large groups, and the first clusters with their greatest similarity.
     pub fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
         for note in &self.notes {
             writeln!(out, "Note: {}", printable(note))?;
         }
         writeln!(out, "{}", self.conclusion())?;
+        let names = |works: &[usize]| listed(works.iter().map(|&work| &self.works[work].name));
+        for group in &self.comparison.groups {
+            writeln!(out, "  same  {}", names(&group.members))?;
+        }
         for cluster in self.comparison.clusters.iter().take(CLUSTERS_IN_SUMMARY) {
             let mut pairs = self.comparison.pairs.iter();
             let closest = pairs.find(|pair| pair.is_flagged && cluster.contains(&pair.works[0]));
             let similarity = percent(closest.map_or(0.0, |pair| pair.similarity));
-            let names = listed(cluster.iter().map(|&work| &self.works[work].name));
-            writeln!(out, "  {similarity:>4}  {names}")?;
+            writeln!(out, "  {similarity:>4}  {}", names(cluster))?;
+        }
+        if let Some(common) = &self.comparison.common_code {
+            let lines = plural(common.lines.len(), "line");
+            writeln!(out, "Set aside as common: {lines} that over two thirds of the class have")?;
         }
         Ok(())
     }

@@ -1,20 +1,19 @@
 //! What a person should look at in a pair. None of it decides a rank.
 
 use std::cmp::Reverse;
-use std::ops::RangeInclusive;
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Work;
+use super::course::{CourseCode, hash_of_text};
 use super::essence::essence;
-use super::features::{CourseCode, Feature, NGRAM_LENGTH, TextFeature, View, ngrams, texts};
+use super::features::{TextFeature, texts};
 use super::index::Index;
-use super::tokens::{Kind, Token, Tokens};
+use super::origins::{Origin, Origins};
+use super::passages::{Passage, Run, Sequence, passages, runs};
+use super::tokens::{Kind, Line, Tokens};
 
-/// An n-gram that a program repeats more often, as in a table of numbers, starts no match.
-const MAX_REPEATS: usize = 8;
-const MAX_PASSAGES: usize = 40;
 const MAX_RARITIES: usize = 8;
 const MAX_RARITY_BYTES: usize = 120;
 
@@ -22,19 +21,11 @@ const MAX_RARITY_BYTES: usize = 120;
 pub struct PairEvidence {
     /// In the order of the first work.
     pub passages: Vec<Passage>,
+    /// The comments that both have.
+    pub comments: Vec<Run>,
     /// The most telling first.
     pub rarities: Vec<Rarity>,
 }
-
-/// Lines of one of a work's files, by its index.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LineRange {
-    pub file: usize,
-    pub lines: RangeInclusive<u32>,
-}
-
-/// Code that is the same in both works, but for its names and values.
-pub type Passage = [LineRange; 2];
 
 /// A comment, word, string, name or number that hardly anybody else has.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,7 +34,7 @@ pub struct Rarity {
     pub text: String,
     /// How many works have it, including these two.
     pub holders: u32,
-    pub places: [LineRange; 2],
+    pub places: [Line; 2],
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -60,142 +51,108 @@ pub fn rarity_limit(class_size: usize) -> usize {
     (class_size / 50).max(3)
 }
 
-impl PairEvidence {
-    pub(super) fn of(works: [&Work; 2], course: &CourseCode, index: &Index) -> Self {
-        let [left, right] = works.map(|work| Tokens::of(&work.files));
-        let left_essence = essence(&left.code, &course.names);
-        let right_essence = essence(&right.code, &course.names);
+/// What is kept of a work, so that it is read once however many pairs it is in.
+pub struct Reading<'a> {
+    pub origins: Origins,
+    /// All its code, and its essence.
+    sequences: [Sequence; 2],
+    /// The hash and the position of each comment.
+    comments: Vec<(u64, u32)>,
+    rare_texts: Vec<RareText<'a>>,
+}
+
+struct RareText<'a> {
+    kind: RarityKind,
+    text: &'a str,
+    holders: u32,
+    line: Line,
+}
+
+impl<'a> Reading<'a> {
+    pub fn of(work: &'a Work, course: &CourseCode, index: &Index) -> Self {
+        let tokens = Tokens::of(&work.files);
+        let essence = essence(&tokens.code, &course.names);
+        let comments = tokens.whole_comments();
+        let comments = comments.filter_map(|lines| Some((hash_of_text(lines), lines[0].position?)));
         Self {
-            passages: passages([&left_essence, &right_essence], index),
-            rarities: rarities(&left, &right, index),
+            origins: Origins::of(&tokens, course, index),
+            sequences: [Sequence::of(&tokens.code), Sequence::of(&essence)],
+            comments: comments.collect(),
+            rare_texts: rare_texts(&tokens, index),
         }
     }
 }
 
-impl LineRange {
-    /// The lines of some tokens, as far as the first one's file goes.
-    fn of(tokens: &[Token]) -> Self {
-        let first = &tokens[0];
-        let last = tokens.iter().rfind(|token| token.file == first.file);
-        Self {
-            file: first.file as usize,
-            lines: first.line..=last.unwrap_or(first).line,
-        }
-    }
-}
-
-/// Tokens in a row that have the same shape on both sides.
-struct Match {
-    starts: [usize; 2],
-    length: usize,
-}
-
-/// Greedy string tiling: the longest matches first, and no token in two.
-fn passages(code: [&[Token]; 2], index: &Index) -> Vec<Passage> {
-    let mut matches = matches(code, index);
-    matches.sort_unstable_by_key(|found| (Reverse(found.length), found.starts));
-    matches.truncate(MAX_PASSAGES * MAX_REPEATS);
-
-    let mut is_taken = code.map(|tokens| vec![false; tokens.len()]);
-    let mut passages = Vec::new();
-    for found in matches {
-        let Match { starts, length } = found.first_free_part(&is_taken);
-        if length >= NGRAM_LENGTH && passages.len() < MAX_PASSAGES {
-            passages.push([0, 1].map(|side| {
-                let range = starts[side]..starts[side] + length;
-                is_taken[side][range.clone()].fill(true);
-                LineRange::of(without_end_of_previous_statement(&code[side][range]))
-            }));
-        }
-    }
-    passages.sort_by_key(|[left, _]| (left.file, *left.lines.start()));
-    passages
-}
-
-/// A match starts at an n-gram that the index has, and so not in code that everybody has.
-fn matches(code: [&[Token]; 2], index: &Index) -> Vec<Match> {
-    let [left, right] = code.map(|tokens| ngrams(View::Essence, tokens));
-    let mut positions_on_right = HashMap::<Feature, Vec<usize>>::default();
-    for (position, &ngram) in right.iter().enumerate() {
-        if index.find(ngram).is_some() {
-            positions_on_right.entry(ngram).or_default().push(position);
-        }
-    }
-    positions_on_right.retain(|_, positions| positions.len() <= MAX_REPEATS);
-
-    let mut matches = Vec::new();
-    // For each offset between the two sides, where on the left its last match ended.
-    let mut last_ends = HashMap::<usize, usize>::default();
-    for (on_left, ngram) in left.iter().enumerate() {
-        for &on_right in positions_on_right.get(ngram).into_iter().flatten() {
-            let last_end = last_ends.entry(on_left.wrapping_sub(on_right)).or_default();
-            if on_left < *last_end {
-                continue;
-            }
-            let side_by_side = left[on_left..].iter().zip(&right[on_right..]);
-            let equal_ngrams = side_by_side.take_while(|(a, b)| a == b).count();
-            *last_end = on_left + equal_ngrams;
-            matches.push(Match {
-                starts: [on_left, on_right],
-                length: equal_ngrams + NGRAM_LENGTH - 1,
-            });
-        }
-    }
-    matches
-}
-
-impl Match {
-    fn first_free_part(&self, [on_left, on_right]: &[Vec<bool>; 2]) -> Self {
-        let [left, right] = self.starts;
-        let is_free = |offset: &usize| !on_left[left + offset] && !on_right[right + offset];
-        let skipped = (0..self.length).find(is_free).unwrap_or(self.length);
-        Self {
-            starts: [left + skipped, right + skipped],
-            length: (skipped..self.length).take_while(is_free).count(),
-        }
-    }
-}
-
-/// Takes at least an n-gram's tokens.
-fn without_end_of_previous_statement<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
-    let head = &tokens[..NGRAM_LENGTH / 2];
-    match head.iter().rposition(|token| token.text == ";") {
-        Some(end) => &tokens[end + 1..],
-        None => tokens,
-    }
-}
-
-fn rarities(left: &Tokens, right: &Tokens, index: &Index) -> Vec<Rarity> {
+/// Each text once, where it first occurs.
+fn rare_texts<'a>(tokens: &Tokens<'a>, index: &Index) -> Vec<RareText<'a>> {
     let max_holders = rarity_limit(index.work_count()) as u32;
-    let mut first_on_right = HashMap::default();
-    for TextFeature { text, token, .. } in texts(right) {
-        first_on_right.entry(text).or_insert(token);
-    }
-
-    let mut rarities = Vec::new();
-    for on_left in texts(left) {
-        if let Some(shared) = index.find(on_left.feature)
+    let mut seen = HashSet::default();
+    let mut rare = Vec::new();
+    for found in texts(tokens) {
+        if seen.insert(found.feature)
+            && let Some(shared) = index.find(found.feature)
             && shared.holder_count <= max_holders
-            && let Some(on_right) = first_on_right.remove(on_left.text)
         {
-            rarities.push(Rarity {
-                kind: RarityKind::of(&on_left),
-                text: on_left.text.to_owned(),
+            rare.push(RareText {
+                kind: RarityKind::of(&found),
+                text: found.text,
                 holders: shared.holder_count,
-                places: [on_left.token, on_right].map(|&token| LineRange::of(&[token])),
+                line: found.token.place(),
             });
         }
     }
-    rarities.sort_by_key(|it| (it.kind.rank(), it.holders, Reverse(it.text.len())));
+    rare
+}
+
+impl PairEvidence {
+    /// Only tokens whose origin is at most `counted` can match.
+    pub(super) fn of(both: [&Reading; 2], counted: Origin) -> Self {
+        let counts = both.map(|reading| reading.origins.are_at_most(counted));
+        Self {
+            passages: passages(both.map(|reading| &reading.sequences[..]), &counts),
+            comments: same_comments(both, &counts),
+            rarities: rarities(both),
+        }
+    }
+}
+
+/// A comment that is repeated matches as often as both have it.
+fn same_comments([left, right]: [&Reading; 2], counts: &[Vec<bool>; 2]) -> Vec<Run> {
+    let mut on_right = HashMap::<u64, Vec<u32>>::default();
+    for &(hash, position) in right.comments.iter().rev() {
+        if counts[1][position as usize] {
+            on_right.entry(hash).or_default().push(position);
+        }
+    }
+    let mut pairs = Vec::new();
+    for &(hash, position) in &left.comments {
+        if counts[0][position as usize]
+            && let Some(opposite) = on_right.get_mut(&hash).and_then(Vec::pop)
+        {
+            pairs.push([position, opposite]);
+        }
+    }
+    runs(&pairs)
+}
+
+fn rarities([left, right]: [&Reading; 2]) -> Vec<Rarity> {
+    let on_right = right.rare_texts.iter().map(|rare| (rare.text, rare.line));
+    let on_right: HashMap<&str, Line> = on_right.collect();
+    let mut shared: Vec<&RareText> = left.rare_texts.iter().collect();
+    shared.retain(|rare| on_right.contains_key(rare.text));
+    shared.sort_by_key(|rare| (rare.kind.rank(), rare.holders, Reverse(rare.text.len())));
 
     // One for each line is enough.
     let mut lines = HashSet::default();
-    rarities.retain(|it| lines.insert((it.places[0].file, *it.places[0].lines.start())));
-    rarities.truncate(MAX_RARITIES);
-    for Rarity { text, .. } in &mut rarities {
-        text.truncate(text.floor_char_boundary(MAX_RARITY_BYTES));
-    }
-    rarities
+    shared.retain(|rare| lines.insert(rare.line));
+    shared.truncate(MAX_RARITIES);
+    let rarity_of = |rare: &RareText| Rarity {
+        kind: rare.kind,
+        text: rare.text[..rare.text.floor_char_boundary(MAX_RARITY_BYTES)].to_owned(),
+        holders: rare.holders,
+        places: [rare.line, on_right[rare.text]],
+    };
+    shared.into_iter().map(rarity_of).collect()
 }
 
 impl RarityKind {

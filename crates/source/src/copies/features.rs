@@ -1,10 +1,7 @@
 //! What two programs can have in common, seen in four ways that fail for different disguises.
 
-use std::slice;
-
 use foldhash::{HashMap, HashSet};
 
-use super::SourceFile;
 use super::essence::essence;
 use super::tokens::{Kind, Token, Tokens, hash_of};
 
@@ -48,6 +45,11 @@ impl Feature {
         Self((view as u32) << Self::HASH_BITS | hash as u32)
     }
 
+    /// `None` if the text is too short to tell anything.
+    pub fn of_text(text: &str) -> Option<Self> {
+        (text.len() >= MIN_TEXT_BYTES).then(|| Self::new(View::Text, [hash_of(text)]))
+    }
+
     /// Its position in a [`PerView`], if it is scored.
     pub fn view(self) -> usize {
         (self.0 >> Self::HASH_BITS) as usize
@@ -58,33 +60,10 @@ impl Feature {
     }
 }
 
-fn combined_hash(parts: impl IntoIterator<Item = u64>) -> u64 {
+pub fn combined_hash(parts: impl IntoIterator<Item = u64>) -> u64 {
     parts.into_iter().fold(1, |hash: u64, part| {
         (hash.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     })
-}
-
-/// What the course has given to everybody.
-pub struct CourseCode {
-    pub features: HashSet<Feature>,
-    /// The hashes of its names. A student's function that the course calls is not dead code.
-    pub names: HashSet<u64>,
-}
-
-impl CourseCode {
-    pub fn new(files: &[SourceFile]) -> Self {
-        let tokens = Tokens::of(files);
-        let names = Token::name_hashes(&tokens.code).collect();
-        // A student may have kept all the files, or any one.
-        let mut all = HashSet::from_iter(features(&tokens, &names));
-        for file in files {
-            all.extend(features(&Tokens::of(slice::from_ref(file)), &names));
-        }
-        Self {
-            features: all,
-            names,
-        }
-    }
 }
 
 /// Sorted, and each once.
@@ -153,10 +132,10 @@ pub struct TextFeature<'a> {
     pub feature: Feature,
     /// All of the token, or a word of a comment.
     pub text: &'a str,
-    pub token: &'a Token<'a>,
+    pub token: Token<'a>,
 }
 
-pub fn texts<'a>(tokens: &'a Tokens) -> impl Iterator<Item = TextFeature<'a>> {
+pub fn texts<'a>(tokens: &Tokens<'a>) -> impl Iterator<Item = TextFeature<'a>> {
     let all = tokens.comments.iter().chain(&tokens.code);
     let whole_tokens = all
         .filter(|token| !matches!(token.kind, Kind::Keyword | Kind::Symbol))
@@ -167,10 +146,12 @@ pub fn texts<'a>(tokens: &'a Tokens) -> impl Iterator<Item = TextFeature<'a>> {
     });
     whole_tokens
         .chain(words_in_comments)
-        .filter(|(text, _)| text.len() >= MIN_TEXT_BYTES)
-        .map(|(text, token)| TextFeature {
-            feature: Feature::new(View::Text, [hash_of(text)]),
-            text,
-            token,
+        .filter_map(|(text, &token)| {
+            let feature = Feature::of_text(text)?;
+            Some(TextFeature {
+                feature,
+                text,
+                token,
+            })
         })
 }

@@ -1,15 +1,17 @@
 //! Who has each feature, and what it weighs: the fewer have it, the more.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::Work;
-use super::features::{CourseCode, Feature, PerView, features};
+use super::course::CourseCode;
+use super::features::{Feature, PerView, View, features};
 use super::tokens::Tokens;
 
 /// In a smaller class, a majority may be one copy.
-const MIN_MAJORITY: usize = 5;
+pub const MIN_MAJORITY: usize = 5;
 
-/// It leaves out the features of the course's code, and those that most of the class has.
+/// It leaves out the features of the course's code, and sets aside those that most of the class has.
 pub struct Index {
     /// Sorted by feature.
     pub shared: Vec<SharedFeature>,
@@ -19,6 +21,12 @@ pub struct Index {
     pub shared_of_work: Vec<Vec<u32>>,
     /// For each work, the weight of all its features, shared or not.
     pub weights_of_work: Vec<PerView>,
+    /// The features that most of the class has.
+    pub common: HashSet<Feature>,
+    /// For each work, how many of those it has.
+    pub common_counts: Vec<usize>,
+    /// For each work, the n-grams of its essence, whether common or not.
+    pub essence_of_work: Vec<Vec<Feature>>,
 }
 
 /// A feature that several works have.
@@ -57,10 +65,24 @@ impl Index {
             holders: Vec::new(),
             shared_of_work: vec![Vec::new(); works.len()],
             weights_of_work: vec![PerView::default(); works.len()],
+            common: HashSet::default(),
+            common_counts: vec![0; works.len()],
+            essence_of_work: vec![Vec::new(); works.len()],
         };
         let postings = sorted_postings(works, course);
         for of_feature in postings.chunk_by(|one, next| one.feature() == next.feature()) {
-            if !class.most_have(of_feature, works) {
+            let feature = of_feature[0].feature();
+            if feature.view() == View::Essence as usize {
+                for posting in of_feature {
+                    index.essence_of_work[posting.work()].push(feature);
+                }
+            }
+            if class.most_have(of_feature, works) {
+                index.common.insert(feature);
+                for posting in of_feature {
+                    index.common_counts[posting.work()] += 1;
+                }
+            } else {
                 index.add(of_feature, weights[of_feature.len()]);
             }
         }

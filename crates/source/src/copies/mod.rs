@@ -1,13 +1,19 @@
 //! Finds submissions that are more alike than their class explains.
 //!
 //! A `work` is read as `tokens`, and reduced to its `essence`. Both give `features`, which the
-//! `index` weighs by their rarity. `ranking` scores the likely pairs, and `evidence` finds what a
-//! person should look at. `docs/guides/copies.md` describes the method.
+//! `index` weighs by their rarity. `ranking` scores the likely pairs, and `groups` finds a program
+//! that too many have for it to be rare. `evidence` is what a person should look at: `passages`
+//! that match, among the tokens whose `origins` are neither the `course` nor most of the class.
+//! `docs/guides/copies.md` describes the method.
 
+mod course;
 mod essence;
 mod evidence;
 mod features;
+mod groups;
 mod index;
+mod origins;
+mod passages;
 mod ranking;
 mod statements;
 #[cfg(test)]
@@ -15,16 +21,24 @@ mod tests;
 mod tokens;
 mod work;
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-pub use evidence::{LineRange, PairEvidence, Rarity, RarityKind, rarity_limit};
+pub use evidence::{PairEvidence, Rarity, RarityKind, rarity_limit};
+pub use origins::SetAside;
+pub use passages::Run;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+pub use tokens::Line;
 pub use work::{SourceFile, SourceFiles, Work};
 
-use self::features::CourseCode;
+use self::course::CourseCode;
+use self::evidence::Reading;
 use self::index::Index;
+use self::origins::{Origin, Origins};
 use self::ranking::ScoredPair;
+use self::tokens::Tokens;
 
 /// A flagged pair is this many times as alike as the median student and their best match. The
 /// larger the class, the more alike its honest pairs get by chance.
@@ -40,9 +54,6 @@ const MIN_PAIRS_FOR_PERCENTILE: usize = 10;
 /// The weight of the features that a flagged pair shares. Independent answers to a short exercise
 /// can be the same, but do not reach this.
 const MIN_SHARED_WEIGHT: f32 = 130.0;
-/// This many of the most alike pairs get evidence, even if they are not flagged.
-const TOP_PAIRS_WITH_EVIDENCE: usize = 5;
-const MAX_LINKS_WITH_EVIDENCE: usize = 150;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ClassComparison {
@@ -56,6 +67,29 @@ pub struct ClassComparison {
     pub is_too_short: bool,
     /// The works that flagged pairs connect, the most alike first.
     pub clusters: Vec<Vec<usize>>,
+    /// The largest first. One that lies within a cluster is left out.
+    pub groups: Vec<LargeGroup>,
+    pub common_code: Option<CommonCode>,
+    /// For each work that is in a pair.
+    pub set_aside: BTreeMap<usize, SetAside>,
+}
+
+/// A quarter of the class or more, who hand in nearly the same program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LargeGroup {
+    /// Indexes of works, in order.
+    pub members: Vec<usize>,
+    /// A typical member with each other one. Here, `similarity` is the share of the larger program
+    /// that both have, however common it is.
+    pub pairs: Vec<SimilarPair>,
+}
+
+/// What most of the class has, as it stands in the work that has the most of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CommonCode {
+    pub work: usize,
+    /// In order, and at least one.
+    pub lines: Vec<Line>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,8 +99,7 @@ pub struct SimilarPair {
     /// From 0 to 1.
     pub similarity: f32,
     pub is_flagged: bool,
-    /// For the first few pairs, and for those that link a cluster.
-    pub evidence: Option<PairEvidence>,
+    pub evidence: PairEvidence,
 }
 
 /// Lists all flagged pairs, and others until there are `wanted`.
@@ -85,25 +118,85 @@ pub fn compare(works: &[Work], course_files: &[SourceFile], wanted: usize) -> Cl
                 works: pair.works,
                 similarity: pair.similarity,
                 is_flagged,
-                evidence: None,
+                evidence: PairEvidence::default(),
             });
         }
     }
 
-    let mut clusters = Clusters::of(&pairs, works.len());
-    clusters.links.truncate(MAX_LINKS_WITH_EVIDENCE);
-    pairs.par_iter_mut().enumerate().for_each(|(rank, pair)| {
-        if rank < TOP_PAIRS_WITH_EVIDENCE || clusters.links.contains(&rank) {
-            let both = pair.works.map(|work| &works[work]);
-            pair.evidence = Some(PairEvidence::of(both, &course, &index));
-        }
-    });
-    ClassComparison {
+    let clusters = clusters(&pairs, works.len());
+    let mut groups: Vec<LargeGroup> = groups::large_groups(&index, works)
+        .iter()
+        .map(LargeGroup::of)
+        .collect();
+    groups.retain(|group| !clusters.iter().any(|cluster| group.lies_within(cluster)));
+
+    let mut comparison = ClassComparison {
         pairs,
         spread,
         threshold,
         is_too_short: most_are_too_short(&index, works),
-        clusters: clusters.members,
+        clusters,
+        groups,
+        common_code: CommonCode::of(works, &course, &index),
+        set_aside: BTreeMap::new(),
+    };
+    comparison.add_evidence(works, &course, &index);
+    comparison
+}
+
+impl ClassComparison {
+    /// The ranked pairs, and then those of the groups.
+    pub fn all_pairs(&self) -> impl Iterator<Item = &SimilarPair> {
+        let of_groups = self.groups.iter().flat_map(|group| &group.pairs);
+        self.pairs.iter().chain(of_groups)
+    }
+
+    fn add_evidence(&mut self, works: &[Work], course: &CourseCode, index: &Index) {
+        let paired: BTreeSet<usize> = self.all_pairs().flat_map(|pair| pair.works).collect();
+        let readings: BTreeMap<usize, Reading> = paired
+            .into_par_iter()
+            .map(|work| (work, Reading::of(&works[work], course, index)))
+            .collect();
+        let add_to = |pairs: &mut [SimilarPair], counted: Origin| {
+            pairs.par_iter_mut().for_each(|pair| {
+                pair.evidence = PairEvidence::of(pair.works.map(|work| &readings[&work]), counted);
+            });
+        };
+        add_to(&mut self.pairs, Origin::Own);
+        for group in &mut self.groups {
+            add_to(&mut group.pairs, Origin::Common);
+        }
+        for (&work, reading) in &readings {
+            self.set_aside.insert(work, reading.origins.set_aside());
+        }
+    }
+}
+
+impl LargeGroup {
+    fn of(alike: &groups::Alike) -> Self {
+        let mut members: Vec<usize> = alike.members().collect();
+        members.sort_unstable();
+        let pair_with = |&(other, overlap): &(usize, f32)| SimilarPair {
+            works: [alike.typical, other],
+            similarity: overlap,
+            is_flagged: false,
+            evidence: PairEvidence::default(),
+        };
+        let pairs = alike.others.iter().map(pair_with).collect();
+        Self { members, pairs }
+    }
+
+    fn lies_within(&self, cluster: &[usize]) -> bool {
+        self.members.iter().all(|member| cluster.contains(member))
+    }
+}
+
+impl CommonCode {
+    fn of(works: &[Work], course: &CourseCode, index: &Index) -> Option<Self> {
+        let work = (0..works.len()).min_by_key(|&work| Reverse(index.common_counts[work]))?;
+        let tokens = Tokens::of(&works[work].files);
+        let lines = Origins::of(&tokens, course, index).common_lines(&tokens);
+        (!lines.is_empty()).then_some(Self { work, lines })
     }
 }
 
@@ -141,37 +234,24 @@ fn most_are_too_short(index: &Index, works: &[Work]) -> bool {
 }
 
 /// The connected components of the flagged pairs.
-struct Clusters {
-    members: Vec<Vec<usize>>,
-    /// The ranks of the pairs that merged two clusters. Together they show every member.
-    links: Vec<usize>,
-}
-
-impl Clusters {
-    fn of(pairs: &[SimilarPair], work_count: usize) -> Self {
-        let mut members: Vec<Vec<usize>> = Vec::new();
-        let mut links = Vec::new();
-        let mut cluster_of = vec![None; work_count];
-        for (rank, pair) in pairs.iter().enumerate() {
-            if !pair.is_flagged {
-                continue;
-            }
-            let [one, other] = pair.works.map(|work| {
-                *cluster_of[work].get_or_insert_with(|| {
-                    members.push(vec![work]);
-                    members.len() - 1
-                })
-            });
-            if one != other {
-                let (older, newer) = (one.min(other), one.max(other));
-                for work in mem::take(&mut members[newer]) {
-                    cluster_of[work] = Some(older);
-                    members[older].push(work);
-                }
-                links.push(rank);
+fn clusters(pairs: &[SimilarPair], work_count: usize) -> Vec<Vec<usize>> {
+    let mut clusters: Vec<Vec<usize>> = Vec::new();
+    let mut cluster_of = vec![None; work_count];
+    for pair in pairs.iter().filter(|pair| pair.is_flagged) {
+        let [one, other] = pair.works.map(|work| {
+            *cluster_of[work].get_or_insert_with(|| {
+                clusters.push(vec![work]);
+                clusters.len() - 1
+            })
+        });
+        if one != other {
+            let (older, newer) = (one.min(other), one.max(other));
+            for work in mem::take(&mut clusters[newer]) {
+                cluster_of[work] = Some(older);
+                clusters[older].push(work);
             }
         }
-        members.retain(|cluster| !cluster.is_empty());
-        Self { members, links }
     }
+    clusters.retain(|cluster| !cluster.is_empty());
+    clusters
 }

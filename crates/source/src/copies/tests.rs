@@ -155,16 +155,75 @@ fn the_evidence_has_the_shared_lines_and_the_rare_comment() {
         ],
     ]
     .concat();
-    let evidence = compare(&works, &[], 1).pairs.remove(0).evidence.unwrap();
-    assert_eq!(
-        evidence.passages[0].clone().map(|it| it.lines),
-        [2..=41, 5..=44]
-    );
-    let rarity = &evidence.rarities[0];
-    assert_eq!(
-        (&*rarity.text, *rarity.places[1].lines.start()),
-        ("recieve the input", 9)
-    );
+    let pair = compare(&works, &[], 1).pairs.remove(0);
+    let [left, right] = matched(&works, &pair);
+    assert!(left == right && left.contains(&program(1, 40).concat().replace(' ', "")));
+    assert_eq!(pair.evidence.comments.len(), 1);
+    let rarity = &pair.evidence.rarities[0];
+    assert_eq!((&*rarity.text, rarity.places[1].number), ("recieve the input", 9));
+}
+
+fn written(work: &Work) -> Vec<&str> {
+    let pieces = work.files.iter().flat_map(SourceFile::pieces);
+    pieces.filter(|it| !it.is_blank()).map(|it| it.text).collect()
+}
+
+/// The text of a pair's passages on each side, without spaces.
+fn matched(works: &[Work], pair: &SimilarPair) -> [String; 2] {
+    [0, 1].map(|side| {
+        let pieces = written(&works[pair.works[side]]);
+        let runs = pair.evidence.passages.iter().flatten();
+        runs.map(|run| pieces[run.starts[side] as usize..][..run.length as usize].concat()).collect()
+    })
+}
+
+#[test]
+fn a_passage_has_neither_the_starter_nor_what_only_one_has() {
+    let starter = [program(500, 5), program(501, 5)];
+    let around = |own: Vec<String>| work(&[starter[0].clone(), own, starter[1].clone()].concat());
+    let padded = program(1, 40).into_iter().map(|line| line + " int unused = 7;");
+    let mut works = vec![around(program(1, 40)), around(padded.collect())];
+    works[1].files.insert(0, file("a.py", "def f(x):\n    g((x)\n"));
+    let found = compare(&works, &around(Vec::new()).files, 1);
+    for side in matched(&works, &found.pairs[0]) {
+        assert!(side.matches("v1_").count() > 150, "{side}");
+        assert!(!side.contains("v50") && !side.contains("unused"), "{side}");
+    }
+    let pieces = written(&works[1]);
+    let mut of_course = String::new();
+    for (origin, range) in &found.set_aside[&1] {
+        if *origin == Origin::Course {
+            of_course += &pieces[range.start as usize..range.end as usize].concat();
+        }
+    }
+    for part in &starter {
+        assert!(of_course.contains(&part.concat().replace(' ', "")), "{of_course}");
+    }
+    assert!(!of_course.contains("v1_"));
+}
+
+#[test]
+fn one_program_is_found_however_many_hand_it_in() {
+    for (copies, honest) in [(5, 0), (5, 36), (11, 30), (20, 21), (27, 14), (28, 13), (41, 0), (80, 80)] {
+        let works = [vec![work(&program(999, 12)); copies], class(honest)].concat();
+        let found = compare(&works, &[], 10);
+        let groups = found.groups.into_iter().map(|group| group.members);
+        let mut named: Vec<usize> = groups.chain(found.clusters).flatten().collect();
+        named.sort_unstable();
+        named.dedup();
+        assert_eq!(named, Vec::from_iter(0..copies), "{copies} and {honest}");
+    }
+}
+
+#[test]
+fn a_team_a_past_year_and_a_short_answer_are_no_large_group() {
+    let same = vec![work(&program(999, 40)); 12];
+    let (mut team, mut past) = (same.clone(), same);
+    team.iter_mut().for_each(|it| it.group = Some("red".into()));
+    past.iter_mut().for_each(|it| it.is_earlier = true);
+    for alike in [team, past, vec![work(&program(999, 3)); 12]] {
+        assert!(compare(&[alike, class(5)].concat(), &[], 10).groups.is_empty());
+    }
 }
 
 #[test]
@@ -207,12 +266,12 @@ fn no_text_causes_a_panic() {
             files: vec![file(name, &text), file(name, "")],
             ..Work::default()
         };
-        let pairs = compare(&[same.clone(), same], &[], 1).pairs;
-        assert!(
-            pairs
-                .iter()
-                .all(|it| it.evidence.is_some() && it.similarity <= 1.0)
-        );
+        let works = [same.clone(), same];
+        for pair in compare(&works, &[], 1).pairs {
+            assert!(pair.similarity <= 1.0 && !pair.evidence.passages.is_empty());
+            // It fails if a run lies outside of the pieces.
+            matched(&works, &pair);
+        }
     }
 }
 

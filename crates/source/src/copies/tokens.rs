@@ -3,10 +3,11 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::fast::FixedState;
+use serde::{Deserialize, Serialize};
 
 use super::SourceFile;
 use crate::syntax::tokens::is_name;
-use crate::syntax::{Highlight, Layout, Piece, highlight, layout_of};
+use crate::syntax::{Highlight, Layout, Piece};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -29,12 +30,24 @@ pub struct Token<'a> {
     pub line: u32,
     /// Whether it is a `;` that is not written.
     pub is_implied: bool,
+    /// Among the work's [written pieces](SourceFile::pieces), if it is one.
+    pub position: Option<u32>,
+}
+
+/// A line of one of a work's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Line {
+    /// An index.
+    pub file: usize,
+    pub number: u32,
 }
 
 #[derive(Default)]
 pub struct Tokens<'a> {
     pub code: Vec<Token<'a>>,
     pub comments: Vec<Token<'a>>,
+    /// How many written pieces the files have.
+    pub written_count: u32,
 }
 
 pub fn hash_of(what: impl Hash) -> u64 {
@@ -51,6 +64,7 @@ impl<'a> Token<'a> {
             file,
             line,
             is_implied: false,
+            position: None,
         }
     }
 
@@ -59,6 +73,13 @@ impl<'a> Token<'a> {
         Self {
             is_implied: true,
             ..Self::new(Kind::Symbol, ";", self.file, self.line)
+        }
+    }
+
+    pub fn place(&self) -> Line {
+        Line {
+            file: self.file as usize,
+            number: self.line,
         }
     }
 
@@ -89,18 +110,18 @@ impl<'a> Tokens<'a> {
         tokens
     }
 
-    fn read(&mut self, index: u32, file: &'a SourceFile) {
-        let (name, layout) = match layout_of(&file.name) {
-            Some(layout) => (file.name.as_str(), layout),
-            // C's rules find the words and strings of nearly any language.
-            None => ("c", Layout::Lines),
-        };
-        let mut pieces: Vec<Piece> = highlight(name, &file.text).collect();
-        blank_unclosed_brackets(&mut pieces);
+    /// The lines of each comment that has any words.
+    pub fn whole_comments(&self) -> impl Iterator<Item = &[Token<'a>]> {
+        let comments = self.comments.chunk_by(|one, next| one.position == next.position);
+        comments.filter(|lines| lines.iter().any(|line| !line.text.is_empty()))
+    }
 
+    fn read(&mut self, index: u32, file: &'a SourceFile) {
+        let pieces: Vec<Piece> = file.pieces().collect();
+        let unclosed = unclosed_brackets(&pieces);
         let mut tokenizer = Tokenizer {
             tokens: self,
-            layout,
+            layout: file.dialect().1,
             file: index,
             line: 1,
             indent_of_new_line: Some(0),
@@ -108,15 +129,19 @@ impl<'a> Tokens<'a> {
             open_brackets: 0,
             is_in_directive: false,
         };
-        for piece in pieces {
-            tokenizer.add(piece);
+        for (index, piece) in pieces.into_iter().enumerate() {
+            // A bracket that is never closed would make one statement of all that follows.
+            if unclosed.binary_search(&index).is_err() {
+                tokenizer.add(piece);
+            }
+            tokenizer.tokens.written_count += u32::from(!piece.is_blank());
         }
         tokenizer.finish();
     }
 }
 
-/// A bracket that is never closed would make one statement of all that follows.
-fn blank_unclosed_brackets(pieces: &mut [Piece]) {
+/// Their indexes, in order.
+fn unclosed_brackets(pieces: &[Piece]) -> Vec<usize> {
     let mut unclosed = Vec::new();
     for (position, piece) in pieces.iter().enumerate() {
         match piece.text {
@@ -125,9 +150,7 @@ fn blank_unclosed_brackets(pieces: &mut [Piece]) {
             _ => {}
         }
     }
-    for position in unclosed {
-        pieces[position].text = " ";
-    }
+    unclosed
 }
 
 /// Adds the tokens of one file.
@@ -146,9 +169,10 @@ struct Tokenizer<'t, 'a> {
 }
 
 impl<'a> Tokenizer<'_, 'a> {
-    fn add(&mut self, Piece { highlight, text }: Piece<'a>) {
-        match highlight {
-            None if text.starts_with(char::is_whitespace) => {
+    fn add(&mut self, piece: Piece<'a>) {
+        let text = piece.text;
+        match piece.highlight {
+            None if piece.is_blank() => {
                 if let Some((_, indent)) = text.rsplit_once('\n') {
                     self.indent_of_new_line = Some(indent.len());
                 }
@@ -166,8 +190,10 @@ impl<'a> Tokenizer<'_, 'a> {
     fn add_comment(&mut self, comment: &'a str) {
         for (line, text) in (self.line..).zip(comment.lines()) {
             let text = text.trim_matches(|c: char| !c.is_alphanumeric());
-            let token = Token::new(Kind::Comment, text, self.file, line);
-            self.tokens.comments.push(token);
+            self.tokens.comments.push(Token {
+                position: Some(self.tokens.written_count),
+                ..Token::new(Kind::Comment, text, self.file, line)
+            });
         }
     }
 
@@ -182,21 +208,24 @@ impl<'a> Tokenizer<'_, 'a> {
             ")" | "]" => self.open_brackets = self.open_brackets.saturating_sub(1),
             _ => {}
         }
-        self.push(kind, text);
+        self.push(kind, text, Some(self.tokens.written_count));
     }
 
     /// Adds the `{`, `}` and `;` that the line break and the indent stand for.
     fn start_line(&mut self, indent: usize, first_token: &str) {
         let block_indent = self.block_indents.last().copied().unwrap_or(0);
         if self.layout == Layout::Indented && indent > block_indent {
-            self.tokens.code.pop_if(|token| token.text == ":");
+            let colon = self.tokens.code.pop_if(|token| token.text == ":");
             self.block_indents.push(indent);
-            self.push(Kind::Symbol, "{");
+            self.tokens.code.push(Token {
+                position: colon.and_then(|colon| colon.position),
+                ..Token::new(Kind::Symbol, "{", self.file, colon.map_or(self.line, |colon| colon.line))
+            });
         } else if self.is_in_directive || (self.layout != Layout::Braces && first_token != "{") {
             self.end_statement();
         }
         while self.block_indents.pop_if(|open| *open > indent).is_some() {
-            self.push(Kind::Symbol, "}");
+            self.push(Kind::Symbol, "}", None);
         }
         self.is_in_directive = first_token == "#";
     }
@@ -214,12 +243,14 @@ impl<'a> Tokenizer<'_, 'a> {
             self.tokens.code.push(last.implied_semicolon());
         }
         while self.block_indents.pop().is_some() {
-            self.push(Kind::Symbol, "}");
+            self.push(Kind::Symbol, "}", None);
         }
     }
 
-    fn push(&mut self, kind: Kind, text: &'a str) {
-        let token = Token::new(kind, text, self.file, self.line);
-        self.tokens.code.push(token);
+    fn push(&mut self, kind: Kind, text: &'a str, position: Option<u32>) {
+        self.tokens.code.push(Token {
+            position,
+            ..Token::new(kind, text, self.file, self.line)
+        });
     }
 }

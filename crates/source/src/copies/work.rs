@@ -9,6 +9,8 @@ use model::notebook::{CodeReader, is_notebook};
 use model::text::{pattern, source_text};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::syntax::{Layout, Piece, highlight, layout_of};
+
 /// A longer file is generated, or a library.
 const MAX_FILE_SIZE: Bytes = Bytes::kib(256);
 const MAX_WORK_SIZE: Bytes = Bytes::mib(2);
@@ -30,7 +32,7 @@ pub struct Work {
     pub too_large: Vec<String>,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SourceFile {
     pub name: String,
     pub text: String,
@@ -138,6 +140,21 @@ impl Candidate {
 }
 
 impl SourceFile {
+    /// All of its text. The pieces that are not blank are called written. Evidence refers to them
+    /// by their positions, which count from 0 through all of a work's files.
+    pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+        highlight(self.dialect().0, &self.text)
+    }
+
+    /// A file name that tells its language, and that language's layout.
+    pub(super) fn dialect(&self) -> (&str, Layout) {
+        match layout_of(&self.name) {
+            Some(layout) => (&self.name, layout),
+            // C's rules find the words and strings of nearly any language.
+            None => ("c", Layout::Lines),
+        }
+    }
+
     /// `None` if the file is empty or not text.
     fn read(name: &str, code: &CodeReader, is_code: fn(&str) -> bool) -> Option<Self> {
         let text = source_text(&code.read().or_log("read a source to compare")?);

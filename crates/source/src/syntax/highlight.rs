@@ -17,6 +17,13 @@ pub struct Piece<'a> {
     pub text: &'a str,
 }
 
+impl Piece<'_> {
+    /// Whether it is the white space between tokens.
+    pub fn is_blank(&self) -> bool {
+        self.highlight.is_none() && self.text.starts_with(char::is_whitespace)
+    }
+}
+
 /// What ends a statement and a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {

@@ -5,8 +5,7 @@ mod outline;
 pub mod tokens;
 mod tree;
 
-pub(crate) use highlight::Piece;
-pub use highlight::{Highlight, highlight};
+pub use highlight::{Highlight, Piece, highlight};
 pub(crate) use highlight::{Layout, layout_of};
 pub use outline::{EntryPoint, Outline};
 pub use tree::{Grammar, Visit, field_text, kind_above, line_of, parse, text_of, walk};

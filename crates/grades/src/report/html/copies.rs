@@ -1,88 +1,143 @@
-//! The page of similar submissions.
+//! The page of similar submissions: a list of pairs, of which `copies.js` shows one at a time.
 
 use std::io::{self, Write};
 
-use maud::{Markup, html};
-use model::text::{listed, plural};
-use source::copies::{
-    ClassComparison, LineRange, PairEvidence, Rarity, RarityKind, SimilarPair, SourceFile, Work,
-};
+use maud::{Markup, PreEscaped, html};
+use model::text::plural;
+use source::copies::{ClassComparison, CommonCode};
 
+use super::copies_pair::{self, CAVEAT, ListedPair};
 use super::listing::{highlighted, listing};
 use super::page::Page;
 use super::parts::{Text, meter, staff_banner};
 use crate::report::copies::{Copies, percent};
-use crate::report::view::{LineNote, NoteKind};
 
 const STYLE: &str = include_str!("copies.css");
+const SCRIPT: &str = include_str!("copies.js");
+/// The only script that the page may run. When it changes, the browser test prints the new digest.
+const SCRIPT_DIGEST: &str = "sha256-OHqq4Ko+zpCKY4R/8NI7rbt58WxCe4xP3JJrzNo+how=";
 const HISTOGRAM_BARS: usize = 50;
 const MAX_DOTS: usize = 1000;
 /// In each list.
-const MAX_PAIRS_WITHOUT_SOURCE: usize = 20;
-const MAX_LINES_PER_SIDE: usize = 3000;
-/// Of a work with more files, only those that have something in common are shown.
-const SMALL_PROJECT_FILES: usize = 3;
-
-#[derive(Clone, Copy)]
-struct RankedPair<'a> {
-    /// The position among all pairs, which makes the anchors unique.
-    rank: usize,
-    pair: &'a SimilarPair,
-}
+const UNFOLDED_PAIRS: usize = 10;
 
 pub(crate) fn write(copies: &Copies, out: &mut dyn Write) -> io::Result<()> {
-    let clusters = &copies.comparison.clusters;
-    let mut cluster_of = vec![0; copies.works.len()];
-    for (cluster, works) in clusters.iter().enumerate() {
-        for &work in works {
-            cluster_of[work] = cluster;
-        }
-    }
-    let mut flagged_by_cluster = vec![Vec::new(); clusters.len()];
-    let mut not_flagged = Vec::new();
-    for (rank, pair) in copies.comparison.pairs.iter().enumerate() {
-        if pair.is_flagged {
-            flagged_by_cluster[cluster_of[pair.works[0]]].push(RankedPair { rank, pair });
-        } else {
-            not_flagged.push(RankedPair { rank, pair });
-        }
-    }
-
+    let lists = PairLists::of(&copies.comparison, copies.works.len());
     let title = format!("{}: similar submissions", copies.title);
-    let mut page = Page::begin(&title, STYLE, out)?;
-    page.add(introduction(copies))?;
-    if !clusters.is_empty() {
-        page.add(html! { h2 { "Clusters" } })?;
+    let mut page = Page::begin_with_script(&title, STYLE, SCRIPT_DIGEST, out)?;
+    page.add(html! {
+        div #list {
+            (introduction(copies))
+            (large_groups(copies, &lists.of_groups))
+            @if let Some(common) = &copies.comparison.common_code { (common_code(copies, common)) }
+            h2 { "The class’s spread" }
+            (histogram(&copies.comparison))
+            @if !lists.of_clusters.is_empty() { h2 { "Clusters" } }
+            @for (works, pairs) in copies.comparison.clusters.iter().zip(&lists.of_clusters) {
+                (named_list(copies, works, pairs))
+            }
+            @if !lists.not_flagged.is_empty() {
+                h2 { "The most alike that are not flagged" }
+                section.cluster { (pair_list(copies, &lists.not_flagged)) }
+            }
+        }
+        (copies_pair::frame())
+    })?;
+    let of_several = lists.of_groups.iter().chain(&lists.of_clusters).flatten();
+    for pair in of_several.chain(&lists.not_flagged) {
+        page.add(pair.template(copies))?;
     }
-    for (works, pairs) in clusters.iter().zip(&flagged_by_cluster) {
-        let names: Vec<&str> = works.iter().map(|&it| &*copies.works[it].name).collect();
-        page.add(html! {
-            section.cluster.warn { h3 { (Text(&names.join(", "))) } (pair_list(copies, pairs)) }
-        })?;
-    }
-    if !not_flagged.is_empty() {
-        page.add(html! {
-            h2 { "The most alike that are not flagged" }
-            section.cluster { (pair_list(copies, &not_flagged)) }
-        })?;
-    }
+    page.add(copies_pair::sources(copies)?)?;
+    page.add(html! { script { (PreEscaped(SCRIPT)) } })?;
     page.finish(None)
+}
+
+/// Each pair is in one of these.
+#[derive(Default)]
+struct PairLists<'a> {
+    of_groups: Vec<Vec<ListedPair<'a>>>,
+    of_clusters: Vec<Vec<ListedPair<'a>>>,
+    not_flagged: Vec<ListedPair<'a>>,
+}
+
+impl<'a> PairLists<'a> {
+    /// The ranks start with those of copies.json.
+    fn of(comparison: &'a ClassComparison, work_count: usize) -> Self {
+        let mut lists = Self::default();
+        let mut cluster_of = vec![0; work_count];
+        for (cluster, works) in comparison.clusters.iter().enumerate() {
+            lists.of_clusters.push(Vec::new());
+            for &work in works {
+                cluster_of[work] = cluster;
+            }
+        }
+        for (rank, pair) in comparison.pairs.iter().enumerate() {
+            let list = if pair.is_flagged {
+                &mut lists.of_clusters[cluster_of[pair.works[0]]]
+            } else {
+                &mut lists.not_flagged
+            };
+            list.push(ListedPair { rank, pair, group_size: None });
+        }
+        let mut next_rank = comparison.pairs.len();
+        for group in &comparison.groups {
+            let group_size = Some(group.members.len());
+            let ranked = (next_rank..).zip(&group.pairs);
+            let listed = ranked.map(|(rank, pair)| ListedPair { rank, pair, group_size });
+            lists.of_groups.push(listed.collect());
+            next_rank += group.pairs.len();
+        }
+        lists
+    }
 }
 
 fn introduction(copies: &Copies) -> Markup {
     html! {
-        (staff_banner(html! { "It changes no grade." }))
+        (staff_banner(html! { "It changes no grade. An open pair can be saved or printed alone." }))
         h1 { "Similar submissions: " (Text(&copies.title)) }
         p.lead { strong { (copies.conclusion()) "." } }
-        p.lead.quiet {
-            "Similarity is the share of a pair’s rare features that both have. "
-            "The course’s code, and what most of the class has, do not count. "
-            "A high figure does not say who wrote the code, nor whether both had it from a tutor, "
-            "a book or a language model."
-        }
+        p.lead.quiet { (CAVEAT) }
+        noscript { p.callout.warn { "Opening a pair needs JavaScript." } }
         @for note in &copies.notes { p.callout.warn { (Text(note)) } }
-        h2 { "The class’s spread" }
-        (histogram(&copies.comparison))
+    }
+}
+
+fn large_groups(copies: &Copies, lists: &[Vec<ListedPair>]) -> Markup {
+    html! {
+        @for (group, pairs) in copies.comparison.groups.iter().zip(lists) {
+            h2 { (group.members.len()) " submissions are nearly the same program" }
+            p.quiet {
+                "What so many have is not rare, so their similarity misses it. "
+                "If the course gave it out, name it with " code { "--starter" } ". "
+                "Each is shown beside a typical one, which need not be the source, "
+                "with the share that is the same but for names and values."
+            }
+            (named_list(copies, &group.members, pairs))
+        }
+    }
+}
+
+fn common_code(copies: &Copies, common: &CommonCode) -> Markup {
+    let work = &copies.works[common.work];
+    html! {
+        h2 { "Set aside as common" }
+        details #common.card {
+            summary {
+                (plural(common.lines.len(), "line")) " that over two thirds of the class have, "
+                "but for names and values"
+            }
+            div.body {
+                p.quiet { "As they stand in the submission of " (Text(&work.name)) "." }
+                @for of_file in common.lines.chunk_by(|one, next| one.file == next.file) {
+                    @let file = &work.files[of_file[0].file];
+                    @let all = highlighted(&file.name, &file.text);
+                    @let numbers = of_file.iter().map(|line| line.number);
+                    @let lines = numbers.filter_map(|number| Some((number, all.get(number as usize - 1)?)));
+                    h3 { (Text(&file.name)) }
+                    (listing(None, &file.name, lines, &[]))
+                }
+            }
+        }
     }
 }
 
@@ -119,166 +174,38 @@ fn histogram(comparison: &ClassComparison) -> Markup {
     }
 }
 
-fn pair_list(copies: &Copies, pairs: &[RankedPair]) -> Markup {
-    let mut entries = Vec::new();
-    let mut without_source = 0;
-    for &RankedPair { rank, pair } in pairs {
-        if let Some(evidence) = &pair.evidence {
-            entries.push(html! {
-                details.likeness open[rank == 0 && pair.is_flagged] {
-                    summary { (pair_heading(copies, pair)) }
-                    (pair_details(copies, rank, pair, evidence))
-                }
-            });
-        } else if without_source < MAX_PAIRS_WITHOUT_SOURCE {
-            without_source += 1;
-            entries.push(html! { p.likeness { (pair_heading(copies, pair)) } });
-        }
-    }
-    let left_out = pairs.len() - entries.len();
+fn named_list(copies: &Copies, works: &[usize], pairs: &[ListedPair]) -> Markup {
+    let names: Vec<&str> = works.iter().map(|&work| &*copies.works[work].name).collect();
     html! {
-        @for entry in entries { (entry) }
-        @if left_out > 0 { p.quiet { "copies.json has " (plural(left_out, "more pair")) "." } }
+        section.cluster.warn { h3 { (Text(&names.join(", "))) } (pair_list(copies, pairs)) }
     }
 }
 
-fn pair_heading(copies: &Copies, pair: &SimilarPair) -> Markup {
+fn pair_list(copies: &Copies, pairs: &[ListedPair]) -> Markup {
+    let (unfolded, folded) = pairs.split_at(pairs.len().min(UNFOLDED_PAIRS));
+    html! {
+        @for &pair in unfolded { (pair_link(copies, pair)) }
+        @if !folded.is_empty() {
+            details {
+                summary { (plural(folded.len(), "more pair")) }
+                @for &pair in folded { (pair_link(copies, pair)) }
+            }
+        }
+    }
+}
+
+fn pair_link(copies: &Copies, listed: ListedPair) -> Markup {
+    let similarity = listed.pair.similarity;
     let spread = &copies.comparison.spread;
-    let less_alike = spread.partition_point(|&similarity| similarity < pair.similarity);
-    let [one, other] = pair.works.map(|work| &copies.works[work].name);
+    let less_alike = spread.partition_point(|&other| other < similarity);
     html! {
-        (meter(pair.similarity.into()))
-        b { (percent(pair.similarity)) }
-        span { (Text(one)) " and " (Text(other)) }
-        @if let Some(&median) = spread.get(spread.len() / 2) {
-            span.quiet {
-                "above " (100 * less_alike / spread.len()) "% of the class’s pairs, "
-                "whose median is " (percent(median))
+        a.likeness id=(listed.anchor()) href={ "#" (listed.anchor()) } {
+            (meter(similarity.into()))
+            b { (percent(similarity)) }
+            u { (listed.names(copies)) }
+            @if listed.group_size.is_none() && !spread.is_empty() {
+                span.quiet { "above " (100 * less_alike / spread.len()) "% of the class’s pairs" }
             }
-        }
-    }
-}
-
-fn pair_details(
-    copies: &Copies,
-    rank: usize,
-    pair: &SimilarPair,
-    evidence: &PairEvidence,
-) -> Markup {
-    let sides = [0, 1].map(|index| Side { rank, index });
-    let cases = copies.same_wrong_outputs.get(&pair.works);
-    let cases = cases.map_or(&[][..], Vec::as_slice);
-    html! {
-        @if !cases.is_empty() || !evidence.rarities.is_empty() {
-            h3 { "Rare things that both have" }
-            ul {
-                @if !cases.is_empty() { li { "the same wrong output on " (Text(&listed(cases))) } }
-                @for rarity in &evidence.rarities { (rarity_item(rarity, sides)) }
-            }
-        }
-        p.legend.quiet {
-            "Coloured lines are the same but for names and values. "
-            "A number leads to the same passage on the other side."
-        }
-        div.sides {
-            @for side in sides { (side.source(&copies.works[pair.works[side.index]], evidence)) }
-        }
-    }
-}
-
-fn rarity_item(rarity: &Rarity, [left, right]: [Side; 2]) -> Markup {
-    let kind = match rarity.kind {
-        RarityKind::Comment => "the comment",
-        RarityKind::WordInComment => "in a comment, the word",
-        RarityKind::String => "the string",
-        RarityKind::Number => "the number",
-        RarityKind::Name => "the name",
-    };
-    let [on_left, on_right] = &rarity.places;
-    let others = (rarity.holders as usize).saturating_sub(2);
-    html! {
-        li {
-            (kind) " " code { (Text(&rarity.text)) } " on lines "
-            a href=(left.link(on_left)) { (on_left.lines.start()) } " and "
-            a href=(right.link(on_right)) { (on_right.lines.start()) }
-            @if others > 0 { span.quiet { " (and " (plural(others, "other submission")) ")" } }
-        }
-    }
-}
-
-/// One of the two columns in which a pair's sources are shown.
-#[derive(Clone, Copy)]
-struct Side {
-    rank: usize,
-    /// 0 for the left, and 1 for the right.
-    index: usize,
-}
-
-impl Side {
-    fn opposite(self) -> Self {
-        let index = 1 - self.index;
-        Self { index, ..self }
-    }
-
-    fn anchor(self, file: usize) -> String {
-        format!("p{}{}{file}", self.rank, ["a", "b"][self.index])
-    }
-
-    fn link(self, range: &LineRange) -> String {
-        format!("#{}-{}", self.anchor(range.file), range.lines.start())
-    }
-
-    fn source(self, work: &Work, evidence: &PairEvidence) -> Markup {
-        let mut lines_left = MAX_LINES_PER_SIDE;
-        html! {
-            div.side {
-                h3 { (Text(&work.name)) }
-                div tabindex="0" {
-                    @for (index, file) in work.files.iter().enumerate() {
-                        @if work.files.len() <= SMALL_PROJECT_FILES || self.has_evidence(index, evidence) {
-                            (self.file(index, file, evidence, &mut lines_left))
-                        }
-                    }
-                }
-            }
-        }
-    }
-
-    fn has_evidence(self, file: usize, evidence: &PairEvidence) -> bool {
-        let rarities = evidence.rarities.iter().map(|rarity| &rarity.places);
-        let mut places = evidence.passages.iter().chain(rarities);
-        places.any(|both| both[self.index].file == file)
-    }
-
-    fn file(
-        self,
-        file_index: usize,
-        file: &SourceFile,
-        evidence: &PairEvidence,
-        lines_left: &mut usize,
-    ) -> Markup {
-        let mut lines = highlighted(&file.name, &file.text);
-        let mut colours = Vec::new();
-        for (number, passage) in (1..).zip(&evidence.passages) {
-            let here = &passage[self.index];
-            if here.file != file_index {
-                continue;
-            }
-            // Neighbouring passages alternate between two colours.
-            let kind = [NoteKind::Marked, NoteKind::Comment][number % 2];
-            colours.extend(here.lines.clone().map(|line| LineNote::new(line, kind, "")));
-            if let Some(first) = lines.get_mut(*here.lines.start() as usize - 1) {
-                let other = self.opposite();
-                *first = html! { a href=(other.link(&passage[other.index])) { (number) } (first) };
-            }
-        }
-        let shown = lines.len().min(*lines_left);
-        *lines_left -= shown;
-        let anchor = self.anchor(file_index);
-        html! {
-            h4 { (Text(&file.name)) }
-            (listing(Some(&anchor), &file.name, (1..).zip(&lines[..shown]), &colours))
-            @if shown < lines.len() { p.quiet { "… (the rest is not shown)" } }
         }
     }
 }

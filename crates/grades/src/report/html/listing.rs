@@ -114,7 +114,7 @@ pub(super) fn highlighted(name: &str, text: &str) -> Vec<Markup> {
 }
 
 /// These are short, as a class has millions.
-fn tag(highlight: Highlight) -> &'static str {
+pub(super) fn tag(highlight: Highlight) -> &'static str {
     match highlight {
         Highlight::Comment => "i",
         Highlight::Keyword => "b",

@@ -1,9 +1,10 @@
-//! The pages. Each is one file that needs no network, and only the class's page has a script.
+//! The pages. Each is one file that needs no network, and only those about a whole class have a script.
 
 mod case;
 mod case_table;
 mod class;
 mod copies;
+mod copies_pair;
 mod grid;
 mod listing;
 mod mark;

@@ -1,0 +1,97 @@
+//! Finds a large part of the class that hands in one program.
+//!
+//! The ranking cannot: what many have weighs little or nothing, so it sees no likeness among them.
+
+use std::cmp::Reverse;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::features::Feature;
+use super::index::{Index, MIN_MAJORITY};
+use super::work::{Work, with_source};
+
+/// A group has at least one in this many of this year's students.
+const MAX_GROUPS: usize = 4;
+/// The share of the larger program's n-grams that a member has in common with the typical one.
+const MIN_OVERLAP: f32 = 0.75;
+/// Independent answers that are shorter are often the same.
+const MIN_NGRAMS: usize = 60;
+/// So many works, drawn at random, are all but sure to include one of each group.
+const WORKS_TRIED: usize = 50;
+
+/// Works that are nearly the same but for names, values, dead code and the course's code.
+pub struct Alike {
+    /// The member that is close to the most others.
+    pub typical: usize,
+    /// Each with its overlap with the typical one, the greatest first.
+    pub others: Vec<(usize, f32)>,
+}
+
+/// The largest first. No work is in two.
+pub fn large_groups(index: &Index, works: &[Work]) -> Vec<Alike> {
+    let mut free = with_source(works);
+    let this_year = free.iter().filter(|&&work| !works[work].is_earlier).count();
+    let min_size = this_year.div_ceil(MAX_GROUPS).max(MIN_MAJORITY);
+    free.retain(|&work| index.essence_of_work[work].len() >= MIN_NGRAMS);
+    fastrand::Rng::with_seed(0).shuffle(&mut free);
+
+    let mut groups = Vec::new();
+    while let Some(group) = largest_group(&free, index, works)
+        && group.size_this_year(works) >= min_size
+    {
+        let members: HashSet<usize> = group.members().collect();
+        free.retain(|work| !members.contains(work));
+        groups.push(group);
+    }
+    groups
+}
+
+fn largest_group(free: &[usize], index: &Index, works: &[Work]) -> Option<Alike> {
+    let this_year = free.iter().filter(|&&work| !works[work].is_earlier);
+    let tried: Vec<usize> = this_year.copied().take(WORKS_TRIED).collect();
+    tried
+        .into_par_iter()
+        .map(|typical| Alike::around(typical, free, index, works))
+        .max_by_key(|group| (group.size_this_year(works), Reverse(group.typical)))
+}
+
+impl Alike {
+    fn around(typical: usize, free: &[usize], index: &Index, works: &[Work]) -> Self {
+        let ngrams = HashSet::from_iter(index.essence_of_work[typical].iter().copied());
+        let mut others = Vec::new();
+        for &other in free {
+            if other != typical
+                && works[typical].may_pair_with(&works[other])
+                && let Some(overlap) = enough_overlap(&ngrams, &index.essence_of_work[other])
+            {
+                others.push((other, overlap));
+            }
+        }
+        others.sort_by(|one, next| next.1.total_cmp(&one.1).then(one.0.cmp(&next.0)));
+        Self { typical, others }
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = usize> {
+        let others = self.others.iter().map(|&(work, _)| work);
+        others.chain([self.typical])
+    }
+
+    fn size_this_year(&self, works: &[Work]) -> usize {
+        let members = self.members();
+        members.filter(|&work| !works[work].is_earlier).count()
+    }
+}
+
+/// `None` as soon as it is clear that the overlap is too small.
+fn enough_overlap(one: &HashSet<Feature>, other: &[Feature]) -> Option<f32> {
+    let larger = one.len().max(other.len()) as f32;
+    let mut shared_at_most = other.len();
+    for ngram in other {
+        shared_at_most -= usize::from(!one.contains(ngram));
+        if (shared_at_most as f32) < MIN_OVERLAP * larger {
+            return None;
+        }
+    }
+    Some(shared_at_most as f32 / larger)
+}
