@@ -1,6 +1,6 @@
 //! Compares the submissions of a class with each other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -299,16 +299,27 @@ fn compared(works: Vec<Work>, assignment: &Assignment, search: &Search) -> Resul
             comparison
         }
     };
-    let mut notes = Vec::new();
-    for work in works.iter().filter(|work| !work.too_large.is_empty()) {
-        let files = listed(&work.too_large);
-        notes.push(format!("Of {}, too large to compare: {files}", work.name));
-    }
     Ok(Copies {
-        notes,
+        notes: notes_on_large_files(&works),
         title: assignment.title.clone(),
         works,
         comparison,
         ..Copies::default()
     })
+}
+
+/// Those who hand in the same library share a note.
+fn notes_on_large_files(works: &[Work]) -> Vec<String> {
+    let mut owners = BTreeMap::<&[String], Vec<&str>>::new();
+    for work in works.iter().filter(|work| !work.too_large.is_empty()) {
+        owners.entry(&work.too_large).or_default().push(&work.name);
+    }
+    let note = |(files, names)| {
+        format!(
+            "Of {}, too large to compare: {}",
+            listed(names),
+            listed(files)
+        )
+    };
+    owners.into_iter().map(note).collect()
 }

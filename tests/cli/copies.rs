@@ -74,7 +74,10 @@ fn it_needs_no_assignment_and_sources_stay_text() {
     let page = lab.read("reports/copies.html");
     assert!(page.contains("recieved") && !page.contains("<script>recieved"));
     // The page's own: the sources as data, and what draws them.
-    assert_eq!(["<script", "</script"].map(|tag| page.matches(tag).count()), [2, 2]);
+    assert_eq!(
+        ["<script", "</script"].map(|tag| page.matches(tag).count()),
+        [2, 2]
+    );
     lab.run("copies class/bob")
         .exits(2)
         .says("one entry per student");

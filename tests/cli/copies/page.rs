@@ -53,7 +53,9 @@ fn saved(lab: &Lab, name_ending: &str) -> (String, String) {
         let mut names = files_below(&lab.path("saved")).into_iter().map(|it| it.0);
         names.find(|name| name.ends_with(name_ending))
     };
-    eventually("the pair is saved", || lab.path("saved").exists() && find().is_some());
+    eventually("the pair is saved", || {
+        lab.path("saved").exists() && find().is_some()
+    });
     let name = format!("saved/{}", find().unwrap());
     let content = lab.read(&name);
     (name, content)
@@ -67,27 +69,33 @@ fn only_what_matched_is_coloured_and_the_starter_is_the_courses() {
     let lab = class();
     let starter = "// Do not edit\nint given(int n) {\n  return n > 1 ? n * given(n - 1) : 1;\n}\n";
     let padding = ";\nint onlyGus = 7; // only his\nif (";
-    let padded = program(0, "x").replace(";\nif (", padding);
+    let copied = |name| program(0, name).replace("ok", "both");
+    let padded = copied("x").replace(";\nif (", padding);
     lab.write("given/main.c", starter)
-        .write("class/ada/main.c", starter.to_owned() + &program(0, "ada"))
-        .zip("class/gus.zip", &[("sum.c", (starter.to_owned() + &padded).as_bytes())]);
+        .write("class/ada/main.c", starter.to_owned() + &copied("ada"))
+        .zip(
+            "class/gus.zip",
+            &[("sum.c", (starter.to_owned() + &padded).as_bytes())],
+        );
     lab.run("copies class --starter given").exits(0);
 
     let browser = &mut open(&lab, "#p0");
     browser.sees("article h1", "ada and gus");
     let coloured = text_of(browser, ".source .same");
-    assert!(coloured.contains("puts(\"ok\")"), "{coloured}");
+    assert!(coloured.contains("puts(\"both\")"), "{coloured}");
     for text in ["given", "edit", "only", "7", "ada1", "x1"] {
         assert!(!coloured.contains(text), "{text} in {coloured}");
     }
-    let [left, right] = ["first", "last"].map(|side| {
-        text_of(browser, &format!(".side:{side}-child .same")).replace(' ', "")
-    });
+    let [left, right] = ["first", "last"]
+        .map(|side| text_of(browser, &format!(".side:{side}-child .same")).replace(' ', ""));
     assert_eq!(left, right);
     let renamed = text_of(browser, ".source .changed");
     assert!(renamed.contains("ada1") && renamed.contains("x1") && !renamed.contains("only"));
     let starter_in_a_row = starter.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert_eq!(text_of(browser, ".side:first-child .course"), starter_in_a_row);
+    assert_eq!(
+        text_of(browser, ".side:first-child .course"),
+        starter_in_a_row
+    );
 }
 
 #[test]
@@ -106,9 +114,13 @@ fn every_listed_pair_opens_and_its_links_lead_somewhere() {
     for (rank, pair) in pairs.iter().enumerate() {
         let [a, b] = ["a", "b"].map(|side| pair[side].as_str().unwrap());
         click(browser, &format!("#p{rank}"));
-        browser.wait_for(PAIR_IS_OPEN).sees("article h1", &format!("{a} and {b}"));
+        browser
+            .wait_for(PAIR_IS_OPEN)
+            .sees("article h1", &format!("{a} and {b}"));
         let links = "[...document.querySelectorAll('article a')]";
-        browser.wait_for(&format!("{links}.every(it => document.querySelector(it.hash))"));
+        browser.wait_for(&format!(
+            "{links}.every(it => document.querySelector(it.hash))"
+        ));
         assert!(rank > 0 || browser.evaluate(&format!("{links}.length >= 4")) == true);
         click(browser, "#back");
         browser.wait_for(LIST_IS_OPEN);
@@ -125,13 +137,22 @@ fn a_pair_is_saved_and_printed_whole_and_names_nobody_else() {
         return;
     }
     let lab = class();
-    lab.write("class/ada/long.h", "// filler\n".repeat(3500) + "// the very end")
-        .write("class/zebedee/main.c", program(0, "zeb"))
-        .write("class/quentin.zip", "PK\x03\x04 cut");
-    lab.run("copies class").exits(0).says("zebedee").says("quentin");
+    lab.write(
+        "class/ada/long.h",
+        "// filler\n".repeat(3500) + "// the very end",
+    )
+    .write("class/zebedee/main.c", program(0, "zeb"))
+    .write("class/quentin.zip", "PK\x03\x04 cut");
+    lab.run("copies class")
+        .exits(0)
+        .says("zebedee")
+        .says("quentin");
     let is_whole_and_alone = |text: &str| {
         let is_whole = text.contains("the very end") && text.contains("recieved");
-        is_whole && ["zeb", "quentin", "bob", "fay"].iter().all(|name| !text.contains(name))
+        is_whole
+            && ["zeb", "quentin", "bob", "fay"]
+                .iter()
+                .all(|name| !text.contains(name))
     };
 
     let browser = &mut open(&lab, "");
@@ -165,15 +186,21 @@ fn the_keyboard_opens_a_pair_crosses_a_passage_saves_and_returns() {
     lab.run("copies class").exits(0);
     let browser = &mut open(&lab, "");
     tab_to(browser, "#p0");
-    browser.press("Enter").wait_for("document.activeElement.matches('article h1')");
+    browser
+        .press("Enter")
+        .wait_for("document.activeElement.matches('article h1')");
     tab_to(browser, ".source a");
-    browser.press("Enter").wait_for("document.activeElement.id.startsWith('p0b0-')");
+    browser
+        .press("Enter")
+        .wait_for("document.activeElement.id.startsWith('p0b0-')");
 
     let control_s = json!({ "type": "keyDown", "key": "s", "modifiers": 2 });
     browser.call("Input.dispatchKeyEvent", control_s);
     saved(&lab, "ada-and-gus.html");
     browser.evaluate("history.back()");
-    browser.wait_for(LIST_IS_OPEN).wait_for("document.activeElement.id == 'p0'");
+    browser
+        .wait_for(LIST_IS_OPEN)
+        .wait_for("document.activeElement.id == 'p0'");
     assert_eq!(browser.complaints, [""; 0]);
 }
 
@@ -181,7 +208,11 @@ fn the_keyboard_opens_a_pair_crosses_a_passage_saves_and_returns() {
 fn a_large_group_is_named_with_what_was_set_aside() {
     let lab = Lab::new();
     for student in 0..41 {
-        let (kind, seed) = if student < 28 { ("same", 0) } else { ("own", student) };
+        let (kind, seed) = if student < 28 {
+            ("same", 0)
+        } else {
+            ("own", student)
+        };
         let name = format!("{kind}{student:02}");
         lab.write(&format!("class/{name}/main.c"), program(seed, &name));
     }
@@ -198,9 +229,13 @@ fn a_large_group_is_named_with_what_was_set_aside() {
         click(browser, "#common summary");
         browser.wait_for("document.querySelector('#common').innerText.includes('puts(\"ok\")')");
         click(browser, ".cluster.warn a");
-        browser.sees("article", "28 of 41").sees(".source .same", "puts(\"ok\")");
+        browser
+            .sees("article", "28 of 41")
+            .sees(".source .same", "puts(\"ok\")");
     }
 
     lab.write("given/main.c", program(0, "g"));
-    lab.run("copies class --starter given").exits(0).never_says("same program");
+    lab.run("copies class --starter given")
+        .exits(0)
+        .never_says("same program");
 }

@@ -31,7 +31,9 @@ impl Copies {
 
     /// One sentence on what has been found, or on why nothing has.
     pub fn conclusion(&self) -> String {
-        let ClassComparison { clusters, groups, .. } = &self.comparison;
+        let ClassComparison {
+            clusters, groups, ..
+        } = &self.comparison;
         let compared = plural(self.compared_count(), "submission");
         let mut findings = Vec::new();
         for group in groups {
@@ -41,12 +43,16 @@ impl Copies {
         if !clusters.is_empty() {
             let flagged: usize = clusters.iter().map(Vec::len).sum();
             let clusters = plural(clusters.len(), "cluster");
-            findings.push(format!("{flagged} of {compared} are much alike, in {clusters}"));
+            findings.push(format!(
+                "{flagged} of {compared} are much alike, in {clusters}"
+            ));
         }
         let mut sentence = if !findings.is_empty() {
             findings.join("; ")
         } else if self.comparison.is_too_short {
-            format!("{compared} compared, with too little code of their own to tell copies from honest work")
+            format!(
+                "{compared} compared, with too little code of their own to tell copies from honest work"
+            )
         } else {
             format!("{compared} compared, and no pair stands out from the class")
         };
@@ -76,7 +82,10 @@ impl Copies {
         }
         if let Some(common) = &self.comparison.common_code {
             let lines = plural(common.lines.len(), "line");
-            writeln!(out, "Set aside as common: {lines} that over two thirds of the class have")?;
+            writeln!(
+                out,
+                "Set aside as common: {lines} that over two thirds of the class have"
+            )?;
         }
         Ok(())
     }

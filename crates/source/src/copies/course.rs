@@ -5,7 +5,7 @@ use std::slice;
 use foldhash::HashSet;
 
 use super::SourceFile;
-use super::features::{Feature, NGRAM_LENGTH, combined_hash, features};
+use super::features::{Feature, NGRAM_LENGTH, features, hash_of_text};
 use super::tokens::{Token, Tokens};
 
 pub struct CourseCode {
@@ -44,14 +44,8 @@ impl CourseCode {
 
 /// The stretches by which code is known again: n-grams, lines with a name, and whole comments.
 fn quotations<'t, 'a>(tokens: &'t Tokens<'a>) -> impl Iterator<Item = &'t [Token<'a>]> {
-    let lines = (tokens.code).chunk_by(|one, next| (one.file, one.line) == (next.file, next.line));
-    let lines = lines.filter(|line| line.iter().any(Token::is_name));
     let ngrams = tokens.code.windows(NGRAM_LENGTH);
-    ngrams.chain(lines).chain(tokens.whole_comments())
-}
-
-/// Without what is only implied, which depends on the lines around.
-pub fn hash_of_text(tokens: &[Token]) -> u64 {
-    let written = tokens.iter().filter(|token| token.position.is_some());
-    combined_hash(written.map(|token| token.hash))
+    ngrams
+        .chain(tokens.lines_with_names())
+        .chain(tokens.whole_comments())
 }

@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Work;
-use super::course::{CourseCode, hash_of_text};
+use super::course::CourseCode;
 use super::essence::essence;
-use super::features::{TextFeature, texts};
+use super::features::{TextFeature, hash_of_text, texts};
 use super::index::Index;
 use super::origins::{Origin, Origins};
 use super::passages::{Passage, Run, Sequence, passages, runs};

@@ -13,14 +13,15 @@ use super::work::{Work, with_source};
 
 /// A group has at least one in this many of this year's students.
 const MAX_GROUPS: usize = 4;
-/// The share of the larger program's n-grams that a member has in common with the typical one.
+/// The share of the larger program's uses of names that a member has in common with the typical one.
 const MIN_OVERLAP: f32 = 0.75;
-/// Independent answers that are shorter are often the same.
-const MIN_NGRAMS: usize = 60;
+/// About 15 lines' worth. Independent answers that are shorter are often the same. Works that
+/// differ by more are two programs, however much starter code both have.
+const MIN_USES: usize = 40;
 /// So many works, drawn at random, are all but sure to include one of each group.
 const WORKS_TRIED: usize = 50;
 
-/// Works that are nearly the same but for names, values, dead code and the course's code.
+/// Works that are nearly the same but for names, dead code and the course's code.
 pub struct Alike {
     /// The member that is close to the most others.
     pub typical: usize,
@@ -33,7 +34,7 @@ pub fn large_groups(index: &Index, works: &[Work]) -> Vec<Alike> {
     let mut free = with_source(works);
     let this_year = free.iter().filter(|&&work| !works[work].is_earlier).count();
     let min_size = this_year.div_ceil(MAX_GROUPS).max(MIN_MAJORITY);
-    free.retain(|&work| index.essence_of_work[work].len() >= MIN_NGRAMS);
+    free.retain(|&work| index.uses_of_work[work].len() >= MIN_USES);
     fastrand::Rng::with_seed(0).shuffle(&mut free);
 
     let mut groups = Vec::new();
@@ -58,12 +59,12 @@ fn largest_group(free: &[usize], index: &Index, works: &[Work]) -> Option<Alike>
 
 impl Alike {
     fn around(typical: usize, free: &[usize], index: &Index, works: &[Work]) -> Self {
-        let ngrams = HashSet::from_iter(index.essence_of_work[typical].iter().copied());
+        let uses = HashSet::from_iter(index.uses_of_work[typical].iter().copied());
         let mut others = Vec::new();
         for &other in free {
             if other != typical
                 && works[typical].may_pair_with(&works[other])
-                && let Some(overlap) = enough_overlap(&ngrams, &index.essence_of_work[other])
+                && let Some(overlap) = enough_overlap(&uses, &index.uses_of_work[other])
             {
                 others.push((other, overlap));
             }
@@ -86,10 +87,11 @@ impl Alike {
 /// `None` as soon as it is clear that the overlap is too small.
 fn enough_overlap(one: &HashSet<Feature>, other: &[Feature]) -> Option<f32> {
     let larger = one.len().max(other.len()) as f32;
+    let needed = (MIN_OVERLAP * larger).max(larger - MIN_USES as f32);
     let mut shared_at_most = other.len();
-    for ngram in other {
-        shared_at_most -= usize::from(!one.contains(ngram));
-        if (shared_at_most as f32) < MIN_OVERLAP * larger {
+    for feature in other {
+        shared_at_most -= usize::from(!one.contains(feature));
+        if (shared_at_most as f32) < needed {
             return None;
         }
     }

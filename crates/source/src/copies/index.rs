@@ -25,8 +25,8 @@ pub struct Index {
     pub common: HashSet<Feature>,
     /// For each work, how many of those it has.
     pub common_counts: Vec<usize>,
-    /// For each work, the n-grams of its essence, whether common or not.
-    pub essence_of_work: Vec<Vec<Feature>>,
+    /// For each work, its features of [`View::Uses`], whether common or not.
+    pub uses_of_work: Vec<Vec<Feature>>,
 }
 
 /// A feature that several works have.
@@ -67,14 +67,14 @@ impl Index {
             weights_of_work: vec![PerView::default(); works.len()],
             common: HashSet::default(),
             common_counts: vec![0; works.len()],
-            essence_of_work: vec![Vec::new(); works.len()],
+            uses_of_work: vec![Vec::new(); works.len()],
         };
         let postings = sorted_postings(works, course);
         for of_feature in postings.chunk_by(|one, next| one.feature() == next.feature()) {
             let feature = of_feature[0].feature();
-            if feature.view() == View::Essence as usize {
+            if feature.view() == View::Uses as usize {
                 for posting in of_feature {
-                    index.essence_of_work[posting.work()].push(feature);
+                    index.uses_of_work[posting.work()].push(feature);
                 }
             }
             if class.most_have(of_feature, works) {

@@ -35,6 +35,7 @@ pub use work::{SourceFile, SourceFiles, Work};
 
 use self::course::CourseCode;
 use self::evidence::Reading;
+use self::features::telling_weight;
 use self::index::Index;
 use self::origins::{Origin, Origins};
 use self::ranking::ScoredPair;
@@ -44,8 +45,8 @@ use self::tokens::Tokens;
 /// larger the class, the more alike its honest pairs get by chance.
 const TIMES_MEDIAN_BEST_MATCH: f32 = 2.2;
 /// The bounds of the threshold that follows from the best matches.
-const MIN_THRESHOLD: f32 = 0.24;
-const MAX_BEST_MATCH_THRESHOLD: f32 = 0.35;
+const MIN_THRESHOLD: f32 = 0.28;
+const MAX_BEST_MATCH_THRESHOLD: f32 = 0.42;
 /// A flagged pair is also this many times as alike as the 90th percentile of all pairs.
 const TIMES_90TH_PERCENTILE: f32 = 2.5;
 const MAX_THRESHOLD: f32 = 0.7;
@@ -53,7 +54,7 @@ const MAX_THRESHOLD: f32 = 0.7;
 const MIN_PAIRS_FOR_PERCENTILE: usize = 10;
 /// The weight of the features that a flagged pair shares. Independent answers to a short exercise
 /// can be the same, but do not reach this.
-const MIN_SHARED_WEIGHT: f32 = 130.0;
+const MIN_SHARED_WEIGHT: f32 = 90.0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ClassComparison {
@@ -229,7 +230,8 @@ fn median_best_match(ranked: &[ScoredPair], work_count: usize) -> Option<f32> {
 
 fn most_are_too_short(index: &Index, works: &[Work]) -> bool {
     let compared = work::with_source(works);
-    let is_short = |work: &&usize| index.total_weight(**work) < MIN_SHARED_WEIGHT;
+    let is_short =
+        |work: &&usize| telling_weight(index.weights_of_work[**work]) < MIN_SHARED_WEIGHT;
     compared.iter().filter(is_short).count() * 2 > compared.len()
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::course::CourseCode;
-use super::features::{Feature, NGRAM_LENGTH, View, ngrams};
+use super::features::{Feature, NGRAM_LENGTH, shapes};
 use super::index::Index;
 use super::tokens::{Line, Token, Tokens};
 
@@ -32,16 +32,22 @@ pub struct Origins(Vec<Origin>);
 impl Origins {
     pub fn of(tokens: &Tokens, course: &CourseCode, index: &Index) -> Self {
         let mut origins = Self(vec![Origin::Own; tokens.written_count as usize]);
-        let shapes = ngrams(View::Shape, &tokens.code);
-        for (stretch, shape) in tokens.code.windows(NGRAM_LENGTH).zip(shapes) {
+        for (stretch, shape) in tokens.code.windows(NGRAM_LENGTH).zip(shapes(&tokens.code)) {
             if course.features.contains(&shape) {
                 origins.mark(stretch, Origin::LikeCourse);
             } else if index.common.contains(&shape) {
                 origins.mark(stretch, Origin::Common);
             }
         }
+        for line in tokens.lines_with_names() {
+            if index.common.contains(&Feature::of_line(line)) {
+                origins.mark(line, Origin::Common);
+            }
+        }
         for comment in tokens.whole_comments() {
-            let lines = comment.iter().filter_map(|line| Feature::of_text(line.text));
+            let lines = comment
+                .iter()
+                .filter_map(|line| Feature::of_text(line.text));
             let mut lines = lines.peekable();
             if lines.peek().is_some() && lines.all(|line| index.common.contains(&line)) {
                 origins.mark(comment, Origin::Common);

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::features::{Feature, NGRAM_LENGTH, View, ngrams};
+use super::features::{Feature, NGRAM_LENGTH, shapes};
 use super::tokens::Token;
 
 /// An n-gram that a program repeats more often, as in a table of numbers, starts no match.
@@ -39,7 +39,7 @@ impl Sequence {
     pub fn of(tokens: &[Token]) -> Self {
         let mut written = tokens.to_vec();
         written.retain(|token| token.position.is_some());
-        let ngrams = ngrams(View::Shape, &written);
+        let ngrams = shapes(&written);
         let mut sorted: Vec<(Feature, u32)> = ngrams.iter().copied().zip(0..).collect();
         sorted.sort_unstable();
         let repeats = sorted.chunk_by(|one, next| one.0 == next.0);
@@ -72,7 +72,9 @@ struct Match<'s> {
 /// shown as a match.
 pub fn passages(sequences: [&[Sequence]; 2], counts: &[Vec<bool>; 2]) -> Vec<Passage> {
     let alike = sequences[0].iter().zip(sequences[1]);
-    let mut matches: Vec<Match> = alike.flat_map(|(left, right)| matches(left, right)).collect();
+    let mut matches: Vec<Match> = alike
+        .flat_map(|(left, right)| matches(left, right))
+        .collect();
     matches.sort_by_key(|found| Reverse(found.is_closing.len()));
 
     let mut is_taken = counts.each_ref().map(|side| vec![false; side.len()]);

@@ -4,7 +4,7 @@ use std::mem;
 
 use rayon::prelude::*;
 
-use super::features::{PerView, VIEW_SHARES};
+use super::features::{PerView, VIEW_SHARES, telling_weight};
 use super::index::Index;
 use super::work::{Work, with_source};
 
@@ -15,14 +15,14 @@ const MIN_MATCHES_PER_WORK: usize = 10;
 const MIN_PAIRS_SCORED: usize = 12_000;
 const SAMPLE_PAIRS: usize = 2000;
 /// It is added to each program's weight, which keeps tiny programs from the top.
-const SMOOTHING_WEIGHT: f32 = 15.0;
+const SMOOTHING_WEIGHT: f32 = 8.0;
 /// The smaller program counts for this much, so that padding a copy gains little.
-const SHARE_OF_SMALLER: f32 = 0.9;
+const SHARE_OF_SMALLER: f32 = 0.95;
 
 pub struct ScoredPair {
     pub works: [usize; 2],
     pub similarity: f32,
-    /// The weight of all features that both have.
+    /// The [`telling_weight`] of the features that both have.
     pub shared_weight: f32,
 }
 
@@ -103,7 +103,7 @@ fn likely_matches(index: &Index, work: usize, shared_weights: &mut [f32]) -> Vec
     let own_weight = index.total_weight(work);
     let mut estimates = Vec::new();
     for other in others {
-        let smaller = own_weight.min(index.total_weight(other)) + 4.0 * SMOOTHING_WEIGHT;
+        let smaller = own_weight.min(index.total_weight(other)) + 8.0 * SMOOTHING_WEIGHT;
         estimates.push((mem::take(&mut shared_weights[other]) / smaller, other));
     }
     estimates.sort_unstable_by(|(one, _), (other, _)| other.total_cmp(one));
@@ -136,20 +136,22 @@ fn score_pairs(index: &Index, mut pairs: Vec<[usize; 2]>) -> Vec<ScoredPair> {
 fn score_pair(index: &Index, works: [usize; 2], features_of_first: &BitSet) -> ScoredPair {
     let mut shared_weights = PerView::default();
     for &position in &index.shared_of_work[works[1]] {
-        if features_of_first.contains(position) {
-            let shared = &index.shared[position as usize];
-            shared_weights[shared.feature.view()] += shared.weight;
-        }
+        let shared = &index.shared[position as usize];
+        // A branch here would be mispredicted half of the time.
+        let both_have = f32::from(u8::from(features_of_first.contains(position)));
+        shared_weights[shared.feature.view()] += both_have * shared.weight;
     }
     let [one, other] = works.map(|work| index.weights_of_work[work]);
-    let mut similarity = 0.0;
+    // With squares, a disguise gains little by defeating only some of the views.
+    let mut mean_square = 0.0;
     for (view, share) in VIEW_SHARES.into_iter().enumerate() {
-        similarity += share * shared_weights[view] / pair_weight(one[view], other[view]);
+        let in_view = shared_weights[view] / pair_weight(one[view], other[view]);
+        mean_square += share * in_view * in_view;
     }
     ScoredPair {
         works,
-        similarity,
-        shared_weight: shared_weights.iter().sum(),
+        similarity: mean_square.sqrt(),
+        shared_weight: telling_weight(shared_weights),
     }
 }
 

@@ -160,12 +160,18 @@ fn the_evidence_has_the_shared_lines_and_the_rare_comment() {
     assert!(left == right && left.contains(&program(1, 40).concat().replace(' ', "")));
     assert_eq!(pair.evidence.comments.len(), 1);
     let rarity = &pair.evidence.rarities[0];
-    assert_eq!((&*rarity.text, rarity.places[1].number), ("recieve the input", 9));
+    assert_eq!(
+        (&*rarity.text, rarity.places[1].number),
+        ("recieve the input", 9)
+    );
 }
 
 fn written(work: &Work) -> Vec<&str> {
     let pieces = work.files.iter().flat_map(SourceFile::pieces);
-    pieces.filter(|it| !it.is_blank()).map(|it| it.text).collect()
+    pieces
+        .filter(|it| !it.is_blank())
+        .map(|it| it.text)
+        .collect()
 }
 
 /// The text of a pair's passages on each side, without spaces.
@@ -173,7 +179,8 @@ fn matched(works: &[Work], pair: &SimilarPair) -> [String; 2] {
     [0, 1].map(|side| {
         let pieces = written(&works[pair.works[side]]);
         let runs = pair.evidence.passages.iter().flatten();
-        runs.map(|run| pieces[run.starts[side] as usize..][..run.length as usize].concat()).collect()
+        runs.map(|run| pieces[run.starts[side] as usize..][..run.length as usize].concat())
+            .collect()
     })
 }
 
@@ -181,9 +188,13 @@ fn matched(works: &[Work], pair: &SimilarPair) -> [String; 2] {
 fn a_passage_has_neither_the_starter_nor_what_only_one_has() {
     let starter = [program(500, 5), program(501, 5)];
     let around = |own: Vec<String>| work(&[starter[0].clone(), own, starter[1].clone()].concat());
-    let padded = program(1, 40).into_iter().map(|line| line + " int unused = 7;");
+    let padded = program(1, 40)
+        .into_iter()
+        .map(|line| line + " int unused = 7;");
     let mut works = vec![around(program(1, 40)), around(padded.collect())];
-    works[1].files.insert(0, file("a.py", "def f(x):\n    g((x)\n"));
+    works[1]
+        .files
+        .insert(0, file("a.py", "def f(x):\n    g((x)\n"));
     let found = compare(&works, &around(Vec::new()).files, 1);
     for side in matched(&works, &found.pairs[0]) {
         assert!(side.matches("v1_").count() > 150, "{side}");
@@ -197,14 +208,26 @@ fn a_passage_has_neither_the_starter_nor_what_only_one_has() {
         }
     }
     for part in &starter {
-        assert!(of_course.contains(&part.concat().replace(' ', "")), "{of_course}");
+        assert!(
+            of_course.contains(&part.concat().replace(' ', "")),
+            "{of_course}"
+        );
     }
     assert!(!of_course.contains("v1_"));
 }
 
 #[test]
 fn one_program_is_found_however_many_hand_it_in() {
-    for (copies, honest) in [(5, 0), (5, 36), (11, 30), (20, 21), (27, 14), (28, 13), (41, 0), (80, 80)] {
+    for (copies, honest) in [
+        (5, 0),
+        (5, 36),
+        (11, 30),
+        (20, 21),
+        (27, 14),
+        (28, 13),
+        (41, 0),
+        (80, 80),
+    ] {
         let works = [vec![work(&program(999, 12)); copies], class(honest)].concat();
         let found = compare(&works, &[], 10);
         let groups = found.groups.into_iter().map(|group| group.members);
@@ -216,13 +239,40 @@ fn one_program_is_found_however_many_hand_it_in() {
 }
 
 #[test]
+fn starter_code_that_nobody_named_makes_no_group_and_no_passage() {
+    let with_starter = |seed| {
+        let heading = vec!["} int solve(int count, long *sizes) {".to_owned()];
+        work(
+            &[
+                program(500, 150),
+                program(seed, 15),
+                heading,
+                program(seed + 50, 5),
+            ]
+            .concat(),
+        )
+    };
+    let honest = Vec::from_iter((0..9).map(with_starter));
+    let found = compare(&honest, &[], 10);
+    assert!(found.groups.is_empty() && found.common_code.unwrap().lines.len() > 150);
+
+    let works = [honest, vec![with_starter(0)]].concat();
+    let [left, _] = matched(&works, &compare(&works, &[], 1).pairs[0]);
+    assert!(left.contains("v50_") && !left.contains("v500_") && !left.contains("solve"));
+}
+
+#[test]
 fn a_team_a_past_year_and_a_short_answer_are_no_large_group() {
     let same = vec![work(&program(999, 40)); 12];
     let (mut team, mut past) = (same.clone(), same);
     team.iter_mut().for_each(|it| it.group = Some("red".into()));
     past.iter_mut().for_each(|it| it.is_earlier = true);
     for alike in [team, past, vec![work(&program(999, 3)); 12]] {
-        assert!(compare(&[alike, class(5)].concat(), &[], 10).groups.is_empty());
+        assert!(
+            compare(&[alike, class(5)].concat(), &[], 10)
+                .groups
+                .is_empty()
+        );
     }
 }
 
@@ -268,7 +318,7 @@ fn no_text_causes_a_panic() {
         };
         let works = [same.clone(), same];
         for pair in compare(&works, &[], 1).pairs {
-            assert!(pair.similarity <= 1.0 && !pair.evidence.passages.is_empty());
+            assert!(pair.similarity <= 1.0);
             // It fails if a run lies outside of the pieces.
             matched(&works, &pair);
         }

@@ -87,9 +87,22 @@ impl<'a> Token<'a> {
         self.kind == Kind::Name
     }
 
+    pub fn is_name_or_value(&self) -> bool {
+        matches!(self.kind, Kind::Name | Kind::Number | Kind::Quoted)
+    }
+
     pub(crate) fn name_hashes(tokens: &[Self]) -> impl Iterator<Item = u64> {
         let names = tokens.iter().filter(|token| token.is_name());
         names.map(|name| name.hash)
+    }
+
+    /// The same for all names.
+    pub fn without_name(&self) -> u64 {
+        if self.is_name() {
+            self.shape()
+        } else {
+            self.hash
+        }
     }
 
     /// The same for all names, for all numbers and for all strings.
@@ -110,9 +123,17 @@ impl<'a> Tokens<'a> {
         tokens
     }
 
+    /// The lines of code that have a name. Any program has the others, such as `return 0;`.
+    pub fn lines_with_names(&self) -> impl Iterator<Item = &[Token<'a>]> {
+        let lines = self.code.chunk_by(|one, next| one.place() == next.place());
+        lines.filter(|line| line.iter().any(Token::is_name))
+    }
+
     /// The lines of each comment that has any words.
     pub fn whole_comments(&self) -> impl Iterator<Item = &[Token<'a>]> {
-        let comments = self.comments.chunk_by(|one, next| one.position == next.position);
+        let comments = self
+            .comments
+            .chunk_by(|one, next| one.position == next.position);
         comments.filter(|lines| lines.iter().any(|line| !line.text.is_empty()))
     }
 
@@ -219,7 +240,12 @@ impl<'a> Tokenizer<'_, 'a> {
             self.block_indents.push(indent);
             self.tokens.code.push(Token {
                 position: colon.and_then(|colon| colon.position),
-                ..Token::new(Kind::Symbol, "{", self.file, colon.map_or(self.line, |colon| colon.line))
+                ..Token::new(
+                    Kind::Symbol,
+                    "{",
+                    self.file,
+                    colon.map_or(self.line, |colon| colon.line),
+                )
             });
         } else if self.is_in_directive || (self.layout != Layout::Braces && first_token != "{") {
             self.end_statement();

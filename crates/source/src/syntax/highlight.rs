@@ -1,5 +1,7 @@
 //! What to colour in a source file. One pass and no grammar, so it also reads broken code.
 
+use foldhash::HashSet;
+
 use super::tokens::{is_name, quoted_length, token_length};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,8 +167,7 @@ pub(crate) fn layout_of(name: &str) -> Option<Layout> {
 /// All of `text`, in pieces. The file's name tells the language, and any other text is one piece.
 pub fn highlight<'a>(name: &str, text: &'a str) -> impl Iterator<Item = Piece<'a>> {
     let dialect = dialect_of(name);
-    let mut keywords = Vec::from_iter(dialect.iter().flat_map(|it| it.keywords.split(' ')));
-    keywords.sort_unstable();
+    let keywords = HashSet::from_iter(dialect.iter().flat_map(|it| it.keywords.split(' ')));
     let mut rest = text;
     std::iter::from_fn(move || {
         let first = rest.chars().next()?;
@@ -176,7 +177,7 @@ pub fn highlight<'a>(name: &str, text: &'a str) -> impl Iterator<Item = Piece<'a
         };
         let text = &rest[..length];
         rest = &rest[length..];
-        if highlight.is_none() && is_name(text) && keywords.binary_search(&text).is_ok() {
+        if highlight.is_none() && is_name(text) && keywords.contains(text) {
             highlight = Some(Highlight::Keyword);
         }
         Some(Piece { highlight, text })

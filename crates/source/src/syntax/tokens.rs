@@ -119,7 +119,11 @@ pub(super) fn token_length(rest: &str, first: char) -> usize {
         return number_length(rest.as_bytes());
     }
     if !is_name_part(first) {
-        let operator = OPERATORS.iter().find(|it| rest.starts_with(*it));
+        // The first test only saves time.
+        let mut candidates = OPERATORS
+            .iter()
+            .filter(|it| it.as_bytes()[0] == first as u8);
+        let operator = candidates.find(|it| rest.starts_with(*it));
         return operator.map_or(1, |operator| operator.len());
     }
     let (word, after) = rest.split_at(rest.find(|c| !is_name_part(c)).unwrap_or(rest.len()));

@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped, html};
 use model::text::plural;
 use source::copies::{ClassComparison, CommonCode};
 
-use super::copies_pair::{self, CAVEAT, ListedPair};
+use super::copies_pair::{self, CAVEAT, ListedPair, anchor};
 use super::listing::{highlighted, listing};
 use super::page::Page;
 use super::parts::{Text, meter, staff_banner};
@@ -77,13 +77,21 @@ impl<'a> PairLists<'a> {
             } else {
                 &mut lists.not_flagged
             };
-            list.push(ListedPair { rank, pair, group_size: None });
+            list.push(ListedPair {
+                rank,
+                pair,
+                group_size: None,
+            });
         }
         let mut next_rank = comparison.pairs.len();
         for group in &comparison.groups {
             let group_size = Some(group.members.len());
             let ranked = (next_rank..).zip(&group.pairs);
-            let listed = ranked.map(|(rank, pair)| ListedPair { rank, pair, group_size });
+            let listed = ranked.map(|(rank, pair)| ListedPair {
+                rank,
+                pair,
+                group_size,
+            });
             lists.of_groups.push(listed.collect());
             next_rank += group.pairs.len();
         }
@@ -110,7 +118,7 @@ fn large_groups(copies: &Copies, lists: &[Vec<ListedPair>]) -> Markup {
                 "What so many have is not rare, so their similarity misses it. "
                 "If the course gave it out, name it with " code { "--starter" } ". "
                 "Each is shown beside a typical one, which need not be the source, "
-                "with the share that is the same but for names and values."
+                "with the share that is the same but for names."
             }
             (named_list(copies, &group.members, pairs))
         }
@@ -175,7 +183,10 @@ fn histogram(comparison: &ClassComparison) -> Markup {
 }
 
 fn named_list(copies: &Copies, works: &[usize], pairs: &[ListedPair]) -> Markup {
-    let names: Vec<&str> = works.iter().map(|&work| &*copies.works[work].name).collect();
+    let names: Vec<&str> = works
+        .iter()
+        .map(|&work| &*copies.works[work].name)
+        .collect();
     html! {
         section.cluster.warn { h3 { (Text(&names.join(", "))) } (pair_list(copies, pairs)) }
     }
@@ -199,7 +210,7 @@ fn pair_link(copies: &Copies, listed: ListedPair) -> Markup {
     let spread = &copies.comparison.spread;
     let less_alike = spread.partition_point(|&other| other < similarity);
     html! {
-        a.likeness id=(listed.anchor()) href={ "#" (listed.anchor()) } {
+        a.likeness id=(anchor(listed.rank)) href={ "#" (anchor(listed.rank)) } {
             (meter(similarity.into()))
             b { (percent(similarity)) }
             u { (listed.names(copies)) }

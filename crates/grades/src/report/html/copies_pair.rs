@@ -25,12 +25,13 @@ pub(super) struct ListedPair<'a> {
     pub group_size: Option<usize>,
 }
 
-impl ListedPair<'_> {
-    /// A line's anchor adds the side, the file's index and the number, as in `p0a1-12`.
-    pub(super) fn anchor(self) -> String {
-        format!("p{}", self.rank)
-    }
+/// The `id` of a pair, which also opens it. That of a line adds the side, the file's index and the
+/// number, as in `p0a1-12`.
+pub(super) fn anchor(rank: usize) -> String {
+    format!("p{rank}")
+}
 
+impl ListedPair<'_> {
     pub(super) fn names(self, copies: &Copies) -> Markup {
         let [one, other] = self.pair.works.map(|work| &copies.works[work].name);
         html! { (Text(one)) " and " (Text(other)) }
@@ -46,7 +47,7 @@ impl ListedPair<'_> {
         });
         let works = self.pair.works.map(|work| &copies.works[work]);
         html! {
-            template id={ "template-" (self.anchor()) } data-matches=(matches) {
+            template id={ "template-" (anchor(self.rank)) } data-matches=(matches) {
                 h1 tabindex="-1" { (Text(&copies.title)) ": " (self.names(copies)) }
                 p.lead { (self.finding(copies)) }
                 @for work in works.iter().filter(|work| !work.too_large.is_empty()) {
@@ -66,7 +67,7 @@ impl ListedPair<'_> {
         let spread = &copies.comparison.spread;
         html! {
             @if let Some(size) = self.group_size {
-                strong { (similarity) " the same" } ", but for names and values. "
+                strong { (similarity) " the same" } ", but for names. "
                 (size) " of " (compared) " are nearly this program, "
                 "so here common code is coloured too."
             } @else {
@@ -108,7 +109,7 @@ impl ListedPair<'_> {
             RarityKind::Name => "the name",
         };
         let link = |side: &str, Line { file, number }: Line| {
-            html! { a href={ "#" (self.anchor()) (side) (file) "-" (number) } { (number) } }
+            html! { a href={ "#" (anchor(self.rank)) (side) (file) "-" (number) } { (number) } }
         };
         let [on_left, on_right] = rarity.places;
         let others = (rarity.holders as usize).saturating_sub(2);
@@ -214,7 +215,14 @@ pub(super) fn sources(copies: &Copies) -> serde_json::Result<Markup> {
             }));
         }
         let name = escape::one_line(&work.name);
-        shown.works.insert(index, ShownWork { name, files, set_aside });
+        shown.works.insert(
+            index,
+            ShownWork {
+                name,
+                files,
+                set_aside,
+            },
+        );
     }
     // Without a `<`, no text can end the element.
     let json = serde_json::to_string(&shown)?.replace('<', "\\u003c");
