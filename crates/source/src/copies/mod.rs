@@ -108,7 +108,8 @@ pub fn compare(works: &[Work], course_files: &[SourceFile], wanted: usize) -> Cl
     let course = CourseCode::new(course_files);
     let index = Index::new(works, &course);
     let ranked = ranking::likely_pairs(&index, works, wanted);
-    let spread = ranking::sample_similarities(&index, works);
+    let alike = groups::large_groups(&index, works);
+    let spread = ranking::sample_similarities(&index, works, &alike);
     let threshold = threshold(&ranked, &spread, works.len());
 
     let mut pairs = Vec::new();
@@ -125,10 +126,7 @@ pub fn compare(works: &[Work], course_files: &[SourceFile], wanted: usize) -> Cl
     }
 
     let clusters = clusters(&pairs, works.len());
-    let mut groups: Vec<LargeGroup> = groups::large_groups(&index, works)
-        .iter()
-        .map(LargeGroup::of)
-        .collect();
+    let mut groups: Vec<LargeGroup> = alike.iter().map(LargeGroup::of).collect();
     groups.retain(|group| !clusters.iter().any(|cluster| group.lies_within(cluster)));
 
     let mut comparison = ClassComparison {

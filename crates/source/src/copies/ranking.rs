@@ -5,6 +5,7 @@ use std::mem;
 use rayon::prelude::*;
 
 use super::features::{PerView, VIEW_SHARES, telling_weight};
+use super::groups::Alike;
 use super::index::Index;
 use super::work::{Work, with_source};
 
@@ -55,9 +56,13 @@ pub fn likely_pairs(index: &Index, works: &[Work], wanted: usize) -> Vec<ScoredP
     scored
 }
 
-/// The similarities of pairs that are drawn at random, in rising order.
-pub fn sample_similarities(index: &Index, works: &[Work]) -> Vec<f32> {
-    let compared = with_source(works);
+/// The similarities of pairs that are drawn at random, in rising order. A large group counts as
+/// one work, or it would decide what is usual for everybody else.
+pub fn sample_similarities(index: &Index, works: &[Work], groups: &[Alike]) -> Vec<f32> {
+    let mut compared = with_source(works);
+    for group in groups {
+        compared.retain(|&work| group.others.iter().all(|&(other, _)| other != work));
+    }
     let mut random = fastrand::Rng::with_seed(0);
     let mut pairs = Vec::new();
     for _ in 0..SAMPLE_PAIRS {

@@ -239,6 +239,18 @@ fn one_program_is_found_however_many_hand_it_in() {
 }
 
 #[test]
+fn a_large_group_hides_no_other_copy() {
+    let half_copied = work(&[&program(3, 40)[..24], &program(77, 16)].concat());
+    let works = [
+        class(10),
+        vec![half_copied],
+        vec![work(&program(999, 60)); 11],
+    ]
+    .concat();
+    assert!(flagged(&works, &[]).contains(&[3, 10]));
+}
+
+#[test]
 fn starter_code_that_nobody_named_makes_no_group_and_no_passage() {
     let with_starter = |seed| {
         let heading = vec!["} int solve(int count, long *sizes) {".to_owned()];
