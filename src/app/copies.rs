@@ -1,6 +1,6 @@
 //! Compares the submissions of a class with each other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -259,7 +259,7 @@ fn search_graded_class(
     Ok(found)
 }
 
-/// For each suspect pair, notes the cases on which both print one wrong output that few others do.
+/// For each listed pair, notes the cases on which both print one wrong output that few others do.
 fn add_same_wrong_outputs(found: &mut Copies, students: &[SubmissionReport]) {
     let mut students_with = HashMap::<(&str, &str), usize>::new();
     for output in students.iter().flat_map(wrong_outputs) {
@@ -268,12 +268,7 @@ fn add_same_wrong_outputs(found: &mut Copies, students: &[SubmissionReport]) {
     // The works of earlier classes come after the students, and have no outputs.
     let outputs_of = |work: usize| students.get(work).into_iter().flat_map(wrong_outputs);
     let max_students = rarity_limit(students.len());
-    for pair in found
-        .comparison
-        .pairs
-        .iter()
-        .filter(|pair| pair.evidence.is_some())
-    {
+    for pair in &found.comparison.pairs {
         let [first, second] = pair.works;
         let of_second: HashSet<(&str, &str)> = outputs_of(second).collect();
         let cases = outputs_of(first)
@@ -307,16 +302,27 @@ fn compared(works: Vec<Work>, assignment: &Assignment, search: &Search) -> Resul
             comparison
         }
     };
-    let mut notes = Vec::new();
-    for work in works.iter().filter(|work| !work.too_large.is_empty()) {
-        let files = listed(&work.too_large);
-        notes.push(format!("Of {}, too large to compare: {files}", work.name));
-    }
     Ok(Copies {
-        notes,
+        notes: notes_on_large_files(&works),
         title: assignment.title.clone(),
         works,
         comparison,
         ..Copies::default()
     })
+}
+
+/// Those who hand in the same library share a note.
+fn notes_on_large_files(works: &[Work]) -> Vec<String> {
+    let mut owners = BTreeMap::<&[String], Vec<&str>>::new();
+    for work in works.iter().filter(|work| !work.too_large.is_empty()) {
+        owners.entry(&work.too_large).or_default().push(&work.name);
+    }
+    let note = |(files, names)| {
+        format!(
+            "Of {}, too large to compare: {}",
+            listed(names),
+            listed(files)
+        )
+    };
+    owners.into_iter().map(note).collect()
 }

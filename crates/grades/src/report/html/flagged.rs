@@ -1,5 +1,6 @@
 //! What the class's page takes from the search for copies.
 
+use super::copies_pair;
 use crate::report::copies::{Copies, percent};
 use crate::report::names::COPIES_PAGE;
 
@@ -11,34 +12,49 @@ pub(super) struct Flagged<'a> {
     pub earlier: Vec<&'a str>,
     /// Of its closest pair.
     pub similarity: String,
-    /// The address of that pair's first shared passage.
+    /// Where `copies.html` shows them.
     pub evidence: String,
 }
 
 impl<'a> Flagged<'a> {
     /// The works of `copies` start with the class's students, in their order.
     pub(super) fn all(copies: &'a Copies) -> Vec<Self> {
-        let clusters = copies.comparison.clusters.iter();
-        clusters
-            .filter_map(|works| Self::of(works, copies))
-            .collect()
+        let comparison = &copies.comparison;
+        let mut all = Vec::new();
+        for group in &comparison.groups {
+            let closest = group
+                .pairs
+                .iter()
+                .map(|pair| pair.similarity)
+                .fold(0.0, f32::max);
+            all.push(Self::new(
+                &group.members,
+                closest,
+                COPIES_PAGE.to_owned(),
+                copies,
+            ));
+        }
+        for works in &comparison.clusters {
+            let mut pairs = comparison.pairs.iter().enumerate();
+            if let Some((rank, pair)) =
+                pairs.find(|(_, it)| it.is_flagged && works.contains(&it.works[0]))
+            {
+                let evidence = format!("{COPIES_PAGE}#{}", copies_pair::anchor(rank));
+                all.push(Self::new(works, pair.similarity, evidence, copies));
+            }
+        }
+        all
     }
 
-    fn of(works: &[usize], copies: &'a Copies) -> Option<Self> {
-        let mut pairs = copies.comparison.pairs.iter().enumerate();
-        let (rank, pair) = pairs.find(|(_, it)| it.is_flagged && works.contains(&it.works[0]))?;
-        let mut evidence = COPIES_PAGE.to_owned();
-        if let Some([left, _]) = pair.evidence.as_ref().and_then(|it| it.passages.first()) {
-            evidence += &super::copies::link_to_passage(rank, left);
-        }
+    fn new(works: &[usize], similarity: f32, evidence: String, copies: &'a Copies) -> Self {
         let (earlier, students): (Vec<usize>, _) = works
             .iter()
             .partition(|&&work| copies.works[work].is_earlier);
-        Some(Self {
+        Self {
             students,
             earlier: Vec::from_iter(earlier.iter().map(|&work| &*copies.works[work].name)),
-            similarity: percent(pair.similarity),
+            similarity: percent(similarity),
             evidence,
-        })
+        }
     }
 }
