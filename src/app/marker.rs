@@ -10,7 +10,7 @@ const MAX_NAME_CHARS: usize = 40;
 pub struct Marker {
     pub name: String,
     /// Names their journal. It includes the machine, so that two computers never write one file.
-    pub(super) file_stem: String,
+    pub file_stem: String,
 }
 
 impl Marker {

@@ -87,7 +87,7 @@ impl StaffFiles {
             worksheet: self.worksheet,
             judged_with: self.judged_with,
         };
-        let (mut report, update) = class.report_to_publish(accepted)?;
+        let (mut report, update) = class.report_to_publish(accepted, sources)?;
         let faults = unsettled_faults(&report, &class.auto.obstacles);
         if report.shard.is_none() {
             report.notes.extend(faults.iter().cloned());

@@ -1,5 +1,6 @@
 //! A marker's session with a graded class. The desk is its user interface.
 
+use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -12,8 +13,8 @@ use grades::marks::{Journal, MarkedClass, Record, Rubric, SHEET_NAME, WORKBOOK_N
 use grades::report::{SOURCES, student_stems};
 use jiff::Timestamp;
 use lms::SheetOptions;
-use model::Report;
 use model::log::OrLog;
+use model::{Mark, Report};
 
 use super::added::{ADDED_FOLDER, added_paths};
 use super::grade::{GradeOptions, grade};
@@ -40,6 +41,8 @@ pub struct Session {
     report_stamp: Option<FileStamp>,
     /// Whether it then had other work or verdicts.
     report_differs: bool,
+    /// By id, the marks that it then had, and so the uploads.
+    written_marks: HashMap<String, Mark>,
 }
 
 /// What the last `grade` wrote.
@@ -103,6 +106,7 @@ impl Session {
             report_stamp: FileStamp::of(&report_path),
             report_path,
             report_differs: false,
+            written_marks: marks_by_id(&graded.report),
         };
         Ok((session, graded))
     }
@@ -133,14 +137,37 @@ impl Session {
         stamps.chain(settings_stamps(&self.class)).collect()
     }
 
+    /// Reads `report.json` again if another `grade` or desk has written it.
+    fn follow_report(&mut self) {
+        let stamp = FileStamp::of(&self.report_path);
+        if stamp == self.report_stamp {
+            return;
+        }
+        self.report_stamp = stamp;
+        self.report_differs = false;
+        self.written_marks.clear();
+        if let Some(last) = LastReport::read(&self.report_path) {
+            self.report_differs = !last.agrees_with(&self.class.auto.unmarked);
+            for (id, mark) in last.marks_by_id() {
+                self.written_marks.insert(id.to_owned(), mark.clone());
+            }
+        }
+    }
+
+    /// How many students have another grade or other feedback in `report` than in the uploads.
+    pub fn count_unwritten(&mut self, report: &Report) -> usize {
+        self.follow_report();
+        // The file holds points rounded, so marks are compared as they are written.
+        let as_written = |mark: Option<&Mark>| serde_json::to_vec(&mark).unwrap_or_default();
+        let unwritten = report.submissions.iter().filter(|student| {
+            as_written(student.mark.as_ref()) != as_written(self.written_marks.get(&student.id))
+        });
+        unwritten.count()
+    }
+
     /// Whether work has been added, or another `grade` has found other work or verdicts.
     pub fn needs_regrade(&mut self) -> bool {
-        let stamp = FileStamp::of(&self.report_path);
-        if stamp != self.report_stamp {
-            self.report_stamp = stamp;
-            self.report_differs = LastReport::read(&self.report_path)
-                .is_some_and(|last| !last.agrees_with(&self.class.auto.unmarked));
-        }
+        self.follow_report();
         let is_same = added_paths(self.root()).is_ok_and(|paths| paths == self.added_paths);
         self.report_differs || !is_same
     }
@@ -195,8 +222,16 @@ impl Session {
         self.added_paths = added_paths(self.root()).unwrap_or_default();
         self.report_stamp = FileStamp::of(&self.report_path);
         self.report_differs = false;
+        self.written_marks = marks_by_id(&graded.report);
         graded
     }
+}
+
+fn marks_by_id(report: &Report) -> HashMap<String, Mark> {
+    let students = report.submissions.iter();
+    students
+        .filter_map(|student| Some((student.id.clone(), student.mark.clone()?)))
+        .collect()
 }
 
 /// Of `autograde.toml`, `course.toml` and the roster.

@@ -1,26 +1,30 @@
 //! A class that has been judged, and can be marked again and again: at the desk, and as a part of
 //! its course.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use engine::assignment::{Decisions, MarkingKeys};
 use grades::marks::{
-    CourseTerms, Journal, Ledger, LedgerUpdate, MarkedClass, MarkingScheme, accept, mark_class,
+    CourseTerms, FileLines, Journal, Ledger, LedgerUpdate, MarkedClass, MarkingScheme, accept,
+    mark_class,
 };
 use grades::report::OutputFolder;
 use lms::{SheetOptions, Worksheet};
+use model::log::OrLog;
 use model::storage::{AtomicFile, Durability, Privacy};
-use model::text::shown;
+use model::text::{head_of, shown};
 use model::{AutoReport, Points, Report, SubmissionReport};
 use serde::{Deserialize, Serialize};
 
 /// In the hidden folder of the reports.
 const FILE_NAME: &str = "unmarked.json";
+/// Of a file with comments. A notebook is that large with its saved outputs.
+const MAX_COMMENTED_BYTES: u64 = 256 << 20;
 
 pub(super) struct UnmarkedClass {
     pub auto: AutoReport,
@@ -119,11 +123,17 @@ impl UnmarkedClass {
 
     /// Also extends `marks.csv`, and writes what is `accepted` into `decisions.toml`. The bindings
     /// of the update are left to be saved with the report. A shard gets no marks and no update.
-    pub fn report_to_publish(&self, accepted: &[String]) -> Result<(Report, Option<LedgerUpdate>)> {
+    ///
+    /// `sources` are the students' folders, in their order.
+    pub fn report_to_publish(
+        &self,
+        accepted: &[String],
+        sources: &[Option<PathBuf>],
+    ) -> Result<(Report, Option<LedgerUpdate>)> {
         if self.auto.unmarked.shard.is_some() {
             return Ok((self.auto.unmarked.clone(), None));
         }
-        let journal = Arc::new(Journal::read(&self.root));
+        let journal = Arc::new(self.journal_for(sources));
         let mut marked = self.mark(Arc::clone(&journal))?;
         marked.update.extend_sheet()?;
         if !accepted.is_empty() {
@@ -136,6 +146,18 @@ impl UnmarkedClass {
             "marked the class"
         );
         Ok((marked.report, Some(marked.update)))
+    }
+
+    /// The journal, with each comment at its line in these folders.
+    fn journal_for(&self, sources: &[Option<PathBuf>]) -> Journal {
+        let students = &self.auto.unmarked.submissions;
+        let ids = students.iter().map(|student| &student.id);
+        let folders: HashMap<_, _> = ids.zip(sources).collect();
+        let mut journal = Journal::read(&self.root);
+        journal.follow_comments(students, &|student, name| {
+            read_lines(folders.get(&student.id)?.as_ref()?, name).map(Arc::new)
+        });
+        journal
     }
 
     /// The TA may have changed `decisions.toml` during a long run, or while the desk is open.
@@ -174,6 +196,16 @@ impl SourceChoice {
         let is_proposed = self.main.is_some() && proposed == Some(&self.main);
         self.folder == earlier.folder && (self.main == earlier.main || is_proposed)
     }
+}
+
+/// `name` is from a journal, and must not lead out of the folder.
+fn read_lines(folder: &Path, name: &str) -> Option<FileLines> {
+    let mut components = Path::new(name).components();
+    if !components.all(|component| matches!(component, Component::Normal(_))) {
+        return None;
+    }
+    let bytes = head_of(&folder.join(name), MAX_COMMENTED_BYTES).or_log("read a commented file")?;
+    Some(FileLines::new(name, &bytes))
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -241,7 +273,7 @@ mod tests {
     #[test]
     fn what_is_accepted_counts_in_the_same_run() {
         let (folder, class) = judged();
-        let (report, _) = class.report_to_publish(&["main".to_owned()]).unwrap();
+        let (report, _) = class.report_to_publish(&["main".to_owned()], &[]).unwrap();
         assert_eq!(grade_in(&report), Some(Points(7.0)));
         let written = fs::read_to_string(folder.path().join("decisions.toml")).unwrap();
         assert_eq!(written, "[\"id:ada\"]\nmain = \"b.c\"\n");

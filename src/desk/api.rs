@@ -12,6 +12,8 @@ use serde_json::json;
 
 use super::files::ClassFiles;
 use super::live_marks::LiveMarks;
+use super::pdf::Pages;
+use super::presence::Presence;
 use crate::app::{GradedClass, Session};
 
 #[derive(Deserialize)]
@@ -25,6 +27,8 @@ pub enum Call {
         course: Option<String>,
         since: u64,
         records: Vec<Record>,
+        /// The id of the tab, and that of the student whom it shows.
+        showing: Option<(String, String)>,
     },
     /// A student's list of files, and their results.
     Student { student: String },
@@ -32,6 +36,8 @@ pub enum Call {
     Source { student: String, file: String },
     /// One of their files, as it is.
     File { student: String, file: String },
+    /// The pages of one of their PDFs.
+    Pages { student: String, file: String },
     /// Grades the class again, and writes its reports.
     Grade,
     /// One of the files for the LMS that `Grade` has listed.
@@ -53,6 +59,7 @@ pub struct Api {
     /// Stands for the assignment and the marker.
     course: String,
     marks: Mutex<LiveMarks>,
+    presence: Mutex<Presence>,
     /// It has a lock of its own, so that showing a student never waits for a save.
     files: Mutex<Arc<ClassFiles>>,
     /// Held while the class is graded again.
@@ -63,6 +70,7 @@ impl Api {
     pub fn new(session: Session, graded: GradedClass, course: String) -> Result<Self> {
         Ok(Self {
             course,
+            presence: Mutex::new(Presence::new(session.root(), &session.marker)),
             marks: Mutex::new(LiveMarks::new(session)?),
             files: Mutex::new(Arc::new(ClassFiles::new(graded))),
             regrading: Mutex::default(),
@@ -77,10 +85,12 @@ impl Api {
                 course,
                 since,
                 records,
-            } => self.sync(course, since, records),
+                showing,
+            } => self.sync(course, since, records, showing),
             Call::Student { student } => Reply::json(files.view(&student)?),
             Call::Source { student, file } => Reply::json(files.listing(&student, &file)?),
             Call::File { student, file } => Ok(Reply::File(files.bytes(&student, &file)?)),
+            Call::Pages { student, file } => Reply::json(Pages::of(&files.bytes(&student, &file)?)),
             Call::Grade => self.regrade(),
             Call::Upload { index } => {
                 let path = files.graded.uploads.get(index).context("no such upload")?;
@@ -90,16 +100,34 @@ impl Api {
         }
     }
 
-    /// The reply is a pair: whether the records were saved, and the changes.
-    fn sync(&self, course: Option<String>, since: u64, records: Vec<Record>) -> Result<Reply> {
+    /// The reply is a pair: whether the records were saved and whom others have open, and the changes.
+    fn sync(
+        &self,
+        course: Option<String>,
+        since: u64,
+        records: Vec<Record>,
+        showing: Option<(String, String)>,
+    ) -> Result<Reply> {
         ensure!(
             course.is_none_or(|course| course == self.course),
             "this address now serves another assignment or marker; start the desk as it was"
         );
         let mut marks = self.marks.lock();
-        let unsaved = marks.save(records).err().map(|error| format!("{error:#}"));
-        let status = json!({ "course": self.course, "unsaved": unsaved });
-        let changes = marks.changes_since(since);
+        // While the marks are locked, no regrade can replace the files.
+        let files = Arc::clone(&self.files.lock());
+        let unsaved = marks
+            .save(records, &files)
+            .err()
+            .map(|error| format!("{error:#}"));
+        let changes = marks.changes_since(since, &files);
+        drop(marks);
+
+        let mut presence = self.presence.lock();
+        if let Some((tab, student)) = showing {
+            presence.announce(tab, student);
+        }
+        let status =
+            json!({ "course": self.course, "unsaved": unsaved, "others": presence.others() });
         Ok(Reply::Json(format!("[{status},{changes}]")))
     }
 

@@ -3,8 +3,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
+use grades::marks::{FileLines, Journal, Record};
 use grades::report::html::{
     NoteKind, PictureRoom, ShownNotebook, failures, line_notes, source_file,
 };
@@ -48,6 +50,8 @@ struct StudentFile {
     /// Of its content when the class was graded.
     digest: Option<blake3::Hash>,
     kind: FileKind,
+    /// Read when the first comment needs them.
+    lines: OnceLock<Option<Arc<FileLines>>>,
 }
 
 /// The page lists files in this order.
@@ -138,6 +142,31 @@ impl ClassFiles {
         Ok(markup.into_string())
     }
 
+    /// Adds to a new comment the code that it is about.
+    pub fn quote_line(&self, record: &mut Record) {
+        if let Some(id) = &record.student
+            && let Ok((student, _)) = self.student(id)
+        {
+            record.quote_line(student, &|student, name| self.lines(&student.id, name));
+        }
+    }
+
+    /// Puts each comment where its line is in these files.
+    pub fn follow_comments(&self, journal: &mut Journal) {
+        let students = &self.graded.report.submissions;
+        journal.follow_comments(students, &|student, name| self.lines(&student.id, name));
+    }
+
+    fn lines(&self, id: &str, name: &str) -> Option<Arc<FileLines>> {
+        let (_, files) = self.student(id).ok()?;
+        let file = files.iter().find(|file| file.name == name)?;
+        let read = || {
+            let bytes = self.bytes(id, name).or_log("read a commented file")?;
+            Some(Arc::new(FileLines::new(name, &bytes)))
+        };
+        file.lines.get_or_init(read).clone()
+    }
+
     /// Fails if the file is no longer as it was graded, since marks are bound to that work.
     pub fn bytes(&self, id: &str, name: &str) -> Result<Vec<u8>> {
         let (_, files) = self.student(id)?;
@@ -192,6 +221,7 @@ impl StudentFile {
             size,
             digest: content_digest(path).or_log("read a student's file"),
             kind,
+            lines: OnceLock::new(),
         })
     }
 }

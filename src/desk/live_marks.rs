@@ -10,6 +10,7 @@ use model::{Cause, Comment, Mark, Points, Proposal, Status, SubmissionReport, Ve
 use serde::Serialize;
 use serde_json::json;
 
+use super::files::ClassFiles;
 use crate::app::{ClassOutcome, FileStamp, GradedClass, Session};
 
 pub struct LiveMarks {
@@ -41,6 +42,7 @@ struct Row<'a> {
     id: &'a str,
     name: &'a str,
     aliases: &'a [String],
+    upload_names: &'a [String],
     /// The digest of their upload.
     work: Option<&'a str>,
     status: Status,
@@ -90,9 +92,12 @@ impl LiveMarks {
         })
     }
 
-    pub fn save(&mut self, records: Vec<Record>) -> Result<()> {
+    pub fn save(&mut self, mut records: Vec<Record>, files: &ClassFiles) -> Result<()> {
         if records.is_empty() {
             return Ok(());
+        }
+        for record in &mut records {
+            files.quote_line(record);
         }
         self.stamps.clear();
         self.session.save(records)
@@ -107,11 +112,11 @@ impl LiveMarks {
     }
 
     /// As JSON: the head and the rows that have changed since that version, or null.
-    pub fn changes_since(&mut self, version: u64) -> String {
+    pub fn changes_since(&mut self, version: u64, files: &ClassFiles) -> String {
         let stamps = self.session.file_stamps();
         if stamps != self.stamps {
             self.stamps = stamps;
-            self.refresh();
+            self.refresh(files);
         }
         if version == self.version {
             return "null".to_owned();
@@ -121,10 +126,12 @@ impl LiveMarks {
         format!(r#"{{"head":{},"rows":[{}]}}"#, self.head, rows.join(","))
     }
 
-    fn refresh(&mut self) {
+    fn refresh(&mut self, files: &ClassFiles) {
         self.version += 1;
         tracing::debug!(version = self.version, "marking the class again");
-        let journal = Arc::new(Journal::read(self.session.root()));
+        let mut journal = Journal::read(self.session.root());
+        files.follow_comments(&mut journal);
+        let journal = Arc::new(journal);
         // While a file is faulty, records are still saved and shown, beside the last marks.
         let mut fault = None;
         match self.session.refresh_marks(Arc::clone(&journal)) {
@@ -141,6 +148,7 @@ impl LiveMarks {
             "notes": self.marked.report.notes,
             "fault": fault,
             "is_behind": self.session.needs_regrade(),
+            "unwritten": self.session.count_unwritten(&self.marked.report),
         });
         self.head = head.to_string();
         self.refresh_rows(&journal);
@@ -171,11 +179,13 @@ fn row_as_json(
 ) -> String {
     let blank = Mark::default();
     let mark = student.mark.as_ref().unwrap_or(&blank);
-    let is_typed = |&comment: &&Comment| records.iter().all(|it| it.comment() != Some(comment));
+    let from_desk: Vec<Comment> = records.iter().filter_map(Record::comment).collect();
+    let is_typed = |comment: &&Comment| !from_desk.contains(comment);
     let row = Row {
         id: &student.id,
         name: &student.name,
         aliases: &student.origin.aliases,
+        upload_names: &student.origin.upload_names,
         work: student.upload_digest.as_deref(),
         status: student.status,
         score: student.score,

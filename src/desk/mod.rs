@@ -8,6 +8,8 @@ mod browser;
 mod files;
 mod guard;
 mod live_marks;
+mod pdf;
+mod presence;
 
 use std::io::{BufReader, Read};
 use std::net::{Ipv4Addr, TcpListener};
@@ -141,7 +143,7 @@ impl Desk {
             return Answer::ok(asset.content_type, asset.text);
         }
         if !self.token.admits(request) {
-            return Answer::error(401, "Open the address that `autograde mark` has printed.");
+            return Answer::error(401, "Open the address that “autograde mark” has printed.");
         }
         if *request.method() != Method::Post || request.url() != "/call" {
             return Answer::error(404, "The desk has no such page.");

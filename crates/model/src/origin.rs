@@ -25,6 +25,9 @@ pub struct Origin {
     pub flagged_late: bool,
     /// Further identifiers that a sheet or a TA may know the student by, such as a user name.
     pub aliases: Vec<String>,
+    /// The names of what was handed in, which may hold a student number. Only the desk needs them.
+    #[serde(skip)]
+    pub upload_names: Vec<String>,
     /// The worksheet shows that it is a Moodle group's, whose number may be a participant's too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_worksheet_group: bool,

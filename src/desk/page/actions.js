@@ -108,6 +108,11 @@ export function reopenReview(row, settling) {
   perform('reopening the review', [{ row, says: null, old: settling }]);
 }
 
+export function deleteComment(row, record) {
+  perform('deleting a comment', [{ row, says: null, old: [record] }]);
+  toast('The comment is deleted. “Undo” (Z) brings it back.');
+}
+
 /** Gives the student's marks in `parts`, and the `comments`, to the unmarked students with the same wrong outputs. */
 export function markAlike(row, parts, comments) {
   if (parts.some(part => part.conflict)) return toast('First choose which mark counts.');
@@ -130,5 +135,5 @@ export function markAlike(row, parts, comments) {
     }
   }
   perform(`marking ${plural(others.size, 'other student')} alike`, changes);
-  toast(`${plural(others.size + 1, 'student')} marked alike. Z takes it back.`);
+  toast(`${plural(others.size + 1, 'student')} marked alike. “Undo” (Z) takes it back.`);
 }

@@ -1,10 +1,10 @@
 // The list of the class, in which a marker finds a student and chooses their share.
 
 import { dialog, field, noteList, openDialog, select } from './dialogs.js';
-import { h, patch, points } from './dom.js';
+import { finder, h, patch, points } from './dom.js';
 import { goTo, shownRow } from './navigation.js';
 import { badgeClass, stateOf } from './parts.js';
-import { nameOf, ownStudents, idBesideName } from './roster.js';
+import { idBesideName, nameOf, ownStudents, presenceNote } from './roster.js';
 import { desk, preferences, rubric, setPreferences } from './store.js';
 
 const MAX_LISTED = 200;
@@ -12,14 +12,11 @@ const MAX_SHARES = 12;
 
 /** This marker's students who fit all the typed words, as `{row, state}`. */
 function matching(typed) {
-  const words = typed.toLowerCase().split(/\s+/);
+  const fits = finder(typed);
   const entries = rubric();
   return ownStudents()
     .map(row => ({ row, state: stateOf(row, entries) }))
-    .filter(({ row, state }) => {
-      const text = `${nameOf(row)} ${preferences.blind ? '' : row.id} ${state.label}`.toLowerCase();
-      return words.every(word => text.includes(word));
-    });
+    .filter(({ row, state }) => fits(`${nameOf(row)} ${preferences.blind ? '' : row.id} ${state.label}`));
 }
 
 function pick(row) {
@@ -29,8 +26,9 @@ function pick(row) {
 
 function line({ row, state }, isSelected) {
   const id = idBesideName(row);
+  const presence = presenceNote(row);
   return h('p', { role: 'option', 'aria-selected': String(isSelected), onclick: () => pick(row) },
-    h('span', null, nameOf(row), id && h('small.quiet', null, id)),
+    h('span', null, nameOf(row), id && h('small.quiet', null, id), presence && h('small.presence', null, presence)),
     h('span', { class: badgeClass(state) }, state.label),
     h('b', null, row.grade == null ? '' : points(row.grade)));
 }

@@ -1,6 +1,8 @@
 // Comments on lines, general comments, and the editor in which one is written.
 
-import { $, button, clickEnded, fill, h, patch, toast } from './dom.js';
+import { deleteComment } from './actions.js';
+import { $, button, clickEnded, fill, finder, focusSource, h, patch, toast } from './dom.js';
+import { masker } from './roster.js';
 import { allRows, desk, records, write } from './store.js';
 import { ownerOfRestored, perform, remember } from './undo.js';
 
@@ -17,14 +19,14 @@ let drawnKey = null;
 
 /** The element of a line on screen. There is none for a general comment, or in a file that is not open. */
 function lineElement(file, line) {
-  if (file == null) return null;
+  if (file == null || line == null) return null;
   // A notebook has a listing for each cell.
   const lines = [...document.querySelectorAll(`.source > [data-line="${Number(line)}"]`)];
   return lines.find(each => each.parentElement.dataset.file === file && !each.closest('#results'));
 }
 
 /** For a file that is not open. Only an open notebook tells which cell a line is in. */
-const placeInWords = (file, line) => /\.ipynb$/i.test(file) ? file : `${file}:${line}`;
+const placeInWords = (file, line) => line == null || /\.ipynb$/i.test(file) ? file : `${file}:${line}`;
 
 /** Puts `node` below a line and the notes that it already has. */
 function insertBelow(line, node) {
@@ -35,20 +37,16 @@ function insertBelow(line, node) {
 
 export function showComments(row, { filesChanged = false } = {}) {
   const comments = records(row, 'comment').filter(record => record.id !== editor?.id);
-  const key = JSON.stringify([row.id, comments.map(record => record.id), row.typed_comments, !editor]);
+  const key = JSON.stringify([row.id, comments, row.typed_comments, !editor]);
   if (key === drawnKey && !filesChanged) return;
   drawnKey = key;
 
   for (const old of document.querySelectorAll('.source > .said')) old.remove();
   const inPanel = [];
   for (const record of comments) {
-    const { file, line, text } = record.says.comment;
+    const { file, line } = record.says.comment;
     const target = lineElement(file, line);
-    const attributes = { tabindex: 0, title: 'Change this comment', onclick: () => editComment(row, file, line, record) };
-    const node = h('p.comment.said', attributes,
-      file != null && !target && h('code', null, placeInWords(file, line)),
-      text,
-      h('small', null, record.by));
+    const node = commentElement(row, record, { isBesideLine: !!target });
     if (target) insertBelow(target, node);
     else inPanel.push(node);
   }
@@ -59,9 +57,28 @@ export function showComments(row, { filesChanged = false } = {}) {
     h('div.line', null,
       h('h2', null, 'Comments'),
       button('button.link', '+ General comment', 'W', () => editComment(row, null, null))),
-    row.typed_comments.map(comment => h('p.comment.said', null, comment.text, h('small', null, 'marks.csv'))),
+    h('p.note', null, 'To comment on a line, click its number.'),
+    row.typed_comments.map(comment => h('p.comment.said', null, h('small', null, 'marks.csv'), comment.text)),
     inPanel,
   ]);
+}
+
+/** A comment that is not beside its line names its place. */
+function commentElement(row, record, { isBesideLine }) {
+  const { file, line, text, was_on } = record.says.comment;
+  const mask = masker(row);
+  function remove(event) {
+    event.stopPropagation();
+    focusSource();
+    // The second click of two would meet the next comment.
+    if (event.detail < 2) deleteComment(row, record);
+  }
+  const attributes = { tabindex: 0, title: 'Change this comment', onclick: () => editComment(row, file, line, record) };
+  return h('p.comment.said', attributes,
+    h('small', null, record.by, button('button.link', 'Edit'), button('button.link.delete', 'Delete', null, remove)),
+    file != null && !isBesideLine && h('code', null, mask(placeInWords(file, line))),
+    text,
+    was_on && h('span.was-on', null, mask(was_on)));
 }
 
 /** Opens the record's comment, or a new one. With no file, it is a general comment. */
@@ -112,10 +129,13 @@ class CommentEditor {
       onkeydown: event => this.onKey(event),
     }, this.savedText);
     this.list = h('div.offers', { role: 'listbox' });
-    const hint = h('small.quiet', null,
-      'Enter ends · Esc cancels · Shift+Enter starts a line',
-      this.counts.size > 0 && ' · ↓ picks an earlier comment');
-    this.node = h('form.editor.comment', null, this.area, this.list, hint);
+    const hint = h('small.quiet', null, 'Shift+Enter starts a line', this.counts.size > 0 && ' · ↓ picks an earlier comment');
+    // The text keeps the focus, as the editor closes when that leaves.
+    const buttons = h('div.buttons', { onmousedown: event => event.preventDefault() },
+      button('button.primary', 'Save', '↵', closeEditor, { tabindex: -1 }),
+      button('button', 'Cancel', 'Esc', () => this.cancel(), { tabindex: -1 }),
+      original && button('button', 'Delete', null, () => this.remove(), { tabindex: -1 }));
+    this.node = h('form.editor.comment', null, this.area, buttons, this.list, hint);
   }
 
   show() {
@@ -132,7 +152,7 @@ class CommentEditor {
   /** What the saved record says. */
   says() {
     const { file, line, savedText: text } = this;
-    return text ? { comment: { file, line, text } } : null;
+    return text ? { comment: { file, line, ...this.original?.says.comment, text } } : null;
   }
 
   save() {
@@ -160,6 +180,11 @@ class CommentEditor {
     closeEditor();
   }
 
+  remove() {
+    closeEditor();
+    if (this.savedText) deleteComment(this.row, { id: this.id, work: this.row.work, says: this.says() });
+  }
+
   /** Dropping the text is an action of its own, so that it can be undone. */
   cancel() {
     closeEditor();
@@ -168,15 +193,15 @@ class CommentEditor {
     const typed = { id: this.id, work: row.work, says: this.says() };
     const owner = original ? ownerOfRestored(row, original) : row;
     perform('dropping a comment', [{ row: owner, says: original?.says ?? null, old: [typed] }]);
-    toast('What you typed is dropped. Z brings it back.');
+    toast('What you typed is dropped. “Undo” (Z) brings it back.');
   }
 
   /** The earlier comments that hold all the typed words, as `{text, count}`, the most frequent first. */
   suggestions() {
     const typed = this.area.value;
-    const words = typed.toLowerCase().split(/\s+/);
+    const fits = finder(typed);
     return [...this.counts]
-      .filter(([text]) => text !== typed.trim() && words.every(word => text.toLowerCase().includes(word)))
+      .filter(([text]) => text !== typed.trim() && fits(text))
       .map(([text, count]) => ({ text, count }))
       .sort((a, b) => b.count - a.count)
       .slice(0, MAX_SUGGESTIONS);
@@ -199,12 +224,12 @@ class CommentEditor {
     this.saveTimer ??= setTimeout(() => this.save(), SAVE_MS);
   }
 
-  /** Going to another window, or to the PDF, is no reason to close. */
+  /** Going to another window, or to read the PDF, is no reason to close. */
   onBlur() {
     this.save();
     setTimeout(async () => {
       await clickEnded();
-      if (editor === this && !document.activeElement.matches('textarea, iframe')) closeEditor();
+      if (editor === this && !document.activeElement.matches('textarea, iframe, .page:has(.pdf)')) closeEditor();
     });
   }
 

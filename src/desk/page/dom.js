@@ -10,7 +10,16 @@ function toNodes(children) {
     .map(child => child instanceof Node ? child : document.createTextNode(child));
 }
 
-/** Makes an element: `h('p.quiet', {title: 'x'}, 'text')`. An attribute that is false or null is left out. */
+/** The grader's messages put commands and keys in backticks. A linker's `name' is left as it is. */
+function withCode(child) {
+  if (typeof child !== 'string') return child;
+  return child.split(/`([^`'\n]+)`/).map((piece, index) => index % 2 ? h('code', null, piece) : piece);
+}
+
+/**
+ * Makes an element: `h('p.quiet', {title: 'x'}, 'text')`. An attribute that is false or null is left out.
+ * The class `message` is for the grader's messages.
+ */
 export function h(name, attributes, ...children) {
   const [tag, ...classes] = name.split('.');
   const element = document.createElement(tag);
@@ -19,7 +28,7 @@ export function h(name, attributes, ...children) {
     else if (value !== false && value != null) element.setAttribute(key, value === true ? '' : value);
   }
   if (classes.length) element.classList.add(...classes);
-  element.append(...toNodes(children));
+  element.append(...toNodes(classes.includes('message') ? children.map(withCode) : children));
   return element;
 }
 
@@ -97,10 +106,27 @@ export const points = value => String(Math.round(value * 100) / 100).replace('-'
 export const signed = value => (value > 0 ? '+' : '') + points(value);
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+/** Unicode does not split these into a letter and an accent. */
+const PLAIN_LETTERS = { ł: 'l', ø: 'o', đ: 'd', ð: 'd', ħ: 'h', ı: 'i', ŧ: 't', æ: 'ae', œ: 'oe', ß: 'ss', þ: 'th', ς: 'σ' };
+
+function folded(text) {
+  const bare = text.normalize('NFKD').toLowerCase().replace(/\p{M}/gu, '');
+  return bare.replace(/[^ -~]/g, letter => PLAIN_LETTERS[letter] ?? letter);
+}
+
+/** Gives a function that tells whether a text holds all the typed words, whatever their case and accents. */
+export function finder(typed) {
+  const words = folded(typed).split(/\s+/);
+  return text => {
+    const plain = folded(text);
+    return words.every(word => plain.includes(word));
+  };
+}
+
 let toastTimer;
 
 export function toast(text) {
-  $('toast').textContent = text;
+  fill($('toast'), withCode(text));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => fill($('toast')), 4000);
 }

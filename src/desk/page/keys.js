@@ -1,20 +1,23 @@
 // The keyboard, the mouse, and the list of keys.
 
-import { acceptReview, noteSeenItems, overruleSheet, toggleItem } from './actions.js';
+import { acceptReview, deleteComment, noteSeenItems, overruleSheet, toggleItem } from './actions.js';
 import { showClassList } from './class-list.js';
 import { closeEditor, editComment } from './comments.js';
 import { askForScore, chooseAlike, dialog, editItem, openDialog } from './dialogs.js';
-import { $, focusSource, h, toast } from './dom.js';
+import { $, button, focusSource, h, toast } from './dom.js';
 import { dropDraft, returnToInvalidMark } from './mark-field.js';
 import {
-  finishAndGoOn, goTo, goToNeighbour, goToNextUnmarked, isLoading, nextLayout, noteStudentSeen, shownRow, toggleNames,
+  finishAndGoOn, goTo, goToNeighbour, goToNextUnmarked, isLoading, noteStudentSeen, shownRow, toggleNames,
 } from './navigation.js';
+import { focusNextDivider, nextLayout } from './panes.js';
 import { canAccept, canScore, partsOf } from './parts.js';
 import { nameOf } from './roster.js';
 import { desk, findEntry, itemKeys, records, rubric } from './store.js';
 import { undo } from './undo.js';
 import { writeUploads } from './uploads.js';
-import { currentLine, jumpToNextFile, jumpToNextNote, moveCursor, nextReport, setCursor, turnPage } from './work.js';
+import {
+  currentLine, jumpToNextFile, jumpToNextNote, moveCursor, nextReport, paneInFocus, setCursor, turnPage, zoomBy,
+} from './work.js';
 
 /** These go on while a key is held. */
 const READING_KEYS = {
@@ -23,13 +26,18 @@ const READING_KEYS = {
   k: () => moveCursor(-1),
   arrowdown: () => moveCursor(1),
   arrowup: () => moveCursor(-1),
-  ' ': event => $('code').scrollBy(0, $('code').clientHeight * (event.shiftKey ? -0.85 : 0.85)),
+  ' ': event => paneInFocus().scrollBy(0, paneInFocus().clientHeight * (event.shiftKey ? -0.85 : 0.85)),
   f: jumpToNextFile,
   e: jumpToNextNote,
   ']': () => turnPage(1),
   '[': () => turnPage(-1),
+  '+': () => zoomBy(1),
+  '=': () => zoomBy(1),
+  '-': () => zoomBy(-1),
   r: nextReport,
+  escape: focusSource,
   v: nextLayout,
+  d: focusNextDivider,
   '.': () => $('results').scrollBy(0, 200),
   ',': () => $('results').scrollBy(0, -200),
   arrowright: () => goToNeighbour(1),
@@ -40,6 +48,7 @@ const READING_KEYS = {
 const MARKING_KEYS = {
   enter: finishAndGoOn,
   c: event => commentOn(currentLine(), { isNew: event.shiftKey }),
+  delete: deleteCurrentComment,
   w: addGeneralComment,
   i: addRubricItem,
   s: () => $('marks').querySelector('input')?.focus(),
@@ -59,6 +68,7 @@ const HELP = {
     ['I', 'New item'],
     ['S', 'Type a mark'],
     ['C', 'Comment on the line, or change its comment'],
+    ['Del', 'Delete the line’s comment'],
     ['W', 'Write a general comment'],
     ['A', 'Settle the review'],
     ['G', 'Mark those with the same wrong outputs alike'],
@@ -71,13 +81,16 @@ const HELP = {
     ['F', 'Next file'],
     ['E', 'Next error, finding or comment'],
     ['] [', 'The report’s pages'],
-    ['R', 'Next report file'],
+    ['+ −', 'Zoom the PDF'],
+    ['R', 'Read the report, or the next one (Esc for the source)'],
     ['. ,', 'Scroll the results'],
     ['V', 'Results, report or both'],
+    ['D', 'Next divider, which the arrow keys move'],
   ],
   Class: [
     ['N', 'Next unmarked'],
     ['→ ←', 'Next and previous student'],
+    ['Alt ←', 'Back to the student before'],
     ['L', 'The list, and your share of it'],
     ['H', 'Hide names'],
     ['U', 'Write uploads'],
@@ -95,13 +108,25 @@ function addGeneralComment() {
   if (shownRow().status !== 'missing') editComment(shownRow(), null, null);
 }
 
+const placeOf = lineElement => ({ file: lineElement.parentElement.dataset.file, line: Number(lineElement.dataset.line) });
+
+function firstCommentOn(lineElement) {
+  const { file, line } = placeOf(lineElement);
+  return records(shownRow(), 'comment').find(({ says }) => says.comment.file === file && says.comment.line === line);
+}
+
 /** Opens the line's first comment, unless it has none or a new one is wanted. */
 function commentOn(lineElement, { isNew }) {
   if (!lineElement) return addGeneralComment();
-  const { file } = lineElement.parentElement.dataset;
-  const line = Number(lineElement.dataset.line);
-  const isOnLine = ({ says }) => says.comment.file === file && says.comment.line === line;
-  editComment(shownRow(), file, line, isNew ? null : records(shownRow(), 'comment').find(isOnLine));
+  const { file, line } = placeOf(lineElement);
+  editComment(shownRow(), file, line, isNew ? null : firstCommentOn(lineElement));
+}
+
+/** The comment that has the focus, or else the first on the current line. */
+function deleteCurrentComment({ target }) {
+  if (target.closest('.said')) return target.closest('.said').querySelector('.delete')?.click();
+  const record = currentLine() && firstCommentOn(currentLine());
+  if (record) deleteComment(shownRow(), record);
 }
 
 function addRubricItem() {
@@ -115,7 +140,10 @@ function acceptOrScore() {
   else if (canScore(row)) askForScore(row);
 }
 
-function undoLastAction() {
+export function undoLastAction() {
+  // An open comment is the last action.
+  closeEditor();
+  if (returnToInvalidMark()) return;
   const action = undo();
   if (!action) return toast('Nothing to undo.');
   const student = desk.rows.get(action.student);
@@ -181,7 +209,7 @@ function onKey(event) {
 /** It sees a click before the button does, and may stop it. */
 function beforeClick(event) {
   if (!event.target.closest('#finish')) noteStudentSeen();
-  if (!event.target.closest('#side button')) return;
+  if (!event.target.closest('#side button') || event.target.closest('.editor')) return;
   // An open comment is the earlier action.
   closeEditor();
   // The second click of two would meet whatever the first has put there.
@@ -194,38 +222,23 @@ function beforeClick(event) {
 function afterClick(event) {
   if (event.target.closest('a[href^="#"]')) event.preventDefault();
   const line = event.target.closest('#code [data-line], #report [data-line]');
-  if (line && getSelection().isCollapsed) {
+  const isOnButton = event.target.closest('#comment-here');
+  if (line && (isOnButton || getSelection().isCollapsed)) {
     setCursor(line);
     const numberWidth = parseFloat(getComputedStyle(line).paddingLeft) - 4;
     const isOnNumber = event.clientX - line.getBoundingClientRect().left < numberWidth;
-    if (isOnNumber) commentOn(line, { isNew: true });
+    if (isOnNumber || isOnButton) commentOn(line, { isNew: true });
+    else line.append(button('button.primary', 'Comment', 'C', null, { id: 'comment-here', tabindex: -1 }));
   }
   // After a click with the mouse, Enter is again for the student, and not for that button.
   const isByMouse = event.detail > 0;
-  if (isByMouse && document.activeElement.matches('button, summary') && !dialog.open) focusSource();
-}
-
-/** A PDF viewer keeps the keys to itself, and may take them unasked. It may have them only under the pointer. */
-function keepKeysFromPdfViewer() {
-  let focused = null;
-  function takeKeysBack() {
-    if ($('report').matches('.pointed') || !document.activeElement.matches('iframe')) return;
-    (focused?.isConnected ? focused : $('code')).focus({ preventScroll: true });
+  if (isByMouse && document.activeElement.matches('button, summary') && !dialog.open) {
+    (event.target.closest('#report')?.querySelector('.page') ?? $('code')).focus({ preventScroll: true });
   }
-  addEventListener('focusin', ({ target }) => {
-    if (target.matches?.(':not(iframe)')) focused = target;
-  });
-  // Over a viewer the page hears nothing, so a viewer gets the pointer only once the page has seen it come.
-  addEventListener('pointerover', ({ target }) => {
-    $('report').classList.toggle('pointed', !!target.closest('#report .page'));
-    takeKeysBack();
-  });
-  addEventListener('blur', () => setTimeout(takeKeysBack));
 }
 
 export function listenForInput() {
   addEventListener('keydown', onKey);
   addEventListener('click', beforeClick, true);
   addEventListener('click', afterClick);
-  keepKeysFromPdfViewer();
 }

@@ -6,12 +6,17 @@
 import { showClassList } from './class-list.js';
 import { closeEditor, showComments } from './comments.js';
 import { $, button, clickEnded, fill, h, patch, plural, points } from './dom.js';
-import { listenForInput, showKeys } from './keys.js';
-import { LAYOUTS, ensureStudentShown, finishAndGoOn, goToNeighbour, neighbour, shownRow, toggleNames } from './navigation.js';
+import { listenForInput, showKeys, undoLastAction } from './keys.js';
+import {
+  ensureStudentShown, finishAndGoOn, followHistory, goToNeighbour, neighbour, shownRow, toggleNames,
+} from './navigation.js';
 import { panel } from './panel.js';
+import { drawLayout, listenToDividers } from './panes.js';
 import { STATES, badgeClass, partsOf, stateOf, total } from './parts.js';
-import { nameOf, ownStudents, idBesideName } from './roster.js';
+import { keepFocusFromViewers } from './pdf.js';
+import { idBesideName, nameOf, ownStudents, presenceNote } from './roster.js';
 import { connect, desk, preferences, rubric } from './store.js';
+import { lastAction } from './undo.js';
 import { writeUploads } from './uploads.js';
 
 function render() {
@@ -22,7 +27,7 @@ function render() {
   const row = shownRow();
   if (!row) return;
   document.title = `${nameOf(row)} · ${desk.head.title}`;
-  $('columns').dataset.layout = LAYOUTS[preferences.layout];
+  drawLayout();
   patch($('bar'), topBar(row));
   patch($('marks'), panel(row));
   patch($('finish'), footer(row));
@@ -32,7 +37,7 @@ function render() {
 function alerts() {
   const unsaved = desk.pending.length;
   return [
-    desk.saveError && h('p.bad', null,
+    desk.saveError && h('p.bad.message', null,
       unsaved > 0 && h('b', null, `${plural(unsaved, 'change')} not saved yet. `),
       desk.saveError),
     desk.head?.is_behind && h('p.warn', { id: 'behind' },
@@ -49,6 +54,7 @@ function topBar(row) {
   const states = ownStudents().map(student => stateOf(student, entries)).filter(state => state !== STATES.missing);
   const markedCount = states.filter(state => state === STATES.done).length;
   const state = stateOf(row);
+  const presence = presenceNote(row);
   const progress = [
     h('progress', { value: markedCount, max: states.length || 1 }),
     `${markedCount} of ${states.length} marked`,
@@ -60,13 +66,24 @@ function topBar(row) {
     h('h1', { id: 'who' }, nameOf(row)),
     h('small.quiet', null, idBesideName(row)),
     h('span', { id: 'state', class: badgeClass(state) }, state.label),
-    h('span.title.quiet', null, desk.head.title),
+    presence
+      ? h('span.title', null, h('span.badge.warn', { id: 'presence', title: presence }, presence))
+      : h('span.title.quiet', null, desk.head.title),
     h('small', { id: 'saved', class: desk.saveError ? 'minus' : 'quiet', title: desk.head.file }, saveStatus()),
+    button('button', 'Undo', 'Z', undoLastAction, { id: 'undo', title: lastAction() ? `Undo ${lastAction()}` : 'Nothing to undo' }),
     button('button', progress, 'L', showClassList, { id: 'progress' }),
     button('button', preferences.blind ? 'Show names' : 'Hide names', 'H', toggleNames),
-    button(markedCount === states.length ? 'button.primary' : 'button', 'Write uploads', 'U', writeUploads),
+    uploadsButton({ isAllMarked: markedCount === states.length }),
     button('button', 'Keys', '?', showKeys),
   ];
+}
+
+function uploadsButton({ isAllMarked }) {
+  const { unwritten, is_behind } = desk.head;
+  const isOld = unwritten > 0 || is_behind;
+  const label = ['Write uploads', h('small', { class: isOld ? 'badge warn' : 'tag' }, isOld ? 'out of date' : 'up to date')];
+  const title = unwritten > 0 && `The uploads lack the latest marks or comments of ${plural(unwritten, 'student')}`;
+  return button(isAllMarked && isOld ? 'button.primary' : 'button', label, 'U', writeUploads, { id: 'uploads', title });
 }
 
 function neighbourButton(symbol, offset, label, key) {
@@ -85,7 +102,7 @@ function footer(row) {
   return [
     row.status !== 'missing' && h('p.score', { id: 'total' },
       h('small', null, label),
-      h('b', null, points(value)),
+      h('b', null, value == null ? '–' : points(value)),
       ` / ${points(row.max_grade)}`),
     button('button.primary', isDone ? 'Next unmarked' : 'Done, next', '↵', finishAndGoOn),
   ];
@@ -108,4 +125,7 @@ desk.onleave = () => {
 };
 
 listenForInput();
+listenToDividers();
+keepFocusFromViewers();
+followHistory();
 connect();

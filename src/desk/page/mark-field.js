@@ -60,7 +60,8 @@ export function markField(row, part) {
   const isTyping = () => draft?.row.id === row.id && draft.part.name === part.name;
   return h('input', {
     value: isTyping() ? draft.text : shownMark(part),
-    placeholder: points(part.score),
+    placeholder: part.isUntouched ? '–' : points(part.score),
+    title: 'Type a mark (S)',
     inputmode: 'decimal',
     'aria-label': `Mark for ${part.name}`,
     'aria-invalid': String(isTyping() && draftError() != null),

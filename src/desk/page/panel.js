@@ -126,7 +126,8 @@ function adjustment(row, part) {
 
 function sourceOfMark(part) {
   const marker = part.versions.at(-1)?.by;
-  if (!marker) return part.typed == null ? null : 'from marks.csv';
+  if (part.isUntouched) return `Unmarked; “Done” gives ${points(part.maximum)}`;
+  if (!marker) return 'from marks.csv';
   return part.sheetDiffers && !part.conflict ? `${marker}, over ${points(part.typed)} in marks.csv` : marker;
 }
 

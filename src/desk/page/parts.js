@@ -11,6 +11,7 @@ const SAME_MARK_WITHIN = 0.005;
  * - `versions` are its records, and `selection` is what the latest of them gives.
  * - `typed` is the mark in marks.csv, and `sheetDiffers` says that `score` is another.
  * - `sum(selection)` gives the points of any selection, which may be below 0.
+ * - `isUntouched` says that nobody has begun to mark it. Its `score` is then only what “Done” would give.
  * - `removed` are the keys of given items that the rubric no longer has.
  */
 export function partOf(row, partMark, entries = rubric()) {
@@ -26,6 +27,7 @@ export function partOf(row, partMark, entries = rubric()) {
   const removed = selection.items.filter(key => !findEntry(entries, key));
 
   const part = { name, maximum, typed, versions, selection, sum, score, sheetDiffers, removed };
+  part.isUntouched = !versions.length && typed == null;
   part.conflict = conflictIn(part, selections, entries);
   part.isDone = !part.conflict && (selection.done || (typed != null && !sheetDiffers));
   return part;
@@ -96,24 +98,26 @@ export function alike(row) {
 
 /** Those who are alike, and in whose part of that name nobody has begun to mark. */
 export function unmarkedAlike(row, name) {
-  return alike(row).filter(other => {
-    const part = latestPart(other, name);
-    return part && !part.versions.length && part.typed == null;
-  });
+  return alike(row).filter(other => latestPart(other, name)?.isUntouched);
 }
 
 export function generalComments(row) {
   return records(row, 'comment').map(record => record.says.comment).filter(comment => comment.file == null);
 }
 
-/** The grade, or what it comes to so far, as `{label, value}`. */
+/** The grade, or what it comes to so far, as `{label, value}`. The value is null until marking has begun. */
 export function total(row) {
   if (row.grade != null && !hasPending(row)) return { label: 'Grade', value: row.grade };
   const parts = row.part_marks.map(partMark => partOf(row, partMark));
-  const manual = parts.filter(part => !part.conflict).reduce((sum, part) => sum + part.score, 0);
-  const leftOut = parts.filter(part => part.conflict).map(part => part.name).join(' and ');
+  if (parts.every(part => part.isUntouched) && (parts.length || row.score == null)) {
+    return { label: 'Not marked yet', value: null };
+  }
+  const counts = part => !part.conflict && !part.isUntouched;
+  const manual = parts.filter(counts).reduce((sum, part) => sum + part.score, 0);
+  const leftOut = parts.filter(part => !counts(part)).map(part => part.name);
+  if (row.score == null) leftOut.unshift('the automatic part');
   return {
-    label: leftOut ? `So far, without ${leftOut}` : 'So far',
+    label: leftOut.length ? `So far, without ${leftOut.join(' and ')}` : 'So far',
     value: Math.max(0, (row.score ?? 0) + manual - (row.penalty ?? 0)),
   };
 }

@@ -40,12 +40,22 @@ export function ownStudents() {
   return preferences.blind ? own.sort((a, b) => blind.get(a.id) - blind.get(b.id)) : own;
 }
 
-/** Gives a function that takes the student's names out of a text, while names are hidden. */
+/** Says which other markers have the student open. It is null if none has. */
+export function presenceNote(row) {
+  const markers = desk.others.filter(([student]) => student === row.id).map(([, marker]) => marker);
+  if (!markers.length) return null;
+  return `${markers.join(' and ')} ${markers.length === 1 ? 'has' : 'have'} this student open`;
+}
+
+/** Gives a function that takes the student's names and number out of a text, while names are hidden. */
 export function masker(row) {
   // A short name would also fit pieces of code.
   const isLongEnough = name => name.length >= (/^[ -~]*$/.test(name) ? 4 : 2);
   const toPattern = name => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '[\\s_-]*');
-  const pattern = [row.name, row.id, ...row.aliases].filter(isLongEnough).map(toPattern).join('|');
+  // The LMS may not know the number that a course has its students name their upload by.
+  const numbers = row.upload_names.flatMap(name => name.match(/\d{5,}/g) ?? []);
+  const known = [row.name, row.id, ...row.aliases, ...numbers].sort((a, b) => b.length - a.length);
+  const pattern = known.filter(isLongEnough).map(toPattern).join('|');
   const names = new RegExp(pattern, 'gi');
   return text => preferences.blind && pattern ? text.replace(names, '▒▒▒') : text;
 }

@@ -21,6 +21,10 @@ export const desk = {
   course: load(sessionStorage, 'course', null),
   /** Why the pending records are not saved. */
   saveError: null,
+  /** The id of the student on screen. */
+  shownId: null,
+  /** Whom the other markers have open, as pairs of a student's id and a marker's name. */
+  others: [],
   /** Counts the gradings. Students' files may differ from one to the next. */
   grading: 0,
   /** Draws the page again. */
@@ -32,7 +36,7 @@ export const desk = {
 export const allRows = () => [...desk.rows.values()];
 
 /** Whom and what this marker marks, and how the desk looks. */
-export const preferences = { share: '1/1', part: '', blind: false, layout: 0, keys: [] };
+export const preferences = { share: '1/1', part: '', blind: false, layout: 0, sizes: {}, zoom: 100, keys: [] };
 
 export function setPreferences(changes) {
   Object.assign(preferences, changes);
@@ -49,11 +53,23 @@ let version = 0;
 /** A desk that starts again has new secrets. The tab that has them tells the others. */
 const tabs = new BroadcastChannel('token');
 
+/** Stands for this tab, also after a reload. */
+const tabId = sessionStorage.getItem('tab') ?? newId();
+sessionStorage.setItem('tab', tabId);
+
+/** An entry in the history that the page has made itself may be from before a restart. */
+function useSecretsOfAddress() {
+  const latest = history.state && sessionStorage.getItem('secrets');
+  useSecrets(latest ?? location.hash.slice(1));
+  if (secrets) history.replaceState(history.state, '', '#' + secrets);
+}
+
 function useSecrets(text) {
   if (!/^[0-9a-f]{64}$/.test(text) || text === secrets) return;
   secrets = text;
   version = 0;
-  history.replaceState(null, '', '#' + secrets);
+  sessionStorage.setItem('secrets', secrets);
+  history.replaceState(history.state, '', '#' + secrets);
   sync();
 }
 
@@ -101,17 +117,19 @@ let wasGone = false;
 
 async function exchange() {
   const sent = desk.pending.slice(0, MAX_RECORDS_PER_CALL);
-  const earlierError = desk.saveError;
+  const status = () => JSON.stringify([desk.saveError, desk.others]);
+  const earlierStatus = status();
   const usedSecrets = secrets;
   try {
     if (!sent.length && !desk.head) desk.course = null;
-    const answer = await call({ call: 'sync', course: desk.course, since: version, records: sent });
-    const [status, changes] = await answer.json();
+    const showing = desk.shownId == null ? null : [tabId, desk.shownId];
+    const answer = await call({ call: 'sync', course: desk.course, since: version, records: sent, showing });
+    const [newStatus, changes] = await answer.json();
     if (usedSecrets !== secrets) return;
     wasGone = false;
-    applyStatus(status, sent);
+    applyStatus(newStatus, sent);
     if (changes) applyChanges(changes);
-    else if (!sent.length && earlierError === desk.saveError) return;
+    else if (!sent.length && earlierStatus === status()) return;
   } catch (error) {
     desk.saveError = error.message;
     const isGone = error instanceof DeskGone;
@@ -122,7 +140,8 @@ async function exchange() {
   desk.onchange();
 }
 
-function applyStatus({ course, unsaved }, sent) {
+function applyStatus({ course, unsaved, others }, sent) {
+  desk.others = others;
   desk.saveError = unsaved;
   if (!unsaved) {
     desk.pending.splice(0, sent.length);
@@ -181,10 +200,10 @@ export function connect() {
     desk.onleave();
     if (desk.pending.length && !isLeaving) event.preventDefault();
   });
-  addEventListener('hashchange', () => useSecrets(location.hash.slice(1)));
+  addEventListener('hashchange', useSecretsOfAddress);
   addEventListener('focus', sync);
   setInterval(sync, POLL_MS);
-  useSecrets(location.hash.slice(1));
+  useSecretsOfAddress();
   if (!secrets) sync();
 }
 

@@ -12,6 +12,9 @@ const restored = new Map();
 
 const latestId = id => restored.has(id) ? latestId(restored.get(id)) : id;
 
+/** What “Undo” would take back, if anything. */
+export const lastAction = () => actions.at(-1)?.what;
+
 /** Makes steps that are already written one action. */
 export function remember(what, steps) {
   if (steps.length) actions.push({ what, steps });

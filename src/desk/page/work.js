@@ -1,9 +1,12 @@
 // The student's files and results. Only HTML that the server has rendered is ever parsed.
 
-import { $, button, download, fill, h, plural, toast } from './dom.js';
+import { $, button, download, fill, focusSource, h, plural, toast } from './dom.js';
+import { nextLayout, revealReport } from './panes.js';
+import { PdfView } from './pdf.js';
 import { call, desk } from './store.js';
 
 const MAX_CACHED_VIEWS = 12;
+const SCROLL_STEP_PX = 50;
 /** Where a picture's media type is not its extension. */
 const PICTURE_TYPES = { jpg: 'jpeg', svg: 'svg+xml' };
 
@@ -24,7 +27,7 @@ export function fetchView(id) {
 
 /**
  * What is on screen: the student's `id`, the options of `showWork`, their `reports` (all files but code and data),
- * and the `reportIndex`. For a PDF, there are also its `pdfUrl`, `page` and `pageCount`.
+ * and the `reportIndex`. For a PDF, there is also its view, `pdf`.
  */
 let shown = {};
 /** The element of the line that the keys are about. */
@@ -58,9 +61,9 @@ function saveButton(file, label) {
   return button('button.link', label, null, save);
 }
 
-/** `options` are `{mask, isBlind, nextLayout, onfiles}`. `onfiles` is called when a further file has been drawn. */
+/** `options` are `{mask, isBlind, onfiles}`. `onfiles` is called when a further file has been drawn. */
 export function showWork(id, view, options) {
-  URL.revokeObjectURL(shown.pdfUrl);
+  shown.pdf?.close();
   const isCode = file => ['notebook', 'code', 'data'].includes(file.kind);
   shown = { id, ...options, reports: view.files.filter(file => !isCode(file)) };
   cursor = null;
@@ -71,7 +74,7 @@ export function showWork(id, view, options) {
     h('header', null,
       casesBadge(view),
       view.findings > 0 && h('b.badge.warn', null, plural(view.findings, 'finding')),
-      button('button.link', 'Layout', 'V', options.nextLayout)),
+      button('button.link', 'Layout', 'V', nextLayout, { title: 'Results, report or both' })),
     view.results && h('details', { open: !view.is_clean }, h('summary', null, 'Details'), parseHtml(view.results)));
   for (const pane of ['code', 'results', 'scroll']) $(pane).scrollTop = 0;
   showReport(0);
@@ -102,9 +105,9 @@ async function showReport(index) {
   const file = shown.reports[index];
   $('report').hidden = !file;
   if (!file) return fill($('report'));
-  URL.revokeObjectURL(shown.pdfUrl);
-  Object.assign(shown, { reportIndex: index, page: 1, pdfUrl: null });
-  const body = h('div.page');
+  shown.pdf?.close();
+  Object.assign(shown, { reportIndex: index, pdf: null });
+  const body = h('div.page', { tabindex: 0 });
   fill($('report'), reportHeader(file), body);
   try {
     if (file.kind === 'prose') await showProse(file, body);
@@ -112,19 +115,21 @@ async function showReport(index) {
     else if (file.kind === 'picture') await showPicture(file, body);
     else fill(body, h('p.empty', null, `The desk cannot show this file (${file.size}). `, saveButton(file, 'Save a copy')));
   } catch (error) {
-    fill(body, h('p.empty', null, error.message));
+    fill(body, h('p.empty.message', null, error.message));
   }
 }
 
 function reportHeader(file) {
   const tab = (report, index) =>
-    button('button.tab', shown.mask(report.label), null, () => showReport(index), { 'aria-pressed': String(report === file) });
-  const openPdf = () => shown.pdfUrl && open(shown.pdfUrl);
+    button('button.tab', shown.mask(report.label), null, () => openReport(index), { 'aria-pressed': String(report === file) });
   return h('header', null,
     shown.reports.map(tab),
-    h('span', null,
-      file.kind === 'pdf' && [button('button.link', 'Open in a tab', null, openPdf), ' · '],
-      saveButton(file, 'Save')));
+    h('span', null, button('button.link.reveal', 'Show', 'R', revealReport), saveButton(file, 'Save')));
+}
+
+function openReport(index) {
+  revealReport();
+  if (index !== shown.reportIndex) showReport(index);
 }
 
 // While a file is fetched, the marker may go on. Then `body` is no longer connected.
@@ -137,14 +142,9 @@ async function showProse(file, body) {
 }
 
 async function showPdf(file, body) {
-  const owner = shown;
-  const bytes = await fetchBytes(file);
-  if (!body.isConnected) return;
-  // With this type, the browser hands it to its PDF viewer, whatever the bytes are.
-  owner.pdfUrl = URL.createObjectURL(new Blob([bytes], { type: 'application/pdf' }));
-  turnPage(0);
-  // Pages in compressed objects cannot be counted this way.
-  owner.pageCount = (await bytes.text()).match(/\/Type\s*\/Page\b/g)?.length ?? Infinity;
+  const fetchPages = call({ call: 'pages', student: shown.id, file: file.name }).then(answer => answer.json());
+  const [bytes, pages] = await Promise.all([fetchBytes(file), fetchPages]);
+  if (body.isConnected) shown.pdf = new PdfView(body, bytes, pages);
 }
 
 async function showPicture(file, body) {
@@ -156,26 +156,32 @@ async function showPicture(file, body) {
   reader.readAsDataURL(new Blob([await fetchBytes(file)], { type }));
 }
 
+const reportPane = () => $('report').querySelector('.page');
+
+/** A report that is folded away is first shown. It gets the focus, so that the arrow keys scroll it. */
 export function nextReport() {
-  if (shown.reports?.length > 1) showReport((shown.reportIndex + 1) % shown.reports.length);
+  if (!reportPane()) return;
+  const step = reportPane().checkVisibility() ? 1 : 0;
+  openReport((shown.reportIndex + step) % shown.reports.length);
+  reportPane().focus();
 }
 
 export function turnPage(offset) {
-  // The first key folds the results, to make room for a whole page.
-  const results = $('results').querySelector(':scope > details[open]');
-  if (offset && results?.checkVisibility() && !$('report').hidden) return results.removeAttribute('open');
-  const body = $('report').querySelector('.page');
-  if (!shown.pdfUrl) return body?.scrollBy(0, offset * body.clientHeight * 0.9);
-  shown.page = Math.max(1, Math.min(shown.page + offset, shown.pageCount ?? Infinity));
-  // A viewer reads the page's number only as it starts, so each page gets a new one.
-  const src = `${shown.pdfUrl}#page=${shown.page}&toolbar=0&navpanes=0&view=FitH`;
-  fill(body, h('iframe', { title: 'The report', tabindex: -1, src }));
+  revealReport();
+  if (shown.pdf) shown.pdf.turn(offset);
+  else reportPane()?.scrollBy(0, offset * reportPane().clientHeight * 0.9);
 }
+
+export const zoomBy = steps => shown.pdf?.zoomBy(steps);
+
+/** The pane that the reading keys scroll: the report while it has the focus, or else the source. */
+export const paneInFocus = () => document.activeElement.closest('#report .page') ?? $('code');
 
 const allLines = () => [...$('code').querySelectorAll('details[open] [data-line]')];
 
 /** `block` says where in the pane the line is scrolled to. */
 export function setCursor(line, block = 'nearest') {
+  $('comment-here')?.remove();
   cursor?.removeAttribute('aria-current');
   cursor = line;
   line?.setAttribute('aria-current', 'true');
@@ -190,11 +196,15 @@ function isInSight(line) {
 
 /** The line that the keys are about: the cursor's while it is in sight, or else the first that is. */
 export function currentLine() {
-  if (!cursor?.isConnected || !isInSight(cursor)) setCursor(allLines().find(isInSight));
+  const hasCursor = cursor?.isConnected && isInSight(cursor);
+  // A PDF has no lines, and what is said about it is not about the source.
+  if (paneInFocus() !== $('code')) return hasCursor && paneInFocus().contains(cursor) ? cursor : null;
+  if (!hasCursor) setCursor(allLines().find(isInSight));
   return cursor;
 }
 
 export function moveCursor(offset) {
+  if (paneInFocus() !== $('code')) return paneInFocus().scrollBy(0, offset * SCROLL_STEP_PX);
   const before = cursor;
   // A cursor that was out of sight only comes back into it.
   if (currentLine() !== before) return;
@@ -207,6 +217,7 @@ function jump(from, selector, block) {
   const lines = allLines();
   const start = lines.indexOf(from) + 1;
   const next = [...lines.slice(start), ...lines.slice(0, start)].find(line => line.matches(selector));
+  focusSource();
   if (next) setCursor(next, block);
 }
 

@@ -36,7 +36,7 @@ fn the_example_is_marked_from_download_to_upload_by_keys() {
         return;
     }
     let lab = Lab::of_example("examples/grid-maze");
-    let typed = lab.read("marks.csv");
+    let blank = lab.read("marks.csv");
     let desk = desk(&lab, "download.zip --worksheet from-moodle.csv");
     let page = &mut Chromium::start();
     page.sit_at(&desk);
@@ -65,9 +65,11 @@ fn the_example_is_marked_from_download_to_upload_by_keys() {
     page.has_grade("12.5").sees("#progress", "7 of 7");
 
     page.goes_to("Bob").sees("#results", "A right route");
-    page.press("2").has_grade("67");
-    page.press("3")
-        .sees(".dispute", "marks.csv says 55, and the desk 50");
+    page.has_grade("67").press("3").has_grade("62");
+    assert_eq!(lab.read("marks.csv"), blank);
+    let typed = blank.replace("Bob Leaving,,", "Bob Leaving,55,");
+    lab.write("marks.csv", &typed);
+    page.sees(".dispute", "marks.csv says 55, and the desk 50");
     page.press("o").has_grade("62");
     page.press("u").sees("#written", "7 grades written");
 

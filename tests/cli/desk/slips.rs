@@ -12,41 +12,6 @@ const FIELD: &str = "#marks input";
 const FIRST_ITEM: &str = ".item button";
 
 impl Chromium {
-    /// Near the left edge, where a line has its number.
-    fn place_of(&mut self, selector: &str) -> Value {
-        self.wait_for(&format!("!!document.querySelector({selector:?})"));
-        self.evaluate(&format!(
-            "(box => [box.left + 12, box.top + 8])(document.querySelector({selector:?}).getBoundingClientRect())"
-        ))
-    }
-
-    fn mouse(&mut self, kind: &str, place: &Value, count: u32) {
-        let event = json!({ "type": kind, "x": place[0], "y": place[1], "button": "left", "clickCount": count });
-        self.call("Input.dispatchMouseEvent", event);
-    }
-
-    /// The button stays down while the page's timers run, as under a real finger.
-    fn click_at(&mut self, place: &Value, count: u32) -> &mut Self {
-        self.mouse("mousePressed", place, count);
-        self.pause();
-        self.mouse("mouseReleased", place, count);
-        self.pause()
-    }
-
-    fn pause(&mut self) -> &mut Self {
-        let pause = "new Promise(go => setTimeout(go, 60))";
-        self.call(
-            "Runtime.evaluate",
-            json!({ "expression": pause, "awaitPromise": true }),
-        );
-        self
-    }
-
-    fn click(&mut self, selector: &str) -> &mut Self {
-        let place = self.place_of(selector);
-        self.click_at(&place, 1)
-    }
-
     /// Stops the page's clock there, so that a busy machine changes nothing.
     fn set_clock(&mut self, seconds: u32) -> &mut Self {
         self.evaluate(&format!("performance.now = () => {seconds} * 1000"));
@@ -59,17 +24,6 @@ impl Chromium {
             "document.querySelector({FIELD:?}).value === {text:?}"
         ))
     }
-}
-
-/// Runs `marking` at a desk for the class, and returns the grades that `grade` then gives.
-fn grades_after(lab: &Lab, marking: impl FnOnce(&mut Chromium)) -> String {
-    let desk = desk(lab, "class --marker kim");
-    let page = &mut Chromium::start();
-    page.sit_at(&desk);
-    marking(page);
-    page.pause().sees("#saved", "Saved");
-    assert_eq!(page.complaints, [""; 0]);
-    grades(&lab.run("grade"))
 }
 
 /// Another marker's file, with one finished marking of Ada's code.
@@ -124,7 +78,7 @@ fn what_is_no_mark_keeps_the_marker_on_the_student() {
                 page.click("#who").press(key).pause();
             }
             page.sees("#who", "ada")
-                .sees("#total", "So far30")
+                .sees("#total", "Not marked yet")
                 .has_in_field(text);
             page.press("Escape").has_in_field("");
         }

@@ -74,6 +74,28 @@ impl Upload {
         Ok(Self::of_item(Item { name, content }))
     }
 
+    /// The names of the files, folders and archives that were handed in, without opening any.
+    pub fn top_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for part in self.parts.iter().chain(&self.earlier_parts).flatten() {
+            match &part.content {
+                _ if !part.name.is_empty() => names.push(part.name.clone()),
+                Content::Folder(path) => {
+                    let entries = fs::read_dir(path).into_iter().flatten().flatten();
+                    names.extend(entries.map(|entry| entry.file_name().display().to_string()));
+                }
+                Content::ZippedFolder(items) => {
+                    let tops = items.iter().filter_map(|item| item.name.split('/').next());
+                    names.extend(tops.map(str::to_owned));
+                }
+                _ => {}
+            }
+        }
+        names.sort();
+        names.dedup();
+        names
+    }
+
     /// Marks it as work that `--add` has copied into the grader's own folder.
     pub fn set_added(&mut self, how: Added) {
         self.origin.added = Some(how);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use model::text::composed;
-use model::{Bytes, Obstacle, Status, SubmissionReport};
+use model::{Bytes, Obstacle, Origin, Status, SubmissionReport};
 use sandbox::Launcher;
 
 use super::parts::{self, Part};
@@ -40,7 +40,10 @@ impl Submission {
         let report_of = |upload: &Upload| SubmissionReport {
             id: upload.id.clone(),
             name: upload.name.clone(),
-            origin: upload.origin.clone(),
+            origin: Origin {
+                upload_names: upload.top_names(),
+                ..upload.origin.clone()
+            },
             notes: upload.notes.clone(),
             staff_notes: upload.remarks.iter().map(Remark::to_string).collect(),
             status: if upload.is_missing {

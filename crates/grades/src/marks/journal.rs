@@ -12,8 +12,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use engine::assignment::DESK_FOLDER;
+use model::SubmissionReport;
 use model::log::OrLog;
 
+use super::comment::ReadFile;
 use super::record::Record;
 use super::sheet::SHEET_NAME;
 
@@ -87,6 +89,15 @@ impl Journal {
         Self {
             records: current_by_student(records),
             damage,
+        }
+    }
+
+    /// Puts each comment where its line is in the students' present files. No journal is changed.
+    pub fn follow_comments(&mut self, students: &[SubmissionReport], read: &ReadFile<'_>) {
+        for student in students {
+            for record in self.records.get_mut(&student.id).into_iter().flatten() {
+                record.follow_line(student, read);
+            }
         }
     }
 

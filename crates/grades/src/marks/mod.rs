@@ -4,6 +4,7 @@
 //!
 //! 1. [`Ledger::read`] reads all that the staff have recorded: `decisions.toml`, `marks.csv`, the
 //!    markers' journals in `desk/`, and `bindings.toml`, which ties each record to an upload.
+//!    For a report, [`Journal::follow_comments`] first moves the comments to the present files.
 //! 2. [`mark_class`] gives each student their records and calls `student::grade_student`, the one
 //!    function that settles a review, the manual marks, lateness and the grade.
 //! 3. The caller stores the [`LedgerUpdate`] that comes with the result: new rows for `marks.csv`,
@@ -16,6 +17,7 @@
 mod accept;
 mod bindings;
 mod class;
+mod comment;
 mod course;
 mod journal;
 mod lateness;
@@ -38,6 +40,7 @@ mod uncertainty;
 pub use accept::accept;
 pub use bindings::Bindings;
 pub use class::{MarkedClass, mark_class};
+pub use comment::{FileLines, ReadFile};
 pub use course::{CourseRules, CourseTerms, Person, Spending};
 pub use journal::Journal;
 pub use ledger::{Ledger, LedgerUpdate};

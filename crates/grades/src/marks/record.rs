@@ -1,8 +1,10 @@
 //! One line of a marker's journal. The desk's page sends and receives records in this same form.
 
 use jiff::Timestamp;
-use model::{Cause, Comment, Points};
+use model::{Cause, Comment, Points, SubmissionReport};
 use serde::{Deserialize, Serialize};
+
+use super::comment::{DeskComment, ReadFile};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,7 +20,7 @@ pub struct Record {
     pub(super) replaces: Vec<String>,
     /// The student's id, unless it is about the rubric.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) student: Option<String>,
+    pub student: Option<String>,
     /// The digest of the upload that the marker saw.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) work: Option<String>,
@@ -34,7 +36,7 @@ pub(super) enum Content {
     #[serde(rename = "part")]
     Selection(RubricSelection),
     #[serde(rename = "comment")]
-    Comment(Comment),
+    Comment(DeskComment),
     #[serde(rename = "review")]
     Settlement(Settlement),
 }
@@ -85,10 +87,27 @@ pub(super) struct Settlement {
 }
 
 impl Record {
-    pub fn comment(&self) -> Option<&Comment> {
+    /// As the student reads it.
+    pub fn comment(&self) -> Option<Comment> {
         match &self.content {
-            Some(Content::Comment(comment)) => Some(comment),
+            Some(Content::Comment(comment)) => Some(comment.for_student()),
             _ => None,
+        }
+    }
+
+    /// Lets a new comment on the student's present work find its line in later work.
+    pub fn quote_line(&mut self, student: &SubmissionReport, read: &ReadFile<'_>) {
+        if let Some(Content::Comment(comment)) = &mut self.content
+            && self.work == student.upload_digest
+        {
+            comment.add_quote(student, read);
+        }
+    }
+
+    pub(super) fn follow_line(&mut self, student: &SubmissionReport, read: &ReadFile<'_>) {
+        let is_same_work = self.work.is_none() || self.work == student.upload_digest;
+        if let Some(Content::Comment(comment)) = &mut self.content {
+            comment.follow(student, is_same_work, read);
         }
     }
 

@@ -299,10 +299,10 @@ impl StudentInputs<'_> {
 /// The desk's general comments, its comments by file and line, and then those of the sheet.
 /// Each is there once.
 fn comments(desk: &[Record], from_sheet: &[Comment]) -> Vec<Comment> {
-    let mut from_desk: Vec<&Comment> = desk.iter().filter_map(Record::comment).collect();
-    from_desk.sort_by_key(|&comment| (&comment.file, comment.line));
+    let mut from_desk: Vec<Comment> = desk.iter().filter_map(Record::comment).collect();
+    from_desk.sort_by_key(|comment| (comment.file.clone(), comment.line));
     let mut comments = Vec::new();
-    for comment in from_desk.into_iter().chain(from_sheet) {
+    for comment in from_desk.iter().chain(from_sheet) {
         if !comments.contains(comment) {
             comments.push(comment.clone());
         }

@@ -1,5 +1,6 @@
 mod accept;
 mod bindings;
+mod comment;
 mod decisions;
 mod desk;
 mod lateness;

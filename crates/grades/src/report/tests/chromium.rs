@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// Chromium reads commands from descriptor 3 and answers on 4.
+/// Chromium reads commands from descriptor 3 and answers on 4. It can reach no host but loopback.
 const LAUNCH: &str = "exec chromium --headless --no-sandbox --disable-gpu --disable-quic \
     --no-first-run --disable-background-networking --disable-component-update --disable-sync \
+    --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' \
     --disable-dev-shm-usage --remote-debugging-pipe --user-data-dir=\"$1\" about:blank \
     3<&0 4>&1 </dev/null >/dev/null 2>&1";
 const PATIENCE: Duration = Duration::from_secs(180);
