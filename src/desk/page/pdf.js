@@ -55,6 +55,7 @@ export class PdfView {
       onkeydown: event => {
         if (!['Enter', 'Escape'].includes(event.key)) return;
         event.stopPropagation();
+        if (event.key === 'Escape') this.pageField.value = this.page();
         this.pane.focus();
       },
     });

@@ -109,9 +109,10 @@ async function showReport(index) {
   Object.assign(shown, { reportIndex: index, pdf: null });
   const body = h('div.page', { tabindex: 0 });
   fill($('report'), reportHeader(file), body);
+  if (index > 0) $('report').querySelector('[aria-pressed=true]').scrollIntoView({ block: 'nearest', inline: 'center' });
   try {
     if (file.kind === 'prose') await showProse(file, body);
-    else if (file.kind === 'pdf') await showPdf(file, body);
+    else if (file.kind === 'pdf' && navigator.pdfViewerEnabled) await showPdf(file, body);
     else if (file.kind === 'picture') await showPicture(file, body);
     else fill(body, h('p.empty', null, `The desk cannot show this file (${file.size}). `, saveButton(file, 'Save a copy')));
   } catch (error) {
@@ -127,9 +128,13 @@ function reportHeader(file) {
     h('span', null, button('button.link.reveal', 'Show', 'R', revealReport), saveButton(file, 'Save')));
 }
 
+const reportPane = () => $('report').querySelector('.page');
+
+/** It gets the focus, so that the arrow keys scroll it. */
 function openReport(index) {
   revealReport();
   if (index !== shown.reportIndex) showReport(index);
+  reportPane().focus();
 }
 
 // While a file is fetched, the marker may go on. Then `body` is no longer connected.
@@ -156,14 +161,11 @@ async function showPicture(file, body) {
   reader.readAsDataURL(new Blob([await fetchBytes(file)], { type }));
 }
 
-const reportPane = () => $('report').querySelector('.page');
-
-/** A report that is folded away is first shown. It gets the focus, so that the arrow keys scroll it. */
+/** A report that is folded away is first shown. */
 export function nextReport() {
   if (!reportPane()) return;
   const step = reportPane().checkVisibility() ? 1 : 0;
   openReport((shown.reportIndex + step) % shown.reports.length);
-  reportPane().focus();
 }
 
 export function turnPage(offset) {

@@ -91,6 +91,7 @@ fn a_comment_is_deleted_by_key_and_back_goes_to_the_previous_student() {
 
         page.goes_to("dee").goes_to("bob").press("s 9");
         page.goes("back").sees("#who", "dee");
+        page.sees("#saved", "Saved");
         page.navigate("Page.reload", json!({}));
         page.sees("#who", "dee").goes("back").sees("#who", "ada");
         page.goes("forward").sees("#who", "dee");
@@ -151,9 +152,9 @@ fn a_pdf_is_read_and_the_panes_are_resized() {
         let code = page.measure("#code", "offsetWidth");
         let side = page.measure("#side", "offsetWidth");
         let results = page.measure("#results", "offsetHeight");
-        page.drag("[aria-controls=code]", -150.0, 0.0)
+        page.drag("[aria-controls=results]", 0.0, -100.0)
+            .drag("[aria-controls=code]", -150.0, 0.0)
             .drag("[aria-controls=side]", -40.0, 0.0)
-            .drag("[aria-controls=results]", 0.0, -100.0)
             .is_on_page(11);
         page.press("d ArrowRight d ArrowUp Escape");
         page.navigate("Page.reload", json!({}));
@@ -180,13 +181,14 @@ fn other_markers_and_their_uploads_are_noticed() {
     let (kim, lee) = (&mut Chromium::start(), &mut Chromium::start());
     kim.sit_at(&kims);
     lee.sit_at(&lees);
+    lee.goes_to("ada");
     kim.sees("#presence", "lee has this student open");
     lee.goes_to("bob");
     kim.sees_no("#presence").press("n").sees("#who", "cy");
     kim.press("l")
         .sees(".students p", "boblee has this student open");
 
-    lee.press("1 Enter");
+    lee.press("s 9 Enter");
     kim.sees("#uploads", "out of date");
     lab.run("grade");
     kim.sees("#uploads", "up to date");
