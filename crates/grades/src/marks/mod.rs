@@ -41,7 +41,7 @@ pub use accept::accept;
 pub use bindings::Bindings;
 pub use class::{MarkedClass, mark_class};
 pub use comment::{FileLines, ReadFile};
-pub use course::{CourseRules, CourseTerms, Person, Spending};
+pub use course::{CourseContext, CourseRules, Person, Spending};
 pub use journal::Journal;
 pub use ledger::{Ledger, LedgerUpdate};
 pub use own_deadline::{Delay, OwnDeadline};
