@@ -31,6 +31,7 @@ pub fn at(url: &str) -> Option<Asset> {
         "/panes.js" => (SCRIPT, include_str!("page/panes.js")),
         "/parts.js" => (SCRIPT, include_str!("page/parts.js")),
         "/pdf.js" => (SCRIPT, include_str!("page/pdf.js")),
+        "/push.js" => (SCRIPT, include_str!("page/push.js")),
         "/roster.js" => (SCRIPT, include_str!("page/roster.js")),
         "/store.js" => (SCRIPT, include_str!("page/store.js")),
         "/undo.js" => (SCRIPT, include_str!("page/undo.js")),

@@ -10,6 +10,7 @@ mod guard;
 mod live_marks;
 mod pdf;
 mod presence;
+mod push;
 
 use std::io::{BufReader, Read};
 use std::net::{Ipv4Addr, TcpListener};
@@ -74,7 +75,12 @@ impl Answer {
 }
 
 impl Desk {
-    pub fn bind(session: Session, graded: GradedClass, port: Option<u16>) -> Result<Self> {
+    pub fn bind(
+        session: Session,
+        graded: GradedClass,
+        port: Option<u16>,
+        lms_token: Option<lms::api::Token>,
+    ) -> Result<Self> {
         // The marker's journal stands for both the assignment and the marker.
         let identity = blake3::hash(session.own_file().as_os_str().as_encoded_bytes());
         let listener = listen(port, &identity)?;
@@ -85,7 +91,12 @@ impl Desk {
             server: Server::from_listener(listener, None).map_err(|error| anyhow!(error))?,
             token: Token::new()?,
             proof: Token::new()?,
-            api: Api::new(session, graded, identity.to_hex()[..16].to_owned())?,
+            api: Api::new(
+                session,
+                graded,
+                identity.to_hex()[..16].to_owned(),
+                lms_token,
+            )?,
             redirect: Mutex::default(),
         })
     }

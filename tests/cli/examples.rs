@@ -84,7 +84,10 @@ fn the_grid_maze_course() {
         .map(|line| line.split(',').nth(4).unwrap())
         .collect();
     assert_eq!(grades, ["100", "67", "40", "", "65", "80", "", ""]);
-    assert_eq!(after.len(), before.len() + grades.concat().len());
+    assert!(after.contains("A cell shows the wrong move (-15)"));
+    let feedback = regex_lite::Regex::new(r"<p>\[Feedback\].*</p>").unwrap();
+    let without_feedback = feedback.replace_all(&after, "");
+    assert_eq!(without_feedback.len(), before.len() + grades.concat().len());
     assert!(lab.path("reports/moodle-feedback.zip").exists());
     lab.write("grades.csv", &before)
         .run("grade download.zip --worksheet grades.csv")

@@ -1,7 +1,7 @@
 //! `mark`: the desk's server, and its page in Chromium and Firefox.
 
 mod changes;
-mod driver;
+pub mod driver;
 mod firefox;
 mod mouse;
 mod newcomer;
