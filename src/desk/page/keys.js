@@ -31,9 +31,6 @@ const READING_KEYS = {
   e: jumpToNextNote,
   ']': () => turnPage(1),
   '[': () => turnPage(-1),
-  '+': () => zoomBy(1),
-  '=': () => zoomBy(1),
-  '-': () => zoomBy(-1),
   r: nextReport,
   escape: focusSource,
   v: nextLayout,
@@ -44,6 +41,9 @@ const READING_KEYS = {
   arrowleft: () => goToNeighbour(-1),
   n: goToNextUnmarked,
 };
+
+/** Some keyboards have these on the number keys, where the rubric's items come first. */
+const ZOOM_KEYS = { '+': () => zoomBy(1), '=': () => zoomBy(1), '-': () => zoomBy(-1) };
 
 const MARKING_KEYS = {
   enter: finishAndGoOn,
@@ -194,9 +194,10 @@ function onKey(event) {
   if (target.matches('input, textarea, select')) return onKeyInField(key, event);
   if (['enter', ' '].includes(key) && target.matches('button, summary, a')) return;
 
-  if (READING_KEYS[key]) {
+  const read = READING_KEYS[key] ?? (itemIndex(event) == null && ZOOM_KEYS[key]);
+  if (read) {
     event.preventDefault();
-    READING_KEYS[key](event);
+    read(event);
     return;
   }
   const action = markingAction(key, event);
