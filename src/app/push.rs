@@ -5,6 +5,7 @@ use engine::assignment::deadline::AttemptRule;
 use engine::runner::{Listener, Stage};
 use grades::marks::MarkingScheme;
 use grades::report::feedback_pages;
+use jiff::Timestamp;
 use lms::api::{Choices, Connection, FinalGrades, Plan, PulledFolder, Pushed};
 use model::SubmissionReport;
 use model::text::shown;
@@ -19,10 +20,12 @@ pub fn plan_push<'a>(
     options: &Options,
     connection: &'a Connection,
     choices: &Choices,
+    show_hidden: bool,
     listener: &Listener<'_>,
 ) -> Result<(Plan<'a>, ClassOutcome)> {
-    let request = GradeOptions::remembered(options)?
+    let mut request = GradeOptions::remembered(options)?
         .context("no class has been graded here yet; start with `autograde pull`")?;
+    request.show_hidden = show_hidden;
     // From here on, no pull can change the work that the grades are for.
     let folder = PulledFolder::open(root_as_typed(options), connection)?;
     let outcome = grade(&request, listener)?;
@@ -39,6 +42,7 @@ pub fn plan_push<'a>(
         report,
         pages: pages.map(|page| outcome.folder.join(page)).collect(),
         counts_lateness: students().map(|it| counts_lateness(scheme, it)).collect(),
+        missed_deadlines: students().map(|it| missed_deadline(scheme, it)).collect(),
         max_grade: scheme.max_grade(),
         is_pulled,
     };
@@ -71,4 +75,18 @@ fn counts_lateness(scheme: &MarkingScheme, student: &SubmissionReport) -> bool {
         (Some(ours), Some(theirs)) => ours > deadline.time_zone.to_datetime(theirs.at),
         _ => true,
     }
+}
+
+/// The student's own deadline, if work that came after it has cost something or is left out.
+fn missed_deadline(scheme: &MarkingScheme, student: &SubmissionReport) -> Option<Timestamp> {
+    let (deadline, mark) = (scheme.deadline.as_ref()?, student.mark.as_ref()?);
+    if let Some(late) = mark.late.as_ref().filter(|_| deadline.penalises()) {
+        return deadline
+            .time_zone
+            .to_timestamp(late.dates.as_ref()?.due)
+            .ok();
+    }
+    let choice = student.origin.attempt.as_ref()?.choice.as_ref()?;
+    let is_left_out = deadline.attempt != AttemptRule::Last && choice.last_at > deadline.due.0;
+    (is_left_out && mark.decisions.is_empty()).then(|| deadline.instant())
 }

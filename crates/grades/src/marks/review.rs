@@ -26,7 +26,8 @@ struct Review<'a> {
     causes: Vec<Cause>,
     /// There is none where the grader is at fault, as that is never a score.
     proposal: Option<&'a Proposal>,
-    max_score: Points,
+    /// With all extra credit.
+    best_score: Points,
 }
 
 /// Ends the student's review if the records settle it, or else drops the causes that they accept.
@@ -96,7 +97,7 @@ impl<'a> Review<'a> {
         Self {
             causes,
             proposal,
-            max_score: student.max_score,
+            best_score: student.best_score(),
         }
     }
 
@@ -154,7 +155,7 @@ impl<'a> Review<'a> {
             remarks.push(remark.to_owned());
         }
 
-        let possible = Points::ZERO..=self.max_score;
+        let possible = Points::ZERO..=self.best_score;
         match score {
             Some(score) if possible.contains(&score) && self.is_covered_by(&accepted) => {
                 let words = self.settled_in_words(latest, score);
@@ -274,5 +275,9 @@ fn note_on_judging(judged: &SubmissionReport, decision: Option<&Decision>) -> Op
     }
     let proposed = judged.proposal.as_ref().map(|proposal| proposal.score);
     let score = judged.score.or(proposed)?;
-    Some(format!("As judged, the new work scores {score}"))
+    let mut note = format!("As judged, the new work scores {score}");
+    if let Some(grade) = decision.and_then(|decision| decision.grade) {
+        note += &format!(", but accepting it keeps your `grade` of {grade}");
+    }
+    Some(note)
 }

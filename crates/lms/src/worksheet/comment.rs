@@ -63,16 +63,21 @@ pub(crate) fn result_lines(student: &SubmissionReport) -> Vec<String> {
             None => format!("Days late: {} (-{})", late.days, late.penalty),
         });
     }
+    for decision in &mark.decisions {
+        lines.push(format!("Decided by the staff: {decision}"));
+    }
     lines.extend(mark.slip_days.map(|days| days.to_string()));
     lines
 }
 
-/// A case may be hidden, so it gives only its name and its verdict.
+/// A case may be hidden, so it gives only its name, its verdict and its hint.
 fn failure_lines(student: &SubmissionReport) -> Vec<String> {
     let mut lines = Vec::new();
     for case in &student.cases {
         if case.verdict.is_failure() {
-            lines.push(format!("{}: {}", case.name, case.verdict.meaning()));
+            let mut line = format!("{}: {}", case.name, case.verdict.meaning());
+            line.extend(case.hint.as_ref().map(|hint| format!(". Hint: {hint}")));
+            lines.push(line);
         }
     }
     for output in &student.handed_in_outputs {
