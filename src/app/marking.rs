@@ -91,7 +91,7 @@ impl StaffFiles {
             worksheet: self.worksheet,
             judged_with: self.judged_with,
         };
-        let (mut report, update) = class.report_to_publish(accepted)?;
+        let (mut report, update) = class.report_to_publish(accepted, sources)?;
         if self.show_hidden {
             release_hidden_cases(&mut report, assignment);
         }

@@ -42,7 +42,7 @@ function showLogin({ site, help, takes_password, fault }, overwrite) {
     field(`Your token${takes_password ? ' or password' : ''} for ${site}`, secret),
     takes_password && field('Your user name, if that is a password', userName),
     h('div.line', null,
-      h('small.quiet', null, help),
+      h('small.quiet.message', null, help),
       h('button.primary', null, 'Go on', h('kbd', null, '↵')))));
 }
 
