@@ -23,8 +23,23 @@ pub struct Detail {
     pub explanation: Option<String>,
     /// A checker's words for the staff. Students never see them.
     pub judge_message: Option<String>,
-    /// The innermost line of the student's own code at which the program died.
+    /// The innermost line of the student's own code at which the program died or was stopped.
     pub crash: Option<Place>,
+    /// The student's own lines on the program's stack, the innermost first, where that was read.
+    #[serde(default)]
+    pub trace: Vec<Place>,
+    /// What the program did at the first of them: `the program repeats lines 5 to 6 for ever`.
+    pub activity: Option<String>,
+    pub test_source: Option<TestSource>,
+}
+
+/// A failed unit test, from its start to the statement that failed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TestSource {
+    /// Of that statement, in the staff's file.
+    pub place: Place,
+    /// Each line starts with its number, and that of `place` with `>`.
+    pub code: Excerpt,
 }
 
 /// A line of a file, from 1.

@@ -196,6 +196,9 @@ impl Detail {
             explanation: self.explanation,
             judge_message: None,
             crash: self.crash,
+            trace: self.trace,
+            activity: self.activity,
+            test_source: self.test_source,
         }
     }
 }

@@ -26,6 +26,8 @@ const PIPE_BYTES: usize = 64 << 10;
 const WIDE_PIPE_BYTES: usize = 256 << 10;
 const STDERR_HEAD_BYTES: usize = 64 << 10;
 const STDERR_TAIL_BYTES: usize = 4 << 10;
+/// A program may go on printing for a moment, before its runtime does.
+const MAX_LAST_WORDS_BYTES: usize = 4 << 20;
 /// How programs word the errors that a sandbox gives.
 const REFUSALS: [&str; 4] = [
     "ermission denied",
@@ -37,6 +39,8 @@ const REFUSALS: [&str; 4] = [
 pub struct Run {
     pub facts: Facts,
     pub stderr: Stderr,
+    /// What it printed after it was stopped. See [`Job::stack_signals`].
+    pub last_words: Vec<u8>,
 }
 
 /// Both ends of standard error.
@@ -95,6 +99,8 @@ struct OutputPipe {
     buffer: Vec<u8>,
     overflowed: bool,
     is_terminal: bool,
+    /// Once set, it takes all that comes, which is then no output.
+    last_words: Option<Vec<u8>>,
 }
 
 impl OutputPipe {
@@ -112,12 +118,17 @@ impl OutputPipe {
             buffer: Vec::with_capacity(PIPE_BYTES),
             overflowed: false,
             is_terminal,
+            last_words: None,
         };
         Ok((output, theirs))
     }
 
+    fn is_blocked(&self) -> bool {
+        self.overflowed && self.last_words.is_none()
+    }
+
     fn poll_fd(&self) -> Option<PollFd<'_>> {
-        if self.overflowed {
+        if self.is_blocked() {
             return None;
         }
         Some(PollFd::new(self.pipe.as_ref()?, PollFlags::IN))
@@ -125,13 +136,19 @@ impl OutputPipe {
 
     /// Passes on all that is there now, up to the bound.
     fn drain(&mut self, into: &mut dyn Write) -> io::Result<()> {
-        while !self.overflowed
+        while !self.is_blocked()
             && let Some(pipe) = &self.pipe
         {
             self.buffer.clear();
             match rustix::io::read(pipe, rustix::buffer::spare_capacity(&mut self.buffer)) {
                 // A terminal tells its end by an error.
                 Ok(0) | Err(Errno::IO) => self.pipe = None,
+                Ok(_) if let Some(words) = &mut self.last_words => {
+                    if words.len() >= MAX_LAST_WORDS_BYTES {
+                        break;
+                    }
+                    words.extend(&self.buffer);
+                }
                 Ok(count) => {
                     let kept = self.room.min(count as u64);
                     self.overflowed = kept < count as u64;
@@ -165,6 +182,7 @@ pub(super) struct Running<L> {
     /// Once it has ended.
     pub facts: Option<Facts>,
     cancelled: bool,
+    has_last_words: bool,
 }
 
 impl<L: Deref<Target = Launcher>> Running<L> {
@@ -185,6 +203,7 @@ impl<L: Deref<Target = Launcher>> Running<L> {
             activity: Activity::Computing,
             facts: None,
             cancelled: false,
+            has_last_words: !job.stack_signals.is_empty(),
         })
     }
 
@@ -223,6 +242,7 @@ impl<L: Deref<Target = Launcher>> Running<L> {
         self.err.drain(&mut self.stderr)?;
         match reply {
             Some(Reply::Changed(activity)) => self.activity = activity,
+            Some(Reply::Stopping) => self.cancel(),
             Some(Reply::Done(mut facts)) => {
                 // A program that overflowed is left blocked, so no later reason is its own doing.
                 facts.stop = self.overflow().or(facts.stop);
@@ -255,6 +275,10 @@ impl<L: Deref<Target = Launcher>> Running<L> {
     pub fn cancel(&mut self) {
         if !self.has_ended() && !self.cancelled {
             self.cancelled = true;
+            if self.has_last_words {
+                self.out.last_words = Some(Vec::new());
+                self.err.last_words = Some(Vec::new());
+            }
             self.launcher.cancel();
         }
     }
@@ -270,7 +294,12 @@ impl<L: Deref<Target = Launcher>> Running<L> {
         if facts.inner_endings.is_none() && stderr.holds("Bad system call") {
             facts.denied.push(Denial::described(FOREIGN_CALL));
         }
-        Ok(Run { facts, stderr })
+        let last_words = [self.out.last_words, self.err.last_words];
+        Ok(Run {
+            facts,
+            stderr,
+            last_words: last_words.map(Option::unwrap_or_default).join(&b'\n'),
+        })
     }
 }
 

@@ -57,6 +57,11 @@ pub struct Job {
     pub early_cpu_limit: Option<Duration>,
     /// Limits for each part of the run, within those of the whole.
     pub segment_limit: Option<SegmentLimit>,
+    /// Whether to fill in [`Facts::stacks`].
+    pub unwinds_stacks: bool,
+    /// Sent in turn once the run has been stopped, to have a runtime print where it is. What follows
+    /// is [`crate::Run::last_words`], and changes no fact. Only a tracer sends them.
+    pub stack_signals: Vec<i32>,
     /// Whether it is a C compiler that starts no code of the student's. It is confined like any job,
     /// but nobody asks what it was denied, and it may have huge pages.
     pub is_plain_compiler: bool,
@@ -112,6 +117,8 @@ impl Job {
             bounds,
             early_cpu_limit: None,
             segment_limit: None,
+            unwinds_stacks: false,
+            stack_signals: Vec::new(),
             is_plain_compiler: false,
             may_read_system_settings: false,
             is_shell_line: false,
@@ -229,6 +236,13 @@ pub struct Facts {
     pub machine_limit: Option<String>,
     /// After [`Stop::Endless`], the addresses in its executable that it repeats.
     pub cycle: Vec<u64>,
+    /// Where threads were as they crashed, failed or were stopped, the most telling first. Each has
+    /// addresses in the program's executable, from the innermost call. Only a tracer sees them.
+    pub stacks: Vec<Vec<u64>>,
+    /// The CPU time that a warm parent took to start, which is a part of `usage`.
+    pub head_start: Duration,
+    /// Set if the run went on after its stop: how much of its log was written before.
+    pub log_bytes: Option<u64>,
     /// Under a [`SegmentLimit`], those that were long enough to measure, and the last that was seen.
     pub segments: Vec<Segment>,
 }
@@ -298,6 +312,9 @@ impl Facts {
             denied: Vec::new(),
             machine_limit: None,
             cycle: Vec::new(),
+            stacks: Vec::new(),
+            head_start: Duration::ZERO,
+            log_bytes: None,
             segments: Vec::new(),
         }
     }

@@ -60,6 +60,8 @@ pub enum Request<'a> {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Changed(Activity),
+    /// The job is stopped, and its `stack_signals` follow once the worker has cancelled it.
+    Stopping,
     Done(Facts),
     Failed(String),
     /// A line for the log.

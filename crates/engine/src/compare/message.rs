@@ -1,9 +1,11 @@
 //! Says in one line how an output is wrong.
 
-use std::io;
+use std::{io, iter};
 
 use model::FormatMistake;
 use model::text::printable;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use super::cursor::is_space;
 use super::difference::{Criteria, Spacing};
@@ -56,12 +58,41 @@ fn code_points(expected: &Place, actual: &Place) -> Option<String> {
         word.chars().chain(after).collect::<Vec<_>>()
     };
     let (wanted, got) = (word(expected), word(actual));
-    let at = wanted.iter().zip(&got).take_while(|(a, b)| a == b).count();
-    let pair = [wanted.get(at), got.get(at)];
+    let is_same = |(a, b): &(&Vec<char>, &Vec<char>)| a == b;
+    let (wanted, got) = (letters(&wanted), letters(&got));
+    let at = wanted.iter().zip(&got).take_while(is_same).count();
     let is_odd = |c: &char| !c.is_ascii() && *c != char::REPLACEMENT_CHARACTER;
-    let [wanted, got] =
-        pair.map(|c| c.map_or("nothing".into(), |c| format!("U+{:04X}", *c as u32)));
-    (pair.into_iter().flatten().any(is_odd)).then(|| format!(" ({got} in place of {wanted})"))
+    let has_odd = |at: usize| [wanted.get(at), got.get(at)].into_iter().flatten().flatten().any(is_odd);
+    if !has_odd(at) {
+        return None;
+    }
+    // As long as only accents differ, the later letters still stand side by side.
+    let has_same_base = |at: &usize| match (wanted.get(*at), got.get(*at)) {
+        (Some(one), Some(other)) => one.iter().copied().nfd().next() == other.iter().copied().nfd().next(),
+        _ => false,
+    };
+    let aligned = (at..).take_while(has_same_base);
+    let mut differences = Vec::new();
+    for at in iter::once(at).chain(aligned.filter(|&at| wanted[at] != got[at])) {
+        let words = format!("{} in place of {}", named(got.get(at)), named(wanted.get(at)));
+        if !differences.contains(&words) {
+            differences.push(words);
+        }
+    }
+    Some(format!(" ({})", differences.join(", and ")))
+}
+
+/// Each character, with the accents that follow it.
+fn letters(word: &[char]) -> Vec<Vec<char>> {
+    let letters = word.chunk_by(|_, next| is_combining_mark(*next));
+    letters.map(<[char]>::to_vec).collect()
+}
+
+fn named(letter: Option<&Vec<char>>) -> String {
+    let Some(letter) = letter else {
+        return "nothing".to_owned();
+    };
+    Vec::from_iter(letter.iter().map(|&c| format!("U+{:04X}", c as u32))).join(" ")
 }
 
 fn describe(place: &Place, as_word: bool) -> String {

@@ -32,6 +32,8 @@ pub struct Attempt<'a> {
     pub is_alone: bool,
     /// Whether to find out what a program that was stopped still had in its buffer.
     pub recovers_output: bool,
+    /// Whether to find the line at which a program failed.
+    pub finds_lines: bool,
     /// Whether a run may end once its verdict is certain, so that its time is not known.
     pub ends_early: bool,
     /// While the program only waits, its core is free for other work.
@@ -52,6 +54,11 @@ impl Attempt<'_> {
         // A fork is charged for its parent's start, which other work may have slowed down.
         if self.is_alone {
             job.warm_start = None;
+        }
+        if self.finds_lines && let Some(language) = self.program.definition() {
+            job.unwinds_stacks = language.compiler.line_table_flag.is_some();
+            let signals = language.runtime.stack_signals.iter();
+            job.stack_signals = signals.map(|signal| signal.as_raw()).collect();
         }
         Ok(job)
     }
@@ -88,6 +95,7 @@ impl<'a> Attempt<'a> {
             checking: Checking::Output,
             is_alone: true,
             recovers_output: false,
+            finds_lines: false,
             ends_early: false,
             need_core: &|_| {},
             on_output: &|_, _, _| Ok(()),

@@ -9,7 +9,7 @@ use crate::toolchain::REBUILD;
 
 /// The reason is the same on every case. Of a hidden case it quotes nothing, as a program could
 /// pass the input off as the loader's words.
-pub fn failure_to_start(Run { facts, stderr }: &Run, is_hidden: bool) -> Option<String> {
+pub fn failure_to_start(Run { facts, stderr, .. }: &Run, is_hidden: bool) -> Option<String> {
     let first_line = stderr.head.split(|&byte| byte == b'\n').next();
     let loader_said = |text: &str| find(first_line.unwrap_or_default(), text.as_bytes()).is_some();
     let (cause, fix) = match facts.ending {

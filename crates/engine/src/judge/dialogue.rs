@@ -14,7 +14,7 @@ use super::classify::{Requirements, waited};
 use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
 use super::shell::expose_ending;
-use super::{Judged, Staff};
+use super::{Judged, Staff, whereabouts};
 use crate::assignment::{Case, Checker, Validator};
 
 const SHOWN_LINES: usize = 12;
@@ -105,6 +105,7 @@ pub fn judge_dialogue(
         case.hidden,
     )?;
     describe_run(&mut judged, program, requirements);
+    whereabouts::of_run(&mut judged, program, attempt, staff.tools, worker.launcher()?);
     Ok(Some(judged))
 }
 

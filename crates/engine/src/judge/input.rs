@@ -16,7 +16,7 @@ use super::fallback::differ_only_in_letters;
 use super::output::{Output, lines_digest};
 use super::rerun::Rerun;
 use super::shared_input::Input;
-use super::{Judged, Staff, extra_outputs, printed_score, prompts, shell};
+use super::{Judged, Staff, extra_outputs, printed_score, prompts, shell, whereabouts};
 use crate::assignment::{Case, Checker, Task};
 
 /// What a program has done on an input.
@@ -94,6 +94,10 @@ pub fn judge_input(
         judged.lines_digest = Some(lines_digest(output)?);
     }
     describe_run(&mut judged, run, requirements);
+    whereabouts::of_run(&mut judged, run, attempt, staff.tools, worker.launcher()?);
+    if shell::line_of(&case.task).is_none() {
+        whereabouts::of_exit(&mut judged, run, attempt);
+    }
     let mut cell_errors = CellErrors::default();
     cell_errors.read(&run.stderr, case.hidden);
     cell_errors.add_to(&mut judged);

@@ -10,7 +10,7 @@ use sandbox::{Ending, Facts, Job, Launcher, Stop, sealed_input};
 
 use super::Staff;
 use super::attempt::Attempt;
-use super::classify::Requirements;
+use super::classify::{MAX_INFLATION, Requirements};
 use super::folder::prepare;
 use crate::assignment::Case;
 use crate::compare::as_shown;
@@ -38,10 +38,14 @@ impl Rerun<'_> {
         output: &mut dyn Write,
         launcher: &mut Launcher,
     ) -> Result<Facts> {
+        // This run starts afresh, and loads the libraries that a warm parent had.
+        let language = self.attempt.program.definition();
+        let start = language.map_or(Duration::ZERO, |language| language.runtime.start_time)
+            + first.head_start * MAX_INFLATION;
         self.run(input, output, launcher, |job| {
             job.is_on_terminal = true;
-            job.bounds.wall = RECOVERY_TIME;
-            job.bounds.cpu = match first.stop {
+            job.bounds.wall = start + RECOVERY_TIME;
+            job.bounds.cpu = start + match first.stop {
                 // All that it prints comes before the loop.
                 Some(Stop::Endless) => first.usage.cpu.min(RECOVERY_TIME),
                 Some(Stop::Cpu) => RECOVERY_TIME_AFTER_TIMEOUT,

@@ -11,35 +11,33 @@ use sandbox::{Bounds, Launcher, open_left_file, sealed_input};
 use super::addr2line::look_up;
 use super::folder::prepare;
 use crate::assignment::Case;
+use crate::languages::Sanitizer;
 use crate::toolchain::{Plan, Program, Tools};
 
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
-pub fn explain_crash(
-    plan: &Plan,
-    case: &Case,
-    tools: &Tools<'_>,
-    launcher: &mut Launcher,
-) -> Result<Option<String>> {
-    let Some((plan, sanitizer)) = plan
-        .sanitized()
-        .filter(|_| case.judging.interactor.is_none())
-    else {
-        return Ok(None);
-    };
-    let Some(program) = tools.builder.build(&plan, launcher)?.program else {
-        return Ok(None);
-    };
-    let (said, _) = run(
-        &program,
-        case,
-        sanitizer.env,
-        sanitizer.log,
-        tools,
-        launcher,
-    )?;
-    let said = with_lines(&said, &program, tools, launcher)?;
-    Ok((sanitizer.explain)(&said, &plan.file_names()))
+/// A program that is built to explain its own crashes.
+pub struct Sanitized<'a> {
+    plan: &'a Plan,
+    sanitizer: &'static Sanitizer,
+    program: Program,
+}
+
+impl<'a> Sanitized<'a> {
+    pub fn build(plan: &'a Plan, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<Option<Self>> {
+        let Some((sanitized, sanitizer)) = plan.sanitized() else {
+            return Ok(None);
+        };
+        let program = tools.builder.build(&sanitized, launcher)?.program;
+        Ok(program.map(|program| Self { plan, sanitizer, program }))
+    }
+
+    pub fn explain_crash(&self, case: &Case, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<Option<String>> {
+        let Self { plan, sanitizer, program } = self;
+        let (said, _) = run(program, case, sanitizer.env, sanitizer.log, tools, launcher)?;
+        let said = with_lines(&said, program, tools, launcher)?;
+        Ok((sanitizer.explain)(&said, &plan.file_names()))
+    }
 }
 
 /// Gives its line to each of the program's own frames. The sanitizer would take ten times as long

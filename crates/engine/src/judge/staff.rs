@@ -166,7 +166,7 @@ impl<'a> Staff<'a> {
             .extend(helper.args.iter().chain(more_args).map(Into::into));
         job.bounds.stdout = Bytes::mib(256);
         let mut printed = Vec::new();
-        let Run { facts, stderr } =
+        let Run { facts, stderr, .. } =
             launcher.run(&job, sealed_input(&mut input.open()?)?, &mut printed)?;
         launcher.empty_folder()?;
         if facts.stop.is_none() && facts.ending == Ending::Exited(helper.success) {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use model::Place;
 use source::syntax::{Grammar, parse, text_of, tokens, walk};
 use tree_sitter::{Node, Tree};
 
@@ -83,6 +84,15 @@ impl Code {
             });
         }
         nodes
+    }
+
+    /// The line that holds the byte at `offset`.
+    pub(crate) fn place_at(&self, offset: usize) -> Place {
+        let before = self.bytes.iter().take(offset);
+        Place {
+            file: self.name.clone(),
+            line: before.filter(|&&byte| byte == b'\n').count() as u32 + 1,
+        }
     }
 
     pub(crate) fn has_node(&self, kind: &str) -> bool {

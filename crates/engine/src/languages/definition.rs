@@ -2,9 +2,11 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use model::{Bytes, Diagnostic, Finding, Obstacle};
 use regex_lite::Regex;
+use rustix::process::Signal;
 use sandbox::{Job, WarmStart};
 use source::syntax::{Grammar, Outline};
 
@@ -73,6 +75,8 @@ pub struct CompilerFeatures {
     pub is_gcc: bool,
     pub warnings: WarningFlags,
     pub sanitizer: Option<Sanitizer>,
+    /// For a native program: adds the lines of its addresses, and changes no code.
+    pub line_table_flag: Option<&'static str>,
     /// Adjusts a build's job and its folder, so that it makes the same program on every machine.
     pub prepare: fn(&Commands, is_clang: bool, &mut Job) -> io::Result<()>,
     /// Finds a quicker way to do what the default build command would do in `folder`.
@@ -98,6 +102,10 @@ pub struct Runtime {
     /// classes may take, beyond what the self-test shows.
     pub headroom: Bytes,
     pub crash_messages: CrashMessages,
+    /// Sent in turn to a program that was stopped, these make it print its stack and end.
+    pub stack_signals: &'static [Signal],
+    /// What a fresh start may take, if it keeps output in a buffer. A run to recover that gets it.
+    pub start_time: Duration,
     /// For an interpreter that can be forked once it has started.
     pub warm_start: Option<fn(preloads: &[String]) -> WarmStart>,
 }
@@ -254,6 +262,7 @@ impl CompilerFeatures {
             usual: "",
         },
         sanitizer: None,
+        line_table_flag: None,
         prepare: |_, _, _| Ok(()),
         fast_path: |_, _, _, _| FastPath::default(),
         warm: None,
@@ -266,6 +275,8 @@ impl Runtime {
         is_managed: false,
         headroom: Bytes(0),
         crash_messages: CrashMessages::NONE,
+        stack_signals: &[],
+        start_time: Duration::ZERO,
         warm_start: None,
     };
 }

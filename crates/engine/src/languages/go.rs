@@ -3,6 +3,7 @@
 use model::names::{base_name, folder_of};
 use model::text::pattern;
 use model::{Cause, Obstacle};
+use rustix::process::Signal;
 use source::syntax::Outline;
 
 use super::arrangement::{Arrangement, Recipe};
@@ -48,6 +49,7 @@ pub const GO: Definition = Definition {
     },
     runtime: Runtime {
         is_managed: true,
+        stack_signals: &[Signal::QUIT],
         crash_messages: CrashMessages {
             out_of_memory: &["runtime: out of memory", "runtime: cannot allocate memory"],
             out_of_stack: &["goroutine stack exceeds"],

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use model::Obstacle;
 use model::names::{base_name, folder_of, joined, stem};
 use model::text::pattern;
+use rustix::process::Signal;
 use source::syntax::Outline;
 use source::syntax::tokens::is_name;
 
@@ -25,7 +26,7 @@ pub const JAVASCRIPT: Definition = Definition {
     commands: DefaultCommands {
         build: "node --check {main}",
         run: "node --max-old-space-size={memory_mb} --max-semi-space-size={semi_mb} --stack-size={stack_kb} {flags} {main}",
-        env: "OPENSSL_CONF=/dev/null",
+        env: "OPENSSL_CONF=/dev/null NODE_OPTIONS=--trace-sigint",
         ..DefaultCommands::DEFAULT
     },
     probe: Probe {
@@ -42,6 +43,7 @@ pub const JAVASCRIPT: Definition = Definition {
     },
     runtime: Runtime {
         is_managed: true,
+        stack_signals: &[Signal::INT],
         crash_messages: CrashMessages {
             out_of_memory: &[
                 "JavaScript heap out of memory",

@@ -34,6 +34,7 @@
 //! | `probe.home_marker` | The program on the `PATH` may be a shim, or needs its home folder | `javascript.rs` |
 //! | `sources.family`, `outline`, `arrange` | A program starts at a `main`, or several files are compiled together. By default, the main file is the one that no other imports | `go.rs` |
 //! | `runtime.crash_messages` | A lack of memory or stack shows only in what the runtime prints | `rust.rs` |
+//! | `runtime.stack_signals`, `compiler.line_table_flag` | Students are to learn where a stopped program was | `go.rs`, `rust.rs` |
 //! | `failures.diagnostic` | Compile errors do not look like `file:line: message` | `csharp.rs` |
 //! | `failures.diagnose`, `release_needed` | A failure may be this machine's fault, such as a missing library | `go.rs` |
 //! | `failures.fallbacks` | Code that works on a student's computer may need a fix here | [`fallback`] |
@@ -53,6 +54,7 @@ pub(crate) mod diagnostics;
 mod encoding;
 mod encoding_fallbacks;
 mod evidence;
+pub(crate) mod exits;
 mod fallback;
 mod fix;
 pub mod frameworks;
@@ -60,11 +62,13 @@ mod go;
 mod java;
 mod javascript;
 mod language;
+pub(crate) mod own_lines;
 mod prebuilt;
 mod project;
 mod python;
 mod rust;
 mod script;
+pub(crate) mod stacks;
 pub(crate) mod traces;
 
 pub(crate) use arrangement::{Alias, Arrangement, Recipe};

@@ -10,7 +10,7 @@ use super::arrangement::{Arrangement, Recipe};
 use super::code::Code;
 use super::commands::{Commands, split_words};
 use super::definition::{
-    CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
+    CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
 };
 use super::evidence::{Diagnosis, Evidence};
 use super::project::{Project, SourceFile};
@@ -36,6 +36,10 @@ pub const RUST: Definition = Definition {
         outline: |_, text| Outline::of_functions(text, "fn"),
         arrange,
         ..SourceRules::DEFAULT
+    },
+    compiler: CompilerFeatures {
+        line_table_flag: Some("-Cdebuginfo=1"),
+        ..CompilerFeatures::DEFAULT
     },
     runtime: Runtime {
         crash_messages: CrashMessages {

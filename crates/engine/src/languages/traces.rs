@@ -14,7 +14,7 @@ const TRACE_STARTS: [&str; 4] = [
     "panic: ",
 ];
 /// The JVM names no folder, and a student may well have a `Stack.java` too.
-const JAVA_LIBRARIES: [&str; 4] = ["java.", "jdk.", "sun.", "org.junit."];
+pub(super) const JAVA_LIBRARIES: [&str; 4] = ["java.", "jdk.", "sun.", "org.junit."];
 
 /// The places in a trace, the innermost first. Absolute paths are a library's, and are left out.
 pub fn frames(trace: &str) -> Vec<Place> {
@@ -53,7 +53,7 @@ fn may_name_a_line(trace: &str) -> bool {
         || trace.split(':').skip(1).any(starts_with_digit)
 }
 
-fn shapes_with_innermost_first() -> [&'static Regex; 8] {
+fn shapes_with_innermost_first() -> [&'static Regex; 9] {
     [
         // A test of a notebook. The cell is a part of the file's name.
         pattern!(r"(?m)(?:^|\()at (?<file>.+, cell \d+), line (?<line>\d+)\)?$"),
@@ -63,6 +63,8 @@ fn shapes_with_innermost_first() -> [&'static Regex; 8] {
         ),
         // .NET and Mono.
         pattern!(r"(?m)^\s+at .* in (?<file>[^:\n]+):(?:line )?(?<line>\d+) ?$"),
+        // Python's `faulthandler`.
+        pattern!(r#"(?m)^ *File "(?<file>[^"\n]+)", line (?<line>\d+) in "#),
         // Go.
         pattern!(r"(?m)^\t(?<file>[^:\n]+\.go):(?<line>\d+)\b"),
         // Rust.

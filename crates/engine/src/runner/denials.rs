@@ -83,6 +83,7 @@ impl DenialCheck<'_> {
     fn judge_with_settings(&self, worker: &mut Worker<'_>) -> Result<UnitOutcome> {
         let attempt = Attempt {
             recovers_output: false,
+            finds_lines: false,
             on_output: &|_, _, _| Ok(()),
             ..*self.attempt
         };

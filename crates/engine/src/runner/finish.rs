@@ -162,15 +162,18 @@ fn hold_back_all_scores(students: &mut [SubmissionReport], obstacles: &mut [Opti
     }
 }
 
-/// The index of the first case with a crash or a proved loop. A visible case comes first, as the
-/// student sees nothing of a hidden one.
-pub fn first_crash(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult]) -> Option<usize> {
-    let can_be_explained = |result: &CaseResult| {
-        result.verdict == Verdict::RuntimeError || result.message.as_deref() == Some(model::ENDLESS)
-    };
-    (0..results.len())
-        .filter(|&case| can_be_explained(&results[case]))
-        .min_by_key(|&case| is_hidden(case))
+/// The cases whose crash a sanitizer is to explain: the first, and each visible one whose stack is
+/// not known. A visible case comes first, as the student sees nothing of a hidden one.
+pub fn crashes_to_explain(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult]) -> Vec<usize> {
+    let mut crashes = Vec::from_iter(0..results.len());
+    crashes.retain(|&case| results[case].verdict == Verdict::RuntimeError);
+    let first = crashes.iter().copied().min_by_key(|&case| is_hidden(case));
+    crashes.retain(|&case| {
+        let detail = results[case].detail.as_ref();
+        let lacks_stack = detail.is_none_or(|detail| detail.trace.is_empty());
+        Some(case) == first || (lacks_stack && !is_hidden(case))
+    });
+    crashes
 }
 
 /// Each shard reports the leaks of its own first case that has any, but they cost points only once.
@@ -186,9 +189,9 @@ fn keep_first_leaks(cases: &[CaseInfo], findings: &mut Vec<(usize, Finding)>) {
 
 /// Each shard explains its own first crash, but the report is to be the same as without shards.
 fn keep_first_explanation(cases: &[CaseInfo], results: &mut [CaseResult]) {
-    let first = first_crash(|case| cases[case].hidden, results);
+    let explained = crashes_to_explain(|case| cases[case].hidden, results);
     for (case, result) in results.iter_mut().enumerate() {
-        if Some(case) != first
+        if !explained.contains(&case)
             && let Some(detail) = &mut result.detail
             && detail.explanation.is_some()
         {
@@ -197,9 +200,13 @@ fn keep_first_explanation(cases: &[CaseInfo], results: &mut [CaseResult]) {
     }
 }
 
-/// The place of the crash goes too, unless the program has printed it itself.
+/// The place of the crash goes too, unless its stack shows one or the program has printed it itself.
 fn remove_explanation(detail: &mut Detail) {
     let explanation = detail.explanation.take().unwrap_or_default();
+    if let Some(innermost) = detail.trace.first() {
+        detail.crash = Some(innermost.clone());
+        return;
+    }
     let Some(place) = detail.crash.as_ref().map(ToString::to_string) else {
         return;
     };

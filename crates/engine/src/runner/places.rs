@@ -57,7 +57,9 @@ pub fn locate(
                 continue;
             }
             if let Some(place) = all_frames(result, judged).into_iter().find_map(in_own_code) {
-                Arc::make_mut(result.detail.get_or_insert_default()).crash = Some(place);
+                let detail = Arc::make_mut(result.detail.get_or_insert_default());
+                detail.crash = Some(place);
+                detail.trace = detail.trace.drain(..).filter_map(in_own_code).collect();
             }
         }
     }
@@ -112,10 +114,11 @@ fn all_frames(result: &CaseResult, judged: &Judged) -> Vec<Place> {
     let detail = result.detail.as_deref();
     let explanation = detail.and_then(|detail| detail.explanation.as_ref());
     let failure = detail.and_then(|detail| Some(&detail.failure.as_ref()?.text));
-    [explanation, judged.message.as_ref(), failure]
-        .into_iter()
-        .flatten()
-        .flat_map(|text| frames(text))
-        .chain(judged.frames.iter().cloned())
-        .collect()
+    let mut all = explanation.map_or(Vec::new(), |text| frames(text));
+    all.extend(detail.into_iter().flat_map(|detail| detail.trace.clone()));
+    for text in [judged.message.as_ref(), failure].into_iter().flatten() {
+        all.extend(frames(text));
+    }
+    all.extend(judged.frames.iter().cloned());
+    all
 }

@@ -174,6 +174,7 @@ impl Session<'_> {
             checking: self.batch.checking,
             is_alone,
             recovers_output: may_rerun,
+            finds_lines: self.batch.gives_feedback,
             ends_early: may_rerun,
             need_core,
             on_output: self.batch.on_output,

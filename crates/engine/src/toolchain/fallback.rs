@@ -70,4 +70,24 @@ impl Tools<'_> {
             Ok(self.builder.build(&plan, launcher)?.program.map(Arc::new))
         })
     }
+
+    /// The same native program, built so that its addresses have lines. Only a program that fails
+    /// is built so, and only once.
+    pub(crate) fn with_line_table(
+        &self,
+        program: &Program,
+        launcher: &mut Launcher,
+    ) -> Result<Option<Arc<Program>>> {
+        let flag = program.definition().and_then(|language| language.compiler.line_table_flag);
+        let (Some(origin), Some(flag)) = (&program.origin, flag) else {
+            return Ok(None);
+        };
+        origin.with_line_table.get((), || {
+            let fixed = origin.plan.with_fixes(origin.outcome.record.fixes.clone());
+            let Some(plan) = fixed.with_flags(flag) else {
+                return Ok(None);
+            };
+            Ok(self.builder.build(&plan, launcher)?.program.map(Arc::new))
+        })
+    }
 }

@@ -1,9 +1,11 @@
 //! What a build means for its submission.
 
+use model::text::printable;
 use model::{BuildReport, Diagnostic, Doubt, SourceEdit};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Compilation, Plan};
+use crate::languages::own_lines::errors_in_own_code;
 use crate::languages::{Code, Evidence, Fix, FixKind, RunSummary};
 
 /// What a report calls the language of a program that came without source.
@@ -58,6 +60,23 @@ impl BuildOutcome {
 
     pub(crate) fn has_failed(&self) -> bool {
         self.report.errors.is_some() && !self.is_partial
+    }
+
+    /// Where no error has a line of the student's, as the linker's have none, finds those lines.
+    /// This is for the report alone, as `diagnostics` also decide what is built next.
+    pub(crate) fn point_at_own_code(&mut self, plan: &Plan) {
+        let BuildReport { errors: Some(errors), diagnostics, .. } = &mut self.report else {
+            return;
+        };
+        if diagnostics.iter().any(|error| !plan.is_supplied(&error.file)) {
+            return;
+        }
+        let found = errors_in_own_code(&self.record.output, &self.record.code(plan));
+        for Diagnostic { file, line, message } in found.iter().rev() {
+            let place = printable(format!("{file}:{line}"));
+            errors.text.insert_str(0, &format!("{place}: {message}\n"));
+        }
+        diagnostics.extend(found);
     }
 
     /// The compiler's first errors.

@@ -18,7 +18,7 @@ use super::outcome::BuildOutcome;
 use super::plan::{Compilation, DataFile, Plan, PlanKind};
 use super::planner::Unbuilt;
 use crate::languages::{
-    Code, CrashMessages, Fix, Placeholders, RunSummary, StartWith, memory_placeholders,
+    Code, CrashMessages, Definition, Fix, Placeholders, RunSummary, StartWith, memory_placeholders,
 };
 
 /// If it is set, each run starts a fresh interpreter.
@@ -64,6 +64,8 @@ pub(super) struct Origin {
     pub next_fallbacks: Memo<RunSummary, NextFallback>,
     /// The same program with one more fix, or None if that does not build.
     pub fixed_programs: Memo<Fix, Option<Arc<Program>>>,
+    /// The same program with the lines of its addresses, or None if that does not build.
+    pub with_line_table: Memo<(), Option<Arc<Program>>>,
 }
 
 /// What follows a failed run.
@@ -82,6 +84,7 @@ impl Origin {
             code: OnceLock::new(),
             next_fallbacks: Memo::default(),
             fixed_programs: Memo::default(),
+            with_line_table: Memo::default(),
         }
     }
 
@@ -199,6 +202,20 @@ impl Program {
     /// The outcome of the build that made it.
     pub(crate) fn outcome(&self) -> Option<&BuildOutcome> {
         Some(&self.origin.as_ref()?.outcome)
+    }
+
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        Some(&self.origin.as_ref()?.plan)
+    }
+
+    /// The student's code as it was compiled.
+    pub(crate) fn code(&self) -> &[Code] {
+        self.origin.as_ref().map_or(&[], |origin| origin.code())
+    }
+
+    /// None for a binary or a script.
+    pub(crate) fn definition(&self) -> Option<&'static Definition> {
+        Some(self.toolchain()?.language.definition)
     }
 
     /// None for a binary, a script or an added language, whose runtime is not known.

@@ -6,6 +6,7 @@ use model::Visibility;
 
 use super::results::{Outcome, Results, TestResult};
 use crate::assignment::TestTraits;
+use crate::languages::frameworks::STACK_MARK;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -116,11 +117,14 @@ impl Log {
     pub fn results(&self, count: usize) -> Results {
         let mut results = Results::default();
         for event in &self.events[..count] {
+            let parts = event.message.rsplit_once(STACK_MARK);
+            let (message, stack) = parts.unwrap_or((&event.message, ""));
             let result = |outcome| TestResult {
                 name: event.name.clone(),
                 outcome,
                 time: event.time,
-                message: event.message.clone(),
+                message: message.to_owned(),
+                stack: stack.to_owned(),
                 for_staff: String::new(),
                 traits: event.remarks.traits,
                 score: event.remarks.score,

@@ -15,7 +15,7 @@ use super::events::Kind;
 use super::interruption::{Completion, Interruption};
 use super::results::Outcome;
 use super::run::{MAX_SKIPPED_CELLS, SuiteRun, TestRunner};
-use super::{DueTest, verdict};
+use super::{DueTest, failed_test, verdict};
 use crate::assignment::Suite;
 use crate::judge::Judged;
 use crate::judge::cell_errors::CellErrors;
@@ -79,20 +79,20 @@ pub fn judge(
                 continue;
             }
             if let Some(result) = results.of(test.name, suite.count_of(test.name)) {
-                let judged = verdict::of_result(result, test.case, &ran.run, &ran.requirements)?;
+                let mut judged = verdict::of_result(result, test.case, &ran.run, &ran.requirements)?;
+                failed_test::explain_result(&mut judged, test, result, &ran, &runner, launcher);
                 let is_first = (results.tests.first()).is_none_or(|first| first.name == test.name);
                 if result.outcome >= Outcome::Failed && result.name == test.name && !is_first {
                     followers.push(place);
                 }
                 verdicts[place] = Some(judged);
             } else if ended.contains(test.name) {
-                verdicts[place] = Some(unreported(
-                    test,
-                    suite,
-                    interruption.as_ref(),
-                    &ran,
-                    &runner,
-                )?);
+                let mut judged = unreported(test, suite, interruption.as_ref(), &ran, &runner)?;
+                // A run that went on to other tests has only their stack.
+                if interruption.is_some() && events == ran.log.events.len() {
+                    failed_test::explain_interruption(&mut judged, test, &ran, &runner, launcher);
+                }
+                verdicts[place] = Some(judged);
             }
         }
         names.retain(|name| !ended.contains(name));

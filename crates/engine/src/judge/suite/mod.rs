@@ -3,11 +3,13 @@
 mod build_log;
 mod command;
 mod events;
+mod failed_test;
 mod formats;
 mod framework;
 mod interruption;
 mod libraries;
 mod list;
+mod printed;
 mod result_files;
 mod results;
 mod run;

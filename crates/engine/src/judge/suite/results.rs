@@ -22,6 +22,8 @@ pub struct TestResult {
     pub outcome: Outcome,
     pub time: Duration,
     pub message: String,
+    /// That of its error, as the runtime prints one.
+    pub stack: String,
     /// What students must not read.
     pub for_staff: String,
     pub traits: TestTraits,

@@ -10,6 +10,7 @@ use model::{Bytes, Limits};
 use sandbox::{Job, Launcher, Run, SegmentLimit, no_input};
 
 use super::events::Log;
+use super::printed::Printed;
 use crate::assignment::Case;
 use crate::judge::Attempt;
 use crate::judge::classify::{MAX_INFLATION, Requirements};
@@ -43,6 +44,7 @@ pub struct SuiteRun {
     /// Those of the whole run.
     pub requirements: Requirements,
     pub log: Log,
+    pub printed: Printed,
 }
 
 /// The file to which a runner writes its events.
@@ -70,6 +72,11 @@ impl TestRunner<'_> {
 
     /// Runs the tests called `names`, or all.
     pub fn run(&self, names: Option<&[&str]>, launcher: &mut Launcher) -> Result<SuiteRun> {
+        self.run_with(None, names, launcher)
+    }
+
+    /// The same, with one more variable in the environment.
+    pub fn run_with(&self, variable: Option<(&str, &str)>, names: Option<&[&str]>, launcher: &mut Launcher) -> Result<SuiteRun> {
         // Among other work, a test may run on past its limit, to show whether it is only just over.
         let test_time = self.case.limits.time + self.framework.warm_up_time;
         let segment_time = match self.attempt.is_alone {
@@ -108,14 +115,17 @@ impl TestRunner<'_> {
         if self.catches_exits {
             job.env.push((CATCH_EXIT_VARIABLE.to_owned(), "1".into()));
         }
+        job.env.extend(variable.map(|(name, value)| (name.to_owned(), value.into())));
+        let mut printed = Printed::new(&log_file.tag);
         let need_core = self.attempt.need_core;
-        let run = launcher.run_reporting_idle(&job, no_input()?, &mut io::sink(), need_core)?;
-        let log = log_file.read()?;
+        let run = launcher.run_reporting_idle(&job, no_input()?, &mut printed, need_core)?;
+        let log = log_file.read(run.facts.log_bytes)?;
         launcher.empty_folder()?;
         Ok(SuiteRun {
             run,
             requirements,
             log,
+            printed,
         })
     }
 
@@ -149,9 +159,11 @@ impl LogFile {
         Ok(Self { name, tag, file })
     }
 
-    fn read(self) -> io::Result<Log> {
+    /// `length` leaves out what was written after the run was stopped.
+    fn read(self, length: Option<u64>) -> io::Result<Log> {
         let mut bytes = Vec::new();
-        self.file.take(MAX_RESULTS.0).read_to_end(&mut bytes)?;
+        let length = length.unwrap_or(u64::MAX).min(MAX_RESULTS.0);
+        self.file.take(length).read_to_end(&mut bytes)?;
         Ok(Log::read(&bytes, &self.tag))
     }
 }

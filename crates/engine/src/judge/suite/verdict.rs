@@ -29,7 +29,9 @@ pub fn of_result(
         true => (format!("{headline} ({more})"), ""),
         false => (headline.to_owned(), more),
     };
-    let headline = excerpt(headline.as_bytes(), 1, 400).text;
+    let headline = excerpt(headline.as_bytes(), 1, 400);
+    let more = if headline.cut { &said } else { more };
+    let headline = headline.text;
     // An exception is read as if it had ended a program.
     let mut as_program = Run {
         facts: Facts {
@@ -39,6 +41,7 @@ pub fn of_result(
             ..run.facts.clone()
         },
         stderr: Stderr::default(),
+        last_words: Vec::new(),
     };
     write!(as_program.stderr, "\n{said}")?;
     let weight = result.traits.weight.unwrap_or_default();
@@ -64,13 +67,7 @@ pub fn of_result(
         },
     };
     if !judged.verdict.passed() && !more.is_empty() {
-        // All that a course's own grader writes is meant as feedback.
-        let (lines, bytes) = if case.is_scored_by_grader() {
-            (80, 6000)
-        } else {
-            (20, 1200)
-        };
-        judged.detail_mut().failure = Some(excerpt(more.as_bytes(), lines, bytes));
+        judged.detail_mut().failure = Some(excerpt(more.as_bytes(), 120, 7000));
     }
     judged.partial = result.score.map(|score| Partial::Score {
         score,

@@ -51,6 +51,7 @@ pub const C: Definition = Definition {
             usual: "-Wall",
         },
         sanitizer: Some(sanitizer::SANITIZER),
+        line_table_flag: Some("-g1"),
         prepare: |language, is_clang, job| {
             fast_path::reduce_overhead(language, job);
             like_gcc::conform(language, is_clang, job)

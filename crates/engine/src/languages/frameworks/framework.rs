@@ -24,6 +24,8 @@ pub struct Framework {
     pub warm_up_time: Duration,
     /// What it may take for itself, on top of the memory limit.
     pub own_memory: Bytes,
+    /// A variable and its value, with which an exception ends the run, so that its stack shows.
+    pub uncaught_setting: Option<(&'static str, &'static str)>,
     /// Makes the language's commands build and run tests. Fails if it is not installed.
     pub configure: fn(&mut Commands, &SuiteSetup<'_>) -> Result<()>,
     /// By its name: whether a student's file is a copy of the framework, or would steer it.
@@ -66,6 +68,7 @@ impl Framework {
         start_time: Duration::ZERO,
         warm_up_time: Duration::ZERO,
         own_memory: Bytes::mib(8),
+        uncaught_setting: None,
         configure: |_, _| Ok(()),
         is_reserved: |_| false,
         is_test: |_| false,

@@ -12,6 +12,7 @@ const HEADER: &str = "gtest/gtest.h";
 pub const GOOGLETEST: Framework = Framework {
     name: "googletest",
     language: "cpp",
+    uncaught_setting: Some(("GTEST_CATCH_EXCEPTIONS", "0")),
     configure,
     is_reserved: cpp::is_reserved,
     is_test: cpp::is_test,

@@ -41,6 +41,7 @@ const JARS: [(&str, &str); 4] = [
 ];
 
 pub const JUNIT: Framework = Framework {
+    uncaught_setting: None,
     name: "junit",
     language: "java",
     start_time: Duration::from_secs(2),

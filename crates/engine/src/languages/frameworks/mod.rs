@@ -18,6 +18,11 @@
 //! | `tampered` | The code has replaced the part of the framework that `MESSAGE` names |
 //! | `done` | No test is left |
 //!
+//! A failure's `MESSAGE` may end with [`STACK_MARK`] and the error's stack, as the runtime prints one.
+//!
+//! With each line, a runner writes `\0 TAG NAME \0` to the standard output that it started with, to
+//! tell whose the text after that is. `NAME` is left out unless a test starts.
+//!
 //! A runner that ends without `done` is started again without the subject of its last line.
 
 mod cargo;
@@ -44,6 +49,7 @@ pub const LOG_VARIABLE: &str = "AUTOGRADE_LOG_FILE";
 pub const TAG_VARIABLE: &str = "AUTOGRADE_TAG";
 /// Where it is set, a runner that can turns an exit into an exception, to spare a new start.
 pub const CATCH_EXIT_VARIABLE: &str = "AUTOGRADE_CATCH_EXIT";
+pub const STACK_MARK: &str = "\n\x1estack\n";
 
 pub static FRAMEWORKS: &[Framework] = &[
     python::PYTEST,

@@ -6,6 +6,7 @@ mod fallbacks;
 use model::names::{base_name, has_ending, stem};
 use model::text::pattern;
 use model::{Bytes, Obstacle};
+use rustix::process::Signal;
 use source::syntax::{Grammar, Outline, tokens};
 
 use super::arrangement::{Arrangement, Recipe, Rename};
@@ -57,7 +58,7 @@ pub const JAVA: Definition = Definition {
     },
     runtime: Runtime {
         is_managed: true,
-        warm_start: None,
+        stack_signals: &[Signal::QUIT, Signal::TERM],
         headroom: Bytes::mib(48),
         crash_messages: CrashMessages {
             out_of_memory: &["java.lang.OutOfMemoryError"],
@@ -69,6 +70,7 @@ pub const JAVA: Definition = Definition {
             ],
             ..CrashMessages::NONE
         },
+        ..Runtime::DEFAULT
     },
     failures: FailureRules {
         fallbacks: fallbacks::FALLBACKS,

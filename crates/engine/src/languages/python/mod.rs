@@ -5,11 +5,13 @@ mod python2;
 pub(super) mod warm;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use model::Obstacle;
 use model::names::{base_name, folder_of, stem};
 use model::notebook::is_notebook;
 use model::text::pattern;
+use rustix::process::Signal;
 use source::syntax::{EntryPoint, Grammar, Outline};
 
 use super::arrangement::Arrangement;
@@ -33,7 +35,7 @@ pub const PYTHON: Definition = Definition {
     commands: DefaultCommands {
         build: "python3 -I -m py_compile {main}",
         run: "python3 {flags} {main}",
-        env: "PYTHONHASHSEED=0 PYTHONUTF8=1 OPENSSL_CONF=/dev/null PYTHONIOENCODING={encoding}:surrogateescape",
+        env: "PYTHONHASHSEED=0 PYTHONUTF8=1 PYTHONFAULTHANDLER=1 OPENSSL_CONF=/dev/null PYTHONIOENCODING={encoding}:surrogateescape",
         ..DefaultCommands::DEFAULT
     },
     probe: Probe {
@@ -72,6 +74,9 @@ pub const PYTHON: Definition = Definition {
     },
     runtime: Runtime {
         is_managed: true,
+        // `faulthandler` answers this one, which no `except` can catch.
+        stack_signals: &[Signal::ABORT],
+        start_time: Duration::from_millis(150),
         warm_start: Some(warm::warm_start),
         crash_messages: CrashMessages {
             out_of_memory: &["\nMemoryError", "ArrayMemoryError"],

@@ -125,6 +125,12 @@ impl Plan {
         self.files.iter().map(|file| file.name.as_str()).collect()
     }
 
+    /// A file of the staff's that is no secret.
+    pub(crate) fn visible_staff_file(&self, name: &str) -> Option<&SourceFile> {
+        let mut files = self.files.iter();
+        files.find(|file| file.name == name && file.is_staffs() && !file.hidden)
+    }
+
     /// The code that the student wrote.
     pub(crate) fn own_code(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.iter().filter(|file| {
@@ -200,6 +206,9 @@ impl Plan {
         compilation.makefile = None;
         for recipe in &mut compilation.arrangement.recipes {
             recipe.arguments.extend(split_words(flags));
+            if !recipe.library_command.is_empty() {
+                recipe.library_command.extend(split_words(flags));
+            }
         }
         Some(plan)
     }

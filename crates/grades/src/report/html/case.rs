@@ -77,6 +77,15 @@ fn crash(introduction: &str, crash: Crash, source: &SourceSection) -> Markup {
             (Text(introduction)) (source.link(crash.place)) " " (Text(crash.reason()))
         }
         (source.snippet(crash.place))
+        @if !crash.callers().is_empty() {
+            p.legend {
+                "Called from "
+                @for (index, place) in crash.callers().iter().enumerate() {
+                    @if index > 0 { ", from " }
+                    (source.link(place))
+                }
+            }
+        }
     }
 }
 
@@ -85,6 +94,10 @@ fn evidence(case: &CaseView) -> Markup {
     let detail = case.detail().unwrap_or(&no_detail);
     html! {
         @if let Some(failure) = &detail.failure { (quoted(failure)) }
+        @if let Some(test) = &detail.test_source {
+            h3 { "The test, at " code { (Text(&test.place.to_string())) } }
+            (quoted(&test.code))
+        }
         @if let Some(picture) = &detail.picture { (maze::figures(picture)) }
         @if let Some(rows) = &detail.diff { (diff(rows)) }
         @if !detail.dialogue.is_empty() { (dialogue(&detail.dialogue)) }

@@ -3,7 +3,7 @@
 use std::io;
 
 use anstyle::Style;
-use model::{DialogueLine, Diff, DiffLine, DiffRow, Excerpt};
+use model::{DialogueLine, Diff, DiffLine, DiffRow, Excerpt, Place};
 
 use super::printer::{BAD, BOLD, DIM, GOOD, Length, PLAIN, Printer};
 use crate::report::view::{CaseView, diff_pieces};
@@ -31,15 +31,19 @@ pub(super) fn explain(case: &CaseView, printer: &mut Printer) -> io::Result<()> 
     let Some(detail) = case.detail() else {
         return Ok(());
     };
+    let in_words = |place: &Place| case.work.place_in_words(&place.file, place.line);
     if let Some(explanation) = case.explanation() {
         printer.indent().paragraph(explanation)?;
     } else if let Some(crash) = case.crash()
-        && let place = case
-            .work
-            .place_in_words(&crash.place.file, crash.place.line)
-        && !case.summary().contains(&place)
+        && let place = in_words(crash.place)
+        && (detail.activity.is_some() || !case.summary().contains(&place))
     {
         let text = format!("{place}: {}", crash.reason());
+        printer.indent().paragraph(&text)?;
+    }
+    if let Some(crash) = case.crash().filter(|crash| !crash.callers().is_empty()) {
+        let callers = Vec::from_iter(crash.callers().iter().map(in_words));
+        let text = format!("called from {}", callers.join(", from "));
         printer.indent().paragraph(&text)?;
     }
     if let Some(message) = &detail.judge_message {
@@ -49,7 +53,15 @@ pub(super) fn explain(case: &CaseView, printer: &mut Printer) -> io::Result<()> 
     if let Some(rows) = &detail.diff {
         diff(rows, printer)?;
     }
-    excerpt("the test says", detail.failure.as_ref(), printer)?;
+    if let Some(failure) = &detail.failure {
+        printer.indent().line(DIM, "the test says")?;
+        printer.quote(failure)?;
+    }
+    if let Some(test) = &detail.test_source {
+        let label = format!("the test, at {}", test.place);
+        printer.indent().line(DIM, &label)?;
+        printer.quote(&test.code)?;
+    }
     excerpt("output", detail.output.as_ref(), printer)?;
     dialogue(&detail.dialogue, printer)?;
     excerpt("standard error", detail.stderr.as_ref(), printer)

@@ -202,11 +202,22 @@ impl<'a> Crash<'a> {
         })
     }
 
-    /// The sanitizer's words, or else the runtime's, or else the grader's.
+    /// The student's lines that have led there, the innermost first.
+    pub(crate) fn callers(&self) -> &'a [Place] {
+        match self.detail.trace.split_first() {
+            Some((innermost, callers)) if innermost == self.place => callers,
+            _ => &[],
+        }
+    }
+
+    /// The sanitizer's words, or else what the stack shows, the runtime's words or the grader's.
     pub(crate) fn reason(&self) -> &'a str {
         if let Some(explanation) = &self.detail.explanation {
             let prefix = format!("{}: ", self.place);
             return explanation.strip_prefix(&prefix).unwrap_or(explanation);
+        }
+        if let Some(activity) = &self.detail.activity {
+            return activity;
         }
         let stderr = self.detail.stderr.as_ref();
         let error = stderr.and_then(|stderr| last_runtime_error(&stderr.text));

@@ -6,6 +6,7 @@
 
 pub mod disk_usage;
 pub mod grader;
+mod last_words;
 pub mod machine_limits;
 mod meter;
 pub mod poller;

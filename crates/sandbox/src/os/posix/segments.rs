@@ -30,10 +30,7 @@ impl SegmentTimer {
     /// Takes the run's clocks, as read just before. Only the time between two samples of one
     /// segment is charged to it, so a late sample never charges it for its neighbour.
     pub fn sample(&mut self, cpu: Duration, wall: Duration) -> Option<Stop> {
-        let log_bytes = self
-            .log
-            .symlink_metadata()
-            .map_or(self.current.log_bytes, |log| log.len());
+        let log_bytes = self.log_bytes();
         if log_bytes != self.current.log_bytes {
             let next = Segment {
                 log_bytes,
@@ -54,6 +51,11 @@ impl SegmentTimer {
         } else {
             None
         }
+    }
+
+    pub fn log_bytes(&self) -> u64 {
+        let log = self.log.symlink_metadata();
+        log.map_or(self.current.log_bytes, |log| log.len())
     }
 
     pub fn finish(mut self) -> Vec<Segment> {

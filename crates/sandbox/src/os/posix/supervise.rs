@@ -8,12 +8,13 @@ use anyhow::{Context, Result};
 use model::{Bytes, Usage};
 use rustix::event::{PollFd, PollFlags};
 
+use super::last_words;
 use super::meter::{self, Meter};
 use super::segments::SegmentTimer;
 use super::tree::{Monitor, Tree};
 use crate::os::procinfo::{self, FileId};
 use crate::wire::{self, Activity, Reply};
-use crate::{Denial, Facts, Stop, poll};
+use crate::{Denial, Ending, Facts, Stop, poll};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(10);
 /// How long those that outlive the first process may wait or compute, while they could still print.
@@ -68,7 +69,26 @@ pub fn supervise(
         }
     }
     tree.check_disk();
-    monitor.kill_all(tree);
+    let mut log_bytes = None;
+    if watched.is_ok() && last_words::are_due(tree) && monitor.prepare_last_words(tree) {
+        // The facts are those of a run that is killed now.
+        let charges = Charges::so_far(monitor, tree);
+        let (stop, inherited_peak) = (tree.stop, tree.inherited_peak);
+        let (denials, refused_allocation) = (tree.denials.0.clone(), tree.refused_allocation);
+        log_bytes = meter.segments.as_ref().map(SegmentTimer::log_bytes);
+        last_words::wait_for(monitor, tree);
+        monitor.kill_all(tree);
+        (tree.stop, tree.inherited_peak) = (stop, inherited_peak);
+        (tree.denials.0, tree.refused_allocation) = (denials, refused_allocation);
+        tree.ending = Some(Ending::KILLED);
+        before_grace = Some(Charges {
+            // That of a thread's stack shows only as the thread ends.
+            stack_overflow: tree.stack_overflow,
+            ..charges
+        });
+    } else {
+        monitor.kill_all(tree);
+    }
     watched?;
 
     let files = meter::check_files(monitor, tree, Bytes(0));
@@ -88,6 +108,9 @@ pub fn supervise(
         denied: mem::take(&mut tree.denials.0),
         machine_limit: None,
         cycle: mem::take(&mut tree.cycle),
+        stacks: mem::take(&mut tree.stacks),
+        head_start: tree.head_start,
+        log_bytes,
         segments: meter.segments.map(SegmentTimer::finish).unwrap_or_default(),
     })
 }

@@ -31,6 +31,8 @@ pub struct Tree<'a> {
     pub sharing_memory: BTreeSet<i32>,
     /// Set to wait for those that outlive the first process.
     pub is_lingering: bool,
+    /// Set while a run that has been stopped goes on, to print where it is.
+    pub has_last_words: bool,
     /// Whether it is a warm parent that is ready to fork.
     pub is_paused: bool,
     /// For a fork of a warm parent, how much of that one's memory lies in mapped files.
@@ -45,6 +47,8 @@ pub struct Tree<'a> {
     pub stack_overflow: bool,
     pub refused_allocation: Option<Bytes>,
     pub cycle: Vec<u64>,
+    pub stacks: Vec<Vec<u64>>,
+    pub head_start: Duration,
     pub denials: Denials,
     pub evidence: Evidence,
 }
@@ -73,6 +77,15 @@ pub trait Monitor {
     /// Stops the run, which has used `cpu`, if it is certain to need more than `limit`.
     fn check_early_limit(&mut self, _tree: &mut Tree<'_>, _cpu: Duration, _limit: Duration) {}
 
+    /// Brings the peaks of memory up to date, as the run's end would. False if it cannot do that, or
+    /// cannot [`Self::signal_all`].
+    fn prepare_last_words(&mut self, _tree: &mut Tree<'_>) -> bool {
+        false
+    }
+
+    /// Sends each process a signal, and lets it run.
+    fn signal_all(&mut self, _tree: &Tree<'_>, _signal: i32) {}
+
     /// The memory that the run holds outside its processes, as in sockets.
     fn memory_in_kernel(&self, _tree: &Tree<'_>) -> Bytes {
         Bytes(0)
@@ -97,6 +110,7 @@ impl<'a> Tree<'a> {
             tasks: Tasks::from([(root, root)]),
             sharing_memory: BTreeSet::new(),
             is_lingering: false,
+            has_last_words: false,
             is_paused: false,
             parents_memory_in_files: Bytes(0),
             peak_memory: Bytes(0),
@@ -107,6 +121,8 @@ impl<'a> Tree<'a> {
             stack_overflow: false,
             refused_allocation: None,
             cycle: Vec::new(),
+            stacks: Vec::new(),
+            head_start: Duration::ZERO,
             denials: Denials::default(),
             evidence: Evidence::default(),
         }
@@ -127,6 +143,9 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn is_running(&self) -> bool {
+        if self.has_last_words {
+            return !self.tasks.is_empty();
+        }
         let has_more = self.is_lingering && !self.tasks.is_empty();
         self.stop.is_none() && !self.is_paused && (self.ending.is_none() || has_more)
     }
@@ -142,6 +161,7 @@ impl<'a> Tree<'a> {
 
     pub(crate) fn check_task_count(&mut self, count: usize) {
         if count > self.job.bounds.tasks as usize && self.is_running() {
+            self.has_last_words = false;
             self.stop.get_or_insert(Stop::Tasks);
         }
     }

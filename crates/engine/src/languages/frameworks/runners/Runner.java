@@ -10,6 +10,8 @@ public class Runner {
     /** Null for all. */
     private static TreeSet<String> wanted;
     private static OutputStream log;
+    private static final PrintStream firstOutput = System.out;
+    private static final int MAX_CALLS = 50;
     private static long started;
     static final List<Class<?>> classes = new ArrayList<>();
 
@@ -101,8 +103,10 @@ public class Runner {
 
     static synchronized void tell(String kind, String name, Throwable error) {
         String micros = Long.toString((System.nanoTime() - started) / 1000);
-        String message = error == null ? "" : escaped(described(error));
+        String message = error == null ? "" : escaped(described(error).concat(stackOf(error)));
         String line = String.join("\t", System.getenv("AUTOGRADE_TAG"), kind, micros, escaped(name), message);
+        firstOutput.print(String.join("", "\0", System.getenv("AUTOGRADE_TAG"), kind.equals("start") ? escaped(name) : "", "\0"));
+        firstOutput.flush();
         try {
             log.write(line.concat("\n").getBytes(StandardCharsets.UTF_8));
         } catch (IOException failure) {
@@ -110,11 +114,24 @@ public class Runner {
         }
     }
 
+    /** To follow a failure's message. The calls of its cause come first. */
+    private static String stackOf(Throwable error) {
+        StringBuilder text = new StringBuilder("\n\u001estack\n");
+        for (Throwable part : new Throwable[] {error.getCause(), error}) {
+            int calls = 0;
+            for (StackTraceElement frame : part == null ? new StackTraceElement[0] : part.getStackTrace()) {
+                if (!isCourseCode(frame) || calls++ >= MAX_CALLS) continue;
+                text.append("\tat ").append(frame.getMethodName()).append('(').append(frame.getFileName()).append(':').append(frame.getLineNumber()).append(")\n");
+            }
+        }
+        return text.toString();
+    }
+
     /** The error, and the innermost line of the tests' or the student's that led to it. */
     private static String described(Throwable error) {
         boolean speaks = error instanceof AssertionError && error.getMessage() != null;
         StringBuilder text = new StringBuilder(speaks ? error.getMessage().trim() : error.toString());
-        text.setLength(Math.min(text.length(), 4000));
+        text.setLength(Math.min(text.length(), 6000));
         if (error.getMessage() == null && error.getCause() != null) text.append(": ").append(error.getCause());
         for (StackTraceElement frame : error.getStackTrace()) {
             if (isCourseCode(frame)) {

@@ -53,6 +53,12 @@ extern "C" int __wrap_main(int argc, char **argv) {
     // Later versions shuffle the tests, with a new seed each time.
     session.configData().runOrder = DECLARED_ORDER;
     session.configData().rngSeed = 1;
+    // Its own report would pass for what the code has printed.
+#if CATCH_VERSION_MAJOR >= 3
+    session.configData().defaultOutputFilename = "/dev/null";
+#else
+    session.configData().outputFilename = "/dev/null";
+#endif
     if (int fault = session.applyCommandLine(argc, argv)) return fault;
     // A test is taken off Catch2's own list, since no pattern can spell every name.
     const auto &listed = Catch::getAllTestCasesSorted(session.config());

@@ -9,6 +9,8 @@ sys.path[:] = [it for it in sys.path if os.path.realpath(it) != os.path.realpath
 sys.dont_write_bytecode = True
 LOG, TAG = os.environ.pop("AUTOGRADE_LOG_FILE"), os.environ.pop("AUTOGRADE_TAG")
 log, own_id, real_exit = open(LOG, "ab", buffering=0), os.getpid(), os._exit
+first_output = open(os.dup(1), "wb", buffering=0)
+MAX_MESSAGE, MAX_CALLS = 6000, 50
 wanted = None
 if os.path.exists(LOG + ".tests"):
     with open(LOG + ".tests", encoding="utf-8", newline="\n") as names:
@@ -20,10 +22,19 @@ def escaped(text):
 
 
 def tell(kind, name="", message="", seconds=0):
-    message = message.replace(ROOT + "/", "")[:4000]
+    message = message.replace(ROOT + "/", "")[:3 * MAX_MESSAGE]
     line = "%s\t%s\t%d\t%s\t%s\n" % (TAG, kind, seconds * 1e6, escaped(name), escaped(message))
     if os.getpid() == own_id:
+        mark_output(name if kind == "start" else "")
         log.write(line.encode("utf-8", "replace"))
+
+
+def mark_output(name, text=""):
+    try:
+        sys.__stdout__.flush()
+        first_output.write(("\0%s%s\0%s" % (TAG, escaped(name), text)).encode("utf-8", "replace"))
+    except Exception:
+        pass  # The code may have closed either.
 
 
 def exit_by_exception(status):
@@ -74,7 +85,7 @@ def place(file, line):
     return ("%s, line %d" if re.search(r", cell \d+$", file) else "%s:%d") % (file, line)
 
 
-def described(error):
+def described(error, more=""):
     """The error, and the innermost line of the tests' or the student's that led to it."""
     import traceback
 
@@ -86,7 +97,23 @@ def described(error):
     if is_loading and (isinstance(error, (SystemExit, EOFError)) or "reading from stdin" in text):
         text = type(error).__name__ + ' on import; put the program\'s own code under `if __name__ == "__main__":`'
     frames = [it for it in frames if it.filename.startswith(ROOT) and it.filename != __file__]
-    return text + "".join("\nat " + place(it.filename, it.lineno) for it in frames[-1:])
+    return (text + more)[:MAX_MESSAGE] + "".join("\nat " + place(it.filename, it.lineno) for it in frames[-1:])
+
+
+def stack_of(error):
+    """To follow a failure's message. A long one loses its middle."""
+    import traceback
+
+    calls = [(frame.f_code.co_filename, line or 0, frame.f_code.co_name) for frame, line in traceback.walk_tb(error.__traceback__)]
+    calls = [it for it in calls if it[0].startswith(ROOT)]
+    del calls[5:-MAX_CALLS]
+    return "\n\x1estack\n" + "".join('File "%s", line %d, in %s\n' % it for it in calls)
+
+
+def show_whole_differences(unittest):
+    """It works them out in any case."""
+    unittest.TestCase.maxDiff = None
+    unittest.util._MAX_LENGTH = 300
 
 
 assertions = []

@@ -12,6 +12,7 @@ struct Log {
     std::ofstream file{path, std::ios::app};
     std::chrono::steady_clock::time_point started;
     pid_t owner = getpid();
+    int first_output = dup(STDOUT_FILENO);
     /// Escaped. Empty for all.
     std::set<std::string> wanted;
 
@@ -33,8 +34,11 @@ struct Log {
         auto now = std::chrono::steady_clock::now();
         if (kind == "start") started = now;
         long long micros = std::chrono::duration_cast<std::chrono::microseconds>(now - started).count();
-        if (getpid() == owner)
-            file << tag + '\t' + kind + '\t' + std::to_string(micros) + '\t' + escaped(name) + '\t' + escaped(message) << std::endl;
+        if (getpid() != owner) return;
+        std::string mark = '\0' + tag + (kind == "start" ? escaped(name) : "") + '\0';
+        std::fflush(stdout);
+        if (write(first_output, mark.data(), mark.size()) < 0) first_output = -1;
+        file << tag + '\t' + kind + '\t' + std::to_string(micros) + '\t' + escaped(name) + '\t' + escaped(message) << std::endl;
     }
 } *events;
 }

@@ -3,6 +3,7 @@ import { existsSync, openSync, readFileSync, writeSync } from 'node:fs';
 const { AUTOGRADE_LOG_FILE: path, AUTOGRADE_TAG: tag, AUTOGRADE_FILE: index } = process.env;
 const log = openSync(path, 'a');
 const wanted = existsSync(`${path}.tests`) ? readFileSync(`${path}.tests`, 'utf8').split('\n') : null;
+const print = process.stdout.write.bind(process.stdout);
 const wantedSet = new Set(wanted);
 const escaped = (text) => text.replaceAll('\\', '\\\\').replaceAll('\t', '\\t').replaceAll('\n', '\\n');
 
@@ -21,7 +22,8 @@ export const testAround = (name) => [...running.keys()].find((it) => name.starts
 export const exit = process.exit.bind(process);
 
 export function tell(kind, name = '', message = '', milliseconds = 0) {
-  const fields = [tag, kind, Math.round(milliseconds * 1000), escaped(name), escaped(message.slice(0, 4000))];
+  const fields = [tag, kind, Math.round(milliseconds * 1000), escaped(name), escaped(message.slice(0, 12000))];
+  print(`\0${tag}${kind === 'start' ? escaped(name) : ''}\0`);
   writeSync(log, `${fields.join('\t')}\n`);
 }
 
@@ -31,7 +33,9 @@ export function finish() {
 }
 
 export function described(error) {
-  return error?.code === 'ERR_ASSERTION' ? error.message : String(error);
+  const text = error?.code === 'ERR_ASSERTION' ? error.message : String(error);
+  const calls = String(error?.stack).match(/^ +at .*/gm) ?? [];
+  return `${text.slice(0, 6000)}\n\x1estack\n${calls.join('\n')}`;
 }
 
 function end(name, hasPassed, { skip, todo, details }) {

@@ -63,13 +63,14 @@ class Reporter(unittest.TestResult):
 
     def addError(self, test, error):
         if self.outcome:
-            return self.note("fail" if isinstance(error[1], AssertionError) else "error", described(error[1]))
+            return self.note("fail" if isinstance(error[1], AssertionError) else "error", described(error[1]) + stack_of(error[1]))
         owner = re.match(r"\w+Class \(.*\.(\w+)\)", test.id())
-        tell("broken", prefix + (owner[1] + "." if owner else ""), described(error[1]))
+        tell("broken", prefix + (owner[1] + "." if owner else ""), described(error[1]) + stack_of(error[1]))
 
 
 watch_assertions(unittest.TestCase, [it for it in vars(unittest.TestCase) if it.startswith(("assert", "fail", "run"))])
 watch_assertions(unittest, ["TestCase"])
+show_whole_differences(unittest)
 extend_import_path()
 # As in unittest's discovery, all files are imported before any test runs.
 suites = []
@@ -84,7 +85,7 @@ for file in wanted_files():
         found = tests_in(unittest.defaultTestLoader.loadTestsFromModule(module))
         suites.append((prefix, Suite(it for it in found if is_wanted(name_of(it)))))
     except BaseException as error:
-        tell("broken", prefix, described(error))
+        tell("broken", prefix, described(error) + stack_of(error))
 for prefix, suite in suites:
     tell("enter", prefix)
     suite.run(Reporter())

@@ -31,7 +31,7 @@ impl Tracer<'_, '_> {
 
     /// The run's first process is a fork of a warm parent.
     pub fn take_over(&mut self, head_start: &HeadStart, tree: &mut Tree<'_>) {
-        self.cpu_of_warm_parent = head_start.cpu;
+        tree.head_start = head_start.cpu;
         self.interceptor
             .rewriter
             .note_level(tree.root, head_start.level);

@@ -11,6 +11,8 @@ mod interceptor;
 mod leak_check;
 mod parking;
 mod rewriter;
+mod stacks;
+mod unwind;
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -26,8 +28,8 @@ pub use self::fd_channel::FdChannel;
 pub use self::head_start::HeadStart;
 use self::interceptor::{Interceptor, Next};
 use self::parking::Parking;
+use self::stacks::Stacks;
 use super::broker::{self, Broker};
-use super::caller::Caller;
 use super::contention::Contention;
 use super::pinned;
 use super::syscall::kill;
@@ -37,8 +39,6 @@ use crate::os::procinfo::{self, State};
 use crate::{Ending, Stop};
 
 const NO_SIGNAL: i32 = 0;
-/// A fault this close to the stack pointer is the stack running out.
-const NEAR_STACK_BYTES: u64 = 64 << 10;
 /// What a stop costs the thread that makes it, in leaving its core and coming back, at most.
 const COST_OF_STOP: Duration = Duration::from_micros(10);
 
@@ -57,7 +57,6 @@ pub struct Tracer<'a, 'run> {
     /// Threads whose call is to be decided again.
     retries: BTreeSet<i32>,
     cpu_of_ended: CpuTime,
-    cpu_of_warm_parent: Duration,
     stops: u32,
     /// Whether the launcher has begun to kill the run.
     is_killing: bool,
@@ -66,6 +65,9 @@ pub struct Tracer<'a, 'run> {
     awaits_snapshot: bool,
     contention: Contention,
     parking: Parking,
+    stacks: Stacks,
+    /// Threads that were not resumed, as the run had been stopped. Each has the signal that it is due.
+    held: Vec<(Tracee, i32)>,
 }
 
 impl Monitor for Tracer<'_, '_> {
@@ -122,7 +124,7 @@ impl Monitor for Tracer<'_, '_> {
         let tracing_cost = (COST_OF_STOP * self.stops)
             .min(in_kernel)
             .min(whole * 2 / 3);
-        (whole - tracing_cost).saturating_sub(self.loop_detector.cost) + self.cpu_of_warm_parent
+        (whole - tracing_cost).saturating_sub(self.loop_detector.cost) + tree.head_start
     }
 
     fn is_busy(&mut self, tree: &Tree<'_>) -> bool {
@@ -157,7 +159,7 @@ impl Monitor for Tracer<'_, '_> {
             if self.collect(tree, event).is_some() {
                 let task = event.task;
                 let _ = kill(task.0, libc::SIGKILL);
-                note_deep_thread_stack(tree, task);
+                self.stacks.note_exit(tree, task);
                 let peaks = procinfo::peaks(task.0);
                 tree.evidence
                     .note_peaks(peaks.file_slots, peaks.address_space);
@@ -171,12 +173,28 @@ impl Monitor for Tracer<'_, '_> {
 
     fn check_early_limit(&mut self, tree: &mut Tree<'_>, cpu: Duration, limit: Duration) {
         // Nothing is known of what slowed a warm parent down.
-        let cpu = cpu.saturating_sub(self.cpu_of_warm_parent);
+        let cpu = cpu.saturating_sub(tree.head_start);
         self.contention.stop_if_past(limit, cpu, tree);
         let root = Tracee(tree.root);
         if tree.is_running() && self.is_alone(tree) && self.loop_detector.wants_snapshot(root, cpu)
         {
             self.awaits_snapshot = root.interrupt().is_ok();
+        }
+    }
+
+    fn prepare_last_words(&mut self, tree: &mut Tree<'_>) -> bool {
+        for process in Vec::from_iter(tree.processes()) {
+            broker::note_exit(process, tree);
+        }
+        true
+    }
+
+    fn signal_all(&mut self, tree: &Tree<'_>, signal: i32) {
+        for process in tree.processes() {
+            let _ = kill(process, signal);
+        }
+        for (task, signal) in mem::take(&mut self.held) {
+            self.resume(tree, task, signal);
         }
     }
 
@@ -209,13 +227,14 @@ impl<'a, 'run> Tracer<'a, 'run> {
             suspended: BTreeSet::new(),
             retries: BTreeSet::new(),
             cpu_of_ended: CpuTime::default(),
-            cpu_of_warm_parent: Duration::ZERO,
             stops: 0,
             is_killing: false,
             loop_detector: LoopDetector::default(),
             awaits_snapshot: false,
             contention: Contention::default(),
             parking: Parking::default(),
+            stacks: Stacks::default(),
+            held: Vec::new(),
         }
     }
 
@@ -284,7 +303,8 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 next = Next::StayStopped;
             }
             libc::PTRACE_EVENT_STOP => {
-                if mem::take(&mut self.awaits_snapshot) && task.0 == tree.root {
+                let is_asked = mem::take(&mut self.awaits_snapshot) && task.0 == tree.root;
+                if is_asked && !tree.has_last_words {
                     next = self.look_for_endless_loop(tree, task);
                 }
             }
@@ -292,6 +312,9 @@ impl<'a, 'run> Tracer<'a, 'run> {
             libc::PTRACE_EVENT_EXIT => {
                 self.parking.expect_exit(task, tree);
                 broker::note_exit(task.0, tree);
+                if tree.has_last_words || task.has_failed() {
+                    self.stacks.note_exit(tree, task);
+                }
             }
             libc::PTRACE_EVENT_SECCOMP => {
                 next = self.interceptor.intercept(task, tree);
@@ -310,13 +333,18 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 next = Next::StayStopped;
             }
             _ => {
-                note_signal(tree, task, signal);
+                if signal == libc::SIGXFSZ {
+                    tree.stop = Some(Stop::Disk);
+                }
+                self.stacks.note_signal(tree, task, signal);
                 signal_to_deliver = signal;
             }
         }
-        let may_run = tree.stop.is_none() || event == libc::PTRACE_EVENT_EXIT;
+        let may_run = tree.stop.is_none() || tree.has_last_words || event == libc::PTRACE_EVENT_EXIT;
         if next == Next::Resume && may_run {
             self.resume(tree, task, signal_to_deliver);
+        } else if next == Next::Resume {
+            self.held.push((task, signal_to_deliver));
         }
     }
 
@@ -407,31 +435,5 @@ fn adopt(tree: &mut Tree<'_>, task: i32) {
     {
         tree.tasks.insert(task, process);
         tree.check_task_count(tree.tasks.len());
-    }
-}
-
-/// A thread's stack is no `VmStk`, so whether it took the memory shows only as the thread ends.
-fn note_deep_thread_stack(tree: &mut Tree<'_>, task: Tracee) {
-    let limit = tree.job.bounds.stack.0;
-    if tree.stop == Some(Stop::Memory)
-        && let Ok(call) = task.call()
-        && let Some(stack) = procinfo::guarded_mapping(task.0, call.stack_pointer)
-    {
-        let is_full_size = stack.end - stack.start > limit / 4 * 3;
-        let is_mostly_used = call.stack_pointer - stack.start < limit / 2;
-        tree.stack_overflow |= is_full_size && is_mostly_used;
-    }
-}
-
-/// The task is about to get this signal.
-fn note_signal(tree: &mut Tree<'_>, task: Tracee, signal: i32) {
-    if signal == libc::SIGXFSZ {
-        tree.stop = Some(Stop::Disk);
-    } else if signal == libc::SIGSEGV
-        && let Ok(address) = task.fault_address()
-        && let Ok(call) = task.call()
-    {
-        tree.stack_overflow = address.abs_diff(call.stack_pointer) < NEAR_STACK_BYTES
-            || task.read(call.stack_pointer, 1).is_err();
     }
 }

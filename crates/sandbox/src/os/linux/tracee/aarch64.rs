@@ -4,7 +4,23 @@ use std::ffi::c_long;
 
 use rustix::io::Errno;
 
-use super::{Call, Registers, SyscallStop, Tracee};
+use super::{Call, CallFrame, Registers, SyscallStop, Tracee};
+
+impl CallFrame {
+    pub const STACK_POINTER: usize = 31;
+    pub const RETURN_ADDRESS: usize = 30;
+
+    pub fn of(own: &Registers) -> Self {
+        let mut registers = [own.sp; 32];
+        registers[..31].copy_from_slice(&own.regs);
+        Self { counter: own.pc, registers }
+    }
+
+    /// The caller's registers, if this function has only just been called.
+    pub fn before_call(self, _read_word: impl Fn(u64) -> Option<u64>) -> Option<Self> {
+        Some(self)
+    }
+}
 
 impl Tracee {
     /// The filter ends a process at any foreign call, so none needs a mark.

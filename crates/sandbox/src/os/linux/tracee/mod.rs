@@ -27,6 +27,15 @@ pub type Registers = libc::user_regs_struct;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tracee(pub i32);
 
+/// A function's registers while a stack is walked.
+#[derive(Clone, Copy)]
+pub struct CallFrame {
+    /// The address of its next instruction.
+    pub counter: u64,
+    /// By their numbers in DWARF.
+    pub registers: [u64; 32],
+}
+
 /// `struct ptrace_syscall_info`.
 #[repr(C)]
 struct CallInfo {
@@ -217,10 +226,19 @@ impl Tracee {
         let _ = unsafe { self.ptrace(libc::PTRACE_LISTEN, 0, 0) };
     }
 
+    fn event_message(self) -> Result<u64, Errno> {
+        // SAFETY: the request writes one `unsigned long`.
+        unsafe { self.get(libc::PTRACE_GETEVENTMSG, 0) }
+    }
+
     /// The thread that a fork, vfork or clone event is about.
     pub fn new_task(self) -> Result<i32, Errno> {
-        // SAFETY: the request writes one `unsigned long`.
-        unsafe { self.get::<u64>(libc::PTRACE_GETEVENTMSG, 0) }.map(|tid| tid as i32)
+        self.event_message().map(|tid| tid as i32)
+    }
+
+    /// At an exit event: whether it ends by a signal or with a status other than 0.
+    pub fn has_failed(self) -> bool {
+        self.event_message().is_ok_and(|status| status != 0)
     }
 
     fn signal_info(self) -> Result<libc::siginfo_t, Errno> {

@@ -7,8 +7,28 @@ use std::ops::Range;
 use rustix::io::Errno;
 use rustix::process::Resource;
 
-use super::{Call, Registers, SyscallStop, Tracee, peek, syscall};
+use super::{Call, CallFrame, Registers, SyscallStop, Tracee, peek, syscall};
 use crate::policy::linux::container::i386;
+
+impl CallFrame {
+    pub const STACK_POINTER: usize = 7;
+    pub const RETURN_ADDRESS: usize = 16;
+
+    pub fn of(r: &Registers) -> Self {
+        let mut registers = [0; 32];
+        registers[..8].copy_from_slice(&[r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp]);
+        registers[8..16].copy_from_slice(&[r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15]);
+        Self { counter: r.rip, registers }
+    }
+
+    /// The caller's registers, if this function has only just been called.
+    pub fn before_call(mut self, read_word: impl Fn(u64) -> Option<u64>) -> Option<Self> {
+        let top = self.registers[Self::STACK_POINTER];
+        self.registers[Self::RETURN_ADDRESS] = read_word(top)?;
+        self.registers[Self::STACK_POINTER] = top.wrapping_add(8);
+        Some(self)
+    }
+}
 
 impl Tracee {
     /// Runs one instruction. If anything else has come of that, the event is left to be collected.

@@ -112,3 +112,8 @@ pub fn guarded_mapping(task: i32, address: u64) -> Option<Range<u64>> {
         .find(|[_, own]| own.range.contains(&address))?;
     (below.is_guard && below.range.end == own.range.start).then(|| own.range.clone())
 }
+
+/// The file that it runs, as [`mappings`] names it.
+pub fn executable(task: i32) -> PathBuf {
+    std::fs::read_link(format!("/proc/{task}/exe")).unwrap_or_default()
+}

@@ -13,6 +13,7 @@ use rustix::process::Resource;
 
 use super::instruction::{Effect, MAX_INSTRUCTION_BYTES, effect_of};
 use super::proof::Proof;
+use crate::os::linux::trace::unwind::Memory;
 use crate::os::linux::tracee::{Registers, Tracee};
 use crate::os::procinfo::{self, Mapping};
 
@@ -197,24 +198,18 @@ impl Stepper {
 
     /// The cycle's addresses as the executable's debugging information counts them.
     fn addresses_in_executable(&self) -> Vec<u64> {
-        const ELF_TYPE_OFFSET: usize = 16;
-        const POSITION_INDEPENDENT: u8 = 3;
-        let executable = fs::read_link(format!("/proc/{}/exe", self.task.0)).unwrap_or_default();
+        let executable = procinfo::executable(self.task.0);
         let own: Vec<&Mapping> = self
             .mappings
             .iter()
             .filter(|mapping| mapping.name == executable)
             .collect();
-        let start = own.first().map_or(0, |mapping| mapping.range.start);
-        let base = match self.read_page(start) {
-            Some(header) if header[ELF_TYPE_OFFSET] == POSITION_INDEPENDENT => start,
-            _ => 0,
-        };
+        let bias = Memory::of(self.task).and_then(|memory| memory.load_bias(&executable));
         self.addresses
             .iter()
             .filter(|address| own.iter().any(|mapping| mapping.range.contains(address)))
             .take(MAX_ADDRESSES)
-            .map(|address| address - base)
+            .map(|address| address.wrapping_sub(bias.unwrap_or(0)))
             .collect()
     }
 }

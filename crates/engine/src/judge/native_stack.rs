@@ -1,0 +1,133 @@
+//! Turns the addresses that the sandbox saw in a native program into lines of its source.
+//!
+//! A program is built without its lines, which would slow down every build. One that fails is built
+//! again with them, and each address is found again there by its function.
+
+use std::collections::HashMap;
+use std::fs;
+
+use anyhow::Result;
+use model::Place;
+use object::{Object, ObjectSymbol, SymbolKind};
+use sandbox::{Facts, Launcher};
+
+use super::addr2line::look_up;
+use crate::languages::stacks::{Call, Stack};
+use crate::toolchain::{Program, Tools};
+
+const LIBRARY_FOLDERS: [&str; 2] = ["/usr/", "/rustc/"];
+
+#[derive(Default)]
+pub struct NativeStacks {
+    pub stacks: Vec<Stack>,
+    /// The lines that an endless loop repeats, in no order.
+    pub cycle: Stack,
+}
+
+/// Pairs of an address in the program that ran and the same in the one that has the lines.
+type Translation = HashMap<u64, u64>;
+
+pub fn read(
+    facts: &Facts,
+    program: &Program,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<NativeStacks> {
+    let addresses = Vec::from_iter(facts.stacks.iter().flatten().chain(&facts.cycle).copied());
+    if addresses.is_empty() {
+        return Ok(NativeStacks::default());
+    }
+    let Some(twin) = tools.with_line_table(program, launcher)? else {
+        return Ok(NativeStacks::default());
+    };
+    let (ran, with_lines) = (fs::read(program.executable())?, fs::read(twin.executable())?);
+    let (ran, with_lines) = (functions_in(&ran)?, functions_in(&with_lines)?);
+    let mut translation = Translation::new();
+    for address in addresses {
+        let Some((own, other)) = function_at(address, &ran, &with_lines) else {
+            continue;
+        };
+        if own.size == other.size {
+            translation.insert(address, other.start.wrapping_add(address - own.start));
+        } else if facts.stop.is_some() && !facts.cycle.contains(&address) {
+            // A Makefile's flags make other code. It is still known which function was running.
+            translation.insert(address, other.start);
+        }
+    }
+    let calls = calls_at(translation.values(), &twin, tools, launcher)?;
+    let stack_of = |addresses: &Vec<u64>| {
+        let known = addresses.iter().filter_map(|address| calls.get(translation.get(address)?));
+        known.flatten().cloned().collect()
+    };
+    Ok(NativeStacks {
+        stacks: facts.stacks.iter().map(stack_of).collect(),
+        cycle: stack_of(&facts.cycle),
+    })
+}
+
+struct Function<'a> {
+    name: &'a [u8],
+    start: u64,
+    size: u64,
+}
+
+fn functions_in(executable: &[u8]) -> Result<Vec<Function<'_>>> {
+    let file = object::File::parse(executable).map_err(|error| anyhow::anyhow!("{error}"))?;
+    let symbols = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+    let functions = symbols.map(|symbol| Function {
+        name: without_serial_number(symbol.name_bytes().unwrap_or_default()),
+        start: symbol.address(),
+        size: symbol.size(),
+    });
+    Ok(functions.collect())
+}
+
+/// LLVM ends some names with a digest of the whole module.
+fn without_serial_number(name: &[u8]) -> &[u8] {
+    &name[..memchr::memmem::find(name, b".llvm.").unwrap_or(name.len())]
+}
+
+/// The function of `ran` that holds the address, and its namesake in `with_lines`.
+fn function_at<'a>(
+    address: u64,
+    ran: &'a [Function<'a>],
+    with_lines: &'a [Function<'a>],
+) -> Option<(&'a Function<'a>, &'a Function<'a>)> {
+    let own = ran.iter().find(|function| address >= function.start && address - function.start < function.size)?;
+    // Two files may each have a private function of one name.
+    let namesakes = with_lines.iter().filter(|other| other.name == own.name);
+    let other = namesakes.min_by_key(|other| (other.size != own.size, other.start.abs_diff(own.start)))?;
+    Some((own, other))
+}
+
+/// An address has several calls where functions were inlined.
+fn calls_at<'a>(
+    addresses: impl Iterator<Item = &'a u64>,
+    program: &Program,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<HashMap<u64, Stack>> {
+    let mut arguments = vec!["-aifC".to_owned()];
+    arguments.extend(addresses.map(|address| format!("{address:#x}")));
+    let said = look_up(program, arguments, tools, launcher)?;
+    // Each address is followed by pairs of a function and its place.
+    let mut calls = HashMap::new();
+    for answer in said.chunk_by(|_, next| !next.starts_with("0x")) {
+        if let Ok(address) = u64::from_str_radix(answer[0].trim_start_matches("0x"), 16) {
+            let pairs = answer[1..].as_chunks().0.iter();
+            let stack = pairs.filter_map(|[function, place]| call_of(function, place));
+            calls.insert(address, stack.collect());
+        }
+    }
+    Ok(calls)
+}
+
+/// `place` is like `/path/main.c:14`.
+fn call_of(function: &str, place: &str) -> Option<Call> {
+    let (path, line) = place.rsplit_once(':')?;
+    let is_library = LIBRARY_FOLDERS.iter().any(|folder| path.starts_with(folder));
+    let line = line.parse().ok().filter(|&line| line > 0 && !is_library)?;
+    // The compiler names its copies of a function like `sum.part.0`.
+    let function = function.split('.').next()?;
+    Some(Call::new(Place { file: path.to_owned(), line }, function))
+}
