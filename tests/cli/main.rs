@@ -69,6 +69,8 @@ mod gradescope;
 #[cfg(target_os = "linux")]
 mod leaks;
 #[cfg(target_os = "linux")]
+mod lines;
+#[cfg(target_os = "linux")]
 mod own_computer;
 #[cfg(target_os = "linux")]
 mod sharing;

@@ -2,6 +2,8 @@
 
 mod build_systems;
 mod commands;
+#[cfg(target_os = "linux")]
+mod feedback;
 mod listing;
 mod owners;
 #[cfg(target_os = "linux")]
