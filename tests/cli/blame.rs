@@ -198,8 +198,16 @@ fn a_difference_that_cannot_be_seen_is_named_by_its_code_point() {
     for (expected, printed, told) in [
         ("a - b", "a \u{2013} b", "U+2013 in place of U+002D"),
         ("a b", "a\u{a0}b", "U+00A0 in place of U+0020"),
-        ("caf\u{e9}", "cafe\u{301}", "U+0065 U+0301 in place of U+00E9"),
-        ("a\u{e7}\u{e3}o", "acao", "U+0063 in place of U+00E7, and U+0061 in place of U+00E3"),
+        (
+            "caf\u{e9}",
+            "cafe\u{301}",
+            "U+0065 U+0301 in place of U+00E9",
+        ),
+        (
+            "a\u{e7}\u{e3}o",
+            "acao",
+            "U+0063 in place of U+00E7, and U+0061 in place of U+00E3",
+        ),
         ("ok", "\u{43e}k", "U+043E in place of U+006F"),
     ] {
         lab.case("1", "", expected)

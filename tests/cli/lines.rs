@@ -34,25 +34,57 @@ fn a_stopped_c_program_is_found_on_every_case_even_within_a_library() {
     for (verdict, work) in [
         ("TLE", "for (volatile long n = 0; n < 90000000000; n++) {}"),
         ("TLE", "sleep(20);"),
-        ("OLE", "for (long n = 0; n < 90000000; n++) printf(\"%ld\\n\", n);"),
-        ("MLE", "for (int n = 0; n < 90000; n++) *(volatile char *)malloc(4000) = 1; sleep(9);"),
+        (
+            "OLE",
+            "for (long n = 0; n < 90000000; n++) printf(\"%ld\\n\", n);",
+        ),
+        (
+            "MLE",
+            "for (int n = 0; n < 90000; n++) *(volatile char *)malloc(4000) = 1; sleep(9);",
+        ),
     ] {
         let lab = lab();
-        let source = format!("{C_START}void work(void) {{\n{work}\n}}\nint main(void) {{\nwork();\nputs(\"no\");\n}}\n");
-        let outcome = lab.write("main.c", source).run("run main.c --time-limit 500ms --output-limit 100KB");
+        let source = format!(
+            "{C_START}void work(void) {{\n{work}\n}}\nint main(void) {{\nwork();\nputs(\"no\");\n}}\n"
+        );
+        let outcome = lab
+            .write("main.c", source)
+            .run("run main.c --time-limit 500ms --output-limit 100KB");
         assert_line(&outcome, verdict, 5);
-        outcome.says("in `work`, when it was stopped").says("called from main.c:8");
+        outcome
+            .says("in `work`, when it was stopped")
+            .says("called from main.c:8");
     }
 }
 
 #[test]
 fn a_stopped_program_of_any_runtime_is_found_and_its_stack_is_no_output() {
     for (tool, name, source) in [
-        ("python3", "main.py", "import time\nprint('Number?')\ndef work():\n  try: time.sleep(20)\n  except: print('caught')\nwork()\n"),
-        ("javac", "Main.java", "public class Main {\npublic static void main(String[] a) throws Exception { System.out.println(\"Number?\"); work(); }\nstatic void work() throws Exception {\nThread.sleep(20000);\n} }\n"),
-        ("node", "main.js", "console.log('Number?');\nconst end = Date.now() + 20000;\n\nfunction work() { while (Date.now() < end) {} }\nwork();\n"),
-        ("go", "main.go", "package main\nimport (\"fmt\"; \"time\")\nfunc work() {\ntime.Sleep(20 * time.Second)\n}\nfunc main() { fmt.Println(\"Number?\"); work() }\n"),
-        ("rustc", "main.rs", "use std::time::Duration;\nfn main() { println!(\"Number?\"); work(); }\nfn work() {\nstd::thread::sleep(Duration::from_secs(20));\nprintln!(\"no\"); }\n"),
+        (
+            "python3",
+            "main.py",
+            "import time\nprint('Number?')\ndef work():\n  try: time.sleep(20)\n  except: print('caught')\nwork()\n",
+        ),
+        (
+            "javac",
+            "Main.java",
+            "public class Main {\npublic static void main(String[] a) throws Exception { System.out.println(\"Number?\"); work(); }\nstatic void work() throws Exception {\nThread.sleep(20000);\n} }\n",
+        ),
+        (
+            "node",
+            "main.js",
+            "console.log('Number?');\nconst end = Date.now() + 20000;\n\nfunction work() { while (Date.now() < end) {} }\nwork();\n",
+        ),
+        (
+            "go",
+            "main.go",
+            "package main\nimport (\"fmt\"; \"time\")\nfunc work() {\ntime.Sleep(20 * time.Second)\n}\nfunc main() { fmt.Println(\"Number?\"); work() }\n",
+        ),
+        (
+            "rustc",
+            "main.rs",
+            "use std::time::Duration;\nfn main() { println!(\"Number?\"); work(); }\nfn work() {\nstd::thread::sleep(Duration::from_secs(20));\nprintln!(\"no\"); }\n",
+        ),
     ] {
         if !can_trace() || !have(&[tool]) {
             continue;
@@ -83,14 +115,36 @@ fn python_shows_what_it_printed_before_a_loop_and_where_it_printed_too_much() {
 #[test]
 fn a_runaway_recursion_is_named() {
     for (tool, name, source) in [
-        ("gcc", "main.c", "int down(int n) { volatile char a[99]; a[0] = n;\nreturn n > 3000000 ? 0 : down(n + 1) + a[0]; }\nint main(void) { return down(0); }\n"),
-        ("python3", "main.py", "def down(n):\n  return down(n + 1)\ndown(0)\n"),
-        ("javac", "Main.java", "public class Main { static int down(int n) {\nreturn down(n + 1) + 1; }\npublic static void main(String[] a) { down(0); } }\n"),
-        ("node", "main.js", "function down(n) {\nreturn down(n + 1) + 1; }\ndown(0);\n"),
-        ("go", "main.go", "package main\nfunc down(n int) int { return down(n + 1) + 1 }\nfunc main() { println(down(0)) }\n"),
+        (
+            "gcc",
+            "main.c",
+            "int down(int n) { volatile char a[99]; a[0] = n;\nreturn n > 3000000 ? 0 : down(n + 1) + a[0]; }\nint main(void) { return down(0); }\n",
+        ),
+        (
+            "python3",
+            "main.py",
+            "def down(n):\n  return down(n + 1)\ndown(0)\n",
+        ),
+        (
+            "javac",
+            "Main.java",
+            "public class Main { static int down(int n) {\nreturn down(n + 1) + 1; }\npublic static void main(String[] a) { down(0); } }\n",
+        ),
+        (
+            "node",
+            "main.js",
+            "function down(n) {\nreturn down(n + 1) + 1; }\ndown(0);\n",
+        ),
+        (
+            "go",
+            "main.go",
+            "package main\nfunc down(n int) int { return down(n + 1) + 1 }\nfunc main() { println(down(0)) }\n",
+        ),
     ] {
         if can_trace() && have(&[tool]) {
-            let outcome = lab().write(name, source).run(&format!("run {name} --time-limit 10s"));
+            let outcome = lab()
+                .write(name, source)
+                .run(&format!("run {name} --time-limit 10s"));
             outcome.says(&format!("{name}:2: `down` calls itself too deeply"));
         }
     }
@@ -103,7 +157,8 @@ fn an_error_in_the_standard_library_has_the_students_line() {
     }
     let source = "#include <vector>\nint main(int count, char **) {\nstd::vector<int> all(count);\nreturn all.at(7);\n}\n";
     assert_line(&lab().judge_source("main.cpp", source), "RE", 4);
-    let source = "#include <algorithm>\nstruct P {} all[2];\nint main() {\nstd::sort(all, all + 2);\n}\n";
+    let source =
+        "#include <algorithm>\nstruct P {} all[2];\nint main() {\nstd::sort(all, all + 2);\n}\n";
     let outcome = lab().judge_source("main.cpp", source);
     outcome.says("main.cpp:4: this line leads to an error in the library: no match for");
 }
@@ -125,7 +180,10 @@ fn the_name_that_the_linker_missed_has_the_line_that_uses_it() {
     let source = "int twice(int n);\n// twice\nint main(void) {\nreturn twice(1);\n}\n";
     let outcome = lab().judge_source("main.c", source);
     outcome.says("main.c:4: `twice` is used here, but defined nowhere");
-    assert_eq!(outcome.submission()["builds"][0]["diagnostics"][0]["line"], 4);
+    assert_eq!(
+        outcome.submission()["builds"][0]["diagnostics"][0]["line"],
+        4
+    );
 }
 
 #[test]
@@ -133,7 +191,9 @@ fn a_hidden_case_tells_no_line() {
     let lab = lab();
     lab.settings("[[group]]\nname = \"secret\"\ncases = \"*\"\nhidden = true");
     let source = format!("{C_START}int main(void) {{ sleep(20); }}\n");
-    let outcome = lab.write("main.c", source).run("run main.c --time-limit 100ms");
+    let outcome = lab
+        .write("main.c", source)
+        .run("run main.c --time-limit 100ms");
     outcome.gives("TLE TLE").never_says("main.c:");
     assert!(!lab.text_below("reports").contains("was here"));
 }

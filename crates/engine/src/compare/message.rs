@@ -62,19 +62,31 @@ fn code_points(expected: &Place, actual: &Place) -> Option<String> {
     let (wanted, got) = (letters(&wanted), letters(&got));
     let at = wanted.iter().zip(&got).take_while(is_same).count();
     let is_odd = |c: &char| !c.is_ascii() && *c != char::REPLACEMENT_CHARACTER;
-    let has_odd = |at: usize| [wanted.get(at), got.get(at)].into_iter().flatten().flatten().any(is_odd);
+    let has_odd = |at: usize| {
+        [wanted.get(at), got.get(at)]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(is_odd)
+    };
     if !has_odd(at) {
         return None;
     }
     // As long as only accents differ, the later letters still stand side by side.
     let has_same_base = |at: &usize| match (wanted.get(*at), got.get(*at)) {
-        (Some(one), Some(other)) => one.iter().copied().nfd().next() == other.iter().copied().nfd().next(),
+        (Some(one), Some(other)) => {
+            one.iter().copied().nfd().next() == other.iter().copied().nfd().next()
+        }
         _ => false,
     };
     let aligned = (at..).take_while(has_same_base);
     let mut differences = Vec::new();
     for at in iter::once(at).chain(aligned.filter(|&at| wanted[at] != got[at])) {
-        let words = format!("{} in place of {}", named(got.get(at)), named(wanted.get(at)));
+        let words = format!(
+            "{} in place of {}",
+            named(got.get(at)),
+            named(wanted.get(at))
+        );
         if !differences.contains(&words) {
             differences.push(words);
         }

@@ -55,7 +55,9 @@ impl Attempt<'_> {
         if self.is_alone {
             job.warm_start = None;
         }
-        if self.finds_lines && let Some(language) = self.program.definition() {
+        if self.finds_lines
+            && let Some(language) = self.program.definition()
+        {
             job.unwinds_stacks = language.compiler.line_table_flag.is_some();
             let signals = language.runtime.stack_signals.iter();
             job.stack_signals = signals.map(|signal| signal.as_raw()).collect();

@@ -105,7 +105,13 @@ pub fn judge_dialogue(
         case.hidden,
     )?;
     describe_run(&mut judged, program, requirements);
-    whereabouts::of_run(&mut judged, program, attempt, staff.tools, worker.launcher()?);
+    whereabouts::of_run(
+        &mut judged,
+        program,
+        attempt,
+        staff.tools,
+        worker.launcher()?,
+    );
     Ok(Some(judged))
 }
 

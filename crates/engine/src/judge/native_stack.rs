@@ -40,7 +40,10 @@ pub fn read(
     let Some(twin) = tools.with_line_table(program, launcher)? else {
         return Ok(NativeStacks::default());
     };
-    let (ran, with_lines) = (fs::read(program.executable())?, fs::read(twin.executable())?);
+    let (ran, with_lines) = (
+        fs::read(program.executable())?,
+        fs::read(twin.executable())?,
+    );
     let (ran, with_lines) = (functions_in(&ran)?, functions_in(&with_lines)?);
     let mut translation = Translation::new();
     for address in addresses {
@@ -56,7 +59,9 @@ pub fn read(
     }
     let calls = calls_at(translation.values(), &twin, tools, launcher)?;
     let stack_of = |addresses: &Vec<u64>| {
-        let known = addresses.iter().filter_map(|address| calls.get(translation.get(address)?));
+        let known = addresses
+            .iter()
+            .filter_map(|address| calls.get(translation.get(address)?));
         known.flatten().cloned().collect()
     };
     Ok(NativeStacks {
@@ -73,7 +78,9 @@ struct Function<'a> {
 
 fn functions_in(executable: &[u8]) -> Result<Vec<Function<'_>>> {
     let file = object::File::parse(executable).map_err(|error| anyhow::anyhow!("{error}"))?;
-    let symbols = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+    let symbols = file
+        .symbols()
+        .filter(|symbol| symbol.kind() == SymbolKind::Text);
     let functions = symbols.map(|symbol| Function {
         name: without_serial_number(symbol.name_bytes().unwrap_or_default()),
         start: symbol.address(),
@@ -93,10 +100,13 @@ fn function_at<'a>(
     ran: &'a [Function<'a>],
     with_lines: &'a [Function<'a>],
 ) -> Option<(&'a Function<'a>, &'a Function<'a>)> {
-    let own = ran.iter().find(|function| address >= function.start && address - function.start < function.size)?;
+    let own = ran
+        .iter()
+        .find(|function| address >= function.start && address - function.start < function.size)?;
     // Two files may each have a private function of one name.
     let namesakes = with_lines.iter().filter(|other| other.name == own.name);
-    let other = namesakes.min_by_key(|other| (other.size != own.size, other.start.abs_diff(own.start)))?;
+    let other =
+        namesakes.min_by_key(|other| (other.size != own.size, other.start.abs_diff(own.start)))?;
     Some((own, other))
 }
 
@@ -125,9 +135,17 @@ fn calls_at<'a>(
 /// `place` is like `/path/main.c:14`.
 fn call_of(function: &str, place: &str) -> Option<Call> {
     let (path, line) = place.rsplit_once(':')?;
-    let is_library = LIBRARY_FOLDERS.iter().any(|folder| path.starts_with(folder));
+    let is_library = LIBRARY_FOLDERS
+        .iter()
+        .any(|folder| path.starts_with(folder));
     let line = line.parse().ok().filter(|&line| line > 0 && !is_library)?;
     // The compiler names its copies of a function like `sum.part.0`.
     let function = function.split('.').next()?;
-    Some(Call::new(Place { file: path.to_owned(), line }, function))
+    Some(Call::new(
+        Place {
+            file: path.to_owned(),
+            line,
+        },
+        function,
+    ))
 }

@@ -45,12 +45,13 @@ impl Rerun<'_> {
         self.run(input, output, launcher, |job| {
             job.is_on_terminal = true;
             job.bounds.wall = start + RECOVERY_TIME;
-            job.bounds.cpu = start + match first.stop {
-                // All that it prints comes before the loop.
-                Some(Stop::Endless) => first.usage.cpu.min(RECOVERY_TIME),
-                Some(Stop::Cpu) => RECOVERY_TIME_AFTER_TIMEOUT,
-                _ => RECOVERY_TIME,
-            };
+            job.bounds.cpu = start
+                + match first.stop {
+                    // All that it prints comes before the loop.
+                    Some(Stop::Endless) => first.usage.cpu.min(RECOVERY_TIME),
+                    Some(Stop::Cpu) => RECOVERY_TIME_AFTER_TIMEOUT,
+                    _ => RECOVERY_TIME,
+                };
         })
     }
 

@@ -24,16 +24,33 @@ pub struct Sanitized<'a> {
 }
 
 impl<'a> Sanitized<'a> {
-    pub fn build(plan: &'a Plan, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<Option<Self>> {
+    pub fn build(
+        plan: &'a Plan,
+        tools: &Tools<'_>,
+        launcher: &mut Launcher,
+    ) -> Result<Option<Self>> {
         let Some((sanitized, sanitizer)) = plan.sanitized() else {
             return Ok(None);
         };
         let program = tools.builder.build(&sanitized, launcher)?.program;
-        Ok(program.map(|program| Self { plan, sanitizer, program }))
+        Ok(program.map(|program| Self {
+            plan,
+            sanitizer,
+            program,
+        }))
     }
 
-    pub fn explain_crash(&self, case: &Case, tools: &Tools<'_>, launcher: &mut Launcher) -> Result<Option<String>> {
-        let Self { plan, sanitizer, program } = self;
+    pub fn explain_crash(
+        &self,
+        case: &Case,
+        tools: &Tools<'_>,
+        launcher: &mut Launcher,
+    ) -> Result<Option<String>> {
+        let Self {
+            plan,
+            sanitizer,
+            program,
+        } = self;
         let (said, _) = run(program, case, sanitizer.env, sanitizer.log, tools, launcher)?;
         let said = with_lines(&said, program, tools, launcher)?;
         Ok((sanitizer.explain)(&said, &plan.file_names()))

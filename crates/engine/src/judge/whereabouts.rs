@@ -33,12 +33,21 @@ pub fn of_run(
     launcher: &mut Launcher,
 ) -> Vec<Stack> {
     use Verdict::{MemoryLimit, OutputLimit, RuntimeError, TimeLimit};
-    let has_place = matches!(judged.verdict, RuntimeError | TimeLimit | MemoryLimit | OutputLimit);
-    let Some(plan) = attempt.program.plan().filter(|_| has_place && attempt.finds_lines) else {
+    let has_place = matches!(
+        judged.verdict,
+        RuntimeError | TimeLimit | MemoryLimit | OutputLimit
+    );
+    let Some(plan) = attempt
+        .program
+        .plan()
+        .filter(|_| has_place && attempt.finds_lines)
+    else {
         return Vec::new();
     };
     let native = native_stack::read(&run.facts, attempt.program, tools, launcher);
-    let native = native.or_log("find the lines of a stack").unwrap_or_default();
+    let native = native
+        .or_log("find the lines of a stack")
+        .unwrap_or_default();
     let mut all = native.stacks;
     all.extend(printed_stacks(&run.last_words));
     if has_overflowed(judged, attempt.program) {
@@ -49,7 +58,9 @@ pub fn of_run(
     let cycle = own_calls(&native.cycle, plan);
     if let Some((start, words)) = loop_in_words(&cycle) {
         let detail = judged.detail_mut();
-        detail.trace.retain(|place| !cycle.iter().any(|call| call.place == *place));
+        detail
+            .trace
+            .retain(|place| !cycle.iter().any(|call| call.place == *place));
         detail.trace.insert(0, start);
         detail.activity = Some(words);
     } else if run.facts.stop.is_some()
@@ -66,10 +77,14 @@ pub fn of_run(
 
 /// For a program that has ended by itself with a failing status, and has left no trace.
 pub fn of_exit(judged: &mut Judged, run: &Run, attempt: &Attempt<'_>) {
-    let (Ending::Exited(status @ 1..), Verdict::RuntimeError) = (run.facts.ending, judged.verdict) else {
+    let (Ending::Exited(status @ 1..), Verdict::RuntimeError) = (run.facts.ending, judged.verdict)
+    else {
         return;
     };
-    let uncaught = attempt.program.crash_messages().map_or(&[][..], |messages| messages.uncaught);
+    let uncaught = attempt
+        .program
+        .crash_messages()
+        .map_or(&[][..], |messages| messages.uncaught);
     let has_died = !judged.frames.is_empty() || uncaught.iter().any(|sign| run.stderr.holds(sign));
     if !attempt.finds_lines || has_died {
         return;
@@ -122,7 +137,9 @@ pub fn add_stack(judged: &mut Judged, stacks: &[Stack], program: &Program) {
 
 fn has_overflowed(judged: &Judged, program: &Program) -> bool {
     let message = format!("\n{}", judged.message.as_deref().unwrap_or_default());
-    let signs = program.crash_messages().map_or(&[][..], |messages| messages.out_of_stack);
+    let signs = program
+        .crash_messages()
+        .map_or(&[][..], |messages| messages.out_of_stack);
     message.contains(STACK_OVERFLOW) || signs.iter().any(|sign| message.contains(sign))
 }
 
@@ -145,7 +162,11 @@ fn own_calls(stack: &[Call], plan: &Plan) -> Stack {
             call.place.file = file.to_owned();
         }
         // A macro of a hidden file can name a function.
-        if plan.has_hidden_files() && plan.language().is_some_and(|it| it.definition.has_headers()) {
+        if plan.has_hidden_files()
+            && plan
+                .language()
+                .is_some_and(|it| it.definition.has_headers())
+        {
             call.function.clear();
         }
         own.push(call);
@@ -155,7 +176,12 @@ fn own_calls(stack: &[Call], plan: &Plan) -> Stack {
 
 /// The first line that calls again, and the functions that go round.
 fn recursion_in_words(calls: &[Call], min_repeats: usize) -> Option<(Call, String)> {
-    let repeats = |call: &Call| calls.iter().filter(|other| other.function == call.function).count();
+    let repeats = |call: &Call| {
+        calls
+            .iter()
+            .filter(|other| other.function == call.function)
+            .count()
+    };
     let repeated = Vec::from_iter(calls.iter().filter(|call| repeats(call) >= min_repeats));
     // Where the stack happens to end must not decide among the calls of one cycle.
     let start = repeated.iter().min_by_key(|call| {

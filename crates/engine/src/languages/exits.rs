@@ -31,7 +31,12 @@ fn calls_to_exit(code: &Code) -> Vec<Exit> {
     let (tokens, ranges) = (code.tokens(), code.token_ranges());
     let mut exits = Vec::new();
     for (at, range) in ranges.iter().enumerate() {
-        if let ["exit" | "Exit" | "_exit" | "quit" | "SystemExit", "(", rest @ ..] = &tokens[at..] {
+        if let [
+            "exit" | "Exit" | "_exit" | "quit" | "SystemExit",
+            "(",
+            rest @ ..,
+        ] = &tokens[at..]
+        {
             let argument = rest.iter().take(3).take_while(|token| **token != ")");
             exits.push(Exit {
                 place: code.place_at(range.start),

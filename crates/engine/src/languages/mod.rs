@@ -50,6 +50,7 @@ mod code;
 mod commands;
 mod csharp;
 mod definition;
+pub(crate) mod definitions;
 pub(crate) mod diagnostics;
 mod encoding;
 mod encoding_fallbacks;

@@ -1,9 +1,10 @@
-//! Finds the student's line for an error that the linker gives, or that lies in a library's header.
+//! Finds the student's line for an error that the linker gives, or that lies in other code.
 
 use model::text::{pattern, printable};
 use model::{Diagnostic, Place};
 
 use super::code::{Code, is_inside};
+use super::definitions::definition_meant;
 
 const MAX_NAMES: usize = 10;
 const MAX_MESSAGE_CHARS: usize = 300;
@@ -30,17 +31,29 @@ pub fn errors_in_own_code(output: &str, code: &[Code]) -> Vec<Diagnostic> {
         };
         errors.extend(error);
     }
+    if errors.is_empty() {
+        errors.extend(error_in_staffs_code(output, code));
+    }
     errors
+}
+
+/// The first error, with what javac adds on the lines below it.
+fn error_in_staffs_code(output: &str, code: &[Code]) -> Option<Diagnostic> {
+    let first = pattern!(r": error: (.+)(?:\n.*\n.*(\n +symbol: .*\n.*))?").captures(output)?;
+    let more = first.get(2).map_or("", |more| more.as_str());
+    let (place, words) = definition_meant(&format!("{}{more}", &first[1]), code)?;
+    Some(diagnostic(place, &words))
 }
 
 /// The first error, at the line that made the compiler look into the header.
 fn error_in_header(output: &str, code: &[Code]) -> Option<Diagnostic> {
     let error = pattern!(r"(?m)^/[^:\n]+:\d+:\d+: (?:fatal )?error: (.+)").captures(output)?;
-    let cause = pattern!(
-        r"(?m)^(?:\./)?([^:\n]+):(\d+):\d+: +(?:required from|note: in instantiation of)"
-    );
+    let cause =
+        pattern!(r"(?m)^(?:\./)?([^:\n]+):(\d+):\d+: +(?:required from|note: in instantiation of)");
     let include = pattern!(r"(?m)^(?:In file included| +) from (?:\./)?([^:\n]+):(\d+)");
-    let mut places = cause.captures_iter(output).chain(include.captures_iter(output));
+    let mut places = cause
+        .captures_iter(output)
+        .chain(include.captures_iter(output));
     let found = places.find(|found| code.iter().any(|file| file.name == found[1]))?;
     let place = Place {
         file: found[1].to_owned(),
@@ -71,7 +84,9 @@ fn not_defined(symbol: &str, code: &[Code]) -> Option<Diagnostic> {
 
 fn defined_twice(symbol: &str, code: &[Code]) -> Option<Diagnostic> {
     let mentions = mentions_of(bare_name(symbol), code);
-    let first = mentions.into_iter().find(|mention| !mention.is_in_function)?;
+    let first = mentions
+        .into_iter()
+        .find(|mention| !mention.is_in_function)?;
     let message = format!("`{symbol}` is defined in more than one of the files that are built");
     Some(diagnostic(first.place, &message))
 }
@@ -98,7 +113,12 @@ struct Mention {
 fn mentions_of(name: &str, code: &[Code]) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for file in code {
-        for node in file.nodes(&["identifier", "field_identifier", "type_identifier", "operator_name"]) {
+        for node in file.nodes(&[
+            "identifier",
+            "field_identifier",
+            "type_identifier",
+            "operator_name",
+        ]) {
             let is_operator = name == "operator" && node.kind() == "operator_name";
             if file.text(node) == name || is_operator {
                 mentions.push(Mention {
@@ -126,5 +146,9 @@ fn likeliest_main(code: &[Code]) -> Option<Place> {
 
 fn diagnostic(Place { file, line }: Place, message: &str) -> Diagnostic {
     let message = printable(String::from_iter(message.chars().take(MAX_MESSAGE_CHARS)));
-    Diagnostic { file, line, message }
+    Diagnostic {
+        file,
+        line,
+        message,
+    }
 }

@@ -10,7 +10,8 @@ use super::arrangement::{Arrangement, Recipe};
 use super::code::Code;
 use super::commands::{Commands, split_words};
 use super::definition::{
-    CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime, SourceRules,
+    CompilerFeatures, CrashMessages, DefaultCommands, Definition, FailureRules, Probe, Runtime,
+    SourceRules,
 };
 use super::evidence::{Diagnosis, Evidence};
 use super::project::{Project, SourceFile};

@@ -24,7 +24,8 @@ pub fn stacks(text: &str) -> Vec<Stack> {
     threads.sort_by_key(|thread| !thread.contains("RUNNABLE") && !thread.contains("[running"));
     let mut all = Vec::new();
     for thread in threads {
-        let of_python = pattern!(r#"(?m)^ *File "(?<file>[^"\n]+)", line (?<line>\d+), in (?<function>.+)"#);
+        let of_python =
+            pattern!(r#"(?m)^ *File "(?<file>[^"\n]+)", line (?<line>\d+), in (?<function>.+)"#);
         let mut traceback = calls(of_python, thread);
         traceback.reverse();
         all.push(traceback);
@@ -57,7 +58,9 @@ fn calls(shape: &Regex, text: &str) -> Stack {
         let function = found.name("function").map_or("", |name| name.as_str());
         let file = found["file"].trim_start_matches("./");
         let is_library = file.starts_with('/')
-            || JAVA_LIBRARIES.iter().any(|start| function.starts_with(start));
+            || JAVA_LIBRARIES
+                .iter()
+                .any(|start| function.starts_with(start));
         if !is_library && let Ok(line @ 1..) = found["line"].parse() {
             let file = file.to_owned();
             stack.push(Call::new(Place { file, line }, function));

@@ -182,7 +182,9 @@ impl Session<'_> {
     ) -> Result<()> {
         let Batch { judge, cases, .. } = self.batch;
         let mut crashes = crashes_to_explain(|case| cases[case].hidden, results);
-        crashes.retain(|&case| cases[case].judging.interactor.is_none() && !is_named_recursion(&results[case]));
+        crashes.retain(|&case| {
+            cases[case].judging.interactor.is_none() && !is_named_recursion(&results[case])
+        });
         for part in &open.parts {
             let Some(plan) = part.plan() else { continue };
             let mut sanitized = None;
@@ -191,7 +193,9 @@ impl Session<'_> {
                     sanitized = Some(Sanitized::build(plan, judge.tools, launcher)?);
                 }
                 match &sanitized {
-                    Some(Some(program)) => program.explain_crash(&cases[case], judge.tools, launcher),
+                    Some(Some(program)) => {
+                        program.explain_crash(&cases[case], judge.tools, launcher)
+                    }
                     _ => Ok(None),
                 }
             };
@@ -212,7 +216,8 @@ impl Session<'_> {
                     }
                 };
                 if explanation.is_some() {
-                    Arc::make_mut(results[case].detail.get_or_insert_default()).explanation = explanation;
+                    Arc::make_mut(results[case].detail.get_or_insert_default()).explanation =
+                        explanation;
                 }
             }
         }

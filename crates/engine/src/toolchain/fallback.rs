@@ -78,7 +78,9 @@ impl Tools<'_> {
         program: &Program,
         launcher: &mut Launcher,
     ) -> Result<Option<Arc<Program>>> {
-        let flag = program.definition().and_then(|language| language.compiler.line_table_flag);
+        let flag = program
+            .definition()
+            .and_then(|language| language.compiler.line_table_flag);
         let (Some(origin), Some(flag)) = (&program.origin, flag) else {
             return Ok(None);
         };

@@ -65,14 +65,27 @@ impl BuildOutcome {
     /// Where no error has a line of the student's, as the linker's have none, finds those lines.
     /// This is for the report alone, as `diagnostics` also decide what is built next.
     pub(crate) fn point_at_own_code(&mut self, plan: &Plan) {
-        let BuildReport { errors: Some(errors), diagnostics, .. } = &mut self.report else {
+        let BuildReport {
+            errors: Some(errors),
+            diagnostics,
+            ..
+        } = &mut self.report
+        else {
             return;
         };
-        if diagnostics.iter().any(|error| !plan.is_supplied(&error.file)) {
+        if diagnostics
+            .iter()
+            .any(|error| !plan.is_supplied(&error.file))
+        {
             return;
         }
         let found = errors_in_own_code(&self.record.output, &self.record.code(plan));
-        for Diagnostic { file, line, message } in found.iter().rev() {
+        for Diagnostic {
+            file,
+            line,
+            message,
+        } in found.iter().rev()
+        {
             let place = printable(format!("{file}:{line}"));
             errors.text.insert_str(0, &format!("{place}: {message}\n"));
         }

@@ -12,6 +12,7 @@ use super::results::{Outcome, TestResult};
 use super::run::{SuiteRun, TestRunner};
 use crate::judge::attempt::both_ends;
 use crate::judge::{Judged, whereabouts};
+use crate::languages::definitions::definition_meant;
 use crate::languages::stacks::Stack;
 use crate::languages::traces::file_meant;
 use crate::toolchain::Plan;
@@ -46,6 +47,18 @@ pub fn explain_result(
     {
         stacks = whereabouts::of_run(judged, &again.run, runner.attempt, runner.tools, launcher);
     }
+    // Otherwise the error arose in the test itself. A syntax error has a line, but no stack.
+    if judged.verdict == Verdict::RuntimeError
+        && judged.detail_mut().trace.is_empty()
+        && !result.stack.is_empty()
+        && !names_own_line(&result.message, runner)
+    {
+        let error = result.message.lines().next().unwrap_or_default();
+        if let Some((place, words)) = definition_meant(error, runner.attempt.program.code()) {
+            let detail = judged.detail_mut();
+            (detail.trace, detail.activity) = (vec![place], Some(words));
+        }
+    }
     add_source_and_output(judged, test, &stacks, &result.message, ran, runner);
 }
 
@@ -58,10 +71,16 @@ pub fn explain_interruption(
     launcher: &mut Launcher,
 ) {
     if may_explain(test, runner) {
-        let mut stacks = whereabouts::of_run(judged, &ran.run, runner.attempt, runner.tools, launcher);
+        let mut stacks =
+            whereabouts::of_run(judged, &ran.run, runner.attempt, runner.tools, launcher);
         stacks.extend(whereabouts::printed_stacks(&ran.run.stderr.tail));
         add_source_and_output(judged, test, &stacks, "", ran, runner);
     }
+}
+
+fn names_own_line(message: &str, runner: &TestRunner<'_>) -> bool {
+    let mut own = runner.attempt.program.code().iter();
+    own.any(|code| message.contains(&format!("\nat {}:", code.name)))
 }
 
 /// Code that runs beside hidden tests could tell of them by what it prints, or by where it fails.
@@ -86,7 +105,11 @@ fn add_source_and_output(
     let mut places = places_in_test(test.name, stacks, message).into_iter();
     detail.test_source = places.find_map(|place| source_at(&place, plan));
     if let Some(printed) = ran.printed.of(test.name) {
-        let shown = both_ends(without_own_report(printed, message).as_ref().unwrap_or(printed));
+        let shown = both_ends(
+            without_own_report(printed, message)
+                .as_ref()
+                .unwrap_or(printed),
+        );
         detail.output = Some(shown).filter(|shown| !shown.text.trim().is_empty());
     }
 }
@@ -127,7 +150,10 @@ fn source_at(place: &Place, plan: &Plan) -> Option<TestSource> {
     let text = plan.visible_staff_file(name)?.text().ok()?;
     let code = quote(&text, usize::try_from(place.line).ok()?.checked_sub(1)?)?;
     Some(TestSource {
-        place: Place { file: name.to_owned(), line: place.line },
+        place: Place {
+            file: name.to_owned(),
+            line: place.line,
+        },
         code: excerpt(code.as_bytes(), usize::MAX, MAX_SOURCE_BYTES),
     })
 }
@@ -153,13 +179,17 @@ fn quote(text: &str, index: usize) -> Option<String> {
             depth = indent(line);
         }
     }
-    let opened = |line: &str| line.matches(['(', '[']).count() as i64 - line.matches([')', ']']).count() as i64;
+    let opened = |line: &str| {
+        line.matches(['(', '[']).count() as i64 - line.matches([')', ']']).count() as i64
+    };
     let (mut last, mut open) = (index, opened(failed));
     while open > 0 && last + 1 < lines.len() && last - index < MAX_LINES_AFTER {
         last += 1;
         open += opened(lines[last]);
     }
-    let shown = lines[first..=last].iter().filter(|line| !line.trim().is_empty());
+    let shown = lines[first..=last]
+        .iter()
+        .filter(|line| !line.trim().is_empty());
     let margin = shown.map(|line| indent(line)).min()?;
     let width = (last + 1).to_string().len();
     let mut code = String::new();

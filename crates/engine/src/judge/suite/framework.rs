@@ -79,7 +79,8 @@ pub fn judge(
                 continue;
             }
             if let Some(result) = results.of(test.name, suite.count_of(test.name)) {
-                let mut judged = verdict::of_result(result, test.case, &ran.run, &ran.requirements)?;
+                let mut judged =
+                    verdict::of_result(result, test.case, &ran.run, &ran.requirements)?;
                 failed_test::explain_result(&mut judged, test, result, &ran, &runner, launcher);
                 let is_first = (results.tests.first()).is_none_or(|first| first.name == test.name);
                 if result.outcome >= Outcome::Failed && result.name == test.name && !is_first {

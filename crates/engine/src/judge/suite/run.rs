@@ -76,7 +76,12 @@ impl TestRunner<'_> {
     }
 
     /// The same, with one more variable in the environment.
-    pub fn run_with(&self, variable: Option<(&str, &str)>, names: Option<&[&str]>, launcher: &mut Launcher) -> Result<SuiteRun> {
+    pub fn run_with(
+        &self,
+        variable: Option<(&str, &str)>,
+        names: Option<&[&str]>,
+        launcher: &mut Launcher,
+    ) -> Result<SuiteRun> {
         // Among other work, a test may run on past its limit, to show whether it is only just over.
         let test_time = self.case.limits.time + self.framework.warm_up_time;
         let segment_time = match self.attempt.is_alone {
@@ -115,7 +120,8 @@ impl TestRunner<'_> {
         if self.catches_exits {
             job.env.push((CATCH_EXIT_VARIABLE.to_owned(), "1".into()));
         }
-        job.env.extend(variable.map(|(name, value)| (name.to_owned(), value.into())));
+        job.env
+            .extend(variable.map(|(name, value)| (name.to_owned(), value.into())));
         let mut printed = Printed::new(&log_file.tag);
         let need_core = self.attempt.need_core;
         let run = launcher.run_reporting_idle(&job, no_input()?, &mut printed, need_core)?;

@@ -120,10 +120,13 @@ class Reporter:
         elif report.when == "call":
             self.kind = "pass" if report.passed else "skip"
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report):
-        if report.failed and report.when == "call":
-            printed = report.capstdout + report.capstderr
+        if report.when == "call":
+            printed = report.capstdout + report.capstderr if report.failed else ""
             mark_output(name_of(report), printed if len(printed) < 4000 else printed[:2000] + printed[-2000:])
+            # What pytest prints next is not the code's.
+            mark_output("")
         # A subtest has a report of its own.
         if report.failed and self.kind not in ("fail", "error"):
             self.kind, self.message = "fail", report.longreprtext

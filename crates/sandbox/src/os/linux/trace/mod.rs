@@ -340,7 +340,8 @@ impl<'a, 'run> Tracer<'a, 'run> {
                 signal_to_deliver = signal;
             }
         }
-        let may_run = tree.stop.is_none() || tree.has_last_words || event == libc::PTRACE_EVENT_EXIT;
+        let may_run =
+            tree.stop.is_none() || tree.has_last_words || event == libc::PTRACE_EVENT_EXIT;
         if next == Next::Resume && may_run {
             self.resume(tree, task, signal_to_deliver);
         } else if next == Next::Resume {

@@ -13,7 +13,10 @@ impl CallFrame {
     pub fn of(own: &Registers) -> Self {
         let mut registers = [own.sp; 32];
         registers[..31].copy_from_slice(&own.regs);
-        Self { counter: own.pc, registers }
+        Self {
+            counter: own.pc,
+            registers,
+        }
     }
 
     /// The caller's registers, if this function has only just been called.

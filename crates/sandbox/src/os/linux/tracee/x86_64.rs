@@ -18,7 +18,10 @@ impl CallFrame {
         let mut registers = [0; 32];
         registers[..8].copy_from_slice(&[r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp]);
         registers[8..16].copy_from_slice(&[r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15]);
-        Self { counter: r.rip, registers }
+        Self {
+            counter: r.rip,
+            registers,
+        }
     }
 
     /// The caller's registers, if this function has only just been called.

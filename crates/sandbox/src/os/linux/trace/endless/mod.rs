@@ -33,7 +33,12 @@ const RUNS_PER_PROOF: u32 = 200;
 const SNAPSHOT_STACK_BYTES: usize = 4096;
 const SNAPSHOT_REGISTER_BYTES: usize = 512;
 /// Runtimes catch these, which only a fault, the program itself or a terminal sends.
-const HARMLESS_SIGNALS: u64 = bit(libc::SIGINT) | bit(libc::SIGSEGV) | bit(libc::SIGBUS) | bit(libc::SIGABRT) | bit(libc::SIGFPE) | bit(libc::SIGILL);
+const HARMLESS_SIGNALS: u64 = bit(libc::SIGINT)
+    | bit(libc::SIGSEGV)
+    | bit(libc::SIGBUS)
+    | bit(libc::SIGABRT)
+    | bit(libc::SIGFPE)
+    | bit(libc::SIGILL);
 
 #[derive(Default)]
 pub struct LoopDetector {
