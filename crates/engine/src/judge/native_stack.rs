@@ -33,25 +33,34 @@ pub fn read(
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<NativeStacks> {
-    let addresses = Vec::from_iter(facts.stacks.iter().flatten().chain(&facts.cycle).copied());
+    let mut addresses = Vec::from_iter(facts.stacks.iter().flatten().chain(&facts.cycle).copied());
+    if addresses.is_empty() {
+        return Ok(NativeStacks::default());
+    }
+    let ran = fs::read(program.executable())?;
+    let ran = functions_in(&ran)?;
+    // Once `main` has returned, nothing else is left, and no build is worth its time.
+    addresses
+        .retain(|&address| function_at(address, &ran).is_some_and(|own| own.name != b"_start"));
     if addresses.is_empty() {
         return Ok(NativeStacks::default());
     }
     let Some(twin) = tools.with_line_table(program, launcher)? else {
         return Ok(NativeStacks::default());
     };
-    let (ran, with_lines) = (
-        fs::read(program.executable())?,
-        fs::read(twin.executable())?,
-    );
-    let (ran, with_lines) = (functions_in(&ran)?, functions_in(&with_lines)?);
+    let with_lines = fs::read(twin.executable())?;
+    let with_lines = functions_in(&with_lines)?;
     let mut translation = Translation::new();
     for address in addresses {
-        let Some((own, other)) = function_at(address, &ran, &with_lines) else {
+        let own = function_at(address, &ran);
+        let Some((own, other)) = own.zip(own.and_then(|own| namesake(own, &with_lines))) else {
             continue;
         };
         if own.size == other.size {
-            translation.insert(address, other.start.wrapping_add(address - own.start));
+            translation.insert(
+                address,
+                other.start.wrapping_add(address.wrapping_sub(own.start)),
+            );
         } else if facts.stop.is_some() && !facts.cycle.contains(&address) {
             // A Makefile's flags make other code. It is still known which function was running.
             translation.insert(address, other.start);
@@ -94,20 +103,15 @@ fn without_serial_number(name: &[u8]) -> &[u8] {
     &name[..memchr::memmem::find(name, b".llvm.").unwrap_or(name.len())]
 }
 
-/// The function of `ran` that holds the address, and its namesake in `with_lines`.
-fn function_at<'a>(
-    address: u64,
-    ran: &'a [Function<'a>],
-    with_lines: &'a [Function<'a>],
-) -> Option<(&'a Function<'a>, &'a Function<'a>)> {
-    let own = ran
-        .iter()
-        .find(|function| address >= function.start && address - function.start < function.size)?;
-    // Two files may each have a private function of one name.
-    let namesakes = with_lines.iter().filter(|other| other.name == own.name);
-    let other =
-        namesakes.min_by_key(|other| (other.size != own.size, other.start.abs_diff(own.start)))?;
-    Some((own, other))
+fn function_at<'a>(address: u64, all: &'a [Function<'a>]) -> Option<&'a Function<'a>> {
+    let holds_it = |function: &&Function| address.wrapping_sub(function.start) < function.size;
+    all.iter().find(holds_it)
+}
+
+/// Two files may each have a private function of one name, so size and place count too.
+fn namesake<'a>(own: &Function<'_>, others: &'a [Function<'a>]) -> Option<&'a Function<'a>> {
+    let namesakes = others.iter().filter(|other| other.name == own.name);
+    namesakes.min_by_key(|other| (other.size != own.size, other.start.abs_diff(own.start)))
 }
 
 /// An address has several calls where functions were inlined.

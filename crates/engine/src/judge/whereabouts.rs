@@ -10,7 +10,8 @@ use model::text::listed;
 use model::{Place, STACK_OVERFLOW, Verdict};
 use sandbox::{Ending, Launcher, Run, without_scratch_paths};
 
-use super::{Attempt, Judged, native_stack};
+use super::native_stack::{self, NativeStacks};
+use super::{Attempt, Judged};
 use crate::languages::exits::exits_with;
 use crate::languages::stacks::{Call, Stack, stacks};
 use crate::languages::traces::{cell_line, file_meant};
@@ -44,10 +45,13 @@ pub fn of_run(
     else {
         return Vec::new();
     };
-    let native = native_stack::read(&run.facts, attempt.program, tools, launcher);
-    let native = native
-        .or_log("find the lines of a stack")
-        .unwrap_or_default();
+    let mut native = NativeStacks::default();
+    // A Rust panic prints its line, and has left its stack by the time that it exits.
+    let has_told = matches!(run.facts.ending, Ending::Exited(_)) && !judged.frames.is_empty();
+    if !has_told {
+        let read = native_stack::read(&run.facts, attempt.program, tools, launcher);
+        native = read.or_log("find the lines of a stack").unwrap_or_default();
+    }
     let mut all = native.stacks;
     all.extend(printed_stacks(&run.last_words));
     if has_overflowed(judged, attempt.program) {
