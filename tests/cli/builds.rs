@@ -372,7 +372,7 @@ fn a_crash_is_explained_with_its_line() {
     .says("main.c:2: read through a null pointer");
     lab.judge_source("main.c", "int main(void) { return 3; }")
         .gives("RE")
-        .never_says("main.c:");
+        .says("main.c:1: the program ends here, with exit status 3");
     lab.settings("[language.c]\nrun = \"env A=1 {output}\"")
         .judge_source("main.c", overrun)
         .says("main.c:4: write past the end of a heap array");
