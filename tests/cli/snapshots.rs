@@ -11,9 +11,13 @@ use regex_lite::Regex;
 use crate::support::*;
 
 /// What differs between runs and machines, and what stands for it.
-const UNSTEADY: [(&str, &str); 17] = [
+const UNSTEADY: [(&str, &str); 18] = [
     (r"(?s)<(style|script)>.*?</(?:style|script)>", "<$1/>"),
     (r#""(cpu_ms|wall_ms|memory_kib)":[0-9.]+"#, r#""$1":#"#),
+    (
+        r#""crash":\{[^}]*\},"trace":[^\]]*\],"activity":"the program was here[^"]*""#,
+        r#""crash":#"#,
+    ),
     (r#"time="[0-9.]+""#, r##"time="#""##),
     (r#"(landlock_abi":|, ABI )\d+"#, "$1#"),
     (r"autograde \d+\.\d+\.\d+", "autograde #"),

@@ -247,7 +247,7 @@ impl<L: Deref<Target = Launcher>> Running<L> {
                 // A program that overflowed is left blocked, so no later reason is its own doing.
                 facts.stop = self.overflow().or(facts.stop);
                 log_end(&self.program, &facts);
-                self.facts = Some(facts);
+                self.facts = Some(*facts);
             }
             Some(Reply::Log(line)) => debug!("launcher: {line}"),
             Some(Reply::Failed(_)) | None => {}

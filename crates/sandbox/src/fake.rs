@@ -30,7 +30,9 @@ fn serve(socket: &OwnedFd, act: &Act) {
     while let Ok((request, streams)) = wire::receive(socket.as_fd()) {
         if let Request::Start { job, .. } = request {
             let streams = <[OwnedFd; 3]>::try_from(streams).unwrap().map(File::from);
-            let reply = act(&job, streams).map_or_else(Reply::Failed, Reply::Done);
+            let reply = act(&job, streams)
+                .map(Box::new)
+                .map_or_else(Reply::Failed, Reply::Done);
             let _ = wire::send(socket.as_fd(), &reply, &[]);
         }
     }

@@ -62,7 +62,7 @@ pub enum Reply {
     Changed(Activity),
     /// The job is stopped, and its `stack_signals` follow once the worker has cancelled it.
     Stopping,
-    Done(Facts),
+    Done(Box<Facts>),
     Failed(String),
     /// A line for the log.
     Log(String),

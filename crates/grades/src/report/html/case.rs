@@ -56,17 +56,24 @@ fn capitalised(text: &str) -> String {
 }
 
 fn cause(case: &CaseView, submission: Option<&SubmissionView>, source: &SourceSection) -> Markup {
+    // Only the first of several like crashes has a sanitizer's explanation.
+    let similar = submission
+        .and_then(|it| it.similar_crash(case))
+        .filter(|(_, similar)| {
+            case.explanation().is_none()
+                && case.crash().is_none_or(|own| own.place == similar.place)
+        });
     html! {
         p.lead.message { (Text(case.summary())) }
         @if case.verdict == Verdict::JudgeError {
             p { "This is a fault of the grader or the assignment, not of the program." }
         }
-        @if let Some(own) = case.crash() {
+        @if let Some((name, similar)) = similar {
+            (crash(&format!("The cause may be the same as on {name}: "), similar, source))
+        } @else if let Some(own) = case.crash() {
             (crash("", own, source))
         } @else if let Some(explanation) = case.explanation() {
             p.callout.bad.message { (Text(explanation)) }
-        } @else if let Some((name, similar)) = submission.and_then(|it| it.similar_crash(case)) {
-            (crash(&format!("The cause may be the same as on {name}: "), similar, source))
         }
     }
 }

@@ -38,7 +38,11 @@ pub(super) fn explain(case: &CaseView, printer: &mut Printer) -> io::Result<()> 
         && let place = in_words(crash.place)
         && (detail.activity.is_some() || !case.summary().contains(&place))
     {
-        let text = format!("{place}: {}", crash.reason());
+        let reason = match crash.reason() {
+            reason if reason == case.summary() => "the program failed here",
+            reason => reason,
+        };
+        let text = format!("{place}: {reason}");
         printer.indent().paragraph(&text)?;
     }
     if let Some(crash) = case.crash().filter(|crash| !crash.callers().is_empty()) {

@@ -50,7 +50,9 @@ pub fn serve(
             Ok((Request::Quit, _)) => return,
             Err(_) => break,
         };
-        let reply = outcome.map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Done);
+        let reply = outcome
+            .map(Box::new)
+            .map_or_else(|error| Reply::Failed(format!("{error:#}")), Reply::Done);
         if wire::send(socket, &reply, &[]).is_err() {
             break;
         }
