@@ -304,6 +304,9 @@ pub fn awkward(kind: ReportKind) -> Report {
             text: text(),
         }],
         explanation: Some(text()),
+        trace: Vec::new(),
+        activity: Some(text()),
+        test_source: None,
         judge_message: Some(text()),
         crash: Some(Place {
             file: "main.cpp".into(),
