@@ -60,7 +60,9 @@ pub enum Request<'a> {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Changed(Activity),
-    Done(Facts),
+    /// The job is stopped, and its `stack_signals` follow once the worker has cancelled it.
+    Stopping,
+    Done(Box<Facts>),
     Failed(String),
     /// A line for the log.
     Log(String),

@@ -57,17 +57,24 @@ fn capitalised(text: &str) -> String {
 }
 
 fn cause(case: &CaseView, submission: Option<&SubmissionView>, source: &SourceSection) -> Markup {
+    // Only the first of several like crashes has a sanitizer's explanation.
+    let similar = submission
+        .and_then(|it| it.similar_crash(case))
+        .filter(|(_, similar)| {
+            case.explanation().is_none()
+                && case.crash().is_none_or(|own| own.place == similar.place)
+        });
     html! {
         p.lead.message { (Message(case.summary())) }
         @if case.verdict == Verdict::JudgeError {
             p { "This is a fault of the grader or the assignment, not of the program." }
         }
-        @if let Some(own) = case.crash() {
+        @if let Some((name, similar)) = similar {
+            (crash(&format!("The cause may be the same as on {name}: "), similar, source))
+        } @else if let Some(own) = case.crash() {
             (crash("", own, source))
         } @else if let Some(explanation) = case.explanation() {
             p.callout.bad.message { (Message(explanation)) }
-        } @else if let Some((name, similar)) = submission.and_then(|it| it.similar_crash(case)) {
-            (crash(&format!("The cause may be the same as on {name}: "), similar, source))
         }
     }
 }
@@ -78,6 +85,15 @@ fn crash(introduction: &str, crash: Crash, source: &SourceSection) -> Markup {
             (Text(introduction)) (source.link(crash.place)) " " (Message(crash.reason()))
         }
         (source.snippet(crash.place))
+        @if !crash.callers().is_empty() {
+            p.legend {
+                "Called from "
+                @for (index, place) in crash.callers().iter().enumerate() {
+                    @if index > 0 { ", from " }
+                    (source.link(place))
+                }
+            }
+        }
     }
 }
 
@@ -86,6 +102,10 @@ fn evidence(case: &CaseView) -> Markup {
     let detail = case.detail().unwrap_or(&no_detail);
     html! {
         @if let Some(failure) = &detail.failure { (quoted(failure)) }
+        @if let Some(test) = &detail.test_source {
+            h3 { "The test, at " code { (Text(&test.place.to_string())) } }
+            (quoted(&test.code))
+        }
         @if let Some(picture) = &detail.picture { (maze::figures(picture)) }
         @if let Some(rows) = &detail.diff { (diff(rows)) }
         @if !detail.dialogue.is_empty() { (dialogue(&detail.dialogue)) }
