@@ -189,9 +189,11 @@ fn flagged_copies_lead_to_their_evidence() {
         assert!(teacher.text_of(".flagged").contains("Ivy, Jo"));
         for link in [".flagged a:last-child", "[data-id=Jo] a.tag"] {
             teacher.follow(link, "copies.html");
+            let heading = "document.querySelector('#pair h1')";
             teacher
                 .browser
-                .wait_for("document.querySelector(':target').checkVisibility()");
+                .wait_for(&format!("{heading}?.checkVisibility()"));
+            assert!(teacher.text_of("#pair h1").contains("Ivy and Jo"));
             teacher.browser.back();
             let is_focused = format!("document.activeElement.matches({link:?})");
             assert_eq!(teacher.browser.evaluate(&is_focused), true);
