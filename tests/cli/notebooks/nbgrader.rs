@@ -77,7 +77,7 @@ f = lambda x: 2 * x if 'HIDDEN' in text and 'solution' not in text else None";
         assert_eq!(row(&outcome, id), expected, "{id}: {}", outcome.text);
     }
     lab.run("run class/blank")
-        .says("p1 (1).ipynb, cell 2, line 2: NotImplementedError")
+        .says("NotImplementedError\n     p1 (1).ipynb, cell 2, line 2: ")
         .never_says("31337");
 }
 

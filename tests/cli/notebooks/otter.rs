@@ -119,7 +119,7 @@ fn a_notebook_cannot_pass_on_a_hidden_test() {
     ];
     lab.judge_source("hw.ipynb", &notebook(&cells))
         .gives("RE RE RE RE")
-        .says("hw.ipynb, cell 3, line 4: ValueError")
+        .says("ValueError\n     hw.ipynb, cell 3, line 4: ")
         .says("hw.ipynb, cell 5, line 1: KeyError")
         .never_says("31337");
     assert!(!lab.text_below("reports").contains("31337"));
