@@ -32,6 +32,13 @@ pub fn gradebook() {
             let file = format!("Lab_s{n}_attempt_2025-{month:02}-{day:02}-12-00-00_main.py");
             bench.write(&format!("{name}/class/{file}"), "print('ok')\n");
         }
+        if month > 1 {
+            // The work is the same, so it need not run again.
+            let copy = format!(
+                "mkdir {name}/.autograde && cp -R hw1/.autograde/results {name}/.autograde"
+            );
+            run(bench.shell(&copy), 0);
+        }
         run(bench.autograde(&format!("grade -C {name} {name}/class")), 0);
     }
     let [ours] = medians(5, [&|| run(bench.autograde("gradebook"), 0)]);
