@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use engine::assignment::{COURSE_FILE, Course, GRADEBOOK_FILE, resolve_path};
 use grades::report::{Gradebook, OutputFolder, Stale};
-use model::text::shown;
 use rayon::prelude::*;
 
 use super::term::Term;
@@ -26,7 +25,7 @@ pub fn gradebook(folder: &Path) -> Result<WrittenGradebook> {
         None => Course::above(&folder)?.with_context(|| {
             format!(
                 "{} has no {COURSE_FILE}; write one that lists the assignments, like assignments = [\"hw1\", \"hw2\"]",
-                shown(&folder)
+                folder.display()
             )
         })?,
     };

@@ -278,6 +278,13 @@ fn no_program_and_no_handout_gets_the_roster() {
 }
 
 #[test]
+fn the_gradebook_names_the_folder_that_is_no_course() {
+    let lab = Lab::empty();
+    let outcome = lab.finish(lab.command_of(BINARY.as_ref(), "gradebook"));
+    outcome.exits(2).says("/hw has no course.toml");
+}
+
+#[test]
 fn a_mistake_in_the_course_is_named() {
     for (more, words) in [
         (
