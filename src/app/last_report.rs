@@ -183,12 +183,7 @@ impl LastReport {
 
 impl LastResult {
     fn who(&self) -> String {
-        let student = SubmissionReport {
-            id: self.id.clone(),
-            name: self.name.clone(),
-            ..SubmissionReport::default()
-        };
-        student.who()
+        model::name_and_id(&self.name, &self.id)
     }
 
     fn summary(&self) -> String {

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use grades::marks::{
 use grades::report::OutputFolder;
 use lms::{SheetOptions, Worksheet};
 use model::log::OrLog;
-use model::storage::{AtomicFile, Durability, Privacy};
+use model::storage::{Durability, Privacy, write_atomically};
 use model::text::{head_of, shown};
 use model::{AutoReport, Points, Report, SubmissionReport};
 use serde::{Deserialize, Serialize};
@@ -213,12 +213,8 @@ fn read_lines(folder: &Path, name: &str) -> Option<FileLines> {
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = AtomicFile::create(path, Privacy::Usual)?;
-        file.write(Durability::Crash, |out| out.write_all(bytes))?;
-        file.commit()
-    };
-    write().with_context(|| format!("cannot write {}", shown(path)))
+    write_atomically(path, bytes, Privacy::Usual, Durability::Crash)
+        .with_context(|| format!("cannot write {}", shown(path)))
 }
 
 #[cfg(test)]

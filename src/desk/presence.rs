@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use model::log::OrLog;
-use model::storage::{AtomicFile, Durability, Privacy, folder_of};
+use model::storage::{Durability, Privacy, folder_of, write_atomically};
 use model::text::head_of;
 use serde::{Deserialize, Serialize};
 
@@ -101,9 +101,7 @@ impl Presence {
             File::create_new(folder.join(".gitignore"))?.write_all(b"*\n")?;
         }
         let visits = serde_json::to_vec(&Vec::from_iter(self.tabs.values()))?;
-        let mut file = AtomicFile::create(&self.own_file, Privacy::Usual)?;
-        file.write(Durability::Crash, |out| out.write_all(&visits))?;
-        file.commit()
+        write_atomically(&self.own_file, &visits, Privacy::Usual, Durability::Crash)
     }
 }
 

@@ -348,13 +348,18 @@ pub struct LateDates {
     pub time_zone: Option<String>,
 }
 
+/// The name, with the id where that says more.
+pub fn name_and_id(name: &str, id: &str) -> String {
+    if name.is_empty() || name == id {
+        id.to_owned()
+    } else {
+        format!("{name} ({id})")
+    }
+}
+
 impl SubmissionReport {
-    /// The name, with the id where that says more.
     pub fn who(&self) -> String {
-        match &self.name {
-            name if name.is_empty() || *name == self.id => self.id.clone(),
-            name => format!("{name} ({})", self.id),
-        }
+        name_and_id(&self.name, &self.id)
     }
 
     /// None if no notebook of this name was run for its outputs.

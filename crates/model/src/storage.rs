@@ -78,6 +78,18 @@ impl AtomicFile {
     }
 }
 
+/// Makes or replaces a file, whole or not at all.
+pub fn write_atomically(
+    path: &Path,
+    content: &[u8],
+    privacy: Privacy,
+    durability: Durability,
+) -> io::Result<()> {
+    let mut file = AtomicFile::create(path, privacy)?;
+    file.write(durability, |out| io::Write::write_all(out, content))?;
+    file.commit()
+}
+
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new("."))
 }

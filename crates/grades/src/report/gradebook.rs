@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use model::text::{natural_order, plural, spreadsheet_text};
-use model::{Points, Status, SubmissionReport};
+use model::{Points, Status, SubmissionReport, name_and_id};
 
 use crate::marks::{CourseRules, MarkedClass, Person, Spending};
 
@@ -129,7 +129,10 @@ impl Gradebook {
         for row in &mut self.rows {
             let cell = *cells.get(&*row.person.key).unwrap_or(&Cell::Empty(absent));
             if let Cell::Empty(gap) = cell {
-                by_gap.entry(gap).or_default().push(who(&row.person));
+                by_gap
+                    .entry(gap)
+                    .or_default()
+                    .push(name_and_id(&row.person.name, &row.person.id));
             }
             row.cells.push(cell);
         }
@@ -206,13 +209,4 @@ fn people_of(rules: &CourseRules, classes: &[(&str, Result<&MarkedClass, &str>)]
     let mut people: Vec<Person> = by_key.into_values().cloned().collect();
     people.sort_by(|a, b| natural_order(&a.name, &b.name));
     people
-}
-
-fn who(person: &Person) -> String {
-    let student = SubmissionReport {
-        id: person.id.clone(),
-        name: person.name.clone(),
-        ..SubmissionReport::default()
-    };
-    student.who()
 }

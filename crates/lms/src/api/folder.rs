@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use model::log::OrLog;
-use model::storage::{AtomicFile, Durability, Privacy, create_private_folder};
+use model::storage::{Durability, Privacy, create_private_folder, write_atomically};
 use model::text::shown;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -123,10 +123,6 @@ pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 pub(super) fn write_file(path: &Path, content: &[u8], durability: Durability) -> Result<()> {
-    let write = || {
-        let mut file = AtomicFile::create(path, Privacy::Owner)?;
-        file.write(durability, |out| out.write_all(content))?;
-        file.commit()
-    };
-    write().with_context(|| format!("cannot write {}", shown(path)))
+    write_atomically(path, content, Privacy::Owner, durability)
+        .with_context(|| format!("cannot write {}", shown(path)))
 }
