@@ -55,7 +55,7 @@ pub fn copies(asked: &CopiesOptions) -> Result<(Copies, PathBuf)> {
     )?;
     let mut search = asked.search.clone();
     let (works, notes) = read_classes(&options, &search, Some(&asked.class))?;
-    let count = works.iter().filter(|work| !work.files.is_empty()).count();
+    let count = works.iter().filter(|work| work.has_source()).count();
     ensure!(
         count > 1,
         "{} has the source of {count} student(s); name an LMS download, or a folder with one entry per student",
@@ -96,7 +96,7 @@ pub(super) fn renew(
     match found {
         Ok((found, mut search)) => {
             write_copies(&found, output)?;
-            let mut sentence = found.conclusion().to_string();
+            let mut sentence = found.conclusion();
             let others: Vec<String> = search.paths().map(|path| shown(path)).collect();
             if !others.is_empty() {
                 sentence += &format!(" (with {}, as before)", listed(&others));

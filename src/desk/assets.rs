@@ -1,6 +1,6 @@
 //! The files of the page, which are part of the executable.
 
-use grades::report::html::{NOTEBOOK_STYLE, STYLE};
+use grades::report::html::{FIND_SCRIPT, NOTEBOOK_STYLE, STYLE};
 
 const HTML: &str = "text/html; charset=utf-8";
 const CSS: &str = "text/css; charset=utf-8";
@@ -23,6 +23,7 @@ pub fn at(url: &str) -> Option<Asset> {
         "/comments.js" => (SCRIPT, include_str!("page/comments.js")),
         "/dialogs.js" => (SCRIPT, include_str!("page/dialogs.js")),
         "/dom.js" => (SCRIPT, include_str!("page/dom.js")),
+        "/find.js" => (SCRIPT, FIND_SCRIPT),
         "/keys.js" => (SCRIPT, include_str!("page/keys.js")),
         "/main.js" => (SCRIPT, include_str!("page/main.js")),
         "/mark-field.js" => (SCRIPT, include_str!("page/mark-field.js")),

@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use engine::assignment::PRESENCE_FOLDER;
 use jiff::Timestamp;
 use model::log::OrLog;
 use model::storage::{Durability, Privacy, folder_of, write_atomically};
@@ -16,7 +17,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::app::Marker;
 
-const FOLDER: &str = ".autograde-markers";
 /// A browser lets a tab in the background call only once a minute.
 const EXPIRY_SECONDS: i64 = 100;
 const RENEWAL_SECONDS: i64 = 20;
@@ -47,7 +47,9 @@ impl Presence {
     pub fn new(root: &Path, marker: &Marker) -> Self {
         Self {
             marker: marker.name.clone(),
-            own_file: root.join(FOLDER).join(format!("{}.json", marker.file_stem)),
+            own_file: root
+                .join(PRESENCE_FOLDER)
+                .join(format!("{}.json", marker.file_stem)),
             tabs: HashMap::new(),
         }
     }
@@ -124,7 +126,7 @@ mod tests {
         }
         let old = r#"[{"marker":"max","student":"ada","at":"2020-01-01T00:00:00Z"}]"#;
         for (name, text) in [("max.json", old), ("damaged.json", "[{")] {
-            fs::write(root.path().join(FOLDER).join(name), text).unwrap();
+            fs::write(root.path().join(PRESENCE_FOLDER).join(name), text).unwrap();
         }
         let by_lee = ["bob", "cy"].map(|student| (student.to_owned(), "lee".to_owned()));
         assert_eq!(kim.others(), by_lee.into());

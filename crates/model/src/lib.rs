@@ -2,6 +2,7 @@
 
 mod cause;
 mod cell_outputs;
+mod count;
 mod detail;
 mod digest;
 mod extra_credit;
@@ -26,6 +27,7 @@ mod zero;
 
 pub use cause::*;
 pub use cell_outputs::*;
+pub use count::*;
 pub use detail::*;
 pub use digest::*;
 pub use language::*;

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{CaseInfo, CaseResult, FormatMistake, Points, Status, SubmissionReport, Verdict};
+use super::{
+    CaseInfo, CaseResult, FormatMistake, Points, Status, SubmissionReport, Verdict, most_frequent,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LossCause {
@@ -174,17 +176,4 @@ fn common_slip(failures: &[&CaseResult]) -> Option<LossCause> {
     let first = slips.next()??;
     let is_common = slips.all(|slip| slip == Some(first));
     is_common.then_some(LossCause::FormatMistake(first))
-}
-
-/// With its count. Of equally frequent ones, the least.
-pub fn most_frequent<T: Ord>(items: impl Iterator<Item = T>) -> Option<(T, usize)> {
-    let counts = tally(items).into_iter();
-    counts.rev().max_by_key(|(_, count)| *count)
-}
-
-/// Each item that occurs, with its count.
-pub fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
-    let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
-    counts
 }

@@ -38,14 +38,14 @@ const REFUSALS: [&str; 4] = [
 
 pub struct Run {
     pub facts: Facts,
-    pub stderr: Stderr,
+    pub stderr: HeadAndTail,
     /// What it printed after it was stopped. See [`Job::stack_signals`].
     pub last_words: Vec<u8>,
 }
 
-/// Both ends of standard error.
+/// Both ends of a stream.
 #[derive(Default)]
-pub struct Stderr {
+pub struct HeadAndTail {
     pub head: Vec<u8>,
     /// May overlap `head`.
     pub tail: Vec<u8>,
@@ -54,7 +54,7 @@ pub struct Stderr {
     pub whole: Option<Vec<u8>>,
 }
 
-impl Stderr {
+impl HeadAndTail {
     pub fn holds(&self, text: &str) -> bool {
         [&self.head, &self.tail]
             .iter()
@@ -62,7 +62,7 @@ impl Stderr {
     }
 }
 
-impl Write for Stderr {
+impl Write for HeadAndTail {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let room = STDERR_HEAD_BYTES - self.head.len();
         self.head.extend(&bytes[..bytes.len().min(room)]);
@@ -177,12 +177,12 @@ pub(super) struct Running<L> {
     program: OsString,
     out: OutputPipe,
     err: OutputPipe,
-    pub stderr: Stderr,
+    pub stderr: HeadAndTail,
     pub activity: Activity,
     /// Once it has ended.
     pub facts: Option<Facts>,
     cancelled: bool,
-    has_last_words: bool,
+    asks_for_stack: bool,
 }
 
 impl<L: Deref<Target = Launcher>> Running<L> {
@@ -196,14 +196,14 @@ impl<L: Deref<Target = Launcher>> Running<L> {
             program: job.argv.first().cloned().unwrap_or_default(),
             out,
             err,
-            stderr: Stderr {
+            stderr: HeadAndTail {
                 whole: job.keeps_stderr.then(Vec::new),
-                ..Stderr::default()
+                ..HeadAndTail::default()
             },
             activity: Activity::Computing,
             facts: None,
             cancelled: false,
-            has_last_words: !job.stack_signals.is_empty(),
+            asks_for_stack: !job.stack_signals.is_empty(),
         })
     }
 
@@ -275,7 +275,7 @@ impl<L: Deref<Target = Launcher>> Running<L> {
     pub fn cancel(&mut self) {
         if !self.has_ended() && !self.cancelled {
             self.cancelled = true;
-            if self.has_last_words {
+            if self.asks_for_stack {
                 self.out.last_words = Some(Vec::new());
                 self.err.last_words = Some(Vec::new());
             }

@@ -15,7 +15,7 @@ use rustix::io::Errno;
 
 use super::capture::{Running, pipe};
 use super::wire::Activity;
-use super::{Facts, Job, Launcher, Run, Stderr, poll};
+use super::{Facts, HeadAndTail, Job, Launcher, Run, poll};
 
 const TICK: Duration = Duration::from_millis(20);
 /// How long both sides must be seen reading. With threads, a timer might still end the wait.
@@ -114,7 +114,7 @@ impl<'a> Side<'a> {
 }
 
 /// Answers a question about how one side has ended.
-type Judge<'a> = dyn Fn(&Facts, &Stderr) -> bool + 'a;
+type Judge<'a> = dyn Fn(&Facts, &HeadAndTail) -> bool + 'a;
 
 struct Relay<'a> {
     program: Side<'a>,

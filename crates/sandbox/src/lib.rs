@@ -44,7 +44,7 @@ mod tests;
 mod wire;
 mod worker;
 
-pub use capture::{Run, Stderr, no_input};
+pub use capture::{HeadAndTail, Run, no_input};
 pub use dialogue::{Stall, converse};
 pub use folder::{Scratch, open_left_file};
 pub use handle::{Launcher, Sandbox, without_scratch_paths};

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use rustix::fs::OFlags;
 
 use super::capture::{Running, pipe};
-use super::{Job, Launcher, Stderr};
+use super::{HeadAndTail, Job, Launcher};
 
 /// Its bounds hold for its whole life. After an error it must be dropped, which ends the job.
 pub struct Service {
@@ -29,7 +29,7 @@ impl Service {
 
     /// Returns the next line of standard output, and what went to standard error before it.
     /// `request` must fit a pipe.
-    pub fn ask(&mut self, request: &[u8], timeout: Duration) -> Result<(Vec<u8>, Stderr)> {
+    pub fn ask(&mut self, request: &[u8], timeout: Duration) -> Result<(Vec<u8>, HeadAndTail)> {
         let sent = rustix::io::write(&self.stdin, request)?;
         ensure!(sent == request.len(), "the request is too long");
         let asked = Instant::now();

@@ -1,7 +1,8 @@
 // The list of the class, in which a marker finds a student and chooses their share.
 
 import { dialog, field, noteList, openDialog, select } from './dialogs.js';
-import { finder, h, patch, points } from './dom.js';
+import { h, patch, points } from './dom.js';
+import { finder } from './find.js';
 import { goTo, shownRow } from './navigation.js';
 import { badgeClass, stateOf } from './parts.js';
 import { idBesideName, nameOf, ownStudents, presenceNote } from './roster.js';

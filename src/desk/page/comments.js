@@ -1,7 +1,8 @@
 // Comments on lines, general comments, and the editor in which one is written.
 
 import { deleteComment } from './actions.js';
-import { $, button, clickEnded, fill, finder, focusSource, h, patch, toast } from './dom.js';
+import { $, button, clickEnded, fill, focusSource, h, patch, toast } from './dom.js';
+import { finder } from './find.js';
 import { masker } from './roster.js';
 import { allRows, desk, records, write } from './store.js';
 import { ownerOfRestored, perform, remember } from './undo.js';

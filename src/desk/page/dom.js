@@ -10,10 +10,11 @@ function toNodes(children) {
     .map(child => child instanceof Node ? child : document.createTextNode(child));
 }
 
-/** The grader's messages put commands and keys in backticks. A linker's `name' is left as it is. */
+/** The grader's messages put commands and keys in backticks. Within quotes they are a student's own, and stay. */
 function withCode(child) {
   if (typeof child !== 'string') return child;
-  return child.split(/`([^`'\n]+)`/).map((piece, index) => index % 2 ? h('code', null, piece) : piece);
+  const pieces = child.split(/(\B".*?"\B|\B'.*?'\B|\B`(?:[^`\s]|[^`\s][^`\n]*[^`\s])`\B)/);
+  return pieces.map((piece, index) => index % 2 && piece[0] === '`' ? h('code', null, piece.slice(1, -1)) : piece);
 }
 
 /**
@@ -105,23 +106,6 @@ export function parsePoints(text) {
 export const points = value => String(Math.round(value * 100) / 100).replace('-', '−');
 export const signed = value => (value > 0 ? '+' : '') + points(value);
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-/** Unicode does not split these into a letter and an accent. */
-const PLAIN_LETTERS = { ł: 'l', ø: 'o', đ: 'd', ð: 'd', ħ: 'h', ı: 'i', ŧ: 't', æ: 'ae', œ: 'oe', ß: 'ss', þ: 'th', ς: 'σ' };
-
-function folded(text) {
-  const bare = text.normalize('NFKD').toLowerCase().replace(/\p{M}/gu, '');
-  return bare.replace(/[^ -~]/g, letter => PLAIN_LETTERS[letter] ?? letter);
-}
-
-/** Gives a function that tells whether a text holds all the typed words, whatever their case and accents. */
-export function finder(typed) {
-  const words = folded(typed).split(/\s+/);
-  return text => {
-    const plain = folded(text);
-    return words.every(word => plain.includes(word));
-  };
-}
 
 let toastTimer;
 

@@ -12,6 +12,8 @@ pub(super) const METADATA_FILE: &str = "problem.yaml";
 pub const GRADESCOPE_SETUP: &str = "gradescope-setup.sh";
 /// Holds the markers' files.
 pub const DESK_FOLDER: &str = "desk";
+/// Says which student each marker has open.
+pub const PRESENCE_FOLDER: &str = ".autograde-markers";
 /// Where `stress` saves cases. In `testcases/` they would change everybody's score.
 pub const STRESS_FOLDER: &str = "stress";
 /// Marks a folder that the grader has written into.
@@ -24,7 +26,7 @@ pub const AUTOGRADER_FOLDER: &str = "/autograder";
 pub const AUTOGRADER_SCRIPT: &str = "run_autograder";
 
 /// Where a course keeps its students' work, and its records of them.
-pub(super) const RECORDS: [&str; 11] = [
+pub(super) const RECORDS: [&str; 12] = [
     ".autograde",
     ".git",
     "added-work",
@@ -33,6 +35,7 @@ pub(super) const RECORDS: [&str; 11] = [
     DESK_FOLDER,
     "marks.csv",
     "marks.xlsx",
+    PRESENCE_FOLDER,
     lms::pulled::FOLDER,
     "reports",
     "submissions",

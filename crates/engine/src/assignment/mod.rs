@@ -54,7 +54,7 @@ pub use self::decisions::{AttemptChoice, Decision, Decisions, Extension};
 pub(crate) use self::general::TimeMargins;
 pub use self::layout::{
     AUTOGRADER_FOLDER, AUTOGRADER_SCRIPT, DESK_FOLDER, GRADERS_MARK, GRADESCOPE_SETUP,
-    SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
+    PRESENCE_FOLDER, SETTINGS_FILE, SOURCES_FOLDER, STRESS_FOLDER,
 };
 pub use self::located::SettingsTable;
 use self::marks::ManualItem;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use model::text::{Source, excerpt};
 use model::{Excerpt, Usage, Verdict};
-use sandbox::{Bounds, Job, Launcher, Run, Stderr, without_scratch_paths};
+use sandbox::{Bounds, HeadAndTail, Job, Launcher, Run, without_scratch_paths};
 
 use super::Judged;
 use super::classify::Requirements;
@@ -30,8 +30,8 @@ pub struct Attempt<'a> {
     pub checking: Checking,
     /// Whether no other work can slow it down. If not, it may have to be repeated so.
     pub is_alone: bool,
-    /// Whether to find out what a program that was stopped still had in its buffer.
-    pub recovers_output: bool,
+    /// Whether a failure may be run again to explain it, as for the output that was still buffered.
+    pub may_rerun: bool,
     /// Whether to find the line at which a program failed.
     pub finds_lines: bool,
     /// Whether a run may end once its verdict is certain, so that its time is not known.
@@ -96,7 +96,7 @@ impl<'a> Attempt<'a> {
             program,
             checking: Checking::Output,
             is_alone: true,
-            recovers_output: false,
+            may_rerun: false,
             finds_lines: false,
             ends_early: false,
             need_core: &|_| {},
@@ -116,7 +116,7 @@ pub(super) fn describe_run(judged: &mut Judged, run: &Run, requirements: &Requir
     }
     if matches!(judged.verdict, Verdict::RuntimeError | Verdict::MemoryLimit) {
         // The head may end within a line's number.
-        let Stderr { head, tail, .. } = &run.stderr;
+        let HeadAndTail { head, tail, .. } = &run.stderr;
         let whole_lines = memchr::memrchr(b'\n', head).map_or(0, |at| at + 1);
         let said = [&head[..whole_lines], tail].concat();
         judged.frames = frames(&without_scratch_paths(&String::from_utf8_lossy(&said)));
@@ -124,7 +124,7 @@ pub(super) fn describe_run(judged: &mut Judged, run: &Run, requirements: &Requir
 }
 
 /// Java says why it died in its first line, and Python in its last. An output shows how far it got.
-pub(super) fn both_ends(stderr: &Stderr) -> Excerpt {
+pub(super) fn both_ends(stderr: &HeadAndTail) -> Excerpt {
     let whole = excerpt(&stderr.head, 14, 900);
     let mut shown = if whole.cut {
         let start = excerpt(&stderr.head, 7, 450);

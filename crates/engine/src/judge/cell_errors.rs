@@ -2,7 +2,7 @@
 
 use model::text::{excerpt, pattern};
 use model::{Cause, Place, ReviewCondition};
-use sandbox::{Stderr, without_scratch_paths};
+use sandbox::{HeadAndTail, without_scratch_paths};
 use serde::{Deserialize, Serialize};
 
 use super::Judged;
@@ -28,7 +28,7 @@ pub struct CellErrors {
 impl CellErrors {
     /// Adds those that `notebook_cells.py` has reported. The code can choose their words, so
     /// those of a secret run keep only the kind of error.
-    pub fn read(&mut self, stderr: &Stderr, is_secret: bool) {
+    pub fn read(&mut self, stderr: &HeadAndTail, is_secret: bool) {
         if !stderr.holds(", cell ") {
             return;
         }

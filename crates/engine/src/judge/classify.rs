@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use model::{Limits, STACK_OVERFLOW, TimeSpan, Verdict};
-use sandbox::{Bounds, Ending, Facts, Stderr, Stop};
+use sandbox::{Bounds, Ending, Facts, HeadAndTail, Stop};
 
 use crate::languages::{CrashMessages, crash_messages};
 use crate::toolchain::Baseline;
@@ -69,7 +69,7 @@ impl Requirements {
     }
 
     /// The verdict with its message. None if the program ran as it should.
-    pub fn failure(&self, facts: &Facts, stderr: &Stderr) -> Option<(Verdict, String)> {
+    pub fn failure(&self, facts: &Facts, stderr: &HeadAndTail) -> Option<(Verdict, String)> {
         if let Some(failure) = self.broken_limit(facts, stderr) {
             return Some(failure);
         }
@@ -77,7 +77,7 @@ impl Requirements {
             .then(|| self.crash(facts, stderr))
     }
 
-    fn broken_limit(&self, facts: &Facts, stderr: &Stderr) -> Option<(Verdict, String)> {
+    fn broken_limit(&self, facts: &Facts, stderr: &HeadAndTail) -> Option<(Verdict, String)> {
         let Limits { time, memory, .. } = self.limits;
         let bounds = self.bounds();
         let over = |limit: &str| format!("{} ({limit})", facts.describe(&bounds));
@@ -107,7 +107,7 @@ impl Requirements {
     }
 
     /// For a program that has failed within its limits.
-    fn crash(&self, facts: &Facts, stderr: &Stderr) -> (Verdict, String) {
+    fn crash(&self, facts: &Facts, stderr: &HeadAndTail) -> (Verdict, String) {
         let out_of_memory = |how: &str| {
             let message = format!("{how}; `memory_limit` is {}", self.limits.memory);
             (Verdict::MemoryLimit, message)
@@ -129,7 +129,7 @@ impl Requirements {
         (Verdict::RuntimeError, message)
     }
 
-    fn has_crashed(&self, facts: &Facts, stderr: &Stderr) -> bool {
+    fn has_crashed(&self, facts: &Facts, stderr: &HeadAndTail) -> bool {
         if facts.ending != Ending::Exited(self.exit_status) {
             return true;
         }
@@ -141,14 +141,14 @@ impl Requirements {
             && uncaught.any(|start| starts_a_line(stderr, start))
     }
 
-    fn has_overflowed_stack(&self, facts: &Facts, stderr: &Stderr) -> bool {
+    fn has_overflowed_stack(&self, facts: &Facts, stderr: &HeadAndTail) -> bool {
         let hit_its_end = facts.stop == Some(Stop::Memory) || facts.ending == Ending::SEGFAULT;
         (facts.stack_overflow && hit_its_end)
             || (self.has_crashed(facts, stderr)
                 && self.has_said(stderr, |messages| messages.out_of_stack))
     }
 
-    fn has_said(&self, stderr: &Stderr, kind: MessageKind) -> bool {
+    fn has_said(&self, stderr: &HeadAndTail, kind: MessageKind) -> bool {
         self.crash_messages(kind).any(|sign| stderr.holds(sign))
     }
 }
@@ -158,7 +158,7 @@ pub fn used_too_much_cpu(limit: Duration) -> String {
     format!("used more than {limit} of CPU time (`time_limit`)")
 }
 
-fn starts_a_line(stderr: &Stderr, start: &str) -> bool {
+fn starts_a_line(stderr: &HeadAndTail, start: &str) -> bool {
     stderr.head.starts_with(start.as_bytes()) || stderr.holds(&format!("\n{start}"))
 }
 

@@ -14,7 +14,7 @@ use super::classify::{Requirements, waited};
 use super::output::Output;
 use super::protocol::{OUTPUT, Role, may_accept, read_verdict};
 use super::shell::expose_ending;
-use super::{Judged, Staff, whereabouts};
+use super::{Judged, Staff, failure_line};
 use crate::assignment::{Case, Checker, Validator};
 
 const SHOWN_LINES: usize = 12;
@@ -105,13 +105,7 @@ pub fn judge_dialogue(
         case.hidden,
     )?;
     describe_run(&mut judged, program, requirements);
-    whereabouts::of_run(
-        &mut judged,
-        program,
-        attempt,
-        staff.tools,
-        worker.launcher()?,
-    );
+    failure_line::try_of_run(&mut judged, program, attempt, staff.tools, worker);
     Ok(Some(judged))
 }
 

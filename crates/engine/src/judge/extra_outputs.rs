@@ -4,14 +4,18 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use model::Verdict;
-use sandbox::{Stderr, open_left_file};
+use sandbox::{HeadAndTail, open_left_file};
 
 use super::Judged;
 use crate::assignment::{Case, Checker};
 use crate::compare::{Comparison, Loose, compare_with};
 
 /// Each of the case's extra outputs as the run left it, or None for a file that is not there.
-pub fn collect(case: &Case, folder: &Path, stderr: &Stderr) -> io::Result<Vec<Option<Vec<u8>>>> {
+pub fn collect(
+    case: &Case,
+    folder: &Path,
+    stderr: &HeadAndTail,
+) -> io::Result<Vec<Option<Vec<u8>>>> {
     let read = |name: Option<&str>| {
         let Some(name) = name else {
             return Ok(Some(stderr.whole.clone().unwrap_or_default()));

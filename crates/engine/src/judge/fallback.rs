@@ -277,7 +277,7 @@ impl Retry<'_> {
         let attempt = Attempt {
             program,
             on_output,
-            recovers_output: self.attempt.recovers_output && !is_suite,
+            may_rerun: self.attempt.may_rerun && !is_suite,
             ..*self.attempt
         };
         self.judge

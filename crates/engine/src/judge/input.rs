@@ -6,7 +6,7 @@ use anyhow::Result;
 use model::log::OrLog;
 use model::text::Source;
 use model::{Bytes, Verdict};
-use sandbox::{Ending, Launcher, Run, Stderr, Stop, Worker, open_left_file};
+use sandbox::{Ending, HeadAndTail, Launcher, Run, Stop, Worker, open_left_file};
 
 use super::attempt::{Attempt, Checking, both_ends, describe_run};
 use super::blame::blame;
@@ -16,7 +16,7 @@ use super::fallback::differ_only_in_letters;
 use super::output::{Output, lines_digest};
 use super::rerun::Rerun;
 use super::shared_input::Input;
-use super::{Judged, Staff, extra_outputs, printed_score, prompts, shell, whereabouts};
+use super::{Judged, Staff, extra_outputs, failure_line, printed_score, prompts, shell};
 use crate::assignment::{Case, Checker, Task};
 
 /// What a program has done on an input.
@@ -94,9 +94,9 @@ pub fn judge_input(
         judged.lines_digest = Some(lines_digest(output)?);
     }
     describe_run(&mut judged, run, requirements);
-    whereabouts::of_run(&mut judged, run, attempt, staff.tools, worker.launcher()?);
+    failure_line::try_of_run(&mut judged, run, attempt, staff.tools, worker);
     if shell::line_of(&case.task).is_none() {
-        whereabouts::of_exit(&mut judged, run, attempt);
+        failure_line::of_exit(&mut judged, run, attempt);
     }
     let mut cell_errors = CellErrors::default();
     cell_errors.read(&run.stderr, case.hidden);
@@ -184,10 +184,10 @@ fn recover_output(
     verdict: Verdict,
     rerun: &Rerun<'_>,
     worker: &mut Worker<'_>,
-) -> Result<Stderr> {
+) -> Result<HeadAndTail> {
     let was_cut_off = run.facts.stop.is_some() || matches!(run.facts.ending, Ending::Signalled(_));
-    let mut recovered = Stderr::default();
-    if was_cut_off && rerun.attempt.recovers_output && verdict != Verdict::OutputLimit {
+    let mut recovered = HeadAndTail::default();
+    if was_cut_off && rerun.attempt.may_rerun && verdict != Verdict::OutputLimit {
         let launcher = worker.launcher()?;
         let again = rerun.on_terminal(&run.facts, input.open()?, &mut recovered, launcher);
         if again.or_log("recover the buffered output").is_none() {
@@ -198,11 +198,15 @@ fn recover_output(
 }
 
 /// `recovered` is what it prints to a terminal, where a buffer holds no more than a line.
-fn describe_output(judged: &mut Judged, output: &dyn Source, recovered: Stderr) -> io::Result<()> {
+fn describe_output(
+    judged: &mut Judged,
+    output: &dyn Source,
+    recovered: HeadAndTail,
+) -> io::Result<()> {
     let is_wrong = judged.verdict == Verdict::WrongAnswer;
     let detail = judged.detail_mut();
     if detail.diff.is_none() {
-        let mut ends = Stderr::default();
+        let mut ends = HeadAndTail::default();
         io::copy(&mut output.open()?, &mut ends)?;
         if recovered.size > ends.size && recovered.head.starts_with(&ends.head) {
             ends = recovered;

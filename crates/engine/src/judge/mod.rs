@@ -13,6 +13,7 @@ mod classify;
 mod contrast;
 mod dialogue;
 mod extra_outputs;
+mod failure_line;
 mod fallback;
 mod files;
 mod fingerprint;
@@ -39,7 +40,6 @@ pub mod testing;
 mod tests;
 mod unit;
 mod unpack;
-mod whereabouts;
 
 use anyhow::{Context, Result};
 pub(crate) use attempt::OnOutput;

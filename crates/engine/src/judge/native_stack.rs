@@ -8,6 +8,7 @@ use std::fs;
 
 use anyhow::Result;
 use model::Place;
+use model::log::OrLog;
 use object::{Object, ObjectSymbol, SymbolKind};
 use sandbox::{Facts, Launcher};
 
@@ -37,8 +38,10 @@ pub fn read(
     if addresses.is_empty() {
         return Ok(NativeStacks::default());
     }
-    let ran = fs::read(program.executable())?;
-    let ran = functions_in(&ran)?;
+    addresses.sort_unstable();
+    addresses.dedup();
+    let ran = bytes_of(program);
+    let ran = functions_in(&ran);
     // Once `main` has returned, nothing else is left, and no build is worth its time.
     addresses
         .retain(|&address| function_at(address, &ran).is_some_and(|own| own.name != b"_start"));
@@ -48,8 +51,8 @@ pub fn read(
     let Some(twin) = tools.with_line_table(program, launcher)? else {
         return Ok(NativeStacks::default());
     };
-    let with_lines = fs::read(twin.executable())?;
-    let with_lines = functions_in(&with_lines)?;
+    let with_lines = bytes_of(&twin);
+    let with_lines = functions_in(&with_lines);
     let mut translation = Translation::new();
     for address in addresses {
         let own = function_at(address, &ran);
@@ -85,8 +88,16 @@ struct Function<'a> {
     size: u64,
 }
 
-fn functions_in(executable: &[u8]) -> Result<Vec<Function<'_>>> {
-    let file = object::File::parse(executable).map_err(|error| anyhow::anyhow!("{error}"))?;
+fn bytes_of(program: &Program) -> Vec<u8> {
+    let bytes = fs::read(program.executable()).or_log("read a program for its symbols");
+    bytes.unwrap_or_default()
+}
+
+/// A Makefile's program may be a script, which has none.
+fn functions_in(executable: &[u8]) -> Vec<Function<'_>> {
+    let Ok(file) = object::File::parse(executable) else {
+        return Vec::new();
+    };
     let symbols = file
         .symbols()
         .filter(|symbol| symbol.kind() == SymbolKind::Text);
@@ -95,7 +106,7 @@ fn functions_in(executable: &[u8]) -> Result<Vec<Function<'_>>> {
         start: symbol.address(),
         size: symbol.size(),
     });
-    Ok(functions.collect())
+    functions.collect()
 }
 
 /// LLVM ends some names with a digest of the whole module.

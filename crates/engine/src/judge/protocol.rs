@@ -7,7 +7,7 @@ use std::{fmt, fs};
 
 use model::Verdict;
 use model::text::{excerpt, printable};
-use sandbox::{Ending, Facts, Job, Run, Stderr, open_left_file, without_scratch_paths};
+use sandbox::{Ending, Facts, HeadAndTail, Job, Run, open_left_file, without_scratch_paths};
 
 use super::Judged;
 use crate::assignment::{Partial, Protocol};
@@ -50,7 +50,7 @@ pub fn checker_arguments(protocol: Protocol, folder: &Path) -> io::Result<[OsStr
 }
 
 /// Whether the ending leaves the student a chance.
-pub fn may_accept(protocol: Protocol, facts: &Facts, stderr: &Stderr) -> bool {
+pub fn may_accept(protocol: Protocol, facts: &Facts, stderr: &HeadAndTail) -> bool {
     facts.stop.is_none()
         && match (protocol, facts.ending) {
             (Protocol::Kattis, ending) => ending == Ending::Exited(KATTIS_ACCEPTED),

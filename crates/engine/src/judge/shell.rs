@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use model::log::OrLog;
 use model::text::{pattern, printable, shell_line};
 use model::{Cause, ReviewCondition};
-use sandbox::{Ending, Facts, Job, Run, Stderr};
+use sandbox::{Ending, Facts, HeadAndTail, Job, Run};
 
 use super::Judged;
 use crate::assignment::{Case, Harness, Task, Test};
@@ -114,7 +114,7 @@ pub fn doubt_unseen_crash(judged: &mut Judged, task: &Task, run: &Run) {
 }
 
 /// Where the shell says that the line itself cannot run here, that is not the student's fault.
-pub fn blame(judged: &mut Judged, case: &Case, stderr: &Stderr) -> Result<()> {
+pub fn blame(judged: &mut Judged, case: &Case, stderr: &HeadAndTail) -> Result<()> {
     let Some(complaint) = line_of(&case.task).and_then(|_| complaint(stderr)) else {
         return Ok(());
     };
@@ -140,7 +140,7 @@ pub fn blame(judged: &mut Judged, case: &Case, stderr: &Stderr) -> Result<()> {
 }
 
 /// What the shell says where the line itself cannot run here.
-fn complaint(stderr: &Stderr) -> Option<String> {
+fn complaint(stderr: &HeadAndTail) -> Option<String> {
     let shape =
         pattern!(r"(?mi)^command: (?:-c: )?(?:line )?\d+: (.*(?:not found|syntax error).*)");
     Some(printable(

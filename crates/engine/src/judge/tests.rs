@@ -25,7 +25,7 @@ fn judged(settings: &str, deeds: &str) -> (Result<Judged>, usize) {
         let (case, alone) = (
             &course.assignment.cases[0],
             Attempt {
-                recovers_output: true,
+                may_rerun: true,
                 ..Attempt::solo(&program)
             },
         );

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use model::Place;
-use source::syntax::{Grammar, parse, text_of, tokens, walk};
+use source::syntax::{Grammar, line_of, parse, text_of, tokens, walk};
 use tree_sitter::{Node, Tree};
 
 pub struct Code {
@@ -84,6 +84,13 @@ impl Code {
             });
         }
         nodes
+    }
+
+    pub(crate) fn place_of(&self, node: Node<'_>) -> Place {
+        Place {
+            file: self.name.clone(),
+            line: line_of(node),
+        }
     }
 
     /// The line that holds the byte at `offset`.

@@ -1,7 +1,6 @@
 //! Finds the statements by which a program may have chosen its exit status.
 
 use model::Place;
-use source::syntax::line_of;
 
 use super::code::{Code, ancestors};
 
@@ -56,9 +55,8 @@ fn returns_from_main(code: &Code) -> Vec<Exit> {
         let head = function.map_or("", |function| code.field(function, "declarator"));
         if head.split('(').next().map(str::trim) == Some("main") {
             let value = statement.named_child(0).map_or("?", |node| code.text(node));
-            let (file, line) = (code.name.clone(), line_of(statement));
             exits.push(Exit {
-                place: Place { file, line },
+                place: code.place_of(statement),
                 status: status_of(value.trim_matches(['(', ')', ' '])),
             });
         }

@@ -4,7 +4,7 @@ use model::text::{pattern, printable};
 use model::{Diagnostic, Place};
 
 use super::code::{Code, is_inside};
-use super::definitions::definition_meant;
+use super::name_errors::definition_meant;
 
 const MAX_NAMES: usize = 10;
 const MAX_MESSAGE_CHARS: usize = 300;
@@ -122,7 +122,7 @@ fn mentions_of(name: &str, code: &[Code]) -> Vec<Mention> {
             let is_operator = name == "operator" && node.kind() == "operator_name";
             if file.text(node) == name || is_operator {
                 mentions.push(Mention {
-                    place: file.place_at(node.start_byte()),
+                    place: file.place_of(node),
                     is_in_function: is_inside(node, "compound_statement"),
                 });
             }
@@ -137,7 +137,7 @@ fn likeliest_main(code: &[Code]) -> Option<Place> {
         for function in file.nodes(&["function_declarator"]) {
             let name = file.field(function, "declarator").to_lowercase();
             if strsim::osa_distance(&name, "main") <= 1 && name != "min" {
-                return Some(file.place_at(function.start_byte()));
+                return Some(file.place_of(function));
             }
         }
     }

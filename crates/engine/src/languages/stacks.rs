@@ -4,7 +4,8 @@ use model::Place;
 use model::text::pattern;
 use regex_lite::Regex;
 
-use super::traces::JAVA_LIBRARIES;
+/// The JVM names no folder, and a student may well have a `Stack.java` too.
+const JAVA_LIBRARIES: [&str; 4] = ["java.", "jdk.", "sun.", "org.junit."];
 
 /// A function that has not returned, and the line that it is at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +53,8 @@ fn shapes_with_innermost_first() -> [&'static Regex; 5] {
     ]
 }
 
-fn calls(shape: &Regex, text: &str) -> Stack {
+/// `shape` has the groups `file`, `line` and perhaps `function`.
+pub(super) fn calls(shape: &Regex, text: &str) -> Stack {
     let mut stack = Vec::new();
     for found in shape.captures_iter(text) {
         let function = found.name("function").map_or("", |name| name.as_str());

@@ -5,6 +5,8 @@ use model::notebook::CellLine;
 use model::text::pattern;
 use regex_lite::Regex;
 
+use super::stacks::calls;
+
 const MAX_FRAMES: usize = 30;
 /// What came before the last of these was caught, or is only a consequence.
 const TRACE_STARTS: [&str; 4] = [
@@ -13,8 +15,6 @@ const TRACE_STARTS: [&str; 4] = [
     "Unhandled ",
     "panic: ",
 ];
-/// The JVM names no folder, and a student may well have a `Stack.java` too.
-pub(super) const JAVA_LIBRARIES: [&str; 4] = ["java.", "jdk.", "sun.", "org.junit."];
 
 /// The places in a trace, the innermost first. Absolute paths are a library's, and are left out.
 pub fn frames(trace: &str) -> Vec<Place> {
@@ -57,9 +57,9 @@ fn shapes_with_innermost_first() -> [&'static Regex; 9] {
     [
         // A test of a notebook. The cell is a part of the file's name.
         pattern!(r"(?m)(?:^|\()at (?<file>.+, cell \d+), line (?<line>\d+)\)?$"),
-        // The JVM and Node. The first group is the method.
+        // The JVM and Node.
         pattern!(
-            r"(?m)^\s+at (?:(\S+)\(|.* \(|)(?:file://)?(?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)?(?: \{)?$"
+            r"(?m)^\s+at (?:(?<function>\S+)\(|.* \(|)(?:file://)?(?<file>[^():\n]+):(?<line>\d+)(?::\d+)?\)?(?: \{)?$"
         ),
         // .NET and Mono.
         pattern!(r"(?m)^\s+at .* in (?<file>[^:\n]+):(?:line )?(?<line>\d+) ?$"),
@@ -90,22 +90,8 @@ fn shapes_with_innermost_last() -> [&'static Regex; 3] {
 }
 
 fn places(shape: &Regex, trace: &str) -> Vec<Place> {
-    let mut places = Vec::new();
-    for found in shape.captures_iter(trace) {
-        let method = found.get(1).map_or("", |method| method.as_str());
-        let file = found["file"].trim_start_matches("./");
-        let is_library = file.starts_with('/')
-            || JAVA_LIBRARIES
-                .iter()
-                .any(|package| method.starts_with(package));
-        if !is_library && let Ok(line @ 1..) = found["line"].parse::<u32>() {
-            places.push(Place {
-                file: file.to_owned(),
-                line,
-            });
-        }
-    }
-    places
+    let calls = calls(shape, trace).into_iter();
+    calls.map(|call| call.place).collect()
 }
 
 /// The notebook and the line of its cell, where a trace has a place like `hw.ipynb, cell 3`.

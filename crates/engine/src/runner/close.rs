@@ -1,25 +1,22 @@
 //! The last task of a submission: collects its results, checks the rules, and explains a crash.
 
 use std::mem;
-use std::sync::Arc;
 
 use anyhow::Result;
-use model::log::{OrLog, hidden_work_if};
-use model::{CaseResult, Cause, Doubt, ReviewCondition, STACK_OVERFLOW, SubmissionReport, Verdict};
-use sandbox::{Launcher, Worker};
+use model::log::hidden_work_if;
+use model::{CaseResult, Cause, Doubt, ReviewCondition, SubmissionReport, Verdict};
+use sandbox::Worker;
 
-use super::batch::Batch;
 use super::chains::skip_after_failures;
-use super::finish::crashes_to_explain;
 use super::inspect::Inspection;
 use super::one_program::doubt_about_mixed_results;
 use super::parts::Part;
 use super::places::locate;
 use super::raw::Evidence;
-use super::session::{OpenSubmission, Session, Stored, case_result, duration_key};
+use super::session::{OpenSubmission, Session, case_result, duration_key};
 use super::submission::Provenance;
 use crate::assignment::Case;
-use crate::judge::{Checking, Files, Judged, Sanitized};
+use crate::judge::{Checking, Files, Judged};
 use crate::toolchain::Plan;
 
 pub struct ClosedSubmission {
@@ -180,63 +177,6 @@ impl Session<'_> {
         }
         Ok(())
     }
-
-    fn explain_crashes(
-        &self,
-        open: &OpenSubmission,
-        results: &mut [CaseResult],
-        worker: &mut Worker<'_>,
-    ) -> Result<()> {
-        let Batch { judge, cases, .. } = self.batch;
-        let mut crashes = crashes_to_explain(|case| cases[case].hidden, results);
-        crashes.retain(|&case| {
-            cases[case].judging.interactor.is_none() && !is_named_recursion(&results[case])
-        });
-        for part in &open.parts {
-            let Some(plan) = part.plan() else { continue };
-            let mut sanitized = None;
-            let mut explain = |case: usize, launcher: &mut Launcher| -> Result<Option<String>> {
-                if sanitized.is_none() {
-                    sanitized = Some(Sanitized::build(plan, judge.tools, launcher)?);
-                }
-                match &sanitized {
-                    Some(Some(program)) => {
-                        program.explain_crash(&cases[case], judge.tools, launcher)
-                    }
-                    _ => Ok(None),
-                }
-            };
-            for &case in crashes.iter().filter(|case| part.cases.contains(case)) {
-                let stored = Stored::CrashExplanation(case);
-                let explanation: Option<String> = match self.load(stored, part) {
-                    Some(known) => known,
-                    None => {
-                        // An explanation is a courtesy, and its failure changes nothing.
-                        let explanation = worker
-                            .launcher()
-                            .and_then(|launcher| explain(case, launcher))
-                            .inspect_err(|_| worker.reset())
-                            .or_log("explain a crash")
-                            .flatten();
-                        self.save(stored, part, &explanation)?;
-                        explanation
-                    }
-                };
-                if explanation.is_some() {
-                    Arc::make_mut(results[case].detail.get_or_insert_default()).explanation =
-                        explanation;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A sanitizer could only say again that the stack has overflowed.
-fn is_named_recursion(result: &CaseResult) -> bool {
-    let (message, detail) = (result.message.as_ref(), result.detail.as_ref());
-    message.is_some_and(|message| message.contains(STACK_OVERFLOW))
-        && detail.is_some_and(|detail| detail.activity.is_some())
 }
 
 fn add_builds(open: &mut OpenSubmission, report: &mut SubmissionReport, evidence: &mut Evidence) {

@@ -82,7 +82,7 @@ impl DenialCheck<'_> {
     /// Only how this run ended goes into a result. The builds that it calls for get no settings.
     fn judge_with_settings(&self, worker: &mut Worker<'_>) -> Result<UnitOutcome> {
         let attempt = Attempt {
-            recovers_output: false,
+            may_rerun: false,
             finds_lines: false,
             on_output: &|_, _, _| Ok(()),
             ..*self.attempt

@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
-use std::sync::Arc;
 
 use model::{
-    AutoReport, CaseInfo, CaseResult, Cause, Detail, Finding, Obstacle, Points, Report, ReportKind,
-    Status, SubmissionReport, Verdict, most_frequent,
+    AutoReport, CaseInfo, CaseResult, Cause, Finding, Obstacle, Points, Report, ReportKind, Status,
+    SubmissionReport, Verdict, most_frequent,
 };
 use source::rules::Rule;
 
+use super::crashes::drop_surplus_explanations;
 use super::doubts::{Scope, weigh_doubts};
 use super::raw::{Evidence, RawResults};
 use crate::assignment::{Assignment, Case, Credit, Partial};
@@ -77,7 +77,7 @@ fn score(
     keep_first_leaks(cases, &mut findings);
     let findings = findings.into_iter().map(|(_, finding)| finding);
     submission.findings.extend(findings);
-    keep_first_explanation(cases, &mut submission.cases);
+    drop_surplus_explanations(cases, &mut submission.cases);
     submission.stress_problem = stress_problem(assignment, &submission.cases);
     add_hints(assignment, &mut submission.cases);
 
@@ -179,20 +179,6 @@ fn hold_back_all_scores(students: &mut [SubmissionReport], obstacles: &mut [Opti
     }
 }
 
-/// The cases whose crash a sanitizer is to explain: the first, and each visible one whose stack is
-/// not known. A visible case comes first, as the student sees nothing of a hidden one.
-pub fn crashes_to_explain(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult]) -> Vec<usize> {
-    let mut crashes = Vec::from_iter(0..results.len());
-    crashes.retain(|&case| results[case].verdict == Verdict::RuntimeError);
-    let first = crashes.iter().copied().min_by_key(|&case| is_hidden(case));
-    crashes.retain(|&case| {
-        let detail = results[case].detail.as_ref();
-        let lacks_stack = detail.is_none_or(|detail| detail.trace.is_empty());
-        Some(case) == first || (lacks_stack && !is_hidden(case))
-    });
-    crashes
-}
-
 /// Each shard reports the leaks of its own first case that has any, but they cost points only once.
 fn keep_first_leaks(cases: &[CaseInfo], findings: &mut Vec<(usize, Finding)>) {
     let is_leak = |finding: &Finding| finding.rule == Rule::Leaks.name();
@@ -202,35 +188,6 @@ fn keep_first_leaks(cases: &[CaseInfo], findings: &mut Vec<(usize, Finding)>) {
         .map(|(case, _)| *case)
         .min_by_key(|&case| (cases[case].hidden, case));
     findings.retain(|(case, finding)| !is_leak(finding) || Some(*case) == first);
-}
-
-/// Each shard explains its own first crash, but the report is to be the same as without shards.
-fn keep_first_explanation(cases: &[CaseInfo], results: &mut [CaseResult]) {
-    let explained = crashes_to_explain(|case| cases[case].hidden, results);
-    for (case, result) in results.iter_mut().enumerate() {
-        if !explained.contains(&case)
-            && let Some(detail) = &mut result.detail
-            && detail.explanation.is_some()
-        {
-            remove_explanation(Arc::make_mut(detail));
-        }
-    }
-}
-
-/// The place of the crash goes too, unless its stack shows one or the program has printed it itself.
-fn remove_explanation(detail: &mut Detail) {
-    let explanation = detail.explanation.take().unwrap_or_default();
-    if let Some(innermost) = detail.trace.first() {
-        detail.crash = Some(innermost.clone());
-        return;
-    }
-    let Some(place) = detail.crash.as_ref().map(ToString::to_string) else {
-        return;
-    };
-    let mut printed = [&detail.stderr, &detail.failure].into_iter().flatten();
-    if explanation.starts_with(&place) && !printed.any(|excerpt| excerpt.text.contains(&place)) {
-        detail.crash = None;
-    }
 }
 
 /// Describes the first `JE`.

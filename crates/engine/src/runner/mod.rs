@@ -6,6 +6,7 @@
 mod batch;
 mod chains;
 mod close;
+mod crashes;
 mod denials;
 mod doubts;
 mod events;
@@ -20,9 +21,9 @@ mod parts;
 mod places;
 mod pool;
 mod raw;
-mod release;
 mod runtime_rules;
 mod session;
+mod show_hidden;
 mod store;
 mod submission;
 #[cfg(test)]
@@ -34,6 +35,6 @@ pub use events::{Event, Listener, Stage};
 pub use execute::execute;
 pub use finish::{finish, finish_attempts};
 pub use raw::RawResults;
-pub use release::release_hidden_cases;
+pub use show_hidden::release_hidden_cases;
 pub use store::Store;
 pub use submission::{Provenance, Submission};

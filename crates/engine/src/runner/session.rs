@@ -173,7 +173,7 @@ impl Session<'_> {
             program,
             checking: self.batch.checking,
             is_alone,
-            recovers_output: may_rerun,
+            may_rerun,
             finds_lines: self.batch.gives_feedback,
             ends_early: may_rerun,
             need_core,

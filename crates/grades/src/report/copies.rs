@@ -41,7 +41,7 @@ impl Copies {
             findings.push(format!("{size} of {compared} are nearly the same program"));
         }
         if !clusters.is_empty() {
-            let flagged: usize = clusters.iter().map(Vec::len).sum();
+            let flagged: usize = clusters.iter().map(|cluster| cluster.works.len()).sum();
             let clusters = plural(clusters.len(), "cluster");
             findings.push(format!(
                 "{flagged} of {compared} are much alike, in {clusters}"
@@ -75,10 +75,8 @@ impl Copies {
             writeln!(out, "  same  {}", names(&group.members))?;
         }
         for cluster in self.comparison.clusters.iter().take(CLUSTERS_IN_SUMMARY) {
-            let mut pairs = self.comparison.pairs.iter();
-            let closest = pairs.find(|pair| pair.is_flagged && cluster.contains(&pair.works[0]));
-            let similarity = percent(closest.map_or(0.0, |pair| pair.similarity));
-            writeln!(out, "  {similarity:>4}  {}", names(cluster))?;
+            let similarity = percent(self.comparison.pairs[cluster.ranks[0]].similarity);
+            writeln!(out, "  {similarity:>4}  {}", names(&cluster.works))?;
         }
         if let Some(common) = &self.comparison.common_code {
             let lines = plural(common.lines.len(), "line");

@@ -42,9 +42,7 @@ fn preferred_stem(submission: &SubmissionReport) -> String {
 }
 
 fn slug(text: &str, max_bytes: usize) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    let slug = words.join("-");
+    let slug = Vec::from_iter(model::text::identifiers(text)).join("-");
     let kept = &slug[..slug.floor_char_boundary(max_bytes)];
     kept.trim_end_matches('-').to_owned()
 }

@@ -16,3 +16,9 @@ pub use source::{Source, TextFile, content_digest, decoded, guess_encoding, head
 pub use spreadsheet::spreadsheet_text;
 
 pub use crate::pattern;
+
+/// The runs of letters, digits and underscores.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let pieces = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    pieces.filter(|piece| !piece.is_empty())
+}

@@ -52,7 +52,7 @@ pub fn rarity_limit(class_size: usize) -> usize {
 }
 
 /// What is kept of a work, so that it is read once however many pairs it is in.
-pub struct Reading<'a> {
+pub struct ParsedWork<'a> {
     pub origins: Origins,
     /// All its code, and its essence.
     sequences: [Sequence; 2],
@@ -68,7 +68,7 @@ struct RareText<'a> {
     line: Line,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ParsedWork<'a> {
     pub fn of(work: &'a Work, course: &CourseCode, index: &Index) -> Self {
         let tokens = Tokens::of(&work.files);
         let essence = essence(&tokens.code, &course.names);
@@ -106,10 +106,10 @@ fn rare_texts<'a>(tokens: &Tokens<'a>, index: &Index) -> Vec<RareText<'a>> {
 
 impl PairEvidence {
     /// Only tokens whose origin is at most `counted` can match.
-    pub(super) fn of(both: [&Reading; 2], counted: Origin) -> Self {
-        let counts = both.map(|reading| reading.origins.are_at_most(counted));
+    pub(super) fn of(both: [&ParsedWork; 2], counted: Origin) -> Self {
+        let counts = both.map(|parsed| parsed.origins.are_at_most(counted));
         Self {
-            passages: passages(both.map(|reading| &reading.sequences[..]), &counts),
+            passages: passages(both.map(|parsed| &parsed.sequences[..]), &counts),
             comments: same_comments(both, &counts),
             rarities: rarities(both),
         }
@@ -117,7 +117,7 @@ impl PairEvidence {
 }
 
 /// A comment that is repeated matches as often as both have it.
-fn same_comments([left, right]: [&Reading; 2], counts: &[Vec<bool>; 2]) -> Vec<Run> {
+fn same_comments([left, right]: [&ParsedWork; 2], counts: &[Vec<bool>; 2]) -> Vec<Run> {
     let mut on_right = HashMap::<u64, Vec<u32>>::default();
     for &(hash, position) in right.comments.iter().rev() {
         if counts[1][position as usize] {
@@ -135,7 +135,7 @@ fn same_comments([left, right]: [&Reading; 2], counts: &[Vec<bool>; 2]) -> Vec<R
     runs(&pairs)
 }
 
-fn rarities([left, right]: [&Reading; 2]) -> Vec<Rarity> {
+fn rarities([left, right]: [&ParsedWork; 2]) -> Vec<Rarity> {
     let on_right = right.rare_texts.iter().map(|rare| (rare.text, rare.line));
     let on_right: HashMap<&str, Line> = on_right.collect();
     let mut shared: Vec<&RareText> = left.rare_texts.iter().collect();

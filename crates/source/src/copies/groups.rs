@@ -11,8 +11,8 @@ use super::features::Feature;
 use super::index::{Index, MIN_MAJORITY};
 use super::work::{Work, with_source};
 
-/// A group has at least one in this many of this year's students.
-const MAX_GROUPS: usize = 4;
+/// Of this year's students.
+const MIN_GROUP_SHARE: f32 = 0.25;
 /// The share of the larger program's uses of names that a member has in common with the typical one.
 const MIN_OVERLAP: f32 = 0.75;
 /// About 15 lines' worth. Independent answers that are shorter are often the same. Works that
@@ -22,7 +22,7 @@ const MIN_USES: usize = 40;
 const WORKS_TRIED: usize = 50;
 
 /// Works that are nearly the same but for names, dead code and the course's code.
-pub struct Alike {
+pub struct NearCopies {
     /// The member that is close to the most others.
     pub typical: usize,
     /// Each with its overlap with the typical one, the greatest first.
@@ -30,10 +30,10 @@ pub struct Alike {
 }
 
 /// The largest first. No work is in two.
-pub fn large_groups(index: &Index, works: &[Work]) -> Vec<Alike> {
+pub fn large_groups(index: &Index, works: &[Work]) -> Vec<NearCopies> {
     let mut free = with_source(works);
     let this_year = free.iter().filter(|&&work| !works[work].is_earlier).count();
-    let min_size = this_year.div_ceil(MAX_GROUPS).max(MIN_MAJORITY);
+    let min_size = MIN_MAJORITY.max((this_year as f32 * MIN_GROUP_SHARE).ceil() as usize);
     free.retain(|&work| index.uses_of_work[work].len() >= MIN_USES);
     fastrand::Rng::with_seed(0).shuffle(&mut free);
 
@@ -48,16 +48,16 @@ pub fn large_groups(index: &Index, works: &[Work]) -> Vec<Alike> {
     groups
 }
 
-fn largest_group(free: &[usize], index: &Index, works: &[Work]) -> Option<Alike> {
+fn largest_group(free: &[usize], index: &Index, works: &[Work]) -> Option<NearCopies> {
     let this_year = free.iter().filter(|&&work| !works[work].is_earlier);
     let tried: Vec<usize> = this_year.copied().take(WORKS_TRIED).collect();
     tried
         .into_par_iter()
-        .map(|typical| Alike::around(typical, free, index, works))
+        .map(|typical| NearCopies::around(typical, free, index, works))
         .max_by_key(|group| (group.size_this_year(works), Reverse(group.typical)))
 }
 
-impl Alike {
+impl NearCopies {
     fn around(typical: usize, free: &[usize], index: &Index, works: &[Work]) -> Self {
         let uses = HashSet::from_iter(index.uses_of_work[typical].iter().copied());
         let mut others = Vec::new();

@@ -26,7 +26,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 pub use evidence::{PairEvidence, Rarity, RarityKind, rarity_limit};
-pub use origins::SetAside;
+pub use origins::{Origin, SetAside};
 pub use passages::Run;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -34,10 +34,10 @@ pub use tokens::Line;
 pub use work::{SourceFile, SourceFiles, Work};
 
 use self::course::CourseCode;
-use self::evidence::Reading;
+use self::evidence::ParsedWork;
 use self::features::telling_weight;
 use self::index::Index;
-use self::origins::{Origin, Origins};
+use self::origins::Origins;
 use self::ranking::ScoredPair;
 use self::tokens::Tokens;
 
@@ -66,13 +66,21 @@ pub struct ClassComparison {
     pub threshold: f32,
     /// Whether most programs have too little of their own for any likeness to mean something.
     pub is_too_short: bool,
-    /// The works that flagged pairs connect, the most alike first.
-    pub clusters: Vec<Vec<usize>>,
+    /// The most alike first.
+    pub clusters: Vec<Cluster>,
     /// The largest first. One that lies within a cluster is left out.
     pub groups: Vec<LargeGroup>,
     pub common_code: Option<CommonCode>,
     /// For each work that is in a pair.
     pub set_aside: BTreeMap<usize, SetAside>,
+}
+
+/// Works that flagged pairs connect.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cluster {
+    pub works: Vec<usize>,
+    /// Those pairs, by their positions in `ClassComparison::pairs`. The first is the closest.
+    pub ranks: Vec<usize>,
 }
 
 /// A quarter of the class or more, who hand in nearly the same program.
@@ -150,29 +158,40 @@ impl ClassComparison {
         self.pairs.iter().chain(of_groups)
     }
 
+    /// For each group, the position of its first pair among [`Self::all_pairs`].
+    pub fn groups_with_ranks(&self) -> impl Iterator<Item = (&LargeGroup, usize)> {
+        let mut next_rank = self.pairs.len();
+        self.groups.iter().map(move |group| {
+            let first_rank = next_rank;
+            next_rank += group.pairs.len();
+            (group, first_rank)
+        })
+    }
+
     fn add_evidence(&mut self, works: &[Work], course: &CourseCode, index: &Index) {
         let paired: BTreeSet<usize> = self.all_pairs().flat_map(|pair| pair.works).collect();
-        let readings: BTreeMap<usize, Reading> = paired
+        let parsed_works: BTreeMap<usize, ParsedWork> = paired
             .into_par_iter()
-            .map(|work| (work, Reading::of(&works[work], course, index)))
+            .map(|work| (work, ParsedWork::of(&works[work], course, index)))
             .collect();
         let add_to = |pairs: &mut [SimilarPair], counted: Origin| {
             pairs.par_iter_mut().for_each(|pair| {
-                pair.evidence = PairEvidence::of(pair.works.map(|work| &readings[&work]), counted);
+                pair.evidence =
+                    PairEvidence::of(pair.works.map(|work| &parsed_works[&work]), counted);
             });
         };
         add_to(&mut self.pairs, Origin::Own);
         for group in &mut self.groups {
             add_to(&mut group.pairs, Origin::Common);
         }
-        for (&work, reading) in &readings {
-            self.set_aside.insert(work, reading.origins.set_aside());
+        for (&work, parsed) in &parsed_works {
+            self.set_aside.insert(work, parsed.origins.set_aside());
         }
     }
 }
 
 impl LargeGroup {
-    fn of(alike: &groups::Alike) -> Self {
+    fn of(alike: &groups::NearCopies) -> Self {
         let mut members: Vec<usize> = alike.members().collect();
         members.sort_unstable();
         let pair_with = |&(other, overlap): &(usize, f32)| SimilarPair {
@@ -185,8 +204,10 @@ impl LargeGroup {
         Self { members, pairs }
     }
 
-    fn lies_within(&self, cluster: &[usize]) -> bool {
-        self.members.iter().all(|member| cluster.contains(member))
+    fn lies_within(&self, cluster: &Cluster) -> bool {
+        self.members
+            .iter()
+            .all(|member| cluster.works.contains(member))
     }
 }
 
@@ -234,24 +255,33 @@ fn most_are_too_short(index: &Index, works: &[Work]) -> bool {
 }
 
 /// The connected components of the flagged pairs.
-fn clusters(pairs: &[SimilarPair], work_count: usize) -> Vec<Vec<usize>> {
-    let mut clusters: Vec<Vec<usize>> = Vec::new();
+fn clusters(pairs: &[SimilarPair], work_count: usize) -> Vec<Cluster> {
+    let mut clusters: Vec<Cluster> = Vec::new();
     let mut cluster_of = vec![None; work_count];
-    for pair in pairs.iter().filter(|pair| pair.is_flagged) {
+    for (rank, pair) in pairs.iter().enumerate().filter(|(_, pair)| pair.is_flagged) {
         let [one, other] = pair.works.map(|work| {
             *cluster_of[work].get_or_insert_with(|| {
-                clusters.push(vec![work]);
+                clusters.push(Cluster {
+                    works: vec![work],
+                    ranks: Vec::new(),
+                });
                 clusters.len() - 1
             })
         });
-        if one != other {
-            let (older, newer) = (one.min(other), one.max(other));
-            for work in mem::take(&mut clusters[newer]) {
+        let (older, newer) = (one.min(other), one.max(other));
+        if older != newer {
+            let absorbed = mem::take(&mut clusters[newer]);
+            for &work in &absorbed.works {
                 cluster_of[work] = Some(older);
-                clusters[older].push(work);
             }
+            clusters[older].works.extend(absorbed.works);
+            clusters[older].ranks.extend(absorbed.ranks);
         }
+        clusters[older].ranks.push(rank);
     }
-    clusters.retain(|cluster| !cluster.is_empty());
+    clusters.retain(|cluster| !cluster.works.is_empty());
+    for cluster in &mut clusters {
+        cluster.ranks.sort_unstable();
+    }
     clusters
 }

@@ -5,7 +5,7 @@ use std::mem;
 use rayon::prelude::*;
 
 use super::features::{PerView, VIEW_SHARES, telling_weight};
-use super::groups::Alike;
+use super::groups::NearCopies;
 use super::index::Index;
 use super::work::{Work, with_source};
 
@@ -58,7 +58,7 @@ pub fn likely_pairs(index: &Index, works: &[Work], wanted: usize) -> Vec<ScoredP
 
 /// The similarities of pairs that are drawn at random, in rising order. A large group counts as
 /// one work, or it would decide what is usual for everybody else.
-pub fn sample_similarities(index: &Index, works: &[Work], groups: &[Alike]) -> Vec<f32> {
+pub fn sample_similarities(index: &Index, works: &[Work], groups: &[NearCopies]) -> Vec<f32> {
     let mut compared = with_source(works);
     for group in groups {
         compared.retain(|&work| group.others.iter().all(|&(other, _)| other != work));

@@ -140,7 +140,10 @@ fn short_programs_that_are_the_same_are_not_flagged() {
 fn a_large_cluster_is_found_whole_without_comparing_all_pairs() {
     let works = [class(400), vec![work(&program(7, 40)); 30]].concat();
     let found = compare(&works, &[], 0);
-    assert_eq!(Vec::from_iter(found.clusters.iter().map(Vec::len)), [31]);
+    assert_eq!(
+        Vec::from_iter(found.clusters.iter().map(|cluster| cluster.works.len())),
+        [31]
+    );
 }
 
 #[test]
@@ -231,7 +234,8 @@ fn one_program_is_found_however_many_hand_it_in() {
         let works = [vec![work(&program(999, 12)); copies], class(honest)].concat();
         let found = compare(&works, &[], 10);
         let groups = found.groups.into_iter().map(|group| group.members);
-        let mut named: Vec<usize> = groups.chain(found.clusters).flatten().collect();
+        let clusters = found.clusters.into_iter().map(|cluster| cluster.works);
+        let mut named: Vec<usize> = groups.chain(clusters).flatten().collect();
         named.sort_unstable();
         named.dedup();
         assert_eq!(named, Vec::from_iter(0..copies), "{copies} and {honest}");

@@ -1,18 +1,16 @@
 //! Adds to a failed test its own source, the student's line, and what the code printed.
 
-use std::io::Write;
-
-use model::log::OrLog;
-use model::text::{excerpt, pattern};
+use anyhow::Result;
+use model::text::{excerpt, identifiers, pattern};
 use model::{Place, TestSource, Verdict};
-use sandbox::{Launcher, Stderr};
+use sandbox::{HeadAndTail, Launcher};
 
 use super::DueTest;
-use super::results::{Outcome, TestResult};
+use super::results::{Outcome, TestResult, names_file};
 use super::run::{SuiteRun, TestRunner};
 use crate::judge::attempt::both_ends;
-use crate::judge::{Judged, whereabouts};
-use crate::languages::definitions::definition_meant;
+use crate::judge::{Judged, failure_line};
+use crate::languages::name_errors::definition_meant;
 use crate::languages::stacks::Stack;
 use crate::languages::traces::file_meant;
 use crate::toolchain::Plan;
@@ -29,23 +27,24 @@ pub fn explain_result(
     ran: &SuiteRun,
     runner: &TestRunner<'_>,
     launcher: &mut Launcher,
-) {
+) -> Result<()> {
     let is_kept_for_staff = !result.traits.visibility.is_visible() && !test.case.hidden;
     if result.outcome < Outcome::Failed || is_kept_for_staff || !may_explain(test, runner) {
-        return;
+        return Ok(());
     }
-    let mut stacks = whereabouts::printed_stacks(result.stack.as_bytes());
-    whereabouts::add_stack(judged, &stacks, runner.attempt.program);
+    let mut stacks = failure_line::printed_stacks(result.stack.as_bytes());
+    failure_line::add_stack(judged, &stacks, runner.attempt.program);
     // The framework has caught an exception, and knows nothing of where it came from.
     if let Some(setting) = runner.framework.uncaught_setting
         && judged.verdict == Verdict::RuntimeError
-        && runner.attempt.recovers_output
-        && let Some(again) = runner
-            .run_with(Some(setting), Some(&[test.name]), launcher)
-            .or_log("find where an exception came from")
-        && again.run.facts.ending.is_crash()
+        && runner.attempt.may_rerun
     {
-        stacks = whereabouts::of_run(judged, &again.run, runner.attempt, runner.tools, launcher);
+        let again = runner
+            .run_with(Some(setting), Some(&[test.name]), launcher)?
+            .run;
+        if again.facts.ending.is_crash() {
+            stacks = failure_line::of_run(judged, &again, runner.attempt, runner.tools, launcher)?;
+        }
     }
     // Otherwise the error arose in the test itself. A syntax error has a line, but no stack.
     if judged.verdict == Verdict::RuntimeError
@@ -60,6 +59,7 @@ pub fn explain_result(
         }
     }
     add_source_and_output(judged, test, &stacks, &result.message, ran, runner);
+    Ok(())
 }
 
 /// For a test within which the run crashed or was stopped.
@@ -69,18 +69,19 @@ pub fn explain_interruption(
     ran: &SuiteRun,
     runner: &TestRunner<'_>,
     launcher: &mut Launcher,
-) {
+) -> Result<()> {
     if may_explain(test, runner) {
         let mut stacks =
-            whereabouts::of_run(judged, &ran.run, runner.attempt, runner.tools, launcher);
-        stacks.extend(whereabouts::printed_stacks(&ran.run.stderr.tail));
+            failure_line::of_run(judged, &ran.run, runner.attempt, runner.tools, launcher)?;
+        stacks.extend(failure_line::printed_stacks(&ran.run.stderr.tail));
         add_source_and_output(judged, test, &stacks, "", ran, runner);
     }
+    Ok(())
 }
 
 fn names_own_line(message: &str, runner: &TestRunner<'_>) -> bool {
     let mut own = runner.attempt.program.code().iter();
-    own.any(|code| message.contains(&format!("\nat {}:", code.name)))
+    own.any(|code| names_file(message, &code.name))
 }
 
 /// Code that runs beside hidden tests could tell of them by what it prints, or by where it fails.
@@ -105,18 +106,18 @@ fn add_source_and_output(
     let mut places = places_in_test(test.name, stacks, message).into_iter();
     detail.test_source = places.find_map(|place| source_at(&place, plan));
     if let Some(printed) = ran.printed.of(test.name) {
-        let shown = both_ends(
-            without_own_report(printed, message)
-                .as_ref()
-                .unwrap_or(printed),
-        );
+        let shown = both_ends(&HeadAndTail {
+            head: without_own_report(&printed.head, message),
+            tail: without_own_report(&printed.tail, message),
+            ..HeadAndTail::default()
+        });
         detail.output = Some(shown).filter(|shown| !shown.text.trim().is_empty());
     }
 }
 
 /// The likeliest first: the test's own function, any other call, and what its message names.
 fn places_in_test(name: &str, stacks: &[Stack], message: &str) -> Vec<Place> {
-    let words = Vec::from_iter(name.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let words = Vec::from_iter(identifiers(name));
     let mut calls = Vec::from_iter(stacks.iter().flatten());
     calls.sort_by_key(|call| call.function.is_empty() || !words.contains(&call.function.as_str()));
     let mut places = Vec::from_iter(calls.into_iter().map(|call| call.place.clone()));
@@ -127,21 +128,16 @@ fn places_in_test(name: &str, stacks: &[Stack], message: &str) -> Vec<Place> {
     places
 }
 
-/// GoogleTest prints each failure too, under a line like `a.cpp:4: Failure`. None if there is none.
-fn without_own_report(printed: &Stderr, message: &str) -> Option<Stderr> {
-    let text = String::from_utf8_lossy(&printed.head);
-    let mut parts = pattern!(r"(?m)(?:[\w./-]+:\d+|unknown file): Failure\n").split(&text);
-    let mut kept = parts.next()?.to_owned();
-    if kept.len() == text.len() {
-        return None;
-    }
+/// GoogleTest prints each failure too, under a line like `a.cpp:4: Failure`.
+fn without_own_report(printed: &[u8], message: &str) -> Vec<u8> {
+    let text = String::from_utf8_lossy(printed);
+    let mut parts = pattern!(r"(?:[\w./-]+:\d+|unknown file): Failure\n").split(&text);
+    let mut kept = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let is_reported = |line: &&str| message.contains(line.trim_end());
         kept.extend(part.split_inclusive('\n').skip_while(is_reported));
     }
-    let mut ends = Stderr::default();
-    ends.write_all(kept.as_bytes()).ok()?;
-    Some(ends)
+    kept.into_bytes()
 }
 
 /// None unless `place` is in a file of the staff's that is no secret.

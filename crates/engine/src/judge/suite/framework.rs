@@ -81,7 +81,7 @@ pub fn judge(
             if let Some(result) = results.of(test.name, suite.count_of(test.name)) {
                 let mut judged =
                     verdict::of_result(result, test.case, &ran.run, &ran.requirements)?;
-                failed_test::explain_result(&mut judged, test, result, &ran, &runner, launcher);
+                failed_test::explain_result(&mut judged, test, result, &ran, &runner, launcher)?;
                 let is_first = (results.tests.first()).is_none_or(|first| first.name == test.name);
                 if result.outcome >= Outcome::Failed && result.name == test.name && !is_first {
                     followers.push(place);
@@ -91,7 +91,7 @@ pub fn judge(
                 let mut judged = unreported(test, suite, interruption.as_ref(), &ran, &runner)?;
                 // A run that went on to other tests has only their stack.
                 if interruption.is_some() && events == ran.log.events.len() {
-                    failed_test::explain_interruption(&mut judged, test, &ran, &runner, launcher);
+                    failed_test::explain_interruption(&mut judged, test, &ran, &runner, launcher)?;
                 }
                 verdicts[place] = Some(judged);
             }
@@ -109,7 +109,7 @@ pub fn judge(
     }
     // A notebook's tests are meant to share their state.
     let is_notebook = runner.framework.cell_tests.is_some();
-    if runner.attempt.recovers_output && !suite.is_secret && !is_notebook {
+    if runner.attempt.may_rerun && !suite.is_secret && !is_notebook {
         explain_leftover_state(&followers, tests, &mut verdicts, &runner, launcher)?;
     }
     if let Some(tampering) = tampering {

@@ -4,25 +4,25 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::mem;
 
-use sandbox::Stderr;
+use sandbox::HeadAndTail;
 
 /// The code can forge marks.
-const MAX_TESTS: usize = 2000;
+const MAX_TESTS_WITH_OUTPUT: usize = 2000;
 const MAX_MARK_BYTES: usize = 5000;
 /// A test keeps this much of its start, and its end.
 const HEAD_BYTES: usize = 4000;
 
-pub struct Printed {
+pub struct OutputByTest {
     tag: String,
     /// Both ends of each test's output, by its name in the log.
-    by_test: HashMap<String, Stderr>,
+    by_test: HashMap<String, HeadAndTail>,
     /// Empty between tests.
     test: String,
     /// What has followed a zero, and may be a mark.
     pending: Option<Vec<u8>>,
 }
 
-impl Printed {
+impl OutputByTest {
     pub fn new(tag: &str) -> Self {
         Self {
             tag: tag.to_owned(),
@@ -32,12 +32,14 @@ impl Printed {
         }
     }
 
-    pub fn of(&self, test: &str) -> Option<&Stderr> {
+    pub fn of(&self, test: &str) -> Option<&HeadAndTail> {
         self.by_test.get(test)
     }
 
     fn keep(&mut self, text: &[u8]) -> io::Result<()> {
-        if !self.test.is_empty() && !text.is_empty() && self.by_test.len() < MAX_TESTS {
+        let has_room =
+            self.by_test.len() < MAX_TESTS_WITH_OUTPUT || self.by_test.contains_key(&self.test);
+        if !self.test.is_empty() && !text.is_empty() && has_room {
             let ends = self.by_test.entry(self.test.clone()).or_default();
             ends.write_all(text)?;
             ends.head.truncate(HEAD_BYTES);
@@ -70,7 +72,7 @@ impl Printed {
     }
 }
 
-impl Write for Printed {
+impl Write for OutputByTest {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut start = 0;
         for zero in memchr::memchr_iter(0, bytes) {
@@ -95,7 +97,7 @@ mod tests {
     fn each_test_has_its_own_text_however_that_is_cut() {
         let output = b"banner\0TAGa\0one\0 two\0\0TAG\0FAILED\0TAGb\0three";
         for size in 1..output.len() {
-            let mut printed = Printed::new("TAG");
+            let mut printed = OutputByTest::new("TAG");
             for chunk in output.chunks(size) {
                 printed.write_all(chunk).unwrap();
             }

@@ -60,3 +60,8 @@ impl Results {
         }
     }
 }
+
+/// Whether a runner's message gives a line of this file as its place.
+pub fn names_file(message: &str, file: &str) -> bool {
+    message.contains(&format!("\nat {file}:"))
+}

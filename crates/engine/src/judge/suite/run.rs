@@ -10,7 +10,7 @@ use model::{Bytes, Limits};
 use sandbox::{Job, Launcher, Run, SegmentLimit, no_input};
 
 use super::events::Log;
-use super::printed::Printed;
+use super::printed::OutputByTest;
 use crate::assignment::Case;
 use crate::judge::Attempt;
 use crate::judge::classify::{MAX_INFLATION, Requirements};
@@ -44,7 +44,7 @@ pub struct SuiteRun {
     /// Those of the whole run.
     pub requirements: Requirements,
     pub log: Log,
-    pub printed: Printed,
+    pub printed: OutputByTest,
 }
 
 /// The file to which a runner writes its events.
@@ -122,7 +122,7 @@ impl TestRunner<'_> {
         }
         job.env
             .extend(variable.map(|(name, value)| (name.to_owned(), value.into())));
-        let mut printed = Printed::new(&log_file.tag);
+        let mut printed = OutputByTest::new(&log_file.tag);
         let need_core = self.attempt.need_core;
         let run = launcher.run_reporting_idle(&job, no_input()?, &mut printed, need_core)?;
         let log = log_file.read(run.facts.log_bytes)?;

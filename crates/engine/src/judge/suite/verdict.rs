@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use model::text::excerpt;
 use model::{Bytes, Cause, Usage, Verdict};
-use sandbox::{Ending, Facts, Run, Stderr, without_scratch_paths};
+use sandbox::{Ending, Facts, HeadAndTail, Run, without_scratch_paths};
 
-use super::results::{Outcome, TestResult};
+use super::results::{Outcome, TestResult, names_file};
 use crate::assignment::{Case, Partial};
 use crate::judge::attempt::describe_run;
 use crate::judge::blame::blame;
@@ -40,7 +40,7 @@ pub fn of_result(
             usage: Usage::default(),
             ..run.facts.clone()
         },
-        stderr: Stderr::default(),
+        stderr: HeadAndTail::default(),
         last_words: Vec::new(),
     };
     write!(as_program.stderr, "\n{said}")?;
@@ -86,7 +86,7 @@ pub fn of_result(
         case.is_secret(),
     )?;
     let supplied = &case.judging.program.supplied;
-    let is_in_tests = (supplied.iter()).any(|file| said.contains(&format!("\nat {}:", file.name)));
+    let is_in_tests = (supplied.iter()).any(|file| names_file(&said, &file.name));
     // What the tests themselves import, the student was to hand in.
     if let Some(doubt) = &mut judged.doubt
         && is_in_tests
@@ -128,9 +128,9 @@ pub fn of_failure(
     Ok(judged)
 }
 
-/// A visible test whose files also hold hidden
-/// ones could quote them, so its words too are for the staff alone, unless its grader has chosen
-/// them for students. Of a notebook's failure, students learn the kind of error and its line.
+/// A visible test whose files also hold hidden ones could quote them. So its words too are for the
+/// staff alone, unless its grader has chosen them for students. Of a notebook's failure, students
+/// learn the kind of error and its line.
 pub fn keep_secret(judged: &mut Judged, case: &Case) {
     let Some(test) = case.test() else { return };
     if test.is_secret && !case.hidden && !(case.is_scored_by_grader() && judged.partial.is_some()) {

@@ -1,12 +1,7 @@
-"use strict";
 const byId = (id) => document.getElementById(id);
 const body = byId("grid").tBodies[0];
 const headers = [...byId("grid").tHead.rows[0].cells];
 const rows = [...body.rows];
-// Unicode does not take these letters apart into a plain one and an accent.
-const PLAIN = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ŧ: "t", ŋ: "n", ə: "e", ß: "ss", æ: "ae", œ: "oe", þ: "th", ς: "σ", "’": "'" };
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^ -~]/g, (letter) => PLAIN[letter] ?? letter);
-const names = new Map(rows.map((row) => [row, folded(row.cells[0].textContent)]));
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 const controls = [...document.querySelectorAll("#controls :is(input, select)")];
@@ -38,9 +33,9 @@ function drawUpTo(count) {
 function filter(count = ROWS_AT_ONCE) {
   const [find, tag, , verdict] = controls.map((control) => control.value);
   const only = chosenCase();
-  const words = folded(find).split(/\s+/);
+  const isFound = finder(find);
   const fits = ({ textContent: text }) => (verdict === "failed" ? text && text !== "✓" : text === verdict);
-  matching = sorted.filter((row) => words.every((word) => names.get(row).includes(word))
+  matching = sorted.filter((row) => isFound(row.cells[0].textContent)
     && (!tag || row.dataset.tags.split(" ").includes(tag))
     && (!verdict || (only >= 0 ? fits(row.cells[firstCase + only]) : cases(row).some(fits))));
   byId("count").value = `${matching.length} of ${rows.length}`;

@@ -16,9 +16,9 @@ use crate::report::names::{COPIES_PAGE, FEEDBACK, GRADES};
 use crate::report::view::{CaseRate, ClassView, ReportView, ReviewGroup, ScoreSummary};
 
 const STYLE: &str = include_str!("class.css");
-const SCRIPT: &str = include_str!("class.js");
+const SCRIPT: &str = concat!(include_str!("find.js"), include_str!("class.js"));
 /// The only script that the page may run. When it changes, the browser test prints the new digest.
-const SCRIPT_DIGEST: &str = "sha256-ovCv0xxu6h4FlcS3luAm+6RfguPsAJqp5vGYyB3QRYQ=";
+const SCRIPT_DIGEST: &str = "sha256-xhwtLwvLMf0IWLOsHMMRl2jBv2xIhiDa5TUoM1mAUP8=";
 
 pub(super) const MAX_NAMES: usize = 12;
 
@@ -53,7 +53,7 @@ pub(crate) fn write(
         }
     })?;
     Grid::new(class, pages, listed, flagged).write(&mut page)?;
-    page.add(html! { script { (PreEscaped(SCRIPT)) } })?;
+    page.add(html! { script type="module" { (PreEscaped(SCRIPT)) } })?;
     page.finish(Some(report.protection))
 }
 
@@ -185,7 +185,7 @@ impl Sections<'_> {
             }
             @for cluster in self.flagged {
                 p.callout.warn.flagged {
-                    strong { "Flagged as much alike: " }
+                    strong { (cluster.heading) ": " }
                     (self.links.to_all(&cluster.students, usize::MAX))
                     @for name in &cluster.earlier { ", " (Text(name)) }
                     " · " a href=(cluster.evidence) { "Compare the code (" (cluster.similarity) ")" }

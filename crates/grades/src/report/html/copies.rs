@@ -8,6 +8,7 @@ use source::copies::{ClassComparison, CommonCode};
 
 use super::copies_pair::{self, CAVEAT, ListedPair, anchor};
 use super::listing::{highlighted, listing};
+use super::message::Message;
 use super::page::Page;
 use super::parts::{Text, meter, staff_banner};
 use crate::report::copies::{Copies, percent};
@@ -22,7 +23,7 @@ const MAX_DOTS: usize = 1000;
 const UNFOLDED_PAIRS: usize = 10;
 
 pub(crate) fn write(copies: &Copies, out: &mut dyn Write) -> io::Result<()> {
-    let lists = PairLists::of(&copies.comparison, copies.works.len());
+    let lists = PairLists::of(&copies.comparison);
     let title = format!("{}: similar submissions", copies.title);
     let mut page = Page::begin_with_script(&title, STYLE, SCRIPT_DIGEST, out)?;
     page.add(html! {
@@ -33,8 +34,8 @@ pub(crate) fn write(copies: &Copies, out: &mut dyn Write) -> io::Result<()> {
             h2 { "The class’s spread" }
             (histogram(&copies.comparison))
             @if !lists.of_clusters.is_empty() { h2 { "Clusters" } }
-            @for (works, pairs) in copies.comparison.clusters.iter().zip(&lists.of_clusters) {
-                (named_list(copies, works, pairs))
+            @for (cluster, pairs) in copies.comparison.clusters.iter().zip(&lists.of_clusters) {
+                (named_list(copies, &cluster.works, pairs))
             }
             @if !lists.not_flagged.is_empty() {
                 h2 { "The most alike that are not flagged" }
@@ -62,38 +63,29 @@ struct PairLists<'a> {
 
 impl<'a> PairLists<'a> {
     /// The ranks start with those of copies.json.
-    fn of(comparison: &'a ClassComparison, work_count: usize) -> Self {
+    fn of(comparison: &'a ClassComparison) -> Self {
+        let listed = |rank: usize| ListedPair {
+            rank,
+            pair: &comparison.pairs[rank],
+            group_size: None,
+        };
         let mut lists = Self::default();
-        let mut cluster_of = vec![0; work_count];
-        for (cluster, works) in comparison.clusters.iter().enumerate() {
-            lists.of_clusters.push(Vec::new());
-            for &work in works {
-                cluster_of[work] = cluster;
-            }
+        for cluster in &comparison.clusters {
+            lists
+                .of_clusters
+                .push(cluster.ranks.iter().copied().map(listed).collect());
         }
-        for (rank, pair) in comparison.pairs.iter().enumerate() {
-            let list = if pair.is_flagged {
-                &mut lists.of_clusters[cluster_of[pair.works[0]]]
-            } else {
-                &mut lists.not_flagged
-            };
-            list.push(ListedPair {
-                rank,
-                pair,
-                group_size: None,
-            });
-        }
-        let mut next_rank = comparison.pairs.len();
-        for group in &comparison.groups {
+        lists.not_flagged = (0..comparison.pairs.len()).map(listed).collect();
+        lists.not_flagged.retain(|listed| !listed.pair.is_flagged);
+        for (group, first_rank) in comparison.groups_with_ranks() {
             let group_size = Some(group.members.len());
-            let ranked = (next_rank..).zip(&group.pairs);
+            let ranked = (first_rank..).zip(&group.pairs);
             let listed = ranked.map(|(rank, pair)| ListedPair {
                 rank,
                 pair,
                 group_size,
             });
             lists.of_groups.push(listed.collect());
-            next_rank += group.pairs.len();
         }
         lists
     }
@@ -106,7 +98,7 @@ fn introduction(copies: &Copies) -> Markup {
         p.lead { strong { (copies.conclusion()) "." } }
         p.lead.quiet { (CAVEAT) }
         noscript { p.callout.warn { "Opening a pair needs JavaScript." } }
-        @for note in &copies.notes { p.callout.warn { (Text(note)) } }
+        @for note in &copies.notes { p.callout.warn { (Message(note)) } }
     }
 }
 

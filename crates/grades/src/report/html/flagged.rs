@@ -6,6 +6,7 @@ use crate::report::names::COPIES_PAGE;
 
 /// Works that are much alike.
 pub(super) struct Flagged<'a> {
+    pub heading: &'static str,
     /// Positions in `ReportView::submissions`.
     pub students: Vec<usize>,
     /// The names of those from earlier classes.
@@ -21,40 +22,43 @@ impl<'a> Flagged<'a> {
     pub(super) fn all(copies: &'a Copies) -> Vec<Self> {
         let comparison = &copies.comparison;
         let mut all = Vec::new();
-        for group in &comparison.groups {
-            let closest = group
-                .pairs
-                .iter()
-                .map(|pair| pair.similarity)
-                .fold(0.0, f32::max);
+        for (group, rank) in comparison.groups_with_ranks() {
+            let closest = (rank, group.pairs[0].similarity);
             all.push(Self::new(
+                "Nearly the same program",
                 &group.members,
                 closest,
-                COPIES_PAGE.to_owned(),
                 copies,
             ));
         }
-        for works in &comparison.clusters {
-            let mut pairs = comparison.pairs.iter().enumerate();
-            if let Some((rank, pair)) =
-                pairs.find(|(_, it)| it.is_flagged && works.contains(&it.works[0]))
-            {
-                let evidence = format!("{COPIES_PAGE}#{}", copies_pair::anchor(rank));
-                all.push(Self::new(works, pair.similarity, evidence, copies));
-            }
+        for cluster in &comparison.clusters {
+            let rank = cluster.ranks[0];
+            let closest = (rank, comparison.pairs[rank].similarity);
+            all.push(Self::new(
+                "Flagged as much alike",
+                &cluster.works,
+                closest,
+                copies,
+            ));
         }
         all
     }
 
-    fn new(works: &[usize], similarity: f32, evidence: String, copies: &'a Copies) -> Self {
+    fn new(
+        heading: &'static str,
+        works: &[usize],
+        (rank, similarity): (usize, f32),
+        copies: &'a Copies,
+    ) -> Self {
         let (earlier, students): (Vec<usize>, _) = works
             .iter()
             .partition(|&&work| copies.works[work].is_earlier);
         Self {
+            heading,
             students,
             earlier: Vec::from_iter(earlier.iter().map(|&work| &*copies.works[work].name)),
             similarity: percent(similarity),
-            evidence,
+            evidence: format!("{COPIES_PAGE}#{}", copies_pair::anchor(rank)),
         }
     }
 }

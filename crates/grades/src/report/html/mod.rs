@@ -38,6 +38,9 @@ use super::names::PAGE;
 use super::view::ReportView;
 pub use super::view::{LineNote, NoteKind, line_notes};
 
+/// A module that finds names whatever their accents.
+pub const FIND_SCRIPT: &str = include_str!("find.js");
+
 /// Writes the page of a run, or a student's feedback.
 pub(super) fn write_run(
     report: &StudentReport,

@@ -41,21 +41,31 @@ struct Sightings<'a> {
     failures: Vec<CaseView<'a>>,
 }
 
+/// The symptom by which a mistake was found.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct FirstSymptom {
+    mistake: usize,
+    student_count: usize,
+}
+
 impl<'a> Mistake<'a> {
     /// The commonest first.
     pub(super) fn all(students: &[SubmissionView<'a>]) -> Vec<Self> {
         let mut mistakes: Vec<Self> = Vec::new();
-        // For each student, the mistakes whose first symptom they have, and how many have that.
-        let mut founded = vec![Vec::new(); students.len()];
+        // For each student, the mistakes whose first symptom they have.
+        let mut mistakes_of_student = vec![Vec::new(); students.len()];
         for (symptom, seen) in shared_symptoms(students) {
             let is_on_case = matches!(symptom, Symptom::OnCase(..));
-            if is_on_case && let Some(known) = best_overlap(&seen.students, &founded) {
+            if is_on_case && let Some(known) = best_overlap(&seen.students, &mistakes_of_student) {
                 mistakes[known].add(&symptom, seen);
                 continue;
             }
             if is_on_case {
                 for &student in &seen.students {
-                    founded[student].push((mistakes.len(), seen.students.len()));
+                    mistakes_of_student[student].push(FirstSymptom {
+                        mistake: mistakes.len(),
+                        student_count: seen.students.len(),
+                    });
                 }
             }
             let mut mistake = Self {
@@ -126,11 +136,15 @@ fn shared_symptoms<'a>(students: &[SubmissionView<'a>]) -> Vec<(Symptom<'a>, Sig
 }
 
 /// The mistake whose first symptom has most nearly these students, if any is near enough.
-fn best_overlap(students: &[usize], founded: &[Vec<(usize, usize)>]) -> Option<usize> {
-    let in_common = tally(students.iter().flat_map(|&student| &founded[student]));
-    let overlaps = in_common.into_iter().map(|(&(mistake, size), both)| {
-        let either = size + students.len() - both;
-        (mistake, both as f64 / either as f64)
+fn best_overlap(students: &[usize], mistakes_of_student: &[Vec<FirstSymptom>]) -> Option<usize> {
+    let in_common = tally(
+        students
+            .iter()
+            .flat_map(|&student| &mistakes_of_student[student]),
+    );
+    let overlaps = in_common.into_iter().map(|(first, both)| {
+        let either = first.student_count + students.len() - both;
+        (first.mistake, both as f64 / either as f64)
     });
     let (mistake, overlap) = overlaps.max_by(|a, b| a.1.total_cmp(&b.1))?;
     (overlap >= MIN_OVERLAP).then_some(mistake)

@@ -38,7 +38,7 @@ pub fn wait_for(monitor: &mut dyn Monitor, tree: &mut Tree<'_>) {
     let (started, cpu_at_start) = (Instant::now(), monitor.cpu(tree));
     let mut signals = tree.job.stack_signals.iter();
     let (mut next_signal, mut idle) = (started, Duration::ZERO);
-    tree.has_last_words = true;
+    tree.is_dumping_stack = true;
     while tree.is_running()
         && monitor.cpu(tree) + idle < cpu_at_start + ALLOWED_TIME
         && started.elapsed() < MAX_WALL_TIME
@@ -61,7 +61,7 @@ pub fn wait_for(monitor: &mut dyn Monitor, tree: &mut Tree<'_>) {
             idle += now.elapsed().min(STEP);
         }
     }
-    tree.has_last_words = false;
+    tree.is_dumping_stack = false;
 }
 
 /// The worker's message is left for the server, which passes over it.

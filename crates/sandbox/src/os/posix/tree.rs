@@ -32,7 +32,7 @@ pub struct Tree<'a> {
     /// Set to wait for those that outlive the first process.
     pub is_lingering: bool,
     /// Set while a run that has been stopped goes on, to print where it is.
-    pub has_last_words: bool,
+    pub is_dumping_stack: bool,
     /// Whether it is a warm parent that is ready to fork.
     pub is_paused: bool,
     /// For a fork of a warm parent, how much of that one's memory lies in mapped files.
@@ -110,7 +110,7 @@ impl<'a> Tree<'a> {
             tasks: Tasks::from([(root, root)]),
             sharing_memory: BTreeSet::new(),
             is_lingering: false,
-            has_last_words: false,
+            is_dumping_stack: false,
             is_paused: false,
             parents_memory_in_files: Bytes(0),
             peak_memory: Bytes(0),
@@ -143,7 +143,7 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn is_running(&self) -> bool {
-        if self.has_last_words {
+        if self.is_dumping_stack {
             return !self.tasks.is_empty();
         }
         let has_more = self.is_lingering && !self.tasks.is_empty();
@@ -161,7 +161,7 @@ impl<'a> Tree<'a> {
 
     pub(crate) fn check_task_count(&mut self, count: usize) {
         if count > self.job.bounds.tasks as usize && self.is_running() {
-            self.has_last_words = false;
+            self.is_dumping_stack = false;
             self.stop.get_or_insert(Stop::Tasks);
         }
     }

@@ -304,7 +304,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
             }
             libc::PTRACE_EVENT_STOP => {
                 let is_asked = mem::take(&mut self.awaits_snapshot) && task.0 == tree.root;
-                if is_asked && !tree.has_last_words {
+                if is_asked && !tree.is_dumping_stack {
                     next = self.look_for_endless_loop(tree, task);
                 }
             }
@@ -312,7 +312,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
             libc::PTRACE_EVENT_EXIT => {
                 self.parking.expect_exit(task, tree);
                 broker::note_exit(task.0, tree);
-                if tree.has_last_words || task.has_failed() {
+                if tree.is_dumping_stack || task.has_failed() {
                     self.stacks.note_exit(tree, task);
                 }
             }
@@ -341,7 +341,7 @@ impl<'a, 'run> Tracer<'a, 'run> {
             }
         }
         let may_run =
-            tree.stop.is_none() || tree.has_last_words || event == libc::PTRACE_EVENT_EXIT;
+            tree.stop.is_none() || tree.is_dumping_stack || event == libc::PTRACE_EVENT_EXIT;
         if next == Next::Resume && may_run {
             self.resume(tree, task, signal_to_deliver);
         } else if next == Next::Resume {

@@ -22,7 +22,7 @@ pub struct Stacks {
 impl Stacks {
     /// The task is about to get this signal.
     pub fn note_signal(&mut self, tree: &mut Tree<'_>, task: Tracee, signal: i32) {
-        if tree.has_last_words {
+        if tree.is_dumping_stack {
             return;
         }
         if signal == libc::SIGSEGV

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
 use model::log::OrLog;
 use model::text::listed;
-use model::{Place, STACK_OVERFLOW, Verdict};
-use sandbox::{Ending, Launcher, Run, without_scratch_paths};
+use model::{Place, STACK_OVERFLOW, Verdict, tally};
+use sandbox::{Ending, Launcher, Run, Worker, without_scratch_paths};
 
 use super::native_stack::{self, NativeStacks};
 use super::{Attempt, Judged};
@@ -32,7 +33,7 @@ pub fn of_run(
     attempt: &Attempt<'_>,
     tools: &Tools<'_>,
     launcher: &mut Launcher,
-) -> Vec<Stack> {
+) -> Result<Vec<Stack>> {
     use Verdict::{MemoryLimit, OutputLimit, RuntimeError, TimeLimit};
     let has_place = matches!(
         judged.verdict,
@@ -43,14 +44,13 @@ pub fn of_run(
         .plan()
         .filter(|_| has_place && attempt.finds_lines)
     else {
-        return Vec::new();
+        return Ok(Vec::new());
     };
     let mut native = NativeStacks::default();
     // A Rust panic prints its line, and has left its stack by the time that it exits.
     let has_told = matches!(run.facts.ending, Ending::Exited(_)) && !judged.frames.is_empty();
     if !has_told {
-        let read = native_stack::read(&run.facts, attempt.program, tools, launcher);
-        native = read.or_log("find the lines of a stack").unwrap_or_default();
+        native = native_stack::read(&run.facts, attempt.program, tools, launcher)?;
     }
     let mut all = native.stacks;
     all.extend(printed_stacks(&run.last_words));
@@ -60,7 +60,8 @@ pub fn of_run(
     add_stack(judged, &all, attempt.program);
 
     let cycle = own_calls(&native.cycle, plan);
-    if let Some((start, words)) = loop_in_words(&cycle) {
+    let stack = first_own_stack(&all, plan);
+    if let Some((start, words)) = loop_in_words(&cycle, &stack) {
         let detail = judged.detail_mut();
         detail
             .trace
@@ -68,7 +69,7 @@ pub fn of_run(
         detail.trace.insert(0, start);
         detail.activity = Some(words);
     } else if run.facts.stop.is_some()
-        && let Some(call) = first_own_stack(&all, plan).first()
+        && let Some(call) = stack.first()
     {
         let words = match call.function.as_str() {
             "" => "the program was here when it was stopped".to_owned(),
@@ -76,7 +77,22 @@ pub fn of_run(
         };
         judged.detail_mut().activity.get_or_insert(words);
     }
-    all
+    Ok(all)
+}
+
+/// The same, for a run whose verdict stands even if this fails.
+pub fn try_of_run(
+    judged: &mut Judged,
+    run: &Run,
+    attempt: &Attempt<'_>,
+    tools: &Tools<'_>,
+    worker: &mut Worker<'_>,
+) {
+    worker
+        .launcher()
+        .and_then(|launcher| of_run(judged, run, attempt, tools, launcher))
+        .inspect_err(|_| worker.reset())
+        .or_log("find the lines of a stack");
 }
 
 /// For a program that has ended by itself with a failing status, and has left no trace.
@@ -121,14 +137,14 @@ pub fn add_stack(judged: &mut Judged, stacks: &[Stack], program: &Program) {
         return;
     }
     let min_repeats = if has_overflowed(judged, program) {
-        REPEATS_IN_OVERFLOW
-    } else if judged.verdict == Verdict::MemoryLimit {
-        REPEATS_IN_DEEP_STACK
+        Some(REPEATS_IN_OVERFLOW)
     } else {
-        usize::MAX
+        (judged.verdict == Verdict::MemoryLimit).then_some(REPEATS_IN_DEEP_STACK)
     };
     let detail = judged.detail_mut();
-    if let Some((start, words)) = recursion_in_words(&calls, min_repeats) {
+    if let Some(min_repeats) = min_repeats
+        && let Some((start, words)) = recursion_in_words(&calls, min_repeats)
+    {
         calls = vec![start];
         detail.activity = Some(words);
     }
@@ -180,18 +196,18 @@ fn own_calls(stack: &[Call], plan: &Plan) -> Stack {
 
 /// The first line that calls again, and the functions that go round.
 fn recursion_in_words(calls: &[Call], min_repeats: usize) -> Option<(Call, String)> {
-    let repeats = |call: &Call| {
-        calls
-            .iter()
-            .filter(|other| other.function == call.function)
-            .count()
+    let by_name = tally(calls.iter().map(|call| &call.function));
+    let by_place = tally(calls.iter().map(|call| &call.place));
+    let repeats = |call: &Call| match call.function.as_str() {
+        // Only its line tells one nameless function from another.
+        "" => by_place[&call.place],
+        _ => by_name[&call.function],
     };
     let repeated = Vec::from_iter(calls.iter().filter(|call| repeats(call) >= min_repeats));
     // Where the stack happens to end must not decide among the calls of one cycle.
-    let start = repeated.iter().min_by_key(|call| {
-        let at_its_line = calls.iter().filter(|other| other.place == call.place);
-        (at_its_line.count() == 1, &call.place)
-    })?;
+    let start = repeated
+        .iter()
+        .min_by_key(|call| (by_place[&call.place] == 1, &call.place))?;
     let named = repeated.iter().filter(|call| !call.function.is_empty());
     let names = BTreeSet::from_iter(named.map(|call| format!("`{}`", call.function)));
     let who = match names.len() {
@@ -204,9 +220,12 @@ fn recursion_in_words(calls: &[Call], min_repeats: usize) -> Option<(Call, Strin
 }
 
 /// The loop's first line, and words such as `the program repeats lines 14 to 16 for ever`.
-fn loop_in_words(cycle: &[Call]) -> Option<(Place, String)> {
+fn loop_in_words(cycle: &[Call], stack: &[Call]) -> Option<(Place, String)> {
     let places = BTreeSet::from_iter(cycle.iter().map(|call| &call.place));
-    let file = &places.last()?.file;
+    // The loop is in the outermost function that goes round, and that may call into other files.
+    let on_stack = stack.iter().map(|call| &call.place);
+    let outermost = on_stack.rev().find(|place| places.contains(place));
+    let file = &outermost.or(places.last().copied())?.file;
     let in_file = places.iter().filter(|place| place.file == *file);
     let lines: Vec<u32> = in_file.map(|place| place.line).collect();
     let ranges: Vec<&[u32]> = lines
@@ -221,4 +240,32 @@ fn loop_in_words(cycle: &[Call]) -> Option<(Place, String)> {
     // The functions that a loop calls mostly stand above it.
     let (file, line) = (file.clone(), ranges.last()?[0]);
     Some((Place { file, line }, words))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn call(file: &str, line: u32) -> Call {
+        let file = file.to_owned();
+        Call::new(Place { file, line }, "")
+    }
+
+    #[test]
+    fn nameless_functions_recur_only_at_one_line() {
+        let nested = [3, 7, 11].map(|line| call("a.cpp", line));
+        assert_eq!(recursion_in_words(&nested, REPEATS_IN_OVERFLOW), None);
+        let recurring = [2, 3, 3, 3, 11].map(|line| call("a.cpp", line));
+        let (start, _) = recursion_in_words(&recurring, REPEATS_IN_OVERFLOW).unwrap();
+        assert_eq!(start.place.line, 3);
+    }
+
+    #[test]
+    fn a_loop_is_in_the_file_that_calls_the_others() {
+        let cycle = [call("main.c", 5), call("main.c", 6), call("util.c", 2)];
+        let stack = [call("util.c", 2), call("main.c", 6), call("start.c", 9)];
+        let (start, words) = loop_in_words(&cycle, &stack).unwrap();
+        assert_eq!(start.to_string(), "main.c:5");
+        assert_eq!(words, "the program repeats lines 5 to 6 for ever");
+    }
 }

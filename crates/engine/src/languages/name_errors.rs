@@ -1,7 +1,7 @@
 //! Finds the student's definition that an error in the staff's code is about.
 
 use model::Place;
-use model::text::pattern;
+use model::text::{identifiers, pattern};
 
 use super::code::Code;
 
@@ -22,7 +22,7 @@ const KINDS: [&str; 11] = [
     "struct_specifier",
 ];
 
-struct Definition<'a> {
+struct DefinedName<'a> {
     name: &'a str,
     place: Place,
 }
@@ -30,11 +30,11 @@ struct Definition<'a> {
 /// Its line, and what to say of that. `error` is from a test or a driver that uses `code`.
 pub fn definition_meant(error: &str, code: &[Code]) -> Option<(Place, String)> {
     let all = Vec::from_iter(code.iter().flat_map(definitions_in));
-    let words = error.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let words = identifiers(error);
     let mut named = words.filter_map(|word| all.iter().find(|own| own.name == word));
     let Some(missed) = missed_name(error) else {
         // Of `Jar.deposit`, the method says more than the class.
-        let is_method = |own: &&Definition| own.name.starts_with(|c: char| !c.is_uppercase());
+        let is_method = |own: &&DefinedName| own.name.starts_with(|c: char| !c.is_uppercase());
         let own = named.clone().find(is_method).or(named.next())?;
         let words = format!(
             "the assignment's use of `{}` does not fit this definition",
@@ -43,7 +43,7 @@ pub fn definition_meant(error: &str, code: &[Code]) -> Option<(Place, String)> {
         return Some((own.place.clone(), words));
     };
     let likeness =
-        |own: &Definition| strsim::sorensen_dice(&own.name.to_lowercase(), &missed.to_lowercase());
+        |own: &DefinedName| strsim::sorensen_dice(&own.name.to_lowercase(), &missed.to_lowercase());
     let nearest = all
         .iter()
         .max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
@@ -74,7 +74,7 @@ fn missed_name(error: &str) -> Option<&str> {
     Some(name.as_str())
 }
 
-fn definitions_in(code: &Code) -> Vec<Definition<'_>> {
+fn definitions_in(code: &Code) -> Vec<DefinedName<'_>> {
     let mut all = Vec::new();
     for node in code.nodes(&KINDS) {
         let field = if node.kind() == "function_declarator" {
@@ -83,9 +83,9 @@ fn definitions_in(code: &Code) -> Vec<Definition<'_>> {
             "name"
         };
         if let Some(name) = node.child_by_field_name(field) {
-            all.push(Definition {
+            all.push(DefinedName {
                 name: code.text(name).rsplit(':').next().unwrap_or_default(),
-                place: code.place_at(name.start_byte()),
+                place: code.place_of(name),
             });
         }
     }
