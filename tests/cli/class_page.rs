@@ -200,3 +200,37 @@ fn flagged_copies_lead_to_their_evidence() {
         }
     }
 }
+
+#[test]
+fn a_crash_is_one_mistake_on_every_case_and_another_exception_is_another() {
+    if !have(&["g++", "python3", "addr2line"]) || lacks("ptrace") {
+        return;
+    }
+    let lab = Lab::of_sums(2);
+    let start = "#include <string>\n#include <vector>\nint main() {\n";
+    for name in ["a", "b"] {
+        let at = format!("{start}return std::vector<int>().at(1); }} // {name}");
+        let stoi = format!("{start}return std::stoi(\"{name}\"); }}");
+        lab.write(&format!("class/at-{name}/main.cpp"), at);
+        lab.write(&format!("class/stoi-{name}/main.cpp"), stoi);
+    }
+    let down = "int down(int n) { volatile char a[99]; a[0] = n;\nreturn n > 3000000 ? 0 : down(n + 1) + a[0]; }\nint main(void) { return down(0); }\n";
+    lab.write("class/deep-c/main.c", down);
+    lab.write("class/deep-python/main.py", "def f(): f()\nf()\n");
+    lab.write("class/right/main.c", SUM_C).run("grade class");
+    let page = lab.read("reports/report.html");
+    let options = regex_lite::Regex::new(r#"<option value="mistake[^>]*>([^<]*)"#).unwrap();
+    let listed = Vec::from_iter(
+        options
+            .captures_iter(&page)
+            .map(|found| found[1].to_owned()),
+    );
+    assert_eq!(listed.len(), 3, "{listed:?}");
+    for title in [
+        "std::out_of_range",
+        "std::invalid_argument",
+        "stack overflow",
+    ] {
+        assert!(listed.iter().any(|it| it.contains(title)), "{listed:?}");
+    }
+}

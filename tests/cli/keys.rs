@@ -76,6 +76,14 @@ fn extra_credit_adds_to_the_score_and_may_fail() {
 }
 
 #[test]
+fn failing_fast_goes_on_after_extra_credit() {
+    let lab = with_class("[[group]]\nname = \"1\"\nextra_credit = true");
+    lab.write("expected/1.out", "never\n");
+    let outcome = lab.run("run class/ada --fail-fast -j1");
+    assert_eq!(verdicts_of(outcome.exits(0).submission()), "WA AC AC");
+}
+
+#[test]
 fn a_late_penalty_is_a_share_of_the_maximum_without_extra_credit() {
     let lab = with_class(&format!(
         "{BONUS}[deadline]\ndue = \"2025-03-04 23:59\"\ntime_zone = \"UTC\"\npenalty_per_day = \"50%\""

@@ -157,6 +157,10 @@ fn an_error_in_the_standard_library_has_the_students_line() {
     }
     let source = "#include <vector>\nint main(int count, char **) {\nstd::vector<int> all(count);\nreturn all.at(7);\n}\n";
     assert_line(&lab().judge_source("main.cpp", source), "RE", 4);
+    // Here the first code that is compiled is a header's.
+    let source = "#include <vector>\nint main() { std::vector<int> all; return all.at(3); }\n";
+    let outcome = lab().judge_source("main.cpp", source);
+    assert_line(outcome.says("main.cpp:2: std::out_of_range"), "RE", 2);
     let source =
         "#include <algorithm>\nstruct P {} all[2];\nint main() {\nstd::sort(all, all + 2);\n}\n";
     let outcome = lab().judge_source("main.cpp", source);
@@ -184,6 +188,26 @@ fn the_name_that_the_linker_missed_has_the_line_that_uses_it() {
         outcome.submission()["builds"][0]["diagnostics"][0]["line"],
         4
     );
+}
+
+#[test]
+fn a_name_with_several_uses_is_not_blamed_on_the_first() {
+    if have(&["g++"]) {
+        let source = "int area(int a) { return a; }\nint area(int, int);\nint main() {\narea(2);\narea(2, 3);\n}\n";
+        let outcome = lab().judge_source("main.cpp", source);
+        outcome.says(
+            "main.cpp:4: `area(int, int)` is defined nowhere, but is used here or at main.cpp:5",
+        );
+    }
+}
+
+#[test]
+fn an_error_that_was_caught_and_printed_is_not_the_failure() {
+    if have(&["node"]) {
+        let source = "try { JSON.parse('{'); } catch (e) { console.error(e); }\nconst all = [];\nall[0].x;\n";
+        let outcome = lab().judge_source("main.js", source);
+        assert_line(outcome.says("main.js:3: TypeError"), "RE", 3);
+    }
 }
 
 #[test]

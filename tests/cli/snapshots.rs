@@ -12,7 +12,10 @@ use crate::support::*;
 
 /// What differs between runs and machines, and what stands for it.
 const UNSTEADY: [(&str, &str); 18] = [
-    (r"(?s)<(style|script)>.*?</(?:style|script)>", "<$1/>"),
+    (
+        r"(?s)<(style|script)(?: type=.module.)?>.*?</(?:style|script)>",
+        "<$1/>",
+    ),
     (r#""(cpu_ms|wall_ms|memory_kib)":[0-9.]+"#, r#""$1":#"#),
     (
         r#""crash":\{[^}]*\},"trace":[^\]]*\],"activity":"the program was here[^"]*""#,

@@ -6,11 +6,26 @@ use serde_json::Value;
 
 use crate::support::*;
 
-const RELEASES: [&str; 2] = ["tests/stored/0.1.0", "tests/stored/0.2.0"];
+const FIRST_RELEASE: &str = "tests/stored/0.1.0";
+const TERM: &str = "tests/stored/0.3.0";
+const OF_DOWNLOAD: &str = "grade download.zip --worksheet from-moodle.csv";
+/// A course, an assignment's folder in it, and the command that graded that.
+const ASSIGNMENTS: [(&str, &str, &str); 4] = [
+    (FIRST_RELEASE, ".", OF_DOWNLOAD),
+    ("tests/stored/0.2.0", ".", OF_DOWNLOAD),
+    (TERM, "hw1", "grade"),
+    (TERM, "hw2", "grade"),
+];
 
-/// The stored report, with the one message in it that has since been reworded.
-fn stored_in_present_words(lab: &Lab) -> Value {
-    let text = lab.read("reports/report.json");
+fn run_in(lab: &Lab, folder: &str, arguments: &str) -> Outcome {
+    let mut command = lab.command(arguments);
+    command.current_dir(lab.path(folder));
+    lab.finish(command)
+}
+
+/// One message of the first releases has since been reworded.
+fn report_in_present_words(lab: &Lab, folder: &str) -> Value {
+    let text = lab.read(&format!("{folder}/reports/report.json"));
     serde_json::from_str(&text.replace("a mended copy is graded", "a corrected copy is graded"))
         .unwrap()
 }
@@ -34,29 +49,38 @@ fn assert_holds(new: &Value, old: &Value, path: &str) {
 
 #[test]
 fn a_stored_report_is_read_whole() {
-    for release in RELEASES {
-        let lab = Lab::of_folder(release, &[]);
-        let report = grades::report::read_json(&lab.path("reports/report.json")).unwrap();
-        let stored = serde_json::from_str(&lab.read("reports/report.json")).unwrap();
+    for (course, folder, _) in ASSIGNMENTS {
+        let lab = Lab::of_folder(course, &[]);
+        let name = format!("{folder}/reports/report.json");
+        let report = grades::report::read_json(&lab.path(&name)).unwrap();
+        let stored = serde_json::from_str(&lab.read(&name)).unwrap();
         assert_holds(&serde_json::to_value(report).unwrap(), &stored, "");
     }
 }
 
 #[test]
 fn a_stored_course_gives_the_same_grades_and_keeps_what_was_typed() {
-    for release in RELEASES {
-        let lab = Lab::of_folder(release, &[]);
-        let kept = ["autograde.toml", "marks.csv", "decisions.toml"];
-        let kept = [&kept[..], &["reports/from-moodle.csv"]].concat();
-        let texts = || kept.iter().map(|name| lab.read(name)).collect::<Vec<_>>();
+    for (course, folder, command) in ASSIGNMENTS {
+        let lab = Lab::of_folder(course, &[]);
+        let mut kept = vec!["autograde.toml", "marks.csv", "decisions.toml"];
+        if command == OF_DOWNLOAD {
+            kept.push("reports/from-moodle.csv");
+        }
+        let texts = || {
+            Vec::from_iter(
+                kept.iter()
+                    .map(|name| lab.read(&format!("{folder}/{name}"))),
+            )
+        };
         let before = texts();
-        let stored = stored_in_present_words(&lab);
+        let stored = report_in_present_words(&lab, folder);
 
         // The old manifest must vouch for the old reports, or they would not be replaced.
-        let graded = lab.run("grade download.zip --worksheet from-moodle.csv");
-        let students = stored["submissions"].as_array().unwrap();
-        assert_eq!(graded.exits(0).students().len(), students.len());
-        for (new, old) in graded.students().iter().zip(students) {
+        run_in(&lab, folder, command).exits(0);
+        let graded = report_in_present_words(&lab, folder);
+        let [graded, stored] = [&graded, &stored].map(|it| it["submissions"].as_array().unwrap());
+        assert_eq!(graded.len(), stored.len());
+        for (new, old) in graded.iter().zip(stored) {
             for key in ["id", "name", "status", "score", "findings", "mark"] {
                 assert_holds(&new[key], &old[key], key);
             }
@@ -70,11 +94,19 @@ fn a_stored_course_gives_the_same_grades_and_keeps_what_was_typed() {
 }
 
 #[test]
+fn a_stored_term_gives_the_same_gradebook_without_being_graded_again() {
+    let lab = Lab::of_folder(TERM, &[]);
+    let stored = lab.read("gradebook.csv");
+    lab.run("gradebook").exits(0);
+    assert_eq!(lab.read("gradebook.csv"), stored);
+}
+
+#[test]
 fn a_stored_report_that_was_edited_is_still_protected() {
-    for release in RELEASES {
-        let lab = Lab::of_folder(release, &[]);
-        lab.write("reports/grades.csv", "edited")
-            .run("grade download.zip")
+    for (course, folder, command) in ASSIGNMENTS {
+        let lab = Lab::of_folder(course, &[]);
+        lab.write(&format!("{folder}/reports/grades.csv"), "edited");
+        run_in(&lab, folder, command)
             .exits(2)
             .says("grades.csv was changed after autograde wrote it");
     }
@@ -82,7 +114,7 @@ fn a_stored_report_that_was_edited_is_still_protected() {
 
 #[test]
 fn stored_decisions_and_marks_bind_to_the_work_first_seen() {
-    let lab = Lab::of_folder(RELEASES[0], &[]);
+    let lab = Lab::of_folder(FIRST_RELEASE, &[]);
     let download = std::fs::File::open(lab.path("download.zip")).unwrap();
     let mut download = zip::ZipArchive::new(download).unwrap();
     download.extract(lab.path("later")).unwrap();

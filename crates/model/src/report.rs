@@ -357,6 +357,13 @@ pub fn name_and_id(name: &str, id: &str) -> String {
     }
 }
 
+impl CaseResult {
+    pub fn has_overflowed_stack(&self) -> bool {
+        let message = self.message.as_deref().unwrap_or_default();
+        message.contains(crate::STACK_OVERFLOW)
+    }
+}
+
 impl SubmissionReport {
     pub fn who(&self) -> String {
         name_and_id(&self.name, &self.id)

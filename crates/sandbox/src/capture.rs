@@ -55,6 +55,15 @@ pub struct HeadAndTail {
 }
 
 impl HeadAndTail {
+    pub fn edited(&self, edit: impl Fn(&[u8]) -> Vec<u8>) -> Self {
+        Self {
+            head: edit(&self.head),
+            tail: edit(&self.tail),
+            size: self.size,
+            whole: None,
+        }
+    }
+
     pub fn holds(&self, text: &str) -> bool {
         [&self.head, &self.tail]
             .iter()

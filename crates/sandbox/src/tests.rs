@@ -61,7 +61,8 @@ impl Trial {
         compiler.args(["-w", "-pthread", "main.c"]);
         assert!(compiler.current_dir(&*program).status().unwrap().success());
         let mut launcher = self.sandbox.launcher().unwrap();
-        let bounds = Bounds::new(Duration::from_secs(1), Bytes::mib(64), Bytes::mib(1));
+        // An emulated processor needs that long for a few thousand calls.
+        let bounds = Bounds::new(Duration::from_secs(10), Bytes::mib(64), Bytes::mib(1));
         let argv = vec![program.join("a.out").into()];
         let mut job = Job::new(argv, launcher.folder(), bounds);
         job.read.push(program.to_path_buf());

@@ -69,7 +69,7 @@ pub fn judge(starter: &Path, workspace: &Workspace<'_>) -> Result<Vec<String>> {
     let to_solve = cases.iter().filter(|case| case.needs_right_answer());
     ensure!(
         solved == 0 || solved < to_solve.count(),
-        "the starter {} passes every case ({}), so it seems to be a solution; take the solution out, or {WAY_ROUND} if students are meant to start from a working program",
+        "the starter, in {}, passes every case ({}), so it seems to be a solution; take the solution out, or {WAY_ROUND} if students are meant to start from a working program",
         shown(starter),
         listed(&passed)
     );

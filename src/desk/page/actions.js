@@ -121,6 +121,8 @@ export function markAlike(row, parts, comments) {
   for (const part of parts) {
     const isFromSheet = !part.versions.length && part.typed != null;
     const fromSheet = isFromSheet ? typedScore(part, part.typed) : {};
+    // The sheet may hold a bonus, which a typed mark cannot.
+    if (isFromSheet && part.typed > part.maximum) fromSheet.typed_out_of = null;
     const selection = { ...part.selection, ...fromSheet, done: true, overrules: null };
     for (const other of unmarkedAlike(row, part.name)) {
       changes.push({ row: other, says: { part: selection } });

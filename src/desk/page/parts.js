@@ -18,9 +18,11 @@ export function partOf(row, partMark, entries = rubric()) {
   const { name, max_score: maximum, typed } = partMark;
   const versions = records(row, 'part').filter(record => record.says.part.part === name);
   const selections = versions.map(record => record.says.part);
-  const selection = { items: [], adjust: 0, part: name, ...selections.at(-1), done: selections.some(each => each.done) };
-
   const pointsOf = key => findEntry(entries, key)?.versions[0].points ?? 0;
+  const latest = { items: [], adjust: 0, part: name, ...selections.at(-1), done: selections.some(each => each.done) };
+  const deducted = latest.items.reduce((total, key) => total + Math.max(0, -pointsOf(key)), 0);
+  const selection = latest.typed_out_of == null ? latest : { ...latest, adjust: Math.min(latest.adjust, deducted) };
+
   const sum = ({ items, adjust }) => items.reduce((total, key) => total + pointsOf(key), maximum + adjust);
   const score = versions.length ? Math.max(0, sum(selection)) : typed ?? maximum;
   const sheetDiffers = typed != null && Math.abs(typed - score) >= SAME_MARK_WITHIN;
@@ -36,7 +38,7 @@ export function partOf(row, partMark, entries = rubric()) {
 /** Why the mark does not count until a marker has looked, or null. */
 function conflictIn({ selection, maximum, typed, sheetDiffers, removed }, selections, entries) {
   const content = ({ items, adjust }) => JSON.stringify([items.toSorted(), adjust]);
-  if (selections.some(other => content(other) !== content(selection))) return 'markers';
+  if (selections.some(other => content(other) !== content(selections[0]))) return 'markers';
   if (selection.items.some(key => findEntry(entries, key)?.versions.length > 1)) return 'item';
   if (removed.length) return 'removed';
   if (selections.some(each => each.typed_out_of != null && each.typed_out_of !== maximum)) return 'maximum';

@@ -1,5 +1,6 @@
 // Which students this marker marks, in what order, and what they are called while names are hidden.
 
+import { folded } from './find.js';
 import { allRows, desk, preferences } from './store.js';
 
 /** A hash, so that a student's number tells nothing about their id. */
@@ -47,15 +48,28 @@ export function presenceNote(row) {
   return `${markers.join(' and ')} ${markers.length === 1 ? 'has' : 'have'} this student open`;
 }
 
+/** A name with each of its words first, as people differ on where the family name stands. */
+function rotations(name) {
+  const words = name.split(/[\s,]+/);
+  return words.map((_, first) => [...words.slice(first), ...words.slice(0, first)].join(' '));
+}
+
+/** Fits the name with or without its accents, however its words are joined. A diff draws a space as `·`. */
+function namePattern(name) {
+  const escaped = text => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const letterPattern = letter => `(?:${escaped(letter)}|${escaped(folded(letter) || letter)}\\p{M}*)`;
+  const words = name.normalize().split(/\s+/);
+  return words.map(word => [...word].map(letterPattern).join('')).join('[\\s_,.·-]*');
+}
+
 /** Gives a function that takes the student's names and number out of a text, while names are hidden. */
 export function masker(row) {
   // A short name would also fit pieces of code.
   const isLongEnough = name => name.length >= (/^[ -~]*$/.test(name) ? 4 : 2);
-  const toPattern = name => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '[\\s_-]*');
   // The LMS may not know the number that a course has its students name their upload by.
   const numbers = row.upload_names.flatMap(name => name.match(/\d{5,}/g) ?? []);
-  const known = [row.name, row.id, ...row.aliases, ...numbers].sort((a, b) => b.length - a.length);
-  const pattern = known.filter(isLongEnough).map(toPattern).join('|');
-  const names = new RegExp(pattern, 'gi');
+  const known = [...rotations(row.name), row.id, ...row.aliases, ...numbers].sort((a, b) => b.length - a.length);
+  const pattern = known.filter(isLongEnough).map(namePattern).join('|');
+  const names = new RegExp(pattern, 'giu');
   return text => preferences.blind && pattern ? text.replace(names, '▒▒▒') : text;
 }

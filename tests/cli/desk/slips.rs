@@ -241,6 +241,21 @@ fn the_desk_asks_about_a_typed_mark_when_its_part_changes_in_worth() {
 }
 
 #[test]
+fn a_typed_mark_is_no_bonus_once_its_deduction_is_taken_back() {
+    if !have(&["chromium", "cc"]) {
+        return;
+    }
+    let grades = grades_after(&class(), |page| {
+        page.press("1 s 1 9 Enter").has_grade("29");
+        page.press("1").has_grade("30");
+        page.press("2").has_grade("28");
+        page.goes_to("bob").press("1 s 1 9 Enter").has_grade("19");
+        page.press("1").has_grade("20");
+    });
+    assert_eq!(grades, "28 20 null null");
+}
+
+#[test]
 #[ignore = "slow"]
 fn accepting_a_cause_for_all_leaves_their_other_causes_open() {
     if !have(&["chromium", "cc"]) {

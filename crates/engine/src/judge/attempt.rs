@@ -12,7 +12,7 @@ use super::classify::Requirements;
 use super::folder::prepare;
 use super::shell::commands_of;
 use crate::assignment::Case;
-use crate::languages::traces::frames;
+use crate::languages::traces::{frames, without_nodes_frames};
 use crate::toolchain::{Planner, Program, Tools};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -112,7 +112,11 @@ pub(super) fn describe_run(judged: &mut Judged, run: &Run, requirements: &Requir
         ..run.facts.usage
     });
     if !judged.verdict.passed() && !run.stderr.head.is_empty() {
-        judged.detail_mut().stderr = Some(both_ends(&run.stderr));
+        let shown = match run.stderr.holds("\nNode.js v") {
+            true => &run.stderr.edited(without_nodes_frames),
+            false => &run.stderr,
+        };
+        judged.detail_mut().stderr = Some(both_ends(shown));
     }
     if matches!(judged.verdict, Verdict::RuntimeError | Verdict::MemoryLimit) {
         // The head may end within a line's number.

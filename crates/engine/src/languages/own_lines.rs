@@ -1,6 +1,6 @@
 //! Finds the student's line for an error that the linker gives, or that lies in other code.
 
-use model::text::{pattern, printable};
+use model::text::{listed, pattern, printable};
 use model::{Diagnostic, Place};
 
 use super::code::{Code, is_inside};
@@ -72,12 +72,18 @@ fn not_defined(symbol: &str, code: &[Code]) -> Option<Diagnostic> {
         ));
     }
     let mentions = mentions_of(name, code);
-    let used = mentions.iter().find(|mention| mention.is_in_function);
-    let mention = used.or(mentions.first())?;
-    let what = if used.is_some() { "used" } else { "declared" };
-    let message = match symbol.strip_prefix("vtable for ") {
-        Some(class) => format!("a virtual function of `{class}` is defined nowhere"),
-        None => format!("`{symbol}` is {what} here, but defined nowhere"),
+    let mut uses = Vec::from_iter(mentions.iter().filter(|mention| mention.is_in_function));
+    uses.dedup_by_key(|mention| &mention.place);
+    let mention = uses.first().copied().or(mentions.first())?;
+    let message = match (symbol.strip_prefix("vtable for "), &uses[..]) {
+        (Some(class), _) => format!("a virtual function of `{class}` is defined nowhere"),
+        (None, []) => format!("`{symbol}` is declared here, but defined nowhere"),
+        (None, [_]) => format!("`{symbol}` is used here, but defined nowhere"),
+        // The name alone does not tell it from an overload, or from another class's member.
+        (None, [_, others @ ..]) => format!(
+            "`{symbol}` is defined nowhere, but is used here or at {}",
+            listed(others.iter().map(|other| other.place.to_string()))
+        ),
     };
     Some(diagnostic(mention.place.clone(), &message))
 }

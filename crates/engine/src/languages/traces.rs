@@ -9,11 +9,14 @@ use super::stacks::calls;
 
 const MAX_FRAMES: usize = 30;
 /// What came before the last of these was caught, or is only a consequence.
-const TRACE_STARTS: [&str; 4] = [
+const TRACE_STARTS: [&str; 6] = [
     "Exception in thread",
     "Caused by: ",
     "Unhandled ",
     "panic: ",
+    "panicked at ",
+    // Node points at the source of an uncaught error.
+    "^\n\n",
 ];
 
 /// The places in a trace, the innermost first. Absolute paths are a library's, and are left out.
@@ -42,6 +45,13 @@ pub fn frames(trace: &str) -> Vec<Place> {
         }
     }
     frames
+}
+
+/// Node ends each trace with ten lines of its own, which would push the error out of an excerpt.
+pub fn without_nodes_frames(stderr: &[u8]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(stderr);
+    let frame = pattern!(r"(?m)^    at (?:.* \()?node:.*\d\)?\n");
+    frame.replace_all(&text, "").into_owned().into_bytes()
 }
 
 /// Most messages name no place, and this is quicker to see than with the patterns.
@@ -148,6 +158,14 @@ mod tests {
             (
                 "    at read (node:fs:4:1)\n    at Object.<anonymous> (my a.js:6:3)\n",
                 "my a.js:6",
+            ),
+            (
+                "SyntaxError\n    at f (a.js:1:3)\nx.y;\n  ^\n\nTypeError\n    at g (a.js:3:3)\n",
+                "a.js:3",
+            ),
+            (
+                "thread 'w' panicked at a.rs:2:5:\nno\nthread 'main' panicked at a.rs:9:1:\n",
+                "a.rs:9",
             ),
             ("   at A.Main() in A.cs:line 4\n", "A.cs:4"),
             ("a: a.c:12: main: Assertion `x' failed.\n", "a.c:12"),

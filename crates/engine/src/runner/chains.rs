@@ -37,6 +37,8 @@ impl Skipping {
                     chain,
                     position: index,
                 }),
+                // A run succeeds without its extra credit.
+                Self::Everything if cases[index].is_extra_credit => None,
                 Self::Everything => Some(ChainPosition { chain: 0, position }),
             };
         }

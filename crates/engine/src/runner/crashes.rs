@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use model::log::OrLog;
-use model::{CaseInfo, CaseResult, Detail, STACK_OVERFLOW, Verdict};
+use model::{CaseInfo, CaseResult, Detail, Verdict};
 use sandbox::{Launcher, Worker};
 
 use super::batch::Batch;
@@ -79,9 +79,8 @@ fn crashes_to_explain(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult])
 
 /// A sanitizer could only say again that the stack has overflowed.
 fn is_named_recursion(result: &CaseResult) -> bool {
-    let (message, detail) = (result.message.as_ref(), result.detail.as_ref());
-    message.is_some_and(|message| message.contains(STACK_OVERFLOW))
-        && detail.is_some_and(|detail| detail.activity.is_some())
+    let detail = result.detail.as_ref();
+    result.has_overflowed_stack() && detail.is_some_and(|detail| detail.activity.is_some())
 }
 
 /// Each shard explains its own first crash, but the report is to be the same as without shards.

@@ -4,7 +4,6 @@
 //! own to tell it from every other line of that file. It moves only to a line that the quote alone
 //! fits. Otherwise it loses its line and says which it was on, as a wrong line would mislead.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use model::notebook::{CellKind, Notebook, is_notebook};
@@ -172,15 +171,25 @@ impl FileLines {
         }
     }
 
-    /// One side of the quote is enough, but if both are found they must agree.
-    fn lines_that_fit(&self, quote: &Quote) -> BTreeSet<u32> {
-        let by_above = starts_of(&quote.upwards, &self.upwards());
-        let by_below = starts_of(&quote.downwards, &self.downwards());
-        if by_above.is_empty() || by_below.is_empty() {
-            &by_above | &by_below
-        } else {
-            &by_above & &by_below
+    /// One whole side of the quote is enough, or both neighbours of the line. No other line may fit
+    /// better on either side.
+    fn lines_that_fit(&self, quote: &Quote) -> Vec<u32> {
+        let mut fits = Vec::new();
+        for (index, line) in self.lines.iter().enumerate() {
+            let above = common_length(&quote.upwards, self.lines[..=index].iter().rev());
+            let below = common_length(&quote.downwards, self.lines[index..].iter());
+            fits.push((line.number, above, below));
         }
+        let above = fits.iter().map(|&(_, above, _)| above).max().unwrap_or(0);
+        let below = fits.iter().map(|&(_, _, below)| below).max().unwrap_or(0);
+        let is_whole = |length, run: &[String]| length > 0 && length == run.len();
+        let is_enough = is_whole(above, &quote.upwards)
+            || is_whole(below, &quote.downwards)
+            || above.min(below) > 1;
+        fits.retain(|&(_, own_above, own_below)| {
+            is_enough && (own_above, own_below) == (above, below)
+        });
+        fits.into_iter().map(|(number, ..)| number).collect()
     }
 
     fn downwards(&self) -> Vec<&Line> {
@@ -200,23 +209,26 @@ fn telling_run(lines: &[&Line], number: u32) -> Option<Vec<String>> {
     for line in from_there.take(MAX_QUOTED_LINES) {
         run.push(line.fingerprint.clone());
         length += line.length;
-        if length >= MIN_QUOTED_CHARS && starts_of(&run, lines).len() == 1 {
+        if length >= MIN_QUOTED_CHARS && occurrences(&run, lines) == 1 {
             return Some(run);
         }
     }
     None
 }
 
-/// The numbers of the lines at which the run starts.
-fn starts_of(run: &[String], lines: &[&Line]) -> BTreeSet<u32> {
-    if run.is_empty() {
-        return BTreeSet::new();
-    }
-    lines
-        .windows(run.len())
-        .filter(|window| window.iter().map(|line| &line.fingerprint).eq(run))
-        .map(|window| window[0].number)
-        .collect()
+fn occurrences(run: &[String], lines: &[&Line]) -> usize {
+    let windows = lines.windows(run.len());
+    windows
+        .filter(|window| common_length(run, window.iter().copied()) == run.len())
+        .count()
+}
+
+/// How many of `lines` fit the run, from its start.
+fn common_length<'a>(run: &[String], lines: impl Iterator<Item = &'a Line>) -> usize {
+    let pairs = run.iter().zip(lines);
+    pairs
+        .take_while(|(wanted, line)| **wanted == line.fingerprint)
+        .count()
 }
 
 /// A text for each line of the notebook's listing. A comment on a cell of text is on its heading,

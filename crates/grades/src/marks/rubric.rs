@@ -150,7 +150,12 @@ impl Rubric {
         if maxima.any(|maximum| maximum != part.points) {
             return Err(Conflict::MaximumChanged);
         }
-        let adjustment = selections[0].adjust;
+        let mut adjustment = selections[0].adjust;
+        if selections[0].typed_out_of.is_some() {
+            // A typed mark may make up for deductions, but is no bonus once they are gone.
+            let deducted: f64 = items.iter().map(|item| (-item.points.0).max(0.0)).sum();
+            adjustment = Points(adjustment.0.min(deducted));
+        }
         if adjustment != Points::ZERO {
             items.push(RubricItem {
                 text: "The marker’s adjustment".to_owned(),

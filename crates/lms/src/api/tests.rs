@@ -139,3 +139,16 @@ fn a_right_grade_is_sent_again_while_the_lms_would_deduct_from_it() {
     standing.frozen = Some("is excused".to_owned());
     assert_eq!(decision(&standing, None, true), "frozen");
 }
+
+#[test]
+fn what_a_release_has_pulled_and_sent_is_read_whole() {
+    fn assert_read_whole<T: serde::Serialize + serde::de::DeserializeOwned>(name: &str) {
+        let top = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+        let path = top.join("../../tests/stored/0.3.0/hw1/pulled").join(name);
+        let read: T = folder::read_json(&path).unwrap().unwrap();
+        let stored: serde_json::Value = folder::read_json(&path).unwrap().unwrap();
+        assert_eq!(serde_json::to_value(read).unwrap(), stored);
+    }
+    assert_read_whole::<folder::State>(".state.json");
+    assert_read_whole::<std::collections::BTreeMap<String, Sent>>(".sent.json");
+}

@@ -82,7 +82,7 @@ impl<'a> SuiteDefinition<'a> {
         let of_reference = request.lists.get(&keys.name.0).cloned();
         ensure!(
             !harness.gives_scores() || keys.tests.is_none() || of_reference.is_some(),
-            "a grader that gives scores lists its own tests; remove `tests`"
+            "a grader that gives scores, as in `results` that end in .json, lists its own tests; remove `tests`"
         );
         check_weights(keys, &harness)?;
         let decorated = decorated_file(keys, &harness, &files);

@@ -21,8 +21,7 @@ pub struct DeadlineKeys {
     #[serde(default, deserialize_with = "time_zone")]
     #[schemars(with = "Option<String>")]
     time_zone: Option<TimeZone>,
-    /// Which attempt or commit counts: the last, the last on time, or the best after penalties.
-    /// Default: "last".
+    /// Which attempt or commit counts. Default: "last".
     attempt: Option<AttemptRule>,
     /// What each started day costs: points, or a share such as "10%". Default: nothing.
     #[schemars(with = "Option<TypedAmount>")]
@@ -30,7 +29,7 @@ pub struct DeadlineKeys {
     /// What each started hour costs, in place of `penalty_per_day`.
     #[schemars(with = "Option<TypedAmount>")]
     penalty_per_hour: Option<Amount>,
-    /// The most that those penalties take off. Default: no limit.
+    /// The most that lateness takes off. Default: no limit.
     #[schemars(with = "Option<TypedAmount>")]
     max_penalty: Option<Amount>,
     /// What a percentage is taken of. Default: "maximum".
@@ -64,7 +63,7 @@ pub enum AttemptRule {
     /// The newest.
     #[default]
     Last,
-    /// The newest that is on time, or else the newest.
+    /// The newest that is on time, with slip days if those gain points; or else the newest.
     OnTime,
     /// The one with the highest automatic score, less its penalty.
     Best,

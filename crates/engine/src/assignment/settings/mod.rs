@@ -131,8 +131,7 @@ tables! {
         hint: String,
         /// Students see only the verdicts and points.
         hidden: bool,
-        /// When Gradescope shows the verdict: "visible", "after_due_date", "after_published" or
-        /// "hidden". All but the first also hide the case here.
+        /// When Gradescope shows the verdict. All but "visible" also hide the case here.
         visibility: Visibility,
         /// Gives each run a loopback, a terminal, a process list and System V IPC of its own, and
         /// allows 32-bit code. It needs Linux with user namespaces.
@@ -244,13 +243,13 @@ pub(super) struct CheckKeys {
     /// exit status. The last match gives the points, or with two groups their share.
     #[schemars(with = "Option<String>")]
     pub score: Option<Parsed<ScorePattern>>,
-    /// Default: as for other cases.
+    /// Its points add to the score, but not to the maximum. Default: as for other cases.
     pub extra_credit: Option<bool>,
-    /// Default: as for other cases.
+    /// Shown on a failure. Default: as for other cases.
     pub hint: Option<String>,
-    /// Default: as for other cases.
+    /// Whether it runs in a container. Default: as for other cases.
     pub container: Option<bool>,
-    /// Default: as for other cases.
+    /// More folders that it may read. Default: as for other cases.
     pub read: Option<OneOrMany>,
 }
 

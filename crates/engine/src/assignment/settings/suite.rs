@@ -43,7 +43,7 @@ pub struct SuiteKeys {
     /// Students see only the verdicts and points, and numbers in place of names.
     pub hidden: Option<bool>,
     /// CPU time for one test, or one cell of a notebook. Default: as for other cases, but "30s"
-    /// for otter and nbgrader.
+    /// for otter and nbgrader, and ten minutes for a whole Gradescope autograder.
     pub time_limit: Option<Parsed<TimeSpan>>,
     /// Resident memory for the process. Default: as for other cases, but "2GB" for otter and
     /// nbgrader.
@@ -52,15 +52,15 @@ pub struct SuiteKeys {
     pub args: Option<Words>,
     /// Globs for the student's files that are tested. Default: all files.
     pub sources: Option<Globs>,
-    /// Default: as for other cases.
+    /// Its points add to the score, but not to the maximum. Default: as for other cases.
     pub extra_credit: Option<bool>,
-    /// Default: as for other cases.
+    /// Shown on a failure. Default: as for other cases.
     pub hint: Option<String>,
-    /// Default: as for other cases.
+    /// When Gradescope shows the verdicts. Default: as for other cases.
     pub visibility: Option<Visibility>,
-    /// Default: as for other cases.
+    /// Whether it runs in a container. Default: as for other cases.
     pub container: Option<bool>,
-    /// Default: as for other cases.
+    /// More folders that it may read. Default: as for other cases.
     pub read: Option<OneOrMany>,
 }
 

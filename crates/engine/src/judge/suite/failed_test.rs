@@ -3,7 +3,7 @@
 use anyhow::Result;
 use model::text::{excerpt, identifiers, pattern};
 use model::{Place, TestSource, Verdict};
-use sandbox::{HeadAndTail, Launcher};
+use sandbox::Launcher;
 
 use super::DueTest;
 use super::results::{Outcome, TestResult, names_file};
@@ -106,11 +106,7 @@ fn add_source_and_output(
     let mut places = places_in_test(test.name, stacks, message).into_iter();
     detail.test_source = places.find_map(|place| source_at(&place, plan));
     if let Some(printed) = ran.printed.of(test.name) {
-        let shown = both_ends(&HeadAndTail {
-            head: without_own_report(&printed.head, message),
-            tail: without_own_report(&printed.tail, message),
-            ..HeadAndTail::default()
-        });
+        let shown = both_ends(&printed.edited(|end| without_own_report(end, message)));
         detail.output = Some(shown).filter(|shown| !shown.text.trim().is_empty());
     }
 }

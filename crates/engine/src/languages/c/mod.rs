@@ -51,7 +51,8 @@ pub const C: Definition = Definition {
             usual: "-Wall",
         },
         sanitizer: Some(sanitizer::SANITIZER),
-        line_table_flag: Some("-g1"),
+        // With DWARF 5, addr2line 2.40 takes the lines of a header for those of the source.
+        line_table_flag: Some("-gdwarf-4 -g1"),
         prepare: |language, is_clang, job| {
             fast_path::reduce_overhead(language, job);
             like_gcc::conform(language, is_clang, job)

@@ -113,3 +113,15 @@ fn a_comment_without_a_quote_has_its_line_only_in_its_own_upload() {
         assert_eq!(comment.for_student().line, line);
     }
 }
+
+#[test]
+fn a_comment_never_moves_to_an_equal_line_of_another_function() {
+    let (f, g) = (
+        "def f(x):\n  y = x + 1\n  return y\n",
+        "def g(x):\n  y = x * 2\n  return y\n",
+    );
+    let end = "print(f(int(input())), g(7))\n";
+    let (old, new) = ([f, g, end].concat(), [g, f, end].concat());
+    let moved = |line| followed(("a.py", &old), line, ("a.py", &new)).line;
+    assert_eq!([5, 6].map(moved), [Some(2), None]);
+}

@@ -18,7 +18,7 @@ use crate::report::view::{CaseRate, ClassView, ReportView, ReviewGroup, ScoreSum
 const STYLE: &str = include_str!("class.css");
 const SCRIPT: &str = concat!(include_str!("find.js"), include_str!("class.js"));
 /// The only script that the page may run. When it changes, the browser test prints the new digest.
-const SCRIPT_DIGEST: &str = "sha256-xhwtLwvLMf0IWLOsHMMRl2jBv2xIhiDa5TUoM1mAUP8=";
+const SCRIPT_DIGEST: &str = "sha256-kbIG/mOGlzdN+OzLlbVq0uGEWh6VnXJ3n4okr5LroDw=";
 
 pub(super) const MAX_NAMES: usize = 12;
 

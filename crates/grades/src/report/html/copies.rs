@@ -207,7 +207,10 @@ fn pair_link(copies: &Copies, listed: ListedPair) -> Markup {
             b { (percent(similarity)) }
             u { (listed.names(copies)) }
             @if listed.group_size.is_none() && !spread.is_empty() {
-                span.quiet { "above " (100 * less_alike / spread.len()) "% of the class’s pairs" }
+                span.quiet {
+                    "above " (100 * less_alike / spread.len()) "% of the class’s pairs"
+                    @if !copies.comparison.groups.is_empty() { ", with a group counted as one student" }
+                }
             }
         }
     }

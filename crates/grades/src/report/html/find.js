@@ -1,7 +1,7 @@
 // Unicode does not take these letters apart into a plain one and an accent.
 const PLAIN = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ŧ: "t", ŋ: "n", ə: "e", ß: "ss", æ: "ae", œ: "oe", þ: "th", ς: "σ", "’": "'" };
 
-function folded(text) {
+export function folded(text) {
   const bare = text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
   return bare.replace(/[^ -~]/g, (letter) => PLAIN[letter] ?? letter);
 }

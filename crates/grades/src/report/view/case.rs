@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use model::text::pattern;
+use model::text::{Regex, pattern};
 use model::{
     Bytes, CaseInfo, CaseResult, Detail, DiffLine, Excerpt, HandedInOutput, Limits, Place, Points,
     SubmissionReport, TimeSpan, Verdict,
@@ -163,6 +163,10 @@ impl<'a> CaseView<'a> {
         Crash::of(self.result)
     }
 
+    pub(crate) fn has_overflowed_stack(&self) -> bool {
+        self.result.has_overflowed_stack()
+    }
+
     pub(crate) fn limits(&self) -> Option<Limits> {
         self.info.limits
     }
@@ -222,8 +226,20 @@ impl<'a> Crash<'a> {
         }
     }
 
-    /// The sanitizer's words, or else what the stack shows, the runtime's words or the grader's.
+    /// Why it aborted, or else the sanitizer's words, what the stack shows, the runtime's words or
+    /// the grader's.
     pub(crate) fn reason(&self) -> &'a str {
+        let stderr = self
+            .detail
+            .stderr
+            .as_ref()
+            .map_or("", |stderr| &stderr.text);
+        let abort = pattern!(
+            r"(?m)^terminate called after throwing an instance of '(.+)'$|(Assertion `.*)"
+        );
+        if let Some(reason) = last_match(abort, stderr) {
+            return reason;
+        }
         if let Some(explanation) = &self.detail.explanation {
             let prefix = format!("{}: ", self.place);
             return explanation.strip_prefix(&prefix).unwrap_or(explanation);
@@ -231,18 +247,21 @@ impl<'a> Crash<'a> {
         if let Some(activity) = &self.detail.activity {
             return activity;
         }
-        let stderr = self.detail.stderr.as_ref();
-        let error = stderr.and_then(|stderr| last_runtime_error(&stderr.text));
-        error.unwrap_or(summary_of(self.result))
+        last_runtime_error(stderr).unwrap_or(summary_of(self.result))
     }
 }
 
 /// The last exception, panic or failed assertion in a program's standard error.
 fn last_runtime_error(stderr: &str) -> Option<&str> {
     let error = pattern!(
-        r"(?m)(?:^(?:Exception in thread .*?\x22 |Caused by: |Unhandled exception\. )?([\w.$]*(?:Error|Exception)(?:: .*)?)|^panic: (.*)|panicked at .*:\n(.*)|(Assertion .*))$"
+        r"(?m)(?:^(?:Exception in thread .*?\x22 |Caused by: |Unhandled exception\. )?([\w.$]*(?:Error|Exception)(?:: .*)?)|^(?:panic|fatal error): (.*)|panicked at .*:\n(.*)|(Assertion .*))$"
     );
-    let groups = error.captures_iter(stderr).last()?;
+    last_match(error, stderr)
+}
+
+/// The first group that takes part in it.
+fn last_match<'a>(pattern: &Regex, text: &'a str) -> Option<&'a str> {
+    let groups = pattern.captures_iter(text).last()?;
     let matched = groups.iter().skip(1).flatten().next()?;
     Some(matched.as_str())
 }

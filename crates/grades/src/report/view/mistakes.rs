@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use model::text::pattern;
-use model::{FormatMistake, LossCause, Verdict, digest_of, tally};
+use model::{FormatMistake, LossCause, STACK_OVERFLOW, Verdict, digest_of, tally};
 
 use super::{CaseView, SubmissionView};
 
@@ -29,6 +29,8 @@ pub(crate) struct Mistake<'a> {
 enum Symptom<'a> {
     /// In words without names and figures.
     Error(Verdict, String),
+    /// It is `RE` in some languages, and `MLE` in others.
+    StackOverflow,
     Slip(FormatMistake),
     /// The digest of an output, or a test's message.
     OnCase(&'a str, String),
@@ -155,11 +157,14 @@ impl<'a> Symptom<'a> {
         let error = |words| Some(Self::Error(case.verdict, generalised(words)));
         match case.verdict {
             Verdict::WrongAnswer => {}
-            Verdict::RuntimeError if case.crash().is_none() => {
-                let similar = student.similar_crash(case);
+            _ if case.has_overflowed_stack() => return Some(Self::StackOverflow),
+            Verdict::RuntimeError => {
+                let own_place = case.crash().map(|crash| crash.place);
+                let similar = student.similar_crash(case).filter(|(_, crash)| {
+                    case.explanation().is_none() && own_place.is_none_or(|own| own == crash.place)
+                });
                 return error(similar.map_or(case.complaint(), |(_, crash)| crash.reason()));
             }
-            Verdict::RuntimeError => return error(case.complaint()),
             _ => return None,
         }
         let detail = case.detail();
@@ -220,6 +225,7 @@ fn title(symptom: &Symptom, failures: &[CaseView]) -> String {
     let example = failures[0].complaint();
     match symptom {
         Symptom::Slip(slip) => LossCause::FormatMistake(*slip).what_they_did().to_owned(),
+        Symptom::StackOverflow => STACK_OVERFLOW.to_owned(),
         Symptom::OnCase(..) => example.to_owned(),
         Symptom::Error(_, general) => {
             let example = without_place(example);
