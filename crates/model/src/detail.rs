@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::pattern;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Detail {
     pub diff: Option<Diff>,
@@ -31,6 +33,17 @@ pub struct Detail {
     /// What the program did at the first of them: `the program repeats lines 5 to 6 for ever`.
     pub activity: Option<String>,
     pub test_source: Option<TestSource>,
+}
+
+impl Detail {
+    /// The uncaught exception or failed assertion with which a C or C++ program has ended itself.
+    pub fn reason_for_abort(&self) -> Option<&str> {
+        let reason = pattern!(
+            r"(?m)^terminate called after throwing an instance of '(.+)'$|(Assertion `.*)"
+        );
+        let groups = reason.captures_iter(&self.stderr.as_ref()?.text).last()?;
+        Some(groups.iter().skip(1).flatten().next()?.as_str())
+    }
 }
 
 /// A failed unit test, from its start to the statement that failed.

@@ -3,17 +3,18 @@
 //! A program is built without its lines, which would slow down every build. One that fails is built
 //! again with them, and each address is found again there by its function.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
+use std::sync::Arc;
 
 use anyhow::Result;
-use model::Place;
 use model::log::OrLog;
+use model::{Place, digest_of};
 use object::{Object, ObjectSymbol, SymbolKind};
 use sandbox::{Facts, Launcher};
 
 use super::addr2line::look_up;
-use crate::languages::stacks::{Call, Stack};
+use crate::languages::stacks::{Call, CallsByAddress, Stack};
 use crate::toolchain::{Program, Tools};
 
 const LIBRARY_FOLDERS: [&str; 2] = ["/usr/", "/rustc/"];
@@ -25,61 +26,70 @@ pub struct NativeStacks {
     pub cycle: Stack,
 }
 
-/// Pairs of an address in the program that ran and the same in the one that has the lines.
-type Translation = HashMap<u64, u64>;
-
 pub fn read(
     facts: &Facts,
     program: &Program,
     tools: &Tools<'_>,
     launcher: &mut Launcher,
 ) -> Result<NativeStacks> {
-    let mut addresses = Vec::from_iter(facts.stacks.iter().flatten().chain(&facts.cycle).copied());
+    let addresses = BTreeSet::from_iter(facts.stacks.iter().flatten().chain(&facts.cycle).copied());
     if addresses.is_empty() {
         return Ok(NativeStacks::default());
     }
-    addresses.sort_unstable();
-    addresses.dedup();
-    let ran = bytes_of(program);
-    let ran = functions_in(&ran);
-    // Once `main` has returned, nothing else is left, and no build is worth its time.
-    addresses
-        .retain(|&address| function_at(address, &ran).is_some_and(|own| own.name != b"_start"));
-    if addresses.is_empty() {
-        return Ok(NativeStacks::default());
-    }
-    let Some(twin) = tools.with_line_table(program, launcher)? else {
-        return Ok(NativeStacks::default());
-    };
-    let with_lines = bytes_of(&twin);
-    let with_lines = functions_in(&with_lines);
-    let mut translation = Translation::new();
-    for address in addresses {
-        let own = function_at(address, &ran);
-        let Some((own, other)) = own.zip(own.and_then(|own| namesake(own, &with_lines))) else {
-            continue;
-        };
-        if own.size == other.size {
-            translation.insert(
-                address,
-                other.start.wrapping_add(address.wrapping_sub(own.start)),
-            );
-        } else if facts.stop.is_some() && !facts.cycle.contains(&address) {
-            // A Makefile's flags make other code. It is still known which function was running.
-            translation.insert(address, other.start);
-        }
-    }
-    let calls = calls_at(translation.values(), &twin, tools, launcher)?;
+    let key = digest_of((&addresses, &facts.cycle, facts.stop.is_some()));
+    let calls = program.calls.get(key, || {
+        find_calls(addresses, facts, program, tools, launcher).map(Arc::new)
+    })?;
     let stack_of = |addresses: &Vec<u64>| {
-        let known = addresses
-            .iter()
-            .filter_map(|address| calls.get(translation.get(address)?));
+        let known = addresses.iter().filter_map(|address| calls.get(address));
         known.flatten().cloned().collect()
     };
     Ok(NativeStacks {
         stacks: facts.stacks.iter().map(stack_of).collect(),
         cycle: stack_of(&facts.cycle),
     })
+}
+
+fn find_calls(
+    mut addresses: BTreeSet<u64>,
+    facts: &Facts,
+    program: &Program,
+    tools: &Tools<'_>,
+    launcher: &mut Launcher,
+) -> Result<CallsByAddress> {
+    let ran = bytes_of(program);
+    let ran = functions_in(&ran);
+    // Once `main` has returned, nothing else is left, and no build is worth its time.
+    addresses
+        .retain(|&address| function_at(address, &ran).is_some_and(|own| own.name != b"_start"));
+    if addresses.is_empty() {
+        return Ok(CallsByAddress::new());
+    }
+    let Some(twin) = tools.with_line_table(program, launcher)? else {
+        return Ok(CallsByAddress::new());
+    };
+    let with_lines = bytes_of(&twin);
+    let with_lines = functions_in(&with_lines);
+    // From an address in the program that ran to the same in its twin.
+    let mut translation = HashMap::new();
+    for address in addresses {
+        let own = function_at(address, &ran);
+        let Some((own, other)) = own.zip(own.and_then(|own| namesake(own, &with_lines))) else {
+            continue;
+        };
+        if own.size == other.size {
+            let offset = address.wrapping_sub(own.start);
+            translation.insert(address, other.start.wrapping_add(offset));
+        } else if facts.stop.is_some() && !facts.cycle.contains(&address) {
+            // A Makefile's flags make other code. It is still known which function was running.
+            translation.insert(address, other.start);
+        }
+    }
+    let in_twin = calls_at(translation.values(), &twin, tools, launcher)?;
+    let pairs = translation.into_iter();
+    Ok(pairs
+        .filter_map(|(own, other)| Some((own, in_twin.get(&other)?.clone())))
+        .collect())
 }
 
 struct Function<'a> {
@@ -125,13 +135,12 @@ fn namesake<'a>(own: &Function<'_>, others: &'a [Function<'a>]) -> Option<&'a Fu
     namesakes.min_by_key(|other| (other.size != own.size, other.start.abs_diff(own.start)))
 }
 
-/// An address has several calls where functions were inlined.
 fn calls_at<'a>(
     addresses: impl Iterator<Item = &'a u64>,
     program: &Program,
     tools: &Tools<'_>,
     launcher: &mut Launcher,
-) -> Result<HashMap<u64, Stack>> {
+) -> Result<CallsByAddress> {
     let mut arguments = vec!["-aifC".to_owned()];
     arguments.extend(addresses.map(|address| format!("{address:#x}")));
     let said = look_up(program, arguments, tools, launcher)?;

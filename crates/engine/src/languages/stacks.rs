@@ -1,5 +1,7 @@
 //! Reads whole stacks from what a runtime printed: each call with its function, and with repeats.
 
+use std::collections::HashMap;
+
 use model::Place;
 use model::text::pattern;
 use regex_lite::Regex;
@@ -18,9 +20,16 @@ pub struct Call {
 /// The innermost call comes first.
 pub type Stack = Vec<Call>;
 
+/// In a native program. An address has several calls where functions were inlined.
+pub type CallsByAddress = HashMap<u64, Stack>;
+
 /// A stack for each thread or error in `text`, those of running threads first. Absolute paths are
 /// a library's, and are left out.
 pub fn stacks(text: &str) -> Vec<Stack> {
+    let text = String::from_iter(
+        text.split_inclusive('\n')
+            .filter(|line| may_be_in_stack(line)),
+    );
     let mut threads: Vec<&str> = text.split("\n\n").collect();
     threads.sort_by_key(|thread| !thread.contains("RUNNABLE") && !thread.contains("[running"));
     let mut all = Vec::new();
@@ -34,6 +43,14 @@ pub fn stacks(text: &str) -> Vec<Stack> {
     }
     all.retain(|stack| !stack.is_empty());
     all
+}
+
+/// A program may print megabytes around its stack, and the patterns are slow.
+fn may_be_in_stack(line: &str) -> bool {
+    line.starts_with(char::is_whitespace)
+        || line.starts_with("File \"")
+        || line.ends_with(")\n")
+        || line.contains("[running")
 }
 
 fn shapes_with_innermost_first() -> [&'static Regex; 5] {

@@ -20,9 +20,7 @@ impl Session<'_> {
     ) -> Result<()> {
         let Batch { judge, cases, .. } = self.batch;
         let mut crashes = crashes_to_explain(|case| cases[case].hidden, results);
-        crashes.retain(|&case| {
-            cases[case].judging.interactor.is_none() && !is_named_recursion(&results[case])
-        });
+        crashes.retain(|&case| cases[case].judging.interactor.is_none());
         for part in &open.parts {
             let Some(plan) = part.plan() else { continue };
             let mut sanitized = None;
@@ -67,7 +65,9 @@ impl Session<'_> {
 /// not known. A visible case comes first, as the student sees nothing of a hidden one.
 fn crashes_to_explain(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult]) -> Vec<usize> {
     let mut crashes = Vec::from_iter(0..results.len());
-    crashes.retain(|&case| results[case].verdict == Verdict::RuntimeError);
+    crashes.retain(|&case| {
+        results[case].verdict == Verdict::RuntimeError && !explains_itself(&results[case])
+    });
     let first = crashes.iter().copied().min_by_key(|&case| is_hidden(case));
     crashes.retain(|&case| {
         let detail = results[case].detail.as_ref();
@@ -77,10 +77,12 @@ fn crashes_to_explain(is_hidden: impl Fn(usize) -> bool, results: &[CaseResult])
     crashes
 }
 
-/// A sanitizer could only say again that the stack has overflowed.
-fn is_named_recursion(result: &CaseResult) -> bool {
-    let detail = result.detail.as_ref();
-    result.has_overflowed_stack() && detail.is_some_and(|detail| detail.activity.is_some())
+/// A sanitizer could only say again that the stack has overflowed, or where the program gave up.
+fn explains_itself(result: &CaseResult) -> bool {
+    result.detail.as_ref().is_some_and(|detail| {
+        let is_named_recursion = result.has_overflowed_stack() && detail.activity.is_some();
+        is_named_recursion || (detail.reason_for_abort().is_some() && !detail.trace.is_empty())
+    })
 }
 
 /// Each shard explains its own first crash, but the report is to be the same as without shards.

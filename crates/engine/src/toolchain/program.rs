@@ -17,6 +17,7 @@ use super::memo::Memo;
 use super::outcome::BuildOutcome;
 use super::plan::{Compilation, DataFile, Plan, PlanKind};
 use super::planner::Unbuilt;
+use crate::languages::stacks::CallsByAddress;
 use crate::languages::{
     Code, CrashMessages, Definition, Fix, Placeholders, RunSummary, StartWith, memory_placeholders,
 };
@@ -40,6 +41,8 @@ pub struct Program {
     _sources: Option<Box<dyn Any + Send + Sync>>,
     /// Its outputs so far, by the digest of all that the run was given, for checkers that need them.
     pub(crate) printed: Memo<blake3::Hash, Printed>,
+    /// The calls at the addresses of its failures so far. Most programs fail alike on many cases.
+    pub(crate) calls: Memo<blake3::Hash, Arc<CallsByAddress>>,
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +110,7 @@ impl Program {
             origin: None,
             _sources: None,
             printed: Memo::default(),
+            calls: Memo::default(),
         }
     }
 

@@ -23,6 +23,8 @@ use crate::judge::cell_errors::CellErrors;
 /// Each start costs time for every test of the suite, so code that exits in all of them would
 /// otherwise take quadratic time.
 const STARTS_BEFORE_CATCHING_EXITS: usize = 8;
+/// One example is enough, and a stub fails every test.
+const MAX_TESTS_TRIED_ALONE: usize = 10;
 const CUT_SHORT: &str = "so many cells break a limit that the rest of the notebook was left out";
 const NOT_REPORTED: &str = "the framework did not run this test";
 const OTHER_TESTS: &str = "the framework finds other tests than with the reference solution";
@@ -110,6 +112,7 @@ pub fn judge(
     // A notebook's tests are meant to share their state.
     let is_notebook = runner.framework.cell_tests.is_some();
     if runner.attempt.may_rerun && !suite.is_secret && !is_notebook {
+        followers.truncate(MAX_TESTS_TRIED_ALONE);
         explain_leftover_state(&followers, tests, &mut verdicts, &runner, launcher)?;
     }
     if let Some(tampering) = tampering {
@@ -179,7 +182,7 @@ fn unreported(
     verdict::of_failure(judged, test.case, &ran.run, &ran.requirements)
 }
 
-/// Runs the tests that failed after others once more, by themselves. That changes no verdict.
+/// Runs tests that failed after others once more, by themselves. That changes no verdict.
 fn explain_leftover_state(
     followers: &[usize],
     tests: &[DueTest<'_>],

@@ -10,6 +10,7 @@ use model::log::OrLog;
 use model::text::pattern;
 use sandbox::{HUGE_PAGE_SETTINGS, Job};
 
+use super::LINE_TABLE_FLAGS;
 use crate::languages::arrangement::Recipe;
 use crate::languages::commands::{Commands, split_words};
 use crate::languages::definition::FastPath;
@@ -73,7 +74,7 @@ pub fn find(language: &Commands, recipe: &Recipe, folder: &Path, compiler: &Path
             .map(|name| usable_headers(&folder.join(name)));
         fast_path.prebuilt = of_each_source
             .reduce(HeaderSet::shared_with)
-            .map(precompiled_header);
+            .map(|wanted| precompiled_header(wanted, language));
     }
     fast_path
 }
@@ -90,12 +91,24 @@ fn usable_headers(source: &Path) -> HeaderSet {
     HeaderSet::among(WORTH_PRECOMPILING, |name| headers.contains(&name))
 }
 
-fn precompiled_header(wanted: HeaderSet) -> Prebuilt {
+/// A header that has its lines serves builds with and without them, and changes no byte of either.
+pub fn precompile_command(language: &Commands) -> Vec<String> {
+    let lines = if language.has_flag("-g") {
+        ""
+    } else {
+        LINE_TABLE_FLAGS
+    };
+    split_words(&format!(
+        "g++ {{flags}} {lines} -w -pthread -xc++-header {{sources}} -o {{sources}}.gch"
+    ))
+}
+
+fn precompiled_header(wanted: HeaderSet, language: &Commands) -> Prebuilt {
     Prebuilt {
         artifact: Artifact {
             file: "precompiled.h",
             text: String::new(),
-            command: split_words("g++ {flags} -pthread -xc++-header {sources} -o {sources}.gch"),
+            command: precompile_command(language),
             kept_folder: "",
         },
         usage: PrebuiltUsage::IncludedHeaders {

@@ -3,7 +3,7 @@
 mod diagnose;
 mod errors;
 mod fallbacks;
-mod fast_path;
+pub(super) mod fast_path;
 mod like_gcc;
 mod outline;
 mod recipes;
@@ -17,6 +17,9 @@ use super::definition::{
 };
 
 const SANITIZERS_REPORT: &str = "SUMMARY: AddressSanitizer";
+
+/// With DWARF 5, addr2line 2.40 takes the lines of a header for those of the source.
+const LINE_TABLE_FLAGS: &str = "-gdwarf-4 -g1";
 
 pub const C: Definition = Definition {
     name: "c",
@@ -51,8 +54,7 @@ pub const C: Definition = Definition {
             usual: "-Wall",
         },
         sanitizer: Some(sanitizer::SANITIZER),
-        // With DWARF 5, addr2line 2.40 takes the lines of a header for those of the source.
-        line_table_flag: Some("-gdwarf-4 -g1"),
+        line_table_flag: Some(LINE_TABLE_FLAGS),
         prepare: |language, is_clang, job| {
             fast_path::reduce_overhead(language, job);
             like_gcc::conform(language, is_clang, job)

@@ -16,11 +16,11 @@ const LSAN_OPTIONS: &str = "log_path=.sanitizer:fast_unwind_on_malloc=0";
 pub const SANITIZER: Sanitizer = Sanitizer {
     // It is not optimised, so that the faulty access is still there. A position-independent
     // executable can land in the sanitizer's own range of addresses.
-    flags: "-fsanitize=address,undefined -gdwarf-4 -O0 -fno-omit-frame-pointer -no-pie -w",
+    flags: "-fsanitize=address,undefined -gdwarf-4 -g1 -O0 -fno-omit-frame-pointer -no-pie -w",
     env: ("ASAN_OPTIONS", ASAN_OPTIONS),
     log: ".sanitizer",
     explain,
-    leak_flags: "-fsanitize=leak -gdwarf-4 -O0 -fno-omit-frame-pointer -no-pie -w",
+    leak_flags: "-fsanitize=leak -gdwarf-4 -g1 -O0 -fno-omit-frame-pointer -no-pie -w",
     leak_env: ("LSAN_OPTIONS", LSAN_OPTIONS),
     leaks,
 };

@@ -9,6 +9,7 @@ use model::text::pattern;
 use super::framework::SuiteSetup;
 use crate::languages::arrangement::Arrangement;
 use crate::languages::c::CPP;
+use crate::languages::c::fast_path::precompile_command;
 use crate::languages::commands::{Commands, split_words};
 use crate::languages::prebuilt::{Artifact, Prebuilt, PrebuiltUsage};
 use crate::languages::project::{Project, SourceUnit};
@@ -88,7 +89,9 @@ pub fn arrange(
     }
     let runner = format!("{}{runner}", include_str!("runners/log.hpp"));
     arrangement.prebuilt.push(runner_object(&runner));
-    arrangement.prebuilt.extend(header.map(precompiled_header));
+    arrangement
+        .prebuilt
+        .extend(header.map(|file| precompiled_header(file, project.language)));
     arrangement.generate(RUNNER, runner);
     Ok(arrangement)
 }
@@ -139,12 +142,12 @@ fn runner_object(text: &str) -> Prebuilt {
     }
 }
 
-fn precompiled_header(file: &'static str) -> Prebuilt {
+fn precompiled_header(file: &'static str, language: &Commands) -> Prebuilt {
     Prebuilt {
         artifact: Artifact {
             file,
             text: format!("#pragma GCC system_header\n#include_next <{file}>\n"),
-            command: split_words("g++ {flags} -w -pthread -xc++-header {sources} -o {sources}.gch"),
+            command: precompile_command(language),
             kept_folder: "",
         },
         usage: PrebuiltUsage::SearchedHeader,

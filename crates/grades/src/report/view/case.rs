@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use model::text::{Regex, pattern};
+use model::text::pattern;
 use model::{
     Bytes, CaseInfo, CaseResult, Detail, DiffLine, Excerpt, HandedInOutput, Limits, Place, Points,
     SubmissionReport, TimeSpan, Verdict,
@@ -229,15 +229,7 @@ impl<'a> Crash<'a> {
     /// Why it aborted, or else the sanitizer's words, what the stack shows, the runtime's words or
     /// the grader's.
     pub(crate) fn reason(&self) -> &'a str {
-        let stderr = self
-            .detail
-            .stderr
-            .as_ref()
-            .map_or("", |stderr| &stderr.text);
-        let abort = pattern!(
-            r"(?m)^terminate called after throwing an instance of '(.+)'$|(Assertion `.*)"
-        );
-        if let Some(reason) = last_match(abort, stderr) {
+        if let Some(reason) = self.detail.reason_for_abort() {
             return reason;
         }
         if let Some(explanation) = &self.detail.explanation {
@@ -247,7 +239,9 @@ impl<'a> Crash<'a> {
         if let Some(activity) = &self.detail.activity {
             return activity;
         }
-        last_runtime_error(stderr).unwrap_or(summary_of(self.result))
+        let stderr = self.detail.stderr.as_ref();
+        let error = stderr.and_then(|stderr| last_runtime_error(&stderr.text));
+        error.unwrap_or(summary_of(self.result))
     }
 }
 
@@ -256,12 +250,7 @@ fn last_runtime_error(stderr: &str) -> Option<&str> {
     let error = pattern!(
         r"(?m)(?:^(?:Exception in thread .*?\x22 |Caused by: |Unhandled exception\. )?([\w.$]*(?:Error|Exception)(?:: .*)?)|^(?:panic|fatal error): (.*)|panicked at .*:\n(.*)|(Assertion .*))$"
     );
-    last_match(error, stderr)
-}
-
-/// The first group that takes part in it.
-fn last_match<'a>(pattern: &Regex, text: &'a str) -> Option<&'a str> {
-    let groups = pattern.captures_iter(text).last()?;
+    let groups = error.captures_iter(stderr).last()?;
     let matched = groups.iter().skip(1).flatten().next()?;
     Some(matched.as_str())
 }

@@ -145,7 +145,7 @@ show_whole_differences(unittest)
 extend_import_path()
 # pytest looks for its settings from these paths upwards. A student's were left out.
 sys.exit(pytest.main(
-    ["--rootdir", ROOT, "--confcutdir", ROOT, "--continue-on-collection-errors", "--tb=short", "--capture=sys", "-q"]
+    ["--rootdir", ROOT, "--confcutdir", ROOT, "--continue-on-collection-errors", "--tb=line", "--capture=sys", "-q"]
     + ["-pno:" + it for it in UNUSED.split()] + sys.argv[1:] + ["--maxfail=0"] + [os.path.join(ROOT, it) for it in TESTS],
     plugins=[Reporter()],
 ))
