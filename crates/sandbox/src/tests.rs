@@ -151,6 +151,17 @@ fn what_fails_anywhere_or_works_is_no_denial() {
 }
 
 #[test]
+fn tmp_cannot_be_made_again_and_is_still_the_runs_own() {
+    let code = r#"for (int i = 0; i < 2; i++) {
+            if (mkdir("/tmp", 0700)) printf("%m\n");
+            assert(creat("/tmp/own", 0600) > 0 && !access("/tmp/own", W_OK));
+        }"#;
+    let (facts, output) = Trial::new().run_with(code, |_| {});
+    assert_eq!(output, "File exists\n".repeat(2));
+    assert!(facts.succeeded() && facts.denied.is_empty());
+}
+
+#[test]
 fn noise_cannot_push_out_a_trespass() {
     let denied = Trial::new().denied(
         r#"char path[999]; for (int i = 0; i < 500; i++) sprintf(path, TOP "/%0200d", i), mkdir(path, 0), sprintf(path, TOP "/%d", i), mkdir(path, 0);

@@ -171,6 +171,10 @@ impl<'a> View<'a> {
             }
         } else if is_scratch {
             return None;
+        } else if usage == PathUse::Create && path.exists() {
+            // `mkdir -p` fails so on its way to the working folder. With a folder of its own, the
+            // run would have to stop at every call that names a path.
+            return None;
         }
         if !is_made {
             let made = self.overlay().make_writable_folder(folder.name);
