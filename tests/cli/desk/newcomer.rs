@@ -242,7 +242,7 @@ fn names_are_found_without_accents_and_numbers_are_hidden() {
     }
     let lab = Lab::of_sums(1);
     let folder = "class/Łukasz Søren Núñez_2_assignsubmission_file";
-    let source = format!("// By B7654321\n{SUM_C}");
+    let source = format!("// By B7654321: NUNEZ, lukasz_soren\n{SUM_C}");
     lab.settings(&format!("[rules]\narchive_name = 'hw3'\n{SETTINGS}"))
         .write("class/Ada_1_assignsubmission_file/A1234567.zip", "damaged")
         .zip(
@@ -256,7 +256,7 @@ fn names_are_found_without_accents_and_numbers_are_hidden() {
         page.press("h l").write("lukasz SOREN nunez").press("Enter");
         page.sees("#who", "Łukasz")
             .sees("#results", "B7654321_hw.zip");
-        page.press("h").sees("#code", "By B▒▒▒");
+        page.press("h").sees("#code", "By B▒▒▒: ▒▒▒");
         page.wait_for("!/7654321/.test(document.body.textContent)");
 
         let differing = |id: &str, adjust: i32| {
