@@ -26,6 +26,8 @@ pub enum FileOp {
     Execve,
     Mkdir,
     Mknod,
+    /// ARM has only `unlinkat` for this.
+    #[cfg_attr(target_arch = "aarch64", expect(dead_code))]
     Rmdir,
     Unlink,
     Symlink,
