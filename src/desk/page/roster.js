@@ -57,7 +57,11 @@ function rotations(name) {
 /** Fits the name with or without its accents, however its words are joined. A diff draws a space as `·`. */
 function namePattern(name) {
   const escaped = text => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  const letterPattern = letter => `(?:${escaped(letter)}|${escaped(folded(letter) || letter)}\\p{M}*)`;
+  const letterPattern = letter => {
+    const plain = `${escaped(folded(letter) || letter)}\\p{M}*`;
+    // Two ways to match each plain letter would make a near miss take exponential time.
+    return folded(letter) === letter.toLowerCase() ? plain : `(?:${escaped(letter)}|${plain})`;
+  };
   const words = name.normalize().split(/\s+/);
   return words.map(word => [...word].map(letterPattern).join('')).join('[\\s_,.·-]*');
 }
